@@ -1,0 +1,147 @@
+//! The points at which two convex parts meet along one normal.
+
+use crate::math::{Dimension, Linear, Spatial};
+use crate::shape::Patch;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ContactPoint<D: Dimension> {
+    /// From B's centre of mass, along the world's axes.
+    pub arm: D::Vector,
+    /// At the start of the step. The solver carries it on to the next.
+    pub gap: f32,
+    /// N, in the last substep. The next step starts from it.
+    pub force: f32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Manifold<D: Dimension> {
+    /// From A to B, along the world's axes.
+    pub normal: D::Vector,
+    /// From A's centre of mass to B's.
+    pub offset: D::Vector,
+    slots: D::Points<ContactPoint<D>>,
+    count: u8,
+    pub is_touching: bool,
+    /// Whether the normal is that of a face of A.
+    pub is_on_face: bool,
+    /// In this step.
+    pub bounces: u8,
+    /// On B, in the last substep: the force at the middle of the points, and the torque against twisting and rolling.
+    pub friction: Spatial<D>,
+    /// N s along the normal, over the last step.
+    pub impulse: f32,
+    /// m/s, before the last step's impulse.
+    pub approach_speed: f32,
+    pub parts: [u32; 2],
+}
+
+impl<D: Dimension> std::fmt::Debug for Manifold<D> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("Manifold").field("normal", &self.normal).field("points", &self.points()).finish()
+    }
+}
+
+impl<D: Dimension> Manifold<D> {
+    #[inline]
+    pub fn new(normal: D::Vector, offset: D::Vector, parts: [u32; 2]) -> Self {
+        Self {
+            normal,
+            offset,
+            slots: D::points(ContactPoint::default()),
+            count: 0,
+            is_touching: false,
+            is_on_face: false,
+            bounces: 0,
+            friction: Spatial::ZERO,
+            impulse: 0.0,
+            approach_speed: 0.0,
+            parts,
+        }
+    }
+
+    #[inline(always)]
+    pub fn points(&self) -> &[ContactPoint<D>] {
+        &self.slots.as_ref()[..self.count.into()]
+    }
+
+    #[inline(always)]
+    pub fn points_mut(&mut self) -> &mut [ContactPoint<D>] {
+        &mut self.slots.as_mut()[..self.count.into()]
+    }
+
+    #[inline]
+    pub fn least_gap(&self) -> f32 {
+        self.points().iter().fold(f32::MAX, |least, point| if point.gap < least { point.gap } else { least })
+    }
+
+    /// How far the gap at `arm` opens when A and B move so.
+    #[inline(always)]
+    pub fn opening(&self, arm: D::Vector, [a, b]: [Spatial<D>; 2]) -> f32 {
+        self.normal.dot(b.at_arm(arm) - a.at_arm(arm + self.offset))
+    }
+
+    #[inline(always)]
+    fn push(&mut self, (arm, gap): (D::Vector, f32)) {
+        self.slots.as_mut()[usize::from(self.count)] = ContactPoint { arm, gap, force: 0.0 };
+        self.count += 1;
+    }
+
+    /// Takes as many arms and gaps as it can hold: a deep one, and those that span the most with it.
+    #[inline]
+    pub fn set_points(&mut self, patch: &Patch<D>, tolerance: f32) {
+        self.count = 0;
+        if let [only] = patch[..] {
+            return self.push(only);
+        }
+        // A point counts as this much further out for each unit that it is deeper, so that level points keep their
+        // order from step to step and tilted ones yield their deepest.
+        const DEPTH_WEIGHT: f32 = 20.0;
+        let best = |score: &dyn Fn(D::Vector, f32) -> f32| {
+            let scored = patch.iter().map(|&(arm, gap)| (score(arm, gap), (arm, gap)));
+            scored.reduce(|best, next| if next.0 > best.0 { next } else { best }).unwrap_or_default()
+        };
+        let tangent = D::perpendicular(self.normal);
+        let first = best(&|arm, gap| arm.dot(tangent) - DEPTH_WEIGHT * gap).1;
+        self.push(first);
+        let (span, second) = best(&|arm, _| (arm - first.0).across(self.normal).length_squared());
+        if span <= tolerance * tolerance {
+            return;
+        }
+        self.push(second);
+        if D::AXES == 3 {
+            let side = D::swing(D::Angular::from_fn(|i| self.normal.at(i)), second.0 - first.0);
+            for side in [side, -side] {
+                let (area, point) = best(&|arm, _| (arm - first.0).dot(side));
+                if area > tolerance * span.sqrt() {
+                    self.push(point);
+                }
+            }
+        }
+    }
+
+    /// Adds the points of a manifold with the same normal.
+    pub fn absorb(&mut self, other: &Self, tolerance: f32) {
+        let patch = self.points().iter().chain(other.points()).map(|point| (point.arm, point.gap)).collect();
+        self.set_points(&patch, tolerance);
+        self.is_on_face |= other.is_on_face;
+    }
+
+    pub fn forget_forces(&mut self) {
+        self.friction = Spatial::ZERO;
+        self.points_mut().iter_mut().for_each(|point| point.force = 0.0);
+    }
+
+    /// Warm starting: each old point hands its force to the nearest new one.
+    #[inline]
+    pub fn inherit(&mut self, old: &Self) {
+        (self.friction, self.is_touching) = (old.friction, old.is_touching);
+        for before in old.points().iter().filter(|point| point.force > 0.0) {
+            let distance = |point: &ContactPoint<D>| (point.arm - before.arm).length_squared();
+            if let Some(heir) =
+                self.points_mut().iter_mut().reduce(|a, b| if distance(b) < distance(a) { b } else { a })
+            {
+                heir.force += before.force;
+            }
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! Finding what touches what, and when.
+
+mod broad;
+mod continuous;
+mod encounters;
+mod impacts;
+mod manifold;
+mod narrow;
+mod pair;
+mod seams;
+mod sensors;
+
+pub use broad::BroadPhase;
+pub use encounters::{Moving, for_each_encounter};
+pub use impacts::Impacts;
+pub use manifold::Manifold;
+pub use narrow::Narrow;
+pub use pair::Pair;

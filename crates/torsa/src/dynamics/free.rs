@@ -1,0 +1,159 @@
+//! One step of the bodies that have no contact and no joint.
+
+use super::integrator::{Member, State};
+use super::{Decay, FieldSample, Fields, Integrator};
+use crate::body::{Body, Mobility};
+use crate::math::{Dimension, Linear, Spatial, Tensor};
+use crate::roster::{BodyId, Roster};
+use crate::settings::Settings;
+
+pub struct FreeFlight<'a, D: Dimension> {
+    pub settings: &'a Settings<D>,
+    pub fields: &'a Fields<D>,
+    /// When the step begins.
+    pub time: f64,
+    pub dt: f32,
+}
+
+/// The linear and the angular decay of one step.
+type Decays = [Decay; 2];
+
+#[inline(always)]
+fn scaled<D: Dimension>(value: Spatial<D>, [linear, angular]: &Decays, factor: impl Fn(&Decay) -> f32) -> Spatial<D> {
+    Spatial::new(value.linear * factor(linear), value.angular * factor(angular))
+}
+
+impl<D: Dimension> FreeFlight<'_, D> {
+    /// For a body that no field couples to another. Returns whether the result was finite.
+    #[inline]
+    pub fn advance(&self, id: BodyId, body: &mut Body<D>) -> bool {
+        let decays = self.decays(body);
+        let mut members = [self.member(body, &decays)];
+        let (scheme, count) = (self.scheme(body), self.substeps(body));
+        let h = self.dt / count as f32;
+        if self.fields.act_on(body) {
+            let body = &*body;
+            self.advance_in_fields(scheme, count, &mut members, &[id], &|_| body);
+        } else {
+            (0..count).for_each(|_| scheme.advance(&mut members, h, |_: &mut [Member<D>], _| {}));
+        }
+        self.finish(body, &members[0], &decays)
+    }
+
+    /// For bodies, in order of id, that fields couple. They share the first one's scheme.
+    pub fn advance_together(&self, ids: &[BodyId], bodies: &mut Roster<BodyId, Body<D>>, lost: &mut Vec<BodyId>) {
+        let mut members: Vec<_> = ids.iter().map(|&id| self.member(&bodies[id], &self.decays(&bodies[id]))).collect();
+        let count = ids.iter().map(|&id| self.substeps(&bodies[id])).max().unwrap_or(1);
+        self.advance_in_fields(self.scheme(&bodies[ids[0]]), count, &mut members, ids, &|id| &bodies[id]);
+        for (&id, member) in ids.iter().zip(&members) {
+            let decays = self.decays(&bodies[id]);
+            if !self.finish(&mut bodies[id], member, &decays) {
+                lost.push(id);
+            }
+        }
+    }
+
+    fn advance_in_fields<'b>(
+        &self,
+        scheme: Integrator,
+        count: u32,
+        members: &mut [Member<D>],
+        ids: &[BodyId],
+        body: &dyn Fn(BodyId) -> &'b Body<D>,
+    ) {
+        let h = self.dt / count as f32;
+        for substep in 0..count {
+            scheme.advance(members, h, |members: &mut [Member<D>], into_substep: f32| {
+                let elapsed = substep as f32 * h + into_substep;
+                let time = self.time + f64::from(elapsed);
+                for (seat, &id) in ids.iter().enumerate() {
+                    let sample = |id| match ids.binary_search(&id).map(|seat| &members[seat]) {
+                        Ok(m) => FieldSample::of(body(id), time, m.stage.shift, m.stage.rotation, m.velocity(&m.stage)),
+                        Err(_) => FieldSample::coasting(body(id), time, elapsed),
+                    };
+                    let load = self.fields.load((id, body(id)), &sample(id), ids, sample);
+                    members[seat].field_rate = members[seat].response.apply(load);
+                }
+            });
+        }
+    }
+
+    #[inline(always)]
+    fn scheme(&self, body: &Body<D>) -> Integrator {
+        body.options.integrator.unwrap_or(self.settings.integrator)
+    }
+
+    #[inline(always)]
+    fn substeps(&self, body: &Body<D>) -> u32 {
+        self.settings.spin_substeps.count(body.velocity.angular.length(), self.dt)
+    }
+
+    #[inline(always)]
+    fn decays(&self, body: &Body<D>) -> Decays {
+        let damping = self.settings.damping_of(body);
+        [Decay::new(damping.linear, self.dt), Decay::new(damping.angular, self.dt)]
+    }
+
+    #[inline(always)]
+    fn drive(body: &Body<D>) -> Spatial<D> {
+        let spin = body.velocity.angular;
+        Spatial::new(
+            body.velocity.linear,
+            body.tumbler.as_ref().map_or(spin, |tumbler| tumbler.momentum(body.rotation, spin)),
+        )
+    }
+
+    /// The scheme is given a velocity and forces that are scaled to cover the distance that the damped body does.
+    #[inline(always)]
+    fn member(&self, body: &Body<D>, decays: &Decays) -> Member<D> {
+        let (linear, angular) = match body.tumbler {
+            Some(_) => (body.linear_mobility(), D::Inertia::diagonal(D::Angular::splat(1.0))),
+            None => (body.linear_mobility(), body.mobility().angular),
+        };
+        let steady = Spatial::new(body.steady_acceleration(self.settings.gravity), angular.apply(body.load.angular));
+        let drive = scaled(Self::drive(body), decays, |decay| decay.mean);
+        let state = State { shift: D::Vector::ZERO, rotation: body.rotation, drive };
+        Member {
+            state,
+            stage: state,
+            tumbler: body.tumbler.as_deref().copied(),
+            response: Mobility { linear: linear * decays[0].gain, angular: angular * decays[1].gain },
+            steady_rate: scaled(steady, decays, |decay| decay.gain),
+            field_rate: Spatial::ZERO,
+            memory: body
+                .links
+                .as_ref()
+                .and_then(|links| links.memory)
+                .filter(|_| self.scheme(body) == Integrator::PositionVerlet),
+            sums: Default::default(),
+        }
+    }
+
+    #[inline(always)]
+    fn finish(&self, body: &mut Body<D>, member: &Member<D>, decays: &Decays) -> bool {
+        let mut state = member.state;
+        let is_damped =
+            decays[0].mean != 1.0 || decays[1].mean != 1.0 || decays[0].kept != 1.0 || decays[1].kept != 1.0;
+        let mut decay = Spatial::ZERO;
+        if is_damped {
+            let start = Self::drive(body);
+            let gained = scaled(state.drive - scaled(start, decays, |d| d.mean), decays, |d| 1.0 / d.gain);
+            let drive = scaled(start, decays, |d| d.kept) + scaled(gained, decays, |d| d.mean);
+            state.drive = start + gained;
+            decay = member.velocity(&state) - member.velocity(&State { drive, ..state });
+        }
+        let velocity = member.velocity(&state);
+        let turn = (body.velocity.angular + velocity.angular - decay.angular) * (0.5 * self.dt);
+        if !body.arrive(Spatial::new(state.shift, turn), state.rotation, velocity) {
+            return false;
+        }
+        body.decay = decay;
+        if let Some(tumbler) = &mut body.tumbler {
+            tumbler.remember(velocity.angular, state.drive.angular);
+        }
+        if body.links.is_some() || self.fields.act_on(body) && member.memory.is_some() {
+            body.links_mut().memory = member.memory;
+        }
+        true
+    }
+}

@@ -1,0 +1,182 @@
+//! The seven schemes that advance free bodies, in translation and in rotation.
+
+use super::Tumbler;
+use super::implicit;
+use crate::body::Mobility;
+use crate::math::{Dimension, Linear, Rotation, Spatial};
+
+/// A scheme that advances a body while it has no contact and no joint.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[non_exhaustive]
+pub enum Integrator {
+    /// First order. An oscillator's energy grows.
+    ExplicitEuler,
+    /// First order, with bounded energy: velocity first, then position from the new velocity.
+    SemiImplicitEuler,
+    /// First order. Energy decays, and no force is too stiff.
+    BackwardEuler,
+    /// Second order. Energy grows slowly.
+    Midpoint,
+    /// The classic Runge-Kutta scheme, of fourth order. Energy decays very slowly.
+    Rk4,
+    /// Second order, with bounded energy and one force evaluation: x' = 2x - x_before + a h².
+    PositionVerlet,
+    /// Second order, with bounded energy.
+    #[default]
+    VelocityVerlet,
+}
+
+/// What position Verlet needs to find x - x_before again from the velocity.
+#[derive(Clone, Copy, Debug)]
+pub struct Memory<D: Dimension> {
+    /// The part of the last rate that came from fields, and the length of that step.
+    rate: Spatial<D>,
+    h: f32,
+}
+
+#[derive(Clone, Copy)]
+pub struct State<D: Dimension> {
+    /// From where the step began.
+    pub shift: D::Vector,
+    pub rotation: D::Rotation,
+    /// The velocity, and the world angular momentum of a tumbler or the spin of any other body.
+    pub drive: Spatial<D>,
+}
+
+/// A body on its way through a step.
+#[derive(Clone, Copy)]
+pub struct Member<D: Dimension> {
+    pub state: State<D>,
+    /// Where the fields are being evaluated.
+    pub stage: State<D>,
+    pub tumbler: Option<Tumbler<D>>,
+    /// From a load to the rate of change of `drive`.
+    pub response: Mobility<D>,
+    /// The rate from gravity and gathered forces.
+    pub steady_rate: Spatial<D>,
+    /// The rate from fields, at `stage`.
+    pub field_rate: Spatial<D>,
+    pub memory: Option<Memory<D>>,
+    /// Runge-Kutta: the turn that led to `stage`, and the weighted sums of the stages' velocities and rates.
+    pub sums: (D::Angular, Spatial<D>, Spatial<D>),
+}
+
+impl<D: Dimension> Member<D> {
+    #[inline(always)]
+    pub fn velocity(&self, state: &State<D>) -> Spatial<D> {
+        match &self.tumbler {
+            Some(tumbler) => Spatial::new(state.drive.linear, tumbler.spin(state.rotation, state.drive.angular)),
+            None => state.drive,
+        }
+    }
+
+    #[inline(always)]
+    pub fn rate(&self) -> Spatial<D> {
+        self.steady_rate + self.field_rate
+    }
+
+    #[inline(always)]
+    fn kick(&mut self, time: f32) {
+        self.state.drive += self.rate() * time;
+    }
+
+    #[inline(always)]
+    fn drift(&mut self, time: f32) {
+        let State { shift, rotation, drive } = &mut self.state;
+        *shift += drive.linear * time;
+        *rotation = match &self.tumbler {
+            Some(tumbler) if drive.angular != D::Angular::ZERO => tumbler.coast(*rotation, drive.angular, time),
+            _ => rotation.turned(drive.angular * time),
+        };
+    }
+
+    /// The state after `motion`, with `change` added to its drive.
+    #[inline(always)]
+    pub fn ahead(&self, motion: Spatial<D>, change: Spatial<D>) -> State<D> {
+        let State { shift, rotation, drive } = self.state;
+        State { shift: shift + motion.linear, rotation: rotation.turned(motion.angular), drive: drive + change }
+    }
+}
+
+/// Sets each member's `field_rate` from all their stages, this many seconds into the substep.
+pub trait Evaluate<D: Dimension>: Fn(&mut [Member<D>], f32) {}
+
+impl<D: Dimension, F: Fn(&mut [Member<D>], f32)> Evaluate<D> for F {}
+
+impl Integrator {
+    /// Advances members that see each other at the same stage, by one substep of length `h`.
+    #[inline(always)]
+    pub(super) fn advance<D: Dimension>(self, members: &mut [Member<D>], h: f32, evaluate: impl Evaluate<D>) {
+        members.iter_mut().for_each(|member| member.stage = member.state);
+        evaluate(members, 0.0);
+        match self {
+            Self::VelocityVerlet => velocity_verlet(members, h, evaluate),
+            Self::PositionVerlet => members.iter_mut().for_each(|member| position_verlet(member, h)),
+            Self::SemiImplicitEuler => members.iter_mut().for_each(|member| {
+                member.kick(h);
+                member.drift(h);
+            }),
+            Self::ExplicitEuler => runge_kutta(members, h, &[1.0], &[], evaluate),
+            Self::Midpoint => runge_kutta(members, h, &[0.0, 1.0], &[0.5], evaluate),
+            Self::Rk4 => {
+                runge_kutta(members, h, &[1.0 / 6.0, 1.0 / 3.0, 1.0 / 3.0, 1.0 / 6.0], &[0.5, 0.5, 1.0], evaluate)
+            }
+            Self::BackwardEuler => implicit::backward_euler(members, h, evaluate),
+        }
+    }
+}
+
+#[inline(always)]
+fn velocity_verlet<D: Dimension>(members: &mut [Member<D>], h: f32, evaluate: impl Evaluate<D>) {
+    for member in members.iter_mut() {
+        member.kick(0.5 * h);
+        member.drift(h);
+        member.stage = State { drive: member.state.drive + member.rate() * (0.5 * h), ..member.state };
+    }
+    evaluate(members, h);
+    members.iter_mut().for_each(|member| member.kick(0.5 * h));
+}
+
+/// In terms of the difference d = (x - x_before) / h: d' = d + a h, x' = x + d' h, and v' = d' + a h / 2.
+fn position_verlet<D: Dimension>(member: &mut Member<D>, h: f32) {
+    if let Some(before) = member.memory {
+        member.state.drive += (member.field_rate - before.rate) * (0.5 * before.h);
+    }
+    member.kick(0.5 * h);
+    member.drift(h);
+    member.kick(0.5 * h);
+    member.memory = Some(Memory { rate: member.field_rate, h });
+}
+
+/// A scheme whose every stage starts out along the slope of the one before, for the share `nodes[i]` of the step.
+///
+/// Turns do not commute, so each stage's spin is carried back to the start before it is summed (Munthe-Kaas 1999).
+fn runge_kutta<D: Dimension>(
+    members: &mut [Member<D>],
+    h: f32,
+    weights: &[f32],
+    nodes: &[f32],
+    evaluate: impl Evaluate<D>,
+) {
+    members.iter_mut().for_each(|member| member.sums = Default::default());
+    for (index, &weight) in weights.iter().enumerate() {
+        for member in members.iter_mut() {
+            let (turn, mut velocity, rate) = (member.sums.0, member.velocity(&member.stage), member.rate());
+            let twisted = D::commutator(turn, velocity.angular);
+            velocity.angular += D::commutator(turn, twisted) * (1.0 / 12.0) - twisted * 0.5;
+            member.sums.1 += velocity * weight;
+            member.sums.2 += rate * weight;
+            match nodes.get(index).map(|node| node * h) {
+                Some(time) => {
+                    (member.sums.0, member.stage) =
+                        (velocity.angular * time, member.ahead(velocity * time, rate * time))
+                }
+                None => member.state = member.ahead(member.sums.1 * h, member.sums.2 * h),
+            }
+        }
+        if let Some(node) = nodes.get(index) {
+            evaluate(members, node * h);
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Where a ray enters a convex shape.
+
+use super::sweep::{Encounter, Mover, Path};
+use crate::math::{Aabb, Dimension, Linear, Pose, Rotation};
+use crate::shape::{Convex, Core};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Ray<D: Dimension> {
+    pub origin: D::Vector,
+    /// Of unit length.
+    pub direction: D::Vector,
+}
+
+/// A distance along the ray, and the surface's normal there. A ray that starts inside hits at once, head on.
+pub type Entry<D> = Option<(f32, <D as Dimension>::Vector)>;
+
+impl<D: Dimension> Ray<D> {
+    #[inline]
+    pub fn at(&self, distance: f32) -> D::Vector {
+        self.origin + self.direction * distance
+    }
+
+    #[inline]
+    pub fn seen_from(&self, pose: &Pose<D>) -> Self {
+        Self { origin: pose.inverse_transform_point(self.origin), direction: pose.rotation.unrotate(self.direction) }
+    }
+
+    /// A tree search's cost: how far along the ray a box begins.
+    #[inline]
+    pub fn box_distance(&self) -> impl Fn(&Aabb<D>, f32) -> Option<f32> {
+        let (origin, inverse) = (self.origin, self.direction.map_each(f32::recip));
+        move |bounds, limit| bounds.crossing(origin, inverse, limit).map(|(enter, _)| enter)
+    }
+
+    /// Visits the boxes of successive stretches of the ray within `bounds`. `visit` may lower the limit.
+    pub fn march(&self, bounds: &Aabb<D>, stride: f32, limit: &mut f32, mut visit: impl FnMut(&Aabb<D>, &mut f32)) {
+        let (bounds, inverse) = (bounds.inflated(1e-3 * stride), self.direction.map_each(f32::recip));
+        let Some((enter, leave)) = bounds.crossing(self.origin, inverse, *limit) else { return };
+        let count = ((leave - enter) / stride).ceil().clamp(1.0, 65536.0);
+        let distance = |index: u32| enter + (leave - enter) * (index as f32 / count);
+        for index in 0..count as u32 {
+            if distance(index) <= *limit {
+                let ends = [self.at(distance(index)), self.at(distance(index + 1))];
+                visit(&Aabb::around(ends).inflated(1e-3 * stride), limit);
+            } else {
+                break;
+            }
+        }
+    }
+
+    pub fn enter(&self, convex: &Convex<D>, limit: f32) -> Entry<D> {
+        match convex.core.planes() {
+            Some(planes) if convex.radius == 0.0 => self.enter_planes(planes, limit),
+            _ if convex.extent == 0.0 => self.enter_ball(convex.radius, limit),
+            _ => self.enter_by_sweep(convex, limit),
+        }
+    }
+
+    /// Into the space behind all the planes.
+    #[inline]
+    pub fn enter_planes(&self, planes: impl Iterator<Item = (D::Vector, f32)>, limit: f32) -> Entry<D> {
+        let (mut enter, mut leave) = ((0.0, -self.direction), limit);
+        for (normal, offset) in planes {
+            let (height, climb) = (normal.dot(self.origin) - offset, normal.dot(self.direction));
+            if climb < 0.0 && -height / climb >= enter.0 {
+                enter = (-height / climb, normal);
+            } else if climb > 0.0 {
+                leave = leave.min(-height / climb);
+            } else if climb == 0.0 && height > 0.0 {
+                return None;
+            }
+        }
+        (enter.0 <= leave).then_some(enter)
+    }
+
+    /// Through a segment in the plane or a triangle in space, from either side. A ray cannot slip between two.
+    #[inline]
+    pub fn enter_facet(&self, vertices: &[D::Vector], normal: D::Vector, limit: f32) -> Entry<D> {
+        let climb = normal.dot(self.direction);
+        let distance = normal.dot(vertices[0] - self.origin) / climb;
+        if !(0.0..=limit).contains(&distance) {
+            return None;
+        }
+        // Which side of an edge, or in the plane of a vertex, the ray passes. Both facets there find the same number.
+        let side = |i: usize| {
+            let (from, to) = (vertices[i] - self.origin, vertices[(i + 1) % D::AXES] - self.origin);
+            match D::AXES {
+                2 => D::cross(self.direction, from).at(0) * if i == 0 { 1.0 } else { -1.0 },
+                _ => D::Vector::from_fn(|axis| D::cross(from + to, to - from).at(axis)).dot(self.direction),
+            }
+        };
+        let sides = D::Vector::from_fn(side);
+        let passes_through = sides.least() >= 0.0 || sides.greatest() <= 0.0;
+        passes_through.then_some((distance, if climb < 0.0 { normal } else { -normal }))
+    }
+
+    fn enter_ball(&self, radius: f32, limit: f32) -> Entry<D> {
+        if self.origin.length() <= radius {
+            return Some((0.0, -self.direction));
+        }
+        let nearest = self.origin.across(self.direction);
+        let half_chord = (radius * radius - nearest.length_squared()).sqrt();
+        let distance = -self.origin.dot(self.direction) - half_chord;
+        let normal = (nearest - self.direction * half_chord).direction()?;
+        (0.0..=limit).contains(&distance).then_some((distance, normal))
+    }
+
+    fn enter_by_sweep(&self, convex: &Convex<D>, limit: f32) -> Entry<D> {
+        // Starting from the shape's bounding ball keeps the numbers small.
+        let size = convex.extent + convex.radius;
+        let (skipped, _) = self.enter_ball(1.01 * size, limit)?;
+        let length = (limit - skipped).min(2.1 * size);
+        let point = Convex::point();
+        let encounter = Encounter {
+            a: Mover { convex, path: Path::straight(Pose::IDENTITY, D::Vector::ZERO) },
+            b: Mover { convex: &point, path: Path::straight(Pose::at(self.at(skipped)), self.direction * length) },
+        };
+        let mut hint = Default::default();
+        let start = encounter.at(0.0, f32::MAX, &mut hint);
+        if start.separation.distance < 0.0 {
+            return Some((skipped, -self.direction));
+        }
+        let hit = encounter.first_within(start, 0.0, 2e-5 * size, hint)?;
+        Some((skipped + hit.time * length, hit.separation.normal))
+    }
+}

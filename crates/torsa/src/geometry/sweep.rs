@@ -1,0 +1,133 @@
+//! When two moving convex shapes first come within a given distance, by conservative advancement.
+
+use crate::math::{Aabb, Dimension, Linear, Pose, Rotation};
+use crate::shape::{Convex, Hint, Separation};
+
+/// A frame that shifts and turns steadily while time runs from 0 to 1.
+#[derive(Clone, Copy, Debug)]
+pub struct Path<D: Dimension> {
+    pub start: Pose<D>,
+    /// From the point that it turns about to its origin, at the start.
+    pub lever: D::Vector,
+    /// Of the point that it turns about.
+    pub shift: D::Vector,
+    pub turn: D::Angular,
+}
+
+impl<D: Dimension> Path<D> {
+    pub fn straight(start: Pose<D>, shift: D::Vector) -> Self {
+        Self { start, lever: D::Vector::ZERO, shift, turn: D::Angular::ZERO }
+    }
+
+    #[inline]
+    pub fn at(&self, time: f32) -> Pose<D> {
+        let position = self.start.position + self.shift * time;
+        if time == 0.0 || self.turn == D::Angular::ZERO {
+            return Pose::new(position, self.start.rotation);
+        }
+        let turn = D::Rotation::exp(self.turn * time);
+        Pose::new(position + (turn.rotate(self.lever) - self.lever), turn.compose(self.start.rotation))
+    }
+
+    /// The path of a frame that is fixed in this one.
+    #[inline]
+    pub fn carrying(&self, inner: Option<&Pose<D>>) -> Self {
+        let Some(inner) = inner else { return *self };
+        Self { start: self.start * *inner, lever: self.lever + self.start.rotation.rotate(inner.position), ..*self }
+    }
+
+    /// The path that ends where this one starts, and takes `share` of its time.
+    pub fn rewound(&self, share: f32) -> Self {
+        let lever = D::Rotation::exp(self.turn * -share).rotate(self.lever);
+        Self { start: self.at(-share), lever, shift: self.shift * share, turn: self.turn * share }
+    }
+
+    /// How far from the turning point anything within `extent` of the origin can be.
+    #[inline]
+    pub fn reach(&self, extent: f32) -> f32 {
+        self.lever.length() + extent
+    }
+
+    /// All that `convex`, on this path, can cover as seen from a frame on the path `viewer`.
+    pub fn bounds_from(&self, viewer: &Self, convex: &Convex<D>) -> Aabb<D> {
+        let bounds = convex.bounds(&viewer.start.relative(&self.start));
+        let (shift, reach) = (self.shift - viewer.shift, self.reach(convex.extent));
+        let orbit =
+            viewer.reach((self.start.position - viewer.start.position).length()) + convex.extent + shift.length();
+        let swing = self.turn.length().min(2.0) * reach + viewer.turn.length().min(2.0) * orbit;
+        bounds.swept(viewer.start.rotation.unrotate(shift)).inflated(swing)
+    }
+}
+
+/// A convex shape on a path.
+#[derive(Clone, Copy)]
+pub struct Mover<'a, D: Dimension> {
+    pub convex: &'a Convex<D>,
+    pub path: Path<D>,
+}
+
+/// Two movers at one time.
+#[derive(Clone, Copy, Debug)]
+pub struct Moment<D: Dimension> {
+    pub time: f32,
+    /// The pose of the first.
+    pub frame: Pose<D>,
+    /// The pose of the second in the frame of the first.
+    pub pose: Pose<D>,
+    pub separation: Separation<D>,
+}
+
+/// Two shapes on their paths.
+#[derive(Clone, Copy)]
+pub struct Encounter<'a, D: Dimension> {
+    pub a: Mover<'a, D>,
+    pub b: Mover<'a, D>,
+}
+
+impl<D: Dimension> Encounter<'_, D> {
+    /// Beyond `limit`, the distance is only a lower bound.
+    #[inline]
+    pub fn at(&self, time: f32, limit: f32, hint: &mut Hint<D>) -> Moment<D> {
+        let frame = self.a.path.at(time);
+        let pose = frame.relative(&self.b.path.at(time));
+        Moment { time, frame, pose, separation: self.a.convex.separation(self.b.convex, &pose, limit, hint) }
+    }
+
+    /// The most that any gap between them can close over the whole path.
+    #[inline]
+    pub fn stride(&self) -> f32 {
+        let swing = |mover: &Mover<D>| mover.path.turn.length() * mover.path.reach(mover.convex.extent);
+        (self.b.path.shift - self.a.path.shift).length() + swing(&self.a) + swing(&self.b)
+    }
+
+    /// The most that the gap along the normal of `moment` can close over the whole path.
+    #[inline]
+    pub fn closing(&self, moment: &Moment<D>) -> f32 {
+        let normal = moment.frame.rotation.rotate(moment.separation.normal);
+        let swing =
+            |mover: &Mover<D>| D::swing(mover.path.turn, normal).length() * mover.path.reach(mover.convex.extent);
+        (self.a.path.shift - self.b.path.shift).dot(normal) + swing(&self.a) + swing(&self.b)
+    }
+
+    /// The first moment, from `start` on, when the distance is within `tolerance` above `target`.
+    ///
+    /// A search that crawls, as when a spinning rod skims a surface, ends early at a moment that is still clear.
+    pub fn first_within(&self, start: Moment<D>, target: f32, tolerance: f32, mut hint: Hint<D>) -> Option<Moment<D>> {
+        let mut moment = start;
+        for _ in 0..64 {
+            let (gap, closing) = (moment.separation.distance - target, self.closing(&moment));
+            if gap <= tolerance {
+                break;
+            }
+            if gap > closing * (1.0 - moment.time) || gap.is_nan() {
+                return None;
+            }
+            let time = moment.time + (gap - 0.25 * tolerance) / closing;
+            if time <= moment.time {
+                break;
+            }
+            moment = self.at(time, f32::MAX, &mut hint);
+        }
+        Some(moment)
+    }
+}

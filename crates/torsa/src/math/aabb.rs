@@ -1,0 +1,104 @@
+use super::{Dimension, Linear, Pose, Rotation};
+
+/// A box whose sides run along the axes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Aabb<D: Dimension> {
+    /// The corner with the least coordinates.
+    pub min: D::Vector,
+    /// The corner with the greatest coordinates.
+    pub max: D::Vector,
+}
+
+impl<D: Dimension> Aabb<D> {
+    /// The box that holds nothing, and adds nothing to a union.
+    #[inline(always)]
+    pub(crate) fn empty() -> Self {
+        Self { min: D::Vector::splat(f32::MAX), max: D::Vector::splat(f32::MIN) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn centered(center: D::Vector, half_size: D::Vector) -> Self {
+        Self { min: center - half_size, max: center + half_size }
+    }
+
+    #[inline(always)]
+    pub(crate) fn around(points: impl IntoIterator<Item = D::Vector>) -> Self {
+        points.into_iter().fold(Self::empty(), |bounds, point| bounds.union(&Self { min: point, max: point }))
+    }
+
+    #[inline(always)]
+    pub(crate) fn center(&self) -> D::Vector {
+        self.min * 0.5 + self.max * 0.5
+    }
+
+    #[inline(always)]
+    pub(crate) fn half_size(&self) -> D::Vector {
+        self.max * 0.5 - self.min * 0.5
+    }
+
+    #[inline(always)]
+    pub(crate) fn union(&self, other: &Self) -> Self {
+        Self { min: self.min.lesser(other.min), max: self.max.greater(other.max) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn intersection(&self, other: &Self) -> Self {
+        Self { min: self.min.greater(other.min), max: self.max.lesser(other.max) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        (0..D::AXES)
+            .fold(true, |all, i| all & (self.min.at(i) <= other.max.at(i)) & (other.min.at(i) <= self.max.at(i)))
+    }
+
+    #[inline(always)]
+    pub(crate) fn contains(&self, other: &Self) -> bool {
+        (0..D::AXES)
+            .fold(true, |all, i| all & (self.min.at(i) <= other.min.at(i)) & (other.max.at(i) <= self.max.at(i)))
+    }
+
+    #[inline(always)]
+    pub(crate) fn inflated(&self, margin: f32) -> Self {
+        self.widened(D::Vector::splat(margin))
+    }
+
+    #[inline(always)]
+    pub(crate) fn widened(&self, margins: D::Vector) -> Self {
+        Self { min: self.min - margins, max: self.max + margins }
+    }
+
+    #[inline(always)]
+    pub(crate) fn shifted(&self, shift: D::Vector) -> Self {
+        Self { min: self.min + shift, max: self.max + shift }
+    }
+
+    /// All that the box covers while it moves by `shift`.
+    #[inline(always)]
+    pub(crate) fn swept(&self, shift: D::Vector) -> Self {
+        self.union(&self.shifted(shift))
+    }
+
+    /// The bounds of this box once it is placed at `pose`.
+    #[inline]
+    pub(crate) fn transformed(&self, pose: &Pose<D>) -> Self {
+        let half = self.half_size();
+        let reach = |i| pose.rotation.rotate(D::Vector::axis(i)).map_each(f32::abs) * half.at(i);
+        Self::centered(pose.transform_point(self.center()), (1..D::AXES).fold(reach(0), |sum, i| sum + reach(i)))
+    }
+
+    /// The stretch of `0..=limit` over which `origin + t direction` is inside, given 1 / direction.
+    #[inline(always)]
+    pub(crate) fn crossing(&self, origin: D::Vector, inverse_direction: D::Vector, limit: f32) -> Option<(f32, f32)> {
+        let (mut enter, mut leave) = (0.0, limit);
+        for i in 0..D::AXES {
+            let inverse = inverse_direction.at(i);
+            let (low, high) = ((self.min.at(i) - origin.at(i)) * inverse, (self.max.at(i) - origin.at(i)) * inverse);
+            let (near, far) = if inverse < 0.0 { (high, low) } else { (low, high) };
+            // A ray that runs along a side gives NaN, which these comparisons pass over.
+            enter = if near > enter { near } else { enter };
+            leave = if far < leave { far } else { leave };
+        }
+        (enter <= leave).then_some((enter, leave))
+    }
+}

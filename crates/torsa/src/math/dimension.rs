@@ -1,0 +1,133 @@
+use std::fmt::Debug;
+use std::ops::{Add, Mul};
+
+use super::{Linear, Storable};
+use crate::shape::Core;
+use crate::wide::{Lanes, WideSpace};
+use crate::world::Routines;
+
+pub(super) mod sealed {
+    pub trait Sealed {}
+}
+
+/// The plane ([`Dim2`](crate::Dim2)) or space ([`Dim3`](crate::Dim3)). No other type can implement it.
+pub trait Dimension: sealed::Sealed + Copy + Debug + Default + PartialEq + Send + Sync + 'static {
+    /// A position, velocity or force: `Vec2` or `Vec3`.
+    type Vector: Linear;
+    /// An angular velocity or a torque: `f32`, anticlockwise, or `Vec3`.
+    type Angular: Linear;
+    /// An orientation: [`Rotation2`](crate::Rotation2) or `Quat`.
+    type Rotation: Rotation<Self>;
+    /// A moment of inertia or its inverse: `f32` or `Mat3`.
+    type Inertia: Tensor<Self>;
+
+    /// One `f64` for each axis.
+    #[doc(hidden)]
+    type Precise: Copy + Debug + Default + PartialEq + Send + Sync + AsRef<[f64]> + AsMut<[f64]>;
+    /// One `T` for each point that a manifold can hold.
+    #[doc(hidden)]
+    type Points<T: Copy + Send + Sync>: Copy + Send + Sync + AsRef<[T]> + AsMut<[T]>;
+    /// A linear and an angular vector, padded to whole blocks of four numbers for the solver's gathers.
+    #[doc(hidden)]
+    type Row: Copy + Default + Send + Sync + AsRef<[[f32; 4]]> + AsMut<[[f32; 4]]>;
+    #[doc(hidden)]
+    type Core: Core<Self>;
+    #[doc(hidden)]
+    type Wide<L: Lanes>: WideSpace<Self, L>;
+
+    #[doc(hidden)]
+    const AXES: usize = Self::Vector::LEN;
+    #[doc(hidden)]
+    const MANIFOLD_POINTS: usize = 2 * (Self::AXES - 1);
+
+    /// arm × force
+    #[doc(hidden)]
+    fn cross(arm: Self::Vector, force: Self::Vector) -> Self::Angular;
+    /// spin × arm
+    #[doc(hidden)]
+    fn swing(spin: Self::Angular, arm: Self::Vector) -> Self::Vector;
+    /// The cross product of two spins, which is zero in the plane.
+    #[doc(hidden)]
+    fn commutator(a: Self::Angular, b: Self::Angular) -> Self::Angular;
+    /// A unit vector at right angles to `unit`.
+    #[doc(hidden)]
+    fn perpendicular(unit: Self::Vector) -> Self::Vector;
+    #[doc(hidden)]
+    fn points<T: Copy + Send + Sync>(fill: T) -> Self::Points<T>;
+    #[doc(hidden)]
+    fn routines() -> &'static dyn Routines<Self>;
+}
+
+/// A unit complex number or quaternion.
+pub trait Rotation<D: Dimension>: Storable + Copy + Debug + PartialEq + Send + Sync + 'static {
+    const NONE: Self;
+
+    /// The turn about `angle` by its length, in radians.
+    fn exp(angle: D::Angular) -> Self;
+    /// The turn about one of the angular axes.
+    fn about_axis(axis: usize, angle: f32) -> Self;
+    /// The inverse of [`Rotation::exp`], the shorter way round.
+    fn log(self) -> D::Angular;
+    /// The numbers that make it up, padded with zeros.
+    fn parts(self) -> [f32; 4];
+    fn from_parts(parts: [f32; 4]) -> Self;
+    fn inverted(self) -> Self;
+    /// `inner`, then `self`.
+    fn compose(self, inner: Self) -> Self;
+    fn rotate(self, vector: D::Vector) -> D::Vector;
+    fn rotate_angular(self, angular: D::Angular) -> D::Angular;
+    fn rotate_tensor(self, tensor: D::Inertia) -> D::Inertia;
+
+    fn identity() -> Self {
+        Self::NONE
+    }
+
+    #[inline(always)]
+    fn unrotate(self, vector: D::Vector) -> D::Vector {
+        self.inverted().rotate(vector)
+    }
+
+    #[inline(always)]
+    fn norm(self) -> f32 {
+        let [a, b, c, d] = self.parts();
+        ((a * a + b * b) + (c * c + d * d)).sqrt()
+    }
+
+    #[inline(always)]
+    fn renormalized(self) -> Self {
+        let norm = self.norm();
+        Self::from_parts(self.parts().map(|part| part / norm))
+    }
+
+    /// Turned further, about the world's axes.
+    #[inline(always)]
+    fn turned(self, angle: D::Angular) -> Self {
+        if angle == D::Angular::ZERO { self } else { Self::exp(angle).compose(self).renormalized() }
+    }
+
+    /// The least turn that takes one unit vector to another.
+    fn between(from: D::Vector, to: D::Vector) -> Self {
+        let cross = D::cross(from, to);
+        let axis = cross.direction().unwrap_or_else(|| D::cross(from, D::perpendicular(from)));
+        Self::exp(axis * libm::atan2f(cross.length(), from.dot(to)))
+    }
+}
+
+/// A symmetric map from one angular vector to another.
+pub trait Tensor<D: Dimension>:
+    Storable + Copy + Debug + PartialEq + Send + Sync + 'static + Add<Output = Self> + Mul<f32, Output = Self>
+{
+    const NIL: Self;
+
+    fn from_entries(entry: impl FnMut(usize, usize) -> f32) -> Self;
+    fn entry(self, row: usize, column: usize) -> f32;
+    fn apply(self, angular: D::Angular) -> D::Angular;
+    /// The inertia of a unit mass at `offset`.
+    fn of_point(offset: D::Vector) -> Self;
+    /// Eigenvectors, as the axes of a frame, and eigenvalues in rising order.
+    fn principal(self) -> (D::Rotation, D::Angular);
+
+    fn diagonal(moments: D::Angular) -> Self {
+        Self::from_entries(|row, column| if row == column { moments.at(row) } else { 0.0 })
+    }
+}

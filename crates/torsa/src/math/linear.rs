@@ -1,0 +1,156 @@
+use std::fmt::Debug;
+use std::ops::{Add, AddAssign, Mul, Neg, Sub, SubAssign};
+
+use glam::{Vec2, Vec3};
+
+/// A vector of one, two or three numbers. The product of two vectors is taken component by component.
+pub trait Linear:
+    Copy
+    + super::Storable
+    + Debug
+    + Default
+    + PartialEq
+    + Send
+    + Sync
+    + 'static
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Neg<Output = Self>
+    + Mul<Output = Self>
+    + Mul<f32, Output = Self>
+    + AddAssign
+    + SubAssign
+{
+    const LEN: usize;
+    const ZERO: Self;
+
+    fn from_fn(component: impl FnMut(usize) -> f32) -> Self;
+    fn at(self, index: usize) -> f32;
+    fn dot(self, other: Self) -> f32;
+
+    #[inline(always)]
+    fn splat(value: f32) -> Self {
+        Self::from_fn(|_| value)
+    }
+
+    #[inline(always)]
+    fn axis(index: usize) -> Self {
+        Self::from_fn(|i| if i == index { 1.0 } else { 0.0 })
+    }
+
+    #[inline(always)]
+    fn map_each(self, f: impl Fn(f32) -> f32) -> Self {
+        Self::from_fn(|i| f(self.at(i)))
+    }
+
+    #[inline(always)]
+    fn components(self) -> impl Iterator<Item = f32> {
+        (0..Self::LEN).map(move |i| self.at(i))
+    }
+
+    #[inline(always)]
+    fn length_squared(self) -> f32 {
+        self.dot(self)
+    }
+
+    #[inline(always)]
+    fn length(self) -> f32 {
+        if Self::LEN == 1 { self.at(0).abs() } else { self.length_squared().sqrt() }
+    }
+
+    /// The unit vector this way, if there is one.
+    #[inline(always)]
+    fn direction(self) -> Option<Self> {
+        let length = self.length();
+        (length > 1e-18 && length.is_finite()).then(|| self.map_each(|x| x / length))
+    }
+
+    /// What is left after removing the part along `unit`.
+    #[inline(always)]
+    fn across(self, unit: Self) -> Self {
+        self - unit * self.dot(unit)
+    }
+
+    /// Shortened, if need be, to `limit`.
+    #[inline(always)]
+    fn capped(self, limit: f32) -> Self {
+        if self.length_squared() > limit * limit { self * (limit / self.length()) } else { self }
+    }
+
+    #[inline(always)]
+    fn lesser(self, other: Self) -> Self {
+        Self::from_fn(|i| if self.at(i) < other.at(i) { self.at(i) } else { other.at(i) })
+    }
+
+    #[inline(always)]
+    fn greater(self, other: Self) -> Self {
+        Self::from_fn(|i| if self.at(i) > other.at(i) { self.at(i) } else { other.at(i) })
+    }
+
+    #[inline(always)]
+    fn least(self) -> f32 {
+        self.components().fold(f32::INFINITY, |least, x| if x < least { x } else { least })
+    }
+
+    #[inline(always)]
+    fn greatest(self) -> f32 {
+        -(-self).least()
+    }
+
+    #[inline(always)]
+    fn greatest_axis(self) -> usize {
+        (1..Self::LEN).fold(0, |best, i| if self.at(i) > self.at(best) { i } else { best })
+    }
+
+    #[inline(always)]
+    fn all_finite(self) -> bool {
+        self.components().all(f32::is_finite)
+    }
+}
+
+impl Linear for f32 {
+    const LEN: usize = 1;
+    const ZERO: Self = 0.0;
+
+    #[inline(always)]
+    fn from_fn(mut component: impl FnMut(usize) -> f32) -> Self {
+        component(0)
+    }
+
+    #[inline(always)]
+    fn at(self, _: usize) -> f32 {
+        self
+    }
+
+    #[inline(always)]
+    fn dot(self, other: Self) -> f32 {
+        self * other
+    }
+}
+
+macro_rules! impl_linear {
+    ($vector:ident, $len:literal, $($index:literal),+) => {
+        impl Linear for $vector {
+            const LEN: usize = $len;
+            const ZERO: Self = $vector::ZERO;
+
+            #[inline(always)]
+            fn from_fn(mut component: impl FnMut(usize) -> f32) -> Self {
+                $vector::new($(component($index)),+)
+            }
+
+            #[inline(always)]
+            fn at(self, index: usize) -> f32 {
+                self.to_array()[index]
+            }
+
+            #[inline(always)]
+            fn dot(self, other: Self) -> f32 {
+                $vector::dot(self, other)
+            }
+        }
+    };
+}
+
+impl_linear!(Vec2, 2, 0, 1);
+impl_linear!(Vec3, 3, 0, 1, 2);

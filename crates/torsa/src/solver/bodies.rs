@@ -1,0 +1,200 @@
+//! The bodies' own part of a substep: forces, damping, movement and Euler's equations.
+
+use super::group::{Context, Timing};
+use super::jacobian::Tables;
+use super::pace;
+use crate::body::Body;
+use crate::dynamics::{Decay, FieldSample};
+use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor};
+use crate::roster::BodyId;
+use crate::tuning::{PACE_DECAY_RATE, SUBSTEPS};
+use crate::wide::{Angular, Columns, Inertia, Lanes, Motion, Turn, WideSpace};
+
+/// Bodies in successive rows.
+#[derive(Clone, Copy)]
+pub(super) struct BodyBatch<D: Dimension, L: Lanes> {
+    rows: L::Indices,
+    /// The velocity that steady forces add in a substep, and the linear and angular shares that damping leaves.
+    gain: Motion<D, L>,
+    kept: [L; 2],
+    max_spin: L,
+    /// What the velocity would be without this substep's constraints.
+    unconstrained: Motion<D, L>,
+    motion: Motion<D, L>,
+    turn: Turn<D, L>,
+    tumbles: bool,
+    /// As they were when the step began. Zero for a body that does not tumble.
+    inertia: Inertia<D, L>,
+    inverse_inertia: Inertia<D, L>,
+}
+
+impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
+    #[inline(always)]
+    pub fn zeroed(zero: L) -> Self {
+        Self {
+            rows: L::Indices::default(),
+            gain: Motion::zeroed(zero),
+            kept: [zero.filled(1.0); 2],
+            max_spin: zero.filled(f32::MAX),
+            unconstrained: Motion::zeroed(zero),
+            motion: Motion::zeroed(zero),
+            turn: D::Wide::<L>::unturned(zero),
+            tumbles: false,
+            inertia: Columns::repeat(zero),
+            inverse_inertia: Columns::repeat(zero),
+        }
+    }
+
+    /// Also fills the bodies' rows of the tables.
+    #[inline(always)]
+    pub fn prepare(
+        &mut self,
+        zero: L,
+        first_row: usize,
+        ids: &[BodyId],
+        context: &Context<D>,
+        tables: &Tables<D>,
+        h: f32,
+    ) {
+        *self = Self::zeroed(zero);
+        for (lane, &id) in ids.iter().enumerate() {
+            let (body, row) = (context.access.bodies.get(id), first_row + lane);
+            let (mobility, entries) = (body.mobility(), D::Wide::<L>::ENTRIES);
+            self.rows.as_mut()[lane] = row as u32;
+            *tables.velocities.get_mut(row) = body.velocity.to_row();
+            *tables.motions.get_mut(row) = D::Row::default();
+            *tables.turns.get_mut(row) = [D::Rotation::NONE.parts()];
+            let numbers = tables.mobilities.get_mut(row).as_flattened_mut();
+            (0..D::AXES).for_each(|i| numbers[i] = mobility.linear.at(i));
+            entries.iter().enumerate().for_each(|(k, &(i, j))| numbers[D::AXES + k] = mobility.angular.entry(i, j));
+            if !body.is_movable {
+                continue;
+            }
+            let damping = context.settings.damping_of(body);
+            let [linear, angular] = [Decay::new(damping.linear, h), Decay::new(damping.angular, h)];
+            (self.kept[0][lane], self.kept[1][lane]) = (linear.kept, angular.kept);
+            self.gain.linear.set_lane(lane, body.steady_acceleration(context.settings.gravity) * (h * linear.mean));
+            self.gain.angular.set_lane(lane, mobility.angular.apply(body.load.angular) * (h * angular.mean));
+            self.max_spin[lane] = context.settings.spin_limit(body);
+            if let Some(tumbler) = &body.tumbler {
+                let inertia = tumbler.inertia(body.rotation);
+                for (k, &(i, j)) in entries.iter().enumerate() {
+                    (self.inertia[k][lane], self.inverse_inertia[k][lane]) =
+                        (inertia.entry(i, j), mobility.angular.entry(i, j));
+                }
+                self.tumbles = true;
+            }
+        }
+    }
+
+    /// Contact rows are frozen for a step, so their warm start is just what they gave each body in the last substep.
+    /// `repeats` gives it again, which saves a sweep over all the contacts.
+    #[inline(always)]
+    pub fn accelerate(&mut self, zero: L, tables: &Tables<D>, repeats: bool) {
+        let (before, old) = (D::Wide::<L>::gather(zero, &tables.velocities, &self.rows), self.unconstrained);
+        let mut velocity = Motion {
+            linear: before.linear * self.kept[0] + self.gain.linear,
+            angular: before.angular * self.kept[1] + self.gain.angular,
+        };
+        self.unconstrained = velocity;
+        if repeats {
+            velocity.linear += before.linear - old.linear;
+            velocity.angular += before.angular - old.angular;
+        }
+        D::Wide::<L>::scatter(velocity, &tables.velocities, &self.rows);
+    }
+
+    #[inline(always)]
+    pub fn advance(&mut self, zero: L, tables: &Tables<D>, timing: &Timing) {
+        let (mut velocity, h) = (D::Wide::<L>::gather(zero, &tables.velocities, &self.rows), zero.filled(timing.h));
+        let mut spin = velocity.angular.capped(self.max_spin);
+        self.motion.linear += velocity.linear * h;
+        self.motion.angular += spin * h;
+        let before = self.turn;
+        self.turn = D::Wide::<L>::turned(before, spin * h);
+        if self.tumbles {
+            let local = D::Wide::<L>::rotate_angular(D::Wide::<L>::inverted(before), spin);
+            spin += D::Wide::<L>::rotate_angular(self.turn, self.precession(local, h));
+        }
+        self.unconstrained.angular += spin - velocity.angular;
+        velocity.angular = spin;
+        D::Wide::<L>::scatter(velocity, &tables.velocities, &self.rows);
+        D::Wide::<L>::scatter(self.motion, &tables.motions, &self.rows);
+        let mut parts = [zero; 4];
+        for i in 0..Turn::<D, L>::LEN {
+            parts[i] = self.turn[i];
+        }
+        L::scatter(parts, &tables.turns, &self.rows, 0);
+    }
+
+    /// The change of spin, in the body's frame, by a midpoint step of L' = L × ω that is not let gain energy.
+    #[inline(always)]
+    fn precession(&self, spin: Angular<D, L>, h: L) -> Angular<D, L> {
+        let momentum = D::Wide::<L>::apply(self.inertia, spin);
+        let half = D::Wide::<L>::commutator(momentum, spin) * (h * 0.5);
+        let change =
+            D::Wide::<L>::commutator(momentum + half, spin + D::Wide::<L>::apply(self.inverse_inertia, half)) * h;
+        let gained = D::Wide::<L>::apply(self.inverse_inertia, change);
+        let (before, after) = (spin.dot(momentum), (spin + gained).dot(momentum + change));
+        let excess = before.if_below(after, (before / after).square_root() - 1.0, h.filled(0.0));
+        gained + (spin + gained) * excess
+    }
+}
+
+#[inline(always)]
+fn rotation_in<D: Dimension>(tables: &Tables<D>, row: usize, body: &Body<D>) -> D::Rotation {
+    D::Rotation::from_parts(tables.turns.get(row)[0].map(|part| part + 0.0)).compose(body.rotation)
+}
+
+/// Adds what the fields give a group's bodies in the substep that begins `elapsed` seconds into the step.
+pub(super) fn apply_fields<D: Dimension>(
+    context: &Context<D>,
+    seats: std::ops::Range<usize>,
+    tables: &Tables<D>,
+    kicks: &mut Vec<Spatial<D>>,
+    (elapsed, h): (f32, f32),
+) {
+    let (ids, time) = (&context.plan.bodies[seats.clone()], context.time + f64::from(elapsed));
+    let sample = |id| {
+        let body = context.access.bodies.get(id);
+        if !body.is_movable {
+            return FieldSample::coasting(body, time, elapsed);
+        }
+        let row = 1 + body.seat as usize - seats.start;
+        let shift = Spatial::<D>::from_row(tables.motions.get(row)).linear;
+        FieldSample::of(
+            body,
+            time,
+            shift,
+            rotation_in(tables, row, body),
+            Spatial::from_row(tables.velocities.get(row)),
+        )
+    };
+    kicks.extend(ids.iter().map(|&id| {
+        let body = context.access.bodies.get(id);
+        body.mobility().apply(context.fields.load((id, body), &sample(id), ids, sample)) * h
+    }));
+    for (kick, row) in kicks.drain(..).zip(1..) {
+        *tables.velocities.get_mut(row) = (Spatial::from_row(tables.velocities.get(row)) + kick).to_row();
+    }
+}
+
+#[inline]
+pub(super) fn write_back<D: Dimension>(context: &Context<D>, id: BodyId, row: usize, tables: &Tables<D>) {
+    let body = context.access.bodies.get_mut(id);
+    let motion = Spatial::<D>::from_row(tables.motions.get(row));
+    let rotation =
+        if motion.angular == D::Angular::ZERO { body.rotation } else { rotation_in(tables, row, body).renormalized() };
+    let is_sound = body.arrive(motion, rotation, Spatial::from_row(tables.velocities.get(row)));
+    body.restart();
+    if !is_sound || body.leeway < 0.0 || body.is_fast() {
+        context.tally().note(id, body, is_sound, true);
+    }
+    if context.settings.substeps.is_none() {
+        body.pace *= 1.0 / (1.0 + PACE_DECAY_RATE * context.dt);
+        let wanted = pace::wanted(body, context.settings, context.dt);
+        if wanted > SUBSTEPS {
+            context.tally().hurried.push((body.seat, wanted));
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! The value and the Jacobian of each of a joint's coordinates, in each lane.
+//!
+//! A and B are the joint's frames, d runs from A's anchor to B's, and q = (v, w) is B's rotation within A.
+
+use crate::joint::Coordinate;
+use crate::math::Dimension;
+use crate::wide::{Angular, Columns, Lanes, Turn, Vector, WideSpace};
+
+/// How a joint's frames lie.
+#[derive(Clone, Copy)]
+pub(super) struct Frames<D: Dimension, L: Lanes> {
+    /// From each body's centre of mass to its anchor.
+    pub arms: [Vector<D, L>; 2],
+    pub rotations: [Turn<D, L>; 2],
+    pub separation: Vector<D, L>,
+}
+
+/// C, with C' = direction·(v_B - v_A) + levers[1]·ω_B - levers[0]·ω_A.
+pub(super) struct Measure<D: Dimension, L: Lanes> {
+    pub value: L,
+    pub direction: Vector<D, L>,
+    pub levers: [Angular<D, L>; 2],
+}
+
+impl<D: Dimension, L: Lanes> Frames<D, L> {
+    /// `aim` is the target of a ball motor.
+    #[inline(always)]
+    pub fn measure(&self, zero: L, coordinate: Coordinate, aim: Turn<D, L>) -> Measure<D, L> {
+        let direction = match coordinate {
+            Coordinate::Slide(axis) => D::Wide::<L>::rotate(self.rotations[0], Columns::unit(zero, axis.into())),
+            Coordinate::Distance => {
+                self.separation * self.separation.dot(self.separation).square_root().inverse_or_zero()
+            }
+            _ => {
+                let relative = D::Wide::<L>::compose(D::Wide::<L>::inverted(self.rotations[0]), self.rotations[1]);
+                let (value, axis) = angular::<D, L>(zero, coordinate, relative, aim);
+                let levers = [D::Wide::<L>::rotate_angular(self.rotations[0], axis); 2];
+                return Measure { value, direction: Columns::repeat(zero), levers };
+            }
+        };
+        // A carries the direction with it, so it feels the force at B's anchor.
+        let levers = [
+            D::Wide::<L>::cross(self.arms[0] + self.separation, direction),
+            D::Wide::<L>::cross(self.arms[1], direction),
+        ];
+        Measure { value: direction.dot(self.separation), direction, levers }
+    }
+}
+
+/// An angular coordinate, and the axis in A about which it grows.
+#[inline(always)]
+fn angular<D: Dimension, L: Lanes>(
+    zero: L,
+    coordinate: Coordinate,
+    q: Turn<D, L>,
+    aim: Turn<D, L>,
+) -> (L, Angular<D, L>) {
+    let q = if let Coordinate::Aim(_) = coordinate { D::Wide::<L>::compose(q, D::Wide::<L>::inverted(aim)) } else { q };
+    if D::AXES == 2 {
+        return (q[1].angle_with(q[0]), Columns::unit(zero, 0));
+    }
+    let (v, w) = (Angular::<D, L>::from_slice(&[q[0], q[1], q[2]]), q[3]);
+    match coordinate {
+        // With ω the relative spin, v' = (w ω + ω × v) / 2 and w' = -ω·v / 2.
+        Coordinate::Skew(axis) | Coordinate::Turn(axis) => {
+            let unit = Angular::<D, L>::unit(zero, axis.into());
+            let (part, gradient) = (v.dot(unit), unit * w + D::Wide::<L>::commutator(v, unit));
+            if let Coordinate::Skew(_) = coordinate {
+                return (part + part, gradient);
+            }
+            let inverse = zero.filled(1.0) / (part * part + w * w).at_least(zero.filled(1e-3));
+            (part.angle_with(w) * 2.0, (gradient * w + v * part) * inverse)
+        }
+        Coordinate::Aim(axis) => {
+            let (unit, sine) = (Angular::<D, L>::unit(zero, axis.into()), v.dot(v).square_root());
+            let angle = sine.angle_with(w.at_least(-w)) * w.if_below(zero, zero.filled(-2.0), zero.filled(2.0));
+            (v.dot(unit) * angle * sine.inverse_or_zero(), unit)
+        }
+        _ => {
+            // B's z, seen from A, moves at ω × z, so a function of it grows about z × its gradient.
+            let z = D::Wide::<L>::rotate_angular(q, Columns::unit(zero, 2));
+            let (value, gradient) = match coordinate {
+                Coordinate::Camber => (z[1], [zero, zero.filled(1.0), zero]),
+                Coordinate::Steer => {
+                    let inverse = zero.filled(1.0) / (z[0] * z[0] + z[2] * z[2]).at_least(zero.filled(1e-3));
+                    (z[0].angle_with(z[2]), [z[2] * inverse, zero, -z[0] * inverse])
+                }
+                _ => {
+                    let sine = (z[0] * z[0] + z[1] * z[1]).square_root();
+                    (sine.angle_with(z[2]), [zero, zero, -sine.inverse_or_zero()])
+                }
+            };
+            (value, D::Wide::<L>::commutator(z, Columns::from_slice(&gradient)))
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! One row of a constraint between two bodies, A and B, in each lane.
+//!
+//! Along a direction n, with levers a = r_A × n and b = r_B × n, its speed is n·(v_B - v_A) + b·ω_B - a·ω_A.
+//! An impulse λ along it adds n λ / m_B to v_B and I_B⁻¹ b λ to ω_B, and takes the like from A.
+
+use super::shared::Cells;
+use crate::math::Dimension;
+use crate::wide::{Angular, Columns, Inertia, Lanes, Motion, Table, Turn, Vector, WideSpace};
+
+/// The tables of a group, with a row for each body.
+#[derive(Clone, Copy)]
+pub(super) struct Tables<'a, D: Dimension> {
+    pub velocities: Cells<'a, D::Row>,
+    /// The shift and the sum of the turns since the step began.
+    pub motions: Cells<'a, D::Row>,
+    /// The rotation since the step began.
+    pub turns: Cells<'a, [[f32; 4]; 1]>,
+    /// The inverse mass along each axis, then the entries of the inverse inertia.
+    pub mobilities: Cells<'a, [[f32; 4]; 3]>,
+}
+
+/// A table's rows for the two bodies of each lane.
+#[derive(Clone, Copy)]
+pub(super) struct Ends<L: Lanes>(pub [L::Indices; 2]);
+
+impl<L: Lanes> Ends<L> {
+    #[inline(always)]
+    pub fn new(rows: impl Iterator<Item = [u32; 2]>) -> Self {
+        let mut ends = [L::Indices::default(); 2];
+        for (lane, [a, b]) in rows.enumerate() {
+            (ends[0].as_mut()[lane], ends[1].as_mut()[lane]) = (a, b);
+        }
+        Self(ends)
+    }
+
+    #[inline(always)]
+    pub fn gather<D: Dimension>(&self, zero: L, table: &impl Table) -> [Motion<D, L>; 2] {
+        [D::Wide::<L>::gather(zero, table, &self.0[0]), D::Wide::<L>::gather(zero, table, &self.0[1])]
+    }
+
+    #[inline(always)]
+    pub fn scatter<D: Dimension>(&self, [a, b]: [Motion<D, L>; 2], table: &impl Table) {
+        D::Wide::<L>::scatter(a, table, &self.0[0]);
+        D::Wide::<L>::scatter(b, table, &self.0[1]);
+    }
+
+    #[inline(always)]
+    pub fn turn<D: Dimension>(&self, zero: L, side: usize, tables: &Tables<D>) -> Turn<D, L> {
+        Turn::<D, L>::from_slice(&zero.gather(&tables.turns, &self.0[side], 0))
+    }
+}
+
+/// How the two bodies answer an impulse.
+#[derive(Clone, Copy)]
+pub(super) struct Mobilities<D: Dimension, L: Lanes> {
+    pub linear: [Vector<D, L>; 2],
+    pub angular: [Inertia<D, L>; 2],
+}
+
+impl<D: Dimension, L: Lanes> Mobilities<D, L> {
+    #[inline(always)]
+    pub fn zeroed(zero: L) -> Self {
+        Self { linear: [Columns::repeat(zero); 2], angular: [Columns::repeat(zero); 2] }
+    }
+
+    #[inline(always)]
+    pub fn gather(zero: L, tables: &Tables<D>, ends: &Ends<L>) -> Self {
+        let mut both = Self::zeroed(zero);
+        for side in 0..2 {
+            let mut columns = [[zero; 4]; 3];
+            for (part, block) in columns.iter_mut().enumerate().take((D::AXES + Inertia::<D, L>::LEN).div_ceil(4)) {
+                *block = zero.gather(&tables.mobilities, &ends.0[side], part);
+            }
+            both.linear[side] = Columns::from_slice(columns.as_flattened());
+            both.angular[side] = Columns::from_slice(&columns.as_flattened()[D::AXES..]);
+        }
+        both
+    }
+
+    /// The speed along `a` that a unit impulse along `b` gives, without turning.
+    #[inline(always)]
+    pub fn linear_coupling(&self, a: Vector<D, L>, b: Vector<D, L>) -> L {
+        a.dot((self.linear[0] + self.linear[1]).times(b))
+    }
+
+    #[inline(always)]
+    pub fn push(&self, impulse: Vector<D, L>, velocities: &mut [Motion<D, L>; 2]) {
+        velocities[0].linear -= self.linear[0].times(impulse);
+        velocities[1].linear += self.linear[1].times(impulse);
+    }
+
+    #[inline(always)]
+    pub fn twist(&self, impulse: Angular<D, L>, velocities: &mut [Motion<D, L>; 2]) {
+        velocities[0].angular -= D::Wide::<L>::apply(self.angular[0], impulse);
+        velocities[1].angular += D::Wide::<L>::apply(self.angular[1], impulse);
+    }
+}
+
+/// The angular half of a row.
+#[derive(Clone, Copy)]
+pub(super) struct Levers<D: Dimension, L: Lanes> {
+    pub levers: [Angular<D, L>; 2],
+    /// The spin that a unit impulse gives.
+    pub spins: [Angular<D, L>; 2],
+}
+
+impl<D: Dimension, L: Lanes> Levers<D, L> {
+    #[inline(always)]
+    pub fn zeroed(zero: L) -> Self {
+        Self { levers: [Columns::repeat(zero); 2], spins: [Columns::repeat(zero); 2] }
+    }
+
+    #[inline(always)]
+    pub fn new([a, b]: [Angular<D, L>; 2], mobilities: &Mobilities<D, L>) -> Self {
+        Self {
+            levers: [a, b],
+            spins: [D::Wide::<L>::apply(mobilities.angular[0], a), D::Wide::<L>::apply(mobilities.angular[1], b)],
+        }
+    }
+
+    #[inline(always)]
+    pub fn along(direction: Vector<D, L>, [a, b]: [Vector<D, L>; 2], mobilities: &Mobilities<D, L>) -> Self {
+        Self::new([D::Wide::<L>::cross(a, direction), D::Wide::<L>::cross(b, direction)], mobilities)
+    }
+
+    #[inline(always)]
+    pub fn speed(&self, [a, b]: &[Motion<D, L>; 2]) -> L {
+        self.levers[1].dot(b.angular) - self.levers[0].dot(a.angular)
+    }
+
+    /// The speed of this row that a unit impulse along `other` gives.
+    #[inline(always)]
+    pub fn coupling(&self, other: &Self) -> L {
+        self.levers[0].dot(other.spins[0]) + self.levers[1].dot(other.spins[1])
+    }
+
+    #[inline(always)]
+    pub fn push(&self, impulse: L, velocities: &mut [Motion<D, L>; 2]) {
+        velocities[0].angular -= self.spins[0] * impulse;
+        velocities[1].angular += self.spins[1] * impulse;
+    }
+
+    #[inline(always)]
+    pub fn subtract(&mut self, other: &Self, share: L) {
+        for side in 0..2 {
+            self.levers[side] -= other.levers[side] * share;
+            self.spins[side] -= other.spins[side] * share;
+        }
+    }
+}

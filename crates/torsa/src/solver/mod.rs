@@ -1,0 +1,92 @@
+//! The solver that advances touching and jointed bodies: Erin Catto's soft step, with one constraint in each SIMD lane.
+//!
+//! [`Plan`] packs islands into groups and colours their constraints. A group then runs all its substeps before the
+//! next one starts, so that it stays in the cache. Groups are shared among threads, and a large group's colours are.
+
+mod bodies;
+mod contacts;
+mod coordinates;
+mod group;
+mod jacobian;
+mod joints;
+mod momentum;
+mod pace;
+mod plan;
+mod shared;
+mod softness;
+
+use std::any::Any;
+use std::sync::Mutex;
+
+use group::{Context, Workspace};
+pub use plan::{Plan, Planner};
+use shared::{Access, Crew};
+
+use crate::math::Dimension;
+use crate::tuning::CREW_CONSTRAINTS;
+use crate::wide::{Lanes, WideJob, dispatch};
+use crate::workers::{PerWorker, Workers, share};
+use crate::world::{Tally, World};
+
+/// Working memory. Its type depends on the lane width.
+#[derive(Default)]
+pub struct SolverScratch<D: Dimension> {
+    workspaces: PerWorker<Option<Box<dyn Any + Send + Sync>>>,
+    floating: Vec<(usize, D::Angular)>,
+}
+
+struct Solve<'a, D: Dimension> {
+    context: Context<'a, D>,
+    workspaces: &'a mut PerWorker<Option<Box<dyn Any + Send + Sync>>>,
+    workers: &'a dyn Workers,
+}
+
+impl<D: Dimension> WideJob for Solve<'_, D> {
+    fn run<L: Lanes>(self, zero: L) {
+        let Self { context, workspaces, workers } = self;
+        let solve = |slot: &mut Option<Box<dyn Any + Send + Sync>>, index: usize, crew: &Crew| {
+            let mut workspace: Box<Workspace<D, L>> =
+                slot.take().and_then(|any| any.downcast().ok()).unwrap_or_default();
+            workspace.solve(&context, &context.plan.groups[index], zero, crew);
+            *slot = Some(workspace);
+        };
+        let groups = &context.plan.groups;
+        let is_large = |index: usize| workers.count() > 1 && groups[index].constraints >= CREW_CONSTRAINTS;
+        share(workers, workspaces, 0..groups.len(), |slot, index| {
+            if !is_large(index) {
+                solve(slot, index, &Crew::alone());
+            }
+        });
+        for index in (0..groups.len()).filter(|&index| is_large(index)) {
+            Crew::gather(workers, |crew| solve(&mut workspaces[0], index, crew));
+        }
+    }
+}
+
+impl<D: Dimension> World<D> {
+    pub(crate) fn solve(&mut self, workers: &dyn Workers) {
+        if self.plan.groups.is_empty() {
+            return;
+        }
+        let mut scratch = std::mem::take(&mut self.scratch.solver);
+        self.note_floating_momenta(&mut scratch.floating);
+
+        let tally = Mutex::new(std::mem::take(&mut self.tally));
+        let Self { bodies, pairs, joints, plan, settings, fields, time, dt, .. } = self;
+        let context = Context {
+            access: Access::new(bodies, pairs, joints),
+            plan,
+            settings,
+            fields,
+            time: *time,
+            dt: *dt,
+            tally: &tally,
+        };
+        dispatch(settings.simd_width, Solve { context, workspaces: &mut scratch.workspaces, workers });
+        self.tally = Tally::unlock(tally);
+
+        self.restore_floating_momenta(&mut scratch.floating);
+        self.update_paces();
+        self.scratch.solver = scratch;
+    }
+}

@@ -1,0 +1,70 @@
+//! Every tuning constant. Lengths and speeds are in metres, and are multiplied by the length unit where they are used.
+
+/// Larger input is refused, since its square would overflow.
+pub const LARGEST_INPUT: f32 = 1e15;
+
+/// m. Points this near become contacts before they touch. Less lets piles jitter; more costs time.
+pub const CONTACT_MARGIN: f32 = 0.02;
+/// m. Surfaces this near count as touching, for events, impacts and seams.
+pub const TOUCH_DISTANCE: f32 = 0.0005;
+/// The touch distance is at most this share of the smaller collider's size, so that dice behave as crates do.
+pub const TOUCH_SHARE: f32 = 0.005;
+/// m. How far a collider may stray before the broad phase looks at it again. More makes more pairs.
+pub const BOUNDS_MARGIN: f32 = 0.05;
+/// Steps of travel that a collider's broad-phase box allows for.
+pub const BOUNDS_STEPS_AHEAD: f32 = 4.0;
+
+/// Share of the smaller collider's size that two faces may slide or turn before their manifold is made anew.
+pub const FLAT_REUSE: f32 = 0.03;
+/// The same for a point or an edge. The stale arm lags the motion, so more keeps rocking bodies rocking.
+pub const POINT_REUSE: f32 = 0.0005;
+/// A normal whose cosine with a face's is above this is that face's (0.36°).
+pub const FACE_COSINE: f32 = 1.0 - 2e-5;
+/// Facets that meet at an angle with a smaller sine than this (0.29°) are one flat surface.
+pub const FLAT_SINE: f32 = 0.005;
+/// A one-way collider is solid to contacts within this cosine (60°) of its solid side.
+pub const ONE_WAY_COSINE: f32 = 0.5;
+
+/// Solver substeps, unless an island needs more or the settings name a number.
+pub const SUBSTEPS: u32 = 4;
+/// Bounds the cost of one step, whatever the spin and the settings.
+pub const MAX_SUBSTEPS: u32 = 1024;
+/// Contact frequency as a share of the substep rate: 32 Hz at 256 substeps a second. Past 0.25 stacks ring.
+pub const CONTACT_FREQUENCY_SHARE: f32 = 0.125;
+/// Overdamped, so that overlap is undone without a bounce.
+pub const CONTACT_DAMPING_RATIO: f32 = 10.0;
+/// m/s. The fastest that overlapping bodies are moved apart.
+pub const MAX_PUSH_SPEED: f32 = 3.0;
+/// m/s. A contact that slips slower than this has static friction.
+pub const SLIP_SPEED: f32 = 0.02;
+/// Joint frequency as a share of the substep rate, and its damping ratio.
+pub const JOINT_FREQUENCY_SHARE: f32 = 0.25;
+pub const JOINT_DAMPING_RATIO: f32 = 2.0;
+/// How far a contact may give way, in touch distances, before its island takes more substeps.
+pub const CONTACT_SAG: f32 = 5.0;
+/// m. The same for a joint.
+pub const JOINT_SAG: f32 = 0.001;
+/// The most substeps that load calls for.
+pub const MAX_LOAD_SUBSTEPS: u32 = 128;
+/// An island takes no extra substeps past this many times its constraints.
+pub const SUBSTEP_BUDGET: usize = 8192;
+/// 1/s. How fast the need for substeps is forgotten. More lets a swinging load outrun it.
+pub const PACE_DECAY_RATE: f32 = 0.5;
+/// Islands are packed into groups of up to this many constraints, which fit a core's own cache.
+pub const GROUP_CONSTRAINTS: usize = 512;
+/// A group with this many constraints is worth sharing among threads colour by colour.
+pub const CREW_CONSTRAINTS: usize = 3000;
+
+/// m/s. A slower impact does not bounce, nor does one slower than two steps of falling, so that bouncing ends.
+pub const BOUNCE_SPEED: f32 = 0.05;
+/// Impacts at one manifold in one step, after which the solver holds it. Ends the rattle of a ball in a wedge.
+pub const MAX_IMPACTS: u8 = 8;
+/// The most manifolds that one bounce is solved over. A blow on a larger pile is left to the solver from there on.
+pub const MAX_IMPACT_CLUSTER: usize = 32;
+/// Share of its thickness that a body may sink in one step before it is held back.
+pub const SINK_SHARE: f32 = 0.4;
+
+/// m/s. A supported body is at rest while its fastest point is slower than this.
+pub const REST_SPEED: f32 = 0.005;
+/// s. How long every body of an island must rest before it sleeps.
+pub const REST_TIME: f32 = 0.5;

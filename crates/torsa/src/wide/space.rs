@@ -1,0 +1,406 @@
+use std::ops::{Add, AddAssign, Index, IndexMut, Mul, Neg, Sub, SubAssign};
+
+use super::{Lanes, Table};
+use crate::math::{Dimension, Linear};
+
+pub type Vector<D, L> = <<D as Dimension>::Wide<L> as WideSpace<D, L>>::Vector;
+pub type Angular<D, L> = <<D as Dimension>::Wide<L> as WideSpace<D, L>>::Angular;
+pub type Inertia<D, L> = <<D as Dimension>::Wide<L> as WideSpace<D, L>>::Inertia;
+pub type Turn<D, L> = <<D as Dimension>::Wide<L> as WideSpace<D, L>>::Turn;
+
+/// A small vector in each lane, held as one register for each component.
+pub trait Columns<L: Lanes>:
+    Copy
+    + Send
+    + Sync
+    + 'static
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Neg<Output = Self>
+    + Mul<L, Output = Self>
+    + AddAssign
+    + SubAssign
+    + IndexMut<usize, Output = L>
+{
+    const LEN: usize;
+
+    fn repeat(value: L) -> Self;
+
+    /// From the first of `columns`.
+    #[inline(always)]
+    fn from_slice(columns: &[L]) -> Self {
+        let mut all = Self::repeat(columns[0]);
+        for i in 1..Self::LEN {
+            all[i] = columns[i];
+        }
+        all
+    }
+
+    /// The unit vector along an axis.
+    #[inline(always)]
+    fn unit(zero: L, axis: usize) -> Self {
+        let mut all = Self::repeat(zero);
+        for i in 0..Self::LEN {
+            all[i] = zero.filled(if i == axis { 1.0 } else { 0.0 });
+        }
+        all
+    }
+
+    #[inline(always)]
+    fn dot(self, other: Self) -> L {
+        let mut sum = self[0] * other[0];
+        for i in 1..Self::LEN {
+            sum += self[i] * other[i];
+        }
+        sum
+    }
+
+    /// The product, component by component.
+    #[inline(always)]
+    fn times(mut self, other: Self) -> Self {
+        for i in 0..Self::LEN {
+            self[i] = self[i] * other[i];
+        }
+        self
+    }
+
+    /// Shortened, if need be, to `limit`.
+    #[inline(always)]
+    fn capped(mut self, limit: L) -> Self {
+        if Self::LEN == 1 {
+            self[0] = self[0].within(limit);
+            return self;
+        }
+        let length = self.dot(self).square_root();
+        self * limit.if_below(length, limit / length, limit.filled(1.0))
+    }
+
+    #[inline(always)]
+    fn set_lane<V: Linear>(&mut self, lane: usize, value: V) {
+        for i in 0..V::LEN {
+            self[i][lane] = value.at(i);
+        }
+    }
+
+    #[inline(always)]
+    fn lane<V: Linear>(&self, lane: usize) -> V {
+        V::from_fn(|i| self[i][lane])
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Wide<L, const N: usize>([L; N]);
+
+impl<L: Lanes, const N: usize> Columns<L> for Wide<L, N> {
+    const LEN: usize = N;
+
+    #[inline(always)]
+    fn repeat(value: L) -> Self {
+        Self([value; N])
+    }
+}
+
+impl<L, const N: usize> Index<usize> for Wide<L, N> {
+    type Output = L;
+
+    #[inline(always)]
+    fn index(&self, index: usize) -> &L {
+        &self.0[index]
+    }
+}
+
+impl<L, const N: usize> IndexMut<usize> for Wide<L, N> {
+    #[inline(always)]
+    fn index_mut(&mut self, index: usize) -> &mut L {
+        &mut self.0[index]
+    }
+}
+
+macro_rules! by_component {
+    ($op:ident::$method:ident, $assign:ident::$assign_method:ident) => {
+        impl<L: Lanes, const N: usize> $assign for Wide<L, N> {
+            #[inline(always)]
+            fn $assign_method(&mut self, other: Self) {
+                for i in 0..N {
+                    self[i].$assign_method(other[i]);
+                }
+            }
+        }
+
+        impl<L: Lanes, const N: usize> $op for Wide<L, N> {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(mut self, other: Self) -> Self {
+                self.$assign_method(other);
+                self
+            }
+        }
+    };
+}
+
+by_component!(Add::add, AddAssign::add_assign);
+by_component!(Sub::sub, SubAssign::sub_assign);
+
+impl<L: Lanes, const N: usize> Neg for Wide<L, N> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn neg(mut self) -> Self {
+        for i in 0..N {
+            self[i] = -self[i];
+        }
+        self
+    }
+}
+
+impl<L: Lanes, const N: usize> Mul<L> for Wide<L, N> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn mul(self, factor: L) -> Self {
+        self.times(Self::repeat(factor))
+    }
+}
+
+/// A velocity and a spin, or a shift and a turn, in each lane.
+#[derive(Clone, Copy)]
+pub struct Motion<D: Dimension, L: Lanes> {
+    pub linear: Vector<D, L>,
+    pub angular: Angular<D, L>,
+}
+
+impl<D: Dimension, L: Lanes> Motion<D, L> {
+    #[inline(always)]
+    pub fn zeroed(zero: L) -> Self {
+        Self { linear: Columns::repeat(zero), angular: Columns::repeat(zero) }
+    }
+}
+
+/// The wide counterpart of [`Dimension`].
+pub trait WideSpace<D: Dimension, L: Lanes> {
+    type Vector: Columns<L>;
+    type Angular: Columns<L>;
+    /// The entries of a symmetric tensor that [`WideSpace::ENTRIES`] lists.
+    type Inertia: Columns<L>;
+    /// The parts of a rotation.
+    type Turn: Columns<L>;
+
+    const ENTRIES: &[(usize, usize)];
+
+    fn cross(arm: Self::Vector, force: Self::Vector) -> Self::Angular;
+    fn apply(tensor: Self::Inertia, angular: Self::Angular) -> Self::Angular;
+    /// Unit vectors at right angles to `normal` and to each other. The plane has only the first.
+    fn tangents(normal: Self::Vector) -> [Self::Vector; 2];
+    /// Turned further by a small angle about the world's axes.
+    fn turned(rotation: Self::Turn, angle: Self::Angular) -> Self::Turn;
+    fn inverted(rotation: Self::Turn) -> Self::Turn;
+    fn unturned(zero: L) -> Self::Turn;
+    /// `inner`, then `outer`.
+    fn compose(outer: Self::Turn, inner: Self::Turn) -> Self::Turn;
+    fn rotate(rotation: Self::Turn, vector: Self::Vector) -> Self::Vector;
+    /// spin × arm
+    fn swing(spin: Self::Angular, arm: Self::Vector) -> Self::Vector;
+    /// The cross product of two spins, which is zero in the plane.
+    fn commutator(a: Self::Angular, b: Self::Angular) -> Self::Angular;
+    /// The spin about a vector, which is zero in the plane.
+    fn axial(vector: Self::Vector) -> Self::Angular;
+    fn rotate_angular(rotation: Self::Turn, angular: Self::Angular) -> Self::Angular;
+    fn gather(zero: L, rows: &impl Table, indices: &L::Indices) -> Motion<D, L>;
+    fn scatter(motion: Motion<D, L>, rows: &impl Table, indices: &L::Indices);
+}
+
+/// cos x and (sin x) / x from x², exact to rounding below 0.5 rad and sound up to 2 rad.
+#[inline(always)]
+fn cos_sinc<L: Lanes>(square: L) -> (L, L) {
+    let cos = (((square * (1.0 / 40320.0) - 1.0 / 720.0) * square + 1.0 / 24.0) * square - 0.5) * square + 1.0;
+    let sinc =
+        (((square * (1.0 / 362880.0) - 1.0 / 5040.0) * square + 1.0 / 120.0) * square - 1.0 / 6.0) * square + 1.0;
+    (cos, sinc)
+}
+
+#[inline(always)]
+fn normalized<L: Lanes, C: Columns<L>>(columns: C) -> C {
+    columns * columns.dot(columns).square_root().inverse_or_zero()
+}
+
+#[cfg(feature = "2d")]
+pub struct Wide2;
+
+#[cfg(feature = "2d")]
+impl<L: Lanes> WideSpace<crate::Dim2, L> for Wide2 {
+    type Vector = Wide<L, 2>;
+    type Angular = Wide<L, 1>;
+    type Inertia = Wide<L, 1>;
+    type Turn = Wide<L, 2>;
+
+    const ENTRIES: &[(usize, usize)] = &[(0, 0)];
+
+    #[inline(always)]
+    fn cross(arm: Wide<L, 2>, force: Wide<L, 2>) -> Wide<L, 1> {
+        Wide([arm[0] * force[1] - arm[1] * force[0]])
+    }
+
+    #[inline(always)]
+    fn apply(tensor: Wide<L, 1>, angular: Wide<L, 1>) -> Wide<L, 1> {
+        tensor.times(angular)
+    }
+
+    #[inline(always)]
+    fn tangents(normal: Wide<L, 2>) -> [Wide<L, 2>; 2] {
+        [Wide([-normal[1], normal[0]]); 2]
+    }
+
+    #[inline(always)]
+    fn turned(rotation: Wide<L, 2>, Wide([angle]): Wide<L, 1>) -> Wide<L, 2> {
+        let (cos, sinc) = cos_sinc(angle * angle);
+        normalized(Self::compose(Wide([cos, sinc * angle]), rotation))
+    }
+
+    #[inline(always)]
+    fn inverted(Wide([cos, sin]): Wide<L, 2>) -> Wide<L, 2> {
+        Wide([cos, -sin])
+    }
+
+    #[inline(always)]
+    fn unturned(zero: L) -> Wide<L, 2> {
+        Wide([zero.filled(1.0), zero])
+    }
+
+    #[inline(always)]
+    fn compose(outer: Wide<L, 2>, inner: Wide<L, 2>) -> Wide<L, 2> {
+        Self::rotate(outer, inner)
+    }
+
+    #[inline(always)]
+    fn rotate(Wide([cos, sin]): Wide<L, 2>, Wide([x, y]): Wide<L, 2>) -> Wide<L, 2> {
+        Wide([cos * x - sin * y, sin * x + cos * y])
+    }
+
+    #[inline(always)]
+    fn swing(Wide([spin]): Wide<L, 1>, Wide([x, y]): Wide<L, 2>) -> Wide<L, 2> {
+        Wide([-y * spin, x * spin])
+    }
+
+    #[inline(always)]
+    fn commutator(a: Wide<L, 1>, _: Wide<L, 1>) -> Wide<L, 1> {
+        Wide([a[0].filled(0.0)])
+    }
+
+    #[inline(always)]
+    fn axial(vector: Wide<L, 2>) -> Wide<L, 1> {
+        Wide([vector[0].filled(0.0)])
+    }
+
+    #[inline(always)]
+    fn rotate_angular(_: Wide<L, 2>, angular: Wide<L, 1>) -> Wide<L, 1> {
+        angular
+    }
+
+    #[inline(always)]
+    fn gather(zero: L, rows: &impl Table, indices: &L::Indices) -> Motion<crate::Dim2, L> {
+        let [x, y, angle, _] = zero.gather(rows, indices, 0);
+        Motion { linear: Wide([x, y]), angular: Wide([angle]) }
+    }
+
+    #[inline(always)]
+    fn scatter(Motion { linear, angular }: Motion<crate::Dim2, L>, rows: &impl Table, indices: &L::Indices) {
+        L::scatter([linear[0], linear[1], angular[0], angular[0].filled(0.0)], rows, indices, 0);
+    }
+}
+
+#[cfg(feature = "3d")]
+pub struct Wide3;
+
+#[cfg(feature = "3d")]
+impl<L: Lanes> WideSpace<crate::Dim3, L> for Wide3 {
+    type Vector = Wide<L, 3>;
+    type Angular = Wide<L, 3>;
+    type Inertia = Wide<L, 6>;
+    type Turn = Wide<L, 4>;
+
+    const ENTRIES: &[(usize, usize)] = &[(0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2)];
+
+    #[inline(always)]
+    fn cross(a: Wide<L, 3>, b: Wide<L, 3>) -> Wide<L, 3> {
+        Wide([a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]])
+    }
+
+    #[inline(always)]
+    fn apply(Wide([xx, yy, zz, xy, xz, yz]): Wide<L, 6>, a: Wide<L, 3>) -> Wide<L, 3> {
+        Wide([Wide([xx, xy, xz]).dot(a), Wide([xy, yy, yz]).dot(a), Wide([xz, yz, zz]).dot(a)])
+    }
+
+    /// Duff and others, "Building an Orthonormal Basis, Revisited" (2017).
+    #[inline(always)]
+    fn tangents(Wide([x, y, z]): Wide<L, 3>) -> [Wide<L, 3>; 2] {
+        let sign = z.if_below(z.filled(0.0), z.filled(-1.0), z.filled(1.0));
+        let a = z.filled(-1.0) / (sign + z);
+        let b = x * y * a;
+        [Wide([sign * x * x * a + 1.0, sign * b, -sign * x]), Wide([b, sign + y * y * a, -y])]
+    }
+
+    #[inline(always)]
+    fn turned(rotation: Wide<L, 4>, angle: Wide<L, 3>) -> Wide<L, 4> {
+        let (cos, sinc) = cos_sinc(angle.dot(angle) * 0.25);
+        let Wide([x, y, z]) = angle * (sinc * 0.5);
+        normalized(Self::compose(Wide([x, y, z, cos]), rotation))
+    }
+
+    #[inline(always)]
+    fn inverted(Wide([x, y, z, w]): Wide<L, 4>) -> Wide<L, 4> {
+        Wide([-x, -y, -z, w])
+    }
+
+    #[inline(always)]
+    fn unturned(zero: L) -> Wide<L, 4> {
+        Wide([zero, zero, zero, zero.filled(1.0)])
+    }
+
+    #[inline(always)]
+    fn compose(Wide([i, j, k, s]): Wide<L, 4>, Wide([x, y, z, w]): Wide<L, 4>) -> Wide<L, 4> {
+        let (outer, inner) = (Wide([i, j, k]), Wide([x, y, z]));
+        let Wide([x, y, z]) = inner * s + outer * w + Self::cross(outer, inner);
+        Wide([x, y, z, s * w - outer.dot(inner)])
+    }
+
+    #[inline(always)]
+    fn rotate(rotation: Wide<L, 4>, vector: Wide<L, 3>) -> Wide<L, 3> {
+        Self::rotate_angular(rotation, vector)
+    }
+
+    #[inline(always)]
+    fn swing(spin: Wide<L, 3>, arm: Wide<L, 3>) -> Wide<L, 3> {
+        Self::cross(spin, arm)
+    }
+
+    #[inline(always)]
+    fn commutator(a: Wide<L, 3>, b: Wide<L, 3>) -> Wide<L, 3> {
+        Self::cross(a, b)
+    }
+
+    #[inline(always)]
+    fn axial(vector: Wide<L, 3>) -> Wide<L, 3> {
+        vector
+    }
+
+    #[inline(always)]
+    fn rotate_angular(Wide([x, y, z, w]): Wide<L, 4>, angular: Wide<L, 3>) -> Wide<L, 3> {
+        let cross = Self::cross(Wide([x, y, z]), angular);
+        let twice = cross + cross;
+        angular + twice * w + Self::cross(Wide([x, y, z]), twice)
+    }
+
+    #[inline(always)]
+    fn gather(zero: L, rows: &impl Table, indices: &L::Indices) -> Motion<crate::Dim3, L> {
+        let ([x, y, z, i], [j, k, ..]) = (zero.gather(rows, indices, 0), zero.gather(rows, indices, 1));
+        Motion { linear: Wide([x, y, z]), angular: Wide([i, j, k]) }
+    }
+
+    #[inline(always)]
+    fn scatter(Motion { linear, angular }: Motion<crate::Dim3, L>, rows: &impl Table, indices: &L::Indices) {
+        let zero = angular[0].filled(0.0);
+        L::scatter([linear[0], linear[1], linear[2], angular[0]], rows, indices, 0);
+        L::scatter([angular[1], angular[2], zero, zero], rows, indices, 1);
+    }
+}

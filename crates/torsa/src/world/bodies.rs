@@ -1,0 +1,217 @@
+//! Adding, editing and removing bodies.
+
+use super::World;
+use crate::body::{Body, BodyKind, BodyOptions, NO_SEAT};
+use crate::dynamics::Load;
+use crate::error::{self, Checked, InputError};
+use crate::mass::{InverseMass, MassOverride, MassProperties, stand_in};
+use crate::math::{Dimension, Linear, Place, Pose, Rotation, Spatial};
+use crate::roster::BodyId;
+
+impl<D: Dimension> World<D> {
+    /// Adds a body at rest. Until it has colliders, a dynamic one weighs a kilogram. `tag` is yours to use.
+    pub fn add_body(&mut self, options: impl Into<BodyOptions>, pose: Pose<D>, tag: u64) -> Result<BodyId, InputError> {
+        let (options, pose) = (options.into(), error::unit_pose(pose)?);
+        options.check()?;
+        self.finish_step();
+        let id = self.bodies.insert(Body::new(options, pose, tag));
+        self.apply_mass(id);
+        Ok(id)
+    }
+
+    /// Removes a body with its colliders and joints. Returns whether it was there.
+    pub fn remove_body(&mut self, id: BodyId) -> bool {
+        if self.editable(id).is_err() {
+            return false;
+        }
+        while let Some(&joint) = self.bodies[id].joints().last() {
+            self.remove_joint(joint);
+        }
+        while let Some(&collider) = self.bodies[id].colliders.last() {
+            self.detach_collider(collider);
+        }
+        self.release_from_fields(id);
+        self.plan.is_stale |= self.bodies[id].is_constrained();
+        self.bodies.remove(id).is_some()
+    }
+
+    /// The body, if it is there.
+    #[inline]
+    pub fn body(&self, id: BodyId) -> Option<&Body<D>> {
+        self.bodies.get(id)
+    }
+
+    /// Every body.
+    pub fn bodies(&self) -> impl Iterator<Item = (BodyId, &Body<D>)> {
+        self.bodies.iter().filter(|&(id, _)| id != self.ground)
+    }
+
+    /// The bodies that the last step may have changed: those that are awake, and those that it put to sleep.
+    #[inline]
+    pub fn stirred_bodies(&self) -> impl Iterator<Item = (BodyId, &Body<D>)> {
+        let dozed = self.dozed.iter().filter_map(|&id| Some((id, self.bodies.get(id)?)));
+        self.bodies.awake().chain(dozed.filter(|&(id, _)| !self.bodies.is_awake(id)))
+    }
+
+    /// Changes how a body behaves.
+    pub fn set_body_options(&mut self, id: BodyId, options: BodyOptions) -> Result<(), InputError> {
+        options.check()?;
+        self.editable(id)?;
+        for &collider in &self.bodies[id].colliders {
+            Self::check_fit(&self.colliders[collider].options, options.kind)?;
+        }
+        let old = std::mem::replace(&mut self.bodies[id].options, options);
+        if old.kind != options.kind {
+            self.reconsider_body(id);
+        } else if old.locks != options.locks {
+            self.apply_mass(id);
+        }
+        if old != options {
+            self.assign_velocity(id, self.bodies[id].velocity);
+            self.disturb(id);
+        }
+        Ok(())
+    }
+
+    /// Moves a body's origin at once, without sweeping what lies between.
+    pub fn set_pose(&mut self, id: BodyId, pose: Pose<D>) -> Result<(), InputError> {
+        let pose = error::unit_pose(pose)?;
+        let body = self.editable(id)?;
+        // A position that was only read and written back keeps its precision.
+        let origin = if pose.position == body.pose().position { body.origin() } else { Place::new(pose.position) };
+        (body.center, body.rotation) = (origin + pose.rotation.rotate(body.mass.center), pose.rotation);
+        body.restart();
+        for index in 0..body.colliders.len() {
+            self.place_collider(self.bodies[id].colliders[index]);
+        }
+        self.disturb(id);
+        Ok(())
+    }
+
+    /// Sets the velocity of a body's centre of mass, in m/s, and its spin, in rad/s. A static body stays at rest.
+    pub fn set_velocity(&mut self, id: BodyId, linear: D::Vector, angular: D::Angular) -> Result<(), InputError> {
+        error::finite("velocity", linear)?;
+        error::finite("angular velocity", angular)?;
+        if self.editable(id)?.velocity != Spatial::new(linear, angular) {
+            self.assign_velocity(id, Spatial::new(linear, angular));
+        }
+        Ok(())
+    }
+
+    /// Adds a force through the centre of mass, and a torque, that last for the next step.
+    pub fn apply_load(&mut self, id: BodyId, load: Load<D>) -> Result<(), InputError> {
+        error::finite("force", load.force)?;
+        error::finite("torque", load.torque)?;
+        let body = self.editable(id)?;
+        if body.is_movable && load != Load::default() {
+            body.load += Spatial::new(load.force, load.torque);
+            self.rouse(id);
+        }
+        Ok(())
+    }
+
+    /// Applies at once an impulse through the centre of mass, in N s, and an angular impulse, in N m s.
+    pub fn apply_impulse(&mut self, id: BodyId, linear: D::Vector, angular: D::Angular) -> Result<(), InputError> {
+        error::finite("impulse", linear)?;
+        error::finite("angular impulse", angular)?;
+        let body = self.editable(id)?;
+        let velocity = body.velocity + body.mobility().apply(Spatial::new(linear, angular));
+        self.set_velocity(id, velocity.linear, velocity.angular)
+    }
+
+    /// Sets what takes the place of the mass that a body's colliders give it.
+    pub fn set_mass_override(&mut self, id: BodyId, values: MassOverride<D>) -> Result<(), InputError> {
+        values.check()?;
+        let body = self.editable(id)?;
+        if body.mass_override() != values {
+            body.links_mut().mass_override = values;
+            self.apply_mass(id);
+            self.disturb(id);
+        }
+        Ok(())
+    }
+
+    /// Sets a body's mass outright, until its colliders, its kind, its locks or its override next change.
+    pub fn set_inverse_mass(&mut self, id: BodyId, mass: InverseMass<D>) -> Result<(), InputError> {
+        mass.check()?;
+        self.editable(id)?;
+        self.assign_mass(id, mass);
+        self.disturb(id);
+        Ok(())
+    }
+
+    pub(super) fn editable(&mut self, id: BodyId) -> Checked<&mut Body<D>> {
+        self.finish_step();
+        self.bodies.get_mut(id).filter(|_| id != self.ground).ok_or_else(|| InputError::missing("body"))
+    }
+
+    fn assign_velocity(&mut self, id: BodyId, velocity: Spatial<D>) {
+        let body = &mut self.bodies[id];
+        body.velocity = match body.options.kind {
+            BodyKind::Dynamic => body.options.locks.applied_to(velocity),
+            BodyKind::Kinematic => velocity,
+            BodyKind::Static => Spatial::ZERO,
+        };
+        body.restart();
+        if body.is_movable || body.velocity != Spatial::ZERO {
+            self.rouse(id);
+        }
+    }
+
+    /// Starts a body's colliders afresh, after a change that their pairs and their boxes depend on.
+    pub(super) fn reconsider_body(&mut self, id: BodyId) {
+        self.disturb(id);
+        self.weigh(id);
+        self.plan.is_stale = true;
+        for index in 0..self.bodies[id].colliders.len() {
+            let collider = self.bodies[id].colliders[index];
+            self.remove_pairs_of(collider);
+            self.place_collider(collider);
+        }
+    }
+
+    /// Finds a body's mass from all its colliders.
+    pub(super) fn weigh(&mut self, id: BodyId) {
+        let body = &mut self.bodies[id];
+        if body.options.kind != BodyKind::Static {
+            body.found_mass =
+                body.colliders.iter().fold(MassProperties::NOTHING, |sum, &id| sum + self.colliders[id].mass());
+        }
+        self.apply_mass(id);
+    }
+
+    pub(super) fn apply_mass(&mut self, id: BodyId) {
+        let (body, unit) = (&self.bodies[id], self.settings.length_unit);
+        if body.options.kind == BodyKind::Static {
+            if body.mass != InverseMass::IMMOVABLE {
+                self.assign_mass(id, InverseMass::IMMOVABLE);
+            }
+            return;
+        }
+        let is_bare = body.colliders.iter().all(|&id| self.colliders[id].options.sensor);
+        let values = body.mass_override();
+        self.assign_mass(id, values.applied_to(if is_bare { stand_in(unit) } else { body.found_mass }, unit));
+    }
+
+    fn assign_mass(&mut self, id: BodyId, mass: InverseMass<D>) {
+        let body = &mut self.bodies[id];
+        let was_movable = body.is_movable;
+        body.set_mass(mass);
+        (body.reach, body.thickness, body.leeway) = (0.0, f32::MAX, -1.0);
+        for collider in body.colliders.iter().map(|&id| &self.colliders[id]) {
+            let extent = collider.options.shape.as_convex().map_or(collider.reach, |convex| convex.extent);
+            body.reach = body.reach.max((collider.options.pose.position - body.mass.center).length() + extent);
+            body.thickness = body.thickness.min(if collider.options.sensor { f32::MAX } else { collider.thickness });
+        }
+        if was_movable != body.is_movable {
+            (body.seat, body.load, body.decay) = (NO_SEAT, Spatial::ZERO, Spatial::ZERO);
+            (self.plan.is_stale, self.fields.systems_are_stale) = (self.plan.is_stale || was_movable, true);
+            self.plan.is_stale |= !body.joints().is_empty();
+            for index in 0..body.colliders.len() {
+                self.remove_pairs_of(self.bodies[id].colliders[index]);
+            }
+            self.unsettle(id);
+        }
+        self.wake_movable(id);
+    }
+}

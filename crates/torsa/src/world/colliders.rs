@@ -1,0 +1,115 @@
+//! Adding, editing and removing colliders.
+
+use super::World;
+use crate::body::BodyKind;
+use crate::collider::{Collider, ColliderOptions};
+use crate::error::{Checked, InputError};
+use crate::math::{Aabb, Dimension, Place, Pose};
+use crate::roster::{BodyId, ColliderId};
+
+impl<D: Dimension> World<D> {
+    /// Adds a collider to a body, whose mass changes and whose velocity does not. `tag` is yours to use.
+    pub fn add_collider(
+        &mut self,
+        body: BodyId,
+        options: ColliderOptions<D>,
+        tag: u64,
+    ) -> Result<ColliderId, InputError> {
+        let (options, kind) = (options.checked()?, self.editable(body)?.options.kind);
+        Self::check_fit(&options, kind)?;
+        let place = self.bodies[body].colliders.len() as u32;
+        let id = self.colliders.insert(Collider::new(options, (body, place), tag));
+        self.bodies[body].colliders.push(id);
+        if kind != BodyKind::Static {
+            self.bodies[body].found_mass = self.bodies[body].found_mass + self.colliders[id].mass();
+            self.apply_mass(body);
+            self.disturb(body);
+        }
+        self.place_collider(id);
+        Ok(id)
+    }
+
+    /// Changes a collider. Its contacts go on, unless it changes in what it can meet.
+    pub fn set_collider(&mut self, id: ColliderId, options: ColliderOptions<D>) -> Result<(), InputError> {
+        let options = options.checked()?;
+        self.finish_step();
+        let old = self.colliders.get(id).ok_or_else(|| InputError::missing("collider"))?;
+        let (body, before) = (old.body, &old.options);
+        Self::check_fit(&options, self.bodies[body].options.kind)?;
+        if *before == options {
+            return Ok(());
+        }
+        let role = |options: &ColliderOptions<D>| (options.layers, options.sensor, options.shape.is_half_space());
+        if role(before) != role(&options) {
+            self.remove_pairs_of(id);
+        }
+        self.colliders[id].set_options(options);
+        self.reweigh(body);
+        self.place_collider(id);
+        self.disturb_collider(id);
+        Ok(())
+    }
+
+    /// Removes a collider, and ends its contacts. Returns whether it was there.
+    pub fn remove_collider(&mut self, id: ColliderId) -> bool {
+        self.finish_step();
+        let Some(&Collider { body, .. }) = self.colliders.get(id) else { return false };
+        self.detach_collider(id);
+        self.reweigh(body);
+        true
+    }
+
+    /// The collider, if it is there.
+    #[inline]
+    pub fn collider(&self, id: ColliderId) -> Option<&Collider<D>> {
+        self.colliders.get(id)
+    }
+
+    /// Every collider.
+    pub fn colliders(&self) -> impl Iterator<Item = (ColliderId, &Collider<D>)> {
+        self.colliders.iter()
+    }
+
+    /// A collider's pose in the world.
+    pub fn collider_pose(&self, id: ColliderId) -> Option<Pose<D>> {
+        self.colliders.get(id).map(|collider| collider.pose_from(Place::default(), &self.bodies[collider.body]))
+    }
+
+    /// The least box that holds a collider.
+    pub fn collider_bounds(&self, id: ColliderId) -> Option<Aabb<D>> {
+        Some(self.colliders.get(id)?.options.shape.bounds(&self.collider_pose(id)?))
+    }
+
+    fn reweigh(&mut self, body: BodyId) {
+        if self.bodies[body].options.kind != BodyKind::Static {
+            self.weigh(body);
+            self.disturb(body);
+        }
+    }
+
+    pub(super) fn detach_collider(&mut self, id: ColliderId) {
+        self.remove_pairs_of(id);
+        let Some(mut collider) = self.colliders.remove(id) else { return };
+        self.broad.remove(&mut collider);
+        let list = &mut self.bodies[collider.body].colliders;
+        list.swap_remove(collider.place as usize);
+        if let Some(&moved) = list.get(collider.place as usize) {
+            self.colliders[moved].place = collider.place;
+        }
+    }
+
+    pub(super) fn remove_pairs_of(&mut self, id: ColliderId) {
+        while let Some(&(pair, _)) = self.colliders[id].pairs.last() {
+            self.remove_pair(pair);
+        }
+    }
+
+    pub(super) fn check_fit(options: &ColliderOptions<D>, kind: BodyKind) -> Checked {
+        if kind != BodyKind::Dynamic || options.sensor || options.shape.thickness() > 0.0 {
+            return Ok(());
+        }
+        let remedy =
+            "use a convex hull, a convex decomposition or a rounded shape, or make the body static or kinematic";
+        Err(InputError::new("shape", "has no inside, so it cannot be on a dynamic body", remedy))
+    }
+}

@@ -1,0 +1,71 @@
+//! Adding and removing force fields.
+
+use super::World;
+use crate::dynamics::ForceField;
+use crate::error::InputError;
+use crate::math::Dimension;
+use crate::roster::{BodyId, FieldId};
+
+impl<D: Dimension> World<D> {
+    /// Adds a field that acts on these bodies or, with `None`, on every dynamic body.
+    pub fn add_field(&mut self, field: ForceField<D>, bodies: Option<&[BodyId]>) -> Result<FieldId, InputError> {
+        field.check(bodies)?;
+        self.finish_step();
+        let mut bodies = bodies.map(<[_]>::to_vec);
+        if let Some(list) = &mut bodies {
+            list.iter().try_for_each(|&id| self.editable(id).map(|_| ()))?;
+            list.sort_unstable();
+            list.dedup();
+        }
+        let id = self.fields.add(field, bodies.clone());
+        bodies.iter().flatten().for_each(|&body| self.bodies[body].links_mut().fields.push(id));
+        self.wake_subjects(bodies.as_deref());
+        Ok(id)
+    }
+
+    /// Changes what a field does to the bodies that it acts on.
+    pub fn set_field(&mut self, id: FieldId, field: ForceField<D>) -> Result<(), InputError> {
+        self.finish_step();
+        let entry = self.fields.all.get_mut(id).ok_or_else(|| InputError::missing("force field"))?;
+        field.check(entry.bodies.as_deref())?;
+        entry.law = field;
+        let bodies = entry.bodies.clone();
+        self.fields.systems_are_stale = true;
+        self.wake_subjects(bodies.as_deref());
+        Ok(())
+    }
+
+    /// Removes a field. Returns whether it was there.
+    pub fn remove_field(&mut self, id: FieldId) -> bool {
+        self.finish_step();
+        let Some(field) = self.fields.all.remove(id) else { return false };
+        self.fields.everywhere.retain(|&other| other != id);
+        self.fields.systems_are_stale = true;
+        field
+            .bodies
+            .iter()
+            .flatten()
+            .for_each(|&body| self.bodies[body].links_mut().fields.retain(|&other| other != id));
+        self.wake_subjects(field.bodies.as_deref());
+        true
+    }
+
+    /// Every field, with the bodies that it is limited to.
+    pub fn fields(&self) -> impl Iterator<Item = (FieldId, &ForceField<D>, Option<&[BodyId]>)> {
+        self.fields.all.iter().map(|(id, field)| (id, &field.law, field.bodies.as_deref()))
+    }
+
+    fn wake_subjects(&mut self, bodies: Option<&[BodyId]>) {
+        match bodies {
+            Some(list) => list.iter().for_each(|&id| self.wake_movable(id)),
+            None => self.wake_all(),
+        }
+    }
+
+    pub(super) fn release_from_fields(&mut self, id: BodyId) {
+        self.fields.systems_are_stale = true;
+        for &field in self.bodies[id].fields() {
+            self.fields.all[field].bodies.iter_mut().for_each(|list| list.retain(|&other| other != id));
+        }
+    }
+}

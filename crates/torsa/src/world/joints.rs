@@ -1,0 +1,110 @@
+//! Adding, editing and removing joints.
+
+use smallvec::SmallVec;
+
+use super::{Event, World};
+use crate::error::InputError;
+use crate::joint::{Joint, JointOptions};
+use crate::math::Dimension;
+use crate::roster::{BodyId, JointId, PairId};
+
+impl<D: Dimension> World<D> {
+    /// Joins two bodies, or the world, where `first` is `None`, and a body. `tag` is yours to use.
+    pub fn add_joint(
+        &mut self,
+        first: Option<BodyId>,
+        second: BodyId,
+        options: JointOptions<D>,
+        tag: u64,
+    ) -> Result<JointId, InputError> {
+        let options = options.checked()?;
+        first.into_iter().chain([second]).try_for_each(|id| self.editable(id).map(|_| ()))?;
+        if first == Some(second) {
+            return Err(InputError::new("joint", "joins a body to itself", "name two different bodies"));
+        }
+        let bodies = [first.unwrap_or(self.ground), second];
+        let id = self.joints.insert(Joint::new(bodies, options, tag));
+        bodies.into_iter().for_each(|body| self.bodies[body].links_mut().joints.push(id));
+        self.joints.set_awake(id, true);
+        self.joint_changed(bodies, true);
+        Ok(id)
+    }
+
+    /// Changes a joint. The forces in it carry over.
+    pub fn set_joint(&mut self, id: JointId, options: JointOptions<D>) -> Result<(), InputError> {
+        let options = options.checked()?;
+        self.finish_step();
+        let joint = self.joints.get_mut(id).ok_or_else(|| InputError::missing("joint"))?;
+        if joint.options != options {
+            let before = (joint.layout(), joint.options.bodies_collide);
+            joint.edit(options);
+            let (bodies, is_reshaped) = (joint.bodies, before != (joint.layout(), joint.options.bodies_collide));
+            self.joint_changed(bodies, is_reshaped);
+        }
+        Ok(())
+    }
+
+    /// Removes a joint. Returns whether it was there.
+    pub fn remove_joint(&mut self, id: JointId) -> bool {
+        self.finish_step();
+        self.detach_joint(id).is_some()
+    }
+
+    /// The joint, if it is there.
+    pub fn joint(&self, id: JointId) -> Option<&Joint<D>> {
+        self.joints.get(id)
+    }
+
+    /// Every joint.
+    pub fn joints(&self) -> impl Iterator<Item = (JointId, &Joint<D>)> {
+        self.joints.iter()
+    }
+
+    /// A joint's bodies. The first is `None` if it is the world.
+    pub fn joint_bodies(&self, id: JointId) -> Option<(Option<BodyId>, BodyId)> {
+        self.joints.get(id).map(|joint| (Some(joint.bodies[0]).filter(|&first| first != self.ground), joint.bodies[1]))
+    }
+
+    /// A joint's two frames, in the world.
+    pub fn joint_frames(&self, id: JointId) -> Option<[crate::Pose<D>; 2]> {
+        let joint = self.joints.get(id)?;
+        Some([0, 1].map(|side| self.bodies[joint.bodies[side]].pose() * joint.options.frames[side]))
+    }
+
+    pub(super) fn break_joint(&mut self, id: JointId) {
+        if let Some(joint) = self.detach_joint(id) {
+            self.events.push(Event::JointBroke {
+                joint: id,
+                tag: joint.tag,
+                force: joint.force(),
+                torque: joint.torque(),
+            });
+        }
+    }
+
+    fn detach_joint(&mut self, id: JointId) -> Option<Joint<D>> {
+        let joint = self.joints.remove(id)?;
+        for body in joint.bodies {
+            let list = &mut self.bodies[body].links_mut().joints;
+            list.iter().rposition(|&other| other == id).map(|place| list.swap_remove(place));
+        }
+        self.joint_changed(joint.bodies, true);
+        Some(joint)
+    }
+
+    fn joint_changed(&mut self, bodies: [BodyId; 2], is_reshaped: bool) {
+        bodies.into_iter().for_each(|body| self.wake_movable(body));
+        if is_reshaped {
+            self.plan.is_stale = true;
+            let mover = if self.bodies[bodies[1]].is_movable { bodies[1] } else { bodies[0] };
+            let pairs =
+                self.bodies[mover].colliders.iter().flat_map(|&id| &self.colliders[id].pairs).map(|entry| entry.0);
+            let is_barred = |&id: &PairId| {
+                let [a, b] = self.pairs[id].colliders.map(|id| &self.colliders[id]);
+                !self.can_meet(a, b)
+            };
+            pairs.filter(is_barred).collect::<SmallVec<[_; 4]>>().into_iter().for_each(|id| self.remove_pair(id));
+            self.unsettle(mover);
+        }
+    }
+}

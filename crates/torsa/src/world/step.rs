@@ -1,0 +1,269 @@
+//! The step, and its four phases.
+
+use std::sync::{Mutex, PoisonError};
+
+use super::{Event, World};
+use crate::body::Body;
+use crate::dynamics::FreeFlight;
+use crate::math::{Dimension, Linear, Rotation, Spatial};
+use crate::roster::{BodyId, JointId, PairId};
+use crate::workers::{SingleThread, Workers, for_each_awake};
+
+/// The phase that comes next.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Phase {
+    Detect,
+    Integrate,
+    Resolve,
+    Damp,
+}
+
+/// The few bodies and constraints that a pass over all of them finds to need more work.
+#[derive(Clone, Default)]
+pub struct Tally {
+    /// Immovable, and moving by their own velocity.
+    drivers: Vec<BodyId>,
+    /// Their numbers ran away.
+    lost: Vec<BodyId>,
+    /// They left their foreseen path fast enough to sink into something.
+    fast: Vec<BodyId>,
+    /// They may have left their broad-phase boxes.
+    strays: Vec<BodyId>,
+    /// They have no constraint, and are ready to sleep.
+    pub drowsy: Vec<BodyId>,
+    /// Seats, with the substeps that they call for.
+    pub hurried: Vec<(u32, u32)>,
+    /// Their touch may have begun or ended.
+    pub news: Vec<PairId>,
+    pub broken: Vec<JointId>,
+}
+
+impl Tally {
+    /// Of a body that has just been advanced.
+    #[inline]
+    pub fn note<D: Dimension>(&mut self, id: BodyId, body: &Body<D>, is_sound: bool, is_deflected: bool) {
+        if !is_sound {
+            self.lost.push(id);
+        }
+        if is_deflected && body.is_fast() {
+            self.fast.push(id);
+        }
+        if body.leeway < 0.0 {
+            self.strays.push(id);
+        }
+    }
+
+    pub fn unlock(tally: Mutex<Self>) -> Self {
+        tally.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn absorb(&mut self, other: &mut Self) {
+        self.drivers.append(&mut other.drivers);
+        self.lost.append(&mut other.lost);
+        self.fast.append(&mut other.fast);
+        self.strays.append(&mut other.strays);
+        self.drowsy.append(&mut other.drowsy);
+    }
+}
+
+/// Takes a list, in an order that does not depend on the threads that filled it, and gives back its memory.
+macro_rules! drain_sorted {
+    ($world:ident.$($list:ident).+, |$item:ident| $work:expr) => {{
+        let mut list = std::mem::take(&mut $world.$($list).+);
+        list.sort_unstable();
+        list.dedup();
+        list.drain(..).for_each(|$item| $work);
+        $world.$($list).+ = list;
+    }};
+}
+
+impl<D: Dimension> World<D> {
+    /// Advances the world by `dt` seconds. A `dt` that is not a positive, finite number does nothing.
+    pub fn step(&mut self, dt: f32, workers: &dyn Workers) {
+        self.detect(dt, workers);
+        self.integrate(workers);
+        self.resolve(workers);
+        self.damp(workers);
+    }
+
+    /// The first phase of a step: finds the pairs, and the contact points that `dt` seconds will bring.
+    pub fn detect(&mut self, dt: f32, workers: &dyn Workers) {
+        self.finish_step();
+        self.events.drain(..std::mem::take(&mut self.old_events));
+        self.dozed.clear();
+        if dt.is_normal() && dt > 0.0 {
+            self.dt = dt;
+            D::routines().run_phase(self, workers);
+        }
+    }
+
+    /// The second phase: bounces, and advances the free bodies with their integrators. Out of turn it does nothing.
+    pub fn integrate(&mut self, workers: &dyn Workers) {
+        self.run_if_next(Phase::Integrate, workers);
+    }
+
+    /// The third phase: advances touching and jointed bodies, and reports events. Out of turn it does nothing.
+    pub fn resolve(&mut self, workers: &dyn Workers) {
+        self.run_if_next(Phase::Resolve, workers);
+    }
+
+    /// The last phase: damping, speed limits and sleep. Out of turn it does nothing.
+    pub fn damp(&mut self, workers: &dyn Workers) {
+        self.run_if_next(Phase::Damp, workers);
+    }
+
+    fn run_if_next(&mut self, phase: Phase, workers: &dyn Workers) {
+        if self.phase == phase {
+            D::routines().run_phase(self, workers);
+        }
+    }
+
+    #[inline]
+    pub(super) fn finish_step(&mut self) {
+        while self.phase != Phase::Detect {
+            D::routines().run_phase(self, &SingleThread);
+        }
+    }
+
+    pub(super) fn run_phase(&mut self, workers: &dyn Workers) {
+        self.phase = match self.phase {
+            Phase::Detect => {
+                self.plan.is_stale |= self.fields.update_systems(&self.bodies);
+                self.foresee(workers);
+                self.find_pairs(workers);
+                self.update_pairs(workers);
+                Phase::Integrate
+            }
+            Phase::Integrate => {
+                self.wake_touched();
+                self.bounce();
+                self.plan.is_stale |=
+                    self.narrow.changed.drain(..).any(|id| self.pairs[id].active != self.pairs[id].planned);
+                self.update_plan();
+                self.advance_free_bodies(workers);
+                Phase::Resolve
+            }
+            Phase::Resolve => {
+                self.solve(workers);
+                self.advance_drivers();
+                self.catch_strays(workers);
+                self.report();
+                Phase::Damp
+            }
+            Phase::Damp => {
+                self.apply_limits(workers);
+                self.put_to_sleep();
+                (self.time, self.old_events) = (self.time + f64::from(self.dt), self.events.len());
+                Phase::Detect
+            }
+        };
+    }
+
+    /// Guesses each body's motion, and makes room for it in the broad phase.
+    fn foresee(&mut self, workers: &dyn Workers) {
+        let Self { bodies, colliders, settings, scratch, dt, .. } = self;
+        for_each_awake(workers, &mut scratch.tallies, bodies, 1024, |(tally, outgrown), id, body| {
+            if body.is_movable {
+                body.velocity.angular = body.velocity.angular.capped(settings.spin_limit(body));
+            } else {
+                tally.drivers.push(id);
+            }
+            body.motion = body.velocity * *dt;
+            body.motion.linear += body.foreseen_acceleration(settings.gravity) * (0.5 * *dt * *dt);
+            (body.last_stride, body.stride, body.bounced_at) = (body.stride, body.motion.extreme(body.reach), None);
+            body.leeway -= body.stride;
+            if body.leeway < 0.0 {
+                Self::fit_boxes(colliders, body, body.motion, settings.length_unit, outgrown);
+            }
+        });
+        self.collect_tallies();
+    }
+
+    fn collect_tallies(&mut self) {
+        let mut outgrown = std::mem::take(&mut self.scratch.outgrown);
+        for (tally, boxes) in self.scratch.tallies.iter_mut() {
+            self.tally.absorb(tally);
+            outgrown.append(boxes);
+        }
+        self.move_boxes(&mut outgrown);
+        self.scratch.outgrown = outgrown;
+    }
+
+    fn advance_free_bodies(&mut self, workers: &dyn Workers) {
+        let Self { bodies, settings, fields, scratch, tally, .. } = self;
+        let flight = FreeFlight { settings, fields, time: self.time, dt: self.dt };
+        if bodies.awake_ids().len() > self.plan.bodies.len() {
+            for_each_awake(workers, &mut scratch.tallies, bodies, 512, |(tally, _), id, body| {
+                if !body.is_constrained() && body.is_movable && !fields.couple(body) {
+                    let is_sound = flight.advance(id, body);
+                    tally.note(id, body, is_sound, body.bounced_at.is_some() || fields.act_on(body));
+                }
+            });
+        }
+        for system in &fields.systems {
+            if !bodies[system[0]].is_constrained() {
+                flight.advance_together(system, bodies, &mut tally.lost);
+                system.iter().for_each(|&id| tally.note(id, &bodies[id], true, true));
+            }
+        }
+        self.collect_tallies();
+    }
+
+    fn advance_drivers(&mut self) {
+        drain_sorted!(self.tally.drivers, |id| {
+            let body = &mut self.bodies[id];
+            let is_sound = body.arrive(body.motion, body.rotation.turned(body.motion.angular), body.velocity);
+            self.tally.note(id, body, is_sound, false);
+        });
+    }
+
+    /// Deals with the bodies that did not go where they were foreseen to.
+    fn catch_strays(&mut self, workers: &dyn Workers) {
+        let mut tally = std::mem::take(&mut self.tally);
+        self.hold_back(&tally.fast, &mut tally.strays, workers);
+        tally.fast.clear();
+        self.tally = tally;
+        let mut outgrown = std::mem::take(&mut self.scratch.outgrown);
+        drain_sorted!(self.tally.strays, |id| {
+            Self::fit_boxes(
+                &self.colliders,
+                &mut self.bodies[id],
+                Spatial::ZERO,
+                self.settings.length_unit,
+                &mut outgrown,
+            );
+        });
+        self.move_boxes(&mut outgrown);
+        self.scratch.outgrown = outgrown;
+        self.broad.rebuild();
+    }
+
+    fn report(&mut self) {
+        self.tally.news.append(&mut self.narrow.news);
+        drain_sorted!(self.tally.news, |id| {
+            if self.pairs[id].has_news() {
+                self.report_touch(id, !self.pairs[id].is_touching);
+            }
+        });
+        drain_sorted!(self.narrow.sensors, |id| self.sense(id));
+        drain_sorted!(self.tally.broken, |id| self.break_joint(id));
+        drain_sorted!(self.tally.lost, |id| self.events.push(Event::Runaway { body: id, tag: self.bodies[id].tag }));
+    }
+
+    fn apply_limits(&mut self, workers: &dyn Workers) {
+        let Self { bodies, settings, fields, scratch, dt, .. } = self;
+        for_each_awake(workers, &mut scratch.tallies, bodies, 4096, |(tally, _), id, body| {
+            if body.is_movable {
+                body.velocity = body.velocity - std::mem::take(&mut body.decay);
+                let spin = body.velocity.angular.capped(settings.spin_limit(body));
+                let is_negligible = spin.length_squared() < settings.min_angular_speed * settings.min_angular_speed;
+                body.velocity.angular = if is_negligible && !body.is_spinning_up { D::Angular::ZERO } else { spin };
+            }
+            if super::sleep::rests(body, settings, fields, *dt) && !body.is_constrained() {
+                tally.drowsy.push(id);
+            }
+            body.load = Spatial::ZERO;
+        });
+        self.collect_tallies();
+    }
+}
