@@ -47,7 +47,7 @@ pub struct ColliderOptions<D: Dimension> {
     pub shape: Shape<D>,
     /// Its place in its body's frame.
     pub pose: Pose<D>,
-    /// kg/m² or kg/m³. By default 1.
+    /// kg/m² or kg/m³, whatever the length unit. By default 1.
     pub density: f32,
     /// Its surface.
     pub material: Material,
@@ -129,9 +129,10 @@ impl<D: Dimension> Collider<D> {
     }
 
     /// In its body's frame.
-    pub(crate) fn mass(&self) -> MassProperties<D> {
+    pub(crate) fn mass(&self, length_unit: f32) -> MassProperties<D> {
         let ColliderOptions { shape, pose, density, sensor, .. } = &self.options;
-        if *sensor { MassProperties::NOTHING } else { shape.mass_properties(*density).placed(pose) }
+        let density = (0..D::AXES).fold(*density, |density, _| density / length_unit);
+        if *sensor { MassProperties::NOTHING } else { shape.mass_properties(density).placed(pose) }
     }
 
     /// The number that it was added with.

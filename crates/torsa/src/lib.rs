@@ -60,4 +60,6 @@ pub use roster::{BodyId, ColliderId, FieldId, JointId};
 pub use settings::{Settings, SimdWidth, SpinSubsteps};
 pub use shape::{PartData, Shape, ShapeData};
 pub use workers::{SingleThread, Workers};
-pub use world::{Contact, ContactEdit, ContactPoint, Event, Filter, Hit, Touch, World};
+pub use world::{Contact, ContactEdit, ContactPoint, Event, Filter, Hit, Slide, Touch, Wakefulness, World};
+#[doc(hidden)]
+pub use world::{Footing, Walker};

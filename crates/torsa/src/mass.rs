@@ -116,7 +116,8 @@ impl<D: Dimension> InverseMass<D> {
     pub(crate) const IMMOVABLE: Self =
         Self { inverse_mass: 0.0, center: D::Vector::ZERO, inverse_inertia: D::Inertia::NIL };
 
-    pub(crate) fn check(&self) -> Checked {
+    /// Whether a world would take it.
+    pub fn check(&self) -> Result<(), crate::InputError> {
         error::non_negative("inverse mass", self.inverse_mass)?;
         error::finite("centre of mass", self.center)?;
         check_tensor::<D>("inverse inertia", self.inverse_inertia)

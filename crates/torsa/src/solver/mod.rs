@@ -3,6 +3,8 @@
 //! [`Plan`] packs islands into groups and colours their constraints. A group then runs all its substeps before the
 //! next one starts, so that it stays in the cache. Groups are shared among threads, and a large group's colours are.
 
+#![expect(clippy::needless_range_loop, reason = "a plain loop is sure to be inlined into the SIMD kernel")]
+
 mod bodies;
 mod contacts;
 mod coordinates;

@@ -174,8 +174,10 @@ impl<D: Dimension> World<D> {
     pub(super) fn weigh(&mut self, id: BodyId) {
         let body = &mut self.bodies[id];
         if body.options.kind != BodyKind::Static {
-            body.found_mass =
-                body.colliders.iter().fold(MassProperties::NOTHING, |sum, &id| sum + self.colliders[id].mass());
+            body.found_mass = body
+                .colliders
+                .iter()
+                .fold(MassProperties::NOTHING, |sum, &id| sum + self.colliders[id].mass(self.settings.length_unit));
         }
         self.apply_mass(id);
     }

@@ -21,7 +21,8 @@ impl<D: Dimension> World<D> {
         let id = self.colliders.insert(Collider::new(options, (body, place), tag));
         self.bodies[body].colliders.push(id);
         if kind != BodyKind::Static {
-            self.bodies[body].found_mass = self.bodies[body].found_mass + self.colliders[id].mass();
+            self.bodies[body].found_mass =
+                self.bodies[body].found_mass + self.colliders[id].mass(self.settings.length_unit);
             self.apply_mass(body);
             self.disturb(body);
         }

@@ -32,6 +32,16 @@ pub enum Event<D: Dimension> {
     },
 }
 
+impl<D: Dimension> Event<D> {
+    pub(super) fn tags_mut(&mut self) -> impl Iterator<Item = &mut u64> {
+        let (first, second): (&mut [u64], &mut [u64]) = match self {
+            Self::Started(touch) | Self::Ended(touch) => (&mut touch.tags, &mut touch.body_tags),
+            Self::JointBroke { tag, .. } | Self::Runaway { tag, .. } => (std::slice::from_mut(tag), &mut []),
+        };
+        first.iter_mut().chain(second)
+    }
+}
+
 /// Two colliders, as they begin or cease to touch.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]

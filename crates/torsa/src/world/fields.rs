@@ -50,6 +50,11 @@ impl<D: Dimension> World<D> {
         true
     }
 
+    /// The field, if it is there, with the bodies that it is limited to in order of id.
+    pub fn field(&self, id: FieldId) -> Option<(&ForceField<D>, Option<&[BodyId]>)> {
+        self.fields.all.get(id).map(|field| (&field.law, field.bodies.as_deref()))
+    }
+
     /// Every field, with the bodies that it is limited to.
     pub fn fields(&self) -> impl Iterator<Item = (FieldId, &ForceField<D>, Option<&[BodyId]>)> {
         self.fields.all.iter().map(|(id, field)| (id, &field.law, field.bodies.as_deref()))

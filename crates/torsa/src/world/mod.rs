@@ -9,15 +9,20 @@ mod joints;
 mod query;
 mod routines;
 mod sleep;
+mod slide;
 mod step;
 mod validate;
+mod walk;
 
 pub use contacts::{Contact, ContactEdit, ContactPoint};
 pub use events::{Event, Touch};
 pub use query::{Filter, Hit};
 pub use routines::{Compiled, Routines};
+pub use sleep::Wakefulness;
+pub use slide::Slide;
 use step::Phase;
 pub use step::Tally;
+pub use walk::{Footing, Walker};
 
 use crate::body::{Body, BodyKind};
 use crate::collider::Collider;
@@ -123,6 +128,27 @@ impl<D: Dimension> World<D> {
             self.wake_all();
         }
         Ok(())
+    }
+
+    /// Changes the tag of every body, collider and joint, and those in events that have yet to be taken.
+    pub fn retag(&mut self, mut change: impl FnMut(u64) -> u64) {
+        let events = self.events.iter_mut().flat_map(Event::tags_mut);
+        let bodies = self.bodies.split().1.iter_mut().map(|body| &mut body.tag);
+        let colliders = self.colliders.split().1.iter_mut().map(|collider| &mut collider.tag);
+        let joints = self.joints.split().1.iter_mut().map(|joint| &mut joint.tag);
+        bodies.chain(colliders).chain(joints).chain(events).for_each(|tag| *tag = change(*tag));
+    }
+
+    /// Roughly how much memory a clone takes, apart from meshes and hulls, which it shares.
+    pub fn bytes(&self) -> usize {
+        // Each item also has its id, its slot and its places in lists, and a collider has two nodes of a tree.
+        const OVERHEAD: usize = 64;
+        let of = |count: usize, size: usize| count * (size + OVERHEAD);
+        let colliders = of(self.colliders.len(), size_of::<Collider<D>>() + 2 * size_of::<Aabb<D>>() + OVERHEAD);
+        colliders
+            + of(self.bodies.len(), size_of::<Body<D>>())
+            + of(self.pairs.len(), size_of::<Pair<D>>())
+            + of(self.joints.len(), size_of::<Joint<D>>())
     }
 
     /// Seconds simulated.

@@ -6,11 +6,11 @@ use crate::collider::Collider;
 use crate::collision::{Moving, for_each_encounter};
 use crate::error;
 use crate::geometry::ray::Ray;
-use crate::geometry::sweep::{Moment, Path};
+use crate::geometry::sweep::{Encounter, Moment, Path};
 use crate::math::{Aabb, Dimension, Linear, Place, Pose, Rotation};
 use crate::roster::ColliderId;
-use crate::shape::{Hint, Part, Shape, Verdict};
-use crate::tuning::{LARGEST_INPUT, TOUCH_DISTANCE, TOUCH_SHARE};
+use crate::shape::{Core, Hint, Part, Shape, Verdict};
+use crate::tuning::{FACE_COSINE, LARGEST_INPUT, TOUCH_DISTANCE, TOUCH_SHARE};
 
 /// Says which colliders a query may find.
 pub type Filter<'a, D> = &'a dyn Fn(&Collider<D>) -> bool;
@@ -27,6 +27,17 @@ pub struct Hit<D: Dimension> {
     pub point: D::Vector,
     /// Out of the collider.
     pub normal: D::Vector,
+}
+
+/// The way that a shape is swept.
+pub struct Cast<'a, D: Dimension> {
+    pub rotation: D::Rotation,
+    pub ray: Ray<D>,
+    pub limit: f32,
+    /// How far short of a surface it stops.
+    pub skin: f32,
+    /// Is shown each hit with the gap as its distance.
+    pub accepts: &'a dyn Fn(&Hit<D>) -> bool,
 }
 
 fn checked_ray<D: Dimension>(origin: D::Vector, direction: D::Vector, limit: f32) -> Option<(Ray<D>, f32)> {
@@ -82,7 +93,14 @@ impl<D: Dimension> World<D> {
         filter: Filter<D>,
     ) -> Option<Hit<D>> {
         let (ray, limit) = checked_ray(pose.position, direction, max_distance).filter(|_| !shape.is_half_space())?;
-        D::routines().sweep(self, shape, (error::unit_pose(pose).ok()?.rotation, ray, limit), filter)
+        let depth = -self.cast_tolerance(shape);
+        let accepts = &|hit: &Hit<D>| hit.normal.dot(ray.direction) < -1e-4 || hit.distance < depth;
+        D::routines().sweep(
+            self,
+            shape,
+            &Cast { rotation: error::unit_pose(pose).ok()?.rotation, ray, limit, skin: 0.0, accepts },
+            filter,
+        )
     }
 
     /// The nearest point of any collider's surface, within `max_distance` of `point`.
@@ -197,36 +215,31 @@ impl<D: Dimension> World<D> {
         });
     }
 
-    pub(super) fn sweep(
-        &self,
-        shape: &Shape<D>,
-        (rotation, ray, limit): (D::Rotation, Ray<D>, f32),
-        filter: Filter<D>,
-    ) -> Option<Hit<D>> {
-        let start = Pose::new(D::Vector::ZERO, rotation);
-        let (bounds, reach) = (shape.bounds(&start), shape.reach());
-        let tolerance = 0.2 * (TOUCH_DISTANCE * self.settings.length_unit).min(TOUCH_SHARE * reach);
+    fn cast_tolerance(&self, shape: &Shape<D>) -> f32 {
+        0.2 * (TOUCH_DISTANCE * self.settings.length_unit).min(TOUCH_SHARE * shape.reach())
+    }
+
+    pub(super) fn sweep(&self, shape: &Shape<D>, cast: &Cast<D>, filter: Filter<D>) -> Option<Hit<D>> {
+        let (&Cast { ray, skin, .. }, start) = (cast, Pose::new(D::Vector::ZERO, cast.rotation));
+        let (bounds, tolerance) = (shape.bounds(&start), self.cast_tolerance(shape));
         let (middle, half_size) =
-            (Ray { origin: ray.origin + bounds.center(), ..ray }, bounds.inflated(tolerance).half_size());
+            (Ray { origin: ray.origin + bounds.center(), ..ray }, bounds.inflated(skin + tolerance).half_size());
         let mut first = None;
-        self.for_each_along((middle, half_size), limit, filter, |id, collider, limit| {
+        self.for_each_along((middle, half_size), cast.limit, filter, |id, collider, limit| {
             let inverse = ray.direction.map_each(f32::recip);
             let Some((mut from, end)) = collider.bounds.widened(half_size).crossing(middle.origin, inverse, *limit)
             else {
                 return;
             };
             // Stretches that double in length keep a long cast precise, and from visiting all of a mesh.
-            let mut stretch = (4.0 * reach).max(1e-6 * from).max(1e-6);
+            let mut stretch = (4.0 * shape.reach()).max(1e-6 * from).max(1e-6);
             while from <= end.min(*limit) {
                 let (origin, length) = (Place::new(ray.origin) + ray.direction * from, stretch.min(*limit - from));
-                let cast = Moving { shape, path: Path::straight(start, ray.direction * length) };
-                for_each_encounter(&self.standing(collider, origin), &cast, tolerance, |parts, encounter| {
-                    let mut hint = Hint::<D>::default();
-                    let outset = encounter.at(0.0, length + tolerance, &mut hint);
-                    if let Some(moment) = encounter.first_within(outset, 0.0, tolerance, hint)
-                        && let Some(hit) = hit_at(id, parts[0], &moment, origin)
-                        && (hit.normal.dot(ray.direction) < -1e-4 || hit.distance < -tolerance)
+                let moving = Moving { shape, path: Path::straight(start, ray.direction * length) };
+                for_each_encounter(&self.standing(collider, origin), &moving, skin + tolerance, |parts, encounter| {
+                    if let Some(moment) = first_touch(encounter, skin, tolerance)
                         && from + moment.time * length <= *limit
+                        && let Some(hit) = hit_at(id, parts[0], &moment, origin).filter(cast.accepts)
                     {
                         *limit = from + moment.time * length;
                         first = Some(Hit { distance: *limit, ..hit });
@@ -260,6 +273,17 @@ impl<D: Dimension> World<D> {
             });
         });
     }
+}
+
+/// When the gap closes to `skin`. An edge that only grazes the skin, as the next tile of a floor does, is no hit.
+fn first_touch<D: Dimension>(encounter: &Encounter<D>, skin: f32, tolerance: f32) -> Option<Moment<D>> {
+    let mut hint = Hint::<D>::default();
+    let outset = encounter.at(0.0, encounter.stride() + skin + tolerance, &mut hint);
+    let moment = encounter.first_within(outset, skin, tolerance, hint)?;
+    let normal = moment.separation.normal;
+    let is_on_face = encounter.a.convex.core.face_normal(normal).is_some_and(|face| face.dot(normal) >= FACE_COSINE);
+    (skin == 0.0 || is_on_face || encounter.first_within(moment, 0.7 * skin, tolerance, hint).is_some())
+        .then_some(moment)
 }
 
 /// `None` at a join between two parts, where a neighbour has the true hit.

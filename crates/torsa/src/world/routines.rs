@@ -1,7 +1,10 @@
 //! Generic code is compiled in the crate that names its types, which for a game in development is an unoptimised one.
 //! So every heavy call goes through this table, which is compiled here.
 
-use super::{Filter, Hit, World};
+use super::query::Cast;
+use super::slide::{Slide, Slider};
+use super::{Filter, Hit, Walker, World};
+use crate::ColliderId;
 use crate::error::Checked;
 use crate::geometry::ray::Ray;
 use crate::math::{Dimension, Pose};
@@ -13,16 +16,12 @@ pub type Report<'a, D> = &'a mut dyn FnMut(Hit<D>) -> f32;
 
 pub trait Routines<D: Dimension> {
     fn run_phase(&self, world: &mut World<D>, workers: &dyn Workers);
+    fn walk(&self, world: &mut World<D>, collider: ColliderId, walker: &mut Walker<D>, dt: f32) -> Checked;
+    fn slide(&self, slider: Slider<D>, motion: D::Vector) -> Slide<D>;
     fn hull(&self, points: &[D::Vector]) -> Checked<D::Core>;
     fn mesh(&self, vertices: &[D::Vector], indices: &[u32]) -> Checked<Mesh<D>>;
     fn ray(&self, world: &World<D>, ray: Ray<D>, limit: f32, filter: Filter<D>, report: Report<D>);
-    fn sweep(
-        &self,
-        world: &World<D>,
-        shape: &Shape<D>,
-        way: (D::Rotation, Ray<D>, f32),
-        filter: Filter<D>,
-    ) -> Option<Hit<D>>;
+    fn sweep(&self, world: &World<D>, shape: &Shape<D>, cast: &Cast<D>, filter: Filter<D>) -> Option<Hit<D>>;
     fn nearby(
         &self,
         world: &World<D>,
@@ -41,6 +40,14 @@ impl<D: Dimension> Routines<D> for Compiled {
         world.run_phase(workers);
     }
 
+    fn walk(&self, world: &mut World<D>, collider: ColliderId, walker: &mut Walker<D>, dt: f32) -> Checked {
+        world.take_stride(collider, walker, dt)
+    }
+
+    fn slide(&self, slider: Slider<D>, motion: D::Vector) -> Slide<D> {
+        slider.move_and_slide(motion)
+    }
+
     fn hull(&self, points: &[D::Vector]) -> Checked<D::Core> {
         D::Core::hull(points)
     }
@@ -53,14 +60,8 @@ impl<D: Dimension> Routines<D> for Compiled {
         world.trace_ray(ray, limit, filter, report);
     }
 
-    fn sweep(
-        &self,
-        world: &World<D>,
-        shape: &Shape<D>,
-        way: (D::Rotation, Ray<D>, f32),
-        filter: Filter<D>,
-    ) -> Option<Hit<D>> {
-        world.sweep(shape, way, filter)
+    fn sweep(&self, world: &World<D>, shape: &Shape<D>, cast: &Cast<D>, filter: Filter<D>) -> Option<Hit<D>> {
+        world.sweep(shape, cast, filter)
     }
 
     fn nearby(

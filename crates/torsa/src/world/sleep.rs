@@ -32,7 +32,49 @@ pub fn rests<D: Dimension>(body: &mut Body<D>, settings: &Settings<D>, fields: &
     body.rest_time >= REST_TIME
 }
 
+/// What keeps a body awake.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Wakefulness {
+    /// The world's settings.
+    SleepingIsOff,
+    /// Its own options.
+    CannotSleep,
+    /// A field that couples bodies, or a custom one.
+    ChangingField,
+    /// A motor, a conveyor or a moving kinematic body.
+    Driven,
+    /// Its own motion.
+    Moving,
+    /// Forces or edits that keep coming.
+    Disturbed,
+    /// Nothing but time.
+    Settling,
+}
+
 impl<D: Dimension> World<D> {
+    /// Why a dynamic body is awake, with the body of its island that the reason belongs to.
+    pub fn wakefulness(&self, id: BodyId) -> Option<(Wakefulness, BodyId)> {
+        let seat = self.bodies.get(id).filter(|body| body.is_movable && self.bodies.is_awake(id))?.seat as usize;
+        let island = self.plan.islands.iter().find(|island| island.bodies.contains(&seat));
+        let mates = island.map_or(&[][..], |island| &self.plan.bodies[island.bodies.clone()]);
+        let reason = |id: BodyId| {
+            let body = self.bodies.get(id)?;
+            let limit = if body.is_constrained() { REST_SPEED * self.settings.length_unit } else { 0.0 };
+            let reason = match () {
+                () if !self.settings.sleeping => Wakefulness::SleepingIsOff,
+                () if !body.options.can_sleep => Wakefulness::CannotSleep,
+                () if self.fields.are_restless(body) => Wakefulness::ChangingField,
+                () if self.is_driven(id) => Wakefulness::Driven,
+                () if body.velocity.extreme(body.reach) > limit => Wakefulness::Moving,
+                () if body.rest_time <= self.dt => Wakefulness::Disturbed,
+                () => return None,
+            };
+            Some((reason, id))
+        };
+        reason(id).or_else(|| mates.iter().find_map(|&mate| reason(mate))).or(Some((Wakefulness::Settling, id)))
+    }
+
     /// Whether the body is there and takes part in steps. A static body never does.
     pub fn is_awake(&self, id: BodyId) -> bool {
         self.bodies.get(id).is_some() && self.bodies.is_awake(id)

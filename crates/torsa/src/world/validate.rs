@@ -9,7 +9,7 @@ use crate::solver::Plan;
 
 macro_rules! ensure {
     ($holds:expr, $($about:expr),+) => {
-        if !$holds {
+        if let false = $holds {
             return Err(format!("{} fails for {:?}", stringify!($holds), ($($about),+)));
         }
     };

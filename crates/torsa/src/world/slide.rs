@@ -1,0 +1,162 @@
+//! Moving a shape through the world, along whatever it meets.
+
+use smallvec::SmallVec;
+
+use super::query::Cast;
+use super::{Filter, Hit, World};
+use crate::error;
+use crate::geometry::ray::Ray;
+use crate::math::{Dimension, Linear, Pose, Rotation};
+use crate::shape::Shape;
+use crate::tuning::ONE_WAY_COSINE;
+
+/// Where a shape came to, and what it met.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Slide<D: Dimension> {
+    /// Of its origin.
+    pub position: D::Vector,
+    /// In the order that it met them.
+    pub hits: Vec<Hit<D>>,
+    /// Whether it began in an overlap that it could not leave.
+    pub is_stuck: bool,
+}
+
+/// A shape on its way. It keeps a thin skin clear around it, so that rounding never leaves it inside anything.
+#[derive(Clone, Copy)]
+pub struct Slider<'a, D: Dimension> {
+    pub world: &'a World<D>,
+    pub shape: &'a Shape<D>,
+    pub pose: Pose<D>,
+    pub filter: Filter<'a, D>,
+    pub skin: f32,
+    /// s, that the obstacles last moved for.
+    pub dt: f32,
+    pub drops_through: bool,
+}
+
+/// The normals that a motion may not go against.
+pub type Planes<D> = SmallVec<[<D as Dimension>::Vector; 6]>;
+
+/// The nearest motion that goes against none of the planes: along one, along the crease of two, or none.
+pub fn clipped<D: Dimension>(motion: D::Vector, planes: &Planes<D>) -> D::Vector {
+    let is_free = |way: &D::Vector| planes.iter().all(|plane| plane.dot(*way) >= -2e-5 * way.length());
+    let along_planes = planes.iter().filter(|plane| plane.dot(motion) < 0.0).map(|&plane| motion.across(plane));
+    let pairs =
+        planes.iter().enumerate().flat_map(|(i, &a)| planes[..i].iter().map(move |&b| (a, b))).filter(|_| D::AXES == 3);
+    let along_creases = pairs.filter_map(|(a, b)| Some(motion.across(a).across(b.across(a).direction()?)));
+    let ways = [motion].into_iter().chain(along_planes).chain(along_creases).filter(is_free);
+    ways.max_by(|a, b| a.length_squared().total_cmp(&b.length_squared())).unwrap_or_default()
+}
+
+impl<'a, D: Dimension> Slider<'a, D> {
+    pub fn new(world: &'a World<D>, shape: &'a Shape<D>, pose: Pose<D>, filter: Filter<'a, D>) -> Self {
+        let skin = 0.025 * shape.thickness().max(0.1 * shape.reach());
+        Self { world, shape, pose, filter, skin, dt: world.dt, drops_through: false }
+    }
+
+    /// How far into a one-way collider the shape may be and still be on top, since that may have risen into it.
+    pub fn one_way_depth(&self, hit: &Hit<D>) -> Option<f32> {
+        let collider = &self.world.colliders[hit.collider];
+        let rise = self.world.bodies[collider.body].velocity_at(hit.point).dot(hit.normal).max(0.0);
+        collider.options.one_way.map(|_| rise * self.dt - 0.25 * self.skin)
+    }
+
+    /// Of a hit whose distance is the gap.
+    fn is_solid(&self, hit: &Hit<D>) -> bool {
+        let collider = &self.world.colliders[hit.collider];
+        let Some((side, depth)) = collider.options.one_way.zip(self.one_way_depth(hit)) else { return true };
+        let side = self.world.bodies[collider.body].rotation.compose(collider.options.pose.rotation).rotate(side);
+        !self.drops_through && side.dot(hit.normal) >= ONE_WAY_COSINE && hit.distance >= -depth
+    }
+
+    pub fn cast(&self, motion: D::Vector) -> Option<Hit<D>> {
+        let ray = Ray { origin: self.pose.position, direction: motion.direction()? };
+        let accepts = &|hit: &Hit<D>| hit.normal.dot(ray.direction) < -1e-4 && self.is_solid(hit);
+        self.world.sweep(
+            self.shape,
+            &Cast { rotation: self.pose.rotation, ray, limit: motion.length(), skin: self.skin, accepts },
+            self.filter,
+        )
+    }
+
+    /// Goes straight until it is stopped, and returns what stopped it with the motion that is left.
+    pub fn advance(&mut self, motion: D::Vector) -> Option<(Hit<D>, D::Vector)> {
+        let hit = self.cast(motion);
+        let done = hit.map_or(motion, |hit| motion * (hit.distance / motion.length()));
+        self.pose.position += done;
+        hit.map(|hit| (hit, motion - done))
+    }
+
+    /// `deflect` is given each hit and the motion that is left. It adds planes, and may change that motion.
+    pub fn slide(
+        &mut self,
+        motion: D::Vector,
+        mut deflect: impl FnMut(&Self, &Hit<D>, &mut D::Vector, &mut Planes<D>),
+    ) {
+        let (mut left, mut planes) = (motion, Planes::<D>::new());
+        for _ in 0..6 {
+            let Some((hit, mut rest)) = self.advance(left) else { break };
+            deflect(self, &hit, &mut rest, &mut planes);
+            left = clipped::<D>(rest, &planes);
+            // Turning back on itself is what makes a character shake in a corner.
+            if left.dot(motion) <= 0.0 || left.length() < 1e-3 * self.skin {
+                break;
+            }
+        }
+    }
+
+    /// Leaves whatever it overlaps and `counts`. Returns whether it could. What cannot move has the last word.
+    pub fn escape(&mut self, counts: impl Fn(&Hit<D>) -> bool) -> bool {
+        let mut deepest = 0.0;
+        for _ in 0..6 {
+            let mut hits = SmallVec::<[Hit<D>; 8]>::new();
+            self.world.find_nearby(self.shape, self.pose, self.skin, self.filter, &mut |hit| {
+                hits.extend(Some(hit).filter(|hit| self.is_solid(hit) && counts(hit)));
+                0.0
+            });
+            deepest = hits.iter().map(|hit| hit.distance).fold(self.skin, f32::min);
+            if deepest >= 0.6 * self.skin {
+                break;
+            }
+            hits.sort_by_key(|hit| !self.world.bodies.is_awake(self.world.colliders[hit.collider].body));
+            let mut push = D::Vector::ZERO;
+            for hit in hits.iter().cycle().take(8 * hits.len()) {
+                push += hit.normal * (self.skin - hit.distance - push.dot(hit.normal)).max(0.0);
+            }
+            // The way out may lead into something that was not near before.
+            let ignored = |collider: &crate::Collider<D>| {
+                hits.iter().any(|hit| std::ptr::eq(collider, &self.world.colliders[hit.collider]) && hit.distance < 0.0)
+            };
+            let filter = |collider: &crate::Collider<D>| (self.filter)(collider) && !ignored(collider);
+            let mut way_out = Slider { filter: &filter, ..*self };
+            way_out.slide(push, |_, hit, _, planes| planes.push(hit.normal));
+            self.pose = way_out.pose;
+        }
+        deepest >= -self.skin
+    }
+}
+
+impl<D: Dimension> World<D> {
+    /// Moves a shape by `motion` without turning it, sliding along what it meets. It first leaves any overlap.
+    ///
+    /// It stops a fortieth of its half width short of a surface. One-way colliders stop it only from their solid side.
+    pub fn move_and_slide(&self, shape: &Shape<D>, pose: Pose<D>, motion: D::Vector, filter: Filter<D>) -> Slide<D> {
+        match error::unit_pose(pose).ok().filter(|_| error::finite("motion", motion).is_ok() && !shape.is_half_space())
+        {
+            Some(pose) => D::routines().slide(Slider::new(self, shape, pose, filter), motion),
+            None => Slide { position: pose.position, hits: Vec::new(), is_stuck: false },
+        }
+    }
+}
+
+impl<D: Dimension> Slider<'_, D> {
+    pub fn move_and_slide(mut self, motion: D::Vector) -> Slide<D> {
+        let (is_stuck, mut hits) = (!self.escape(|_| true), Vec::new());
+        self.slide(motion, |_, hit, _, planes| {
+            planes.push(hit.normal);
+            hits.push(*hit);
+        });
+        Slide { position: self.pose.position, hits, is_stuck }
+    }
+}
