@@ -1,1 +1,96 @@
-//! x
+//! Rigid-body physics for Bevy, in 2D and 3D.
+//!
+//! ```
+//! use bevy::prelude::*;
+//! use bevy_torsa::prelude::*;
+//!
+//! fn setup(mut commands: Commands) {
+//!     commands.spawn((RigidBody2d::Static, Collider2d::rectangle(20.0, 1.0)));
+//!     commands.spawn((RigidBody2d::Dynamic, Collider2d::circle(0.5), Transform::from_xyz(0.0, 4.0, 0.0)));
+//! }
+//!
+//! App::new().add_plugins((MinimalPlugins, Physics2dPlugin::default())).add_systems(Startup, setup).update();
+//! ```
+//!
+//! A type that depends on the dimension ends in `2d` or `3d`, and the two mirror each other. Units are metres,
+//! kilograms, seconds and radians; [`PhysicsPlugin::with_length_unit`] suits a game in pixels.
+//!
+//! Components are the truth between steps: write any of them, or the `Transform`, and the next step starts from there.
+//! [`PhysicsSystems`] lists the parts of a step, and [`Physics`] answers queries.
+
+#![cfg_attr(not(any(feature = "2d", feature = "3d")), allow(unused))]
+
+mod character;
+mod components;
+mod diagnostics;
+mod events;
+mod frame;
+#[cfg(feature = "gizmos")]
+mod gizmos;
+mod intake;
+mod interpolation;
+#[cfg(feature = "mesh")]
+mod mesh;
+mod physics;
+#[cfg(feature = "picking")]
+mod picking;
+mod plugin;
+mod problems;
+mod query;
+mod settings;
+mod snapshot;
+mod space;
+mod state;
+mod step;
+mod write_back;
+
+pub use character::*;
+pub use components::*;
+pub use diagnostics::{EnergyJump, EnergyMonitor, PhysicsDiagnostics, Totals};
+pub use events::*;
+#[cfg(feature = "gizmos")]
+pub use gizmos::PhysicsGizmos;
+#[cfg(feature = "mesh")]
+pub use mesh::*;
+pub use physics::*;
+#[cfg(feature = "picking")]
+pub use picking::PhysicsPickingPlugin;
+pub use plugin::*;
+pub use problems::PhysicsProblems;
+pub use query::*;
+pub use settings::*;
+pub use snapshot::*;
+pub use space::Space;
+/// The engine, whose types some of the plugin's readers hand out.
+pub use torsa as engine;
+pub use torsa::InputError;
+
+/// All that a game needs.
+pub mod prelude {
+    #[doc(no_inline)]
+    pub use crate::{CastFilter, EnergyMonitor, PhysicsProblems, PhysicsSystems, RefreshPhysics};
+    #[doc(no_inline)]
+    pub use crate::{character::*, components::*, events::*, settings::*};
+
+    #[cfg(feature = "gizmos")]
+    #[doc(no_inline)]
+    pub use crate::PhysicsGizmos;
+    #[cfg(feature = "picking")]
+    #[doc(no_inline)]
+    pub use crate::PhysicsPickingPlugin;
+    #[cfg(feature = "mesh")]
+    #[doc(no_inline)]
+    pub use crate::mesh::*;
+    #[cfg(feature = "2d")]
+    #[doc(no_inline)]
+    pub use crate::{ContactEditor2d, Hit2d, Physics2d, Physics2dPlugin, PhysicsSnapshot2d};
+    #[cfg(feature = "3d")]
+    #[doc(no_inline)]
+    pub use crate::{ContactEditor3d, Hit3d, Physics3d, Physics3dPlugin, PhysicsSnapshot3d};
+}
+
+/// For the crates of this workspace. It is not part of the stable API.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::components::internal::{FieldComponent, JointComponent};
+}

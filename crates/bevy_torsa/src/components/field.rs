@@ -1,0 +1,119 @@
+//! Force fields: forces that the integrator evaluates at every stage of a step.
+
+use std::sync::Arc;
+
+use bevy::prelude::*;
+use torsa::{FieldSample, ForceField, Load};
+
+use super::internal::FieldComponent;
+
+/// Limits the force field on this entity to some bodies. Without it, a field acts on every dynamic body.
+#[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
+#[reflect(Component, Default, Clone, Debug, PartialEq)]
+pub struct ActsOn(#[entities] pub Vec<Entity>);
+
+macro_rules! fields {
+    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $inertia:ty, $name:ident, $custom:ident) => {
+        /// A force on centres of mass that depends on where they are and how they move. See [`ActsOn`].
+        #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+        #[reflect(Component, Clone, Debug, PartialEq)]
+        #[non_exhaustive]
+        pub enum $name {
+            /// The same acceleration everywhere, in m/s², on top of the world's gravity.
+            Gravity($vector),
+            /// Pulls at strength / r² m/s².
+            Attractor {
+                /// The world point that it pulls towards.
+                position: $vector,
+                /// m³/s²
+                strength: f32,
+            },
+            /// Each body pulls each other with constant m₁ m₂ / (r² + softening²).
+            MutualGravity {
+                /// N m²/kg²
+                constant: f32,
+                /// m. Bounds the force in a close pass.
+                softening: f32,
+            },
+            /// Pulls with stiffness (r - rest_length) + damping r'.
+            Spring {
+                /// The world point at its other end, or `None` for a spring between the two bodies that it acts on.
+                anchor: Option<$vector>,
+                /// N/m
+                stiffness: f32,
+                /// N s/m
+                damping: f32,
+                /// m
+                rest_length: f32,
+            },
+            /// With u the velocity through the wind, a force of -(linear + quadratic |u|) u.
+            Drag {
+                /// N s/m
+                linear: f32,
+                /// N s²/m²
+                quadratic: f32,
+                /// N m s. The torque is -angular times the spin.
+                angular: f32,
+                /// m/s
+                wind: $vector,
+            },
+        }
+
+        impl FieldComponent<$dimension> for $name {
+            fn to_engine(&self) -> ForceField<$dimension> {
+                match *self {
+                    Self::Gravity(acceleration) => ForceField::Gravity(acceleration),
+                    Self::Attractor { position, strength } => ForceField::Attractor { position, strength },
+                    Self::MutualGravity { constant, softening } => ForceField::MutualGravity { constant, softening },
+                    Self::Spring { anchor, stiffness, damping, rest_length } => {
+                        ForceField::Spring { anchor, stiffness, damping, rest_length }
+                    }
+                    Self::Drag { linear, quadratic, angular, wind } => {
+                        ForceField::Drag { linear, quadratic, angular, wind }
+                    }
+                }
+            }
+
+            fn from_engine(field: &ForceField<$dimension>) -> Option<Self> {
+                Some(match *field {
+                    ForceField::Gravity(acceleration) => Self::Gravity(acceleration),
+                    ForceField::Attractor { position, strength } => Self::Attractor { position, strength },
+                    ForceField::MutualGravity { constant, softening } => Self::MutualGravity { constant, softening },
+                    ForceField::Spring { anchor, stiffness, damping, rest_length } => {
+                        Self::Spring { anchor, stiffness, damping, rest_length }
+                    }
+                    ForceField::Drag { linear, quadratic, angular, wind } => {
+                        Self::Drag { linear, quadratic, angular, wind }
+                    }
+                    _ => return None,
+                })
+            }
+        }
+
+        /// A force field of your own. It is code, so it is not serialised. See [`ActsOn`].
+        #[derive(Component, Clone, Reflect)]
+        #[reflect(opaque)]
+        #[reflect(Clone)]
+        pub struct $custom(ForceField<$dimension>);
+
+        impl $custom {
+            /// From a function that gives the force, in N, and the torque, in N m, on a body.
+            ///
+            /// It may be called from several threads. `Entity::from_bits(sample.tag)` is the body.
+            pub fn new(law: impl Fn(&FieldSample<$dimension>) -> ($vector, $angular) + Send + Sync + 'static) -> Self {
+                Self(ForceField::Custom(Arc::new(move |sample| {
+                    let (force, torque) = law(sample);
+                    Load { force, torque }
+                })))
+            }
+        }
+
+        impl From<$custom> for ForceField<$dimension> {
+            fn from(field: $custom) -> Self {
+                field.0
+            }
+        }
+    };
+}
+
+for_both!(fields, 2d: [ForceField2d, CustomField2d], 3d: [ForceField3d, CustomField3d]);

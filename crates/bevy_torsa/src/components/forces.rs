@@ -1,0 +1,130 @@
+//! Forces and impulses, gathered for the coming step.
+
+use bevy::prelude::*;
+use torsa::math::Dimension;
+use torsa::{Body, Load};
+
+use super::internal::Gathered;
+
+macro_rules! forces {
+    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $inertia:ty, $name:ident, $at_point:ident) => {
+        /// The forces and impulses gathered for the coming step, which applies and clears them.
+        ///
+        /// A force lasts for one step, so apply it in each, from [`PhysicsSystems::Forces`](crate::PhysicsSystems).
+        /// An impulse can be applied from anywhere. All directions are the world's.
+        #[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
+        #[reflect(Component, Default, Clone, Debug, PartialEq)]
+        pub struct $name {
+            force: $vector,
+            torque: $angular,
+            impulse: $vector,
+            angular_impulse: $angular,
+            at_points: Vec<$at_point>,
+        }
+
+        #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+        struct $at_point {
+            amount: $vector,
+            point: $vector,
+            is_local: bool,
+            is_impulse: bool,
+        }
+
+        impl $name {
+            /// N, through the centre of mass.
+            pub fn apply(&mut self, force: $vector) {
+                self.force += force;
+            }
+
+            /// N m
+            pub fn apply_torque(&mut self, torque: $angular) {
+                self.torque += torque;
+            }
+
+            /// N, at a point in the world. It also gives the torque r × F.
+            pub fn apply_at_point(&mut self, force: $vector, point: $vector) {
+                self.at_points.push($at_point { amount: force, point, is_local: false, is_impulse: false });
+            }
+
+            /// N, at a point in the body's own frame.
+            pub fn apply_at_local_point(&mut self, force: $vector, point: $vector) {
+                self.at_points.push($at_point { amount: force, point, is_local: true, is_impulse: false });
+            }
+
+            /// N s, through the centre of mass.
+            pub fn apply_impulse(&mut self, impulse: $vector) {
+                self.impulse += impulse;
+            }
+
+            /// N m s
+            pub fn apply_angular_impulse(&mut self, impulse: $angular) {
+                self.angular_impulse += impulse;
+            }
+
+            /// N s, at a point in the world.
+            pub fn apply_impulse_at_point(&mut self, impulse: $vector, point: $vector) {
+                self.at_points.push($at_point { amount: impulse, point, is_local: false, is_impulse: true });
+            }
+
+            /// N s, at a point in the body's own frame.
+            pub fn apply_impulse_at_local_point(&mut self, impulse: $vector, point: $vector) {
+                self.at_points.push($at_point { amount: impulse, point, is_local: true, is_impulse: true });
+            }
+
+            /// Whether nothing has been gathered.
+            pub fn is_empty(&self) -> bool {
+                *self == Self::default()
+            }
+
+            /// Forgets what has been gathered.
+            pub fn clear(&mut self) {
+                self.at_points.clear();
+                *self = Self { at_points: std::mem::take(&mut self.at_points), ..Self::default() };
+            }
+        }
+
+        impl Gathered<$dimension> for $name {
+            fn is_empty(&self) -> bool {
+                self.is_empty()
+            }
+
+            fn take(
+                &mut self,
+                body: &Body<$dimension>,
+                scale: $vector,
+                mut show: impl FnMut($vector, $vector),
+            ) -> [Load<$dimension>; 2] {
+                let mut loads = [
+                    Load { force: self.force, torque: self.torque },
+                    Load { force: self.impulse, torque: self.angular_impulse },
+                ];
+                let center = body.center_of_mass();
+                if self.force != <$vector>::ZERO {
+                    show(center, self.force);
+                }
+                for &$at_point { amount, point, is_local, is_impulse } in &self.at_points {
+                    let turned = torsa::Pose::<$dimension>::new(<$vector>::ZERO, body.pose().rotation);
+                    let arm = if is_local {
+                        turned.transform_point(point * scale - body.inverse_mass().center)
+                    } else {
+                        point - center
+                    };
+                    loads[usize::from(is_impulse)].force += amount;
+                    loads[usize::from(is_impulse)].torque += <$dimension>::cross(arm, amount);
+                    if !is_impulse {
+                        show(center + arm, amount);
+                    }
+                }
+                self.clear();
+                loads
+            }
+
+            fn drop_forces(&mut self) {
+                (self.force, self.torque) = Default::default();
+                self.at_points.retain(|entry| entry.is_impulse);
+            }
+        }
+    };
+}
+
+for_both!(forces, 2d: [Forces2d, AtPoint2d], 3d: [Forces3d, AtPoint3d]);

@@ -1,0 +1,442 @@
+//! Joints between bodies.
+
+use bevy::prelude::*;
+use torsa::math::Rotation;
+use torsa::{JointKind, JointOptions, Pose};
+
+use super::internal::JointComponent;
+use super::{JointAxis, JointMotor, JointSpring};
+use crate::Space;
+
+/// Where a joint's anchors are, or how its frames are turned.
+#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+pub enum JointPlacement<T> {
+    /// In the frame of the first body and in that of the second.
+    Local([T; 2]),
+    /// In the world, for both. It becomes `Local` when the joint takes hold, from where the bodies are then.
+    World(T),
+}
+
+/// Which ways the second frame of a 2D joint may move in the first.
+#[cfg(feature = "2d")]
+#[derive(Clone, Debug, PartialEq, Reflect)]
+#[non_exhaustive]
+pub enum JointKind2d {
+    /// None.
+    Fixed,
+    /// It turns.
+    Hinge(JointAxis),
+    /// It slides along x.
+    Slider(JointAxis),
+    /// Only the distance between the anchors is held: a rod, a rope or a spring.
+    Distance(JointAxis),
+    /// It is a wheel on a strut.
+    Wheel {
+        /// Along y.
+        suspension: JointAxis,
+        /// The wheel's turn.
+        spin: JointAxis,
+    },
+    /// Each axis is locked, limited or free.
+    Generic {
+        /// Along x and y.
+        slides: [JointAxis; 2],
+        /// The turn.
+        turn: JointAxis,
+    },
+}
+
+/// Which ways the second frame of a 3D joint may move in the first.
+#[cfg(feature = "3d")]
+#[derive(Clone, Debug, PartialEq, Reflect)]
+#[non_exhaustive]
+pub enum JointKind3d {
+    /// None.
+    Fixed,
+    /// It turns about z.
+    Hinge(JointAxis),
+    /// It slides along x.
+    Slider(JointAxis),
+    /// Only the distance between the anchors is held: a rod, a rope or a spring.
+    Distance(JointAxis),
+    /// It is a wheel on a strut.
+    Wheel {
+        /// Along y.
+        suspension: JointAxis,
+        /// About the wheel's own z.
+        spin: JointAxis,
+        /// About y.
+        steering: JointAxis,
+    },
+    /// It turns any way.
+    Ball {
+        /// rad. The greatest angle between the two frames' z axes.
+        max_swing: Option<f32>,
+        /// The turn about z.
+        twist: JointAxis,
+        /// What drives it.
+        motor: Option<BallMotor>,
+    },
+    /// Each axis is locked, limited or free.
+    Generic {
+        /// Along x, y and z.
+        slides: [JointAxis; 3],
+        /// About x, y and z.
+        turns: [JointAxis; 3],
+    },
+}
+
+/// Turns the second body of a ball joint about any axis.
+#[cfg(feature = "3d")]
+#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+pub struct BallMotor {
+    /// The rotation of the second frame within the first to reach and hold, if any.
+    pub target: Option<Quat>,
+    /// rad/s, in the first frame. The spin to keep where there is no target.
+    pub angular_velocity: Vec3,
+    /// N m. May be infinite.
+    pub max_torque: f32,
+}
+
+macro_rules! joint {
+    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $inertia:ty, $name:ident, $kind:ident) => {
+        /// Joins two bodies, or the world and a body. Spawn it as an entity of its own.
+        ///
+        /// It waits until both bodies exist. By default it is anchored at the second body's origin, or for a rod, a rope
+        /// or a spring at each body's own,
+        /// and the bodies' present rotations count as no turn.
+        #[derive(Component, Clone, Debug, PartialEq, Reflect)]
+        #[reflect(Component, Clone, Debug, PartialEq)]
+        #[non_exhaustive]
+        pub struct $name {
+            /// `None` is the world.
+            #[entities]
+            pub first: Option<Entity>,
+            /// The body whose motion relative to the first the joint measures.
+            #[entities]
+            pub second: Entity,
+            /// Which ways it may move.
+            pub kind: $kind,
+            /// m. `None` is the second body's origin, wherever that is when the joint takes hold.
+            pub anchors: Option<JointPlacement<$vector>>,
+            /// How its frames are turned.
+            pub rotations: JointPlacement<$rot>,
+            /// Whether the two bodies collide with each other. By default they do not.
+            pub bodies_collide: bool,
+            /// N. A greater force breaks the joint.
+            pub break_force: f32,
+            /// N m. A greater torque breaks the joint.
+            pub break_torque: f32,
+        }
+
+        impl $name {
+            /// A joint of any kind. `first` is an entity, or `None` for the world.
+            pub fn new(first: impl Into<Option<Entity>>, second: Entity, kind: $kind) -> Self {
+                let anchors = matches!(kind, $kind::Distance(_)).then_some(JointPlacement::Local([<$vector>::ZERO; 2]));
+                let (rotations, [break_force, break_torque]) =
+                    (JointPlacement::World(<$rot>::IDENTITY), [f32::INFINITY; 2]);
+                Self {
+                    first: first.into(),
+                    second,
+                    kind,
+                    anchors,
+                    rotations,
+                    bodies_collide: false,
+                    break_force,
+                    break_torque,
+                }
+            }
+
+            /// Welds the bodies together as they are.
+            pub fn fixed(first: impl Into<Option<Entity>>, second: Entity) -> Self {
+                Self::new(first, second, $kind::Fixed)
+            }
+
+            /// Lets the second body slide along a world direction.
+            pub fn slider(first: impl Into<Option<Entity>>, second: Entity, direction: $vector) -> Self {
+                Self::new(first, second, $kind::Slider(JointAxis::FREE)).with_axis(<$vector>::X, direction)
+            }
+
+            /// Keeps the anchors exactly `length` metres apart.
+            pub fn rod(first: impl Into<Option<Entity>>, second: Entity, length: f32) -> Self {
+                Self::new(first, second, $kind::Distance(JointAxis::limited(length, length)))
+            }
+
+            /// Keeps the anchors at most `length` metres apart.
+            pub fn rope(first: impl Into<Option<Entity>>, second: Entity, length: f32) -> Self {
+                Self::new(first, second, $kind::Distance(JointAxis::limited(0.0, length)))
+            }
+
+            /// Pulls the anchors towards the spring's target distance.
+            pub fn spring(first: impl Into<Option<Entity>>, second: Entity, spring: JointSpring) -> Self {
+                Self::new(first, second, $kind::Distance(JointAxis::FREE.with_spring(spring)))
+            }
+
+            /// With both anchors at one point of the world.
+            pub fn at(self, point: $vector) -> Self {
+                Self { anchors: Some(JointPlacement::World(point)), ..self }
+            }
+
+            /// With an anchor in each body's own frame.
+            pub fn with_anchors(self, on_first: $vector, on_second: $vector) -> Self {
+                Self { anchors: Some(JointPlacement::Local([on_first, on_second])), ..self }
+            }
+
+            /// With limits on its [main axis](Self::axis_mut), in m or rad.
+            pub fn with_limits(mut self, min: f32, max: f32) -> Self {
+                self.axis_mut().into_iter().for_each(|axis| axis.limits = Some([min, max]));
+                self
+            }
+
+            /// With a motor on its [main axis](Self::axis_mut).
+            pub fn with_motor(mut self, motor: JointMotor) -> Self {
+                self.set_motor(motor);
+                self
+            }
+
+            /// With a spring on its [main axis](Self::axis_mut).
+            pub fn with_spring(mut self, spring: JointSpring) -> Self {
+                self.axis_mut().into_iter().for_each(|axis| axis.spring = Some(spring));
+                self
+            }
+
+            /// With its two bodies colliding with each other.
+            pub fn with_collisions(self) -> Self {
+                Self { bodies_collide: true, ..self }
+            }
+
+            /// Breaking above a force, in N, or a torque, in N m.
+            pub fn breaking_above(self, force: f32, torque: f32) -> Self {
+                Self { break_force: force, break_torque: torque, ..self }
+            }
+
+            /// Sets or removes the motor on its [main axis](Self::axis_mut).
+            pub fn set_motor(&mut self, motor: impl Into<Option<JointMotor>>) {
+                if let Some(axis) = self.axis_mut() {
+                    axis.motor = motor.into();
+                }
+            }
+
+            /// Its main axis: the only one that moves, a wheel's spin, or a ball joint's twist.
+            /// A fixed or a generic joint has none.
+            pub fn axis_mut(&mut self) -> Option<&mut JointAxis> {
+                self.kind.axis_mut()
+            }
+
+            /// A zero direction leaves a rotation that is reported as bad.
+            fn with_axis(self, own: $vector, direction: $vector) -> Self {
+                let turn = <$dimension as torsa::Dimension>::Rotation::between(own, direction / direction.length());
+                Self { rotations: JointPlacement::World(<$dimension>::from_engine(turn)), ..self }
+            }
+        }
+
+        impl JointComponent<$dimension> for $name {
+            fn bodies(&self) -> (Option<Entity>, Entity) {
+                (self.first, self.second)
+            }
+
+            fn is_settled(&self) -> bool {
+                matches!((self.anchors, self.rotations), (Some(JointPlacement::Local(_)), JointPlacement::Local(_)))
+            }
+
+            fn settle(&mut self, bodies: [(Pose<$dimension>, $vector); 2]) {
+                if let JointPlacement::World(point) =
+                    self.anchors.unwrap_or(JointPlacement::World(bodies[1].0.position))
+                {
+                    self.anchors = Some(JointPlacement::Local(
+                        bodies.map(|(pose, scale)| pose.inverse_transform_point(point) / scale),
+                    ));
+                }
+                if let JointPlacement::World(rotation) = self.rotations {
+                    let local =
+                        |pose: Pose<$dimension>| pose.rotation.inverted().compose(<$dimension>::to_engine(rotation));
+                    self.rotations =
+                        JointPlacement::Local(bodies.map(|(pose, _)| <$dimension>::from_engine(local(pose))));
+                }
+            }
+
+            fn options(&self, scales: [$vector; 2]) -> JointOptions<$dimension> {
+                let mut frames = [Pose::IDENTITY; 2];
+                if let (Some(JointPlacement::Local(anchors)), JointPlacement::Local(rotations)) =
+                    (self.anchors, self.rotations)
+                {
+                    frames = [0, 1]
+                        .map(|side| Pose::new(anchors[side] * scales[side], <$dimension>::to_engine(rotations[side])));
+                }
+                let mut options = JointOptions::new(self.kind.to_engine(), frames);
+                (options.bodies_collide, options.break_force, options.break_torque) =
+                    (self.bodies_collide, self.break_force, self.break_torque);
+                options
+            }
+
+            fn from_options((first, second): (Option<Entity>, Entity), options: &JointOptions<$dimension>) -> Self {
+                let JointOptions { frames, bodies_collide, break_force, break_torque, .. } = *options;
+                let anchors = Some(JointPlacement::Local(frames.map(|frame| frame.position)));
+                let rotations = JointPlacement::Local(frames.map(|frame| <$dimension>::from_engine(frame.rotation)));
+                Self {
+                    first,
+                    second,
+                    kind: $kind::from_engine(&options.kind),
+                    anchors,
+                    rotations,
+                    bodies_collide,
+                    break_force,
+                    break_torque,
+                }
+            }
+        }
+    };
+}
+
+for_both!(joint, 2d: [Joint2d, JointKind2d], 3d: [Joint3d, JointKind3d]);
+
+#[cfg(feature = "2d")]
+impl Joint2d {
+    /// Lets the second body turn about the anchor.
+    pub fn hinge(first: impl Into<Option<Entity>>, second: Entity) -> Self {
+        Self::new(first, second, JointKind2d::Hinge(JointAxis::FREE))
+    }
+
+    /// Holds a wheel where it is on a chassis, on a sprung strut along the world's y.
+    pub fn wheel(chassis: Entity, wheel: Entity, suspension: JointSpring) -> Self {
+        Self::new(
+            chassis,
+            wheel,
+            JointKind2d::Wheel { suspension: JointAxis::FREE.with_spring(suspension), spin: JointAxis::FREE },
+        )
+    }
+}
+
+#[cfg(feature = "2d")]
+impl JointKind2d {
+    fn axis_mut(&mut self) -> Option<&mut JointAxis> {
+        match self {
+            Self::Hinge(axis) | Self::Slider(axis) | Self::Distance(axis) | Self::Wheel { spin: axis, .. } => {
+                Some(axis)
+            }
+            Self::Fixed | Self::Generic { .. } => None,
+        }
+    }
+
+    fn to_engine(&self) -> JointKind<torsa::Dim2> {
+        let locked = JointAxis::LOCKED;
+        match *self {
+            Self::Fixed => JointKind::Fixed,
+            Self::Hinge(axis) => JointKind::Hinge(axis.into()),
+            Self::Slider(axis) => JointKind::Slider(axis.into()),
+            Self::Distance(axis) => JointKind::Distance(axis.into()),
+            Self::Wheel { suspension, spin } => JointKind::Wheel(Box::new([suspension, spin, locked].map(Into::into))),
+            Self::Generic { slides: [x, y], turn } => {
+                JointKind::Generic(Box::new([x, y, locked, locked, locked, turn].map(Into::into)))
+            }
+        }
+    }
+
+    fn from_engine(kind: &JointKind<torsa::Dim2>) -> Self {
+        match kind {
+            &JointKind::Hinge(axis) | &JointKind::Ball { twist: axis, .. } => Self::Hinge(axis.into()),
+            &JointKind::Slider(axis) => Self::Slider(axis.into()),
+            &JointKind::Distance(axis) => Self::Distance(axis.into()),
+            JointKind::Wheel(axes) => Self::Wheel { suspension: axes[0].into(), spin: axes[1].into() },
+            JointKind::Generic(axes) => {
+                Self::Generic { slides: [axes[0].into(), axes[1].into()], turn: axes[5].into() }
+            }
+            _ => Self::Fixed,
+        }
+    }
+}
+
+#[cfg(feature = "3d")]
+impl Joint3d {
+    /// Lets the second body turn about a world direction through the anchor.
+    pub fn hinge(first: impl Into<Option<Entity>>, second: Entity, axis: Vec3) -> Self {
+        Self::new(first, second, JointKind3d::Hinge(JointAxis::FREE)).with_axis(Vec3::Z, axis)
+    }
+
+    /// Lets the second body turn any way about the anchor.
+    pub fn ball(first: impl Into<Option<Entity>>, second: Entity) -> Self {
+        Self::new(first, second, JointKind3d::Ball { max_swing: None, twist: JointAxis::FREE, motor: None })
+    }
+
+    /// A ball joint that swings at most `max_swing` radians from a world direction. Its main axis twists about that.
+    pub fn cone(first: impl Into<Option<Entity>>, second: Entity, axis: Vec3, max_swing: f32) -> Self {
+        let kind = JointKind3d::Ball { max_swing: Some(max_swing), twist: JointAxis::FREE, motor: None };
+        Self::new(first, second, kind).with_axis(Vec3::Z, axis)
+    }
+
+    /// Holds a wheel where it is on a chassis, on a sprung strut along the world's y, with its steering locked.
+    /// `axle` is a level direction of the world.
+    pub fn wheel(chassis: Entity, wheel: Entity, axle: Vec3, suspension: JointSpring) -> Self {
+        let (suspension, turn) = (JointAxis::FREE.with_spring(suspension), Vec2::new(axle.z, axle.x));
+        let half =
+            if turn.x > 0.0 { turn + Vec2::X * turn.length() } else { Vec2::new(turn.y, turn.length() - turn.x) };
+        let rotations =
+            JointPlacement::World(Quat::from_xyzw(0.0, half.y / half.length(), 0.0, half.x / half.length()));
+        Self {
+            rotations,
+            ..Self::new(
+                chassis,
+                wheel,
+                JointKind3d::Wheel { suspension, spin: JointAxis::FREE, steering: JointAxis::LOCKED },
+            )
+        }
+    }
+}
+
+#[cfg(feature = "3d")]
+impl JointKind3d {
+    fn axis_mut(&mut self) -> Option<&mut JointAxis> {
+        match self {
+            Self::Hinge(axis) | Self::Slider(axis) | Self::Distance(axis) => Some(axis),
+            Self::Wheel { spin: axis, .. } | Self::Ball { twist: axis, .. } => Some(axis),
+            Self::Fixed | Self::Generic { .. } => None,
+        }
+    }
+
+    fn to_engine(&self) -> JointKind<torsa::Dim3> {
+        match *self {
+            Self::Fixed => JointKind::Fixed,
+            Self::Hinge(axis) => JointKind::Hinge(axis.into()),
+            Self::Slider(axis) => JointKind::Slider(axis.into()),
+            Self::Distance(axis) => JointKind::Distance(axis.into()),
+            Self::Wheel { suspension, spin, steering } => {
+                JointKind::Wheel(Box::new([suspension, spin, steering].map(Into::into)))
+            }
+            Self::Ball { max_swing, twist, motor } => {
+                let motor = motor.map(|BallMotor { target, angular_velocity, max_torque }| torsa::BallMotor {
+                    target,
+                    angular_velocity,
+                    max_torque,
+                });
+                JointKind::Ball { max_swing, twist: twist.into(), motor }
+            }
+            Self::Generic { slides: [x, y, z], turns: [i, j, k] } => {
+                JointKind::Generic(Box::new([x, y, z, i, j, k].map(Into::into)))
+            }
+        }
+    }
+
+    fn from_engine(kind: &JointKind<torsa::Dim3>) -> Self {
+        match kind {
+            &JointKind::Hinge(axis) => Self::Hinge(axis.into()),
+            &JointKind::Slider(axis) => Self::Slider(axis.into()),
+            &JointKind::Distance(axis) => Self::Distance(axis.into()),
+            JointKind::Wheel(axes) => {
+                Self::Wheel { suspension: axes[0].into(), spin: axes[1].into(), steering: axes[2].into() }
+            }
+            &JointKind::Ball { max_swing, twist, motor } => {
+                let motor = motor.map(|torsa::BallMotor { target, angular_velocity, max_torque }| BallMotor {
+                    target,
+                    angular_velocity,
+                    max_torque,
+                });
+                Self::Ball { max_swing, twist: twist.into(), motor }
+            }
+            JointKind::Generic(axes) => {
+                let [x, y, z, i, j, k] = axes.map(Into::into);
+                Self::Generic { slides: [x, y, z], turns: [i, j, k] }
+            }
+            _ => Self::Fixed,
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! The limits, the spring and the motor of one way in which a joint moves.
+
+use bevy::prelude::*;
+
+/// Pulls a joint's coordinate towards a target. Its stiffness follows the mass that it moves.
+#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+pub struct JointSpring {
+    /// m or rad
+    pub target: f32,
+    /// Hz, undamped.
+    pub frequency: f32,
+    /// 0 swings for ever, and 1 just does not swing.
+    pub damping_ratio: f32,
+}
+
+impl JointSpring {
+    /// Towards zero.
+    pub const fn new(frequency: f32, damping_ratio: f32) -> Self {
+        Self { target: 0.0, frequency, damping_ratio }
+    }
+
+    /// Towards `target`, in m or rad.
+    pub const fn towards(self, target: f32) -> Self {
+        Self { target, ..self }
+    }
+}
+
+/// Drives a joint's coordinate.
+#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+pub struct JointMotor {
+    /// m or rad. The position to reach and hold, if any: by the shorter way round, unless limits bar that.
+    pub target: Option<f32>,
+    /// m/s or rad/s. The speed to keep or, with a target, not to pass.
+    pub speed: f32,
+    /// N or N m. May be infinite.
+    pub max_force: f32,
+}
+
+impl JointMotor {
+    /// Keeps a speed. At zero, it is a brake or the joint's friction.
+    pub const fn speed(speed: f32, max_force: f32) -> Self {
+        Self { target: None, speed, max_force }
+    }
+
+    /// Reaches a position as fast as its force allows, and holds it.
+    pub const fn position(target: f32, max_force: f32) -> Self {
+        Self { target: Some(target), speed: f32::INFINITY, max_force }
+    }
+}
+
+/// One way in which a joint can move.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
+pub struct JointAxis {
+    /// The least and the greatest coordinate, in m or rad, anywhere on the circle. Equal limits lock the axis.
+    pub limits: Option<[f32; 2]>,
+    /// What pulls it.
+    pub spring: Option<JointSpring>,
+    /// What drives it.
+    pub motor: Option<JointMotor>,
+}
+
+impl JointAxis {
+    /// Moves freely.
+    pub const FREE: Self = Self { limits: None, spring: None, motor: None };
+    /// Held at zero.
+    pub const LOCKED: Self = Self::limited(0.0, 0.0);
+
+    /// Moves freely between two limits.
+    pub const fn limited(min: f32, max: f32) -> Self {
+        Self { limits: Some([min, max]), ..Self::FREE }
+    }
+
+    /// With a spring.
+    pub const fn with_spring(self, spring: JointSpring) -> Self {
+        Self { spring: Some(spring), ..self }
+    }
+
+    /// With a motor.
+    pub const fn with_motor(self, motor: JointMotor) -> Self {
+        Self { motor: Some(motor), ..self }
+    }
+}
+
+macro_rules! convert {
+    ($from:ty => $to:ty, $spring:path, $motor:path) => {
+        impl From<$from> for $to {
+            fn from(axis: $from) -> Self {
+                use {$motor as Motor, $spring as Spring};
+                Self {
+                    limits: axis.limits,
+                    spring: axis.spring.map(|it| Spring {
+                        target: it.target,
+                        frequency: it.frequency,
+                        damping_ratio: it.damping_ratio,
+                    }),
+                    motor: axis.motor.map(|it| Motor { target: it.target, speed: it.speed, max_force: it.max_force }),
+                }
+            }
+        }
+    };
+}
+
+convert!(JointAxis => torsa::JointAxis, torsa::Spring, torsa::Motor);
+convert!(torsa::JointAxis => JointAxis, self::JointSpring, self::JointMotor);

@@ -1,0 +1,160 @@
+//! What can be set on a body, in either dimension.
+
+use std::ops::BitOr;
+
+use bevy::prelude::*;
+
+/// Rates of decay, in 1/s: left alone, a speed falls as exp(-rate t), at any tick rate.
+///
+/// On a body, it takes the place of the world's.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[reflect(Component, Default, Clone, Debug, PartialEq)]
+pub struct Damping {
+    /// Of the velocity.
+    pub linear: f32,
+    /// Of the angular velocity.
+    pub angular: f32,
+}
+
+impl Damping {
+    /// From the shares of velocity and of spin that are left after a second: 0.99 means spin *= 0.99^dt.
+    pub fn from_share_kept(linear: f32, angular: f32) -> Self {
+        torsa::Damping::from_share_kept(linear, angular).into()
+    }
+}
+
+impl From<Damping> for torsa::Damping {
+    fn from(Damping { linear, angular }: Damping) -> Self {
+        Self { linear, angular }
+    }
+}
+
+impl From<torsa::Damping> for Damping {
+    fn from(torsa::Damping { linear, angular }: torsa::Damping) -> Self {
+        Self { linear, angular }
+    }
+}
+
+/// The scheme that advances a body while it has no contact and no joint. On a body, it takes the place of the world's.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default, Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Integrator {
+    /// First order. An oscillator's energy grows.
+    ExplicitEuler,
+    /// First order, with bounded energy.
+    SemiImplicitEuler,
+    /// First order. Energy decays, and no force is too stiff.
+    BackwardEuler,
+    /// Second order. Energy grows slowly.
+    Midpoint,
+    /// Fourth order. Energy decays very slowly.
+    Rk4,
+    /// Second order, with bounded energy and one force evaluation.
+    PositionVerlet,
+    /// Second order, with bounded energy.
+    #[default]
+    VelocityVerlet,
+}
+
+impl Integrator {
+    /// Every scheme.
+    pub const ALL: &[Self] = &[
+        Self::ExplicitEuler,
+        Self::SemiImplicitEuler,
+        Self::BackwardEuler,
+        Self::Midpoint,
+        Self::Rk4,
+        Self::PositionVerlet,
+        Self::VelocityVerlet,
+    ];
+}
+
+mirror!(
+    Integrator,
+    torsa::Integrator,
+    VelocityVerlet,
+    ExplicitEuler,
+    SemiImplicitEuler,
+    BackwardEuler,
+    Midpoint,
+    Rk4,
+    PositionVerlet
+);
+
+/// World axes that a dynamic body may not move along or turn about. Combine them with `|`. The plane turns about z.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default, Clone, Debug, PartialEq)]
+pub struct LockedAxes {
+    /// Along x, y and z.
+    pub translation: [bool; 3],
+    /// About x, y and z.
+    pub rotation: [bool; 3],
+}
+
+#[expect(missing_docs, reason = "their names say it all")]
+impl LockedAxes {
+    pub const TRANSLATION: Self = Self { translation: [true; 3], rotation: [false; 3] };
+    pub const TRANSLATION_X: Self = Self { translation: [true, false, false], ..Self::TRANSLATION };
+    pub const TRANSLATION_Y: Self = Self { translation: [false, true, false], ..Self::TRANSLATION };
+    pub const TRANSLATION_Z: Self = Self { translation: [false, false, true], ..Self::TRANSLATION };
+    pub const ROTATION: Self = Self { translation: [false; 3], rotation: [true; 3] };
+    pub const ROTATION_X: Self = Self { rotation: [true, false, false], ..Self::ROTATION };
+    pub const ROTATION_Y: Self = Self { rotation: [false, true, false], ..Self::ROTATION };
+    pub const ROTATION_Z: Self = Self { rotation: [false, false, true], ..Self::ROTATION };
+}
+
+impl BitOr for LockedAxes {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        (torsa::Locks::from(self) | other.into()).into()
+    }
+}
+
+impl From<LockedAxes> for torsa::Locks {
+    fn from(axes: LockedAxes) -> Self {
+        Self::new(axes.translation, axes.rotation)
+    }
+}
+
+impl From<torsa::Locks> for LockedAxes {
+    fn from(locks: torsa::Locks) -> Self {
+        Self { translation: locks.translation(), rotation: locks.rotation() }
+    }
+}
+
+value_component! {
+    /// Multiplies the world's gravity for a body.
+    GravityScale(f32) = 1.0
+}
+
+value_component! {
+    /// rad/s. A dynamic body's own spin limit, in place of the world's. May be infinite.
+    MaxAngularSpeed(f32) = 50.0
+}
+
+marker_component! {
+    /// A body that is swept against moving bodies, as every fast body is against static ones.
+    Bullet
+}
+
+marker_component! {
+    /// A body that stays awake, and keeps its island awake.
+    NeverSleeps
+}
+
+marker_component! {
+    /// A body or a character that falls through one-way colliders. One step is enough to start it on its way.
+    DropThrough
+}
+
+marker_component! {
+    /// A body whose `Transform` shows the last step as it is, not a blend of the last two.
+    NoInterpolation
+}
+
+marker_component! {
+    /// Takes a body, a collider, a joint or a force field out of the simulation. A joint that breaks is given it.
+    PhysicsDisabled
+}

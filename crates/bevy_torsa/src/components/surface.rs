@@ -1,0 +1,123 @@
+//! What a collider is made of, and what it meets.
+//!
+//! A collider without a density, a friction, a restitution, a rolling resistance or layers takes its body's.
+
+use bevy::prelude::*;
+
+value_component! {
+    /// kg/m² or kg/m³, whatever the length unit. A collider without one takes its body's, or else 1.
+    Density(f32) = 1.0
+}
+
+/// How the coefficients of two surfaces make one. Where their rules differ, the later one in this list wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[non_exhaustive]
+pub enum CombineRule {
+    /// √(a b)
+    GeometricMean,
+    /// (a + b) / 2
+    Average,
+    /// The lesser.
+    Min,
+    /// a b
+    Multiply,
+    /// The greater.
+    Max,
+}
+
+mirror!(CombineRule, torsa::Combine, GeometricMean, Average, Min, Multiply, Max);
+
+/// The ratio of friction to normal force. A collider without one takes its body's, or else 0.6.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Component, Default, Clone, Debug, PartialEq)]
+pub struct Friction {
+    /// The most that holds without slipping.
+    pub static_coefficient: f32,
+    /// While slipping.
+    pub sliding_coefficient: f32,
+    /// `None` leaves it to the other surface, and then to the geometric mean.
+    pub combine: Option<CombineRule>,
+}
+
+impl Friction {
+    /// The same at rest and while slipping.
+    pub const fn new(coefficient: f32) -> Self {
+        Self { static_coefficient: coefficient, sliding_coefficient: coefficient, combine: None }
+    }
+}
+
+impl Default for Friction {
+    fn default() -> Self {
+        Self::new(torsa::Material::default().coefficients.sliding_friction)
+    }
+}
+
+/// The ratio of parting speed to approach speed. A collider without one takes its body's, or else 0.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[reflect(Component, Default, Clone, Debug, PartialEq)]
+pub struct Restitution {
+    /// From 0, for no bounce, to 1, for one that loses nothing.
+    pub coefficient: f32,
+    /// `None` leaves it to the other surface, and then to the greater.
+    pub combine: Option<CombineRule>,
+}
+
+impl Restitution {
+    /// With no rule of its own.
+    pub const fn new(coefficient: f32) -> Self {
+        Self { coefficient, combine: None }
+    }
+}
+
+value_component! {
+    /// The torque against rolling, over normal force times radius. The greater of two colliders' counts.
+    RollingResistance(f32) = 0.0
+}
+
+/// Two colliders meet if each is in a layer that the other collides with. Each bit is a layer.
+///
+/// A collider without them takes its body's.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[reflect(Component, Default, Clone, Debug, PartialEq)]
+pub struct CollisionLayers {
+    /// The layers that it is in. By default the first.
+    pub member_of: u32,
+    /// The layers that it collides with. By default all.
+    pub collides_with: u32,
+}
+
+impl CollisionLayers {
+    /// Meets nothing and is found by no query, but keeps its mass.
+    pub const NONE: Self = Self::new(0, 0);
+
+    /// From its two masks.
+    pub const fn new(member_of: u32, collides_with: u32) -> Self {
+        Self { member_of, collides_with }
+    }
+}
+
+impl Default for CollisionLayers {
+    fn default() -> Self {
+        Self::new(1, u32::MAX)
+    }
+}
+
+marker_component! {
+    /// A collider that reports what overlaps it, pushes nothing and weighs nothing.
+    Sensor
+}
+
+macro_rules! surface_components {
+    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $inertia:ty, $velocity:ident, $one_way:ident) => {
+        value_component! {
+            /// m/s, along a collider's own axes. Friction drags what touches it as a conveyor belt would.
+            $velocity($vector) = <$vector>::ZERO
+        }
+        value_component! {
+            /// The only side from which a collider is solid, along its own axes. By default its top.
+            $one_way($vector) = <$vector>::Y
+        }
+    };
+}
+
+for_both!(surface_components, 2d: [SurfaceVelocity2d, OneWay2d], 3d: [SurfaceVelocity3d, OneWay3d]);

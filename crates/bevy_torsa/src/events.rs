@@ -1,0 +1,98 @@
+//! What physics tells the game, both as messages and to observers.
+
+use bevy::prelude::*;
+use torsa::Touch;
+
+use crate::components::for_both;
+
+macro_rules! collision_event {
+    ($(#[$doc:meta])* $name:ident, $dimension:ty, |$touch:ident, $sign:ident| { $($(#[$field_doc:meta])* $field:ident: $type:ty = $value:expr,)* }) => {
+        $(#[$doc])*
+        ///
+        /// As a message it comes once for the pair. Observers get it on each collider, and on each collider's body if
+        /// that is another entity, always with their own side first.
+        #[derive(EntityEvent, Message, Clone, Copy, Debug, PartialEq)]
+        #[non_exhaustive]
+        pub struct $name {
+            /// The entity that is told: `collider` or `body`.
+            pub entity: Entity,
+            /// The collider on this side.
+            pub collider: Entity,
+            /// Its body, or the collider again if it has none.
+            pub body: Entity,
+            /// The collider on the other side.
+            pub other_collider: Entity,
+            /// Its body, or that collider again if it has none.
+            pub other_body: Entity,
+            /// Whether either collider is a sensor.
+            pub is_sensor: bool,
+            $($(#[$field_doc])* pub $field: $type,)*
+        }
+
+        impl $name {
+            /// If `entity` is the collider or the body of one side, the body of the other.
+            pub fn other_than(&self, entity: Entity) -> Option<Entity> {
+                let is_first = [self.collider, self.body].contains(&entity);
+                if is_first { Some(self.other_body) } else { [self.other_collider, self.other_body].contains(&entity).then_some(self.body) }
+            }
+
+            pub(crate) fn announce(world: &mut World, $touch: &Touch<$dimension>) {
+                let (colliders, bodies) = ($touch.tags.map(Entity::from_bits), $touch.body_tags.map(Entity::from_bits));
+                for (own, other, $sign) in [(0, 1, 1.0), (1, 0, -1.0)] {
+                    let event = Self {
+                        entity: colliders[own],
+                        collider: colliders[own],
+                        body: bodies[own],
+                        other_collider: colliders[other],
+                        other_body: bodies[other],
+                        is_sensor: $touch.is_sensor,
+                        $($field: $value,)*
+                    };
+                    if own == 0 {
+                        world.write_message(event);
+                    }
+                    world.trigger(event);
+                    if event.body != event.collider {
+                        world.trigger(Self { entity: event.body, ..event });
+                    }
+                }
+            }
+        }
+    };
+}
+
+macro_rules! collision_events {
+    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $inertia:ty, $start:ident, $end:ident) => {
+        collision_event! {
+            /// Two colliders began to touch, or one entered a sensor. Exactly one end follows.
+            $start, $dimension, |touch, sign| {
+                /// Where they met, in the world.
+                point: $vector = touch.point,
+                /// From `collider` towards `other_collider`.
+                normal: $vector = touch.normal * sign,
+                /// m/s, along the normal, before they met.
+                approach_speed: f32 = touch.approach_speed,
+                /// N s, along the normal, in the step that they met in.
+                impulse: f32 = touch.impulse,
+            }
+        }
+        collision_event! {
+            /// Two colliders parted. It also comes when one is despawned or disabled, so its entities may be gone.
+            $end, $dimension, |touch, _sign| {}
+        }
+    };
+}
+
+for_both!(collision_events, 2d: [CollisionStart2d, CollisionEnd2d], 3d: [CollisionStart3d, CollisionEnd3d]);
+
+/// A joint gave way. It is given [`PhysicsDisabled`](crate::PhysicsDisabled), and holds again if that is removed.
+#[derive(EntityEvent, Message, Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct JointBroke {
+    /// The joint.
+    pub entity: Entity,
+    /// N, that it broke under.
+    pub force: f32,
+    /// N m, that it broke under.
+    pub torque: f32,
+}

@@ -1,0 +1,117 @@
+//! Bringing a collider up to date.
+
+use bevy::ecs::query::QueryData;
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+use torsa::math::Linear;
+use torsa::{BodyId, BodyKind, ColliderOptions, InputError, Layers, Pose};
+
+use super::Intake;
+use crate::frame::Frame;
+use crate::*;
+
+#[derive(SystemParam)]
+pub struct Colliders<'w, 's, D: Space> {
+    pub shapes: Query<'w, 's, Own<D>>,
+    surfaces: Query<'w, 's, Surface>,
+}
+
+#[derive(QueryData)]
+pub struct Own<D: Space> {
+    shape: &'static <D as Space>::Collider,
+    sensor: Has<Sensor>,
+    surface_velocity: Option<&'static <D as Space>::SurfaceVelocity>,
+    one_way: Option<&'static <D as Space>::OneWay>,
+}
+
+/// What a collider takes from its body where it has none of its own.
+#[derive(QueryData)]
+struct Surface {
+    density: Option<&'static Density>,
+    friction: Option<&'static Friction>,
+    restitution: Option<&'static Restitution>,
+    rolling_resistance: Option<&'static RollingResistance>,
+    layers: Option<&'static CollisionLayers>,
+}
+
+impl SurfaceItem<'_, '_> {
+    fn apply<D: Space>(&self, options: &mut ColliderOptions<D>) {
+        let material = &mut options.material;
+        if let Some(friction) = self.friction {
+            (material.coefficients.static_friction, material.coefficients.sliding_friction) =
+                (friction.static_coefficient, friction.sliding_coefficient);
+            material.friction_combine = friction.combine.map(Into::into);
+        }
+        if let Some(restitution) = self.restitution {
+            (material.coefficients.restitution, material.restitution_combine) =
+                (restitution.coefficient, restitution.combine.map(Into::into));
+        }
+        material.coefficients.rolling_resistance =
+            self.rolling_resistance.map_or(material.coefficients.rolling_resistance, |it| it.0);
+        options.density = self.density.map_or(options.density, |density| density.0);
+        options.layers = self
+            .layers
+            .map_or(options.layers, |it| Layers { member_of: it.member_of, collides_with: it.collides_with });
+    }
+}
+
+impl<D: Space> Intake<'_, '_, '_, D> {
+    pub(super) fn sync_collider(&mut self, entity: Entity) -> Result<(), InputError> {
+        let is_wanted = self.ecs.colliders.shapes.contains(entity) && self.ecs.hierarchy.is_enabled(entity);
+        let owner = self.ecs.hierarchy.owner(entity).unwrap_or(entity);
+        let body = self.state.body_of(owner).filter(|_| is_wanted);
+        let outcome = body.map_or(Ok(()), |body| self.update_collider(entity, owner, body));
+        if body.is_none() || outcome.is_err() {
+            self.remove_collider(entity);
+        }
+        // Without its collider a dynamic body would fall through the floor.
+        let falls = |id| self.state.engine.body(id).is_some_and(|body| body.options().kind == BodyKind::Dynamic);
+        if outcome.is_err() && body.is_some_and(falls) {
+            self.remove_body(owner);
+            self.state.record(entity).blocks = Some(owner);
+        }
+        outcome
+    }
+
+    fn remove_collider(&mut self, entity: Entity) {
+        if let Some(id) = self.state.record(entity).collider.take() {
+            self.reweighed.extend(self.state.engine.collider(id).map(|collider| collider.body()));
+            self.state.engine.remove_collider(id);
+        }
+    }
+
+    fn update_collider(&mut self, entity: Entity, owner: Entity, body: BodyId) -> Result<(), InputError> {
+        let Ok(own) = self.ecs.colliders.shapes.get(entity) else { return Ok(()) };
+        let (mut pose, mut scale) = (Pose::IDENTITY, self.state.mirrors[body.index()].scale);
+        if owner != entity {
+            let base = Frame(Transform::from_scale(D::lift(scale, scale.at(0).abs())));
+            let parent = self.ecs.hierarchy.parent_frame(self.state, entity, Some(owner), base);
+            (pose, scale) = parent.child(&self.ecs.hierarchy.local(self.state, entity)).split::<D>();
+        }
+        let (known, shape_scale) = (self.state.collider_of(entity), Some(D::lift(scale, 0.0)));
+        let old = known.and_then(|id| self.state.engine.collider(id));
+        let mut options = ColliderOptions::new(match old {
+            Some(old) if self.state.records[&entity].shape_scale == shape_scale => old.options().shape.clone(),
+            _ => own.shape.scaled(scale),
+        });
+        let mirrored = |vector: D::Vector| vector * scale.map_each(f32::signum);
+        (options.pose, options.sensor, options.one_way) = (pose, own.sensor, own.one_way.map(|side| mirrored(**side)));
+        options.surface_velocity = own.surface_velocity.map(|velocity| mirrored(**velocity)).unwrap_or_default();
+        let sources = (owner != entity).then_some(owner).into_iter().chain([entity]);
+        sources
+            .filter_map(|source| self.ecs.colliders.surfaces.get(source).ok())
+            .for_each(|surface| surface.apply(&mut options));
+
+        let id = match known.filter(|_| old.is_some_and(|old| old.body() == body)) {
+            Some(id) => self.state.engine.set_collider(id, options).map(|()| id)?,
+            None => {
+                self.remove_collider(entity);
+                self.state.engine.add_collider(body, options, entity.to_bits())?
+            }
+        };
+        let record = self.state.record(entity);
+        (record.collider, record.shape_scale) = (Some(id), shape_scale);
+        self.reweighed.extend((owner != entity).then_some(body));
+        Ok(())
+    }
+}

@@ -1,0 +1,44 @@
+//! Handing the gathered forces and impulses to the engine.
+
+use bevy::prelude::*;
+
+use crate::components::internal::Gathered;
+use crate::state::State;
+use crate::{PhysicsProblems, PhysicsTime, Space};
+
+pub fn take_forces<D: Space>(
+    mut state: ResMut<State<D>>,
+    mut gathered: Query<(&mut D::Forces, Option<&Name>)>,
+    mut problems: ResMut<PhysicsProblems>,
+    time: Res<PhysicsTime>,
+) {
+    let (mut loaded, state) = (std::mem::take(&mut state.loaded), &mut *state);
+    state.in_order(&mut loaded);
+    loaded.retain(|&entity| {
+        let Ok((mut forces, name)) = gathered.get_mut(entity) else { return false };
+        let forces = forces.bypass_change_detection();
+        let body = state.body_of(entity).and_then(|id| Some((id, state.engine.body(id)?)));
+        let Some((id, body)) = body else {
+            *forces = default();
+            return false;
+        };
+        if time.delta_secs() == 0.0 {
+            // Forces would pile up over a pause, while an impulse is meant once.
+            forces.drop_forces();
+            return !forces.is_empty();
+        }
+        let [load, impulse] =
+            forces.take(body, state.mirrors[id.index()].scale, |point, force| state.applied.push((point, force)));
+        match state
+            .engine
+            .apply_load(id, load)
+            .and_then(|()| state.engine.apply_impulse(id, impulse.force, impulse.torque))
+        {
+            Ok(()) if problems.is_empty() => {}
+            Ok(()) => problems.clear((entity, D::AXES)),
+            Err(error) => problems.report((entity, D::AXES), name, error),
+        }
+        false
+    });
+    state.loaded = loaded;
+}

@@ -1,0 +1,64 @@
+//! Where an entity is in the world, from its own `Transform` and its ancestors'.
+//!
+//! `GlobalTransform` is never read: it is a frame late, and interpolated.
+
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::query::Allow;
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+
+use crate::frame::Frame;
+use crate::state::State;
+use crate::{PhysicsDisabled, Space};
+
+#[derive(SystemParam)]
+pub struct Hierarchy<'w, 's, D: Space> {
+    pub transforms: Query<'w, 's, &'static mut Transform, Allow<Disabled>>,
+    parents: Query<'w, 's, &'static ChildOf, Allow<Disabled>>,
+    children: Query<'w, 's, &'static Children, Allow<Disabled>>,
+    roles: Query<'w, 's, (Has<<D as Space>::RigidBody>, Has<Disabled>, Has<PhysicsDisabled>)>,
+}
+
+impl<D: Space> Hierarchy<'_, '_, D> {
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.roles.contains(entity)
+    }
+
+    pub fn is_enabled(&self, entity: Entity) -> bool {
+        self.roles.get(entity).is_ok_and(|(_, disabled, also_disabled)| !disabled && !also_disabled)
+    }
+
+    pub fn is_body(&self, entity: Entity) -> bool {
+        self.roles.get(entity).is_ok_and(|roles| roles.0)
+    }
+
+    pub fn children(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        self.children.get(entity).into_iter().flatten().copied()
+    }
+
+    /// Nearest first. Bevy allows a cycle, so the walk is bounded.
+    pub fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        let parent = |&entity: &Entity| self.parents.get(entity).ok().map(ChildOf::parent);
+        std::iter::successors(parent(&entity), parent).take(256)
+    }
+
+    /// The body that a collider on this entity belongs to.
+    pub fn owner(&self, entity: Entity) -> Option<Entity> {
+        std::iter::once(entity).chain(self.ancestors(entity)).find(|&entity| self.is_body(entity))
+    }
+
+    /// Its `Transform`, without interpolation.
+    pub fn local(&self, state: &State<D>, entity: Entity) -> Transform {
+        let mut transform = self.transforms.get(entity).copied().unwrap_or_default();
+        if let Some(id) = state.body_of(entity) {
+            state.mirrors[id.index()].unblended(&transform).put(&mut transform);
+        }
+        transform
+    }
+
+    /// The frame that its `Transform` is given in, counting from `top`, or from the world. `base` is the frame of `top`.
+    pub fn parent_frame(&self, state: &State<D>, entity: Entity, top: Option<Entity>, base: Frame) -> Frame {
+        let chain: Vec<_> = self.ancestors(entity).take_while(|&ancestor| Some(ancestor) != top).collect();
+        chain.into_iter().rev().fold(base, |frame, ancestor| frame.child(&self.local(state, ancestor)))
+    }
+}

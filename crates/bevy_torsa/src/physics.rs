@@ -1,0 +1,127 @@
+//! Reading the simulation from a system, and altering its contacts.
+
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+use torsa::{Body, BodyKind, ColliderId, Contact, ContactEdit, Joint};
+
+use crate::state::State;
+use crate::{Preview, Space};
+
+/// A system parameter for queries, contacts and the state of bodies. Use it as [`Physics2d`] or [`Physics3d`].
+///
+/// It sees the world as of the last step, or of the last [`RefreshPhysics`](crate::RefreshPhysics).
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// fn look_down(physics: Physics3d) {
+///     if let Some(hit) = physics.cast_ray(Vec3::Y * 10.0, Vec3::NEG_Y, 100.0, &CastFilter::default()) {
+///         info!("{} is {} m below", hit.entity, hit.distance);
+///     }
+/// }
+/// ```
+#[derive(SystemParam)]
+pub struct Physics<'w, D: Space> {
+    pub(crate) state: Res<'w, State<D>>,
+}
+
+/// Reads the 2D simulation.
+#[cfg(feature = "2d")]
+pub type Physics2d<'w> = Physics<'w, torsa::Dim2>;
+
+/// Reads the 3D simulation.
+#[cfg(feature = "3d")]
+pub type Physics3d<'w> = Physics<'w, torsa::Dim3>;
+
+impl<D: Space> Physics<'_, D> {
+    /// An entity's body as the engine has it now, with its energy, its momentum and its velocity at any point.
+    pub fn body(&self, entity: Entity) -> Option<&Body<D>> {
+        self.state.engine.body(self.state.body_of(entity)?)
+    }
+
+    /// The id of an entity's body in [`engine`](Self::engine).
+    pub fn body_id(&self, entity: Entity) -> Option<torsa::BodyId> {
+        self.state.body_of(entity)
+    }
+
+    /// An entity's joint while it holds, with the force and the torque in it.
+    pub fn joint(&self, entity: Entity) -> Option<&Joint<D>> {
+        self.state.engine.joint(self.state.records.get(&entity)?.joint?)
+    }
+
+    /// Whether an entity is a dynamic body that is asleep. Any edit or force wakes it.
+    pub fn is_sleeping(&self, entity: Entity) -> bool {
+        let is_dynamic = self.body(entity).is_some_and(|body| body.options().kind == BodyKind::Dynamic);
+        is_dynamic && self.state.body_of(entity).is_some_and(|id| !self.state.engine.is_awake(id))
+    }
+
+    /// The contacts of a collider, or of all of a body's: the other collider, and the points, normal and forces.
+    /// Each normal points from this entity towards the other.
+    pub fn contacts(&self, entity: Entity) -> impl Iterator<Item = (Entity, Contact<'_, D>)> {
+        let contacts = self.colliders_of(entity).flat_map(|id| self.state.engine.contacts_of(id));
+        contacts.filter_map(|contact| Some((self.entity_of(contact.colliders()[1])?, contact)))
+    }
+
+    /// The colliders that touch a collider or a body, or overlap it where either is a sensor.
+    pub fn touching(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        self.colliders_of(entity).flat_map(|id| self.state.engine.touching(id)).filter_map(|id| self.entity_of(id))
+    }
+
+    /// A copy of the simulation to step on its own, as for the path that a throw would take.
+    pub fn preview(&self) -> Preview<D> {
+        Preview::of(&self.state)
+    }
+
+    /// The engine's whole world, for tools. Each tag in it is the bits of an entity.
+    pub fn engine(&self) -> &torsa::World<D> {
+        &self.state.engine
+    }
+
+    fn colliders_of(&self, entity: Entity) -> impl Iterator<Item = ColliderId> {
+        let of_body = self.body(entity).map(Body::colliders);
+        of_body.into_iter().flatten().copied().chain(self.state.collider_of(entity).filter(|_| of_body.is_none()))
+    }
+
+    pub(crate) fn entity_of(&self, id: ColliderId) -> Option<Entity> {
+        self.state.engine.collider(id).map(|collider| Entity::from_bits(collider.tag()))
+    }
+}
+
+/// A system parameter that rejects or alters contacts. Use it as [`ContactEditor2d`] or [`ContactEditor3d`], in a
+/// system between `Detect` and `Integrate`.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// #[derive(Component)]
+/// struct Ghost;
+///
+/// fn let_ghosts_pass(mut editor: ContactEditor2d, ghosts: Query<(), With<Ghost>>) {
+///     editor.for_each(|colliders, contact| {
+///         if colliders.iter().any(|&collider| ghosts.contains(collider)) {
+///             contact.reject();
+///         }
+///     });
+/// }
+///
+/// App::new().add_systems(FixedUpdate, let_ghosts_pass.after(PhysicsSystems::Detect).before(PhysicsSystems::Integrate));
+/// ```
+#[derive(SystemParam)]
+pub struct ContactEditor<'w, D: Space> {
+    state: ResMut<'w, State<D>>,
+}
+
+/// Alters 2D contacts.
+#[cfg(feature = "2d")]
+pub type ContactEditor2d<'w> = ContactEditor<'w, torsa::Dim2>;
+
+/// Alters 3D contacts.
+#[cfg(feature = "3d")]
+pub type ContactEditor3d<'w> = ContactEditor<'w, torsa::Dim3>;
+
+impl<D: Space> ContactEditor<'_, D> {
+    /// Shows `hook` each pair of colliders that touch, or are about to, unless both are asleep. Changes last one step.
+    pub fn for_each(&mut self, mut hook: impl FnMut([Entity; 2], &mut ContactEdit<D>)) {
+        self.state.engine.edit_contacts(|contact| hook(contact.tags().map(Entity::from_bits), contact));
+    }
+}

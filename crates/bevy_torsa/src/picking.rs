@@ -1,0 +1,52 @@
+//! A `bevy_picking` back end.
+
+use bevy::picking::PickingSystems;
+use bevy::picking::backend::ray::RayMap;
+use bevy::picking::backend::{HitData, PointerHits};
+use bevy::prelude::*;
+
+use crate::{CastFilter, Physics, Space};
+
+/// Lets pointers hover over, click and drag colliders, sensors included, in whichever dimensions the app has.
+///
+/// Bevy's pointer events rise from a child collider to its body. `Pickable::IGNORE` hides a collider from them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PhysicsPickingPlugin;
+
+impl Plugin for PhysicsPickingPlugin {
+    fn build(&self, app: &mut App) {
+        #[cfg(feature = "2d")]
+        app.add_systems(PreUpdate, pick::<torsa::Dim2>.in_set(PickingSystems::Backend));
+        #[cfg(feature = "3d")]
+        app.add_systems(PreUpdate, pick::<torsa::Dim3>.in_set(PickingSystems::Backend));
+    }
+}
+
+fn pick<D: Space>(
+    physics: If<Physics<D>>,
+    rays: Res<RayMap>,
+    cameras: Query<&Camera>,
+    places: Query<&GlobalTransform>,
+    mut out: MessageWriter<PointerHits>,
+) {
+    let filter = CastFilter::default().with_sensors();
+    for (id, ray) in rays.iter() {
+        let Some(camera) = cameras.get(id.camera).ok().filter(|camera| camera.is_active) else { continue };
+        let data = |depth: f32, normal: Vec3| HitData::new(id.camera, depth, Some(ray.get_point(depth)), Some(normal));
+        let picks: Vec<_> = if D::AXES == 3 {
+            let hits = physics.cast_ray_all(D::flatten(ray.origin), D::flatten(*ray.direction), f32::INFINITY, &filter);
+            hits.into_iter().map(|hit| (hit.entity, data(hit.distance, D::lift(hit.normal, 0.0)))).collect()
+        } else {
+            let depth_of = |z: f32| (z - ray.origin.z) / ray.direction.z;
+            let found = physics.overlap_point(D::flatten(ray.get_point(depth_of(0.0))), &filter).into_iter();
+            found
+                .map(|entity| {
+                    (entity, data(depth_of(places.get(entity).map_or(0.0, |place| place.translation().z)), Vec3::Z))
+                })
+                .collect()
+        };
+        if !picks.is_empty() {
+            out.write(PointerHits::new(id.pointer, picks, camera.order as f32));
+        }
+    }
+}

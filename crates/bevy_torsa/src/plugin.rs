@@ -1,0 +1,211 @@
+//! The plugin, and the order of a step.
+
+use std::marker::PhantomData;
+
+use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
+use bevy::prelude::*;
+
+use crate::diagnostics::{self, PhaseTimes};
+use crate::state::State;
+use crate::*;
+
+/// The parts of a step, which run in this order in `FixedUpdate`.
+///
+/// From `Detect` to `WriteBack` the state is in the engine, where a system between two sets reads it through
+/// [`Physics`]. A component that is written in that stretch counts as an edit for the next step.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum PhysicsSystems {
+    /// Takes in new, changed and removed entities, and brings poses and masses up to date.
+    Prepare,
+    /// For your systems that apply forces and steer bodies. What they change counts in this step.
+    /// It is skipped while physics is paused.
+    Forces,
+    /// Takes in what `Forces` changed, and finds pairs and contact points. See [`ContactEditor`].
+    Detect,
+    /// Advances the free bodies with their integrators.
+    Integrate,
+    /// Advances touching and jointed bodies in substeps, and holds back fast ones.
+    Resolve,
+    /// Damping, speed limits and sleep.
+    Damp,
+    /// Writes components and `Transform`s, and sends events and diagnostics.
+    WriteBack,
+    /// Draws gizmos, on a frame's last fixed step only.
+    DebugDraw,
+}
+
+/// Physics in one dimension. Use it as [`Physics2dPlugin`] or [`Physics3dPlugin`]; both can be in one app.
+pub struct PhysicsPlugin<D: Space> {
+    schedule: InternedScheduleLabel,
+    length_unit: Option<f32>,
+    dimension: PhantomData<D>,
+}
+
+/// Physics in the plane of x and y.
+#[cfg(feature = "2d")]
+pub type Physics2dPlugin = PhysicsPlugin<torsa::Dim2>;
+
+/// Physics in space.
+#[cfg(feature = "3d")]
+pub type Physics3dPlugin = PhysicsPlugin<torsa::Dim3>;
+
+impl<D: Space> Default for PhysicsPlugin<D> {
+    fn default() -> Self {
+        Self { schedule: FixedUpdate.intern(), length_unit: None, dimension: PhantomData }
+    }
+}
+
+impl<D: Space> PhysicsPlugin<D> {
+    /// Steps in another schedule, by the `Time` that it has. Only the fixed schedules are interpolated.
+    pub fn in_schedule(self, schedule: impl ScheduleLabel) -> Self {
+        Self { schedule: schedule.intern(), ..self }
+    }
+
+    /// Says how many units make a metre, such as 100 for a game in pixels.
+    ///
+    /// It scales every tolerance and the default gravity. Wherever the docs say metres, you then give units,
+    /// except in densities.
+    pub fn with_length_unit(self, units_per_metre: f32) -> Self {
+        Self { length_unit: Some(units_per_metre), ..self }
+    }
+}
+
+/// What both dimensions share.
+#[derive(Resource, Default)]
+struct Shared {
+    schedules: Vec<InternedScheduleLabel>,
+    intakes: Vec<fn(&mut World)>,
+}
+
+/// A command that lets queries see, at once, what has been spawned or moved since the last step.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// fn build_wall(mut commands: Commands) {
+///     commands.spawn(Collider2d::rectangle(1.0, 4.0));
+///     commands.queue(RefreshPhysics);
+/// }
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RefreshPhysics;
+
+impl Command for RefreshPhysics {
+    type Out = ();
+
+    fn apply(self, world: &mut World) {
+        let intakes = world.get_resource::<Shared>().map(|shared| shared.intakes.clone());
+        intakes.into_iter().flatten().for_each(|take_in| take_in(world));
+    }
+}
+
+macro_rules! register {
+    ($app:ident: $($type:ty),+) => { $($app.register_type::<$type>();)+ };
+}
+
+impl<D: Space> PhysicsPlugin<D> {
+    fn is_fixed(&self) -> bool {
+        [
+            FixedFirst.intern(),
+            FixedPreUpdate.intern(),
+            FixedUpdate.intern(),
+            FixedPostUpdate.intern(),
+            FixedLast.intern(),
+        ]
+        .contains(&self.schedule)
+    }
+
+    fn add_shared(&self, app: &mut App) {
+        use PhysicsSystems::*;
+        app.init_resource::<PhysicsTime>().init_resource::<PhysicsProblems>().init_resource::<EnergyMonitor>();
+        app.add_message::<JointBroke>().add_message::<EnergyJump>();
+        let mut shared = app.world_mut().get_resource_or_init::<Shared>();
+        shared.intakes.push(|world| {
+            // In the middle of a step, the components are behind the engine.
+            if !world.resource::<State<D>>().is_in_step {
+                intake::take_in::<D>(world);
+            }
+        });
+        if shared.schedules.contains(&self.schedule) {
+            return;
+        }
+        shared.schedules.push(self.schedule);
+        let is_fixed = self.is_fixed();
+        let is_last = move |time: Option<Res<Time<Fixed>>>| {
+            !is_fixed || time.is_none_or(|time| time.overstep() < time.timestep())
+        };
+        let sets = (
+            Prepare,
+            Forces.run_if(step::is_stepping),
+            Detect,
+            Integrate,
+            Resolve,
+            Damp,
+            WriteBack,
+            DebugDraw.run_if(is_last),
+        );
+        app.configure_sets(self.schedule, sets.chain()).add_systems(self.schedule, step::begin_tick.in_set(Prepare));
+    }
+}
+
+impl<D: Space> Plugin for PhysicsPlugin<D> {
+    fn build(&self, app: &mut App) {
+        D::installers()[0](self, app);
+    }
+
+    fn finish(&self, app: &mut App) {
+        D::installers()[1](self, app);
+    }
+}
+
+impl<D: Space> PhysicsPlugin<D> {
+    pub(crate) fn install(&self, app: &mut App) {
+        let mut settings: torsa::Settings<D> =
+            app.world().get_resource::<D::Settings>().cloned().unwrap_or_default().into();
+        if let Some(unit) = self.length_unit {
+            let is_default = settings.gravity == torsa::Settings::<D>::default().gravity;
+            (settings.length_unit, settings.gravity) = (unit, settings.gravity * if is_default { unit } else { 1.0 });
+        }
+        app.insert_resource(D::Settings::from(settings)).init_resource::<State<D>>().init_resource::<PhaseTimes<D>>();
+        self.add_shared(app);
+        D::add_messages(app);
+        intake::watch::<D>(app);
+        register!(app: D::RigidBody, D::Position, D::Orientation, D::Velocity, D::AngularVelocity, InverseMass, D::InverseInertia);
+        register!(app: D::CenterOfMass, D::Forces, Mass, D::InertiaOverride, D::CenterOfMassOverride, Damping, GravityScale);
+        register!(app: MaxAngularSpeed, Integrator, LockedAxes, Bullet, NeverSleeps, DropThrough, NoInterpolation, PhysicsDisabled);
+        register!(app: D::Collider, Density, Friction, Restitution, RollingResistance, CollisionLayers, Sensor, D::SurfaceVelocity);
+        register!(app: D::OneWay, D::Joint, D::ForceField, ActsOn, D::Character, D::Settings, PhysicsTime, EnergyMonitor);
+
+        let systems = (
+            step::prepare::<D>.in_set(PhysicsSystems::Prepare).after(step::begin_tick),
+            step::detect::<D>.in_set(PhysicsSystems::Detect),
+            step::integrate::<D>.in_set(PhysicsSystems::Integrate),
+            step::resolve::<D>.in_set(PhysicsSystems::Resolve),
+            step::damp::<D>.in_set(PhysicsSystems::Damp),
+            step::write_back::<D>.in_set(PhysicsSystems::WriteBack),
+        );
+        app.add_systems(self.schedule, systems);
+        if self.is_fixed() {
+            use RunFixedMainLoopSystems::{AfterFixedMainLoop, BeforeFixedMainLoop};
+            let after = (step::refresh_if_stopped::<D>, interpolation::blend::<D>).chain();
+            app.add_systems(
+                RunFixedMainLoop,
+                (interpolation::unblend::<D>.in_set(BeforeFixedMainLoop), after.in_set(AfterFixedMainLoop)),
+            );
+        }
+        #[cfg(feature = "gizmos")]
+        app.init_resource::<PhysicsGizmos>().register_type::<PhysicsGizmos>();
+    }
+
+    /// Only now is it known which other plugins there are.
+    pub(crate) fn install_extras(&self, app: &mut App) {
+        diagnostics::register::<D>(app);
+        #[cfg(feature = "gizmos")]
+        gizmos::add::<D>(app, self.schedule);
+        #[cfg(all(feature = "mesh", feature = "3d"))]
+        if D::AXES == 3 {
+            mesh::add_scene_colliders(app);
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! Rays, casts and overlaps. A query that is given NaN, a zero direction or a bad shape finds nothing.
+
+use bevy::prelude::*;
+use torsa::{Aabb, Collider, ColliderId, Pose};
+
+use crate::{Physics, Space};
+
+/// Says which colliders a query may find. By default, all but sensors.
+#[derive(Clone)]
+pub struct CastFilter<'a> {
+    layers: u32,
+    sensors: bool,
+    excluded: Vec<Entity>,
+    predicate: Option<&'a dyn Fn(Entity) -> bool>,
+}
+
+impl Default for CastFilter<'_> {
+    fn default() -> Self {
+        Self { layers: u32::MAX, sensors: false, excluded: Vec::new(), predicate: None }
+    }
+}
+
+impl<'a> CastFilter<'a> {
+    /// Only colliders that are in one of these layers.
+    pub fn in_layers(self, layers: u32) -> Self {
+        Self { layers, ..self }
+    }
+
+    /// Sensors too.
+    pub fn with_sensors(self) -> Self {
+        Self { sensors: true, ..self }
+    }
+
+    /// Not this collider, nor any of this body's.
+    pub fn excluding(mut self, entity: Entity) -> Self {
+        self.excluded.push(entity);
+        self
+    }
+
+    /// Only colliders for which `predicate` holds.
+    pub fn only_if(self, predicate: &'a dyn Fn(Entity) -> bool) -> Self {
+        Self { predicate: Some(predicate), ..self }
+    }
+}
+
+/// A place on a collider that a query found.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Hit<D: Space> {
+    /// The collider.
+    pub entity: Entity,
+    /// Its body, or the collider again if it has none.
+    pub body: Entity,
+    /// m, along the cast or from the projected point. For that, it is negative inside the collider.
+    pub distance: f32,
+    /// On the collider, in the world.
+    pub point: D::Vector,
+    /// Out of the collider.
+    pub normal: D::Vector,
+}
+
+/// What a 2D query found.
+#[cfg(feature = "2d")]
+pub type Hit2d = Hit<torsa::Dim2>;
+
+/// What a 3D query found.
+#[cfg(feature = "3d")]
+pub type Hit3d = Hit<torsa::Dim3>;
+
+/// Where [`Physics::move_and_slide`] took a shape, and what it met.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Slide<D: Space> {
+    /// Of the shape's origin.
+    pub position: D::Vector,
+    /// In the order that it met them.
+    pub hits: Vec<Hit<D>>,
+    /// Whether it began in an overlap that it could not leave.
+    pub is_stuck: bool,
+}
+
+impl<D: Space> Physics<'_, D> {
+    /// The first hit of a ray. One that starts inside a solid collider hits it at once.
+    pub fn cast_ray(
+        &self,
+        origin: D::Vector,
+        direction: impl Into<D::Vector>,
+        max_distance: f32,
+        filter: &CastFilter,
+    ) -> Option<Hit<D>> {
+        self.hit(self.engine().cast_ray(origin, direction.into(), max_distance, &self.admits(filter))?)
+    }
+
+    /// Where a ray first meets each collider, nearest first.
+    pub fn cast_ray_all(
+        &self,
+        origin: D::Vector,
+        direction: impl Into<D::Vector>,
+        max_distance: f32,
+        filter: &CastFilter,
+    ) -> Vec<Hit<D>> {
+        self.hits(self.engine().cast_ray_all(origin, direction.into(), max_distance, &self.admits(filter)))
+    }
+
+    /// The first hit of a shape that moves without turning. What it starts out touching counts only if it moves in.
+    pub fn cast_shape(
+        &self,
+        shape: &D::Collider,
+        start: impl Into<D::Isometry>,
+        direction: impl Into<D::Vector>,
+        max_distance: f32,
+        filter: &CastFilter,
+    ) -> Option<Hit<D>> {
+        self.hit(self.engine().cast_shape(shape, pose(start), direction.into(), max_distance, &self.admits(filter))?)
+    }
+
+    /// Moves a shape by `motion` without turning it, sliding along what it meets. It first leaves any overlap.
+    ///
+    /// It stops a fortieth of its half width short of a surface. One-way colliders stop it only from their solid side.
+    pub fn move_and_slide(
+        &self,
+        shape: &D::Collider,
+        start: impl Into<D::Isometry>,
+        motion: D::Vector,
+        filter: &CastFilter,
+    ) -> Slide<D> {
+        let slide = self.engine().move_and_slide(shape, pose(start), motion, &self.admits(filter));
+        Slide { position: slide.position, hits: self.hits(slide.hits), is_stuck: slide.is_stuck }
+    }
+
+    /// The nearest point of any collider's surface, within `max_distance` of `point`.
+    pub fn project_point(&self, point: D::Vector, max_distance: f32, filter: &CastFilter) -> Option<Hit<D>> {
+        self.hit(self.engine().project_point(point, max_distance, &self.admits(filter))?)
+    }
+
+    /// The colliders that hold a point.
+    pub fn overlap_point(&self, point: D::Vector, filter: &CastFilter) -> Vec<Entity> {
+        self.entities(self.engine().overlap_point(point, &self.admits(filter)))
+    }
+
+    /// The colliders that a shape overlaps.
+    pub fn overlap_shape(
+        &self,
+        shape: &D::Collider,
+        place: impl Into<D::Isometry>,
+        filter: &CastFilter,
+    ) -> Vec<Entity> {
+        self.entities(self.engine().overlap_shape(shape, pose(place), &self.admits(filter)))
+    }
+
+    /// The colliders whose bounding boxes overlap the box from `min` to `max`.
+    pub fn overlap_bounds(&self, min: D::Vector, max: D::Vector, filter: &CastFilter) -> Vec<Entity> {
+        self.entities(self.engine().overlap_bounds(Aabb { min, max }, &self.admits(filter)))
+    }
+
+    /// The least box that holds a collider, as its `min` and `max`.
+    pub fn bounds(&self, collider: Entity) -> Option<Aabb<D>> {
+        self.engine().collider_bounds(self.state.collider_of(collider)?)
+    }
+
+    fn admits(&self, filter: &CastFilter) -> impl Fn(&Collider<D>) -> bool {
+        move |collider| {
+            let (options, entity) = (collider.options(), Entity::from_bits(collider.tag()));
+            let is_excluded = |&excluded: &Entity| excluded == entity || Some(excluded) == self.body_entity(collider);
+            options.layers.member_of & filter.layers != 0
+                && (filter.sensors || !options.sensor)
+                && !filter.excluded.iter().any(is_excluded)
+                && filter.predicate.is_none_or(|holds| holds(entity))
+        }
+    }
+
+    fn body_entity(&self, collider: &Collider<D>) -> Option<Entity> {
+        self.engine().body(collider.body()).map(|body| Entity::from_bits(body.tag()))
+    }
+
+    fn hit(&self, torsa::Hit { collider, distance, point, normal, .. }: torsa::Hit<D>) -> Option<Hit<D>> {
+        let collider = self.engine().collider(collider)?;
+        Some(Hit {
+            entity: Entity::from_bits(collider.tag()),
+            body: self.body_entity(collider)?,
+            distance,
+            point,
+            normal,
+        })
+    }
+
+    fn hits(&self, hits: Vec<torsa::Hit<D>>) -> Vec<Hit<D>> {
+        hits.into_iter().filter_map(|hit| self.hit(hit)).collect()
+    }
+
+    fn entities(&self, ids: Vec<ColliderId>) -> Vec<Entity> {
+        ids.into_iter().filter_map(|id| self.entity_of(id)).collect()
+    }
+}
+
+fn pose<D: Space>(place: impl Into<D::Isometry>) -> Pose<D> {
+    D::pose(place.into())
+}

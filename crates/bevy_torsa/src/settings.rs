@@ -1,0 +1,156 @@
+//! What can be set for a whole world.
+
+use bevy::prelude::*;
+
+use crate::components::{for_both, mirror};
+use crate::{Damping, Integrator};
+
+/// The most SIMD lanes that the solver may use. Every width gives the same results, bit for bit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[non_exhaustive]
+pub enum SimdWidth {
+    /// SSE2, NEON or WebAssembly SIMD.
+    Four,
+    /// AVX2.
+    Eight,
+    /// AVX-512.
+    Sixteen,
+    /// Whatever the processor has.
+    #[default]
+    Widest,
+}
+
+mirror!(SimdWidth, torsa::SimdWidth, Widest, Four, Eight, Sixteen);
+
+/// How finely a step is divided for a spinning body.
+#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+#[non_exhaustive]
+pub enum SpinSubsteps {
+    /// No substep turns a body further than this many radians: h = angle / |spin|. By default 0.25.
+    MaxAngle(f32),
+    /// h ≤ min(1 ms, 0.1 / (|spin| + 1)), for every body.
+    Precise,
+}
+
+macro_rules! settings {
+    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $inertia:ty, $name:ident) => {
+        /// The settings of the world. A change takes effect in the next step, and wakes every body.
+        #[derive(Resource, Clone, Copy, Debug, PartialEq, Reflect)]
+        #[reflect(Resource, Default, Clone, Debug, PartialEq)]
+        #[non_exhaustive]
+        pub struct $name {
+            /// m/s². By default 9.81 along -y, times the plugin's length unit.
+            pub gravity: $vector,
+            /// Advances the bodies that touch nothing, unless they have their own.
+            pub integrator: Integrator,
+            /// Exactly this many solver substeps for touching bodies, or `None` for as many as each island needs.
+            pub substeps: Option<u32>,
+            /// How finely a step is divided for a spinning body.
+            pub spin_substeps: SpinSubsteps,
+            /// For bodies that have none of their own. By default zero.
+            pub damping: Damping,
+            /// rad/s, for dynamic bodies that have no limit of their own. By default 50.
+            pub max_angular_speed: f32,
+            /// rad/s. A slower spin that is not growing is set to zero. By default 0.0001.
+            pub min_angular_speed: f32,
+            /// Whether bodies at rest may sleep.
+            pub sleeping: bool,
+            /// How many of the world's units make a metre. It scales every tolerance.
+            pub length_unit: f32,
+            /// Holds the solver to narrower SIMD than the processor has.
+            pub simd_width: SimdWidth,
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                torsa::Settings::<$dimension>::default().into()
+            }
+        }
+
+        impl From<torsa::Settings<$dimension>> for $name {
+            fn from(from: torsa::Settings<$dimension>) -> Self {
+                let torsa::Settings {
+                    gravity,
+                    substeps,
+                    max_angular_speed,
+                    min_angular_speed,
+                    sleeping,
+                    length_unit,
+                    ..
+                } = from;
+                let spin_substeps = match from.spin_substeps {
+                    torsa::SpinSubsteps::MaxAngle(angle) => SpinSubsteps::MaxAngle(angle),
+                    _ => SpinSubsteps::Precise,
+                };
+                let (integrator, damping, simd_width) =
+                    (from.integrator.into(), from.damping.into(), from.simd_width.into());
+                Self {
+                    gravity,
+                    integrator,
+                    substeps,
+                    spin_substeps,
+                    damping,
+                    max_angular_speed,
+                    min_angular_speed,
+                    sleeping,
+                    length_unit,
+                    simd_width,
+                }
+            }
+        }
+
+        impl From<$name> for torsa::Settings<$dimension> {
+            fn from(from: $name) -> Self {
+                let mut to = Self::default();
+                (to.gravity, to.substeps, to.sleeping, to.length_unit) =
+                    (from.gravity, from.substeps, from.sleeping, from.length_unit);
+                (to.max_angular_speed, to.min_angular_speed) = (from.max_angular_speed, from.min_angular_speed);
+                (to.integrator, to.damping, to.simd_width) =
+                    (from.integrator.into(), from.damping.into(), from.simd_width.into());
+                to.spin_substeps = match from.spin_substeps {
+                    SpinSubsteps::MaxAngle(angle) => torsa::SpinSubsteps::MaxAngle(angle),
+                    SpinSubsteps::Precise => torsa::SpinSubsteps::Precise,
+                };
+                to
+            }
+        }
+    };
+}
+
+for_both!(settings, 2d: [PhysicsSettings2d], 3d: [PhysicsSettings3d]);
+
+/// Pauses, single-steps and slows physics, in both dimensions, while the rest of the game runs on.
+#[derive(Resource, Clone, Copy, Debug, PartialEq, Reflect)]
+#[reflect(Resource, Default, Clone, Debug, PartialEq)]
+pub struct PhysicsTime {
+    /// While paused, edits are taken in and queries see them, but nothing moves.
+    pub paused: bool,
+    /// Multiplies the length of each step: 0.1 is slow motion.
+    pub speed: f32,
+    steps_due: u32,
+    delta: f32,
+}
+
+impl Default for PhysicsTime {
+    fn default() -> Self {
+        Self { paused: false, speed: 1.0, steps_due: 0, delta: 0.0 }
+    }
+}
+
+impl PhysicsTime {
+    /// Pauses, and takes one more step.
+    pub fn step_once(&mut self) {
+        (self.paused, self.steps_due) = (true, self.steps_due.saturating_add(1));
+    }
+
+    /// s. The length of this tick's step, from [`PhysicsSystems::Forces`](crate::PhysicsSystems) on. Zero if paused.
+    pub fn delta_secs(&self) -> f32 {
+        self.delta
+    }
+
+    pub(crate) fn begin_tick(&mut self, tick: f32) {
+        let delta = if self.paused && self.steps_due == 0 { 0.0 } else { tick * self.speed };
+        self.delta = if delta.is_normal() && delta > 0.0 { delta } else { 0.0 };
+        self.steps_due = if self.paused { self.steps_due.saturating_sub(1) } else { 0 };
+    }
+}

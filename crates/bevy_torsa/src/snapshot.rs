@@ -1,0 +1,219 @@
+//! Saving the whole simulation, to go back to it or to step it on its own.
+
+use std::sync::Arc;
+
+use bevy::ecs::entity::{EntityHashMap, EntityHashSet, EntityMapper};
+use bevy::ecs::entity_disabling::Disabled;
+use bevy::prelude::*;
+use torsa::{Body, BodyId, InputError};
+
+use crate::intake::{Settable, scan};
+use crate::state::State;
+use crate::step::ComputePool;
+use crate::{PhysicsProblems, Space};
+
+/// The whole simulation between two steps, warm starts and sleep included, with the physics components of its
+/// entities. Use it as [`PhysicsSnapshot2d`] or [`PhysicsSnapshot3d`]. Clones share their data.
+///
+/// After a restore, the same inputs give the same steps again, bit for bit.
+#[derive(Clone)]
+pub struct PhysicsSnapshot<D: Space>(Arc<Saved<D>>);
+
+/// A saved 2D simulation.
+#[cfg(feature = "2d")]
+pub type PhysicsSnapshot2d = PhysicsSnapshot<torsa::Dim2>;
+
+/// A saved 3D simulation.
+#[cfg(feature = "3d")]
+pub type PhysicsSnapshot3d = PhysicsSnapshot<torsa::Dim3>;
+
+struct Saved<D: Space> {
+    state: State<D>,
+    settings: D::Settings,
+    problems: Vec<(Entity, InputError)>,
+    entities: Vec<Entity>,
+    columns: Vec<Box<dyn Column>>,
+}
+
+/// The saved values of one type of component.
+trait Column: Send + Sync {
+    fn restore(&self, world: &mut World, entities: &[Entity], map: &mut EntityHashMap<Entity>);
+    fn bytes(&self) -> usize;
+}
+
+impl<C: Component + Clone> Column for Vec<(Entity, C)> {
+    fn restore(&self, world: &mut World, entities: &[Entity], map: &mut EntityHashMap<Entity>) {
+        if self.is_empty() && world.component_id::<C>().is_none() {
+            return;
+        }
+        let saved: EntityHashMap<&C> = self.iter().map(|(entity, value)| (*entity, value)).collect();
+        for &old in entities {
+            let Ok(mut entity) = world.get_entity_mut(map.get_mapped(old)) else { continue };
+            match saved.get(&old).map(|&value| value.clone()) {
+                Some(mut value) => {
+                    C::map_entities(&mut value, map);
+                    entity.insert(value);
+                }
+                None if entity.contains::<C>() => _ = entity.remove::<C>(),
+                None => {}
+            }
+        }
+    }
+
+    fn bytes(&self) -> usize {
+        size_of_val(&self[..])
+    }
+}
+
+/// Copies columns from the archetypes that have physics, and from the few other entities that have a record.
+struct Saver<'a> {
+    world: &'a World,
+    groups: Vec<(&'a bevy::ecs::archetype::Archetype, Vec<EntityRef<'a>>)>,
+    columns: Vec<Box<dyn Column>>,
+}
+
+impl Settable for Saver<'_> {
+    fn visit<C: Component + Clone>(&mut self) {
+        let id = self.world.component_id::<C>();
+        let having =
+            self.groups.iter().filter(|group| id.is_some_and(|id| group.0.contains(id))).flat_map(|group| &group.1);
+        self.columns.push(Box::new(
+            having.filter_map(|entity| Some((entity.id(), entity.get::<C>()?.clone()))).collect::<Vec<_>>(),
+        ));
+    }
+}
+
+impl<D: Space> PhysicsSnapshot<D> {
+    /// Saves the simulation. `None` without the plugin, or between `Detect` and `WriteBack`.
+    pub fn save(world: &mut World) -> Option<Self> {
+        world.get_resource::<State<D>>().filter(|state| !state.is_in_step)?;
+        // Edits that have yet to be taken in are saved as such.
+        _ = world.run_system_cached(scan::<D>);
+        let state = world.resource::<State<D>>();
+        let mut saver = Saver { world, groups: Vec::new(), columns: Vec::new() };
+        for entity in state.records.keys().filter_map(|&entity| world.get_entity(entity).ok()) {
+            let archetype = &world.archetypes()[entity.location().archetype_id];
+            match saver.groups.iter_mut().find(|group| group.0.id() == archetype.id()) {
+                Some(group) => group.1.push(entity),
+                None => saver.groups.push((archetype, vec![entity])),
+            }
+        }
+        State::<D>::for_each_description(&mut saver);
+        saver.visit::<D::Collider>();
+        saver.visit::<D::Character>();
+        saver.visit::<D::Velocity>();
+        saver.visit::<D::AngularVelocity>();
+        saver.visit::<D::Forces>();
+        saver.visit::<Transform>();
+        saver.visit::<ChildOf>();
+        saver.visit::<Disabled>();
+        let entities = saver.groups.iter().flat_map(|group| &group.1).map(EntityRef::id).collect();
+        let problems = world.resource::<PhysicsProblems>().of_dimension(D::AXES);
+        Some(Self(Arc::new(Saved {
+            state: state.clone(),
+            settings: world.get_resource().cloned()?,
+            problems,
+            entities,
+            columns: saver.columns,
+        })))
+    }
+
+    /// Puts the simulation and its entities back as they were.
+    ///
+    /// Entities that have gained physics since are despawned. Those that have been despawned since come back as new
+    /// entities, with their physics components, `Transform` and parent only; the map gives each old one's new one.
+    pub fn restore(&self, world: &mut World) -> EntityHashMap<Entity> {
+        self.restore_mapped(world, |entity| entity)
+    }
+
+    /// As [`restore`](Self::restore), where something else, such as a rollback library, has respawned entities first.
+    pub fn restore_mapped(
+        &self,
+        world: &mut World,
+        mut successor: impl FnMut(Entity) -> Entity,
+    ) -> EntityHashMap<Entity> {
+        let (saved, mut map) = (&*self.0, EntityHashMap::default());
+        let Some(current) = world.get_resource::<State<D>>() else { return map };
+        let has_physics = |entity: &Entity| {
+            let has_role = |it: EntityRef| {
+                it.contains::<D::RigidBody>()
+                    || it.contains::<D::Collider>()
+                    || it.contains::<D::Joint>()
+                    || it.contains::<D::ForceField>()
+                    || it.contains::<D::CustomField>()
+            };
+            world.get_entity(*entity).is_ok_and(has_role)
+        };
+        let mut newcomers: EntityHashSet = current.records.keys().copied().filter(has_physics).collect();
+        let mut entities = saved.entities.clone();
+        saved.state.in_order(&mut entities);
+        for &old in &entities {
+            let new = Some(successor(old))
+                .filter(|&new| world.get_entity(new).is_ok())
+                .unwrap_or_else(|| world.spawn_empty().id());
+            map.extend((new != old).then_some((old, new)));
+            newcomers.remove(&new);
+        }
+        saved.columns.iter().for_each(|column| column.restore(world, &entities, &mut map));
+        world.flush();
+        newcomers.iter().for_each(|&entity| _ = world.try_despawn(entity));
+
+        let mut state = saved.state.clone();
+        state.map_entities(&map);
+        state.ticks.scanned = Some(world.increment_change_tick());
+        *world.resource_mut() = state;
+        world.insert_resource(saved.settings.clone());
+        let problems = saved.problems.iter().map(|(entity, error)| (map.get_mapped(*entity), error.clone()));
+        world.resource_mut::<PhysicsProblems>().replace_dimension(D::AXES, problems);
+        map
+    }
+
+    /// A copy to step on its own. It lacks any edits that the last step had not taken in.
+    pub fn preview(&self) -> Preview<D> {
+        Preview::of(&self.0.state)
+    }
+
+    /// Roughly how much memory it takes, apart from meshes and hulls, which it shares with the world.
+    pub fn bytes(&self) -> usize {
+        let State { engine, records, mirrors, .. } = &self.0.state;
+        let columns: usize = self.0.columns.iter().map(|column| column.bytes()).sum();
+        engine.bytes()
+            + records.capacity() * size_of::<(Entity, crate::state::Record)>()
+            + size_of_val(&mirrors[..])
+            + columns
+    }
+}
+
+/// A simulation of its own, with no entities to update and none of the game's systems, characters or hooks.
+#[derive(Clone)]
+pub struct Preview<D: Space> {
+    world: torsa::World<D>,
+    bodies: EntityHashMap<BodyId>,
+}
+
+impl<D: Space> Preview<D> {
+    pub(crate) fn of(state: &State<D>) -> Self {
+        Self {
+            world: state.engine.clone(),
+            bodies: state.records.iter().filter_map(|(&entity, record)| Some((entity, record.body?))).collect(),
+        }
+    }
+
+    /// Advances it by `dt` seconds.
+    pub fn step(&mut self, dt: f32) {
+        self.world.step(dt, &ComputePool::get());
+    }
+
+    /// An entity's body, with its pose and velocity.
+    pub fn body(&self, entity: Entity) -> Option<&Body<D>> {
+        self.world.body(*self.bodies.get(&entity)?)
+    }
+
+    /// Sets a body's velocity, in m/s, and its spin, in rad/s.
+    pub fn set_velocity(&mut self, entity: Entity, linear: D::Vector, angular: D::Angular) -> Result<(), InputError> {
+        let unknown = || {
+            InputError::new("entity", format!("{entity} is not a body"), "name one that was stepped before the preview")
+        };
+        self.world.set_velocity(*self.bodies.get(&entity).ok_or_else(unknown)?, linear, angular)
+    }
+}

@@ -1,0 +1,248 @@
+//! What ties each dimension of the engine to its components.
+
+use std::ops::{Deref, DerefMut};
+
+use bevy::ecs::component::Mutable;
+use bevy::prelude::*;
+use bevy::reflect::GetTypeRegistration;
+use torsa::{BodyKind, Dimension, Pose, Shape, Touch};
+
+use crate::PhysicsPlugin;
+use crate::character::CharacterComponent;
+use crate::components::internal::{FieldComponent, Gathered, JointComponent};
+
+/// A component that the plugin reads, writes, saves and registers.
+pub trait Part: Component<Mutability = Mutable> + Clone + GetTypeRegistration {}
+
+impl<T: Component<Mutability = Mutable> + Clone + GetTypeRegistration> Part for T {}
+
+/// A component that is one value.
+pub trait Holds<T>: Part + DerefMut<Target = T> + From<T> + PartialEq {}
+
+impl<T, C: Part + DerefMut<Target = T> + From<T> + PartialEq> Holds<T> for C {}
+
+/// The plane or space, for code that serves both. Its members are not part of the stable API.
+#[expect(missing_docs, reason = "each is the type of that name with the dimension's suffix")]
+pub trait Space: Dimension {
+    /// `Rot2` or `Quat`.
+    type Rot: Copy + Default + PartialEq + Send + Sync;
+    /// `Isometry2d` or `Isometry3d`.
+    type Isometry: Copy;
+
+    type RigidBody: Part + Copy + PartialEq + Into<BodyKind> + From<BodyKind>;
+    type Position: Holds<Self::Vector>;
+    type Orientation: Holds<Self::Rot>;
+    type Velocity: Holds<Self::Vector>;
+    type AngularVelocity: Holds<Self::Angular>;
+    type InverseInertia: Holds<Self::Inertia>;
+    type CenterOfMass: Holds<Self::Vector>;
+    type InertiaOverride: Holds<Self::Inertia>;
+    type CenterOfMassOverride: Holds<Self::Vector>;
+    type Forces: Part + Default + Gathered<Self>;
+    type Collider: Part + Deref<Target = Shape<Self>> + From<Shape<Self>>;
+    type SurfaceVelocity: Holds<Self::Vector>;
+    type OneWay: Holds<Self::Vector>;
+    type Joint: Part + JointComponent<Self>;
+    type ForceField: Part + FieldComponent<Self>;
+    type CustomField: Component + Clone + Into<torsa::ForceField<Self>>;
+    type Character: Part + CharacterComponent<Self>;
+    type Settings: Part + Resource + Default + Into<torsa::Settings<Self>> + From<torsa::Settings<Self>>;
+
+    /// `"2d"` or `"3d"`.
+    const SUFFIX: &'static str;
+
+    /// Drops z in the plane.
+    fn flatten(vector: Vec3) -> Self::Vector;
+    /// The plane takes `z` as it is.
+    fn lift(vector: Self::Vector, z: f32) -> Vec3;
+    fn lift_angular(angular: Self::Angular) -> Vec3;
+    fn to_engine(rotation: Self::Rot) -> Self::Rotation;
+    fn from_engine(rotation: Self::Rotation) -> Self::Rot;
+    fn to_quat(rotation: Self::Rotation) -> Quat;
+    /// The part of a rotation that physics has, and whether the rest turns the plane over.
+    fn from_quat(rotation: Quat) -> (Self::Rotation, bool);
+    fn pose(isometry: Self::Isometry) -> Pose<Self>;
+    /// Naming the generic systems here has them compiled in this crate, and not in a game's unoptimised one.
+    fn installers() -> [fn(&PhysicsPlugin<Self>, &mut App); 2];
+    fn add_messages(app: &mut App);
+    fn announce(world: &mut World, touch: &Touch<Self>, has_started: bool);
+}
+
+macro_rules! components {
+    ($($name:ident = $type:ident),+) => { $(type $name = crate::$type;)+ };
+}
+
+#[cfg(feature = "2d")]
+impl Space for torsa::Dim2 {
+    type Rot = Rot2;
+    type Isometry = Isometry2d;
+
+    components!(
+        RigidBody = RigidBody2d,
+        Position = Position2d,
+        Orientation = Rotation2d,
+        Velocity = Velocity2d,
+        AngularVelocity = AngularVelocity2d,
+        InverseInertia = InverseInertia2d,
+        CenterOfMass = CenterOfMass2d,
+        InertiaOverride = Inertia2d,
+        CenterOfMassOverride = CenterOfMassOverride2d,
+        Forces = Forces2d,
+        Collider = Collider2d,
+        SurfaceVelocity = SurfaceVelocity2d,
+        OneWay = OneWay2d,
+        Joint = Joint2d,
+        ForceField = ForceField2d,
+        CustomField = CustomField2d,
+        Character = Character2d,
+        Settings = PhysicsSettings2d
+    );
+
+    const SUFFIX: &'static str = "2d";
+
+    #[inline]
+    fn flatten(vector: Vec3) -> Vec2 {
+        vector.truncate()
+    }
+
+    #[inline]
+    fn lift(vector: Vec2, z: f32) -> Vec3 {
+        vector.extend(z)
+    }
+
+    #[inline]
+    fn lift_angular(angular: f32) -> Vec3 {
+        Vec3::Z * angular
+    }
+
+    #[inline]
+    fn to_engine(Rot2 { cos, sin }: Rot2) -> torsa::Rotation2 {
+        torsa::Rotation2 { cos, sin }
+    }
+
+    #[inline]
+    fn from_engine(torsa::Rotation2 { cos, sin }: torsa::Rotation2) -> Rot2 {
+        Rot2 { cos, sin }
+    }
+
+    /// The half angle lies along (1 + cos, sin), and along (sin, 1 - cos).
+    #[inline]
+    fn to_quat(torsa::Rotation2 { cos, sin }: torsa::Rotation2) -> Quat {
+        let half = if cos > 0.0 { Vec2::new(1.0 + cos, sin) } else { Vec2::new(sin, 1.0 - cos) };
+        let half = half / half.length();
+        Quat::from_xyzw(0.0, 0.0, half.y, half.x)
+    }
+
+    /// By where the y axis goes, so that a half turn about it is a plain mirror.
+    fn from_quat(rotation: Quat) -> (torsa::Rotation2, bool) {
+        let [up, out] = [Vec3::Y, Vec3::Z].map(|axis| crate::frame::rotate(rotation, axis));
+        let up = if up.truncate().length_squared() < 1e-6 { Vec2::Y } else { up.truncate() / up.truncate().length() };
+        (torsa::Rotation2 { cos: up.y, sin: 0.0 - up.x }, out.z < 0.0)
+    }
+
+    fn pose(isometry: Isometry2d) -> Pose<Self> {
+        Pose::new(isometry.translation, Self::to_engine(isometry.rotation))
+    }
+
+    #[inline(never)]
+    fn installers() -> [fn(&PhysicsPlugin<Self>, &mut App); 2] {
+        [PhysicsPlugin::install, PhysicsPlugin::install_extras]
+    }
+
+    fn add_messages(app: &mut App) {
+        app.add_message::<crate::CollisionStart2d>().add_message::<crate::CollisionEnd2d>();
+    }
+
+    fn announce(world: &mut World, touch: &Touch<Self>, has_started: bool) {
+        if has_started {
+            crate::CollisionStart2d::announce(world, touch)
+        } else {
+            crate::CollisionEnd2d::announce(world, touch)
+        }
+    }
+}
+
+#[cfg(feature = "3d")]
+impl Space for torsa::Dim3 {
+    type Rot = Quat;
+    type Isometry = Isometry3d;
+
+    components!(
+        RigidBody = RigidBody3d,
+        Position = Position3d,
+        Orientation = Rotation3d,
+        Velocity = Velocity3d,
+        AngularVelocity = AngularVelocity3d,
+        InverseInertia = InverseInertia3d,
+        CenterOfMass = CenterOfMass3d,
+        InertiaOverride = Inertia3d,
+        CenterOfMassOverride = CenterOfMassOverride3d,
+        Forces = Forces3d,
+        Collider = Collider3d,
+        SurfaceVelocity = SurfaceVelocity3d,
+        OneWay = OneWay3d,
+        Joint = Joint3d,
+        ForceField = ForceField3d,
+        CustomField = CustomField3d,
+        Character = Character3d,
+        Settings = PhysicsSettings3d
+    );
+
+    const SUFFIX: &'static str = "3d";
+
+    #[inline]
+    fn flatten(vector: Vec3) -> Vec3 {
+        vector
+    }
+
+    #[inline]
+    fn lift(vector: Vec3, _: f32) -> Vec3 {
+        vector
+    }
+
+    #[inline]
+    fn lift_angular(angular: Vec3) -> Vec3 {
+        angular
+    }
+
+    #[inline]
+    fn to_engine(rotation: Quat) -> Quat {
+        rotation
+    }
+
+    #[inline]
+    fn from_engine(rotation: Quat) -> Quat {
+        rotation
+    }
+
+    #[inline]
+    fn to_quat(rotation: Quat) -> Quat {
+        rotation
+    }
+
+    #[inline]
+    fn from_quat(rotation: Quat) -> (Quat, bool) {
+        (rotation, false)
+    }
+
+    fn pose(isometry: Isometry3d) -> Pose<Self> {
+        Pose::new(isometry.translation.into(), isometry.rotation)
+    }
+
+    #[inline(never)]
+    fn installers() -> [fn(&PhysicsPlugin<Self>, &mut App); 2] {
+        [PhysicsPlugin::install, PhysicsPlugin::install_extras]
+    }
+
+    fn add_messages(app: &mut App) {
+        app.add_message::<crate::CollisionStart3d>().add_message::<crate::CollisionEnd3d>();
+    }
+
+    fn announce(world: &mut World, touch: &Touch<Self>, has_started: bool) {
+        if has_started {
+            crate::CollisionStart3d::announce(world, touch)
+        } else {
+            crate::CollisionEnd3d::announce(world, touch)
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! The engine's world, and the bookkeeping that ties it to entities.
+
+use bevy::ecs::change_detection::Tick;
+use bevy::ecs::entity::EntityHashMap;
+use bevy::prelude::*;
+use torsa::{BodyId, ColliderId, FieldId, InverseMass, JointId, Pose};
+
+use crate::Space;
+use crate::frame::{Frame, compose};
+
+#[derive(Resource, Clone, Default)]
+pub struct State<D: Space> {
+    pub engine: torsa::World<D>,
+    pub records: EntityHashMap<Record>,
+    /// By the index of each body's id.
+    pub mirrors: Vec<Mirror<D>>,
+    next_serial: u64,
+    /// To be brought wholly up to date.
+    pub dirty: Vec<Entity>,
+    /// A user wrote their `Transform`, and the plugin's own write has since hidden its tick.
+    pub retouched: Vec<Entity>,
+    /// Only their velocities were written.
+    pub nudged: Vec<Entity>,
+    /// They have gathered forces.
+    pub loaded: Vec<Entity>,
+    /// Joints and fields that name an entity which is not yet a body.
+    pub waiting: Vec<Entity>,
+    /// Fields that name bodies.
+    pub listed_fields: Vec<Entity>,
+    /// Bodies below other bodies, whose `Transform` changes even when they do not move.
+    pub nested: EntityHashMap<u32>,
+    /// Bodies whose `Transform` moved in the last step.
+    pub moving: Vec<BodyId>,
+    /// The forces of the last step, each after its point.
+    pub applied: Vec<(D::Vector, D::Vector)>,
+    pub ticks: Ticks,
+    /// From `Detect` to `WriteBack`.
+    pub is_in_step: bool,
+}
+
+/// What tells a user's write from the plugin's own, without reading the value.
+#[derive(Clone, Copy, Default)]
+pub struct Ticks {
+    /// All changes up to here have been seen.
+    pub scanned: Option<Tick>,
+    pub written: Tick,
+    pub drawn: Tick,
+    /// The world's tick when the intake of `Prepare` ended.
+    pub prepared: Tick,
+    /// Whether `Transform`s now show a blend of two steps.
+    pub is_blended: bool,
+}
+
+impl Ticks {
+    /// Whether a write at `tick` was a user's, and has yet to be seen.
+    #[inline]
+    pub fn is_users(&self, tick: Tick, now: Tick) -> bool {
+        tick != self.written && tick != self.drawn && tick.is_newer_than(self.scanned.unwrap_or_default(), now)
+    }
+}
+
+/// Kept for each entity that has physics on it or below it.
+#[derive(Clone, Copy, Default)]
+pub struct Record {
+    /// The order of arrival, which decides the order of every edit, so that entity ids and archetypes do not.
+    pub serial: u64,
+    pub body: Option<BodyId>,
+    pub collider: Option<ColliderId>,
+    pub joint: Option<JointId>,
+    pub field: Option<FieldId>,
+    /// What its collider's shape was scaled by, unless that shape has changed since.
+    pub shape_scale: Option<Vec3>,
+    /// The body that its bad collider keeps out of the world.
+    pub blocks: Option<Entity>,
+    pub has_physics_below: bool,
+    pub is_queued: bool,
+}
+
+/// A translation and a rotation, as in a `Transform`.
+#[derive(Clone, Copy, PartialEq, Default)]
+pub struct Local<D: Space> {
+    pub translation: D::Vector,
+    pub rotation: Quat,
+}
+
+impl<D: Space> Local<D> {
+    #[inline]
+    pub fn of(transform: &Transform) -> Self {
+        Self { translation: D::flatten(transform.translation), rotation: transform.rotation }
+    }
+
+    /// In the plane, z is left alone.
+    #[inline]
+    pub fn put(&self, transform: &mut Transform) {
+        (transform.translation, transform.rotation) =
+            (D::lift(self.translation, transform.translation.z), self.rotation);
+    }
+}
+
+/// What the plugin last wrote for a body.
+#[derive(Clone)]
+pub struct Mirror<D: Space> {
+    /// Its true `Transform` one step ago and now.
+    pub before: Local<D>,
+    pub now: Local<D>,
+    /// What its `Transform` was last set to.
+    pub shown: Local<D>,
+    pub interpolates: bool,
+    pub entity: Entity,
+    /// Unless it is an upright root.
+    pub placement: Option<Box<Placement>>,
+    /// In the world.
+    pub scale: D::Vector,
+    pub mass: InverseMass<D>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Placement {
+    pub parent: Frame,
+    pub tilt: Quat,
+    /// In the world.
+    pub z: f32,
+}
+
+impl<D: Space> Mirror<D> {
+    #[inline]
+    pub fn localize(&self, pose: Pose<D>) -> Local<D> {
+        let rotation = D::to_quat(pose.rotation);
+        let Some(placement) = &self.placement else { return Local { translation: pose.position, rotation } };
+        let (translation, rotation) =
+            placement.parent.localize(D::lift(pose.position, placement.z), compose(rotation, placement.tilt));
+        Local { translation: D::flatten(translation), rotation }
+    }
+
+    /// A `Transform` with what the plugin has blended put back to the truth, and what a user has written left.
+    #[inline]
+    pub fn unblended(&self, transform: &Transform) -> Local<D> {
+        let Local { translation, rotation } = Local::<D>::of(transform);
+        Local {
+            translation: if translation == self.shown.translation { self.now.translation } else { translation },
+            rotation: if rotation == self.shown.rotation { self.now.rotation } else { rotation },
+        }
+    }
+
+    /// Sets the parts of a `Transform` that no user has written since they were last set.
+    #[inline]
+    pub fn show(&mut self, local: Local<D>, transform: &mut Mut<Transform>) {
+        let found = Local::<D>::of(transform);
+        if found.translation == self.shown.translation && local.translation != found.translation {
+            (transform.translation, self.shown.translation) =
+                (D::lift(local.translation, transform.translation.z), local.translation);
+        }
+        if found.rotation == self.shown.rotation && local.rotation != found.rotation {
+            (transform.rotation, self.shown.rotation) = (local.rotation, local.rotation);
+        }
+    }
+}
+
+impl<D: Space> State<D> {
+    pub fn record(&mut self, entity: Entity) -> &mut Record {
+        self.records.entry(entity).or_insert_with(|| {
+            self.next_serial += 1;
+            Record { serial: self.next_serial, ..Record::default() }
+        })
+    }
+
+    pub fn mark(&mut self, entity: Entity) {
+        if !std::mem::replace(&mut self.record(entity).is_queued, true) {
+            self.dirty.push(entity);
+        }
+    }
+
+    pub fn mark_if_known(&mut self, entity: Entity) {
+        if self.records.contains_key(&entity) {
+            self.mark(entity);
+        }
+    }
+
+    #[inline]
+    pub fn body_of(&self, entity: Entity) -> Option<BodyId> {
+        self.records.get(&entity)?.body
+    }
+
+    /// Its collider's id, which goes stale when its body is taken out.
+    pub fn collider_of(&self, entity: Entity) -> Option<ColliderId> {
+        self.records.get(&entity)?.collider.filter(|&id| self.engine.collider(id).is_some())
+    }
+
+    /// Puts each entity's successor in its place.
+    pub fn map_entities(&mut self, map: &EntityHashMap<Entity>) {
+        if map.is_empty() {
+            return;
+        }
+        let new = |entity: Entity| map.get(&entity).copied().unwrap_or(entity);
+        self.engine.retag(|tag| Entity::try_from_bits(tag).map_or(tag, |entity| new(entity).to_bits()));
+        self.records = self
+            .records
+            .drain()
+            .map(|(entity, record)| (new(entity), Record { blocks: record.blocks.map(new), ..record }))
+            .collect();
+        self.nested = self.nested.drain().map(|(entity, depth)| (new(entity), depth)).collect();
+        let lists = [
+            &mut self.dirty,
+            &mut self.retouched,
+            &mut self.nudged,
+            &mut self.loaded,
+            &mut self.waiting,
+            &mut self.listed_fields,
+        ];
+        let mirrored = self.mirrors.iter_mut().map(|mirror| &mut mirror.entity);
+        lists.into_iter().flatten().chain(mirrored).for_each(|entity| *entity = new(*entity));
+    }
+
+    pub fn in_order(&self, entities: &mut Vec<Entity>) {
+        entities.sort_by_cached_key(|entity| self.records.get(entity).map(|record| record.serial));
+        entities.dedup();
+    }
+}
