@@ -1,1 +1,111 @@
-//! x
+//! Scene files: a simulation as JSON, to run without writing Rust or to attach to a bug report.
+//!
+//! ```
+//! let text = r#"{ "dimension": 2, "hz": 64, "steps": 64, "gravity": [0, -9.81],
+//!                 "bodies": [{ "shape": { "ball": 0.5 } }] }"#;
+//! let scene = torsa_scene::Scene::parse(text.as_bytes())?;
+//! assert_eq!(scene.steps(), 64);
+//! # Ok::<(), torsa_scene::SceneError>(())
+//! ```
+
+mod capture;
+mod error;
+mod file;
+mod layout;
+mod run;
+mod spawn;
+mod text;
+
+use std::io::{Read, Write};
+use std::path::Path;
+
+pub use error::SceneError;
+use layout::Layout;
+pub use run::{BodyState, Host, Simulation};
+pub use spawn::Spawned;
+use torsa::{Dim2, Dim3};
+
+/// Bytes. A larger file is refused.
+const MAX_FILE_SIZE: u64 = 256 << 20;
+
+/// A scene that has been read and checked.
+#[derive(Clone)]
+pub struct Scene {
+    hz: f64,
+    steps: u64,
+    contents: Contents,
+}
+
+#[derive(Clone)]
+enum Contents {
+    Plane(Layout<Dim2>),
+    Space(Layout<Dim3>),
+}
+
+impl Scene {
+    /// Reads a scene file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, SceneError> {
+        let read = || {
+            let (file, mut bytes) = (std::fs::File::open(&path)?, Vec::new());
+            if file.metadata()?.len() <= MAX_FILE_SIZE {
+                // A pipe has no size until it is read.
+                file.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes)?;
+                return Ok(Some(bytes));
+            }
+            Ok(None)
+        };
+        let bytes = read().map_err(|error: std::io::Error| SceneError::new("", format!("cannot be read: {error}")))?;
+        Self::parse(&bytes.ok_or_else(too_large)?)
+    }
+
+    /// Reads the text of a scene file.
+    pub fn parse(bytes: &[u8]) -> Result<Self, SceneError> {
+        if bytes.len() as u64 > MAX_FILE_SIZE {
+            return Err(too_large());
+        }
+        let json = text::to_plain_json(bytes)?;
+        let header: file::Header = error::from_json(&json)?;
+        header.check()?;
+        let contents = match header.dimension {
+            2 => Contents::Plane(Layout::read(error::from_json(&json)?)?),
+            _ => Contents::Space(Layout::read(error::from_json(&json)?)?),
+        };
+        Ok(Self { hz: header.hz, steps: header.steps, contents })
+    }
+
+    /// The text of a scene file, with one body or joint on each line.
+    pub fn to_json(&self) -> String {
+        match &self.contents {
+            Contents::Plane(layout) => text::to_text(&layout.write(self.hz, self.steps)),
+            Contents::Space(layout) => text::to_text(&layout.write(self.hz, self.steps)),
+        }
+    }
+
+    /// Writes a scene file. If that fails, whatever was at `path` is left as it was.
+    pub fn save(&self, path: impl AsRef<Path>) -> std::io::Result<()> {
+        let folder = path.as_ref().parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let mut draft = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+        draft.write_all(self.to_json().as_bytes())?;
+        draft.as_file().sync_all()?;
+        draft.persist(path).map(drop).map_err(|error| error.error)
+    }
+
+    /// 2 or 3.
+    pub fn dimension(&self) -> usize {
+        if let Contents::Plane(_) = self.contents { 2 } else { 3 }
+    }
+
+    /// Fixed steps per second.
+    pub fn hz(&self) -> f64 {
+        self.hz
+    }
+
+    /// How many steps the file asks for.
+    pub fn steps(&self) -> u64 {
+        self.steps
+    }
+}
+
+fn too_large() -> SceneError {
+    SceneError::new("", "is larger than 256 MiB")
+}

@@ -1,0 +1,194 @@
+//! The keys of a scene file. `docs/scene-files.md` says what each means.
+
+use serde::{Deserialize, Serialize};
+use torsa::{
+    BallMotor, BodyKind, Combine, Damping, Dimension, Integrator, JointAxis, Layers, MassOverride, Motor, ShapeData,
+    SpinSubsteps, Spring,
+};
+
+use crate::SceneError;
+
+pub const VERSION: u32 = 1;
+pub const MAX_BODIES: usize = 2_000_000;
+const MAX_STEPS: u64 = 100_000_000;
+
+/// What must be known before the rest can be read. Every key is listed, so that a misspelt one is named as such.
+#[derive(Deserialize)]
+pub struct Header {
+    pub version: Option<u32>,
+    pub dimension: u32,
+    pub hz: f64,
+    pub steps: u64,
+}
+
+impl Header {
+    pub fn check(&self) -> Result<(), SceneError> {
+        let require = |holds, key, cause: String| if holds { Ok(()) } else { Err(SceneError::new(key, cause)) };
+        let Self { dimension, hz, steps, .. } = self;
+        let version = self.version.unwrap_or(VERSION);
+        require(version == VERSION, "version", format!("is {version}, and this build reads version {VERSION}"))?;
+        require(matches!(dimension, 2 | 3), "dimension", format!("is {dimension}; use 2 or 3"))?;
+        require((1e-3..=1e6).contains(hz), "hz", format!("is {hz:?}; use from 0.001 to 1000000"))?;
+        require(*steps <= MAX_STEPS, "steps", format!("is {steps}; use at most {MAX_STEPS}"))
+    }
+}
+
+/// An object with these required keys, and these that may be left out.
+macro_rules! object {
+    ($name:ident { $($required:ident: $required_type:ty),* $(,)? } or { $($key:ident: $type:ty),* $(,)? }) => {
+        #[derive(Serialize, Deserialize)]
+        #[serde(bound = "", deny_unknown_fields)]
+        pub struct $name<D: Dimension> {
+            $(pub $required: $required_type,)*
+            $(#[serde(default, skip_serializing_if = "Option::is_none")] pub $key: Option<$type>,)*
+        }
+
+        impl<D: Dimension> $name<D> {
+            #[allow(dead_code, reason = "not every object is written key by key")]
+            pub fn new($($required: $required_type),*) -> Self {
+                Self { $($required,)* $($key: None),* }
+            }
+        }
+    };
+}
+
+object!(SceneFile { dimension: u32, hz: f64, steps: u64, gravity: D::Vector, bodies: Vec<BodyFile<D>> } or {
+    version: u32,
+    substeps: u32,
+    sleeping: bool,
+    integrator: Integrator,
+    damping: Damping,
+    spin_substeps: SpinSubsteps,
+    max_angular_speed: f32,
+    min_angular_speed: f32,
+    length_unit: f32,
+    joints: Vec<JointFile<D>>,
+    forces: Vec<ForceFile<D>>,
+});
+
+/// A body takes the keys of one collider among its own, and any more colliders in a list.
+macro_rules! body_and_collider {
+    ($($key:ident: $type:ty),* $(,)?) => {
+        object!(ColliderFile {} or { position: D::Vector, rotation: D::Rotation, $($key: $type),* });
+        object!(BodyFile {} or {
+            kind: BodyKind,
+            position: D::Vector,
+            rotation: D::Rotation,
+            velocity: D::Vector,
+            angular_velocity: D::Angular,
+            $($key: $type,)*
+            damping: Damping,
+            bullet: bool,
+            gravity_scale: f32,
+            integrator: Integrator,
+            max_angular_speed: f32,
+            can_sleep: bool,
+            drops_through: bool,
+            lock_translation: [bool; 3],
+            lock_rotation: [bool; 3],
+            mass_properties: MassOverride<D>,
+            colliders: Vec<ColliderFile<D>>,
+        });
+
+        impl<D: Dimension> BodyFile<D> {
+            /// Swaps the body's collider keys with those of `collider`.
+            pub fn swap_collider(&mut self, collider: &mut ColliderFile<D>) {
+                $(std::mem::swap(&mut self.$key, &mut collider.$key);)*
+            }
+        }
+
+        impl<D: Dimension> ColliderFile<D> {
+            pub fn is_blank(&self) -> bool {
+                $(self.$key.is_none())&&*
+            }
+        }
+    };
+}
+
+body_and_collider! {
+    shape: ShapeData<D>,
+    density: f32,
+    friction: f32,
+    static_friction: f32,
+    restitution: f32,
+    rolling_resistance: f32,
+    friction_combine: Combine,
+    restitution_combine: Combine,
+    surface_velocity: D::Vector,
+    collides: bool,
+    layers: Layers,
+    sensor: bool,
+    one_way: D::Vector,
+}
+
+/// What every joint has.
+pub struct Ends<D: Dimension> {
+    pub bodies: (Option<usize>, usize),
+    pub anchors: [D::Vector; 2],
+    pub rotations: Option<[D::Rotation; 2]>,
+    pub collides: Option<bool>,
+    pub break_force: Option<f32>,
+    pub break_torque: Option<f32>,
+}
+
+macro_rules! joints {
+    ($($name:ident { $($key:ident: $type:ty),* }),* $(,)?) => {$(
+        object!($name { bodies: (Option<usize>, usize), anchors: [D::Vector; 2] } or {
+            rotations: [D::Rotation; 2], collides: bool, break_force: f32, break_torque: f32, $($key: $type),*
+        });
+
+        impl<D: Dimension> $name<D> {
+            pub fn ends(&self) -> Ends<D> {
+                let Self { bodies, anchors, rotations, collides, break_force, break_torque, .. } = *self;
+                Ends { bodies, anchors, rotations, collides, break_force, break_torque }
+            }
+
+            pub fn with(ends: Ends<D>, $($key: Option<$type>),*) -> Self {
+                let Ends { bodies, anchors, rotations, collides, break_force, break_torque } = ends;
+                Self { bodies, anchors, rotations, collides, break_force, break_torque, $($key),* }
+            }
+        }
+    )*};
+}
+
+joints! {
+    PlainJoint {},
+    AxisJoint { limits: [f32; 2], spring: Spring, motor: Motor },
+    WheelJoint { suspension: JointAxis, spin: JointAxis, steering: JointAxis },
+    BallJoint { max_swing: f32, twist: JointAxis, motor: BallMotor<D> },
+    GenericJoint { slides: [JointAxis; 3], turns: [JointAxis; 3] },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "", rename_all = "snake_case")]
+pub enum JointFile<D: Dimension> {
+    Pin(PlainJoint<D>),
+    Fixed(PlainJoint<D>),
+    Hinge(AxisJoint<D>),
+    Slider(AxisJoint<D>),
+    Distance(AxisJoint<D>),
+    Wheel(Box<WheelJoint<D>>),
+    Ball(Box<BallJoint<D>>),
+    Generic(Box<GenericJoint<D>>),
+}
+
+object!(SpringFile { body: usize, stiffness: f32 } or { anchor: D::Vector, other: usize, damping: f32, rest_length: f32 });
+object!(AttractorFile { position: D::Vector, strength: f32 } or { bodies: Vec<usize> });
+object!(GravityFile { acceleration: D::Vector } or { bodies: Vec<usize> });
+object!(DragFile {} or { linear: f32, quadratic: f32, angular: f32, wind: D::Vector, bodies: Vec<usize> });
+
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "", rename_all = "snake_case", deny_unknown_fields)]
+pub enum ForceFile<D: Dimension> {
+    Spring(SpringFile<D>),
+    Attractor(AttractorFile<D>),
+    Gravity(GravityFile<D>),
+    Drag(DragFile<D>),
+    MutualGravity {
+        constant: f32,
+        #[serde(default)]
+        softening: f32,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        bodies: Option<Vec<usize>>,
+    },
+}

@@ -1,0 +1,137 @@
+//! Stepping a scene without a window.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use serde::Serialize;
+use torsa::glam::{Quat, Vec2, Vec3};
+use torsa::{BodyId, Dim2, Dim3, Dimension, Workers, World};
+
+use crate::layout::Layout;
+use crate::{Contents, Scene, SceneError};
+
+/// What steps a [`Simulation`]. Both give the same states.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Host {
+    /// A headless Bevy app with the plugin, one fixed step in each update.
+    Bevy,
+    /// The engine alone.
+    Bare,
+}
+
+/// Where a body's origin is, and how its centre of mass moves.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+#[expect(missing_docs, reason = "the fields are the scene file's keys")]
+pub enum BodyState {
+    /// The rotation is in radians.
+    Plane {
+        position: Vec2,
+        rotation: f32,
+        velocity: Vec2,
+        angular_velocity: f32,
+    },
+    Space {
+        position: Vec3,
+        rotation: Quat,
+        velocity: Vec3,
+        angular_velocity: Vec3,
+    },
+}
+
+pub trait Stepper {
+    fn step(&mut self);
+    fn states(&self) -> Vec<BodyState>;
+}
+
+/// A scene in motion.
+pub struct Simulation(Box<dyn Stepper>);
+
+impl Simulation {
+    /// Sets a scene up. Bevy has one pool of threads in a process, whose size the first app decides.
+    pub fn new(scene: &Scene, host: Host, threads: NonZeroUsize) -> Result<Self, SceneError> {
+        let dt = Duration::from_secs_f64(1.0 / scene.hz).as_secs_f32();
+        Ok(Self(match (host, &scene.contents) {
+            (Host::Bevy, _) => Box::new(crate::spawn::Headless::new(scene, threads)),
+            (Host::Bare, Contents::Plane(layout)) => Box::new(Bare::new(layout, dt, threads, plane_state)?),
+            (Host::Bare, Contents::Space(layout)) => Box::new(Bare::new(layout, dt, threads, space_state)?),
+        }))
+    }
+
+    /// Takes one fixed step.
+    pub fn step(&mut self) {
+        self.0.step();
+    }
+
+    /// Of the bodies, in the file's order.
+    pub fn states(&self) -> Vec<BodyState> {
+        self.0.states()
+    }
+}
+
+fn plane_state(body: &torsa::Body<Dim2>) -> BodyState {
+    let torsa::Pose { position, rotation } = body.pose();
+    BodyState::Plane {
+        position,
+        rotation: rotation.as_radians(),
+        velocity: body.velocity(),
+        angular_velocity: body.angular_velocity(),
+    }
+}
+
+fn space_state(body: &torsa::Body<Dim3>) -> BodyState {
+    let torsa::Pose { position, rotation } = body.pose();
+    BodyState::Space { position, rotation, velocity: body.velocity(), angular_velocity: body.angular_velocity() }
+}
+
+struct Bare<D: Dimension> {
+    world: World<D>,
+    bodies: Vec<BodyId>,
+    dt: f32,
+    pool: Pool,
+    state: fn(&torsa::Body<D>) -> BodyState,
+}
+
+impl<D: Dimension> Bare<D> {
+    fn new(
+        layout: &Layout<D>,
+        dt: f32,
+        threads: NonZeroUsize,
+        state: fn(&torsa::Body<D>) -> BodyState,
+    ) -> Result<Self, SceneError> {
+        let (world, bodies) = layout.build()?;
+        let helpers =
+            (threads.get() > 1).then(|| rayon_core::ThreadPoolBuilder::new().num_threads(threads.get() - 1).build());
+        let helpers = helpers
+            .transpose()
+            .map_err(|error| SceneError::new("", format!("cannot be given its threads: {error}")))?;
+        Ok(Self { world, bodies, dt, pool: Pool(helpers), state })
+    }
+}
+
+impl<D: Dimension> Stepper for Bare<D> {
+    fn step(&mut self) {
+        self.world.step(self.dt, &self.pool);
+    }
+
+    fn states(&self) -> Vec<BodyState> {
+        self.bodies.iter().filter_map(|&id| self.world.body(id)).map(self.state).collect()
+    }
+}
+
+/// The threads that help the calling one.
+struct Pool(Option<rayon_core::ThreadPool>);
+
+impl Workers for Pool {
+    fn count(&self) -> usize {
+        1 + self.0.as_ref().map_or(0, |pool| pool.current_num_threads())
+    }
+
+    fn run(&self, copies: usize, job: &(dyn Fn() + Sync)) {
+        let Some(pool) = &self.0 else { return job() };
+        pool.in_place_scope(|scope| {
+            (1..copies).for_each(|_| scope.spawn(|_| job()));
+            job();
+        });
+    }
+}

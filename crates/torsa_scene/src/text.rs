@@ -1,0 +1,94 @@
+//! Between files as people save them and plain JSON.
+
+use serde::Serialize;
+use serde_json::ser::Formatter;
+
+use crate::SceneError;
+
+/// Of lists and objects. A deeper file is refused.
+const MAX_NESTING: usize = 64;
+
+fn decode(bytes: &[u8]) -> Result<String, SceneError> {
+    let wide = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&rest.as_chunks().0.iter().map(|&pair| unit(pair)).collect::<Vec<_>>())
+    };
+    let text = match bytes {
+        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
+        // Only comments can hold anything but ASCII, so their encoding does not matter.
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
+    };
+    if text.trim().is_empty() { Err(SceneError::new("", "is empty")) } else { Ok(text) }
+}
+
+/// Blanks comments and trailing commas, so that lines and columns stay as they are, and lowers the case of names.
+pub fn to_plain_json(bytes: &[u8]) -> Result<String, SceneError> {
+    let mut text = decode(bytes)?.into_bytes();
+    let refuse = |text: &[u8], at: usize, cause: &str| {
+        Err(SceneError::new(format!("line {}", 1 + text[..at].iter().filter(|&&byte| byte == b'\n').count()), cause))
+    };
+    let (mut at, mut depth, mut last, mut comma) = (0, 0usize, b' ', None);
+    while let Some(&byte) = text.get(at) {
+        let mut end = at + 1;
+        match (byte, text.get(end)) {
+            (b'/', Some(&kind @ (b'/' | b'*'))) => {
+                let rest = &text[at + 2..];
+                let length = match kind {
+                    b'/' => Some(rest.iter().position(|byte| b"\r\n".contains(byte)).unwrap_or(rest.len())),
+                    _ => rest.windows(2).position(|pair| pair == b"*/").map(|place| place + 2),
+                };
+                let Some(length) = length else { return refuse(&text, at, "a comment is never closed") };
+                text[at..at + 2 + length].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+                continue;
+            }
+            (b'"', _) => {
+                while text.get(end).is_some_and(|&byte| byte != b'"') {
+                    text[end].make_ascii_lowercase();
+                    end += if text[end] == b'\\' { 2 } else { 1 };
+                }
+                end += 1;
+            }
+            (b'[' | b'{', _) if depth == MAX_NESTING => return refuse(&text, at, "is nested more than 64 deep"),
+            (b'[' | b'{', _) => depth += 1,
+            (b']' | b'}', _) => {
+                depth = depth.saturating_sub(1);
+                comma.into_iter().for_each(|place: usize| text[place] = b' ');
+            }
+            _ => text[at].make_ascii_lowercase(),
+        }
+        if !byte.is_ascii_whitespace() {
+            (comma, last) = ((byte == b',' && !b"[{,:".contains(&last)).then_some(at), byte);
+        }
+        at = end;
+    }
+    Ok(String::from_utf8_lossy(&text).into_owned())
+}
+
+pub fn to_text(file: &impl Serialize) -> String {
+    let mut bytes = Vec::new();
+    // Writing plain data to memory cannot fail.
+    _ = file.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, Lines::default()));
+    String::from_utf8_lossy(&bytes).into_owned() + "\n"
+}
+
+/// Puts each of the scene's keys, and each object in its lists, on a line of its own.
+#[derive(Default)]
+struct Lines {
+    depth: usize,
+}
+
+impl Formatter for Lines {
+    fn begin_object<W: ?Sized + std::io::Write>(&mut self, writer: &mut W) -> std::io::Result<()> {
+        self.depth += 1;
+        writer.write_all(if self.depth == 2 { b"\n    {" } else { b"{" })
+    }
+
+    fn end_object<W: ?Sized + std::io::Write>(&mut self, writer: &mut W) -> std::io::Result<()> {
+        self.depth -= 1;
+        writer.write_all(if self.depth == 0 { b"\n}" } else { b"}" })
+    }
+
+    fn begin_object_key<W: ?Sized + std::io::Write>(&mut self, writer: &mut W, first: bool) -> std::io::Result<()> {
+        write!(writer, "{}{}", if first { "" } else { "," }, if self.depth == 1 { "\n  " } else { "" })
+    }
+}
