@@ -1,0 +1,134 @@
+//! What the last steps measured.
+
+use std::collections::VecDeque;
+use std::fmt::Write;
+
+use bevy::diagnostic::DiagnosticsStore;
+use bevy::prelude::*;
+use bevy_torsa::engine::math::{Linear, invert_or_zero};
+use bevy_torsa::engine::{Body, ForceField, World as Engine};
+use bevy_torsa::{Physics, PhysicsDiagnostics, PhysicsTime};
+
+use crate::PhysicsInspector;
+use crate::inspected::Inspected;
+
+/// Steps that are kept.
+const LENGTH: usize = 1024;
+
+/// Each with its unit.
+pub const COLUMNS: [(&str, &str); 13] = [
+    ("kinetic energy", "J"),
+    ("potential energy", "J"),
+    ("total energy", "J"),
+    ("momentum", "kg m/s"),
+    ("angular momentum", "kg m2/s"),
+    ("speed", "m/s"),
+    ("spin", "rad/s"),
+    ("prepare", "ms"),
+    ("detect", "ms"),
+    ("integrate", "ms"),
+    ("resolve", "ms"),
+    ("damp", "ms"),
+    ("write back", "ms"),
+];
+
+pub struct Sample<D: Inspected> {
+    pub time: f64,
+    /// By [`COLUMNS`].
+    pub values: [Option<f32>; COLUMNS.len()],
+    /// The selected body, and its centre of mass.
+    pub selected: Option<(Entity, D::Vector)>,
+}
+
+#[derive(Resource, Default)]
+pub struct History<D: Inspected>(pub VecDeque<Sample<D>>);
+
+pub fn record<D: Inspected>(
+    physics: Physics<D>,
+    (inspector, clock): (Res<PhysicsInspector>, Res<PhysicsTime>),
+    timing: Option<(Res<DiagnosticsStore>, Res<PhysicsDiagnostics<D>>)>,
+    mut history: ResMut<History<D>>,
+) {
+    if clock.delta_secs() == 0.0 {
+        return;
+    }
+    let (time, totals, potential) = (physics.engine().time(), physics.totals(), potential_energy(physics.engine()));
+    let selected = inspector.selected.and_then(|entity| Some((entity, physics.body(entity)?)));
+    let sums = [
+        totals.kinetic_energy,
+        potential,
+        totals.kinetic_energy + potential,
+        totals.momentum.length(),
+        totals.angular_momentum.length(),
+    ];
+    let own = [
+        selected.map(|(_, body)| body.velocity().length()),
+        selected.map(|(_, body)| body.angular_velocity().length()),
+    ];
+    let phases = timing.iter().flat_map(|(store, paths)| {
+        paths.phases.iter().map(|(_, path)| store.get_measurement(path).map(|it| it.value as f32))
+    });
+    let mut values = sums.into_iter().map(Some).chain(own).chain(phases);
+
+    // After going back in time, what followed never happened.
+    let kept = history.0.partition_point(|sample| sample.time < time);
+    history.0.truncate(kept);
+    if history.0.len() == LENGTH {
+        history.0.pop_front();
+    }
+    let selected = selected.map(|(entity, body)| (entity, body.center_of_mass()));
+    history.0.push_back(Sample { time, values: std::array::from_fn(|_| values.next().flatten()), selected });
+}
+
+/// Of gravity, attractors and spring fields. Custom fields and the springs of joints are left out.
+fn potential_energy<D: Inspected>(engine: &Engine<D>) -> f32 {
+    let mass = |body: &Body<D>| invert_or_zero(body.inverse_mass().inverse_mass);
+    let weight = |body: &Body<D>| engine.settings().gravity * (mass(body) * body.options().gravity_scale);
+    let of_fields = engine.fields().map(|(_, field, ids)| {
+        let bodies: Vec<&Body<D>> = match ids {
+            Some(ids) => ids.iter().filter_map(|&id| engine.body(id)).collect(),
+            None => engine.bodies().map(|entry| entry.1).filter(|body| mass(body) > 0.0).collect(),
+        };
+        let each = |energy: &dyn Fn(f32, D::Vector) -> f32| {
+            bodies.iter().map(|body| energy(mass(body), body.center_of_mass())).sum()
+        };
+        let pairs = bodies.iter().enumerate().flat_map(|(i, a)| {
+            bodies[..i].iter().map(move |b| (mass(a) * mass(b), (a.center_of_mass() - b.center_of_mass()).length()))
+        });
+        match *field {
+            ForceField::Gravity(acceleration) => each(&|mass, at| -mass * acceleration.dot(at)),
+            ForceField::Attractor { position, strength } => {
+                each(&|mass, at| -mass * strength * invert_or_zero((at - position).length()))
+            }
+            ForceField::MutualGravity { constant, softening } => {
+                pairs.map(|(masses, r)| -constant * masses * invert_or_zero(r.hypot(softening))).sum()
+            }
+            ForceField::Spring { anchor, stiffness, rest_length, .. } => {
+                let stored = |length: f32| 0.5 * stiffness * (length - rest_length).powi(2);
+                anchor.map_or_else(
+                    || pairs.map(|(_, r)| stored(r)).sum(),
+                    |anchor| each(&|_, at| stored((at - anchor).length())),
+                )
+            }
+            _ => 0.0,
+        }
+    });
+    of_fields.sum::<f32>() - engine.bodies().map(|(_, body)| weight(body).dot(body.center_of_mass())).sum::<f32>()
+}
+
+impl<D: Inspected> History<D> {
+    pub fn to_csv(&self, name_of: impl Fn(Entity) -> String) -> String {
+        let mut text =
+            COLUMNS.iter().fold("time (s),body".to_owned(), |text, (name, unit)| format!("{text},{name} ({unit})"));
+        for sample in &self.0 {
+            // The apostrophe keeps a spreadsheet from taking a name for a formula, a number or a date.
+            let name = sample.selected.map(|(entity, _)| format!("\"'{}\"", name_of(entity).replace('"', "\"\"")));
+            _ = write!(text, "\n{},{}", sample.time, name.unwrap_or_default());
+            sample
+                .values
+                .iter()
+                .for_each(|value| _ = write!(text, ",{}", value.map(|value| value.to_string()).unwrap_or_default()));
+        }
+        text + "\n"
+    }
+}

@@ -1,0 +1,127 @@
+//! The Problems tab: what is wrong, or looks it, each with its remedy.
+
+use std::collections::BTreeMap;
+
+use bevy::prelude::*;
+use bevy_egui::egui::Ui;
+use bevy_torsa::engine::BodyId;
+use bevy_torsa::engine::math::Linear;
+use bevy_torsa::{EnergyJump, EnergyMonitor, Physics, PhysicsProblems};
+
+use crate::inspected::{Inspected, name_of, read};
+use crate::{PhysicsInspector, Tab};
+
+/// Of each sort.
+const MOST_LISTED: usize = 20;
+/// Between bodies that touch or are joined.
+const EXTREME_MASS_RATIO: f32 = 1000.0;
+/// m. If most dynamic bodies are larger, the game is probably in pixels.
+const SUSPECT_SIZE: f32 = 10.0;
+
+/// What has happened in past steps, by entity.
+#[derive(Resource, Default)]
+pub struct Log {
+    jumps: BTreeMap<Entity, String>,
+    limited: BTreeMap<Entity, String>,
+}
+
+impl Log {
+    pub fn len(&self) -> usize {
+        self.jumps.len() + self.limited.len()
+    }
+}
+
+pub fn watch<D: Inspected>(physics: Physics<D>, mut jumps: MessageReader<EnergyJump>, mut log: ResMut<Log>) {
+    for EnergyJump { entity, before, after, .. } in jumps.read() {
+        if log.jumps.len() < MOST_LISTED {
+            let remedy =
+                "unless it was struck or pushed, look for a stiff force field, an explicit integrator or a teleport";
+            log.jumps.insert(
+                *entity,
+                format!("kinetic energy went from {before:.1} J to {after:.1} J in one step; {remedy}"),
+            );
+        }
+    }
+    for (_, body) in physics.engine().stirred_bodies().filter(|(_, body)| body.inverse_mass().inverse_mass > 0.0) {
+        let limit = body.options().max_angular_speed.unwrap_or(physics.engine().settings().max_angular_speed);
+        if log.limited.len() < MOST_LISTED && limit > 0.0 && body.angular_velocity().length() >= 0.9999 * limit {
+            let text = || {
+                format!(
+                    "was held to the spin limit of {limit} rad/s; if it should spin faster, give it a MaxAngularSpeed"
+                )
+            };
+            log.limited.entry(Entity::from_bits(body.tag())).or_insert_with(text);
+        }
+    }
+}
+
+fn suspicions<D: Inspected>(physics: &Physics<D>) -> Vec<(Entity, String)> {
+    let engine = physics.engine();
+    let touching = engine.contacts().filter_map(|contact| {
+        let [a, b] = contact.colliders().map(|id| engine.collider(id).map(|collider| collider.body()));
+        a.zip(b)
+    });
+    let joined = engine
+        .joints()
+        .filter_map(|(id, _)| engine.joint_bodies(id))
+        .filter_map(|(first, second)| Some((first?, second)));
+    let lopsided = |(a, b): (BodyId, BodyId)| {
+        let mut bodies = [engine.body(a)?, engine.body(b)?].map(|body| (body.inverse_mass().inverse_mass, body.tag()));
+        bodies.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let ratio = bodies[1].0 / bodies[0].0;
+        let text = || {
+            format!(
+                "bears a body {ratio:.0} times its mass, and may be squashed or stretched; bring their masses closer"
+            )
+        };
+        (ratio.is_finite() && ratio > 1.001 * EXTREME_MASS_RATIO).then(|| (Entity::from_bits(bodies[1].1), text()))
+    };
+    let mut found: Vec<_> = touching.chain(joined).filter_map(lopsided).take(MOST_LISTED).collect();
+
+    let dynamic = engine.bodies().filter(|(_, body)| body.inverse_mass().inverse_mass > 0.0).take(101);
+    let bounds =
+        dynamic.filter_map(|(_, body)| Some((engine.collider_bounds(*body.colliders().first()?)?, body.tag())));
+    let mut sizes: Vec<_> = bounds
+        .map(|(bounds, tag)| ((bounds.max - bounds.min).greatest() / engine.settings().length_unit, tag))
+        .collect();
+    sizes.sort_by(|a, b| a.0.total_cmp(&b.0));
+    found.extend(sizes.get(sizes.len() / 2).filter(|median| median.0 > SUSPECT_SIZE).map(|&(size, tag)| {
+        (Entity::from_bits(tag), format!("is {size:.0} m across, as most bodies are; for a game in pixels, add the plugin with_length_unit(100.0)"))
+    }));
+    found
+}
+
+pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
+    let mut monitor = *world.resource::<EnergyMonitor>();
+    ui.horizontal(|ui| {
+        ui.checkbox(&mut monitor.enabled, "Watch for energy jumps");
+        if ui.button("Clear").clicked() {
+            world.insert_resource(Log::default());
+        }
+    });
+    world.resource_mut::<EnergyMonitor>().set_if_neq(monitor);
+
+    let mut rows: Vec<_> = world
+        .resource::<PhysicsProblems>()
+        .iter()
+        .take(MOST_LISTED)
+        .map(|(entity, error)| (entity, error.to_string()))
+        .collect();
+    let log = world.resource::<Log>();
+    rows.extend(log.jumps.iter().chain(&log.limited).map(|(&entity, text)| (entity, text.clone())));
+    rows.extend(read::<D, _>(world, suspicions));
+    if rows.is_empty() {
+        ui.label("None found.");
+    }
+    for (entity, text) in rows {
+        ui.separator();
+        if ui
+            .link(if entity == Entity::PLACEHOLDER { "The settings".to_owned() } else { name_of(world, entity) })
+            .clicked()
+        {
+            let mut inspector = world.resource_mut::<PhysicsInspector>();
+            (inspector.selected, inspector.tab) = (Some(entity), Tab::Bodies);
+        }
+        ui.label(text);
+    }
+}

@@ -1,0 +1,77 @@
+//! The World tab: settings and gizmos.
+
+use bevy::prelude::*;
+use bevy_egui::egui::{self, Ui};
+use bevy_torsa::engine::Settings;
+use bevy_torsa::prelude::*;
+
+use crate::inspected::{Inspected, read};
+use crate::widgets;
+
+pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
+    let before: Settings<D> = world.resource::<D::Settings>().clone().into();
+    let (mut settings, mut damping, mut integrator) =
+        (before, Damping::from(before.damping), Integrator::from(before.integrator));
+    widgets::damping(ui, &mut damping);
+    widgets::vector(ui, "Gravity, m/s²", &mut settings.gravity);
+    widgets::integrator(ui, &mut integrator);
+    (settings.damping, settings.integrator) = (damping.into(), integrator.into());
+    ui.horizontal(|ui| {
+        let (mut is_fixed, mut count) = (settings.substeps.is_some(), settings.substeps.unwrap_or(4));
+        ui.checkbox(&mut is_fixed, "Fixed substeps");
+        ui.add_enabled(is_fixed, egui::Slider::new(&mut count, 1..=64).clamping(egui::SliderClamping::Edits));
+        settings.substeps = is_fixed.then_some(count);
+    });
+    widgets::slider(ui, "Spin limit, rad/s", &mut settings.max_angular_speed, 200.0);
+    ui.checkbox(&mut settings.sleeping, "Let bodies sleep");
+    if settings != before {
+        world.insert_resource(D::Settings::from(settings));
+    }
+    if ui.button("Copy as Rust").clicked() {
+        ui.ctx().copy_text(as_rust(&settings));
+    }
+
+    ui.separator();
+    let mut shown = *world.resource::<PhysicsGizmos>();
+    egui::Grid::new("gizmos").show(ui, |ui| {
+        let rows = [
+            [(&mut shown.colliders, "Colliders"), (&mut shown.bounding_boxes, "Bounding boxes")],
+            [(&mut shown.velocities, "Velocities"), (&mut shown.angular_velocities, "Angular velocities")],
+            [(&mut shown.forces, "Forces"), (&mut shown.centers_of_mass, "Centres of mass")],
+            [(&mut shown.contacts, "Contacts"), (&mut shown.joints, "Joints")],
+        ];
+        for row in rows {
+            row.into_iter().for_each(|(switch, label)| _ = ui.checkbox(switch, label));
+            ui.end_row();
+        }
+    });
+    world.resource_mut::<PhysicsGizmos>().set_if_neq(shown);
+
+    ui.separator();
+    ui.label(read::<D, _>(world, |physics| {
+        let engine = physics.engine();
+        format!(
+            "{} bodies, {} awake; {} joints",
+            engine.bodies().count(),
+            engine.stirred_bodies().count(),
+            engine.joints().count()
+        )
+    }));
+}
+
+fn as_rust<D: Inspected>(settings: &Settings<D>) -> String {
+    let number = |value: f32| if value == f32::INFINITY { "f32::INFINITY".to_owned() } else { format!("{value:?}") };
+    let lines = [
+        format!("gravity = {}", format!("{:?}", settings.gravity).replace('(', "::new(")),
+        format!("damping = {:?}", Damping::from(settings.damping)),
+        format!("integrator = Integrator::{:?}", settings.integrator),
+        format!("substeps = {:?}", settings.substeps),
+        format!("spin_substeps = SpinSubsteps::{:?}", settings.spin_substeps),
+        format!("max_angular_speed = {}", number(settings.max_angular_speed)),
+        format!("min_angular_speed = {:?}", settings.min_angular_speed),
+        format!("sleeping = {}", settings.sleeping),
+        format!("length_unit = {:?}", settings.length_unit),
+    ];
+    let body: String = lines.iter().map(|line| format!("settings.{line};\n")).collect();
+    format!("let mut settings = PhysicsSettings{}::default();\n{body}app.insert_resource(settings);\n", D::SUFFIX)
+}
