@@ -147,8 +147,10 @@ pub struct Body<D: Dimension> {
     pub(crate) motion: Spatial<D>,
     /// The most that any point moves in `motion`.
     pub(crate) stride: f32,
-    /// The most that any point moved between the last two detections.
-    pub(crate) last_stride: f32,
+    /// The most that its turning moves any point: in `motion`, and in the step before.
+    pub(crate) swings: [f32; 2],
+    /// In the step before.
+    pub(crate) last_shift: D::Vector,
     /// How much further the colliders can move and stay inside their broad-phase boxes.
     pub(crate) leeway: f32,
     /// How far the colliders' cores reach from the centre of mass.
@@ -198,7 +200,8 @@ impl<D: Dimension> Body<D> {
             velocity: Spatial::ZERO,
             motion: Spatial::ZERO,
             stride: 0.0,
-            last_stride: 0.0,
+            swings: [0.0; 2],
+            last_shift: D::Vector::ZERO,
             leeway: 0.0,
             reach: 0.0,
             thickness: f32::MAX,
@@ -414,6 +417,14 @@ impl<D: Dimension> Body<D> {
         let tumbles =
             !self.is_isotropic() && !self.options.locks.holds_rotation() && moments.least() > 1e-7 * moments.greatest();
         self.tumbler = tumbles.then(|| Box::new(Tumbler::new(mass.inverse_inertia)));
+    }
+
+    /// Begins its step with a guess at its motion.
+    #[inline(always)]
+    pub(crate) fn set_out(&mut self, motion: Spatial<D>) {
+        self.swings = [motion.angular.length() * self.reach, self.motion.angular.length() * self.reach];
+        (self.last_shift, self.motion, self.bounced_at) = (self.motion.linear, motion, None);
+        self.stride = motion.linear.length() + self.swings[0];
     }
 
     /// Ends its step. If the numbers have run away it stops where it was, and this returns `false`.

@@ -18,6 +18,8 @@ pub const BOUNDS_STEPS_AHEAD: f32 = 4.0;
 pub const FLAT_REUSE: f32 = 0.03;
 /// The same for a point or an edge. The stale arm lags the motion, so more keeps rocking bodies rocking.
 pub const POINT_REUSE: f32 = 0.0005;
+/// The same between two movable bodies, whose other contacts take that energy away.
+pub const PILE_REUSE: f32 = 0.004;
 /// A normal whose cosine with a face's is above this is that face's (0.36°).
 pub const FACE_COSINE: f32 = 1.0 - 2e-5;
 /// Facets that meet at an angle with a smaller sine than this (0.29°) are one flat surface.
@@ -35,6 +37,8 @@ pub const CONTACT_FREQUENCY_SHARE: f32 = 0.125;
 pub const CONTACT_DAMPING_RATIO: f32 = 10.0;
 /// m/s. The fastest that overlapping bodies are moved apart.
 pub const MAX_PUSH_SPEED: f32 = 3.0;
+/// Overlap that is this many touch distances deeper than the solver left it is undone by moving the bodies.
+pub const SUDDEN_OVERLAP: f32 = 10.0;
 /// m/s. A contact that slips slower than this has static friction.
 pub const SLIP_SPEED: f32 = 0.02;
 /// Joint frequency as a share of the substep rate, and its damping ratio.
@@ -42,8 +46,14 @@ pub const JOINT_FREQUENCY_SHARE: f32 = 0.25;
 pub const JOINT_DAMPING_RATIO: f32 = 2.0;
 /// How far a contact may give way, in touch distances, before its island takes more substeps.
 pub const CONTACT_SAG: f32 = 5.0;
-/// m. The same for a joint.
+/// That is at most this share of the smaller collider's half width, so that dice stack as crates do.
+pub const MAX_SAG_SHARE: f32 = 0.01;
+/// m. How far a joint may give way.
 pub const JOINT_SAG: f32 = 0.001;
+/// rad. A jointed body turns at most this far in a substep, or a pendulum's energy would swing by more than 1%.
+pub const JOINT_SUBSTEP_ANGLE: f32 = 0.01;
+/// The most substeps that the angle above calls for.
+pub const MAX_SWING_SUBSTEPS: f32 = 32.0;
 /// The most substeps that load calls for.
 pub const MAX_LOAD_SUBSTEPS: u32 = 128;
 /// An island takes no extra substeps past this many times its constraints.

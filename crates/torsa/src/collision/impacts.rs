@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 
 use super::Manifold;
 use super::manifold::ContactPoint;
-use crate::math::{Dimension, Linear, Spatial};
+use crate::math::{Dimension, Linear};
 use crate::roster::{BodyId, PairId};
 use crate::tuning::{BOUNCE_SPEED, MAX_IMPACT_CLUSTER, MAX_IMPACTS};
 use crate::world::World;
@@ -111,7 +111,7 @@ impl<D: Dimension> World<D> {
         }
     }
 
-    fn pairs_of(&self, body: BodyId) -> impl Iterator<Item = PairId> {
+    pub(super) fn pairs_of(&self, body: BodyId) -> impl Iterator<Item = PairId> {
         self.bodies[body].colliders.iter().flat_map(|&id| &self.colliders[id].pairs).map(|entry| entry.0)
     }
 
@@ -177,17 +177,8 @@ impl<D: Dimension> World<D> {
             work.cluster.rewind(index, body, time);
             (body.bounced_at, body.leeway) = (Some(time / self.dt), -1.0);
             let setback = (body.velocity - before) * -time;
-            let first = touched.len();
+            self.shift_gaps(id, setback);
             touched.extend(self.pairs_of(id));
-            for &pair in &touched[first..] {
-                let pair = &mut self.pairs[pair];
-                let motions = pair.bodies.map(|body| if body == id { setback } else { Spatial::ZERO });
-                for manifold in &mut pair.manifolds {
-                    let fixed = *manifold;
-                    manifold.points_mut().iter_mut().for_each(|point| point.gap += fixed.opening(point.arm, motions));
-                }
-                pair.budget = 0.0;
-            }
         }
         touched.into_iter().for_each(|id| self.schedule(id, time, work));
     }

@@ -1,6 +1,6 @@
 //! The points at which two convex parts meet along one normal.
 
-use crate::math::{Dimension, Linear, Spatial};
+use crate::math::{Dimension, Linear, Spatial, greatest};
 use crate::shape::Patch;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -93,17 +93,19 @@ impl<D: Dimension> Manifold<D> {
         if let [only] = patch[..] {
             return self.push(only);
         }
+        if let [first, second] = patch[..]
+            && (second.0 - first.0).across(self.normal).length_squared() > tolerance * tolerance
+        {
+            self.push(first);
+            return self.push(second);
+        }
         // A point counts as this much further out for each unit that it is deeper, so that level points keep their
         // order from step to step and tilted ones yield their deepest.
         const DEPTH_WEIGHT: f32 = 20.0;
-        let best = |score: &dyn Fn(D::Vector, f32) -> f32| {
-            let scored = patch.iter().map(|&(arm, gap)| (score(arm, gap), (arm, gap)));
-            scored.reduce(|best, next| if next.0 > best.0 { next } else { best }).unwrap_or_default()
-        };
         let tangent = D::perpendicular(self.normal);
-        let first = best(&|arm, gap| arm.dot(tangent) - DEPTH_WEIGHT * gap).1;
+        let first = best::<D>(patch, |arm, gap| arm.dot(tangent) - DEPTH_WEIGHT * gap).1;
         self.push(first);
-        let (span, second) = best(&|arm, _| (arm - first.0).across(self.normal).length_squared());
+        let (span, second) = best::<D>(patch, |arm, _| (arm - first.0).across(self.normal).length_squared());
         if span <= tolerance * tolerance {
             return;
         }
@@ -111,7 +113,7 @@ impl<D: Dimension> Manifold<D> {
         if D::AXES == 3 {
             let side = D::swing(D::Angular::from_fn(|i| self.normal.at(i)), second.0 - first.0);
             for side in [side, -side] {
-                let (area, point) = best(&|arm, _| (arm - first.0).dot(side));
+                let (area, point) = best::<D>(patch, |arm, _| (arm - first.0).dot(side));
                 if area > tolerance * span.sqrt() {
                     self.push(point);
                 }
@@ -144,4 +146,10 @@ impl<D: Dimension> Manifold<D> {
             }
         }
     }
+}
+
+#[inline(always)]
+fn best<D: Dimension>(patch: &[(D::Vector, f32)], score: impl Fn(D::Vector, f32) -> f32) -> (f32, (D::Vector, f32)) {
+    let (index, highest) = greatest(patch.iter().map(|&(arm, gap)| score(arm, gap)));
+    (highest, patch.get(index).copied().unwrap_or_default())
 }

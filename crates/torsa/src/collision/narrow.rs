@@ -3,8 +3,6 @@
 //! A gap that this step's motion might close is checked by a sweep. A hit gives the manifold of that moment, with
 //! its gaps wound back to the start of the step, and a miss gives none: so nothing tunnels, and nothing hits a phantom.
 
-use smallvec::SmallVec;
-
 use super::{Manifold, Moving, Pair, for_each_encounter};
 use crate::body::Body;
 use crate::collider::Collider;
@@ -12,7 +10,7 @@ use crate::geometry::sweep::{Encounter, Moment};
 use crate::math::{Dimension, Linear, Rotation, Spatial};
 use crate::roster::{BodyId, ColliderId, PairId, Roster};
 use crate::shape::{Core, Hint, Part, Patch, Separation, Verdict};
-use crate::tuning::{CONTACT_MARGIN, FACE_COSINE, FLAT_REUSE, ONE_WAY_COSINE, POINT_REUSE};
+use crate::tuning::{CONTACT_MARGIN, FACE_COSINE, FLAT_REUSE, ONE_WAY_COSINE, PILE_REUSE, POINT_REUSE, SUDDEN_OVERLAP};
 use crate::workers::{Workers, collect_sorted, for_each_awake};
 use crate::world::World;
 
@@ -25,6 +23,7 @@ pub struct Narrow {
     pub changed: Vec<PairId>,
     /// Whose bodies are both asleep.
     pub idle: Vec<PairId>,
+    pub parting: Vec<PairId>,
     pub bouncy: Vec<PairId>,
     pub sensors: Vec<PairId>,
     /// Whose touch may have begun or ended.
@@ -38,16 +37,17 @@ impl<D: Dimension> World<D> {
         let Self { pairs, bodies, colliders, scratch, settings, .. } = self;
         let scene = Scene { bodies, colliders, margin: CONTACT_MARGIN * settings.length_unit };
         let locals = &mut scratch.narrow_locals;
-        for_each_awake(workers, locals, pairs, 256, |lists, id, pair| scene.update(id, pair, lists));
+        for_each_awake(workers, locals, pairs, 256, |(lists, fresh), id, pair| scene.update(id, pair, lists, fresh));
 
         let mut lists = std::mem::take(&mut self.narrow);
-        collect_sorted(locals, |local| &mut local.parted, &mut lists.parted);
-        collect_sorted(locals, |local| &mut local.changed, &mut lists.changed);
-        collect_sorted(locals, |local| &mut local.idle, &mut lists.idle);
-        collect_sorted(locals, |local| &mut local.bouncy, &mut lists.bouncy);
-        collect_sorted(locals, |local| &mut local.sensors, &mut lists.sensors);
-        collect_sorted(locals, |local| &mut local.news, &mut lists.news);
-        collect_sorted(locals, |local| &mut local.grounded, &mut lists.grounded);
+        collect_sorted(locals, |local| &mut local.0.parted, &mut lists.parted);
+        collect_sorted(locals, |local| &mut local.0.changed, &mut lists.changed);
+        collect_sorted(locals, |local| &mut local.0.idle, &mut lists.idle);
+        collect_sorted(locals, |local| &mut local.0.parting, &mut lists.parting);
+        collect_sorted(locals, |local| &mut local.0.bouncy, &mut lists.bouncy);
+        collect_sorted(locals, |local| &mut local.0.sensors, &mut lists.sensors);
+        collect_sorted(locals, |local| &mut local.0.news, &mut lists.news);
+        collect_sorted(locals, |local| &mut local.0.grounded, &mut lists.grounded);
         lists.parted.drain(..).for_each(|id| self.remove_pair(id));
         for id in lists.grounded.drain(..) {
             self.drop_seam_contacts(id, |pair| {
@@ -67,12 +67,12 @@ struct Scene<'a, D: Dimension> {
 
 impl<D: Dimension> Scene<'_, D> {
     #[inline]
-    fn update(&self, id: PairId, pair: &mut Pair<D>, lists: &mut Narrow) {
+    fn update(&self, id: PairId, pair: &mut Pair<D>, lists: &mut Narrow, fresh: &mut Vec<Manifold<D>>) {
         let [a, b] = [&self.bodies[pair.bodies[0]], &self.bodies[pair.bodies[1]]];
         if !pair.is_sensor {
-            pair.budget -= a.last_stride + b.last_stride;
+            pair.budget -= (b.last_shift - a.last_shift).length() + a.swings[1] + b.swings[1];
         }
-        if pair.is_sensor || pair.budget <= a.stride + b.stride {
+        if pair.is_sensor || pair.budget <= (b.motion.linear - a.motion.linear).length() + a.swings[0] + b.swings[0] {
             let colliders = [&self.colliders[pair.colliders[0]], &self.colliders[pair.colliders[1]]];
             if !colliders[0].bounds.overlaps(&colliders[1].bounds) {
                 return lists.parted.push(id);
@@ -83,7 +83,10 @@ impl<D: Dimension> Scene<'_, D> {
             if pair.is_sensor {
                 return lists.sensors.push(id);
             }
-            self.collide(pair, [a, b], colliders);
+            self.collide(pair, [a, b], colliders, fresh);
+            if pair.is_parting {
+                lists.parting.push(id);
+            }
             if pair.has_news() {
                 lists.news.push(id);
             }
@@ -102,7 +105,13 @@ impl<D: Dimension> Scene<'_, D> {
         }
     }
 
-    fn collide(&self, pair: &mut Pair<D>, bodies: [&Body<D>; 2], colliders: [&Collider<D>; 2]) {
+    fn collide(
+        &self,
+        pair: &mut Pair<D>,
+        bodies: [&Body<D>; 2],
+        colliders: [&Collider<D>; 2],
+        fresh: &mut Vec<Manifold<D>>,
+    ) {
         let offset = bodies[1].center - bodies[0].center;
         let moving = |side: usize, center| Moving {
             shape: &colliders[side].options.shape,
@@ -120,7 +129,7 @@ impl<D: Dimension> Scene<'_, D> {
         let merges = !is_simple && !bodies[0].is_movable && !a.shape.is_compound();
         // Parts that are not visited are only known to be beyond the margin.
         let mut budget = if is_simple { f32::MAX } else { 0.5 * meeting.margin };
-        let mut fresh = SmallVec::<[Manifold<D>; 4]>::new();
+        fresh.clear();
         for_each_encounter(&a, &b, meeting.margin, |parts, encounter| {
             let mut cold = Hint::<D>::default();
             match meeting.meet(parts, encounter, if is_simple { &mut pair.hint } else { &mut cold }) {
@@ -140,37 +149,63 @@ impl<D: Dimension> Scene<'_, D> {
                 }
             }
         });
-        for manifold in &fresh {
-            let is_flat = manifold.points().iter().filter(|point| point.gap <= meeting.tolerance).count() >= D::AXES;
-            budget = budget.min(size * if is_flat { FLAT_REUSE } else { POINT_REUSE });
+        if fresh.is_empty() && pair.manifolds.is_empty() && !pair.is_passing_through {
+            (pair.budget, pair.is_rejected, pair.is_parting) = (budget, false, false);
+            return;
+        }
+        for manifold in &*fresh {
+            // Only a body that bears on a point or an edge can rock.
+            let bearing = manifold.points().iter().filter(|point| point.gap <= meeting.tolerance).count();
+            let is_steady = bearing == 0 || bearing >= D::AXES || manifold.is_on_face && bodies[1].reach == 0.0;
+            budget = budget.min(
+                size * if is_steady {
+                    FLAT_REUSE
+                } else if bodies[0].is_movable {
+                    PILE_REUSE
+                } else {
+                    POINT_REUSE
+                },
+            );
         }
         if colliders.iter().any(|collider| collider.options.one_way.is_some()) {
             let up = |side: usize, path: &Moving<D>| {
                 colliders[side].options.one_way.map(|up| path.path.start.rotation.rotate(up))
             };
             let drops = bodies.iter().any(|body| body.options.drops_through);
-            filter_one_way(pair, &mut fresh, [up(0, &a), up(1, &b).map(|up| -up)], drops);
+            filter_one_way(pair, fresh, [up(0, &a), up(1, &b).map(|up| -up)], drops);
             budget = budget.min(POINT_REUSE * size);
         }
+        let depth =
+            |manifolds: &[Manifold<D>]| manifolds.iter().map(|manifold| -manifold.least_gap()).fold(0.0, f32::max);
+        let explained =
+            if pair.is_parting { pair.tolerance } else { depth(&pair.manifolds) + SUDDEN_OVERLAP * pair.tolerance };
+        pair.is_parting = depth(fresh) > explained;
+        budget = if pair.is_parting { 0.0 } else { budget };
         replace_manifolds(pair, fresh);
         (pair.budget, pair.is_rejected, pair.active) = (budget, false, pair.manifolds.len() as u32);
         if pair.active > 0 {
             let [first, second] = colliders.map(|collider| &collider.options);
             pair.coefficients = first.material.against(&second.material);
-            pair.rolling_radius = colliders[usize::from(colliders[1].reach <= colliders[0].reach)].thickness;
+            pair.thickness = colliders[usize::from(colliders[1].reach <= colliders[0].reach)].thickness;
             pair.surface_velocity = D::Vector::ZERO;
             if first.surface_velocity != D::Vector::ZERO || second.surface_velocity != D::Vector::ZERO {
                 pair.surface_velocity = b.path.start.rotation.rotate(second.surface_velocity)
                     - a.path.start.rotation.rotate(first.surface_velocity);
             }
         }
-        pair.is_bouncy = pair.active > 0 && pair.coefficients.restitution > 0.0;
+        // The solver takes a face's points one by one, which would tip a body that lands hard and flat.
+        let is_level = |manifold: &Manifold<D>| {
+            manifold.points().iter().filter(|point| point.gap <= manifold.least_gap() + meeting.tolerance).count()
+                >= D::AXES
+        };
+        let lands_flat = !bodies[0].is_movable && !bodies[1].is_constrained() && pair.manifolds.iter().any(is_level);
+        pair.is_bouncy = pair.active > 0 && (pair.coefficients.restitution > 0.0 || lands_flat);
     }
 }
 
 /// Each fresh manifold is warm started from the old one that is most like it.
 #[inline]
-fn replace_manifolds<D: Dimension>(pair: &mut Pair<D>, mut fresh: SmallVec<[Manifold<D>; 4]>) {
+fn replace_manifolds<D: Dimension>(pair: &mut Pair<D>, fresh: &mut [Manifold<D>]) {
     for old in &pair.manifolds {
         let likeness = |new: &Manifold<D>| new.normal.dot(old.normal) + if new.parts == old.parts { 0.01 } else { 0.0 };
         let alike = fresh.iter_mut().filter(|new| new.parts[1] == old.parts[1] && likeness(new) > 0.9);
@@ -179,13 +214,13 @@ fn replace_manifolds<D: Dimension>(pair: &mut Pair<D>, mut fresh: SmallVec<[Mani
         }
     }
     pair.manifolds.clear();
-    pair.manifolds.extend_from_slice(&fresh);
+    fresh.iter().for_each(|manifold| pair.manifolds.push(*manifold));
 }
 
 /// `sides` are the normals that each collider, if it is one-way, is solid along.
 fn filter_one_way<D: Dimension>(
     pair: &mut Pair<D>,
-    fresh: &mut SmallVec<[Manifold<D>; 4]>,
+    fresh: &mut Vec<Manifold<D>>,
     sides: [Option<D::Vector>; 2],
     drops: bool,
 ) {
@@ -223,6 +258,12 @@ impl<D: Dimension> Meeting<D> {
     #[inline]
     fn meet(&self, parts: [&Part<D>; 2], encounter: &Encounter<D>, hint: &mut Hint<D>) -> Outcome<D> {
         let limit = self.margin + encounter.stride();
+        let Encounter { a, b } = encounter;
+        let sizes = a.convex.extent + a.convex.radius + b.convex.extent + b.convex.radius;
+        let between_balls = (b.path.start.position - a.path.start.position).length() - sizes;
+        if between_balls > limit {
+            return Outcome::Apart(between_balls);
+        }
         let start = encounter.at(0.0, limit, hint);
         let distance = start.separation.distance;
         if distance > limit || distance.is_nan() {
@@ -267,14 +308,19 @@ impl<D: Dimension> Meeting<D> {
             },
         };
         let (a, b) = (encounter.a.convex, encounter.b.convex);
+        // A normal that is nearly a face's is that face's, or a ball would feel the edge of each tile.
+        let face = a.core.face_normal(normal).filter(|face| face.dot(normal) >= FACE_COSINE);
+        let (is_replaced, normal) = (normal != found, face.unwrap_or(normal));
         let mut patch = Patch::<D>::new();
-        if normal != found || a.extent > 0.0 && b.extent > 0.0 {
+        if is_replaced || a.extent > 0.0 && b.extent > 0.0 {
             a.clip(b, &pose, normal, &mut patch);
         }
-        if normal == found && patch.iter().all(|&(_, gap)| gap > distance + self.tolerance) {
-            patch.push((point, distance));
+        if !is_replaced && patch.iter().all(|&(_, gap)| gap > distance + self.tolerance) {
+            patch.push((point + (found - normal) * b.radius, distance));
         }
-        patch.retain(|&mut (_, gap)| gap <= reach);
+        if patch.iter().any(|&(_, gap)| gap > reach) {
+            patch.retain(|&mut (_, gap)| gap <= reach);
+        }
         if patch.is_empty() {
             return None;
         }
@@ -282,7 +328,7 @@ impl<D: Dimension> Meeting<D> {
         patch.iter_mut().for_each(|(point, _)| *point = frame.transform_point(*point) - shift_b);
         let mut manifold =
             Manifold::new(frame.rotation.rotate(normal), self.offset + shift_b - shift_a, parts.map(|part| part.index));
-        manifold.is_on_face = a.core.face_normal(normal).is_some_and(|face| face.dot(normal) >= FACE_COSINE);
+        manifold.is_on_face = face.is_some();
         if time > 0.0 {
             for (arm, gap) in &mut patch {
                 *gap = (*gap - time * manifold.opening(*arm, self.motions)).max(0.0);

@@ -32,14 +32,16 @@ pub struct Pair<D: Dimension> {
     pub coefficients: Coefficients,
     /// Of B's surface relative to A's, beyond what their bodies' motion gives.
     pub surface_velocity: D::Vector,
-    /// Of the rounder collider, for rolling resistance.
-    pub rolling_radius: f32,
+    /// Half the width of the smaller collider.
+    pub thickness: f32,
     pub manifolds: SmallVec<[Manifold<D>; 1]>,
     pub colliders: [ColliderId; 2],
     /// Where it stands in each collider's list.
     places: [u32; 2],
     /// One has entered the other, which is one-way, and has yet to leave.
     pub is_passing_through: bool,
+    /// They overlap further than the solver let them, and are being moved apart.
+    pub is_parting: bool,
     pub hint: Hint<D>,
 }
 
@@ -93,11 +95,12 @@ impl<D: Dimension> World<D> {
             tolerance: (TOUCH_DISTANCE * self.settings.length_unit).min(TOUCH_SHARE * a.reach.min(b.reach)),
             coefficients: a.options.material.coefficients,
             surface_velocity: D::Vector::default(),
-            rolling_radius: 0.0,
+            thickness: 0.0,
             manifolds: SmallVec::new(),
             colliders: ids,
             places: [a.pairs.len() as u32, b.pairs.len() as u32],
             is_passing_through: false,
+            is_parting: false,
             hint: Default::default(),
         });
         self.pairs.set_awake(id, true);

@@ -3,8 +3,8 @@
 use glam::Vec3;
 use smallvec::{SmallVec, smallvec};
 
-use crate::math::{Dim3, Linear, Pose, Rotation, invert_or_zero, nearest_on_segment};
-use crate::shape::{Core, Patch, Separation, Solid, cyclic_pairs, farthest, radial};
+use crate::math::{Dim3, Linear, Pose, Rotation, greatest, invert_or_zero, nearest_on_segment};
+use crate::shape::{Convex, Core, Patch, Separation, Solid, cyclic_pairs, radial};
 
 type Ring = SmallVec<[Vec3; 16]>;
 
@@ -26,7 +26,7 @@ impl Feature {
     #[inline]
     fn facing(solid: &Solid, direction: Vec3) -> Self {
         if let Solid::Hull(hull) = solid {
-            let face = farthest(&hull.normals, direction);
+            let face = hull.facing(direction);
             return Self { ring: Ring::from_slice(hull.ring(face)), normal: hull.normals[face] };
         }
         let normal = solid.face_normal(direction).unwrap_or(Vec3::ZERO);
@@ -123,8 +123,9 @@ pub fn clip(a: &Solid, b: &Solid, pose: &Pose<Dim3>, normal: Vec3, patch: &mut P
 
 /// The pairs that have a formula: points and segments with each other, and a point with a cuboid.
 #[inline]
-pub fn simple_separation(a: &Solid, b: &Solid, pose: &Pose<Dim3>) -> Option<Separation<Dim3>> {
-    let (from, to) = match (a, b) {
+pub fn simple_separation(a: &Solid, b: &Convex<Dim3>, pose: &Pose<Dim3>, limit: f32) -> Option<Separation<Dim3>> {
+    let (from, to) = match (a, &b.core) {
+        (&Solid::Triangle { vertices, normal }, _) => return from_triangle(vertices, normal, b, pose, limit),
         (&Solid::Point(from), &Solid::Point(point)) => (from, pose.transform_point(point)),
         (&Solid::Segment([start, end]), &Solid::Point(point)) => {
             let to = pose.transform_point(point);
@@ -151,6 +152,35 @@ pub fn simple_separation(a: &Solid, b: &Solid, pose: &Pose<Dim3>) -> Option<Sepa
     let distance = (to - from).length();
     // Cores that cross have no nearest direction, only rounding.
     (distance > 1e-5 * to.length()).then(|| Separation { normal: (to - from) / distance, distance, point: to })
+}
+
+/// Most triangles near a solid are either right under it or well clear of it, and neither needs a search.
+#[inline]
+fn from_triangle(
+    vertices: [Vec3; 3],
+    normal: Vec3,
+    b: &Convex<Dim3>,
+    pose: &Pose<Dim3>,
+    limit: f32,
+) -> Option<Separation<Dim3>> {
+    let edges = [0, 1, 2].map(|i| (vertices[i], vertices[(i + 1) % 3]));
+    let is_over = |point: Vec3| {
+        edges.iter().fold(true, |all, &(start, end)| all & ((end - start).cross(point - start).dot(normal) >= 0.0))
+    };
+    let lowest = |up: Vec3| pose.transform_point(b.core.support(pose.rotation.unrotate(-up)));
+    let up = if normal.dot(pose.position - vertices[0]) < 0.0 { -normal } else { normal };
+    let point = lowest(up);
+    let distance = up.dot(point - vertices[0]);
+    if distance > limit || distance > -0.01 * b.extent && is_over(point) {
+        return Some(Separation { normal: up, distance, point });
+    }
+    let middle = if let Solid::Point(_) = b.core { point } else { pose.position };
+    let nearest = edges.map(|(start, end)| nearest_on_segment(start, end, middle));
+    let nearest = nearest[greatest(nearest.iter().map(|on_edge| -on_edge.distance_squared(middle))).0];
+    let away = (middle - nearest).direction().filter(|_| !is_over(middle))?;
+    let point = lowest(away);
+    let distance = away.dot(point - nearest);
+    (distance > limit || point == middle).then_some(Separation { normal: away, distance, point })
 }
 
 #[inline]

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use crate::error::Checked;
 use crate::mass::MassProperties;
-use crate::math::{Aabb, Dimension, Linear, Pose, Rotation};
+use crate::math::{Aabb, Dimension, Linear, Pose, Rotation, greatest};
 
 /// How two convex shapes lie, in the frame of the first.
 #[derive(Clone, Copy, Debug)]
@@ -200,12 +200,5 @@ pub fn cyclic_pairs<T: Copy>(items: &[T]) -> impl Iterator<Item = (T, T)> {
 /// The index of the vector that reaches farthest along `direction`.
 #[inline]
 pub fn farthest<V: Linear>(vectors: &[V], direction: V) -> usize {
-    let (mut best, mut height) = (0, f32::NEG_INFINITY);
-    for (index, vector) in vectors.iter().enumerate() {
-        let reach = vector.dot(direction);
-        if reach > height {
-            (best, height) = (index, reach);
-        }
-    }
-    best
+    greatest(vectors.iter().map(|vector| vector.dot(direction))).0
 }

@@ -1,20 +1,46 @@
 //! A convex polyhedron whose coplanar triangles are merged into faces.
 
-use glam::{DMat3, DVec3, Mat3, Vec3, Vec3A};
+use glam::{DMat3, DVec3, Mat3, Vec3, Vec3A, Vec4};
 use quickhull::ConvexTriangleMesh;
 
 use super::convex::cyclic_pairs;
 use crate::error::{Checked, InputError};
 use crate::mass::MassProperties;
-use crate::math::{Aabb, Dim3, Linear};
+use crate::math::{Aabb, Dim3, Linear, greatest};
 
 #[derive(Debug, PartialEq)]
 pub struct Hull {
     pub vertices: Vec<Vec3>,
     pub normals: Vec<Vec3>,
+    vertex_fours: Fours,
+    normal_fours: Fours,
     /// The vertices of every face, anticlockwise, one face after another.
     rings: Vec<Vec3>,
     ring_starts: Vec<u32>,
+}
+
+/// Vectors in fours, as x, y, z and index. The last four is filled with copies of the first vector.
+#[derive(Debug, PartialEq)]
+struct Fours(Vec<[Vec4; 4]>);
+
+impl Fours {
+    fn new(vectors: &[Vec3]) -> Self {
+        let four = |first: usize| {
+            let indices = [0, 1, 2, 3].map(|lane| if first + lane < vectors.len() { first + lane } else { 0 });
+            [0, 1, 2, 3].map(|part| Vec4::from_array(indices.map(|index| vectors[index].extend(index as f32)[part])))
+        };
+        Self((0..vectors.len()).step_by(4).map(four).collect())
+    }
+
+    #[inline]
+    fn farthest(&self, direction: Vec3) -> usize {
+        let (heights, indices) =
+            self.0.iter().fold((Vec4::NEG_INFINITY, Vec4::ZERO), |(highest, best), &[x, y, z, index]| {
+                let height = x * direction.x + y * direction.y + z * direction.z;
+                (Vec4::select(height.cmpgt(highest), height, highest), Vec4::select(height.cmpgt(highest), index, best))
+            });
+        indices.to_array()[greatest(heights.to_array().into_iter()).0] as usize
+    }
 }
 
 impl Hull {
@@ -82,7 +108,24 @@ impl Hull {
                 normals.push(normal);
             }
         }
-        Self { vertices, normals, rings, ring_starts }
+        Self {
+            vertex_fours: Fours::new(&vertices),
+            normal_fours: Fours::new(&normals),
+            vertices,
+            normals,
+            rings,
+            ring_starts,
+        }
+    }
+
+    #[inline]
+    pub fn farthest_vertex(&self, direction: Vec3) -> usize {
+        self.vertex_fours.farthest(direction)
+    }
+
+    #[inline]
+    pub fn facing(&self, direction: Vec3) -> usize {
+        self.normal_fours.farthest(direction)
     }
 
     #[inline]

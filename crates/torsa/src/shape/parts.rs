@@ -91,7 +91,7 @@ impl<'a, D: Dimension> Part<'a, D> {
         }
         let ways = beyond.iter().filter(|id| !ids.contains(id)).map(|&id| surface.vertex(id) - top);
         let mut verdict = Verdict::Keep;
-        for way in ways.filter(|&way| rises(way, normal, FLAT_SINE)) {
+        for way in ways.filter(|&way| rises(way, normal, 0.1 * FLAT_SINE)) {
             if rises(way, face, -FLAT_SINE) && face.dot(normal) > FLAT_SINE {
                 return Verdict::Replace(face);
             }

@@ -2,7 +2,7 @@
 
 use std::f32::consts::PI;
 
-use glam::Vec2;
+use glam::{Vec2, Vec4};
 use smallvec::{SmallVec, smallvec};
 
 use super::convex::{Convex, Core, Patch, Separation, around_circle, cyclic_pairs, farthest};
@@ -17,6 +17,8 @@ pub struct Polygon {
     pub vertices: SmallVec<[Vec2; 4]>,
     /// Of the edge that starts at each vertex. A lone vertex has none.
     pub normals: SmallVec<[Vec2; 4]>,
+    /// The vertices again, in fours of x and of y. The last four is filled with repeats.
+    pub fours: SmallVec<[[Vec4; 2]; 1]>,
 }
 
 impl Polygon {
@@ -26,7 +28,15 @@ impl Polygon {
             vertices.truncate(1);
             SmallVec::new()
         });
-        Self { vertices, normals }
+        Self::with_normals(vertices, normals)
+    }
+
+    #[inline]
+    fn with_normals(vertices: SmallVec<[Vec2; 4]>, normals: SmallVec<[Vec2; 4]>) -> Self {
+        let four = |run: &[Vec2]| {
+            [0, 1].map(|axis| Vec4::from_array([0, 1, 2, 3].map(|lane| run.get(lane).unwrap_or(&run[0])[axis])))
+        };
+        Self { fours: vertices.chunks(4).map(four).collect(), vertices, normals }
     }
 
     #[inline]
@@ -59,7 +69,11 @@ fn turned(unit: Vec2, angle: f32) -> Vec2 {
 }
 
 /// The corners of the hull, anticlockwise, without those that rounding alone sets off a straight edge.
-pub fn convex_outline(points: &[Vec2]) -> Vec<Vec2> {
+fn convex_outline(points: &[Vec2]) -> Vec<Vec2> {
+    // The library panics on fewer points.
+    if points.iter().filter(|&&point| point != points[0]).count() < 2 {
+        return Vec::new();
+    }
     let mut ring = quickhull::ConvexHull2d::from_points(points).into_vertices();
     let mut index = 0;
     while index < ring.len() && ring.len() > 2 {
@@ -85,10 +99,8 @@ impl Core<Dim2> for Polygon {
     }
 
     fn cuboid(half: Vec2) -> Self {
-        Self {
-            vertices: smallvec![-half, Vec2::new(half.x, -half.y), half, Vec2::new(-half.x, half.y)],
-            normals: smallvec![Vec2::NEG_Y, Vec2::X, Vec2::Y, Vec2::NEG_X],
-        }
+        let vertices = smallvec![-half, Vec2::new(half.x, -half.y), half, Vec2::new(-half.x, half.y)];
+        Self::with_normals(vertices, smallvec![Vec2::NEG_Y, Vec2::X, Vec2::Y, Vec2::NEG_X])
     }
 
     fn hull(points: &[Vec2]) -> Checked<Self> {

@@ -58,7 +58,10 @@ impl Solid {
             Self::Point(point) => (*point, 0),
             Self::Segment(ends) => among(ends),
             Self::Triangle { vertices, .. } => among(vertices),
-            Self::Hull(hull) => among(&hull.vertices),
+            Self::Hull(hull) => {
+                let index = hull.farthest_vertex(direction);
+                (hull.vertices[index], index as u32)
+            }
             Self::Cuboid(half) => (half.copysign(direction), direction.is_negative_bitmask()),
             &Self::Frustum { bottom, top, half_height } => {
                 let out = radial(direction);
@@ -186,7 +189,7 @@ impl Core<Dim3> for Solid {
             Self::Point(_) | Self::Segment(_) => None,
             Self::Triangle { normal, .. } => Some(facing(*normal)),
             Self::Cuboid(_) => Some(facing(Vec3::axis(direction.abs().greatest_axis()))),
-            Self::Hull(hull) => Some(hull.normals[farthest(&hull.normals, direction)]),
+            Self::Hull(hull) => Some(hull.normals[hull.facing(direction)]),
             &Self::Frustum { top, .. } => Some(if top > 0.0 { facing(Vec3::Y) } else { Vec3::NEG_Y }),
         }
     }
@@ -255,7 +258,7 @@ impl Core<Dim3> for Solid {
         limit: f32,
         hint: &mut gjk::Hint,
     ) -> Separation<Dim3> {
-        features::simple_separation(&a.core, &b.core, pose).unwrap_or_else(|| gjk::separation(a, b, pose, limit, hint))
+        features::simple_separation(&a.core, b, pose, limit).unwrap_or_else(|| gjk::separation(a, b, pose, limit, hint))
     }
 
     #[inline]

@@ -9,7 +9,7 @@ use super::pace;
 use super::plan::Edge;
 use crate::math::{Dimension, Spatial};
 use crate::roster::PairId;
-use crate::tuning::{CONTACT_FREQUENCY_SHARE, CONTACT_SAG, SUBSTEPS};
+use crate::tuning::{CONTACT_FREQUENCY_SHARE, SUBSTEPS};
 use crate::wide::{Angular, Columns, Lanes, Motion, Vector, WideSpace};
 
 pub(super) type ContactEdge = Edge<(PairId, u32)>;
@@ -135,7 +135,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             staged.friction.angular.set_lane(lane, manifold.friction.angular);
             if pair.coefficients.rolling_resistance > 0.0 {
                 (self.rolls, self.friction.rolling_lever[lane]) =
-                    (true, pair.coefficients.rolling_resistance * pair.rolling_radius);
+                    (true, pair.coefficients.rolling_resistance * pair.thickness);
             }
             self.count = self.count.max(manifold.points().len());
             for ((point, row), arm) in manifold.points().iter().zip(self.points.as_mut()).zip(staged.arms.as_mut()) {
@@ -365,10 +365,13 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             }
             if timing.adapts {
                 // A blow is over before more substeps could help, so no more than the island's weight counts.
-                let weight = context.plan.islands[edge.island as usize].mass * timing.gravity;
+                let island = &context.plan.islands[edge.island as usize];
+                let weight = island.mass * timing.gravity;
                 let acceleration = load.min(weight) * self.linear_yield[lane];
                 let share = CONTACT_FREQUENCY_SHARE * if self.is_anchored { 2.0 } else { 1.0 };
-                let needed = pace::needed(acceleration, CONTACT_SAG * pair.tolerance, share, context.dt);
+                let sag =
+                    pace::allowed_sag(pair, (acceleration / timing.gravity * 0.5).min(island.bodies.len() as f32));
+                let needed = pace::needed(acceleration, sag, share, context.dt);
                 if needed > SUBSTEPS as f32 {
                     context.hurry(pair.bodies, needed);
                 }

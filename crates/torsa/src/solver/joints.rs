@@ -15,7 +15,7 @@ use crate::body::BodyKind;
 use crate::joint::{Coordinate, JointKind, Role};
 use crate::math::{Dimension, Linear, Rotation, Spatial};
 use crate::roster::JointId;
-use crate::tuning::{JOINT_FREQUENCY_SHARE, JOINT_SAG, SUBSTEPS};
+use crate::tuning::{JOINT_FREQUENCY_SHARE, JOINT_SAG, JOINT_SUBSTEP_ANGLE, MAX_SWING_SUBSTEPS, SUBSTEPS};
 use crate::wide::{Angular, Columns, Lanes, Motion, Turn, Vector, WideSpace};
 
 #[derive(Clone, Copy)]
@@ -292,6 +292,8 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
                     JOINT_FREQUENCY_SHARE,
                     context.dt,
                 );
+                let spin = context.access.bodies.get(joint.bodies[1]).velocity.angular.length();
+                let needed = needed.max((spin * context.dt / JOINT_SUBSTEP_ANGLE).min(MAX_SWING_SUBSTEPS));
                 if needed > SUBSTEPS as f32 {
                     context.hurry(joint.bodies, needed);
                 }

@@ -6,15 +6,25 @@
 use std::f32::consts::TAU;
 
 use crate::body::Body;
-use crate::math::{Dimension, Linear};
+use crate::collision::Pair;
+use crate::math::{Dimension, Linear, invert_or_zero};
+use crate::roster::PairId;
 use crate::settings::{Settings, SpinSubsteps};
-use crate::tuning::{MAX_LOAD_SUBSTEPS, SUBSTEP_BUDGET, SUBSTEPS};
+use crate::tuning::{CONTACT_FREQUENCY_SHARE, CONTACT_SAG, MAX_LOAD_SUBSTEPS, MAX_SAG_SHARE, SUBSTEP_BUDGET, SUBSTEPS};
 use crate::world::World;
 
 /// The substeps at which a constraint with this acceleration, F (1/m₁ + 1/m₂), gives way by `sag`.
 #[inline]
 pub fn needed(acceleration: f32, sag: f32, frequency_share: f32, dt: f32) -> f32 {
     (acceleration / sag).sqrt() * dt / (TAU * frequency_share)
+}
+
+/// How far a contact may give way under a column of `storeys` bodies.
+///
+/// A column of n bodies of width s buckles unless ω² > 1.3 g n³ / s (Greenhill 1881). This leaves a factor of two.
+#[inline]
+pub fn allowed_sag<D: Dimension>(pair: &Pair<D>, storeys: f32) -> f32 {
+    (CONTACT_SAG * pair.tolerance).min(pair.thickness * (1.5 / (storeys * storeys)).min(MAX_SAG_SHARE))
 }
 
 /// For a body's load and its spin.
@@ -33,6 +43,18 @@ pub fn granted<D: Dimension>(wanted: u32, constraints: usize, settings: &Setting
 }
 
 impl<D: Dimension> World<D> {
+    /// A new contact has no load to measure yet. It is taken to bear a few bodies, or the heavier of its two.
+    pub(crate) fn anticipate_load(&mut self, id: PairId) {
+        let (pair, unit) = (&self.pairs[id], self.settings.length_unit);
+        let [a, b] = pair.bodies.map(|id| self.bodies[id].mass.inverse_mass);
+        let ratio = a.max(b) * invert_or_zero(a.min(b));
+        let acceleration = self.settings.gravity.length().min(9.81 * unit) * (1.5 * ratio).max(8.0);
+        let pace = needed(acceleration, allowed_sag(pair, 1.0), CONTACT_FREQUENCY_SHARE, self.dt)
+            .min(MAX_LOAD_SUBSTEPS as f32);
+        let body = &mut self.bodies[pair.bodies[1]];
+        body.pace = body.pace.max(pace);
+    }
+
     pub(super) fn update_paces(&mut self) {
         if self.settings.substeps.is_some() {
             return;

@@ -26,7 +26,7 @@ pub use walk::{Footing, Walker};
 
 use crate::body::{Body, BodyKind};
 use crate::collider::Collider;
-use crate::collision::{BroadPhase, Impacts, Narrow, Pair};
+use crate::collision::{BroadPhase, Impacts, Manifold, Narrow, Pair, Parting};
 use crate::dynamics::Fields;
 use crate::error::InputError;
 use crate::joint::Joint;
@@ -71,10 +71,11 @@ pub struct World<D: Dimension> {
 
 #[derive(Default)]
 pub struct WorldScratch<D: Dimension> {
-    pub narrow_locals: PerWorker<Narrow>,
+    pub narrow_locals: PerWorker<(Narrow, Vec<Manifold<D>>)>,
     pub new_pairs: (PerWorker<Vec<[ColliderId; 2]>>, Vec<[ColliderId; 2]>),
     pub setbacks: PerWorker<Vec<(BodyId, Spatial<D>)>>,
     pub impacts: Impacts<D>,
+    pub parting: Parting<D>,
     pub planner: Planner,
     pub solver: SolverScratch<D>,
     tallies: PerWorker<(Tally, Vec<(ColliderId, Aabb<D>)>)>,

@@ -157,7 +157,11 @@ impl<D: Dimension> World<D> {
     /// Wakes the sleepers that have a new contact, and lets pairs of sleepers be.
     pub(super) fn wake_touched(&mut self) {
         for index in 0..self.narrow.changed.len() {
-            let pair = &self.pairs[self.narrow.changed[index]];
+            let id = self.narrow.changed[index];
+            if self.pairs[id].planned == 0 && self.pairs[id].active > 0 && self.settings.substeps.is_none() {
+                self.anticipate_load(id);
+            }
+            let pair = &self.pairs[id];
             for id in pair.bodies.into_iter().take(if pair.active > 0 { 2 } else { 0 }) {
                 if !self.bodies.is_awake(id) {
                     self.wake_movable(id);
@@ -185,7 +189,8 @@ impl<D: Dimension> World<D> {
         }
         for &id in &self.dozed {
             let body = &mut self.bodies[id];
-            (body.velocity, body.motion, body.stride, body.last_stride) = (Spatial::ZERO, Spatial::ZERO, 0.0, 0.0);
+            (body.velocity, body.motion) = (Spatial::ZERO, Spatial::ZERO);
+            body.set_out(Spatial::ZERO);
             self.plan.is_stale |= body.is_constrained();
             self.bodies.set_awake(id, false);
         }

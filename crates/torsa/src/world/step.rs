@@ -136,6 +136,7 @@ impl<D: Dimension> World<D> {
             }
             Phase::Integrate => {
                 self.wake_touched();
+                self.part_overlaps();
                 self.bounce();
                 self.plan.is_stale |=
                     self.narrow.changed.drain(..).any(|id| self.pairs[id].active != self.pairs[id].planned);
@@ -168,9 +169,8 @@ impl<D: Dimension> World<D> {
             } else {
                 tally.drivers.push(id);
             }
-            body.motion = body.velocity * *dt;
-            body.motion.linear += body.foreseen_acceleration(settings.gravity) * (0.5 * *dt * *dt);
-            (body.last_stride, body.stride, body.bounced_at) = (body.stride, body.motion.extreme(body.reach), None);
+            let fall = body.foreseen_acceleration(settings.gravity) * (0.5 * *dt * *dt);
+            body.set_out(body.velocity * *dt + Spatial::new(fall, D::Angular::ZERO));
             body.leeway -= body.stride;
             if body.leeway < 0.0 {
                 Self::fit_boxes(colliders, body, body.motion, settings.length_unit, outgrown);

@@ -1,0 +1,143 @@
+//! Joints.
+
+use std::f32::consts::FRAC_PI_2;
+
+use bevy::prelude::*;
+use bevy_torsa::engine::{Dim3, Shape};
+use bevy_torsa::prelude::*;
+
+use crate::actors::{Driven, Trail};
+use crate::camera::Followed;
+use crate::looks::Hue;
+use crate::stage::*;
+
+/// Hinged links that hang from a point of the world. Returns the last one, and its free end.
+pub fn chain<D: Kit>(
+    stage: &mut Stage<D>,
+    start: Vec3,
+    link: Vec3,
+    count: usize,
+    depth: f32,
+) -> (Option<Entity>, Vec3) {
+    (0..count).fold((None, start), |(last, at), _| {
+        let place = turned(at + 0.5 * link, link.truncate().to_angle());
+        let next = stage
+            .body(cuboid(0.95 * link.length(), 0.18, depth), Vec3::ZERO)
+            .insert((place, Density(3.0), Hue(35.0)))
+            .id();
+        stage.0.spawn(D::hinge(last, next, at, JointAxis::FREE));
+        (Some(next), at + link)
+    })
+}
+
+pub fn bridge<D: Kit>(world: &mut World) {
+    let mut stage = Stage::<D>::new(world, 3.0, 15.0);
+    let (sag, length) = (0.25f32, 0.7);
+    let (left, middle) = chain(
+        &mut stage,
+        vec3(-10.0 * length * sag.cos(), 4.0, 0.0),
+        Vec2::from_angle(-sag).extend(0.0) * length,
+        10,
+        2.5,
+    );
+    let (right, _) = chain(
+        &mut stage,
+        vec3(10.0 * length * sag.cos(), 4.0, 0.0),
+        Vec2::from_angle(sag).extend(0.0) * -length,
+        10,
+        2.5,
+    );
+    stage.0.spawn_batch(right.map(|right| D::hinge(left, right, middle, JointAxis::FREE)));
+    for side in [-1.0, 1.0] {
+        stage.fixed(cuboid(2.0, 7.0, 3.0), vec3(7.9 * side, 0.5, 0.0));
+    }
+    (0..8).for_each(|i| _ = stage.body(assorted(i), vec3(1.3 * i as f32 - 4.5, 6.0, 0.0)));
+}
+
+pub fn ragdoll<D: Kit>(world: &mut World) {
+    let mut stage = Stage::<D>::new(world, 3.0, 9.0);
+    stage.floor(14.0);
+    (0..7).for_each(|i| {
+        _ = stage.fixed(cuboid(0.6, 3.5 - 0.5 * i as f32, 4.0), vec3(0.6 * i as f32 - 3.5, 1.75 - 0.25 * i as f32, 0.0))
+    });
+    for (i, origin) in [vec3(-3.2, 3.7, -0.8), vec3(-1.6, 5.0, 0.6), vec3(1.5, 6.0, 0.0)].into_iter().enumerate() {
+        let limb = |stage: &mut Stage<D>, from: Vec3, to: Vec3, radius: f32| {
+            let place = turned(
+                D::lift(D::flatten(origin + from.midpoint(to)), 0.0),
+                (to - from).truncate().to_angle() + FRAC_PI_2,
+            );
+            let shape = Shape::capsule(radius, (from.distance(to) - radius).max(0.0));
+            stage
+                .body(shape, Vec3::ZERO)
+                .insert((place, velocity::<D>(2.0, 0.0, 0.0), Density(20.0), Hue(100.0 * i as f32)))
+                .id()
+        };
+        let (hips, neck) = (Vec3::Y * 0.95, Vec3::Y * 1.5);
+        let (torso, head) =
+            (limb(&mut stage, hips, neck, 0.16), limb(&mut stage, neck + Vec3::Y * 0.14, neck + Vec3::Y * 0.26, 0.13));
+        stage.0.spawn(D::socket(torso, head, origin + neck, Vec3::Y, 0.6));
+        for side in [-1.0, 1.0] {
+            for (root, bone, radius) in [
+                (neck + vec3(0.18 * side, -0.08, 0.0), Vec3::X * 0.32 * side, 0.06),
+                (hips + Vec3::X * 0.1 * side, Vec3::Y * -0.45, 0.08),
+            ] {
+                let (upper, lower) = (
+                    limb(&mut stage, root, root + bone, radius),
+                    limb(&mut stage, root + bone, root + 2.0 * bone, radius),
+                );
+                stage.0.spawn(D::socket(torso, upper, origin + root, bone, 1.2));
+                stage.0.spawn(D::hinge(Some(upper), lower, origin + root + bone, JointAxis::limited(-2.2, 0.0)));
+            }
+        }
+    }
+}
+
+pub fn double_pendulum<D: Kit>(world: &mut World) {
+    let mut stage = Stage::<D>::new(world, -0.5, 7.5);
+    stage.gizmos().joints = true;
+    for (hue, angle) in [(10.0, 0.5), (200.0, 0.501)] {
+        let (rod, mut last) = (Vec2::from_angle(angle).extend(0.0) * 1.5, None);
+        for i in [0.0, 1.0] {
+            let parts = (turned(rod * (i + 0.5), angle + FRAC_PI_2), CollisionLayers::NONE, Hue(hue));
+            let next = stage.body(Shape::capsule(0.08, 1.5), Vec3::ZERO).insert(parts).id();
+            stage.0.spawn(D::hinge(last.replace(next), next, rod * i, JointAxis::FREE));
+        }
+        stage.0.insert_batch(last.map(|tip| (tip, Trail::default())));
+    }
+}
+
+pub fn gyroscope(world: &mut World) {
+    let mut stage = Stage::<Dim3>::new(world, 1.5, 6.0);
+    stage.floor(7.0);
+    stage.gizmos().joints = true;
+    stage.fixed(Shape::cone(0.3, 2.0), Vec3::Y).insert(CollisionLayers::NONE);
+    let axle = (Collider3d::cylinder(0.04, 0.8), Transform::from_xyz(0.0, 0.4, 0.0), Density(0.1));
+    let wheel = (
+        Name::new("Wheel"),
+        turned(vec3(0.8, 2.0, 0.0), FRAC_PI_2),
+        AngularVelocity3d(Vec3::X * 40.0),
+        Hue(45.0),
+        Trail::default(),
+    );
+    let wheel = stage.body(Shape::cylinder(0.9, 0.15), Vec3::ZERO).insert((wheel, children![axle])).id();
+    world.spawn(Joint3d::ball(None, wheel).at(Vec3::Y * 2.0));
+}
+
+pub fn car<D: Kit>(world: &mut World) {
+    let mut stage = Stage::<D>::new(world, 1.0, 12.0);
+    let hills = |x: f32, z: f32| 0.7 * (0.3 * x).sin() * (0.2 * z).cos() + (x * x + z * z).powi(2) / 1e6;
+    stage.fixed(D::terrain(120.0, hills), Vec3::ZERO).insert((Name::new("Hills"), Friction::new(1.0), Hue(130.0)));
+    stage.pyramid(3, 0.5, vec3(5.2, 0.75, 0.0));
+    let chassis = stage
+        .body(cuboid(2.8, 0.45, 1.3), Vec3::Y * 1.5)
+        .insert((Name::new("Car"), Mass(2.0), Hue(0.0), Followed))
+        .id();
+    for (x, &z) in [-1.0, 1.0].into_iter().flat_map(|x| [0.85, -0.85][..D::AXES - 1].iter().map(move |z| (x, z))) {
+        let mut wheel = stage.body(D::cylinder(0.42, 0.3), vec3(x, 1.05, z));
+        if let Some(mut transform) = wheel.get_mut::<Transform>().filter(|_| D::AXES == 3) {
+            transform.rotate_x(FRAC_PI_2);
+        }
+        let wheel = wheel.insert((Mass(0.4), Friction::new(1.2), Hue(230.0))).id();
+        stage.0.spawn((D::wheel(chassis, wheel), Driven { steers: x > 0.0 }));
+    }
+}
