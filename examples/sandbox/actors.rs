@@ -27,7 +27,7 @@ pub struct Emitter {
 }
 
 impl Emitter {
-    pub fn new(interval: usize, most: usize, emit: fn(&mut World, usize) -> Entity) -> impl Bundle {
+    pub fn bundle(interval: usize, most: usize, emit: fn(&mut World, usize) -> Entity) -> impl Bundle {
         (Self { interval, most, emit, steps: 0, emitted: default() }, crate::stage::Prop)
     }
 }

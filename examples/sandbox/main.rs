@@ -10,6 +10,7 @@ mod stage;
 use std::path::PathBuf;
 
 use bevy::prelude::*;
+use bevy::render::RenderPlugin;
 use bevy::render::view::screenshot::{Screenshot, ScreenshotCaptured};
 use bevy::time::TimeUpdateStrategy;
 use bevy_torsa::prelude::*;
@@ -50,7 +51,9 @@ fn main() -> AppExit {
     };
     let mut app = App::new();
     let window = Window { title: "Torsa sandbox".into(), ..default() };
-    app.add_plugins(DefaultPlugins.set(WindowPlugin { primary_window: Some(window), ..default() }))
+    // Nothing is drawn until its shader is ready, so a picture must wait for them.
+    let renderer = RenderPlugin { synchronous_pipeline_compilation: arguments.screenshot.is_some(), ..default() };
+    app.add_plugins(DefaultPlugins.set(WindowPlugin { primary_window: Some(window), ..default() }).set(renderer))
         .add_plugins((Physics2dPlugin::default(), Physics3dPlugin::default(), PhysicsInspectorPlugin::default()))
         .add_plugins((actors::plugin, camera::plugin, looks::plugin, menu::plugin))
         .insert_resource(choice);
@@ -62,13 +65,16 @@ fn main() -> AppExit {
     app.run()
 }
 
-fn photograph(path: PathBuf, frames: u32) -> impl FnMut(Commands, ResMut<PhysicsTime>, Local<u32>) {
-    // Shaders are compiled in the background, and nothing is drawn until they are.
-    const LEAST_FRAMES: u32 = 30;
-    move |mut commands, mut time, mut frame| {
+fn photograph(
+    path: PathBuf,
+    frames: u32,
+) -> impl FnMut(Commands, Single<&mut Camera>, ResMut<PhysicsTime>, Local<u32>) {
+    // Only the last few frames are drawn, which is what takes the time without a graphics card.
+    const DRAWN_FRAMES: u32 = 6;
+    move |mut commands, mut camera, mut time, mut frame| {
         *frame += 1;
-        time.paused = *frame > frames;
-        if *frame == frames.max(LEAST_FRAMES) {
+        (time.paused, camera.is_active) = (*frame > frames, *frame >= frames);
+        if *frame == frames.saturating_add(DRAWN_FRAMES) {
             let path = path.clone();
             commands.spawn(Screenshot::primary_window()).observe(
                 move |shot: On<ScreenshotCaptured>, mut exit: MessageWriter<AppExit>| {

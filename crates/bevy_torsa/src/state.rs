@@ -72,6 +72,7 @@ pub struct Record {
     pub shape_scale: Option<Vec3>,
     /// The body that its bad collider keeps out of the world.
     pub blocks: Option<Entity>,
+    pub was_body: bool,
     pub has_physics_below: bool,
     pub is_queued: bool,
 }

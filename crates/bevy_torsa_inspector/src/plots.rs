@@ -55,7 +55,10 @@ fn save(text: &str) -> io::Result<String> {
         match File::create_new(&name) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => number += 1,
             file => {
-                return file?.write_all(text.as_bytes()).inspect_err(|_| _ = std::fs::remove_file(&name)).map(|()| name);
+                return file?
+                    .write_all(text.as_bytes())
+                    .inspect_err(|_| _ = std::fs::remove_file(&name))
+                    .map(|()| name);
             }
         }
     }

@@ -411,7 +411,7 @@ impl<D: Dimension> Body<D> {
         if moments.greatest() - moments.least() <= 2e-6 * moments.greatest() {
             mass.inverse_inertia = D::Inertia::diagonal(D::Angular::splat(mass.inverse_inertia.entry(0, 0)));
         }
-        self.center += self.rotation.rotate(mass.center - self.mass.center);
+        self.center = self.origin() + self.rotation.rotate(mass.center);
         self.mass = mass;
         self.is_movable = mass.inverse_mass > 0.0 || mass.inverse_inertia != D::Inertia::NIL;
         let tumbles =

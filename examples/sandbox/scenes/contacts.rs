@@ -32,14 +32,14 @@ fn raindrop<D: Kit>(world: &mut World, number: usize) -> Entity {
 pub fn playground<D: Kit>(world: &mut World) {
     let mut stage = Stage::<D>::new(world, 4.5, 17.0);
     stage.floor(26.0);
-    stage.pyramid(8, 0.9, vec3(2.0, 0.0, 0.0));
-    let paddle = (Name::new("Paddle"), D::AngularVelocity::from(D::about_z(-1.2)));
-    stage.add(BodyKind::Kinematic, cuboid(4.0, 0.3, 4.0), vec3(-7.5, 2.2, 0.0)).insert(paddle);
+    stage.pyramid(8, 0.9, vec3(1.0, 0.0, 0.0));
+    let paddle = (Name::new("Paddle"), D::AngularVelocity::from(D::about_z(1.2)));
+    stage.add(BodyKind::Kinematic, cuboid(4.0, 0.3, 4.0), vec3(8.0, 2.2, 0.0)).insert(paddle);
     let (last, end) = chain(&mut stage, vec3(-2.0, 11.0, 0.0), vec3(-0.8, 0.0, 0.0), 10, 0.2);
     let ball =
         stage.body(Shape::ball(1.0), end - Vec3::X).insert((Name::new("Wrecking ball"), Density(4.0), Hue(5.0))).id();
     world.spawn(D::hinge(last, ball, end, JointAxis::FREE));
-    world.spawn(Emitter::new(12, 100, raindrop::<D>));
+    world.spawn(Emitter::bundle(12, 100, raindrop::<D>));
 }
 
 pub fn pyramid<D: Kit>(world: &mut World) {
@@ -57,7 +57,7 @@ pub fn rain<D: Kit>(world: &mut World) {
             stage.fixed(cuboid(13.2, 1.5, 0.4), vec3(0.0, 0.75, 4.7 * side));
         }
     }
-    world.spawn(Emitter::new(3, if D::AXES == 2 { 120 } else { 300 }, raindrop::<D>));
+    world.spawn(Emitter::bundle(3, if D::AXES == 2 { 120 } else { 300 }, raindrop::<D>));
 }
 
 pub fn shapes<D: Kit>(world: &mut World) {
@@ -70,7 +70,7 @@ pub fn shapes<D: Kit>(world: &mut World) {
     let jack =
         [cuboid::<D>(2.4, 0.4, 0.4), cuboid(0.4, 2.4, 0.4), cuboid(0.4, 0.4, 2.4)].map(|bar| (Pose::IDENTITY, bar));
     stage.body(Shape::compound(jack), vec3(3.0, 5.0, 0.0)).insert(Name::new("Compound"));
-    world.spawn(Emitter::new(10, 70, raindrop::<D>));
+    world.spawn(Emitter::bundle(10, 70, raindrop::<D>));
 }
 
 pub fn bullets<D: Kit>(world: &mut World) {
@@ -81,7 +81,7 @@ pub fn bullets<D: Kit>(world: &mut World) {
     for i in 0..5 {
         stage.body(cuboid(0.1, 3.0, 1.5), vec3(2.0 + i as f32, 4.7, 0.0)).insert(Density(20.0));
     }
-    world.spawn(Emitter::new(16, 40, |world, number| {
+    world.spawn(Emitter::bundle(16, 40, |world, number| {
         let at = vec3(-9.0, 1.0 + 3.5 * (number % 2) as f32 + 0.5 * scatter(number).x, 0.0);
         loose(
             world,
@@ -123,7 +123,7 @@ pub fn materials<D: Kit>(world: &mut World) {
         D::SurfaceVelocity::from(D::flatten(Vec3::X * -2.0)),
         Hue(40.0),
     ));
-    world.spawn(Emitter::new(48, 12, |world, number| {
+    world.spawn(Emitter::bundle(48, 12, |world, number| {
         let shape = if number % 3 == 2 { Shape::ball(0.3) } else { cuboid::<D>(0.6, 0.6, 0.6) };
         loose(world, shape, vec3(7.5, 8.0, 0.0), RollingResistance(0.2))
     }));
@@ -147,7 +147,7 @@ pub fn filters<D: Kit>(world: &mut World) {
     for at in [vec3(-4.0, 2.3, 0.0), vec3(2.5, 2.5, 0.0)] {
         stage.fixed(cuboid(3.0, 1.0, 2.0), at).insert((Name::new("Sensor"), Sensor, Tripwire, Hue(120.0)));
     }
-    world.spawn(Emitter::new(24, 15, |world, number| match number % 3 {
+    world.spawn(Emitter::bundle(24, 15, |world, number| match number % 3 {
         0 => loose(
             world,
             cuboid::<D>(0.6, 0.6, 0.6),

@@ -60,7 +60,7 @@ pub fn ragdoll<D: Kit>(world: &mut World) {
     (0..7).for_each(|i| {
         _ = stage.fixed(cuboid(0.6, 3.5 - 0.5 * i as f32, 4.0), vec3(0.6 * i as f32 - 3.5, 1.75 - 0.25 * i as f32, 0.0))
     });
-    for (i, origin) in [vec3(-3.2, 3.7, -0.8), vec3(-1.6, 5.0, 0.6), vec3(1.5, 6.0, 0.0)].into_iter().enumerate() {
+    for (i, origin) in [vec3(-3.2, 3.7, -0.8), vec3(-1.6, 5.0, 0.6), vec3(-0.6, 6.0, 0.0)].into_iter().enumerate() {
         let limb = |stage: &mut Stage<D>, from: Vec3, to: Vec3, radius: f32| {
             let place = turned(
                 D::lift(D::flatten(origin + from.midpoint(to)), 0.0),

@@ -95,6 +95,7 @@ impl<D: Space> Intake<'_, '_, '_, D> {
         let joints = engine.body(id).into_iter().flat_map(|body| body.joints()).filter_map(|&id| engine.joint(id));
         self.state.waiting.extend(joints.map(|joint| Entity::from_bits(joint.tag())));
         engine.remove_body(id);
+        self.state.record(entity).was_body = true;
         self.state.nested.remove(&entity);
         self.has_census_changed = true;
         // Should it come back, whichever of `Transform` and `Position` was written last decides where.
@@ -198,7 +199,8 @@ impl<D: Space> Intake<'_, '_, '_, D> {
             else {
                 return placed;
             };
-            let is_current = |tick| !transform.last_changed().is_newer_than(tick, self.ticks.this_run());
+            let was_body = self.state.record(entity).was_body;
+            let is_current = |tick| !was_body || !transform.last_changed().is_newer_than(tick, self.ticks.this_run());
             return Pose::new(
                 if **position != default() && is_current(position.last_changed()) {
                     **position

@@ -100,11 +100,9 @@ impl<D: Space> Intake<'_, '_, '_, D> {
             }
         }
         let mut queue = std::mem::take(&mut self.state.dirty);
+        queue.iter().for_each(|&entity| self.state.record(entity).is_queued = false);
         queue.sort_by_cached_key(|&entity| {
-            let depth = self.ecs.hierarchy.ancestors(entity).count();
-            let record = self.state.record(entity);
-            record.is_queued = false;
-            (depth, record.serial)
+            (self.ecs.hierarchy.ancestors(entity).count(), self.state.record(entity).serial)
         });
         queue
     }

@@ -163,7 +163,7 @@ impl<D: Dimension> World<D> {
             !self.bodies[self.colliders[hit.collider].body].is_movable || hit.normal.dot(up) >= gait.level
         });
         let walls = gait.step(&mut slider, walker, gravity, dt);
-        self.ride_floor(&mut slider, walker, dt);
+        self.ride_floor(&mut slider, walker, up, dt);
 
         let velocity = (slider.pose.position - pose.position) * (1.0 / dt);
         let mass = walker.mass.unwrap_or_else(|| collider.mass(self.settings.length_unit).mass);
@@ -197,18 +197,19 @@ impl<D: Dimension> World<D> {
     }
 
     /// Goes where the floor is about to.
-    fn ride_floor(&self, slider: &mut Slider<D>, walker: &mut Walker<D>, dt: f32) {
+    fn ride_floor(&self, slider: &mut Slider<D>, walker: &mut Walker<D>, up: D::Vector, dt: f32) {
         walker.foothold = None;
         let Some(floor) = &mut walker.floor else { return };
         let (collider, body) = (&self.colliders[floor.collider], &self.bodies[self.colliders[floor.collider].body]);
-        let arm = Place::new(floor.point) - body.center;
+        let underfoot = floor.point + (slider.pose.position - floor.point).across(up);
+        let arm = Place::new(underfoot) - body.center;
         let motion = body.velocity.linear * dt + (D::Rotation::exp(body.velocity.angular * dt).rotate(arm) - arm);
         let belt = body
             .rotation
             .compose(collider.options.pose.rotation)
             .rotate(collider.options.surface_velocity)
             .across(floor.normal);
-        let local = body.pose().inverse_transform_point(floor.point);
+        let local = body.pose().inverse_transform_point(underfoot);
         walker.foothold = Some([local, body.pose().transform_point(local) + motion]);
         (walker.drift, floor.point) = (motion * (1.0 / dt) + belt, floor.point + motion);
         self.carry(slider, floor.collider, motion + belt * dt);

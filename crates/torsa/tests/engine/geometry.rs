@@ -158,7 +158,10 @@ against_parry!(
     |moments: Vector| Vec3::from_array(moments.to_array().with(|it| it.sort_by(f32::total_cmp))),
     |cloud: &[Vector]| parry3d::shape::ConvexPolyhedron::from_convex_hull(cloud).unwrap(),
     // Parry's polyhedron merges faces that are only nearly flat, and loses some volume by it.
-    |shape: &SharedShape| match shape.as_convex_polyhedron().map(|hull| parry3d::transformation::convex_hull(hull.points())) {
+    |shape: &SharedShape| match shape
+        .as_convex_polyhedron()
+        .map(|hull| parry3d::transformation::convex_hull(hull.points()))
+    {
         Some((points, faces)) => parry3d::mass_properties::MassProperties::from_convex_polyhedron(2.0, &points, &faces),
         None => shape.mass_properties(2.0),
     },

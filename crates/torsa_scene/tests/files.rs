@@ -1,0 +1,122 @@
+//! Reading, writing and running scene files.
+
+use std::num::NonZeroUsize;
+use std::process::Command;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use torsa_scene::{BodyState, Host, Scene, Simulation};
+
+const SCENES: [&str; 2] = [include_str!("every_key_2d.json"), include_str!("every_key_3d.json")];
+
+fn states(scene: &Scene, host: Host) -> Vec<BodyState> {
+    let mut simulation = Simulation::new(scene, host, NonZeroUsize::MIN).unwrap();
+    (0..scene.steps()).for_each(|_| simulation.step());
+    simulation.states()
+}
+
+fn parse(text: &str) -> Scene {
+    Scene::parse(text.as_bytes()).unwrap()
+}
+
+#[test]
+fn bevy_and_the_bare_engine_give_the_same_states() {
+    for scene in SCENES.map(parse) {
+        assert_eq!(states(&scene, Host::Bevy), states(&scene, Host::Bare));
+    }
+}
+
+#[test]
+fn saved_scene_runs_as_the_original_does() {
+    let folder = tempfile::tempdir().unwrap();
+    for scene in SCENES.map(parse) {
+        scene.save(folder.path().join("scene.json")).unwrap();
+        assert_eq!(
+            states(&Scene::load(folder.path().join("scene.json")).unwrap(), Host::Bare),
+            states(&scene, Host::Bare)
+        );
+        assert!(scene.save(folder.path()).is_err());
+        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    }
+}
+
+#[test]
+fn files_as_people_save_them_read_as_clean_ones() {
+    let clean = SCENES[0];
+    let messy = format!(
+        "\u{feff}// Ünïcode \" {{\n{}",
+        clean.to_uppercase().replace(']', ", /* * */ ]").replace('\n', " // note\r\n")
+    );
+    let wide: Vec<u8> = messy.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [messy.as_bytes(), &wide] {
+        assert_eq!(Scene::parse(bytes).unwrap().to_json(), parse(clean).to_json());
+    }
+}
+
+#[test]
+fn errors_name_the_place_and_the_cause() {
+    let with = |body: &str| {
+        format!(
+            r#"{{"dimension": 2, "hz": 64, "steps": 1, "gravity": [0, 0], "bodies": [{{"shape": {{"ball": 1}}}}, {body}]}}"#
+        )
+    };
+    let cases = [
+        (with(r#"{"shape": {"ball": -1}}"#), "bodies[1].shape.ball", "greater than zero"),
+        (with(r#"{"shape": {"ball": "big"}}"#), "bodies[1].shape.ball", "a number"),
+        (with(r#"{"shape": {"ball": 1}, "frictoin": 1}"#), "bodies[1].frictoin", "nearest known one is `friction`"),
+        (with(r#"{"shape": {"ball": 1}, "position": [1, 2, 3]}"#), "bodies[1].position", "too many"),
+        (with(r#"{"shape": {"ball": 1}, "restitution": 2}"#), "bodies[1].restitution", "from 0 to 1"),
+        (with(r#"{"shape": {"mesh": {"vertices": [[0, 0]], "indices": [[0, 7]]}}}"#), "bodies[1].shape.mesh", "is 7"),
+        (with("{}"), "bodies[1]", "`shape`"),
+        (with("{}").replace("\"steps\": 1", "\"steps\": 1000000000000"), "steps", "at most"),
+        (with("{}").replace("\"hz\"", "\"version\": 2, \"hz\""), "version", "reads version 1"),
+        (with("{}").replace("\"steps\"", "\"stpes\""), "stpes", "`steps`"),
+        ("[".repeat(100_000), "line 1", "nested"),
+    ];
+    for (text, place, cause) in cases {
+        let error = Scene::parse(text.as_bytes()).err().unwrap();
+        assert!(error.place == place && error.cause.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn runner_prints_frames_and_refuses_bad_files() {
+    let run = |arguments: &[&str]| Command::new(env!("CARGO_BIN_EXE_torsa-run")).args(arguments).output().unwrap();
+    let output = String::from_utf8(run(&["tests/every_key_2d.json", "--every", "50"]).stdout).unwrap();
+    let lines: Vec<serde_json::Value> = output.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(
+        lines.iter().map(|line| line["step"].as_u64()).collect::<Vec<_>>(),
+        [Some(50), Some(100), Some(120), None]
+    );
+    assert!(lines[3]["mean_step_ms"].is_number());
+    let table = String::from_utf8(run(&["tests/every_key_2d.json", "--format", "csv"]).stdout).unwrap();
+    assert_eq!(table.lines().count(), 1 + lines[0]["bodies"].as_array().unwrap().len());
+    let refusal = run(&["Cargo.toml"]);
+    assert_eq!((refusal.status.code(), refusal.stdout.len()), (Some(2), 0));
+}
+
+const SPLICES: [&str; 14] =
+    ["", "0", "-1", "1e39", "1e-40", "1e14", "0.00001", "4294967295", "null", "[", "}", "\"", "/*", "[0, 0]"];
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    /// `PROPTEST_CASES` makes this a long fuzzing run.
+    #[test]
+    fn damaged_file_is_refused_or_runs_to_finite_states(which in 0..2usize, edits in prop::collection::vec((any::<prop::sample::Index>(), 0..SPLICES.len()), 1..4)) {
+        let mut tokens: Vec<_> = SCENES[which].split_inclusive([' ', '[', ',', '}', ']']).map(str::to_owned).collect();
+        let numbers: Vec<_> = (0..tokens.len()).filter(|&i| tokens[i].starts_with(|first: char| first.is_ascii_digit() || first == '-')).collect();
+        for (place, splice) in edits {
+            let token = &mut tokens[*place.get(&numbers)];
+            token.replace_range(..token.len() - 1, SPLICES[splice]);
+        }
+        match Scene::parse(tokens.concat().as_bytes()) {
+            Err(error) => prop_assert!(!error.cause.is_empty()),
+            Ok(scene) => {
+                let mut simulation = Simulation::new(&scene, Host::Bare, NonZeroUsize::MIN).unwrap();
+                (0..3).for_each(|_| simulation.step());
+                prop_assert!(!serde_json::to_string(&simulation.states()).unwrap().contains("null"));
+            }
+        }
+    }
+}

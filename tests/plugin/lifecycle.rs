@@ -1,0 +1,188 @@
+//! Spawning, despawning, disabling and re-parenting, in any order.
+
+use std::collections::HashSet;
+
+use bevy::ecs::entity_disabling::Disabled;
+use bevy_torsa::internal::{FieldComponent, JointComponent};
+use proptest::test_runner::{RngAlgorithm, TestRng};
+use rand::RngExt;
+
+use crate::game::*;
+
+in_both! {
+    what_is_gone_is_not_hit,
+    disabled_body_leaves_its_sensor,
+    random_edits_leave_everything_consistent,
+    memory_is_flat_over_many_levels,
+}
+
+fn what_is_gone_is_not_hit<D: Space>() {
+    let removals: [fn(EntityWorldMut); 2] = [|it| it.despawn(), |mut it| _ = it.remove::<D::Collider>()];
+    for remove in removals {
+        let mut game = Game::<D>::weightless();
+        let wall = game.spawn((kind::<D>(BodyKind::Static), block::<D>(1.0, 1.0), at(2.01, 0.0)));
+        let body = game.spawn((dynamic::<D>(), ball::<D>(0.5), moving::<D>(4.0, 0.0)));
+        game.steps(16);
+        remove(game.edit(wall));
+        game.steps(16);
+        assert_eq!((game.velocity(body), game.touches()), (v::<D>(4.0, 0.0, 0.0), vec![]));
+    }
+}
+
+#[test]
+fn despawning_in_the_start_handler_still_gives_the_end() {
+    let mut game = Game::<Dim3>::weightless();
+    let sensor = game.spawn((Collider3d::sphere(1.0), Sensor, at(3.0, 0.0)));
+    game.edit(sensor)
+        .observe(|start: On<CollisionStart3d>, mut commands: Commands| commands.entity(start.other_body).despawn());
+    game.spawn((RigidBody3d::Dynamic, Collider3d::sphere(0.5), Velocity3d(Vec3::X * 4.0)));
+    game.steps(64);
+    assert_eq!((game.touches(), game.read(|physics| physics.touching(sensor).count())), (vec![true, false], 0));
+}
+
+fn disabled_body_leaves_its_sensor<D: Space>() {
+    let mut game = Game::<D>::weightless();
+    game.spawn((ball::<D>(1.0), Sensor));
+    let body = game.spawn((dynamic::<D>(), ball::<D>(0.5)));
+    let edits: [fn(&mut EntityWorldMut); 4] = [
+        |it| _ = it.insert(Disabled),
+        |it| _ = it.insert(at(5.0, 0.0)),
+        |it| _ = it.remove::<Disabled>(),
+        |it| _ = it.insert(at(0.0, 0.0)),
+    ];
+    for (edit, touches) in edits.into_iter().zip([1, 2, 2, 2]) {
+        game.steps(3);
+        assert_eq!(game.touches().len(), touches);
+        edit(&mut game.edit(body));
+    }
+    game.steps(3);
+    assert_eq!(game.touches(), [true, false, true]);
+}
+
+#[derive(Resource)]
+struct Chaos {
+    random: TestRng,
+    entities: Vec<Entity>,
+    operations: usize,
+}
+
+fn meddle<D: Space>(world: &mut World) {
+    world.try_resource_scope(|world, mut chaos: Mut<Chaos>| {
+        let Chaos { random, entities, operations } = &mut *chaos;
+        *operations += 1;
+        entities.retain(|&entity| world.get_entity(entity).is_ok());
+        let place = at(random.random_range(-2.0..2.0), random.random_range(0.0..3.0))
+            .with_rotation(Quat::from_rotation_z(random.random()));
+        let shape = [ball::<D>(0.4), block::<D>(0.9, 0.5), block::<D>(0.2, 2.0)][random.random_range(0..3)].clone();
+        if entities.len() < 24 {
+            return entities.push(world.spawn((dynamic::<D>(), shape, place)).id());
+        }
+        let [one, other] = [0; 2].map(|_| entities[random.random_range(0..entities.len())]);
+        let is_above = std::iter::successors(Some(other), |&entity| Some(world.get::<ChildOf>(entity)?.parent()))
+            .any(|entity| entity == one);
+        let mut it = world.entity_mut(one);
+        match random.random_range(0..24) {
+            0 => return it.despawn(),
+            1 => it.insert(shape),
+            2 => it.remove::<D::Collider>(),
+            3 | 4 => it.insert(kind::<D>(
+                [BodyKind::Dynamic, BodyKind::Static, BodyKind::Kinematic][random.random_range(0..3)],
+            )),
+            5 => it.remove::<D::RigidBody>(),
+            6 => it.insert(Disabled),
+            7 | 8 => it.remove::<(Disabled, PhysicsDisabled, Mass, Sensor, D::Joint)>(),
+            9 if !is_above => it.insert(ChildOf(other)),
+            10 => it.remove::<ChildOf>(),
+            11 => it.insert(place.with_scale([Vec3::ONE, vec3(-1.0, 1.5, 1.0), Vec3::ZERO][random.random_range(0..3)])),
+            12 => it.insert(D::Position::from(D::flatten(place.translation))),
+            13 => it.insert(moving::<D>(
+                random.random_range(-30.0..30.0),
+                [0.0, 0.0, 5.0, f32::NAN][random.random_range(0..4)],
+            )),
+            14 => it.insert(Sensor),
+            15 => it.insert(Mass([0.0, -1.0, 1e-3, 500.0][random.random_range(0..4)])),
+            16 => it.insert((Restitution::new(random.random()), Bullet)),
+            17 => it.insert(PhysicsDisabled),
+            18 => it.insert(CollisionLayers::new(random.random_range(0..3), 3)),
+            19 => it.insert((LockedAxes::ROTATION, D::OneWay::from(v::<D>(0.0, 1.0, 0.0)))),
+            20 => it.insert((
+                D::ForceField::from_engine(&torsa::ForceField::Spring {
+                    anchor: None,
+                    stiffness: 5.0,
+                    damping: 0.0,
+                    rest_length: 1.0,
+                })
+                .unwrap(),
+                ActsOn(vec![one, other]),
+            )),
+            21 => it.remove_with_requires::<D::RigidBody>(),
+            _ => {
+                let mut options = torsa::JointOptions::new(torsa::JointKind::PIN, [torsa::Pose::IDENTITY; 2]);
+                options.break_force = 500.0;
+                it.insert(D::Joint::from_options((Some(other), one), &options))
+            }
+        };
+    });
+}
+
+/// `TORSA_OPERATIONS` sets how many there are.
+fn random_edits_leave_everything_consistent<D: Space>() {
+    let operations = std::env::var("TORSA_OPERATIONS").map_or(6000, |count| count.parse().unwrap());
+    let mut game = Game::<D>::new();
+    game.floor();
+    game.insert_resource(Chaos {
+        random: TestRng::from_seed(RngAlgorithm::ChaCha, &[7; 32]),
+        entities: Vec::new(),
+        operations: 0,
+    });
+    // Calm spells let bodies fall asleep.
+    let is_stormy = |time: Res<Time>| time.elapsed().as_secs() % 8 < 6;
+    let in_step = (
+        meddle::<D>.in_set(PhysicsSystems::Forces),
+        meddle::<D>.after(PhysicsSystems::Detect).before(PhysicsSystems::Resolve),
+    );
+    game.add_systems(FixedUpdate, in_step.run_if(is_stormy)).add_systems(Update, meddle::<D>.run_if(is_stormy));
+    game.add_systems(FixedPostUpdate, meddle::<D>.run_if(is_stormy));
+    game.add_observer(|_: On<CollisionStart2d>, mut commands: Commands| commands.queue(meddle::<D>));
+    game.add_observer(|_: On<CollisionEnd3d>, mut commands: Commands| commands.queue(meddle::<D>));
+
+    let (mut open, mut starts) = (HashSet::new(), 0);
+    while game.world().resource::<Chaos>().operations < operations {
+        game.steps(1);
+        for (started, pair) in game.world_mut().resource_mut::<Touches>().drain(..) {
+            assert!(if started { open.insert(pair) } else { open.remove(&pair) });
+            starts += usize::from(started);
+        }
+    }
+    game.world_mut()
+        .remove_resource::<Chaos>()
+        .unwrap()
+        .entities
+        .into_iter()
+        .for_each(|entity| _ = game.world_mut().try_despawn(entity));
+    game.steps(1);
+    assert!(starts > operations / 50 && game.world().resource::<PhysicsProblems>().is_empty());
+    assert_eq!(game.touches(), vec![false; open.len()]);
+    assert_eq!(
+        game.read(|physics| (
+            physics.engine().bodies().count(),
+            physics.engine().joints().count(),
+            physics.engine().fields().count()
+        )),
+        (1, 0, 0)
+    );
+}
+
+fn memory_is_flat_over_many_levels<D: Space>() {
+    let mut game = Game::<D>::new();
+    let mut round = |_| {
+        let level = game.spawn(Transform::default());
+        (0..10).for_each(|i| _ = game.spawn((dynamic::<D>(), ball::<D>(0.6), at(i as f32, 0.0), ChildOf(level))));
+        game.steps(1);
+        game.edit(level).despawn();
+        game.steps(1);
+        PhysicsSnapshot::<D>::save(game.world_mut()).unwrap().bytes()
+    };
+    let sizes: Vec<_> = (0..200).map(&mut round).collect();
+    assert!(sizes[199] <= sizes[..20].iter().max().unwrap() + 1024);
+}
