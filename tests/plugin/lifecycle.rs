@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use bevy::ecs::entity_disabling::Disabled;
+use bevy::ecs::schedule::SingleThreadedExecutor;
 use bevy_torsa::internal::{FieldComponent, JointComponent};
 use proptest::test_runner::{RngAlgorithm, TestRng};
 use rand::RngExt;
@@ -145,6 +146,12 @@ fn random_edits_leave_everything_consistent<D: Space>() {
     game.add_systems(FixedPostUpdate, meddle::<D>.run_if(is_stormy));
     game.add_observer(|_: On<CollisionStart2d>, mut commands: Commands| commands.queue(meddle::<D>));
     game.add_observer(|_: On<CollisionEnd3d>, mut commands: Commands| commands.queue(meddle::<D>));
+
+    // One thread keeps the order of the edits, and so the whole run, the same each time.
+    game.world_mut()
+        .resource_mut::<Schedules>()
+        .iter_mut()
+        .for_each(|(_, it)| _ = it.set_executor(SingleThreadedExecutor::new()));
 
     let (mut open, mut starts) = (HashSet::new(), 0);
     while game.world().resource::<Chaos>().operations < operations {

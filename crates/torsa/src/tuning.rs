@@ -37,8 +37,8 @@ pub const CONTACT_FREQUENCY_SHARE: f32 = 0.125;
 pub const CONTACT_DAMPING_RATIO: f32 = 10.0;
 /// m/s. The fastest that overlapping bodies are moved apart.
 pub const MAX_PUSH_SPEED: f32 = 3.0;
-/// Overlap that is this many touch distances deeper than the solver left it is undone by moving the bodies.
-pub const SUDDEN_OVERLAP: f32 = 10.0;
+/// In touch distances. Deeper overlap that an edit made is undone by moving the bodies, and the rest by the solver.
+pub const PARTING_DEPTH: f32 = 4.0;
 /// m/s. A contact that slips slower than this has static friction.
 pub const SLIP_SPEED: f32 = 0.02;
 /// Joint frequency as a share of the substep rate, and its damping ratio.

@@ -12,7 +12,7 @@ pub const VERSION: u32 = 1;
 pub const MAX_BODIES: usize = 2_000_000;
 const MAX_STEPS: u64 = 100_000_000;
 
-/// What must be known before the rest can be read. Every key is listed, so that a misspelt one is named as such.
+/// What must be known before the rest can be read.
 #[derive(Deserialize)]
 pub struct Header {
     pub version: Option<u32>,

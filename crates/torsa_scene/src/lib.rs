@@ -64,7 +64,15 @@ impl Scene {
             return Err(too_large());
         }
         let json = text::to_plain_json(bytes)?;
-        let header: file::Header = error::from_json(&json)?;
+        // A key that is missing is most often misspelt, and reading the whole file says how.
+        let misspelt = || {
+            let errors = [
+                error::from_json::<file::SceneFile<Dim2>>(&json).err(),
+                error::from_json::<file::SceneFile<Dim3>>(&json).err(),
+            ];
+            errors.into_iter().flatten().find(|error| error.cause.starts_with("unknown"))
+        };
+        let header: file::Header = error::from_json(&json).map_err(|error| misspelt().unwrap_or(error))?;
         header.check()?;
         let contents = match header.dimension {
             2 => Contents::Plane(Layout::read(error::from_json(&json)?)?),

@@ -5,6 +5,7 @@ mod continuous;
 mod encounters;
 mod impacts;
 mod manifold;
+mod meeting;
 mod narrow;
 mod overlap;
 mod pair;

@@ -1,18 +1,19 @@
 //! The narrow phase: from pairs to manifolds.
-//!
-//! A gap that this step's motion might close is checked by a sweep. A hit gives the manifold of that moment, with
-//! its gaps wound back to the start of the step, and a miss gives none: so nothing tunnels, and nothing hits a phantom.
 
+use super::meeting::{Meeting, Outcome};
 use super::{Manifold, Moving, Pair, for_each_encounter};
 use crate::body::Body;
 use crate::collider::Collider;
-use crate::geometry::sweep::{Encounter, Moment};
-use crate::math::{Dimension, Linear, Rotation, Spatial};
+use crate::math::{Dimension, Linear, Rotation};
 use crate::roster::{BodyId, ColliderId, PairId, Roster};
-use crate::shape::{Core, Hint, Part, Patch, Separation, Verdict};
-use crate::tuning::{CONTACT_MARGIN, FACE_COSINE, FLAT_REUSE, ONE_WAY_COSINE, PILE_REUSE, POINT_REUSE, SUDDEN_OVERLAP};
-use crate::workers::{Workers, collect_sorted, for_each_awake};
+use crate::shape::Hint;
+use crate::tuning::{CONTACT_MARGIN, FACE_COSINE, FLAT_REUSE, ONE_WAY_COSINE, PARTING_DEPTH, PILE_REUSE, POINT_REUSE};
+use crate::wide::prefetch;
+use crate::workers::{Workers, collect_sorted, share};
 use crate::world::World;
+
+/// Pairs that one thread takes at a time.
+const RUN: usize = 256;
 
 /// The pairs that need more work in this step.
 #[derive(Clone, Default)]
@@ -37,7 +38,10 @@ impl<D: Dimension> World<D> {
         let Self { pairs, bodies, colliders, scratch, settings, .. } = self;
         let scene = Scene { bodies, colliders, margin: CONTACT_MARGIN * settings.length_unit };
         let locals = &mut scratch.narrow_locals;
-        for_each_awake(workers, locals, pairs, 256, |(lists, fresh), id, pair| scene.update(id, pair, lists, fresh));
+        let (ids, pairs) = pairs.awake_mut();
+        share(workers, locals, ids.chunks(RUN).zip(pairs.chunks_mut(RUN)), |(lists, fresh), (ids, pairs)| {
+            scene.update(ids, pairs, lists, fresh)
+        });
 
         let mut lists = std::mem::take(&mut self.narrow);
         collect_sorted(locals, |local| &mut local.0.parted, &mut lists.parted);
@@ -66,42 +70,63 @@ struct Scene<'a, D: Dimension> {
 }
 
 impl<D: Dimension> Scene<'_, D> {
+    /// Pairs name their bodies and colliders in no order, so waiting for memory is most of the cost. Finding first
+    /// which pairs are due lets their data be fetched side by side.
+    fn update(&self, ids: &[PairId], pairs: &mut [Pair<D>], lists: &mut Narrow, fresh: &mut Vec<Manifold<D>>) {
+        let (mut due, mut count) = ([0u8; RUN], 0);
+        for (place, pair) in pairs.iter_mut().enumerate() {
+            let [a, b] = [&self.bodies[pair.bodies[0]], &self.bodies[pair.bodies[1]]];
+            if !pair.is_sensor {
+                pair.budget -= (b.last_shift - a.last_shift).length() + a.swings[1] + b.swings[1];
+            }
+            due[count % RUN] = place as u8;
+            count += usize::from(
+                pair.is_sensor
+                    | (pair.budget <= (b.motion.linear - a.motion.linear).length() + a.swings[0] + b.swings[0]),
+            );
+        }
+        for (turn, &place) in due[..count].iter().enumerate() {
+            if let Some(next) = due[..count].get(turn + 2).map(|&place| &pairs[usize::from(place)]) {
+                prefetch(next);
+                next.colliders.iter().for_each(|&id| prefetch(&self.colliders[id]));
+                next.bodies.iter().for_each(|&id| prefetch(&self.bodies[id]));
+            }
+            self.renew(ids[usize::from(place)], &mut pairs[usize::from(place)], lists, fresh);
+        }
+        for (&id, pair) in ids.iter().zip(&*pairs) {
+            if pair.active != pair.planned {
+                lists.changed.push(id);
+            }
+            if pair.is_bouncy {
+                lists.bouncy.push(id);
+            }
+        }
+    }
+
     #[inline]
-    fn update(&self, id: PairId, pair: &mut Pair<D>, lists: &mut Narrow, fresh: &mut Vec<Manifold<D>>) {
-        let [a, b] = [&self.bodies[pair.bodies[0]], &self.bodies[pair.bodies[1]]];
-        if !pair.is_sensor {
-            pair.budget -= (b.last_shift - a.last_shift).length() + a.swings[1] + b.swings[1];
+    fn renew(&self, id: PairId, pair: &mut Pair<D>, lists: &mut Narrow, fresh: &mut Vec<Manifold<D>>) {
+        let bodies = [&self.bodies[pair.bodies[0]], &self.bodies[pair.bodies[1]]];
+        let colliders = [&self.colliders[pair.colliders[0]], &self.colliders[pair.colliders[1]]];
+        if !colliders[0].bounds.overlaps(&colliders[1].bounds) {
+            (pair.active, pair.is_bouncy) = (pair.planned, false);
+            return lists.parted.push(id);
         }
-        if pair.is_sensor || pair.budget <= (b.motion.linear - a.motion.linear).length() + a.swings[0] + b.swings[0] {
-            let colliders = [&self.colliders[pair.colliders[0]], &self.colliders[pair.colliders[1]]];
-            if !colliders[0].bounds.overlaps(&colliders[1].bounds) {
-                return lists.parted.push(id);
-            }
-            if !pair.bodies.iter().any(|&body| self.bodies.is_awake(body)) {
-                lists.idle.push(id);
-            }
-            if pair.is_sensor {
-                return lists.sensors.push(id);
-            }
-            self.collide(pair, [a, b], colliders, fresh);
-            if pair.is_parting {
-                lists.parting.push(id);
-            }
-            if pair.has_news() {
-                lists.news.push(id);
-            }
-            if !a.is_movable
-                && pair.active > 0
-                && (colliders[1].pairs.len() > 1 || colliders[0].options.shape.is_compound())
-            {
-                lists.grounded.push(pair.colliders[1]);
-            }
+        if !pair.bodies.iter().any(|&body| self.bodies.is_awake(body)) {
+            lists.idle.push(id);
         }
-        if pair.active != pair.planned {
-            lists.changed.push(id);
+        if pair.is_sensor {
+            return lists.sensors.push(id);
         }
-        if pair.is_bouncy {
-            lists.bouncy.push(id);
+        self.collide(pair, bodies, colliders, fresh);
+        if pair.is_parting {
+            lists.parting.push(id);
+        }
+        if pair.has_news() {
+            lists.news.push(id);
+        }
+        let may_have_seams = colliders[1].pairs.len() > 1 || colliders[0].options.shape.is_compound();
+        if !bodies[0].is_movable && pair.active > 0 && may_have_seams {
+            lists.grounded.push(pair.colliders[1]);
         }
     }
 
@@ -175,11 +200,7 @@ impl<D: Dimension> Scene<'_, D> {
             filter_one_way(pair, fresh, [up(0, &a), up(1, &b).map(|up| -up)], drops);
             budget = budget.min(POINT_REUSE * size);
         }
-        let depth =
-            |manifolds: &[Manifold<D>]| manifolds.iter().map(|manifold| -manifold.least_gap()).fold(0.0, f32::max);
-        let explained =
-            if pair.is_parting { pair.tolerance } else { depth(&pair.manifolds) + SUDDEN_OVERLAP * pair.tolerance };
-        pair.is_parting = depth(fresh) > explained;
+        pair.is_parting &= fresh.iter().any(|manifold| manifold.least_gap() < -PARTING_DEPTH * pair.tolerance);
         budget = if pair.is_parting { 0.0 } else { budget };
         replace_manifolds(pair, fresh);
         (pair.budget, pair.is_rejected, pair.active) = (budget, false, pair.manifolds.len() as u32);
@@ -234,107 +255,5 @@ fn filter_one_way<D: Dimension>(
     pair.is_passing_through = is_near && (drops || pair.is_passing_through) || overlaps && fresh.is_empty();
     if drops || pair.is_passing_through {
         fresh.clear();
-    }
-}
-
-enum Outcome<D: Dimension> {
-    /// By at least this distance.
-    Apart(f32),
-    /// Near, but with nothing to hold.
-    Passing,
-    /// As it is when this share of the step has passed.
-    Contact(Manifold<D>, f32),
-}
-
-/// What all the parts of a pair share. Positions are measured from B's centre of mass.
-struct Meeting<D: Dimension> {
-    offset: D::Vector,
-    motions: [Spatial<D>; 2],
-    margin: f32,
-    tolerance: f32,
-}
-
-impl<D: Dimension> Meeting<D> {
-    #[inline]
-    fn meet(&self, parts: [&Part<D>; 2], encounter: &Encounter<D>, hint: &mut Hint<D>) -> Outcome<D> {
-        let limit = self.margin + encounter.stride();
-        let Encounter { a, b } = encounter;
-        let sizes = a.convex.extent + a.convex.radius + b.convex.extent + b.convex.radius;
-        let between_balls = (b.path.start.position - a.path.start.position).length() - sizes;
-        if between_balls > limit {
-            return Outcome::Apart(between_balls);
-        }
-        let start = encounter.at(0.0, limit, hint);
-        let distance = start.separation.distance;
-        if distance > limit || distance.is_nan() {
-            return Outcome::Apart(distance);
-        }
-        let closing = encounter.closing(&start);
-        let is_doubtful = distance > self.tolerance && distance < closing;
-        let hit = if is_doubtful { encounter.first_within(start, 0.0, self.tolerance, *hint) } else { None };
-        if hit.is_none() && distance > self.margin {
-            return Outcome::Apart(distance);
-        }
-        let moment = hit.unwrap_or(start);
-        let Some(manifold) = self.manifold(parts, encounter, &moment, self.margin + closing.max(0.0)) else {
-            return if hit.is_some() { Outcome::Passing } else { Outcome::Apart(self.margin) };
-        };
-        let is_phantom =
-            || manifold.points().iter().any(|point| point.gap + manifold.opening(point.arm, self.motions) < 0.0);
-        if is_doubtful && hit.is_none() && is_phantom() {
-            Outcome::Passing
-        } else {
-            Outcome::Contact(manifold, moment.time)
-        }
-    }
-
-    #[inline]
-    fn manifold(
-        &self,
-        parts: [&Part<D>; 2],
-        encounter: &Encounter<D>,
-        moment: &Moment<D>,
-        reach: f32,
-    ) -> Option<Manifold<D>> {
-        let Moment { time, frame, pose, separation: Separation { normal: found, distance, point } } = *moment;
-        let normal = match parts[0].judge(found) {
-            Verdict::Drop => return None,
-            Verdict::Replace(normal) => normal,
-            Verdict::Keep if !parts[1].has_joins() => found,
-            Verdict::Keep => match parts[1].judge(pose.rotation.unrotate(-found)) {
-                Verdict::Drop => return None,
-                Verdict::Replace(normal) => -pose.rotation.rotate(normal),
-                Verdict::Keep => found,
-            },
-        };
-        let (a, b) = (encounter.a.convex, encounter.b.convex);
-        // A normal that is nearly a face's is that face's, or a ball would feel the edge of each tile.
-        let face = a.core.face_normal(normal).filter(|face| face.dot(normal) >= FACE_COSINE);
-        let (is_replaced, normal) = (normal != found, face.unwrap_or(normal));
-        let mut patch = Patch::<D>::new();
-        if is_replaced || a.extent > 0.0 && b.extent > 0.0 {
-            a.clip(b, &pose, normal, &mut patch);
-        }
-        if !is_replaced && patch.iter().all(|&(_, gap)| gap > distance + self.tolerance) {
-            patch.push((point + (found - normal) * b.radius, distance));
-        }
-        if patch.iter().any(|&(_, gap)| gap > reach) {
-            patch.retain(|&mut (_, gap)| gap <= reach);
-        }
-        if patch.is_empty() {
-            return None;
-        }
-        let [shift_a, shift_b] = [self.motions[0].linear * time, self.motions[1].linear * time];
-        patch.iter_mut().for_each(|(point, _)| *point = frame.transform_point(*point) - shift_b);
-        let mut manifold =
-            Manifold::new(frame.rotation.rotate(normal), self.offset + shift_b - shift_a, parts.map(|part| part.index));
-        manifold.is_on_face = face.is_some();
-        if time > 0.0 {
-            for (arm, gap) in &mut patch {
-                *gap = (*gap - time * manifold.opening(*arm, self.motions)).max(0.0);
-            }
-        }
-        manifold.set_points(&patch, self.tolerance);
-        Some(manifold)
     }
 }

@@ -1,7 +1,7 @@
 //! Parting bodies that were put inside each other.
 //!
-//! The solver would push them out with impulses, and never quite take all of that speed back. So overlap that no load
-//! explains is undone by moving the bodies, a little in each step, and the solver is not told of it.
+//! The solver would push them out with impulses, and never quite take all of that speed back. So overlap that an edit
+//! made is undone by moving the bodies, a little in each step, and the solver is not told of it.
 
 use crate::body::Mobility;
 use crate::math::{Dimension, Rotation, Spatial, invert_or_zero};

@@ -16,6 +16,7 @@ use crate::world::World;
 #[repr(C)] // A pair that is passed over reads only the first fields.
 pub struct Pair<D: Dimension> {
     pub bodies: [BodyId; 2],
+    pub colliders: [ColliderId; 2],
     /// How much further the bodies can move before the manifolds must be made anew.
     pub budget: f32,
     pub is_sensor: bool,
@@ -35,12 +36,11 @@ pub struct Pair<D: Dimension> {
     /// Half the width of the smaller collider.
     pub thickness: f32,
     pub manifolds: SmallVec<[Manifold<D>; 1]>,
-    pub colliders: [ColliderId; 2],
     /// Where it stands in each collider's list.
     places: [u32; 2],
     /// One has entered the other, which is one-way, and has yet to leave.
     pub is_passing_through: bool,
-    /// They overlap further than the solver let them, and are being moved apart.
+    /// Any overlap that they have is not of the solver's making, since they are new or were edited.
     pub is_parting: bool,
     pub hint: Hint<D>,
 }
@@ -100,7 +100,7 @@ impl<D: Dimension> World<D> {
             colliders: ids,
             places: [a.pairs.len() as u32, b.pairs.len() as u32],
             is_passing_through: false,
-            is_parting: false,
+            is_parting: true,
             hint: Default::default(),
         });
         self.pairs.set_awake(id, true);

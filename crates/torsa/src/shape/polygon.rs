@@ -157,7 +157,9 @@ impl Core<Dim2> for Polygon {
             let center = start + turned(before, 0.5 * angle) * offset;
             total = total + MassProperties { mass, center, inertia: mass * (0.5 * square - offset * offset) };
         }
-        Some(total)
+        // Rounding must not move the centre of a symmetric shape off its origin.
+        let is_centered = total.center.length_squared() < 1e-12 * total.mass;
+        Some(MassProperties { center: if is_centered { Vec2::ZERO } else { total.center }, ..total })
     }
 
     #[inline]

@@ -15,7 +15,7 @@ use crate::math::{Dimension, Linear, Rotation, Spatial};
 use crate::roster::BodyId;
 use crate::settings::Settings;
 use crate::tuning::*;
-use crate::wide::Lanes;
+use crate::wide::{Lanes, prefetch};
 use crate::world::Tally;
 
 /// What every group shares.
@@ -230,13 +230,16 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
             tables,
             timing
         ));
-        sweep_colors!(zero, crew, contacts, |span, batch| batch.prepare(
-            zero,
-            &plan.contacts[span],
-            context,
-            tables,
-            timing
-        ));
+        let fetch_after = |end: usize| {
+            plan.contacts[end..]
+                .iter()
+                .take(L::COUNT)
+                .for_each(|edge| prefetch(context.access.pairs.address(edge.constraint.0)))
+        };
+        sweep_colors!(zero, crew, contacts, |span, batch| {
+            fetch_after(span.end);
+            batch.prepare(zero, &plan.contacts[span], context, tables, timing)
+        });
 
         for substep in 0..group.substeps {
             let (repeats, is_last) = (only_contacts_act && substep > 0, substep + 1 == group.substeps);
@@ -262,12 +265,10 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         }
 
         sweep_colors!(zero, crew, joints, |span, batch| batch.write_back(zero, &plan.joints[span], context, timing));
-        sweep_colors!(zero, crew, contacts, |span, batch| batch.write_back(
-            zero,
-            &plan.contacts[span],
-            context,
-            timing
-        ));
+        sweep_colors!(zero, crew, contacts, |span, batch| {
+            fetch_after(span.end);
+            batch.write_back(zero, &plan.contacts[span], context, timing)
+        });
         sweep!(zero, crew, &mut ids[..group.bodies.len()], 8 * GRAIN, |index, id| bodies::write_back(
             context,
             *id,

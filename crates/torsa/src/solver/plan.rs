@@ -187,7 +187,10 @@ impl<D: Dimension> World<D> {
         };
         let (ids, pairs) = self.pairs.awake_mut();
         for (&id, pair) in ids.iter().zip(pairs) {
-            pair.planned = pair.active;
+            // Most pairs are only read, which saves writing them back to memory.
+            if pair.planned != pair.active {
+                pair.planned = pair.active;
+            }
             if pair.active > 0 {
                 let ends = pair.bodies.map(|id| end(&mut self.bodies, id));
                 for (manifold, place) in pair.manifolds.iter().zip(0..pair.active) {

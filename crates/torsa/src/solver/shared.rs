@@ -1,4 +1,4 @@
-//! The solver's sharing of memory among threads, and all the `unsafe` code of the engine.
+//! The solver's sharing of memory among threads.
 //!
 //! It rests on two properties of the [`Plan`](super::Plan), which `World::validate` checks: a movable body belongs to
 //! one group, with all its constraints, and no two constraints of one colour share a movable body. So the types here
@@ -85,6 +85,12 @@ impl<'a, I: Id, T> RosterCells<'a, I, T> {
     #[inline(always)]
     pub fn get(&self, id: I) -> &'a T {
         self.items.get(self.positions.of(id))
+    }
+
+    /// Unlike a reference, this may be had while another thread writes the item.
+    #[inline(always)]
+    pub fn address(&self, id: I) -> *const T {
+        self.items.start.wrapping_add(self.positions.of(id))
     }
 
     #[inline(always)]

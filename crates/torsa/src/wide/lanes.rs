@@ -194,6 +194,21 @@ pub fn dispatch(_: SimdWidth, job: impl WideJob) {
     fearless_simd::dispatch!(Level::new(), simd => job.run(f32x4::splat(simd, 0.0)));
 }
 
+/// Asks for a value to be brought into the cache.
+#[inline(always)]
+pub fn prefetch<T>(value: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in (0..size_of::<T>()).step_by(64) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        #[expect(unsafe_code)]
+        // SAFETY: every x86-64 has the instruction, and it reads nothing.
+        unsafe {
+            _mm_prefetch::<_MM_HINT_T0>(value.cast::<i8>().wrapping_add(offset))
+        };
+    }
+    let _ = value;
+}
+
 #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
 mod x86 {
     #[cfg(target_arch = "x86")]

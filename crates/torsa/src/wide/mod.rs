@@ -6,7 +6,7 @@
 mod lanes;
 mod space;
 
-pub use lanes::{Lanes, Table, WideJob, dispatch};
+pub use lanes::{Lanes, Table, WideJob, dispatch, prefetch};
 #[cfg(feature = "2d")]
 pub use space::Wide2;
 #[cfg(feature = "3d")]

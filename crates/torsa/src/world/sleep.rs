@@ -150,7 +150,7 @@ impl<D: Dimension> World<D> {
                 self.pairs[pair].bodies.into_iter().for_each(|body| self.wake_movable(body));
             }
             self.pairs.set_awake(pair, true);
-            self.pairs[pair].budget = 0.0;
+            (self.pairs[pair].budget, self.pairs[pair].is_parting) = (0.0, true);
         }
     }
 

@@ -24,6 +24,7 @@ macro_rules! assert_near {
 
 mod bodies;
 mod bounces;
+mod busy;
 mod contacts;
 mod determinism;
 mod geometry;

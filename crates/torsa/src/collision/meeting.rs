@@ -1,0 +1,112 @@
+//! The manifold of two convex parts.
+//!
+//! A gap that this step's motion might close is checked by a sweep. A hit gives the manifold of that moment, with
+//! its gaps wound back to the start of the step, and a miss gives none: so nothing tunnels, and nothing hits a phantom.
+
+use super::Manifold;
+use crate::geometry::sweep::{Encounter, Moment};
+use crate::math::{Dimension, Linear, Rotation, Spatial};
+use crate::shape::{Core, Hint, Part, Patch, Separation, Verdict};
+use crate::tuning::FACE_COSINE;
+
+pub enum Outcome<D: Dimension> {
+    /// By at least this distance.
+    Apart(f32),
+    /// Near, but with nothing to hold.
+    Passing,
+    /// As it is when this share of the step has passed.
+    Contact(Manifold<D>, f32),
+}
+
+/// What all the parts of a pair share. Positions are measured from B's centre of mass.
+pub struct Meeting<D: Dimension> {
+    pub offset: D::Vector,
+    pub motions: [Spatial<D>; 2],
+    pub margin: f32,
+    pub tolerance: f32,
+}
+
+impl<D: Dimension> Meeting<D> {
+    #[inline]
+    pub fn meet(&self, parts: [&Part<D>; 2], encounter: &Encounter<D>, hint: &mut Hint<D>) -> Outcome<D> {
+        let limit = self.margin + encounter.stride();
+        let Encounter { a, b } = encounter;
+        let sizes = a.convex.extent + a.convex.radius + b.convex.extent + b.convex.radius;
+        let between_balls = (b.path.start.position - a.path.start.position).length() - sizes;
+        if between_balls > limit {
+            return Outcome::Apart(between_balls);
+        }
+        let start = encounter.at(0.0, limit, hint);
+        let distance = start.separation.distance;
+        if distance > limit || distance.is_nan() {
+            return Outcome::Apart(distance);
+        }
+        let closing = encounter.closing(&start);
+        let is_doubtful = distance > self.tolerance && distance < closing;
+        let hit = if is_doubtful { encounter.first_within(start, 0.0, self.tolerance, *hint) } else { None };
+        if hit.is_none() && distance > self.margin {
+            return Outcome::Apart(distance);
+        }
+        let moment = hit.unwrap_or(start);
+        let Some(manifold) = self.manifold(parts, encounter, &moment, self.margin + closing.max(0.0)) else {
+            return if hit.is_some() { Outcome::Passing } else { Outcome::Apart(self.margin) };
+        };
+        let is_phantom =
+            || manifold.points().iter().any(|point| point.gap + manifold.opening(point.arm, self.motions) < 0.0);
+        if is_doubtful && hit.is_none() && is_phantom() {
+            Outcome::Passing
+        } else {
+            Outcome::Contact(manifold, moment.time)
+        }
+    }
+
+    #[inline]
+    fn manifold(
+        &self,
+        parts: [&Part<D>; 2],
+        encounter: &Encounter<D>,
+        moment: &Moment<D>,
+        reach: f32,
+    ) -> Option<Manifold<D>> {
+        let Moment { time, frame, pose, separation: Separation { normal: found, distance, point } } = *moment;
+        let normal = match parts[0].judge(found) {
+            Verdict::Drop => return None,
+            Verdict::Replace(normal) => normal,
+            Verdict::Keep if !parts[1].has_joins() => found,
+            Verdict::Keep => match parts[1].judge(pose.rotation.unrotate(-found)) {
+                Verdict::Drop => return None,
+                Verdict::Replace(normal) => -pose.rotation.rotate(normal),
+                Verdict::Keep => found,
+            },
+        };
+        let (a, b) = (encounter.a.convex, encounter.b.convex);
+        // A normal that is nearly a face's is that face's, or a ball would feel the edge of each tile.
+        let face = a.core.face_normal(normal).filter(|face| face.dot(normal) >= FACE_COSINE);
+        let (is_replaced, normal) = (normal != found, face.unwrap_or(normal));
+        let mut patch = Patch::<D>::new();
+        if is_replaced || a.extent > 0.0 && b.extent > 0.0 {
+            a.clip(b, &pose, normal, &mut patch);
+        }
+        if !is_replaced && patch.iter().all(|&(_, gap)| gap > distance + self.tolerance) {
+            patch.push((point + (found - normal) * b.radius, distance));
+        }
+        if patch.iter().any(|&(_, gap)| gap > reach) {
+            patch.retain(|&mut (_, gap)| gap <= reach);
+        }
+        if patch.is_empty() {
+            return None;
+        }
+        let [shift_a, shift_b] = [self.motions[0].linear * time, self.motions[1].linear * time];
+        patch.iter_mut().for_each(|(point, _)| *point = frame.transform_point(*point) - shift_b);
+        let mut manifold =
+            Manifold::new(frame.rotation.rotate(normal), self.offset + shift_b - shift_a, parts.map(|part| part.index));
+        manifold.is_on_face = face.is_some();
+        if time > 0.0 {
+            for (arm, gap) in &mut patch {
+                *gap = (*gap - time * manifold.opening(*arm, self.motions)).max(0.0);
+            }
+        }
+        manifold.set_points(&patch, self.tolerance);
+        Some(manifold)
+    }
+}
