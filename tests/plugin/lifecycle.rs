@@ -82,8 +82,10 @@ fn meddle<D: Space>(world: &mut World) {
         let is_above = std::iter::successors(Some(other), |&entity| Some(world.get::<ChildOf>(entity)?.parent()))
             .any(|entity| entity == one);
         let mut it = world.entity_mut(one);
-        match random.random_range(0..24) {
-            0 => return it.despawn(),
+        if random.random_range(0..24) == 0 {
+            return it.despawn();
+        }
+        match random.random_range(1..24) {
             1 => it.insert(shape),
             2 => it.remove::<D::Collider>(),
             3 | 4 => it.insert(kind::<D>(

@@ -67,6 +67,7 @@ fn errors_name_the_place_and_the_cause() {
         (with(r#"{"shape": {"ball": 1}, "position": [1, 2, 3]}"#), "bodies[1].position", "too many"),
         (with(r#"{"shape": {"ball": 1}, "restitution": 2}"#), "bodies[1].restitution", "from 0 to 1"),
         (with(r#"{"shape": {"mesh": {"vertices": [[0, 0]], "indices": [[0, 7]]}}}"#), "bodies[1].shape.mesh", "is 7"),
+        (with(r#"{"shape": {"ball": 1e14}}"#), "bodies[1].shape", "too large"),
         (with("{}"), "bodies[1]", "`shape`"),
         (with("{}").replace("\"steps\": 1", "\"steps\": 1000000000000"), "steps", "at most"),
         (with("{}").replace("\"hz\"", "\"version\": 2, \"hz\""), "version", "reads version 1"),

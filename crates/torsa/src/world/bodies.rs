@@ -5,7 +5,7 @@ use crate::body::{Body, BodyKind, BodyOptions, NO_SEAT};
 use crate::dynamics::Load;
 use crate::error::{self, Checked, InputError};
 use crate::mass::{InverseMass, MassOverride, MassProperties, stand_in};
-use crate::math::{Dimension, Linear, Place, Pose, Rotation, Spatial};
+use crate::math::{Dimension, Linear, Place, Pose, Rotation, Spatial, Tensor};
 use crate::roster::BodyId;
 
 impl<D: Dimension> World<D> {
@@ -198,7 +198,12 @@ impl<D: Dimension> World<D> {
     fn assign_mass(&mut self, id: BodyId, mass: InverseMass<D>) {
         let body = &mut self.bodies[id];
         let was_movable = body.is_movable;
-        body.set_mass(mass);
+        // Sums of extreme masses can still overflow.
+        body.set_mass(if mass.center.all_finite() && mass.inverse_inertia.apply(D::Angular::splat(1.0)).all_finite() {
+            mass
+        } else {
+            InverseMass::IMMOVABLE
+        });
         (body.reach, body.thickness, body.leeway) = (0.0, f32::MAX, -1.0);
         for collider in body.colliders.iter().map(|&id| &self.colliders[id]) {
             let extent = collider.options.shape.as_convex().map_or(collider.reach, |convex| convex.extent);

@@ -3,8 +3,8 @@
 use super::World;
 use crate::body::BodyKind;
 use crate::collider::{Collider, ColliderOptions};
-use crate::error::{Checked, InputError};
-use crate::math::{Aabb, Dimension, Place, Pose};
+use crate::error::{self, Checked, InputError};
+use crate::math::{Aabb, Dimension, Linear, Place, Pose};
 use crate::roster::{BodyId, ColliderId};
 
 impl<D: Dimension> World<D> {
@@ -106,7 +106,21 @@ impl<D: Dimension> World<D> {
     }
 
     pub(super) fn check_fit(options: &ColliderOptions<D>, kind: BodyKind) -> Checked {
-        if kind != BodyKind::Dynamic || options.sensor || options.shape.thickness() > 0.0 {
+        if kind == BodyKind::Static || options.sensor {
+            return Ok(());
+        }
+        if options.shape.thickness() > 0.0 {
+            let reach = options.shape.reach() + options.pose.position.length();
+            let inertia =
+                (0..D::AXES + 2).fold(f64::from(options.density.max(1.0)), |inertia, _| inertia * f64::from(reach));
+            return error::require(
+                inertia < 1e36,
+                "shape",
+                format_args!("too large or dense for its inertia to be a number"),
+                "make it smaller, or its body static",
+            );
+        }
+        if kind == BodyKind::Kinematic {
             return Ok(());
         }
         let remedy =
