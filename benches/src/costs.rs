@@ -120,6 +120,18 @@ fn measure_in<D: bevy_torsa::Space>(rapier: &Runner) -> Result {
     println!("{axes}D: 100,000 static colliders spawn in {:.1} times the time of bare entities", tiles / bare);
     println!("{axes}D: streaming 1,000 more in and out takes {:.3} of that time", streaming / tiles);
 
+    let (mut game, level) = (app::<D>(None)?, Scene::parse(space.pyramids(1).to_string().as_bytes())?);
+    let mut reload = |_| {
+        let bodies = level.spawn(game.world_mut()).bodies;
+        game.update();
+        bodies.into_iter().for_each(|entity| _ = game.world_mut().despawn(entity));
+        game.update();
+        BYTES.load(Relaxed) as i64
+    };
+    let (early, late) =
+        ((0..100).map(&mut reload).fold(0, |_, last| last), (100..1000).map(reload).fold(0, |_, last| last));
+    println!("{axes}D: from the 100th to the 1,000th load of a level, memory grows by {} bytes", late - early);
+
     for (name, scene) in [("quiet_world", space.quiet_world()), ("terrain", space.terrain(2000))] {
         let mut game = app::<D>(Some(&scene))?;
         let physics = SystemState::<Physics<D>>::new(game.world_mut()).get(game.world())?;

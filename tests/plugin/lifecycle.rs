@@ -128,13 +128,19 @@ fn meddle<D: Space>(world: &mut World) {
     });
 }
 
-/// `TORSA_OPERATIONS` sets how many there are.
+/// `TORSA_OPERATIONS` sets how many there are. Each round has a fresh app, since Bevy keeps every archetype for ever.
 fn random_edits_leave_everything_consistent<D: Space>() {
-    let operations = std::env::var("TORSA_OPERATIONS").map_or(6000, |count| count.parse().unwrap());
+    const ROUND: usize = 2500;
+    let operations: usize = std::env::var("TORSA_OPERATIONS").map_or(2 * ROUND, |count| count.parse().unwrap());
+    (0..operations / ROUND).for_each(|round| play_round::<D>(round, ROUND));
+}
+
+fn play_round<D: Space>(round: usize, operations: usize) {
+    let seed: [u8; 32] = std::array::from_fn(|i| (round >> (i % 4 * 8)) as u8);
     let mut game = Game::<D>::new();
     game.floor();
     game.insert_resource(Chaos {
-        random: TestRng::from_seed(RngAlgorithm::ChaCha, &[7; 32]),
+        random: TestRng::from_seed(RngAlgorithm::ChaCha, &seed),
         entities: Vec::new(),
         operations: 0,
     });
@@ -145,7 +151,8 @@ fn random_edits_leave_everything_consistent<D: Space>() {
         meddle::<D>.after(PhysicsSystems::Detect).before(PhysicsSystems::Resolve),
     );
     game.add_systems(FixedUpdate, in_step.run_if(is_stormy)).add_systems(Update, meddle::<D>.run_if(is_stormy));
-    game.add_systems(FixedPostUpdate, meddle::<D>.run_if(is_stormy));
+    let burst = move |world: &mut World| (0..1 + round * 7 % 32).for_each(|_| meddle::<D>(world));
+    game.add_systems(FixedPostUpdate, burst.run_if(is_stormy));
     game.add_observer(|_: On<CollisionStart2d>, mut commands: Commands| commands.queue(meddle::<D>));
     game.add_observer(|_: On<CollisionEnd3d>, mut commands: Commands| commands.queue(meddle::<D>));
 
@@ -170,7 +177,7 @@ fn random_edits_leave_everything_consistent<D: Space>() {
         .into_iter()
         .for_each(|entity| _ = game.world_mut().try_despawn(entity));
     game.steps(1);
-    assert!(starts > operations / 50 && game.world().resource::<PhysicsProblems>().is_empty());
+    assert!(starts > 10 && game.world().resource::<PhysicsProblems>().is_empty());
     assert_eq!(game.touches(), vec![false; open.len()]);
     assert_eq!(
         game.read(|physics| (

@@ -2,7 +2,7 @@
 
 use super::{Convex, Core, Kind, Shape};
 use crate::error::{self, Checked, InputError};
-use crate::math::{Dimension, Linear, Pose, Rotation};
+use crate::math::{Dimension, Linear, Pose};
 
 /// What a [`Shape`] is made from. Each variant takes what the constructor of that name does.
 #[derive(Clone, Debug, PartialEq)]
@@ -62,7 +62,7 @@ pub struct PartData<D: Dimension> {
     #[cfg_attr(feature = "serde", serde(default))]
     pub position: D::Vector,
     /// In the compound's frame.
-    #[cfg_attr(feature = "serde", serde(default = "Rotation::<D>::identity"))]
+    #[cfg_attr(feature = "serde", serde(default = "crate::math::Rotation::<D>::identity"))]
     pub rotation: D::Rotation,
     /// Multiplies the collider's.
     #[cfg_attr(feature = "serde", serde(default = "one"))]
