@@ -147,10 +147,6 @@ pub struct Body<D: Dimension> {
     pub(crate) motion: Spatial<D>,
     /// The most that any point moves in `motion`.
     pub(crate) stride: f32,
-    /// The most that its turning moves any point: in `motion`, and in the step before.
-    pub(crate) swings: [f32; 2],
-    /// In the step before.
-    pub(crate) last_shift: D::Vector,
     /// How much further the colliders can move and stay inside their broad-phase boxes.
     pub(crate) leeway: f32,
     /// How far the colliders' cores reach from the centre of mass.
@@ -159,6 +155,9 @@ pub struct Body<D: Dimension> {
     pub(crate) thickness: f32,
     /// Its place among the bodies that the solver advances.
     pub(crate) seat: u32,
+    pub(crate) is_movable: bool,
+    pub(crate) is_spinning_up: bool,
+    pub(crate) mass: InverseMass<D>,
     /// The force and torque gathered for this step.
     pub(crate) load: Spatial<D>,
     /// What damping is yet to take from the velocity in this step.
@@ -170,9 +169,6 @@ pub struct Body<D: Dimension> {
     pub(crate) rest_speed: f32,
     /// The substeps that its constraints' load has lately called for.
     pub(crate) pace: f32,
-    pub(crate) is_movable: bool,
-    pub(crate) is_spinning_up: bool,
-    pub(crate) mass: InverseMass<D>,
     pub(crate) options: BodyOptions,
     pub(crate) tag: u64,
     /// For a body whose moments of inertia differ.
@@ -200,8 +196,6 @@ impl<D: Dimension> Body<D> {
             velocity: Spatial::ZERO,
             motion: Spatial::ZERO,
             stride: 0.0,
-            swings: [0.0; 2],
-            last_shift: D::Vector::ZERO,
             leeway: 0.0,
             reach: 0.0,
             thickness: f32::MAX,
@@ -422,9 +416,7 @@ impl<D: Dimension> Body<D> {
     /// Begins its step with a guess at its motion.
     #[inline(always)]
     pub(crate) fn set_out(&mut self, motion: Spatial<D>) {
-        self.swings = [motion.angular.length() * self.reach, self.motion.angular.length() * self.reach];
-        (self.last_shift, self.motion, self.bounced_at) = (self.motion.linear, motion, None);
-        self.stride = motion.linear.length() + self.swings[0];
+        (self.motion, self.stride, self.bounced_at) = (motion, motion.extreme(self.reach), None);
     }
 
     /// Ends its step. If the numbers have run away it stops where it was, and this returns `false`.

@@ -42,6 +42,7 @@ impl Layers {
 /// All that makes a collider. Start from [`ColliderOptions::new`].
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
+#[repr(C)] // Keeps the shape first.
 pub struct ColliderOptions<D: Dimension> {
     /// Its geometry.
     pub shape: Shape<D>,
@@ -89,20 +90,22 @@ impl<D: Dimension> ColliderOptions<D> {
 
 /// A collider, as a [`World`](crate::World) holds it.
 #[derive(Clone, Debug)]
+#[repr(C)] // The narrow phase reads no further than the shape.
 pub struct Collider<D: Dimension> {
-    pub(crate) options: ColliderOptions<D>,
-    pub(crate) body: BodyId,
-    /// Where it stands in its body's list.
-    pub(crate) place: u32,
-    pub(crate) tag: u64,
-    /// Whether its pose differs from its body's.
-    pub(crate) is_offset: bool,
-    pub(crate) reach: f32,
-    pub(crate) thickness: f32,
     /// Its box in the broad phase, which is larger than it.
     pub(crate) bounds: Aabb<D>,
     /// Its leaf, and whether that is in the static tree.
     pub(crate) leaf: Option<(Leaf, bool)>,
+    pub(crate) reach: f32,
+    /// Whether its pose differs from its body's.
+    pub(crate) is_offset: bool,
+    pub(crate) is_one_way: bool,
+    pub(crate) options: ColliderOptions<D>,
+    pub(crate) body: BodyId,
+    /// Where it stands in its body's list.
+    pub(crate) place: u32,
+    pub(crate) thickness: f32,
+    pub(crate) tag: u64,
     /// Each with the other collider.
     pub(crate) pairs: SmallVec<[(PairId, ColliderId); 1]>,
 }
@@ -111,6 +114,7 @@ impl<D: Dimension> Collider<D> {
     pub(crate) fn new(options: ColliderOptions<D>, (body, place): (BodyId, u32), tag: u64) -> Self {
         Self {
             is_offset: options.pose != Pose::IDENTITY,
+            is_one_way: options.one_way.is_some(),
             reach: options.shape.reach(),
             thickness: options.shape.thickness(),
             bounds: Aabb::empty(),

@@ -73,31 +73,42 @@ impl<I: Id> Positions<'_, I> {
 }
 
 /// A step walks only [`Roster::awake`], so what is asleep or static costs it nothing.
+///
+/// Each item may have a small `N`, a note, in a list of its own, for passes that need nothing else of most items.
 #[derive(Clone)]
-pub struct Roster<I, T> {
+pub struct Roster<I, T, N = ()> {
     items: Vec<T>,
+    notes: Vec<N>,
     ids: Vec<I>,
     slots: Vec<Slot>,
     vacant: Vec<u32>,
     awake: usize,
 }
 
-impl<I, T> Default for Roster<I, T> {
+impl<I, T, N> Default for Roster<I, T, N> {
     fn default() -> Self {
-        Self { items: Vec::new(), ids: Vec::new(), slots: Vec::new(), vacant: Vec::new(), awake: 0 }
+        Self { items: Vec::new(), notes: Vec::new(), ids: Vec::new(), slots: Vec::new(), vacant: Vec::new(), awake: 0 }
     }
 }
 
 impl<I: Id, T> Roster<I, T> {
     /// Adds an item, asleep.
     pub fn insert(&mut self, item: T) -> I {
+        self.insert_noted(item, ())
+    }
+}
+
+impl<I: Id, T, N> Roster<I, T, N> {
+    pub fn insert_noted(&mut self, item: T, note: N) -> I {
         let slot = self.vacant.pop().unwrap_or_else(|| {
             self.slots.push(Slot { position: 0, generation: 0 });
             self.slots.len() as u32 - 1
         });
         self.slots[slot as usize].position = self.items.len() as u32;
         let id = I::from_key(Key { slot, generation: self.slots[slot as usize].generation });
+        make_room(&mut self.items, 1);
         self.items.push(item);
+        self.notes.push(note);
         self.ids.push(id);
         id
     }
@@ -106,6 +117,7 @@ impl<I: Id, T> Roster<I, T> {
         self.get(id)?;
         self.set_awake(id, false);
         self.swap(self.position(id), self.items.len() - 1);
+        self.notes.pop();
         let slot = &mut self.slots[id.key().slot as usize];
         *slot = Slot { position: u32::MAX, generation: slot.generation.wrapping_add(1) };
         self.vacant.push(id.key().slot);
@@ -136,6 +148,12 @@ impl<I: Id, T> Roster<I, T> {
     pub fn position(&self, id: I) -> usize {
         debug_assert!(self.checked_position(id).is_some());
         self.slots[id.key().slot as usize].position as usize
+    }
+
+    /// The same from an id's index.
+    #[inline(always)]
+    pub fn position_at(&self, index: u32) -> usize {
+        self.slots[index as usize].position as usize
     }
 
     #[inline(always)]
@@ -178,6 +196,21 @@ impl<I: Id, T> Roster<I, T> {
         (&self.ids[..self.awake], &mut self.items[..self.awake])
     }
 
+    pub fn awake_noted(&mut self) -> (&[I], &mut [T], &mut [N]) {
+        (&self.ids[..self.awake], &mut self.items[..self.awake], &mut self.notes[..self.awake])
+    }
+
+    #[inline(always)]
+    pub fn note(&self, id: I) -> &N {
+        &self.notes[self.position(id)]
+    }
+
+    #[inline(always)]
+    pub fn note_mut(&mut self, id: I) -> &mut N {
+        let position = self.position(id);
+        &mut self.notes[position]
+    }
+
     pub fn split(&mut self) -> (Positions<'_, I>, &mut [T]) {
         (Positions(&self.slots, PhantomData), &mut self.items)
     }
@@ -191,6 +224,7 @@ impl<I: Id, T> Roster<I, T> {
     fn swap(&mut self, a: usize, b: usize) {
         if a != b {
             self.items.swap(a, b);
+            self.notes.swap(a, b);
             self.ids.swap(a, b);
             for position in [a, b] {
                 self.slots[self.ids[position].key().slot as usize].position = position as u32;
@@ -199,7 +233,15 @@ impl<I: Id, T> Roster<I, T> {
     }
 }
 
-impl<I: Id, T> Index<I> for Roster<I, T> {
+/// Grows a list of large items by an eighth, where a `Vec` would double and leave half of its memory idle.
+#[inline]
+pub fn make_room<T>(list: &mut Vec<T>, more: usize) {
+    if list.capacity() - list.len() < more {
+        list.reserve_exact(more.max(list.len() / 8).max(4));
+    }
+}
+
+impl<I: Id, T, N> Index<I> for Roster<I, T, N> {
     type Output = T;
 
     #[inline(always)]
@@ -208,7 +250,7 @@ impl<I: Id, T> Index<I> for Roster<I, T> {
     }
 }
 
-impl<I: Id, T> IndexMut<I> for Roster<I, T> {
+impl<I: Id, T, N> IndexMut<I> for Roster<I, T, N> {
     #[inline(always)]
     fn index_mut(&mut self, id: I) -> &mut T {
         let position = self.position(id);

@@ -6,6 +6,7 @@
 use smallvec::SmallVec;
 
 use crate::math::{Aabb, Dimension, Linear};
+use crate::roster::make_room;
 
 const NONE: u32 = u32::MAX;
 /// In place of a first child, marks a leaf, whose second child is its value.
@@ -121,28 +122,52 @@ impl<D: Dimension> Tree<D> {
     /// Visits the value of every leaf that overlaps `bounds`.
     #[inline]
     pub fn overlapping(&self, bounds: &Aabb<D>, mut visit: impl FnMut(u32)) {
-        if !self.bounds().overlaps(bounds) || self.root == NONE {
-            return;
+        if self.root != NONE {
+            self.overlapping_under(self.root, bounds, &mut visit);
         }
-        let (mut stack, mut at) = (Stack::new(), self.root);
-        loop {
-            let [left, right] = self.nodes[at as usize].children;
-            let enters = |child: u32| self.nodes[child as usize].bounds.overlaps(bounds);
-            let (enters_left, enters_right) = if left == LEAF { (false, false) } else { (enters(left), enters(right)) };
-            if left == LEAF {
-                visit(right);
-            } else if enters_left && enters_right {
-                stack.push(right);
+    }
+
+    /// Whether a box overlaps cannot be foreseen. So this goes breadth first, and only counts what it keeps.
+    fn overlapping_under(&self, top: u32, bounds: &Aabb<D>, visit: &mut impl FnMut(u32)) {
+        const ROOM: usize = 64;
+        let (mut queue, mut head, mut tail) = ([top; ROOM], 0, 1);
+        let (mut found, mut count) = ([0; ROOM], 0);
+        while head < tail {
+            let at = queue[head % ROOM];
+            head += 1;
+            if tail - head + 2 > ROOM {
+                self.overlapping_under(at, bounds, visit);
+                continue;
             }
-            at = match (enters_left, enters_right) {
-                (true, _) => left,
-                (false, true) => right,
-                (false, false) => match stack.pop() {
-                    Some(next) => next,
-                    None => return,
-                },
-            };
+            let Node { bounds: own, children: [left, right] } = &self.nodes[at as usize];
+            let (overlaps, is_leaf) = (own.overlaps(bounds), *left == LEAF);
+            (queue[tail % ROOM], queue[(tail + 1) % ROOM], found[count % ROOM]) = (*left, *right, *right);
+            tail += 2 * usize::from(overlaps & !is_leaf);
+            count += usize::from(overlaps & is_leaf);
+            if count == ROOM {
+                found.into_iter().for_each(&mut *visit);
+                count = 0;
+            }
         }
+        found[..count].iter().for_each(|&value| visit(value));
+    }
+
+    /// At most the distance from a point to the nearest leaf, and at least half of it.
+    pub fn clearance(&self, point: D::Vector) -> f32 {
+        if self.root == NONE { f32::MAX } else { self.clearance_under(self.root, 0.0, point, f32::MAX).sqrt() }
+    }
+
+    /// The distances are squared.
+    fn clearance_under(&self, at: u32, distance: f32, point: D::Vector, least: f32) -> f32 {
+        let Node { bounds, children } = self.nodes[at as usize];
+        if distance >= least || children[0] == LEAF || (bounds.max - bounds.min).length_squared() < distance {
+            return distance.min(least);
+        }
+        let distances = children.map(|child| self.nodes[child as usize].bounds.distance_squared(point));
+        let near = usize::from(distances[1] < distances[0]);
+        [near, 1 - near]
+            .into_iter()
+            .fold(least, |least, side| self.clearance_under(children[side], distances[side], point, least))
     }
 
     /// Visits leaves whose `cost` is within `limit`, roughly the cheapest first. `visit` may lower the limit.
@@ -183,6 +208,7 @@ impl<D: Dimension> Tree<D> {
             (self.nodes[index as usize], self.links[index as usize]) = (node, link);
             return index;
         }
+        make_room(&mut self.nodes, 1);
         self.nodes.push(node);
         self.links.push(link);
         self.nodes.len() as u32 - 1

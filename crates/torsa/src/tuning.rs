@@ -44,6 +44,8 @@ pub const SLIP_SPEED: f32 = 0.02;
 /// Joint frequency as a share of the substep rate, and its damping ratio.
 pub const JOINT_FREQUENCY_SHARE: f32 = 0.25;
 pub const JOINT_DAMPING_RATIO: f32 = 2.0;
+/// A pivot may yield this many times more across its arms than along them. More loses the difference to rounding.
+pub const MAX_PIVOT_CONDITION: f32 = 1e4;
 /// How far a contact may give way, in touch distances, before its island takes more substeps.
 pub const CONTACT_SAG: f32 = 5.0;
 /// That is at most this share of the smaller collider's half width, so that dice stack as crates do.
@@ -62,6 +64,8 @@ pub const SUBSTEP_BUDGET: usize = 8192;
 pub const PACE_DECAY_RATE: f32 = 0.5;
 /// Islands are packed into groups of up to this many constraints, which fit a core's own cache.
 pub const GROUP_CONSTRAINTS: usize = 512;
+/// Steps without a new plan after which its working memory is given back. Fewer would free and allocate in turn.
+pub const CALM_STEPS: u32 = 16;
 /// A group with this many constraints is worth sharing among threads colour by colour.
 pub const CREW_CONSTRAINTS: usize = 3000;
 

@@ -9,6 +9,7 @@ use crate::math::{Aabb, Dimension, Linear, Pose, Spatial};
 use crate::roster::{BodyId, ColliderId};
 use crate::tree::Tree;
 use crate::tuning::{BOUNDS_MARGIN, BOUNDS_STEPS_AHEAD, CONTACT_MARGIN};
+use crate::wide::prefetch;
 use crate::workers::{Workers, collect_sorted, share};
 use crate::world::World;
 
@@ -105,7 +106,7 @@ impl<D: Dimension> World<D> {
         let mut leeway = f32::MAX;
         for &id in &body.colliders {
             let collider = &colliders[id];
-            if collider.options.layers == Layers::NONE {
+            if collider.leaf.is_none() {
                 continue;
             }
             let fit = Fit::new(collider, body, length_unit);
@@ -149,7 +150,15 @@ impl<D: Dimension> World<D> {
         self.broad.rebuild();
         let (mut locals, mut found) = std::mem::take(&mut self.scratch.new_pairs);
         share(workers, &mut locals, self.broad.unsettled.chunks(128), |found, ids| {
-            ids.iter().for_each(|&id| self.find_neighbours(id, found));
+            for (turn, &id) in ids.iter().enumerate() {
+                let ahead = |turns: usize| self.colliders.get(*ids.get(turn + turns)?);
+                ahead(2).into_iter().for_each(|collider| prefetch(collider, usize::MAX));
+                ahead(1)
+                    .into_iter()
+                    .flat_map(|collider| collider.pairs.iter().step_by(4).take(8))
+                    .for_each(|entry| prefetch(entry, 1));
+                self.find_neighbours(id, found);
+            }
         });
         self.broad.unsettled.clear();
         collect_sorted(&mut locals, |local| local, &mut found);

@@ -29,7 +29,7 @@ impl<D: Dimension> World<D> {
             body.restart();
             moved.push(id);
             for &collider in &body.colliders {
-                self.colliders[collider].pairs.iter().for_each(|&(pair, _)| self.pairs[pair].budget = 0.0);
+                self.colliders[collider].pairs.iter().for_each(|&(pair, _)| self.pairs.note_mut(pair).expire());
             }
         }
         self.scratch.setbacks = locals;
@@ -88,7 +88,7 @@ impl<D: Dimension> World<D> {
         let mut first = None;
         for_each_encounter(&a, &b, 0.0, |_, encounter| {
             let mut hint = Hint::<D>::default();
-            let start = encounter.at(0.0, encounter.stride(), &mut hint);
+            let start = encounter.outset(encounter.stride(), &mut hint);
             let target = start.separation.distance.min(0.0) - allowance;
             if let Some(moment) = encounter.first_within(start, target, 0.25 * allowance, hint) {
                 let normal = moment.frame.rotation.rotate(moment.separation.normal);

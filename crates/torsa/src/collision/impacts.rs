@@ -162,7 +162,7 @@ impl<D: Dimension> World<D> {
                 }
                 (manifold.bounces, manifold.is_touching) = (manifold.bounces.saturating_add(1), true);
                 manifold.impulse += impulse;
-                pair.budget = 0.0;
+                self.pairs.note_mut(id).expire();
                 self.narrow.news.push(id);
             }
         }
@@ -205,7 +205,8 @@ impl<D: Dimension> World<D> {
         }
         let pair = &mut self.pairs[id];
         if active < pair.active as usize {
-            (pair.active, pair.budget) = (active as u32, 0.0);
+            pair.active = active as u32;
+            self.pairs.note_mut(id).expire();
             self.narrow.changed.push(id);
             self.narrow.news.push(id);
         }

@@ -1,6 +1,6 @@
 //! The points at which two convex parts meet along one normal.
 
-use crate::math::{Dimension, Linear, Spatial, greatest};
+use crate::math::{Dimension, Few, Linear, Spatial, greatest};
 use crate::shape::Patch;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -47,7 +47,7 @@ impl<D: Dimension> Manifold<D> {
         Self {
             normal,
             offset,
-            slots: D::points(ContactPoint::default()),
+            slots: Few::all(ContactPoint::default()),
             count: 0,
             is_touching: false,
             is_on_face: false,
@@ -72,6 +72,12 @@ impl<D: Dimension> Manifold<D> {
     #[inline]
     pub fn least_gap(&self) -> f32 {
         self.points().iter().fold(f32::MAX, |least, point| if point.gap < least { point.gap } else { least })
+    }
+
+    /// How many points have at most this gap.
+    #[inline(always)]
+    pub fn count_within(&self, gap: f32) -> usize {
+        self.points().iter().filter(|point| point.gap <= gap).count()
     }
 
     /// How far the gap at `arm` opens when A and B move so.

@@ -24,6 +24,8 @@ pub struct Meeting<D: Dimension> {
     pub motions: [Spatial<D>; 2],
     pub margin: f32,
     pub tolerance: f32,
+    /// An approach this short needs no sweep.
+    pub slack: f32,
 }
 
 impl<D: Dimension> Meeting<D> {
@@ -36,19 +38,20 @@ impl<D: Dimension> Meeting<D> {
         if between_balls > limit {
             return Outcome::Apart(between_balls);
         }
-        let start = encounter.at(0.0, limit, hint);
+        let start = encounter.outset(limit, hint);
         let distance = start.separation.distance;
         if distance > limit || distance.is_nan() {
             return Outcome::Apart(distance);
         }
-        let closing = encounter.closing(&start);
-        let is_doubtful = distance > self.tolerance && distance < closing;
+        let approach = encounter.approach(&start);
+        let is_doubtful =
+            distance > self.tolerance && distance < approach && (distance > self.margin || approach > self.slack);
         let hit = if is_doubtful { encounter.first_within(start, 0.0, self.tolerance, *hint) } else { None };
         if hit.is_none() && distance > self.margin {
             return Outcome::Apart(distance);
         }
         let moment = hit.unwrap_or(start);
-        let Some(manifold) = self.manifold(parts, encounter, &moment, self.margin + closing.max(0.0)) else {
+        let Some(manifold) = self.manifold(parts, encounter, &moment, self.margin + approach.max(0.0)) else {
             return if hit.is_some() { Outcome::Passing } else { Outcome::Apart(self.margin) };
         };
         let is_phantom =

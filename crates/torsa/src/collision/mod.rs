@@ -1,6 +1,7 @@
 //! Finding what touches what, and when.
 
 mod broad;
+mod contact;
 mod continuous;
 mod encounters;
 mod impacts;
@@ -11,6 +12,7 @@ mod overlap;
 mod pair;
 mod seams;
 mod sensors;
+mod watch;
 
 pub use broad::BroadPhase;
 pub use encounters::{Moving, for_each_encounter};
@@ -18,4 +20,5 @@ pub use impacts::Impacts;
 pub use manifold::Manifold;
 pub use narrow::Narrow;
 pub use overlap::Parting;
-pub use pair::Pair;
+pub use pair::{Pair, Pairs};
+pub use watch::{Drift, Hold, Watch};

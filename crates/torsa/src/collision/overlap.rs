@@ -96,13 +96,13 @@ impl<D: Dimension> World<D> {
     /// Brings the gaps of a body's contacts up to date with a small move of it.
     pub(super) fn shift_gaps(&mut self, id: BodyId, motion: Spatial<D>) {
         for &(pair, _) in self.bodies[id].colliders.iter().flat_map(|&id| &self.colliders[id].pairs) {
+            self.pairs.note_mut(pair).expire();
             let pair = &mut self.pairs[pair];
             let motions = pair.bodies.map(|body| if body == id { motion } else { Spatial::ZERO });
             for manifold in &mut pair.manifolds {
                 let before = *manifold;
                 manifold.points_mut().iter_mut().for_each(|point| point.gap += before.opening(point.arm, motions));
             }
-            pair.budget = 0.0;
         }
     }
 }

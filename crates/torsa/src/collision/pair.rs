@@ -2,29 +2,33 @@
 
 use smallvec::SmallVec;
 
-use super::Manifold;
+use super::{Manifold, Watch};
 use crate::collider::Collider;
 use crate::material::Coefficients;
 use crate::math::Dimension;
-use crate::roster::{BodyId, ColliderId, PairId};
+use crate::roster::{BodyId, ColliderId, PairId, Roster};
 use crate::shape::Hint;
 use crate::tuning::{TOUCH_DISTANCE, TOUCH_SHARE};
 use crate::world::World;
 
+pub type Pairs<D> = Roster<PairId, Pair<D>, Watch>;
+
 /// The first collider, A, is the immovable or the larger one. Normals point from it to the second, B.
 #[derive(Clone, Debug)]
-#[repr(C)] // A pair that is passed over reads only the first fields.
+#[repr(C)] // The solver reads only the first fields.
 pub struct Pair<D: Dimension> {
-    pub bodies: [BodyId; 2],
-    pub colliders: [ColliderId; 2],
-    /// How much further the bodies can move before the manifolds must be made anew.
-    pub budget: f32,
     pub is_sensor: bool,
     pub is_bouncy: bool,
     /// As the last event said.
     pub is_touching: bool,
     /// By a hook, for this step.
     pub is_rejected: bool,
+    /// One has entered the other, which is one-way, and has yet to leave.
+    pub is_passing_through: bool,
+    /// Any overlap that they have is not of the solver's making, since they are new or were edited.
+    pub is_parting: bool,
+    /// Whether its coefficients, thickness and surface velocity will stay as they are until an edit.
+    pub knows_surfaces: bool,
     /// How many manifolds, from the first, are the solver's to hold, and how many its plan has.
     pub active: u32,
     pub planned: u32,
@@ -36,12 +40,10 @@ pub struct Pair<D: Dimension> {
     /// Half the width of the smaller collider.
     pub thickness: f32,
     pub manifolds: SmallVec<[Manifold<D>; 1]>,
+    pub bodies: [BodyId; 2],
+    pub colliders: [ColliderId; 2],
     /// Where it stands in each collider's list.
     places: [u32; 2],
-    /// One has entered the other, which is one-way, and has yet to leave.
-    pub is_passing_through: bool,
-    /// Any overlap that they have is not of the solver's making, since they are new or were edited.
-    pub is_parting: bool,
     pub hint: Hint<D>,
 }
 
@@ -83,9 +85,8 @@ impl<D: Dimension> World<D> {
             ids.reverse();
         }
         let [a, b] = ids.map(|id| &self.colliders[id]);
-        let id = self.pairs.insert(Pair {
+        let pair = Pair {
             bodies: [a.body, b.body],
-            budget: 0.0,
             is_sensor: a.options.sensor || b.options.sensor,
             is_bouncy: false,
             is_touching: false,
@@ -101,8 +102,10 @@ impl<D: Dimension> World<D> {
             places: [a.pairs.len() as u32, b.pairs.len() as u32],
             is_passing_through: false,
             is_parting: true,
+            knows_surfaces: false,
             hint: Default::default(),
-        });
+        };
+        let id = self.pairs.insert_noted(pair, Watch::new(a, b));
         self.pairs.set_awake(id, true);
         self.colliders[ids[0]].pairs.push((id, ids[1]));
         self.colliders[ids[1]].pairs.push((id, ids[0]));

@@ -33,7 +33,8 @@ impl<D: Dimension> World<D> {
             if covers.iter().any(|&(face, covered)| covered == (id, place) && is_real(face)) {
                 let pair = &mut self.pairs[id];
                 pair.manifolds.remove(place);
-                (pair.active, pair.budget) = (pair.manifolds.len() as u32, 0.0);
+                pair.active = pair.manifolds.len() as u32;
+                self.pairs.note_mut(id).expire();
                 report(id);
             }
         }

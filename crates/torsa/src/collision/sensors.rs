@@ -18,10 +18,10 @@ impl<D: Dimension> World<D> {
     }
 
     pub(crate) fn sense(&mut self, id: PairId) {
-        let pair = &mut self.pairs[id];
-        let [a, b] = pair.bodies.map(|id| &self.bodies[id]);
-        pair.budget -= a.stride + b.stride;
-        if pair.budget > 0.0 {
+        let [a, b] = self.pairs[id].bodies.map(|id| &self.bodies[id]);
+        let budget = &mut self.pairs.note_mut(id).budget;
+        *budget -= a.stride + b.stride;
+        if *budget > 0.0 {
             return;
         }
         let share = 1.0 - a.bounced_at.unwrap_or(0.0).max(b.bounced_at.unwrap_or(0.0));
@@ -37,7 +37,7 @@ impl<D: Dimension> World<D> {
             if end.separation.distance <= 0.0 {
                 found = Some(end);
             } else if !pair.is_touching && found.is_none() && end.separation.distance < encounter.stride() {
-                let start = encounter.at(0.0, f32::MAX, &mut hint);
+                let start = encounter.outset(f32::MAX, &mut hint);
                 let passage = encounter.first_within(start, -pair.tolerance, pair.tolerance, hint);
                 found = passage.filter(|moment| moment.time > 0.0 && moment.separation.distance <= 0.0);
             }
@@ -46,7 +46,7 @@ impl<D: Dimension> World<D> {
             let point = (origin + moment.frame.transform_point(moment.separation.point)).rounded();
             (point, moment.frame.rotation.rotate(moment.separation.normal))
         });
-        self.pairs[id].budget = if touch.is_some() { -nearest } else { nearest };
+        self.pairs.note_mut(id).budget = if touch.is_some() { -nearest } else { nearest };
         self.report_overlap(id, touch);
     }
 }

@@ -1,19 +1,12 @@
 //! The faces, edges and vertices by which two solids meet.
 
 use glam::Vec3;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::math::{Dim3, Linear, Pose, Rotation, greatest, invert_or_zero, nearest_on_segment};
 use crate::shape::{Convex, Core, Patch, Separation, Solid, cyclic_pairs, radial};
 
 type Ring = SmallVec<[Vec3; 16]>;
-
-/// A vertex, an edge, or a face that winds anticlockwise about its normal.
-struct Feature {
-    ring: Ring,
-    /// Zero for a vertex or an edge.
-    normal: Vec3,
-}
 
 /// Twelve points around a circle, as cosine and sine.
 const CLOCK: [(f32, f32); 12] = {
@@ -22,101 +15,102 @@ const CLOCK: [(f32, f32); 12] = {
     [a, b, c, (0.0, 1.0), (-0.5, C), (-C, 0.5), (-1.0, 0.0), (-C, -0.5), (-0.5, -C), (0.0, -1.0), (0.5, -C), (C, -0.5)]
 };
 
-impl Feature {
-    #[inline]
-    fn facing(solid: &Solid, direction: Vec3) -> Self {
-        if let Solid::Hull(hull) = solid {
-            let face = hull.facing(direction);
-            return Self { ring: Ring::from_slice(hull.ring(face)), normal: hull.normals[face] };
-        }
-        let normal = solid.face_normal(direction).unwrap_or(Vec3::ZERO);
-        let ring = match *solid {
-            Solid::Triangle { vertices: [a, b, c], normal: front } => {
-                if front == normal {
-                    smallvec![a, b, c]
-                } else {
-                    smallvec![a, c, b]
-                }
-            }
-            Solid::Cuboid(half) => {
-                let (u, v) = (Vec3::new(normal.z, normal.x, normal.y), Vec3::new(normal.y, normal.z, normal.x).abs());
-                let (center, u, v) = (normal * half, u * half, v * half);
-                smallvec![center + u + v, center - u + v, center - u - v, center + u - v]
-            }
-            Solid::Frustum { bottom, top, half_height } => {
-                let out = radial(direction);
-                let side = [out * bottom - Vec3::Y * half_height, out * top + Vec3::Y * half_height];
-                let side_normal = (out * (2.0 * half_height) + Vec3::Y * (bottom - top)).direction().unwrap_or(out);
-                if side_normal.dot(direction) > normal.dot(direction) {
-                    return Self { ring: Ring::from_slice(&side), normal: Vec3::ZERO };
-                }
-                // A tilted cap has a corner at its lowest point. A level one has corners that stay put.
-                let out = if direction.with_y(0.0).length_squared() > 1e-6 { out } else { Vec3::X };
-                let (u, center) = (out * if normal.y > 0.0 { top } else { bottom }, normal * half_height);
-                CLOCK.iter().map(|&(cos, sin)| center + u * cos + normal.cross(u) * sin).collect()
-            }
-            Solid::Segment(ends) => Ring::from_slice(&ends),
-            _ => smallvec![solid.support(direction)],
-        };
-        Self { ring, normal }
+/// Fills `ring` with the vertex, the edge or the anticlockwise face that looks along `direction`.
+/// Returns the face's normal, or zero.
+#[inline(always)]
+fn facing(solid: &Solid, direction: Vec3, ring: &mut Ring) -> Vec3 {
+    if let Solid::Hull(hull) = solid {
+        let face = hull.normals.farthest(direction);
+        hull.ring(face).iter().for_each(|&corner| ring.push(corner));
+        return hull.normals.at(face);
     }
+    let normal = solid.face_normal(direction).unwrap_or(Vec3::ZERO);
+    match *solid {
+        Solid::Triangle { vertices: [a, b, c], normal: front } => {
+            fill(ring, if front == normal { [a, b, c] } else { [a, c, b] })
+        }
+        Solid::Cuboid(half) => {
+            let (u, v) = (Vec3::new(normal.z, normal.x, normal.y), Vec3::new(normal.y, normal.z, normal.x).abs());
+            let (center, u, v) = (normal * half, u * half, v * half);
+            fill(ring, [center + u + v, center - u + v, center - u - v, center + u - v])
+        }
+        Solid::Frustum { bottom, top, half_height } => {
+            let out = radial(direction);
+            let side_normal = (out * (2.0 * half_height) + Vec3::Y * (bottom - top)).direction().unwrap_or(out);
+            if side_normal.dot(direction) > normal.dot(direction) {
+                fill(ring, [out * bottom - Vec3::Y * half_height, out * top + Vec3::Y * half_height]);
+                return Vec3::ZERO;
+            }
+            // A tilted cap has a corner at its lowest point. A level one has corners that stay put.
+            let out = if direction.with_y(0.0).length_squared() > 1e-6 { out } else { Vec3::X };
+            let (u, center) = (out * if normal.y > 0.0 { top } else { bottom }, normal * half_height);
+            fill(ring, CLOCK.map(|(cos, sin)| center + u * cos + normal.cross(u) * sin))
+        }
+        Solid::Segment(ends) => fill(ring, ends),
+        _ => ring.push(solid.support(direction)),
+    }
+    normal
+}
 
-    /// Cuts away what lies outside the prism of `face`, which looks along `axis`.
-    #[inline]
-    fn clip_to(&mut self, face: &Self, axis: Vec3) {
-        for (start, end) in cyclic_pairs(&face.ring) {
-            self.cut(start, (end - start).cross(axis));
-        }
-    }
+#[inline(always)]
+fn fill<const COUNT: usize>(ring: &mut Ring, corners: [Vec3; COUNT]) {
+    corners.into_iter().for_each(|corner| ring.push(corner));
+}
 
-    /// Cuts away what lies beyond a plane.
-    #[inline]
-    fn cut(&mut self, origin: Vec3, outward: Vec3) {
-        let height = |point: Vec3| outward.dot(point - origin);
-        if self.ring.iter().all(|&point| height(point) <= 0.0) {
-            return;
-        }
-        let mut kept = Ring::new();
-        for (index, (from, to)) in cyclic_pairs(&self.ring).enumerate() {
-            let (before, after) = (height(from), height(to));
-            if before <= 0.0 {
-                kept.push(from);
+/// What is left of `ring` behind every plane, each given by a point and an outward direction.
+#[inline(always)]
+fn cut<'a>(mut ring: &'a mut Ring, mut spare: &'a mut Ring, planes: impl Iterator<Item = (Vec3, Vec3)>) -> &'a [Vec3] {
+    for (origin, outward) in planes {
+        let Some(&(mut from)) = ring.last() else { break };
+        let (mut before, is_edge) = (outward.dot(from - origin), ring.len() == 2);
+        spare.clear();
+        for (index, &to) in ring.iter().enumerate() {
+            let after = outward.dot(to - origin);
+            if ((before < 0.0) & (after > 0.0) | (before > 0.0) & (after < 0.0)) & !(is_edge & (index == 0)) {
+                spare.push(from + (to - from) * (before / (before - after)));
             }
-            let retraces = self.ring.len() == 2 && index == 1;
-            if (before < 0.0 && after > 0.0 || before > 0.0 && after < 0.0) && !retraces {
-                kept.push(from + (to - from) * (before / (before - after)));
+            if after <= 0.0 {
+                spare.push(to);
             }
+            (from, before) = (to, after);
         }
-        self.ring = kept;
+        std::mem::swap(&mut ring, &mut spare);
     }
+    ring
+}
+
+/// The sides of the prism over a face that looks along `axis`.
+#[inline(always)]
+fn prism(face: &[Vec3], axis: Vec3) -> impl Iterator<Item = (Vec3, Vec3)> {
+    cyclic_pairs(face).map(move |(start, end)| (start, (end - start).cross(axis)))
 }
 
 pub fn clip(a: &Solid, b: &Solid, pose: &Pose<Dim3>, normal: Vec3, patch: &mut Patch<Dim3>) {
-    let mut of_a = Feature::facing(a, normal);
-    let mut of_b = Feature::facing(b, pose.rotation.unrotate(-normal));
-    of_b.ring.iter_mut().for_each(|point| *point = pose.transform_point(*point));
-    of_b.normal = pose.rotation.rotate(of_b.normal);
+    let (mut of_a, mut of_b, mut spare) = (Ring::new(), Ring::new(), Ring::new());
+    let normal_a = facing(a, normal, &mut of_a);
+    let normal_b = pose.rotation.rotate(facing(b, pose.rotation.unrotate(-normal), &mut of_b));
+    of_b.iter_mut().for_each(|point| *point = pose.transform_point(*point));
 
-    let (facing_a, facing_b) = (of_a.normal.dot(normal), -of_b.normal.dot(normal));
+    let (facing_a, facing_b) = (normal_a.dot(normal), -normal_b.dot(normal));
     // Seen nearly edge on, a face gives no reliable height.
     const GLANCING: f32 = 0.2;
     if facing_a > GLANCING && facing_a >= facing_b - 1e-3 {
-        of_b.clip_to(&of_a, normal);
-        patch.extend(of_b.ring.iter().map(|&point| (point, of_a.normal.dot(point - of_a.ring[0]) / facing_a)));
+        for &point in cut(&mut of_b, &mut spare, prism(&of_a, normal)) {
+            patch.push((point, normal_a.dot(point - of_a[0]) / facing_a));
+        }
     } else if facing_b > GLANCING {
-        of_a.clip_to(&of_b, -normal);
-        patch.extend(of_a.ring.iter().map(|&point| {
-            let gap = of_b.normal.dot(point - of_b.ring[0]) / facing_b;
-            (point + normal * gap, gap)
-        }));
-    } else if let (&[a0, a1], &[b0, b1]) = (&of_a.ring[..], &of_b.ring[..]) {
+        for &point in cut(&mut of_a, &mut spare, prism(&of_b, -normal)) {
+            let gap = normal_b.dot(point - of_b[0]) / facing_b;
+            patch.push((point + normal * gap, gap));
+        }
+    } else if let (&[a0, a1], &[b0, b1]) = (&of_a[..], &of_b[..]) {
         let (u, v) = ((a1 - a0).across(normal), (b1 - b0).across(normal));
         // Edges within 3° of parallel touch along their common stretch.
         if u.cross(v).length_squared() < 0.0025 * u.length_squared() * v.length_squared() {
-            of_b.cut(a0, -u);
-            of_b.cut(a1, u);
-            let beneath = |point: Vec3| a0 + (a1 - a0) * ((point - a0).dot(u) / u.length_squared());
-            patch.extend(of_b.ring.iter().map(|&point| (point, normal.dot(point - beneath(point)))));
+            for &point in cut(&mut of_b, &mut spare, [(a0, -u), (a1, u)].into_iter()) {
+                let beneath = a0 + (a1 - a0) * ((point - a0).dot(u) / u.length_squared());
+                patch.push((point, normal.dot(point - beneath)));
+            }
         }
     }
 }

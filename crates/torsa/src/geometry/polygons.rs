@@ -1,63 +1,67 @@
 //! Distance and contact between two convex polygons, by separating axes.
 
-use glam::{Vec2, Vec4};
+use glam::{Vec2, Vec4, Vec4Swizzles};
 
+use crate::math::fours::greatest_of_fours;
 use crate::math::{Dim2, Linear, Pose, Rotation, greatest, nearest_on_segment};
-use crate::shape::{Core, Patch, Polygon, Separation, farthest};
+use crate::shape::{Core, Patch, Polygon, Separation};
 
 /// The edge of `polygon` that `other`, placed at `pose`, stands farthest outside, and how far.
 #[inline(always)]
 fn best_edge(polygon: &Polygon, other: &Polygon, pose: &Pose<Dim2>) -> (usize, f32) {
-    let gap = |(&normal, &vertex): (&Vec2, &Vec2)| {
-        let seen = pose.rotation.unrotate(normal);
-        let heights = other.fours.iter().map(|[x, y]| *x * seen.x + *y * seen.y);
-        let lowest = heights.fold(Vec4::MAX, |lowest, height| Vec4::select(height.cmplt(lowest), height, lowest));
-        let [a, b, c, d] = lowest.to_array();
-        let lesser = |a: f32, b: f32| if a < b { a } else { b };
-        lesser(lesser(a, b), lesser(c, d)) + normal.dot(pose.position - vertex)
-    };
-    greatest(polygon.normals.iter().zip(&polygon.vertices[..]).map(gap))
+    greatest_of_fours(polygon.fours().iter().map(|four| {
+        let ([along_x, along_y], [start_x, start_y]) = (four.normals(), four.vertices());
+        let height = |x: Vec4, y: Vec4| along_x * x + along_y * y;
+        let lowest = other.fours().iter().fold(Vec4::MAX, |lowest, four| {
+            let [x, y] = four.turned_vertices(pose.rotation);
+            let first = height(x.xxxx(), y.xxxx()).min(height(x.yyyy(), y.yyyy()));
+            lowest.min(first.min(height(x.zzzz(), y.zzzz()).min(height(x.wwww(), y.wwww()))))
+        });
+        lowest + height(pose.position.x - start_x, pose.position.y - start_y)
+    }))
 }
 
 /// The normal from a polygon towards a point, and the distance.
 #[inline(always)]
 fn to_point(polygon: &Polygon, point: Vec2) -> (Vec2, f32) {
-    let (edge, gap) =
-        greatest(polygon.normals.iter().zip(&polygon.vertices[..]).map(|(normal, vertex)| normal.dot(point - *vertex)));
-    let [start, end] = polygon.edge(edge);
+    let (edge, gap) = greatest_of_fours(polygon.fours().iter().map(|four| {
+        let ([along_x, along_y], [x, y]) = (four.normals(), four.vertices());
+        along_x * (point.x - x) + along_y * (point.y - y)
+    }));
+    let ([start, end], normal) = (polygon.edge(edge), polygon.normal(edge));
     let along = (point - start).dot(end - start);
-    let is_beside = along > 0.0 && along < (end - start).length_squared();
-    let offset = point - if along <= 0.0 { start } else { end };
-    match polygon.normals.get(edge) {
-        Some(&normal) if is_beside || gap < 0.0 && polygon.normals.len() > 2 => (normal, gap),
-        normal => (offset.direction().or(normal.copied()).unwrap_or(Vec2::Y), offset.length()),
+    if (along > 0.0) & (along < (end - start).length_squared()) | (gap < 0.0) & (polygon.count() > 2) {
+        return (normal, gap);
     }
+    let offset = point - std::hint::select_unpredictable(along <= 0.0, start, end);
+    (offset.direction().unwrap_or(if polygon.count() > 1 { normal } else { Vec2::Y }), offset.length())
 }
 
 /// The edge that looks most nearly along `direction`, or twice the vertex of a polygon that has no edges.
-#[inline]
+#[inline(always)]
 fn facing_edge(polygon: &Polygon, pose: &Pose<Dim2>, direction: Vec2) -> [Vec2; 2] {
-    let [start, end] = polygon.edge(farthest(&polygon.normals, pose.rotation.unrotate(direction)));
+    let [start, end] = polygon.edge(polygon.facing(pose.rotation.unrotate(direction)));
     [pose.transform_point(start), pose.transform_point(end)]
 }
 
 pub fn separation(a: &Polygon, b: &Polygon, pose: &Pose<Dim2>, limit: f32) -> Separation<Dim2> {
-    if let [center] = b.vertices[..] {
-        let point = pose.transform_point(center);
+    if b.count() == 1 {
+        let point = pose.transform_point(b.vertex(0));
         let (normal, distance) = to_point(a, point);
         return Separation { normal, distance, point };
     }
-    if let [center] = a.vertices[..] {
+    if a.count() == 1 {
+        let center = a.vertex(0);
         let (outward, distance) = to_point(b, pose.inverse_transform_point(center));
         let normal = -pose.rotation.rotate(outward);
         return Separation { normal, distance, point: center + normal * distance };
     }
     let (edge_a, gap_a) = best_edge(a, b, pose);
     if gap_a > limit {
-        return Separation { normal: a.normals[edge_a], distance: gap_a, point: pose.position };
+        return Separation { normal: a.normal(edge_a), distance: gap_a, point: pose.position };
     }
     let (edge_b, gap_b) = best_edge(b, a, &pose.relative(&Pose::IDENTITY));
-    let normal = if gap_b > gap_a { -pose.rotation.rotate(b.normals[edge_b]) } else { a.normals[edge_a] };
+    let normal = if gap_b > gap_a { -pose.rotation.rotate(b.normal(edge_b)) } else { a.normal(edge_a) };
     if gap_b > limit {
         return Separation { normal, distance: gap_b, point: pose.position };
     }
@@ -73,9 +77,9 @@ pub fn separation(a: &Polygon, b: &Polygon, pose: &Pose<Dim2>, limit: f32) -> Se
         return along_axis;
     }
 
-    let ([a0, a1], [b0, b1]) = (facing_edge(a, &Pose::IDENTITY, normal), facing_edge(b, pose, -normal));
+    let ([a0, a1], [b0, b1]) = (a.edge(a.facing(normal)), facing_edge(b, pose, -normal));
     // No edge's normal parts two segments that lie end to end in one line.
-    let both_thin = a.vertices.len() <= 2 && b.vertices.len() <= 2;
+    let both_thin = a.count() <= 2 && b.count() <= 2;
     let rounding = 1e-6 * ((a1 - a0).abs() + (b1 - b0).abs()).greatest();
     if distance < if both_thin { -rounding } else { 0.0 } {
         return along_axis;
@@ -100,7 +104,7 @@ pub fn separation(a: &Polygon, b: &Polygon, pose: &Pose<Dim2>, limit: f32) -> Se
 #[inline]
 pub fn clip(a: &Polygon, b: &Polygon, pose: &Pose<Dim2>, normal: Vec2, patch: &mut Patch<Dim2>) {
     let tangent = normal.perp();
-    let ([a0, a1], [b0, b1]) = (facing_edge(a, &Pose::IDENTITY, normal), facing_edge(b, pose, -normal));
+    let ([a0, a1], [b0, b1]) = (a.edge(a.facing(normal)), facing_edge(b, pose, -normal));
     // Facing edges run opposite ways, so along the tangent a0 <= a1 and b1 <= b0.
     let [at_a0, at_a1, at_b0, at_b1] = [a0, a1, b0, b1].map(|point| point.dot(tangent));
     let (low, high) = (if at_a0 > at_b1 { at_a0 } else { at_b1 }, if at_a1 < at_b0 { at_a1 } else { at_b0 });

@@ -116,7 +116,7 @@ impl<D: Dimension> Ray<D> {
             b: Mover { convex: &point, path: Path::straight(Pose::at(self.at(skipped)), self.direction * length) },
         };
         let mut hint = Default::default();
-        let start = encounter.at(0.0, f32::MAX, &mut hint);
+        let start = encounter.outset(f32::MAX, &mut hint);
         if start.separation.distance < 0.0 {
             return Some((skipped, -self.direction));
         }

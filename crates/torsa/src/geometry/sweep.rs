@@ -1,7 +1,7 @@
 //! When two moving convex shapes first come within a given distance, by conservative advancement.
 
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation};
-use crate::shape::{Convex, Hint, Separation};
+use crate::shape::{Convex, Core, Hint, Separation};
 
 /// A frame that shifts and turns steadily while time runs from 0 to 1.
 #[derive(Clone, Copy, Debug)]
@@ -66,6 +66,33 @@ pub struct Mover<'a, D: Dimension> {
     pub path: Path<D>,
 }
 
+impl<D: Dimension> Mover<'_, D> {
+    /// The most that turning moves any point along a unit vector.
+    #[inline(always)]
+    fn swing(&self, unit: D::Vector) -> f32 {
+        D::swing(self.path.turn, unit).length() * self.path.reach(self.convex.extent)
+    }
+
+    /// The fastest that turning on from `rotation` makes the shape reach further along a unit vector.
+    ///
+    /// To first order, turning the shape is leaning the vector the other way. The reach is convex in that lean, so it
+    /// stays under its chord.
+    #[inline(always)]
+    fn growth(&self, rotation: D::Rotation, unit: D::Vector) -> f32 {
+        let Self { convex, path } = self;
+        if path.turn == D::Angular::ZERO {
+            return 0.0;
+        }
+        let lean = D::swing(path.turn, unit);
+        let mut growth = path.turn.length_squared() * path.reach(0.5 * convex.extent) - path.lever.dot(lean);
+        if convex.extent > 0.0 {
+            let (straight, leaning) = (rotation.unrotate(unit), rotation.unrotate(unit - lean));
+            growth += convex.core.support(leaning).dot(leaning) - convex.core.support(straight).dot(straight);
+        }
+        growth.min(self.swing(unit))
+    }
+}
+
 /// Two movers at one time.
 #[derive(Clone, Copy, Debug)]
 pub struct Moment<D: Dimension> {
@@ -93,6 +120,13 @@ impl<D: Dimension> Encounter<'_, D> {
         Moment { time, frame, pose, separation: self.a.convex.separation(self.b.convex, &pose, limit, hint) }
     }
 
+    /// The same at time 0.
+    #[inline(always)]
+    pub fn outset(&self, limit: f32, hint: &mut Hint<D>) -> Moment<D> {
+        let (frame, pose) = (self.a.path.start, self.a.path.start.relative(&self.b.path.start));
+        Moment { time: 0.0, frame, pose, separation: self.a.convex.separation(self.b.convex, &pose, limit, hint) }
+    }
+
     /// The most that any gap between them can close over the whole path.
     #[inline]
     pub fn stride(&self) -> f32 {
@@ -100,13 +134,20 @@ impl<D: Dimension> Encounter<'_, D> {
         (self.b.path.shift - self.a.path.shift).length() + swing(&self.a) + swing(&self.b)
     }
 
-    /// The most that the gap along the normal of `moment` can close over the whole path.
+    /// The most that any point can approach along the normal of `moment` over the whole path.
     #[inline]
+    pub fn approach(&self, moment: &Moment<D>) -> f32 {
+        let normal = moment.frame.rotation.rotate(moment.separation.normal);
+        (self.a.path.shift - self.b.path.shift).dot(normal) + self.a.swing(normal) + self.b.swing(normal)
+    }
+
+    /// The fastest that the gap along the normal of `moment` can close, from then on.
     pub fn closing(&self, moment: &Moment<D>) -> f32 {
         let normal = moment.frame.rotation.rotate(moment.separation.normal);
-        let swing =
-            |mover: &Mover<D>| D::swing(mover.path.turn, normal).length() * mover.path.reach(mover.convex.extent);
-        (self.a.path.shift - self.b.path.shift).dot(normal) + swing(&self.a) + swing(&self.b)
+        let second = moment.frame.rotation.compose(moment.pose.rotation);
+        (self.a.path.shift - self.b.path.shift).dot(normal)
+            + self.a.growth(moment.frame.rotation, normal)
+            + self.b.growth(second, -normal)
     }
 
     /// The first moment, from `start` on, when the distance is within `tolerance` above `target`.

@@ -7,9 +7,11 @@ pub use kind::{BallMotor, JointAxis, JointKind, Motor, Spring};
 pub use rows::{Coordinate, Role, Row};
 use smallvec::SmallVec;
 
+use crate::body::Body;
 use crate::error::{self, Checked};
-use crate::math::{Dimension, Pose, Spatial};
+use crate::math::{Dimension, Linear, Pose, Spatial, Tensor};
 use crate::roster::BodyId;
+use crate::tuning::MAX_PIVOT_CONDITION;
 
 /// All that makes a joint. Start from [`JointOptions::new`].
 #[derive(Clone, Debug, PartialEq)]
@@ -44,17 +46,39 @@ impl<D: Dimension> JointOptions<D> {
 
 /// A joint, as a [`World`](crate::World) holds it.
 #[derive(Clone, Debug)]
+#[repr(C)] // Keeps what every step reads together at the front.
 pub struct Joint<D: Dimension> {
     pub(crate) bodies: [BodyId; 2],
-    pub(crate) rows: SmallVec<[Row; 3]>,
-    pub(crate) options: JointOptions<D>,
     pub(crate) reaction: Spatial<D>,
+    /// Whether the rows that lock its anchors together are solved as one block.
+    pub(crate) has_pivot: bool,
+    pub(crate) options: JointOptions<D>,
+    pub(crate) rows: SmallVec<[Row; 3]>,
     pub(crate) tag: u64,
 }
 
 impl<D: Dimension> Joint<D> {
     pub(crate) fn new(bodies: [BodyId; 2], options: JointOptions<D>, tag: u64) -> Self {
-        Self { bodies, rows: options.kind.rows(), options, reaction: Spatial::ZERO, tag }
+        Self { bodies, reaction: Spatial::ZERO, has_pivot: false, rows: options.kind.rows(), options, tag }
+    }
+
+    /// A block is quicker than rows, but only rows stay exact with locked axes, or with a small body on a long arm.
+    pub(crate) fn suits_pivot(&self, bodies: [&Body<D>; 2]) -> bool {
+        let is_pinned =
+            |row: &&Row| matches!((row.role, row.coordinate, row.target), (Role::Lock, Coordinate::Slide(_), 0.0));
+        let (mut shifting, mut swinging) = (0.0, 0.0);
+        for (body, frame) in bodies.into_iter().zip(&self.options.frames) {
+            let turning: f32 = (0..D::Angular::LEN).map(|i| body.mass.inverse_inertia.entry(i, i)).sum();
+            shifting += body.linear_mobility().least();
+            swinging += turning * (frame.position - body.mass.center).length_squared();
+        }
+        self.rows.iter().filter(is_pinned).count() == D::AXES && swinging < MAX_PIVOT_CONDITION * shifting
+    }
+
+    /// The rows that are solved one by one.
+    #[inline(always)]
+    pub(crate) fn loose_rows(&self) -> &[Row] {
+        &self.rows[if self.has_pivot { D::AXES } else { 0 }..]
     }
 
     /// Rows that remain keep their forces, so that an edit gives no jolt.
@@ -90,7 +114,7 @@ impl<D: Dimension> Joint<D> {
 
     /// Joints with the same rows are solved side by side.
     pub(crate) fn layout(&self) -> u128 {
-        self.rows.iter().fold(0, |bits, row| bits | 1 << row.bit())
+        self.rows.iter().fold(u128::from(self.has_pivot) << 127, |bits, row| bits | 1 << row.bit())
     }
 
     pub(crate) fn keeps_apart(&self, [a, b]: [BodyId; 2]) -> bool {

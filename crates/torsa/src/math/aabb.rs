@@ -1,3 +1,5 @@
+use glam::Vec4;
+
 use super::{Dimension, Linear, Pose, Rotation};
 
 /// A box whose sides run along the axes.
@@ -48,14 +50,23 @@ impl<D: Dimension> Aabb<D> {
 
     #[inline(always)]
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
-        (0..D::AXES)
-            .fold(true, |all, i| all & (self.min.at(i) <= other.max.at(i)) & (other.min.at(i) <= self.max.at(i)))
+        // The four comparisons along x and y fill one register.
+        let four = |low: D::Vector, high: D::Vector| Vec4::new(low.at(0), low.at(1), high.at(0), high.at(1));
+        let last = D::AXES - 1;
+        four(self.min, other.min).cmple(four(other.max, self.max)).all()
+            & (D::AXES == 2 || (self.min.at(last) <= other.max.at(last)) & (other.min.at(last) <= self.max.at(last)))
     }
 
     #[inline(always)]
     pub(crate) fn contains(&self, other: &Self) -> bool {
         (0..D::AXES)
             .fold(true, |all, i| all & (self.min.at(i) <= other.min.at(i)) & (other.max.at(i) <= self.max.at(i)))
+    }
+
+    /// Zero for a point inside it.
+    #[inline(always)]
+    pub(crate) fn distance_squared(&self, point: D::Vector) -> f32 {
+        (self.min - point).greater(point - self.max).greater(D::Vector::ZERO).length_squared()
     }
 
     #[inline(always)]

@@ -58,6 +58,8 @@ impl Dimension for Dim2 {
     type Inertia = f32;
     type Precise = [f64; 2];
     type Points<T: Copy + Send + Sync> = [T; 2];
+    type Tangents<T: Copy + Send + Sync> = [T; 1];
+    type InSpace<T: Copy + Send + Sync> = [T; 0];
     type Row = [[f32; 4]; 1];
     type Core = Polygon;
     type Wide<L: Lanes> = Wide2;
@@ -80,11 +82,6 @@ impl Dimension for Dim2 {
     #[inline(always)]
     fn perpendicular(unit: Vec2) -> Vec2 {
         unit.perp()
-    }
-
-    #[inline(always)]
-    fn points<T: Copy + Send + Sync>(fill: T) -> [T; 2] {
-        [fill; 2]
     }
 
     #[inline(never)]

@@ -19,6 +19,8 @@ impl Dimension for Dim3 {
     type Inertia = Mat3;
     type Precise = [f64; 3];
     type Points<T: Copy + Send + Sync> = [T; 4];
+    type Tangents<T: Copy + Send + Sync> = [T; 2];
+    type InSpace<T: Copy + Send + Sync> = [T; 1];
     type Row = [[f32; 4]; 2];
     type Core = Solid;
     type Wide<L: Lanes> = Wide3;
@@ -44,11 +46,6 @@ impl Dimension for Dim3 {
         other.cross(unit).direction().unwrap_or(Vec3::Y)
     }
 
-    #[inline(always)]
-    fn points<T: Copy + Send + Sync>(fill: T) -> [T; 4] {
-        [fill; 4]
-    }
-
     #[inline(never)]
     fn routines() -> &'static dyn Routines<Self> {
         &Compiled
@@ -60,15 +57,17 @@ fn quaternion(vector: Vec3, scalar: f32) -> Quat {
     Quat::from_xyzw(vector.x, vector.y, vector.z, scalar)
 }
 
-#[inline(always)]
-fn matrix(q: Quat) -> Mat3 {
-    let [x, y, z, w] = q.to_array();
-    let (x2, y2, z2) = (x + x, y + y, z + z);
-    Mat3::from_cols(
-        Vec3::new(1.0 - (y * y2 + z * z2), x * y2 + w * z2, x * z2 - w * y2),
-        Vec3::new(x * y2 - w * z2, 1.0 - (x * x2 + z * z2), y * z2 + w * x2),
-        Vec3::new(x * z2 + w * y2, y * z2 - w * x2, 1.0 - (x * x2 + y * y2)),
-    )
+impl Dim3 {
+    #[inline(always)]
+    pub(crate) fn matrix(rotation: Quat) -> Mat3 {
+        let [x, y, z, w] = rotation.to_array();
+        let (x2, y2, z2) = (x + x, y + y, z + z);
+        Mat3::from_cols(
+            Vec3::new(1.0 - (y * y2 + z * z2), x * y2 + w * z2, x * z2 - w * y2),
+            Vec3::new(x * y2 - w * z2, 1.0 - (x * x2 + z * z2), y * z2 + w * x2),
+            Vec3::new(x * z2 + w * y2, y * z2 - w * x2, 1.0 - (x * x2 + y * y2)),
+        )
+    }
 }
 
 impl Rotation<Dim3> for Quat {
@@ -128,7 +127,7 @@ impl Rotation<Dim3> for Quat {
 
     #[inline]
     fn rotate_tensor(self, tensor: Mat3) -> Mat3 {
-        let rotation = matrix(self);
+        let rotation = Dim3::matrix(self);
         rotation * tensor * rotation.transpose()
     }
 }

@@ -1,5 +1,5 @@
 use std::fmt::Debug;
-use std::ops::{Add, Mul};
+use std::ops::{Add, IndexMut, Mul};
 
 use super::{Linear, Storable};
 use crate::shape::Core;
@@ -26,7 +26,13 @@ pub trait Dimension: sealed::Sealed + Copy + Debug + Default + PartialEq + Send 
     type Precise: Copy + Debug + Default + PartialEq + Send + Sync + AsRef<[f64]> + AsMut<[f64]>;
     /// One `T` for each point that a manifold can hold.
     #[doc(hidden)]
-    type Points<T: Copy + Send + Sync>: Copy + Send + Sync + AsRef<[T]> + AsMut<[T]>;
+    type Points<T: Copy + Send + Sync>: Few<T>;
+    /// One `T` for each direction across a normal.
+    #[doc(hidden)]
+    type Tangents<T: Copy + Send + Sync>: Few<T>;
+    /// One `T` in space, and none in the plane.
+    #[doc(hidden)]
+    type InSpace<T: Copy + Send + Sync>: Few<T>;
     /// A linear and an angular vector, padded to whole blocks of four numbers for the solver's gathers.
     #[doc(hidden)]
     type Row: Copy + Default + Send + Sync + AsRef<[[f32; 4]]> + AsMut<[[f32; 4]]>;
@@ -53,9 +59,19 @@ pub trait Dimension: sealed::Sealed + Copy + Debug + Default + PartialEq + Send 
     #[doc(hidden)]
     fn perpendicular(unit: Self::Vector) -> Self::Vector;
     #[doc(hidden)]
-    fn points<T: Copy + Send + Sync>(fill: T) -> Self::Points<T>;
-    #[doc(hidden)]
     fn routines() -> &'static dyn Routines<Self>;
+}
+
+/// An array whose length depends on the dimension.
+pub trait Few<T>: Copy + Send + Sync + AsRef<[T]> + AsMut<[T]> + IndexMut<usize, Output = T> {
+    fn all(value: T) -> Self;
+}
+
+impl<T: Copy + Send + Sync, const LEN: usize> Few<T> for [T; LEN] {
+    #[inline(always)]
+    fn all(value: T) -> Self {
+        [value; LEN]
+    }
 }
 
 /// A unit complex number or quaternion.

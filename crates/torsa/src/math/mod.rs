@@ -9,6 +9,7 @@ mod dim2;
 #[cfg(feature = "3d")]
 mod dim3;
 mod dimension;
+pub(crate) mod fours;
 mod linear;
 mod pose;
 mod spatial;
@@ -18,7 +19,7 @@ pub use aabb::Aabb;
 pub use dim2::{Dim2, Rotation2};
 #[cfg(feature = "3d")]
 pub use dim3::Dim3;
-pub use dimension::{Dimension, Rotation, Tensor};
+pub use dimension::{Dimension, Few, Rotation, Tensor};
 pub use linear::Linear;
 pub use pose::{Place, Pose};
 pub use spatial::Spatial;

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use crate::error::Checked;
 use crate::mass::MassProperties;
-use crate::math::{Aabb, Dimension, Linear, Pose, Rotation, greatest};
+use crate::math::{Aabb, Dimension, Linear, Pose, Rotation};
 
 /// How two convex shapes lie, in the frame of the first.
 #[derive(Clone, Copy, Debug)]
@@ -41,8 +41,14 @@ pub trait Core<D: Dimension>: Clone + Debug + PartialEq + Send + Sync + 'static 
         None
     }
 
+    /// 0 for a point, 1 for a segment, 2 for a box or its like, and 3 for the rest.
+    fn family(&self) -> u8;
+    fn prefetch(&self);
+
     /// The farthest point along `direction`.
     fn support(&self, direction: D::Vector) -> D::Vector;
+    /// The least box that holds it when it is turned.
+    fn bounds(&self, rotation: D::Rotation) -> Aabb<D>;
     /// Points whose hull is the core, or nearly so where it is curved.
     fn corners(&self) -> SmallVec<[D::Vector; 8]>;
     /// The normal of the flat face that looks most nearly along `direction`.
@@ -113,13 +119,7 @@ impl<D: Dimension> Convex<D> {
         if self.extent == 0.0 {
             return Aabb::centered(pose.position, D::Vector::splat(self.radius));
         }
-        let mut reaches = [[0.0; 2]; 3];
-        for (i, reach) in reaches.iter_mut().enumerate().take(D::AXES) {
-            let axis = pose.rotation.unrotate(D::Vector::axis(i));
-            *reach = [self.core.support(-axis).dot(axis), self.core.support(axis).dot(axis)];
-        }
-        let [min, max] = [0, 1].map(|end| D::Vector::from_fn(|i| reaches[i][end]));
-        Aabb { min, max }.shifted(pose.position).inflated(self.radius)
+        self.core.bounds(pose.rotation).shifted(pose.position).inflated(self.radius)
     }
 
     /// How `other`, at `pose` in this shape's frame, lies to it. See [`Core::separation`] for `limit`.
@@ -195,10 +195,4 @@ pub fn around_circle(count: usize) -> impl Iterator<Item = (f32, f32)> + Clone {
 #[inline]
 pub fn cyclic_pairs<T: Copy>(items: &[T]) -> impl Iterator<Item = (T, T)> {
     (0..items.len()).map(|i| (items[i], items[if i + 1 < items.len() { i + 1 } else { 0 }]))
-}
-
-/// The index of the vector that reaches farthest along `direction`.
-#[inline]
-pub fn farthest<V: Linear>(vectors: &[V], direction: V) -> usize {
-    greatest(vectors.iter().map(|vector| vector.dot(direction))).0
 }

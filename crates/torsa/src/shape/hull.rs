@@ -6,41 +6,62 @@ use quickhull::ConvexTriangleMesh;
 use super::convex::cyclic_pairs;
 use crate::error::{Checked, InputError};
 use crate::mass::MassProperties;
-use crate::math::{Aabb, Dim3, Linear, greatest};
+use crate::math::fours::{Four, four_of, greatest_of_fours, span_of_fours};
+use crate::math::{Aabb, Dim3, Linear};
+use crate::wide::prefetch;
 
 #[derive(Debug, PartialEq)]
 pub struct Hull {
-    pub vertices: Vec<Vec3>,
-    pub normals: Vec<Vec3>,
-    vertex_fours: Fours,
-    normal_fours: Fours,
+    pub vertices: Vectors,
+    pub normals: Vectors,
     /// The vertices of every face, anticlockwise, one face after another.
-    rings: Vec<Vec3>,
-    ring_starts: Vec<u32>,
+    rings: Box<[Vec3]>,
+    ring_starts: Box<[u32]>,
 }
 
-/// Vectors in fours, as x, y, z and index. The last four is filled with copies of the first vector.
+/// In fours of x, y and z.
 #[derive(Debug, PartialEq)]
-struct Fours(Vec<[Vec4; 4]>);
+pub struct Vectors {
+    fours: Box<[[Four; 3]]>,
+    len: usize,
+}
 
-impl Fours {
+impl Vectors {
     fn new(vectors: &[Vec3]) -> Self {
-        let four = |first: usize| {
-            let indices = [0, 1, 2, 3].map(|lane| if first + lane < vectors.len() { first + lane } else { 0 });
-            [0, 1, 2, 3].map(|part| Vec4::from_array(indices.map(|index| vectors[index].extend(index as f32)[part])))
-        };
-        Self((0..vectors.len()).step_by(4).map(four).collect())
+        let four = |first: usize| [0, 1, 2].map(|i| four_of(vectors, first, |vector| vector[i]));
+        Self { fours: (0..vectors.len()).step_by(4).map(four).collect(), len: vectors.len() }
     }
 
-    #[inline]
-    fn farthest(&self, direction: Vec3) -> usize {
-        let (heights, indices) =
-            self.0.iter().fold((Vec4::NEG_INFINITY, Vec4::ZERO), |(highest, best), &[x, y, z, index]| {
-                let height = x * direction.x + y * direction.y + z * direction.z;
-                (Vec4::select(height.cmpgt(highest), height, highest), Vec4::select(height.cmpgt(highest), index, best))
-            });
-        indices.to_array()[greatest(heights.to_array().into_iter()).0] as usize
+    pub fn len(&self) -> usize {
+        self.len
     }
+
+    #[inline(always)]
+    pub fn at(&self, index: usize) -> Vec3 {
+        Vec3::from_fn(|i| self.fours[index / 4][i][index % 4])
+    }
+
+    #[inline(always)]
+    pub fn farthest(&self, direction: Vec3) -> usize {
+        greatest_of_fours(self.fours.iter().map(|four| heights(four, direction))).0
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        self.fours.iter().take(4).for_each(|four| prefetch(four, 1));
+    }
+
+    /// How far they reach along three axes.
+    #[inline]
+    pub fn span(&self, axes: [Vec3; 3]) -> Aabb<Dim3> {
+        let [min, max] = span_of_fours(self.fours.iter().map(|four| axes.map(|axis| heights(four, axis))));
+        Aabb { min: min.into(), max: max.into() }
+    }
+}
+
+#[inline(always)]
+fn heights(&[x, y, z]: &[Four; 3], up: Vec3) -> Vec4 {
+    Vec4::from_array(x) * up.x + Vec4::from_array(y) * up.y + Vec4::from_array(z) * up.z
 }
 
 impl Hull {
@@ -108,24 +129,8 @@ impl Hull {
                 normals.push(normal);
             }
         }
-        Self {
-            vertex_fours: Fours::new(&vertices),
-            normal_fours: Fours::new(&normals),
-            vertices,
-            normals,
-            rings,
-            ring_starts,
-        }
-    }
-
-    #[inline]
-    pub fn farthest_vertex(&self, direction: Vec3) -> usize {
-        self.vertex_fours.farthest(direction)
-    }
-
-    #[inline]
-    pub fn facing(&self, direction: Vec3) -> usize {
-        self.normal_fours.farthest(direction)
+        let (vertices, normals) = (Vectors::new(&vertices), Vectors::new(&normals));
+        Self { vertices, normals, rings: rings.into(), ring_starts: ring_starts.into() }
     }
 
     #[inline]
@@ -140,7 +145,7 @@ impl Hull {
 
     /// Sums the tetrahedra between a vertex and each triangle.
     pub fn mass(&self) -> MassProperties<Dim3> {
-        let apex = self.vertices[0].as_dvec3();
+        let apex = self.vertices.at(0).as_dvec3();
         let square = |v: DVec3| DMat3::from_cols(v * v.x, v * v.y, v * v.z);
         let (mut volume, mut moment, mut covariance) = (0.0, DVec3::ZERO, DMat3::ZERO);
         for triangle in self.triangles() {

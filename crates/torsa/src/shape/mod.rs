@@ -149,6 +149,27 @@ impl<D: Dimension> Shape<D> {
         if let Kind::Convex(convex) = &self.0 { Some(convex) } else { None }
     }
 
+    /// At most the distance from a point, in the shape's frame, to the shape.
+    pub(crate) fn clearance(&self, point: D::Vector) -> f32 {
+        match &self.0 {
+            Kind::Compound(compound) => compound.tree.clearance(point),
+            Kind::Mesh(mesh) => mesh.tree.clearance(point),
+            Kind::HalfSpace(normal) => normal.dot(point),
+            _ => self.local_bounds().distance_squared(point).sqrt(),
+        }
+    }
+
+    /// A number below 4, which is the same for shapes that take the same way through the narrow phase.
+    pub(crate) fn family(&self) -> u8 {
+        self.as_convex().map_or(0, |convex| convex.core.family())
+    }
+
+    /// Asks for what a convex shape keeps elsewhere to be brought into the cache.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self) {
+        self.as_convex().into_iter().for_each(|convex| convex.core.prefetch());
+    }
+
     pub(crate) fn is_compound(&self) -> bool {
         matches!(self.0, Kind::Compound(_))
     }

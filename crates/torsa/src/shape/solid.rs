@@ -3,15 +3,15 @@
 use std::f32::consts::PI;
 use std::sync::Arc;
 
-use glam::{Mat3, Vec2, Vec3, Vec3Swizzles};
+use glam::{Mat3, Quat, Vec2, Vec3, Vec3Swizzles};
 use smallvec::{SmallVec, smallvec};
 
-use super::convex::{Convex, Core, Patch, Separation, around_circle, cyclic_pairs, farthest};
+use super::convex::{Convex, Core, Patch, Separation, around_circle, cyclic_pairs};
 use super::hull::Hull;
 use crate::error::Checked;
 use crate::geometry::{features, gjk};
 use crate::mass::MassProperties;
-use crate::math::{Dim3, Linear, Pose};
+use crate::math::{Aabb, Dim3, Linear, Pose, greatest};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Solid {
@@ -51,7 +51,7 @@ impl Solid {
     #[inline(always)]
     pub fn support_vertex(&self, direction: Vec3) -> (Vec3, u32) {
         let among = |vertices: &[Vec3]| {
-            let index = farthest(vertices, direction);
+            let index = greatest(vertices.iter().map(|vertex| vertex.dot(direction))).0;
             (vertices[index], index as u32)
         };
         match self {
@@ -59,8 +59,8 @@ impl Solid {
             Self::Segment(ends) => among(ends),
             Self::Triangle { vertices, .. } => among(vertices),
             Self::Hull(hull) => {
-                let index = hull.farthest_vertex(direction);
-                (hull.vertices[index], index as u32)
+                let index = hull.vertices.farthest(direction);
+                (hull.vertices.at(index), index as u32)
             }
             Self::Cuboid(half) => (half.copysign(direction), direction.is_negative_bitmask()),
             &Self::Frustum { bottom, top, half_height } => {
@@ -77,7 +77,7 @@ impl Solid {
             Self::Point(point) => Some(*point),
             Self::Segment(ends) => ends.get(index as usize).copied(),
             Self::Triangle { vertices, .. } => vertices.get(index as usize).copied(),
-            Self::Hull(hull) => hull.vertices.get(index as usize).copied(),
+            Self::Hull(hull) => ((index as usize) < hull.vertices.len()).then(|| hull.vertices.at(index as usize)),
             Self::Cuboid(half) => Some(cuboid_corner(*half, index)),
             Self::Frustum { .. } => None,
         }
@@ -86,7 +86,7 @@ impl Solid {
     /// Directions in which the core is flat, or as good as any.
     pub fn axes(&self) -> SmallVec<[Vec3; 6]> {
         match self {
-            Self::Hull(hull) => SmallVec::from_slice(&hull.normals),
+            Self::Hull(hull) => (0..hull.normals.len()).map(|face| hull.normals.at(face)).collect(),
             &Self::Triangle { normal, .. } => smallvec![normal, -normal],
             _ => smallvec![Vec3::Y, Vec3::NEG_Y, Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z],
         }
@@ -165,9 +165,38 @@ impl Core<Dim3> for Solid {
         }
     }
 
+    fn family(&self) -> u8 {
+        match self {
+            Self::Point(_) => 0,
+            Self::Segment(_) => 1,
+            Self::Cuboid(_) => 2,
+            _ => 3,
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch(&self) {
+        if let Self::Hull(hull) = self {
+            hull.vertices.prefetch();
+        }
+    }
+
     #[inline(always)]
     fn support(&self, direction: Vec3) -> Vec3 {
         self.support_vertex(direction).0
+    }
+
+    #[inline]
+    fn bounds(&self, rotation: Quat) -> Aabb<Dim3> {
+        let axes = Dim3::matrix(rotation).transpose();
+        let axes = [axes.x_axis, axes.y_axis, axes.z_axis];
+        let reach = |sign: f32| Vec3::from_fn(|i| self.support(axes[i] * sign).dot(axes[i]));
+        match self {
+            Self::Cuboid(half) => Aabb::centered(Vec3::ZERO, Vec3::from_fn(|i| axes[i].abs().dot(*half))),
+            Self::Segment(ends) => Aabb::around(ends.map(|end| Vec3::from_fn(|i| axes[i].dot(end)))),
+            Self::Hull(hull) => hull.vertices.span(axes),
+            _ => Aabb { min: reach(-1.0), max: reach(1.0) },
+        }
     }
 
     fn corners(&self) -> SmallVec<[Vec3; 8]> {
@@ -189,7 +218,7 @@ impl Core<Dim3> for Solid {
             Self::Point(_) | Self::Segment(_) => None,
             Self::Triangle { normal, .. } => Some(facing(*normal)),
             Self::Cuboid(_) => Some(facing(Vec3::axis(direction.abs().greatest_axis()))),
-            Self::Hull(hull) => Some(hull.normals[hull.facing(direction)]),
+            Self::Hull(hull) => Some(hull.normals.at(hull.normals.farthest(direction))),
             &Self::Frustum { top, .. } => Some(if top > 0.0 { facing(Vec3::Y) } else { Vec3::NEG_Y }),
         }
     }
@@ -273,7 +302,7 @@ impl Core<Dim3> for Solid {
             _ => return None,
         };
         Some((0..count).map(move |face| match self {
-            Self::Hull(hull) => (hull.normals[face], hull.normals[face].dot(hull.ring(face)[0])),
+            Self::Hull(hull) => (hull.normals.at(face), hull.normals.at(face).dot(hull.ring(face)[0])),
             _ => (Vec3::axis(face / 2) * if face % 2 == 0 { 1.0 } else { -1.0 }, self.support(Vec3::ONE)[face / 2]),
         }))
     }

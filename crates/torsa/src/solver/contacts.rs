@@ -1,16 +1,17 @@
 //! Contact manifolds, one in each lane.
 //!
 //! Each point has a row along the normal that may only push. A point with a gap may approach at gap / h, and one that
-//! overlaps is pushed out softly. Friction acts once, at the middle of the points, with a torque against twisting.
+//! overlaps is pushed out softly.
 
+use super::friction::{Friction, Surfaces};
 use super::group::{Context, Timing};
 use super::jacobian::{Ends, Levers, Mobilities, Tables};
 use super::pace;
 use super::plan::Edge;
-use crate::math::{Dimension, Spatial};
+use crate::math::{Dimension, Few, Spatial};
 use crate::roster::PairId;
 use crate::tuning::{CONTACT_FREQUENCY_SHARE, SUBSTEPS};
-use crate::wide::{Angular, Columns, Lanes, Motion, Vector, WideSpace};
+use crate::wide::{Columns, Lanes, Motion, Vector};
 
 pub(super) type ContactEdge = Edge<(PairId, u32)>;
 
@@ -23,24 +24,7 @@ struct PointRow<D: Dimension, L: Lanes> {
     first_gap: L,
     gap: L,
     /// From the middle of the points.
-    radius: L,
-}
-
-#[derive(Clone, Copy)]
-struct Friction<D: Dimension, L: Lanes> {
-    coefficient: L,
-    tangents: [Vector<D, L>; 2],
-    levers: [Levers<D, L>; 2],
-    surface_speeds: [L; 2],
-    /// The inverse of the coupling of the two tangent rows, as xx, yy and xy, and a mass no greater than its least.
-    mass: [L; 3],
-    least_mass: L,
-    impulses: [L; 2],
-    twist_mass: L,
-    twist_impulse: L,
-    /// m. The torque against rolling, over the normal force.
-    rolling_lever: L,
-    rolling_impulse: Angular<D, L>,
+    radius: D::InSpace<L>,
 }
 
 #[derive(Clone, Copy)]
@@ -50,7 +34,7 @@ pub(super) struct ContactBatch<D: Dimension, L: Lanes> {
     /// The most points in any lane.
     count: usize,
     rolls: bool,
-    /// Whether A is immovable. A colour holds only such contacts or only others.
+    /// Whether A is immovable, and so may share its row. A colour holds only such contacts or only others.
     is_anchored: bool,
     normal: Vector<D, L>,
     /// The speed along the normal that a unit impulse gives, without turning.
@@ -67,40 +51,32 @@ pub(super) struct ContactBatch<D: Dimension, L: Lanes> {
 struct Staged<D: Dimension, L: Lanes> {
     offset: Vector<D, L>,
     arms: D::Points<Vector<D, L>>,
-    friction: Motion<D, L>,
-    surface_velocity: Vector<D, L>,
-    static_friction: L,
+    surfaces: Surfaces<D, L>,
 }
 
 impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
-    const TANGENTS: usize = D::AXES - 1;
     /// The gap of a point that a lane lacks.
     const ABSENT: f32 = 1e18;
 
     pub fn zeroed(zero: L) -> Self {
         let (vector, levers) = (Columns::repeat(zero), Levers::zeroed(zero));
         Self {
-            ends: Ends(Default::default()),
+            ends: Ends::default(),
             count: 0,
             rolls: false,
             is_anchored: false,
             normal: vector,
             linear_yield: zero,
             mobilities: Mobilities::zeroed(zero),
-            points: D::points(PointRow { levers, mass: zero, impulse: zero, first_gap: zero, gap: zero, radius: zero }),
-            friction: Friction {
-                coefficient: zero,
-                tangents: [vector; 2],
-                levers: [levers; 2],
-                surface_speeds: [zero; 2],
-                mass: [zero; 3],
-                least_mass: zero,
-                impulses: [zero; 2],
-                twist_mass: zero,
-                twist_impulse: zero,
-                rolling_lever: zero,
-                rolling_impulse: Columns::repeat(zero),
-            },
+            points: Few::all(PointRow {
+                levers,
+                mass: zero,
+                impulse: zero,
+                first_gap: zero,
+                gap: zero,
+                radius: Few::all(zero),
+            }),
+            friction: Friction::zeroed(zero),
             tolerance: zero,
             total_impulse: zero,
             approach_speed: zero,
@@ -112,10 +88,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let vector = Vector::<D, L>::repeat(zero);
         let mut staged: Staged<D, L> = Staged {
             offset: vector,
-            arms: D::points(vector),
-            friction: Motion::zeroed(zero),
-            surface_velocity: vector,
-            static_friction: zero,
+            arms: Few::all(vector),
+            surfaces: Surfaces { friction: Motion::zeroed(zero), velocity: vector, static_coefficient: zero },
         };
         (self.count, self.rolls, self.normal, self.tolerance) = (0, false, vector, zero);
         (self.friction.coefficient, self.friction.rolling_lever) = (zero, zero);
@@ -128,11 +102,11 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             self.normal.set_lane(lane, manifold.normal);
             self.tolerance[lane] = pair.tolerance;
             self.friction.coefficient[lane] = pair.coefficients.sliding_friction;
-            staged.static_friction[lane] = pair.coefficients.static_friction;
+            staged.surfaces.static_coefficient[lane] = pair.coefficients.static_friction;
             staged.offset.set_lane(lane, manifold.offset);
-            staged.surface_velocity.set_lane(lane, pair.surface_velocity);
-            staged.friction.linear.set_lane(lane, manifold.friction.linear);
-            staged.friction.angular.set_lane(lane, manifold.friction.angular);
+            staged.surfaces.velocity.set_lane(lane, pair.surface_velocity);
+            staged.surfaces.friction.linear.set_lane(lane, manifold.friction.linear);
+            staged.surfaces.friction.angular.set_lane(lane, manifold.friction.angular);
             if pair.coefficients.rolling_resistance > 0.0 {
                 (self.rolls, self.friction.rolling_lever[lane]) =
                     (true, pair.coefficients.rolling_resistance * pair.thickness);
@@ -155,9 +129,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         tables: &Tables<D>,
         timing: &Timing,
     ) {
-        self.ends = Ends::new(edges.iter().map(|edge| edge.rows));
-        self.is_anchored =
-            edges.first().is_some_and(|edge| edge.rows.iter().any(|&row| row == 0 || row > timing.last_body_row));
+        self.ends = Ends::new(edges, tables);
+        self.is_anchored = edges[0].rows[0] > timing.last_body_row;
         let staged = self.stage(zero, edges, context);
         self.mobilities = Mobilities::gather(zero, tables, &self.ends);
         self.linear_yield = self.mobilities.linear_coupling(self.normal, self.normal);
@@ -183,63 +156,11 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         middle = middle * weights.inverse_or_zero();
         if D::AXES == 3 {
             for (point, &arm) in self.points.as_mut().iter_mut().zip(staged.arms.as_ref()).take(self.count) {
-                point.radius = (arm - middle).dot(arm - middle).square_root();
+                point.radius[0] = (arm - middle).dot(arm - middle).square_root();
             }
         }
-        self.prepare_friction(&staged, [middle + staged.offset, middle], &velocities, timing);
-    }
-
-    #[inline(always)]
-    fn prepare_friction(
-        &mut self,
-        staged: &Staged<D, L>,
-        arms: [Vector<D, L>; 2],
-        velocities: &[Motion<D, L>; 2],
-        timing: &Timing,
-    ) {
-        let Self { friction, mobilities, normal, .. } = self;
-        let zero = normal[0].filled(0.0);
-        friction.tangents = D::Wide::<L>::tangents(*normal);
-        let (mut slip, mut yields) = (zero, [zero; 2]);
-        for i in 0..Self::TANGENTS {
-            let tangent = friction.tangents[i];
-            friction.levers[i] = Levers::along(tangent, arms, mobilities);
-            friction.surface_speeds[i] = tangent.dot(staged.surface_velocity);
-            friction.impulses[i] = tangent.dot(staged.friction.linear) * timing.h;
-            yields[i] = mobilities.linear_coupling(tangent, tangent) + friction.levers[i].coupling(&friction.levers[i]);
-            let speed = friction.slip(i, velocities);
-            slip += speed * speed;
-        }
-        friction.coefficient = slip.if_below(
-            zero.filled(timing.slip_speed * timing.slip_speed),
-            staged.static_friction,
-            friction.coefficient,
-        );
-        let mut torque = staged.friction.angular * zero.filled(timing.h);
-        if D::AXES == 3 {
-            let axis = D::Wide::<L>::axial(*normal);
-            friction.twist_mass =
-                axis.dot(D::Wide::<L>::apply(mobilities.angular[0] + mobilities.angular[1], axis)).inverse_or_zero();
-            friction.twist_impulse = axis.dot(torque);
-            torque -= axis * friction.twist_impulse;
-        }
-        friction.rolling_impulse = torque * zero.if_below(friction.rolling_lever, zero.filled(1.0), zero);
-        if D::AXES == 2 {
-            friction.mass[0] = yields[0].inverse_or_zero();
-            return;
-        }
-        let [xx, yy] = yields;
-        let xy = mobilities.linear_coupling(friction.tangents[0], friction.tangents[1])
-            + friction.levers[0].coupling(&friction.levers[1]);
-        friction.least_mass = (xx.at_least(yy) + xy.at_least(-xy)).inverse_or_zero();
-        // Locked axes can leave the block without an inverse.
-        let (determinant, floor) = (xx * yy - xy * xy, (xx + yy) * (xx + yy) * 1e-5);
-        let inverse = determinant.inverse_or_zero();
-        friction.mass = [
-            floor.if_below(determinant, yy * inverse, friction.least_mass),
-            floor.if_below(determinant, xx * inverse, friction.least_mass),
-            floor.if_below(determinant, -xy * inverse, zero),
-        ];
+        self.friction.place(self.normal, [middle + staged.offset, middle], &self.mobilities);
+        self.friction.begin(self.normal, &staged.surfaces, &velocities, timing);
     }
 
     #[inline(always)]
@@ -252,9 +173,9 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         self.mobilities.push(self.normal * total, &mut velocities);
         self.friction.push(self.friction.impulses, &self.mobilities, &mut velocities);
         if D::AXES == 3 || self.rolls {
-            self.mobilities.twist(self.torque(), &mut velocities);
+            self.mobilities.twist(self.friction.torque(self.normal), &mut velocities);
         }
-        self.ends.scatter(velocities, &tables.velocities);
+        self.ends.scatter(velocities, &tables.velocities, self.is_anchored);
     }
 
     /// The sweep before the bodies move, which pushes overlap out.
@@ -272,7 +193,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             (linear_speed, total) = (linear_speed + self.linear_yield * change, total + change);
         }
         self.mobilities.push(self.normal * total, &mut velocities);
-        self.ends.scatter(velocities, &tables.velocities);
+        self.ends.scatter(velocities, &tables.velocities, self.is_anchored);
     }
 
     /// The sweep after the bodies have moved, which takes back the speed of pushing apart and applies friction.
@@ -295,52 +216,26 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             (linear_speed, total, load) =
                 (linear_speed + self.linear_yield * change, total + change, load + point.impulse);
             if D::AXES == 3 {
-                twist_load += point.impulse * point.radius;
+                twist_load += point.impulse * point.radius[0];
             }
         }
         self.total_impulse += load;
         self.mobilities.push(self.normal * total, &mut velocities);
         if D::AXES == 3 {
-            self.resist_twist(twist_load * self.friction.coefficient, &mut velocities);
+            self.friction.resist_twist(self.normal, twist_load, &self.mobilities, &mut velocities);
         }
         if self.rolls {
-            self.resist_rolling(load * self.friction.rolling_lever, &mut velocities);
+            self.friction.resist_rolling(self.normal, load, &self.mobilities, &mut velocities);
         }
-        self.friction.resist_slip(load * self.friction.coefficient, &self.mobilities, &mut velocities);
-        self.ends.scatter(velocities, &tables.velocities);
-    }
-
-    #[inline(always)]
-    fn resist_twist(&mut self, limit: L, velocities: &mut [Motion<D, L>; 2]) {
-        let (axis, before) = (D::Wide::<L>::axial(self.normal), self.friction.twist_impulse);
-        let spin = axis.dot(velocities[1].angular - velocities[0].angular);
-        self.friction.twist_impulse = (before - self.friction.twist_mass * spin).within(limit);
-        self.mobilities.twist(axis * (self.friction.twist_impulse - before), velocities);
-    }
-
-    #[inline(always)]
-    fn resist_rolling(&mut self, limit: L, velocities: &mut [Motion<D, L>; 2]) {
-        let mut spin = velocities[1].angular - velocities[0].angular;
-        if D::AXES == 3 {
-            let axis = D::Wide::<L>::axial(self.normal);
-            spin -= axis * axis.dot(spin);
-        }
-        let yielding = spin.dot(D::Wide::<L>::apply(self.mobilities.angular[0] + self.mobilities.angular[1], spin));
-        let before = self.friction.rolling_impulse;
-        self.friction.rolling_impulse = (before - spin * (spin.dot(spin) * yielding.inverse_or_zero())).capped(limit);
-        self.mobilities.twist(self.friction.rolling_impulse - before, velocities);
-    }
-
-    #[inline(always)]
-    fn torque(&self) -> Angular<D, L> {
-        let rolling = self.friction.rolling_impulse;
-        if D::AXES == 3 { rolling + D::Wide::<L>::axial(self.normal) * self.friction.twist_impulse } else { rolling }
+        self.friction.resist_slip(load, &self.mobilities, &mut velocities);
+        self.ends.scatter(velocities, &tables.velocities, self.is_anchored);
     }
 
     #[inline(always)]
     pub fn write_back(&self, zero: L, edges: &[ContactEdge], context: &Context<D>, timing: &Timing) {
         let rate = zero.filled(timing.inverse_h);
-        let (force, torque) = (self.friction.linear(self.friction.impulses) * rate, self.torque() * rate);
+        let (force, torque) =
+            (self.friction.linear(self.friction.impulses) * rate, self.friction.torque(self.normal) * rate);
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
             let (id, place) = edge.constraint;
             let pair = context.access.pairs.get_mut(id);
@@ -388,48 +283,5 @@ impl<D: Dimension, L: Lanes> PointRow<D, L> {
         let change = impulse - std::mem::replace(&mut self.impulse, impulse);
         self.levers.push(change, velocities);
         change
-    }
-}
-
-impl<D: Dimension, L: Lanes> Friction<D, L> {
-    #[inline(always)]
-    fn slip(&self, i: usize, velocities: &[Motion<D, L>; 2]) -> L {
-        self.tangents[i].dot(velocities[1].linear - velocities[0].linear)
-            + self.levers[i].speed(velocities)
-            + self.surface_speeds[i]
-    }
-
-    #[inline(always)]
-    fn linear(&self, [x, y]: [L; 2]) -> Vector<D, L> {
-        if D::AXES == 2 { self.tangents[0] * x } else { self.tangents[0] * x + self.tangents[1] * y }
-    }
-
-    #[inline(always)]
-    fn push(&self, impulses: [L; 2], mobilities: &Mobilities<D, L>, velocities: &mut [Motion<D, L>; 2]) {
-        mobilities.push(self.linear(impulses), velocities);
-        for i in 0..D::AXES - 1 {
-            self.levers[i].push(impulses[i], velocities);
-        }
-    }
-
-    /// Stops the slip if `limit` allows. If not, steps straight against it, so that friction favours no axis.
-    #[inline(always)]
-    fn resist_slip(&mut self, limit: L, mobilities: &Mobilities<D, L>, velocities: &mut [Motion<D, L>; 2]) {
-        let ([x, y], [xx, yy, xy]) = (self.impulses, self.mass);
-        if D::AXES == 2 {
-            self.impulses[0] = (x - xx * self.slip(0, velocities)).within(limit);
-        } else {
-            let (u, v) = (self.slip(0, velocities), self.slip(1, velocities));
-            let stick = [x - (xx * u + xy * v), y - (xy * u + yy * v)];
-            let slide = [x - self.least_mass * u, y - self.least_mass * v];
-            let length = (slide[0] * slide[0] + slide[1] * slide[1]).square_root();
-            let share = limit.if_below(length, limit / length, limit.filled(1.0));
-            let need = stick[0] * stick[0] + stick[1] * stick[1];
-            self.impulses = [
-                need.if_below(limit * limit, stick[0], slide[0] * share),
-                need.if_below(limit * limit, stick[1], slide[1] * share),
-            ];
-        }
-        self.push([self.impulses[0] - x, self.impulses[1] - y], mobilities, velocities);
     }
 }

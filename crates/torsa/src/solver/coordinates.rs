@@ -8,11 +8,12 @@ use crate::wide::{Angular, Columns, Lanes, Turn, Vector, WideSpace};
 
 /// How a joint's frames lie.
 #[derive(Clone, Copy)]
+#[repr(C)] // A bare pivot does not read the rotations.
 pub(super) struct Frames<D: Dimension, L: Lanes> {
     /// From each body's centre of mass to its anchor.
     pub arms: [Vector<D, L>; 2],
-    pub rotations: [Turn<D, L>; 2],
     pub separation: Vector<D, L>,
+    pub rotations: [Turn<D, L>; 2],
 }
 
 /// C, with C' = direction·(v_B - v_A) + levers[1]·ω_B - levers[0]·ω_A.

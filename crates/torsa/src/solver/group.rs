@@ -12,10 +12,10 @@ use super::shared::{Access, Cells, Crew};
 use super::softness::Softness;
 use crate::dynamics::Fields;
 use crate::math::{Dimension, Linear, Rotation, Spatial};
-use crate::roster::BodyId;
+use crate::roster::{BodyId, make_room};
 use crate::settings::Settings;
 use crate::tuning::*;
-use crate::wide::{Lanes, prefetch};
+use crate::wide::Lanes;
 use crate::world::Tally;
 
 /// What every group shares.
@@ -121,29 +121,18 @@ macro_rules! sweep_colors {
 }
 
 impl<B: Clone> Batches<B> {
-    /// `fits` says whether two edges may share a batch.
-    fn lay_out(
-        &mut self,
-        colors: &[Color],
-        lanes: usize,
-        blank: impl FnOnce() -> B,
-        fits: impl Fn(usize, usize) -> bool,
-    ) {
+    fn lay_out(&mut self, colors: &[Color], lanes: usize, blank: impl FnOnce() -> B) {
         self.spans.clear();
         self.colors.clear();
         for color in colors {
-            let (first, mut start) = (self.spans.len(), color.edges.start);
-            while start < color.edges.end {
-                let mut end = (start + if color.is_serial { 1 } else { lanes }).min(color.edges.end);
-                while !fits(start, end - 1) {
-                    end -= 1;
-                }
-                self.spans.push(start..end);
-                start = end;
-            }
+            let (first, lanes) = (self.spans.len(), if color.is_serial { 1 } else { lanes });
+            self.spans
+                .extend(color.edges.clone().step_by(lanes).map(|start| start..(start + lanes).min(color.edges.end)));
             self.colors.push((first..self.spans.len(), if color.is_serial { usize::MAX } else { GRAIN }));
         }
         if self.batches.len() < self.spans.len() {
+            let more = self.spans.len() - self.batches.len();
+            make_room(&mut self.batches, more);
             self.batches.resize(self.spans.len(), blank());
         }
     }
@@ -192,16 +181,8 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         self.turns.resize(rows, [D::Rotation::NONE.parts()]);
         self.mobilities.resize(rows, Default::default());
         self.bodies.resize_with(self.ids.len().div_ceil(L::COUNT).max(self.bodies.len()), || BodyBatch::zeroed(zero));
-        self.contacts.lay_out(
-            &plan.colors[group.contact_colors.clone()],
-            L::COUNT,
-            || ContactBatch::zeroed(zero),
-            |_, _| true,
-        );
-        let layout = |edge: usize| context.access.joints.get(plan.joints[edge].constraint).layout();
-        // Sorting by layout makes the two ends of a run speak for all of it.
-        let fits = |first, last| first == last || layout(first) == layout(last);
-        self.joints.lay_out(&plan.colors[group.joint_colors.clone()], L::COUNT, || JointBatch::zeroed(zero), fits);
+        self.contacts.lay_out(&plan.colors[group.contact_colors.clone()], L::COUNT, || ContactBatch::zeroed(zero));
+        self.joints.lay_out(&plan.colors[group.joint_colors.clone()], L::COUNT, || JointBatch::zeroed(zero));
     }
 
     pub fn solve(&mut self, context: &Context<D>, group: &Group, zero: L, crew: &Crew) {
@@ -223,18 +204,18 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
             let first = index * L::COUNT;
             batch.prepare(zero, first + 1, &ids[first..(first + L::COUNT).min(ids.len())], context, tables, timing.h)
         });
-        sweep_colors!(zero, crew, joints, |span, batch| batch.prepare(
-            zero,
-            &plan.joints[span],
-            context,
-            tables,
-            timing
-        ));
+        sweep_colors!(zero, crew, joints, |span, batch| {
+            context
+                .access
+                .joints
+                .fetch::<128>(plan.joints[span.end..].iter().take(L::COUNT).map(|edge| edge.constraint));
+            batch.prepare(zero, &plan.joints[span], context, tables, timing)
+        });
         let fetch_after = |end: usize| {
-            plan.contacts[end..]
-                .iter()
-                .take(L::COUNT)
-                .for_each(|edge| prefetch(context.access.pairs.address(edge.constraint.0)))
+            context
+                .access
+                .pairs
+                .fetch::<{ usize::MAX }>(plan.contacts[end..].iter().take(L::COUNT).map(|edge| edge.constraint.0))
         };
         sweep_colors!(zero, crew, contacts, |span, batch| {
             fetch_after(span.end);
@@ -264,7 +245,13 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
             sweep_colors!(zero, crew, contacts, |_, batch| batch.relax(zero, tables, timing, is_last));
         }
 
-        sweep_colors!(zero, crew, joints, |span, batch| batch.write_back(zero, &plan.joints[span], context, timing));
+        sweep_colors!(zero, crew, joints, |span, batch| {
+            context
+                .access
+                .joints
+                .fetch::<128>(plan.joints[span.end..].iter().take(L::COUNT).map(|edge| edge.constraint));
+            batch.write_back(zero, &plan.joints[span], context, timing)
+        });
         sweep_colors!(zero, crew, contacts, |span, batch| {
             fetch_after(span.end);
             batch.write_back(zero, &plan.contacts[span], context, timing)

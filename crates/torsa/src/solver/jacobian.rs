@@ -3,11 +3,12 @@
 //! Along a direction n, with levers a = r_A × n and b = r_B × n, its speed is n·(v_B - v_A) + b·ω_B - a·ω_A.
 //! An impulse λ along it adds n λ / m_B to v_B and I_B⁻¹ b λ to ω_B, and takes the like from A.
 
+use super::plan::Edge;
 use super::shared::Cells;
 use crate::math::Dimension;
 use crate::wide::{Angular, Columns, Inertia, Lanes, Motion, Table, Turn, Vector, WideSpace};
 
-/// The tables of a group, with a row for each body.
+/// The tables of a group, each with a row for each body.
 #[derive(Clone, Copy)]
 pub(super) struct Tables<'a, D: Dimension> {
     pub velocities: Cells<'a, D::Row>,
@@ -21,13 +22,20 @@ pub(super) struct Tables<'a, D: Dimension> {
 
 /// A table's rows for the two bodies of each lane.
 #[derive(Clone, Copy)]
-pub(super) struct Ends<L: Lanes>(pub [L::Indices; 2]);
+pub(super) struct Ends<L: Lanes>([L::Indices; 2]);
+
+impl<L: Lanes> Default for Ends<L> {
+    fn default() -> Self {
+        Self(Default::default())
+    }
+}
 
 impl<L: Lanes> Ends<L> {
     #[inline(always)]
-    pub fn new(rows: impl Iterator<Item = [u32; 2]>) -> Self {
+    pub fn new<D: Dimension, T>(edges: &[Edge<T>], tables: &Tables<D>) -> Self {
         let mut ends = [L::Indices::default(); 2];
-        for (lane, [a, b]) in rows.enumerate() {
+        for (lane, &Edge { rows: [a, b], .. }) in edges.iter().enumerate() {
+            assert!((a.max(b) as usize) < tables.velocities.len());
             (ends[0].as_mut()[lane], ends[1].as_mut()[lane]) = (a, b);
         }
         Self(ends)
@@ -39,8 +47,10 @@ impl<L: Lanes> Ends<L> {
     }
 
     #[inline(always)]
-    pub fn scatter<D: Dimension>(&self, [a, b]: [Motion<D, L>; 2], table: &impl Table) {
-        D::Wide::<L>::scatter(a, table, &self.0[0]);
+    pub fn scatter<D: Dimension>(&self, [a, b]: [Motion<D, L>; 2], table: &impl Table, leaves_a: bool) {
+        if !leaves_a {
+            D::Wide::<L>::scatter(a, table, &self.0[0]);
+        }
         D::Wide::<L>::scatter(b, table, &self.0[1]);
     }
 

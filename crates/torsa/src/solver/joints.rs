@@ -2,15 +2,19 @@
 //!
 //! The rows are measured anew in every substep, and each is then made orthogonal, in the metric of the masses, to the
 //! locked rows before it. So one pass solves a joint's locks exactly, and a limit, a spring or a motor feels the mass
-//! that the joint really moves: that of a door about its hinge, not about its middle.
+//! that the joint really moves: that of a door about its hinge, not about its middle. Where the first locks make
+//! a [`Pivot`], that takes their place.
 
 use std::f32::consts::TAU;
 
 use super::coordinates::{Frames, Measure};
 use super::group::{Context, Timing};
 use super::jacobian::{Ends, Levers, Mobilities, Tables};
+use super::joint_row::JointRow;
 use super::pace;
+use super::pivot::Pivot;
 use super::plan::Edge;
+use super::softness::Softness;
 use crate::body::BodyKind;
 use crate::joint::{Coordinate, JointKind, Role};
 use crate::math::{Dimension, Linear, Rotation, Spatial};
@@ -18,50 +22,32 @@ use crate::roster::JointId;
 use crate::tuning::{JOINT_FREQUENCY_SHARE, JOINT_SAG, JOINT_SUBSTEP_ANGLE, MAX_SWING_SUBSTEPS, SUBSTEPS};
 use crate::wide::{Angular, Columns, Lanes, Motion, Turn, Vector, WideSpace};
 
-#[derive(Clone, Copy)]
-#[repr(C)] // What a lock needs comes first.
-struct JointRow<D: Dimension, L: Lanes> {
-    coordinate: Coordinate,
-    role: Role,
-    direction: Vector<D, L>,
-    levers: Levers<D, L>,
-    mass: L,
-    /// The coordinate less its target.
-    error: L,
-    /// Along the orthogonal row.
-    impulse: L,
-    target: L,
-    /// How much of each locked row was taken out of this one.
-    shares: [L; 6],
-    speed: L,
-    max_impulse: L,
-    damping_ratio: L,
-    reference: L,
-}
-
 #[derive(Clone)]
+#[repr(C)] // What a bare pivot needs comes first.
 pub(super) struct JointBatch<D: Dimension, L: Lanes> {
-    ends: Ends<L>,
     rows: Vec<JointRow<D, L>>,
-    locks: usize,
+    locks: u8,
+    /// Without one, only the pivot's arms are used.
+    has_pivot: bool,
+    ends: Ends<L>,
     mobilities: Mobilities<D, L>,
+    pivot: Pivot<D, L>,
     /// When the step began.
     first: Frames<D, L>,
-    arms: [Vector<D, L>; 2],
     aim: Turn<D, L>,
 }
 
 impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     pub fn zeroed(zero: L) -> Self {
         let (vector, turn) = (Columns::repeat(zero), D::Wide::<L>::unturned(zero));
-        let first = Frames { arms: [vector; 2], rotations: [turn; 2], separation: vector };
         Self {
-            ends: Ends(Default::default()),
             rows: Vec::new(),
             locks: 0,
+            has_pivot: false,
+            ends: Ends::default(),
             mobilities: Mobilities::zeroed(zero),
-            first,
-            arms: [vector; 2],
+            pivot: Pivot::zeroed(zero),
+            first: Frames { arms: [vector; 2], separation: vector, rotations: [turn; 2] },
             aim: turn,
         }
     }
@@ -75,57 +61,51 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         tables: &Tables<D>,
         timing: &Timing,
     ) {
-        *self = Self {
-            rows: std::mem::take(&mut self.rows),
-            ends: Ends::new(edges.iter().map(|edge| edge.rows)),
-            ..Self::zeroed(zero)
-        };
+        self.ends = Ends::new(edges, tables);
         self.mobilities = Mobilities::gather(zero, tables, &self.ends);
-        self.rows.clear();
-        for row in &context.access.joints.get(edges[0].constraint).rows {
-            self.locks += usize::from(row.role == Role::Lock);
-            self.rows.push(JointRow {
-                coordinate: row.coordinate,
-                role: row.role,
-                direction: Columns::repeat(zero),
-                levers: Levers::zeroed(zero),
-                mass: zero,
-                error: zero,
-                impulse: zero,
-                target: zero,
-                shares: [zero; 6],
-                speed: zero,
-                max_impulse: zero,
-                damping_ratio: zero,
-                reference: zero,
-            });
+        let model = context.access.joints.get(edges[0].constraint);
+        (self.has_pivot, self.locks, self.pivot.impulse) = (model.has_pivot, 0, Columns::repeat(zero));
+        self.rows.resize_with(model.loose_rows().len(), || JointRow::zeroed(zero));
+        for (wide, row) in self.rows.iter_mut().zip(model.loose_rows()) {
+            (wide.coordinate, wide.role, wide.impulse) = (row.coordinate, row.role, zero);
+            self.locks += u8::from(row.role == Role::Lock);
         }
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
             self.stage(lane, edge.constraint, context, timing.h);
         }
-        self.measure(zero, &{ self.first });
+        self.place_pivot(zero, self.first.arms, self.first.separation);
+        if !self.rows.is_empty() {
+            self.measure(zero, &{ self.first });
+        }
     }
 
     #[inline(always)]
     fn stage(&mut self, lane: usize, id: JointId, context: &Context<D>, h: f32) {
         let joint = context.access.joints.get(id);
+        let bodies = [context.access.bodies.get(joint.bodies[0]), context.access.bodies.get(joint.bodies[1])];
+        let mut anchors = [bodies[0].center, bodies[1].center];
+        for (side, body) in bodies.into_iter().enumerate() {
+            let arm = body.rotation.rotate(joint.options.frames[side].position - body.mass.center);
+            // A static body's arm does nothing, and a long one would cost precision.
+            let is_static = !body.is_movable && body.options.kind == BodyKind::Static;
+            self.first.arms[side].set_lane(lane, if is_static { D::Vector::ZERO } else { arm });
+            anchors[side] += arm;
+        }
+        self.first.separation.set_lane(lane, anchors[1] - anchors[0]);
+        self.pivot.impulse.set_lane(lane, joint.reaction.linear * h);
+        if self.rows.is_empty() {
+            return;
+        }
         let set_turn = |turn: &mut Turn<D, L>, rotation: D::Rotation| {
             (0..Turn::<D, L>::LEN).for_each(|i| turn[i][lane] = rotation.parts()[i])
         };
-        let [a, b] = [0, 1].map(|side| {
-            let (body, frame) = (context.access.bodies.get(joint.bodies[side]), &joint.options.frames[side]);
-            let arm = body.rotation.rotate(frame.position - body.mass.center);
-            // A static body's arm does nothing, and a long one would cost precision.
-            self.first.arms[side]
-                .set_lane(lane, if body.options.kind == BodyKind::Static { D::Vector::ZERO } else { arm });
-            set_turn(&mut self.first.rotations[side], body.rotation.compose(frame.rotation));
-            body.center + arm
-        });
-        self.first.separation.set_lane(lane, b - a);
+        for (side, body) in bodies.into_iter().enumerate() {
+            set_turn(&mut self.first.rotations[side], body.rotation.compose(joint.options.frames[side].rotation));
+        }
         if let JointKind::Ball { motor: Some(motor), .. } = &joint.options.kind {
             set_turn(&mut self.aim, motor.target.unwrap_or(D::Rotation::NONE));
         }
-        for (wide, row) in self.rows.iter_mut().zip(&joint.rows) {
+        for (wide, row) in self.rows.iter_mut().zip(joint.loose_rows()) {
             (wide.impulse[lane], wide.target[lane], wide.reference[lane]) = (row.force * h, row.target, row.reference);
             if row.role != Role::Lock {
                 (wide.speed[lane], wide.max_impulse[lane], wide.damping_ratio[lane]) =
@@ -134,10 +114,17 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         }
     }
 
+    #[inline(always)]
+    fn place_pivot(&mut self, zero: L, arms: [Vector<D, L>; 2], separation: Vector<D, L>) {
+        (self.pivot.arms, self.pivot.error) = ([arms[0] + separation, arms[1]], separation);
+        if self.has_pivot {
+            self.pivot.factorize(zero, &self.mobilities);
+        }
+    }
+
     /// Takes the impulses as along the plain rows, and leaves them along the orthogonal ones.
     #[inline(always)]
     fn measure(&mut self, zero: L, frames: &Frames<D, L>) {
-        self.arms = [frames.arms[0] + frames.separation, frames.arms[1]];
         for index in 0..self.rows.len() {
             let (earlier, [row, ..]) = self.rows.split_at_mut(index) else { break };
             let Measure { mut value, mut direction, levers } = frames.measure(zero, row.coordinate, self.aim);
@@ -147,7 +134,12 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             }
             let (mut levers, mut error) = (Levers::new(levers, &self.mobilities), value - row.target);
             let plain = self.mobilities.linear_coupling(direction, direction) + levers.coupling(&levers);
-            for (lock, share) in earlier.iter().zip(&mut row.shares).take(self.locks) {
+            if self.has_pivot {
+                let share = self.pivot.impulse_for(self.pivot.parting(direction, &levers, &self.mobilities));
+                levers.subtract(&Levers::along(share, self.pivot.arms, &self.mobilities), zero.filled(1.0));
+                (direction, error) = (direction - share, error - share.dot(self.pivot.error));
+            }
+            for (lock, share) in earlier.iter().zip(&mut row.shares).take(self.locks.into()) {
                 *share = (self.mobilities.linear_coupling(direction, lock.direction) + levers.coupling(&lock.levers))
                     * lock.mass;
                 direction -= lock.direction * *share;
@@ -163,19 +155,26 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         for index in 1..self.rows.len() {
             self.pass_on(index, 1.0);
         }
+        for row in &self.rows {
+            self.pivot.impulse -= row.direction * row.impulse;
+        }
     }
 
     /// Adds a row's impulse to the locked rows that were taken out of it, or takes it back.
     #[inline(always)]
     fn pass_on(&mut self, index: usize, sign: f32) {
         let (earlier, [row, ..]) = self.rows.split_at_mut(index) else { return };
-        for (lock, &share) in earlier.iter_mut().zip(&row.shares).take(self.locks) {
+        for (lock, &share) in earlier.iter_mut().zip(&row.shares).take(self.locks.into()) {
             lock.impulse += share * row.impulse * sign;
         }
     }
 
     #[inline(always)]
     fn make_impulses_plain(&mut self) {
+        // Beside a pivot, rows only turn, so all that they push is what was taken out of them.
+        for row in &self.rows {
+            self.pivot.impulse += row.direction * row.impulse;
+        }
         for index in (1..self.rows.len()).rev() {
             self.pass_on(index, -1.0);
         }
@@ -184,10 +183,13 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     #[inline(always)]
     pub fn warm_start(&mut self, zero: L, tables: &Tables<D>) {
         let mut velocities = self.ends.gather::<D>(zero, &tables.velocities);
+        if self.has_pivot {
+            self.pivot.push(self.pivot.impulse, &self.mobilities, &mut velocities);
+        }
         for row in &self.rows {
             row.push(row.impulse, &self.mobilities, &mut velocities);
         }
-        self.ends.scatter(velocities, &tables.velocities);
+        self.ends.scatter(velocities, &tables.velocities, false);
     }
 
     /// The sweep before the bodies move, which corrects errors and applies springs.
@@ -198,9 +200,16 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         let mut bends = [Vector::<D, L>::repeat(zero); 2];
         for side in 0..2 {
             let spin = velocities[side].angular.capped(zero.filled(timing.inverse_h));
-            bends[side] = D::Wide::<L>::swing(spin, D::Wide::<L>::swing(spin, self.arms[side]));
+            bends[side] = D::Wide::<L>::swing(spin, D::Wide::<L>::swing(spin, self.pivot.arms[side]));
         }
         let bend = (bends[1] - bends[0]) * zero.filled(0.5 * timing.h);
+        if self.has_pivot {
+            let Softness { gain, bias, leak } = timing.joint;
+            let speed = (self.pivot.speed_at(&velocities) + bend) * zero.filled(gain);
+            let change = self.pivot.impulse * zero.filled(leak)
+                + self.pivot.impulse_for(speed + self.pivot.error * zero.filled(bias));
+            self.pivot.add(-change, &self.mobilities, &mut velocities);
+        }
         for row in &mut self.rows {
             let speed = row.speed_at(&velocities) + row.direction.dot(bend);
             let soft = row.impulse * (1.0 - timing.joint.leak)
@@ -213,24 +222,31 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             row.settle(impulse, &self.mobilities, &mut velocities);
         }
         self.cap_ball_motor(&mut velocities);
-        self.ends.scatter(velocities, &tables.velocities);
+        self.ends.scatter(velocities, &tables.velocities, false);
     }
 
     /// The sweep after the bodies have moved, which takes back the speed of correction.
     #[inline(always)]
     pub fn relax(&mut self, zero: L, tables: &Tables<D>, timing: &Timing) {
-        let (mut frames, motions) = (self.first, self.ends.gather::<D>(zero, &tables.motions));
-        for side in 0..2 {
-            let turn = self.ends.turn(zero, side, tables);
-            frames.arms[side] = D::Wide::<L>::rotate(turn, self.first.arms[side]);
-            frames.rotations[side] = D::Wide::<L>::compose(turn, self.first.rotations[side]);
+        let turns = [self.ends.turn(zero, 0, tables), self.ends.turn(zero, 1, tables)];
+        let (first, motions) = (self.first.arms, self.ends.gather::<D>(zero, &tables.motions));
+        let arms = [D::Wide::<L>::rotate(turns[0], first[0]), D::Wide::<L>::rotate(turns[1], first[1])];
+        let separation = self.first.separation
+            + (motions[1].linear - motions[0].linear)
+            + ((arms[1] - first[1]) - (arms[0] - first[0]));
+        self.place_pivot(zero, arms, separation);
+        if !self.rows.is_empty() {
+            let [a, b] = self.first.rotations;
+            let rotations = [D::Wide::<L>::compose(turns[0], a), D::Wide::<L>::compose(turns[1], b)];
+            self.make_impulses_plain();
+            self.measure(zero, &Frames { arms, separation, rotations });
         }
-        frames.separation += motions[1].linear - motions[0].linear;
-        frames.separation += (frames.arms[1] - self.first.arms[1]) - (frames.arms[0] - self.first.arms[0]);
-        self.make_impulses_plain();
-        self.measure(zero, &frames);
 
         let mut velocities = self.ends.gather::<D>(zero, &tables.velocities);
+        if self.has_pivot {
+            let change = self.pivot.impulse_for(self.pivot.speed_at(&velocities));
+            self.pivot.add(-change, &self.mobilities, &mut velocities);
+        }
         for row in &mut self.rows {
             let speed = row.speed_at(&velocities);
             let rigid = row.impulse - row.mass * speed;
@@ -242,7 +258,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             row.settle(impulse, &self.mobilities, &mut velocities);
         }
         self.cap_ball_motor(&mut velocities);
-        self.ends.scatter(velocities, &tables.velocities);
+        self.ends.scatter(velocities, &tables.velocities, false);
     }
 
     /// Its three rows share one limit.
@@ -266,7 +282,10 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             total.linear += row.direction * (row.impulse * timing.inverse_h);
             total.angular += row.levers.levers[1] * (row.impulse * timing.inverse_h);
         }
-        total.angular -= D::Wide::<L>::cross(self.arms[1], total.linear);
+        total.angular -= D::Wide::<L>::cross(self.pivot.arms[1], total.linear);
+        if self.has_pivot {
+            total.linear += self.pivot.impulse * zero.filled(timing.inverse_h);
+        }
         let linear_yield = self.mobilities.linear[0] + self.mobilities.linear[1];
         self.make_impulses_plain();
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
@@ -274,7 +293,8 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             let reaction = Spatial::<D>::new(total.linear.lane(lane), total.angular.lane(lane)) + Spatial::ZERO;
             let is_sound = reaction.dot(&reaction).is_finite();
             joint.reaction = if is_sound { reaction } else { Spatial::ZERO };
-            for (row, wide) in joint.rows.iter_mut().zip(&self.rows) {
+            for (index, wide) in self.rows.iter().enumerate() {
+                let row = &mut joint.rows[if self.has_pivot { D::AXES + index } else { index }];
                 row.force = if is_sound { wide.impulse[lane] * timing.inverse_h + 0.0 } else { 0.0 };
                 if row.winds && is_sound {
                     row.reference = wide.reference[lane];
@@ -298,55 +318,6 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
                     context.hurry(joint.bodies, needed);
                 }
             }
-        }
-    }
-}
-
-impl<D: Dimension, L: Lanes> JointRow<D, L> {
-    #[inline(always)]
-    fn speed_at(&self, velocities: &[Motion<D, L>; 2]) -> L {
-        self.direction.dot(velocities[1].linear - velocities[0].linear) + self.levers.speed(velocities)
-    }
-
-    #[inline(always)]
-    fn push(&self, impulse: L, mobilities: &Mobilities<D, L>, velocities: &mut [Motion<D, L>; 2]) {
-        mobilities.push(self.direction * impulse, velocities);
-        self.levers.push(impulse, velocities);
-    }
-
-    #[inline(always)]
-    fn settle(&mut self, impulse: L, mobilities: &Mobilities<D, L>, velocities: &mut [Motion<D, L>; 2]) {
-        self.push(impulse - self.impulse, mobilities, velocities);
-        self.impulse = impulse;
-    }
-
-    /// λ = -m h (ω² (C + θ h v) + 2 ζ ω v), with v the speed after it. θ is near 0 for a soft spring, which then keeps
-    /// its energy, and near 1 for one that is too stiff for the substep, which then stays stable.
-    #[inline(always)]
-    fn spring_impulse(&self, speed: L, h: f32) -> L {
-        let angle = (self.speed * h).at_most(speed.filled(1e4));
-        let square = angle * angle;
-        let drag = square * square / (square + 1.0) + self.damping_ratio * angle * 2.0;
-        (self.impulse * drag - self.mass * (self.error * square * (1.0 / h) + speed * drag)) / (drag + 1.0)
-    }
-
-    /// Of a motor or a limit. `pressed` is what a limit gives once it is reached.
-    #[inline(always)]
-    fn bounded_impulse(&self, speed: L, pressed: L, timing: &Timing) -> L {
-        let zero = speed.filled(0.0);
-        let approaching = self.impulse - self.mass * (speed + self.error * timing.inverse_h);
-        match self.role {
-            Role::Lower => zero.if_below(self.error, approaching, pressed).at_least(zero),
-            Role::Upper => self.error.if_below(zero, approaching, pressed).at_most(zero),
-            Role::Servo => {
-                // No faster than half its force can stop it from: v² = 2 (F / 2m) x.
-                let distance = self.error.at_least(-self.error);
-                let braking =
-                    (self.max_impulse * timing.inverse_h * self.mass.inverse_or_zero() * distance).square_root();
-                let wanted = (-self.error * (0.25 * timing.inverse_h)).within(braking.at_most(self.speed));
-                (self.impulse - self.mass * (speed - wanted)).within(self.max_impulse)
-            }
-            _ => (self.impulse - self.mass * (speed - self.speed)).within(self.max_impulse),
         }
     }
 }

@@ -8,12 +8,16 @@
 mod bodies;
 mod contacts;
 mod coordinates;
+mod friction;
 mod group;
 mod jacobian;
+mod joint_row;
 mod joints;
 mod momentum;
 mod pace;
+mod pivot;
 mod plan;
+mod planner;
 mod shared;
 mod softness;
 
@@ -21,7 +25,8 @@ use std::any::Any;
 use std::sync::Mutex;
 
 use group::{Context, Workspace};
-pub use plan::{Plan, Planner};
+pub use plan::Plan;
+pub use planner::Planner;
 use shared::{Access, Crew};
 
 use crate::math::Dimension;

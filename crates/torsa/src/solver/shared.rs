@@ -11,11 +11,11 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Ordering}
 use std::sync::{Mutex, PoisonError};
 
 use crate::body::Body;
-use crate::collision::Pair;
+use crate::collision::{Pair, Pairs};
 use crate::joint::Joint;
 use crate::math::Dimension;
 use crate::roster::{BodyId, Id, JointId, PairId, Positions, Roster};
-use crate::wide::Table;
+use crate::wide::{Table, prefetch};
 use crate::workers::Workers;
 
 /// A slice whose items are each used by one thread at a time, or only read.
@@ -41,6 +41,10 @@ impl<'a, T> Cells<'a, T> {
         Self { start: items.as_mut_ptr(), len: items.len(), borrow: PhantomData }
     }
 
+    pub fn len(self) -> usize {
+        self.len
+    }
+
     #[inline(always)]
     pub fn get(self, index: usize) -> &'a T {
         assert!(index < self.len);
@@ -56,18 +60,20 @@ impl<'a, T> Cells<'a, T> {
     }
 }
 
-/// Row 0 stands for every static body and fills unused lanes, so it is never written.
+/// Each row is used dozens of times in a step, so it is checked only once, when its batch is prepared.
 impl<R: AsRef<[[f32; 4]]> + AsMut<[[f32; 4]]>> Table for Cells<'_, R> {
     #[inline(always)]
     fn read(&self, row: u32, part: usize) -> &[f32; 4] {
-        &self.get(row as usize).as_ref()[part]
+        debug_assert!((row as usize) < self.len);
+        // SAFETY: the row is in bounds, and by the plan no other thread writes this one.
+        &unsafe { &*self.start.add(row as usize) }.as_ref()[part]
     }
 
     #[inline(always)]
     fn write(&self, row: u32, part: usize, block: [f32; 4]) {
-        if row != 0 {
-            self.get_mut(row as usize).as_mut()[part] = block;
-        }
+        debug_assert!((row as usize) < self.len);
+        // SAFETY: as above. Row 0 takes the unused lanes, which only one batch of a stage has.
+        unsafe { &mut *self.start.add(row as usize) }.as_mut()[part] = block;
     }
 }
 
@@ -77,7 +83,7 @@ pub(super) struct RosterCells<'a, I, T> {
 }
 
 impl<'a, I: Id, T> RosterCells<'a, I, T> {
-    fn new(roster: &'a mut Roster<I, T>) -> Self {
+    fn new<N>(roster: &'a mut Roster<I, T, N>) -> Self {
         let (positions, items) = roster.split();
         Self { positions, items: Cells::new(items) }
     }
@@ -87,10 +93,12 @@ impl<'a, I: Id, T> RosterCells<'a, I, T> {
         self.items.get(self.positions.of(id))
     }
 
-    /// Unlike a reference, this may be had while another thread writes the item.
+    /// Asks for the first bytes of some items, which another thread may be writing, to be brought into the cache.
     #[inline(always)]
-    pub fn address(&self, id: I) -> *const T {
-        self.items.start.wrapping_add(self.positions.of(id))
+    pub fn fetch<const BYTES: usize>(&self, ids: impl Iterator<Item = I>) {
+        for id in ids {
+            prefetch(self.items.start.wrapping_add(self.positions.of(id)), BYTES);
+        }
     }
 
     #[inline(always)]
@@ -109,7 +117,7 @@ pub(super) struct Access<'a, D: Dimension> {
 impl<'a, D: Dimension> Access<'a, D> {
     pub fn new(
         bodies: &'a mut Roster<BodyId, Body<D>>,
-        pairs: &'a mut Roster<PairId, Pair<D>>,
+        pairs: &'a mut Pairs<D>,
         joints: &'a mut Roster<JointId, Joint<D>>,
     ) -> Self {
         Self { bodies: RosterCells::new(bodies), pairs: RosterCells::new(pairs), joints: RosterCells::new(joints) }

@@ -219,6 +219,7 @@ impl<D: Dimension> World<D> {
             }
             self.unsettle(id);
         }
+        (0..self.bodies[id].joints().len()).for_each(|index| self.choose_pivot(self.bodies[id].joints()[index]));
         self.wake_movable(id);
     }
 }

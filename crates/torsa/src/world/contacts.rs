@@ -1,7 +1,7 @@
 //! Reading contacts, and altering them before they are solved.
 
 use super::{Phase, World};
-use crate::collision::{Manifold, Narrow, Pair};
+use crate::collision::{Manifold, Narrow, Pair, Watch};
 use crate::error::{self, InputError};
 use crate::material::Coefficients;
 use crate::math::{Dimension, Place, invert_or_zero};
@@ -41,7 +41,7 @@ impl<'a, D: Dimension> Contact<'a, D> {
         self.manifold.normal * self.sign
     }
 
-    /// N, along the normal, as a mean over the last step.
+    /// N, along the normal, as a mean over the last step. It is zero within a [`ContactEdit`].
     pub fn normal_force(&self) -> f32 {
         self.manifold.impulse * invert_or_zero(self.dt)
     }
@@ -66,6 +66,7 @@ impl<'a, D: Dimension> Contact<'a, D> {
 pub struct ContactEdit<'a, D: Dimension> {
     id: PairId,
     pair: &'a mut Pair<D>,
+    watch: &'a mut Watch,
     lists: &'a mut Narrow,
     tags: [u64; 2],
     body_tags: [u64; 2],
@@ -97,7 +98,8 @@ impl<D: Dimension> ContactEdit<'_, D> {
     /// Lets them pass through each other, with no event.
     pub fn reject(&mut self) {
         self.pair.manifolds.clear();
-        (self.pair.active, self.pair.is_rejected, self.pair.is_bouncy, self.pair.budget) = (0, true, false, 0.0);
+        (self.pair.active, self.pair.is_rejected, self.pair.is_bouncy) = (0, true, false);
+        self.watch.expire();
         self.lists.changed.push(self.id);
         self.lists.news.push(self.id);
     }
@@ -105,8 +107,9 @@ impl<D: Dimension> ContactEdit<'_, D> {
     /// Uses these in place of what their materials come to.
     pub fn set_coefficients(&mut self, coefficients: Coefficients) -> Result<(), InputError> {
         coefficients.check()?;
-        (self.pair.coefficients, self.pair.is_bouncy, self.pair.budget) =
-            (coefficients, coefficients.restitution > 0.0, 0.0);
+        (self.pair.coefficients, self.pair.is_bouncy) = (coefficients, coefficients.restitution > 0.0);
+        self.pair.knows_surfaces = false;
+        self.watch.expire();
         self.lists.bouncy.push(self.id);
         Ok(())
     }
@@ -114,7 +117,8 @@ impl<D: Dimension> ContactEdit<'_, D> {
     /// Has friction drag the second collider along the first at this velocity, in m/s.
     pub fn set_surface_velocity(&mut self, velocity: D::Vector) -> Result<(), InputError> {
         error::finite("surface velocity", velocity)?;
-        (self.pair.surface_velocity, self.pair.budget) = (-velocity, 0.0);
+        (self.pair.surface_velocity, self.pair.knows_surfaces) = (-velocity, false);
+        self.watch.expire();
         Ok(())
     }
 }
@@ -143,13 +147,14 @@ impl<D: Dimension> World<D> {
         if self.phase != Phase::Integrate {
             return;
         }
-        let (ids, pairs) = self.pairs.awake_mut();
-        for (&id, pair) in ids.iter().zip(pairs).filter(|(_, pair)| pair.active > 0) {
+        let (ids, pairs, watches) = self.pairs.awake_noted();
+        for ((&id, pair), watch) in ids.iter().zip(pairs).zip(watches).filter(|((_, pair), _)| pair.active > 0) {
             let (tags, bodies) =
                 (pair.colliders.map(|id| self.colliders[id].tag), pair.bodies.map(|id| &self.bodies[id]));
             hook(&mut ContactEdit {
                 id,
                 pair,
+                watch,
                 lists: &mut self.narrow,
                 tags,
                 body_tags: bodies.map(|body| body.tag),

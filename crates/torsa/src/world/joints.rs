@@ -26,6 +26,7 @@ impl<D: Dimension> World<D> {
         let id = self.joints.insert(Joint::new(bodies, options, tag));
         bodies.into_iter().for_each(|body| self.bodies[body].links_mut().joints.push(id));
         self.joints.set_awake(id, true);
+        self.choose_pivot(id);
         self.joint_changed(bodies, true);
         Ok(id)
     }
@@ -39,6 +40,7 @@ impl<D: Dimension> World<D> {
             let before = (joint.layout(), joint.options.bodies_collide);
             joint.edit(options);
             let (bodies, is_reshaped) = (joint.bodies, before != (joint.layout(), joint.options.bodies_collide));
+            self.choose_pivot(id);
             self.joint_changed(bodies, is_reshaped);
         }
         Ok(())
@@ -69,6 +71,13 @@ impl<D: Dimension> World<D> {
     pub fn joint_frames(&self, id: JointId) -> Option<[crate::Pose<D>; 2]> {
         let joint = self.joints.get(id)?;
         Some([0, 1].map(|side| self.bodies[joint.bodies[side]].pose() * joint.options.frames[side]))
+    }
+
+    /// After a change to a joint or to the mass of one of its bodies.
+    pub(super) fn choose_pivot(&mut self, id: JointId) {
+        let joint = &mut self.joints[id];
+        let has_pivot = joint.suits_pivot(joint.bodies.map(|id| &self.bodies[id]));
+        self.plan.is_stale |= std::mem::replace(&mut joint.has_pivot, has_pivot) != has_pivot;
     }
 
     pub(super) fn break_joint(&mut self, id: JointId) {

@@ -26,12 +26,12 @@ pub use walk::{Footing, Walker};
 
 use crate::body::{Body, BodyKind};
 use crate::collider::Collider;
-use crate::collision::{BroadPhase, Impacts, Manifold, Narrow, Pair, Parting};
+use crate::collision::{BroadPhase, Drift, Impacts, Manifold, Narrow, Pair, Pairs, Parting};
 use crate::dynamics::Fields;
 use crate::error::InputError;
 use crate::joint::Joint;
 use crate::math::{Aabb, Dimension, Pose, Spatial};
-use crate::roster::{BodyId, ColliderId, JointId, PairId, Roster};
+use crate::roster::{BodyId, ColliderId, JointId, Roster};
 use crate::settings::Settings;
 use crate::solver::{Plan, Planner, SolverScratch};
 use crate::workers::{PerWorker, Scratch};
@@ -47,13 +47,13 @@ pub struct World<D: Dimension> {
     pub(crate) settings: Settings<D>,
     pub(crate) bodies: Bodies<D>,
     pub(crate) colliders: Roster<ColliderId, Collider<D>>,
-    pub(crate) pairs: Roster<PairId, Pair<D>>,
+    pub(crate) pairs: Pairs<D>,
     pub(crate) joints: Roster<JointId, Joint<D>>,
     pub(crate) fields: Fields<D>,
     pub(crate) broad: BroadPhase<D>,
     pub(crate) plan: Plan,
     /// The static body that stands for the world in a joint.
-    ground: BodyId,
+    pub(crate) ground: BodyId,
     /// When this step began, and its length.
     pub(crate) time: f64,
     pub(crate) dt: f32,
@@ -63,6 +63,8 @@ pub struct World<D: Dimension> {
     old_events: usize,
     /// The bodies that fell asleep in the last step.
     dozed: Vec<BodyId>,
+    /// Steps since the plan was last made.
+    pub(crate) calm_steps: u32,
     /// What one phase leaves for a later one.
     pub(crate) narrow: Narrow,
     pub(crate) tally: Tally,
@@ -71,6 +73,7 @@ pub struct World<D: Dimension> {
 
 #[derive(Default)]
 pub struct WorldScratch<D: Dimension> {
+    pub drifts: Vec<Drift<D>>,
     pub narrow_locals: PerWorker<(Narrow, Vec<Manifold<D>>)>,
     pub new_pairs: (PerWorker<Vec<[ColliderId; 2]>>, Vec<[ColliderId; 2]>),
     pub setbacks: PerWorker<Vec<(BodyId, Spatial<D>)>>,
@@ -102,6 +105,7 @@ impl<D: Dimension> Default for World<D> {
             events: Vec::new(),
             old_events: 0,
             dozed: Vec::new(),
+            calm_steps: 0,
             narrow: Narrow::default(),
             tally: Tally::default(),
             scratch: Scratch::default(),

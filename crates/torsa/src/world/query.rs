@@ -263,7 +263,7 @@ impl<D: Dimension> World<D> {
         let probe = Moving { shape, path: Path::straight(Pose::new(D::Vector::ZERO, pose.rotation), D::Vector::ZERO) };
         self.for_each_in(&shape.bounds(&pose).inflated(limit), filter, |id, collider| {
             for_each_encounter(&self.standing(collider, origin), &probe, limit.max(1e-6), |parts, encounter| {
-                let moment = encounter.at(0.0, limit, &mut Default::default());
+                let moment = encounter.outset(limit, &mut Default::default());
                 if moment.separation.distance <= limit {
                     // Deep in a grid every way out is a join, but the overlap is real.
                     let whole =
@@ -278,7 +278,7 @@ impl<D: Dimension> World<D> {
 /// When the gap closes to `skin`. An edge that only grazes the skin, as the next tile of a floor does, is no hit.
 fn first_touch<D: Dimension>(encounter: &Encounter<D>, skin: f32, tolerance: f32) -> Option<Moment<D>> {
     let mut hint = Hint::<D>::default();
-    let outset = encounter.at(0.0, encounter.stride() + skin + tolerance, &mut hint);
+    let outset = encounter.outset(encounter.stride() + skin + tolerance, &mut hint);
     let moment = encounter.first_within(outset, skin, tolerance, hint)?;
     let normal = moment.separation.normal;
     let is_on_face = encounter.a.convex.core.face_normal(normal).is_some_and(|face| face.dot(normal) >= FACE_COSINE);

@@ -150,7 +150,8 @@ impl<D: Dimension> World<D> {
                 self.pairs[pair].bodies.into_iter().for_each(|body| self.wake_movable(body));
             }
             self.pairs.set_awake(pair, true);
-            (self.pairs[pair].budget, self.pairs[pair].is_parting) = (0.0, true);
+            (self.pairs[pair].is_parting, self.pairs[pair].knows_surfaces) = (true, false);
+            self.pairs.note_mut(pair).expire();
         }
     }
 
@@ -189,7 +190,7 @@ impl<D: Dimension> World<D> {
         }
         for &id in &self.dozed {
             let body = &mut self.bodies[id];
-            (body.velocity, body.motion) = (Spatial::ZERO, Spatial::ZERO);
+            body.velocity = Spatial::ZERO;
             body.set_out(Spatial::ZERO);
             self.plan.is_stale |= body.is_constrained();
             self.bodies.set_awake(id, false);
@@ -198,7 +199,7 @@ impl<D: Dimension> World<D> {
             let is_asleep = |ends: [BodyId; 2]| !ends.iter().any(|&end| self.bodies.is_awake(end));
             for &(id, _) in body.colliders.iter().flat_map(|&id| &self.colliders[id].pairs) {
                 // Its last stride is no longer there to be counted.
-                self.pairs[id].budget = 0.0;
+                self.pairs.note_mut(id).expire();
                 if is_asleep(self.pairs[id].bodies) {
                     self.pairs[id].planned = 0;
                     self.pairs.set_awake(id, false);

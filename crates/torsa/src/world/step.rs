@@ -2,12 +2,14 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use super::{Event, World};
+use super::{Event, World, WorldScratch};
 use crate::body::Body;
+use crate::collision::Drift;
 use crate::dynamics::FreeFlight;
 use crate::math::{Dimension, Linear, Rotation, Spatial};
 use crate::roster::{BodyId, JointId, PairId};
-use crate::workers::{SingleThread, Workers, for_each_awake};
+use crate::tuning::{CALM_STEPS, GROUP_CONSTRAINTS};
+use crate::workers::{SingleThread, Workers, for_each_awake, share};
 
 /// The phase that comes next.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -154,6 +156,7 @@ impl<D: Dimension> World<D> {
             Phase::Damp => {
                 self.apply_limits(workers);
                 self.put_to_sleep();
+                self.release_memory();
                 (self.time, self.old_events) = (self.time + f64::from(self.dt), self.events.len());
                 Phase::Detect
             }
@@ -162,18 +165,28 @@ impl<D: Dimension> World<D> {
 
     /// Guesses each body's motion, and makes room for it in the broad phase.
     fn foresee(&mut self, workers: &dyn Workers) {
+        const RUN: usize = 512;
         let Self { bodies, colliders, settings, scratch, dt, .. } = self;
-        for_each_awake(workers, &mut scratch.tallies, bodies, 1024, |(tally, outgrown), id, body| {
-            if body.is_movable {
-                body.velocity.angular = body.velocity.angular.capped(settings.spin_limit(body));
-            } else {
-                tally.drivers.push(id);
-            }
-            let fall = body.foreseen_acceleration(settings.gravity) * (0.5 * *dt * *dt);
-            body.set_out(body.velocity * *dt + Spatial::new(fall, D::Angular::ZERO));
-            body.leeway -= body.stride;
-            if body.leeway < 0.0 {
-                Self::fit_boxes(colliders, body, body.motion, settings.length_unit, outgrown);
+        let (ids, bodies) = bodies.awake_mut();
+        scratch.drifts.resize(ids.len() + 1, Drift::default());
+        scratch.drifts[ids.len()] = Drift::default();
+        let WorldScratch { tallies, drifts, .. } = &mut **scratch;
+        let runs = ids.chunks(RUN).zip(bodies.chunks_mut(RUN)).zip(drifts.chunks_mut(RUN));
+        share(workers, tallies, runs, |(tally, outgrown), ((ids, bodies), drifts)| {
+            for ((&id, body), drift) in ids.iter().zip(bodies).zip(drifts) {
+                if body.is_movable {
+                    body.velocity.angular = body.velocity.angular.capped(settings.spin_limit(body));
+                } else {
+                    tally.drivers.push(id);
+                }
+                let fall = body.foreseen_acceleration(settings.gravity) * (0.5 * *dt * *dt);
+                let motion = body.velocity * *dt + Spatial::new(fall, D::Angular::ZERO);
+                *drift = Drift::new([body.motion, motion], body.reach);
+                body.set_out(motion);
+                body.leeway -= body.stride;
+                if body.leeway < 0.0 {
+                    Self::fit_boxes(colliders, body, body.motion, settings.length_unit, outgrown);
+                }
             }
         });
         self.collect_tallies();
@@ -248,6 +261,19 @@ impl<D: Dimension> World<D> {
         drain_sorted!(self.narrow.sensors, |id| self.sense(id));
         drain_sorted!(self.tally.broken, |id| self.break_joint(id));
         drain_sorted!(self.tally.lost, |id| self.events.push(Event::Runaway { body: id, tag: self.bodies[id].tag }));
+    }
+
+    /// Contacts that form all at once leave long lists behind, which a world at peace does not need.
+    fn release_memory(&mut self) {
+        self.calm_steps = self.calm_steps.saturating_add(1);
+        if self.calm_steps == CALM_STEPS && self.plan.contacts.len() > GROUP_CONSTRAINTS {
+            (self.scratch.planner, self.scratch.new_pairs) = Default::default();
+            for lists in self.scratch.narrow_locals.iter_mut().map(|local| &mut local.0).chain([&mut self.narrow]) {
+                (lists.changed, lists.news) = Default::default();
+            }
+            self.tally.news = Vec::new();
+            self.events.shrink_to_fit();
+        }
     }
 
     fn apply_limits(&mut self, workers: &dyn Workers) {

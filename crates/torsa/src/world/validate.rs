@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::World;
 use crate::body::BodyKind;
+use crate::collision::Hold;
 use crate::math::{Dimension, Linear, Rotation};
 use crate::solver::Plan;
 
@@ -70,6 +71,9 @@ impl<D: Dimension> World<D> {
             let [a, b] = pair.colliders;
             ensure!(seen.insert((a.min(b), a.max(b))) && self.pair_of(pair.colliders) == Some(id), id);
             ensure!(self.can_meet(&self.colliders[a], &self.colliders[b]), id);
+            let watch = self.pairs.note(id);
+            ensure!(watch.bodies == pair.bodies.map(|body| body.index() as u32), id);
+            ensure!(watch.hold == Hold::Other || watch.hold == Hold::of(pair), id);
             ensure!(pair.active as usize <= pair.manifolds.len() && !pair.has_news(), id);
             ensure!(self.pairs.is_awake(id) || !pair.bodies.iter().any(|&body| self.bodies.is_awake(body)), id);
             ensure!(self.plan.is_stale || pair.planned == if self.pairs.is_awake(id) { pair.active } else { 0 }, id);
@@ -98,8 +102,10 @@ impl<D: Dimension> World<D> {
                         true => (self.pairs[contacts[edge].constraint.0].bodies, contacts[edge].rows),
                         false => (self.joints[joints[edge].constraint].bodies, joints[edge].rows),
                     };
-                    for (id, row) in ends.into_iter().zip(rows) {
-                        ensure!(row == 0 || color.is_serial || taken.insert(row), id, row);
+                    for (side, (id, row)) in ends.into_iter().zip(rows).enumerate() {
+                        let is_only_read = is_contact && side == 0 && !self.bodies[id].is_movable;
+                        ensure!(row > 0 && (is_only_read || color.is_serial || taken.insert(row)), id, row);
+                        ensure!(!is_contact || side == 0 || self.bodies[id].is_movable, id);
                         let own = bodies[group.bodies.clone()].get((row as usize).wrapping_sub(1));
                         ensure!(own == self.bodies[id].is_movable.then_some(&id), id, row);
                     }

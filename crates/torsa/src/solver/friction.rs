@@ -1,0 +1,203 @@
+//! The friction of a manifold, in each lane. It acts once, at the middle of the points, with torques against twisting
+//! and rolling.
+
+use super::group::Timing;
+use super::jacobian::{Levers, Mobilities};
+use crate::math::{Dimension, Few};
+use crate::wide::{Angular, Columns, Lanes, Motion, Vector, WideSpace};
+
+type Velocities<D, L> = [Motion<D, L>; 2];
+
+#[derive(Clone, Copy)]
+struct Tangent<D: Dimension, L: Lanes> {
+    direction: Vector<D, L>,
+    levers: Levers<D, L>,
+    surface_speed: L,
+    /// Its own entry in the inverse of the tangents' coupling.
+    mass: L,
+}
+
+/// What only space has.
+#[derive(Clone, Copy)]
+struct Solid<L: Lanes> {
+    /// The entry of that inverse between the two tangents, and a mass no greater than its least.
+    cross_mass: L,
+    least_mass: L,
+    twist_mass: L,
+    twist_impulse: L,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)] // Few contacts resist rolling.
+pub(super) struct Friction<D: Dimension, L: Lanes> {
+    pub coefficient: L,
+    tangents: D::Tangents<Tangent<D, L>>,
+    pub impulses: D::Tangents<L>,
+    solid: D::InSpace<Solid<L>>,
+    /// m. The torque against rolling, over the normal force.
+    pub rolling_lever: L,
+    rolling_impulse: Angular<D, L>,
+}
+
+/// What is needed only to begin a step.
+pub(super) struct Surfaces<D: Dimension, L: Lanes> {
+    /// The force and the torque of the last substep.
+    pub friction: Motion<D, L>,
+    pub velocity: Vector<D, L>,
+    pub static_coefficient: L,
+}
+
+impl<D: Dimension, L: Lanes> Friction<D, L> {
+    pub fn zeroed(zero: L) -> Self {
+        let (direction, levers) = (Columns::repeat(zero), Levers::zeroed(zero));
+        Self {
+            coefficient: zero,
+            tangents: Few::all(Tangent { direction, levers, surface_speed: zero, mass: zero }),
+            impulses: Few::all(zero),
+            solid: Few::all(Solid { cross_mass: zero, least_mass: zero, twist_mass: zero, twist_impulse: zero }),
+            rolling_lever: zero,
+            rolling_impulse: Columns::repeat(zero),
+        }
+    }
+
+    /// Finds its rows and their masses.
+    #[inline(always)]
+    pub fn place(&mut self, normal: Vector<D, L>, arms: [Vector<D, L>; 2], mobilities: &Mobilities<D, L>) {
+        let (zero, directions) = (normal[0].filled(0.0), D::Wide::<L>::tangents(normal));
+        let mut yields = [zero; 2];
+        for i in 0..D::AXES - 1 {
+            let (direction, levers) = (directions[i], Levers::along(directions[i], arms, mobilities));
+            (self.tangents[i].direction, self.tangents[i].levers) = (direction, levers);
+            yields[i] = mobilities.linear_coupling(direction, direction) + levers.coupling(&levers);
+        }
+        if D::AXES == 2 {
+            self.tangents[0].mass = yields[0].inverse_or_zero();
+            return;
+        }
+        let ([xx, yy], axis, solid) = (yields, D::Wide::<L>::axial(normal), &mut self.solid[0]);
+        solid.twist_mass =
+            axis.dot(D::Wide::<L>::apply(mobilities.angular[0] + mobilities.angular[1], axis)).inverse_or_zero();
+        let xy = mobilities.linear_coupling(directions[0], directions[1])
+            + self.tangents[0].levers.coupling(&self.tangents[1].levers);
+        solid.least_mass = (xx.at_least(yy) + xy.at_least(-xy)).inverse_or_zero();
+        // Locked axes can leave the block without an inverse.
+        let (determinant, floor) = (xx * yy - xy * xy, (xx + yy) * (xx + yy) * 1e-5);
+        let inverse = determinant.inverse_or_zero();
+        self.tangents[0].mass = floor.if_below(determinant, yy * inverse, solid.least_mass);
+        self.tangents[1].mass = floor.if_below(determinant, xx * inverse, solid.least_mass);
+        solid.cross_mass = floor.if_below(determinant, -xy * inverse, zero);
+    }
+
+    /// Takes up the last step's forces, and the static coefficient where nothing slips.
+    #[inline(always)]
+    pub fn begin(
+        &mut self,
+        normal: Vector<D, L>,
+        surfaces: &Surfaces<D, L>,
+        velocities: &Velocities<D, L>,
+        timing: &Timing,
+    ) {
+        let zero = normal[0].filled(0.0);
+        let mut slip = zero;
+        for i in 0..D::AXES - 1 {
+            self.tangents[i].surface_speed = self.tangents[i].direction.dot(surfaces.velocity);
+            self.impulses[i] = self.tangents[i].direction.dot(surfaces.friction.linear) * timing.h;
+            let speed = self.slip(i, velocities);
+            slip += speed * speed;
+        }
+        let limit = zero.filled(timing.slip_speed * timing.slip_speed);
+        self.coefficient = slip.if_below(limit, surfaces.static_coefficient, self.coefficient);
+        let mut torque = surfaces.friction.angular * zero.filled(timing.h);
+        if D::AXES == 3 {
+            let axis = D::Wide::<L>::axial(normal);
+            self.solid[0].twist_impulse = axis.dot(torque);
+            torque -= axis * self.solid[0].twist_impulse;
+        }
+        self.rolling_impulse = torque * zero.if_below(self.rolling_lever, zero.filled(1.0), zero);
+    }
+
+    #[inline(always)]
+    fn slip(&self, i: usize, velocities: &Velocities<D, L>) -> L {
+        let Tangent { direction, levers, surface_speed, .. } = &self.tangents[i];
+        direction.dot(velocities[1].linear - velocities[0].linear) + levers.speed(velocities) + *surface_speed
+    }
+
+    #[inline(always)]
+    pub fn linear(&self, impulses: D::Tangents<L>) -> Vector<D, L> {
+        let first = self.tangents[0].direction * impulses[0];
+        if D::AXES == 2 { first } else { first + self.tangents[1].direction * impulses[1] }
+    }
+
+    #[inline(always)]
+    pub fn torque(&self, normal: Vector<D, L>) -> Angular<D, L> {
+        let rolling = self.rolling_impulse;
+        if D::AXES == 3 { rolling + D::Wide::<L>::axial(normal) * self.solid[0].twist_impulse } else { rolling }
+    }
+
+    #[inline(always)]
+    pub fn push(&self, impulses: D::Tangents<L>, mobilities: &Mobilities<D, L>, velocities: &mut Velocities<D, L>) {
+        mobilities.push(self.linear(impulses), velocities);
+        for i in 0..D::AXES - 1 {
+            self.tangents[i].levers.push(impulses[i], velocities);
+        }
+    }
+
+    /// Stops the slip if the normal impulse `load` allows. If not, steps straight against it, and so favours no axis.
+    #[inline(always)]
+    pub fn resist_slip(&mut self, load: L, mobilities: &Mobilities<D, L>, velocities: &mut Velocities<D, L>) {
+        let (limit, mut changes) = (load * self.coefficient, self.impulses);
+        let (x, xx, u) = (self.impulses[0], self.tangents[0].mass, self.slip(0, velocities));
+        if D::AXES == 2 {
+            self.impulses[0] = (x - xx * u).within(limit);
+        } else {
+            let (y, yy, v) = (self.impulses[1], self.tangents[1].mass, self.slip(1, velocities));
+            let Solid { cross_mass: xy, least_mass, .. } = self.solid[0];
+            let stick = [x - (xx * u + xy * v), y - (xy * u + yy * v)];
+            let slide = [x - least_mass * u, y - least_mass * v];
+            let length = (slide[0] * slide[0] + slide[1] * slide[1]).square_root();
+            let share = limit.if_below(length, limit / length, limit.filled(1.0));
+            let need = stick[0] * stick[0] + stick[1] * stick[1];
+            for i in 0..2 {
+                self.impulses[i] = need.if_below(limit * limit, stick[i], slide[i] * share);
+            }
+        }
+        for i in 0..D::AXES - 1 {
+            changes[i] = self.impulses[i] - changes[i];
+        }
+        self.push(changes, mobilities, velocities);
+    }
+
+    /// `moment` is the sum of each normal impulse times its distance from the middle.
+    #[inline(always)]
+    pub fn resist_twist(
+        &mut self,
+        normal: Vector<D, L>,
+        moment: L,
+        mobilities: &Mobilities<D, L>,
+        velocities: &mut Velocities<D, L>,
+    ) {
+        let (axis, solid) = (D::Wide::<L>::axial(normal), &mut self.solid[0]);
+        let (before, spin) = (solid.twist_impulse, axis.dot(velocities[1].angular - velocities[0].angular));
+        solid.twist_impulse = (before - solid.twist_mass * spin).within(moment * self.coefficient);
+        mobilities.twist(axis * (solid.twist_impulse - before), velocities);
+    }
+
+    #[inline(always)]
+    pub fn resist_rolling(
+        &mut self,
+        normal: Vector<D, L>,
+        load: L,
+        mobilities: &Mobilities<D, L>,
+        velocities: &mut Velocities<D, L>,
+    ) {
+        let mut spin = velocities[1].angular - velocities[0].angular;
+        if D::AXES == 3 {
+            let axis = D::Wide::<L>::axial(normal);
+            spin -= axis * axis.dot(spin);
+        }
+        let yielding = spin.dot(D::Wide::<L>::apply(mobilities.angular[0] + mobilities.angular[1], spin));
+        let (before, limit) = (self.rolling_impulse, load * self.rolling_lever);
+        self.rolling_impulse = (before - spin * (spin.dot(spin) * yielding.inverse_or_zero())).capped(limit);
+        mobilities.twist(self.rolling_impulse - before, velocities);
+    }
+}

@@ -1,0 +1,95 @@
+//! One lock, spring, motor or limit of a joint, in each lane.
+
+use super::group::Timing;
+use super::jacobian::{Levers, Mobilities};
+use crate::joint::{Coordinate, Role};
+use crate::math::Dimension;
+use crate::wide::{Columns, Lanes, Motion, Vector};
+
+#[derive(Clone, Copy)]
+#[repr(C)] // What a lock needs comes first.
+pub(super) struct JointRow<D: Dimension, L: Lanes> {
+    pub coordinate: Coordinate,
+    pub role: Role,
+    pub direction: Vector<D, L>,
+    pub levers: Levers<D, L>,
+    pub mass: L,
+    /// The coordinate less its target.
+    pub error: L,
+    /// Along the orthogonal row.
+    pub impulse: L,
+    pub target: L,
+    /// How much of each locked row was taken out of this one.
+    pub shares: [L; 6],
+    pub speed: L,
+    pub max_impulse: L,
+    pub damping_ratio: L,
+    pub reference: L,
+}
+
+impl<D: Dimension, L: Lanes> JointRow<D, L> {
+    pub fn zeroed(zero: L) -> Self {
+        Self {
+            coordinate: Coordinate::Distance,
+            role: Role::Lock,
+            direction: Columns::repeat(zero),
+            levers: Levers::zeroed(zero),
+            mass: zero,
+            error: zero,
+            impulse: zero,
+            target: zero,
+            shares: [zero; 6],
+            speed: zero,
+            max_impulse: zero,
+            damping_ratio: zero,
+            reference: zero,
+        }
+    }
+
+    #[inline(always)]
+    pub fn speed_at(&self, velocities: &[Motion<D, L>; 2]) -> L {
+        self.direction.dot(velocities[1].linear - velocities[0].linear) + self.levers.speed(velocities)
+    }
+
+    #[inline(always)]
+    pub fn push(&self, impulse: L, mobilities: &Mobilities<D, L>, velocities: &mut [Motion<D, L>; 2]) {
+        mobilities.push(self.direction * impulse, velocities);
+        self.levers.push(impulse, velocities);
+    }
+
+    #[inline(always)]
+    pub fn settle(&mut self, impulse: L, mobilities: &Mobilities<D, L>, velocities: &mut [Motion<D, L>; 2]) {
+        self.push(impulse - self.impulse, mobilities, velocities);
+        self.impulse = impulse;
+    }
+
+    /// λ = -m h (ω² (C + θ h v) + 2 ζ ω v), with v the speed after it. θ is near 0 for a soft spring, which then keeps
+    /// its energy, and near 1 for one that is too stiff for the substep, which then stays stable.
+    #[inline(always)]
+    pub fn spring_impulse(&self, speed: L, h: f32) -> L {
+        let angle = (self.speed * h).at_most(speed.filled(1e4));
+        let square = angle * angle;
+        let drag = square * square / (square + 1.0) + self.damping_ratio * angle * 2.0;
+        (self.impulse * drag - self.mass * (self.error * square * (1.0 / h) + speed * drag)) / (drag + 1.0)
+    }
+
+    /// Of a motor or a limit. `pressed` is what a limit gives once it is reached.
+    #[inline(always)]
+    pub fn bounded_impulse(&self, speed: L, pressed: L, timing: &Timing) -> L {
+        let zero = speed.filled(0.0);
+        let approaching = self.impulse - self.mass * (speed + self.error * timing.inverse_h);
+        match self.role {
+            Role::Lower => zero.if_below(self.error, approaching, pressed).at_least(zero),
+            Role::Upper => self.error.if_below(zero, approaching, pressed).at_most(zero),
+            Role::Servo => {
+                // No faster than half its force can stop it from: v² = 2 (F / 2m) x.
+                let distance = self.error.at_least(-self.error);
+                let braking =
+                    (self.max_impulse * timing.inverse_h * self.mass.inverse_or_zero() * distance).square_root();
+                let wanted = (-self.error * (0.25 * timing.inverse_h)).within(braking.at_most(self.speed));
+                (self.impulse - self.mass * (speed - wanted)).within(self.max_impulse)
+            }
+            _ => (self.impulse - self.mass * (speed - self.speed)).within(self.max_impulse),
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! The three locks, or two in the plane, that keep a joint's anchors together, solved as one block.
+//!
+//! With arms a and b, the anchors part at v = v_B + ω_B × b - v_A - ω_A × a. An impulse λ between them changes that by
+//! K λ, where K = 1/m_A + 1/m_B + [a]ᵀ I_A⁻¹ [a] + [b]ᵀ I_B⁻¹ [b]. It is kept as its factors, K = L D Lᵀ.
+
+use super::jacobian::{Levers, Mobilities};
+use crate::math::Dimension;
+use crate::wide::{Angular, Columns, Lanes, Motion, Vector, WideSpace};
+
+#[derive(Clone, Copy)]
+pub(super) struct Pivot<D: Dimension, L: Lanes> {
+    /// From each body's centre of mass to B's anchor.
+    pub arms: [Vector<D, L>; 2],
+    pub impulse: Vector<D, L>,
+    /// The inverse of D.
+    masses: Vector<D, L>,
+    /// The entry of L in row j and column i is at i + j - 1.
+    shares: Angular<D, L>,
+    /// From A's anchor to B's.
+    pub error: Vector<D, L>,
+}
+
+impl<D: Dimension, L: Lanes> Pivot<D, L> {
+    pub fn zeroed(zero: L) -> Self {
+        let vector = Columns::repeat(zero);
+        Self { arms: [vector; 2], impulse: vector, masses: vector, shares: Columns::repeat(zero), error: vector }
+    }
+
+    #[inline(always)]
+    pub fn factorize(&mut self, zero: L, mobilities: &Mobilities<D, L>) {
+        let (mut columns, mut floors) = ([Vector::<D, L>::repeat(zero); 3], [zero; 3]);
+        for i in 0..D::AXES {
+            let axis = Columns::unit(zero, i);
+            columns[i] = self.parting(axis, &Levers::along(axis, self.arms, mobilities), mobilities);
+            // Anchors that have been torn far apart leave an entry of D to rounding.
+            floors[i] = columns[i][i] * 1e-5;
+        }
+        for i in 0..D::AXES {
+            self.masses[i] = columns[i][i].at_least(floors[i]).inverse_or_zero();
+            for j in i + 1..D::AXES {
+                self.shares[i + j - 1] = columns[i][j] * self.masses[i];
+                columns[j] = columns[j] - columns[i] * self.shares[i + j - 1];
+            }
+        }
+    }
+
+    /// The speed of the anchors that a unit impulse along a row gives.
+    #[inline(always)]
+    pub fn parting(
+        &self,
+        direction: Vector<D, L>,
+        levers: &Levers<D, L>,
+        mobilities: &Mobilities<D, L>,
+    ) -> Vector<D, L> {
+        (mobilities.linear[0] + mobilities.linear[1]).times(direction)
+            + D::Wide::<L>::swing(levers.spins[0], self.arms[0])
+            + D::Wide::<L>::swing(levers.spins[1], self.arms[1])
+    }
+
+    /// K⁻¹ `speed`
+    #[inline(always)]
+    pub fn impulse_for(&self, mut speed: Vector<D, L>) -> Vector<D, L> {
+        for i in 0..D::AXES {
+            for j in i + 1..D::AXES {
+                speed[j] = speed[j] - speed[i] * self.shares[i + j - 1];
+            }
+        }
+        let mut impulse = speed.times(self.masses);
+        for i in (0..D::AXES).rev() {
+            for j in i + 1..D::AXES {
+                impulse[i] = impulse[i] - impulse[j] * self.shares[i + j - 1];
+            }
+        }
+        impulse
+    }
+
+    #[inline(always)]
+    pub fn speed_at(&self, [a, b]: &[Motion<D, L>; 2]) -> Vector<D, L> {
+        (b.linear - a.linear)
+            + (D::Wide::<L>::swing(b.angular, self.arms[1]) - D::Wide::<L>::swing(a.angular, self.arms[0]))
+    }
+
+    #[inline(always)]
+    pub fn push(&self, impulse: Vector<D, L>, mobilities: &Mobilities<D, L>, velocities: &mut [Motion<D, L>; 2]) {
+        let spins = Levers::along(impulse, self.arms, mobilities).spins;
+        mobilities.push(impulse, velocities);
+        velocities[0].angular -= spins[0];
+        velocities[1].angular += spins[1];
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, change: Vector<D, L>, mobilities: &Mobilities<D, L>, velocities: &mut [Motion<D, L>; 2]) {
+        self.impulse += change;
+        self.push(change, mobilities, velocities);
+    }
+}
