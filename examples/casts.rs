@@ -22,7 +22,7 @@ fn setup(mut commands: Commands) {
 
 fn look(physics: Physics3d, names: Query<&Name>) {
     let everything = CastFilter::default();
-    let tell = |what: &str, hit: Option<Hit3d>| match hit.and_then(|hit| Some((hit, names.get(hit.entity).ok()?))) {
+    let tell = |what: &str, hit: Option<Hit3d>| match hit.and_then(|hit| Some((hit, names.get(hit.collider).ok()?))) {
         Some((hit, name)) => println!("{what} finds the {name} after {:.2} m, at {:.2}", hit.distance, hit.point),
         None => println!("{what} finds nothing"),
     };

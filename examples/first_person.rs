@@ -46,7 +46,7 @@ fn main() {
 fn load_level(mut commands: Commands, assets: Res<AssetServer>) {
     let sun = DirectionalLight { illuminance: 4000.0, shadow_maps_enabled: true, ..default() };
     commands.spawn((sun, Transform::from_xyz(-1.0, 3.0, 2.0).looking_at(Vec3::ZERO, Vec3::Y)));
-    let colliders = SceneColliders::default().named("Carpet", None);
+    let colliders = SceneColliders3d::default().named("Carpet", None);
     commands.spawn((WorldAssetRoot(assets.load("level.gltf#Scene0")), colliders)).observe(furnish);
 }
 

@@ -15,7 +15,7 @@ fn setup(mut commands: Commands, assets: Res<AssetServer>) {
     commands.spawn((Camera3d::default(), Transform::from_xyz(0.0, 17.0, 22.0).looking_at(Vec3::ZERO, Vec3::Y)));
     commands.spawn((DirectionalLight::default(), Transform::from_xyz(1.0, 3.0, 2.0).looking_at(Vec3::ZERO, Vec3::Y)));
 
-    let colliders = SceneColliders::new(MeshShape::Surface)
+    let colliders = SceneColliders3d::new(MeshShape::Surface)
         .named("Ramp", MeshShape::Hull)
         .named("Bench", MeshShape::Decomposition)
         .named("Carpet", None);

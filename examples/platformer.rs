@@ -176,7 +176,7 @@ fn break_bricks(
     mut commands: Commands,
 ) -> Result {
     if let Some(ceiling) = player.ceiling()
-        && let Ok(mut grid) = grids.get_mut(ceiling.entity)
+        && let Ok(mut grid) = grids.get_mut(ceiling.collider)
     {
         let inside = ceiling.point - ceiling.normal * (0.5 * TILE);
         let distance = |brick: &Brick| place(brick.0).translation.truncate().distance(inside);

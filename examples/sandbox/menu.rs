@@ -119,6 +119,7 @@ fn save(plane: Physics2d, space: Physics3d, view: Res<View>, time: Res<Time<Fixe
     };
     let name =
         (1..).map(|number| format!("scene-{number}.json")).find(|name| !Path::new(name).exists()).unwrap_or_default();
-    status.0 =
-        scene.save(&name).map_or_else(|error| format!("{name} was not saved: {error}"), |()| format!("Saved {name}"));
+    let outcome =
+        scene.map_err(|error| error.to_string()).and_then(|scene| scene.save(&name).map_err(|error| error.to_string()));
+    status.0 = outcome.map_or_else(|error| format!("{name} was not saved: {error}"), |()| format!("Saved {name}"));
 }

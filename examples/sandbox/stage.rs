@@ -114,10 +114,8 @@ impl Kit for Dim3 {
 
     fn drive(wheel: &mut Joint3d, motor: JointMotor, angle: f32) {
         if let JointKind3d::Wheel { spin, steering, .. } = &mut wheel.kind {
-            (spin.motor, *steering) = (
-                Some(motor),
-                JointAxis::FREE.with_motor(JointMotor { speed: 3.0, ..JointMotor::position(angle, 100.0) }),
-            );
+            (spin.motor, *steering) =
+                (Some(motor), JointAxis::FREE.with_motor(JointMotor::position(angle, 100.0).with_speed(3.0)));
         }
     }
 

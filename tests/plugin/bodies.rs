@@ -207,7 +207,7 @@ fn meshes_of_a_scene_get_colliders_by_name() {
     let mut game = Game::<Dim3>::with(default(), |app| _ = app.init_resource::<Assets<Mesh>>());
     let mesh = Mesh3d(game.world_mut().resource_mut::<Assets<Mesh>>().add(Cuboid::from_length(2.0)));
     let root = game.spawn((
-        SceneColliders::default()
+        SceneColliders3d::default()
             .named("Crate", MeshShape::Hull)
             .named("Arch", MeshShape::Decomposition)
             .named("Grass", None),
@@ -230,7 +230,7 @@ fn pointer_hits_a_collider() {
     use bevy::picking::backend::PointerHits;
     use bevy::picking::backend::ray::{RayId, RayMap};
     let mut game = Game::<Dim3>::with(default(), |app| {
-        _ = app.init_resource::<RayMap>().add_message::<PointerHits>().add_plugins(PhysicsPickingPlugin)
+        _ = app.init_resource::<RayMap>().add_message::<PointerHits>().add_plugins(PhysicsPickingPlugin::default())
     });
     let (camera, target) = (game.spawn(Camera::default()), game.spawn(Collider3d::sphere(1.0)));
     let id = RayId::new(camera, bevy::picking::pointer::PointerId::Mouse);

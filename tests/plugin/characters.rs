@@ -151,7 +151,7 @@ macro_rules! character_tests {
                     course.wait(0.5);
                     course.edit(platform).insert(moving::<D>(x, y));
                     course.walk(0.0, 0.0, 2.0, |course| {
-                        assert_eq!(course.hero().floor().map(|floor| floor.entity), Some(platform))
+                        assert_eq!(course.hero().floor().map(|floor| floor.collider), Some(platform))
                     });
                     assert_near!(course.feet(), v::<D>(0.5 + 2.0 * x, 10.0 + 2.0 * y, 0.0), 0.01);
                 }

@@ -202,3 +202,36 @@ fn memory_is_flat_over_many_levels<D: Space>() {
     let sizes: Vec<_> = (0..200).map(&mut round).collect();
     assert!(sizes[199] <= sizes[..20].iter().max().unwrap() + 1024);
 }
+
+#[test]
+fn joint_that_breaks_on_its_bodys_own_entity_lets_it_fall() {
+    let mut game = Game::<Dim2>::new();
+    let body = game.spawn((dynamic::<Dim2>(), ball::<Dim2>(0.5), Mass(10.0)));
+    game.edit(body).insert(Joint2d::fixed(None, body).breaking_above(G, f32::INFINITY));
+    game.steps(65);
+    assert!(!game.edit(body).contains::<Joint2d>());
+    assert_near!(game.velocity(body).y, -G, 0.2);
+}
+
+#[test]
+fn problem_lasts_as_long_as_its_cause() {
+    let mut game = Game::<Dim2>::new();
+    let hero = game.spawn((Character2d::default().with_up(Vec2::ZERO), ball::<Dim2>(0.5)));
+    let field = game.spawn((ForceField2d::Gravity(Vec2::X), CustomField2d::new(|_| default())));
+    let listed = |game: &mut Game<Dim2>| {
+        game.steps(1);
+        [hero, field].map(|entity| game.world().resource::<PhysicsProblems>().get(entity).is_some())
+    };
+    assert_eq!(listed(&mut game), [true; 2]);
+    game.edit(hero).remove::<Character2d>();
+    game.edit(field).remove::<CustomField2d>();
+    assert_eq!(listed(&mut game), [false; 2]);
+}
+
+#[test]
+fn settings_inserted_after_the_plugin_keep_its_length_unit() {
+    let plugin = Physics2dPlugin::default().with_length_unit(100.0);
+    let game = Game::with(plugin, |app| _ = app.insert_resource(PhysicsSettings2d::default()));
+    let settings = game.world().resource::<PhysicsSettings2d>();
+    assert_eq!((settings.length_unit, settings.gravity), (100.0, Vec2::NEG_Y * G * 100.0));
+}

@@ -9,4 +9,5 @@ mod characters;
 mod game;
 mod lifecycle;
 mod replay;
+mod saved_games;
 mod transforms;

@@ -175,3 +175,17 @@ fn separate_tiles_do_not_snag_in_pixels() {
     }
     assert_near!(game.position(body).x, 800.0, 0.5);
 }
+
+/// There are enough for several threads to write them back.
+#[test]
+fn every_body_of_a_crowd_is_written_back() {
+    let mut game = Game::<Dim2>::weightless();
+    let speed = |index: usize| (index % 7) as f32;
+    let bodies: Vec<_> =
+        (0..6000).map(|i| game.spawn((dynamic::<Dim2>(), at(i as f32, 0.0), moving::<Dim2>(0.0, speed(i))))).collect();
+    game.steps(4);
+    for (i, &body) in bodies.iter().enumerate() {
+        assert_eq!(game.position(body), vec2(i as f32, speed(i) * 4.0 / 64.0));
+        assert_eq!(game.get::<Transform>(body).translation.y, speed(i) * 3.0 / 64.0);
+    }
+}

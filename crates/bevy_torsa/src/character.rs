@@ -1,9 +1,11 @@
 //! A kinematic character controller.
 
+use bevy::ecs::entity::MapEntities;
 use bevy::prelude::*;
 use torsa::{ColliderId, Footing, Walker};
 
 use crate::components::for_both;
+use crate::problems::Source;
 use crate::state::State;
 use crate::{PhysicsProblems, PhysicsTime, Space};
 
@@ -24,6 +26,7 @@ macro_rules! character {
         /// Steer it from [`PhysicsSystems::Forces`](crate::PhysicsSystems). It falls along -up with the strength of
         /// the world's gravity, times any [`GravityScale`](crate::GravityScale), and sets its body's velocity itself.
         #[derive(Component, Clone, Debug, PartialEq, Reflect)]
+        #[type_path = "bevy_torsa"]
         #[reflect(Component, Default, Clone, Debug, PartialEq)]
         #[require(crate::$body::Kinematic)]
         pub struct $name {
@@ -40,22 +43,32 @@ macro_rules! character {
             /// The greatest force that it pushes with, over its own weight. By default 2.
             pub strength: f32,
             drift: $vector,
+            #[reflect(skip_serializing)]
             foothold: Option<[$vector; 2]>,
+            #[entities]
+            #[reflect(skip_serializing)]
             floor: Option<$surface>,
+            #[entities]
+            #[reflect(skip_serializing)]
             wall: Option<$surface>,
+            #[entities]
+            #[reflect(skip_serializing)]
             ceiling: Option<$surface>,
             is_crushed: bool,
         }
 
         /// A surface that a character met in the last step.
-        #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+        #[derive(Clone, Copy, Debug, PartialEq, MapEntities, Reflect)]
+        #[type_path = "bevy_torsa"]
         #[non_exhaustive]
         pub struct $surface {
             /// The collider.
-            pub entity: Entity,
+            #[entities]
+            pub collider: Entity,
             /// Its body, or the collider again if it has none.
+            #[entities]
             pub body: Entity,
-            /// In the world.
+            /// m, in the world.
             pub point: $vector,
             /// Out of the surface.
             pub normal: $vector,
@@ -89,6 +102,16 @@ macro_rules! character {
             /// With this slope limit, in rad.
             pub fn with_max_slope(self, max_slope: f32) -> Self {
                 Self { max_slope, ..self }
+            }
+
+            /// With this mass, in kg.
+            pub fn with_mass(self, mass: f32) -> Self {
+                Self { mass: Some(mass), ..self }
+            }
+
+            /// Pushing with at most this many times its own weight.
+            pub fn with_strength(self, strength: f32) -> Self {
+                Self { strength, ..self }
             }
 
             /// With this direction as up.
@@ -137,7 +160,7 @@ macro_rules! character {
                 let Self { up, max_slope, step_height, mass, strength, velocity, drift, foothold, is_crushed, .. } =
                     *self;
                 let floor = self.floor.and_then(|floor| {
-                    Some(Footing { collider: collider(floor.entity)?, point: floor.point, normal: floor.normal })
+                    Some(Footing { collider: collider(floor.collider)?, point: floor.point, normal: floor.normal })
                 });
                 Walker {
                     up,
@@ -159,8 +182,8 @@ macro_rules! character {
                 [self.floor, self.wall, self.ceiling] = [walker.floor, walker.wall, walker.ceiling].map(|footing| {
                     let Footing { collider, point, normal } = footing?;
                     let collider = world.collider(collider)?;
-                    let [entity, body] = [collider.tag(), world.body(collider.body())?.tag()].map(Entity::from_bits);
-                    Some($surface { entity, body, point, normal })
+                    let [collider, body] = [collider.tag(), world.body(collider.body())?.tag()].map(Entity::from_bits);
+                    Some($surface { collider, body, point, normal })
                 });
                 (self.velocity, self.drift, self.foothold, self.is_crushed) =
                     (walker.velocity, walker.drift, walker.foothold, walker.is_crushed);
@@ -180,19 +203,21 @@ pub(crate) fn steer<D: Space>(
 ) {
     order.extend(characters.iter().filter_map(|(entity, ..)| Some((state.body_of(entity)?, entity))));
     order.sort_unstable();
+    let source = Source::Character(D::AXES);
+    problems.bypass_change_detection().retain(source, |entity| order.iter().any(|entry| entry.1 == entity));
     for (id, entity) in order.drain(..) {
         let Ok((_, mut character, name)) = characters.get_mut(entity) else { continue };
         let mut walker = character.walker(|floor| state.collider_of(floor));
         match state.engine.walk(id, &mut walker, time.delta_secs()) {
             Ok(()) => {
                 character.update(&walker, &state.engine);
-                problems.bypass_change_detection().clear((entity, D::AXES));
+                problems.bypass_change_detection().clear(entity, source);
             }
             Err(error) => {
                 if state.engine.body(id).is_some_and(|body| body.options().kind == torsa::BodyKind::Kinematic) {
                     _ = state.engine.set_velocity(id, default(), default());
                 }
-                problems.report((entity, D::AXES), name, error);
+                problems.report(entity, source, name, error);
             }
         }
     }

@@ -1,16 +1,15 @@
-//! Energy, momentum and the time of each phase as Bevy diagnostics, and the energy monitor.
+//! Energy, momentum and the time of each phase as Bevy diagnostics.
 
 use std::marker::PhantomData;
 use std::time::Duration;
 
 use bevy::diagnostic::{Diagnostic, DiagnosticMeasurement, DiagnosticPath, DiagnosticsStore};
-use bevy::ecs::entity::EntityHashMap;
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
-use torsa::math::{Linear, invert_or_zero};
+use torsa::math::Linear;
 
 use crate::state::State;
-use crate::{Physics, PhysicsSystems, PhysicsTime, Space};
+use crate::{Physics, PhysicsSystems, Space};
 
 const PHASES: [(PhysicsSystems, &str); 6] = [
     (PhysicsSystems::Prepare, "prepare"),
@@ -38,6 +37,14 @@ pub struct PhysicsDiagnostics<D: Space> {
     dimension: PhantomData<D>,
 }
 
+/// The paths of the 2D diagnostics.
+#[cfg(feature = "2d")]
+pub type PhysicsDiagnostics2d = PhysicsDiagnostics<torsa::Dim2>;
+
+/// The paths of the 3D diagnostics.
+#[cfg(feature = "3d")]
+pub type PhysicsDiagnostics3d = PhysicsDiagnostics<torsa::Dim3>;
+
 impl<D: Space> Default for PhysicsDiagnostics<D> {
     fn default() -> Self {
         let path = |name: &str| DiagnosticPath::new(format!("physics_{}/{name}", D::SUFFIX));
@@ -63,6 +70,14 @@ pub struct Totals<D: Space> {
     pub angular_momentum: D::Angular,
 }
 
+/// Sums over the dynamic 2D bodies.
+#[cfg(feature = "2d")]
+pub type Totals2d = Totals<torsa::Dim2>;
+
+/// Sums over the dynamic 3D bodies.
+#[cfg(feature = "3d")]
+pub type Totals3d = Totals<torsa::Dim3>;
+
 impl<D: Space> Physics<'_, D> {
     /// The energy and the momenta of all dynamic bodies.
     pub fn totals(&self) -> Totals<D> {
@@ -80,39 +95,6 @@ fn totals<D: Space>(state: &State<D>) -> Totals<D> {
             angular_momentum: sum.angular_momentum + angular + D::cross(body.center_of_mass(), linear),
         }
     })
-}
-
-/// Warns, and sends an [`EnergyJump`], when the kinetic energy changes suddenly. It is off by default.
-///
-/// It keeps quiet while the energy is as small as in the first moments of a fall.
-#[derive(Resource, Clone, Copy, Debug, PartialEq, Reflect)]
-#[reflect(Resource, Default, Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct EnergyMonitor {
-    /// Whether it watches.
-    pub enabled: bool,
-    /// The change in one step, as a share of the energy before it, that counts as a jump. By default 0.2.
-    pub jump_share: f32,
-    /// Simulated seconds that must pass between warnings. By default 1.
-    pub quiet_time: f32,
-}
-
-impl Default for EnergyMonitor {
-    fn default() -> Self {
-        Self { enabled: false, jump_share: 0.2, quiet_time: 1.0 }
-    }
-}
-
-/// What the [`EnergyMonitor`] found.
-#[derive(Message, Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct EnergyJump {
-    /// The body whose energy changed most.
-    pub entity: Entity,
-    /// J, of all bodies, before the step.
-    pub before: f32,
-    /// J, after it.
-    pub after: f32,
 }
 
 #[derive(Resource, Default)]
@@ -150,49 +132,5 @@ pub fn measure<D: Space>(
         if let Some(diagnostic) = store.get_mut(path).filter(|diagnostic| diagnostic.is_enabled) {
             diagnostic.add_measurement(DiagnosticMeasurement { time, value: value.into() });
         }
-    }
-}
-
-#[derive(Default)]
-pub struct Watch {
-    /// Of each body, at the simulated time of the last look.
-    energies: EntityHashMap<f32>,
-    seen_at: Option<f64>,
-    warned_at: Option<f64>,
-}
-
-pub fn monitor<D: Space>(
-    state: Res<State<D>>,
-    (monitor, time): (Res<EnergyMonitor>, Res<PhysicsTime>),
-    names: Query<NameOrEntity>,
-    mut jumps: MessageWriter<EnergyJump>,
-    mut watch: Local<Watch>,
-) {
-    let (engine, dt) = (&state.engine, time.delta_secs());
-    let now: EntityHashMap<f32> =
-        engine.stirred_bodies().map(|(_, body)| (Entity::from_bits(body.tag()), body.kinetic_energy())).collect();
-    let old = std::mem::replace(&mut watch.energies, now);
-    let follows_on = watch
-        .seen_at
-        .replace(engine.time())
-        .is_some_and(|seen| (engine.time() - seen - f64::from(dt)).abs() < 0.5 * f64::from(dt));
-    let (before, after): (f32, f32) = (old.values().sum(), watch.energies.values().sum());
-
-    // In step n of a fall the energy grows by the share 2 / n, so anything slower than that step's speed is let pass.
-    let settings = engine.settings();
-    let speed = (settings.gravity.length() * dt * (2.5 / monitor.jump_share + 1.0)).max(0.1 * settings.length_unit);
-    let mass: f32 = engine.stirred_bodies().map(|(_, body)| invert_or_zero(body.inverse_mass().inverse_mass)).sum();
-    let is_jump = (after - before).abs() > monitor.jump_share * before.max(0.5 * mass * speed * speed);
-    let is_due = watch.warned_at.is_none_or(|warned| (engine.time() - warned).abs() >= f64::from(monitor.quiet_time));
-    let change = |entity: &Entity| (watch.energies.get(entity).unwrap_or(&0.0) - old.get(entity).unwrap_or(&0.0)).abs();
-    if follows_on
-        && is_jump
-        && is_due
-        && let Some(&entity) = watch.energies.keys().chain(old.keys()).max_by(|a, b| change(a).total_cmp(&change(b)))
-    {
-        let name = names.get(entity).map_or(entity.to_string(), |name| name.to_string());
-        warn!("kinetic energy went from {before:.3} J to {after:.3} J in one step, and that of {name} changed most");
-        jumps.write(EnergyJump { entity, before, after });
-        watch.warned_at = Some(engine.time());
     }
 }

@@ -86,6 +86,8 @@ macro_rules! collision_events {
 for_both!(collision_events, 2d: [CollisionStart2d, CollisionEnd2d], 3d: [CollisionStart3d, CollisionEnd3d]);
 
 /// A joint gave way. It is given [`PhysicsDisabled`](crate::PhysicsDisabled), and holds again if that is removed.
+///
+/// A joint that shares its entity with a body or a collider is removed instead.
 #[derive(EntityEvent, Message, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct JointBroke {

@@ -18,6 +18,7 @@ use crate::{PhysicsSystems, Space};
 /// App::new().insert_resource(PhysicsGizmos::outlines());
 /// ```
 #[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[type_path = "bevy_torsa"]
 #[reflect(Resource, Default, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PhysicsGizmos {
@@ -33,7 +34,7 @@ pub struct PhysicsGizmos {
     pub forces: bool,
     /// Points and normals, in cyan.
     pub contacts: bool,
-    /// The least box around each collider.
+    /// The smallest box along the world's axes around each collider.
     pub bounding_boxes: bool,
     /// Anchors in magenta, and limits in gold.
     pub joints: bool,

@@ -4,6 +4,7 @@ use bevy::ecs::system::SystemChangeTick;
 use bevy::prelude::*;
 
 use crate::Space;
+use crate::spread::Roll;
 use crate::state::{Local, State};
 
 /// Shows the truth again, for the systems of a fixed step.
@@ -34,13 +35,13 @@ fn show<D: Space>(
     In(share): In<f32>,
     mut state: ResMut<State<D>>,
     mut transforms: Query<&mut Transform>,
+    mut roll: bevy::prelude::Local<Roll>,
     ticks: SystemChangeTick,
 ) {
-    let State { engine, mirrors, moving, ticks: own, retouched, .. } = &mut *state;
-    for &id in moving.iter().filter(|&&id| engine.body(id).is_some()) {
-        let mirror = &mut mirrors[id.index()];
-        let Ok(mut transform) = transforms.get_mut(mirror.entity) else { continue };
-        retouched.extend(own.is_users(transform.last_changed(), ticks.this_run()).then_some(mirror.entity));
+    let State { engine, mirrors, entities, moving, ticks: own, retouched, .. } = &mut *state;
+    let roll = roll.call(moving.iter().copied().filter(|&id| engine.body(id).is_some()), entities);
+    let notes = roll.visit(mirrors, &mut transforms, |retouched: &mut Vec<_>, (_, entity), mirror, mut transform| {
+        retouched.extend(own.is_users(transform.last_changed(), ticks.this_run()).then_some(entity));
         let (from, to) = (mirror.before, mirror.now);
         let rotation = if share == 1.0 || from.rotation == to.rotation {
             to.rotation
@@ -51,6 +52,7 @@ fn show<D: Space>(
             Local { translation: to.translation + (from.translation - to.translation) * (1.0 - share), rotation },
             &mut transform,
         );
-    }
+    });
+    retouched.extend(notes.into_iter().flatten());
     (own.drawn, own.is_blended) = (ticks.this_run(), share < 1.0);
 }

@@ -23,6 +23,7 @@
 mod character;
 mod components;
 mod diagnostics;
+mod energy_monitor;
 mod events;
 mod frame;
 #[cfg(feature = "gizmos")]
@@ -35,18 +36,25 @@ mod physics;
 #[cfg(feature = "picking")]
 mod picking;
 mod plugin;
+mod preview;
 mod problems;
 mod query;
 mod settings;
 mod snapshot;
 mod space;
+mod spread;
 mod state;
 mod step;
 mod write_back;
 
 pub use character::*;
 pub use components::*;
-pub use diagnostics::{EnergyJump, EnergyMonitor, PhysicsDiagnostics, Totals};
+pub use diagnostics::{PhysicsDiagnostics, Totals};
+#[cfg(feature = "2d")]
+pub use diagnostics::{PhysicsDiagnostics2d, Totals2d};
+#[cfg(feature = "3d")]
+pub use diagnostics::{PhysicsDiagnostics3d, Totals3d};
+pub use energy_monitor::{EnergyJump, EnergyMonitor};
 pub use events::*;
 #[cfg(feature = "gizmos")]
 pub use gizmos::PhysicsGizmos;
@@ -56,6 +64,7 @@ pub use physics::*;
 #[cfg(feature = "picking")]
 pub use picking::PhysicsPickingPlugin;
 pub use plugin::*;
+pub use preview::*;
 pub use problems::PhysicsProblems;
 pub use query::*;
 pub use settings::*;
@@ -68,7 +77,7 @@ pub use torsa::InputError;
 /// All that a game needs.
 pub mod prelude {
     #[doc(no_inline)]
-    pub use crate::{CastFilter, EnergyMonitor, PhysicsProblems, PhysicsSystems, RefreshPhysics};
+    pub use crate::{CastFilter, EnergyJump, EnergyMonitor, PhysicsProblems, PhysicsSystems, RefreshPhysics};
     #[doc(no_inline)]
     pub use crate::{character::*, components::*, events::*, settings::*};
 

@@ -16,7 +16,7 @@ use crate::{Preview, Space};
 /// # use bevy_torsa::prelude::*;
 /// fn look_down(physics: Physics3d) {
 ///     if let Some(hit) = physics.cast_ray(Vec3::Y * 10.0, Vec3::NEG_Y, 100.0, &CastFilter::default()) {
-///         info!("{} is {} m below", hit.entity, hit.distance);
+///         info!("{} is {} m below", hit.collider, hit.distance);
 ///     }
 /// }
 /// ```
@@ -32,6 +32,14 @@ pub type Physics2d<'w> = Physics<'w, torsa::Dim2>;
 /// Reads the 3D simulation.
 #[cfg(feature = "3d")]
 pub type Physics3d<'w> = Physics<'w, torsa::Dim3>;
+
+/// Where two 2D colliders touch along one normal.
+#[cfg(feature = "2d")]
+pub type Contact2d<'a> = Contact<'a, torsa::Dim2>;
+
+/// Where two 3D colliders touch along one normal.
+#[cfg(feature = "3d")]
+pub type Contact3d<'a> = Contact<'a, torsa::Dim3>;
 
 impl<D: Space> Physics<'_, D> {
     /// An entity's body as the engine has it now, with its energy, its momentum and its velocity at any point.
@@ -118,6 +126,14 @@ pub type ContactEditor2d<'w> = ContactEditor<'w, torsa::Dim2>;
 /// Alters 3D contacts.
 #[cfg(feature = "3d")]
 pub type ContactEditor3d<'w> = ContactEditor<'w, torsa::Dim3>;
+
+/// Two 2D colliders that touch or are about to.
+#[cfg(feature = "2d")]
+pub type ContactEdit2d<'a> = ContactEdit<'a, torsa::Dim2>;
+
+/// Two 3D colliders that touch or are about to.
+#[cfg(feature = "3d")]
+pub type ContactEdit3d<'a> = ContactEdit<'a, torsa::Dim3>;
 
 impl<D: Space> ContactEditor<'_, D> {
     /// Shows `hook` each pair of colliders that touch, or are about to, unless both are asleep. Changes last one step.

@@ -11,7 +11,8 @@ use crate::{CastFilter, Physics, Space};
 ///
 /// Bevy's pointer events rise from a child collider to its body. `Pickable::IGNORE` hides a collider from them.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct PhysicsPickingPlugin;
+#[non_exhaustive]
+pub struct PhysicsPickingPlugin {}
 
 impl Plugin for PhysicsPickingPlugin {
     fn build(&self, app: &mut App) {
@@ -35,7 +36,7 @@ fn pick<D: Space>(
         let data = |depth: f32, normal: Vec3| HitData::new(id.camera, depth, Some(ray.get_point(depth)), Some(normal));
         let picks: Vec<_> = if D::AXES == 3 {
             let hits = physics.cast_ray_all(D::flatten(ray.origin), D::flatten(*ray.direction), f32::INFINITY, &filter);
-            hits.into_iter().map(|hit| (hit.entity, data(hit.distance, D::lift(hit.normal, 0.0)))).collect()
+            hits.into_iter().map(|hit| (hit.collider, data(hit.distance, D::lift(hit.normal, 0.0)))).collect()
         } else {
             let depth_of = |z: f32| (z - ray.origin.z) / ray.direction.z;
             let found = physics.overlap_point(D::flatten(ray.get_point(depth_of(0.0))), &filter).into_iter();

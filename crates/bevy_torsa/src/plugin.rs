@@ -65,7 +65,7 @@ impl<D: Space> PhysicsPlugin<D> {
     /// Says how many units make a metre, such as 100 for a game in pixels.
     ///
     /// It scales every tolerance and the default gravity. Wherever the docs say metres, you then give units,
-    /// except in densities.
+    /// except in densities. Settings that are inserted once the app runs must carry the unit themselves.
     pub fn with_length_unit(self, units_per_metre: f32) -> Self {
         Self { length_unit: Some(units_per_metre), ..self }
     }
@@ -160,14 +160,19 @@ impl<D: Space> Plugin for PhysicsPlugin<D> {
 }
 
 impl<D: Space> PhysicsPlugin<D> {
-    pub(crate) fn install(&self, app: &mut App) {
+    fn apply_length_unit(&self, app: &mut App) {
         let mut settings: torsa::Settings<D> =
             app.world().get_resource::<D::Settings>().cloned().unwrap_or_default().into();
-        if let Some(unit) = self.length_unit {
+        if let Some(unit) = self.length_unit.filter(|_| settings.length_unit == 1.0) {
             let is_default = settings.gravity == torsa::Settings::<D>::default().gravity;
             (settings.length_unit, settings.gravity) = (unit, settings.gravity * if is_default { unit } else { 1.0 });
         }
-        app.insert_resource(D::Settings::from(settings)).init_resource::<State<D>>().init_resource::<PhaseTimes<D>>();
+        app.insert_resource(D::Settings::from(settings));
+    }
+
+    pub(crate) fn install(&self, app: &mut App) {
+        self.apply_length_unit(app);
+        app.init_resource::<State<D>>().init_resource::<PhaseTimes<D>>();
         self.add_shared(app);
         D::add_messages(app);
         intake::watch::<D>(app);
@@ -198,8 +203,9 @@ impl<D: Space> PhysicsPlugin<D> {
         app.init_resource::<PhysicsGizmos>().register_type::<PhysicsGizmos>();
     }
 
-    /// Only now is it known which other plugins there are.
+    /// Only now is it known which other plugins there are, and which settings.
     pub(crate) fn install_extras(&self, app: &mut App) {
+        self.apply_length_unit(app);
         diagnostics::register::<D>(app);
         #[cfg(feature = "gizmos")]
         gizmos::add::<D>(app, self.schedule);

@@ -10,14 +10,28 @@ use torsa::InputError;
 /// Each problem is also logged, once. Bad settings are listed under `Entity::PLACEHOLDER`, and the old ones stay.
 #[derive(Resource, Debug, Default)]
 pub struct PhysicsProblems {
-    /// With the dimension that found it.
-    entries: BTreeMap<(Entity, usize), InputError>,
+    entries: BTreeMap<(Entity, Source), InputError>,
+}
+
+/// What found a problem. The number is that of the dimension's axes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Source {
+    Intake(usize),
+    /// A force or a runaway. It is over at once, and is listed until the body is next edited or pushed.
+    Motion(usize),
+    Character(usize),
+    #[cfg(all(feature = "mesh", feature = "3d"))]
+    Mesh,
 }
 
 impl PhysicsProblems {
     /// What is wrong with an entity, if anything.
     pub fn get(&self, entity: Entity) -> Option<&InputError> {
-        self.entries.range((entity, 0)..=(entity, usize::MAX)).next().map(|entry| entry.1)
+        self.entries
+            .range((entity, Source::Intake(0))..)
+            .next()
+            .filter(|entry| entry.0.0 == entity)
+            .map(|entry| entry.1)
     }
 
     /// Every problem.
@@ -30,7 +44,8 @@ impl PhysicsProblems {
         self.entries.is_empty()
     }
 
-    pub(crate) fn report(&mut self, key: (Entity, usize), name: Option<&Name>, error: InputError) {
+    pub(crate) fn report(&mut self, entity: Entity, source: Source, name: Option<&Name>, error: InputError) {
+        let key = (entity, source);
         if self.entries.get(&key).is_none_or(|known| (known.field, known.remedy) != (error.field, error.remedy)) {
             match (key.0, name) {
                 (entity, _) if entity == Entity::PLACEHOLDER => error!("physics settings: {error}"),
@@ -41,16 +56,21 @@ impl PhysicsProblems {
         self.entries.insert(key, error);
     }
 
-    pub(crate) fn clear(&mut self, key: (Entity, usize)) {
-        self.entries.remove(&key);
+    pub(crate) fn clear(&mut self, entity: Entity, source: Source) {
+        self.entries.remove(&(entity, source));
     }
 
-    pub(crate) fn of_dimension(&self, axes: usize) -> Vec<(Entity, InputError)> {
-        self.entries.iter().filter(|entry| entry.0.1 == axes).map(|(key, error)| (key.0, error.clone())).collect()
+    /// Withdraws a source's problems, except for the entities that `keeps` holds for.
+    pub(crate) fn retain(&mut self, source: Source, keeps: impl Fn(Entity) -> bool) {
+        self.entries.retain(|key, _| key.1 != source || keeps(key.0));
     }
 
-    pub(crate) fn replace_dimension(&mut self, axes: usize, problems: impl Iterator<Item = (Entity, InputError)>) {
-        self.entries.retain(|key, _| key.1 != axes);
-        self.entries.extend(problems.map(|(entity, error)| ((entity, axes), error)));
+    pub(crate) fn of(&self, source: Source) -> Vec<(Entity, InputError)> {
+        self.entries.iter().filter(|entry| entry.0.1 == source).map(|(key, error)| (key.0, error.clone())).collect()
+    }
+
+    pub(crate) fn replace(&mut self, source: Source, problems: impl Iterator<Item = (Entity, InputError)>) {
+        self.retain(source, |_| false);
+        self.entries.extend(problems.map(|(entity, error)| ((entity, source), error)));
     }
 }

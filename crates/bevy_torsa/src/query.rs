@@ -48,12 +48,12 @@ impl<'a> CastFilter<'a> {
 #[non_exhaustive]
 pub struct Hit<D: Space> {
     /// The collider.
-    pub entity: Entity,
+    pub collider: Entity,
     /// Its body, or the collider again if it has none.
     pub body: Entity,
     /// m, along the cast or from the projected point. For that, it is negative inside the collider.
     pub distance: f32,
-    /// On the collider, in the world.
+    /// m, on the collider, in the world.
     pub point: D::Vector,
     /// Out of the collider.
     pub normal: D::Vector,
@@ -71,13 +71,21 @@ pub type Hit3d = Hit<torsa::Dim3>;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Slide<D: Space> {
-    /// Of the shape's origin.
+    /// m, of the shape's origin.
     pub position: D::Vector,
     /// In the order that it met them.
     pub hits: Vec<Hit<D>>,
     /// Whether it began in an overlap that it could not leave.
     pub is_stuck: bool,
 }
+
+/// Where a 2D shape slid to.
+#[cfg(feature = "2d")]
+pub type Slide2d = Slide<torsa::Dim2>;
+
+/// Where a 3D shape slid to.
+#[cfg(feature = "3d")]
+pub type Slide3d = Slide<torsa::Dim3>;
 
 impl<D: Space> Physics<'_, D> {
     /// The first hit of a ray. One that starts inside a solid collider hits it at once.
@@ -153,7 +161,7 @@ impl<D: Space> Physics<'_, D> {
         self.entities(self.engine().overlap_bounds(Aabb { min, max }, &self.admits(filter)))
     }
 
-    /// The least box that holds a collider, as its `min` and `max`.
+    /// The smallest box along the world's axes that holds a collider, as its `min` and `max`.
     pub fn bounds(&self, collider: Entity) -> Option<Aabb<D>> {
         self.engine().collider_bounds(self.state.collider_of(collider)?)
     }
@@ -176,7 +184,7 @@ impl<D: Space> Physics<'_, D> {
     fn hit(&self, torsa::Hit { collider, distance, point, normal, .. }: torsa::Hit<D>) -> Option<Hit<D>> {
         let collider = self.engine().collider(collider)?;
         Some(Hit {
-            entity: Entity::from_bits(collider.tag()),
+            collider: Entity::from_bits(collider.tag()),
             body: self.body_entity(collider)?,
             distance,
             point,

@@ -7,6 +7,7 @@ use crate::{Damping, Integrator};
 
 /// The most SIMD lanes that the solver may use. Every width gives the same results, bit for bit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_torsa"]
 #[non_exhaustive]
 pub enum SimdWidth {
     /// SSE2, NEON or WebAssembly SIMD.
@@ -24,6 +25,7 @@ mirror!(SimdWidth, torsa::SimdWidth, Widest, Four, Eight, Sixteen);
 
 /// How finely a step is divided for a spinning body.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+#[type_path = "bevy_torsa"]
 #[non_exhaustive]
 pub enum SpinSubsteps {
     /// No substep turns a body further than this many radians: h = angle / |spin|. By default 0.25.
@@ -36,6 +38,7 @@ macro_rules! settings {
     ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $inertia:ty, $name:ident) => {
         /// The settings of the world. A change takes effect in the next step, and wakes every body.
         #[derive(Resource, Clone, Copy, Debug, PartialEq, Reflect)]
+        #[type_path = "bevy_torsa"]
         #[reflect(Resource, Default, Clone, Debug, PartialEq)]
         #[non_exhaustive]
         pub struct $name {
@@ -59,6 +62,13 @@ macro_rules! settings {
             pub length_unit: f32,
             /// Holds the solver to narrower SIMD than the processor has.
             pub simd_width: SimdWidth,
+        }
+
+        impl $name {
+            /// With this gravity, in m/s².
+            pub fn with_gravity(self, gravity: $vector) -> Self {
+                Self { gravity, ..self }
+            }
         }
 
         impl Default for $name {
@@ -121,13 +131,16 @@ for_both!(settings, 2d: [PhysicsSettings2d], 3d: [PhysicsSettings3d]);
 
 /// Pauses, single-steps and slows physics, in both dimensions, while the rest of the game runs on.
 #[derive(Resource, Clone, Copy, Debug, PartialEq, Reflect)]
+#[type_path = "bevy_torsa"]
 #[reflect(Resource, Default, Clone, Debug, PartialEq)]
 pub struct PhysicsTime {
     /// While paused, edits are taken in and queries see them, but nothing moves.
     pub paused: bool,
     /// Multiplies the length of each step: 0.1 is slow motion.
     pub speed: f32,
+    #[reflect(skip_serializing)]
     steps_due: u32,
+    #[reflect(skip_serializing)]
     delta: f32,
 }
 

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use bevy::ecs::entity::{EntityHashMap, EntityHashSet, EntityMapper};
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
-use torsa::{Body, BodyId, InputError};
+use torsa::InputError;
 
 use crate::intake::{Settable, scan};
+use crate::problems::Source;
 use crate::state::State;
-use crate::step::ComputePool;
-use crate::{PhysicsProblems, Space};
+use crate::{PhysicsProblems, Preview, Space};
 
 /// The whole simulation between two steps, warm starts and sleep included, with the physics components of its
 /// entities. Use it as [`PhysicsSnapshot2d`] or [`PhysicsSnapshot3d`]. Clones share their data.
@@ -108,7 +108,7 @@ impl<D: Space> PhysicsSnapshot<D> {
         saver.visit::<ChildOf>();
         saver.visit::<Disabled>();
         let entities = saver.groups.iter().flat_map(|group| &group.1).map(EntityRef::id).collect();
-        let problems = world.resource::<PhysicsProblems>().of_dimension(D::AXES);
+        let problems = world.resource::<PhysicsProblems>().of(Source::Intake(D::AXES));
         Some(Self(Arc::new(Saved {
             state: state.clone(),
             settings: world.get_resource().cloned()?,
@@ -145,11 +145,11 @@ impl<D: Space> PhysicsSnapshot<D> {
             world.get_entity(*entity).is_ok_and(has_role)
         };
         let mut newcomers: EntityHashSet = current.records.keys().copied().filter(has_physics).collect();
-        let mut entities = saved.entities.clone();
+        let (mut entities, mut taken) = (saved.entities.clone(), EntityHashSet::default());
         saved.state.in_order(&mut entities);
         for &old in &entities {
             let new = Some(successor(old))
-                .filter(|&new| world.get_entity(new).is_ok())
+                .filter(|&new| world.get_entity(new).is_ok() && taken.insert(new))
                 .unwrap_or_else(|| world.spawn_empty().id());
             map.extend((new != old).then_some((old, new)));
             newcomers.remove(&new);
@@ -164,7 +164,9 @@ impl<D: Space> PhysicsSnapshot<D> {
         *world.resource_mut() = state;
         world.insert_resource(saved.settings.clone());
         let problems = saved.problems.iter().map(|(entity, error)| (map.get_mapped(*entity), error.clone()));
-        world.resource_mut::<PhysicsProblems>().replace_dimension(D::AXES, problems);
+        let mut listed = world.resource_mut::<PhysicsProblems>();
+        listed.replace(Source::Intake(D::AXES), problems);
+        listed.retain(Source::Motion(D::AXES), |_| false);
         map
     }
 
@@ -175,45 +177,12 @@ impl<D: Space> PhysicsSnapshot<D> {
 
     /// Roughly how much memory it takes, apart from meshes and hulls, which it shares with the world.
     pub fn bytes(&self) -> usize {
-        let State { engine, records, mirrors, .. } = &self.0.state;
+        let State { engine, records, mirrors, entities, .. } = &self.0.state;
         let columns: usize = self.0.columns.iter().map(|column| column.bytes()).sum();
         engine.bytes()
             + records.capacity() * size_of::<(Entity, crate::state::Record)>()
             + size_of_val(&mirrors[..])
+            + size_of_val(&entities[..])
             + columns
-    }
-}
-
-/// A simulation of its own, with no entities to update and none of the game's systems, characters or hooks.
-#[derive(Clone)]
-pub struct Preview<D: Space> {
-    world: torsa::World<D>,
-    bodies: EntityHashMap<BodyId>,
-}
-
-impl<D: Space> Preview<D> {
-    pub(crate) fn of(state: &State<D>) -> Self {
-        Self {
-            world: state.engine.clone(),
-            bodies: state.records.iter().filter_map(|(&entity, record)| Some((entity, record.body?))).collect(),
-        }
-    }
-
-    /// Advances it by `dt` seconds.
-    pub fn step(&mut self, dt: f32) {
-        self.world.step(dt, &ComputePool::get());
-    }
-
-    /// An entity's body, with its pose and velocity.
-    pub fn body(&self, entity: Entity) -> Option<&Body<D>> {
-        self.world.body(*self.bodies.get(&entity)?)
-    }
-
-    /// Sets a body's velocity, in m/s, and its spin, in rad/s.
-    pub fn set_velocity(&mut self, entity: Entity, linear: D::Vector, angular: D::Angular) -> Result<(), InputError> {
-        let unknown = || {
-            InputError::new("entity", format!("{entity} is not a body"), "name one that was stepped before the preview")
-        };
-        self.world.set_velocity(*self.bodies.get(&entity).ok_or_else(unknown)?, linear, angular)
     }
 }

@@ -21,7 +21,7 @@ pub trait Holds<T>: Part + DerefMut<Target = T> + From<T> + PartialEq {}
 
 impl<T, C: Part + DerefMut<Target = T> + From<T> + PartialEq> Holds<T> for C {}
 
-/// The plane or space, for code that serves both. Its members are not part of the stable API.
+/// The plane or space, for code that serves both. Its associated types name the components.
 #[expect(missing_docs, reason = "each is the type of that name with the dimension's suffix")]
 pub trait Space: Dimension {
     /// `Rot2` or `Quat`.
@@ -49,22 +49,34 @@ pub trait Space: Dimension {
     type Settings: Part + Resource + Default + Into<torsa::Settings<Self>> + From<torsa::Settings<Self>>;
 
     /// `"2d"` or `"3d"`.
+    #[doc(hidden)]
     const SUFFIX: &'static str;
 
     /// Drops z in the plane.
+    #[doc(hidden)]
     fn flatten(vector: Vec3) -> Self::Vector;
     /// The plane takes `z` as it is.
+    #[doc(hidden)]
     fn lift(vector: Self::Vector, z: f32) -> Vec3;
+    #[doc(hidden)]
     fn lift_angular(angular: Self::Angular) -> Vec3;
+    #[doc(hidden)]
     fn to_engine(rotation: Self::Rot) -> Self::Rotation;
+    #[doc(hidden)]
     fn from_engine(rotation: Self::Rotation) -> Self::Rot;
+    #[doc(hidden)]
     fn to_quat(rotation: Self::Rotation) -> Quat;
     /// The part of a rotation that physics has, and whether the rest turns the plane over.
+    #[doc(hidden)]
     fn from_quat(rotation: Quat) -> (Self::Rotation, bool);
+    #[doc(hidden)]
     fn pose(isometry: Self::Isometry) -> Pose<Self>;
     /// Naming the generic systems here has them compiled in this crate, and not in a game's unoptimised one.
+    #[doc(hidden)]
     fn installers() -> [fn(&PhysicsPlugin<Self>, &mut App); 2];
+    #[doc(hidden)]
     fn add_messages(app: &mut App);
+    #[doc(hidden)]
     fn announce(world: &mut World, touch: &Touch<Self>, has_started: bool);
 }
 

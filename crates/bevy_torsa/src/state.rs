@@ -14,6 +14,8 @@ pub struct State<D: Space> {
     pub records: EntityHashMap<Record>,
     /// By the index of each body's id.
     pub mirrors: Vec<Mirror<D>>,
+    /// Likewise.
+    pub entities: Vec<Entity>,
     next_serial: u64,
     /// To be brought wholly up to date.
     pub dirty: Vec<Entity>,
@@ -107,7 +109,6 @@ pub struct Mirror<D: Space> {
     /// What its `Transform` was last set to.
     pub shown: Local<D>,
     pub interpolates: bool,
-    pub entity: Entity,
     /// Unless it is an upright root.
     pub placement: Option<Box<Placement>>,
     /// In the world.
@@ -201,6 +202,7 @@ impl<D: Space> State<D> {
             .collect();
         self.nested = self.nested.drain().map(|(entity, depth)| (new(entity), depth)).collect();
         let lists = [
+            &mut self.entities,
             &mut self.dirty,
             &mut self.retouched,
             &mut self.nudged,
@@ -208,8 +210,7 @@ impl<D: Space> State<D> {
             &mut self.waiting,
             &mut self.listed_fields,
         ];
-        let mirrored = self.mirrors.iter_mut().map(|mirror| &mut mirror.entity);
-        lists.into_iter().flatten().chain(mirrored).for_each(|entity| *entity = new(*entity));
+        lists.into_iter().flatten().for_each(|entity| *entity = new(*entity));
     }
 
     pub fn in_order(&self, entities: &mut Vec<Entity>) {

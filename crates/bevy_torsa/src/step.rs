@@ -5,35 +5,12 @@
 
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
-use bevy::tasks::{ComputeTaskPool, TaskPool};
-use torsa::Workers;
 
 use crate::diagnostics::{self, PhaseTimes};
 use crate::intake::{take_forces, take_in};
+use crate::spread::ComputePool;
 use crate::state::State;
-use crate::{EnergyMonitor, PhysicsDiagnostics, PhysicsTime, Space, character, write_back};
-
-pub struct ComputePool(Option<&'static TaskPool>);
-
-impl ComputePool {
-    pub fn get() -> Self {
-        Self(ComputeTaskPool::try_get().map(|pool| &**pool))
-    }
-}
-
-impl Workers for ComputePool {
-    fn count(&self) -> usize {
-        self.0.map_or(1, |pool| pool.thread_num().max(1))
-    }
-
-    fn run(&self, copies: usize, job: &(dyn Fn() + Sync)) {
-        let Some(pool) = self.0 else { return job() };
-        pool.scope(|scope| {
-            (1..copies).for_each(|_| scope.spawn(async move { job() }));
-            job();
-        });
-    }
-}
+use crate::{EnergyMonitor, PhysicsDiagnostics, PhysicsTime, Space, character, energy_monitor, write_back};
 
 pub fn begin_tick(world: &mut World) {
     let tick = world.get_resource::<Time>().map_or(0.0, |time| time.delta_secs());
@@ -108,7 +85,7 @@ pub fn write_back<D: Space>(world: &mut World, mut events: Local<Vec<torsa::Even
         _ = world.run_system_cached(diagnostics::measure::<D>);
     }
     if has_stepped && world.get_resource::<EnergyMonitor>().is_some_and(|monitor| monitor.enabled) {
-        _ = world.run_system_cached(diagnostics::monitor::<D>);
+        _ = world.run_system_cached(energy_monitor::watch::<D>);
     }
 }
 

@@ -4,10 +4,12 @@ use bevy::ecs::change_detection::Tick;
 use bevy::ecs::system::SystemChangeTick;
 use bevy::prelude::*;
 use torsa::math::Linear;
-use torsa::{Event, InputError};
+use torsa::{BodyId, Event, InputError};
 
 use crate::frame::Frame;
 use crate::intake::Hierarchy;
+use crate::problems::Source;
+use crate::spread::Roll;
 use crate::state::{Placement, State};
 use crate::{JointBroke, PhysicsDisabled, PhysicsProblems, Space};
 
@@ -20,33 +22,42 @@ pub fn write_components<D: Space>(
         &mut D::AngularVelocity,
         &mut Transform,
     )>,
+    mut roll: Local<Roll>,
     ticks: SystemChangeTick,
 ) {
-    let State { engine, mirrors, moving, ticks: own, retouched, .. } = &mut *state;
+    let State { engine, mirrors, entities, moving, ticks: own, retouched, .. } = &mut *state;
     let is_users = |tick| own.is_users(tick, ticks.this_run());
-    for id in moving.drain(..) {
-        let mirror = &mut mirrors[id.index()];
-        mirror.before = mirror.now;
+    for id in moving.drain(..).filter(|&id| !engine.is_awake(id)) {
+        mirrors[id.index()].before = mirrors[id.index()].now;
     }
-    for (id, body) in engine.stirred_bodies() {
-        let Ok((mut position, mut rotation, mut velocity, mut spin, mut transform)) =
-            bodies.get_mut(Entity::from_bits(body.tag()))
-        else {
-            continue;
-        };
-        let (pose, mirror) = (body.pose(), &mut mirrors[id.index()]);
+    let roll = roll.call(engine.stirred_bodies().map(|(id, _)| id), entities);
+    let notes = roll.visit(mirrors, &mut bodies, |notes: &mut Notes, (id, entity), mirror, components| {
+        let Some(body) = engine.body(id) else { return };
+        let (pose, (mut position, mut rotation, mut velocity, mut spin, mut transform)) = (body.pose(), components);
+        mirror.before = mirror.now;
         if **position != pose.position || **rotation != D::from_engine(pose.rotation) {
-            retouched.extend(is_users(transform.last_changed()).then_some(mirror.entity));
-            (mirror.before, mirror.now) = (mirror.now, mirror.localize(pose));
+            notes.retouched.extend(is_users(transform.last_changed()).then_some(entity));
+            mirror.now = mirror.localize(pose);
             mirror.show(mirror.now, &mut transform);
-            moving.extend(mirror.interpolates.then_some(id));
+            notes.moving.extend(mirror.interpolates.then_some(id));
         }
         write(&mut position, pose.position.into(), is_users);
         write(&mut rotation, D::from_engine(pose.rotation).into(), is_users);
         write(&mut velocity, body.velocity().into(), is_users);
         write(&mut spin, body.angular_velocity().into(), is_users);
+    });
+    for mut notes in notes {
+        moving.append(&mut notes.moving);
+        retouched.append(&mut notes.retouched);
     }
     own.written = ticks.this_run();
+}
+
+/// What one thread adds to the state's lists of these names.
+#[derive(Default)]
+struct Notes {
+    moving: Vec<BodyId>,
+    retouched: Vec<Entity>,
 }
 
 /// What a user wrote during the step stays, as an edit for the next one.
@@ -89,7 +100,13 @@ pub fn announce_events<D: Space>(world: &mut World, events: &mut Vec<Event<D>>) 
             Event::JointBroke { tag, force, torque, .. } => {
                 let event =
                     JointBroke { entity: Entity::from_bits(tag), force: force.length(), torque: torque.length() };
-                _ = world.get_entity_mut(event.entity).map(|mut joint| _ = joint.insert(PhysicsDisabled));
+                match world.get_entity_mut(event.entity) {
+                    Ok(mut host) if host.contains::<D::RigidBody>() || host.contains::<D::Collider>() => {
+                        _ = host.remove::<D::Joint>()
+                    }
+                    Ok(mut joint) => _ = joint.insert(PhysicsDisabled),
+                    Err(_) => {}
+                }
                 world.write_message(event);
                 world.trigger(event);
             }
@@ -100,7 +117,7 @@ pub fn announce_events<D: Space>(world: &mut World, events: &mut Vec<Event<D>>) 
                     world.get::<Name>(entity).cloned(),
                     InputError::new("motion", "ran away, and the body was stopped", remedy),
                 );
-                world.resource_mut::<PhysicsProblems>().report((entity, D::AXES), name.as_ref(), error);
+                world.resource_mut::<PhysicsProblems>().report(entity, Source::Motion(D::AXES), name.as_ref(), error);
             }
             _ => {}
         }

@@ -5,12 +5,12 @@ use std::fmt::Write;
 
 use bevy::diagnostic::DiagnosticsStore;
 use bevy::prelude::*;
-use bevy_torsa::engine::math::{Linear, invert_or_zero};
-use bevy_torsa::engine::{Body, ForceField, World as Engine};
+use bevy_torsa::engine::math::Linear;
 use bevy_torsa::{Physics, PhysicsDiagnostics, PhysicsTime};
 
 use crate::PhysicsInspector;
 use crate::inspected::Inspected;
+use crate::potential::potential_energy;
 
 /// Steps that are kept.
 const LENGTH: usize = 1024;
@@ -78,42 +78,6 @@ pub fn record<D: Inspected>(
     }
     let selected = selected.map(|(entity, body)| (entity, body.center_of_mass()));
     history.0.push_back(Sample { time, values: std::array::from_fn(|_| values.next().flatten()), selected });
-}
-
-/// Of gravity, attractors and spring fields. Custom fields and the springs of joints are left out.
-fn potential_energy<D: Inspected>(engine: &Engine<D>) -> f32 {
-    let mass = |body: &Body<D>| invert_or_zero(body.inverse_mass().inverse_mass);
-    let weight = |body: &Body<D>| engine.settings().gravity * (mass(body) * body.options().gravity_scale);
-    let of_fields = engine.fields().map(|(_, field, ids)| {
-        let bodies: Vec<&Body<D>> = match ids {
-            Some(ids) => ids.iter().filter_map(|&id| engine.body(id)).collect(),
-            None => engine.bodies().map(|entry| entry.1).filter(|body| mass(body) > 0.0).collect(),
-        };
-        let each = |energy: &dyn Fn(f32, D::Vector) -> f32| {
-            bodies.iter().map(|body| energy(mass(body), body.center_of_mass())).sum()
-        };
-        let pairs = bodies.iter().enumerate().flat_map(|(i, a)| {
-            bodies[..i].iter().map(move |b| (mass(a) * mass(b), (a.center_of_mass() - b.center_of_mass()).length()))
-        });
-        match *field {
-            ForceField::Gravity(acceleration) => each(&|mass, at| -mass * acceleration.dot(at)),
-            ForceField::Attractor { position, strength } => {
-                each(&|mass, at| -mass * strength * invert_or_zero((at - position).length()))
-            }
-            ForceField::MutualGravity { constant, softening } => {
-                pairs.map(|(masses, r)| -constant * masses * invert_or_zero(r.hypot(softening))).sum()
-            }
-            ForceField::Spring { anchor, stiffness, rest_length, .. } => {
-                let stored = |length: f32| 0.5 * stiffness * (length - rest_length).powi(2);
-                anchor.map_or_else(
-                    || pairs.map(|(_, r)| stored(r)).sum(),
-                    |anchor| each(&|_, at| stored((at - anchor).length())),
-                )
-            }
-            _ => 0.0,
-        }
-    });
-    of_fields.sum::<f32>() - engine.bodies().map(|(_, body)| weight(body).dot(body.center_of_mass())).sum::<f32>()
 }
 
 impl<D: Inspected> History<D> {

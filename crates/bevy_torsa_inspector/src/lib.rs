@@ -17,12 +17,15 @@ mod inspected;
 mod paths;
 mod plots;
 mod pointer;
+mod potential;
 mod problems;
 mod settings;
 mod timeline;
 mod widgets;
 
 use bevy::prelude::*;
+/// The version whose `egui` [`inspector_ui`] takes.
+pub use bevy_egui;
 use bevy_egui::{EguiContext, EguiGlobalSettings, EguiPlugin, EguiPrimaryContextPass, PrimaryEguiContext, egui};
 use bevy_torsa::PhysicsSystems;
 use inspected::{Inspected, read};
@@ -30,6 +33,7 @@ use inspected::{Inspected, read};
 /// Adds the inspector's window, for whichever dimensions the app has.
 ///
 /// It adds `EguiPlugin` if the app has not, so add your own before it. It expects physics in `FixedUpdate`.
+/// It has egui absorb Bevy's input, so pointer and key presses on any egui window do not reach the game.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct PhysicsInspectorPlugin {}

@@ -5,7 +5,6 @@ use bevy::prelude::*;
 use bevy::window::PrimaryWindow;
 use bevy_egui::input::EguiWantsInput;
 use bevy_torsa::Physics;
-use bevy_torsa::engine::math::invert_or_zero;
 
 use crate::inspected::Inspected;
 use crate::{PhysicsInspector, PointerTool, Tab};
@@ -77,7 +76,7 @@ pub fn point<D: Inspected>(
     if let (Some(target), Some(body), Ok((mut forces, place))) =
         (target.map(D::flatten), physics.body(held.body), bodies.get_mut(held.body))
     {
-        let (point, mass) = (body.pose().transform_point(held.local), invert_or_zero(body.inverse_mass().inverse_mass));
+        let (point, mass) = (body.pose().transform_point(held.local), body.mass());
         if mass > 0.0 && matches!(inspector.tool, PointerTool::Drag | PointerTool::Flick) {
             gizmos.line(D::lift(point, 0.0), D::lift(target, 0.0), css::WHITE);
         }

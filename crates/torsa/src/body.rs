@@ -259,6 +259,12 @@ impl<D: Dimension> Body<D> {
         self.velocity.at_arm(Place::new(point) - self.center)
     }
 
+    /// kg. Zero if nothing can move it, as for a static or a kinematic body.
+    #[inline]
+    pub fn mass(&self) -> f32 {
+        invert_or_zero(self.mass.inverse_mass)
+    }
+
     /// Its mass in the form that a step uses. The inverses are zero unless it is dynamic.
     #[inline]
     pub fn inverse_mass(&self) -> &InverseMass<D> {

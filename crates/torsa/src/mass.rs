@@ -116,7 +116,19 @@ impl<D: Dimension> InverseMass<D> {
     pub(crate) const IMMOVABLE: Self =
         Self { inverse_mass: 0.0, center: D::Vector::ZERO, inverse_inertia: D::Inertia::NIL };
 
+    /// The override that gives this mass.
+    #[doc(hidden)]
+    pub fn to_override(&self) -> MassOverride<D> {
+        let inertia = inverse_or_zero::<D>(self.inverse_inertia);
+        MassOverride {
+            mass: Some(invert_or_zero(self.inverse_mass)),
+            center: Some(self.center),
+            inertia: Some(inertia),
+        }
+    }
+
     /// Whether a world would take it.
+    #[doc(hidden)]
     pub fn check(&self) -> Result<(), crate::InputError> {
         error::non_negative("inverse mass", self.inverse_mass)?;
         error::finite("centre of mass", self.center)?;

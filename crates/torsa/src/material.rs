@@ -68,8 +68,8 @@ pub struct Coefficients {
 
 impl Coefficients {
     pub(crate) fn check(&self) -> Checked {
-        error::non_negative("static friction", self.static_friction)?;
         error::non_negative("sliding friction", self.sliding_friction)?;
+        error::non_negative("static friction", self.static_friction)?;
         error::non_negative("rolling resistance", self.rolling_resistance)?;
         error::require((0.0..=1.0).contains(&self.restitution), "restitution", self.restitution, "use from 0 to 1")
     }

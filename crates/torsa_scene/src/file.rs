@@ -9,7 +9,7 @@ use torsa::{
 use crate::SceneError;
 
 pub const VERSION: u32 = 1;
-pub const MAX_BODIES: usize = 2_000_000;
+const MAX_BODIES: usize = 2_000_000;
 const MAX_STEPS: u64 = 100_000_000;
 
 /// What must be known before the rest can be read.
@@ -33,6 +33,13 @@ impl Header {
     }
 }
 
+pub fn check_body_count(count: usize) -> Result<(), SceneError> {
+    if count > MAX_BODIES {
+        return Err(SceneError::new("bodies", format!("has {count} items; use at most {MAX_BODIES}")));
+    }
+    Ok(())
+}
+
 /// An object with these required keys, and these that may be left out.
 macro_rules! object {
     ($name:ident { $($required:ident: $required_type:ty),* $(,)? } or { $($key:ident: $type:ty),* $(,)? }) => {
@@ -51,6 +58,14 @@ macro_rules! object {
         }
     };
 }
+
+/// Calls `$macro` with its arguments, and then the settings that are keys under their own names.
+macro_rules! with_setting_keys {
+    ($macro:ident!($($argument:expr),+)) => {
+        $macro!($($argument),+, sleeping, integrator, damping, spin_substeps, max_angular_speed, min_angular_speed, length_unit)
+    };
+}
+pub(crate) use with_setting_keys;
 
 object!(SceneFile { dimension: u32, hz: f64, steps: u64, gravity: D::Vector, bodies: Vec<BodyFile<D>> } or {
     version: u32,
@@ -86,7 +101,7 @@ macro_rules! body_and_collider {
             drops_through: bool,
             lock_translation: [bool; 3],
             lock_rotation: [bool; 3],
-            mass_properties: MassOverride<D>,
+            mass_override: MassOverride<D>,
             colliders: Vec<ColliderFile<D>>,
         });
 
@@ -126,7 +141,7 @@ pub struct Ends<D: Dimension> {
     pub bodies: (Option<usize>, usize),
     pub anchors: [D::Vector; 2],
     pub rotations: Option<[D::Rotation; 2]>,
-    pub collides: Option<bool>,
+    pub bodies_collide: Option<bool>,
     pub break_force: Option<f32>,
     pub break_torque: Option<f32>,
 }
@@ -134,18 +149,18 @@ pub struct Ends<D: Dimension> {
 macro_rules! joints {
     ($($name:ident { $($key:ident: $type:ty),* }),* $(,)?) => {$(
         object!($name { bodies: (Option<usize>, usize), anchors: [D::Vector; 2] } or {
-            rotations: [D::Rotation; 2], collides: bool, break_force: f32, break_torque: f32, $($key: $type),*
+            rotations: [D::Rotation; 2], bodies_collide: bool, break_force: f32, break_torque: f32, $($key: $type),*
         });
 
         impl<D: Dimension> $name<D> {
             pub fn ends(&self) -> Ends<D> {
-                let Self { bodies, anchors, rotations, collides, break_force, break_torque, .. } = *self;
-                Ends { bodies, anchors, rotations, collides, break_force, break_torque }
+                let Self { bodies, anchors, rotations, bodies_collide, break_force, break_torque, .. } = *self;
+                Ends { bodies, anchors, rotations, bodies_collide, break_force, break_torque }
             }
 
             pub fn with(ends: Ends<D>, $($key: Option<$type>),*) -> Self {
-                let Ends { bodies, anchors, rotations, collides, break_force, break_torque } = ends;
-                Self { bodies, anchors, rotations, collides, break_force, break_torque, $($key),* }
+                let Ends { bodies, anchors, rotations, bodies_collide, break_force, break_torque } = ends;
+                Self { bodies, anchors, rotations, bodies_collide, break_force, break_torque, $($key),* }
             }
         }
     )*};

@@ -11,10 +11,13 @@
 mod capture;
 mod error;
 mod file;
+mod headless;
 mod layout;
+mod read;
 mod run;
 mod spawn;
 mod text;
+mod write;
 
 use std::io::{Read, Write};
 use std::path::Path;

@@ -100,10 +100,10 @@ fn run(mut simulation: Simulation, scene: &Scene, arguments: &Arguments) -> io::
 fn write_rows(out: &mut impl Write, step: u64, time: f64, states: &[BodyState]) -> io::Result<()> {
     for (body, state) in states.iter().enumerate() {
         let numbers = match *state {
-            BodyState::Plane { position, rotation, velocity, angular_velocity } => {
+            BodyState::Plane { position, rotation, velocity, angular_velocity, .. } => {
                 [&position.to_array()[..], &[rotation], &velocity.to_array(), &[angular_velocity]].concat()
             }
-            BodyState::Space { position, rotation, velocity, angular_velocity } => {
+            BodyState::Space { position, rotation, velocity, angular_velocity, .. } => {
                 [&position.to_array()[..], &rotation.to_array(), &velocity.to_array(), &angular_velocity.to_array()]
                     .concat()
             }

@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use bevy_torsa::Space;
 use serde::Serialize;
 use torsa::glam::{Quat, Vec2, Vec3};
 use torsa::{BodyId, Dim2, Dim3, Dimension, Workers, World};
@@ -12,6 +13,7 @@ use crate::{Contents, Scene, SceneError};
 
 /// What steps a [`Simulation`]. Both give the same states.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Host {
     /// A headless Bevy app with the plugin, one fixed step in each update.
     Bevy,
@@ -25,18 +27,10 @@ pub enum Host {
 #[expect(missing_docs, reason = "the fields are the scene file's keys")]
 pub enum BodyState {
     /// The rotation is in radians.
-    Plane {
-        position: Vec2,
-        rotation: f32,
-        velocity: Vec2,
-        angular_velocity: f32,
-    },
-    Space {
-        position: Vec3,
-        rotation: Quat,
-        velocity: Vec3,
-        angular_velocity: Vec3,
-    },
+    #[non_exhaustive]
+    Plane { position: Vec2, rotation: f32, velocity: Vec2, angular_velocity: f32 },
+    #[non_exhaustive]
+    Space { position: Vec3, rotation: Quat, velocity: Vec3, angular_velocity: Vec3 },
 }
 
 pub trait Stepper {
@@ -52,7 +46,7 @@ impl Simulation {
     pub fn new(scene: &Scene, host: Host, threads: NonZeroUsize) -> Result<Self, SceneError> {
         let dt = Duration::from_secs_f64(1.0 / scene.hz).as_secs_f32();
         Ok(Self(match (host, &scene.contents) {
-            (Host::Bevy, _) => Box::new(crate::spawn::Headless::new(scene, threads)),
+            (Host::Bevy, _) => Box::new(crate::headless::Headless::new(scene, threads)),
             (Host::Bare, Contents::Plane(layout)) => Box::new(Bare::new(layout, dt, threads, plane_state)?),
             (Host::Bare, Contents::Space(layout)) => Box::new(Bare::new(layout, dt, threads, space_state)?),
         }))
@@ -92,13 +86,18 @@ struct Bare<D: Dimension> {
     state: fn(&torsa::Body<D>) -> BodyState,
 }
 
-impl<D: Dimension> Bare<D> {
+impl<D: Space> Bare<D> {
     fn new(
         layout: &Layout<D>,
         dt: f32,
         threads: NonZeroUsize,
         state: fn(&torsa::Body<D>) -> BodyState,
     ) -> Result<Self, SceneError> {
+        // In Bevy a collider's rotation is a `Transform`'s, and so is rounded on its way through a quaternion.
+        let mut layout = layout.clone();
+        for collider in layout.bodies.iter_mut().flat_map(|body| &mut body.colliders) {
+            collider.pose.rotation = D::from_quat(D::to_quat(collider.pose.rotation)).0;
+        }
         let (world, bodies) = layout.build()?;
         let helpers =
             (threads.get() > 1).then(|| rayon_core::ThreadPoolBuilder::new().num_threads(threads.get() - 1).build());

@@ -5,6 +5,8 @@ use std::process::Command;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use torsa::glam::Vec2;
+use torsa::{BodyKind, Dim2, ForceField, InverseMass, Pose, SpinSubsteps, World};
 use torsa_scene::{BodyState, Host, Scene, Simulation};
 
 const SCENES: [&str; 2] = [include_str!("every_key_2d.json"), include_str!("every_key_3d.json")];
@@ -41,6 +43,24 @@ fn saved_scene_runs_as_the_original_does() {
 }
 
 #[test]
+fn capture_keeps_a_mass_that_was_set_outright_and_limits_that_are_infinite() {
+    let mut world = World::<Dim2>::default();
+    let mut settings = *world.settings();
+    (settings.gravity, settings.spin_substeps) = (Vec2::ZERO, SpinSubsteps::MaxAngle(f32::INFINITY));
+    world.set_settings(settings).unwrap();
+    let body = world.add_body(BodyKind::Dynamic, Pose::IDENTITY, 0).unwrap();
+    world.set_inverse_mass(body, InverseMass { inverse_mass: 0.25, center: Vec2::ZERO, inverse_inertia: 1.0 }).unwrap();
+    let spring = ForceField::Spring { anchor: Some(Vec2::X), stiffness: 4.0, damping: 0.0, rest_length: 0.0 };
+    world.add_field(spring, None).unwrap();
+    assert_eq!(Scene::capture_2d(&world, 0.0, 64).err().unwrap().place, "hz");
+
+    // With k = m, x = 1 - cos t.
+    let scene = parse(&Scene::capture_2d(&world, 64.0, 64).unwrap().to_json());
+    let BodyState::Plane { position, .. } = states(&scene, Host::Bare)[0] else { panic!("the scene is flat") };
+    assert!((position.x - (1.0 - 1f32.cos())).abs() < 1e-4, "{position}");
+}
+
+#[test]
 fn files_as_people_save_them_read_as_clean_ones() {
     let clean = SCENES[0];
     let messy = format!(
@@ -60,6 +80,7 @@ fn errors_name_the_place_and_the_cause() {
             r#"{{"dimension": 2, "hz": 64, "steps": 1, "gravity": [0, 0], "bodies": [{{"shape": {{"ball": 1}}}}, {body}]}}"#
         )
     };
+    let and = |keys: &str| with(r#"{"shape": {"ball": 1}}"#).replacen('{', &format!("{{{keys}, "), 1);
     let cases = [
         (with(r#"{"shape": {"ball": -1}}"#), "bodies[1].shape.ball", "greater than zero"),
         (with(r#"{"shape": {"ball": "big"}}"#), "bodies[1].shape.ball", "a number"),
@@ -68,6 +89,20 @@ fn errors_name_the_place_and_the_cause() {
         (with(r#"{"shape": {"ball": 1}, "restitution": 2}"#), "bodies[1].restitution", "from 0 to 1"),
         (with(r#"{"shape": {"mesh": {"vertices": [[0, 0]], "indices": [[0, 7]]}}}"#), "bodies[1].shape.mesh", "is 7"),
         (with(r#"{"shape": {"ball": 1e14}}"#), "bodies[1].shape", "too large"),
+        (with(r#"{"shape": {"ball": 1}, "friction": -1}"#), "bodies[1].friction", "zero or greater"),
+        (with(r#"{"shape": {"ball": 1}, "static_friction": -1}"#), "bodies[1].static_friction", "zero or greater"),
+        (
+            with(r#"{"shape": {"ball": 1}, "colliders": [{"shape": {"ball": 1}, "density": -1}]}"#),
+            "bodies[1].colliders[0].density",
+            "-1",
+        ),
+        (with(r#"{"shape": {"ball": 1}, "collides": false, "layers": {}}"#), "bodies[1]", "one or the other"),
+        (and(r#""joints": [{"ball": {"bodies": [0, 1], "anchors": [[0, 0], [0, 0]]}}]"#), "joints[0].ball", "`hinge`"),
+        (
+            and(r#""forces": [{"spring": {"body": 0, "stiffness": 1, "anchor": [0, 0], "other": 1}}]"#),
+            "forces[0].spring",
+            "either",
+        ),
         (with("{}"), "bodies[1]", "`shape`"),
         (with("{}").replace("\"steps\": 1", "\"steps\": 1000000000000"), "steps", "at most"),
         (with("{}").replace("\"hz\"", "\"version\": 2, \"hz\""), "version", "reads version 1"),

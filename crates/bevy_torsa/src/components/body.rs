@@ -5,7 +5,8 @@ use bevy::prelude::*;
 value_component! {
     /// 1/kg. Kept current from the colliders and any [`Mass`]. Zero is immovable.
     ///
-    /// Writing it, the inverse inertia or the centre of mass holds until the body's colliders next change.
+    /// Writing it, the inverse inertia or the centre of mass holds until the body's colliders, kind, locks or
+    /// overrides next change. For a mass that lasts, use [`Mass`].
     InverseMass(f32) = 0.0
 }
 
@@ -18,10 +19,11 @@ macro_rules! body_components {
     (
         $dimension:ty, $vector:ty, $angular:ty, $rot:ty, $inertia:ty, $body:ident, $position:ident, $rotation:ident,
         $velocity:ident, $spin:ident, $inverse_inertia:ident, $center:ident, $forces:ident, $own_inertia:ident,
-        $own_center:ident
+        $own_center:ident, $unit:expr
     ) => {
         /// Makes an entity a rigid body. Its shape is the colliders on it and on its descendants.
         #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+        #[type_path = "bevy_torsa"]
         #[reflect(Component, Default, Clone, Debug, PartialEq)]
         #[require(
             Transform,
@@ -72,7 +74,9 @@ macro_rules! body_components {
         }
         value_component! {
             /// kg m², in place of the inertia of a body's colliders: about the centre of mass and the body's own axes.
-            $own_inertia($inertia) = <$inertia>::default()
+            ///
+            /// Zero about an axis stops it from turning about that. By default 1 about each.
+            $own_inertia($inertia) = $unit
         }
         value_component! {
             /// m, from a body's origin along its own axes, in place of the centre of mass of its colliders.
@@ -83,6 +87,6 @@ macro_rules! body_components {
 
 for_both!(
     body_components,
-    2d: [RigidBody2d, Position2d, Rotation2d, Velocity2d, AngularVelocity2d, InverseInertia2d, CenterOfMass2d, Forces2d, Inertia2d, CenterOfMassOverride2d],
-    3d: [RigidBody3d, Position3d, Rotation3d, Velocity3d, AngularVelocity3d, InverseInertia3d, CenterOfMass3d, Forces3d, Inertia3d, CenterOfMassOverride3d]
+    2d: [RigidBody2d, Position2d, Rotation2d, Velocity2d, AngularVelocity2d, InverseInertia2d, CenterOfMass2d, Forces2d, Inertia2d, CenterOfMassOverride2d, 1.0],
+    3d: [RigidBody3d, Position3d, Rotation3d, Velocity3d, AngularVelocity3d, InverseInertia3d, CenterOfMass3d, Forces3d, Inertia3d, CenterOfMassOverride3d, Mat3::IDENTITY]
 );

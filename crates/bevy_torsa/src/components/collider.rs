@@ -12,6 +12,7 @@ macro_rules! collider {
         /// It belongs to the nearest rigid body on its own entity or above it. With none, it is static.
         /// A bad size is reported, with the entity, when the collider is first stepped.
         #[derive(Component, Clone, Debug, PartialEq, Deref, Reflect)]
+        #[type_path = "bevy_torsa"]
         #[reflect(opaque)]
         #[reflect(Component, Clone, Debug, PartialEq)]
         #[cfg_attr(feature = "serialize", reflect(Serialize, Deserialize))]

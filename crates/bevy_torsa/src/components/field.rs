@@ -3,19 +3,22 @@
 use std::sync::Arc;
 
 use bevy::prelude::*;
-use torsa::{FieldSample, ForceField, Load};
+use torsa::{ForceField, Load};
 
 use super::internal::FieldComponent;
+use crate::Space;
 
 /// Limits the force field on this entity to some bodies. Without it, a field acts on every dynamic body.
 #[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
+#[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 pub struct ActsOn(#[entities] pub Vec<Entity>);
 
 macro_rules! fields {
-    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $inertia:ty, $name:ident, $custom:ident) => {
+    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $inertia:ty, $name:ident, $custom:ident, $sample:ident) => {
         /// A force on centres of mass that depends on where they are and how they move. See [`ActsOn`].
         #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+        #[type_path = "bevy_torsa"]
         #[reflect(Component, Clone, Debug, PartialEq)]
         #[non_exhaustive]
         pub enum $name {
@@ -23,7 +26,7 @@ macro_rules! fields {
             Gravity($vector),
             /// Pulls at strength / r² m/s².
             Attractor {
-                /// The world point that it pulls towards.
+                /// m. The world point that it pulls towards.
                 position: $vector,
                 /// m³/s²
                 strength: f32,
@@ -90,8 +93,29 @@ macro_rules! fields {
             }
         }
 
+        /// A body as a custom field sees it, part of the way through a step.
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        #[non_exhaustive]
+        pub struct $sample {
+            /// The body.
+            pub entity: Entity,
+            /// Seconds of simulated time.
+            pub time: f64,
+            /// kg
+            pub mass: f32,
+            /// m, of the centre of mass.
+            pub position: $vector,
+            /// In the world.
+            pub rotation: $rot,
+            /// m/s
+            pub velocity: $vector,
+            /// rad/s
+            pub angular_velocity: $angular,
+        }
+
         /// A force field of your own. It is code, so it is not serialised. See [`ActsOn`].
         #[derive(Component, Clone, Reflect)]
+        #[type_path = "bevy_torsa"]
         #[reflect(opaque)]
         #[reflect(Clone)]
         pub struct $custom(ForceField<$dimension>);
@@ -99,10 +123,14 @@ macro_rules! fields {
         impl $custom {
             /// From a function that gives the force, in N, and the torque, in N m, on a body.
             ///
-            /// It may be called from several threads. `Entity::from_bits(sample.tag)` is the body.
-            pub fn new(law: impl Fn(&FieldSample<$dimension>) -> ($vector, $angular) + Send + Sync + 'static) -> Self {
+            /// It may be called from several threads.
+            pub fn new(law: impl Fn(&$sample) -> ($vector, $angular) + Send + Sync + 'static) -> Self {
                 Self(ForceField::Custom(Arc::new(move |sample| {
-                    let (force, torque) = law(sample);
+                    let torsa::FieldSample { time, mass, position, velocity, angular_velocity, .. } = *sample;
+                    let (entity, rotation) =
+                        (Entity::from_bits(sample.tag), <$dimension>::from_engine(sample.rotation));
+                    let (force, torque) =
+                        law(&$sample { entity, time, mass, position, rotation, velocity, angular_velocity });
                     Load { force, torque }
                 })))
             }
@@ -116,4 +144,4 @@ macro_rules! fields {
     };
 }
 
-for_both!(fields, 2d: [ForceField2d, CustomField2d], 3d: [ForceField3d, CustomField3d]);
+for_both!(fields, 2d: [ForceField2d, CustomField2d, FieldSample2d], 3d: [ForceField3d, CustomField3d, FieldSample3d]);

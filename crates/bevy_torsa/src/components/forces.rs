@@ -13,6 +13,7 @@ macro_rules! forces {
         /// A force lasts for one step, so apply it in each, from [`PhysicsSystems::Forces`](crate::PhysicsSystems).
         /// An impulse can be applied from anywhere. All directions are the world's.
         #[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
+        #[type_path = "bevy_torsa"]
         #[reflect(Component, Default, Clone, Debug, PartialEq)]
         pub struct $name {
             force: $vector,
@@ -23,6 +24,7 @@ macro_rules! forces {
         }
 
         #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+        #[type_path = "bevy_torsa"]
         struct $at_point {
             amount: $vector,
             point: $vector,

@@ -2,14 +2,19 @@
 
 use bevy::prelude::*;
 use torsa::math::Rotation;
-use torsa::{JointKind, JointOptions, Pose};
+use torsa::{JointOptions, Pose};
 
+#[cfg(feature = "2d")]
+use super::JointKind2d;
+#[cfg(feature = "3d")]
+use super::JointKind3d;
 use super::internal::JointComponent;
 use super::{JointAxis, JointMotor, JointSpring};
 use crate::Space;
 
 /// Where a joint's anchors are, or how its frames are turned.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+#[type_path = "bevy_torsa"]
 pub enum JointPlacement<T> {
     /// In the frame of the first body and in that of the second.
     Local([T; 2]),
@@ -17,95 +22,14 @@ pub enum JointPlacement<T> {
     World(T),
 }
 
-/// Which ways the second frame of a 2D joint may move in the first.
-#[cfg(feature = "2d")]
-#[derive(Clone, Debug, PartialEq, Reflect)]
-#[non_exhaustive]
-pub enum JointKind2d {
-    /// None.
-    Fixed,
-    /// It turns.
-    Hinge(JointAxis),
-    /// It slides along x.
-    Slider(JointAxis),
-    /// Only the distance between the anchors is held: a rod, a rope or a spring.
-    Distance(JointAxis),
-    /// It is a wheel on a strut.
-    Wheel {
-        /// Along y.
-        suspension: JointAxis,
-        /// The wheel's turn.
-        spin: JointAxis,
-    },
-    /// Each axis is locked, limited or free.
-    Generic {
-        /// Along x and y.
-        slides: [JointAxis; 2],
-        /// The turn.
-        turn: JointAxis,
-    },
-}
-
-/// Which ways the second frame of a 3D joint may move in the first.
-#[cfg(feature = "3d")]
-#[derive(Clone, Debug, PartialEq, Reflect)]
-#[non_exhaustive]
-pub enum JointKind3d {
-    /// None.
-    Fixed,
-    /// It turns about z.
-    Hinge(JointAxis),
-    /// It slides along x.
-    Slider(JointAxis),
-    /// Only the distance between the anchors is held: a rod, a rope or a spring.
-    Distance(JointAxis),
-    /// It is a wheel on a strut.
-    Wheel {
-        /// Along y.
-        suspension: JointAxis,
-        /// About the wheel's own z.
-        spin: JointAxis,
-        /// About y.
-        steering: JointAxis,
-    },
-    /// It turns any way.
-    Ball {
-        /// rad. The greatest angle between the two frames' z axes.
-        max_swing: Option<f32>,
-        /// The turn about z.
-        twist: JointAxis,
-        /// What drives it.
-        motor: Option<BallMotor>,
-    },
-    /// Each axis is locked, limited or free.
-    Generic {
-        /// Along x, y and z.
-        slides: [JointAxis; 3],
-        /// About x, y and z.
-        turns: [JointAxis; 3],
-    },
-}
-
-/// Turns the second body of a ball joint about any axis.
-#[cfg(feature = "3d")]
-#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
-pub struct BallMotor {
-    /// The rotation of the second frame within the first to reach and hold, if any.
-    pub target: Option<Quat>,
-    /// rad/s, in the first frame. The spin to keep where there is no target.
-    pub angular_velocity: Vec3,
-    /// N m. May be infinite.
-    pub max_torque: f32,
-}
-
 macro_rules! joint {
     ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $inertia:ty, $name:ident, $kind:ident) => {
         /// Joins two bodies, or the world and a body. Spawn it as an entity of its own.
         ///
         /// It waits until both bodies exist. By default it is anchored at the second body's origin, or for a rod, a rope
-        /// or a spring at each body's own,
-        /// and the bodies' present rotations count as no turn.
+        /// or a spring at each body's own, and the bodies' present rotations count as no turn.
         #[derive(Component, Clone, Debug, PartialEq, Reflect)]
+        #[type_path = "bevy_torsa"]
         #[reflect(Component, Clone, Debug, PartialEq)]
         #[non_exhaustive]
         pub struct $name {
@@ -177,7 +101,7 @@ macro_rules! joint {
                 Self { anchors: Some(JointPlacement::World(point)), ..self }
             }
 
-            /// With an anchor in each body's own frame.
+            /// With an anchor in each body's own frame, in m, which scales with that body's `Transform`.
             pub fn with_anchors(self, on_first: $vector, on_second: $vector) -> Self {
                 Self { anchors: Some(JointPlacement::Local([on_first, on_second])), ..self }
             }
@@ -307,45 +231,6 @@ impl Joint2d {
     }
 }
 
-#[cfg(feature = "2d")]
-impl JointKind2d {
-    fn axis_mut(&mut self) -> Option<&mut JointAxis> {
-        match self {
-            Self::Hinge(axis) | Self::Slider(axis) | Self::Distance(axis) | Self::Wheel { spin: axis, .. } => {
-                Some(axis)
-            }
-            Self::Fixed | Self::Generic { .. } => None,
-        }
-    }
-
-    fn to_engine(&self) -> JointKind<torsa::Dim2> {
-        let locked = JointAxis::LOCKED;
-        match *self {
-            Self::Fixed => JointKind::Fixed,
-            Self::Hinge(axis) => JointKind::Hinge(axis.into()),
-            Self::Slider(axis) => JointKind::Slider(axis.into()),
-            Self::Distance(axis) => JointKind::Distance(axis.into()),
-            Self::Wheel { suspension, spin } => JointKind::Wheel(Box::new([suspension, spin, locked].map(Into::into))),
-            Self::Generic { slides: [x, y], turn } => {
-                JointKind::Generic(Box::new([x, y, locked, locked, locked, turn].map(Into::into)))
-            }
-        }
-    }
-
-    fn from_engine(kind: &JointKind<torsa::Dim2>) -> Self {
-        match kind {
-            &JointKind::Hinge(axis) | &JointKind::Ball { twist: axis, .. } => Self::Hinge(axis.into()),
-            &JointKind::Slider(axis) => Self::Slider(axis.into()),
-            &JointKind::Distance(axis) => Self::Distance(axis.into()),
-            JointKind::Wheel(axes) => Self::Wheel { suspension: axes[0].into(), spin: axes[1].into() },
-            JointKind::Generic(axes) => {
-                Self::Generic { slides: [axes[0].into(), axes[1].into()], turn: axes[5].into() }
-            }
-            _ => Self::Fixed,
-        }
-    }
-}
-
 #[cfg(feature = "3d")]
 impl Joint3d {
     /// Lets the second body turn about a world direction through the anchor.
@@ -379,64 +264,6 @@ impl Joint3d {
                 wheel,
                 JointKind3d::Wheel { suspension, spin: JointAxis::FREE, steering: JointAxis::LOCKED },
             )
-        }
-    }
-}
-
-#[cfg(feature = "3d")]
-impl JointKind3d {
-    fn axis_mut(&mut self) -> Option<&mut JointAxis> {
-        match self {
-            Self::Hinge(axis) | Self::Slider(axis) | Self::Distance(axis) => Some(axis),
-            Self::Wheel { spin: axis, .. } | Self::Ball { twist: axis, .. } => Some(axis),
-            Self::Fixed | Self::Generic { .. } => None,
-        }
-    }
-
-    fn to_engine(&self) -> JointKind<torsa::Dim3> {
-        match *self {
-            Self::Fixed => JointKind::Fixed,
-            Self::Hinge(axis) => JointKind::Hinge(axis.into()),
-            Self::Slider(axis) => JointKind::Slider(axis.into()),
-            Self::Distance(axis) => JointKind::Distance(axis.into()),
-            Self::Wheel { suspension, spin, steering } => {
-                JointKind::Wheel(Box::new([suspension, spin, steering].map(Into::into)))
-            }
-            Self::Ball { max_swing, twist, motor } => {
-                let motor = motor.map(|BallMotor { target, angular_velocity, max_torque }| torsa::BallMotor {
-                    target,
-                    angular_velocity,
-                    max_torque,
-                });
-                JointKind::Ball { max_swing, twist: twist.into(), motor }
-            }
-            Self::Generic { slides: [x, y, z], turns: [i, j, k] } => {
-                JointKind::Generic(Box::new([x, y, z, i, j, k].map(Into::into)))
-            }
-        }
-    }
-
-    fn from_engine(kind: &JointKind<torsa::Dim3>) -> Self {
-        match kind {
-            &JointKind::Hinge(axis) => Self::Hinge(axis.into()),
-            &JointKind::Slider(axis) => Self::Slider(axis.into()),
-            &JointKind::Distance(axis) => Self::Distance(axis.into()),
-            JointKind::Wheel(axes) => {
-                Self::Wheel { suspension: axes[0].into(), spin: axes[1].into(), steering: axes[2].into() }
-            }
-            &JointKind::Ball { max_swing, twist, motor } => {
-                let motor = motor.map(|torsa::BallMotor { target, angular_velocity, max_torque }| BallMotor {
-                    target,
-                    angular_velocity,
-                    max_torque,
-                });
-                Self::Ball { max_swing, twist: twist.into(), motor }
-            }
-            JointKind::Generic(axes) => {
-                let [x, y, z, i, j, k] = axes.map(Into::into);
-                Self::Generic { slides: [x, y, z], turns: [i, j, k] }
-            }
-            _ => Self::Fixed,
         }
     }
 }

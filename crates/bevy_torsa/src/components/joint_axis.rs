@@ -4,6 +4,8 @@ use bevy::prelude::*;
 
 /// Pulls a joint's coordinate towards a target. Its stiffness follows the mass that it moves.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+#[type_path = "bevy_torsa"]
+#[non_exhaustive]
 pub struct JointSpring {
     /// m or rad
     pub target: f32,
@@ -27,6 +29,8 @@ impl JointSpring {
 
 /// Drives a joint's coordinate.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+#[type_path = "bevy_torsa"]
+#[non_exhaustive]
 pub struct JointMotor {
     /// m or rad. The position to reach and hold, if any: by the shorter way round, unless limits bar that.
     pub target: Option<f32>,
@@ -46,10 +50,17 @@ impl JointMotor {
     pub const fn position(target: f32, max_force: f32) -> Self {
         Self { target: Some(target), speed: f32::INFINITY, max_force }
     }
+
+    /// Going no faster than `speed`, in m/s or rad/s, on its way to a position.
+    pub const fn with_speed(self, speed: f32) -> Self {
+        Self { speed, ..self }
+    }
 }
 
 /// One way in which a joint can move.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[type_path = "bevy_torsa"]
+#[non_exhaustive]
 pub struct JointAxis {
     /// The least and the greatest coordinate, in m or rad, anywhere on the circle. Equal limits lock the axis.
     pub limits: Option<[f32; 2]>,
@@ -86,15 +97,14 @@ macro_rules! convert {
         impl From<$from> for $to {
             fn from(axis: $from) -> Self {
                 use {$motor as Motor, $spring as Spring};
-                Self {
-                    limits: axis.limits,
-                    spring: axis.spring.map(|it| Spring {
-                        target: it.target,
-                        frequency: it.frequency,
-                        damping_ratio: it.damping_ratio,
-                    }),
-                    motor: axis.motor.map(|it| Motor { target: it.target, speed: it.speed, max_force: it.max_force }),
-                }
+                let mut to = Self::FREE;
+                to.limits = axis.limits;
+                to.spring = axis.spring.map(|it| Spring::new(it.frequency, it.damping_ratio).towards(it.target));
+                to.motor = axis.motor.map(|it| match it.target {
+                    Some(target) => Motor::position(target, it.max_force).with_speed(it.speed),
+                    None => Motor::speed(it.speed, it.max_force),
+                });
+                to
             }
         }
     };

@@ -17,6 +17,7 @@ macro_rules! value_component {
     ($(#[$doc:meta])* $name:ident($type:ty) = $default:expr) => {
         $(#[$doc])*
         #[derive(Component, Clone, Copy, Debug, PartialEq, Deref, DerefMut, Reflect)]
+        #[type_path = "bevy_torsa"]
         #[reflect(Component, Default, Clone, Debug, PartialEq)]
         pub struct $name(pub $type);
 
@@ -39,6 +40,7 @@ macro_rules! marker_component {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
         #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
+        #[type_path = "bevy_torsa"]
         #[reflect(Component, Default, Clone, Debug, PartialEq)]
         pub struct $name;
     };
@@ -74,6 +76,7 @@ mod field;
 mod forces;
 mod joint;
 mod joint_axis;
+mod joint_kind;
 mod options;
 mod surface;
 
@@ -83,6 +86,7 @@ pub use field::*;
 pub use forces::*;
 pub use joint::*;
 pub use joint_axis::*;
+pub use joint_kind::*;
 pub use options::*;
 pub use surface::*;
 

@@ -8,6 +8,7 @@ use bevy::prelude::*;
 ///
 /// On a body, it takes the place of the world's.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 pub struct Damping {
     /// Of the velocity.
@@ -37,6 +38,7 @@ impl From<torsa::Damping> for Damping {
 
 /// The scheme that advances a body while it has no contact and no joint. On a body, it takes the place of the world's.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Integrator {
@@ -84,6 +86,7 @@ mirror!(
 
 /// World axes that a dynamic body may not move along or turn about. Combine them with `|`. The plane turns about z.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 pub struct LockedAxes {
     /// Along x, y and z.

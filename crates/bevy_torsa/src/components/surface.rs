@@ -11,6 +11,7 @@ value_component! {
 
 /// How the coefficients of two surfaces make one. Where their rules differ, the later one in this list wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_torsa"]
 #[non_exhaustive]
 pub enum CombineRule {
     /// √(a b)
@@ -29,7 +30,9 @@ mirror!(CombineRule, torsa::Combine, GeometricMean, Average, Min, Multiply, Max)
 
 /// The ratio of friction to normal force. A collider without one takes its body's, or else 0.6.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Friction {
     /// The most that holds without slipping.
     pub static_coefficient: f32,
@@ -44,6 +47,16 @@ impl Friction {
     pub const fn new(coefficient: f32) -> Self {
         Self { static_coefficient: coefficient, sliding_coefficient: coefficient, combine: None }
     }
+
+    /// With another coefficient at rest.
+    pub const fn with_static(self, static_coefficient: f32) -> Self {
+        Self { static_coefficient, ..self }
+    }
+
+    /// With a rule of its own.
+    pub const fn with_combine(self, rule: CombineRule) -> Self {
+        Self { combine: Some(rule), ..self }
+    }
 }
 
 impl Default for Friction {
@@ -54,7 +67,9 @@ impl Default for Friction {
 
 /// The ratio of parting speed to approach speed. A collider without one takes its body's, or else 0.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Restitution {
     /// From 0, for no bounce, to 1, for one that loses nothing.
     pub coefficient: f32,
@@ -67,6 +82,11 @@ impl Restitution {
     pub const fn new(coefficient: f32) -> Self {
         Self { coefficient, combine: None }
     }
+
+    /// With a rule of its own.
+    pub const fn with_combine(self, rule: CombineRule) -> Self {
+        Self { combine: Some(rule), ..self }
+    }
 }
 
 value_component! {
@@ -78,6 +98,7 @@ value_component! {
 ///
 /// A collider without them takes its body's.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 pub struct CollisionLayers {
     /// The layers that it is in. By default the first.

@@ -163,20 +163,13 @@ impl<D: Space> Intake<'_, '_, '_, D> {
         let shown = self.ecs.hierarchy.transforms.get(entity).map(Local::of).unwrap_or_default();
         let mass =
             torsa::InverseMass { inverse_mass: 0.0, center: default(), inverse_inertia: torsa::math::Tensor::NIL };
-        let mirror = Mirror {
-            before: shown,
-            now: shown,
-            shown,
-            interpolates: false,
-            entity,
-            placement: None,
-            scale: default(),
-            mass,
-        };
+        let mirror =
+            Mirror { before: shown, now: shown, shown, interpolates: false, placement: None, scale: default(), mass };
         if self.state.mirrors.len() <= id.index() {
             self.state.mirrors.resize(id.index() + 1, mirror);
+            self.state.entities.resize(id.index() + 1, entity);
         } else {
-            self.state.mirrors[id.index()] = mirror;
+            (self.state.mirrors[id.index()], self.state.entities[id.index()]) = (mirror, entity);
         }
         (self.state.record(entity).body, self.has_census_changed) = (Some(id), true);
         Ok(id)
@@ -309,7 +302,9 @@ impl<D: Space> Intake<'_, '_, '_, D> {
                 continue;
             };
             mirror.mass = *body.inverse_mass();
-            if let Ok((mut mass, mut inertia, mut center)) = self.ecs.bodies.masses.get_mut(mirror.entity) {
+            if let Ok((mut mass, mut inertia, mut center)) =
+                self.ecs.bodies.masses.get_mut(self.state.entities[id.index()])
+            {
                 mass.set_if_neq(InverseMass(mirror.mass.inverse_mass));
                 inertia.set_if_neq(mirror.mass.inverse_inertia.into());
                 center.set_if_neq(mirror.mass.center.into());

@@ -3,6 +3,7 @@
 use bevy::prelude::*;
 
 use crate::components::internal::Gathered;
+use crate::problems::Source;
 use crate::state::State;
 use crate::{PhysicsProblems, PhysicsTime, Space};
 
@@ -35,8 +36,8 @@ pub fn take_forces<D: Space>(
             .and_then(|()| state.engine.apply_impulse(id, impulse.force, impulse.torque))
         {
             Ok(()) if problems.is_empty() => {}
-            Ok(()) => problems.clear((entity, D::AXES)),
-            Err(error) => problems.report((entity, D::AXES), name, error),
+            Ok(()) => problems.clear(entity, Source::Motion(D::AXES)),
+            Err(error) => problems.report(entity, Source::Motion(D::AXES), name, error),
         }
         false
     });

@@ -113,6 +113,7 @@ impl<D: Space> Intake<'_, '_, '_, D> {
         let law = found.and_then(|((plain, custom), _)| {
             plain.map(|field| field.to_engine()).or(custom.map(|field| field.clone().into()))
         });
+        let has_both = matches!(found, Some(((Some(_), Some(_)), _)));
         let subjects = self.subjects(entity);
         self.state.listed_fields.extend(named.map(|_| entity));
         // A spring between two bodies waits for both.
@@ -121,7 +122,7 @@ impl<D: Space> Intake<'_, '_, '_, D> {
                 && named == Some(2)
                 && subjects.as_ref().is_some_and(|ids| ids.len() < 2)
         };
-        let law = law.filter(|law| !is_waiting(law));
+        let law = law.filter(|law| !has_both && !is_waiting(law));
         if let (Some(law), Some(id)) = (&law, self.state.records[&entity].field)
             && !self.has_other_subjects(entity)
             && self.state.engine.set_field(id, law.clone()).is_ok()
@@ -130,6 +131,9 @@ impl<D: Space> Intake<'_, '_, '_, D> {
         }
         if let Some(id) = self.state.record(entity).field.take() {
             self.state.engine.remove_field(id);
+        }
+        if has_both {
+            return Err(InputError::new("force field", "shares its entity with a custom field", "give each an entity"));
         }
         self.state.record(entity).field =
             law.map(|law| self.state.engine.add_field(law, subjects.as_deref())).transpose()?;

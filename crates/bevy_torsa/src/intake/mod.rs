@@ -17,6 +17,7 @@ pub use hierarchy::Hierarchy;
 pub use scan::{Settable, scan, watch};
 use torsa::{BodyId, InputError};
 
+use crate::problems::Source;
 use crate::state::State;
 use crate::{PhysicsProblems, Space};
 
@@ -29,8 +30,8 @@ pub fn take_in<D: Space>(world: &mut World) {
     let outcome = if settings == *state.engine.settings() { Ok(()) } else { state.engine.set_settings(settings) };
     let mut problems = world.resource_mut::<PhysicsProblems>();
     match outcome {
-        Ok(()) => problems.bypass_change_detection().clear((Entity::PLACEHOLDER, D::AXES)),
-        Err(error) => problems.report((Entity::PLACEHOLDER, D::AXES), None, error),
+        Ok(()) => problems.bypass_change_detection().clear(Entity::PLACEHOLDER, Source::Intake(D::AXES)),
+        Err(error) => problems.report(Entity::PLACEHOLDER, Source::Intake(D::AXES), None, error),
     }
     if is_due {
         _ = world.run_system_cached(reconcile::<D>);
@@ -109,10 +110,10 @@ impl<D: Space> Intake<'_, '_, '_, D> {
 
     /// Reports or withdraws an entity's problem, and forgets it if it is gone.
     fn conclude(&mut self, entity: Entity, outcome: Result<(), InputError>) {
+        self.problems.clear(entity, Source::Motion(D::AXES));
         match outcome {
-            Ok(()) if self.problems.is_empty() => {}
-            Ok(()) => self.problems.clear((entity, D::AXES)),
-            Err(error) => self.problems.report((entity, D::AXES), self.ecs.names.get(entity).ok(), error),
+            Ok(()) => self.problems.clear(entity, Source::Intake(D::AXES)),
+            Err(error) => self.problems.report(entity, Source::Intake(D::AXES), self.ecs.names.get(entity).ok(), error),
         }
         if !self.ecs.hierarchy.contains(entity) {
             self.state.records.remove(&entity);

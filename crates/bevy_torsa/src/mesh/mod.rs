@@ -11,6 +11,7 @@ use torsa::InputError;
 
 /// What kind of collider to make of a mesh.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_torsa"]
 #[non_exhaustive]
 pub enum MeshShape {
     /// Its triangles, or in 2D its outline. Exact, but hollow, so not for a dynamic body.
@@ -18,7 +19,8 @@ pub enum MeshShape {
     Surface,
     /// The smallest convex shape that holds it.
     Hull,
-    /// Convex parts that fill it. In 3D they are approximate, and take up to seconds to find.
+    /// Convex parts that fill it. In 3D they are approximate, take up to seconds to find, and need the
+    /// `decomposition` feature.
     Decomposition,
 }
 
@@ -92,7 +94,14 @@ impl crate::Collider3d {
         match shape {
             MeshShape::Surface => Self::triangle_mesh(&vertices, &triangles),
             MeshShape::Hull => Self::convex_hull(&vertices),
+            #[cfg(feature = "decomposition")]
             MeshShape::Decomposition => torsa::Shape::convex_decomposition(&vertices, &triangles).map(Self::from),
+            #[cfg(not(feature = "decomposition"))]
+            MeshShape::Decomposition => Err(InputError::new(
+                "mesh shape",
+                "is a decomposition",
+                "turn on the `decomposition` feature of bevy_torsa",
+            )),
         }
     }
 }

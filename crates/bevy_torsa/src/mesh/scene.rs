@@ -6,6 +6,7 @@ use bevy::prelude::*;
 use bevy::world_serialization::{WorldInstance, WorldInstanceSpawner};
 
 use super::MeshShape;
+use crate::problems::Source;
 use crate::{Collider3d, PhysicsProblems};
 
 /// Gives a collider to each mesh on or below this entity, as soon as its scene and its meshes have loaded.
@@ -15,24 +16,25 @@ use crate::{Collider3d, PhysicsProblems};
 /// # use bevy::prelude::*;
 /// # use bevy_torsa::prelude::*;
 /// fn load(mut commands: Commands, assets: Res<AssetServer>) {
-///     let colliders = SceneColliders::default().named("Crate", MeshShape::Hull).named("Grass", None);
+///     let colliders = SceneColliders3d::default().named("Crate", MeshShape::Hull).named("Grass", None);
 ///     commands.spawn((WorldAssetRoot(assets.load("level.gltf#Scene0")), colliders));
 /// }
 /// ```
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
+#[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
-pub struct SceneColliders {
+pub struct SceneColliders3d {
     fallback: Option<MeshShape>,
     rules: Vec<(String, Option<MeshShape>)>,
 }
 
-impl Default for SceneColliders {
+impl Default for SceneColliders3d {
     fn default() -> Self {
         Self::new(MeshShape::Surface)
     }
 }
 
-impl SceneColliders {
+impl SceneColliders3d {
     /// With this shape, or none, for the meshes that no name matches.
     pub fn new(shape: impl Into<Option<MeshShape>>) -> Self {
         Self { fallback: shape.into(), rules: Vec::new() }
@@ -52,7 +54,7 @@ impl SceneColliders {
     }
 }
 
-/// The meshes under a [`SceneColliders`] have their colliders, and queries see them.
+/// The meshes under a [`SceneColliders3d`] have their colliders, and queries see them.
 #[derive(EntityEvent, Message, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SceneCollidersReady {
@@ -61,14 +63,20 @@ pub struct SceneCollidersReady {
 }
 
 pub(crate) fn add_scene_colliders(app: &mut App) {
-    let is_due = any_with_component::<SceneColliders>.and_then(resource_exists::<Assets<Mesh>>);
-    app.register_type::<SceneColliders>()
+    let is_due = any_with_component::<SceneColliders3d>.and_then(resource_exists::<Assets<Mesh>>);
+    app.register_type::<SceneColliders3d>()
         .add_message::<SceneCollidersReady>()
-        .add_systems(PreUpdate, build.run_if(is_due));
+        .add_systems(PreUpdate, build.run_if(is_due))
+        .add_observer(|event: On<Add, Collider3d>, problems: ResMut<_>| withdraw(event.entity, problems))
+        .add_observer(|event: On<Remove, Mesh3d>, problems: ResMut<_>| withdraw(event.entity, problems));
+}
+
+fn withdraw(entity: Entity, mut problems: ResMut<PhysicsProblems>) {
+    problems.bypass_change_detection().clear(entity, Source::Mesh);
 }
 
 fn build(
-    roots: Query<(Entity, &SceneColliders, Option<&WorldInstance>, Has<WorldAssetRoot>)>,
+    roots: Query<(Entity, &SceneColliders3d, Option<&WorldInstance>, Has<WorldAssetRoot>)>,
     (children, parents, names): (Query<&Children>, Query<&ChildOf>, Query<&Name>),
     bare_meshes: Query<(Entity, &Mesh3d), Without<Collider3d>>,
     (meshes, server, spawner): (Res<Assets<Mesh>>, Option<Res<AssetServer>>, Option<Res<WorldInstanceSpawner>>),
@@ -95,10 +103,10 @@ fn build(
             };
             match made.entry((mesh.id(), shape as u8)).or_insert_with(|| Collider3d::from_mesh(asset, shape)).clone() {
                 Ok(collider) => _ = commands.entity(entity).try_insert(collider),
-                Err(error) => problems.report((entity, 3), names.get(entity).ok(), error),
+                Err(error) => problems.report(entity, Source::Mesh, names.get(entity).ok(), error),
             }
         }
-        commands.entity(root).try_remove::<SceneColliders>();
+        commands.entity(root).try_remove::<SceneColliders3d>();
         commands.queue(crate::RefreshPhysics);
         commands.write_message(SceneCollidersReady { entity: root });
         commands.trigger(SceneCollidersReady { entity: root });

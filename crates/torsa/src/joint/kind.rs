@@ -1,11 +1,12 @@
 //! The kinds of joint, and what can be set on each of their axes.
 
 use crate::error::{self, Checked};
-use crate::math::{Dimension, Pose};
+use crate::math::{Dimension, Linear, Pose};
 
 /// Pulls a joint's coordinate towards a target. Its stiffness follows the mass that it moves.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(deny_unknown_fields))]
+#[non_exhaustive]
 pub struct Spring {
     /// m or rad
     pub target: f32,
@@ -15,9 +16,22 @@ pub struct Spring {
     pub damping_ratio: f32,
 }
 
+impl Spring {
+    /// Towards zero.
+    pub const fn new(frequency: f32, damping_ratio: f32) -> Self {
+        Self { target: 0.0, frequency, damping_ratio }
+    }
+
+    /// Towards `target`, in m or rad.
+    pub const fn towards(self, target: f32) -> Self {
+        Self { target, ..self }
+    }
+}
+
 /// Drives a joint's coordinate.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(deny_unknown_fields))]
+#[non_exhaustive]
 pub struct Motor {
     /// m or rad. The position to reach and hold, if any.
     pub target: Option<f32>,
@@ -27,9 +41,27 @@ pub struct Motor {
     pub max_force: f32,
 }
 
+impl Motor {
+    /// Keeps a speed. At zero, it is a brake or the joint's friction.
+    pub const fn speed(speed: f32, max_force: f32) -> Self {
+        Self { target: None, speed, max_force }
+    }
+
+    /// Reaches a position as fast as its force allows, and holds it.
+    pub const fn position(target: f32, max_force: f32) -> Self {
+        Self { target: Some(target), speed: f32::INFINITY, max_force }
+    }
+
+    /// Going no faster than `speed`, in m/s or rad/s, on its way to a position.
+    pub const fn with_speed(self, speed: f32) -> Self {
+        Self { speed, ..self }
+    }
+}
+
 /// Turns the second body of a ball joint about any axis.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(bound = "", deny_unknown_fields))]
+#[non_exhaustive]
 pub struct BallMotor<D: Dimension> {
     /// The rotation of the second frame within the first to reach and hold, if any.
     pub target: Option<D::Rotation>,
@@ -39,9 +71,22 @@ pub struct BallMotor<D: Dimension> {
     pub max_torque: f32,
 }
 
+impl<D: Dimension> BallMotor<D> {
+    /// Keeps a spin, in rad/s. At zero, it is a brake or the joint's friction.
+    pub const fn spin(angular_velocity: D::Angular, max_torque: f32) -> Self {
+        Self { target: None, angular_velocity, max_torque }
+    }
+
+    /// Reaches a rotation as fast as its torque allows, and holds it.
+    pub const fn rotation(target: D::Rotation, max_torque: f32) -> Self {
+        Self { target: Some(target), angular_velocity: D::Angular::ZERO, max_torque }
+    }
+}
+
 /// One way in which a joint can move.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
+#[non_exhaustive]
 pub struct JointAxis {
     /// The least and the greatest coordinate, in m or rad. Equal limits lock the axis.
     pub limits: Option<[f32; 2]>,
@@ -55,7 +100,22 @@ impl JointAxis {
     /// Moves freely.
     pub const FREE: Self = Self { limits: None, spring: None, motor: None };
     /// Held at zero.
-    pub const LOCKED: Self = Self { limits: Some([0.0; 2]), ..Self::FREE };
+    pub const LOCKED: Self = Self::limited(0.0, 0.0);
+
+    /// Moves freely between two limits.
+    pub const fn limited(min: f32, max: f32) -> Self {
+        Self { limits: Some([min, max]), ..Self::FREE }
+    }
+
+    /// With a spring.
+    pub const fn with_spring(self, spring: Spring) -> Self {
+        Self { spring: Some(spring), ..self }
+    }
+
+    /// With a motor.
+    pub const fn with_motor(self, motor: Motor) -> Self {
+        Self { motor: Some(motor), ..self }
+    }
 
     fn check(&self) -> Checked {
         if let Some(limits @ [min, max]) = self.limits {
@@ -120,6 +180,7 @@ impl<D: Dimension> JointKind<D> {
             Self::Ball { max_swing, twist, motor } => {
                 error::non_negative("swing limit", max_swing.unwrap_or(0.0))?;
                 if let Some(motor) = motor {
+                    error::require(D::Vector::LEN == 3, "ball motor", "in the plane", "use a hinge with a motor")?;
                     let unit = |rotation| error::unit_pose(Pose::<D>::new(D::Vector::default(), rotation));
                     motor.target = motor.target.map(unit).transpose()?.map(|pose| pose.rotation);
                     error::finite("motor speed", motor.angular_velocity)?;

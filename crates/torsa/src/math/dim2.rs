@@ -10,7 +10,7 @@ use crate::world::{Compiled, Routines};
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Dim2;
 
-/// An orientation in the plane. It is stored as its angle in radians.
+/// An orientation in the plane. It is serialised as its angle in radians.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(from = "f32", into = "f32"))]
 pub struct Rotation2 {

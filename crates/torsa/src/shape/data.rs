@@ -4,7 +4,8 @@ use super::{Convex, Core, Kind, Shape};
 use crate::error::{self, Checked, InputError};
 use crate::math::{Dimension, Linear, Pose};
 
-/// What a [`Shape`] is made from. Each variant takes what the constructor of that name does.
+/// What a [`Shape`] is made from. Each variant takes what the constructor of that name does, except that
+/// `Box` is [`Shape::cuboid`], `Hull` is [`Shape::convex_hull`], and `Mesh` is segments or triangles.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(bound = "", rename_all = "snake_case", deny_unknown_fields))]
@@ -67,6 +68,13 @@ pub struct PartData<D: Dimension> {
     /// Multiplies the collider's.
     #[cfg_attr(feature = "serde", serde(default = "one"))]
     pub density: f32,
+}
+
+impl<D: Dimension> PartData<D> {
+    /// At `pose` in the compound's frame, with the collider's density.
+    pub fn new(shape: ShapeData<D>, pose: Pose<D>) -> Self {
+        Self { shape, position: pose.position, rotation: pose.rotation, density: 1.0 }
+    }
 }
 
 #[cfg(feature = "serde")]

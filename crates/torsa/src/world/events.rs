@@ -13,6 +13,7 @@ pub enum Event<D: Dimension> {
     /// They parted.
     Ended(Touch<D>),
     /// A joint gave way, and was removed.
+    #[non_exhaustive]
     JointBroke {
         /// The id that it had.
         joint: JointId,
@@ -24,6 +25,7 @@ pub enum Event<D: Dimension> {
         torque: D::Angular,
     },
     /// A body's motion ceased to be finite, as under a field that returns NaN. It was stopped where it had been.
+    #[non_exhaustive]
     Runaway {
         /// Which.
         body: BodyId,

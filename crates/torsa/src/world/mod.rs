@@ -136,6 +136,7 @@ impl<D: Dimension> World<D> {
     }
 
     /// Changes the tag of every body, collider and joint, and those in events that have yet to be taken.
+    #[doc(hidden)]
     pub fn retag(&mut self, mut change: impl FnMut(u64) -> u64) {
         let events = self.events.iter_mut().flat_map(Event::tags_mut);
         let bodies = self.bodies.split().1.iter_mut().map(|body| &mut body.tag);
@@ -145,6 +146,7 @@ impl<D: Dimension> World<D> {
     }
 
     /// Roughly how much memory a clone takes, apart from meshes and hulls, which it shares.
+    #[doc(hidden)]
     pub fn bytes(&self) -> usize {
         // Each item also has its id, its slot and its places in lists, and a collider has two nodes of a tree.
         const OVERHEAD: usize = 64;

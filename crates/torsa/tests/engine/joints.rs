@@ -6,6 +6,7 @@ use crate::lab::*;
 
 in_both! {
     pendulum_has_its_period_and_keeps_its_energy,
+    bob_of_any_size_swings_with_its_period,
     spring_has_its_frequency_and_decay,
     motor_stalls_at_its_torque,
     hanging_weight_reads_as_the_reaction,
@@ -47,16 +48,12 @@ impl<D: Dimension> Lab<D> {
     }
 }
 
-fn limited(min: f32, max: f32) -> JointAxis {
-    JointAxis { limits: Some([min, max]), ..JointAxis::FREE }
-}
-
 fn driven(axis: JointAxis, target: Option<f32>, speed: f32, max_force: f32) -> JointAxis {
-    JointAxis { motor: Some(Motor { target, speed, max_force }), ..axis }
+    axis.with_motor(Motor::speed(speed, max_force).with(|motor| motor.target = target))
 }
 
 fn sprung(frequency: f32, damping_ratio: f32) -> JointAxis {
-    JointAxis { spring: Some(Spring { target: 0.0, frequency, damping_ratio }), ..JointAxis::FREE }
+    JointAxis::FREE.with_spring(Spring::new(frequency, damping_ratio))
 }
 
 fn pendulum_has_its_period_and_keeps_its_energy<D: Dimension>() {
@@ -72,6 +69,20 @@ fn pendulum_has_its_period_and_keeps_its_energy<D: Dimension>() {
         let bob = lab.add(ball(radius), at(length, 0.0));
         lab.join(None, bob, JointKind::PIN, 0.0, 0.0);
         lab.watch(60.0, |lab| assert_near!(lab.energy() / (lab.mass(bob) * G * length), 0.0, 1e-2, length, lab.time()));
+    }
+}
+
+/// From bobs whose anchors one block holds, to those for which it would be ill-conditioned.
+fn bob_of_any_size_swings_with_its_period<D: Dimension>() {
+    for radius in [0.3, 0.03, 0.003, 0.001] {
+        let mut lab = Lab::<D>::default();
+        let bob = lab.add(ball(radius), at(2.0 * 0.1f32.sin(), -2.0 * 0.1f32.cos()));
+        let joint = lab.join(None, bob, JointKind::PIN, 0.0, 0.0);
+        let cycles = lab.cycles(10.0, |lab| lab.get(bob).pose().position.get(0));
+        let gyration = if D::Vector::LEN == 2 { 0.5 } else { 0.4 } * radius * radius;
+        let period = TAU * ((4.0 + gyration) / (9.81 * 2.0)).sqrt();
+        assert_near!(cycles[1].0 - cycles[0].0, period, 0.01 * period, radius);
+        assert!(lab.gap(joint) < 1e-3, "{radius}");
     }
 }
 
@@ -127,7 +138,7 @@ fn limits_hold_at_any_mass_anywhere_on_the_circle<D: Dimension>() {
         lab.add_joint(
             None,
             arm,
-            JointOptions::new(JointKind::Hinge(limited(min, max)), [Pose::IDENTITY, at(-1.0, 0.0)]),
+            JointOptions::new(JointKind::Hinge(JointAxis::limited(min, max)), [Pose::IDENTITY, at(-1.0, 0.0)]),
             0,
         )
         .unwrap();
@@ -137,7 +148,7 @@ fn limits_hold_at_any_mass_anywhere_on_the_circle<D: Dimension>() {
 }
 
 fn servo_goes_the_right_way_round<D: Dimension>() {
-    for (axis, way) in [(JointAxis::FREE, 1.0), (limited(-3.0, 3.0), -1.0)] {
+    for (axis, way) in [(JointAxis::FREE, 1.0), (JointAxis::limited(-3.0, 3.0), -1.0)] {
         let mut lab = Lab::<D>::weightless();
         let body = lab.add(cube(1.0), turned(0.0, 0.0, 2.5));
         lab.add_joint(
@@ -156,7 +167,7 @@ fn slider_and_weld_hold_their_axes<D: Dimension>() {
     let mut lab = Lab::<D>::default();
     lab.tune(|it| it.gravity = v::<D>(2.0, -G, 1.0));
     let (carriage, load) = (lab.add(cube(0.5), Pose::IDENTITY), lab.add(cube(0.5), at(0.0, 1.0)));
-    lab.join(None, carriage, JointKind::Slider(limited(-1.0, 3.0)), 0.0, 0.0);
+    lab.join(None, carriage, JointKind::Slider(JointAxis::limited(-1.0, 3.0)), 0.0, 0.0);
     lab.join(Some(carriage), load, JointKind::Fixed, 0.0, 0.5);
     lab.run(1.0);
     assert_near!(lab.position(load), v::<D>(1.0, 1.0, 0.0), 0.01);
@@ -168,8 +179,13 @@ fn rope_is_slack_and_rod_is_not<D: Dimension>() {
     for (min, height) in [(0.0, -2.0), (2.0, 2.0)] {
         let mut lab = Lab::<D>::default();
         let body = lab.add(ball(0.2), at(0.0, 2.0));
-        lab.add_joint(None, body, JointOptions::new(JointKind::Distance(limited(min, 2.0)), [Pose::IDENTITY; 2]), 0)
-            .unwrap();
+        lab.add_joint(
+            None,
+            body,
+            JointOptions::new(JointKind::Distance(JointAxis::limited(min, 2.0)), [Pose::IDENTITY; 2]),
+            0,
+        )
+        .unwrap();
         lab.run(3.0);
         assert_near!(lab.position(body).at(1), height, 1e-3);
     }
@@ -258,7 +274,11 @@ fn ball_joint_keeps_within_its_swing_and_twist() {
     lab.join(
         None,
         limb,
-        JointKind::Ball { max_swing: Some(0.6), twist: driven(limited(-0.2, 0.3), None, 5.0, 0.01), motor: None },
+        JointKind::Ball {
+            max_swing: Some(0.6),
+            twist: driven(JointAxis::limited(-0.2, 0.3), None, 5.0, 0.01),
+            motor: None,
+        },
         0.0,
         0.0,
     );
@@ -273,7 +293,7 @@ fn ball_joint_keeps_within_its_swing_and_twist() {
 fn ball_motor_reaches_its_target_within_its_torque() {
     let mut lab = Lab::<Dim3>::weightless();
     let (body, target) = (lab.add(cube(1.0), Pose::IDENTITY), Quat::from_scaled_axis(vec3(1.0, -2.0, 1.5)));
-    let motor = Some(BallMotor { target: Some(target), angular_velocity: Vec3::ZERO, max_torque: 1.0 });
+    let motor = Some(BallMotor::rotation(target, 1.0));
     let joint = lab.join(None, body, JointKind::Ball { max_swing: None, twist: JointAxis::FREE, motor }, 0.0, 0.0);
     lab.watch(6.0, |lab| assert!(lab.joint(joint).unwrap().torque().length() <= 1.0001));
     assert!(lab.get(body).pose().rotation.abs_diff_eq(target, 1e-3));
@@ -284,7 +304,7 @@ fn generic_joint_frees_limits_and_locks_each_axis() {
     for free in 0..6 {
         let mut lab = Lab::<Dim3>::weightless();
         let body = lab.add(cube(1.0), Pose::IDENTITY);
-        let axes = std::array::from_fn(|i| if i == free { limited(-1.0, 2.5) } else { JointAxis::LOCKED });
+        let axes = std::array::from_fn(|i| if i == free { JointAxis::limited(-1.0, 2.5) } else { JointAxis::LOCKED });
         lab.join(None, body, JointKind::Generic(Box::new(axes)), 0.0, 0.0);
         lab.set_velocity(body, Vec3::ONE, Vec3::ONE).unwrap();
         lab.run(4.0);

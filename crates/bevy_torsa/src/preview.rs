@@ -1,0 +1,51 @@
+//! Looking ahead, in a copy of the simulation.
+
+use bevy::ecs::entity::EntityHashMap;
+use bevy::prelude::*;
+use torsa::{Body, BodyId, InputError};
+
+use crate::Space;
+use crate::spread::ComputePool;
+use crate::state::State;
+
+/// A simulation of its own, with no entities to update and none of the game's systems, characters or hooks.
+#[derive(Clone)]
+pub struct Preview<D: Space> {
+    world: torsa::World<D>,
+    bodies: EntityHashMap<BodyId>,
+}
+
+/// A 2D simulation to step on its own.
+#[cfg(feature = "2d")]
+pub type Preview2d = Preview<torsa::Dim2>;
+
+/// A 3D simulation to step on its own.
+#[cfg(feature = "3d")]
+pub type Preview3d = Preview<torsa::Dim3>;
+
+impl<D: Space> Preview<D> {
+    pub(crate) fn of(state: &State<D>) -> Self {
+        Self {
+            world: state.engine.clone(),
+            bodies: state.records.iter().filter_map(|(&entity, record)| Some((entity, record.body?))).collect(),
+        }
+    }
+
+    /// Advances it by `dt` seconds.
+    pub fn step(&mut self, dt: f32) {
+        self.world.step(dt, &ComputePool::get());
+    }
+
+    /// An entity's body, with its pose and velocity.
+    pub fn body(&self, entity: Entity) -> Option<&Body<D>> {
+        self.world.body(*self.bodies.get(&entity)?)
+    }
+
+    /// Sets a body's velocity, in m/s, and its spin, in rad/s.
+    pub fn set_velocity(&mut self, entity: Entity, linear: D::Vector, angular: D::Angular) -> Result<(), InputError> {
+        let unknown = || {
+            InputError::new("entity", format!("{entity} is not a body"), "name one that was stepped before the preview")
+        };
+        self.world.set_velocity(*self.bodies.get(&entity).ok_or_else(unknown)?, linear, angular)
+    }
+}

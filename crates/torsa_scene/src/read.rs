@@ -1,0 +1,162 @@
+//! From the keys of a file to a layout.
+
+use torsa::math::{Linear, Rotation};
+use torsa::{
+    BodyOptions, ColliderOptions, Dimension, ForceField, JointAxis, JointKind, JointOptions, Layers, Locks, Pose,
+    Settings, Shape, ShapeData,
+};
+
+use crate::SceneError;
+use crate::file::*;
+use crate::layout::{BodyLayout, Layout};
+
+/// Sets each field of `$target` whose key the file has.
+macro_rules! take {
+    ($target:expr, $file:expr, $($key:ident),+) => {
+        $($target.$key = $file.$key.unwrap_or($target.$key);)+
+    };
+}
+
+impl<D: Dimension> Layout<D> {
+    pub fn read(file: SceneFile<D>) -> Result<Self, SceneError> {
+        check_body_count(file.bodies.len())?;
+        let mut settings = Settings::default();
+        (settings.gravity, settings.substeps) = (file.gravity, file.substeps);
+        with_setting_keys!(take!(settings, file));
+        let layout = Self {
+            settings,
+            bodies: read_each(Some(file.bodies), read_body)?,
+            joints: read_each(file.joints, read_joint)?,
+            fields: read_each(file.forces, read_force)?,
+        };
+        // The engine is the judge of every value.
+        layout.build()?;
+        Ok(layout)
+    }
+}
+
+fn read_each<F, T>(list: Option<Vec<F>>, read: fn(usize, F) -> Result<T, SceneError>) -> Result<Vec<T>, SceneError> {
+    list.into_iter().flatten().enumerate().map(|(index, item)| read(index, item)).collect()
+}
+
+fn read_body<D: Dimension>(index: usize, mut file: BodyFile<D>) -> Result<BodyLayout<D>, SceneError> {
+    let mut options = BodyOptions::default();
+    take!(options, file, kind, bullet, gravity_scale, can_sleep, drops_through);
+    (options.damping, options.integrator, options.max_angular_speed) =
+        (file.damping, file.integrator, file.max_angular_speed);
+    options.locks = Locks::new(file.lock_translation.unwrap_or_default(), file.lock_rotation.unwrap_or_default());
+
+    let (mut own, mut colliders) = (ColliderFile::new(), Vec::new());
+    file.swap_collider(&mut own);
+    let has_own_collider = file.colliders.is_none() || !own.is_blank();
+    if has_own_collider {
+        colliders.push(read_collider(format_args!("bodies[{index}]"), &own)?);
+    }
+    for (number, collider) in file.colliders.iter().flatten().enumerate() {
+        colliders.push(read_collider(format_args!("bodies[{index}].colliders[{number}]"), collider)?);
+    }
+    Ok(BodyLayout {
+        options,
+        pose: Pose::new(file.position.unwrap_or_default(), file.rotation.unwrap_or(D::Rotation::NONE)),
+        velocity: file.velocity.unwrap_or_default(),
+        angular_velocity: file.angular_velocity.unwrap_or_default(),
+        mass: file.mass_override.unwrap_or_default(),
+        colliders,
+        has_own_collider,
+    })
+}
+
+fn read_collider<D: Dimension>(
+    place: std::fmt::Arguments,
+    file: &ColliderFile<D>,
+) -> Result<ColliderOptions<D>, SceneError> {
+    let data = file.shape.as_ref().ok_or_else(|| SceneError::new(place, "missing key `shape`"))?;
+    let shape = Shape::from_data(data)
+        .map_err(|error| SceneError::new(format_args!("{place}.shape.{}", name_of(data)), error))?;
+    let mut collider = ColliderOptions::new(shape);
+    take!(collider.pose, file, position, rotation);
+    take!(collider, file, density, surface_velocity, layers, sensor);
+    collider.one_way = file.one_way;
+    if file.collides == Some(false) {
+        if file.layers.is_some() {
+            return Err(SceneError::new(place, "has `layers`, but `collides` is false; give one or the other"));
+        }
+        collider.layers = Layers::NONE;
+    }
+    let material = &mut collider.material;
+    *material = material.with_friction(file.friction.unwrap_or(material.coefficients.sliding_friction));
+    take!(material.coefficients, file, static_friction, restitution, rolling_resistance);
+    (material.friction_combine, material.restitution_combine) = (file.friction_combine, file.restitution_combine);
+    Ok(collider)
+}
+
+/// The key that a shape is written under.
+fn name_of<D: Dimension>(data: &ShapeData<D>) -> String {
+    serde_json::to_string(data).unwrap_or_default().split('"').nth(1).unwrap_or_default().to_owned()
+}
+
+fn read_joint<D: Dimension>(
+    index: usize,
+    file: JointFile<D>,
+) -> Result<((Option<usize>, usize), JointOptions<D>), SceneError> {
+    let axis = |joint: &AxisJoint<D>| {
+        let mut axis = JointAxis::FREE;
+        (axis.limits, axis.spring, axis.motor) = (joint.limits, joint.spring, joint.motor);
+        axis
+    };
+    let (ends, kind) = match &file {
+        JointFile::Ball(_) if D::Vector::LEN == 2 => {
+            return Err(SceneError::new(format_args!("joints[{index}].ball"), "is for 3D; use `hinge`"));
+        }
+        JointFile::Pin(joint) => (joint.ends(), JointKind::PIN),
+        JointFile::Fixed(joint) => (joint.ends(), JointKind::Fixed),
+        JointFile::Hinge(joint) => (joint.ends(), JointKind::Hinge(axis(joint))),
+        JointFile::Slider(joint) => (joint.ends(), JointKind::Slider(axis(joint))),
+        JointFile::Distance(joint) => (joint.ends(), JointKind::Distance(axis(joint))),
+        JointFile::Wheel(joint) => {
+            let [suspension, steering] =
+                [joint.suspension, joint.steering].map(|axis| axis.unwrap_or(JointAxis::LOCKED));
+            (joint.ends(), JointKind::Wheel(Box::new([suspension, joint.spin.unwrap_or_default(), steering])))
+        }
+        JointFile::Ball(joint) => (
+            joint.ends(),
+            JointKind::Ball { max_swing: joint.max_swing, twist: joint.twist.unwrap_or_default(), motor: joint.motor },
+        ),
+        JointFile::Generic(joint) => {
+            let axes = [joint.slides, joint.turns].map(|axes| axes.unwrap_or([JointAxis::LOCKED; 3]));
+            (joint.ends(), JointKind::Generic(Box::new(std::array::from_fn(|i| axes[i / 3][i % 3]))))
+        }
+    };
+    let rotations = ends.rotations.unwrap_or([D::Rotation::NONE; 2]);
+    let mut options = JointOptions::new(kind, [0, 1].map(|side| Pose::new(ends.anchors[side], rotations[side])));
+    take!(options, ends, bodies_collide, break_force, break_torque);
+    Ok((ends.bodies, options))
+}
+
+fn read_force<D: Dimension>(
+    index: usize,
+    file: ForceFile<D>,
+) -> Result<(ForceField<D>, Option<Vec<usize>>), SceneError> {
+    Ok(match file {
+        ForceFile::Spring(spring) if spring.anchor.is_some() == spring.other.is_some() => {
+            return Err(SceneError::new(format_args!("forces[{index}].spring"), "needs either `anchor` or `other`"));
+        }
+        ForceFile::Spring(spring) => {
+            let [damping, rest_length] = [spring.damping, spring.rest_length].map(Option::unwrap_or_default);
+            let field = ForceField::Spring { anchor: spring.anchor, stiffness: spring.stiffness, damping, rest_length };
+            (field, Some([spring.body].into_iter().chain(spring.other).collect()))
+        }
+        ForceFile::Attractor(file) => {
+            (ForceField::Attractor { position: file.position, strength: file.strength }, file.bodies)
+        }
+        ForceFile::Gravity(file) => (ForceField::Gravity(file.acceleration), file.bodies),
+        ForceFile::Drag(file) => {
+            let [linear, quadratic, angular] =
+                [file.linear, file.quadratic, file.angular].map(Option::unwrap_or_default);
+            (ForceField::Drag { linear, quadratic, angular, wind: file.wind.unwrap_or_default() }, file.bodies)
+        }
+        ForceFile::MutualGravity { constant, softening, bodies } => {
+            (ForceField::MutualGravity { constant, softening }, bodies)
+        }
+    })
+}

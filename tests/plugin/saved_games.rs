@@ -1,0 +1,154 @@
+//! Components and resources through Bevy's world serialisation.
+
+use bevy::ecs::entity::EntityHashMap;
+use bevy::world_serialization::serde::WorldDeserializer;
+use bevy::world_serialization::{DynamicWorld, DynamicWorldBuilder};
+use serde::de::DeserializeSeed;
+
+use crate::game::*;
+
+fn game_of_both_dimensions() -> Game<Dim3> {
+    Game::with(default(), |app| _ = app.add_plugins(Physics2dPlugin::default()).register_type::<Transform>())
+}
+
+/// The first is a 3D body, the second a 2D one, and the fifth a field on the first.
+fn one_of_everything(game: &mut Game<Dim3>) -> Vec<Entity> {
+    let options = (
+        Damping::from_share_kept(0.9, 0.8),
+        GravityScale(0.5),
+        MaxAngularSpeed(9.0),
+        Integrator::Rk4,
+        LockedAxes::ROTATION_X,
+        Bullet,
+        NeverSleeps,
+    );
+    let surface = (
+        Density(2.0),
+        Friction::new(0.3),
+        Restitution::new(0.2),
+        RollingResistance(0.1),
+        CollisionLayers::new(3, 5),
+        DropThrough,
+        NoInterpolation,
+    );
+    let shape = Collider3d::compound([
+        (Vec3::X, Collider3d::cone(0.5, 1.0)),
+        (Vec3::Y, Collider3d::cuboid(1.0, 2.0, 3.0).rounded(0.1)),
+    ]);
+    let solid = game.spawn((
+        RigidBody3d::Dynamic,
+        shape,
+        options,
+        surface,
+        Mass(3.0),
+        Inertia3d(Mat3::IDENTITY),
+        CenterOfMassOverride3d(Vec3::Z),
+        at(1.0, 2.0),
+    ));
+    let flat = game.spawn((
+        RigidBody2d::Dynamic,
+        Collider2d::capsule(0.5, 1.0),
+        Inertia2d(2.0),
+        OneWay2d::default(),
+        SurfaceVelocity2d(Vec2::X),
+    ));
+    vec![
+        solid,
+        flat,
+        game.spawn(Joint3d::cone(None, solid, Vec3::Y, 0.5).with_motor(JointMotor::position(0.2, f32::INFINITY))),
+        game.spawn((Joint2d::rope(None, flat, 2.0), PhysicsDisabled)),
+        game.spawn((ForceField3d::Gravity(Vec3::X), ActsOn(vec![solid]))),
+        game.spawn((Collider2d::grid(Vec2::ONE, [IVec2::NEG_ONE, IVec2::X]), Sensor, ForceField2d::Gravity(Vec2::X))),
+        game.spawn((Character3d::default(), Collider3d::capsule(0.3, 1.0), at(9.0, 0.0))),
+        game.spawn((Character2d::default(), Collider2d::capsule(0.3, 1.0), at(19.0, 0.0))),
+        game.spawn((
+            RigidBody2d::Static,
+            CenterOfMassOverride2d(Vec2::Y),
+            Joint2d::wheel(flat, flat, JointSpring::new(2.0, 0.5)),
+            PhysicsDisabled,
+        )),
+        game.spawn((
+            Joint3d::new(
+                None,
+                solid,
+                JointKind3d::Ball {
+                    max_swing: None,
+                    twist: JointAxis::LOCKED,
+                    motor: Some(BallMotor3d::spin(Vec3::X, 1.0)),
+                },
+            ),
+            PhysicsDisabled,
+        )),
+        game.spawn((
+            Collider3d::sphere(1.0),
+            OneWay3d::default(),
+            SurfaceVelocity3d(Vec3::X),
+            Friction::new(0.1).with_combine(CombineRule::Min),
+            at(-9.0, 0.0),
+        )),
+    ]
+}
+
+fn load(text: &str, world: &mut World) -> (DynamicWorld, EntityHashMap<Entity>) {
+    struct NoAssets;
+    impl bevy::asset::LoadFromPath for NoAssets {
+        fn load_from_path_erased(
+            &mut self,
+            _: std::any::TypeId,
+            path: bevy::asset::AssetPath<'static>,
+        ) -> UntypedHandle {
+            panic!("physics has no assets, but {path} was asked for")
+        }
+    }
+    let (registry, mut map) = (world.resource::<AppTypeRegistry>().clone(), EntityHashMap::default());
+    let reader = WorldDeserializer { type_registry: &registry.read(), load_from_path: &mut NoAssets };
+    let saved = reader.deserialize(&mut ron::Deserializer::from_str(text).unwrap()).unwrap();
+    saved.write_to_world(world, &mut map).unwrap();
+    (saved, map)
+}
+
+#[test]
+fn every_component_survives_world_serialisation() {
+    let (mut game, mut copy) = (game_of_both_dimensions(), game_of_both_dimensions());
+    let entities = one_of_everything(&mut game);
+    let (solid, flat) = (entities[0], entities[1]);
+    game.insert_resource(PhysicsSettings2d::default().with_gravity(Vec2::new(1.0, -5.0)));
+    game.steps(10);
+    let registry = game.world().resource::<AppTypeRegistry>().clone();
+    let registry = registry.read();
+    let saved = DynamicWorldBuilder::from_world(game.world(), &registry)
+        .extract_entities(entities.iter().copied())
+        .allow_resource::<PhysicsSettings2d>()
+        .allow_resource::<PhysicsSettings3d>()
+        .allow_resource::<PhysicsTime>()
+        .allow_resource::<PhysicsGizmos>()
+        .allow_resource::<EnergyMonitor>()
+        .extract_resources()
+        .build();
+    for entity in &saved.entities {
+        assert_eq!(entity.components.len(), game.world().entity(entity.entity).archetype().component_count());
+    }
+
+    let (_, map) = load(&saved.serialize(&registry).unwrap(), copy.world_mut());
+    std::fs::write("/tmp/saved_game.ron", saved.serialize(&registry).unwrap()).unwrap(); // TEMP
+    assert_eq!(copy.get::<Collider3d>(map[&solid]), game.get::<Collider3d>(solid));
+    assert_eq!(copy.get::<ActsOn>(map[&entities[4]]).0, [map[&solid]]);
+    game.steps(64);
+    copy.steps(64);
+    assert_near!(copy.position(map[&solid]), game.position(solid), 1e-3);
+    assert_near!(copy.get::<Position2d>(map[&flat]).0, game.get::<Position2d>(flat).0, 1e-4);
+}
+
+#[test]
+fn game_saved_by_the_first_release_opens_whole() {
+    let mut game = game_of_both_dimensions();
+    let (saved, map) = load(include_str!("saved_game.ron"), game.world_mut());
+    for entity in &saved.entities {
+        assert!(game.world().entity(map[&entity.entity]).archetype().component_count() >= entity.components.len());
+    }
+    game.steps(1);
+    assert!(game.world().resource::<PhysicsProblems>().is_empty());
+    assert_eq!(game.world().resource::<PhysicsSettings2d>().gravity, Vec2::new(1.0, -5.0));
+    let joint = *game.world_mut().query::<&Joint3d>().iter(game.world()).map(|joint| &joint.second).next().unwrap();
+    assert_eq!(game.read(|physics| physics.body(joint).map(|body| body.mass())), Some(3.0));
+}
