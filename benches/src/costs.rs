@@ -55,6 +55,11 @@ fn time(count: u32, mut work: impl FnMut()) -> f64 {
     start.elapsed().as_secs_f64() * 1e3 / f64::from(count)
 }
 
+/// The least of each figure over some rounds, since a busy machine only ever adds time.
+fn least<const N: usize>(mut round: impl FnMut() -> Result<[f64; N]>) -> Result<[f64; N]> {
+    (0..3).try_fold([f64::MAX; N], |least, _| round().map(|times| std::array::from_fn(|i| times[i].min(least[i]))))
+}
+
 fn app<D: bevy_torsa::Space>(scene: Option<&Value>) -> Result<App> {
     let mut app = App::new();
     let pool = TaskPoolPlugin { task_pool_options: TaskPoolOptions::with_num_threads(1) };
@@ -80,26 +85,26 @@ fn run_bare(scene: &Value, steps: u32) -> Result<(f64, usize, usize)> {
 
 fn measure_in<D: bevy_torsa::Space>(rapier: &Runner) -> Result {
     let (space, axes) = (Space(D::AXES), D::AXES);
-    let (small, large) = (run_bare(&space.pyramids(19), 40)?, run_bare(&space.pyramids(60), 40)?);
-    let (slower, larger) = (large.0 / small.0, large.1 as f64 / small.1 as f64);
+    let [small_time, large_time, small_bytes, large_bytes, allocations] = least(|| {
+        let (small, large) = (run_bare(&space.pyramids(19), 40)?, run_bare(&space.pyramids(60), 40)?);
+        Ok([small.0, large.0, small.1 as f64, large.1 as f64, small.2 as f64])
+    })?;
+    let (slower, larger) = (large_time / small_time, large_bytes / small_bytes);
     println!("{axes}D: 198,000 boxes take {slower:.1} times the time and {larger:.1} times the memory of 19,855");
     println!(
-        "{axes}D: an awake box takes {} bytes, and ten settled steps allocate {} times",
-        small.1 / 19_855,
-        small.2
+        "{axes}D: an awake box takes {:.0} bytes, and ten settled steps allocate {allocations} times",
+        small_bytes / 19_855.0
     );
 
-    for (name, mut scene, steps) in [
+    for (name, scene, steps) in [
         ("many_pyramids", space.pyramids(14), 100),
         ("mixer", space.mixer(), 400),
         ("terrain", space.terrain(2000), 300),
     ] {
-        let fixed = run_bare(&scene, steps)?.0;
-        scene["substeps"] = Value::Null;
-        println!(
-            "{axes}D: {name} with its own substeps takes {:.2} times as long as with 4",
-            run_bare(&scene, steps)?.0 / fixed
-        );
+        let mut adaptive = scene.clone();
+        adaptive["substeps"] = Value::Null;
+        let [fixed, own] = least(|| Ok([run_bare(&scene, steps)?.0, run_bare(&adaptive, steps)?.0]))?;
+        println!("{axes}D: {name} with its own substeps takes {:.2} times as long as with 4", own / fixed);
     }
 
     let mut game = app::<D>(Some(&space.pyramids(4)))?;
@@ -108,15 +113,18 @@ fn measure_in<D: bevy_torsa::Space>(rapier: &Runner) -> Result {
 
     let place = |i: u32| Transform::from_xyz((i % 316) as f32, (i / 316) as f32, 0.0);
     let tile = |i: u32| (D::Collider::from(torsa::Shape::cuboid(D::flatten(Vec3::ONE))), place(i));
-    let (mut plain, mut game) = (app::<D>(None)?, app::<D>(None)?);
-    let bare = time(1, || (plain.world_mut().spawn_batch((0..100_000).map(place)).count(), plain.update()).1);
-    let tiles = time(1, || (game.world_mut().spawn_batch((0..100_000).map(tile)).count(), game.update()).1);
-    let streaming = time(10, || {
-        let chunk: Vec<_> = game.world_mut().spawn_batch((100_000..101_000).map(tile)).collect();
-        game.update();
-        chunk.into_iter().for_each(|entity| _ = game.world_mut().despawn(entity));
-        game.update();
-    });
+    let [bare, tiles, streaming] = least(|| {
+        let (mut plain, mut game) = (app::<D>(None)?, app::<D>(None)?);
+        let bare = time(1, || (plain.world_mut().spawn_batch((0..100_000).map(place)).count(), plain.update()).1);
+        let tiles = time(1, || (game.world_mut().spawn_batch((0..100_000).map(tile)).count(), game.update()).1);
+        let streaming = time(10, || {
+            let chunk: Vec<_> = game.world_mut().spawn_batch((100_000..101_000).map(tile)).collect();
+            game.update();
+            chunk.into_iter().for_each(|entity| _ = game.world_mut().despawn(entity));
+            game.update();
+        });
+        Ok([bare, tiles, streaming])
+    })?;
     println!("{axes}D: 100,000 static colliders spawn in {:.1} times the time of bare entities", tiles / bare);
     println!("{axes}D: streaming 1,000 more in and out takes {:.3} of that time", streaming / tiles);
 
@@ -137,13 +145,14 @@ fn measure_in<D: bevy_torsa::Space>(rapier: &Runner) -> Result {
         let physics = SystemState::<Physics<D>>::new(game.world_mut()).get(game.world())?;
         let (filter, mut hits) = (CastFilter::default(), 0);
         let cast = |(origin, way): (Vec3, Vec3)| physics.cast_ray(D::flatten(origin), D::flatten(way), 1e3, &filter);
-        let ours = time(1, || hits = (0..probes::RAYS).map(probes::ray).filter_map(cast).count());
-        let theirs = &rapier.run(&scene, &["--rays"])?[0];
-        println!(
-            "{axes}D: rays on {name} lead Rapier's by {:.2} ({hits} hits, and {})",
-            theirs["ms"].as_f64().ok_or("no time")? / ours,
-            theirs["hits"]
-        );
+        let mut their_hits = Value::Null;
+        let [ours, theirs] = least(|| {
+            let ours = time(1, || hits = (0..probes::RAYS).map(probes::ray).filter_map(cast).count());
+            let theirs = &rapier.run(&scene, &["--rays"])?[0];
+            their_hits = theirs["hits"].clone();
+            Ok([ours, theirs["ms"].as_f64().ok_or("no time")?])
+        })?;
+        println!("{axes}D: rays on {name} lead Rapier's by {:.2} ({hits} hits, and {their_hits})", theirs / ours);
     }
     Ok(())
 }

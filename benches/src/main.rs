@@ -23,6 +23,9 @@ struct Arguments {
     /// Only the scenes whose names contain this
     #[arg(long, default_value = "")]
     only: String,
+    /// Hold Torsa to AVX2, as the others are
+    #[arg(long)]
+    avx2: bool,
     /// Measure scaling, memory, spawning, snapshots, rays and characters instead
     #[arg(long)]
     costs: bool,
@@ -45,8 +48,8 @@ impl Runner {
     }
 
     /// Milliseconds per step, and the scene's error.
-    fn time(&self, case: &Case, threads: u32) -> Result<(f64, f32)> {
-        match &self.run(&case.scene, &["--threads", &threads.to_string()])?[..] {
+    fn time(&self, case: &Case, scene: &Value, threads: u32) -> Result<(f64, f32)> {
+        match &self.run(scene, &["--threads", &threads.to_string()])?[..] {
             [.., frame, times] => {
                 Ok((times["mean_step_ms"].as_f64().ok_or("no time")?, (case.error)(&case.scene, frame)))
             }
@@ -82,16 +85,19 @@ fn main() -> Result {
     let runners = [
         Runner(ours.clone(), "--bare"),
         Runner(peers.clone(), "box"),
-        Runner(ours, ""),
+        Runner(ours.clone(), ""),
         Runner(peers.clone(), "rapier"),
         Runner(peers, "avian"),
     ];
     println!("| Scene | Torsa, bare | Box | Lead | Torsa in Bevy | Rapier | Avian | Lead |\n{}|", "| --- ".repeat(8));
     let mut leads = Vec::new();
     for case in scenes::all().filter(|case| case.name.contains(&arguments.only)) {
+        let mut own_scene = case.scene.clone();
+        own_scene["simd_width"] = if arguments.avx2 { "eight" } else { "widest" }.into();
         let mut best = [(f64::MAX, 0.0); 5];
         for index in (0..arguments.rounds).flat_map(|_| 0..runners.len()) {
-            let result = runners[index].time(&case, arguments.threads)?;
+            let scene = if runners[index].0 == ours { &own_scene } else { &case.scene };
+            let result = runners[index].time(&case, scene, arguments.threads)?;
             best[index] = if result.0 < best[index].0 { result } else { best[index] };
         }
         let [a, b, c, d, e] =
@@ -108,7 +114,7 @@ fn main() -> Result {
         mean(0),
         mean(1)
     );
-    if arguments.only.is_empty() && arguments.threads == 1 {
+    if arguments.only.is_empty() && arguments.threads == 1 && !arguments.avx2 {
         std::fs::write(here.join("../docs/performance.svg"), chart::draw(&leads))?;
     }
     Ok(())

@@ -74,7 +74,7 @@ macro_rules! character_tests {
                     course.walk(4.0, 1.0, 1.0, |course| assert_near!(course.feet().x, x, 1e-4));
                     assert_near!(course.feet(), v::<D>(1.59, 0.0, 2.0), 0.01);
                     assert!(
-                        course.hero().wall().is_some_and(|it| it.entity == wall && it.normal.x < -0.999)
+                        course.hero().wall().is_some_and(|it| it.collider == wall && it.normal.x < -0.999)
                             && course.hero().is_on_floor()
                     );
                 }
@@ -133,7 +133,7 @@ macro_rules! character_tests {
                         (apex, bumped) = (apex.max(course.feet().y), bumped.or(course.hero().ceiling()))
                     });
                     assert_near!(apex - start, if has_ceiling { 0.68 } else { 18.0 / G }, 2e-3);
-                    assert!(bumped.map(|it| it.entity) == ceiling && course.hero().is_on_floor());
+                    assert!(bumped.map(|it| it.collider) == ceiling && course.hero().is_on_floor());
                 }
             }
 

@@ -130,7 +130,6 @@ fn every_component_survives_world_serialisation() {
     }
 
     let (_, map) = load(&saved.serialize(&registry).unwrap(), copy.world_mut());
-    std::fs::write("/tmp/saved_game.ron", saved.serialize(&registry).unwrap()).unwrap(); // TEMP
     assert_eq!(copy.get::<Collider3d>(map[&solid]), game.get::<Collider3d>(solid));
     assert_eq!(copy.get::<ActsOn>(map[&entities[4]]).0, [map[&solid]]);
     game.steps(64);

@@ -24,6 +24,7 @@
 mod body;
 mod collider;
 mod collision;
+mod crew;
 mod dynamics;
 mod error;
 mod geometry;

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use crate::math::{Aabb, Dimension, Linear};
 use crate::roster::make_room;
+use crate::wide::prefetch;
 
 const NONE: u32 = u32::MAX;
 /// In place of a first child, marks a leaf, whose second child is its value.
@@ -142,6 +143,7 @@ impl<D: Dimension> Tree<D> {
             let Node { bounds: own, children: [left, right] } = &self.nodes[at as usize];
             let (overlaps, is_leaf) = (own.overlaps(bounds), *left == LEAF);
             (queue[tail % ROOM], queue[(tail + 1) % ROOM], found[count % ROOM]) = (*left, *right, *right);
+            [left, right].into_iter().for_each(|&child| prefetch(self.nodes.as_ptr().wrapping_add(child as usize), 1));
             tail += 2 * usize::from(overlaps & !is_leaf);
             count += usize::from(overlaps & is_leaf);
             if count == ROOM {

@@ -56,6 +56,8 @@ pub const JOINT_SAG: f32 = 0.001;
 pub const JOINT_SUBSTEP_ANGLE: f32 = 0.01;
 /// The most substeps that the angle above calls for.
 pub const MAX_SWING_SUBSTEPS: f32 = 32.0;
+/// rad. The phase that a loaded body's rocking about its own centre may go through in a substep. Much more makes it grow.
+pub const JOINT_TIPPING_ANGLE: f32 = 2.0;
 /// The most substeps that load calls for.
 pub const MAX_LOAD_SUBSTEPS: u32 = 128;
 /// An island takes no extra substeps past this many times its constraints.
@@ -66,6 +68,8 @@ pub const PACE_DECAY_RATE: f32 = 0.5;
 pub const GROUP_CONSTRAINTS: usize = 512;
 /// Steps without a new plan after which its working memory is given back. Fewer would free and allocate in turn.
 pub const CALM_STEPS: u32 = 16;
+/// With this many awake bodies, threads spin between the stages of a step and do not sleep.
+pub const CREW_BODIES: usize = 1024;
 /// A group with this many constraints is worth sharing among threads colour by colour.
 pub const CREW_CONSTRAINTS: usize = 3000;
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use torsa::{
     BallMotor, BodyKind, Combine, Damping, Dimension, Integrator, JointAxis, Layers, MassOverride, Motor, ShapeData,
-    SpinSubsteps, Spring,
+    SimdWidth, SpinSubsteps, Spring,
 };
 
 use crate::SceneError;
@@ -62,7 +62,7 @@ macro_rules! object {
 /// Calls `$macro` with its arguments, and then the settings that are keys under their own names.
 macro_rules! with_setting_keys {
     ($macro:ident!($($argument:expr),+)) => {
-        $macro!($($argument),+, sleeping, integrator, damping, spin_substeps, max_angular_speed, min_angular_speed, length_unit)
+        $macro!($($argument),+, sleeping, integrator, damping, spin_substeps, max_angular_speed, min_angular_speed, length_unit, simd_width)
     };
 }
 pub(crate) use with_setting_keys;
@@ -77,6 +77,7 @@ object!(SceneFile { dimension: u32, hz: f64, steps: u64, gravity: D::Vector, bod
     max_angular_speed: f32,
     min_angular_speed: f32,
     length_unit: f32,
+    simd_width: SimdWidth,
     joints: Vec<JointFile<D>>,
     forces: Vec<ForceFile<D>>,
 });

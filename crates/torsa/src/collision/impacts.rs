@@ -76,6 +76,10 @@ impl<D: Dimension> World<D> {
         bouncy.dedup();
         for id in bouncy.drain(..) {
             self.release_flying(id);
+            // A flat landing is one blow, after which the solver holds the pair.
+            if self.pairs[id].coefficients.restitution == 0.0 {
+                (self.pairs[id].is_bouncy, self.pairs.note_mut(id).is_bouncy) = (false, false);
+            }
         }
         (self.scratch.impacts, self.narrow.bouncy) = (work, bouncy);
     }

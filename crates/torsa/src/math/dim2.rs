@@ -44,8 +44,11 @@ impl From<f32> for Rotation2 {
 }
 
 impl From<Rotation2> for f32 {
+    /// Prefers an angle that gives the very same rotation, so that a file comes through being read and written.
     fn from(rotation: Rotation2) -> Self {
-        rotation.as_radians()
+        let angle = rotation.as_radians();
+        let near = [0, 1, -1, 2, -2].map(|units| f32::from_bits(angle.to_bits().wrapping_add_signed(units)));
+        near.into_iter().find(|&angle| Rotation2::radians(angle) == rotation).unwrap_or(angle)
     }
 }
 

@@ -8,8 +8,9 @@ use super::contacts::ContactBatch;
 use super::jacobian::Tables;
 use super::joints::JointBatch;
 use super::plan::{Color, Group, Plan};
-use super::shared::{Access, Cells, Crew};
+use super::shared::{Access, Cells};
 use super::softness::Softness;
+use crate::crew::Crew;
 use crate::dynamics::Fields;
 use crate::math::{Dimension, Linear, Rotation, Spatial};
 use crate::roster::{BodyId, make_room};
@@ -80,8 +81,8 @@ struct Batches<B> {
     batches: Vec<B>,
     /// The edges of each batch.
     spans: Vec<Range<usize>>,
-    /// The batches of each colour, and how few of them are worth giving to another thread.
-    colors: Vec<(Range<usize>, usize)>,
+    /// The batches of each colour, and whether they share bodies.
+    colors: Vec<(Range<usize>, bool)>,
 }
 
 impl<B> Default for Batches<B> {
@@ -109,10 +110,11 @@ macro_rules! sweep {
 
 /// The same for each batch of some [`Batches`], one colour at a time, with the range of its edges.
 macro_rules! sweep_colors {
-    ($zero:expr, $crew:expr, $all:expr, |$span:pat_param, $batch:ident| $work:expr) => {
-        for (range, grain) in &$all.colors {
+    ($zero:expr, $crew:expr, $all:expr, $grain:expr, |$span:pat_param, $batch:ident| $work:expr) => {
+        for (range, is_serial) in &$all.colors {
+            let grain = if *is_serial { usize::MAX } else { $grain };
             let spans = &$all.spans[range.clone()];
-            sweep!($zero, $crew, &mut $all.batches[range.clone()], *grain, |index, $batch| {
+            sweep!($zero, $crew, &mut $all.batches[range.clone()], grain, |index, $batch| {
                 let $span = spans.get(index).cloned().unwrap_or_default();
                 $work
             });
@@ -128,7 +130,7 @@ impl<B: Clone> Batches<B> {
             let (first, lanes) = (self.spans.len(), if color.is_serial { 1 } else { lanes });
             self.spans
                 .extend(color.edges.clone().step_by(lanes).map(|start| start..(start + lanes).min(color.edges.end)));
-            self.colors.push((first..self.spans.len(), if color.is_serial { usize::MAX } else { GRAIN }));
+            self.colors.push((first..self.spans.len(), color.is_serial));
         }
         if self.batches.len() < self.spans.len() {
             let more = self.spans.len() - self.batches.len();
@@ -140,6 +142,8 @@ impl<B: Clone> Batches<B> {
 
 /// The fewest batches that are worth giving to another thread.
 const GRAIN: usize = 16;
+/// The same for work that goes lane by lane.
+const SCALAR_GRAIN: usize = 4;
 
 pub(super) struct Workspace<D: Dimension, L: Lanes> {
     velocities: Vec<D::Row>,
@@ -200,11 +204,11 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
             context.fields.all.len() > 0 && ids.iter().any(|&id| context.fields.act_on(context.access.bodies.get(id)));
         let only_contacts_act = !has_fields && group.joint_colors.is_empty();
 
-        sweep!(zero, crew, bodies, GRAIN, |index, batch| {
+        sweep!(zero, crew, bodies, SCALAR_GRAIN, |index, batch| {
             let first = index * L::COUNT;
             batch.prepare(zero, first + 1, &ids[first..(first + L::COUNT).min(ids.len())], context, tables, timing.h)
         });
-        sweep_colors!(zero, crew, joints, |span, batch| {
+        sweep_colors!(zero, crew, joints, SCALAR_GRAIN, |span, batch| {
             context
                 .access
                 .joints
@@ -217,7 +221,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
                 .pairs
                 .fetch::<{ usize::MAX }>(plan.contacts[end..].iter().take(L::COUNT).map(|edge| edge.constraint.0))
         };
-        sweep_colors!(zero, crew, contacts, |span, batch| {
+        sweep_colors!(zero, crew, contacts, SCALAR_GRAIN, |span, batch| {
             fetch_after(span.end);
             batch.prepare(zero, &plan.contacts[span], context, tables, timing)
         });
@@ -235,24 +239,24 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
             }
             sweep!(zero, crew, bodies, 4 * GRAIN, |_, batch| batch.accelerate(zero, tables, repeats));
             if !repeats {
-                sweep_colors!(zero, crew, joints, |_, batch| batch.warm_start(zero, tables));
-                sweep_colors!(zero, crew, contacts, |_, batch| batch.warm_start(zero, tables));
+                sweep_colors!(zero, crew, joints, GRAIN, |_, batch| batch.warm_start(zero, tables));
+                sweep_colors!(zero, crew, contacts, GRAIN, |_, batch| batch.warm_start(zero, tables));
             }
-            sweep_colors!(zero, crew, joints, |_, batch| batch.pull_together(zero, tables, timing));
-            sweep_colors!(zero, crew, contacts, |_, batch| batch.push_apart(zero, tables, timing));
+            sweep_colors!(zero, crew, joints, GRAIN, |_, batch| batch.pull_together(zero, tables, timing));
+            sweep_colors!(zero, crew, contacts, GRAIN, |_, batch| batch.push_apart(zero, tables, timing));
             sweep!(zero, crew, bodies, 2 * GRAIN, |_, batch| batch.advance(zero, tables, timing));
-            sweep_colors!(zero, crew, joints, |_, batch| batch.relax(zero, tables, timing));
-            sweep_colors!(zero, crew, contacts, |_, batch| batch.relax(zero, tables, timing, is_last));
+            sweep_colors!(zero, crew, joints, GRAIN, |_, batch| batch.relax(zero, tables, timing));
+            sweep_colors!(zero, crew, contacts, GRAIN, |_, batch| batch.relax(zero, tables, timing, is_last));
         }
 
-        sweep_colors!(zero, crew, joints, |span, batch| {
+        sweep_colors!(zero, crew, joints, SCALAR_GRAIN, |span, batch| {
             context
                 .access
                 .joints
                 .fetch::<128>(plan.joints[span.end..].iter().take(L::COUNT).map(|edge| edge.constraint));
             batch.write_back(zero, &plan.joints[span], context, timing)
         });
-        sweep_colors!(zero, crew, contacts, |span, batch| {
+        sweep_colors!(zero, crew, contacts, SCALAR_GRAIN, |span, batch| {
             fetch_after(span.end);
             batch.write_back(zero, &plan.contacts[span], context, timing)
         });

@@ -19,7 +19,9 @@ use crate::body::BodyKind;
 use crate::joint::{Coordinate, JointKind, Role};
 use crate::math::{Dimension, Linear, Rotation, Spatial};
 use crate::roster::JointId;
-use crate::tuning::{JOINT_FREQUENCY_SHARE, JOINT_SAG, JOINT_SUBSTEP_ANGLE, MAX_SWING_SUBSTEPS, SUBSTEPS};
+use crate::tuning::{
+    JOINT_FREQUENCY_SHARE, JOINT_SAG, JOINT_SUBSTEP_ANGLE, JOINT_TIPPING_ANGLE, MAX_SWING_SUBSTEPS, SUBSTEPS,
+};
 use crate::wide::{Angular, Columns, Lanes, Motion, Turn, Vector, WideSpace};
 
 #[derive(Clone)]
@@ -32,6 +34,8 @@ pub(super) struct JointBatch<D: Dimension, L: Lanes> {
     ends: Ends<L>,
     mobilities: Mobilities<D, L>,
     pivot: Pivot<D, L>,
+    /// How much faster the anchors part along the chords of their arcs than along the tangents.
+    bend: Vector<D, L>,
     /// When the step began.
     first: Frames<D, L>,
     aim: Turn<D, L>,
@@ -47,6 +51,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             ends: Ends::default(),
             mobilities: Mobilities::zeroed(zero),
             pivot: Pivot::zeroed(zero),
+            bend: vector,
             first: Frames { arms: [vector; 2], separation: vector, rotations: [turn; 2] },
             aim: turn,
         }
@@ -77,6 +82,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         if !self.rows.is_empty() {
             self.measure(zero, &{ self.first });
         }
+        self.foresee_bend(zero, &self.ends.gather::<D>(zero, &tables.velocities), timing);
     }
 
     #[inline(always)]
@@ -120,6 +126,18 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         if self.has_pivot {
             self.pivot.factorize(zero, &self.mobilities);
         }
+    }
+
+    /// Aiming along the chords, as RATTLE does, keeps a pendulum's energy. The spins must be solved ones: a warm start
+    /// can give a small body on a long arm a great spin that it never turns by.
+    #[inline(always)]
+    fn foresee_bend(&mut self, zero: L, velocities: &[Motion<D, L>; 2], timing: &Timing) {
+        let mut bends = [Vector::<D, L>::repeat(zero); 2];
+        for side in 0..2 {
+            let spin = velocities[side].angular.capped(zero.filled(timing.inverse_h));
+            bends[side] = D::Wide::<L>::swing(spin, D::Wide::<L>::swing(spin, self.pivot.arms[side]));
+        }
+        self.bend = (bends[1] - bends[0]) * zero.filled(0.5 * timing.h);
     }
 
     /// Takes the impulses as along the plain rows, and leaves them along the orthogonal ones.
@@ -196,13 +214,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     #[inline(always)]
     pub fn pull_together(&mut self, zero: L, tables: &Tables<D>, timing: &Timing) {
         let mut velocities = self.ends.gather::<D>(zero, &tables.velocities);
-        // The anchors will move on arcs. Aiming along the chords, as RATTLE does, keeps a pendulum's energy.
-        let mut bends = [Vector::<D, L>::repeat(zero); 2];
-        for side in 0..2 {
-            let spin = velocities[side].angular.capped(zero.filled(timing.inverse_h));
-            bends[side] = D::Wide::<L>::swing(spin, D::Wide::<L>::swing(spin, self.pivot.arms[side]));
-        }
-        let bend = (bends[1] - bends[0]) * zero.filled(0.5 * timing.h);
+        let bend = self.bend;
         if self.has_pivot {
             let Softness { gain, bias, leak } = timing.joint;
             let speed = (self.pivot.speed_at(&velocities) + bend) * zero.filled(gain);
@@ -258,7 +270,25 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             row.settle(impulse, &self.mobilities, &mut velocities);
         }
         self.cap_ball_motor(&mut velocities);
+        self.foresee_bend(zero, &velocities, timing);
         self.ends.scatter(velocities, &tables.velocities, false);
+    }
+
+    /// 1/(kg m). A force F at the anchors makes a body rock about its centre of mass at up to ω² = F |arm| / I.
+    #[inline(always)]
+    fn tipping(&self, zero: L) -> L {
+        let mut most = zero;
+        for side in 0..2 {
+            let arm = self.pivot.arms[side];
+            for axis in 0..D::AXES {
+                let spin = D::Wide::<L>::apply(
+                    self.mobilities.angular[side],
+                    D::Wide::<L>::cross(arm, Columns::unit(zero, axis)),
+                );
+                most = most.at_least(spin.dot(spin));
+            }
+        }
+        most.square_root()
     }
 
     /// Its three rows share one limit.
@@ -287,6 +317,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             total.linear += self.pivot.impulse * zero.filled(timing.inverse_h);
         }
         let linear_yield = self.mobilities.linear[0] + self.mobilities.linear[1];
+        let tipping = if timing.adapts { self.tipping(zero) } else { zero };
         self.make_impulses_plain();
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
             let joint = context.access.joints.get_mut(edge.constraint);
@@ -314,6 +345,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
                 );
                 let spin = context.access.bodies.get(joint.bodies[1]).velocity.angular.length();
                 let needed = needed.max((spin * context.dt / JOINT_SUBSTEP_ANGLE).min(MAX_SWING_SUBSTEPS));
+                let needed = needed.max((force * tipping[lane]).sqrt() * context.dt / JOINT_TIPPING_ANGLE);
                 if needed > SUBSTEPS as f32 {
                     context.hurry(joint.bodies, needed);
                 }

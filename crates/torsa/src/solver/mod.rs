@@ -27,8 +27,9 @@ use std::sync::Mutex;
 use group::{Context, Workspace};
 pub use plan::Plan;
 pub use planner::Planner;
-use shared::{Access, Crew};
+use shared::Access;
 
+use crate::crew::Crew;
 use crate::math::Dimension;
 use crate::tuning::CREW_CONSTRAINTS;
 use crate::wide::{Lanes, WideJob, dispatch};

@@ -7,8 +7,6 @@
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use crate::body::Body;
 use crate::collision::{Pair, Pairs};
@@ -16,7 +14,6 @@ use crate::joint::Joint;
 use crate::math::Dimension;
 use crate::roster::{BodyId, Id, JointId, PairId, Positions, Roster};
 use crate::wide::{Table, prefetch};
-use crate::workers::Workers;
 
 /// A slice whose items are each used by one thread at a time, or only read.
 pub(super) struct Cells<'a, T> {
@@ -121,98 +118,5 @@ impl<'a, D: Dimension> Access<'a, D> {
         joints: &'a mut Roster<JointId, Joint<D>>,
     ) -> Self {
         Self { bodies: RosterCells::new(bodies), pairs: RosterCells::new(pairs), joints: RosterCells::new(joints) }
-    }
-}
-
-type Stage<'a> = &'a (dyn Fn(usize) + Sync);
-
-/// Threads that work through the stages of one group. A stage ends when its blocks are done, whoever did them.
-#[derive(Default)]
-pub(super) struct Crew {
-    helpers: usize,
-    stage: AtomicPtr<Stage<'static>>,
-    /// The blocks that are left, as a range: its start in the high half and its end in the low half. The leader takes
-    /// from the start and helpers from the end, so that each keeps to much the same bodies from stage to stage.
-    open: AtomicU64,
-    unfinished: AtomicUsize,
-    is_dismissed: AtomicBool,
-}
-
-/// Runs a closure when dropped, so that a panic leaves no thread waiting.
-struct Finally<F: FnMut()>(F);
-
-impl<F: FnMut()> Drop for Finally<F> {
-    fn drop(&mut self) {
-        self.0();
-    }
-}
-
-/// Stages last microseconds, so waiting spins. It gives way in the end, in case the other thread has no core.
-fn wait_until(mut is_over: impl FnMut() -> bool) {
-    let mut spins = 0u32;
-    while !is_over() {
-        spins = spins.saturating_add(1);
-        if spins < 2000 { std::hint::spin_loop() } else { std::thread::yield_now() }
-    }
-}
-
-impl Crew {
-    pub fn alone() -> Self {
-        Self::default()
-    }
-
-    /// The first worker to arrive leads, and the others help until it is done.
-    pub fn gather(workers: &dyn Workers, lead: impl FnOnce(&Self) + Send) {
-        let (crew, lead) = (Self { helpers: workers.count() - 1, ..Self::default() }, Mutex::new(Some(lead)));
-        workers.run(workers.count(), &|| {
-            let lead = lead.lock().unwrap_or_else(PoisonError::into_inner).take();
-            if let Some(lead) = lead {
-                let _dismiss = Finally(|| crew.is_dismissed.store(true, Ordering::Release));
-                return lead(&crew);
-            }
-            while !crew.is_dismissed.load(Ordering::Acquire) {
-                wait_until(|| crew.work(false) || crew.is_dismissed.load(Ordering::Acquire));
-            }
-        });
-    }
-
-    /// Calls `work` on runs of at least `grain` items, each with the index of its first.
-    #[inline]
-    pub fn share<T: Send + Sync>(&self, items: &mut [T], grain: usize, work: impl Fn(usize, &mut [T]) + Sync) {
-        let blocks = (items.len() / grain).min(4 * (self.helpers + 1));
-        if self.helpers == 0 || blocks < 2 {
-            return work(0, items);
-        }
-        let items = Cells::new(items);
-        self.run(blocks, &|block| {
-            let items = &items;
-            let [from, to] = [block, block + 1].map(|end| end * items.len / blocks);
-            // SAFETY: the blocks are disjoint parts of the slice, and each is claimed once.
-            work(from, unsafe { std::slice::from_raw_parts_mut(items.start.add(from), to - from) });
-        });
-    }
-
-    fn run(&self, blocks: usize, stage: Stage) {
-        self.stage.store(std::ptr::from_ref(&stage).cast_mut().cast(), Ordering::Relaxed);
-        self.unfinished.store(blocks, Ordering::Relaxed);
-        self.open.store(blocks as u64, Ordering::Release);
-        let _outlive_helpers = Finally(|| {
-            let unclaimed = self.open.swap(0, Ordering::AcqRel);
-            let abandoned = (unclaimed as u32 - (unclaimed >> 32) as u32) as usize;
-            wait_until(|| self.unfinished.load(Ordering::Acquire) == abandoned);
-        });
-        while self.work(true) {}
-    }
-
-    /// Does one block, if any is left.
-    fn work(&self, is_leader: bool) -> bool {
-        let claim =
-            |open: u64| (open >> 32 < open & 0xffff_ffff).then(|| if is_leader { open + (1 << 32) } else { open - 1 });
-        let Ok(open) = self.open.fetch_update(Ordering::Acquire, Ordering::Relaxed, claim) else { return false };
-        let _finish = Finally(|| _ = self.unfinished.fetch_sub(1, Ordering::Release));
-        // SAFETY: `run` published the stage before opening its blocks, and does not return while one is claimed.
-        let stage = unsafe { *self.stage.load(Ordering::Relaxed) };
-        stage(if is_leader { open >> 32 } else { (open & 0xffff_ffff) - 1 } as usize);
-        true
     }
 }

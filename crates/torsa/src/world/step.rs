@@ -5,10 +5,11 @@ use std::sync::{Mutex, PoisonError};
 use super::{Event, World, WorldScratch};
 use crate::body::Body;
 use crate::collision::Drift;
+use crate::crew::Crew;
 use crate::dynamics::FreeFlight;
 use crate::math::{Dimension, Linear, Rotation, Spatial};
 use crate::roster::{BodyId, JointId, PairId};
-use crate::tuning::{CALM_STEPS, GROUP_CONSTRAINTS};
+use crate::tuning::{CALM_STEPS, CREW_BODIES, GROUP_CONSTRAINTS};
 use crate::workers::{SingleThread, Workers, for_each_awake, share};
 
 /// The phase that comes next.
@@ -82,14 +83,20 @@ macro_rules! drain_sorted {
 impl<D: Dimension> World<D> {
     /// Advances the world by `dt` seconds. A `dt` that is not a positive, finite number does nothing.
     pub fn step(&mut self, dt: f32, workers: &dyn Workers) {
-        self.detect(dt, workers);
-        self.integrate(workers);
-        self.resolve(workers);
-        self.damp(workers);
+        self.with_crew(workers, &mut |world, workers| {
+            world.begin_step(dt, workers);
+            for phase in [Phase::Integrate, Phase::Resolve, Phase::Damp] {
+                world.run_if_next(phase, workers);
+            }
+        });
     }
 
     /// The first phase of a step: finds the pairs, and the contact points that `dt` seconds will bring.
     pub fn detect(&mut self, dt: f32, workers: &dyn Workers) {
+        self.with_crew(workers, &mut |world, workers| world.begin_step(dt, workers));
+    }
+
+    fn begin_step(&mut self, dt: f32, workers: &dyn Workers) {
         self.finish_step();
         self.events.drain(..std::mem::take(&mut self.old_events));
         self.dozed.clear();
@@ -106,12 +113,21 @@ impl<D: Dimension> World<D> {
 
     /// The third phase: advances touching and jointed bodies, and reports events. Out of turn it does nothing.
     pub fn resolve(&mut self, workers: &dyn Workers) {
-        self.run_if_next(Phase::Resolve, workers);
+        self.with_crew(workers, &mut |world, workers| world.run_if_next(Phase::Resolve, workers));
     }
 
     /// The last phase: damping, speed limits and sleep. Out of turn it does nothing.
     pub fn damp(&mut self, workers: &dyn Workers) {
         self.run_if_next(Phase::Damp, workers);
+    }
+
+    /// In a busy world, wakes the workers once for all the stages of `work`.
+    fn with_crew(&mut self, workers: &dyn Workers, work: &mut (dyn FnMut(&mut Self, &dyn Workers) + Send)) {
+        if workers.count() > 1 && self.bodies.awake_ids().len() >= CREW_BODIES {
+            Crew::gather(workers, |crew| work(self, crew));
+        } else {
+            work(self, workers);
+        }
     }
 
     fn run_if_next(&mut self, phase: Phase, workers: &dyn Workers) {

@@ -78,7 +78,7 @@ fn bob_of_any_size_swings_with_its_period<D: Dimension>() {
         let mut lab = Lab::<D>::default();
         let bob = lab.add(ball(radius), at(2.0 * 0.1f32.sin(), -2.0 * 0.1f32.cos()));
         let joint = lab.join(None, bob, JointKind::PIN, 0.0, 0.0);
-        let cycles = lab.cycles(10.0, |lab| lab.get(bob).pose().position.get(0));
+        let cycles = lab.cycles(10.0, |lab| lab.get(bob).pose().position.at(0));
         let gyration = if D::Vector::LEN == 2 { 0.5 } else { 0.4 } * radius * radius;
         let period = TAU * ((4.0 + gyration) / (9.81 * 2.0)).sqrt();
         assert_near!(cycles[1].0 - cycles[0].0, period, 0.01 * period, radius);
