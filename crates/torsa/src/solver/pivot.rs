@@ -39,7 +39,7 @@ impl<D: Dimension, L: Lanes> Pivot<D, L> {
             self.masses[i] = columns[i][i].at_least(floors[i]).inverse_or_zero();
             for j in i + 1..D::AXES {
                 self.shares[i + j - 1] = columns[i][j] * self.masses[i];
-                columns[j] = columns[j] - columns[i] * self.shares[i + j - 1];
+                columns[j] -= columns[i] * self.shares[i + j - 1];
             }
         }
     }
