@@ -229,9 +229,23 @@ fn problem_lasts_as_long_as_its_cause() {
 }
 
 #[test]
-fn settings_inserted_after_the_plugin_keep_its_length_unit() {
-    let plugin = Physics2dPlugin::default().with_length_unit(100.0);
-    let game = Game::with(plugin, |app| _ = app.insert_resource(PhysicsSettings2d::default()));
-    let settings = game.world().resource::<PhysicsSettings2d>();
-    assert_eq!((settings.length_unit, settings.gravity), (100.0, Vec2::NEG_Y * G * 100.0));
+fn inserted_settings_keep_the_plugins_length_unit() {
+    let mut game = Game::with(Physics2dPlugin::default().with_length_unit(100.0), |_| {});
+    for (given, gravity) in
+        [(default(), Vec2::NEG_Y * G * 100.0), (PhysicsSettings2d::default().with_gravity(Vec2::X), Vec2::X)]
+    {
+        game.insert_resource::<PhysicsSettings2d>(given);
+        let settings = game.world().resource::<PhysicsSettings2d>();
+        assert_eq!((settings.length_unit, settings.gravity), (100.0, gravity));
+    }
+}
+
+#[test]
+fn masses_follow_the_length_unit() {
+    let mut game = Game::<Dim2>::weightless();
+    let body = game.spawn((dynamic::<Dim2>(), block::<Dim2>(10.0, 10.0)));
+    game.steps(1);
+    game.world_mut().resource_mut::<PhysicsSettings2d>().length_unit = 10.0;
+    game.steps(1);
+    assert_near!(game.get::<InverseMass>(body).0, 1.0, 1e-5);
 }

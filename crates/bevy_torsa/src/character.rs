@@ -25,6 +25,7 @@ macro_rules! character {
         ///
         /// Steer it from [`PhysicsSystems::Forces`](crate::PhysicsSystems). It falls along -up with the strength of
         /// the world's gravity, times any [`GravityScale`](crate::GravityScale), and sets its body's velocity itself.
+        /// It keeps clear of what it walks into, so that gives no collision event: see [`wall`](Self::wall).
         #[derive(Component, Clone, Debug, PartialEq, Reflect)]
         #[type_path = "bevy_torsa"]
         #[reflect(Component, Default, Clone, Debug, PartialEq)]

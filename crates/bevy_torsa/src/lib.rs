@@ -92,10 +92,16 @@ pub mod prelude {
     pub use crate::mesh::*;
     #[cfg(feature = "2d")]
     #[doc(no_inline)]
-    pub use crate::{ContactEditor2d, Hit2d, Physics2d, Physics2dPlugin, PhysicsSnapshot2d};
+    pub use crate::{
+        Contact2d, ContactEdit2d, ContactEditor2d, Hit2d, Physics2d, Physics2dPlugin, PhysicsSnapshot2d, Preview2d,
+        Slide2d,
+    };
     #[cfg(feature = "3d")]
     #[doc(no_inline)]
-    pub use crate::{ContactEditor3d, Hit3d, Physics3d, Physics3dPlugin, PhysicsSnapshot3d};
+    pub use crate::{
+        Contact3d, ContactEdit3d, ContactEditor3d, Hit3d, Physics3d, Physics3dPlugin, PhysicsSnapshot3d, Preview3d,
+        Slide3d,
+    };
 }
 
 /// For the crates of this workspace. It is not part of the stable API.

@@ -57,6 +57,11 @@ impl<D: Space> Physics<'_, D> {
         self.state.engine.joint(self.state.records.get(&entity)?.joint?)
     }
 
+    /// Where a joint's main axis stands: an offset or a distance, in m, or an angle from -π to π.
+    pub fn joint_position(&self, entity: Entity) -> Option<f32> {
+        self.state.engine.joint_position(self.state.records.get(&entity)?.joint?)
+    }
+
     /// Whether an entity is a dynamic body that is asleep. Any edit or force wakes it.
     pub fn is_sleeping(&self, entity: Entity) -> bool {
         let is_dynamic = self.body(entity).is_some_and(|body| body.options().kind == BodyKind::Dynamic);

@@ -65,7 +65,7 @@ impl<D: Space> PhysicsPlugin<D> {
     /// Says how many units make a metre, such as 100 for a game in pixels.
     ///
     /// It scales every tolerance and the default gravity. Wherever the docs say metres, you then give units,
-    /// except in densities. Settings that are inserted once the app runs must carry the unit themselves.
+    /// except in densities. Settings that you insert take it too, unless they name a unit other than 1.
     pub fn with_length_unit(self, units_per_metre: f32) -> Self {
         Self { length_unit: Some(units_per_metre), ..self }
     }
@@ -98,6 +98,16 @@ impl Command for RefreshPhysics {
         let intakes = world.get_resource::<Shared>().map(|shared| shared.intakes.clone());
         intakes.into_iter().flatten().for_each(|take_in| take_in(world));
     }
+}
+
+/// Settings that name no unit of their own take this one, and so does their gravity if it is the default.
+fn in_unit<D: Space>(mut settings: torsa::Settings<D>, unit: f32) -> torsa::Settings<D> {
+    let default = torsa::Settings::<D>::default();
+    if settings.length_unit == default.length_unit {
+        settings.length_unit = unit;
+        settings.gravity = settings.gravity * if settings.gravity == default.gravity { unit } else { 1.0 };
+    }
+    settings
 }
 
 macro_rules! register {
@@ -160,19 +170,14 @@ impl<D: Space> Plugin for PhysicsPlugin<D> {
 }
 
 impl<D: Space> PhysicsPlugin<D> {
-    fn apply_length_unit(&self, app: &mut App) {
-        let mut settings: torsa::Settings<D> =
-            app.world().get_resource::<D::Settings>().cloned().unwrap_or_default().into();
-        if let Some(unit) = self.length_unit.filter(|_| settings.length_unit == 1.0) {
-            let is_default = settings.gravity == torsa::Settings::<D>::default().gravity;
-            (settings.length_unit, settings.gravity) = (unit, settings.gravity * if is_default { unit } else { 1.0 });
-        }
-        app.insert_resource(D::Settings::from(settings));
-    }
-
     pub(crate) fn install(&self, app: &mut App) {
-        self.apply_length_unit(app);
-        app.init_resource::<State<D>>().init_resource::<PhaseTimes<D>>();
+        if let Some(unit) = self.length_unit {
+            app.add_observer(move |_: On<Insert, D::Settings>, mut settings: ResMut<D::Settings>| {
+                *settings = in_unit(settings.clone().into(), unit).into();
+            });
+        }
+        let settings = app.world().get_resource::<D::Settings>().cloned().unwrap_or_default();
+        app.insert_resource(settings).init_resource::<State<D>>().init_resource::<PhaseTimes<D>>();
         self.add_shared(app);
         D::add_messages(app);
         intake::watch::<D>(app);
@@ -203,9 +208,8 @@ impl<D: Space> PhysicsPlugin<D> {
         app.init_resource::<PhysicsGizmos>().register_type::<PhysicsGizmos>();
     }
 
-    /// Only now is it known which other plugins there are, and which settings.
+    /// Only now is it known which other plugins there are.
     pub(crate) fn install_extras(&self, app: &mut App) {
-        self.apply_length_unit(app);
         diagnostics::register::<D>(app);
         #[cfg(feature = "gizmos")]
         gizmos::add::<D>(app, self.schedule);

@@ -136,7 +136,7 @@ for_both!(settings, 2d: [PhysicsSettings2d], 3d: [PhysicsSettings3d]);
 pub struct PhysicsTime {
     /// While paused, edits are taken in and queries see them, but nothing moves.
     pub paused: bool,
-    /// Multiplies the length of each step: 0.1 is slow motion.
+    /// Multiplies the length of each step: 0.1 is slow motion. At zero or less, nothing moves.
     pub speed: f32,
     #[reflect(skip_serializing)]
     steps_due: u32,

@@ -162,7 +162,7 @@ impl<D: Space> PhysicsSnapshot<D> {
         state.map_entities(&map);
         state.ticks.scanned = Some(world.increment_change_tick());
         *world.resource_mut() = state;
-        world.insert_resource(saved.settings.clone());
+        *world.get_resource_or_init() = saved.settings.clone();
         let problems = saved.problems.iter().map(|(entity, error)| (map.get_mapped(*entity), error.clone()));
         let mut listed = world.resource_mut::<PhysicsProblems>();
         listed.replace(Source::Intake(D::AXES), problems);

@@ -31,6 +31,17 @@ pub fn from_json<T: DeserializeOwned>(json: &str) -> Result<T, SceneError> {
     Ok(value)
 }
 
+/// What other tools, or the Rust API, call a thing, and what a file does.
+const SYNONYMS: [(&str, &str); 7] = [
+    ("circle", "ball"),
+    ("sphere", "ball"),
+    ("rectangle", "box"),
+    ("cuboid", "box"),
+    ("mass", "mass_override"),
+    ("revolute", "hinge"),
+    ("prismatic", "slider"),
+];
+
 /// Serde speaks of Rust's types, and lists every key where one would do.
 fn reworded(error: &serde_json::Error) -> String {
     let whole = error.to_string();
@@ -39,8 +50,10 @@ fn reworded(error: &serde_json::Error) -> String {
     let cause = match (text.split(' ').next(), quoted.next()) {
         (Some("unknown"), Some(name)) => {
             let noun = if text.starts_with("unknown field") { "key" } else { "name" };
-            let nearest = quoted
-                .min_by_key(|known| strsim::damerau_levenshtein(&name.chars().take(64).collect::<String>(), known));
+            let meant = SYNONYMS.iter().find(|pair| pair.0 == name).map(|pair| pair.1);
+            let typed: String = name.chars().take(64).collect();
+            let nearest =
+                quoted.min_by_key(|&known| (Some(known) != meant, strsim::damerau_levenshtein(&typed, known)));
             let hint = nearest.map(|nearest| format!("; the nearest known one is `{nearest}`"));
             format!("unknown {noun} `{name:.64}`{}", hint.unwrap_or_default())
         }
@@ -54,7 +67,7 @@ fn reworded(error: &serde_json::Error) -> String {
                 "u32" | "u64" | "usize" => "a whole number, zero or greater",
                 "i32" => "a whole number",
                 _ if expected.starts_with("struct ") => "an object",
-                _ => expected.trim_end_matches(" f32 values"),
+                _ => expected.trim_end_matches("values").trim_end().trim_end_matches(" f32"),
             };
             let found = found.replace(" field ", " key ");
             if expected.is_empty() { format!("{found:.200}") } else { format!("{found:.200}, expected {expected}") }

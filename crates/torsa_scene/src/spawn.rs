@@ -22,6 +22,8 @@ pub struct Spawned {
 
 impl Scene {
     /// Spawns the scene, and sets the world's physics settings and its fixed rate to the scene's.
+    ///
+    /// It moves only if the app has the plugin of its [dimension](Self::dimension).
     pub fn spawn(&self, world: &mut World) -> Spawned {
         world.get_resource_or_init::<Time<Fixed>>().set_timestep_hz(self.hz);
         match &self.contents {
@@ -33,7 +35,8 @@ impl Scene {
 
 impl<D: Space> Layout<D> {
     fn spawn(&self, world: &mut World) -> Spawned {
-        world.insert_resource(D::Settings::from(self.settings));
+        // Inserted settings would take the plugin's length unit.
+        *world.get_resource_or_init() = D::Settings::from(self.settings);
         let bodies: Vec<Entity> = self.bodies.iter().map(|body| spawn_body(world, body)).collect();
         let joints = self.joints.iter().map(|&((first, second), ref options)| {
             world.spawn(D::Joint::from_options((first.map(|first| bodies[first]), bodies[second]), options)).id()

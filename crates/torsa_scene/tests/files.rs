@@ -103,6 +103,7 @@ fn errors_name_the_place_and_the_cause() {
             "forces[0].spring",
             "either",
         ),
+        (with(r#"{"shape": {"circle": 1}}"#), "bodies[1].shape", "nearest known one is `ball`"),
         (with("{}"), "bodies[1]", "`shape`"),
         (with("{}").replace("\"steps\": 1", "\"steps\": 1000000000000"), "steps", "at most"),
         (with("{}").replace("\"hz\"", "\"version\": 2, \"hz\""), "version", "reads version 1"),

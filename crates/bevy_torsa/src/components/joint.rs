@@ -6,9 +6,9 @@ use torsa::{JointOptions, Pose};
 
 #[cfg(feature = "2d")]
 use super::JointKind2d;
-#[cfg(feature = "3d")]
-use super::JointKind3d;
 use super::internal::JointComponent;
+#[cfg(feature = "3d")]
+use super::{BallMotor3d, JointKind3d};
 use super::{JointAxis, JointMotor, JointSpring};
 use crate::Space;
 
@@ -96,7 +96,7 @@ macro_rules! joint {
                 Self::new(first, second, $kind::Distance(JointAxis::FREE.with_spring(spring)))
             }
 
-            /// With both anchors at one point of the world.
+            /// With both anchors at one point of the world. A rod or a rope has two ends: use [`with_anchors`](Self::with_anchors).
             pub fn at(self, point: $vector) -> Self {
                 Self { anchors: Some(JointPlacement::World(point)), ..self }
             }
@@ -247,6 +247,19 @@ impl Joint3d {
     pub fn cone(first: impl Into<Option<Entity>>, second: Entity, axis: Vec3, max_swing: f32) -> Self {
         let kind = JointKind3d::Ball { max_swing: Some(max_swing), twist: JointAxis::FREE, motor: None };
         Self::new(first, second, kind).with_axis(Vec3::Z, axis)
+    }
+
+    /// With a motor about any axis, if it is a ball joint. [`with_motor`](Self::with_motor) drives only the twist.
+    pub fn with_ball_motor(mut self, motor: BallMotor3d) -> Self {
+        self.set_ball_motor(motor);
+        self
+    }
+
+    /// Sets or removes that motor.
+    pub fn set_ball_motor(&mut self, motor: impl Into<Option<BallMotor3d>>) {
+        if let JointKind3d::Ball { motor: own, .. } = &mut self.kind {
+            *own = motor.into();
+        }
     }
 
     /// Holds a wheel where it is on a chassis, on a sprung strut along the world's y, with its steering locked.

@@ -11,10 +11,10 @@ use super::coordinates::{Frames, Measure};
 use super::group::{Context, Timing};
 use super::jacobian::{Ends, Levers, Mobilities, Tables};
 use super::joint_row::JointRow;
-use super::pace;
 use super::pivot::Pivot;
 use super::plan::Edge;
 use super::softness::Softness;
+use super::{ball_motor, pace};
 use crate::body::BodyKind;
 use crate::joint::{Coordinate, JointKind, Role};
 use crate::math::{Dimension, Linear, Rotation, Spatial};
@@ -22,7 +22,7 @@ use crate::roster::JointId;
 use crate::tuning::{
     JOINT_FREQUENCY_SHARE, JOINT_SAG, JOINT_SUBSTEP_ANGLE, JOINT_TIPPING_ANGLE, MAX_SWING_SUBSTEPS, SUBSTEPS,
 };
-use crate::wide::{Angular, Columns, Lanes, Motion, Turn, Vector, WideSpace};
+use crate::wide::{Columns, Lanes, Motion, Turn, Vector, WideSpace};
 
 #[derive(Clone)]
 #[repr(C)] // What a bare pivot needs comes first.
@@ -222,7 +222,11 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
                 + self.pivot.impulse_for(speed + self.pivot.error * zero.filled(bias));
             self.pivot.add(-change, &self.mobilities, &mut velocities);
         }
-        for row in &mut self.rows {
+        for index in 0..self.rows.len() {
+            if self.drives_ball(zero, index, &mut velocities, timing) {
+                continue;
+            }
+            let row = &mut self.rows[index];
             let speed = row.speed_at(&velocities) + row.direction.dot(bend);
             let soft = row.impulse * (1.0 - timing.joint.leak)
                 - row.mass * (speed * timing.joint.gain + row.error * timing.joint.bias);
@@ -233,7 +237,6 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             };
             row.settle(impulse, &self.mobilities, &mut velocities);
         }
-        self.cap_ball_motor(&mut velocities);
         self.ends.scatter(velocities, &tables.velocities, false);
     }
 
@@ -259,7 +262,11 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             let change = self.pivot.impulse_for(self.pivot.speed_at(&velocities));
             self.pivot.add(-change, &self.mobilities, &mut velocities);
         }
-        for row in &mut self.rows {
+        for index in 0..self.rows.len() {
+            if self.drives_ball(zero, index, &mut velocities, timing) {
+                continue;
+            }
+            let row = &mut self.rows[index];
             let speed = row.speed_at(&velocities);
             let rigid = row.impulse - row.mass * speed;
             let impulse = match row.role {
@@ -269,7 +276,6 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             };
             row.settle(impulse, &self.mobilities, &mut velocities);
         }
-        self.cap_ball_motor(&mut velocities);
         self.foresee_bend(zero, &velocities, timing);
         self.ends.scatter(velocities, &tables.velocities, false);
     }
@@ -291,18 +297,13 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         most.square_root()
     }
 
-    /// Its three rows share one limit.
+    /// Whether a row is of a ball motor. The first of them drives it as a whole.
     #[inline(always)]
-    fn cap_ball_motor(&mut self, velocities: &mut [Motion<D, L>; 2]) {
-        let Some(first) = self.rows.iter().position(|row| row.coordinate == Coordinate::Aim(0)) else { return };
-        let mut torque = Angular::<D, L>::repeat(self.rows[first].impulse);
-        for i in 0..Angular::<D, L>::LEN {
-            torque[i] = self.rows[first + i].impulse;
+    fn drives_ball(&mut self, zero: L, index: usize, velocities: &mut [Motion<D, L>; 2], timing: &Timing) -> bool {
+        if D::AXES == 3 && self.rows[index].coordinate == Coordinate::Aim(0) {
+            ball_motor::drive(zero, &mut self.rows[index..], &self.mobilities, velocities, timing);
         }
-        torque = torque.capped(self.rows[first].max_impulse);
-        for i in 0..Angular::<D, L>::LEN {
-            self.rows[first + i].settle(torque[i], &self.mobilities, velocities);
-        }
+        matches!(self.rows[index].coordinate, Coordinate::Aim(_))
     }
 
     #[inline(always)]

@@ -5,9 +5,11 @@
 
 #![expect(clippy::needless_range_loop, reason = "a plain loop is sure to be inlined into the SIMD kernel")]
 
+mod ball_motor;
 mod bodies;
 mod contacts;
 mod coordinates;
+mod factors;
 mod friction;
 mod group;
 mod jacobian;

@@ -1,21 +1,19 @@
 //! The three locks, or two in the plane, that keep a joint's anchors together, solved as one block.
 //!
 //! With arms a and b, the anchors part at v = v_B + ω_B × b - v_A - ω_A × a. An impulse λ between them changes that by
-//! K λ, where K = 1/m_A + 1/m_B + [a]ᵀ I_A⁻¹ [a] + [b]ᵀ I_B⁻¹ [b]. It is kept as its factors, K = L D Lᵀ.
+//! K λ, where K = 1/m_A + 1/m_B + [a]ᵀ I_A⁻¹ [a] + [b]ᵀ I_B⁻¹ [b].
 
+use super::factors::Factors;
 use super::jacobian::{Levers, Mobilities};
 use crate::math::Dimension;
-use crate::wide::{Angular, Columns, Lanes, Motion, Vector, WideSpace};
+use crate::wide::{Columns, Lanes, Motion, Vector, WideSpace};
 
 #[derive(Clone, Copy)]
 pub(super) struct Pivot<D: Dimension, L: Lanes> {
     /// From each body's centre of mass to B's anchor.
     pub arms: [Vector<D, L>; 2],
     pub impulse: Vector<D, L>,
-    /// The inverse of D.
-    masses: Vector<D, L>,
-    /// The entry of L in row j and column i is at i + j - 1.
-    shares: Angular<D, L>,
+    factors: Factors<D, L>,
     /// From A's anchor to B's.
     pub error: Vector<D, L>,
 }
@@ -23,7 +21,7 @@ pub(super) struct Pivot<D: Dimension, L: Lanes> {
 impl<D: Dimension, L: Lanes> Pivot<D, L> {
     pub fn zeroed(zero: L) -> Self {
         let vector = Columns::repeat(zero);
-        Self { arms: [vector; 2], impulse: vector, masses: vector, shares: Columns::repeat(zero), error: vector }
+        Self { arms: [vector; 2], impulse: vector, factors: Factors::zeroed(zero), error: vector }
     }
 
     #[inline(always)]
@@ -35,13 +33,7 @@ impl<D: Dimension, L: Lanes> Pivot<D, L> {
             // Anchors that have been torn far apart leave an entry of D to rounding.
             floors[i] = columns[i][i] * 1e-5;
         }
-        for i in 0..D::AXES {
-            self.masses[i] = columns[i][i].at_least(floors[i]).inverse_or_zero();
-            for j in i + 1..D::AXES {
-                self.shares[i + j - 1] = columns[i][j] * self.masses[i];
-                columns[j] -= columns[i] * self.shares[i + j - 1];
-            }
-        }
+        self.factors = Factors::of::<false>(zero, columns, floors);
     }
 
     /// The speed of the anchors that a unit impulse along a row gives.
@@ -59,19 +51,8 @@ impl<D: Dimension, L: Lanes> Pivot<D, L> {
 
     /// K⁻¹ `speed`
     #[inline(always)]
-    pub fn impulse_for(&self, mut speed: Vector<D, L>) -> Vector<D, L> {
-        for i in 0..D::AXES {
-            for j in i + 1..D::AXES {
-                speed[j] = speed[j] - speed[i] * self.shares[i + j - 1];
-            }
-        }
-        let mut impulse = speed.times(self.masses);
-        for i in (0..D::AXES).rev() {
-            for j in i + 1..D::AXES {
-                impulse[i] = impulse[i] - impulse[j] * self.shares[i + j - 1];
-            }
-        }
-        impulse
+    pub fn impulse_for(&self, speed: Vector<D, L>) -> Vector<D, L> {
+        self.factors.solve(speed)
     }
 
     #[inline(always)]

@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::{Event, World};
 use crate::error::InputError;
-use crate::joint::{Joint, JointOptions};
-use crate::math::Dimension;
+use crate::joint::{Joint, JointKind, JointOptions};
+use crate::math::{Dimension, Linear, Rotation};
 use crate::roster::{BodyId, JointId, PairId};
 
 impl<D: Dimension> World<D> {
@@ -71,6 +71,22 @@ impl<D: Dimension> World<D> {
     pub fn joint_frames(&self, id: JointId) -> Option<[crate::Pose<D>; 2]> {
         let joint = self.joints.get(id)?;
         Some([0, 1].map(|side| self.bodies[joint.bodies[side]].pose() * joint.options.frames[side]))
+    }
+
+    /// Where a joint's main axis stands: a slider's offset or the distance, in m, or the angle about z, from -π to π.
+    /// A fixed or a generic joint has none.
+    pub fn joint_position(&self, id: JointId) -> Option<f32> {
+        let [first, second] = self.joint_frames(id)?;
+        let crate::Pose { position, rotation } = first.relative(&second);
+        match self.joints[id].options.kind {
+            JointKind::Slider(_) => Some(position.at(0)),
+            JointKind::Distance(_) => Some(position.length()),
+            JointKind::Hinge(_) | JointKind::Wheel(_) | JointKind::Ball { .. } => Some(match rotation.parts() {
+                [cos, sin, ..] if D::AXES == 2 => libm::atan2f(sin, cos),
+                [.., z, w] => 2.0 * libm::atan2f(z * w.signum(), w.abs()),
+            }),
+            JointKind::Fixed | JointKind::Generic(_) => None,
+        }
     }
 
     /// After a change to a joint or to the mass of one of its bodies.

@@ -18,6 +18,7 @@ in_both! {
     joint_breaks_above_its_threshold,
     joined_bodies_collide_only_if_asked,
     wheel_rides_on_its_spring,
+    position_of_the_main_axis_can_be_read,
 }
 
 impl<D: Dimension> Lab<D> {
@@ -239,6 +240,17 @@ fn joined_bodies_collide_only_if_asked<D: Dimension>() {
     assert_near!(lab.position(b).at(0), 1.0, 3e-3);
 }
 
+fn position_of_the_main_axis_can_be_read<D: Dimension>() {
+    let axis = JointAxis::FREE.with_motor(Motor::position(-2.5, 100.0));
+    for kind in [JointKind::Hinge(axis), JointKind::Slider(axis)] {
+        let mut lab = Lab::<D>::weightless();
+        let body = lab.add(cube(1.0), turned(1.0, 2.0, 0.3));
+        let joint = lab.join(None, body, kind, 0.0, 1.0);
+        lab.run(4.0);
+        assert_near!(lab.joint_position(joint).unwrap(), -2.5, 2e-3);
+    }
+}
+
 fn wheel_rides_on_its_spring<D: Dimension>() {
     let mut lab = Lab::<D>::default();
     let wheel = lab.add(ball(0.5), Pose::IDENTITY);
@@ -297,6 +309,24 @@ fn ball_motor_reaches_its_target_within_its_torque() {
     let joint = lab.join(None, body, JointKind::Ball { max_swing: None, twist: JointAxis::FREE, motor }, 0.0, 0.0);
     lab.watch(6.0, |lab| assert!(lab.joint(joint).unwrap().torque().length() <= 1.0001));
     assert!(lab.get(body).pose().rotation.abs_diff_eq(target, 1e-3));
+}
+
+#[test]
+fn ball_motor_brings_a_thin_limb_to_rest_at_its_target() {
+    let target = Quat::from_rotation_y(0.7);
+    for (width, twist) in [(0.2, JointAxis::FREE), (0.05, JointAxis::FREE), (0.2, JointAxis::LOCKED)] {
+        for max_torque in [20.0, 100.0, 1000.0, f32::INFINITY] {
+            let mut lab = Lab::<Dim3>::default();
+            let limb = lab.add(block(1.0, width, width).with(|it| it.density = 2.0 / (width * width)), at(0.5, 0.0));
+            let motor = Some(BallMotor::rotation(target, max_torque));
+            let joint = lab.join(None, limb, JointKind::Ball { max_swing: None, twist, motor }, 0.0, 0.0);
+            lab.run(5.0);
+            assert_near!(lab.get(limb).angular_velocity(), Vec3::ZERO, 1e-3, width, max_torque);
+            assert_near!((lab.get(limb).pose().rotation * target.inverse()).log(), Vec3::ZERO, 2e-3, width, max_torque);
+            // Its weight, half a metre out.
+            assert_near!(lab.joint(joint).unwrap().torque().length(), 9.81, 0.05, width, max_torque);
+        }
+    }
 }
 
 #[test]

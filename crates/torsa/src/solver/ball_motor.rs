@@ -1,0 +1,61 @@
+//! The three rows of a ball joint's motor, solved as one block.
+//!
+//! A limb turns far more easily about its length than across it. Rows that were solved or limited one by one would
+//! spill the torque that lifts it into that light axis, and it would chatter.
+
+use super::factors::Factors;
+use super::group::Timing;
+use super::jacobian::Mobilities;
+use super::joint_row::JointRow;
+use crate::joint::Role;
+use crate::math::Dimension;
+use crate::wide::{Columns, Lanes, Motion, Vector};
+
+/// Newton steps towards the limit, after which what is left over is cut off.
+const ITERATIONS: usize = 4;
+
+/// Finds the impulse λ within the limit that leaves the least energy of slip: (K + μ) λ = b, with μ ≥ 0 from
+/// Newton's method on 1 / |λ| (Moré and Sorensen 1983). `rows` starts with the three.
+#[inline(always)]
+pub(super) fn drive<D: Dimension, L: Lanes>(
+    zero: L,
+    rows: &mut [JointRow<D, L>],
+    mobilities: &Mobilities<D, L>,
+    velocities: &mut [Motion<D, L>; 2],
+    timing: &Timing,
+) {
+    let blank = Vector::<D, L>::repeat(zero);
+    let (mut columns, mut error, mut wanted, mut unheld) = ([blank; 3], blank, blank, blank);
+    for i in 0..D::AXES {
+        (error[i], wanted[i], unheld[i]) = (rows[i].error, rows[i].speed, rows[i].speed_at(velocities));
+        for j in 0..D::AXES {
+            columns[i][j] = mobilities.linear_coupling(rows[i].direction, rows[j].direction)
+                + rows[i].levers.coupling(&rows[j].levers);
+            unheld[i] -= columns[i][j] * rows[j].impulse;
+        }
+    }
+    // A direction that locks have taken is left to rounding.
+    let floors = [(columns[0][0] + columns[1][1] + columns[2][D::AXES - 1]) * 2e-7; 3];
+    let (mut factors, limit) = (Factors::<D, L>::of::<true>(zero, columns, floors), rows[0].max_impulse);
+    if rows[0].role == Role::Servo {
+        // No faster than half its torque can stop it from. At a rate r, that takes the torque r² |K⁻¹ error| / 2.
+        let moment = factors.solve(error);
+        let braking = (limit * timing.inverse_h * moment.dot(moment).square_root().inverse_or_zero()).square_root();
+        wanted = -error * braking.at_most(zero.filled(0.25 * timing.inverse_h));
+    }
+    let mut impulse = factors.solve(wanted - unheld);
+    for _ in 0..ITERATIONS {
+        let square = impulse.dot(impulse);
+        let excess = (square.square_root() * limit.inverse_or_zero() - 1.0).at_least(zero);
+        let shift = excess * (square * impulse.dot(factors.solve(impulse)).inverse_or_zero());
+        for i in 0..D::AXES {
+            columns[i][i] += shift;
+        }
+        factors = Factors::of::<true>(zero, columns, floors);
+        impulse = factors.solve(wanted - unheld);
+    }
+    impulse = impulse.capped(limit);
+    for i in 0..D::AXES {
+        rows[i].settle(impulse[i], mobilities, velocities);
+    }
+}
