@@ -34,7 +34,7 @@ fn draw<D: Space>(world: &mut World, share: f32) {
 fn show<D: Space>(
     In(share): In<f32>,
     mut state: ResMut<State<D>>,
-    mut transforms: Query<&mut Transform>,
+    mut transforms: Query<(Entity, &mut Transform)>,
     mut roll: bevy::prelude::Local<Roll>,
     ticks: SystemChangeTick,
 ) {

@@ -71,7 +71,7 @@ impl Roll {
     pub fn visit<D: Space, Q: QueryData, N: Default + Send>(
         &self,
         mirrors: &mut [Mirror<D>],
-        components: &mut Query<Q>,
+        components: &mut Query<(Entity, Q)>,
         visit: impl Fn(&mut N, (BodyId, Entity), &mut Mirror<D>, Q::Item<'_, '_>) + Sync,
     ) -> Vec<N> {
         let (count, mirrors, components) = (mirrors.len(), &Slots(mirrors.as_mut_ptr()), &*components);
@@ -80,13 +80,15 @@ impl Roll {
             let mut noted = N::default();
             let next_run = || runs.lock().unwrap_or_else(PoisonError::into_inner).next();
             for run in std::iter::from_fn(next_run) {
-                for &(id, entity) in run.iter().filter(|entry| entry.0.index() < count) {
-                    // SAFETY: both tables are borrowed mutably for this call, and each entry goes to one thread. No
-                    // two entries have one entity, and so none have one index, from which the entity was found.
-                    let found = unsafe { (&mut *mirrors.0.add(id.index()), components.get_unchecked(entity)) };
-                    if let (mirror, Ok(item)) = found {
-                        visit(&mut noted, (id, entity), mirror, item);
-                    }
+                // SAFETY: the query is borrowed mutably for this call, each run goes to one thread, and no two entries
+                // have one entity.
+                let mut found = unsafe { components.iter_many_unsafe(run.iter().map(|entry| entry.1)) };
+                let mut entries = run.iter();
+                while let Some((entity, item)) = found.fetch_next() {
+                    let Some(&(id, _)) = entries.find(|entry| entry.1 == entity) else { break };
+                    assert!(id.index() < count);
+                    // SAFETY: likewise, and in bounds. An entry's entity was found from its index, so none share that.
+                    visit(&mut noted, (id, entity), unsafe { &mut *mirrors.0.add(id.index()) }, item);
                 }
             }
             notes.lock().unwrap_or_else(PoisonError::into_inner).push(noted);

@@ -102,6 +102,7 @@ impl<D: Space> Local<D> {
 
 /// What the plugin last wrote for a body.
 #[derive(Clone)]
+#[repr(C)] // Keeps what every frame reads together at the front.
 pub struct Mirror<D: Space> {
     /// Its true `Transform` one step ago and now.
     pub before: Local<D>,
@@ -125,7 +126,7 @@ pub struct Placement {
 }
 
 impl<D: Space> Mirror<D> {
-    #[inline]
+    #[inline(always)]
     pub fn localize(&self, pose: Pose<D>) -> Local<D> {
         let rotation = D::to_quat(pose.rotation);
         let Some(placement) = &self.placement else { return Local { translation: pose.position, rotation } };

@@ -16,11 +16,8 @@ use crate::{JointBroke, PhysicsDisabled, PhysicsProblems, Space};
 pub fn write_components<D: Space>(
     mut state: ResMut<State<D>>,
     mut bodies: Query<(
-        &mut D::Position,
-        &mut D::Orientation,
-        &mut D::Velocity,
-        &mut D::AngularVelocity,
-        &mut Transform,
+        Entity,
+        (&mut D::Position, &mut D::Orientation, &mut D::Velocity, &mut D::AngularVelocity, &mut Transform),
     )>,
     mut roll: Local<Roll>,
     ticks: SystemChangeTick,

@@ -157,6 +157,8 @@ pub struct Body<D: Dimension> {
     pub(crate) seat: u32,
     pub(crate) is_movable: bool,
     pub(crate) is_spinning_up: bool,
+    /// Whether an integrator may have left something in its tumbler or its links.
+    pub(crate) has_flown: bool,
     pub(crate) mass: InverseMass<D>,
     /// The force and torque gathered for this step.
     pub(crate) load: Spatial<D>,
@@ -208,6 +210,7 @@ impl<D: Dimension> Body<D> {
             pace: 0.0,
             is_movable: false,
             is_spinning_up: false,
+            has_flown: false,
             mass: InverseMass::IMMOVABLE,
             options,
             tag,
@@ -445,6 +448,9 @@ impl<D: Dimension> Body<D> {
 
     /// Drops what the integrators carry from step to step, after an edit.
     pub(crate) fn restart(&mut self) {
+        if !std::mem::take(&mut self.has_flown) {
+            return;
+        }
         if let Some(tumbler) = &mut self.tumbler {
             tumbler.forget();
         }

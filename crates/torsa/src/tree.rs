@@ -2,11 +2,13 @@
 //!
 //! Every change only marks a path from the root as stale. [`Tree::rebuild`] then builds the stale part anew, over
 //! the changed leaves and the untouched subtrees, so its cost follows the change and not the size of the tree.
+//! While leaves only creep, most rebuilds just fit the boxes on their paths, and leave the rest for a later one.
 
 use smallvec::SmallVec;
 
 use crate::math::{Aabb, Dimension, Linear};
 use crate::roster::make_room;
+use crate::tuning::TREE_REFITS;
 use crate::wide::prefetch;
 
 const NONE: u32 = u32::MAX;
@@ -24,6 +26,8 @@ struct Link {
     parent: u32,
     /// A stale branch is to be dissolved, and a stale leaf dropped.
     stale: bool,
+    /// Its box may not hold its children's.
+    unfit: bool,
 }
 
 /// Names a leaf.
@@ -38,11 +42,13 @@ pub struct Tree<D: Dimension> {
     vacant: Vec<u32>,
     /// Subtrees that wait for a parent, with their centres.
     loose: Vec<(D::Vector, u32)>,
+    /// How many more times fitting will do in place of building.
+    refits_left: u32,
 }
 
 impl<D: Dimension> Default for Tree<D> {
     fn default() -> Self {
-        Self { nodes: Vec::new(), links: Vec::new(), root: NONE, vacant: Vec::new(), loose: Vec::new() }
+        Self { nodes: Vec::new(), links: Vec::new(), root: NONE, vacant: Vec::new(), loose: Vec::new(), refits_left: 0 }
     }
 }
 
@@ -75,23 +81,33 @@ impl<D: Dimension> Tree<D> {
         }
         let leaf = self.allocate(Node { bounds, children: [LEAF, value] });
         self.loose.push((D::Vector::ZERO, leaf));
+        self.refits_left = 0;
         Leaf(leaf)
     }
 
     pub fn remove(&mut self, Leaf(leaf): Leaf) {
         self.nodes[leaf as usize].bounds = Aabb::empty();
         self.mark_stale(leaf);
+        self.refits_left = 0;
     }
 
     pub fn relocate(&mut self, Leaf(leaf): Leaf, bounds: Aabb<D>) {
-        self.nodes[leaf as usize].bounds = bounds;
+        if !std::mem::replace(&mut self.nodes[leaf as usize].bounds, bounds).overlaps(&bounds) {
+            self.refits_left = 0;
+        }
         self.mark_stale(self.links[leaf as usize].parent);
     }
 
     pub fn rebuild(&mut self) {
-        if self.loose.is_empty() && self.links.get(self.root as usize).is_none_or(|root| !root.stale) {
+        if self.loose.is_empty() && self.links.get(self.root as usize).is_none_or(|root| !root.unfit) {
             return;
         }
+        if self.refits_left > 0 {
+            self.refits_left -= 1;
+            self.refit(self.root);
+            return;
+        }
+        self.refits_left = TREE_REFITS;
         let mut loose = std::mem::take(&mut self.loose);
         if self.root != NONE {
             loose.push((D::Vector::ZERO, self.root));
@@ -205,7 +221,7 @@ impl<D: Dimension> Tree<D> {
     }
 
     fn allocate(&mut self, node: Node<D>) -> u32 {
-        let link = Link { parent: NONE, stale: false };
+        let link = Link { parent: NONE, stale: false, unfit: false };
         if let Some(index) = self.vacant.pop() {
             (self.nodes[index as usize], self.links[index as usize]) = (node, link);
             return index;
@@ -218,11 +234,19 @@ impl<D: Dimension> Tree<D> {
 
     fn mark_stale(&mut self, mut at: u32) {
         while let Some(link) = self.links.get_mut(at as usize)
-            && !link.stale
+            && !link.unfit
         {
-            link.stale = true;
+            (link.stale, link.unfit) = (true, true);
             at = link.parent;
         }
+    }
+
+    fn refit(&mut self, at: u32) -> Aabb<D> {
+        if std::mem::take(&mut self.links[at as usize].unfit) {
+            let [left, right] = self.nodes[at as usize].children;
+            self.nodes[at as usize].bounds = self.refit(left).union(&self.refit(right));
+        }
+        self.nodes[at as usize].bounds
     }
 
     /// Builds a tree over `items` by halving the longest side of the box around their centres.

@@ -13,6 +13,8 @@ pub const TOUCH_SHARE: f32 = 0.005;
 pub const BOUNDS_MARGIN: f32 = 0.05;
 /// Steps of travel that a collider's broad-phase box allows for.
 pub const BOUNDS_STEPS_AHEAD: f32 = 4.0;
+/// Times that a tree is only fitted to its moved leaves before it is built anew. More makes searches slower.
+pub const TREE_REFITS: u32 = 5;
 
 /// Share of the smaller collider's size that two faces may slide or turn before their manifold is made anew.
 pub const FLAT_REUSE: f32 = 0.03;

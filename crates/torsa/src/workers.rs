@@ -4,6 +4,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, PoisonError};
 
 use crate::roster::{Id, Roster};
+use crate::wide::prefetch_later;
 
 /// The threads that a host lends to a step. Results do not depend on how many there are.
 pub trait Workers: Sync {
@@ -93,7 +94,10 @@ pub fn for_each_awake<I: Id + Sync, T: Send, L: Default + Send>(
 ) {
     let (ids, items) = roster.awake_mut();
     share(workers, locals, ids.chunks(run).zip(items.chunks_mut(run)), |local, (ids, items)| {
-        ids.iter().zip(items).for_each(|(&id, item)| work(local, id, item));
+        for (&id, item) in ids.iter().zip(items) {
+            prefetch_later(item);
+            work(local, id, item);
+        }
     });
 }
 

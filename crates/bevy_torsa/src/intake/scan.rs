@@ -85,9 +85,19 @@ struct Window {
 
 impl Window {
     #[inline(always)]
-    fn holds(&self, tick: Tick) -> bool {
-        (self.now.wrapping_sub(tick.get()) < self.age) & (tick.get() != self.own[0]) & (tick.get() != self.own[1])
+    fn is_recent(&self, tick: Tick) -> bool {
+        self.now.wrapping_sub(tick.get()) < self.age
     }
+
+    #[inline(always)]
+    fn holds(&self, tick: Tick) -> bool {
+        self.is_recent(tick) & (tick.get() != self.own[0]) & (tick.get() != self.own[1])
+    }
+}
+
+#[inline(always)]
+fn any(ticks: &[Tick], test: impl Fn(Tick) -> bool) -> bool {
+    ticks.iter().fold(0u32, |found, &tick| found | u32::from(test(tick)).wrapping_neg()) != 0
 }
 
 trait Changes {
@@ -102,7 +112,8 @@ impl<C: Component, F: ArchetypeFilter> Changes for Watch<'_, '_, C, F> {
         };
         for (entities, column) in tables {
             for (entities, ticks) in entities.chunks(256).zip(column.changed_ticks_slice().chunks(256)) {
-                if ticks.iter().fold(0, |count, &tick| count + u32::from(window.holds(tick))) > 0 {
+                // Most of a level is never written, which the first test tells for less.
+                if any(ticks, |tick| window.is_recent(tick)) && any(ticks, |tick| window.holds(tick)) {
                     entities.iter().zip(ticks).filter(|entry| window.holds(*entry.1)).for_each(|entry| visit(*entry.0));
                 }
             }

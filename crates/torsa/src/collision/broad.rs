@@ -124,7 +124,11 @@ impl<D: Dimension> World<D> {
 
     pub(crate) fn move_boxes(&mut self, outgrown: &mut Vec<(ColliderId, Aabb<D>)>) {
         outgrown.sort_unstable_by_key(|entry| entry.0);
-        outgrown.drain(..).for_each(|(id, bounds)| self.broad.place(id, &mut self.colliders[id], bounds, false));
+        for (turn, &(id, bounds)) in outgrown.iter().enumerate() {
+            outgrown.get(turn + 8).into_iter().for_each(|ahead| prefetch(&self.colliders[ahead.0], 64));
+            self.broad.place(id, &mut self.colliders[id], bounds, false);
+        }
+        outgrown.clear();
     }
 
     /// Gives a collider a new box, after an edit.

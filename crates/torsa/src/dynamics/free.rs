@@ -1,9 +1,9 @@
 //! One step of the bodies that have no contact and no joint.
 
 use super::integrator::{Member, State};
-use super::{Decay, FieldSample, Fields, Integrator};
+use super::{Damping, Decay, FieldSample, Fields, Integrator};
 use crate::body::{Body, Mobility};
-use crate::math::{Dimension, Linear, Spatial, Tensor};
+use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor};
 use crate::roster::{BodyId, Roster};
 use crate::settings::Settings;
 
@@ -27,6 +27,9 @@ impl<D: Dimension> FreeFlight<'_, D> {
     /// For a body that no field couples to another. Returns whether the result was finite.
     #[inline]
     pub fn advance(&self, id: BodyId, body: &mut Body<D>) -> bool {
+        if self.is_ballistic(body) {
+            return self.fly(body);
+        }
         let decays = self.decays(body);
         let mut members = [self.member(body, &decays)];
         let (scheme, count) = (self.scheme(body), self.substeps(body));
@@ -38,6 +41,36 @@ impl<D: Dimension> FreeFlight<'_, D> {
             (0..count).for_each(|_| scheme.advance(&mut members, h, |_: &mut [Member<D>], _| {}));
         }
         self.finish(body, &members[0], &decays)
+    }
+
+    /// Whether all that acts on it is a steady force, under the default scheme, and one substep will do.
+    #[inline(always)]
+    fn is_ballistic(&self, body: &Body<D>) -> bool {
+        self.scheme(body) == Integrator::VelocityVerlet
+            && self.settings.damping_of(body) == Damping::default()
+            && body.load.angular == D::Angular::ZERO
+            && body.links.is_none()
+            && self.fields.all.len() == 0
+            && self.substeps(body) == 1
+    }
+
+    /// Velocity Verlet for such a body, without the stages that it has no use for.
+    #[inline(always)]
+    fn fly(&self, body: &mut Body<D>) -> bool {
+        let (kick, drive) = (body.steady_acceleration(self.settings.gravity) * (0.5 * self.dt), Self::drive(body));
+        let (midway, mut spin) = (drive.linear + kick, drive.angular);
+        let rotation = match &mut body.tumbler {
+            Some(tumbler) if drive.angular != D::Angular::ZERO => {
+                let rotation = tumbler.coast(body.rotation, drive.angular, self.dt);
+                spin = tumbler.spin(rotation, drive.angular);
+                tumbler.remember(spin, drive.angular);
+                rotation
+            }
+            _ => body.rotation.turned(spin * self.dt),
+        };
+        let motion = Spatial::new(midway * self.dt, (body.velocity.angular + spin) * (0.5 * self.dt));
+        body.has_flown = true;
+        body.arrive(motion, rotation, Spatial::new(midway + kick, spin))
     }
 
     /// For bodies, in order of id, that fields couple. They share the first one's scheme.
@@ -147,7 +180,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
         if !body.arrive(Spatial::new(state.shift, turn), state.rotation, velocity) {
             return false;
         }
-        body.decay = decay;
+        (body.decay, body.has_flown) = (decay, true);
         if let Some(tumbler) = &mut body.tumbler {
             tumbler.remember(velocity.angular, state.drive.angular);
         }

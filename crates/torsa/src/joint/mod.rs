@@ -15,10 +15,9 @@ use crate::tuning::MAX_PIVOT_CONDITION;
 
 /// All that makes a joint. Start from [`JointOptions::new`].
 #[derive(Clone, Debug, PartialEq)]
+#[repr(C)] // Every step reads all but the kind.
 #[non_exhaustive]
 pub struct JointOptions<D: Dimension> {
-    /// Which ways the second frame may move in the first.
-    pub kind: JointKind<D>,
     /// The joint's frame on each body, in that body's frame. Where they coincide, every coordinate is zero.
     pub frames: [Pose<D>; 2],
     /// Whether the two bodies collide with each other.
@@ -27,6 +26,8 @@ pub struct JointOptions<D: Dimension> {
     pub break_force: f32,
     /// N m. A greater torque breaks the joint.
     pub break_torque: f32,
+    /// Which ways the second frame may move in the first.
+    pub kind: JointKind<D>,
 }
 
 impl<D: Dimension> JointOptions<D> {

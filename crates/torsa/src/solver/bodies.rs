@@ -8,7 +8,7 @@ use crate::dynamics::{Decay, FieldSample};
 use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor};
 use crate::roster::BodyId;
 use crate::tuning::{PACE_DECAY_RATE, SUBSTEPS};
-use crate::wide::{Angular, Columns, Inertia, Lanes, Motion, Turn, WideSpace};
+use crate::wide::{Angular, Columns, Inertia, Lanes, Motion, Turn, WideSpace, prefetch_later};
 
 /// Bodies in successive rows.
 #[derive(Clone, Copy)]
@@ -59,6 +59,7 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
         *self = Self::zeroed(zero);
         for (lane, &id) in ids.iter().enumerate() {
             let (body, row) = (context.access.bodies.get(id), first_row + lane);
+            prefetch_later(body);
             let (mobility, entries) = (body.mobility(), D::Wide::<L>::ENTRIES);
             self.rows.as_mut()[lane] = row as u32;
             *tables.velocities.get_mut(row) = body.velocity.to_row();
@@ -182,6 +183,7 @@ pub(super) fn apply_fields<D: Dimension>(
 #[inline]
 pub(super) fn write_back<D: Dimension>(context: &Context<D>, id: BodyId, row: usize, tables: &Tables<D>) {
     let body = context.access.bodies.get_mut(id);
+    prefetch_later(body);
     let motion = Spatial::<D>::from_row(tables.motions.get(row));
     let rotation =
         if motion.angular == D::Angular::ZERO { body.rotation } else { rotation_in(tables, row, body).renormalized() };

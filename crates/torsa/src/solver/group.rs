@@ -16,7 +16,7 @@ use crate::math::{Dimension, Linear, Rotation, Spatial};
 use crate::roster::{BodyId, make_room};
 use crate::settings::Settings;
 use crate::tuning::*;
-use crate::wide::Lanes;
+use crate::wide::{Lanes, prefetch};
 use crate::world::Tally;
 
 /// What every group shares.
@@ -114,8 +114,12 @@ macro_rules! sweep_colors {
         for (range, is_serial) in &$all.colors {
             let grain = if *is_serial { usize::MAX } else { $grain };
             let spans = &$all.spans[range.clone()];
+            let is_cold = size_of_val(&$all.batches[..$all.spans.len()]) > CACHE_BYTES;
             sweep!($zero, $crew, &mut $all.batches[range.clone()], grain, |index, $batch| {
                 let $span = spans.get(index).cloned().unwrap_or_default();
+                if is_cold {
+                    prefetch(std::ptr::from_ref(&*$batch).wrapping_add(1), usize::MAX);
+                }
                 $work
             });
         }
@@ -140,6 +144,8 @@ impl<B: Clone> Batches<B> {
     }
 }
 
+/// Batches that take more than this do not stay in a core's own cache from one sweep to the next.
+const CACHE_BYTES: usize = 1 << 20;
 /// The fewest batches that are worth giving to another thread.
 const GRAIN: usize = 16;
 /// The same for work that goes lane by lane.
@@ -208,11 +214,15 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
             let first = index * L::COUNT;
             batch.prepare(zero, first + 1, &ids[first..(first + L::COUNT).min(ids.len())], context, tables, timing.h)
         });
+        let edges_after = |end: usize| plan.joints.iter().skip(end).take(L::COUNT);
+        let joints_after = |end: usize| edges_after(end).map(|edge| edge.constraint);
         sweep_colors!(zero, crew, joints, SCALAR_GRAIN, |span, batch| {
-            context
-                .access
-                .joints
-                .fetch::<128>(plan.joints[span.end..].iter().take(L::COUNT).map(|edge| edge.constraint));
+            context.access.joints.fetch::<192>(joints_after(span.end));
+            context.access.bodies.fetch::<192>(
+                edges_after(span.end)
+                    .flat_map(|edge| edge.rows)
+                    .filter_map(|row| ids.get((row as usize).wrapping_sub(1)).copied()),
+            );
             batch.prepare(zero, &plan.joints[span], context, tables, timing)
         });
         let fetch_after = |end: usize| {
@@ -250,10 +260,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         }
 
         sweep_colors!(zero, crew, joints, SCALAR_GRAIN, |span, batch| {
-            context
-                .access
-                .joints
-                .fetch::<128>(plan.joints[span.end..].iter().take(L::COUNT).map(|edge| edge.constraint));
+            context.access.joints.fetch::<192>(joints_after(span.end));
             batch.write_back(zero, &plan.joints[span], context, timing)
         });
         sweep_colors!(zero, crew, contacts, SCALAR_GRAIN, |span, batch| {

@@ -209,6 +209,12 @@ pub fn prefetch<T>(value: *const T, bytes: usize) {
     let _ = (value, bytes);
 }
 
+/// For a pass over large items, which crosses pages too often for the processor's own prefetching.
+#[inline(always)]
+pub fn prefetch_later<T>(item: &T) {
+    prefetch(std::ptr::from_ref(item).wrapping_add(6), 320);
+}
+
 #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
 mod x86 {
     #[cfg(target_arch = "x86")]

@@ -6,7 +6,7 @@
 mod lanes;
 mod space;
 
-pub use lanes::{Lanes, Table, WideJob, dispatch, prefetch};
+pub use lanes::{Lanes, Table, WideJob, dispatch, prefetch, prefetch_later};
 #[cfg(feature = "2d")]
 pub use space::Wide2;
 #[cfg(feature = "3d")]

@@ -10,6 +10,7 @@ use crate::dynamics::FreeFlight;
 use crate::math::{Dimension, Linear, Rotation, Spatial};
 use crate::roster::{BodyId, JointId, PairId};
 use crate::tuning::{CALM_STEPS, CREW_BODIES, GROUP_CONSTRAINTS};
+use crate::wide::prefetch_later;
 use crate::workers::{SingleThread, Workers, for_each_awake, share};
 
 /// The phase that comes next.
@@ -190,6 +191,7 @@ impl<D: Dimension> World<D> {
         let runs = ids.chunks(RUN).zip(bodies.chunks_mut(RUN)).zip(drifts.chunks_mut(RUN));
         share(workers, tallies, runs, |(tally, outgrown), ((ids, bodies), drifts)| {
             for ((&id, body), drift) in ids.iter().zip(bodies).zip(drifts) {
+                prefetch_later(body);
                 if body.is_movable {
                     body.velocity.angular = body.velocity.angular.capped(settings.spin_limit(body));
                 } else {
