@@ -282,7 +282,7 @@ impl<D: Dimension> Body<D> {
     /// kg m/s. Zero for an immovable body.
     #[inline]
     pub fn momentum(&self) -> D::Vector {
-        self.velocity.linear * invert_or_zero(self.mass.inverse_mass)
+        self.velocity.linear * self.mass()
     }
 
     /// kg m²/s, about its centre of mass. Zero for an immovable body.

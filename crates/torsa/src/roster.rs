@@ -21,15 +21,6 @@ macro_rules! ids {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(Key);
 
-        impl $name {
-            /// A small number that no other living id of this type has, for indexing a table of your own.
-            #[inline(always)]
-            #[allow(dead_code, reason = "pairs are not public")]
-            pub fn index(self) -> usize {
-                self.0.slot as usize
-            }
-        }
-
         impl Id for $name {
             #[inline(always)]
             fn from_key(key: Key) -> Self {
@@ -55,6 +46,20 @@ ids! {
     JointId,
     PairId,
 }
+
+macro_rules! public_indices {
+    ($($name:ident),+) => {$(
+        impl $name {
+            /// A small number that no other living id of this type has, for indexing a table of your own.
+            #[inline(always)]
+            pub fn index(self) -> usize {
+                self.0.slot as usize
+            }
+        }
+    )+};
+}
+
+public_indices!(BodyId, ColliderId, FieldId, JointId);
 
 #[derive(Clone, Copy)]
 struct Slot {

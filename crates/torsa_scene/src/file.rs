@@ -49,9 +49,15 @@ macro_rules! object {
             $(pub $required: $required_type,)*
             $(#[serde(default, skip_serializing_if = "Option::is_none")] pub $key: Option<$type>,)*
         }
+    };
+}
+
+/// The same, with a constructor that leaves those out, for an object that is written key by key.
+macro_rules! object_with_new {
+    ($name:ident { $($required:ident: $required_type:ty),* $(,)? } or { $($key:ident: $type:ty),* $(,)? }) => {
+        object!($name { $($required: $required_type),* } or { $($key: $type),* });
 
         impl<D: Dimension> $name<D> {
-            #[allow(dead_code, reason = "not every object is written key by key")]
             pub fn new($($required: $required_type),*) -> Self {
                 Self { $($required,)* $($key: None),* }
             }
@@ -67,7 +73,7 @@ macro_rules! with_setting_keys {
 }
 pub(crate) use with_setting_keys;
 
-object!(SceneFile { dimension: u32, hz: f64, steps: u64, gravity: D::Vector, bodies: Vec<BodyFile<D>> } or {
+object_with_new!(SceneFile { dimension: u32, hz: f64, steps: u64, gravity: D::Vector, bodies: Vec<BodyFile<D>> } or {
     version: u32,
     substeps: u32,
     sleeping: bool,
@@ -85,8 +91,8 @@ object!(SceneFile { dimension: u32, hz: f64, steps: u64, gravity: D::Vector, bod
 /// A body takes the keys of one collider among its own, and any more colliders in a list.
 macro_rules! body_and_collider {
     ($($key:ident: $type:ty),* $(,)?) => {
-        object!(ColliderFile {} or { position: D::Vector, rotation: D::Rotation, $($key: $type),* });
-        object!(BodyFile {} or {
+        object_with_new!(ColliderFile {} or { position: D::Vector, rotation: D::Rotation, $($key: $type),* });
+        object_with_new!(BodyFile {} or {
             kind: BodyKind,
             position: D::Vector,
             rotation: D::Rotation,

@@ -26,13 +26,14 @@ pub fn take_in<D: Space>(world: &mut World) {
     _ = world.run_system_cached(scan::<D>);
     let settings: torsa::Settings<D> = world.get_resource::<D::Settings>().cloned().unwrap_or_default().into();
     let mut state = world.resource_mut::<State<D>>();
-    if settings.length_unit != state.engine.settings().length_unit && settings.length_unit > 0.0 {
-        // Their masses change with it.
+    let old = *state.engine.settings();
+    let outcome = if settings == old { Ok(()) } else { state.engine.set_settings(settings) };
+    if state.engine.settings().length_unit != old.length_unit {
+        // Their masses have changed with it.
         let bodies: Vec<_> = state.engine.bodies().map(|(_, body)| Entity::from_bits(body.tag())).collect();
         bodies.into_iter().for_each(|entity| state.mark(entity));
     }
     let is_due = !state.dirty.is_empty() || !state.nudged.is_empty();
-    let outcome = if settings == *state.engine.settings() { Ok(()) } else { state.engine.set_settings(settings) };
     let mut problems = world.resource_mut::<PhysicsProblems>();
     match outcome {
         Ok(()) => problems.bypass_change_detection().clear(Entity::PLACEHOLDER, Source::Intake(D::AXES)),

@@ -35,7 +35,7 @@ impl<D: Dimension> FieldSample<D> {
         Self {
             tag: body.tag,
             time,
-            mass: invert_or_zero(body.mass.inverse_mass),
+            mass: body.mass(),
             position: (body.center + shift).rounded(),
             rotation,
             velocity: velocity.linear,

@@ -111,10 +111,10 @@ macro_rules! sweep {
 /// The same for each batch of some [`Batches`], one colour at a time, with the range of its edges.
 macro_rules! sweep_colors {
     ($zero:expr, $crew:expr, $all:expr, $grain:expr, |$span:pat_param, $batch:ident| $work:expr) => {
+        let is_cold = size_of_val(&$all.batches[..$all.spans.len()]) > CACHE_BYTES;
         for (range, is_serial) in &$all.colors {
             let grain = if *is_serial { usize::MAX } else { $grain };
             let spans = &$all.spans[range.clone()];
-            let is_cold = size_of_val(&$all.batches[..$all.spans.len()]) > CACHE_BYTES;
             sweep!($zero, $crew, &mut $all.batches[range.clone()], grain, |index, $batch| {
                 let $span = spans.get(index).cloned().unwrap_or_default();
                 if is_cold {

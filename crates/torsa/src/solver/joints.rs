@@ -284,13 +284,8 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     #[inline(always)]
     fn tipping(&self, zero: L) -> L {
         let mut most = zero;
-        for side in 0..2 {
-            let arm = self.pivot.arms[side];
-            for axis in 0..D::AXES {
-                let spin = D::Wide::<L>::apply(
-                    self.mobilities.angular[side],
-                    D::Wide::<L>::cross(arm, Columns::unit(zero, axis)),
-                );
+        for axis in 0..D::AXES {
+            for spin in Levers::along(Columns::unit(zero, axis), self.pivot.arms, &self.mobilities).spins {
                 most = most.at_least(spin.dot(spin));
             }
         }

@@ -19,7 +19,7 @@ impl<D: Dimension> World<D> {
                 let gained = ids.iter().map(|&id| &self.bodies[id]).fold(D::Angular::ZERO, |sum, body| {
                     let arm = body.center - center + (body.velocity.linear - drift) * (0.5 * self.dt);
                     let uneven = body.steady_acceleration(self.settings.gravity) - self.settings.gravity;
-                    sum + body.load.angular + D::cross(arm, uneven) * invert_or_zero(body.mass.inverse_mass)
+                    sum + body.load.angular + D::cross(arm, uneven) * body.mass()
                 });
                 noted.push((index, self.angular_momentum_of(ids, center, drift) + gained * self.dt));
             }
@@ -34,8 +34,7 @@ impl<D: Dimension> World<D> {
             };
             let (center, drift) = self.common_motion(ids);
             let inertia = ids.iter().map(|&id| &self.bodies[id]).fold(D::Inertia::NIL, |sum, body| {
-                sum + body.world_inertia()
-                    + D::Inertia::of_point(body.center - center) * invert_or_zero(body.mass.inverse_mass)
+                sum + body.world_inertia() + D::Inertia::of_point(body.center - center) * body.mass()
             });
             let spin = inverse_or_zero::<D>(inertia).apply(expected - self.angular_momentum_of(ids, center, drift));
             if spin.all_finite() && !ids.iter().any(is_at_limit) {
@@ -65,7 +64,7 @@ impl<D: Dimension> World<D> {
         let first = self.bodies[ids[0]].center;
         let (mut mass, mut moment, mut momentum) = (0.0, D::Vector::ZERO, D::Vector::ZERO);
         for body in ids.iter().map(|&id| &self.bodies[id]) {
-            let own = invert_or_zero(body.mass.inverse_mass);
+            let own = body.mass();
             (mass, moment, momentum) =
                 (mass + own, moment + (body.center - first) * own, momentum + body.velocity.linear * own);
         }
@@ -75,7 +74,7 @@ impl<D: Dimension> World<D> {
     fn angular_momentum_of(&self, ids: &[BodyId], center: Place<D>, drift: D::Vector) -> D::Angular {
         ids.iter().map(|&id| &self.bodies[id]).fold(D::Angular::ZERO, |sum, body| {
             let orbital = D::cross(body.center - center, body.velocity.linear - drift);
-            sum + body.angular_momentum() + orbital * invert_or_zero(body.mass.inverse_mass)
+            sum + body.angular_momentum() + orbital * body.mass()
         })
     }
 }

@@ -9,7 +9,7 @@ use super::pace;
 use super::plan::{Color, Edge, Group, Island, Plan};
 use crate::body::{BodyKind, NO_SEAT};
 use crate::collision::Hold;
-use crate::math::{Dimension, invert_or_zero};
+use crate::math::Dimension;
 use crate::partition::Partition;
 use crate::roster::{BodyId, JointId, PairId, make_room};
 use crate::tuning::GROUP_CONSTRAINTS;
@@ -214,7 +214,7 @@ impl<D: Dimension> World<D> {
             island.is_anchored |= member.is_anchored;
             island.has_joints |= member.has_joints;
             if self.settings.substeps.is_none() {
-                island.mass += invert_or_zero(body.mass.inverse_mass);
+                island.mass += body.mass();
                 island.substeps = island.substeps.max(pace::wanted(body, &self.settings, self.dt));
             }
         }
