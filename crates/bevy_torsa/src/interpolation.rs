@@ -2,6 +2,7 @@
 
 use bevy::ecs::system::SystemChangeTick;
 use bevy::prelude::*;
+use bevy::utils::Parallel;
 
 use crate::Space;
 use crate::spread::Roll;
@@ -34,13 +35,13 @@ fn draw<D: Space>(world: &mut World, share: f32) {
 fn show<D: Space>(
     In(share): In<f32>,
     mut state: ResMut<State<D>>,
-    mut transforms: Query<(Entity, &mut Transform)>,
-    mut roll: bevy::prelude::Local<Roll>,
+    mut transforms: Query<(Entity, &mut Transform), With<D::Position>>,
+    (mut roll, mut notes): (bevy::prelude::Local<Roll>, bevy::prelude::Local<Parallel<Vec<Entity>>>),
     ticks: SystemChangeTick,
 ) {
     let State { engine, mirrors, entities, moving, ticks: own, retouched, .. } = &mut *state;
     let roll = roll.call(moving.iter().copied().filter(|&id| engine.body(id).is_some()), entities);
-    let notes = roll.visit(mirrors, &mut transforms, |retouched: &mut Vec<_>, (_, entity), mirror, mut transform| {
+    roll.visit(mirrors, &mut transforms, &mut notes, |retouched, (_, entity), mirror, mut transform| {
         retouched.extend(own.is_users(transform.last_changed(), ticks.this_run()).then_some(entity));
         let (from, to) = (mirror.before, mirror.now);
         let rotation = if share == 1.0 || from.rotation == to.rotation {
@@ -53,6 +54,6 @@ fn show<D: Space>(
             &mut transform,
         );
     });
-    retouched.extend(notes.into_iter().flatten());
+    notes.drain_into(retouched);
     (own.drawn, own.is_blended) = (ticks.this_run(), share < 1.0);
 }

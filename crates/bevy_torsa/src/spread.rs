@@ -1,19 +1,18 @@
 //! Sharing the plugin's work on bodies among the threads of the compute pool.
 
-use std::sync::{Mutex, PoisonError};
-
-use bevy::ecs::query::QueryData;
+use bevy::ecs::query::{ArchetypeFilter, IterQueryData};
 use bevy::prelude::*;
 use bevy::tasks::{ComputeTaskPool, TaskPool};
+use bevy::utils::Parallel;
 use torsa::{BodyId, Workers};
 
 use crate::Space;
 use crate::state::Mirror;
 
-/// Bodies that one thread takes at a time.
-const RUN: usize = 512;
+/// Finding one entity's components takes about as long as passing over this many rows of a table.
+const ROWS_PER_LOOKUP: usize = 16;
 /// Fewer bodies are done before another thread has woken.
-const FEW: usize = 4 * RUN;
+const FEW: usize = 2048;
 
 pub struct ComputePool(Option<&'static TaskPool>);
 
@@ -37,12 +36,12 @@ impl Workers for ComputePool {
     }
 }
 
-/// Bodies with their entities, no two of which share either.
+/// Bodies with their entities, as a sparse set.
 #[derive(Default)]
 pub struct Roll {
     entries: Vec<(BodyId, Entity)>,
-    /// By an entity's index. All false between calls.
-    is_listed: Vec<bool>,
+    /// By an entity's index, where its entry stands if it has one.
+    places: Vec<u32>,
 }
 
 impl Roll {
@@ -52,53 +51,53 @@ impl Roll {
         ids.for_each(|id| {
             let entity = entities[id.index()];
             let index = entity.index_u32() as usize;
-            if self.is_listed.len() <= index {
-                self.is_listed.resize(index + 1, false);
+            if self.places.len() <= index {
+                self.places.resize(index + 1, 0);
             }
-            if !std::mem::replace(&mut self.is_listed[index], true) {
+            if self.body_of(entity).is_none() {
+                self.places[index] = self.entries.len() as u32;
                 self.entries.push((id, entity));
             }
         });
-        self.entries.iter().for_each(|entry| self.is_listed[entry.1.index_u32() as usize] = false);
         self
     }
 
-    /// Visits each body with its mirror and its components. Returns what each thread noted, in no set order.
-    #[expect(
-        unsafe_code,
-        reason = "Bevy can share out all of a query, but not a part with a table of our own beside it"
-    )]
-    pub fn visit<D: Space, Q: QueryData, N: Default + Send>(
+    #[inline(always)]
+    fn body_of(&self, entity: Entity) -> Option<BodyId> {
+        let &(id, listed) = self.entries.get(*self.places.get(entity.index_u32() as usize)? as usize)?;
+        (listed == entity).then_some(id)
+    }
+
+    /// Visits each body with its mirror and its components, in no set order.
+    pub fn visit<D: Space, Q: IterQueryData, F: ArchetypeFilter, N: Default + Send>(
         &self,
         mirrors: &mut [Mirror<D>],
-        components: &mut Query<(Entity, Q)>,
+        components: &mut Query<(Entity, Q), F>,
+        notes: &mut Parallel<N>,
         visit: impl Fn(&mut N, (BodyId, Entity), &mut Mirror<D>, Q::Item<'_, '_>) + Sync,
-    ) -> Vec<N> {
-        let (count, mirrors, components) = (mirrors.len(), &Slots(mirrors.as_mut_ptr()), &*components);
-        let (runs, notes) = (Mutex::new(self.entries.chunks(RUN)), Mutex::new(Vec::new()));
-        let job = || {
-            let mut noted = N::default();
-            let next_run = || runs.lock().unwrap_or_else(PoisonError::into_inner).next();
-            for run in std::iter::from_fn(next_run) {
-                // SAFETY: the query is borrowed mutably for this call, each run goes to one thread, and no two entries
-                // have one entity.
-                let mut found = unsafe { components.iter_many_unsafe(run.iter().map(|entry| entry.1)) };
-                let mut entries = run.iter();
-                while let Some((entity, item)) = found.fetch_next() {
-                    let Some(&(id, _)) = entries.find(|entry| entry.1 == entity) else { break };
-                    assert!(id.index() < count);
-                    // SAFETY: likewise, and in bounds. An entry's entity was found from its index, so none share that.
-                    visit(&mut noted, (id, entity), unsafe { &mut *mirrors.0.add(id.index()) }, item);
+    ) {
+        if self.entries.len() * ROWS_PER_LOOKUP < components.count() {
+            let notes = &mut *notes.borrow_local_mut();
+            for &(id, entity) in &self.entries {
+                if let Ok((_, item)) = components.get_mut(entity) {
+                    visit(notes, (id, entity), &mut mirrors[id.index()], item);
                 }
             }
-            notes.lock().unwrap_or_else(PoisonError::into_inner).push(noted);
-        };
-        let pool = ComputePool::get();
-        match pool.count().min(1 + self.entries.len() / FEW) {
-            1 => job(),
-            copies => pool.run(copies, &job),
+            return;
         }
-        notes.into_inner().unwrap_or_else(PoisonError::into_inner)
+        let (count, mirrors) = (mirrors.len(), &Slots(mirrors.as_mut_ptr()));
+        let visit_row = |notes: &mut N, (entity, item): (Entity, Q::Item<'_, '_>)| {
+            let Some(id) = self.body_of(entity).filter(|id| id.index() < count) else { return };
+            #[expect(unsafe_code, reason = "Bevy can share out a query, but not a table of our own beside it")]
+            // SAFETY: in bounds. The query gives each entity once, and an entity was found from its body's index.
+            visit(notes, (id, entity), unsafe { &mut *mirrors.0.add(id.index()) }, item);
+        };
+        if self.entries.len() < FEW || ComputePool::get().count() == 1 {
+            let notes = &mut *notes.borrow_local_mut();
+            components.iter_mut().for_each(|row| visit_row(notes, row));
+        } else {
+            components.par_iter_mut().for_each_init(|| notes.borrow_local_mut(), |notes, row| visit_row(notes, row));
+        }
     }
 }
 

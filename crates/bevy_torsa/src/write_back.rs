@@ -3,6 +3,7 @@
 use bevy::ecs::change_detection::Tick;
 use bevy::ecs::system::SystemChangeTick;
 use bevy::prelude::*;
+use bevy::utils::Parallel;
 use torsa::math::Linear;
 use torsa::{BodyId, Event, InputError};
 
@@ -19,7 +20,7 @@ pub fn write_components<D: Space>(
         Entity,
         (&mut D::Position, &mut D::Orientation, &mut D::Velocity, &mut D::AngularVelocity, &mut Transform),
     )>,
-    mut roll: Local<Roll>,
+    (mut roll, mut notes): (Local<Roll>, Local<Parallel<Notes>>),
     ticks: SystemChangeTick,
 ) {
     let State { engine, mirrors, entities, moving, ticks: own, retouched, .. } = &mut *state;
@@ -28,7 +29,7 @@ pub fn write_components<D: Space>(
         mirrors[id.index()].before = mirrors[id.index()].now;
     }
     let roll = roll.call(engine.stirred_bodies().map(|(id, _)| id), entities);
-    let notes = roll.visit(mirrors, &mut bodies, |notes: &mut Notes, (id, entity), mirror, components| {
+    roll.visit(mirrors, &mut bodies, &mut notes, |notes, (id, entity), mirror, components| {
         let Some(body) = engine.body(id) else { return };
         let (pose, (mut position, mut rotation, mut velocity, mut spin, mut transform)) = (body.pose(), components);
         mirror.before = mirror.now;
@@ -43,7 +44,7 @@ pub fn write_components<D: Space>(
         write(&mut velocity, body.velocity().into(), is_users);
         write(&mut spin, body.angular_velocity().into(), is_users);
     });
-    for mut notes in notes {
+    for notes in notes.iter_mut() {
         moving.append(&mut notes.moving);
         retouched.append(&mut notes.retouched);
     }
@@ -52,7 +53,7 @@ pub fn write_components<D: Space>(
 
 /// What one thread adds to the state's lists of these names.
 #[derive(Default)]
-struct Notes {
+pub struct Notes {
     moving: Vec<BodyId>,
     retouched: Vec<Entity>,
 }
