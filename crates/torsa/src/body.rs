@@ -4,6 +4,7 @@ use std::ops::BitOr;
 
 use smallvec::SmallVec;
 
+use crate::collision::Leeway;
 use crate::dynamics::{Damping, Integrator, Memory, Tumbler};
 use crate::error::{self, Checked};
 use crate::geometry::sweep::Path;
@@ -147,8 +148,8 @@ pub struct Body<D: Dimension> {
     pub(crate) motion: Spatial<D>,
     /// The most that any point moves in `motion`.
     pub(crate) stride: f32,
-    /// How much further the colliders can move and stay inside their broad-phase boxes.
-    pub(crate) leeway: f32,
+    /// From where `motion` ends.
+    pub(crate) leeway: Leeway<D>,
     /// How far the colliders' cores reach from the centre of mass.
     pub(crate) reach: f32,
     /// Half the width of the thinnest collider.
@@ -198,7 +199,7 @@ impl<D: Dimension> Body<D> {
             velocity: Spatial::ZERO,
             motion: Spatial::ZERO,
             stride: 0.0,
-            leeway: 0.0,
+            leeway: Leeway::unknown(),
             reach: 0.0,
             thickness: f32::MAX,
             seat: NO_SEAT,
@@ -426,6 +427,7 @@ impl<D: Dimension> Body<D> {
     #[inline(always)]
     pub(crate) fn set_out(&mut self, motion: Spatial<D>) {
         (self.motion, self.stride, self.bounced_at) = (motion, motion.extreme(self.reach), None);
+        self.leeway.spend(motion, self.reach);
     }
 
     /// Ends its step. If the numbers have run away it stops where it was, and this returns `false`.
@@ -435,11 +437,12 @@ impl<D: Dimension> Body<D> {
         let is_sound = size <= LARGEST_INPUT * LARGEST_INPUT;
         if is_sound {
             self.is_spinning_up = velocity.angular.length_squared() > self.velocity.angular.length_squared();
-            self.leeway -= (motion - self.motion).extreme(self.reach);
+            self.leeway.spend(motion - self.motion, self.reach);
             self.center += motion.linear;
             (self.motion, self.rotation, self.velocity) = (motion, rotation, velocity);
         } else {
             (self.motion, self.velocity) = (Spatial::ZERO, Spatial::ZERO);
+            self.leeway = Leeway::unknown();
             self.restart();
         }
         self.stride = self.motion.extreme(self.reach);

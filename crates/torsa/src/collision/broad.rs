@@ -3,22 +3,23 @@
 //! Each collider has a box in one of two trees. A moving collider's box allows for some steps of travel, and only one
 //! that has outgrown its box looks for new neighbours.
 
+use super::Leeway;
 use crate::body::{Body, BodyKind};
 use crate::collider::{Collider, Layers};
 use crate::math::{Aabb, Dimension, Linear, Pose, Spatial};
 use crate::roster::{BodyId, ColliderId};
-use crate::tree::Tree;
+use crate::tree::{Movers, Tree};
 use crate::tuning::{BOUNDS_MARGIN, BOUNDS_STEPS_AHEAD, CONTACT_MARGIN};
 use crate::wide::prefetch;
-use crate::workers::{Workers, collect_sorted, share};
+use crate::workers::{PerWorker, Workers, collect_sorted, share};
 use crate::world::World;
 
 #[derive(Clone, Default)]
 pub struct BroadPhase<D: Dimension> {
     pub fixed: Tree<D>,
     pub moving: Tree<D>,
-    /// Colliders that have yet to look for neighbours.
-    pub unsettled: Vec<ColliderId>,
+    /// Colliders that have yet to look for neighbours, each with a box in which it has all its pairs.
+    pub unsettled: Vec<(ColliderId, Aabb<D>)>,
 }
 
 impl<D: Dimension> BroadPhase<D> {
@@ -41,8 +42,7 @@ impl<D: Dimension> BroadPhase<D> {
                 collider.leaf = Some((self.tree(is_static).insert(bounds, id.index() as u32), is_static));
             }
         }
-        collider.bounds = bounds;
-        self.unsettled.push(id);
+        self.unsettled.push((id, std::mem::replace(&mut collider.bounds, bounds)));
     }
 
     pub fn rebuild(&mut self) {
@@ -64,7 +64,7 @@ pub struct Fit<D: Dimension> {
 }
 
 impl<D: Dimension> Fit<D> {
-    #[inline]
+    #[inline(always)]
     pub fn new(collider: &Collider<D>, body: &Body<D>, length_unit: f32) -> Self {
         let (pose, center): (Pose<D>, _) = (collider.pose_from(body.center, body), body.center.rounded());
         let ball = Aabb::centered(D::Vector::ZERO, D::Vector::splat(pose.position.length() + collider.reach));
@@ -74,9 +74,17 @@ impl<D: Dimension> Fit<D> {
     }
 
     #[inline]
+    fn turning(&self, turn: D::Angular) -> Aabb<D> {
+        self.tight
+            .inflated(turn.length() * self.reach)
+            .intersection(&self.ball)
+            .inflated(self.margin)
+            .shifted(self.center)
+    }
+
+    #[inline]
     pub fn through(&self, motion: Spatial<D>) -> Aabb<D> {
-        let turning = self.tight.inflated(motion.angular.length() * self.reach).intersection(&self.ball);
-        turning.swept(motion.linear).inflated(self.margin).shifted(self.center)
+        self.turning(motion.angular).swept(motion.linear)
     }
 
     pub fn roomy(&self, motion: Spatial<D>, length_unit: f32) -> Aabb<D> {
@@ -85,12 +93,6 @@ impl<D: Dimension> Fit<D> {
         let steps = (2.0 * size / motion.linear.length()).clamp(1.0, BOUNDS_STEPS_AHEAD);
         self.through(motion * steps).inflated((BOUNDS_MARGIN * length_unit).min(0.25 * size))
     }
-}
-
-/// How far `inner` can move and stay within `outer`.
-#[inline]
-fn clearance<D: Dimension>(outer: &Aabb<D>, inner: &Aabb<D>) -> f32 {
-    (inner.min - outer.min).lesser(outer.max - inner.max).least()
 }
 
 impl<D: Dimension> World<D> {
@@ -103,21 +105,26 @@ impl<D: Dimension> World<D> {
         length_unit: f32,
         outgrown: &mut Vec<(ColliderId, Aabb<D>)>,
     ) {
-        let mut leeway = f32::MAX;
+        let mut leeway = Leeway::all_round(f32::MAX);
         for &id in &body.colliders {
             let collider = &colliders[id];
             if collider.leaf.is_none() {
                 continue;
             }
             let fit = Fit::new(collider, body, length_unit);
-            let (needed, mut bounds) = (fit.through(motion), collider.bounds);
+            let (turning, mut bounds) = (fit.turning(motion.angular), collider.bounds);
+            let needed = turning.swept(motion.linear);
             // A body that has stopped gives up the room that it took while it was fast.
-            let is_baggy = bounds.half_size().greatest() > 4.0 * needed.half_size().greatest();
-            if !bounds.contains(&needed) || is_baggy {
+            let is_baggy =
+                |bounds: &Aabb<D>, held: &Aabb<D>| bounds.half_size().greatest() > 4.0 * held.half_size().greatest();
+            if !bounds.contains(&needed) || is_baggy(&bounds, &needed) {
                 bounds = fit.roomy(body.motion, length_unit).union(&needed);
                 outgrown.push((id, bounds));
             }
-            leeway = leeway.min(clearance(&bounds, &needed));
+            leeway = match is_baggy(&bounds, &turning) {
+                true => Leeway::unknown(),
+                false => leeway.within(&bounds, &turning.shifted(motion.linear)),
+            };
         }
         body.leeway = leeway;
     }
@@ -141,52 +148,62 @@ impl<D: Dimension> World<D> {
         let (unit, is_static) = (self.settings.length_unit, body.options.kind == BodyKind::Static);
         let fit = Fit::new(collider, body, unit);
         let bounds = if is_static { fit.through(Spatial::ZERO) } else { fit.roomy(Spatial::ZERO, unit) };
-        body.leeway = -1.0;
+        body.leeway = Leeway::unknown();
+        collider.bounds = Aabb::empty();
         self.broad.place(id, collider, bounds, is_static);
     }
 
     /// Has a body's colliders look for neighbours again.
     pub(crate) fn unsettle(&mut self, body: BodyId) {
-        self.broad.unsettled.extend_from_slice(&self.bodies[body].colliders);
+        self.broad.unsettled.extend(self.bodies[body].colliders.iter().map(|&id| (id, Aabb::empty())));
     }
 
     pub(crate) fn find_pairs(&mut self, workers: &dyn Workers) {
         self.broad.rebuild();
-        let (mut locals, mut found) = std::mem::take(&mut self.scratch.new_pairs);
-        share(workers, &mut locals, self.broad.unsettled.chunks(128), |found, ids| {
-            for (turn, &id) in ids.iter().enumerate() {
-                let ahead = |turns: usize| self.colliders.get(*ids.get(turn + turns)?);
-                ahead(2).into_iter().for_each(|collider| prefetch(collider, usize::MAX));
-                ahead(1)
-                    .into_iter()
-                    .flat_map(|collider| collider.pairs.iter().step_by(4).take(8))
-                    .for_each(|entry| prefetch(entry, 1));
-                self.find_neighbours(id, found);
+        let mut search = std::mem::take(&mut self.scratch.pair_search);
+        let PairSearch { locals, movers, found } = &mut search;
+        let BroadPhase { fixed, moving, unsettled } = &self.broad;
+        let moved = unsettled.iter().filter_map(|&(id, before)| match self.colliders.get(id)?.leaf? {
+            (leaf, false) => Some((leaf, before)),
+            (_, true) => None,
+        });
+        movers.list(moving, moved);
+        share(workers, locals, movers.branches.chunks(128), |(found, queue), branches| {
+            movers.meetings(moving, branches, queue, |indices| found.extend(self.new_pair(indices)));
+        });
+        share(workers, locals, unsettled.chunks(512), |(found, _), ids| {
+            for &(id, _) in ids {
+                if let Some(&Collider { leaf: Some((_, is_static)), bounds, .. }) = self.colliders.get(id) {
+                    let others = if is_static { moving } else { fixed };
+                    others.overlapping(&bounds, |other| found.extend(self.new_pair([id.index() as u32, other])));
+                }
             }
         });
         self.broad.unsettled.clear();
-        collect_sorted(&mut locals, |local| local, &mut found);
+        collect_sorted(locals, |local| &mut local.0, found);
         found.drain(..).for_each(|ids| self.add_pair(ids));
-        self.scratch.new_pairs = (locals, found);
+        self.scratch.pair_search = search;
     }
 
-    fn find_neighbours(&self, id: ColliderId, found: &mut Vec<[ColliderId; 2]>) {
-        let Some(collider @ &Collider { leaf: Some((_, is_static)), .. }) = self.colliders.get(id) else { return };
+    /// The colliders with these indices, if they are to have a pair and have none.
+    #[inline]
+    fn new_pair(&self, [first, second]: [u32; 2]) -> Option<[ColliderId; 2]> {
+        let (id, collider) = self.colliders.at_index(first)?;
         let has_few = collider.pairs.len() <= 32;
-        let mut consider = |index: u32| {
-            let is_known = |entry: &(_, ColliderId)| entry.1.index() == index as usize;
-            if index as usize != id.index()
-                && !(has_few && collider.pairs.iter().any(is_known))
-                && let Some((other_id, other)) = self.colliders.at_index(index)
-                && (has_few || self.pair_of([id, other_id]).is_none())
-                && self.can_meet(collider, other)
-            {
-                found.push([id.min(other_id), id.max(other_id)]);
-            }
-        };
-        self.broad.moving.overlapping(&collider.bounds, &mut consider);
-        if !is_static {
-            self.broad.fixed.overlapping(&collider.bounds, &mut consider);
+        if has_few && collider.pairs.iter().any(|entry| entry.1.index() == second as usize) {
+            return None;
         }
+        let (other_id, other) = self.colliders.at_index(second)?;
+        let is_new = has_few || self.pair_of([id, other_id]).is_none();
+        (is_new && self.can_meet(collider, other)).then(|| [id.min(other_id), id.max(other_id)])
     }
+}
+
+/// Working memory.
+#[derive(Default)]
+pub struct PairSearch<D: Dimension> {
+    /// What each worker has found, and the nodes that it has yet to compare.
+    locals: PerWorker<(Vec<[ColliderId; 2]>, Vec<[u32; 2]>)>,
+    movers: Movers<D>,
+    found: Vec<[ColliderId; 2]>,
 }

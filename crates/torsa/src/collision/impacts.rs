@@ -179,7 +179,7 @@ impl<D: Dimension> World<D> {
             }
             let before = body.velocity;
             work.cluster.rewind(index, body, time);
-            (body.bounced_at, body.leeway) = (Some(time / self.dt), -1.0);
+            (body.bounced_at, body.leeway) = (Some(time / self.dt), super::Leeway::unknown());
             let setback = (body.velocity - before) * -time;
             self.shift_gaps(id, setback);
             touched.extend(self.pairs_of(id));

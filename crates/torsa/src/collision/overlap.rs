@@ -49,7 +49,7 @@ impl<D: Dimension> World<D> {
             // A long lever can ask for more than a body can safely be moved.
             let motion = motion * (SINK_SHARE * body.thickness * invert_or_zero(motion.extreme(body.reach))).min(1.0);
             (body.center, body.rotation) = (body.center + motion.linear, body.rotation.turned(motion.angular));
-            (body.leeway, body.rest_time) = (-1.0, 0.0);
+            (body.leeway, body.rest_time) = (super::Leeway::unknown(), 0.0);
             body.restart();
             self.shift_gaps(id, motion);
         }

@@ -68,6 +68,6 @@ impl<D: Dimension> Tumbler<D> {
             (inner, local) = (inner.compose(turn), turn.inverted().rotate_angular(local));
         }
         let outer = D::Rotation::exp(momentum * (middle * time));
-        outer.compose(rotation).compose(inner.compose(self.axes.inverted())).renormalized()
+        outer.compose(rotation).compose(inner.compose(self.axes.inverted())).trued()
     }
 }

@@ -47,7 +47,7 @@ impl<D: Dimension> JointOptions<D> {
 
 /// A joint, as a [`World`](crate::World) holds it.
 #[derive(Clone, Debug)]
-#[repr(C)] // Keeps what every step reads together at the front.
+#[repr(C, align(64))] // Keeps what every step reads in the first two cache lines.
 pub struct Joint<D: Dimension> {
     pub(crate) bodies: [BodyId; 2],
     pub(crate) reaction: Spatial<D>,

@@ -115,10 +115,18 @@ pub trait Rotation<D: Dimension>: Storable + Copy + Debug + PartialEq + Send + S
         Self::from_parts(self.parts().map(|part| part / norm))
     }
 
+    /// Takes the rounding out of a product of unit rotations, by one step of Newton's method for 1 / √x.
+    #[inline(always)]
+    fn trued(self) -> Self {
+        let [a, b, c, d] = self.parts();
+        let excess = 0.5 * ((a * a + b * b) + (c * c + d * d)) - 0.5;
+        Self::from_parts(self.parts().map(|part| part - part * excess))
+    }
+
     /// Turned further, about the world's axes.
     #[inline(always)]
     fn turned(self, angle: D::Angular) -> Self {
-        if angle == D::Angular::ZERO { self } else { Self::exp(angle).compose(self).renormalized() }
+        if angle == D::Angular::ZERO { self } else { Self::exp(angle).compose(self).trued() }
     }
 
     /// The least turn that takes one unit vector to another.

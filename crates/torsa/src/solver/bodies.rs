@@ -3,6 +3,7 @@
 use super::group::{Context, Timing};
 use super::jacobian::Tables;
 use super::pace;
+use super::stance::stance_row;
 use crate::body::Body;
 use crate::dynamics::{Decay, FieldSample};
 use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor};
@@ -68,6 +69,9 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
             let numbers = tables.mobilities.get_mut(row).as_flattened_mut();
             (0..D::AXES).for_each(|i| numbers[i] = mobility.linear.at(i));
             entries.iter().enumerate().for_each(|(k, &(i, j))| numbers[D::AXES + k] = mobility.angular.entry(i, j));
+            if tables.stances.len() > 0 {
+                *tables.stances.get_mut(row) = stance_row(body);
+            }
             if !body.is_movable {
                 continue;
             }
@@ -186,10 +190,10 @@ pub(super) fn write_back<D: Dimension>(context: &Context<D>, id: BodyId, row: us
     prefetch_later(body);
     let motion = Spatial::<D>::from_row(tables.motions.get(row));
     let rotation =
-        if motion.angular == D::Angular::ZERO { body.rotation } else { rotation_in(tables, row, body).renormalized() };
+        if motion.angular == D::Angular::ZERO { body.rotation } else { rotation_in(tables, row, body).trued() };
     let is_sound = body.arrive(motion, rotation, Spatial::from_row(tables.velocities.get(row)));
     body.restart();
-    if !is_sound || body.leeway < 0.0 || body.is_fast() {
+    if !is_sound || body.leeway.is_spent() || body.is_fast() {
         context.tally().note(id, body, is_sound, true);
     }
     if context.settings.substeps.is_none() {

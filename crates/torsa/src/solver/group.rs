@@ -10,6 +10,7 @@ use super::joints::JointBatch;
 use super::plan::{Color, Group, Plan};
 use super::shared::{Access, Cells};
 use super::softness::Softness;
+use super::stance::StanceRow;
 use crate::crew::Crew;
 use crate::dynamics::Fields;
 use crate::math::{Dimension, Linear, Rotation, Spatial};
@@ -156,6 +157,7 @@ pub(super) struct Workspace<D: Dimension, L: Lanes> {
     motions: Vec<D::Row>,
     turns: Vec<[[f32; 4]; 1]>,
     mobilities: Vec<[[f32; 4]; 3]>,
+    stances: Vec<StanceRow>,
     /// The bodies, then the drivers.
     ids: Vec<BodyId>,
     bodies: Vec<BodyBatch<D, L>>,
@@ -171,6 +173,7 @@ impl<D: Dimension, L: Lanes> Default for Workspace<D, L> {
             motions: Vec::new(),
             turns: Vec::new(),
             mobilities: Vec::new(),
+            stances: Vec::new(),
             ids: Vec::new(),
             bodies: Vec::new(),
             contacts: Batches::default(),
@@ -190,6 +193,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         self.motions.resize(rows, D::Row::default());
         self.turns.resize(rows, [D::Rotation::NONE.parts()]);
         self.mobilities.resize(rows, Default::default());
+        self.stances.resize(if group.joint_colors.is_empty() { 0 } else { rows }, Default::default());
         self.bodies.resize_with(self.ids.len().div_ceil(L::COUNT).max(self.bodies.len()), || BodyBatch::zeroed(zero));
         self.contacts.lay_out(&plan.colors[group.contact_colors.clone()], L::COUNT, || ContactBatch::zeroed(zero));
         self.joints.lay_out(&plan.colors[group.joint_colors.clone()], L::COUNT, || JointBatch::zeroed(zero));
@@ -197,12 +201,13 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
 
     pub fn solve(&mut self, context: &Context<D>, group: &Group, zero: L, crew: &Crew) {
         self.lay_out(context, group, zero);
-        let Self { velocities, motions, turns, mobilities, ids, bodies, contacts, joints, kicks } = self;
+        let Self { velocities, motions, turns, mobilities, stances, ids, bodies, contacts, joints, kicks } = self;
         let tables = &Tables::<D> {
             velocities: Cells::new(velocities),
             motions: Cells::new(motions),
             turns: Cells::new(turns),
             mobilities: Cells::new(mobilities),
+            stances: Cells::new(stances),
         };
         let (plan, timing, bodies) =
             (context.plan, &Timing::new(context, group), &mut bodies[..ids.len().div_ceil(L::COUNT)]);
@@ -214,15 +219,9 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
             let first = index * L::COUNT;
             batch.prepare(zero, first + 1, &ids[first..(first + L::COUNT).min(ids.len())], context, tables, timing.h)
         });
-        let edges_after = |end: usize| plan.joints.iter().skip(end).take(L::COUNT);
-        let joints_after = |end: usize| edges_after(end).map(|edge| edge.constraint);
+        let joints_after = |end: usize| plan.joints[end..].iter().take(L::COUNT).map(|edge| edge.constraint);
         sweep_colors!(zero, crew, joints, SCALAR_GRAIN, |span, batch| {
-            context.access.joints.fetch::<192>(joints_after(span.end));
-            context.access.bodies.fetch::<192>(
-                edges_after(span.end)
-                    .flat_map(|edge| edge.rows)
-                    .filter_map(|row| ids.get((row as usize).wrapping_sub(1)).copied()),
-            );
+            context.access.joints.fetch::<128>(joints_after(span.end));
             batch.prepare(zero, &plan.joints[span], context, tables, timing)
         });
         let fetch_after = |end: usize| {
@@ -260,7 +259,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         }
 
         sweep_colors!(zero, crew, joints, SCALAR_GRAIN, |span, batch| {
-            context.access.joints.fetch::<192>(joints_after(span.end));
+            context.access.joints.fetch::<128>(joints_after(span.end));
             batch.write_back(zero, &plan.joints[span], context, timing)
         });
         sweep_colors!(zero, crew, contacts, SCALAR_GRAIN, |span, batch| {

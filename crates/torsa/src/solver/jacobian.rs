@@ -5,6 +5,7 @@
 
 use super::plan::Edge;
 use super::shared::Cells;
+use super::stance::{Stance, StanceRow};
 use crate::math::Dimension;
 use crate::wide::{Angular, Columns, Inertia, Lanes, Motion, Table, Turn, Vector, WideSpace};
 
@@ -18,6 +19,8 @@ pub(super) struct Tables<'a, D: Dimension> {
     pub turns: Cells<'a, [[f32; 4]; 1]>,
     /// The inverse mass along each axis, then the entries of the inverse inertia.
     pub mobilities: Cells<'a, [[f32; 4]; 3]>,
+    /// Empty in a group without joints.
+    pub stances: Cells<'a, StanceRow>,
 }
 
 /// A table's rows for the two bodies of each lane.
@@ -52,6 +55,12 @@ impl<L: Lanes> Ends<L> {
             D::Wide::<L>::scatter(a, table, &self.0[0]);
         }
         D::Wide::<L>::scatter(b, table, &self.0[1]);
+    }
+
+    #[inline(always)]
+    pub fn stance<D: Dimension>(&self, zero: L, side: usize, tables: &Tables<D>) -> Stance<D, L> {
+        assert!(tables.stances.len() == tables.velocities.len());
+        Stance::gather(zero, &tables.stances, &self.0[side])
     }
 
     #[inline(always)]

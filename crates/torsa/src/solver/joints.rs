@@ -15,7 +15,6 @@ use super::pivot::Pivot;
 use super::plan::Edge;
 use super::softness::Softness;
 use super::{ball_motor, pace};
-use crate::body::BodyKind;
 use crate::joint::{Coordinate, JointKind, Role};
 use crate::math::{Dimension, Linear, Rotation, Spatial};
 use crate::roster::JointId;
@@ -78,6 +77,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
             self.stage(lane, edge.constraint, context, timing.h);
         }
+        self.place_frames(zero, tables);
         self.place_pivot(zero, self.first.arms, self.first.separation);
         if !self.rows.is_empty() {
             self.measure(zero, &{ self.first });
@@ -85,19 +85,13 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         self.foresee_bend(zero, &self.ends.gather::<D>(zero, &tables.velocities), timing);
     }
 
+    /// Leaves the frames as the bodies have them, not yet placed in the world.
     #[inline(always)]
     fn stage(&mut self, lane: usize, id: JointId, context: &Context<D>, h: f32) {
         let joint = context.access.joints.get(id);
-        let bodies = [context.access.bodies.get(joint.bodies[0]), context.access.bodies.get(joint.bodies[1])];
-        let mut anchors = [bodies[0].center, bodies[1].center];
-        for (side, body) in bodies.into_iter().enumerate() {
-            let arm = body.rotation.rotate(joint.options.frames[side].position - body.mass.center);
-            // A static body's arm does nothing, and a long one would cost precision.
-            let is_static = !body.is_movable && body.options.kind == BodyKind::Static;
-            self.first.arms[side].set_lane(lane, if is_static { D::Vector::ZERO } else { arm });
-            anchors[side] += arm;
+        for side in 0..2 {
+            self.first.arms[side].set_lane(lane, joint.options.frames[side].position);
         }
-        self.first.separation.set_lane(lane, anchors[1] - anchors[0]);
         self.pivot.impulse.set_lane(lane, joint.reaction.linear * h);
         if self.rows.is_empty() {
             return;
@@ -105,8 +99,8 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         let set_turn = |turn: &mut Turn<D, L>, rotation: D::Rotation| {
             (0..Turn::<D, L>::LEN).for_each(|i| turn[i][lane] = rotation.parts()[i])
         };
-        for (side, body) in bodies.into_iter().enumerate() {
-            set_turn(&mut self.first.rotations[side], body.rotation.compose(joint.options.frames[side].rotation));
+        for side in 0..2 {
+            set_turn(&mut self.first.rotations[side], joint.options.frames[side].rotation);
         }
         if let JointKind::Ball { motor: Some(motor), .. } = &joint.options.kind {
             set_turn(&mut self.aim, motor.target.unwrap_or(D::Rotation::NONE));
@@ -118,6 +112,21 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
                     (row.speed, row.max_force * h, row.damping_ratio);
             }
         }
+    }
+
+    #[inline(always)]
+    fn place_frames(&mut self, zero: L, tables: &Tables<D>) {
+        let mut anchors = [[Vector::<D, L>::repeat(zero); 2]; 2];
+        for side in 0..2 {
+            let stance = self.ends.stance(zero, side, tables);
+            let arm = stance.arm(self.first.arms[side]);
+            // A static body's arm does nothing, and a long one would cost precision.
+            (anchors[side], self.first.arms[side]) = (stance.end_of(arm), arm * stance.can_move);
+            if !self.rows.is_empty() {
+                self.first.rotations[side] = D::Wide::<L>::compose(stance.rotation, self.first.rotations[side]);
+            }
+        }
+        self.first.separation = (anchors[1][0] - anchors[0][0]) + (anchors[1][1] - anchors[0][1]);
     }
 
     #[inline(always)]

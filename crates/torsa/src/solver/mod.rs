@@ -22,6 +22,7 @@ mod plan;
 mod planner;
 mod shared;
 mod softness;
+mod stance;
 
 use std::any::Any;
 use std::sync::Mutex;

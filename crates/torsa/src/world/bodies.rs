@@ -2,6 +2,7 @@
 
 use super::World;
 use crate::body::{Body, BodyKind, BodyOptions, NO_SEAT};
+use crate::collision::Leeway;
 use crate::dynamics::Load;
 use crate::error::{self, Checked, InputError};
 use crate::mass::{InverseMass, MassOverride, MassProperties, stand_in};
@@ -204,7 +205,7 @@ impl<D: Dimension> World<D> {
         } else {
             InverseMass::IMMOVABLE
         });
-        (body.reach, body.thickness, body.leeway) = (0.0, f32::MAX, -1.0);
+        (body.reach, body.thickness, body.leeway) = (0.0, f32::MAX, Leeway::unknown());
         for collider in body.colliders.iter().map(|&id| &self.colliders[id]) {
             let extent = collider.options.shape.as_convex().map_or(collider.reach, |convex| convex.extent);
             body.reach = body.reach.max((collider.options.pose.position - body.mass.center).length() + extent);

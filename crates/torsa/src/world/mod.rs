@@ -26,7 +26,7 @@ pub use walk::{Footing, Walker};
 
 use crate::body::{Body, BodyKind};
 use crate::collider::Collider;
-use crate::collision::{BroadPhase, Drift, Impacts, Manifold, Narrow, Pair, Pairs, Parting};
+use crate::collision::{BroadPhase, Drift, Impacts, Manifold, Narrow, Pair, PairSearch, Pairs, Parting};
 use crate::dynamics::Fields;
 use crate::error::InputError;
 use crate::joint::Joint;
@@ -75,7 +75,7 @@ pub struct World<D: Dimension> {
 pub struct WorldScratch<D: Dimension> {
     pub drifts: Vec<Drift<D>>,
     pub narrow_locals: PerWorker<(Narrow, Vec<Manifold<D>>)>,
-    pub new_pairs: (PerWorker<Vec<[ColliderId; 2]>>, Vec<[ColliderId; 2]>),
+    pub pair_search: PairSearch<D>,
     pub setbacks: PerWorker<Vec<(BodyId, Spatial<D>)>>,
     pub impacts: Impacts<D>,
     pub parting: Parting<D>,

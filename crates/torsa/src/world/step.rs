@@ -52,7 +52,7 @@ impl Tally {
         if is_deflected && body.is_fast() {
             self.fast.push(id);
         }
-        if body.leeway < 0.0 {
+        if body.leeway.is_spent() {
             self.strays.push(id);
         }
     }
@@ -201,8 +201,7 @@ impl<D: Dimension> World<D> {
                 let motion = body.velocity * *dt + Spatial::new(fall, D::Angular::ZERO);
                 *drift = Drift::new([body.motion, motion], body.reach);
                 body.set_out(motion);
-                body.leeway -= body.stride;
-                if body.leeway < 0.0 {
+                if body.leeway.is_spent() {
                     Self::fit_boxes(colliders, body, body.motion, settings.length_unit, outgrown);
                 }
             }
@@ -285,7 +284,7 @@ impl<D: Dimension> World<D> {
     fn release_memory(&mut self) {
         self.calm_steps = self.calm_steps.saturating_add(1);
         if self.calm_steps == CALM_STEPS && self.plan.contacts.len() > GROUP_CONSTRAINTS {
-            (self.scratch.planner, self.scratch.new_pairs) = Default::default();
+            (self.scratch.planner, self.scratch.pair_search) = Default::default();
             for lists in self.scratch.narrow_locals.iter_mut().map(|local| &mut local.0).chain([&mut self.narrow]) {
                 (lists.changed, lists.news) = Default::default();
             }

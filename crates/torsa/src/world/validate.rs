@@ -22,6 +22,7 @@ impl<D: Dimension> World<D> {
     pub fn validate(&self) -> Result<(), String> {
         self.validate_bodies()?;
         self.validate_pairs()?;
+        self.validate_neighbours()?;
         if self.plan.is_stale { Ok(()) } else { self.validate_plan() }
     }
 
@@ -77,6 +78,24 @@ impl<D: Dimension> World<D> {
             ensure!(pair.active as usize <= pair.manifolds.len() && !pair.has_news(), id);
             ensure!(self.pairs.is_awake(id) || !pair.bodies.iter().any(|&body| self.bodies.is_awake(body)), id);
             ensure!(self.plan.is_stale || pair.planned == if self.pairs.is_awake(id) { pair.active } else { 0 }, id);
+        }
+        Ok(())
+    }
+
+    /// Only a new overlap makes a pair, so none may have been lost.
+    fn validate_neighbours(&self) -> Result<(), String> {
+        let unsettled: HashSet<_> = self.broad.unsettled.iter().map(|entry| entry.0).collect();
+        let mut indices = Vec::new();
+        for (id, collider) in self.colliders.iter().filter(|(id, own)| own.leaf.is_some() && !unsettled.contains(id)) {
+            self.broad.moving.overlapping(&collider.bounds, |index| indices.push(index));
+            for (other_id, other) in indices.drain(..).filter_map(|index| self.colliders.at_index(index)) {
+                let is_due = !unsettled.contains(&other_id) && other.bounds.overlaps(&collider.bounds);
+                ensure!(
+                    !is_due || !self.can_meet(collider, other) || self.pair_of([id, other_id]).is_some(),
+                    id,
+                    other_id
+                );
+            }
         }
         Ok(())
     }

@@ -4,6 +4,9 @@
 //! the changed leaves and the untouched subtrees, so its cost follows the change and not the size of the tree.
 //! While leaves only creep, most rebuilds just fit the boxes on their paths, and leave the rest for a later one.
 
+mod meetings;
+
+pub use meetings::Movers;
 use smallvec::SmallVec;
 
 use crate::math::{Aabb, Dimension, Linear};

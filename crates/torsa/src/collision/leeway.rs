@@ -1,0 +1,42 @@
+//! Telling that a body's colliders are still inside their broad-phase boxes, without reading them.
+
+use crate::math::{Aabb, Dimension, Linear, Spatial};
+
+/// How much further a body can move down each axis, and up it.
+#[derive(Clone, Copy, Debug)]
+pub struct Leeway<D: Dimension> {
+    down: D::Vector,
+    up: D::Vector,
+}
+
+impl<D: Dimension> Leeway<D> {
+    #[inline(always)]
+    pub fn all_round(distance: f32) -> Self {
+        Self { down: D::Vector::splat(distance), up: D::Vector::splat(distance) }
+    }
+
+    /// Has the boxes looked at before they are next relied on.
+    #[inline(always)]
+    pub fn unknown() -> Self {
+        Self::all_round(f32::MIN)
+    }
+
+    /// No more than `inner` has within `outer`.
+    #[inline(always)]
+    pub fn within(self, outer: &Aabb<D>, inner: &Aabb<D>) -> Self {
+        Self { down: self.down.lesser(inner.min - outer.min), up: self.up.lesser(outer.max - inner.max) }
+    }
+
+    /// Counts a motion of a body whose colliders have this reach.
+    #[inline(always)]
+    pub fn spend(&mut self, motion: Spatial<D>, reach: f32) {
+        let swing = D::Vector::splat(motion.angular.length() * reach);
+        self.down += motion.linear - swing;
+        self.up -= motion.linear + swing;
+    }
+
+    #[inline(always)]
+    pub fn is_spent(&self) -> bool {
+        self.down.lesser(self.up).least() < 0.0
+    }
+}
