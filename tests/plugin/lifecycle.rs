@@ -229,6 +229,16 @@ fn problem_lasts_as_long_as_its_cause() {
 }
 
 #[test]
+fn collider_of_the_other_dimension_is_a_problem_until_it_goes() {
+    let mut game = Game::<Dim2>::new();
+    let body = game.spawn((RigidBody2d::Dynamic, Collider3d::sphere(1.0)));
+    game.steps(2);
+    assert_eq!(game.world().resource::<PhysicsProblems>().get(body).map(|error| error.field), Some("collider"));
+    game.edit(body).remove::<Collider3d>();
+    assert!(game.world().resource::<PhysicsProblems>().is_empty());
+}
+
+#[test]
 fn inserted_settings_keep_the_plugins_length_unit() {
     let mut game = Game::with(Physics2dPlugin::default().with_length_unit(100.0), |_| {});
     for (given, gravity) in

@@ -211,6 +211,11 @@ impl<D: Space> PhysicsPlugin<D> {
     /// Only now is it known which other plugins there are.
     pub(crate) fn install_extras(&self, app: &mut App) {
         diagnostics::register::<D>(app);
+        #[cfg(all(feature = "2d", feature = "3d"))]
+        {
+            problems::watch_strays::<torsa::Dim2>(app);
+            problems::watch_strays::<torsa::Dim3>(app);
+        }
         #[cfg(feature = "gizmos")]
         gizmos::add::<D>(app, self.schedule);
         #[cfg(all(feature = "mesh", feature = "3d"))]

@@ -20,6 +20,9 @@ pub enum Source {
     /// A force or a runaway. It is over at once, and is listed until the body is next edited or pushed.
     Motion(usize),
     Character(usize),
+    /// The named component is of a dimension that has no plugin.
+    #[cfg(all(feature = "2d", feature = "3d"))]
+    Stray(&'static str),
     #[cfg(all(feature = "mesh", feature = "3d"))]
     Mesh,
 }
@@ -72,5 +75,24 @@ impl PhysicsProblems {
     pub(crate) fn replace(&mut self, source: Source, problems: impl Iterator<Item = (Entity, InputError)>) {
         self.retain(source, |_| false);
         self.entries.extend(problems.map(|(entity, error)| ((entity, source), error)));
+    }
+}
+
+/// A body or a collider of a dimension that has no plugin would otherwise do nothing, and say nothing.
+#[cfg(all(feature = "2d", feature = "3d"))]
+pub fn watch_strays<D: crate::Space>(app: &mut App) {
+    fn watch<C: Component>(app: &mut App, field: &'static str, axes: usize) {
+        app.add_observer(move |event: On<Add, C>, mut problems: ResMut<PhysicsProblems>, names: Query<&Name>| {
+            let remedy = "use the components of the other dimension, or add this one's physics plugin too";
+            let error = InputError::new(field, format!("is {axes}D, and the app has no {axes}D physics"), remedy);
+            problems.report(event.entity, Source::Stray(field), names.get(event.entity).ok(), error);
+        });
+        app.add_observer(move |event: On<Remove, C>, mut problems: ResMut<PhysicsProblems>| {
+            problems.clear(event.entity, Source::Stray(field));
+        });
+    }
+    if !app.world().contains_resource::<crate::state::State<D>>() {
+        watch::<D::RigidBody>(app, "body", D::AXES);
+        watch::<D::Collider>(app, "collider", D::AXES);
     }
 }

@@ -118,6 +118,13 @@ impl<I: Id, T, N> Roster<I, T, N> {
         id
     }
 
+    pub fn reserve(&mut self, more: usize) {
+        make_room(&mut self.items, more);
+        self.notes.reserve(more);
+        self.ids.reserve(more);
+        self.slots.reserve(more.saturating_sub(self.vacant.len()));
+    }
+
     pub fn remove(&mut self, id: I) -> Option<T> {
         self.get(id)?;
         self.set_awake(id, false);

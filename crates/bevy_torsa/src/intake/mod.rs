@@ -79,8 +79,9 @@ fn reconcile<D: Space>(
         has_census_changed: false,
     };
     intake.take_velocities();
-    let mut links = Vec::new();
-    for entity in intake.queue() {
+    let (queue, mut links) = (intake.queue(), Vec::new());
+    intake.make_room(&queue);
+    for entity in queue {
         let outcome = intake.sync_body(entity).and_then(|()| intake.sync_collider(entity));
         if intake.is_link(entity) && outcome.is_ok() {
             links.push(entity);
@@ -112,6 +113,20 @@ impl<D: Space> Intake<'_, '_, '_, D> {
             (self.ecs.hierarchy.ancestors(entity).count(), self.state.record(entity).serial)
         });
         queue
+    }
+
+    fn make_room(&mut self, queue: &[Entity]) {
+        let (mut bodies, mut colliders) = (0, 0);
+        for &entity in queue {
+            let record = self.state.record(entity);
+            if record.body.is_none() && record.collider.is_none() {
+                let is_collider = self.ecs.colliders.shapes.contains(entity);
+                bodies += usize::from(self.ecs.hierarchy.owner(entity).map_or(is_collider, |owner| owner == entity));
+                colliders += usize::from(is_collider);
+            }
+        }
+        self.state.engine.reserve(bodies, colliders);
+        self.state.mirrors.reserve(bodies);
     }
 
     /// Reports or withdraws an entity's problem, and forgets it if it is gone.

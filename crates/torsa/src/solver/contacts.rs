@@ -258,18 +258,33 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             if std::mem::replace(&mut manifold.is_touching, is_touching) != is_touching {
                 context.tally().news.push(id);
             }
-            if timing.adapts {
-                // A blow is over before more substeps could help, so no more than the island's weight counts.
-                let island = &context.plan.islands[edge.island as usize];
-                let weight = island.mass * timing.gravity;
-                let acceleration = load.min(weight) * self.linear_yield[lane];
-                let share = CONTACT_FREQUENCY_SHARE * if self.is_anchored { 2.0 } else { 1.0 };
-                let sag =
-                    pace::allowed_sag(pair, (acceleration / timing.gravity * 0.5).min(island.bodies.len() as f32));
-                let needed = pace::needed(acceleration, sag, share, context.dt);
-                if needed > SUBSTEPS as f32 {
-                    context.hurry(pair.bodies, needed);
-                }
+        }
+        if timing.adapts {
+            self.ask_for_substeps(zero, edges, context, timing);
+        }
+    }
+
+    #[inline(always)]
+    fn ask_for_substeps(&self, zero: L, edges: &[ContactEdge], context: &Context<D>, timing: &Timing) {
+        let (mut mass, mut bodies, mut thickness) = (zero, zero, zero);
+        for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
+            let island = &context.plan.islands[edge.island as usize];
+            (mass[lane], bodies[lane]) = (island.mass, island.bodies.len() as u32 as f32);
+            thickness[lane] = context.access.pairs.get(edge.constraint.0).thickness;
+        }
+        let mut load = zero;
+        for point in self.points.as_ref().iter().take(self.count) {
+            load += point.impulse * timing.inverse_h;
+        }
+        // A blow is over before more substeps could help, so no more than the island's weight counts.
+        let acceleration = load.at_most(mass * timing.gravity) * self.linear_yield;
+        let storeys = (acceleration * (0.5 / timing.gravity)).at_most(bodies);
+        let sag = pace::sag_under(storeys, self.tolerance, thickness);
+        let share = CONTACT_FREQUENCY_SHARE * if self.is_anchored { 2.0 } else { 1.0 };
+        let needed = (acceleration / sag).square_root() * pace::needed(1.0, 1.0, share, context.dt);
+        for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
+            if needed[lane] > SUBSTEPS as f32 {
+                context.hurry(context.access.pairs.get(edge.constraint.0).bodies, needed[lane]);
             }
         }
     }

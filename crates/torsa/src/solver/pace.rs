@@ -6,11 +6,11 @@
 use std::f32::consts::TAU;
 
 use crate::body::Body;
-use crate::collision::Pair;
 use crate::math::{Dimension, Linear, invert_or_zero};
 use crate::roster::PairId;
 use crate::settings::{Settings, SpinSubsteps};
 use crate::tuning::{CONTACT_FREQUENCY_SHARE, CONTACT_SAG, MAX_LOAD_SUBSTEPS, MAX_SAG_SHARE, SUBSTEP_BUDGET, SUBSTEPS};
+use crate::wide::Lanes;
 use crate::world::World;
 
 /// The substeps at which a constraint with this acceleration, F (1/m₁ + 1/m₂), gives way by `sag`.
@@ -22,17 +22,20 @@ pub fn needed(acceleration: f32, sag: f32, frequency_share: f32, dt: f32) -> f32
 /// How far a contact may give way under a column of `storeys` bodies.
 ///
 /// A column of n bodies of width s buckles unless ω² > 1.3 g n³ / s (Greenhill 1881). This leaves a factor of two.
-#[inline]
-pub fn allowed_sag<D: Dimension>(pair: &Pair<D>, storeys: f32) -> f32 {
-    (CONTACT_SAG * pair.tolerance).min(pair.thickness * (1.5 / (storeys * storeys)).min(MAX_SAG_SHARE))
+#[inline(always)]
+pub fn sag_under<L: Lanes>(storeys: L, tolerance: L, thickness: L) -> L {
+    let share = (storeys.filled(1.5) / (storeys * storeys)).at_most(storeys.filled(MAX_SAG_SHARE));
+    (tolerance * CONTACT_SAG).at_most(thickness * share)
 }
 
 /// For a body's load and its spin.
 #[inline]
 pub fn wanted<D: Dimension>(body: &Body<D>, settings: &Settings<D>, dt: f32) -> u32 {
     let for_spin = settings.spin_substeps.count(body.velocity.angular.length(), dt);
-    let most = for_spin.max((body.pace.ceil() as u32).min(MAX_LOAD_SUBSTEPS));
-    if most <= SUBSTEPS { SUBSTEPS } else { most.next_power_of_two() }
+    if for_spin <= SUBSTEPS && body.pace <= SUBSTEPS as f32 {
+        return SUBSTEPS;
+    }
+    for_spin.max((body.pace.ceil() as u32).min(MAX_LOAD_SUBSTEPS)).next_power_of_two()
 }
 
 /// A large island gets less than it wants, so that no pile can stall a game.
@@ -49,8 +52,8 @@ impl<D: Dimension> World<D> {
         let [a, b] = pair.bodies.map(|id| self.bodies[id].mass.inverse_mass);
         let ratio = a.max(b) * invert_or_zero(a.min(b));
         let acceleration = self.settings.gravity.length().min(9.81 * unit) * (1.5 * ratio).max(8.0);
-        let pace = needed(acceleration, allowed_sag(pair, 1.0), CONTACT_FREQUENCY_SHARE, self.dt)
-            .min(MAX_LOAD_SUBSTEPS as f32);
+        let sag = (CONTACT_SAG * pair.tolerance).min(MAX_SAG_SHARE * pair.thickness);
+        let pace = needed(acceleration, sag, CONTACT_FREQUENCY_SHARE, self.dt).min(MAX_LOAD_SUBSTEPS as f32);
         let body = &mut self.bodies[pair.bodies[1]];
         body.pace = body.pace.max(pace);
     }

@@ -131,6 +131,7 @@ impl<D: Dimension> Tree<D> {
                 loose.push((D::Vector::ZERO, right));
             }
         }
+        make_room(&mut self.nodes, loose.len().saturating_sub(1 + self.vacant.len()));
         self.root = if loose.is_empty() { NONE } else { self.join(&mut loose, 0) };
         if let Some(root) = self.links.get_mut(self.root as usize) {
             root.parent = NONE;

@@ -135,6 +135,14 @@ impl<D: Dimension> World<D> {
         Ok(())
     }
 
+    /// Makes room for a batch at once, where growing by turns would copy the world many times over.
+    #[doc(hidden)]
+    pub fn reserve(&mut self, bodies: usize, colliders: usize) {
+        self.bodies.reserve(bodies);
+        self.colliders.reserve(colliders);
+        self.broad.unsettled.reserve(colliders);
+    }
+
     /// Changes the tag of every body, collider and joint, and those in events that have yet to be taken.
     #[doc(hidden)]
     pub fn retag(&mut self, mut change: impl FnMut(u64) -> u64) {
