@@ -4,8 +4,9 @@ use super::meeting::{Meeting, Outcome};
 use super::{Manifold, Moving, Pair, for_each_encounter};
 use crate::body::Body;
 use crate::collider::Collider;
+use crate::geometry::sweep::{Encounter, Mover};
 use crate::math::{Dimension, Linear, Rotation};
-use crate::shape::Hint;
+use crate::shape::{Hint, Part};
 use crate::tuning::{FACE_COSINE, FLAT_REUSE, ONE_WAY_COSINE, PARTING_DEPTH, PILE_REUSE, POINT_REUSE};
 
 impl<D: Dimension> Pair<D> {
@@ -34,7 +35,21 @@ impl<D: Dimension> Pair<D> {
             slack: if is_held(bodies[0]) & is_held(bodies[1]) { FLAT_REUSE * size } else { 0.0 },
         };
         fresh.clear();
-        let mut budget = self.find_manifolds(&movers, &meeting, bodies, colliders[1].reach, fresh);
+        let mut budget = match (movers[0].shape.as_convex(), movers[1].shape.as_convex()) {
+            (Some(a), Some(b)) => {
+                let encounter = Encounter {
+                    a: Mover { convex: a, path: movers[0].path },
+                    b: Mover { convex: b, path: movers[1].path },
+                };
+                let outcome = meeting.meet([&Part::whole(a), &Part::whole(b)], &encounter, &mut self.hint);
+                let budget = meeting.budget(&outcome);
+                if let Outcome::Contact(manifold, _) = outcome {
+                    fresh.push(manifold);
+                }
+                budget
+            }
+            _ => self.meet_in_parts(movers, meeting, bodies, colliders[1].reach, fresh),
+        };
         if fresh.is_empty() && self.manifolds.is_empty() && !self.is_passing_through {
             (self.is_rejected, self.is_parting) = (false, false);
             return budget;
@@ -61,43 +76,35 @@ impl<D: Dimension> Pair<D> {
     }
 
     /// Fills `fresh`, and returns how far the bodies can move before there may be more. `reach` is B's.
-    #[inline(always)]
-    fn find_manifolds(
-        &mut self,
-        [a, b]: &[Moving<D>; 2],
-        meeting: &Meeting<D>,
+    #[inline(never)]
+    fn meet_in_parts(
+        &self,
+        [a, b]: [Moving<D>; 2],
+        meeting: Meeting<D>,
         bodies: [&Body<D>; 2],
         reach: f32,
         fresh: &mut Vec<Manifold<D>>,
     ) -> f32 {
-        let is_simple = a.shape.as_convex().is_some() && b.shape.as_convex().is_some();
-        if !is_simple && self.manifolds.is_empty() {
+        if self.manifolds.is_empty() {
             let clearance = a.shape.clearance(a.path.start.inverse_transform_point(b.path.start.position));
             let room = clearance - reach - meeting.margin;
             if room > bodies[0].stride + bodies[1].stride {
                 return room;
             }
         }
-        let merges = !is_simple && !bodies[0].is_movable && !a.shape.is_compound();
+        let merges = !bodies[0].is_movable && !a.shape.is_compound();
         // Parts that are not visited are only known to be beyond the margin.
-        let mut budget = if is_simple { f32::MAX } else { 0.5 * meeting.margin };
-        for_each_encounter(a, b, meeting.margin, |parts, encounter| {
-            let mut cold = Hint::<D>::default();
-            match meeting.meet(parts, encounter, if is_simple { &mut self.hint } else { &mut cold }) {
-                Outcome::Apart(distance) => budget = budget.min(distance - 0.5 * meeting.margin),
-                Outcome::Passing => budget = 0.0,
-                Outcome::Contact(manifold, time) => {
-                    budget = if time > 0.0 { 0.0 } else { budget.min(0.5 * meeting.margin) };
-                    let is_level = |other: &&mut Manifold<D>| {
-                        merges
-                            && other.parts[1] == manifold.parts[1]
-                            && other.normal.dot(manifold.normal) >= FACE_COSINE
-                    };
-                    match fresh.iter_mut().find(is_level) {
-                        Some(other) => other.absorb(&manifold, meeting.tolerance),
-                        None => fresh.push(manifold),
-                    }
-                }
+        let mut budget = 0.5 * meeting.margin;
+        for_each_encounter(&a, &b, meeting.margin, |parts, encounter| {
+            let outcome = meeting.meet(parts, encounter, &mut Hint::<D>::default());
+            budget = budget.min(meeting.budget(&outcome));
+            let Outcome::Contact(manifold, _) = outcome else { return };
+            let is_level = |other: &&mut Manifold<D>| {
+                merges && other.parts[1] == manifold.parts[1] && other.normal.dot(manifold.normal) >= FACE_COSINE
+            };
+            match fresh.iter_mut().find(is_level) {
+                Some(other) => other.absorb(&manifold, meeting.tolerance),
+                None => fresh.push(manifold),
             }
         });
         budget

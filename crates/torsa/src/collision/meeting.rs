@@ -29,7 +29,17 @@ pub struct Meeting<D: Dimension> {
 }
 
 impl<D: Dimension> Meeting<D> {
-    #[inline]
+    /// How far the bodies can move before an outcome may be another.
+    #[inline(always)]
+    pub fn budget(&self, outcome: &Outcome<D>) -> f32 {
+        match *outcome {
+            Outcome::Apart(distance) => (distance - 0.5 * self.margin).min(f32::MAX),
+            Outcome::Contact(_, 0.0) => 0.5 * self.margin,
+            _ => 0.0,
+        }
+    }
+
+    #[inline(always)]
     pub fn meet(&self, parts: [&Part<D>; 2], encounter: &Encounter<D>, hint: &mut Hint<D>) -> Outcome<D> {
         let limit = self.margin + encounter.stride();
         let Encounter { a, b } = encounter;
@@ -46,7 +56,7 @@ impl<D: Dimension> Meeting<D> {
         let approach = encounter.approach(&start);
         let is_doubtful =
             distance > self.tolerance && distance < approach && (distance > self.margin || approach > self.slack);
-        let hit = if is_doubtful { encounter.first_within(start, 0.0, self.tolerance, *hint) } else { None };
+        let hit = if is_doubtful { { *encounter }.first_within(start, 0.0, self.tolerance, *hint) } else { None };
         if hit.is_none() && distance > self.margin {
             return Outcome::Apart(distance);
         }
@@ -63,7 +73,7 @@ impl<D: Dimension> Meeting<D> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn manifold(
         &self,
         parts: [&Part<D>; 2],

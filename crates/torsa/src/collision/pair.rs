@@ -15,7 +15,7 @@ pub type Pairs<D> = Roster<PairId, Pair<D>, Watch>;
 
 /// The first collider, A, is the immovable or the larger one. Normals point from it to the second, B.
 #[derive(Clone, Debug)]
-#[repr(C)] // The solver reads only the first fields.
+#[repr(C, align(64))] // The solver reads only the first fields.
 pub struct Pair<D: Dimension> {
     pub is_sensor: bool,
     pub is_bouncy: bool,
@@ -48,6 +48,8 @@ pub struct Pair<D: Dimension> {
 }
 
 impl<D: Dimension> Pair<D> {
+    pub const SOLVER_BYTES: usize = std::mem::offset_of!(Self, bodies);
+
     /// Whether an event is due.
     #[inline]
     pub fn has_news(&self) -> bool {

@@ -11,6 +11,7 @@ use super::plan::{Color, Group, Plan};
 use super::shared::{Access, Cells};
 use super::softness::Softness;
 use super::stance::StanceRow;
+use crate::collision::Pair;
 use crate::crew::Crew;
 use crate::dynamics::Fields;
 use crate::math::{Dimension, Linear, Rotation, Spatial};
@@ -221,14 +222,14 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         });
         let joints_after = |end: usize| plan.joints[end..].iter().take(L::COUNT).map(|edge| edge.constraint);
         sweep_colors!(zero, crew, joints, SCALAR_GRAIN, |span, batch| {
-            context.access.joints.fetch::<128>(joints_after(span.end));
+            context.access.joints.fetch(128, joints_after(span.end));
             batch.prepare(zero, &plan.joints[span], context, tables, timing)
         });
         let fetch_after = |end: usize| {
-            context
-                .access
-                .pairs
-                .fetch::<{ usize::MAX }>(plan.contacts[end..].iter().take(L::COUNT).map(|edge| edge.constraint.0))
+            context.access.pairs.fetch(
+                Pair::<D>::SOLVER_BYTES,
+                plan.contacts[end..].iter().take(L::COUNT).map(|edge| edge.constraint.0),
+            )
         };
         sweep_colors!(zero, crew, contacts, SCALAR_GRAIN, |span, batch| {
             fetch_after(span.end);
@@ -259,7 +260,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         }
 
         sweep_colors!(zero, crew, joints, SCALAR_GRAIN, |span, batch| {
-            context.access.joints.fetch::<128>(joints_after(span.end));
+            context.access.joints.fetch(128, joints_after(span.end));
             batch.write_back(zero, &plan.joints[span], context, timing)
         });
         sweep_colors!(zero, crew, contacts, SCALAR_GRAIN, |span, batch| {

@@ -92,9 +92,9 @@ impl<'a, I: Id, T> RosterCells<'a, I, T> {
 
     /// Asks for the first bytes of some items, which another thread may be writing, to be brought into the cache.
     #[inline(always)]
-    pub fn fetch<const BYTES: usize>(&self, ids: impl Iterator<Item = I>) {
+    pub fn fetch(&self, bytes: usize, ids: impl Iterator<Item = I>) {
         for id in ids {
-            prefetch(self.items.start.wrapping_add(self.positions.of(id)), BYTES);
+            prefetch(self.items.start.wrapping_add(self.positions.of(id)), bytes);
         }
     }
 
