@@ -41,19 +41,25 @@ fn show<D: Space>(
 ) {
     let State { engine, mirrors, entities, moving, ticks: own, retouched, .. } = &mut *state;
     let roll = roll.call(moving.iter().copied().filter(|&id| engine.body(id).is_some()), entities);
-    roll.visit(mirrors, &mut transforms, &mut notes, |retouched, (_, entity), mirror, mut transform| {
-        retouched.extend(own.is_users(transform.last_changed(), ticks.this_run()).then_some(entity));
-        let (from, to) = (mirror.before, mirror.now);
-        let rotation = if share == 1.0 || from.rotation == to.rotation {
-            to.rotation
-        } else {
-            from.rotation.lerp(to.rotation, share)
-        };
-        mirror.show(
-            Local { translation: to.translation + (from.translation - to.translation) * (1.0 - share), rotation },
-            &mut transform,
-        );
-    });
+    roll.visit(
+        mirrors,
+        &mut transforms,
+        &mut notes,
+        #[inline(always)]
+        |retouched, (_, entity), mirror, mut transform| {
+            retouched.extend(own.is_users(transform.last_changed(), ticks.this_run()).then_some(entity));
+            let (from, to) = (mirror.before, mirror.now);
+            let rotation = if share == 1.0 || from.rotation == to.rotation {
+                to.rotation
+            } else {
+                from.rotation.lerp(to.rotation, share)
+            };
+            mirror.show(
+                Local { translation: to.translation + (from.translation - to.translation) * (1.0 - share), rotation },
+                &mut transform,
+            );
+        },
+    );
     notes.drain_into(retouched);
     (own.drawn, own.is_blended) = (ticks.this_run(), share < 1.0);
 }

@@ -29,21 +29,27 @@ pub fn write_components<D: Space>(
         mirrors[id.index()].before = mirrors[id.index()].now;
     }
     let roll = roll.call(engine.stirred_bodies().map(|(id, _)| id), entities);
-    roll.visit(mirrors, &mut bodies, &mut notes, |notes, (id, entity), mirror, components| {
-        let Some(body) = engine.body(id) else { return };
-        let (pose, (mut position, mut rotation, mut velocity, mut spin, mut transform)) = (body.pose(), components);
-        mirror.before = mirror.now;
-        if **position != pose.position || **rotation != D::from_engine(pose.rotation) {
-            notes.retouched.extend(is_users(transform.last_changed()).then_some(entity));
-            mirror.now = mirror.localize(pose);
-            mirror.show(mirror.now, &mut transform);
-            notes.moving.extend(mirror.interpolates.then_some(id));
-        }
-        write(&mut position, pose.position.into(), is_users);
-        write(&mut rotation, D::from_engine(pose.rotation).into(), is_users);
-        write(&mut velocity, body.velocity().into(), is_users);
-        write(&mut spin, body.angular_velocity().into(), is_users);
-    });
+    roll.visit(
+        mirrors,
+        &mut bodies,
+        &mut notes,
+        #[inline(always)]
+        |notes, (id, entity), mirror, components| {
+            let Some(body) = engine.body_in_turn(id) else { return };
+            let (pose, (mut position, mut rotation, mut velocity, mut spin, mut transform)) = (body.pose(), components);
+            mirror.before = mirror.now;
+            if **position != pose.position || **rotation != D::from_engine(pose.rotation) {
+                notes.retouched.extend(is_users(transform.last_changed()).then_some(entity));
+                mirror.now = mirror.localize(pose);
+                mirror.show(mirror.now, &mut transform);
+                notes.moving.extend(mirror.interpolates.then_some(id));
+            }
+            write(&mut position, pose.position.into(), is_users);
+            write(&mut rotation, D::from_engine(pose.rotation).into(), is_users);
+            write(&mut velocity, body.velocity().into(), is_users);
+            write(&mut spin, body.angular_velocity().into(), is_users);
+        },
+    );
     for notes in notes.iter_mut() {
         moving.append(&mut notes.moving);
         retouched.append(&mut notes.retouched);

@@ -1,11 +1,15 @@
 //! One step of the bodies that have no contact and no joint.
 
+use arrayvec::ArrayVec;
+
 use super::integrator::{Member, State};
+use super::tumbler::TumblerBatch;
 use super::{Damping, Decay, FieldSample, Fields, Integrator};
 use crate::body::{Body, Mobility};
 use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor};
 use crate::roster::{BodyId, Roster};
 use crate::settings::Settings;
+use crate::wide::Lanes;
 
 pub struct FreeFlight<'a, D: Dimension> {
     pub settings: &'a Settings<D>,
@@ -24,12 +28,60 @@ fn scaled<D: Dimension>(value: Spatial<D>, [linear, angular]: &Decays, factor: i
 }
 
 impl<D: Dimension> FreeFlight<'_, D> {
-    /// For a body that no field couples to another. Returns whether the result was finite.
-    #[inline]
-    pub fn advance(&self, id: BodyId, body: &mut Body<D>) -> bool {
-        if self.is_ballistic(body) {
-            return self.fly(body);
+    /// For bodies that no field couples to another. `note` is told of each whether its result was finite.
+    #[inline(always)]
+    pub fn advance_all<'b, L: Lanes>(
+        &self,
+        zero: L,
+        bodies: impl Iterator<Item = (BodyId, &'b mut Body<D>)>,
+        mut note: impl FnMut(BodyId, &Body<D>, bool),
+    ) {
+        let (mut batch, mut waiting) = (TumblerBatch::zeroed(zero), ArrayVec::new());
+        for (id, body) in bodies {
+            let (spin, momentum) = (body.velocity.angular, Self::drive(body).angular);
+            let is_ballistic = self.is_ballistic(body);
+            let is_sound = match body.tumbler.as_deref().filter(|_| momentum != D::Angular::ZERO) {
+                None if is_ballistic => self.fly(body, body.rotation.turned(spin * self.dt), spin),
+                Some(tumbler)
+                    if is_ballistic && tumbler.fastest_spin(momentum) * self.dt <= TumblerBatch::<D, L>::MAX_ANGLE =>
+                {
+                    batch.set(waiting.len(), tumbler, body.rotation, momentum);
+                    waiting.push((id, body));
+                    if waiting.len() == L::COUNT {
+                        self.tumble(zero, &mut batch, &mut waiting, &mut note);
+                    }
+                    continue;
+                }
+                _ => self.advance(id, body),
+            };
+            note(id, body, is_sound);
         }
+        if !waiting.is_empty() {
+            self.tumble(zero, &mut batch, &mut waiting, &mut note);
+        }
+    }
+
+    fn tumble<L: Lanes>(
+        &self,
+        zero: L,
+        batch: &mut TumblerBatch<D, L>,
+        waiting: &mut ArrayVec<(BodyId, &mut Body<D>), 16>,
+        note: &mut impl FnMut(BodyId, &Body<D>, bool),
+    ) {
+        zero.vectorize(
+            #[inline(always)]
+            || batch.coast(zero, self.dt),
+        );
+        for (lane, (id, body)) in waiting.drain(..).enumerate() {
+            let (rotation, spin, momentum) = batch.get(lane);
+            body.tumbler.iter_mut().for_each(|tumbler| tumbler.remember(spin, momentum));
+            let is_sound = self.fly(body, rotation, spin);
+            note(id, body, is_sound);
+        }
+    }
+
+    #[inline(never)] // One copy serves every lane width.
+    fn advance(&self, id: BodyId, body: &mut Body<D>) -> bool {
         let decays = self.decays(body);
         let mut members = [self.member(body, &decays)];
         let (scheme, count) = (self.scheme(body), self.substeps(body));
@@ -54,20 +106,11 @@ impl<D: Dimension> FreeFlight<'_, D> {
             && self.substeps(body) == 1
     }
 
-    /// Velocity Verlet for such a body, without the stages that it has no use for.
+    /// Velocity Verlet for such a body, given the rotation and the spin that it ends with.
     #[inline(always)]
-    fn fly(&self, body: &mut Body<D>) -> bool {
-        let (kick, drive) = (body.steady_acceleration(self.settings.gravity) * (0.5 * self.dt), Self::drive(body));
-        let (midway, mut spin) = (drive.linear + kick, drive.angular);
-        let rotation = match &mut body.tumbler {
-            Some(tumbler) if drive.angular != D::Angular::ZERO => {
-                let rotation = tumbler.coast(body.rotation, drive.angular, self.dt);
-                spin = tumbler.spin(rotation, drive.angular);
-                tumbler.remember(spin, drive.angular);
-                rotation
-            }
-            _ => body.rotation.turned(spin * self.dt),
-        };
+    fn fly(&self, body: &mut Body<D>, rotation: D::Rotation, spin: D::Angular) -> bool {
+        let kick = body.steady_acceleration(self.settings.gravity) * (0.5 * self.dt);
+        let midway = body.velocity.linear + kick;
         let motion = Spatial::new(midway * self.dt, (body.velocity.angular + spin) * (0.5 * self.dt));
         body.has_flown = true;
         body.arrive(motion, rotation, Spatial::new(midway + kick, spin))

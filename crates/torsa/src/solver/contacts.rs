@@ -8,6 +8,7 @@ use super::group::{Context, Timing};
 use super::jacobian::{Ends, Levers, Mobilities, Tables};
 use super::pace;
 use super::plan::Edge;
+use crate::collision::Pair;
 use crate::math::{Dimension, Few, Spatial};
 use crate::roster::PairId;
 use crate::tuning::{CONTACT_FREQUENCY_SHARE, SUBSTEPS};
@@ -84,7 +85,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     }
 
     #[inline(always)]
-    fn stage(&mut self, zero: L, edges: &[ContactEdge], context: &Context<D>) -> Staged<D, L> {
+    fn stage(&mut self, zero: L, [edges, later]: [&[ContactEdge]; 2], context: &Context<D>) -> Staged<D, L> {
         let vector = Vector::<D, L>::repeat(zero);
         let mut staged: Staged<D, L> = Staged {
             offset: vector,
@@ -97,6 +98,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             (point.first_gap, point.impulse) = (zero.filled(Self::ABSENT), zero);
         }
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
+            context.access.pairs.fetch(Pair::<D>::SOLVER_BYTES, later.get(lane).map(|edge| edge.constraint.0));
             let pair = context.access.pairs.get(edge.constraint.0);
             let manifold = &pair.manifolds[edge.constraint.1 as usize];
             self.normal.set_lane(lane, manifold.normal);
@@ -124,14 +126,14 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     pub fn prepare(
         &mut self,
         zero: L,
-        edges: &[ContactEdge],
+        [edges, later]: [&[ContactEdge]; 2],
         context: &Context<D>,
         tables: &Tables<D>,
         timing: &Timing,
     ) {
         self.ends = Ends::new(edges, tables);
         self.is_anchored = edges[0].rows[0] > timing.last_body_row;
-        let staged = self.stage(zero, edges, context);
+        let staged = self.stage(zero, [edges, later], context);
         self.mobilities = Mobilities::gather(zero, tables, &self.ends);
         self.linear_yield = self.mobilities.linear_coupling(self.normal, self.normal);
         let velocities = self.ends.gather::<D>(zero, &tables.velocities);
@@ -232,11 +234,12 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     }
 
     #[inline(always)]
-    pub fn write_back(&self, zero: L, edges: &[ContactEdge], context: &Context<D>, timing: &Timing) {
+    pub fn write_back(&self, zero: L, [edges, later]: [&[ContactEdge]; 2], context: &Context<D>, timing: &Timing) {
         let rate = zero.filled(timing.inverse_h);
         let (force, torque) =
             (self.friction.linear(self.friction.impulses) * rate, self.friction.torque(self.normal) * rate);
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
+            context.access.pairs.fetch(Pair::<D>::SOLVER_BYTES, later.get(lane).map(|edge| edge.constraint.0));
             let (id, place) = edge.constraint;
             let pair = context.access.pairs.get_mut(id);
             let manifold = &mut pair.manifolds[place as usize];

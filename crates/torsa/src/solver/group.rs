@@ -11,7 +11,6 @@ use super::plan::{Color, Group, Plan};
 use super::shared::{Access, Cells};
 use super::softness::Softness;
 use super::stance::StanceRow;
-use crate::collision::Pair;
 use crate::crew::Crew;
 use crate::dynamics::Fields;
 use crate::math::{Dimension, Linear, Rotation, Spatial};
@@ -146,6 +145,13 @@ impl<B: Clone> Batches<B> {
     }
 }
 
+/// A batch's edges, and those after it. Each lane prefetches for the same lane of the next batch, since a burst for the
+/// whole batch is more than a core can have under way.
+#[inline(always)]
+fn with_later<T>(edges: &[T], span: Range<usize>) -> [&[T]; 2] {
+    [&edges[span.clone()], &edges[span.end..]]
+}
+
 /// Batches that take more than this do not stay in a core's own cache from one sweep to the next.
 const CACHE_BYTES: usize = 1 << 20;
 /// The fewest batches that are worth giving to another thread.
@@ -220,20 +226,11 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
             let first = index * L::COUNT;
             batch.prepare(zero, first + 1, &ids[first..(first + L::COUNT).min(ids.len())], context, tables, timing.h)
         });
-        let joints_after = |end: usize| plan.joints[end..].iter().take(L::COUNT).map(|edge| edge.constraint);
         sweep_colors!(zero, crew, joints, SCALAR_GRAIN, |span, batch| {
-            context.access.joints.fetch(128, joints_after(span.end));
-            batch.prepare(zero, &plan.joints[span], context, tables, timing)
+            batch.prepare(zero, with_later(&plan.joints, span), context, tables, timing)
         });
-        let fetch_after = |end: usize| {
-            context.access.pairs.fetch(
-                Pair::<D>::SOLVER_BYTES,
-                plan.contacts[end..].iter().take(L::COUNT).map(|edge| edge.constraint.0),
-            )
-        };
         sweep_colors!(zero, crew, contacts, SCALAR_GRAIN, |span, batch| {
-            fetch_after(span.end);
-            batch.prepare(zero, &plan.contacts[span], context, tables, timing)
+            batch.prepare(zero, with_later(&plan.contacts, span), context, tables, timing)
         });
 
         for substep in 0..group.substeps {
@@ -260,12 +257,10 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         }
 
         sweep_colors!(zero, crew, joints, SCALAR_GRAIN, |span, batch| {
-            context.access.joints.fetch(128, joints_after(span.end));
-            batch.write_back(zero, &plan.joints[span], context, timing)
+            batch.write_back(zero, with_later(&plan.joints, span), context, timing)
         });
         sweep_colors!(zero, crew, contacts, SCALAR_GRAIN, |span, batch| {
-            fetch_after(span.end);
-            batch.write_back(zero, &plan.contacts[span], context, timing)
+            batch.write_back(zero, with_later(&plan.contacts, span), context, timing)
         });
         sweep!(zero, crew, &mut ids[..group.bodies.len()], 8 * GRAIN, |index, id| bodies::write_back(
             context,

@@ -60,7 +60,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     pub fn prepare(
         &mut self,
         zero: L,
-        edges: &[Edge<JointId>],
+        [edges, later]: [&[Edge<JointId>]; 2],
         context: &Context<D>,
         tables: &Tables<D>,
         timing: &Timing,
@@ -75,6 +75,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             self.locks += u8::from(row.role == Role::Lock);
         }
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
+            self.fetch(lane, later, context);
             self.stage(lane, edge.constraint, context, timing.h);
         }
         self.place_frames(zero, tables);
@@ -83,6 +84,16 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             self.measure(zero, &{ self.first });
         }
         self.foresee_bend(zero, &self.ends.gather::<D>(zero, &tables.velocities), timing);
+    }
+
+    /// A bare pivot needs only the start of a joint, except in the first lane, whose rows stand for the batch's.
+    #[inline(always)]
+    fn fetch(&self, lane: usize, later: &[Edge<JointId>], context: &Context<D>) {
+        let id = later.get(lane).map(|edge| edge.constraint);
+        match lane > 0 && self.rows.is_empty() {
+            true => context.access.joints.fetch(128, id),
+            false => context.access.joints.fetch(usize::MAX, id),
+        }
     }
 
     /// Leaves the frames as the bodies have them, not yet placed in the world.
@@ -96,14 +107,11 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         if self.rows.is_empty() {
             return;
         }
-        let set_turn = |turn: &mut Turn<D, L>, rotation: D::Rotation| {
-            (0..Turn::<D, L>::LEN).for_each(|i| turn[i][lane] = rotation.parts()[i])
-        };
         for side in 0..2 {
-            set_turn(&mut self.first.rotations[side], joint.options.frames[side].rotation);
+            self.first.rotations[side].set_turn(lane, joint.options.frames[side].rotation.parts());
         }
         if let JointKind::Ball { motor: Some(motor), .. } = &joint.options.kind {
-            set_turn(&mut self.aim, motor.target.unwrap_or(D::Rotation::NONE));
+            self.aim.set_turn(lane, motor.target.unwrap_or(D::Rotation::NONE).parts());
         }
         for (wide, row) in self.rows.iter_mut().zip(joint.loose_rows()) {
             (wide.impulse[lane], wide.target[lane], wide.reference[lane]) = (row.force * h, row.target, row.reference);
@@ -311,7 +319,13 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     }
 
     #[inline(always)]
-    pub fn write_back(&mut self, zero: L, edges: &[Edge<JointId>], context: &Context<D>, timing: &Timing) {
+    pub fn write_back(
+        &mut self,
+        zero: L,
+        [edges, later]: [&[Edge<JointId>]; 2],
+        context: &Context<D>,
+        timing: &Timing,
+    ) {
         let mut total = Motion::<D, L>::zeroed(zero);
         for row in &self.rows {
             total.linear += row.direction * (row.impulse * timing.inverse_h);
@@ -325,6 +339,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         let tipping = if timing.adapts { self.tipping(zero) } else { zero };
         self.make_impulses_plain();
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
+            self.fetch(lane, later, context);
             let joint = context.access.joints.get_mut(edge.constraint);
             let reaction = Spatial::<D>::new(total.linear.lane(lane), total.angular.lane(lane)) + Spatial::ZERO;
             let is_sound = reaction.dot(&reaction).is_finite();

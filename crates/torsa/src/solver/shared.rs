@@ -92,8 +92,8 @@ impl<'a, I: Id, T> RosterCells<'a, I, T> {
 
     /// Asks for the first bytes of some items, which another thread may be writing, to be brought into the cache.
     #[inline(always)]
-    pub fn fetch(&self, bytes: usize, ids: impl Iterator<Item = I>) {
-        for id in ids {
+    pub fn fetch(&self, bytes: usize, id: Option<I>) {
+        if let Some(id) = id {
             prefetch(self.items.start.wrapping_add(self.positions.of(id)), bytes);
         }
     }

@@ -248,6 +248,8 @@ impl<D: Dimension> Tree<D> {
     fn refit(&mut self, at: u32) -> Aabb<D> {
         if std::mem::take(&mut self.links[at as usize].unfit) {
             let [left, right] = self.nodes[at as usize].children;
+            prefetch(&self.nodes[right as usize], 1);
+            prefetch(&self.links[right as usize], 1);
             self.nodes[at as usize].bounds = self.refit(left).union(&self.refit(right));
         }
         self.nodes[at as usize].bounds

@@ -82,6 +82,14 @@ pub trait Columns<L: Lanes>:
         }
     }
 
+    /// From the parts of a rotation.
+    #[inline(always)]
+    fn set_turn(&mut self, lane: usize, parts: [f32; 4]) {
+        for (i, part) in parts.into_iter().enumerate().take(Self::LEN) {
+            self[i][lane] = part;
+        }
+    }
+
     #[inline(always)]
     fn lane<V: Linear>(&self, lane: usize) -> V {
         V::from_fn(|i| self[i][lane])

@@ -10,7 +10,7 @@ use crate::dynamics::FreeFlight;
 use crate::math::{Dimension, Linear, Rotation, Spatial};
 use crate::roster::{BodyId, JointId, PairId};
 use crate::tuning::{CALM_STEPS, CREW_BODIES, GROUP_CONSTRAINTS};
-use crate::wide::prefetch_later;
+use crate::wide::{Lanes, WideJob, dispatch, prefetch_later};
 use crate::workers::{SingleThread, Workers, for_each_awake, share};
 
 /// The phase that comes next.
@@ -67,6 +67,30 @@ impl Tally {
         self.fast.append(&mut other.fast);
         self.strays.append(&mut other.strays);
         self.drowsy.append(&mut other.drowsy);
+    }
+}
+
+/// Enough bodies to be worth giving to another thread.
+const RUN: usize = 512;
+
+/// A run of awake bodies, of which the free ones are to be advanced.
+struct Flock<'a, D: Dimension> {
+    flight: &'a FreeFlight<'a, D>,
+    ids: &'a [BodyId],
+    bodies: &'a mut [Body<D>],
+    tally: &'a mut Tally,
+}
+
+impl<D: Dimension> WideJob for Flock<'_, D> {
+    fn run<L: Lanes>(self, zero: L) {
+        let Self { flight, ids, bodies, tally } = self;
+        let free = ids.iter().copied().zip(bodies).filter(|(_, body)| {
+            prefetch_later::<Body<D>>(body);
+            !body.is_constrained() && body.is_movable && !flight.fields.couple(body)
+        });
+        flight.advance_all(zero, free, |id, body, is_sound| {
+            tally.note(id, body, is_sound, body.bounced_at.is_some() || flight.fields.act_on(body));
+        });
     }
 }
 
@@ -182,7 +206,6 @@ impl<D: Dimension> World<D> {
 
     /// Guesses each body's motion, and makes room for it in the broad phase.
     fn foresee(&mut self, workers: &dyn Workers) {
-        const RUN: usize = 512;
         let Self { bodies, colliders, settings, scratch, dt, .. } = self;
         let (ids, bodies) = bodies.awake_mut();
         scratch.drifts.resize(ids.len() + 1, Drift::default());
@@ -223,12 +246,15 @@ impl<D: Dimension> World<D> {
         let Self { bodies, settings, fields, scratch, tally, .. } = self;
         let flight = FreeFlight { settings, fields, time: self.time, dt: self.dt };
         if bodies.awake_ids().len() > self.plan.bodies.len() {
-            for_each_awake(workers, &mut scratch.tallies, bodies, 512, |(tally, _), id, body| {
-                if !body.is_constrained() && body.is_movable && !fields.couple(body) {
-                    let is_sound = flight.advance(id, body);
-                    tally.note(id, body, is_sound, body.bounced_at.is_some() || fields.act_on(body));
-                }
-            });
+            let (ids, bodies) = bodies.awake_mut();
+            share(
+                workers,
+                &mut scratch.tallies,
+                ids.chunks(RUN).zip(bodies.chunks_mut(RUN)),
+                |(tally, _), (ids, bodies)| {
+                    dispatch(settings.simd_width, Flock { flight: &flight, ids, bodies, tally });
+                },
+            );
         }
         for system in &fields.systems {
             if !bodies[system[0]].is_constrained() {
