@@ -71,6 +71,23 @@ fn each_scheme_converges_at_its_order_for_a_tumbling_body() {
     }
 }
 
+#[test]
+fn each_of_a_crowd_of_tops_precesses_at_its_own_rate() {
+    // From discs to needles, and more of them than fill two batches of lanes.
+    let mut lab = Lab::<Dim3>::weightless();
+    let tops: [_; 60] = std::array::from_fn(|i| {
+        let height = 0.15 + 0.004 * (i * i) as f32;
+        let body = lab.add(block(1.0, height, 1.0), at(40.0 * i as f32, 0.0));
+        lab.set_velocity(body, Vec3::ZERO, vec3(2.0, 3.0 - 0.1 * i as f32, 1.0)).unwrap();
+        let moment = height * (1.0 + height * height) / 12.0;
+        (body, Quat::from_scaled_axis(lab.get(body).angular_momentum() / moment) * Vec3::Y)
+    });
+    lab.run(1.0);
+    for (body, exact) in tops {
+        assert_near!(lab.get(body).pose().rotation * Vec3::Y, exact, 1e-4);
+    }
+}
+
 fn each_scheme_treats_energy_in_its_way<D: Dimension>() {
     // With z = ω h, each step multiplies the energy by 1 + z², 1 / (1 + z²), 1 + z⁴ / 4 or 1 - z⁶ / 72.
     let (z, steps) = (0.2f32, 25);
