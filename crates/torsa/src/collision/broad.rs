@@ -133,6 +133,9 @@ impl<D: Dimension> World<D> {
         outgrown.sort_unstable_by_key(|entry| entry.0);
         for (turn, &(id, bounds)) in outgrown.iter().enumerate() {
             outgrown.get(turn + 8).into_iter().for_each(|ahead| prefetch(&self.colliders[ahead.0], 64));
+            if let Some((leaf, false)) = outgrown.get(turn + 4).and_then(|ahead| self.colliders[ahead.0].leaf) {
+                self.broad.moving.prefetch(leaf);
+            }
             self.broad.place(id, &mut self.colliders[id], bounds, false);
         }
         outgrown.clear();

@@ -85,7 +85,13 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     }
 
     #[inline(always)]
-    fn stage(&mut self, zero: L, [edges, later]: [&[ContactEdge]; 2], context: &Context<D>) -> Staged<D, L> {
+    fn stage(
+        &mut self,
+        zero: L,
+        [edges, later]: [&[ContactEdge]; 2],
+        context: &Context<D>,
+        timing: &Timing,
+    ) -> Staged<D, L> {
         let vector = Vector::<D, L>::repeat(zero);
         let mut staged: Staged<D, L> = Staged {
             offset: vector,
@@ -98,6 +104,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             (point.first_gap, point.impulse) = (zero.filled(Self::ABSENT), zero);
         }
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
+            timing.fetch_next(self, lane, L::COUNT);
             context.access.pairs.fetch(Pair::<D>::SOLVER_BYTES, later.get(lane).map(|edge| edge.constraint.0));
             let pair = context.access.pairs.get(edge.constraint.0);
             let manifold = &pair.manifolds[edge.constraint.1 as usize];
@@ -133,7 +140,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     ) {
         self.ends = Ends::new(edges, tables);
         self.is_anchored = edges[0].rows[0] > timing.last_body_row;
-        let staged = self.stage(zero, [edges, later], context);
+        let staged = self.stage(zero, [edges, later], context, timing);
         self.mobilities = Mobilities::gather(zero, tables, &self.ends);
         self.linear_yield = self.mobilities.linear_coupling(self.normal, self.normal);
         let velocities = self.ends.gather::<D>(zero, &tables.velocities);
@@ -166,24 +173,30 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     }
 
     #[inline(always)]
-    pub fn warm_start(&mut self, zero: L, tables: &Tables<D>) {
+    pub fn warm_start(&mut self, zero: L, tables: &Tables<D>, timing: &Timing) {
+        timing.fetch_next(self, 0, 4);
         let (mut velocities, mut total) = (self.ends.gather::<D>(zero, &tables.velocities), zero);
+        timing.fetch_next(self, 1, 4);
         for point in self.points.as_ref().iter().take(self.count) {
             point.levers.push(point.impulse, &mut velocities);
             total += point.impulse;
         }
         self.mobilities.push(self.normal * total, &mut velocities);
+        timing.fetch_next(self, 2, 4);
         self.friction.push(self.friction.impulses, &self.mobilities, &mut velocities);
         if D::AXES == 3 || self.rolls {
             self.mobilities.twist(self.friction.torque(self.normal), &mut velocities);
         }
+        timing.fetch_next(self, 3, 4);
         self.ends.scatter(velocities, &tables.velocities, self.is_anchored);
     }
 
     /// The sweep before the bodies move, which pushes overlap out.
     #[inline(always)]
     pub fn push_apart(&mut self, zero: L, tables: &Tables<D>, timing: &Timing) {
+        timing.fetch_next(self, 0, 4);
         let mut velocities = self.ends.gather::<D>(zero, &tables.velocities);
+        timing.fetch_next(self, 1, 4);
         let soft = timing.contact[usize::from(self.is_anchored)];
         let (mut linear_speed, mut total) = (self.normal.dot(velocities[1].linear - velocities[0].linear), zero);
         for point in self.points.as_mut().iter_mut().take(self.count) {
@@ -194,7 +207,9 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             let change = point.settle(kept - gain * (linear_speed + point.levers.speed(&velocities)), &mut velocities);
             (linear_speed, total) = (linear_speed + self.linear_yield * change, total + change);
         }
+        timing.fetch_next(self, 2, 4);
         self.mobilities.push(self.normal * total, &mut velocities);
+        timing.fetch_next(self, 3, 4);
         self.ends.scatter(velocities, &tables.velocities, self.is_anchored);
     }
 
@@ -202,8 +217,10 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     /// After the last substep a point that is still clear is left to the next step, which then knows its true speed.
     #[inline(always)]
     pub fn relax(&mut self, zero: L, tables: &Tables<D>, timing: &Timing, is_last: bool) {
+        timing.fetch_next(self, 0, 4);
         let motions = self.ends.gather::<D>(zero, &tables.motions);
         let mut velocities = self.ends.gather::<D>(zero, &tables.velocities);
+        timing.fetch_next(self, 1, 4);
         let opening = self.normal.dot(motions[1].linear - motions[0].linear);
         let mut linear_speed = self.normal.dot(velocities[1].linear - velocities[0].linear);
         let (mut total, mut load, mut twist_load) = (zero, zero, zero);
@@ -221,6 +238,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
                 twist_load += point.impulse * point.radius[0];
             }
         }
+        timing.fetch_next(self, 2, 4);
         self.total_impulse += load;
         self.mobilities.push(self.normal * total, &mut velocities);
         if D::AXES == 3 {
@@ -230,6 +248,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             self.friction.resist_rolling(self.normal, load, &self.mobilities, &mut velocities);
         }
         self.friction.resist_slip(load, &self.mobilities, &mut velocities);
+        timing.fetch_next(self, 3, 4);
         self.ends.scatter(velocities, &tables.velocities, self.is_anchored);
     }
 
@@ -239,6 +258,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let (force, torque) =
             (self.friction.linear(self.friction.impulses) * rate, self.friction.torque(self.normal) * rate);
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
+            timing.fetch_next(self, lane, L::COUNT);
             context.access.pairs.fetch(Pair::<D>::SOLVER_BYTES, later.get(lane).map(|edge| edge.constraint.0));
             let (id, place) = edge.constraint;
             let pair = context.access.pairs.get_mut(id);

@@ -58,10 +58,12 @@ pub(super) struct Timing {
     /// Whether load can change the number of substeps.
     pub adapts: bool,
     pub last_body_row: u32,
+    /// Whether the batches take more than [`CACHE_BYTES`].
+    is_cold: bool,
 }
 
 impl Timing {
-    fn new<D: Dimension>(context: &Context<D>, group: &Group) -> Self {
+    fn new<D: Dimension>(context: &Context<D>, group: &Group, is_cold: bool) -> Self {
         let (h, unit) = (context.dt / group.substeps as f32, context.settings.length_unit);
         Self {
             h,
@@ -73,6 +75,17 @@ impl Timing {
             gravity: context.settings.gravity.length().max(9.81 * unit),
             adapts: context.settings.substeps.is_none() && 2 * SUBSTEPS as usize * group.constraints <= SUBSTEP_BUDGET,
             last_body_row: group.bodies.len() as u32,
+            is_cold,
+        }
+    }
+
+    /// Asks for one of `parts` equal parts of the batch after this one. A kernel spreads these calls over its length,
+    /// since a burst of prefetches for a whole batch is more than a core can have under way.
+    #[inline(always)]
+    pub fn fetch_next<B>(&self, batch: &B, part: usize, parts: usize) {
+        if self.is_cold {
+            let bytes = size_of::<B>().div_ceil(64 * parts) * 64;
+            prefetch(std::ptr::from_ref(batch).wrapping_add(1).wrapping_byte_add(part * bytes), bytes);
         }
     }
 }
@@ -112,15 +125,11 @@ macro_rules! sweep {
 /// The same for each batch of some [`Batches`], one colour at a time, with the range of its edges.
 macro_rules! sweep_colors {
     ($zero:expr, $crew:expr, $all:expr, $grain:expr, |$span:pat_param, $batch:ident| $work:expr) => {
-        let is_cold = size_of_val(&$all.batches[..$all.spans.len()]) > CACHE_BYTES;
         for (range, is_serial) in &$all.colors {
             let grain = if *is_serial { usize::MAX } else { $grain };
             let spans = &$all.spans[range.clone()];
             sweep!($zero, $crew, &mut $all.batches[range.clone()], grain, |index, $batch| {
                 let $span = spans.get(index).cloned().unwrap_or_default();
-                if is_cold {
-                    prefetch(std::ptr::from_ref(&*$batch).wrapping_add(1), usize::MAX);
-                }
                 $work
             });
         }
@@ -128,6 +137,10 @@ macro_rules! sweep_colors {
 }
 
 impl<B: Clone> Batches<B> {
+    fn bytes(&self) -> usize {
+        self.spans.len() * size_of::<B>()
+    }
+
     fn lay_out(&mut self, colors: &[Color], lanes: usize, blank: impl FnOnce() -> B) {
         self.spans.clear();
         self.colors.clear();
@@ -145,8 +158,7 @@ impl<B: Clone> Batches<B> {
     }
 }
 
-/// A batch's edges, and those after it. Each lane prefetches for the same lane of the next batch, since a burst for the
-/// whole batch is more than a core can have under way.
+/// A batch's edges, and those after it, so that each lane can prefetch for the same lane of the next batch.
 #[inline(always)]
 fn with_later<T>(edges: &[T], span: Range<usize>) -> [&[T]; 2] {
     [&edges[span.clone()], &edges[span.end..]]
@@ -216,8 +228,9 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
             mobilities: Cells::new(mobilities),
             stances: Cells::new(stances),
         };
+        let is_cold = contacts.bytes() + joints.bytes() > CACHE_BYTES;
         let (plan, timing, bodies) =
-            (context.plan, &Timing::new(context, group), &mut bodies[..ids.len().div_ceil(L::COUNT)]);
+            (context.plan, &Timing::new(context, group, is_cold), &mut bodies[..ids.len().div_ceil(L::COUNT)]);
         let has_fields =
             context.fields.all.len() > 0 && ids.iter().any(|&id| context.fields.act_on(context.access.bodies.get(id)));
         let only_contacts_act = !has_fields && group.joint_colors.is_empty();
@@ -246,8 +259,8 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
             }
             sweep!(zero, crew, bodies, 4 * GRAIN, |_, batch| batch.accelerate(zero, tables, repeats));
             if !repeats {
-                sweep_colors!(zero, crew, joints, GRAIN, |_, batch| batch.warm_start(zero, tables));
-                sweep_colors!(zero, crew, contacts, GRAIN, |_, batch| batch.warm_start(zero, tables));
+                sweep_colors!(zero, crew, joints, GRAIN, |_, batch| batch.warm_start(zero, tables, timing));
+                sweep_colors!(zero, crew, contacts, GRAIN, |_, batch| batch.warm_start(zero, tables, timing));
             }
             sweep_colors!(zero, crew, joints, GRAIN, |_, batch| batch.pull_together(zero, tables, timing));
             sweep_colors!(zero, crew, contacts, GRAIN, |_, batch| batch.push_apart(zero, tables, timing));

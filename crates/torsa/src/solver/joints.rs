@@ -75,6 +75,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             self.locks += u8::from(row.role == Role::Lock);
         }
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
+            timing.fetch_next(self, lane, L::COUNT);
             self.fetch(lane, later, context);
             self.stage(lane, edge.constraint, context, timing.h);
         }
@@ -216,21 +217,26 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     }
 
     #[inline(always)]
-    pub fn warm_start(&mut self, zero: L, tables: &Tables<D>) {
+    pub fn warm_start(&mut self, zero: L, tables: &Tables<D>, timing: &Timing) {
+        timing.fetch_next(self, 0, 3);
         let mut velocities = self.ends.gather::<D>(zero, &tables.velocities);
+        timing.fetch_next(self, 1, 3);
         if self.has_pivot {
             self.pivot.push(self.pivot.impulse, &self.mobilities, &mut velocities);
         }
         for row in &self.rows {
             row.push(row.impulse, &self.mobilities, &mut velocities);
         }
+        timing.fetch_next(self, 2, 3);
         self.ends.scatter(velocities, &tables.velocities, false);
     }
 
     /// The sweep before the bodies move, which corrects errors and applies springs.
     #[inline(always)]
     pub fn pull_together(&mut self, zero: L, tables: &Tables<D>, timing: &Timing) {
+        timing.fetch_next(self, 0, 4);
         let mut velocities = self.ends.gather::<D>(zero, &tables.velocities);
+        timing.fetch_next(self, 1, 4);
         let bend = self.bend;
         if self.has_pivot {
             let Softness { gain, bias, leak } = timing.joint;
@@ -239,6 +245,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
                 + self.pivot.impulse_for(speed + self.pivot.error * zero.filled(bias));
             self.pivot.add(-change, &self.mobilities, &mut velocities);
         }
+        timing.fetch_next(self, 2, 4);
         for index in 0..self.rows.len() {
             if self.drives_ball(zero, index, &mut velocities, timing) {
                 continue;
@@ -254,19 +261,23 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             };
             row.settle(impulse, &self.mobilities, &mut velocities);
         }
+        timing.fetch_next(self, 3, 4);
         self.ends.scatter(velocities, &tables.velocities, false);
     }
 
     /// The sweep after the bodies have moved, which takes back the speed of correction.
     #[inline(always)]
     pub fn relax(&mut self, zero: L, tables: &Tables<D>, timing: &Timing) {
+        timing.fetch_next(self, 0, 5);
         let turns = [self.ends.turn(zero, 0, tables), self.ends.turn(zero, 1, tables)];
         let (first, motions) = (self.first.arms, self.ends.gather::<D>(zero, &tables.motions));
+        timing.fetch_next(self, 1, 5);
         let arms = [D::Wide::<L>::rotate(turns[0], first[0]), D::Wide::<L>::rotate(turns[1], first[1])];
         let separation = self.first.separation
             + (motions[1].linear - motions[0].linear)
             + ((arms[1] - first[1]) - (arms[0] - first[0]));
         self.place_pivot(zero, arms, separation);
+        timing.fetch_next(self, 2, 5);
         if !self.rows.is_empty() {
             let [a, b] = self.first.rotations;
             let rotations = [D::Wide::<L>::compose(turns[0], a), D::Wide::<L>::compose(turns[1], b)];
@@ -275,6 +286,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         }
 
         let mut velocities = self.ends.gather::<D>(zero, &tables.velocities);
+        timing.fetch_next(self, 3, 5);
         if self.has_pivot {
             let change = self.pivot.impulse_for(self.pivot.speed_at(&velocities));
             self.pivot.add(-change, &self.mobilities, &mut velocities);
@@ -293,6 +305,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             };
             row.settle(impulse, &self.mobilities, &mut velocities);
         }
+        timing.fetch_next(self, 4, 5);
         self.foresee_bend(zero, &velocities, timing);
         self.ends.scatter(velocities, &tables.velocities, false);
     }
@@ -339,6 +352,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         let tipping = if timing.adapts { self.tipping(zero) } else { zero };
         self.make_impulses_plain();
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
+            timing.fetch_next(self, lane, L::COUNT);
             self.fetch(lane, later, context);
             let joint = context.access.joints.get_mut(edge.constraint);
             let reaction = Spatial::<D>::new(total.linear.lane(lane), total.angular.lane(lane)) + Spatial::ZERO;

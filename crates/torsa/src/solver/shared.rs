@@ -90,7 +90,7 @@ impl<'a, I: Id, T> RosterCells<'a, I, T> {
         self.items.get(self.positions.of(id))
     }
 
-    /// Asks for the first bytes of some items, which another thread may be writing, to be brought into the cache.
+    /// Asks for the first bytes of an item, which another thread may be writing, to be brought into the cache.
     #[inline(always)]
     pub fn fetch(&self, bytes: usize, id: Option<I>) {
         if let Some(id) = id {

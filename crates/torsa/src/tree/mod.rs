@@ -224,6 +224,17 @@ impl<D: Dimension> Tree<D> {
         }
     }
 
+    #[inline(always)]
+    pub fn prefetch(&self, Leaf(leaf): Leaf) {
+        self.prefetch_node(leaf);
+    }
+
+    #[inline(always)]
+    fn prefetch_node(&self, at: u32) {
+        prefetch(&self.nodes[at as usize], 1);
+        prefetch(&self.links[at as usize], 1);
+    }
+
     fn allocate(&mut self, node: Node<D>) -> u32 {
         let link = Link { parent: NONE, stale: false, unfit: false };
         if let Some(index) = self.vacant.pop() {
@@ -248,8 +259,7 @@ impl<D: Dimension> Tree<D> {
     fn refit(&mut self, at: u32) -> Aabb<D> {
         if std::mem::take(&mut self.links[at as usize].unfit) {
             let [left, right] = self.nodes[at as usize].children;
-            prefetch(&self.nodes[right as usize], 1);
-            prefetch(&self.links[right as usize], 1);
+            self.prefetch_node(right);
             self.nodes[at as usize].bounds = self.refit(left).union(&self.refit(right));
         }
         self.nodes[at as usize].bounds

@@ -10,7 +10,7 @@ use crate::dynamics::FreeFlight;
 use crate::math::{Dimension, Linear, Rotation, Spatial};
 use crate::roster::{BodyId, JointId, PairId};
 use crate::tuning::{CALM_STEPS, CREW_BODIES, GROUP_CONSTRAINTS};
-use crate::wide::{Lanes, WideJob, dispatch, prefetch_later};
+use crate::wide::{Lanes, WideJob, dispatch, prefetch, prefetch_later};
 use crate::workers::{SingleThread, Workers, for_each_awake, share};
 
 /// The phase that comes next.
@@ -213,7 +213,8 @@ impl<D: Dimension> World<D> {
         let WorldScratch { tallies, drifts, .. } = &mut **scratch;
         let runs = ids.chunks(RUN).zip(bodies.chunks_mut(RUN)).zip(drifts.chunks_mut(RUN));
         share(workers, tallies, runs, |(tally, outgrown), ((ids, bodies), drifts)| {
-            for ((&id, body), drift) in ids.iter().zip(bodies).zip(drifts) {
+            let (mut spent, mut count) = ([0u16; RUN], 0);
+            for (place, ((&id, body), drift)) in (0..).zip(ids.iter().zip(&mut *bodies).zip(drifts)) {
                 prefetch_later(body);
                 if body.is_movable {
                     body.velocity.angular = body.velocity.angular.capped(settings.spin_limit(body));
@@ -224,9 +225,17 @@ impl<D: Dimension> World<D> {
                 let motion = body.velocity * *dt + Spatial::new(fall, D::Angular::ZERO);
                 *drift = Drift::new([body.motion, motion], body.reach);
                 body.set_out(motion);
-                if body.leeway.is_spent() {
-                    Self::fit_boxes(colliders, body, body.motion, settings.length_unit, outgrown);
-                }
+                spent[count] = place;
+                count += usize::from(body.leeway.is_spent());
+            }
+            let spent = &spent[..count];
+            for (turn, &place) in spent.iter().enumerate() {
+                let ahead =
+                    |turns: usize| Some(&colliders[*bodies[usize::from(*spent.get(turn + turns)?)].colliders.first()?]);
+                ahead(4).into_iter().for_each(|collider| prefetch(collider, 192));
+                ahead(2).into_iter().for_each(|collider| collider.options.shape.prefetch());
+                let body = &mut bodies[usize::from(place)];
+                Self::fit_boxes(colliders, body, body.motion, settings.length_unit, outgrown);
             }
         });
         self.collect_tallies();
