@@ -35,13 +35,14 @@ macro_rules! character {
             pub velocity: $vector,
             /// Any direction. By default +y.
             pub up: $vector,
-            /// rad. The steepest slope that it can stand on and climb. By default 50°.
+            /// rad. The steepest slope that it can stand on and climb, under 1.57. By default 50°.
             pub max_slope: f32,
             /// m. The highest stair that it climbs, and follows down. By default a fifth of its height.
             pub step_height: Option<f32>,
             /// kg, for its weight on loose bodies and its push. By default that of its collider.
             pub mass: Option<f32>,
-            /// The greatest force that it pushes with, over its own weight. By default 2.
+            /// The greatest force that it pushes with, over its weight in the world's gravity, or in Earth's if that
+            /// is stronger. By default 2.
             pub strength: f32,
             drift: $vector,
             #[reflect(skip_serializing)]

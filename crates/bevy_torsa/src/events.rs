@@ -66,7 +66,7 @@ macro_rules! collision_events {
         collision_event! {
             /// Two colliders began to touch, or one entered a sensor. Exactly one end follows.
             $start, $dimension, |touch, sign| {
-                /// Where they met, in the world.
+                /// m. Where they met, in the world.
                 point: $vector = touch.point,
                 /// From `collider` towards `other_collider`.
                 normal: $vector = touch.normal * sign,

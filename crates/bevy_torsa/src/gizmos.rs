@@ -34,7 +34,7 @@ pub struct PhysicsGizmos {
     pub forces: bool,
     /// Points and normals, in cyan.
     pub contacts: bool,
-    /// The smallest box along the world's axes around each collider.
+    /// A box along the world's axes around each collider.
     pub bounding_boxes: bool,
     /// Anchors in magenta, and limits in gold.
     pub joints: bool,

@@ -43,6 +43,8 @@ pub type Contact3d<'a> = Contact<'a, torsa::Dim3>;
 
 impl<D: Space> Physics<'_, D> {
     /// An entity's body as the engine has it now, with its energy, its momentum and its velocity at any point.
+    ///
+    /// Its rotation in 2D is the engine's, whose `sin` and `cos` are those of a `Rot2`.
     pub fn body(&self, entity: Entity) -> Option<&Body<D>> {
         self.state.engine.body(self.state.body_of(entity)?)
     }

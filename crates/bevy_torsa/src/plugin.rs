@@ -64,8 +64,9 @@ impl<D: Space> PhysicsPlugin<D> {
 
     /// Says how many units make a metre, such as 100 for a game in pixels.
     ///
-    /// It scales every tolerance and the default gravity. Wherever the docs say metres, you then give units,
-    /// except in densities. Settings that you insert take it too, unless they name a unit other than 1.
+    /// It scales every tolerance and the default gravity. Every metre that you give or read is then one of your units,
+    /// also those within N and J, but not those in a density. Settings that you insert take it too, unless they name a
+    /// unit other than 1.
     pub fn with_length_unit(self, units_per_metre: f32) -> Self {
         Self { length_unit: Some(units_per_metre), ..self }
     }

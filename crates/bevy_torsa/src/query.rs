@@ -88,7 +88,7 @@ pub type Slide2d = Slide<torsa::Dim2>;
 pub type Slide3d = Slide<torsa::Dim3>;
 
 impl<D: Space> Physics<'_, D> {
-    /// The first hit of a ray. One that starts inside a solid collider hits it at once.
+    /// The first hit of a ray, within `max_distance` metres. One that starts inside a solid collider hits it at once.
     pub fn cast_ray(
         &self,
         origin: D::Vector,
@@ -99,7 +99,7 @@ impl<D: Space> Physics<'_, D> {
         self.hit(self.engine().cast_ray(origin, direction.into(), max_distance, &self.admits(filter))?)
     }
 
-    /// Where a ray first meets each collider, nearest first.
+    /// Where a ray first meets each collider, within `max_distance` metres, nearest first.
     pub fn cast_ray_all(
         &self,
         origin: D::Vector,
@@ -110,7 +110,9 @@ impl<D: Space> Physics<'_, D> {
         self.hits(self.engine().cast_ray_all(origin, direction.into(), max_distance, &self.admits(filter)))
     }
 
-    /// The first hit of a shape that moves without turning. What it starts out touching counts only if it moves in.
+    /// The first hit of a shape that moves up to `max_distance` metres without turning.
+    ///
+    /// What it starts out touching counts only if it moves in.
     pub fn cast_shape(
         &self,
         shape: &D::Collider,
@@ -136,7 +138,7 @@ impl<D: Space> Physics<'_, D> {
         Slide { position: slide.position, hits: self.hits(slide.hits), is_stuck: slide.is_stuck }
     }
 
-    /// The nearest point of any collider's surface, within `max_distance` of `point`.
+    /// The nearest point of any collider's surface, within `max_distance` metres of `point`.
     pub fn project_point(&self, point: D::Vector, max_distance: f32, filter: &CastFilter) -> Option<Hit<D>> {
         self.hit(self.engine().project_point(point, max_distance, &self.admits(filter))?)
     }
@@ -161,7 +163,7 @@ impl<D: Space> Physics<'_, D> {
         self.entities(self.engine().overlap_bounds(Aabb { min, max }, &self.admits(filter)))
     }
 
-    /// The smallest box along the world's axes that holds a collider, as its `min` and `max`.
+    /// A box along the world's axes that holds a collider, as its `min` and `max`.
     pub fn bounds(&self, collider: Entity) -> Option<Aabb<D>> {
         self.engine().collider_bounds(self.state.collider_of(collider)?)
     }

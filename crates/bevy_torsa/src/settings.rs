@@ -46,7 +46,8 @@ macro_rules! settings {
             pub gravity: $vector,
             /// Advances the bodies that touch nothing, unless they have their own.
             pub integrator: Integrator,
-            /// Exactly this many solver substeps for touching bodies, or `None` for as many as each island needs.
+            /// Exactly this many solver substeps for touching bodies, from 1 to 1,024, or `None` for as many as each
+            /// island needs.
             pub substeps: Option<u32>,
             /// How finely a step is divided for a spinning body.
             pub spin_substeps: SpinSubsteps,
@@ -65,7 +66,7 @@ macro_rules! settings {
         }
 
         impl $name {
-            /// With this gravity, in m/s².
+            /// With this gravity, in m/s². Under a length unit give it in units, as only the very default is scaled.
             pub fn with_gravity(self, gravity: $vector) -> Self {
                 Self { gravity, ..self }
             }

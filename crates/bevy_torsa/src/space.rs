@@ -21,7 +21,8 @@ pub trait Holds<T>: Part + DerefMut<Target = T> + From<T> + PartialEq {}
 
 impl<T, C: Part + DerefMut<Target = T> + From<T> + PartialEq> Holds<T> for C {}
 
-/// The plane or space, for code that serves both. Its associated types name the components.
+/// The plane or space, for code that serves both. Its associated types name the components, so that `D::Position` is
+/// `Position2d` or `Position3d`.
 #[expect(missing_docs, reason = "each is the type of that name with the dimension's suffix")]
 pub trait Space: Dimension {
     /// `Rot2` or `Quat`.
@@ -31,11 +32,13 @@ pub trait Space: Dimension {
 
     type RigidBody: Part + Copy + PartialEq + Into<BodyKind> + From<BodyKind>;
     type Position: Holds<Self::Vector>;
+    /// `Rotation2d` or `Rotation3d`. The name `Rotation` is the engine's, in [`Dimension`].
     type Orientation: Holds<Self::Rot>;
     type Velocity: Holds<Self::Vector>;
     type AngularVelocity: Holds<Self::Angular>;
     type InverseInertia: Holds<Self::Inertia>;
     type CenterOfMass: Holds<Self::Vector>;
+    /// `Inertia2d` or `Inertia3d`.
     type InertiaOverride: Holds<Self::Inertia>;
     type CenterOfMassOverride: Holds<Self::Vector>;
     type Forces: Part + Default + Gathered<Self>;

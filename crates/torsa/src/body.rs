@@ -240,7 +240,7 @@ impl<D: Dimension> Body<D> {
         Pose::new(self.origin().rounded(), self.rotation)
     }
 
-    /// Its centre of mass, in the world.
+    /// m. Its centre of mass, in the world.
     #[inline]
     pub fn center_of_mass(&self) -> D::Vector {
         self.center.rounded()

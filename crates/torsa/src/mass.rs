@@ -10,7 +10,7 @@ use crate::math::{Dimension, Linear, Pose, Rotation, Tensor, invert_or_zero};
 pub struct MassProperties<D: Dimension> {
     /// kg
     pub mass: f32,
-    /// The centre of mass, in the owner's frame.
+    /// m. The centre of mass, in the owner's frame.
     pub center: D::Vector,
     /// kg m², about the centre of mass, along the owner's axes.
     pub inertia: D::Inertia,
@@ -62,7 +62,7 @@ impl<D: Dimension> Mul<f32> for MassProperties<D> {
 pub struct MassOverride<D: Dimension> {
     /// kg. The colliders' inertia is scaled to match. Zero is immovable.
     pub mass: Option<f32>,
-    /// The centre of mass, in the body's frame. The inertia stays as it is.
+    /// m. The centre of mass, in the body's frame. The inertia stays as it is.
     pub center: Option<D::Vector>,
     /// kg m², about the centre of mass, along the body's axes. Zero about an axis cannot be turned about it.
     pub inertia: Option<D::Inertia>,
@@ -106,7 +106,7 @@ pub fn stand_in<D: Dimension>(length_unit: f32) -> MassProperties<D> {
 pub struct InverseMass<D: Dimension> {
     /// 1/kg
     pub inverse_mass: f32,
-    /// The centre of mass, in the body's frame.
+    /// m. The centre of mass, in the body's frame.
     pub center: D::Vector,
     /// 1/(kg m²), about the centre of mass, along the body's axes.
     pub inverse_inertia: D::Inertia,

@@ -1,4 +1,6 @@
-//! Every tuning constant. Lengths and speeds are in metres, and are multiplied by the length unit where they are used.
+//! The tuning constants, but for those that only one algorithm uses.
+//!
+//! Lengths and speeds are in metres, and are multiplied by the length unit where they are used.
 
 /// Larger input is refused, since its square would overflow.
 pub const LARGEST_INPUT: f32 = 1e15;

@@ -21,7 +21,7 @@ pub enum Host {
     Bare,
 }
 
-/// Where a body's origin is, and how its centre of mass moves.
+/// Where a body's origin is, and how its centre of mass moves, in m, m/s and rad/s.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
 #[expect(missing_docs, reason = "the fields are the scene file's keys")]

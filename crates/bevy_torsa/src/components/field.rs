@@ -40,7 +40,7 @@ macro_rules! fields {
             },
             /// Pulls with stiffness (r - rest_length) + damping r'.
             Spring {
-                /// The world point at its other end, or `None` for a spring between the two bodies that it acts on.
+                /// m. The world point at its other end, or `None` for a spring between the two bodies that it acts on.
                 anchor: Option<$vector>,
                 /// N/m
                 stiffness: f32,

@@ -15,6 +15,7 @@ use crate::Space;
 /// Where a joint's anchors are, or how its frames are turned.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 #[type_path = "bevy_torsa"]
+#[non_exhaustive]
 pub enum JointPlacement<T> {
     /// In the frame of the first body and in that of the second.
     Local([T; 2]),

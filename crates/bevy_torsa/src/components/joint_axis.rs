@@ -16,7 +16,7 @@ pub struct JointSpring {
 }
 
 impl JointSpring {
-    /// Towards zero.
+    /// Towards zero, at a frequency in Hz.
     pub const fn new(frequency: f32, damping_ratio: f32) -> Self {
         Self { target: 0.0, frequency, damping_ratio }
     }
@@ -41,12 +41,13 @@ pub struct JointMotor {
 }
 
 impl JointMotor {
-    /// Keeps a speed. At zero, it is a brake or the joint's friction.
+    /// Keeps a speed, in m/s or rad/s, with at most `max_force` N or N m. At zero, it is a brake or the
+    /// joint's friction.
     pub const fn speed(speed: f32, max_force: f32) -> Self {
         Self { target: None, speed, max_force }
     }
 
-    /// Reaches a position as fast as its force allows, and holds it.
+    /// Reaches a position, in m or rad, as fast as `max_force` N or N m allows, and holds it.
     pub const fn position(target: f32, max_force: f32) -> Self {
         Self { target: Some(target), speed: f32::INFINITY, max_force }
     }

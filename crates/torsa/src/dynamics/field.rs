@@ -19,7 +19,7 @@ pub struct FieldSample<D: Dimension> {
     pub time: f64,
     /// kg
     pub mass: f32,
-    /// Of the centre of mass.
+    /// m, of the centre of mass.
     pub position: D::Vector,
     /// How the body is turned.
     pub rotation: D::Rotation,
@@ -67,7 +67,7 @@ pub enum ForceField<D: Dimension> {
     Gravity(D::Vector),
     /// Pulls at strength / r² m/s².
     Attractor {
-        /// The point that it pulls towards.
+        /// m. The point that it pulls towards.
         position: D::Vector,
         /// m³/s²
         strength: f32,

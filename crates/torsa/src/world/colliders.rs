@@ -76,7 +76,7 @@ impl<D: Dimension> World<D> {
         self.colliders.get(id).map(|collider| collider.pose_from(Place::default(), &self.bodies[collider.body]))
     }
 
-    /// The least box that holds a collider.
+    /// A box that holds a collider.
     pub fn collider_bounds(&self, id: ColliderId) -> Option<Aabb<D>> {
         Some(self.colliders.get(id)?.options.shape.bounds(&self.collider_pose(id)?))
     }

@@ -22,7 +22,7 @@ pub struct Contact<'a, D: Dimension> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ContactPoint<D: Dimension> {
-    /// In the world.
+    /// m, in the world.
     pub position: D::Vector,
     /// m. Negative where the colliders overlap.
     pub gap: f32,

@@ -56,7 +56,7 @@ pub struct Touch<D: Dimension> {
     pub body_tags: [u64; 2],
     /// Whether either is a sensor.
     pub is_sensor: bool,
-    /// Where they met, in the world. Zero at an end, as is all that follows.
+    /// m. Where they met, in the world. Zero at an end, as is all that follows.
     pub point: D::Vector,
     /// From the first towards the second.
     pub normal: D::Vector,

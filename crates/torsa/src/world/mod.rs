@@ -40,8 +40,8 @@ pub type Bodies<D> = Roster<BodyId, Body<D>>;
 
 /// Bodies, their colliders and joints, and the forces on them.
 ///
-/// The same calls in the same order give the same bits on every platform. A clone is a whole snapshot: it steps
-/// exactly as the original does. Editing a world in the middle of a step first finishes that step.
+/// The same calls in the same order give the same bits at any thread count and SIMD width. A clone is a whole
+/// snapshot: it steps exactly as the original does. Editing a world in the middle of a step first finishes that step.
 #[derive(Clone)]
 pub struct World<D: Dimension> {
     pub(crate) settings: Settings<D>,

@@ -23,7 +23,7 @@ pub struct Hit<D: Dimension> {
     pub collider: ColliderId,
     /// m, along the cast or from the query's point or shape. For those, it is negative inside the collider.
     pub distance: f32,
-    /// On the collider, in the world.
+    /// m. On the collider, in the world.
     pub point: D::Vector,
     /// Out of the collider.
     pub normal: D::Vector,
@@ -103,7 +103,7 @@ impl<D: Dimension> World<D> {
         )
     }
 
-    /// The nearest point of any collider's surface, within `max_distance` of `point`.
+    /// The nearest point of any collider's surface, within `max_distance` metres of `point`.
     pub fn project_point(&self, point: D::Vector, max_distance: f32, filter: Filter<D>) -> Option<Hit<D>> {
         // Looking ever further keeps a large mesh from being searched whole.
         let mut radius = self.settings.length_unit;
@@ -119,7 +119,7 @@ impl<D: Dimension> World<D> {
         }
     }
 
-    /// Visits the nearest point of each convex part of each collider that is within `max_distance` of a shape.
+    /// Visits the nearest point of each convex part of each collider that is within `max_distance` metres of a shape.
     pub fn for_each_nearby(
         &self,
         shape: &Shape<D>,

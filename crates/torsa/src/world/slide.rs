@@ -14,7 +14,7 @@ use crate::tuning::ONE_WAY_COSINE;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Slide<D: Dimension> {
-    /// Of its origin.
+    /// m, of its origin.
     pub position: D::Vector,
     /// In the order that it met them.
     pub hits: Vec<Hit<D>>,
