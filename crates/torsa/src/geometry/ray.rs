@@ -3,6 +3,7 @@
 use super::sweep::{Encounter, Mover, Path};
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation};
 use crate::shape::{Convex, Core};
+use crate::tree::Beam;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Ray<D: Dimension> {
@@ -25,11 +26,10 @@ impl<D: Dimension> Ray<D> {
         Self { origin: pose.inverse_transform_point(self.origin), direction: pose.rotation.unrotate(self.direction) }
     }
 
-    /// A tree search's cost: how far along the ray a box begins.
-    #[inline]
-    pub fn box_distance(&self) -> impl Fn(&Aabb<D>, f32) -> Option<f32> {
-        let (origin, inverse) = (self.origin, self.direction.map_each(f32::recip));
-        move |bounds, limit| bounds.crossing(origin, inverse, limit).map(|(enter, _)| enter)
+    /// For following it through a tree, as the way of a box of `half_size`.
+    #[inline(always)]
+    pub fn beam(&self, half_size: D::Vector) -> Beam {
+        Beam::new(self.origin, self.direction, half_size)
     }
 
     /// Visits the boxes of successive stretches of the ray within `bounds`. `visit` may lower the limit.

@@ -173,11 +173,11 @@ impl<D: Dimension> Shape<D> {
         match &self.0 {
             Kind::Convex(convex) => return ray.enter(convex, limit),
             Kind::HalfSpace(normal) => return ray.enter_planes([(*normal, 0.0)].into_iter(), limit),
-            Kind::Compound(compound) => compound.tree.search(&mut limit, ray.box_distance(), |index, limit| {
+            Kind::Compound(compound) => compound.tree.along(&ray.beam(D::Vector::ZERO), &mut limit, |index, limit| {
                 let (pose, convex) = &compound.parts[index as usize];
                 offer(Part { pose: Some(*pose), ..Part::whole(convex) }.enter(ray, *limit), limit);
             }),
-            Kind::Mesh(mesh) => mesh.tree.search(&mut limit, ray.box_distance(), |index, limit| {
+            Kind::Mesh(mesh) => mesh.tree.along(&ray.beam(D::Vector::ZERO), &mut limit, |index, limit| {
                 offer(enter_facet(&**mesh, index, ray, *limit), limit);
             }),
             Kind::HeightField(field) => ray.march(&field.bounds(), field.spacing(), &mut limit, |stretch, limit| {

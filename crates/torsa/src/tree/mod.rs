@@ -4,10 +4,11 @@
 //! the changed leaves and the untouched subtrees, so its cost follows the change and not the size of the tree.
 //! While leaves only creep, most rebuilds just fit the boxes on their paths, and leave the rest for a later one.
 
+mod beam;
 mod meetings;
 
+pub use beam::Beam;
 pub use meetings::Movers;
-use smallvec::SmallVec;
 
 use crate::math::{Aabb, Dimension, Linear};
 use crate::roster::make_room;
@@ -54,8 +55,6 @@ impl<D: Dimension> Default for Tree<D> {
         Self { nodes: Vec::new(), links: Vec::new(), root: NONE, vacant: Vec::new(), loose: Vec::new(), refits_left: 0 }
     }
 }
-
-type Stack<T> = SmallVec<[T; 64]>;
 
 impl<D: Dimension> Tree<D> {
     /// A finished tree whose values count up from zero.
@@ -190,38 +189,6 @@ impl<D: Dimension> Tree<D> {
         [near, 1 - near]
             .into_iter()
             .fold(least, |least, side| self.clearance_under(children[side], distances[side], point, least))
-    }
-
-    /// Visits leaves whose `cost` is within `limit`, roughly the cheapest first. `visit` may lower the limit.
-    #[inline]
-    pub fn search(
-        &self,
-        limit: &mut f32,
-        cost: impl Fn(&Aabb<D>, f32) -> Option<f32>,
-        mut visit: impl FnMut(u32, &mut f32),
-    ) {
-        let priced = |node: u32, limit| Some((cost(&self.nodes.get(node as usize)?.bounds, limit)?, node));
-        let mut stack = Stack::from_iter(priced(self.root, *limit));
-        while let Some((price, mut at)) = stack.pop() {
-            if price > *limit {
-                continue;
-            }
-            loop {
-                let [left, right] = self.nodes[at as usize].children;
-                if left == LEAF {
-                    break visit(right, limit);
-                }
-                at = match (priced(left, *limit), priced(right, *limit)) {
-                    (Some(left), Some(right)) => {
-                        let (near, far) = if left.0 <= right.0 { (left, right) } else { (right, left) };
-                        stack.push(far);
-                        near.1
-                    }
-                    (Some(only), None) | (None, Some(only)) => only.1,
-                    (None, None) => break,
-                };
-            }
-        }
     }
 
     #[inline(always)]

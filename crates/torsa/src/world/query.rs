@@ -181,17 +181,13 @@ impl<D: Dimension> World<D> {
         filter: Filter<D>,
         mut visit: impl FnMut(ColliderId, &Collider<D>, &mut f32),
     ) {
-        let distance = ray.box_distance();
+        let beam = ray.beam(half_size);
         for tree in [&self.broad.fixed, &self.broad.moving] {
-            tree.search(
-                &mut limit,
-                |bounds, limit| distance(&bounds.widened(half_size), limit),
-                |index, limit| {
-                    if let Some((id, collider)) = self.colliders.at_index(index).filter(|found| filter(found.1)) {
-                        visit(id, collider, limit);
-                    }
-                },
-            );
+            tree.along(&beam, &mut limit, |index, limit| {
+                if let Some((id, collider)) = self.colliders.at_index(index).filter(|found| filter(found.1)) {
+                    visit(id, collider, limit);
+                }
+            });
         }
     }
 
