@@ -4,7 +4,7 @@ use bevy::ecs::query::{ArchetypeFilter, IterQueryData};
 use bevy::prelude::*;
 use bevy::tasks::{ComputeTaskPool, TaskPool};
 use bevy::utils::Parallel;
-use torsa::{BodyId, Workers};
+use torsa::{BodyId, Workers, prefetch};
 
 use crate::Space;
 use crate::state::Mirror;
@@ -13,6 +13,8 @@ use crate::state::Mirror;
 const ROWS_PER_LOOKUP: usize = 16;
 /// Fewer bodies are done before another thread has woken.
 const FEW: usize = 2048;
+/// Enough to hide a wait for memory.
+const MIRRORS_AHEAD: usize = 12;
 
 pub struct ComputePool(Option<&'static TaskPool>);
 
@@ -88,6 +90,7 @@ impl Roll {
         let (count, mirrors) = (mirrors.len(), &Slots(mirrors.as_mut_ptr()));
         let visit_row = |notes: &mut N, (entity, item): (Entity, Q::Item<'_, '_>)| {
             let Some(id) = self.body_of(entity).filter(|id| id.index() < count) else { return };
+            prefetch(mirrors.0.wrapping_add(id.index() + MIRRORS_AHEAD), std::mem::offset_of!(Mirror<D>, scale));
             #[expect(unsafe_code, reason = "Bevy can share out a query, but not a table of our own beside it")]
             // SAFETY: in bounds. The query gives each entity once, and an entity was found from its body's index.
             visit(notes, (id, entity), unsafe { &mut *mirrors.0.add(id.index()) }, item);

@@ -5,7 +5,7 @@ use bevy::ecs::system::SystemChangeTick;
 use bevy::prelude::*;
 use bevy::utils::Parallel;
 use torsa::math::Linear;
-use torsa::{BodyId, Event, InputError};
+use torsa::{BodyId, Event, InputError, prefetch_later};
 
 use crate::frame::Frame;
 use crate::intake::Hierarchy;
@@ -35,7 +35,9 @@ pub fn write_components<D: Space>(
         &mut notes,
         #[inline(always)]
         |notes, (id, entity), mirror, components| {
-            let Some(body) = engine.body_in_turn(id) else { return };
+            let Some(body) = engine.body(id) else { return };
+            // Tables and the engine both keep bodies in about the order of their arrival.
+            prefetch_later(body);
             let (pose, (mut position, mut rotation, mut velocity, mut spin, mut transform)) = (body.pose(), components);
             mirror.before = mirror.now;
             if **position != pose.position || **rotation != D::from_engine(pose.rotation) {

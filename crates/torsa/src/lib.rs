@@ -60,6 +60,8 @@ pub use math::{Dim2, Rotation2};
 pub use roster::{BodyId, ColliderId, FieldId, JointId};
 pub use settings::{Settings, SimdWidth, SpinSubsteps};
 pub use shape::{PartData, Shape, ShapeData};
+#[doc(hidden)]
+pub use wide::{prefetch, prefetch_later};
 pub use workers::{SingleThread, Workers};
 pub use world::{Contact, ContactEdit, ContactPoint, Event, Filter, Hit, Slide, Touch, Wakefulness, World};
 #[doc(hidden)]

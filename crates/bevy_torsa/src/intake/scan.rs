@@ -5,6 +5,7 @@ use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::ArchetypeFilter;
 use bevy::ecs::system::{SystemChangeTick, SystemParam};
 use bevy::prelude::*;
+use torsa::prefetch;
 
 use crate::state::State;
 use crate::*;
@@ -100,6 +101,9 @@ fn any(ticks: &[Tick], test: impl Fn(Tick) -> bool) -> bool {
     ticks.iter().fold(0u32, |found, &tick| found | u32::from(test(tick)).wrapping_neg()) != 0
 }
 
+/// How many ticks are tested at once.
+const RUN: usize = 256;
+
 trait Changes {
     fn for_each_changed(&self, window: &Window, visit: &mut impl FnMut(Entity));
 }
@@ -111,7 +115,9 @@ impl<C: Component, F: ArchetypeFilter> Changes for Watch<'_, '_, C, F> {
             return self.iter().filter(|entry| window.holds(entry.1.last_changed())).for_each(|entry| visit(entry.0));
         };
         for (entities, column) in tables {
-            for (entities, ticks) in entities.chunks(256).zip(column.changed_ticks_slice().chunks(256)) {
+            for (entities, ticks) in entities.chunks(RUN).zip(column.changed_ticks_slice().chunks(RUN)) {
+                // The processor's own prefetching stops at the end of each page.
+                prefetch(ticks.as_ptr().cast::<[Tick; RUN]>().wrapping_add(2), usize::MAX);
                 // Most of a level is never written, which the first test tells for less.
                 if any(ticks, |tick| window.is_recent(tick)) && any(ticks, |tick| window.holds(tick)) {
                     entities.iter().zip(ticks).filter(|entry| window.holds(*entry.1)).for_each(|entry| visit(*entry.0));

@@ -42,13 +42,6 @@ impl<D: Dimension> World<D> {
         self.bodies.get(id)
     }
 
-    /// The same, for a pass that takes many bodies in about the order of their arrival.
-    #[doc(hidden)]
-    #[inline(always)]
-    pub fn body_in_turn(&self, id: BodyId) -> Option<&Body<D>> {
-        self.bodies.get(id).inspect(|&body| crate::wide::prefetch_later(body))
-    }
-
     /// Every body.
     pub fn bodies(&self) -> impl Iterator<Item = (BodyId, &Body<D>)> {
         self.bodies.iter().filter(|&(id, _)| id != self.ground)
