@@ -160,6 +160,8 @@ pub struct Body<D: Dimension> {
     pub(crate) is_spinning_up: bool,
     /// Whether an integrator may have left something in its tumbler or its links.
     pub(crate) has_flown: bool,
+    /// In the last step that it was constrained in.
+    pub(crate) was_solved_directly: bool,
     pub(crate) mass: InverseMass<D>,
     /// The force and torque gathered for this step.
     pub(crate) load: Spatial<D>,
@@ -170,8 +172,8 @@ pub struct Body<D: Dimension> {
     /// s, and the speed when that rest began.
     pub(crate) rest_time: f32,
     pub(crate) rest_speed: f32,
-    /// The substeps that its constraints' load has lately called for.
-    pub(crate) pace: f32,
+    /// The substeps that its island's load has lately called for.
+    pub(crate) substep_demand: f32,
     pub(crate) options: BodyOptions,
     pub(crate) tag: u64,
     /// For a body whose moments of inertia differ.
@@ -189,6 +191,8 @@ pub struct Links<D: Dimension> {
     pub fields: Vec<FieldId>,
     pub mass_override: MassOverride<D>,
     pub memory: Option<Memory<D>>,
+    /// kg m². What the direct solver last raised its moments of inertia to.
+    pub least_inertia: f32,
 }
 
 impl<D: Dimension> Body<D> {
@@ -208,7 +212,8 @@ impl<D: Dimension> Body<D> {
             bounced_at: None,
             rest_time: 0.0,
             rest_speed: 0.0,
-            pace: 0.0,
+            substep_demand: 0.0,
+            was_solved_directly: false,
             is_movable: false,
             is_spinning_up: false,
             has_flown: false,

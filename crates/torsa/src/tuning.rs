@@ -45,6 +45,10 @@ pub const MAX_PUSH_SPEED: f32 = 3.0;
 pub const PARTING_DEPTH: f32 = 4.0;
 /// m/s. A contact that slips slower than this has static friction.
 pub const SLIP_SPEED: f32 = 0.02;
+/// In touch distances. Points that are this much further from the surface have no say in where friction acts.
+pub const FRICTION_PATCH_DEPTH: f32 = 4.0;
+/// The most of its way that a servo closes in a substep. More overshoots.
+pub const SERVO_SHARE: f32 = 0.25;
 /// Joint frequency as a share of the substep rate, and its damping ratio.
 pub const JOINT_FREQUENCY_SHARE: f32 = 0.25;
 pub const JOINT_DAMPING_RATIO: f32 = 2.0;
@@ -54,20 +58,13 @@ pub const MAX_PIVOT_CONDITION: f32 = 1e4;
 pub const CONTACT_SAG: f32 = 5.0;
 /// That is at most this share of the smaller collider's half width, so that dice stack as crates do.
 pub const MAX_SAG_SHARE: f32 = 0.01;
-/// m. How far a joint may give way.
+/// m. How far a joint may give way under a steady load.
 pub const JOINT_SAG: f32 = 0.001;
-/// rad. A jointed body turns at most this far in a substep, or a pendulum's energy would swing by more than 1%.
-pub const JOINT_SUBSTEP_ANGLE: f32 = 0.01;
-/// The most substeps that the angle above calls for.
-pub const MAX_SWING_SUBSTEPS: f32 = 32.0;
+/// m and rad. How far one may be off at the end of a step before a small island takes the step again.
+pub const JOINT_GAP: f32 = 0.003;
+pub const JOINT_SKEW: f32 = 0.02;
 /// rad. The phase that a loaded body's rocking about its own centre may go through in a substep. Much more makes it grow.
 pub const JOINT_TIPPING_ANGLE: f32 = 2.0;
-/// The most substeps that load calls for.
-pub const MAX_LOAD_SUBSTEPS: u32 = 128;
-/// An island takes no extra substeps past this many times its constraints.
-pub const SUBSTEP_BUDGET: usize = 8192;
-/// 1/s. How fast the need for substeps is forgotten. More lets a swinging load outrun it.
-pub const PACE_DECAY_RATE: f32 = 0.5;
 /// Islands are packed into groups of up to this many constraints, which fit a core's own cache.
 pub const GROUP_CONSTRAINTS: usize = 512;
 /// Steps without a new plan after which its working memory is given back. Fewer would free and allocate in turn.
@@ -77,12 +74,8 @@ pub const CREW_BODIES: usize = 1024;
 /// A group with this many constraints is worth sharing among threads colour by colour.
 pub const CREW_CONSTRAINTS: usize = 3000;
 
-/// m/s. A slower impact does not bounce, nor does one slower than two steps of falling, so that bouncing ends.
+/// m/s. A slower impact does not bounce.
 pub const BOUNCE_SPEED: f32 = 0.05;
-/// Impacts at one manifold in one step, after which the solver holds it. Ends the rattle of a ball in a wedge.
-pub const MAX_IMPACTS: u8 = 8;
-/// The most manifolds that one bounce is solved over. A blow on a larger pile is left to the solver from there on.
-pub const MAX_IMPACT_CLUSTER: usize = 32;
 /// Share of its thickness that a body may sink in one step before it is held back.
 pub const SINK_SHARE: f32 = 0.4;
 

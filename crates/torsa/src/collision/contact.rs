@@ -68,10 +68,6 @@ impl<D: Dimension> Pair<D> {
         if self.active > 0 && !self.knows_surfaces {
             self.learn_surfaces(colliders, rotations);
         }
-        // The solver takes a face's points one by one, which would tip a body that lands hard and flat.
-        let is_level = |manifold: &Manifold<D>| manifold.count_within(manifold.least_gap() + self.tolerance) >= D::AXES;
-        let lands_flat = !bodies[0].is_movable && !bodies[1].is_constrained() && self.manifolds.iter().any(is_level);
-        self.is_bouncy = self.active > 0 && (self.coefficients.restitution > 0.0 || lands_flat);
         if self.is_parting { 0.0 } else { budget }
     }
 

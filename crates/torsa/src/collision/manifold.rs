@@ -25,7 +25,7 @@ pub struct Manifold<D: Dimension> {
     /// Whether the normal is that of a face of A.
     pub is_on_face: bool,
     /// In this step.
-    pub bounces: u8,
+    pub has_bounced: bool,
     /// On B, in the last substep: the force at the middle of the points, and the torque against twisting and rolling.
     pub friction: Spatial<D>,
     /// N s along the normal, over the last step.
@@ -51,7 +51,7 @@ impl<D: Dimension> Manifold<D> {
             count: 0,
             is_touching: false,
             is_on_face: false,
-            bounces: 0,
+            has_bounced: false,
             friction: Spatial::ZERO,
             impulse: 0.0,
             approach_speed: 0.0,
@@ -132,6 +132,16 @@ impl<D: Dimension> Manifold<D> {
         let patch = self.points().iter().chain(other.points()).map(|point| (point.arm, point.gap)).collect();
         self.set_points(&patch, tolerance);
         self.is_on_face |= other.is_on_face;
+    }
+
+    /// Notes whether it touched in the step that has just been solved, and returns whether that is news.
+    #[inline(always)]
+    pub fn update_touch(&mut self, least_gap: f32, tolerance: f32) -> bool {
+        /// In touch distances. A touch ends further out than it begins, so that it does not flicker.
+        const RELEASE_GAP: f32 = 4.0;
+        let reach = if self.is_touching { RELEASE_GAP * tolerance } else { tolerance };
+        let is_touching = self.impulse > 0.0 || least_gap <= reach;
+        std::mem::replace(&mut self.is_touching, is_touching) != is_touching
     }
 
     pub fn forget_forces(&mut self) {

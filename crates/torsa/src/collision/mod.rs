@@ -4,7 +4,6 @@ mod broad;
 mod contact;
 mod continuous;
 mod encounters;
-mod impacts;
 mod leeway;
 mod manifold;
 mod meeting;
@@ -17,7 +16,6 @@ mod watch;
 
 pub use broad::{BroadPhase, PairSearch};
 pub use encounters::{Moving, for_each_encounter};
-pub use impacts::Impacts;
 pub use leeway::Leeway;
 pub use manifold::Manifold;
 pub use narrow::Narrow;

@@ -25,7 +25,6 @@ pub struct Narrow {
     /// Whose bodies are both asleep.
     pub idle: Vec<PairId>,
     pub parting: Vec<PairId>,
-    pub bouncy: Vec<PairId>,
     pub sensors: Vec<PairId>,
     /// Whose touch may have begun or ended.
     pub news: Vec<PairId>,
@@ -49,7 +48,6 @@ impl<D: Dimension> World<D> {
         collect_sorted(locals, |local| &mut local.0.changed, &mut lists.changed);
         collect_sorted(locals, |local| &mut local.0.idle, &mut lists.idle);
         collect_sorted(locals, |local| &mut local.0.parting, &mut lists.parting);
-        collect_sorted(locals, |local| &mut local.0.bouncy, &mut lists.bouncy);
         collect_sorted(locals, |local| &mut local.0.sensors, &mut lists.sensors);
         collect_sorted(locals, |local| &mut local.0.news, &mut lists.news);
         collect_sorted(locals, |local| &mut local.0.grounded, &mut lists.grounded);
@@ -100,7 +98,6 @@ impl<D: Dimension> Scene<'_, D> {
             let place = usize::from(place);
             self.renew(ids[place], &mut pairs[place], &mut watches[place], lists, fresh);
         }
-        lists.bouncy.extend(ids.iter().zip(&*watches).filter(|(_, watch)| watch.is_bouncy).map(|(&id, _)| id));
     }
 
     #[inline]
@@ -115,7 +112,6 @@ impl<D: Dimension> Scene<'_, D> {
         let bodies = [&self.bodies[pair.bodies[0]], &self.bodies[pair.bodies[1]]];
         let colliders = [&self.colliders[pair.colliders[0]], &self.colliders[pair.colliders[1]]];
         if !colliders[0].bounds.overlaps(&colliders[1].bounds) {
-            watch.is_bouncy = false;
             return lists.parted.push(id);
         }
         if !pair.bodies.iter().any(|&body| self.bodies.is_awake(body)) {
@@ -125,7 +121,7 @@ impl<D: Dimension> Scene<'_, D> {
             return lists.sensors.push(id);
         }
         watch.budget = pair.collide(bodies, colliders, self.margin, fresh);
-        (watch.is_bouncy, watch.hold) = (pair.is_bouncy, Hold::of(pair));
+        watch.hold = Hold::of(pair);
         if pair.active != pair.planned {
             lists.changed.push(id);
         }

@@ -18,7 +18,6 @@ pub type Pairs<D> = Roster<PairId, Pair<D>, Watch>;
 #[repr(C, align(64))] // The solver reads only the first fields.
 pub struct Pair<D: Dimension> {
     pub is_sensor: bool,
-    pub is_bouncy: bool,
     /// As the last event said.
     pub is_touching: bool,
     /// By a hook, for this step.
@@ -64,6 +63,10 @@ impl<D: Dimension> World<D> {
         list.iter().find(|entry| entry.1 == other).map(|entry| entry.0)
     }
 
+    pub(crate) fn pairs_of(&self, body: BodyId) -> impl Iterator<Item = PairId> {
+        self.bodies[body].colliders.iter().flat_map(|&id| &self.colliders[id].pairs).map(|entry| entry.0)
+    }
+
     /// Whether two colliders are to touch or to sense each other.
     pub(crate) fn can_meet(&self, a: &Collider<D>, b: &Collider<D>) -> bool {
         if a.body == b.body || !a.options.layers.meets(b.options.layers) {
@@ -90,7 +93,6 @@ impl<D: Dimension> World<D> {
         let pair = Pair {
             bodies: [a.body, b.body],
             is_sensor: a.options.sensor || b.options.sensor,
-            is_bouncy: false,
             is_touching: false,
             is_rejected: false,
             active: 0,

@@ -14,8 +14,6 @@ pub struct Watch {
     /// How much further the bodies can move before the manifolds must be made anew.
     pub budget: f32,
     pub is_sensor: bool,
-    /// It may be true for a step longer than it is of the pair.
-    pub is_bouncy: bool,
     pub hold: Hold,
     /// Pairs of like shapes take the same branches, and so are quicker one after another.
     pub likeness: u8,
@@ -51,7 +49,6 @@ impl Watch {
             bodies: [a.body.index() as u32, b.body.index() as u32],
             budget: 0.0,
             is_sensor: a.options.sensor || b.options.sensor,
-            is_bouncy: false,
             hold: Hold::Nothing,
             likeness: 4 * a.options.shape.family() + b.options.shape.family(),
         }

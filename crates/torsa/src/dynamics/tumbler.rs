@@ -19,6 +19,24 @@ impl<D: Dimension> Tumbler<D> {
         Self { axes, inverse_moments, known: [D::Angular::ZERO; 2] }
     }
 
+    /// The same with no moment of inertia less than this.
+    #[inline]
+    pub fn with_least_moment(&self, moment: f32) -> Self {
+        let inverse_moments = self.inverse_moments.map_each(|inverse| inverse / (inverse * moment).max(1.0));
+        Self { inverse_moments, ..*self }
+    }
+
+    /// Its principal axes in the world, each times the square root of its inverse moment.
+    #[inline]
+    pub fn inverse_inertia_roots(&self, rotation: D::Rotation) -> [D::Angular; 3] {
+        let frame = rotation.compose(self.axes);
+        let mut roots = [D::Angular::ZERO; 3];
+        for (axis, root) in roots.iter_mut().enumerate().take(D::Angular::LEN) {
+            *root = frame.rotate_angular(D::Angular::axis(axis) * self.inverse_moments.at(axis).sqrt());
+        }
+        roots
+    }
+
     pub fn forget(&mut self) {
         self.known = [D::Angular::ZERO; 2];
     }

@@ -36,6 +36,19 @@ impl<D: Dimension> JointOptions<D> {
         Self { kind, frames, bodies_collide: false, break_force: f32::INFINITY, break_torque: f32::INFINITY }
     }
 
+    #[inline(always)]
+    pub(crate) fn is_breakable(&self) -> bool {
+        self.break_force.min(self.break_torque) < f32::INFINITY
+    }
+
+    /// How many times over this force and torque would break it.
+    pub(crate) fn overload(&self, reaction: Spatial<D>) -> f32 {
+        let of_force = reaction.linear.length() / self.break_force;
+        let of_torque = reaction.angular.length() / self.break_torque;
+        // A limit of zero with no load gives NaN, which `max` passes over.
+        of_force.max(of_torque).max(0.0)
+    }
+
     pub(crate) fn checked(mut self) -> Checked<Self> {
         self.frames = [error::unit_pose(self.frames[0])?, error::unit_pose(self.frames[1])?];
         self.kind.check()?;
@@ -53,6 +66,8 @@ pub struct Joint<D: Dimension> {
     pub(crate) reaction: Spatial<D>,
     /// Whether the rows that lock its anchors together are solved as one block.
     pub(crate) has_pivot: bool,
+    /// In this step, at whose end it is removed.
+    pub(crate) is_broken: bool,
     pub(crate) options: JointOptions<D>,
     pub(crate) rows: SmallVec<[Row; 3]>,
     pub(crate) tag: u64,
@@ -60,7 +75,15 @@ pub struct Joint<D: Dimension> {
 
 impl<D: Dimension> Joint<D> {
     pub(crate) fn new(bodies: [BodyId; 2], options: JointOptions<D>, tag: u64) -> Self {
-        Self { bodies, reaction: Spatial::ZERO, has_pivot: false, rows: options.kind.rows(), options, tag }
+        Self {
+            bodies,
+            reaction: Spatial::ZERO,
+            has_pivot: false,
+            is_broken: false,
+            rows: options.kind.rows(),
+            options,
+            tag,
+        }
     }
 
     /// A block is quicker than rows, but only rows stay exact with locked axes, or with a small body on a long arm.
@@ -76,10 +99,16 @@ impl<D: Dimension> Joint<D> {
         self.rows.iter().filter(is_pinned).count() == D::AXES && swinging < MAX_PIVOT_CONDITION * shifting
     }
 
+    /// How many rows, from the first, are solved as one block.
+    #[inline(always)]
+    pub(crate) fn pivot_rows(&self) -> usize {
+        if self.has_pivot { D::AXES } else { 0 }
+    }
+
     /// The rows that are solved one by one.
     #[inline(always)]
     pub(crate) fn loose_rows(&self) -> &[Row] {
-        &self.rows[if self.has_pivot { D::AXES } else { 0 }..]
+        &self.rows[self.pivot_rows()..]
     }
 
     /// Rows that remain keep their forces, so that an edit gives no jolt.

@@ -29,6 +29,13 @@ pub enum Coordinate {
     Aim(u8),
 }
 
+impl Coordinate {
+    #[inline(always)]
+    pub fn is_angular(self) -> bool {
+        !matches!(self, Self::Slide(_) | Self::Distance)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
     Lock,

@@ -9,6 +9,7 @@ use super::jacobian::Mobilities;
 use super::joint_row::JointRow;
 use crate::joint::Role;
 use crate::math::Dimension;
+use crate::tuning::SERVO_SHARE;
 use crate::wide::{Columns, Lanes, Motion, Vector};
 
 /// Newton steps towards the limit, after which what is left over is cut off.
@@ -41,7 +42,7 @@ pub(super) fn drive<D: Dimension, L: Lanes>(
         // No faster than half its torque can stop it from. At a rate r, that takes the torque r² |K⁻¹ error| / 2.
         let moment = factors.solve(error);
         let braking = (limit * timing.inverse_h * moment.dot(moment).square_root().inverse_or_zero()).square_root();
-        wanted = -error * braking.at_most(zero.filled(0.25 * timing.inverse_h));
+        wanted = -error * braking.at_most(zero.filled(SERVO_SHARE * timing.inverse_h));
     }
     let mut impulse = factors.solve(wanted - unheld);
     for _ in 0..ITERATIONS {

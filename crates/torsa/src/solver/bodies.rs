@@ -1,14 +1,13 @@
 //! The bodies' own part of a substep: forces, damping, movement and Euler's equations.
 
-use super::group::{Context, Timing};
+use super::context::Context;
+use super::group::Timing;
 use super::jacobian::Tables;
-use super::pace;
 use super::stance::stance_row;
 use crate::body::Body;
 use crate::dynamics::{Decay, FieldSample};
 use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor};
 use crate::roster::BodyId;
-use crate::tuning::{PACE_DECAY_RATE, SUBSTEPS};
 use crate::wide::{Angular, Columns, Inertia, Lanes, Motion, Turn, WideSpace, prefetch_later};
 
 /// Bodies in successive rows.
@@ -186,21 +185,10 @@ pub(super) fn apply_fields<D: Dimension>(
 
 #[inline]
 pub(super) fn write_back<D: Dimension>(context: &Context<D>, id: BodyId, row: usize, tables: &Tables<D>) {
-    let body = context.access.bodies.get_mut(id);
+    let body = context.access.bodies.get(id);
     prefetch_later(body);
     let motion = Spatial::<D>::from_row(tables.motions.get(row));
     let rotation =
         if motion.angular == D::Angular::ZERO { body.rotation } else { rotation_in(tables, row, body).trued() };
-    let is_sound = body.arrive(motion, rotation, Spatial::from_row(tables.velocities.get(row)));
-    body.restart();
-    if !is_sound || body.leeway.is_spent() || body.is_fast() {
-        context.tally().note(id, body, is_sound, true);
-    }
-    if context.settings.substeps.is_none() {
-        body.pace *= 1.0 / (1.0 + PACE_DECAY_RATE * context.dt);
-        let wanted = pace::wanted(body, context.settings, context.dt);
-        if wanted > SUBSTEPS {
-            context.tally().hurried.push((body.seat, wanted));
-        }
-    }
+    context.arrive(id, motion, rotation, Spatial::from_row(tables.velocities.get(row)));
 }

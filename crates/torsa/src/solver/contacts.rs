@@ -3,15 +3,16 @@
 //! Each point has a row along the normal that may only push. A point with a gap may approach at gap / h, and one that
 //! overlaps is pushed out softly.
 
+use super::context::Context;
+use super::effort::{sag_under, substeps_for_load};
 use super::friction::{Friction, Surfaces};
-use super::group::{Context, Timing};
+use super::group::Timing;
 use super::jacobian::{Ends, Levers, Mobilities, Tables};
-use super::pace;
 use super::plan::Edge;
 use crate::collision::Pair;
 use crate::math::{Dimension, Few, Spatial};
 use crate::roster::PairId;
-use crate::tuning::{CONTACT_FREQUENCY_SHARE, SUBSTEPS};
+use crate::tuning::{CONTACT_FREQUENCY_SHARE, FRICTION_PATCH_DEPTH};
 use crate::wide::{Columns, Lanes, Motion, Vector};
 
 pub(super) type ContactEdge = Edge<(PairId, u32)>;
@@ -35,6 +36,7 @@ pub(super) struct ContactBatch<D: Dimension, L: Lanes> {
     /// The most points in any lane.
     count: usize,
     rolls: bool,
+    is_bouncy: bool,
     /// Whether A is immovable, and so may share its row. A colour holds only such contacts or only others.
     is_anchored: bool,
     normal: Vector<D, L>,
@@ -46,6 +48,10 @@ pub(super) struct ContactBatch<D: Dimension, L: Lanes> {
     tolerance: L,
     total_impulse: L,
     approach_speed: L,
+    least_bounce_speed: L,
+    restitution: L,
+    /// Of each point, when the step began.
+    approaches: D::Points<L>,
 }
 
 /// What is read lane by lane, and needed only while preparing.
@@ -65,6 +71,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             ends: Ends::default(),
             count: 0,
             rolls: false,
+            is_bouncy: false,
             is_anchored: false,
             normal: vector,
             linear_yield: zero,
@@ -81,7 +88,14 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             tolerance: zero,
             total_impulse: zero,
             approach_speed: zero,
+            least_bounce_speed: zero,
+            restitution: zero,
+            approaches: Few::all(zero),
         }
+    }
+
+    pub fn is_bouncy(&self) -> bool {
+        self.is_bouncy
     }
 
     #[inline(always)]
@@ -100,6 +114,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         };
         (self.count, self.rolls, self.normal, self.tolerance) = (0, false, vector, zero);
         (self.friction.coefficient, self.friction.rolling_lever) = (zero, zero);
+        self.is_bouncy = false;
+        self.restitution = zero;
         for point in self.points.as_mut() {
             (point.first_gap, point.impulse) = (zero.filled(Self::ABSENT), zero);
         }
@@ -119,6 +135,10 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             if pair.coefficients.rolling_resistance > 0.0 {
                 (self.rolls, self.friction.rolling_lever[lane]) =
                     (true, pair.coefficients.rolling_resistance * pair.thickness);
+            }
+            if pair.coefficients.restitution > 0.0 {
+                self.is_bouncy = true;
+                self.restitution[lane] = pair.coefficients.restitution;
             }
             self.count = self.count.max(manifold.points().len());
             for ((point, row), arm) in manifold.points().iter().zip(self.points.as_mut()).zip(staged.arms.as_mut()) {
@@ -148,18 +168,24 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
 
         let (absent, mut least_gap) = (zero.filled(Self::ABSENT), zero.filled(Self::ABSENT));
         (self.total_impulse, self.approach_speed) = (zero, zero);
-        for (point, &arm) in self.points.as_mut().iter_mut().zip(staged.arms.as_ref()).take(self.count) {
+        self.least_bounce_speed = context.least_bounce_speed(self.normal);
+        for (index, point) in self.points.as_mut().iter_mut().enumerate().take(self.count) {
+            let arm = staged.arms[index];
             point.levers = Levers::along(self.normal, [arm + staged.offset, arm], &self.mobilities);
             let mass = (self.linear_yield + point.levers.coupling(&point.levers)).inverse_or_zero();
             point.mass = point.first_gap.if_below(absent, mass, zero);
             (point.gap, point.impulse) = (point.first_gap, point.impulse * timing.h);
             let approach = point.first_gap.if_below(absent, -linear_speed - point.levers.speed(&velocities), zero);
-            (self.approach_speed, least_gap) = (self.approach_speed.at_least(approach), least_gap.at_most(point.gap));
+            self.approaches[index] = approach;
+            self.approach_speed = self.approach_speed.at_least(approach);
+            least_gap = least_gap.at_most(point.gap);
         }
         // Points that are well clear of the surface have no say in where friction acts.
         let (mut middle, mut weights) = (Vector::<D, L>::repeat(zero), zero);
         for (point, &arm) in self.points.as_ref().iter().zip(staged.arms.as_ref()).take(self.count) {
-            let weight = (self.tolerance * 4.0 - (point.gap.at_least(zero) - least_gap.at_least(zero))).at_least(zero);
+            let weight = (self.tolerance * FRICTION_PATCH_DEPTH
+                - (point.gap.at_least(zero) - least_gap.at_least(zero)))
+            .at_least(zero);
             (middle, weights) = (middle + arm * weight, weights + weight);
         }
         middle = middle * weights.inverse_or_zero();
@@ -198,12 +224,15 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let mut velocities = self.ends.gather::<D>(zero, &tables.velocities);
         timing.fetch_next(self, 1, 4);
         let soft = timing.contact[usize::from(self.is_anchored)];
+        let recovery_rate = soft.bias * timing.recovery_share;
         let (mut linear_speed, mut total) = (self.normal.dot(velocities[1].linear - velocities[0].linear), zero);
         for point in self.points.as_mut().iter_mut().take(self.count) {
-            let push = (point.gap * soft.bias).at_least(zero.filled(-timing.max_push_speed * soft.gain));
-            let bias = zero.if_below(point.gap, point.gap * timing.inverse_h, push);
+            // It may push as hard as holding its load takes, and beyond that only as hard as recovery may.
+            let leak = point.impulse * soft.leak;
+            let recovery = (point.gap * recovery_rate).at_least(zero.filled(-timing.max_push_speed * soft.gain));
+            let push = (point.mass * point.gap * soft.bias).at_least(point.mass * recovery - leak);
             let gain = zero.if_below(point.gap, point.mass, point.mass * soft.gain);
-            let kept = zero.if_below(point.gap, point.impulse, point.impulse * (1.0 - soft.leak)) - point.mass * bias;
+            let kept = point.impulse - zero.if_below(point.gap, point.mass * point.gap * timing.inverse_h, leak + push);
             let change = point.settle(kept - gain * (linear_speed + point.levers.speed(&velocities)), &mut velocities);
             (linear_speed, total) = (linear_speed + self.linear_yield * change, total + change);
         }
@@ -252,6 +281,30 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         self.ends.scatter(velocities, &tables.velocities, self.is_anchored);
     }
 
+    /// Gives each point that was struck the share e of its speed back, with no more than that share of the impulse
+    /// that stopped it. The next step does not start from these impulses.
+    #[inline(always)]
+    pub fn bounce(&mut self, zero: L, tables: &Tables<D>) {
+        if !self.is_bouncy {
+            return;
+        }
+        let mut velocities = self.ends.gather::<D>(zero, &tables.velocities);
+        let linear_speed = self.normal.dot(velocities[1].linear - velocities[0].linear);
+        let allowance = self.total_impulse * self.restitution;
+        let mut total = zero;
+        for (point, &approach) in self.points.as_ref().iter().zip(self.approaches.as_ref()).take(self.count) {
+            let speed = linear_speed + self.linear_yield * total + point.levers.speed(&velocities);
+            let wanted = (point.mass * (approach * self.restitution - speed)).at_most(allowance - total).at_least(zero);
+            let is_near = point.gap.if_below(self.tolerance * FRICTION_PATCH_DEPTH, wanted, zero);
+            let impulse = self.least_bounce_speed.if_below(approach, is_near, zero);
+            point.levers.push(impulse, &mut velocities);
+            total += impulse;
+        }
+        self.total_impulse += total;
+        self.mobilities.push(self.normal * total, &mut velocities);
+        self.ends.scatter(velocities, &tables.velocities, self.is_anchored);
+    }
+
     #[inline(always)]
     pub fn write_back(&self, zero: L, [edges, later]: [&[ContactEdge]; 2], context: &Context<D>, timing: &Timing) {
         let rate = zero.filled(timing.inverse_h);
@@ -260,6 +313,9 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
             timing.fetch_next(self, lane, L::COUNT);
             context.access.pairs.fetch(Pair::<D>::SOLVER_BYTES, later.get(lane).map(|edge| edge.constraint.0));
+            if context.is_solved(edge.island) {
+                continue;
+            }
             let (id, place) = edge.constraint;
             let pair = context.access.pairs.get_mut(id);
             let manifold = &mut pair.manifolds[place as usize];
@@ -269,30 +325,70 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
                 (least_gap, load) = (if point.gap < least_gap { point.gap } else { least_gap }, load + point.force);
             }
             manifold.friction = Spatial::new(force.lane(lane), torque.lane(lane)) + Spatial::ZERO;
-            if manifold.bounces == 0 {
-                (manifold.impulse, manifold.approach_speed) = (0.0, self.approach_speed[lane] + 0.0);
-            }
-            manifold.impulse += self.total_impulse[lane];
+            manifold.impulse = self.total_impulse[lane] + 0.0;
+            manifold.approach_speed = self.approach_speed[lane] + 0.0;
+            manifold.has_bounced = false;
             if !(load + manifold.friction.dot(&manifold.friction)).is_finite() {
                 manifold.forget_forces();
             }
-            let is_touching =
-                manifold.impulse > 0.0 || least_gap <= pair.tolerance * if manifold.is_touching { 4.0 } else { 1.0 };
-            if std::mem::replace(&mut manifold.is_touching, is_touching) != is_touching {
+            if manifold.update_touch(least_gap, pair.tolerance) {
                 context.tally().news.push(id);
             }
         }
+    }
+
+    /// Tells each island how its contact fared.
+    #[inline(always)]
+    pub fn review(&self, zero: L, edges: &[ContactEdge], context: &Context<D>, timing: &Timing) {
+        let mut strain = self.impact_strain(zero);
+        let mut load_substeps = zero;
         if timing.adapts {
-            self.ask_for_substeps(zero, edges, context, timing);
+            let sag;
+            (load_substeps, sag) = self.load_substeps(zero, edges, context, timing);
+            let mut depth = zero;
+            for point in self.points.as_ref().iter().take(self.count) {
+                depth = depth.at_least(-point.gap);
+            }
+            strain = strain.at_least(load_substeps * (1.0 / timing.substeps)).at_least((depth / sag).square_root());
+        }
+        let blow = zero.if_below(self.total_impulse, self.approach_speed - self.least_bounce_speed, zero);
+        for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
+            let review = &context.reviews[edge.island as usize];
+            review.strain.raise(strain[lane]);
+            review.load_substeps.raise(load_substeps[lane]);
+            if blow[lane] > 0.0 {
+                review.is_struck.raise();
+            }
         }
     }
 
+    /// Infinite for what only the direct solver gets right: the time of a bounce and the flight after it, and a face
+    /// that lands hard and flat, which points that are solved one by one would tip.
     #[inline(always)]
-    fn ask_for_substeps(&self, zero: L, edges: &[ContactEdge], context: &Context<D>, timing: &Timing) {
+    fn impact_strain(&self, zero: L) -> L {
+        let (mut speed, mut least_gap) = (zero, zero.filled(Self::ABSENT));
+        for (point, &approach) in self.points.as_ref().iter().zip(self.approaches.as_ref()).take(self.count) {
+            speed = speed.at_least(approach).at_least(-approach);
+            least_gap = least_gap.at_most(point.first_gap);
+        }
+        let mut level_points = zero;
+        for point in self.points.as_ref().iter().take(self.count) {
+            level_points += point.first_gap.if_below(least_gap + self.tolerance, zero.filled(1.0), zero);
+        }
+        let landing_speed = zero.if_below(self.total_impulse, self.approach_speed, zero);
+        let flat_speed = level_points.if_below(zero.filled(D::AXES as f32), zero, landing_speed);
+        let speed = zero.if_below(self.restitution, speed, flat_speed);
+        self.least_bounce_speed.if_below(speed, zero.filled(f32::INFINITY), zero)
+    }
+
+    /// The substeps at which it would give way no further than it may, and how far that is.
+    #[inline(always)]
+    fn load_substeps(&self, zero: L, edges: &[ContactEdge], context: &Context<D>, timing: &Timing) -> (L, L) {
         let (mut mass, mut bodies, mut thickness) = (zero, zero, zero);
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
             let island = &context.plan.islands[edge.island as usize];
-            (mass[lane], bodies[lane]) = (island.mass, island.bodies.len() as u32 as f32);
+            mass[lane] = island.mass;
+            bodies[lane] = island.bodies.len() as u32 as f32;
             thickness[lane] = context.access.pairs.get(edge.constraint.0).thickness;
         }
         let mut load = zero;
@@ -302,14 +398,9 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         // A blow is over before more substeps could help, so no more than the island's weight counts.
         let acceleration = load.at_most(mass * timing.gravity) * self.linear_yield;
         let storeys = (acceleration * (0.5 / timing.gravity)).at_most(bodies);
-        let sag = pace::sag_under(storeys, self.tolerance, thickness);
+        let sag = sag_under(storeys, self.tolerance, thickness);
         let share = CONTACT_FREQUENCY_SHARE * if self.is_anchored { 2.0 } else { 1.0 };
-        let needed = (acceleration / sag).square_root() * pace::needed(1.0, 1.0, share, context.dt);
-        for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
-            if needed[lane] > SUBSTEPS as f32 {
-                context.hurry(context.access.pairs.get(edge.constraint.0).bodies, needed[lane]);
-            }
-        }
+        (substeps_for_load(acceleration, sag, share, context.dt), sag)
     }
 }
 

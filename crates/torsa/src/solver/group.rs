@@ -1,49 +1,21 @@
 //! One step of one group of islands.
 
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::bodies::{self, BodyBatch};
 use super::contacts::ContactBatch;
-use super::jacobian::Tables;
+use super::context::Context;
+use super::direct::{Constraint, DirectSolver};
+use super::effort::{RELEASE_STRAIN, substeps_for_spin};
+use super::jacobian::Rows;
 use super::joints::JointBatch;
-use super::plan::{Color, Group, Plan};
-use super::shared::{Access, Cells};
+use super::plan::{Color, Group, Sort};
 use super::softness::Softness;
-use super::stance::StanceRow;
 use crate::crew::Crew;
-use crate::dynamics::Fields;
-use crate::math::{Dimension, Linear, Rotation, Spatial};
+use crate::math::{Dimension, Linear, Spatial};
 use crate::roster::{BodyId, make_room};
-use crate::settings::Settings;
 use crate::tuning::*;
 use crate::wide::{Lanes, prefetch};
-use crate::world::Tally;
-
-/// What every group shares.
-pub(super) struct Context<'a, D: Dimension> {
-    pub access: Access<'a, D>,
-    pub plan: &'a Plan,
-    pub settings: &'a Settings<D>,
-    pub fields: &'a Fields<D>,
-    pub time: f64,
-    pub dt: f32,
-    pub tally: &'a Mutex<Tally>,
-}
-
-impl<D: Dimension> Context<'_, D> {
-    pub fn tally(&self) -> MutexGuard<'_, Tally> {
-        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Notes that a constraint between these bodies calls for more substeps.
-    pub fn hurry(&self, bodies: [BodyId; 2], substeps: f32) {
-        for id in bodies.into_iter().filter(|&id| self.access.bodies.get(id).is_movable) {
-            let body = self.access.bodies.get_mut(id);
-            body.pace = body.pace.max(substeps.min(2.0 * MAX_LOAD_SUBSTEPS as f32));
-        }
-    }
-}
 
 /// The constants of a group's substeps.
 pub(super) struct Timing {
@@ -52,10 +24,14 @@ pub(super) struct Timing {
     /// Between movable bodies, and against an immovable one.
     pub contact: [Softness; 2],
     pub joint: Softness,
+    /// The usual number of substeps over this group's, if that is less than 1. Extra substeps bear more load, but undo
+    /// an error no faster, so that a change in their number does no work on the bodies.
+    pub recovery_share: f32,
     pub max_push_speed: f32,
     pub slip_speed: f32,
     pub gravity: f32,
-    /// Whether load can change the number of substeps.
+    pub substeps: f32,
+    /// Whether load can get any of its islands more effort.
     pub adapts: bool,
     pub last_body_row: u32,
     /// Whether the batches take more than [`CACHE_BYTES`].
@@ -65,15 +41,18 @@ pub(super) struct Timing {
 impl Timing {
     fn new<D: Dimension>(context: &Context<D>, group: &Group, is_cold: bool) -> Self {
         let (h, unit) = (context.dt / group.substeps as f32, context.settings.length_unit);
+        let is_automatic = context.settings.substeps.is_none();
         Self {
             h,
             inverse_h: 1.0 / h,
             contact: [1.0, 2.0].map(|factor| Softness::new(factor * CONTACT_FREQUENCY_SHARE, CONTACT_DAMPING_RATIO, h)),
             joint: Softness::new(JOINT_FREQUENCY_SHARE, JOINT_DAMPING_RATIO, h),
+            recovery_share: if is_automatic { SUBSTEPS as f32 / group.substeps as f32 } else { 1.0 },
             max_push_speed: MAX_PUSH_SPEED * unit,
             slip_speed: SLIP_SPEED * unit,
             gravity: context.settings.gravity.length().max(9.81 * unit),
-            adapts: context.settings.substeps.is_none() && 2 * SUBSTEPS as usize * group.constraints <= SUBSTEP_BUDGET,
+            substeps: group.substeps as f32,
+            adapts: is_automatic && context.plan.islands[group.islands.start].can_stiffen(),
             last_body_row: group.bodies.len() as u32,
             is_cold,
         }
@@ -141,6 +120,10 @@ impl<B: Clone> Batches<B> {
         self.spans.len() * size_of::<B>()
     }
 
+    fn used(&self) -> &[B] {
+        &self.batches[..self.spans.len()]
+    }
+
     fn lay_out(&mut self, colors: &[Color], lanes: usize, blank: impl FnOnce() -> B) {
         self.spans.clear();
         self.colors.clear();
@@ -170,34 +153,33 @@ const CACHE_BYTES: usize = 1 << 20;
 const GRAIN: usize = 16;
 /// The same for work that goes lane by lane.
 const SCALAR_GRAIN: usize = 4;
+/// A step in which joints break is taken again without them, up to this many times in all.
+const MAX_TRIES: u32 = 3;
 
 pub(super) struct Workspace<D: Dimension, L: Lanes> {
-    velocities: Vec<D::Row>,
-    motions: Vec<D::Row>,
-    turns: Vec<[[f32; 4]; 1]>,
-    mobilities: Vec<[[f32; 4]; 3]>,
-    stances: Vec<StanceRow>,
+    rows: Rows<D>,
     /// The bodies, then the drivers.
     ids: Vec<BodyId>,
     bodies: Vec<BodyBatch<D, L>>,
     contacts: Batches<ContactBatch<D, L>>,
     joints: Batches<JointBatch<D, L>>,
     kicks: Vec<Spatial<D>>,
+    direct: DirectSolver<D>,
+    /// Those of the islands that the direct solver is to take, each with its island.
+    direct_constraints: Vec<(u32, Constraint)>,
 }
 
 impl<D: Dimension, L: Lanes> Default for Workspace<D, L> {
     fn default() -> Self {
         Self {
-            velocities: Vec::new(),
-            motions: Vec::new(),
-            turns: Vec::new(),
-            mobilities: Vec::new(),
-            stances: Vec::new(),
+            rows: Rows::default(),
             ids: Vec::new(),
             bodies: Vec::new(),
             contacts: Batches::default(),
             joints: Batches::default(),
             kicks: Vec::new(),
+            direct: DirectSolver::default(),
+            direct_constraints: Vec::new(),
         }
     }
 }
@@ -207,30 +189,65 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         let plan = context.plan;
         self.ids.clear();
         self.ids.extend(plan.bodies[group.bodies.clone()].iter().chain(&plan.drivers[group.drivers.clone()]));
-        let rows = (self.ids.len() + 1).max(self.velocities.len());
-        self.velocities.resize(rows, D::Row::default());
-        self.motions.resize(rows, D::Row::default());
-        self.turns.resize(rows, [D::Rotation::NONE.parts()]);
-        self.mobilities.resize(rows, Default::default());
-        self.stances.resize(if group.joint_colors.is_empty() { 0 } else { rows }, Default::default());
+        self.rows.make_room(self.ids.len() + 1, !group.joint_colors.is_empty());
         self.bodies.resize_with(self.ids.len().div_ceil(L::COUNT).max(self.bodies.len()), || BodyBatch::zeroed(zero));
         self.contacts.lay_out(&plan.colors[group.contact_colors.clone()], L::COUNT, || ContactBatch::zeroed(zero));
         self.joints.lay_out(&plan.colors[group.joint_colors.clone()], L::COUNT, || JointBatch::zeroed(zero));
     }
 
     pub fn solve(&mut self, context: &Context<D>, group: &Group, zero: L, crew: &Crew) {
-        self.lay_out(context, group, zero);
-        let Self { velocities, motions, turns, mobilities, stances, ids, bodies, contacts, joints, kicks } = self;
-        let tables = &Tables::<D> {
-            velocities: Cells::new(velocities),
-            motions: Cells::new(motions),
-            turns: Cells::new(turns),
-            mobilities: Cells::new(mobilities),
-            stances: Cells::new(stances),
-        };
-        let is_cold = contacts.bytes() + joints.bytes() > CACHE_BYTES;
-        let (plan, timing, bodies) =
-            (context.plan, &Timing::new(context, group, is_cold), &mut bodies[..ids.len().div_ceil(L::COUNT)]);
+        let islands = group.islands.start as u32..group.islands.end as u32;
+        let is_mechanism = context.plan.islands[group.islands.start].sort == Sort::Mechanism;
+        if is_mechanism {
+            self.solve_directly(context, group, |_| true);
+        }
+        if !islands.clone().all(|island| context.is_solved(island)) {
+            self.lay_out(context, group, zero);
+            let timing = &Timing::new(context, group, self.contacts.bytes() + self.joints.bytes() > CACHE_BYTES);
+            self.iterate(context, group, zero, crew, timing);
+            self.review(context, zero, crew, timing);
+            if !is_mechanism {
+                self.solve_directly(context, group, |island| is_strained(context, island));
+            }
+            for tries in 1..=MAX_TRIES {
+                if !self.break_overloaded_joints(context) || tries == MAX_TRIES {
+                    break;
+                }
+                self.iterate(context, group, zero, crew, timing);
+            }
+            self.write_back_constraints(context, zero, crew, timing);
+        }
+        self.write_back_bodies(context, group, zero, crew);
+    }
+
+    /// Advances the chosen islands that the direct solver can.
+    fn solve_directly(&mut self, context: &Context<D>, group: &Group, is_chosen: impl Fn(usize) -> bool) {
+        let plan = context.plan;
+        if !group.islands.clone().any(&is_chosen) {
+            return;
+        }
+        let contacts = plan.contacts[plan.edges_of(&group.contact_colors)].iter();
+        let contacts = contacts.map(|edge| (edge.island, Constraint::Contact(edge.constraint.0, edge.constraint.1)));
+        let joints = plan.joints[plan.edges_of(&group.joint_colors)].iter();
+        let joints = joints.map(|edge| (edge.island, Constraint::Joint(edge.constraint)));
+        self.direct_constraints.clear();
+        self.direct_constraints.extend(contacts.chain(joints).filter(|&(island, _)| is_chosen(island as usize)));
+        self.direct_constraints.sort_unstable();
+        for constraints in self.direct_constraints.chunk_by(|a, b| a.0 == b.0) {
+            let island = constraints[0].0 as usize;
+            let ids = &plan.bodies[plan.islands[island].bodies.clone()];
+            if self.direct.solve(context, ids, constraints, group.substeps) {
+                context.reviews[island].is_solved.raise();
+            }
+        }
+    }
+
+    /// Takes the step by the soft step, in the tables and the batches alone.
+    fn iterate(&mut self, context: &Context<D>, group: &Group, zero: L, crew: &Crew, timing: &Timing) {
+        let Self { rows, ids, bodies, contacts, joints, kicks, .. } = self;
+        let tables = &rows.tables();
+        let plan = context.plan;
+        let bodies = &mut bodies[..ids.len().div_ceil(L::COUNT)];
         let has_fields =
             context.fields.all.len() > 0 && ids.iter().any(|&id| context.fields.act_on(context.access.bodies.get(id)));
         let only_contacts_act = !has_fields && group.joint_colors.is_empty();
@@ -269,17 +286,71 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
             sweep_colors!(zero, crew, contacts, GRAIN, |_, batch| batch.relax(zero, tables, timing, is_last));
         }
 
-        sweep_colors!(zero, crew, joints, SCALAR_GRAIN, |span, batch| {
+        if contacts.used().iter().any(ContactBatch::is_bouncy) {
+            sweep_colors!(zero, crew, contacts, GRAIN, |_, batch| batch.bounce(zero, tables));
+            sweep_colors!(zero, crew, joints, GRAIN, |_, batch| batch.pass_on_bounce(zero, tables));
+        }
+    }
+
+    fn review(&mut self, context: &Context<D>, zero: L, crew: &Crew, timing: &Timing) {
+        let plan = context.plan;
+        if timing.adapts {
+            sweep_colors!(zero, crew, self.joints, SCALAR_GRAIN, |span, batch| {
+                batch.review(zero, &plan.joints[span], context, timing)
+            });
+        }
+        if timing.adapts || self.ids.len() <= 2 * GROUP_CONSTRAINTS {
+            sweep_colors!(zero, crew, self.contacts, SCALAR_GRAIN, |span, batch| {
+                batch.review(zero, &plan.contacts[span], context, timing)
+            });
+        }
+    }
+
+    /// Returns whether there were any.
+    fn break_overloaded_joints(&self, context: &Context<D>) -> bool {
+        let batches = self.joints.used().iter().zip(&self.joints.spans);
+        batches
+            .fold(false, |any, (batch, span)| batch.break_overloaded(&context.plan.joints[span.clone()], context) | any)
+    }
+
+    fn write_back_constraints(&mut self, context: &Context<D>, zero: L, crew: &Crew, timing: &Timing) {
+        let plan = context.plan;
+        sweep_colors!(zero, crew, self.joints, SCALAR_GRAIN, |span, batch| {
             batch.write_back(zero, with_later(&plan.joints, span), context, timing)
         });
-        sweep_colors!(zero, crew, contacts, SCALAR_GRAIN, |span, batch| {
+        sweep_colors!(zero, crew, self.contacts, SCALAR_GRAIN, |span, batch| {
             batch.write_back(zero, with_later(&plan.contacts, span), context, timing)
         });
-        sweep!(zero, crew, &mut ids[..group.bodies.len()], 8 * GRAIN, |index, id| bodies::write_back(
-            context,
-            *id,
-            index + 1,
-            tables
-        ));
     }
+
+    fn write_back_bodies(&mut self, context: &Context<D>, group: &Group, zero: L, crew: &Crew) {
+        let tables = &self.rows.tables();
+        self.ids.clear();
+        self.ids.extend(&context.plan.bodies[group.bodies.clone()]);
+        for index in group.islands.clone() {
+            let (island, review) = (&context.plan.islands[index], &context.reviews[index]);
+            let is_solved = review.is_solved.is_raised();
+            let demand = review.demand(island, context.dt);
+            let first = island.bodies.start - group.bodies.start;
+            sweep!(zero, crew, &mut self.ids[first..][..island.bodies.len()], 8 * GRAIN, |place, id| {
+                if !is_solved {
+                    bodies::write_back(context, *id, first + place + 1, tables);
+                }
+                let body = context.access.bodies.get_mut(*id);
+                body.was_solved_directly = is_solved;
+                if context.settings.substeps.is_none() {
+                    body.substep_demand = demand;
+                    review.spin_substeps.raise(substeps_for_spin(body, context.settings, context.dt) as f32);
+                }
+            });
+        }
+    }
+}
+
+/// Whether the direct solver is to take an island's step again.
+fn is_strained<D: Dimension>(context: &Context<D>, index: usize) -> bool {
+    let island = &context.plan.islands[index];
+    let strain = context.reviews[index].strain.get();
+    let first_body = || context.access.bodies.get(context.plan.bodies[island.bodies.start]);
+    strain > RELEASE_STRAIN && island.suits_direct_solver() && (strain > 1.0 || first_body().was_solved_directly)
 }

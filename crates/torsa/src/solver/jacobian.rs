@@ -6,7 +6,7 @@
 use super::plan::Edge;
 use super::shared::Cells;
 use super::stance::{Stance, StanceRow};
-use crate::math::Dimension;
+use crate::math::{Dimension, Rotation};
 use crate::wide::{Angular, Columns, Inertia, Lanes, Motion, Table, Turn, Vector, WideSpace};
 
 /// The tables of a group, each with a row for each body.
@@ -21,6 +21,37 @@ pub(super) struct Tables<'a, D: Dimension> {
     pub mobilities: Cells<'a, [[f32; 4]; 3]>,
     /// Empty in a group without joints.
     pub stances: Cells<'a, StanceRow>,
+}
+
+/// The memory of the [`Tables`].
+#[derive(Default)]
+pub(super) struct Rows<D: Dimension> {
+    velocities: Vec<D::Row>,
+    motions: Vec<D::Row>,
+    turns: Vec<[[f32; 4]; 1]>,
+    mobilities: Vec<[[f32; 4]; 3]>,
+    stances: Vec<StanceRow>,
+}
+
+impl<D: Dimension> Rows<D> {
+    pub fn make_room(&mut self, rows: usize, has_joints: bool) {
+        let rows = rows.max(self.velocities.len());
+        self.velocities.resize(rows, D::Row::default());
+        self.motions.resize(rows, D::Row::default());
+        self.turns.resize(rows, [D::Rotation::NONE.parts()]);
+        self.mobilities.resize(rows, Default::default());
+        self.stances.resize(if has_joints { rows } else { 0 }, Default::default());
+    }
+
+    pub fn tables(&mut self) -> Tables<'_, D> {
+        Tables {
+            velocities: Cells::new(&mut self.velocities),
+            motions: Cells::new(&mut self.motions),
+            turns: Cells::new(&mut self.turns),
+            mobilities: Cells::new(&mut self.mobilities),
+            stances: Cells::new(&mut self.stances),
+        }
+    }
 }
 
 /// A table's rows for the two bodies of each lane.
@@ -94,6 +125,15 @@ impl<D: Dimension, L: Lanes> Mobilities<D, L> {
             both.angular[side] = Columns::from_slice(&columns.as_flattened()[D::AXES..]);
         }
         both
+    }
+
+    /// Has the bodies of one lane ignore its impulses.
+    #[inline(always)]
+    pub fn clear_lane(&mut self, lane: usize) {
+        for side in 0..2 {
+            (0..D::AXES).for_each(|i| self.linear[side][i][lane] = 0.0);
+            (0..Inertia::<D, L>::LEN).for_each(|i| self.angular[side][i][lane] = 0.0);
+        }
     }
 
     /// The speed along `a` that a unit impulse along `b` gives, without turning.

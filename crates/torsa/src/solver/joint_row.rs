@@ -4,6 +4,7 @@ use super::group::Timing;
 use super::jacobian::{Levers, Mobilities};
 use crate::joint::{Coordinate, Role};
 use crate::math::Dimension;
+use crate::tuning::SERVO_SHARE;
 use crate::wide::{Columns, Lanes, Motion, Vector};
 
 #[derive(Clone, Copy)]
@@ -86,7 +87,7 @@ impl<D: Dimension, L: Lanes> JointRow<D, L> {
                 let distance = self.error.at_least(-self.error);
                 let braking =
                     (self.max_impulse * timing.inverse_h * self.mass.inverse_or_zero() * distance).square_root();
-                let wanted = (-self.error * (0.25 * timing.inverse_h)).within(braking.at_most(self.speed));
+                let wanted = (-self.error * (SERVO_SHARE * timing.inverse_h)).within(braking.at_most(self.speed));
                 (self.impulse - self.mass * (speed - wanted)).within(self.max_impulse)
             }
             _ => (self.impulse - self.mass * (speed - self.speed)).within(self.max_impulse),

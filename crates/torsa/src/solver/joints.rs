@@ -7,20 +7,20 @@
 
 use std::f32::consts::TAU;
 
+use super::ball_motor;
+use super::context::Context;
 use super::coordinates::{Frames, Measure};
-use super::group::{Context, Timing};
+use super::effort::substeps_for_load;
+use super::group::Timing;
 use super::jacobian::{Ends, Levers, Mobilities, Tables};
 use super::joint_row::JointRow;
 use super::pivot::Pivot;
 use super::plan::Edge;
 use super::softness::Softness;
-use super::{ball_motor, pace};
 use crate::joint::{Coordinate, JointKind, Role};
-use crate::math::{Dimension, Linear, Rotation, Spatial};
+use crate::math::{Dimension, Rotation, Spatial};
 use crate::roster::JointId;
-use crate::tuning::{
-    JOINT_FREQUENCY_SHARE, JOINT_SAG, JOINT_SUBSTEP_ANGLE, JOINT_TIPPING_ANGLE, MAX_SWING_SUBSTEPS, SUBSTEPS,
-};
+use crate::tuning::{JOINT_FREQUENCY_SHARE, JOINT_GAP, JOINT_SAG, JOINT_SKEW, JOINT_TIPPING_ANGLE};
 use crate::wide::{Columns, Lanes, Motion, Turn, Vector, WideSpace};
 
 #[derive(Clone)]
@@ -30,6 +30,8 @@ pub(super) struct JointBatch<D: Dimension, L: Lanes> {
     locks: u8,
     /// Without one, only the pivot's arms are used.
     has_pivot: bool,
+    /// In any lane.
+    is_breakable: bool,
     ends: Ends<L>,
     mobilities: Mobilities<D, L>,
     pivot: Pivot<D, L>,
@@ -38,6 +40,8 @@ pub(super) struct JointBatch<D: Dimension, L: Lanes> {
     /// When the step began.
     first: Frames<D, L>,
     aim: Turn<D, L>,
+    /// In this step so far, if it is breakable.
+    total_impulse: Motion<D, L>,
 }
 
 impl<D: Dimension, L: Lanes> JointBatch<D, L> {
@@ -47,12 +51,14 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             rows: Vec::new(),
             locks: 0,
             has_pivot: false,
+            is_breakable: false,
             ends: Ends::default(),
             mobilities: Mobilities::zeroed(zero),
             pivot: Pivot::zeroed(zero),
             bend: vector,
             first: Frames { arms: [vector; 2], separation: vector, rotations: [turn; 2] },
             aim: turn,
+            total_impulse: Motion::zeroed(zero),
         }
     }
 
@@ -69,6 +75,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         self.mobilities = Mobilities::gather(zero, tables, &self.ends);
         let model = context.access.joints.get(edges[0].constraint);
         (self.has_pivot, self.locks, self.pivot.impulse) = (model.has_pivot, 0, Columns::repeat(zero));
+        self.is_breakable = false;
         self.rows.resize_with(model.loose_rows().len(), || JointRow::zeroed(zero));
         for (wide, row) in self.rows.iter_mut().zip(model.loose_rows()) {
             (wide.coordinate, wide.role, wide.impulse) = (row.coordinate, row.role, zero);
@@ -78,6 +85,9 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             timing.fetch_next(self, lane, L::COUNT);
             self.fetch(lane, later, context);
             self.stage(lane, edge.constraint, context, timing.h);
+        }
+        if self.is_breakable {
+            self.total_impulse = Motion::zeroed(zero);
         }
         self.place_frames(zero, tables);
         self.place_pivot(zero, self.first.arms, self.first.separation);
@@ -105,6 +115,10 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             self.first.arms[side].set_lane(lane, joint.options.frames[side].position);
         }
         self.pivot.impulse.set_lane(lane, joint.reaction.linear * h);
+        self.is_breakable |= joint.options.is_breakable();
+        if joint.is_broken {
+            self.mobilities.clear_lane(lane);
+        }
         if self.rows.is_empty() {
             return;
         }
@@ -241,8 +255,16 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         if self.has_pivot {
             let Softness { gain, bias, leak } = timing.joint;
             let speed = (self.pivot.speed_at(&velocities) + bend) * zero.filled(gain);
-            let change = self.pivot.impulse * zero.filled(leak)
-                + self.pivot.impulse_for(speed + self.pivot.error * zero.filled(bias));
+            let leak = self.pivot.impulse * zero.filled(leak);
+            let pull = self.pivot.error * zero.filled(bias);
+            let change = if timing.recovery_share < 1.0 {
+                // It may pull as hard as holding its load takes, and beyond that only as hard as recovery may.
+                let pull = self.pivot.impulse_for(pull);
+                let limit = leak.dot(leak).square_root() + pull.dot(pull).square_root() * timing.recovery_share;
+                leak + self.pivot.impulse_for(speed) + pull.capped(limit)
+            } else {
+                leak + self.pivot.impulse_for(speed + pull)
+            };
             self.pivot.add(-change, &self.mobilities, &mut velocities);
         }
         timing.fetch_next(self, 2, 4);
@@ -252,8 +274,10 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             }
             let row = &mut self.rows[index];
             let speed = row.speed_at(&velocities) + row.direction.dot(bend);
-            let soft = row.impulse * (1.0 - timing.joint.leak)
-                - row.mass * (speed * timing.joint.gain + row.error * timing.joint.bias);
+            let leak = row.impulse * timing.joint.leak;
+            let pull = row.mass * row.error * timing.joint.bias;
+            let pull = pull.within(leak.at_least(-leak) + pull.at_least(-pull) * timing.recovery_share);
+            let soft = row.impulse - leak - pull - row.mass * speed * timing.joint.gain;
             let impulse = match row.role {
                 Role::Lock => soft,
                 Role::Spring => row.spring_impulse(speed, timing.h),
@@ -308,6 +332,105 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         timing.fetch_next(self, 4, 5);
         self.foresee_bend(zero, &velocities, timing);
         self.ends.scatter(velocities, &tables.velocities, false);
+        if self.is_breakable {
+            let impulse = self.impulse(zero);
+            self.total_impulse.linear += impulse.linear;
+            self.total_impulse.angular += impulse.angular;
+        }
+    }
+
+    /// Has its locks take up what a bounce did to its bodies. The next step does not start from these impulses.
+    #[inline(always)]
+    pub fn pass_on_bounce(&mut self, zero: L, tables: &Tables<D>) {
+        let mut velocities = self.ends.gather::<D>(zero, &tables.velocities);
+        if self.has_pivot {
+            let change = self.pivot.impulse_for(self.pivot.speed_at(&velocities));
+            self.pivot.push(-change, &self.mobilities, &mut velocities);
+        }
+        for row in self.rows.iter().take(self.locks.into()) {
+            row.push(-row.mass * row.speed_at(&velocities), &self.mobilities, &mut velocities);
+        }
+        self.ends.scatter(velocities, &tables.velocities, false);
+    }
+
+    /// Of the last substep, on B about its anchor.
+    #[inline(always)]
+    fn impulse(&self, zero: L) -> Motion<D, L> {
+        let mut total = Motion::<D, L>::zeroed(zero);
+        for row in &self.rows {
+            total.linear += row.direction * row.impulse;
+            total.angular += row.levers.levers[1] * row.impulse;
+        }
+        total.angular -= D::Wide::<L>::cross(self.pivot.arms[1], total.linear);
+        if self.has_pivot {
+            total.linear += self.pivot.impulse;
+        }
+        total
+    }
+
+    /// The mean force and torque over the step, if they are more than a joint can bear.
+    fn overload(&self, lane: usize, id: JointId, context: &Context<D>) -> Option<Spatial<D>> {
+        let joint = context.access.joints.get(id);
+        let total = Spatial::<D>::new(self.total_impulse.linear.lane(lane), self.total_impulse.angular.lane(lane));
+        let mean = total * (1.0 / context.dt) + Spatial::ZERO;
+        (!joint.is_broken && joint.options.overload(mean) > 1.0).then_some(mean)
+    }
+
+    /// Returns whether there were any.
+    pub fn break_overloaded(&self, edges: &[Edge<JointId>], context: &Context<D>) -> bool {
+        let mut any = false;
+        for (lane, edge) in edges.iter().enumerate().take(if self.is_breakable { L::COUNT } else { 0 }) {
+            if let Some(reaction) = self.overload(lane, edge.constraint, context)
+                && !context.is_solved(edge.island)
+            {
+                context.break_joint(edge.constraint, reaction);
+                any = true;
+            }
+        }
+        any
+    }
+
+    /// Tells each island how its joint fared.
+    #[inline(always)]
+    pub fn review(&self, zero: L, edges: &[Edge<JointId>], context: &Context<D>, timing: &Timing) {
+        let unit = context.settings.length_unit;
+        let impulse = self.impulse(zero).linear;
+        let force = impulse.dot(impulse).square_root() * timing.inverse_h;
+        let mut linear_yield = zero;
+        for axis in 0..D::AXES {
+            linear_yield = linear_yield.at_least(self.mobilities.linear[0][axis] + self.mobilities.linear[1][axis]);
+        }
+        let for_sag =
+            substeps_for_load(force * linear_yield, zero.filled(JOINT_SAG * unit), JOINT_FREQUENCY_SHARE, context.dt);
+        let for_tipping = (force * self.tipping(zero)).square_root() * (context.dt / JOINT_TIPPING_ANGLE);
+        let load_substeps = for_sag.at_least(for_tipping);
+        let strain = self.error_share(zero, unit).square_root().at_least(load_substeps * (1.0 / timing.substeps));
+        for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
+            let review = &context.reviews[edge.island as usize];
+            review.load_substeps.raise(load_substeps[lane]);
+            review.strain.raise(strain[lane]);
+            if self.is_breakable && self.overload(lane, edge.constraint, context).is_some() {
+                review.strain.raise(f32::INFINITY);
+            }
+        }
+    }
+
+    /// How far its worst lock or limit is off, over how far one may be.
+    #[inline(always)]
+    fn error_share(&self, zero: L, length_unit: f32) -> L {
+        let per_gap = 1.0 / (JOINT_GAP * length_unit);
+        let mut worst =
+            if self.has_pivot { self.pivot.error.dot(self.pivot.error).square_root() * per_gap } else { zero };
+        for row in &self.rows {
+            let error = match row.role {
+                Role::Lock => row.error.at_least(-row.error),
+                Role::Lower => -row.error,
+                Role::Upper => row.error,
+                Role::Spring | Role::Motor | Role::Servo => continue,
+            };
+            worst = worst.at_least(error * if row.coordinate.is_angular() { 1.0 / JOINT_SKEW } else { per_gap });
+        }
+        worst
     }
 
     /// 1/(kg m). A force F at the anchors makes a body rock about its centre of mass at up to ω² = F |arm| / I.
@@ -339,23 +462,17 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         context: &Context<D>,
         timing: &Timing,
     ) {
-        let mut total = Motion::<D, L>::zeroed(zero);
-        for row in &self.rows {
-            total.linear += row.direction * (row.impulse * timing.inverse_h);
-            total.angular += row.levers.levers[1] * (row.impulse * timing.inverse_h);
-        }
-        total.angular -= D::Wide::<L>::cross(self.pivot.arms[1], total.linear);
-        if self.has_pivot {
-            total.linear += self.pivot.impulse * zero.filled(timing.inverse_h);
-        }
-        let linear_yield = self.mobilities.linear[0] + self.mobilities.linear[1];
-        let tipping = if timing.adapts { self.tipping(zero) } else { zero };
+        let total = self.impulse(zero);
         self.make_impulses_plain();
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
             timing.fetch_next(self, lane, L::COUNT);
             self.fetch(lane, later, context);
             let joint = context.access.joints.get_mut(edge.constraint);
-            let reaction = Spatial::<D>::new(total.linear.lane(lane), total.angular.lane(lane)) + Spatial::ZERO;
+            if joint.is_broken || context.is_solved(edge.island) {
+                continue;
+            }
+            let impulse = Spatial::<D>::new(total.linear.lane(lane), total.angular.lane(lane));
+            let reaction = impulse * timing.inverse_h + Spatial::ZERO;
             let is_sound = reaction.dot(&reaction).is_finite();
             joint.reaction = if is_sound { reaction } else { Spatial::ZERO };
             for (index, wide) in self.rows.iter().enumerate() {
@@ -363,25 +480,6 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
                 row.force = if is_sound { wide.impulse[lane] * timing.inverse_h + 0.0 } else { 0.0 };
                 if row.winds && is_sound {
                     row.reference = wide.reference[lane];
-                }
-            }
-            let force = joint.reaction.linear.length();
-            if force > joint.options.break_force || joint.reaction.angular.length() > joint.options.break_torque {
-                context.tally().broken.push(edge.constraint);
-            }
-            if timing.adapts {
-                let acceleration = force * linear_yield.lane::<D::Vector>(lane).greatest();
-                let needed = pace::needed(
-                    acceleration,
-                    JOINT_SAG * context.settings.length_unit,
-                    JOINT_FREQUENCY_SHARE,
-                    context.dt,
-                );
-                let spin = context.access.bodies.get(joint.bodies[1]).velocity.angular.length();
-                let needed = needed.max((spin * context.dt / JOINT_SUBSTEP_ANGLE).min(MAX_SWING_SUBSTEPS));
-                let needed = needed.max((force * tipping[lane]).sqrt() * context.dt / JOINT_TIPPING_ANGLE);
-                if needed > SUBSTEPS as f32 {
-                    context.hurry(joint.bodies, needed);
                 }
             }
         }

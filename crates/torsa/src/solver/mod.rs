@@ -1,4 +1,7 @@
-//! The solver that advances touching and jointed bodies: Erin Catto's soft step, with one constraint in each SIMD lane.
+//! The solver that advances touching and jointed bodies.
+//!
+//! Its iterative half is Erin Catto's soft step, with one constraint in each SIMD lane. Small islands that this is not
+//! good enough for go to its [`direct`] half, and [`effort`] says which.
 //!
 //! [`Plan`] packs islands into groups and colours their constraints. A group then runs all its substeps before the
 //! next one starts, so that it stays in the cache. Groups are shared among threads, and a large group's colours are.
@@ -8,15 +11,16 @@
 mod ball_motor;
 mod bodies;
 mod contacts;
+mod context;
 mod coordinates;
+mod direct;
+mod effort;
 mod factors;
 mod friction;
 mod group;
 mod jacobian;
 mod joint_row;
 mod joints;
-mod momentum;
-mod pace;
 mod pivot;
 mod plan;
 mod planner;
@@ -27,7 +31,9 @@ mod stance;
 use std::any::Any;
 use std::sync::Mutex;
 
-use group::{Context, Workspace};
+use context::Context;
+use effort::Review;
+use group::Workspace;
 pub use plan::Plan;
 pub use planner::Planner;
 use shared::Access;
@@ -41,9 +47,10 @@ use crate::world::{Tally, World};
 
 /// Working memory. Its type depends on the lane width.
 #[derive(Default)]
-pub struct SolverScratch<D: Dimension> {
+pub struct SolverScratch {
     workspaces: PerWorker<Option<Box<dyn Any + Send + Sync>>>,
-    floating: Vec<(usize, D::Angular)>,
+    /// One for each island of the plan.
+    reviews: Vec<Review>,
 }
 
 struct Solve<'a, D: Dimension> {
@@ -80,7 +87,8 @@ impl<D: Dimension> World<D> {
             return;
         }
         let mut scratch = std::mem::take(&mut self.scratch.solver);
-        self.note_floating_momenta(&mut scratch.floating);
+        scratch.reviews.clear();
+        scratch.reviews.resize_with(self.plan.islands.len(), Review::default);
 
         let tally = Mutex::new(std::mem::take(&mut self.tally));
         let Self { bodies, pairs, joints, plan, settings, fields, time, dt, .. } = self;
@@ -91,13 +99,17 @@ impl<D: Dimension> World<D> {
             fields,
             time: *time,
             dt: *dt,
+            reviews: &scratch.reviews,
             tally: &tally,
         };
         dispatch(settings.simd_width, Solve { context, workspaces: &mut scratch.workspaces, workers });
         self.tally = Tally::unlock(tally);
 
-        self.restore_floating_momenta(&mut scratch.floating);
-        self.update_paces();
+        for (island, review) in self.plan.islands.iter_mut().zip(&scratch.reviews) {
+            island.demand = review.demand(island, self.dt);
+            let substeps = island.granted_substeps(review.spin_substeps.get() as u32, &self.settings);
+            self.plan.is_stale |= substeps != island.substeps;
+        }
         self.scratch.solver = scratch;
     }
 }

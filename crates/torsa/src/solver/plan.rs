@@ -25,18 +25,36 @@ pub struct Color {
 #[derive(Clone, Default)]
 pub struct Island {
     pub bodies: Range<usize>,
-    pub constraints: usize,
+    /// Manifolds.
+    pub contacts: usize,
+    pub joints: usize,
+    pub sort: Sort,
+    /// The substeps that its load has lately called for.
+    pub demand: f32,
     pub substeps: u32,
     /// kg
     pub mass: f32,
     /// Whether a constraint joins it to an immovable body.
     pub is_anchored: bool,
-    pub has_joints: bool,
+    /// Whether a joint does.
+    pub is_mounted: bool,
+}
+
+/// Islands of one sort share groups.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Sort {
+    /// It has no joints.
+    #[default]
+    Pile,
+    Jointed,
+    /// It swings from a mount or flies free, where any lost energy shows. The direct solver has it first.
+    Mechanism,
 }
 
 /// Islands that are solved together. Row 0 is for unused lanes, then come the bodies, then the drivers.
 #[derive(Clone, Default)]
 pub struct Group {
+    pub islands: Range<usize>,
     pub bodies: Range<usize>,
     /// Immovable bodies, once for each of their constraints. The first stands for every static body in a contact.
     pub drivers: Range<usize>,
@@ -58,4 +76,15 @@ pub struct Plan {
     /// Each manifold, by its pair and its place there.
     pub contacts: Vec<Edge<(PairId, u32)>>,
     pub joints: Vec<Edge<JointId>>,
+}
+
+impl Plan {
+    /// Where the constraints of some successive colours stand.
+    pub fn edges_of(&self, colors: &Range<usize>) -> Range<usize> {
+        match &self.colors[colors.clone()] {
+            [] => 0..0,
+            [only] => only.edges.clone(),
+            [first, .., last] => first.edges.start..last.edges.end,
+        }
+    }
 }

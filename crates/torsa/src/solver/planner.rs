@@ -5,8 +5,8 @@
 
 use std::ops::Range;
 
-use super::pace;
-use super::plan::{Color, Edge, Group, Island, Plan};
+use super::effort::substeps_for_spin;
+use super::plan::{Color, Edge, Group, Island, Plan, Sort};
 use crate::body::{BodyKind, NO_SEAT};
 use crate::collision::Hold;
 use crate::math::Dimension;
@@ -35,7 +35,8 @@ struct Draft<T> {
 struct Member {
     colors: u64,
     /// Those of which it is the last movable body.
-    constraints: u32,
+    contacts: u32,
+    joints: u32,
     island: u32,
     group: u32,
     /// In its group's tables. Zero unless it is constrained.
@@ -43,7 +44,7 @@ struct Member {
     is_movable: bool,
     is_constrained: bool,
     is_anchored: bool,
-    has_joints: bool,
+    is_mounted: bool,
 }
 
 /// The awake bodies, and one immovable one that stands for all the rest.
@@ -60,17 +61,20 @@ impl Members {
         &mut self.all[last.min(position as usize)]
     }
 
+    /// Puts two bodies in one island, and counts so many constraints between them.
     #[inline(always)]
-    fn link(&mut self, ends: [u32; 2], constraints: u32, is_joint: bool) {
+    fn link(&mut self, ends: [u32; 2], contacts: u32, joints: u32) {
         let movable = ends.map(|end| self.at(end).is_movable);
         if movable == [true; 2] {
             self.partition.join(ends[0], ends[1]);
             self.at(ends[0]).is_constrained = true;
         }
         let owner = self.at(ends[usize::from(movable[1])]);
-        (owner.is_constrained, owner.constraints) = (true, owner.constraints + constraints);
+        owner.is_constrained = true;
+        owner.contacts += contacts;
+        owner.joints += joints;
         owner.is_anchored |= movable != [true; 2];
-        owner.has_joints |= is_joint;
+        owner.is_mounted |= movable != [true; 2] && joints > 0;
     }
 
     /// The first colour that both bodies lack, and their group.
@@ -181,20 +185,20 @@ impl<D: Dimension> World<D> {
                 watch.hold = Hold::of(pair);
             }
         }
-        contacts.iter().for_each(|draft| members.link(draft.ends, 1, false));
+        contacts.iter().for_each(|draft| members.link(draft.ends, 1, 0));
 
         joints.clear();
         for (id, joint) in self.joints.awake() {
             let ends = joint.bodies.map(position);
             if ends.iter().any(|&end| members.at(end).is_movable) {
-                members.link(ends, 1, true);
+                members.link(ends, 0, 1);
                 joints.push(Draft { constraint: id, ends, size: 0 });
             }
         }
         // Bodies that fields couple must see each other at the same stage, so the solver takes all of them or none.
         for system in &self.fields.systems {
             if system.iter().any(|&id| members.at(position(id)).is_constrained) {
-                system.iter().for_each(|&id| members.link([system[0], id].map(position), 0, false));
+                system.iter().for_each(|&id| members.link([system[0], id].map(position), 0, 0));
             }
         }
     }
@@ -210,16 +214,26 @@ impl<D: Dimension> World<D> {
             islands.extend((root == index).then(|| (Island::default(), islands.len() as u32)));
             let (island, member) = (&mut islands[all[index].island as usize].0, &all[index]);
             island.bodies.end += 1;
-            island.constraints += member.constraints as usize;
+            island.contacts += member.contacts as usize;
+            island.joints += member.joints as usize;
             island.is_anchored |= member.is_anchored;
-            island.has_joints |= member.has_joints;
+            island.is_mounted |= member.is_mounted;
             if self.settings.substeps.is_none() {
                 island.mass += body.mass();
-                island.substeps = island.substeps.max(pace::wanted(body, &self.settings, self.dt));
+                island.demand += body.substep_demand;
+                island.substeps = island.substeps.max(substeps_for_spin(body, &self.settings, self.dt));
             }
         }
         for (island, _) in islands {
-            island.substeps = pace::granted(island.substeps, island.constraints, &self.settings);
+            // By the mean, a stone that falls on a heap neither stiffens it nor softens it. Rounding must not raise it.
+            island.demand *= (1.0 - 1e-3) / island.bodies.len() as f32;
+            island.substeps = island.granted_substeps(island.substeps, &self.settings);
+            let swings = island.is_mounted || island.contacts == 0;
+            island.sort = match island.joints {
+                0 => Sort::Pile,
+                _ if swings && island.suits_direct_solver() && self.settings.substeps.is_none() => Sort::Mechanism,
+                _ => Sort::Jointed,
+            };
         }
     }
 
@@ -330,26 +344,32 @@ fn append<T>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Range<usi
 impl Plan {
     /// Packs islands of one sort into groups. Each island's range of seats is left empty, to be filled.
     fn pack(&mut self, Planner { islands, places, .. }: &mut Planner) {
-        islands.sort_unstable_by_key(|(island, number)| (island.substeps, island.has_joints, *number));
+        islands.sort_unstable_by_key(|(island, number)| (island.substeps, island.sort, *number));
         places.resize(islands.len(), (0, 0));
         self.groups.clear();
         self.islands.clear();
         let mut seats = 0;
         for (island, number) in islands.iter() {
-            let is_alike = self
-                .islands
-                .last()
-                .is_some_and(|last| (last.substeps, last.has_joints) == (island.substeps, island.has_joints));
+            let is_alike =
+                self.islands.last().is_some_and(|last| (last.substeps, last.sort) == (island.substeps, island.sort));
             if !is_alike
-                || self.groups.last().is_none_or(|group| group.constraints + island.constraints > GROUP_CONSTRAINTS)
+                || self.groups.last().is_none_or(|group| group.constraints + island.constraints() > GROUP_CONSTRAINTS)
             {
-                self.groups.push(Group { bodies: seats..seats, substeps: island.substeps, ..Group::default() });
+                let islands = self.islands.len()..self.islands.len();
+                self.groups.push(Group {
+                    islands,
+                    bodies: seats..seats,
+                    substeps: island.substeps,
+                    ..Group::default()
+                });
             }
             places[*number as usize] = (self.islands.len() as u32, self.groups.len() as u32 - 1);
             self.islands.push(Island { bodies: seats..seats, ..island.clone() });
             seats += island.bodies.len();
             if let Some(group) = self.groups.last_mut() {
-                (group.bodies.end, group.constraints) = (seats, group.constraints + island.constraints);
+                group.islands.end = self.islands.len();
+                group.bodies.end = seats;
+                group.constraints += island.constraints();
             }
         }
     }

@@ -41,11 +41,9 @@ pub trait Lanes:
     fn if_below(self, other: Self, then: Self, otherwise: Self) -> Self;
     /// Runs `kernel` with this instruction set turned on.
     fn vectorize<R>(self, kernel: impl FnOnce() -> R) -> R;
-    /// Two registers whose blocks of four lanes are `[a0, b0, a1, b1]` and `[a2, b2, a3, b3]`.
-    fn interleave_blocks(self, other: Self) -> (Self, Self);
-    /// Block k is block `part` of row `indices[4 k + lane]`.
-    fn load_blocks(self, rows: &impl Table, indices: &Self::Indices, lane: usize, part: usize) -> Self;
-    fn store_blocks(self, rows: &impl Table, indices: &Self::Indices, lane: usize, part: usize);
+    /// The four numbers in block `part` of each lane's row, as four registers.
+    fn gather(self, rows: &impl Table, indices: &Self::Indices, part: usize) -> [Self; 4];
+    fn scatter(columns: [Self; 4], rows: &impl Table, indices: &Self::Indices, part: usize);
 
     #[inline(always)]
     fn at_most(self, other: Self) -> Self {
@@ -88,31 +86,19 @@ pub trait Lanes:
             ((((square * (1.0 / 9.0) - 1.0 / 7.0) * square + 0.2) * square - 1.0 / 3.0) * square + 1.0) * tan * 8.0;
         x.if_below(zero, y.if_below(zero, self.filled(-PI), self.filled(PI)) - acute, acute)
     }
+}
 
-    /// The four numbers in block `part` of each lane's row, as four registers.
-    #[inline(always)]
-    fn gather(self, rows: &impl Table, indices: &Self::Indices, part: usize) -> [Self; 4] {
-        transpose([
-            self.load_blocks(rows, indices, 0, part),
-            self.load_blocks(rows, indices, 1, part),
-            self.load_blocks(rows, indices, 2, part),
-            self.load_blocks(rows, indices, 3, part),
-        ])
-    }
-
-    #[inline(always)]
-    fn scatter(columns: [Self; 4], rows: &impl Table, indices: &Self::Indices, part: usize) {
-        let [a, b, c, d] = transpose(columns);
-        a.store_blocks(rows, indices, 0, part);
-        b.store_blocks(rows, indices, 1, part);
-        c.store_blocks(rows, indices, 2, part);
-        d.store_blocks(rows, indices, 3, part);
-    }
+/// A register as blocks of four lanes.
+trait Blocks: Lanes {
+    /// Two registers whose blocks are `[a0, b0, a1, b1]` and `[a2, b2, a3, b3]`.
+    fn interleave_blocks(self, other: Self) -> (Self, Self);
+    /// Block k is block `part` of row `indices[4 k + lane]`.
+    fn load_blocks(self, rows: &impl Table, indices: &Self::Indices, lane: usize, part: usize) -> Self;
 }
 
 /// Transposes each 4 x 4 block.
 #[inline(always)]
-fn transpose<L: Lanes>([a, b, c, d]: [L; 4]) -> [L; 4] {
+fn transpose<L: Blocks>([a, b, c, d]: [L; 4]) -> [L; 4] {
     let ((ac_low, ac_high), (bd_low, bd_high)) = (a.interleave_blocks(c), b.interleave_blocks(d));
     let ((first, second), (third, fourth)) = (ac_low.interleave_blocks(bd_low), ac_high.interleave_blocks(bd_high));
     [first, second, third, fourth]
@@ -144,11 +130,29 @@ macro_rules! lanes_basics {
         }
 
         #[inline(always)]
-        fn store_blocks(self, rows: &impl Table, indices: &[u32; $count], lane: usize, part: usize) {
-            let blocks = self.as_array().as_chunks::<4>().0;
-            for k in 0..$count / 4 {
-                rows.write(indices[4 * k + lane], part, blocks[k]);
+        fn gather(self, rows: &impl Table, indices: &[u32; $count], part: usize) -> [Self; 4] {
+            transpose([
+                self.load_blocks(rows, indices, 0, part),
+                self.load_blocks(rows, indices, 1, part),
+                self.load_blocks(rows, indices, 2, part),
+                self.load_blocks(rows, indices, 3, part),
+            ])
+        }
+
+        #[inline(always)]
+        fn scatter(columns: [Self; 4], rows: &impl Table, indices: &[u32; $count], part: usize) {
+            #[inline(always)]
+            fn store(blocks: &[f32; $count], rows: &impl Table, indices: &[u32; $count], lane: usize, part: usize) {
+                let blocks = blocks.as_chunks::<4>().0;
+                for k in 0..$count / 4 {
+                    rows.write(indices[4 * k + lane], part, blocks[k]);
+                }
             }
+            let [a, b, c, d] = transpose(columns);
+            store(a.as_array(), rows, indices, 0, part);
+            store(b.as_array(), rows, indices, 1, part);
+            store(c.as_array(), rows, indices, 2, part);
+            store(d.as_array(), rows, indices, 3, part);
         }
     };
 }
@@ -160,7 +164,9 @@ fn block<S: Simd>(simd: S, rows: &impl Table, index: u32, part: usize) -> f32x4<
 
 impl<S: Simd> Lanes for f32x4<S> {
     lanes_basics!(4);
+}
 
+impl<S: Simd> Blocks for f32x4<S> {
     #[inline(always)]
     fn interleave_blocks(self, other: Self) -> (Self, Self) {
         self.interleave(other)
@@ -225,7 +231,7 @@ mod x86 {
     use fearless_simd::prelude::*;
     use fearless_simd::{Avx2, Avx512, f32x8, f32x16, kernel};
 
-    use super::{Lanes, Table, block};
+    use super::{Blocks, Lanes, Table, block, transpose};
 
     kernel!(
         #[inline(always)]
@@ -243,7 +249,9 @@ mod x86 {
 
     impl Lanes for f32x8<Avx2> {
         lanes_basics!(8);
+    }
 
+    impl Blocks for f32x8<Avx2> {
         #[inline(always)]
         fn interleave_blocks(self, other: Self) -> (Self, Self) {
             unpack_256(self.simd, self.into(), other.into())
@@ -257,7 +265,9 @@ mod x86 {
 
     impl Lanes for f32x16<Avx512> {
         lanes_basics!(16);
+    }
 
+    impl Blocks for f32x16<Avx512> {
         #[inline(always)]
         fn interleave_blocks(self, other: Self) -> (Self, Self) {
             unpack_512(self.simd, self.into(), other.into())

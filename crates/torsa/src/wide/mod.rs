@@ -4,9 +4,11 @@
 //! instruction set on. So everything here is `#[inline(always)]`, and kernels use loops in place of closures.
 
 mod lanes;
+mod single;
 mod space;
 
 pub use lanes::{Lanes, Table, WideJob, dispatch, prefetch, prefetch_later};
+pub use single::Single;
 #[cfg(feature = "2d")]
 pub use space::Wide2;
 #[cfg(feature = "3d")]

@@ -98,7 +98,8 @@ impl<D: Dimension> ContactEdit<'_, D> {
     /// Lets them pass through each other, with no event.
     pub fn reject(&mut self) {
         self.pair.manifolds.clear();
-        (self.pair.active, self.pair.is_rejected, self.pair.is_bouncy) = (0, true, false);
+        self.pair.active = 0;
+        self.pair.is_rejected = true;
         self.watch.expire();
         self.lists.changed.push(self.id);
         self.lists.news.push(self.id);
@@ -107,10 +108,9 @@ impl<D: Dimension> ContactEdit<'_, D> {
     /// Uses these in place of what their materials come to.
     pub fn set_coefficients(&mut self, coefficients: Coefficients) -> Result<(), InputError> {
         coefficients.check()?;
-        (self.pair.coefficients, self.pair.is_bouncy) = (coefficients, coefficients.restitution > 0.0);
+        self.pair.coefficients = coefficients;
         self.pair.knows_surfaces = false;
         self.watch.expire();
-        self.lists.bouncy.push(self.id);
         Ok(())
     }
 

@@ -105,7 +105,7 @@ impl<D: Dimension> World<D> {
         let nearest = hardest.points().iter().filter(|point| point.gap <= hardest.least_gap() + 4.0 * pair.tolerance);
         let (sum, count) = nearest.fold((D::Vector::ZERO, 0.0), |(sum, count), point| (sum + point.arm, count + 1.0));
         let body = &self.bodies[pair.bodies[1]];
-        let since_bounce = body.motion.linear * (1.0 - body.bounced_at.filter(|_| hardest.bounces > 0).unwrap_or(1.0));
+        let since_bounce = body.motion.linear * (1.0 - body.bounced_at.filter(|_| hardest.has_bounced).unwrap_or(1.0));
         touch.point = (body.center + (sum * crate::math::invert_or_zero(count) - since_bounce)).rounded();
         (touch.normal, touch.approach_speed) = (hardest.normal, hardest.approach_speed);
         touch.impulse = touching().map(|manifold| manifold.impulse).sum();

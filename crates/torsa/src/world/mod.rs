@@ -26,7 +26,7 @@ pub use walk::{Footing, Walker};
 
 use crate::body::{Body, BodyKind};
 use crate::collider::Collider;
-use crate::collision::{BroadPhase, Drift, Impacts, Manifold, Narrow, Pair, PairSearch, Pairs, Parting};
+use crate::collision::{BroadPhase, Drift, Manifold, Narrow, Pair, PairSearch, Pairs, Parting};
 use crate::dynamics::Fields;
 use crate::error::InputError;
 use crate::joint::Joint;
@@ -77,10 +77,9 @@ pub struct WorldScratch<D: Dimension> {
     pub narrow_locals: PerWorker<(Narrow, Vec<Manifold<D>>)>,
     pub pair_search: PairSearch<D>,
     pub setbacks: PerWorker<Vec<(BodyId, Spatial<D>)>>,
-    pub impacts: Impacts<D>,
     pub parting: Parting<D>,
     pub planner: Planner,
-    pub solver: SolverScratch<D>,
+    pub solver: SolverScratch,
     tallies: PerWorker<(Tally, Vec<(ColliderId, Aabb<D>)>)>,
     outgrown: Vec<(ColliderId, Aabb<D>)>,
     waking: Vec<BodyId>,

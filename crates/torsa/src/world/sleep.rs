@@ -159,9 +159,6 @@ impl<D: Dimension> World<D> {
     pub(super) fn wake_touched(&mut self) {
         for index in 0..self.narrow.changed.len() {
             let id = self.narrow.changed[index];
-            if self.pairs[id].planned == 0 && self.pairs[id].active > 0 && self.settings.substeps.is_none() {
-                self.anticipate_load(id);
-            }
             let pair = &self.pairs[id];
             for id in pair.bodies.into_iter().take(if pair.active > 0 { 2 } else { 0 }) {
                 if !self.bodies.is_awake(id) {

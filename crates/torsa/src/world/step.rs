@@ -35,8 +35,8 @@ pub struct Tally {
     strays: Vec<BodyId>,
     /// They have no constraint, and are ready to sleep.
     pub drowsy: Vec<BodyId>,
-    /// Seats, with the substeps that they call for.
-    pub hurried: Vec<(u32, u32)>,
+    /// They left their foreseen path, along which their contacts were found.
+    pub bounced: Vec<BodyId>,
     /// Their touch may have begun or ended.
     pub news: Vec<PairId>,
     pub broken: Vec<JointId>,
@@ -89,7 +89,7 @@ impl<D: Dimension> WideJob for Flock<'_, D> {
             !body.is_constrained() && body.is_movable && !flight.fields.couple(body)
         });
         flight.advance_all(zero, free, |id, body, is_sound| {
-            tally.note(id, body, is_sound, body.bounced_at.is_some() || flight.fields.act_on(body));
+            tally.note(id, body, is_sound, flight.fields.act_on(body));
         });
     }
 }
@@ -131,12 +131,12 @@ impl<D: Dimension> World<D> {
         }
     }
 
-    /// The second phase: bounces, and advances the free bodies with their integrators. Out of turn it does nothing.
+    /// The second phase: advances the free bodies with their integrators. Out of turn it does nothing.
     pub fn integrate(&mut self, workers: &dyn Workers) {
         self.run_if_next(Phase::Integrate, workers);
     }
 
-    /// The third phase: advances touching and jointed bodies, and reports events. Out of turn it does nothing.
+    /// The third phase: advances and bounces touching and jointed bodies, and reports events. Out of turn it does nothing.
     pub fn resolve(&mut self, workers: &dyn Workers) {
         self.with_crew(workers, &mut |world, workers| world.run_if_next(Phase::Resolve, workers));
     }
@@ -180,7 +180,6 @@ impl<D: Dimension> World<D> {
             Phase::Integrate => {
                 self.wake_touched();
                 self.part_overlaps();
-                self.bounce();
                 self.plan.is_stale |=
                     self.narrow.changed.drain(..).any(|id| self.pairs[id].active != self.pairs[id].planned);
                 self.update_plan();
@@ -284,6 +283,11 @@ impl<D: Dimension> World<D> {
 
     /// Deals with the bodies that did not go where they were foreseen to.
     fn catch_strays(&mut self, workers: &dyn Workers) {
+        for id in self.tally.bounced.drain(..) {
+            for &(pair, _) in self.bodies[id].colliders.iter().flat_map(|&id| &self.colliders[id].pairs) {
+                self.pairs.note_mut(pair).expire();
+            }
+        }
         let mut tally = std::mem::take(&mut self.tally);
         self.hold_back(&tally.fast, &mut tally.strays, workers);
         tally.fast.clear();

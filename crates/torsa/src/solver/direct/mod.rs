@@ -1,0 +1,244 @@
+//! The direct solver: one step of one small island, with rigid joints and contacts, whatever their masses.
+//!
+//! All of an island's rows are solved at once by a sparse factoring, so nothing is a spring and nothing is stored that
+//! could come out as a kick. `substep.rs` moves the bodies, and `impacts.rs` bounces them at the time that they meet.
+
+mod body;
+mod contact;
+mod impacts;
+mod joint;
+mod order;
+mod row;
+mod skyline;
+mod substep;
+mod system;
+
+use body::DirectBody;
+use contact::DirectContact;
+use joint::{DirectJoint, JointError};
+use order::Ordering;
+use system::System;
+
+use super::context::Context;
+use crate::body::{Body, BodyKind};
+use crate::collision::{Leeway, Pair};
+use crate::joint::Joint;
+use crate::math::{Dimension, Linear, Spatial};
+use crate::roster::{BodyId, JointId, PairId};
+use crate::settings::Settings;
+use crate::tuning::TOUCH_DISTANCE;
+
+/// m/s or rad/s. A row that is off by less is left so.
+const SPEED_TOLERANCE: f32 = 2e-4;
+/// Multiplications that one factoring may take: so many for any island, and so many more for each row.
+const FACTORING_ALLOWANCE: usize = 150_000;
+const FACTORING_ALLOWANCE_PER_ROW: usize = 300;
+/// Joints that are loaded within this share of the worst one break with it. Less takes more tries of a step.
+const BREAKING_TOGETHER: f32 = 0.5;
+/// A bounce counts as no later in the step than this share of it, so that there is a way since then.
+const LATEST_BOUNCE: f32 = 0.999;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Constraint {
+    Joint(JointId),
+    /// A manifold, by its pair and its place there.
+    Contact(PairId, u32),
+}
+
+#[derive(Clone, Copy)]
+struct Tolerances {
+    speed: f32,
+    spin: f32,
+    touch: f32,
+}
+
+/// The island that is being solved, and its part of the world.
+struct Island<'a, D: Dimension> {
+    context: &'a Context<'a, D>,
+    settings: &'a Settings<D>,
+    ids: &'a [BodyId],
+    tolerances: Tolerances,
+    has_fields: bool,
+    dt: f32,
+    /// s, unless a bounce or a failed move cuts one short.
+    substep: f32,
+}
+
+impl<D: Dimension> Island<'_, D> {
+    #[inline(always)]
+    fn body(&self, id: BodyId) -> &Body<D> {
+        self.context.access.bodies.get(id)
+    }
+
+    #[inline(always)]
+    fn pair(&self, id: PairId) -> &Pair<D> {
+        self.context.access.pairs.get(id)
+    }
+
+    #[inline(always)]
+    fn joint(&self, id: JointId) -> &Joint<D> {
+        self.context.access.joints.get(id)
+    }
+
+    /// The length that a unit of a coordinate counts as.
+    #[inline(always)]
+    fn length_of(&self, is_angular: bool) -> f32 {
+        if is_angular { self.settings.length_unit } else { 1.0 }
+    }
+}
+
+/// Working memory.
+#[derive(Default)]
+pub struct DirectSolver<D: Dimension> {
+    /// The island's own, then the immovable ones that they touch or hang on.
+    bodies: Vec<DirectBody<D>>,
+    /// Each with the places of its bodies.
+    constraints: Vec<(Constraint, [u32; 2])>,
+    contacts: Vec<DirectContact<D>>,
+    joints: Vec<DirectJoint<D>>,
+    joint_errors: Vec<JointError>,
+    /// With the mean force and torque that each would have had to bear.
+    broken: Vec<(JointId, Spatial<D>)>,
+    system: System<D>,
+    ordering: Ordering,
+    /// Seconds into the step.
+    elapsed: f32,
+    impacts: u32,
+}
+
+impl<D: Dimension> DirectSolver<D> {
+    /// Advances an island by a step. If that would take too long, or does not converge, it changes nothing and returns
+    /// `false`.
+    #[inline(never)] // One copy serves every lane width.
+    pub(super) fn solve(
+        &mut self,
+        context: &Context<D>,
+        ids: &[BodyId],
+        constraints: &[(u32, Constraint)],
+        substeps: u32,
+    ) -> bool {
+        let island = &self.island(context, ids, constraints, substeps);
+        self.broken.clear();
+        loop {
+            if !self.gather(island, constraints) || !self.advance(island) {
+                return false;
+            }
+            // A joint that breaks takes nothing of the blow, so the step is taken again without it.
+            if !self.break_overloaded_joints(island) {
+                self.write_back(island);
+                return true;
+            }
+        }
+    }
+
+    fn island<'a>(
+        &self,
+        context: &'a Context<'a, D>,
+        ids: &'a [BodyId],
+        constraints: &[(u32, Constraint)],
+        substeps: u32,
+    ) -> Island<'a, D> {
+        let (settings, dt) = (context.settings, context.dt);
+        let bodies = || ids.iter().map(|&id| context.access.bodies.get(id));
+        let has_fields = bodies().any(|body| context.fields.act_on(body));
+        let has_joints = constraints.iter().any(|(_, constraint)| matches!(constraint, Constraint::Joint(_)));
+        // Frozen rows under steady forces are solved exactly, however long the substep.
+        let for_spin = |body: &Body<D>| settings.spin_substeps.count(body.velocity.angular.length(), dt);
+        let substeps = if has_joints || has_fields || settings.substeps.is_some() {
+            substeps
+        } else {
+            bodies().map(for_spin).fold(1, u32::max)
+        };
+        let tolerances = Tolerances {
+            speed: SPEED_TOLERANCE * settings.length_unit,
+            spin: SPEED_TOLERANCE,
+            touch: TOUCH_DISTANCE * settings.length_unit,
+        };
+        Island { context, settings, ids, tolerances, has_fields, dt, substep: dt / substeps as f32 }
+    }
+
+    /// Lays out the bodies and the rows, and returns whether they are few enough.
+    fn gather(&mut self, island: &Island<D>, constraints: &[(u32, Constraint)]) -> bool {
+        let Self { bodies, contacts, joints, joint_errors, system, .. } = self;
+        let movable = island.ids.len();
+        bodies.clear();
+        bodies.extend(island.ids.iter().map(|&id| DirectBody::new(id, island.body(id), island.settings)));
+        let first_seat = island.body(island.ids[0]).seat;
+        self.constraints.clear();
+        for &(_, constraint) in constraints {
+            let ends = match constraint {
+                Constraint::Joint(id) if self.broken.iter().any(|entry| entry.0 == id) => continue,
+                Constraint::Joint(id) => island.joint(id).bodies,
+                Constraint::Contact(id, _) => island.pair(id).bodies,
+            };
+            let places = ends.map(|id| {
+                let body = island.body(id);
+                if body.is_movable {
+                    return body.seat - first_seat;
+                }
+                // To a contact, every static body is the same.
+                let is_still = matches!(constraint, Constraint::Contact(..)) && body.options.kind == BodyKind::Static;
+                let is_same = |other: &DirectBody<D>| other.id == id || is_still && other.velocity == Spatial::ZERO;
+                if bodies.len() == movable || !is_same(&bodies[bodies.len() - 1]) {
+                    bodies.push(DirectBody::new(id, body, island.settings));
+                }
+                bodies.len() as u32 - 1
+            });
+            self.constraints.push((constraint, places));
+        }
+        self.ordering.sort(&mut self.constraints, movable, |entry| entry.1);
+
+        contacts.clear();
+        joints.clear();
+        joint_errors.clear();
+        let rows = &mut system.rows;
+        rows.clear();
+        for &(constraint, ends) in &self.constraints {
+            match constraint {
+                Constraint::Joint(id) => joints.push(DirectJoint::new(id, ends, island, rows, joint_errors)),
+                Constraint::Contact(id, place) => {
+                    contacts.push(DirectContact::new((id, place), ends, island, bodies, rows))
+                }
+            }
+        }
+        let cost = self.ordering.factoring_cost(rows.iter().map(|row| row.bodies), movable);
+        cost <= FACTORING_ALLOWANCE + FACTORING_ALLOWANCE_PER_ROW * rows.len()
+    }
+
+    /// Returns whether there were any.
+    fn break_overloaded_joints(&mut self, island: &Island<D>) -> bool {
+        let overload = |joint: &DirectJoint<D>| island.joint(joint.id).options.overload(joint.mean_reaction(island));
+        let worst = self.joints.iter().map(overload).fold(0.0, f32::max);
+        let breaking = self.joints.iter().filter(|joint| overload(joint) > 1.0);
+        let breaking = breaking.filter(|joint| overload(joint) >= BREAKING_TOGETHER * worst);
+        self.broken.extend(breaking.map(|joint| (joint.id, joint.mean_reaction(island))));
+        worst > 1.0
+    }
+
+    fn write_back(&mut self, island: &Island<D>) {
+        let context = island.context;
+        let rows = &self.system.rows;
+        self.joints.iter().for_each(|joint| joint.write_back(island, rows, &self.joint_errors));
+        self.broken.iter().for_each(|&(id, reaction)| context.break_joint(id, reaction));
+        for pair in self.contacts.iter().filter_map(|contact| contact.write_back(island, rows)) {
+            context.tally().news.push(pair);
+        }
+        for own in &self.bodies[..island.ids.len()] {
+            let body = context.access.bodies.get_mut(own.id);
+            let mut motion = own.now.motion;
+            if let Some((time, until_then)) = own.last_bounce {
+                // Sweeps and sensors follow its way since the bounce, which `motion` carries on over the whole step.
+                let share = (time / island.dt).min(LATEST_BOUNCE);
+                motion = (own.now.motion - until_then) * (1.0 / (1.0 - share));
+                body.center += own.now.motion.linear - motion.linear;
+                body.bounced_at = Some(share);
+                body.leeway = Leeway::unknown();
+                context.tally().bounced.push(own.id);
+            }
+            if let Some(links) = &mut body.links {
+                links.least_inertia = own.least_inertia;
+            }
+            context.arrive(own.id, motion, own.now.rotation, own.velocity);
+        }
+    }
+}
