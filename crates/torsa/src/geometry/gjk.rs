@@ -3,10 +3,14 @@
 //! The distance is that of Gilbert, Johnson and Keerthi. For depth, the solids are lifted just clear of each other
 //! along the best normal so far, and the distance between them there gives a better normal. Each round can only
 //! lessen the depth, and from last step's normal and simplex one round is nearly always enough.
+//!
+//! That descent ends in the nearest minimum. An overlap that is new or deep may have a better one elsewhere, so there it
+//! starts from the result of a search of all directions.
 
 use arrayvec::ArrayVec;
 use glam::{DVec3, Vec3};
 
+use super::epa;
 use crate::math::{Dim3, Linear, Pose, Rotation};
 use crate::shape::{Convex, Core, Separation, Solid};
 
@@ -19,21 +23,21 @@ pub struct Hint {
 
 /// A point of the set of differences b - a.
 #[derive(Clone, Copy)]
-struct Corner {
-    difference: DVec3,
+pub(super) struct Corner {
+    pub difference: DVec3,
     on_b: Vec3,
     vertices: [u32; 2],
     weight: f64,
 }
 
-type Simplex = ArrayVec<Corner, 4>;
+pub(super) type Simplex = ArrayVec<Corner, 4>;
 
-struct Problem<'a> {
+pub(super) struct Problem<'a> {
     a: &'a Solid,
     b: &'a Solid,
     pose: &'a Pose<Dim3>,
     /// The length that tolerances are shares of.
-    size: f64,
+    pub size: f64,
 }
 
 pub fn separation(
@@ -64,15 +68,9 @@ pub fn separation(
             *hint = remember(&simplex, apart.normal);
             return apart;
         }
-        let of_b = b.core.axes().into_iter().map(|axis| -pose.rotation.rotate(axis));
-        for axis in a.core.axes().into_iter().chain(of_b).chain(pose.position.direction()) {
-            let lowest = problem.lowest(axis);
-            if lowest.height(axis) > found.distance {
-                found = Separation { normal: axis, distance: lowest.height(axis), point: lowest.on_b };
-            }
-        }
-        normal = found.normal;
-        simplex = Simplex::from_iter([problem.lowest(normal)]);
+        let (least, distance) = epa::least_overlap(&problem, &mut simplex, (normal, found.distance));
+        normal = least;
+        found = Separation { normal, distance, point: problem.lowest(normal).on_b };
     }
     for _ in 0..16 {
         let lift = normal * (clearance - found.distance).max(0.0);
@@ -100,7 +98,7 @@ impl Corner {
     }
 
     #[inline]
-    fn height(&self, normal: Vec3) -> f32 {
+    pub fn height(&self, normal: Vec3) -> f32 {
         self.difference.dot(normal.as_dvec3()) as f32
     }
 }
@@ -108,7 +106,7 @@ impl Corner {
 impl Problem<'_> {
     /// The difference that reaches least far along `direction`.
     #[inline]
-    fn lowest(&self, direction: Vec3) -> Corner {
+    pub fn lowest(&self, direction: Vec3) -> Corner {
         let (on_a, index_a) = self.a.support_vertex(direction);
         let (on_b, index_b) = self.b.support_vertex(self.pose.rotation.unrotate(-direction));
         Corner::new(on_a, self.pose.transform_point(on_b), [index_a, index_b])

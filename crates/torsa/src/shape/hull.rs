@@ -1,10 +1,11 @@
 //! A convex polyhedron whose coplanar triangles are merged into faces.
 
-use glam::{DMat3, DVec3, Mat3, Vec3, Vec3A, Vec4};
-use quickhull::ConvexTriangleMesh;
+use foldhash::HashMap;
+use glam::{DMat3, DVec2, DVec3, Mat3, Vec3, Vec4};
 
-use super::convex::cyclic_pairs;
 use crate::error::{Checked, InputError};
+use crate::geometry::outline::outline;
+use crate::geometry::quickhull::{Triangle, Triangulation, area_vector, edges, triangulate};
 use crate::mass::MassProperties;
 use crate::math::fours::{Four, four_of, greatest_of_fours, span_of_fours};
 use crate::math::{Aabb, Dim3, Linear};
@@ -17,6 +18,8 @@ pub struct Hull {
     /// The vertices of every face, anticlockwise, one face after another.
     rings: Box<[Vec3]>,
     ring_starts: Box<[u32]>,
+    /// The exact surface. Merged faces may overlap a little, so they would not add up to the volume.
+    triangles: Box<[[Vec3; 3]]>,
 }
 
 /// In fours of x, y and z.
@@ -64,73 +67,83 @@ fn heights(&[x, y, z]: &[Four; 3], up: Vec3) -> Vec4 {
     Vec4::from_array(x) * up.x + Vec4::from_array(y) * up.y + Vec4::from_array(z) * up.z
 }
 
+/// Triangles that lie in one plane, by the places of their corners among the points.
+struct Face {
+    normal: DVec3,
+    points: Vec<usize>,
+}
+
+impl Face {
+    /// Its corners, anticlockwise. A sliver has fewer than three.
+    fn ring(&self, points: &[Vec3], tolerance: f64) -> Vec<usize> {
+        let (u, v) = self.normal.any_orthonormal_pair();
+        let origin = points[self.points[0]].as_dvec3();
+        let offsets = self.points.iter().map(|&index| points[index].as_dvec3() - origin);
+        let projected: Vec<DVec2> = offsets.map(|offset| DVec2::new(offset.dot(u), offset.dot(v))).collect();
+        outline(&projected, tolerance).into_iter().map(|place| self.points[place]).collect()
+    }
+}
+
+/// Grows faces from the largest triangles, over neighbours that lie within `tolerance` of their planes.
+fn merge_coplanar(points: &[Vec3], triangles: &[Triangle], tolerance: f64) -> Vec<Face> {
+    let numbered = triangles.iter().enumerate();
+    let owners: HashMap<_, _> = numbered.flat_map(|(index, &corners)| edges(corners).map(|edge| (edge, index))).collect();
+    let areas: Vec<DVec3> = triangles.iter().map(|&triangle| area_vector(points, triangle)).collect();
+    let mut seeds: Vec<usize> = (0..triangles.len()).collect();
+    seeds.sort_by(|&a, &b| areas[b].length_squared().total_cmp(&areas[a].length_squared()));
+
+    let mut is_merged = vec![false; triangles.len()];
+    let mut faces = Vec::new();
+    for seed in seeds {
+        let Some(normal) = areas[seed].try_normalize().filter(|_| !is_merged[seed]) else { continue };
+        let origin = points[triangles[seed][0]].as_dvec3();
+        let lies_in_plane = |&index: &usize| normal.dot(points[index].as_dvec3() - origin).abs() <= tolerance;
+        let mut face = Face { normal, points: Vec::new() };
+        let mut open = vec![seed];
+        is_merged[seed] = true;
+        while let Some(triangle) = open.pop() {
+            face.points.extend(triangles[triangle]);
+            for [start, end] in edges(triangles[triangle]) {
+                let neighbour = owners[&[end, start]];
+                if !is_merged[neighbour] && triangles[neighbour].iter().all(lies_in_plane) {
+                    is_merged[neighbour] = true;
+                    open.push(neighbour);
+                }
+            }
+        }
+        face.points.sort_unstable();
+        face.points.dedup();
+        faces.push(face);
+    }
+    faces
+}
+
 impl Hull {
     pub fn new(points: &[Vec3]) -> Checked<Self> {
         let flat = || InputError::new("hull", "has no volume", "give at least four points that are not in one plane");
-        let bounds = Aabb::<Dim3>::around(points.iter().copied());
-        let (center, size) = (bounds.center(), bounds.half_size());
-        if size.least() <= 1e-6 * size.greatest() {
-            return Err(flat());
+        let Triangulation { triangles, tolerance } = triangulate(points).ok_or_else(flat)?;
+        let (mut normals, mut corners, mut ring_starts) = (Vec::new(), Vec::new(), vec![0]);
+        for face in merge_coplanar(points, &triangles, tolerance) {
+            let ring = face.ring(points, tolerance);
+            if ring.len() >= 3 {
+                normals.push(face.normal.as_vec3());
+                corners.extend(ring);
+                ring_starts.push(corners.len() as u32);
+            }
         }
-        // A hull's triangles survive stretching, and a cloud that fills a cube is the easiest to wrap.
-        let cloud: Vec<Vec3A> = points.iter().map(|&point| ((point - center) / size).into()).collect();
-        let mesh = ConvexTriangleMesh::try_from_points(&cloud, None).map_err(|_| flat())?;
-        let vertices: Vec<Vec3> = mesh.vertices().iter().map(|&vertex| Vec3::from(vertex) * size + center).collect();
-        let hull = Self::merged(vertices, mesh.indices(), 1e-5 * size.length());
-        if hull.normals.len() < 4 || hull.mass().mass <= 1e-5 * size.element_product() {
-            return Err(flat());
-        }
-        Ok(hull)
-    }
-
-    /// Grows faces from the largest triangles, over neighbours that lie within `tolerance` of their planes.
-    fn merged(vertices: Vec<Vec3>, triangles: &[[u32; 3]], tolerance: f32) -> Self {
-        let corner = |index: u32| vertices[index as usize];
-        let area = |&[a, b, c]: &[u32; 3]| {
-            let [a, b, c] = [a, b, c].map(|index| corner(index).as_dvec3());
-            (b - a).cross(c - a)
+        let rings = corners.iter().map(|&index| points[index]).collect();
+        corners.sort_unstable();
+        corners.dedup();
+        let vertices: Vec<Vec3> = corners.iter().map(|&index| points[index]).collect();
+        let hull = Self {
+            vertices: Vectors::new(&vertices),
+            normals: Vectors::new(&normals),
+            rings,
+            ring_starts: ring_starts.into(),
+            triangles: triangles.iter().map(|triangle| triangle.map(|index| points[index])).collect(),
         };
-        let mut owners: Vec<((u32, u32), usize)> = Vec::new();
-        for (index, triangle) in triangles.iter().enumerate() {
-            owners.extend(cyclic_pairs(triangle).map(|edge| (edge, index)));
-        }
-        owners.sort_unstable();
-        let owner = |edge| owners.binary_search_by_key(&edge, |entry| entry.0).ok().map(|at| owners[at].1);
-
-        let mut order: Vec<usize> = (0..triangles.len()).collect();
-        order.sort_by(|&a, &b| area(&triangles[b]).length_squared().total_cmp(&area(&triangles[a]).length_squared()));
-        let mut faces = vec![None; triangles.len()];
-        let (mut normals, mut rings, mut ring_starts) = (Vec::new(), Vec::new(), vec![0]);
-        for seed in order {
-            let Some(normal) = area(&triangles[seed]).try_normalize().filter(|_| faces[seed].is_none()) else {
-                continue;
-            };
-            let (normal, origin) = (normal.as_vec3(), corner(triangles[seed][0]));
-            let lies_in_plane = |&vertex: &u32| normal.dot(corner(vertex) - origin).abs() <= tolerance;
-            let (mut open, mut border) = (vec![seed], Vec::new());
-            faces[seed] = Some(seed);
-            while let Some(triangle) = open.pop() {
-                for (start, end) in cyclic_pairs(&triangles[triangle]) {
-                    match owner((end, start)) {
-                        Some(next) if faces[next] == Some(seed) => {}
-                        Some(next) if faces[next].is_none() && triangles[next].iter().all(lies_in_plane) => {
-                            faces[next] = Some(seed);
-                            open.push(next);
-                        }
-                        _ => border.push((start, end)),
-                    }
-                }
-            }
-            let follow = |&(_, end): &(u32, u32)| border.iter().find(|edge| edge.0 == end).copied();
-            let ring = std::iter::successors(border.first().copied(), follow).take(border.len());
-            rings.extend(ring.map(|edge| corner(edge.0)));
-            if !border.is_empty() {
-                ring_starts.push(rings.len() as u32);
-                normals.push(normal);
-            }
-        }
-        let (vertices, normals) = (Vectors::new(&vertices), Vectors::new(&normals));
-        Self { vertices, normals, rings: rings.into(), ring_starts: ring_starts.into() }
+        // The volume of a tiny hull is too small for an `f32`.
+        if normals.len() >= 4 && hull.mass().mass > 0.0 { Ok(hull) } else { Err(flat()) }
     }
 
     #[inline]
@@ -139,8 +152,7 @@ impl Hull {
     }
 
     pub fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> {
-        let rings = (0..self.normals.len()).map(|face| self.ring(face));
-        rings.flat_map(|ring| ring[1..].windows(2).map(|edge| [ring[0], edge[0], edge[1]]))
+        self.triangles.iter().copied()
     }
 
     /// Sums the tetrahedra between a vertex and each triangle.

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::convex::{Convex, Core, Patch, Separation, around_circle, cyclic_pairs};
 use crate::error::{Checked, InputError};
+use crate::geometry::outline::convex_polygon;
 use crate::geometry::polygons;
 use crate::mass::MassProperties;
 use crate::math::fours::{Four, four_of, greatest_of_fours, span_of_fours};
@@ -134,28 +135,6 @@ fn turned(unit: Vec2, angle: f32) -> Vec2 {
     unit * cos + unit.perp() * sin
 }
 
-/// The corners of the hull, anticlockwise, without those that rounding alone sets off a straight edge.
-fn convex_outline(points: &[Vec2]) -> Vec<Vec2> {
-    // The library panics on fewer points.
-    if points.iter().filter(|&&point| point != points[0]).count() < 2 {
-        return Vec::new();
-    }
-    let mut ring = quickhull::ConvexHull2d::from_points(points).into_vertices();
-    let mut index = 0;
-    while index < ring.len() && ring.len() > 2 {
-        let (before, after) = (ring[(index + ring.len() - 1) % ring.len()], ring[(index + 1) % ring.len()]);
-        if (ring[index] - before).perp_dot(after - before).abs() <= 1e-5 * (after - before).length_squared() {
-            ring.remove(index);
-        } else {
-            index += 1;
-        }
-    }
-    if cyclic_pairs(&ring).map(|(a, b)| (a - ring[0]).perp_dot(b - ring[0])).sum::<f32>() < 0.0 {
-        ring.reverse();
-    }
-    ring
-}
-
 impl Core<Dim2> for Polygon {
     type Hint = ();
 
@@ -175,9 +154,8 @@ impl Core<Dim2> for Polygon {
     }
 
     fn hull(points: &[Vec2]) -> Checked<Self> {
-        let outline = convex_outline(points);
         let flat = || InputError::new("hull", "has no area", "give at least three points that are not in one line");
-        (outline.len() > 2).then(|| Self::new(&outline)).filter(|polygon| polygon.count > 2).ok_or_else(flat)
+        convex_polygon(points).map(|corners| Self::new(&corners)).filter(|polygon| polygon.count > 2).ok_or_else(flat)
     }
 
     fn family(&self) -> u8 {

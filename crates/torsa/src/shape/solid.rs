@@ -83,15 +83,6 @@ impl Solid {
         }
     }
 
-    /// Directions in which the core is flat, or as good as any.
-    pub fn axes(&self) -> SmallVec<[Vec3; 6]> {
-        match self {
-            Self::Hull(hull) => (0..hull.normals.len()).map(|face| hull.normals.at(face)).collect(),
-            &Self::Triangle { normal, .. } => smallvec![normal, -normal],
-            _ => smallvec![Vec3::Y, Vec3::NEG_Y, Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z],
-        }
-    }
-
     fn edges(&self, line: &mut dyn FnMut(Vec3, Vec3)) {
         let mut ring = |ring: &[Vec3]| cyclic_pairs(ring).for_each(|(start, end)| line(start, end));
         match self {
