@@ -168,4 +168,10 @@ impl<D: Dimension> Collider<D> {
     pub(crate) fn pose_from(&self, origin: Place<D>, body: &Body<D>) -> Pose<D> {
         self.path(body, body.center - origin, Spatial::ZERO).start
     }
+
+    /// Whether its parts, each by itself, can fail to push out what is deep inside it.
+    #[inline]
+    pub(crate) fn can_bury(&self) -> bool {
+        !self.is_one_way && (self.options.shape.is_surface() || self.options.shape.cell_size().is_some())
+    }
 }

@@ -116,7 +116,7 @@ impl<D: Dimension> Pair<D> {
         if is_steady { FLAT_REUSE } else { rocking }
     }
 
-    fn learn_surfaces(&mut self, colliders: [&Collider<D>; 2], rotations: [D::Rotation; 2]) {
+    pub(super) fn learn_surfaces(&mut self, colliders: [&Collider<D>; 2], rotations: [D::Rotation; 2]) {
         let [first, second] = colliders.map(|collider| &collider.options);
         self.coefficients = first.material.against(&second.material);
         self.thickness = colliders[usize::from(colliders[1].reach <= colliders[0].reach)].thickness;

@@ -59,6 +59,13 @@ impl<D: Dimension> Manifold<D> {
         }
     }
 
+    /// A touch at B's centre of mass, which cannot turn B.
+    pub fn at_center(normal: D::Vector, offset: D::Vector, gap: f32) -> Self {
+        let mut manifold = Self { is_touching: true, ..Self::new(normal, offset, [0; 2]) };
+        manifold.push((D::Vector::ZERO, gap));
+        manifold
+    }
+
     #[inline(always)]
     pub fn points(&self) -> &[ContactPoint<D>] {
         &self.slots.as_ref()[..self.count.into()]

@@ -1,6 +1,7 @@
 //! Finding what touches what, and when.
 
 mod broad;
+mod buried;
 mod contact;
 mod continuous;
 mod encounters;

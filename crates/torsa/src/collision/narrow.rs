@@ -30,6 +30,8 @@ pub struct Narrow {
     pub news: Vec<PairId>,
     /// Colliders with fresh manifolds against immovable ones.
     grounded: Vec<ColliderId>,
+    /// Bodies that an edit may have buried in a mesh or a grid.
+    intruders: Vec<BodyId>,
 }
 
 impl<D: Dimension> World<D> {
@@ -51,10 +53,18 @@ impl<D: Dimension> World<D> {
         collect_sorted(locals, |local| &mut local.0.sensors, &mut lists.sensors);
         collect_sorted(locals, |local| &mut local.0.news, &mut lists.news);
         collect_sorted(locals, |local| &mut local.0.grounded, &mut lists.grounded);
+        collect_sorted(locals, |local| &mut local.0.intruders, &mut lists.intruders);
         lists.parted.drain(..).for_each(|id| self.remove_pair(id));
         for id in lists.grounded.drain(..) {
             self.drop_seam_contacts(id, |pair| {
                 lists.changed.push(pair);
+                lists.news.push(pair);
+            });
+        }
+        for id in lists.intruders.drain(..) {
+            self.free_if_buried(id, |pair| {
+                lists.changed.push(pair);
+                lists.parting.push(pair);
                 lists.news.push(pair);
             });
         }
@@ -119,6 +129,9 @@ impl<D: Dimension> Scene<'_, D> {
         }
         if pair.is_sensor {
             return lists.sensors.push(id);
+        }
+        if pair.is_parting && colliders[0].can_bury() {
+            lists.intruders.push(pair.bodies[1]);
         }
         watch.budget = pair.collide(bodies, colliders, self.margin, fresh);
         watch.hold = Hold::of(pair);

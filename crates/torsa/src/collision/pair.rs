@@ -26,6 +26,8 @@ pub struct Pair<D: Dimension> {
     pub is_passing_through: bool,
     /// Any overlap that they have is not of the solver's making, since they are new or were edited.
     pub is_parting: bool,
+    /// B is on its way out of A, which is a mesh or a grid.
+    pub is_buried: bool,
     /// Whether its coefficients, thickness and surface velocity will stay as they are until an edit.
     pub knows_surfaces: bool,
     /// How many manifolds, from the first, are the solver's to hold, and how many its plan has.
@@ -106,6 +108,7 @@ impl<D: Dimension> World<D> {
             places: [a.pairs.len() as u32, b.pairs.len() as u32],
             is_passing_through: false,
             is_parting: true,
+            is_buried: false,
             knows_surfaces: false,
             hint: Default::default(),
         };

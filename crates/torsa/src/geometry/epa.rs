@@ -87,7 +87,10 @@ fn grow_to_triangle(problem: &Problem, simplex: &mut Simplex, tolerance: f64) ->
 impl Polytope {
     #[inline]
     fn nearest_face(&self) -> Face {
-        *self.faces.iter().fold(&self.faces[0], |nearest, face| if face.height > nearest.height { face } else { nearest })
+        *self
+            .faces
+            .iter()
+            .fold(&self.faces[0], |nearest, face| if face.height > nearest.height { face } else { nearest })
     }
 
     /// `None` if the face has no area, or there is no room for it.

@@ -62,13 +62,17 @@ impl<D: Dimension> Grid<D> {
         Ok(())
     }
 
+    pub fn cell_size(&self) -> D::Vector {
+        self.pitch.map_each(f32::abs)
+    }
+
     pub fn center(&self, cell: Cell) -> D::Vector {
         D::Vector::from_fn(|i| cell[i] as f32 + 0.5) * self.pitch
     }
 
     pub fn bounds(&self) -> Aabb<D> {
         let centers = self.span.unwrap_or_default().map(|cell| self.center(cell));
-        Aabb::around(centers).widened(self.pitch.map_each(f32::abs) * 0.5)
+        Aabb::around(centers).widened(self.cell_size() * 0.5)
     }
 
     pub fn mass(&self) -> MassProperties<D> {

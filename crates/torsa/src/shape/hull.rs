@@ -87,7 +87,8 @@ impl Face {
 /// Grows faces from the largest triangles, over neighbours that lie within `tolerance` of their planes.
 fn merge_coplanar(points: &[Vec3], triangles: &[Triangle], tolerance: f64) -> Vec<Face> {
     let numbered = triangles.iter().enumerate();
-    let owners: HashMap<_, _> = numbered.flat_map(|(index, &corners)| edges(corners).map(|edge| (edge, index))).collect();
+    let owners: HashMap<_, _> =
+        numbered.flat_map(|(index, &corners)| edges(corners).map(|edge| (edge, index))).collect();
     let areas: Vec<DVec3> = triangles.iter().map(|&triangle| area_vector(points, triangle)).collect();
     let mut seeds: Vec<usize> = (0..triangles.len()).collect();
     seeds.sort_by(|&a, &b| areas[b].length_squared().total_cmp(&areas[a].length_squared()));

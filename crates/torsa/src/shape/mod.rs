@@ -174,6 +174,15 @@ impl<D: Dimension> Shape<D> {
         matches!(self.0, Kind::Compound(_))
     }
 
+    pub(crate) fn is_surface(&self) -> bool {
+        matches!(self.0, Kind::Mesh(_) | Kind::HeightField(_))
+    }
+
+    /// `None` unless it is a grid.
+    pub(crate) fn cell_size(&self) -> Option<D::Vector> {
+        if let Kind::Grid(grid) = &self.0 { Some(grid.cell_size()) } else { None }
+    }
+
     pub(crate) fn is_half_space(&self) -> bool {
         matches!(self.0, Kind::HalfSpace(_))
     }

@@ -13,6 +13,7 @@ mod slide;
 mod step;
 mod validate;
 mod walk;
+mod way_out;
 
 pub use contacts::{Contact, ContactEdit, ContactPoint};
 pub use events::{Event, Touch};
@@ -23,6 +24,7 @@ pub use slide::Slide;
 use step::Phase;
 pub use step::Tally;
 pub use walk::{Footing, Walker};
+pub use way_out::{Intruder, WayOut, WaysOut};
 
 use crate::body::{Body, BodyKind};
 use crate::collider::Collider;

@@ -160,7 +160,12 @@ impl<D: Dimension> World<D> {
         found
     }
 
-    fn for_each_in(&self, bounds: &Aabb<D>, filter: Filter<D>, mut visit: impl FnMut(ColliderId, &Collider<D>)) {
+    pub(super) fn for_each_in(
+        &self,
+        bounds: &Aabb<D>,
+        filter: Filter<D>,
+        mut visit: impl FnMut(ColliderId, &Collider<D>),
+    ) {
         for tree in [&self.broad.fixed, &self.broad.moving] {
             tree.overlapping(bounds, |index| {
                 self.colliders
@@ -191,7 +196,7 @@ impl<D: Dimension> World<D> {
         }
     }
 
-    fn standing<'a>(&self, collider: &'a Collider<D>, origin: Place<D>) -> Moving<'a, D> {
+    pub(crate) fn standing<'a>(&self, collider: &'a Collider<D>, origin: Place<D>) -> Moving<'a, D> {
         let pose = collider.pose_from(origin, &self.bodies[collider.body]);
         Moving { shape: &collider.options.shape, path: Path::straight(pose, D::Vector::ZERO) }
     }

@@ -1,12 +1,15 @@
 //! Moving a shape through the world, along whatever it meets.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::query::Cast;
-use super::{Filter, Hit, World};
+use super::{Filter, Hit, Intruder, World};
+use crate::collider::Collider;
+use crate::collision::Moving;
 use crate::error;
 use crate::geometry::ray::Ray;
-use crate::math::{Dimension, Linear, Pose, Rotation};
+use crate::geometry::sweep::Path;
+use crate::math::{Dimension, Linear, Place, Pose, Rotation};
 use crate::shape::Shape;
 use crate::tuning::ONE_WAY_COSINE;
 
@@ -34,6 +37,18 @@ pub struct Slider<'a, D: Dimension> {
     pub dt: f32,
     pub drops_through: bool,
 }
+
+/// How an attempt to leave all overlaps ended.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Escape {
+    Free,
+    /// Between things that leave it too little room. It can still move along them.
+    Squeezed,
+    /// In a grid, with no open side near. Nothing in there would stop it, so it must not move.
+    Buried,
+}
+
+type Hits<D> = SmallVec<[Hit<D>; 8]>;
 
 /// The normals that a motion may not go against.
 pub type Planes<D> = SmallVec<[<D as Dimension>::Vector; 6]>;
@@ -106,11 +121,11 @@ impl<'a, D: Dimension> Slider<'a, D> {
         }
     }
 
-    /// Leaves whatever it overlaps and `counts`. Returns whether it could. What cannot move has the last word.
-    pub fn escape(&mut self, counts: impl Fn(&Hit<D>) -> bool) -> bool {
+    /// Leaves whatever it overlaps and `counts`. What cannot move has the last word.
+    pub fn escape(&mut self, counts: impl Fn(&Hit<D>) -> bool) -> Escape {
         let mut deepest = 0.0;
         for _ in 0..6 {
-            let mut hits = SmallVec::<[Hit<D>; 8]>::new();
+            let mut hits = Hits::<D>::new();
             self.world.find_nearby(self.shape, self.pose, self.skin, self.filter, &mut |hit| {
                 hits.extend(Some(hit).filter(|hit| self.is_solid(hit) && counts(hit)));
                 0.0
@@ -119,21 +134,80 @@ impl<'a, D: Dimension> Slider<'a, D> {
             if deepest >= 0.6 * self.skin {
                 break;
             }
+            if let Some(grid) = self.burying_grid(&hits) {
+                let Some(shift) = self.shift_out_of(grid) else { return Escape::Buried };
+                self.pose.position += shift;
+                continue;
+            }
+            self.face_open_sides(&mut hits);
             hits.sort_by_key(|hit| !self.world.bodies.is_awake(self.world.colliders[hit.collider].body));
             let mut push = D::Vector::ZERO;
             for hit in hits.iter().cycle().take(8 * hits.len()) {
                 push += hit.normal * (self.skin - hit.distance - push.dot(hit.normal)).max(0.0);
             }
             // The way out may lead into something that was not near before.
-            let ignored = |collider: &crate::Collider<D>| {
+            let ignored = |collider: &Collider<D>| {
                 hits.iter().any(|hit| std::ptr::eq(collider, &self.world.colliders[hit.collider]) && hit.distance < 0.0)
             };
-            let filter = |collider: &crate::Collider<D>| (self.filter)(collider) && !ignored(collider);
+            let filter = |collider: &Collider<D>| (self.filter)(collider) && !ignored(collider);
             let mut way_out = Slider { filter: &filter, ..*self };
             way_out.slide(push, |_, hit, _, planes| planes.push(hit.normal));
             self.pose = way_out.pose;
         }
-        deepest >= -self.skin
+        if deepest >= -self.skin { Escape::Free } else { Escape::Squeezed }
+    }
+
+    fn as_intruder(&self) -> Intruder<'a, D> {
+        let turned = Pose::new(D::Vector::ZERO, self.pose.rotation);
+        let center = self.shape.bounds(&turned).center();
+        let path = Path::straight(Pose { position: -center, ..turned }, D::Vector::ZERO);
+        Intruder {
+            center: Place::new(self.pose.position) + center,
+            shapes: smallvec![Moving { shape: self.shape, path }],
+            slack: self.skin,
+            was_buried: false,
+        }
+    }
+
+    /// A hit on each mesh or grid that it is more than a skin inside. The hits of one collider must be together.
+    fn deep_hits(&self, hits: &[Hit<D>]) -> Hits<D> {
+        let is_deep = |hit: &&Hit<D>| hit.distance < -self.skin && self.world.colliders[hit.collider].can_bury();
+        let mut deep: Hits<D> = hits.iter().filter(is_deep).copied().collect();
+        deep.dedup_by_key(|hit| hit.collider);
+        deep
+    }
+
+    fn burying_grid(&self, hits: &[Hit<D>]) -> Option<&'a Collider<D>> {
+        let mut colliders = self.deep_hits(hits).into_iter().map(|hit| &self.world.colliders[hit.collider]);
+        colliders.find(|it| !it.options.shape.is_surface() && self.world.is_buried_in_grid(&self.as_intruder(), it))
+    }
+
+    /// It gets there at once, so it goes no further than its own length and one cell.
+    fn shift_out_of(&self, grid: &Collider<D>) -> Option<D::Vector> {
+        let length = 2.0 * self.shape.bounds(&self.pose).half_size().greatest();
+        let limit = length + grid.options.shape.cell_size()?.greatest();
+        let obstacles = |other: &Collider<D>| {
+            let is_fixed = other.body == grid.body || !self.world.bodies[other.body].is_movable;
+            is_fixed && !other.is_one_way && (self.filter)(other)
+        };
+        let intruder = self.as_intruder();
+        let rotation = self.world.standing(grid, intruder.center).path.start.rotation;
+        self.world.shift_out_of_grid(&intruder, grid, limit, &obstacles).map(|shift| rotation.rotate(shift))
+    }
+
+    /// Replaces its overlaps with each surface that it is buried in by the ways out of that surface.
+    fn face_open_sides(&self, hits: &mut Hits<D>) {
+        for deep in self.deep_hits(hits) {
+            let collider = &self.world.colliders[deep.collider];
+            if !collider.options.shape.is_surface() {
+                continue;
+            }
+            let ways = self.world.ways_out_of_surface(&self.as_intruder(), collider);
+            if !ways.is_empty() {
+                hits.retain(|hit| hit.collider != deep.collider);
+                hits.extend(ways.iter().map(|way| Hit { normal: way.normal, distance: -way.distance, ..deep }));
+            }
+        }
     }
 }
 
@@ -152,11 +226,14 @@ impl<D: Dimension> World<D> {
 
 impl<D: Dimension> Slider<'_, D> {
     pub fn move_and_slide(mut self, motion: D::Vector) -> Slide<D> {
-        let (is_stuck, mut hits) = (!self.escape(|_| true), Vec::new());
-        self.slide(motion, |_, hit, _, planes| {
-            planes.push(hit.normal);
-            hits.push(*hit);
-        });
-        Slide { position: self.pose.position, hits, is_stuck }
+        let escape = self.escape(|_| true);
+        let mut hits = Vec::new();
+        if escape != Escape::Buried {
+            self.slide(motion, |_, hit, _, planes| {
+                planes.push(hit.normal);
+                hits.push(*hit);
+            });
+        }
+        Slide { position: self.pose.position, hits, is_stuck: escape != Escape::Free }
     }
 }

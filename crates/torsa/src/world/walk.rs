@@ -4,7 +4,7 @@
 
 use smallvec::SmallVec;
 
-use super::slide::Slider;
+use super::slide::{Escape, Slider};
 use super::{Hit, World};
 use crate::body::BodyKind;
 use crate::collider::Collider;
@@ -59,6 +59,13 @@ impl<D: Dimension> Walker<D> {
         error::non_negative("mass", self.mass.unwrap_or(0.0))?;
         error::non_negative("strength", self.strength)?;
         error::finite("character velocity", self.velocity + self.drift)
+    }
+
+    /// Ends its fall and its contacts. The level velocity is the game's wish, and stays.
+    fn stop(&mut self, up: D::Vector) {
+        self.velocity = self.velocity.across(up);
+        self.drift = D::Vector::ZERO;
+        (self.floor, self.wall, self.ceiling) = (None, None, None);
     }
 }
 
@@ -159,10 +166,16 @@ impl<D: Dimension> World<D> {
         walker.floor = walker.floor.filter(|floor| self.colliders.get(floor.collider).is_some());
         self.catch_up_with_floor(&mut slider, walker, up);
         // A loose body is the solver's to push away, unless it is underfoot.
-        walker.is_crushed = !slider.escape(|hit| {
+        let escape = slider.escape(|hit| {
             !self.bodies[self.colliders[hit.collider].body].is_movable || hit.normal.dot(up) >= gait.level
         });
-        let walls = gait.step(&mut slider, walker, gravity, dt);
+        walker.is_crushed = escape != Escape::Free;
+        let walls = if escape == Escape::Buried {
+            walker.stop(up);
+            Blows::new()
+        } else {
+            gait.step(&mut slider, walker, gravity, dt)
+        };
         self.ride_floor(&mut slider, walker, up, dt);
 
         let velocity = (slider.pose.position - pose.position) * (1.0 / dt);

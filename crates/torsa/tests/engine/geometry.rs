@@ -5,7 +5,7 @@ use proptest::test_runner::RngSeed;
 
 use crate::lab::*;
 
-fn seeded() -> ProptestConfig {
+pub fn seeded() -> ProptestConfig {
     ProptestConfig {
         cases: 1500,
         rng_seed: RngSeed::Fixed(1),
@@ -15,8 +15,15 @@ fn seeded() -> ProptestConfig {
     }
 }
 
-fn vector(size: f32) -> impl Strategy<Value = Vec3> {
+pub fn vector(size: f32) -> impl Strategy<Value = Vec3> {
     [-size..size, -size..size, -size..size].prop_map(Vec3::from_array)
+}
+
+/// Turned any way, and within `size` of the origin along each axis.
+pub fn pose<D: Dimension>(size: f32) -> impl Strategy<Value = Pose<D>> {
+    (vector(size), vector(std::f32::consts::PI)).prop_map(|(place, angle)| {
+        Pose::new(v::<D>(place.x, place.y, place.z), D::Rotation::exp(D::Angular::from_fn(|axis| angle[axis])))
+    })
 }
 
 macro_rules! against_parry {

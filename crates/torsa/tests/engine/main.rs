@@ -7,10 +7,13 @@ mod macros;
 
 mod bodies;
 mod bounces;
+mod buried;
 mod busy;
 mod contacts;
+mod depths;
 mod determinism;
 mod geometry;
+mod hulls;
 mod integrators;
 mod joints;
 mod lab;

@@ -1,0 +1,92 @@
+//! Contacts for a body that an edit buried in a mesh or a grid.
+//!
+//! They stand in for its ordinary contacts until it is out. Each acts at the centre of mass, so the body leaves without
+//! turning.
+
+use smallvec::SmallVec;
+
+use super::Manifold;
+use crate::collider::Collider;
+use crate::math::{Dimension, Linear, Rotation};
+use crate::roster::{BodyId, PairId};
+use crate::tuning::{FLAT_SINE, PARTING_DEPTH};
+use crate::world::{Intruder, WayOut, WaysOut, World};
+
+impl<D: Dimension> World<D> {
+    /// Reports each pair whose manifolds it changed.
+    pub(super) fn free_if_buried(&mut self, body: BodyId, mut report: impl FnMut(PairId)) {
+        let is_candidate = |&id: &PairId| {
+            let pair = &self.pairs[id];
+            !pair.is_sensor && pair.bodies[1] == body && self.colliders[pair.colliders[0]].can_bury()
+        };
+        let pairs: SmallVec<[PairId; 4]> = self.pairs_of(body).filter(is_candidate).collect();
+        let ways = self.ways_out(body, &pairs);
+        for (id, ways) in pairs.into_iter().zip(ways) {
+            self.pairs[id].is_buried = ways.is_some();
+            if let Some(ways) = ways {
+                self.replace_contacts(id, &ways);
+                report(id);
+            }
+        }
+    }
+
+    /// For each pair, what is to replace its contacts, if anything.
+    fn ways_out(&self, body: BodyId, pairs: &[PairId]) -> SmallVec<[Option<WaysOut<D>>; 4]> {
+        let center = self.bodies[body].center;
+        let colliders = self.bodies[body].colliders.iter().map(|&id| &self.colliders[id]);
+        let obstacle = |id: PairId| &self.colliders[self.pairs[id].colliders[0]];
+        let is_paired =
+            |own: &&Collider<D>| !own.options.sensor && pairs.iter().any(|&id| self.can_meet(obstacle(id), own));
+        let intruder = Intruder {
+            center,
+            shapes: colliders.filter(is_paired).map(|own| self.standing(own, center)).collect(),
+            slack: PARTING_DEPTH * pairs.iter().map(|&id| self.pairs[id].tolerance).fold(0.0, f32::max),
+            was_buried: pairs.iter().any(|&id| self.pairs[id].is_buried),
+        };
+        let is_grid = |id: PairId| obstacle(id).options.shape.cell_size().is_some();
+        let grave = pairs.iter().copied().find(|&id| is_grid(id) && self.is_buried_in_grid(&intruder, obstacle(id)));
+        let ways_of = |&id: &PairId| match grave {
+            Some(grave) if grave == id => Some(self.ways_out_of_grid(&intruder, id)),
+            // The way out may lead through the next chunk of the level.
+            Some(_) if is_grid(id) => Some(WaysOut::new()),
+            None if is_grid(id) => None,
+            _ => Some(self.ways_out_of_surface(&intruder, obstacle(id))).filter(|ways| !ways.is_empty()),
+        };
+        pairs.iter().map(ways_of).collect()
+    }
+
+    /// Along an axis on which the body has no way to go, it is held from both sides, so that it does not sink.
+    fn ways_out_of_grid(&self, intruder: &Intruder<D>, id: PairId) -> WaysOut<D> {
+        let [grid, own] = self.pairs[id].colliders.map(|id| &self.colliders[id]);
+        let obstacles = |other: &Collider<D>| {
+            let is_fixed = other.body == grid.body || !self.bodies[other.body].is_movable;
+            is_fixed && !other.options.sensor && !other.is_one_way && self.can_meet(other, own)
+        };
+        let shift = self.shift_out_of_grid(intruder, grid, f32::MAX, &obstacles).unwrap_or_default();
+        let rotation = self.standing(grid, intruder.center).path.start.rotation;
+        let sides = (0..D::AXES).flat_map(|axis| [D::Vector::axis(axis), -D::Vector::axis(axis)]);
+        let way = |side: D::Vector| WayOut { normal: rotation.rotate(side), distance: side.dot(shift).max(0.0) };
+        sides.filter(|side| side.dot(shift) >= -intruder.slack).map(way).collect()
+    }
+
+    fn replace_contacts(&mut self, id: PairId, ways: &[WayOut<D>]) {
+        let pair = &mut self.pairs[id];
+        let colliders = pair.colliders.map(|id| &self.colliders[id]);
+        let bodies = pair.bodies.map(|id| &self.bodies[id]);
+        // A wall that is part of the same mesh still stops the body.
+        let (is_surface, tolerance) = (colliders[0].options.shape.is_surface(), pair.tolerance);
+        pair.manifolds.retain(|manifold| {
+            let is_in_the_way = ways.iter().any(|way| way.normal.dot(manifold.normal) < -FLAT_SINE);
+            is_surface && manifold.least_gap() >= -tolerance && !is_in_the_way
+        });
+        let offset = bodies[1].center - bodies[0].center;
+        pair.manifolds.extend(ways.iter().map(|way| Manifold::at_center(way.normal, offset, -way.distance)));
+        pair.active = pair.manifolds.len() as u32;
+        (pair.is_parting, pair.is_bouncy) = (true, false);
+        let rotations = [0, 1].map(|side| bodies[side].rotation.compose(colliders[side].options.pose.rotation));
+        pair.learn_surfaces(colliders, rotations);
+        let watch = self.pairs.note_mut(id);
+        watch.expire();
+        watch.hold = super::Hold::Other;
+    }
+}
