@@ -5,11 +5,12 @@
 
 use smallvec::SmallVec;
 
-use super::Manifold;
+use super::{Hold, Manifold, Pair};
+use crate::body::Body;
 use crate::collider::Collider;
 use crate::math::{Dimension, Linear, Rotation};
 use crate::roster::{BodyId, PairId};
-use crate::tuning::{FLAT_SINE, PARTING_DEPTH};
+use crate::tuning::{CONTACT_MARGIN, FACE_COSINE, FLAT_SINE, PARTING_DEPTH};
 use crate::world::{Intruder, WayOut, WaysOut, World};
 
 impl<D: Dimension> World<D> {
@@ -22,9 +23,8 @@ impl<D: Dimension> World<D> {
         let pairs: SmallVec<[PairId; 4]> = self.pairs_of(body).filter(is_candidate).collect();
         let ways = self.ways_out(body, &pairs);
         for (id, ways) in pairs.into_iter().zip(ways) {
-            self.pairs[id].is_buried = ways.is_some();
-            if let Some(ways) = ways {
-                self.replace_contacts(id, &ways);
+            if ways.is_some() || self.pairs[id].is_buried {
+                self.renew_contacts(id, ways);
                 report(id);
             }
         }
@@ -69,24 +69,47 @@ impl<D: Dimension> World<D> {
         sides.filter(|side| side.dot(shift) >= -intruder.slack).map(way).collect()
     }
 
-    fn replace_contacts(&mut self, id: PairId, ways: &[WayOut<D>]) {
+    /// The narrow phase leaves a pair that was buried to this.
+    fn renew_contacts(&mut self, id: PairId, ways: Option<WaysOut<D>>) {
         let pair = &mut self.pairs[id];
         let colliders = pair.colliders.map(|id| &self.colliders[id]);
         let bodies = pair.bodies.map(|id| &self.bodies[id]);
-        // A wall that is part of the same mesh still stops the body.
-        let (is_surface, tolerance) = (colliders[0].options.shape.is_surface(), pair.tolerance);
-        pair.manifolds.retain(|manifold| {
-            let is_in_the_way = ways.iter().any(|way| way.normal.dot(manifold.normal) < -FLAT_SINE);
-            is_surface && manifold.least_gap() >= -tolerance && !is_in_the_way
-        });
-        let offset = bodies[1].center - bodies[0].center;
-        pair.manifolds.extend(ways.iter().map(|way| Manifold::at_center(way.normal, offset, -way.distance)));
-        pair.active = pair.manifolds.len() as u32;
-        (pair.is_parting, pair.is_bouncy) = (true, false);
-        let rotations = [0, 1].map(|side| bodies[side].rotation.compose(colliders[side].options.pose.rotation));
-        pair.learn_surfaces(colliders, rotations);
+        let before = pair.manifolds.clone();
+        let is_in_grid = ways.is_some() && !colliders[0].options.shape.is_surface();
+        if is_in_grid {
+            pair.manifolds.clear();
+        } else {
+            pair.collide(bodies, colliders, CONTACT_MARGIN * self.settings.length_unit, &mut Vec::new());
+        }
+        // In the step that it comes out, the last of its overlap is undone too, or the solver would give it speed.
+        (pair.is_parting, pair.is_buried) = (true, ways.is_some());
+        if let Some(ways) = ways {
+            pair.follow_ways_out(&ways, bodies, &before);
+            let rotations = [0, 1].map(|side| bodies[side].rotation.compose(colliders[side].options.pose.rotation));
+            pair.learn_surfaces(colliders, rotations);
+        }
         let watch = self.pairs.note_mut(id);
-        watch.expire();
-        watch.hold = super::Hold::Other;
+        (watch.budget, watch.hold) = (0.0, Hold::Other);
+    }
+}
+
+impl<D: Dimension> Pair<D> {
+    /// `before` are the manifolds that warm start the new ones.
+    fn follow_ways_out(&mut self, ways: &[WayOut<D>], bodies: [&Body<D>; 2], before: &[Manifold<D>]) {
+        // A wall that is part of the same mesh still stops the body.
+        let tolerance = self.tolerance;
+        self.manifolds.retain(|manifold| {
+            let is_in_the_way = ways.iter().any(|way| way.normal.dot(manifold.normal) < -FLAT_SINE);
+            manifold.least_gap() >= -tolerance && !is_in_the_way
+        });
+        for way in ways {
+            let mut manifold = Manifold::at_center(way.normal, bodies[1].center - bodies[0].center, -way.distance);
+            let is_same = |old: &&Manifold<D>| old.parts == manifold.parts && old.normal.dot(way.normal) >= FACE_COSINE;
+            if let Some(old) = before.iter().find(is_same) {
+                manifold.inherit(old);
+            }
+            self.manifolds.push(manifold);
+        }
+        (self.active, self.is_rejected, self.is_bouncy) = (self.manifolds.len() as u32, false, false);
     }
 }

@@ -59,9 +59,9 @@ impl<D: Dimension> Manifold<D> {
         }
     }
 
-    /// A touch at B's centre of mass, which cannot turn B.
+    /// A touch at B's centre of mass, which cannot turn B. It belongs to no part.
     pub fn at_center(normal: D::Vector, offset: D::Vector, gap: f32) -> Self {
-        let mut manifold = Self { is_touching: true, ..Self::new(normal, offset, [0; 2]) };
+        let mut manifold = Self { is_touching: true, ..Self::new(normal, offset, [u32::MAX; 2]) };
         manifold.push((D::Vector::ZERO, gap));
         manifold
     }

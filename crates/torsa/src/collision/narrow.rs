@@ -132,7 +132,11 @@ impl<D: Dimension> Scene<'_, D> {
         }
         if pair.is_parting && colliders[0].can_bury() {
             lists.intruders.push(pair.bodies[1]);
+            if pair.is_buried {
+                return;
+            }
         }
+        pair.is_buried = false;
         watch.budget = pair.collide(bodies, colliders, self.margin, fresh);
         watch.hold = Hold::of(pair);
         if pair.active != pair.planned {
