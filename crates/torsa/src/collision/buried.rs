@@ -14,8 +14,8 @@ use crate::tuning::{CONTACT_MARGIN, FACE_COSINE, FLAT_SINE, PARTING_DEPTH};
 use crate::world::{Intruder, WayOut, WaysOut, World};
 
 impl<D: Dimension> World<D> {
-    /// Reports each pair whose manifolds it changed.
-    pub(super) fn free_if_buried(&mut self, body: BodyId, mut report: impl FnMut(PairId)) {
+    /// Reports each pair whose manifolds it changed, and whether that pair has an overlap to undo.
+    pub(super) fn free_if_buried(&mut self, body: BodyId, mut report: impl FnMut(PairId, bool)) {
         let is_candidate = |&id: &PairId| {
             let pair = &self.pairs[id];
             !pair.is_sensor && pair.bodies[1] == body && self.colliders[pair.colliders[0]].can_bury()
@@ -25,7 +25,7 @@ impl<D: Dimension> World<D> {
         for (id, ways) in pairs.into_iter().zip(ways) {
             if ways.is_some() || self.pairs[id].is_buried {
                 self.renew_contacts(id, ways);
-                report(id);
+                report(id, self.pairs[id].is_parting);
             }
         }
     }
@@ -82,7 +82,8 @@ impl<D: Dimension> World<D> {
             pair.collide(bodies, colliders, CONTACT_MARGIN * self.settings.length_unit, &mut Vec::new());
         }
         // In the step that it comes out, the last of its overlap is undone too, or the solver would give it speed.
-        (pair.is_parting, pair.is_buried) = (true, ways.is_some());
+        pair.is_parting = ways.as_ref().is_none_or(|ways| ways.iter().any(|way| way.distance > 0.0));
+        pair.is_buried = ways.is_some();
         if let Some(ways) = ways {
             pair.follow_ways_out(&ways, bodies, &before);
             let rotations = [0, 1].map(|side| bodies[side].rotation.compose(colliders[side].options.pose.rotation));
@@ -107,6 +108,10 @@ impl<D: Dimension> Pair<D> {
             let is_same = |old: &&Manifold<D>| old.parts == manifold.parts && old.normal.dot(way.normal) >= FACE_COSINE;
             if let Some(old) = before.iter().find(is_same) {
                 manifold.inherit(old);
+                // A contact that only holds the body keeps its sag, or the body would creep.
+                if way.distance == 0.0 {
+                    manifold.points_mut()[0].gap = old.least_gap();
+                }
             }
             self.manifolds.push(manifold);
         }

@@ -94,9 +94,14 @@ impl<D: Dimension> Pair<D> {
         for_each_encounter(&a, &b, meeting.margin, |parts, encounter| {
             let outcome = meeting.meet(parts, encounter, &mut Hint::<D>::default());
             budget = budget.min(meeting.budget(&outcome));
-            let Outcome::Contact(manifold, _) = outcome else { return };
+            let Outcome::Contact(manifold, time) = outcome else { return };
             let is_level = |other: &&mut Manifold<D>| {
-                merges && other.parts[1] == manifold.parts[1] && other.normal.dot(manifold.normal) >= FACE_COSINE
+                // The gaps of a sweep are wound back, and no longer show where the surface is.
+                let is_swept_onto_faces = time > 0.0 && other.is_on_face && manifold.is_on_face;
+                merges
+                    && other.parts[1] == manifold.parts[1]
+                    && other.normal.dot(manifold.normal) >= FACE_COSINE
+                    && (is_swept_onto_faces || other.is_coplanar_with(&manifold, meeting.tolerance))
             };
             match fresh.iter_mut().find(is_level) {
                 Some(other) => other.absorb(&manifold, meeting.tolerance),

@@ -134,6 +134,15 @@ impl<D: Dimension> Manifold<D> {
         }
     }
 
+    /// Whether A's surface is at one height under the points of both.
+    ///
+    /// Only then do the outermost points stand for the rest. A ridge between them would be lost.
+    pub fn is_coplanar_with(&self, other: &Self, tolerance: f32) -> bool {
+        let heights = self.points().iter().chain(other.points()).map(|point| point.arm.dot(self.normal) - point.gap);
+        let (low, high) = heights.fold((f32::MAX, f32::MIN), |(low, high), height| (low.min(height), high.max(height)));
+        high - low <= tolerance
+    }
+
     /// Adds the points of a manifold with the same normal.
     pub fn absorb(&mut self, other: &Self, tolerance: f32) {
         let patch = self.points().iter().chain(other.points()).map(|point| (point.arm, point.gap)).collect();

@@ -62,9 +62,9 @@ impl<D: Dimension> World<D> {
             });
         }
         for id in lists.intruders.drain(..) {
-            self.free_if_buried(id, |pair| {
+            self.free_if_buried(id, |pair, is_parting| {
                 lists.changed.push(pair);
-                lists.parting.push(pair);
+                lists.parting.extend(is_parting.then_some(pair));
                 lists.news.push(pair);
             });
         }
@@ -130,7 +130,7 @@ impl<D: Dimension> Scene<'_, D> {
         if pair.is_sensor {
             return lists.sensors.push(id);
         }
-        if pair.is_parting && colliders[0].can_bury() {
+        if (pair.is_parting | pair.is_buried) && colliders[0].can_bury() {
             lists.intruders.push(pair.bodies[1]);
             if pair.is_buried {
                 return;

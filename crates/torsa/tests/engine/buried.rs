@@ -4,6 +4,7 @@ use proptest::prelude::*;
 
 use crate::geometry::{pose, seeded, vector};
 use crate::lab::*;
+use crate::levels::terrain;
 
 in_both! {
     half_buried_shape_comes_out_on_top,
@@ -20,23 +21,6 @@ in_both! {
 
 fn cases(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, ..seeded() }
-}
-
-/// A mesh that spans 24 m, in about `pitch` metre squares.
-fn terrain<D: Dimension>(pitch: f32, height: impl Fn(f32, f32) -> f32) -> ColliderOptions<D> {
-    let count = (24.0 / pitch).ceil() as u32;
-    let row = count + 1;
-    let vertex = |index: u32| {
-        let [x, z] = [index % row, index / row].map(|i| 24.0 * i as f32 / count as f32 - 12.0);
-        v::<D>(x, height(x, if D::AXES == 2 { 0.0 } else { z }), z)
-    };
-    let corners = (0..count * count).map(|square| square / count * row + square % count);
-    let indices = match D::AXES {
-        2 => (0..count).map(|i| vec![i, i + 1]).collect(),
-        _ => corners.flat_map(|i| [vec![i, i + row, i + 1], vec![i + 1, i + row, i + row + 1]]).collect(),
-    };
-    let vertices = (0..row.pow(D::AXES as u32 - 1)).map(vertex).collect();
-    ColliderOptions::new(Shape::from_data(&ShapeData::Mesh { vertices, indices }).unwrap())
 }
 
 /// A box, a capsule, a lopsided hull or a dumbbell.

@@ -6,6 +6,7 @@ in_both! {
     flat_floors_are_flat,
     real_steps_still_stop_things,
     every_shape_comes_to_rest_on_every_floor,
+    plank_rests_on_top_of_a_low_ridge,
     emptied_cell_lets_a_sleeper_fall,
     casts_are_precise_on_a_large_floor,
     rays_agree_on_every_kind_of_floor,
@@ -18,6 +19,23 @@ fn grid<D: Dimension>(size: f32, cells: impl Iterator<Item = [i32; 3]>) -> Shape
         cells: cells.map(|cell| cell[..D::AXES].to_vec()).collect(),
     })
     .unwrap()
+}
+
+/// A mesh that spans 24 m, in about `pitch` metre squares.
+pub fn terrain<D: Dimension>(pitch: f32, height: impl Fn(f32, f32) -> f32) -> ColliderOptions<D> {
+    let count = (24.0 / pitch).ceil() as u32;
+    let row = count + 1;
+    let vertex = |index: u32| {
+        let [x, z] = [index % row, index / row].map(|i| 24.0 * i as f32 / count as f32 - 12.0);
+        v::<D>(x, height(x, if D::AXES == 2 { 0.0 } else { z }), z)
+    };
+    let corners = (0..count * count).map(|square| square / count * row + square % count);
+    let indices = match D::AXES {
+        2 => (0..count).map(|i| vec![i, i + 1]).collect(),
+        _ => corners.flat_map(|i| [vec![i, i + row, i + 1], vec![i + 1, i + row, i + row + 1]]).collect(),
+    };
+    let vertices = (0..row.pow(D::AXES as u32 - 1)).map(vertex).collect();
+    ColliderOptions::new(Shape::from_data(&ShapeData::Mesh { vertices, indices }).unwrap())
 }
 
 /// Each way to make a slick floor from x = 0 to 40, with its top at y = 0.
@@ -102,6 +120,18 @@ fn every_shape_comes_to_rest_on_every_floor<D: Dimension>() {
             assert_near!(lab.position(body).at(1), height, 1e-3, name, slider.shape);
             assert!(!lab.is_awake(body), "{name} {slider:?}");
         }
+    }
+}
+
+/// The ridge is pointed or flat, and so low that the ends of the plank are near the ground too.
+fn plank_rests_on_top_of_a_low_ridge<D: Dimension>() {
+    for (height, half_width) in [0.004, 0.012, 0.03].into_iter().flat_map(|height| [(height, 0.1), (height, 0.6)]) {
+        let mut lab = Lab::<D>::default();
+        lab.fix(terrain(0.5, |x, _| if x.abs() < half_width { height } else { 0.0 }), Pose::IDENTITY);
+        let plank = lab.add(block(3.0, 0.2, 0.6), at(0.0, 0.15));
+        lab.edit(plank, |it| it.locks = Locks::new([false; 3], [true; 3]));
+        lab.run(2.0);
+        assert_near!(lab.position(plank).at(1), 0.1 + height, 1e-3, height, half_width);
     }
 }
 
