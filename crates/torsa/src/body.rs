@@ -4,7 +4,7 @@ use std::ops::BitOr;
 
 use smallvec::SmallVec;
 
-use crate::collision::Leeway;
+use crate::collision::{Clearance, Leeway};
 use crate::dynamics::{Damping, Integrator, Memory, Tumbler};
 use crate::error::{self, Checked};
 use crate::geometry::sweep::Path;
@@ -172,6 +172,7 @@ pub struct Body<D: Dimension> {
     pub(crate) rest_speed: f32,
     /// The substeps that its constraints' load has lately called for.
     pub(crate) pace: f32,
+    pub(crate) clearance: Clearance<D>,
     pub(crate) options: BodyOptions,
     pub(crate) tag: u64,
     /// For a body whose moments of inertia differ.
@@ -209,6 +210,7 @@ impl<D: Dimension> Body<D> {
             rest_time: 0.0,
             rest_speed: 0.0,
             pace: 0.0,
+            clearance: Clearance::new(Place::new(pose.position), pose.rotation),
             is_movable: false,
             is_spinning_up: false,
             has_flown: false,
@@ -428,6 +430,7 @@ impl<D: Dimension> Body<D> {
     pub(crate) fn set_out(&mut self, motion: Spatial<D>) {
         (self.motion, self.stride, self.bounced_at) = (motion, motion.extreme(self.reach), None);
         self.leeway.spend(motion, self.reach);
+        self.clearance.begin_step(self.center, self.rotation);
     }
 
     /// Ends its step. If the numbers have run away it stops where it was, and this returns `false`.
@@ -446,6 +449,7 @@ impl<D: Dimension> Body<D> {
             self.restart();
         }
         self.stride = self.motion.extreme(self.reach);
+        self.clearance.end_step(self.center, self.rotation);
         is_sound
     }
 

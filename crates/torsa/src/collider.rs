@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::body::Body;
+use crate::collision::InnerBalls;
 use crate::error::{self, Checked};
 use crate::geometry::sweep::Path;
 use crate::mass::MassProperties;
@@ -108,6 +109,7 @@ pub struct Collider<D: Dimension> {
     pub(crate) tag: u64,
     /// Each with the other collider.
     pub(crate) pairs: SmallVec<[(PairId, ColliderId); 1]>,
+    pub(crate) inner_balls: InnerBalls<D>,
 }
 
 impl<D: Dimension> Collider<D> {
@@ -120,6 +122,7 @@ impl<D: Dimension> Collider<D> {
             bounds: Aabb::empty(),
             leaf: None,
             pairs: SmallVec::new(),
+            inner_balls: InnerBalls::default(),
             options,
             body,
             place,

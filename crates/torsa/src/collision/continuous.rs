@@ -1,106 +1,175 @@
-//! Holding back a fast body that was turned from its foreseen path, before it sinks into something.
+//! Continuous collision: the last word on where a body ends its step, whatever the solver made of it.
 //!
-//! It keeps its velocity. The contact that it is left in stops it, or bounces it, in the next step.
+//! Both sweeps are relative, so an obstacle that moves or turns sweeps too.
+//!
+//! 1. A fast body that was turned from its foreseen path is held back before its shape sinks far ([`sinking`]). That
+//!    depth counts from the start of the step, so a body that is squeezed could still creep through a wall.
+//! 2. So a small ball inside each convex part never enters a static or kinematic collider ([`inner_ball`]).
+//!
+//! A body that is held back slides along what it hit. The contact that it is left in stops it, or bounces it, in the
+//! next step.
 
-use super::for_each_encounter;
+mod clearance;
+mod inner_ball;
+mod sinking;
+
+pub use clearance::Clearance;
+pub use inner_ball::InnerBalls;
+
 use crate::body::Body;
 use crate::collider::Collider;
-use crate::math::{Dimension, Linear, Rotation, Spatial};
-use crate::roster::{BodyId, ColliderId};
-use crate::shape::Hint;
-use crate::tuning::{ONE_WAY_COSINE, SINK_SHARE};
+use crate::math::{Aabb, Dimension, Linear, Pose, Rotation, Spatial};
+use crate::roster::{BodyId, ColliderId, PairId};
+use crate::tuning::ONE_WAY_COSINE;
 use crate::workers::{Workers, share};
 use crate::world::World;
 
-use super::broad::Fit;
+/// Bodies that one thread takes at a time.
+const RUN: usize = 64;
+
+/// How a body is to end its step.
+pub struct Ending<D: Dimension> {
+    body: BodyId,
+    /// Of its centre of mass, measured from where the step took it.
+    pose: Pose<D>,
+    velocity: D::Vector,
+    clearance: Clearance<D>,
+}
+
+impl<D: Dimension> Body<D> {
+    /// Whether it may have gone into something, once it has been advanced.
+    #[inline(always)]
+    pub(crate) fn needs_sweep(&self, is_deflected: bool) -> bool {
+        let may_be_far = is_deflected && (self.is_fast() || self.bounced_at.is_some());
+        may_be_far || self.clearance.is_spent() && self.is_movable
+    }
+}
 
 impl<D: Dimension> World<D> {
-    /// Adds the bodies that it moves to `moved`.
-    pub(crate) fn hold_back(&mut self, fast: &[BodyId], moved: &mut Vec<BodyId>, workers: &dyn Workers) {
+    /// Sweeps the bodies in `due`, which it empties, and adds those that it moves to `moved`.
+    pub(crate) fn hold_back(&mut self, due: &mut Vec<BodyId>, moved: &mut Vec<BodyId>, workers: &dyn Workers) {
+        due.sort_unstable();
+        due.dedup();
         let mut locals = std::mem::take(&mut self.scratch.setbacks);
-        share(workers, &mut locals, fast.chunks(64), |setbacks, ids| {
-            setbacks.extend(ids.iter().filter_map(|&id| Some((id, self.setback(id)?))));
+        share(workers, &mut locals, due.chunks(RUN), |endings, ids| {
+            endings.extend(ids.iter().map(|&id| self.ending_of(id)));
         });
-        for (id, setback) in locals.iter_mut().flat_map(|local| local.drain(..)) {
-            let body = &mut self.bodies[id];
-            body.center += setback.linear;
-            body.rotation = body.rotation.turned(setback.angular);
-            body.motion += setback;
+        due.clear();
+        for ending in locals.iter_mut().flat_map(|local| local.drain(..)) {
+            let body = &mut self.bodies[ending.body];
+            body.clearance = ending.clearance;
+            if ending.pose == Pose::new(D::Vector::ZERO, body.rotation) {
+                continue;
+            }
+            body.motion += Spatial::new(ending.pose.position, turn_between::<D>(body.rotation, ending.pose.rotation));
+            body.center += ending.pose.position;
+            body.rotation = ending.pose.rotation;
+            body.velocity.linear = ending.velocity;
             body.restart();
-            moved.push(id);
             for &collider in &body.colliders {
                 self.colliders[collider].pairs.iter().for_each(|&(pair, _)| self.pairs.note_mut(pair).expire());
             }
+            due.push(ending.body);
         }
         self.scratch.setbacks = locals;
+        // The order of waking must not depend on the threads.
+        due.sort_unstable();
+        due.iter().for_each(|&id| self.wake_movable(id));
+        moved.append(due);
     }
 
-    /// The motion that takes a body back to where it first sank too deep.
-    fn setback(&self, id: BodyId) -> Option<Spatial<D>> {
+    fn ending_of(&self, id: BodyId) -> Ending<D> {
         let body = &self.bodies[id];
-        let share = 1.0 - body.bounced_at.unwrap_or(0.0);
-        let mut first: Option<(f32, D::Vector)> = None;
-        for &own in &body.colliders {
-            let collider = &self.colliders[own];
-            if collider.options.sensor || collider.leaf.is_none() {
-                continue;
-            }
-            let trail = Fit::new(collider, body, self.settings.length_unit).through(body.motion * -share);
-            let mut consider = |index: u32| {
-                if let Some((other_id, other)) = self.colliders.at_index(index)
-                    && self.can_stop([other_id, own], other, collider)
-                    && let Some(time) = self.sinking_time([other_id, own], body, share)
-                    && first.is_none_or(|first| time < first.0)
-                {
-                    first = Some((time, self.bodies[other.body].motion.linear));
+        let mut ending = Ending {
+            body: id,
+            pose: Pose::new(D::Vector::ZERO, body.rotation),
+            velocity: body.velocity.linear,
+            clearance: body.clearance,
+        };
+        // The narrow phase has swept the foreseen path.
+        let is_deflected = body.is_constrained() || body.bounced_at.is_some() || self.fields.act_on(body);
+        let held = if is_deflected && body.is_fast() { self.stop_sinking(body) } else { None };
+        ending.pose = held.unwrap_or(ending.pose);
+        if held.is_some() || body.clearance.is_spent() || body.leeway.is_spent() {
+            self.keep_inner_balls_out(body, &mut ending);
+        }
+        ending
+    }
+
+    /// Visits the immovable colliders within `bounds` that can stop a collider, and the movable ones if asked.
+    ///
+    /// Returns whether those were all that can stop it before it gets a new pair.
+    fn for_each_obstacle(
+        &self,
+        id: ColliderId,
+        bounds: &Aabb<D>,
+        with_movable: bool,
+        mut visit: impl FnMut(ColliderId, &Collider<D>),
+    ) -> bool {
+        let mover = &self.colliders[id];
+        let is_wanted = |obstacle: &Collider<D>| {
+            (with_movable || !self.bodies[obstacle.body].is_movable) && !obstacle.options.sensor
+        };
+        let is_let_through = |pair: PairId| self.pairs[pair].is_rejected || self.pairs[pair].is_passing_through;
+        // Within its broad-phase box, a collider has a pair with all that it can meet.
+        let mut saw_all = mover.bounds.contains(bounds);
+        if saw_all {
+            for &(pair, other) in &mover.pairs {
+                let obstacle = &self.colliders[other];
+                if !is_wanted(obstacle) {
+                    continue;
                 }
-            };
-            self.broad.fixed.overlapping(&trail, &mut consider);
-            if body.options.bullet {
-                self.broad.moving.overlapping(&trail, &mut consider);
+                if is_let_through(pair) {
+                    saw_all = false;
+                } else {
+                    visit(other, obstacle);
+                }
+            }
+        } else {
+            for tree in [&self.broad.fixed, &self.broad.moving] {
+                tree.overlapping(bounds, |index| {
+                    if let Some((other, obstacle)) = self.colliders.at_index(index)
+                        && is_wanted(obstacle)
+                        && self.can_meet(obstacle, mover)
+                        && !self.pair_of([other, id]).is_some_and(is_let_through)
+                    {
+                        visit(other, obstacle);
+                    }
+                });
             }
         }
-        // It goes along with what it hit for the rest of the step.
-        first.map(|(time, carried)| (Spatial::new(carried, D::Angular::ZERO) - body.motion) * (share * (1.0 - time)))
+        saw_all
     }
 
-    fn can_stop(&self, ids: [ColliderId; 2], obstacle: &Collider<D>, mover: &Collider<D>) -> bool {
-        let other = &self.bodies[obstacle.body];
-        // Of two bullets, one is enough to hold back.
-        let yields = other.options.bullet
-            && other.is_movable
-            && (other.stride, obstacle.body) > (self.bodies[mover.body].stride, mover.body);
-        let is_let_through = |id| self.pairs[id].is_rejected || self.pairs[id].is_passing_through;
-        !obstacle.options.sensor
-            && !yields
-            && self.can_meet(obstacle, mover)
-            && !self.pair_of(ids).is_some_and(is_let_through)
+    /// Whether one-way colliders allow a contact whose normal, in the world, points from `obstacle` to `mover`.
+    fn is_solid(&self, obstacle: &Collider<D>, mover: &Collider<D>, normal: D::Vector) -> bool {
+        let stops = |collider: &Collider<D>, outward: D::Vector| {
+            collider.options.one_way.is_none_or(|side| {
+                let side = self.bodies[collider.body].rotation.rotate(collider.options.pose.rotation.rotate(side));
+                let drops = self.bodies[mover.body].options.drops_through;
+                !drops && side.dot(outward) >= ONE_WAY_COSINE
+            })
+        };
+        stops(obstacle, normal) && stops(mover, -normal)
     }
+}
 
-    fn sinking_time(&self, ids: [ColliderId; 2], body: &Body<D>, share: f32) -> Option<f32> {
-        let [a, b] = ids.map(|id| self.trail(id, body.center, share));
-        let [obstacle, mover] = ids.map(|id| &self.colliders[id]);
-        let sides = [
-            obstacle.options.one_way.map(|up| a.path.start.rotation.rotate(up)),
-            mover.options.one_way.map(|up| -b.path.start.rotation.rotate(up)),
-        ];
-        let allowance = SINK_SHARE * mover.thickness.max(1e-3 * mover.reach);
-        let mut first = None;
-        for_each_encounter(&a, &b, 0.0, |_, encounter| {
-            let mut hint = Hint::<D>::default();
-            let start = encounter.outset(encounter.stride(), &mut hint);
-            let target = start.separation.distance.min(0.0) - allowance;
-            if let Some(moment) = encounter.first_within(start, target, 0.25 * allowance, hint) {
-                let normal = moment.frame.rotation.rotate(moment.separation.normal);
-                let lands = |side: &D::Vector| !body.options.drops_through && side.dot(normal) >= ONE_WAY_COSINE;
-                if sides.iter().flatten().all(lands) && first.is_none_or(|time| moment.time < time) {
-                    // A one-way collider lets through whatever is found inside it.
-                    let is_one_way = sides.iter().any(Option::is_some);
-                    let surface = || encounter.first_within(start, 0.0, 0.01 * allowance, hint).unwrap_or(moment);
-                    first = Some(if is_one_way { surface().time } else { moment.time });
-                }
-            }
-        });
-        first
-    }
+/// Where a pose ends that rides on an obstacle through `motion`, which ends with the obstacle's centre at `center`.
+fn carried<D: Dimension>(pose: Pose<D>, center: D::Vector, motion: Spatial<D>) -> Pose<D> {
+    let turn = D::Rotation::exp(motion.angular);
+    let arm = pose.position - (center - motion.linear);
+    let position = pose.position + motion.linear + (turn.rotate(arm) - arm);
+    Pose::new(position, pose.rotation.turned(motion.angular))
+}
+
+/// About the world's axes.
+fn turn_between<D: Dimension>(from: D::Rotation, to: D::Rotation) -> D::Angular {
+    if from == to { D::Angular::ZERO } else { to.compose(from.inverted()).log() }
+}
+
+/// As much of a correction to a body's pose as its locks allow.
+fn within_locks<D: Dimension>(body: &Body<D>, pose: Pose<D>) -> Pose<D> {
+    let wanted = Spatial::<D>::new(pose.position, turn_between::<D>(body.rotation, pose.rotation));
+    let allowed = body.options.locks.applied_to(wanted);
+    Pose::new(allowed.linear, body.rotation.turned(allowed.angular))
 }

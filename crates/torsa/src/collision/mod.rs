@@ -16,6 +16,7 @@ mod sensors;
 mod watch;
 
 pub use broad::{BroadPhase, PairSearch};
+pub use continuous::{Clearance, Ending, InnerBalls};
 pub use encounters::{Moving, for_each_encounter};
 pub use impacts::Impacts;
 pub use leeway::Leeway;

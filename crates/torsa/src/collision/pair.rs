@@ -109,6 +109,7 @@ impl<D: Dimension> World<D> {
         };
         let id = self.pairs.insert_noted(pair, Watch::new(a, b));
         self.pairs.set_awake(id, true);
+        self.forget_clearance(self.pairs[id].bodies);
         self.colliders[ids[0]].pairs.push((id, ids[1]));
         self.colliders[ids[1]].pairs.push((id, ids[0]));
     }

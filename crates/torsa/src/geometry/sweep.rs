@@ -172,3 +172,76 @@ impl<D: Dimension> Encounter<'_, D> {
         Some(moment)
     }
 }
+
+/// What a ball meets on a straight path.
+#[derive(Clone, Copy, Debug)]
+pub enum Passage<D: Dimension> {
+    /// Nothing. It ends at least this far away, which is negative only if it began in overlap.
+    Clear(f32),
+    Hit {
+        time: f32,
+        /// Out of the obstacle.
+        normal: D::Vector,
+        /// The point of the obstacle that it touches.
+        surface: D::Vector,
+        /// From the obstacle to its centre, at time 0.
+        start_distance: f32,
+    },
+    /// Its centre began inside the obstacle, so there is no side to keep it on.
+    Buried,
+}
+
+impl<D: Dimension> Passage<D> {
+    /// The passage by two parts of one obstacle.
+    #[inline]
+    pub fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Buried, _) | (_, Self::Buried) => Self::Buried,
+            (Self::Clear(first), Self::Clear(second)) => Self::Clear(first.min(second)),
+            (Self::Hit { time: first, .. }, Self::Hit { time: second, .. }) if second < first => other,
+            (Self::Hit { .. }, _) => self,
+            (Self::Clear(_), Self::Hit { .. }) => other,
+        }
+    }
+}
+
+/// Sweeps a ball's centre from one point to another, past `convex` at `pose`. Overlap that is growing is a hit at once.
+pub fn pass_ball<D: Dimension>(
+    convex: &Convex<D>,
+    pose: &Pose<D>,
+    [from, to]: [D::Vector; 2],
+    radius: f32,
+) -> Passage<D> {
+    /// In radii. A ball this near has hit.
+    const TOLERANCE: f32 = 0.01;
+    /// Each at least halves the time that is left before a hit, even at a graze.
+    const MAX_ADVANCES: usize = 32;
+
+    let start = pose.inverse_transform_point(from);
+    let shift = pose.rotation.unrotate(to - from);
+    let point = Convex::point();
+    let mut hint = Hint::<D>::default();
+    let mut at = |time: f32| convex.separation(&point, &Pose::at(start + shift * time), f32::MAX, &mut hint);
+    let mut separation = at(0.0);
+    let start_distance = separation.distance;
+    if start_distance <= 0.0 || start_distance.is_nan() {
+        return Passage::Buried;
+    }
+    let mut time = 0.0;
+    for _ in 0..MAX_ADVANCES {
+        let gap = separation.distance - radius;
+        let closing = -shift.dot(separation.normal);
+        // The distance is convex in time, so it stays above its tangent.
+        let last_gap = gap - closing * (1.0 - time);
+        if last_gap >= 0.0 || closing <= 0.0 {
+            return Passage::Clear(last_gap);
+        }
+        if gap <= TOLERANCE * radius {
+            break;
+        }
+        time += gap / closing;
+        separation = at(time);
+    }
+    let surface = pose.transform_point(start + shift * time - separation.normal * separation.distance);
+    Passage::Hit { time, normal: pose.rotation.rotate(separation.normal), surface, start_distance }
+}

@@ -193,7 +193,7 @@ pub(super) fn write_back<D: Dimension>(context: &Context<D>, id: BodyId, row: us
         if motion.angular == D::Angular::ZERO { body.rotation } else { rotation_in(tables, row, body).trued() };
     let is_sound = body.arrive(motion, rotation, Spatial::from_row(tables.velocities.get(row)));
     body.restart();
-    if !is_sound || body.leeway.is_spent() || body.is_fast() {
+    if !is_sound || body.leeway.is_spent() || body.needs_sweep(true) {
         context.tally().note(id, body, is_sound, true);
     }
     if context.settings.substeps.is_none() {

@@ -26,11 +26,11 @@ pub use walk::{Footing, Walker};
 
 use crate::body::{Body, BodyKind};
 use crate::collider::Collider;
-use crate::collision::{BroadPhase, Drift, Impacts, Manifold, Narrow, Pair, PairSearch, Pairs, Parting};
+use crate::collision::{BroadPhase, Drift, Ending, Impacts, Manifold, Narrow, Pair, PairSearch, Pairs, Parting};
 use crate::dynamics::Fields;
 use crate::error::InputError;
 use crate::joint::Joint;
-use crate::math::{Aabb, Dimension, Pose, Spatial};
+use crate::math::{Aabb, Dimension, Pose};
 use crate::roster::{BodyId, ColliderId, JointId, Roster};
 use crate::settings::Settings;
 use crate::solver::{Plan, Planner, SolverScratch};
@@ -76,7 +76,7 @@ pub struct WorldScratch<D: Dimension> {
     pub drifts: Vec<Drift<D>>,
     pub narrow_locals: PerWorker<(Narrow, Vec<Manifold<D>>)>,
     pub pair_search: PairSearch<D>,
-    pub setbacks: PerWorker<Vec<(BodyId, Spatial<D>)>>,
+    pub setbacks: PerWorker<Vec<Ending<D>>>,
     pub impacts: Impacts<D>,
     pub parting: Parting<D>,
     pub planner: Planner,

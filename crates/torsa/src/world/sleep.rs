@@ -151,6 +151,7 @@ impl<D: Dimension> World<D> {
             }
             self.pairs.set_awake(pair, true);
             (self.pairs[pair].is_parting, self.pairs[pair].knows_surfaces) = (true, false);
+            self.forget_clearance(self.pairs[pair].bodies);
             self.pairs.note_mut(pair).expire();
         }
     }

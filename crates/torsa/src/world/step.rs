@@ -29,7 +29,7 @@ pub struct Tally {
     drivers: Vec<BodyId>,
     /// Their numbers ran away.
     lost: Vec<BodyId>,
-    /// They left their foreseen path fast enough to sink into something.
+    /// They left their foreseen path fast enough to sink into something, or have spent their clearance.
     fast: Vec<BodyId>,
     /// They may have left their broad-phase boxes.
     strays: Vec<BodyId>,
@@ -49,7 +49,7 @@ impl Tally {
         if !is_sound {
             self.lost.push(id);
         }
-        if is_deflected && body.is_fast() {
+        if body.needs_sweep(is_deflected) {
             self.fast.push(id);
         }
         if body.leeway.is_spent() {
@@ -279,14 +279,16 @@ impl<D: Dimension> World<D> {
             let body = &mut self.bodies[id];
             let is_sound = body.arrive(body.motion, body.rotation.turned(body.motion.angular), body.velocity);
             self.tally.note(id, body, is_sound, false);
+            let mut fast = std::mem::take(&mut self.tally.fast);
+            self.spend_clearances_near(id, &mut fast);
+            self.tally.fast = fast;
         });
     }
 
     /// Deals with the bodies that did not go where they were foreseen to.
     fn catch_strays(&mut self, workers: &dyn Workers) {
         let mut tally = std::mem::take(&mut self.tally);
-        self.hold_back(&tally.fast, &mut tally.strays, workers);
-        tally.fast.clear();
+        self.hold_back(&mut tally.fast, &mut tally.strays, workers);
         self.tally = tally;
         let mut outgrown = std::mem::take(&mut self.scratch.outgrown);
         drain_sorted!(self.tally.strays, |id| {
