@@ -7,7 +7,7 @@
 //! 2. So a small ball inside each convex part never enters a static or kinematic collider ([`inner_ball`]).
 //!
 //! A body that is held back slides along what it hit. The contact that it is left in stops it, or bounces it, in the
-//! next step.
+//! next step. Being held back gives it no energy.
 
 mod clearance;
 mod inner_ball;
@@ -43,6 +43,28 @@ impl<D: Dimension> Body<D> {
         let may_be_far = is_deflected && (self.is_fast() || self.bounced_at.is_some());
         may_be_far || self.clearance.is_spent() && self.is_movable
     }
+
+    /// Moves it to a corrected pose, and takes any energy that the move would give out of its velocity.
+    fn end_at(&mut self, ending: &Ending<D>, gravity: D::Vector) {
+        let Pose { position: shift, rotation } = ending.pose;
+        let spin_energy = |body: &Self| body.angular_momentum().dot(body.velocity.angular);
+        let before = spin_energy(self);
+        self.motion += Spatial::new(shift, turn_between::<D>(self.rotation, rotation));
+        self.center += shift;
+        self.rotation = rotation;
+        self.restart();
+
+        // Turned another way, it may have more inertia about the axis of its spin.
+        let after = spin_energy(self);
+        if after > before && before > 0.0 {
+            self.velocity.angular = self.velocity.angular * (before / after).sqrt();
+        }
+        // It has the speed of a fall that it did not finish.
+        let lift = -self.steady_acceleration(gravity).dot(shift);
+        let speed_squared = ending.velocity.length_squared() - 2.0 * lift;
+        self.velocity.linear =
+            if lift > 0.0 { ending.velocity.capped(speed_squared.max(0.0).sqrt()) } else { ending.velocity };
+    }
 }
 
 impl<D: Dimension> World<D> {
@@ -61,11 +83,7 @@ impl<D: Dimension> World<D> {
             if ending.pose == Pose::new(D::Vector::ZERO, body.rotation) {
                 continue;
             }
-            body.motion += Spatial::new(ending.pose.position, turn_between::<D>(body.rotation, ending.pose.rotation));
-            body.center += ending.pose.position;
-            body.rotation = ending.pose.rotation;
-            body.velocity.linear = ending.velocity;
-            body.restart();
+            body.end_at(&ending, self.settings.gravity);
             for &collider in &body.colliders {
                 self.colliders[collider].pairs.iter().for_each(|&(pair, _)| self.pairs.note_mut(pair).expire());
             }
