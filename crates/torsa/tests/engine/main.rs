@@ -14,5 +14,6 @@ mod geometry;
 mod integrators;
 mod joints;
 mod lab;
+mod laws;
 mod levels;
 mod stacks;

@@ -1,0 +1,190 @@
+//! Mechanisms keep their shape, and their energy.
+
+use super::prelude::*;
+
+laws! {
+    pendulum,
+    linkage,
+    windmill,
+    cantilever,
+    joint_tree,
+    bridge,
+    welded_tumble,
+    hinge_stop,
+    beam_sleeps,
+    bridge_sleeps,
+}
+
+pub fn pendulum<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let (length, angle) = (random.scale(0.2, 10.0), random.uniform(0.3, 2.5));
+    let bob = scene.add(ball(length * random.scale(0.02, 0.3), polar(length, angle - FRAC_PI_2)));
+    scene.join(None, bob, JointKind::PIN, Vec3::ZERO);
+    scene.forbid_sleep();
+
+    let run = scene.run(20.0);
+    let swing = scene.weight() * length * (1.0 - angle.cos());
+    scene.at_most("share of energy off", run.energy_drift() / swing, 0.01);
+    scene.at_most("m of gap", run.widest_gap(), 0.005);
+    scene.at_least("m moved", run.travel(), 0.1 * length);
+}
+
+/// A closed loop: a plank swings on two equal rods.
+pub fn linkage<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let (length, width, angle) = (random.scale(0.5, 4.0), random.scale(0.5, 3.0), random.uniform(0.3, 1.2));
+    let hang = polar(length, angle - FRAC_PI_2);
+    let seat = scene.add(bar(hang, hang + xy(width, 0.0), 0.1).density(random.scale(1.0, 100.0)).ghost());
+    for top in [Vec3::ZERO, xy(width, 0.0)] {
+        let rod = scene.add(bar(top, top + hang, 0.05).ghost());
+        scene.join(None, rod, hinge(), top);
+        scene.join(Some(rod), seat, hinge(), top + hang);
+    }
+    scene.forbid_sleep();
+
+    let run = scene.run(10.0);
+    let swing = scene.weight() * length * (1.0 - angle.cos());
+    scene.at_most("share of energy off", run.energy_drift() / swing, 0.03);
+    scene.at_most("m of gap", run.widest_gap(), 0.005);
+    scene.at_least("m moved", run.travel(), 0.1 * length);
+}
+
+/// Blades welded to a free hub: it is balanced, so it keeps its spin, even a spin of zero.
+pub fn windmill<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let (radius, reach, count) = (random.scale(0.2, 1.0), random.scale(1.0, 6.0), random.count(2, 6));
+    let (rate, thickness) = (random.zero_or(0.5, 4.0), reach * random.scale(0.03, 0.1));
+    let hub = scene.add(ball(radius, Vec3::ZERO).orbiting(Vec3::Z * rate).ghost());
+    for index in 0..count {
+        let angle = 0.3 + TAU * index as f32 / count as f32;
+        let root = polar(radius, angle);
+        let blade = scene.add(bar(root, polar(radius + reach, angle), thickness).orbiting(Vec3::Z * rate).ghost());
+        scene.join(Some(hub), blade, JointKind::Fixed, root);
+    }
+    scene.join(None, hub, hinge(), Vec3::ZERO);
+
+    let run = scene.run(5.0);
+    let speed = rate * (radius + 0.5 * reach);
+    let error = run.worst(|frame| worst(frame.bodies[1..].iter().map(|blade| (blade.velocity.length() - speed).abs())));
+    scene.at_most("share of a blade's speed off", error / speed.max(2.0), 0.02);
+    scene.at_least("m moved", run.travel(), if rate > 0.0 { 0.5 } else { 0.0 });
+}
+
+/// Boxes welded end to end stand out from a wall, with a load at the tip. Returns their whole length.
+fn add_beam<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) -> f32 {
+    let (count, length) = (random.count(3, 12), random.scale(0.3, 2.0));
+    let (thickness, load) = (length * random.scale(0.1, 0.5), random.scale(1.0, 20.0));
+    let mut previous = None;
+    for index in 0..count {
+        let root = xy(length * index as f32, 0.0);
+        let density = if index == count - 1 { load } else { 1.0 };
+        let piece = scene.add(bar(root, root + xy(length, 0.0), thickness).density(density).ghost());
+        scene.join(previous.replace(piece), piece, JointKind::Fixed, root);
+    }
+    count as f32 * length
+}
+
+pub fn cantilever<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let length = add_beam(scene, random);
+    let run = scene.run(8.0);
+    scene.at_most("droop over length", run.travel() / length, 0.01);
+}
+
+fn beam_sleeps<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    add_beam(scene, random);
+    let run = scene.run(12.0);
+    scene.at_most("bodies awake after 5 s", run.awake_in_last(7.0), 0.0);
+}
+
+/// A mobile of unequal bars is let go.
+pub fn joint_tree<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let size = random.scale(0.3, 2.0);
+    let mut ends = vec![(None, Vec3::ZERO)];
+    for _ in 1..random.count(3, 14) {
+        let (parent, root) = random.pick(&ends[ends.len().saturating_sub(3)..]);
+        let length = size * random.uniform(0.5, 1.5);
+        let end = root + polar(length, random.uniform(-3.0, 0.0));
+        let arm = scene.add(bar(root, end, length * random.scale(0.08, 0.3)).density(random.scale(1.0, 30.0)).ghost());
+        scene.join(parent, arm, JointKind::PIN, root);
+        ends.push((Some(arm), end));
+    }
+    if D::AXES == 3 {
+        scene.set_gravity(G * vec3(0.0, -0.96, 0.28));
+    }
+    scene.forbid_sleep();
+
+    let run = scene.run(10.0);
+    scene.at_most("share of energy gained", run.energy_gain() / (scene.weight() * size), 0.02);
+    scene.at_most("m of gap", run.widest_gap(), 0.01);
+    scene.at_least("m moved", run.travel(), 0.1 * size);
+}
+
+/// Planks at these slopes, hinged to each other and at both ends to the world. They must be the first bodies.
+fn add_bridge<D: Dimension>(scene: &mut Scene<D>, length: f32, slopes: impl Iterator<Item = f32>) -> Vec<Vec3> {
+    let (mut middles, mut end, mut previous) = (Vec::new(), Vec3::ZERO, None);
+    for slope in slopes {
+        let start = end;
+        end += polar(length, slope);
+        let next = scene.add(plank(start, end, 0.1, 2.0));
+        scene.join(previous.replace(next), next, hinge(), start);
+        middles.push(0.5 * (start + end));
+    }
+    scene.join(None, middles.len() - 1, hinge(), end);
+    middles
+}
+
+/// From -1 to 1 in `count` even steps.
+fn across(count: usize) -> impl Iterator<Item = f32> {
+    (0..count).map(move |index| 2.0 * index as f32 / (count - 1) as f32 - 1.0)
+}
+
+/// A crate is dropped on a slack bridge of hinged planks.
+pub fn bridge<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let (count, length, bend) = (2 * random.count(4, 15) + 1, random.scale(0.4, 1.0), random.uniform(0.2, 0.6));
+    let middles = add_bridge(scene, length, across(count).map(|place| bend * place));
+    scene.add(cube(0.8, middles[count / 2] + xy(0.0, 1.5)).weighing(random.scale(1.0, 100.0) * scene.mass(0)));
+
+    let run = scene.run(8.0);
+    scene.at_most("energy gained, as m of height", run.energy_gain() / scene.weight(), 0.03);
+    scene.at_most("m of gap", run.widest_gap(), 0.01);
+    scene.at_least("m moved", run.travel(), 0.5);
+}
+
+/// Equal planks hang in equilibrium when the tangents of their slopes rise evenly.
+fn bridge_sleeps<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let (count, length, steepest) = (random.count(8, 31), random.scale(0.4, 1.0), random.uniform(0.2, 0.7));
+    add_bridge(scene, length, across(count).map(|place| libm::atanf(steepest * place)));
+
+    let run = scene.run(12.0);
+    scene.at_most("movement over length", run.travel() / (count as f32 * length), 0.01);
+    scene.at_most("bodies awake after 5 s", run.awake_in_last(7.0), 0.0);
+}
+
+/// Boxes welded into an L fly and turn as one body.
+fn welded_tumble<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let (corner, rise) = (xy(random.scale(0.5, 3.0), 0.0), xy(0.0, random.scale(0.5, 3.0)));
+    let spin = random.vector(4.0).with_z(random.uniform(2.0, 6.0));
+    let foot = scene.add(bar(Vec3::ZERO, corner, 0.2).orbiting(spin));
+    let stem = scene.add(bar(corner, corner + rise, 0.2).density(random.scale(1.0, 30.0)).orbiting(spin));
+    scene.join(Some(foot), stem, JointKind::Fixed, corner);
+    scene.set_gravity(Vec3::ZERO);
+
+    let run = scene.run(10.0);
+    let momentum: Vec3 = [foot, stem].map(|body| run.start().bodies[body].velocity * scene.mass(body)).iter().sum();
+    let turning = run.start().energy as f32 - 0.5 * momentum.length_squared() / scene.total_mass();
+    scene.at_most("share of the energy of turning off", run.energy_drift() / turning, 0.02);
+    scene.at_least("m moved", run.travel(), 0.1);
+}
+
+/// An arm with a heavy hand welded on falls against its hinge's limit.
+pub fn hinge_stop<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let (length, stop) = (random.scale(0.3, 3.0), random.uniform(0.2, 1.2));
+    let wrist = xy(length, 0.0);
+    let arm = scene.add(bar(Vec3::ZERO, wrist, length / 15.0).ghost());
+    let hand = scene.add(ball(length / 10.0, wrist).density(random.scale(1.0, 100.0)).ghost());
+    scene.join(None, arm, JointKind::Hinge(JointAxis::limited(-stop, stop)), Vec3::ZERO);
+    scene.join(Some(arm), hand, JointKind::Fixed, wrist);
+
+    let run = scene.run(4.0);
+    let past = |frame: &Frame| -frame.bodies[hand].position.truncate().to_angle() - stop;
+    scene.at_most("rad past the limit", run.worst(past), 0.02);
+    scene.at_most("rad off the limit at the end", past(run.end()).abs(), 0.02);
+    scene.at_most("share of energy gained", run.energy_gain() / (scene.weight() * length), 0.02);
+}

@@ -1,0 +1,87 @@
+//! Motors give exactly the force that they have, and limits hold against them.
+
+use super::prelude::*;
+
+laws! { spin_up, motor_work, motor_on_limit, servo_arm }
+
+fn driven<D: Dimension>(axis: JointAxis, motor: Motor) -> JointKind<D> {
+    JointKind::Hinge(axis.with_motor(motor))
+}
+
+/// A motor on a light shaft turns a heavy flywheel. It gains speed at torque over inertia, and then keeps its speed.
+pub fn spin_up<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let (size, speed, seconds) = (random.scale(0.3, 3.0), random.scale(1.0, 30.0), random.uniform(0.5, 2.0));
+    let shaft_size = size * random.uniform(0.2, 0.5);
+    let shaft = scene.add(cube(shaft_size, Vec3::ZERO).ghost());
+    let flywheel = scene.add(cube(size, Vec3::ZERO).density(random.scale(1.0, 30.0)).ghost());
+    let inertia = (scene.mass(shaft) * shaft_size * shaft_size + scene.mass(flywheel) * size * size) / 6.0;
+    scene.join(None, shaft, driven(JointAxis::FREE, Motor::speed(speed, inertia * speed / seconds)), Vec3::ZERO);
+    scene.join(Some(shaft), flywheel, JointKind::Fixed, Vec3::ZERO);
+
+    let run = scene.run(2.0 * seconds);
+    let error = run.worst(|frame| (frame.bodies[flywheel].spin.z / speed - (frame.time / seconds).min(1.0)).abs());
+    scene.at_most("share of the speed off", error, 0.02);
+}
+
+/// A motor too weak to turn an arm over makes it swing. The arm's energy is the torque times the angle.
+fn motor_work<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    /// rad/s. The arm never reaches it, so the motor always gives its whole torque.
+    const OUT_OF_REACH: f32 = 40.0;
+    let length = random.scale(0.5, 4.0);
+    let arm = scene.add(bar(Vec3::ZERO, xy(0.0, -length), 0.1 * length).density(random.scale(1.0, 1000.0)));
+    let torque = random.uniform(0.2, 0.6) * scene.weight() * 0.5 * length;
+    let joint = scene.join(None, arm, driven(JointAxis::FREE, Motor::speed(OUT_OF_REACH, torque)), Vec3::ZERO);
+
+    let run = scene.run(5.0);
+    let widest = run.worst(|frame| frame.joint(joint).angle);
+    let error =
+        run.worst(|frame| ((frame.energy - run.start().energy) as f32 - torque * frame.joint(joint).angle).abs());
+    scene.at_most("share of the work off", error / (torque * widest), 0.02);
+    scene.at_least("rad turned", widest, 0.3);
+}
+
+/// A strong motor drives a loaded arm into its limit, and stalls there.
+pub fn motor_on_limit<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let (length, stop) = (random.scale(0.3, 3.0), random.uniform(0.3, 2.5));
+    let wrist = xy(length, 0.0);
+    let arm = scene.add(bar(Vec3::ZERO, wrist, length / 15.0).ghost());
+    let hand = scene.add(ball(length / 10.0, wrist).density(random.scale(1.0, 30.0)).ghost());
+    let speed = random.pick(&[-1.0, 1.0]) * random.scale(1.5, 15.0);
+    let motor = Motor::speed(speed, random.scale(2.0, 100.0) * scene.weight() * length);
+    let joint = scene.join(None, arm, driven(JointAxis::limited(-stop, stop), motor), Vec3::ZERO);
+    scene.join(Some(arm), hand, JointKind::Fixed, wrist);
+
+    let run = scene.run(4.0);
+    let off_limit = worst(run.last_seconds(1.0).map(|frame| (frame.joint(joint).angle - stop.copysign(speed)).abs()));
+    let buzz = worst(run.last_seconds(1.0).map(|frame| frame.bodies[hand].velocity.length()));
+    scene.at_most("rad past the limit", run.widest_overturn(), 0.02);
+    scene.at_most("rad off the limit at the end", off_limit, 0.02);
+    scene.at_most("m/s at the end", buzz, 0.01);
+    scene.at_most("m of gap", run.widest_gap(), 0.01);
+}
+
+/// Servos with torque to spare bend an arm to a pose, and hold it there with a load in its hand.
+pub fn servo_arm<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let (count, length, load) = (random.count(2, 5), random.scale(0.3, 1.5), random.scale(1.0, 20.0));
+    let knuckle = |index: usize| xy(length * index as f32, 0.0);
+    for index in 0..count {
+        let density = if index == count - 1 { load } else { 1.0 };
+        scene.add(bar(knuckle(index), knuckle(index + 1), 0.15 * length).density(density).ghost());
+    }
+    let reach = count as f32 * length;
+    let torque = random.scale(3.0, 100.0) * scene.weight() * reach;
+    let (mut heading, mut end) = (0.0, Vec3::ZERO);
+    for index in 0..count {
+        let bend = random.uniform(-1.0, 1.0);
+        let servo = Motor::position(bend, torque).with_speed(random.uniform(0.5, 2.0));
+        scene.join(index.checked_sub(1), index, driven(JointAxis::FREE, servo), knuckle(index));
+        heading += bend;
+        end += polar(length, heading);
+    }
+
+    let run = scene.run(6.0);
+    let goal = end - polar(0.5 * length, heading);
+    let error = worst(run.last_seconds(1.0).map(|frame| frame.bodies[count - 1].position.distance(goal)));
+    scene.at_most("the hand's error over the reach", error / reach, 0.01);
+    scene.at_most("m of gap", run.widest_gap(), 0.01);
+}
