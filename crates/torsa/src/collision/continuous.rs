@@ -105,7 +105,7 @@ impl<D: Dimension> World<D> {
             clearance: body.clearance,
         };
         // The narrow phase has swept the foreseen path.
-        let is_deflected = body.is_constrained() || body.bounced_at.is_some() || self.fields.act_on(body);
+        let is_deflected = body.is_constrained() || self.fields.act_on(body);
         let held = if is_deflected && body.is_fast() { self.stop_sinking(body) } else { None };
         ending.pose = held.unwrap_or(ending.pose);
         if held.is_some() || body.clearance.is_spent() || body.leeway.is_spent() {
