@@ -260,16 +260,17 @@ fn pass_shape<D: Dimension>(
 ) -> Passage<D> {
     // Parts beyond this are not looked at. A body at rest is one thickness from its support.
     let range = radius / RADIUS_SHARE;
-    let distance = if shape.as_convex().is_some() { 0.0 } else { shape.clearance(to) };
-    if distance > range + (to - from).length() {
-        return Passage::Clear(distance - radius);
-    }
-    let mut passage = Passage::Clear(if shape.as_convex().is_some() { f32::MAX } else { range - radius });
+    let mut nearby: Option<Passage<D>> = None;
     shape.for_each_part(&Aabb::around([from, to]).inflated(range), |part| {
-        passage = match pass_ball(part.convex, &part.pose.unwrap_or_default(), [from, to], radius) {
-            Passage::Hit { normal, .. } if !is_solid(normal) => passage.and(Passage::Clear(0.0)),
-            other => passage.and(other),
+        let passage = match pass_ball(part.convex, &part.pose.unwrap_or_default(), [from, to], radius) {
+            Passage::Hit { normal, .. } if !is_solid(normal) => Passage::Clear(0.0),
+            other => other,
         };
+        nearby = Some(nearby.map_or(passage, |others| others.and(passage)));
     });
-    passage
+    match nearby {
+        Some(passage) if shape.as_convex().is_some() => passage,
+        Some(passage) => passage.and(Passage::Clear(range - radius)),
+        None => Passage::Clear(shape.clearance(to).max(range) - radius),
+    }
 }
