@@ -168,6 +168,14 @@ impl<D: Dimension> Encounter<'_, D> {
                 break;
             }
             moment = self.at(time, f32::MAX, &mut hint);
+            // A hint keeps to the side that they met on, though a shape that skims a tile is far less deep in its top.
+            if moment.separation.distance < (target + tolerance).min(0.0) {
+                let mut fresh = Hint::<D>::default();
+                let unhinted = self.at(time, f32::MAX, &mut fresh);
+                if unhinted.separation.distance > moment.separation.distance {
+                    (moment, hint) = (unhinted, fresh);
+                }
+            }
         }
         Some(moment)
     }

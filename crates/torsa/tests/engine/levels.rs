@@ -77,6 +77,7 @@ fn flat_floors_are_flat<D: Dimension>() {
                     lab.position(body)
                 );
                 assert_near!(lab.position(body).at(1), *height, 1e-3, name, slider.shape);
+                assert_near!(lab.position(body).at(0), 2.0 + speed * lab.time() as f32, 0.02, name, slider.shape);
             });
         }
     }
