@@ -40,8 +40,14 @@ impl<D: Dimension> Body<D> {
     /// Whether it may have gone into something, once it has been advanced.
     #[inline(always)]
     pub(crate) fn needs_sweep(&self, is_deflected: bool) -> bool {
-        let may_be_far = is_deflected && (self.is_fast() || self.bounced_at.is_some());
-        may_be_far || self.clearance.is_spent() && self.is_movable
+        let has_strayed = is_deflected && self.leeway.is_spent() && (self.is_fast() || self.bounced_at.is_some());
+        self.is_movable && (self.clearance.is_spent() || has_strayed || is_deflected && self.may_have_sunk())
+    }
+
+    /// Whether it is fast, and not known to be clear of all that could hold it back.
+    #[inline(always)]
+    fn may_have_sunk(&self) -> bool {
+        self.is_fast() && (self.clearance.is_within(self.reach) || self.leeway.is_spent() || self.options.bullet)
     }
 
     /// Moves it to a corrected pose, and takes any energy that the move would give out of its velocity.
@@ -106,7 +112,7 @@ impl<D: Dimension> World<D> {
         };
         // The narrow phase has swept the foreseen path.
         let is_deflected = body.is_constrained() || self.fields.act_on(body);
-        let held = if is_deflected && body.is_fast() { self.stop_sinking(body) } else { None };
+        let held = if is_deflected && body.may_have_sunk() { self.stop_sinking(body) } else { None };
         ending.pose = held.unwrap_or(ending.pose);
         if held.is_some() || body.clearance.is_spent() || body.leeway.is_spent() {
             self.keep_inner_balls_out(body, &mut ending);

@@ -52,6 +52,12 @@ impl<D: Dimension> Clearance<D> {
         self.distance < 0.0
     }
 
+    /// Whether something immovable may be this near to the centre of mass.
+    #[inline(always)]
+    pub(super) fn is_within(&self, distance: f32) -> bool {
+        self.distance - self.reach < distance
+    }
+
     pub(super) fn renew(&mut self, distance: f32, reach: f32) {
         self.distance = distance;
         self.reach = reach;
@@ -74,7 +80,7 @@ impl<D: Dimension> World<D> {
                 let body = &mut self.bodies[neighbour];
                 let arm = (body.center - center).length() + body.clearance.reach + body.stride + shift;
                 body.clearance.distance -= shift + turn * arm;
-                if body.is_movable && body.clearance.is_spent() {
+                if body.needs_sweep(body.is_constrained() || self.fields.act_on(body)) {
                     due.push(neighbour);
                 }
             }
