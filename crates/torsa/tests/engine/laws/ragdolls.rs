@@ -80,7 +80,7 @@ pub fn limp_ragdoll<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
 
 /// A doll that holds its pose is laid down: on its back in space, and on a hand and a foot in the plane.
 fn lie_still<D: Dimension>(scene: &mut Scene<D>, random: &mut Random, torque: f32) {
-    let (turn, height) = if D::AXES == 2 { (Vec3::Z * 1.94, 0.62) } else { (Vec3::X * FRAC_PI_2, 0.13) };
+    let (turn, height) = if D::AXES == 2 { (Vec3::Z * 1.2, 0.64) } else { (Vec3::X * FRAC_PI_2, 0.13) };
     let place = random.vector(5.0).with_y(height + random.uniform(0.01, 0.2));
     let pose = Pose::new(to_vector::<D>(place), D::Rotation::exp(to_angular::<D>(turn)));
     add_doll(scene, pose, Vec3::ZERO, Some(torque));
