@@ -60,7 +60,7 @@ impl<D: Dimension> Context<'_, D> {
         let body = self.access.bodies.get_mut(id);
         let is_sound = body.arrive(motion, rotation, velocity);
         body.restart();
-        if !is_sound || body.leeway.is_spent() || body.is_fast() {
+        if !is_sound || body.leeway.is_spent() || body.needs_sweep(true) {
             self.tally().note(id, body, is_sound, true);
         }
     }

@@ -17,5 +17,6 @@ mod hulls;
 mod integrators;
 mod joints;
 mod lab;
+mod laws;
 mod levels;
 mod stacks;
