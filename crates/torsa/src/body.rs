@@ -194,6 +194,8 @@ pub struct Links<D: Dimension> {
     pub memory: Option<Memory<D>>,
     /// kg m². What the direct solver last raised its moments of inertia to.
     pub least_inertia: f32,
+    /// J. Its share of how far its island's energy stands above the lowest so far, in the direct solver.
+    pub excess_energy: f32,
 }
 
 impl<D: Dimension> Body<D> {
@@ -296,13 +298,7 @@ impl<D: Dimension> Body<D> {
     /// kg m²/s, about its centre of mass. Zero for an immovable body.
     #[inline]
     pub fn angular_momentum(&self) -> D::Angular {
-        match &self.tumbler {
-            Some(tumbler) => tumbler.momentum(self.rotation, self.velocity.angular),
-            None if self.is_isotropic() => {
-                self.velocity.angular * invert_or_zero(self.mass.inverse_inertia.entry(0, 0))
-            }
-            None => self.world_inertia().apply(self.velocity.angular),
-        }
+        self.angular_momentum_at(self.rotation, self.velocity.angular)
     }
 
     /// J, linear plus rotational. Zero for an immovable body.
@@ -357,6 +353,15 @@ impl<D: Dimension> Body<D> {
     pub(crate) fn is_isotropic(&self) -> bool {
         let tensor = self.mass.inverse_inertia;
         D::AXES == 2 || tensor == D::Inertia::diagonal(D::Angular::splat(tensor.entry(0, 0)))
+    }
+
+    #[inline]
+    pub(crate) fn angular_momentum_at(&self, rotation: D::Rotation, spin: D::Angular) -> D::Angular {
+        match &self.tumbler {
+            Some(tumbler) => tumbler.momentum(rotation, spin),
+            None if self.is_isotropic() => spin * invert_or_zero(self.mass.inverse_inertia.entry(0, 0)),
+            None => rotation.rotate_tensor(inverse_or_zero::<D>(self.mass.inverse_inertia)).apply(spin),
+        }
     }
 
     pub(crate) fn world_inertia(&self) -> D::Inertia {

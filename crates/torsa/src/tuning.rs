@@ -54,15 +54,6 @@ pub const JOINT_FREQUENCY_SHARE: f32 = 0.25;
 pub const JOINT_DAMPING_RATIO: f32 = 2.0;
 /// A pivot may yield this many times more across its arms than along them. More loses the difference to rounding.
 pub const MAX_PIVOT_CONDITION: f32 = 1e4;
-/// How far a contact may give way, in touch distances, before its island takes more substeps.
-pub const CONTACT_SAG: f32 = 5.0;
-/// That is at most this share of the smaller collider's half width, so that dice stack as crates do.
-pub const MAX_SAG_SHARE: f32 = 0.01;
-/// m. How far a joint may give way under a steady load.
-pub const JOINT_SAG: f32 = 0.001;
-/// m and rad. How far one may be off at the end of a step before a small island takes the step again.
-pub const JOINT_GAP: f32 = 0.003;
-pub const JOINT_SKEW: f32 = 0.02;
 /// rad. The phase that a loaded body's rocking about its own centre may go through in a substep. Much more makes it grow.
 pub const JOINT_TIPPING_ANGLE: f32 = 2.0;
 /// Islands are packed into groups of up to this many constraints, which fit a core's own cache.

@@ -115,6 +115,6 @@ impl<D: Dimension> Pair<D> {
             }
             self.manifolds.push(manifold);
         }
-        (self.active, self.is_rejected, self.is_bouncy) = (self.manifolds.len() as u32, false, false);
+        (self.active, self.is_rejected) = (self.manifolds.len() as u32, false);
     }
 }

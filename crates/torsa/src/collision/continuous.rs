@@ -134,7 +134,10 @@ impl<D: Dimension> World<D> {
         let is_wanted = |obstacle: &Collider<D>| {
             (with_movable || !self.bodies[obstacle.body].is_movable) && !obstacle.options.sensor
         };
-        let is_let_through = |pair: PairId| self.pairs[pair].is_rejected || self.pairs[pair].is_passing_through;
+        let is_let_through = |id: PairId| {
+            let pair = &self.pairs[id];
+            pair.is_rejected || pair.is_passing_through || pair.is_buried
+        };
         // Within its broad-phase box, a collider has a pair with all that it can meet.
         let mut saw_all = mover.bounds.contains(bounds);
         if saw_all {

@@ -65,6 +65,14 @@ pub struct Row {
     pub force: f32,
 }
 
+impl Role {
+    /// Whether a row with this `speed` can put energy into its bodies. A motor that aims to stand still is a brake.
+    #[inline(always)]
+    pub fn does_work(self, speed: f32) -> bool {
+        matches!(self, Self::Spring | Self::Motor | Self::Servo) && speed != 0.0
+    }
+}
+
 impl Row {
     /// Tells the rows of a joint apart.
     pub fn bit(&self) -> u32 {

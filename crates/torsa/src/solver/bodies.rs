@@ -183,12 +183,23 @@ pub(super) fn apply_fields<D: Dimension>(
     }
 }
 
-#[inline]
-pub(super) fn write_back<D: Dimension>(context: &Context<D>, id: BodyId, row: usize, tables: &Tables<D>) {
-    let body = context.access.bodies.get(id);
-    prefetch_later(body);
+/// The motion, the rotation and the velocity that the tables hold for a body.
+#[inline(always)]
+pub(super) fn outcome<D: Dimension>(
+    body: &Body<D>,
+    row: usize,
+    tables: &Tables<D>,
+) -> (Spatial<D>, D::Rotation, Spatial<D>) {
     let motion = Spatial::<D>::from_row(tables.motions.get(row));
     let rotation =
         if motion.angular == D::Angular::ZERO { body.rotation } else { rotation_in(tables, row, body).trued() };
-    context.arrive(id, motion, rotation, Spatial::from_row(tables.velocities.get(row)));
+    (motion, rotation, Spatial::from_row(tables.velocities.get(row)))
+}
+
+#[inline(always)]
+pub(super) fn write_back<D: Dimension>(context: &Context<D>, id: BodyId, row: usize, tables: &Tables<D>) {
+    let body = context.access.bodies.get(id);
+    prefetch_later(body);
+    let (motion, rotation, velocity) = outcome(body, row, tables);
+    context.arrive(id, motion, rotation, velocity);
 }

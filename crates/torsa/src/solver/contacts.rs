@@ -3,8 +3,10 @@
 //! Each point has a row along the normal that may only push. A point with a gap may approach at gap / h, and one that
 //! overlaps is pushed out softly.
 
+use std::mem::offset_of;
+
 use super::context::Context;
-use super::effort::{sag_under, substeps_for_load};
+use super::effort::{CLOSING_SPEED, CONTACT_DEPTH, VISIBLE_SAG, sag_under, substeps_for_load};
 use super::friction::{Friction, Surfaces};
 use super::group::Timing;
 use super::jacobian::{Ends, Levers, Mobilities, Tables};
@@ -47,6 +49,8 @@ pub(super) struct ContactBatch<D: Dimension, L: Lanes> {
     friction: Friction<D, L>,
     tolerance: L,
     total_impulse: L,
+    /// Of the last substep of the step before. No substep reads this or what follows it.
+    first_impulse: L,
     approach_speed: L,
     least_bounce_speed: L,
     restitution: L,
@@ -64,6 +68,9 @@ struct Staged<D: Dimension, L: Lanes> {
 impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     /// The gap of a point that a lane lacks.
     const ABSENT: f32 = 1e18;
+    /// How much of a batch the sweeps read, without friction and with it.
+    const NORMAL_BYTES: usize = offset_of!(Self, friction);
+    const SWEPT_BYTES: usize = offset_of!(Self, first_impulse);
 
     pub fn zeroed(zero: L) -> Self {
         let (vector, levers) = (Columns::repeat(zero), Levers::zeroed(zero));
@@ -87,6 +94,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             friction: Friction::zeroed(zero),
             tolerance: zero,
             total_impulse: zero,
+            first_impulse: zero,
             approach_speed: zero,
             least_bounce_speed: zero,
             restitution: zero,
@@ -168,6 +176,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
 
         let (absent, mut least_gap) = (zero.filled(Self::ABSENT), zero.filled(Self::ABSENT));
         (self.total_impulse, self.approach_speed) = (zero, zero);
+        self.first_impulse = zero;
         self.least_bounce_speed = context.least_bounce_speed(self.normal);
         for (index, point) in self.points.as_mut().iter_mut().enumerate().take(self.count) {
             let arm = staged.arms[index];
@@ -175,6 +184,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             let mass = (self.linear_yield + point.levers.coupling(&point.levers)).inverse_or_zero();
             point.mass = point.first_gap.if_below(absent, mass, zero);
             (point.gap, point.impulse) = (point.first_gap, point.impulse * timing.h);
+            self.first_impulse += point.impulse;
             let approach = point.first_gap.if_below(absent, -linear_speed - point.levers.speed(&velocities), zero);
             self.approaches[index] = approach;
             self.approach_speed = self.approach_speed.at_least(approach);
@@ -200,29 +210,29 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
 
     #[inline(always)]
     pub fn warm_start(&mut self, zero: L, tables: &Tables<D>, timing: &Timing) {
-        timing.fetch_next(self, 0, 4);
+        timing.fetch_next_front(self, Self::SWEPT_BYTES, 0, 4);
         let (mut velocities, mut total) = (self.ends.gather::<D>(zero, &tables.velocities), zero);
-        timing.fetch_next(self, 1, 4);
+        timing.fetch_next_front(self, Self::SWEPT_BYTES, 1, 4);
         for point in self.points.as_ref().iter().take(self.count) {
             point.levers.push(point.impulse, &mut velocities);
             total += point.impulse;
         }
         self.mobilities.push(self.normal * total, &mut velocities);
-        timing.fetch_next(self, 2, 4);
+        timing.fetch_next_front(self, Self::SWEPT_BYTES, 2, 4);
         self.friction.push(self.friction.impulses, &self.mobilities, &mut velocities);
         if D::AXES == 3 || self.rolls {
             self.mobilities.twist(self.friction.torque(self.normal), &mut velocities);
         }
-        timing.fetch_next(self, 3, 4);
+        timing.fetch_next_front(self, Self::SWEPT_BYTES, 3, 4);
         self.ends.scatter(velocities, &tables.velocities, self.is_anchored);
     }
 
     /// The sweep before the bodies move, which pushes overlap out.
     #[inline(always)]
     pub fn push_apart(&mut self, zero: L, tables: &Tables<D>, timing: &Timing) {
-        timing.fetch_next(self, 0, 4);
+        timing.fetch_next_front(self, Self::NORMAL_BYTES, 0, 4);
         let mut velocities = self.ends.gather::<D>(zero, &tables.velocities);
-        timing.fetch_next(self, 1, 4);
+        timing.fetch_next_front(self, Self::NORMAL_BYTES, 1, 4);
         let soft = timing.contact[usize::from(self.is_anchored)];
         let recovery_rate = soft.bias * timing.recovery_share;
         let (mut linear_speed, mut total) = (self.normal.dot(velocities[1].linear - velocities[0].linear), zero);
@@ -236,9 +246,9 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             let change = point.settle(kept - gain * (linear_speed + point.levers.speed(&velocities)), &mut velocities);
             (linear_speed, total) = (linear_speed + self.linear_yield * change, total + change);
         }
-        timing.fetch_next(self, 2, 4);
+        timing.fetch_next_front(self, Self::NORMAL_BYTES, 2, 4);
         self.mobilities.push(self.normal * total, &mut velocities);
-        timing.fetch_next(self, 3, 4);
+        timing.fetch_next_front(self, Self::NORMAL_BYTES, 3, 4);
         self.ends.scatter(velocities, &tables.velocities, self.is_anchored);
     }
 
@@ -246,10 +256,10 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     /// After the last substep a point that is still clear is left to the next step, which then knows its true speed.
     #[inline(always)]
     pub fn relax(&mut self, zero: L, tables: &Tables<D>, timing: &Timing, is_last: bool) {
-        timing.fetch_next(self, 0, 4);
+        timing.fetch_next_front(self, Self::SWEPT_BYTES, 0, 4);
         let motions = self.ends.gather::<D>(zero, &tables.motions);
         let mut velocities = self.ends.gather::<D>(zero, &tables.velocities);
-        timing.fetch_next(self, 1, 4);
+        timing.fetch_next_front(self, Self::SWEPT_BYTES, 1, 4);
         let opening = self.normal.dot(motions[1].linear - motions[0].linear);
         let mut linear_speed = self.normal.dot(velocities[1].linear - velocities[0].linear);
         let (mut total, mut load, mut twist_load) = (zero, zero, zero);
@@ -267,7 +277,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
                 twist_load += point.impulse * point.radius[0];
             }
         }
-        timing.fetch_next(self, 2, 4);
+        timing.fetch_next_front(self, Self::SWEPT_BYTES, 2, 4);
         self.total_impulse += load;
         self.mobilities.push(self.normal * total, &mut velocities);
         if D::AXES == 3 {
@@ -277,7 +287,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             self.friction.resist_rolling(self.normal, load, &self.mobilities, &mut velocities);
         }
         self.friction.resist_slip(load, &self.mobilities, &mut velocities);
-        timing.fetch_next(self, 3, 4);
+        timing.fetch_next_front(self, Self::SWEPT_BYTES, 3, 4);
         self.ends.scatter(velocities, &tables.velocities, self.is_anchored);
     }
 
@@ -339,33 +349,49 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
 
     /// Tells each island how its contact fared.
     #[inline(always)]
-    pub fn review(&self, zero: L, edges: &[ContactEdge], context: &Context<D>, timing: &Timing) {
-        let mut strain = self.impact_strain(zero);
-        let mut load_substeps = zero;
+    pub fn review(&self, zero: L, edges: &[ContactEdge], context: &Context<D>, tables: &Tables<D>, timing: &Timing) {
+        let mut strain = self.impact_strain(zero, edges, context);
+        let [mut load_substeps, mut least_substeps] = [zero; 2];
         if timing.adapts {
-            let sag;
-            (load_substeps, sag) = self.load_substeps(zero, edges, context, timing);
-            let mut depth = zero;
-            for point in self.points.as_ref().iter().take(self.count) {
-                depth = depth.at_least(-point.gap);
-            }
-            strain = strain.at_least(load_substeps * (1.0 / timing.substeps)).at_least((depth / sag).square_root());
+            [load_substeps, least_substeps] = self.load_substeps(zero, edges, context, timing);
+            strain = strain.at_least(self.error_share(zero, tables, context.settings.length_unit));
         }
+        // Zero, unless the step has blown up.
+        strain += self.total_impulse * 0.0;
         let blow = zero.if_below(self.total_impulse, self.approach_speed - self.least_bounce_speed, zero);
+        let conveying = self.friction.surface_speed_squared();
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
             let review = &context.reviews[edge.island as usize];
             review.strain.raise(strain[lane]);
             review.load_substeps.raise(load_substeps[lane]);
+            review.least_substeps.raise(least_substeps[lane]);
             if blow[lane] > 0.0 {
                 review.is_struck.raise();
             }
+            if conveying[lane] > 0.0 || self.is_anchored && tables.is_driven(edge, timing.last_body_row) {
+                review.is_powered.raise();
+            }
         }
+    }
+
+    /// How deep its points are, or how fast those that bear are still closing, over how much they may be.
+    #[inline(always)]
+    fn error_share(&self, zero: L, tables: &Tables<D>, length_unit: f32) -> L {
+        let velocities = self.ends.gather::<D>(zero, &tables.velocities);
+        let linear_speed = self.normal.dot(velocities[1].linear - velocities[0].linear);
+        let (mut depth, mut closing) = (zero, zero);
+        for point in self.points.as_ref().iter().take(self.count) {
+            depth = depth.at_least(-point.gap);
+            let speed = -linear_speed - point.levers.speed(&velocities);
+            closing = closing.at_least(point.gap.if_below(zero, speed, zero));
+        }
+        (depth / (self.tolerance * CONTACT_DEPTH)).at_least(closing * (1.0 / (CLOSING_SPEED * length_unit)))
     }
 
     /// Infinite for what only the direct solver gets right: the time of a bounce and the flight after it, and a face
     /// that lands hard and flat, which points that are solved one by one would tip.
     #[inline(always)]
-    fn impact_strain(&self, zero: L) -> L {
+    fn impact_strain(&self, zero: L, edges: &[ContactEdge], context: &Context<D>) -> L {
         let (mut speed, mut least_gap) = (zero, zero.filled(Self::ABSENT));
         for (point, &approach) in self.points.as_ref().iter().zip(self.approaches.as_ref()).take(self.count) {
             speed = speed.at_least(approach).at_least(-approach);
@@ -375,15 +401,21 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         for point in self.points.as_ref().iter().take(self.count) {
             level_points += point.first_gap.if_below(least_gap + self.tolerance, zero.filled(1.0), zero);
         }
-        let landing_speed = zero.if_below(self.total_impulse, self.approach_speed, zero);
+        let mut landing_speed = zero.if_below(self.total_impulse, self.approach_speed, zero);
+        for (lane, edge) in edges.iter().enumerate().take(if self.is_anchored { 0 } else { L::COUNT }) {
+            // Within a pile, the neighbours soon take that turn away.
+            if context.plan.islands[edge.island as usize].is_anchored {
+                landing_speed[lane] = 0.0;
+            }
+        }
         let flat_speed = level_points.if_below(zero.filled(D::AXES as f32), zero, landing_speed);
         let speed = zero.if_below(self.restitution, speed, flat_speed);
         self.least_bounce_speed.if_below(speed, zero.filled(f32::INFINITY), zero)
     }
 
-    /// The substeps at which it would give way no further than it may, and how far that is.
+    /// The substeps at which it would give way no further than it may, and those at which that would not show.
     #[inline(always)]
-    fn load_substeps(&self, zero: L, edges: &[ContactEdge], context: &Context<D>, timing: &Timing) -> (L, L) {
+    fn load_substeps(&self, zero: L, edges: &[ContactEdge], context: &Context<D>, timing: &Timing) -> [L; 2] {
         let (mut mass, mut bodies, mut thickness) = (zero, zero, zero);
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
             let island = &context.plan.islands[edge.island as usize];
@@ -393,14 +425,20 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         }
         let mut load = zero;
         for point in self.points.as_ref().iter().take(self.count) {
-            load += point.impulse * timing.inverse_h;
+            load += point.impulse;
         }
+        // After a step of the direct solver the springs start slack, and would hide the load that it found.
+        load = load.at_least(self.first_impulse) * timing.inverse_h;
         // A blow is over before more substeps could help, so no more than the island's weight counts.
         let acceleration = load.at_most(mass * timing.gravity) * self.linear_yield;
         let storeys = (acceleration * (0.5 / timing.gravity)).at_most(bodies);
         let sag = sag_under(storeys, self.tolerance, thickness);
         let share = CONTACT_FREQUENCY_SHARE * if self.is_anchored { 2.0 } else { 1.0 };
-        (substeps_for_load(acceleration, sag, share, context.dt), sag)
+        let visible = zero.filled(VISIBLE_SAG * context.settings.length_unit);
+        [
+            substeps_for_load(acceleration, sag, share, context.dt),
+            substeps_for_load(acceleration, visible, share, context.dt),
+        ]
     }
 }
 

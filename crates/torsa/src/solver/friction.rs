@@ -123,6 +123,15 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
     }
 
     #[inline(always)]
+    pub fn surface_speed_squared(&self) -> L {
+        let mut sum = self.coefficient.filled(0.0);
+        for tangent in self.tangents.as_ref() {
+            sum += tangent.surface_speed * tangent.surface_speed;
+        }
+        sum
+    }
+
+    #[inline(always)]
     pub fn linear(&self, impulses: D::Tangents<L>) -> Vector<D, L> {
         let first = self.tangents[0].direction * impulses[0];
         if D::AXES == 2 { first } else { first + self.tangents[1].direction * impulses[1] }

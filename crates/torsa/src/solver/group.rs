@@ -6,7 +6,8 @@ use super::bodies::{self, BodyBatch};
 use super::contacts::ContactBatch;
 use super::context::Context;
 use super::direct::{Constraint, DirectSolver};
-use super::effort::{RELEASE_STRAIN, substeps_for_spin};
+use super::effort::{HYSTERESIS, substeps_for_spin};
+use super::energy::EnergyAudit;
 use super::jacobian::Rows;
 use super::joints::JointBatch;
 use super::plan::{Color, Group, Sort};
@@ -30,7 +31,6 @@ pub(super) struct Timing {
     pub max_push_speed: f32,
     pub slip_speed: f32,
     pub gravity: f32,
-    pub substeps: f32,
     /// Whether load can get any of its islands more effort.
     pub adapts: bool,
     pub last_body_row: u32,
@@ -51,7 +51,6 @@ impl Timing {
             max_push_speed: MAX_PUSH_SPEED * unit,
             slip_speed: SLIP_SPEED * unit,
             gravity: context.settings.gravity.length().max(9.81 * unit),
-            substeps: group.substeps as f32,
             adapts: is_automatic && context.plan.islands[group.islands.start].can_stiffen(),
             last_body_row: group.bodies.len() as u32,
             is_cold,
@@ -62,8 +61,14 @@ impl Timing {
     /// since a burst of prefetches for a whole batch is more than a core can have under way.
     #[inline(always)]
     pub fn fetch_next<B>(&self, batch: &B, part: usize, parts: usize) {
+        self.fetch_next_front(batch, size_of::<B>(), part, parts);
+    }
+
+    /// The same for only its first `bytes`.
+    #[inline(always)]
+    pub fn fetch_next_front<B>(&self, batch: &B, bytes: usize, part: usize, parts: usize) {
         if self.is_cold {
-            let bytes = size_of::<B>().div_ceil(64 * parts) * 64;
+            let bytes = bytes.div_ceil(64 * parts) * 64;
             prefetch(std::ptr::from_ref(batch).wrapping_add(1).wrapping_byte_add(part * bytes), bytes);
         }
     }
@@ -206,9 +211,11 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
             let timing = &Timing::new(context, group, self.contacts.bytes() + self.joints.bytes() > CACHE_BYTES);
             self.iterate(context, group, zero, crew, timing);
             self.review(context, zero, crew, timing);
+            self.audit_energy(context, group, timing);
             if !is_mechanism {
                 self.solve_directly(context, group, |island| is_strained(context, island));
             }
+            hold_diverged(context, group);
             for tries in 1..=MAX_TRIES {
                 if !self.break_overloaded_joints(context) || tries == MAX_TRIES {
                     break;
@@ -217,7 +224,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
             }
             self.write_back_constraints(context, zero, crew, timing);
         }
-        self.write_back_bodies(context, group, zero, crew);
+        self.write_back_bodies(context, group, crew);
     }
 
     /// Advances the chosen islands that the direct solver can.
@@ -294,15 +301,54 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
 
     fn review(&mut self, context: &Context<D>, zero: L, crew: &Crew, timing: &Timing) {
         let plan = context.plan;
+        let tables = &self.rows.tables();
         if timing.adapts {
             sweep_colors!(zero, crew, self.joints, SCALAR_GRAIN, |span, batch| {
-                batch.review(zero, &plan.joints[span], context, timing)
+                batch.review(zero, &plan.joints[span], context, tables, timing)
             });
         }
-        if timing.adapts || self.ids.len() <= 2 * GROUP_CONSTRAINTS {
+        if timing.adapts
+            || self.ids.len() <= 2 * GROUP_CONSTRAINTS && self.contacts.used().iter().any(ContactBatch::is_bouncy)
+        {
             sweep_colors!(zero, crew, self.contacts, SCALAR_GRAIN, |span, batch| {
-                batch.review(zero, &plan.contacts[span], context, timing)
+                if timing.adapts || batch.is_bouncy() {
+                    batch.review(zero, &plan.contacts[span], context, tables, timing)
+                }
             });
+        }
+    }
+
+    /// Strains the islands that gained energy from nowhere, and takes it back in case the direct solver cannot help.
+    fn audit_energy(&mut self, context: &Context<D>, group: &Group, timing: &Timing) {
+        let tables = &self.rows.tables();
+        for index in group.islands.clone().filter(|_| timing.adapts) {
+            let (island, review) = (&context.plan.islands[index], &context.reviews[index]);
+            if !(2..=GROUP_CONSTRAINTS).contains(&island.constraints()) || review.is_powered.is_raised() {
+                continue;
+            }
+            let mut audit = EnergyAudit::default();
+            for seat in island.bodies.clone() {
+                let body = context.access.bodies.get(context.plan.bodies[seat]);
+                let (motion, rotation, velocity) = bodies::outcome(body, 1 + seat - group.bodies.start, tables);
+                audit.add(context, body, motion, rotation, velocity);
+                if context.fields.act_on(body) {
+                    review.is_powered.raise();
+                }
+            }
+            if review.is_powered.is_raised() || audit.gain() <= audit.allowance && audit.allowance.is_finite() {
+                continue;
+            }
+            review.strain.raise(f32::INFINITY);
+            if audit.has_diverged(context.settings.length_unit) {
+                review.has_diverged.raise();
+            }
+            // Undoing an overlap may lift the bodies, and that is no reason to slow them.
+            let excess = audit.gain().min(audit.kinetic_rise) - audit.allowance;
+            let slowing = audit.slowing(excess.max(0.0), island.is_anchored);
+            for row in island.bodies.clone().map(|seat| 1 + seat - group.bodies.start) {
+                *tables.velocities.get_mut(row) =
+                    slowing.applied_to(Spatial::from_row(tables.velocities.get(row))).to_row();
+            }
         }
     }
 
@@ -323,26 +369,53 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         });
     }
 
-    fn write_back_bodies(&mut self, context: &Context<D>, group: &Group, zero: L, crew: &Crew) {
+    fn write_back_bodies(&mut self, context: &Context<D>, group: &Group, crew: &Crew) {
         let tables = &self.rows.tables();
         self.ids.clear();
         self.ids.extend(&context.plan.bodies[group.bodies.clone()]);
         for index in group.islands.clone() {
             let (island, review) = (&context.plan.islands[index], &context.reviews[index]);
             let is_solved = review.is_solved.is_raised();
-            let demand = review.demand(island, context.dt);
+            let demand = context.settings.substeps.is_none().then(|| review.demand(island, context.dt));
             let first = island.bodies.start - group.bodies.start;
-            sweep!(zero, crew, &mut self.ids[first..][..island.bodies.len()], 8 * GRAIN, |place, id| {
-                if !is_solved {
-                    bodies::write_back(context, *id, first + place + 1, tables);
-                }
-                let body = context.access.bodies.get_mut(*id);
-                body.was_solved_directly = is_solved;
-                if context.settings.substeps.is_none() {
-                    body.substep_demand = demand;
-                    review.spin_substeps.raise(substeps_for_spin(body, context.settings, context.dt) as f32);
+            crew.share(&mut self.ids[first..][..island.bodies.len()], 8 * GRAIN, |offset, ids| {
+                for (&id, row) in ids.iter().zip(1 + first + offset..) {
+                    if !is_solved {
+                        bodies::write_back(context, id, row, tables);
+                    }
+                    let body = context.access.bodies.get_mut(id);
+                    body.was_solved_directly = is_solved;
+                    if let Some(demand) = demand {
+                        body.substep_demand = demand;
+                        review.spin_substeps.raise(substeps_for_spin(body, context.settings, context.dt) as f32);
+                    }
                 }
             });
+        }
+    }
+}
+
+/// The last resort: an island whose numbers blew up stays as it was, and starts its next step with no forces.
+fn hold_diverged<D: Dimension>(context: &Context<D>, group: &Group) {
+    let Context { plan, access, .. } = context;
+    for (index, review) in group.islands.clone().zip(&context.reviews[group.islands.clone()]) {
+        if !review.has_diverged.is_raised() || review.is_solved.is_raised() {
+            continue;
+        }
+        review.is_solved.raise();
+        for &id in &plan.bodies[plan.islands[index].bodies.clone()] {
+            let body = access.bodies.get(id);
+            context.arrive(id, Spatial::ZERO, body.rotation, body.velocity);
+        }
+        for edge in plan.contacts[plan.edges_of(&group.contact_colors)].iter().filter(|it| it.island as usize == index)
+        {
+            let (pair, place) = edge.constraint;
+            access.pairs.get_mut(pair).manifolds[place as usize].forget_forces();
+        }
+        for edge in plan.joints[plan.edges_of(&group.joint_colors)].iter().filter(|it| it.island as usize == index) {
+            let joint = access.joints.get_mut(edge.constraint);
+            joint.reaction = Spatial::ZERO;
+            joint.rows.iter_mut().for_each(|row| row.force = 0.0);
         }
     }
 }
@@ -350,7 +423,8 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
 /// Whether the direct solver is to take an island's step again.
 fn is_strained<D: Dimension>(context: &Context<D>, index: usize) -> bool {
     let island = &context.plan.islands[index];
-    let strain = context.reviews[index].strain.get();
-    let first_body = || context.access.bodies.get(context.plan.bodies[island.bodies.start]);
-    strain > RELEASE_STRAIN && island.suits_direct_solver() && (strain > 1.0 || first_body().was_solved_directly)
+    let review = &context.reviews[index];
+    let was_direct = || context.access.bodies.get(context.plan.bodies[island.bodies.start]).was_solved_directly;
+    let is_overloaded = review.load_strain() > 1.0 || review.load_strain() > HYSTERESIS && was_direct();
+    review.strain.get() > 1.0 && island.suits_direct_solver() || is_overloaded && island.bears_load_directly()
 }

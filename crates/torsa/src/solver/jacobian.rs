@@ -6,7 +6,7 @@
 use super::plan::Edge;
 use super::shared::Cells;
 use super::stance::{Stance, StanceRow};
-use crate::math::{Dimension, Rotation};
+use crate::math::{Dimension, Rotation, Spatial};
 use crate::wide::{Angular, Columns, Inertia, Lanes, Motion, Table, Turn, Vector, WideSpace};
 
 /// The tables of a group, each with a row for each body.
@@ -51,6 +51,16 @@ impl<D: Dimension> Rows<D> {
             mobilities: Cells::new(&mut self.mobilities),
             stances: Cells::new(&mut self.stances),
         }
+    }
+}
+
+impl<D: Dimension> Tables<'_, D> {
+    /// Whether one of an edge's bodies is immovable, and moves.
+    #[inline(always)]
+    pub fn is_driven<T>(&self, edge: &Edge<T>, last_body_row: u32) -> bool {
+        let moves = |row: u32| Spatial::<D>::from_row(self.velocities.get(row as usize)) != Spatial::ZERO;
+        // The first row after the bodies' stands for the static ones.
+        edge.rows.into_iter().any(|row| row > last_body_row + 1 && moves(row))
     }
 }
 

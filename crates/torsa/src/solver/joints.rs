@@ -10,7 +10,7 @@ use std::f32::consts::TAU;
 use super::ball_motor;
 use super::context::Context;
 use super::coordinates::{Frames, Measure};
-use super::effort::substeps_for_load;
+use super::effort::{JOINT_GAP, JOINT_SAG, JOINT_SKEW, substeps_for_load};
 use super::group::Timing;
 use super::jacobian::{Ends, Levers, Mobilities, Tables};
 use super::joint_row::JointRow;
@@ -20,7 +20,7 @@ use super::softness::Softness;
 use crate::joint::{Coordinate, JointKind, Role};
 use crate::math::{Dimension, Rotation, Spatial};
 use crate::roster::JointId;
-use crate::tuning::{JOINT_FREQUENCY_SHARE, JOINT_GAP, JOINT_SAG, JOINT_SKEW, JOINT_TIPPING_ANGLE};
+use crate::tuning::{JOINT_FREQUENCY_SHARE, JOINT_TIPPING_ANGLE};
 use crate::wide::{Columns, Lanes, Motion, Turn, Vector, WideSpace};
 
 #[derive(Clone)]
@@ -392,7 +392,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
 
     /// Tells each island how its joint fared.
     #[inline(always)]
-    pub fn review(&self, zero: L, edges: &[Edge<JointId>], context: &Context<D>, timing: &Timing) {
+    pub fn review(&self, zero: L, edges: &[Edge<JointId>], context: &Context<D>, tables: &Tables<D>, timing: &Timing) {
         let unit = context.settings.length_unit;
         let impulse = self.impulse(zero).linear;
         let force = impulse.dot(impulse).square_root() * timing.inverse_h;
@@ -404,11 +404,16 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             substeps_for_load(force * linear_yield, zero.filled(JOINT_SAG * unit), JOINT_FREQUENCY_SHARE, context.dt);
         let for_tipping = (force * self.tipping(zero)).square_root() * (context.dt / JOINT_TIPPING_ANGLE);
         let load_substeps = for_sag.at_least(for_tipping);
-        let strain = self.error_share(zero, unit).square_root().at_least(load_substeps * (1.0 / timing.substeps));
+        // The last term is zero, unless the step has blown up.
+        let strain = self.error_share(zero, unit) + force * 0.0;
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
             let review = &context.reviews[edge.island as usize];
             review.load_substeps.raise(load_substeps[lane]);
             review.strain.raise(strain[lane]);
+            let does_work = self.rows.iter().any(|row| row.role.does_work(row.speed[lane]));
+            if does_work || tables.is_driven(edge, timing.last_body_row) {
+                review.is_powered.raise();
+            }
             if self.is_breakable && self.overload(lane, edge.constraint, context).is_some() {
                 review.strain.raise(f32::INFINITY);
             }

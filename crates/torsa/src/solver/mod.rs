@@ -15,12 +15,14 @@ mod context;
 mod coordinates;
 mod direct;
 mod effort;
+mod energy;
 mod factors;
 mod friction;
 mod group;
 mod jacobian;
 mod joint_row;
 mod joints;
+mod momentum;
 mod pivot;
 mod plan;
 mod planner;
@@ -47,10 +49,12 @@ use crate::world::{Tally, World};
 
 /// Working memory. Its type depends on the lane width.
 #[derive(Default)]
-pub struct SolverScratch {
+pub struct SolverScratch<D: Dimension> {
     workspaces: PerWorker<Option<Box<dyn Any + Send + Sync>>>,
     /// One for each island of the plan.
     reviews: Vec<Review>,
+    /// Islands in flight, with the angular momentum that each should end the step with.
+    floating: Vec<(usize, D::Angular)>,
 }
 
 struct Solve<'a, D: Dimension> {
@@ -89,6 +93,7 @@ impl<D: Dimension> World<D> {
         let mut scratch = std::mem::take(&mut self.scratch.solver);
         scratch.reviews.clear();
         scratch.reviews.resize_with(self.plan.islands.len(), Review::default);
+        self.note_floating_momenta(&mut scratch.floating);
 
         let tally = Mutex::new(std::mem::take(&mut self.tally));
         let Self { bodies, pairs, joints, plan, settings, fields, time, dt, .. } = self;
@@ -104,8 +109,10 @@ impl<D: Dimension> World<D> {
         };
         dispatch(settings.simd_width, Solve { context, workspaces: &mut scratch.workspaces, workers });
         self.tally = Tally::unlock(tally);
+        self.restore_floating_momenta(&mut scratch.floating, &scratch.reviews);
 
-        for (island, review) in self.plan.islands.iter_mut().zip(&scratch.reviews) {
+        let is_automatic = self.settings.substeps.is_none();
+        for (island, review) in self.plan.islands.iter_mut().zip(&scratch.reviews).filter(|_| is_automatic) {
             island.demand = review.demand(island, self.dt);
             let substeps = island.granted_substeps(review.spin_substeps.get() as u32, &self.settings);
             self.plan.is_stale |= substeps != island.substeps;

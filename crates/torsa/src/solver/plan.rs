@@ -38,6 +38,8 @@ pub struct Island {
     pub is_anchored: bool,
     /// Whether a joint does.
     pub is_mounted: bool,
+    /// Whether a motor holds one of its joints at a position.
+    pub has_servo: bool,
 }
 
 /// Islands of one sort share groups.
@@ -47,7 +49,7 @@ pub enum Sort {
     #[default]
     Pile,
     Jointed,
-    /// It swings from a mount or flies free, where any lost energy shows. The direct solver has it first.
+    /// It swings from a mount, flies free or holds a pose, where any error shows. The direct solver has it first.
     Mechanism,
 }
 

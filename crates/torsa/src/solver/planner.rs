@@ -5,10 +5,11 @@
 
 use std::ops::Range;
 
-use super::effort::substeps_for_spin;
+use super::effort::{first_demand, substeps_for_spin};
 use super::plan::{Color, Edge, Group, Island, Plan, Sort};
 use crate::body::{BodyKind, NO_SEAT};
 use crate::collision::Hold;
+use crate::joint::Role;
 use crate::math::Dimension;
 use crate::partition::Partition;
 use crate::roster::{BodyId, JointId, PairId, make_room};
@@ -45,6 +46,7 @@ struct Member {
     is_constrained: bool,
     is_anchored: bool,
     is_mounted: bool,
+    has_servo: bool,
 }
 
 /// The awake bodies, and one immovable one that stands for all the rest.
@@ -192,6 +194,8 @@ impl<D: Dimension> World<D> {
             let ends = joint.bodies.map(position);
             if ends.iter().any(|&end| members.at(end).is_movable) {
                 members.link(ends, 0, 1);
+                let has_servo = joint.rows.iter().any(|row| row.role == Role::Servo);
+                ends.into_iter().for_each(|end| members.at(end).has_servo |= has_servo);
                 joints.push(Draft { constraint: id, ends, size: 0 });
             }
         }
@@ -218,20 +222,25 @@ impl<D: Dimension> World<D> {
             island.joints += member.joints as usize;
             island.is_anchored |= member.is_anchored;
             island.is_mounted |= member.is_mounted;
+            island.has_servo |= member.has_servo;
             if self.settings.substeps.is_none() {
                 island.mass += body.mass();
-                island.demand += body.substep_demand;
+                island.demand += if body.substep_demand > 0.0 {
+                    body.substep_demand
+                } else {
+                    first_demand(body, &self.settings, self.dt)
+                };
                 island.substeps = island.substeps.max(substeps_for_spin(body, &self.settings, self.dt));
             }
         }
         for (island, _) in islands {
-            // By the mean, a stone that falls on a heap neither stiffens it nor softens it. Rounding must not raise it.
-            island.demand *= (1.0 - 1e-3) / island.bodies.len() as f32;
+            // By the mean, a stone that falls on a heap neither stiffens it nor softens it.
+            island.demand /= island.bodies.len() as f32;
             island.substeps = island.granted_substeps(island.substeps, &self.settings);
-            let swings = island.is_mounted || island.contacts == 0;
+            let is_delicate = island.is_mounted || island.has_servo || island.contacts == 0;
             island.sort = match island.joints {
                 0 => Sort::Pile,
-                _ if swings && island.suits_direct_solver() && self.settings.substeps.is_none() => Sort::Mechanism,
+                _ if is_delicate && island.suits_direct_solver() && self.settings.substeps.is_none() => Sort::Mechanism,
                 _ => Sort::Jointed,
             };
         }

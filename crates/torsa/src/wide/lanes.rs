@@ -218,7 +218,7 @@ pub fn prefetch<T>(value: *const T, bytes: usize) {
 /// For a pass over large items, which crosses pages too often for the processor's own prefetching.
 #[inline(always)]
 pub fn prefetch_later<T>(item: &T) {
-    prefetch(std::ptr::from_ref(item).wrapping_add(6), 320);
+    prefetch(std::ptr::from_ref(item).wrapping_add(6), 384);
 }
 
 #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]

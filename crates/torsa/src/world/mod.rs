@@ -81,7 +81,7 @@ pub struct WorldScratch<D: Dimension> {
     pub setbacks: PerWorker<Vec<Ending<D>>>,
     pub parting: Parting<D>,
     pub planner: Planner,
-    pub solver: SolverScratch,
+    pub solver: SolverScratch<D>,
     tallies: PerWorker<(Tally, Vec<(ColliderId, Aabb<D>)>)>,
     outgrown: Vec<(ColliderId, Aabb<D>)>,
     waking: Vec<BodyId>,

@@ -44,7 +44,7 @@ pub struct Tally {
 
 impl Tally {
     /// Of a body that has just been advanced.
-    #[inline]
+    #[inline(always)]
     pub fn note<D: Dimension>(&mut self, id: BodyId, body: &Body<D>, is_sound: bool, is_deflected: bool) {
         if !is_sound {
             self.lost.push(id);

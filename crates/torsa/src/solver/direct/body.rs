@@ -20,6 +20,8 @@ pub struct DirectBody<D: Dimension> {
     pub id: BodyId,
     pub velocity: Spatial<D>,
     pub now: Progress<D>,
+    /// The part of that which undid overlap and joint error.
+    pub recovery: Spatial<D>,
     /// Where the move that is being tried leads.
     pub ahead: Progress<D>,
     /// What to go back to if that fails.
@@ -61,6 +63,7 @@ impl<D: Dimension> DirectBody<D> {
             id,
             velocity: body.velocity,
             now,
+            recovery: Spatial::ZERO,
             ahead: now,
             saved_velocity: body.velocity,
             steady_acceleration: D::Vector::ZERO,

@@ -182,6 +182,19 @@ impl<D: Dimension> DirectContact<D> {
         first
     }
 
+    pub fn approach_speed(&self) -> f32 {
+        self.approach_speed
+    }
+
+    /// Whether any point's impulse is over `limit`.
+    pub fn pushes_harder_than(&self, limit: f64, rows: &[Row<D>]) -> bool {
+        rows[self.normals.clone()].iter().any(|row| row.impulse > limit)
+    }
+
+    pub fn is_conveyor(&self) -> bool {
+        self.surface_speeds != [0.0; 2]
+    }
+
     /// Whether it overlaps by more than this many touch distances.
     pub fn is_deeper_than(&self, depth: f32) -> bool {
         self.least_gap() < -depth * self.tolerance

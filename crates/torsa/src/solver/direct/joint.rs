@@ -21,6 +21,8 @@ use crate::wide::{Columns, Single, Turn, Vector};
 const MOTOR_SPEED_CEILING: f64 = 1e5;
 /// The share of a substep for which motors act in a bounce. Only one with next to no limit then counts.
 const IMPACT_SHARE: f32 = 1e-3;
+/// Hinges in a loop nearly repeat each other's rows. Solving those exactly would turn rounding into great forces.
+const LOOP_REGULARIZATION: f32 = 1e-4;
 
 /// Where a row's coordinate stands, less its target.
 #[derive(Clone, Copy)]
@@ -54,6 +56,7 @@ impl<D: Dimension> DirectJoint<D> {
     pub fn new(
         id: JointId,
         ends: [u32; 2],
+        closes_loop: bool,
         island: &Island<D>,
         rows: &mut Vec<Row<D>>,
         errors: &mut Vec<JointError>,
@@ -76,7 +79,8 @@ impl<D: Dimension> DirectJoint<D> {
         for (index, row) in joint.rows.iter().enumerate() {
             let force = if index < joint.pivot_rows() { joint.reaction.linear.at(index) } else { row.force };
             let tolerance = if row.coordinate.is_angular() { island.tolerances.spin } else { island.tolerances.speed };
-            rows.push(Row::new(ends, tolerance, force));
+            let regularization = if closes_loop && row.role == Role::Lock { LOOP_REGULARIZATION } else { 0.0 };
+            rows.push(Row { regularization, ..Row::new(ends, tolerance, force) });
             errors.push(JointError { now: 0.0, ahead: 0.0, reference: row.reference });
         }
         new

@@ -5,6 +5,7 @@
 
 mod body;
 mod contact;
+mod gain;
 mod impacts;
 mod joint;
 mod order;
@@ -20,21 +21,27 @@ use order::Ordering;
 use system::System;
 
 use super::context::Context;
+use super::effort::substeps_for_spin;
 use crate::body::{Body, BodyKind};
 use crate::collision::{Leeway, Pair};
-use crate::joint::Joint;
-use crate::math::{Dimension, Linear, Spatial};
+use crate::joint::{Joint, Role};
+use crate::math::{Dimension, Spatial};
+use crate::partition::Partition;
 use crate::roster::{BodyId, JointId, PairId};
 use crate::settings::Settings;
-use crate::tuning::TOUCH_DISTANCE;
+use crate::tuning::{SUBSTEPS, TOUCH_DISTANCE};
 
 /// m/s or rad/s. A row that is off by less is left so.
 const SPEED_TOLERANCE: f32 = 2e-4;
 /// Multiplications that one factoring may take: so many for any island, and so many more for each row.
 const FACTORING_ALLOWANCE: usize = 150_000;
 const FACTORING_ALLOWANCE_PER_ROW: usize = 300;
+/// An island's joints times its substeps. The swing of a few bodies shows an error that a long chain's hides.
+const JOINT_SUBSTEP_BUDGET: u32 = 16;
 /// Joints that are loaded within this share of the worst one break with it. Less takes more tries of a step.
 const BREAKING_TOGETHER: f32 = 0.5;
+/// m/s. A contact crushes an island if it could give all of it this much more speed than a bounce does, in a substep.
+const CRUSHING_SPEED: f32 = 5.0;
 /// A bounce counts as no later in the step than this share of it, so that there is a way since then.
 const LATEST_BOUNCE: f32 = 0.999;
 
@@ -101,6 +108,8 @@ pub struct DirectSolver<D: Dimension> {
     broken: Vec<(JointId, Spatial<D>)>,
     system: System<D>,
     ordering: Ordering,
+    /// The bodies that joints link.
+    linked: Partition,
     /// Seconds into the step.
     elapsed: f32,
     impacts: u32,
@@ -125,6 +134,7 @@ impl<D: Dimension> DirectSolver<D> {
             }
             // A joint that breaks takes nothing of the blow, so the step is taken again without it.
             if !self.break_overloaded_joints(island) {
+                self.take_back_gain(island);
                 self.write_back(island);
                 return true;
             }
@@ -141,14 +151,21 @@ impl<D: Dimension> DirectSolver<D> {
         let (settings, dt) = (context.settings, context.dt);
         let bodies = || ids.iter().map(|&id| context.access.bodies.get(id));
         let has_fields = bodies().any(|body| context.fields.act_on(body));
-        let has_joints = constraints.iter().any(|(_, constraint)| matches!(constraint, Constraint::Joint(_)));
-        // Frozen rows under steady forces are solved exactly, however long the substep.
-        let for_spin = |body: &Body<D>| settings.spin_substeps.count(body.velocity.angular.length(), dt);
-        let substeps = if has_joints || has_fields || settings.substeps.is_some() {
-            substeps
-        } else {
-            bodies().map(for_spin).fold(1, u32::max)
+        let joints = || {
+            constraints.iter().filter_map(|(_, constraint)| match *constraint {
+                Constraint::Joint(id) => Some(context.access.joints.get(id)),
+                Constraint::Contact(..) => None,
+            })
         };
+        let is_elastic = |joint: &Joint<D>| joint.rows.iter().any(|row| matches!(row.role, Role::Spring | Role::Servo));
+        let least = match joints().count() {
+            _ if has_fields || joints().any(is_elastic) => SUBSTEPS,
+            // Frozen rows under steady forces are solved exactly, however long the substep.
+            0 => 1,
+            count => (JOINT_SUBSTEP_BUDGET / count as u32).clamp(1, SUBSTEPS),
+        };
+        let for_spin = bodies().map(|body| substeps_for_spin(body, settings, dt));
+        let substeps = settings.substeps.unwrap_or_else(|| for_spin.fold(least, u32::max).min(substeps));
         let tolerances = Tolerances {
             speed: SPEED_TOLERANCE * settings.length_unit,
             spin: SPEED_TOLERANCE,
@@ -193,9 +210,14 @@ impl<D: Dimension> DirectSolver<D> {
         joint_errors.clear();
         let rows = &mut system.rows;
         rows.clear();
+        self.linked.reset(movable + 1);
         for &(constraint, ends) in &self.constraints {
             match constraint {
-                Constraint::Joint(id) => joints.push(DirectJoint::new(id, ends, island, rows, joint_errors)),
+                Constraint::Joint(id) => {
+                    let [a, b] = ends.map(|end| self.linked.root(end.min(movable as u32)));
+                    self.linked.join(a, b);
+                    joints.push(DirectJoint::new(id, ends, a == b, island, rows, joint_errors));
+                }
                 Constraint::Contact(id, place) => {
                     contacts.push(DirectContact::new((id, place), ends, island, bodies, rows))
                 }
@@ -203,6 +225,18 @@ impl<D: Dimension> DirectSolver<D> {
         }
         let cost = self.ordering.factoring_cost(rows.iter().map(|row| row.bodies), movable);
         cost <= FACTORING_ALLOWANCE + FACTORING_ALLOWANCE_PER_ROW * rows.len()
+    }
+
+    /// N s. The impulse at one point past which a kinematic body is squeezing the island against something immovable.
+    /// Rigid contacts then have no answer, or one that shoots bodies out at any speed, and soft ones do better.
+    fn crushing_impulse(&self, island: &Island<D>) -> f64 {
+        let (own, drivers) = self.bodies.split_at(island.ids.len());
+        if drivers.iter().all(|driver| driver.velocity == Spatial::ZERO) {
+            return f64::INFINITY;
+        }
+        let mass: f32 = own.iter().map(|state| island.body(state.id).mass()).sum();
+        let speed = self.contacts.iter().map(DirectContact::approach_speed).fold(0.0, f32::max);
+        (mass * (CRUSHING_SPEED * island.settings.length_unit + 2.0 * speed)).into()
     }
 
     /// Returns whether there were any.

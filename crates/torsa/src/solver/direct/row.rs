@@ -69,6 +69,8 @@ pub struct Row<D: Dimension> {
     /// A speed that is too small to matter.
     pub tolerance: f32,
     pub compliance: f64,
+    /// The share by which its diagonal is raised for factoring. That slows the solve, and does not change its answer.
+    pub regularization: f32,
     pub bound: Bound,
     /// A guess before a solve, and the answer after it.
     pub impulse: f64,
@@ -88,6 +90,7 @@ impl<D: Dimension> Row<D> {
             bias: 0.0,
             tolerance,
             compliance: 0.0,
+            regularization: 0.0,
             bound: Bound::IDLE,
             impulse: 0.0,
             applied: 0.0,

@@ -28,7 +28,7 @@ const SLOP: f32 = 0.25;
 const MAX_RECOVERY_ANGLE: f32 = 0.2;
 
 impl<D: Dimension> DirectSolver<D> {
-    /// Returns whether every move converged.
+    /// Returns whether every move converged, and nothing was crushed.
     pub(super) fn advance(&mut self, island: &Island<D>) -> bool {
         self.elapsed = 0.0;
         self.impacts = 0;
@@ -37,6 +37,10 @@ impl<D: Dimension> DirectSolver<D> {
         self.recover(island);
         self.sample_fields(island);
 
+        let crushing = self.crushing_impulse(island);
+        let is_crushed = |this: &Self| {
+            crushing.is_finite() && this.contacts.iter().any(|it| it.pushes_harder_than(crushing, &this.system.rows))
+        };
         let shortest = LEAST_MOVE_SHARE * island.substep;
         for _ in 0..(island.dt / island.substep).round() as u32 {
             let mut left = island.substep;
@@ -45,7 +49,11 @@ impl<D: Dimension> DirectSolver<D> {
                 let until_impact = self.bounce(island, longest).max(shortest);
                 let time = if until_impact < left - shortest { until_impact } else { left };
                 if self.try_move(island, time) {
+                    let was_crushed = is_crushed(self);
                     self.settle(island, time);
+                    if was_crushed || is_crushed(self) {
+                        return false;
+                    }
                     left -= time;
                 } else {
                     longest = 0.5 * time;
@@ -190,6 +198,7 @@ impl<D: Dimension> DirectSolver<D> {
         self.contacts.iter_mut().for_each(|contact| contact.advance(share, &self.system.rows, &self.bodies));
         for body in &mut self.bodies {
             body.now = body.ahead;
+            body.recovery = body.now.motion;
             body.velocity = body.saved_velocity;
         }
         self.bodies[..island.ids.len()].iter_mut().for_each(|body| body.find_inertia(island.body(body.id)));

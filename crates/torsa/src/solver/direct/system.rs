@@ -68,6 +68,7 @@ impl<D: Dimension> System<D> {
         self.changes.resize(movable + 1, Weighted::default());
         self.equations.resize(self.rows.len(), Equation::default());
         self.factored.clear();
+        self.matrix.clear();
         for (row, equation) in self.rows.iter().zip(&mut self.equations) {
             for side in 0..2 {
                 equation.jacobian[side] = bodies[row.bodies[side] as usize].weighted(row.jacobian[side]);
@@ -109,7 +110,7 @@ impl<D: Dimension> System<D> {
         self.begin(bodies);
         for round in 0..MAX_ROUNDS {
             let has_changed = self.sweep(round > 0);
-            if round > 0 && !has_changed || !self.equations.iter().any(|equation| equation.is_free) && !has_changed {
+            if !has_changed && (round > 0 || !self.equations.iter().any(|equation| equation.is_free)) {
                 break;
             }
             self.solve_free_rows();
@@ -426,7 +427,8 @@ impl<D: Dimension> System<D> {
             let equation = &equations[index as usize];
             let slots = rows[index as usize].bodies.map(|body| (body as usize).min(movable));
             let first_column = first_rows[slots[0]].min(first_rows[slots[1]]).min(place) as usize;
-            matrix.push(first_column, equation.inverse_mass + compliance, |entries| {
+            let diagonal = equation.inverse_mass * (1.0 + f64::from(rows[index as usize].regularization)) + compliance;
+            matrix.push(first_column, diagonal, |entries| {
                 for (slot, jacobian) in slots.into_iter().zip(&equation.jacobian) {
                     let mut end = last_ends[slot];
                     while end != NO_ROW {

@@ -1,0 +1,52 @@
+//! Taking back the energy that a mechanism gains when its links whip faster than a substep can follow.
+//!
+//! RATTLE's energy swings about the true one. Taking back every rise would drain a pendulum, so what is taken is only
+//! what stands too far above the lowest energy so far.
+
+use super::{DirectSolver, Island};
+use crate::math::{Dimension, Spatial};
+use crate::solver::energy::EnergyAudit;
+
+impl<D: Dimension> DirectSolver<D> {
+    pub(super) fn take_back_gain(&mut self, island: &Island<D>) {
+        if self.joints.is_empty() {
+            return;
+        }
+        let excess = if self.is_powered(island) { 0.0 } else { self.limit_excess(island) };
+        let jointed = island.ids.iter().filter(|&&id| island.body(id).links.is_some()).count();
+        for &id in island.ids {
+            if let Some(links) = &mut island.context.access.bodies.get_mut(id).links {
+                links.excess_energy = excess / jointed as f32;
+            }
+        }
+    }
+
+    fn is_powered(&self, island: &Island<D>) -> bool {
+        island.has_fields
+            || self.bodies[island.ids.len()..].iter().any(|driver| driver.velocity != Spatial::ZERO)
+            || self.contacts.iter().any(|contact| contact.is_conveyor())
+            || self
+                .joints
+                .iter()
+                .any(|joint| island.joint(joint.id).rows.iter().any(|row| row.role.does_work(row.speed)))
+    }
+
+    /// Returns how far the energy is left above its lowest.
+    fn limit_excess(&mut self, island: &Island<D>) -> f32 {
+        let (own, drivers) = self.bodies.split_at_mut(island.ids.len());
+        let mut audit = EnergyAudit::default();
+        let mut excess = 0.0;
+        for state in own.iter() {
+            let body = island.body(state.id);
+            // Undoing an overlap may lift a body, and that is no fault.
+            audit.add(island.context, body, state.now.motion - state.recovery, state.now.rotation, state.velocity);
+            excess += body.links.as_ref().filter(|_| body.was_solved_directly).map_or(0.0, |links| links.excess_energy);
+        }
+        excess = (excess + audit.gain()).max(0.0);
+        if excess > audit.allowance {
+            let slowing = audit.slowing(excess - audit.allowance, !drivers.is_empty());
+            own.iter_mut().for_each(|state| state.velocity = slowing.applied_to(state.velocity));
+        }
+        excess.min(audit.allowance)
+    }
+}
