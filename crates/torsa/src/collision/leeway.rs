@@ -7,12 +7,19 @@ use crate::math::{Aabb, Dimension, Linear, Spatial};
 pub struct Leeway<D: Dimension> {
     down: D::Vector,
     up: D::Vector,
+    /// Whether any of those is negative. Reading them back just after they were written would stall.
+    is_spent: bool,
 }
 
 impl<D: Dimension> Leeway<D> {
     #[inline(always)]
+    fn new(down: D::Vector, up: D::Vector) -> Self {
+        Self { down, up, is_spent: down.lesser(up).least() < 0.0 }
+    }
+
+    #[inline(always)]
     pub fn all_round(distance: f32) -> Self {
-        Self { down: D::Vector::splat(distance), up: D::Vector::splat(distance) }
+        Self::new(D::Vector::splat(distance), D::Vector::splat(distance))
     }
 
     /// Has the boxes looked at before they are next relied on.
@@ -24,19 +31,18 @@ impl<D: Dimension> Leeway<D> {
     /// No more than `inner` has within `outer`.
     #[inline(always)]
     pub fn within(self, outer: &Aabb<D>, inner: &Aabb<D>) -> Self {
-        Self { down: self.down.lesser(inner.min - outer.min), up: self.up.lesser(outer.max - inner.max) }
+        Self::new(self.down.lesser(inner.min - outer.min), self.up.lesser(outer.max - inner.max))
     }
 
     /// Counts a motion of a body whose colliders have this reach.
     #[inline(always)]
     pub fn spend(&mut self, motion: Spatial<D>, reach: f32) {
         let swing = D::Vector::splat(motion.angular.length() * reach);
-        self.down += motion.linear - swing;
-        self.up -= motion.linear + swing;
+        *self = Self::new(self.down + (motion.linear - swing), self.up - (motion.linear + swing));
     }
 
     #[inline(always)]
     pub fn is_spent(&self) -> bool {
-        self.down.lesser(self.up).least() < 0.0
+        self.is_spent
     }
 }

@@ -46,7 +46,9 @@ pub fn outline(points: &[DVec2], tolerance: f64) -> Vec<usize> {
 /// The corners of the hull, anticlockwise. `None` if the points are in one line.
 #[cfg(feature = "2d")]
 pub fn convex_polygon(points: &[glam::Vec2]) -> Option<Vec<glam::Vec2>> {
-    let precise: Vec<DVec2> = points.iter().map(|point| point.as_dvec2()).collect();
+    let mut precise: Vec<DVec2> = points.iter().map(|point| point.as_dvec2()).collect();
+    // The first corner must not depend on the order, or a shape that is saved and loaded would round differently.
+    precise.sort_by(|a, b| a.x.total_cmp(&b.x).then(a.y.total_cmp(&b.y)));
     let chord = long_chord(&precise)?;
     let (_, thickness) = highest(0..points.len(), |&point| height(&precise, chord, point).abs())?;
     let along = precise[chord[1]] - precise[chord[0]];
@@ -56,7 +58,7 @@ pub fn convex_polygon(points: &[glam::Vec2]) -> Option<Vec<glam::Vec2>> {
         return None;
     }
     let ring = outline(&precise, hull_tolerance(largest.length(), thickness));
-    Some(ring.into_iter().map(|index| points[index]).collect())
+    Some(ring.into_iter().map(|index| precise[index].as_vec2()).collect())
 }
 
 /// Two corners that are far apart. `None` if all the points are the same.

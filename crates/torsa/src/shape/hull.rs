@@ -122,6 +122,10 @@ fn merge_coplanar(points: &[Vec3], triangles: &[Triangle], tolerance: f64) -> Ve
 impl Hull {
     pub fn new(points: &[Vec3]) -> Checked<Self> {
         let flat = || InputError::new("hull", "has no volume", "give at least four points that are not in one plane");
+        // Nothing may depend on their order, or a shape that is saved and loaded would round differently.
+        let mut sorted = points.to_vec();
+        sorted.sort_by(|a, b| a.x.total_cmp(&b.x).then(a.y.total_cmp(&b.y)).then(a.z.total_cmp(&b.z)));
+        let points = &sorted[..];
         let Triangulation { triangles, tolerance } = triangulate(points).ok_or_else(flat)?;
         let (mut normals, mut corners, mut ring_starts) = (Vec::new(), Vec::new(), vec![0]);
         for face in merge_coplanar(points, &triangles, tolerance) {

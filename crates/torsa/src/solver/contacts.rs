@@ -235,14 +235,16 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         timing.fetch_next_front(self, Self::NORMAL_BYTES, 1, 4);
         let soft = timing.contact[usize::from(self.is_anchored)];
         let recovery_rate = soft.bias * timing.recovery_share;
+        let fastest_recovery = -timing.max_push_speed * soft.gain;
         let (mut linear_speed, mut total) = (self.normal.dot(velocities[1].linear - velocities[0].linear), zero);
         for point in self.points.as_mut().iter_mut().take(self.count) {
             // It may push as hard as holding its load takes, and beyond that only as hard as recovery may.
-            let leak = point.impulse * soft.leak;
-            let recovery = (point.gap * recovery_rate).at_least(zero.filled(-timing.max_push_speed * soft.gain));
-            let push = (point.mass * point.gap * soft.bias).at_least(point.mass * recovery - leak);
+            let moment = point.mass * point.gap;
+            let holding = point.impulse * soft.leak + moment * soft.bias;
+            let recovering = (moment * recovery_rate).at_least(point.mass * fastest_recovery);
+            let kept =
+                point.impulse - zero.if_below(point.gap, moment * timing.inverse_h, holding.at_least(recovering));
             let gain = zero.if_below(point.gap, point.mass, point.mass * soft.gain);
-            let kept = point.impulse - zero.if_below(point.gap, point.mass * point.gap * timing.inverse_h, leak + push);
             let change = point.settle(kept - gain * (linear_speed + point.levers.speed(&velocities)), &mut velocities);
             (linear_speed, total) = (linear_speed + self.linear_yield * change, total + change);
         }
@@ -350,19 +352,22 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     /// Tells each island how its contact fared.
     #[inline(always)]
     pub fn review(&self, zero: L, edges: &[ContactEdge], context: &Context<D>, tables: &Tables<D>, timing: &Timing) {
-        let mut strain = self.impact_strain(zero, edges, context);
-        let [mut load_substeps, mut least_substeps] = [zero; 2];
+        let mut strain = self.bounce_strain(zero);
+        let [mut load_substeps, mut least_substeps, mut rebound] = [zero; 3];
         if timing.adapts {
             [load_substeps, least_substeps] = self.load_substeps(zero, edges, context, timing);
-            strain = strain.at_least(self.error_share(zero, tables, context.settings.length_unit));
+            let [error, rebounding] = self.errors(zero, tables, context.settings.length_unit);
+            rebound = rebounding;
+            strain = strain.at_least(error).at_least(self.flat_landing_strain(zero, edges, context));
         }
         // Zero, unless the step has blown up.
         strain += self.total_impulse * 0.0;
-        let blow = zero.if_below(self.total_impulse, self.approach_speed - self.least_bounce_speed, zero);
+        let blow = self.blow_speed(zero) - self.least_bounce_speed;
         let conveying = self.friction.surface_speed_squared();
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
             let review = &context.reviews[edge.island as usize];
             review.strain.raise(strain[lane]);
+            review.rebound.raise(rebound[lane]);
             review.load_substeps.raise(load_substeps[lane]);
             review.least_substeps.raise(least_substeps[lane]);
             if blow[lane] > 0.0 {
@@ -374,43 +379,60 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         }
     }
 
-    /// How deep its points are, or how fast those that bear are still closing, over how much they may be.
+    /// How deep its points are or how fast they still close, and how fast a blow rebounds, each over how much it may.
     #[inline(always)]
-    fn error_share(&self, zero: L, tables: &Tables<D>, length_unit: f32) -> L {
+    fn errors(&self, zero: L, tables: &Tables<D>, length_unit: f32) -> [L; 2] {
         let velocities = self.ends.gather::<D>(zero, &tables.velocities);
         let linear_speed = self.normal.dot(velocities[1].linear - velocities[0].linear);
-        let (mut depth, mut closing) = (zero, zero);
+        let mut depth = zero;
+        let mut closing = zero;
+        let mut rebound = self.blow_speed(zero);
         for point in self.points.as_ref().iter().take(self.count) {
+            let speed = linear_speed + point.levers.speed(&velocities);
             depth = depth.at_least(-point.gap);
-            let speed = -linear_speed - point.levers.speed(&velocities);
-            closing = closing.at_least(point.gap.if_below(zero, speed, zero));
+            closing = closing.at_least(point.gap.if_below(zero, -speed, zero));
+            rebound = zero.if_below(point.mass, rebound.at_most(speed), rebound);
         }
-        (depth / (self.tolerance * CONTACT_DEPTH)).at_least(closing * (1.0 / (CLOSING_SPEED * length_unit)))
+        let per_speed = 1.0 / (CLOSING_SPEED * length_unit);
+        [(depth / (self.tolerance * CONTACT_DEPTH)).at_least(closing * per_speed), rebound * per_speed]
     }
 
-    /// Infinite for what only the direct solver gets right: the time of a bounce and the flight after it, and a face
-    /// that lands hard and flat, which points that are solved one by one would tip.
+    /// The speed of an approach that it had to stop.
     #[inline(always)]
-    fn impact_strain(&self, zero: L, edges: &[ContactEdge], context: &Context<D>) -> L {
-        let (mut speed, mut least_gap) = (zero, zero.filled(Self::ABSENT));
-        for (point, &approach) in self.points.as_ref().iter().zip(self.approaches.as_ref()).take(self.count) {
+    fn blow_speed(&self, zero: L) -> L {
+        zero.if_below(self.total_impulse, self.approach_speed, zero)
+    }
+
+    /// Infinite for a bounce. Only the direct solver finds its time, and the flight after it.
+    #[inline(always)]
+    fn bounce_strain(&self, zero: L) -> L {
+        let mut speed = zero;
+        for &approach in self.approaches.as_ref().iter().take(if self.is_bouncy { self.count } else { 0 }) {
             speed = speed.at_least(approach).at_least(-approach);
+        }
+        self.least_bounce_speed.if_below(zero.if_below(self.restitution, speed, zero), zero.filled(f32::INFINITY), zero)
+    }
+
+    /// Infinite for a face that lands hard and flat, which points that are solved one by one would tip.
+    #[inline(always)]
+    fn flat_landing_strain(&self, zero: L, edges: &[ContactEdge], context: &Context<D>) -> L {
+        let mut blow_speed = self.blow_speed(zero);
+        for (lane, edge) in edges.iter().enumerate().take(if self.is_anchored { 0 } else { L::COUNT }) {
+            // Within a pile, the neighbours soon take that turn away.
+            if context.plan.islands[edge.island as usize].is_anchored {
+                blow_speed[lane] = 0.0;
+            }
+        }
+        let mut least_gap = zero.filled(Self::ABSENT);
+        for point in self.points.as_ref().iter().take(self.count) {
             least_gap = least_gap.at_most(point.first_gap);
         }
         let mut level_points = zero;
         for point in self.points.as_ref().iter().take(self.count) {
             level_points += point.first_gap.if_below(least_gap + self.tolerance, zero.filled(1.0), zero);
         }
-        let mut landing_speed = zero.if_below(self.total_impulse, self.approach_speed, zero);
-        for (lane, edge) in edges.iter().enumerate().take(if self.is_anchored { 0 } else { L::COUNT }) {
-            // Within a pile, the neighbours soon take that turn away.
-            if context.plan.islands[edge.island as usize].is_anchored {
-                landing_speed[lane] = 0.0;
-            }
-        }
-        let flat_speed = level_points.if_below(zero.filled(D::AXES as f32), zero, landing_speed);
-        let speed = zero.if_below(self.restitution, speed, flat_speed);
-        self.least_bounce_speed.if_below(speed, zero.filled(f32::INFINITY), zero)
+        let flat_speed = level_points.if_below(zero.filled(D::AXES as f32), zero, blow_speed);
+        self.least_bounce_speed.if_below(flat_speed, zero.filled(f32::INFINITY), zero)
     }
 
     /// The substeps at which it would give way no further than it may, and those at which that would not show.

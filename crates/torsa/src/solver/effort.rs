@@ -27,7 +27,7 @@ pub const JOINT_SAG: f32 = 0.002;
 
 /// In touch distances. A contact that ends a step this deep strains its island.
 pub const CONTACT_DEPTH: f32 = 16.0;
-/// m/s. So does one that overlaps and still closes this fast.
+/// m/s. So does one that overlaps and still closes this fast, or that stopped a blow and opens this fast.
 pub const CLOSING_SPEED: f32 = 0.15;
 /// m and rad. So does a joint that is off by this much.
 pub const JOINT_GAP: f32 = 0.008;
@@ -98,6 +98,8 @@ pub struct Review {
     pub spin_substeps: Greatest,
     /// Past 1, the iterative solver's step is not good enough.
     pub strain: Greatest,
+    /// The same for blows that rebound. It counts only in a powered island, whose energy cannot be audited.
+    pub rebound: Greatest,
     /// Whether any of its bodies met at speed.
     pub is_struck: Flag,
     /// Whether a motor, a spring, a conveyor or a moving kinematic body may have done work on it.

@@ -426,5 +426,6 @@ fn is_strained<D: Dimension>(context: &Context<D>, index: usize) -> bool {
     let review = &context.reviews[index];
     let was_direct = || context.access.bodies.get(context.plan.bodies[island.bodies.start]).was_solved_directly;
     let is_overloaded = review.load_strain() > 1.0 || review.load_strain() > HYSTERESIS && was_direct();
-    review.strain.get() > 1.0 && island.suits_direct_solver() || is_overloaded && island.bears_load_directly()
+    let has_erred = review.strain.get() > 1.0 || review.rebound.get() > 1.0 && review.is_powered.is_raised();
+    has_erred && island.suits_direct_solver() || is_overloaded && island.bears_load_directly()
 }
