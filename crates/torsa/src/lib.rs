@@ -21,48 +21,43 @@
 
 #![cfg_attr(not(any(feature = "2d", feature = "3d")), allow(unused))]
 
-mod body;
-mod collider;
-mod collision;
-mod crew;
+#[macro_use]
+mod base;
+mod broad_phase;
+mod contacts;
+mod controllers;
 mod dynamics;
-mod error;
 mod geometry;
-mod joint;
-mod mass;
-mod material;
+mod graph;
 #[doc(hidden)]
 pub mod math;
-mod partition;
-mod roster;
-mod settings;
-mod shape;
+mod model;
+mod per_dimension;
+mod query;
 mod solver;
-mod tree;
-mod tuning;
-mod wide;
-mod workers;
 mod world;
 
-pub use body::{Body, BodyKind, BodyOptions, Locks};
-pub use collider::{Collider, ColliderOptions, Layers};
-pub use dynamics::{Damping, FieldSample, ForceField, Integrator, Load};
-pub use error::InputError;
+pub use base::{BodyId, ColliderId, FieldId, InputError, JointId, SingleThread, Workers};
+#[doc(hidden)]
+pub use base::{prefetch, prefetch_later};
+pub use contacts::{Contact, ContactEdit, ContactPoint, Touch};
+pub use controllers::Slide;
+#[doc(hidden)]
+pub use controllers::{Footing, Walker};
+pub use geometry::MassProperties;
+pub use geometry::shape::{PartData, Shape, ShapeData};
 pub use glam;
-pub use joint::{BallMotor, Joint, JointAxis, JointKind, JointOptions, Motor, Spring};
-pub use mass::{InverseMass, MassOverride, MassProperties};
-pub use material::{Coefficients, Combine, Material};
+pub use graph::Wakefulness;
 #[cfg(feature = "3d")]
 pub use math::Dim3;
+pub use math::wide::SimdWidth;
 pub use math::{Aabb, Dimension, Pose};
 #[cfg(feature = "2d")]
 pub use math::{Dim2, Rotation2};
-pub use roster::{BodyId, ColliderId, FieldId, JointId};
-pub use settings::{Settings, SimdWidth, SpinSubsteps};
-pub use shape::{PartData, Shape, ShapeData};
-#[doc(hidden)]
-pub use wide::{prefetch, prefetch_later};
-pub use workers::{SingleThread, Workers};
-pub use world::{Contact, ContactEdit, ContactPoint, Event, Filter, Hit, Slide, Touch, Wakefulness, World};
-#[doc(hidden)]
-pub use world::{Footing, Walker};
+pub use model::{
+    BallMotor, Body, BodyKind, BodyOptions, Coefficients, Collider, ColliderOptions, Combine, Damping, FieldSample,
+    ForceField, Integrator, InverseMass, Joint, JointAxis, JointKind, JointOptions, Layers, Load, Locks, MassOverride,
+    Material, Motor, Settings, SpinSubsteps, Spring,
+};
+pub use query::{Filter, Hit};
+pub use world::{Event, World};

@@ -2,14 +2,13 @@
 
 use arrayvec::ArrayVec;
 
-use super::integrator::{Member, State};
-use super::tumbler::TumblerBatch;
-use super::{Damping, Decay, FieldSample, Fields, Integrator};
-use crate::body::{Body, Mobility};
+use super::decay::Decay;
+use super::gyroscopic::GyroscopicBatch;
+use super::integrator::{FreeBody, FreeState};
+use crate::base::{Arena, BodyId};
+use crate::math::wide::Lanes;
 use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor};
-use crate::roster::{BodyId, Roster};
-use crate::settings::Settings;
-use crate::wide::Lanes;
+use crate::model::{Body, Damping, FieldSample, Fields, Integrator, Settings, WorldInverseMass};
 
 pub struct FreeFlight<'a, D: Dimension> {
     pub settings: &'a Settings<D>,
@@ -36,16 +35,17 @@ impl<D: Dimension> FreeFlight<'_, D> {
         bodies: impl Iterator<Item = (BodyId, &'b mut Body<D>)>,
         mut note: impl FnMut(BodyId, &Body<D>, bool),
     ) {
-        let (mut batch, mut waiting) = (TumblerBatch::zeroed(zero), ArrayVec::new());
+        let (mut batch, mut waiting) = (GyroscopicBatch::zeroed(zero), ArrayVec::new());
         for (id, body) in bodies {
             let (spin, momentum) = (body.velocity.angular, Self::drive(body).angular);
             let is_ballistic = self.is_ballistic(body);
-            let is_sound = match body.tumbler.as_deref().filter(|_| momentum != D::Angular::ZERO) {
+            let is_sound = match body.principal_inertia.as_deref().filter(|_| momentum != D::Angular::ZERO) {
                 None if is_ballistic => self.fly(body, body.rotation.turned(spin * self.dt), spin),
-                Some(tumbler)
-                    if is_ballistic && tumbler.fastest_spin(momentum) * self.dt <= TumblerBatch::<D, L>::MAX_ANGLE =>
+                Some(principal_inertia)
+                    if is_ballistic
+                        && principal_inertia.fastest_spin(momentum) * self.dt <= GyroscopicBatch::<D, L>::MAX_ANGLE =>
                 {
-                    batch.set(waiting.len(), tumbler, body.rotation, momentum);
+                    batch.set(waiting.len(), principal_inertia, body.rotation, momentum);
                     waiting.push((id, body));
                     if waiting.len() == L::COUNT {
                         self.tumble(zero, &mut batch, &mut waiting, &mut note);
@@ -64,7 +64,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
     fn tumble<L: Lanes>(
         &self,
         zero: L,
-        batch: &mut TumblerBatch<D, L>,
+        batch: &mut GyroscopicBatch<D, L>,
         waiting: &mut ArrayVec<(BodyId, &mut Body<D>), 16>,
         note: &mut impl FnMut(BodyId, &Body<D>, bool),
     ) {
@@ -74,7 +74,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
         );
         for (lane, (id, body)) in waiting.drain(..).enumerate() {
             let (rotation, spin, momentum) = batch.get(lane);
-            body.tumbler.iter_mut().for_each(|tumbler| tumbler.remember(spin, momentum));
+            body.principal_inertia.iter_mut().for_each(|principal_inertia| principal_inertia.remember(spin, momentum));
             let is_sound = self.fly(body, rotation, spin);
             note(id, body, is_sound);
         }
@@ -90,7 +90,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
             let body = &*body;
             self.advance_in_fields(scheme, count, &mut members, &[id], &|_| body);
         } else {
-            (0..count).for_each(|_| scheme.advance(&mut members, h, |_: &mut [Member<D>], _| {}));
+            (0..count).for_each(|_| scheme.advance(&mut members, h, |_: &mut [FreeBody<D>], _| {}));
         }
         self.finish(body, &members[0], &decays)
     }
@@ -102,7 +102,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
             && self.settings.damping_of(body) == Damping::default()
             && body.load.angular == D::Angular::ZERO
             && body.links.is_none()
-            && self.fields.all.len() == 0
+            && self.fields.is_empty()
             && self.substeps(body) == 1
     }
 
@@ -117,7 +117,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
     }
 
     /// For bodies, in order of id, that fields couple. They share the first one's scheme.
-    pub fn advance_together(&self, ids: &[BodyId], bodies: &mut Roster<BodyId, Body<D>>, lost: &mut Vec<BodyId>) {
+    pub fn advance_together(&self, ids: &[BodyId], bodies: &mut Arena<BodyId, Body<D>>, lost: &mut Vec<BodyId>) {
         let mut members: Vec<_> = ids.iter().map(|&id| self.member(&bodies[id], &self.decays(&bodies[id]))).collect();
         let count = ids.iter().map(|&id| self.substeps(&bodies[id])).max().unwrap_or(1);
         self.advance_in_fields(self.scheme(&bodies[ids[0]]), count, &mut members, ids, &|id| &bodies[id]);
@@ -133,22 +133,22 @@ impl<D: Dimension> FreeFlight<'_, D> {
         &self,
         scheme: Integrator,
         count: u32,
-        members: &mut [Member<D>],
+        members: &mut [FreeBody<D>],
         ids: &[BodyId],
         body: &dyn Fn(BodyId) -> &'b Body<D>,
     ) {
         let h = self.dt / count as f32;
         for substep in 0..count {
-            scheme.advance(members, h, |members: &mut [Member<D>], into_substep: f32| {
+            scheme.advance(members, h, |members: &mut [FreeBody<D>], into_substep: f32| {
                 let elapsed = substep as f32 * h + into_substep;
                 let time = self.time + f64::from(elapsed);
-                for (seat, &id) in ids.iter().enumerate() {
-                    let sample = |id| match ids.binary_search(&id).map(|seat| &members[seat]) {
+                for (place, &id) in ids.iter().enumerate() {
+                    let sample = |id| match ids.binary_search(&id).map(|place| &members[place]) {
                         Ok(m) => FieldSample::of(body(id), time, m.stage.shift, m.stage.rotation, m.velocity(&m.stage)),
                         Err(_) => FieldSample::coasting(body(id), time, elapsed),
                     };
                     let load = self.fields.load((id, body(id)), &sample(id), ids, sample);
-                    members[seat].field_rate = members[seat].response.apply(load);
+                    members[place].field_rate = members[place].response.apply(load);
                 }
             });
         }
@@ -175,26 +175,31 @@ impl<D: Dimension> FreeFlight<'_, D> {
         let spin = body.velocity.angular;
         Spatial::new(
             body.velocity.linear,
-            body.tumbler.as_ref().map_or(spin, |tumbler| tumbler.momentum(body.rotation, spin)),
+            body.principal_inertia
+                .as_ref()
+                .map_or(spin, |principal_inertia| principal_inertia.momentum(body.rotation, spin)),
         )
     }
 
     /// The scheme is given a velocity and forces that are scaled to cover the distance that the damped body does.
     #[inline(always)]
-    fn member(&self, body: &Body<D>, decays: &Decays) -> Member<D> {
-        let (linear, angular) = match body.tumbler {
-            Some(_) => (body.linear_mobility(), D::Inertia::diagonal(D::Angular::splat(1.0))),
-            None => (body.linear_mobility(), body.mobility().angular),
+    fn member(&self, body: &Body<D>, decays: &Decays) -> FreeBody<D> {
+        let (linear, angular) = match body.principal_inertia {
+            Some(_) => (body.linear_inverse_mass(), D::Inertia::diagonal(D::Angular::splat(1.0))),
+            None => (body.linear_inverse_mass(), body.world_inverse_mass().angular),
         };
         let steady = Spatial::new(body.steady_acceleration(self.settings.gravity), angular.apply(body.load.angular));
         let drive = scaled(Self::drive(body), decays, |decay| decay.mean);
-        let state = State { shift: D::Vector::ZERO, rotation: body.rotation, drive };
-        Member {
+        let state = FreeState { shift: D::Vector::ZERO, rotation: body.rotation, drive };
+        FreeBody {
             state,
             stage: state,
-            tumbler: body.tumbler.as_deref().copied(),
-            response: Mobility { linear: linear * decays[0].gain, angular: angular * decays[1].gain },
-            steady_rate: scaled(steady, decays, |decay| decay.gain),
+            principal_inertia: body.principal_inertia.as_deref().copied(),
+            response: WorldInverseMass {
+                linear: linear * decays[0].drift_share,
+                angular: angular * decays[1].drift_share,
+            },
+            steady_rate: scaled(steady, decays, |decay| decay.drift_share),
             field_rate: Spatial::ZERO,
             memory: body
                 .links
@@ -206,17 +211,17 @@ impl<D: Dimension> FreeFlight<'_, D> {
     }
 
     #[inline(always)]
-    fn finish(&self, body: &mut Body<D>, member: &Member<D>, decays: &Decays) -> bool {
+    fn finish(&self, body: &mut Body<D>, member: &FreeBody<D>, decays: &Decays) -> bool {
         let mut state = member.state;
         let is_damped =
             decays[0].mean != 1.0 || decays[1].mean != 1.0 || decays[0].kept != 1.0 || decays[1].kept != 1.0;
         let mut decay = Spatial::ZERO;
         if is_damped {
             let start = Self::drive(body);
-            let gained = scaled(state.drive - scaled(start, decays, |d| d.mean), decays, |d| 1.0 / d.gain);
+            let gained = scaled(state.drive - scaled(start, decays, |d| d.mean), decays, |d| 1.0 / d.drift_share);
             let drive = scaled(start, decays, |d| d.kept) + scaled(gained, decays, |d| d.mean);
             state.drive = start + gained;
-            decay = member.velocity(&state) - member.velocity(&State { drive, ..state });
+            decay = member.velocity(&state) - member.velocity(&FreeState { drive, ..state });
         }
         let velocity = member.velocity(&state);
         let turn = (body.velocity.angular + velocity.angular - decay.angular) * (0.5 * self.dt);
@@ -224,8 +229,8 @@ impl<D: Dimension> FreeFlight<'_, D> {
             return false;
         }
         (body.decay, body.has_flown) = (decay, true);
-        if let Some(tumbler) = &mut body.tumbler {
-            tumbler.remember(velocity.angular, state.drive.angular);
+        if let Some(principal_inertia) = &mut body.principal_inertia {
+            principal_inertia.remember(velocity.angular, state.drive.angular);
         }
         if body.links.is_some() || self.fields.act_on(body) && member.memory.is_some() {
             body.links_mut().memory = member.memory;

@@ -6,7 +6,7 @@
 
 use smallvec::SmallVec;
 
-use super::integrator::{Evaluate, Member, State};
+use super::integrator::{Evaluate, FreeBody, FreeState};
 use crate::math::{Dimension, Linear, Spatial, invert_or_zero};
 
 type Unknowns<D> = SmallVec<[Spatial<D>; 2]>;
@@ -24,23 +24,23 @@ fn plus<D: Dimension>(a: &[Spatial<D>], b: &[Spatial<D>], factor: f32) -> Unknow
 }
 
 /// The state at the end of the step, if the velocity there is `velocity`.
-fn arrival<D: Dimension>(member: &Member<D>, velocity: Spatial<D>, h: f32) -> State<D> {
+fn arrival<D: Dimension>(member: &FreeBody<D>, velocity: Spatial<D>, h: f32) -> FreeState<D> {
     let state = member.ahead(velocity * h, Spatial::ZERO);
-    let angular = member.tumbler.map_or(velocity.angular, |mut tumbler| {
-        tumbler.forget();
-        tumbler.momentum(state.rotation, velocity.angular)
+    let angular = member.principal_inertia.map_or(velocity.angular, |mut principal_inertia| {
+        principal_inertia.forget();
+        principal_inertia.momentum(state.rotation, velocity.angular)
     });
-    State { drive: Spatial::new(velocity.linear, angular), ..state }
+    FreeState { drive: Spatial::new(velocity.linear, angular), ..state }
 }
 
-pub fn backward_euler<D: Dimension>(members: &mut [Member<D>], h: f32, evaluate: impl Evaluate<D>) {
+pub fn backward_euler<D: Dimension>(members: &mut [FreeBody<D>], h: f32, evaluate: impl Evaluate<D>) {
     let mut guess: Unknowns<D> = members.iter().map(|member| member.velocity(&member.state)).collect();
     // A nudge must move the bodies far enough to show above the rounding of their positions.
     let nudge = 1e-3 * (1.0 / h + dot(&guess, &guess).sqrt());
     let mut residual = |guess: &[Spatial<D>]| -> Unknowns<D> {
         members.iter_mut().zip(guess).for_each(|(member, &velocity)| member.stage = arrival(member, velocity, h));
         evaluate(members, h);
-        let implied = |m: &Member<D>| m.velocity(&State { drive: m.state.drive + m.rate() * h, ..m.stage });
+        let implied = |m: &FreeBody<D>| m.velocity(&FreeState { drive: m.state.drive + m.rate() * h, ..m.stage });
         members.iter().zip(guess).map(|(member, &velocity)| velocity - implied(member)).collect()
     };
     let mut error = residual(&guess);

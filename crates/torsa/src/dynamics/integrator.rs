@@ -1,42 +1,11 @@
 //! The seven schemes that advance free bodies, in translation and in rotation.
 
-use super::Tumbler;
-use super::implicit;
-use crate::body::Mobility;
+use super::implicit::backward_euler;
 use crate::math::{Dimension, Linear, Rotation, Spatial};
-
-/// A scheme that advances a body while it has no contact and no joint.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
-#[non_exhaustive]
-pub enum Integrator {
-    /// First order. An oscillator's energy grows.
-    ExplicitEuler,
-    /// First order, with bounded energy: velocity first, then position from the new velocity.
-    SemiImplicitEuler,
-    /// First order. Energy decays, and no force is too stiff.
-    BackwardEuler,
-    /// Second order. Energy grows slowly.
-    Midpoint,
-    /// The classic Runge-Kutta scheme, of fourth order. Energy decays very slowly.
-    Rk4,
-    /// Second order, with bounded energy and one force evaluation: x' = 2x - x_before + a h².
-    PositionVerlet,
-    /// Second order, with bounded energy.
-    #[default]
-    VelocityVerlet,
-}
-
-/// What position Verlet needs to find x - x_before again from the velocity.
-#[derive(Clone, Copy, Debug)]
-pub struct Memory<D: Dimension> {
-    /// The part of the last rate that came from fields, and the length of that step.
-    rate: Spatial<D>,
-    h: f32,
-}
+use crate::model::{Integrator, PrincipalInertia, VerletMemory, WorldInverseMass};
 
 #[derive(Clone, Copy)]
-pub struct State<D: Dimension> {
+pub struct FreeState<D: Dimension> {
     /// From where the step began.
     pub shift: D::Vector,
     pub rotation: D::Rotation,
@@ -46,27 +15,29 @@ pub struct State<D: Dimension> {
 
 /// A body on its way through a step.
 #[derive(Clone, Copy)]
-pub struct Member<D: Dimension> {
-    pub state: State<D>,
+pub struct FreeBody<D: Dimension> {
+    pub state: FreeState<D>,
     /// Where the fields are being evaluated.
-    pub stage: State<D>,
-    pub tumbler: Option<Tumbler<D>>,
+    pub stage: FreeState<D>,
+    pub principal_inertia: Option<PrincipalInertia<D>>,
     /// From a load to the rate of change of `drive`.
-    pub response: Mobility<D>,
+    pub response: WorldInverseMass<D>,
     /// The rate from gravity and gathered forces.
     pub steady_rate: Spatial<D>,
     /// The rate from fields, at `stage`.
     pub field_rate: Spatial<D>,
-    pub memory: Option<Memory<D>>,
+    pub memory: Option<VerletMemory<D>>,
     /// Runge-Kutta: the turn that led to `stage`, and the weighted sums of the stages' velocities and rates.
     pub sums: (D::Angular, Spatial<D>, Spatial<D>),
 }
 
-impl<D: Dimension> Member<D> {
+impl<D: Dimension> FreeBody<D> {
     #[inline(always)]
-    pub fn velocity(&self, state: &State<D>) -> Spatial<D> {
-        match &self.tumbler {
-            Some(tumbler) => Spatial::new(state.drive.linear, tumbler.spin(state.rotation, state.drive.angular)),
+    pub fn velocity(&self, state: &FreeState<D>) -> Spatial<D> {
+        match &self.principal_inertia {
+            Some(principal_inertia) => {
+                Spatial::new(state.drive.linear, principal_inertia.spin(state.rotation, state.drive.angular))
+            }
             None => state.drive,
         }
     }
@@ -83,31 +54,33 @@ impl<D: Dimension> Member<D> {
 
     #[inline(always)]
     fn drift(&mut self, time: f32) {
-        let State { shift, rotation, drive } = &mut self.state;
+        let FreeState { shift, rotation, drive } = &mut self.state;
         *shift += drive.linear * time;
-        *rotation = match &self.tumbler {
-            Some(tumbler) if drive.angular != D::Angular::ZERO => tumbler.coast(*rotation, drive.angular, time),
+        *rotation = match &self.principal_inertia {
+            Some(principal_inertia) if drive.angular != D::Angular::ZERO => {
+                principal_inertia.coast(*rotation, drive.angular, time)
+            }
             _ => rotation.turned(drive.angular * time),
         };
     }
 
     /// The state after `motion`, with `change` added to its drive.
     #[inline(always)]
-    pub fn ahead(&self, motion: Spatial<D>, change: Spatial<D>) -> State<D> {
-        let State { shift, rotation, drive } = self.state;
-        State { shift: shift + motion.linear, rotation: rotation.turned(motion.angular), drive: drive + change }
+    pub fn ahead(&self, motion: Spatial<D>, change: Spatial<D>) -> FreeState<D> {
+        let FreeState { shift, rotation, drive } = self.state;
+        FreeState { shift: shift + motion.linear, rotation: rotation.turned(motion.angular), drive: drive + change }
     }
 }
 
 /// Sets each member's `field_rate` from all their stages, this many seconds into the substep.
-pub trait Evaluate<D: Dimension>: Fn(&mut [Member<D>], f32) {}
+pub trait Evaluate<D: Dimension>: Fn(&mut [FreeBody<D>], f32) {}
 
-impl<D: Dimension, F: Fn(&mut [Member<D>], f32)> Evaluate<D> for F {}
+impl<D: Dimension, F: Fn(&mut [FreeBody<D>], f32)> Evaluate<D> for F {}
 
 impl Integrator {
     /// Advances members that see each other at the same stage, by one substep of length `h`.
     #[inline(always)]
-    pub(super) fn advance<D: Dimension>(self, members: &mut [Member<D>], h: f32, evaluate: impl Evaluate<D>) {
+    pub(super) fn advance<D: Dimension>(self, members: &mut [FreeBody<D>], h: f32, evaluate: impl Evaluate<D>) {
         members.iter_mut().for_each(|member| member.stage = member.state);
         evaluate(members, 0.0);
         match self {
@@ -122,38 +95,38 @@ impl Integrator {
             Self::Rk4 => {
                 runge_kutta(members, h, &[1.0 / 6.0, 1.0 / 3.0, 1.0 / 3.0, 1.0 / 6.0], &[0.5, 0.5, 1.0], evaluate)
             }
-            Self::BackwardEuler => implicit::backward_euler(members, h, evaluate),
+            Self::BackwardEuler => backward_euler(members, h, evaluate),
         }
     }
 }
 
 #[inline(always)]
-fn velocity_verlet<D: Dimension>(members: &mut [Member<D>], h: f32, evaluate: impl Evaluate<D>) {
+fn velocity_verlet<D: Dimension>(members: &mut [FreeBody<D>], h: f32, evaluate: impl Evaluate<D>) {
     for member in members.iter_mut() {
         member.kick(0.5 * h);
         member.drift(h);
-        member.stage = State { drive: member.state.drive + member.rate() * (0.5 * h), ..member.state };
+        member.stage = FreeState { drive: member.state.drive + member.rate() * (0.5 * h), ..member.state };
     }
     evaluate(members, h);
     members.iter_mut().for_each(|member| member.kick(0.5 * h));
 }
 
 /// In terms of the difference d = (x - x_before) / h: d' = d + a h, x' = x + d' h, and v' = d' + a h / 2.
-fn position_verlet<D: Dimension>(member: &mut Member<D>, h: f32) {
+fn position_verlet<D: Dimension>(member: &mut FreeBody<D>, h: f32) {
     if let Some(before) = member.memory {
         member.state.drive += (member.field_rate - before.rate) * (0.5 * before.h);
     }
     member.kick(0.5 * h);
     member.drift(h);
     member.kick(0.5 * h);
-    member.memory = Some(Memory { rate: member.field_rate, h });
+    member.memory = Some(VerletMemory { rate: member.field_rate, h });
 }
 
 /// A scheme whose every stage starts out along the slope of the one before, for the share `nodes[i]` of the step.
 ///
 /// Turns do not commute, so each stage's spin is carried back to the start before it is summed (Munthe-Kaas 1999).
 fn runge_kutta<D: Dimension>(
-    members: &mut [Member<D>],
+    members: &mut [FreeBody<D>],
     h: f32,
     weights: &[f32],
     nodes: &[f32],

@@ -1,14 +1,162 @@
-//! How bodies move under forces.
+//! How bodies that touch nothing move under forces, and the passes over all awake bodies.
 
-mod damping;
-mod field;
+mod decay;
+mod field_load;
 mod free;
+mod gyroscopic;
 mod implicit;
 mod integrator;
-mod tumbler;
 
-pub use damping::{Damping, Decay};
-pub use field::{FieldSample, Fields, ForceField, Load};
-pub use free::FreeFlight;
-pub use integrator::{Integrator, Memory};
-pub use tumbler::Tumbler;
+use crate::base::{BodyId, PerWorker, Scratch, Workers, drain_sorted, for_each_awake, prefetch, prefetch_later, share};
+use crate::broad_phase::{Proxy, fit_proxies};
+use crate::contacts::{Travel, spend_clearances_near};
+use crate::graph::rests;
+use crate::math::wide::{Lanes, WideJob, dispatch};
+use crate::math::{Dimension, Linear, Rotation, Spatial};
+use crate::model::{Advanced, Body, Clock, Model};
+pub use decay::Decay;
+use free::FreeFlight;
+
+/// Enough bodies to be worth giving to another thread: to advance them, and for the light last pass.
+const RUN: usize = 512;
+const LIMITS_RUN: usize = 4096;
+
+#[derive(Clone, Default)]
+pub struct Dynamics<D: Dimension> {
+    /// Awake and immovable, as of the last [`Self::foresee`].
+    kinematic: Vec<BodyId>,
+    travels: Scratch<Vec<Travel<D>>>,
+    locals: PerWorker<Local<D>>,
+}
+
+/// What one worker collects.
+#[derive(Default)]
+struct Local<D: Dimension> {
+    kinematic: Vec<BodyId>,
+    outgrown: Vec<Proxy<D>>,
+    advanced: Advanced,
+    ready_to_sleep: Vec<BodyId>,
+}
+
+/// A run of awake bodies, of which the free ones are to be advanced.
+struct FreeBodyRun<'a, D: Dimension> {
+    flight: &'a FreeFlight<'a, D>,
+    ids: &'a [BodyId],
+    bodies: &'a mut [Body<D>],
+    advanced: &'a mut Advanced,
+}
+
+impl<D: Dimension> WideJob for FreeBodyRun<'_, D> {
+    fn run<L: Lanes>(self, zero: L) {
+        let Self { flight, ids, bodies, advanced } = self;
+        let free = ids.iter().copied().zip(bodies).filter(|(_, body)| {
+            prefetch_later::<Body<D>>(body);
+            !body.is_constrained() && body.is_movable && !flight.fields.couple(body)
+        });
+        flight.advance_all(zero, free, |id, body, is_sound| {
+            advanced.note(id, body, is_sound, flight.fields.act_on(body));
+        });
+    }
+}
+
+impl<D: Dimension> Dynamics<D> {
+    /// Guesses each body's motion, and adds the broad-phase boxes that are too small for it to `outgrown`.
+    pub fn foresee(&mut self, model: &mut Model<D>, dt: f32, workers: &dyn Workers, outgrown: &mut Vec<Proxy<D>>) {
+        let Model { bodies, colliders, settings, .. } = model;
+        let (ids, bodies) = bodies.awake_mut();
+        self.travels.resize(ids.len() + 1, Travel::default());
+        self.travels[ids.len()] = Travel::default();
+        let runs = ids.chunks(RUN).zip(bodies.chunks_mut(RUN)).zip(self.travels.chunks_mut(RUN));
+        share(workers, &mut self.locals, runs, |Local { kinematic, outgrown, .. }, ((ids, bodies), travels)| {
+            let mut spent = [0u16; RUN];
+            let mut count = 0;
+            for (place, ((&id, body), travel)) in (0..).zip(ids.iter().zip(&mut *bodies).zip(travels)) {
+                prefetch_later(body);
+                if body.is_movable {
+                    body.velocity.angular = body.velocity.angular.capped(settings.spin_limit(body));
+                } else {
+                    kinematic.push(id);
+                }
+                let fall = body.foreseen_acceleration(settings.gravity) * (0.5 * dt * dt);
+                let motion = body.velocity * dt + Spatial::new(fall, D::Angular::ZERO);
+                *travel = Travel::new([body.motion, motion], body.max_extent);
+                body.set_out(motion);
+                spent[count] = place;
+                count += usize::from(body.aabb_margin.is_spent());
+            }
+            let spent = &spent[..count];
+            for (turn, &place) in spent.iter().enumerate() {
+                let ahead =
+                    |turns: usize| Some(&colliders[*bodies[usize::from(*spent.get(turn + turns)?)].colliders.first()?]);
+                ahead(4).into_iter().for_each(|collider| prefetch(collider, 192));
+                ahead(2).into_iter().for_each(|collider| collider.options.shape.prefetch());
+                let body = &mut bodies[usize::from(place)];
+                fit_proxies(colliders, body, body.motion, settings.length_unit, outgrown);
+            }
+        });
+        for local in self.locals.iter_mut() {
+            self.kinematic.append(&mut local.kinematic);
+            outgrown.append(&mut local.outgrown);
+        }
+    }
+
+    /// Of the awake bodies as of the last [`Self::foresee`], and then one that stands for all the rest.
+    pub fn travels(&self) -> &[Travel<D>] {
+        &self.travels
+    }
+
+    /// Advances the movable bodies that the solver does not, which has `constrained` of them.
+    pub fn advance_free_bodies(
+        &mut self,
+        model: &mut Model<D>,
+        constrained: usize,
+        clock: Clock,
+        workers: &dyn Workers,
+        advanced: &mut Advanced,
+    ) {
+        let Model { bodies, settings, fields, .. } = model;
+        let flight = FreeFlight { settings, fields, time: clock.time, dt: clock.dt };
+        if bodies.awake_ids().len() > constrained {
+            let (ids, bodies) = bodies.awake_mut();
+            share(workers, &mut self.locals, ids.chunks(RUN).zip(bodies.chunks_mut(RUN)), |local, (ids, bodies)| {
+                let advanced = &mut local.advanced;
+                dispatch(settings.simd_width, FreeBodyRun { flight: &flight, ids, bodies, advanced });
+            });
+            self.locals.iter_mut().for_each(|local| advanced.append(&mut local.advanced));
+        }
+        for system in fields.systems() {
+            if !bodies[system[0]].is_constrained() {
+                flight.advance_together(system, bodies, &mut advanced.runaways);
+                system.iter().for_each(|&id| advanced.note(id, &bodies[id], true, true));
+            }
+        }
+    }
+
+    /// They go last, so that the solver sees them where the step began.
+    pub fn advance_kinematic_bodies(&mut self, model: &mut Model<D>, advanced: &mut Advanced) {
+        for id in drain_sorted(&mut self.kinematic) {
+            let body = &mut model.bodies[id];
+            let is_sound = body.arrive(body.motion, body.rotation.turned(body.motion.angular), body.velocity);
+            advanced.note(id, body, is_sound, false);
+            spend_clearances_near(model, id, &mut advanced.to_sweep);
+        }
+    }
+
+    /// Applies damping and the limits on spin, and adds the free bodies that have rested long enough to `ready`.
+    pub fn apply_limits(&mut self, model: &mut Model<D>, dt: f32, workers: &dyn Workers, ready: &mut Vec<BodyId>) {
+        let Model { bodies, settings, fields, .. } = model;
+        for_each_awake(workers, &mut self.locals, bodies, LIMITS_RUN, |local, id, body| {
+            if body.is_movable {
+                body.velocity = body.velocity - std::mem::take(&mut body.decay);
+                let spin = body.velocity.angular.capped(settings.spin_limit(body));
+                let is_negligible = spin.length_squared() < settings.min_angular_speed * settings.min_angular_speed;
+                body.velocity.angular = if is_negligible && !body.is_spinning_up { D::Angular::ZERO } else { spin };
+            }
+            if rests(body, settings, fields, dt) && !body.is_constrained() {
+                local.ready_to_sleep.push(id);
+            }
+            body.load = Spatial::ZERO;
+        });
+        self.locals.iter_mut().for_each(|local| ready.append(&mut local.ready_to_sleep));
+    }
+}

@@ -3,8 +3,8 @@
 use glam::Vec3;
 use smallvec::SmallVec;
 
+use crate::geometry::shape::{Convex, Core, Patch, Separation, Solid, cyclic_pairs, radial};
 use crate::math::{Dim3, Linear, Pose, Rotation, greatest, invert_or_zero, nearest_on_segment};
-use crate::shape::{Convex, Core, Patch, Separation, Solid, cyclic_pairs, radial};
 
 type Ring = SmallVec<[Vec3; 16]>;
 

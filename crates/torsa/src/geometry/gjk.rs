@@ -11,8 +11,8 @@ use arrayvec::ArrayVec;
 use glam::{DVec3, Vec3};
 
 use super::epa;
+use crate::geometry::shape::{Convex, Core, Separation, Solid};
 use crate::math::{Dim3, Linear, Pose, Rotation};
-use crate::shape::{Convex, Core, Separation, Solid};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Hint {

@@ -1,15 +1,24 @@
-//! Convex hulls, and questions about two convex shapes: how far apart, where they meet, and when.
+//! Shapes, their mass, and pure questions about them: how far apart, where they meet, and when.
 
+mod burial;
 #[cfg(feature = "3d")]
 mod epa;
 #[cfg(feature = "3d")]
 pub mod features;
 #[cfg(feature = "3d")]
 pub mod gjk;
+mod mass;
 pub mod outline;
+mod part_pairs;
 #[cfg(feature = "2d")]
 pub mod polygons;
 #[cfg(feature = "3d")]
 pub mod quickhull;
 pub mod ray;
+pub mod shape;
 pub mod sweep;
+pub mod tree;
+
+pub use burial::{Intruder, WayOut, WaysOut, candidate_shifts, overlaps_deeper};
+pub use mass::MassProperties;
+pub use part_pairs::{SweptShape, for_each_part_pair};

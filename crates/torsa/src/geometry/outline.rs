@@ -9,9 +9,9 @@ const THICKNESS_SHARE: f64 = 1e-3;
 /// Points that are thinner than this share of their coordinates are flat, but for the rounding of an `f32`.
 pub const FLAT_SHARE: f64 = 1e-6;
 
-/// How far a point may stand out from an edge or a face and be no corner. `reach` is the points' from the origin.
-pub fn hull_tolerance(reach: f64, thickness: f64) -> f64 {
-    (COPLANAR_SHARE * reach).min(THICKNESS_SHARE * thickness)
+/// How far a point may stand out from an edge or a face and be no corner. `max_extent` is the points' from the origin.
+pub fn hull_tolerance(max_extent: f64, thickness: f64) -> f64 {
+    (COPLANAR_SHARE * max_extent).min(THICKNESS_SHARE * thickness)
 }
 
 /// The first of the items with the greatest score, and that score.

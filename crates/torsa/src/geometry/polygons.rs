@@ -2,9 +2,9 @@
 
 use glam::{Vec2, Vec4, Vec4Swizzles};
 
+use crate::geometry::shape::{Core, Patch, Polygon, Separation};
 use crate::math::fours::greatest_of_fours;
 use crate::math::{Dim2, Linear, Pose, Rotation, greatest, nearest_on_segment};
-use crate::shape::{Core, Patch, Polygon, Separation};
 
 /// The edge of `polygon` that `other`, placed at `pose`, stands farthest outside, and how far.
 #[inline(always)]

@@ -1,9 +1,9 @@
 //! Where a ray enters a convex shape.
 
-use super::sweep::{Encounter, Mover, Path};
+use super::sweep::{Path, SweptConvex, SweptPair};
+use crate::geometry::shape::{Convex, Core};
+use crate::geometry::tree::RaySlabs;
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation};
-use crate::shape::{Convex, Core};
-use crate::tree::Beam;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Ray<D: Dimension> {
@@ -28,20 +28,20 @@ impl<D: Dimension> Ray<D> {
 
     /// For following it through a tree, as the way of a box of `half_size`.
     #[inline(always)]
-    pub fn beam(&self, half_size: D::Vector) -> Beam {
-        Beam::new(self.origin, self.direction, half_size)
+    pub fn ray_slabs(&self, half_size: D::Vector) -> RaySlabs {
+        RaySlabs::new(self.origin, self.direction, half_size)
     }
 
     /// Visits the boxes of successive stretches of the ray within `bounds`. `visit` may lower the limit.
-    pub fn march(&self, bounds: &Aabb<D>, stride: f32, limit: &mut f32, mut visit: impl FnMut(&Aabb<D>, &mut f32)) {
-        let (bounds, inverse) = (bounds.inflated(1e-3 * stride), self.direction.map_each(f32::recip));
+    pub fn march(&self, bounds: &Aabb<D>, max_travel: f32, limit: &mut f32, mut visit: impl FnMut(&Aabb<D>, &mut f32)) {
+        let (bounds, inverse) = (bounds.inflated(1e-3 * max_travel), self.direction.map_each(f32::recip));
         let Some((enter, leave)) = bounds.crossing(self.origin, inverse, *limit) else { return };
-        let count = ((leave - enter) / stride).ceil().clamp(1.0, 65536.0);
+        let count = ((leave - enter) / max_travel).ceil().clamp(1.0, 65536.0);
         let distance = |index: u32| enter + (leave - enter) * (index as f32 / count);
         for index in 0..count as u32 {
             if distance(index) <= *limit {
                 let ends = [self.at(distance(index)), self.at(distance(index + 1))];
-                visit(&Aabb::around(ends).inflated(1e-3 * stride), limit);
+                visit(&Aabb::around(ends).inflated(1e-3 * max_travel), limit);
             } else {
                 break;
             }
@@ -111,16 +111,19 @@ impl<D: Dimension> Ray<D> {
         let (skipped, _) = self.enter_ball(1.01 * size, limit)?;
         let length = (limit - skipped).min(2.1 * size);
         let point = Convex::point();
-        let encounter = Encounter {
-            a: Mover { convex, path: Path::straight(Pose::IDENTITY, D::Vector::ZERO) },
-            b: Mover { convex: &point, path: Path::straight(Pose::at(self.at(skipped)), self.direction * length) },
+        let swept = SweptPair {
+            a: SweptConvex { convex, path: Path::straight(Pose::IDENTITY, D::Vector::ZERO) },
+            b: SweptConvex {
+                convex: &point,
+                path: Path::straight(Pose::at(self.at(skipped)), self.direction * length),
+            },
         };
         let mut hint = Default::default();
-        let start = encounter.outset(f32::MAX, &mut hint);
+        let start = swept.at_start(f32::MAX, &mut hint);
         if start.separation.distance < 0.0 {
             return Some((skipped, -self.direction));
         }
-        let hit = encounter.first_within(start, 0.0, 2e-5 * size, hint)?;
+        let hit = swept.time_of_impact(start, 0.0, 2e-5 * size, hint)?;
         Some((skipped + hit.time * length, hit.separation.normal))
     }
 }

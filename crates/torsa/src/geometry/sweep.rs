@@ -1,7 +1,7 @@
 //! When two moving convex shapes first come within a given distance, by conservative advancement.
 
+use crate::geometry::shape::{Convex, Core, Hint, Separation};
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation};
-use crate::shape::{Convex, Core, Hint, Separation};
 
 /// A frame that shifts and turns steadily while time runs from 0 to 1.
 #[derive(Clone, Copy, Debug)]
@@ -44,33 +44,33 @@ impl<D: Dimension> Path<D> {
 
     /// How far from the turning point anything within `extent` of the origin can be.
     #[inline]
-    pub fn reach(&self, extent: f32) -> f32 {
+    pub fn max_extent(&self, extent: f32) -> f32 {
         self.lever.length() + extent
     }
 
     /// All that `convex`, on this path, can cover as seen from a frame on the path `viewer`.
     pub fn bounds_from(&self, viewer: &Self, convex: &Convex<D>) -> Aabb<D> {
         let bounds = convex.bounds(&viewer.start.relative(&self.start));
-        let (shift, reach) = (self.shift - viewer.shift, self.reach(convex.extent));
+        let (shift, max_extent) = (self.shift - viewer.shift, self.max_extent(convex.extent));
         let orbit =
-            viewer.reach((self.start.position - viewer.start.position).length()) + convex.extent + shift.length();
-        let swing = self.turn.length().min(2.0) * reach + viewer.turn.length().min(2.0) * orbit;
+            viewer.max_extent((self.start.position - viewer.start.position).length()) + convex.extent + shift.length();
+        let swing = self.turn.length().min(2.0) * max_extent + viewer.turn.length().min(2.0) * orbit;
         bounds.swept(viewer.start.rotation.unrotate(shift)).inflated(swing)
     }
 }
 
 /// A convex shape on a path.
 #[derive(Clone, Copy)]
-pub struct Mover<'a, D: Dimension> {
+pub struct SweptConvex<'a, D: Dimension> {
     pub convex: &'a Convex<D>,
     pub path: Path<D>,
 }
 
-impl<D: Dimension> Mover<'_, D> {
+impl<D: Dimension> SweptConvex<'_, D> {
     /// The most that turning moves any point along a unit vector.
     #[inline(always)]
     fn swing(&self, unit: D::Vector) -> f32 {
-        D::swing(self.path.turn, unit).length() * self.path.reach(self.convex.extent)
+        D::swing(self.path.turn, unit).length() * self.path.max_extent(self.convex.extent)
     }
 
     /// The fastest that turning on from `rotation` makes the shape reach further along a unit vector.
@@ -84,7 +84,7 @@ impl<D: Dimension> Mover<'_, D> {
             return 0.0;
         }
         let lean = D::swing(path.turn, unit);
-        let mut growth = path.turn.length_squared() * path.reach(0.5 * convex.extent) - path.lever.dot(lean);
+        let mut growth = path.turn.length_squared() * path.max_extent(0.5 * convex.extent) - path.lever.dot(lean);
         if convex.extent > 0.0 {
             let (straight, leaning) = (rotation.unrotate(unit), rotation.unrotate(unit - lean));
             growth += convex.core.support(leaning).dot(leaning) - convex.core.support(straight).dot(straight);
@@ -95,7 +95,7 @@ impl<D: Dimension> Mover<'_, D> {
 
 /// Two movers at one time.
 #[derive(Clone, Copy, Debug)]
-pub struct Moment<D: Dimension> {
+pub struct SweepSample<D: Dimension> {
     pub time: f32,
     /// The pose of the first.
     pub frame: Pose<D>,
@@ -106,43 +106,43 @@ pub struct Moment<D: Dimension> {
 
 /// Two shapes on their paths.
 #[derive(Clone, Copy)]
-pub struct Encounter<'a, D: Dimension> {
-    pub a: Mover<'a, D>,
-    pub b: Mover<'a, D>,
+pub struct SweptPair<'a, D: Dimension> {
+    pub a: SweptConvex<'a, D>,
+    pub b: SweptConvex<'a, D>,
 }
 
-impl<D: Dimension> Encounter<'_, D> {
+impl<D: Dimension> SweptPair<'_, D> {
     /// Beyond `limit`, the distance is only a lower bound.
     #[inline]
-    pub fn at(&self, time: f32, limit: f32, hint: &mut Hint<D>) -> Moment<D> {
+    pub fn at(&self, time: f32, limit: f32, hint: &mut Hint<D>) -> SweepSample<D> {
         let frame = self.a.path.at(time);
         let pose = frame.relative(&self.b.path.at(time));
-        Moment { time, frame, pose, separation: self.a.convex.separation(self.b.convex, &pose, limit, hint) }
+        SweepSample { time, frame, pose, separation: self.a.convex.separation(self.b.convex, &pose, limit, hint) }
     }
 
     /// The same at time 0.
     #[inline(always)]
-    pub fn outset(&self, limit: f32, hint: &mut Hint<D>) -> Moment<D> {
+    pub fn at_start(&self, limit: f32, hint: &mut Hint<D>) -> SweepSample<D> {
         let (frame, pose) = (self.a.path.start, self.a.path.start.relative(&self.b.path.start));
-        Moment { time: 0.0, frame, pose, separation: self.a.convex.separation(self.b.convex, &pose, limit, hint) }
+        SweepSample { time: 0.0, frame, pose, separation: self.a.convex.separation(self.b.convex, &pose, limit, hint) }
     }
 
     /// The most that any gap between them can close over the whole path.
     #[inline]
-    pub fn stride(&self) -> f32 {
-        let swing = |mover: &Mover<D>| mover.path.turn.length() * mover.path.reach(mover.convex.extent);
+    pub fn max_travel(&self) -> f32 {
+        let swing = |mover: &SweptConvex<D>| mover.path.turn.length() * mover.path.max_extent(mover.convex.extent);
         (self.b.path.shift - self.a.path.shift).length() + swing(&self.a) + swing(&self.b)
     }
 
     /// The most that any point can approach along the normal of `moment` over the whole path.
     #[inline]
-    pub fn approach(&self, moment: &Moment<D>) -> f32 {
+    pub fn approach(&self, moment: &SweepSample<D>) -> f32 {
         let normal = moment.frame.rotation.rotate(moment.separation.normal);
         (self.a.path.shift - self.b.path.shift).dot(normal) + self.a.swing(normal) + self.b.swing(normal)
     }
 
     /// The fastest that the gap along the normal of `moment` can close, from then on.
-    pub fn closing(&self, moment: &Moment<D>) -> f32 {
+    pub fn closing(&self, moment: &SweepSample<D>) -> f32 {
         let normal = moment.frame.rotation.rotate(moment.separation.normal);
         let second = moment.frame.rotation.compose(moment.pose.rotation);
         (self.a.path.shift - self.b.path.shift).dot(normal)
@@ -153,7 +153,13 @@ impl<D: Dimension> Encounter<'_, D> {
     /// The first moment, from `start` on, when the distance is within `tolerance` above `target`.
     ///
     /// A search that crawls, as when a spinning rod skims a surface, ends early at a moment that is still clear.
-    pub fn first_within(&self, start: Moment<D>, target: f32, tolerance: f32, mut hint: Hint<D>) -> Option<Moment<D>> {
+    pub fn time_of_impact(
+        &self,
+        start: SweepSample<D>,
+        target: f32,
+        tolerance: f32,
+        mut hint: Hint<D>,
+    ) -> Option<SweepSample<D>> {
         let mut moment = start;
         for _ in 0..64 {
             let (gap, closing) = (moment.separation.distance - target, self.closing(&moment));

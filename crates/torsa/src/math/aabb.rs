@@ -94,8 +94,8 @@ impl<D: Dimension> Aabb<D> {
     #[inline]
     pub(crate) fn transformed(&self, pose: &Pose<D>) -> Self {
         let half = self.half_size();
-        let reach = |i| pose.rotation.rotate(D::Vector::axis(i)).map_each(f32::abs) * half.at(i);
-        Self::centered(pose.transform_point(self.center()), (1..D::AXES).fold(reach(0), |sum, i| sum + reach(i)))
+        let extent = |i| pose.rotation.rotate(D::Vector::axis(i)).map_each(f32::abs) * half.at(i);
+        Self::centered(pose.transform_point(self.center()), (1..D::AXES).fold(extent(0), |sum, i| sum + extent(i)))
     }
 
     /// The stretch of `0..=limit` over which `origin + t direction` is inside, given 1 / direction.

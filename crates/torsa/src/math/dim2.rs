@@ -1,10 +1,7 @@
 use glam::Vec2;
 
-use super::dimension::sealed::Sealed;
+use super::wide::{Lanes, Wide2};
 use super::{Dimension, Rotation, Tensor, sin_cos};
-use crate::shape::Polygon;
-use crate::wide::{Lanes, Wide2};
-use crate::world::{Compiled, Routines};
 
 /// The plane: two degrees of freedom to move in and one to turn in.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -52,8 +49,6 @@ impl From<Rotation2> for f32 {
     }
 }
 
-impl Sealed for Dim2 {}
-
 impl Dimension for Dim2 {
     type Vector = Vec2;
     type Angular = f32;
@@ -64,7 +59,6 @@ impl Dimension for Dim2 {
     type Tangents<T: Copy + Send + Sync> = [T; 1];
     type InSpace<T: Copy + Send + Sync> = [T; 0];
     type Row = [[f32; 4]; 1];
-    type Core = Polygon;
     type Wide<L: Lanes> = Wide2;
 
     #[inline(always)]
@@ -85,11 +79,6 @@ impl Dimension for Dim2 {
     #[inline(always)]
     fn perpendicular(unit: Vec2) -> Vec2 {
         unit.perp()
-    }
-
-    #[inline(never)]
-    fn routines() -> &'static dyn Routines<Self> {
-        &Compiled
     }
 }
 

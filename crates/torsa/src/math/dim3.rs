@@ -1,16 +1,11 @@
 use glam::{Mat3, Quat, Vec3};
 
-use super::dimension::sealed::Sealed;
+use super::wide::{Lanes, Wide3};
 use super::{Dimension, Linear, Rotation, Tensor, sin_cos};
-use crate::shape::Solid;
-use crate::wide::{Lanes, Wide3};
-use crate::world::{Compiled, Routines};
 
 /// Space: three degrees of freedom to move in and three to turn in.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Dim3;
-
-impl Sealed for Dim3 {}
 
 impl Dimension for Dim3 {
     type Vector = Vec3;
@@ -22,7 +17,6 @@ impl Dimension for Dim3 {
     type Tangents<T: Copy + Send + Sync> = [T; 2];
     type InSpace<T: Copy + Send + Sync> = [T; 1];
     type Row = [[f32; 4]; 2];
-    type Core = Solid;
     type Wide<L: Lanes> = Wide3;
 
     #[inline(always)]
@@ -44,11 +38,6 @@ impl Dimension for Dim3 {
     fn perpendicular(unit: Vec3) -> Vec3 {
         let other = if unit.z.abs() < 0.9 { Vec3::Z } else { Vec3::X };
         other.cross(unit).direction().unwrap_or(Vec3::Y)
-    }
-
-    #[inline(never)]
-    fn routines() -> &'static dyn Routines<Self> {
-        &Compiled
     }
 }
 

@@ -1,17 +1,12 @@
 use std::fmt::Debug;
 use std::ops::{Add, IndexMut, Mul};
 
+use super::wide::{Lanes, WideSpace};
 use super::{Linear, Storable};
-use crate::shape::Core;
-use crate::wide::{Lanes, WideSpace};
-use crate::world::Routines;
-
-pub(super) mod sealed {
-    pub trait Sealed {}
-}
+use crate::per_dimension::PerDimension;
 
 /// The plane ([`Dim2`](crate::Dim2)) or space ([`Dim3`](crate::Dim3)). No other type can implement it.
-pub trait Dimension: sealed::Sealed + Copy + Debug + Default + PartialEq + Send + Sync + 'static {
+pub trait Dimension: PerDimension<Self> + Copy + Debug + Default + PartialEq + Send + Sync + 'static {
     /// A position, velocity or force: `Vec2` or `Vec3`.
     type Vector: Linear;
     /// An angular velocity or a torque: `f32`, anticlockwise, or `Vec3`.
@@ -37,8 +32,6 @@ pub trait Dimension: sealed::Sealed + Copy + Debug + Default + PartialEq + Send 
     #[doc(hidden)]
     type Row: Copy + Default + Send + Sync + AsRef<[[f32; 4]]> + AsMut<[[f32; 4]]>;
     #[doc(hidden)]
-    type Core: Core<Self>;
-    #[doc(hidden)]
     type Wide<L: Lanes>: WideSpace<Self, L>;
 
     #[doc(hidden)]
@@ -58,8 +51,6 @@ pub trait Dimension: sealed::Sealed + Copy + Debug + Default + PartialEq + Send 
     /// A unit vector at right angles to `unit`.
     #[doc(hidden)]
     fn perpendicular(unit: Self::Vector) -> Self::Vector;
-    #[doc(hidden)]
-    fn routines() -> &'static dyn Routines<Self>;
 }
 
 /// An array whose length depends on the dimension.
@@ -117,7 +108,7 @@ pub trait Rotation<D: Dimension>: Storable + Copy + Debug + PartialEq + Send + S
 
     /// Takes the rounding out of a product of unit rotations, by one step of Newton's method for 1 / √x.
     #[inline(always)]
-    fn trued(self) -> Self {
+    fn renormalized_fast(self) -> Self {
         let [a, b, c, d] = self.parts();
         let excess = 0.5 * ((a * a + b * b) + (c * c + d * d)) - 0.5;
         Self::from_parts(self.parts().map(|part| part - part * excess))
@@ -126,7 +117,7 @@ pub trait Rotation<D: Dimension>: Storable + Copy + Debug + PartialEq + Send + S
     /// Turned further, about the world's axes.
     #[inline(always)]
     fn turned(self, angle: D::Angular) -> Self {
-        if angle == D::Angular::ZERO { self } else { Self::exp(angle).compose(self).trued() }
+        if angle == D::Angular::ZERO { self } else { Self::exp(angle).compose(self).renormalized_fast() }
     }
 
     /// The least turn that takes one unit vector to another.

@@ -4,6 +4,7 @@
 //! trigonometry, and glam's own quaternion arithmetic, which rounds differently with and without SIMD.
 
 mod aabb;
+pub(crate) mod check;
 #[cfg(feature = "2d")]
 mod dim2;
 #[cfg(feature = "3d")]
@@ -13,6 +14,7 @@ pub(crate) mod fours;
 mod linear;
 mod pose;
 mod spatial;
+pub(crate) mod wide;
 
 pub use aabb::Aabb;
 #[cfg(feature = "2d")]
@@ -21,7 +23,7 @@ pub use dim2::{Dim2, Rotation2};
 pub use dim3::Dim3;
 pub use dimension::{Dimension, Few, Rotation, Tensor};
 pub use linear::Linear;
-pub use pose::{Place, Pose};
+pub use pose::{Pose, PrecisePoint};
 pub use spatial::Spatial;
 
 /// Sine and cosine. The series is exact to rounding for the small angles that a step turns through.

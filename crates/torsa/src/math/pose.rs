@@ -65,9 +65,9 @@ impl<D: Dimension> Mul for Pose<D> {
 ///
 /// Everything else is measured from a nearby place, and needs only `f32`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Place<D: Dimension>(D::Precise);
+pub struct PrecisePoint<D: Dimension>(D::Precise);
 
-impl<D: Dimension> Place<D> {
+impl<D: Dimension> PrecisePoint<D> {
     #[inline(always)]
     pub fn new(position: D::Vector) -> Self {
         Self::default() + position
@@ -79,7 +79,7 @@ impl<D: Dimension> Place<D> {
     }
 }
 
-impl<D: Dimension> AddAssign<D::Vector> for Place<D> {
+impl<D: Dimension> AddAssign<D::Vector> for PrecisePoint<D> {
     #[inline(always)]
     fn add_assign(&mut self, shift: D::Vector) {
         for (i, coordinate) in self.0.as_mut().iter_mut().enumerate() {
@@ -88,7 +88,7 @@ impl<D: Dimension> AddAssign<D::Vector> for Place<D> {
     }
 }
 
-impl<D: Dimension> Add<D::Vector> for Place<D> {
+impl<D: Dimension> Add<D::Vector> for PrecisePoint<D> {
     type Output = Self;
 
     #[inline(always)]
@@ -98,7 +98,7 @@ impl<D: Dimension> Add<D::Vector> for Place<D> {
     }
 }
 
-impl<D: Dimension> Sub for Place<D> {
+impl<D: Dimension> Sub for PrecisePoint<D> {
     type Output = D::Vector;
 
     #[inline(always)]

@@ -40,10 +40,10 @@ impl<D: Dimension> Spatial<D> {
         self.linear + D::swing(self.angular, arm)
     }
 
-    /// The most that a point within `reach` of the centre of mass moves.
+    /// The most that a point within `max_extent` of the centre of mass moves.
     #[inline(always)]
-    pub fn extreme(&self, reach: f32) -> f32 {
-        self.linear.length() + self.angular.length() * reach
+    pub fn extreme(&self, max_extent: f32) -> f32 {
+        self.linear.length() + self.angular.length() * max_extent
     }
 
     #[inline(always)]

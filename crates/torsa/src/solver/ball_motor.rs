@@ -5,12 +5,12 @@
 
 use super::factors::Factors;
 use super::group::Timing;
-use super::jacobian::Mobilities;
-use super::joint_row::JointRow;
-use crate::joint::Role;
+use super::jacobian::InverseMasses;
+use super::joint_row::WideJointRow;
+use crate::base::tuning::SERVO_SHARE;
 use crate::math::Dimension;
-use crate::tuning::SERVO_SHARE;
-use crate::wide::{Columns, Lanes, Motion, Vector};
+use crate::math::wide::{Columns, Lanes, Motion, Vector};
+use crate::model::Role;
 
 /// Newton steps towards the limit, after which what is left over is cut off.
 const ITERATIONS: usize = 4;
@@ -18,10 +18,10 @@ const ITERATIONS: usize = 4;
 /// Finds the impulse λ within the limit that leaves the least energy of slip: (K + μ) λ = b, with μ ≥ 0 from
 /// Newton's method on 1 / |λ| (Moré and Sorensen 1983). `rows` starts with the three.
 #[inline(always)]
-pub(super) fn drive<D: Dimension, L: Lanes>(
+pub(super) fn drive_ball<D: Dimension, L: Lanes>(
     zero: L,
-    rows: &mut [JointRow<D, L>],
-    mobilities: &Mobilities<D, L>,
+    rows: &mut [WideJointRow<D, L>],
+    inverse_masses: &InverseMasses<D, L>,
     velocities: &mut [Motion<D, L>; 2],
     timing: &Timing,
 ) {
@@ -30,8 +30,8 @@ pub(super) fn drive<D: Dimension, L: Lanes>(
     for i in 0..D::AXES {
         (error[i], wanted[i], unheld[i]) = (rows[i].error, rows[i].speed, rows[i].speed_at(velocities));
         for j in 0..D::AXES {
-            columns[i][j] = mobilities.linear_coupling(rows[i].direction, rows[j].direction)
-                + rows[i].levers.coupling(&rows[j].levers);
+            columns[i][j] = inverse_masses.linear_coupling(rows[i].direction, rows[j].direction)
+                + rows[i].jacobian.coupling(&rows[j].jacobian);
             unheld[i] -= columns[i][j] * rows[j].impulse;
         }
     }
@@ -57,6 +57,6 @@ pub(super) fn drive<D: Dimension, L: Lanes>(
     }
     impulse = impulse.capped(limit);
     for i in 0..D::AXES {
-        rows[i].settle(impulse[i], mobilities, velocities);
+        rows[i].settle(impulse[i], inverse_masses, velocities);
     }
 }

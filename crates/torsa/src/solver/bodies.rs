@@ -3,19 +3,19 @@
 use super::context::Context;
 use super::group::Timing;
 use super::jacobian::Tables;
-use super::stance::stance_row;
-use crate::body::Body;
-use crate::dynamics::{Decay, FieldSample};
+use super::start_pose::start_pose_row;
+use crate::base::{BodyId, prefetch_later};
+use crate::dynamics::Decay;
+use crate::math::wide::{Angular, Columns, Inertia, Lanes, Motion, Turn, WideSpace};
 use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor};
-use crate::roster::BodyId;
-use crate::wide::{Angular, Columns, Inertia, Lanes, Motion, Turn, WideSpace, prefetch_later};
+use crate::model::{Body, FieldSample};
 
 /// Bodies in successive rows.
 #[derive(Clone, Copy)]
 pub(super) struct BodyBatch<D: Dimension, L: Lanes> {
     rows: L::Indices,
     /// The velocity that steady forces add in a substep, and the linear and angular shares that damping leaves.
-    gain: Motion<D, L>,
+    steady_kick: Motion<D, L>,
     kept: [L; 2],
     max_spin: L,
     /// What the velocity would be without this substep's constraints.
@@ -33,7 +33,7 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
     pub fn zeroed(zero: L) -> Self {
         Self {
             rows: L::Indices::default(),
-            gain: Motion::zeroed(zero),
+            steady_kick: Motion::zeroed(zero),
             kept: [zero.filled(1.0); 2],
             max_spin: zero.filled(f32::MAX),
             unconstrained: Motion::zeroed(zero),
@@ -60,16 +60,19 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
         for (lane, &id) in ids.iter().enumerate() {
             let (body, row) = (context.access.bodies.get(id), first_row + lane);
             prefetch_later(body);
-            let (mobility, entries) = (body.mobility(), D::Wide::<L>::ENTRIES);
+            let (world_inverse_mass, entries) = (body.world_inverse_mass(), D::Wide::<L>::ENTRIES);
             self.rows.as_mut()[lane] = row as u32;
             *tables.velocities.get_mut(row) = body.velocity.to_row();
             *tables.motions.get_mut(row) = D::Row::default();
             *tables.turns.get_mut(row) = [D::Rotation::NONE.parts()];
-            let numbers = tables.mobilities.get_mut(row).as_flattened_mut();
-            (0..D::AXES).for_each(|i| numbers[i] = mobility.linear.at(i));
-            entries.iter().enumerate().for_each(|(k, &(i, j))| numbers[D::AXES + k] = mobility.angular.entry(i, j));
-            if tables.stances.len() > 0 {
-                *tables.stances.get_mut(row) = stance_row(body);
+            let numbers = tables.inverse_masses.get_mut(row).as_flattened_mut();
+            (0..D::AXES).for_each(|i| numbers[i] = world_inverse_mass.linear.at(i));
+            entries
+                .iter()
+                .enumerate()
+                .for_each(|(k, &(i, j))| numbers[D::AXES + k] = world_inverse_mass.angular.entry(i, j));
+            if tables.start_poses.len() > 0 {
+                *tables.start_poses.get_mut(row) = start_pose_row(body);
             }
             if !body.is_movable {
                 continue;
@@ -77,14 +80,18 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
             let damping = context.settings.damping_of(body);
             let [linear, angular] = [Decay::new(damping.linear, h), Decay::new(damping.angular, h)];
             (self.kept[0][lane], self.kept[1][lane]) = (linear.kept, angular.kept);
-            self.gain.linear.set_lane(lane, body.steady_acceleration(context.settings.gravity) * (h * linear.mean));
-            self.gain.angular.set_lane(lane, mobility.angular.apply(body.load.angular) * (h * angular.mean));
+            self.steady_kick
+                .linear
+                .set_lane(lane, body.steady_acceleration(context.settings.gravity) * (h * linear.mean));
+            self.steady_kick
+                .angular
+                .set_lane(lane, world_inverse_mass.angular.apply(body.load.angular) * (h * angular.mean));
             self.max_spin[lane] = context.settings.spin_limit(body);
-            if let Some(tumbler) = &body.tumbler {
-                let inertia = tumbler.inertia(body.rotation);
+            if let Some(principal_inertia) = &body.principal_inertia {
+                let inertia = principal_inertia.inertia(body.rotation);
                 for (k, &(i, j)) in entries.iter().enumerate() {
                     (self.inertia[k][lane], self.inverse_inertia[k][lane]) =
-                        (inertia.entry(i, j), mobility.angular.entry(i, j));
+                        (inertia.entry(i, j), world_inverse_mass.angular.entry(i, j));
                 }
                 self.tumbles = true;
             }
@@ -97,8 +104,8 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
     pub fn accelerate(&mut self, zero: L, tables: &Tables<D>, repeats: bool) {
         let (before, old) = (D::Wide::<L>::gather(zero, &tables.velocities, &self.rows), self.unconstrained);
         let mut velocity = Motion {
-            linear: before.linear * self.kept[0] + self.gain.linear,
-            angular: before.angular * self.kept[1] + self.gain.angular,
+            linear: before.linear * self.kept[0] + self.steady_kick.linear,
+            angular: before.angular * self.kept[1] + self.steady_kick.angular,
         };
         self.unconstrained = velocity;
         if repeats {
@@ -153,18 +160,18 @@ fn rotation_in<D: Dimension>(tables: &Tables<D>, row: usize, body: &Body<D>) -> 
 /// Adds what the fields give a group's bodies in the substep that begins `elapsed` seconds into the step.
 pub(super) fn apply_fields<D: Dimension>(
     context: &Context<D>,
-    seats: std::ops::Range<usize>,
+    solver_indices: std::ops::Range<usize>,
     tables: &Tables<D>,
     kicks: &mut Vec<Spatial<D>>,
     (elapsed, h): (f32, f32),
 ) {
-    let (ids, time) = (&context.plan.bodies[seats.clone()], context.time + f64::from(elapsed));
+    let (ids, time) = (&context.layout.bodies[solver_indices.clone()], context.time + f64::from(elapsed));
     let sample = |id| {
         let body = context.access.bodies.get(id);
         if !body.is_movable {
             return FieldSample::coasting(body, time, elapsed);
         }
-        let row = 1 + body.seat as usize - seats.start;
+        let row = 1 + body.solver_index as usize - solver_indices.start;
         let shift = Spatial::<D>::from_row(tables.motions.get(row)).linear;
         FieldSample::of(
             body,
@@ -176,7 +183,7 @@ pub(super) fn apply_fields<D: Dimension>(
     };
     kicks.extend(ids.iter().map(|&id| {
         let body = context.access.bodies.get(id);
-        body.mobility().apply(context.fields.load((id, body), &sample(id), ids, sample)) * h
+        body.world_inverse_mass().apply(context.fields.load((id, body), &sample(id), ids, sample)) * h
     }));
     for (kick, row) in kicks.drain(..).zip(1..) {
         *tables.velocities.get_mut(row) = (Spatial::from_row(tables.velocities.get(row)) + kick).to_row();
@@ -191,13 +198,16 @@ pub(super) fn outcome<D: Dimension>(
     tables: &Tables<D>,
 ) -> (Spatial<D>, D::Rotation, Spatial<D>) {
     let motion = Spatial::<D>::from_row(tables.motions.get(row));
-    let rotation =
-        if motion.angular == D::Angular::ZERO { body.rotation } else { rotation_in(tables, row, body).trued() };
+    let rotation = if motion.angular == D::Angular::ZERO {
+        body.rotation
+    } else {
+        rotation_in(tables, row, body).renormalized_fast()
+    };
     (motion, rotation, Spatial::from_row(tables.velocities.get(row)))
 }
 
 #[inline(always)]
-pub(super) fn write_back<D: Dimension>(context: &Context<D>, id: BodyId, row: usize, tables: &Tables<D>) {
+pub(super) fn write_back_body<D: Dimension>(context: &Context<D>, id: BodyId, row: usize, tables: &Tables<D>) {
     let body = context.access.bodies.get(id);
     prefetch_later(body);
     let (motion, rotation, velocity) = outcome(body, row, tables);

@@ -6,22 +6,22 @@
 use std::mem::offset_of;
 
 use super::context::Context;
-use super::effort::{CLOSING_SPEED, CONTACT_DEPTH, VISIBLE_SAG, sag_under, substeps_for_load};
 use super::friction::{Friction, Surfaces};
 use super::group::Timing;
-use super::jacobian::{Ends, Levers, Mobilities, Tables};
-use super::plan::Edge;
-use crate::collision::Pair;
+use super::jacobian::{AngularJacobian, Ends, InverseMasses, Tables};
+use super::review::{CLOSING_SPEED, CONTACT_DEPTH};
+use crate::base::PairId;
+use crate::base::tuning::{CONTACT_FREQUENCY_SHARE, FRICTION_PATCH_DEPTH};
+use crate::contacts::Pair;
+use crate::graph::{Edge, VISIBLE_DEFLECTION, allowed_deflection, substeps_for_load};
+use crate::math::wide::{Columns, Lanes, Motion, Vector};
 use crate::math::{Dimension, Few, Spatial};
-use crate::roster::PairId;
-use crate::tuning::{CONTACT_FREQUENCY_SHARE, FRICTION_PATCH_DEPTH};
-use crate::wide::{Columns, Lanes, Motion, Vector};
 
 pub(super) type ContactEdge = Edge<(PairId, u32)>;
 
 #[derive(Clone, Copy)]
 struct PointRow<D: Dimension, L: Lanes> {
-    levers: Levers<D, L>,
+    jacobian: AngularJacobian<D, L>,
     /// Zero in a lane that has no such point.
     mass: L,
     impulse: L,
@@ -43,8 +43,8 @@ pub(super) struct ContactBatch<D: Dimension, L: Lanes> {
     is_anchored: bool,
     normal: Vector<D, L>,
     /// The speed along the normal that a unit impulse gives, without turning.
-    linear_yield: L,
-    mobilities: Mobilities<D, L>,
+    linear_inverse_mass: L,
+    inverse_masses: InverseMasses<D, L>,
     points: D::Points<PointRow<D, L>>,
     friction: Friction<D, L>,
     tolerance: L,
@@ -73,7 +73,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     const SWEPT_BYTES: usize = offset_of!(Self, first_impulse);
 
     pub fn zeroed(zero: L) -> Self {
-        let (vector, levers) = (Columns::repeat(zero), Levers::zeroed(zero));
+        let (vector, jacobian) = (Columns::repeat(zero), AngularJacobian::zeroed(zero));
         Self {
             ends: Ends::default(),
             count: 0,
@@ -81,10 +81,10 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             is_bouncy: false,
             is_anchored: false,
             normal: vector,
-            linear_yield: zero,
-            mobilities: Mobilities::zeroed(zero),
+            linear_inverse_mass: zero,
+            inverse_masses: InverseMasses::zeroed(zero),
             points: Few::all(PointRow {
-                levers,
+                jacobian,
                 mass: zero,
                 impulse: zero,
                 first_gap: zero,
@@ -169,8 +169,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         self.ends = Ends::new(edges, tables);
         self.is_anchored = edges[0].rows[0] > timing.last_body_row;
         let staged = self.stage(zero, [edges, later], context, timing);
-        self.mobilities = Mobilities::gather(zero, tables, &self.ends);
-        self.linear_yield = self.mobilities.linear_coupling(self.normal, self.normal);
+        self.inverse_masses = InverseMasses::gather(zero, tables, &self.ends);
+        self.linear_inverse_mass = self.inverse_masses.linear_coupling(self.normal, self.normal);
         let velocities = self.ends.gather::<D>(zero, &tables.velocities);
         let linear_speed = self.normal.dot(velocities[1].linear - velocities[0].linear);
 
@@ -180,12 +180,12 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         self.least_bounce_speed = context.least_bounce_speed(self.normal);
         for (index, point) in self.points.as_mut().iter_mut().enumerate().take(self.count) {
             let arm = staged.arms[index];
-            point.levers = Levers::along(self.normal, [arm + staged.offset, arm], &self.mobilities);
-            let mass = (self.linear_yield + point.levers.coupling(&point.levers)).inverse_or_zero();
+            point.jacobian = AngularJacobian::along(self.normal, [arm + staged.offset, arm], &self.inverse_masses);
+            let mass = (self.linear_inverse_mass + point.jacobian.coupling(&point.jacobian)).inverse_or_zero();
             point.mass = point.first_gap.if_below(absent, mass, zero);
             (point.gap, point.impulse) = (point.first_gap, point.impulse * timing.h);
             self.first_impulse += point.impulse;
-            let approach = point.first_gap.if_below(absent, -linear_speed - point.levers.speed(&velocities), zero);
+            let approach = point.first_gap.if_below(absent, -linear_speed - point.jacobian.speed(&velocities), zero);
             self.approaches[index] = approach;
             self.approach_speed = self.approach_speed.at_least(approach);
             least_gap = least_gap.at_most(point.gap);
@@ -204,7 +204,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
                 point.radius[0] = (arm - middle).dot(arm - middle).square_root();
             }
         }
-        self.friction.place(self.normal, [middle + staged.offset, middle], &self.mobilities);
+        self.friction.place(self.normal, [middle + staged.offset, middle], &self.inverse_masses);
         self.friction.begin(self.normal, &staged.surfaces, &velocities, timing);
     }
 
@@ -214,14 +214,14 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let (mut velocities, mut total) = (self.ends.gather::<D>(zero, &tables.velocities), zero);
         timing.fetch_next_front(self, Self::SWEPT_BYTES, 1, 4);
         for point in self.points.as_ref().iter().take(self.count) {
-            point.levers.push(point.impulse, &mut velocities);
+            point.jacobian.push(point.impulse, &mut velocities);
             total += point.impulse;
         }
-        self.mobilities.push(self.normal * total, &mut velocities);
+        self.inverse_masses.push(self.normal * total, &mut velocities);
         timing.fetch_next_front(self, Self::SWEPT_BYTES, 2, 4);
-        self.friction.push(self.friction.impulses, &self.mobilities, &mut velocities);
+        self.friction.push(self.friction.impulses, &self.inverse_masses, &mut velocities);
         if D::AXES == 3 || self.rolls {
-            self.mobilities.twist(self.friction.torque(self.normal), &mut velocities);
+            self.inverse_masses.twist(self.friction.torque(self.normal), &mut velocities);
         }
         timing.fetch_next_front(self, Self::SWEPT_BYTES, 3, 4);
         self.ends.scatter(velocities, &tables.velocities, self.is_anchored);
@@ -235,21 +235,22 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         timing.fetch_next_front(self, Self::NORMAL_BYTES, 1, 4);
         let soft = timing.contact[usize::from(self.is_anchored)];
         let recovery_rate = soft.bias * timing.recovery_share;
-        let fastest_recovery = -timing.max_push_speed * soft.gain;
+        let fastest_recovery = -timing.max_push_speed * soft.mass_scale;
         let (mut linear_speed, mut total) = (self.normal.dot(velocities[1].linear - velocities[0].linear), zero);
         for point in self.points.as_mut().iter_mut().take(self.count) {
             // It may push as hard as holding its load takes, and beyond that only as hard as recovery may.
             let moment = point.mass * point.gap;
-            let holding = point.impulse * soft.leak + moment * soft.bias;
+            let holding = point.impulse * soft.impulse_scale + moment * soft.bias;
             let recovering = (moment * recovery_rate).at_least(point.mass * fastest_recovery);
             let kept =
                 point.impulse - zero.if_below(point.gap, moment * timing.inverse_h, holding.at_least(recovering));
-            let gain = zero.if_below(point.gap, point.mass, point.mass * soft.gain);
-            let change = point.settle(kept - gain * (linear_speed + point.levers.speed(&velocities)), &mut velocities);
-            (linear_speed, total) = (linear_speed + self.linear_yield * change, total + change);
+            let mass_scale = zero.if_below(point.gap, point.mass, point.mass * soft.mass_scale);
+            let change =
+                point.settle(kept - mass_scale * (linear_speed + point.jacobian.speed(&velocities)), &mut velocities);
+            (linear_speed, total) = (linear_speed + self.linear_inverse_mass * change, total + change);
         }
         timing.fetch_next_front(self, Self::NORMAL_BYTES, 2, 4);
-        self.mobilities.push(self.normal * total, &mut velocities);
+        self.inverse_masses.push(self.normal * total, &mut velocities);
         timing.fetch_next_front(self, Self::NORMAL_BYTES, 3, 4);
         self.ends.scatter(velocities, &tables.velocities, self.is_anchored);
     }
@@ -267,28 +268,28 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let (mut total, mut load, mut twist_load) = (zero, zero, zero);
         let release = if is_last { self.tolerance } else { zero.filled(f32::MAX) };
         for point in self.points.as_mut().iter_mut().take(self.count) {
-            point.gap = point.first_gap + opening + point.levers.speed(&motions);
+            point.gap = point.first_gap + opening + point.jacobian.speed(&motions);
             let bias =
                 release.if_below(point.gap, zero.filled(Self::ABSENT), point.gap.at_least(zero) * timing.inverse_h);
             let kept = point.impulse - point.mass * bias;
             let change =
-                point.settle(kept - point.mass * (linear_speed + point.levers.speed(&velocities)), &mut velocities);
+                point.settle(kept - point.mass * (linear_speed + point.jacobian.speed(&velocities)), &mut velocities);
             (linear_speed, total, load) =
-                (linear_speed + self.linear_yield * change, total + change, load + point.impulse);
+                (linear_speed + self.linear_inverse_mass * change, total + change, load + point.impulse);
             if D::AXES == 3 {
                 twist_load += point.impulse * point.radius[0];
             }
         }
         timing.fetch_next_front(self, Self::SWEPT_BYTES, 2, 4);
         self.total_impulse += load;
-        self.mobilities.push(self.normal * total, &mut velocities);
+        self.inverse_masses.push(self.normal * total, &mut velocities);
         if D::AXES == 3 {
-            self.friction.resist_twist(self.normal, twist_load, &self.mobilities, &mut velocities);
+            self.friction.resist_twist(self.normal, twist_load, &self.inverse_masses, &mut velocities);
         }
         if self.rolls {
-            self.friction.resist_rolling(self.normal, load, &self.mobilities, &mut velocities);
+            self.friction.resist_rolling(self.normal, load, &self.inverse_masses, &mut velocities);
         }
-        self.friction.resist_slip(load, &self.mobilities, &mut velocities);
+        self.friction.resist_slip(load, &self.inverse_masses, &mut velocities);
         timing.fetch_next_front(self, Self::SWEPT_BYTES, 3, 4);
         self.ends.scatter(velocities, &tables.velocities, self.is_anchored);
     }
@@ -305,15 +306,15 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let allowance = self.total_impulse * self.restitution;
         let mut total = zero;
         for (point, &approach) in self.points.as_ref().iter().zip(self.approaches.as_ref()).take(self.count) {
-            let speed = linear_speed + self.linear_yield * total + point.levers.speed(&velocities);
+            let speed = linear_speed + self.linear_inverse_mass * total + point.jacobian.speed(&velocities);
             let wanted = (point.mass * (approach * self.restitution - speed)).at_most(allowance - total).at_least(zero);
             let is_near = point.gap.if_below(self.tolerance * FRICTION_PATCH_DEPTH, wanted, zero);
             let impulse = self.least_bounce_speed.if_below(approach, is_near, zero);
-            point.levers.push(impulse, &mut velocities);
+            point.jacobian.push(impulse, &mut velocities);
             total += impulse;
         }
         self.total_impulse += total;
-        self.mobilities.push(self.normal * total, &mut velocities);
+        self.inverse_masses.push(self.normal * total, &mut velocities);
         self.ends.scatter(velocities, &tables.velocities, self.is_anchored);
     }
 
@@ -344,7 +345,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
                 manifold.forget_forces();
             }
             if manifold.update_touch(least_gap, pair.tolerance) {
-                context.tally().news.push(id);
+                context.solved().touch_changes.push(id);
             }
         }
     }
@@ -388,7 +389,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let mut closing = zero;
         let mut rebound = self.blow_speed(zero);
         for point in self.points.as_ref().iter().take(self.count) {
-            let speed = linear_speed + point.levers.speed(&velocities);
+            let speed = linear_speed + point.jacobian.speed(&velocities);
             depth = depth.at_least(-point.gap);
             closing = closing.at_least(point.gap.if_below(zero, -speed, zero));
             rebound = zero.if_below(point.mass, rebound.at_most(speed), rebound);
@@ -419,7 +420,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let mut blow_speed = self.blow_speed(zero);
         for (lane, edge) in edges.iter().enumerate().take(if self.is_anchored { 0 } else { L::COUNT }) {
             // Within a pile, the neighbours soon take that turn away.
-            if context.plan.islands[edge.island as usize].is_anchored {
+            if context.layout.islands[edge.island as usize].is_anchored {
                 blow_speed[lane] = 0.0;
             }
         }
@@ -440,7 +441,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     fn load_substeps(&self, zero: L, edges: &[ContactEdge], context: &Context<D>, timing: &Timing) -> [L; 2] {
         let (mut mass, mut bodies, mut thickness) = (zero, zero, zero);
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
-            let island = &context.plan.islands[edge.island as usize];
+            let island = &context.layout.islands[edge.island as usize];
             mass[lane] = island.mass;
             bodies[lane] = island.bodies.len() as u32 as f32;
             thickness[lane] = context.access.pairs.get(edge.constraint.0).thickness;
@@ -452,13 +453,13 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         // After a step of the direct solver the springs start slack, and would hide the load that it found.
         load = load.at_least(self.first_impulse) * timing.inverse_h;
         // A blow is over before more substeps could help, so no more than the island's weight counts.
-        let acceleration = load.at_most(mass * timing.gravity) * self.linear_yield;
+        let acceleration = load.at_most(mass * timing.gravity) * self.linear_inverse_mass;
         let storeys = (acceleration * (0.5 / timing.gravity)).at_most(bodies);
-        let sag = sag_under(storeys, self.tolerance, thickness);
+        let deflection = allowed_deflection(storeys, self.tolerance, thickness);
         let share = CONTACT_FREQUENCY_SHARE * if self.is_anchored { 2.0 } else { 1.0 };
-        let visible = zero.filled(VISIBLE_SAG * context.settings.length_unit);
+        let visible = zero.filled(VISIBLE_DEFLECTION * context.settings.length_unit);
         [
-            substeps_for_load(acceleration, sag, share, context.dt),
+            substeps_for_load(acceleration, deflection, share, context.dt),
             substeps_for_load(acceleration, visible, share, context.dt),
         ]
     }
@@ -470,7 +471,7 @@ impl<D: Dimension, L: Lanes> PointRow<D, L> {
     fn settle(&mut self, wanted: L, velocities: &mut [Motion<D, L>; 2]) -> L {
         let impulse = wanted.at_least(wanted.filled(0.0));
         let change = impulse - std::mem::replace(&mut self.impulse, impulse);
-        self.levers.push(change, velocities);
+        self.jacobian.push(change, velocities);
         change
     }
 }

@@ -2,32 +2,31 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::effort::Review;
-use super::plan::Plan;
+use super::Solved;
+use super::review::Review;
 use super::shared::Access;
-use crate::dynamics::Fields;
+use crate::base::tuning::BOUNCE_SPEED;
+use crate::base::{BodyId, JointId};
+use crate::graph::Layout;
+use crate::math::wide::{Lanes, Vector};
 use crate::math::{Dimension, Linear, Spatial};
-use crate::roster::{BodyId, JointId};
-use crate::settings::Settings;
-use crate::tuning::BOUNCE_SPEED;
-use crate::wide::{Lanes, Vector};
-use crate::world::Tally;
+use crate::model::{Fields, Settings};
 
 pub(super) struct Context<'a, D: Dimension> {
     pub access: Access<'a, D>,
-    pub plan: &'a Plan,
+    pub layout: &'a Layout,
     pub settings: &'a Settings<D>,
     pub fields: &'a Fields<D>,
     pub time: f64,
     pub dt: f32,
     /// One for each island of the plan.
     pub reviews: &'a [Review],
-    pub tally: &'a Mutex<Tally>,
+    pub solved: &'a Mutex<Solved>,
 }
 
 impl<D: Dimension> Context<'_, D> {
-    pub fn tally(&self) -> MutexGuard<'_, Tally> {
-        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn solved(&self) -> MutexGuard<'_, Solved> {
+        self.solved.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Whether the direct solver has advanced an island.
@@ -51,7 +50,7 @@ impl<D: Dimension> Context<'_, D> {
         let joint = self.access.joints.get_mut(id);
         joint.reaction = reaction;
         joint.is_broken = true;
-        self.tally().broken.push(id);
+        self.solved().broken.push(id);
     }
 
     /// Ends a body's step.
@@ -60,8 +59,8 @@ impl<D: Dimension> Context<'_, D> {
         let body = self.access.bodies.get_mut(id);
         let is_sound = body.arrive(motion, rotation, velocity);
         body.restart();
-        if !is_sound || body.leeway.is_spent() || body.needs_sweep(true) {
-            self.tally().note(id, body, is_sound, true);
+        if !is_sound || body.aabb_margin.is_spent() || body.needs_sweep(true) {
+            self.solved().advanced.note(id, body, is_sound, true);
         }
     }
 }

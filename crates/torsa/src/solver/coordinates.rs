@@ -2,9 +2,9 @@
 //!
 //! A and B are the joint's frames, d runs from A's anchor to B's, and q = (v, w) is B's rotation within A.
 
-use crate::joint::Coordinate;
 use crate::math::Dimension;
-use crate::wide::{Angular, Columns, Lanes, Turn, Vector, WideSpace};
+use crate::math::wide::{Angular, Columns, Lanes, Turn, Vector, WideSpace};
+use crate::model::Coordinate;
 
 /// How a joint's frames lie.
 #[derive(Clone, Copy)]
@@ -20,7 +20,7 @@ pub(super) struct Frames<D: Dimension, L: Lanes> {
 pub(super) struct Measure<D: Dimension, L: Lanes> {
     pub value: L,
     pub direction: Vector<D, L>,
-    pub levers: [Angular<D, L>; 2],
+    pub jacobian: [Angular<D, L>; 2],
 }
 
 impl<D: Dimension, L: Lanes> Frames<D, L> {
@@ -35,16 +35,16 @@ impl<D: Dimension, L: Lanes> Frames<D, L> {
             _ => {
                 let relative = D::Wide::<L>::compose(D::Wide::<L>::inverted(self.rotations[0]), self.rotations[1]);
                 let (value, axis) = angular::<D, L>(zero, coordinate, relative, aim);
-                let levers = [D::Wide::<L>::rotate_angular(self.rotations[0], axis); 2];
-                return Measure { value, direction: Columns::repeat(zero), levers };
+                let jacobian = [D::Wide::<L>::rotate_angular(self.rotations[0], axis); 2];
+                return Measure { value, direction: Columns::repeat(zero), jacobian };
             }
         };
         // A carries the direction with it, so it feels the force at B's anchor.
-        let levers = [
+        let jacobian = [
             D::Wide::<L>::cross(self.arms[0] + self.separation, direction),
             D::Wide::<L>::cross(self.arms[1], direction),
         ];
-        Measure { value: direction.dot(self.separation), direction, levers }
+        Measure { value: direction.dot(self.separation), direction, jacobian }
     }
 }
 

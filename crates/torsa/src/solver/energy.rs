@@ -1,8 +1,8 @@
 //! The audit of an island's energy. Contacts and joints are passive, so whatever they add is an error.
 
 use super::context::Context;
-use crate::body::Body;
 use crate::math::{Dimension, Linear, Spatial, invert_or_zero};
+use crate::model::Body;
 
 /// The share of its kinetic energy that an island may gain by rounding and by the arcs that its bodies follow.
 const KINETIC_ALLOWANCE: f32 = 1e-3;

@@ -1,7 +1,7 @@
 //! A small symmetric matrix in each lane, kept as its factors, K = L D Lᵀ.
 
 use crate::math::Dimension;
-use crate::wide::{Angular, Columns, Lanes, Vector};
+use crate::math::wide::{Angular, Columns, Lanes, Vector};
 
 #[derive(Clone, Copy)]
 pub(super) struct Factors<D: Dimension, L: Lanes> {

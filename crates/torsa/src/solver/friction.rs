@@ -2,16 +2,16 @@
 //! and rolling.
 
 use super::group::Timing;
-use super::jacobian::{Levers, Mobilities};
+use super::jacobian::{AngularJacobian, InverseMasses};
+use crate::math::wide::{Angular, Columns, Lanes, Motion, Vector, WideSpace};
 use crate::math::{Dimension, Few};
-use crate::wide::{Angular, Columns, Lanes, Motion, Vector, WideSpace};
 
 type Velocities<D, L> = [Motion<D, L>; 2];
 
 #[derive(Clone, Copy)]
 struct Tangent<D: Dimension, L: Lanes> {
     direction: Vector<D, L>,
-    levers: Levers<D, L>,
+    jacobian: AngularJacobian<D, L>,
     surface_speed: L,
     /// Its own entry in the inverse of the tangents' coupling.
     mass: L,
@@ -49,10 +49,10 @@ pub(super) struct Surfaces<D: Dimension, L: Lanes> {
 
 impl<D: Dimension, L: Lanes> Friction<D, L> {
     pub fn zeroed(zero: L) -> Self {
-        let (direction, levers) = (Columns::repeat(zero), Levers::zeroed(zero));
+        let (direction, jacobian) = (Columns::repeat(zero), AngularJacobian::zeroed(zero));
         Self {
             coefficient: zero,
-            tangents: Few::all(Tangent { direction, levers, surface_speed: zero, mass: zero }),
+            tangents: Few::all(Tangent { direction, jacobian, surface_speed: zero, mass: zero }),
             impulses: Few::all(zero),
             solid: Few::all(Solid { cross_mass: zero, least_mass: zero, twist_mass: zero, twist_impulse: zero }),
             rolling_lever: zero,
@@ -62,23 +62,24 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
 
     /// Finds its rows and their masses.
     #[inline(always)]
-    pub fn place(&mut self, normal: Vector<D, L>, arms: [Vector<D, L>; 2], mobilities: &Mobilities<D, L>) {
+    pub fn place(&mut self, normal: Vector<D, L>, arms: [Vector<D, L>; 2], inverse_masses: &InverseMasses<D, L>) {
         let (zero, directions) = (normal[0].filled(0.0), D::Wide::<L>::tangents(normal));
-        let mut yields = [zero; 2];
+        let mut couplings = [zero; 2];
         for i in 0..D::AXES - 1 {
-            let (direction, levers) = (directions[i], Levers::along(directions[i], arms, mobilities));
-            (self.tangents[i].direction, self.tangents[i].levers) = (direction, levers);
-            yields[i] = mobilities.linear_coupling(direction, direction) + levers.coupling(&levers);
+            let (direction, jacobian) = (directions[i], AngularJacobian::along(directions[i], arms, inverse_masses));
+            (self.tangents[i].direction, self.tangents[i].jacobian) = (direction, jacobian);
+            couplings[i] = inverse_masses.linear_coupling(direction, direction) + jacobian.coupling(&jacobian);
         }
         if D::AXES == 2 {
-            self.tangents[0].mass = yields[0].inverse_or_zero();
+            self.tangents[0].mass = couplings[0].inverse_or_zero();
             return;
         }
-        let ([xx, yy], axis, solid) = (yields, D::Wide::<L>::axial(normal), &mut self.solid[0]);
-        solid.twist_mass =
-            axis.dot(D::Wide::<L>::apply(mobilities.angular[0] + mobilities.angular[1], axis)).inverse_or_zero();
-        let xy = mobilities.linear_coupling(directions[0], directions[1])
-            + self.tangents[0].levers.coupling(&self.tangents[1].levers);
+        let ([xx, yy], axis, solid) = (couplings, D::Wide::<L>::axial(normal), &mut self.solid[0]);
+        solid.twist_mass = axis
+            .dot(D::Wide::<L>::apply(inverse_masses.angular[0] + inverse_masses.angular[1], axis))
+            .inverse_or_zero();
+        let xy = inverse_masses.linear_coupling(directions[0], directions[1])
+            + self.tangents[0].jacobian.coupling(&self.tangents[1].jacobian);
         solid.least_mass = (xx.at_least(yy) + xy.at_least(-xy)).inverse_or_zero();
         // Locked axes can leave the block without an inverse.
         let (determinant, floor) = (xx * yy - xy * xy, (xx + yy) * (xx + yy) * 1e-5);
@@ -118,8 +119,8 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
 
     #[inline(always)]
     fn slip(&self, i: usize, velocities: &Velocities<D, L>) -> L {
-        let Tangent { direction, levers, surface_speed, .. } = &self.tangents[i];
-        direction.dot(velocities[1].linear - velocities[0].linear) + levers.speed(velocities) + *surface_speed
+        let Tangent { direction, jacobian, surface_speed, .. } = &self.tangents[i];
+        direction.dot(velocities[1].linear - velocities[0].linear) + jacobian.speed(velocities) + *surface_speed
     }
 
     #[inline(always)]
@@ -144,16 +145,21 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
     }
 
     #[inline(always)]
-    pub fn push(&self, impulses: D::Tangents<L>, mobilities: &Mobilities<D, L>, velocities: &mut Velocities<D, L>) {
-        mobilities.push(self.linear(impulses), velocities);
+    pub fn push(
+        &self,
+        impulses: D::Tangents<L>,
+        inverse_masses: &InverseMasses<D, L>,
+        velocities: &mut Velocities<D, L>,
+    ) {
+        inverse_masses.push(self.linear(impulses), velocities);
         for i in 0..D::AXES - 1 {
-            self.tangents[i].levers.push(impulses[i], velocities);
+            self.tangents[i].jacobian.push(impulses[i], velocities);
         }
     }
 
     /// Stops the slip if the normal impulse `load` allows. If not, steps straight against it, and so favours no axis.
     #[inline(always)]
-    pub fn resist_slip(&mut self, load: L, mobilities: &Mobilities<D, L>, velocities: &mut Velocities<D, L>) {
+    pub fn resist_slip(&mut self, load: L, inverse_masses: &InverseMasses<D, L>, velocities: &mut Velocities<D, L>) {
         let (limit, mut changes) = (load * self.coefficient, self.impulses);
         let (x, xx, u) = (self.impulses[0], self.tangents[0].mass, self.slip(0, velocities));
         if D::AXES == 2 {
@@ -173,7 +179,7 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
         for i in 0..D::AXES - 1 {
             changes[i] = self.impulses[i] - changes[i];
         }
-        self.push(changes, mobilities, velocities);
+        self.push(changes, inverse_masses, velocities);
     }
 
     /// `moment` is the sum of each normal impulse times its distance from the middle.
@@ -182,13 +188,13 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
         &mut self,
         normal: Vector<D, L>,
         moment: L,
-        mobilities: &Mobilities<D, L>,
+        inverse_masses: &InverseMasses<D, L>,
         velocities: &mut Velocities<D, L>,
     ) {
         let (axis, solid) = (D::Wide::<L>::axial(normal), &mut self.solid[0]);
         let (before, spin) = (solid.twist_impulse, axis.dot(velocities[1].angular - velocities[0].angular));
         solid.twist_impulse = (before - solid.twist_mass * spin).within(moment * self.coefficient);
-        mobilities.twist(axis * (solid.twist_impulse - before), velocities);
+        inverse_masses.twist(axis * (solid.twist_impulse - before), velocities);
     }
 
     #[inline(always)]
@@ -196,7 +202,7 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
         &mut self,
         normal: Vector<D, L>,
         load: L,
-        mobilities: &Mobilities<D, L>,
+        inverse_masses: &InverseMasses<D, L>,
         velocities: &mut Velocities<D, L>,
     ) {
         let mut spin = velocities[1].angular - velocities[0].angular;
@@ -204,9 +210,9 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
             let axis = D::Wide::<L>::axial(normal);
             spin -= axis * axis.dot(spin);
         }
-        let yielding = spin.dot(D::Wide::<L>::apply(mobilities.angular[0] + mobilities.angular[1], spin));
+        let inverse_mass = spin.dot(D::Wide::<L>::apply(inverse_masses.angular[0] + inverse_masses.angular[1], spin));
         let (before, limit) = (self.rolling_impulse, load * self.rolling_lever);
-        self.rolling_impulse = (before - spin * (spin.dot(spin) * yielding.inverse_or_zero())).capped(limit);
-        mobilities.twist(self.rolling_impulse - before, velocities);
+        self.rolling_impulse = (before - spin * (spin.dot(spin) * inverse_mass.inverse_or_zero())).capped(limit);
+        inverse_masses.twist(self.rolling_impulse - before, velocities);
     }
 }

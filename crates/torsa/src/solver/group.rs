@@ -2,21 +2,22 @@
 
 use std::ops::Range;
 
-use super::bodies::{self, BodyBatch};
+use super::bodies::{BodyBatch, apply_fields, outcome, write_back_body};
 use super::contacts::ContactBatch;
 use super::context::Context;
 use super::direct::{Constraint, DirectSolver};
-use super::effort::{HYSTERESIS, substeps_for_spin};
 use super::energy::EnergyAudit;
-use super::jacobian::Rows;
+use super::jacobian::TableMemory;
 use super::joints::JointBatch;
-use super::plan::{Color, Group, Sort};
 use super::softness::Softness;
-use crate::crew::Crew;
-use crate::math::{Dimension, Linear, Spatial};
-use crate::roster::{BodyId, make_room};
-use crate::tuning::*;
-use crate::wide::{Lanes, prefetch};
+use crate::base::tuning::{
+    CONTACT_DAMPING_RATIO, CONTACT_FREQUENCY_SHARE, GROUP_CONSTRAINTS, JOINT_DAMPING_RATIO, JOINT_FREQUENCY_SHARE,
+    MAX_PUSH_SPEED, SLIP_SPEED, SUBSTEPS,
+};
+use crate::base::{BodyId, Team, make_room, prefetch};
+use crate::graph::{Color, Group, HYSTERESIS, IslandKind, substeps_for_spin};
+use crate::math::wide::Lanes;
+use crate::math::{Dimension, Spatial};
 
 /// The constants of a group's substeps.
 pub(super) struct Timing {
@@ -50,8 +51,8 @@ impl Timing {
             recovery_share: if is_automatic { SUBSTEPS as f32 / group.substeps as f32 } else { 1.0 },
             max_push_speed: MAX_PUSH_SPEED * unit,
             slip_speed: SLIP_SPEED * unit,
-            gravity: context.settings.gravity.length().max(9.81 * unit),
-            adapts: is_automatic && context.plan.islands[group.islands.start].can_stiffen(),
+            gravity: context.settings.reference_gravity(),
+            adapts: is_automatic && context.layout.islands[group.islands.start].can_stiffen(),
             last_body_row: group.bodies.len() as u32,
             is_cold,
         }
@@ -91,8 +92,8 @@ impl<B> Default for Batches<B> {
 
 /// Runs `$work` on each `$item` of a slice, with its index, shared among a crew and with SIMD turned on.
 macro_rules! sweep {
-    ($zero:expr, $crew:expr, $items:expr, $grain:expr, |$index:pat_param, $item:ident| $work:expr) => {
-        $crew.share($items, $grain, |first, items| {
+    ($zero:expr, $team:expr, $items:expr, $grain:expr, |$index:pat_param, $item:ident| $work:expr) => {
+        $team.share($items, $grain, |first, items| {
             $zero.vectorize(
                 #[inline(always)]
                 || {
@@ -108,11 +109,11 @@ macro_rules! sweep {
 
 /// The same for each batch of some [`Batches`], one colour at a time, with the range of its edges.
 macro_rules! sweep_colors {
-    ($zero:expr, $crew:expr, $all:expr, $grain:expr, |$span:pat_param, $batch:ident| $work:expr) => {
+    ($zero:expr, $team:expr, $all:expr, $grain:expr, |$span:pat_param, $batch:ident| $work:expr) => {
         for (range, is_serial) in &$all.colors {
             let grain = if *is_serial { usize::MAX } else { $grain };
             let spans = &$all.spans[range.clone()];
-            sweep!($zero, $crew, &mut $all.batches[range.clone()], grain, |index, $batch| {
+            sweep!($zero, $team, &mut $all.batches[range.clone()], grain, |index, $batch| {
                 let $span = spans.get(index).cloned().unwrap_or_default();
                 $work
             });
@@ -162,7 +163,7 @@ const SCALAR_GRAIN: usize = 4;
 const MAX_TRIES: u32 = 3;
 
 pub(super) struct Workspace<D: Dimension, L: Lanes> {
-    rows: Rows<D>,
+    rows: TableMemory<D>,
     /// The bodies, then the drivers.
     ids: Vec<BodyId>,
     bodies: Vec<BodyBatch<D, L>>,
@@ -177,7 +178,7 @@ pub(super) struct Workspace<D: Dimension, L: Lanes> {
 impl<D: Dimension, L: Lanes> Default for Workspace<D, L> {
     fn default() -> Self {
         Self {
-            rows: Rows::default(),
+            rows: TableMemory::default(),
             ids: Vec::new(),
             bodies: Vec::new(),
             contacts: Batches::default(),
@@ -191,26 +192,26 @@ impl<D: Dimension, L: Lanes> Default for Workspace<D, L> {
 
 impl<D: Dimension, L: Lanes> Workspace<D, L> {
     fn lay_out(&mut self, context: &Context<D>, group: &Group, zero: L) {
-        let plan = context.plan;
+        let layout = context.layout;
         self.ids.clear();
-        self.ids.extend(plan.bodies[group.bodies.clone()].iter().chain(&plan.drivers[group.drivers.clone()]));
+        self.ids.extend(layout.bodies[group.bodies.clone()].iter().chain(&layout.immovables[group.immovables.clone()]));
         self.rows.make_room(self.ids.len() + 1, !group.joint_colors.is_empty());
         self.bodies.resize_with(self.ids.len().div_ceil(L::COUNT).max(self.bodies.len()), || BodyBatch::zeroed(zero));
-        self.contacts.lay_out(&plan.colors[group.contact_colors.clone()], L::COUNT, || ContactBatch::zeroed(zero));
-        self.joints.lay_out(&plan.colors[group.joint_colors.clone()], L::COUNT, || JointBatch::zeroed(zero));
+        self.contacts.lay_out(&layout.colors[group.contact_colors.clone()], L::COUNT, || ContactBatch::zeroed(zero));
+        self.joints.lay_out(&layout.colors[group.joint_colors.clone()], L::COUNT, || JointBatch::zeroed(zero));
     }
 
-    pub fn solve(&mut self, context: &Context<D>, group: &Group, zero: L, crew: &Crew) {
+    pub fn solve(&mut self, context: &Context<D>, group: &Group, zero: L, team: &Team) {
         let islands = group.islands.start as u32..group.islands.end as u32;
-        let is_mechanism = context.plan.islands[group.islands.start].sort == Sort::Mechanism;
+        let is_mechanism = context.layout.islands[group.islands.start].kind == IslandKind::Mechanism;
         if is_mechanism {
             self.solve_directly(context, group, |_| true);
         }
         if !islands.clone().all(|island| context.is_solved(island)) {
             self.lay_out(context, group, zero);
             let timing = &Timing::new(context, group, self.contacts.bytes() + self.joints.bytes() > CACHE_BYTES);
-            self.iterate(context, group, zero, crew, timing);
-            self.review(context, zero, crew, timing);
+            self.iterate(context, group, zero, team, timing);
+            self.review(context, zero, team, timing);
             self.audit_energy(context, group, timing);
             if !is_mechanism {
                 self.solve_directly(context, group, |island| is_strained(context, island));
@@ -220,29 +221,29 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
                 if !self.break_overloaded_joints(context) || tries == MAX_TRIES {
                     break;
                 }
-                self.iterate(context, group, zero, crew, timing);
+                self.iterate(context, group, zero, team, timing);
             }
-            self.write_back_constraints(context, zero, crew, timing);
+            self.write_back_constraints(context, zero, team, timing);
         }
-        self.write_back_bodies(context, group, crew);
+        self.write_back_bodies(context, group, team);
     }
 
     /// Advances the chosen islands that the direct solver can.
     fn solve_directly(&mut self, context: &Context<D>, group: &Group, is_chosen: impl Fn(usize) -> bool) {
-        let plan = context.plan;
+        let layout = context.layout;
         if !group.islands.clone().any(&is_chosen) {
             return;
         }
-        let contacts = plan.contacts[plan.edges_of(&group.contact_colors)].iter();
+        let contacts = layout.contacts[layout.edges_of(&group.contact_colors)].iter();
         let contacts = contacts.map(|edge| (edge.island, Constraint::Contact(edge.constraint.0, edge.constraint.1)));
-        let joints = plan.joints[plan.edges_of(&group.joint_colors)].iter();
+        let joints = layout.joints[layout.edges_of(&group.joint_colors)].iter();
         let joints = joints.map(|edge| (edge.island, Constraint::Joint(edge.constraint)));
         self.direct_constraints.clear();
         self.direct_constraints.extend(contacts.chain(joints).filter(|&(island, _)| is_chosen(island as usize)));
         self.direct_constraints.sort_unstable();
         for constraints in self.direct_constraints.chunk_by(|a, b| a.0 == b.0) {
             let island = constraints[0].0 as usize;
-            let ids = &plan.bodies[plan.islands[island].bodies.clone()];
+            let ids = &layout.bodies[layout.islands[island].bodies.clone()];
             if self.direct.solve(context, ids, constraints, group.substeps) {
                 context.reviews[island].is_solved.raise();
             }
@@ -250,69 +251,63 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
     }
 
     /// Takes the step by the soft step, in the tables and the batches alone.
-    fn iterate(&mut self, context: &Context<D>, group: &Group, zero: L, crew: &Crew, timing: &Timing) {
+    fn iterate(&mut self, context: &Context<D>, group: &Group, zero: L, team: &Team, timing: &Timing) {
         let Self { rows, ids, bodies, contacts, joints, kicks, .. } = self;
         let tables = &rows.tables();
-        let plan = context.plan;
+        let layout = context.layout;
         let bodies = &mut bodies[..ids.len().div_ceil(L::COUNT)];
         let has_fields =
-            context.fields.all.len() > 0 && ids.iter().any(|&id| context.fields.act_on(context.access.bodies.get(id)));
+            !context.fields.is_empty() && ids.iter().any(|&id| context.fields.act_on(context.access.bodies.get(id)));
         let only_contacts_act = !has_fields && group.joint_colors.is_empty();
 
-        sweep!(zero, crew, bodies, SCALAR_GRAIN, |index, batch| {
+        sweep!(zero, team, bodies, SCALAR_GRAIN, |index, batch| {
             let first = index * L::COUNT;
             batch.prepare(zero, first + 1, &ids[first..(first + L::COUNT).min(ids.len())], context, tables, timing.h)
         });
-        sweep_colors!(zero, crew, joints, SCALAR_GRAIN, |span, batch| {
-            batch.prepare(zero, with_later(&plan.joints, span), context, tables, timing)
+        sweep_colors!(zero, team, joints, SCALAR_GRAIN, |span, batch| {
+            batch.prepare(zero, with_later(&layout.joints, span), context, tables, timing)
         });
-        sweep_colors!(zero, crew, contacts, SCALAR_GRAIN, |span, batch| {
-            batch.prepare(zero, with_later(&plan.contacts, span), context, tables, timing)
+        sweep_colors!(zero, team, contacts, SCALAR_GRAIN, |span, batch| {
+            batch.prepare(zero, with_later(&layout.contacts, span), context, tables, timing)
         });
 
         for substep in 0..group.substeps {
             let (repeats, is_last) = (only_contacts_act && substep > 0, substep + 1 == group.substeps);
             if has_fields {
-                bodies::apply_fields(
-                    context,
-                    group.bodies.clone(),
-                    tables,
-                    kicks,
-                    (substep as f32 * timing.h, timing.h),
-                );
+                apply_fields(context, group.bodies.clone(), tables, kicks, (substep as f32 * timing.h, timing.h));
             }
-            sweep!(zero, crew, bodies, 4 * GRAIN, |_, batch| batch.accelerate(zero, tables, repeats));
+            sweep!(zero, team, bodies, 4 * GRAIN, |_, batch| batch.accelerate(zero, tables, repeats));
             if !repeats {
-                sweep_colors!(zero, crew, joints, GRAIN, |_, batch| batch.warm_start(zero, tables, timing));
-                sweep_colors!(zero, crew, contacts, GRAIN, |_, batch| batch.warm_start(zero, tables, timing));
+                sweep_colors!(zero, team, joints, GRAIN, |_, batch| batch.warm_start(zero, tables, timing));
+                sweep_colors!(zero, team, contacts, GRAIN, |_, batch| batch.warm_start(zero, tables, timing));
             }
-            sweep_colors!(zero, crew, joints, GRAIN, |_, batch| batch.pull_together(zero, tables, timing));
-            sweep_colors!(zero, crew, contacts, GRAIN, |_, batch| batch.push_apart(zero, tables, timing));
-            sweep!(zero, crew, bodies, 2 * GRAIN, |_, batch| batch.advance(zero, tables, timing));
-            sweep_colors!(zero, crew, joints, GRAIN, |_, batch| batch.relax(zero, tables, timing));
-            sweep_colors!(zero, crew, contacts, GRAIN, |_, batch| batch.relax(zero, tables, timing, is_last));
+            sweep_colors!(zero, team, joints, GRAIN, |_, batch| batch.pull_together(zero, tables, timing));
+            sweep_colors!(zero, team, contacts, GRAIN, |_, batch| batch.push_apart(zero, tables, timing));
+            sweep!(zero, team, bodies, 2 * GRAIN, |_, batch| batch.advance(zero, tables, timing));
+            sweep_colors!(zero, team, joints, GRAIN, |_, batch| batch.relax(zero, tables, timing));
+            sweep_colors!(zero, team, contacts, GRAIN, |_, batch| batch.relax(zero, tables, timing, is_last));
         }
 
         if contacts.used().iter().any(ContactBatch::is_bouncy) {
-            sweep_colors!(zero, crew, contacts, GRAIN, |_, batch| batch.bounce(zero, tables));
-            sweep_colors!(zero, crew, joints, GRAIN, |_, batch| batch.pass_on_bounce(zero, tables));
+            sweep_colors!(zero, team, contacts, GRAIN, |_, batch| batch.bounce(zero, tables));
+            sweep_colors!(zero, team, joints, GRAIN, |_, batch| batch.pass_on_bounce(zero, tables));
         }
     }
 
-    fn review(&mut self, context: &Context<D>, zero: L, crew: &Crew, timing: &Timing) {
-        let plan = context.plan;
+    fn review(&mut self, context: &Context<D>, zero: L, team: &Team, timing: &Timing) {
+        let layout = context.layout;
         let tables = &self.rows.tables();
         if timing.adapts {
-            sweep_colors!(zero, crew, self.joints, SCALAR_GRAIN, |span, batch| {
-                batch.review(zero, &plan.joints[span], context, tables, timing)
+            sweep_colors!(zero, team, self.joints, SCALAR_GRAIN, |span, batch| {
+                batch.review(zero, &layout.joints[span], context, tables, timing)
             });
         }
         if timing.adapts
             || self.ids.len() <= 2 * GROUP_CONSTRAINTS && self.contacts.used().iter().any(ContactBatch::is_bouncy)
         {
-            sweep_colors!(zero, crew, self.contacts, SCALAR_GRAIN, |span, batch| {
+            sweep_colors!(zero, team, self.contacts, SCALAR_GRAIN, |span, batch| {
                 if timing.adapts || batch.is_bouncy() {
-                    batch.review(zero, &plan.contacts[span], context, tables, timing)
+                    batch.review(zero, &layout.contacts[span], context, tables, timing)
                 }
             });
         }
@@ -322,14 +317,14 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
     fn audit_energy(&mut self, context: &Context<D>, group: &Group, timing: &Timing) {
         let tables = &self.rows.tables();
         for index in group.islands.clone().filter(|_| timing.adapts) {
-            let (island, review) = (&context.plan.islands[index], &context.reviews[index]);
+            let (island, review) = (&context.layout.islands[index], &context.reviews[index]);
             if !(2..=GROUP_CONSTRAINTS).contains(&island.constraints()) || review.is_powered.is_raised() {
                 continue;
             }
             let mut audit = EnergyAudit::default();
-            for seat in island.bodies.clone() {
-                let body = context.access.bodies.get(context.plan.bodies[seat]);
-                let (motion, rotation, velocity) = bodies::outcome(body, 1 + seat - group.bodies.start, tables);
+            for solver_index in island.bodies.clone() {
+                let body = context.access.bodies.get(context.layout.bodies[solver_index]);
+                let (motion, rotation, velocity) = outcome(body, 1 + solver_index - group.bodies.start, tables);
                 audit.add(context, body, motion, rotation, velocity);
                 if context.fields.act_on(body) {
                     review.is_powered.raise();
@@ -345,7 +340,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
             // Undoing an overlap may lift the bodies, and that is no reason to slow them.
             let excess = audit.gain().min(audit.kinetic_rise) - audit.allowance;
             let slowing = audit.slowing(excess.max(0.0), island.is_anchored);
-            for row in island.bodies.clone().map(|seat| 1 + seat - group.bodies.start) {
+            for row in island.bodies.clone().map(|solver_index| 1 + solver_index - group.bodies.start) {
                 *tables.velocities.get_mut(row) =
                     slowing.applied_to(Spatial::from_row(tables.velocities.get(row))).to_row();
             }
@@ -355,33 +350,34 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
     /// Returns whether there were any.
     fn break_overloaded_joints(&self, context: &Context<D>) -> bool {
         let batches = self.joints.used().iter().zip(&self.joints.spans);
-        batches
-            .fold(false, |any, (batch, span)| batch.break_overloaded(&context.plan.joints[span.clone()], context) | any)
+        batches.fold(false, |any, (batch, span)| {
+            batch.break_overloaded(&context.layout.joints[span.clone()], context) | any
+        })
     }
 
-    fn write_back_constraints(&mut self, context: &Context<D>, zero: L, crew: &Crew, timing: &Timing) {
-        let plan = context.plan;
-        sweep_colors!(zero, crew, self.joints, SCALAR_GRAIN, |span, batch| {
-            batch.write_back(zero, with_later(&plan.joints, span), context, timing)
+    fn write_back_constraints(&mut self, context: &Context<D>, zero: L, team: &Team, timing: &Timing) {
+        let layout = context.layout;
+        sweep_colors!(zero, team, self.joints, SCALAR_GRAIN, |span, batch| {
+            batch.write_back(zero, with_later(&layout.joints, span), context, timing)
         });
-        sweep_colors!(zero, crew, self.contacts, SCALAR_GRAIN, |span, batch| {
-            batch.write_back(zero, with_later(&plan.contacts, span), context, timing)
+        sweep_colors!(zero, team, self.contacts, SCALAR_GRAIN, |span, batch| {
+            batch.write_back(zero, with_later(&layout.contacts, span), context, timing)
         });
     }
 
-    fn write_back_bodies(&mut self, context: &Context<D>, group: &Group, crew: &Crew) {
+    fn write_back_bodies(&mut self, context: &Context<D>, group: &Group, team: &Team) {
         let tables = &self.rows.tables();
         self.ids.clear();
-        self.ids.extend(&context.plan.bodies[group.bodies.clone()]);
+        self.ids.extend(&context.layout.bodies[group.bodies.clone()]);
         for index in group.islands.clone() {
-            let (island, review) = (&context.plan.islands[index], &context.reviews[index]);
+            let (island, review) = (&context.layout.islands[index], &context.reviews[index]);
             let is_solved = review.is_solved.is_raised();
-            let demand = context.settings.substeps.is_none().then(|| review.demand(island, context.dt));
+            let demand = context.settings.substeps.is_none().then(|| island.next_demand(&review.effort(), context.dt));
             let first = island.bodies.start - group.bodies.start;
-            crew.share(&mut self.ids[first..][..island.bodies.len()], 8 * GRAIN, |offset, ids| {
+            team.share(&mut self.ids[first..][..island.bodies.len()], 8 * GRAIN, |offset, ids| {
                 for (&id, row) in ids.iter().zip(1 + first + offset..) {
                     if !is_solved {
-                        bodies::write_back(context, id, row, tables);
+                        write_back_body(context, id, row, tables);
                     }
                     let body = context.access.bodies.get_mut(id);
                     body.was_solved_directly = is_solved;
@@ -397,22 +393,24 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
 
 /// The last resort: an island whose numbers blew up stays as it was, and starts its next step with no forces.
 fn hold_diverged<D: Dimension>(context: &Context<D>, group: &Group) {
-    let Context { plan, access, .. } = context;
+    let Context { layout, access, .. } = context;
     for (index, review) in group.islands.clone().zip(&context.reviews[group.islands.clone()]) {
         if !review.has_diverged.is_raised() || review.is_solved.is_raised() {
             continue;
         }
         review.is_solved.raise();
-        for &id in &plan.bodies[plan.islands[index].bodies.clone()] {
+        for &id in &layout.bodies[layout.islands[index].bodies.clone()] {
             let body = access.bodies.get(id);
             context.arrive(id, Spatial::ZERO, body.rotation, body.velocity);
         }
-        for edge in plan.contacts[plan.edges_of(&group.contact_colors)].iter().filter(|it| it.island as usize == index)
+        for edge in
+            layout.contacts[layout.edges_of(&group.contact_colors)].iter().filter(|it| it.island as usize == index)
         {
             let (pair, place) = edge.constraint;
             access.pairs.get_mut(pair).manifolds[place as usize].forget_forces();
         }
-        for edge in plan.joints[plan.edges_of(&group.joint_colors)].iter().filter(|it| it.island as usize == index) {
+        for edge in layout.joints[layout.edges_of(&group.joint_colors)].iter().filter(|it| it.island as usize == index)
+        {
             let joint = access.joints.get_mut(edge.constraint);
             joint.reaction = Spatial::ZERO;
             joint.rows.iter_mut().for_each(|row| row.force = 0.0);
@@ -422,9 +420,9 @@ fn hold_diverged<D: Dimension>(context: &Context<D>, group: &Group) {
 
 /// Whether the direct solver is to take an island's step again.
 fn is_strained<D: Dimension>(context: &Context<D>, index: usize) -> bool {
-    let island = &context.plan.islands[index];
+    let island = &context.layout.islands[index];
     let review = &context.reviews[index];
-    let was_direct = || context.access.bodies.get(context.plan.bodies[island.bodies.start]).was_solved_directly;
+    let was_direct = || context.access.bodies.get(context.layout.bodies[island.bodies.start]).was_solved_directly;
     let is_overloaded = review.load_strain() > 1.0 || review.load_strain() > HYSTERESIS && was_direct();
     let has_erred = review.strain.get() > 1.0 || review.rebound.get() > 1.0 && review.is_powered.is_raised();
     has_erred && island.suits_direct_solver() || is_overloaded && island.bears_load_directly()

@@ -3,11 +3,11 @@
 //! Along a direction n, with levers a = r_A × n and b = r_B × n, its speed is n·(v_B - v_A) + b·ω_B - a·ω_A.
 //! An impulse λ along it adds n λ / m_B to v_B and I_B⁻¹ b λ to ω_B, and takes the like from A.
 
-use super::plan::Edge;
 use super::shared::Cells;
-use super::stance::{Stance, StanceRow};
+use super::start_pose::{StartPose, StartPoseRow};
+use crate::graph::Edge;
+use crate::math::wide::{Angular, Columns, Inertia, Lanes, Motion, Table, Turn, Vector, WideSpace};
 use crate::math::{Dimension, Rotation, Spatial};
-use crate::wide::{Angular, Columns, Inertia, Lanes, Motion, Table, Turn, Vector, WideSpace};
 
 /// The tables of a group, each with a row for each body.
 #[derive(Clone, Copy)]
@@ -18,29 +18,29 @@ pub(super) struct Tables<'a, D: Dimension> {
     /// The rotation since the step began.
     pub turns: Cells<'a, [[f32; 4]; 1]>,
     /// The inverse mass along each axis, then the entries of the inverse inertia.
-    pub mobilities: Cells<'a, [[f32; 4]; 3]>,
+    pub inverse_masses: Cells<'a, [[f32; 4]; 3]>,
     /// Empty in a group without joints.
-    pub stances: Cells<'a, StanceRow>,
+    pub start_poses: Cells<'a, StartPoseRow>,
 }
 
 /// The memory of the [`Tables`].
 #[derive(Default)]
-pub(super) struct Rows<D: Dimension> {
+pub(super) struct TableMemory<D: Dimension> {
     velocities: Vec<D::Row>,
     motions: Vec<D::Row>,
     turns: Vec<[[f32; 4]; 1]>,
-    mobilities: Vec<[[f32; 4]; 3]>,
-    stances: Vec<StanceRow>,
+    inverse_masses: Vec<[[f32; 4]; 3]>,
+    start_poses: Vec<StartPoseRow>,
 }
 
-impl<D: Dimension> Rows<D> {
+impl<D: Dimension> TableMemory<D> {
     pub fn make_room(&mut self, rows: usize, has_joints: bool) {
         let rows = rows.max(self.velocities.len());
         self.velocities.resize(rows, D::Row::default());
         self.motions.resize(rows, D::Row::default());
         self.turns.resize(rows, [D::Rotation::NONE.parts()]);
-        self.mobilities.resize(rows, Default::default());
-        self.stances.resize(if has_joints { rows } else { 0 }, Default::default());
+        self.inverse_masses.resize(rows, Default::default());
+        self.start_poses.resize(if has_joints { rows } else { 0 }, Default::default());
     }
 
     pub fn tables(&mut self) -> Tables<'_, D> {
@@ -48,8 +48,8 @@ impl<D: Dimension> Rows<D> {
             velocities: Cells::new(&mut self.velocities),
             motions: Cells::new(&mut self.motions),
             turns: Cells::new(&mut self.turns),
-            mobilities: Cells::new(&mut self.mobilities),
-            stances: Cells::new(&mut self.stances),
+            inverse_masses: Cells::new(&mut self.inverse_masses),
+            start_poses: Cells::new(&mut self.start_poses),
         }
     }
 }
@@ -99,9 +99,9 @@ impl<L: Lanes> Ends<L> {
     }
 
     #[inline(always)]
-    pub fn stance<D: Dimension>(&self, zero: L, side: usize, tables: &Tables<D>) -> Stance<D, L> {
-        assert!(tables.stances.len() == tables.velocities.len());
-        Stance::gather(zero, &tables.stances, &self.0[side])
+    pub fn start_pose<D: Dimension>(&self, zero: L, side: usize, tables: &Tables<D>) -> StartPose<D, L> {
+        assert!(tables.start_poses.len() == tables.velocities.len());
+        StartPose::gather(zero, &tables.start_poses, &self.0[side])
     }
 
     #[inline(always)]
@@ -112,12 +112,12 @@ impl<L: Lanes> Ends<L> {
 
 /// How the two bodies answer an impulse.
 #[derive(Clone, Copy)]
-pub(super) struct Mobilities<D: Dimension, L: Lanes> {
+pub(super) struct InverseMasses<D: Dimension, L: Lanes> {
     pub linear: [Vector<D, L>; 2],
     pub angular: [Inertia<D, L>; 2],
 }
 
-impl<D: Dimension, L: Lanes> Mobilities<D, L> {
+impl<D: Dimension, L: Lanes> InverseMasses<D, L> {
     #[inline(always)]
     pub fn zeroed(zero: L) -> Self {
         Self { linear: [Columns::repeat(zero); 2], angular: [Columns::repeat(zero); 2] }
@@ -129,7 +129,7 @@ impl<D: Dimension, L: Lanes> Mobilities<D, L> {
         for side in 0..2 {
             let mut columns = [[zero; 4]; 3];
             for (part, block) in columns.iter_mut().enumerate().take((D::AXES + Inertia::<D, L>::LEN).div_ceil(4)) {
-                *block = zero.gather(&tables.mobilities, &ends.0[side], part);
+                *block = zero.gather(&tables.inverse_masses, &ends.0[side], part);
             }
             both.linear[side] = Columns::from_slice(columns.as_flattened());
             both.angular[side] = Columns::from_slice(&columns.as_flattened()[D::AXES..]);
@@ -167,40 +167,43 @@ impl<D: Dimension, L: Lanes> Mobilities<D, L> {
 
 /// The angular half of a row.
 #[derive(Clone, Copy)]
-pub(super) struct Levers<D: Dimension, L: Lanes> {
-    pub levers: [Angular<D, L>; 2],
+pub(super) struct AngularJacobian<D: Dimension, L: Lanes> {
+    pub axes: [Angular<D, L>; 2],
     /// The spin that a unit impulse gives.
     pub spins: [Angular<D, L>; 2],
 }
 
-impl<D: Dimension, L: Lanes> Levers<D, L> {
+impl<D: Dimension, L: Lanes> AngularJacobian<D, L> {
     #[inline(always)]
     pub fn zeroed(zero: L) -> Self {
-        Self { levers: [Columns::repeat(zero); 2], spins: [Columns::repeat(zero); 2] }
+        Self { axes: [Columns::repeat(zero); 2], spins: [Columns::repeat(zero); 2] }
     }
 
     #[inline(always)]
-    pub fn new([a, b]: [Angular<D, L>; 2], mobilities: &Mobilities<D, L>) -> Self {
+    pub fn new([a, b]: [Angular<D, L>; 2], inverse_masses: &InverseMasses<D, L>) -> Self {
         Self {
-            levers: [a, b],
-            spins: [D::Wide::<L>::apply(mobilities.angular[0], a), D::Wide::<L>::apply(mobilities.angular[1], b)],
+            axes: [a, b],
+            spins: [
+                D::Wide::<L>::apply(inverse_masses.angular[0], a),
+                D::Wide::<L>::apply(inverse_masses.angular[1], b),
+            ],
         }
     }
 
     #[inline(always)]
-    pub fn along(direction: Vector<D, L>, [a, b]: [Vector<D, L>; 2], mobilities: &Mobilities<D, L>) -> Self {
-        Self::new([D::Wide::<L>::cross(a, direction), D::Wide::<L>::cross(b, direction)], mobilities)
+    pub fn along(direction: Vector<D, L>, [a, b]: [Vector<D, L>; 2], inverse_masses: &InverseMasses<D, L>) -> Self {
+        Self::new([D::Wide::<L>::cross(a, direction), D::Wide::<L>::cross(b, direction)], inverse_masses)
     }
 
     #[inline(always)]
     pub fn speed(&self, [a, b]: &[Motion<D, L>; 2]) -> L {
-        self.levers[1].dot(b.angular) - self.levers[0].dot(a.angular)
+        self.axes[1].dot(b.angular) - self.axes[0].dot(a.angular)
     }
 
     /// The speed of this row that a unit impulse along `other` gives.
     #[inline(always)]
     pub fn coupling(&self, other: &Self) -> L {
-        self.levers[0].dot(other.spins[0]) + self.levers[1].dot(other.spins[1])
+        self.axes[0].dot(other.spins[0]) + self.axes[1].dot(other.spins[1])
     }
 
     #[inline(always)]
@@ -212,7 +215,7 @@ impl<D: Dimension, L: Lanes> Levers<D, L> {
     #[inline(always)]
     pub fn subtract(&mut self, other: &Self, share: L) {
         for side in 0..2 {
-            self.levers[side] -= other.levers[side] * share;
+            self.axes[side] -= other.axes[side] * share;
             self.spins[side] -= other.spins[side] * share;
         }
     }

@@ -1,19 +1,19 @@
 //! One lock, spring, motor or limit of a joint, in each lane.
 
 use super::group::Timing;
-use super::jacobian::{Levers, Mobilities};
-use crate::joint::{Coordinate, Role};
+use super::jacobian::{AngularJacobian, InverseMasses};
+use crate::base::tuning::SERVO_SHARE;
 use crate::math::Dimension;
-use crate::tuning::SERVO_SHARE;
-use crate::wide::{Columns, Lanes, Motion, Vector};
+use crate::math::wide::{Columns, Lanes, Motion, Vector};
+use crate::model::{Coordinate, Role};
 
 #[derive(Clone, Copy)]
 #[repr(C)] // What a lock needs comes first.
-pub(super) struct JointRow<D: Dimension, L: Lanes> {
+pub(super) struct WideJointRow<D: Dimension, L: Lanes> {
     pub coordinate: Coordinate,
     pub role: Role,
     pub direction: Vector<D, L>,
-    pub levers: Levers<D, L>,
+    pub jacobian: AngularJacobian<D, L>,
     pub mass: L,
     /// The coordinate less its target.
     pub error: L,
@@ -28,13 +28,13 @@ pub(super) struct JointRow<D: Dimension, L: Lanes> {
     pub reference: L,
 }
 
-impl<D: Dimension, L: Lanes> JointRow<D, L> {
+impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
     pub fn zeroed(zero: L) -> Self {
         Self {
             coordinate: Coordinate::Distance,
             role: Role::Lock,
             direction: Columns::repeat(zero),
-            levers: Levers::zeroed(zero),
+            jacobian: AngularJacobian::zeroed(zero),
             mass: zero,
             error: zero,
             impulse: zero,
@@ -49,18 +49,18 @@ impl<D: Dimension, L: Lanes> JointRow<D, L> {
 
     #[inline(always)]
     pub fn speed_at(&self, velocities: &[Motion<D, L>; 2]) -> L {
-        self.direction.dot(velocities[1].linear - velocities[0].linear) + self.levers.speed(velocities)
+        self.direction.dot(velocities[1].linear - velocities[0].linear) + self.jacobian.speed(velocities)
     }
 
     #[inline(always)]
-    pub fn push(&self, impulse: L, mobilities: &Mobilities<D, L>, velocities: &mut [Motion<D, L>; 2]) {
-        mobilities.push(self.direction * impulse, velocities);
-        self.levers.push(impulse, velocities);
+    pub fn push(&self, impulse: L, inverse_masses: &InverseMasses<D, L>, velocities: &mut [Motion<D, L>; 2]) {
+        inverse_masses.push(self.direction * impulse, velocities);
+        self.jacobian.push(impulse, velocities);
     }
 
     #[inline(always)]
-    pub fn settle(&mut self, impulse: L, mobilities: &Mobilities<D, L>, velocities: &mut [Motion<D, L>; 2]) {
-        self.push(impulse - self.impulse, mobilities, velocities);
+    pub fn settle(&mut self, impulse: L, inverse_masses: &InverseMasses<D, L>, velocities: &mut [Motion<D, L>; 2]) {
+        self.push(impulse - self.impulse, inverse_masses, velocities);
         self.impulse = impulse;
     }
 

@@ -3,38 +3,38 @@
 //! The rows are measured anew in every substep, and each is then made orthogonal, in the metric of the masses, to the
 //! locked rows before it. So one pass solves a joint's locks exactly, and a limit, a spring or a motor feels the mass
 //! that the joint really moves: that of a door about its hinge, not about its middle. Where the first locks make
-//! a [`Pivot`], that takes their place.
+//! a [`PointConstraint`], that takes their place.
 
 use std::f32::consts::TAU;
 
-use super::ball_motor;
+use super::ball_motor::drive_ball;
 use super::context::Context;
 use super::coordinates::{Frames, Measure};
-use super::effort::{JOINT_GAP, JOINT_SAG, JOINT_SKEW, substeps_for_load};
 use super::group::Timing;
-use super::jacobian::{Ends, Levers, Mobilities, Tables};
-use super::joint_row::JointRow;
-use super::pivot::Pivot;
-use super::plan::Edge;
+use super::jacobian::{AngularJacobian, Ends, InverseMasses, Tables};
+use super::joint_row::WideJointRow;
+use super::point_constraint::PointConstraint;
+use super::review::{JOINT_GAP, JOINT_SKEW};
 use super::softness::Softness;
-use crate::joint::{Coordinate, JointKind, Role};
+use crate::base::JointId;
+use crate::base::tuning::{JOINT_FREQUENCY_SHARE, JOINT_TIPPING_ANGLE};
+use crate::graph::{Edge, JOINT_DEFLECTION, substeps_for_load};
+use crate::math::wide::{Columns, Lanes, Motion, Turn, Vector, WideSpace};
 use crate::math::{Dimension, Rotation, Spatial};
-use crate::roster::JointId;
-use crate::tuning::{JOINT_FREQUENCY_SHARE, JOINT_TIPPING_ANGLE};
-use crate::wide::{Columns, Lanes, Motion, Turn, Vector, WideSpace};
+use crate::model::{Coordinate, JointKind, Role};
 
 #[derive(Clone)]
 #[repr(C)] // What a bare pivot needs comes first.
 pub(super) struct JointBatch<D: Dimension, L: Lanes> {
-    rows: Vec<JointRow<D, L>>,
+    rows: Vec<WideJointRow<D, L>>,
     locks: u8,
     /// Without one, only the pivot's arms are used.
-    has_pivot: bool,
+    has_point_constraint: bool,
     /// In any lane.
     is_breakable: bool,
     ends: Ends<L>,
-    mobilities: Mobilities<D, L>,
-    pivot: Pivot<D, L>,
+    inverse_masses: InverseMasses<D, L>,
+    point_constraint: PointConstraint<D, L>,
     /// How much faster the anchors part along the chords of their arcs than along the tangents.
     bend: Vector<D, L>,
     /// When the step began.
@@ -50,11 +50,11 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         Self {
             rows: Vec::new(),
             locks: 0,
-            has_pivot: false,
+            has_point_constraint: false,
             is_breakable: false,
             ends: Ends::default(),
-            mobilities: Mobilities::zeroed(zero),
-            pivot: Pivot::zeroed(zero),
+            inverse_masses: InverseMasses::zeroed(zero),
+            point_constraint: PointConstraint::zeroed(zero),
             bend: vector,
             first: Frames { arms: [vector; 2], separation: vector, rotations: [turn; 2] },
             aim: turn,
@@ -72,11 +72,12 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         timing: &Timing,
     ) {
         self.ends = Ends::new(edges, tables);
-        self.mobilities = Mobilities::gather(zero, tables, &self.ends);
+        self.inverse_masses = InverseMasses::gather(zero, tables, &self.ends);
         let model = context.access.joints.get(edges[0].constraint);
-        (self.has_pivot, self.locks, self.pivot.impulse) = (model.has_pivot, 0, Columns::repeat(zero));
+        (self.has_point_constraint, self.locks, self.point_constraint.impulse) =
+            (model.has_point_constraint, 0, Columns::repeat(zero));
         self.is_breakable = false;
-        self.rows.resize_with(model.loose_rows().len(), || JointRow::zeroed(zero));
+        self.rows.resize_with(model.loose_rows().len(), || WideJointRow::zeroed(zero));
         for (wide, row) in self.rows.iter_mut().zip(model.loose_rows()) {
             (wide.coordinate, wide.role, wide.impulse) = (row.coordinate, row.role, zero);
             self.locks += u8::from(row.role == Role::Lock);
@@ -90,7 +91,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             self.total_impulse = Motion::zeroed(zero);
         }
         self.place_frames(zero, tables);
-        self.place_pivot(zero, self.first.arms, self.first.separation);
+        self.place_point_constraint(zero, self.first.arms, self.first.separation);
         if !self.rows.is_empty() {
             self.measure(zero, &{ self.first });
         }
@@ -114,10 +115,10 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         for side in 0..2 {
             self.first.arms[side].set_lane(lane, joint.options.frames[side].position);
         }
-        self.pivot.impulse.set_lane(lane, joint.reaction.linear * h);
+        self.point_constraint.impulse.set_lane(lane, joint.reaction.linear * h);
         self.is_breakable |= joint.options.is_breakable();
         if joint.is_broken {
-            self.mobilities.clear_lane(lane);
+            self.inverse_masses.clear_lane(lane);
         }
         if self.rows.is_empty() {
             return;
@@ -141,22 +142,22 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     fn place_frames(&mut self, zero: L, tables: &Tables<D>) {
         let mut anchors = [[Vector::<D, L>::repeat(zero); 2]; 2];
         for side in 0..2 {
-            let stance = self.ends.stance(zero, side, tables);
-            let arm = stance.arm(self.first.arms[side]);
+            let start_pose = self.ends.start_pose(zero, side, tables);
+            let arm = start_pose.arm(self.first.arms[side]);
             // A static body's arm does nothing, and a long one would cost precision.
-            (anchors[side], self.first.arms[side]) = (stance.end_of(arm), arm * stance.can_move);
+            (anchors[side], self.first.arms[side]) = (start_pose.end_of(arm), arm * start_pose.can_move);
             if !self.rows.is_empty() {
-                self.first.rotations[side] = D::Wide::<L>::compose(stance.rotation, self.first.rotations[side]);
+                self.first.rotations[side] = D::Wide::<L>::compose(start_pose.rotation, self.first.rotations[side]);
             }
         }
         self.first.separation = (anchors[1][0] - anchors[0][0]) + (anchors[1][1] - anchors[0][1]);
     }
 
     #[inline(always)]
-    fn place_pivot(&mut self, zero: L, arms: [Vector<D, L>; 2], separation: Vector<D, L>) {
-        (self.pivot.arms, self.pivot.error) = ([arms[0] + separation, arms[1]], separation);
-        if self.has_pivot {
-            self.pivot.factorize(zero, &self.mobilities);
+    fn place_point_constraint(&mut self, zero: L, arms: [Vector<D, L>; 2], separation: Vector<D, L>) {
+        (self.point_constraint.arms, self.point_constraint.error) = ([arms[0] + separation, arms[1]], separation);
+        if self.has_point_constraint {
+            self.point_constraint.factorize(zero, &self.inverse_masses);
         }
     }
 
@@ -167,7 +168,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         let mut bends = [Vector::<D, L>::repeat(zero); 2];
         for side in 0..2 {
             let spin = velocities[side].angular.capped(zero.filled(timing.inverse_h));
-            bends[side] = D::Wide::<L>::swing(spin, D::Wide::<L>::swing(spin, self.pivot.arms[side]));
+            bends[side] = D::Wide::<L>::swing(spin, D::Wide::<L>::swing(spin, self.point_constraint.arms[side]));
         }
         self.bend = (bends[1] - bends[0]) * zero.filled(0.5 * timing.h);
     }
@@ -177,36 +178,44 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     fn measure(&mut self, zero: L, frames: &Frames<D, L>) {
         for index in 0..self.rows.len() {
             let (earlier, [row, ..]) = self.rows.split_at_mut(index) else { break };
-            let Measure { mut value, mut direction, levers } = frames.measure(zero, row.coordinate, self.aim);
+            let Measure { mut value, mut direction, jacobian } = frames.measure(zero, row.coordinate, self.aim);
             if let Coordinate::Turn(_) | Coordinate::Steer = row.coordinate {
                 value -= ((value - row.reference) * (1.0 / TAU)).nearest_whole() * TAU;
                 row.reference = value;
             }
-            let (mut levers, mut error) = (Levers::new(levers, &self.mobilities), value - row.target);
-            let plain = self.mobilities.linear_coupling(direction, direction) + levers.coupling(&levers);
-            if self.has_pivot {
-                let share = self.pivot.impulse_for(self.pivot.parting(direction, &levers, &self.mobilities));
-                levers.subtract(&Levers::along(share, self.pivot.arms, &self.mobilities), zero.filled(1.0));
-                (direction, error) = (direction - share, error - share.dot(self.pivot.error));
+            let (mut jacobian, mut error) = (AngularJacobian::new(jacobian, &self.inverse_masses), value - row.target);
+            let plain = self.inverse_masses.linear_coupling(direction, direction) + jacobian.coupling(&jacobian);
+            if self.has_point_constraint {
+                let share = self.point_constraint.impulse_for(self.point_constraint.anchor_speed(
+                    direction,
+                    &jacobian,
+                    &self.inverse_masses,
+                ));
+                jacobian.subtract(
+                    &AngularJacobian::along(share, self.point_constraint.arms, &self.inverse_masses),
+                    zero.filled(1.0),
+                );
+                (direction, error) = (direction - share, error - share.dot(self.point_constraint.error));
             }
             for (lock, share) in earlier.iter().zip(&mut row.shares).take(self.locks.into()) {
-                *share = (self.mobilities.linear_coupling(direction, lock.direction) + levers.coupling(&lock.levers))
+                *share = (self.inverse_masses.linear_coupling(direction, lock.direction)
+                    + jacobian.coupling(&lock.jacobian))
                     * lock.mass;
                 direction -= lock.direction * *share;
-                levers.subtract(&lock.levers, *share);
+                jacobian.subtract(&lock.jacobian, *share);
                 error -= lock.error * *share;
             }
             // A row that the others already settle has nothing left to move.
-            let yielding = self.mobilities.linear_coupling(direction, direction) + levers.coupling(&levers);
-            row.mass = (plain * 1e-9).if_below(yielding, yielding.inverse_or_zero(), zero);
+            let inverse_mass = self.inverse_masses.linear_coupling(direction, direction) + jacobian.coupling(&jacobian);
+            row.mass = (plain * 1e-9).if_below(inverse_mass, inverse_mass.inverse_or_zero(), zero);
             row.impulse = zero.if_below(row.mass, row.impulse, zero);
-            (row.direction, row.levers, row.error) = (direction, levers, error);
+            (row.direction, row.jacobian, row.error) = (direction, jacobian, error);
         }
         for index in 1..self.rows.len() {
             self.pass_on(index, 1.0);
         }
         for row in &self.rows {
-            self.pivot.impulse -= row.direction * row.impulse;
+            self.point_constraint.impulse -= row.direction * row.impulse;
         }
     }
 
@@ -223,7 +232,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     fn make_impulses_plain(&mut self) {
         // Beside a pivot, rows only turn, so all that they push is what was taken out of them.
         for row in &self.rows {
-            self.pivot.impulse += row.direction * row.impulse;
+            self.point_constraint.impulse += row.direction * row.impulse;
         }
         for index in (1..self.rows.len()).rev() {
             self.pass_on(index, -1.0);
@@ -235,11 +244,11 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         timing.fetch_next(self, 0, 3);
         let mut velocities = self.ends.gather::<D>(zero, &tables.velocities);
         timing.fetch_next(self, 1, 3);
-        if self.has_pivot {
-            self.pivot.push(self.pivot.impulse, &self.mobilities, &mut velocities);
+        if self.has_point_constraint {
+            self.point_constraint.push(self.point_constraint.impulse, &self.inverse_masses, &mut velocities);
         }
         for row in &self.rows {
-            row.push(row.impulse, &self.mobilities, &mut velocities);
+            row.push(row.impulse, &self.inverse_masses, &mut velocities);
         }
         timing.fetch_next(self, 2, 3);
         self.ends.scatter(velocities, &tables.velocities, false);
@@ -252,20 +261,21 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         let mut velocities = self.ends.gather::<D>(zero, &tables.velocities);
         timing.fetch_next(self, 1, 4);
         let bend = self.bend;
-        if self.has_pivot {
-            let Softness { gain, bias, leak } = timing.joint;
-            let speed = (self.pivot.speed_at(&velocities) + bend) * zero.filled(gain);
-            let leak = self.pivot.impulse * zero.filled(leak);
-            let pull = self.pivot.error * zero.filled(bias);
+        if self.has_point_constraint {
+            let Softness { mass_scale, bias, impulse_scale } = timing.joint;
+            let speed = (self.point_constraint.speed_at(&velocities) + bend) * zero.filled(mass_scale);
+            let impulse_scale = self.point_constraint.impulse * zero.filled(impulse_scale);
+            let pull = self.point_constraint.error * zero.filled(bias);
             let change = if timing.recovery_share < 1.0 {
                 // It may pull as hard as holding its load takes, and beyond that only as hard as recovery may.
-                let pull = self.pivot.impulse_for(pull);
-                let limit = leak.dot(leak).square_root() + pull.dot(pull).square_root() * timing.recovery_share;
-                leak + self.pivot.impulse_for(speed) + pull.capped(limit)
+                let pull = self.point_constraint.impulse_for(pull);
+                let limit = impulse_scale.dot(impulse_scale).square_root()
+                    + pull.dot(pull).square_root() * timing.recovery_share;
+                impulse_scale + self.point_constraint.impulse_for(speed) + pull.capped(limit)
             } else {
-                leak + self.pivot.impulse_for(speed + pull)
+                impulse_scale + self.point_constraint.impulse_for(speed + pull)
             };
-            self.pivot.add(-change, &self.mobilities, &mut velocities);
+            self.point_constraint.add(-change, &self.inverse_masses, &mut velocities);
         }
         timing.fetch_next(self, 2, 4);
         for index in 0..self.rows.len() {
@@ -274,16 +284,17 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             }
             let row = &mut self.rows[index];
             let speed = row.speed_at(&velocities) + row.direction.dot(bend);
-            let leak = row.impulse * timing.joint.leak;
+            let impulse_scale = row.impulse * timing.joint.impulse_scale;
             let pull = row.mass * row.error * timing.joint.bias;
-            let pull = pull.within(leak.at_least(-leak) + pull.at_least(-pull) * timing.recovery_share);
-            let soft = row.impulse - leak - pull - row.mass * speed * timing.joint.gain;
+            let pull =
+                pull.within(impulse_scale.at_least(-impulse_scale) + pull.at_least(-pull) * timing.recovery_share);
+            let soft = row.impulse - impulse_scale - pull - row.mass * speed * timing.joint.mass_scale;
             let impulse = match row.role {
                 Role::Lock => soft,
                 Role::Spring => row.spring_impulse(speed, timing.h),
                 _ => row.bounded_impulse(speed, soft, timing),
             };
-            row.settle(impulse, &self.mobilities, &mut velocities);
+            row.settle(impulse, &self.inverse_masses, &mut velocities);
         }
         timing.fetch_next(self, 3, 4);
         self.ends.scatter(velocities, &tables.velocities, false);
@@ -300,7 +311,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         let separation = self.first.separation
             + (motions[1].linear - motions[0].linear)
             + ((arms[1] - first[1]) - (arms[0] - first[0]));
-        self.place_pivot(zero, arms, separation);
+        self.place_point_constraint(zero, arms, separation);
         timing.fetch_next(self, 2, 5);
         if !self.rows.is_empty() {
             let [a, b] = self.first.rotations;
@@ -311,9 +322,9 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
 
         let mut velocities = self.ends.gather::<D>(zero, &tables.velocities);
         timing.fetch_next(self, 3, 5);
-        if self.has_pivot {
-            let change = self.pivot.impulse_for(self.pivot.speed_at(&velocities));
-            self.pivot.add(-change, &self.mobilities, &mut velocities);
+        if self.has_point_constraint {
+            let change = self.point_constraint.impulse_for(self.point_constraint.speed_at(&velocities));
+            self.point_constraint.add(-change, &self.inverse_masses, &mut velocities);
         }
         for index in 0..self.rows.len() {
             if self.drives_ball(zero, index, &mut velocities, timing) {
@@ -327,7 +338,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
                 Role::Spring => continue,
                 _ => row.bounded_impulse(speed, rigid, timing),
             };
-            row.settle(impulse, &self.mobilities, &mut velocities);
+            row.settle(impulse, &self.inverse_masses, &mut velocities);
         }
         timing.fetch_next(self, 4, 5);
         self.foresee_bend(zero, &velocities, timing);
@@ -343,12 +354,12 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     #[inline(always)]
     pub fn pass_on_bounce(&mut self, zero: L, tables: &Tables<D>) {
         let mut velocities = self.ends.gather::<D>(zero, &tables.velocities);
-        if self.has_pivot {
-            let change = self.pivot.impulse_for(self.pivot.speed_at(&velocities));
-            self.pivot.push(-change, &self.mobilities, &mut velocities);
+        if self.has_point_constraint {
+            let change = self.point_constraint.impulse_for(self.point_constraint.speed_at(&velocities));
+            self.point_constraint.push(-change, &self.inverse_masses, &mut velocities);
         }
         for row in self.rows.iter().take(self.locks.into()) {
-            row.push(-row.mass * row.speed_at(&velocities), &self.mobilities, &mut velocities);
+            row.push(-row.mass * row.speed_at(&velocities), &self.inverse_masses, &mut velocities);
         }
         self.ends.scatter(velocities, &tables.velocities, false);
     }
@@ -359,11 +370,11 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         let mut total = Motion::<D, L>::zeroed(zero);
         for row in &self.rows {
             total.linear += row.direction * row.impulse;
-            total.angular += row.levers.levers[1] * row.impulse;
+            total.angular += row.jacobian.axes[1] * row.impulse;
         }
-        total.angular -= D::Wide::<L>::cross(self.pivot.arms[1], total.linear);
-        if self.has_pivot {
-            total.linear += self.pivot.impulse;
+        total.angular -= D::Wide::<L>::cross(self.point_constraint.arms[1], total.linear);
+        if self.has_point_constraint {
+            total.linear += self.point_constraint.impulse;
         }
         total
     }
@@ -396,14 +407,19 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         let unit = context.settings.length_unit;
         let impulse = self.impulse(zero).linear;
         let force = impulse.dot(impulse).square_root() * timing.inverse_h;
-        let mut linear_yield = zero;
+        let mut linear_inverse_mass = zero;
         for axis in 0..D::AXES {
-            linear_yield = linear_yield.at_least(self.mobilities.linear[0][axis] + self.mobilities.linear[1][axis]);
+            linear_inverse_mass =
+                linear_inverse_mass.at_least(self.inverse_masses.linear[0][axis] + self.inverse_masses.linear[1][axis]);
         }
-        let for_sag =
-            substeps_for_load(force * linear_yield, zero.filled(JOINT_SAG * unit), JOINT_FREQUENCY_SHARE, context.dt);
+        let for_deflection = substeps_for_load(
+            force * linear_inverse_mass,
+            zero.filled(JOINT_DEFLECTION * unit),
+            JOINT_FREQUENCY_SHARE,
+            context.dt,
+        );
         let for_tipping = (force * self.tipping(zero)).square_root() * (context.dt / JOINT_TIPPING_ANGLE);
-        let load_substeps = for_sag.at_least(for_tipping);
+        let load_substeps = for_deflection.at_least(for_tipping);
         // The last term is zero, unless the step has blown up.
         let strain = self.error_share(zero, unit) + force * 0.0;
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
@@ -424,8 +440,11 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     #[inline(always)]
     fn error_share(&self, zero: L, length_unit: f32) -> L {
         let per_gap = 1.0 / (JOINT_GAP * length_unit);
-        let mut worst =
-            if self.has_pivot { self.pivot.error.dot(self.pivot.error).square_root() * per_gap } else { zero };
+        let mut worst = if self.has_point_constraint {
+            self.point_constraint.error.dot(self.point_constraint.error).square_root() * per_gap
+        } else {
+            zero
+        };
         for row in &self.rows {
             let error = match row.role {
                 Role::Lock => row.error.at_least(-row.error),
@@ -443,7 +462,10 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     fn tipping(&self, zero: L) -> L {
         let mut most = zero;
         for axis in 0..D::AXES {
-            for spin in Levers::along(Columns::unit(zero, axis), self.pivot.arms, &self.mobilities).spins {
+            for spin in
+                AngularJacobian::along(Columns::unit(zero, axis), self.point_constraint.arms, &self.inverse_masses)
+                    .spins
+            {
                 most = most.at_least(spin.dot(spin));
             }
         }
@@ -454,7 +476,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     #[inline(always)]
     fn drives_ball(&mut self, zero: L, index: usize, velocities: &mut [Motion<D, L>; 2], timing: &Timing) -> bool {
         if D::AXES == 3 && self.rows[index].coordinate == Coordinate::Aim(0) {
-            ball_motor::drive(zero, &mut self.rows[index..], &self.mobilities, velocities, timing);
+            drive_ball(zero, &mut self.rows[index..], &self.inverse_masses, velocities, timing);
         }
         matches!(self.rows[index].coordinate, Coordinate::Aim(_))
     }
@@ -481,7 +503,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             let is_sound = reaction.dot(&reaction).is_finite();
             joint.reaction = if is_sound { reaction } else { Spatial::ZERO };
             for (index, wide) in self.rows.iter().enumerate() {
-                let row = &mut joint.rows[if self.has_pivot { D::AXES + index } else { index }];
+                let row = &mut joint.rows[if self.has_point_constraint { D::AXES + index } else { index }];
                 row.force = if is_sound { wide.impulse[lane] * timing.inverse_h + 0.0 } else { 0.0 };
                 if row.winds && is_sound {
                     row.reference = wide.reference[lane];

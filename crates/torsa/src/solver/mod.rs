@@ -1,9 +1,9 @@
 //! The solver that advances touching and jointed bodies.
 //!
 //! Its iterative half is Erin Catto's soft step, with one constraint in each SIMD lane. Small islands that this is not
-//! good enough for go to its [`direct`] half, and [`effort`] says which.
+//! good enough for go to its [`direct`] half, and [`review`] says which.
 //!
-//! [`Plan`] packs islands into groups and colours their constraints. A group then runs all its substeps before the
+//! The graph packs islands into groups and colours their constraints. A group then runs all its substeps before the
 //! next one starts, so that it stays in the cache. Groups are shared among threads, and a large group's colours are.
 
 #![expect(clippy::needless_range_loop, reason = "a plain loop is sure to be inlined into the SIMD kernel")]
@@ -14,7 +14,6 @@ mod contacts;
 mod context;
 mod coordinates;
 mod direct;
-mod effort;
 mod energy;
 mod factors;
 mod friction;
@@ -23,38 +22,46 @@ mod jacobian;
 mod joint_row;
 mod joints;
 mod momentum;
-mod pivot;
-mod plan;
-mod planner;
+mod point_constraint;
+mod review;
 mod shared;
 mod softness;
-mod stance;
+mod start_pose;
 
 use std::any::Any;
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 
+use crate::base::tuning::TEAM_CONSTRAINTS;
+use crate::base::{BodyId, JointId, PairId, PerWorker, Team, Workers, share};
+use crate::contacts::Pairs;
+use crate::graph::{Effort, Layout};
+use crate::math::Dimension;
+use crate::math::wide::{Lanes, WideJob, dispatch};
+use crate::model::{Advanced, Clock, Model};
 use context::Context;
-use effort::Review;
 use group::Workspace;
-pub use plan::Plan;
-pub use planner::Planner;
+use momentum::FloatingIslands;
+use review::Review;
 use shared::Access;
 
-use crate::crew::Crew;
-use crate::math::Dimension;
-use crate::tuning::CREW_CONSTRAINTS;
-use crate::wide::{Lanes, WideJob, dispatch};
-use crate::workers::{PerWorker, Workers, share};
-use crate::world::{Tally, World};
-
-/// Working memory. Its type depends on the lane width.
+/// It holds only working memory, whose type depends on the lane width.
 #[derive(Default)]
-pub struct SolverScratch<D: Dimension> {
+pub struct Solver<D: Dimension> {
     workspaces: PerWorker<Option<Box<dyn Any + Send + Sync>>>,
-    /// One for each island of the plan.
+    /// One for each island of the layout.
     reviews: Vec<Review>,
-    /// Islands in flight, with the angular momentum that each should end the step with.
-    floating: Vec<(usize, D::Angular)>,
+    floating: FloatingIslands<D>,
+}
+
+/// What is left to do after a solve, in no order.
+#[derive(Clone, Default)]
+pub struct Solved {
+    pub advanced: Advanced,
+    /// They left their foreseen path, along which their contacts were found.
+    pub bounced: Vec<BodyId>,
+    /// Their touch may have begun or ended.
+    pub touch_changes: Vec<PairId>,
+    pub broken: Vec<JointId>,
 }
 
 struct Solve<'a, D: Dimension> {
@@ -66,57 +73,63 @@ struct Solve<'a, D: Dimension> {
 impl<D: Dimension> WideJob for Solve<'_, D> {
     fn run<L: Lanes>(self, zero: L) {
         let Self { context, workspaces, workers } = self;
-        let solve = |slot: &mut Option<Box<dyn Any + Send + Sync>>, index: usize, crew: &Crew| {
+        let solve = |slot: &mut Option<Box<dyn Any + Send + Sync>>, index: usize, team: &Team| {
             let mut workspace: Box<Workspace<D, L>> =
                 slot.take().and_then(|any| any.downcast().ok()).unwrap_or_default();
-            workspace.solve(&context, &context.plan.groups[index], zero, crew);
+            workspace.solve(&context, &context.layout.groups[index], zero, team);
             *slot = Some(workspace);
         };
-        let groups = &context.plan.groups;
-        let is_large = |index: usize| workers.count() > 1 && groups[index].constraints >= CREW_CONSTRAINTS;
+        let groups = &context.layout.groups;
+        let is_large = |index: usize| workers.count() > 1 && groups[index].constraints >= TEAM_CONSTRAINTS;
         share(workers, workspaces, 0..groups.len(), |slot, index| {
             if !is_large(index) {
-                solve(slot, index, &Crew::alone());
+                solve(slot, index, &Team::alone());
             }
         });
         for index in (0..groups.len()).filter(|&index| is_large(index)) {
-            Crew::gather(workers, |crew| solve(&mut workspaces[0], index, crew));
+            Team::gather(workers, |team| solve(&mut workspaces[0], index, team));
         }
     }
 }
 
-impl<D: Dimension> World<D> {
-    pub(crate) fn solve(&mut self, workers: &dyn Workers) {
-        if self.plan.groups.is_empty() {
+impl<D: Dimension> Solver<D> {
+    /// Advances the bodies of a layout by a step, and stores the impulses in their constraints.
+    pub fn solve(
+        &mut self,
+        model: &mut Model<D>,
+        pairs: &mut Pairs<D>,
+        layout: &Layout,
+        clock: Clock,
+        workers: &dyn Workers,
+        solved: &mut Solved,
+    ) {
+        self.reviews.clear();
+        self.reviews.resize_with(layout.islands.len(), Review::default);
+        if layout.groups.is_empty() {
             return;
         }
-        let mut scratch = std::mem::take(&mut self.scratch.solver);
-        scratch.reviews.clear();
-        scratch.reviews.resize_with(self.plan.islands.len(), Review::default);
-        self.note_floating_momenta(&mut scratch.floating);
+        self.floating.note_momenta(model, layout, clock.dt);
 
-        let tally = Mutex::new(std::mem::take(&mut self.tally));
-        let Self { bodies, pairs, joints, plan, settings, fields, time, dt, .. } = self;
+        let lists = Mutex::new(std::mem::take(solved));
+        let Model { bodies, joints, settings, fields, .. } = model;
         let context = Context {
             access: Access::new(bodies, pairs, joints),
-            plan,
+            layout,
             settings,
             fields,
-            time: *time,
-            dt: *dt,
-            reviews: &scratch.reviews,
-            tally: &tally,
+            time: clock.time,
+            dt: clock.dt,
+            reviews: &self.reviews,
+            solved: &lists,
         };
-        dispatch(settings.simd_width, Solve { context, workspaces: &mut scratch.workspaces, workers });
-        self.tally = Tally::unlock(tally);
-        self.restore_floating_momenta(&mut scratch.floating, &scratch.reviews);
+        dispatch(settings.simd_width, Solve { context, workspaces: &mut self.workspaces, workers });
+        *solved = lists.into_inner().unwrap_or_else(PoisonError::into_inner);
 
-        let is_automatic = self.settings.substeps.is_none();
-        for (island, review) in self.plan.islands.iter_mut().zip(&scratch.reviews).filter(|_| is_automatic) {
-            island.demand = review.demand(island, self.dt);
-            let substeps = island.granted_substeps(review.spin_substeps.get() as u32, &self.settings);
-            self.plan.is_stale |= substeps != island.substeps;
-        }
-        self.scratch.solver = scratch;
+        self.floating.restore_momenta(model, layout, &self.reviews);
+    }
+
+    /// What each island of the last solve called for.
+    pub fn efforts(&self) -> impl Iterator<Item = Effort> {
+        self.reviews.iter().map(Review::effort)
     }
 }

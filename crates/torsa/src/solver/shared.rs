@@ -1,6 +1,6 @@
 //! The solver's sharing of memory among threads.
 //!
-//! It rests on two properties of the [`Plan`](super::Plan), which `World::validate` checks: a movable body belongs to
+//! It rests on two properties of the [`Layout`](super::Plan), which `World::validate` checks: a movable body belongs to
 //! one group, with all its constraints, and no two constraints of one colour share a movable body. So the types here
 //! are sound only as the solver uses them, and none leaves it.
 
@@ -8,12 +8,11 @@
 
 use std::marker::PhantomData;
 
-use crate::body::Body;
-use crate::collision::{Pair, Pairs};
-use crate::joint::Joint;
+use crate::base::{Arena, BodyId, Id, JointId, PairId, Positions, prefetch};
+use crate::contacts::{Pair, Pairs};
 use crate::math::Dimension;
-use crate::roster::{BodyId, Id, JointId, PairId, Positions, Roster};
-use crate::wide::{Table, prefetch};
+use crate::math::wide::Table;
+use crate::model::{Body, Joint};
 
 /// A slice whose items are each used by one thread at a time, or only read.
 pub(super) struct Cells<'a, T> {
@@ -74,14 +73,14 @@ impl<R: AsRef<[[f32; 4]]> + AsMut<[[f32; 4]]>> Table for Cells<'_, R> {
     }
 }
 
-pub(super) struct RosterCells<'a, I, T> {
+pub(super) struct ArenaCells<'a, I, T> {
     positions: Positions<'a, I>,
     items: Cells<'a, T>,
 }
 
-impl<'a, I: Id, T> RosterCells<'a, I, T> {
-    fn new<N>(roster: &'a mut Roster<I, T, N>) -> Self {
-        let (positions, items) = roster.split();
+impl<'a, I: Id, T> ArenaCells<'a, I, T> {
+    fn new<N>(arena: &'a mut Arena<I, T, N>) -> Self {
+        let (positions, items) = arena.split();
         Self { positions, items: Cells::new(items) }
     }
 
@@ -106,17 +105,17 @@ impl<'a, I: Id, T> RosterCells<'a, I, T> {
 
 /// What the groups read and write of the world.
 pub(super) struct Access<'a, D: Dimension> {
-    pub bodies: RosterCells<'a, BodyId, Body<D>>,
-    pub pairs: RosterCells<'a, PairId, Pair<D>>,
-    pub joints: RosterCells<'a, JointId, Joint<D>>,
+    pub bodies: ArenaCells<'a, BodyId, Body<D>>,
+    pub pairs: ArenaCells<'a, PairId, Pair<D>>,
+    pub joints: ArenaCells<'a, JointId, Joint<D>>,
 }
 
 impl<'a, D: Dimension> Access<'a, D> {
     pub fn new(
-        bodies: &'a mut Roster<BodyId, Body<D>>,
+        bodies: &'a mut Arena<BodyId, Body<D>>,
         pairs: &'a mut Pairs<D>,
-        joints: &'a mut Roster<JointId, Joint<D>>,
+        joints: &'a mut Arena<JointId, Joint<D>>,
     ) -> Self {
-        Self { bodies: RosterCells::new(bodies), pairs: RosterCells::new(pairs), joints: RosterCells::new(joints) }
+        Self { bodies: ArenaCells::new(bodies), pairs: ArenaCells::new(pairs), joints: ArenaCells::new(joints) }
     }
 }

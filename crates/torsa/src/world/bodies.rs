@@ -1,21 +1,20 @@
 //! Adding, editing and removing bodies.
 
 use super::World;
-use crate::body::{Body, BodyKind, BodyOptions, NO_SEAT};
-use crate::collision::Leeway;
-use crate::dynamics::Load;
-use crate::error::{self, Checked, InputError};
-use crate::mass::{InverseMass, MassOverride, MassProperties, stand_in};
-use crate::math::{Dimension, Linear, Place, Pose, Rotation, Spatial, Tensor};
-use crate::roster::BodyId;
+use crate::base::{BodyId, Checked, InputError};
+use crate::geometry::MassProperties;
+use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation, Spatial, Tensor, check};
+use crate::model::{
+    AabbMargin, Body, BodyKind, BodyOptions, InverseMass, Load, MassOverride, NO_SOLVER_INDEX, stand_in,
+};
 
 impl<D: Dimension> World<D> {
     /// Adds a body at rest. Until it has colliders, a dynamic one weighs a kilogram. `tag` is yours to use.
     pub fn add_body(&mut self, options: impl Into<BodyOptions>, pose: Pose<D>, tag: u64) -> Result<BodyId, InputError> {
-        let (options, pose) = (options.into(), error::unit_pose(pose)?);
+        let (options, pose) = (options.into(), check::unit_pose(pose)?);
         options.check()?;
         self.finish_step();
-        let id = self.bodies.insert(Body::new(options, pose, tag));
+        let id = self.model.bodies.insert(Body::new(options, pose, tag));
         self.apply_mass(id);
         Ok(id)
     }
@@ -25,50 +24,53 @@ impl<D: Dimension> World<D> {
         if self.editable(id).is_err() {
             return false;
         }
-        while let Some(&joint) = self.bodies[id].joints().last() {
+        while let Some(&joint) = self.model.bodies[id].joints().last() {
             self.remove_joint(joint);
         }
-        while let Some(&collider) = self.bodies[id].colliders.last() {
+        while let Some(&collider) = self.model.bodies[id].colliders.last() {
             self.detach_collider(collider);
         }
-        self.release_from_fields(id);
-        self.plan.is_stale |= self.bodies[id].is_constrained();
-        self.bodies.remove(id).is_some()
+        self.model.fields.release(id, &self.model.bodies[id]);
+        if self.model.bodies[id].is_constrained() {
+            self.graph.invalidate();
+        }
+        self.model.bodies.remove(id).is_some()
     }
 
     /// The body, if it is there.
     #[inline]
     pub fn body(&self, id: BodyId) -> Option<&Body<D>> {
-        self.bodies.get(id)
+        self.model.bodies.get(id)
     }
 
     /// Every body.
     pub fn bodies(&self) -> impl Iterator<Item = (BodyId, &Body<D>)> {
-        self.bodies.iter().filter(|&(id, _)| id != self.ground)
+        self.model.bodies.iter().filter(|&(id, _)| id != self.model.ground)
     }
 
     /// The bodies that the last step may have changed: those that are awake, and those that it put to sleep.
+    #[doc(alias("active", "awake", "moved"))]
     #[inline]
     pub fn stirred_bodies(&self) -> impl Iterator<Item = (BodyId, &Body<D>)> {
-        let dozed = self.dozed.iter().filter_map(|&id| Some((id, self.bodies.get(id)?)));
-        self.bodies.awake().chain(dozed.filter(|&(id, _)| !self.bodies.is_awake(id)))
+        let fell_asleep = self.graph.fell_asleep().iter().filter_map(|&id| Some((id, self.model.bodies.get(id)?)));
+        self.model.bodies.awake().chain(fell_asleep.filter(|&(id, _)| !self.model.bodies.is_awake(id)))
     }
 
     /// Changes how a body behaves.
     pub fn set_body_options(&mut self, id: BodyId, options: BodyOptions) -> Result<(), InputError> {
         options.check()?;
         self.editable(id)?;
-        for &collider in &self.bodies[id].colliders {
-            Self::check_fit(&self.colliders[collider].options, options.kind)?;
+        for &collider in &self.model.bodies[id].colliders {
+            Self::check_fit(&self.model.colliders[collider].options, options.kind)?;
         }
-        let old = std::mem::replace(&mut self.bodies[id].options, options);
+        let old = std::mem::replace(&mut self.model.bodies[id].options, options);
         if old.kind != options.kind {
             self.reconsider_body(id);
         } else if old.locks != options.locks {
             self.apply_mass(id);
         }
         if old != options {
-            self.assign_velocity(id, self.bodies[id].velocity);
+            self.assign_velocity(id, self.model.bodies[id].velocity);
             self.disturb(id);
         }
         Ok(())
@@ -76,14 +78,15 @@ impl<D: Dimension> World<D> {
 
     /// Moves a body's origin at once, without sweeping what lies between.
     pub fn set_pose(&mut self, id: BodyId, pose: Pose<D>) -> Result<(), InputError> {
-        let pose = error::unit_pose(pose)?;
+        let pose = check::unit_pose(pose)?;
         let body = self.editable(id)?;
         // A position that was only read and written back keeps its precision.
-        let origin = if pose.position == body.pose().position { body.origin() } else { Place::new(pose.position) };
+        let origin =
+            if pose.position == body.pose().position { body.origin() } else { PrecisePoint::new(pose.position) };
         (body.center, body.rotation) = (origin + pose.rotation.rotate(body.mass.center), pose.rotation);
         body.restart();
         for index in 0..body.colliders.len() {
-            self.place_collider(self.bodies[id].colliders[index]);
+            self.place_collider(self.model.bodies[id].colliders[index]);
         }
         self.disturb(id);
         Ok(())
@@ -91,8 +94,8 @@ impl<D: Dimension> World<D> {
 
     /// Sets the velocity of a body's centre of mass, in m/s, and its spin, in rad/s. A static body stays at rest.
     pub fn set_velocity(&mut self, id: BodyId, linear: D::Vector, angular: D::Angular) -> Result<(), InputError> {
-        error::finite("velocity", linear)?;
-        error::finite("angular velocity", angular)?;
+        check::finite("velocity", linear)?;
+        check::finite("angular velocity", angular)?;
         if self.editable(id)?.velocity != Spatial::new(linear, angular) {
             self.assign_velocity(id, Spatial::new(linear, angular));
         }
@@ -101,22 +104,22 @@ impl<D: Dimension> World<D> {
 
     /// Adds a force through the centre of mass, and a torque, that last for the next step.
     pub fn apply_load(&mut self, id: BodyId, load: Load<D>) -> Result<(), InputError> {
-        error::finite("force", load.force)?;
-        error::finite("torque", load.torque)?;
+        check::finite("force", load.force)?;
+        check::finite("torque", load.torque)?;
         let body = self.editable(id)?;
         if body.is_movable && load != Load::default() {
             body.load += Spatial::new(load.force, load.torque);
-            self.rouse(id);
+            self.wake_island(id);
         }
         Ok(())
     }
 
     /// Applies at once an impulse through the centre of mass, in N s, and an angular impulse, in N m s.
     pub fn apply_impulse(&mut self, id: BodyId, linear: D::Vector, angular: D::Angular) -> Result<(), InputError> {
-        error::finite("impulse", linear)?;
-        error::finite("angular impulse", angular)?;
+        check::finite("impulse", linear)?;
+        check::finite("angular impulse", angular)?;
         let body = self.editable(id)?;
-        let velocity = body.velocity + body.mobility().apply(Spatial::new(linear, angular));
+        let velocity = body.velocity + body.world_inverse_mass().apply(Spatial::new(linear, angular));
         self.set_velocity(id, velocity.linear, velocity.angular)
     }
 
@@ -143,11 +146,11 @@ impl<D: Dimension> World<D> {
 
     pub(super) fn editable(&mut self, id: BodyId) -> Checked<&mut Body<D>> {
         self.finish_step();
-        self.bodies.get_mut(id).filter(|_| id != self.ground).ok_or_else(|| InputError::missing("body"))
+        self.model.bodies.get_mut(id).filter(|_| id != self.model.ground).ok_or_else(|| InputError::missing("body"))
     }
 
     fn assign_velocity(&mut self, id: BodyId, velocity: Spatial<D>) {
-        let body = &mut self.bodies[id];
+        let body = &mut self.model.bodies[id];
         body.velocity = match body.options.kind {
             BodyKind::Dynamic => body.options.locks.applied_to(velocity),
             BodyKind::Kinematic => velocity,
@@ -155,7 +158,7 @@ impl<D: Dimension> World<D> {
         };
         body.restart();
         if body.is_movable || body.velocity != Spatial::ZERO {
-            self.rouse(id);
+            self.wake_island(id);
         }
     }
 
@@ -163,9 +166,9 @@ impl<D: Dimension> World<D> {
     pub(super) fn reconsider_body(&mut self, id: BodyId) {
         self.disturb(id);
         self.weigh(id);
-        self.plan.is_stale = true;
-        for index in 0..self.bodies[id].colliders.len() {
-            let collider = self.bodies[id].colliders[index];
+        self.graph.invalidate();
+        for index in 0..self.model.bodies[id].colliders.len() {
+            let collider = self.model.bodies[id].colliders[index];
             self.remove_pairs_of(collider);
             self.place_collider(collider);
         }
@@ -173,31 +176,30 @@ impl<D: Dimension> World<D> {
 
     /// Finds a body's mass from all its colliders.
     pub(super) fn weigh(&mut self, id: BodyId) {
-        let body = &mut self.bodies[id];
+        let body = &mut self.model.bodies[id];
         if body.options.kind != BodyKind::Static {
-            body.found_mass = body
-                .colliders
-                .iter()
-                .fold(MassProperties::NOTHING, |sum, &id| sum + self.colliders[id].mass(self.settings.length_unit));
+            body.found_mass = body.colliders.iter().fold(MassProperties::NOTHING, |sum, &id| {
+                sum + self.model.colliders[id].mass(self.model.settings.length_unit)
+            });
         }
         self.apply_mass(id);
     }
 
     pub(super) fn apply_mass(&mut self, id: BodyId) {
-        let (body, unit) = (&self.bodies[id], self.settings.length_unit);
+        let (body, unit) = (&self.model.bodies[id], self.model.settings.length_unit);
         if body.options.kind == BodyKind::Static {
             if body.mass != InverseMass::IMMOVABLE {
                 self.assign_mass(id, InverseMass::IMMOVABLE);
             }
             return;
         }
-        let is_bare = body.colliders.iter().all(|&id| self.colliders[id].options.sensor);
+        let is_bare = body.colliders.iter().all(|&id| self.model.colliders[id].options.sensor);
         let values = body.mass_override();
         self.assign_mass(id, values.applied_to(if is_bare { stand_in(unit) } else { body.found_mass }, unit));
     }
 
     fn assign_mass(&mut self, id: BodyId, mass: InverseMass<D>) {
-        let body = &mut self.bodies[id];
+        let body = &mut self.model.bodies[id];
         let was_movable = body.is_movable;
         // Sums of extreme masses can still overflow.
         body.set_mass(if mass.center.all_finite() && mass.inverse_inertia.apply(D::Angular::splat(1.0)).all_finite() {
@@ -205,22 +207,28 @@ impl<D: Dimension> World<D> {
         } else {
             InverseMass::IMMOVABLE
         });
-        (body.reach, body.thickness, body.leeway) = (0.0, f32::MAX, Leeway::unknown());
-        for collider in body.colliders.iter().map(|&id| &self.colliders[id]) {
-            let extent = collider.options.shape.as_convex().map_or(collider.reach, |convex| convex.extent);
-            body.reach = body.reach.max((collider.options.pose.position - body.mass.center).length() + extent);
+        (body.max_extent, body.thickness, body.aabb_margin) = (0.0, f32::MAX, AabbMargin::unknown());
+        for collider in body.colliders.iter().map(|&id| &self.model.colliders[id]) {
+            let extent = collider.options.shape.as_convex().map_or(collider.max_extent, |convex| convex.extent);
+            body.max_extent =
+                body.max_extent.max((collider.options.pose.position - body.mass.center).length() + extent);
             body.thickness = body.thickness.min(if collider.options.sensor { f32::MAX } else { collider.thickness });
         }
         if was_movable != body.is_movable {
-            (body.seat, body.load, body.decay) = (NO_SEAT, Spatial::ZERO, Spatial::ZERO);
-            (self.plan.is_stale, self.fields.systems_are_stale) = (self.plan.is_stale || was_movable, true);
-            self.plan.is_stale |= !body.joints().is_empty();
-            for index in 0..body.colliders.len() {
-                self.remove_pairs_of(self.bodies[id].colliders[index]);
+            body.solver_index = NO_SOLVER_INDEX;
+            body.load = Spatial::ZERO;
+            body.decay = Spatial::ZERO;
+            self.model.fields.invalidate_systems();
+            if was_movable || !body.joints().is_empty() {
+                self.graph.invalidate();
             }
-            self.unsettle(id);
+            for index in 0..body.colliders.len() {
+                self.remove_pairs_of(self.model.bodies[id].colliders[index]);
+            }
+            self.broad_phase.buffer_moves(&self.model.bodies[id]);
         }
-        (0..self.bodies[id].joints().len()).for_each(|index| self.choose_pivot(self.bodies[id].joints()[index]));
+        (0..self.model.bodies[id].joints().len())
+            .for_each(|index| self.choose_point_constraint(self.model.bodies[id].joints()[index]));
         self.wake_movable(id);
     }
 }

@@ -1,11 +1,10 @@
 //! Adding, editing and removing colliders.
 
 use super::World;
-use crate::body::BodyKind;
-use crate::collider::{Collider, ColliderOptions};
-use crate::error::{self, Checked, InputError};
-use crate::math::{Aabb, Dimension, Linear, Place, Pose};
-use crate::roster::{BodyId, ColliderId};
+use super::events::Event;
+use crate::base::{BodyId, Checked, ColliderId, InputError, PairId};
+use crate::math::{Aabb, Dimension, Linear, Pose, check};
+use crate::model::{BodyKind, Collider, ColliderOptions};
 
 impl<D: Dimension> World<D> {
     /// Adds a collider to a body, whose mass changes and whose velocity does not. `tag` is yours to use.
@@ -17,12 +16,12 @@ impl<D: Dimension> World<D> {
     ) -> Result<ColliderId, InputError> {
         let (options, kind) = (options.checked()?, self.editable(body)?.options.kind);
         Self::check_fit(&options, kind)?;
-        let place = self.bodies[body].colliders.len() as u32;
-        let id = self.colliders.insert(Collider::new(options, (body, place), tag));
-        self.bodies[body].colliders.push(id);
+        let place = self.model.bodies[body].colliders.len() as u32;
+        let id = self.model.colliders.insert(Collider::new(options, (body, place), tag));
+        self.model.bodies[body].colliders.push(id);
         if kind != BodyKind::Static {
-            self.bodies[body].found_mass =
-                self.bodies[body].found_mass + self.colliders[id].mass(self.settings.length_unit);
+            self.model.bodies[body].found_mass =
+                self.model.bodies[body].found_mass + self.model.colliders[id].mass(self.model.settings.length_unit);
             self.apply_mass(body);
             self.disturb(body);
         }
@@ -34,9 +33,9 @@ impl<D: Dimension> World<D> {
     pub fn set_collider(&mut self, id: ColliderId, options: ColliderOptions<D>) -> Result<(), InputError> {
         let options = options.checked()?;
         self.finish_step();
-        let old = self.colliders.get(id).ok_or_else(|| InputError::missing("collider"))?;
+        let old = self.model.colliders.get(id).ok_or_else(|| InputError::missing("collider"))?;
         let (body, before) = (old.body, &old.options);
-        Self::check_fit(&options, self.bodies[body].options.kind)?;
+        Self::check_fit(&options, self.model.bodies[body].options.kind)?;
         if *before == options {
             return Ok(());
         }
@@ -44,7 +43,7 @@ impl<D: Dimension> World<D> {
         if role(before) != role(&options) {
             self.remove_pairs_of(id);
         }
-        self.colliders[id].set_options(options);
+        self.model.colliders[id].set_options(options);
         self.reweigh(body);
         self.place_collider(id);
         self.disturb_collider(id);
@@ -54,7 +53,7 @@ impl<D: Dimension> World<D> {
     /// Removes a collider, and ends its contacts. Returns whether it was there.
     pub fn remove_collider(&mut self, id: ColliderId) -> bool {
         self.finish_step();
-        let Some(&Collider { body, .. }) = self.colliders.get(id) else { return false };
+        let Some(&Collider { body, .. }) = self.model.colliders.get(id) else { return false };
         self.detach_collider(id);
         self.reweigh(body);
         true
@@ -63,26 +62,26 @@ impl<D: Dimension> World<D> {
     /// The collider, if it is there.
     #[inline]
     pub fn collider(&self, id: ColliderId) -> Option<&Collider<D>> {
-        self.colliders.get(id)
+        self.model.colliders.get(id)
     }
 
     /// Every collider.
     pub fn colliders(&self) -> impl Iterator<Item = (ColliderId, &Collider<D>)> {
-        self.colliders.iter()
+        self.model.colliders.iter()
     }
 
     /// A collider's pose in the world.
     pub fn collider_pose(&self, id: ColliderId) -> Option<Pose<D>> {
-        self.colliders.get(id).map(|collider| collider.pose_from(Place::default(), &self.bodies[collider.body]))
+        self.model.colliders.get(id).map(|collider| self.model.pose_of(collider))
     }
 
     /// A box that holds a collider.
     pub fn collider_bounds(&self, id: ColliderId) -> Option<Aabb<D>> {
-        Some(self.colliders.get(id)?.options.shape.bounds(&self.collider_pose(id)?))
+        Some(self.model.colliders.get(id)?.options.shape.bounds(&self.collider_pose(id)?))
     }
 
     fn reweigh(&mut self, body: BodyId) {
-        if self.bodies[body].options.kind != BodyKind::Static {
+        if self.model.bodies[body].options.kind != BodyKind::Static {
             self.weigh(body);
             self.disturb(body);
         }
@@ -90,19 +89,35 @@ impl<D: Dimension> World<D> {
 
     pub(super) fn detach_collider(&mut self, id: ColliderId) {
         self.remove_pairs_of(id);
-        let Some(mut collider) = self.colliders.remove(id) else { return };
-        self.broad.remove(&mut collider);
-        let list = &mut self.bodies[collider.body].colliders;
+        let Some(mut collider) = self.model.colliders.remove(id) else { return };
+        self.broad_phase.remove(&mut collider);
+        let list = &mut self.model.bodies[collider.body].colliders;
         list.swap_remove(collider.place as usize);
         if let Some(&moved) = list.get(collider.place as usize) {
-            self.colliders[moved].place = collider.place;
+            self.model.colliders[moved].place = collider.place;
         }
     }
 
     pub(super) fn remove_pairs_of(&mut self, id: ColliderId) {
-        while let Some(&(pair, _)) = self.colliders[id].pairs.last() {
+        while let Some(&(pair, _)) = self.model.colliders[id].pairs.last() {
             self.remove_pair(pair);
         }
+    }
+
+    /// Ends the contact, if there was one, and wakes what it held up.
+    pub(super) fn remove_pair(&mut self, id: PairId) {
+        self.events.extend(self.contacts.report_touch(&self.model, id, false).map(Event::from));
+        let Some(pair) = self.contacts.remove_pair(&mut self.model, id) else { return };
+        if pair.in_graph > 0 {
+            self.graph.invalidate();
+        }
+        if !pair.manifolds.is_empty() {
+            pair.bodies.into_iter().for_each(|body| self.wake_movable(body));
+        }
+    }
+
+    pub(super) fn place_collider(&mut self, id: ColliderId) {
+        self.broad_phase.replace(&mut self.model, id);
     }
 
     pub(super) fn check_fit(options: &ColliderOptions<D>, kind: BodyKind) -> Checked {
@@ -110,10 +125,10 @@ impl<D: Dimension> World<D> {
             return Ok(());
         }
         if options.shape.thickness() > 0.0 {
-            let reach = options.shape.reach() + options.pose.position.length();
-            let inertia =
-                (0..D::AXES + 2).fold(f64::from(options.density.max(1.0)), |inertia, _| inertia * f64::from(reach));
-            return error::require(
+            let max_extent = options.shape.max_extent() + options.pose.position.length();
+            let inertia = (0..D::AXES + 2)
+                .fold(f64::from(options.density.max(1.0)), |inertia, _| inertia * f64::from(max_extent));
+            return check::require(
                 inertia < 1e36,
                 "shape",
                 format_args!("too large or dense for its inertia to be a number"),

@@ -1,10 +1,9 @@
 //! Adding and removing force fields.
 
 use super::World;
-use crate::dynamics::ForceField;
-use crate::error::InputError;
+use crate::base::{BodyId, FieldId, InputError};
 use crate::math::Dimension;
-use crate::roster::{BodyId, FieldId};
+use crate::model::ForceField;
 
 impl<D: Dimension> World<D> {
     /// Adds a field that acts on these bodies or, with `None`, on every dynamic body.
@@ -17,8 +16,8 @@ impl<D: Dimension> World<D> {
             list.sort_unstable();
             list.dedup();
         }
-        let id = self.fields.add(field, bodies.clone());
-        bodies.iter().flatten().for_each(|&body| self.bodies[body].links_mut().fields.push(id));
+        let id = self.model.fields.add(field, bodies.clone());
+        bodies.iter().flatten().for_each(|&body| self.model.bodies[body].links_mut().fields.push(id));
         self.wake_subjects(bodies.as_deref());
         Ok(id)
     }
@@ -26,11 +25,10 @@ impl<D: Dimension> World<D> {
     /// Changes what a field does to the bodies that it acts on.
     pub fn set_field(&mut self, id: FieldId, field: ForceField<D>) -> Result<(), InputError> {
         self.finish_step();
-        let entry = self.fields.all.get_mut(id).ok_or_else(|| InputError::missing("force field"))?;
+        let entry = self.model.fields.get(id).ok_or_else(|| InputError::missing("force field"))?;
         field.check(entry.bodies.as_deref())?;
-        entry.law = field;
         let bodies = entry.bodies.clone();
-        self.fields.systems_are_stale = true;
+        self.model.fields.set_law(id, field);
         self.wake_subjects(bodies.as_deref());
         Ok(())
     }
@@ -38,39 +36,30 @@ impl<D: Dimension> World<D> {
     /// Removes a field. Returns whether it was there.
     pub fn remove_field(&mut self, id: FieldId) -> bool {
         self.finish_step();
-        let Some(field) = self.fields.all.remove(id) else { return false };
-        self.fields.everywhere.retain(|&other| other != id);
-        self.fields.systems_are_stale = true;
+        let Some(field) = self.model.fields.remove(id) else { return false };
         field
             .bodies
             .iter()
             .flatten()
-            .for_each(|&body| self.bodies[body].links_mut().fields.retain(|&other| other != id));
+            .for_each(|&body| self.model.bodies[body].links_mut().fields.retain(|&other| other != id));
         self.wake_subjects(field.bodies.as_deref());
         true
     }
 
     /// The field, if it is there, with the bodies that it is limited to in order of id.
     pub fn field(&self, id: FieldId) -> Option<(&ForceField<D>, Option<&[BodyId]>)> {
-        self.fields.all.get(id).map(|field| (&field.law, field.bodies.as_deref()))
+        self.model.fields.get(id).map(|field| (&field.law, field.bodies.as_deref()))
     }
 
     /// Every field, with the bodies that it is limited to.
     pub fn fields(&self) -> impl Iterator<Item = (FieldId, &ForceField<D>, Option<&[BodyId]>)> {
-        self.fields.all.iter().map(|(id, field)| (id, &field.law, field.bodies.as_deref()))
+        self.model.fields.iter().map(|(id, field)| (id, &field.law, field.bodies.as_deref()))
     }
 
     fn wake_subjects(&mut self, bodies: Option<&[BodyId]>) {
         match bodies {
             Some(list) => list.iter().for_each(|&id| self.wake_movable(id)),
             None => self.wake_all(),
-        }
-    }
-
-    pub(super) fn release_from_fields(&mut self, id: BodyId) {
-        self.fields.systems_are_stale = true;
-        for &field in self.bodies[id].fields() {
-            self.fields.all[field].bodies.iter_mut().for_each(|list| list.retain(|&other| other != id));
         }
     }
 }

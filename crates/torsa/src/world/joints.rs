@@ -2,11 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::{Event, World};
-use crate::error::InputError;
-use crate::joint::{Joint, JointKind, JointOptions};
-use crate::math::{Dimension, Linear, Rotation};
-use crate::roster::{BodyId, JointId, PairId};
+use super::World;
+use super::events::Event;
+use crate::base::{BodyId, InputError, JointId, PairId};
+use crate::math::{Dimension, Linear, Pose, Rotation};
+use crate::model::{Joint, JointKind, JointOptions};
 
 impl<D: Dimension> World<D> {
     /// Joins two bodies, or the world, where `first` is `None`, and a body. `tag` is yours to use.
@@ -22,11 +22,11 @@ impl<D: Dimension> World<D> {
         if first == Some(second) {
             return Err(InputError::new("joint", "joins a body to itself", "name two different bodies"));
         }
-        let bodies = [first.unwrap_or(self.ground), second];
-        let id = self.joints.insert(Joint::new(bodies, options, tag));
-        bodies.into_iter().for_each(|body| self.bodies[body].links_mut().joints.push(id));
-        self.joints.set_awake(id, true);
-        self.choose_pivot(id);
+        let bodies = [first.unwrap_or(self.model.ground), second];
+        let id = self.model.joints.insert(Joint::new(bodies, options, tag));
+        bodies.into_iter().for_each(|body| self.model.bodies[body].links_mut().joints.push(id));
+        self.model.joints.set_awake(id, true);
+        self.choose_point_constraint(id);
         self.joint_changed(bodies, true);
         Ok(id)
     }
@@ -35,12 +35,12 @@ impl<D: Dimension> World<D> {
     pub fn set_joint(&mut self, id: JointId, options: JointOptions<D>) -> Result<(), InputError> {
         let options = options.checked()?;
         self.finish_step();
-        let joint = self.joints.get_mut(id).ok_or_else(|| InputError::missing("joint"))?;
+        let joint = self.model.joints.get_mut(id).ok_or_else(|| InputError::missing("joint"))?;
         if joint.options != options {
             let before = (joint.layout(), joint.options.bodies_collide);
             joint.edit(options);
             let (bodies, is_reshaped) = (joint.bodies, before != (joint.layout(), joint.options.bodies_collide));
-            self.choose_pivot(id);
+            self.choose_point_constraint(id);
             self.joint_changed(bodies, is_reshaped);
         }
         Ok(())
@@ -54,31 +54,34 @@ impl<D: Dimension> World<D> {
 
     /// The joint, if it is there.
     pub fn joint(&self, id: JointId) -> Option<&Joint<D>> {
-        self.joints.get(id)
+        self.model.joints.get(id)
     }
 
     /// Every joint.
     pub fn joints(&self) -> impl Iterator<Item = (JointId, &Joint<D>)> {
-        self.joints.iter()
+        self.model.joints.iter()
     }
 
     /// A joint's bodies. The first is `None` if it is the world.
     pub fn joint_bodies(&self, id: JointId) -> Option<(Option<BodyId>, BodyId)> {
-        self.joints.get(id).map(|joint| (Some(joint.bodies[0]).filter(|&first| first != self.ground), joint.bodies[1]))
+        self.model
+            .joints
+            .get(id)
+            .map(|joint| (Some(joint.bodies[0]).filter(|&first| first != self.model.ground), joint.bodies[1]))
     }
 
     /// A joint's two frames, in the world.
-    pub fn joint_frames(&self, id: JointId) -> Option<[crate::Pose<D>; 2]> {
-        let joint = self.joints.get(id)?;
-        Some([0, 1].map(|side| self.bodies[joint.bodies[side]].pose() * joint.options.frames[side]))
+    pub fn joint_frames(&self, id: JointId) -> Option<[Pose<D>; 2]> {
+        let joint = self.model.joints.get(id)?;
+        Some([0, 1].map(|side| self.model.bodies[joint.bodies[side]].pose() * joint.options.frames[side]))
     }
 
     /// Where a joint's main axis stands: a slider's offset or the distance, in m, or the angle about z, from -π to π.
     /// A fixed or a generic joint has none.
     pub fn joint_position(&self, id: JointId) -> Option<f32> {
         let [first, second] = self.joint_frames(id)?;
-        let crate::Pose { position, rotation } = first.relative(&second);
-        match self.joints[id].options.kind {
+        let Pose { position, rotation } = first.relative(&second);
+        match self.model.joints[id].options.kind {
             JointKind::Slider(_) => Some(position.at(0)),
             JointKind::Distance(_) => Some(position.length()),
             JointKind::Hinge(_) | JointKind::Wheel(_) | JointKind::Ball { .. } => Some(match rotation.parts() {
@@ -90,10 +93,12 @@ impl<D: Dimension> World<D> {
     }
 
     /// After a change to a joint or to the mass of one of its bodies.
-    pub(super) fn choose_pivot(&mut self, id: JointId) {
-        let joint = &mut self.joints[id];
-        let has_pivot = joint.suits_pivot(joint.bodies.map(|id| &self.bodies[id]));
-        self.plan.is_stale |= std::mem::replace(&mut joint.has_pivot, has_pivot) != has_pivot;
+    pub(super) fn choose_point_constraint(&mut self, id: JointId) {
+        let joint = &mut self.model.joints[id];
+        let has_point_constraint = joint.suits_point_constraint(joint.bodies.map(|id| &self.model.bodies[id]));
+        if std::mem::replace(&mut joint.has_point_constraint, has_point_constraint) != has_point_constraint {
+            self.graph.invalidate();
+        }
     }
 
     pub(super) fn break_joint(&mut self, id: JointId) {
@@ -108,9 +113,9 @@ impl<D: Dimension> World<D> {
     }
 
     fn detach_joint(&mut self, id: JointId) -> Option<Joint<D>> {
-        let joint = self.joints.remove(id)?;
+        let joint = self.model.joints.remove(id)?;
         for body in joint.bodies {
-            let list = &mut self.bodies[body].links_mut().joints;
+            let list = &mut self.model.bodies[body].links_mut().joints;
             list.iter().rposition(|&other| other == id).map(|place| list.swap_remove(place));
         }
         self.joint_changed(joint.bodies, true);
@@ -120,16 +125,15 @@ impl<D: Dimension> World<D> {
     fn joint_changed(&mut self, bodies: [BodyId; 2], is_reshaped: bool) {
         bodies.into_iter().for_each(|body| self.wake_movable(body));
         if is_reshaped {
-            self.plan.is_stale = true;
-            let mover = if self.bodies[bodies[1]].is_movable { bodies[1] } else { bodies[0] };
-            let pairs =
-                self.bodies[mover].colliders.iter().flat_map(|&id| &self.colliders[id].pairs).map(|entry| entry.0);
+            self.graph.invalidate();
+            let mover = if self.model.bodies[bodies[1]].is_movable { bodies[1] } else { bodies[0] };
+            let pairs = self.model.pairs_of(mover);
             let is_barred = |&id: &PairId| {
-                let [a, b] = self.pairs[id].colliders.map(|id| &self.colliders[id]);
-                !self.can_meet(a, b)
+                let [a, b] = self.contacts.pairs()[id].colliders.map(|id| &self.model.colliders[id]);
+                !self.model.can_meet(a, b)
             };
             pairs.filter(is_barred).collect::<SmallVec<[_; 4]>>().into_iter().for_each(|id| self.remove_pair(id));
-            self.unsettle(mover);
+            self.broad_phase.buffer_moves(&self.model.bodies[mover]);
         }
     }
 }

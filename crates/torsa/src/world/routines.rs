@@ -1,30 +1,31 @@
 //! Generic code is compiled in the crate that names its types, which for a game in development is an unoptimised one.
 //! So every heavy call goes through this table, which is compiled here.
 
-use super::query::Cast;
-use super::slide::{Slide, Slider};
-use super::{Filter, Hit, Walker, World};
-use crate::ColliderId;
-use crate::error::Checked;
+use super::World;
+use crate::base::{Checked, ColliderId, Workers};
+use crate::controllers::{CharacterMove, Slide, Slider, Walker};
 use crate::geometry::ray::Ray;
+use crate::geometry::shape::{Core, Mesh, Shape};
 use crate::math::{Dimension, Pose};
-use crate::shape::{Core, Mesh, Shape};
-use crate::workers::Workers;
-
-/// Is told of a hit, and returns how far to go on looking.
-pub type Report<'a, D> = &'a mut dyn FnMut(Hit<D>) -> f32;
+use crate::query::{Cast, Filter, Hit, QueryView, Report};
 
 pub trait Routines<D: Dimension> {
     fn run_phase(&self, world: &mut World<D>, workers: &dyn Workers);
-    fn walk(&self, world: &mut World<D>, collider: ColliderId, walker: &mut Walker<D>, dt: f32) -> Checked;
+    fn walk(
+        &self,
+        view: QueryView<D>,
+        collider: ColliderId,
+        walker: &mut Walker<D>,
+        dt: f32,
+    ) -> Checked<CharacterMove<D>>;
     fn slide(&self, slider: Slider<D>, motion: D::Vector) -> Slide<D>;
     fn hull(&self, points: &[D::Vector]) -> Checked<D::Core>;
     fn mesh(&self, vertices: &[D::Vector], indices: &[u32]) -> Checked<Mesh<D>>;
-    fn ray(&self, world: &World<D>, ray: Ray<D>, limit: f32, filter: Filter<D>, report: Report<D>);
-    fn sweep(&self, world: &World<D>, shape: &Shape<D>, cast: &Cast<D>, filter: Filter<D>) -> Option<Hit<D>>;
+    fn ray(&self, view: QueryView<D>, ray: Ray<D>, limit: f32, filter: Filter<D>, report: Report<D>);
+    fn sweep(&self, view: QueryView<D>, shape: &Shape<D>, cast: &Cast<D>, filter: Filter<D>) -> Option<Hit<D>>;
     fn nearby(
         &self,
-        world: &World<D>,
+        view: QueryView<D>,
         shape: &Shape<D>,
         pose: Pose<D>,
         limit: f32,
@@ -40,8 +41,14 @@ impl<D: Dimension> Routines<D> for Compiled {
         world.run_phase(workers);
     }
 
-    fn walk(&self, world: &mut World<D>, collider: ColliderId, walker: &mut Walker<D>, dt: f32) -> Checked {
-        world.take_stride(collider, walker, dt)
+    fn walk(
+        &self,
+        view: QueryView<D>,
+        collider: ColliderId,
+        walker: &mut Walker<D>,
+        dt: f32,
+    ) -> Checked<CharacterMove<D>> {
+        view.move_character(collider, walker, dt)
     }
 
     fn slide(&self, slider: Slider<D>, motion: D::Vector) -> Slide<D> {
@@ -56,23 +63,23 @@ impl<D: Dimension> Routines<D> for Compiled {
         Mesh::new(vertices, indices)
     }
 
-    fn ray(&self, world: &World<D>, ray: Ray<D>, limit: f32, filter: Filter<D>, report: Report<D>) {
-        world.trace_ray(ray, limit, filter, report);
+    fn ray(&self, view: QueryView<D>, ray: Ray<D>, limit: f32, filter: Filter<D>, report: Report<D>) {
+        view.trace_ray(ray, limit, filter, report);
     }
 
-    fn sweep(&self, world: &World<D>, shape: &Shape<D>, cast: &Cast<D>, filter: Filter<D>) -> Option<Hit<D>> {
-        world.sweep(shape, cast, filter)
+    fn sweep(&self, view: QueryView<D>, shape: &Shape<D>, cast: &Cast<D>, filter: Filter<D>) -> Option<Hit<D>> {
+        view.sweep(shape, cast, filter)
     }
 
     fn nearby(
         &self,
-        world: &World<D>,
+        view: QueryView<D>,
         shape: &Shape<D>,
         pose: Pose<D>,
         limit: f32,
         filter: Filter<D>,
         report: Report<D>,
     ) {
-        world.find_nearby(shape, pose, limit, filter, report);
+        view.find_nearby(shape, pose, limit, filter, report);
     }
 }

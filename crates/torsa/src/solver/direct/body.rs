@@ -1,11 +1,10 @@
 //! A body on its way through a step of the direct solver.
 
 use super::row::{Row, Weighted};
-use crate::body::Body;
-use crate::dynamics::{Damping, Decay, Tumbler};
+use crate::base::BodyId;
+use crate::dynamics::Decay;
 use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor, invert_or_zero};
-use crate::roster::BodyId;
-use crate::settings::Settings;
+use crate::model::{Body, Damping, PrincipalInertia, Settings};
 
 /// How far a body has come since the step began.
 #[derive(Clone, Copy)]
@@ -39,7 +38,7 @@ pub struct DirectBody<D: Dimension> {
     /// kg m². No moment of inertia counts as less: see [`Self::raise_inertia`].
     pub least_inertia: f32,
     /// With that inertia.
-    tumbler: Option<Tumbler<D>>,
+    principal_inertia: Option<PrincipalInertia<D>>,
     /// The angular momentum of the move that is being tried, if it tumbles.
     momentum: D::Angular,
     /// N m / rad. The torque with which its joints' forces resist a turn.
@@ -78,7 +77,7 @@ impl<D: Dimension> DirectBody<D> {
                 .as_ref()
                 .filter(|_| body.was_solved_directly)
                 .map_or(0.0, |links| links.least_inertia),
-            tumbler: None,
+            principal_inertia: None,
             momentum: D::Angular::ZERO,
             geometric_stiffness: 0.0,
             is_held: !body.joints().is_empty(),
@@ -88,7 +87,7 @@ impl<D: Dimension> DirectBody<D> {
             new.steady_acceleration = body.steady_acceleration(settings.gravity);
             new.damping = settings.damping_of(body);
             new.spin_limit = settings.spin_limit(body);
-            new.linear_root = body.linear_mobility().map_each(f32::sqrt);
+            new.linear_root = body.linear_inverse_mass().map_each(f32::sqrt);
             new.find_inertia(body);
         }
         new
@@ -97,13 +96,13 @@ impl<D: Dimension> DirectBody<D> {
     /// For its rotation and its least inertia as they are now.
     #[inline]
     pub fn find_inertia(&mut self, body: &Body<D>) {
-        if let Some(tumbler) = &body.tumbler {
-            let tumbler = tumbler.with_least_moment(self.least_inertia);
-            self.angular_roots = tumbler.inverse_inertia_roots(self.now.rotation);
-            self.tumbler = Some(tumbler);
+        if let Some(principal_inertia) = &body.principal_inertia {
+            let principal_inertia = principal_inertia.with_least_moment(self.least_inertia);
+            self.angular_roots = principal_inertia.inverse_inertia_roots(self.now.rotation);
+            self.principal_inertia = Some(principal_inertia);
             return;
         }
-        let inverse_inertia = body.mobility_at(self.now.rotation).angular;
+        let inverse_inertia = body.world_inverse_mass_at(self.now.rotation).angular;
         let greatest = D::Angular::from_fn(|i| inverse_inertia.entry(i, i)).greatest();
         self.angular_roots = cholesky::<D>(inverse_inertia * (1.0 / (greatest * self.least_inertia).max(1.0)));
     }
@@ -170,13 +169,13 @@ impl<D: Dimension> DirectBody<D> {
         let motion = self.velocity * time;
         self.ahead.motion = self.now.motion + motion;
         self.momentum = D::Angular::ZERO;
-        self.ahead.rotation = match &self.tumbler {
-            Some(tumbler) if motion.angular != D::Angular::ZERO => {
+        self.ahead.rotation = match &self.principal_inertia {
+            Some(principal_inertia) if motion.angular != D::Angular::ZERO => {
                 for root in &self.angular_roots[..D::Angular::LEN] {
                     let square = root.length_squared();
                     self.momentum += *root * (root.dot(self.velocity.angular) / square / square);
                 }
-                tumbler.coast(self.now.rotation, self.momentum, time)
+                principal_inertia.coast(self.now.rotation, self.momentum, time)
             }
             _ => self.now.rotation.turned(motion.angular),
         };
@@ -186,8 +185,8 @@ impl<D: Dimension> DirectBody<D> {
     #[inline]
     pub fn advance(&mut self) {
         self.now = self.ahead;
-        if let Some(tumbler) = &self.tumbler {
-            self.angular_roots = tumbler.inverse_inertia_roots(self.now.rotation);
+        if let Some(principal_inertia) = &self.principal_inertia {
+            self.angular_roots = principal_inertia.inverse_inertia_roots(self.now.rotation);
             let parts = self.angular_roots[..D::Angular::LEN].iter().map(|&root| root * root.dot(self.momentum));
             self.velocity.angular = parts.fold(D::Angular::ZERO, |sum, part| sum + part);
         }

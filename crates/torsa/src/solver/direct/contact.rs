@@ -7,11 +7,11 @@ use std::ops::Range;
 use super::body::{DirectBody, speed_of};
 use super::joint::single_vector;
 use super::row::{Bound, Row, Stage};
-use super::{Island, Tolerances};
-use crate::collision::{Manifold, Pair};
+use super::{Problem, Tolerances};
+use crate::base::PairId;
+use crate::base::tuning::{FRICTION_PATCH_DEPTH, SLIP_SPEED};
+use crate::contacts::{Manifold, Pair};
 use crate::math::{Dimension, Few, Linear, Spatial, invert_or_zero};
-use crate::roster::PairId;
-use crate::tuning::{FRICTION_PATCH_DEPTH, SLIP_SPEED};
 
 #[derive(Clone, Copy, Default)]
 struct Point {
@@ -61,7 +61,7 @@ impl<D: Dimension> DirectContact<D> {
     pub fn new(
         id: (PairId, u32),
         ends: [u32; 2],
-        island: &Island<D>,
+        island: &Problem<D>,
         bodies: &mut [DirectBody<D>],
         rows: &mut Vec<Row<D>>,
     ) -> Self {
@@ -129,7 +129,7 @@ impl<D: Dimension> DirectContact<D> {
     }
 
     /// Makes it the next to bounce. Both bodies then feel it at the very same point, and so keep their angular momentum.
-    pub fn strike(&mut self, speed: f32, island: &Island<D>, bodies: &[DirectBody<D>], rows: &mut [Row<D>]) {
+    pub fn begin_impact(&mut self, speed: f32, island: &Problem<D>, bodies: &[DirectBody<D>], rows: &mut [Row<D>]) {
         self.share = Share::Struck;
         if !std::mem::replace(&mut self.has_bounced, true) {
             self.approach_speed = speed;
@@ -260,7 +260,7 @@ impl<D: Dimension> DirectContact<D> {
     }
 
     /// Returns its pair if their touch began or ended.
-    pub fn write_back(&self, island: &Island<D>, rows: &[Row<D>]) -> Option<PairId> {
+    pub fn write_back(&self, island: &Problem<D>, rows: &[Row<D>]) -> Option<PairId> {
         let pair = island.context.access.pairs.get_mut(self.id.0);
         let manifold = &mut pair.manifolds[self.id.1 as usize];
         let normals = &rows[self.normals.clone()];

@@ -3,12 +3,12 @@
 //! RATTLE's energy swings about the true one. Taking back every rise would drain a pendulum, so what is taken is only
 //! what stands too far above the lowest energy so far.
 
-use super::{DirectSolver, Island};
+use super::{DirectSolver, Problem};
 use crate::math::{Dimension, Spatial};
 use crate::solver::energy::EnergyAudit;
 
 impl<D: Dimension> DirectSolver<D> {
-    pub(super) fn take_back_gain(&mut self, island: &Island<D>) {
+    pub(super) fn take_back_gain(&mut self, island: &Problem<D>) {
         if self.joints.is_empty() {
             return;
         }
@@ -21,9 +21,9 @@ impl<D: Dimension> DirectSolver<D> {
         }
     }
 
-    fn is_powered(&self, island: &Island<D>) -> bool {
+    fn is_powered(&self, island: &Problem<D>) -> bool {
         island.has_fields
-            || self.bodies[island.ids.len()..].iter().any(|driver| driver.velocity != Spatial::ZERO)
+            || self.bodies[island.ids.len()..].iter().any(|immovable| immovable.velocity != Spatial::ZERO)
             || self.contacts.iter().any(|contact| contact.is_conveyor())
             || self
                 .joints
@@ -32,8 +32,8 @@ impl<D: Dimension> DirectSolver<D> {
     }
 
     /// Returns how far the energy is left above its lowest.
-    fn limit_excess(&mut self, island: &Island<D>) -> f32 {
-        let (own, drivers) = self.bodies.split_at_mut(island.ids.len());
+    fn limit_excess(&mut self, island: &Problem<D>) -> f32 {
+        let (own, immovables) = self.bodies.split_at_mut(island.ids.len());
         let mut audit = EnergyAudit::default();
         let mut excess = 0.0;
         for state in own.iter() {
@@ -44,7 +44,7 @@ impl<D: Dimension> DirectSolver<D> {
         }
         excess = (excess + audit.gain()).max(0.0);
         if excess > audit.allowance {
-            let slowing = audit.slowing(excess - audit.allowance, !drivers.is_empty());
+            let slowing = audit.slowing(excess - audit.allowance, !immovables.is_empty());
             own.iter_mut().for_each(|state| state.velocity = slowing.applied_to(state.velocity));
         }
         excess.min(audit.allowance)

@@ -5,7 +5,7 @@
 
 use super::contact::Share;
 use super::row::Stage;
-use super::{DirectSolver, Island};
+use super::{DirectSolver, Problem};
 use crate::math::Dimension;
 
 /// Bounces of one island in one step, after which its contacts are dead. Ends the rattle of a ball in a wedge.
@@ -13,7 +13,7 @@ const MAX_IMPACTS: u32 = 48;
 
 impl<D: Dimension> DirectSolver<D> {
     /// Solves the bounces that are due, and returns the time until the next, or `longest` if that is less.
-    pub(super) fn bounce(&mut self, island: &Island<D>, longest: f32) -> f32 {
+    pub(super) fn bounce(&mut self, island: &Problem<D>, longest: f32) -> f32 {
         while let Some(restitution) = self.hardest_impact() {
             self.solve_impact(island, restitution);
             self.impacts += 1;
@@ -33,13 +33,13 @@ impl<D: Dimension> DirectSolver<D> {
     }
 
     /// Contacts with this restitution that are due bounce together.
-    fn solve_impact(&mut self, island: &Island<D>, restitution: f32) {
+    fn solve_impact(&mut self, island: &Problem<D>, restitution: f32) {
         let Self { bodies, contacts, system, .. } = self;
         for contact in contacts.iter_mut() {
             let speed = contact.impact_speed(&system.rows, bodies).filter(|_| contact.restitution == restitution);
             contact.share = if contact.restitution == 0.0 { Share::Bearing } else { Share::Waiting };
             if let Some(speed) = speed {
-                contact.strike(speed, island, bodies, &mut system.rows);
+                contact.begin_impact(speed, island, bodies, &mut system.rows);
             }
         }
         system.weigh(bodies, island.ids.len());

@@ -5,16 +5,16 @@ use std::ops::Range;
 
 use glam::{DMat3, DVec3};
 
-use super::Island;
+use super::Problem;
 use super::body::{DirectBody, Progress, speed_of};
 use super::row::{Bound, Row, Stage};
 use super::system::System;
-use crate::joint::{self, Coordinate, JointKind, Role};
+use crate::base::JointId;
+use crate::base::tuning::SERVO_SHARE;
+use crate::math::wide::{Columns, Single, Turn, Vector};
 use crate::math::{Dimension, Linear, Rotation, Spatial};
-use crate::roster::JointId;
+use crate::model::{Coordinate, JointKind, JointRow, Role};
 use crate::solver::coordinates::{Frames, Measure};
-use crate::tuning::SERVO_SHARE;
-use crate::wide::{Columns, Single, Turn, Vector};
 
 /// m/s or rad/s. No motor's impulse is more than would give its two bodies alone this speed, so that one with no limit
 /// of its own still yields to a stop.
@@ -57,7 +57,7 @@ impl<D: Dimension> DirectJoint<D> {
         id: JointId,
         ends: [u32; 2],
         closes_loop: bool,
-        island: &Island<D>,
+        island: &Problem<D>,
         rows: &mut Vec<Row<D>>,
         errors: &mut Vec<JointError>,
     ) -> Self {
@@ -77,7 +77,7 @@ impl<D: Dimension> DirectJoint<D> {
             total_impulse: Spatial::ZERO,
         };
         for (index, row) in joint.rows.iter().enumerate() {
-            let force = if index < joint.pivot_rows() { joint.reaction.linear.at(index) } else { row.force };
+            let force = if index < joint.point_rows() { joint.reaction.linear.at(index) } else { row.force };
             let tolerance = if row.coordinate.is_angular() { island.tolerances.spin } else { island.tolerances.speed };
             let regularization = if closes_loop && row.role == Role::Lock { LOOP_REGULARIZATION } else { 0.0 };
             rows.push(Row { regularization, ..Row::new(ends, tolerance, force) });
@@ -89,7 +89,7 @@ impl<D: Dimension> DirectJoint<D> {
     /// Finds its errors ahead, and with `rows` its Jacobians there.
     pub fn measure(
         &mut self,
-        island: &Island<D>,
+        island: &Problem<D>,
         bodies: &[DirectBody<D>],
         errors: &mut [JointError],
         mut rows: Option<&mut [Row<D>]>,
@@ -101,7 +101,7 @@ impl<D: Dimension> DirectJoint<D> {
         let separation = self.first_separation
             + (b.motion.linear - a.motion.linear)
             + ((arms[1] - self.first_arms[1]) - (arms[0] - self.first_arms[0]));
-        for axis in 0..joint.pivot_rows() {
+        for axis in 0..joint.point_rows() {
             errors[axis].ahead = separation.at(axis);
             if let Some(rows) = &mut rows {
                 rows[self.rows.start + axis].push_along(D::Vector::axis(axis), arms);
@@ -126,7 +126,7 @@ impl<D: Dimension> DirectJoint<D> {
         };
         let aim = single_turn::<D>(aim.unwrap_or(D::Rotation::NONE));
         let mut last: Option<(Coordinate, Measure<D, Single>)> = None;
-        for (index, model) in joint.rows.iter().enumerate().skip(joint.pivot_rows()) {
+        for (index, model) in joint.rows.iter().enumerate().skip(joint.point_rows()) {
             let known = last.take().filter(|(coordinate, _)| *coordinate == model.coordinate);
             let measure = known.map_or_else(|| frames.measure(Single(0.0), model.coordinate, aim), |known| known.1);
             let mut value = measure.value.0;
@@ -136,7 +136,7 @@ impl<D: Dimension> DirectJoint<D> {
             errors[index].ahead = value - model.target;
             if let Some(rows) = &mut rows {
                 let direction: D::Vector = measure.direction.lane(0);
-                let [first, second]: [D::Angular; 2] = measure.levers.map(|lever| lever.lane(0));
+                let [first, second]: [D::Angular; 2] = measure.jacobian.map(|lever| lever.lane(0));
                 rows[self.rows.start + index].jacobian =
                     [Spatial::new(-direction, -first), Spatial::new(direction, second)];
                 errors[index].reference = value;
@@ -148,7 +148,7 @@ impl<D: Dimension> DirectJoint<D> {
     /// Takes up the errors and the Jacobians of where the bodies have come to.
     pub fn place(
         &mut self,
-        island: &Island<D>,
+        island: &Problem<D>,
         bodies: &[DirectBody<D>],
         errors: &mut [JointError],
         rows: &mut [Row<D>],
@@ -160,16 +160,16 @@ impl<D: Dimension> DirectJoint<D> {
     /// Each row's index, with what the joint says of it and its error.
     fn each<'a>(
         &self,
-        island: &'a Island<D>,
+        island: &'a Problem<D>,
         errors: &'a [JointError],
-    ) -> impl Iterator<Item = (usize, &'a joint::Row, &'a JointError)> + use<'a, D> {
+    ) -> impl Iterator<Item = (usize, &'a JointRow, &'a JointError)> + use<'a, D> {
         let rows = self.rows.clone().zip(&island.joint(self.id).rows).zip(&errors[self.first_error..]);
         rows.map(|((index, model), error)| (index, model, error))
     }
 
     /// The worst that a lock or a limit is broken by ahead, in m. A radian counts as a metre.
-    pub fn violation(&self, island: &Island<D>, errors: &[JointError]) -> f32 {
-        let of_row = |(_, model, error): (usize, &joint::Row, &JointError)| {
+    pub fn violation(&self, island: &Problem<D>, errors: &[JointError]) -> f32 {
+        let of_row = |(_, model, error): (usize, &JointRow, &JointError)| {
             held_part(model.role, error.ahead).abs() * island.length_of(model.coordinate.is_angular())
         };
         self.each(island, errors).map(of_row).fold(0.0, f32::max)
@@ -179,7 +179,7 @@ impl<D: Dimension> DirectJoint<D> {
     pub fn aim(
         &self,
         time: f32,
-        island: &Island<D>,
+        island: &Problem<D>,
         bodies: &[DirectBody<D>],
         errors: &[JointError],
         rows: &mut [Row<D>],
@@ -200,7 +200,7 @@ impl<D: Dimension> DirectJoint<D> {
     pub fn ask(
         &self,
         stage: Stage,
-        island: &Island<D>,
+        island: &Problem<D>,
         bodies: &[DirectBody<D>],
         errors: &[JointError],
         system: &mut System<D>,
@@ -212,8 +212,8 @@ impl<D: Dimension> DirectJoint<D> {
                 (Role::Lock, Stage::Impact) => row.ask(-speed_of(row, bodies), Bound::None),
                 (Role::Lock, Stage::Recover) => row.ask(error.now, Bound::None),
                 (Role::Lower | Role::Upper, _) => {
-                    let reach = island.tolerances.touch / island.length_of(model.coordinate.is_angular());
-                    ask_limit(stage, model.role, error.now, reach, row, bodies);
+                    let slop = island.tolerances.touch / island.length_of(model.coordinate.is_angular());
+                    ask_limit(stage, model.role, error.now, slop, row, bodies);
                 }
                 (Role::Spring, Stage::Move(time) | Stage::Settle(time)) => {
                     let inverse_mass = system.inverse_mass_within(index..index + 1, self.locks(island)).x_axis.x;
@@ -225,7 +225,7 @@ impl<D: Dimension> DirectJoint<D> {
         }
     }
 
-    fn locks(&self, island: &Island<D>) -> Range<usize> {
+    fn locks(&self, island: &Problem<D>) -> Range<usize> {
         let count = island.joint(self.id).rows.iter().take_while(|row| row.role == Role::Lock).count();
         self.rows.start..self.rows.start + count
     }
@@ -235,7 +235,7 @@ impl<D: Dimension> DirectJoint<D> {
         &self,
         stage: Stage,
         first: usize,
-        island: &Island<D>,
+        island: &Problem<D>,
         bodies: &[DirectBody<D>],
         errors: &[JointError],
         system: &mut System<D>,
@@ -293,18 +293,18 @@ impl<D: Dimension> DirectJoint<D> {
     }
 
     /// Counts the impulses of a substep or a bounce.
-    pub fn bear(&mut self, island: &Island<D>, rows: &[Row<D>]) {
+    pub fn bear(&mut self, island: &Problem<D>, rows: &[Row<D>]) {
         if island.joint(self.id).options.is_breakable() {
             self.total_impulse += self.reaction(rows, |row| row.impulse as f32);
         }
     }
 
     /// The mean force and torque over the step.
-    pub fn mean_reaction(&self, island: &Island<D>) -> Spatial<D> {
+    pub fn mean_reaction(&self, island: &Problem<D>) -> Spatial<D> {
         self.total_impulse * (1.0 / island.dt)
     }
 
-    pub fn write_back(&self, island: &Island<D>, rows: &[Row<D>], errors: &[JointError]) {
+    pub fn write_back(&self, island: &Problem<D>, rows: &[Row<D>], errors: &[JointError]) {
         let joint = island.context.access.joints.get_mut(self.id);
         joint.reaction = self.reaction(rows, |row| row.force);
         for ((model, row), error) in
@@ -329,12 +329,12 @@ fn held_part(role: Role, error: f32) -> f32 {
     }
 }
 
-/// A limit is a contact with no bounce. It touches within `reach`.
+/// A limit is a contact with no bounce. It touches within `slop`.
 fn ask_limit<D: Dimension>(
     stage: Stage,
     role: Role,
     error: f32,
-    reach: f32,
+    slop: f32,
     row: &mut Row<D>,
     bodies: &[DirectBody<D>],
 ) {
@@ -342,7 +342,7 @@ fn ask_limit<D: Dimension>(
     let room = error - held_part(role, error);
     match stage {
         Stage::Move(_) => row.ask(0.0, bound),
-        Stage::Settle(_) | Stage::Impact if room.abs() > reach => row.ask(0.0, Bound::IDLE),
+        Stage::Settle(_) | Stage::Impact if room.abs() > slop => row.ask(0.0, Bound::IDLE),
         Stage::Settle(_) if row.applied != 0.0 => row.ask(0.0, bound),
         Stage::Settle(time) => row.ask(room / time, bound),
         Stage::Impact => row.ask(-held_part(role, speed_of(row, bodies)), bound),
@@ -352,7 +352,7 @@ fn ask_limit<D: Dimension>(
 
 /// Each half of a substep h adds λ = -m (h / 2) (ω² (C + θ h v) + 2 ζ ω v), with v the speed after it. θ is near 0 for a
 /// soft spring, which then keeps its energy, and near 1 for one that is too stiff for the substep, which stays stable.
-fn ask_spring<D: Dimension>(time: f32, model: &joint::Row, error: f32, inverse_mass: f64, row: &mut Row<D>) {
+fn ask_spring<D: Dimension>(time: f32, model: &JointRow, error: f32, inverse_mass: f64, row: &mut Row<D>) {
     let angle = f64::from(model.speed * time);
     let square = angle * angle;
     let drag = square * square / (square + 1.0) + 2.0 * f64::from(model.damping_ratio) * angle;

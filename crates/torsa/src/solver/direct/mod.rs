@@ -14,22 +14,18 @@ mod skyline;
 mod substep;
 mod system;
 
+use super::context::Context;
+use crate::base::tuning::{SUBSTEPS, TOUCH_DISTANCE};
+use crate::base::{BodyId, JointId, PairId, UnionFind};
+use crate::contacts::Pair;
+use crate::graph::substeps_for_spin;
+use crate::math::{Dimension, Spatial};
+use crate::model::{AabbMargin, Body, BodyKind, Joint, Role, Settings};
 use body::DirectBody;
 use contact::DirectContact;
 use joint::{DirectJoint, JointError};
 use order::Ordering;
 use system::System;
-
-use super::context::Context;
-use super::effort::substeps_for_spin;
-use crate::body::{Body, BodyKind};
-use crate::collision::{Leeway, Pair};
-use crate::joint::{Joint, Role};
-use crate::math::{Dimension, Spatial};
-use crate::partition::Partition;
-use crate::roster::{BodyId, JointId, PairId};
-use crate::settings::Settings;
-use crate::tuning::{SUBSTEPS, TOUCH_DISTANCE};
 
 /// m/s or rad/s. A row that is off by less is left so.
 const SPEED_TOLERANCE: f32 = 2e-4;
@@ -60,7 +56,7 @@ struct Tolerances {
 }
 
 /// The island that is being solved, and its part of the world.
-struct Island<'a, D: Dimension> {
+struct Problem<'a, D: Dimension> {
     context: &'a Context<'a, D>,
     settings: &'a Settings<D>,
     ids: &'a [BodyId],
@@ -71,7 +67,7 @@ struct Island<'a, D: Dimension> {
     substep: f32,
 }
 
-impl<D: Dimension> Island<'_, D> {
+impl<D: Dimension> Problem<'_, D> {
     #[inline(always)]
     fn body(&self, id: BodyId) -> &Body<D> {
         self.context.access.bodies.get(id)
@@ -109,7 +105,7 @@ pub struct DirectSolver<D: Dimension> {
     system: System<D>,
     ordering: Ordering,
     /// The bodies that joints link.
-    linked: Partition,
+    linked: UnionFind,
     /// Seconds into the step.
     elapsed: f32,
     impacts: u32,
@@ -147,7 +143,7 @@ impl<D: Dimension> DirectSolver<D> {
         ids: &'a [BodyId],
         constraints: &[(u32, Constraint)],
         substeps: u32,
-    ) -> Island<'a, D> {
+    ) -> Problem<'a, D> {
         let (settings, dt) = (context.settings, context.dt);
         let bodies = || ids.iter().map(|&id| context.access.bodies.get(id));
         let has_fields = bodies().any(|body| context.fields.act_on(body));
@@ -171,16 +167,16 @@ impl<D: Dimension> DirectSolver<D> {
             spin: SPEED_TOLERANCE,
             touch: TOUCH_DISTANCE * settings.length_unit,
         };
-        Island { context, settings, ids, tolerances, has_fields, dt, substep: dt / substeps as f32 }
+        Problem { context, settings, ids, tolerances, has_fields, dt, substep: dt / substeps as f32 }
     }
 
     /// Lays out the bodies and the rows, and returns whether they are few enough.
-    fn gather(&mut self, island: &Island<D>, constraints: &[(u32, Constraint)]) -> bool {
+    fn gather(&mut self, island: &Problem<D>, constraints: &[(u32, Constraint)]) -> bool {
         let Self { bodies, contacts, joints, joint_errors, system, .. } = self;
         let movable = island.ids.len();
         bodies.clear();
         bodies.extend(island.ids.iter().map(|&id| DirectBody::new(id, island.body(id), island.settings)));
-        let first_seat = island.body(island.ids[0]).seat;
+        let first_index = island.body(island.ids[0]).solver_index;
         self.constraints.clear();
         for &(_, constraint) in constraints {
             let ends = match constraint {
@@ -191,7 +187,7 @@ impl<D: Dimension> DirectSolver<D> {
             let places = ends.map(|id| {
                 let body = island.body(id);
                 if body.is_movable {
-                    return body.seat - first_seat;
+                    return body.solver_index - first_index;
                 }
                 // To a contact, every static body is the same.
                 let is_still = matches!(constraint, Constraint::Contact(..)) && body.options.kind == BodyKind::Static;
@@ -229,9 +225,9 @@ impl<D: Dimension> DirectSolver<D> {
 
     /// N s. The impulse at one point past which a kinematic body is squeezing the island against something immovable.
     /// Rigid contacts then have no answer, or one that shoots bodies out at any speed, and soft ones do better.
-    fn crushing_impulse(&self, island: &Island<D>) -> f64 {
-        let (own, drivers) = self.bodies.split_at(island.ids.len());
-        if drivers.iter().all(|driver| driver.velocity == Spatial::ZERO) {
+    fn crushing_impulse(&self, island: &Problem<D>) -> f64 {
+        let (own, immovables) = self.bodies.split_at(island.ids.len());
+        if immovables.iter().all(|immovable| immovable.velocity == Spatial::ZERO) {
             return f64::INFINITY;
         }
         let mass: f32 = own.iter().map(|state| island.body(state.id).mass()).sum();
@@ -240,7 +236,7 @@ impl<D: Dimension> DirectSolver<D> {
     }
 
     /// Returns whether there were any.
-    fn break_overloaded_joints(&mut self, island: &Island<D>) -> bool {
+    fn break_overloaded_joints(&mut self, island: &Problem<D>) -> bool {
         let overload = |joint: &DirectJoint<D>| island.joint(joint.id).options.overload(joint.mean_reaction(island));
         let worst = self.joints.iter().map(overload).fold(0.0, f32::max);
         let breaking = self.joints.iter().filter(|joint| overload(joint) > 1.0);
@@ -249,13 +245,13 @@ impl<D: Dimension> DirectSolver<D> {
         worst > 1.0
     }
 
-    fn write_back(&mut self, island: &Island<D>) {
+    fn write_back(&mut self, island: &Problem<D>) {
         let context = island.context;
         let rows = &self.system.rows;
         self.joints.iter().for_each(|joint| joint.write_back(island, rows, &self.joint_errors));
         self.broken.iter().for_each(|&(id, reaction)| context.break_joint(id, reaction));
         for pair in self.contacts.iter().filter_map(|contact| contact.write_back(island, rows)) {
-            context.tally().news.push(pair);
+            context.solved().touch_changes.push(pair);
         }
         for own in &self.bodies[..island.ids.len()] {
             let body = context.access.bodies.get_mut(own.id);
@@ -266,8 +262,8 @@ impl<D: Dimension> DirectSolver<D> {
                 motion = (own.now.motion - until_then) * (1.0 / (1.0 - share));
                 body.center += own.now.motion.linear - motion.linear;
                 body.bounced_at = Some(share);
-                body.leeway = Leeway::unknown();
-                context.tally().bounced.push(own.id);
+                body.aabb_margin = AabbMargin::unknown();
+                context.solved().bounced.push(own.id);
             }
             if let Some(links) = &mut body.links {
                 links.least_inertia = own.least_inertia;

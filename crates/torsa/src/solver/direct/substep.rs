@@ -6,10 +6,10 @@
 
 use super::body::DirectBody;
 use super::row::Stage;
-use super::{DirectSolver, Island};
-use crate::dynamics::FieldSample;
+use super::{DirectSolver, Problem};
+use crate::base::tuning::MAX_PUSH_SPEED;
 use crate::math::{Dimension, Linear, Rotation, Spatial};
-use crate::tuning::MAX_PUSH_SPEED;
+use crate::model::FieldSample;
 
 /// In touch distances: the joint error that a move aims to stay under, and the most that it may add.
 const AIMED_MISS: f32 = 0.01;
@@ -29,7 +29,7 @@ const MAX_RECOVERY_ANGLE: f32 = 0.2;
 
 impl<D: Dimension> DirectSolver<D> {
     /// Returns whether every move converged, and nothing was crushed.
-    pub(super) fn advance(&mut self, island: &Island<D>) -> bool {
+    pub(super) fn advance(&mut self, island: &Problem<D>) -> bool {
         self.elapsed = 0.0;
         self.impacts = 0;
         self.place_joints(island);
@@ -67,7 +67,7 @@ impl<D: Dimension> DirectSolver<D> {
         self.bodies.iter().all(is_finite) && self.system.rows.iter().all(|row| row.force.is_finite())
     }
 
-    pub(super) fn ask(&mut self, island: &Island<D>, stage: Stage) {
+    pub(super) fn ask(&mut self, island: &Problem<D>, stage: Stage) {
         let Self { bodies, contacts, joints, joint_errors, system, .. } = self;
         for row in &mut system.rows {
             (row.impulse, row.applied) = match stage {
@@ -81,7 +81,7 @@ impl<D: Dimension> DirectSolver<D> {
     }
 
     /// Finds the velocities for a move of `time`, and where they lead. Returns whether the joints hold there.
-    fn try_move(&mut self, island: &Island<D>, time: f32) -> bool {
+    fn try_move(&mut self, island: &Problem<D>, time: f32) -> bool {
         for body in &mut self.bodies {
             body.saved_velocity = body.velocity;
             body.kick(0.5 * time);
@@ -103,7 +103,7 @@ impl<D: Dimension> DirectSolver<D> {
     }
 
     /// Returns the most that the move would add to a joint's error.
-    fn look_ahead(&mut self, island: &Island<D>, time: f32) -> f32 {
+    fn look_ahead(&mut self, island: &Problem<D>, time: f32) -> f32 {
         let Self { bodies, joints, joint_errors, system, .. } = self;
         bodies.iter_mut().for_each(|body| body.look_ahead(time));
         joints.iter_mut().fold(0.0, |worst, joint| {
@@ -113,7 +113,7 @@ impl<D: Dimension> DirectSolver<D> {
     }
 
     /// Makes the move, and ends the substep.
-    fn settle(&mut self, island: &Island<D>, time: f32) {
+    fn settle(&mut self, island: &Problem<D>, time: f32) {
         let movable = island.ids.len();
         self.contacts.iter_mut().for_each(|contact| contact.advance(time, &self.system.rows, &self.bodies));
         self.joints.iter().for_each(|joint| joint.stiffen(time, &self.system.rows, &mut self.bodies, movable));
@@ -137,29 +137,29 @@ impl<D: Dimension> DirectSolver<D> {
         self.count_impulses(island);
     }
 
-    pub(super) fn count_impulses(&mut self, island: &Island<D>) {
+    pub(super) fn count_impulses(&mut self, island: &Problem<D>) {
         self.system.rows.iter_mut().for_each(|row| row.total_impulse += row.impulse as f32);
         self.joints.iter_mut().for_each(|joint| joint.bear(island, &self.system.rows));
     }
 
-    fn place_joints(&mut self, island: &Island<D>) {
+    fn place_joints(&mut self, island: &Problem<D>) {
         let Self { bodies, joints, joint_errors, system, .. } = self;
         joints.iter_mut().for_each(|joint| joint.place(island, bodies, joint_errors, &mut system.rows));
     }
 
-    fn sample_fields(&mut self, island: &Island<D>) {
+    fn sample_fields(&mut self, island: &Problem<D>) {
         if !island.has_fields {
             return;
         }
         let time = island.context.time + f64::from(self.elapsed);
-        let first_seat = island.body(island.ids[0]).seat;
+        let first_index = island.body(island.ids[0]).solver_index;
         for (index, &id) in island.ids.iter().enumerate() {
             let sample = |id| {
                 let body = island.body(id);
                 if !body.is_movable {
                     return FieldSample::coasting(body, time, self.elapsed);
                 }
-                let own = &self.bodies[(body.seat - first_seat) as usize];
+                let own = &self.bodies[(body.solver_index - first_index) as usize];
                 FieldSample::of(body, time, own.now.motion.linear, own.now.rotation, own.velocity)
             };
             let load = island.context.fields.load((id, island.body(id)), &sample(id), island.ids, sample);
@@ -167,13 +167,13 @@ impl<D: Dimension> DirectSolver<D> {
         }
     }
 
-    fn joint_violation(&self, island: &Island<D>) -> f32 {
+    fn joint_violation(&self, island: &Problem<D>) -> f32 {
         self.joints.iter().map(|joint| joint.violation(island, &self.joint_errors)).fold(0.0, f32::max)
     }
 
     /// Undoes overlap and joint error by moving the bodies, and leaves them no speed. Substeps only keep those from
     /// growing. The displacement is solved for as a velocity that lasts one second.
-    fn recover(&mut self, island: &Island<D>) {
+    fn recover(&mut self, island: &Problem<D>) {
         let violation = self.joint_violation(island);
         let slop = SLOP * island.tolerances.touch;
         if violation <= slop && !self.contacts.iter().any(|contact| contact.is_deeper_than(SLOP)) {
@@ -206,7 +206,7 @@ impl<D: Dimension> DirectSolver<D> {
         self.system.weigh(&self.bodies, island.ids.len());
     }
 
-    fn displace(&mut self, island: &Island<D>, share: f32) {
+    fn displace(&mut self, island: &Problem<D>, share: f32) {
         for body in &mut self.bodies {
             let motion: Spatial<D> = body.velocity * share;
             body.ahead.motion = body.now.motion + motion;

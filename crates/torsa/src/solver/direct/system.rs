@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use glam::{DMat3, DVec3};
 
-use super::body::DirectBody;
+use super::body::{DirectBody, speed_of};
 use super::row::{Bound, Row, Weighted, add_scaled, dot};
 use super::skyline::Skyline;
 use crate::math::Dimension;
@@ -126,7 +126,7 @@ impl<D: Dimension> System<D> {
 
     fn begin(&mut self, bodies: &[DirectBody<D>]) {
         for (row, equation) in self.rows.iter_mut().zip(&mut self.equations) {
-            equation.offset = f64::from(super::body::speed_of(row, bodies) + row.bias);
+            equation.offset = f64::from(speed_of(row, bodies) + row.bias);
             if let Bound::Between(low, high) = row.bound {
                 row.impulse = row.impulse.max(low).min(high);
             }

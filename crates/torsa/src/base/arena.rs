@@ -1,0 +1,215 @@
+//! Dense storage with stable ids, whose awake items stand together at the front.
+
+use std::marker::PhantomData;
+use std::ops::{Index, IndexMut};
+
+use super::ids::{Id, Key};
+
+#[derive(Clone, Copy)]
+struct Slot {
+    position: u32,
+    generation: u32,
+}
+
+/// Where the items of a roster stand.
+pub struct Positions<'a, I>(&'a [Slot], PhantomData<I>);
+
+impl<I: Id> Positions<'_, I> {
+    #[inline(always)]
+    pub fn of(&self, id: I) -> usize {
+        self.0[id.key().slot as usize].position as usize
+    }
+}
+
+/// A step walks only [`Arena::awake`], so what is asleep or static costs it nothing.
+///
+/// Each item may have a small `N`, a note, in a list of its own, for passes that need nothing else of most items.
+#[derive(Clone)]
+pub struct Arena<I, T, N = ()> {
+    items: Vec<T>,
+    notes: Vec<N>,
+    ids: Vec<I>,
+    slots: Vec<Slot>,
+    vacant: Vec<u32>,
+    awake: usize,
+}
+
+impl<I, T, N> Default for Arena<I, T, N> {
+    fn default() -> Self {
+        Self { items: Vec::new(), notes: Vec::new(), ids: Vec::new(), slots: Vec::new(), vacant: Vec::new(), awake: 0 }
+    }
+}
+
+impl<I: Id, T> Arena<I, T> {
+    /// Adds an item, asleep.
+    pub fn insert(&mut self, item: T) -> I {
+        self.insert_noted(item, ())
+    }
+}
+
+impl<I: Id, T, N> Arena<I, T, N> {
+    pub fn insert_noted(&mut self, item: T, note: N) -> I {
+        let slot = self.vacant.pop().unwrap_or_else(|| {
+            self.slots.push(Slot { position: 0, generation: 0 });
+            self.slots.len() as u32 - 1
+        });
+        self.slots[slot as usize].position = self.items.len() as u32;
+        let id = I::from_key(Key { slot, generation: self.slots[slot as usize].generation });
+        make_room(&mut self.items, 1);
+        self.items.push(item);
+        self.notes.push(note);
+        self.ids.push(id);
+        id
+    }
+
+    pub fn reserve(&mut self, more: usize) {
+        make_room(&mut self.items, more);
+        self.notes.reserve(more);
+        self.ids.reserve(more);
+        self.slots.reserve(more.saturating_sub(self.vacant.len()));
+    }
+
+    pub fn remove(&mut self, id: I) -> Option<T> {
+        self.get(id)?;
+        self.set_awake(id, false);
+        self.swap(self.position(id), self.items.len() - 1);
+        self.notes.pop();
+        let slot = &mut self.slots[id.key().slot as usize];
+        *slot = Slot { position: u32::MAX, generation: slot.generation.wrapping_add(1) };
+        self.vacant.push(id.key().slot);
+        self.ids.pop();
+        self.items.pop()
+    }
+
+    #[inline]
+    pub fn get(&self, id: I) -> Option<&T> {
+        self.items.get(self.checked_position(id)?)
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, id: I) -> Option<&mut T> {
+        let position = self.checked_position(id)?;
+        self.items.get_mut(position)
+    }
+
+    /// The living item whose id has this index.
+    #[inline(always)]
+    pub fn at_index(&self, index: u32) -> Option<(I, &T)> {
+        let position = self.slots.get(index as usize)?.position as usize;
+        Some((*self.ids.get(position)?, self.items.get(position)?))
+    }
+
+    /// Where a living item stands, until the next insertion, removal, waking or sleeping.
+    #[inline(always)]
+    pub fn position(&self, id: I) -> usize {
+        debug_assert!(self.checked_position(id).is_some());
+        self.slots[id.key().slot as usize].position as usize
+    }
+
+    /// The same from an id's index.
+    #[inline(always)]
+    pub fn position_at(&self, index: u32) -> usize {
+        self.slots[index as usize].position as usize
+    }
+
+    #[inline(always)]
+    pub fn is_awake(&self, id: I) -> bool {
+        self.position(id) < self.awake
+    }
+
+    /// Returns whether that changed anything.
+    pub fn set_awake(&mut self, id: I, awake: bool) -> bool {
+        if self.is_awake(id) == awake {
+            return false;
+        }
+        let boundary = if awake { self.awake } else { self.awake - 1 };
+        self.swap(self.position(id), boundary);
+        self.awake = boundary + usize::from(awake);
+        true
+    }
+
+    pub fn len(&self) -> usize {
+        self.items.len()
+    }
+
+    pub fn ids(&self) -> &[I] {
+        &self.ids
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (I, &T)> {
+        self.ids.iter().copied().zip(&self.items)
+    }
+
+    pub fn awake_ids(&self) -> &[I] {
+        &self.ids[..self.awake]
+    }
+
+    pub fn awake(&self) -> impl ExactSizeIterator<Item = (I, &T)> {
+        self.awake_ids().iter().copied().zip(&self.items)
+    }
+
+    pub fn awake_mut(&mut self) -> (&[I], &mut [T]) {
+        (&self.ids[..self.awake], &mut self.items[..self.awake])
+    }
+
+    pub fn awake_noted(&mut self) -> (&[I], &mut [T], &mut [N]) {
+        (&self.ids[..self.awake], &mut self.items[..self.awake], &mut self.notes[..self.awake])
+    }
+
+    #[inline(always)]
+    pub fn note(&self, id: I) -> &N {
+        &self.notes[self.position(id)]
+    }
+
+    #[inline(always)]
+    pub fn note_mut(&mut self, id: I) -> &mut N {
+        let position = self.position(id);
+        &mut self.notes[position]
+    }
+
+    pub fn split(&mut self) -> (Positions<'_, I>, &mut [T]) {
+        (Positions(&self.slots, PhantomData), &mut self.items)
+    }
+
+    #[inline(always)]
+    fn checked_position(&self, id: I) -> Option<usize> {
+        let slot = self.slots.get(id.key().slot as usize)?;
+        (slot.generation == id.key().generation).then_some(slot.position as usize)
+    }
+
+    fn swap(&mut self, a: usize, b: usize) {
+        if a != b {
+            self.items.swap(a, b);
+            self.notes.swap(a, b);
+            self.ids.swap(a, b);
+            for position in [a, b] {
+                self.slots[self.ids[position].key().slot as usize].position = position as u32;
+            }
+        }
+    }
+}
+
+/// Grows a list of large items by an eighth, where a `Vec` would double and leave half of its memory idle.
+#[inline]
+pub fn make_room<T>(list: &mut Vec<T>, more: usize) {
+    if list.capacity() - list.len() < more {
+        list.reserve_exact(more.max(list.len() / 8).max(4));
+    }
+}
+
+impl<I: Id, T, N> Index<I> for Arena<I, T, N> {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, id: I) -> &T {
+        &self.items[self.position(id)]
+    }
+}
+
+impl<I: Id, T, N> IndexMut<I> for Arena<I, T, N> {
+    #[inline(always)]
+    fn index_mut(&mut self, id: I) -> &mut T {
+        let position = self.position(id);
+        &mut self.items[position]
+    }
+}

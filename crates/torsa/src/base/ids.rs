@@ -1,0 +1,59 @@
+//! Typed ids of the items of an [`Arena`](super::Arena).
+
+/// A slot in an arena, and which of that slot's tenants is meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Key {
+    pub(super) slot: u32,
+    pub(super) generation: u32,
+}
+
+pub trait Id: Copy {
+    fn from_key(key: Key) -> Self;
+    fn key(self) -> Key;
+}
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident),+ $(,)?) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(Key);
+
+        impl Id for $name {
+            #[inline(always)]
+            fn from_key(key: Key) -> Self {
+                Self(key)
+            }
+
+            #[inline(always)]
+            fn key(self) -> Key {
+                self.0
+            }
+        }
+    )+};
+}
+
+ids! {
+    /// Names a body of a [`World`](crate::World).
+    BodyId,
+    /// Names a collider of a [`World`](crate::World).
+    ColliderId,
+    /// Names a force field of a [`World`](crate::World).
+    FieldId,
+    /// Names a joint of a [`World`](crate::World).
+    JointId,
+    PairId,
+}
+
+macro_rules! public_indices {
+    ($($name:ident),+) => {$(
+        impl $name {
+            /// A small number that no other living id of this type has, for indexing a table of your own.
+            #[inline(always)]
+            pub fn index(self) -> usize {
+                self.0.slot as usize
+            }
+        }
+    )+};
+}
+
+public_indices!(BodyId, ColliderId, FieldId, JointId);

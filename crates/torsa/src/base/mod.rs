@@ -1,0 +1,20 @@
+//! Arenas and ids, errors, the worker team and the tuning constants.
+
+mod arena;
+#[macro_use]
+mod ensure;
+mod error;
+mod ids;
+mod prefetch;
+mod team;
+pub mod tuning;
+mod union_find;
+mod workers;
+
+pub use arena::{Arena, Positions, make_room};
+pub use error::{Checked, InputError};
+pub use ids::{BodyId, ColliderId, FieldId, Id, JointId, PairId};
+pub use prefetch::{prefetch, prefetch_later};
+pub use team::Team;
+pub use union_find::UnionFind;
+pub use workers::{PerWorker, Scratch, SingleThread, Workers, collect_sorted, drain_sorted, for_each_awake, share};

@@ -1,0 +1,79 @@
+//! The tuning constants, but for those that only one algorithm uses.
+//!
+//! Lengths and speeds are in metres, and are multiplied by the length unit where they are used.
+
+/// Larger input is refused, since its square would overflow.
+pub const LARGEST_INPUT: f32 = 1e15;
+
+/// m/s². What loads are compared with where the world has less gravity.
+pub const EARTH_GRAVITY: f32 = 9.81;
+
+/// m. Points this near become contacts before they touch. Less lets piles jitter; more costs time.
+pub const CONTACT_MARGIN: f32 = 0.02;
+/// m. Surfaces this near count as touching, for events, impacts and seams.
+pub const TOUCH_DISTANCE: f32 = 0.0005;
+/// The touch distance is at most this share of the smaller collider's size, so that dice behave as crates do.
+pub const TOUCH_SHARE: f32 = 0.005;
+/// m. How far a collider may stray before the broad phase looks at it again. More makes more pairs.
+pub const BOUNDS_MARGIN: f32 = 0.05;
+/// Steps of travel that a collider's broad-phase box allows for.
+pub const BOUNDS_STEPS_AHEAD: f32 = 4.0;
+/// Times that a tree is only fitted to its moved leaves before it is built anew. More makes searches slower.
+pub const TREE_REFITS: u32 = 5;
+
+/// Share of the smaller collider's size that two faces may slide or turn before their manifold is made anew.
+pub const FLAT_REUSE: f32 = 0.03;
+/// The same for a point or an edge. The stale arm lags the motion, so more keeps rocking bodies rocking.
+pub const POINT_REUSE: f32 = 0.0005;
+/// The same between two movable bodies, whose other contacts take that energy away.
+pub const PILE_REUSE: f32 = 0.004;
+/// A normal whose cosine with a face's is above this is that face's (0.36°).
+pub const FACE_COSINE: f32 = 1.0 - 2e-5;
+/// Facets that meet at an angle with a smaller sine than this (0.29°) are one flat surface.
+pub const FLAT_SINE: f32 = 0.005;
+/// A one-way collider is solid to contacts within this cosine (60°) of its solid side.
+pub const ONE_WAY_COSINE: f32 = 0.5;
+
+/// Solver substeps, unless an island needs more or the settings name a number.
+pub const SUBSTEPS: u32 = 4;
+/// Bounds the cost of one step, whatever the spin and the settings.
+pub const MAX_SUBSTEPS: u32 = 1024;
+/// Contact frequency as a share of the substep rate: 32 Hz at 256 substeps a second. Past 0.25 stacks ring.
+pub const CONTACT_FREQUENCY_SHARE: f32 = 0.125;
+/// Overdamped, so that overlap is undone without a bounce.
+pub const CONTACT_DAMPING_RATIO: f32 = 10.0;
+/// m/s. The fastest that overlapping bodies are moved apart.
+pub const MAX_PUSH_SPEED: f32 = 3.0;
+/// In touch distances. Deeper overlap that an edit made is undone by moving the bodies, and the rest by the solver.
+pub const DEPENETRATION_DEPTH: f32 = 4.0;
+/// m/s. A contact that slips slower than this has static friction.
+pub const SLIP_SPEED: f32 = 0.02;
+/// In touch distances. Points that are this much further from the surface have no say in where friction acts.
+pub const FRICTION_PATCH_DEPTH: f32 = 4.0;
+/// The most of its way that a servo closes in a substep. More overshoots.
+pub const SERVO_SHARE: f32 = 0.25;
+/// Joint frequency as a share of the substep rate, and its damping ratio.
+pub const JOINT_FREQUENCY_SHARE: f32 = 0.25;
+pub const JOINT_DAMPING_RATIO: f32 = 2.0;
+/// A pivot may yield this many times more across its arms than along them. More loses the difference to rounding.
+pub const MAX_POINT_CONDITION: f32 = 1e4;
+/// rad. The phase that a loaded body's rocking about its own centre may go through in a substep. Much more makes it grow.
+pub const JOINT_TIPPING_ANGLE: f32 = 2.0;
+/// Islands are packed into groups of up to this many constraints, which fit a core's own cache.
+pub const GROUP_CONSTRAINTS: usize = 512;
+/// Steps without a new plan after which its working memory is given back. Fewer would free and allocate in turn.
+pub const CALM_STEPS: u32 = 16;
+/// With this many awake bodies, threads spin between the stages of a step and do not sleep.
+pub const TEAM_BODIES: usize = 1024;
+/// A group with this many constraints is worth sharing among threads colour by colour.
+pub const TEAM_CONSTRAINTS: usize = 3000;
+
+/// m/s. A slower impact does not bounce.
+pub const BOUNCE_SPEED: f32 = 0.05;
+/// Share of its thickness that a body may sink in one step before it is held back.
+pub const SINK_SHARE: f32 = 0.4;
+
+/// m/s. A supported body is at rest while its fastest point is slower than this.
+pub const REST_SPEED: f32 = 0.005;
+/// s. How long every body of an island must rest before it sleeps.
+pub const REST_TIME: f32 = 0.5;

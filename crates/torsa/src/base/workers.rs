@@ -1,0 +1,117 @@
+//! Sharing work among the host's threads.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::{Mutex, PoisonError};
+
+use super::arena::Arena;
+use super::ids::Id;
+use super::prefetch::prefetch_later;
+
+/// The threads that a host lends to a step. Results do not depend on how many there are.
+pub trait Workers: Sync {
+    /// How many calls of a job can run at once.
+    fn count(&self) -> usize;
+
+    /// Calls `job` at least once and at most `copies` times, at once where it can, and returns when those calls have.
+    fn run(&self, copies: usize, job: &(dyn Fn() + Sync));
+}
+
+/// Runs everything on the calling thread.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SingleThread;
+
+impl Workers for SingleThread {
+    fn count(&self) -> usize {
+        1
+    }
+
+    fn run(&self, _: usize, job: &(dyn Fn() + Sync)) {
+        job();
+    }
+}
+
+/// Working memory that is kept between steps so that they need not allocate. A clone starts empty.
+#[derive(Default)]
+pub struct Scratch<T>(T);
+
+impl<T: Default> Clone for Scratch<T> {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+impl<T> Deref for Scratch<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for Scratch<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0
+    }
+}
+
+/// One `L` for each worker. Which worker gets which task is chance, so sort whatever they collect.
+pub type PerWorker<L> = Scratch<Vec<L>>;
+
+/// Does every task, each on whichever worker is free.
+pub fn share<T, L: Default + Send>(
+    workers: &dyn Workers,
+    locals: &mut PerWorker<L>,
+    tasks: impl ExactSizeIterator<Item = T> + Send,
+    work: impl Fn(&mut L, T) + Sync,
+) {
+    let copies = workers.count().min(tasks.len()).max(1);
+    if locals.len() < copies {
+        locals.resize_with(copies, L::default);
+    }
+    if copies == 1 {
+        return tasks.for_each(|task| work(&mut locals[0], task));
+    }
+    let (locals, tasks) = (Mutex::new(locals.iter_mut()), Mutex::new(tasks));
+    workers.run(copies, &|| {
+        if let Some(local) = take_next(&locals) {
+            while let Some(task) = take_next(&tasks) {
+                work(local, task);
+            }
+        }
+    });
+}
+
+fn take_next<I: Iterator>(items: &Mutex<I>) -> Option<I::Item> {
+    items.lock().unwrap_or_else(PoisonError::into_inner).next()
+}
+
+/// Visits every awake item of a roster, in runs of `run` items: enough of them to be worth waking a thread for.
+pub fn for_each_awake<I: Id + Sync, T: Send, L: Default + Send>(
+    workers: &dyn Workers,
+    locals: &mut PerWorker<L>,
+    arena: &mut Arena<I, T>,
+    run: usize,
+    work: impl Fn(&mut L, I, &mut T) + Sync,
+) {
+    let (ids, items) = arena.awake_mut();
+    share(workers, locals, ids.chunks(run).zip(items.chunks_mut(run)), |local, (ids, items)| {
+        for (&id, item) in ids.iter().zip(items) {
+            prefetch_later(item);
+            work(local, id, item);
+        }
+    });
+}
+
+/// Moves what each worker collected into `all`, in an order that does not depend on the workers.
+pub fn collect_sorted<L, T: Ord>(locals: &mut PerWorker<L>, list: impl Fn(&mut L) -> &mut Vec<T>, all: &mut Vec<T>) {
+    locals.iter_mut().for_each(|local| all.append(list(local)));
+    all.sort_unstable();
+    all.dedup();
+}
+
+/// Empties a list that threads have filled, in an order that does not depend on them.
+pub fn drain_sorted<T: Ord>(list: &mut Vec<T>) -> impl Iterator<Item = T> {
+    list.sort_unstable();
+    list.dedup();
+    list.drain(..)
+}

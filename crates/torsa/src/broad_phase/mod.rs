@@ -1,0 +1,191 @@
+//! The broad phase: which colliders are near enough to make a pair.
+//!
+//! Each collider has a fat box in one of two trees. A moving collider's box allows for some steps of travel, and only
+//! one that has outgrown its box looks for new neighbours.
+
+mod fit;
+
+use std::collections::HashSet;
+
+use crate::base::{BodyId, ColliderId, PerWorker, Scratch, Workers, collect_sorted, drain_sorted, prefetch, share};
+use crate::geometry::tree::{Movers, Tree};
+use crate::math::{Aabb, Dimension, Linear, Spatial};
+use crate::model::{AabbMargin, Body, BodyKind, Collider, Colliders, Layers, Model};
+pub use fit::{Proxy, ProxyFit, fit_proxies};
+
+/// Branches of the tree, and colliders, that one thread takes at a time.
+const BRANCH_RUN: usize = 128;
+const COLLIDER_RUN: usize = 512;
+/// A collider with no more pairs than this is searched for one without a look at the other collider.
+const FEW_PAIRS: usize = 32;
+
+#[derive(Clone, Default)]
+pub struct BroadPhase<D: Dimension> {
+    fixed: Tree<D>,
+    moving: Tree<D>,
+    /// Colliders that have yet to look for neighbours, each with a box in which it has all its pairs.
+    move_buffer: Vec<Proxy<D>>,
+    search: Scratch<PairSearch<D>>,
+    outgrown: Scratch<Vec<Proxy<D>>>,
+}
+
+#[derive(Default)]
+struct PairSearch<D: Dimension> {
+    /// What each worker has found, and the nodes that it has yet to compare.
+    locals: PerWorker<(Vec<[ColliderId; 2]>, Vec<[u32; 2]>)>,
+    movers: Movers<D>,
+    found: Vec<[ColliderId; 2]>,
+}
+
+impl<D: Dimension> BroadPhase<D> {
+    /// The static tree and the moving one. Their values are the indices of colliders' ids.
+    #[inline]
+    pub fn trees(&self) -> [&Tree<D>; 2] {
+        [&self.fixed, &self.moving]
+    }
+
+    pub fn reserve(&mut self, colliders: usize) {
+        self.move_buffer.reserve(colliders);
+    }
+
+    /// Gives a collider a new box, after an edit.
+    pub fn replace(&mut self, model: &mut Model<D>, id: ColliderId) {
+        let collider = &mut model.colliders[id];
+        let body = &mut model.bodies[collider.body];
+        if collider.options.layers == Layers::NONE {
+            return self.remove(collider);
+        }
+        let unit = model.settings.length_unit;
+        let is_static = body.options.kind == BodyKind::Static;
+        let fit = ProxyFit::new(collider, body, unit);
+        let bounds = if is_static { fit.through(Spatial::ZERO) } else { fit.roomy(Spatial::ZERO, unit) };
+        body.aabb_margin = AabbMargin::unknown();
+        collider.bounds = Aabb::empty();
+        self.place(id, collider, bounds, is_static);
+    }
+
+    pub fn remove(&mut self, collider: &mut Collider<D>) {
+        if let Some((leaf, is_static)) = collider.leaf.take() {
+            self.tree(is_static).remove(leaf);
+        }
+        collider.bounds = Aabb::empty();
+    }
+
+    /// Has a body's colliders look for neighbours again.
+    pub fn buffer_moves(&mut self, body: &Body<D>) {
+        self.move_buffer.extend(body.colliders.iter().map(|&id| (id, Aabb::empty())));
+    }
+
+    /// Moves the boxes that [`fit_proxies`] listed, and empties the list.
+    pub fn move_proxies(&mut self, colliders: &mut Colliders<D>, outgrown: &mut Vec<Proxy<D>>) {
+        outgrown.sort_unstable_by_key(|entry| entry.0);
+        for (turn, &(id, bounds)) in outgrown.iter().enumerate() {
+            outgrown.get(turn + 8).into_iter().for_each(|ahead| prefetch(&colliders[ahead.0], 64));
+            if let Some((leaf, false)) = outgrown.get(turn + 4).and_then(|ahead| colliders[ahead.0].leaf) {
+                self.moving.prefetch(leaf);
+            }
+            self.place(id, &mut colliders[id], bounds, false);
+        }
+        outgrown.clear();
+    }
+
+    /// Fits the boxes of these bodies to where they have ended their step, and empties the list.
+    pub fn refit(&mut self, model: &mut Model<D>, bodies: &mut Vec<BodyId>) {
+        let mut outgrown = std::mem::take(&mut *self.outgrown);
+        let unit = model.settings.length_unit;
+        for id in drain_sorted(bodies) {
+            fit_proxies(&model.colliders, &mut model.bodies[id], Spatial::ZERO, unit, &mut outgrown);
+        }
+        self.move_proxies(&mut model.colliders, &mut outgrown);
+        *self.outgrown = outgrown;
+        self.rebuild();
+    }
+
+    /// Brings the trees' branches up to date with their leaves.
+    pub fn rebuild(&mut self) {
+        self.fixed.rebuild();
+        self.moving.rebuild();
+    }
+
+    /// Empties the move buffer. Returns the colliders that are to have a pair and have none, in order.
+    pub fn find_pairs(&mut self, model: &Model<D>, workers: &dyn Workers) -> &[[ColliderId; 2]] {
+        self.rebuild();
+        let Self { fixed, moving, move_buffer, search, .. } = self;
+        let PairSearch { locals, movers, found } = &mut **search;
+        let moved = move_buffer.iter().filter_map(|&(id, before)| match model.colliders.get(id)?.leaf? {
+            (leaf, false) => Some((leaf, before)),
+            (_, true) => None,
+        });
+        movers.list(moving, moved);
+        share(workers, locals, movers.branches.chunks(BRANCH_RUN), |(found, queue), branches| {
+            movers.self_overlap(moving, branches, queue, |indices| found.extend(new_pair(model, indices)));
+        });
+        share(workers, locals, move_buffer.chunks(COLLIDER_RUN), |(found, _), ids| {
+            for &(id, _) in ids {
+                if let Some(&Collider { leaf: Some((_, is_static)), bounds, .. }) = model.colliders.get(id) {
+                    let others = if is_static { &*moving } else { &*fixed };
+                    others.overlapping(&bounds, |other| found.extend(new_pair(model, [id.index() as u32, other])));
+                }
+            }
+        });
+        move_buffer.clear();
+        found.clear();
+        collect_sorted(locals, |local| &mut local.0, found);
+        found
+    }
+
+    pub fn release_memory(&mut self) {
+        self.search = Scratch::default();
+    }
+
+    /// Each box holds its collider, and no overlap of two lacks its pair.
+    pub fn validate(&self, model: &Model<D>) -> Result<(), String> {
+        let buffered: HashSet<_> = self.move_buffer.iter().map(|entry| entry.0).collect();
+        let mut indices = Vec::new();
+        for (id, collider) in model.colliders.iter() {
+            let Some((_, is_static)) = collider.leaf else { continue };
+            ensure!(is_static == (model.bodies[collider.body].options.kind == BodyKind::Static), id);
+            let slack = 1e-3 * collider.max_extent + 1e-6 * collider.bounds.center().length();
+            let tight = collider.options.shape.bounds(&model.pose_of(collider));
+            ensure!(collider.bounds.inflated(slack).contains(&tight), id);
+            if buffered.contains(&id) {
+                continue;
+            }
+            self.moving.overlapping(&collider.bounds, |index| indices.push(index));
+            for (other_id, other) in indices.drain(..).filter_map(|index| model.colliders.at_index(index)) {
+                let is_due = !buffered.contains(&other_id) && other.bounds.overlaps(&collider.bounds);
+                let has_pair = model.pair_of([id, other_id]).is_some();
+                ensure!(!is_due || !model.can_meet(collider, other) || has_pair, id, other_id);
+            }
+        }
+        Ok(())
+    }
+
+    fn tree(&mut self, is_static: bool) -> &mut Tree<D> {
+        if is_static { &mut self.fixed } else { &mut self.moving }
+    }
+
+    fn place(&mut self, id: ColliderId, collider: &mut Collider<D>, bounds: Aabb<D>, is_static: bool) {
+        match collider.leaf {
+            Some((leaf, was_static)) if was_static == is_static => self.tree(is_static).relocate(leaf, bounds),
+            _ => {
+                self.remove(collider);
+                collider.leaf = Some((self.tree(is_static).insert(bounds, id.index() as u32), is_static));
+            }
+        }
+        self.move_buffer.push((id, std::mem::replace(&mut collider.bounds, bounds)));
+    }
+}
+
+/// The colliders with these indices, if they are to have a pair and have none.
+#[inline]
+fn new_pair<D: Dimension>(model: &Model<D>, [first, second]: [u32; 2]) -> Option<[ColliderId; 2]> {
+    let (id, collider) = model.colliders.at_index(first)?;
+    let has_few = collider.pairs.len() <= FEW_PAIRS;
+    if has_few && collider.pairs.iter().any(|entry| entry.1.index() == second as usize) {
+        return None;
+    }
+    let (other_id, other) = model.colliders.at_index(second)?;
+    let is_new = has_few || model.pair_of([id, other_id]).is_none();
+    (is_new && model.can_meet(collider, other)).then(|| [id.min(other_id), id.max(other_id)])
+}

@@ -1,0 +1,136 @@
+//! Contacts for a body that an edit buried in a mesh or a grid.
+//!
+//! They stand in for its ordinary contacts until it is out. Each acts at the centre of mass, so the body leaves without
+//! turning.
+
+use smallvec::SmallVec;
+
+use super::manifold::Manifold;
+use super::pair::{Pair, Pairs};
+use super::recycling::Manifolds;
+use crate::base::tuning::{CONTACT_MARGIN, DEPENETRATION_DEPTH, FACE_COSINE, FLAT_SINE};
+use crate::base::{BodyId, PairId};
+use crate::geometry::{Intruder, WayOut, WaysOut};
+use crate::math::{Dimension, Linear, Rotation};
+use crate::model::{Body, Collider, Model};
+
+/// Finds the shift, along a grid's axes, that frees an intruder from it and from the colliders that count.
+pub type ExitFinder<'a, D> =
+    &'a dyn Fn(&Intruder<D>, &Collider<D>, &dyn Fn(&Collider<D>) -> bool) -> Option<<D as Dimension>::Vector>;
+
+pub struct Burial<'a, D: Dimension> {
+    pub model: &'a Model<D>,
+    pub pairs: &'a mut Pairs<D>,
+    pub find_exit: ExitFinder<'a, D>,
+}
+
+impl<D: Dimension> Burial<'_, D> {
+    /// Reports each pair whose manifolds it changed, and whether that pair has an overlap to undo.
+    pub fn free_if_buried(&mut self, body: BodyId, mut report: impl FnMut(PairId, bool)) {
+        let is_candidate = |&id: &PairId| {
+            let pair = &self.pairs[id];
+            !pair.is_sensor && pair.bodies[1] == body && self.model.colliders[pair.colliders[0]].can_bury()
+        };
+        let pairs: SmallVec<[PairId; 4]> = self.model.pairs_of(body).filter(is_candidate).collect();
+        let ways = self.ways_out(body, &pairs);
+        for (id, ways) in pairs.into_iter().zip(ways) {
+            if ways.is_some() || self.pairs[id].is_buried {
+                self.renew_contacts(id, ways);
+                report(id, self.pairs[id].needs_depenetration);
+            }
+        }
+    }
+
+    /// For each pair, what is to replace its contacts, if anything.
+    fn ways_out(&self, body: BodyId, pairs: &[PairId]) -> SmallVec<[Option<WaysOut<D>>; 4]> {
+        let center = self.model.bodies[body].center;
+        let colliders = self.model.bodies[body].colliders.iter().map(|&id| &self.model.colliders[id]);
+        let obstacle = |id: PairId| &self.model.colliders[self.pairs[id].colliders[0]];
+        let is_paired =
+            |own: &&Collider<D>| !own.options.sensor && pairs.iter().any(|&id| self.model.can_meet(obstacle(id), own));
+        let intruder = Intruder {
+            center,
+            shapes: colliders.filter(is_paired).map(|own| self.model.standing(own, center)).collect(),
+            slack: DEPENETRATION_DEPTH * pairs.iter().map(|&id| self.pairs[id].tolerance).fold(0.0, f32::max),
+            was_buried: pairs.iter().any(|&id| self.pairs[id].is_buried),
+        };
+        let shape_of = |id: PairId| self.model.standing(obstacle(id), center);
+        let is_grid = |id: PairId| obstacle(id).options.shape.cell_size().is_some();
+        let grave = pairs
+            .iter()
+            .copied()
+            .find(|&id| is_grid(id) && intruder.is_buried_in_grid(&shape_of(id), obstacle(id).thickness));
+        let ways_of = |&id: &PairId| match grave {
+            Some(grave) if grave == id => Some(self.ways_out_of_grid(&intruder, id)),
+            // The way out may lead through the next chunk of the level.
+            Some(_) if is_grid(id) => Some(WaysOut::new()),
+            None if is_grid(id) => None,
+            _ => Some(intruder.ways_out_of_surface(&shape_of(id))).filter(|ways| !ways.is_empty()),
+        };
+        pairs.iter().map(ways_of).collect()
+    }
+
+    /// Along an axis on which the body has no way to go, it is held from both sides, so that it does not sink.
+    fn ways_out_of_grid(&self, intruder: &Intruder<D>, id: PairId) -> WaysOut<D> {
+        let [grid, own] = self.pairs[id].colliders.map(|id| &self.model.colliders[id]);
+        let obstacles = |other: &Collider<D>| {
+            let is_fixed = other.body == grid.body || !self.model.bodies[other.body].is_movable;
+            is_fixed && !other.options.sensor && !other.is_one_way && self.model.can_meet(other, own)
+        };
+        let shift = (self.find_exit)(intruder, grid, &obstacles).unwrap_or_default();
+        let rotation = self.model.standing(grid, intruder.center).path.start.rotation;
+        let sides = (0..D::AXES).flat_map(|axis| [D::Vector::axis(axis), -D::Vector::axis(axis)]);
+        let way = |side: D::Vector| WayOut { normal: rotation.rotate(side), distance: side.dot(shift).max(0.0) };
+        sides.filter(|side| side.dot(shift) >= -intruder.slack).map(way).collect()
+    }
+
+    /// The narrow phase leaves a pair that was buried to this.
+    fn renew_contacts(&mut self, id: PairId, ways: Option<WaysOut<D>>) {
+        let pair = &mut self.pairs[id];
+        let colliders = pair.colliders.map(|id| &self.model.colliders[id]);
+        let bodies = pair.bodies.map(|id| &self.model.bodies[id]);
+        let before = pair.manifolds.clone();
+        let is_in_grid = ways.is_some() && !colliders[0].options.shape.is_surface();
+        if is_in_grid {
+            pair.manifolds.clear();
+        } else {
+            pair.collide(bodies, colliders, CONTACT_MARGIN * self.model.settings.length_unit, &mut Vec::new());
+        }
+        // In the step that it comes out, the last of its overlap is undone too, or the solver would give it speed.
+        pair.needs_depenetration = ways.as_ref().is_none_or(|ways| ways.iter().any(|way| way.distance > 0.0));
+        pair.is_buried = ways.is_some();
+        if let Some(ways) = ways {
+            pair.follow_ways_out(&ways, bodies, &before);
+            let rotations = [0, 1].map(|side| bodies[side].rotation.compose(colliders[side].options.pose.rotation));
+            pair.learn_surfaces(colliders, rotations);
+        }
+        let recycling = self.pairs.note_mut(id);
+        recycling.budget = 0.0;
+        recycling.manifolds = Manifolds::Other;
+    }
+}
+
+impl<D: Dimension> Pair<D> {
+    /// `before` are the manifolds that warm start the new ones.
+    fn follow_ways_out(&mut self, ways: &[WayOut<D>], bodies: [&Body<D>; 2], before: &[Manifold<D>]) {
+        // A wall that is part of the same mesh still stops the body.
+        let tolerance = self.tolerance;
+        self.manifolds.retain(|manifold| {
+            let is_in_the_way = ways.iter().any(|way| way.normal.dot(manifold.normal) < -FLAT_SINE);
+            manifold.least_gap() >= -tolerance && !is_in_the_way
+        });
+        for way in ways {
+            let mut manifold = Manifold::at_center(way.normal, bodies[1].center - bodies[0].center, -way.distance);
+            let is_same = |old: &&Manifold<D>| old.parts == manifold.parts && old.normal.dot(way.normal) >= FACE_COSINE;
+            if let Some(old) = before.iter().find(is_same) {
+                manifold.inherit(old);
+                // A contact that only holds the body keeps its sag, or the body would creep.
+                if way.distance == 0.0 {
+                    manifold.points_mut()[0].gap = old.least_gap();
+                }
+            }
+            self.manifolds.push(manifold);
+        }
+        (self.active, self.is_rejected) = (self.manifolds.len() as u32, false);
+    }
+}

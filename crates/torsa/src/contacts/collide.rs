@@ -1,0 +1,168 @@
+//! The manifolds of one pair, and how long they last.
+
+use super::manifold::Manifold;
+use super::manifold_builder::{ManifoldBuilder, Outcome};
+use super::pair::Pair;
+use crate::base::tuning::{DEPENETRATION_DEPTH, FACE_COSINE, FLAT_REUSE, ONE_WAY_COSINE, PILE_REUSE, POINT_REUSE};
+use crate::geometry::shape::{Hint, Part};
+use crate::geometry::sweep::{SweptConvex, SweptPair};
+use crate::geometry::{SweptShape, for_each_part_pair};
+use crate::math::{Dimension, Linear, Rotation};
+use crate::model::{Body, Collider};
+
+impl<D: Dimension> Pair<D> {
+    /// Makes its manifolds anew, and returns how far its bodies can move before that must be done again.
+    #[inline]
+    pub(super) fn collide(
+        &mut self,
+        bodies: [&Body<D>; 2],
+        colliders: [&Collider<D>; 2],
+        margin: f32,
+        fresh: &mut Vec<Manifold<D>>,
+    ) -> f32 {
+        let offset = bodies[1].center - bodies[0].center;
+        let moving = |side: usize, center| SweptShape {
+            shape: &colliders[side].options.shape,
+            path: colliders[side].path(bodies[side], center, bodies[side].motion),
+        };
+        let movers = [moving(0, -offset), moving(1, D::Vector::ZERO)];
+        let size = colliders[0].max_extent.min(colliders[1].max_extent);
+        let is_held = |body: &Body<D>| body.is_constrained() | !body.is_movable;
+        let builder = ManifoldBuilder {
+            offset,
+            motions: [bodies[0].motion, bodies[1].motion],
+            margin: margin.min(0.25 * size),
+            tolerance: self.tolerance,
+            slack: if is_held(bodies[0]) & is_held(bodies[1]) { FLAT_REUSE * size } else { 0.0 },
+        };
+        fresh.clear();
+        let mut budget = match (movers[0].shape.as_convex(), movers[1].shape.as_convex()) {
+            (Some(a), Some(b)) => {
+                let swept = SweptPair {
+                    a: SweptConvex { convex: a, path: movers[0].path },
+                    b: SweptConvex { convex: b, path: movers[1].path },
+                };
+                let outcome = builder.build([&Part::whole(a), &Part::whole(b)], &swept, &mut self.hint);
+                let budget = builder.budget(&outcome);
+                if let Outcome::Contact(manifold, _) = outcome {
+                    fresh.push(manifold);
+                }
+                budget
+            }
+            _ => self.collide_parts(movers, builder, bodies, colliders[1].max_extent, fresh),
+        };
+        if fresh.is_empty() && self.manifolds.is_empty() && !self.is_passing_through {
+            (self.is_rejected, self.needs_depenetration) = (false, false);
+            return budget;
+        }
+        budget = fresh.iter().fold(budget, |least, manifold| least.min(size * self.reuse(manifold, bodies)));
+        let rotations = [movers[0].path.start.rotation, movers[1].path.start.rotation];
+        if colliders[0].is_one_way | colliders[1].is_one_way {
+            let up = |side: usize| colliders[side].options.one_way.map(|up| rotations[side].rotate(up));
+            let drops = bodies.iter().any(|body| body.options.drops_through);
+            filter_one_way(self, fresh, [up(0), up(1).map(|up| -up)], drops);
+            budget = budget.min(POINT_REUSE * size);
+        }
+        self.needs_depenetration =
+            self.needs_depenetration && fresh.iter().any(|it| it.least_gap() < -DEPENETRATION_DEPTH * self.tolerance);
+        replace_manifolds(self, fresh);
+        (self.is_rejected, self.active) = (false, self.manifolds.len() as u32);
+        if self.active > 0 && !self.knows_surfaces {
+            self.learn_surfaces(colliders, rotations);
+        }
+        if self.needs_depenetration { 0.0 } else { budget }
+    }
+
+    /// Fills `fresh`, and returns how far the bodies can move before there may be more. `max_extent` is B's.
+    #[inline(never)]
+    fn collide_parts(
+        &self,
+        [a, b]: [SweptShape<D>; 2],
+        builder: ManifoldBuilder<D>,
+        bodies: [&Body<D>; 2],
+        max_extent: f32,
+        fresh: &mut Vec<Manifold<D>>,
+    ) -> f32 {
+        if self.manifolds.is_empty() {
+            let clearance = a.shape.clearance(a.path.start.inverse_transform_point(b.path.start.position));
+            let room = clearance - max_extent - builder.margin;
+            if room > bodies[0].max_travel + bodies[1].max_travel {
+                return room;
+            }
+        }
+        let merges = !bodies[0].is_movable && !a.shape.is_compound();
+        // Parts that are not visited are only known to be beyond the margin.
+        let mut budget = 0.5 * builder.margin;
+        for_each_part_pair(&a, &b, builder.margin, |parts, swept| {
+            let outcome = builder.build(parts, swept, &mut Hint::<D>::default());
+            budget = budget.min(builder.budget(&outcome));
+            let Outcome::Contact(manifold, time) = outcome else { return };
+            let is_level = |other: &&mut Manifold<D>| {
+                // The gaps of a sweep are wound back, and no longer show where the surface is.
+                let is_swept_onto_faces = time > 0.0 && other.is_on_face && manifold.is_on_face;
+                merges
+                    && other.parts[1] == manifold.parts[1]
+                    && other.normal.dot(manifold.normal) >= FACE_COSINE
+                    && (is_swept_onto_faces || other.is_coplanar_with(&manifold, builder.tolerance))
+            };
+            match fresh.iter_mut().find(is_level) {
+                Some(other) => other.absorb(&manifold, builder.tolerance),
+                None => fresh.push(manifold),
+            }
+        });
+        budget
+    }
+
+    /// The share of the smaller collider's size that the bodies can move and keep this manifold.
+    #[inline(always)]
+    fn reuse(&self, manifold: &Manifold<D>, bodies: [&Body<D>; 2]) -> f32 {
+        // Only a body that bears on a point or an edge can rock.
+        let bearing = manifold.count_within(self.tolerance);
+        let is_steady = (bearing == 0) | (bearing >= D::AXES) | manifold.is_on_face & (bodies[1].max_extent == 0.0);
+        let rocking = if bodies[0].is_movable { PILE_REUSE } else { POINT_REUSE };
+        if is_steady { FLAT_REUSE } else { rocking }
+    }
+
+    pub(super) fn learn_surfaces(&mut self, colliders: [&Collider<D>; 2], rotations: [D::Rotation; 2]) {
+        let [first, second] = colliders.map(|collider| &collider.options);
+        self.coefficients = first.material.against(&second.material);
+        self.thickness = colliders[usize::from(colliders[1].max_extent <= colliders[0].max_extent)].thickness;
+        self.knows_surfaces = first.surface_velocity == D::Vector::ZERO && second.surface_velocity == D::Vector::ZERO;
+        self.surface_velocity =
+            rotations[1].rotate(second.surface_velocity) - rotations[0].rotate(first.surface_velocity);
+    }
+}
+
+/// Each fresh manifold is warm started from the old one that is most like it.
+#[inline]
+fn replace_manifolds<D: Dimension>(pair: &mut Pair<D>, fresh: &mut [Manifold<D>]) {
+    for old in &pair.manifolds {
+        let likeness = |new: &Manifold<D>| new.normal.dot(old.normal) + if new.parts == old.parts { 0.01 } else { 0.0 };
+        let alike = fresh.iter_mut().filter(|new| new.parts[1] == old.parts[1] && likeness(new) > 0.9);
+        if let Some(heir) = alike.reduce(|a, b| if likeness(b) > likeness(a) { b } else { a }) {
+            heir.inherit(old);
+        }
+    }
+    pair.manifolds.clear();
+    fresh.iter().for_each(|manifold| pair.manifolds.push(*manifold));
+}
+
+/// `sides` are the normals that each collider, if it is one-way, is solid along.
+fn filter_one_way<D: Dimension>(
+    pair: &mut Pair<D>,
+    fresh: &mut Vec<Manifold<D>>,
+    sides: [Option<D::Vector>; 2],
+    drops: bool,
+) {
+    let overlaps = fresh.iter().any(|manifold| manifold.least_gap() < -pair.tolerance);
+    let is_near = fresh.iter().any(|manifold| manifold.least_gap() < pair.tolerance);
+    let was_solid = !pair.manifolds.is_empty();
+    fresh.retain(|manifold| {
+        let is_on_top = sides.iter().flatten().all(|side| side.dot(manifold.normal) >= ONE_WAY_COSINE);
+        is_on_top && (was_solid || manifold.least_gap() >= -10.0 * pair.tolerance)
+    });
+    pair.is_passing_through = is_near && (drops || pair.is_passing_through) || overlaps && fresh.is_empty();
+    if drops || pair.is_passing_through {
+        fresh.clear();
+    }
+}

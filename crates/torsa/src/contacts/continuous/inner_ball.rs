@@ -1,0 +1,243 @@
+//! Keeping a small ball inside each convex part of a body out of all that is static or kinematic.
+//!
+//! The ball is so deep inside that it meets nothing while the solver does its job. Its sweep is that of a point, in
+//! the obstacle's frame, and needs no contact, so it holds under any load and at any speed.
+
+use super::{Ending, Sweeper, carried, turn_between, within_locks};
+use crate::base::BodyId;
+use crate::geometry::shape::Shape;
+use crate::geometry::sweep::{Passage, Path, pass_ball};
+use crate::math::{Aabb, Dimension, Linear, Pose, Rotation, Spatial};
+use crate::model::{Body, Collider, INNER_RADIUS_SHARE, InnerBall};
+
+/// In radii. A ball that hit is put this far out, so that it can slide on without hitting again.
+const STANDOFF: f32 = 1.125;
+/// In radii. A ball that starts this near was in contact already, and the solver has failed to stop it.
+const SUNK: f32 = 2.0;
+/// Surfaces that a body may slide along in one step, after which it stops. A corner in space takes three.
+const MAX_SLIDES: usize = 8;
+/// A body slides only if this much of the squared normal is along its unlocked axes (6°). Less would fling it.
+const MIN_FREEDOM: f32 = 0.01;
+/// Bounds the cost of following one curved path.
+const MAX_CHORDS: f32 = 64.0;
+
+/// The pose of a body's centre of mass when a share of the step has passed.
+#[derive(Clone, Copy)]
+struct Waypoint<D: Dimension> {
+    time: f32,
+    pose: Pose<D>,
+}
+
+/// A body's steady motion from one waypoint to the next.
+struct Leg<'a, D: Dimension> {
+    body: &'a Body<D>,
+    from: Waypoint<D>,
+    to: Waypoint<D>,
+    /// What it has just hit. It slides on that in a straight line, as the obstacle sees it.
+    support: Option<BodyId>,
+    /// Whether obstacles that move count.
+    heeds_moving: bool,
+}
+
+impl<D: Dimension> Leg<'_, D> {
+    fn path(&self) -> Path<D> {
+        let turn = turn_between::<D>(self.from.pose.rotation, self.to.pose.rotation);
+        Path { turn, ..Path::straight(self.from.pose, self.to.pose.position - self.from.pose.position) }
+    }
+
+    fn time(&self, share: f32) -> f32 {
+        self.from.time + (self.to.time - self.from.time) * share
+    }
+}
+
+/// An inner ball's first touch. The surface's plane is given where it lies at the end of the step.
+#[derive(Clone, Copy)]
+struct BallHit<D: Dimension> {
+    /// As a share of the leg.
+    share: f32,
+    obstacle: BodyId,
+    /// From the body's centre of mass to the ball's, in the body's frame.
+    arm: D::Vector,
+    normal: D::Vector,
+    /// The nearest that the ball's centre may end, along the normal.
+    level: f32,
+    was_sunk: bool,
+}
+
+/// What the sweep of a leg found.
+struct Survey<D: Dimension> {
+    hit: Option<BallHit<D>>,
+    /// At most the distance from any ball to any obstacle, at the end of the leg.
+    clearance: f32,
+    /// The longest arm of a ball.
+    max_extent: f32,
+}
+
+impl<D: Dimension> Sweeper<'_, D> {
+    /// Corrects `ending` so that the way to it from the start of the step is clear.
+    pub(super) fn keep_inner_balls_out(&self, body: &Body<D>, ending: &mut Ending<D>) {
+        if !self.slide_inner_balls(body, ending, true) {
+            // A body that is crushed between the two stays in the level, and the kinematic body goes through it.
+            self.slide_inner_balls(body, ending, false);
+        }
+    }
+
+    /// Returns whether it found a way. If not, the body ends stuck to the last thing that it hit.
+    fn slide_inner_balls(&self, body: &Body<D>, ending: &mut Ending<D>, heeds_moving: bool) -> bool {
+        let mut from = Waypoint { time: 0.0, pose: body.clearance.start(body.center) };
+        let mut bounce = body.bounced_at.map(|time| {
+            let back = body.motion * (time - 1.0);
+            Waypoint { time, pose: Pose::new(back.linear, body.rotation.turned(back.angular)) }
+        });
+        let mut support = None;
+        let mut slides = 0;
+        loop {
+            let to = bounce.take();
+            let leg =
+                Leg { body, from, to: to.unwrap_or(Waypoint { time: 1.0, pose: ending.pose }), support, heeds_moving };
+            let survey = self.survey(&leg);
+            let Some(hit) = survey.hit else {
+                if to.is_some() {
+                    from = leg.to;
+                    continue;
+                }
+                ending.clearance.renew(if heeds_moving { survey.clearance } else { 0.0 }, survey.max_extent);
+                return true;
+            };
+            from = Waypoint { time: leg.time(hit.share), pose: leg.path().at(hit.share) };
+            support = Some(hit.obstacle);
+            slides += 1;
+            if slides > MAX_SLIDES || !self.push_out(body, &hit, ending) {
+                let obstacle = &self.model.bodies[hit.obstacle];
+                let rest = obstacle.motion * (1.0 - from.time);
+                ending.pose = within_locks(body, carried(from.pose, obstacle.center - body.center, rest));
+                ending.clearance.forget();
+                return false;
+            }
+        }
+    }
+
+    /// Moves the end of the step to the open side of a hit. Returns whether the body's locks allow that.
+    fn push_out(&self, body: &Body<D>, hit: &BallHit<D>, ending: &mut Ending<D>) -> bool {
+        let depth = hit.level - ending.pose.transform_point(hit.arm).dot(hit.normal);
+        if depth <= 0.0 {
+            return true;
+        }
+        let way = body.options.locks.applied_to(Spatial::<D>::new(hit.normal, D::Angular::ZERO)).linear;
+        let freedom = way.dot(hit.normal);
+        if freedom < MIN_FREEDOM {
+            return false;
+        }
+        ending.pose.position += way * (depth / freedom);
+        // At a first touch it keeps its speed, to bounce with. After that the speed would only pile up.
+        if hit.was_sunk {
+            let obstacle = &self.model.bodies[hit.obstacle];
+            let surface = obstacle.velocity.at_arm(body.center - obstacle.center + ending.pose.position);
+            ending.velocity += way * ((surface - ending.velocity).dot(hit.normal).max(0.0) / freedom);
+        }
+        true
+    }
+
+    fn survey(&self, leg: &Leg<D>) -> Survey<D> {
+        let body = leg.body;
+        let mut survey = Survey { hit: None, clearance: f32::INFINITY, max_extent: 0.0 };
+        for &id in &body.colliders {
+            let mover = &self.model.colliders[id];
+            if mover.options.sensor || mover.leaf.is_none() {
+                continue;
+            }
+            let mut bounds = Aabb::empty();
+            for ball in mover.inner_balls() {
+                let arm = ball.center - body.mass.center;
+                let ends = [leg.from, leg.to].map(|end| end.pose.transform_point(arm));
+                let bulge = arm.length() * (0.125 * body.motion.angular.length_squared()).min(1.0);
+                bounds = bounds.union(&Aabb::around(ends).inflated(ball.radius + bulge));
+                survey.max_extent = survey.max_extent.max(arm.length());
+            }
+            let saw_all = self.for_each_obstacle(id, &bounds.shifted(body.center.rounded()), false, |_, obstacle| {
+                if leg.heeds_moving || self.model.bodies[obstacle.body].motion == Spatial::ZERO {
+                    for ball in mover.inner_balls() {
+                        self.follow_ball(leg, ball, [obstacle, mover], &mut survey);
+                    }
+                }
+            });
+            if !saw_all {
+                survey.clearance = 0.0;
+            }
+        }
+        survey
+    }
+
+    /// Follows a ball's path, as one obstacle sees it, in chords.
+    fn follow_ball(&self, leg: &Leg<D>, ball: &InnerBall<D>, colliders: [&Collider<D>; 2], survey: &mut Survey<D>) {
+        let [obstacle, mover] = colliders;
+        let other = &self.model.bodies[obstacle.body];
+        let offset = other.center - leg.body.center;
+        // The obstacle's frame, at times that count back from the end of the step.
+        let frame = obstacle.path(other, offset, other.motion);
+        let arm = ball.center - leg.body.mass.center;
+        let seen = |time: f32, pose: Pose<D>| frame.at(time - 1.0).inverse_transform_point(pose.transform_point(arm));
+
+        // A chord strays from a path by an eighth of the path's second derivative, which is kept within the radius.
+        let (own_turn, turn) = (leg.body.motion.angular.length(), other.motion.angular.length());
+        let mut curvature = own_turn * own_turn * arm.length();
+        if turn > 0.0 && leg.support != Some(obstacle.body) {
+            let shift = (leg.to.pose.position - leg.from.pose.position - other.motion.linear).length();
+            curvature += turn * (turn * (offset.length() + arm.length()) + 2.0 * (shift + own_turn * arm.length()));
+        }
+        let chords = ((0.125 * curvature / ball.radius).sqrt().min(MAX_CHORDS - 1.0)) as u32 + 1;
+
+        let mut from = seen(leg.from.time, leg.from.pose);
+        for chord in 1..=chords {
+            let share = chord as f32 / chords as f32;
+            let to = seen(leg.time(share), if chord == chords { leg.to.pose } else { leg.path().at(share) });
+            let is_solid = |normal| self.is_solid(obstacle, mover, frame.start.rotation.rotate(normal));
+            match pass_shape(&obstacle.options.shape, from, to, ball.radius, is_solid) {
+                Passage::Buried => return survey.clearance = 0.0,
+                Passage::Clear(distance) if chord == chords => survey.clearance = survey.clearance.min(distance),
+                Passage::Clear(_) => {}
+                Passage::Hit { time, normal, surface, start_distance } => {
+                    let share = share - (1.0 - time) / chords as f32;
+                    if survey.hit.is_none_or(|first| share < first.share) {
+                        let normal = frame.start.rotation.rotate(normal);
+                        survey.hit = Some(BallHit {
+                            share,
+                            obstacle: obstacle.body,
+                            arm,
+                            normal,
+                            level: frame.start.transform_point(surface).dot(normal) + STANDOFF * ball.radius,
+                            was_sunk: start_distance < SUNK * ball.radius,
+                        });
+                    }
+                    return;
+                }
+            }
+            from = to;
+        }
+    }
+}
+
+/// The passage of a ball by all the parts of a shape, in the shape's frame.
+fn pass_shape<D: Dimension>(
+    shape: &Shape<D>,
+    from: D::Vector,
+    to: D::Vector,
+    radius: f32,
+    is_solid: impl Fn(D::Vector) -> bool,
+) -> Passage<D> {
+    // Parts beyond this are not looked at. A body at rest is one thickness from its support.
+    let range = radius / INNER_RADIUS_SHARE;
+    let mut nearby: Option<Passage<D>> = None;
+    shape.for_each_part(&Aabb::around([from, to]).inflated(range), |part| {
+        let passage = match pass_ball(part.convex, &part.pose.unwrap_or_default(), [from, to], radius) {
+            Passage::Hit { normal, .. } if !is_solid(normal) => Passage::Clear(0.0),
+            other => other,
+        };
+        nearby = Some(nearby.map_or(passage, |others| others.and(passage)));
+    });
+    match nearby {
+        Some(passage) if shape.as_convex().is_some() => passage,
+        Some(passage) => passage.and(Passage::Clear(range - radius)),
+        None => Passage::Clear(shape.clearance(to).max(range) - radius),
+    }
+}

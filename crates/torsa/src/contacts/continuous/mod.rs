@@ -1,0 +1,222 @@
+//! Continuous collision: the last word on where a body ends its step, whatever the solver made of it.
+//!
+//! Both sweeps are relative, so an obstacle that moves or turns sweeps too.
+//!
+//! 1. A fast body that was turned from its foreseen path is held back before its shape sinks far ([`sinking`]). That
+//!    depth counts from the start of the step, so a body that is squeezed could still creep through a wall.
+//! 2. So a small ball inside each convex part never enters a static or kinematic collider ([`inner_ball`]).
+//!
+//! A body that is held back slides along what it hit. The contact that it is left in stops it, or bounces it, in the
+//! next step. Being held back gives it no energy.
+
+mod inner_ball;
+mod sinking;
+
+use super::Contacts;
+use super::pair::Pairs;
+use crate::base::tuning::ONE_WAY_COSINE;
+use crate::base::{BodyId, ColliderId, PairId, Workers, share};
+use crate::broad_phase::BroadPhase;
+use crate::math::{Aabb, Dimension, Linear, Pose, Rotation, Spatial};
+use crate::model::{Bodies, Body, Clearance, Collider, Model};
+
+/// Bodies that one thread takes at a time.
+const RUN: usize = 64;
+
+/// How a body is to end its step.
+pub struct Ending<D: Dimension> {
+    body: BodyId,
+    /// Of its centre of mass, measured from where the step took it.
+    pose: Pose<D>,
+    velocity: D::Vector,
+    clearance: Clearance<D>,
+}
+
+impl<D: Dimension> Body<D> {
+    /// Moves it to a corrected pose, and takes any energy that the move would give out of its velocity.
+    fn end_at(&mut self, ending: &Ending<D>, gravity: D::Vector) {
+        let Pose { position: shift, rotation } = ending.pose;
+        let spin_energy = |body: &Self| body.angular_momentum().dot(body.velocity.angular);
+        let before = spin_energy(self);
+        self.motion += Spatial::new(shift, turn_between::<D>(self.rotation, rotation));
+        self.center += shift;
+        self.rotation = rotation;
+        self.restart();
+
+        // Turned another way, it may have more inertia about the axis of its spin.
+        let after = spin_energy(self);
+        if after > before && before > 0.0 {
+            self.velocity.angular = self.velocity.angular * (before / after).sqrt();
+        }
+        // It has the speed of a fall that it did not finish.
+        let lift = -self.steady_acceleration(gravity).dot(shift);
+        let speed_squared = ending.velocity.length_squared() - 2.0 * lift;
+        self.velocity.linear =
+            if lift > 0.0 { ending.velocity.capped(speed_squared.max(0.0).sqrt()) } else { ending.velocity };
+    }
+}
+
+impl<D: Dimension> Contacts<D> {
+    /// Sweeps the bodies in `due`, and leaves there the ones that it moved, in order.
+    pub fn clamp_motions(
+        &mut self,
+        model: &mut Model<D>,
+        broad_phase: &BroadPhase<D>,
+        due: &mut Vec<BodyId>,
+        workers: &dyn Workers,
+    ) {
+        due.sort_unstable();
+        due.dedup();
+        let mut locals = std::mem::take(&mut self.endings);
+        let sweeper = Sweeper { model, broad_phase, pairs: &self.pairs };
+        share(workers, &mut locals, due.chunks(RUN), |endings, ids| {
+            endings.extend(ids.iter().map(|&id| sweeper.ending_of(id)));
+        });
+        due.clear();
+        for ending in locals.iter_mut().flat_map(|local| local.drain(..)) {
+            let body = &mut model.bodies[ending.body];
+            body.clearance = ending.clearance;
+            if ending.pose != Pose::new(D::Vector::ZERO, body.rotation) {
+                body.end_at(&ending, model.settings.gravity);
+                self.expire_pairs_of(model, ending.body);
+                due.push(ending.body);
+            }
+        }
+        self.endings = locals;
+        due.sort_unstable();
+    }
+}
+
+/// Counts a kinematic body's motion against the bodies near it, and adds those that it may have reached to `due`.
+pub fn spend_clearances_near<D: Dimension>(model: &mut Model<D>, id: BodyId, due: &mut Vec<BodyId>) {
+    let Body { center, motion, .. } = model.bodies[id];
+    let shift = motion.linear.length();
+    let turn = motion.angular.length();
+    for index in 0..model.bodies[id].colliders.len() {
+        for &(_, other) in &model.colliders[model.bodies[id].colliders[index]].pairs {
+            let neighbour = model.colliders[other].body;
+            let body = &mut model.bodies[neighbour];
+            body.clearance.count_obstacle(shift, turn, (body.center - center).length() + body.max_travel + shift);
+            if body.needs_sweep(body.is_constrained() || model.fields.act_on(body)) {
+                due.push(neighbour);
+            }
+        }
+    }
+}
+
+/// After a pair of these bodies was made or edited.
+pub fn forget_clearance<D: Dimension>(bodies: &mut Bodies<D>, [a, b]: [BodyId; 2]) {
+    match (bodies[a].is_movable, bodies[b].is_movable) {
+        (true, false) => bodies[a].clearance.forget(),
+        (false, true) => bodies[b].clearance.forget(),
+        (true, true) | (false, false) => {}
+    }
+}
+
+/// What a sweep reads.
+struct Sweeper<'a, D: Dimension> {
+    model: &'a Model<D>,
+    broad_phase: &'a BroadPhase<D>,
+    pairs: &'a Pairs<D>,
+}
+
+impl<D: Dimension> Sweeper<'_, D> {
+    fn ending_of(&self, id: BodyId) -> Ending<D> {
+        let body = &self.model.bodies[id];
+        let mut ending = Ending {
+            body: id,
+            pose: Pose::new(D::Vector::ZERO, body.rotation),
+            velocity: body.velocity.linear,
+            clearance: body.clearance,
+        };
+        // The narrow phase has swept the foreseen path.
+        let is_deflected = body.is_constrained() || self.model.fields.act_on(body);
+        let held = if is_deflected && body.may_have_sunk() { self.stop_sinking(body) } else { None };
+        ending.pose = held.unwrap_or(ending.pose);
+        if held.is_some() || body.clearance.is_spent() || body.aabb_margin.is_spent() {
+            self.keep_inner_balls_out(body, &mut ending);
+        }
+        ending
+    }
+
+    /// Visits the immovable colliders within `bounds` that can stop a collider, and the movable ones if asked.
+    ///
+    /// Returns whether those were all that can stop it before it gets a new pair.
+    fn for_each_obstacle(
+        &self,
+        id: ColliderId,
+        bounds: &Aabb<D>,
+        with_movable: bool,
+        mut visit: impl FnMut(ColliderId, &Collider<D>),
+    ) -> bool {
+        let mover = &self.model.colliders[id];
+        let is_wanted = |obstacle: &Collider<D>| {
+            (with_movable || !self.model.bodies[obstacle.body].is_movable) && !obstacle.options.sensor
+        };
+        let is_let_through = |id: PairId| {
+            let pair = &self.pairs[id];
+            pair.is_rejected || pair.is_passing_through || pair.is_buried
+        };
+        // Within its broad-phase box, a collider has a pair with all that it can meet.
+        let mut saw_all = mover.bounds.contains(bounds);
+        if saw_all {
+            for &(pair, other) in &mover.pairs {
+                let obstacle = &self.model.colliders[other];
+                if !is_wanted(obstacle) {
+                    continue;
+                }
+                if is_let_through(pair) {
+                    saw_all = false;
+                } else {
+                    visit(other, obstacle);
+                }
+            }
+        } else {
+            for tree in self.broad_phase.trees() {
+                tree.overlapping(bounds, |index| {
+                    if let Some((other, obstacle)) = self.model.colliders.at_index(index)
+                        && is_wanted(obstacle)
+                        && self.model.can_meet(obstacle, mover)
+                        && !self.model.pair_of([other, id]).is_some_and(is_let_through)
+                    {
+                        visit(other, obstacle);
+                    }
+                });
+            }
+        }
+        saw_all
+    }
+
+    /// Whether one-way colliders allow a contact whose normal, in the world, points from `obstacle` to `mover`.
+    fn is_solid(&self, obstacle: &Collider<D>, mover: &Collider<D>, normal: D::Vector) -> bool {
+        let stops = |collider: &Collider<D>, outward: D::Vector| {
+            collider.options.one_way.is_none_or(|side| {
+                let side =
+                    self.model.bodies[collider.body].rotation.rotate(collider.options.pose.rotation.rotate(side));
+                let drops = self.model.bodies[mover.body].options.drops_through;
+                !drops && side.dot(outward) >= ONE_WAY_COSINE
+            })
+        };
+        stops(obstacle, normal) && stops(mover, -normal)
+    }
+}
+
+/// Where a pose ends that rides on an obstacle through `motion`, which ends with the obstacle's centre at `center`.
+fn carried<D: Dimension>(pose: Pose<D>, center: D::Vector, motion: Spatial<D>) -> Pose<D> {
+    let turn = D::Rotation::exp(motion.angular);
+    let arm = pose.position - (center - motion.linear);
+    let position = pose.position + motion.linear + (turn.rotate(arm) - arm);
+    Pose::new(position, pose.rotation.turned(motion.angular))
+}
+
+/// About the world's axes.
+fn turn_between<D: Dimension>(from: D::Rotation, to: D::Rotation) -> D::Angular {
+    if from == to { D::Angular::ZERO } else { to.compose(from.inverted()).log() }
+}
+
+/// As much of a correction to a body's pose as its locks allow.
+fn within_locks<D: Dimension>(body: &Body<D>, pose: Pose<D>) -> Pose<D> {
+    let wanted = Spatial::<D>::new(pose.position, turn_between::<D>(body.rotation, pose.rotation));
+    let allowed = body.options.locks.applied_to(wanted);
+    Pose::new(allowed.linear, body.rotation.turned(allowed.angular))
+}

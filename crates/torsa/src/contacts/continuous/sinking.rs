@@ -1,0 +1,100 @@
+//! Holding back a fast body before its shape sinks far into something.
+
+use super::{Sweeper, carried, within_locks};
+use crate::base::tuning::SINK_SHARE;
+use crate::base::{BodyId, ColliderId};
+use crate::broad_phase::ProxyFit;
+use crate::geometry::shape::Hint;
+use crate::geometry::sweep::Path;
+use crate::geometry::{SweptShape, for_each_part_pair};
+use crate::math::{Dimension, Linear, Pose, Rotation, Spatial};
+use crate::model::{Body, Collider};
+
+/// The moment when a body has sunk as far as it may.
+#[derive(Clone, Copy)]
+struct Impact<D: Dimension> {
+    /// As a share of the path.
+    time: f32,
+    obstacle: BodyId,
+    /// Out of the obstacle, in the world.
+    normal: D::Vector,
+}
+
+impl<D: Dimension> Sweeper<'_, D> {
+    /// The pose that a body's centre of mass is to end in, if it sank too far since its last bounce.
+    pub(super) fn stop_sinking(&self, body: &Body<D>) -> Option<Pose<D>> {
+        let share = 1.0 - body.bounced_at.unwrap_or(0.0);
+        let end = Path::straight(Pose::new(D::Vector::ZERO, body.rotation), body.motion.linear);
+        let path = Path { turn: body.motion.angular, ..end }.rewound(share);
+        let impact = self.first_sinking(body, &path, share)?;
+
+        // It goes along with what it hit for the rest of the step, and keeps the motion that does not lead inward.
+        let obstacle = &self.model.bodies[impact.obstacle];
+        let rest = obstacle.motion * (share * (1.0 - impact.time));
+        let held = carried(path.at(impact.time), obstacle.center - body.center, rest);
+        let normal = D::Rotation::exp(rest.angular).rotate(impact.normal);
+        let slide = Path::straight(held, normal * held.position.dot(normal).max(0.0) - held.position);
+        let slid = self.first_sinking(body, &slide, 0.0).map_or(1.0, |impact| impact.time);
+        Some(within_locks(body, slide.at(slid)))
+    }
+
+    /// Along a path of the body's centre of mass, while the obstacles go through the last `share` of their step.
+    fn first_sinking(&self, body: &Body<D>, path: &Path<D>, share: f32) -> Option<Impact<D>> {
+        let mut first: Option<Impact<D>> = None;
+        for &id in &body.colliders {
+            let mover = &self.model.colliders[id];
+            if mover.options.sensor || mover.leaf.is_none() {
+                continue;
+            }
+            let fit = ProxyFit::new(mover, body, self.model.settings.length_unit);
+            let bounds = fit.through(Spatial::new(path.shift, body.motion.angular)).shifted(path.start.position);
+            let inner = Pose::new(mover.options.pose.position - body.mass.center, mover.options.pose.rotation);
+            let moving = SweptShape { shape: &mover.options.shape, path: path.carrying(Some(&inner)) };
+            self.for_each_obstacle(id, &bounds, body.options.bullet, |other, obstacle| {
+                if obstacle.bounds.overlaps(&bounds)
+                    && !self.gives_way(obstacle.body, mover.body)
+                    && let Some(impact) = self.sinking_into(other, mover, &moving, share)
+                    && first.is_none_or(|first| impact.time < first.time)
+                {
+                    first = Some(impact);
+                }
+            });
+        }
+        first
+    }
+
+    /// Of two bullets, it is enough to hold back the faster.
+    fn gives_way(&self, obstacle: BodyId, mover: BodyId) -> bool {
+        let other = &self.model.bodies[obstacle];
+        other.options.bullet
+            && other.is_movable
+            && (other.max_travel, obstacle) > (self.model.bodies[mover].max_travel, mover)
+    }
+
+    fn sinking_into(
+        &self,
+        id: ColliderId,
+        mover: &Collider<D>,
+        moving: &SweptShape<D>,
+        share: f32,
+    ) -> Option<Impact<D>> {
+        let obstacle = &self.model.colliders[id];
+        let trail = self.model.trail(id, self.model.bodies[mover.body].center, share);
+        let allowance = SINK_SHARE * mover.thickness.max(1e-3 * mover.max_extent);
+        let mut first: Option<Impact<D>> = None;
+        for_each_part_pair(&trail, moving, 0.0, |_, swept| {
+            let mut hint = Hint::<D>::default();
+            let start = swept.at_start(swept.max_travel(), &mut hint);
+            let target = start.separation.distance.min(0.0) - allowance;
+            let Some(moment) = swept.time_of_impact(start, target, 0.25 * allowance, hint) else { return };
+            let normal = moment.frame.rotation.rotate(moment.separation.normal);
+            if self.is_solid(obstacle, mover, normal) && first.is_none_or(|first| moment.time < first.time) {
+                // A one-way collider lets through whatever is found inside it.
+                let surface = || swept.time_of_impact(start, 0.0, 0.01 * allowance, hint).unwrap_or(moment);
+                let time = if obstacle.is_one_way || mover.is_one_way { surface().time } else { moment.time };
+                first = Some(Impact { time, obstacle: obstacle.body, normal });
+            }
+        });
+        first
+    }
+}

@@ -1,0 +1,187 @@
+//! The points at which two convex parts meet along one normal.
+
+use crate::geometry::shape::Patch;
+use crate::math::{Dimension, Few, Linear, Spatial, greatest};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ManifoldPoint<D: Dimension> {
+    /// From B's centre of mass, along the world's axes.
+    pub arm: D::Vector,
+    /// At the start of the step. The solver carries it on to the next.
+    pub gap: f32,
+    /// N, in the last substep. The next step starts from it.
+    pub force: f32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Manifold<D: Dimension> {
+    /// From A to B, along the world's axes.
+    pub normal: D::Vector,
+    /// From A's centre of mass to B's.
+    pub offset: D::Vector,
+    slots: D::Points<ManifoldPoint<D>>,
+    count: u8,
+    pub is_touching: bool,
+    /// Whether the normal is that of a face of A.
+    pub is_on_face: bool,
+    /// In this step.
+    pub has_bounced: bool,
+    /// On B, in the last substep: the force at the middle of the points, and the torque against twisting and rolling.
+    pub friction: Spatial<D>,
+    /// N s along the normal, over the last step.
+    pub impulse: f32,
+    /// m/s, before the last step's impulse.
+    pub approach_speed: f32,
+    pub parts: [u32; 2],
+}
+
+impl<D: Dimension> std::fmt::Debug for Manifold<D> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("Manifold").field("normal", &self.normal).field("points", &self.points()).finish()
+    }
+}
+
+impl<D: Dimension> Manifold<D> {
+    #[inline]
+    pub fn new(normal: D::Vector, offset: D::Vector, parts: [u32; 2]) -> Self {
+        Self {
+            normal,
+            offset,
+            slots: Few::all(ManifoldPoint::default()),
+            count: 0,
+            is_touching: false,
+            is_on_face: false,
+            has_bounced: false,
+            friction: Spatial::ZERO,
+            impulse: 0.0,
+            approach_speed: 0.0,
+            parts,
+        }
+    }
+
+    /// A touch at B's centre of mass, which cannot turn B. It belongs to no part.
+    pub fn at_center(normal: D::Vector, offset: D::Vector, gap: f32) -> Self {
+        let mut manifold = Self { is_touching: true, ..Self::new(normal, offset, [u32::MAX; 2]) };
+        manifold.push((D::Vector::ZERO, gap));
+        manifold
+    }
+
+    #[inline(always)]
+    pub fn points(&self) -> &[ManifoldPoint<D>] {
+        &self.slots.as_ref()[..self.count.into()]
+    }
+
+    #[inline(always)]
+    pub fn points_mut(&mut self) -> &mut [ManifoldPoint<D>] {
+        &mut self.slots.as_mut()[..self.count.into()]
+    }
+
+    #[inline]
+    pub fn least_gap(&self) -> f32 {
+        self.points().iter().fold(f32::MAX, |least, point| if point.gap < least { point.gap } else { least })
+    }
+
+    /// How many points have at most this gap.
+    #[inline(always)]
+    pub fn count_within(&self, gap: f32) -> usize {
+        self.points().iter().filter(|point| point.gap <= gap).count()
+    }
+
+    /// How far the gap at `arm` opens when A and B move so.
+    #[inline(always)]
+    pub fn opening(&self, arm: D::Vector, [a, b]: [Spatial<D>; 2]) -> f32 {
+        self.normal.dot(b.at_arm(arm) - a.at_arm(arm + self.offset))
+    }
+
+    #[inline(always)]
+    fn push(&mut self, (arm, gap): (D::Vector, f32)) {
+        self.slots.as_mut()[usize::from(self.count)] = ManifoldPoint { arm, gap, force: 0.0 };
+        self.count += 1;
+    }
+
+    /// Takes as many arms and gaps as it can hold: a deep one, and those that span the most with it.
+    #[inline]
+    pub fn set_points(&mut self, patch: &Patch<D>, tolerance: f32) {
+        self.count = 0;
+        if let [only] = patch[..] {
+            return self.push(only);
+        }
+        if let [first, second] = patch[..]
+            && (second.0 - first.0).across(self.normal).length_squared() > tolerance * tolerance
+        {
+            self.push(first);
+            return self.push(second);
+        }
+        // A point counts as this much further out for each unit that it is deeper, so that level points keep their
+        // order from step to step and tilted ones yield their deepest.
+        const DEPTH_WEIGHT: f32 = 20.0;
+        let tangent = D::perpendicular(self.normal);
+        let first = best::<D>(patch, |arm, gap| arm.dot(tangent) - DEPTH_WEIGHT * gap).1;
+        self.push(first);
+        let (span, second) = best::<D>(patch, |arm, _| (arm - first.0).across(self.normal).length_squared());
+        if span <= tolerance * tolerance {
+            return;
+        }
+        self.push(second);
+        if D::AXES == 3 {
+            let side = D::swing(D::Angular::from_fn(|i| self.normal.at(i)), second.0 - first.0);
+            for side in [side, -side] {
+                let (area, point) = best::<D>(patch, |arm, _| (arm - first.0).dot(side));
+                if area > tolerance * span.sqrt() {
+                    self.push(point);
+                }
+            }
+        }
+    }
+
+    /// Whether A's surface is at one height under the points of both.
+    ///
+    /// Only then do the outermost points stand for the rest. A ridge between them would be lost.
+    pub fn is_coplanar_with(&self, other: &Self, tolerance: f32) -> bool {
+        let heights = self.points().iter().chain(other.points()).map(|point| point.arm.dot(self.normal) - point.gap);
+        let (low, high) = heights.fold((f32::MAX, f32::MIN), |(low, high), height| (low.min(height), high.max(height)));
+        high - low <= tolerance
+    }
+
+    /// Adds the points of a manifold with the same normal.
+    pub fn absorb(&mut self, other: &Self, tolerance: f32) {
+        let patch = self.points().iter().chain(other.points()).map(|point| (point.arm, point.gap)).collect();
+        self.set_points(&patch, tolerance);
+        self.is_on_face |= other.is_on_face;
+    }
+
+    /// Notes whether it touched in the step that has just been solved, and returns whether that is news.
+    #[inline(always)]
+    pub fn update_touch(&mut self, least_gap: f32, tolerance: f32) -> bool {
+        /// In touch distances. A touch ends further out than it begins, so that it does not flicker.
+        const RELEASE_GAP: f32 = 4.0;
+        let touch_gap = if self.is_touching { RELEASE_GAP * tolerance } else { tolerance };
+        let is_touching = self.impulse > 0.0 || least_gap <= touch_gap;
+        std::mem::replace(&mut self.is_touching, is_touching) != is_touching
+    }
+
+    pub fn forget_forces(&mut self) {
+        self.friction = Spatial::ZERO;
+        self.points_mut().iter_mut().for_each(|point| point.force = 0.0);
+    }
+
+    /// Warm starting: each old point hands its force to the nearest new one.
+    #[inline]
+    pub fn inherit(&mut self, old: &Self) {
+        (self.friction, self.is_touching) = (old.friction, old.is_touching);
+        for before in old.points().iter().filter(|point| point.force > 0.0) {
+            let distance = |point: &ManifoldPoint<D>| (point.arm - before.arm).length_squared();
+            if let Some(heir) =
+                self.points_mut().iter_mut().reduce(|a, b| if distance(b) < distance(a) { b } else { a })
+            {
+                heir.force += before.force;
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn best<D: Dimension>(patch: &[(D::Vector, f32)], score: impl Fn(D::Vector, f32) -> f32) -> (f32, (D::Vector, f32)) {
+    let (index, highest) = greatest(patch.iter().map(|&(arm, gap)| score(arm, gap)));
+    (highest, patch.get(index).copied().unwrap_or_default())
+}

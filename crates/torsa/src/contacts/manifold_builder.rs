@@ -1,0 +1,125 @@
+//! The manifold of two convex parts.
+//!
+//! A gap that this step's motion might close is checked by a sweep. A hit gives the manifold of that moment, with
+//! its gaps wound back to the start of the step, and a miss gives none: so nothing tunnels, and nothing hits a phantom.
+
+use super::manifold::Manifold;
+use crate::base::tuning::FACE_COSINE;
+use crate::geometry::shape::{Core, Hint, Part, Patch, Separation, Verdict};
+use crate::geometry::sweep::{SweepSample, SweptPair};
+use crate::math::{Dimension, Linear, Rotation, Spatial};
+
+pub enum Outcome<D: Dimension> {
+    /// By at least this distance.
+    Apart(f32),
+    /// Near, but with nothing to hold.
+    Passing,
+    /// As it is when this share of the step has passed.
+    Contact(Manifold<D>, f32),
+}
+
+/// What all the parts of a pair share. Positions are measured from B's centre of mass.
+pub struct ManifoldBuilder<D: Dimension> {
+    pub offset: D::Vector,
+    pub motions: [Spatial<D>; 2],
+    pub margin: f32,
+    pub tolerance: f32,
+    /// An approach this short needs no sweep.
+    pub slack: f32,
+}
+
+impl<D: Dimension> ManifoldBuilder<D> {
+    /// How far the bodies can move before an outcome may be another.
+    #[inline(always)]
+    pub fn budget(&self, outcome: &Outcome<D>) -> f32 {
+        match *outcome {
+            Outcome::Apart(distance) => (distance - 0.5 * self.margin).min(f32::MAX),
+            Outcome::Contact(_, 0.0) => 0.5 * self.margin,
+            _ => 0.0,
+        }
+    }
+
+    #[inline(always)]
+    pub fn build(&self, parts: [&Part<D>; 2], swept: &SweptPair<D>, hint: &mut Hint<D>) -> Outcome<D> {
+        let limit = self.margin + swept.max_travel();
+        let SweptPair { a, b } = swept;
+        let sizes = a.convex.extent + a.convex.radius + b.convex.extent + b.convex.radius;
+        let between_balls = (b.path.start.position - a.path.start.position).length() - sizes;
+        if between_balls > limit {
+            return Outcome::Apart(between_balls);
+        }
+        let start = swept.at_start(limit, hint);
+        let distance = start.separation.distance;
+        if distance > limit || distance.is_nan() {
+            return Outcome::Apart(distance);
+        }
+        let approach = swept.approach(&start);
+        let is_doubtful =
+            distance > self.tolerance && distance < approach && (distance > self.margin || approach > self.slack);
+        let hit = if is_doubtful { { *swept }.time_of_impact(start, 0.0, self.tolerance, *hint) } else { None };
+        if hit.is_none() && distance > self.margin {
+            return Outcome::Apart(distance);
+        }
+        let moment = hit.unwrap_or(start);
+        let Some(manifold) = self.manifold(parts, swept, &moment, self.margin + approach.max(0.0)) else {
+            return if hit.is_some() { Outcome::Passing } else { Outcome::Apart(self.margin) };
+        };
+        let is_phantom =
+            || manifold.points().iter().any(|point| point.gap + manifold.opening(point.arm, self.motions) < 0.0);
+        if is_doubtful && hit.is_none() && is_phantom() {
+            Outcome::Passing
+        } else {
+            Outcome::Contact(manifold, moment.time)
+        }
+    }
+
+    #[inline(always)]
+    fn manifold(
+        &self,
+        parts: [&Part<D>; 2],
+        swept: &SweptPair<D>,
+        moment: &SweepSample<D>,
+        max_gap: f32,
+    ) -> Option<Manifold<D>> {
+        let SweepSample { time, frame, pose, separation: Separation { normal: found, distance, point } } = *moment;
+        let normal = match parts[0].judge(found) {
+            Verdict::Drop => return None,
+            Verdict::Replace(normal) => normal,
+            Verdict::Keep if !parts[1].has_joins() => found,
+            Verdict::Keep => match parts[1].judge(pose.rotation.unrotate(-found)) {
+                Verdict::Drop => return None,
+                Verdict::Replace(normal) => -pose.rotation.rotate(normal),
+                Verdict::Keep => found,
+            },
+        };
+        let (a, b) = (swept.a.convex, swept.b.convex);
+        // A normal that is nearly a face's is that face's, or a ball would feel the edge of each tile.
+        let face = a.core.face_normal(normal).filter(|face| face.dot(normal) >= FACE_COSINE);
+        let (is_replaced, normal) = (normal != found, face.unwrap_or(normal));
+        let mut patch = Patch::<D>::new();
+        if is_replaced || a.extent > 0.0 && b.extent > 0.0 {
+            a.clip(b, &pose, normal, &mut patch);
+        }
+        if !is_replaced && patch.iter().all(|&(_, gap)| gap > distance + self.tolerance) {
+            patch.push((point + (found - normal) * b.radius, distance));
+        }
+        if patch.iter().any(|&(_, gap)| gap > max_gap) {
+            patch.retain(|&mut (_, gap)| gap <= max_gap);
+        }
+        if patch.is_empty() {
+            return None;
+        }
+        let [shift_a, shift_b] = [self.motions[0].linear * time, self.motions[1].linear * time];
+        patch.iter_mut().for_each(|(point, _)| *point = frame.transform_point(*point) - shift_b);
+        let mut manifold =
+            Manifold::new(frame.rotation.rotate(normal), self.offset + shift_b - shift_a, parts.map(|part| part.index));
+        manifold.is_on_face = face.is_some();
+        if time > 0.0 {
+            for (arm, gap) in &mut patch {
+                *gap = (*gap - time * manifold.opening(*arm, self.motions)).max(0.0);
+            }
+        }
+        manifold.set_points(&patch, self.tolerance);
+        Some(manifold)
+    }
+}

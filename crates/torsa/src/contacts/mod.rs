@@ -1,0 +1,131 @@
+//! Pairs of colliders: where they touch, and when.
+
+mod buried;
+mod collide;
+mod continuous;
+mod depenetration;
+mod internal_edges;
+mod manifold;
+mod manifold_builder;
+mod narrow_phase;
+mod pair;
+mod recycling;
+mod sensors;
+mod touches;
+mod views;
+
+use std::collections::HashSet;
+
+use crate::base::{BodyId, ColliderId, PairId, PerWorker, Scratch};
+use crate::math::Dimension;
+use crate::model::Model;
+pub use continuous::spend_clearances_near;
+use continuous::{Ending, forget_clearance};
+use depenetration::Depenetration;
+pub use manifold::Manifold;
+use narrow_phase::PairLists;
+pub use pair::{Pair, Pairs};
+use recycling::Recycling;
+pub use recycling::{Manifolds, Travel};
+pub use touches::{Touch, TouchChange};
+pub use views::{Contact, ContactEdit, ContactPoint};
+
+/// Every pair of colliders whose broad-phase boxes overlap.
+#[derive(Clone, Default)]
+pub struct Contacts<D: Dimension> {
+    pairs: Pairs<D>,
+    /// What the narrow phase leaves for later in the step.
+    lists: PairLists,
+    locals: PerWorker<(PairLists, Vec<Manifold<D>>)>,
+    depenetration: Scratch<Depenetration<D>>,
+    endings: PerWorker<Vec<Ending<D>>>,
+}
+
+impl<D: Dimension> Contacts<D> {
+    #[inline]
+    pub fn pairs(&self) -> &Pairs<D> {
+        &self.pairs
+    }
+
+    /// For the graph to wake them, and the solver to store its impulses in them.
+    #[inline]
+    pub fn pairs_mut(&mut self) -> &mut Pairs<D> {
+        &mut self.pairs
+    }
+
+    pub fn add_pair(&mut self, model: &mut Model<D>, mut ids: [ColliderId; 2]) {
+        let rank = |id: ColliderId| {
+            let collider = &model.colliders[id];
+            let shape = &collider.options.shape;
+            (
+                shape.is_half_space(),
+                !model.bodies[collider.body].is_movable,
+                shape.as_convex().is_none(),
+                collider.max_extent,
+            )
+        };
+        if rank(ids[0]) < rank(ids[1]) {
+            ids.reverse();
+        }
+        let [a, b] = ids.map(|id| &model.colliders[id]);
+        let id = self.pairs.insert_noted(Pair::new(ids, model), Recycling::new(a, b));
+        self.pairs.set_awake(id, true);
+        forget_clearance(&mut model.bodies, self.pairs[id].bodies);
+        model.colliders[ids[0]].pairs.push((id, ids[1]));
+        model.colliders[ids[1]].pairs.push((id, ids[0]));
+    }
+
+    pub fn remove_pair(&mut self, model: &mut Model<D>, id: PairId) -> Option<Pair<D>> {
+        let pair = self.pairs.remove(id)?;
+        for (collider, place) in pair.colliders.into_iter().zip(pair.places) {
+            let list = &mut model.colliders[collider].pairs;
+            list.swap_remove(place as usize);
+            if let Some(&(moved, _)) = list.get(place as usize) {
+                let moved = &mut self.pairs[moved];
+                moved.places[usize::from(moved.colliders[1] == collider)] = place;
+            }
+        }
+        Some(pair)
+    }
+
+    /// After an edit to one of its colliders: has all that is known of a pair found anew.
+    pub fn reset_pair(&mut self, model: &mut Model<D>, id: PairId) {
+        self.pairs.set_awake(id, true);
+        self.pairs.note_mut(id).expire();
+        let pair = &mut self.pairs[id];
+        pair.needs_depenetration = true;
+        pair.knows_surfaces = false;
+        forget_clearance(&mut model.bodies, pair.bodies);
+    }
+
+    /// Has the manifolds of a body that left its foreseen path made anew in the next step.
+    pub fn expire_pairs_of(&mut self, model: &Model<D>, body: BodyId) {
+        model.pairs_of(body).for_each(|pair| self.pairs.note_mut(pair).expire());
+    }
+
+    pub fn release_memory(&mut self) {
+        self.locals.iter_mut().for_each(|local| local.0 = PairLists::default());
+        self.lists = PairLists::default();
+    }
+
+    pub fn validate(&self, model: &Model<D>) -> Result<(), String> {
+        for (id, collider) in model.colliders.iter() {
+            for &(pair, other) in &collider.pairs {
+                let ends = self.pairs.get(pair).map(|pair| pair.colliders);
+                ensure!(ends == Some([id, other]) || ends == Some([other, id]), id, pair);
+            }
+        }
+        let mut seen = HashSet::new();
+        for (id, pair) in self.pairs.iter() {
+            let [a, b] = pair.colliders;
+            ensure!(seen.insert((a.min(b), a.max(b))) && model.pair_of(pair.colliders) == Some(id), id);
+            ensure!(model.can_meet(&model.colliders[a], &model.colliders[b]), id);
+            let recycling = self.pairs.note(id);
+            ensure!(recycling.bodies == pair.bodies.map(|body| body.index() as u32), id);
+            ensure!(recycling.manifolds == Manifolds::Other || recycling.manifolds == Manifolds::of(pair), id);
+            ensure!(pair.active as usize <= pair.manifolds.len() && !pair.is_touch_unreported(), id);
+            ensure!(self.pairs.is_awake(id) || !pair.bodies.iter().any(|&body| model.bodies.is_awake(body)), id);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,213 @@
+//! The narrow phase: from pairs to manifolds.
+
+use super::Contacts;
+use super::buried::{Burial, ExitFinder};
+use super::internal_edges::drop_internal_edges;
+use super::manifold::Manifold;
+use super::pair::Pair;
+use super::recycling::{Manifolds, Recycling, Travel};
+use crate::base::tuning::CONTACT_MARGIN;
+use crate::base::{Arena, BodyId, ColliderId, PairId, Workers, collect_sorted, prefetch, share};
+use crate::math::Dimension;
+use crate::model::{Body, Collider, Model};
+
+/// Pairs that one thread takes at a time.
+const RUN: usize = 512;
+
+type Run<'a, D> = (&'a [PairId], &'a mut [Pair<D>], &'a mut [Recycling]);
+
+/// The pairs that need more work in this step.
+#[derive(Clone, Default)]
+pub struct PairLists {
+    /// Whose boxes no longer overlap.
+    separated: Vec<PairId>,
+    /// Whose manifolds may not be those that the graph has.
+    pub changed: Vec<PairId>,
+    /// Whose bodies are both asleep.
+    idle: Vec<PairId>,
+    /// That an edit has put inside each other.
+    pub overlapping: Vec<PairId>,
+    pub sensors: Vec<PairId>,
+    /// Whose touch may have begun or ended.
+    pub touch_changes: Vec<PairId>,
+    /// Colliders with fresh manifolds against immovable ones.
+    grounded: Vec<ColliderId>,
+    /// Bodies that an edit may have buried in a mesh or a grid.
+    intruders: Vec<BodyId>,
+}
+
+impl<D: Dimension> Contacts<D> {
+    /// Makes anew the manifolds that are too stale to recycle. Adds the pairs that are to be removed to `separated`.
+    ///
+    /// `travels` are those of the awake bodies, and then one that stands for all the rest.
+    pub fn collide(
+        &mut self,
+        model: &Model<D>,
+        travels: &[Travel<D>],
+        workers: &dyn Workers,
+        separated: &mut Vec<PairId>,
+    ) {
+        let Self { pairs, lists, locals, .. } = self;
+        let margin = CONTACT_MARGIN * model.settings.length_unit;
+        let narrow_phase = NarrowPhase { bodies: &model.bodies, colliders: &model.colliders, travels, margin };
+        let (ids, pairs, recyclings) = pairs.awake_noted();
+        let runs = ids.chunks(RUN).zip(pairs.chunks_mut(RUN)).zip(recyclings.chunks_mut(RUN));
+        share(workers, locals, runs, |(lists, fresh), ((ids, pairs), recyclings)| {
+            narrow_phase.update((ids, pairs, recyclings), lists, fresh)
+        });
+
+        collect_sorted(locals, |local| &mut local.0.separated, separated);
+        collect_sorted(locals, |local| &mut local.0.changed, &mut lists.changed);
+        collect_sorted(locals, |local| &mut local.0.idle, &mut lists.idle);
+        collect_sorted(locals, |local| &mut local.0.overlapping, &mut lists.overlapping);
+        collect_sorted(locals, |local| &mut local.0.sensors, &mut lists.sensors);
+        collect_sorted(locals, |local| &mut local.0.touch_changes, &mut lists.touch_changes);
+        collect_sorted(locals, |local| &mut local.0.grounded, &mut lists.grounded);
+        collect_sorted(locals, |local| &mut local.0.intruders, &mut lists.intruders);
+    }
+
+    /// Corrects the fresh manifolds by what only a mesh, a grid or a floor of tiles as a whole can say.
+    pub fn filter_against_level(&mut self, model: &Model<D>, find_exit: ExitFinder<D>) {
+        let Self { pairs, lists, .. } = self;
+        for id in lists.grounded.drain(..) {
+            drop_internal_edges(model, pairs, id, |pair| {
+                lists.changed.push(pair);
+                lists.touch_changes.push(pair);
+            });
+        }
+        for id in lists.intruders.drain(..) {
+            Burial { model, pairs, find_exit }.free_if_buried(id, |pair, needs_depenetration| {
+                lists.changed.push(pair);
+                lists.overlapping.extend(needs_depenetration.then_some(pair));
+                lists.touch_changes.push(pair);
+            });
+        }
+    }
+
+    /// Adds the sleeping bodies that have a new contact to `touched`.
+    pub fn list_touched(&self, model: &Model<D>, touched: &mut Vec<BodyId>) {
+        let pairs = self.lists.changed.iter().map(|&id| &self.pairs[id]);
+        let bodies = pairs.filter(|pair| pair.active > 0).flat_map(|pair| pair.bodies);
+        touched.extend(bodies.filter(|&id| !model.bodies.is_awake(id) && model.bodies[id].is_movable));
+    }
+
+    /// Lets the pairs sleep whose bodies still do, once the touched ones have been woken.
+    pub fn rest_idle_pairs(&mut self, model: &Model<D>) {
+        for id in self.lists.idle.drain(..) {
+            if !model.is_either_awake(self.pairs[id].bodies) {
+                self.pairs.set_awake(id, false);
+            }
+        }
+    }
+
+    /// Whether any pair has gained or lost a manifold in this step. It says so once.
+    pub fn take_changes(&mut self) -> bool {
+        self.lists.changed.drain(..).any(|id| self.pairs[id].active != self.pairs[id].in_graph)
+    }
+}
+
+struct NarrowPhase<'a, D: Dimension> {
+    bodies: &'a Arena<BodyId, Body<D>>,
+    colliders: &'a Arena<ColliderId, Collider<D>>,
+    travels: &'a [Travel<D>],
+    margin: f32,
+}
+
+impl<D: Dimension> NarrowPhase<'_, D> {
+    fn update(&self, (ids, pairs, recyclings): Run<D>, lists: &mut PairLists, fresh: &mut Vec<Manifold<D>>) {
+        let mut due = [0u16; RUN];
+        let mut count = 0;
+        let travels = self.travels;
+        let position = |body: u32| self.bodies.position_at(body);
+        for (first, recyclings) in (0..).step_by(64).zip(recyclings.chunks_mut(64)) {
+            let mut marks = recyclings.iter_mut().zip(0..).fold(0, |marks, (recycling, bit)| {
+                let [a, b] = recycling.bodies;
+                let last = travels.len() - 1;
+                marks
+                    | u64::from(recycling.is_due([&travels[position(a).min(last)], &travels[position(b).min(last)]]))
+                        << bit
+            });
+            while marks != 0 {
+                due[count] = first + marks.trailing_zeros() as u16;
+                count += 1;
+                marks &= marks - 1;
+            }
+        }
+        let due = &by_likeness(&due[..count], recyclings)[..count];
+        for (turn, &place) in due.iter().enumerate() {
+            let ahead = |turns: usize| due.get(turn + turns).map(|&place| &pairs[usize::from(place)]);
+            ahead(8).into_iter().for_each(|pair| prefetch(pair, usize::MAX));
+            if let Some(pair) = ahead(4) {
+                pair.colliders.iter().for_each(|&id| prefetch(&self.colliders[id], 128));
+                pair.bodies.iter().for_each(|&id| prefetch(&self.bodies[id], 128));
+            }
+            if let Some(pair) = ahead(2) {
+                pair.colliders.iter().for_each(|&id| self.colliders[id].options.shape.prefetch());
+            }
+            let place = usize::from(place);
+            self.renew(ids[place], &mut pairs[place], &mut recyclings[place], lists, fresh);
+        }
+    }
+
+    #[inline]
+    fn renew(
+        &self,
+        id: PairId,
+        pair: &mut Pair<D>,
+        recycling: &mut Recycling,
+        lists: &mut PairLists,
+        fresh: &mut Vec<Manifold<D>>,
+    ) {
+        let bodies = [&self.bodies[pair.bodies[0]], &self.bodies[pair.bodies[1]]];
+        let colliders = [&self.colliders[pair.colliders[0]], &self.colliders[pair.colliders[1]]];
+        if !colliders[0].bounds.overlaps(&colliders[1].bounds) {
+            return lists.separated.push(id);
+        }
+        if !pair.bodies.iter().any(|&body| self.bodies.is_awake(body)) {
+            lists.idle.push(id);
+        }
+        if pair.is_sensor {
+            return lists.sensors.push(id);
+        }
+        if (pair.needs_depenetration | pair.is_buried) && colliders[0].can_bury() {
+            lists.intruders.push(pair.bodies[1]);
+            if pair.is_buried {
+                return;
+            }
+        }
+        pair.is_buried = false;
+        recycling.budget = pair.collide(bodies, colliders, self.margin, fresh);
+        recycling.manifolds = Manifolds::of(pair);
+        if pair.active != pair.in_graph {
+            lists.changed.push(id);
+        }
+        if pair.needs_depenetration {
+            lists.overlapping.push(id);
+        }
+        if pair.is_touch_unreported() {
+            lists.touch_changes.push(id);
+        }
+        let may_meet_internal_edges = || colliders[1].pairs.len() > 1 || colliders[0].options.shape.is_compound();
+        if !bodies[0].is_movable && pair.active > 0 && may_meet_internal_edges() {
+            lists.grounded.push(pair.colliders[1]);
+        }
+    }
+}
+
+/// A counting sort of places among `recyclings`, which also sets pairs that touch apart from those that do not.
+#[inline]
+fn by_likeness(places: &[u16], recyclings: &[Recycling]) -> [u16; RUN] {
+    let key = |place: u16| {
+        let recycling = &recyclings[usize::from(place)];
+        usize::from(recycling.likeness) % Recycling::LIKENESSES * 2
+            + usize::from(recycling.manifolds == Manifolds::Nothing)
+    };
+    let (mut starts, mut sorted) = ([0u16; 2 * Recycling::LIKENESSES], [0; RUN]);
+    places.iter().for_each(|&place| starts[key(place)] += 1);
+    starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+    for &place in places {
+        sorted[usize::from(starts[key(place)]) % RUN] = place;
+        starts[key(place)] += 1;
+    }
+    sorted
+}

@@ -1,0 +1,82 @@
+//! Telling which pairs are due for the narrow phase, without reading them or their bodies.
+//!
+//! A pile has several pairs for each contact, and waiting for memory would be most of their cost. So all that this
+//! takes is in two small tables: a [`Recycling`] for each pair and a [`Travel`] for each awake body.
+
+use super::pair::Pair;
+use crate::math::{Dimension, Linear, Spatial};
+use crate::model::Collider;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Recycling {
+    /// The indices of the bodies' ids.
+    pub bodies: [u32; 2],
+    /// How much further the bodies can move before the manifolds must be made anew.
+    pub budget: f32,
+    pub is_sensor: bool,
+    pub manifolds: Manifolds,
+    /// Pairs of like shapes take the same branches, and so are quicker one after another.
+    pub likeness: u8,
+}
+
+/// What the solver is to hold of a pair.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Manifolds {
+    /// And it holds nothing now.
+    Nothing,
+    /// One manifold, as it does now, with this many points.
+    Single(u8),
+    /// Only the pair can say.
+    Other,
+}
+
+impl Manifolds {
+    #[inline(always)]
+    pub fn of<D: Dimension>(pair: &Pair<D>) -> Self {
+        match (pair.active, pair.in_graph) {
+            (0, 0) => Self::Nothing,
+            (1, 1) => Self::Single(pair.manifolds[0].points().len() as u8),
+            _ => Self::Other,
+        }
+    }
+}
+
+impl Recycling {
+    pub const LIKENESSES: usize = 16;
+
+    pub fn new<D: Dimension>(a: &Collider<D>, b: &Collider<D>) -> Self {
+        Self {
+            bodies: [a.body.index() as u32, b.body.index() as u32],
+            budget: 0.0,
+            is_sensor: a.options.sensor || b.options.sensor,
+            manifolds: Manifolds::Nothing,
+            likeness: 4 * a.options.shape.family() + b.options.shape.family(),
+        }
+    }
+
+    /// Has the manifolds made anew in the next step.
+    #[inline]
+    pub fn expire(&mut self) {
+        self.budget = 0.0;
+        self.manifolds = if self.manifolds == Manifolds::Nothing { Manifolds::Nothing } else { Manifolds::Other };
+    }
+
+    /// Counts the last step's motion, and says whether this step's would be too much. A sensor counts its own.
+    #[inline(always)]
+    pub fn is_due<D: Dimension>(&mut self, [a, b]: [&Travel<D>; 2]) -> bool {
+        let [past, coming] = [0, 1].map(|step| (b.0[step].0 - a.0[step].0).length() + a.0[step].1 + b.0[step].1);
+        self.budget -= past * f32::from(!self.is_sensor);
+        self.is_sensor | (self.budget <= coming)
+    }
+}
+
+/// A body's shift, and the most that its turning moves any point: in the last step, and as foreseen for this one.
+#[derive(Clone, Copy, Default)]
+pub struct Travel<D: Dimension>([(D::Vector, f32); 2]);
+
+impl<D: Dimension> Travel<D> {
+    #[inline(always)]
+    pub fn new(motions: [Spatial<D>; 2], max_extent: f32) -> Self {
+        Self(motions.map(|motion| (motion.linear, motion.angular.length() * max_extent)))
+    }
+}

@@ -1,0 +1,108 @@
+//! Touches that begin and end.
+
+use super::Contacts;
+use crate::base::tuning::FRICTION_PATCH_DEPTH;
+use crate::base::{ColliderId, PairId, drain_sorted};
+use crate::math::{Dimension, Linear, invert_or_zero};
+use crate::model::Model;
+
+/// Two colliders, as they begin or cease to touch.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[doc(alias("collision", "contact event"))]
+#[non_exhaustive]
+pub struct Touch<D: Dimension> {
+    /// They may have been removed since.
+    pub colliders: [ColliderId; 2],
+    /// The colliders' tags.
+    pub tags: [u64; 2],
+    /// Their bodies' tags.
+    pub body_tags: [u64; 2],
+    /// Whether either is a sensor.
+    pub is_sensor: bool,
+    /// m. Where they met, in the world. Zero at an end, as is all that follows.
+    pub point: D::Vector,
+    /// From the first towards the second.
+    pub normal: D::Vector,
+    /// m/s, along the normal, before they met.
+    pub approach_speed: f32,
+    /// N s, along the normal, in the step that they met in.
+    pub impulse: f32,
+}
+
+pub enum TouchChange<D: Dimension> {
+    Started(Touch<D>),
+    Ended(Touch<D>),
+}
+
+impl<D: Dimension> Contacts<D> {
+    /// Reports what began and ended in this step. `solved` are the pairs whose touch the solver changed; it is emptied.
+    pub fn report_touches(
+        &mut self,
+        model: &Model<D>,
+        solved: &mut Vec<PairId>,
+        mut report: impl FnMut(TouchChange<D>),
+    ) {
+        solved.append(&mut self.lists.touch_changes);
+        for id in drain_sorted(solved) {
+            if self.pairs[id].is_touch_unreported() {
+                self.report_touch(model, id, !self.pairs[id].is_touching).map(&mut report);
+            }
+        }
+        let mut sensors = std::mem::take(&mut self.lists.sensors);
+        drain_sorted(&mut sensors).filter_map(|id| self.sense(model, id)).for_each(report);
+        self.lists.sensors = sensors;
+    }
+
+    fn touch(&self, model: &Model<D>, id: PairId) -> Touch<D> {
+        let pair = &self.pairs[id];
+        Touch {
+            colliders: pair.colliders,
+            tags: pair.colliders.map(|id| model.colliders[id].tag),
+            body_tags: pair.bodies.map(|id| model.bodies[id].tag),
+            is_sensor: pair.is_sensor,
+            point: D::Vector::ZERO,
+            normal: D::Vector::ZERO,
+            approach_speed: 0.0,
+            impulse: 0.0,
+        }
+    }
+
+    /// Returns nothing if the last event already said so.
+    pub fn report_touch(&mut self, model: &Model<D>, id: PairId, is_touching: bool) -> Option<TouchChange<D>> {
+        if std::mem::replace(&mut self.pairs[id].is_touching, is_touching) == is_touching {
+            return None;
+        }
+        let (pair, mut touch) = (&self.pairs[id], self.touch(model, id));
+        let touching = || pair.manifolds.iter().filter(|manifold| manifold.is_touching);
+        let Some(hardest) = touching().max_by(|a, b| a.impulse.total_cmp(&b.impulse)).filter(|_| is_touching) else {
+            return Some(TouchChange::Ended(touch));
+        };
+        let nearest = hardest
+            .points()
+            .iter()
+            .filter(|point| point.gap <= hardest.least_gap() + FRICTION_PATCH_DEPTH * pair.tolerance);
+        let (sum, count) = nearest.fold((D::Vector::ZERO, 0.0), |(sum, count), point| (sum + point.arm, count + 1.0));
+        let body = &model.bodies[pair.bodies[1]];
+        let since_bounce = body.motion.linear * (1.0 - body.bounced_at.filter(|_| hardest.has_bounced).unwrap_or(1.0));
+        touch.point = (body.center + (sum * invert_or_zero(count) - since_bounce)).rounded();
+        (touch.normal, touch.approach_speed) = (hardest.normal, hardest.approach_speed);
+        touch.impulse = touching().map(|manifold| manifold.impulse).sum();
+        Some(TouchChange::Started(touch))
+    }
+
+    /// Of a sensor: the point and the normal, if it is overlapped.
+    pub(super) fn report_overlap(
+        &mut self,
+        model: &Model<D>,
+        id: PairId,
+        overlap: Option<(D::Vector, D::Vector)>,
+    ) -> Option<TouchChange<D>> {
+        let Some((point, normal)) = overlap else { return self.report_touch(model, id, false) };
+        if std::mem::replace(&mut self.pairs[id].is_touching, true) {
+            return None;
+        }
+        let [a, b] = self.pairs[id].bodies.map(|id| model.bodies[id].velocity_at(point));
+        let approach_speed = normal.dot(a - b).max(0.0);
+        Some(TouchChange::Started(Touch { point, normal, approach_speed, ..self.touch(model, id) }))
+    }
+}

@@ -1,0 +1,168 @@
+//! What a user sees of a contact, and may change.
+
+use super::Contacts;
+use super::manifold::Manifold;
+use super::narrow_phase::PairLists;
+use super::pair::Pair;
+use super::recycling::Recycling;
+use crate::base::{ColliderId, InputError, PairId};
+use crate::math::{Dimension, PrecisePoint, check, invert_or_zero};
+use crate::model::{Coefficients, Model};
+
+/// Where two colliders touch along one normal.
+#[derive(Clone, Copy, Debug)]
+pub struct Contact<'a, D: Dimension> {
+    colliders: [ColliderId; 2],
+    manifold: &'a Manifold<D>,
+    origin: PrecisePoint<D>,
+    /// -1 if the colliders are the other way round from the pair's.
+    sign: f32,
+    dt: f32,
+}
+
+/// One point of a [`Contact`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ContactPoint<D: Dimension> {
+    /// m, in the world.
+    pub position: D::Vector,
+    /// m. Negative where the colliders overlap.
+    #[doc(alias("separation", "penetration", "depth"))]
+    pub gap: f32,
+    /// N, along the normal, at the end of the last step.
+    pub force: f32,
+}
+
+impl<'a, D: Dimension> Contact<'a, D> {
+    /// The two colliders.
+    pub fn colliders(&self) -> [ColliderId; 2] {
+        self.colliders
+    }
+
+    /// From the first collider towards the second.
+    pub fn normal(&self) -> D::Vector {
+        self.manifold.normal * self.sign
+    }
+
+    /// N, along the normal, as a mean over the last step. It is zero within a [`ContactEdit`].
+    pub fn normal_force(&self) -> f32 {
+        self.manifold.impulse * invert_or_zero(self.dt)
+    }
+
+    /// N, on the second collider, at the end of the last step.
+    pub fn friction_force(&self) -> D::Vector {
+        self.manifold.friction.linear * self.sign
+    }
+
+    /// Up to two in the plane, and four in space.
+    pub fn points(&self) -> impl Iterator<Item = ContactPoint<D>> + use<'a, D> {
+        let origin = self.origin;
+        self.manifold.points().iter().map(move |p| ContactPoint {
+            position: (origin + p.arm).rounded(),
+            gap: p.gap,
+            force: p.force,
+        })
+    }
+}
+
+/// Two colliders that touch or are about to. Changes last for one step.
+pub struct ContactEdit<'a, D: Dimension> {
+    id: PairId,
+    pair: &'a mut Pair<D>,
+    recycling: &'a mut Recycling,
+    lists: &'a mut PairLists,
+    tags: [u64; 2],
+    body_tags: [u64; 2],
+    origin: PrecisePoint<D>,
+}
+
+impl<D: Dimension> ContactEdit<'_, D> {
+    /// The colliders' tags.
+    pub fn tags(&self) -> [u64; 2] {
+        self.tags
+    }
+
+    /// Their bodies' tags.
+    pub fn body_tags(&self) -> [u64; 2] {
+        self.body_tags
+    }
+
+    /// Where they touch, or will.
+    pub fn contacts(&self) -> impl Iterator<Item = Contact<'_, D>> {
+        let (colliders, origin) = (self.pair.colliders, self.origin);
+        self.pair.manifolds.iter().map(move |manifold| Contact { colliders, manifold, origin, sign: 1.0, dt: 0.0 })
+    }
+
+    /// What their two materials come to.
+    pub fn coefficients(&self) -> Coefficients {
+        self.pair.coefficients
+    }
+
+    /// Lets them pass through each other, with no event.
+    pub fn reject(&mut self) {
+        self.pair.manifolds.clear();
+        self.pair.active = 0;
+        self.pair.is_rejected = true;
+        self.recycling.expire();
+        self.lists.changed.push(self.id);
+        self.lists.touch_changes.push(self.id);
+    }
+
+    /// Uses these in place of what their materials come to.
+    pub fn set_coefficients(&mut self, coefficients: Coefficients) -> Result<(), InputError> {
+        coefficients.check()?;
+        self.pair.coefficients = coefficients;
+        self.pair.knows_surfaces = false;
+        self.recycling.expire();
+        Ok(())
+    }
+
+    /// Has friction drag the second collider along the first at this velocity, in m/s.
+    pub fn set_surface_velocity(&mut self, velocity: D::Vector) -> Result<(), InputError> {
+        check::finite("surface velocity", velocity)?;
+        (self.pair.surface_velocity, self.pair.knows_surfaces) = (-velocity, false);
+        self.recycling.expire();
+        Ok(())
+    }
+}
+
+impl<D: Dimension> Contacts<D> {
+    /// Shows `hook` each contact of an awake body.
+    pub fn edit(&mut self, model: &Model<D>, mut hook: impl FnMut(&mut ContactEdit<D>)) {
+        let (ids, pairs, recyclings) = self.pairs.awake_noted();
+        for ((&id, pair), recycling) in ids.iter().zip(pairs).zip(recyclings).filter(|((_, pair), _)| pair.active > 0) {
+            let (tags, bodies) =
+                (pair.colliders.map(|id| model.colliders[id].tag), pair.bodies.map(|id| &model.bodies[id]));
+            hook(&mut ContactEdit {
+                id,
+                pair,
+                recycling,
+                lists: &mut self.lists,
+                tags,
+                body_tags: bodies.map(|body| body.tag),
+                origin: bodies[1].center,
+            });
+        }
+    }
+}
+
+impl<D: Dimension> Pair<D> {
+    /// Those that touch, as `first` sees them, after a step of `dt`.
+    pub fn contacts<'a>(
+        &'a self,
+        model: &'a Model<D>,
+        first: ColliderId,
+        dt: f32,
+    ) -> impl Iterator<Item = Contact<'a, D>> {
+        let [a, b] = self.colliders;
+        let (colliders, sign) = if first == a { ([a, b], 1.0) } else { ([b, a], -1.0) };
+        let touching = self.manifolds.iter().filter(|manifold| manifold.is_touching);
+        touching.map(move |manifold| Contact {
+            colliders,
+            manifold,
+            origin: model.bodies[self.bodies[1]].center,
+            sign,
+            dt,
+        })
+    }
+}

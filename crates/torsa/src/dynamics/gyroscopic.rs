@@ -1,0 +1,70 @@
+//! Euler's equations for free bodies, one in each lane.
+
+use crate::math::wide::{Angular, Columns, Lanes, Turn, WideSpace};
+use crate::math::{Dimension, Linear, Rotation};
+use crate::model::PrincipalInertia;
+
+/// One body alone is slow, since each of its turns waits for the one before.
+pub struct GyroscopicBatch<D: Dimension, L: Lanes> {
+    axes: Turn<D, L>,
+    inverse_moments: Angular<D, L>,
+    rotation: Turn<D, L>,
+    momentum: Angular<D, L>,
+    spin: Angular<D, L>,
+}
+
+impl<D: Dimension, L: Lanes> GyroscopicBatch<D, L> {
+    /// rad. The series for a turn in lanes is exact up to this.
+    pub const MAX_ANGLE: f32 = 1.0;
+
+    pub fn zeroed(zero: L) -> Self {
+        let (turn, angular) = (D::Wide::<L>::unturned(zero), Columns::repeat(zero));
+        Self { axes: turn, inverse_moments: angular, rotation: turn, momentum: angular, spin: angular }
+    }
+
+    #[inline(always)]
+    pub fn set(
+        &mut self,
+        lane: usize,
+        principal_inertia: &PrincipalInertia<D>,
+        rotation: D::Rotation,
+        momentum: D::Angular,
+    ) {
+        self.axes.set_turn(lane, principal_inertia.axes.parts());
+        self.inverse_moments.set_lane(lane, principal_inertia.inverse_moments);
+        self.rotation.set_turn(lane, rotation.parts());
+        self.momentum.set_lane(lane, momentum);
+    }
+
+    /// The rotation, the spin and the angular momentum that [`Self::coast`] has left.
+    #[inline(always)]
+    pub fn get(&self, lane: usize) -> (D::Rotation, D::Angular, D::Angular) {
+        let parts = std::array::from_fn(|i| if i < Turn::<D, L>::LEN { self.rotation[i][lane] } else { 0.0 });
+        (D::Rotation::from_parts(parts), self.spin.lane(lane), self.momentum.lane(lane))
+    }
+
+    /// As [`PrincipalInertia::coast`].
+    #[inline(always)]
+    pub fn coast(&mut self, zero: L, time: f32) {
+        let (last, middle) = (D::Angular::LEN - 1, self.inverse_moments[D::Angular::LEN / 2]);
+        let (mut local, mut inner) = (self.local_momentum().1, self.axes);
+        for (axis, share) in [(last, 0.5), (0, 1.0), (last, 0.5)] {
+            let angle = (self.inverse_moments[axis] - middle) * local[axis] * (share * time);
+            let turn = D::Wide::<L>::turned(D::Wide::<L>::unturned(zero), Angular::<D, L>::unit(zero, axis) * angle);
+            inner = D::Wide::<L>::compose(inner, turn);
+            local = D::Wide::<L>::rotate_angular(D::Wide::<L>::inverted(turn), local);
+        }
+        let inner = D::Wide::<L>::compose(inner, D::Wide::<L>::inverted(self.axes));
+        self.rotation =
+            D::Wide::<L>::turned(D::Wide::<L>::compose(self.rotation, inner), self.momentum * (middle * time));
+        let (frame, local) = self.local_momentum();
+        self.spin = D::Wide::<L>::rotate_angular(frame, local.times(self.inverse_moments));
+    }
+
+    /// The principal axes in the world, and the angular momentum about them.
+    #[inline(always)]
+    fn local_momentum(&self) -> (Turn<D, L>, Angular<D, L>) {
+        let frame = D::Wide::<L>::compose(self.rotation, self.axes);
+        (frame, D::Wide::<L>::rotate_angular(D::Wide::<L>::inverted(frame), self.momentum))
+    }
+}

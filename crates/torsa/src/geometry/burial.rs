@@ -1,0 +1,173 @@
+//! The way out for a shape that is buried in a mesh or a grid.
+//!
+//! Each facet or cell by itself would push the shape out by its least overlap, which may lead into its neighbours or
+//! through the floor. So the surface or the grid is asked as a whole. A surface sends the shape to the side that its
+//! centre is on, and a grid sends it to the nearest place where it fits.
+
+use smallvec::SmallVec;
+
+use super::part_pairs::{SweptShape, for_each_part_pair};
+use super::ray::Ray;
+use super::shape::{Core, Part, Verdict};
+use super::sweep::SweptPair;
+use crate::base::tuning::{FACE_COSINE, FLAT_SINE};
+use crate::math::{Aabb, Dimension, Linear, Pose, PrecisePoint, Rotation};
+
+/// Share of the thinner part's half width. A shallower overlap is left to ordinary contacts, which let a body tip.
+const BURIED_SHARE: f32 = 0.4;
+/// Cells that a grid is searched along each axis. It bounds the cost of a shape that is deep in a mountain.
+const STRAIGHT_CELLS: usize = 64;
+/// The same for ways along several axes at once, whose number grows with the cube of this.
+const DIAGONAL_CELLS: usize = 2;
+
+/// What may be buried: the solid colliders of one body, or a shape that is being moved.
+pub struct Intruder<'a, D: Dimension> {
+    pub center: PrecisePoint<D>,
+    /// At rest, and measured from the centre.
+    pub shapes: SmallVec<[SweptShape<'a, D>; 1]>,
+    /// An overlap this shallow is a touch.
+    pub slack: f32,
+    /// What was buried stays so until it is wholly out.
+    pub was_buried: bool,
+}
+
+/// A move of `distance` along `normal`, which is in the world's axes.
+#[derive(Clone, Copy)]
+pub struct WayOut<D: Dimension> {
+    pub normal: D::Vector,
+    pub distance: f32,
+}
+
+pub type WaysOut<D> = SmallVec<[WayOut<D>; 6]>;
+
+impl<D: Dimension> Intruder<'_, D> {
+    /// One way for each slope of a mesh or a height field that it is buried in. None if it is not.
+    pub fn ways_out_of_surface(&self, surface: &SweptShape<D>) -> WaysOut<D> {
+        let mut ways = WaysOut::<D>::new();
+        let mut is_buried = false;
+        for shape in &self.shapes {
+            for_each_part_pair(surface, shape, self.slack, |[facet, _], swept| {
+                let Some((way, is_buried_here)) = self.way_off_facet(surface, facet, swept) else { return };
+                is_buried |= is_buried_here;
+                match ways.iter_mut().find(|other| other.normal.dot(way.normal) >= FACE_COSINE) {
+                    Some(other) => other.distance = other.distance.max(way.distance),
+                    None => ways.push(way),
+                }
+            });
+        }
+        if is_buried { ways } else { WaysOut::new() }
+    }
+
+    pub fn is_buried_in_grid(&self, grid: &SweptShape<D>, cell_thickness: f32) -> bool {
+        self.shapes.iter().any(|it| {
+            // The thickness of a hull is slow to find, so it is asked for last.
+            let thickness = || cell_thickness.min(it.shape.thickness());
+            overlaps_deeper(grid, it, self.slack) && overlaps_deeper(grid, it, self.burying_depth(thickness()))
+        })
+    }
+
+    pub fn bounds_in(&self, frame: &Pose<D>) -> Aabb<D> {
+        let each = self.shapes.iter().map(|it| it.shape.bounds(&frame.relative(&it.path.start)));
+        each.fold(Aabb::empty(), |all, bounds| all.union(&bounds))
+    }
+
+    /// The depth from which an overlap of parts with this half width buries it.
+    fn burying_depth(&self, thickness: f32) -> f32 {
+        if self.was_buried { self.slack } else { self.slack.max(BURIED_SHARE * thickness) }
+    }
+
+    fn is_convex(&self) -> bool {
+        matches!(&self.shapes[..], [only] if only.shape.as_convex().is_some())
+    }
+
+    /// The way out of one facet of `surface`, and whether the intruder is buried there.
+    fn way_off_facet(
+        &self,
+        surface: &SweptShape<D>,
+        facet: &Part<D>,
+        swept: &SweptPair<D>,
+    ) -> Option<(WayOut<D>, bool)> {
+        let separation = swept.at_start(self.slack, &mut Default::default()).separation;
+        if separation.distance > self.slack {
+            return None;
+        }
+        let (frame, part) = (swept.a.path.start, &swept.b);
+        let face = facet.convex.core.face_normal(separation.normal)?;
+        let corner = frame.transform_point(facet.convex.core.support(face));
+        let up = self.open_side(surface, frame.rotation.rotate(face), corner)?;
+
+        let overlap = -separation.distance;
+        let burying_depth = self.burying_depth(part.convex.thickness());
+        let agreement = frame.rotation.rotate(separation.normal).dot(up);
+        let is_pushed_through = agreement < -FLAT_SINE;
+        let is_on_rim = agreement < FACE_COSINE && facet.judge(separation.normal) == Verdict::Keep;
+        if is_on_rim && !is_pushed_through && overlap <= burying_depth {
+            return None;
+        }
+        let behind = part.convex.extent_along(&part.path.start, -up) + corner.dot(up);
+        let in_front = part.convex.extent_along(&part.path.start, up) - corner.dot(up);
+        // A plank that hangs over the edge of a table need not rise wholly above it.
+        let distance = if agreement > FLAT_SINE { behind.min(overlap / agreement) } else { behind };
+        let is_pierced = overlap > self.slack && distance.min(in_front) > burying_depth;
+        // The lower jaw of a clamp belongs on the far side, but no part of a convex shape does.
+        let is_buried = self.was_buried || is_pierced || is_pushed_through && self.is_convex();
+        (distance > self.slack).then_some((WayOut { normal: up, distance }, is_buried))
+    }
+
+    /// A facet's normal on the centre's side, if the surface goes on beneath the centre. `corner` is one of the facet's.
+    fn open_side(&self, surface: &SweptShape<D>, normal: D::Vector, corner: D::Vector) -> Option<D::Vector> {
+        let height = -corner.dot(normal);
+        // For a centre that is in the surface, every facet must choose the same side.
+        let lean = if normal.at(1).abs() > FLAT_SINE {
+            normal.at(1)
+        } else {
+            normal.at(normal.map_each(f32::abs).greatest_axis())
+        };
+        let side = if height.abs() > self.slack { height } else { lean };
+        let up = if side < 0.0 { -normal } else { normal };
+        // The surface may fall away from the facet's plane, as far again as the centre is above it.
+        let limit = 2.0 * (height.abs() + 2.0 * self.slack);
+        let ray = Ray { origin: up * (2.0 * self.slack), direction: -up };
+        surface.shape.enter(&ray.seen_from(&surface.path.start), limit).map(|_| up)
+    }
+}
+
+/// Whether `shape` is more than `depth` inside any part of `obstacle`.
+pub fn overlaps_deeper<D: Dimension>(obstacle: &SweptShape<D>, shape: &SweptShape<D>, depth: f32) -> bool {
+    let mut is_found = false;
+    for_each_part_pair(obstacle, shape, 0.0, |_, swept| {
+        is_found = is_found || swept.at_start(0.0, &mut Default::default()).separation.distance < -depth;
+    });
+    is_found
+}
+
+/// The shifts that bring the rear of `bounds` to a border between cells, nearest first. `sign` is the way along `axis`.
+fn shifts_to_borders<D: Dimension>(
+    bounds: &Aabb<D>,
+    cell_size: D::Vector,
+    (axis, sign): (usize, f32),
+) -> impl Iterator<Item = D::Vector> {
+    let rear = if sign > 0.0 { bounds.min.at(axis) } else { -bounds.max.at(axis) };
+    let pitch = cell_size.at(axis);
+    let first = (rear / pitch).ceil() * pitch - rear;
+    (0..STRAIGHT_CELLS).map(move |cells| D::Vector::axis(axis) * (sign * (first + cells as f32 * pitch)))
+}
+
+/// The shifts that may free `bounds` from a grid, shortest first.
+pub fn candidate_shifts<D: Dimension>(bounds: &Aabb<D>, cell_size: D::Vector) -> Vec<D::Vector> {
+    let mut shifts = vec![D::Vector::ZERO];
+    let mut far = Vec::new();
+    for axis in 0..D::AXES {
+        let along_other_axes = shifts.clone();
+        for sign in [1.0, -1.0] {
+            let mut along_axis = shifts_to_borders(bounds, cell_size, (axis, sign));
+            for near in along_axis.by_ref().take(DIAGONAL_CELLS) {
+                shifts.extend(along_other_axes.iter().map(|&other| other + near));
+            }
+            far.extend(along_axis);
+        }
+    }
+    shifts.append(&mut far);
+    shifts.sort_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
+    shifts
+}

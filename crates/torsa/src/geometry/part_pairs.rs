@@ -1,0 +1,43 @@
+//! The pairs of convex parts that two moving shapes bring near each other.
+
+use super::shape::{Convex, Part, Shape};
+use super::sweep::{Path, SweptConvex, SweptPair};
+use crate::math::{Aabb, Dimension, Pose};
+
+#[derive(Clone, Copy)]
+pub struct SweptShape<'a, D: Dimension> {
+    pub shape: &'a Shape<D>,
+    pub path: Path<D>,
+}
+
+/// Visits at least the parts that come within `margin` of each other. A half-space must be `a`.
+#[inline]
+pub fn for_each_part_pair<D: Dimension>(
+    a: &SweptShape<D>,
+    b: &SweptShape<D>,
+    margin: f32,
+    mut visit: impl FnMut([&Part<D>; 2], &SweptPair<D>),
+) {
+    let mut with_part_of_b = |of_b: &Part<D>| {
+        let second = SweptConvex { convex: of_b.convex, path: b.path.carrying(of_b.pose.as_ref()) };
+        let mut with_part_of_a = |of_a: &Part<D>| {
+            let first = SweptConvex { convex: of_a.convex, path: a.path.carrying(of_a.pose.as_ref()) };
+            visit([of_a, of_b], &SweptPair { a: first, b: second });
+        };
+        match a.shape.as_convex() {
+            Some(convex) => with_part_of_a(&Part::whole(convex)),
+            None => {
+                a.shape.for_each_part(&second.path.bounds_from(&a.path, of_b.convex).inflated(margin), with_part_of_a)
+            }
+        }
+    };
+    match b.shape.as_convex() {
+        Some(convex) => with_part_of_b(&Part::whole(convex)),
+        None => b.shape.for_each_part(&rough_bounds(a, &b.path).inflated(margin), with_part_of_b),
+    }
+}
+
+fn rough_bounds<D: Dimension>(moving: &SweptShape<D>, viewer: &Path<D>) -> Aabb<D> {
+    let bounds = moving.shape.bounds(&Pose::IDENTITY);
+    moving.path.carrying(Some(&Pose::at(bounds.center()))).bounds_from(viewer, &Convex::cuboid(bounds.half_size()))
+}

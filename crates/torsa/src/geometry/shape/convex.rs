@@ -1,0 +1,199 @@
+//! A convex shape, as a core of flat or curved faces swollen by a radius.
+
+use std::fmt::Debug;
+
+use smallvec::SmallVec;
+
+use crate::base::Checked;
+use crate::geometry::MassProperties;
+use crate::math::{Aabb, Dimension, Linear, Pose, Rotation};
+use crate::per_dimension::PerDimension;
+
+/// How two convex shapes lie, in the frame of the first.
+#[derive(Clone, Copy, Debug)]
+pub struct Separation<D: Dimension> {
+    /// From the first towards the second.
+    pub normal: D::Vector,
+    /// The gap along the normal; negative where they overlap.
+    pub distance: f32,
+    /// The point of the second that is nearest to, or deepest in, the first.
+    pub point: D::Vector,
+}
+
+/// Points of a second shape, each with its gap to a first.
+pub type Patch<D> = SmallVec<[(<D as Dimension>::Vector, f32); 16]>;
+
+/// The geometry that is written once for each dimension. `pose` places `b` in the frame of `a`.
+pub trait Core<D: Dimension>: Clone + Debug + PartialEq + Send + Sync + 'static {
+    /// What one call of `separation` leaves to speed up the next.
+    type Hint: Copy + Debug + Default + Send + Sync;
+
+    /// A point, a segment or, in space, a triangle.
+    fn simplex(vertices: &[D::Vector]) -> Self;
+    fn cuboid(half_size: D::Vector) -> Self;
+    fn hull(points: &[D::Vector]) -> Checked<Self>;
+
+    /// From its bottom radius, top radius and height. Only space has one.
+    fn frustum(_: [f32; 3]) -> Option<Self> {
+        None
+    }
+
+    fn as_frustum(&self) -> Option<[f32; 3]> {
+        None
+    }
+
+    /// 0 for a point, 1 for a segment, 2 for a box or its like, and 3 for the rest.
+    fn family(&self) -> u8;
+    fn prefetch(&self);
+
+    /// The farthest point along `direction`.
+    fn support(&self, direction: D::Vector) -> D::Vector;
+    /// The least box that holds it when it is turned.
+    fn bounds(&self, rotation: D::Rotation) -> Aabb<D>;
+    /// Points whose hull is the core, or nearly so where it is curved.
+    fn corners(&self) -> SmallVec<[D::Vector; 8]>;
+    /// The normal of the flat face that looks most nearly along `direction`.
+    fn face_normal(&self, direction: D::Vector) -> Option<D::Vector>;
+    /// The radius of a ball that fits inside.
+    fn inner_radius(&self) -> f32;
+    /// The same kind of core stretched along its axes, if that kind can be.
+    fn stretched(&self, scale: D::Vector) -> Option<Self>;
+    /// At unit density, where there is a formula for this radius.
+    fn mass(&self, radius: f32) -> Option<MassProperties<D>>;
+
+    /// Of the cores alone. Once the distance is known to pass `limit`, a lower bound will do.
+    fn separation(a: &Convex<D>, b: &Convex<D>, pose: &Pose<D>, limit: f32, hint: &mut Self::Hint) -> Separation<D>;
+    /// The corners of the part of `b` that faces `a` along `normal`.
+    fn clip(a: &Self, b: &Self, pose: &Pose<D>, normal: D::Vector, patch: &mut Patch<D>);
+    /// The outward normal and the offset of each face, for a core that has only flat ones and has a volume.
+    fn planes(&self) -> Option<impl Iterator<Item = (D::Vector, f32)>>;
+
+    /// Visits the ends of lines that show the swollen shape.
+    fn outline(&self, radius: f32, line: &mut dyn FnMut(D::Vector, D::Vector));
+    /// Visits anticlockwise triangles that cover the shape.
+    fn triangles(&self, triangle: &mut dyn FnMut([D::Vector; 3]));
+    /// Unit vectors spread evenly, to stand in for a round surface.
+    fn directions() -> impl Iterator<Item = D::Vector>;
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Convex<D: Dimension> {
+    pub core: D::Core,
+    pub radius: f32,
+    /// How far the core reaches from the shape's origin.
+    pub extent: f32,
+}
+
+impl<D: Dimension> Convex<D> {
+    pub fn new(core: D::Core, radius: f32) -> Self {
+        let extent = core.corners().iter().map(|corner| corner.length_squared()).fold(0.0, f32::max).sqrt();
+        Self { core, radius, extent }
+    }
+
+    pub fn point() -> Self {
+        Self { core: D::Core::simplex(&[D::Vector::ZERO]), radius: 0.0, extent: 0.0 }
+    }
+
+    pub fn cuboid(half_size: D::Vector) -> Self {
+        Self { core: D::Core::cuboid(half_size), radius: 0.0, extent: half_size.length() }
+    }
+
+    pub fn simplex(vertices: &[D::Vector]) -> Self {
+        let extent = vertices.iter().map(|vertex| vertex.length_squared()).fold(0.0, f32::max).sqrt();
+        Self { core: D::Core::simplex(vertices), radius: 0.0, extent }
+    }
+
+    /// Half the width of the shape where it is thinnest, or less.
+    pub fn thickness(&self) -> f32 {
+        self.core.inner_radius() + self.radius
+    }
+
+    /// How far the shape at `pose` reaches along a unit vector.
+    #[inline]
+    pub fn extent_along(&self, pose: &Pose<D>, unit: D::Vector) -> f32 {
+        let local = pose.rotation.unrotate(unit);
+        self.core.support(local).dot(local) + pose.position.dot(unit) + self.radius
+    }
+
+    #[inline]
+    pub fn bounds(&self, pose: &Pose<D>) -> Aabb<D> {
+        if self.extent == 0.0 {
+            return Aabb::centered(pose.position, D::Vector::splat(self.radius));
+        }
+        self.core.bounds(pose.rotation).shifted(pose.position).inflated(self.radius)
+    }
+
+    /// How `other`, at `pose` in this shape's frame, lies to it. See [`Core::separation`] for `limit`.
+    #[inline]
+    pub fn separation(&self, other: &Self, pose: &Pose<D>, limit: f32, hint: &mut Hint<D>) -> Separation<D> {
+        let radii = self.radius + other.radius;
+        let Separation { normal, distance, point } = D::Core::separation(self, other, pose, limit + radii, hint);
+        Separation { normal, distance: distance - radii, point: point - normal * other.radius }
+    }
+
+    pub fn clip(&self, other: &Self, pose: &Pose<D>, normal: D::Vector, patch: &mut Patch<D>) {
+        D::Core::clip(&self.core, &other.core, pose, normal, patch);
+        for (point, distance) in patch {
+            *point -= normal * other.radius;
+            *distance -= self.radius + other.radius;
+        }
+    }
+
+    pub fn mass(&self) -> MassProperties<D> {
+        let approximate = || self.faceted(D::Vector::splat(1.0)).ok()?.mass(0.0);
+        self.core.mass(self.radius).or_else(approximate).unwrap_or(MassProperties::NOTHING)
+    }
+
+    /// A round shape that is stretched unevenly becomes a hull.
+    pub fn scaled(&self, scale: D::Vector) -> Checked<Self> {
+        let size = scale.map_each(f32::abs);
+        let stays_round = self.radius == 0.0 || size.greatest() <= size.least() * 1.0001;
+        Ok(match self.core.stretched(scale).filter(|_| stays_round) {
+            Some(core) => Self::new(core, self.radius * size.at(0)),
+            None => Self::new(self.faceted(scale)?, 0.0),
+        })
+    }
+
+    /// The shape at `pose`, then stretched along the axes of the frame that it was placed in.
+    pub fn placed_and_scaled(&self, pose: &Pose<D>, scale: D::Vector) -> Checked<Self> {
+        let stretch = |v: D::Vector| pose.rotation.unrotate(pose.rotation.rotate(v) * scale);
+        let along_axes = D::Vector::from_fn(|i| stretch(D::Vector::axis(i)).at(i));
+        let shear = (0..D::AXES).map(|i| stretch(D::Vector::axis(i)).across(D::Vector::axis(i)).length());
+        if shear.sum::<f32>() <= 1e-4 * scale.length() {
+            return self.scaled(along_axes);
+        }
+        let corners = self.faceted(D::Vector::splat(1.0))?.corners();
+        Ok(Self::new(D::Core::hull(&corners.iter().map(|&corner| stretch(corner)).collect::<Vec<_>>())?, 0.0))
+    }
+
+    /// A core with flat faces that stands in for the whole shape.
+    pub fn faceted(&self, scale: D::Vector) -> Checked<D::Core> {
+        let mut points = self.core.corners().into_vec();
+        if self.radius > 0.0 {
+            let swollen = |unit: D::Vector| {
+                let height = self.core.support(unit).dot(unit) - 1e-4 * self.extent;
+                let highest = points.iter().filter(move |point| point.dot(unit) >= height);
+                highest.map(move |&point| point + unit * self.radius)
+            };
+            points = D::Core::directions().flat_map(swollen).collect();
+        }
+        points.iter_mut().for_each(|point| *point = *point * scale);
+        D::Core::hull(&points)
+    }
+}
+
+pub type Hint<D> = <<D as PerDimension<D>>::Core as Core<D>>::Hint;
+
+/// Unit vectors around a circle, as cosine and sine. A count that four divides puts one on each axis.
+pub fn around_circle(count: usize) -> impl Iterator<Item = (f32, f32)> + Clone {
+    (0..count).map(move |i| {
+        let (sin, cos) = libm::sincos(std::f64::consts::TAU * i as f64 / count as f64);
+        (cos as f32, sin as f32)
+    })
+}
+
+/// Each item with the one after it, and the last with the first.
+#[inline]
+pub fn cyclic_pairs<T: Copy>(items: &[T]) -> impl Iterator<Item = (T, T)> {
+    (0..items.len()).map(|i| (items[i], items[if i + 1 < items.len() { i + 1 } else { 0 }]))
+}

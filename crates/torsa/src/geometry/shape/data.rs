@@ -1,0 +1,165 @@
+//! A shape as plain data, to store or to show.
+
+use super::{Convex, Core, Kind, Shape};
+use crate::base::{Checked, InputError};
+use crate::math::{Dimension, Linear, Pose, check};
+
+/// What a [`Shape`] is made from. Each variant takes what the constructor of that name does, except that
+/// `Box` is [`Shape::cuboid`], `Hull` is [`Shape::convex_hull`], and `Mesh` is segments or triangles.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(bound = "", rename_all = "snake_case", deny_unknown_fields))]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the constructors document the fields")]
+pub enum ShapeData<D: Dimension> {
+    Ball(f32),
+    Box(D::Vector),
+    Capsule {
+        radius: f32,
+        length: f32,
+    },
+    Segment([D::Vector; 2]),
+    Hull(Vec<D::Vector>),
+    Cylinder {
+        radius: f32,
+        height: f32,
+    },
+    Cone {
+        radius: f32,
+        height: f32,
+    },
+    Rounded {
+        shape: Box<Self>,
+        radius: f32,
+    },
+    HalfSpace(D::Vector),
+    /// Each list of indices is a pair in the plane and a triple in space.
+    Mesh {
+        vertices: Vec<D::Vector>,
+        indices: Vec<Vec<u32>>,
+    },
+    /// In space. A negative size mirrors it.
+    HeightField {
+        heights: Vec<f32>,
+        columns: usize,
+        size: [f32; 2],
+    },
+    /// A negative cell size mirrors it.
+    Grid {
+        cell_size: D::Vector,
+        cells: Vec<Vec<i32>>,
+    },
+    Compound(Vec<PartData<D>>),
+}
+
+/// A part of a compound.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(bound = "", deny_unknown_fields))]
+#[non_exhaustive]
+pub struct PartData<D: Dimension> {
+    /// A convex shape or a compound.
+    pub shape: ShapeData<D>,
+    /// In the compound's frame.
+    #[cfg_attr(feature = "serde", serde(default))]
+    pub position: D::Vector,
+    /// In the compound's frame.
+    #[cfg_attr(feature = "serde", serde(default = "crate::math::Rotation::<D>::identity"))]
+    pub rotation: D::Rotation,
+    /// Multiplies the collider's.
+    #[cfg_attr(feature = "serde", serde(default = "one"))]
+    pub density: f32,
+}
+
+impl<D: Dimension> PartData<D> {
+    /// At `pose` in the compound's frame, with the collider's density.
+    pub fn new(shape: ShapeData<D>, pose: Pose<D>) -> Self {
+        Self { shape, position: pose.position, rotation: pose.rotation, density: 1.0 }
+    }
+}
+
+#[cfg(feature = "serde")]
+fn one() -> f32 {
+    1.0
+}
+
+fn check_lengths<D: Dimension, T>(field: &'static str, lists: &[Vec<T>]) -> Checked {
+    let Some(place) = lists.iter().position(|list| list.len() != D::AXES) else { return Ok(()) };
+    let problem = format!("{place} has {} numbers", lists[place].len());
+    Err(InputError::new(field, problem, "give two in the plane and three in space"))
+}
+
+impl<D: Dimension> Shape<D> {
+    /// Builds a shape from its data.
+    pub fn from_data(data: &ShapeData<D>) -> Result<Self, InputError> {
+        let shape = match data {
+            &ShapeData::Ball(radius) => Self::ball(radius),
+            &ShapeData::Box(size) => Self::cuboid(size),
+            &ShapeData::Capsule { radius, length } => Self::capsule(radius, length),
+            &ShapeData::Segment([start, end]) => Self::segment(start, end),
+            ShapeData::Hull(points) => Self::convex_hull(points)?,
+            &ShapeData::Cylinder { radius, height } => Self::frustum(radius, radius, height),
+            &ShapeData::Cone { radius, height } => Self::frustum(radius, 0.0, height),
+            ShapeData::Rounded { shape, radius } => Self::from_data(shape)?.rounded(*radius),
+            &ShapeData::HalfSpace(normal) => Self::half_space(normal),
+            ShapeData::Mesh { vertices, indices } => {
+                check_lengths::<D, _>("mesh facet", indices)?;
+                Self::mesh(vertices, &indices.concat())?
+            }
+            ShapeData::HeightField { heights, columns, size } => {
+                check::require(D::AXES == 3, "height field", format_args!("in the plane"), "use a mesh there")?;
+                let signs = D::Vector::from_fn(|axis| if axis == 1 { 1.0 } else { size[axis / 2].signum() });
+                Self::heights(heights, *columns, size.map(f32::abs))?.scaled(signs)
+            }
+            ShapeData::Grid { cell_size, cells } => {
+                check_lengths::<D, _>("cell", cells)?;
+                let cells = cells.iter().map(|cell| [0, 1, 2].map(|axis| cell.get(axis).copied().unwrap_or(0)));
+                Self::grid_of(cell_size.map_each(f32::abs), cells).scaled(cell_size.map_each(f32::signum))
+            }
+            ShapeData::Compound(parts) => {
+                let part = |part: &PartData<D>| {
+                    Ok((Pose::new(part.position, part.rotation), Self::from_data(&part.shape)?, part.density))
+                };
+                Self::weighted_compound(parts.iter().map(part).collect::<Checked<Vec<_>>>()?)
+            }
+        };
+        shape.check().map(|()| shape)
+    }
+
+    /// The data that would build this shape again, or the error that it was made with.
+    pub fn to_data(&self) -> Result<ShapeData<D>, InputError> {
+        Ok(match &self.0 {
+            Kind::Convex(convex) => convex_data(convex),
+            Kind::Compound(compound) => {
+                let part = |((pose, convex), &density): (&(Pose<D>, _), _)| PartData {
+                    shape: convex_data(convex),
+                    position: pose.position,
+                    rotation: pose.rotation,
+                    density,
+                };
+                ShapeData::Compound(compound.parts.iter().zip(&compound.densities).map(part).collect())
+            }
+            Kind::Mesh(mesh) => mesh.data(),
+            Kind::HeightField(field) => field.data(),
+            Kind::Grid(grid) => grid.data(),
+            &Kind::HalfSpace(normal) => ShapeData::HalfSpace(normal),
+            Kind::Invalid(error) => return Err(InputError::clone(error)),
+        })
+    }
+}
+
+fn convex_data<D: Dimension>(convex: &Convex<D>) -> ShapeData<D> {
+    let (corners, radius) = (convex.core.corners(), convex.radius);
+    let half = corners[0].map_each(f32::abs);
+    let core = match (&corners[..], convex.core.as_frustum()) {
+        (_, Some([bottom, top, height])) if top == bottom => ShapeData::Cylinder { radius: bottom, height },
+        (_, Some([bottom, _, height])) => ShapeData::Cone { radius: bottom, height },
+        ([_], _) => return ShapeData::Ball(radius),
+        (&[start, end], _) if radius > 0.0 && start == -end && half.across(D::Vector::axis(1)) == D::Vector::ZERO => {
+            return ShapeData::Capsule { radius, length: 2.0 * half.at(1) };
+        }
+        (&[start, end], _) => ShapeData::Segment([start, end]),
+        _ if convex.core == D::Core::cuboid(half) => ShapeData::Box(half * 2.0),
+        _ => ShapeData::Hull(corners.to_vec()),
+    };
+    if radius > 0.0 { ShapeData::Rounded { shape: Box::new(core), radius } } else { core }
+}

@@ -1,0 +1,167 @@
+//! Tiles or voxels that can be filled and emptied one by one.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{Convex, Kind, Shape, ShapeData};
+use crate::base::{Checked, InputError};
+use crate::geometry::MassProperties;
+use crate::math::{Aabb, Dimension, Linear, Pose, check};
+
+/// Whole coordinates. In the plane the last is zero.
+pub type Cell = [i32; 3];
+
+/// No cell is further out than this, since an `f32` could not tell it from the next.
+const LARGEST_COORDINATE: i32 = 1 << 20;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Grid<D: Dimension> {
+    /// One bit for each cell of a run of 64 along x, keyed by z, y and run.
+    runs: BTreeMap<Cell, u64>,
+    /// The least and the greatest coordinates that were ever filled.
+    span: Option<[Cell; 2]>,
+    /// Negative along a mirrored axis.
+    pitch: D::Vector,
+    pub cell: Convex<D>,
+}
+
+fn run_of([x, y, z]: Cell) -> (Cell, u64) {
+    ([z, y, x >> 6], 1 << (x & 63))
+}
+
+impl<D: Dimension> Grid<D> {
+    fn new(pitch: D::Vector) -> Self {
+        Self { runs: BTreeMap::new(), span: None, pitch, cell: Convex::cuboid(pitch.map_each(f32::abs) * 0.5) }
+    }
+
+    pub fn scaled(&self, scale: D::Vector) -> Self {
+        Self { runs: self.runs.clone(), span: self.span, ..Self::new(self.pitch * scale) }
+    }
+
+    pub fn data(&self) -> ShapeData<D> {
+        let mut cells = Vec::new();
+        self.for_each_cell(&self.bounds(), |cell| cells.push(cell[..D::AXES].to_vec()));
+        ShapeData::Grid { cell_size: self.pitch, cells }
+    }
+
+    fn is_filled(&self, cell: Cell) -> bool {
+        let (key, bit) = run_of(cell);
+        self.runs.get(&key).is_some_and(|run| run & bit != 0)
+    }
+
+    fn set(&mut self, cell: Cell, filled: bool) -> Checked {
+        let is_near = cell.iter().all(|x| (-LARGEST_COORDINATE..LARGEST_COORDINATE).contains(x));
+        check::require(is_near, "cell", &cell[..D::AXES], "keep within a million cells of the origin")?;
+        let (key, bit) = run_of(cell);
+        let run = self.runs.remove(&key).unwrap_or(0) & !bit | if filled { bit } else { 0 };
+        self.runs.extend((run != 0).then_some((key, run)));
+        if filled {
+            let [low, high] = self.span.unwrap_or([cell; 2]);
+            self.span = Some([[0, 1, 2].map(|i| low[i].min(cell[i])), [0, 1, 2].map(|i| high[i].max(cell[i]))]);
+        }
+        Ok(())
+    }
+
+    pub fn cell_size(&self) -> D::Vector {
+        self.pitch.map_each(f32::abs)
+    }
+
+    pub fn center(&self, cell: Cell) -> D::Vector {
+        D::Vector::from_fn(|i| cell[i] as f32 + 0.5) * self.pitch
+    }
+
+    pub fn bounds(&self) -> Aabb<D> {
+        let centers = self.span.unwrap_or_default().map(|cell| self.center(cell));
+        Aabb::around(centers).widened(self.cell_size() * 0.5)
+    }
+
+    pub fn mass(&self) -> MassProperties<D> {
+        let (mut total, one) = (MassProperties::NOTHING, self.cell.mass());
+        self.for_each_cell(&self.bounds(), |cell| total = total + one.placed(&Pose::at(self.center(cell))));
+        total
+    }
+
+    pub fn for_each_cell(&self, bounds: &Aabb<D>, mut visit: impl FnMut(Cell)) {
+        let Some([mut low, mut high]) = self.span else { return };
+        for i in 0..D::AXES {
+            let [a, b] = [bounds.min, bounds.max].map(|end| end.at(i) / self.pitch.at(i));
+            (low[i], high[i]) = (low[i].max(a.min(b).floor() as i32), high[i].min(a.max(b).floor() as i32));
+        }
+        if (0..3).any(|i| low[i] > high[i]) {
+            return;
+        }
+        let (mut from, last) = (run_of(low).0, run_of(high).0);
+        while from <= last
+            && let Some((&[z, y, run], &bits)) = self.runs.range(from..=last).next()
+        {
+            let first_run = low[0] >> 6;
+            from = match () {
+                () if y < low[1] => [z, low[1], first_run],
+                () if y > high[1] => [z + 1, low[1], first_run],
+                () if run < first_run => [z, y, first_run],
+                () if run > high[0] >> 6 => [z, y + 1, first_run],
+                () => {
+                    let along = low[0].max(run * 64)..=high[0].min(run * 64 + 63);
+                    along.filter(|x| bits >> (x & 63) & 1 == 1).for_each(|x| visit([x, y, z]));
+                    [z, y, run + 1]
+                }
+            };
+        }
+    }
+
+    /// What is left of a normal of `cell` once the parts that point into filled neighbours are gone.
+    pub fn exposed(&self, cell: Cell, normal: D::Vector) -> D::Vector {
+        D::Vector::from_fn(|axis| {
+            let mut beside = cell;
+            beside[axis] += if normal.at(axis) * self.pitch.at(axis) > 0.0 { 1 } else { -1 };
+            if normal.at(axis) == 0.0 || self.is_filled(beside) { 0.0 } else { normal.at(axis) }
+        })
+    }
+}
+
+impl<D: Dimension> Shape<D> {
+    pub(super) fn grid_of(cell_size: D::Vector, cells: impl Iterator<Item = Cell>) -> Self {
+        Self::or_invalid(|| {
+            check::positive("cell size", cell_size)?;
+            let mut grid = Grid::new(cell_size);
+            cells.into_iter().try_for_each(|cell| grid.set(cell, true))?;
+            Ok(Kind::Grid(Arc::new(grid)))
+        })
+    }
+
+    fn set_grid_cell(&mut self, cell: Cell, filled: bool) -> Checked {
+        match &mut self.0 {
+            Kind::Grid(grid) => Arc::make_mut(grid).set(cell, filled),
+            _ => Err(InputError::new("shape", "is not a grid", "make it with `grid`")),
+        }
+    }
+
+    fn has_grid_cell(&self, cell: Cell) -> bool {
+        matches!(&self.0, Kind::Grid(grid) if grid.is_filled(cell))
+    }
+}
+
+macro_rules! grid_methods {
+    ($feature:literal, $dimension:ident, $vector:ident, $cell:ident, $widen:expr) => {
+        #[cfg(feature = $feature)]
+        impl Shape<crate::$dimension> {
+            /// A grid with these cells filled. Cell c runs from c to c + 1, times `cell_size`. Nothing snags inside.
+            pub fn grid(cell_size: glam::$vector, cells: impl IntoIterator<Item = glam::$cell>) -> Self {
+                Self::grid_of(cell_size, cells.into_iter().map($widen))
+            }
+
+            /// Fills or empties a cell of a grid.
+            pub fn set_cell(&mut self, cell: glam::$cell, filled: bool) -> Result<(), InputError> {
+                self.set_grid_cell($widen(cell), filled)
+            }
+
+            /// Whether this is a grid with that cell filled.
+            pub fn has_cell(&self, cell: glam::$cell) -> bool {
+                self.has_grid_cell($widen(cell))
+            }
+        }
+    };
+}
+
+grid_methods!("2d", Dim2, Vec2, IVec2, |cell: glam::IVec2| [cell.x, cell.y, 0]);
+grid_methods!("3d", Dim3, Vec3, IVec3, |cell: glam::IVec3| cell.to_array());

@@ -1,0 +1,207 @@
+//! The shapes of colliders.
+
+mod compound;
+mod convex;
+mod data;
+#[cfg(all(feature = "decomposition", feature = "3d"))]
+mod decomposition;
+mod grid;
+mod height_field;
+#[cfg(feature = "3d")]
+mod hull;
+mod mesh;
+mod parts;
+#[cfg(feature = "2d")]
+mod polygon;
+mod primitives;
+#[cfg(feature = "3d")]
+mod solid;
+
+use std::sync::Arc;
+
+use compound::Compound;
+pub use convex::*;
+pub use data::{PartData, ShapeData};
+use grid::Grid;
+use height_field::HeightField;
+pub use mesh::Mesh;
+pub use parts::{Part, Verdict};
+#[cfg(feature = "2d")]
+pub use polygon::Polygon;
+#[cfg(feature = "3d")]
+pub use solid::{Solid, radial};
+
+use crate::base::{Checked, InputError};
+use crate::geometry::MassProperties;
+use crate::math::{Aabb, Dimension, Linear, Pose, check};
+
+/// m. Where a half-space is taken to end.
+const HORIZON: f32 = 1e9;
+
+/// The geometry of a collider. Sizes are full extents. Clones share their data.
+///
+/// A simple shape made from a bad size remembers its error, and is refused when it is added to a world.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shape<D: Dimension>(Kind<D>);
+
+#[derive(Clone, Debug, PartialEq)]
+enum Kind<D: Dimension> {
+    Convex(Convex<D>),
+    Compound(Arc<Compound<D>>),
+    Mesh(Arc<Mesh<D>>),
+    HeightField(Arc<HeightField<D>>),
+    Grid(Arc<Grid<D>>),
+    /// By its outward normal.
+    HalfSpace(D::Vector),
+    Invalid(Arc<InputError>),
+}
+
+impl<D: Dimension> Shape<D> {
+    fn or_invalid(build: impl FnOnce() -> Checked<Kind<D>>) -> Self {
+        Self(build().unwrap_or_else(|error| Kind::Invalid(Arc::new(error))))
+    }
+
+    /// The error that the shape was made with, if any.
+    pub fn check(&self) -> Result<(), InputError> {
+        if let Kind::Invalid(error) = &self.0 { Err(InputError::clone(error)) } else { Ok(()) }
+    }
+
+    /// Stretched along its axes. A negative factor mirrors it, and a round shape stretched unevenly becomes a hull.
+    pub fn scaled(&self, scale: D::Vector) -> Self {
+        if scale == D::Vector::splat(1.0) {
+            return self.clone();
+        }
+        Self::or_invalid(|| {
+            check::finite("scale", scale)?;
+            check::require(scale.components().all(|x| x != 0.0), "scale", scale, "make no part of it zero")?;
+            Ok(match &self.0 {
+                Kind::Convex(convex) => Kind::Convex(convex.scaled(scale)?),
+                Kind::Compound(compound) => Kind::Compound(Arc::new(compound.scaled(scale)?)),
+                Kind::Mesh(mesh) => Kind::Mesh(Arc::new(mesh.scaled(scale))),
+                Kind::HeightField(field) => Kind::HeightField(Arc::new(field.scaled(scale))),
+                Kind::Grid(grid) => Kind::Grid(Arc::new(grid.scaled(scale))),
+                Kind::HalfSpace(normal) => {
+                    Kind::HalfSpace(check::direction("scale", *normal * scale.map_each(f32::recip))?)
+                }
+                Kind::Invalid(_) => self.0.clone(),
+            })
+        })
+    }
+
+    /// At `density`, in kg/m² or kg/m³. A shape with no inside, such as a mesh, has no mass.
+    pub fn mass_properties(&self, density: f32) -> MassProperties<D> {
+        let unit = match &self.0 {
+            Kind::Convex(convex) => convex.mass(),
+            Kind::Compound(compound) => compound.mass,
+            Kind::Grid(grid) => grid.mass(),
+            _ => MassProperties::NOTHING,
+        };
+        unit * density
+    }
+
+    /// A box that holds the shape at `pose`.
+    #[inline]
+    pub fn bounds(&self, pose: &Pose<D>) -> Aabb<D> {
+        match &self.0 {
+            Kind::Convex(convex) => convex.bounds(pose),
+            _ => self.local_bounds().transformed(pose),
+        }
+    }
+
+    /// Visits the ends of lines that show the shape, in its own frame.
+    pub fn outline(&self, mut line: impl FnMut(D::Vector, D::Vector)) {
+        self.for_each_shown_part(|part| {
+            let pose = part.pose.unwrap_or_default();
+            let mut placed = |start, end| line(pose.transform_point(start), pose.transform_point(end));
+            part.convex.core.outline(part.convex.radius, &mut placed);
+        });
+    }
+
+    /// Visits anticlockwise triangles that show the shape, in its own frame.
+    pub fn triangles(&self, mut triangle: impl FnMut([D::Vector; 3])) {
+        self.for_each_shown_part(|part| {
+            let pose = part.pose.unwrap_or_default();
+            let faceted = (part.convex.radius > 0.0).then(|| part.convex.faceted(D::Vector::splat(1.0)).ok()).flatten();
+            let core = faceted.as_ref().unwrap_or(&part.convex.core);
+            core.triangles(&mut |corners| triangle(corners.map(|corner| pose.transform_point(corner))));
+        });
+    }
+
+    fn for_each_shown_part(&self, visit: impl FnMut(&Part<D>)) {
+        let max_extent = if self.is_half_space() { 50.0 } else { f32::MAX };
+        self.for_each_part(&Aabb::centered(D::Vector::ZERO, D::Vector::splat(max_extent)), visit);
+    }
+
+    fn local_bounds(&self) -> Aabb<D> {
+        match &self.0 {
+            Kind::Convex(convex) => convex.bounds(&Pose::IDENTITY),
+            Kind::Compound(compound) => compound.tree.bounds(),
+            Kind::Mesh(mesh) => mesh.tree.bounds(),
+            Kind::HeightField(field) => field.bounds(),
+            Kind::Grid(grid) => grid.bounds(),
+            Kind::HalfSpace(_) => Aabb::centered(D::Vector::ZERO, D::Vector::splat(HORIZON)),
+            Kind::Invalid(_) => Aabb::around([D::Vector::ZERO]),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn as_convex(&self) -> Option<&Convex<D>> {
+        if let Kind::Convex(convex) = &self.0 { Some(convex) } else { None }
+    }
+
+    /// At most the distance from a point, in the shape's frame, to the shape.
+    pub(crate) fn clearance(&self, point: D::Vector) -> f32 {
+        match &self.0 {
+            Kind::Compound(compound) => compound.tree.clearance(point),
+            Kind::Mesh(mesh) => mesh.tree.clearance(point),
+            Kind::HalfSpace(normal) => normal.dot(point),
+            _ => self.local_bounds().distance_squared(point).sqrt(),
+        }
+    }
+
+    /// A number below 4, which is the same for shapes that take the same way through the narrow phase.
+    pub(crate) fn family(&self) -> u8 {
+        self.as_convex().map_or(0, |convex| convex.core.family())
+    }
+
+    /// Asks for what a convex shape keeps elsewhere to be brought into the cache.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self) {
+        self.as_convex().into_iter().for_each(|convex| convex.core.prefetch());
+    }
+
+    pub(crate) fn is_compound(&self) -> bool {
+        matches!(self.0, Kind::Compound(_))
+    }
+
+    pub(crate) fn is_surface(&self) -> bool {
+        matches!(self.0, Kind::Mesh(_) | Kind::HeightField(_))
+    }
+
+    /// `None` unless it is a grid.
+    pub(crate) fn cell_size(&self) -> Option<D::Vector> {
+        if let Kind::Grid(grid) = &self.0 { Some(grid.cell_size()) } else { None }
+    }
+
+    pub(crate) fn is_half_space(&self) -> bool {
+        matches!(self.0, Kind::HalfSpace(_))
+    }
+
+    /// How far the shape reaches from its origin, at most.
+    pub(crate) fn max_extent(&self) -> f32 {
+        match &self.0 {
+            Kind::Convex(convex) => convex.extent + convex.radius,
+            _ => self.local_bounds().max.greater(-self.local_bounds().min).length(),
+        }
+    }
+
+    /// Half the width of the thinnest part, or less. Zero for a shape that has no inside.
+    pub(crate) fn thickness(&self) -> f32 {
+        match &self.0 {
+            Kind::Convex(convex) => convex.thickness(),
+            Kind::Compound(compound) => compound.thickness,
+            Kind::Grid(grid) => grid.cell.thickness(),
+            _ => 0.0,
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Every shape as convex parts, each of which knows where it joins the others.
+
+use smallvec::SmallVec;
+
+use super::grid::{Cell, Grid};
+use super::{Convex, Core, Kind, Shape};
+use crate::base::tuning::{FACE_COSINE, FLAT_SINE};
+use crate::geometry::ray::{Entry, Ray};
+use crate::math::{Aabb, Dimension, Linear, Pose, Rotation};
+
+pub type Neighbours = SmallVec<[u32; 8]>;
+
+/// Facets that share numbered vertices.
+pub trait Surface<D: Dimension> {
+    fn facet(&self, index: u32) -> [u32; 3];
+    fn vertex(&self, index: u32) -> D::Vector;
+    /// The vertices that share an edge with this one.
+    fn neighbours(&self, vertex: u32) -> Neighbours;
+}
+
+pub struct Part<'a, D: Dimension> {
+    pub convex: &'a Convex<D>,
+    /// In the shape's frame, if it differs from that.
+    pub pose: Option<Pose<D>>,
+    /// Tells the part from those near it, from one step to the next.
+    pub index: u32,
+    joins: Joins<'a, D>,
+}
+
+enum Joins<'a, D: Dimension> {
+    Nothing,
+    /// A block that stands in for a half-space. Only its +y face is real.
+    Slab,
+    Facet(&'a dyn Surface<D>),
+    Cell(&'a Grid<D>, Cell),
+}
+
+/// What to make of a normal that was found for a part by itself.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Verdict<D: Dimension> {
+    Keep,
+    /// It belongs to a join, and this is the surface's normal there.
+    Replace(D::Vector),
+    /// It belongs to a join, and a neighbouring part has the true contact.
+    Drop,
+}
+
+impl<'a, D: Dimension> Part<'a, D> {
+    #[inline(always)]
+    pub fn whole(convex: &'a Convex<D>) -> Self {
+        Self { convex, pose: None, index: 0, joins: Joins::Nothing }
+    }
+
+    #[inline(always)]
+    pub fn has_joins(&self) -> bool {
+        !matches!(self.joins, Joins::Nothing)
+    }
+
+    /// Judges an outward normal in the part's frame.
+    #[inline]
+    pub fn judge(&self, normal: D::Vector) -> Verdict<D> {
+        match self.joins {
+            Joins::Nothing => Verdict::Keep,
+            Joins::Slab if normal.at(1) >= FACE_COSINE => Verdict::Keep,
+            Joins::Slab => Verdict::Replace(D::Vector::axis(1)),
+            Joins::Facet(surface) => self.judge_facet(surface, normal),
+            Joins::Cell(grid, cell) => match grid.exposed(cell, normal) {
+                exposed if exposed.length_squared() >= FACE_COSINE => Verdict::Keep,
+                exposed if exposed.length() > FLAT_SINE => exposed.direction().map_or(Verdict::Drop, Verdict::Replace),
+                _ => Verdict::Drop,
+            },
+        }
+    }
+
+    /// An edge or a vertex is a true contact only if the surface falls away from it on every side.
+    fn judge_facet(&self, surface: &dyn Surface<D>, normal: D::Vector) -> Verdict<D> {
+        let face = self.convex.core.face_normal(normal).unwrap_or(normal);
+        if face.dot(normal) >= FACE_COSINE {
+            return Verdict::Keep;
+        }
+        let ids = surface.facet(self.index);
+        let mut corners = ids.map(|id| (id, surface.vertex(id)));
+        corners[..D::AXES].sort_unstable_by(|a, b| b.1.dot(normal).total_cmp(&a.1.dot(normal)));
+        let [(first, top), (second, next), _] = corners;
+        let rises = |way: D::Vector, up: D::Vector, slack: f32| way.dot(up) > slack * way.length();
+
+        let mut beyond = surface.neighbours(first);
+        if D::AXES == 3 && !rises(top - next, normal.across(face).direction().unwrap_or(normal), 0.02) {
+            let shared = surface.neighbours(second);
+            beyond.retain(|id| shared.contains(id));
+        }
+        let ways = beyond.iter().filter(|id| !ids.contains(id)).map(|&id| surface.vertex(id) - top);
+        let mut verdict = Verdict::Keep;
+        for way in ways.filter(|&way| rises(way, normal, 0.1 * FLAT_SINE)) {
+            if rises(way, face, -FLAT_SINE) && face.dot(normal) > FLAT_SINE {
+                return Verdict::Replace(face);
+            }
+            verdict = Verdict::Drop;
+        }
+        verdict
+    }
+}
+
+#[inline]
+fn visit_facet<D: Dimension>(surface: &impl Surface<D>, index: u32, visit: &mut impl FnMut(&Part<D>)) {
+    let corners = surface.facet(index).map(|id| surface.vertex(id));
+    let center = Aabb::<D>::around(corners).center();
+    let convex = Convex::simplex(&corners.map(|corner| corner - center)[..D::AXES]);
+    visit(&Part { convex: &convex, pose: Some(Pose::at(center)), index, joins: Joins::Facet(surface) });
+}
+
+#[inline]
+fn enter_facet<D: Dimension>(surface: &impl Surface<D>, index: u32, ray: &Ray<D>, limit: f32) -> Entry<D> {
+    let [a, b, c] = surface.facet(index).map(|id| surface.vertex(id));
+    let normal =
+        if D::AXES == 2 { D::perpendicular(b - a) } else { D::swing(D::Angular::from_fn(|i| (b - a).at(i)), c - a) };
+    let (distance, normal) = ray.enter_facet(&[a, b, c], normal, limit)?;
+    Some((distance, normal.direction()?))
+}
+
+impl<D: Dimension> Part<'_, D> {
+    fn enter(&self, ray: &Ray<D>, limit: f32) -> Entry<D> {
+        let pose = self.pose.unwrap_or_default();
+        ray.seen_from(&pose)
+            .enter(self.convex, limit)
+            .map(|(distance, normal)| (distance, pose.rotation.rotate(normal)))
+    }
+}
+
+impl<D: Dimension> Shape<D> {
+    /// Visits at least the parts that overlap `bounds`, in the shape's frame.
+    pub(crate) fn for_each_part(&self, bounds: &Aabb<D>, mut visit: impl FnMut(&Part<D>)) {
+        match &self.0 {
+            Kind::Convex(convex) => visit(&Part::whole(convex)),
+            Kind::Compound(compound) => compound.tree.overlapping(bounds, |index| {
+                let (pose, convex) = &compound.parts[index as usize];
+                visit(&Part { convex, pose: Some(*pose), index, joins: Joins::Nothing });
+            }),
+            Kind::Mesh(mesh) => mesh.tree.overlapping(bounds, |index| visit_facet(&**mesh, index, &mut visit)),
+            Kind::HeightField(field) => field.for_each_facet(bounds, |index| visit_facet(&**field, index, &mut visit)),
+            Kind::Grid(grid) => grid.for_each_cell(bounds, |cell| {
+                let index = cell.iter().fold(0, |index, &x| index << 10 | x as u32 & 1023);
+                let pose = Some(Pose::at(grid.center(cell)));
+                visit(&Part { convex: &grid.cell, pose, index, joins: Joins::Cell(grid, cell) });
+            }),
+            &Kind::HalfSpace(normal) => {
+                let bounds = bounds.intersection(&self.local_bounds());
+                let (height, radius) = (bounds.center().dot(normal), bounds.half_size().length());
+                if height <= bounds.half_size().dot(normal.map_each(f32::abs)) {
+                    let half = 1.5 * radius + (-height).max(1e-6);
+                    let rotation = D::Rotation::between(D::Vector::axis(1), normal);
+                    let pose = Some(Pose::new(bounds.center() - normal * (height + half), rotation));
+                    visit(&Part {
+                        convex: &Convex::cuboid(D::Vector::splat(half)),
+                        pose,
+                        index: 0,
+                        joins: Joins::Slab,
+                    });
+                }
+            }
+            Kind::Invalid(_) => {}
+        }
+    }
+
+    /// Where a ray in the shape's frame first meets it.
+    pub(crate) fn enter(&self, ray: &Ray<D>, mut limit: f32) -> Entry<D> {
+        let mut first = None;
+        let mut offer = |entry: Entry<D>, limit: &mut f32| {
+            if let Some((distance, _)) = entry {
+                (first, *limit) = (entry, distance);
+            }
+        };
+        match &self.0 {
+            Kind::Convex(convex) => return ray.enter(convex, limit),
+            Kind::HalfSpace(normal) => return ray.enter_planes([(*normal, 0.0)].into_iter(), limit),
+            Kind::Compound(compound) => {
+                compound.tree.along(&ray.ray_slabs(D::Vector::ZERO), &mut limit, |index, limit| {
+                    let (pose, convex) = &compound.parts[index as usize];
+                    offer(Part { pose: Some(*pose), ..Part::whole(convex) }.enter(ray, *limit), limit);
+                })
+            }
+            Kind::Mesh(mesh) => mesh.tree.along(&ray.ray_slabs(D::Vector::ZERO), &mut limit, |index, limit| {
+                offer(enter_facet(&**mesh, index, ray, *limit), limit);
+            }),
+            Kind::HeightField(field) => ray.march(&field.bounds(), field.spacing(), &mut limit, |stretch, limit| {
+                field.for_each_facet(stretch, |index| offer(enter_facet(&**field, index, ray, *limit), limit));
+            }),
+            Kind::Grid(grid) => ray.march(&grid.bounds(), 2.0 * grid.cell.extent, &mut limit, |stretch, limit| {
+                self.for_each_part(stretch, |part| offer(part.enter(ray, *limit), limit));
+            }),
+            Kind::Invalid(_) => {}
+        }
+        first
+    }
+}

@@ -1,0 +1,333 @@
+//! The convex cores of space.
+
+use std::f32::consts::PI;
+use std::sync::Arc;
+
+use glam::{Mat3, Quat, Vec2, Vec3, Vec3Swizzles};
+use smallvec::{SmallVec, smallvec};
+
+use super::convex::{Convex, Core, Patch, Separation, around_circle, cyclic_pairs};
+use super::hull::Hull;
+use crate::base::Checked;
+use crate::geometry::MassProperties;
+use crate::geometry::{features, gjk};
+use crate::math::{Aabb, Dim3, Linear, Pose, greatest};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Solid {
+    Point(Vec3),
+    Segment([Vec3; 2]),
+    Triangle {
+        vertices: [Vec3; 3],
+        normal: Vec3,
+    },
+    /// By its half size.
+    Cuboid(Vec3),
+    Hull(Arc<Hull>),
+    /// Along y. A cylinder has equal radii, and a cone has none at the top.
+    Frustum {
+        bottom: f32,
+        top: f32,
+        half_height: f32,
+    },
+}
+
+/// Stands for a point of a curved surface, which has no number.
+const NO_VERTEX: u32 = u32::MAX;
+
+#[inline(always)]
+fn cuboid_corner(half: Vec3, index: u32) -> Vec3 {
+    Vec3::from_fn(|axis| if index >> axis & 1 == 0 { half[axis] } else { -half[axis] })
+}
+
+/// The unit vector away from the y axis that is nearest to `direction`.
+#[inline]
+pub fn radial(direction: Vec3) -> Vec3 {
+    direction.with_y(0.0).direction().unwrap_or(Vec3::X)
+}
+
+impl Solid {
+    /// The farthest point along `direction`, and its number for [`Solid::vertex`].
+    #[inline(always)]
+    pub fn support_vertex(&self, direction: Vec3) -> (Vec3, u32) {
+        let among = |vertices: &[Vec3]| {
+            let index = greatest(vertices.iter().map(|vertex| vertex.dot(direction))).0;
+            (vertices[index], index as u32)
+        };
+        match self {
+            Self::Point(point) => (*point, 0),
+            Self::Segment(ends) => among(ends),
+            Self::Triangle { vertices, .. } => among(vertices),
+            Self::Hull(hull) => {
+                let index = hull.vertices.farthest(direction);
+                (hull.vertices.at(index), index as u32)
+            }
+            Self::Cuboid(half) => (half.copysign(direction), direction.is_negative_bitmask()),
+            &Self::Frustum { bottom, top, half_height } => {
+                let out = radial(direction);
+                let rims = [out * bottom - Vec3::Y * half_height, out * top + Vec3::Y * half_height];
+                (among(&rims).0, NO_VERTEX)
+            }
+        }
+    }
+
+    #[inline]
+    pub fn vertex(&self, index: u32) -> Option<Vec3> {
+        match self {
+            Self::Point(point) => Some(*point),
+            Self::Segment(ends) => ends.get(index as usize).copied(),
+            Self::Triangle { vertices, .. } => vertices.get(index as usize).copied(),
+            Self::Hull(hull) => ((index as usize) < hull.vertices.len()).then(|| hull.vertices.at(index as usize)),
+            Self::Cuboid(half) => Some(cuboid_corner(*half, index)),
+            Self::Frustum { .. } => None,
+        }
+    }
+
+    fn edges(&self, line: &mut dyn FnMut(Vec3, Vec3)) {
+        let mut ring = |ring: &[Vec3]| cyclic_pairs(ring).for_each(|(start, end)| line(start, end));
+        match self {
+            Self::Point(_) => {}
+            Self::Segment(ends) => line(ends[0], ends[1]),
+            Self::Triangle { vertices, .. } => ring(vertices),
+            Self::Hull(hull) => (0..hull.normals.len()).for_each(|face| ring(hull.ring(face))),
+            &Self::Cuboid(half) => {
+                let edges = (0..8).flat_map(|from| [1, 2, 4].map(|axis| (from, from | axis)));
+                let edges = edges.filter(|(from, to)| from != to);
+                edges.for_each(|(from, to)| line(cuboid_corner(half, from), cuboid_corner(half, to)));
+            }
+            Self::Frustum { .. } => {
+                let corners = self.corners();
+                let (bottom, top) = corners.split_at(corners.len() / 2);
+                ring(bottom);
+                ring(top);
+                bottom.iter().zip(top).step_by(bottom.len() / 4).for_each(|(&low, &high)| line(low, high));
+            }
+        }
+    }
+}
+
+fn about_y(mass: f32, center: Vec3, along: f32, across: f32) -> MassProperties<Dim3> {
+    MassProperties { mass, center, inertia: Mat3::from_diagonal(Vec3::new(across, along, across)) }
+}
+
+fn capsule_mass([start, end]: [Vec3; 2], radius: f32) -> MassProperties<Dim3> {
+    let (length, square) = ((end - start).length(), radius * radius);
+    let (tube, caps) = (PI * square * length, 4.0 / 3.0 * PI * square * radius);
+    let along = (0.5 * tube + 0.4 * caps) * square;
+    let across = tube * (square / 4.0 + length * length / 12.0)
+        + caps * (0.4 * square + length * length / 4.0 + 0.375 * length * radius);
+    let axis = (end - start).direction().unwrap_or(Vec3::ZERO);
+    let outer = Mat3::from_cols(axis * axis.x, axis * axis.y, axis * axis.z);
+    let inertia = Mat3::IDENTITY * across + outer * (along - across);
+    MassProperties { mass: tube + caps, center: (start + end) * 0.5, inertia }
+}
+
+impl Core<Dim3> for Solid {
+    type Hint = gjk::Hint;
+
+    #[inline]
+    fn simplex(vertices: &[Vec3]) -> Self {
+        match *vertices {
+            [a, b, c] => {
+                Self::Triangle { vertices: [a, b, c], normal: (b - a).cross(c - a).direction().unwrap_or(Vec3::Y) }
+            }
+            [a, b] if a != b => Self::Segment([a, b]),
+            _ => Self::Point(vertices[0]),
+        }
+    }
+
+    fn cuboid(half_size: Vec3) -> Self {
+        Self::Cuboid(half_size)
+    }
+
+    fn hull(points: &[Vec3]) -> Checked<Self> {
+        Ok(Self::Hull(Arc::new(Hull::new(points)?)))
+    }
+
+    fn frustum([bottom, top, height]: [f32; 3]) -> Option<Self> {
+        Some(Self::Frustum { bottom, top, half_height: 0.5 * height })
+    }
+
+    fn as_frustum(&self) -> Option<[f32; 3]> {
+        if let &Self::Frustum { bottom, top, half_height } = self {
+            Some([bottom, top, 2.0 * half_height])
+        } else {
+            None
+        }
+    }
+
+    fn family(&self) -> u8 {
+        match self {
+            Self::Point(_) => 0,
+            Self::Segment(_) => 1,
+            Self::Cuboid(_) => 2,
+            _ => 3,
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch(&self) {
+        if let Self::Hull(hull) = self {
+            hull.vertices.prefetch();
+        }
+    }
+
+    #[inline(always)]
+    fn support(&self, direction: Vec3) -> Vec3 {
+        self.support_vertex(direction).0
+    }
+
+    #[inline]
+    fn bounds(&self, rotation: Quat) -> Aabb<Dim3> {
+        let axes = Dim3::matrix(rotation).transpose();
+        let axes = [axes.x_axis, axes.y_axis, axes.z_axis];
+        let extent = |sign: f32| Vec3::from_fn(|i| self.support(axes[i] * sign).dot(axes[i]));
+        match self {
+            Self::Cuboid(half) => Aabb::centered(Vec3::ZERO, Vec3::from_fn(|i| axes[i].abs().dot(*half))),
+            Self::Segment(ends) => Aabb::around(ends.map(|end| Vec3::from_fn(|i| axes[i].dot(end)))),
+            Self::Hull(hull) => hull.vertices.span(axes),
+            _ => Aabb { min: extent(-1.0), max: extent(1.0) },
+        }
+    }
+
+    fn corners(&self) -> SmallVec<[Vec3; 8]> {
+        match *self {
+            Self::Point(point) => smallvec![point],
+            Self::Cuboid(half) => (0..8).map(|index| cuboid_corner(half, index)).collect(),
+            Self::Frustum { bottom, top, half_height } => {
+                let rim = |radius, y| around_circle(32).map(move |(cos, sin)| Vec3::new(cos * radius, y, sin * radius));
+                rim(bottom, -half_height).chain(rim(top, half_height)).collect()
+            }
+            _ => (0..).map_while(|index| self.vertex(index)).collect(),
+        }
+    }
+
+    #[inline]
+    fn face_normal(&self, direction: Vec3) -> Option<Vec3> {
+        let facing = |normal: Vec3| if normal.dot(direction) < 0.0 { -normal } else { normal };
+        match self {
+            Self::Point(_) | Self::Segment(_) => None,
+            Self::Triangle { normal, .. } => Some(facing(*normal)),
+            Self::Cuboid(_) => Some(facing(Vec3::axis(direction.abs().greatest_axis()))),
+            Self::Hull(hull) => Some(hull.normals.at(hull.normals.farthest(direction))),
+            &Self::Frustum { top, .. } => Some(if top > 0.0 { facing(Vec3::Y) } else { Vec3::NEG_Y }),
+        }
+    }
+
+    fn inner_radius(&self) -> f32 {
+        match self {
+            Self::Point(_) | Self::Segment(_) | Self::Triangle { .. } => 0.0,
+            Self::Cuboid(half) => half.least(),
+            Self::Hull(hull) => {
+                let center = hull.mass().center;
+                let planes = self.planes().into_iter().flatten();
+                planes.map(|(normal, offset)| offset - normal.dot(center)).fold(f32::MAX, f32::min).max(0.0)
+            }
+            &Self::Frustum { bottom, top, half_height } => {
+                bottom.min(half_height) * if top == bottom { 1.0 } else { 0.5 }
+            }
+        }
+    }
+
+    fn stretched(&self, scale: Vec3) -> Option<Self> {
+        let size = scale.abs();
+        match *self {
+            Self::Cuboid(half) => Some(Self::Cuboid(half * size)),
+            Self::Hull(_) => Self::hull(&self.corners().iter().map(|&v| v * scale).collect::<Vec<_>>()).ok(),
+            Self::Frustum { bottom, top, half_height } => {
+                let stays = (size.x - size.z).abs() <= 1e-4 * size.x && (scale.y > 0.0 || top == bottom);
+                stays.then_some(Self::Frustum {
+                    bottom: bottom * size.x,
+                    top: top * size.x,
+                    half_height: half_height * size.y,
+                })
+            }
+            _ => Some(Self::simplex(&self.corners().iter().map(|&v| v * scale).collect::<Vec<_>>())),
+        }
+    }
+
+    fn mass(&self, radius: f32) -> Option<MassProperties<Dim3>> {
+        Some(match *self {
+            Self::Point(center) => capsule_mass([center; 2], radius),
+            Self::Segment(ends) => capsule_mass(ends, radius),
+            _ if radius > 0.0 => return None,
+            Self::Triangle { .. } => MassProperties::NOTHING,
+            Self::Hull(ref hull) => hull.mass(),
+            Self::Cuboid(half) => {
+                let (mass, square) = (8.0 * half.element_product(), half * half);
+                let inertia = Mat3::from_diagonal((square.yzx() + square.zxy()) * (mass / 3.0));
+                MassProperties { mass, center: Vec3::ZERO, inertia }
+            }
+            Self::Frustum { bottom, top, half_height } => {
+                let Vec2 { x: r2, y: h2 } = Vec2::new(bottom * bottom, half_height * half_height);
+                let mass = 2.0 * PI * r2 * half_height;
+                if top == bottom {
+                    about_y(mass, Vec3::ZERO, mass * r2 / 2.0, mass * (r2 / 4.0 + h2 / 3.0))
+                } else {
+                    about_y(mass / 3.0, Vec3::Y * (-0.5 * half_height), 0.1 * mass * r2, 0.05 * mass * (r2 + h2))
+                }
+            }
+        })
+    }
+
+    #[inline]
+    fn separation(
+        a: &Convex<Dim3>,
+        b: &Convex<Dim3>,
+        pose: &Pose<Dim3>,
+        limit: f32,
+        hint: &mut gjk::Hint,
+    ) -> Separation<Dim3> {
+        features::simple_separation(&a.core, b, pose, limit).unwrap_or_else(|| gjk::separation(a, b, pose, limit, hint))
+    }
+
+    #[inline]
+    fn clip(a: &Self, b: &Self, pose: &Pose<Dim3>, normal: Vec3, patch: &mut Patch<Dim3>) {
+        features::clip(a, b, pose, normal, patch);
+    }
+
+    fn planes(&self) -> Option<impl Iterator<Item = (Vec3, f32)>> {
+        let count = match self {
+            Self::Cuboid(_) => 6,
+            Self::Hull(hull) => hull.normals.len(),
+            _ => return None,
+        };
+        Some((0..count).map(move |face| match self {
+            Self::Hull(hull) => (hull.normals.at(face), hull.normals.at(face).dot(hull.ring(face)[0])),
+            _ => (Vec3::axis(face / 2) * if face % 2 == 0 { 1.0 } else { -1.0 }, self.support(Vec3::ONE)[face / 2]),
+        }))
+    }
+
+    /// A swollen core is drawn by its silhouettes along the three axes.
+    fn outline(&self, radius: f32, line: &mut dyn FnMut(Vec3, Vec3)) {
+        if radius == 0.0 {
+            return self.edges(line);
+        }
+        for axis in 0..3 {
+            let (u, v) = (Vec3::axis((axis + 1) % 3), Vec3::axis((axis + 2) % 3));
+            let units: Vec<Vec3> = around_circle(24).map(|(cos, sin)| u * cos + v * sin).collect();
+            for lean in [1e-3, -1e-3].into_iter().take(if matches!(self, Self::Point(_)) { 1 } else { 2 }) {
+                let mut ring = Vec::new();
+                for (from, to) in cyclic_pairs(&units) {
+                    let corner = self.support(from + to + Vec3::axis(axis) * lean);
+                    ring.extend([corner + from * radius, corner + to * radius]);
+                }
+                cyclic_pairs(&ring).filter(|(start, end)| start != end).for_each(|(start, end)| line(start, end));
+            }
+        }
+    }
+
+    fn triangles(&self, triangle: &mut dyn FnMut([Vec3; 3])) {
+        match self {
+            Self::Triangle { vertices, .. } => triangle(*vertices),
+            Self::Hull(hull) => hull.triangles().for_each(triangle),
+            _ => Hull::new(&self.corners()).iter().flat_map(Hull::triangles).for_each(triangle),
+        }
+    }
+
+    fn directions() -> impl Iterator<Item = Vec3> {
+        let latitudes = around_circle(20).skip(1).take(9);
+        let rings = latitudes.flat_map(|(y, out)| around_circle(20).map(move |(x, z)| Vec3::new(x * out, y, z * out)));
+        rings.chain([Vec3::Y, Vec3::NEG_Y])
+    }
+}

@@ -1,0 +1,129 @@
+//! Finding the leaves of one tree that have come to overlap.
+//!
+//! The paths to two leaves part at one branch. So each branch above a moved leaf has its two sides compared, which in
+//! open space ends at once, where a search for each leaf would come all the way down from the root.
+
+use std::hint::select_unpredictable;
+
+use super::{LEAF, Leaf, NONE, Tree};
+use crate::math::{Aabb, Dimension};
+
+/// The leaves that have moved since the last search, and the branches above them.
+#[derive(Default)]
+pub struct Movers<D: Dimension> {
+    /// For each node that is listed below, one more than its place there. Zero for the rest.
+    marks: Vec<u32>,
+    /// Each with a box whose overlaps are known.
+    leaves: Vec<(u32, Aabb<D>)>,
+    pub branches: Vec<u32>,
+}
+
+impl<D: Dimension> Movers<D> {
+    /// Takes leaves of a finished tree, each with the box that it had before. One may come several times.
+    pub fn list(&mut self, tree: &Tree<D>, leaves: impl Iterator<Item = (Leaf, Aabb<D>)>) {
+        for node in self.branches.drain(..).chain(self.leaves.drain(..).map(|leaf| leaf.0)) {
+            self.marks[node as usize] = 0;
+        }
+        self.marks.resize(tree.nodes.len(), 0);
+        for (Leaf(leaf), before) in leaves {
+            if let Some((_, known)) = self.leaves.get_mut((self.marks[leaf as usize] as usize).wrapping_sub(1)) {
+                *known = known.intersection(&before);
+                continue;
+            }
+            self.leaves.push((leaf, before));
+            self.marks[leaf as usize] = self.leaves.len() as u32;
+            let mut at = tree.links[leaf as usize].parent;
+            while at != NONE && self.marks[at as usize] == 0 {
+                self.branches.push(at);
+                self.marks[at as usize] = self.branches.len() as u32;
+                at = tree.links[at as usize].parent;
+            }
+        }
+    }
+
+    /// Visits the values of at least the leaves that overlap now and did not before, and whose paths part at one of
+    /// `branches`. `queue` is working memory.
+    pub fn self_overlap(
+        &self,
+        tree: &Tree<D>,
+        branches: &[u32],
+        queue: &mut Vec<[u32; 2]>,
+        mut visit: impl FnMut([u32; 2]),
+    ) {
+        let count = self.overlaps(tree, branches, queue);
+        for ids in &queue[..count] {
+            let [a, b] = ids.map(|id| {
+                let moved = self.leaves.get((self.marks[id as usize] as usize).wrapping_sub(1));
+                moved.map_or(&tree.nodes[id as usize].bounds, |leaf| &leaf.1)
+            });
+            if !a.overlaps(b) {
+                visit(ids.map(|id| tree.nodes[id as usize].children[1]));
+            }
+        }
+    }
+
+    /// Leaves the pairs of leaves that overlap, and have not both stayed put, at the front of `queue`, and counts them.
+    ///
+    /// Whether boxes overlap cannot be foreseen. So this goes breadth first, and only counts what it keeps.
+    fn overlaps(&self, tree: &Tree<D>, branches: &[u32], queue: &mut Vec<[u32; 2]>) -> usize {
+        let (mut head, mut tail, mut count) = (0, branches.len(), 0);
+        queue.resize(queue.len().max(tail), [0; 2]);
+        queue.iter_mut().zip(branches).for_each(|(ids, &branch)| *ids = tree.nodes[branch as usize].children);
+        while head < tail {
+            if queue.len() < tail + 4 {
+                queue.resize(2 * tail + 4, [0; 2]);
+            }
+            let ids = queue[head];
+            let [a, b] = ids.map(|id| &tree.nodes[id as usize]);
+            let has_moved = self.marks[ids[0] as usize] | self.marks[ids[1] as usize] != 0;
+            let meet = a.bounds.overlaps(&b.bounds) & has_moved;
+            let (a_opens, b_opens) = (a.children[0] != LEAF, b.children[0] != LEAF);
+            let [a0, a1] = select_unpredictable(a_opens, a.children, [ids[0]; 2]);
+            let [b0, b1] = select_unpredictable(b_opens, b.children, [ids[1]; 2]);
+            // If only one node opens, the first two are all that there are.
+            queue[tail..tail + 4].copy_from_slice(&[[a0, b0], [a1, b1], [a0, b1], [a1, b0]]);
+            queue[count] = ids;
+            tail += usize::from(meet) * 2 * (usize::from(a_opens) + usize::from(b_opens));
+            count += usize::from(meet & !a_opens & !b_opens);
+            head += 1;
+        }
+        count
+    }
+}
+
+#[cfg(all(test, feature = "2d"))]
+mod tests {
+    use glam::Vec2;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::Dim2;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn finds_each_new_overlap_once(
+            boxes in prop::collection::vec(([-9f32..9.0, -9f32..9.0], prop::option::of([-2f32..2.0, -2f32..2.0])), 1..80),
+        ) {
+            let (mut tree, mut movers, mut found) = (Tree::<Dim2>::default(), Movers::default(), Vec::new());
+            let before: Vec<_> = boxes.iter().map(|entry| Aabb::centered(entry.0.into(), Vec2::ONE)).collect();
+            let leaves: Vec<_> = before.iter().zip(0..).map(|(&bounds, value)| tree.insert(bounds, value)).collect();
+            tree.rebuild();
+            let (mut after, mut moved) = (before.clone(), Vec::new());
+            for (index, shift) in boxes.iter().enumerate().filter_map(|(index, entry)| Some((index, entry.1?))) {
+                after[index] = before[index].shifted(shift.into());
+                tree.relocate(leaves[index], after[index]);
+                moved.push((leaves[index], before[index]));
+            }
+            tree.rebuild();
+            movers.list(&tree, moved.into_iter());
+            movers.self_overlap(&tree, &movers.branches, &mut Vec::new(), |[a, b]| found.push((a.min(b) as usize, a.max(b) as usize)));
+            found.sort_unstable();
+            let all = (0..boxes.len()).flat_map(|a| (a + 1..boxes.len()).map(move |b| (a, b)));
+            let expected = all.filter(|&(a, b)| after[a].overlaps(&after[b]) && !before[a].overlaps(&before[b]));
+            prop_assert_eq!(found, expected.collect::<Vec<_>>());
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! The constraint graph: islands, the groups and colours that they are solved in, and sleep.
+
+mod builder;
+mod effort;
+mod layout;
+mod sleep;
+
+use std::collections::HashSet;
+
+use crate::base::tuning::{CALM_STEPS, GROUP_CONSTRAINTS};
+use crate::base::{BodyId, Scratch};
+use crate::contacts::Pairs;
+use crate::math::Dimension;
+use crate::model::{Model, Settings};
+use builder::GraphBuilder;
+pub use effort::{
+    DIRECT_LOAD_SUBSTEPS, Effort, HYSTERESIS, JOINT_DEFLECTION, VISIBLE_DEFLECTION, allowed_deflection,
+    substeps_for_load, substeps_for_spin,
+};
+pub use layout::{Color, Edge, Group, IslandKind, Layout};
+pub use sleep::{Wakefulness, rests};
+
+/// It is kept from step to step, and built anew once a constraint has come or gone.
+#[derive(Clone, Default)]
+pub struct Graph {
+    layout: Layout,
+    is_stale: bool,
+    /// Steps since it was last built.
+    age: u32,
+    fell_asleep: Vec<BodyId>,
+    builder: Scratch<GraphBuilder>,
+    waking: Scratch<Vec<BodyId>>,
+}
+
+impl Graph {
+    /// As of the last [`Self::update`].
+    #[inline]
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// After a constraint has come or gone, or a body's part in one has changed.
+    pub fn invalidate(&mut self) {
+        self.is_stale = true;
+    }
+
+    pub fn begin_step(&mut self) {
+        self.fell_asleep.clear();
+    }
+
+    /// Builds it anew if it is stale.
+    pub fn update<D: Dimension>(&mut self, model: &mut Model<D>, pairs: &mut Pairs<D>, dt: f32) {
+        if std::mem::take(&mut self.is_stale) {
+            self.builder.build(&mut self.layout, model, pairs, dt);
+            self.age = 0;
+        }
+        self.age = self.age.saturating_add(1);
+    }
+
+    /// Takes up what each island's step called for, in the order of the layout.
+    pub fn adapt<D: Dimension>(&mut self, efforts: impl Iterator<Item = Effort>, settings: &Settings<D>, dt: f32) {
+        for (island, effort) in self.layout.islands.iter_mut().zip(efforts) {
+            island.demand = island.next_demand(&effort, dt);
+            self.is_stale |= island.granted_substeps(effort.spin_substeps, settings) != island.substeps;
+        }
+    }
+
+    /// Contacts that form all at once leave long lists behind, which a world at peace does not need.
+    /// Returns whether now is the time to give such memory back.
+    pub fn release_memory_if_calm(&mut self) -> bool {
+        let is_time = self.age == CALM_STEPS && self.layout.contacts.len() > GROUP_CONSTRAINTS;
+        if is_time {
+            self.builder = Scratch::default();
+        }
+        is_time
+    }
+
+    /// A movable body belongs to one group, with all its constraints, and no two of one colour share it.
+    pub fn validate<D: Dimension>(&self, model: &Model<D>, pairs: &Pairs<D>) -> Result<(), String> {
+        if self.is_stale {
+            return Ok(());
+        }
+        for (id, pair) in pairs.iter() {
+            ensure!(pair.in_graph == if pairs.is_awake(id) { pair.active } else { 0 }, id);
+        }
+        let Layout { bodies, groups, colors, contacts, joints, .. } = &self.layout;
+        for (&id, solver_index) in bodies.iter().zip(0..) {
+            ensure!(
+                model.bodies.get(id).is_some_and(|body| body.solver_index == solver_index && body.is_movable)
+                    && model.bodies.is_awake(id),
+                id
+            );
+        }
+        for group in groups {
+            let sorts = [(&group.contact_colors, true), (&group.joint_colors, false)];
+            for (color, is_contact) in
+                sorts.iter().flat_map(|&(range, sort)| colors[range.clone()].iter().map(move |color| (color, sort)))
+            {
+                let mut taken = HashSet::new();
+                for edge in color.edges.clone() {
+                    let (ends, rows) = match is_contact {
+                        true => (pairs[contacts[edge].constraint.0].bodies, contacts[edge].rows),
+                        false => (model.joints[joints[edge].constraint].bodies, joints[edge].rows),
+                    };
+                    for (side, (id, row)) in ends.into_iter().zip(rows).enumerate() {
+                        let is_only_read = is_contact && side == 0 && !model.bodies[id].is_movable;
+                        ensure!(row > 0 && (is_only_read || color.is_serial || taken.insert(row)), id, row);
+                        ensure!(!is_contact || side == 0 || model.bodies[id].is_movable, id);
+                        let own = bodies[group.bodies.clone()].get((row as usize).wrapping_sub(1));
+                        ensure!(own == model.bodies[id].is_movable.then_some(&id), id, row);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}

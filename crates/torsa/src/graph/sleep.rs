@@ -1,0 +1,178 @@
+//! Islands sleep and wake as a whole. A sleeping body, and a pair of two such, cost a step nothing.
+
+use super::Graph;
+use crate::base::BodyId;
+use crate::base::tuning::{REST_SPEED, REST_TIME};
+use crate::contacts::Pairs;
+use crate::math::{Dimension, Linear, Spatial};
+use crate::model::{Body, Fields, Model, Settings};
+
+/// A slow body is settling if its speed falls to this share during its rest, or is under that share of the rest speed.
+const SETTLING_SHARE: f32 = 0.5;
+const STILL_SHARE: f32 = 0.02;
+
+/// Times a body's rest, and returns whether it has been long enough.
+#[inline]
+pub fn rests<D: Dimension>(body: &mut Body<D>, settings: &Settings<D>, fields: &Fields<D>, dt: f32) -> bool {
+    if !body.is_movable {
+        return body.velocity == Spatial::ZERO;
+    }
+    if !settings.sleeping {
+        return false;
+    }
+    // Nothing will ever stop a free body, however slow it is.
+    let limit = if body.is_constrained() { REST_SPEED * settings.length_unit } else { 0.0 };
+    let speed =
+        body.velocity.extreme(body.max_extent + body.thickness.min(settings.length_unit)).max(body.max_travel / dt);
+    if speed > limit || !body.options.can_sleep || body.load != Spatial::ZERO || fields.are_restless(body) {
+        body.rest_time = 0.0;
+    } else if body.rest_time == 0.0 {
+        (body.rest_time, body.rest_speed) = (dt.min(0.5 * REST_TIME), speed);
+    } else if body.rest_time < REST_TIME {
+        // One that is slow but not slowing is rolling on, or starting to topple.
+        let is_settling = speed <= (SETTLING_SHARE * body.rest_speed).max(STILL_SHARE * limit);
+        body.rest_time = if body.rest_time + dt < REST_TIME || is_settling { body.rest_time + dt } else { 0.0 };
+    }
+    body.rest_time >= REST_TIME
+}
+
+/// What keeps a body awake.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(alias("sleep reason", "activation"))]
+#[non_exhaustive]
+pub enum Wakefulness {
+    /// The world's settings.
+    SleepingIsOff,
+    /// Its own options.
+    CannotSleep,
+    /// A field that couples bodies, or a custom one.
+    ChangingField,
+    /// A motor, a conveyor or a moving kinematic body.
+    Driven,
+    /// Its own motion.
+    SweptShape,
+    /// Forces or edits that keep coming.
+    Disturbed,
+    /// Nothing but time.
+    Settling,
+}
+
+impl Graph {
+    pub fn wakefulness<D: Dimension>(
+        &self,
+        model: &Model<D>,
+        pairs: &Pairs<D>,
+        dt: f32,
+        id: BodyId,
+    ) -> Option<(Wakefulness, BodyId)> {
+        let solver_index =
+            model.bodies.get(id).filter(|body| body.is_movable && model.bodies.is_awake(id))?.solver_index as usize;
+        let island = self.layout.islands.iter().find(|island| island.bodies.contains(&solver_index));
+        let mates = island.map_or(&[][..], |island| &self.layout.bodies[island.bodies.clone()]);
+        let reason = |id: BodyId| {
+            let body = model.bodies.get(id)?;
+            let limit = if body.is_constrained() { REST_SPEED * model.settings.length_unit } else { 0.0 };
+            let reason = match () {
+                () if !model.settings.sleeping => Wakefulness::SleepingIsOff,
+                () if !body.options.can_sleep => Wakefulness::CannotSleep,
+                () if model.fields.are_restless(body) => Wakefulness::ChangingField,
+                () if is_driven(model, pairs, id) => Wakefulness::Driven,
+                () if body.velocity.extreme(body.max_extent) > limit => Wakefulness::SweptShape,
+                () if body.rest_time <= dt => Wakefulness::Disturbed,
+                () => return None,
+            };
+            Some((reason, id))
+        };
+        reason(id).or_else(|| mates.iter().find_map(|&mate| reason(mate))).or(Some((Wakefulness::Settling, id)))
+    }
+
+    /// The bodies that the last step put to sleep.
+    pub fn fell_asleep(&self) -> &[BodyId] {
+        &self.fell_asleep
+    }
+
+    pub fn wake_all<D: Dimension>(&mut self, model: &mut Model<D>, pairs: &mut Pairs<D>) {
+        self.invalidate();
+        let movable: Vec<_> = model.bodies.iter().filter(|(_, body)| body.is_movable).map(|(id, _)| id).collect();
+        movable.into_iter().for_each(|id| self.wake_island(model, pairs, id));
+    }
+
+    /// Wakes any body, and the movable ones that it holds or is held by.
+    pub fn wake_island<D: Dimension>(&mut self, model: &mut Model<D>, pairs: &mut Pairs<D>, id: BodyId) {
+        let Model { bodies, colliders, joints, .. } = model;
+        bodies[id].rest_time = 0.0;
+        if !bodies.set_awake(id, true) {
+            return;
+        }
+        let waking = &mut *self.waking;
+        waking.push(id);
+        while let Some(id) = waking.pop() {
+            let first = waking.len();
+            for &(pair, _) in bodies[id].colliders.iter().flat_map(|&collider| &colliders[collider].pairs) {
+                if pairs.set_awake(pair, true) && pairs[pair].active > 0 {
+                    waking.extend(pairs[pair].bodies);
+                }
+            }
+            for &joint in bodies[id].joints() {
+                joints.set_awake(joint, true);
+                waking.extend(joints[joint].bodies);
+            }
+            self.is_stale |= waking.len() > first;
+            for index in (first..waking.len()).rev() {
+                let other = waking[index];
+                if bodies[other].is_movable && bodies.set_awake(other, true) {
+                    bodies[other].rest_time = 0.0;
+                } else {
+                    waking.swap_remove(index);
+                }
+            }
+        }
+    }
+
+    /// Puts the islands that have rested long enough to sleep, and the free bodies in `ready`, which it empties.
+    pub fn put_to_sleep<D: Dimension>(&mut self, model: &mut Model<D>, pairs: &mut Pairs<D>, ready: &mut Vec<BodyId>) {
+        self.fell_asleep.append(ready);
+        self.fell_asleep.sort_unstable();
+        // A broken joint leaves the islands out of date.
+        for island in self.layout.islands.iter().filter(|_| model.settings.sleeping && !self.is_stale) {
+            let ids = &self.layout.bodies[island.bodies.clone()];
+            let is_still =
+                |body: &Body<D>| body.rest_time >= REST_TIME && (island.is_anchored || body.velocity == Spatial::ZERO);
+            if ids.iter().all(|&id| is_still(&model.bodies[id])) && !ids.iter().any(|&id| is_driven(model, pairs, id)) {
+                self.fell_asleep.extend_from_slice(ids);
+            }
+        }
+        for &id in &self.fell_asleep {
+            let body = &mut model.bodies[id];
+            body.velocity = Spatial::ZERO;
+            body.set_out(Spatial::ZERO);
+            self.is_stale |= body.is_constrained();
+            model.bodies.set_awake(id, false);
+        }
+        for body in self.fell_asleep.iter().map(|&id| &model.bodies[id]) {
+            let is_asleep = |ends: [BodyId; 2]| !ends.iter().any(|&end| model.bodies.is_awake(end));
+            for &(id, _) in body.colliders.iter().flat_map(|&id| &model.colliders[id].pairs) {
+                // Its last travel is no longer there to be counted.
+                pairs.note_mut(id).expire();
+                if is_asleep(pairs[id].bodies) {
+                    pairs[id].in_graph = 0;
+                    pairs.set_awake(id, false);
+                }
+            }
+            for &id in body.joints() {
+                model.joints.set_awake(id, !is_asleep(model.joints[id].bodies));
+            }
+        }
+    }
+}
+
+/// Whether a motor, a conveyor or a moving kinematic body acts on it, however slowly.
+fn is_driven<D: Dimension>(model: &Model<D>, pairs: &Pairs<D>, id: BodyId) -> bool {
+    let body = &model.bodies[id];
+    let has_kinematic =
+        |ends: [BodyId; 2]| ends.iter().any(|&end| !model.bodies[end].is_movable && model.bodies.is_awake(end));
+    let mut own = body.colliders.iter().flat_map(|&id| &model.colliders[id].pairs).map(|entry| &pairs[entry.0]);
+    let mut joints = body.joints().iter().map(|&id| &model.joints[id]);
+    own.any(|pair| pair.active > 0 && (pair.surface_velocity != D::Vector::ZERO || has_kinematic(pair.bodies)))
+        || joints.any(|joint| joint.is_driving() || has_kinematic(joint.bodies))
+}

@@ -1,0 +1,263 @@
+use std::f32::consts::PI;
+use std::ops::{Add, AddAssign, Div, IndexMut, Mul, Neg, Sub, SubAssign};
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, f32x4};
+
+use super::SimdWidth;
+
+/// Rows that are each some blocks of four numbers.
+pub trait Table {
+    fn read(&self, row: u32, part: usize) -> &[f32; 4];
+    fn write(&self, row: u32, part: usize, block: [f32; 4]);
+}
+
+/// A register of `f32`. Only operations that round alike on every platform are offered.
+pub trait Lanes:
+    Copy
+    + Send
+    + Sync
+    + 'static
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
+    + Add<f32, Output = Self>
+    + Sub<f32, Output = Self>
+    + Mul<f32, Output = Self>
+    + AddAssign
+    + SubAssign
+    + IndexMut<usize, Output = f32>
+{
+    const COUNT: usize;
+    /// A row number for each lane.
+    type Indices: Copy + Default + Send + Sync + AsRef<[u32]> + AsMut<[u32]>;
+
+    /// `value` in every lane. `self` is only the proof that the instruction set is there.
+    fn filled(self, value: f32) -> Self;
+    fn square_root(self) -> Self;
+    /// `then` where `self < other`, and `otherwise` elsewhere.
+    fn if_below(self, other: Self, then: Self, otherwise: Self) -> Self;
+    /// Runs `kernel` with this instruction set turned on.
+    fn vectorize<R>(self, kernel: impl FnOnce() -> R) -> R;
+    /// The four numbers in block `part` of each lane's row, as four registers.
+    fn gather(self, rows: &impl Table, indices: &Self::Indices, part: usize) -> [Self; 4];
+    fn scatter(columns: [Self; 4], rows: &impl Table, indices: &Self::Indices, part: usize);
+
+    #[inline(always)]
+    fn at_most(self, other: Self) -> Self {
+        self.if_below(other, self, other)
+    }
+
+    #[inline(always)]
+    fn at_least(self, other: Self) -> Self {
+        other.if_below(self, self, other)
+    }
+
+    /// Clamped to ±`limit`.
+    #[inline(always)]
+    fn within(self, limit: Self) -> Self {
+        self.at_least(-limit).at_most(limit)
+    }
+
+    #[inline(always)]
+    fn inverse_or_zero(self) -> Self {
+        self.filled(f32::MIN_POSITIVE).if_below(self, self.filled(1.0) / self, self.filled(0.0))
+    }
+
+    /// The nearest whole number, below 2²². Adding 1.5 × 2²³ leaves no bits for a fraction.
+    #[inline(always)]
+    fn nearest_whole(self) -> Self {
+        self + 12_582_912.0 - 12_582_912.0
+    }
+
+    /// The angle of the point (`x`, `self`), by halving it three times and then by its series.
+    #[inline(always)]
+    fn angle_with(self, x: Self) -> Self {
+        let (zero, y) = (self.filled(0.0), self);
+        let mut run = x.at_least(-x);
+        for _ in 0..3 {
+            run += (run * run + y * y).square_root();
+        }
+        let tan = y * run.inverse_or_zero();
+        let square = tan * tan;
+        let acute =
+            ((((square * (1.0 / 9.0) - 1.0 / 7.0) * square + 0.2) * square - 1.0 / 3.0) * square + 1.0) * tan * 8.0;
+        x.if_below(zero, y.if_below(zero, self.filled(-PI), self.filled(PI)) - acute, acute)
+    }
+}
+
+/// A register as blocks of four lanes.
+trait Blocks: Lanes {
+    /// Two registers whose blocks are `[a0, b0, a1, b1]` and `[a2, b2, a3, b3]`.
+    fn interleave_blocks(self, other: Self) -> (Self, Self);
+    /// Block k is block `part` of row `indices[4 k + lane]`.
+    fn load_blocks(self, rows: &impl Table, indices: &Self::Indices, lane: usize, part: usize) -> Self;
+}
+
+/// Transposes each 4 x 4 block.
+#[inline(always)]
+fn transpose<L: Blocks>([a, b, c, d]: [L; 4]) -> [L; 4] {
+    let ((ac_low, ac_high), (bd_low, bd_high)) = (a.interleave_blocks(c), b.interleave_blocks(d));
+    let ((first, second), (third, fourth)) = (ac_low.interleave_blocks(bd_low), ac_high.interleave_blocks(bd_high));
+    [first, second, third, fourth]
+}
+
+macro_rules! lanes_basics {
+    ($count:literal) => {
+        const COUNT: usize = $count;
+        type Indices = [u32; $count];
+
+        #[inline(always)]
+        fn filled(self, value: f32) -> Self {
+            Self::splat(self.simd, value)
+        }
+
+        #[inline(always)]
+        fn square_root(self) -> Self {
+            self.sqrt()
+        }
+
+        #[inline(always)]
+        fn if_below(self, other: Self, then: Self, otherwise: Self) -> Self {
+            self.simd_lt(other).select(then, otherwise)
+        }
+
+        #[inline(always)]
+        fn vectorize<R>(self, kernel: impl FnOnce() -> R) -> R {
+            self.simd.vectorize(kernel)
+        }
+
+        #[inline(always)]
+        fn gather(self, rows: &impl Table, indices: &[u32; $count], part: usize) -> [Self; 4] {
+            transpose([
+                self.load_blocks(rows, indices, 0, part),
+                self.load_blocks(rows, indices, 1, part),
+                self.load_blocks(rows, indices, 2, part),
+                self.load_blocks(rows, indices, 3, part),
+            ])
+        }
+
+        #[inline(always)]
+        fn scatter(columns: [Self; 4], rows: &impl Table, indices: &[u32; $count], part: usize) {
+            #[inline(always)]
+            fn store(blocks: &[f32; $count], rows: &impl Table, indices: &[u32; $count], lane: usize, part: usize) {
+                let blocks = blocks.as_chunks::<4>().0;
+                for k in 0..$count / 4 {
+                    rows.write(indices[4 * k + lane], part, blocks[k]);
+                }
+            }
+            let [a, b, c, d] = transpose(columns);
+            store(a.as_array(), rows, indices, 0, part);
+            store(b.as_array(), rows, indices, 1, part);
+            store(c.as_array(), rows, indices, 2, part);
+            store(d.as_array(), rows, indices, 3, part);
+        }
+    };
+}
+
+#[inline(always)]
+fn block<S: Simd>(simd: S, rows: &impl Table, index: u32, part: usize) -> f32x4<S> {
+    f32x4::load_array_ref(simd, rows.read(index, part))
+}
+
+impl<S: Simd> Lanes for f32x4<S> {
+    lanes_basics!(4);
+}
+
+impl<S: Simd> Blocks for f32x4<S> {
+    #[inline(always)]
+    fn interleave_blocks(self, other: Self) -> (Self, Self) {
+        self.interleave(other)
+    }
+
+    #[inline(always)]
+    fn load_blocks(self, rows: &impl Table, indices: &[u32; 4], lane: usize, part: usize) -> Self {
+        block(self.simd, rows, indices[lane], part)
+    }
+}
+
+/// Work that is written once for any register width.
+pub trait WideJob {
+    fn run<L: Lanes>(self, zero: L);
+}
+
+/// Runs `job` on the widest registers that the processor has and `width` allows.
+#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+pub fn dispatch(width: SimdWidth, job: impl WideJob) {
+    let level = Level::new();
+    match (level.as_avx512(), level.as_avx2(), level.as_sse2()) {
+        (Some(simd), ..) if width >= SimdWidth::Sixteen => job.run(fearless_simd::f32x16::splat(simd, 0.0)),
+        (_, Some(simd), _) if width >= SimdWidth::Eight => job.run(fearless_simd::f32x8::splat(simd, 0.0)),
+        (.., Some(simd)) => job.run(f32x4::splat(simd, 0.0)),
+        _ => unreachable!("Rust's x86 targets all have SSE2"),
+    }
+}
+
+#[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+pub fn dispatch(_: SimdWidth, job: impl WideJob) {
+    fearless_simd::dispatch!(Level::new(), simd => job.run(f32x4::splat(simd, 0.0)));
+}
+
+#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+mod x86 {
+    #[cfg(target_arch = "x86")]
+    use std::arch::x86::*;
+    #[cfg(target_arch = "x86_64")]
+    use std::arch::x86_64::*;
+
+    use fearless_simd::prelude::*;
+    use fearless_simd::{Avx2, Avx512, f32x8, f32x16, kernel};
+
+    use super::{Blocks, Lanes, Table, block, transpose};
+
+    kernel!(
+        #[inline(always)]
+        fn unpack_256(simd: Avx2, a: __m256, b: __m256) -> (f32x8<Avx2>, f32x8<Avx2>) {
+            (_mm256_unpacklo_ps(a, b).simd_into(simd), _mm256_unpackhi_ps(a, b).simd_into(simd))
+        }
+    );
+
+    kernel!(
+        #[inline(always)]
+        fn unpack_512(simd: Avx512, a: __m512, b: __m512) -> (f32x16<Avx512>, f32x16<Avx512>) {
+            (_mm512_unpacklo_ps(a, b).simd_into(simd), _mm512_unpackhi_ps(a, b).simd_into(simd))
+        }
+    );
+
+    impl Lanes for f32x8<Avx2> {
+        lanes_basics!(8);
+    }
+
+    impl Blocks for f32x8<Avx2> {
+        #[inline(always)]
+        fn interleave_blocks(self, other: Self) -> (Self, Self) {
+            unpack_256(self.simd, self.into(), other.into())
+        }
+
+        #[inline(always)]
+        fn load_blocks(self, rows: &impl Table, indices: &[u32; 8], lane: usize, part: usize) -> Self {
+            block(self.simd, rows, indices[lane], part).combine(block(self.simd, rows, indices[lane + 4], part))
+        }
+    }
+
+    impl Lanes for f32x16<Avx512> {
+        lanes_basics!(16);
+    }
+
+    impl Blocks for f32x16<Avx512> {
+        #[inline(always)]
+        fn interleave_blocks(self, other: Self) -> (Self, Self) {
+            unpack_512(self.simd, self.into(), other.into())
+        }
+
+        #[inline(always)]
+        fn load_blocks(self, rows: &impl Table, indices: &[u32; 16], lane: usize, part: usize) -> Self {
+            let simd = self.simd;
+            let low = block(simd, rows, indices[lane], part).combine(block(simd, rows, indices[lane + 4], part));
+            let high = block(simd, rows, indices[lane + 8], part).combine(block(simd, rows, indices[lane + 12], part));
+            low.combine(high)
+        }
+    }
+}

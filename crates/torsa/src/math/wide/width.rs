@@ -1,0 +1,17 @@
+//! The choice of SIMD width.
+
+/// The most SIMD lanes that the solver may use. Every width gives the same results, bit for bit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[non_exhaustive]
+pub enum SimdWidth {
+    /// SSE2, NEON or WebAssembly SIMD.
+    Four,
+    /// AVX2.
+    Eight,
+    /// AVX-512.
+    Sixteen,
+    /// Whatever the processor has.
+    #[default]
+    Widest,
+}

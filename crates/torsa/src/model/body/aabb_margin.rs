@@ -1,0 +1,48 @@
+//! Telling that a body's colliders are still inside their broad-phase boxes, without reading them.
+
+use crate::math::{Aabb, Dimension, Linear, Spatial};
+
+/// How much further a body can move down each axis, and up it.
+#[derive(Clone, Copy, Debug)]
+pub struct AabbMargin<D: Dimension> {
+    down: D::Vector,
+    up: D::Vector,
+    /// Whether any of those is negative. Reading them back just after they were written would stall.
+    is_spent: bool,
+}
+
+impl<D: Dimension> AabbMargin<D> {
+    #[inline(always)]
+    fn new(down: D::Vector, up: D::Vector) -> Self {
+        Self { down, up, is_spent: down.lesser(up).least() < 0.0 }
+    }
+
+    #[inline(always)]
+    pub fn all_round(distance: f32) -> Self {
+        Self::new(D::Vector::splat(distance), D::Vector::splat(distance))
+    }
+
+    /// Has the boxes looked at before they are next relied on.
+    #[inline(always)]
+    pub fn unknown() -> Self {
+        Self::all_round(f32::MIN)
+    }
+
+    /// No more than `inner` has within `outer`.
+    #[inline(always)]
+    pub fn within(self, outer: &Aabb<D>, inner: &Aabb<D>) -> Self {
+        Self::new(self.down.lesser(inner.min - outer.min), self.up.lesser(outer.max - inner.max))
+    }
+
+    /// Counts a motion of a body whose colliders have this reach.
+    #[inline(always)]
+    pub fn spend(&mut self, motion: Spatial<D>, max_extent: f32) {
+        let swing = D::Vector::splat(motion.angular.length() * max_extent);
+        *self = Self::new(self.down + (motion.linear - swing), self.up - (motion.linear + swing));
+    }
+
+    #[inline(always)]
+    pub fn is_spent(&self) -> bool {
+        self.is_spent
+    }
+}

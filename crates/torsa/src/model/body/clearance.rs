@@ -1,0 +1,74 @@
+//! Telling that a body's inner balls cannot have reached anything immovable, without a look at any shape.
+
+use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation};
+
+/// Where a body began its step, and how much further it can go before its inner balls must be swept.
+#[derive(Clone, Copy, Debug)]
+pub struct Clearance<D: Dimension> {
+    /// Infinite while the body has no pair with anything immovable.
+    distance: f32,
+    /// From the centre of mass to the centre of the farthest inner ball.
+    max_extent: f32,
+    start_center: PrecisePoint<D>,
+    start_rotation: D::Rotation,
+}
+
+impl<D: Dimension> Clearance<D> {
+    pub fn new(center: PrecisePoint<D>, rotation: D::Rotation) -> Self {
+        Self { distance: f32::INFINITY, max_extent: 0.0, start_center: center, start_rotation: rotation }
+    }
+
+    #[inline(always)]
+    pub fn begin_step(&mut self, center: PrecisePoint<D>, rotation: D::Rotation) {
+        self.start_center = center;
+        self.start_rotation = rotation;
+    }
+
+    /// Counts all that has moved the body since the step began, bounces and depenetration included.
+    #[inline(always)]
+    pub fn end_step(&mut self, center: PrecisePoint<D>, rotation: D::Rotation) {
+        if self.distance == f32::INFINITY {
+            return;
+        }
+        self.distance -= (center - self.start_center).length();
+        if self.max_extent > 0.0 {
+            // A unit arm moves as far as the complex number does, or at most twice as far as the quaternion.
+            let (from, to) = (self.start_rotation.parts(), rotation.parts());
+            let chord = (0..4).map(|i| (to[i] - from[i]) * (to[i] - from[i])).sum::<f32>().sqrt();
+            self.distance -= (D::AXES - 1) as f32 * chord * self.max_extent;
+        }
+    }
+
+    /// Counts an obstacle's shift and turn. `arm` is the farthest that the centre of mass was from what it turned about.
+    #[inline]
+    pub fn count_obstacle(&mut self, shift: f32, turn: f32, arm: f32) {
+        self.distance -= shift + turn * (arm + self.max_extent);
+    }
+
+    /// Has the inner balls swept in the next step, since something new may be near.
+    #[inline(always)]
+    pub fn forget(&mut self) {
+        self.distance = -1.0;
+    }
+
+    #[inline(always)]
+    pub fn is_spent(&self) -> bool {
+        self.distance < 0.0
+    }
+
+    /// Whether something immovable may be this near to the centre of mass.
+    #[inline(always)]
+    pub fn is_within(&self, distance: f32) -> bool {
+        self.distance - self.max_extent < distance
+    }
+
+    pub fn renew(&mut self, distance: f32, max_extent: f32) {
+        self.distance = distance;
+        self.max_extent = max_extent;
+    }
+
+    /// The pose of the centre of mass as the step began, measured from `origin`.
+    pub fn start(&self, origin: PrecisePoint<D>) -> Pose<D> {
+        Pose::new(self.start_center - origin, self.start_rotation)
+    }
+}

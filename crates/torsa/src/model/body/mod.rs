@@ -1,0 +1,313 @@
+//! A rigid body.
+
+mod aabb_margin;
+mod clearance;
+mod mass;
+mod motion;
+mod options;
+mod principal_inertia;
+
+use smallvec::SmallVec;
+
+use super::integrator::VerletMemory;
+use crate::base::{ColliderId, FieldId, JointId};
+use crate::geometry::MassProperties;
+use crate::geometry::sweep::Path;
+use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation, Spatial, Tensor, invert_or_zero};
+pub use aabb_margin::AabbMargin;
+pub use clearance::Clearance;
+pub use mass::{InverseMass, MassOverride, WorldInverseMass, inverse_or_zero, stand_in};
+pub use options::{BodyKind, BodyOptions, Locks};
+pub use principal_inertia::PrincipalInertia;
+
+/// The solver index of a body that the solver does not advance.
+pub const NO_SOLVER_INDEX: u32 = u32::MAX;
+
+/// A rigid body, as a [`World`](crate::World) holds it.
+#[derive(Clone, Debug)]
+#[repr(C)] // Keeps what every step reads together at the front.
+pub struct Body<D: Dimension> {
+    /// The centre of mass.
+    pub(crate) center: PrecisePoint<D>,
+    pub(crate) rotation: D::Rotation,
+    pub(crate) velocity: Spatial<D>,
+    /// The shift and turn of this step: foreseen until the body has been advanced, and actual from then on.
+    pub(crate) motion: Spatial<D>,
+    /// The most that any point moves in `motion`.
+    pub(crate) max_travel: f32,
+    /// From where `motion` ends.
+    pub(crate) aabb_margin: AabbMargin<D>,
+    /// How far the colliders' cores reach from the centre of mass.
+    pub(crate) max_extent: f32,
+    /// Half the width of the thinnest collider.
+    pub(crate) thickness: f32,
+    /// Its place among the bodies that the solver advances.
+    pub(crate) solver_index: u32,
+    pub(crate) is_movable: bool,
+    pub(crate) is_spinning_up: bool,
+    /// Whether an integrator may have left something in its tumbler or its links.
+    pub(crate) has_flown: bool,
+    /// In the last step that it was constrained in.
+    pub(crate) was_solved_directly: bool,
+    pub(crate) mass: InverseMass<D>,
+    /// The force and torque gathered for this step.
+    pub(crate) load: Spatial<D>,
+    /// What damping is yet to take from the velocity in this step.
+    pub(crate) decay: Spatial<D>,
+    /// The share of this step that had passed at the body's last bounce.
+    pub(crate) bounced_at: Option<f32>,
+    /// s, and the speed when that rest began.
+    pub(crate) rest_time: f32,
+    pub(crate) rest_speed: f32,
+    /// The substeps that its island's load has lately called for.
+    pub(crate) substep_demand: f32,
+    pub(crate) clearance: Clearance<D>,
+    pub(crate) options: BodyOptions,
+    pub(crate) tag: u64,
+    /// For a body whose moments of inertia differ.
+    pub(crate) principal_inertia: Option<Box<PrincipalInertia<D>>>,
+    pub(crate) colliders: SmallVec<[ColliderId; 2]>,
+    pub(crate) links: Option<Box<Links<D>>>,
+    /// Of the colliders.
+    pub(crate) found_mass: MassProperties<D>,
+}
+
+/// What few bodies have.
+#[derive(Clone, Debug, Default)]
+pub struct Links<D: Dimension> {
+    pub joints: Vec<JointId>,
+    pub fields: Vec<FieldId>,
+    pub mass_override: MassOverride<D>,
+    pub memory: Option<VerletMemory<D>>,
+    /// kg m². What the direct solver last raised its moments of inertia to.
+    pub least_inertia: f32,
+    /// J. Its share of how far its island's energy stands above the lowest so far, in the direct solver.
+    pub excess_energy: f32,
+}
+
+impl<D: Dimension> Body<D> {
+    pub(crate) fn new(options: BodyOptions, pose: Pose<D>, tag: u64) -> Self {
+        Self {
+            center: PrecisePoint::new(pose.position),
+            rotation: pose.rotation,
+            velocity: Spatial::ZERO,
+            motion: Spatial::ZERO,
+            max_travel: 0.0,
+            aabb_margin: AabbMargin::unknown(),
+            max_extent: 0.0,
+            thickness: f32::MAX,
+            solver_index: NO_SOLVER_INDEX,
+            load: Spatial::ZERO,
+            decay: Spatial::ZERO,
+            bounced_at: None,
+            rest_time: 0.0,
+            rest_speed: 0.0,
+            substep_demand: 0.0,
+            was_solved_directly: false,
+            clearance: Clearance::new(PrecisePoint::new(pose.position), pose.rotation),
+            is_movable: false,
+            is_spinning_up: false,
+            has_flown: false,
+            mass: InverseMass::IMMOVABLE,
+            options,
+            tag,
+            principal_inertia: None,
+            colliders: SmallVec::new(),
+            links: None,
+            found_mass: MassProperties::NOTHING,
+        }
+    }
+
+    /// The number that it was added with.
+    #[inline]
+    #[doc(alias = "user_data")]
+    pub fn tag(&self) -> u64 {
+        self.tag
+    }
+
+    /// How it behaves.
+    #[inline]
+    pub fn options(&self) -> &BodyOptions {
+        &self.options
+    }
+
+    /// The world pose of its origin.
+    #[inline]
+    pub fn pose(&self) -> Pose<D> {
+        Pose::new(self.origin().rounded(), self.rotation)
+    }
+
+    /// m. Its centre of mass, in the world.
+    #[inline]
+    pub fn center_of_mass(&self) -> D::Vector {
+        self.center.rounded()
+    }
+
+    /// m/s, of its centre of mass.
+    #[inline]
+    pub fn velocity(&self) -> D::Vector {
+        self.velocity.linear
+    }
+
+    /// rad/s, about the world's axes.
+    #[inline]
+    pub fn angular_velocity(&self) -> D::Angular {
+        self.velocity.angular
+    }
+
+    /// m/s, of the point of the body that is at the world point `point`.
+    pub fn velocity_at(&self, point: D::Vector) -> D::Vector {
+        self.velocity.at_arm(PrecisePoint::new(point) - self.center)
+    }
+
+    /// kg. Zero if nothing can move it, as for a static or a kinematic body.
+    #[inline]
+    pub fn mass(&self) -> f32 {
+        invert_or_zero(self.mass.inverse_mass)
+    }
+
+    /// Its mass in the form that a step uses. The inverses are zero unless it is dynamic.
+    #[inline]
+    pub fn inverse_mass(&self) -> &InverseMass<D> {
+        &self.mass
+    }
+
+    /// What takes the place of the mass that its colliders give it.
+    pub fn mass_override(&self) -> MassOverride<D> {
+        self.links.as_ref().map(|links| links.mass_override).unwrap_or_default()
+    }
+
+    /// kg m/s. Zero for an immovable body.
+    #[inline]
+    pub fn momentum(&self) -> D::Vector {
+        self.velocity.linear * self.mass()
+    }
+
+    /// kg m²/s, about its centre of mass. Zero for an immovable body.
+    #[inline]
+    pub fn angular_momentum(&self) -> D::Angular {
+        self.angular_momentum_at(self.rotation, self.velocity.angular)
+    }
+
+    /// J, linear plus rotational. Zero for an immovable body.
+    #[inline]
+    pub fn kinetic_energy(&self) -> f32 {
+        0.5 * Spatial::new(self.momentum(), self.angular_momentum()).dot(&self.velocity)
+    }
+
+    /// Its colliders.
+    pub fn colliders(&self) -> &[ColliderId] {
+        &self.colliders
+    }
+
+    /// Its joints.
+    #[inline]
+    pub fn joints(&self) -> &[JointId] {
+        self.links.as_ref().map_or(&[], |links| &links.joints)
+    }
+
+    /// Whether contacts or joints put it in the solver's hands in the last step, and not in its integrator's.
+    #[inline]
+    pub fn is_constrained(&self) -> bool {
+        self.solver_index != NO_SOLVER_INDEX
+    }
+
+    #[inline]
+    pub(crate) fn fields(&self) -> &[FieldId] {
+        self.links.as_ref().map_or(&[], |links| &links.fields)
+    }
+
+    pub(crate) fn links_mut(&mut self) -> &mut Links<D> {
+        self.links.get_or_insert_default()
+    }
+
+    #[inline(always)]
+    pub(crate) fn origin(&self) -> PrecisePoint<D> {
+        if self.mass.center == D::Vector::ZERO {
+            self.center
+        } else {
+            self.center + self.rotation.rotate(-self.mass.center)
+        }
+    }
+
+    /// The path of its frame through `motion`, with its centre of mass starting at `center`.
+    #[inline(always)]
+    pub(crate) fn path(&self, center: D::Vector, motion: Spatial<D>) -> Path<D> {
+        let lever = self.rotation.rotate(-self.mass.center);
+        Path { start: Pose::new(center + lever, self.rotation), lever, shift: motion.linear, turn: motion.angular }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_isotropic(&self) -> bool {
+        let tensor = self.mass.inverse_inertia;
+        D::AXES == 2 || tensor == D::Inertia::diagonal(D::Angular::splat(tensor.entry(0, 0)))
+    }
+
+    #[inline]
+    pub(crate) fn angular_momentum_at(&self, rotation: D::Rotation, spin: D::Angular) -> D::Angular {
+        match &self.principal_inertia {
+            Some(principal_inertia) => principal_inertia.momentum(rotation, spin),
+            None if self.is_isotropic() => spin * invert_or_zero(self.mass.inverse_inertia.entry(0, 0)),
+            None => rotation.rotate_tensor(inverse_or_zero::<D>(self.mass.inverse_inertia)).apply(spin),
+        }
+    }
+
+    pub(crate) fn world_inertia(&self) -> D::Inertia {
+        match &self.principal_inertia {
+            Some(principal_inertia) => principal_inertia.inertia(self.rotation),
+            None if self.is_isotropic() => {
+                D::Inertia::diagonal(D::Angular::splat(invert_or_zero(self.mass.inverse_inertia.entry(0, 0))))
+            }
+            None => self.rotation.rotate_tensor(inverse_or_zero::<D>(self.mass.inverse_inertia)),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn linear_inverse_mass(&self) -> D::Vector {
+        self.options.locks.freedom::<D>().linear * self.mass.inverse_mass
+    }
+
+    /// How it answers an impulse when it is turned by `rotation`.
+    #[inline(always)]
+    pub(crate) fn world_inverse_mass_at(&self, rotation: D::Rotation) -> WorldInverseMass<D> {
+        let tensor = self.mass.inverse_inertia;
+        let mut world_inverse_mass = WorldInverseMass {
+            linear: self.linear_inverse_mass(),
+            angular: if self.is_isotropic() { tensor } else { rotation.rotate_tensor(tensor) },
+        };
+        if self.options.locks != Locks::default() {
+            world_inverse_mass.lock(self.options.locks.freedom());
+        }
+        world_inverse_mass
+    }
+
+    #[inline(always)]
+    pub(crate) fn world_inverse_mass(&self) -> WorldInverseMass<D> {
+        self.world_inverse_mass_at(self.rotation)
+    }
+
+    /// From gravity and the gathered force, which stay the same for a whole step.
+    #[inline(always)]
+    pub(crate) fn steady_acceleration(&self, gravity: D::Vector) -> D::Vector {
+        let scale = if self.mass.inverse_mass > 0.0 { self.options.gravity_scale } else { 0.0 };
+        let free = gravity * scale + self.load.linear * self.mass.inverse_mass;
+        self.options.locks.applied_to(Spatial::<D>::new(free, D::Angular::ZERO)).linear
+    }
+
+    /// Leaves the origin where it is.
+    pub(crate) fn set_mass(&mut self, mut mass: InverseMass<D>) {
+        if self.options.kind != BodyKind::Dynamic {
+            mass = InverseMass { center: mass.center, ..InverseMass::IMMOVABLE };
+        }
+        let moments = mass.inverse_inertia.principal().1;
+        if moments.greatest() - moments.least() <= 2e-6 * moments.greatest() {
+            mass.inverse_inertia = D::Inertia::diagonal(D::Angular::splat(mass.inverse_inertia.entry(0, 0)));
+        }
+        self.center = self.origin() + self.rotation.rotate(mass.center);
+        self.mass = mass;
+        self.is_movable = mass.inverse_mass > 0.0 || mass.inverse_inertia != D::Inertia::NIL;
+        let tumbles =
+            !self.is_isotropic() && !self.options.locks.holds_rotation() && moments.least() > 1e-7 * moments.greatest();
+        self.principal_inertia = tumbles.then(|| Box::new(PrincipalInertia::new(mass.inverse_inertia)));
+    }
+}

@@ -1,0 +1,75 @@
+//! A body's record of its motion through a step.
+
+use super::Body;
+use super::aabb_margin::AabbMargin;
+use crate::base::tuning::{LARGEST_INPUT, SINK_SHARE};
+use crate::math::{Dimension, Linear, Rotation, Spatial};
+
+impl<D: Dimension> Body<D> {
+    /// Begins its step with a guess at its motion.
+    #[inline(always)]
+    pub(crate) fn set_out(&mut self, motion: Spatial<D>) {
+        (self.motion, self.max_travel, self.bounced_at) = (motion, motion.extreme(self.max_extent), None);
+        self.aabb_margin.spend(motion, self.max_extent);
+        self.clearance.begin_step(self.center, self.rotation);
+    }
+
+    /// Ends its step. If the numbers have run away it stops where it was, and this returns `false`.
+    #[inline(always)]
+    pub(crate) fn arrive(&mut self, motion: Spatial<D>, rotation: D::Rotation, velocity: Spatial<D>) -> bool {
+        let size = motion.dot(&motion) + velocity.dot(&velocity) + rotation.parts()[0].abs();
+        let is_sound = size <= LARGEST_INPUT * LARGEST_INPUT;
+        if is_sound {
+            self.is_spinning_up = velocity.angular.length_squared() > self.velocity.angular.length_squared();
+            self.aabb_margin.spend(motion - self.motion, self.max_extent);
+            self.center += motion.linear;
+            (self.motion, self.rotation, self.velocity) = (motion, rotation, velocity);
+        } else {
+            (self.motion, self.velocity) = (Spatial::ZERO, Spatial::ZERO);
+            self.aabb_margin = AabbMargin::unknown();
+            self.restart();
+        }
+        self.max_travel = self.motion.extreme(self.max_extent);
+        self.clearance.end_step(self.center, self.rotation);
+        is_sound
+    }
+
+    /// Drops what the integrators carry from step to step, after an edit.
+    pub(crate) fn restart(&mut self) {
+        if !std::mem::take(&mut self.has_flown) {
+            return;
+        }
+        if let Some(principal_inertia) = &mut self.principal_inertia {
+            principal_inertia.forget();
+        }
+        if let Some(links) = &mut self.links {
+            links.memory = None;
+        }
+    }
+
+    /// Whether it moved far enough in this step to have sunk into something.
+    #[inline(always)]
+    pub(crate) fn is_fast(&self) -> bool {
+        self.max_travel > SINK_SHARE * self.thickness
+    }
+
+    /// A body that the solver held in the last step is taken to be held up still.
+    #[inline(always)]
+    pub(crate) fn foreseen_acceleration(&self, gravity: D::Vector) -> D::Vector {
+        if self.is_constrained() { D::Vector::ZERO } else { self.steady_acceleration(gravity) }
+    }
+
+    /// Whether it may have gone into something, once it has been advanced.
+    #[inline(always)]
+    pub(crate) fn needs_sweep(&self, is_deflected: bool) -> bool {
+        let has_strayed = is_deflected && self.aabb_margin.is_spent() && (self.is_fast() || self.bounced_at.is_some());
+        self.is_movable && (self.clearance.is_spent() || has_strayed || is_deflected && self.may_have_sunk())
+    }
+
+    /// Whether it is fast, and not known to be clear of all that could hold it back.
+    #[inline(always)]
+    pub(crate) fn may_have_sunk(&self) -> bool {
+        self.is_fast()
+            && (self.clearance.is_within(self.max_extent) || self.aabb_margin.is_spent() || self.options.bullet)
+    }
+}

@@ -1,0 +1,128 @@
+//! How a body behaves.
+
+use std::ops::BitOr;
+
+use crate::base::Checked;
+use crate::math::{Dimension, Linear, Spatial, check};
+use crate::model::damping::Damping;
+use crate::model::integrator::Integrator;
+
+/// What moves a body.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+pub enum BodyKind {
+    /// Forces, contacts and joints.
+    #[default]
+    Dynamic,
+    /// Nothing.
+    Static,
+    /// Its own velocity, whatever is in the way.
+    Kinematic,
+}
+
+/// World axes that a body may not move along or turn about. Combine them with `|`. The plane turns about z.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Locks(u8);
+
+impl Locks {
+    /// Locks the world axes, x, y and z, that are `true`.
+    pub const fn new(translation: [bool; 3], rotation: [bool; 3]) -> Self {
+        const fn bits([x, y, z]: [bool; 3]) -> u8 {
+            x as u8 | (y as u8) << 1 | (z as u8) << 2
+        }
+        Self(bits(translation) | bits(rotation) << 3)
+    }
+
+    /// Which of x, y and z it locks movement along.
+    pub fn translation(self) -> [bool; 3] {
+        [0, 1, 2].map(|bit| self.0 >> bit & 1 == 1)
+    }
+
+    /// Which of x, y and z it locks turning about.
+    pub fn rotation(self) -> [bool; 3] {
+        Self(self.0 >> 3).translation()
+    }
+
+    /// 1 for each free axis and 0 for each locked one.
+    #[inline(always)]
+    pub(super) fn freedom<D: Dimension>(self) -> Spatial<D> {
+        let free = |bit: usize| f32::from(!self.0 >> bit & 1);
+        Spatial::new(D::Vector::from_fn(free), D::Angular::from_fn(|i| free(6 - D::Angular::LEN + i)))
+    }
+
+    #[inline(always)]
+    pub(crate) fn applied_to<D: Dimension>(self, motion: Spatial<D>) -> Spatial<D> {
+        if self == Self::default() {
+            return motion;
+        }
+        let free = self.freedom::<D>();
+        Spatial::new(motion.linear * free.linear, motion.angular * free.angular)
+    }
+
+    #[inline(always)]
+    pub(super) fn holds_rotation(self) -> bool {
+        self.0 >> 3 != 0
+    }
+}
+
+impl BitOr for Locks {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+/// How a body behaves. Start from [`BodyOptions::default`], or from a [`BodyKind`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct BodyOptions {
+    /// What moves it.
+    pub kind: BodyKind,
+    /// Multiplies the world's gravity.
+    pub gravity_scale: f32,
+    /// In place of the world's.
+    pub damping: Option<Damping>,
+    /// rad/s, in place of the world's.
+    pub max_angular_speed: Option<f32>,
+    /// In place of the world's.
+    pub integrator: Option<Integrator>,
+    /// The axes that a dynamic body may not move along or turn about.
+    pub locks: Locks,
+    /// Whether it is swept against moving bodies, as every fast body is against static ones.
+    pub bullet: bool,
+    /// Whether it may sleep.
+    pub can_sleep: bool,
+    /// Whether it falls through one-way colliders.
+    pub drops_through: bool,
+}
+
+impl Default for BodyOptions {
+    fn default() -> Self {
+        BodyKind::default().into()
+    }
+}
+
+impl From<BodyKind> for BodyOptions {
+    fn from(kind: BodyKind) -> Self {
+        Self {
+            kind,
+            gravity_scale: 1.0,
+            damping: None,
+            max_angular_speed: None,
+            integrator: None,
+            locks: Locks::default(),
+            bullet: false,
+            can_sleep: true,
+            drops_through: false,
+        }
+    }
+}
+
+impl BodyOptions {
+    pub(crate) fn check(&self) -> Checked {
+        check::finite("gravity scale", self.gravity_scale)?;
+        self.damping.map_or(Ok(()), |damping| damping.check())?;
+        self.max_angular_speed.map_or(Ok(()), |speed| check::limit("maximum angular speed", speed))
+    }
+}

@@ -1,0 +1,180 @@
+//! A shape on a body, with its surface and its filter.
+
+use smallvec::SmallVec;
+
+use super::body::Body;
+use super::inner_balls::InnerBalls;
+use super::material::Material;
+use crate::base::{BodyId, Checked, ColliderId, PairId};
+use crate::geometry::MassProperties;
+use crate::geometry::shape::Shape;
+use crate::geometry::sweep::Path;
+use crate::geometry::tree::Leaf;
+use crate::math::{Aabb, Dimension, Linear, Pose, PrecisePoint, Spatial, check};
+
+/// Two colliders meet if each is in a layer that the other collides with. Each bit is a layer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
+pub struct Layers {
+    /// The layers that it is in. By default the first.
+    pub member_of: u32,
+    /// The layers that it collides with. By default all.
+    pub collides_with: u32,
+}
+
+impl Default for Layers {
+    fn default() -> Self {
+        Self { member_of: 1, collides_with: u32::MAX }
+    }
+}
+
+impl Layers {
+    /// Meets nothing, and is found by no query.
+    pub const NONE: Self = Self { member_of: 0, collides_with: 0 };
+
+    /// Whether colliders in these two meet.
+    #[inline]
+    pub fn meets(self, other: Self) -> bool {
+        self.member_of & other.collides_with != 0 && other.member_of & self.collides_with != 0
+    }
+}
+
+/// All that makes a collider. Start from [`ColliderOptions::new`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+#[repr(C)] // Keeps the shape first.
+pub struct ColliderOptions<D: Dimension> {
+    /// Its geometry.
+    pub shape: Shape<D>,
+    /// Its place in its body's frame.
+    pub pose: Pose<D>,
+    /// kg/m² or kg/m³, whatever the length unit. By default 1.
+    pub density: f32,
+    /// Its surface.
+    pub material: Material,
+    /// m/s, in its own frame. Friction drags what touches it as if the surface moved so.
+    pub surface_velocity: D::Vector,
+    /// What it meets.
+    pub layers: Layers,
+    /// A sensor reports what overlaps it, pushes nothing and weighs nothing.
+    pub sensor: bool,
+    /// In its own frame, the only side from which it is solid.
+    pub one_way: Option<D::Vector>,
+}
+
+impl<D: Dimension> ColliderOptions<D> {
+    /// A solid collider of this shape, at its body's origin.
+    pub fn new(shape: Shape<D>) -> Self {
+        Self {
+            shape,
+            pose: Pose::IDENTITY,
+            density: 1.0,
+            material: Material::default(),
+            surface_velocity: D::Vector::ZERO,
+            layers: Layers::default(),
+            sensor: false,
+            one_way: None,
+        }
+    }
+
+    pub(crate) fn checked(mut self) -> Checked<Self> {
+        self.shape.check()?;
+        self.pose = check::unit_pose(self.pose)?;
+        check::non_negative("density", self.density)?;
+        self.material.coefficients.check()?;
+        check::finite("surface velocity", self.surface_velocity)?;
+        self.one_way = self.one_way.map(|side| check::direction("one-way side", side)).transpose()?;
+        Ok(self)
+    }
+}
+
+/// A collider, as a [`World`](crate::World) holds it.
+#[derive(Clone, Debug)]
+#[repr(C)] // The narrow phase reads no further than the shape.
+pub struct Collider<D: Dimension> {
+    /// Its box in the broad phase, which is larger than it.
+    pub(crate) bounds: Aabb<D>,
+    /// Its leaf, and whether that is in the static tree.
+    pub(crate) leaf: Option<(Leaf, bool)>,
+    pub(crate) max_extent: f32,
+    /// Whether its pose differs from its body's.
+    pub(crate) is_offset: bool,
+    pub(crate) is_one_way: bool,
+    pub(crate) options: ColliderOptions<D>,
+    pub(crate) body: BodyId,
+    /// Where it stands in its body's list.
+    pub(crate) place: u32,
+    pub(crate) thickness: f32,
+    pub(crate) tag: u64,
+    /// Each with the other collider.
+    pub(crate) pairs: SmallVec<[(PairId, ColliderId); 1]>,
+    pub(crate) inner_balls: InnerBalls<D>,
+}
+
+impl<D: Dimension> Collider<D> {
+    pub(crate) fn new(options: ColliderOptions<D>, (body, place): (BodyId, u32), tag: u64) -> Self {
+        Self {
+            is_offset: options.pose != Pose::IDENTITY,
+            is_one_way: options.one_way.is_some(),
+            max_extent: options.shape.max_extent(),
+            thickness: options.shape.thickness(),
+            bounds: Aabb::empty(),
+            leaf: None,
+            pairs: SmallVec::new(),
+            inner_balls: InnerBalls::default(),
+            options,
+            body,
+            place,
+            tag,
+        }
+    }
+
+    pub(crate) fn set_options(&mut self, options: ColliderOptions<D>) {
+        let fresh = Self::new(options, (self.body, self.place), self.tag);
+        *self = Self { bounds: self.bounds, leaf: self.leaf, pairs: std::mem::take(&mut self.pairs), ..fresh };
+    }
+
+    /// In its body's frame.
+    pub(crate) fn mass(&self, length_unit: f32) -> MassProperties<D> {
+        let ColliderOptions { shape, pose, density, sensor, .. } = &self.options;
+        let density = (0..D::AXES).fold(*density, |density, _| density / length_unit);
+        if *sensor { MassProperties::NOTHING } else { shape.mass_properties(density).placed(pose) }
+    }
+
+    /// The number that it was added with.
+    #[inline]
+    #[doc(alias = "user_data")]
+    pub fn tag(&self) -> u64 {
+        self.tag
+    }
+
+    /// The body that it is on.
+    #[inline]
+    pub fn body(&self) -> BodyId {
+        self.body
+    }
+
+    /// What it is made of.
+    #[inline]
+    pub fn options(&self) -> &ColliderOptions<D> {
+        &self.options
+    }
+
+    /// Its path while its body, whose centre of mass starts at `center`, goes through `motion`.
+    #[inline(always)]
+    pub(crate) fn path(&self, body: &Body<D>, center: D::Vector, motion: Spatial<D>) -> Path<D> {
+        body.path(center, motion).carrying(self.is_offset.then_some(&self.options.pose))
+    }
+
+    /// Its pose, measured from `origin`.
+    #[inline(always)]
+    pub(crate) fn pose_from(&self, origin: PrecisePoint<D>, body: &Body<D>) -> Pose<D> {
+        self.path(body, body.center - origin, Spatial::ZERO).start
+    }
+
+    /// Whether its parts, each by itself, can fail to push out what is deep inside it.
+    #[inline]
+    pub(crate) fn can_bury(&self) -> bool {
+        !self.is_one_way && (self.options.shape.is_surface() || self.options.shape.cell_size().is_some())
+    }
+}

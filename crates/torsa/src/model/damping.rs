@@ -1,0 +1,27 @@
+//! Exponential decay, which is the same at any tick rate.
+
+use crate::base::Checked;
+use crate::math::check;
+
+/// Rates of decay, in 1/s: left alone, a speed falls as exp(-rate t).
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
+pub struct Damping {
+    /// Of the velocity.
+    pub linear: f32,
+    /// Of the angular velocity.
+    pub angular: f32,
+}
+
+impl Damping {
+    /// From the shares of velocity and of spin that are left after a second: 0.99 means spin *= 0.99^dt.
+    pub fn from_share_kept(linear: f32, angular: f32) -> Self {
+        let rate = |share: f32| 0.0 - libm::logf(if share == 0.0 { f32::MIN_POSITIVE } else { share });
+        Self { linear: rate(linear), angular: rate(angular) }
+    }
+
+    pub(crate) fn check(&self) -> Checked {
+        check::non_negative("linear damping", self.linear)?;
+        check::non_negative("angular damping", self.angular)
+    }
+}

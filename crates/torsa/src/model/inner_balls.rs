@@ -1,0 +1,36 @@
+//! A small ball deep inside each convex part of a collider, which continuous collision keeps out of the level.
+
+use std::sync::OnceLock;
+
+use smallvec::SmallVec;
+
+use super::collider::Collider;
+use crate::math::{Dimension, Pose};
+
+/// An inner ball's radius, as a share of its part's thickness. A body that has only sunk its share must not reach it.
+pub const INNER_RADIUS_SHARE: f32 = 0.25;
+
+#[derive(Clone, Copy, Debug)]
+pub struct InnerBall<D: Dimension> {
+    /// In its body's frame.
+    pub center: D::Vector,
+    pub radius: f32,
+}
+
+/// One for each convex part of a collider. They are found when first needed, which for a static one is never.
+#[derive(Clone, Debug, Default)]
+pub struct InnerBalls<D: Dimension>(OnceLock<SmallVec<[InnerBall<D>; 1]>>);
+
+impl<D: Dimension> Collider<D> {
+    pub(crate) fn inner_balls(&self) -> &[InnerBall<D>] {
+        self.inner_balls.0.get_or_init(|| {
+            let mut balls = SmallVec::new();
+            self.options.shape.for_each_part(&self.options.shape.bounds(&Pose::IDENTITY), |part| {
+                let center =
+                    (self.options.pose * part.pose.unwrap_or_default()).transform_point(part.convex.mass().center);
+                balls.push(InnerBall { center, radius: INNER_RADIUS_SHARE * part.convex.thickness() });
+            });
+            balls
+        })
+    }
+}

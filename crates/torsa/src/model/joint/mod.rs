@@ -1,0 +1,158 @@
+//! Joints: what a user asks for, and the constraint rows that it comes to.
+
+mod kind;
+mod rows;
+
+use smallvec::SmallVec;
+
+use super::body::Body;
+use crate::base::tuning::MAX_POINT_CONDITION;
+use crate::base::{BodyId, Checked};
+use crate::math::{Dimension, Linear, Pose, Spatial, Tensor, check};
+pub use kind::{BallMotor, JointAxis, JointKind, Motor, Spring};
+pub use rows::{Coordinate, JointRow, Role};
+
+/// All that makes a joint. Start from [`JointOptions::new`].
+#[derive(Clone, Debug, PartialEq)]
+#[repr(C)] // Every step reads all but the kind.
+#[non_exhaustive]
+pub struct JointOptions<D: Dimension> {
+    /// The joint's frame on each body, in that body's frame. Where they coincide, every coordinate is zero.
+    pub frames: [Pose<D>; 2],
+    /// Whether the two bodies collide with each other.
+    pub bodies_collide: bool,
+    /// N. A greater force breaks the joint.
+    pub break_force: f32,
+    /// N m. A greater torque breaks the joint.
+    pub break_torque: f32,
+    /// Which ways the second frame may move in the first.
+    pub kind: JointKind<D>,
+}
+
+impl<D: Dimension> JointOptions<D> {
+    /// An unbreakable joint.
+    pub fn new(kind: JointKind<D>, frames: [Pose<D>; 2]) -> Self {
+        Self { kind, frames, bodies_collide: false, break_force: f32::INFINITY, break_torque: f32::INFINITY }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_breakable(&self) -> bool {
+        self.break_force.min(self.break_torque) < f32::INFINITY
+    }
+
+    /// How many times over this force and torque would break it.
+    pub(crate) fn overload(&self, reaction: Spatial<D>) -> f32 {
+        let of_force = reaction.linear.length() / self.break_force;
+        let of_torque = reaction.angular.length() / self.break_torque;
+        // A limit of zero with no load gives NaN, which `max` passes over.
+        of_force.max(of_torque).max(0.0)
+    }
+
+    pub(crate) fn checked(mut self) -> Checked<Self> {
+        self.frames = [check::unit_pose(self.frames[0])?, check::unit_pose(self.frames[1])?];
+        self.kind.check()?;
+        check::limit("break force", self.break_force)?;
+        check::limit("break torque", self.break_torque)?;
+        Ok(self)
+    }
+}
+
+/// A joint, as a [`World`](crate::World) holds it.
+#[derive(Clone, Debug)]
+#[repr(C, align(64))] // Keeps what every step reads in the first two cache lines.
+pub struct Joint<D: Dimension> {
+    pub(crate) bodies: [BodyId; 2],
+    pub(crate) reaction: Spatial<D>,
+    /// Whether the rows that lock its anchors together are solved as one block.
+    pub(crate) has_point_constraint: bool,
+    /// In this step, at whose end it is removed.
+    pub(crate) is_broken: bool,
+    pub(crate) options: JointOptions<D>,
+    pub(crate) rows: SmallVec<[JointRow; 3]>,
+    pub(crate) tag: u64,
+}
+
+impl<D: Dimension> Joint<D> {
+    pub(crate) fn new(bodies: [BodyId; 2], options: JointOptions<D>, tag: u64) -> Self {
+        Self {
+            bodies,
+            reaction: Spatial::ZERO,
+            has_point_constraint: false,
+            is_broken: false,
+            rows: options.kind.rows(),
+            options,
+            tag,
+        }
+    }
+
+    /// A block is quicker than rows, but only rows stay exact with locked axes, or with a small body on a long arm.
+    pub(crate) fn suits_point_constraint(&self, bodies: [&Body<D>; 2]) -> bool {
+        let is_pinned =
+            |row: &&JointRow| matches!((row.role, row.coordinate, row.target), (Role::Lock, Coordinate::Slide(_), 0.0));
+        let (mut shifting, mut swinging) = (0.0, 0.0);
+        for (body, frame) in bodies.into_iter().zip(&self.options.frames) {
+            let turning: f32 = (0..D::Angular::LEN).map(|i| body.mass.inverse_inertia.entry(i, i)).sum();
+            shifting += body.linear_inverse_mass().least();
+            swinging += turning * (frame.position - body.mass.center).length_squared();
+        }
+        self.rows.iter().filter(is_pinned).count() == D::AXES && swinging < MAX_POINT_CONDITION * shifting
+    }
+
+    /// How many rows, from the first, are solved as one block.
+    #[inline(always)]
+    pub(crate) fn point_rows(&self) -> usize {
+        if self.has_point_constraint { D::AXES } else { 0 }
+    }
+
+    /// The rows that are solved one by one.
+    #[inline(always)]
+    pub(crate) fn loose_rows(&self) -> &[JointRow] {
+        &self.rows[self.point_rows()..]
+    }
+
+    /// Rows that remain keep their forces, so that an edit gives no jolt.
+    pub(crate) fn edit(&mut self, options: JointOptions<D>) {
+        let old = std::mem::replace(&mut self.rows, options.kind.rows());
+        for row in &mut self.rows {
+            if let Some(before) = old.iter().find(|before| before.bit() == row.bit()) {
+                row.inherit(before);
+            }
+        }
+        self.options = options;
+    }
+
+    /// The number that it was added with.
+    #[doc(alias = "user_data")]
+    pub fn tag(&self) -> u64 {
+        self.tag
+    }
+
+    /// What it is made of.
+    pub fn options(&self) -> &JointOptions<D> {
+        &self.options
+    }
+
+    /// N, on the second body at its anchor, at the end of the last step.
+    pub fn force(&self) -> D::Vector {
+        self.reaction.linear
+    }
+
+    /// N m, on the second body about its anchor, at the end of the last step.
+    pub fn torque(&self) -> D::Angular {
+        self.reaction.angular
+    }
+
+    /// Joints with the same rows are solved side by side.
+    pub(crate) fn layout(&self) -> u128 {
+        self.rows.iter().fold(u128::from(self.has_point_constraint) << 127, |bits, row| bits | 1 << row.bit())
+    }
+
+    pub(crate) fn keeps_apart(&self, [a, b]: [BodyId; 2]) -> bool {
+        !self.options.bodies_collide && (self.bodies == [a, b] || self.bodies == [b, a])
+    }
+
+    /// Whether it is trying to turn or slide, in which case its bodies must not sleep.
+    pub(crate) fn is_driving(&self) -> bool {
+        self.rows.iter().any(|row| row.role == Role::Motor && row.speed != 0.0 && row.max_force > 0.0)
+    }
+}

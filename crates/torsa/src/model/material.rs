@@ -1,0 +1,103 @@
+//! What a surface is like, and what two surfaces are like together.
+
+use crate::base::Checked;
+use crate::math::check;
+
+/// How the coefficients of two surfaces make one. Where their rules differ, the later one in this list wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[non_exhaustive]
+pub enum Combine {
+    /// √(a b)
+    GeometricMean,
+    /// (a + b) / 2
+    Average,
+    /// The lesser.
+    Min,
+    /// a b
+    Multiply,
+    /// The greater.
+    Max,
+}
+
+impl Combine {
+    fn apply(self, a: f32, b: f32) -> f32 {
+        match self {
+            Self::Multiply => a * b,
+            _ if a == b => a,
+            Self::GeometricMean => (a * b).sqrt(),
+            Self::Average => 0.5 * (a + b),
+            Self::Min => a.min(b),
+            Self::Max => a.max(b),
+        }
+    }
+}
+
+/// The surface of a collider. Start from [`Material::default`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Material {
+    /// The coefficients that meet another surface's.
+    pub coefficients: Coefficients,
+    /// The rule for both frictions, or `None` to leave it to the other surface, and then to the geometric mean.
+    pub friction_combine: Option<Combine>,
+    /// The rule for restitution, or `None` to leave it to the other surface, and then to the greater.
+    pub restitution_combine: Option<Combine>,
+}
+
+impl Default for Material {
+    fn default() -> Self {
+        let coefficients =
+            Coefficients { static_friction: 0.6, sliding_friction: 0.6, restitution: 0.0, rolling_resistance: 0.0 };
+        Self { coefficients, friction_combine: None, restitution_combine: None }
+    }
+}
+
+/// The dimensionless coefficients of a surface, or of a contact between two.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Coefficients {
+    /// The greatest ratio of friction to normal force that holds without slipping. By default 0.6.
+    pub static_friction: f32,
+    /// The ratio of friction to normal force while slipping. By default 0.6.
+    pub sliding_friction: f32,
+    /// The ratio of parting speed to approach speed, from 0, the default, to 1.
+    pub restitution: f32,
+    /// The torque against rolling, over normal force times radius. The greater of two counts. By default 0.
+    pub rolling_resistance: f32,
+}
+
+impl Coefficients {
+    pub(crate) fn check(&self) -> Checked {
+        check::non_negative("sliding friction", self.sliding_friction)?;
+        check::non_negative("static friction", self.static_friction)?;
+        check::non_negative("rolling resistance", self.rolling_resistance)?;
+        check::require((0.0..=1.0).contains(&self.restitution), "restitution", self.restitution, "use from 0 to 1")
+    }
+}
+
+impl Material {
+    /// With static and sliding friction both set to `coefficient`.
+    pub fn with_friction(mut self, coefficient: f32) -> Self {
+        (self.coefficients.static_friction, self.coefficients.sliding_friction) = (coefficient, coefficient);
+        self
+    }
+
+    /// With this coefficient of restitution.
+    pub fn with_restitution(mut self, coefficient: f32) -> Self {
+        self.coefficients.restitution = coefficient;
+        self
+    }
+
+    pub(crate) fn against(&self, other: &Self) -> Coefficients {
+        let friction = self.friction_combine.max(other.friction_combine).unwrap_or(Combine::GeometricMean);
+        let restitution = self.restitution_combine.max(other.restitution_combine).unwrap_or(Combine::Max);
+        let (a, b) = (&self.coefficients, &other.coefficients);
+        Coefficients {
+            static_friction: friction.apply(a.static_friction, b.static_friction),
+            sliding_friction: friction.apply(a.sliding_friction, b.sliding_friction),
+            restitution: restitution.apply(a.restitution, b.restitution),
+            rolling_resistance: a.rolling_resistance.max(b.rolling_resistance),
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! Bodies, colliders, joints, fields and settings: the data that a step works on.
+
+mod advanced;
+mod body;
+mod collider;
+mod damping;
+mod field;
+mod inner_balls;
+mod integrator;
+mod joint;
+mod material;
+mod settings;
+
+use crate::base::{Arena, BodyId, ColliderId, JointId, PairId};
+use crate::geometry::SweptShape;
+use crate::geometry::sweep::Path;
+use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation};
+pub use advanced::Advanced;
+pub use body::{
+    AabbMargin, Body, BodyKind, BodyOptions, Clearance, InverseMass, Locks, MassOverride, NO_SOLVER_INDEX,
+    PrincipalInertia, WorldInverseMass, inverse_or_zero, stand_in,
+};
+pub use collider::{Collider, ColliderOptions, Layers};
+pub use damping::Damping;
+pub use field::{FieldSample, Fields, ForceField, Load};
+pub use inner_balls::{INNER_RADIUS_SHARE, InnerBall};
+pub use integrator::{Integrator, VerletMemory};
+pub use joint::{BallMotor, Coordinate, Joint, JointAxis, JointKind, JointOptions, JointRow, Motor, Role, Spring};
+pub use material::{Coefficients, Combine, Material};
+pub use settings::{Settings, SpinSubsteps};
+
+pub type Bodies<D> = Arena<BodyId, Body<D>>;
+pub type Colliders<D> = Arena<ColliderId, Collider<D>>;
+pub type Joints<D> = Arena<JointId, Joint<D>>;
+
+/// All that a user has put into a world.
+#[derive(Clone)]
+pub struct Model<D: Dimension> {
+    pub settings: Settings<D>,
+    pub bodies: Bodies<D>,
+    pub colliders: Colliders<D>,
+    pub joints: Joints<D>,
+    pub fields: Fields<D>,
+    /// The static body that stands for the world in a joint.
+    pub ground: BodyId,
+}
+
+/// When a step begins, and its length, in seconds.
+#[derive(Clone, Copy, Default)]
+pub struct Clock {
+    pub time: f64,
+    pub dt: f32,
+}
+
+impl<D: Dimension> Default for Model<D> {
+    fn default() -> Self {
+        let mut bodies = Bodies::default();
+        Self {
+            ground: bodies.insert(Body::new(BodyKind::Static.into(), Pose::IDENTITY, 0)),
+            bodies,
+            settings: Settings::default(),
+            colliders: Colliders::default(),
+            joints: Joints::default(),
+            fields: Fields::default(),
+        }
+    }
+}
+
+impl<D: Dimension> Model<D> {
+    pub fn pair_of(&self, ids: [ColliderId; 2]) -> Option<PairId> {
+        let [a, b] = ids.map(|id| &self.colliders[id].pairs);
+        let (list, other) = if a.len() <= b.len() { (a, ids[1]) } else { (b, ids[0]) };
+        list.iter().find(|entry| entry.1 == other).map(|entry| entry.0)
+    }
+
+    pub fn pairs_of(&self, body: BodyId) -> impl Iterator<Item = PairId> {
+        self.bodies[body].colliders.iter().flat_map(|&id| &self.colliders[id].pairs).map(|entry| entry.0)
+    }
+
+    /// Whether two colliders are to touch or to sense each other.
+    pub fn can_meet(&self, a: &Collider<D>, b: &Collider<D>) -> bool {
+        if a.body == b.body || !a.options.layers.meets(b.options.layers) {
+            return false;
+        }
+        let (first, second) = (&self.bodies[a.body], &self.bodies[b.body]);
+        if a.options.sensor || b.options.sensor {
+            return true;
+        }
+        let joints = if first.joints().len() <= second.joints().len() { first.joints() } else { second.joints() };
+        (first.is_movable || second.is_movable)
+            && !joints.iter().any(|&id| self.joints[id].keeps_apart([a.body, b.body]))
+    }
+
+    /// A collider at rest, measured from `origin`.
+    pub fn standing<'a>(&self, collider: &'a Collider<D>, origin: PrecisePoint<D>) -> SweptShape<'a, D> {
+        let pose = collider.pose_from(origin, &self.bodies[collider.body]);
+        SweptShape { shape: &collider.options.shape, path: Path::straight(pose, D::Vector::ZERO) }
+    }
+
+    /// The way that a collider has come in the last `share` of this step, measured from `origin`.
+    pub fn trail(&self, id: ColliderId, origin: PrecisePoint<D>, share: f32) -> SweptShape<'_, D> {
+        let (collider, body) = (&self.colliders[id], &self.bodies[self.colliders[id].body]);
+        SweptShape {
+            shape: &collider.options.shape,
+            path: collider.path(body, body.center - origin, body.motion).rewound(share),
+        }
+    }
+
+    /// A collider's pose in the world.
+    pub fn pose_of(&self, collider: &Collider<D>) -> Pose<D> {
+        collider.pose_from(PrecisePoint::default(), &self.bodies[collider.body])
+    }
+
+    pub fn is_either_awake(&self, bodies: [BodyId; 2]) -> bool {
+        bodies.iter().any(|&id| self.bodies.is_awake(id))
+    }
+
+    pub fn validate(&self) -> Result<(), String> {
+        for (id, body) in self.bodies.iter() {
+            ensure!(body.center.rounded().all_finite() && body.velocity.dot(&body.velocity).is_finite(), id);
+            ensure!((body.rotation.norm() - 1.0).abs() < 1e-3, id);
+            ensure!(self.bodies.is_awake(id) || body.velocity == Default::default(), id);
+            for (&collider, place) in body.colliders.iter().zip(0..) {
+                ensure!(
+                    self.colliders.get(collider).is_some_and(|own| (own.body, own.place) == (id, place)),
+                    id,
+                    collider
+                );
+            }
+            for &joint in body.joints() {
+                ensure!(self.joints.get(joint).is_some_and(|joint| joint.bodies.contains(&id)), id, joint);
+                ensure!(self.joints.is_awake(joint) || !self.bodies.is_awake(id), id, joint);
+            }
+        }
+        for (id, collider) in self.colliders.iter() {
+            ensure!(self.bodies.get(collider.body).is_some_and(|body| body.colliders.contains(&id)), id);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,113 @@
+//! What can be set for a whole world.
+
+use super::body::Body;
+use super::damping::Damping;
+use super::integrator::Integrator;
+use crate::base::Checked;
+use crate::base::tuning::{EARTH_GRAVITY, MAX_SUBSTEPS};
+use crate::math::wide::SimdWidth;
+use crate::math::{Dimension, Linear, check};
+
+/// How finely a step is divided for a spinning body.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[non_exhaustive]
+pub enum SpinSubsteps {
+    /// No substep turns a body further than this many radians: h = angle / |spin|.
+    MaxAngle(f32),
+    /// h ≤ min(1 ms, 0.1 / (|spin| + 1)), for every body.
+    Precise,
+}
+
+impl Default for SpinSubsteps {
+    fn default() -> Self {
+        Self::MaxAngle(0.25)
+    }
+}
+
+impl SpinSubsteps {
+    #[inline]
+    pub(crate) fn count(self, spin: f32, dt: f32) -> u32 {
+        let per_second = match self {
+            Self::MaxAngle(angle) => spin / angle,
+            Self::Precise => (10.0 * (spin + 1.0)).max(1000.0),
+        };
+        let count = per_second * dt;
+        if count > 1.0 { (count.ceil() as u32).min(MAX_SUBSTEPS) } else { 1 }
+    }
+}
+
+/// The settings of a [`World`](crate::World). Start from [`Settings::default`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Settings<D: Dimension> {
+    /// m/s². By default 9.81 along -y.
+    pub gravity: D::Vector,
+    /// Advances the bodies that touch nothing, unless they name their own.
+    pub integrator: Integrator,
+    /// Exactly this many solver substeps for touching bodies, or `None` for as many as each island needs.
+    pub substeps: Option<u32>,
+    /// How finely a step is divided for a spinning body.
+    pub spin_substeps: SpinSubsteps,
+    /// For bodies that name none of their own.
+    pub damping: Damping,
+    /// rad/s, for dynamic bodies that name none of their own. By default 50.
+    pub max_angular_speed: f32,
+    /// rad/s. A slower spin that is not growing is set to zero. By default 0.0001.
+    pub min_angular_speed: f32,
+    /// Whether bodies at rest may sleep.
+    pub sleeping: bool,
+    /// How many of the world's units make a metre. It scales every tolerance.
+    pub length_unit: f32,
+    /// Holds the solver to narrower SIMD than the processor has.
+    pub simd_width: SimdWidth,
+}
+
+impl<D: Dimension> Default for Settings<D> {
+    fn default() -> Self {
+        Self {
+            gravity: D::Vector::from_fn(|axis| if axis == 1 { -EARTH_GRAVITY } else { 0.0 }),
+            integrator: Integrator::default(),
+            substeps: None,
+            spin_substeps: SpinSubsteps::default(),
+            damping: Damping::default(),
+            max_angular_speed: 50.0,
+            min_angular_speed: 1e-4,
+            sleeping: true,
+            length_unit: 1.0,
+            simd_width: SimdWidth::default(),
+        }
+    }
+}
+
+impl<D: Dimension> Settings<D> {
+    #[inline(always)]
+    pub(crate) fn damping_of(&self, body: &Body<D>) -> Damping {
+        body.options.damping.unwrap_or(self.damping)
+    }
+
+    #[inline(always)]
+    pub(crate) fn spin_limit(&self, body: &Body<D>) -> f32 {
+        body.options.max_angular_speed.unwrap_or(self.max_angular_speed)
+    }
+
+    /// The size of gravity, or of the Earth's if that is more, so that a weightless world still has a scale of force.
+    #[inline]
+    pub(crate) fn reference_gravity(&self) -> f32 {
+        self.gravity.length().max(EARTH_GRAVITY * self.length_unit)
+    }
+
+    pub(crate) fn check(&self) -> Checked {
+        check::finite("gravity", self.gravity)?;
+        if let Some(count) = self.substeps {
+            check::require((1..=MAX_SUBSTEPS).contains(&count), "substeps", count, "use from 1 to 1024")?;
+        }
+        if let SpinSubsteps::MaxAngle(angle) = self.spin_substeps {
+            check::require(angle > 0.0, "substep angle", angle, "make it greater than zero")?;
+        }
+        self.damping.check()?;
+        check::limit("maximum angular speed", self.max_angular_speed)?;
+        check::non_negative("minimum angular speed", self.min_angular_speed)?;
+        check::positive("length unit", self.length_unit)
+    }
+}

@@ -1,0 +1,55 @@
+//! Where bodies stood when the step began, in a table from which joints place their anchors a batch at a time.
+
+use crate::math::wide::{Columns, Lanes, Table, Turn, Vector, WideSpace};
+use crate::math::{Dimension, Linear, PrecisePoint, Rotation};
+use crate::model::{Body, BodyKind};
+
+pub(super) type StartPoseRow = [[f32; 4]; 4];
+
+/// The fields of a [`StartPose`], in order.
+#[inline(always)]
+pub(super) fn start_pose_row<D: Dimension>(body: &Body<D>) -> StartPoseRow {
+    let block = |vector: D::Vector| std::array::from_fn(|i| if i < D::AXES { vector.at(i) } else { 0.0 });
+    let (rounded, mut own_center) = (body.center.rounded(), block(body.mass.center));
+    own_center[3] = f32::from(body.options.kind != BodyKind::Static);
+    [body.rotation.parts(), block(rounded), block(body.center - PrecisePoint::new(rounded)), own_center]
+}
+
+pub(super) struct StartPose<D: Dimension, L: Lanes> {
+    pub rotation: Turn<D, L>,
+    /// The centre of mass in the world, and what rounding took from that.
+    center: Vector<D, L>,
+    remainder: Vector<D, L>,
+    /// The centre of mass in the body's frame.
+    own_center: Vector<D, L>,
+    /// 0 for a static body, and 1 for any other.
+    pub can_move: L,
+}
+
+impl<D: Dimension, L: Lanes> StartPose<D, L> {
+    #[inline(always)]
+    pub fn gather(zero: L, table: &impl Table, rows: &L::Indices) -> Self {
+        let last = zero.gather(table, rows, 3);
+        Self {
+            rotation: Columns::from_slice(&zero.gather(table, rows, 0)),
+            center: Columns::from_slice(&zero.gather(table, rows, 1)),
+            remainder: Columns::from_slice(&zero.gather(table, rows, 2)),
+            own_center: Columns::from_slice(&last),
+            can_move: last[3],
+        }
+    }
+
+    /// From the centre of mass to a point of the body's frame.
+    #[inline(always)]
+    pub fn arm(&self, point: Vector<D, L>) -> Vector<D, L> {
+        D::Wide::<L>::rotate(self.rotation, point - self.own_center)
+    }
+
+    /// The end of an arm in the world, and what rounding took from that, by Knuth's two-sum.
+    #[inline(always)]
+    pub fn end_of(&self, arm: Vector<D, L>) -> [Vector<D, L>; 2] {
+        let sum = self.center + arm;
+        let taken = sum - self.center;
+        [sum, (self.center - (sum - taken)) + (arm - taken) + self.remainder]
+    }
+}
