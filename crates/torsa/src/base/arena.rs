@@ -12,6 +12,7 @@ struct Slot {
 }
 
 /// Where the items of a roster stand.
+#[derive(Clone, Copy)]
 pub struct Positions<'a, I>(&'a [Slot], PhantomData<I>);
 
 impl<I: Id> Positions<'_, I> {

@@ -2,10 +2,14 @@
 
 #![allow(unsafe_code)]
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use super::workers::Workers;
+
+/// Some tens of microseconds.
+const SPINS_BEFORE_YIELD: u32 = 2000;
 
 type Stage<'a> = &'a (dyn Fn(usize) + Sync);
 
@@ -18,7 +22,14 @@ pub struct Team {
     /// from the start and helpers from the end, so that each keeps to much the same bodies from stage to stage.
     open: AtomicU64,
     unfinished: AtomicUsize,
+    /// Whether a stage is under way, whose caller alone may set the fields above.
+    is_busy: AtomicBool,
     is_dismissed: AtomicBool,
+}
+
+thread_local! {
+    /// Whether this thread is leading or helping some team.
+    static IS_ENGAGED: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Of a slice that is shared out in blocks.
@@ -41,7 +52,7 @@ fn wait_until(mut is_over: impl FnMut() -> bool) {
     let mut spins = 0u32;
     while !is_over() {
         spins = spins.saturating_add(1);
-        if spins < 2000 { std::hint::spin_loop() } else { std::thread::yield_now() }
+        if spins < SPINS_BEFORE_YIELD { std::hint::spin_loop() } else { std::thread::yield_now() }
     }
 }
 
@@ -52,12 +63,20 @@ impl Team {
 
     /// The first worker to arrive leads, and the others help until it is done.
     pub fn gather(workers: &dyn Workers, lead: impl FnOnce(&Self) + Send) {
-        let (team, lead) = (Self { helpers: workers.count() - 1, ..Self::default() }, Mutex::new(Some(lead)));
+        let (team, lead) =
+            (Self { helpers: workers.count().saturating_sub(1), ..Self::default() }, Mutex::new(Some(lead)));
+        let is_nested = IS_ENGAGED.get();
         workers.run(workers.count(), &|| {
+            let was_engaged = IS_ENGAGED.replace(true);
+            let _restore = Finally(|| IS_ENGAGED.set(was_engaged));
             let lead = lead.lock().unwrap_or_else(PoisonError::into_inner).take();
             if let Some(lead) = lead {
                 let _dismiss = Finally(|| team.is_dismissed.store(true, Ordering::Release));
                 return lead(&team);
+            }
+            // A force field that waits on the host's pool may be handed this job there. It would then wait for itself.
+            if was_engaged && !is_nested {
+                return;
             }
             while !team.is_dismissed.load(Ordering::Acquire) {
                 wait_until(|| team.work(false) || team.is_dismissed.load(Ordering::Acquire));
@@ -81,7 +100,11 @@ impl Team {
         });
     }
 
+    /// Runs each block once. A caller that finds the team busy does them all itself.
     fn run_stage(&self, blocks: usize, stage: Stage) {
+        if blocks > u32::MAX as usize || self.is_busy.swap(true, Ordering::Acquire) {
+            return (0..blocks).for_each(stage);
+        }
         self.stage.store(std::ptr::from_ref(&stage).cast_mut().cast(), Ordering::Relaxed);
         self.unfinished.store(blocks, Ordering::Relaxed);
         self.open.store(blocks as u64, Ordering::Release);
@@ -89,6 +112,7 @@ impl Team {
             let unclaimed = self.open.swap(0, Ordering::AcqRel);
             let abandoned = (unclaimed as u32 - (unclaimed >> 32) as u32) as usize;
             wait_until(|| self.unfinished.load(Ordering::Acquire) == abandoned);
+            self.is_busy.store(false, Ordering::Release);
         });
         while self.work(true) {}
     }
@@ -113,5 +137,41 @@ impl Workers for Team {
 
     fn run(&self, copies: usize, job: &(dyn Fn() + Sync)) {
         self.run_stage(copies, &|_| job());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Threads(usize);
+
+    impl Workers for Threads {
+        fn count(&self) -> usize {
+            self.0
+        }
+
+        fn run(&self, copies: usize, job: &(dyn Fn() + Sync)) {
+            std::thread::scope(|scope| (0..copies).for_each(|_| _ = scope.spawn(job)));
+        }
+    }
+
+    #[test]
+    fn callers_at_once_and_nested_ones_each_get_every_item_once() {
+        let mut lists = [[0u32; 16]; 2];
+        Team::gather(&Threads(3), |team| {
+            std::thread::scope(|scope| {
+                for list in &mut lists {
+                    scope.spawn(|| {
+                        team.share(list, 4, |outer, run| {
+                            team.share(run, 1, |inner, items| {
+                                items.iter_mut().zip(outer + inner..).for_each(|(item, index)| *item += index as u32);
+                            })
+                        })
+                    });
+                }
+            });
+        });
+        assert_eq!(lists, [std::array::from_fn(|index| index as u32); 2]);
     }
 }

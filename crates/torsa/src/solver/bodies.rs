@@ -1,19 +1,18 @@
 //! The bodies' own part of a substep: forces, damping, movement and Euler's equations.
 
+use super::batches::Rows;
 use super::context::Context;
-use super::group::Timing;
-use super::jacobian::Tables;
-use super::start_pose::start_pose_row;
+use super::tables::{InverseMassRow, Tables};
+use super::timing::Timing;
 use crate::base::{BodyId, prefetch_later};
 use crate::dynamics::Decay;
 use crate::math::wide::{Angular, Columns, Inertia, Lanes, Motion, Turn, WideSpace};
-use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor};
-use crate::model::{Body, FieldSample};
+use crate::math::{Dimension, Linear, Spatial, Tensor};
+use crate::model::FieldSample;
 
 /// Bodies in successive rows.
 #[derive(Clone, Copy)]
-pub(super) struct BodyBatch<D: Dimension, L: Lanes> {
-    rows: L::Indices,
+pub struct BodyBatch<D: Dimension, L: Lanes> {
     /// The velocity that steady forces add in a substep, and the linear and angular shares that damping leaves.
     steady_kick: Motion<D, L>,
     kept: [L; 2],
@@ -32,7 +31,6 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
     #[inline(always)]
     pub fn zeroed(zero: L) -> Self {
         Self {
-            rows: L::Indices::default(),
             steady_kick: Motion::zeroed(zero),
             kept: [zero.filled(1.0); 2],
             max_spin: zero.filled(f32::MAX),
@@ -47,33 +45,18 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
 
     /// Also fills the bodies' rows of the tables.
     #[inline(always)]
-    pub fn prepare(
-        &mut self,
-        zero: L,
-        first_row: usize,
-        ids: &[BodyId],
-        context: &Context<D>,
-        tables: &Tables<D>,
-        h: f32,
-    ) {
+    pub fn prepare(&mut self, zero: L, rows: &mut Rows<D, L>, ids: &[BodyId], context: &Context<D>, h: f32) {
         *self = Self::zeroed(zero);
-        for (lane, &id) in ids.iter().enumerate() {
-            let (body, row) = (context.access.bodies.get(id), first_row + lane);
+        let entries = D::Wide::<L>::ENTRIES;
+        for (lane, &id) in ids[rows.span()].iter().enumerate().take(L::COUNT) {
+            let body = context.bodies.get(id);
             prefetch_later(body);
-            let (world_inverse_mass, entries) = (body.world_inverse_mass(), D::Wide::<L>::ENTRIES);
-            self.rows.as_mut()[lane] = row as u32;
-            *tables.velocities.get_mut(row) = body.velocity.to_row();
-            *tables.motions.get_mut(row) = D::Row::default();
-            *tables.turns.get_mut(row) = [D::Rotation::NONE.parts()];
-            let numbers = tables.inverse_masses.get_mut(row).as_flattened_mut();
-            (0..D::AXES).for_each(|i| numbers[i] = world_inverse_mass.linear.at(i));
-            entries
-                .iter()
-                .enumerate()
-                .for_each(|(k, &(i, j))| numbers[D::AXES + k] = world_inverse_mass.angular.entry(i, j));
-            if tables.start_poses.len() > 0 {
-                *tables.start_poses.get_mut(row) = start_pose_row(body);
-            }
+            let inverse_mass = body.world_inverse_mass();
+            let mut row = InverseMassRow::default();
+            let numbers = row.as_flattened_mut();
+            (0..D::AXES).for_each(|i| numbers[i] = inverse_mass.linear.at(i));
+            entries.iter().enumerate().for_each(|(k, &(i, j))| numbers[D::AXES + k] = inverse_mass.angular.entry(i, j));
+            rows.start(lane, body, row);
             if !body.is_movable {
                 continue;
             }
@@ -83,15 +66,13 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
             self.steady_kick
                 .linear
                 .set_lane(lane, body.steady_acceleration(context.settings.gravity) * (h * linear.mean));
-            self.steady_kick
-                .angular
-                .set_lane(lane, world_inverse_mass.angular.apply(body.load.angular) * (h * angular.mean));
+            self.steady_kick.angular.set_lane(lane, inverse_mass.angular.apply(body.load.angular) * (h * angular.mean));
             self.max_spin[lane] = context.settings.spin_limit(body);
             if let Some(principal_inertia) = &body.principal_inertia {
                 let inertia = principal_inertia.inertia(body.rotation);
                 for (k, &(i, j)) in entries.iter().enumerate() {
                     (self.inertia[k][lane], self.inverse_inertia[k][lane]) =
-                        (inertia.entry(i, j), world_inverse_mass.angular.entry(i, j));
+                        (inertia.entry(i, j), inverse_mass.angular.entry(i, j));
                 }
                 self.tumbles = true;
             }
@@ -101,8 +82,8 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
     /// Contact rows are frozen for a step, so their warm start is just what they gave each body in the last substep.
     /// `repeats` gives it again, which saves a sweep over all the contacts.
     #[inline(always)]
-    pub fn accelerate(&mut self, zero: L, tables: &Tables<D>, repeats: bool) {
-        let (before, old) = (D::Wide::<L>::gather(zero, &tables.velocities, &self.rows), self.unconstrained);
+    pub fn accelerate(&mut self, zero: L, rows: &mut Rows<D, L>, repeats: bool) {
+        let (before, old) = (rows.velocity(zero, 1), self.unconstrained);
         let mut velocity = Motion {
             linear: before.linear * self.kept[0] + self.steady_kick.linear,
             angular: before.angular * self.kept[1] + self.steady_kick.angular,
@@ -112,12 +93,12 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
             velocity.linear += before.linear - old.linear;
             velocity.angular += before.angular - old.angular;
         }
-        D::Wide::<L>::scatter(velocity, &tables.velocities, &self.rows);
+        rows.set_velocity(velocity);
     }
 
     #[inline(always)]
-    pub fn advance(&mut self, zero: L, tables: &Tables<D>, timing: &Timing) {
-        let (mut velocity, h) = (D::Wide::<L>::gather(zero, &tables.velocities, &self.rows), zero.filled(timing.h));
+    pub fn advance(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing) {
+        let (mut velocity, h) = (rows.velocity(zero, 1), zero.filled(timing.h));
         let mut spin = velocity.angular.capped(self.max_spin);
         self.motion.linear += velocity.linear * h;
         self.motion.angular += spin * h;
@@ -129,13 +110,8 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
         }
         self.unconstrained.angular += spin - velocity.angular;
         velocity.angular = spin;
-        D::Wide::<L>::scatter(velocity, &tables.velocities, &self.rows);
-        D::Wide::<L>::scatter(self.motion, &tables.motions, &self.rows);
-        let mut parts = [zero; 4];
-        for i in 0..Turn::<D, L>::LEN {
-            parts[i] = self.turn[i];
-        }
-        L::scatter(parts, &tables.turns, &self.rows, 0);
+        rows.set_velocity(velocity);
+        rows.set_progress(zero, self.motion, self.turn);
     }
 
     /// The change of spin, in the body's frame, by a midpoint step of L' = L × ω that is not let gain energy.
@@ -152,64 +128,29 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
     }
 }
 
-#[inline(always)]
-fn rotation_in<D: Dimension>(tables: &Tables<D>, row: usize, body: &Body<D>) -> D::Rotation {
-    D::Rotation::from_parts(tables.turns.get(row)[0].map(|part| part + 0.0)).compose(body.rotation)
-}
-
 /// Adds what the fields give a group's bodies in the substep that begins `elapsed` seconds into the step.
-pub(super) fn apply_fields<D: Dimension>(
+pub fn apply_fields<D: Dimension>(
     context: &Context<D>,
     solver_indices: std::ops::Range<usize>,
-    tables: &Tables<D>,
+    tables: &mut Tables<D>,
     kicks: &mut Vec<Spatial<D>>,
     (elapsed, h): (f32, f32),
 ) {
     let (ids, time) = (&context.layout.bodies[solver_indices.clone()], context.time + f64::from(elapsed));
     let sample = |id| {
-        let body = context.access.bodies.get(id);
+        let body = context.bodies.get(id);
         if !body.is_movable {
             return FieldSample::coasting(body, time, elapsed);
         }
         let row = 1 + body.solver_index as usize - solver_indices.start;
-        let shift = Spatial::<D>::from_row(tables.motions.get(row)).linear;
-        FieldSample::of(
-            body,
-            time,
-            shift,
-            rotation_in(tables, row, body),
-            Spatial::from_row(tables.velocities.get(row)),
-        )
+        let shift = tables.motion(row).linear;
+        FieldSample::of(body, time, shift, tables.rotation(row, body), tables.velocity(row))
     };
     kicks.extend(ids.iter().map(|&id| {
-        let body = context.access.bodies.get(id);
+        let body = context.bodies.get(id);
         body.world_inverse_mass().apply(context.fields.load((id, body), &sample(id), ids, sample)) * h
     }));
     for (kick, row) in kicks.drain(..).zip(1..) {
-        *tables.velocities.get_mut(row) = (Spatial::from_row(tables.velocities.get(row)) + kick).to_row();
+        tables.velocities[row] = (tables.velocity(row) + kick).to_row();
     }
-}
-
-/// The motion, the rotation and the velocity that the tables hold for a body.
-#[inline(always)]
-pub(super) fn outcome<D: Dimension>(
-    body: &Body<D>,
-    row: usize,
-    tables: &Tables<D>,
-) -> (Spatial<D>, D::Rotation, Spatial<D>) {
-    let motion = Spatial::<D>::from_row(tables.motions.get(row));
-    let rotation = if motion.angular == D::Angular::ZERO {
-        body.rotation
-    } else {
-        rotation_in(tables, row, body).renormalized_fast()
-    };
-    (motion, rotation, Spatial::from_row(tables.velocities.get(row)))
-}
-
-#[inline(always)]
-pub(super) fn write_back_body<D: Dimension>(context: &Context<D>, id: BodyId, row: usize, tables: &Tables<D>) {
-    let body = context.access.bodies.get(id);
-    prefetch_later(body);
-    let (motion, rotation, velocity) = outcome(body, row, tables);
-    context.arrive(id, motion, rotation, velocity);
 }

@@ -1,19 +1,26 @@
-//! What every group of islands shares in a step.
+//! What a group of islands may read and write in a step.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::Solved;
+use super::loans::Loans;
 use super::review::Review;
-use super::shared::Access;
 use crate::base::tuning::BOUNCE_SPEED;
-use crate::base::{BodyId, JointId};
-use crate::graph::Layout;
+use crate::base::{BodyId, JointId, PairId};
+use crate::contacts::Pair;
+use crate::graph::{Group, Layout};
 use crate::math::wide::{Lanes, Vector};
 use crate::math::{Dimension, Linear, Spatial};
-use crate::model::{Fields, Settings};
+use crate::model::{Body, Fields, Joint, Settings};
 
-pub(super) struct Context<'a, D: Dimension> {
-    pub access: Access<'a, D>,
+/// The motion, the rotation and the velocity that a body ends its step with.
+pub type Outcome<D> = (Spatial<D>, <D as Dimension>::Rotation, Spatial<D>);
+
+pub struct Context<'a, D: Dimension> {
+    /// Lent in the order of the layout.
+    pub bodies: Loans<'a, BodyId, Body<D>>,
+    pub pairs: Loans<'a, PairId, Pair<D>>,
+    pub joints: Loans<'a, JointId, Joint<D>>,
     pub layout: &'a Layout,
     pub settings: &'a Settings<D>,
     pub fields: &'a Fields<D>,
@@ -24,8 +31,27 @@ pub(super) struct Context<'a, D: Dimension> {
     pub solved: &'a Mutex<Solved>,
 }
 
-impl<D: Dimension> Context<'_, D> {
-    pub fn solved(&self) -> MutexGuard<'_, Solved> {
+impl<'a, D: Dimension> Context<'a, D> {
+    pub fn reborrow(&mut self) -> Context<'_, D> {
+        Context {
+            bodies: self.bodies.reborrow(),
+            pairs: self.pairs.reborrow(),
+            joints: self.joints.reborrow(),
+            ..*self
+        }
+    }
+
+    /// Gives up the loans of a group, which must be the first that it has.
+    pub fn split_off(&mut self, group: &Group) -> Self {
+        Self {
+            bodies: self.bodies.split_front(group.bodies.len()),
+            pairs: self.pairs.split_front(self.layout.edges_of(&group.contact_colors).len()),
+            joints: self.joints.split_front(self.layout.edges_of(&group.joint_colors).len()),
+            ..*self
+        }
+    }
+
+    pub fn solved(&self) -> MutexGuard<'a, Solved> {
         self.solved.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -46,8 +72,8 @@ impl<D: Dimension> Context<'_, D> {
     }
 
     /// `reaction` is what it would have had to bear.
-    pub fn break_joint(&self, id: JointId, reaction: Spatial<D>) {
-        let joint = self.access.joints.get_mut(id);
+    pub fn break_joint(&mut self, id: JointId, reaction: Spatial<D>) {
+        let joint = self.joints.get_mut(id);
         joint.reaction = reaction;
         joint.is_broken = true;
         self.solved().broken.push(id);
@@ -55,8 +81,7 @@ impl<D: Dimension> Context<'_, D> {
 
     /// Ends a body's step.
     #[inline(always)]
-    pub fn arrive(&self, id: BodyId, motion: Spatial<D>, rotation: D::Rotation, velocity: Spatial<D>) {
-        let body = self.access.bodies.get_mut(id);
+    pub fn arrive(&self, id: BodyId, body: &mut Body<D>, (motion, rotation, velocity): Outcome<D>) {
         let is_sound = body.arrive(motion, rotation, velocity);
         body.restart();
         if !is_sound || body.aabb_margin.is_spent() || body.needs_sweep(true) {

@@ -9,7 +9,7 @@ use crate::model::Coordinate;
 /// How a joint's frames lie.
 #[derive(Clone, Copy)]
 #[repr(C)] // A bare pivot does not read the rotations.
-pub(super) struct Frames<D: Dimension, L: Lanes> {
+pub struct Frames<D: Dimension, L: Lanes> {
     /// From each body's centre of mass to its anchor.
     pub arms: [Vector<D, L>; 2],
     pub separation: Vector<D, L>,
@@ -17,7 +17,7 @@ pub(super) struct Frames<D: Dimension, L: Lanes> {
 }
 
 /// C, with C' = direction·(v_B - v_A) + levers[1]·ω_B - levers[0]·ω_A.
-pub(super) struct Measure<D: Dimension, L: Lanes> {
+pub struct Measure<D: Dimension, L: Lanes> {
     pub value: L,
     pub direction: Vector<D, L>,
     pub jacobian: [Angular<D, L>; 2],

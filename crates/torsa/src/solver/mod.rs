@@ -8,25 +8,24 @@
 
 #![expect(clippy::needless_range_loop, reason = "a plain loop is sure to be inlined into the SIMD kernel")]
 
-mod ball_motor;
+mod audit;
+mod batches;
 mod bodies;
 mod contacts;
 mod context;
 mod coordinates;
 mod direct;
 mod energy;
-mod factors;
-mod friction;
 mod group;
 mod jacobian;
-mod joint_row;
 mod joints;
+mod loans;
 mod momentum;
-mod point_constraint;
 mod review;
-mod shared;
 mod softness;
 mod start_pose;
+mod tables;
+mod timing;
 
 use std::any::Any;
 use std::sync::{Mutex, PoisonError};
@@ -34,15 +33,15 @@ use std::sync::{Mutex, PoisonError};
 use crate::base::tuning::TEAM_CONSTRAINTS;
 use crate::base::{BodyId, JointId, PairId, PerWorker, Team, Workers, share};
 use crate::contacts::Pairs;
-use crate::graph::{Effort, Layout};
+use crate::graph::{Effort, Group, Layout};
 use crate::math::Dimension;
 use crate::math::wide::{Lanes, WideJob, dispatch};
 use crate::model::{Advanced, Clock, Model};
 use context::Context;
 use group::Workspace;
+use loans::{Ledger, Loans};
 use momentum::FloatingIslands;
 use review::Review;
-use shared::Access;
 
 /// It holds only working memory, whose type depends on the lane width.
 #[derive(Default)]
@@ -50,6 +49,7 @@ pub struct Solver<D: Dimension> {
     workspaces: PerWorker<Option<Box<dyn Any + Send + Sync>>>,
     /// One for each island of the layout.
     reviews: Vec<Review>,
+    ledgers: [Ledger; 3],
     floating: FloatingIslands<D>,
 }
 
@@ -72,22 +72,27 @@ struct Solve<'a, D: Dimension> {
 
 impl<D: Dimension> WideJob for Solve<'_, D> {
     fn run<L: Lanes>(self, zero: L) {
-        let Self { context, workspaces, workers } = self;
-        let solve = |slot: &mut Option<Box<dyn Any + Send + Sync>>, index: usize, team: &Team| {
-            let mut workspace: Box<Workspace<D, L>> =
-                slot.take().and_then(|any| any.downcast().ok()).unwrap_or_default();
-            workspace.solve(&context, &context.layout.groups[index], zero, team);
-            *slot = Some(workspace);
-        };
+        let Self { mut context, workspaces, workers } = self;
+        let solve =
+            |slot: &mut Option<Box<dyn Any + Send + Sync>>, mut context: Context<D>, group: &Group, team: &Team| {
+                let mut workspace: Box<Workspace<D, L>> =
+                    slot.take().and_then(|any| any.downcast().ok()).unwrap_or_default();
+                workspace.solve(&mut context, group, zero, team);
+                *slot = Some(workspace);
+            };
         let groups = &context.layout.groups;
-        let is_large = |index: usize| workers.count() > 1 && groups[index].constraints >= TEAM_CONSTRAINTS;
-        share(workers, workspaces, 0..groups.len(), |slot, index| {
-            if !is_large(index) {
-                solve(slot, index, &Team::alone());
+        let is_large = |group: &Group| workers.count() > 1 && group.constraints >= TEAM_CONSTRAINTS;
+        let mut rest = context.reborrow();
+        share(workers, workspaces, groups.iter().map(|group| (group, rest.split_off(group))), |slot, (group, own)| {
+            if !is_large(group) {
+                solve(slot, own, group, &Team::alone());
             }
         });
-        for index in (0..groups.len()).filter(|&index| is_large(index)) {
-            Team::gather(workers, |team| solve(&mut workspaces[0], index, team));
+        for group in groups {
+            let own = context.split_off(group);
+            if is_large(group) {
+                Team::gather(workers, |team| solve(&mut workspaces[0], own, group, team));
+            }
         }
     }
 }
@@ -112,8 +117,11 @@ impl<D: Dimension> Solver<D> {
 
         let lists = Mutex::new(std::mem::take(solved));
         let Model { bodies, joints, settings, fields, .. } = model;
+        let [body_ledger, pair_ledger, joint_ledger] = &mut self.ledgers;
         let context = Context {
-            access: Access::new(bodies, pairs, joints),
+            bodies: Loans::new(bodies, layout.bodies.iter().copied(), body_ledger),
+            pairs: Loans::new(pairs, layout.contacts.iter().map(|edge| edge.constraint.0), pair_ledger),
+            joints: Loans::new(joints, layout.joints.iter().map(|edge| edge.constraint), joint_ledger),
             layout,
             settings,
             fields,

@@ -1,21 +1,22 @@
 //! Where bodies stood when the step began, in a table from which joints place their anchors a batch at a time.
 
-use crate::math::wide::{Columns, Lanes, Table, Turn, Vector, WideSpace};
+use super::batches::Rows;
+use crate::math::wide::{Columns, Lanes, Turn, Vector, WideSpace};
 use crate::math::{Dimension, Linear, PrecisePoint, Rotation};
 use crate::model::{Body, BodyKind};
 
-pub(super) type StartPoseRow = [[f32; 4]; 4];
+pub type StartPoseRow = [[f32; 4]; 4];
 
 /// The fields of a [`StartPose`], in order.
 #[inline(always)]
-pub(super) fn start_pose_row<D: Dimension>(body: &Body<D>) -> StartPoseRow {
+pub fn start_pose_row<D: Dimension>(body: &Body<D>) -> StartPoseRow {
     let block = |vector: D::Vector| std::array::from_fn(|i| if i < D::AXES { vector.at(i) } else { 0.0 });
     let (rounded, mut own_center) = (body.center.rounded(), block(body.mass.center));
     own_center[3] = f32::from(body.options.kind != BodyKind::Static);
     [body.rotation.parts(), block(rounded), block(body.center - PrecisePoint::new(rounded)), own_center]
 }
 
-pub(super) struct StartPose<D: Dimension, L: Lanes> {
+pub struct StartPose<D: Dimension, L: Lanes> {
     pub rotation: Turn<D, L>,
     /// The centre of mass in the world, and what rounding took from that.
     center: Vector<D, L>,
@@ -28,12 +29,12 @@ pub(super) struct StartPose<D: Dimension, L: Lanes> {
 
 impl<D: Dimension, L: Lanes> StartPose<D, L> {
     #[inline(always)]
-    pub fn gather(zero: L, table: &impl Table, rows: &L::Indices) -> Self {
-        let last = zero.gather(table, rows, 3);
+    pub fn gather(zero: L, rows: &Rows<D, L>, side: usize) -> Self {
+        let last = rows.start_pose_block(zero, side, 3);
         Self {
-            rotation: Columns::from_slice(&zero.gather(table, rows, 0)),
-            center: Columns::from_slice(&zero.gather(table, rows, 1)),
-            remainder: Columns::from_slice(&zero.gather(table, rows, 2)),
+            rotation: Columns::from_slice(&rows.start_pose_block(zero, side, 0)),
+            center: Columns::from_slice(&rows.start_pose_block(zero, side, 1)),
+            remainder: Columns::from_slice(&rows.start_pose_block(zero, side, 2)),
             own_center: Columns::from_slice(&last),
             can_move: last[3],
         }

@@ -12,6 +12,7 @@ use crate::base::PairId;
 use crate::base::tuning::{FRICTION_PATCH_DEPTH, SLIP_SPEED};
 use crate::contacts::{Manifold, Pair};
 use crate::math::{Dimension, Few, Linear, Spatial, invert_or_zero};
+use crate::solver::context::Context;
 
 #[derive(Clone, Copy, Default)]
 struct Point {
@@ -259,9 +260,8 @@ impl<D: Dimension> DirectContact<D> {
         }
     }
 
-    /// Returns its pair if their touch began or ended.
-    pub fn write_back(&self, island: &Problem<D>, rows: &[Row<D>]) -> Option<PairId> {
-        let pair = island.context.access.pairs.get_mut(self.id.0);
+    pub fn write_back(&self, context: &mut Context<D>, rows: &[Row<D>]) {
+        let pair = context.pairs.get_mut(self.id.0);
         let manifold = &mut pair.manifolds[self.id.1 as usize];
         let normals = &rows[self.normals.clone()];
         for ((point, own), row) in manifold.points_mut().iter_mut().zip(self.points.as_ref()).zip(normals) {
@@ -280,7 +280,9 @@ impl<D: Dimension> DirectContact<D> {
         manifold.impulse = normals.iter().map(|row| row.total_impulse).sum();
         manifold.approach_speed = self.approach_speed;
         manifold.has_bounced = self.has_bounced;
-        manifold.update_touch(self.least_gap(), self.tolerance).then_some(self.id.0)
+        if manifold.update_touch(self.least_gap(), self.tolerance) {
+            context.solved().touch_changes.push(self.id.0);
+        }
     }
 }
 

@@ -14,6 +14,7 @@ use crate::base::tuning::SERVO_SHARE;
 use crate::math::wide::{Columns, Single, Turn, Vector};
 use crate::math::{Dimension, Linear, Rotation, Spatial};
 use crate::model::{Coordinate, JointKind, JointRow, Role};
+use crate::solver::context::Context;
 use crate::solver::coordinates::{Frames, Measure};
 
 /// m/s or rad/s. No motor's impulse is more than would give its two bodies alone this speed, so that one with no limit
@@ -304,8 +305,8 @@ impl<D: Dimension> DirectJoint<D> {
         self.total_impulse * (1.0 / island.dt)
     }
 
-    pub fn write_back(&self, island: &Problem<D>, rows: &[Row<D>], errors: &[JointError]) {
-        let joint = island.context.access.joints.get_mut(self.id);
+    pub fn write_back(&self, context: &mut Context<D>, rows: &[Row<D>], errors: &[JointError]) {
+        let joint = context.joints.get_mut(self.id);
         joint.reaction = self.reaction(rows, |row| row.force);
         for ((model, row), error) in
             joint.rows.iter_mut().zip(&rows[self.rows.clone()]).zip(&errors[self.first_error..])

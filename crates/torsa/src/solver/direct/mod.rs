@@ -5,7 +5,7 @@
 
 mod body;
 mod contact;
-mod gain;
+mod energy_excess;
 mod impacts;
 mod joint;
 mod order;
@@ -70,17 +70,17 @@ struct Problem<'a, D: Dimension> {
 impl<D: Dimension> Problem<'_, D> {
     #[inline(always)]
     fn body(&self, id: BodyId) -> &Body<D> {
-        self.context.access.bodies.get(id)
+        self.context.bodies.get(id)
     }
 
     #[inline(always)]
     fn pair(&self, id: PairId) -> &Pair<D> {
-        self.context.access.pairs.get(id)
+        self.context.pairs.get(id)
     }
 
     #[inline(always)]
     fn joint(&self, id: JointId) -> &Joint<D> {
-        self.context.access.joints.get(id)
+        self.context.joints.get(id)
     }
 
     /// The length that a unit of a coordinate counts as.
@@ -117,24 +117,25 @@ impl<D: Dimension> DirectSolver<D> {
     #[inline(never)] // One copy serves every lane width.
     pub(super) fn solve(
         &mut self,
-        context: &Context<D>,
+        context: &mut Context<D>,
         ids: &[BodyId],
         constraints: &[(u32, Constraint)],
         substeps: u32,
     ) -> bool {
         let island = &self.island(context, ids, constraints, substeps);
         self.broken.clear();
+        // A joint that breaks takes nothing of the blow, so the step is taken again without it.
         loop {
             if !self.gather(island, constraints) || !self.advance(island) {
                 return false;
             }
-            // A joint that breaks takes nothing of the blow, so the step is taken again without it.
             if !self.break_overloaded_joints(island) {
-                self.take_back_gain(island);
-                self.write_back(island);
-                return true;
+                break;
             }
         }
+        let excess_share = self.take_back_gain(island);
+        self.write_back(context, ids.len(), excess_share);
+        true
     }
 
     fn island<'a>(
@@ -145,11 +146,11 @@ impl<D: Dimension> DirectSolver<D> {
         substeps: u32,
     ) -> Problem<'a, D> {
         let (settings, dt) = (context.settings, context.dt);
-        let bodies = || ids.iter().map(|&id| context.access.bodies.get(id));
+        let bodies = || ids.iter().map(|&id| context.bodies.get(id));
         let has_fields = bodies().any(|body| context.fields.act_on(body));
         let joints = || {
             constraints.iter().filter_map(|(_, constraint)| match *constraint {
-                Constraint::Joint(id) => Some(context.access.joints.get(id)),
+                Constraint::Joint(id) => Some(context.joints.get(id)),
                 Constraint::Contact(..) => None,
             })
         };
@@ -245,20 +246,19 @@ impl<D: Dimension> DirectSolver<D> {
         worst > 1.0
     }
 
-    fn write_back(&mut self, island: &Problem<D>) {
-        let context = island.context;
+    /// The first `movable` bodies are the island's own.
+    fn write_back(&mut self, context: &mut Context<D>, movable: usize, excess_share: Option<f32>) {
         let rows = &self.system.rows;
-        self.joints.iter().for_each(|joint| joint.write_back(island, rows, &self.joint_errors));
+        self.joints.iter().for_each(|joint| joint.write_back(context, rows, &self.joint_errors));
         self.broken.iter().for_each(|&(id, reaction)| context.break_joint(id, reaction));
-        for pair in self.contacts.iter().filter_map(|contact| contact.write_back(island, rows)) {
-            context.solved().touch_changes.push(pair);
-        }
-        for own in &self.bodies[..island.ids.len()] {
-            let body = context.access.bodies.get_mut(own.id);
+        self.contacts.iter().for_each(|contact| contact.write_back(context, rows));
+        let mut bodies = context.bodies.take();
+        for own in &self.bodies[..movable] {
+            let body = bodies.get_mut(own.id);
             let mut motion = own.now.motion;
             if let Some((time, until_then)) = own.last_bounce {
                 // Sweeps and sensors follow its way since the bounce, which `motion` carries on over the whole step.
-                let share = (time / island.dt).min(LATEST_BOUNCE);
+                let share = (time / context.dt).min(LATEST_BOUNCE);
                 motion = (own.now.motion - until_then) * (1.0 / (1.0 - share));
                 body.center += own.now.motion.linear - motion.linear;
                 body.bounced_at = Some(share);
@@ -267,8 +267,10 @@ impl<D: Dimension> DirectSolver<D> {
             }
             if let Some(links) = &mut body.links {
                 links.least_inertia = own.least_inertia;
+                links.excess_energy = excess_share.unwrap_or(links.excess_energy);
             }
-            context.arrive(own.id, motion, own.now.rotation, own.velocity);
+            context.arrive(own.id, body, (motion, own.now.rotation, own.velocity));
         }
+        context.bodies = bodies;
     }
 }

@@ -3,21 +3,24 @@
 //! Each point has a row along the normal that may only push. A point with a gap may approach at gap / h, and one that
 //! overlaps is pushed out softly.
 
-use std::mem::offset_of;
+mod friction;
+mod review;
 
+use std::mem::offset_of;
+use std::ops::Range;
+
+use super::batches::Rows;
 use super::context::Context;
-use super::friction::{Friction, Surfaces};
-use super::group::Timing;
-use super::jacobian::{AngularJacobian, Ends, InverseMasses, Tables};
-use super::review::{CLOSING_SPEED, CONTACT_DEPTH};
+use super::jacobian::{AngularJacobian, InverseMasses};
+use super::loans::Loans;
+use super::timing::Timing;
 use crate::base::PairId;
-use crate::base::tuning::{CONTACT_FREQUENCY_SHARE, FRICTION_PATCH_DEPTH};
+use crate::base::tuning::FRICTION_PATCH_DEPTH;
 use crate::contacts::Pair;
-use crate::graph::{Edge, VISIBLE_DEFLECTION, allowed_deflection, substeps_for_load};
 use crate::math::wide::{Columns, Lanes, Motion, Vector};
 use crate::math::{Dimension, Few, Spatial};
-
-pub(super) type ContactEdge = Edge<(PairId, u32)>;
+pub use friction::Friction;
+use friction::Surfaces;
 
 #[derive(Clone, Copy)]
 struct PointRow<D: Dimension, L: Lanes> {
@@ -33,14 +36,11 @@ struct PointRow<D: Dimension, L: Lanes> {
 
 #[derive(Clone, Copy)]
 #[repr(C)] // In the order that the sweeps read it.
-pub(super) struct ContactBatch<D: Dimension, L: Lanes> {
-    ends: Ends<L>,
+pub struct ContactBatch<D: Dimension, L: Lanes> {
     /// The most points in any lane.
     count: usize,
     rolls: bool,
     is_bouncy: bool,
-    /// Whether A is immovable, and so may share its row. A colour holds only such contacts or only others.
-    is_anchored: bool,
     normal: Vector<D, L>,
     /// The speed along the normal that a unit impulse gives, without turning.
     linear_inverse_mass: L,
@@ -75,11 +75,9 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     pub fn zeroed(zero: L) -> Self {
         let (vector, jacobian) = (Columns::repeat(zero), AngularJacobian::zeroed(zero));
         Self {
-            ends: Ends::default(),
             count: 0,
             rolls: false,
             is_bouncy: false,
-            is_anchored: false,
             normal: vector,
             linear_inverse_mass: zero,
             inverse_masses: InverseMasses::zeroed(zero),
@@ -107,13 +105,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     }
 
     #[inline(always)]
-    fn stage(
-        &mut self,
-        zero: L,
-        [edges, later]: [&[ContactEdge]; 2],
-        context: &Context<D>,
-        timing: &Timing,
-    ) -> Staged<D, L> {
+    fn stage(&mut self, zero: L, span: Range<usize>, context: &Context<D>, timing: &Timing) -> Staged<D, L> {
         let vector = Vector::<D, L>::repeat(zero);
         let mut staged: Staged<D, L> = Staged {
             offset: vector,
@@ -127,10 +119,10 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         for point in self.points.as_mut() {
             (point.first_gap, point.impulse) = (zero.filled(Self::ABSENT), zero);
         }
-        for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
+        for (lane, edge) in context.layout.contacts[span.clone()].iter().enumerate().take(L::COUNT) {
             timing.fetch_next(self, lane, L::COUNT);
-            context.access.pairs.fetch(Pair::<D>::SOLVER_BYTES, later.get(lane).map(|edge| edge.constraint.0));
-            let pair = context.access.pairs.get(edge.constraint.0);
+            context.pairs.prefetch(span.end + lane, Pair::<D>::SOLVER_BYTES);
+            let pair = context.pairs.at(span.start + lane);
             let manifold = &pair.manifolds[edge.constraint.1 as usize];
             self.normal.set_lane(lane, manifold.normal);
             self.tolerance[lane] = pair.tolerance;
@@ -158,20 +150,11 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     }
 
     #[inline(always)]
-    pub fn prepare(
-        &mut self,
-        zero: L,
-        [edges, later]: [&[ContactEdge]; 2],
-        context: &Context<D>,
-        tables: &Tables<D>,
-        timing: &Timing,
-    ) {
-        self.ends = Ends::new(edges, tables);
-        self.is_anchored = edges[0].rows[0] > timing.last_body_row;
-        let staged = self.stage(zero, [edges, later], context, timing);
-        self.inverse_masses = InverseMasses::gather(zero, tables, &self.ends);
+    pub fn prepare(&mut self, zero: L, rows: &Rows<D, L>, context: &Context<D>, timing: &Timing) {
+        let staged = self.stage(zero, rows.span(), context, timing);
+        self.inverse_masses = InverseMasses::gather(zero, rows);
         self.linear_inverse_mass = self.inverse_masses.linear_coupling(self.normal, self.normal);
-        let velocities = self.ends.gather::<D>(zero, &tables.velocities);
+        let velocities = rows.velocities(zero);
         let linear_speed = self.normal.dot(velocities[1].linear - velocities[0].linear);
 
         let (absent, mut least_gap) = (zero.filled(Self::ABSENT), zero.filled(Self::ABSENT));
@@ -209,9 +192,9 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     }
 
     #[inline(always)]
-    pub fn warm_start(&mut self, zero: L, tables: &Tables<D>, timing: &Timing) {
+    pub fn warm_start(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing) {
         timing.fetch_next_front(self, Self::SWEPT_BYTES, 0, 4);
-        let (mut velocities, mut total) = (self.ends.gather::<D>(zero, &tables.velocities), zero);
+        let (mut velocities, mut total) = (rows.velocities(zero), zero);
         timing.fetch_next_front(self, Self::SWEPT_BYTES, 1, 4);
         for point in self.points.as_ref().iter().take(self.count) {
             point.jacobian.push(point.impulse, &mut velocities);
@@ -224,16 +207,16 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             self.inverse_masses.twist(self.friction.torque(self.normal), &mut velocities);
         }
         timing.fetch_next_front(self, Self::SWEPT_BYTES, 3, 4);
-        self.ends.scatter(velocities, &tables.velocities, self.is_anchored);
+        rows.set_velocities(velocities);
     }
 
     /// The sweep before the bodies move, which pushes overlap out.
     #[inline(always)]
-    pub fn push_apart(&mut self, zero: L, tables: &Tables<D>, timing: &Timing) {
+    pub fn push_apart(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing) {
         timing.fetch_next_front(self, Self::NORMAL_BYTES, 0, 4);
-        let mut velocities = self.ends.gather::<D>(zero, &tables.velocities);
+        let mut velocities = rows.velocities(zero);
         timing.fetch_next_front(self, Self::NORMAL_BYTES, 1, 4);
-        let soft = timing.contact[usize::from(self.is_anchored)];
+        let soft = timing.contact[usize::from(rows.is_anchored())];
         let recovery_rate = soft.bias * timing.recovery_share;
         let fastest_recovery = -timing.max_push_speed * soft.mass_scale;
         let (mut linear_speed, mut total) = (self.normal.dot(velocities[1].linear - velocities[0].linear), zero);
@@ -252,16 +235,16 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         timing.fetch_next_front(self, Self::NORMAL_BYTES, 2, 4);
         self.inverse_masses.push(self.normal * total, &mut velocities);
         timing.fetch_next_front(self, Self::NORMAL_BYTES, 3, 4);
-        self.ends.scatter(velocities, &tables.velocities, self.is_anchored);
+        rows.set_velocities(velocities);
     }
 
     /// The sweep after the bodies have moved, which takes back the speed of pushing apart and applies friction.
     /// After the last substep a point that is still clear is left to the next step, which then knows its true speed.
     #[inline(always)]
-    pub fn relax(&mut self, zero: L, tables: &Tables<D>, timing: &Timing, is_last: bool) {
+    pub fn relax(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing, is_last: bool) {
         timing.fetch_next_front(self, Self::SWEPT_BYTES, 0, 4);
-        let motions = self.ends.gather::<D>(zero, &tables.motions);
-        let mut velocities = self.ends.gather::<D>(zero, &tables.velocities);
+        let motions = rows.motions(zero);
+        let mut velocities = rows.velocities(zero);
         timing.fetch_next_front(self, Self::SWEPT_BYTES, 1, 4);
         let opening = self.normal.dot(motions[1].linear - motions[0].linear);
         let mut linear_speed = self.normal.dot(velocities[1].linear - velocities[0].linear);
@@ -291,17 +274,17 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         }
         self.friction.resist_slip(load, &self.inverse_masses, &mut velocities);
         timing.fetch_next_front(self, Self::SWEPT_BYTES, 3, 4);
-        self.ends.scatter(velocities, &tables.velocities, self.is_anchored);
+        rows.set_velocities(velocities);
     }
 
     /// Gives each point that was struck the share e of its speed back, with no more than that share of the impulse
     /// that stopped it. The next step does not start from these impulses.
     #[inline(always)]
-    pub fn bounce(&mut self, zero: L, tables: &Tables<D>) {
+    pub fn bounce(&mut self, zero: L, rows: &mut Rows<D, L>) {
         if !self.is_bouncy {
             return;
         }
-        let mut velocities = self.ends.gather::<D>(zero, &tables.velocities);
+        let mut velocities = rows.velocities(zero);
         let linear_speed = self.normal.dot(velocities[1].linear - velocities[0].linear);
         let allowance = self.total_impulse * self.restitution;
         let mut total = zero;
@@ -315,22 +298,29 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         }
         self.total_impulse += total;
         self.inverse_masses.push(self.normal * total, &mut velocities);
-        self.ends.scatter(velocities, &tables.velocities, self.is_anchored);
+        rows.set_velocities(velocities);
     }
 
     #[inline(always)]
-    pub fn write_back(&self, zero: L, [edges, later]: [&[ContactEdge]; 2], context: &Context<D>, timing: &Timing) {
+    pub fn write_back(
+        &self,
+        zero: L,
+        span: Range<usize>,
+        pairs: &mut Loans<PairId, Pair<D>>,
+        context: &Context<D>,
+        timing: &Timing,
+    ) {
         let rate = zero.filled(timing.inverse_h);
         let (force, torque) =
             (self.friction.linear(self.friction.impulses) * rate, self.friction.torque(self.normal) * rate);
-        for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
+        for (lane, edge) in context.layout.contacts[span.clone()].iter().enumerate().take(L::COUNT) {
             timing.fetch_next(self, lane, L::COUNT);
-            context.access.pairs.fetch(Pair::<D>::SOLVER_BYTES, later.get(lane).map(|edge| edge.constraint.0));
+            pairs.prefetch(span.end + lane, Pair::<D>::SOLVER_BYTES);
             if context.is_solved(edge.island) {
                 continue;
             }
             let (id, place) = edge.constraint;
-            let pair = context.access.pairs.get_mut(id);
+            let Some(pair) = pairs.at_mut(span.start + lane) else { continue };
             let manifold = &mut pair.manifolds[place as usize];
             let (mut least_gap, mut load) = (f32::MAX, 0.0);
             for (point, row) in manifold.points_mut().iter_mut().zip(self.points.as_ref()) {
@@ -348,120 +338,6 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
                 context.solved().touch_changes.push(id);
             }
         }
-    }
-
-    /// Tells each island how its contact fared.
-    #[inline(always)]
-    pub fn review(&self, zero: L, edges: &[ContactEdge], context: &Context<D>, tables: &Tables<D>, timing: &Timing) {
-        let mut strain = self.bounce_strain(zero);
-        let [mut load_substeps, mut least_substeps, mut rebound] = [zero; 3];
-        if timing.adapts {
-            [load_substeps, least_substeps] = self.load_substeps(zero, edges, context, timing);
-            let [error, rebounding] = self.errors(zero, tables, context.settings.length_unit);
-            rebound = rebounding;
-            strain = strain.at_least(error).at_least(self.flat_landing_strain(zero, edges, context));
-        }
-        // Zero, unless the step has blown up.
-        strain += self.total_impulse * 0.0;
-        let blow = self.blow_speed(zero) - self.least_bounce_speed;
-        let conveying = self.friction.surface_speed_squared();
-        for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
-            let review = &context.reviews[edge.island as usize];
-            review.strain.raise(strain[lane]);
-            review.rebound.raise(rebound[lane]);
-            review.load_substeps.raise(load_substeps[lane]);
-            review.least_substeps.raise(least_substeps[lane]);
-            if blow[lane] > 0.0 {
-                review.is_struck.raise();
-            }
-            if conveying[lane] > 0.0 || self.is_anchored && tables.is_driven(edge, timing.last_body_row) {
-                review.is_powered.raise();
-            }
-        }
-    }
-
-    /// How deep its points are or how fast they still close, and how fast a blow rebounds, each over how much it may.
-    #[inline(always)]
-    fn errors(&self, zero: L, tables: &Tables<D>, length_unit: f32) -> [L; 2] {
-        let velocities = self.ends.gather::<D>(zero, &tables.velocities);
-        let linear_speed = self.normal.dot(velocities[1].linear - velocities[0].linear);
-        let mut depth = zero;
-        let mut closing = zero;
-        let mut rebound = self.blow_speed(zero);
-        for point in self.points.as_ref().iter().take(self.count) {
-            let speed = linear_speed + point.jacobian.speed(&velocities);
-            depth = depth.at_least(-point.gap);
-            closing = closing.at_least(point.gap.if_below(zero, -speed, zero));
-            rebound = zero.if_below(point.mass, rebound.at_most(speed), rebound);
-        }
-        let per_speed = 1.0 / (CLOSING_SPEED * length_unit);
-        [(depth / (self.tolerance * CONTACT_DEPTH)).at_least(closing * per_speed), rebound * per_speed]
-    }
-
-    /// The speed of an approach that it had to stop.
-    #[inline(always)]
-    fn blow_speed(&self, zero: L) -> L {
-        zero.if_below(self.total_impulse, self.approach_speed, zero)
-    }
-
-    /// Infinite for a bounce. Only the direct solver finds its time, and the flight after it.
-    #[inline(always)]
-    fn bounce_strain(&self, zero: L) -> L {
-        let mut speed = zero;
-        for &approach in self.approaches.as_ref().iter().take(if self.is_bouncy { self.count } else { 0 }) {
-            speed = speed.at_least(approach).at_least(-approach);
-        }
-        self.least_bounce_speed.if_below(zero.if_below(self.restitution, speed, zero), zero.filled(f32::INFINITY), zero)
-    }
-
-    /// Infinite for a face that lands hard and flat, which points that are solved one by one would tip.
-    #[inline(always)]
-    fn flat_landing_strain(&self, zero: L, edges: &[ContactEdge], context: &Context<D>) -> L {
-        let mut blow_speed = self.blow_speed(zero);
-        for (lane, edge) in edges.iter().enumerate().take(if self.is_anchored { 0 } else { L::COUNT }) {
-            // Within a pile, the neighbours soon take that turn away.
-            if context.layout.islands[edge.island as usize].is_anchored {
-                blow_speed[lane] = 0.0;
-            }
-        }
-        let mut least_gap = zero.filled(Self::ABSENT);
-        for point in self.points.as_ref().iter().take(self.count) {
-            least_gap = least_gap.at_most(point.first_gap);
-        }
-        let mut level_points = zero;
-        for point in self.points.as_ref().iter().take(self.count) {
-            level_points += point.first_gap.if_below(least_gap + self.tolerance, zero.filled(1.0), zero);
-        }
-        let flat_speed = level_points.if_below(zero.filled(D::AXES as f32), zero, blow_speed);
-        self.least_bounce_speed.if_below(flat_speed, zero.filled(f32::INFINITY), zero)
-    }
-
-    /// The substeps at which it would give way no further than it may, and those at which that would not show.
-    #[inline(always)]
-    fn load_substeps(&self, zero: L, edges: &[ContactEdge], context: &Context<D>, timing: &Timing) -> [L; 2] {
-        let (mut mass, mut bodies, mut thickness) = (zero, zero, zero);
-        for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
-            let island = &context.layout.islands[edge.island as usize];
-            mass[lane] = island.mass;
-            bodies[lane] = island.bodies.len() as u32 as f32;
-            thickness[lane] = context.access.pairs.get(edge.constraint.0).thickness;
-        }
-        let mut load = zero;
-        for point in self.points.as_ref().iter().take(self.count) {
-            load += point.impulse;
-        }
-        // After a step of the direct solver the springs start slack, and would hide the load that it found.
-        load = load.at_least(self.first_impulse) * timing.inverse_h;
-        // A blow is over before more substeps could help, so no more than the island's weight counts.
-        let acceleration = load.at_most(mass * timing.gravity) * self.linear_inverse_mass;
-        let storeys = (acceleration * (0.5 / timing.gravity)).at_most(bodies);
-        let deflection = allowed_deflection(storeys, self.tolerance, thickness);
-        let share = CONTACT_FREQUENCY_SHARE * if self.is_anchored { 2.0 } else { 1.0 };
-        let visible = zero.filled(VISIBLE_DEFLECTION * context.settings.length_unit);
-        [
-            substeps_for_load(acceleration, deflection, share, context.dt),
-            substeps_for_load(acceleration, visible, share, context.dt),
-        ]
     }
 }
 

@@ -4,7 +4,7 @@ use crate::math::Dimension;
 use crate::math::wide::{Angular, Columns, Lanes, Vector};
 
 #[derive(Clone, Copy)]
-pub(super) struct Factors<D: Dimension, L: Lanes> {
+pub struct Factors<D: Dimension, L: Lanes> {
     /// The inverse of D.
     masses: Vector<D, L>,
     /// The entry of L in row j and column i is at i + j - 1.

@@ -1,15 +1,15 @@
 //! One lock, spring, motor or limit of a joint, in each lane.
 
-use super::group::Timing;
-use super::jacobian::{AngularJacobian, InverseMasses};
 use crate::base::tuning::SERVO_SHARE;
 use crate::math::Dimension;
 use crate::math::wide::{Columns, Lanes, Motion, Vector};
 use crate::model::{Coordinate, Role};
+use crate::solver::jacobian::{AngularJacobian, InverseMasses};
+use crate::solver::timing::Timing;
 
 #[derive(Clone, Copy)]
 #[repr(C)] // What a lock needs comes first.
-pub(super) struct WideJointRow<D: Dimension, L: Lanes> {
+pub struct WideJointRow<D: Dimension, L: Lanes> {
     pub coordinate: Coordinate,
     pub role: Role,
     pub direction: Vector<D, L>,

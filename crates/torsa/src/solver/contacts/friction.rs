@@ -1,10 +1,10 @@
 //! The friction of a manifold, in each lane. It acts once, at the middle of the points, with torques against twisting
 //! and rolling.
 
-use super::group::Timing;
-use super::jacobian::{AngularJacobian, InverseMasses};
 use crate::math::wide::{Angular, Columns, Lanes, Motion, Vector, WideSpace};
 use crate::math::{Dimension, Few};
+use crate::solver::jacobian::{AngularJacobian, InverseMasses};
+use crate::solver::timing::Timing;
 
 type Velocities<D, L> = [Motion<D, L>; 2];
 
@@ -29,7 +29,7 @@ struct Solid<L: Lanes> {
 
 #[derive(Clone, Copy)]
 #[repr(C)] // Few contacts resist rolling.
-pub(super) struct Friction<D: Dimension, L: Lanes> {
+pub struct Friction<D: Dimension, L: Lanes> {
     pub coefficient: L,
     tangents: D::Tangents<Tangent<D, L>>,
     pub impulses: D::Tangents<L>,
@@ -40,7 +40,7 @@ pub(super) struct Friction<D: Dimension, L: Lanes> {
 }
 
 /// What is needed only to begin a step.
-pub(super) struct Surfaces<D: Dimension, L: Lanes> {
+pub struct Surfaces<D: Dimension, L: Lanes> {
     /// The force and the torque of the last substep.
     pub friction: Motion<D, L>,
     pub velocity: Vector<D, L>,

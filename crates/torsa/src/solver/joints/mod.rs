@@ -5,34 +5,45 @@
 //! that the joint really moves: that of a door about its hinge, not about its middle. Where the first locks make
 //! a [`PointConstraint`], that takes their place.
 
-use std::f32::consts::TAU;
+mod ball_motor;
+mod factors;
+mod joint_row;
+mod point_constraint;
+mod review;
 
-use super::ball_motor::drive_ball;
+use std::f32::consts::TAU;
+use std::ops::Range;
+
+use super::batches::Rows;
 use super::context::Context;
 use super::coordinates::{Frames, Measure};
-use super::group::Timing;
-use super::jacobian::{AngularJacobian, Ends, InverseMasses, Tables};
-use super::joint_row::WideJointRow;
-use super::point_constraint::PointConstraint;
-use super::review::{JOINT_GAP, JOINT_SKEW};
+use super::jacobian::{AngularJacobian, InverseMasses};
+use super::loans::Loans;
 use super::softness::Softness;
+use super::start_pose::StartPose;
+use super::timing::Timing;
 use crate::base::JointId;
-use crate::base::tuning::{JOINT_FREQUENCY_SHARE, JOINT_TIPPING_ANGLE};
-use crate::graph::{Edge, JOINT_DEFLECTION, substeps_for_load};
 use crate::math::wide::{Columns, Lanes, Motion, Turn, Vector, WideSpace};
 use crate::math::{Dimension, Rotation, Spatial};
-use crate::model::{Coordinate, JointKind, Role};
+use crate::model::{Coordinate, Joint, JointKind, Role};
+use ball_motor::drive_ball;
+use joint_row::WideJointRow;
+use point_constraint::PointConstraint;
+
+/// How much of a joint a bare point constraint reads.
+const BARE_JOINT_BYTES: usize = 128;
+/// A row with less than this share of its inverse mass left is settled by the locks before it.
+const REDUNDANT_SHARE: f32 = 1e-9;
 
 #[derive(Clone)]
 #[repr(C)] // What a bare pivot needs comes first.
-pub(super) struct JointBatch<D: Dimension, L: Lanes> {
+pub struct JointBatch<D: Dimension, L: Lanes> {
     rows: Vec<WideJointRow<D, L>>,
     locks: u8,
     /// Without one, only the pivot's arms are used.
     has_point_constraint: bool,
     /// In any lane.
     is_breakable: bool,
-    ends: Ends<L>,
     inverse_masses: InverseMasses<D, L>,
     point_constraint: PointConstraint<D, L>,
     /// How much faster the anchors part along the chords of their arcs than along the tangents.
@@ -52,7 +63,6 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             locks: 0,
             has_point_constraint: false,
             is_breakable: false,
-            ends: Ends::default(),
             inverse_masses: InverseMasses::zeroed(zero),
             point_constraint: PointConstraint::zeroed(zero),
             bend: vector,
@@ -63,17 +73,10 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     }
 
     #[inline(always)]
-    pub fn prepare(
-        &mut self,
-        zero: L,
-        [edges, later]: [&[Edge<JointId>]; 2],
-        context: &Context<D>,
-        tables: &Tables<D>,
-        timing: &Timing,
-    ) {
-        self.ends = Ends::new(edges, tables);
-        self.inverse_masses = InverseMasses::gather(zero, tables, &self.ends);
-        let model = context.access.joints.get(edges[0].constraint);
+    pub fn prepare(&mut self, zero: L, rows: &Rows<D, L>, context: &Context<D>, timing: &Timing) {
+        self.inverse_masses = InverseMasses::gather(zero, rows);
+        let span = rows.span();
+        let model = context.joints.at(span.start);
         (self.has_point_constraint, self.locks, self.point_constraint.impulse) =
             (model.has_point_constraint, 0, Columns::repeat(zero));
         self.is_breakable = false;
@@ -82,36 +85,31 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             (wide.coordinate, wide.role, wide.impulse) = (row.coordinate, row.role, zero);
             self.locks += u8::from(row.role == Role::Lock);
         }
-        for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
+        for (lane, index) in span.clone().enumerate().take(L::COUNT) {
             timing.fetch_next(self, lane, L::COUNT);
-            self.fetch(lane, later, context);
-            self.stage(lane, edge.constraint, context, timing.h);
+            context.joints.prefetch(span.end + lane, self.joint_bytes(lane));
+            self.stage(lane, context.joints.at(index), timing.h);
         }
         if self.is_breakable {
             self.total_impulse = Motion::zeroed(zero);
         }
-        self.place_frames(zero, tables);
+        self.place_frames(zero, rows);
         self.place_point_constraint(zero, self.first.arms, self.first.separation);
         if !self.rows.is_empty() {
             self.measure(zero, &{ self.first });
         }
-        self.foresee_bend(zero, &self.ends.gather::<D>(zero, &tables.velocities), timing);
+        self.foresee_bend(zero, &rows.velocities(zero), timing);
     }
 
     /// A bare pivot needs only the start of a joint, except in the first lane, whose rows stand for the batch's.
     #[inline(always)]
-    fn fetch(&self, lane: usize, later: &[Edge<JointId>], context: &Context<D>) {
-        let id = later.get(lane).map(|edge| edge.constraint);
-        match lane > 0 && self.rows.is_empty() {
-            true => context.access.joints.fetch(128, id),
-            false => context.access.joints.fetch(usize::MAX, id),
-        }
+    fn joint_bytes(&self, lane: usize) -> usize {
+        if lane > 0 && self.rows.is_empty() { BARE_JOINT_BYTES } else { size_of::<Joint<D>>() }
     }
 
     /// Leaves the frames as the bodies have them, not yet placed in the world.
     #[inline(always)]
-    fn stage(&mut self, lane: usize, id: JointId, context: &Context<D>, h: f32) {
-        let joint = context.access.joints.get(id);
+    fn stage(&mut self, lane: usize, joint: &Joint<D>, h: f32) {
         for side in 0..2 {
             self.first.arms[side].set_lane(lane, joint.options.frames[side].position);
         }
@@ -139,10 +137,10 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     }
 
     #[inline(always)]
-    fn place_frames(&mut self, zero: L, tables: &Tables<D>) {
+    fn place_frames(&mut self, zero: L, rows: &Rows<D, L>) {
         let mut anchors = [[Vector::<D, L>::repeat(zero); 2]; 2];
         for side in 0..2 {
-            let start_pose = self.ends.start_pose(zero, side, tables);
+            let start_pose = StartPose::gather(zero, rows, side);
             let arm = start_pose.arm(self.first.arms[side]);
             // A static body's arm does nothing, and a long one would cost precision.
             (anchors[side], self.first.arms[side]) = (start_pose.end_of(arm), arm * start_pose.can_move);
@@ -207,7 +205,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             }
             // A row that the others already settle has nothing left to move.
             let inverse_mass = self.inverse_masses.linear_coupling(direction, direction) + jacobian.coupling(&jacobian);
-            row.mass = (plain * 1e-9).if_below(inverse_mass, inverse_mass.inverse_or_zero(), zero);
+            row.mass = (plain * REDUNDANT_SHARE).if_below(inverse_mass, inverse_mass.inverse_or_zero(), zero);
             row.impulse = zero.if_below(row.mass, row.impulse, zero);
             (row.direction, row.jacobian, row.error) = (direction, jacobian, error);
         }
@@ -240,9 +238,9 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     }
 
     #[inline(always)]
-    pub fn warm_start(&mut self, zero: L, tables: &Tables<D>, timing: &Timing) {
+    pub fn warm_start(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing) {
         timing.fetch_next(self, 0, 3);
-        let mut velocities = self.ends.gather::<D>(zero, &tables.velocities);
+        let mut velocities = rows.velocities(zero);
         timing.fetch_next(self, 1, 3);
         if self.has_point_constraint {
             self.point_constraint.push(self.point_constraint.impulse, &self.inverse_masses, &mut velocities);
@@ -251,14 +249,14 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             row.push(row.impulse, &self.inverse_masses, &mut velocities);
         }
         timing.fetch_next(self, 2, 3);
-        self.ends.scatter(velocities, &tables.velocities, false);
+        rows.set_velocities(velocities);
     }
 
     /// The sweep before the bodies move, which corrects errors and applies springs.
     #[inline(always)]
-    pub fn pull_together(&mut self, zero: L, tables: &Tables<D>, timing: &Timing) {
+    pub fn pull_together(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing) {
         timing.fetch_next(self, 0, 4);
-        let mut velocities = self.ends.gather::<D>(zero, &tables.velocities);
+        let mut velocities = rows.velocities(zero);
         timing.fetch_next(self, 1, 4);
         let bend = self.bend;
         if self.has_point_constraint {
@@ -297,15 +295,15 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             row.settle(impulse, &self.inverse_masses, &mut velocities);
         }
         timing.fetch_next(self, 3, 4);
-        self.ends.scatter(velocities, &tables.velocities, false);
+        rows.set_velocities(velocities);
     }
 
     /// The sweep after the bodies have moved, which takes back the speed of correction.
     #[inline(always)]
-    pub fn relax(&mut self, zero: L, tables: &Tables<D>, timing: &Timing) {
+    pub fn relax(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing) {
         timing.fetch_next(self, 0, 5);
-        let turns = [self.ends.turn(zero, 0, tables), self.ends.turn(zero, 1, tables)];
-        let (first, motions) = (self.first.arms, self.ends.gather::<D>(zero, &tables.motions));
+        let turns = [rows.turn(zero, 0), rows.turn(zero, 1)];
+        let (first, motions) = (self.first.arms, rows.motions(zero));
         timing.fetch_next(self, 1, 5);
         let arms = [D::Wide::<L>::rotate(turns[0], first[0]), D::Wide::<L>::rotate(turns[1], first[1])];
         let separation = self.first.separation
@@ -320,7 +318,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             self.measure(zero, &Frames { arms, separation, rotations });
         }
 
-        let mut velocities = self.ends.gather::<D>(zero, &tables.velocities);
+        let mut velocities = rows.velocities(zero);
         timing.fetch_next(self, 3, 5);
         if self.has_point_constraint {
             let change = self.point_constraint.impulse_for(self.point_constraint.speed_at(&velocities));
@@ -342,7 +340,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         }
         timing.fetch_next(self, 4, 5);
         self.foresee_bend(zero, &velocities, timing);
-        self.ends.scatter(velocities, &tables.velocities, false);
+        rows.set_velocities(velocities);
         if self.is_breakable {
             let impulse = self.impulse(zero);
             self.total_impulse.linear += impulse.linear;
@@ -352,8 +350,8 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
 
     /// Has its locks take up what a bounce did to its bodies. The next step does not start from these impulses.
     #[inline(always)]
-    pub fn pass_on_bounce(&mut self, zero: L, tables: &Tables<D>) {
-        let mut velocities = self.ends.gather::<D>(zero, &tables.velocities);
+    pub fn pass_on_bounce(&mut self, zero: L, rows: &mut Rows<D, L>) {
+        let mut velocities = rows.velocities(zero);
         if self.has_point_constraint {
             let change = self.point_constraint.impulse_for(self.point_constraint.speed_at(&velocities));
             self.point_constraint.push(-change, &self.inverse_masses, &mut velocities);
@@ -361,7 +359,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         for row in self.rows.iter().take(self.locks.into()) {
             row.push(-row.mass * row.speed_at(&velocities), &self.inverse_masses, &mut velocities);
         }
-        self.ends.scatter(velocities, &tables.velocities, false);
+        rows.set_velocities(velocities);
     }
 
     /// Of the last substep, on B about its anchor.
@@ -379,99 +377,6 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         total
     }
 
-    /// The mean force and torque over the step, if they are more than a joint can bear.
-    fn overload(&self, lane: usize, id: JointId, context: &Context<D>) -> Option<Spatial<D>> {
-        let joint = context.access.joints.get(id);
-        let total = Spatial::<D>::new(self.total_impulse.linear.lane(lane), self.total_impulse.angular.lane(lane));
-        let mean = total * (1.0 / context.dt) + Spatial::ZERO;
-        (!joint.is_broken && joint.options.overload(mean) > 1.0).then_some(mean)
-    }
-
-    /// Returns whether there were any.
-    pub fn break_overloaded(&self, edges: &[Edge<JointId>], context: &Context<D>) -> bool {
-        let mut any = false;
-        for (lane, edge) in edges.iter().enumerate().take(if self.is_breakable { L::COUNT } else { 0 }) {
-            if let Some(reaction) = self.overload(lane, edge.constraint, context)
-                && !context.is_solved(edge.island)
-            {
-                context.break_joint(edge.constraint, reaction);
-                any = true;
-            }
-        }
-        any
-    }
-
-    /// Tells each island how its joint fared.
-    #[inline(always)]
-    pub fn review(&self, zero: L, edges: &[Edge<JointId>], context: &Context<D>, tables: &Tables<D>, timing: &Timing) {
-        let unit = context.settings.length_unit;
-        let impulse = self.impulse(zero).linear;
-        let force = impulse.dot(impulse).square_root() * timing.inverse_h;
-        let mut linear_inverse_mass = zero;
-        for axis in 0..D::AXES {
-            linear_inverse_mass =
-                linear_inverse_mass.at_least(self.inverse_masses.linear[0][axis] + self.inverse_masses.linear[1][axis]);
-        }
-        let for_deflection = substeps_for_load(
-            force * linear_inverse_mass,
-            zero.filled(JOINT_DEFLECTION * unit),
-            JOINT_FREQUENCY_SHARE,
-            context.dt,
-        );
-        let for_tipping = (force * self.tipping(zero)).square_root() * (context.dt / JOINT_TIPPING_ANGLE);
-        let load_substeps = for_deflection.at_least(for_tipping);
-        // The last term is zero, unless the step has blown up.
-        let strain = self.error_share(zero, unit) + force * 0.0;
-        for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
-            let review = &context.reviews[edge.island as usize];
-            review.load_substeps.raise(load_substeps[lane]);
-            review.strain.raise(strain[lane]);
-            let does_work = self.rows.iter().any(|row| row.role.does_work(row.speed[lane]));
-            if does_work || tables.is_driven(edge, timing.last_body_row) {
-                review.is_powered.raise();
-            }
-            if self.is_breakable && self.overload(lane, edge.constraint, context).is_some() {
-                review.strain.raise(f32::INFINITY);
-            }
-        }
-    }
-
-    /// How far its worst lock or limit is off, over how far one may be.
-    #[inline(always)]
-    fn error_share(&self, zero: L, length_unit: f32) -> L {
-        let per_gap = 1.0 / (JOINT_GAP * length_unit);
-        let mut worst = if self.has_point_constraint {
-            self.point_constraint.error.dot(self.point_constraint.error).square_root() * per_gap
-        } else {
-            zero
-        };
-        for row in &self.rows {
-            let error = match row.role {
-                Role::Lock => row.error.at_least(-row.error),
-                Role::Lower => -row.error,
-                Role::Upper => row.error,
-                Role::Spring | Role::Motor | Role::Servo => continue,
-            };
-            worst = worst.at_least(error * if row.coordinate.is_angular() { 1.0 / JOINT_SKEW } else { per_gap });
-        }
-        worst
-    }
-
-    /// 1/(kg m). A force F at the anchors makes a body rock about its centre of mass at up to ω² = F |arm| / I.
-    #[inline(always)]
-    fn tipping(&self, zero: L) -> L {
-        let mut most = zero;
-        for axis in 0..D::AXES {
-            for spin in
-                AngularJacobian::along(Columns::unit(zero, axis), self.point_constraint.arms, &self.inverse_masses)
-                    .spins
-            {
-                most = most.at_least(spin.dot(spin));
-            }
-        }
-        most.square_root()
-    }
-
     /// Whether a row is of a ball motor. The first of them drives it as a whole.
     #[inline(always)]
     fn drives_ball(&mut self, zero: L, index: usize, velocities: &mut [Motion<D, L>; 2], timing: &Timing) -> bool {
@@ -485,16 +390,17 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     pub fn write_back(
         &mut self,
         zero: L,
-        [edges, later]: [&[Edge<JointId>]; 2],
+        span: Range<usize>,
+        joints: &mut Loans<JointId, Joint<D>>,
         context: &Context<D>,
         timing: &Timing,
     ) {
         let total = self.impulse(zero);
         self.make_impulses_plain();
-        for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
+        for (lane, edge) in context.layout.joints[span.clone()].iter().enumerate().take(L::COUNT) {
             timing.fetch_next(self, lane, L::COUNT);
-            self.fetch(lane, later, context);
-            let joint = context.access.joints.get_mut(edge.constraint);
+            joints.prefetch(span.end + lane, self.joint_bytes(lane));
+            let Some(joint) = joints.at_mut(span.start + lane) else { continue };
             if joint.is_broken || context.is_solved(edge.island) {
                 continue;
             }

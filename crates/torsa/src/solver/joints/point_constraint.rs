@@ -4,12 +4,12 @@
 //! K λ, where K = 1/m_A + 1/m_B + [a]ᵀ I_A⁻¹ [a] + [b]ᵀ I_B⁻¹ [b].
 
 use super::factors::Factors;
-use super::jacobian::{AngularJacobian, InverseMasses};
 use crate::math::Dimension;
 use crate::math::wide::{Columns, Lanes, Motion, Vector, WideSpace};
+use crate::solver::jacobian::{AngularJacobian, InverseMasses};
 
 #[derive(Clone, Copy)]
-pub(super) struct PointConstraint<D: Dimension, L: Lanes> {
+pub struct PointConstraint<D: Dimension, L: Lanes> {
     /// From each body's centre of mass to B's anchor.
     pub arms: [Vector<D, L>; 2],
     pub impulse: Vector<D, L>,

@@ -8,17 +8,14 @@ use crate::math::{Dimension, Spatial};
 use crate::solver::energy::EnergyAudit;
 
 impl<D: Dimension> DirectSolver<D> {
-    pub(super) fn take_back_gain(&mut self, island: &Problem<D>) {
+    /// Returns each jointed body's share of what is left, if there are joints.
+    pub(super) fn take_back_gain(&mut self, island: &Problem<D>) -> Option<f32> {
         if self.joints.is_empty() {
-            return;
+            return None;
         }
         let excess = if self.is_powered(island) { 0.0 } else { self.limit_excess(island) };
         let jointed = island.ids.iter().filter(|&&id| island.body(id).links.is_some()).count();
-        for &id in island.ids {
-            if let Some(links) = &mut island.context.access.bodies.get_mut(id).links {
-                links.excess_energy = excess / jointed as f32;
-            }
-        }
+        Some(excess / jointed as f32)
     }
 
     fn is_powered(&self, island: &Problem<D>) -> bool {

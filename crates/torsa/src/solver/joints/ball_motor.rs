@@ -4,13 +4,13 @@
 //! spill the torque that lifts it into that light axis, and it would chatter.
 
 use super::factors::Factors;
-use super::group::Timing;
-use super::jacobian::InverseMasses;
 use super::joint_row::WideJointRow;
 use crate::base::tuning::SERVO_SHARE;
 use crate::math::Dimension;
 use crate::math::wide::{Columns, Lanes, Motion, Vector};
 use crate::model::Role;
+use crate::solver::jacobian::InverseMasses;
+use crate::solver::timing::Timing;
 
 /// Newton steps towards the limit, after which what is left over is cut off.
 const ITERATIONS: usize = 4;
@@ -18,7 +18,7 @@ const ITERATIONS: usize = 4;
 /// Finds the impulse λ within the limit that leaves the least energy of slip: (K + μ) λ = b, with μ ≥ 0 from
 /// Newton's method on 1 / |λ| (Moré and Sorensen 1983). `rows` starts with the three.
 #[inline(always)]
-pub(super) fn drive_ball<D: Dimension, L: Lanes>(
+pub fn drive_ball<D: Dimension, L: Lanes>(
     zero: L,
     rows: &mut [WideJointRow<D, L>],
     inverse_masses: &InverseMasses<D, L>,

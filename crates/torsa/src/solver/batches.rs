@@ -1,0 +1,387 @@
+//! Sweeps over batches of bodies or constraints, which threads share colour by colour.
+//!
+//! A kernel can reach the [`Tables`] only through its batch's [`Rows`]. Those are made here, and checked here to be in
+//! bounds and not to meet those of another batch of the colour. So no layout, however wrong, can make a race.
+
+#![allow(unsafe_code)]
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use super::loans::Loans;
+use super::start_pose::{StartPoseRow, start_pose_row};
+use super::tables::{InverseMassRow, Tables, TurnRow};
+use crate::base::{Id, PerWorker, Team, Workers, make_room, share};
+use crate::graph::{Color, Edge};
+use crate::math::wide::{Columns, Lanes, Motion, Table, Turn, WideSpace};
+use crate::math::{Dimension, Rotation};
+use crate::model::Body;
+
+/// Batches that one thread writes back at a time.
+const WRITE_BACK_RUN: usize = 32;
+
+/// The rows of a batch's two bodies, A and B, in each lane.
+#[derive(Clone)]
+struct Ends<L: Lanes> {
+    rows: [L::Indices; 2],
+    /// Its edges, or its bodies.
+    span: Range<u32>,
+    /// Whether A's rows are only read.
+    is_anchored: bool,
+}
+
+impl<L: Lanes> Ends<L> {
+    #[inline(always)]
+    fn span(&self) -> Range<usize> {
+        self.span.start as usize..self.span.end as usize
+    }
+}
+
+/// Batches of one sort, colour after colour.
+pub struct Batches<B, L: Lanes> {
+    /// Those past the last of `ends` are spare.
+    batches: Vec<B>,
+    ends: Vec<Ends<L>>,
+    /// The batches of each colour, and whether threads may share them.
+    colors: Vec<(Range<usize>, bool)>,
+    /// Every row is less.
+    row_count: usize,
+    /// For the check: the last colour that wrote each row.
+    writers: Vec<u32>,
+}
+
+impl<B, L: Lanes> Default for Batches<B, L> {
+    fn default() -> Self {
+        Self { batches: Vec::new(), ends: Vec::new(), colors: Vec::new(), row_count: 0, writers: Vec::new() }
+    }
+}
+
+impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
+    pub fn bytes(&self) -> usize {
+        self.ends.len() * size_of::<B>()
+    }
+
+    /// Each batch, with its edges.
+    pub fn iter(&self) -> impl Iterator<Item = (&B, Range<usize>)> {
+        self.batches.iter().zip(self.ends.iter().map(Ends::span))
+    }
+
+    /// For the bodies in rows 1 to `count`, each of which is both the A and the B of its lane.
+    pub fn lay_out_bodies(&mut self, count: usize, blank: impl FnOnce() -> B) {
+        self.clear();
+        self.push_batches(0..count, L::COUNT, |index| [index as u32 + 1; 2], |_| true);
+        self.colors.push((0..self.ends.len(), true));
+        self.make_batches(blank);
+    }
+
+    /// A batch only reads its A if the first lane's row is past `last_written`.
+    pub fn lay_out_edges<T>(
+        &mut self,
+        colors: &[Color],
+        edges: &[Edge<T>],
+        last_written: u32,
+        team: &Team,
+        blank: impl FnOnce() -> B,
+    ) {
+        self.clear();
+        for color in colors {
+            let first = self.ends.len();
+            let lanes = if color.is_serial { 1 } else { L::COUNT };
+            self.push_batches(color.edges.clone(), lanes, |index| edges[index].rows, |[a, _]| a > last_written);
+            let batches = first..self.ends.len();
+            let is_shared = team.count() > 1 && !color.is_serial && self.are_independent(batches.clone());
+            self.colors.push((batches, is_shared));
+        }
+        self.make_batches(blank);
+    }
+
+    fn clear(&mut self) {
+        self.ends.clear();
+        self.colors.clear();
+        self.writers.clear();
+        self.row_count = 1;
+    }
+
+    #[inline(always)]
+    fn push_batches(
+        &mut self,
+        items: Range<usize>,
+        lanes: usize,
+        rows_of: impl Fn(usize) -> [u32; 2],
+        is_anchored: impl Fn([u32; 2]) -> bool,
+    ) {
+        let mut last_row = 0;
+        for start in items.clone().step_by(lanes) {
+            let end = (start + lanes).min(items.end);
+            let mut rows = [L::Indices::default(); 2];
+            for (lane, [a, b]) in (start..end).map(&rows_of).enumerate() {
+                rows[0].as_mut()[lane] = a;
+                rows[1].as_mut()[lane] = b;
+                last_row = last_row.max(a).max(b);
+            }
+            self.ends.push(Ends { rows, span: start as u32..end as u32, is_anchored: is_anchored(rows_of(start)) });
+        }
+        self.row_count = self.row_count.max(last_row as usize + 1);
+    }
+
+    /// Whether no row that one of these batches writes is used by another. Unused lanes count, with row 0.
+    fn are_independent(&mut self, batches: Range<usize>) -> bool {
+        self.writers.resize(self.row_count, 0);
+        // Marks rise from batch to batch, so those of earlier colours are all less than this.
+        let first_mark = batches.start as u32 + 1;
+        let marked = || self.ends[batches.clone()].iter().zip(first_mark..);
+        let mut are_independent = true;
+        for (ends, mark) in marked() {
+            for &row in ends.rows[usize::from(ends.is_anchored)..].iter().flat_map(AsRef::as_ref) {
+                let writer = std::mem::replace(&mut self.writers[row as usize], mark);
+                are_independent &= writer < first_mark || writer == mark;
+            }
+        }
+        for (ends, mark) in marked().filter(|(ends, _)| ends.is_anchored) {
+            for writer in ends.rows[0].as_ref().iter().map(|&row| self.writers[row as usize]) {
+                are_independent &= writer < first_mark || writer == mark;
+            }
+        }
+        are_independent
+    }
+
+    fn make_batches(&mut self, blank: impl FnOnce() -> B) {
+        if let Some(more @ 1..) = self.ends.len().checked_sub(self.batches.len()) {
+            make_room(&mut self.batches, more);
+            self.batches.resize(self.ends.len(), blank());
+        }
+    }
+
+    /// Runs `kernel` on each batch with SIMD turned on, so it must be `#[inline(always)]`.
+    /// A thread takes at least `grain` batches at a time.
+    #[inline(always)]
+    pub fn sweep<D: Dimension>(
+        &mut self,
+        zero: L,
+        tables: &mut Tables<D>,
+        team: &Team,
+        grain: usize,
+        kernel: impl Fn(&mut B, &mut Rows<D, L>) + Sync,
+    ) {
+        if self.ends.is_empty() {
+            return;
+        }
+        let tables = SharedTables::new(tables, self.row_count);
+        for (range, is_shared) in &self.colors {
+            let ends = &self.ends[range.clone()];
+            let grain = if *is_shared { grain } else { usize::MAX };
+            team.share(&mut self.batches[range.clone()], grain, |first, batches| {
+                zero.vectorize(
+                    #[inline(always)]
+                    || {
+                        let tables = SharedTables { ..tables };
+                        for (batch, ends) in batches.iter_mut().zip(&ends[first..]) {
+                            kernel(batch, &mut Rows { tables: &tables, ends });
+                        }
+                    },
+                )
+            });
+        }
+    }
+
+    /// Runs `kernel` on each batch, with its edges and with loans that have their items, but perhaps for repeats.
+    /// A batch with such a repeat is run once more, with all the loans.
+    #[inline(always)]
+    pub fn write_back<I: Id + Sync, T: Send + Sync>(
+        &mut self,
+        zero: L,
+        mut loans: Loans<I, T>,
+        team: &Team,
+        kernel: impl Fn(&mut B, Range<usize>, &mut Loans<I, T>) + Sync,
+    ) {
+        let write = |batches: &mut [B], ends: &[Ends<L>], loans: &mut Loans<I, T>| {
+            zero.vectorize(
+                #[inline(always)]
+                || {
+                    for (batch, ends) in batches.iter_mut().zip(ends) {
+                        kernel(batch, ends.span(), loans);
+                    }
+                },
+            )
+        };
+        if team.count() == 1 {
+            return write(&mut self.batches, &self.ends, &mut loans);
+        }
+        let mut rest = loans.reborrow();
+        let runs = self.batches.chunks_mut(WRITE_BACK_RUN).zip(self.ends.chunks(WRITE_BACK_RUN));
+        let runs =
+            runs.map(|(batches, ends)| (batches, ends, rest.split_front(ends.iter().map(|it| it.span.len()).sum())));
+        share(team, &mut PerWorker::default(), runs, |(): &mut (), (batches, ends, mut loans)| {
+            write(batches, ends, &mut loans)
+        });
+        for (batch, ends) in self.batches.chunks_mut(1).zip(self.ends.chunks(1)) {
+            if ends[0].span().any(|index| loans.is_repeat(index)) {
+                write(batch, ends, &mut loans);
+            }
+        }
+    }
+}
+
+/// A table that is used without bounds checks, by several threads. None leaves this file.
+struct SharedTable<'a, R>(*mut R, PhantomData<&'a mut [R]>);
+
+impl<R> Clone for SharedTable<'_, R> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<R> Copy for SharedTable<'_, R> {}
+
+// SAFETY: only `Rows` use it, and those that exist at once on different threads are independent.
+unsafe impl<R: Send + Sync> Sync for SharedTable<'_, R> {}
+
+impl<'a, R> SharedTable<'a, R> {
+    #[inline(always)]
+    fn new(rows: &'a mut [R], row_count: usize) -> Self {
+        Self(rows[..row_count].as_mut_ptr(), PhantomData)
+    }
+
+    #[inline(always)]
+    fn set(&self, row: u32, value: R) {
+        // SAFETY: the row is one that a batch writes, so it is in bounds and no other thread uses it.
+        unsafe { self.0.add(row as usize).write(value) }
+    }
+}
+
+impl<R: AsRef<[[f32; 4]]> + AsMut<[[f32; 4]]>> Table for SharedTable<'_, R> {
+    #[inline(always)]
+    fn read(&self, row: u32, part: usize) -> &[f32; 4] {
+        // SAFETY: the row is one of a batch's, so it is in bounds and no other thread writes it.
+        &unsafe { &*self.0.add(row as usize) }.as_ref()[part]
+    }
+
+    #[inline(always)]
+    fn write(&self, row: u32, part: usize, block: [f32; 4]) {
+        // SAFETY: as in `set`.
+        unsafe { &mut *self.0.add(row as usize) }.as_mut()[part] = block;
+    }
+}
+
+struct SharedTables<'a, D: Dimension> {
+    velocities: SharedTable<'a, D::Row>,
+    motions: SharedTable<'a, D::Row>,
+    turns: SharedTable<'a, TurnRow>,
+    inverse_masses: SharedTable<'a, InverseMassRow>,
+    start_poses: Option<SharedTable<'a, StartPoseRow>>,
+}
+
+impl<'a, D: Dimension> SharedTables<'a, D> {
+    #[inline(always)]
+    fn new(tables: &'a mut Tables<D>, row_count: usize) -> Self {
+        let has_start_poses = !tables.start_poses.is_empty();
+        Self {
+            velocities: SharedTable::new(&mut tables.velocities, row_count),
+            motions: SharedTable::new(&mut tables.motions, row_count),
+            turns: SharedTable::new(&mut tables.turns, row_count),
+            inverse_masses: SharedTable::new(&mut tables.inverse_masses, row_count),
+            start_poses: has_start_poses.then(|| SharedTable::new(&mut tables.start_poses, row_count)),
+        }
+    }
+}
+
+/// One batch's rows of the tables. A `side` is 0 for A and 1 for B.
+pub struct Rows<'a, D: Dimension, L: Lanes> {
+    tables: &'a SharedTables<'a, D>,
+    ends: &'a Ends<L>,
+}
+
+impl<D: Dimension, L: Lanes> Rows<'_, D, L> {
+    /// The batch's edges, or its bodies.
+    #[inline(always)]
+    pub fn span(&self) -> Range<usize> {
+        self.ends.span()
+    }
+
+    /// Whether A is immovable, and so may share its row. A colour holds only such contacts or only others.
+    #[inline(always)]
+    pub fn is_anchored(&self) -> bool {
+        self.ends.is_anchored
+    }
+
+    #[inline(always)]
+    pub fn velocity(&self, zero: L, side: usize) -> Motion<D, L> {
+        D::Wide::<L>::gather(zero, &self.tables.velocities, &self.ends.rows[side])
+    }
+
+    #[inline(always)]
+    pub fn velocities(&self, zero: L) -> [Motion<D, L>; 2] {
+        [self.velocity(zero, 0), self.velocity(zero, 1)]
+    }
+
+    #[inline(always)]
+    pub fn motions(&self, zero: L) -> [Motion<D, L>; 2] {
+        let [a, b] = &self.ends.rows;
+        [D::Wide::<L>::gather(zero, &self.tables.motions, a), D::Wide::<L>::gather(zero, &self.tables.motions, b)]
+    }
+
+    #[inline(always)]
+    pub fn turn(&self, zero: L, side: usize) -> Turn<D, L> {
+        Turn::<D, L>::from_slice(&zero.gather(&self.tables.turns, &self.ends.rows[side], 0))
+    }
+
+    /// One block of four numbers of an [`InverseMassRow`].
+    #[inline(always)]
+    pub fn inverse_mass_block(&self, zero: L, side: usize, part: usize) -> [L; 4] {
+        zero.gather(&self.tables.inverse_masses, &self.ends.rows[side], part)
+    }
+
+    /// The same of a [`StartPoseRow`].
+    #[inline(always)]
+    pub fn start_pose_block(&self, zero: L, side: usize, part: usize) -> [L; 4] {
+        let table = self.tables.start_poses.as_ref().expect("a group with joints has start poses");
+        zero.gather(table, &self.ends.rows[side], part)
+    }
+
+    /// Whether one of a lane's bodies is immovable, and moves.
+    #[inline(always)]
+    pub fn is_driven(&self, lane: usize, last_body_row: u32) -> bool {
+        let blocks = size_of::<D::Row>() / size_of::<[f32; 4]>();
+        let moves = |row: u32| (0..blocks).any(|part| *self.tables.velocities.read(row, part) != [0.0; 4]);
+        // The first row after the bodies' stands for the static ones.
+        self.ends.rows.iter().map(|rows| rows.as_ref()[lane]).any(|row| row > last_body_row + 1 && moves(row))
+    }
+
+    #[inline(always)]
+    pub fn set_velocities(&mut self, [a, b]: [Motion<D, L>; 2]) {
+        if !self.ends.is_anchored {
+            D::Wide::<L>::scatter(a, &self.tables.velocities, &self.ends.rows[0]);
+        }
+        self.set_velocity(b);
+    }
+
+    /// Of B.
+    #[inline(always)]
+    pub fn set_velocity(&mut self, velocity: Motion<D, L>) {
+        D::Wide::<L>::scatter(velocity, &self.tables.velocities, &self.ends.rows[1]);
+    }
+
+    /// Sets how far B has come since the step began.
+    #[inline(always)]
+    pub fn set_progress(&mut self, zero: L, motion: Motion<D, L>, turn: Turn<D, L>) {
+        D::Wide::<L>::scatter(motion, &self.tables.motions, &self.ends.rows[1]);
+        let mut parts = [zero; 4];
+        for i in 0..Turn::<D, L>::LEN {
+            parts[i] = turn[i];
+        }
+        L::scatter(parts, &self.tables.turns, &self.ends.rows[1], 0);
+    }
+
+    /// Fills the rows of one lane's B for the start of a step.
+    #[inline(always)]
+    pub fn start(&mut self, lane: usize, body: &Body<D>, inverse_mass: InverseMassRow) {
+        let row = self.ends.rows[1].as_ref()[lane];
+        self.tables.velocities.set(row, body.velocity.to_row());
+        self.tables.motions.set(row, D::Row::default());
+        self.tables.turns.set(row, [D::Rotation::NONE.parts()]);
+        self.tables.inverse_masses.set(row, inverse_mass);
+        if let Some(start_poses) = &self.tables.start_poses {
+            start_poses.set(row, start_pose_row(body));
+        }
+    }
+}

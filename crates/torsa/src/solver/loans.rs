@@ -1,0 +1,183 @@
+//! Lending the items of an arena to threads, in an order of the solver's choosing.
+//!
+//! [`Loans`] are to a list of ids what `&mut [T]` is to a range: they can be split, and the parts used at once. An item
+//! belongs to the part that holds its first place in the list, which is checked at each use. So no list, however
+//! wrong, can make two threads share one.
+
+#![allow(unsafe_code)]
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use crate::base::{Arena, Id, Positions, prefetch};
+
+const NOT_LENT: u32 = u32::MAX;
+/// Marks a loan of an item that is earlier in the list too, as a pair with several manifolds is.
+const REPEAT: u32 = 1 << 31;
+
+/// The memory of [`Loans`].
+#[derive(Default)]
+pub struct Ledger {
+    /// For each loan, where its item stands in the arena.
+    positions: Vec<u32>,
+    /// For each awake item, its first loan.
+    first_loans: Vec<u32>,
+}
+
+/// The sole use of some successive loans, and the shared use of the items that nobody was lent.
+pub struct Loans<'a, I, T> {
+    items: *mut T,
+    item_count: usize,
+    positions: Positions<'a, I>,
+    ledger: &'a Ledger,
+    own: Range<usize>,
+    borrow: PhantomData<&'a mut [T]>,
+}
+
+// SAFETY: it is a `&mut T` for each of its own items, and a `&T` for each that is not lent.
+unsafe impl<I: Sync, T: Send + Sync> Send for Loans<'_, I, T> {}
+// SAFETY: a shared one gives only `&T`.
+unsafe impl<I: Sync, T: Sync> Sync for Loans<'_, I, T> {}
+
+impl<'a, I: Id, T> Loans<'a, I, T> {
+    /// Lends awake items. Each loan is then known by its index in `ids`.
+    pub fn new<N>(arena: &'a mut Arena<I, T, N>, ids: impl Iterator<Item = I>, ledger: &'a mut Ledger) -> Self {
+        let awake = arena.awake_ids().len();
+        let (positions, items) = arena.split();
+        assert!(items.len() < REPEAT as usize);
+        ledger.first_loans.clear();
+        ledger.first_loans.resize(awake, NOT_LENT);
+        ledger.positions.clear();
+        ledger.positions.extend(ids.zip(0..NOT_LENT).map(|(id, index)| {
+            let position = positions.of(id);
+            let first = &mut ledger.first_loans[position];
+            if *first != NOT_LENT {
+                return position as u32 | REPEAT;
+            }
+            *first = index;
+            position as u32
+        }));
+        let own = 0..ledger.positions.len();
+        Self { items: items.as_mut_ptr(), item_count: items.len(), positions, ledger, own, borrow: PhantomData }
+    }
+
+    #[inline(always)]
+    pub fn indices(&self) -> Range<usize> {
+        self.own.clone()
+    }
+
+    pub fn reborrow(&mut self) -> Loans<'_, I, T> {
+        Loans { own: self.indices(), ..*self }
+    }
+
+    /// Gives up its first `count` loans, or all if it has fewer.
+    #[inline]
+    pub fn split_front(&mut self, count: usize) -> Self {
+        let front = self.own.start..self.own.start + count.min(self.own.len());
+        self.own.start = front.end;
+        Self { own: front, ..*self }
+    }
+
+    pub fn take(&mut self) -> Self {
+        self.split_front(usize::MAX)
+    }
+
+    #[inline]
+    pub fn into_runs(mut self, run: usize) -> impl ExactSizeIterator<Item = Self> {
+        (0..self.own.len().div_ceil(run)).map(move |_| self.split_front(run))
+    }
+
+    /// Whether a loan's item is earlier in the list too, and so may belong to another part.
+    pub fn is_repeat(&self, index: usize) -> bool {
+        self.ledger.positions[index] & REPEAT != 0
+    }
+
+    /// Where a loan's item stands, if it is one of its own.
+    #[inline(always)]
+    fn own_position(&self, index: usize) -> Option<usize> {
+        let entry = self.ledger.positions[index];
+        let position = (entry & !REPEAT) as usize;
+        let first = if entry & REPEAT == 0 { index } else { self.ledger.first_loans[position] as usize };
+        self.own.contains(&first).then_some(position)
+    }
+
+    /// Panics if the item belongs to another part.
+    #[inline(always)]
+    pub fn at(&self, index: usize) -> &T {
+        let position = self.own_position(index).expect("a group uses only its own loans");
+        // SAFETY: `new` checked the position, and no other part has the item's first loan.
+        unsafe { &*self.items.add(position) }
+    }
+
+    /// `None` if the item belongs to another part.
+    #[inline(always)]
+    pub fn at_mut(&mut self, index: usize) -> Option<&mut T> {
+        let position = self.own_position(index)?;
+        // SAFETY: as in `at`.
+        Some(unsafe { &mut *self.items.add(position) })
+    }
+
+    /// One of its own, or one that is not lent. Panics for any other.
+    #[inline(always)]
+    pub fn get(&self, id: I) -> &T {
+        let position = self.positions.of(id);
+        let first = self.ledger.first_loans.get(position).copied().unwrap_or(NOT_LENT);
+        assert!(self.own.contains(&(first as usize)) || first == NOT_LENT && position < self.item_count);
+        // SAFETY: it is in bounds, and only the part with an item's first loan can write it.
+        unsafe { &*self.items.add(position) }
+    }
+
+    /// Panics unless it is one of its own.
+    #[inline(always)]
+    pub fn get_mut(&mut self, id: I) -> &mut T {
+        let first = self.ledger.first_loans[self.positions.of(id)];
+        self.at_mut(first as usize).expect("a group changes only its own loans")
+    }
+
+    /// Asks for the first bytes of any loan's item to be brought into the cache. Past the end it does nothing.
+    #[inline(always)]
+    pub fn prefetch(&self, index: usize, bytes: usize) {
+        if let Some(&entry) = self.ledger.positions.get(index) {
+            prefetch(self.items.wrapping_add((entry & !REPEAT) as usize), bytes);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::BodyId;
+
+    fn numbers() -> (Arena<BodyId, u32>, Vec<BodyId>) {
+        let mut arena = Arena::default();
+        let ids: Vec<BodyId> = (0..4).map(|number| arena.insert(number)).collect();
+        ids.iter().for_each(|&id| _ = arena.set_awake(id, true));
+        (arena, ids)
+    }
+
+    #[test]
+    fn item_that_is_listed_twice_goes_to_one_thread() {
+        let (mut arena, ids) = numbers();
+        let mut ledger = Ledger::default();
+        let loans = Loans::new(&mut arena, [2, 0, 2, 1].map(|place| ids[place]).into_iter(), &mut ledger);
+        std::thread::scope(|scope| {
+            for mut part in loans.into_runs(2) {
+                let unlent = ids[3];
+                scope.spawn(move || {
+                    let step = 10 * *part.get(unlent);
+                    part.indices().for_each(|index| _ = part.at_mut(index).map(|number| *number += step));
+                });
+            }
+        });
+        assert_eq!(ids.iter().map(|&id| arena[id]).collect::<Vec<_>>(), [30, 31, 32, 3]);
+    }
+
+    #[test]
+    #[should_panic = "assertion failed"]
+    fn item_of_another_part_cannot_be_read() {
+        let (mut arena, ids) = numbers();
+        let mut ledger = Ledger::default();
+        let mut loans = Loans::new(&mut arena, ids.iter().copied(), &mut ledger);
+        loans.split_front(1).get(ids[1]);
+    }
+}

@@ -1,0 +1,66 @@
+//! The constants of a group's substeps.
+
+use super::context::Context;
+use super::softness::Softness;
+use crate::base::prefetch;
+use crate::base::tuning::{
+    CONTACT_DAMPING_RATIO, CONTACT_FREQUENCY_SHARE, JOINT_DAMPING_RATIO, JOINT_FREQUENCY_SHARE, MAX_PUSH_SPEED,
+    SLIP_SPEED, SUBSTEPS,
+};
+use crate::graph::Group;
+use crate::math::Dimension;
+
+pub struct Timing {
+    pub h: f32,
+    pub inverse_h: f32,
+    /// Between movable bodies, and against an immovable one.
+    pub contact: [Softness; 2],
+    pub joint: Softness,
+    /// The usual number of substeps over this group's, if that is less than 1. Extra substeps bear more load, but undo
+    /// an error no faster, so that a change in their number does no work on the bodies.
+    pub recovery_share: f32,
+    pub max_push_speed: f32,
+    pub slip_speed: f32,
+    pub gravity: f32,
+    /// Whether load can get any of its islands more effort.
+    pub adapts: bool,
+    pub last_body_row: u32,
+    /// Whether the batches are too large to stay in the cache.
+    is_cold: bool,
+}
+
+impl Timing {
+    pub fn new<D: Dimension>(context: &Context<D>, group: &Group, is_cold: bool) -> Self {
+        let (h, unit) = (context.dt / group.substeps as f32, context.settings.length_unit);
+        let is_automatic = context.settings.substeps.is_none();
+        Self {
+            h,
+            inverse_h: 1.0 / h,
+            contact: [1.0, 2.0].map(|factor| Softness::new(factor * CONTACT_FREQUENCY_SHARE, CONTACT_DAMPING_RATIO, h)),
+            joint: Softness::new(JOINT_FREQUENCY_SHARE, JOINT_DAMPING_RATIO, h),
+            recovery_share: if is_automatic { SUBSTEPS as f32 / group.substeps as f32 } else { 1.0 },
+            max_push_speed: MAX_PUSH_SPEED * unit,
+            slip_speed: SLIP_SPEED * unit,
+            gravity: context.settings.reference_gravity(),
+            adapts: is_automatic && context.layout.islands[group.islands.start].can_stiffen(),
+            last_body_row: group.bodies.len() as u32,
+            is_cold,
+        }
+    }
+
+    /// Asks for one of `parts` equal parts of the batch after this one. A kernel spreads these calls over its length,
+    /// since a burst of prefetches for a whole batch is more than a core can have under way.
+    #[inline(always)]
+    pub fn fetch_next<B>(&self, batch: &B, part: usize, parts: usize) {
+        self.fetch_next_front(batch, size_of::<B>(), part, parts);
+    }
+
+    /// The same for only its first `bytes`.
+    #[inline(always)]
+    pub fn fetch_next_front<B>(&self, batch: &B, bytes: usize, part: usize, parts: usize) {
+        if self.is_cold {
+            let bytes = bytes.div_ceil(64 * parts) * 64;
+            prefetch(std::ptr::from_ref(batch).wrapping_add(1).wrapping_byte_add(part * bytes), bytes);
+        }
+    }
+}
