@@ -11,7 +11,7 @@ struct Slot {
     generation: u32,
 }
 
-/// Where the items of a roster stand.
+/// Where the items of an arena stand.
 #[derive(Clone, Copy)]
 pub struct Positions<'a, I>(&'a [Slot], PhantomData<I>);
 

@@ -63,8 +63,8 @@ impl Team {
 
     /// The first worker to arrive leads, and the others help until it is done.
     pub fn gather(workers: &dyn Workers, lead: impl FnOnce(&Self) + Send) {
-        let (team, lead) =
-            (Self { helpers: workers.count().saturating_sub(1), ..Self::default() }, Mutex::new(Some(lead)));
+        let team = Self { helpers: workers.count().saturating_sub(1), ..Self::default() };
+        let lead = Mutex::new(Some(lead));
         let is_nested = IS_ENGAGED.get();
         workers.run(workers.count(), &|| {
             let was_engaged = IS_ENGAGED.replace(true);
@@ -91,7 +91,8 @@ impl Team {
         if self.helpers == 0 || blocks < 2 {
             return work(0, items);
         }
-        let (len, items) = (items.len(), Start(items.as_mut_ptr()));
+        let len = items.len();
+        let items = Start(items.as_mut_ptr());
         self.run_stage(blocks, &|block| {
             let items = &items;
             let [from, to] = [block, block + 1].map(|end| end * len / blocks);

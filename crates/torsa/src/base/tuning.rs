@@ -10,7 +10,7 @@ pub const EARTH_GRAVITY: f32 = 9.81;
 
 /// m. Points this near become contacts before they touch. Less lets piles jitter; more costs time.
 pub const CONTACT_MARGIN: f32 = 0.02;
-/// m. Surfaces this near count as touching, for events, impacts and seams.
+/// m. Surfaces this near count as touching, for events, impacts and internal edges.
 pub const TOUCH_DISTANCE: f32 = 0.0005;
 /// The touch distance is at most this share of the smaller collider's size, so that dice behave as crates do.
 pub const TOUCH_SHARE: f32 = 0.005;
@@ -55,13 +55,13 @@ pub const SERVO_SHARE: f32 = 0.25;
 /// Joint frequency as a share of the substep rate, and its damping ratio.
 pub const JOINT_FREQUENCY_SHARE: f32 = 0.25;
 pub const JOINT_DAMPING_RATIO: f32 = 2.0;
-/// A pivot may yield this many times more across its arms than along them. More loses the difference to rounding.
+/// A point constraint may yield this many times more across its arms than along them. More loses the difference to rounding.
 pub const MAX_POINT_CONDITION: f32 = 1e4;
 /// rad. The phase that a loaded body's rocking about its own centre may go through in a substep. Much more makes it grow.
 pub const JOINT_TIPPING_ANGLE: f32 = 2.0;
 /// Islands are packed into groups of up to this many constraints, which fit a core's own cache.
 pub const GROUP_CONSTRAINTS: usize = 512;
-/// Steps without a new plan after which its working memory is given back. Fewer would free and allocate in turn.
+/// Steps without a new graph after which its working memory is given back. Fewer would free and allocate in turn.
 pub const CALM_STEPS: u32 = 16;
 /// With this many awake bodies, threads spin between the stages of a step and do not sleep.
 pub const TEAM_BODIES: usize = 1024;

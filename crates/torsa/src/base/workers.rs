@@ -71,7 +71,8 @@ pub fn share<T, L: Default + Send>(
     if copies == 1 {
         return tasks.for_each(|task| work(&mut locals[0], task));
     }
-    let (locals, tasks) = (Mutex::new(locals.iter_mut()), Mutex::new(tasks));
+    let locals = Mutex::new(locals.iter_mut());
+    let tasks = Mutex::new(tasks);
     workers.run(copies, &|| {
         if let Some(local) = take_next(&locals) {
             while let Some(task) = take_next(&tasks) {
@@ -85,7 +86,7 @@ fn take_next<I: Iterator>(items: &Mutex<I>) -> Option<I::Item> {
     items.lock().unwrap_or_else(PoisonError::into_inner).next()
 }
 
-/// Visits every awake item of a roster, in runs of `run` items: enough of them to be worth waking a thread for.
+/// Visits every awake item of an arena, in runs of `run` items: enough of them to be worth waking a thread for.
 pub fn for_each_awake<I: Id + Sync, T: Send, L: Default + Send>(
     workers: &dyn Workers,
     locals: &mut PerWorker<L>,

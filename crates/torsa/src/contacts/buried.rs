@@ -6,6 +6,7 @@
 use smallvec::SmallVec;
 
 use super::manifold::Manifold;
+use super::pair::Overlap;
 use super::pair::{Pair, Pairs};
 use super::recycling::Manifolds;
 use crate::base::tuning::{CONTACT_MARGIN, DEPENETRATION_DEPTH, FACE_COSINE, FLAT_SINE};
@@ -34,9 +35,9 @@ impl<D: Dimension> Burial<'_, D> {
         let pairs: SmallVec<[PairId; 4]> = self.model.pairs_of(body).filter(is_candidate).collect();
         let ways = self.ways_out(body, &pairs);
         for (id, ways) in pairs.into_iter().zip(ways) {
-            if ways.is_some() || self.pairs[id].is_buried {
+            if ways.is_some() || self.pairs[id].overlap.is_buried() {
                 self.renew_contacts(id, ways);
-                report(id, self.pairs[id].needs_depenetration);
+                report(id, self.pairs[id].overlap.needs_depenetration());
             }
         }
     }
@@ -52,7 +53,7 @@ impl<D: Dimension> Burial<'_, D> {
             center,
             shapes: colliders.filter(is_paired).map(|own| self.model.standing(own, center)).collect(),
             slack: DEPENETRATION_DEPTH * pairs.iter().map(|&id| self.pairs[id].tolerance).fold(0.0, f32::max),
-            was_buried: pairs.iter().any(|&id| self.pairs[id].is_buried),
+            was_buried: pairs.iter().any(|&id| self.pairs[id].overlap.is_buried()),
         };
         let shape_of = |id: PairId| self.model.standing(obstacle(id), center);
         let is_grid = |id: PairId| obstacle(id).options.shape.cell_size().is_some();
@@ -96,16 +97,19 @@ impl<D: Dimension> Burial<'_, D> {
         } else {
             pair.collide(bodies, colliders, CONTACT_MARGIN * self.model.settings.length_unit, &mut Vec::new());
         }
-        // In the step that it comes out, the last of its overlap is undone too, or the solver would give it speed.
-        pair.needs_depenetration = ways.as_ref().is_none_or(|ways| ways.iter().any(|way| way.distance > 0.0));
-        pair.is_buried = ways.is_some();
+        pair.overlap = match &ways {
+            // In the step that it comes out, the last of its overlap is undone too, or the solver would give it speed.
+            None => Overlap::Edited,
+            Some(ways) if ways.iter().any(|way| way.distance > 0.0) => Overlap::Leaving,
+            Some(_) => Overlap::Trapped,
+        };
         if let Some(ways) = ways {
             pair.follow_ways_out(&ways, bodies, &before);
             let rotations = [0, 1].map(|side| bodies[side].rotation.compose(colliders[side].options.pose.rotation));
             pair.learn_surfaces(colliders, rotations);
         }
         let recycling = self.pairs.note_mut(id);
-        recycling.budget = 0.0;
+        recycling.recycle_distance = 0.0;
         recycling.manifolds = Manifolds::Other;
     }
 }
@@ -124,13 +128,14 @@ impl<D: Dimension> Pair<D> {
             let is_same = |old: &&Manifold<D>| old.parts == manifold.parts && old.normal.dot(way.normal) >= FACE_COSINE;
             if let Some(old) = before.iter().find(is_same) {
                 manifold.inherit(old);
-                // A contact that only holds the body keeps its sag, or the body would creep.
+                // A contact that only holds the body keeps its depth, or the body would creep.
                 if way.distance == 0.0 {
                     manifold.points_mut()[0].gap = old.least_gap();
                 }
             }
             self.manifolds.push(manifold);
         }
-        (self.active, self.is_rejected) = (self.manifolds.len() as u32, false);
+        self.active = self.manifolds.len() as u32;
+        self.forget_rejection();
     }
 }

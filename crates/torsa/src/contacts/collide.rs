@@ -3,12 +3,22 @@
 use super::manifold::Manifold;
 use super::manifold_builder::{ManifoldBuilder, Outcome};
 use super::pair::Pair;
+use super::pair::{Overlap, Solidity};
 use crate::base::tuning::{DEPENETRATION_DEPTH, FACE_COSINE, FLAT_REUSE, ONE_WAY_COSINE, PILE_REUSE, POINT_REUSE};
 use crate::geometry::shape::{Hint, Part};
 use crate::geometry::sweep::{SweptConvex, SweptPair};
 use crate::geometry::{SweptShape, for_each_part_pair};
 use crate::math::{Dimension, Linear, Rotation};
 use crate::model::{Body, Collider};
+
+/// Added to the cosine of two manifolds' normals if they are of the same parts.
+const SAME_PARTS_BONUS: f32 = 0.01;
+/// A manifold that is less like an old one starts cold.
+const MIN_LIKENESS: f32 = 0.9;
+/// In touch distances. A body that is first found deeper in a one-way collider came from inside it.
+const ONE_WAY_DEPTH: f32 = 10.0;
+/// The contact margin is at most this share of the smaller collider's size.
+const MAX_MARGIN_SHARE: f32 = 0.25;
 
 impl<D: Dimension> Pair<D> {
     /// Makes its manifolds anew, and returns how far its bodies can move before that must be done again.
@@ -31,46 +41,49 @@ impl<D: Dimension> Pair<D> {
         let builder = ManifoldBuilder {
             offset,
             motions: [bodies[0].motion, bodies[1].motion],
-            margin: margin.min(0.25 * size),
+            margin: margin.min(MAX_MARGIN_SHARE * size),
             tolerance: self.tolerance,
             slack: if is_held(bodies[0]) & is_held(bodies[1]) { FLAT_REUSE * size } else { 0.0 },
         };
         fresh.clear();
-        let mut budget = match (movers[0].shape.as_convex(), movers[1].shape.as_convex()) {
+        let mut recycle_distance = match (movers[0].shape.as_convex(), movers[1].shape.as_convex()) {
             (Some(a), Some(b)) => {
                 let swept = SweptPair {
                     a: SweptConvex { convex: a, path: movers[0].path },
                     b: SweptConvex { convex: b, path: movers[1].path },
                 };
                 let outcome = builder.build([&Part::whole(a), &Part::whole(b)], &swept, &mut self.hint);
-                let budget = builder.budget(&outcome);
+                let recycle_distance = builder.recycle_distance(&outcome);
                 if let Outcome::Contact(manifold, _) = outcome {
                     fresh.push(manifold);
                 }
-                budget
+                recycle_distance
             }
             _ => self.collide_parts(movers, builder, bodies, colliders[1].max_extent, fresh),
         };
-        if fresh.is_empty() && self.manifolds.is_empty() && !self.is_passing_through {
-            (self.is_rejected, self.needs_depenetration) = (false, false);
-            return budget;
+        if fresh.is_empty() && self.manifolds.is_empty() && self.solidity != Solidity::PassingThrough {
+            self.solidity = Solidity::Solid;
+            self.overlap = Overlap::Solved;
+            return recycle_distance;
         }
-        budget = fresh.iter().fold(budget, |least, manifold| least.min(size * self.reuse(manifold, bodies)));
+        recycle_distance =
+            fresh.iter().fold(recycle_distance, |least, manifold| least.min(size * self.reuse(manifold, bodies)));
         let rotations = [movers[0].path.start.rotation, movers[1].path.start.rotation];
         if colliders[0].is_one_way | colliders[1].is_one_way {
             let up = |side: usize| colliders[side].options.one_way.map(|up| rotations[side].rotate(up));
             let drops = bodies.iter().any(|body| body.options.drops_through);
             filter_one_way(self, fresh, [up(0), up(1).map(|up| -up)], drops);
-            budget = budget.min(POINT_REUSE * size);
+            recycle_distance = recycle_distance.min(POINT_REUSE * size);
         }
-        self.needs_depenetration =
-            self.needs_depenetration && fresh.iter().any(|it| it.least_gap() < -DEPENETRATION_DEPTH * self.tolerance);
+        let is_deep = || fresh.iter().any(|it| it.least_gap() < -DEPENETRATION_DEPTH * self.tolerance);
+        self.overlap = if self.overlap.needs_depenetration() && is_deep() { Overlap::Edited } else { Overlap::Solved };
         replace_manifolds(self, fresh);
-        (self.is_rejected, self.active) = (false, self.manifolds.len() as u32);
+        self.forget_rejection();
+        self.active = self.manifolds.len() as u32;
         if self.active > 0 && !self.knows_surfaces {
             self.learn_surfaces(colliders, rotations);
         }
-        if self.needs_depenetration { 0.0 } else { budget }
+        if self.overlap.needs_depenetration() { 0.0 } else { recycle_distance }
     }
 
     /// Fills `fresh`, and returns how far the bodies can move before there may be more. `max_extent` is B's.
@@ -92,10 +105,10 @@ impl<D: Dimension> Pair<D> {
         }
         let merges = !bodies[0].is_movable && !a.shape.is_compound();
         // Parts that are not visited are only known to be beyond the margin.
-        let mut budget = 0.5 * builder.margin;
+        let mut recycle_distance = 0.5 * builder.margin;
         for_each_part_pair(&a, &b, builder.margin, |parts, swept| {
             let outcome = builder.build(parts, swept, &mut Hint::<D>::default());
-            budget = budget.min(builder.budget(&outcome));
+            recycle_distance = recycle_distance.min(builder.recycle_distance(&outcome));
             let Outcome::Contact(manifold, time) = outcome else { return };
             let is_level = |other: &&mut Manifold<D>| {
                 // The gaps of a sweep are wound back, and no longer show where the surface is.
@@ -110,7 +123,7 @@ impl<D: Dimension> Pair<D> {
                 None => fresh.push(manifold),
             }
         });
-        budget
+        recycle_distance
     }
 
     /// The share of the smaller collider's size that the bodies can move and keep this manifold.
@@ -137,8 +150,10 @@ impl<D: Dimension> Pair<D> {
 #[inline]
 fn replace_manifolds<D: Dimension>(pair: &mut Pair<D>, fresh: &mut [Manifold<D>]) {
     for old in &pair.manifolds {
-        let likeness = |new: &Manifold<D>| new.normal.dot(old.normal) + if new.parts == old.parts { 0.01 } else { 0.0 };
-        let alike = fresh.iter_mut().filter(|new| new.parts[1] == old.parts[1] && likeness(new) > 0.9);
+        let likeness = |new: &Manifold<D>| {
+            new.normal.dot(old.normal) + if new.parts == old.parts { SAME_PARTS_BONUS } else { 0.0 }
+        };
+        let alike = fresh.iter_mut().filter(|new| new.parts[1] == old.parts[1] && likeness(new) > MIN_LIKENESS);
         if let Some(heir) = alike.reduce(|a, b| if likeness(b) > likeness(a) { b } else { a }) {
             heir.inherit(old);
         }
@@ -159,10 +174,12 @@ fn filter_one_way<D: Dimension>(
     let was_solid = !pair.manifolds.is_empty();
     fresh.retain(|manifold| {
         let is_on_top = sides.iter().flatten().all(|side| side.dot(manifold.normal) >= ONE_WAY_COSINE);
-        is_on_top && (was_solid || manifold.least_gap() >= -10.0 * pair.tolerance)
+        is_on_top && (was_solid || manifold.least_gap() >= -ONE_WAY_DEPTH * pair.tolerance)
     });
-    pair.is_passing_through = is_near && (drops || pair.is_passing_through) || overlaps && fresh.is_empty();
-    if drops || pair.is_passing_through {
+    let was_passing = pair.solidity == Solidity::PassingThrough;
+    let is_passing = is_near && (drops || was_passing) || overlaps && fresh.is_empty();
+    pair.solidity = if is_passing { Solidity::PassingThrough } else { Solidity::Solid };
+    if drops || is_passing {
         fresh.clear();
     }
 }

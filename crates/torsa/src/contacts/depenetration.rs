@@ -52,8 +52,10 @@ impl<D: Dimension> Contacts<D> {
             // A long lever can ask for more than a body can safely be moved.
             let motion =
                 motion * (SINK_SHARE * body.thickness * invert_or_zero(motion.extreme(body.max_extent))).min(1.0);
-            (body.center, body.rotation) = (body.center + motion.linear, body.rotation.turned(motion.angular));
-            (body.aabb_margin, body.rest_time) = (AabbMargin::unknown(), 0.0);
+            body.center = body.center + motion.linear;
+            body.rotation = body.rotation.turned(motion.angular);
+            body.aabb_margin = AabbMargin::unknown();
+            body.rest_time = 0.0;
             body.restart();
             self.shift_gaps(model, id, motion);
         }
@@ -100,7 +102,7 @@ impl<D: Dimension> Contacts<D> {
                 ];
                 let inverse_mass: f32 =
                     (0..2).map(|side| movers[ends[side]].0.apply(pushes[side]).dot(&pushes[side])).sum();
-                let wanted = (-point.gap).min(if pair.needs_depenetration { max_push } else { 0.0 });
+                let wanted = (-point.gap).min(if pair.overlap.needs_depenetration() { max_push } else { 0.0 });
                 rows.push(PushRow { movers: ends, pushes, wanted, mass: invert_or_zero(inverse_mass), total: 0.0 });
             }
         }

@@ -61,9 +61,11 @@ fn covers<D: Dimension>(model: &Model<D>, pairs: &Pairs<D>, face: ManifoldKey, o
 /// How far the immovable part of a contact reaches along `up`, from the mover's centre of mass.
 fn height<D: Dimension>(model: &Model<D>, pairs: &Pairs<D>, (id, place): ManifoldKey, up: D::Vector) -> Option<f32> {
     let pair = &pairs[id];
-    let (manifold, origin) = (&pair.manifolds[place], model.bodies[pair.bodies[1]].center);
+    let manifold = &pair.manifolds[place];
+    let origin = model.bodies[pair.bodies[1]].center;
     let [a, b] = pair.colliders.map(|id| {
-        let (collider, body) = (&model.colliders[id], &model.bodies[model.colliders[id].body]);
+        let collider = &model.colliders[id];
+        let body = &model.bodies[model.colliders[id].body];
         SweptShape { shape: &collider.options.shape, path: collider.path(body, body.center - origin, body.motion) }
     });
     if a.shape.is_half_space() && manifold.normal.dot(up) < FACE_COSINE {

@@ -150,7 +150,7 @@ impl<D: Dimension> Manifold<D> {
         self.is_on_face |= other.is_on_face;
     }
 
-    /// Notes whether it touched in the step that has just been solved, and returns whether that is news.
+    /// Notes whether it touched in the step that has just been solved, and returns whether that has changed.
     #[inline(always)]
     pub fn update_touch(&mut self, least_gap: f32, tolerance: f32) -> bool {
         /// In touch distances. A touch ends further out than it begins, so that it does not flicker.
@@ -168,7 +168,8 @@ impl<D: Dimension> Manifold<D> {
     /// Warm starting: each old point hands its force to the nearest new one.
     #[inline]
     pub fn inherit(&mut self, old: &Self) {
-        (self.friction, self.is_touching) = (old.friction, old.is_touching);
+        self.friction = old.friction;
+        self.is_touching = old.is_touching;
         for before in old.points().iter().filter(|point| point.force > 0.0) {
             let distance = |point: &ManifoldPoint<D>| (point.arm - before.arm).length_squared();
             if let Some(heir) =

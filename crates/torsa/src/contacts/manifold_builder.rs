@@ -31,7 +31,7 @@ pub struct ManifoldBuilder<D: Dimension> {
 impl<D: Dimension> ManifoldBuilder<D> {
     /// How far the bodies can move before an outcome may be another.
     #[inline(always)]
-    pub fn budget(&self, outcome: &Outcome<D>) -> f32 {
+    pub fn recycle_distance(&self, outcome: &Outcome<D>) -> f32 {
         match *outcome {
             Outcome::Apart(distance) => (distance - 0.5 * self.margin).min(f32::MAX),
             Outcome::Contact(_, 0.0) => 0.5 * self.margin,
@@ -60,8 +60,8 @@ impl<D: Dimension> ManifoldBuilder<D> {
         if hit.is_none() && distance > self.margin {
             return Outcome::Apart(distance);
         }
-        let moment = hit.unwrap_or(start);
-        let Some(manifold) = self.manifold(parts, swept, &moment, self.margin + approach.max(0.0)) else {
+        let sample = hit.unwrap_or(start);
+        let Some(manifold) = self.manifold(parts, swept, &sample, self.margin + approach.max(0.0)) else {
             return if hit.is_some() { Outcome::Passing } else { Outcome::Apart(self.margin) };
         };
         let is_phantom =
@@ -69,7 +69,7 @@ impl<D: Dimension> ManifoldBuilder<D> {
         if is_doubtful && hit.is_none() && is_phantom() {
             Outcome::Passing
         } else {
-            Outcome::Contact(manifold, moment.time)
+            Outcome::Contact(manifold, sample.time)
         }
     }
 
@@ -78,10 +78,10 @@ impl<D: Dimension> ManifoldBuilder<D> {
         &self,
         parts: [&Part<D>; 2],
         swept: &SweptPair<D>,
-        moment: &SweepSample<D>,
+        sample: &SweepSample<D>,
         max_gap: f32,
     ) -> Option<Manifold<D>> {
-        let SweepSample { time, frame, pose, separation: Separation { normal: found, distance, point } } = *moment;
+        let SweepSample { time, frame, pose, separation: Separation { normal: found, distance, point } } = *sample;
         let normal = match parts[0].judge(found) {
             Verdict::Drop => return None,
             Verdict::Replace(normal) => normal,
@@ -92,10 +92,12 @@ impl<D: Dimension> ManifoldBuilder<D> {
                 Verdict::Keep => found,
             },
         };
-        let (a, b) = (swept.a.convex, swept.b.convex);
+        let a = swept.a.convex;
+        let b = swept.b.convex;
         // A normal that is nearly a face's is that face's, or a ball would feel the edge of each tile.
         let face = a.core.face_normal(normal).filter(|face| face.dot(normal) >= FACE_COSINE);
-        let (is_replaced, normal) = (normal != found, face.unwrap_or(normal));
+        let is_replaced = normal != found;
+        let normal = face.unwrap_or(normal);
         let mut patch = Patch::<D>::new();
         if is_replaced || a.extent > 0.0 && b.extent > 0.0 {
             a.clip(b, &pose, normal, &mut patch);

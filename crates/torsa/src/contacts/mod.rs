@@ -24,6 +24,7 @@ use continuous::{Ending, forget_clearance};
 use depenetration::Depenetration;
 pub use manifold::Manifold;
 use narrow_phase::PairLists;
+use pair::Overlap;
 pub use pair::{Pair, Pairs};
 use recycling::Recycling;
 pub use recycling::{Manifolds, Travel};
@@ -93,7 +94,7 @@ impl<D: Dimension> Contacts<D> {
         self.pairs.set_awake(id, true);
         self.pairs.note_mut(id).expire();
         let pair = &mut self.pairs[id];
-        pair.needs_depenetration = true;
+        pair.overlap = if pair.overlap.is_buried() { Overlap::Leaving } else { Overlap::Edited };
         pair.knows_surfaces = false;
         forget_clearance(&mut model.bodies, pair.bodies);
     }

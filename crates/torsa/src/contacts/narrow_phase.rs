@@ -4,6 +4,7 @@ use super::Contacts;
 use super::buried::{Burial, ExitFinder};
 use super::internal_edges::drop_internal_edges;
 use super::manifold::Manifold;
+use super::pair::Overlap;
 use super::pair::Pair;
 use super::recycling::{Manifolds, Recycling, Travel};
 use crate::base::tuning::CONTACT_MARGIN;
@@ -169,19 +170,19 @@ impl<D: Dimension> NarrowPhase<'_, D> {
         if pair.is_sensor {
             return lists.sensors.push(id);
         }
-        if (pair.needs_depenetration | pair.is_buried) && colliders[0].can_bury() {
+        if pair.overlap != Overlap::Solved && colliders[0].can_bury() {
             lists.intruders.push(pair.bodies[1]);
-            if pair.is_buried {
+            if pair.overlap.is_buried() {
                 return;
             }
         }
-        pair.is_buried = false;
-        recycling.budget = pair.collide(bodies, colliders, self.margin, fresh);
+        pair.overlap = if pair.overlap.needs_depenetration() { Overlap::Edited } else { Overlap::Solved };
+        recycling.recycle_distance = pair.collide(bodies, colliders, self.margin, fresh);
         recycling.manifolds = Manifolds::of(pair);
         if pair.active != pair.in_graph {
             lists.changed.push(id);
         }
-        if pair.needs_depenetration {
+        if pair.overlap.needs_depenetration() {
             lists.overlapping.push(id);
         }
         if pair.is_touch_unreported() {

@@ -12,6 +12,41 @@ use crate::model::{Coefficients, Model};
 
 pub type Pairs<D> = Arena<PairId, Pair<D>, Recycling>;
 
+/// Whether the colliders stop each other for now.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Solidity {
+    Solid,
+    /// By a hook, for this step.
+    Rejected,
+    /// One has entered the other, which is one-way, and has yet to leave.
+    PassingThrough,
+}
+
+/// Where any overlap of the colliders comes from, which decides what undoes it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Overlap {
+    /// From the solver, which pushes it out.
+    Solved,
+    /// From an edit, or they are new to each other. The bodies are moved apart.
+    Edited,
+    /// B is in A, which is a mesh or a grid, and is being moved out.
+    Leaving,
+    /// The same with no way out.
+    Trapped,
+}
+
+impl Overlap {
+    #[inline(always)]
+    pub fn needs_depenetration(self) -> bool {
+        matches!(self, Self::Edited | Self::Leaving)
+    }
+
+    #[inline(always)]
+    pub fn is_buried(self) -> bool {
+        matches!(self, Self::Leaving | Self::Trapped)
+    }
+}
+
 /// The first collider, A, is the immovable or the larger one. Normals point from it to the second, B.
 #[derive(Clone, Debug)]
 #[repr(C, align(64))] // The solver reads only the first fields.
@@ -19,17 +54,11 @@ pub struct Pair<D: Dimension> {
     pub is_sensor: bool,
     /// As the last event said.
     pub is_touching: bool,
-    /// By a hook, for this step.
-    pub is_rejected: bool,
-    /// One has entered the other, which is one-way, and has yet to leave.
-    pub is_passing_through: bool,
-    /// Any overlap that they have is not of the solver's making, since they are new or were edited.
-    pub needs_depenetration: bool,
-    /// B is on its way out of A, which is a mesh or a grid.
-    pub is_buried: bool,
+    pub solidity: Solidity,
+    pub overlap: Overlap,
     /// Whether its coefficients, thickness and surface velocity will stay as they are until an edit.
     pub knows_surfaces: bool,
-    /// How many manifolds, from the first, are the solver's to hold, and how many its plan has.
+    /// How many manifolds, from the first, are the solver's to hold, and how many the graph has.
     pub active: u32,
     pub in_graph: u32,
     /// Surfaces this near are touching.
@@ -57,7 +86,7 @@ impl<D: Dimension> Pair<D> {
             bodies: [a.body, b.body],
             is_sensor: a.options.sensor || b.options.sensor,
             is_touching: false,
-            is_rejected: false,
+            solidity: Solidity::Solid,
             active: 0,
             in_graph: 0,
             tolerance: (TOUCH_DISTANCE * model.settings.length_unit).min(TOUCH_SHARE * a.max_extent.min(b.max_extent)),
@@ -67,11 +96,17 @@ impl<D: Dimension> Pair<D> {
             manifolds: SmallVec::new(),
             colliders: ids,
             places: [a.pairs.len() as u32, b.pairs.len() as u32],
-            is_passing_through: false,
-            needs_depenetration: true,
-            is_buried: false,
+            overlap: Overlap::Edited,
             knows_surfaces: false,
             hint: Default::default(),
+        }
+    }
+
+    /// A hook's rejection lasts only until the manifolds are made anew.
+    #[inline(always)]
+    pub(super) fn forget_rejection(&mut self) {
+        if self.solidity == Solidity::Rejected {
+            self.solidity = Solidity::Solid;
         }
     }
 

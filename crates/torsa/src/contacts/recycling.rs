@@ -12,7 +12,7 @@ pub struct Recycling {
     /// The indices of the bodies' ids.
     pub bodies: [u32; 2],
     /// How much further the bodies can move before the manifolds must be made anew.
-    pub budget: f32,
+    pub recycle_distance: f32,
     pub is_sensor: bool,
     pub manifolds: Manifolds,
     /// Pairs of like shapes take the same branches, and so are quicker one after another.
@@ -47,7 +47,7 @@ impl Recycling {
     pub fn new<D: Dimension>(a: &Collider<D>, b: &Collider<D>) -> Self {
         Self {
             bodies: [a.body.index() as u32, b.body.index() as u32],
-            budget: 0.0,
+            recycle_distance: 0.0,
             is_sensor: a.options.sensor || b.options.sensor,
             manifolds: Manifolds::Nothing,
             likeness: 4 * a.options.shape.family() + b.options.shape.family(),
@@ -57,7 +57,7 @@ impl Recycling {
     /// Has the manifolds made anew in the next step.
     #[inline]
     pub fn expire(&mut self) {
-        self.budget = 0.0;
+        self.recycle_distance = 0.0;
         self.manifolds = if self.manifolds == Manifolds::Nothing { Manifolds::Nothing } else { Manifolds::Other };
     }
 
@@ -65,8 +65,8 @@ impl Recycling {
     #[inline(always)]
     pub fn is_due<D: Dimension>(&mut self, [a, b]: [&Travel<D>; 2]) -> bool {
         let [past, coming] = [0, 1].map(|step| (b.0[step].0 - a.0[step].0).length() + a.0[step].1 + b.0[step].1);
-        self.budget -= past * f32::from(!self.is_sensor);
-        self.is_sensor | (self.budget <= coming)
+        self.recycle_distance -= past * f32::from(!self.is_sensor);
+        self.is_sensor | (self.recycle_distance <= coming)
     }
 }
 

@@ -72,7 +72,8 @@ impl<D: Dimension> Contacts<D> {
         if std::mem::replace(&mut self.pairs[id].is_touching, is_touching) == is_touching {
             return None;
         }
-        let (pair, mut touch) = (&self.pairs[id], self.touch(model, id));
+        let pair = &self.pairs[id];
+        let mut touch = self.touch(model, id);
         let touching = || pair.manifolds.iter().filter(|manifold| manifold.is_touching);
         let Some(hardest) = touching().max_by(|a, b| a.impulse.total_cmp(&b.impulse)).filter(|_| is_touching) else {
             return Some(TouchChange::Ended(touch));
@@ -85,7 +86,8 @@ impl<D: Dimension> Contacts<D> {
         let body = &model.bodies[pair.bodies[1]];
         let since_bounce = body.motion.linear * (1.0 - body.bounced_at.filter(|_| hardest.has_bounced).unwrap_or(1.0));
         touch.point = (body.center + (sum * invert_or_zero(count) - since_bounce)).rounded();
-        (touch.normal, touch.approach_speed) = (hardest.normal, hardest.approach_speed);
+        touch.normal = hardest.normal;
+        touch.approach_speed = hardest.approach_speed;
         touch.impulse = touching().map(|manifold| manifold.impulse).sum();
         Some(TouchChange::Started(touch))
     }

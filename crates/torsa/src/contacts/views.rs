@@ -4,6 +4,7 @@ use super::Contacts;
 use super::manifold::Manifold;
 use super::narrow_phase::PairLists;
 use super::pair::Pair;
+use super::pair::Solidity;
 use super::recycling::Recycling;
 use crate::base::{ColliderId, InputError, PairId};
 use crate::math::{Dimension, PrecisePoint, check, invert_or_zero};
@@ -89,7 +90,8 @@ impl<D: Dimension> ContactEdit<'_, D> {
 
     /// Where they touch, or will.
     pub fn contacts(&self) -> impl Iterator<Item = Contact<'_, D>> {
-        let (colliders, origin) = (self.pair.colliders, self.origin);
+        let colliders = self.pair.colliders;
+        let origin = self.origin;
         self.pair.manifolds.iter().map(move |manifold| Contact { colliders, manifold, origin, sign: 1.0, dt: 0.0 })
     }
 
@@ -102,7 +104,7 @@ impl<D: Dimension> ContactEdit<'_, D> {
     pub fn reject(&mut self) {
         self.pair.manifolds.clear();
         self.pair.active = 0;
-        self.pair.is_rejected = true;
+        self.pair.solidity = Solidity::Rejected;
         self.recycling.expire();
         self.lists.changed.push(self.id);
         self.lists.touch_changes.push(self.id);
@@ -120,7 +122,8 @@ impl<D: Dimension> ContactEdit<'_, D> {
     /// Has friction drag the second collider along the first at this velocity, in m/s.
     pub fn set_surface_velocity(&mut self, velocity: D::Vector) -> Result<(), InputError> {
         check::finite("surface velocity", velocity)?;
-        (self.pair.surface_velocity, self.pair.knows_surfaces) = (-velocity, false);
+        self.pair.surface_velocity = -velocity;
+        self.pair.knows_surfaces = false;
         self.recycling.expire();
         Ok(())
     }
@@ -131,8 +134,8 @@ impl<D: Dimension> Contacts<D> {
     pub fn edit(&mut self, model: &Model<D>, mut hook: impl FnMut(&mut ContactEdit<D>)) {
         let (ids, pairs, recyclings) = self.pairs.awake_noted();
         for ((&id, pair), recycling) in ids.iter().zip(pairs).zip(recyclings).filter(|((_, pair), _)| pair.active > 0) {
-            let (tags, bodies) =
-                (pair.colliders.map(|id| model.colliders[id].tag), pair.bodies.map(|id| &model.bodies[id]));
+            let tags = pair.colliders.map(|id| model.colliders[id].tag);
+            let bodies = pair.bodies.map(|id| &model.bodies[id]);
             hook(&mut ContactEdit {
                 id,
                 pair,

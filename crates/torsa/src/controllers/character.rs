@@ -10,6 +10,23 @@ use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation, Spatial, chec
 use crate::model::{Collider, Load, Model};
 use crate::query::{Hit, QueryView};
 
+/// The edge of a stair is no floor where its normal is less upward than this.
+const MIN_STAIR_COSINE: f32 = 0.02;
+/// Share of the skin by which a step may be too high.
+const STEP_SLACK: f32 = 0.1;
+/// Share of a character's half height that it steps up, unless it says otherwise.
+const DEFAULT_STEP_SHARE: f32 = 0.4;
+/// Keeps a slope that is just at the limit, and level ground under a slanted up, clear of rounding.
+const SLOPE_SLACK: f32 = 1e-4;
+/// Share of the skin. A floor that is less far from where it was expected is there.
+const MIN_LAG: f32 = 0.01;
+/// Share of its motion. A climb that gains less is not made, and a fall that makes less is wedged.
+const MIN_PROGRESS: f32 = 0.01;
+/// Share of the skin that it backs off a steep face to look for the floor.
+const WALL_STANDOFF: f32 = 0.25;
+/// rad. Just short of upright.
+const MAX_SLOPE: f32 = 1.57;
+
 /// A surface that a character touches.
 #[derive(Clone, Copy, Debug)]
 pub struct Footing<D: Dimension> {
@@ -47,7 +64,7 @@ impl<D: Dimension> Walker<D> {
     pub(crate) fn check(&self) -> Checked {
         check::direction("up", self.up)?;
         check::require(
-            (0.0..1.57).contains(&self.max_slope),
+            (0.0..MAX_SLOPE).contains(&self.max_slope),
             "slope limit",
             self.max_slope,
             "use from 0 to 1.57 radians",
@@ -62,7 +79,9 @@ impl<D: Dimension> Walker<D> {
     fn stop(&mut self, up: D::Vector) {
         self.velocity = self.velocity.across(up);
         self.drift = D::Vector::ZERO;
-        (self.floor, self.wall, self.ceiling) = (None, None, None);
+        self.floor = None;
+        self.wall = None;
+        self.ceiling = None;
     }
 }
 
@@ -84,7 +103,7 @@ impl<D: Dimension> Gait<D> {
         let upward = hit.normal.dot(self.up);
         let height = (hit.point - slider.pose.position).dot(self.up) - self.feet;
         upward >= self.level
-            || upward > 0.02 && height <= self.step_height + slider.skin && {
+            || upward > MIN_STAIR_COSINE && height <= self.step_height + slider.skin && {
                 let behind = hit.point - hit.normal.across(self.up) * slider.skin + self.up * (2.0 * slider.skin);
                 let top = slider.view.first_on_ray(behind, -self.up, 4.0 * slider.skin, slider.filter);
                 top.is_some_and(|top| top.distance > 0.0 && top.normal.dot(self.up) >= self.level)
@@ -113,7 +132,7 @@ impl<D: Dimension> Gait<D> {
         slider.advance(self.up * (self.step_height + slider.skin));
         let walls = self.go_level(slider, motion);
         let (landing, _) = slider.advance(self.up * -((slider.pose.position - start).dot(self.up) + slider.skin))?;
-        let is_low = landing.point.dot(self.up) - ground <= self.step_height + 0.1 * slider.skin;
+        let is_low = landing.point.dot(self.up) - ground <= self.step_height + STEP_SLACK * slider.skin;
         (is_low && self.is_floor(slider, &landing)).then_some((walls, landing))
     }
 
@@ -126,7 +145,7 @@ impl<D: Dimension> Gait<D> {
             return Some(hit);
         }
         // Beside a steep face, that face is met first although the floor is there too.
-        lowered.pose.position = slider.pose.position + hit.normal.across(self.up) * (0.25 * slider.skin);
+        lowered.pose.position = slider.pose.position + hit.normal.across(self.up) * (WALL_STANDOFF * slider.skin);
         lowered.cast(self.up * -slider.skin).filter(|hit| self.is_floor(&lowered, hit))
     }
 }
@@ -167,12 +186,14 @@ impl<D: Dimension> QueryView<'_, D> {
     /// Slides the collider `own` through a step of `dt` seconds.
     pub fn move_character(self, own: ColliderId, walker: &mut Walker<D>, dt: f32) -> Checked<CharacterMove<D>> {
         let (collider, id) = (&self.model.colliders[own], self.model.colliders[own].body);
-        let (shape, body, up) = (&collider.options.shape, &self.model.bodies[id], check::direction("up", walker.up)?);
+        let shape = &collider.options.shape;
+        let body = &self.model.bodies[id];
+        let up = check::direction("up", walker.up)?;
         let pose = collider.pose_from(PrecisePoint::default(), body);
         let upright = Pose::new(D::Vector::ZERO, D::Rotation::between(up, D::Vector::axis(1)).compose(pose.rotation));
         let bounds = shape.bounds(&upright);
-        let step_height = walker.step_height.unwrap_or(0.4 * bounds.half_size().at(1));
-        let gait = Gait { up, level: sin_cos(walker.max_slope).1 - 1e-4, step_height, feet: bounds.min.at(1) };
+        let step_height = walker.step_height.unwrap_or(DEFAULT_STEP_SHARE * bounds.half_size().at(1));
+        let gait = Gait { up, level: sin_cos(walker.max_slope).1 - SLOPE_SLACK, step_height, feet: bounds.min.at(1) };
         let gravity = self.model.settings.gravity.length() * body.options.gravity_scale;
 
         let filter = |other: &Collider<D>| {
@@ -205,7 +226,7 @@ impl<D: Dimension> QueryView<'_, D> {
     fn catch_up_with_floor(&self, slider: &mut Slider<D>, walker: &mut Walker<D>, up: D::Vector) {
         let Some((floor, [local, expected])) = walker.floor.zip(walker.foothold) else { return };
         let lag = self.model.bodies[self.model.colliders[floor.collider].body].pose().transform_point(local) - expected;
-        if (0.01 * slider.skin..slider.shape.max_extent()).contains(&lag.length()) {
+        if (MIN_LAG * slider.skin..slider.shape.max_extent()).contains(&lag.length()) {
             self.carry(slider, floor.collider, lag);
             walker.floor = Some(Footing { point: floor.point + lag, ..floor });
         }
@@ -228,8 +249,8 @@ impl<D: Dimension> QueryView<'_, D> {
     fn ride_floor(&self, slider: &mut Slider<D>, walker: &mut Walker<D>, up: D::Vector, dt: f32) {
         walker.foothold = None;
         let Some(floor) = &mut walker.floor else { return };
-        let (collider, body) =
-            (&self.model.colliders[floor.collider], &self.model.bodies[self.model.colliders[floor.collider].body]);
+        let collider = &self.model.colliders[floor.collider];
+        let body = &self.model.bodies[self.model.colliders[floor.collider].body];
         let underfoot = floor.point + (slider.pose.position - floor.point).across(up);
         let arm = PrecisePoint::new(underfoot) - body.center;
         let motion = body.velocity.linear * dt + (D::Rotation::exp(body.velocity.angular * dt).rotate(arm) - arm);
@@ -240,7 +261,8 @@ impl<D: Dimension> QueryView<'_, D> {
             .across(floor.normal);
         let local = body.pose().inverse_transform_point(underfoot);
         walker.foothold = Some([local, body.pose().transform_point(local) + motion]);
-        (walker.drift, floor.point) = (motion * (1.0 / dt) + belt, floor.point + motion);
+        walker.drift = motion * (1.0 / dt) + belt;
+        floor.point = floor.point + motion;
         self.carry(slider, floor.collider, motion + belt * dt);
     }
 }
@@ -248,23 +270,28 @@ impl<D: Dimension> QueryView<'_, D> {
 impl<D: Dimension> Gait<D> {
     /// The character's own motion: first level, then up or down. Returns the walls that it met.
     fn step(&self, slider: &mut Slider<D>, walker: &mut Walker<D>, gravity: f32, dt: f32) -> Blows<D> {
-        let (level, mut rise) = (walker.velocity.across(self.up), walker.velocity.dot(self.up));
+        let level = walker.velocity.across(self.up);
+        let mut rise = walker.velocity.dot(self.up);
         // Rounding leaves a little of any level velocity along a slanted up.
-        let ground = walker.floor.filter(|_| rise <= 1e-4 * level.length() + slider.skin);
+        let ground = walker.floor.filter(|_| rise <= SLOPE_SLACK * level.length() + slider.skin);
         if ground.is_none() {
             rise += walker.drift.dot(self.up);
             walker.drift = walker.drift.across(self.up);
         }
-        let (motion, start) = (if ground.is_some() { level } else { level + walker.drift } * dt, *slider);
-        let (mut walls, mut floor) = (self.go_level(slider, motion), None);
+        let motion = if ground.is_some() { level } else { level + walker.drift } * dt;
+        let start = *slider;
+        let mut walls = self.go_level(slider, motion);
+        let mut floor = None;
         if let Some(ground) = ground {
-            let (mut climber, height) =
-                (start, ground.point.dot(self.up).max(start.pose.position.dot(self.up) + self.feet - self.step_height));
+            let mut climber = start;
+            let height = ground.point.dot(self.up).max(start.pose.position.dot(self.up) + self.feet - self.step_height);
             if !walls.is_empty()
                 && let Some((higher_walls, landing)) = self.climb(&mut climber, motion, height)
-                && (climber.pose.position - slider.pose.position).dot(motion) > 0.01 * motion.length_squared()
+                && (climber.pose.position - slider.pose.position).dot(motion) > MIN_PROGRESS * motion.length_squared()
             {
-                (*slider, walls, floor) = (climber, higher_walls, Some(landing));
+                *slider = climber;
+                walls = higher_walls;
+                floor = Some(landing);
             }
             let slope = (1.0 - self.level * self.level).sqrt() / self.level;
             floor =
@@ -274,21 +301,28 @@ impl<D: Dimension> Gait<D> {
         }
         walker.ceiling = walls.iter().find(|hit| hit.normal.dot(self.up) <= -self.level).map(|&hit| hit.into());
         if floor.is_none() {
-            let (height, before) = ((rise - 0.5 * gravity * dt) * dt, slider.pose.position);
+            let height = (rise - 0.5 * gravity * dt) * dt;
+            let before = slider.pose.position;
             rise -= gravity * dt;
             slider.slide(self.up * height, |slider, hit, rest, planes| {
                 planes.push(hit.normal);
                 if height < 0.0 && self.is_floor(slider, hit) {
-                    (floor, *rest, rise) = (Some(*hit), D::Vector::ZERO, 0.0);
+                    floor = Some(*hit);
+                    *rest = D::Vector::ZERO;
+                    rise = 0.0;
                 } else if hit.normal.dot(self.up) <= -self.level {
-                    (walker.ceiling, *rest, rise) = (Some((*hit).into()), D::Vector::ZERO, rise.min(0.0));
+                    walker.ceiling = Some((*hit).into());
+                    *rest = D::Vector::ZERO;
+                    rise = rise.min(0.0);
                 } else {
                     walls.push(*hit);
                 }
             });
             // Wedged between steep faces, it stands on them.
-            if floor.is_none() && height < 0.0 && (before - slider.pose.position).dot(self.up) < -0.01 * height {
-                (floor, rise) = (walls.last().copied(), 0.0);
+            if floor.is_none() && height < 0.0 && (before - slider.pose.position).dot(self.up) < -MIN_PROGRESS * height
+            {
+                floor = walls.last().copied();
+                rise = 0.0;
             }
         }
         walker.velocity = level + self.up * rise;

@@ -11,6 +11,23 @@ use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation};
 use crate::model::Collider;
 use crate::query::{Cast, Filter, GRAZING_COSINE, Hit, QueryView};
 
+/// A motion that was clipped to a plane may go against it by this cosine.
+const PLANE_ROUNDING: f32 = 2e-5;
+/// The skin, as a share of a shape's half width.
+const SKIN_SHARE: f32 = 0.025;
+/// For its skin, a thin shape counts as this wide for its size.
+const MIN_WIDTH_SHARE: f32 = 0.1;
+/// In skins. Less motion is dropped.
+const MIN_MOTION: f32 = 1e-3;
+/// In skins. A shape that is this far from everything has no overlap to leave.
+const CLEAR_GAP: f32 = 0.6;
+/// In skins. A shape that is nearer to a one-way collider came from inside it.
+const ONE_WAY_GAP: f32 = 0.25;
+/// Surfaces that one motion may slide along, and tries to leave an overlap.
+const MAX_ROUNDS: usize = 6;
+/// Gauss-Seidel sweeps that find the push out of several overlaps.
+const PUSH_SWEEPS: usize = 8;
+
 /// Where a shape came to, and what it met.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -53,7 +70,7 @@ pub type Planes<D> = SmallVec<[<D as Dimension>::Vector; 6]>;
 
 /// The nearest motion that goes against none of the planes: along one, along the crease of two, or none.
 pub fn clipped<D: Dimension>(motion: D::Vector, planes: &Planes<D>) -> D::Vector {
-    let is_free = |way: &D::Vector| planes.iter().all(|plane| plane.dot(*way) >= -2e-5 * way.length());
+    let is_free = |way: &D::Vector| planes.iter().all(|plane| plane.dot(*way) >= -PLANE_ROUNDING * way.length());
     let along_planes = planes.iter().filter(|plane| plane.dot(motion) < 0.0).map(|&plane| motion.across(plane));
     let pairs =
         planes.iter().enumerate().flat_map(|(i, &a)| planes[..i].iter().map(move |&b| (a, b))).filter(|_| D::AXES == 3);
@@ -64,7 +81,7 @@ pub fn clipped<D: Dimension>(motion: D::Vector, planes: &Planes<D>) -> D::Vector
 
 impl<'a, D: Dimension> Slider<'a, D> {
     pub fn new(view: QueryView<'a, D>, dt: f32, shape: &'a Shape<D>, pose: Pose<D>, filter: Filter<'a, D>) -> Self {
-        let skin = 0.025 * shape.thickness().max(0.1 * shape.max_extent());
+        let skin = SKIN_SHARE * shape.thickness().max(MIN_WIDTH_SHARE * shape.max_extent());
         Self { view, shape, pose, filter, skin, dt, drops_through: false }
     }
 
@@ -72,7 +89,7 @@ impl<'a, D: Dimension> Slider<'a, D> {
     pub fn one_way_depth(&self, hit: &Hit<D>) -> Option<f32> {
         let collider = &self.view.model.colliders[hit.collider];
         let rise = self.view.model.bodies[collider.body].velocity_at(hit.point).dot(hit.normal).max(0.0);
-        collider.options.one_way.map(|_| rise * self.dt - 0.25 * self.skin)
+        collider.options.one_way.map(|_| rise * self.dt - ONE_WAY_GAP * self.skin)
     }
 
     /// Of a hit whose distance is the gap.
@@ -107,13 +124,14 @@ impl<'a, D: Dimension> Slider<'a, D> {
         motion: D::Vector,
         mut deflect: impl FnMut(&Self, &Hit<D>, &mut D::Vector, &mut Planes<D>),
     ) {
-        let (mut left, mut planes) = (motion, Planes::<D>::new());
-        for _ in 0..6 {
+        let mut left = motion;
+        let mut planes = Planes::<D>::new();
+        for _ in 0..MAX_ROUNDS {
             let Some((hit, mut rest)) = self.advance(left) else { break };
             deflect(self, &hit, &mut rest, &mut planes);
             left = clipped::<D>(rest, &planes);
             // Turning back on itself is what makes a character shake in a corner.
-            if left.dot(motion) <= 0.0 || left.length() < 1e-3 * self.skin {
+            if left.dot(motion) <= 0.0 || left.length() < MIN_MOTION * self.skin {
                 break;
             }
         }
@@ -122,14 +140,14 @@ impl<'a, D: Dimension> Slider<'a, D> {
     /// Leaves whatever it overlaps and `counts`. What cannot move has the last word.
     pub fn escape(&mut self, counts: impl Fn(&Hit<D>) -> bool) -> Escape {
         let mut deepest = 0.0;
-        for _ in 0..6 {
+        for _ in 0..MAX_ROUNDS {
             let mut hits = Hits::<D>::new();
             self.view.find_nearby(self.shape, self.pose, self.skin, self.filter, &mut |hit| {
                 hits.extend(Some(hit).filter(|hit| self.is_solid(hit) && counts(hit)));
                 0.0
             });
             deepest = hits.iter().map(|hit| hit.distance).fold(self.skin, f32::min);
-            if deepest >= 0.6 * self.skin {
+            if deepest >= CLEAR_GAP * self.skin {
                 break;
             }
             if let Some(grid) = self.burying_grid(&hits) {
@@ -140,7 +158,7 @@ impl<'a, D: Dimension> Slider<'a, D> {
             self.face_open_sides(&mut hits);
             hits.sort_by_key(|hit| !self.view.model.bodies.is_awake(self.view.model.colliders[hit.collider].body));
             let mut push = D::Vector::ZERO;
-            for hit in hits.iter().cycle().take(8 * hits.len()) {
+            for hit in hits.iter().cycle().take(PUSH_SWEEPS * hits.len()) {
                 push += hit.normal * (self.skin - hit.distance - push.dot(hit.normal)).max(0.0);
             }
             // The way out may lead into something that was not near before.

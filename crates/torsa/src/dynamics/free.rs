@@ -35,9 +35,11 @@ impl<D: Dimension> FreeFlight<'_, D> {
         bodies: impl Iterator<Item = (BodyId, &'b mut Body<D>)>,
         mut note: impl FnMut(BodyId, &Body<D>, bool),
     ) {
-        let (mut batch, mut waiting) = (GyroscopicBatch::zeroed(zero), ArrayVec::new());
+        let mut batch = GyroscopicBatch::zeroed(zero);
+        let mut waiting = ArrayVec::new();
         for (id, body) in bodies {
-            let (spin, momentum) = (body.velocity.angular, Self::drive(body).angular);
+            let spin = body.velocity.angular;
+            let momentum = Self::drive(body).angular;
             let is_ballistic = self.is_ballistic(body);
             let is_sound = match body.principal_inertia.as_deref().filter(|_| momentum != D::Angular::ZERO) {
                 None if is_ballistic => self.fly(body, body.rotation.turned(spin * self.dt), spin),
@@ -84,7 +86,8 @@ impl<D: Dimension> FreeFlight<'_, D> {
     fn advance(&self, id: BodyId, body: &mut Body<D>) -> bool {
         let decays = self.decays(body);
         let mut members = [self.member(body, &decays)];
-        let (scheme, count) = (self.scheme(body), self.substeps(body));
+        let scheme = self.scheme(body);
+        let count = self.substeps(body);
         let h = self.dt / count as f32;
         if self.fields.act_on(body) {
             let body = &*body;
@@ -228,7 +231,8 @@ impl<D: Dimension> FreeFlight<'_, D> {
         if !body.arrive(Spatial::new(state.shift, turn), state.rotation, velocity) {
             return false;
         }
-        (body.decay, body.has_flown) = (decay, true);
+        body.decay = decay;
+        body.has_flown = true;
         if let Some(principal_inertia) = &mut body.principal_inertia {
             principal_inertia.remember(velocity.angular, state.drive.angular);
         }

@@ -18,7 +18,8 @@ impl<D: Dimension, L: Lanes> GyroscopicBatch<D, L> {
     pub const MAX_ANGLE: f32 = 1.0;
 
     pub fn zeroed(zero: L) -> Self {
-        let (turn, angular) = (D::Wide::<L>::unturned(zero), Columns::repeat(zero));
+        let turn = D::Wide::<L>::unturned(zero);
+        let angular = Columns::repeat(zero);
         Self { axes: turn, inverse_moments: angular, rotation: turn, momentum: angular, spin: angular }
     }
 
@@ -47,7 +48,8 @@ impl<D: Dimension, L: Lanes> GyroscopicBatch<D, L> {
     #[inline(always)]
     pub fn coast(&mut self, zero: L, time: f32) {
         let (last, middle) = (D::Angular::LEN - 1, self.inverse_moments[D::Angular::LEN / 2]);
-        let (mut local, mut inner) = (self.local_momentum().1, self.axes);
+        let mut local = self.local_momentum().1;
+        let mut inner = self.axes;
         for (axis, share) in [(last, 0.5), (0, 1.0), (last, 0.5)] {
             let angle = (self.inverse_moments[axis] - middle) * local[axis] * (share * time);
             let turn = D::Wide::<L>::turned(D::Wide::<L>::unturned(zero), Angular::<D, L>::unit(zero, axis) * angle);

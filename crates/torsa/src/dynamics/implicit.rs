@@ -13,6 +13,11 @@ type Unknowns<D> = SmallVec<[Spatial<D>; 2]>;
 
 const NEWTON_STEPS: usize = 12;
 const MAX_DIRECTIONS: usize = 48;
+/// The finite difference, as a share of the velocities.
+const NUDGE_SHARE: f32 = 1e-3;
+/// Squared shares of error at which Newton's method and its linear solve end.
+const NEWTON_TOLERANCE: f32 = 1e-14;
+const LINEAR_TOLERANCE: f32 = 1e-8;
 
 fn dot<D: Dimension>(a: &[Spatial<D>], b: &[Spatial<D>]) -> f32 {
     a.iter().zip(b).map(|(a, b)| a.dot(b)).sum()
@@ -36,7 +41,7 @@ fn arrival<D: Dimension>(member: &FreeBody<D>, velocity: Spatial<D>, h: f32) -> 
 pub fn backward_euler<D: Dimension>(members: &mut [FreeBody<D>], h: f32, evaluate: impl Evaluate<D>) {
     let mut guess: Unknowns<D> = members.iter().map(|member| member.velocity(&member.state)).collect();
     // A nudge must move the bodies far enough to show above the rounding of their positions.
-    let nudge = 1e-3 * (1.0 / h + dot(&guess, &guess).sqrt());
+    let nudge = NUDGE_SHARE * (1.0 / h + dot(&guess, &guess).sqrt());
     let mut residual = |guess: &[Spatial<D>]| -> Unknowns<D> {
         members.iter_mut().zip(guess).for_each(|(member, &velocity)| member.stage = arrival(member, velocity, h));
         evaluate(members, h);
@@ -46,7 +51,7 @@ pub fn backward_euler<D: Dimension>(members: &mut [FreeBody<D>], h: f32, evaluat
     let mut error = residual(&guess);
     for _ in 0..NEWTON_STEPS {
         let size = dot(&error, &error);
-        if size <= 1e-14 * dot(&guess, &guess) {
+        if size <= NEWTON_TOLERANCE * dot(&guess, &guess) {
             break;
         }
         let correction = solve(&error, |direction| {
@@ -71,19 +76,23 @@ pub fn backward_euler<D: Dimension>(members: &mut [FreeBody<D>], h: f32, evaluat
 
 /// The x for which `product(x)` is nearly `target`.
 fn solve<D: Dimension>(target: &[Spatial<D>], mut product: impl FnMut(&[Spatial<D>]) -> Unknowns<D>) -> Unknowns<D> {
-    let (mut solution, mut left) = (plus(target, target, -1.0), Unknowns::from_slice(target));
+    let mut solution = plus(target, target, -1.0);
+    let mut left = Unknowns::from_slice(target);
     let mut searched = SmallVec::<[(Unknowns<D>, Unknowns<D>, f32); 6]>::new();
     while searched.len() < MAX_DIRECTIONS.min(target.len() * Spatial::<D>::LEN)
-        && dot(&left, &left) > 1e-8 * dot(target, target)
+        && dot(&left, &left) > LINEAR_TOLERANCE * dot(target, target)
     {
-        let (mut direction, mut image) = (left.clone(), product(&left));
+        let mut direction = left.clone();
+        let mut image = product(&left);
         for (old_direction, old_image, inverse_square) in &searched {
             let overlap = dot(&image, old_image) * inverse_square;
-            (direction, image) = (plus(&direction, old_direction, -overlap), plus(&image, old_image, -overlap));
+            direction = plus(&direction, old_direction, -overlap);
+            image = plus(&image, old_image, -overlap);
         }
         let inverse_square = invert_or_zero(dot(&image, &image));
         let length = dot(&left, &image) * inverse_square;
-        (solution, left) = (plus(&solution, &direction, length), plus(&left, &image, -length));
+        solution = plus(&solution, &direction, length);
+        left = plus(&left, &image, -length);
         searched.push((direction, image, inverse_square));
     }
     solution

@@ -9,7 +9,7 @@ pub struct FreeState<D: Dimension> {
     /// From where the step began.
     pub shift: D::Vector,
     pub rotation: D::Rotation,
-    /// The velocity, and the world angular momentum of a tumbler or the spin of any other body.
+    /// The velocity, and the world angular momentum of a body that tumbles, or the spin of any other body.
     pub drive: Spatial<D>,
 }
 
@@ -135,7 +135,9 @@ fn runge_kutta<D: Dimension>(
     members.iter_mut().for_each(|member| member.sums = Default::default());
     for (index, &weight) in weights.iter().enumerate() {
         for member in members.iter_mut() {
-            let (turn, mut velocity, rate) = (member.sums.0, member.velocity(&member.stage), member.rate());
+            let turn = member.sums.0;
+            let mut velocity = member.velocity(&member.stage);
+            let rate = member.rate();
             let twisted = D::commutator(turn, velocity.angular);
             velocity.angular += D::commutator(turn, twisted) * (1.0 / 12.0) - twisted * 0.5;
             member.sums.1 += velocity * weight;

@@ -91,7 +91,8 @@ impl<D: Dimension> Intruder<'_, D> {
         if separation.distance > self.slack {
             return None;
         }
-        let (frame, part) = (swept.a.path.start, &swept.b);
+        let frame = swept.a.path.start;
+        let part = &swept.b;
         let face = facet.convex.core.face_normal(separation.normal)?;
         let corner = frame.transform_point(facet.convex.core.support(face));
         let up = self.open_side(surface, frame.rotation.rotate(face), corner)?;

@@ -48,7 +48,8 @@ pub fn least_overlap(problem: &Problem, simplex: &mut Simplex, guess: (Vec3, f32
         return guess;
     }
 
-    let (mut normal, mut distance) = (guess.0, f64::from(guess.1));
+    let mut normal = guess.0;
+    let mut distance = f64::from(guess.1);
     let nearest = loop {
         let face = polytope.nearest_face();
         if face.height <= distance + tolerance {
@@ -57,7 +58,8 @@ pub fn least_overlap(problem: &Problem, simplex: &mut Simplex, guess: (Vec3, f32
         let lowest = problem.lowest(face.inward.as_vec3());
         let height = lowest.difference.dot(face.inward);
         if height > distance {
-            (normal, distance) = (face.inward.as_vec3(), height);
+            normal = face.inward.as_vec3();
+            distance = height;
         }
         if face.height <= distance + tolerance || polytope.expand(lowest).is_none() {
             break face;

@@ -6,6 +6,17 @@ use smallvec::SmallVec;
 use crate::geometry::shape::{Convex, Core, Patch, Separation, Solid, cyclic_pairs, radial};
 use crate::math::{Dim3, Linear, Pose, Rotation, greatest, invert_or_zero, nearest_on_segment};
 
+/// The squared sine of tilt under which the cap of a cylinder is level.
+const LEVEL_CAP: f32 = 1e-6;
+/// Of two faces that are as good, A's is the reference, so that the choice does not flicker.
+const FIRST_FACE_BIAS: f32 = 1e-3;
+/// The squared sine of 3°.
+const PARALLEL_EDGES: f32 = 0.0025;
+/// What rounding leaves of a length.
+const ROUNDING_SHARE: f32 = 1e-5;
+/// Share of a solid's size. In so shallow an overlap a triangle's own normal is the least way out.
+const SHALLOW_SHARE: f32 = 0.01;
+
 type Ring = SmallVec<[Vec3; 16]>;
 
 /// Twelve points around a circle, as cosine and sine.
@@ -30,8 +41,11 @@ fn facing(solid: &Solid, direction: Vec3, ring: &mut Ring) -> Vec3 {
             fill(ring, if front == normal { [a, b, c] } else { [a, c, b] })
         }
         Solid::Cuboid(half) => {
-            let (u, v) = (Vec3::new(normal.z, normal.x, normal.y), Vec3::new(normal.y, normal.z, normal.x).abs());
-            let (center, u, v) = (normal * half, u * half, v * half);
+            let u = Vec3::new(normal.z, normal.x, normal.y);
+            let v = Vec3::new(normal.y, normal.z, normal.x).abs();
+            let center = normal * half;
+            let u = u * half;
+            let v = v * half;
             fill(ring, [center + u + v, center - u + v, center - u - v, center + u - v])
         }
         Solid::Frustum { bottom, top, half_height } => {
@@ -42,12 +56,13 @@ fn facing(solid: &Solid, direction: Vec3, ring: &mut Ring) -> Vec3 {
                 return Vec3::ZERO;
             }
             // A tilted cap has a corner at its lowest point. A level one has corners that stay put.
-            let out = if direction.with_y(0.0).length_squared() > 1e-6 { out } else { Vec3::X };
-            let (u, center) = (out * if normal.y > 0.0 { top } else { bottom }, normal * half_height);
+            let out = if direction.with_y(0.0).length_squared() > LEVEL_CAP { out } else { Vec3::X };
+            let u = out * if normal.y > 0.0 { top } else { bottom };
+            let center = normal * half_height;
             fill(ring, CLOCK.map(|(cos, sin)| center + u * cos + normal.cross(u) * sin))
         }
         Solid::Segment(ends) => fill(ring, ends),
-        _ => ring.push(solid.support(direction)),
+        Solid::Point(_) | Solid::Hull(_) => ring.push(solid.support(direction)),
     }
     normal
 }
@@ -62,7 +77,8 @@ fn fill<const COUNT: usize>(ring: &mut Ring, corners: [Vec3; COUNT]) {
 fn cut<'a>(mut ring: &'a mut Ring, mut spare: &'a mut Ring, planes: impl Iterator<Item = (Vec3, Vec3)>) -> &'a [Vec3] {
     for (origin, outward) in planes {
         let Some(&(mut from)) = ring.last() else { break };
-        let (mut before, is_edge) = (outward.dot(from - origin), ring.len() == 2);
+        let mut before = outward.dot(from - origin);
+        let is_edge = ring.len() == 2;
         spare.clear();
         for (index, &to) in ring.iter().enumerate() {
             let after = outward.dot(to - origin);
@@ -72,7 +88,8 @@ fn cut<'a>(mut ring: &'a mut Ring, mut spare: &'a mut Ring, planes: impl Iterato
             if after <= 0.0 {
                 spare.push(to);
             }
-            (from, before) = (to, after);
+            from = to;
+            before = after;
         }
         std::mem::swap(&mut ring, &mut spare);
     }
@@ -86,15 +103,18 @@ fn prism(face: &[Vec3], axis: Vec3) -> impl Iterator<Item = (Vec3, Vec3)> {
 }
 
 pub fn clip(a: &Solid, b: &Solid, pose: &Pose<Dim3>, normal: Vec3, patch: &mut Patch<Dim3>) {
-    let (mut of_a, mut of_b, mut spare) = (Ring::new(), Ring::new(), Ring::new());
+    let mut of_a = Ring::new();
+    let mut of_b = Ring::new();
+    let mut spare = Ring::new();
     let normal_a = facing(a, normal, &mut of_a);
     let normal_b = pose.rotation.rotate(facing(b, pose.rotation.unrotate(-normal), &mut of_b));
     of_b.iter_mut().for_each(|point| *point = pose.transform_point(*point));
 
-    let (facing_a, facing_b) = (normal_a.dot(normal), -normal_b.dot(normal));
+    let facing_a = normal_a.dot(normal);
+    let facing_b = -normal_b.dot(normal);
     // Seen nearly edge on, a face gives no reliable height.
     const GLANCING: f32 = 0.2;
-    if facing_a > GLANCING && facing_a >= facing_b - 1e-3 {
+    if facing_a > GLANCING && facing_a >= facing_b - FIRST_FACE_BIAS {
         for &point in cut(&mut of_b, &mut spare, prism(&of_a, normal)) {
             patch.push((point, normal_a.dot(point - of_a[0]) / facing_a));
         }
@@ -104,9 +124,10 @@ pub fn clip(a: &Solid, b: &Solid, pose: &Pose<Dim3>, normal: Vec3, patch: &mut P
             patch.push((point + normal * gap, gap));
         }
     } else if let (&[a0, a1], &[b0, b1]) = (&of_a[..], &of_b[..]) {
-        let (u, v) = ((a1 - a0).across(normal), (b1 - b0).across(normal));
+        let u = (a1 - a0).across(normal);
+        let v = (b1 - b0).across(normal);
         // Edges within 3° of parallel touch along their common stretch.
-        if u.cross(v).length_squared() < 0.0025 * u.length_squared() * v.length_squared() {
+        if u.cross(v).length_squared() < PARALLEL_EDGES * u.length_squared() * v.length_squared() {
             for &point in cut(&mut of_b, &mut spare, [(a0, -u), (a1, u)].into_iter()) {
                 let beneath = a0 + (a1 - a0) * ((point - a0).dot(u) / u.length_squared());
                 patch.push((point, normal.dot(point - beneath)));
@@ -145,7 +166,11 @@ pub fn simple_separation(a: &Solid, b: &Convex<Dim3>, pose: &Pose<Dim3>, limit: 
     };
     let distance = (to - from).length();
     // Cores that cross have no nearest direction, only rounding.
-    (distance > 1e-5 * to.length()).then(|| Separation { normal: (to - from) / distance, distance, point: to })
+    (distance > ROUNDING_SHARE * to.length()).then(|| Separation {
+        normal: (to - from) / distance,
+        distance,
+        point: to,
+    })
 }
 
 /// Most triangles near a solid are either right under it or well clear of it, and neither needs a search.
@@ -165,7 +190,7 @@ fn from_triangle(
     let up = if normal.dot(pose.position - vertices[0]) < 0.0 { -normal } else { normal };
     let point = lowest(up);
     let distance = up.dot(point - vertices[0]);
-    if distance > limit || distance > -0.01 * b.extent && is_over(point) {
+    if distance > limit || distance > -SHALLOW_SHARE * b.extent && is_over(point) {
         return Some(Separation { normal: up, distance, point });
     }
     let middle = if let Solid::Point(_) = b.core { point } else { pose.position };
@@ -188,7 +213,8 @@ fn outside_cuboid(half: Vec3, point: Vec3) -> (Vec3, f32) {
 }
 
 fn nearest_between([a0, a1]: [Vec3; 2], [b0, b1]: [Vec3; 2]) -> (Vec3, Vec3) {
-    let (u, v) = (a1 - a0, b1 - b0);
+    let u = a1 - a0;
+    let v = b1 - b0;
     let both = u.cross(v);
     let along = ((b0 - a0).cross(v).dot(both) * invert_or_zero(both.length_squared())).clamp(0.0, 1.0);
     let on_b = nearest_on_segment(b0, b1, a0 + u * along);

@@ -14,6 +14,20 @@ use super::epa;
 use crate::geometry::shape::{Convex, Core, Separation, Solid};
 use crate::math::{Dim3, Linear, Pose, Rotation};
 
+/// Share of the smaller solid's size that overlapping ones are lifted clear by.
+const CLEARANCE_SHARE: f32 = 0.02;
+/// In clearances. A deeper overlap has all directions searched.
+const DEEP: f32 = 4.0;
+/// In clearances. The descent ends once a lift strays less from the normal.
+const SETTLED: f32 = 0.01;
+/// Share of the size within which a distance is found.
+const TOLERANCE: f64 = 1e-6;
+/// The squared sine under which a tetrahedron has no inside.
+const FLAT_TETRAHEDRON: f64 = 1e-20;
+/// Rounds of the descent, and of one distance.
+const MAX_LIFTS: usize = 16;
+const MAX_STEPS: usize = 48;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Hint {
     normal: Vec3,
@@ -50,7 +64,7 @@ pub fn separation(
     let size = (a.extent + a.radius).min(b.extent + b.radius);
     let size = if size > 0.0 { size } else { 0.1 * (a.extent + b.extent).max(1e-6) };
     let problem = Problem { a: &a.core, b: &b.core, pose, size: size.into() };
-    let clearance = 0.02 * size;
+    let clearance = CLEARANCE_SHARE * size;
 
     let is_cold = hint.normal == Vec3::ZERO;
     let first_guess = || a.core.face_normal(pose.position).or(pose.position.direction()).unwrap_or(Vec3::Y);
@@ -63,7 +77,7 @@ pub fn separation(
     }
     let mut simplex = problem.recall(hint).unwrap_or_else(|| Simplex::from_iter([lowest]));
 
-    if is_cold || found.distance < -4.0 * clearance {
+    if is_cold || found.distance < -DEEP * clearance {
         if let Some(apart) = problem.distance(&mut simplex, Vec3::ZERO) {
             *hint = remember(&simplex, apart.normal);
             return apart;
@@ -72,12 +86,12 @@ pub fn separation(
         normal = least;
         found = Separation { normal, distance, point: problem.lowest(normal).on_b };
     }
-    for _ in 0..16 {
+    for _ in 0..MAX_LIFTS {
         let lift = normal * (clearance - found.distance).max(0.0);
         let Some(lifted) = problem.distance(&mut simplex, lift) else { break };
         normal = lifted.normal;
         found = Separation { distance: lifted.distance - lift.dot(normal), ..lifted };
-        if lift.across(normal).length() < 0.01 * clearance {
+        if lift.across(normal).length() < SETTLED * clearance {
             break;
         }
     }
@@ -126,15 +140,15 @@ impl Problem<'_> {
     fn distance(&self, simplex: &mut Simplex, lift: Vec3) -> Option<Separation<Dim3>> {
         let origin = -lift.as_dvec3();
         let mut nearest = reduce(simplex, origin)?;
-        for _ in 0..48 {
+        for _ in 0..MAX_STEPS {
             let length = nearest.length();
-            if length < 1e-6 * self.size {
+            if length < TOLERANCE * self.size {
                 return None;
             }
             let unit = nearest / length;
             let next = self.lowest(unit.as_vec3());
             let gain = length - unit.dot(next.difference - origin);
-            if gain <= 1e-6 * self.size || simplex.iter().any(|corner| corner.difference == next.difference) {
+            if gain <= TOLERANCE * self.size || simplex.iter().any(|corner| corner.difference == next.difference) {
                 break;
             }
             simplex.push(next);
@@ -194,14 +208,18 @@ fn triangle_weights(corners: [DVec3; 3]) -> [f64; 3] {
         let total: f64 = areas.iter().sum();
         return areas.map(|area| area / total);
     }
-    let (mut least, mut weights) = (f64::INFINITY, [1.0, 0.0, 0.0]);
+    let mut least = f64::INFINITY;
+    let mut weights = [1.0, 0.0, 0.0];
     for opposite in (0..3).filter(|&corner| areas[corner] <= 0.0) {
-        let (from, to) = ((opposite + 1) % 3, (opposite + 2) % 3);
+        let from = (opposite + 1) % 3;
+        let to = (opposite + 2) % 3;
         let share = share_along(corners[from], corners[to]);
         let distance = (corners[from] + (corners[to] - corners[from]) * share).length_squared();
         if distance < least {
             least = distance;
-            (weights[opposite], weights[from], weights[to]) = (0.0, 1.0 - share, share);
+            weights[opposite] = 0.0;
+            weights[from] = 1.0 - share;
+            weights[to] = share;
         }
     }
     weights
@@ -209,12 +227,15 @@ fn triangle_weights(corners: [DVec3; 3]) -> [f64; 3] {
 
 /// The last corner is the newest, so the nearest point is on a face that has it.
 fn tetrahedron_weights(corners: [DVec3; 4]) -> Option<[f64; 4]> {
-    let (apex, mut best) = (corners[3], None);
+    let apex = corners[3];
+    let mut best = None;
     for opposite in 0..3 {
-        let (i, j) = ((opposite + 1) % 3, (opposite + 2) % 3);
+        let i = (opposite + 1) % 3;
+        let j = (opposite + 2) % 3;
         let normal = (corners[i] - apex).cross(corners[j] - apex);
         let inward = normal.dot(corners[opposite] - apex);
-        let is_flat = inward * inward <= 1e-20 * normal.length_squared() * (corners[opposite] - apex).length_squared();
+        let is_flat =
+            inward * inward <= FLAT_TETRAHEDRON * normal.length_squared() * (corners[opposite] - apex).length_squared();
         if !is_flat && -normal.dot(apex) * inward > 0.0 {
             continue;
         }
@@ -222,7 +243,8 @@ fn tetrahedron_weights(corners: [DVec3; 4]) -> Option<[f64; 4]> {
         let distance = (corners[i] * u + corners[j] * v + apex * w).length_squared();
         if best.is_none_or(|(least, _)| distance < least) {
             let mut weights = [0.0, 0.0, 0.0, w];
-            (weights[i], weights[j]) = (u, v);
+            weights[i] = u;
+            weights[j] = v;
             best = Some((distance, weights));
         }
     }

@@ -6,11 +6,15 @@ use crate::geometry::shape::{Core, Patch, Polygon, Separation};
 use crate::math::fours::greatest_of_fours;
 use crate::math::{Dim2, Linear, Pose, Rotation, greatest, nearest_on_segment};
 
+/// What rounding leaves of a length.
+const ROUNDING_SHARE: f32 = 1e-6;
+
 /// The edge of `polygon` that `other`, placed at `pose`, stands farthest outside, and how far.
 #[inline(always)]
 fn best_edge(polygon: &Polygon, other: &Polygon, pose: &Pose<Dim2>) -> (usize, f32) {
     greatest_of_fours(polygon.fours().iter().map(|four| {
-        let ([along_x, along_y], [start_x, start_y]) = (four.normals(), four.vertices());
+        let [along_x, along_y] = four.normals();
+        let [start_x, start_y] = four.vertices();
         let height = |x: Vec4, y: Vec4| along_x * x + along_y * y;
         let lowest = other.fours().iter().fold(Vec4::MAX, |lowest, four| {
             let [x, y] = four.turned_vertices(pose.rotation);
@@ -25,10 +29,12 @@ fn best_edge(polygon: &Polygon, other: &Polygon, pose: &Pose<Dim2>) -> (usize, f
 #[inline(always)]
 fn to_point(polygon: &Polygon, point: Vec2) -> (Vec2, f32) {
     let (edge, gap) = greatest_of_fours(polygon.fours().iter().map(|four| {
-        let ([along_x, along_y], [x, y]) = (four.normals(), four.vertices());
+        let [along_x, along_y] = four.normals();
+        let [x, y] = four.vertices();
         along_x * (point.x - x) + along_y * (point.y - y)
     }));
-    let ([start, end], normal) = (polygon.edge(edge), polygon.normal(edge));
+    let [start, end] = polygon.edge(edge);
+    let normal = polygon.normal(edge);
     let along = (point - start).dot(end - start);
     if (along > 0.0) & (along < (end - start).length_squared()) | (gap < 0.0) & (polygon.count() > 2) {
         return (normal, gap);
@@ -77,10 +83,11 @@ pub fn separation(a: &Polygon, b: &Polygon, pose: &Pose<Dim2>, limit: f32) -> Se
         return along_axis;
     }
 
-    let ([a0, a1], [b0, b1]) = (a.edge(a.facing(normal)), facing_edge(b, pose, -normal));
+    let [a0, a1] = a.edge(a.facing(normal));
+    let [b0, b1] = facing_edge(b, pose, -normal);
     // No edge's normal parts two segments that lie end to end in one line.
     let both_thin = a.count() <= 2 && b.count() <= 2;
-    let rounding = 1e-6 * ((a1 - a0).abs() + (b1 - b0).abs()).greatest();
+    let rounding = ROUNDING_SHARE * ((a1 - a0).abs() + (b1 - b0).abs()).greatest();
     if distance < if both_thin { -rounding } else { 0.0 } {
         return along_axis;
     }
@@ -104,10 +111,12 @@ pub fn separation(a: &Polygon, b: &Polygon, pose: &Pose<Dim2>, limit: f32) -> Se
 #[inline]
 pub fn clip(a: &Polygon, b: &Polygon, pose: &Pose<Dim2>, normal: Vec2, patch: &mut Patch<Dim2>) {
     let tangent = normal.perp();
-    let ([a0, a1], [b0, b1]) = (a.edge(a.facing(normal)), facing_edge(b, pose, -normal));
+    let [a0, a1] = a.edge(a.facing(normal));
+    let [b0, b1] = facing_edge(b, pose, -normal);
     // Facing edges run opposite ways, so along the tangent a0 <= a1 and b1 <= b0.
     let [at_a0, at_a1, at_b0, at_b1] = [a0, a1, b0, b1].map(|point| point.dot(tangent));
-    let (low, high) = (if at_a0 > at_b1 { at_a0 } else { at_b1 }, if at_a1 < at_b0 { at_a1 } else { at_b0 });
+    let low = if at_a0 > at_b1 { at_a0 } else { at_b1 };
+    let high = if at_a1 < at_b0 { at_a1 } else { at_b0 };
     let between = |start: Vec2, end: Vec2, from: f32, to: f32, at: f32| {
         if to > from { start + (end - start) * ((at - from) / (to - from)) } else { start }
     };

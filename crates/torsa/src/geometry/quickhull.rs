@@ -97,7 +97,8 @@ impl Builder<'_> {
 
     /// Replaces the faces that `point` is above, of which `first` is one, by a fan from it to their border.
     fn add_point(&mut self, point: usize, first: usize) {
-        let (mut fan, mut orphans) = (Vec::new(), Vec::new());
+        let mut fan = Vec::new();
+        let mut orphans = Vec::new();
         let mut seen = vec![first];
         self.faces[first].is_removed = true;
         while let Some(face) = seen.pop() {

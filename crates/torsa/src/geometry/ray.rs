@@ -5,6 +5,13 @@ use crate::geometry::shape::{Convex, Core};
 use crate::geometry::tree::RaySlabs;
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation};
 
+/// Share of its length that a stretch of a march is widened by, so that none misses a border.
+const STRETCH_OVERLAP: f32 = 1e-3;
+/// Bounds the cost of a march.
+const MAX_STRETCHES: f32 = 65536.0;
+/// Share of a curved shape's size within which a ray finds it.
+const SWEEP_TOLERANCE: f32 = 2e-5;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Ray<D: Dimension> {
     pub origin: D::Vector,
@@ -33,15 +40,16 @@ impl<D: Dimension> Ray<D> {
     }
 
     /// Visits the boxes of successive stretches of the ray within `bounds`. `visit` may lower the limit.
-    pub fn march(&self, bounds: &Aabb<D>, max_travel: f32, limit: &mut f32, mut visit: impl FnMut(&Aabb<D>, &mut f32)) {
-        let (bounds, inverse) = (bounds.inflated(1e-3 * max_travel), self.direction.map_each(f32::recip));
+    pub fn march(&self, bounds: &Aabb<D>, stretch: f32, limit: &mut f32, mut visit: impl FnMut(&Aabb<D>, &mut f32)) {
+        let bounds = bounds.inflated(STRETCH_OVERLAP * stretch);
+        let inverse = self.direction.map_each(f32::recip);
         let Some((enter, leave)) = bounds.crossing(self.origin, inverse, *limit) else { return };
-        let count = ((leave - enter) / max_travel).ceil().clamp(1.0, 65536.0);
+        let count = ((leave - enter) / stretch).ceil().clamp(1.0, MAX_STRETCHES);
         let distance = |index: u32| enter + (leave - enter) * (index as f32 / count);
         for index in 0..count as u32 {
             if distance(index) <= *limit {
                 let ends = [self.at(distance(index)), self.at(distance(index + 1))];
-                visit(&Aabb::around(ends).inflated(1e-3 * max_travel), limit);
+                visit(&Aabb::around(ends).inflated(STRETCH_OVERLAP * stretch), limit);
             } else {
                 break;
             }
@@ -59,9 +67,11 @@ impl<D: Dimension> Ray<D> {
     /// Into the space behind all the planes.
     #[inline]
     pub fn enter_planes(&self, planes: impl Iterator<Item = (D::Vector, f32)>, limit: f32) -> Entry<D> {
-        let (mut enter, mut leave) = ((0.0, -self.direction), limit);
+        let mut enter = (0.0, -self.direction);
+        let mut leave = limit;
         for (normal, offset) in planes {
-            let (height, climb) = (normal.dot(self.origin) - offset, normal.dot(self.direction));
+            let height = normal.dot(self.origin) - offset;
+            let climb = normal.dot(self.direction);
             if climb < 0.0 && -height / climb >= enter.0 {
                 enter = (-height / climb, normal);
             } else if climb > 0.0 {
@@ -83,7 +93,8 @@ impl<D: Dimension> Ray<D> {
         }
         // Which side of an edge, or in the plane of a vertex, the ray passes. Both facets there find the same number.
         let side = |i: usize| {
-            let (from, to) = (vertices[i] - self.origin, vertices[(i + 1) % D::AXES] - self.origin);
+            let from = vertices[i] - self.origin;
+            let to = vertices[(i + 1) % D::AXES] - self.origin;
             match D::AXES {
                 2 => D::cross(self.direction, from).at(0) * if i == 0 { 1.0 } else { -1.0 },
                 _ => D::Vector::from_fn(|axis| D::cross(from + to, to - from).at(axis)).dot(self.direction),
@@ -123,7 +134,7 @@ impl<D: Dimension> Ray<D> {
         if start.separation.distance < 0.0 {
             return Some((skipped, -self.direction));
         }
-        let hit = swept.time_of_impact(start, 0.0, 2e-5 * size, hint)?;
+        let hit = swept.time_of_impact(start, 0.0, SWEEP_TOLERANCE * size, hint)?;
         Some((skipped + hit.time * length, hit.separation.normal))
     }
 }

@@ -51,7 +51,8 @@ impl<D: Dimension> Path<D> {
     /// All that `convex`, on this path, can cover as seen from a frame on the path `viewer`.
     pub fn bounds_from(&self, viewer: &Self, convex: &Convex<D>) -> Aabb<D> {
         let bounds = convex.bounds(&viewer.start.relative(&self.start));
-        let (shift, max_extent) = (self.shift - viewer.shift, self.max_extent(convex.extent));
+        let shift = self.shift - viewer.shift;
+        let max_extent = self.max_extent(convex.extent);
         let orbit =
             viewer.max_extent((self.start.position - viewer.start.position).length()) + convex.extent + shift.length();
         let swing = self.turn.length().min(2.0) * max_extent + viewer.turn.length().min(2.0) * orbit;
@@ -86,7 +87,8 @@ impl<D: Dimension> SweptConvex<'_, D> {
         let lean = D::swing(path.turn, unit);
         let mut growth = path.turn.length_squared() * path.max_extent(0.5 * convex.extent) - path.lever.dot(lean);
         if convex.extent > 0.0 {
-            let (straight, leaning) = (rotation.unrotate(unit), rotation.unrotate(unit - lean));
+            let straight = rotation.unrotate(unit);
+            let leaning = rotation.unrotate(unit - lean);
             growth += convex.core.support(leaning).dot(leaning) - convex.core.support(straight).dot(straight);
         }
         growth.min(self.swing(unit))
@@ -123,7 +125,8 @@ impl<D: Dimension> SweptPair<'_, D> {
     /// The same at time 0.
     #[inline(always)]
     pub fn at_start(&self, limit: f32, hint: &mut Hint<D>) -> SweepSample<D> {
-        let (frame, pose) = (self.a.path.start, self.a.path.start.relative(&self.b.path.start));
+        let frame = self.a.path.start;
+        let pose = self.a.path.start.relative(&self.b.path.start);
         SweepSample { time: 0.0, frame, pose, separation: self.a.convex.separation(self.b.convex, &pose, limit, hint) }
     }
 
@@ -134,19 +137,19 @@ impl<D: Dimension> SweptPair<'_, D> {
         (self.b.path.shift - self.a.path.shift).length() + swing(&self.a) + swing(&self.b)
     }
 
-    /// The most that any point can approach along the normal of `moment` over the whole path.
+    /// The most that any point can approach along the normal of `sample` over the whole path.
     #[inline]
-    pub fn approach(&self, moment: &SweepSample<D>) -> f32 {
-        let normal = moment.frame.rotation.rotate(moment.separation.normal);
+    pub fn approach(&self, sample: &SweepSample<D>) -> f32 {
+        let normal = sample.frame.rotation.rotate(sample.separation.normal);
         (self.a.path.shift - self.b.path.shift).dot(normal) + self.a.swing(normal) + self.b.swing(normal)
     }
 
-    /// The fastest that the gap along the normal of `moment` can close, from then on.
-    pub fn closing(&self, moment: &SweepSample<D>) -> f32 {
-        let normal = moment.frame.rotation.rotate(moment.separation.normal);
-        let second = moment.frame.rotation.compose(moment.pose.rotation);
+    /// The fastest that the gap along the normal of `sample` can close, from then on.
+    pub fn closing(&self, sample: &SweepSample<D>) -> f32 {
+        let normal = sample.frame.rotation.rotate(sample.separation.normal);
+        let second = sample.frame.rotation.compose(sample.pose.rotation);
         (self.a.path.shift - self.b.path.shift).dot(normal)
-            + self.a.growth(moment.frame.rotation, normal)
+            + self.a.growth(sample.frame.rotation, normal)
             + self.b.growth(second, -normal)
     }
 
@@ -160,30 +163,32 @@ impl<D: Dimension> SweptPair<'_, D> {
         tolerance: f32,
         mut hint: Hint<D>,
     ) -> Option<SweepSample<D>> {
-        let mut moment = start;
+        let mut sample = start;
         for _ in 0..64 {
-            let (gap, closing) = (moment.separation.distance - target, self.closing(&moment));
+            let gap = sample.separation.distance - target;
+            let closing = self.closing(&sample);
             if gap <= tolerance {
                 break;
             }
-            if gap > closing * (1.0 - moment.time) || gap.is_nan() {
+            if gap > closing * (1.0 - sample.time) || gap.is_nan() {
                 return None;
             }
-            let time = moment.time + (gap - 0.25 * tolerance) / closing;
-            if time <= moment.time {
+            let time = sample.time + (gap - 0.25 * tolerance) / closing;
+            if time <= sample.time {
                 break;
             }
-            moment = self.at(time, f32::MAX, &mut hint);
+            sample = self.at(time, f32::MAX, &mut hint);
             // A hint keeps to the side that they met on, though a shape that skims a tile is far less deep in its top.
-            if moment.separation.distance < (target + tolerance).min(0.0) {
+            if sample.separation.distance < (target + tolerance).min(0.0) {
                 let mut fresh = Hint::<D>::default();
                 let unhinted = self.at(time, f32::MAX, &mut fresh);
-                if unhinted.separation.distance > moment.separation.distance {
-                    (moment, hint) = (unhinted, fresh);
+                if unhinted.separation.distance > sample.separation.distance {
+                    sample = unhinted;
+                    hint = fresh;
                 }
             }
         }
-        Some(moment)
+        Some(sample)
     }
 }
 

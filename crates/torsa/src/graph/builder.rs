@@ -22,7 +22,7 @@ const OVERFLOW: u32 = 64;
 #[derive(Clone, Copy)]
 struct RawEdge<T> {
     constraint: T,
-    /// Where its bodies stand in their roster.
+    /// Where its bodies stand in their arena.
     ends: [u32; 2],
     /// Constraints of one size stand together in their colour, so that no lane waits for a longer neighbour.
     size: u8,
@@ -79,7 +79,8 @@ impl Nodes {
     /// The first colour that both bodies lack, and their group.
     #[inline(always)]
     fn assign_color(&mut self, ends: [u32; 2]) -> (u32, u32) {
-        let ([a, b], early) = (ends.map(|end| *self.at(end)), (1 << FIRST_ANCHORED_COLOR) - 1);
+        let [a, b] = ends.map(|end| *self.at(end));
+        let early = (1 << FIRST_ANCHORED_COLOR) - 1;
         let barred = if a.is_movable & b.is_movable { !early } else { early };
         let color = (barred | a.colors | b.colors).trailing_ones();
         for (end, node) in ends.into_iter().zip([a, b]) {
@@ -97,12 +98,12 @@ pub struct GraphBuilder {
     joints: Vec<RawEdge<JointId>>,
     /// Each with its number, in the order that they were met.
     islands: Vec<(Island, u32)>,
-    /// By an island's number, its place in the plan and its group.
+    /// By an island's number, its place in the layout and its group.
     places: Vec<(u32, u32)>,
     sorter: Sorter,
 }
 
-/// A counting sort of drafts by group, colour and size.
+/// A counting sort of edges by group, colour and size.
 #[derive(Default)]
 struct Sorter {
     keys: Vec<u32>,
@@ -210,7 +211,8 @@ impl GraphBuilder {
             let root = union_find.root(index as u32) as usize;
             all[index].island = if root == index { islands.len() as u32 } else { all[root].island };
             islands.extend((root == index).then(|| (Island::default(), islands.len() as u32)));
-            let (island, node) = (&mut islands[all[index].island as usize].0, &all[index]);
+            let island = &mut islands[all[index].island as usize].0;
+            let node = &all[index];
             island.bodies.end += 1;
             island.contacts += node.contacts as usize;
             island.joints += node.joints as usize;
@@ -256,7 +258,8 @@ impl GraphBuilder {
             if node.is_constrained {
                 (node.island, node.group) = places[node.island as usize];
                 let solver_indices = &mut layout.islands[node.island as usize].bodies;
-                (body.solver_index, layout.bodies[solver_indices.end]) = (solver_indices.end as u32, id);
+                body.solver_index = solver_indices.end as u32;
+                layout.bodies[solver_indices.end] = id;
                 solver_indices.end += 1;
                 node.row = (solver_indices.end - layout.groups[node.group as usize].bodies.start) as u32;
             }
@@ -321,7 +324,8 @@ impl GraphBuilder {
         edges: &mut [Edge<JointId>],
         colors: &mut Vec<Color>,
     ) {
-        let (edges, mut start) = (&mut edges[color.edges.clone()], color.edges.start);
+        let edges = &mut edges[color.edges.clone()];
+        let mut start = color.edges.start;
         let layout = |edge: &Edge<JointId>| model.joints[edge.constraint].layout();
         edges.sort_by_key(layout);
         for run in edges.chunk_by(|a, b| layout(a) == layout(b)) {
@@ -349,7 +353,7 @@ impl GraphBuilder {
 }
 
 impl<T: Copy> RawEdge<T> {
-    /// Until it is seated, its rows are the draft's ends.
+    /// Until it is indexed, its rows are its ends.
     fn unindexed(&self) -> Edge<T> {
         Edge { constraint: self.constraint, rows: self.ends, island: 0 }
     }
@@ -363,7 +367,7 @@ fn append<T>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Range<usi
 }
 
 impl Layout {
-    /// Packs islands of one sort into groups. Each island's range of seats is left empty, to be filled.
+    /// Packs islands of one kind into groups. Each island's range of solver indices is left empty, to be filled.
     fn pack(&mut self, GraphBuilder { islands, places, .. }: &mut GraphBuilder) {
         islands.sort_unstable_by_key(|(island, number)| (island.substeps, island.kind, *number));
         places.resize(islands.len(), (0, 0));

@@ -38,6 +38,8 @@ const CALM_BUDGET: usize = 65536;
 const BUSY_BUDGET: usize = 8192;
 /// 1/s. How fast the demand for substeps is forgotten. More lets a swinging load outrun it.
 const DEMAND_DECAY_RATE: f32 = 1.0;
+/// A mean of equal demands may be rounded up, which must not double the substeps.
+const MEAN_ROUNDING: f32 = 0.999;
 
 /// The substeps that an island's step called for.
 pub struct Effort {
@@ -84,8 +86,7 @@ impl Island {
     /// For its demand, and for the substeps that its fastest spin calls for.
     pub fn granted_substeps<D: Dimension>(&self, for_spin: u32, settings: &Settings<D>) -> u32 {
         let demand = if self.bears_load_directly() { self.demand.min(DIRECT_LOAD_SUBSTEPS) } else { self.demand };
-        // A mean of equal demands may be rounded up.
-        let for_load = ((0.999 * demand).ceil() as u32).next_power_of_two().min(self.affordable(CALM_BUDGET));
+        let for_load = ((MEAN_ROUNDING * demand).ceil() as u32).next_power_of_two().min(self.affordable(CALM_BUDGET));
         let for_spin = match settings.spin_substeps {
             SpinSubsteps::Precise => for_spin.next_power_of_two(),
             SpinSubsteps::MaxAngle(_) => for_spin.next_power_of_two().min(self.affordable(BUSY_BUDGET)),

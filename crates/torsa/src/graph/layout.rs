@@ -42,7 +42,7 @@ pub struct Island {
     pub has_servo: bool,
 }
 
-/// Islands of one sort share groups.
+/// Islands of one kind share groups.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum IslandKind {
     /// It has no joints.
@@ -53,7 +53,7 @@ pub enum IslandKind {
     Mechanism,
 }
 
-/// Islands that are solved together. Row 0 is for unused lanes, then come the bodies, then the drivers.
+/// Islands that are solved together. Row 0 is for unused lanes, then come the bodies, then the immovable ones.
 #[derive(Clone, Default)]
 pub struct Group {
     pub islands: Range<usize>,

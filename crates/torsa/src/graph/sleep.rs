@@ -27,7 +27,8 @@ pub fn rests<D: Dimension>(body: &mut Body<D>, settings: &Settings<D>, fields: &
     if speed > limit || !body.options.can_sleep || body.load != Spatial::ZERO || fields.are_restless(body) {
         body.rest_time = 0.0;
     } else if body.rest_time == 0.0 {
-        (body.rest_time, body.rest_speed) = (dt.min(0.5 * REST_TIME), speed);
+        body.rest_time = dt.min(0.5 * REST_TIME);
+        body.rest_speed = speed;
     } else if body.rest_time < REST_TIME {
         // One that is slow but not slowing is rolling on, or starting to topple.
         let is_settling = speed <= (SETTLING_SHARE * body.rest_speed).max(STILL_SHARE * limit);

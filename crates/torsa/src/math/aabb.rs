@@ -101,10 +101,12 @@ impl<D: Dimension> Aabb<D> {
     /// The stretch of `0..=limit` over which `origin + t direction` is inside, given 1 / direction.
     #[inline(always)]
     pub(crate) fn crossing(&self, origin: D::Vector, inverse_direction: D::Vector, limit: f32) -> Option<(f32, f32)> {
-        let (mut enter, mut leave) = (0.0, limit);
+        let mut enter = 0.0;
+        let mut leave = limit;
         for i in 0..D::AXES {
             let inverse = inverse_direction.at(i);
-            let (low, high) = ((self.min.at(i) - origin.at(i)) * inverse, (self.max.at(i) - origin.at(i)) * inverse);
+            let low = (self.min.at(i) - origin.at(i)) * inverse;
+            let high = (self.max.at(i) - origin.at(i)) * inverse;
             let (near, far) = if inverse < 0.0 { (high, low) } else { (low, high) };
             // A ray that runs along a side gives NaN, which these comparisons pass over.
             enter = if near > enter { near } else { enter };

@@ -50,7 +50,9 @@ impl Dim3 {
     #[inline(always)]
     pub(crate) fn matrix(rotation: Quat) -> Mat3 {
         let [x, y, z, w] = rotation.to_array();
-        let (x2, y2, z2) = (x + x, y + y, z + z);
+        let x2 = x + x;
+        let y2 = y + y;
+        let z2 = z + z;
         Mat3::from_cols(
             Vec3::new(1.0 - (y * y2 + z * z2), x * y2 + w * z2, x * z2 - w * y2),
             Vec3::new(x * y2 - w * z2, 1.0 - (x * x2 + z * z2), y * z2 + w * x2),
@@ -99,7 +101,8 @@ impl Rotation<Dim3> for Quat {
 
     #[inline(always)]
     fn compose(self, inner: Self) -> Self {
-        let (a, b) = (self.xyz(), inner.xyz());
+        let a = self.xyz();
+        let b = inner.xyz();
         quaternion(b * self.w + a * inner.w + a.cross(b), self.w * inner.w - a.dot(b))
     }
 
@@ -147,10 +150,13 @@ impl Tensor<Dim3> for Mat3 {
 
     /// Jacobi's method: turn the frame about one axis at a time to clear the entry that couples the other two.
     fn principal(self) -> (Quat, Vec3) {
-        let (mut axes, mut tensor) = (Quat::IDENTITY, self);
+        let mut axes = Quat::IDENTITY;
+        let mut tensor = self;
         for axis in (0..3).cycle().take(24) {
-            let (i, j) = ((axis + 1) % 3, (axis + 2) % 3);
-            let (coupling, difference) = (tensor.entry(i, j), tensor.entry(i, i) - tensor.entry(j, j));
+            let i = (axis + 1) % 3;
+            let j = (axis + 2) % 3;
+            let coupling = tensor.entry(i, j);
+            let difference = tensor.entry(i, i) - tensor.entry(j, j);
             if coupling.abs() > 1e-7 * (tensor.entry(i, i).abs() + tensor.entry(j, j).abs()) {
                 let turn = Quat::exp(Vec3::axis(axis) * (0.5 * libm::atanf(2.0 * coupling / difference)));
                 axes = axes.compose(turn).renormalized();

@@ -14,7 +14,9 @@ pub fn four_of<T: Copy>(items: &[T], first: usize, number: impl Fn(T) -> f32) ->
 /// The place and the value of the greatest score. Which it is cannot be foreseen, so it does not branch.
 #[inline(always)]
 pub fn greatest_of_fours(mut scores: impl Iterator<Item = Vec4>) -> (usize, f32) {
-    let (mut highest, mut places, mut first) = (scores.next().unwrap_or(Vec4::ZERO), Vec4::ZERO, Vec4::ZERO);
+    let mut highest = scores.next().unwrap_or(Vec4::ZERO);
+    let mut places = Vec4::ZERO;
+    let mut first = Vec4::ZERO;
     for score in scores {
         first += Vec4::splat(4.0);
         (highest, places) = (highest.max(score), Vec4::select(score.cmpgt(highest), first, places));
@@ -31,7 +33,8 @@ pub fn span_of_fours<const AXES: usize>(scores: impl Iterator<Item = [Vec4; AXES
     let (mut lowest, mut highest) = ([Vec4::MAX; AXES], [Vec4::MIN; AXES]);
     for score in scores {
         for i in 0..AXES {
-            (lowest[i], highest[i]) = (lowest[i].min(score[i]), highest[i].max(score[i]));
+            lowest[i] = lowest[i].min(score[i]);
+            highest[i] = highest[i].max(score[i]);
         }
     }
     [lowest.map(|four| four.min_element() + 0.0), highest.map(|four| four.max_element() + 0.0)]

@@ -79,7 +79,8 @@ impl Coefficients {
 impl Material {
     /// With static and sliding friction both set to `coefficient`.
     pub fn with_friction(mut self, coefficient: f32) -> Self {
-        (self.coefficients.static_friction, self.coefficients.sliding_friction) = (coefficient, coefficient);
+        self.coefficients.static_friction = coefficient;
+        self.coefficients.sliding_friction = coefficient;
         self
     }
 
@@ -92,7 +93,8 @@ impl Material {
     pub(crate) fn against(&self, other: &Self) -> Coefficients {
         let friction = self.friction_combine.max(other.friction_combine).unwrap_or(Combine::GeometricMean);
         let restitution = self.restitution_combine.max(other.restitution_combine).unwrap_or(Combine::Max);
-        let (a, b) = (&self.coefficients, &other.coefficients);
+        let a = &self.coefficients;
+        let b = &other.coefficients;
         Coefficients {
             static_friction: friction.apply(a.static_friction, b.static_friction),
             sliding_friction: friction.apply(a.sliding_friction, b.sliding_friction),

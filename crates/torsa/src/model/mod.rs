@@ -82,7 +82,8 @@ impl<D: Dimension> Model<D> {
         if a.body == b.body || !a.options.layers.meets(b.options.layers) {
             return false;
         }
-        let (first, second) = (&self.bodies[a.body], &self.bodies[b.body]);
+        let first = &self.bodies[a.body];
+        let second = &self.bodies[b.body];
         if a.options.sensor || b.options.sensor {
             return true;
         }
@@ -99,7 +100,8 @@ impl<D: Dimension> Model<D> {
 
     /// The way that a collider has come in the last `share` of this step, measured from `origin`.
     pub fn trail(&self, id: ColliderId, origin: PrecisePoint<D>, share: f32) -> SweptShape<'_, D> {
-        let (collider, body) = (&self.colliders[id], &self.bodies[self.colliders[id].body]);
+        let collider = &self.colliders[id];
+        let body = &self.bodies[self.colliders[id].body];
         SweptShape {
             shape: &collider.options.shape,
             path: collider.path(body, body.center - origin, body.motion).rewound(share),

@@ -18,6 +18,10 @@ pub const GRAZING_COSINE: f32 = 1e-4;
 const CAST_PRECISION: f32 = 0.2;
 /// An edge that comes no nearer than this share of the skin only grazes it.
 const GRAZING_SKIN_SHARE: f32 = 0.7;
+/// The first stretch of a cast, in its shape's sizes.
+const FIRST_STRETCH: f32 = 4.0;
+/// The least length, and share of a length, that is not lost to rounding.
+const ROUNDING: f32 = 1e-6;
 
 /// Is told of a hit, and returns how far to go on looking.
 pub type Report<'a, D> = &'a mut dyn FnMut(Hit<D>) -> f32;
@@ -132,10 +136,12 @@ impl<'a, D: Dimension> QueryView<'a, D> {
     }
 
     pub fn sweep(&self, shape: &Shape<D>, cast: &Cast<D>, filter: Filter<D>) -> Option<Hit<D>> {
-        let (&Cast { ray, skin, .. }, start) = (cast, Pose::new(D::Vector::ZERO, cast.rotation));
-        let (bounds, tolerance) = (shape.bounds(&start), self.cast_tolerance(shape));
-        let (middle, half_size) =
-            (Ray { origin: ray.origin + bounds.center(), ..ray }, bounds.inflated(skin + tolerance).half_size());
+        let &Cast { ray, skin, .. } = cast;
+        let start = Pose::new(D::Vector::ZERO, cast.rotation);
+        let bounds = shape.bounds(&start);
+        let tolerance = self.cast_tolerance(shape);
+        let middle = Ray { origin: ray.origin + bounds.center(), ..ray };
+        let half_size = bounds.inflated(skin + tolerance).half_size();
         let mut first = None;
         self.for_each_along((middle, half_size), cast.limit, filter, |id, collider, limit| {
             let inverse = ray.direction.map_each(f32::recip);
@@ -144,26 +150,27 @@ impl<'a, D: Dimension> QueryView<'a, D> {
                 return;
             };
             // Stretches that double in length keep a long cast precise, and from visiting all of a mesh.
-            let mut stretch = (4.0 * shape.max_extent()).max(1e-6 * from).max(1e-6);
+            let mut stretch = (FIRST_STRETCH * shape.max_extent()).max(ROUNDING * from).max(ROUNDING);
             while from <= end.min(*limit) {
-                let (origin, length) =
-                    (PrecisePoint::new(ray.origin) + ray.direction * from, stretch.min(*limit - from));
+                let origin = PrecisePoint::new(ray.origin) + ray.direction * from;
+                let length = stretch.min(*limit - from);
                 let moving = SweptShape { shape, path: Path::straight(start, ray.direction * length) };
                 for_each_part_pair(
                     &self.model.standing(collider, origin),
                     &moving,
                     skin + tolerance,
                     |parts, swept| {
-                        if let Some(moment) = first_touch(swept, skin, tolerance)
-                            && from + moment.time * length <= *limit
-                            && let Some(hit) = hit_at(id, parts[0], &moment, origin).filter(cast.accepts)
+                        if let Some(sample) = first_touch(swept, skin, tolerance)
+                            && from + sample.time * length <= *limit
+                            && let Some(hit) = hit_at(id, parts[0], &sample, origin).filter(cast.accepts)
                         {
-                            *limit = from + moment.time * length;
+                            *limit = from + sample.time * length;
                             first = Some(Hit { distance: *limit, ..hit });
                         }
                     },
                 );
-                (from, stretch) = (from + stretch, 2.0 * stretch);
+                from = from + stretch;
+                stretch = 2.0 * stretch;
             }
         });
         first
@@ -174,13 +181,13 @@ impl<'a, D: Dimension> QueryView<'a, D> {
         let probe =
             SweptShape { shape, path: Path::straight(Pose::new(D::Vector::ZERO, pose.rotation), D::Vector::ZERO) };
         self.for_each_in(&shape.bounds(&pose).inflated(limit), filter, |id, collider| {
-            for_each_part_pair(&self.model.standing(collider, origin), &probe, limit.max(1e-6), |parts, swept| {
-                let moment = swept.at_start(limit, &mut Default::default());
-                if moment.separation.distance <= limit {
+            for_each_part_pair(&self.model.standing(collider, origin), &probe, limit.max(ROUNDING), |parts, swept| {
+                let sample = swept.at_start(limit, &mut Default::default());
+                if sample.separation.distance <= limit {
                     // Deep in a grid every way out is a join, but the overlap is real.
                     let whole =
-                        || hit_at(id, &Part::whole(parts[0].convex), &moment, origin).filter(|hit| hit.distance < 0.0);
-                    hit_at(id, parts[0], &moment, origin).or_else(whole).map(&mut *report);
+                        || hit_at(id, &Part::whole(parts[0].convex), &sample, origin).filter(|hit| hit.distance < 0.0);
+                    hit_at(id, parts[0], &sample, origin).or_else(whole).map(&mut *report);
                 }
             });
         });
@@ -191,21 +198,21 @@ impl<'a, D: Dimension> QueryView<'a, D> {
 fn first_touch<D: Dimension>(swept: &SweptPair<D>, skin: f32, tolerance: f32) -> Option<SweepSample<D>> {
     let mut hint = Hint::<D>::default();
     let at_start = swept.at_start(swept.max_travel() + skin + tolerance, &mut hint);
-    let moment = swept.time_of_impact(at_start, skin, tolerance, hint)?;
-    let normal = moment.separation.normal;
+    let sample = swept.time_of_impact(at_start, skin, tolerance, hint)?;
+    let normal = sample.separation.normal;
     let is_on_face = swept.a.convex.core.face_normal(normal).is_some_and(|face| face.dot(normal) >= FACE_COSINE);
-    (skin == 0.0 || is_on_face || swept.time_of_impact(moment, GRAZING_SKIN_SHARE * skin, tolerance, hint).is_some())
-        .then_some(moment)
+    (skin == 0.0 || is_on_face || swept.time_of_impact(sample, GRAZING_SKIN_SHARE * skin, tolerance, hint).is_some())
+        .then_some(sample)
 }
 
 /// `None` at a join between two parts, where a neighbour has the true hit.
 fn hit_at<D: Dimension>(
     collider: ColliderId,
     part: &Part<D>,
-    moment: &SweepSample<D>,
+    sample: &SweepSample<D>,
     origin: PrecisePoint<D>,
 ) -> Option<Hit<D>> {
-    let SweepSample { frame, separation, .. } = moment;
+    let SweepSample { frame, separation, .. } = sample;
     let normal = match part.judge(separation.normal) {
         Verdict::Keep => separation.normal,
         Verdict::Replace(normal) => normal,

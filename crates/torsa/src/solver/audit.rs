@@ -10,7 +10,8 @@ use crate::math::{Dimension, Spatial};
 /// Strains the islands that gained energy from nowhere, and takes it back in case the direct solver cannot help.
 pub fn audit_energy<D: Dimension>(context: &Context<D>, group: &Group, tables: &mut Tables<D>) {
     for index in group.islands.clone() {
-        let (island, review) = (&context.layout.islands[index], &context.reviews[index]);
+        let island = &context.layout.islands[index];
+        let review = &context.reviews[index];
         if !(2..=GROUP_CONSTRAINTS).contains(&island.constraints()) || review.is_powered.is_raised() {
             continue;
         }

@@ -62,7 +62,8 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
             }
             let damping = context.settings.damping_of(body);
             let [linear, angular] = [Decay::new(damping.linear, h), Decay::new(damping.angular, h)];
-            (self.kept[0][lane], self.kept[1][lane]) = (linear.kept, angular.kept);
+            self.kept[0][lane] = linear.kept;
+            self.kept[1][lane] = angular.kept;
             self.steady_kick
                 .linear
                 .set_lane(lane, body.steady_acceleration(context.settings.gravity) * (h * linear.mean));
@@ -71,8 +72,8 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
             if let Some(principal_inertia) = &body.principal_inertia {
                 let inertia = principal_inertia.inertia(body.rotation);
                 for (k, &(i, j)) in entries.iter().enumerate() {
-                    (self.inertia[k][lane], self.inverse_inertia[k][lane]) =
-                        (inertia.entry(i, j), inverse_mass.angular.entry(i, j));
+                    self.inertia[k][lane] = inertia.entry(i, j);
+                    self.inverse_inertia[k][lane] = inverse_mass.angular.entry(i, j);
                 }
                 self.tumbles = true;
             }
@@ -83,7 +84,8 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
     /// `repeats` gives it again, which saves a sweep over all the contacts.
     #[inline(always)]
     pub fn accelerate(&mut self, zero: L, rows: &mut Rows<D, L>, repeats: bool) {
-        let (before, old) = (rows.velocity(zero, 1), self.unconstrained);
+        let before = rows.velocity(zero, 1);
+        let old = self.unconstrained;
         let mut velocity = Motion {
             linear: before.linear * self.kept[0] + self.steady_kick.linear,
             angular: before.angular * self.kept[1] + self.steady_kick.angular,
@@ -98,7 +100,8 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
 
     #[inline(always)]
     pub fn advance(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing) {
-        let (mut velocity, h) = (rows.velocity(zero, 1), zero.filled(timing.h));
+        let mut velocity = rows.velocity(zero, 1);
+        let h = zero.filled(timing.h);
         let mut spin = velocity.angular.capped(self.max_spin);
         self.motion.linear += velocity.linear * h;
         self.motion.angular += spin * h;
@@ -122,7 +125,8 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
         let change =
             D::Wide::<L>::commutator(momentum + half, spin + D::Wide::<L>::apply(self.inverse_inertia, half)) * h;
         let gained = D::Wide::<L>::apply(self.inverse_inertia, change);
-        let (before, after) = (spin.dot(momentum), (spin + gained).dot(momentum + change));
+        let before = spin.dot(momentum);
+        let after = (spin + gained).dot(momentum + change);
         let excess = before.if_below(after, (before / after).square_root() - 1.0, h.filled(0.0));
         gained + (spin + gained) * excess
     }

@@ -26,7 +26,7 @@ pub struct Context<'a, D: Dimension> {
     pub fields: &'a Fields<D>,
     pub time: f64,
     pub dt: f32,
-    /// One for each island of the plan.
+    /// One for each island of the layout.
     pub reviews: &'a [Review],
     pub solved: &'a Mutex<Solved>,
 }

@@ -6,9 +6,12 @@ use crate::math::Dimension;
 use crate::math::wide::{Angular, Columns, Lanes, Turn, Vector, WideSpace};
 use crate::model::Coordinate;
 
+/// Bounds an angle's gradient near the pole where the angle is undefined.
+const POLE_FLOOR: f32 = 1e-3;
+
 /// How a joint's frames lie.
 #[derive(Clone, Copy)]
-#[repr(C)] // A bare pivot does not read the rotations.
+#[repr(C)] // A bare point constraint does not read the rotations.
 pub struct Frames<D: Dimension, L: Lanes> {
     /// From each body's centre of mass to its anchor.
     pub arms: [Vector<D, L>; 2],
@@ -16,7 +19,7 @@ pub struct Frames<D: Dimension, L: Lanes> {
     pub rotations: [Turn<D, L>; 2],
 }
 
-/// C, with C' = direction·(v_B - v_A) + levers[1]·ω_B - levers[0]·ω_A.
+/// C, with C' = direction·(v_B - v_A) + jacobian[1]·ω_B - jacobian[0]·ω_A.
 pub struct Measure<D: Dimension, L: Lanes> {
     pub value: L,
     pub direction: Vector<D, L>,
@@ -60,20 +63,23 @@ fn angular<D: Dimension, L: Lanes>(
     if D::AXES == 2 {
         return (q[1].angle_with(q[0]), Columns::unit(zero, 0));
     }
-    let (v, w) = (Angular::<D, L>::from_slice(&[q[0], q[1], q[2]]), q[3]);
+    let v = Angular::<D, L>::from_slice(&[q[0], q[1], q[2]]);
+    let w = q[3];
     match coordinate {
         // With ω the relative spin, v' = (w ω + ω × v) / 2 and w' = -ω·v / 2.
         Coordinate::Skew(axis) | Coordinate::Turn(axis) => {
             let unit = Angular::<D, L>::unit(zero, axis.into());
-            let (part, gradient) = (v.dot(unit), unit * w + D::Wide::<L>::commutator(v, unit));
+            let part = v.dot(unit);
+            let gradient = unit * w + D::Wide::<L>::commutator(v, unit);
             if let Coordinate::Skew(_) = coordinate {
                 return (part + part, gradient);
             }
-            let inverse = zero.filled(1.0) / (part * part + w * w).at_least(zero.filled(1e-3));
+            let inverse = zero.filled(1.0) / (part * part + w * w).at_least(zero.filled(POLE_FLOOR));
             (part.angle_with(w) * 2.0, (gradient * w + v * part) * inverse)
         }
         Coordinate::Aim(axis) => {
-            let (unit, sine) = (Angular::<D, L>::unit(zero, axis.into()), v.dot(v).square_root());
+            let unit = Angular::<D, L>::unit(zero, axis.into());
+            let sine = v.dot(v).square_root();
             let angle = sine.angle_with(w.at_least(-w)) * w.if_below(zero, zero.filled(-2.0), zero.filled(2.0));
             (v.dot(unit) * angle * sine.inverse_or_zero(), unit)
         }
@@ -83,7 +89,7 @@ fn angular<D: Dimension, L: Lanes>(
             let (value, gradient) = match coordinate {
                 Coordinate::Camber => (z[1], [zero, zero.filled(1.0), zero]),
                 Coordinate::Steer => {
-                    let inverse = zero.filled(1.0) / (z[0] * z[0] + z[2] * z[2]).at_least(zero.filled(1e-3));
+                    let inverse = zero.filled(1.0) / (z[0] * z[0] + z[2] * z[2]).at_least(zero.filled(POLE_FLOOR));
                     (z[0].angle_with(z[2]), [z[2] * inverse, zero, -z[0] * inverse])
                 }
                 _ => {

@@ -72,11 +72,14 @@ fn is_isolated<D: Dimension>(model: &Model<D>, id: BodyId) -> bool {
 /// The common centre of mass, and its velocity.
 fn common_motion<D: Dimension>(model: &Model<D>, ids: &[BodyId]) -> (PrecisePoint<D>, D::Vector) {
     let first = model.bodies[ids[0]].center;
-    let (mut mass, mut moment, mut momentum) = (0.0, D::Vector::ZERO, D::Vector::ZERO);
+    let mut mass = 0.0;
+    let mut moment = D::Vector::ZERO;
+    let mut momentum = D::Vector::ZERO;
     for body in ids.iter().map(|&id| &model.bodies[id]) {
         let own = body.mass();
-        (mass, moment, momentum) =
-            (mass + own, moment + (body.center - first) * own, momentum + body.velocity.linear * own);
+        mass = mass + own;
+        moment = moment + (body.center - first) * own;
+        momentum = momentum + body.velocity.linear * own;
     }
     (first + moment * invert_or_zero(mass), momentum * invert_or_zero(mass))
 }

@@ -31,7 +31,8 @@ pub struct Timing {
 
 impl Timing {
     pub fn new<D: Dimension>(context: &Context<D>, group: &Group, is_cold: bool) -> Self {
-        let (h, unit) = (context.dt / group.substeps as f32, context.settings.length_unit);
+        let h = context.dt / group.substeps as f32;
+        let unit = context.settings.length_unit;
         let is_automatic = context.settings.substeps.is_none();
         Self {
             h,

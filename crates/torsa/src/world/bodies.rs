@@ -11,7 +11,8 @@ use crate::model::{
 impl<D: Dimension> World<D> {
     /// Adds a body at rest. Until it has colliders, a dynamic one weighs a kilogram. `tag` is yours to use.
     pub fn add_body(&mut self, options: impl Into<BodyOptions>, pose: Pose<D>, tag: u64) -> Result<BodyId, InputError> {
-        let (options, pose) = (options.into(), check::unit_pose(pose)?);
+        let options = options.into();
+        let pose = check::unit_pose(pose)?;
         options.check()?;
         self.finish_step();
         let id = self.model.bodies.insert(Body::new(options, pose, tag));
@@ -83,7 +84,8 @@ impl<D: Dimension> World<D> {
         // A position that was only read and written back keeps its precision.
         let origin =
             if pose.position == body.pose().position { body.origin() } else { PrecisePoint::new(pose.position) };
-        (body.center, body.rotation) = (origin + pose.rotation.rotate(body.mass.center), pose.rotation);
+        body.center = origin + pose.rotation.rotate(body.mass.center);
+        body.rotation = pose.rotation;
         body.restart();
         for index in 0..body.colliders.len() {
             self.place_collider(self.model.bodies[id].colliders[index]);
@@ -186,7 +188,8 @@ impl<D: Dimension> World<D> {
     }
 
     pub(super) fn apply_mass(&mut self, id: BodyId) {
-        let (body, unit) = (&self.model.bodies[id], self.model.settings.length_unit);
+        let body = &self.model.bodies[id];
+        let unit = self.model.settings.length_unit;
         if body.options.kind == BodyKind::Static {
             if body.mass != InverseMass::IMMOVABLE {
                 self.assign_mass(id, InverseMass::IMMOVABLE);
@@ -207,7 +210,9 @@ impl<D: Dimension> World<D> {
         } else {
             InverseMass::IMMOVABLE
         });
-        (body.max_extent, body.thickness, body.aabb_margin) = (0.0, f32::MAX, AabbMargin::unknown());
+        body.max_extent = 0.0;
+        body.thickness = f32::MAX;
+        body.aabb_margin = AabbMargin::unknown();
         for collider in body.colliders.iter().map(|&id| &self.model.colliders[id]) {
             let extent = collider.options.shape.as_convex().map_or(collider.max_extent, |convex| convex.extent);
             body.max_extent =

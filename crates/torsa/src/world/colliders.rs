@@ -6,6 +6,9 @@ use crate::base::{BodyId, Checked, ColliderId, InputError, PairId};
 use crate::math::{Aabb, Dimension, Linear, Pose, check};
 use crate::model::{BodyKind, Collider, ColliderOptions};
 
+/// kg m². Sums of greater ones would overflow an `f32`.
+const MAX_INERTIA: f64 = 1e36;
+
 impl<D: Dimension> World<D> {
     /// Adds a collider to a body, whose mass changes and whose velocity does not. `tag` is yours to use.
     pub fn add_collider(
@@ -14,7 +17,8 @@ impl<D: Dimension> World<D> {
         options: ColliderOptions<D>,
         tag: u64,
     ) -> Result<ColliderId, InputError> {
-        let (options, kind) = (options.checked()?, self.editable(body)?.options.kind);
+        let options = options.checked()?;
+        let kind = self.editable(body)?.options.kind;
         Self::check_fit(&options, kind)?;
         let place = self.model.bodies[body].colliders.len() as u32;
         let id = self.model.colliders.insert(Collider::new(options, (body, place), tag));
@@ -34,7 +38,8 @@ impl<D: Dimension> World<D> {
         let options = options.checked()?;
         self.finish_step();
         let old = self.model.colliders.get(id).ok_or_else(|| InputError::missing("collider"))?;
-        let (body, before) = (old.body, &old.options);
+        let body = old.body;
+        let before = &old.options;
         Self::check_fit(&options, self.model.bodies[body].options.kind)?;
         if *before == options {
             return Ok(());
@@ -129,7 +134,7 @@ impl<D: Dimension> World<D> {
             let inertia = (0..D::AXES + 2)
                 .fold(f64::from(options.density.max(1.0)), |inertia, _| inertia * f64::from(max_extent));
             return check::require(
-                inertia < 1e36,
+                inertia < MAX_INERTIA,
                 "shape",
                 format_args!("too large or dense for its inertia to be a number"),
                 "make it smaller, or its body static",

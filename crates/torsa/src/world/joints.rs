@@ -39,7 +39,8 @@ impl<D: Dimension> World<D> {
         if joint.options != options {
             let before = (joint.layout(), joint.options.bodies_collide);
             joint.edit(options);
-            let (bodies, is_reshaped) = (joint.bodies, before != (joint.layout(), joint.options.bodies_collide));
+            let bodies = joint.bodies;
+            let is_reshaped = before != (joint.layout(), joint.options.bodies_collide);
             self.choose_point_constraint(id);
             self.joint_changed(bodies, is_reshaped);
         }

@@ -75,7 +75,8 @@ impl<D: Dimension> World<D> {
         // Looking ever further keeps a large mesh from being searched whole.
         let mut radius = self.model.settings.length_unit;
         loop {
-            let (limit, mut nearest) = (radius.min(max_distance), None::<Hit<D>>);
+            let limit = radius.min(max_distance);
+            let mut nearest = None::<Hit<D>>;
             self.for_each_nearby(&Shape::point(), Pose::at(point), limit, filter, |hit| {
                 nearest = nearest.filter(|nearest| nearest.distance <= hit.distance).or(Some(hit));
             });

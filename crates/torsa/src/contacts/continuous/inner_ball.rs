@@ -179,7 +179,8 @@ impl<D: Dimension> Sweeper<'_, D> {
         let seen = |time: f32, pose: Pose<D>| frame.at(time - 1.0).inverse_transform_point(pose.transform_point(arm));
 
         // A chord strays from a path by an eighth of the path's second derivative, which is kept within the radius.
-        let (own_turn, turn) = (leg.body.motion.angular.length(), other.motion.angular.length());
+        let own_turn = leg.body.motion.angular.length();
+        let turn = other.motion.angular.length();
         let mut curvature = own_turn * own_turn * arm.length();
         if turn > 0.0 && leg.support != Some(obstacle.body) {
             let shift = (leg.to.pose.position - leg.from.pose.position - other.motion.linear).length();

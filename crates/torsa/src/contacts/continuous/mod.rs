@@ -17,6 +17,7 @@ use super::pair::Pairs;
 use crate::base::tuning::ONE_WAY_COSINE;
 use crate::base::{BodyId, ColliderId, PairId, Workers, share};
 use crate::broad_phase::BroadPhase;
+use crate::contacts::pair::Solidity;
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation, Spatial};
 use crate::model::{Bodies, Body, Clearance, Collider, Model};
 
@@ -155,7 +156,7 @@ impl<D: Dimension> Sweeper<'_, D> {
         };
         let is_let_through = |id: PairId| {
             let pair = &self.pairs[id];
-            pair.is_rejected || pair.is_passing_through || pair.is_buried
+            pair.solidity != Solidity::Solid || pair.overlap.is_buried()
         };
         // Within its broad-phase box, a collider has a pair with all that it can meet.
         let mut saw_all = mover.bounds.contains(bounds);

@@ -10,6 +10,13 @@ use crate::geometry::{SweptShape, for_each_part_pair};
 use crate::math::{Dimension, Linear, Pose, Rotation, Spatial};
 use crate::model::{Body, Collider};
 
+/// A flat shape counts as this thick for its size.
+const MIN_THICKNESS_SHARE: f32 = 1e-3;
+/// Share of the allowed depth within which a sweep finds the surface of a one-way collider.
+const SURFACE_PRECISION: f32 = 0.01;
+/// Share of the allowed depth within which a sweep finds it.
+const DEPTH_PRECISION: f32 = 0.25;
+
 /// The moment when a body has sunk as far as it may.
 #[derive(Clone, Copy)]
 struct Impact<D: Dimension> {
@@ -80,18 +87,19 @@ impl<D: Dimension> Sweeper<'_, D> {
     ) -> Option<Impact<D>> {
         let obstacle = &self.model.colliders[id];
         let trail = self.model.trail(id, self.model.bodies[mover.body].center, share);
-        let allowance = SINK_SHARE * mover.thickness.max(1e-3 * mover.max_extent);
+        let allowance = SINK_SHARE * mover.thickness.max(MIN_THICKNESS_SHARE * mover.max_extent);
         let mut first: Option<Impact<D>> = None;
         for_each_part_pair(&trail, moving, 0.0, |_, swept| {
             let mut hint = Hint::<D>::default();
             let start = swept.at_start(swept.max_travel(), &mut hint);
             let target = start.separation.distance.min(0.0) - allowance;
-            let Some(moment) = swept.time_of_impact(start, target, 0.25 * allowance, hint) else { return };
-            let normal = moment.frame.rotation.rotate(moment.separation.normal);
-            if self.is_solid(obstacle, mover, normal) && first.is_none_or(|first| moment.time < first.time) {
+            let Some(sample) = swept.time_of_impact(start, target, DEPTH_PRECISION * allowance, hint) else { return };
+            let normal = sample.frame.rotation.rotate(sample.separation.normal);
+            if self.is_solid(obstacle, mover, normal) && first.is_none_or(|first| sample.time < first.time) {
                 // A one-way collider lets through whatever is found inside it.
-                let surface = || swept.time_of_impact(start, 0.0, 0.01 * allowance, hint).unwrap_or(moment);
-                let time = if obstacle.is_one_way || mover.is_one_way { surface().time } else { moment.time };
+                let surface =
+                    || swept.time_of_impact(start, 0.0, SURFACE_PRECISION * allowance, hint).unwrap_or(sample);
+                let time = if obstacle.is_one_way || mover.is_one_way { surface().time } else { sample.time };
                 first = Some(Impact { time, obstacle: obstacle.body, normal });
             }
         });

@@ -51,7 +51,8 @@ impl<D: Dimension> Shape<D> {
     /// A compound whose parts each have a density, which multiplies the collider's.
     pub fn weighted_compound(shapes: impl IntoIterator<Item = (Pose<D>, Self, f32)>) -> Self {
         Self::or_invalid(|| {
-            let (mut parts, mut densities) = (Vec::new(), Vec::new());
+            let mut parts = Vec::new();
+            let mut densities = Vec::new();
             for (pose, shape, density) in shapes {
                 shape.check()?;
                 check::non_negative("density", density)?;

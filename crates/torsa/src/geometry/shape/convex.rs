@@ -9,6 +9,9 @@ use crate::geometry::MassProperties;
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation};
 use crate::per_dimension::PerDimension;
 
+/// Less shear is none, and corners whose heights differ by less are level.
+const NEGLIGIBLE_SHARE: f32 = 1e-4;
+
 /// How two convex shapes lie, in the frame of the first.
 #[derive(Clone, Copy, Debug)]
 pub struct Separation<D: Dimension> {
@@ -159,7 +162,7 @@ impl<D: Dimension> Convex<D> {
         let stretch = |v: D::Vector| pose.rotation.unrotate(pose.rotation.rotate(v) * scale);
         let along_axes = D::Vector::from_fn(|i| stretch(D::Vector::axis(i)).at(i));
         let shear = (0..D::AXES).map(|i| stretch(D::Vector::axis(i)).across(D::Vector::axis(i)).length());
-        if shear.sum::<f32>() <= 1e-4 * scale.length() {
+        if shear.sum::<f32>() <= NEGLIGIBLE_SHARE * scale.length() {
             return self.scaled(along_axes);
         }
         let corners = self.faceted(D::Vector::splat(1.0))?.corners();
@@ -171,7 +174,7 @@ impl<D: Dimension> Convex<D> {
         let mut points = self.core.corners().into_vec();
         if self.radius > 0.0 {
             let swollen = |unit: D::Vector| {
-                let height = self.core.support(unit).dot(unit) - 1e-4 * self.extent;
+                let height = self.core.support(unit).dot(unit) - NEGLIGIBLE_SHARE * self.extent;
                 let highest = points.iter().filter(move |point| point.dot(unit) >= height);
                 highest.map(move |&point| point + unit * self.radius)
             };

@@ -148,7 +148,8 @@ impl<D: Dimension> Shape<D> {
 }
 
 fn convex_data<D: Dimension>(convex: &Convex<D>) -> ShapeData<D> {
-    let (corners, radius) = (convex.core.corners(), convex.radius);
+    let corners = convex.core.corners();
+    let radius = convex.radius;
     let half = corners[0].map_each(f32::abs);
     let core = match (&corners[..], convex.core.as_frustum()) {
         (_, Some([bottom, top, height])) if top == bottom => ShapeData::Cylinder { radius: bottom, height },

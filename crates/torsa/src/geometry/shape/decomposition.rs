@@ -4,7 +4,9 @@ use glam::Vec3;
 use parry3d::math::Vector;
 use parry3d::transformation::vhacd::{VHACD, VHACDParameters};
 
-use crate::{Dim3, InputError, Pose, Shape};
+use super::Shape;
+use crate::base::InputError;
+use crate::math::{Dim3, Pose};
 
 impl Shape<Dim3> {
     /// Convex parts that together come close to a closed mesh. Unlike the mesh, they can be on a dynamic body.

@@ -76,7 +76,8 @@ impl<D: Dimension> Grid<D> {
     }
 
     pub fn mass(&self) -> MassProperties<D> {
-        let (mut total, one) = (MassProperties::NOTHING, self.cell.mass());
+        let mut total = MassProperties::NOTHING;
+        let one = self.cell.mass();
         self.for_each_cell(&self.bounds(), |cell| total = total + one.placed(&Pose::at(self.center(cell))));
         total
     }
@@ -85,12 +86,14 @@ impl<D: Dimension> Grid<D> {
         let Some([mut low, mut high]) = self.span else { return };
         for i in 0..D::AXES {
             let [a, b] = [bounds.min, bounds.max].map(|end| end.at(i) / self.pitch.at(i));
-            (low[i], high[i]) = (low[i].max(a.min(b).floor() as i32), high[i].min(a.max(b).floor() as i32));
+            low[i] = low[i].max(a.min(b).floor() as i32);
+            high[i] = high[i].min(a.max(b).floor() as i32);
         }
         if (0..3).any(|i| low[i] > high[i]) {
             return;
         }
-        let (mut from, last) = (run_of(low).0, run_of(high).0);
+        let mut from = run_of(low).0;
+        let last = run_of(high).0;
         while from <= last
             && let Some((&[z, y, run], &bits)) = self.runs.range(from..=last).next()
         {
@@ -132,7 +135,12 @@ impl<D: Dimension> Shape<D> {
     fn set_grid_cell(&mut self, cell: Cell, filled: bool) -> Checked {
         match &mut self.0 {
             Kind::Grid(grid) => Arc::make_mut(grid).set(cell, filled),
-            _ => Err(InputError::new("shape", "is not a grid", "make it with `grid`")),
+            Kind::Convex(_)
+            | Kind::Compound(_)
+            | Kind::Mesh(_)
+            | Kind::HeightField(_)
+            | Kind::HalfSpace(_)
+            | Kind::Invalid(_) => Err(InputError::new("shape", "is not a grid", "make it with `grid`")),
         }
     }
 

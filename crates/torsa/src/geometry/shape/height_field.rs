@@ -46,7 +46,8 @@ impl<D: Dimension> HeightField<D> {
 
     pub fn for_each_facet(&self, bounds: &Aabb<D>, mut visit: impl FnMut(u32)) {
         let [columns, rows] = [0, 1].map(|side| {
-            let (axis, cells) = (side * (D::AXES - 1), self.counts[side] - 1);
+            let axis = side * (D::AXES - 1);
+            let cells = self.counts[side] - 1;
             let [a, b] = [bounds.min, bounds.max].map(|end| end.at(axis) / self.scale.at(axis) + 0.5 * cells as f32);
             (a.min(b) - 1e-3) as u32..((a.max(b) + 1.001) as u32).min(cells)
         });
@@ -63,7 +64,8 @@ impl<D: Dimension> HeightField<D> {
 impl<D: Dimension> Surface<D> for HeightField<D> {
     #[inline]
     fn facet(&self, index: u32) -> [u32; 3] {
-        let (corner, row) = (index / 2, self.counts[0]);
+        let corner = index / 2;
+        let row = self.counts[0];
         if index.is_multiple_of(2) {
             [corner, corner + row, corner + 1]
         } else {
@@ -79,7 +81,8 @@ impl<D: Dimension> Surface<D> for HeightField<D> {
     fn neighbours(&self, vertex: u32) -> Neighbours {
         let [columns, rows] = self.counts;
         let beside = |(x, z): (i32, i32)| {
-            let (x, z) = ((vertex % columns).checked_add_signed(x)?, (vertex / columns).checked_add_signed(z)?);
+            let x = (vertex % columns).checked_add_signed(x)?;
+            let z = (vertex / columns).checked_add_signed(z)?;
             (x < columns && z < rows).then_some(z * columns + x)
         };
         [(1, 0), (-1, 0), (0, 1), (0, -1), (1, -1), (-1, 1)].into_iter().filter_map(beside).collect()
@@ -91,7 +94,7 @@ impl Shape<crate::Dim3> {
     /// Evenly spaced heights that span `size` along x and z, centred on the origin.
     ///
     /// `heights` holds rows of `columns` heights. A row runs along x, and the rows follow each other along z.
-    pub fn height_field(heights: &[f32], columns: usize, size: glam::Vec2) -> Result<Self, crate::InputError> {
+    pub fn height_field(heights: &[f32], columns: usize, size: glam::Vec2) -> Result<Self, crate::base::InputError> {
         Self::heights(heights, columns, size.to_array())
     }
 }
@@ -100,7 +103,8 @@ impl<D: Dimension> Shape<D> {
     pub(super) fn heights(heights: &[f32], columns: usize, size: [f32; 2]) -> Checked<Self> {
         check::positive("size", glam::Vec2::from(size))?;
         check::require(columns >= 2, "number of columns", columns, "give at least two")?;
-        let (count, rows) = (heights.len(), heights.len() / columns);
+        let count = heights.len();
+        let rows = heights.len() / columns;
         let is_whole = rows >= 2 && rows * columns == count && count < 1 << 30;
         check::require(is_whole, "number of heights", count, "give two or more whole rows")?;
         heights.iter().try_for_each(|&height| check::finite("height", height))?;

@@ -126,7 +126,9 @@ impl Hull {
         sorted.sort_by(|a, b| a.x.total_cmp(&b.x).then(a.y.total_cmp(&b.y)).then(a.z.total_cmp(&b.z)));
         let points = &sorted[..];
         let Triangulation { triangles, tolerance } = triangulate(points).ok_or_else(flat)?;
-        let (mut normals, mut corners, mut ring_starts) = (Vec::new(), Vec::new(), vec![0]);
+        let mut normals = Vec::new();
+        let mut corners = Vec::new();
+        let mut ring_starts = vec![0];
         for face in merge_coplanar(points, &triangles, tolerance) {
             let ring = face.ring(points, tolerance);
             if ring.len() >= 3 {
@@ -163,7 +165,9 @@ impl Hull {
     pub fn mass(&self) -> MassProperties<Dim3> {
         let apex = self.vertices.at(0).as_dvec3();
         let square = |v: DVec3| DMat3::from_cols(v * v.x, v * v.y, v * v.z);
-        let (mut volume, mut moment, mut covariance) = (0.0, DVec3::ZERO, DMat3::ZERO);
+        let mut volume = 0.0;
+        let mut moment = DVec3::ZERO;
+        let mut covariance = DMat3::ZERO;
         for triangle in self.triangles() {
             let [a, b, c] = triangle.map(|vertex| vertex.as_dvec3() - apex);
             let part = a.dot(b.cross(c)) / 6.0;

@@ -10,6 +10,9 @@ use crate::base::{Checked, InputError};
 use crate::geometry::tree::Tree;
 use crate::math::{Aabb, Dimension, Linear, check};
 
+/// A triangle that is thinner than this share of its length has no normal, and is dropped.
+const SLIVER_SHARE: f32 = 1e-6;
+
 #[derive(Debug)]
 pub struct Mesh<D: Dimension> {
     vertices: Vec<D::Vector>,
@@ -43,7 +46,9 @@ impl<D: Dimension> Mesh<D> {
             let mut key = *facet;
             key[..D::AXES].sort_unstable();
             key[2] = key[D::AXES - 1];
-            longest > 0.0 && (D::AXES == 2 || D::cross(b - a, c - a).length() > 1e-6 * longest) && seen.insert(key)
+            longest > 0.0
+                && (D::AXES == 2 || D::cross(b - a, c - a).length() > SLIVER_SHARE * longest)
+                && seen.insert(key)
         };
         let facets = indices.chunks_exact(D::AXES).map(|ids| [0, 1, D::AXES - 1].map(|i| numbers[ids[i] as usize]));
         let facets: Vec<_> = facets.filter(|facet| is_sound(facet)).collect();
@@ -106,7 +111,8 @@ impl<D: Dimension> Surface<D> for Mesh<D> {
     }
 
     fn neighbours(&self, vertex: u32) -> Neighbours {
-        let (start, end) = (self.starts[vertex as usize], self.starts[vertex as usize + 1]);
+        let start = self.starts[vertex as usize];
+        let end = self.starts[vertex as usize + 1];
         Neighbours::from_slice(&self.neighbours[start as usize..end as usize])
     }
 }

@@ -37,6 +37,8 @@ use crate::math::{Aabb, Dimension, Linear, Pose, check};
 
 /// m. Where a half-space is taken to end.
 const HORIZON: f32 = 1e9;
+/// m. How far from its origin a half-space is drawn.
+const DRAWN_HALF_SPACE: f32 = 50.0;
 
 /// The geometry of a collider. Sizes are full extents. Clones share their data.
 ///
@@ -94,7 +96,7 @@ impl<D: Dimension> Shape<D> {
             Kind::Convex(convex) => convex.mass(),
             Kind::Compound(compound) => compound.mass,
             Kind::Grid(grid) => grid.mass(),
-            _ => MassProperties::NOTHING,
+            Kind::Mesh(_) | Kind::HeightField(_) | Kind::HalfSpace(_) | Kind::Invalid(_) => MassProperties::NOTHING,
         };
         unit * density
     }
@@ -104,7 +106,12 @@ impl<D: Dimension> Shape<D> {
     pub fn bounds(&self, pose: &Pose<D>) -> Aabb<D> {
         match &self.0 {
             Kind::Convex(convex) => convex.bounds(pose),
-            _ => self.local_bounds().transformed(pose),
+            Kind::Compound(_)
+            | Kind::Mesh(_)
+            | Kind::HeightField(_)
+            | Kind::Grid(_)
+            | Kind::HalfSpace(_)
+            | Kind::Invalid(_) => self.local_bounds().transformed(pose),
         }
     }
 
@@ -128,7 +135,7 @@ impl<D: Dimension> Shape<D> {
     }
 
     fn for_each_shown_part(&self, visit: impl FnMut(&Part<D>)) {
-        let max_extent = if self.is_half_space() { 50.0 } else { f32::MAX };
+        let max_extent = if self.is_half_space() { DRAWN_HALF_SPACE } else { f32::MAX };
         self.for_each_part(&Aabb::centered(D::Vector::ZERO, D::Vector::splat(max_extent)), visit);
     }
 
@@ -155,7 +162,9 @@ impl<D: Dimension> Shape<D> {
             Kind::Compound(compound) => compound.tree.clearance(point),
             Kind::Mesh(mesh) => mesh.tree.clearance(point),
             Kind::HalfSpace(normal) => normal.dot(point),
-            _ => self.local_bounds().distance_squared(point).sqrt(),
+            Kind::Convex(_) | Kind::HeightField(_) | Kind::Grid(_) | Kind::Invalid(_) => {
+                self.local_bounds().distance_squared(point).sqrt()
+            }
         }
     }
 
@@ -191,7 +200,12 @@ impl<D: Dimension> Shape<D> {
     pub(crate) fn max_extent(&self) -> f32 {
         match &self.0 {
             Kind::Convex(convex) => convex.extent + convex.radius,
-            _ => self.local_bounds().max.greater(-self.local_bounds().min).length(),
+            Kind::Compound(_)
+            | Kind::Mesh(_)
+            | Kind::HeightField(_)
+            | Kind::Grid(_)
+            | Kind::HalfSpace(_)
+            | Kind::Invalid(_) => self.local_bounds().max.greater(-self.local_bounds().min).length(),
         }
     }
 
@@ -201,7 +215,7 @@ impl<D: Dimension> Shape<D> {
             Kind::Convex(convex) => convex.thickness(),
             Kind::Compound(compound) => compound.thickness,
             Kind::Grid(grid) => grid.cell.thickness(),
-            _ => 0.0,
+            Kind::Mesh(_) | Kind::HeightField(_) | Kind::HalfSpace(_) | Kind::Invalid(_) => 0.0,
         }
     }
 }

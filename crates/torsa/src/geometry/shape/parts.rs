@@ -8,6 +8,11 @@ use crate::base::tuning::{FACE_COSINE, FLAT_SINE};
 use crate::geometry::ray::{Entry, Ray};
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation};
 
+/// An edge that is more level than this across the normal is met as a whole, not at its corner.
+const EDGE_SINE: f32 = 0.02;
+/// A neighbour that rises by this share of `FLAT_SINE` along a normal is met first.
+const RISE_SHARE: f32 = 0.1;
+
 pub type Neighbours = SmallVec<[u32; 8]>;
 
 /// Facets that share numbered vertices.
@@ -85,13 +90,13 @@ impl<'a, D: Dimension> Part<'a, D> {
         let rises = |way: D::Vector, up: D::Vector, slack: f32| way.dot(up) > slack * way.length();
 
         let mut beyond = surface.neighbours(first);
-        if D::AXES == 3 && !rises(top - next, normal.across(face).direction().unwrap_or(normal), 0.02) {
+        if D::AXES == 3 && !rises(top - next, normal.across(face).direction().unwrap_or(normal), EDGE_SINE) {
             let shared = surface.neighbours(second);
             beyond.retain(|id| shared.contains(id));
         }
         let ways = beyond.iter().filter(|id| !ids.contains(id)).map(|&id| surface.vertex(id) - top);
         let mut verdict = Verdict::Keep;
-        for way in ways.filter(|&way| rises(way, normal, 0.1 * FLAT_SINE)) {
+        for way in ways.filter(|&way| rises(way, normal, RISE_SHARE * FLAT_SINE)) {
             if rises(way, face, -FLAT_SINE) && face.dot(normal) > FLAT_SINE {
                 return Verdict::Replace(face);
             }
@@ -145,7 +150,8 @@ impl<D: Dimension> Shape<D> {
             }),
             &Kind::HalfSpace(normal) => {
                 let bounds = bounds.intersection(&self.local_bounds());
-                let (height, radius) = (bounds.center().dot(normal), bounds.half_size().length());
+                let height = bounds.center().dot(normal);
+                let radius = bounds.half_size().length();
                 if height <= bounds.half_size().dot(normal.map_each(f32::abs)) {
                     let half = 1.5 * radius + (-height).max(1e-6);
                     let rotation = D::Rotation::between(D::Vector::axis(1), normal);
@@ -167,7 +173,8 @@ impl<D: Dimension> Shape<D> {
         let mut first = None;
         let mut offer = |entry: Entry<D>, limit: &mut f32| {
             if let Some((distance, _)) = entry {
-                (first, *limit) = (entry, distance);
+                first = entry;
+                *limit = distance;
             }
         };
         match &self.0 {

@@ -14,6 +14,9 @@ use crate::geometry::polygons;
 use crate::math::fours::{Four, four_of, greatest_of_fours, span_of_fours};
 use crate::math::{Aabb, Dim2, Linear, Pose, Rotation2};
 
+/// A squared offset of the centre of mass, as a share of the area, that is only rounding.
+const CENTER_ROUNDING: f32 = 1e-12;
+
 /// Its vertices run anticlockwise.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Polygon {
@@ -114,7 +117,8 @@ impl Polygon {
     fn solid_mass(&self) -> MassProperties<Dim2> {
         let apex = self.vertex(0);
         let triangle = |(b, c): (Vec2, Vec2)| {
-            let (u, v) = (b - apex, c - apex);
+            let u = b - apex;
+            let v = c - apex;
             let mass = 0.5 * u.perp_dot(v).max(0.0);
             let inertia = mass * (u.length_squared() + v.length_squared() + (u - v).length_squared()) / 36.0;
             MassProperties { mass, center: apex + (u + v) / 3.0, inertia }
@@ -124,7 +128,8 @@ impl Polygon {
 
     /// The normals on either side of a vertex, and the angle from one to the other.
     fn corner(&self, index: usize) -> (Vec2, f32) {
-        let (before, after) = (self.normal((index + self.count() - 1) % self.count()), self.normal(index));
+        let before = self.normal((index + self.count() - 1) % self.count());
+        let after = self.normal(index);
         (before, libm::atan2f(before.perp_dot(after).abs(), before.dot(after)))
     }
 }
@@ -212,18 +217,20 @@ impl Core<Dim2> for Polygon {
         }
         let mut total = self.solid_mass();
         for index in (0..self.count()).filter(|_| radius > 0.0) {
-            let ([start, end], normal) = (self.edge(index), self.normal(index));
+            let [start, end] = self.edge(index);
+            let normal = self.normal(index);
             let mass = radius * (end - start).length();
             let inertia = mass * (square + (end - start).length_squared()) / 12.0;
             total = total + MassProperties { mass, center: (start + end + normal * radius) * 0.5, inertia };
 
             let (before, angle) = self.corner(index);
-            let (mass, offset) = (0.5 * angle * square, 4.0 / 3.0 * radius * libm::sinf(0.5 * angle) / angle.max(1e-9));
+            let mass = 0.5 * angle * square;
+            let offset = 4.0 / 3.0 * radius * libm::sinf(0.5 * angle) / angle.max(1e-9);
             let center = start + turned(before, 0.5 * angle) * offset;
             total = total + MassProperties { mass, center, inertia: mass * (0.5 * square - offset * offset) };
         }
         // Rounding must not move the centre of a symmetric shape off its origin.
-        let is_centered = total.center.length_squared() < 1e-12 * total.mass;
+        let is_centered = total.center.length_squared() < CENTER_ROUNDING * total.mass;
         Some(MassProperties { center: if is_centered { Vec2::ZERO } else { total.center }, ..total })
     }
 

@@ -67,7 +67,14 @@ impl<D: Dimension> Shape<D> {
             check::non_negative("rounding radius", radius)?;
             match self.0 {
                 Kind::Convex(convex) => Ok(Kind::Convex(Convex { radius: convex.radius + radius, ..convex })),
-                _ => Err(InputError::new("rounded shape", "is not convex", "round each convex part by itself")),
+                Kind::Compound(_)
+                | Kind::Mesh(_)
+                | Kind::HeightField(_)
+                | Kind::Grid(_)
+                | Kind::HalfSpace(_)
+                | Kind::Invalid(_) => {
+                    Err(InputError::new("rounded shape", "is not convex", "round each convex part by itself"))
+                }
             }
         })
     }

@@ -111,8 +111,10 @@ fn about_y(mass: f32, center: Vec3, along: f32, across: f32) -> MassProperties<D
 }
 
 fn capsule_mass([start, end]: [Vec3; 2], radius: f32) -> MassProperties<Dim3> {
-    let (length, square) = ((end - start).length(), radius * radius);
-    let (tube, caps) = (PI * square * length, 4.0 / 3.0 * PI * square * radius);
+    let length = (end - start).length();
+    let square = radius * radius;
+    let tube = PI * square * length;
+    let caps = 4.0 / 3.0 * PI * square * radius;
     let along = (0.5 * tube + 0.4 * caps) * square;
     let across = tube * (square / 4.0 + length * length / 12.0)
         + caps * (0.4 * square + length * length / 4.0 + 0.375 * length * radius);
@@ -161,7 +163,7 @@ impl Core<Dim3> for Solid {
             Self::Point(_) => 0,
             Self::Segment(_) => 1,
             Self::Cuboid(_) => 2,
-            _ => 3,
+            Self::Triangle { .. } | Self::Hull(_) | Self::Frustum { .. } => 3,
         }
     }
 
@@ -186,7 +188,9 @@ impl Core<Dim3> for Solid {
             Self::Cuboid(half) => Aabb::centered(Vec3::ZERO, Vec3::from_fn(|i| axes[i].abs().dot(*half))),
             Self::Segment(ends) => Aabb::around(ends.map(|end| Vec3::from_fn(|i| axes[i].dot(end)))),
             Self::Hull(hull) => hull.vertices.span(axes),
-            _ => Aabb { min: extent(-1.0), max: extent(1.0) },
+            Self::Point(_) | Self::Triangle { .. } | Self::Frustum { .. } => {
+                Aabb { min: extent(-1.0), max: extent(1.0) }
+            }
         }
     }
 
@@ -198,7 +202,9 @@ impl Core<Dim3> for Solid {
                 let rim = |radius, y| around_circle(32).map(move |(cos, sin)| Vec3::new(cos * radius, y, sin * radius));
                 rim(bottom, -half_height).chain(rim(top, half_height)).collect()
             }
-            _ => (0..).map_while(|index| self.vertex(index)).collect(),
+            Self::Segment(_) | Self::Triangle { .. } | Self::Hull(_) => {
+                (0..).map_while(|index| self.vertex(index)).collect()
+            }
         }
     }
 
@@ -242,7 +248,9 @@ impl Core<Dim3> for Solid {
                     half_height: half_height * size.y,
                 })
             }
-            _ => Some(Self::simplex(&self.corners().iter().map(|&v| v * scale).collect::<Vec<_>>())),
+            Self::Point(_) | Self::Segment(_) | Self::Triangle { .. } => {
+                Some(Self::simplex(&self.corners().iter().map(|&v| v * scale).collect::<Vec<_>>()))
+            }
         }
     }
 
@@ -254,7 +262,8 @@ impl Core<Dim3> for Solid {
             Self::Triangle { .. } => MassProperties::NOTHING,
             Self::Hull(ref hull) => hull.mass(),
             Self::Cuboid(half) => {
-                let (mass, square) = (8.0 * half.element_product(), half * half);
+                let mass = 8.0 * half.element_product();
+                let square = half * half;
                 let inertia = Mat3::from_diagonal((square.yzx() + square.zxy()) * (mass / 3.0));
                 MassProperties { mass, center: Vec3::ZERO, inertia }
             }
@@ -290,11 +299,13 @@ impl Core<Dim3> for Solid {
         let count = match self {
             Self::Cuboid(_) => 6,
             Self::Hull(hull) => hull.normals.len(),
-            _ => return None,
+            Self::Point(_) | Self::Segment(_) | Self::Triangle { .. } | Self::Frustum { .. } => return None,
         };
         Some((0..count).map(move |face| match self {
             Self::Hull(hull) => (hull.normals.at(face), hull.normals.at(face).dot(hull.ring(face)[0])),
-            _ => (Vec3::axis(face / 2) * if face % 2 == 0 { 1.0 } else { -1.0 }, self.support(Vec3::ONE)[face / 2]),
+            Self::Point(_) | Self::Segment(_) | Self::Triangle { .. } | Self::Cuboid(_) | Self::Frustum { .. } => {
+                (Vec3::axis(face / 2) * if face % 2 == 0 { 1.0 } else { -1.0 }, self.support(Vec3::ONE)[face / 2])
+            }
         }))
     }
 
@@ -304,7 +315,8 @@ impl Core<Dim3> for Solid {
             return self.edges(line);
         }
         for axis in 0..3 {
-            let (u, v) = (Vec3::axis((axis + 1) % 3), Vec3::axis((axis + 2) % 3));
+            let u = Vec3::axis((axis + 1) % 3);
+            let v = Vec3::axis((axis + 2) % 3);
             let units: Vec<Vec3> = around_circle(24).map(|(cos, sin)| u * cos + v * sin).collect();
             for lean in [1e-3, -1e-3].into_iter().take(if matches!(self, Self::Point(_)) { 1 } else { 2 }) {
                 let mut ring = Vec::new();
@@ -321,7 +333,9 @@ impl Core<Dim3> for Solid {
         match self {
             Self::Triangle { vertices, .. } => triangle(*vertices),
             Self::Hull(hull) => hull.triangles().for_each(triangle),
-            _ => Hull::new(&self.corners()).iter().flat_map(Hull::triangles).for_each(triangle),
+            Self::Point(_) | Self::Segment(_) | Self::Cuboid(_) | Self::Frustum { .. } => {
+                Hull::new(&self.corners()).iter().flat_map(Hull::triangles).for_each(triangle)
+            }
         }
     }
 

@@ -159,8 +159,11 @@ impl<D: Dimension> Tree<D> {
                 continue;
             }
             let Node { bounds: own, children: [left, right] } = &self.nodes[at as usize];
-            let (overlaps, is_leaf) = (own.overlaps(bounds), *left == LEAF);
-            (queue[tail % ROOM], queue[(tail + 1) % ROOM], found[count % ROOM]) = (*left, *right, *right);
+            let overlaps = own.overlaps(bounds);
+            let is_leaf = *left == LEAF;
+            queue[tail % ROOM] = *left;
+            queue[(tail + 1) % ROOM] = *right;
+            found[count % ROOM] = *right;
             [left, right].into_iter().for_each(|&child| prefetch(self.nodes.as_ptr().wrapping_add(child as usize), 1));
             tail += 2 * usize::from(overlaps & !is_leaf);
             count += usize::from(overlaps & is_leaf);
@@ -204,7 +207,8 @@ impl<D: Dimension> Tree<D> {
     fn allocate(&mut self, node: Node<D>) -> u32 {
         let link = Link { parent: NONE, stale: false, unfit: false };
         if let Some(index) = self.vacant.pop() {
-            (self.nodes[index as usize], self.links[index as usize]) = (node, link);
+            self.nodes[index as usize] = node;
+            self.links[index as usize] = link;
             return index;
         }
         make_room(&mut self.nodes, 1);
@@ -217,7 +221,8 @@ impl<D: Dimension> Tree<D> {
         while let Some(link) = self.links.get_mut(at as usize)
             && !link.unfit
         {
-            (link.stale, link.unfit) = (true, true);
+            link.stale = true;
+            link.unfit = true;
             at = link.parent;
         }
     }

@@ -8,7 +8,7 @@ use crate::math::{Aabb, Dimension, Linear};
 /// A line of travel, laid out to be tested against two boxes at once.
 pub struct RaySlabs([Slab; 3]);
 
-/// One axis of a beam. The lanes are for where it enters each of two boxes, and then for where it leaves each.
+/// One axis of a ray. The lanes are for where it enters each of two boxes, and then for where it leaves each.
 #[derive(Clone, Copy, Default)]
 struct Slab {
     origin: Vec4,
@@ -23,7 +23,8 @@ impl RaySlabs {
     pub fn new<V: Linear>(origin: V, direction: V, half_size: V) -> Self {
         let mut slabs = [Slab::default(); 3];
         for (axis, slab) in slabs.iter_mut().enumerate().take(V::LEN) {
-            let (signs, pace) = (vec4(1.0, 1.0, -1.0, -1.0), direction.at(axis).recip());
+            let signs = vec4(1.0, 1.0, -1.0, -1.0);
+            let pace = direction.at(axis).recip();
             let origin = origin.at(axis) + signs * half_size.at(axis).copysign(pace);
             *slab = Slab { origin, pace: signs * pace, is_backward: pace < 0.0 };
         }
@@ -108,7 +109,8 @@ mod tests {
             sign in prop::sample::select(&[1f32, -1.0][..]),
             limit in 0f32..6.0,
         ) {
-            let (boxes, direction) = (centers.iter().map(|&at| Aabb::<Dim3>::centered(at, Vec3::ONE)), direction * sign);
+            let boxes = centers.iter().map(|&at| Aabb::<Dim3>::centered(at, Vec3::ONE));
+            let direction = direction * sign;
             let mut found = Vec::new();
             Tree::of(boxes.clone()).along(&RaySlabs::new(origin, direction, half_size), &mut { limit }, |value, _| found.push(value));
             found.sort_unstable();

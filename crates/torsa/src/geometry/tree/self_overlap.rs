@@ -66,7 +66,9 @@ impl<D: Dimension> Movers<D> {
     ///
     /// Whether boxes overlap cannot be foreseen. So this goes breadth first, and only counts what it keeps.
     fn overlaps(&self, tree: &Tree<D>, branches: &[u32], queue: &mut Vec<[u32; 2]>) -> usize {
-        let (mut head, mut tail, mut count) = (0, branches.len(), 0);
+        let mut head = 0;
+        let mut tail = branches.len();
+        let mut count = 0;
         queue.resize(queue.len().max(tail), [0; 2]);
         queue.iter_mut().zip(branches).for_each(|(ids, &branch)| *ids = tree.nodes[branch as usize].children);
         while head < tail {
@@ -77,7 +79,8 @@ impl<D: Dimension> Movers<D> {
             let [a, b] = ids.map(|id| &tree.nodes[id as usize]);
             let has_moved = self.marks[ids[0] as usize] | self.marks[ids[1] as usize] != 0;
             let meet = a.bounds.overlaps(&b.bounds) & has_moved;
-            let (a_opens, b_opens) = (a.children[0] != LEAF, b.children[0] != LEAF);
+            let a_opens = a.children[0] != LEAF;
+            let b_opens = b.children[0] != LEAF;
             let [a0, a1] = select_unpredictable(a_opens, a.children, [ids[0]; 2]);
             let [b0, b1] = select_unpredictable(b_opens, b.children, [ids[1]; 2]);
             // If only one node opens, the first two are all that there are.
@@ -107,11 +110,14 @@ mod tests {
         fn finds_each_new_overlap_once(
             boxes in prop::collection::vec(([-9f32..9.0, -9f32..9.0], prop::option::of([-2f32..2.0, -2f32..2.0])), 1..80),
         ) {
-            let (mut tree, mut movers, mut found) = (Tree::<Dim2>::default(), Movers::default(), Vec::new());
+            let mut tree = Tree::<Dim2>::default();
+            let mut movers = Movers::default();
+            let mut found = Vec::new();
             let before: Vec<_> = boxes.iter().map(|entry| Aabb::centered(entry.0.into(), Vec2::ONE)).collect();
             let leaves: Vec<_> = before.iter().zip(0..).map(|(&bounds, value)| tree.insert(bounds, value)).collect();
             tree.rebuild();
-            let (mut after, mut moved) = (before.clone(), Vec::new());
+            let mut after = before.clone();
+            let mut moved = Vec::new();
             for (index, shift) in boxes.iter().enumerate().filter_map(|(index, entry)| Some((index, entry.1?))) {
                 after[index] = before[index].shifted(shift.into());
                 tree.relocate(leaves[index], after[index]);

@@ -75,7 +75,8 @@ pub trait Lanes:
     /// The angle of the point (`x`, `self`), by halving it three times and then by its series.
     #[inline(always)]
     fn angle_with(self, x: Self) -> Self {
-        let (zero, y) = (self.filled(0.0), self);
+        let zero = self.filled(0.0);
+        let y = self;
         let mut run = x.at_least(-x);
         for _ in 0..3 {
             run += (run * run + y * y).square_root();
@@ -99,8 +100,10 @@ trait Blocks: Lanes {
 /// Transposes each 4 x 4 block.
 #[inline(always)]
 fn transpose<L: Blocks>([a, b, c, d]: [L; 4]) -> [L; 4] {
-    let ((ac_low, ac_high), (bd_low, bd_high)) = (a.interleave_blocks(c), b.interleave_blocks(d));
-    let ((first, second), (third, fourth)) = (ac_low.interleave_blocks(bd_low), ac_high.interleave_blocks(bd_high));
+    let (ac_low, ac_high) = a.interleave_blocks(c);
+    let (bd_low, bd_high) = b.interleave_blocks(d);
+    let (first, second) = ac_low.interleave_blocks(bd_low);
+    let (third, fourth) = ac_high.interleave_blocks(bd_high);
     [first, second, third, fourth]
 }
 

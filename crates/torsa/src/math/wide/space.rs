@@ -367,7 +367,8 @@ impl<L: Lanes> WideSpace<crate::Dim3, L> for Wide3 {
 
     #[inline(always)]
     fn compose(Wide([i, j, k, s]): Wide<L, 4>, Wide([x, y, z, w]): Wide<L, 4>) -> Wide<L, 4> {
-        let (outer, inner) = (Wide([i, j, k]), Wide([x, y, z]));
+        let outer = Wide([i, j, k]);
+        let inner = Wide([x, y, z]);
         let Wide([x, y, z]) = inner * s + outer * w + Self::cross(outer, inner);
         Wide([x, y, z, s * w - outer.dot(inner)])
     }
@@ -401,7 +402,8 @@ impl<L: Lanes> WideSpace<crate::Dim3, L> for Wide3 {
 
     #[inline(always)]
     fn gather(zero: L, rows: &impl Table, indices: &L::Indices) -> Motion<crate::Dim3, L> {
-        let ([x, y, z, i], [j, k, ..]) = (zero.gather(rows, indices, 0), zero.gather(rows, indices, 1));
+        let [x, y, z, i] = zero.gather(rows, indices, 0);
+        let [j, k, ..] = zero.gather(rows, indices, 1);
         Motion { linear: Wide([x, y, z]), angular: Wide([i, j, k]) }
     }
 

@@ -1,8 +1,13 @@
 //! A body's mass, and what can take its place.
 
-use crate::base::Checked;
+use crate::base::{Checked, InputError};
 use crate::geometry::MassProperties;
 use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor, check, invert_or_zero};
+
+/// A moment that is a smaller share of the greatest is rounding.
+pub const MOMENT_ROUNDING: f32 = 1e-7;
+/// Share of its greatest moment by which a typed tensor may be lopsided or negative.
+const TENSOR_SLACK: f32 = 1e-4;
 
 /// Values that take the place of those that a body's colliders give it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -82,7 +87,7 @@ impl<D: Dimension> InverseMass<D> {
 
     /// Whether a world would take it.
     #[doc(hidden)]
-    pub fn check(&self) -> Result<(), crate::InputError> {
+    pub fn check(&self) -> Result<(), InputError> {
         check::non_negative("inverse mass", self.inverse_mass)?;
         check::finite("centre of mass", self.center)?;
         check_tensor::<D>("inverse inertia", self.inverse_inertia)
@@ -92,7 +97,7 @@ impl<D: Dimension> InverseMass<D> {
 /// The inverse, with zero standing for infinity about each principal axis.
 pub fn inverse_or_zero<D: Dimension>(tensor: D::Inertia) -> D::Inertia {
     let (axes, moments) = tensor.principal();
-    let floor = 1e-7 * moments.greatest();
+    let floor = MOMENT_ROUNDING * moments.greatest();
     let inverses = moments.map_each(|moment| if moment > floor { invert_or_zero(moment) } else { 0.0 });
     axes.rotate_tensor(D::Inertia::diagonal(inverses))
 }
@@ -102,7 +107,7 @@ fn check_tensor<D: Dimension>(field: &'static str, tensor: D::Inertia) -> Checke
     let column = |j| D::Angular::from_fn(|i| tensor.entry(i, j));
     (0..D::Angular::LEN).try_for_each(|i| check::finite(field, row(i)))?;
     let moments = tensor.principal().1;
-    let slack = 1e-4 * moments.greatest().abs();
+    let slack = TENSOR_SLACK * moments.greatest().abs();
     let symmetric = (0..D::Angular::LEN).all(|i| (row(i) - column(i)).length() <= slack);
     check::require(symmetric && moments.least() >= -slack, field, tensor, "make it symmetric, with no negative moment")
 }
@@ -123,7 +128,8 @@ impl<D: Dimension> WorldInverseMass<D> {
     /// A lock answers with whatever torque stops its axis, which leaves the Schur complement for the others.
     pub(super) fn lock(&mut self, freedom: Spatial<D>) {
         for k in (0..D::Angular::LEN).filter(|&k| freedom.angular.at(k) == 0.0) {
-            let (tensor, inverse) = (self.angular, invert_or_zero(self.angular.entry(k, k)));
+            let tensor = self.angular;
+            let inverse = invert_or_zero(self.angular.entry(k, k));
             let reduced = |i, j| tensor.entry(i, j) - tensor.entry(i, k) * tensor.entry(k, j) * inverse;
             self.angular = D::Inertia::from_entries(|i, j| if i == k || j == k { 0.0 } else { reduced(i, j) });
         }

@@ -22,6 +22,8 @@ pub use principal_inertia::PrincipalInertia;
 
 /// The solver index of a body that the solver does not advance.
 pub const NO_SOLVER_INDEX: u32 = u32::MAX;
+/// Moments that differ by less than this share are equal, so that the body is spared the gyroscopic terms.
+const ISOTROPIC_SPREAD: f32 = 2e-6;
 
 /// A rigid body, as a [`World`](crate::World) holds it.
 #[derive(Clone, Debug)]
@@ -45,7 +47,7 @@ pub struct Body<D: Dimension> {
     pub(crate) solver_index: u32,
     pub(crate) is_movable: bool,
     pub(crate) is_spinning_up: bool,
-    /// Whether an integrator may have left something in its tumbler or its links.
+    /// Whether an integrator may have left something in its principal inertia or its links.
     pub(crate) has_flown: bool,
     /// In the last step that it was constrained in.
     pub(crate) was_solved_directly: bool,
@@ -300,14 +302,15 @@ impl<D: Dimension> Body<D> {
             mass = InverseMass { center: mass.center, ..InverseMass::IMMOVABLE };
         }
         let moments = mass.inverse_inertia.principal().1;
-        if moments.greatest() - moments.least() <= 2e-6 * moments.greatest() {
+        if moments.greatest() - moments.least() <= ISOTROPIC_SPREAD * moments.greatest() {
             mass.inverse_inertia = D::Inertia::diagonal(D::Angular::splat(mass.inverse_inertia.entry(0, 0)));
         }
         self.center = self.origin() + self.rotation.rotate(mass.center);
         self.mass = mass;
         self.is_movable = mass.inverse_mass > 0.0 || mass.inverse_inertia != D::Inertia::NIL;
-        let tumbles =
-            !self.is_isotropic() && !self.options.locks.holds_rotation() && moments.least() > 1e-7 * moments.greatest();
+        let tumbles = !self.is_isotropic()
+            && !self.options.locks.holds_rotation()
+            && moments.least() > mass::MOMENT_ROUNDING * moments.greatest();
         self.principal_inertia = tumbles.then(|| Box::new(PrincipalInertia::new(mass.inverse_inertia)));
     }
 }

@@ -9,7 +9,9 @@ impl<D: Dimension> Body<D> {
     /// Begins its step with a guess at its motion.
     #[inline(always)]
     pub(crate) fn set_out(&mut self, motion: Spatial<D>) {
-        (self.motion, self.max_travel, self.bounced_at) = (motion, motion.extreme(self.max_extent), None);
+        self.motion = motion;
+        self.max_travel = motion.extreme(self.max_extent);
+        self.bounced_at = None;
         self.aabb_margin.spend(motion, self.max_extent);
         self.clearance.begin_step(self.center, self.rotation);
     }
@@ -23,9 +25,12 @@ impl<D: Dimension> Body<D> {
             self.is_spinning_up = velocity.angular.length_squared() > self.velocity.angular.length_squared();
             self.aabb_margin.spend(motion - self.motion, self.max_extent);
             self.center += motion.linear;
-            (self.motion, self.rotation, self.velocity) = (motion, rotation, velocity);
+            self.motion = motion;
+            self.rotation = rotation;
+            self.velocity = velocity;
         } else {
-            (self.motion, self.velocity) = (Spatial::ZERO, Spatial::ZERO);
+            self.motion = Spatial::ZERO;
+            self.velocity = Spatial::ZERO;
             self.aabb_margin = AabbMargin::unknown();
             self.restart();
         }

@@ -83,13 +83,15 @@ impl<D: Dimension> PrincipalInertia<D> {
     /// the energy within a bound (McLachlan 1993; Dullweber, Leimkuhler and McLachlan 1997).
     #[inline]
     pub fn coast(&self, rotation: D::Rotation, momentum: D::Angular, time: f32) -> D::Rotation {
-        let (last, middle) = (D::Angular::LEN - 1, self.inverse_moments.at(D::Angular::LEN / 2));
+        let last = D::Angular::LEN - 1;
+        let middle = self.inverse_moments.at(D::Angular::LEN / 2);
         let mut local = rotation.compose(self.axes).inverted().rotate_angular(momentum);
         let mut inner = self.axes;
         for (axis, share) in [(last, 0.5), (0, 1.0), (last, 0.5)] {
             let angle = (self.inverse_moments.at(axis) - middle) * local.at(axis) * (share * time);
             let turn = D::Rotation::about_axis(axis, angle);
-            (inner, local) = (inner.compose(turn), turn.inverted().rotate_angular(local));
+            inner = inner.compose(turn);
+            local = turn.inverted().rotate_angular(local);
         }
         let outer = D::Rotation::exp(momentum * (middle * time));
         outer.compose(rotation).compose(inner.compose(self.axes.inverted())).renormalized_fast()

@@ -89,7 +89,8 @@ impl<D: Dimension> Joint<D> {
     pub(crate) fn suits_point_constraint(&self, bodies: [&Body<D>; 2]) -> bool {
         let is_pinned =
             |row: &&JointRow| matches!((row.role, row.coordinate, row.target), (Role::Lock, Coordinate::Slide(_), 0.0));
-        let (mut shifting, mut swinging) = (0.0, 0.0);
+        let mut shifting = 0.0;
+        let mut swinging = 0.0;
         for (body, frame) in bodies.into_iter().zip(&self.options.frames) {
             let turning: f32 = (0..D::Angular::LEN).map(|i| body.mass.inverse_inertia.entry(i, i)).sum();
             shifting += body.linear_inverse_mass().least();

@@ -104,8 +104,8 @@ struct Rows(SmallVec<[JointRow; 3]>);
 impl Rows {
     fn add(&mut self, coordinate: Coordinate, axis: &JointAxis) {
         let [min, max] = axis.limits.unwrap_or([f32::NEG_INFINITY, f32::INFINITY]);
-        let (is_angle, is_narrow) =
-            (matches!(coordinate, Coordinate::Turn(_) | Coordinate::Steer), max - min < TAU - 0.5);
+        let is_angle = matches!(coordinate, Coordinate::Turn(_) | Coordinate::Steer);
+        let is_narrow = max - min < TAU - 0.5;
         let middle = if max - min < 2.0 * TAU { 0.5 * (min + max) } else { 0f32.clamp(min, max) };
         let mut push = |role, mut target: f32, speed: f32, max_force: f32, damping_ratio| {
             if is_angle && max - min <= TAU && !(min..=max).contains(&target) {
@@ -116,7 +116,8 @@ impl Rows {
                 other => other,
             };
             let reference = if axis.limits.is_some() { middle } else { target };
-            let (speed, max_force) = (speed.min(LARGEST_INPUT), max_force.min(LARGEST_INPUT));
+            let speed = speed.min(LARGEST_INPUT);
+            let max_force = max_force.min(LARGEST_INPUT);
             let winds = is_angle && !is_narrow;
             self.0.push(JointRow {
                 coordinate,
@@ -159,7 +160,9 @@ impl Rows {
 impl<D: Dimension> JointKind<D> {
     /// Locks come first and limits last, so that limits have the last word.
     pub(super) fn rows(&self) -> SmallVec<[JointRow; 3]> {
-        let (mut rows, locked, free) = (Rows::default(), &JointAxis::LOCKED, &JointAxis::FREE);
+        let mut rows = Rows::default();
+        let locked = &JointAxis::LOCKED;
+        let free = &JointAxis::FREE;
         match self {
             Self::Fixed => rows.add_axes::<D>([locked; 6]),
             Self::Hinge(turn) => rows.add_axes::<D>([locked, locked, locked, locked, locked, turn]),

@@ -6,6 +6,9 @@ use crate::math::{Dimension, Few};
 use crate::solver::jacobian::{AngularJacobian, InverseMasses};
 use crate::solver::timing::Timing;
 
+/// A block whose determinant is a smaller share of its squared trace has no inverse.
+const SINGULAR_SHARE: f32 = 1e-5;
+
 type Velocities<D, L> = [Motion<D, L>; 2];
 
 #[derive(Clone, Copy)]
@@ -49,7 +52,8 @@ pub struct Surfaces<D: Dimension, L: Lanes> {
 
 impl<D: Dimension, L: Lanes> Friction<D, L> {
     pub fn zeroed(zero: L) -> Self {
-        let (direction, jacobian) = (Columns::repeat(zero), AngularJacobian::zeroed(zero));
+        let direction = Columns::repeat(zero);
+        let jacobian = AngularJacobian::zeroed(zero);
         Self {
             coefficient: zero,
             tangents: Few::all(Tangent { direction, jacobian, surface_speed: zero, mass: zero }),
@@ -63,18 +67,23 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
     /// Finds its rows and their masses.
     #[inline(always)]
     pub fn place(&mut self, normal: Vector<D, L>, arms: [Vector<D, L>; 2], inverse_masses: &InverseMasses<D, L>) {
-        let (zero, directions) = (normal[0].filled(0.0), D::Wide::<L>::tangents(normal));
+        let zero = normal[0].filled(0.0);
+        let directions = D::Wide::<L>::tangents(normal);
         let mut couplings = [zero; 2];
         for i in 0..D::AXES - 1 {
-            let (direction, jacobian) = (directions[i], AngularJacobian::along(directions[i], arms, inverse_masses));
-            (self.tangents[i].direction, self.tangents[i].jacobian) = (direction, jacobian);
+            let direction = directions[i];
+            let jacobian = AngularJacobian::along(directions[i], arms, inverse_masses);
+            self.tangents[i].direction = direction;
+            self.tangents[i].jacobian = jacobian;
             couplings[i] = inverse_masses.linear_coupling(direction, direction) + jacobian.coupling(&jacobian);
         }
         if D::AXES == 2 {
             self.tangents[0].mass = couplings[0].inverse_or_zero();
             return;
         }
-        let ([xx, yy], axis, solid) = (couplings, D::Wide::<L>::axial(normal), &mut self.solid[0]);
+        let [xx, yy] = couplings;
+        let axis = D::Wide::<L>::axial(normal);
+        let solid = &mut self.solid[0];
         solid.twist_mass = axis
             .dot(D::Wide::<L>::apply(inverse_masses.angular[0] + inverse_masses.angular[1], axis))
             .inverse_or_zero();
@@ -82,7 +91,8 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
             + self.tangents[0].jacobian.coupling(&self.tangents[1].jacobian);
         solid.least_mass = (xx.at_least(yy) + xy.at_least(-xy)).inverse_or_zero();
         // Locked axes can leave the block without an inverse.
-        let (determinant, floor) = (xx * yy - xy * xy, (xx + yy) * (xx + yy) * 1e-5);
+        let determinant = xx * yy - xy * xy;
+        let floor = (xx + yy) * (xx + yy) * SINGULAR_SHARE;
         let inverse = determinant.inverse_or_zero();
         self.tangents[0].mass = floor.if_below(determinant, yy * inverse, solid.least_mass);
         self.tangents[1].mass = floor.if_below(determinant, xx * inverse, solid.least_mass);
@@ -160,12 +170,17 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
     /// Stops the slip if the normal impulse `load` allows. If not, steps straight against it, and so favours no axis.
     #[inline(always)]
     pub fn resist_slip(&mut self, load: L, inverse_masses: &InverseMasses<D, L>, velocities: &mut Velocities<D, L>) {
-        let (limit, mut changes) = (load * self.coefficient, self.impulses);
-        let (x, xx, u) = (self.impulses[0], self.tangents[0].mass, self.slip(0, velocities));
+        let limit = load * self.coefficient;
+        let mut changes = self.impulses;
+        let x = self.impulses[0];
+        let xx = self.tangents[0].mass;
+        let u = self.slip(0, velocities);
         if D::AXES == 2 {
             self.impulses[0] = (x - xx * u).within(limit);
         } else {
-            let (y, yy, v) = (self.impulses[1], self.tangents[1].mass, self.slip(1, velocities));
+            let y = self.impulses[1];
+            let yy = self.tangents[1].mass;
+            let v = self.slip(1, velocities);
             let Solid { cross_mass: xy, least_mass, .. } = self.solid[0];
             let stick = [x - (xx * u + xy * v), y - (xy * u + yy * v)];
             let slide = [x - least_mass * u, y - least_mass * v];
@@ -191,8 +206,10 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
         inverse_masses: &InverseMasses<D, L>,
         velocities: &mut Velocities<D, L>,
     ) {
-        let (axis, solid) = (D::Wide::<L>::axial(normal), &mut self.solid[0]);
-        let (before, spin) = (solid.twist_impulse, axis.dot(velocities[1].angular - velocities[0].angular));
+        let axis = D::Wide::<L>::axial(normal);
+        let solid = &mut self.solid[0];
+        let before = solid.twist_impulse;
+        let spin = axis.dot(velocities[1].angular - velocities[0].angular);
         solid.twist_impulse = (before - solid.twist_mass * spin).within(moment * self.coefficient);
         inverse_masses.twist(axis * (solid.twist_impulse - before), velocities);
     }
@@ -211,7 +228,8 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
             spin -= axis * axis.dot(spin);
         }
         let inverse_mass = spin.dot(D::Wide::<L>::apply(inverse_masses.angular[0] + inverse_masses.angular[1], spin));
-        let (before, limit) = (self.rolling_impulse, load * self.rolling_lever);
+        let before = self.rolling_impulse;
+        let limit = load * self.rolling_lever;
         self.rolling_impulse = (before - spin * (spin.dot(spin) * inverse_mass.inverse_or_zero())).capped(limit);
         inverse_masses.twist(self.rolling_impulse - before, velocities);
     }

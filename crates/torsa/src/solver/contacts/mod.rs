@@ -73,7 +73,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     const SWEPT_BYTES: usize = offset_of!(Self, first_impulse);
 
     pub fn zeroed(zero: L) -> Self {
-        let (vector, jacobian) = (Columns::repeat(zero), AngularJacobian::zeroed(zero));
+        let vector = Columns::repeat(zero);
+        let jacobian = AngularJacobian::zeroed(zero);
         Self {
             count: 0,
             rolls: false,
@@ -112,12 +113,17 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             arms: Few::all(vector),
             surfaces: Surfaces { friction: Motion::zeroed(zero), velocity: vector, static_coefficient: zero },
         };
-        (self.count, self.rolls, self.normal, self.tolerance) = (0, false, vector, zero);
-        (self.friction.coefficient, self.friction.rolling_lever) = (zero, zero);
+        self.count = 0;
+        self.rolls = false;
+        self.normal = vector;
+        self.tolerance = zero;
+        self.friction.coefficient = zero;
+        self.friction.rolling_lever = zero;
         self.is_bouncy = false;
         self.restitution = zero;
         for point in self.points.as_mut() {
-            (point.first_gap, point.impulse) = (zero.filled(Self::ABSENT), zero);
+            point.first_gap = zero.filled(Self::ABSENT);
+            point.impulse = zero;
         }
         for (lane, edge) in context.layout.contacts[span.clone()].iter().enumerate().take(L::COUNT) {
             timing.fetch_next(self, lane, L::COUNT);
@@ -133,8 +139,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             staged.surfaces.friction.linear.set_lane(lane, manifold.friction.linear);
             staged.surfaces.friction.angular.set_lane(lane, manifold.friction.angular);
             if pair.coefficients.rolling_resistance > 0.0 {
-                (self.rolls, self.friction.rolling_lever[lane]) =
-                    (true, pair.coefficients.rolling_resistance * pair.thickness);
+                self.rolls = true;
+                self.friction.rolling_lever[lane] = pair.coefficients.rolling_resistance * pair.thickness;
             }
             if pair.coefficients.restitution > 0.0 {
                 self.is_bouncy = true;
@@ -142,7 +148,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             }
             self.count = self.count.max(manifold.points().len());
             for ((point, row), arm) in manifold.points().iter().zip(self.points.as_mut()).zip(staged.arms.as_mut()) {
-                (row.first_gap[lane], row.impulse[lane]) = (point.gap, point.force);
+                row.first_gap[lane] = point.gap;
+                row.impulse[lane] = point.force;
                 arm.set_lane(lane, point.arm);
             }
         }
@@ -157,8 +164,10 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let velocities = rows.velocities(zero);
         let linear_speed = self.normal.dot(velocities[1].linear - velocities[0].linear);
 
-        let (absent, mut least_gap) = (zero.filled(Self::ABSENT), zero.filled(Self::ABSENT));
-        (self.total_impulse, self.approach_speed) = (zero, zero);
+        let absent = zero.filled(Self::ABSENT);
+        let mut least_gap = zero.filled(Self::ABSENT);
+        self.total_impulse = zero;
+        self.approach_speed = zero;
         self.first_impulse = zero;
         self.least_bounce_speed = context.least_bounce_speed(self.normal);
         for (index, point) in self.points.as_mut().iter_mut().enumerate().take(self.count) {
@@ -166,7 +175,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             point.jacobian = AngularJacobian::along(self.normal, [arm + staged.offset, arm], &self.inverse_masses);
             let mass = (self.linear_inverse_mass + point.jacobian.coupling(&point.jacobian)).inverse_or_zero();
             point.mass = point.first_gap.if_below(absent, mass, zero);
-            (point.gap, point.impulse) = (point.first_gap, point.impulse * timing.h);
+            point.gap = point.first_gap;
+            point.impulse = point.impulse * timing.h;
             self.first_impulse += point.impulse;
             let approach = point.first_gap.if_below(absent, -linear_speed - point.jacobian.speed(&velocities), zero);
             self.approaches[index] = approach;
@@ -174,12 +184,14 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             least_gap = least_gap.at_most(point.gap);
         }
         // Points that are well clear of the surface have no say in where friction acts.
-        let (mut middle, mut weights) = (Vector::<D, L>::repeat(zero), zero);
+        let mut middle = Vector::<D, L>::repeat(zero);
+        let mut weights = zero;
         for (point, &arm) in self.points.as_ref().iter().zip(staged.arms.as_ref()).take(self.count) {
             let weight = (self.tolerance * FRICTION_PATCH_DEPTH
                 - (point.gap.at_least(zero) - least_gap.at_least(zero)))
             .at_least(zero);
-            (middle, weights) = (middle + arm * weight, weights + weight);
+            middle = middle + arm * weight;
+            weights = weights + weight;
         }
         middle = middle * weights.inverse_or_zero();
         if D::AXES == 3 {
@@ -194,7 +206,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     #[inline(always)]
     pub fn warm_start(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing) {
         timing.fetch_next_front(self, Self::SWEPT_BYTES, 0, 4);
-        let (mut velocities, mut total) = (rows.velocities(zero), zero);
+        let mut velocities = rows.velocities(zero);
+        let mut total = zero;
         timing.fetch_next_front(self, Self::SWEPT_BYTES, 1, 4);
         for point in self.points.as_ref().iter().take(self.count) {
             point.jacobian.push(point.impulse, &mut velocities);
@@ -219,7 +232,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let soft = timing.contact[usize::from(rows.is_anchored())];
         let recovery_rate = soft.bias * timing.recovery_share;
         let fastest_recovery = -timing.max_push_speed * soft.mass_scale;
-        let (mut linear_speed, mut total) = (self.normal.dot(velocities[1].linear - velocities[0].linear), zero);
+        let mut linear_speed = self.normal.dot(velocities[1].linear - velocities[0].linear);
+        let mut total = zero;
         for point in self.points.as_mut().iter_mut().take(self.count) {
             // It may push as hard as holding its load takes, and beyond that only as hard as recovery may.
             let moment = point.mass * point.gap;
@@ -230,7 +244,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             let mass_scale = zero.if_below(point.gap, point.mass, point.mass * soft.mass_scale);
             let change =
                 point.settle(kept - mass_scale * (linear_speed + point.jacobian.speed(&velocities)), &mut velocities);
-            (linear_speed, total) = (linear_speed + self.linear_inverse_mass * change, total + change);
+            linear_speed = linear_speed + self.linear_inverse_mass * change;
+            total = total + change;
         }
         timing.fetch_next_front(self, Self::NORMAL_BYTES, 2, 4);
         self.inverse_masses.push(self.normal * total, &mut velocities);
@@ -248,7 +263,9 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         timing.fetch_next_front(self, Self::SWEPT_BYTES, 1, 4);
         let opening = self.normal.dot(motions[1].linear - motions[0].linear);
         let mut linear_speed = self.normal.dot(velocities[1].linear - velocities[0].linear);
-        let (mut total, mut load, mut twist_load) = (zero, zero, zero);
+        let mut total = zero;
+        let mut load = zero;
+        let mut twist_load = zero;
         let release = if is_last { self.tolerance } else { zero.filled(f32::MAX) };
         for point in self.points.as_mut().iter_mut().take(self.count) {
             point.gap = point.first_gap + opening + point.jacobian.speed(&motions);
@@ -257,8 +274,9 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             let kept = point.impulse - point.mass * bias;
             let change =
                 point.settle(kept - point.mass * (linear_speed + point.jacobian.speed(&velocities)), &mut velocities);
-            (linear_speed, total, load) =
-                (linear_speed + self.linear_inverse_mass * change, total + change, load + point.impulse);
+            linear_speed = linear_speed + self.linear_inverse_mass * change;
+            total = total + change;
+            load = load + point.impulse;
             if D::AXES == 3 {
                 twist_load += point.impulse * point.radius[0];
             }
@@ -311,8 +329,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         timing: &Timing,
     ) {
         let rate = zero.filled(timing.inverse_h);
-        let (force, torque) =
-            (self.friction.linear(self.friction.impulses) * rate, self.friction.torque(self.normal) * rate);
+        let force = self.friction.linear(self.friction.impulses) * rate;
+        let torque = self.friction.torque(self.normal) * rate;
         for (lane, edge) in context.layout.contacts[span.clone()].iter().enumerate().take(L::COUNT) {
             timing.fetch_next(self, lane, L::COUNT);
             pairs.prefetch(span.end + lane, Pair::<D>::SOLVER_BYTES);
@@ -322,10 +340,13 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             let (id, place) = edge.constraint;
             let Some(pair) = pairs.at_mut(span.start + lane) else { continue };
             let manifold = &mut pair.manifolds[place as usize];
-            let (mut least_gap, mut load) = (f32::MAX, 0.0);
+            let mut least_gap = f32::MAX;
+            let mut load = 0.0;
             for (point, row) in manifold.points_mut().iter_mut().zip(self.points.as_ref()) {
-                (point.gap, point.force) = (row.gap[lane] + 0.0, row.impulse[lane] * timing.inverse_h + 0.0);
-                (least_gap, load) = (if point.gap < least_gap { point.gap } else { least_gap }, load + point.force);
+                point.gap = row.gap[lane] + 0.0;
+                point.force = row.impulse[lane] * timing.inverse_h + 0.0;
+                least_gap = if point.gap < least_gap { point.gap } else { least_gap };
+                load = load + point.force;
             }
             manifold.friction = Spatial::new(force.lane(lane), torque.lane(lane)) + Spatial::ZERO;
             manifold.impulse = self.total_impulse[lane] + 0.0;

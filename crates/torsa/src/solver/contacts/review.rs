@@ -103,7 +103,9 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     #[inline(always)]
     fn load_substeps(&self, zero: L, rows: &Rows<D, L>, context: &Context<D>, timing: &Timing) -> [L; 2] {
         let edges = &context.layout.contacts[rows.span()];
-        let (mut mass, mut bodies, mut thickness) = (zero, zero, zero);
+        let mut mass = zero;
+        let mut bodies = zero;
+        let mut thickness = zero;
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
             let island = &context.layout.islands[edge.island as usize];
             mass[lane] = island.mass;

@@ -6,6 +6,9 @@ use crate::dynamics::Decay;
 use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor, invert_or_zero};
 use crate::model::{Body, Damping, PrincipalInertia, Settings};
 
+/// A smaller rise of inertia is rounding.
+const LEAST_RISE: f32 = 1e-4;
+
 /// How far a body has come since the step began.
 #[derive(Clone, Copy)]
 pub struct Progress<D: Dimension> {
@@ -118,7 +121,7 @@ impl<D: Dimension> DirectBody<D> {
         self.find_inertia(body);
         for (old, new) in before.into_iter().zip(self.angular_roots).take(if rises { D::Angular::LEN } else { 0 }) {
             let kept = new.length_squared() * invert_or_zero(old.length_squared());
-            if kept < 1.0 - 1e-4 {
+            if kept < 1.0 - LEAST_RISE {
                 let along = new * (new.dot(self.velocity.angular) * invert_or_zero(new.length_squared()));
                 self.velocity.angular -= along * (1.0 - kept);
             }

@@ -145,7 +145,8 @@ impl<D: Dimension> DirectSolver<D> {
         constraints: &[(u32, Constraint)],
         substeps: u32,
     ) -> Problem<'a, D> {
-        let (settings, dt) = (context.settings, context.dt);
+        let settings = context.settings;
+        let dt = context.dt;
         let bodies = || ids.iter().map(|&id| context.bodies.get(id));
         let has_fields = bodies().any(|body| context.fields.act_on(body));
         let joints = || {

@@ -170,7 +170,8 @@ impl<D: Dimension> System<D> {
 
     #[inline(always)]
     fn residual(&self, index: usize) -> f64 {
-        let (row, equation) = (&self.rows[index], &self.equations[index]);
+        let row = &self.rows[index];
+        let equation = &self.equations[index];
         let gained = |side: usize| dot::<D>(&equation.jacobian[side], &self.changes[self.slot(index, side)]);
         equation.offset + gained(0) + gained(1) + row.compliance * row.impulse
     }
@@ -334,7 +335,8 @@ impl<D: Dimension> System<D> {
         let mut first = None;
         let mut least = most;
         for (place, &(index, _)) in self.factored.iter().enumerate() {
-            let (index, change) = (index as usize, step[place]);
+            let index = index as usize;
+            let change = step[place];
             let row = &self.rows[index];
             let (share, length) = match row.bound {
                 Bound::None | Bound::Shared => continue,
@@ -432,7 +434,8 @@ impl<D: Dimension> System<D> {
                 for (slot, jacobian) in slots.into_iter().zip(&equation.jacobian) {
                     let mut end = last_ends[slot];
                     while end != NO_ROW {
-                        let (column, side) = (end as usize / 2, end as usize % 2);
+                        let column = end as usize / 2;
+                        let side = end as usize % 2;
                         let other = &equations[factored[column].0 as usize].jacobian[side];
                         entries[column - first_column] += dot::<D>(jacobian, other);
                         end = earlier_ends[end as usize];

@@ -14,6 +14,8 @@ use crate::solver::timing::Timing;
 
 /// Newton steps towards the limit, after which what is left over is cut off.
 const ITERATIONS: usize = 4;
+/// Of the trace of the inverse mass.
+const ROUNDING_SHARE: f32 = 2e-7;
 
 /// Finds the impulse λ within the limit that leaves the least energy of slip: (K + μ) λ = b, with μ ≥ 0 from
 /// Newton's method on 1 / |λ| (Moré and Sorensen 1983). `rows` starts with the three.
@@ -28,7 +30,9 @@ pub fn drive_ball<D: Dimension, L: Lanes>(
     let blank = Vector::<D, L>::repeat(zero);
     let (mut columns, mut error, mut wanted, mut unheld) = ([blank; 3], blank, blank, blank);
     for i in 0..D::AXES {
-        (error[i], wanted[i], unheld[i]) = (rows[i].error, rows[i].speed, rows[i].speed_at(velocities));
+        error[i] = rows[i].error;
+        wanted[i] = rows[i].speed;
+        unheld[i] = rows[i].speed_at(velocities);
         for j in 0..D::AXES {
             columns[i][j] = inverse_masses.linear_coupling(rows[i].direction, rows[j].direction)
                 + rows[i].jacobian.coupling(&rows[j].jacobian);
@@ -36,8 +40,9 @@ pub fn drive_ball<D: Dimension, L: Lanes>(
         }
     }
     // A direction that locks have taken is left to rounding.
-    let floors = [(columns[0][0] + columns[1][1] + columns[2][D::AXES - 1]) * 2e-7; 3];
-    let (mut factors, limit) = (Factors::<D, L>::of::<true>(zero, columns, floors), rows[0].max_impulse);
+    let floors = [(columns[0][0] + columns[1][1] + columns[2][D::AXES - 1]) * ROUNDING_SHARE; 3];
+    let mut factors = Factors::<D, L>::of::<true>(zero, columns, floors);
+    let limit = rows[0].max_impulse;
     if rows[0].role == Role::Servo {
         // No faster than half its torque can stop it from. At a rate r, that takes the torque r² |K⁻¹ error| / 2.
         let moment = factors.solve(error);

@@ -22,7 +22,8 @@ impl<D: Dimension, L: Lanes> Factors<D, L> {
     pub fn of<const DROPS: bool>(zero: L, mut columns: [Vector<D, L>; 3], floors: [L; 3]) -> Self {
         let Self { mut masses, mut shares } = Self::zeroed(zero);
         for i in 0..D::AXES {
-            let (entry, floor) = (columns[i][i], floors[i]);
+            let entry = columns[i][i];
+            let floor = floors[i];
             masses[i] =
                 if DROPS { floor.if_below(entry, entry, zero) } else { entry.at_least(floor) }.inverse_or_zero();
             for j in i + 1..D::AXES {

@@ -7,6 +7,9 @@ use crate::model::{Coordinate, Role};
 use crate::solver::jacobian::{AngularJacobian, InverseMasses};
 use crate::solver::timing::Timing;
 
+/// rad in a substep. A stiffer spring is as good as rigid, and would overflow.
+const MAX_SPRING_ANGLE: f32 = 1e4;
+
 #[derive(Clone, Copy)]
 #[repr(C)] // What a lock needs comes first.
 pub struct WideJointRow<D: Dimension, L: Lanes> {
@@ -68,7 +71,7 @@ impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
     /// its energy, and near 1 for one that is too stiff for the substep, which then stays stable.
     #[inline(always)]
     pub fn spring_impulse(&self, speed: L, h: f32) -> L {
-        let angle = (self.speed * h).at_most(speed.filled(1e4));
+        let angle = (self.speed * h).at_most(speed.filled(MAX_SPRING_ANGLE));
         let square = angle * angle;
         let drag = square * square / (square + 1.0) + self.damping_ratio * angle * 2.0;
         (self.impulse * drag - self.mass * (self.error * square * (1.0 / h) + speed * drag)) / (drag + 1.0)

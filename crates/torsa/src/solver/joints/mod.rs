@@ -36,11 +36,11 @@ const BARE_JOINT_BYTES: usize = 128;
 const REDUNDANT_SHARE: f32 = 1e-9;
 
 #[derive(Clone)]
-#[repr(C)] // What a bare pivot needs comes first.
+#[repr(C)] // What a bare point constraint needs comes first.
 pub struct JointBatch<D: Dimension, L: Lanes> {
     rows: Vec<WideJointRow<D, L>>,
     locks: u8,
-    /// Without one, only the pivot's arms are used.
+    /// Without one, only the point constraint's arms are used.
     has_point_constraint: bool,
     /// In any lane.
     is_breakable: bool,
@@ -57,7 +57,8 @@ pub struct JointBatch<D: Dimension, L: Lanes> {
 
 impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     pub fn zeroed(zero: L) -> Self {
-        let (vector, turn) = (Columns::repeat(zero), D::Wide::<L>::unturned(zero));
+        let vector = Columns::repeat(zero);
+        let turn = D::Wide::<L>::unturned(zero);
         Self {
             rows: Vec::new(),
             locks: 0,
@@ -77,12 +78,15 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         self.inverse_masses = InverseMasses::gather(zero, rows);
         let span = rows.span();
         let model = context.joints.at(span.start);
-        (self.has_point_constraint, self.locks, self.point_constraint.impulse) =
-            (model.has_point_constraint, 0, Columns::repeat(zero));
+        self.has_point_constraint = model.has_point_constraint;
+        self.locks = 0;
+        self.point_constraint.impulse = Columns::repeat(zero);
         self.is_breakable = false;
         self.rows.resize_with(model.loose_rows().len(), || WideJointRow::zeroed(zero));
         for (wide, row) in self.rows.iter_mut().zip(model.loose_rows()) {
-            (wide.coordinate, wide.role, wide.impulse) = (row.coordinate, row.role, zero);
+            wide.coordinate = row.coordinate;
+            wide.role = row.role;
+            wide.impulse = zero;
             self.locks += u8::from(row.role == Role::Lock);
         }
         for (lane, index) in span.clone().enumerate().take(L::COUNT) {
@@ -101,7 +105,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         self.foresee_bend(zero, &rows.velocities(zero), timing);
     }
 
-    /// A bare pivot needs only the start of a joint, except in the first lane, whose rows stand for the batch's.
+    /// A bare point constraint needs only the start of a joint, except in the first lane, whose rows stand for the batch's.
     #[inline(always)]
     fn joint_bytes(&self, lane: usize) -> usize {
         if lane > 0 && self.rows.is_empty() { BARE_JOINT_BYTES } else { size_of::<Joint<D>>() }
@@ -128,10 +132,13 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             self.aim.set_turn(lane, motor.target.unwrap_or(D::Rotation::NONE).parts());
         }
         for (wide, row) in self.rows.iter_mut().zip(joint.loose_rows()) {
-            (wide.impulse[lane], wide.target[lane], wide.reference[lane]) = (row.force * h, row.target, row.reference);
+            wide.impulse[lane] = row.force * h;
+            wide.target[lane] = row.target;
+            wide.reference[lane] = row.reference;
             if row.role != Role::Lock {
-                (wide.speed[lane], wide.max_impulse[lane], wide.damping_ratio[lane]) =
-                    (row.speed, row.max_force * h, row.damping_ratio);
+                wide.speed[lane] = row.speed;
+                wide.max_impulse[lane] = row.max_force * h;
+                wide.damping_ratio[lane] = row.damping_ratio;
             }
         }
     }
@@ -143,7 +150,8 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             let start_pose = StartPose::gather(zero, rows, side);
             let arm = start_pose.arm(self.first.arms[side]);
             // A static body's arm does nothing, and a long one would cost precision.
-            (anchors[side], self.first.arms[side]) = (start_pose.end_of(arm), arm * start_pose.can_move);
+            anchors[side] = start_pose.end_of(arm);
+            self.first.arms[side] = arm * start_pose.can_move;
             if !self.rows.is_empty() {
                 self.first.rotations[side] = D::Wide::<L>::compose(start_pose.rotation, self.first.rotations[side]);
             }
@@ -153,7 +161,8 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
 
     #[inline(always)]
     fn place_point_constraint(&mut self, zero: L, arms: [Vector<D, L>; 2], separation: Vector<D, L>) {
-        (self.point_constraint.arms, self.point_constraint.error) = ([arms[0] + separation, arms[1]], separation);
+        self.point_constraint.arms = [arms[0] + separation, arms[1]];
+        self.point_constraint.error = separation;
         if self.has_point_constraint {
             self.point_constraint.factorize(zero, &self.inverse_masses);
         }
@@ -181,7 +190,8 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
                 value -= ((value - row.reference) * (1.0 / TAU)).nearest_whole() * TAU;
                 row.reference = value;
             }
-            let (mut jacobian, mut error) = (AngularJacobian::new(jacobian, &self.inverse_masses), value - row.target);
+            let mut jacobian = AngularJacobian::new(jacobian, &self.inverse_masses);
+            let mut error = value - row.target;
             let plain = self.inverse_masses.linear_coupling(direction, direction) + jacobian.coupling(&jacobian);
             if self.has_point_constraint {
                 let share = self.point_constraint.impulse_for(self.point_constraint.anchor_speed(
@@ -193,7 +203,8 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
                     &AngularJacobian::along(share, self.point_constraint.arms, &self.inverse_masses),
                     zero.filled(1.0),
                 );
-                (direction, error) = (direction - share, error - share.dot(self.point_constraint.error));
+                direction = direction - share;
+                error = error - share.dot(self.point_constraint.error);
             }
             for (lock, share) in earlier.iter().zip(&mut row.shares).take(self.locks.into()) {
                 *share = (self.inverse_masses.linear_coupling(direction, lock.direction)
@@ -207,7 +218,9 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             let inverse_mass = self.inverse_masses.linear_coupling(direction, direction) + jacobian.coupling(&jacobian);
             row.mass = (plain * REDUNDANT_SHARE).if_below(inverse_mass, inverse_mass.inverse_or_zero(), zero);
             row.impulse = zero.if_below(row.mass, row.impulse, zero);
-            (row.direction, row.jacobian, row.error) = (direction, jacobian, error);
+            row.direction = direction;
+            row.jacobian = jacobian;
+            row.error = error;
         }
         for index in 1..self.rows.len() {
             self.pass_on(index, 1.0);
@@ -228,7 +241,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
 
     #[inline(always)]
     fn make_impulses_plain(&mut self) {
-        // Beside a pivot, rows only turn, so all that they push is what was taken out of them.
+        // Beside a point constraint, rows only turn, so all that they push is what was taken out of them.
         for row in &self.rows {
             self.point_constraint.impulse += row.direction * row.impulse;
         }
@@ -303,7 +316,8 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     pub fn relax(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing) {
         timing.fetch_next(self, 0, 5);
         let turns = [rows.turn(zero, 0), rows.turn(zero, 1)];
-        let (first, motions) = (self.first.arms, rows.motions(zero));
+        let first = self.first.arms;
+        let motions = rows.motions(zero);
         timing.fetch_next(self, 1, 5);
         let arms = [D::Wide::<L>::rotate(turns[0], first[0]), D::Wide::<L>::rotate(turns[1], first[1])];
         let separation = self.first.separation

@@ -8,6 +8,9 @@ use crate::math::Dimension;
 use crate::math::wide::{Columns, Lanes, Motion, Vector, WideSpace};
 use crate::solver::jacobian::{AngularJacobian, InverseMasses};
 
+/// A smaller share of its diagonal entry is rounding.
+const ROUNDING_SHARE: f32 = 1e-5;
+
 #[derive(Clone, Copy)]
 pub struct PointConstraint<D: Dimension, L: Lanes> {
     /// From each body's centre of mass to B's anchor.
@@ -32,7 +35,7 @@ impl<D: Dimension, L: Lanes> PointConstraint<D, L> {
             columns[i] =
                 self.anchor_speed(axis, &AngularJacobian::along(axis, self.arms, inverse_masses), inverse_masses);
             // Anchors that have been torn far apart leave an entry of D to rounding.
-            floors[i] = columns[i][i] * 1e-5;
+            floors[i] = columns[i][i] * ROUNDING_SHARE;
         }
         self.factors = Factors::of::<false>(zero, columns, floors);
     }
