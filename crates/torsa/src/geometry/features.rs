@@ -77,6 +77,10 @@ fn fill<const COUNT: usize>(ring: &mut Ring, corners: [Vec3; COUNT]) {
 fn cut<'a>(mut ring: &'a mut Ring, mut spare: &'a mut Ring, planes: impl Iterator<Item = (Vec3, Vec3)>) -> &'a [Vec3] {
     for (origin, outward) in planes {
         let Some(&(mut from)) = ring.last() else { break };
+        // Most planes cut nothing off.
+        if ring.iter().fold(true, |all, &point| all & (outward.dot(point - origin) <= 0.0)) {
+            continue;
+        }
         let mut before = outward.dot(from - origin);
         let is_edge = ring.len() == 2;
         spare.clear();

@@ -167,20 +167,25 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
             return;
         }
         let tables = SharedTables::new(tables, self.row_count);
+        let run = |batches: &mut [B], ends: &[Ends<L>]| {
+            zero.vectorize(
+                #[inline(always)]
+                || {
+                    // A copy of its own lets the compiler keep the pointers in registers.
+                    let tables = SharedTables { ..tables };
+                    for (batch, ends) in batches.iter_mut().zip(ends) {
+                        kernel(batch, &mut Rows { tables: &tables, ends });
+                    }
+                },
+            )
+        };
+        if team.count() == 1 {
+            return run(&mut self.batches, &self.ends);
+        }
         for (range, is_shared) in &self.colors {
             let ends = &self.ends[range.clone()];
             let grain = if *is_shared { grain } else { usize::MAX };
-            team.share(&mut self.batches[range.clone()], grain, |first, batches| {
-                zero.vectorize(
-                    #[inline(always)]
-                    || {
-                        let tables = SharedTables { ..tables };
-                        for (batch, ends) in batches.iter_mut().zip(&ends[first..]) {
-                            kernel(batch, &mut Rows { tables: &tables, ends });
-                        }
-                    },
-                )
-            });
+            team.share(&mut self.batches[range.clone()], grain, |first, batches| run(batches, &ends[first..]));
         }
     }
 
@@ -361,10 +366,15 @@ impl<D: Dimension, L: Lanes> Rows<'_, D, L> {
         D::Wide::<L>::scatter(velocity, &self.tables.velocities, &self.ends.rows[1]);
     }
 
-    /// Sets how far B has come since the step began.
+    /// Of B, since the step began.
     #[inline(always)]
-    pub fn set_progress(&mut self, zero: L, motion: Motion<D, L>, turn: Turn<D, L>) {
+    pub fn set_motion(&mut self, motion: Motion<D, L>) {
         D::Wide::<L>::scatter(motion, &self.tables.motions, &self.ends.rows[1]);
+    }
+
+    /// The same.
+    #[inline(always)]
+    pub fn set_turn(&mut self, zero: L, turn: Turn<D, L>) {
         let mut parts = [zero; 4];
         for i in 0..Turn::<D, L>::LEN {
             parts[i] = turn[i];

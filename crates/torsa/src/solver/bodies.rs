@@ -98,8 +98,9 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
         rows.set_velocity(velocity);
     }
 
+    /// Contacts do not read the turns, so with those alone only the last substep `stores_turn`.
     #[inline(always)]
-    pub fn advance(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing) {
+    pub fn advance(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing, stores_turn: bool) {
         let mut velocity = rows.velocity(zero, 1);
         let h = zero.filled(timing.h);
         let mut spin = velocity.angular.capped(self.max_spin);
@@ -114,7 +115,10 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
         self.unconstrained.angular += spin - velocity.angular;
         velocity.angular = spin;
         rows.set_velocity(velocity);
-        rows.set_progress(zero, self.motion, self.turn);
+        rows.set_motion(self.motion);
+        if stores_turn {
+            rows.set_turn(zero, self.turn);
+        }
     }
 
     /// The change of spin, in the body's frame, by a midpoint step of L' = L × ω that is not let gain energy.

@@ -1,5 +1,7 @@
 //! One step of one group of islands.
 
+use std::ops::Range;
+
 use super::audit::{audit_energy, hold_diverged, is_strained};
 use super::batches::Batches;
 use super::bodies::{BodyBatch, apply_fields};
@@ -85,14 +87,15 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
             self.lay_out(context, group, zero, team);
             let timing = &Timing::new(context, group, self.contacts.bytes() + self.joints.bytes() > CACHE_BYTES);
             self.iterate(context, group, zero, team, timing);
-            self.review(context, zero, team, timing);
-            if timing.adapts {
-                audit_energy(context, group, &mut self.tables);
+            if self.review(context, zero, team, timing) {
+                if timing.adapts {
+                    audit_energy(context, group, &mut self.tables);
+                }
+                if !is_mechanism {
+                    self.solve_directly(context, group, is_strained);
+                }
+                hold_diverged(context, group);
             }
-            if !is_mechanism {
-                self.solve_directly(context, group, is_strained);
-            }
-            hold_diverged(context, group);
             for tries in 1..=MAX_TRIES {
                 if !self.break_overloaded_joints(context) || tries == MAX_TRIES {
                     break;
@@ -162,6 +165,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         for substep in 0..group.substeps {
             let repeats = only_contacts_act && substep > 0;
             let is_last = substep + 1 == group.substeps;
+            let stores_turn = is_last || !only_contacts_act;
             if has_fields {
                 apply_fields(context, group.bodies.clone(), pass.tables, kicks, (substep as f32 * timing.h, timing.h));
             }
@@ -172,7 +176,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
             }
             sweep!(pass, joints, GRAIN, |batch, rows| batch.pull_together(zero, rows, timing));
             sweep!(pass, contacts, GRAIN, |batch, rows| batch.push_apart(zero, rows, timing));
-            sweep!(pass, bodies, 2 * GRAIN, |batch, rows| batch.advance(zero, rows, timing));
+            sweep!(pass, bodies, 2 * GRAIN, |batch, rows| batch.advance(zero, rows, timing, stores_turn));
             sweep!(pass, joints, GRAIN, |batch, rows| batch.relax(zero, rows, timing));
             sweep!(pass, contacts, GRAIN, |batch, rows| batch.relax(zero, rows, timing, is_last));
         }
@@ -184,17 +188,21 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
     }
 
     /// Where effort does not adapt, only bounces can send an island to the direct solver, and only in a small group.
-    fn review(&mut self, context: &Context<D>, zero: L, team: &Team, timing: &Timing) {
+    /// Returns whether there was anything to review.
+    fn review(&mut self, context: &Context<D>, zero: L, team: &Team, timing: &Timing) -> bool {
         let Self { tables, ids, contacts, joints, .. } = self;
+        let may_bounce = || ids.len() <= 2 * GROUP_CONSTRAINTS && contacts.iter().any(|(batch, _)| batch.is_bouncy());
+        if !timing.adapts && !may_bounce() {
+            return false;
+        }
         let pass = Pass { zero, tables, team };
         if timing.adapts {
             sweep!(pass, joints, SCALAR_GRAIN, |batch, rows| batch.review(zero, rows, context, timing));
         }
-        if timing.adapts || ids.len() <= 2 * GROUP_CONSTRAINTS && contacts.iter().any(|(batch, _)| batch.is_bouncy()) {
-            sweep!(pass, contacts, SCALAR_GRAIN, |batch, rows| if timing.adapts || batch.is_bouncy() {
-                batch.review(zero, rows, context, timing)
-            });
-        }
+        sweep!(pass, contacts, SCALAR_GRAIN, |batch, rows| if timing.adapts || batch.is_bouncy() {
+            batch.review(zero, rows, context, timing)
+        });
+        true
     }
 
     /// Returns whether there were any.
@@ -224,16 +232,18 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
     }
 
     fn write_back_bodies(&self, context: &mut Context<D>, group: &Group, team: &Team) {
-        let mut bodies = context.bodies.take();
+        let runs = context.bodies.take().into_runs(BODY_RUN);
         let context = &*context;
-        for index in group.islands.clone() {
-            let island = &context.layout.islands[index];
-            let review = &context.reviews[index];
-            let is_solved = review.is_solved.is_raised();
-            let demand = context.settings.substeps.is_none().then(|| island.next_demand(&review.effort(), context.dt));
-            let runs = bodies.split_front(island.bodies.len()).into_runs(BODY_RUN);
-            share(team, &mut PerWorker::default(), runs, |(): &mut (), mut bodies| {
-                for index in bodies.indices() {
+        let islands = &context.layout.islands[group.islands.clone()];
+        share(team, &mut PerWorker::default(), runs, |(): &mut (), mut bodies| {
+            let Range { start, end } = bodies.indices();
+            let first = islands.partition_point(|island| island.bodies.end <= start);
+            let reviewed = islands[first..].iter().zip(&context.reviews[group.islands.start + first..]);
+            for (island, review) in reviewed.take_while(|(island, _)| island.bodies.start < end) {
+                let is_solved = review.is_solved.is_raised();
+                let demand =
+                    context.settings.substeps.is_none().then(|| island.next_demand(&review.effort(), context.dt));
+                for index in island.bodies.start.max(start)..island.bodies.end.min(end) {
                     let Some(body) = bodies.at_mut(index) else { continue };
                     prefetch_later(body);
                     if !is_solved {
@@ -246,7 +256,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
                         review.spin_substeps.raise(substeps_for_spin(body, context.settings, context.dt) as f32);
                     }
                 }
-            });
-        }
+            }
+        });
     }
 }

@@ -223,13 +223,18 @@ impl<D: Dimension> DirectContact<D> {
                 Stage::Recover => row.ask(point.gap, Bound::PUSHES),
             }
         }
-        self.resist(matches!(stage, Stage::Move(_) | Stage::Settle(_)), rows);
+        match stage {
+            Stage::Move(_) | Stage::Settle(_) => self.resist(true, self.surface_speeds, rows),
+            // Without friction, a light box under a heavy one would be squeezed out sideways by the least tilt.
+            Stage::Recover => self.resist(true, [0.0; 2], rows),
+            Stage::Impact => self.resist(false, [0.0; 2], rows),
+        }
     }
 
-    fn resist(&self, is_on: bool, rows: &mut [Row<D>]) {
+    fn resist(&self, is_on: bool, surface_speeds: [f32; 2], rows: &mut [Row<D>]) {
         let normals = self.normals.start as u32..self.normals.end as u32;
         let mut rows = rows[self.normals.end..].iter_mut();
-        let biases = [self.surface_speeds, [0.0; 2], [0.0; 2]];
+        let biases = [surface_speeds, [0.0; 2], [0.0; 2]];
         for (&Resistance { rows: count, coefficient }, biases) in self.resistances.iter().zip(biases) {
             for (axis, row) in (0..usize::from(count)).zip(&mut rows) {
                 let bound = match axis {
@@ -249,7 +254,7 @@ impl<D: Dimension> DirectContact<D> {
             row.bound = Bound::Between(row.impulse, f64::INFINITY);
             is_loaded |= row.impulse > 0.0;
         }
-        self.resist(is_loaded, rows);
+        self.resist(is_loaded, self.surface_speeds, rows);
         is_loaded && self.resistances.iter().any(|resistance| resistance.rows > 0)
     }
 
