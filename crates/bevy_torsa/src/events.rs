@@ -62,7 +62,7 @@ macro_rules! collision_event {
 }
 
 macro_rules! collision_events {
-    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $inertia:ty, $start:ident, $end:ident) => {
+    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $start:ident, $end:ident) => {
         collision_event! {
             /// Two colliders began to touch, or one entered a sensor. Exactly one end follows.
             $start, $dimension, |touch, sign| {

@@ -20,56 +20,36 @@
 
 #![cfg_attr(not(any(feature = "2d", feature = "3d")), allow(unused))]
 
-mod character;
 mod components;
-mod diagnostics;
-mod energy_monitor;
+mod debug;
 mod events;
-mod frame;
-#[cfg(feature = "gizmos")]
-mod gizmos;
-mod intake;
-mod interpolation;
-#[cfg(feature = "mesh")]
-mod mesh;
-mod physics;
-#[cfg(feature = "picking")]
-mod picking;
 mod plugin;
-mod preview;
-mod problems;
-mod query;
+mod queries;
 mod settings;
 mod snapshot;
 mod space;
-mod spread;
-mod state;
 mod step;
-mod write_back;
+mod sync;
+mod systems;
+mod workers;
 
-pub use character::*;
 pub use components::*;
-pub use diagnostics::{PhysicsDiagnostics, Totals};
+pub use debug::diagnostics::{PhysicsDiagnostics, Totals};
 #[cfg(feature = "2d")]
-pub use diagnostics::{PhysicsDiagnostics2d, Totals2d};
+pub use debug::diagnostics::{PhysicsDiagnostics2d, Totals2d};
 #[cfg(feature = "3d")]
-pub use diagnostics::{PhysicsDiagnostics3d, Totals3d};
-pub use energy_monitor::{EnergyJump, EnergyMonitor};
-pub use events::*;
+pub use debug::diagnostics::{PhysicsDiagnostics3d, Totals3d};
+pub use debug::energy_monitor::{EnergyJump, EnergyMonitor};
 #[cfg(feature = "gizmos")]
-pub use gizmos::PhysicsGizmos;
-#[cfg(feature = "mesh")]
-pub use mesh::*;
-pub use physics::*;
-#[cfg(feature = "picking")]
-pub use picking::PhysicsPickingPlugin;
+pub use debug::gizmos::PhysicsGizmos;
+pub use debug::problems::PhysicsProblems;
+pub use events::*;
 pub use plugin::*;
-pub use preview::*;
-pub use problems::PhysicsProblems;
-pub use query::*;
+pub use queries::*;
 pub use settings::*;
 pub use snapshot::*;
 pub use space::Space;
+pub use sync::from_engine::InsertFromEngine;
 /// The engine, whose types some of the plugin's readers hand out.
 pub use torsa as engine;
 pub use torsa::InputError;
@@ -79,7 +59,7 @@ pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{CastFilter, EnergyJump, EnergyMonitor, PhysicsProblems, PhysicsSystems, RefreshPhysics};
     #[doc(no_inline)]
-    pub use crate::{character::*, components::*, events::*, settings::*};
+    pub use crate::{components::*, events::*, settings::*};
 
     #[cfg(feature = "gizmos")]
     #[doc(no_inline)]
@@ -87,9 +67,7 @@ pub mod prelude {
     #[cfg(feature = "picking")]
     #[doc(no_inline)]
     pub use crate::PhysicsPickingPlugin;
-    #[cfg(feature = "mesh")]
-    #[doc(no_inline)]
-    pub use crate::mesh::*;
+
     #[cfg(feature = "2d")]
     #[doc(no_inline)]
     pub use crate::{
@@ -104,7 +82,7 @@ pub mod prelude {
     };
 }
 
-/// For the crates of this workspace. It is not part of the stable API.
+/// For the tests of the first release. It is not stable API: use [`InsertFromEngine`].
 #[doc(hidden)]
 pub mod internal {
     pub use crate::components::internal::{FieldComponent, JointComponent};

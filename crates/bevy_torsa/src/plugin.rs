@@ -5,8 +5,9 @@ use std::marker::PhantomData;
 use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy::prelude::*;
 
-use crate::diagnostics::{self, PhaseTimes};
-use crate::state::State;
+use crate::debug::diagnostics::{self, PhaseTimes};
+use crate::sync::from_engine::interpolation;
+use crate::sync::{State, body_options, to_engine};
 use crate::*;
 
 /// The parts of a step, which run in this order in `FixedUpdate`.
@@ -76,7 +77,8 @@ impl<D: Space> PhysicsPlugin<D> {
 #[derive(Resource, Default)]
 struct Shared {
     schedules: Vec<InternedScheduleLabel>,
-    intakes: Vec<fn(&mut World)>,
+    /// For each dimension, what brings its engine up to date.
+    syncs: Vec<fn(&mut World)>,
 }
 
 /// A command that lets queries see, at once, what has been spawned or moved since the last step.
@@ -96,8 +98,8 @@ impl Command for RefreshPhysics {
     type Out = ();
 
     fn apply(self, world: &mut World) {
-        let intakes = world.get_resource::<Shared>().map(|shared| shared.intakes.clone());
-        intakes.into_iter().flatten().for_each(|take_in| take_in(world));
+        let syncs = world.get_resource::<Shared>().map(|shared| shared.syncs.clone());
+        syncs.into_iter().flatten().for_each(|sync| sync(world));
     }
 }
 
@@ -111,8 +113,17 @@ fn in_unit<D: Space>(mut settings: torsa::Settings<D>, unit: f32) -> torsa::Sett
     settings
 }
 
-macro_rules! register {
-    ($app:ident: $($type:ty),+) => { $($app.register_type::<$type>();)+ };
+fn register_types<D: Space>(app: &mut App) {
+    macro_rules! register {
+        ($($type:ty),+) => { $(app.register_type::<$type>();)+ };
+    }
+    register!(D::RigidBody, D::Position, D::Orientation, D::Velocity, D::AngularVelocity, D::Forces);
+    register!(InverseMass, D::InverseInertia, D::CenterOfMass);
+    register!(D::Collider, Sensor, CollisionLayers, D::OneWay, D::SurfaceVelocity);
+    register!(Density, Friction, Restitution, RollingResistance);
+    register!(D::Joint, D::ForceField, ActsOn, D::Character, PhysicsDisabled);
+    register!(D::Settings, PhysicsTime, EnergyMonitor);
+    body_options::register::<D>(app);
 }
 
 impl<D: Space> PhysicsPlugin<D> {
@@ -132,10 +143,10 @@ impl<D: Space> PhysicsPlugin<D> {
         app.init_resource::<PhysicsTime>().init_resource::<PhysicsProblems>().init_resource::<EnergyMonitor>();
         app.add_message::<JointBroke>().add_message::<EnergyJump>();
         let mut shared = app.world_mut().get_resource_or_init::<Shared>();
-        shared.intakes.push(|world| {
+        shared.syncs.push(|world| {
             // In the middle of a step, the components are behind the engine.
             if !world.resource::<State<D>>().is_in_step {
-                intake::take_in::<D>(world);
+                to_engine::sync_to_engine::<D>(world);
             }
         });
         if shared.schedules.contains(&self.schedule) {
@@ -181,12 +192,8 @@ impl<D: Space> PhysicsPlugin<D> {
         app.insert_resource(settings).init_resource::<State<D>>().init_resource::<PhaseTimes<D>>();
         self.add_shared(app);
         D::add_messages(app);
-        intake::watch::<D>(app);
-        register!(app: D::RigidBody, D::Position, D::Orientation, D::Velocity, D::AngularVelocity, InverseMass, D::InverseInertia);
-        register!(app: D::CenterOfMass, D::Forces, Mass, D::InertiaOverride, D::CenterOfMassOverride, Damping, GravityScale);
-        register!(app: MaxAngularSpeed, Integrator, LockedAxes, Bullet, NeverSleeps, DropThrough, NoInterpolation, PhysicsDisabled);
-        register!(app: D::Collider, Density, Friction, Restitution, RollingResistance, CollisionLayers, Sensor, D::SurfaceVelocity);
-        register!(app: D::OneWay, D::Joint, D::ForceField, ActsOn, D::Character, D::Settings, PhysicsTime, EnergyMonitor);
+        to_engine::watch::<D>(app);
+        register_types::<D>(app);
 
         let systems = (
             step::prepare::<D>.in_set(PhysicsSystems::Prepare).after(step::begin_tick),
@@ -214,14 +221,14 @@ impl<D: Space> PhysicsPlugin<D> {
         diagnostics::register::<D>(app);
         #[cfg(all(feature = "2d", feature = "3d"))]
         {
-            problems::watch_strays::<torsa::Dim2>(app);
-            problems::watch_strays::<torsa::Dim3>(app);
+            debug::problems::watch_strays::<torsa::Dim2>(app);
+            debug::problems::watch_strays::<torsa::Dim3>(app);
         }
         #[cfg(feature = "gizmos")]
-        gizmos::add::<D>(app, self.schedule);
+        debug::gizmos::add::<D>(app, self.schedule);
         #[cfg(all(feature = "mesh", feature = "3d"))]
         if D::AXES == 3 {
-            mesh::add_scene_colliders(app);
+            components::add_scene_colliders(app);
         }
     }
 }

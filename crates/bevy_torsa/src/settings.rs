@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use crate::components::{for_both, mirror};
+use crate::components::{convert_enum, for_both};
 use crate::{Damping, Integrator};
 
 /// The most SIMD lanes that the solver may use. Every width gives the same results, bit for bit.
@@ -21,7 +21,7 @@ pub enum SimdWidth {
     Widest,
 }
 
-mirror!(SimdWidth, torsa::SimdWidth, Widest, Four, Eight, Sixteen);
+convert_enum!(SimdWidth, torsa::SimdWidth, [Widest, Four, Eight, Sixteen]);
 
 /// How finely a step is divided for a spinning body.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
@@ -35,7 +35,7 @@ pub enum SpinSubsteps {
 }
 
 macro_rules! settings {
-    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $inertia:ty, $name:ident) => {
+    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident) => {
         /// The settings of the world. A change takes effect in the next step, and wakes every body.
         #[derive(Resource, Clone, Copy, Debug, PartialEq, Reflect)]
         #[type_path = "bevy_torsa"]
@@ -80,32 +80,22 @@ macro_rules! settings {
 
         impl From<torsa::Settings<$dimension>> for $name {
             fn from(from: torsa::Settings<$dimension>) -> Self {
-                let torsa::Settings {
-                    gravity,
-                    substeps,
-                    max_angular_speed,
-                    min_angular_speed,
-                    sleeping,
-                    length_unit,
-                    ..
-                } = from;
                 let spin_substeps = match from.spin_substeps {
                     torsa::SpinSubsteps::MaxAngle(angle) => SpinSubsteps::MaxAngle(angle),
-                    _ => SpinSubsteps::Precise,
+                    torsa::SpinSubsteps::Precise => SpinSubsteps::Precise,
+                    other => unreachable!("the plugin has no counterpart of {other:?}"),
                 };
-                let (integrator, damping, simd_width) =
-                    (from.integrator.into(), from.damping.into(), from.simd_width.into());
                 Self {
-                    gravity,
-                    integrator,
-                    substeps,
+                    gravity: from.gravity,
+                    integrator: from.integrator.into(),
+                    substeps: from.substeps,
                     spin_substeps,
-                    damping,
-                    max_angular_speed,
-                    min_angular_speed,
-                    sleeping,
-                    length_unit,
-                    simd_width,
+                    damping: from.damping.into(),
+                    max_angular_speed: from.max_angular_speed,
+                    min_angular_speed: from.min_angular_speed,
+                    sleeping: from.sleeping,
+                    length_unit: from.length_unit,
+                    simd_width: from.simd_width.into(),
                 }
             }
         }
@@ -113,11 +103,15 @@ macro_rules! settings {
         impl From<$name> for torsa::Settings<$dimension> {
             fn from(from: $name) -> Self {
                 let mut to = Self::default();
-                (to.gravity, to.substeps, to.sleeping, to.length_unit) =
-                    (from.gravity, from.substeps, from.sleeping, from.length_unit);
-                (to.max_angular_speed, to.min_angular_speed) = (from.max_angular_speed, from.min_angular_speed);
-                (to.integrator, to.damping, to.simd_width) =
-                    (from.integrator.into(), from.damping.into(), from.simd_width.into());
+                to.gravity = from.gravity;
+                to.integrator = from.integrator.into();
+                to.substeps = from.substeps;
+                to.damping = from.damping.into();
+                to.max_angular_speed = from.max_angular_speed;
+                to.min_angular_speed = from.min_angular_speed;
+                to.sleeping = from.sleeping;
+                to.length_unit = from.length_unit;
+                to.simd_width = from.simd_width.into();
                 to.spin_substeps = match from.spin_substeps {
                     SpinSubsteps::MaxAngle(angle) => torsa::SpinSubsteps::MaxAngle(angle),
                     SpinSubsteps::Precise => torsa::SpinSubsteps::Precise,
@@ -154,7 +148,8 @@ impl Default for PhysicsTime {
 impl PhysicsTime {
     /// Pauses, and takes one more step.
     pub fn step_once(&mut self) {
-        (self.paused, self.steps_due) = (true, self.steps_due.saturating_add(1));
+        self.paused = true;
+        self.steps_due = self.steps_due.saturating_add(1);
     }
 
     /// s. The length of this tick's step, from [`PhysicsSystems::Forces`](crate::PhysicsSystems) on. Zero if paused.

@@ -7,10 +7,11 @@ use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use torsa::InputError;
 
-use crate::intake::{Settable, scan};
-use crate::problems::Source;
-use crate::state::State;
-use crate::{PhysicsProblems, Preview, Space};
+use crate::debug::problems::Source;
+use crate::sync::State;
+use crate::sync::to_engine::{Descriptions, scan};
+use crate::sync::watch::{ComponentVisitor, WatchList};
+use crate::{PhysicsProblems, Preview, Space, systems};
 
 /// The whole simulation between two steps, warm starts and sleep included, with the physics components of its
 /// entities. Use it as [`PhysicsSnapshot2d`] or [`PhysicsSnapshot3d`]. Clones share their data.
@@ -72,7 +73,7 @@ struct Saver<'a> {
     columns: Vec<Box<dyn Column>>,
 }
 
-impl Settable for Saver<'_> {
+impl ComponentVisitor for Saver<'_> {
     fn visit<C: Component + Clone>(&mut self) {
         let id = self.world.component_id::<C>();
         let having =
@@ -88,7 +89,7 @@ impl<D: Space> PhysicsSnapshot<D> {
     pub fn save(world: &mut World) -> Option<Self> {
         world.get_resource::<State<D>>().filter(|state| !state.is_in_step)?;
         // Edits that have yet to be taken in are saved as such.
-        _ = world.run_system_cached(scan::<D>);
+        systems::run(world, scan::<D>);
         let state = world.resource::<State<D>>();
         let mut saver = Saver { world, groups: Vec::new(), columns: Vec::new() };
         for entity in state.records.keys().filter_map(|&entity| world.get_entity(entity).ok()) {
@@ -98,7 +99,7 @@ impl<D: Space> PhysicsSnapshot<D> {
                 None => saver.groups.push((archetype, vec![entity])),
             }
         }
-        State::<D>::for_each_description(&mut saver);
+        Descriptions::<D>::for_each_type(&mut saver);
         saver.visit::<D::Collider>();
         saver.visit::<D::Character>();
         saver.visit::<D::Velocity>();
@@ -108,7 +109,7 @@ impl<D: Space> PhysicsSnapshot<D> {
         saver.visit::<ChildOf>();
         saver.visit::<Disabled>();
         let entities = saver.groups.iter().flat_map(|group| &group.1).map(EntityRef::id).collect();
-        let problems = world.resource::<PhysicsProblems>().of(Source::Intake(D::AXES));
+        let problems = world.resource::<PhysicsProblems>().of(Source::Sync(D::AXES));
         Some(Self(Arc::new(Saved {
             state: state.clone(),
             settings: world.get_resource().cloned()?,
@@ -132,7 +133,8 @@ impl<D: Space> PhysicsSnapshot<D> {
         world: &mut World,
         mut successor: impl FnMut(Entity) -> Entity,
     ) -> EntityHashMap<Entity> {
-        let (saved, mut map) = (&*self.0, EntityHashMap::default());
+        let saved = &*self.0;
+        let mut map = EntityHashMap::default();
         let Some(current) = world.get_resource::<State<D>>() else { return map };
         let has_physics = |entity: &Entity| {
             let has_role = |it: EntityRef| {
@@ -145,7 +147,8 @@ impl<D: Space> PhysicsSnapshot<D> {
             world.get_entity(*entity).is_ok_and(has_role)
         };
         let mut newcomers: EntityHashSet = current.records.keys().copied().filter(has_physics).collect();
-        let (mut entities, mut taken) = (saved.entities.clone(), EntityHashSet::default());
+        let mut entities = saved.entities.clone();
+        let mut taken = EntityHashSet::default();
         saved.state.in_order(&mut entities);
         for &old in &entities {
             let new = Some(successor(old))
@@ -165,7 +168,7 @@ impl<D: Space> PhysicsSnapshot<D> {
         *world.get_resource_or_init() = saved.settings.clone();
         let problems = saved.problems.iter().map(|(entity, error)| (map.get_mapped(*entity), error.clone()));
         let mut listed = world.resource_mut::<PhysicsProblems>();
-        listed.replace(Source::Intake(D::AXES), problems);
+        listed.replace(Source::Sync(D::AXES), problems);
         listed.retain(Source::Motion(D::AXES), |_| false);
         map
     }
@@ -177,11 +180,11 @@ impl<D: Space> PhysicsSnapshot<D> {
 
     /// Roughly how much memory it takes, apart from meshes and hulls, which it shares with the world.
     pub fn bytes(&self) -> usize {
-        let State { engine, records, mirrors, entities, .. } = &self.0.state;
+        let State { engine, records, synced, entities, .. } = &self.0.state;
         let columns: usize = self.0.columns.iter().map(|column| column.bytes()).sum();
         engine.bytes()
-            + records.capacity() * size_of::<(Entity, crate::state::Record)>()
-            + size_of_val(&mirrors[..])
+            + records.capacity() * size_of::<(Entity, crate::sync::Record)>()
+            + size_of_val(&synced[..])
             + size_of_val(&entities[..])
             + columns
     }

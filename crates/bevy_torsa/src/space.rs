@@ -8,8 +8,8 @@ use bevy::reflect::GetTypeRegistration;
 use torsa::{BodyKind, Dimension, Pose, Shape, Touch};
 
 use crate::PhysicsPlugin;
-use crate::character::CharacterComponent;
-use crate::components::internal::{FieldComponent, Gathered, JointComponent};
+
+use crate::components::internal::{CharacterComponent, FieldComponent, Gathered, JointComponent};
 
 /// A component that the plugin reads, writes, saves and registers.
 pub trait Part: Component<Mutability = Mutable> + Clone + GetTypeRegistration {}
@@ -55,23 +55,21 @@ pub trait Space: Dimension {
     #[doc(hidden)]
     const SUFFIX: &'static str;
 
-    /// Drops z in the plane.
-    #[doc(hidden)]
+    /// This dimension's part of a vector of Bevy's: the plane drops z.
     fn flatten(vector: Vec3) -> Self::Vector;
-    /// The plane takes `z` as it is.
-    #[doc(hidden)]
+    /// A vector as Bevy's. The plane takes `z` as it is, and space ignores it.
     fn lift(vector: Self::Vector, z: f32) -> Vec3;
+    /// A component's rotation as the engine's.
+    fn to_engine(rotation: Self::Rot) -> Self::Rotation;
+    /// The engine's rotation as a component's.
+    fn from_engine(rotation: Self::Rotation) -> Self::Rot;
+    /// The engine's rotation as a `Transform`'s.
+    fn to_quat(rotation: Self::Rotation) -> Quat;
+    /// The part of a `Transform`'s rotation that physics has, and whether the rest turns the plane over.
+    fn from_quat(rotation: Quat) -> (Self::Rotation, bool);
+
     #[doc(hidden)]
     fn lift_angular(angular: Self::Angular) -> Vec3;
-    #[doc(hidden)]
-    fn to_engine(rotation: Self::Rot) -> Self::Rotation;
-    #[doc(hidden)]
-    fn from_engine(rotation: Self::Rotation) -> Self::Rot;
-    #[doc(hidden)]
-    fn to_quat(rotation: Self::Rotation) -> Quat;
-    /// The part of a rotation that physics has, and whether the rest turns the plane over.
-    #[doc(hidden)]
-    fn from_quat(rotation: Quat) -> (Self::Rotation, bool);
     #[doc(hidden)]
     fn pose(isometry: Self::Isometry) -> Pose<Self>;
     /// Naming the generic systems here has them compiled in this crate, and not in a game's unoptimised one.
@@ -80,38 +78,38 @@ pub trait Space: Dimension {
     #[doc(hidden)]
     fn add_messages(app: &mut App);
     #[doc(hidden)]
-    fn announce(world: &mut World, touch: &Touch<Self>, has_started: bool);
+    fn announce_start(world: &mut World, touch: &Touch<Self>);
+    #[doc(hidden)]
+    fn announce_end(world: &mut World, touch: &Touch<Self>);
 }
 
-macro_rules! components {
-    ($($name:ident = $type:ident),+) => { $(type $name = crate::$type;)+ };
-}
+/// The squared length, in the plane, of a y axis that points too nearly along z to tell an angle.
+#[cfg(feature = "2d")]
+const EDGE_ON: f32 = 1e-6;
 
 #[cfg(feature = "2d")]
 impl Space for torsa::Dim2 {
     type Rot = Rot2;
     type Isometry = Isometry2d;
 
-    components!(
-        RigidBody = RigidBody2d,
-        Position = Position2d,
-        Orientation = Rotation2d,
-        Velocity = Velocity2d,
-        AngularVelocity = AngularVelocity2d,
-        InverseInertia = InverseInertia2d,
-        CenterOfMass = CenterOfMass2d,
-        InertiaOverride = Inertia2d,
-        CenterOfMassOverride = CenterOfMassOverride2d,
-        Forces = Forces2d,
-        Collider = Collider2d,
-        SurfaceVelocity = SurfaceVelocity2d,
-        OneWay = OneWay2d,
-        Joint = Joint2d,
-        ForceField = ForceField2d,
-        CustomField = CustomField2d,
-        Character = Character2d,
-        Settings = PhysicsSettings2d
-    );
+    type RigidBody = crate::RigidBody2d;
+    type Position = crate::Position2d;
+    type Orientation = crate::Rotation2d;
+    type Velocity = crate::Velocity2d;
+    type AngularVelocity = crate::AngularVelocity2d;
+    type InverseInertia = crate::InverseInertia2d;
+    type CenterOfMass = crate::CenterOfMass2d;
+    type InertiaOverride = crate::Inertia2d;
+    type CenterOfMassOverride = crate::CenterOfMassOverride2d;
+    type Forces = crate::Forces2d;
+    type Collider = crate::Collider2d;
+    type SurfaceVelocity = crate::SurfaceVelocity2d;
+    type OneWay = crate::OneWay2d;
+    type Joint = crate::Joint2d;
+    type ForceField = crate::ForceField2d;
+    type CustomField = crate::CustomField2d;
+    type Character = crate::Character2d;
+    type Settings = crate::PhysicsSettings2d;
 
     const SUFFIX: &'static str = "2d";
 
@@ -150,8 +148,9 @@ impl Space for torsa::Dim2 {
 
     /// By where the y axis goes, so that a half turn about it is a plain mirror.
     fn from_quat(rotation: Quat) -> (torsa::Rotation2, bool) {
-        let [up, out] = [Vec3::Y, Vec3::Z].map(|axis| crate::frame::rotate(rotation, axis));
-        let up = if up.truncate().length_squared() < 1e-6 { Vec2::Y } else { up.truncate() / up.truncate().length() };
+        let [up, out] = [Vec3::Y, Vec3::Z].map(|axis| crate::sync::frame::rotate(rotation, axis));
+        let up =
+            if up.truncate().length_squared() < EDGE_ON { Vec2::Y } else { up.truncate() / up.truncate().length() };
         (torsa::Rotation2 { cos: up.y, sin: 0.0 - up.x }, out.z < 0.0)
     }
 
@@ -168,12 +167,12 @@ impl Space for torsa::Dim2 {
         app.add_message::<crate::CollisionStart2d>().add_message::<crate::CollisionEnd2d>();
     }
 
-    fn announce(world: &mut World, touch: &Touch<Self>, has_started: bool) {
-        if has_started {
-            crate::CollisionStart2d::announce(world, touch)
-        } else {
-            crate::CollisionEnd2d::announce(world, touch)
-        }
+    fn announce_start(world: &mut World, touch: &Touch<Self>) {
+        crate::CollisionStart2d::announce(world, touch);
+    }
+
+    fn announce_end(world: &mut World, touch: &Touch<Self>) {
+        crate::CollisionEnd2d::announce(world, touch);
     }
 }
 
@@ -182,26 +181,24 @@ impl Space for torsa::Dim3 {
     type Rot = Quat;
     type Isometry = Isometry3d;
 
-    components!(
-        RigidBody = RigidBody3d,
-        Position = Position3d,
-        Orientation = Rotation3d,
-        Velocity = Velocity3d,
-        AngularVelocity = AngularVelocity3d,
-        InverseInertia = InverseInertia3d,
-        CenterOfMass = CenterOfMass3d,
-        InertiaOverride = Inertia3d,
-        CenterOfMassOverride = CenterOfMassOverride3d,
-        Forces = Forces3d,
-        Collider = Collider3d,
-        SurfaceVelocity = SurfaceVelocity3d,
-        OneWay = OneWay3d,
-        Joint = Joint3d,
-        ForceField = ForceField3d,
-        CustomField = CustomField3d,
-        Character = Character3d,
-        Settings = PhysicsSettings3d
-    );
+    type RigidBody = crate::RigidBody3d;
+    type Position = crate::Position3d;
+    type Orientation = crate::Rotation3d;
+    type Velocity = crate::Velocity3d;
+    type AngularVelocity = crate::AngularVelocity3d;
+    type InverseInertia = crate::InverseInertia3d;
+    type CenterOfMass = crate::CenterOfMass3d;
+    type InertiaOverride = crate::Inertia3d;
+    type CenterOfMassOverride = crate::CenterOfMassOverride3d;
+    type Forces = crate::Forces3d;
+    type Collider = crate::Collider3d;
+    type SurfaceVelocity = crate::SurfaceVelocity3d;
+    type OneWay = crate::OneWay3d;
+    type Joint = crate::Joint3d;
+    type ForceField = crate::ForceField3d;
+    type CustomField = crate::CustomField3d;
+    type Character = crate::Character3d;
+    type Settings = crate::PhysicsSettings3d;
 
     const SUFFIX: &'static str = "3d";
 
@@ -253,11 +250,11 @@ impl Space for torsa::Dim3 {
         app.add_message::<crate::CollisionStart3d>().add_message::<crate::CollisionEnd3d>();
     }
 
-    fn announce(world: &mut World, touch: &Touch<Self>, has_started: bool) {
-        if has_started {
-            crate::CollisionStart3d::announce(world, touch)
-        } else {
-            crate::CollisionEnd3d::announce(world, touch)
-        }
+    fn announce_start(world: &mut World, touch: &Touch<Self>) {
+        crate::CollisionStart3d::announce(world, touch);
+    }
+
+    fn announce_end(world: &mut World, touch: &Touch<Self>) {
+        crate::CollisionEnd3d::announce(world, touch);
     }
 }

@@ -54,7 +54,7 @@ pub use mass::{InverseMass, MassOverride, MassProperties};
 pub use material::{Coefficients, Combine, Material};
 #[cfg(feature = "3d")]
 pub use math::Dim3;
-pub use math::{Aabb, Dimension, Pose};
+pub use math::{Aabb, Dimension, Linear, Pose, Rotation, Tensor};
 #[cfg(feature = "2d")]
 pub use math::{Dim2, Rotation2};
 pub use roster::{BodyId, ColliderId, FieldId, JointId};

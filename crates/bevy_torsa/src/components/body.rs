@@ -2,6 +2,11 @@
 
 use bevy::prelude::*;
 
+#[cfg(feature = "2d")]
+use super::Forces2d;
+#[cfg(feature = "3d")]
+use super::Forces3d;
+
 value_component! {
     /// 1/kg. Kept current from the colliders and any [`Mass`]. Zero is immovable.
     ///
@@ -15,27 +20,13 @@ value_component! {
     Mass(f32) = 1.0
 }
 
-macro_rules! body_components {
-    (
-        $dimension:ty, $vector:ty, $angular:ty, $rot:ty, $inertia:ty, $body:ident, $position:ident, $rotation:ident,
-        $velocity:ident, $spin:ident, $inverse_inertia:ident, $center:ident, $forces:ident, $own_inertia:ident,
-        $own_center:ident, $unit:expr
-    ) => {
+macro_rules! rigid_body {
+    ($body:ident requires $($required:ident),+) => {
         /// Makes an entity a rigid body. Its shape is the colliders on it and on its descendants.
         #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
         #[type_path = "bevy_torsa"]
         #[reflect(Component, Default, Clone, Debug, PartialEq)]
-        #[require(
-            Transform,
-            $position,
-            $rotation,
-            $velocity,
-            $spin,
-            InverseMass,
-            $inverse_inertia,
-            $center,
-            crate::$forces
-        )]
+        #[require(Transform, InverseMass, $($required),+)]
         pub enum $body {
             /// Moved by forces, contacts and joints.
             #[default]
@@ -46,47 +37,68 @@ macro_rules! body_components {
             Kinematic,
         }
 
-        mirror!($body, torsa::BodyKind, Dynamic, Static, Kinematic);
-
-        value_component! {
-            /// m. The world position of a body's origin. Writing it teleports the body.
-            $position($vector) = <$vector>::ZERO
-        }
-        value_component! {
-            /// A body's rotation in the world. Writing it turns the body at once.
-            $rotation($rot) = <$rot>::IDENTITY
-        }
-        value_component! {
-            /// m/s. The velocity of a body's centre of mass.
-            $velocity($vector) = <$vector>::ZERO
-        }
-        value_component! {
-            /// rad/s, about the centre of mass and the world's axes. Anticlockwise is positive.
-            $spin($angular) = <$angular>::default()
-        }
-        value_component! {
-            /// 1/(kg m²), about the centre of mass and the body's own axes. Kept current, as [`InverseMass`] is.
-            $inverse_inertia($inertia) = <$inertia>::default() * 0.0
-        }
-        value_component! {
-            /// m, from a body's origin along its own axes. Kept current, as [`InverseMass`] is.
-            $center($vector) = <$vector>::ZERO
-        }
-        value_component! {
-            /// kg m², in place of the inertia of a body's colliders: about the centre of mass and the body's own axes.
-            ///
-            /// Zero about an axis stops it from turning about that. By default 1 about each.
-            $own_inertia($inertia) = $unit
-        }
-        value_component! {
-            /// m, from a body's origin along its own axes, in place of the centre of mass of its colliders.
-            $own_center($vector) = <$vector>::ZERO
-        }
+        convert_enum!($body, torsa::BodyKind, [Dynamic, Static, Kinematic]);
     };
 }
 
-for_both!(
-    body_components,
-    2d: [RigidBody2d, Position2d, Rotation2d, Velocity2d, AngularVelocity2d, InverseInertia2d, CenterOfMass2d, Forces2d, Inertia2d, CenterOfMassOverride2d, 1.0],
-    3d: [RigidBody3d, Position3d, Rotation3d, Velocity3d, AngularVelocity3d, InverseInertia3d, CenterOfMass3d, Forces3d, Inertia3d, CenterOfMassOverride3d, Mat3::IDENTITY]
-);
+#[cfg(feature = "2d")]
+rigid_body! {
+    RigidBody2d requires
+    Position2d, Rotation2d, Velocity2d, AngularVelocity2d, InverseInertia2d, CenterOfMass2d, Forces2d
+}
+
+#[cfg(feature = "3d")]
+rigid_body! {
+    RigidBody3d requires
+    Position3d, Rotation3d, Velocity3d, AngularVelocity3d, InverseInertia3d, CenterOfMass3d, Forces3d
+}
+
+value_components! {
+    /// m. The world position of a body's origin. Writing it teleports the body.
+    Position2d(Vec2) = Vec2::ZERO,
+    Position3d(Vec3) = Vec3::ZERO
+}
+
+value_components! {
+    /// A body's rotation in the world. Writing it turns the body at once.
+    Rotation2d(Rot2) = Rot2::IDENTITY,
+    Rotation3d(Quat) = Quat::IDENTITY
+}
+
+value_components! {
+    /// m/s. The velocity of a body's centre of mass.
+    Velocity2d(Vec2) = Vec2::ZERO,
+    Velocity3d(Vec3) = Vec3::ZERO
+}
+
+value_components! {
+    /// rad/s, about the centre of mass and the world's axes. Anticlockwise is positive.
+    AngularVelocity2d(f32) = 0.0,
+    AngularVelocity3d(Vec3) = Vec3::ZERO
+}
+
+value_components! {
+    /// 1/(kg m²), about the centre of mass and the body's own axes. Kept current, as [`InverseMass`] is.
+    InverseInertia2d(f32) = 0.0,
+    InverseInertia3d(Mat3) = Mat3::ZERO
+}
+
+value_components! {
+    /// m, from a body's origin along its own axes. Kept current, as [`InverseMass`] is.
+    CenterOfMass2d(Vec2) = Vec2::ZERO,
+    CenterOfMass3d(Vec3) = Vec3::ZERO
+}
+
+value_components! {
+    /// kg m², in place of the inertia of a body's colliders: about the centre of mass and the body's own axes.
+    ///
+    /// Zero about an axis stops it from turning about that. By default 1 about each.
+    Inertia2d(f32) = 1.0,
+    Inertia3d(Mat3) = Mat3::IDENTITY
+}
+
+value_components! {
+    /// m, from a body's origin along its own axes, in place of the centre of mass of its colliders.
+    CenterOfMassOverride2d(Vec2) = Vec2::ZERO,
+    CenterOfMassOverride3d(Vec3) = Vec3::ZERO
+}

@@ -6,7 +6,7 @@ use torsa::{InputError, Shape};
 use crate::Space;
 
 macro_rules! collider {
-    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $inertia:ty, $name:ident, $isometry:ty, $cell:ty) => {
+    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident, $isometry:ty, $cell:ty) => {
         /// A shape, scaled by its `Transform`. Sizes are full extents, and Bevy's primitives convert into it.
         ///
         /// It belongs to the nearest rigid body on its own entity or above it. With none, it is static.

@@ -15,7 +15,7 @@ use crate::Space;
 pub struct ActsOn(#[entities] pub Vec<Entity>);
 
 macro_rules! fields {
-    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $inertia:ty, $name:ident, $custom:ident, $sample:ident) => {
+    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident, $custom:ident, $sample:ident) => {
         /// A force on centres of mass that depends on where they are and how they move. See [`ActsOn`].
         #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
         #[type_path = "bevy_torsa"]
@@ -88,7 +88,8 @@ macro_rules! fields {
                     ForceField::Drag { linear, quadratic, angular, wind } => {
                         Self::Drag { linear, quadratic, angular, wind }
                     }
-                    _ => return None,
+                    ForceField::Custom(_) => return None,
+                    ref other => unreachable!("the plugin has no counterpart of {other:?}"),
                 })
             }
         }
@@ -127,8 +128,8 @@ macro_rules! fields {
             pub fn new(law: impl Fn(&$sample) -> ($vector, $angular) + Send + Sync + 'static) -> Self {
                 Self(ForceField::Custom(Arc::new(move |sample| {
                     let torsa::FieldSample { time, mass, position, velocity, angular_velocity, .. } = *sample;
-                    let (entity, rotation) =
-                        (Entity::from_bits(sample.tag), <$dimension>::from_engine(sample.rotation));
+                    let entity = Entity::from_bits(sample.tag);
+                    let rotation = <$dimension>::from_engine(sample.rotation);
                     let (force, torque) =
                         law(&$sample { entity, time, mass, position, rotation, velocity, angular_velocity });
                     Load { force, torque }

@@ -1,13 +1,12 @@
 //! Forces and impulses, gathered for the coming step.
 
 use bevy::prelude::*;
-use torsa::math::Dimension;
-use torsa::{Body, Load};
+use torsa::{Body, Dimension, Load};
 
 use super::internal::Gathered;
 
 macro_rules! forces {
-    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $inertia:ty, $name:ident, $at_point:ident) => {
+    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident, $at_point:ident) => {
         /// The forces and impulses gathered for the coming step, which applies and clears them.
         ///
         /// A force lasts for one step, so apply it in each, from [`PhysicsSystems::Forces`](crate::PhysicsSystems).
@@ -122,7 +121,8 @@ macro_rules! forces {
             }
 
             fn drop_forces(&mut self) {
-                (self.force, self.torque) = Default::default();
+                self.force = default();
+                self.torque = default();
                 self.at_points.retain(|entry| entry.is_impulse);
             }
         }

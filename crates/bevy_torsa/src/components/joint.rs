@@ -1,8 +1,7 @@
 //! Joints between bodies.
 
 use bevy::prelude::*;
-use torsa::math::Rotation;
-use torsa::{JointOptions, Pose};
+use torsa::{JointOptions, Pose, Rotation};
 
 #[cfg(feature = "2d")]
 use super::JointKind2d;
@@ -24,7 +23,7 @@ pub enum JointPlacement<T> {
 }
 
 macro_rules! joint {
-    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $inertia:ty, $name:ident, $kind:ident) => {
+    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident, $kind:ident) => {
         /// Joins two bodies, or the world and a body. Spawn it as an entity of its own.
         ///
         /// It waits until both bodies exist. By default it is anchored at the second body's origin, or for a rod, a rope
@@ -58,17 +57,15 @@ macro_rules! joint {
             /// A joint of any kind. `first` is an entity, or `None` for the world.
             pub fn new(first: impl Into<Option<Entity>>, second: Entity, kind: $kind) -> Self {
                 let anchors = matches!(kind, $kind::Distance(_)).then_some(JointPlacement::Local([<$vector>::ZERO; 2]));
-                let (rotations, [break_force, break_torque]) =
-                    (JointPlacement::World(<$rot>::IDENTITY), [f32::INFINITY; 2]);
                 Self {
                     first: first.into(),
                     second,
                     kind,
                     anchors,
-                    rotations,
+                    rotations: JointPlacement::World(<$rot>::IDENTITY),
                     bodies_collide: false,
-                    break_force,
-                    break_torque,
+                    break_force: f32::INFINITY,
+                    break_torque: f32::INFINITY,
                 }
             }
 
@@ -189,8 +186,9 @@ macro_rules! joint {
                         .map(|side| Pose::new(anchors[side] * scales[side], <$dimension>::to_engine(rotations[side])));
                 }
                 let mut options = JointOptions::new(self.kind.to_engine(), frames);
-                (options.bodies_collide, options.break_force, options.break_torque) =
-                    (self.bodies_collide, self.break_force, self.break_torque);
+                options.bodies_collide = self.bodies_collide;
+                options.break_force = self.break_force;
+                options.break_torque = self.break_torque;
                 options
             }
 
@@ -266,7 +264,8 @@ impl Joint3d {
     /// Holds a wheel where it is on a chassis, on a sprung strut along the world's y, with its steering locked.
     /// `axle` is a level direction of the world.
     pub fn wheel(chassis: Entity, wheel: Entity, axle: Vec3, suspension: JointSpring) -> Self {
-        let (suspension, turn) = (JointAxis::FREE.with_spring(suspension), Vec2::new(axle.z, axle.x));
+        let suspension = JointAxis::FREE.with_spring(suspension);
+        let turn = Vec2::new(axle.z, axle.x);
         let half =
             if turn.x > 0.0 { turn + Vec2::X * turn.length() } else { Vec2::new(turn.y, turn.length() - turn.x) };
         let rotations =

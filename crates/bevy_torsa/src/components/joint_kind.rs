@@ -128,16 +128,20 @@ impl JointKind2d {
         }
     }
 
+    #[deny(clippy::wildcard_enum_match_arm, reason = "a new kind of joint needs an arm here")]
     pub(super) fn from_engine(kind: &JointKind<torsa::Dim2>) -> Self {
         match kind {
-            &JointKind::Hinge(axis) | &JointKind::Ball { twist: axis, .. } => Self::Hinge(axis.into()),
+            &JointKind::Hinge(axis) => Self::Hinge(axis.into()),
+            // In the plane, a ball joint can only twist.
+            &JointKind::Ball { twist, .. } => Self::Hinge(twist.into()),
             &JointKind::Slider(axis) => Self::Slider(axis.into()),
             &JointKind::Distance(axis) => Self::Distance(axis.into()),
             JointKind::Wheel(axes) => Self::Wheel { suspension: axes[0].into(), spin: axes[1].into() },
             JointKind::Generic(axes) => {
                 Self::Generic { slides: [axes[0].into(), axes[1].into()], turn: axes[5].into() }
             }
-            _ => Self::Fixed,
+            JointKind::Fixed => Self::Fixed,
+            other => unreachable!("the plugin has no counterpart of {other:?}"),
         }
     }
 }
@@ -175,6 +179,7 @@ impl JointKind3d {
         }
     }
 
+    #[deny(clippy::wildcard_enum_match_arm, reason = "a new kind of joint needs an arm here")]
     pub(super) fn from_engine(kind: &JointKind<torsa::Dim3>) -> Self {
         match kind {
             &JointKind::Hinge(axis) => Self::Hinge(axis.into()),
@@ -195,7 +200,8 @@ impl JointKind3d {
                 let [x, y, z, i, j, k] = axes.map(Into::into);
                 Self::Generic { slides: [x, y, z], turns: [i, j, k] }
             }
-            _ => Self::Fixed,
+            JointKind::Fixed => Self::Fixed,
+            other => unreachable!("the plugin has no counterpart of {other:?}"),
         }
     }
 }

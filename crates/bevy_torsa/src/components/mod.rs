@@ -1,13 +1,13 @@
 //! The components that make bodies, colliders, joints and force fields.
 
-/// Stamps out a macro for the plane and for space. It is given the feature, the dimension, its vector, angular,
-/// rotation and inertia types, and then the names that follow `2d:` or `3d:`.
+/// Stamps out a macro for the plane and for space. It is given the dimension, its vector, angular and rotation
+/// types, and then the names that follow `2d:` or `3d:`.
 macro_rules! for_both {
     ($stamp:ident, 2d: [$($plane:tt)*], 3d: [$($space:tt)*]) => {
         #[cfg(feature = "2d")]
-        $stamp!(torsa::Dim2, Vec2, f32, Rot2, f32, $($plane)*);
+        $stamp!(torsa::Dim2, Vec2, f32, Rot2, $($plane)*);
         #[cfg(feature = "3d")]
-        $stamp!(torsa::Dim3, Vec3, Vec3, Quat, Mat3, $($space)*);
+        $stamp!(torsa::Dim3, Vec3, Vec3, Quat, $($space)*);
     };
 }
 pub(crate) use for_both;
@@ -35,6 +35,16 @@ macro_rules! value_component {
     };
 }
 
+/// A component that is one value, for the plane and for space, with the same docs.
+macro_rules! value_components {
+    ($(#[$doc:meta])* $plane:ident($plane_type:ty) = $plane_default:expr, $space:ident($space_type:ty) = $space_default:expr) => {
+        #[cfg(feature = "2d")]
+        value_component! { $(#[$doc])* $plane($plane_type) = $plane_default }
+        #[cfg(feature = "3d")]
+        value_component! { $(#[$doc])* $space($space_type) = $space_default }
+    };
+}
+
 /// A component that is there or not.
 macro_rules! marker_component {
     ($(#[$doc:meta])* $name:ident) => {
@@ -47,13 +57,12 @@ macro_rules! marker_component {
 }
 
 /// Conversions both ways between an enum and the engine's, which Bevy cannot reflect.
-macro_rules! mirror {
-    ($ours:ty, $theirs:ty, $first:ident $(, $variant:ident)*) => {
+macro_rules! convert_enum {
+    ($ours:ty, $theirs:ty, [$($variant:ident),+]) => {
         impl From<$ours> for $theirs {
             fn from(value: $ours) -> Self {
                 match value {
-                    <$ours>::$first => Self::$first,
-                    $(<$ours>::$variant => Self::$variant,)*
+                    $(<$ours>::$variant => Self::$variant,)+
                 }
             }
         }
@@ -61,32 +70,39 @@ macro_rules! mirror {
         impl From<$theirs> for $ours {
             fn from(value: $theirs) -> Self {
                 match value {
-                    $(<$theirs>::$variant => Self::$variant,)*
-                    _ => Self::$first,
+                    $(<$theirs>::$variant => Self::$variant,)+
+                    #[allow(unreachable_patterns, reason = "only some of the engine's enums are non-exhaustive")]
+                    other => unreachable!("the plugin has no counterpart of {other:?}"),
                 }
             }
         }
     };
 }
-pub(crate) use mirror;
+pub(crate) use convert_enum;
 
 mod body;
+mod character;
 mod collider;
 mod field;
 mod forces;
 mod joint;
 mod joint_axis;
 mod joint_kind;
+#[cfg(feature = "mesh")]
+mod mesh;
 mod options;
 mod surface;
 
 pub use body::*;
+pub use character::*;
 pub use collider::*;
 pub use field::*;
 pub use forces::*;
 pub use joint::*;
 pub use joint_axis::*;
 pub use joint_kind::*;
+#[cfg(feature = "mesh")]
+pub use mesh::*;
 pub use options::*;
 pub use surface::*;
 
@@ -94,7 +110,12 @@ pub use surface::*;
 #[expect(missing_docs, reason = "not part of the stable API")]
 pub(crate) mod internal {
     use bevy::prelude::*;
-    use torsa::{Body, Dimension, ForceField, JointOptions, Load, Pose};
+    use torsa::{Body, ColliderId, Dimension, ForceField, JointOptions, Load, Pose, Walker};
+
+    pub trait CharacterComponent<D: Dimension> {
+        fn walker(&self, collider: impl Fn(Entity) -> Option<ColliderId>) -> Walker<D>;
+        fn update(&mut self, walker: &Walker<D>, world: &torsa::World<D>);
+    }
 
     pub trait Gathered<D: Dimension> {
         fn is_empty(&self) -> bool;

@@ -1,4 +1,4 @@
-//! What can be set on a body, in either dimension.
+//! What can be set on a body, in either dimension. `sync/body_options.rs` says what each means to the engine.
 
 use std::ops::BitOr;
 
@@ -72,16 +72,10 @@ impl Integrator {
     ];
 }
 
-mirror!(
+convert_enum!(
     Integrator,
     torsa::Integrator,
-    VelocityVerlet,
-    ExplicitEuler,
-    SemiImplicitEuler,
-    BackwardEuler,
-    Midpoint,
-    Rk4,
-    PositionVerlet
+    [VelocityVerlet, ExplicitEuler, SemiImplicitEuler, BackwardEuler, Midpoint, Rk4, PositionVerlet]
 );
 
 /// World axes that a dynamic body may not move along or turn about. Combine them with `|`. The plane turns about z.

@@ -26,7 +26,7 @@ pub enum CombineRule {
     Max,
 }
 
-mirror!(CombineRule, torsa::Combine, GeometricMean, Average, Min, Multiply, Max);
+convert_enum!(CombineRule, torsa::Combine, [GeometricMean, Average, Min, Multiply, Max]);
 
 /// The ratio of friction to normal force. A collider without one takes its body's, or else 0.6.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
@@ -128,17 +128,14 @@ marker_component! {
     Sensor
 }
 
-macro_rules! surface_components {
-    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $inertia:ty, $velocity:ident, $one_way:ident) => {
-        value_component! {
-            /// m/s, along a collider's own axes. Friction drags what touches it as a conveyor belt would.
-            $velocity($vector) = <$vector>::ZERO
-        }
-        value_component! {
-            /// The only side from which a collider is solid, along its own axes. By default its top.
-            $one_way($vector) = <$vector>::Y
-        }
-    };
+value_components! {
+    /// m/s, along a collider's own axes. Friction drags what touches it as a conveyor belt would.
+    SurfaceVelocity2d(Vec2) = Vec2::ZERO,
+    SurfaceVelocity3d(Vec3) = Vec3::ZERO
 }
 
-for_both!(surface_components, 2d: [SurfaceVelocity2d, OneWay2d], 3d: [SurfaceVelocity3d, OneWay3d]);
+value_components! {
+    /// The only side from which a collider is solid, along its own axes. By default its top.
+    OneWay2d(Vec2) = Vec2::Y,
+    OneWay3d(Vec3) = Vec3::Y
+}

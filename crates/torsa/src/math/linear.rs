@@ -3,9 +3,21 @@ use std::ops::{Add, AddAssign, Mul, Neg, Sub, SubAssign};
 
 use glam::{Vec2, Vec3};
 
+mod sealed {
+    pub trait Sealed {}
+
+    impl Sealed for f32 {}
+    impl Sealed for glam::Vec2 {}
+    impl Sealed for glam::Vec3 {}
+}
+
 /// A vector of one, two or three numbers. The product of two vectors is taken component by component.
+///
+/// It is what code for both dimensions knows of a [`Dimension`](super::Dimension)'s `Vector` and `Angular`.
+/// Only `f32`, `Vec2` and `Vec3` can implement it.
 pub trait Linear:
-    Copy
+    sealed::Sealed
+    + Copy
     + super::Storable
     + Debug
     + Default
@@ -21,38 +33,49 @@ pub trait Linear:
     + AddAssign
     + SubAssign
 {
+    /// How many components it has.
     const LEN: usize;
+    /// All zeros.
     const ZERO: Self;
 
+    /// From a function that gives the component at each index.
     fn from_fn(component: impl FnMut(usize) -> f32) -> Self;
+    /// The component at an index below [`LEN`](Self::LEN).
     fn at(self, index: usize) -> f32;
+    /// The dot product.
     fn dot(self, other: Self) -> f32;
 
+    /// With every component the same.
     #[inline(always)]
     fn splat(value: f32) -> Self {
         Self::from_fn(|_| value)
     }
 
+    /// The unit vector along an axis.
     #[inline(always)]
     fn axis(index: usize) -> Self {
         Self::from_fn(|i| if i == index { 1.0 } else { 0.0 })
     }
 
+    /// With `f` applied to each component.
     #[inline(always)]
     fn map_each(self, f: impl Fn(f32) -> f32) -> Self {
         Self::from_fn(|i| f(self.at(i)))
     }
 
+    /// Its components, in order.
     #[inline(always)]
     fn components(self) -> impl Iterator<Item = f32> {
         (0..Self::LEN).map(move |i| self.at(i))
     }
 
+    /// The square of its length.
     #[inline(always)]
     fn length_squared(self) -> f32 {
         self.dot(self)
     }
 
+    /// Its length.
     #[inline(always)]
     fn length(self) -> f32 {
         if Self::LEN == 1 { self.at(0).abs() } else { self.length_squared().sqrt() }
@@ -66,42 +89,50 @@ pub trait Linear:
     }
 
     /// What is left after removing the part along `unit`.
+    #[doc(hidden)]
     #[inline(always)]
     fn across(self, unit: Self) -> Self {
         self - unit * self.dot(unit)
     }
 
     /// Shortened, if need be, to `limit`.
+    #[doc(hidden)]
     #[inline(always)]
     fn capped(self, limit: f32) -> Self {
         if self.length_squared() > limit * limit { self * (limit / self.length()) } else { self }
     }
 
+    #[doc(hidden)]
     #[inline(always)]
     fn lesser(self, other: Self) -> Self {
         Self::from_fn(|i| if self.at(i) < other.at(i) { self.at(i) } else { other.at(i) })
     }
 
+    #[doc(hidden)]
     #[inline(always)]
     fn greater(self, other: Self) -> Self {
         Self::from_fn(|i| if self.at(i) > other.at(i) { self.at(i) } else { other.at(i) })
     }
 
+    /// Its least component.
     #[inline(always)]
     fn least(self) -> f32 {
         self.components().fold(f32::INFINITY, |least, x| if x < least { x } else { least })
     }
 
+    /// Its greatest component.
     #[inline(always)]
     fn greatest(self) -> f32 {
         -(-self).least()
     }
 
+    #[doc(hidden)]
     #[inline(always)]
     fn greatest_axis(self) -> usize {
         (1..Self::LEN).fold(0, |best, i| if self.at(i) > self.at(best) { i } else { best })
     }
 
+    /// Whether no component is infinite or NaN.
     #[inline(always)]
     fn all_finite(self) -> bool {
         self.components().all(f32::is_finite)

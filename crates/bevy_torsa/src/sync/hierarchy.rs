@@ -7,9 +7,12 @@ use bevy::ecs::query::Allow;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
-use crate::frame::Frame;
-use crate::state::State;
+use crate::sync::State;
+use crate::sync::frame::Frame;
 use crate::{PhysicsDisabled, Space};
+
+/// Bevy allows a cycle of parents, so a walk up the hierarchy ends after this many.
+const MAX_DEPTH: usize = 256;
 
 #[derive(SystemParam)]
 pub struct Hierarchy<'w, 's, D: Space> {
@@ -29,17 +32,17 @@ impl<D: Space> Hierarchy<'_, '_, D> {
     }
 
     pub fn is_body(&self, entity: Entity) -> bool {
-        self.roles.get(entity).is_ok_and(|roles| roles.0)
+        self.roles.get(entity).is_ok_and(|(is_body, ..)| is_body)
     }
 
     pub fn children(&self, entity: Entity) -> impl Iterator<Item = Entity> {
         self.children.get(entity).into_iter().flatten().copied()
     }
 
-    /// Nearest first. Bevy allows a cycle, so the walk is bounded.
+    /// Nearest first.
     pub fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity> {
         let parent = |&entity: &Entity| self.parents.get(entity).ok().map(ChildOf::parent);
-        std::iter::successors(parent(&entity), parent).take(256)
+        std::iter::successors(parent(&entity), parent).take(MAX_DEPTH)
     }
 
     /// The body that a collider on this entity belongs to.
@@ -51,7 +54,7 @@ impl<D: Space> Hierarchy<'_, '_, D> {
     pub fn local(&self, state: &State<D>, entity: Entity) -> Transform {
         let mut transform = self.transforms.get(entity).copied().unwrap_or_default();
         if let Some(id) = state.body_of(entity) {
-            state.mirrors[id.index()].unblended(&transform).put(&mut transform);
+            state.synced[id.index()].unblended(&transform).put(&mut transform);
         }
         transform
     }

@@ -6,7 +6,7 @@ use bevy::prelude::*;
 use bevy::world_serialization::{WorldInstance, WorldInstanceSpawner};
 
 use super::MeshShape;
-use crate::problems::Source;
+use crate::debug::problems::Source;
 use crate::{Collider3d, PhysicsProblems};
 
 /// Gives a collider to each mesh on or below this entity, as soon as its scene and its meshes have loaded.

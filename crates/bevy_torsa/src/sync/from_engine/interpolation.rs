@@ -4,9 +4,9 @@ use bevy::ecs::system::SystemChangeTick;
 use bevy::prelude::*;
 use bevy::utils::Parallel;
 
-use crate::Space;
-use crate::spread::Roll;
-use crate::state::{Local, State};
+use crate::sync::body_set::BodySet;
+use crate::sync::{LocalPose, State};
+use crate::{Space, systems};
 
 /// Shows the truth again, for the systems of a fixed step.
 pub fn unblend<D: Space>(world: &mut World) {
@@ -28,7 +28,7 @@ fn draw<D: Space>(world: &mut World, share: f32) {
     if !world.resource::<State<D>>().moving.is_empty() {
         // Commands that were just applied carry the present tick, which must not pass for the plugin's own.
         world.increment_change_tick();
-        _ = world.run_system_cached_with(show::<D>, share);
+        systems::run_with(world, show::<D>, share);
     }
 }
 
@@ -36,30 +36,35 @@ fn show<D: Space>(
     In(share): In<f32>,
     mut state: ResMut<State<D>>,
     mut transforms: Query<(Entity, &mut Transform), With<D::Position>>,
-    (mut roll, mut notes): (bevy::prelude::Local<Roll>, bevy::prelude::Local<Parallel<Vec<Entity>>>),
+    mut blended: Local<BodySet>,
+    mut notes: Local<Parallel<Vec<Entity>>>,
     ticks: SystemChangeTick,
 ) {
-    let State { engine, mirrors, entities, moving, ticks: own, retouched, .. } = &mut *state;
-    let roll = roll.call(moving.iter().copied().filter(|&id| engine.body(id).is_some()), entities);
-    roll.visit(
-        mirrors,
+    let State { engine, synced, entities, moving, ticks: own, edited_transforms, .. } = &mut *state;
+    blended.refill(moving.iter().copied().filter(|&id| engine.body(id).is_some()), entities);
+    blended.visit(
+        synced,
         &mut transforms,
         &mut notes,
         #[inline(always)]
-        |retouched, (_, entity), mirror, mut transform| {
-            retouched.extend(own.is_users(transform.last_changed(), ticks.this_run()).then_some(entity));
-            let (from, to) = (mirror.before, mirror.now);
+        |edited_transforms, (_, entity), synced, mut transform| {
+            edited_transforms.extend(own.is_users(transform.last_changed(), ticks.this_run()).then_some(entity));
+            let (from, to) = (synced.before, synced.now);
             let rotation = if share == 1.0 || from.rotation == to.rotation {
                 to.rotation
             } else {
                 from.rotation.lerp(to.rotation, share)
             };
-            mirror.show(
-                Local { translation: to.translation + (from.translation - to.translation) * (1.0 - share), rotation },
+            synced.show(
+                LocalPose {
+                    translation: to.translation + (from.translation - to.translation) * (1.0 - share),
+                    rotation,
+                },
                 &mut transform,
             );
         },
     );
-    notes.drain_into(retouched);
-    (own.drawn, own.is_blended) = (ticks.this_run(), share < 1.0);
+    notes.drain_into(edited_transforms);
+    own.drawn = ticks.this_run();
+    own.is_blended = share < 1.0;
 }

@@ -4,23 +4,10 @@ use bevy::ecs::entity::MapEntities;
 use bevy::prelude::*;
 use torsa::{ColliderId, Footing, Walker};
 
-use crate::components::for_both;
-use crate::problems::Source;
-use crate::state::State;
-use crate::{PhysicsProblems, PhysicsTime, Space};
-
-mod internal {
-    use super::*;
-
-    pub trait CharacterComponent<D: torsa::Dimension> {
-        fn walker(&self, collider: impl Fn(Entity) -> Option<ColliderId>) -> Walker<D>;
-        fn update(&mut self, walker: &Walker<D>, world: &torsa::World<D>);
-    }
-}
-pub(crate) use internal::CharacterComponent;
+use super::internal::CharacterComponent;
 
 macro_rules! character {
-    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $inertia:ty, $name:ident, $surface:ident, $body:ident) => {
+    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident, $surface:ident, $body:ident) => {
         /// Makes a kinematic body with a collider walk: along walls, up slopes and stairs, and on moving platforms.
         ///
         /// Steer it from [`PhysicsSystems::Forces`](crate::PhysicsSystems). It falls along -up with the strength of
@@ -187,40 +174,13 @@ macro_rules! character {
                     let [collider, body] = [collider.tag(), world.body(collider.body())?.tag()].map(Entity::from_bits);
                     Some($surface { collider, body, point, normal })
                 });
-                (self.velocity, self.drift, self.foothold, self.is_crushed) =
-                    (walker.velocity, walker.drift, walker.foothold, walker.is_crushed);
+                self.velocity = walker.velocity;
+                self.drift = walker.drift;
+                self.foothold = walker.foothold;
+                self.is_crushed = walker.is_crushed;
             }
         }
     };
 }
 
 for_both!(character, 2d: [Character2d, CharacterContact2d, RigidBody2d], 3d: [Character3d, CharacterContact3d, RigidBody3d]);
-
-pub(crate) fn steer<D: Space>(
-    mut state: ResMut<State<D>>,
-    mut characters: Query<(Entity, &mut D::Character, Option<&Name>)>,
-    mut problems: ResMut<PhysicsProblems>,
-    time: Res<PhysicsTime>,
-    mut order: Local<Vec<(torsa::BodyId, Entity)>>,
-) {
-    order.extend(characters.iter().filter_map(|(entity, ..)| Some((state.body_of(entity)?, entity))));
-    order.sort_unstable();
-    let source = Source::Character(D::AXES);
-    problems.bypass_change_detection().retain(source, |entity| order.iter().any(|entry| entry.1 == entity));
-    for (id, entity) in order.drain(..) {
-        let Ok((_, mut character, name)) = characters.get_mut(entity) else { continue };
-        let mut walker = character.walker(|floor| state.collider_of(floor));
-        match state.engine.walk(id, &mut walker, time.delta_secs()) {
-            Ok(()) => {
-                character.update(&walker, &state.engine);
-                problems.bypass_change_detection().clear(entity, source);
-            }
-            Err(error) => {
-                if state.engine.body(id).is_some_and(|body| body.options().kind == torsa::BodyKind::Kinematic) {
-                    _ = state.engine.set_velocity(id, default(), default());
-                }
-                problems.report(entity, source, name, error);
-            }
-        }
-    }
-}

@@ -170,7 +170,8 @@ impl<D: Space> Physics<'_, D> {
 
     fn admits(&self, filter: &CastFilter) -> impl Fn(&Collider<D>) -> bool {
         move |collider| {
-            let (options, entity) = (collider.options(), Entity::from_bits(collider.tag()));
+            let options = collider.options();
+            let entity = Entity::from_bits(collider.tag());
             let is_excluded = |&excluded: &Entity| excluded == entity || Some(excluded) == self.body_entity(collider);
             options.layers.member_of & filter.layers != 0
                 && (filter.sensors || !options.sensor)

@@ -2,10 +2,9 @@
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use torsa::math::Linear;
-use torsa::{BodyId, InputError, Pose};
+use torsa::{BodyId, InputError, Linear, Pose};
 
-use super::Intake;
+use super::Reconciler;
 use crate::components::internal::{FieldComponent, JointComponent};
 use crate::{ActsOn, Space};
 
@@ -19,7 +18,7 @@ pub struct Links<'w, 's, D: Space> {
     >,
 }
 
-impl<D: Space> Intake<'_, '_, '_, D> {
+impl<D: Space> Reconciler<'_, '_, '_, D> {
     /// Whether it is, or was, a joint or a field.
     pub(super) fn is_link(&mut self, entity: Entity) -> bool {
         let record = self.state.record(entity);
@@ -30,7 +29,7 @@ impl<D: Space> Intake<'_, '_, '_, D> {
     }
 
     pub(super) fn sync_links(&mut self, mut links: Vec<Entity>) {
-        if self.has_census_changed {
+        if self.have_bodies_changed {
             links.append(&mut self.state.waiting);
             let listed = std::mem::take(&mut self.state.listed_fields);
             let (stale, sound): (Vec<_>, _) = listed.into_iter().partition(|&entity| self.has_other_subjects(entity));
@@ -74,7 +73,7 @@ impl<D: Space> Intake<'_, '_, '_, D> {
             state.waiting.push(entity);
             return Ok(false);
         };
-        let place = |id: Option<BodyId>| Some((state.engine.body(id?)?.pose(), state.mirrors[id?.index()].scale));
+        let place = |id: Option<BodyId>| Some((state.engine.body(id?)?.pose(), state.synced[id?.index()].scale));
         let places = [first, Some(second)].map(|id| place(id).unwrap_or((Pose::IDENTITY, D::Vector::splat(1.0))));
         let mut settled = joint.clone();
         settled.settle(places);

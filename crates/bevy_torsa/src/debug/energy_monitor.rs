@@ -2,10 +2,15 @@
 
 use bevy::ecs::entity::EntityHashMap;
 use bevy::prelude::*;
-use torsa::math::Linear;
+use torsa::Linear;
 
-use crate::state::State;
+use crate::sync::State;
 use crate::{PhysicsTime, Space};
+
+/// In step n of a fall the energy grows by the share 2 / n. This is that 2, with a margin.
+const FALL_GROWTH: f32 = 2.5;
+/// m/s. Slower motion is let pass, however weak gravity is.
+const QUIET_SPEED: f32 = 0.1;
 
 /// Warns, and sends an [`EnergyJump`], when the kinetic energy changes suddenly. It is off by default.
 ///
@@ -63,7 +68,8 @@ pub fn watch<D: Space>(
     mut jumps: MessageWriter<EnergyJump>,
     mut watch: Local<Watch>,
 ) {
-    let (engine, dt) = (&state.engine, time.delta_secs());
+    let engine = &state.engine;
+    let dt = time.delta_secs();
     let now: EntityHashMap<f32> =
         engine.stirred_bodies().map(|(_, body)| (Entity::from_bits(body.tag()), body.kinetic_energy())).collect();
     let old = std::mem::replace(&mut watch.energies, now);
@@ -73,9 +79,10 @@ pub fn watch<D: Space>(
         .is_some_and(|seen| (engine.time() - seen - f64::from(dt)).abs() < 0.5 * f64::from(dt));
     let (before, after): (f32, f32) = (old.values().sum(), watch.energies.values().sum());
 
-    // In step n of a fall the energy grows by the share 2 / n, so anything slower than that step's speed is let pass.
+    // The first steps of a fall would count as jumps, so anything slower than they leave a body is let pass.
     let settings = engine.settings();
-    let speed = (settings.gravity.length() * dt * (2.5 / monitor.jump_share + 1.0)).max(0.1 * settings.length_unit);
+    let first_steps = FALL_GROWTH / monitor.jump_share + 1.0;
+    let speed = (settings.gravity.length() * dt * first_steps).max(QUIET_SPEED * settings.length_unit);
     let mass: f32 = engine.stirred_bodies().map(|(_, body)| body.mass()).sum();
     let is_jump = (after - before).abs() > monitor.jump_share * before.max(0.5 * mass * speed * speed);
     let is_due = watch.warned_at.is_none_or(|warned| (engine.time() - warned).abs() >= f64::from(monitor.quiet_time));

@@ -3,8 +3,8 @@
 use bevy::prelude::*;
 
 use crate::components::internal::Gathered;
-use crate::problems::Source;
-use crate::state::State;
+use crate::debug::problems::Source;
+use crate::sync::State;
 use crate::{PhysicsProblems, PhysicsTime, Space};
 
 pub fn take_forces<D: Space>(
@@ -13,9 +13,10 @@ pub fn take_forces<D: Space>(
     mut problems: ResMut<PhysicsProblems>,
     time: Res<PhysicsTime>,
 ) {
-    let (mut loaded, state) = (std::mem::take(&mut state.loaded), &mut *state);
-    state.in_order(&mut loaded);
-    loaded.retain(|&entity| {
+    let state = &mut *state;
+    let mut with_forces = std::mem::take(&mut state.with_forces);
+    state.in_order(&mut with_forces);
+    with_forces.retain(|&entity| {
         let Ok((mut forces, name)) = gathered.get_mut(entity) else { return false };
         let forces = forces.bypass_change_detection();
         let body = state.body_of(entity).and_then(|id| Some((id, state.engine.body(id)?)));
@@ -29,7 +30,7 @@ pub fn take_forces<D: Space>(
             return !forces.is_empty();
         }
         let [load, impulse] =
-            forces.take(body, state.mirrors[id.index()].scale, |point, force| state.applied.push((point, force)));
+            forces.take(body, state.synced[id.index()].scale, |point, force| state.applied.push((point, force)));
         match state
             .engine
             .apply_load(id, load)
@@ -41,5 +42,5 @@ pub fn take_forces<D: Space>(
         }
         false
     });
-    state.loaded = loaded;
+    state.with_forces = with_forces;
 }

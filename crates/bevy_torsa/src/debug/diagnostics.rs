@@ -6,9 +6,9 @@ use std::time::Duration;
 use bevy::diagnostic::{Diagnostic, DiagnosticMeasurement, DiagnosticPath, DiagnosticsStore};
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
-use torsa::math::Linear;
+use torsa::Linear;
 
-use crate::state::State;
+use crate::sync::State;
 use crate::{Physics, PhysicsSystems, Space};
 
 const PHASES: [(PhysicsSystems, &str); 6] = [
@@ -99,8 +99,16 @@ fn totals<D: Space>(state: &State<D>) -> Totals<D> {
 
 #[derive(Resource, Default)]
 pub struct PhaseTimes<D: Space> {
-    pub spent: [Duration; PHASES.len()],
+    spent: [Duration; PHASES.len()],
     dimension: PhantomData<D>,
+}
+
+impl<D: Space> PhaseTimes<D> {
+    pub fn record(&mut self, phase: PhysicsSystems, spent: Duration) {
+        if let Some(index) = PHASES.iter().position(|&(listed, _)| listed == phase) {
+            self.spent[index] = spent;
+        }
+    }
 }
 
 pub fn register<D: Space>(app: &mut App) {
@@ -121,7 +129,8 @@ pub fn measure<D: Space>(
     paths: Res<PhysicsDiagnostics<D>>,
     mut store: ResMut<DiagnosticsStore>,
 ) {
-    let (totals, time) = (totals(&state), Instant::now());
+    let totals = totals(&state);
+    let time = Instant::now();
     let sums = [
         (&paths.kinetic_energy, totals.kinetic_energy),
         (&paths.momentum, totals.momentum.length()),

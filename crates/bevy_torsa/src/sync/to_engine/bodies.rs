@@ -1,18 +1,18 @@
 //! Bringing a body up to date.
 
-use bevy::ecs::query::QueryData;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use torsa::{BodyId, BodyKind, BodyOptions, InputError, MassOverride, Pose};
+use torsa::{BodyId, BodyKind, BodyOptions, InputError, Pose, Tensor};
 
-use super::Intake;
-use crate::frame::Frame;
-use crate::state::{Local, Mirror, Placement};
+use super::Reconciler;
+use crate::sync::body_options::{BodyComponents, BodyDescription};
+use crate::sync::frame::Frame;
+use crate::sync::{LocalPose, Placement, SyncedBody};
 use crate::*;
 
 #[derive(SystemParam)]
 pub struct Bodies<'w, 's, D: Space> {
-    options: Query<'w, 's, Options<D>>,
+    options: Query<'w, 's, BodyComponents<D>>,
     poses: Query<'w, 's, (&'static mut <D as Space>::Position, &'static mut <D as Space>::Orientation)>,
     velocities: Query<'w, 's, (&'static <D as Space>::Velocity, &'static <D as Space>::AngularVelocity)>,
     masses: Query<
@@ -22,55 +22,17 @@ pub struct Bodies<'w, 's, D: Space> {
     >,
 }
 
-#[derive(QueryData)]
-struct Options<D: Space> {
-    kind: &'static <D as Space>::RigidBody,
-    damping: Option<&'static Damping>,
-    gravity_scale: Option<&'static GravityScale>,
-    max_angular_speed: Option<&'static MaxAngularSpeed>,
-    integrator: Option<&'static Integrator>,
-    locks: Option<&'static LockedAxes>,
-    mass: Option<&'static Mass>,
-    inertia: Option<&'static <D as Space>::InertiaOverride>,
-    center: Option<&'static <D as Space>::CenterOfMassOverride>,
-    bullet: Has<Bullet>,
-    never_sleeps: Has<NeverSleeps>,
-    drops_through: Has<DropThrough>,
-    is_unblended: Has<NoInterpolation>,
-}
-
-struct Wanted<D: Space> {
-    options: BodyOptions,
-    mass: MassOverride<D>,
-    interpolates: bool,
-}
-
-impl<D: Space> Intake<'_, '_, '_, D> {
+impl<D: Space> Reconciler<'_, '_, '_, D> {
     /// A collider with no body above it is given a static one of its own.
-    fn wanted(&self, entity: Entity) -> Option<Wanted<D>> {
+    fn wanted(&self, entity: Entity) -> Option<BodyDescription<D>> {
         if !self.ecs.hierarchy.is_enabled(entity) {
             return None;
         }
-        let Ok(found) = self.ecs.bodies.options.get(entity) else {
-            let stands_alone = self.ecs.colliders.shapes.contains(entity) && self.ecs.hierarchy.owner(entity).is_none();
-            return stands_alone.then(|| Wanted {
-                options: BodyKind::Static.into(),
-                mass: default(),
-                interpolates: false,
-            });
-        };
-        let mut options = BodyOptions::from((*found.kind).into() as BodyKind);
-        options.damping = found.damping.map(|&damping| damping.into());
-        options.gravity_scale = found.gravity_scale.map_or(1.0, |scale| scale.0);
-        options.max_angular_speed = found.max_angular_speed.map(|speed| speed.0);
-        options.integrator = found.integrator.map(|&integrator| integrator.into());
-        options.locks = found.locks.map(|&locks| locks.into()).unwrap_or_default();
-        (options.bullet, options.can_sleep, options.drops_through) =
-            (found.bullet, !found.never_sleeps, found.drops_through);
-        let mut mass = MassOverride::default();
-        (mass.mass, mass.inertia, mass.center) =
-            (found.mass.map(|it| it.0), found.inertia.map(|it| **it), found.center.map(|it| **it));
-        Some(Wanted { options, mass, interpolates: !found.is_unblended })
+        if let Ok(components) = self.ecs.bodies.options.get(entity) {
+            return Some(components.describe());
+        }
+        let stands_alone = self.ecs.colliders.shapes.contains(entity) && self.ecs.hierarchy.owner(entity).is_none();
+        stands_alone.then(|| BodyDescription { interpolates: false, ..BodyDescription::new(BodyKind::Static) })
     }
 
     pub(super) fn sync_body(&mut self, entity: Entity) -> Result<(), InputError> {
@@ -97,17 +59,18 @@ impl<D: Space> Intake<'_, '_, '_, D> {
         engine.remove_body(id);
         self.state.record(entity).was_body = true;
         self.state.nested.remove(&entity);
-        self.has_census_changed = true;
+        self.have_bodies_changed = true;
         // Should it come back, whichever of `Transform` and `Position` was written last decides where.
         if let Ok(mut transform) = self.ecs.hierarchy.transforms.get_mut(entity) {
-            self.state.mirrors[id.index()].unblended(&transform).put(transform.bypass_change_detection());
+            self.state.synced[id.index()].unblended(&transform).put(transform.bypass_change_detection());
         }
     }
 
-    fn update_body(&mut self, entity: Entity, wanted: &Wanted<D>) -> Result<(), InputError> {
+    fn update_body(&mut self, entity: Entity, wanted: &BodyDescription<D>) -> Result<(), InputError> {
         let parent = self.ecs.hierarchy.parent_frame(self.state, entity, None, Frame::IDENTITY);
         let local = self.ecs.hierarchy.local(self.state, entity);
-        let (frame, known) = (parent.child(&local), self.state.body_of(entity));
+        let frame = parent.child(&local);
+        let known = self.state.body_of(entity);
         let (placed, scale) = frame.split::<D>();
         let pose = self.chosen_pose(entity, known, parent, &local, placed);
 
@@ -136,17 +99,19 @@ impl<D: Space> Intake<'_, '_, '_, D> {
 
         let placement = Placement { parent, tilt: frame.tilt::<D>(), z: frame.0.translation.z };
         let is_upright_root = parent == Frame::IDENTITY && placement.tilt == Quat::IDENTITY;
-        let mirror = &mut self.state.mirrors[id.index()];
-        if mirror.scale != scale {
+        let synced = &mut self.state.synced[id.index()];
+        if synced.scale != scale {
             let joints = self.state.engine.body(id).into_iter().flat_map(|body| body.joints());
             self.state.waiting.extend(
                 joints.filter_map(|&id| self.state.engine.joint(id)).map(|joint| Entity::from_bits(joint.tag())),
             );
-            self.has_census_changed = true;
+            self.have_bodies_changed = true;
         }
-        (mirror.scale, mirror.interpolates) = (scale, wanted.interpolates);
-        mirror.placement = (!is_upright_root).then(|| Box::new(placement));
-        self.write_pose(entity, id, known.is_none().then_some(placed), old_pose, (placed, Local::of(&local)));
+        synced.scale = scale;
+        synced.interpolates = wanted.interpolates;
+        synced.placement = (!is_upright_root).then(|| Box::new(placement));
+        let previous = if known.is_some() { old_pose } else { placed };
+        self.write_pose(entity, id, previous, placed, LocalPose::of(&local));
 
         let hierarchy = &self.ecs.hierarchy;
         if hierarchy.ancestors(entity).any(|ancestor| hierarchy.is_body(ancestor)) {
@@ -154,24 +119,23 @@ impl<D: Space> Intake<'_, '_, '_, D> {
         } else if known.is_some() {
             self.state.nested.remove(&entity);
         }
-        self.reweighed.push(id);
+        self.stale_masses.push(id);
         Ok(())
     }
 
     fn add_body(&mut self, entity: Entity, options: BodyOptions, pose: Pose<D>) -> Result<BodyId, InputError> {
         let id = self.state.engine.add_body(options, pose, entity.to_bits())?;
-        let shown = self.ecs.hierarchy.transforms.get(entity).map(Local::of).unwrap_or_default();
-        let mass =
-            torsa::InverseMass { inverse_mass: 0.0, center: default(), inverse_inertia: torsa::math::Tensor::NIL };
-        let mirror =
-            Mirror { before: shown, now: shown, shown, interpolates: false, placement: None, scale: default(), mass };
-        if self.state.mirrors.len() <= id.index() {
-            self.state.mirrors.resize(id.index() + 1, mirror);
+        let shown = self.ecs.hierarchy.transforms.get(entity).map(LocalPose::of).unwrap_or_default();
+        let synced = SyncedBody::new(shown);
+        if self.state.synced.len() <= id.index() {
+            self.state.synced.resize(id.index() + 1, synced);
             self.state.entities.resize(id.index() + 1, entity);
         } else {
-            (self.state.mirrors[id.index()], self.state.entities[id.index()]) = (mirror, entity);
+            self.state.synced[id.index()] = synced;
+            self.state.entities[id.index()] = entity;
         }
-        (self.state.record(entity).body, self.has_census_changed) = (Some(id), true);
+        self.state.record(entity).body = Some(id);
+        self.have_bodies_changed = true;
         Ok(id)
     }
 
@@ -207,11 +171,12 @@ impl<D: Space> Intake<'_, '_, '_, D> {
                 },
             );
         };
-        let (mirror, local) = (&self.state.mirrors[id.index()], Local::<D>::of(local));
-        let is_carried = parent != mirror.placement.as_ref().map_or(Frame::IDENTITY, |placement| placement.parent);
+        let synced = &self.state.synced[id.index()];
+        let local = LocalPose::<D>::of(local);
+        let is_carried = parent != synced.placement.as_ref().map_or(Frame::IDENTITY, |placement| placement.parent);
         let written = written.map_or(old, |(position, rotation)| Pose::new(**position, D::to_engine(**rotation)));
-        let moves = written.position == old.position && (is_carried || local.translation != mirror.now.translation);
-        let turns = written.rotation == old.rotation && (is_carried || local.rotation != mirror.now.rotation);
+        let moves = written.position == old.position && (is_carried || local.translation != synced.now.translation);
+        let turns = written.rotation == old.rotation && (is_carried || local.rotation != synced.now.rotation);
         Pose::new(
             if moves { placed.position } else { written.position },
             if turns { placed.rotation } else { written.rotation },
@@ -219,21 +184,15 @@ impl<D: Space> Intake<'_, '_, '_, D> {
     }
 
     /// Makes the components and the `Transform` agree with the engine. What has jumped is not interpolated.
-    fn write_pose(
-        &mut self,
-        entity: Entity,
-        id: BodyId,
-        first: Option<Pose<D>>,
-        old: Pose<D>,
-        (placed, local): (Pose<D>, Local<D>),
-    ) {
+    fn write_pose(&mut self, entity: Entity, id: BodyId, old: Pose<D>, placed: Pose<D>, local: LocalPose<D>) {
         let Some(pose) = self.state.engine.body(id).map(|body| body.pose()) else { return };
         if let Ok((mut position, mut rotation)) = self.ecs.bodies.poses.get_mut(entity) {
             position.set_if_neq(pose.position.into());
             rotation.set_if_neq(D::from_engine(pose.rotation).into());
         }
-        let (mirror, old) = (&mut self.state.mirrors[id.index()], first.unwrap_or(old));
-        let (derived, mut now) = (mirror.localize(pose), local);
+        let synced = &mut self.state.synced[id.index()];
+        let derived = synced.localize(pose);
+        let mut now = local;
         if pose.position != old.position && pose.position != placed.position {
             now.translation = derived.translation;
         }
@@ -241,25 +200,26 @@ impl<D: Space> Intake<'_, '_, '_, D> {
             now.rotation = derived.rotation;
         }
         let Ok(mut transform) = self.ecs.hierarchy.transforms.get_mut(entity) else { return };
-        let (before, mut shown) = (mirror.now, Local::<D>::of(&transform));
-        mirror.shown = shown;
+        let before = synced.now;
+        let mut shown = LocalPose::<D>::of(&transform);
+        synced.shown = shown;
         if now.translation != before.translation {
-            (mirror.before.translation, shown.translation) = (now.translation, now.translation);
+            synced.before.translation = now.translation;
+            shown.translation = now.translation;
         }
         if now.rotation != before.rotation {
-            (mirror.before.rotation, shown.rotation) = (now.rotation, now.rotation);
+            synced.before.rotation = now.rotation;
+            shown.rotation = now.rotation;
         }
-        mirror.now = now;
-        mirror.show(shown, &mut transform);
+        synced.now = now;
+        synced.show(shown, &mut transform);
     }
 
     fn take_written_mass(&mut self, entity: Entity, id: BodyId, was_known: bool) -> Result<(), InputError> {
-        let (Ok((mass, inertia, center)), Some(body)) =
-            (self.ecs.bodies.masses.get(entity), self.state.engine.body(id))
-        else {
-            return Ok(());
-        };
-        let (last, mut now) = (self.state.mirrors[id.index()].mass, *body.inverse_mass());
+        let Ok((mass, inertia, center)) = self.ecs.bodies.masses.get(entity) else { return Ok(()) };
+        let Some(body) = self.state.engine.body(id) else { return Ok(()) };
+        let last = self.state.synced[id.index()].mass;
+        let mut now = *body.inverse_mass();
         let written = torsa::InverseMass { inverse_mass: mass.0, center: **center, inverse_inertia: **inertia };
         if !was_known {
             // What a new body brings along is stale, but one that was refused stays refused.
@@ -268,13 +228,17 @@ impl<D: Space> Intake<'_, '_, '_, D> {
         if written == last {
             return Ok(());
         }
-        now.inverse_mass =
-            if written.inverse_mass == last.inverse_mass { now.inverse_mass } else { written.inverse_mass };
-        now.center = if written.center == last.center { now.center } else { written.center };
-        now.inverse_inertia =
-            if written.inverse_inertia == last.inverse_inertia { now.inverse_inertia } else { written.inverse_inertia };
+        if written.inverse_mass != last.inverse_mass {
+            now.inverse_mass = written.inverse_mass;
+        }
+        if written.center != last.center {
+            now.center = written.center;
+        }
+        if written.inverse_inertia != last.inverse_inertia {
+            now.inverse_inertia = written.inverse_inertia;
+        }
         if written.inverse_mass == 0.0 && last.inverse_mass != 0.0 {
-            now.inverse_inertia = torsa::math::Tensor::NIL;
+            now.inverse_inertia = D::Inertia::NIL;
         }
         self.state.engine.set_inverse_mass(id, now)
     }
@@ -286,28 +250,27 @@ impl<D: Space> Intake<'_, '_, '_, D> {
 
     /// The quick way for the commonest edit. Anything amiss takes the long one.
     pub(super) fn take_velocities(&mut self) {
-        let mut nudged = std::mem::take(&mut self.state.nudged);
-        self.state.in_order(&mut nudged);
-        for entity in nudged.drain(..) {
+        let mut edited_velocities = std::mem::take(&mut self.state.edited_velocities);
+        self.state.in_order(&mut edited_velocities);
+        for entity in edited_velocities.drain(..) {
             if self.state.body_of(entity).is_none_or(|id| self.take_velocity(entity, id).is_err()) {
                 self.state.mark_if_known(entity);
             }
         }
-        self.state.nudged = nudged;
+        self.state.edited_velocities = edited_velocities;
     }
 
     pub(super) fn write_masses(&mut self) {
-        for id in self.reweighed.drain(..) {
-            let (Some(body), mirror) = (self.state.engine.body(id), &mut self.state.mirrors[id.index()]) else {
-                continue;
-            };
-            mirror.mass = *body.inverse_mass();
+        for id in self.stale_masses.drain(..) {
+            let Some(body) = self.state.engine.body(id) else { continue };
+            let synced = &mut self.state.synced[id.index()];
+            synced.mass = *body.inverse_mass();
             if let Ok((mut mass, mut inertia, mut center)) =
                 self.ecs.bodies.masses.get_mut(self.state.entities[id.index()])
             {
-                mass.set_if_neq(InverseMass(mirror.mass.inverse_mass));
-                inertia.set_if_neq(mirror.mass.inverse_inertia.into());
-                center.set_if_neq(mirror.mass.center.into());
+                mass.set_if_neq(InverseMass(synced.mass.inverse_mass));
+                inertia.set_if_neq(synced.mass.inverse_inertia.into());
+                center.set_if_neq(synced.mass.center.into());
             }
         }
     }

@@ -4,26 +4,26 @@
 //! date, parents first, so no order of spawns, edits and despawns needs code of its own.
 
 mod bodies;
+mod characters;
 mod colliders;
 mod forces;
-mod hierarchy;
 mod links;
 mod scan;
 
 use bevy::ecs::system::{SystemChangeTick, SystemParam};
 use bevy::prelude::*;
+pub use characters::steer_characters;
 pub use forces::take_forces;
-pub use hierarchy::Hierarchy;
-pub use scan::{Settable, scan, watch};
+pub use scan::{Descriptions, scan, watch};
 use torsa::{BodyId, InputError};
 
-use crate::problems::Source;
-use crate::state::State;
-use crate::{PhysicsProblems, Space};
+use crate::debug::problems::Source;
+use crate::sync::{Hierarchy, State};
+use crate::{PhysicsProblems, Space, systems};
 
 /// Brings the engine up to date with the entities.
-pub fn take_in<D: Space>(world: &mut World) {
-    _ = world.run_system_cached(scan::<D>);
+pub fn sync_to_engine<D: Space>(world: &mut World) {
+    systems::run(world, scan::<D>);
     let settings: torsa::Settings<D> = world.get_resource::<D::Settings>().cloned().unwrap_or_default().into();
     let mut state = world.resource_mut::<State<D>>();
     let old = *state.engine.settings();
@@ -33,14 +33,14 @@ pub fn take_in<D: Space>(world: &mut World) {
         let bodies: Vec<_> = state.engine.bodies().map(|(_, body)| Entity::from_bits(body.tag())).collect();
         bodies.into_iter().for_each(|entity| state.mark(entity));
     }
-    let is_due = !state.dirty.is_empty() || !state.nudged.is_empty();
+    let is_due = !state.dirty.is_empty() || !state.edited_velocities.is_empty();
     let mut problems = world.resource_mut::<PhysicsProblems>();
     match outcome {
-        Ok(()) => problems.bypass_change_detection().clear(Entity::PLACEHOLDER, Source::Intake(D::AXES)),
-        Err(error) => problems.report(Entity::PLACEHOLDER, Source::Intake(D::AXES), None, error),
+        Ok(()) => problems.bypass_change_detection().clear(Entity::PLACEHOLDER, Source::Sync(D::AXES)),
+        Err(error) => problems.report(Entity::PLACEHOLDER, Source::Sync(D::AXES), None, error),
     }
     if is_due {
-        _ = world.run_system_cached(reconcile::<D>);
+        systems::run(world, reconcile::<D>);
     }
 }
 
@@ -53,14 +53,16 @@ struct Entities<'w, 's, D: Space> {
     names: Query<'w, 's, &'static Name>,
 }
 
-struct Intake<'a, 'w, 's, D: Space> {
+/// Compares marked entities with the engine, and edits the engine to match.
+struct Reconciler<'a, 'w, 's, D: Space> {
     state: &'a mut State<D>,
     ecs: Entities<'w, 's, D>,
     problems: &'a mut PhysicsProblems,
     ticks: SystemChangeTick,
     /// Bodies whose mass may have changed.
-    reweighed: Vec<BodyId>,
-    has_census_changed: bool,
+    stale_masses: Vec<BodyId>,
+    /// Whether a body came, went or was rescaled, which the joints and fields that name it must follow.
+    have_bodies_changed: bool,
 }
 
 fn reconcile<D: Space>(
@@ -70,38 +72,40 @@ fn reconcile<D: Space>(
     ticks: SystemChangeTick,
 ) {
     state.ticks.scanned = Some(ticks.this_run());
-    let mut intake = Intake {
+    let mut reconciler = Reconciler {
         state: &mut state,
         ecs,
         problems: &mut problems,
         ticks,
-        reweighed: Vec::new(),
-        has_census_changed: false,
+        stale_masses: Vec::new(),
+        have_bodies_changed: false,
     };
-    intake.take_velocities();
-    let (queue, mut links) = (intake.queue(), Vec::new());
-    intake.make_room(&queue);
+    reconciler.take_velocities();
+    let queue = reconciler.queue();
+    let mut links = Vec::new();
+    reconciler.make_room(&queue);
     for entity in queue {
-        let outcome = intake.sync_body(entity).and_then(|()| intake.sync_collider(entity));
-        if intake.is_link(entity) && outcome.is_ok() {
+        let outcome = reconciler.sync_body(entity).and_then(|()| reconciler.sync_collider(entity));
+        if reconciler.is_link(entity) && outcome.is_ok() {
             links.push(entity);
         } else {
-            intake.conclude(entity, outcome);
+            reconciler.conclude(entity, outcome);
         }
     }
-    intake.sync_links(links);
-    intake.write_masses();
-    intake.state.engine.refresh_queries();
+    reconciler.sync_links(links);
+    reconciler.write_masses();
+    reconciler.state.engine.refresh_queries();
 }
 
-impl<D: Space> Intake<'_, '_, '_, D> {
+impl<D: Space> Reconciler<'_, '_, '_, D> {
     /// The marked entities and all that depend on them, parents first.
     fn queue(&mut self) -> Vec<Entity> {
         let mut next = 0;
         while let Some(&entity) = self.state.dirty.get(next) {
             next += 1;
             let record = self.state.record(entity);
-            let (blocked, has_physics_below) = (record.blocks.take(), record.has_physics_below);
+            let blocked = record.blocks.take();
+            let has_physics_below = record.has_physics_below;
             blocked.into_iter().for_each(|body| self.state.mark_if_known(body));
             if has_physics_below {
                 self.ecs.hierarchy.children(entity).for_each(|child| self.state.mark_if_known(child));
@@ -126,15 +130,15 @@ impl<D: Space> Intake<'_, '_, '_, D> {
             }
         }
         self.state.engine.reserve(bodies, colliders);
-        self.state.mirrors.reserve(bodies);
+        self.state.synced.reserve(bodies);
     }
 
     /// Reports or withdraws an entity's problem, and forgets it if it is gone.
     fn conclude(&mut self, entity: Entity, outcome: Result<(), InputError>) {
         self.problems.clear(entity, Source::Motion(D::AXES));
         match outcome {
-            Ok(()) => self.problems.clear(entity, Source::Intake(D::AXES)),
-            Err(error) => self.problems.report(entity, Source::Intake(D::AXES), self.ecs.names.get(entity).ok(), error),
+            Ok(()) => self.problems.clear(entity, Source::Sync(D::AXES)),
+            Err(error) => self.problems.report(entity, Source::Sync(D::AXES), self.ecs.names.get(entity).ok(), error),
         }
         if !self.ecs.hierarchy.contains(entity) {
             self.state.records.remove(&entity);

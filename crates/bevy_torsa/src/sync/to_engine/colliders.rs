@@ -3,11 +3,10 @@
 use bevy::ecs::query::QueryData;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use torsa::math::Linear;
-use torsa::{BodyId, BodyKind, ColliderOptions, InputError, Layers, Pose};
+use torsa::{BodyId, BodyKind, ColliderOptions, InputError, Layers, Linear, Pose};
 
-use super::Intake;
-use crate::frame::Frame;
+use super::Reconciler;
+use crate::sync::frame::Frame;
 use crate::*;
 
 #[derive(SystemParam)]
@@ -38,13 +37,13 @@ impl SurfaceItem<'_, '_> {
     fn apply<D: Space>(&self, options: &mut ColliderOptions<D>) {
         let material = &mut options.material;
         if let Some(friction) = self.friction {
-            (material.coefficients.static_friction, material.coefficients.sliding_friction) =
-                (friction.static_coefficient, friction.sliding_coefficient);
+            material.coefficients.static_friction = friction.static_coefficient;
+            material.coefficients.sliding_friction = friction.sliding_coefficient;
             material.friction_combine = friction.combine.map(Into::into);
         }
         if let Some(restitution) = self.restitution {
-            (material.coefficients.restitution, material.restitution_combine) =
-                (restitution.coefficient, restitution.combine.map(Into::into));
+            material.coefficients.restitution = restitution.coefficient;
+            material.restitution_combine = restitution.combine.map(Into::into);
         }
         material.coefficients.rolling_resistance =
             self.rolling_resistance.map_or(material.coefficients.rolling_resistance, |it| it.0);
@@ -55,7 +54,7 @@ impl SurfaceItem<'_, '_> {
     }
 }
 
-impl<D: Space> Intake<'_, '_, '_, D> {
+impl<D: Space> Reconciler<'_, '_, '_, D> {
     pub(super) fn sync_collider(&mut self, entity: Entity) -> Result<(), InputError> {
         let is_wanted = self.ecs.colliders.shapes.contains(entity) && self.ecs.hierarchy.is_enabled(entity);
         let owner = self.ecs.hierarchy.owner(entity).unwrap_or(entity);
@@ -75,27 +74,31 @@ impl<D: Space> Intake<'_, '_, '_, D> {
 
     fn remove_collider(&mut self, entity: Entity) {
         if let Some(id) = self.state.record(entity).collider.take() {
-            self.reweighed.extend(self.state.engine.collider(id).map(|collider| collider.body()));
+            self.stale_masses.extend(self.state.engine.collider(id).map(|collider| collider.body()));
             self.state.engine.remove_collider(id);
         }
     }
 
     fn update_collider(&mut self, entity: Entity, owner: Entity, body: BodyId) -> Result<(), InputError> {
         let Ok(own) = self.ecs.colliders.shapes.get(entity) else { return Ok(()) };
-        let (mut pose, mut scale) = (Pose::IDENTITY, self.state.mirrors[body.index()].scale);
+        let mut pose = Pose::IDENTITY;
+        let mut scale = self.state.synced[body.index()].scale;
         if owner != entity {
             let base = Frame(Transform::from_scale(D::lift(scale, scale.at(0).abs())));
             let parent = self.ecs.hierarchy.parent_frame(self.state, entity, Some(owner), base);
             (pose, scale) = parent.child(&self.ecs.hierarchy.local(self.state, entity)).split::<D>();
         }
-        let (known, shape_scale) = (self.state.collider_of(entity), Some(D::lift(scale, 0.0)));
+        let known = self.state.collider_of(entity);
+        let shape_scale = Some(D::lift(scale, 0.0));
         let old = known.and_then(|id| self.state.engine.collider(id));
         let mut options = ColliderOptions::new(match old {
             Some(old) if self.state.records[&entity].shape_scale == shape_scale => old.options().shape.clone(),
             _ => own.shape.scaled(scale),
         });
         let mirrored = |vector: D::Vector| vector * scale.map_each(f32::signum);
-        (options.pose, options.sensor, options.one_way) = (pose, own.sensor, own.one_way.map(|side| mirrored(**side)));
+        options.pose = pose;
+        options.sensor = own.sensor;
+        options.one_way = own.one_way.map(|side| mirrored(**side));
         options.surface_velocity = own.surface_velocity.map(|velocity| mirrored(**velocity)).unwrap_or_default();
         let sources = (owner != entity).then_some(owner).into_iter().chain([entity]);
         sources
@@ -110,8 +113,9 @@ impl<D: Space> Intake<'_, '_, '_, D> {
             }
         };
         let record = self.state.record(entity);
-        (record.collider, record.shape_scale) = (Some(id), shape_scale);
-        self.reweighed.extend((owner != entity).then_some(body));
+        record.collider = Some(id);
+        record.shape_scale = shape_scale;
+        self.stale_masses.extend((owner != entity).then_some(body));
         Ok(())
     }
 }

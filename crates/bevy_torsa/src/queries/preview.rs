@@ -5,8 +5,8 @@ use bevy::prelude::*;
 use torsa::{Body, BodyId, InputError};
 
 use crate::Space;
-use crate::spread::ComputePool;
-use crate::state::State;
+use crate::sync::State;
+use crate::workers::ComputePool;
 
 /// A simulation of its own, with no entities to update and none of the game's systems, characters or hooks.
 #[derive(Clone)]

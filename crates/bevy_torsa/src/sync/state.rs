@@ -3,28 +3,28 @@
 use bevy::ecs::change_detection::Tick;
 use bevy::ecs::entity::EntityHashMap;
 use bevy::prelude::*;
-use torsa::{BodyId, ColliderId, FieldId, InverseMass, JointId, Pose};
+use torsa::{BodyId, ColliderId, FieldId, JointId};
 
+use super::SyncedBody;
 use crate::Space;
-use crate::frame::{Frame, compose};
 
 #[derive(Resource, Clone, Default)]
 pub struct State<D: Space> {
     pub engine: torsa::World<D>,
     pub records: EntityHashMap<Record>,
     /// By the index of each body's id.
-    pub mirrors: Vec<Mirror<D>>,
+    pub synced: Vec<SyncedBody<D>>,
     /// Likewise.
     pub entities: Vec<Entity>,
     next_serial: u64,
     /// To be brought wholly up to date.
     pub dirty: Vec<Entity>,
     /// A user wrote their `Transform`, and the plugin's own write has since hidden its tick.
-    pub retouched: Vec<Entity>,
+    pub edited_transforms: Vec<Entity>,
     /// Only their velocities were written.
-    pub nudged: Vec<Entity>,
+    pub edited_velocities: Vec<Entity>,
     /// They have gathered forces.
-    pub loaded: Vec<Entity>,
+    pub with_forces: Vec<Entity>,
     /// Joints and fields that name an entity which is not yet a body.
     pub waiting: Vec<Entity>,
     /// Fields that name bodies.
@@ -47,7 +47,7 @@ pub struct Ticks {
     pub scanned: Option<Tick>,
     pub written: Tick,
     pub drawn: Tick,
-    /// The world's tick when the intake of `Prepare` ended.
+    /// The world's tick when the sync of `Prepare` ended.
     pub prepared: Tick,
     /// Whether `Transform`s now show a blend of two steps.
     pub is_blended: bool,
@@ -77,86 +77,6 @@ pub struct Record {
     pub was_body: bool,
     pub has_physics_below: bool,
     pub is_queued: bool,
-}
-
-/// A translation and a rotation, as in a `Transform`.
-#[derive(Clone, Copy, PartialEq, Default)]
-pub struct Local<D: Space> {
-    pub translation: D::Vector,
-    pub rotation: Quat,
-}
-
-impl<D: Space> Local<D> {
-    #[inline]
-    pub fn of(transform: &Transform) -> Self {
-        Self { translation: D::flatten(transform.translation), rotation: transform.rotation }
-    }
-
-    /// In the plane, z is left alone.
-    #[inline]
-    pub fn put(&self, transform: &mut Transform) {
-        (transform.translation, transform.rotation) =
-            (D::lift(self.translation, transform.translation.z), self.rotation);
-    }
-}
-
-/// What the plugin last wrote for a body.
-#[derive(Clone)]
-#[repr(C)] // Keeps what every frame reads together at the front.
-pub struct Mirror<D: Space> {
-    /// Its true `Transform` one step ago and now.
-    pub before: Local<D>,
-    pub now: Local<D>,
-    /// What its `Transform` was last set to.
-    pub shown: Local<D>,
-    pub interpolates: bool,
-    /// Unless it is an upright root.
-    pub placement: Option<Box<Placement>>,
-    /// In the world.
-    pub scale: D::Vector,
-    pub mass: InverseMass<D>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub struct Placement {
-    pub parent: Frame,
-    pub tilt: Quat,
-    /// In the world.
-    pub z: f32,
-}
-
-impl<D: Space> Mirror<D> {
-    #[inline(always)]
-    pub fn localize(&self, pose: Pose<D>) -> Local<D> {
-        let rotation = D::to_quat(pose.rotation);
-        let Some(placement) = &self.placement else { return Local { translation: pose.position, rotation } };
-        let (translation, rotation) =
-            placement.parent.localize(D::lift(pose.position, placement.z), compose(rotation, placement.tilt));
-        Local { translation: D::flatten(translation), rotation }
-    }
-
-    /// A `Transform` with what the plugin has blended put back to the truth, and what a user has written left.
-    #[inline]
-    pub fn unblended(&self, transform: &Transform) -> Local<D> {
-        let Local { translation, rotation } = Local::<D>::of(transform);
-        Local {
-            translation: if translation == self.shown.translation { self.now.translation } else { translation },
-            rotation: if rotation == self.shown.rotation { self.now.rotation } else { rotation },
-        }
-    }
-
-    /// Sets the parts of a `Transform` that no user has written since they were last set.
-    #[inline]
-    pub fn show(&mut self, local: Local<D>, transform: &mut Mut<Transform>) {
-        let found = Local::<D>::of(transform);
-        if found.translation == self.shown.translation && local.translation != found.translation {
-            (transform.translation, self.shown.translation) =
-                (D::lift(local.translation, transform.translation.z), local.translation);
-        }
-        if found.rotation == self.shown.rotation && local.rotation != found.rotation {
-            (transform.rotation, self.shown.rotation) = (local.rotation, local.rotation);
-        }
-    }
 }
 
 impl<D: Space> State<D> {
@@ -205,9 +125,9 @@ impl<D: Space> State<D> {
         let lists = [
             &mut self.entities,
             &mut self.dirty,
-            &mut self.retouched,
-            &mut self.nudged,
-            &mut self.loaded,
+            &mut self.edited_transforms,
+            &mut self.edited_velocities,
+            &mut self.with_forces,
             &mut self.waiting,
             &mut self.listed_fields,
         ];

@@ -16,7 +16,8 @@ pub struct PhysicsProblems {
 /// What found a problem. The number is that of the dimension's axes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Source {
-    Intake(usize),
+    /// A value that the engine refused.
+    Sync(usize),
     /// A force or a runaway. It is over at once, and is listed until the body is next edited or pushed.
     Motion(usize),
     Character(usize),
@@ -30,11 +31,7 @@ pub enum Source {
 impl PhysicsProblems {
     /// What is wrong with an entity, if anything.
     pub fn get(&self, entity: Entity) -> Option<&InputError> {
-        self.entries
-            .range((entity, Source::Intake(0))..)
-            .next()
-            .filter(|entry| entry.0.0 == entity)
-            .map(|entry| entry.1)
+        self.entries.range((entity, Source::Sync(0))..).next().filter(|entry| entry.0.0 == entity).map(|entry| entry.1)
     }
 
     /// Every problem.
@@ -91,7 +88,7 @@ pub fn watch_strays<D: crate::Space>(app: &mut App) {
             problems.clear(event.entity, Source::Stray(field));
         });
     }
-    if !app.world().contains_resource::<crate::state::State<D>>() {
+    if !app.world().contains_resource::<crate::sync::State<D>>() {
         watch::<D::RigidBody>(app, "body", D::AXES);
         watch::<D::Collider>(app, "collider", D::AXES);
     }

@@ -1,0 +1,7 @@
+//! What shows a developer how the simulation is doing. None of it changes a step.
+
+pub mod diagnostics;
+pub mod energy_monitor;
+#[cfg(feature = "gizmos")]
+pub mod gizmos;
+pub mod problems;

@@ -1,0 +1,101 @@
+//! Writing the results of a step to the components of the bodies that it moved.
+
+use bevy::ecs::change_detection::Tick;
+use bevy::ecs::system::SystemChangeTick;
+use bevy::prelude::*;
+use bevy::utils::Parallel;
+use torsa::BodyId;
+
+use crate::Space;
+use crate::sync::body_set::BodySet;
+use crate::sync::frame::Frame;
+use crate::sync::prefetch::prefetch;
+use crate::sync::{Hierarchy, Placement, State};
+
+/// Enough to hide a wait for memory.
+const BODIES_AHEAD: usize = 6;
+/// The most of a body that is fetched ahead.
+const BODY_BYTES: usize = 384;
+
+pub fn write_components<D: Space>(
+    mut state: ResMut<State<D>>,
+    mut bodies: Query<(
+        Entity,
+        (&mut D::Position, &mut D::Orientation, &mut D::Velocity, &mut D::AngularVelocity, &mut Transform),
+    )>,
+    mut stepped: Local<BodySet>,
+    mut notes: Local<Parallel<Notes>>,
+    ticks: SystemChangeTick,
+) {
+    let State { engine, synced, entities, moving, ticks: own, edited_transforms, .. } = &mut *state;
+    let is_users = |tick| own.is_users(tick, ticks.this_run());
+    for id in moving.drain(..).filter(|&id| !engine.is_awake(id)) {
+        synced[id.index()].before = synced[id.index()].now;
+    }
+    stepped.refill(engine.stirred_bodies().map(|(id, _)| id), entities);
+    stepped.visit(
+        synced,
+        &mut bodies,
+        &mut notes,
+        #[inline(always)]
+        |notes, (id, entity), synced, components| {
+            let Some(body) = engine.body(id) else { return };
+            // Tables and the engine both keep bodies in about the order of their arrival.
+            prefetch(std::ptr::from_ref(body).wrapping_add(BODIES_AHEAD), BODY_BYTES);
+            let pose = body.pose();
+            let (mut position, mut rotation, mut velocity, mut spin, mut transform) = components;
+            synced.before = synced.now;
+            if **position != pose.position || **rotation != D::from_engine(pose.rotation) {
+                notes.edited_transforms.extend(is_users(transform.last_changed()).then_some(entity));
+                synced.now = synced.localize(pose);
+                synced.show(synced.now, &mut transform);
+                notes.moving.extend(synced.interpolates.then_some(id));
+            }
+            write(&mut position, pose.position.into(), is_users);
+            write(&mut rotation, D::from_engine(pose.rotation).into(), is_users);
+            write(&mut velocity, body.velocity().into(), is_users);
+            write(&mut spin, body.angular_velocity().into(), is_users);
+        },
+    );
+    for notes in notes.iter_mut() {
+        moving.append(&mut notes.moving);
+        edited_transforms.append(&mut notes.edited_transforms);
+    }
+    own.written = ticks.this_run();
+}
+
+/// What one thread adds to the state's lists of these names.
+#[derive(Default)]
+pub struct Notes {
+    moving: Vec<BodyId>,
+    edited_transforms: Vec<Entity>,
+}
+
+/// What a user wrote during the step stays, as an edit for the next one.
+#[inline]
+fn write<C: Component + PartialEq>(component: &mut Mut<C>, value: C, is_users: impl Fn(Tick) -> bool) {
+    if **component != value && !is_users(component.last_changed()) {
+        **component = value;
+    }
+}
+
+/// A body below another keeps its own place in the world, so its `Transform` must undo what the step did to that one.
+pub fn write_nested<D: Space>(mut state: ResMut<State<D>>, mut hierarchy: Hierarchy<D>) {
+    let mut nested: Vec<_> =
+        state.nested.iter().filter_map(|(&entity, &depth)| Some((depth, state.body_of(entity)?, entity))).collect();
+    nested.sort_unstable();
+    let mut moving: std::collections::HashSet<_> = state.moving.iter().copied().collect();
+    for (_, id, entity) in nested {
+        let parent = hierarchy.parent_frame(&state, entity, None, Frame::IDENTITY);
+        let State { engine, synced, moving: list, .. } = &mut *state;
+        let Some(body) = engine.body(id) else { continue };
+        let Ok(mut transform) = hierarchy.transforms.get_mut(entity) else { continue };
+        let synced = &mut synced[id.index()];
+        let upright = Placement { parent: Frame::IDENTITY, tilt: Quat::IDENTITY, z: transform.translation.z };
+        if std::mem::replace(&mut synced.placement.get_or_insert_with(|| Box::new(upright)).parent, parent) != parent {
+            synced.now = synced.localize(body.pose());
+            synced.show(synced.now, &mut transform);
+            list.extend((synced.interpolates && moving.insert(id)).then_some(id));
+        }
+    }
+}

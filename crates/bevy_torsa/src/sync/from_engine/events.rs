@@ -1,0 +1,46 @@
+//! Turning the engine's events into messages and triggers.
+
+use bevy::prelude::*;
+use torsa::{Event, InputError, Linear};
+
+use crate::debug::problems::Source;
+use crate::sync::State;
+use crate::{JointBroke, PhysicsDisabled, PhysicsProblems, Space};
+
+#[deny(clippy::wildcard_enum_match_arm, reason = "a new kind of event needs an arm here")]
+pub fn announce_events<D: Space>(world: &mut World, events: &mut Vec<Event<D>>) {
+    events.extend(world.resource_mut::<State<D>>().engine.drain_events());
+    for event in events.drain(..) {
+        match event {
+            Event::Started(touch) => D::announce_start(world, &touch),
+            Event::Ended(touch) => D::announce_end(world, &touch),
+            Event::JointBroke { tag, force, torque, .. } => {
+                let entity = Entity::from_bits(tag);
+                break_joint::<D>(world, JointBroke { entity, force: force.length(), torque: torque.length() });
+            }
+            Event::Runaway { tag, .. } => report_runaway::<D>(world, Entity::from_bits(tag)),
+            _ => {}
+        }
+    }
+    world.flush();
+}
+
+fn break_joint<D: Space>(world: &mut World, event: JointBroke) {
+    if let Ok(mut joint) = world.get_entity_mut(event.entity) {
+        // Disabling a shared entity would take its body or its collider out too.
+        if joint.contains::<D::RigidBody>() || joint.contains::<D::Collider>() {
+            joint.remove::<D::Joint>();
+        } else {
+            joint.insert(PhysicsDisabled);
+        }
+    }
+    world.write_message(event);
+    world.trigger(event);
+}
+
+fn report_runaway<D: Space>(world: &mut World, entity: Entity) {
+    let remedy = "look for a force field that gives NaN, or is too stiff for its integrator";
+    let error = InputError::new("motion", "ran away, and the body was stopped", remedy);
+    let name = world.get::<Name>(entity).cloned();
+    world.resource_mut::<PhysicsProblems>().report(entity, Source::Motion(D::AXES), name.as_ref(), error);
+}

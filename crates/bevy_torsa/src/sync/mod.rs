@@ -1,0 +1,16 @@
+//! Keeping the entities and the engine in step: `to_engine` before a step, and `from_engine` after it.
+
+pub mod body_options;
+mod body_set;
+pub mod frame;
+pub mod from_engine;
+mod hierarchy;
+mod prefetch;
+mod state;
+mod synced_body;
+pub mod to_engine;
+pub mod watch;
+
+use hierarchy::Hierarchy;
+pub use state::{Record, State};
+use synced_body::{LocalPose, Placement, SyncedBody};

@@ -1,0 +1,104 @@
+//! What the plugin last wrote for a body, which tells a user's edit from its own.
+
+use bevy::prelude::*;
+use torsa::{InverseMass, Pose, Tensor};
+
+use super::frame::{Frame, compose};
+use crate::Space;
+
+/// A translation and a rotation, as in a `Transform`.
+#[derive(Clone, Copy, PartialEq, Default)]
+pub struct LocalPose<D: Space> {
+    pub translation: D::Vector,
+    pub rotation: Quat,
+}
+
+impl<D: Space> LocalPose<D> {
+    #[inline]
+    pub fn of(transform: &Transform) -> Self {
+        Self { translation: D::flatten(transform.translation), rotation: transform.rotation }
+    }
+
+    /// In the plane, z is left alone.
+    #[inline]
+    pub fn put(&self, transform: &mut Transform) {
+        transform.translation = D::lift(self.translation, transform.translation.z);
+        transform.rotation = self.rotation;
+    }
+}
+
+/// What the plugin last wrote for a body.
+#[derive(Clone)]
+#[repr(C)] // Keeps what every frame reads together at the front.
+pub struct SyncedBody<D: Space> {
+    /// Its true `Transform` one step ago and now.
+    pub before: LocalPose<D>,
+    pub now: LocalPose<D>,
+    /// What its `Transform` was last set to.
+    pub shown: LocalPose<D>,
+    pub interpolates: bool,
+    /// Unless it is an upright root.
+    pub placement: Option<Box<Placement>>,
+    /// In the world.
+    pub scale: D::Vector,
+    pub mass: InverseMass<D>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Placement {
+    pub parent: Frame,
+    pub tilt: Quat,
+    /// In the world.
+    pub z: f32,
+}
+
+impl<D: Space> SyncedBody<D> {
+    /// How many of its bytes every frame reads.
+    pub const HOT_BYTES: usize = std::mem::offset_of!(Self, scale);
+
+    /// For a body that has just arrived with this `Transform`.
+    pub fn new(shown: LocalPose<D>) -> Self {
+        Self {
+            before: shown,
+            now: shown,
+            shown,
+            interpolates: false,
+            placement: None,
+            scale: default(),
+            mass: InverseMass { inverse_mass: 0.0, center: default(), inverse_inertia: D::Inertia::NIL },
+        }
+    }
+
+    #[inline(always)]
+    pub fn localize(&self, pose: Pose<D>) -> LocalPose<D> {
+        let rotation = D::to_quat(pose.rotation);
+        let Some(placement) = &self.placement else { return LocalPose { translation: pose.position, rotation } };
+        let (translation, rotation) =
+            placement.parent.localize(D::lift(pose.position, placement.z), compose(rotation, placement.tilt));
+        LocalPose { translation: D::flatten(translation), rotation }
+    }
+
+    /// A `Transform` with what the plugin has blended put back to the truth, and what a user has written left.
+    #[inline]
+    pub fn unblended(&self, transform: &Transform) -> LocalPose<D> {
+        let LocalPose { translation, rotation } = LocalPose::<D>::of(transform);
+        LocalPose {
+            translation: if translation == self.shown.translation { self.now.translation } else { translation },
+            rotation: if rotation == self.shown.rotation { self.now.rotation } else { rotation },
+        }
+    }
+
+    /// Sets the parts of a `Transform` that no user has written since they were last set.
+    #[inline]
+    pub fn show(&mut self, local: LocalPose<D>, transform: &mut Mut<Transform>) {
+        let found = LocalPose::<D>::of(transform);
+        if found.translation == self.shown.translation && local.translation != found.translation {
+            transform.translation = D::lift(local.translation, transform.translation.z);
+            self.shown.translation = local.translation;
+        }
+        if found.rotation == self.shown.rotation && local.rotation != found.rotation {
+            transform.rotation = local.rotation;
+            self.shown.rotation = local.rotation;
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Telling which components a user has written, from their change ticks.
+
+use bevy::ecs::change_detection::Tick;
+use bevy::ecs::query::ArchetypeFilter;
+use bevy::prelude::*;
+
+use super::prefetch::prefetch;
+
+/// How many ticks are tested at once.
+const RUN: usize = 256;
+/// Enough to hide a wait for memory.
+const RUNS_AHEAD: usize = 2;
+
+pub type Watch<'w, 's, C, F = ()> = Query<'w, 's, (Entity, Ref<'static, C>), F>;
+
+/// The ticks at which a user may have written.
+pub struct EditWindow {
+    pub now: u32,
+    pub age: u32,
+    /// Those at which the plugin wrote.
+    pub own: [u32; 2],
+}
+
+impl EditWindow {
+    #[inline(always)]
+    fn is_recent(&self, tick: Tick) -> bool {
+        self.now.wrapping_sub(tick.get()) < self.age
+    }
+
+    #[inline(always)]
+    fn holds(&self, tick: Tick) -> bool {
+        self.is_recent(tick) & (tick.get() != self.own[0]) & (tick.get() != self.own[1])
+    }
+}
+
+#[inline(always)]
+fn any(ticks: &[Tick], test: impl Fn(Tick) -> bool) -> bool {
+    ticks.iter().fold(0u32, |found, &tick| found | u32::from(test(tick)).wrapping_neg()) != 0
+}
+
+pub trait Changes {
+    fn for_each_changed(&self, window: &EditWindow, visit: &mut impl FnMut(Entity));
+}
+
+impl<C: Component, F: ArchetypeFilter> Changes for Watch<'_, '_, C, F> {
+    /// Reads ticks in runs that compile to SIMD, which is ten times as fast as a `Changed` filter.
+    fn for_each_changed(&self, window: &EditWindow, visit: &mut impl FnMut(Entity)) {
+        let Ok(tables) = self.contiguous_iter() else {
+            return self.iter().filter(|entry| window.holds(entry.1.last_changed())).for_each(|entry| visit(entry.0));
+        };
+        for (entities, column) in tables {
+            for (entities, ticks) in entities.chunks(RUN).zip(column.changed_ticks_slice().chunks(RUN)) {
+                prefetch(ticks.as_ptr().cast::<[Tick; RUN]>().wrapping_add(RUNS_AHEAD), usize::MAX);
+                // Most of a level is never written, which the first test tells for less.
+                if any(ticks, |tick| window.is_recent(tick)) && any(ticks, |tick| window.holds(tick)) {
+                    entities.iter().zip(ticks).filter(|entry| window.holds(*entry.1)).for_each(|entry| visit(*entry.0));
+                }
+            }
+        }
+    }
+}
+
+impl<A: Changes, B: Changes> Changes for (A, B) {
+    fn for_each_changed(&self, window: &EditWindow, visit: &mut impl FnMut(Entity)) {
+        self.0.for_each_changed(window, visit);
+        self.1.for_each_changed(window, visit);
+    }
+}
+
+/// Something to be done for each of some types of component.
+pub trait ComponentVisitor {
+    fn visit<C: Component + Clone>(&mut self);
+}
+
+/// Types of component whose every change, removal included, marks the entity.
+pub trait WatchList {
+    fn for_each_type(visitor: &mut impl ComponentVisitor);
+    fn observe_removals(app: &mut App);
+}
+
+/// Declares a system parameter that watches each of these components.
+macro_rules! watch_list {
+    ($(#[$doc:meta])* $name:ident { $($field:ident: $type:ty,)+ }) => {
+        $(#[$doc])*
+        #[derive(bevy::ecs::system::SystemParam)]
+        pub struct $name<'w, 's, D: Space> {
+            $($field: Watch<'w, 's, $type>,)+
+        }
+
+        impl<D: Space> Changes for $name<'_, '_, D> {
+            fn for_each_changed(&self, window: &EditWindow, visit: &mut impl FnMut(Entity)) {
+                $(self.$field.for_each_changed(window, visit);)+
+            }
+        }
+
+        impl<D: Space> WatchList for $name<'_, '_, D> {
+            fn for_each_type(visitor: &mut impl ComponentVisitor) {
+                $(visitor.visit::<$type>();)+
+            }
+
+            fn observe_removals(app: &mut App) {
+                app.add_observer(|event: On<Remove, ($($type,)+)>, mut state: ResMut<State<D>>| {
+                    state.mark_if_known(event.entity);
+                });
+            }
+        }
+    };
+}
+pub(super) use watch_list;
