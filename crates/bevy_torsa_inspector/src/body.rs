@@ -2,12 +2,18 @@
 
 use bevy::prelude::*;
 use bevy_egui::egui::Ui;
-use bevy_torsa::engine::math::{Linear, Rotation, Tensor, invert_or_zero};
-use bevy_torsa::engine::{BodyKind, Settings, Wakefulness};
+use bevy_torsa::engine::{BodyKind, Linear, Rotation, Settings, Tensor, Wakefulness};
 use bevy_torsa::prelude::*;
 
 use crate::inspected::{Inspected, name_of, read};
+use crate::numbers::invert_or_zero;
 use crate::widgets::{self, component, reset};
+
+// Where the sliders end. A greater value can be typed.
+const FRICTION_RANGE: f32 = 2.0;
+const ROLLING_RESISTANCE_RANGE: f32 = 0.5;
+/// Of contacts and joints together.
+const MOST_LINKS: usize = 50;
 
 pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World, entity: Entity) {
     ui.strong(name_of(world, entity));
@@ -24,14 +30,14 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World, entity: Entity) {
     ui.collapsing("Mass", |ui| edit_mass::<D>(ui, body));
     ui.collapsing("Material", |ui| {
         component(body, Friction::default(), |friction| {
-            widgets::slider(ui, "Static friction", &mut friction.static_coefficient, 2.0)
-                | widgets::slider(ui, "Sliding friction", &mut friction.sliding_coefficient, 2.0)
+            widgets::slider(ui, "Static friction", &mut friction.static_coefficient, FRICTION_RANGE)
+                | widgets::slider(ui, "Sliding friction", &mut friction.sliding_coefficient, FRICTION_RANGE)
         });
         component(body, Restitution::default(), |bounce| {
             widgets::slider(ui, "Restitution", &mut bounce.coefficient, 1.0)
         });
         component(body, RollingResistance::default(), |resistance| {
-            widgets::slider(ui, "Rolling resistance", resistance, 0.5)
+            widgets::slider(ui, "Rolling resistance", resistance, ROLLING_RESISTANCE_RANGE)
         });
     });
     ui.collapsing("Contacts and joints", |ui| {
@@ -47,7 +53,8 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World, entity: Entity) {
 
 fn status<D: Inspected>(world: &mut World, entity: Entity) -> String {
     let found = read::<D, _>(world, |physics| {
-        let (body, engine) = (physics.body(entity)?, physics.engine());
+        let body = physics.body(entity)?;
+        let engine = physics.engine();
         let state = match body.options().kind {
             BodyKind::Static => "Static.",
             BodyKind::Kinematic => "Kinematic.",
@@ -120,6 +127,6 @@ fn links<D: Inspected>(world: &mut World, entity: Entity) -> Vec<(Entity, String
                 format!("joint with {:.2} N and {:.2} N m", joint.force().length(), joint.torque().length()),
             )
         });
-        joints.chain(contacts).take(50).collect()
+        joints.chain(contacts).take(MOST_LINKS).collect()
     })
 }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use bevy::diagnostic::DiagnosticsStore;
 use bevy::prelude::*;
-use bevy_torsa::engine::math::Linear;
+use bevy_torsa::engine::Linear;
 use bevy_torsa::{Physics, PhysicsDiagnostics, PhysicsTime};
 
 use crate::PhysicsInspector;
@@ -52,7 +52,9 @@ pub fn record<D: Inspected>(
     if clock.delta_secs() == 0.0 {
         return;
     }
-    let (time, totals, potential) = (physics.engine().time(), physics.totals(), potential_energy(physics.engine()));
+    let time = physics.engine().time();
+    let totals = physics.totals();
+    let potential = potential_energy(physics.engine());
     let selected = inspector.selected.and_then(|entity| Some((entity, physics.body(entity)?)));
     let sums = [
         totals.kinetic_energy,

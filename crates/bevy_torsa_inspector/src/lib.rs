@@ -14,6 +14,7 @@ mod bodies;
 mod body;
 mod history;
 mod inspected;
+mod numbers;
 mod paths;
 mod plots;
 mod pointer;
@@ -159,33 +160,44 @@ fn show_window(world: &mut World, contexts: &mut QueryState<&mut EguiContext, Wi
     world.resource_mut::<PhysicsInspector>().open &= open;
 }
 
+/// A dimension that the inspector can show.
+struct Offer {
+    axes: usize,
+    has_bodies: bool,
+    show: fn(&mut egui::Ui, &mut World),
+}
+
+fn offer<D: Inspected>(world: &mut World) -> Option<Offer> {
+    world.contains_resource::<history::History<D>>().then(|| Offer {
+        axes: D::AXES,
+        has_bodies: read::<D, _>(world, |physics| physics.engine().bodies().next().is_some()),
+        show: panel::<D>,
+    })
+}
+
 /// Shows the inspector inside a panel of your own. The app must have [`PhysicsInspectorPlugin`].
 pub fn inspector_ui(ui: &mut egui::Ui, world: &mut World) {
-    type Panel = fn(&mut egui::Ui, &mut World);
-    fn offer<D: Inspected>(world: &mut World) -> Option<(usize, bool, Panel)> {
-        world.contains_resource::<history::History<D>>().then(|| {
-            (D::AXES, read::<D, _>(world, |physics| physics.engine().bodies().next().is_some()), panel::<D> as Panel)
-        })
-    }
     let offers = [
         #[cfg(feature = "2d")]
         offer::<bevy_torsa::engine::Dim2>(world),
         #[cfg(feature = "3d")]
         offer::<bevy_torsa::engine::Dim3>(world),
     ];
-    let offers: Vec<(usize, bool, Panel)> = offers.into_iter().flatten().collect();
+    let offers: Vec<Offer> = offers.into_iter().flatten().collect();
     let Some(mut inspector) = world.get_resource_mut::<PhysicsInspector>().filter(|_| !offers.is_empty()) else {
         ui.label("This needs PhysicsInspectorPlugin, and Physics2dPlugin or Physics3dPlugin.");
         return;
     };
-    if offers.iter().filter(|offer| offer.1).count() > 1 {
+    if offers.iter().filter(|offer| offer.has_bodies).count() > 1 {
         ui.horizontal(|ui| {
             offers
                 .iter()
-                .for_each(|offer| _ = ui.selectable_value(&mut inspector.axes, offer.0, format!("{}D", offer.0)))
+                .for_each(|offer| _ = ui.selectable_value(&mut inspector.axes, offer.axes, format!("{}D", offer.axes)))
         });
     }
-    if let Some(&(.., show)) = offers.iter().max_by_key(|offer| (offer.1, offer.0 == inspector.axes)) {
+    if let Some(&Offer { show, .. }) =
+        offers.iter().max_by_key(|offer| (offer.has_bodies, offer.axes == inspector.axes))
+    {
         show(ui, world);
     }
 }

@@ -1,5 +1,7 @@
 //! The selected body's outline, where it has been, and where it is going.
 
+use std::time::Duration;
+
 use bevy::color::palettes::css;
 use bevy::prelude::*;
 use bevy_torsa::Physics;
@@ -12,6 +14,10 @@ use crate::inspected::Inspected;
 const LOOKAHEAD: usize = 96;
 /// Predicting steps the whole world, so it takes at most about this share of the time.
 const PREDICTION_SHARE: f64 = 0.2;
+/// A prediction is cut short after this long, so that a large world does not freeze the view.
+const PREDICTION_TIME: Duration = Duration::from_millis(50);
+/// Colliders of the selected body that are outlined.
+const MOST_OUTLINED: usize = 64;
 
 #[derive(Default)]
 pub struct Forecast {
@@ -32,7 +38,7 @@ pub fn draw<D: Inspected>(
     };
     let engine = physics.engine();
     for (collider, pose) in
-        body.colliders().iter().take(64).filter_map(|&id| engine.collider(id).zip(engine.collider_pose(id)))
+        body.colliders().iter().take(MOST_OUTLINED).filter_map(|&id| engine.collider(id).zip(engine.collider_pose(id)))
     {
         let place = |point| D::lift(pose.transform_point(point), 0.0);
         collider.options().shape.outline(|start, end| gizmos.line(place(start), place(end), css::WHITE));
@@ -46,12 +52,13 @@ pub fn draw<D: Inspected>(
     }
     if inspector.shows_forecast {
         if real.elapsed_secs_f64() >= forecast.due {
-            let (start, mut preview) = (bevy::platform::time::Instant::now(), physics.preview());
+            let start = bevy::platform::time::Instant::now();
+            let mut preview = physics.preview();
             let ahead = (0..LOOKAHEAD).map_while(|_| {
                 preview.step(fixed.timestep().as_secs_f32());
                 preview
                     .body(entity)
-                    .filter(|_| start.elapsed().as_millis() < 50)
+                    .filter(|_| start.elapsed() < PREDICTION_TIME)
                     .map(|body| D::lift(body.center_of_mass(), 0.0))
             });
             forecast.points = ahead.collect();

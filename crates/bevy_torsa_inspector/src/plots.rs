@@ -20,7 +20,8 @@ const PLOTS: [(&str, Range<usize>); 4] = [
 
 pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
     let history = world.resource::<History<D>>();
-    let (csv, outcome) = (|| history.to_csv(|entity| name_of(world, entity)), ui.id().with("outcome"));
+    let csv = || history.to_csv(|entity| name_of(world, entity));
+    let outcome = ui.id().with("outcome");
     ui.horizontal(|ui| {
         if ui.button("Copy CSV").clicked() {
             ui.ctx().copy_text(csv());

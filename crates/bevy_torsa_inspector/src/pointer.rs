@@ -76,7 +76,8 @@ pub fn point<D: Inspected>(
     if let (Some(target), Some(body), Ok((mut forces, place))) =
         (target.map(D::flatten), physics.body(held.body), bodies.get_mut(held.body))
     {
-        let (point, mass) = (body.pose().transform_point(held.local), body.mass());
+        let point = body.pose().transform_point(held.local);
+        let mass = body.mass();
         if mass > 0.0 && matches!(inspector.tool, PointerTool::Drag | PointerTool::Flick) {
             gizmos.line(D::lift(point, 0.0), D::lift(target, 0.0), css::WHITE);
         }

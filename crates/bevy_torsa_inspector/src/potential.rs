@@ -1,9 +1,11 @@
 //! The energy that fields store.
 
-use bevy_torsa::engine::math::{Linear, invert_or_zero};
-use bevy_torsa::engine::{Body, Dimension, ForceField, World};
+use bevy_torsa::engine::{Body, Dimension, ForceField, Linear, World};
+
+use crate::numbers::invert_or_zero;
 
 /// J. Of gravity, attractors and spring fields. Custom fields and the springs of joints are left out.
+#[deny(clippy::wildcard_enum_match_arm, reason = "a new kind of field needs an arm here")]
 pub fn potential_energy<D: Dimension>(engine: &World<D>) -> f32 {
     let weight = |body: &Body<D>| engine.settings().gravity * (body.mass() * body.options().gravity_scale);
     let of_fields = engine.fields().map(|(_, field, ids)| {
@@ -32,6 +34,7 @@ pub fn potential_energy<D: Dimension>(engine: &World<D>) -> f32 {
                     |anchor| each(&|_, at| stored((at - anchor).length())),
                 )
             }
+            ForceField::Drag { .. } | ForceField::Custom(_) => 0.0,
             _ => 0.0,
         }
     });

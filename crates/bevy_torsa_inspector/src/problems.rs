@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use bevy::prelude::*;
 use bevy_egui::egui::Ui;
-use bevy_torsa::engine::BodyId;
-use bevy_torsa::engine::math::Linear;
+use bevy_torsa::engine::{BodyId, Linear};
 use bevy_torsa::{EnergyJump, EnergyMonitor, Physics, PhysicsProblems};
 
 use crate::inspected::{Inspected, name_of, read};
@@ -17,6 +16,12 @@ const MOST_LISTED: usize = 20;
 const EXTREME_MASS_RATIO: f32 = 1000.0;
 /// m. If most dynamic bodies are larger, the game is probably in pixels.
 const SUSPECT_SIZE: f32 = 10.0;
+/// Bodies whose median size is taken.
+const SIZE_SAMPLE: usize = 101;
+/// Rounding must not make a ratio of just [`EXTREME_MASS_RATIO`] count as more.
+const RATIO_MARGIN: f32 = 1.001;
+/// The share of its limit at which a spin counts as held to it, for rounding.
+const AT_LIMIT: f32 = 0.9999;
 
 /// What has happened in past steps, by entity.
 #[derive(Resource, Default)]
@@ -44,7 +49,7 @@ pub fn watch<D: Inspected>(physics: Physics<D>, mut jumps: MessageReader<EnergyJ
     }
     for (_, body) in physics.engine().stirred_bodies().filter(|(_, body)| body.inverse_mass().inverse_mass > 0.0) {
         let limit = body.options().max_angular_speed.unwrap_or(physics.engine().settings().max_angular_speed);
-        if log.limited.len() < MOST_LISTED && limit > 0.0 && body.angular_velocity().length() >= 0.9999 * limit {
+        if log.limited.len() < MOST_LISTED && limit > 0.0 && body.angular_velocity().length() >= AT_LIMIT * limit {
             let text = || {
                 format!(
                     "was held to the spin limit of {limit} rad/s; if it should spin faster, give it a MaxAngularSpeed"
@@ -74,11 +79,12 @@ fn suspicions<D: Inspected>(physics: &Physics<D>) -> Vec<(Entity, String)> {
                 "bears a body {ratio:.0} times its mass, and may be squashed or stretched; bring their masses closer"
             )
         };
-        (ratio.is_finite() && ratio > 1.001 * EXTREME_MASS_RATIO).then(|| (Entity::from_bits(bodies[1].1), text()))
+        (ratio.is_finite() && ratio > RATIO_MARGIN * EXTREME_MASS_RATIO)
+            .then(|| (Entity::from_bits(bodies[1].1), text()))
     };
     let mut found: Vec<_> = touching.chain(joined).filter_map(lopsided).take(MOST_LISTED).collect();
 
-    let dynamic = engine.bodies().filter(|(_, body)| body.inverse_mass().inverse_mass > 0.0).take(101);
+    let dynamic = engine.bodies().filter(|(_, body)| body.inverse_mass().inverse_mass > 0.0).take(SIZE_SAMPLE);
     let bounds =
         dynamic.filter_map(|(_, body)| Some((engine.collider_bounds(*body.colliders().first()?)?, body.tag())));
     let mut sizes: Vec<_> = bounds
@@ -120,7 +126,8 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
             .clicked()
         {
             let mut inspector = world.resource_mut::<PhysicsInspector>();
-            (inspector.selected, inspector.tab) = (Some(entity), Tab::Bodies);
+            inspector.selected = Some(entity);
+            inspector.tab = Tab::Bodies;
         }
         ui.label(text);
     }

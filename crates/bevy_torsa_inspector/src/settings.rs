@@ -8,21 +8,33 @@ use bevy_torsa::prelude::*;
 use crate::inspected::{Inspected, read};
 use crate::widgets;
 
+/// What the slider starts at when substeps are first fixed.
+const FIRST_SUBSTEPS: u32 = 4;
+// Where the sliders end.
+const SUBSTEP_RANGE: u32 = 64;
+const SPIN_LIMIT_RANGE: f32 = 200.0;
+
 pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
     let before: Settings<D> = world.resource::<D::Settings>().clone().into();
-    let (mut settings, mut damping, mut integrator) =
-        (before, Damping::from(before.damping), Integrator::from(before.integrator));
+    let mut settings = before;
+    let mut damping = Damping::from(before.damping);
+    let mut integrator = Integrator::from(before.integrator);
     widgets::damping(ui, &mut damping);
     widgets::vector(ui, "Gravity, m/s²", &mut settings.gravity);
     widgets::integrator(ui, &mut integrator);
-    (settings.damping, settings.integrator) = (damping.into(), integrator.into());
+    settings.damping = damping.into();
+    settings.integrator = integrator.into();
     ui.horizontal(|ui| {
-        let (mut is_fixed, mut count) = (settings.substeps.is_some(), settings.substeps.unwrap_or(4));
+        let mut is_fixed = settings.substeps.is_some();
+        let mut count = settings.substeps.unwrap_or(FIRST_SUBSTEPS);
         ui.checkbox(&mut is_fixed, "Fixed substeps");
-        ui.add_enabled(is_fixed, egui::Slider::new(&mut count, 1..=64).clamping(egui::SliderClamping::Edits));
+        ui.add_enabled(
+            is_fixed,
+            egui::Slider::new(&mut count, 1..=SUBSTEP_RANGE).clamping(egui::SliderClamping::Edits),
+        );
         settings.substeps = is_fixed.then_some(count);
     });
-    widgets::slider(ui, "Spin limit, rad/s", &mut settings.max_angular_speed, 200.0);
+    widgets::slider(ui, "Spin limit, rad/s", &mut settings.max_angular_speed, SPIN_LIMIT_RANGE);
     ui.checkbox(&mut settings.sleeping, "Let bodies sleep");
     if settings != before {
         world.insert_resource(D::Settings::from(settings));
@@ -73,5 +85,5 @@ fn as_rust<D: Inspected>(settings: &Settings<D>) -> String {
         format!("length_unit = {:?}", settings.length_unit),
     ];
     let body: String = lines.iter().map(|line| format!("settings.{line};\n")).collect();
-    format!("let mut settings = PhysicsSettings{}::default();\n{body}app.insert_resource(settings);\n", D::SUFFIX)
+    format!("let mut settings = PhysicsSettings{}d::default();\n{body}app.insert_resource(settings);\n", D::AXES)
 }

@@ -10,6 +10,11 @@ use crate::PhysicsInspector;
 use crate::inspected::{Inspected, read};
 use crate::pointer::Grip;
 
+/// A large world is saved less often, so that the budget covers at least this many steps.
+const MIN_STEPS_COVERED: usize = 512;
+/// Where the slider of slow motion starts.
+const SLOWEST_SPEED: f32 = 0.02;
+
 #[derive(Resource, Default)]
 pub struct Timeline<D: Inspected> {
     /// Each at its simulated time.
@@ -47,9 +52,9 @@ pub fn record<D: Inspected>(world: &mut World) {
             return;
         };
         let Some(snapshot) = PhysicsSnapshot::<D>::save(world) else { return };
-        // A large world is saved less often, so that the budget covers at least 512 steps.
-        (timeline.steps_to_skip, timeline.bytes) =
-            (1 + snapshot.bytes() / (timeline_budget / 512).max(1), timeline.bytes + snapshot.bytes());
+        let bytes_per_step = (timeline_budget / MIN_STEPS_COVERED).max(1);
+        timeline.steps_to_skip = 1 + snapshot.bytes() / bytes_per_step;
+        timeline.bytes += snapshot.bytes();
         timeline.moments.push_back((time, snapshot));
         while timeline.bytes > timeline_budget {
             timeline.forget(0..1);
@@ -67,7 +72,7 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
             time.step_once();
         }
         ui.add(
-            egui::Slider::new(&mut time.speed, 0.02..=1.0)
+            egui::Slider::new(&mut time.speed, SLOWEST_SPEED..=1.0)
                 .logarithmic(true)
                 .clamping(egui::SliderClamping::Edits)
                 .text("Speed"),
@@ -75,7 +80,8 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
     });
     world.resource_scope(|world, mut timeline: Mut<Timeline<D>>| {
         let mut inspector = world.resource_mut::<PhysicsInspector>();
-        let (budget, last) = (inspector.timeline_budget, timeline.moments.len().saturating_sub(1));
+        let budget = inspector.timeline_budget;
+        let last = timeline.moments.len().saturating_sub(1);
         let mut moment = timeline.shown.unwrap_or(last);
         let is_moved = ui.horizontal(|ui| {
             ui.checkbox(&mut inspector.records, "Record");
@@ -95,7 +101,8 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
         ));
         if is_moved.inner {
             snapshot.restore(world);
-            (timeline.shown, time.paused) = (Some(moment), true);
+            timeline.shown = Some(moment);
+            time.paused = true;
         }
     });
     world.resource_mut::<PhysicsTime>().set_if_neq(time);

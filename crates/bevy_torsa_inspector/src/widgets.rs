@@ -3,8 +3,11 @@
 use bevy::ecs::component::Mutable;
 use bevy::prelude::*;
 use bevy_egui::egui::{self, DragValue, Slider, SliderClamping, Ui};
-use bevy_torsa::engine::math::Linear;
+use bevy_torsa::engine::Linear;
 use bevy_torsa::{Damping, Integrator};
+
+/// 1/s. Where the sliders of damping end.
+const DAMPING_RANGE: f32 = 5.0;
 
 pub fn vector<V: Linear>(ui: &mut Ui, label: &str, value: &mut V) -> bool {
     let mut changed = false;
@@ -25,8 +28,8 @@ pub fn slider(ui: &mut Ui, label: &str, value: &mut f32, max: f32) -> bool {
 }
 
 pub fn damping(ui: &mut Ui, damping: &mut Damping) -> bool {
-    slider(ui, "Linear damping, 1/s", &mut damping.linear, 5.0)
-        | slider(ui, "Angular damping, 1/s", &mut damping.angular, 5.0)
+    slider(ui, "Linear damping, 1/s", &mut damping.linear, DAMPING_RANGE)
+        | slider(ui, "Angular damping, 1/s", &mut damping.angular, DAMPING_RANGE)
 }
 
 pub fn integrator(ui: &mut Ui, integrator: &mut Integrator) -> bool {

@@ -4,6 +4,11 @@ use std::fmt::Display;
 
 use serde::de::DeserializeOwned;
 
+use crate::unknown;
+
+/// Characters. A message quotes the value that it refuses, which may be huge.
+const MAX_QUOTED: usize = 200;
+
 /// Why a scene was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}{cause}", if place.is_empty() { String::new() } else { format!("{place}: ") })]
@@ -21,57 +26,45 @@ impl SceneError {
     }
 }
 
+pub type JsonError = serde_path_to_error::Error<serde_json::Error>;
+
 pub fn from_json<T: DeserializeOwned>(json: &str) -> Result<T, SceneError> {
     let mut reader = serde_json::Deserializer::from_str(json);
     let value = serde_path_to_error::deserialize(&mut reader).map_err(|error| {
-        let place = error.path().to_string();
-        SceneError::new(place.trim_end_matches(['.', '?']), reworded(error.inner()))
+        let cause = unknown::describe::<T>(json, &error).unwrap_or_else(|| reworded(error.inner()));
+        located(&error, &cause)
     })?;
     reader.end().map_err(|error| SceneError::new("", error))?;
     Ok(value)
 }
 
-/// What other tools, or the Rust API, call a thing, and what a file does.
-const SYNONYMS: [(&str, &str); 7] = [
-    ("circle", "ball"),
-    ("sphere", "ball"),
-    ("rectangle", "box"),
-    ("cuboid", "box"),
-    ("mass", "mass_override"),
-    ("revolute", "hinge"),
-    ("prismatic", "slider"),
-];
+/// The first fault of a file, if that is a key or a name that `T` does not have.
+pub fn find_unknown<T: DeserializeOwned>(json: &str) -> Option<SceneError> {
+    let error = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(json)).err()?;
+    Some(located(&error, &unknown::describe::<T>(json, &error)?))
+}
 
-/// Serde speaks of Rust's types, and lists every key where one would do.
+fn located(error: &JsonError, cause: &str) -> SceneError {
+    let place = error.path().to_string();
+    let cause = format!("{cause} (line {}, column {})", error.inner().line(), error.inner().column());
+    SceneError::new(place.trim_end_matches(['.', '?']), cause)
+}
+
+/// Serde speaks of Rust's types. Only the wording hangs on its text: what is not recognised is passed on as it is.
 fn reworded(error: &serde_json::Error) -> String {
     let whole = error.to_string();
     let text = whole.rsplit_once(" at line ").map_or(&*whole, |(text, _)| text);
-    let mut quoted = text.split('`').skip(1).step_by(2);
-    let cause = match (text.split(' ').next(), quoted.next()) {
-        (Some("unknown"), Some(name)) => {
-            let noun = if text.starts_with("unknown field") { "key" } else { "name" };
-            let meant = SYNONYMS.iter().find(|pair| pair.0 == name).map(|pair| pair.1);
-            let typed: String = name.chars().take(64).collect();
-            let nearest =
-                quoted.min_by_key(|&known| (Some(known) != meant, strsim::damerau_levenshtein(&typed, known)));
-            let hint = nearest.map(|nearest| format!("; the nearest known one is `{nearest}`"));
-            format!("unknown {noun} `{name:.64}`{}", hint.unwrap_or_default())
-        }
-        _ if text == "trailing characters" => {
-            "has too many items; a vector has one number for each dimension".to_owned()
-        }
-        _ => {
-            let (found, expected) = text.split_once(", expected ").unwrap_or((text, ""));
-            let expected = match expected {
-                "f32" | "f64" => "a number",
-                "u32" | "u64" | "usize" => "a whole number, zero or greater",
-                "i32" => "a whole number",
-                _ if expected.starts_with("struct ") => "an object",
-                _ => expected.trim_end_matches("values").trim_end().trim_end_matches(" f32"),
-            };
-            let found = found.replace(" field ", " key ");
-            if expected.is_empty() { format!("{found:.200}") } else { format!("{found:.200}, expected {expected}") }
-        }
+    if text == "trailing characters" {
+        return "has too many items; a vector has one number for each dimension".to_owned();
+    }
+    let (found, expected) = text.split_once(", expected ").unwrap_or((text, ""));
+    let expected = match expected {
+        "f32" | "f64" => "a number",
+        "u32" | "u64" | "usize" => "a whole number, zero or greater",
+        "i32" => "a whole number",
+        _ if expected.starts_with("struct ") => "an object",
+        _ => expected.trim_end_matches("values").trim_end().trim_end_matches(" f32"),
     };
-    format!("{cause} (line {}, column {})", error.line(), error.column())
+    let found: String = found.replace(" field ", " key ").chars().take(MAX_QUOTED).collect();
+    if expected.is_empty() { found } else { format!("{found}, expected {expected}") }
 }

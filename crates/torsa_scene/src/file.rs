@@ -11,6 +11,8 @@ use crate::SceneError;
 pub const VERSION: u32 = 1;
 const MAX_BODIES: usize = 2_000_000;
 const MAX_STEPS: u64 = 100_000_000;
+const MIN_HZ: f64 = 1e-3;
+const MAX_HZ: f64 = 1e6;
 
 /// What must be known before the rest can be read.
 #[derive(Deserialize)]
@@ -28,7 +30,7 @@ impl Header {
         let version = self.version.unwrap_or(VERSION);
         require(version == VERSION, "version", format!("is {version}, and this build reads version {VERSION}"))?;
         require(matches!(dimension, 2 | 3), "dimension", format!("is {dimension}; use 2 or 3"))?;
-        require((1e-3..=1e6).contains(hz), "hz", format!("is {hz:?}; use from 0.001 to 1000000"))?;
+        require((MIN_HZ..=MAX_HZ).contains(hz), "hz", format!("is {hz:?}; use from {MIN_HZ} to {MAX_HZ}"))?;
         require(*steps <= MAX_STEPS, "steps", format!("is {steps}; use at most {MAX_STEPS}"))
     }
 }

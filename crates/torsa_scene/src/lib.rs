@@ -17,6 +17,7 @@ mod read;
 mod run;
 mod spawn;
 mod text;
+mod unknown;
 mod write;
 
 use std::io::{Read, Write};
@@ -49,7 +50,8 @@ impl Scene {
     /// Reads a scene file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, SceneError> {
         let read = || {
-            let (file, mut bytes) = (std::fs::File::open(&path)?, Vec::new());
+            let file = std::fs::File::open(&path)?;
+            let mut bytes = Vec::new();
             if file.metadata()?.len() <= MAX_FILE_SIZE {
                 // A pipe has no size until it is read.
                 file.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes)?;
@@ -69,11 +71,8 @@ impl Scene {
         let json = text::to_plain_json(bytes)?;
         // A key that is missing is most often misspelt, and reading the whole file says how.
         let misspelt = || {
-            let errors = [
-                error::from_json::<file::SceneFile<Dim2>>(&json).err(),
-                error::from_json::<file::SceneFile<Dim3>>(&json).err(),
-            ];
-            errors.into_iter().flatten().find(|error| error.cause.starts_with("unknown"))
+            let in_plane = error::find_unknown::<file::SceneFile<Dim2>>(&json);
+            in_plane.or_else(|| error::find_unknown::<file::SceneFile<Dim3>>(&json))
         };
         let header: file::Header = error::from_json(&json).map_err(|error| misspelt().unwrap_or(error))?;
         header.check()?;
@@ -103,7 +102,10 @@ impl Scene {
 
     /// 2 or 3.
     pub fn dimension(&self) -> usize {
-        if let Contents::Plane(_) = self.contents { 2 } else { 3 }
+        match self.contents {
+            Contents::Plane(_) => 2,
+            Contents::Space(_) => 3,
+        }
     }
 
     /// Fixed steps per second.

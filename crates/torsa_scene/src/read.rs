@@ -1,9 +1,8 @@
 //! From the keys of a file to a layout.
 
-use torsa::math::{Linear, Rotation};
 use torsa::{
-    BodyOptions, ColliderOptions, Dimension, ForceField, JointAxis, JointKind, JointOptions, Layers, Locks, Pose,
-    Settings, Shape, ShapeData,
+    BodyOptions, ColliderOptions, Dimension, ForceField, JointAxis, JointKind, JointOptions, Layers, Linear, Locks,
+    Pose, Rotation, Settings, Shape, ShapeData,
 };
 
 use crate::SceneError;
@@ -21,7 +20,8 @@ impl<D: Dimension> Layout<D> {
     pub fn read(file: SceneFile<D>) -> Result<Self, SceneError> {
         check_body_count(file.bodies.len())?;
         let mut settings = Settings::default();
-        (settings.gravity, settings.substeps) = (file.gravity, file.substeps);
+        settings.gravity = file.gravity;
+        settings.substeps = file.substeps;
         with_setting_keys!(take!(settings, file));
         let layout = Self {
             settings,
@@ -42,11 +42,13 @@ fn read_each<F, T>(list: Option<Vec<F>>, read: fn(usize, F) -> Result<T, SceneEr
 fn read_body<D: Dimension>(index: usize, mut file: BodyFile<D>) -> Result<BodyLayout<D>, SceneError> {
     let mut options = BodyOptions::default();
     take!(options, file, kind, bullet, gravity_scale, can_sleep, drops_through);
-    (options.damping, options.integrator, options.max_angular_speed) =
-        (file.damping, file.integrator, file.max_angular_speed);
+    options.damping = file.damping;
+    options.integrator = file.integrator;
+    options.max_angular_speed = file.max_angular_speed;
     options.locks = Locks::new(file.lock_translation.unwrap_or_default(), file.lock_rotation.unwrap_or_default());
 
-    let (mut own, mut colliders) = (ColliderFile::new(), Vec::new());
+    let mut colliders = Vec::new();
+    let mut own = ColliderFile::new();
     file.swap_collider(&mut own);
     let has_own_collider = file.colliders.is_none() || !own.is_blank();
     if has_own_collider {
@@ -86,13 +88,15 @@ fn read_collider<D: Dimension>(
     let material = &mut collider.material;
     *material = material.with_friction(file.friction.unwrap_or(material.coefficients.sliding_friction));
     take!(material.coefficients, file, static_friction, restitution, rolling_resistance);
-    (material.friction_combine, material.restitution_combine) = (file.friction_combine, file.restitution_combine);
+    material.friction_combine = file.friction_combine;
+    material.restitution_combine = file.restitution_combine;
     Ok(collider)
 }
 
 /// The key that a shape is written under.
 fn name_of<D: Dimension>(data: &ShapeData<D>) -> String {
-    serde_json::to_string(data).unwrap_or_default().split('"').nth(1).unwrap_or_default().to_owned()
+    let written = serde_json::to_value(data).unwrap_or_default();
+    written.as_object().and_then(|object| object.keys().next().cloned()).unwrap_or_default()
 }
 
 fn read_joint<D: Dimension>(
@@ -101,7 +105,9 @@ fn read_joint<D: Dimension>(
 ) -> Result<((Option<usize>, usize), JointOptions<D>), SceneError> {
     let axis = |joint: &AxisJoint<D>| {
         let mut axis = JointAxis::FREE;
-        (axis.limits, axis.spring, axis.motor) = (joint.limits, joint.spring, joint.motor);
+        axis.limits = joint.limits;
+        axis.spring = joint.spring;
+        axis.motor = joint.motor;
         axis
     };
     let (ends, kind) = match &file {

@@ -1,9 +1,8 @@
 //! A scene as entities in a Bevy world.
 
 use bevy::prelude::*;
-use bevy_torsa::internal::{FieldComponent, JointComponent};
-use bevy_torsa::*;
-use torsa::{BodyOptions, ColliderOptions, Pose};
+use bevy_torsa::{ActsOn, InsertFromEngine, Space};
+use torsa::Pose;
 
 use crate::layout::{BodyLayout, Layout};
 use crate::{Contents, Scene};
@@ -39,24 +38,20 @@ impl<D: Space> Layout<D> {
         *world.get_resource_or_init() = D::Settings::from(self.settings);
         let bodies: Vec<Entity> = self.bodies.iter().map(|body| spawn_body(world, body)).collect();
         let joints = self.joints.iter().map(|&((first, second), ref options)| {
-            world.spawn(D::Joint::from_options((first.map(|first| bodies[first]), bodies[second]), options)).id()
+            let mut entity = world.spawn_empty();
+            entity.insert_joint(first.map(|first| bodies[first]), bodies[second], options);
+            entity.id()
         });
         let joints = joints.collect();
-        let forces = self.fields.iter().filter_map(|(field, subjects)| {
-            let mut entity = world.spawn(D::ForceField::from_engine(field)?);
-            insert_some(
-                &mut entity,
-                subjects.as_ref().map(|list| ActsOn(list.iter().map(|&body| bodies[body]).collect())),
-            );
-            Some(entity.id())
+        let forces = self.fields.iter().map(|(field, subjects)| {
+            let mut entity = world.spawn_empty();
+            entity.insert_field(field).expect("a scene has no custom field");
+            if let Some(subjects) = subjects {
+                entity.insert(ActsOn(subjects.iter().map(|&body| bodies[body]).collect()));
+            }
+            entity.id()
         });
         Spawned { forces: forces.collect(), bodies, joints }
-    }
-}
-
-fn insert_some(entity: &mut EntityWorldMut, component: Option<impl Component>) {
-    if let Some(component) = component {
-        entity.insert(component);
     }
 }
 
@@ -65,63 +60,22 @@ fn transform<D: Space>(pose: Pose<D>) -> Transform {
 }
 
 fn spawn_body<D: Space>(world: &mut World, body: &BodyLayout<D>) -> Entity {
-    let BodyOptions {
-        kind,
-        gravity_scale,
-        damping,
-        max_angular_speed,
-        integrator,
-        locks,
-        bullet,
-        can_sleep,
-        drops_through,
-        ..
-    } = body.options;
     let pose = (
         transform(body.pose),
         D::Position::from(body.pose.position),
         D::Orientation::from(D::from_engine(body.pose.rotation)),
     );
     let velocities = (D::Velocity::from(body.velocity), D::AngularVelocity::from(body.angular_velocity));
-    let entity = &mut world.spawn((D::RigidBody::from(kind), pose, velocities));
-    insert_some(entity, (gravity_scale != 1.0).then_some(GravityScale(gravity_scale)));
-    insert_some(entity, damping.map(Damping::from));
-    insert_some(entity, max_angular_speed.map(MaxAngularSpeed));
-    insert_some(entity, integrator.map(Integrator::from));
-    insert_some(entity, (locks != default()).then_some(LockedAxes::from(locks)));
-    insert_some(entity, bullet.then_some(Bullet));
-    insert_some(entity, (!can_sleep).then_some(NeverSleeps));
-    insert_some(entity, drops_through.then_some(DropThrough));
-    insert_some(entity, body.mass.mass.map(Mass));
-    insert_some(entity, body.mass.inertia.map(D::InertiaOverride::from));
-    insert_some(entity, body.mass.center.map(D::CenterOfMassOverride::from));
+    let mut entity = world.spawn((pose, velocities));
+    entity.insert_body(body.options, body.mass);
     let id = entity.id();
     match &body.colliders[..] {
-        [only] if only.pose == Pose::IDENTITY => insert_collider(entity, only),
-        all => all
-            .iter()
-            .for_each(|collider| insert_collider(&mut world.spawn((transform(collider.pose), ChildOf(id))), collider)),
+        [only] if only.pose == Pose::IDENTITY => entity.insert_collider(only),
+        all => {
+            for collider in all {
+                world.spawn((transform(collider.pose), ChildOf(id))).insert_collider(collider);
+            }
+        }
     }
     id
-}
-
-fn insert_collider<D: Space>(entity: &mut EntityWorldMut, collider: &ColliderOptions<D>) {
-    let (material, layers) = (collider.material, collider.layers);
-    let mut friction =
-        Friction::new(material.coefficients.sliding_friction).with_static(material.coefficients.static_friction);
-    let mut restitution = Restitution::new(material.coefficients.restitution);
-    (friction.combine, restitution.combine) =
-        (material.friction_combine.map(Into::into), material.restitution_combine.map(Into::into));
-    fn unless_default<C: Default + PartialEq>(component: C) -> Option<C> {
-        (component != C::default()).then_some(component)
-    }
-    entity.insert(D::Collider::from(collider.shape.clone()));
-    insert_some(entity, unless_default(Density(collider.density)));
-    insert_some(entity, unless_default(friction));
-    insert_some(entity, unless_default(restitution));
-    insert_some(entity, unless_default(RollingResistance(material.coefficients.rolling_resistance)));
-    insert_some(entity, unless_default(CollisionLayers::new(layers.member_of, layers.collides_with)));
-    insert_some(entity, unless_default(collider.surface_velocity).map(D::SurfaceVelocity::from));
-    insert_some(entity, collider.sensor.then_some(Sensor));
-    insert_some(entity, collider.one_way.map(D::OneWay::from));
 }

@@ -27,7 +27,11 @@ pub fn to_plain_json(bytes: &[u8]) -> Result<String, SceneError> {
     let refuse = |text: &[u8], at: usize, cause: &str| {
         Err(SceneError::new(format!("line {}", 1 + text[..at].iter().filter(|&&byte| byte == b'\n').count()), cause))
     };
-    let (mut at, mut depth, mut last, mut comma) = (0, 0usize, b' ', None);
+    let mut at = 0;
+    let mut depth = 0usize;
+    // The last byte that was not blank, and its place if it is a comma that may turn out to trail.
+    let mut last = b' ';
+    let mut comma = None;
     while let Some(&byte) = text.get(at) {
         let mut end = at + 1;
         match (byte, text.get(end)) {
@@ -57,7 +61,8 @@ pub fn to_plain_json(bytes: &[u8]) -> Result<String, SceneError> {
             _ => text[at].make_ascii_lowercase(),
         }
         if !byte.is_ascii_whitespace() {
-            (comma, last) = ((byte == b',' && !b"[{,:".contains(&last)).then_some(at), byte);
+            comma = (byte == b',' && !b"[{,:".contains(&last)).then_some(at);
+            last = byte;
         }
         at = end;
     }

@@ -1,9 +1,8 @@
 //! From a layout to the keys of a file.
 
-use torsa::math::{Linear, Rotation};
 use torsa::{
-    BodyOptions, ColliderOptions, Dimension, ForceField, JointAxis, JointKind, JointOptions, Pose, Settings,
-    SpinSubsteps,
+    BodyOptions, ColliderOptions, Dimension, ForceField, JointAxis, JointKind, JointOptions, Linear, Pose, Rotation,
+    Settings, SpinSubsteps,
 };
 
 use crate::file::*;
@@ -27,15 +26,17 @@ fn bounded(limit: f32) -> f32 {
 
 impl<D: Dimension> Layout<D> {
     pub fn write(&self, hz: f64, steps: u64) -> SceneFile<D> {
-        let (settings, bodies) = (&self.settings, self.bodies.iter().map(write_body).collect());
+        let settings = &self.settings;
+        let bodies = self.bodies.iter().map(write_body).collect();
         let mut file = SceneFile::new(D::Vector::LEN as u32, hz, steps, settings.gravity, bodies);
         let default = Settings::<D>::default();
         with_setting_keys!(give!(file, settings, default));
         if let Some(SpinSubsteps::MaxAngle(angle)) = &mut file.spin_substeps {
             *angle = bounded(*angle);
         }
-        (file.version, file.substeps, file.max_angular_speed) =
-            (Some(VERSION), settings.substeps, file.max_angular_speed.map(bounded));
+        file.version = Some(VERSION);
+        file.substeps = settings.substeps;
+        file.max_angular_speed = file.max_angular_speed.map(bounded);
         file.joints = Some(self.joints.iter().map(|(bodies, options)| write_joint(*bodies, options)).collect());
         let forces =
             self.fields.iter().flat_map(|(field, bodies)| write_force(field, bodies.clone(), self.bodies.len()));
@@ -45,15 +46,17 @@ impl<D: Dimension> Layout<D> {
 }
 
 fn write_body<D: Dimension>(body: &BodyLayout<D>) -> BodyFile<D> {
-    let (mut file, options) = (BodyFile::new(), &body.options);
+    let mut file = BodyFile::new();
+    let options = &body.options;
     give!(file, options, BodyOptions::default(), kind, bullet, gravity_scale, can_sleep, drops_through);
     give!(file, body.pose, Pose::<D>::IDENTITY, position, rotation);
-    (file.velocity, file.angular_velocity) =
-        (unless(body.velocity, D::Vector::ZERO), unless(body.angular_velocity, D::Angular::ZERO));
-    (file.damping, file.integrator, file.max_angular_speed) =
-        (options.damping, options.integrator, options.max_angular_speed.map(bounded));
-    (file.lock_translation, file.lock_rotation) =
-        (unless(options.locks.translation(), [false; 3]), unless(options.locks.rotation(), [false; 3]));
+    file.velocity = unless(body.velocity, D::Vector::ZERO);
+    file.angular_velocity = unless(body.angular_velocity, D::Angular::ZERO);
+    file.damping = options.damping;
+    file.integrator = options.integrator;
+    file.max_angular_speed = options.max_angular_speed.map(bounded);
+    file.lock_translation = unless(options.locks.translation(), [false; 3]);
+    file.lock_rotation = unless(options.locks.rotation(), [false; 3]);
     file.mass_override = unless(body.mass, Default::default());
     match &body.colliders[..] {
         [only] if only.pose == Pose::IDENTITY => file.swap_collider(&mut write_collider(only)),
@@ -63,27 +66,31 @@ fn write_body<D: Dimension>(body: &BodyLayout<D>) -> BodyFile<D> {
 }
 
 fn write_collider<D: Dimension>(collider: &ColliderOptions<D>) -> ColliderFile<D> {
-    let (mut file, default) = (ColliderFile::new(), ColliderOptions::new(collider.shape.clone()));
+    let mut file = ColliderFile::new();
+    let default = ColliderOptions::new(collider.shape.clone());
     let coefficients = collider.material.coefficients;
     give!(file, collider, default, density, surface_velocity, layers, sensor);
     give!(file, collider.pose, default.pose, position, rotation);
     give!(file, coefficients, default.material.coefficients, restitution, rolling_resistance);
     file.friction = unless(coefficients.sliding_friction, default.material.coefficients.sliding_friction);
     file.static_friction = unless(coefficients.static_friction, coefficients.sliding_friction);
-    (file.friction_combine, file.restitution_combine) =
-        (collider.material.friction_combine, collider.material.restitution_combine);
-    (file.shape, file.one_way) = (collider.shape.to_data().ok(), collider.one_way);
+    file.friction_combine = collider.material.friction_combine;
+    file.restitution_combine = collider.material.restitution_combine;
+    file.shape = collider.shape.to_data().ok();
+    file.one_way = collider.one_way;
     file
 }
 
 fn write_axis(&(mut axis): &JointAxis) -> JointAxis {
     axis.limits = axis.limits.map(|limits| limits.map(bounded));
     if let Some(motor) = &mut axis.motor {
-        (motor.speed, motor.max_force) = (bounded(motor.speed), bounded(motor.max_force));
+        motor.speed = bounded(motor.speed);
+        motor.max_force = bounded(motor.max_force);
     }
     axis
 }
 
+#[deny(clippy::wildcard_enum_match_arm, reason = "a new kind of joint needs an arm here")]
 fn write_joint<D: Dimension>(bodies: (Option<usize>, usize), options: &JointOptions<D>) -> JointFile<D> {
     let ends = Ends {
         bodies,
@@ -116,10 +123,12 @@ fn write_joint<D: Dimension>(bodies: (Option<usize>, usize), options: &JointOpti
             let [slides, turns] = [0, 3].map(|first| Some(std::array::from_fn(|i| write_axis(&axes[first + i]))));
             JointFile::Generic(Box::new(GenericJoint::with(ends, slides, turns)))
         }
-        _ => JointFile::Fixed(PlainJoint::with(ends)),
+        JointKind::Fixed => JointFile::Fixed(PlainJoint::with(ends)),
+        other => unreachable!("a scene file has no key for {other:?}"),
     }
 }
 
+#[deny(clippy::wildcard_enum_match_arm, reason = "a new kind of field needs an arm here")]
 fn write_force<D: Dimension>(field: &ForceField<D>, bodies: Option<Vec<usize>>, count: usize) -> Vec<ForceFile<D>> {
     let force = match *field {
         ForceField::Gravity(acceleration) => ForceFile::Gravity(GravityFile { acceleration, bodies }),
@@ -132,7 +141,8 @@ fn write_force<D: Dimension>(field: &ForceField<D>, bodies: Option<Vec<usize>>, 
             ForceFile::Drag(DragFile { linear, quadratic, angular, wind: Some(wind), bodies })
         }
         ForceField::Spring { anchor, stiffness, damping, rest_length } => {
-            let (damping, rest_length) = (unless(damping, 0.0), unless(rest_length, 0.0));
+            let damping = unless(damping, 0.0);
+            let rest_length = unless(rest_length, 0.0);
             let spring =
                 |body, other| ForceFile::Spring(SpringFile { body, stiffness, anchor, other, damping, rest_length });
             return match (anchor, &bodies.unwrap_or_else(|| (0..count).collect())[..]) {
@@ -140,7 +150,9 @@ fn write_force<D: Dimension>(field: &ForceField<D>, bodies: Option<Vec<usize>>, 
                 (_, bodies) => bodies.iter().map(|&body| spring(body, None)).collect(),
             };
         }
-        _ => return Vec::new(),
+        // It is code, which a file cannot hold.
+        ForceField::Custom(_) => return Vec::new(),
+        ref other => unreachable!("a scene file has no key for {other:?}"),
     };
     vec![force]
 }
