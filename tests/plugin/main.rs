@@ -6,8 +6,10 @@ mod macros;
 
 mod bodies;
 mod characters;
+mod contact_editor;
 mod game;
 mod lifecycle;
+mod queries;
 mod replay;
 mod saved_games;
 mod transforms;

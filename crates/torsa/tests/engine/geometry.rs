@@ -197,5 +197,36 @@ proptest! {
         }
         let is_in_range = indices.as_flattened().iter().all(|&index| (index as usize) < points.len());
         prop_assert!(Shape::triangle_mesh(&points, &indices).is_err() || is_in_range);
+
+        let wrapped: Vec<_> = indices.iter().map(|ids| ids.map(|id| id % points.len().max(1) as u32)).collect();
+        if !points.is_empty() {
+            check_mesh(&points, &wrapped)?;
+        }
     }
+}
+
+/// A mesh keeps each plain triangle that it is given, and makes up none.
+fn check_mesh(points: &[Vec3], indices: &[[u32; 3]]) -> Result<(), TestCaseError> {
+    let mesh = Shape::triangle_mesh(points, indices);
+    if !points.iter().all(|point| point.is_finite()) {
+        prop_assert!(mesh.is_err());
+        return Ok(());
+    }
+    let mut kept = Vec::new();
+    mesh.iter().for_each(|mesh| mesh.triangles(|corners| kept.push(corners)));
+    let given: Vec<_> = indices.iter().map(|ids| ids.map(|id| points[id as usize])).collect();
+    let size = points.iter().map(|point| point.abs().max_element()).fold(0.0, f32::max);
+    // Welding moves a vertex by no more than rounding does.
+    let is_same = |a: &[Vec3; 3], b: &[Vec3; 3]| {
+        a.iter().all(|corner| b.iter().any(|other| corner.abs_diff_eq(*other, 1e-5 * size)))
+    };
+    for triangle @ &[a, b, c] in &given {
+        // Neither a sliver nor a speck, and with an area that an `f32` can hold.
+        let is_plain = (b - a).cross(c - a).length() > 1e-2 * size * size && (1e-3..1e3).contains(&size);
+        prop_assert!(!is_plain || kept.iter().any(|own| is_same(triangle, own)), "{triangle:?} is lost: {mesh:?}");
+    }
+    for triangle in &kept {
+        prop_assert!(given.iter().any(|own| is_same(triangle, own)), "{triangle:?} was not given");
+    }
+    Ok(())
 }
