@@ -35,7 +35,7 @@ pub fn potential_energy<D: Dimension>(engine: &World<D>) -> f32 {
                 )
             }
             ForceField::Drag { .. } | ForceField::Custom(_) => 0.0,
-            _ => 0.0,
+            ref other => unreachable!("the inspector knows no energy of {other:?}"),
         }
     });
     of_fields.sum::<f32>() - engine.bodies().map(|(_, body)| weight(body).dot(body.center_of_mass())).sum::<f32>()

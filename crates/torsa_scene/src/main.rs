@@ -60,7 +60,8 @@ fn main() -> ExitCode {
 }
 
 fn run(mut simulation: Simulation, scene: &Scene, arguments: &Arguments) -> io::Result<()> {
-    let (mut out, mut progress) = (BufWriter::new(io::stdout().lock()), Progress::new(scene.steps()));
+    let mut out = BufWriter::new(io::stdout().lock());
+    let mut progress = Progress::new(scene.steps());
     if arguments.format == Format::Csv {
         writeln!(
             out,
@@ -115,6 +116,9 @@ fn write_rows(out: &mut impl Write, step: u64, time: f64, states: &[BodyState]) 
     Ok(())
 }
 
+/// Between two updates of the line of progress.
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
+
 /// A line on standard error, if that is a terminal and the run takes more than a second.
 struct Progress {
     steps: u64,
@@ -132,7 +136,8 @@ impl Progress {
     fn show(&mut self, step: u64, now: Instant) {
         if self.due.is_some_and(|due| now >= due) {
             eprint!("\rstep {step} of {} ({}%)", self.steps, 100 * step / self.steps);
-            (self.due, self.is_shown) = (Some(now + Duration::from_millis(200)), true);
+            self.due = Some(now + PROGRESS_INTERVAL);
+            self.is_shown = true;
         }
     }
 

@@ -205,7 +205,8 @@ from_primitives! {
     Triangle3d => |triangle| Self::triangle_mesh(&triangle.vertices, &[[0, 1, 2]]),
     Tetrahedron => |tetrahedron| Self::convex_hull(&tetrahedron.vertices),
     Plane3d => |plane| {
-        let (turn, Vec2 { x, y }) = (Quat::from_rotation_arc(Vec3::Y, *plane.normal), plane.half_size);
+        let turn = Quat::from_rotation_arc(Vec3::Y, *plane.normal);
+        let Vec2 { x, y } = plane.half_size;
         let corners = [(-x, -y), (-x, y), (x, y), (x, -y)].map(|(x, z)| turn * Vec3::new(x, 0.0, z));
         Self::triangle_mesh(&corners, &[[0, 1, 2], [0, 2, 3]])
     }

@@ -152,10 +152,8 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         let is_body = self.ecs.hierarchy.is_body(entity);
         let written = self.ecs.bodies.poses.get_mut(entity).ok().filter(|_| is_body);
         let Some((id, old)) = known.and_then(|id| Some((id, self.state.engine.body(id)?.pose()))) else {
-            let (Some((position, rotation)), Ok(transform)) = (written, self.ecs.hierarchy.transforms.get_mut(entity))
-            else {
-                return placed;
-            };
+            let Some((position, rotation)) = written else { return placed };
+            let Ok(transform) = self.ecs.hierarchy.transforms.get_mut(entity) else { return placed };
             let was_body = self.state.record(entity).was_body;
             let is_current = |tick| !was_body || !transform.last_changed().is_newer_than(tick, self.ticks.this_run());
             return Pose::new(

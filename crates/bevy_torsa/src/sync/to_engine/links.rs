@@ -67,9 +67,9 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         };
         let (first, second) = joint.bodies();
         let state = &mut *self.state;
-        let (Some(first), Some(second)) =
-            (first.map_or(Some(None), |first| state.body_of(first).map(Some)), state.body_of(second))
-        else {
+        // The world is always there.
+        let first = first.map_or(Some(None), |first| state.body_of(first).map(Some));
+        let Some((first, second)) = first.zip(state.body_of(second)) else {
             state.waiting.push(entity);
             return Ok(false);
         };
