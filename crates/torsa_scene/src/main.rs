@@ -75,7 +75,10 @@ fn run(mut simulation: Simulation, scene: &Scene, arguments: &Arguments) -> io::
         simulation.step();
         match start.elapsed().as_secs_f64() * 1e3 {
             time if step == 1 => first = time,
-            time => (total, worst) = (total + time, worst.max(time)),
+            time => {
+                total += time;
+                worst = worst.max(time);
+            }
         }
         if step == scene.steps() || arguments.every.is_some_and(|every| step % every == 0) {
             progress.make_way();
@@ -116,6 +119,8 @@ fn write_rows(out: &mut impl Write, step: u64, time: f64, states: &[BodyState]) 
     Ok(())
 }
 
+/// A shorter run shows no progress.
+const PROGRESS_DELAY: Duration = Duration::from_secs(1);
 /// Between two updates of the line of progress.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 
@@ -129,7 +134,7 @@ struct Progress {
 
 impl Progress {
     fn new(steps: u64) -> Self {
-        let due = io::stderr().is_terminal().then(|| Instant::now() + Duration::from_secs(1));
+        let due = io::stderr().is_terminal().then(|| Instant::now() + PROGRESS_DELAY);
         Self { steps, due, is_shown: false, shares_terminal: io::stdout().is_terminal() }
     }
 
