@@ -38,12 +38,8 @@ mod solver;
 mod world;
 
 pub use base::{BodyId, ColliderId, FieldId, InputError, JointId, SingleThread, Workers};
-#[doc(hidden)]
-pub use base::{prefetch, prefetch_later};
 pub use contacts::{Contact, ContactEdit, ContactPoint, Touch};
-pub use controllers::Slide;
-#[doc(hidden)]
-pub use controllers::{Footing, Walker};
+pub use controllers::{CharacterState, CharacterSurface, Slide};
 pub use geometry::MassProperties;
 pub use geometry::shape::{PartData, Shape, ShapeData};
 pub use glam;
@@ -51,7 +47,7 @@ pub use graph::Wakefulness;
 #[cfg(feature = "3d")]
 pub use math::Dim3;
 pub use math::wide::SimdWidth;
-pub use math::{Aabb, Dimension, Pose};
+pub use math::{Aabb, Dimension, Linear, Pose, Rotation, Tensor};
 #[cfg(feature = "2d")]
 pub use math::{Dim2, Rotation2};
 pub use model::{

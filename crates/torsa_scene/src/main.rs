@@ -60,7 +60,8 @@ fn main() -> ExitCode {
 }
 
 fn run(mut simulation: Simulation, scene: &Scene, arguments: &Arguments) -> io::Result<()> {
-    let (mut out, mut progress) = (BufWriter::new(io::stdout().lock()), Progress::new(scene.steps()));
+    let mut out = BufWriter::new(io::stdout().lock());
+    let mut progress = Progress::new(scene.steps());
     if arguments.format == Format::Csv {
         writeln!(
             out,
@@ -74,7 +75,10 @@ fn run(mut simulation: Simulation, scene: &Scene, arguments: &Arguments) -> io::
         simulation.step();
         match start.elapsed().as_secs_f64() * 1e3 {
             time if step == 1 => first = time,
-            time => (total, worst) = (total + time, worst.max(time)),
+            time => {
+                total += time;
+                worst = worst.max(time);
+            }
         }
         if step == scene.steps() || arguments.every.is_some_and(|every| step % every == 0) {
             progress.make_way();
@@ -115,6 +119,11 @@ fn write_rows(out: &mut impl Write, step: u64, time: f64, states: &[BodyState]) 
     Ok(())
 }
 
+/// A shorter run shows no progress.
+const PROGRESS_DELAY: Duration = Duration::from_secs(1);
+/// Between two updates of the line of progress.
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
+
 /// A line on standard error, if that is a terminal and the run takes more than a second.
 struct Progress {
     steps: u64,
@@ -125,14 +134,15 @@ struct Progress {
 
 impl Progress {
     fn new(steps: u64) -> Self {
-        let due = io::stderr().is_terminal().then(|| Instant::now() + Duration::from_secs(1));
+        let due = io::stderr().is_terminal().then(|| Instant::now() + PROGRESS_DELAY);
         Self { steps, due, is_shown: false, shares_terminal: io::stdout().is_terminal() }
     }
 
     fn show(&mut self, step: u64, now: Instant) {
         if self.due.is_some_and(|due| now >= due) {
             eprint!("\rstep {step} of {} ({}%)", self.steps, 100 * step / self.steps);
-            (self.due, self.is_shown) = (Some(now + Duration::from_millis(200)), true);
+            self.due = Some(now + PROGRESS_INTERVAL);
+            self.is_shown = true;
         }
     }
 

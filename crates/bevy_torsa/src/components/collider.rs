@@ -6,7 +6,7 @@ use torsa::{InputError, Shape};
 use crate::Space;
 
 macro_rules! collider {
-    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $inertia:ty, $name:ident, $isometry:ty, $cell:ty) => {
+    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident, $isometry:ty, $cell:ty) => {
         /// A shape, scaled by its `Transform`. Sizes are full extents, and Bevy's primitives convert into it.
         ///
         /// It belongs to the nearest rigid body on its own entity or above it. With none, it is static.
@@ -205,7 +205,8 @@ from_primitives! {
     Triangle3d => |triangle| Self::triangle_mesh(&triangle.vertices, &[[0, 1, 2]]),
     Tetrahedron => |tetrahedron| Self::convex_hull(&tetrahedron.vertices),
     Plane3d => |plane| {
-        let (turn, Vec2 { x, y }) = (Quat::from_rotation_arc(Vec3::Y, *plane.normal), plane.half_size);
+        let turn = Quat::from_rotation_arc(Vec3::Y, *plane.normal);
+        let Vec2 { x, y } = plane.half_size;
         let corners = [(-x, -y), (-x, y), (x, y), (x, -y)].map(|(x, z)| turn * Vec3::new(x, 0.0, z));
         Self::triangle_mesh(&corners, &[[0, 1, 2], [0, 2, 3]])
     }

@@ -9,7 +9,10 @@ use std::sync::{Mutex, PoisonError};
 use super::workers::Workers;
 
 /// Some tens of microseconds.
-const SPINS_BEFORE_YIELD: u32 = 2000;
+const SPINS_BEFORE_YIELD: u64 = 2000;
+/// Some tens of milliseconds. A helper with no work for so long leaves, since the leader may be waiting for whatever
+/// its thread was doing before. No stage needs a helper.
+const HELPER_PATIENCE: u64 = 50_000;
 
 type Stage<'a> = &'a (dyn Fn(usize) + Sync);
 
@@ -48,12 +51,19 @@ impl<F: FnMut()> Drop for Finally<F> {
 }
 
 /// Stages last microseconds, so waiting spins. It gives way in the end, in case the other thread has no core.
-fn wait_until(mut is_over: impl FnMut() -> bool) {
-    let mut spins = 0u32;
-    while !is_over() {
-        spins = spins.saturating_add(1);
-        if spins < SPINS_BEFORE_YIELD { std::hint::spin_loop() } else { std::thread::yield_now() }
-    }
+/// Returns `false` if it has given way `patience` times in vain.
+fn wait_until(patience: u64, mut is_over: impl FnMut() -> bool) -> bool {
+    (0..SPINS_BEFORE_YIELD.saturating_add(patience)).any(|round| {
+        if is_over() {
+            return true;
+        }
+        if round < SPINS_BEFORE_YIELD {
+            std::hint::spin_loop()
+        } else {
+            std::thread::yield_now()
+        }
+        false
+    })
 }
 
 impl Team {
@@ -78,9 +88,8 @@ impl Team {
             if was_engaged && !is_nested {
                 return;
             }
-            while !team.is_dismissed.load(Ordering::Acquire) {
-                wait_until(|| team.work(false) || team.is_dismissed.load(Ordering::Acquire));
-            }
+            let is_dismissed = || team.is_dismissed.load(Ordering::Acquire);
+            while !is_dismissed() && wait_until(HELPER_PATIENCE, || team.work(false) || is_dismissed()) {}
         });
     }
 
@@ -112,7 +121,7 @@ impl Team {
         let _outlive_helpers = Finally(|| {
             let unclaimed = self.open.swap(0, Ordering::AcqRel);
             let abandoned = (unclaimed as u32 - (unclaimed >> 32) as u32) as usize;
-            wait_until(|| self.unfinished.load(Ordering::Acquire) == abandoned);
+            wait_until(u64::MAX, || self.unfinished.load(Ordering::Acquire) == abandoned);
             self.is_busy.store(false, Ordering::Release);
         });
         while self.work(true) {}

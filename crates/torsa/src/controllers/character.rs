@@ -1,7 +1,5 @@
 //! One step of a character that walks: a kinematic body whose velocity is found by sliding it through the world.
 
-#![expect(missing_docs, reason = "the plugin's component documents each field")]
-
 use smallvec::SmallVec;
 
 use super::slide::{Escape, Slider};
@@ -29,38 +27,79 @@ const MAX_SLOPE: f32 = 1.57;
 
 /// A surface that a character touches.
 #[derive(Clone, Copy, Debug)]
-pub struct Footing<D: Dimension> {
+#[non_exhaustive]
+pub struct CharacterSurface<D: Dimension> {
+    /// What it belongs to.
     pub collider: ColliderId,
+    /// m, in the world.
     pub point: D::Vector,
+    /// Out of the surface.
     pub normal: D::Vector,
 }
 
-/// A character's settings and state.
+impl<D: Dimension> CharacterSurface<D> {
+    /// For a host that keeps a character's state in a form of its own.
+    pub fn new(collider: ColliderId, point: D::Vector, normal: D::Vector) -> Self {
+        Self { collider, point, normal }
+    }
+}
+
+/// A character's settings and state, for [`World::walk`](crate::World::walk). Start from [`CharacterState::default`].
 #[derive(Clone, Copy, Debug)]
-pub struct Walker<D: Dimension> {
+#[non_exhaustive]
+pub struct CharacterState<D: Dimension> {
+    /// It falls the other way. By default y.
     pub up: D::Vector,
+    /// rad. The steepest floor that it can stand on. By default 45°.
     pub max_slope: f32,
+    /// m, or `None` for a fifth of its height.
     pub step_height: Option<f32>,
+    /// kg, or `None` for its collider's.
     pub mass: Option<f32>,
+    /// The most that it pushes with, in its own weights. By default 1.
     pub strength: f32,
+    /// m/s, relative to its floor. The level part is the game's wish, and the rest is its jump or fall.
     pub velocity: D::Vector,
     /// What it keeps, in the air, of the speed of the floor that it left.
     pub drift: D::Vector,
     /// Where it stood in its floor's frame, and where that point was expected to be by now.
     pub foothold: Option<[D::Vector; 2]>,
-    pub floor: Option<Footing<D>>,
-    pub wall: Option<Footing<D>>,
-    pub ceiling: Option<Footing<D>>,
+    /// What it stands on.
+    pub floor: Option<CharacterSurface<D>>,
+    /// What it walked into in the last step.
+    pub wall: Option<CharacterSurface<D>>,
+    /// What it hit overhead in the last step.
+    pub ceiling: Option<CharacterSurface<D>>,
+    /// Whether it is in an overlap that it cannot leave.
     pub is_crushed: bool,
 }
 
-impl<D: Dimension> From<Hit<D>> for Footing<D> {
+impl<D: Dimension> Default for CharacterState<D> {
+    fn default() -> Self {
+        Self {
+            up: D::Vector::axis(1),
+            max_slope: std::f32::consts::FRAC_PI_4,
+            step_height: None,
+            mass: None,
+            strength: 1.0,
+            velocity: D::Vector::ZERO,
+            drift: D::Vector::ZERO,
+            foothold: None,
+            floor: None,
+            wall: None,
+            ceiling: None,
+            is_crushed: false,
+        }
+    }
+}
+
+impl<D: Dimension> From<Hit<D>> for CharacterSurface<D> {
     fn from(Hit { collider, point, normal, .. }: Hit<D>) -> Self {
         Self { collider, point, normal }
     }
 }
 
-impl<D: Dimension> Walker<D> {
+impl<D: Dimension> CharacterState<D> {
     pub(crate) fn check(&self) -> Checked {
         check::direction("up", self.up)?;
         check::require(
@@ -162,8 +201,8 @@ pub struct CharacterMove<D: Dimension> {
 
 impl<D: Dimension> CharacterMove<D> {
     /// Its weight, if its floor is loose.
-    pub fn floor_load(&self, model: &Model<D>, walker: &Walker<D>) -> Option<(BodyId, Load<D>)> {
-        let floor = walker.floor?;
+    pub fn floor_load(&self, model: &Model<D>, character: &CharacterState<D>) -> Option<(BodyId, Load<D>)> {
+        let floor = character.floor?;
         let id = model.colliders[floor.collider].body;
         let body = &model.bodies[id];
         let load = Spatial::<D>::acting_at(PrecisePoint::new(floor.point) - body.center, self.weight);
@@ -171,12 +210,12 @@ impl<D: Dimension> CharacterMove<D> {
     }
 
     /// The impulse that brings a loose wall up to the character's speed, as far as its strength allows.
-    pub fn wall_impulse(&self, model: &Model<D>, walker: &Walker<D>, wall: &Hit<D>) -> (BodyId, Spatial<D>) {
+    pub fn wall_impulse(&self, model: &Model<D>, character: &CharacterState<D>, wall: &Hit<D>) -> (BodyId, Spatial<D>) {
         let id = model.colliders[wall.collider].body;
         let body = &model.bodies[id];
-        let way = -wall.normal.across(walker.up.direction().unwrap_or_default());
+        let way = -wall.normal.across(character.up.direction().unwrap_or_default());
         let unit = Spatial::acting_at(PrecisePoint::new(wall.point) - body.center, way.direction().unwrap_or_default());
-        let closing = (walker.velocity + walker.drift).dot(unit.linear) - body.velocity.dot(&unit);
+        let closing = (character.velocity + character.drift).dot(unit.linear) - body.velocity.dot(&unit);
         let needed = closing * invert_or_zero(body.world_inverse_mass().apply(unit).dot(&unit));
         (id, unit * needed.clamp(0.0, self.shove / self.walls.len() as f32))
     }
@@ -184,16 +223,22 @@ impl<D: Dimension> CharacterMove<D> {
 
 impl<D: Dimension> QueryView<'_, D> {
     /// Slides the collider `own` through a step of `dt` seconds.
-    pub fn move_character(self, own: ColliderId, walker: &mut Walker<D>, dt: f32) -> Checked<CharacterMove<D>> {
+    pub fn move_character(
+        self,
+        own: ColliderId,
+        character: &mut CharacterState<D>,
+        dt: f32,
+    ) -> Checked<CharacterMove<D>> {
         let (collider, id) = (&self.model.colliders[own], self.model.colliders[own].body);
         let shape = &collider.options.shape;
         let body = &self.model.bodies[id];
-        let up = check::direction("up", walker.up)?;
+        let up = check::direction("up", character.up)?;
         let pose = collider.pose_from(PrecisePoint::default(), body);
         let upright = Pose::new(D::Vector::ZERO, D::Rotation::between(up, D::Vector::axis(1)).compose(pose.rotation));
         let bounds = shape.bounds(&upright);
-        let step_height = walker.step_height.unwrap_or(DEFAULT_STEP_SHARE * bounds.half_size().at(1));
-        let gait = Gait { up, level: sin_cos(walker.max_slope).1 - SLOPE_SLACK, step_height, feet: bounds.min.at(1) };
+        let step_height = character.step_height.unwrap_or(DEFAULT_STEP_SHARE * bounds.half_size().at(1));
+        let gait =
+            Gait { up, level: sin_cos(character.max_slope).1 - SLOPE_SLACK, step_height, feet: bounds.min.at(1) };
         let gravity = self.model.settings.gravity.length() * body.options.gravity_scale;
 
         let filter = |other: &Collider<D>| {
@@ -201,39 +246,39 @@ impl<D: Dimension> QueryView<'_, D> {
         };
         let mut slider =
             Slider { drops_through: body.options.drops_through, ..Slider::new(self, dt, shape, pose, &filter) };
-        walker.floor = walker.floor.filter(|floor| self.model.colliders.get(floor.collider).is_some());
-        self.catch_up_with_floor(&mut slider, walker, up);
+        character.floor = character.floor.filter(|floor| self.model.colliders.get(floor.collider).is_some());
+        self.catch_up_with_floor(&mut slider, character, up);
         // A loose body is the solver's to push away, unless it is underfoot.
         let escape = slider.escape(|hit| {
             !self.model.bodies[self.model.colliders[hit.collider].body].is_movable || hit.normal.dot(up) >= gait.level
         });
-        walker.is_crushed = escape != Escape::Free;
+        character.is_crushed = escape != Escape::Free;
         let walls = if escape == Escape::Buried {
-            walker.stop(up);
+            character.stop(up);
             Blows::new()
         } else {
-            gait.step(&mut slider, walker, gravity, dt)
+            gait.step(&mut slider, character, gravity, dt)
         };
-        self.ride_floor(&mut slider, walker, up, dt);
+        self.ride_floor(&mut slider, character, up, dt);
 
         let velocity = (slider.pose.position - pose.position) * (1.0 / dt);
-        let mass = walker.mass.unwrap_or_else(|| collider.mass(self.model.settings.length_unit).mass);
-        let force = mass * self.model.settings.reference_gravity() * walker.strength;
+        let mass = character.mass.unwrap_or_else(|| collider.mass(self.model.settings.length_unit).mass);
+        let force = mass * self.model.settings.reference_gravity() * character.strength;
         Ok(CharacterMove { velocity, walls, weight: up * -(mass * gravity), shove: force * dt })
     }
 
     /// Follows a floor that did not go where its velocity said, as one that is moved by its `Transform` does not.
-    fn catch_up_with_floor(&self, slider: &mut Slider<D>, walker: &mut Walker<D>, up: D::Vector) {
-        let Some((floor, [local, expected])) = walker.floor.zip(walker.foothold) else { return };
+    fn catch_up_with_floor(&self, slider: &mut Slider<D>, character: &mut CharacterState<D>, up: D::Vector) {
+        let Some((floor, [local, expected])) = character.floor.zip(character.foothold) else { return };
         let lag = self.model.bodies[self.model.colliders[floor.collider].body].pose().transform_point(local) - expected;
         if (MIN_LAG * slider.skin..slider.shape.max_extent()).contains(&lag.length()) {
             self.carry(slider, floor.collider, lag);
-            walker.floor = Some(Footing { point: floor.point + lag, ..floor });
+            character.floor = Some(CharacterSurface { point: floor.point + lag, ..floor });
         }
         let hit = Hit { collider: floor.collider, distance: 0.0, point: floor.point, normal: floor.normal };
         if let Some(depth) = slider.one_way_depth(&hit).filter(|_| slider.drops_through) {
             slider.advance(up * -(2.0 * slider.skin + depth));
-            walker.floor = None;
+            character.floor = None;
         }
     }
 
@@ -246,9 +291,9 @@ impl<D: Dimension> QueryView<'_, D> {
     }
 
     /// Goes where the floor is about to.
-    fn ride_floor(&self, slider: &mut Slider<D>, walker: &mut Walker<D>, up: D::Vector, dt: f32) {
-        walker.foothold = None;
-        let Some(floor) = &mut walker.floor else { return };
+    fn ride_floor(&self, slider: &mut Slider<D>, character: &mut CharacterState<D>, up: D::Vector, dt: f32) {
+        character.foothold = None;
+        let Some(floor) = &mut character.floor else { return };
         let collider = &self.model.colliders[floor.collider];
         let body = &self.model.bodies[self.model.colliders[floor.collider].body];
         let underfoot = floor.point + (slider.pose.position - floor.point).across(up);
@@ -260,8 +305,8 @@ impl<D: Dimension> QueryView<'_, D> {
             .rotate(collider.options.surface_velocity)
             .across(floor.normal);
         let local = body.pose().inverse_transform_point(underfoot);
-        walker.foothold = Some([local, body.pose().transform_point(local) + motion]);
-        walker.drift = motion * (1.0 / dt) + belt;
+        character.foothold = Some([local, body.pose().transform_point(local) + motion]);
+        character.drift = motion * (1.0 / dt) + belt;
         floor.point = floor.point + motion;
         self.carry(slider, floor.collider, motion + belt * dt);
     }
@@ -269,16 +314,16 @@ impl<D: Dimension> QueryView<'_, D> {
 
 impl<D: Dimension> Gait<D> {
     /// The character's own motion: first level, then up or down. Returns the walls that it met.
-    fn step(&self, slider: &mut Slider<D>, walker: &mut Walker<D>, gravity: f32, dt: f32) -> Blows<D> {
-        let level = walker.velocity.across(self.up);
-        let mut rise = walker.velocity.dot(self.up);
+    fn step(&self, slider: &mut Slider<D>, character: &mut CharacterState<D>, gravity: f32, dt: f32) -> Blows<D> {
+        let level = character.velocity.across(self.up);
+        let mut rise = character.velocity.dot(self.up);
         // Rounding leaves a little of any level velocity along a slanted up.
-        let ground = walker.floor.filter(|_| rise <= SLOPE_SLACK * level.length() + slider.skin);
+        let ground = character.floor.filter(|_| rise <= SLOPE_SLACK * level.length() + slider.skin);
         if ground.is_none() {
-            rise += walker.drift.dot(self.up);
-            walker.drift = walker.drift.across(self.up);
+            rise += character.drift.dot(self.up);
+            character.drift = character.drift.across(self.up);
         }
-        let motion = if ground.is_some() { level } else { level + walker.drift } * dt;
+        let motion = if ground.is_some() { level } else { level + character.drift } * dt;
         let start = *slider;
         let mut walls = self.go_level(slider, motion);
         let mut floor = None;
@@ -296,10 +341,10 @@ impl<D: Dimension> Gait<D> {
             let slope = (1.0 - self.level * self.level).sqrt() / self.level;
             floor =
                 floor.or_else(|| self.settle(slider, self.step_height + 2.0 * slider.skin + motion.length() * slope));
-            rise = if floor.is_some() { 0.0 } else { walker.drift.dot(self.up) };
-            walker.drift = walker.drift.across(self.up);
+            rise = if floor.is_some() { 0.0 } else { character.drift.dot(self.up) };
+            character.drift = character.drift.across(self.up);
         }
-        walker.ceiling = walls.iter().find(|hit| hit.normal.dot(self.up) <= -self.level).map(|&hit| hit.into());
+        character.ceiling = walls.iter().find(|hit| hit.normal.dot(self.up) <= -self.level).map(|&hit| hit.into());
         if floor.is_none() {
             let height = (rise - 0.5 * gravity * dt) * dt;
             let before = slider.pose.position;
@@ -311,7 +356,7 @@ impl<D: Dimension> Gait<D> {
                     *rest = D::Vector::ZERO;
                     rise = 0.0;
                 } else if hit.normal.dot(self.up) <= -self.level {
-                    walker.ceiling = Some((*hit).into());
+                    character.ceiling = Some((*hit).into());
                     *rest = D::Vector::ZERO;
                     rise = rise.min(0.0);
                 } else {
@@ -325,9 +370,9 @@ impl<D: Dimension> Gait<D> {
                 rise = 0.0;
             }
         }
-        walker.velocity = level + self.up * rise;
-        walker.floor = floor.map(Into::into);
-        walker.wall = walls.iter().find(|hit| hit.normal.dot(self.up) > -self.level).map(|&hit| hit.into());
+        character.velocity = level + self.up * rise;
+        character.floor = floor.map(Into::into);
+        character.wall = walls.iter().find(|hit| hit.normal.dot(self.up) > -self.level).map(|&hit| hit.into());
         walls
     }
 }

@@ -1,6 +1,7 @@
 use std::fmt::Debug;
 use std::ops::{Add, IndexMut, Mul};
 
+use super::sealed::Sealed;
 use super::wide::{Lanes, WideSpace};
 use super::{Linear, Storable};
 use crate::per_dimension::PerDimension;
@@ -34,13 +35,12 @@ pub trait Dimension: PerDimension<Self> + Copy + Debug + Default + PartialEq + S
     #[doc(hidden)]
     type Wide<L: Lanes>: WideSpace<Self, L>;
 
-    #[doc(hidden)]
+    /// 2 or 3.
     const AXES: usize = Self::Vector::LEN;
     #[doc(hidden)]
     const MANIFOLD_POINTS: usize = 2 * (Self::AXES - 1);
 
-    /// arm × force
-    #[doc(hidden)]
+    /// The torque of a force at an arm: arm × force.
     fn cross(arm: Self::Vector, force: Self::Vector) -> Self::Angular;
     /// spin × arm
     #[doc(hidden)]
@@ -65,41 +65,53 @@ impl<T: Copy + Send + Sync, const LEN: usize> Few<T> for [T; LEN] {
     }
 }
 
-/// A unit complex number or quaternion.
-pub trait Rotation<D: Dimension>: Storable + Copy + Debug + PartialEq + Send + Sync + 'static {
+/// A unit complex number or quaternion. No other type can implement it.
+pub trait Rotation<D: Dimension>: Sealed + Storable + Copy + Debug + PartialEq + Send + Sync + 'static {
+    /// No turn.
     const NONE: Self;
 
     /// The turn about `angle` by its length, in radians.
     fn exp(angle: D::Angular) -> Self;
     /// The turn about one of the angular axes.
+    #[doc(hidden)]
     fn about_axis(axis: usize, angle: f32) -> Self;
     /// The inverse of [`Rotation::exp`], the shorter way round.
     fn log(self) -> D::Angular;
     /// The numbers that make it up, padded with zeros.
+    #[doc(hidden)]
     fn parts(self) -> [f32; 4];
+    #[doc(hidden)]
     fn from_parts(parts: [f32; 4]) -> Self;
+    /// The turn that undoes it.
     fn inverted(self) -> Self;
     /// `inner`, then `self`.
     fn compose(self, inner: Self) -> Self;
+    /// A vector, turned.
     fn rotate(self, vector: D::Vector) -> D::Vector;
+    /// A spin or a torque, turned.
     fn rotate_angular(self, angular: D::Angular) -> D::Angular;
+    /// An inertia, turned.
     fn rotate_tensor(self, tensor: D::Inertia) -> D::Inertia;
 
+    #[doc(hidden)]
     fn identity() -> Self {
         Self::NONE
     }
 
+    #[doc(hidden)]
     #[inline(always)]
     fn unrotate(self, vector: D::Vector) -> D::Vector {
         self.inverted().rotate(vector)
     }
 
+    #[doc(hidden)]
     #[inline(always)]
     fn norm(self) -> f32 {
         let [a, b, c, d] = self.parts();
         ((a * a + b * b) + (c * c + d * d)).sqrt()
     }
 
+    #[doc(hidden)]
     #[inline(always)]
     fn renormalized(self) -> Self {
         let norm = self.norm();
@@ -107,6 +119,7 @@ pub trait Rotation<D: Dimension>: Storable + Copy + Debug + PartialEq + Send + S
     }
 
     /// Takes the rounding out of a product of unit rotations, by one step of Newton's method for 1 / √x.
+    #[doc(hidden)]
     #[inline(always)]
     fn renormalized_fast(self) -> Self {
         let [a, b, c, d] = self.parts();
@@ -115,6 +128,7 @@ pub trait Rotation<D: Dimension>: Storable + Copy + Debug + PartialEq + Send + S
     }
 
     /// Turned further, about the world's axes.
+    #[doc(hidden)]
     #[inline(always)]
     fn turned(self, angle: D::Angular) -> Self {
         if angle == D::Angular::ZERO { self } else { Self::exp(angle).compose(self).renormalized_fast() }
@@ -128,20 +142,26 @@ pub trait Rotation<D: Dimension>: Storable + Copy + Debug + PartialEq + Send + S
     }
 }
 
-/// A symmetric map from one angular vector to another.
+/// A symmetric map from one angular vector to another, as an inertia is. No other type can implement it.
 pub trait Tensor<D: Dimension>:
-    Storable + Copy + Debug + PartialEq + Send + Sync + 'static + Add<Output = Self> + Mul<f32, Output = Self>
+    Sealed + Storable + Copy + Debug + PartialEq + Send + Sync + 'static + Add<Output = Self> + Mul<f32, Output = Self>
 {
+    /// All zeros.
     const NIL: Self;
 
+    #[doc(hidden)]
     fn from_entries(entry: impl FnMut(usize, usize) -> f32) -> Self;
+    #[doc(hidden)]
     fn entry(self, row: usize, column: usize) -> f32;
+    #[doc(hidden)]
     fn apply(self, angular: D::Angular) -> D::Angular;
     /// The inertia of a unit mass at `offset`.
+    #[doc(hidden)]
     fn of_point(offset: D::Vector) -> Self;
     /// Eigenvectors, as the axes of a frame, and eigenvalues in rising order.
     fn principal(self) -> (D::Rotation, D::Angular);
 
+    /// With these moments about the axes.
     fn diagonal(moments: D::Angular) -> Self {
         Self::from_entries(|row, column| if row == column { moments.at(row) } else { 0.0 })
     }

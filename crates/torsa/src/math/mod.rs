@@ -26,6 +26,18 @@ pub use linear::Linear;
 pub use pose::{Pose, PrecisePoint};
 pub use spatial::Spatial;
 
+mod sealed {
+    pub trait Sealed {}
+
+    impl Sealed for f32 {}
+    impl Sealed for glam::Vec2 {}
+    impl Sealed for glam::Vec3 {}
+    impl Sealed for glam::Mat3 {}
+    impl Sealed for glam::Quat {}
+    #[cfg(feature = "2d")]
+    impl Sealed for super::Rotation2 {}
+}
+
 /// Sine and cosine. The series is exact to rounding for the small angles that a step turns through.
 #[inline]
 pub(crate) fn sin_cos(angle: f32) -> (f32, f32) {

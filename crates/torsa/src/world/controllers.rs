@@ -2,7 +2,7 @@
 
 use super::World;
 use crate::base::{BodyId, ColliderId, InputError};
-use crate::controllers::{Slide, Slider, Walker};
+use crate::controllers::{CharacterState, Slide, Slider};
 use crate::geometry::shape::Shape;
 use crate::math::{Dimension, Pose, check};
 use crate::model::BodyKind;
@@ -21,9 +21,8 @@ impl<D: Dimension> World<D> {
     }
 
     /// Sets the velocity of a character's body for a step of `dt` seconds, and pushes what it walks into.
-    #[doc(hidden)]
-    pub fn walk(&mut self, id: BodyId, walker: &mut Walker<D>, dt: f32) -> Result<(), InputError> {
-        walker.check()?;
+    pub fn walk(&mut self, id: BodyId, character: &mut CharacterState<D>, dt: f32) -> Result<(), InputError> {
+        character.check()?;
         let kind = self.editable(id)?.options.kind;
         check::require(kind == BodyKind::Kinematic, "character's body", kind, "make it kinematic")?;
         let is_solid =
@@ -31,13 +30,13 @@ impl<D: Dimension> World<D> {
         let lacking = || InputError::new("character", "has no solid collider", "give it one, such as a capsule");
         let collider = *self.model.bodies[id].colliders.iter().find(is_solid).ok_or_else(lacking)?;
 
-        let moved = D::routines().walk(self.view(), collider, walker, dt)?;
+        let moved = D::routines().walk(self.view(), collider, character, dt)?;
         let spin = self.model.bodies[id].velocity.angular;
-        if let Some((floor, load)) = moved.floor_load(&self.model, walker) {
+        if let Some((floor, load)) = moved.floor_load(&self.model, character) {
             self.apply_load(floor, load)?;
         }
         for wall in &moved.walls {
-            let (body, impulse) = moved.wall_impulse(&self.model, walker, wall);
+            let (body, impulse) = moved.wall_impulse(&self.model, character, wall);
             self.apply_impulse(body, impulse.linear, impulse.angular)?;
         }
         self.set_velocity(id, moved.velocity, spin)

@@ -67,7 +67,6 @@ impl<D: Dimension> World<D> {
     }
 
     /// Makes room for a batch at once, where growing by turns would copy the world many times over.
-    #[doc(hidden)]
     pub fn reserve(&mut self, bodies: usize, colliders: usize) {
         self.model.bodies.reserve(bodies);
         self.model.colliders.reserve(colliders);
@@ -75,7 +74,6 @@ impl<D: Dimension> World<D> {
     }
 
     /// Changes the tag of every body, collider and joint, and those in events that have yet to be taken.
-    #[doc(hidden)]
     pub fn retag(&mut self, mut change: impl FnMut(u64) -> u64) {
         let events = self.events.iter_mut().flat_map(Event::tags_mut);
         let bodies = self.model.bodies.split().1.iter_mut().map(|body| &mut body.tag);
@@ -85,7 +83,6 @@ impl<D: Dimension> World<D> {
     }
 
     /// Roughly how much memory a clone takes, apart from meshes and hulls, which it shares.
-    #[doc(hidden)]
     pub fn bytes(&self) -> usize {
         // Each item also has its id, its slot and its places in lists, and a collider has two nodes of a tree.
         const OVERHEAD: usize = 64;

@@ -185,32 +185,19 @@ fn crate_with_no_way_out_stays<D: Dimension>() {
 
 struct Character<D: Dimension> {
     body: BodyId,
-    walker: Walker<D>,
+    state: CharacterState<D>,
 }
 
 impl<D: Dimension> Character<D> {
     fn new(lab: &mut Lab<D>, shape: Shape<D>, position: D::Vector) -> Self {
-        let walker = Walker {
-            up: v::<D>(0.0, 1.0, 0.0),
-            max_slope: 0.8,
-            step_height: None,
-            mass: None,
-            strength: 1.0,
-            velocity: D::Vector::ZERO,
-            drift: D::Vector::ZERO,
-            foothold: None,
-            floor: None,
-            wall: None,
-            ceiling: None,
-            is_crushed: false,
-        };
-        Self { body: lab.spawn(BodyKind::Kinematic, ColliderOptions::new(shape), Pose::at(position)), walker }
+        let state = CharacterState::default();
+        Self { body: lab.spawn(BodyKind::Kinematic, ColliderOptions::new(shape), Pose::at(position)), state }
     }
 
     fn stand(&mut self, lab: &mut Lab<D>, seconds: f32) {
         lab.refresh_queries();
-        lab.walk(self.body, &mut self.walker, DT).unwrap();
-        lab.watch(seconds, |lab| lab.walk(self.body, &mut self.walker, DT).unwrap());
+        lab.walk(self.body, &mut self.state, DT).unwrap();
+        lab.watch(seconds, |lab| lab.walk(self.body, &mut self.state, DT).unwrap());
     }
 }
 
@@ -236,7 +223,7 @@ fn character_leaves_a_cell_that_is_filled_around_it<D: Dimension>() {
         // It keeps a skin of a fortieth of its half width.
         assert_near!(moved.length(), way_to_the_side::<D>(start, radius), 0.05 * radius);
         assert_near!(moved.at(1), 0.0, 0.05 * radius);
-        prop_assert!(!character.walker.is_crushed && character.walker.floor.is_some());
+        prop_assert!(!character.state.is_crushed && character.state.floor.is_some());
     });
 }
 
@@ -247,13 +234,13 @@ fn character_with_no_way_out_is_crushed<D: Dimension>() {
         let start = v::<D>(place.x, place.y, place.z);
         let mut character = Character::new(&mut lab, shape, start);
         character.stand(&mut lab, 0.5);
-        prop_assert!(character.walker.is_crushed);
+        prop_assert!(character.state.is_crushed);
         assert_near!(lab.position(character.body), start, 1e-5);
 
         // Dug out to the waist, it climbs out with no speed saved up.
         lab.world.set_collider(lab.get(ground).colliders()[0], grid(1.0, cells::<D>([-6; 3], [6, 0, 6]))).unwrap();
         character.stand(&mut lab, 1.0);
-        prop_assert!(!character.walker.is_crushed && character.walker.floor.is_some());
+        prop_assert!(!character.state.is_crushed && character.state.floor.is_some());
         prop_assert!(lab.position(character.body).at(1) > 0.0);
     });
 }
@@ -265,6 +252,6 @@ fn half_buried_character_comes_out_on_top<D: Dimension>() {
         let mut character = Character::new(&mut lab, shape, v::<D>(place.x, 0.4 * place.y.abs(), place.z));
         character.stand(&mut lab, 0.5);
         assert_near!(lab.position(character.body).at(1), half_height, 0.05 * radius);
-        prop_assert!(!character.walker.is_crushed);
+        prop_assert!(!character.state.is_crushed);
     });
 }

@@ -75,7 +75,6 @@ impl<D: Dimension> InverseMass<D> {
         Self { inverse_mass: 0.0, center: D::Vector::ZERO, inverse_inertia: D::Inertia::NIL };
 
     /// The override that gives this mass.
-    #[doc(hidden)]
     pub fn to_override(&self) -> MassOverride<D> {
         let inertia = inverse_or_zero::<D>(self.inverse_inertia);
         MassOverride {
@@ -86,7 +85,6 @@ impl<D: Dimension> InverseMass<D> {
     }
 
     /// Whether a world would take it.
-    #[doc(hidden)]
     pub fn check(&self) -> Result<(), InputError> {
         check::non_negative("inverse mass", self.inverse_mass)?;
         check::finite("centre of mass", self.center)?;

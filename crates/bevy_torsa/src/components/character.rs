@@ -2,25 +2,12 @@
 
 use bevy::ecs::entity::MapEntities;
 use bevy::prelude::*;
-use torsa::{ColliderId, Footing, Walker};
+use torsa::{CharacterState, CharacterSurface, ColliderId};
 
-use crate::components::for_both;
-use crate::problems::Source;
-use crate::state::State;
-use crate::{PhysicsProblems, PhysicsTime, Space};
-
-mod internal {
-    use super::*;
-
-    pub trait CharacterComponent<D: torsa::Dimension> {
-        fn walker(&self, collider: impl Fn(Entity) -> Option<ColliderId>) -> Walker<D>;
-        fn update(&mut self, walker: &Walker<D>, world: &torsa::World<D>);
-    }
-}
-pub(crate) use internal::CharacterComponent;
+use super::internal::CharacterComponent;
 
 macro_rules! character {
-    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $inertia:ty, $name:ident, $surface:ident, $body:ident) => {
+    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident, $surface:ident, $body:ident) => {
         /// Makes a kinematic body with a collider walk: along walls, up slopes and stairs, and on moving platforms.
         ///
         /// Steer it from [`PhysicsSystems::Forces`](crate::PhysicsSystems). It falls along -up with the strength of
@@ -158,69 +145,40 @@ macro_rules! character {
         }
 
         impl CharacterComponent<$dimension> for $name {
-            fn walker(&self, collider: impl Fn(Entity) -> Option<ColliderId>) -> Walker<$dimension> {
-                let Self { up, max_slope, step_height, mass, strength, velocity, drift, foothold, is_crushed, .. } =
-                    *self;
+            fn character(&self, collider: impl Fn(Entity) -> Option<ColliderId>) -> CharacterState<$dimension> {
                 let floor = self.floor.and_then(|floor| {
-                    Some(Footing { collider: collider(floor.collider)?, point: floor.point, normal: floor.normal })
+                    Some(CharacterSurface::new(collider(floor.collider)?, floor.point, floor.normal))
                 });
-                Walker {
-                    up,
-                    max_slope,
-                    step_height,
-                    mass,
-                    strength,
-                    velocity,
-                    drift,
-                    foothold,
-                    floor,
-                    wall: None,
-                    ceiling: None,
-                    is_crushed,
-                }
+                let mut state = CharacterState::default();
+                state.up = self.up;
+                state.max_slope = self.max_slope;
+                state.step_height = self.step_height;
+                state.mass = self.mass;
+                state.strength = self.strength;
+                state.velocity = self.velocity;
+                state.drift = self.drift;
+                state.foothold = self.foothold;
+                state.is_crushed = self.is_crushed;
+                state.floor = floor;
+                state
             }
 
-            fn update(&mut self, walker: &Walker<$dimension>, world: &torsa::World<$dimension>) {
-                [self.floor, self.wall, self.ceiling] = [walker.floor, walker.wall, walker.ceiling].map(|footing| {
-                    let Footing { collider, point, normal } = footing?;
-                    let collider = world.collider(collider)?;
-                    let [collider, body] = [collider.tag(), world.body(collider.body())?.tag()].map(Entity::from_bits);
-                    Some($surface { collider, body, point, normal })
-                });
-                (self.velocity, self.drift, self.foothold, self.is_crushed) =
-                    (walker.velocity, walker.drift, walker.foothold, walker.is_crushed);
+            fn update(&mut self, character: &CharacterState<$dimension>, world: &torsa::World<$dimension>) {
+                [self.floor, self.wall, self.ceiling] =
+                    [character.floor, character.wall, character.ceiling].map(|surface| {
+                        let CharacterSurface { collider, point, normal, .. } = surface?;
+                        let collider = world.collider(collider)?;
+                        let [collider, body] =
+                            [collider.tag(), world.body(collider.body())?.tag()].map(Entity::from_bits);
+                        Some($surface { collider, body, point, normal })
+                    });
+                self.velocity = character.velocity;
+                self.drift = character.drift;
+                self.foothold = character.foothold;
+                self.is_crushed = character.is_crushed;
             }
         }
     };
 }
 
 for_both!(character, 2d: [Character2d, CharacterContact2d, RigidBody2d], 3d: [Character3d, CharacterContact3d, RigidBody3d]);
-
-pub(crate) fn steer<D: Space>(
-    mut state: ResMut<State<D>>,
-    mut characters: Query<(Entity, &mut D::Character, Option<&Name>)>,
-    mut problems: ResMut<PhysicsProblems>,
-    time: Res<PhysicsTime>,
-    mut order: Local<Vec<(torsa::BodyId, Entity)>>,
-) {
-    order.extend(characters.iter().filter_map(|(entity, ..)| Some((state.body_of(entity)?, entity))));
-    order.sort_unstable();
-    let source = Source::Character(D::AXES);
-    problems.bypass_change_detection().retain(source, |entity| order.iter().any(|entry| entry.1 == entity));
-    for (id, entity) in order.drain(..) {
-        let Ok((_, mut character, name)) = characters.get_mut(entity) else { continue };
-        let mut walker = character.walker(|floor| state.collider_of(floor));
-        match state.engine.walk(id, &mut walker, time.delta_secs()) {
-            Ok(()) => {
-                character.update(&walker, &state.engine);
-                problems.bypass_change_detection().clear(entity, source);
-            }
-            Err(error) => {
-                if state.engine.body(id).is_some_and(|body| body.options().kind == torsa::BodyKind::Kinematic) {
-                    _ = state.engine.set_velocity(id, default(), default());
-                }
-                problems.report(entity, source, name, error);
-            }
-        }
-    }
-}
