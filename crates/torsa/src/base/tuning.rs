@@ -15,11 +15,11 @@ pub const TOUCH_DISTANCE: f32 = 0.0005;
 /// The touch distance is at most this share of the smaller collider's size, so that dice behave as crates do.
 pub const TOUCH_SHARE: f32 = 0.005;
 /// m. How far a collider may stray before the broad phase looks at it again. More makes more pairs.
-pub const BOUNDS_MARGIN: f32 = 0.05;
+pub const BOUNDS_MARGIN: f32 = 0.03;
 /// Steps of travel that a collider's broad-phase box allows for.
-pub const BOUNDS_STEPS_AHEAD: f32 = 4.0;
+pub const BOUNDS_STEPS_AHEAD: f32 = 3.0;
 /// Times that a tree is only fitted to its moved leaves before it is built anew. More makes searches slower.
-pub const TREE_REFITS: u32 = 5;
+pub const TREE_REFITS: u32 = 10;
 
 /// Share of the smaller collider's size that two faces may slide or turn before their manifold is made anew.
 pub const FLAT_REUSE: f32 = 0.03;

@@ -37,24 +37,32 @@ impl<D: Dimension> FreeFlight<'_, D> {
     ) {
         let mut batch = GyroscopicBatch::zeroed(zero);
         let mut waiting = ArrayVec::new();
+        // Bodies mostly share their damping, so its exponentials are kept from one to the next.
+        let mut damping = Damping::default();
+        let mut decays = self.decays(damping);
         for (id, body) in bodies {
             let spin = body.velocity.angular;
             let momentum = Self::drive(body).angular;
             let is_ballistic = self.is_ballistic(body);
+            if self.settings.damping_of(body) != damping {
+                damping = self.settings.damping_of(body);
+                decays = self.decays(damping);
+            }
+            let turning_time = self.dt * decays[1].mean;
             let is_sound = match body.principal_inertia.as_deref().filter(|_| momentum != D::Angular::ZERO) {
-                None if is_ballistic => self.fly(body, body.rotation.turned(spin * self.dt), spin),
-                Some(principal_inertia)
+                None if is_ballistic => self.fly(body, body.rotation.turned(spin * turning_time), spin, &decays),
+                Some(inertia)
                     if is_ballistic
-                        && principal_inertia.fastest_spin(momentum) * self.dt <= GyroscopicBatch::<D, L>::MAX_ANGLE =>
+                        && inertia.fastest_spin(momentum) * self.dt <= GyroscopicBatch::<D, L>::MAX_ANGLE =>
                 {
-                    batch.set(waiting.len(), principal_inertia, body.rotation, momentum);
-                    waiting.push((id, body));
+                    batch.set(waiting.len(), inertia, body.rotation, momentum, turning_time);
+                    waiting.push((id, body, decays));
                     if waiting.len() == L::COUNT {
                         self.tumble(zero, &mut batch, &mut waiting, &mut note);
                     }
                     continue;
                 }
-                _ => self.advance(id, body),
+                _ => self.advance(id, body, &decays),
             };
             note(id, body, is_sound);
         }
@@ -67,25 +75,24 @@ impl<D: Dimension> FreeFlight<'_, D> {
         &self,
         zero: L,
         batch: &mut GyroscopicBatch<D, L>,
-        waiting: &mut ArrayVec<(BodyId, &mut Body<D>), 16>,
+        waiting: &mut ArrayVec<(BodyId, &mut Body<D>, Decays), 16>,
         note: &mut impl FnMut(BodyId, &Body<D>, bool),
     ) {
         zero.vectorize(
             #[inline(always)]
-            || batch.coast(zero, self.dt),
+            || batch.coast(zero),
         );
-        for (lane, (id, body)) in waiting.drain(..).enumerate() {
+        for (lane, (id, body, decays)) in waiting.drain(..).enumerate() {
             let (rotation, spin, momentum) = batch.get(lane);
-            body.principal_inertia.iter_mut().for_each(|principal_inertia| principal_inertia.remember(spin, momentum));
-            let is_sound = self.fly(body, rotation, spin);
+            body.principal_inertia.iter_mut().for_each(|inertia| inertia.remember(spin, momentum));
+            let is_sound = self.fly(body, rotation, spin, &decays);
             note(id, body, is_sound);
         }
     }
 
     #[inline(never)] // One copy serves every lane width.
-    fn advance(&self, id: BodyId, body: &mut Body<D>) -> bool {
-        let decays = self.decays(body);
-        let mut members = [self.member(body, &decays)];
+    fn advance(&self, id: BodyId, body: &mut Body<D>, decays: &Decays) -> bool {
+        let mut members = [self.member(body, decays)];
         let scheme = self.scheme(body);
         let count = self.substeps(body);
         let h = self.dt / count as f32;
@@ -95,37 +102,46 @@ impl<D: Dimension> FreeFlight<'_, D> {
         } else {
             (0..count).for_each(|_| scheme.advance(&mut members, h, |_: &mut [FreeBody<D>], _| {}));
         }
-        self.finish(body, &members[0], &decays)
+        self.finish(body, &members[0], decays)
     }
 
-    /// Whether all that acts on it is a steady force, under the default scheme, and one substep will do.
+    /// Whether all that acts on it is a steady force and damping, under the default scheme, and one substep will do.
     #[inline(always)]
     fn is_ballistic(&self, body: &Body<D>) -> bool {
         self.scheme(body) == Integrator::VelocityVerlet
-            && self.settings.damping_of(body) == Damping::default()
             && body.load.angular == D::Angular::ZERO
             && body.links.is_none()
-            && self.fields.is_empty()
+            && !self.fields.act_on(body)
             && self.substeps(body) == 1
     }
 
-    /// Velocity Verlet for such a body, given the rotation and the spin that it ends with.
+    /// The exact step of such a body, given the rotation that it ends with and its spin there before damping.
     #[inline(always)]
-    fn fly(&self, body: &mut Body<D>, rotation: D::Rotation, spin: D::Angular) -> bool {
+    fn fly(&self, body: &mut Body<D>, rotation: D::Rotation, spin: D::Angular, [linear, angular]: &Decays) -> bool {
         let kick = body.steady_acceleration(self.settings.gravity) * (0.5 * self.dt);
-        let midway = body.velocity.linear + kick;
-        let motion = Spatial::new(midway * self.dt, (body.velocity.angular + spin) * (0.5 * self.dt));
+        let start = body.velocity;
+        let shift = (start.linear * linear.mean + kick * linear.drift_share) * self.dt;
+        let turn = (start.angular + spin) * (0.5 * self.dt * angular.mean);
+        let velocity = Spatial::new(start.linear + kick + kick, spin);
         body.has_flown = true;
-        body.arrive(motion, rotation, Spatial::new(midway + kick, spin))
+        let is_sound = body.arrive(Spatial::new(shift, turn), rotation, velocity);
+        if is_sound && (linear.kept != 1.0 || angular.kept != 1.0) {
+            let slowing = start.linear * (1.0 - linear.kept) + kick * (2.0 * (1.0 - linear.mean));
+            body.decay = Spatial::new(slowing, spin * (1.0 - angular.kept));
+        }
+        is_sound
     }
 
     /// For bodies, in order of id, that fields couple. They share the first one's scheme.
     pub fn advance_together(&self, ids: &[BodyId], bodies: &mut Arena<BodyId, Body<D>>, lost: &mut Vec<BodyId>) {
-        let mut members: Vec<_> = ids.iter().map(|&id| self.member(&bodies[id], &self.decays(&bodies[id]))).collect();
+        let mut members: Vec<_> = ids
+            .iter()
+            .map(|&id| self.member(&bodies[id], &self.decays(self.settings.damping_of(&bodies[id]))))
+            .collect();
         let count = ids.iter().map(|&id| self.substeps(&bodies[id])).max().unwrap_or(1);
         self.advance_in_fields(self.scheme(&bodies[ids[0]]), count, &mut members, ids, &|id| &bodies[id]);
         for (&id, member) in ids.iter().zip(&members) {
-            let decays = self.decays(&bodies[id]);
+            let decays = self.decays(self.settings.damping_of(&bodies[id]));
             if !self.finish(&mut bodies[id], member, &decays) {
                 lost.push(id);
             }
@@ -168,8 +184,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
     }
 
     #[inline(always)]
-    fn decays(&self, body: &Body<D>) -> Decays {
-        let damping = self.settings.damping_of(body);
+    fn decays(&self, damping: Damping) -> Decays {
         [Decay::new(damping.linear, self.dt), Decay::new(damping.angular, self.dt)]
     }
 

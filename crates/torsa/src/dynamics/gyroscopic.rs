@@ -11,6 +11,8 @@ pub struct GyroscopicBatch<D: Dimension, L: Lanes> {
     rotation: Turn<D, L>,
     momentum: Angular<D, L>,
     spin: Angular<D, L>,
+    /// s, to turn for.
+    time: L,
 }
 
 impl<D: Dimension, L: Lanes> GyroscopicBatch<D, L> {
@@ -20,7 +22,7 @@ impl<D: Dimension, L: Lanes> GyroscopicBatch<D, L> {
     pub fn zeroed(zero: L) -> Self {
         let turn = D::Wide::<L>::unturned(zero);
         let angular = Columns::repeat(zero);
-        Self { axes: turn, inverse_moments: angular, rotation: turn, momentum: angular, spin: angular }
+        Self { axes: turn, inverse_moments: angular, rotation: turn, momentum: angular, spin: angular, time: zero }
     }
 
     #[inline(always)]
@@ -30,11 +32,13 @@ impl<D: Dimension, L: Lanes> GyroscopicBatch<D, L> {
         principal_inertia: &PrincipalInertia<D>,
         rotation: D::Rotation,
         momentum: D::Angular,
+        time: f32,
     ) {
         self.axes.set_turn(lane, principal_inertia.axes.parts());
         self.inverse_moments.set_lane(lane, principal_inertia.inverse_moments);
         self.rotation.set_turn(lane, rotation.parts());
         self.momentum.set_lane(lane, momentum);
+        self.time[lane] = time;
     }
 
     /// The rotation, the spin and the angular momentum that [`Self::coast`] has left.
@@ -46,12 +50,13 @@ impl<D: Dimension, L: Lanes> GyroscopicBatch<D, L> {
 
     /// As [`PrincipalInertia::coast`].
     #[inline(always)]
-    pub fn coast(&mut self, zero: L, time: f32) {
+    pub fn coast(&mut self, zero: L) {
+        let time = self.time;
         let (last, middle) = (D::Angular::LEN - 1, self.inverse_moments[D::Angular::LEN / 2]);
         let mut local = self.local_momentum().1;
         let mut inner = self.axes;
         for (axis, share) in [(last, 0.5), (0, 1.0), (last, 0.5)] {
-            let angle = (self.inverse_moments[axis] - middle) * local[axis] * (share * time);
+            let angle = (self.inverse_moments[axis] - middle) * local[axis] * (time * share);
             let turn = D::Wide::<L>::turned(D::Wide::<L>::unturned(zero), Angular::<D, L>::unit(zero, axis) * angle);
             inner = D::Wide::<L>::compose(inner, turn);
             local = D::Wide::<L>::rotate_angular(D::Wide::<L>::inverted(turn), local);

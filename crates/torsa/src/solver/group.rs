@@ -16,6 +16,7 @@ use crate::base::{BodyId, PerWorker, Team, prefetch_later, share};
 use crate::graph::{Group, IslandKind, substeps_for_spin};
 use crate::math::wide::Lanes;
 use crate::math::{Dimension, Spatial};
+use crate::model::Body;
 
 /// Batches that take more than this do not stay in a core's own cache from one sweep to the next.
 const CACHE_BYTES: usize = 1 << 20;
@@ -235,6 +236,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         let runs = context.bodies.take().into_runs(BODY_RUN);
         let context = &*context;
         let islands = &context.layout.islands[group.islands.clone()];
+        let is_cold = group.bodies.len() * size_of::<Body<D>>() > CACHE_BYTES / 2;
         share(team, &mut PerWorker::default(), runs, |(): &mut (), mut bodies| {
             let Range { start, end } = bodies.indices();
             let first = islands.partition_point(|island| island.bodies.end <= start);
@@ -245,7 +247,9 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
                     context.settings.substeps.is_none().then(|| island.next_demand(&review.effort(), context.dt));
                 for index in island.bodies.start.max(start)..island.bodies.end.min(end) {
                     let Some(body) = bodies.at_mut(index) else { continue };
-                    prefetch_later(body);
+                    if is_cold {
+                        prefetch_later(body);
+                    }
                     if !is_solved {
                         let outcome = self.tables.outcome(1 + index - group.bodies.start, body);
                         context.arrive(context.layout.bodies[index], body, outcome);

@@ -26,7 +26,7 @@ pub struct Timing {
     pub adapts: bool,
     pub last_body_row: u32,
     /// Whether the batches are too large to stay in the cache.
-    is_cold: bool,
+    pub is_cold: bool,
 }
 
 impl Timing {

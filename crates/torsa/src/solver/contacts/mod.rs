@@ -331,31 +331,42 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let rate = zero.filled(timing.inverse_h);
         let force = self.friction.linear(self.friction.impulses) * rate;
         let torque = self.friction.torque(self.normal) * rate;
+        // Whether a kernel skipped a batch of zeros depends on the lane width, so -0 is turned into 0 by adding zero.
+        let force = force + Columns::repeat(zero);
+        let torque = torque + Columns::repeat(zero);
+        let impulse = self.total_impulse + zero;
+        let approach_speed = self.approach_speed + zero;
+        let mut points: D::Points<[L; 2]> = Few::all([zero; 2]);
+        let mut least_gap = zero.filled(f32::MAX);
+        let mut size = force.dot(force) + torque.dot(torque);
+        for (point, row) in points.as_mut().iter_mut().zip(self.points.as_ref()).take(self.count) {
+            *point = [row.gap + zero, row.impulse * rate + zero];
+            least_gap = row.gap.at_most(least_gap);
+            size += point[1];
+        }
         for (lane, edge) in context.layout.contacts[span.clone()].iter().enumerate().take(L::COUNT) {
-            timing.fetch_next(self, lane, L::COUNT);
-            pairs.prefetch(span.end + lane, Pair::<D>::SOLVER_BYTES);
+            if timing.is_cold {
+                timing.fetch_next(self, lane, L::COUNT);
+                pairs.prefetch(span.end + lane, Pair::<D>::SOLVER_BYTES);
+            }
             if context.is_solved(edge.island) {
                 continue;
             }
             let (id, place) = edge.constraint;
             let Some(pair) = pairs.at_mut(span.start + lane) else { continue };
             let manifold = &mut pair.manifolds[place as usize];
-            let mut least_gap = f32::MAX;
-            let mut load = 0.0;
-            for (point, row) in manifold.points_mut().iter_mut().zip(self.points.as_ref()) {
-                point.gap = row.gap[lane] + 0.0;
-                point.force = row.impulse[lane] * timing.inverse_h + 0.0;
-                least_gap = if point.gap < least_gap { point.gap } else { least_gap };
-                load = load + point.force;
+            for (point, [gap, force]) in manifold.points_mut().iter_mut().zip(points.as_ref()) {
+                point.gap = gap[lane];
+                point.force = force[lane];
             }
-            manifold.friction = Spatial::new(force.lane(lane), torque.lane(lane)) + Spatial::ZERO;
-            manifold.impulse = self.total_impulse[lane] + 0.0;
-            manifold.approach_speed = self.approach_speed[lane] + 0.0;
+            manifold.friction = Spatial::new(force.lane(lane), torque.lane(lane));
+            manifold.impulse = impulse[lane];
+            manifold.approach_speed = approach_speed[lane];
             manifold.has_bounced = false;
-            if !(load + manifold.friction.dot(&manifold.friction)).is_finite() {
+            if !size[lane].is_finite() {
                 manifold.forget_forces();
             }
-            if manifold.update_touch(least_gap, pair.tolerance) {
+            if manifold.update_touch(least_gap[lane], pair.tolerance) {
                 context.solved().touch_changes.push(id);
             }
         }

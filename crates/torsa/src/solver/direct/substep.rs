@@ -12,7 +12,7 @@ use crate::math::{Dimension, Linear, Rotation, Spatial};
 use crate::model::FieldSample;
 
 /// In touch distances: the joint error that a move aims to stay under, and the most that it may add.
-const AIMED_MISS: f32 = 0.01;
+const AIMED_MISS: f32 = 0.1;
 const ALLOWED_MISS: f32 = 0.5;
 /// A move's impulses are corrected at most this often for the arcs that anchors follow.
 const MAX_CORRECTIONS: u32 = 5;
