@@ -33,11 +33,21 @@ pub struct Arena<I, T, N = ()> {
     slots: Vec<Slot>,
     vacant: Vec<u32>,
     awake: usize,
+    /// Times that items have changed places.
+    moves: u64,
 }
 
 impl<I, T, N> Default for Arena<I, T, N> {
     fn default() -> Self {
-        Self { items: Vec::new(), notes: Vec::new(), ids: Vec::new(), slots: Vec::new(), vacant: Vec::new(), awake: 0 }
+        Self {
+            items: Vec::new(),
+            notes: Vec::new(),
+            ids: Vec::new(),
+            slots: Vec::new(),
+            vacant: Vec::new(),
+            awake: 0,
+            moves: 0,
+        }
     }
 }
 
@@ -129,6 +139,11 @@ impl<I: Id, T, N> Arena<I, T, N> {
         true
     }
 
+    /// While this stays the same, so does the position of every item.
+    pub fn moves(&self) -> u64 {
+        self.moves
+    }
+
     pub fn len(&self) -> usize {
         self.items.len()
     }
@@ -180,6 +195,7 @@ impl<I: Id, T, N> Arena<I, T, N> {
 
     fn swap(&mut self, a: usize, b: usize) {
         if a != b {
+            self.moves += 1;
             self.items.swap(a, b);
             self.notes.swap(a, b);
             self.ids.swap(a, b);

@@ -14,9 +14,3 @@ pub fn prefetch<T>(value: *const T, bytes: usize) {
     }
     let _ = (value, bytes);
 }
-
-/// For a pass over large items, which crosses pages too often for the processor's own prefetching.
-#[inline(always)]
-pub fn prefetch_later<T>(item: &T) {
-    prefetch(std::ptr::from_ref(item).wrapping_add(6), 384);
-}

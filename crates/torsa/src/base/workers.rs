@@ -3,10 +3,6 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, PoisonError};
 
-use super::arena::Arena;
-use super::ids::Id;
-use super::prefetch::prefetch_later;
-
 /// The threads that a host lends to a step. Results do not depend on how many there are.
 pub trait Workers: Sync {
     /// How many calls of a job can run at once.
@@ -84,23 +80,6 @@ pub fn share<T, L: Default + Send>(
 
 fn take_next<I: Iterator>(items: &Mutex<I>) -> Option<I::Item> {
     items.lock().unwrap_or_else(PoisonError::into_inner).next()
-}
-
-/// Visits every awake item of an arena, in runs of `run` items: enough of them to be worth waking a thread for.
-pub fn for_each_awake<I: Id + Sync, T: Send, L: Default + Send>(
-    workers: &dyn Workers,
-    locals: &mut PerWorker<L>,
-    arena: &mut Arena<I, T>,
-    run: usize,
-    work: impl Fn(&mut L, I, &mut T) + Sync,
-) {
-    let (ids, items) = arena.awake_mut();
-    share(workers, locals, ids.chunks(run).zip(items.chunks_mut(run)), |local, (ids, items)| {
-        for (&id, item) in ids.iter().zip(items) {
-            prefetch_later(item);
-            work(local, id, item);
-        }
-    });
 }
 
 /// Moves what each worker collected into `all`, in an order that does not depend on the workers.

@@ -7,7 +7,7 @@ mod gyroscopic;
 mod implicit;
 mod integrator;
 
-use crate::base::{BodyId, PerWorker, Scratch, Workers, drain_sorted, for_each_awake, prefetch, prefetch_later, share};
+use crate::base::{BodyId, PerWorker, Scratch, Workers, drain_sorted, prefetch, share};
 use crate::broad_phase::{Proxy, fit_proxies};
 use crate::contacts::{Travel, spend_clearances_near};
 use crate::graph::rests;
@@ -50,7 +50,7 @@ impl<D: Dimension> WideJob for FreeBodyRun<'_, D> {
     fn run<L: Lanes>(self, zero: L) {
         let Self { flight, ids, bodies, advanced } = self;
         let free = ids.iter().copied().zip(bodies).filter(|(_, body)| {
-            prefetch_later::<Body<D>>(body);
+            body.prefetch_later();
             !body.is_constrained() && body.is_movable && !flight.fields.couple(body)
         });
         flight.advance_all(zero, free, |id, body, is_sound| {
@@ -71,7 +71,7 @@ impl<D: Dimension> Dynamics<D> {
             let mut spent = [0u16; RUN];
             let mut count = 0;
             for (place, ((&id, body), travel)) in (0..).zip(ids.iter().zip(&mut *bodies).zip(travels)) {
-                prefetch_later(body);
+                body.prefetch_later();
                 if body.is_movable {
                     body.velocity.angular = body.velocity.angular.capped(settings.spin_limit(body));
                 } else {
@@ -145,17 +145,22 @@ impl<D: Dimension> Dynamics<D> {
     /// Applies damping and the limits on spin, and adds the free bodies that have rested long enough to `ready`.
     pub fn apply_limits(&mut self, model: &mut Model<D>, dt: f32, workers: &dyn Workers, ready: &mut Vec<BodyId>) {
         let Model { bodies, settings, fields, .. } = model;
-        for_each_awake(workers, &mut self.locals, bodies, LIMITS_RUN, |local, id, body| {
-            if body.is_movable {
-                body.velocity = body.velocity - std::mem::take(&mut body.decay);
-                let spin = body.velocity.angular.capped(settings.spin_limit(body));
-                let is_negligible = spin.length_squared() < settings.min_angular_speed * settings.min_angular_speed;
-                body.velocity.angular = if is_negligible && !body.is_spinning_up { D::Angular::ZERO } else { spin };
+        let (ids, bodies) = bodies.awake_mut();
+        let runs = ids.chunks(LIMITS_RUN).zip(bodies.chunks_mut(LIMITS_RUN));
+        share(workers, &mut self.locals, runs, |local, (ids, bodies)| {
+            for (&id, body) in ids.iter().zip(bodies) {
+                body.prefetch_later();
+                if body.is_movable {
+                    body.velocity = body.velocity - std::mem::take(&mut body.decay);
+                    let spin = body.velocity.angular.capped(settings.spin_limit(body));
+                    let is_negligible = spin.length_squared() < settings.min_angular_speed * settings.min_angular_speed;
+                    body.velocity.angular = if is_negligible && !body.is_spinning_up { D::Angular::ZERO } else { spin };
+                }
+                if rests(body, settings, fields, dt) && !body.is_constrained() {
+                    local.ready_to_sleep.push(id);
+                }
+                body.load = Spatial::ZERO;
             }
-            if rests(body, settings, fields, dt) && !body.is_constrained() {
-                local.ready_to_sleep.push(id);
-            }
-            body.load = Spatial::ZERO;
         });
         self.locals.iter_mut().for_each(|local| ready.append(&mut local.ready_to_sleep));
     }

@@ -35,7 +35,7 @@ const MAX_LOAD_SUBSTEPS: f32 = 128.0;
 /// An island takes no extra substeps past this many times its constraints, so that no pile can stall a game.
 const CALM_BUDGET: usize = 32768;
 /// The same while things fall on it or spin in it, when a little give does not show.
-const BUSY_BUDGET: usize = 4096;
+const BUSY_BUDGET: usize = 8192;
 /// 1/s. How fast the demand for substeps is forgotten. More lets a swinging load outrun it.
 const DEMAND_DECAY_RATE: f32 = 1.0;
 /// A mean of equal demands may be rounded up, which must not double the substeps.

@@ -68,6 +68,8 @@ pub struct Group {
 
 #[derive(Clone, Default)]
 pub struct Layout {
+    /// Counts the times that it was built.
+    pub version: u64,
     /// A body's solver index is its place here.
     pub bodies: Vec<BodyId>,
     pub immovables: Vec<BodyId>,

@@ -52,6 +52,7 @@ impl Graph {
     pub fn update<D: Dimension>(&mut self, model: &mut Model<D>, pairs: &mut Pairs<D>, dt: f32) {
         if std::mem::take(&mut self.is_stale) {
             self.builder.build(&mut self.layout, model, pairs, dt);
+            self.layout.version += 1;
             self.age = 0;
         }
         self.age = self.age.saturating_add(1);

@@ -4,7 +4,7 @@ use super::batches::Rows;
 use super::context::Context;
 use super::tables::{InverseMassRow, Tables};
 use super::timing::Timing;
-use crate::base::{BodyId, prefetch_later};
+use crate::base::BodyId;
 use crate::dynamics::Decay;
 use crate::math::wide::{Angular, Columns, Inertia, Lanes, Motion, Turn, WideSpace};
 use crate::math::{Dimension, Linear, Spatial, Tensor};
@@ -50,7 +50,7 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
         let entries = D::Wide::<L>::ENTRIES;
         for (lane, &id) in ids[rows.span()].iter().enumerate().take(L::COUNT) {
             let body = context.bodies.get(id);
-            prefetch_later(body);
+            body.prefetch_later();
             let inverse_mass = body.world_inverse_mass();
             let mut row = InverseMassRow::default();
             let numbers = row.as_flattened_mut();

@@ -26,6 +26,8 @@ pub struct Context<'a, D: Dimension> {
     pub fields: &'a Fields<D>,
     pub time: f64,
     pub dt: f32,
+    /// How many threads take groups.
+    pub workers: usize,
     /// One for each island of the layout.
     pub reviews: &'a [Review],
     pub solved: &'a Mutex<Solved>,

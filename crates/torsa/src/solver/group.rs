@@ -11,8 +11,9 @@ use super::direct::{Constraint, DirectSolver};
 use super::joints::JointBatch;
 use super::tables::Tables;
 use super::timing::Timing;
-use crate::base::tuning::GROUP_CONSTRAINTS;
-use crate::base::{BodyId, PerWorker, Team, prefetch_later, share};
+use crate::base::tuning::{GROUP_CONSTRAINTS, SUBSTEPS};
+use crate::base::{BodyId, PerWorker, Team, share};
+use crate::contacts::Pair;
 use crate::graph::{Group, IslandKind, substeps_for_spin};
 use crate::math::wide::Lanes;
 use crate::math::{Dimension, Spatial};
@@ -163,6 +164,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         sweep!(pass, joints, SCALAR_GRAIN, |batch, rows| batch.prepare(zero, rows, context, timing));
         sweep!(pass, contacts, SCALAR_GRAIN, |batch, rows| batch.prepare(zero, rows, context, timing));
 
+        let pairs_ahead = context.workers * context.layout.edges_of(&group.contact_colors).len();
         for substep in 0..group.substeps {
             let repeats = only_contacts_act && substep > 0;
             let is_last = substep + 1 == group.substeps;
@@ -179,7 +181,12 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
             sweep!(pass, contacts, GRAIN, |batch, rows| batch.push_apart(zero, rows, timing));
             sweep!(pass, bodies, 2 * GRAIN, |batch, rows| batch.advance(zero, rows, timing, stores_turn));
             sweep!(pass, joints, GRAIN, |batch, rows| batch.relax(zero, rows, timing));
-            sweep!(pass, contacts, GRAIN, |batch, rows| batch.relax(zero, rows, timing, is_last));
+            sweep!(pass, contacts, GRAIN, |batch, rows| {
+                if !timing.is_cold {
+                    prefetch_later_pairs::<D, L>(context, rows.span().start + pairs_ahead, substep);
+                }
+                batch.relax(zero, rows, timing, is_last)
+            });
         }
 
         if contacts.iter().any(|(batch, _)| batch.is_bouncy()) {
@@ -248,7 +255,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
                 for index in island.bodies.start.max(start)..island.bodies.end.min(end) {
                     let Some(body) = bodies.at_mut(index) else { continue };
                     if is_cold {
-                        prefetch_later(body);
+                        body.prefetch_later();
                     }
                     if !is_solved {
                         let outcome = self.tables.outcome(1 + index - group.bodies.start, body);
@@ -262,5 +269,15 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
                 }
             }
         });
+    }
+}
+
+/// While a small group computes, memory is idle. So each substep asks for a share of one batch's worth of pairs of the
+/// group that this thread is likely to take next.
+#[inline(always)]
+fn prefetch_later_pairs<D: Dimension, L: Lanes>(context: &Context<D>, first: usize, substep: u32) {
+    let count = L::COUNT / SUBSTEPS as usize;
+    for lane in (count * substep as usize..L::COUNT).take(count) {
+        context.pairs.prefetch(first + lane, Pair::<D>::SOLVER_BYTES);
     }
 }

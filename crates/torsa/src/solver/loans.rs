@@ -22,6 +22,29 @@ pub struct Ledger {
     positions: Vec<u32>,
     /// For each awake item, its first loan.
     first_loans: Vec<u32>,
+    /// The version of the list, and the moves of the arena, that it was made for.
+    made_for: Option<[u64; 2]>,
+    /// Every position is less.
+    bound: usize,
+}
+
+impl Ledger {
+    /// Panics unless each position is less than `bound`.
+    fn record(&mut self, positions: impl Iterator<Item = usize>, bound: usize) {
+        assert!(bound < REPEAT as usize);
+        self.bound = bound;
+        self.first_loans.clear();
+        self.first_loans.resize(bound, NOT_LENT);
+        self.positions.clear();
+        self.positions.extend(positions.zip(0..NOT_LENT).map(|(position, index)| {
+            let first = &mut self.first_loans[position];
+            if *first != NOT_LENT {
+                return position as u32 | REPEAT;
+            }
+            *first = index;
+            position as u32
+        }));
+    }
 }
 
 /// The sole use of some successive loans, and the shared use of the items that nobody was lent.
@@ -40,23 +63,22 @@ unsafe impl<I: Sync, T: Send + Sync> Send for Loans<'_, I, T> {}
 unsafe impl<I: Sync, T: Sync> Sync for Loans<'_, I, T> {}
 
 impl<'a, I: Id, T> Loans<'a, I, T> {
-    /// Lends awake items. Each loan is then known by its index in `ids`.
-    pub fn new<N>(arena: &'a mut Arena<I, T, N>, ids: impl Iterator<Item = I>, ledger: &'a mut Ledger) -> Self {
+    /// Lends awake items. Each loan is then known by its index in `ids`, which are taken to be those of the last call
+    /// if `version` is.
+    pub fn new<N>(
+        arena: &'a mut Arena<I, T, N>,
+        ids: impl Iterator<Item = I>,
+        version: u64,
+        ledger: &'a mut Ledger,
+    ) -> Self {
         let awake = arena.awake_ids().len();
+        let wanted = Some([version, arena.moves()]);
         let (positions, items) = arena.split();
-        assert!(items.len() < REPEAT as usize);
-        ledger.first_loans.clear();
-        ledger.first_loans.resize(awake, NOT_LENT);
-        ledger.positions.clear();
-        ledger.positions.extend(ids.zip(0..NOT_LENT).map(|(id, index)| {
-            let position = positions.of(id);
-            let first = &mut ledger.first_loans[position];
-            if *first != NOT_LENT {
-                return position as u32 | REPEAT;
-            }
-            *first = index;
-            position as u32
-        }));
+        if ledger.made_for != wanted || ledger.bound > items.len() {
+            ledger.made_for = None;
+            ledger.record(ids.map(|id| positions.of(id)), awake);
+            ledger.made_for = wanted;
+        }
         let own = 0..ledger.positions.len();
         Self { items: items.as_mut_ptr(), item_count: items.len(), positions, ledger, own, borrow: PhantomData }
     }
@@ -159,7 +181,7 @@ mod tests {
     fn item_that_is_listed_twice_goes_to_one_thread() {
         let (mut arena, ids) = numbers();
         let mut ledger = Ledger::default();
-        let loans = Loans::new(&mut arena, [2, 0, 2, 1].map(|place| ids[place]).into_iter(), &mut ledger);
+        let loans = Loans::new(&mut arena, [2, 0, 2, 1].map(|place| ids[place]).into_iter(), 0, &mut ledger);
         std::thread::scope(|scope| {
             for mut part in loans.into_runs(2) {
                 let unlent = ids[3];
@@ -177,7 +199,7 @@ mod tests {
     fn item_of_another_part_cannot_be_read() {
         let (mut arena, ids) = numbers();
         let mut ledger = Ledger::default();
-        let mut loans = Loans::new(&mut arena, ids.iter().copied(), &mut ledger);
+        let mut loans = Loans::new(&mut arena, ids.iter().copied(), 0, &mut ledger);
         loans.split_front(1).get(ids[1]);
     }
 }

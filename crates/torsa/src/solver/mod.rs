@@ -119,14 +119,15 @@ impl<D: Dimension> Solver<D> {
         let Model { bodies, joints, settings, fields, .. } = model;
         let [body_ledger, pair_ledger, joint_ledger] = &mut self.ledgers;
         let context = Context {
-            bodies: Loans::new(bodies, layout.bodies.iter().copied(), body_ledger),
-            pairs: Loans::new(pairs, layout.contacts.iter().map(|edge| edge.constraint.0), pair_ledger),
-            joints: Loans::new(joints, layout.joints.iter().map(|edge| edge.constraint), joint_ledger),
+            bodies: Loans::new(bodies, layout.bodies.iter().copied(), layout.version, body_ledger),
+            pairs: Loans::new(pairs, layout.contacts.iter().map(|edge| edge.constraint.0), layout.version, pair_ledger),
+            joints: Loans::new(joints, layout.joints.iter().map(|edge| edge.constraint), layout.version, joint_ledger),
             layout,
             settings,
             fields,
             time: clock.time,
             dt: clock.dt,
+            workers: workers.count(),
             reviews: &self.reviews,
             solved: &lists,
         };

@@ -10,7 +10,7 @@ mod principal_inertia;
 use smallvec::SmallVec;
 
 use super::integrator::VerletMemory;
-use crate::base::{ColliderId, FieldId, JointId};
+use crate::base::{ColliderId, FieldId, JointId, prefetch};
 use crate::geometry::MassProperties;
 use crate::geometry::sweep::Path;
 use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation, Spatial, Tensor, invert_or_zero};
@@ -63,13 +63,13 @@ pub struct Body<D: Dimension> {
     pub(crate) rest_speed: f32,
     /// The substeps that its island's load has lately called for.
     pub(crate) substep_demand: f32,
-    pub(crate) clearance: Clearance<D>,
     pub(crate) options: BodyOptions,
-    pub(crate) tag: u64,
     /// For a body whose moments of inertia differ.
     pub(crate) principal_inertia: Option<Box<PrincipalInertia<D>>>,
-    pub(crate) colliders: SmallVec<[ColliderId; 2]>,
     pub(crate) links: Option<Box<Links<D>>>,
+    pub(crate) clearance: Clearance<D>,
+    pub(crate) colliders: SmallVec<[ColliderId; 2]>,
+    pub(crate) tag: u64,
     /// Of the colliders.
     pub(crate) found_mass: MassProperties<D>,
 }
@@ -88,6 +88,13 @@ pub struct Links<D: Dimension> {
 }
 
 impl<D: Dimension> Body<D> {
+    /// For a pass over bodies in order, which crosses pages too often for the processor's own prefetching.
+    #[inline(always)]
+    pub(crate) fn prefetch_later(&self) {
+        const BODIES_AHEAD: usize = 6;
+        prefetch(std::ptr::from_ref(self).wrapping_add(BODIES_AHEAD), std::mem::offset_of!(Self, colliders));
+    }
+
     pub(crate) fn new(options: BodyOptions, pose: Pose<D>, tag: u64) -> Self {
         Self {
             center: PrecisePoint::new(pose.position),

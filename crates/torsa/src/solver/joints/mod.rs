@@ -12,6 +12,7 @@ mod point_constraint;
 mod review;
 
 use std::f32::consts::TAU;
+use std::mem::offset_of;
 use std::ops::Range;
 
 use super::batches::Rows;
@@ -56,6 +57,15 @@ pub struct JointBatch<D: Dimension, L: Lanes> {
 }
 
 impl<D: Dimension, L: Lanes> JointBatch<D, L> {
+    /// How much of a batch the sweeps read that do not measure its rows anew.
+    const IMPULSE_BYTES: usize = offset_of!(Self, first);
+
+    /// The same for the one that does.
+    #[inline(always)]
+    fn measured_bytes(&self) -> usize {
+        if self.rows.is_empty() { offset_of!(Self, first.rotations) } else { offset_of!(Self, total_impulse) }
+    }
+
     pub fn zeroed(zero: L) -> Self {
         let vector = Columns::repeat(zero);
         let turn = D::Wide::<L>::unturned(zero);
@@ -252,25 +262,25 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
 
     #[inline(always)]
     pub fn warm_start(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing) {
-        timing.fetch_next(self, 0, 3);
+        timing.fetch_next_front(self, Self::IMPULSE_BYTES, 0, 3);
         let mut velocities = rows.velocities(zero);
-        timing.fetch_next(self, 1, 3);
+        timing.fetch_next_front(self, Self::IMPULSE_BYTES, 1, 3);
         if self.has_point_constraint {
             self.point_constraint.push(self.point_constraint.impulse, &self.inverse_masses, &mut velocities);
         }
         for row in &self.rows {
             row.push(row.impulse, &self.inverse_masses, &mut velocities);
         }
-        timing.fetch_next(self, 2, 3);
+        timing.fetch_next_front(self, Self::IMPULSE_BYTES, 2, 3);
         rows.set_velocities(velocities);
     }
 
     /// The sweep before the bodies move, which corrects errors and applies springs.
     #[inline(always)]
     pub fn pull_together(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing) {
-        timing.fetch_next(self, 0, 4);
+        timing.fetch_next_front(self, Self::IMPULSE_BYTES, 0, 4);
         let mut velocities = rows.velocities(zero);
-        timing.fetch_next(self, 1, 4);
+        timing.fetch_next_front(self, Self::IMPULSE_BYTES, 1, 4);
         let bend = self.bend;
         if self.has_point_constraint {
             let Softness { mass_scale, bias, impulse_scale } = timing.joint;
@@ -288,7 +298,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             };
             self.point_constraint.add(-change, &self.inverse_masses, &mut velocities);
         }
-        timing.fetch_next(self, 2, 4);
+        timing.fetch_next_front(self, Self::IMPULSE_BYTES, 2, 4);
         for index in 0..self.rows.len() {
             if self.drives_ball(zero, index, &mut velocities, timing) {
                 continue;
@@ -307,24 +317,24 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             };
             row.settle(impulse, &self.inverse_masses, &mut velocities);
         }
-        timing.fetch_next(self, 3, 4);
+        timing.fetch_next_front(self, Self::IMPULSE_BYTES, 3, 4);
         rows.set_velocities(velocities);
     }
 
     /// The sweep after the bodies have moved, which takes back the speed of correction.
     #[inline(always)]
     pub fn relax(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing) {
-        timing.fetch_next(self, 0, 5);
+        timing.fetch_next_front(self, self.measured_bytes(), 0, 5);
         let turns = [rows.turn(zero, 0), rows.turn(zero, 1)];
         let first = self.first.arms;
         let motions = rows.motions(zero);
-        timing.fetch_next(self, 1, 5);
+        timing.fetch_next_front(self, self.measured_bytes(), 1, 5);
         let arms = [D::Wide::<L>::rotate(turns[0], first[0]), D::Wide::<L>::rotate(turns[1], first[1])];
         let separation = self.first.separation
             + (motions[1].linear - motions[0].linear)
             + ((arms[1] - first[1]) - (arms[0] - first[0]));
         self.place_point_constraint(zero, arms, separation);
-        timing.fetch_next(self, 2, 5);
+        timing.fetch_next_front(self, self.measured_bytes(), 2, 5);
         if !self.rows.is_empty() {
             let [a, b] = self.first.rotations;
             let rotations = [D::Wide::<L>::compose(turns[0], a), D::Wide::<L>::compose(turns[1], b)];
@@ -333,7 +343,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         }
 
         let mut velocities = rows.velocities(zero);
-        timing.fetch_next(self, 3, 5);
+        timing.fetch_next_front(self, self.measured_bytes(), 3, 5);
         if self.has_point_constraint {
             let change = self.point_constraint.impulse_for(self.point_constraint.speed_at(&velocities));
             self.point_constraint.add(-change, &self.inverse_masses, &mut velocities);
@@ -352,7 +362,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             };
             row.settle(impulse, &self.inverse_masses, &mut velocities);
         }
-        timing.fetch_next(self, 4, 5);
+        timing.fetch_next_front(self, self.measured_bytes(), 4, 5);
         self.foresee_bend(zero, &velocities, timing);
         rows.set_velocities(velocities);
         if self.is_breakable {
