@@ -5,6 +5,7 @@
 
 use smallvec::SmallVec;
 
+use super::manifold::Manifold;
 use super::pair::Pairs;
 use crate::base::tuning::{CONTACT_MARGIN, FACE_COSINE};
 use crate::base::{ColliderId, PairId};
@@ -29,28 +30,62 @@ pub fn drop_internal_edges<D: Dimension>(
             contacts.extend((0..pair.manifolds.len()).map(|place| (id, place)));
         }
     }
-    let coverings: SmallVec<[(ManifoldKey, ManifoldKey); 16]> = (contacts.iter())
-        .flat_map(|&face| contacts.iter().map(move |&other| (face, other)))
-        .filter(|&(face, other)| covers(model, pairs, face, other))
+    if contacts.first().zip(contacts.last()).is_none_or(|(a, b)| a.0 == b.0 && has_judged_joins(model, pairs, a.0)) {
+        return;
+    }
+    let faces = highest_faces(model, pairs, &contacts);
+    let coverings: SmallVec<[[usize; 2]; 16]> = (faces.iter())
+        .flat_map(|&face| (0..contacts.len()).map(move |other| [face, other]))
+        .filter(|&[face, other]| covers(model, pairs, contacts[face], contacts[other]))
         .collect();
-    let is_real = |face: ManifoldKey| coverings.iter().all(|&(_, covered)| covered != face);
-    for &(id, place) in contacts.iter().rev() {
-        if coverings.iter().any(|&(face, covered)| covered == (id, place) && is_real(face)) {
-            let pair = &mut pairs[id];
-            pair.manifolds.remove(place);
-            pair.active = pair.manifolds.len() as u32;
-            pairs.note_mut(id).expire();
-            report(id);
+    // A face that is itself covered hides nothing.
+    let mut is_covered = SmallVec::<[bool; 16]>::from_elem(false, contacts.len());
+    let mut is_dropped = is_covered.clone();
+    coverings.iter().for_each(|&[_, other]| is_covered[other] = true);
+    coverings.iter().for_each(|&[face, other]| is_dropped[other] |= !is_covered[face]);
+    for (&(id, place), _) in contacts.iter().zip(is_dropped).rev().filter(|&(_, is_dropped)| is_dropped) {
+        let pair = &mut pairs[id];
+        pair.manifolds.remove(place);
+        pair.active = pair.manifolds.len() as u32;
+        pairs.note_mut(id).expire();
+        report(id);
+    }
+}
+
+/// The places among `contacts` of the faces that may cover others. Of the tiles that look one way under one part of the
+/// mover only the highest counts, so a floor of hundreds takes linear time.
+fn highest_faces<D: Dimension>(model: &Model<D>, pairs: &Pairs<D>, contacts: &[ManifoldKey]) -> SmallVec<[usize; 4]> {
+    let manifold = |index: usize| &pairs[contacts[index].0].manifolds[contacts[index].1];
+    // A facet covers nothing of its own mesh, and so cannot stand for a tile.
+    let is_tile = |index: usize| !has_judged_joins(model, pairs, contacts[index].0);
+    let mut faces = SmallVec::<[usize; 4]>::new();
+    for index in (0..contacts.len()).filter(|&index| manifold(index).is_on_face) {
+        let face = manifold(index);
+        let level = |other: &Manifold<D>| other.points()[0].arm.dot(other.normal) - other.points()[0].gap;
+        let is_alike = |other: &&mut usize| {
+            let known = manifold(**other);
+            known.parts[1] == face.parts[1] && known.normal.dot(face.normal) >= FACE_COSINE && is_tile(**other)
+        };
+        match if is_tile(index) { faces.iter_mut().find(is_alike) } else { None } {
+            Some(known) if level(face) > level(manifold(*known)) => *known = index,
+            Some(_) => {}
+            None => faces.push(index),
         }
     }
+    faces
+}
+
+/// Whether a pair's immovable collider is a mesh, a height field or a grid, which knows its own internal edges.
+fn has_judged_joins<D: Dimension>(model: &Model<D>, pairs: &Pairs<D>, id: PairId) -> bool {
+    let shape = &model.colliders[pairs[id].colliders[0]].options.shape;
+    shape.as_convex().is_none() && !shape.is_compound()
 }
 
 fn covers<D: Dimension>(model: &Model<D>, pairs: &Pairs<D>, face: ManifoldKey, other: ManifoldKey) -> bool {
     let [first, second] = [face, other].map(|(id, place)| &pairs[id].manifolds[place]);
     let is_candidate =
         first.is_on_face && first.parts[1] == second.parts[1] && first.normal.dot(second.normal) < FACE_COSINE;
-    // A mesh or a grid has judged its own joins.
-    let is_judged = || face.0 == other.0 && !model.colliders[pairs[face.0].colliders[0]].options.shape.is_compound();
+    let is_judged = || face.0 == other.0 && has_judged_joins(model, pairs, face.0);
     if !is_candidate || is_judged() {
         return false;
     }

@@ -1,7 +1,7 @@
 //! Adding, editing and removing bodies.
 
 use super::World;
-use crate::base::{BodyId, Checked, InputError};
+use crate::base::{BodyId, Checked, InputError, drain_sorted};
 use crate::geometry::MassProperties;
 use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation, Spatial, Tensor, check};
 use crate::model::{
@@ -201,6 +201,26 @@ impl<D: Dimension> World<D> {
         self.assign_mass(id, values.applied_to(if is_bare { stand_in(unit) } else { body.found_mass }, unit));
     }
 
+    /// Measures the bodies whose mass has changed, and has their contacts found anew. Doing so at each change would make
+    /// the building of a body from many colliders quadratic.
+    pub(super) fn measure_reweighed_bodies(&mut self) {
+        let mut reweighed = std::mem::take(&mut self.reweighed);
+        for id in drain_sorted(&mut reweighed) {
+            let Some(body) = self.model.bodies.get_mut(id) else { continue };
+            body.max_extent = 0.0;
+            body.thickness = f32::MAX;
+            for collider in body.colliders.iter().map(|&id| &self.model.colliders[id]) {
+                let extent = collider.options.shape.as_convex().map_or(collider.max_extent, |convex| convex.extent);
+                body.max_extent =
+                    body.max_extent.max((collider.options.pose.position - body.mass.center).length() + extent);
+                body.thickness =
+                    body.thickness.min(if collider.options.sensor { f32::MAX } else { collider.thickness });
+            }
+            self.disturb(id);
+        }
+        self.reweighed = reweighed;
+    }
+
     fn assign_mass(&mut self, id: BodyId, mass: InverseMass<D>) {
         let body = &mut self.model.bodies[id];
         let was_movable = body.is_movable;
@@ -210,14 +230,9 @@ impl<D: Dimension> World<D> {
         } else {
             InverseMass::IMMOVABLE
         });
-        body.max_extent = 0.0;
-        body.thickness = f32::MAX;
         body.aabb_margin = AabbMargin::unknown();
-        for collider in body.colliders.iter().map(|&id| &self.model.colliders[id]) {
-            let extent = collider.options.shape.as_convex().map_or(collider.max_extent, |convex| convex.extent);
-            body.max_extent =
-                body.max_extent.max((collider.options.pose.position - body.mass.center).length() + extent);
-            body.thickness = body.thickness.min(if collider.options.sensor { f32::MAX } else { collider.thickness });
+        if self.reweighed.last() != Some(&id) {
+            self.reweighed.push(id);
         }
         if was_movable != body.is_movable {
             body.solver_index = NO_SOLVER_INDEX;

@@ -27,7 +27,6 @@ impl<D: Dimension> World<D> {
             self.model.bodies[body].found_mass =
                 self.model.bodies[body].found_mass + self.model.colliders[id].mass(self.model.settings.length_unit);
             self.apply_mass(body);
-            self.disturb(body);
         }
         self.place_collider(id);
         Ok(id)

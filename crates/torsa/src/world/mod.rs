@@ -12,7 +12,7 @@ mod routines;
 mod sleep;
 mod step;
 
-use crate::base::{InputError, Scratch};
+use crate::base::{BodyId, InputError, Scratch};
 use crate::broad_phase::BroadPhase;
 use crate::contacts::{Contacts, Pair};
 use crate::dynamics::Dynamics;
@@ -39,6 +39,8 @@ pub struct World<D: Dimension> {
     clock: Clock,
     phase: Phase,
     handover: Handover<D>,
+    /// The bodies whose mass has changed since the last step.
+    reweighed: Vec<BodyId>,
     events: Vec<Event<D>>,
     /// How many of the events were there when the last step ended.
     old_events: usize,

@@ -117,6 +117,7 @@ impl<D: Dimension> World<D> {
     }
 
     fn find_contacts(&mut self, workers: &dyn Workers) {
+        self.measure_reweighed_bodies();
         let Self { model, broad_phase, contacts, graph, dynamics, handover, .. } = self;
         if model.fields.update_systems(&model.bodies) {
             graph.invalidate();

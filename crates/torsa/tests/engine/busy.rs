@@ -3,7 +3,7 @@
 use crate::lab::*;
 
 /// Of [`busy_world`] after five seconds, on every platform and in every profile. They change when results do.
-pub const PINNED: [u64; 2] = [0xf997f5979e6a88e3, 0x89dd47ecf80526dc];
+pub const PINNED: [u64; 2] = [0xd44dbe18333219df, 0xf7cf3c70e45a222b];
 
 /// Shapes of every sort that fall on a mesh, a motor that swings a chain through them, and a stack that sleeps.
 pub fn busy_world<D: Dimension>(count: usize) -> Lab<D> {
