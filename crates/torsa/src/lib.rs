@@ -37,7 +37,7 @@ mod query;
 mod solver;
 mod world;
 
-pub use base::{BodyId, ColliderId, FieldId, InputError, JointId, SingleThread, Workers};
+pub use base::{BodyId, ColliderId, FieldId, InputError, JointId, SimdWidth, SingleThread, Workers};
 pub use contacts::{Contact, ContactEdit, ContactPoint, Touch};
 pub use controllers::{CharacterState, CharacterSurface, Slide};
 pub use geometry::MassProperties;
@@ -45,10 +45,12 @@ pub use geometry::shape::{PartData, Shape, ShapeData};
 pub use glam;
 pub use graph::Wakefulness;
 #[cfg(feature = "3d")]
+#[doc(inline)]
 pub use math::Dim3;
-pub use math::wide::SimdWidth;
+#[doc(inline)]
 pub use math::{Aabb, Dimension, Linear, Pose, Rotation, Tensor};
 #[cfg(feature = "2d")]
+#[doc(inline)]
 pub use math::{Dim2, Rotation2};
 pub use model::{
     BallMotor, Body, BodyKind, BodyOptions, Coefficients, Collider, ColliderOptions, Combine, Damping, FieldSample,

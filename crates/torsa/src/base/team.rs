@@ -8,6 +8,8 @@ use std::sync::{Mutex, PoisonError};
 
 use super::workers::Workers;
 
+/// More than one, so that a thread that is late holds up little.
+const BLOCKS_PER_THREAD: usize = 4;
 /// Some tens of microseconds.
 const SPINS_BEFORE_YIELD: u64 = 2000;
 /// Some tens of milliseconds. A helper with no work for so long leaves, since the leader may be waiting for whatever
@@ -96,7 +98,7 @@ impl Team {
     /// Calls `work` on runs of at least `grain` items, each with the index of its first.
     #[inline]
     pub fn share<T: Send + Sync>(&self, items: &mut [T], grain: usize, work: impl Fn(usize, &mut [T]) + Sync) {
-        let blocks = (items.len() / grain).min(4 * (self.helpers + 1));
+        let blocks = (items.len() / grain).min(self.helpers.saturating_add(1).saturating_mul(BLOCKS_PER_THREAD));
         if self.helpers == 0 || blocks < 2 {
             return work(0, items);
         }
@@ -104,7 +106,7 @@ impl Team {
         let items = Start(items.as_mut_ptr());
         self.run_stage(blocks, &|block| {
             let items = &items;
-            let [from, to] = [block, block + 1].map(|end| end * len / blocks);
+            let [from, to] = [block, block + 1].map(|end| end * (len / blocks) + end.min(len % blocks));
             // SAFETY: the blocks are disjoint parts of the slice, and each is claimed once.
             work(from, unsafe { std::slice::from_raw_parts_mut(items.0.add(from), to - from) });
         });

@@ -15,18 +15,18 @@ pub const TOUCH_DISTANCE: f32 = 0.0005;
 /// The touch distance is at most this share of the smaller collider's size, so that dice behave as crates do.
 pub const TOUCH_SHARE: f32 = 0.005;
 /// m. How far a collider may stray before the broad phase looks at it again. More makes more pairs.
-pub const BOUNDS_MARGIN: f32 = 0.03;
-/// Steps of travel that a collider's broad-phase box allows for.
-pub const BOUNDS_STEPS_AHEAD: f32 = 3.0;
+pub const FAT_BOX_MARGIN: f32 = 0.03;
+/// Steps of travel that a collider's fat box allows for.
+pub const FAT_BOX_STEPS: f32 = 3.0;
 /// Times that a tree is only fitted to its moved leaves before it is built anew. More makes searches slower.
 pub const TREE_REFITS: u32 = 10;
 
 /// Share of the smaller collider's size that two faces may slide or turn before their manifold is made anew.
-pub const FLAT_REUSE: f32 = 0.03;
+pub const FLAT_RECYCLE_SHARE: f32 = 0.03;
 /// The same for a point or an edge. The stale arm lags the motion, so more keeps rocking bodies rocking.
-pub const POINT_REUSE: f32 = 0.0005;
+pub const POINT_RECYCLE_SHARE: f32 = 0.0005;
 /// The same between two movable bodies, whose other contacts take that energy away.
-pub const PILE_REUSE: f32 = 0.004;
+pub const PILE_RECYCLE_SHARE: f32 = 0.004;
 /// A normal whose cosine with a face's is above this is that face's (0.36°).
 pub const FACE_COSINE: f32 = 1.0 - 2e-5;
 /// Facets that meet at an angle with a smaller sine than this (0.29°) are one flat surface.

@@ -1,19 +1,19 @@
 //! The fat box that stands for a collider in the broad phase.
 
 use crate::base::ColliderId;
-use crate::base::tuning::{BOUNDS_MARGIN, BOUNDS_STEPS_AHEAD, CONTACT_MARGIN};
+use crate::base::tuning::{CONTACT_MARGIN, FAT_BOX_MARGIN, FAT_BOX_STEPS};
 use crate::math::{Aabb, Dimension, Linear, Spatial};
-use crate::model::{AabbMargin, Body, Collider, Colliders};
+use crate::model::{Body, Collider, Colliders, FatBoxSlack};
 
 /// No margin is more than this share of a collider's size, so that dice do not make pairs as crates would.
 const MAX_MARGIN_SHARE: f32 = 0.25;
 /// A box that is this many times larger than it need be is given up.
-const BAGGY_RATIO: f32 = 4.0;
+const OVERSIZE_RATIO: f32 = 4.0;
 
 /// A collider, and a box for it.
 pub type Proxy<D> = (ColliderId, Aabb<D>);
 
-/// The box that a collider needs now, and a roomier one to grow into.
+/// The box that a collider needs now, and a fat one to grow into.
 pub struct ProxyFit<D: Dimension> {
     /// Around its body's centre of mass, at rest.
     tight: Aabb<D>,
@@ -56,15 +56,15 @@ impl<D: Dimension> ProxyFit<D> {
         self.turning(motion.angular).swept(motion.linear)
     }
 
-    pub fn roomy(&self, motion: Spatial<D>, length_unit: f32) -> Aabb<D> {
+    pub fn fat(&self, motion: Spatial<D>, length_unit: f32) -> Aabb<D> {
         let size = self.tight.half_size().greatest();
         // A body that crosses its own size in a step would collect pairs along a whole corridor.
-        let steps = (2.0 * size / motion.linear.length()).clamp(1.0, BOUNDS_STEPS_AHEAD);
-        self.through(motion * steps).inflated((BOUNDS_MARGIN * length_unit).min(MAX_MARGIN_SHARE * size))
+        let steps = (2.0 * size / motion.linear.length()).clamp(1.0, FAT_BOX_STEPS);
+        self.through(motion * steps).inflated((FAT_BOX_MARGIN * length_unit).min(MAX_MARGIN_SHARE * size))
     }
 }
 
-/// Sets the body's margin, and lists the boxes that must change to hold its colliders through `motion`.
+/// Sets the body's slack, and lists the boxes that must change to hold its colliders through `motion`.
 #[inline]
 pub fn fit_proxies<D: Dimension>(
     colliders: &Colliders<D>,
@@ -73,7 +73,7 @@ pub fn fit_proxies<D: Dimension>(
     length_unit: f32,
     outgrown: &mut Vec<Proxy<D>>,
 ) {
-    let mut aabb_margin = AabbMargin::all_round(f32::MAX);
+    let mut fat_box_slack = FatBoxSlack::all_round(f32::MAX);
     for &id in &body.colliders {
         let collider = &colliders[id];
         if collider.leaf.is_none() {
@@ -84,17 +84,17 @@ pub fn fit_proxies<D: Dimension>(
         let mut bounds = collider.bounds;
         let needed = turning.swept(motion.linear);
         // A body that has stopped gives up the room that it took while it was fast.
-        let is_baggy = |bounds: &Aabb<D>, held: &Aabb<D>| {
-            bounds.half_size().greatest() > BAGGY_RATIO * held.half_size().greatest()
+        let is_oversized = |bounds: &Aabb<D>, held: &Aabb<D>| {
+            bounds.half_size().greatest() > OVERSIZE_RATIO * held.half_size().greatest()
         };
-        if !bounds.contains(&needed) || is_baggy(&bounds, &needed) {
-            bounds = fit.roomy(body.motion, length_unit).union(&needed);
+        if !bounds.contains(&needed) || is_oversized(&bounds, &needed) {
+            bounds = fit.fat(body.motion, length_unit).union(&needed);
             outgrown.push((id, bounds));
         }
-        aabb_margin = match is_baggy(&bounds, &turning) {
-            true => AabbMargin::unknown(),
-            false => aabb_margin.within(&bounds, &turning.shifted(motion.linear)),
+        fat_box_slack = match is_oversized(&bounds, &turning) {
+            true => FatBoxSlack::unknown(),
+            false => fat_box_slack.within(&bounds, &turning.shifted(motion.linear)),
         };
     }
-    body.aabb_margin = aabb_margin;
+    body.fat_box_slack = fat_box_slack;
 }

@@ -10,7 +10,7 @@ use std::collections::HashSet;
 use crate::base::{BodyId, ColliderId, PerWorker, Scratch, Workers, collect_sorted, drain_sorted, prefetch, share};
 use crate::geometry::tree::{Movers, Tree};
 use crate::math::{Aabb, Dimension, Linear, Spatial};
-use crate::model::{AabbMargin, Body, BodyKind, Collider, Colliders, Layers, Model};
+use crate::model::{Body, BodyKind, Collider, Colliders, FatBoxSlack, Layers, Model};
 pub use fit::{Proxy, ProxyFit, fit_proxies};
 
 /// Branches of the tree, and colliders, that one thread takes at a time.
@@ -58,8 +58,8 @@ impl<D: Dimension> BroadPhase<D> {
         let unit = model.settings.length_unit;
         let is_static = body.options.kind == BodyKind::Static;
         let fit = ProxyFit::new(collider, body, unit);
-        let bounds = if is_static { fit.through(Spatial::ZERO) } else { fit.roomy(Spatial::ZERO, unit) };
-        body.aabb_margin = AabbMargin::unknown();
+        let bounds = if is_static { fit.through(Spatial::ZERO) } else { fit.fat(Spatial::ZERO, unit) };
+        body.fat_box_slack = FatBoxSlack::unknown();
         collider.bounds = Aabb::empty();
         self.place(id, collider, bounds, is_static);
     }

@@ -4,7 +4,9 @@ use super::manifold::Manifold;
 use super::manifold_builder::{ManifoldBuilder, Outcome};
 use super::pair::Pair;
 use super::pair::{Overlap, Solidity};
-use crate::base::tuning::{DEPENETRATION_DEPTH, FACE_COSINE, FLAT_REUSE, ONE_WAY_COSINE, PILE_REUSE, POINT_REUSE};
+use crate::base::tuning::{
+    DEPENETRATION_DEPTH, FACE_COSINE, FLAT_RECYCLE_SHARE, ONE_WAY_COSINE, PILE_RECYCLE_SHARE, POINT_RECYCLE_SHARE,
+};
 use crate::geometry::shape::{Hint, Part};
 use crate::geometry::sweep::{SweptConvex, SweptPair};
 use crate::geometry::{SweptShape, for_each_part_pair};
@@ -43,7 +45,7 @@ impl<D: Dimension> Pair<D> {
             motions: [bodies[0].motion, bodies[1].motion],
             margin: margin.min(MAX_MARGIN_SHARE * size),
             tolerance: self.tolerance,
-            slack: if is_held(bodies[0]) & is_held(bodies[1]) { FLAT_REUSE * size } else { 0.0 },
+            slack: if is_held(bodies[0]) & is_held(bodies[1]) { FLAT_RECYCLE_SHARE * size } else { 0.0 },
         };
         fresh.clear();
         let mut recycle_distance = match (movers[0].shape.as_convex(), movers[1].shape.as_convex()) {
@@ -66,14 +68,15 @@ impl<D: Dimension> Pair<D> {
             self.overlap = Overlap::Solved;
             return recycle_distance;
         }
-        recycle_distance =
-            fresh.iter().fold(recycle_distance, |least, manifold| least.min(size * self.reuse(manifold, bodies)));
+        recycle_distance = fresh
+            .iter()
+            .fold(recycle_distance, |least, manifold| least.min(size * self.recycle_share(manifold, bodies)));
         let rotations = [movers[0].path.start.rotation, movers[1].path.start.rotation];
         if colliders[0].is_one_way | colliders[1].is_one_way {
             let up = |side: usize| colliders[side].options.one_way.map(|up| rotations[side].rotate(up));
             let drops = bodies.iter().any(|body| body.options.drops_through);
             filter_one_way(self, fresh, [up(0), up(1).map(|up| -up)], drops);
-            recycle_distance = recycle_distance.min(POINT_REUSE * size);
+            recycle_distance = recycle_distance.min(POINT_RECYCLE_SHARE * size);
         }
         let is_deep = || fresh.iter().any(|it| it.least_gap() < -DEPENETRATION_DEPTH * self.tolerance);
         self.overlap = if self.overlap.needs_depenetration() && is_deep() { Overlap::Edited } else { Overlap::Solved };
@@ -128,12 +131,12 @@ impl<D: Dimension> Pair<D> {
 
     /// The share of the smaller collider's size that the bodies can move and keep this manifold.
     #[inline(always)]
-    fn reuse(&self, manifold: &Manifold<D>, bodies: [&Body<D>; 2]) -> f32 {
+    fn recycle_share(&self, manifold: &Manifold<D>, bodies: [&Body<D>; 2]) -> f32 {
         // Only a body that bears on a point or an edge can rock.
         let bearing = manifold.count_within(self.tolerance);
         let is_steady = (bearing == 0) | (bearing >= D::AXES) | manifold.is_on_face & (bodies[1].max_extent == 0.0);
-        let rocking = if bodies[0].is_movable { PILE_REUSE } else { POINT_REUSE };
-        if is_steady { FLAT_REUSE } else { rocking }
+        let rocking = if bodies[0].is_movable { PILE_RECYCLE_SHARE } else { POINT_RECYCLE_SHARE };
+        if is_steady { FLAT_RECYCLE_SHARE } else { rocking }
     }
 
     pub(super) fn learn_surfaces(&mut self, colliders: [&Collider<D>; 2], rotations: [D::Rotation; 2]) {

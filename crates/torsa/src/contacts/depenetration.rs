@@ -7,7 +7,7 @@ use super::Contacts;
 use crate::base::tuning::{MAX_PUSH_SPEED, SINK_SHARE};
 use crate::base::{BodyId, PairId};
 use crate::math::{Dimension, Rotation, Spatial, invert_or_zero};
-use crate::model::{AabbMargin, Model, WorldInverseMass};
+use crate::model::{FatBoxSlack, Model, WorldInverseMass};
 
 /// Gauss-Seidel sweeps in one step. What they leave is undone in the next.
 const SWEEPS: usize = 8;
@@ -54,7 +54,7 @@ impl<D: Dimension> Contacts<D> {
                 motion * (SINK_SHARE * body.thickness * invert_or_zero(motion.extreme(body.max_extent))).min(1.0);
             body.center = body.center + motion.linear;
             body.rotation = body.rotation.turned(motion.angular);
-            body.aabb_margin = AabbMargin::unknown();
+            body.fat_box_slack = FatBoxSlack::unknown();
             body.rest_time = 0.0;
             body.restart();
             self.shift_gaps(model, id, motion);

@@ -31,7 +31,7 @@ pub use recycling::{Manifolds, Travel};
 pub use touches::{Touch, TouchChange};
 pub use views::{Contact, ContactEdit, ContactPoint};
 
-/// Every pair of colliders whose broad-phase boxes overlap.
+/// Every pair of colliders whose fat boxes overlap.
 #[derive(Clone, Default)]
 pub struct Contacts<D: Dimension> {
     pairs: Pairs<D>,
@@ -99,7 +99,7 @@ impl<D: Dimension> Contacts<D> {
         forget_clearance(&mut model.bodies, pair.bodies);
     }
 
-    /// Has the manifolds of a body that left its foreseen path made anew in the next step.
+    /// Has the manifolds of a body that left its predicted path made anew in the next step.
     pub fn expire_pairs_of(&mut self, model: &Model<D>, body: BodyId) {
         model.pairs_of(body).for_each(|pair| self.pairs.note_mut(pair).expire());
     }

@@ -51,10 +51,10 @@ impl<D: Dimension> Contacts<D> {
         let Self { pairs, lists, locals, .. } = self;
         let margin = CONTACT_MARGIN * model.settings.length_unit;
         let narrow_phase = NarrowPhase { bodies: &model.bodies, colliders: &model.colliders, travels, margin };
-        let (ids, pairs, recyclings) = pairs.awake_noted();
-        let runs = ids.chunks(RUN).zip(pairs.chunks_mut(RUN)).zip(recyclings.chunks_mut(RUN));
-        share(workers, locals, runs, |(lists, fresh), ((ids, pairs), recyclings)| {
-            narrow_phase.update((ids, pairs, recyclings), lists, fresh)
+        let (ids, pairs, recycling_states) = pairs.awake_noted();
+        let runs = ids.chunks(RUN).zip(pairs.chunks_mut(RUN)).zip(recycling_states.chunks_mut(RUN));
+        share(workers, locals, runs, |(lists, fresh), ((ids, pairs), recycling_states)| {
+            narrow_phase.update((ids, pairs, recycling_states), lists, fresh)
         });
 
         collect_sorted(locals, |local| &mut local.0.separated, separated);
@@ -115,13 +115,13 @@ struct NarrowPhase<'a, D: Dimension> {
 }
 
 impl<D: Dimension> NarrowPhase<'_, D> {
-    fn update(&self, (ids, pairs, recyclings): Run<D>, lists: &mut PairLists, fresh: &mut Vec<Manifold<D>>) {
+    fn update(&self, (ids, pairs, recycling_states): Run<D>, lists: &mut PairLists, fresh: &mut Vec<Manifold<D>>) {
         let mut due = [0u16; RUN];
         let mut count = 0;
         let travels = self.travels;
         let position = |body: u32| self.bodies.position_at(body);
-        for (first, recyclings) in (0..).step_by(64).zip(recyclings.chunks_mut(64)) {
-            let mut marks = recyclings.iter_mut().zip(0..).fold(0, |marks, (recycling, bit)| {
+        for (first, recycling_states) in (0..).step_by(64).zip(recycling_states.chunks_mut(64)) {
+            let mut marks = recycling_states.iter_mut().zip(0..).fold(0, |marks, (recycling, bit)| {
                 let [a, b] = recycling.bodies;
                 let last = travels.len() - 1;
                 marks
@@ -134,7 +134,7 @@ impl<D: Dimension> NarrowPhase<'_, D> {
                 marks &= marks - 1;
             }
         }
-        let due = &by_likeness(&due[..count], recyclings)[..count];
+        let due = &by_likeness(&due[..count], recycling_states)[..count];
         for (turn, &place) in due.iter().enumerate() {
             let ahead = |turns: usize| due.get(turn + turns).map(|&place| &pairs[usize::from(place)]);
             ahead(8).into_iter().for_each(|pair| prefetch(pair, usize::MAX));
@@ -146,7 +146,7 @@ impl<D: Dimension> NarrowPhase<'_, D> {
                 pair.colliders.iter().for_each(|&id| self.colliders[id].options.shape.prefetch());
             }
             let place = usize::from(place);
-            self.renew(ids[place], &mut pairs[place], &mut recyclings[place], lists, fresh);
+            self.renew(ids[place], &mut pairs[place], &mut recycling_states[place], lists, fresh);
         }
     }
 
@@ -195,11 +195,11 @@ impl<D: Dimension> NarrowPhase<'_, D> {
     }
 }
 
-/// A counting sort of places among `recyclings`, which also sets pairs that touch apart from those that do not.
+/// A counting sort of places among `recycling_states`, which also sets pairs that touch apart from those that do not.
 #[inline]
-fn by_likeness(places: &[u16], recyclings: &[Recycling]) -> [u16; RUN] {
+fn by_likeness(places: &[u16], recycling_states: &[Recycling]) -> [u16; RUN] {
     let key = |place: u16| {
-        let recycling = &recyclings[usize::from(place)];
+        let recycling = &recycling_states[usize::from(place)];
         usize::from(recycling.likeness) % Recycling::LIKENESSES * 2
             + usize::from(recycling.manifolds == Manifolds::Nothing)
     };

@@ -1,4 +1,4 @@
-//! Two colliders whose broad-phase boxes overlap.
+//! Two colliders whose fat boxes overlap.
 
 use smallvec::SmallVec;
 

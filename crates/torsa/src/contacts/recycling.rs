@@ -70,7 +70,7 @@ impl Recycling {
     }
 }
 
-/// A body's shift, and the most that its turning moves any point: in the last step, and as foreseen for this one.
+/// A body's shift, and the most that its turning moves any point: in the last step, and as predicted for this one.
 #[derive(Clone, Copy, Default)]
 pub struct Travel<D: Dimension>([(D::Vector, f32); 2]);
 

@@ -132,8 +132,10 @@ impl<D: Dimension> ContactEdit<'_, D> {
 impl<D: Dimension> Contacts<D> {
     /// Shows `hook` each contact of an awake body.
     pub fn edit(&mut self, model: &Model<D>, mut hook: impl FnMut(&mut ContactEdit<D>)) {
-        let (ids, pairs, recyclings) = self.pairs.awake_noted();
-        for ((&id, pair), recycling) in ids.iter().zip(pairs).zip(recyclings).filter(|((_, pair), _)| pair.active > 0) {
+        let (ids, pairs, recycling_states) = self.pairs.awake_noted();
+        for ((&id, pair), recycling) in
+            ids.iter().zip(pairs).zip(recycling_states).filter(|((_, pair), _)| pair.active > 0)
+        {
             let tags = pair.colliders.map(|id| model.colliders[id].tag);
             let bodies = pair.bodies.map(|id| &model.bodies[id]);
             hook(&mut ContactEdit {

@@ -23,7 +23,7 @@ const LIMITS_RUN: usize = 4096;
 
 #[derive(Clone, Default)]
 pub struct Dynamics<D: Dimension> {
-    /// Awake and immovable, as of the last [`Self::foresee`].
+    /// Awake and immovable, as of the last [`Self::predict`].
     kinematic: Vec<BodyId>,
     travels: Scratch<Vec<Travel<D>>>,
     locals: PerWorker<Local<D>>,
@@ -60,8 +60,8 @@ impl<D: Dimension> WideJob for FreeBodyRun<'_, D> {
 }
 
 impl<D: Dimension> Dynamics<D> {
-    /// Guesses each body's motion, and adds the broad-phase boxes that are too small for it to `outgrown`.
-    pub fn foresee(&mut self, model: &mut Model<D>, dt: f32, workers: &dyn Workers, outgrown: &mut Vec<Proxy<D>>) {
+    /// Guesses each body's motion, and adds the fat boxes that are too small for it to `outgrown`.
+    pub fn predict(&mut self, model: &mut Model<D>, dt: f32, workers: &dyn Workers, outgrown: &mut Vec<Proxy<D>>) {
         let Model { bodies, colliders, settings, .. } = model;
         let (ids, bodies) = bodies.awake_mut();
         self.travels.resize(ids.len() + 1, Travel::default());
@@ -77,12 +77,12 @@ impl<D: Dimension> Dynamics<D> {
                 } else {
                     kinematic.push(id);
                 }
-                let fall = body.foreseen_acceleration(settings.gravity) * (0.5 * dt * dt);
+                let fall = body.predicted_acceleration(settings.gravity) * (0.5 * dt * dt);
                 let motion = body.velocity * dt + Spatial::new(fall, D::Angular::ZERO);
                 *travel = Travel::new([body.motion, motion], body.max_extent);
                 body.set_out(motion);
                 spent[count] = place;
-                count += usize::from(body.aabb_margin.is_spent());
+                count += usize::from(body.fat_box_slack.is_spent());
             }
             let spent = &spent[..count];
             for (turn, &place) in spent.iter().enumerate() {
@@ -100,7 +100,7 @@ impl<D: Dimension> Dynamics<D> {
         }
     }
 
-    /// Of the awake bodies as of the last [`Self::foresee`], and then one that stands for all the rest.
+    /// Of the awake bodies as of the last [`Self::predict`], and then one that stands for all the rest.
     pub fn travels(&self) -> &[Travel<D>] {
         &self.travels
     }

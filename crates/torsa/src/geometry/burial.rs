@@ -129,7 +129,7 @@ impl<D: Dimension> Intruder<'_, D> {
         // The surface may fall away from the facet's plane, as far again as the centre is above it.
         let limit = 2.0 * (height.abs() + 2.0 * self.slack);
         let ray = Ray { origin: up * (2.0 * self.slack), direction: -up };
-        surface.shape.enter(&ray.seen_from(&surface.path.start), limit).map(|_| up)
+        surface.shape.cast_ray(&ray.seen_from(&surface.path.start), limit).map(|_| up)
     }
 }
 

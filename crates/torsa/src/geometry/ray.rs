@@ -56,11 +56,11 @@ impl<D: Dimension> Ray<D> {
         }
     }
 
-    pub fn enter(&self, convex: &Convex<D>, limit: f32) -> Entry<D> {
+    pub fn cast_against(&self, convex: &Convex<D>, limit: f32) -> Entry<D> {
         match convex.core.planes() {
             Some(planes) if convex.radius == 0.0 => self.enter_planes(planes, limit),
             _ if convex.extent == 0.0 => self.enter_ball(convex.radius, limit),
-            _ => self.enter_by_sweep(convex, limit),
+            _ => self.cast_by_sweep(convex, limit),
         }
     }
 
@@ -116,7 +116,7 @@ impl<D: Dimension> Ray<D> {
         (0.0..=limit).contains(&distance).then_some((distance, normal))
     }
 
-    fn enter_by_sweep(&self, convex: &Convex<D>, limit: f32) -> Entry<D> {
+    fn cast_by_sweep(&self, convex: &Convex<D>, limit: f32) -> Entry<D> {
         // Starting from the shape's bounding ball keeps the numbers small.
         let size = convex.extent + convex.radius;
         let (skipped, _) = self.enter_ball(1.01 * size, limit)?;

@@ -8,7 +8,7 @@ use crate::math::{Aabb, Dimension, Linear, Pose, Rotation};
 pub struct Path<D: Dimension> {
     pub start: Pose<D>,
     /// From the point that it turns about to its origin, at the start.
-    pub lever: D::Vector,
+    pub pivot_offset: D::Vector,
     /// Of the point that it turns about.
     pub shift: D::Vector,
     pub turn: D::Angular,
@@ -16,7 +16,7 @@ pub struct Path<D: Dimension> {
 
 impl<D: Dimension> Path<D> {
     pub fn straight(start: Pose<D>, shift: D::Vector) -> Self {
-        Self { start, lever: D::Vector::ZERO, shift, turn: D::Angular::ZERO }
+        Self { start, pivot_offset: D::Vector::ZERO, shift, turn: D::Angular::ZERO }
     }
 
     #[inline]
@@ -26,26 +26,30 @@ impl<D: Dimension> Path<D> {
             return Pose::new(position, self.start.rotation);
         }
         let turn = D::Rotation::exp(self.turn * time);
-        Pose::new(position + (turn.rotate(self.lever) - self.lever), turn.compose(self.start.rotation))
+        Pose::new(position + (turn.rotate(self.pivot_offset) - self.pivot_offset), turn.compose(self.start.rotation))
     }
 
     /// The path of a frame that is fixed in this one.
     #[inline]
     pub fn carrying(&self, inner: Option<&Pose<D>>) -> Self {
         let Some(inner) = inner else { return *self };
-        Self { start: self.start * *inner, lever: self.lever + self.start.rotation.rotate(inner.position), ..*self }
+        Self {
+            start: self.start * *inner,
+            pivot_offset: self.pivot_offset + self.start.rotation.rotate(inner.position),
+            ..*self
+        }
     }
 
     /// The path that ends where this one starts, and takes `share` of its time.
     pub fn rewound(&self, share: f32) -> Self {
-        let lever = D::Rotation::exp(self.turn * -share).rotate(self.lever);
-        Self { start: self.at(-share), lever, shift: self.shift * share, turn: self.turn * share }
+        let pivot_offset = D::Rotation::exp(self.turn * -share).rotate(self.pivot_offset);
+        Self { start: self.at(-share), pivot_offset, shift: self.shift * share, turn: self.turn * share }
     }
 
     /// How far from the turning point anything within `extent` of the origin can be.
     #[inline]
     pub fn max_extent(&self, extent: f32) -> f32 {
-        self.lever.length() + extent
+        self.pivot_offset.length() + extent
     }
 
     /// All that `convex`, on this path, can cover as seen from a frame on the path `viewer`.
@@ -85,7 +89,8 @@ impl<D: Dimension> SweptConvex<'_, D> {
             return 0.0;
         }
         let lean = D::swing(path.turn, unit);
-        let mut growth = path.turn.length_squared() * path.max_extent(0.5 * convex.extent) - path.lever.dot(lean);
+        let mut growth =
+            path.turn.length_squared() * path.max_extent(0.5 * convex.extent) - path.pivot_offset.dot(lean);
         if convex.extent > 0.0 {
             let straight = rotation.unrotate(unit);
             let leaning = rotation.unrotate(unit - lean);
@@ -194,7 +199,7 @@ impl<D: Dimension> SweptPair<'_, D> {
 
 /// What a ball meets on a straight path.
 #[derive(Clone, Copy, Debug)]
-pub enum Passage<D: Dimension> {
+pub enum BallCast<D: Dimension> {
     /// Nothing. It ends at least this far away, which is negative only if it began in overlap.
     Clear(f32),
     Hit {
@@ -210,7 +215,7 @@ pub enum Passage<D: Dimension> {
     Buried,
 }
 
-impl<D: Dimension> Passage<D> {
+impl<D: Dimension> BallCast<D> {
     /// The passage by two parts of one obstacle.
     #[inline]
     pub fn and(self, other: Self) -> Self {
@@ -230,7 +235,7 @@ pub fn pass_ball<D: Dimension>(
     pose: &Pose<D>,
     [from, to]: [D::Vector; 2],
     radius: f32,
-) -> Passage<D> {
+) -> BallCast<D> {
     /// In radii. A ball this near has hit.
     const TOLERANCE: f32 = 0.01;
     /// Each at least halves the time that is left before a hit, even at a graze.
@@ -244,7 +249,7 @@ pub fn pass_ball<D: Dimension>(
     let mut separation = at(0.0);
     let start_distance = separation.distance;
     if start_distance <= 0.0 || start_distance.is_nan() {
-        return Passage::Buried;
+        return BallCast::Buried;
     }
     let mut time = 0.0;
     for _ in 0..MAX_ADVANCES {
@@ -253,7 +258,7 @@ pub fn pass_ball<D: Dimension>(
         // The distance is convex in time, so it stays above its tangent.
         let last_gap = gap - closing * (1.0 - time);
         if last_gap >= 0.0 || closing <= 0.0 {
-            return Passage::Clear(last_gap);
+            return BallCast::Clear(last_gap);
         }
         if gap <= TOLERANCE * radius {
             break;
@@ -262,5 +267,5 @@ pub fn pass_ball<D: Dimension>(
         separation = at(time);
     }
     let surface = pose.transform_point(start + shift * time - separation.normal * separation.distance);
-    Passage::Hit { time, normal: pose.rotation.rotate(separation.normal), surface, start_distance }
+    BallCast::Hit { time, normal: pose.rotation.rotate(separation.normal), surface, start_distance }
 }

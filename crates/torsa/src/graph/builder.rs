@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::effort::{first_demand, substeps_for_spin};
-use super::layout::{Color, Edge, Group, Island, IslandKind, Layout};
+use super::layout::{Color, Edge, Group, Island, Layout};
 use crate::base::tuning::GROUP_CONSTRAINTS;
 use crate::base::{BodyId, JointId, PairId, UnionFind, make_room};
 use crate::contacts::{Manifolds, Pairs};
@@ -162,9 +162,12 @@ impl GraphBuilder {
         let position = |id: BodyId| model.bodies.position(id) as u32;
 
         contacts.clear();
-        let (ids, pairs, recyclings) = pairs.awake_noted();
-        for ((&id, pair), recycling) in
-            ids.iter().zip(pairs).zip(recyclings).filter(|(_, recycling)| recycling.manifolds != Manifolds::Nothing)
+        let (ids, pairs, recycling_states) = pairs.awake_noted();
+        for ((&id, pair), recycling) in ids
+            .iter()
+            .zip(pairs)
+            .zip(recycling_states)
+            .filter(|(_, recycling)| recycling.manifolds != Manifolds::Nothing)
         {
             let ends = recycling.bodies.map(|body| model.bodies.position_at(body) as u32);
             let mut add = |place: u32, points: u8| {
@@ -226,21 +229,14 @@ impl GraphBuilder {
                 } else {
                     first_demand(body, &model.settings, dt)
                 };
-                island.substeps = island.substeps.max(substeps_for_spin(body, &model.settings, dt));
+                island.spin_substeps = island.spin_substeps.max(substeps_for_spin(body, &model.settings, dt));
             }
         }
         for (island, _) in islands {
             // By the mean, a stone that falls on a heap neither stiffens it nor softens it.
             island.demand /= island.bodies.len() as f32;
-            island.substeps = island.granted_substeps(island.substeps, &model.settings);
-            let is_delicate = island.is_mounted || island.has_servo || island.contacts == 0;
-            island.kind = match island.joints {
-                0 => IslandKind::Pile,
-                _ if is_delicate && island.suits_direct_solver() && model.settings.substeps.is_none() => {
-                    IslandKind::Mechanism
-                }
-                _ => IslandKind::Jointed,
-            };
+            island.substeps = island.granted_substeps(island.spin_substeps, &model.settings);
+            island.kind = island.choose_kind(&model.settings);
         }
     }
 

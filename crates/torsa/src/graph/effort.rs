@@ -6,7 +6,7 @@
 
 use std::f32::consts::TAU;
 
-use super::layout::Island;
+use super::layout::{Island, IslandKind};
 use crate::base::tuning::{CONTACT_FREQUENCY_SHARE, SUBSTEPS};
 use crate::math::wide::{Lanes, Single};
 use crate::math::{Dimension, Linear};
@@ -16,9 +16,9 @@ use crate::model::{Body, Settings, SpinSubsteps};
 const CONTACT_DEFLECTION: f32 = 5.0;
 /// That is at most this share of the smaller collider's half width, so that dice stack as crates do.
 const MAX_DEFLECTION_SHARE: f32 = 0.01;
-/// m. The same for an island that is too large for that.
+/// m. How far one may give way in a large island, which cannot afford the substeps for those.
 pub const VISIBLE_DEFLECTION: f32 = 0.004;
-/// m. The same for a joint.
+/// m. How far a joint may.
 pub const JOINT_DEFLECTION: f32 = 0.002;
 
 /// More substeps than this cost more than the direct solver does.
@@ -62,6 +62,15 @@ impl Island {
 
     pub fn constraints(&self) -> usize {
         self.contacts + self.joints
+    }
+
+    pub fn choose_kind<D: Dimension>(&self, settings: &Settings<D>) -> IslandKind {
+        let is_delicate = self.is_mounted || self.has_servo || self.contacts == 0;
+        match self.joints {
+            0 => IslandKind::Pile,
+            _ if is_delicate && self.suits_direct_solver() && settings.substeps.is_none() => IslandKind::Mechanism,
+            _ => IslandKind::Jointed,
+        }
     }
 
     pub fn suits_direct_solver(&self) -> bool {

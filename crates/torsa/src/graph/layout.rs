@@ -31,6 +31,8 @@ pub struct Island {
     pub kind: IslandKind,
     /// The substeps that its load has lately called for.
     pub demand: f32,
+    /// Those that its fastest spin called for when it was laid out.
+    pub spin_substeps: u32,
     pub substeps: u32,
     /// kg
     pub mass: f32,

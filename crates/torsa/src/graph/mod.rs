@@ -20,7 +20,7 @@ pub use effort::{
 pub use layout::{Color, Edge, Group, IslandKind, Layout};
 pub use sleep::{Wakefulness, rests};
 
-/// It is kept from step to step, and built anew once a constraint has come or gone.
+/// The constraint graph. It is kept from step to step, and built anew once a constraint has come or gone.
 #[derive(Clone, Default)]
 pub struct Graph {
     layout: Layout,

@@ -20,10 +20,7 @@ pub fn rests<D: Dimension>(body: &mut Body<D>, settings: &Settings<D>, fields: &
     if !settings.sleeping {
         return false;
     }
-    // Nothing will ever stop a free body, however slow it is.
-    let limit = if body.is_constrained() { REST_SPEED * settings.length_unit } else { 0.0 };
-    let speed =
-        body.velocity.extreme(body.max_extent + body.thickness.min(settings.length_unit)).max(body.max_travel / dt);
+    let (speed, limit) = speed_and_limit(body, settings, dt);
     if speed > limit || !body.options.can_sleep || body.load != Spatial::ZERO || fields.are_restless(body) {
         body.rest_time = 0.0;
     } else if body.rest_time == 0.0 {
@@ -35,6 +32,15 @@ pub fn rests<D: Dimension>(body: &mut Body<D>, settings: &Settings<D>, fields: &
         body.rest_time = if body.rest_time + dt < REST_TIME || is_settling { body.rest_time + dt } else { 0.0 };
     }
     body.rest_time >= REST_TIME
+}
+
+/// The speed of a body's fastest point, and the most that counts as rest.
+#[inline]
+fn speed_and_limit<D: Dimension>(body: &Body<D>, settings: &Settings<D>, dt: f32) -> (f32, f32) {
+    let radius = body.max_extent + body.thickness.min(settings.length_unit);
+    let speed = body.velocity.extreme(radius).max(body.max_travel / dt);
+    // Nothing will ever stop a free body, however slow it is.
+    (speed, if body.is_constrained() { REST_SPEED * settings.length_unit } else { 0.0 })
 }
 
 /// What keeps a body awake.
@@ -51,7 +57,7 @@ pub enum Wakefulness {
     /// A motor, a conveyor or a moving kinematic body.
     Driven,
     /// Its own motion.
-    SweptShape,
+    Moving,
     /// Forces or edits that keep coming.
     Disturbed,
     /// Nothing but time.
@@ -72,13 +78,13 @@ impl Graph {
         let mates = island.map_or(&[][..], |island| &self.layout.bodies[island.bodies.clone()]);
         let reason = |id: BodyId| {
             let body = model.bodies.get(id)?;
-            let limit = if body.is_constrained() { REST_SPEED * model.settings.length_unit } else { 0.0 };
+            let (speed, limit) = speed_and_limit(body, &model.settings, dt);
             let reason = match () {
                 () if !model.settings.sleeping => Wakefulness::SleepingIsOff,
                 () if !body.options.can_sleep => Wakefulness::CannotSleep,
                 () if model.fields.are_restless(body) => Wakefulness::ChangingField,
                 () if is_driven(model, pairs, id) => Wakefulness::Driven,
-                () if body.velocity.extreme(body.max_extent) > limit => Wakefulness::SweptShape,
+                () if speed > limit => Wakefulness::Moving,
                 () if body.rest_time <= dt => Wakefulness::Disturbed,
                 () => return None,
             };

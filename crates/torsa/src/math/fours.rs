@@ -11,7 +11,7 @@ pub fn four_of<T: Copy>(items: &[T], first: usize, number: impl Fn(T) -> f32) ->
     std::array::from_fn(|lane| number(*items.get(first + lane).unwrap_or(&items[0])))
 }
 
-/// The place and the value of the greatest score. Which it is cannot be foreseen, so it does not branch.
+/// The place and the value of the greatest score. Which it is cannot be predicted, so it does not branch.
 #[inline(always)]
 pub fn greatest_of_fours(mut scores: impl Iterator<Item = Vec4>) -> (usize, f32) {
     let mut highest = scores.next().unwrap_or(Vec4::ZERO);

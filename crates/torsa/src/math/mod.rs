@@ -75,7 +75,7 @@ pub trait Storable {}
 #[cfg(not(feature = "serde"))]
 impl<T> Storable for T {}
 
-/// The place and the value of the first of the greatest scores. Which it is cannot be foreseen, so it does not branch.
+/// The place and the value of the first of the greatest scores. Which it is cannot be predicted, so it does not branch.
 #[inline(always)]
 pub(crate) fn greatest(scores: impl Iterator<Item = f32>) -> (usize, f32) {
     scores.enumerate().fold((0, f32::NEG_INFINITY), |(best, highest), (index, score)| {

@@ -9,14 +9,14 @@ use crate::math::Dimension;
 pub struct Advanced {
     /// Their numbers ran away.
     pub runaways: Vec<BodyId>,
-    /// They left their foreseen path fast enough to sink into something, or have spent their clearance.
+    /// They left their predicted path fast enough to sink into something, or have spent their clearance.
     pub to_sweep: Vec<BodyId>,
-    /// They may have left their broad-phase boxes.
+    /// They may have left their fat boxes.
     pub to_refit: Vec<BodyId>,
 }
 
 impl Advanced {
-    /// Of a body that has just been advanced. One that `is_deflected` may have left its foreseen path.
+    /// Of a body that has just been advanced. One that `is_deflected` may have left its predicted path.
     #[inline(always)]
     pub fn note<D: Dimension>(&mut self, id: BodyId, body: &Body<D>, is_sound: bool, is_deflected: bool) {
         if !is_sound {
@@ -25,7 +25,7 @@ impl Advanced {
         if body.needs_sweep(is_deflected) {
             self.to_sweep.push(id);
         }
-        if body.aabb_margin.is_spent() {
+        if body.fat_box_slack.is_spent() {
             self.to_refit.push(id);
         }
     }

@@ -17,7 +17,7 @@ use crate::geometry::sweep::Path;
 use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation};
 pub use advanced::Advanced;
 pub use body::{
-    AabbMargin, Body, BodyKind, BodyOptions, Clearance, InverseMass, Locks, MassOverride, NO_SOLVER_INDEX,
+    Body, BodyKind, BodyOptions, Clearance, FatBoxSlack, InverseMass, Locks, MassOverride, NO_SOLVER_INDEX,
     PrincipalInertia, WorldInverseMass, inverse_or_zero, stand_in,
 };
 pub use collider::{Collider, ColliderOptions, Layers};

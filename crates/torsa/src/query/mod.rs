@@ -120,7 +120,7 @@ impl<'a, D: Dimension> QueryView<'a, D> {
         self.for_each_along((ray, D::Vector::ZERO), limit, filter, |id, collider, limit| {
             let pose = collider.pose_from(PrecisePoint::new(ray.origin), &self.model.bodies[collider.body]);
             let local = Ray { origin: D::Vector::ZERO, ..ray }.seen_from(&pose);
-            if let Some((distance, normal)) = collider.options.shape.enter(&local, *limit) {
+            if let Some((distance, normal)) = collider.options.shape.cast_ray(&local, *limit) {
                 *limit = report(Hit {
                     collider: id,
                     distance,

@@ -12,7 +12,10 @@ pub fn audit_energy<D: Dimension>(context: &Context<D>, group: &Group, tables: &
     for index in group.islands.clone() {
         let island = &context.layout.islands[index];
         let review = &context.reviews[index];
-        if !(2..=GROUP_CONSTRAINTS).contains(&island.constraints()) || review.is_powered.is_raised() {
+        if !(2..=GROUP_CONSTRAINTS).contains(&island.constraints())
+            || review.is_powered.is_raised()
+            || review.is_solved.is_raised()
+        {
             continue;
         }
         let mut audit = EnergyAudit::default();

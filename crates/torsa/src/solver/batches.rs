@@ -110,18 +110,18 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
         rows_of: impl Fn(usize) -> [u32; 2],
         is_anchored: impl Fn([u32; 2]) -> bool,
     ) {
-        let mut last_row = 0;
         for start in items.clone().step_by(lanes) {
             let end = (start + lanes).min(items.end);
+            let mut last_row = 0;
             let mut rows = [L::Indices::default(); 2];
             for (lane, [a, b]) in (start..end).map(&rows_of).enumerate() {
                 rows[0].as_mut()[lane] = a;
                 rows[1].as_mut()[lane] = b;
                 last_row = last_row.max(a).max(b);
             }
+            self.row_count = self.row_count.max((last_row as usize).saturating_add(1));
             self.ends.push(Ends { rows, span: start as u32..end as u32, is_anchored: is_anchored(rows_of(start)) });
         }
-        self.row_count = self.row_count.max(last_row as usize + 1);
     }
 
     /// Whether no row that one of these batches writes is used by another. Unused lanes count, with row 0.
@@ -227,7 +227,8 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
     }
 }
 
-/// A table that is used without bounds checks, by several threads. None leaves this file.
+/// A table that is used without bounds checks, by several threads. It leaves this file only for the gathers and
+/// scatters of [`Lanes`] and [`WideSpace`], which promise to keep to the rows that they are given.
 struct SharedTable<'a, R>(*mut R, PhantomData<&'a mut [R]>);
 
 impl<R> Clone for SharedTable<'_, R> {

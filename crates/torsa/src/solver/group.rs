@@ -103,6 +103,10 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
                     break;
                 }
                 self.iterate(context, group, zero, team, timing);
+                if timing.adapts {
+                    audit_energy(context, group, &mut self.tables);
+                    hold_diverged(context, group);
+                }
             }
             self.write_back_constraints(context, zero, team, timing);
         }
@@ -195,6 +199,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         }
     }
 
+    /// Has each constraint tell its island how it fared.
     /// Where effort does not adapt, only bounces can send an island to the direct solver, and only in a small group.
     /// Returns whether there was anything to review.
     fn review(&mut self, context: &Context<D>, zero: L, team: &Team, timing: &Timing) -> bool {

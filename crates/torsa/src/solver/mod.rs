@@ -1,7 +1,7 @@
 //! The solver that advances touching and jointed bodies.
 //!
 //! Its iterative half is Erin Catto's soft step, with one constraint in each SIMD lane. Small islands that this is not
-//! good enough for go to its [`direct`] half, and [`review`] says which.
+//! good enough for go to its [`direct`] half, and [`audit`] says which.
 //!
 //! The graph packs islands into groups and colours their constraints. A group then runs all its substeps before the
 //! next one starts, so that it stays in the cache. Groups are shared among threads, and a large group's colours are.
@@ -57,7 +57,7 @@ pub struct Solver<D: Dimension> {
 #[derive(Clone, Default)]
 pub struct Solved {
     pub advanced: Advanced,
-    /// They left their foreseen path, along which their contacts were found.
+    /// They left their predicted path, along which their contacts were found.
     pub bounced: Vec<BodyId>,
     /// Their touch may have begun or ended.
     pub touch_changes: Vec<PairId>,

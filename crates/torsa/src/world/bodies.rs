@@ -5,7 +5,7 @@ use crate::base::{BodyId, Checked, InputError, drain_sorted};
 use crate::geometry::MassProperties;
 use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation, Spatial, Tensor, check};
 use crate::model::{
-    AabbMargin, Body, BodyKind, BodyOptions, InverseMass, Load, MassOverride, NO_SOLVER_INDEX, stand_in,
+    Body, BodyKind, BodyOptions, FatBoxSlack, InverseMass, Load, MassOverride, NO_SOLVER_INDEX, stand_in,
 };
 
 impl<D: Dimension> World<D> {
@@ -203,9 +203,9 @@ impl<D: Dimension> World<D> {
 
     /// Measures the bodies whose mass has changed, and has their contacts found anew. Doing so at each change would make
     /// the building of a body from many colliders quadratic.
-    pub(super) fn measure_reweighed_bodies(&mut self) {
-        let mut reweighed = std::mem::take(&mut self.reweighed);
-        for id in drain_sorted(&mut reweighed) {
+    pub(super) fn measure_changed_bodies(&mut self) {
+        let mut mass_changed = std::mem::take(&mut self.mass_changed);
+        for id in drain_sorted(&mut mass_changed) {
             let Some(body) = self.model.bodies.get_mut(id) else { continue };
             body.max_extent = 0.0;
             body.thickness = f32::MAX;
@@ -218,7 +218,7 @@ impl<D: Dimension> World<D> {
             }
             self.disturb(id);
         }
-        self.reweighed = reweighed;
+        self.mass_changed = mass_changed;
     }
 
     fn assign_mass(&mut self, id: BodyId, mass: InverseMass<D>) {
@@ -230,9 +230,9 @@ impl<D: Dimension> World<D> {
         } else {
             InverseMass::IMMOVABLE
         });
-        body.aabb_margin = AabbMargin::unknown();
-        if self.reweighed.last() != Some(&id) {
-            self.reweighed.push(id);
+        body.fat_box_slack = FatBoxSlack::unknown();
+        if self.mass_changed.last() != Some(&id) {
+            self.mass_changed.push(id);
         }
         if was_movable != body.is_movable {
             body.solver_index = NO_SOLVER_INDEX;

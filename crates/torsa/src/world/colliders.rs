@@ -48,7 +48,7 @@ impl<D: Dimension> World<D> {
             self.remove_pairs_of(id);
         }
         self.model.colliders[id].set_options(options);
-        self.reweigh(body);
+        self.recompute_mass(body);
         self.place_collider(id);
         self.disturb_collider(id);
         Ok(())
@@ -59,7 +59,7 @@ impl<D: Dimension> World<D> {
         self.finish_step();
         let Some(&Collider { body, .. }) = self.model.colliders.get(id) else { return false };
         self.detach_collider(id);
-        self.reweigh(body);
+        self.recompute_mass(body);
         true
     }
 
@@ -84,7 +84,7 @@ impl<D: Dimension> World<D> {
         Some(self.model.colliders.get(id)?.options.shape.bounds(&self.collider_pose(id)?))
     }
 
-    fn reweigh(&mut self, body: BodyId) {
+    fn recompute_mass(&mut self, body: BodyId) {
         if self.model.bodies[body].options.kind != BodyKind::Static {
             self.weigh(body);
             self.disturb(body);

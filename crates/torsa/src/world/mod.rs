@@ -40,7 +40,7 @@ pub struct World<D: Dimension> {
     phase: Phase,
     handover: Handover<D>,
     /// The bodies whose mass has changed since the last step.
-    reweighed: Vec<BodyId>,
+    mass_changed: Vec<BodyId>,
     events: Vec<Event<D>>,
     /// How many of the events were there when the last step ended.
     old_events: usize,

@@ -30,7 +30,7 @@ pub struct Handover<D: Dimension> {
 }
 
 impl<D: Dimension> World<D> {
-    /// Advances the world by `dt` seconds. A `dt` that is not a positive, finite number does nothing.
+    /// Advances the world by `dt` seconds. A `dt` that is not a positive, finite number advances nothing.
     pub fn step(&mut self, dt: f32, workers: &dyn Workers) {
         self.with_team(workers, &mut |world, workers| {
             world.begin_step(dt, workers);
@@ -117,12 +117,12 @@ impl<D: Dimension> World<D> {
     }
 
     fn find_contacts(&mut self, workers: &dyn Workers) {
-        self.measure_reweighed_bodies();
+        self.measure_changed_bodies();
         let Self { model, broad_phase, contacts, graph, dynamics, handover, .. } = self;
         if model.fields.update_systems(&model.bodies) {
             graph.invalidate();
         }
-        dynamics.foresee(model, self.clock.dt, workers, &mut handover.outgrown);
+        dynamics.predict(model, self.clock.dt, workers, &mut handover.outgrown);
         broad_phase.move_proxies(&mut model.colliders, &mut handover.outgrown);
         for &colliders in broad_phase.find_pairs(model, workers) {
             contacts.add_pair(model, colliders);
@@ -168,7 +168,7 @@ impl<D: Dimension> World<D> {
         dynamics.advance_kinematic_bodies(model, &mut handover.solved.advanced);
     }
 
-    /// Deals with the bodies that did not go where they were foreseen to.
+    /// Deals with the bodies that did not go where they were predicted to.
     fn clamp_motions(&mut self, workers: &dyn Workers) {
         let Self { model, broad_phase, contacts, graph, handover, .. } = self;
         let Solved { advanced, bounced, .. } = &mut handover.solved;

@@ -6,7 +6,7 @@
 use super::{Ending, Sweeper, carried, turn_between, within_locks};
 use crate::base::BodyId;
 use crate::geometry::shape::Shape;
-use crate::geometry::sweep::{Passage, Path, pass_ball};
+use crate::geometry::sweep::{BallCast, Path, pass_ball};
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation, Spatial};
 use crate::model::{Body, Collider, INNER_RADIUS_SHARE, InnerBall};
 
@@ -194,10 +194,10 @@ impl<D: Dimension> Sweeper<'_, D> {
             let to = seen(leg.time(share), if chord == chords { leg.to.pose } else { leg.path().at(share) });
             let is_solid = |normal| self.is_solid(obstacle, mover, frame.start.rotation.rotate(normal));
             match pass_shape(&obstacle.options.shape, from, to, ball.radius, is_solid) {
-                Passage::Buried => return survey.clearance = 0.0,
-                Passage::Clear(distance) if chord == chords => survey.clearance = survey.clearance.min(distance),
-                Passage::Clear(_) => {}
-                Passage::Hit { time, normal, surface, start_distance } => {
+                BallCast::Buried => return survey.clearance = 0.0,
+                BallCast::Clear(distance) if chord == chords => survey.clearance = survey.clearance.min(distance),
+                BallCast::Clear(_) => {}
+                BallCast::Hit { time, normal, surface, start_distance } => {
                     let share = share - (1.0 - time) / chords as f32;
                     if survey.hit.is_none_or(|first| share < first.share) {
                         let normal = frame.start.rotation.rotate(normal);
@@ -225,20 +225,20 @@ fn pass_shape<D: Dimension>(
     to: D::Vector,
     radius: f32,
     is_solid: impl Fn(D::Vector) -> bool,
-) -> Passage<D> {
+) -> BallCast<D> {
     // Parts beyond this are not looked at. A body at rest is one thickness from its support.
     let range = radius / INNER_RADIUS_SHARE;
-    let mut nearby: Option<Passage<D>> = None;
+    let mut nearby: Option<BallCast<D>> = None;
     shape.for_each_part(&Aabb::around([from, to]).inflated(range), |part| {
         let passage = match pass_ball(part.convex, &part.pose.unwrap_or_default(), [from, to], radius) {
-            Passage::Hit { normal, .. } if !is_solid(normal) => Passage::Clear(0.0),
+            BallCast::Hit { normal, .. } if !is_solid(normal) => BallCast::Clear(0.0),
             other => other,
         };
         nearby = Some(nearby.map_or(passage, |others| others.and(passage)));
     });
     match nearby {
         Some(passage) if shape.as_convex().is_some() => passage,
-        Some(passage) => passage.and(Passage::Clear(range - radius)),
-        None => Passage::Clear(shape.clearance(to).max(range) - radius),
+        Some(passage) => passage.and(BallCast::Clear(range - radius)),
+        None => BallCast::Clear(shape.clearance(to).max(range) - radius),
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Both sweeps are relative, so an obstacle that moves or turns sweeps too.
 //!
-//! 1. A fast body that was turned from its foreseen path is held back before its shape sinks far ([`sinking`]). That
+//! 1. A fast body that was turned from its predicted path is held back before its shape sinks far ([`sinking`]). That
 //!    depth counts from the start of the step, so a body that is squeezed could still creep through a wall.
 //! 2. So a small ball inside each convex part never enters a static or kinematic collider ([`inner_ball`]).
 //!
@@ -130,11 +130,11 @@ impl<D: Dimension> Sweeper<'_, D> {
             velocity: body.velocity.linear,
             clearance: body.clearance,
         };
-        // The narrow phase has swept the foreseen path.
+        // The narrow phase has swept the predicted path.
         let is_deflected = body.is_constrained() || self.model.fields.act_on(body);
         let held = if is_deflected && body.may_have_sunk() { self.stop_sinking(body) } else { None };
         ending.pose = held.unwrap_or(ending.pose);
-        if held.is_some() || body.clearance.is_spent() || body.aabb_margin.is_spent() {
+        if held.is_some() || body.clearance.is_spent() || body.fat_box_slack.is_spent() {
             self.keep_inner_balls_out(body, &mut ending);
         }
         ending
@@ -158,7 +158,7 @@ impl<D: Dimension> Sweeper<'_, D> {
             let pair = &self.pairs[id];
             pair.solidity != Solidity::Solid || pair.overlap.is_buried()
         };
-        // Within its broad-phase box, a collider has a pair with all that it can meet.
+        // Within its fat box, a collider has a pair with all that it can meet.
         let mut saw_all = mover.bounds.contains(bounds);
         if saw_all {
             for &(pair, other) in &mover.pairs {

@@ -124,10 +124,10 @@ fn enter_facet<D: Dimension>(surface: &impl Surface<D>, index: u32, ray: &Ray<D>
 }
 
 impl<D: Dimension> Part<'_, D> {
-    fn enter(&self, ray: &Ray<D>, limit: f32) -> Entry<D> {
+    fn cast_ray(&self, ray: &Ray<D>, limit: f32) -> Entry<D> {
         let pose = self.pose.unwrap_or_default();
         ray.seen_from(&pose)
-            .enter(self.convex, limit)
+            .cast_against(self.convex, limit)
             .map(|(distance, normal)| (distance, pose.rotation.rotate(normal)))
     }
 }
@@ -169,7 +169,7 @@ impl<D: Dimension> Shape<D> {
     }
 
     /// Where a ray in the shape's frame first meets it.
-    pub(crate) fn enter(&self, ray: &Ray<D>, mut limit: f32) -> Entry<D> {
+    pub(crate) fn cast_ray(&self, ray: &Ray<D>, mut limit: f32) -> Entry<D> {
         let mut first = None;
         let mut offer = |entry: Entry<D>, limit: &mut f32| {
             if let Some((distance, _)) = entry {
@@ -178,12 +178,12 @@ impl<D: Dimension> Shape<D> {
             }
         };
         match &self.0 {
-            Kind::Convex(convex) => return ray.enter(convex, limit),
+            Kind::Convex(convex) => return ray.cast_against(convex, limit),
             Kind::HalfSpace(normal) => return ray.enter_planes([(*normal, 0.0)].into_iter(), limit),
             Kind::Compound(compound) => {
                 compound.tree.along(&ray.ray_slabs(D::Vector::ZERO), &mut limit, |index, limit| {
                     let (pose, convex) = &compound.parts[index as usize];
-                    offer(Part { pose: Some(*pose), ..Part::whole(convex) }.enter(ray, *limit), limit);
+                    offer(Part { pose: Some(*pose), ..Part::whole(convex) }.cast_ray(ray, *limit), limit);
                 })
             }
             Kind::Mesh(mesh) => mesh.tree.along(&ray.ray_slabs(D::Vector::ZERO), &mut limit, |index, limit| {
@@ -193,7 +193,7 @@ impl<D: Dimension> Shape<D> {
                 field.for_each_facet(stretch, |index| offer(enter_facet(&**field, index, ray, *limit), limit));
             }),
             Kind::Grid(grid) => ray.march(&grid.bounds(), 2.0 * grid.cell.extent, &mut limit, |stretch, limit| {
-                self.for_each_part(stretch, |part| offer(part.enter(ray, *limit), limit));
+                self.for_each_part(stretch, |part| offer(part.cast_ray(ray, *limit), limit));
             }),
             Kind::Invalid(_) => {}
         }

@@ -146,7 +146,7 @@ impl<D: Dimension> Tree<D> {
         }
     }
 
-    /// Whether a box overlaps cannot be foreseen. So this goes breadth first, and only counts what it keeps.
+    /// Whether a box overlaps cannot be predicted. So this goes breadth first, and only counts what it keeps.
     fn overlapping_under(&self, top: u32, bounds: &Aabb<D>, visit: &mut impl FnMut(u32)) {
         const ROOM: usize = 64;
         let (mut queue, mut head, mut tail) = ([top; ROOM], 0, 1);

@@ -13,7 +13,7 @@ pub struct RaySlabs([Slab; 3]);
 struct Slab {
     origin: Vec4,
     /// 1 / direction, negated for leaving, so that one maximum finds both ends of a crossing.
-    pace: Vec4,
+    inverse_direction: Vec4,
     is_backward: bool,
 }
 
@@ -24,9 +24,9 @@ impl RaySlabs {
         let mut slabs = [Slab::default(); 3];
         for (axis, slab) in slabs.iter_mut().enumerate().take(V::LEN) {
             let signs = vec4(1.0, 1.0, -1.0, -1.0);
-            let pace = direction.at(axis).recip();
-            let origin = origin.at(axis) + signs * half_size.at(axis).copysign(pace);
-            *slab = Slab { origin, pace: signs * pace, is_backward: pace < 0.0 };
+            let inverse_direction = direction.at(axis).recip();
+            let origin = origin.at(axis) + signs * half_size.at(axis).copysign(inverse_direction);
+            *slab = Slab { origin, inverse_direction: signs * inverse_direction, is_backward: inverse_direction < 0.0 };
         }
         Self(slabs)
     }
@@ -37,7 +37,8 @@ impl RaySlabs {
         let mut ends = vec4(0.0, 0.0, -limit, -limit);
         for (axis, slab) in self.0.iter().enumerate().take(D::AXES) {
             let sides = vec4(a.min.at(axis), b.min.at(axis), a.max.at(axis), b.max.at(axis));
-            let distances = (if slab.is_backward { sides.zwxy() } else { sides } - slab.origin) * slab.pace;
+            let distances =
+                (if slab.is_backward { sides.zwxy() } else { sides } - slab.origin) * slab.inverse_direction;
             // A ray that runs along a side gives NaN. This passes over it on every platform, as `Vec4::max` does not.
             ends = std::array::from_fn(|lane| if distances[lane] > ends[lane] { distances[lane] } else { ends[lane] })
                 .into();

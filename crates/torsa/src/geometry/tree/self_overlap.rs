@@ -64,7 +64,7 @@ impl<D: Dimension> Movers<D> {
 
     /// Leaves the pairs of leaves that overlap, and have not both stayed put, at the front of `queue`, and counts them.
     ///
-    /// Whether boxes overlap cannot be foreseen. So this goes breadth first, and only counts what it keeps.
+    /// Whether boxes overlap cannot be predicted. So this goes breadth first, and only counts what it keeps.
     fn overlaps(&self, tree: &Tree<D>, branches: &[u32], queue: &mut Vec<[u32; 2]>) -> usize {
         let mut head = 0;
         let mut tail = branches.len();

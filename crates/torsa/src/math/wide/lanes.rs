@@ -4,7 +4,7 @@ use std::ops::{Add, AddAssign, Div, IndexMut, Mul, Neg, Sub, SubAssign};
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, f32x4};
 
-use super::SimdWidth;
+use crate::base::SimdWidth;
 
 /// Rows that are each some blocks of four numbers.
 pub trait Table {
@@ -13,7 +13,11 @@ pub trait Table {
 }
 
 /// A register of `f32`. Only operations that round alike on every platform are offered.
-pub trait Lanes:
+///
+/// # Safety
+///
+/// `gather` and `scatter` may use only the rows that they are given, and `gather` may only read, with no reference kept.
+pub unsafe trait Lanes:
     Copy
     + Send
     + Sync
@@ -165,7 +169,8 @@ fn block<S: Simd>(simd: S, rows: &impl Table, index: u32, part: usize) -> f32x4<
     f32x4::load_array_ref(simd, rows.read(index, part))
 }
 
-impl<S: Simd> Lanes for f32x4<S> {
+// SAFETY: its gather and scatter keep to the given rows.
+unsafe impl<S: Simd> Lanes for f32x4<S> {
     lanes_basics!(4);
 }
 
@@ -229,7 +234,8 @@ mod x86 {
         }
     );
 
-    impl Lanes for f32x8<Avx2> {
+    // SAFETY: its gather and scatter keep to the given rows.
+    unsafe impl Lanes for f32x8<Avx2> {
         lanes_basics!(8);
     }
 
@@ -245,7 +251,8 @@ mod x86 {
         }
     }
 
-    impl Lanes for f32x16<Avx512> {
+    // SAFETY: its gather and scatter keep to the given rows.
+    unsafe impl Lanes for f32x16<Avx512> {
         lanes_basics!(16);
     }
 

@@ -70,7 +70,8 @@ impl IndexMut<usize> for Single {
     }
 }
 
-impl Lanes for Single {
+// SAFETY: its gather and scatter keep to the given rows.
+unsafe impl Lanes for Single {
     const COUNT: usize = 1;
     type Indices = [u32; 1];
 

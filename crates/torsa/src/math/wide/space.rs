@@ -186,7 +186,11 @@ impl<D: Dimension, L: Lanes> Motion<D, L> {
 }
 
 /// The wide counterpart of [`Dimension`].
-pub trait WideSpace<D: Dimension, L: Lanes> {
+///
+/// # Safety
+///
+/// `gather` and `scatter` may use only the rows that they are given, and `gather` may only read, with no reference kept.
+pub unsafe trait WideSpace<D: Dimension, L: Lanes> {
     type Vector: Columns<L>;
     type Angular: Columns<L>;
     /// The entries of a symmetric tensor that [`WideSpace::ENTRIES`] lists.
@@ -236,7 +240,8 @@ fn normalized<L: Lanes, C: Columns<L>>(columns: C) -> C {
 pub struct Wide2;
 
 #[cfg(feature = "2d")]
-impl<L: Lanes> WideSpace<crate::Dim2, L> for Wide2 {
+// SAFETY: its gather and scatter keep to the given rows.
+unsafe impl<L: Lanes> WideSpace<crate::Dim2, L> for Wide2 {
     type Vector = Wide<L, 2>;
     type Angular = Wide<L, 1>;
     type Inertia = Wide<L, 1>;
@@ -321,7 +326,8 @@ impl<L: Lanes> WideSpace<crate::Dim2, L> for Wide2 {
 pub struct Wide3;
 
 #[cfg(feature = "3d")]
-impl<L: Lanes> WideSpace<crate::Dim3, L> for Wide3 {
+// SAFETY: its gather and scatter keep to the given rows.
+unsafe impl<L: Lanes> WideSpace<crate::Dim3, L> for Wide3 {
     type Vector = Wide<L, 3>;
     type Angular = Wide<L, 3>;
     type Inertia = Wide<L, 6>;

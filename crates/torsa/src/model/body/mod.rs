@@ -1,7 +1,7 @@
 //! A rigid body.
 
-mod aabb_margin;
 mod clearance;
+mod fat_box_slack;
 mod mass;
 mod motion;
 mod options;
@@ -14,8 +14,8 @@ use crate::base::{ColliderId, FieldId, JointId, prefetch};
 use crate::geometry::MassProperties;
 use crate::geometry::sweep::Path;
 use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation, Spatial, Tensor, invert_or_zero};
-pub use aabb_margin::AabbMargin;
 pub use clearance::Clearance;
+pub use fat_box_slack::FatBoxSlack;
 pub use mass::{InverseMass, MassOverride, WorldInverseMass, inverse_or_zero, stand_in};
 pub use options::{BodyKind, BodyOptions, Locks};
 pub use principal_inertia::PrincipalInertia;
@@ -33,12 +33,12 @@ pub struct Body<D: Dimension> {
     pub(crate) center: PrecisePoint<D>,
     pub(crate) rotation: D::Rotation,
     pub(crate) velocity: Spatial<D>,
-    /// The shift and turn of this step: foreseen until the body has been advanced, and actual from then on.
+    /// The shift and turn of this step: predicted until the body has been advanced, and actual from then on.
     pub(crate) motion: Spatial<D>,
     /// The most that any point moves in `motion`.
     pub(crate) max_travel: f32,
     /// From where `motion` ends.
-    pub(crate) aabb_margin: AabbMargin<D>,
+    pub(crate) fat_box_slack: FatBoxSlack<D>,
     /// How far the colliders' cores reach from the centre of mass.
     pub(crate) max_extent: f32,
     /// Half the width of the thinnest collider.
@@ -102,7 +102,7 @@ impl<D: Dimension> Body<D> {
             velocity: Spatial::ZERO,
             motion: Spatial::ZERO,
             max_travel: 0.0,
-            aabb_margin: AabbMargin::unknown(),
+            fat_box_slack: FatBoxSlack::unknown(),
             max_extent: 0.0,
             thickness: f32::MAX,
             solver_index: NO_SOLVER_INDEX,
@@ -242,8 +242,13 @@ impl<D: Dimension> Body<D> {
     /// The path of its frame through `motion`, with its centre of mass starting at `center`.
     #[inline(always)]
     pub(crate) fn path(&self, center: D::Vector, motion: Spatial<D>) -> Path<D> {
-        let lever = self.rotation.rotate(-self.mass.center);
-        Path { start: Pose::new(center + lever, self.rotation), lever, shift: motion.linear, turn: motion.angular }
+        let pivot_offset = self.rotation.rotate(-self.mass.center);
+        Path {
+            start: Pose::new(center + pivot_offset, self.rotation),
+            pivot_offset,
+            shift: motion.linear,
+            turn: motion.angular,
+        }
     }
 
     #[inline(always)]

@@ -1,7 +1,7 @@
 //! A body's record of its motion through a step.
 
 use super::Body;
-use super::aabb_margin::AabbMargin;
+use super::fat_box_slack::FatBoxSlack;
 use crate::base::tuning::{LARGEST_INPUT, SINK_SHARE};
 use crate::math::{Dimension, Linear, Rotation, Spatial};
 
@@ -12,7 +12,7 @@ impl<D: Dimension> Body<D> {
         self.motion = motion;
         self.max_travel = motion.extreme(self.max_extent);
         self.bounced_at = None;
-        self.aabb_margin.spend(motion, self.max_extent);
+        self.fat_box_slack.spend(motion, self.max_extent);
         self.clearance.begin_step(self.center, self.rotation);
     }
 
@@ -23,7 +23,7 @@ impl<D: Dimension> Body<D> {
         let is_sound = size <= LARGEST_INPUT * LARGEST_INPUT;
         if is_sound {
             self.is_spinning_up = velocity.angular.length_squared() > self.velocity.angular.length_squared();
-            self.aabb_margin.spend(motion - self.motion, self.max_extent);
+            self.fat_box_slack.spend(motion - self.motion, self.max_extent);
             self.center += motion.linear;
             self.motion = motion;
             self.rotation = rotation;
@@ -31,7 +31,7 @@ impl<D: Dimension> Body<D> {
         } else {
             self.motion = Spatial::ZERO;
             self.velocity = Spatial::ZERO;
-            self.aabb_margin = AabbMargin::unknown();
+            self.fat_box_slack = FatBoxSlack::unknown();
             self.restart();
         }
         self.max_travel = self.motion.extreme(self.max_extent);
@@ -60,14 +60,15 @@ impl<D: Dimension> Body<D> {
 
     /// A body that the solver held in the last step is taken to be held up still.
     #[inline(always)]
-    pub(crate) fn foreseen_acceleration(&self, gravity: D::Vector) -> D::Vector {
+    pub(crate) fn predicted_acceleration(&self, gravity: D::Vector) -> D::Vector {
         if self.is_constrained() { D::Vector::ZERO } else { self.steady_acceleration(gravity) }
     }
 
     /// Whether it may have gone into something, once it has been advanced.
     #[inline(always)]
     pub(crate) fn needs_sweep(&self, is_deflected: bool) -> bool {
-        let has_strayed = is_deflected && self.aabb_margin.is_spent() && (self.is_fast() || self.bounced_at.is_some());
+        let has_strayed =
+            is_deflected && self.fat_box_slack.is_spent() && (self.is_fast() || self.bounced_at.is_some());
         self.is_movable && (self.clearance.is_spent() || has_strayed || is_deflected && self.may_have_sunk())
     }
 
@@ -75,6 +76,6 @@ impl<D: Dimension> Body<D> {
     #[inline(always)]
     pub(crate) fn may_have_sunk(&self) -> bool {
         self.is_fast()
-            && (self.clearance.is_within(self.max_extent) || self.aabb_margin.is_spent() || self.options.bullet)
+            && (self.clearance.is_within(self.max_extent) || self.fat_box_slack.is_spent() || self.options.bullet)
     }
 }

@@ -32,7 +32,10 @@ pub enum Coordinate {
 impl Coordinate {
     #[inline(always)]
     pub fn is_angular(self) -> bool {
-        !matches!(self, Self::Slide(_) | Self::Distance)
+        match self {
+            Self::Slide(_) | Self::Distance => false,
+            Self::Turn(_) | Self::Skew(_) | Self::Swing | Self::Camber | Self::Steer | Self::Aim(_) => true,
+        }
     }
 }
 
@@ -73,6 +76,9 @@ impl Role {
     }
 }
 
+/// The bits that each role has in the 127 that say which rows a joint has.
+const COORDINATE_SLOTS: u8 = 21;
+
 impl JointRow {
     /// Tells the rows of a joint apart.
     pub fn bit(&self) -> u32 {
@@ -86,7 +92,8 @@ impl JointRow {
             Coordinate::Steer => 12,
             Coordinate::Aim(axis) => 13 + axis,
         };
-        16 * self.role as u32 + u32::from(coordinate)
+        assert!(coordinate < COORDINATE_SLOTS);
+        u32::from(COORDINATE_SLOTS * self.role as u8 + coordinate)
     }
 
     pub fn inherit(&mut self, before: &Self) {

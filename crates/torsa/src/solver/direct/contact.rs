@@ -161,7 +161,7 @@ impl<D: Dimension> DirectContact<D> {
     }
 
     /// Notes which points are on their way to a bounce, and returns how long the first will take.
-    pub fn foresee_impact(&mut self, rows: &[Row<D>], bodies: &[DirectBody<D>], longest: f32) -> f32 {
+    pub fn predict_impact(&mut self, rows: &[Row<D>], bodies: &[DirectBody<D>], longest: f32) -> f32 {
         let mut first = longest;
         for (point, row) in self.points.as_mut().iter_mut().zip(&rows[self.normals.clone()]) {
             point.is_incoming = false;

@@ -22,7 +22,7 @@ impl<D: Dimension> DirectSolver<D> {
             }
         }
         let contacts = self.contacts.iter_mut();
-        contacts.fold(longest, |first, contact| contact.foresee_impact(&self.system.rows, &self.bodies, first))
+        contacts.fold(longest, |first, contact| contact.predict_impact(&self.system.rows, &self.bodies, first))
     }
 
     /// Its coefficient of restitution.

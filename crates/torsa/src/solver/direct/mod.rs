@@ -20,7 +20,7 @@ use crate::base::{BodyId, JointId, PairId, UnionFind};
 use crate::contacts::Pair;
 use crate::graph::substeps_for_spin;
 use crate::math::{Dimension, Spatial};
-use crate::model::{AabbMargin, Body, BodyKind, Joint, Role, Settings};
+use crate::model::{Body, BodyKind, FatBoxSlack, Joint, Role, Settings};
 use body::DirectBody;
 use contact::DirectContact;
 use joint::{DirectJoint, JointError};
@@ -263,7 +263,7 @@ impl<D: Dimension> DirectSolver<D> {
                 motion = (own.now.motion - until_then) * (1.0 / (1.0 - share));
                 body.center += own.now.motion.linear - motion.linear;
                 body.bounced_at = Some(share);
-                body.aabb_margin = AabbMargin::unknown();
+                body.fat_box_slack = FatBoxSlack::unknown();
                 context.solved().bounced.push(own.id);
             }
             if let Some(links) = &mut body.links {

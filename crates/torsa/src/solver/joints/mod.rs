@@ -112,7 +112,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         if !self.rows.is_empty() {
             self.measure(zero, &{ self.first });
         }
-        self.foresee_bend(zero, &rows.velocities(zero), timing);
+        self.predict_bend(zero, &rows.velocities(zero), timing);
     }
 
     /// A bare point constraint needs only the start of a joint, except in the first lane, whose rows stand for the batch's.
@@ -181,7 +181,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     /// Aiming along the chords, as RATTLE does, keeps a pendulum's energy. The spins must be solved ones: a warm start
     /// can give a small body on a long arm a great spin that it never turns by.
     #[inline(always)]
-    fn foresee_bend(&mut self, zero: L, velocities: &[Motion<D, L>; 2], timing: &Timing) {
+    fn predict_bend(&mut self, zero: L, velocities: &[Motion<D, L>; 2], timing: &Timing) {
         let mut bends = [Vector::<D, L>::repeat(zero); 2];
         for side in 0..2 {
             let spin = velocities[side].angular.capped(zero.filled(timing.inverse_h));
@@ -363,7 +363,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             row.settle(impulse, &self.inverse_masses, &mut velocities);
         }
         timing.fetch_next_front(self, self.measured_bytes(), 4, 5);
-        self.foresee_bend(zero, &velocities, timing);
+        self.predict_bend(zero, &velocities, timing);
         rows.set_velocities(velocities);
         if self.is_breakable {
             let impulse = self.impulse(zero);

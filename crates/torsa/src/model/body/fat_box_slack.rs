@@ -1,17 +1,17 @@
-//! Telling that a body's colliders are still inside their broad-phase boxes, without reading them.
+//! Telling that a body's colliders are still inside their fat boxes, without reading them.
 
 use crate::math::{Aabb, Dimension, Linear, Spatial};
 
 /// How much further a body can move down each axis, and up it.
 #[derive(Clone, Copy, Debug)]
-pub struct AabbMargin<D: Dimension> {
+pub struct FatBoxSlack<D: Dimension> {
     down: D::Vector,
     up: D::Vector,
     /// Whether any of those is negative. Reading them back just after they were written would stall.
     is_spent: bool,
 }
 
-impl<D: Dimension> AabbMargin<D> {
+impl<D: Dimension> FatBoxSlack<D> {
     #[inline(always)]
     fn new(down: D::Vector, up: D::Vector) -> Self {
         Self { down, up, is_spent: down.lesser(up).least() < 0.0 }
@@ -34,7 +34,7 @@ impl<D: Dimension> AabbMargin<D> {
         Self::new(self.down.lesser(inner.min - outer.min), self.up.lesser(outer.max - inner.max))
     }
 
-    /// Counts a motion of a body whose colliders have this reach.
+    /// Counts a motion of a body whose colliders extend this far.
     #[inline(always)]
     pub fn spend(&mut self, motion: Spatial<D>, max_extent: f32) {
         let swing = D::Vector::splat(motion.angular.length() * max_extent);
