@@ -52,7 +52,7 @@ impl<D: Dimension> Contacts<D> {
             // A long lever can ask for more than a body can safely be moved.
             let motion =
                 motion * (SINK_SHARE * body.thickness * invert_or_zero(motion.extreme(body.max_extent))).min(1.0);
-            body.center = body.center + motion.linear;
+            body.center += motion.linear;
             body.rotation = body.rotation.turned(motion.angular);
             body.fat_box_slack = FatBoxSlack::unknown();
             body.rest_time = 0.0;

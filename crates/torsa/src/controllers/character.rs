@@ -307,7 +307,7 @@ impl<D: Dimension> QueryView<'_, D> {
         let local = body.pose().inverse_transform_point(underfoot);
         character.foothold = Some([local, body.pose().transform_point(local) + motion]);
         character.drift = motion * (1.0 / dt) + belt;
-        floor.point = floor.point + motion;
+        floor.point += motion;
         self.carry(slider, floor.collider, motion + belt * dt);
     }
 }

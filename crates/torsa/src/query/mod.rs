@@ -169,8 +169,8 @@ impl<'a, D: Dimension> QueryView<'a, D> {
                         }
                     },
                 );
-                from = from + stretch;
-                stretch = 2.0 * stretch;
+                from += stretch;
+                stretch *= 2.0;
             }
         });
         first

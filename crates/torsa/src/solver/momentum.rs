@@ -77,9 +77,9 @@ fn common_motion<D: Dimension>(model: &Model<D>, ids: &[BodyId]) -> (PrecisePoin
     let mut momentum = D::Vector::ZERO;
     for body in ids.iter().map(|&id| &model.bodies[id]) {
         let own = body.mass();
-        mass = mass + own;
-        moment = moment + (body.center - first) * own;
-        momentum = momentum + body.velocity.linear * own;
+        mass += own;
+        moment += (body.center - first) * own;
+        momentum += body.velocity.linear * own;
     }
     (first + moment * invert_or_zero(mass), momentum * invert_or_zero(mass))
 }

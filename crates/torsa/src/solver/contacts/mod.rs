@@ -190,8 +190,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             let weight = (self.tolerance * FRICTION_PATCH_DEPTH
                 - (point.gap.at_least(zero) - least_gap.at_least(zero)))
             .at_least(zero);
-            middle = middle + arm * weight;
-            weights = weights + weight;
+            middle += arm * weight;
+            weights += weight;
         }
         middle = middle * weights.inverse_or_zero();
         if D::AXES == 3 {
@@ -244,8 +244,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             let mass_scale = zero.if_below(point.gap, point.mass, point.mass * soft.mass_scale);
             let change =
                 point.settle(kept - mass_scale * (linear_speed + point.jacobian.speed(&velocities)), &mut velocities);
-            linear_speed = linear_speed + self.linear_inverse_mass * change;
-            total = total + change;
+            linear_speed += self.linear_inverse_mass * change;
+            total += change;
         }
         timing.fetch_next_front(self, Self::NORMAL_BYTES, 2, 4);
         self.inverse_masses.push(self.normal * total, &mut velocities);
@@ -274,9 +274,9 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             let kept = point.impulse - point.mass * bias;
             let change =
                 point.settle(kept - point.mass * (linear_speed + point.jacobian.speed(&velocities)), &mut velocities);
-            linear_speed = linear_speed + self.linear_inverse_mass * change;
-            total = total + change;
-            load = load + point.impulse;
+            linear_speed += self.linear_inverse_mass * change;
+            total += change;
+            load += point.impulse;
             if D::AXES == 3 {
                 twist_load += point.impulse * point.radius[0];
             }

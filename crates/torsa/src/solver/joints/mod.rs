@@ -213,8 +213,8 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
                     &AngularJacobian::along(share, self.point_constraint.arms, &self.inverse_masses),
                     zero.filled(1.0),
                 );
-                direction = direction - share;
-                error = error - share.dot(self.point_constraint.error);
+                direction -= share;
+                error -= share.dot(self.point_constraint.error);
             }
             for (lock, share) in earlier.iter().zip(&mut row.shares).take(self.locks.into()) {
                 *share = (self.inverse_masses.linear_coupling(direction, lock.direction)
