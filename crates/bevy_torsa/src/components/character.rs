@@ -145,7 +145,7 @@ macro_rules! character {
         }
 
         impl CharacterComponent<$dimension> for $name {
-            fn character(&self, collider: impl Fn(Entity) -> Option<ColliderId>) -> CharacterState<$dimension> {
+            fn state(&self, collider: impl Fn(Entity) -> Option<ColliderId>) -> CharacterState<$dimension> {
                 let floor = self.floor.and_then(|floor| {
                     Some(CharacterSurface::new(collider(floor.collider)?, floor.point, floor.normal))
                 });

@@ -113,7 +113,7 @@ pub(crate) mod internal {
     use torsa::{Body, CharacterState, ColliderId, Dimension, ForceField, JointOptions, Load, Pose};
 
     pub trait CharacterComponent<D: Dimension> {
-        fn character(&self, collider: impl Fn(Entity) -> Option<ColliderId>) -> CharacterState<D>;
+        fn state(&self, collider: impl Fn(Entity) -> Option<ColliderId>) -> CharacterState<D>;
         fn update(&mut self, character: &CharacterState<D>, world: &torsa::World<D>);
     }
 
