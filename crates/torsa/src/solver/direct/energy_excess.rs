@@ -1,4 +1,5 @@
-//! Taking back the energy that a mechanism gains when its links whip faster than a substep can follow.
+//! Taking back the energy that an island gains when its links whip faster than a substep can follow, or when the
+//! solve of a bounce is cut short.
 //!
 //! RATTLE's energy swings about the true one. Taking back every rise would drain a pendulum, so what is taken is only
 //! what stands too far above the lowest energy so far.
@@ -8,14 +9,11 @@ use crate::math::{Dimension, Spatial};
 use crate::solver::energy::EnergyAudit;
 
 impl<D: Dimension> DirectSolver<D> {
-    /// Returns each jointed body's share of what is left, if there are joints.
-    pub(super) fn take_back_gain(&mut self, island: &Problem<D>) -> Option<f32> {
-        if self.joints.is_empty() {
-            return None;
-        }
+    /// Returns each jointed body's share of what is left.
+    pub(super) fn take_back_gain(&mut self, island: &Problem<D>) -> f32 {
         let excess = if self.is_powered(island) { 0.0 } else { self.limit_excess(island) };
         let jointed = island.ids.iter().filter(|&&id| island.body(id).links.is_some()).count();
-        Some(excess / jointed as f32)
+        excess / jointed.max(1) as f32
     }
 
     fn is_powered(&self, island: &Problem<D>) -> bool {

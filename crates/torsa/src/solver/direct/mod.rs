@@ -248,7 +248,7 @@ impl<D: Dimension> DirectSolver<D> {
     }
 
     /// The first `movable` bodies are the island's own.
-    fn write_back(&mut self, context: &mut Context<D>, movable: usize, excess_share: Option<f32>) {
+    fn write_back(&mut self, context: &mut Context<D>, movable: usize, excess_share: f32) {
         let rows = &self.system.rows;
         self.joints.iter().for_each(|joint| joint.write_back(context, rows, &self.joint_errors));
         self.broken.iter().for_each(|&(id, reaction)| context.break_joint(id, reaction));
@@ -268,7 +268,7 @@ impl<D: Dimension> DirectSolver<D> {
             }
             if let Some(links) = &mut body.links {
                 links.least_inertia = own.least_inertia;
-                links.excess_energy = excess_share.unwrap_or(links.excess_energy);
+                links.excess_energy = excess_share;
             }
             context.arrive(own.id, body, (motion, own.now.rotation, own.velocity));
         }
