@@ -39,7 +39,7 @@ mod world;
 
 pub use base::{BodyId, ColliderId, FieldId, InputError, JointId, SimdWidth, SingleThread, Workers};
 pub use contacts::{Contact, ContactEdit, ContactPoint, Touch};
-pub use controllers::{CharacterState, CharacterSurface, Slide};
+pub use controllers::{Footing, Slide, Walker};
 pub use geometry::MassProperties;
 pub use geometry::shape::{PartData, Shape, ShapeData};
 pub use glam;

@@ -2,7 +2,7 @@
 
 use bevy::ecs::entity::MapEntities;
 use bevy::prelude::*;
-use torsa::{CharacterState, CharacterSurface, ColliderId};
+use torsa::{ColliderId, Footing, Walker};
 
 use super::internal::CharacterComponent;
 
@@ -145,37 +145,39 @@ macro_rules! character {
         }
 
         impl CharacterComponent<$dimension> for $name {
-            fn state(&self, collider: impl Fn(Entity) -> Option<ColliderId>) -> CharacterState<$dimension> {
+            fn walker(&self, collider: impl Fn(Entity) -> Option<ColliderId>) -> Walker<$dimension> {
+                let Self { up, max_slope, step_height, mass, strength, velocity, drift, foothold, is_crushed, .. } =
+                    *self;
                 let floor = self.floor.and_then(|floor| {
-                    Some(CharacterSurface::new(collider(floor.collider)?, floor.point, floor.normal))
+                    Some(Footing { collider: collider(floor.collider)?, point: floor.point, normal: floor.normal })
                 });
-                let mut state = CharacterState::default();
-                state.up = self.up;
-                state.max_slope = self.max_slope;
-                state.step_height = self.step_height;
-                state.mass = self.mass;
-                state.strength = self.strength;
-                state.velocity = self.velocity;
-                state.drift = self.drift;
-                state.foothold = self.foothold;
-                state.is_crushed = self.is_crushed;
-                state.floor = floor;
-                state
+                Walker {
+                    up,
+                    max_slope,
+                    step_height,
+                    mass,
+                    strength,
+                    velocity,
+                    drift,
+                    foothold,
+                    floor,
+                    wall: None,
+                    ceiling: None,
+                    is_crushed,
+                }
             }
 
-            fn update(&mut self, character: &CharacterState<$dimension>, world: &torsa::World<$dimension>) {
-                [self.floor, self.wall, self.ceiling] =
-                    [character.floor, character.wall, character.ceiling].map(|surface| {
-                        let CharacterSurface { collider, point, normal, .. } = surface?;
-                        let collider = world.collider(collider)?;
-                        let [collider, body] =
-                            [collider.tag(), world.body(collider.body())?.tag()].map(Entity::from_bits);
-                        Some($surface { collider, body, point, normal })
-                    });
-                self.velocity = character.velocity;
-                self.drift = character.drift;
-                self.foothold = character.foothold;
-                self.is_crushed = character.is_crushed;
+            fn update(&mut self, walker: &Walker<$dimension>, world: &torsa::World<$dimension>) {
+                [self.floor, self.wall, self.ceiling] = [walker.floor, walker.wall, walker.ceiling].map(|footing| {
+                    let Footing { collider, point, normal } = footing?;
+                    let collider = world.collider(collider)?;
+                    let [collider, body] = [collider.tag(), world.body(collider.body())?.tag()].map(Entity::from_bits);
+                    Some($surface { collider, body, point, normal })
+                });
+                self.velocity = walker.velocity;
+                self.drift = walker.drift;
+                self.foothold = walker.foothold;
+                self.is_crushed = walker.is_crushed;
             }
         }
     };

@@ -110,11 +110,11 @@ pub use surface::*;
 #[expect(missing_docs, reason = "not part of the stable API")]
 pub(crate) mod internal {
     use bevy::prelude::*;
-    use torsa::{Body, CharacterState, ColliderId, Dimension, ForceField, JointOptions, Load, Pose};
+    use torsa::{Body, ColliderId, Dimension, ForceField, JointOptions, Load, Pose, Walker};
 
     pub trait CharacterComponent<D: Dimension> {
-        fn state(&self, collider: impl Fn(Entity) -> Option<ColliderId>) -> CharacterState<D>;
-        fn update(&mut self, character: &CharacterState<D>, world: &torsa::World<D>);
+        fn walker(&self, collider: impl Fn(Entity) -> Option<ColliderId>) -> Walker<D>;
+        fn update(&mut self, walker: &Walker<D>, world: &torsa::World<D>);
     }
 
     pub trait Gathered<D: Dimension> {

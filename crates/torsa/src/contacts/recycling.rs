@@ -3,6 +3,8 @@
 //! A pile has several pairs for each contact, and waiting for memory would be most of their cost. So all that this
 //! takes is in two small tables: a [`Recycling`] for each pair and a [`Travel`] for each awake body.
 
+use std::marker::PhantomData;
+
 use super::pair::Pair;
 use crate::math::{Dimension, Linear, Spatial};
 use crate::model::Collider;
@@ -64,19 +66,31 @@ impl Recycling {
     /// Counts the last step's motion, and says whether this step's would be too much. A sensor counts its own.
     #[inline(always)]
     pub fn is_due<D: Dimension>(&mut self, [a, b]: [&Travel<D>; 2]) -> bool {
-        let [past, coming] = [0, 1].map(|step| (b.0[step].0 - a.0[step].0).length() + a.0[step].1 + b.0[step].1);
+        let mut squares = [0.0; 2];
+        for (a, b) in a.shifts.iter().zip(&b.shifts).take(D::AXES) {
+            squares = [0, 1].map(|step| squares[step] + (b[step] - a[step]) * (b[step] - a[step]));
+        }
+        let [past, coming] = [0, 1].map(|step| squares[step].sqrt() + a.swings[step] + b.swings[step]);
         self.recycle_distance -= past * f32::from(!self.is_sensor);
         self.is_sensor | (self.recycle_distance <= coming)
     }
 }
 
-/// A body's shift, and the most that its turning moves any point: in the last step, and as predicted for this one.
+/// A body's motion in the last step and as predicted for this one, side by side so that one SIMD register takes both.
 #[derive(Clone, Copy, Default)]
-pub struct Travel<D: Dimension>([(D::Vector, f32); 2]);
+pub struct Travel<D: Dimension> {
+    /// Along each axis.
+    shifts: [[f32; 2]; 3],
+    /// The most that turning moves any point.
+    swings: [f32; 2],
+    dimension: PhantomData<D>,
+}
 
 impl<D: Dimension> Travel<D> {
     #[inline(always)]
     pub fn new(motions: [Spatial<D>; 2], max_extent: f32) -> Self {
-        Self(motions.map(|motion| (motion.linear, motion.angular.length() * max_extent)))
+        let along = |axis| motions.map(|motion| if axis < D::AXES { motion.linear.at(axis) } else { 0.0 });
+        let swings = motions.map(|motion| motion.angular.length() * max_extent);
+        Self { shifts: [0, 1, 2].map(along), swings, dimension: PhantomData }
     }
 }

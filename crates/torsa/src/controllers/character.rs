@@ -27,8 +27,8 @@ const MAX_SLOPE: f32 = 1.57;
 
 /// A surface that a character touches.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct CharacterSurface<D: Dimension> {
+#[doc(alias = "character contact")]
+pub struct Footing<D: Dimension> {
     /// What it belongs to.
     pub collider: ColliderId,
     /// m, in the world.
@@ -37,17 +37,10 @@ pub struct CharacterSurface<D: Dimension> {
     pub normal: D::Vector,
 }
 
-impl<D: Dimension> CharacterSurface<D> {
-    /// For a host that keeps a character's state in a form of its own.
-    pub fn new(collider: ColliderId, point: D::Vector, normal: D::Vector) -> Self {
-        Self { collider, point, normal }
-    }
-}
-
-/// A character's settings and state, for [`World::walk`](crate::World::walk). Start from [`CharacterState::default`].
+/// A character's settings and state, for [`World::walk`](crate::World::walk). Start from [`Walker::default`].
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct CharacterState<D: Dimension> {
+#[doc(alias = "character controller")]
+pub struct Walker<D: Dimension> {
     /// It falls the other way. By default y.
     pub up: D::Vector,
     /// rad. The steepest floor that it can stand on. By default 45°.
@@ -65,16 +58,16 @@ pub struct CharacterState<D: Dimension> {
     /// Where it stood in its floor's frame, and where that point was expected to be by now.
     pub foothold: Option<[D::Vector; 2]>,
     /// What it stands on.
-    pub floor: Option<CharacterSurface<D>>,
+    pub floor: Option<Footing<D>>,
     /// What it walked into in the last step.
-    pub wall: Option<CharacterSurface<D>>,
+    pub wall: Option<Footing<D>>,
     /// What it hit overhead in the last step.
-    pub ceiling: Option<CharacterSurface<D>>,
+    pub ceiling: Option<Footing<D>>,
     /// Whether it is in an overlap that it cannot leave.
     pub is_crushed: bool,
 }
 
-impl<D: Dimension> Default for CharacterState<D> {
+impl<D: Dimension> Default for Walker<D> {
     fn default() -> Self {
         Self {
             up: D::Vector::axis(1),
@@ -93,13 +86,13 @@ impl<D: Dimension> Default for CharacterState<D> {
     }
 }
 
-impl<D: Dimension> From<Hit<D>> for CharacterSurface<D> {
+impl<D: Dimension> From<Hit<D>> for Footing<D> {
     fn from(Hit { collider, point, normal, .. }: Hit<D>) -> Self {
         Self { collider, point, normal }
     }
 }
 
-impl<D: Dimension> CharacterState<D> {
+impl<D: Dimension> Walker<D> {
     pub(crate) fn check(&self) -> Checked {
         check::direction("up", self.up)?;
         check::require(
@@ -201,7 +194,7 @@ pub struct CharacterMove<D: Dimension> {
 
 impl<D: Dimension> CharacterMove<D> {
     /// Its weight, if its floor is loose.
-    pub fn floor_load(&self, model: &Model<D>, character: &CharacterState<D>) -> Option<(BodyId, Load<D>)> {
+    pub fn floor_load(&self, model: &Model<D>, character: &Walker<D>) -> Option<(BodyId, Load<D>)> {
         let floor = character.floor?;
         let id = model.colliders[floor.collider].body;
         let body = &model.bodies[id];
@@ -210,7 +203,7 @@ impl<D: Dimension> CharacterMove<D> {
     }
 
     /// The impulse that brings a loose wall up to the character's speed, as far as its strength allows.
-    pub fn wall_impulse(&self, model: &Model<D>, character: &CharacterState<D>, wall: &Hit<D>) -> (BodyId, Spatial<D>) {
+    pub fn wall_impulse(&self, model: &Model<D>, character: &Walker<D>, wall: &Hit<D>) -> (BodyId, Spatial<D>) {
         let id = model.colliders[wall.collider].body;
         let body = &model.bodies[id];
         let way = -wall.normal.across(character.up.direction().unwrap_or_default());
@@ -223,12 +216,7 @@ impl<D: Dimension> CharacterMove<D> {
 
 impl<D: Dimension> QueryView<'_, D> {
     /// Slides the collider `own` through a step of `dt` seconds.
-    pub fn move_character(
-        self,
-        own: ColliderId,
-        character: &mut CharacterState<D>,
-        dt: f32,
-    ) -> Checked<CharacterMove<D>> {
+    pub fn move_character(self, own: ColliderId, character: &mut Walker<D>, dt: f32) -> Checked<CharacterMove<D>> {
         let (collider, id) = (&self.model.colliders[own], self.model.colliders[own].body);
         let shape = &collider.options.shape;
         let body = &self.model.bodies[id];
@@ -268,12 +256,12 @@ impl<D: Dimension> QueryView<'_, D> {
     }
 
     /// Follows a floor that did not go where its velocity said, as one that is moved by its `Transform` does not.
-    fn catch_up_with_floor(&self, slider: &mut Slider<D>, character: &mut CharacterState<D>, up: D::Vector) {
+    fn catch_up_with_floor(&self, slider: &mut Slider<D>, character: &mut Walker<D>, up: D::Vector) {
         let Some((floor, [local, expected])) = character.floor.zip(character.foothold) else { return };
         let lag = self.model.bodies[self.model.colliders[floor.collider].body].pose().transform_point(local) - expected;
         if (MIN_LAG * slider.skin..slider.shape.max_extent()).contains(&lag.length()) {
             self.carry(slider, floor.collider, lag);
-            character.floor = Some(CharacterSurface { point: floor.point + lag, ..floor });
+            character.floor = Some(Footing { point: floor.point + lag, ..floor });
         }
         let hit = Hit { collider: floor.collider, distance: 0.0, point: floor.point, normal: floor.normal };
         if let Some(depth) = slider.one_way_depth(&hit).filter(|_| slider.drops_through) {
@@ -291,7 +279,7 @@ impl<D: Dimension> QueryView<'_, D> {
     }
 
     /// Goes where the floor is about to.
-    fn ride_floor(&self, slider: &mut Slider<D>, character: &mut CharacterState<D>, up: D::Vector, dt: f32) {
+    fn ride_floor(&self, slider: &mut Slider<D>, character: &mut Walker<D>, up: D::Vector, dt: f32) {
         character.foothold = None;
         let Some(floor) = &mut character.floor else { return };
         let collider = &self.model.colliders[floor.collider];
@@ -314,7 +302,7 @@ impl<D: Dimension> QueryView<'_, D> {
 
 impl<D: Dimension> Gait<D> {
     /// The character's own motion: first level, then up or down. Returns the walls that it met.
-    fn step(&self, slider: &mut Slider<D>, character: &mut CharacterState<D>, gravity: f32, dt: f32) -> Blows<D> {
+    fn step(&self, slider: &mut Slider<D>, character: &mut Walker<D>, gravity: f32, dt: f32) -> Blows<D> {
         let level = character.velocity.across(self.up);
         let mut rise = character.velocity.dot(self.up);
         // Rounding leaves a little of any level velocity along a slanted up.

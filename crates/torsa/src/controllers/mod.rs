@@ -3,5 +3,5 @@
 mod character;
 mod slide;
 
-pub use character::{CharacterMove, CharacterState, CharacterSurface};
+pub use character::{CharacterMove, Footing, Walker};
 pub use slide::{Slide, Slider};

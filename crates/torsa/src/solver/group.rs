@@ -12,7 +12,7 @@ use super::joints::JointBatch;
 use super::tables::Tables;
 use super::timing::Timing;
 use crate::base::tuning::{GROUP_CONSTRAINTS, SUBSTEPS};
-use crate::base::{BodyId, PerWorker, Team, share};
+use crate::base::{BodyId, PerWorker, Team, Workers, share};
 use crate::contacts::Pair;
 use crate::graph::{Group, IslandKind, substeps_for_spin};
 use crate::math::wide::Lanes;
@@ -32,6 +32,8 @@ const MAX_TRIES: u32 = 3;
 
 pub struct Workspace<D: Dimension, L: Lanes> {
     tables: Tables<D>,
+    /// The version of the layout, the first island of the group and the number of threads that it was laid out for.
+    laid_out_for: Option<(u64, usize, usize)>,
     /// The group's own bodies, then the immovable ones.
     ids: Vec<BodyId>,
     bodies: Batches<BodyBatch<D, L>, L>,
@@ -47,6 +49,7 @@ impl<D: Dimension, L: Lanes> Default for Workspace<D, L> {
     fn default() -> Self {
         Self {
             tables: Tables::default(),
+            laid_out_for: None,
             ids: Vec::new(),
             bodies: Batches::default(),
             contacts: Batches::default(),
@@ -108,13 +111,18 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
                     hold_diverged(context, group);
                 }
             }
-            self.write_back_constraints(context, zero, team, timing);
+            let has_retaken = group.islands.clone().any(|island| context.is_solved(island as u32));
+            self.write_back_constraints(context, zero, team, &Timing { has_retaken, ..*timing });
         }
         self.write_back_bodies(context, group, team);
     }
 
     fn lay_out(&mut self, context: &Context<D>, group: &Group, zero: L, team: &Team) {
         let layout = context.layout;
+        let purpose = Some((layout.version, group.islands.start, team.count()));
+        if std::mem::replace(&mut self.laid_out_for, purpose) == purpose {
+            return;
+        }
         self.ids.clear();
         self.ids.extend(layout.bodies[group.bodies.clone()].iter().chain(&layout.immovables[group.immovables.clone()]));
         self.tables.make_room(self.ids.len() + 1, !group.joint_colors.is_empty());

@@ -27,6 +27,8 @@ pub struct Timing {
     pub last_body_row: u32,
     /// Whether the batches are too large to stay in the cache.
     pub is_cold: bool,
+    /// Whether some island has been advanced in another way, and so is not to be written back.
+    pub has_retaken: bool,
 }
 
 impl Timing {
@@ -46,6 +48,7 @@ impl Timing {
             adapts: is_automatic && context.layout.islands[group.islands.start].can_stiffen(),
             last_body_row: group.bodies.len() as u32,
             is_cold,
+            has_retaken: false,
         }
     }
 

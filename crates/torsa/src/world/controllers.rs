@@ -2,7 +2,7 @@
 
 use super::World;
 use crate::base::{BodyId, ColliderId, InputError};
-use crate::controllers::{CharacterState, Slide, Slider};
+use crate::controllers::{Slide, Slider, Walker};
 use crate::geometry::shape::Shape;
 use crate::math::{Dimension, Pose, check};
 use crate::model::BodyKind;
@@ -21,7 +21,7 @@ impl<D: Dimension> World<D> {
     }
 
     /// Sets the velocity of a character's body for a step of `dt` seconds, and pushes what it walks into.
-    pub fn walk(&mut self, id: BodyId, character: &mut CharacterState<D>, dt: f32) -> Result<(), InputError> {
+    pub fn walk(&mut self, id: BodyId, character: &mut Walker<D>, dt: f32) -> Result<(), InputError> {
         character.check()?;
         let kind = self.editable(id)?.options.kind;
         check::require(kind == BodyKind::Kinematic, "character's body", kind, "make it kinematic")?;

@@ -3,7 +3,7 @@
 
 use super::World;
 use crate::base::{Checked, ColliderId, Workers};
-use crate::controllers::{CharacterMove, CharacterState, Slide, Slider};
+use crate::controllers::{CharacterMove, Slide, Slider, Walker};
 use crate::geometry::ray::Ray;
 use crate::geometry::shape::{Core, Mesh, Shape};
 use crate::math::{Dimension, Pose};
@@ -15,7 +15,7 @@ pub trait Routines<D: Dimension> {
         &self,
         view: QueryView<D>,
         collider: ColliderId,
-        character: &mut CharacterState<D>,
+        character: &mut Walker<D>,
         dt: f32,
     ) -> Checked<CharacterMove<D>>;
     fn slide(&self, slider: Slider<D>, motion: D::Vector) -> Slide<D>;
@@ -45,7 +45,7 @@ impl<D: Dimension> Routines<D> for Compiled {
         &self,
         view: QueryView<D>,
         collider: ColliderId,
-        character: &mut CharacterState<D>,
+        character: &mut Walker<D>,
         dt: f32,
     ) -> Checked<CharacterMove<D>> {
         view.move_character(collider, character, dt)

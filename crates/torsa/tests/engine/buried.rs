@@ -185,12 +185,12 @@ fn crate_with_no_way_out_stays<D: Dimension>() {
 
 struct Character<D: Dimension> {
     body: BodyId,
-    state: CharacterState<D>,
+    state: Walker<D>,
 }
 
 impl<D: Dimension> Character<D> {
     fn new(lab: &mut Lab<D>, shape: Shape<D>, position: D::Vector) -> Self {
-        let state = CharacterState::default();
+        let state = Walker::default();
         Self { body: lab.spawn(BodyKind::Kinematic, ColliderOptions::new(shape), Pose::at(position)), state }
     }
 

@@ -20,10 +20,10 @@ pub fn steer_characters<D: Space>(
     problems.bypass_change_detection().retain(source, |entity| order.iter().any(|entry| entry.1 == entity));
     for (id, entity) in order.drain(..) {
         let Ok((_, mut character, name)) = characters.get_mut(entity) else { continue };
-        let mut walking = character.state(|floor| state.collider_of(floor));
-        match state.engine.walk(id, &mut walking, time.delta_secs()) {
+        let mut walker = character.walker(|floor| state.collider_of(floor));
+        match state.engine.walk(id, &mut walker, time.delta_secs()) {
             Ok(()) => {
-                character.update(&walking, &state.engine);
+                character.update(&walker, &state.engine);
                 problems.bypass_change_detection().clear(entity, source);
             }
             Err(error) => {

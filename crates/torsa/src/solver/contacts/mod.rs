@@ -49,9 +49,9 @@ pub struct ContactBatch<D: Dimension, L: Lanes> {
     friction: Friction<D, L>,
     tolerance: L,
     total_impulse: L,
-    /// Of the last substep of the step before. No substep reads this or what follows it.
-    first_impulse: L,
     approach_speed: L,
+    /// Of the last substep of the step before. Only a bounce or a review reads this and what follows it.
+    first_impulse: L,
     least_bounce_speed: L,
     restitution: L,
     /// Of each point, when the step began.
@@ -119,14 +119,15 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         self.tolerance = zero;
         self.friction.coefficient = zero;
         self.friction.rolling_lever = zero;
-        self.is_bouncy = false;
-        self.restitution = zero;
+        if std::mem::take(&mut self.is_bouncy) {
+            self.restitution = zero;
+        }
         for point in self.points.as_mut() {
             point.first_gap = zero.filled(Self::ABSENT);
             point.impulse = zero;
         }
         for (lane, edge) in context.layout.contacts[span.clone()].iter().enumerate().take(L::COUNT) {
-            timing.fetch_next(self, lane, L::COUNT);
+            timing.fetch_next_front(self, Self::SWEPT_BYTES, lane, L::COUNT);
             context.pairs.prefetch(span.end + lane, Pair::<D>::SOLVER_BYTES);
             let pair = context.pairs.at(span.start + lane);
             let manifold = &pair.manifolds[edge.constraint.1 as usize];
@@ -168,8 +169,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let mut least_gap = zero.filled(Self::ABSENT);
         self.total_impulse = zero;
         self.approach_speed = zero;
-        self.first_impulse = zero;
-        self.least_bounce_speed = context.least_bounce_speed(self.normal);
+        let mut first_impulse = zero;
+        let mut approaches: D::Points<L> = Few::all(zero);
         for (index, point) in self.points.as_mut().iter_mut().enumerate().take(self.count) {
             let arm = staged.arms[index];
             point.jacobian = AngularJacobian::along(self.normal, [arm + staged.offset, arm], &self.inverse_masses);
@@ -177,11 +178,16 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             point.mass = point.first_gap.if_below(absent, mass, zero);
             point.gap = point.first_gap;
             point.impulse = point.impulse * timing.h;
-            self.first_impulse += point.impulse;
+            first_impulse += point.impulse;
             let approach = point.first_gap.if_below(absent, -linear_speed - point.jacobian.speed(&velocities), zero);
-            self.approaches[index] = approach;
+            approaches[index] = approach;
             self.approach_speed = self.approach_speed.at_least(approach);
             least_gap = least_gap.at_most(point.gap);
+        }
+        if timing.adapts || self.is_bouncy {
+            self.first_impulse = first_impulse;
+            self.approaches = approaches;
+            self.least_bounce_speed = context.least_bounce_speed(self.normal);
         }
         // Points that are well clear of the surface have no say in where friction acts.
         let mut middle = Vector::<D, L>::repeat(zero);
@@ -346,10 +352,10 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         }
         for (lane, edge) in context.layout.contacts[span.clone()].iter().enumerate().take(L::COUNT) {
             if timing.is_cold {
-                timing.fetch_next(self, lane, L::COUNT);
+                timing.fetch_next_front(self, Self::SWEPT_BYTES, lane, L::COUNT);
                 pairs.prefetch(span.end + lane, Pair::<D>::SOLVER_BYTES);
             }
-            if context.is_solved(edge.island) {
+            if timing.has_retaken && context.is_solved(edge.island) {
                 continue;
             }
             let (id, place) = edge.constraint;

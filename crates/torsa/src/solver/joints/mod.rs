@@ -425,7 +425,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             timing.fetch_next(self, lane, L::COUNT);
             joints.prefetch(span.end + lane, self.joint_bytes(lane));
             let Some(joint) = joints.at_mut(span.start + lane) else { continue };
-            if joint.is_broken || context.is_solved(edge.island) {
+            if joint.is_broken || timing.has_retaken && context.is_solved(edge.island) {
                 continue;
             }
             let impulse = Spatial::<D>::new(total.linear.lane(lane), total.angular.lane(lane));
