@@ -6,8 +6,7 @@
 use smallvec::SmallVec;
 
 use super::manifold::Manifold;
-use super::pair::Overlap;
-use super::pair::{Pair, Pairs};
+use super::pair::{Overlap, Pair, Pairs};
 use super::recycling::Manifolds;
 use crate::base::tuning::{CONTACT_MARGIN, DEPENETRATION_DEPTH, FACE_COSINE, FLAT_SINE};
 use crate::base::{BodyId, PairId};

@@ -1,9 +1,8 @@
 //! The manifolds of one pair, and how long they last.
 
-use super::manifold::Manifold;
+use super::manifold::{Manifold, ManifoldList};
 use super::manifold_builder::{ManifoldBuilder, Outcome};
-use super::pair::Pair;
-use super::pair::{Overlap, Solidity};
+use super::pair::{Overlap, Pair, Solidity};
 use crate::base::tuning::{
     DEPENETRATION_DEPTH, FACE_COSINE, FLAT_RECYCLE_SHARE, ONE_WAY_COSINE, PILE_RECYCLE_SHARE, POINT_RECYCLE_SHARE,
 };
@@ -24,13 +23,14 @@ const MAX_MARGIN_SHARE: f32 = 0.25;
 
 impl<D: Dimension> Pair<D> {
     /// Makes its manifolds anew, and returns how far its bodies can move before that must be done again.
+    /// `old` is working memory.
     #[inline]
     pub(super) fn collide(
         &mut self,
         bodies: [&Body<D>; 2],
         colliders: [&Collider<D>; 2],
         margin: f32,
-        fresh: &mut Vec<Manifold<D>>,
+        old: &mut Vec<Manifold<D>>,
     ) -> f32 {
         let offset = bodies[1].center - bodies[0].center;
         let moving = |side: usize, center| SweptShape {
@@ -47,40 +47,39 @@ impl<D: Dimension> Pair<D> {
             tolerance: self.tolerance,
             slack: if is_held(bodies[0]) & is_held(bodies[1]) { FLAT_RECYCLE_SHARE * size } else { 0.0 },
         };
-        fresh.clear();
+        old.clear();
+        self.manifolds.iter().for_each(|manifold| old.push(*manifold));
+        self.manifolds.clear();
         let mut recycle_distance = match (movers[0].shape.as_convex(), movers[1].shape.as_convex()) {
             (Some(a), Some(b)) => {
                 let swept = SweptPair {
                     a: SweptConvex { convex: a, path: movers[0].path },
                     b: SweptConvex { convex: b, path: movers[1].path },
                 };
-                let outcome = builder.build([&Part::whole(a), &Part::whole(b)], &swept, &mut self.hint);
-                let recycle_distance = builder.recycle_distance(&outcome);
-                if let Outcome::Contact(manifold, _) = outcome {
-                    fresh.push(manifold);
-                }
-                recycle_distance
+                let parts = [&Part::whole(a), &Part::whole(b)];
+                builder.recycle_distance(&builder.build(parts, &swept, &mut self.hint, &mut self.manifolds))
             }
-            _ => self.collide_parts(movers, builder, bodies, colliders[1].max_extent, fresh),
+            _ => self.collide_parts(movers, builder, bodies, [size, colliders[1].max_extent], old.is_empty()),
         };
-        if fresh.is_empty() && self.manifolds.is_empty() && self.solidity != Solidity::PassingThrough {
+        if old.is_empty() && self.manifolds.is_empty() && self.solidity != Solidity::PassingThrough {
             self.solidity = Solidity::Solid;
             self.overlap = Overlap::Solved;
             return recycle_distance;
         }
-        recycle_distance = fresh
+        recycle_distance = self
+            .manifolds
             .iter()
             .fold(recycle_distance, |least, manifold| least.min(size * self.recycle_share(manifold, bodies)));
         let rotations = [movers[0].path.start.rotation, movers[1].path.start.rotation];
         if colliders[0].is_one_way | colliders[1].is_one_way {
             let up = |side: usize| colliders[side].options.one_way.map(|up| rotations[side].rotate(up));
             let drops = bodies.iter().any(|body| body.options.drops_through);
-            filter_one_way(self, fresh, [up(0), up(1).map(|up| -up)], drops);
+            filter_one_way(self, !old.is_empty(), [up(0), up(1).map(|up| -up)], drops);
             recycle_distance = recycle_distance.min(POINT_RECYCLE_SHARE * size);
         }
-        let is_deep = || fresh.iter().any(|it| it.least_gap() < -DEPENETRATION_DEPTH * self.tolerance);
+        let is_deep = || self.manifolds.iter().any(|it| it.least_gap() < -DEPENETRATION_DEPTH * self.tolerance);
         self.overlap = if self.overlap.needs_depenetration() && is_deep() { Overlap::Edited } else { Overlap::Solved };
-        replace_manifolds(self, fresh);
+        inherit_forces(&mut self.manifolds, old);
         self.forget_rejection();
         self.active = self.manifolds.len() as u32;
         if self.active > 0 && !self.knows_surfaces {
@@ -89,17 +88,18 @@ impl<D: Dimension> Pair<D> {
         if self.overlap.needs_depenetration() { 0.0 } else { recycle_distance }
     }
 
-    /// Fills `fresh`, and returns how far the bodies can move before there may be more. `max_extent` is B's.
+    /// Adds the manifolds, and returns how far the bodies can move before there may be more.
+    /// `size` is the smaller collider's, and `max_extent` is B's.
     #[inline(never)]
     fn collide_parts(
-        &self,
+        &mut self,
         [a, b]: [SweptShape<D>; 2],
         builder: ManifoldBuilder<D>,
         bodies: [&Body<D>; 2],
-        max_extent: f32,
-        fresh: &mut Vec<Manifold<D>>,
+        [size, max_extent]: [f32; 2],
+        was_apart: bool,
     ) -> f32 {
-        if self.manifolds.is_empty() {
+        if was_apart && self.near_parts.as_ref().is_none_or(|near| near.is_empty()) {
             let clearance = a.shape.clearance(a.path.start.inverse_transform_point(b.path.start.position));
             let room = clearance - max_extent - builder.margin;
             if room > bodies[0].max_travel + bodies[1].max_travel {
@@ -107,26 +107,26 @@ impl<D: Dimension> Pair<D> {
             }
         }
         let merges = !bodies[0].is_movable && !a.shape.is_compound();
-        // Parts that are not visited are only known to be beyond the margin.
-        let mut recycle_distance = 0.5 * builder.margin;
-        for_each_part_pair(&a, &b, builder.margin, |parts, swept| {
-            let outcome = builder.build(parts, swept, &mut Hint::<D>::default());
+        let mut recycle_distance = f32::MAX;
+        let mut collide = |parts: [&Part<D>; 2], swept: &SweptPair<D>, hint: &mut Hint<D>| {
+            let outcome = builder.build(parts, swept, hint, &mut self.manifolds);
             recycle_distance = recycle_distance.min(builder.recycle_distance(&outcome));
-            let Outcome::Contact(manifold, time) = outcome else { return };
-            let is_level = |other: &&mut Manifold<D>| {
-                // The gaps of a sweep are wound back, and no longer show where the surface is.
-                let is_swept_onto_faces = time > 0.0 && other.is_on_face && manifold.is_on_face;
-                merges
-                    && other.parts[1] == manifold.parts[1]
-                    && other.normal.dot(manifold.normal) >= FACE_COSINE
-                    && (is_swept_onto_faces || other.is_coplanar_with(&manifold, builder.tolerance))
-            };
-            match fresh.iter_mut().find(is_level) {
-                Some(other) => other.absorb(&manifold, builder.tolerance),
-                None => fresh.push(manifold),
+            match outcome {
+                Outcome::Apart(axis) => return Some(axis),
+                Outcome::Contact(time) if merges => merge_last(&mut self.manifolds, time, builder.tolerance),
+                Outcome::Contact(_) | Outcome::Hidden | Outcome::Passing => {}
             }
-        });
-        recycle_distance
+            None
+        };
+        let unvisited = if a.shape.has_numbered_parts() && b.shape.has_numbered_parts() {
+            self.near_parts.get_or_insert_default().visit([&a, &b], builder.margin, size, &mut collide)
+        } else {
+            for_each_part_pair(&a, &b, builder.margin, |parts, swept| {
+                collide(parts, swept, &mut Hint::<D>::default());
+            });
+            builder.margin
+        };
+        recycle_distance.min(unvisited - 0.5 * builder.margin)
     }
 
     /// The share of the smaller collider's size that the bodies can move and keep this manifold.
@@ -149,10 +149,26 @@ impl<D: Dimension> Pair<D> {
     }
 }
 
+/// Makes the last manifold, found at `time`, one with any other that is of the same flat surface.
+fn merge_last<D: Dimension>(manifolds: &mut ManifoldList<D>, time: f32, tolerance: f32) {
+    let Some((last, others)) = manifolds.split_last_mut() else { return };
+    let is_level = |other: &&mut Manifold<D>| {
+        // The gaps of a sweep are wound back, and no longer show where the surface is.
+        let is_swept_onto_faces = time > 0.0 && other.is_on_face && last.is_on_face;
+        other.parts[1] == last.parts[1]
+            && other.normal.dot(last.normal) >= FACE_COSINE
+            && (is_swept_onto_faces || other.is_coplanar_with(last, tolerance))
+    };
+    if let Some(other) = others.iter_mut().find(is_level) {
+        other.absorb(last, tolerance);
+        manifolds.pop();
+    }
+}
+
 /// Each fresh manifold is warm started from the old one that is most like it.
 #[inline]
-fn replace_manifolds<D: Dimension>(pair: &mut Pair<D>, fresh: &mut [Manifold<D>]) {
-    for old in &pair.manifolds {
+fn inherit_forces<D: Dimension>(fresh: &mut [Manifold<D>], old: &[Manifold<D>]) {
+    for old in old {
         let likeness = |new: &Manifold<D>| {
             new.normal.dot(old.normal) + if new.parts == old.parts { SAME_PARTS_BONUS } else { 0.0 }
         };
@@ -161,20 +177,13 @@ fn replace_manifolds<D: Dimension>(pair: &mut Pair<D>, fresh: &mut [Manifold<D>]
             heir.inherit(old);
         }
     }
-    pair.manifolds.clear();
-    fresh.iter().for_each(|manifold| pair.manifolds.push(*manifold));
 }
 
 /// `sides` are the normals that each collider, if it is one-way, is solid along.
-fn filter_one_way<D: Dimension>(
-    pair: &mut Pair<D>,
-    fresh: &mut Vec<Manifold<D>>,
-    sides: [Option<D::Vector>; 2],
-    drops: bool,
-) {
+fn filter_one_way<D: Dimension>(pair: &mut Pair<D>, was_solid: bool, sides: [Option<D::Vector>; 2], drops: bool) {
+    let fresh = &mut pair.manifolds;
     let overlaps = fresh.iter().any(|manifold| manifold.least_gap() < -pair.tolerance);
     let is_near = fresh.iter().any(|manifold| manifold.least_gap() < pair.tolerance);
-    let was_solid = !pair.manifolds.is_empty();
     fresh.retain(|manifold| {
         let is_on_top = sides.iter().flatten().all(|side| side.dot(manifold.normal) >= ONE_WAY_COSINE);
         is_on_top && (was_solid || manifold.least_gap() >= -ONE_WAY_DEPTH * pair.tolerance)

@@ -24,7 +24,7 @@ pub fn drop_internal_edges<D: Dimension>(
     mut report: impl FnMut(PairId),
 ) {
     let mut contacts = SmallVec::<[ManifoldKey; 16]>::new();
-    for &(id, _) in &model.colliders[mover].pairs {
+    for &(id, _) in model.colliders[mover].pairs.iter().filter(|entry| pairs.note(entry.0).may_be_supported()) {
         let pair = &pairs[id];
         if pair.colliders[1] == mover && !pair.manifolds.is_empty() && !model.bodies[pair.bodies[0]].is_movable {
             contacts.extend((0..pair.manifolds.len()).map(|place| (id, place)));
@@ -112,5 +112,8 @@ fn height<D: Dimension>(model: &Model<D>, pairs: &Pairs<D>, (id, place): Manifol
             height = Some(swept.a.convex.extent_along(&swept.a.path.start, up));
         }
     });
-    height
+    // A manifold of a mesh or a grid may stand for several level parts, and names only one.
+    let is_merged = manifold.is_on_face && has_judged_joins(model, pairs, id);
+    let on_surface = manifold.points().iter().map(|point| (point.arm - manifold.normal * point.gap).dot(up));
+    height.map(|height| if is_merged { on_surface.fold(height, f32::max) } else { height })
 }

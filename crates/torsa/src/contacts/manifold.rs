@@ -1,7 +1,12 @@
 //! The points at which two convex parts meet along one normal.
 
+use smallvec::SmallVec;
+
 use crate::geometry::shape::Patch;
 use crate::math::{Dimension, Few, Linear, Spatial, greatest};
+
+/// Those of one pair.
+pub type ManifoldList<D> = SmallVec<[Manifold<D>; 1]>;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ManifoldPoint<D: Dimension> {
@@ -42,11 +47,11 @@ impl<D: Dimension> std::fmt::Debug for Manifold<D> {
 }
 
 impl<D: Dimension> Manifold<D> {
-    #[inline]
-    pub fn new(normal: D::Vector, offset: D::Vector, parts: [u32; 2]) -> Self {
+    #[inline(always)]
+    pub fn blank() -> Self {
         Self {
-            normal,
-            offset,
+            normal: D::Vector::ZERO,
+            offset: D::Vector::ZERO,
             slots: Few::all(ManifoldPoint::default()),
             count: 0,
             is_touching: false,
@@ -55,13 +60,13 @@ impl<D: Dimension> Manifold<D> {
             friction: Spatial::ZERO,
             impulse: 0.0,
             approach_speed: 0.0,
-            parts,
+            parts: [0; 2],
         }
     }
 
     /// A touch at B's centre of mass, which cannot turn B. It belongs to no part.
     pub fn at_center(normal: D::Vector, offset: D::Vector, gap: f32) -> Self {
-        let mut manifold = Self { is_touching: true, ..Self::new(normal, offset, [u32::MAX; 2]) };
+        let mut manifold = Self { normal, offset, is_touching: true, parts: [u32::MAX; 2], ..Self::blank() };
         manifold.push((D::Vector::ZERO, gap));
         manifold
     }

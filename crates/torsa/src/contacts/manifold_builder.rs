@@ -3,19 +3,22 @@
 //! A gap that this step's motion might close is checked by a sweep. A hit gives the manifold of that moment, with
 //! its gaps wound back to the start of the step, and a miss gives none: so nothing tunnels, and nothing hits a phantom.
 
-use super::manifold::Manifold;
+use super::manifold::{Manifold, ManifoldList};
+use super::near_parts::SeparatingAxis;
 use crate::base::tuning::FACE_COSINE;
 use crate::geometry::shape::{Core, Hint, Part, Patch, Separation, Verdict};
 use crate::geometry::sweep::{SweepSample, SweptPair};
 use crate::math::{Dimension, Linear, Rotation, Spatial};
 
 pub enum Outcome<D: Dimension> {
-    /// By at least this distance.
-    Apart(f32),
+    /// Along this axis, in the frame of A's part.
+    Apart(SeparatingAxis<D>),
+    /// Near, but only at a join, or with no point within the margin.
+    Hidden,
     /// Near, but with nothing to hold.
     Passing,
-    /// As it is when this share of the step has passed.
-    Contact(Manifold<D>, f32),
+    /// A manifold was added, as it is when this share of the step has passed.
+    Contact(f32),
 }
 
 /// What all the parts of a pair share. Positions are measured from B's centre of mass.
@@ -33,54 +36,65 @@ impl<D: Dimension> ManifoldBuilder<D> {
     #[inline(always)]
     pub fn recycle_distance(&self, outcome: &Outcome<D>) -> f32 {
         match *outcome {
-            Outcome::Apart(distance) => (distance - 0.5 * self.margin).min(f32::MAX),
-            Outcome::Contact(_, 0.0) => 0.5 * self.margin,
-            _ => 0.0,
+            Outcome::Apart(axis) => (axis.gap - 0.5 * self.margin).min(f32::MAX),
+            Outcome::Hidden | Outcome::Contact(0.0) => 0.5 * self.margin,
+            Outcome::Passing | Outcome::Contact(_) => 0.0,
         }
     }
 
     #[inline(always)]
-    pub fn build(&self, parts: [&Part<D>; 2], swept: &SweptPair<D>, hint: &mut Hint<D>) -> Outcome<D> {
+    pub fn build(
+        &self,
+        parts: [&Part<D>; 2],
+        swept: &SweptPair<D>,
+        hint: &mut Hint<D>,
+        manifolds: &mut ManifoldList<D>,
+    ) -> Outcome<D> {
         let limit = self.margin + swept.max_travel();
         let SweptPair { a, b } = swept;
         let sizes = a.convex.extent + a.convex.radius + b.convex.extent + b.convex.radius;
-        let between_balls = (b.path.start.position - a.path.start.position).length() - sizes;
-        if between_balls > limit {
-            return Outcome::Apart(between_balls);
+        let between = b.path.start.position - a.path.start.position;
+        if between.length() - sizes > limit {
+            let normal = a.path.start.rotation.unrotate(between * between.length().recip());
+            return Outcome::Apart(SeparatingAxis { normal, gap: between.length() - sizes });
         }
         let start = swept.at_start(limit, hint);
         let distance = start.separation.distance;
+        let apart = Outcome::Apart(SeparatingAxis { normal: start.separation.normal, gap: distance });
         if distance > limit || distance.is_nan() {
-            return Outcome::Apart(distance);
+            return apart;
         }
         let approach = swept.approach(&start);
         let is_doubtful =
             distance > self.tolerance && distance < approach && (distance > self.margin || approach > self.slack);
         let hit = if is_doubtful { { *swept }.time_of_impact(start, 0.0, self.tolerance, *hint) } else { None };
         if hit.is_none() && distance > self.margin {
-            return Outcome::Apart(distance);
+            return apart;
         }
         let sample = hit.unwrap_or(start);
-        let Some(manifold) = self.manifold(parts, swept, &sample, self.margin + approach.max(0.0)) else {
-            return if hit.is_some() { Outcome::Passing } else { Outcome::Apart(self.margin) };
+        let Some(manifold) = self.add_manifold(parts, swept, &sample, self.margin + approach.max(0.0), manifolds)
+        else {
+            return if hit.is_some() { Outcome::Passing } else { Outcome::Hidden };
         };
         let is_phantom =
             || manifold.points().iter().any(|point| point.gap + manifold.opening(point.arm, self.motions) < 0.0);
         if is_doubtful && hit.is_none() && is_phantom() {
-            Outcome::Passing
-        } else {
-            Outcome::Contact(manifold, sample.time)
+            manifolds.pop();
+            return Outcome::Passing;
         }
+        Outcome::Contact(sample.time)
     }
 
+    /// It is made in its place, since copying what has just been written would stall.
     #[inline(always)]
-    fn manifold(
+    fn add_manifold<'a>(
         &self,
         parts: [&Part<D>; 2],
         swept: &SweptPair<D>,
         sample: &SweepSample<D>,
         max_gap: f32,
-    ) -> Option<Manifold<D>> {
+        manifolds: &'a mut ManifoldList<D>,
+    ) -> Option<&'a Manifold<D>> {
         let SweepSample { time, frame, pose, separation: Separation { normal: found, distance, point } } = *sample;
         let normal = match parts[0].judge(found) {
             Verdict::Drop => return None,
@@ -113,8 +127,11 @@ impl<D: Dimension> ManifoldBuilder<D> {
         }
         let [shift_a, shift_b] = [self.motions[0].linear * time, self.motions[1].linear * time];
         patch.iter_mut().for_each(|(point, _)| *point = frame.transform_point(*point) - shift_b);
-        let mut manifold =
-            Manifold::new(frame.rotation.rotate(normal), self.offset + shift_b - shift_a, parts.map(|part| part.index));
+        manifolds.push(Manifold::blank());
+        let manifold = manifolds.last_mut()?;
+        manifold.normal = frame.rotation.rotate(normal);
+        manifold.offset = self.offset + shift_b - shift_a;
+        manifold.parts = parts.map(|part| part.index);
         manifold.is_on_face = face.is_some();
         if time > 0.0 {
             for (arm, gap) in &mut patch {

@@ -8,6 +8,7 @@ mod internal_edges;
 mod manifold;
 mod manifold_builder;
 mod narrow_phase;
+mod near_parts;
 mod pair;
 mod recycling;
 mod sensors;
@@ -69,7 +70,7 @@ impl<D: Dimension> Contacts<D> {
             ids.reverse();
         }
         let [a, b] = ids.map(|id| &model.colliders[id]);
-        let id = self.pairs.insert_noted(Pair::new(ids, model), Recycling::new(a, b));
+        let id = self.pairs.insert_noted(Pair::new(ids, model), Recycling::new(a, b, !model.bodies[a.body].is_movable));
         self.pairs.set_awake(id, true);
         forget_clearance(&mut model.bodies, self.pairs[id].bodies);
         model.colliders[ids[0]].pairs.push((id, ids[1]));
@@ -96,6 +97,7 @@ impl<D: Dimension> Contacts<D> {
         let pair = &mut self.pairs[id];
         pair.overlap = if pair.overlap.is_buried() { Overlap::Leaving } else { Overlap::Edited };
         pair.knows_surfaces = false;
+        pair.near_parts = None;
         forget_clearance(&mut model.bodies, pair.bodies);
     }
 

@@ -4,8 +4,7 @@ use super::Contacts;
 use super::buried::{Burial, ExitFinder};
 use super::internal_edges::drop_internal_edges;
 use super::manifold::Manifold;
-use super::pair::Overlap;
-use super::pair::Pair;
+use super::pair::{Overlap, Pair};
 use super::recycling::{Manifolds, Recycling, Travel};
 use crate::base::tuning::CONTACT_MARGIN;
 use crate::base::{Arena, BodyId, ColliderId, PairId, Workers, collect_sorted, prefetch, share};
@@ -53,8 +52,8 @@ impl<D: Dimension> Contacts<D> {
         let narrow_phase = NarrowPhase { bodies: &model.bodies, colliders: &model.colliders, travels, margin };
         let (ids, pairs, recycling_states) = pairs.awake_noted();
         let runs = ids.chunks(RUN).zip(pairs.chunks_mut(RUN)).zip(recycling_states.chunks_mut(RUN));
-        share(workers, locals, runs, |(lists, fresh), ((ids, pairs), recycling_states)| {
-            narrow_phase.update((ids, pairs, recycling_states), lists, fresh)
+        share(workers, locals, runs, |(lists, spare), ((ids, pairs), recycling_states)| {
+            narrow_phase.update((ids, pairs, recycling_states), lists, spare)
         });
 
         collect_sorted(locals, |local| &mut local.0.separated, separated);
@@ -115,7 +114,7 @@ struct NarrowPhase<'a, D: Dimension> {
 }
 
 impl<D: Dimension> NarrowPhase<'_, D> {
-    fn update(&self, (ids, pairs, recycling_states): Run<D>, lists: &mut PairLists, fresh: &mut Vec<Manifold<D>>) {
+    fn update(&self, (ids, pairs, recycling_states): Run<D>, lists: &mut PairLists, spare: &mut Vec<Manifold<D>>) {
         let mut due = [0u16; RUN];
         let mut count = 0;
         let travels = self.travels;
@@ -146,7 +145,7 @@ impl<D: Dimension> NarrowPhase<'_, D> {
                 pair.colliders.iter().for_each(|&id| self.colliders[id].options.shape.prefetch());
             }
             let place = usize::from(place);
-            self.renew(ids[place], &mut pairs[place], &mut recycling_states[place], lists, fresh);
+            self.renew(ids[place], &mut pairs[place], &mut recycling_states[place], lists, spare);
         }
     }
 
@@ -157,7 +156,7 @@ impl<D: Dimension> NarrowPhase<'_, D> {
         pair: &mut Pair<D>,
         recycling: &mut Recycling,
         lists: &mut PairLists,
-        fresh: &mut Vec<Manifold<D>>,
+        spare: &mut Vec<Manifold<D>>,
     ) {
         let bodies = [&self.bodies[pair.bodies[0]], &self.bodies[pair.bodies[1]]];
         let colliders = [&self.colliders[pair.colliders[0]], &self.colliders[pair.colliders[1]]];
@@ -177,7 +176,7 @@ impl<D: Dimension> NarrowPhase<'_, D> {
             }
         }
         pair.overlap = if pair.overlap.needs_depenetration() { Overlap::Edited } else { Overlap::Solved };
-        recycling.recycle_distance = pair.collide(bodies, colliders, self.margin, fresh);
+        recycling.recycle_distance = pair.collide(bodies, colliders, self.margin, spare);
         recycling.manifolds = Manifolds::of(pair);
         if pair.active != pair.in_graph {
             lists.changed.push(id);

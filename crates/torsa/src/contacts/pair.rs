@@ -1,8 +1,7 @@
 //! Two colliders whose fat boxes overlap.
 
-use smallvec::SmallVec;
-
-use super::manifold::Manifold;
+use super::manifold::ManifoldList;
+use super::near_parts::NearParts;
 use super::recycling::Recycling;
 use crate::base::tuning::{TOUCH_DISTANCE, TOUCH_SHARE};
 use crate::base::{Arena, BodyId, ColliderId, PairId};
@@ -49,7 +48,7 @@ impl Overlap {
 
 /// The first collider, A, is the immovable or the larger one. Normals point from it to the second, B.
 #[derive(Clone, Debug)]
-#[repr(C, align(64))] // The solver reads only the first fields.
+#[repr(C)] // The solver reads only the first fields.
 pub struct Pair<D: Dimension> {
     pub is_sensor: bool,
     /// As the last event said.
@@ -68,12 +67,14 @@ pub struct Pair<D: Dimension> {
     pub surface_velocity: D::Vector,
     /// Half the width of the smaller collider.
     pub thickness: f32,
-    pub manifolds: SmallVec<[Manifold<D>; 1]>,
+    pub manifolds: ManifoldList<D>,
     pub bodies: [BodyId; 2],
     pub colliders: [ColliderId; 2],
     /// Where it stands in each collider's list.
     pub(super) places: [u32; 2],
-    pub hint: Hint<D>,
+    /// For two convex shapes, and for any others.
+    pub(super) hint: Hint<D>,
+    pub(super) near_parts: Option<Box<NearParts<D>>>,
 }
 
 impl<D: Dimension> Pair<D> {
@@ -93,12 +94,13 @@ impl<D: Dimension> Pair<D> {
             coefficients: a.options.material.coefficients,
             surface_velocity: D::Vector::default(),
             thickness: 0.0,
-            manifolds: SmallVec::new(),
+            manifolds: ManifoldList::new(),
             colliders: ids,
             places: [a.pairs.len() as u32, b.pairs.len() as u32],
             overlap: Overlap::Edited,
             knows_surfaces: false,
             hint: Default::default(),
+            near_parts: None,
         }
     }
 

@@ -16,6 +16,8 @@ pub struct Recycling {
     /// How much further the bodies can move before the manifolds must be made anew.
     pub recycle_distance: f32,
     pub is_sensor: bool,
+    /// Whether A is immovable.
+    is_anchored: bool,
     pub manifolds: Manifolds,
     /// Pairs of like shapes take the same branches, and so are quicker one after another.
     pub likeness: u8,
@@ -46,14 +48,21 @@ impl Manifolds {
 impl Recycling {
     pub const LIKENESSES: usize = 16;
 
-    pub fn new<D: Dimension>(a: &Collider<D>, b: &Collider<D>) -> Self {
+    pub fn new<D: Dimension>(a: &Collider<D>, b: &Collider<D>, is_anchored: bool) -> Self {
         Self {
             bodies: [a.body.index() as u32, b.body.index() as u32],
             recycle_distance: 0.0,
             is_sensor: a.options.sensor || b.options.sensor,
+            is_anchored,
             manifolds: Manifolds::Nothing,
             likeness: 4 * a.options.shape.family() + b.options.shape.family(),
         }
+    }
+
+    /// Whether B may touch something immovable.
+    #[inline(always)]
+    pub fn may_be_supported(&self) -> bool {
+        self.is_anchored & (self.manifolds != Manifolds::Nothing)
     }
 
     /// Has the manifolds made anew in the next step.

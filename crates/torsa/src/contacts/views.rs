@@ -3,8 +3,7 @@
 use super::Contacts;
 use super::manifold::Manifold;
 use super::narrow_phase::PairLists;
-use super::pair::Pair;
-use super::pair::Solidity;
+use super::pair::{Pair, Solidity};
 use super::recycling::Recycling;
 use crate::base::{ColliderId, InputError, PairId};
 use crate::math::{Dimension, PrecisePoint, check, invert_or_zero};

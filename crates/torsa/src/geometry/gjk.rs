@@ -22,6 +22,8 @@ const DEEP: f32 = 4.0;
 const SETTLED: f32 = 0.01;
 /// Share of the size within which a distance is found.
 const TOLERANCE: f64 = 1e-6;
+/// Share of itself within which a distance past the limit is found. More has such pairs looked at again sooner.
+const ROUGH_SHARE: f64 = 0.2;
 /// The squared sine under which a tetrahedron has no inside.
 const FLAT_TETRAHEDRON: f64 = 1e-20;
 /// Rounds of the descent, and of one distance.
@@ -67,7 +69,7 @@ pub fn separation(
     let clearance = CLEARANCE_SHARE * size;
 
     let is_cold = hint.normal == Vec3::ZERO;
-    let first_guess = || a.core.face_normal(pose.position).or(pose.position.direction()).unwrap_or(Vec3::Y);
+    let first_guess = || a.core.face_towards(pose.position).or(pose.position.direction()).unwrap_or(Vec3::Y);
     let mut normal = if is_cold { first_guess() } else { hint.normal };
     let lowest = problem.lowest(normal);
     let mut found = Separation { normal, distance: lowest.height(normal), point: lowest.on_b };
@@ -78,7 +80,7 @@ pub fn separation(
     let mut simplex = problem.recall(hint).unwrap_or_else(|| Simplex::from_iter([lowest]));
 
     if is_cold || found.distance < -DEEP * clearance {
-        if let Some(apart) = problem.distance(&mut simplex, Vec3::ZERO) {
+        if let Some(apart) = problem.distance(&mut simplex, Vec3::ZERO, limit) {
             *hint = remember(&simplex, apart.normal);
             return apart;
         }
@@ -88,10 +90,10 @@ pub fn separation(
     }
     for _ in 0..MAX_LIFTS {
         let lift = normal * (clearance - found.distance).max(0.0);
-        let Some(lifted) = problem.distance(&mut simplex, lift) else { break };
+        let Some(lifted) = problem.distance(&mut simplex, lift, limit) else { break };
         normal = lifted.normal;
         found = Separation { distance: lifted.distance - lift.dot(normal), ..lifted };
-        if lift.across(normal).length() < SETTLED * clearance {
+        if found.distance > limit || lift.across(normal).length() < SETTLED * clearance {
             break;
         }
     }
@@ -137,7 +139,8 @@ impl Problem<'_> {
     }
 
     /// With `b` moved by `lift`; `None` if they then overlap. The point is that of `b` where it was.
-    fn distance(&self, simplex: &mut Simplex, lift: Vec3) -> Option<Separation<Dim3>> {
+    /// Once the unlifted distance is known to pass `limit`, a near lower bound will do.
+    fn distance(&self, simplex: &mut Simplex, lift: Vec3, limit: f32) -> Option<Separation<Dim3>> {
         let origin = -lift.as_dvec3();
         let mut nearest = reduce(simplex, origin)?;
         for _ in 0..MAX_STEPS {
@@ -148,6 +151,9 @@ impl Problem<'_> {
             let unit = nearest / length;
             let next = self.lowest(unit.as_vec3());
             let gain = length - unit.dot(next.difference - origin);
+            if next.difference.dot(unit) > f64::from(limit) && gain < ROUGH_SHARE * length {
+                return Some(Separation { normal: unit.as_vec3(), distance: (length - gain) as f32, point: next.on_b });
+            }
             if gain <= TOLERANCE * self.size || simplex.iter().any(|corner| corner.difference == next.difference) {
                 break;
             }

@@ -2,9 +2,13 @@
 
 mod burial;
 #[cfg(feature = "3d")]
+mod cuboids;
+#[cfg(feature = "3d")]
 mod epa;
 #[cfg(feature = "3d")]
 pub mod features;
+#[cfg(feature = "3d")]
+pub mod formulas;
 #[cfg(feature = "3d")]
 pub mod gjk;
 mod mass;
@@ -15,10 +19,12 @@ pub mod polygons;
 #[cfg(feature = "3d")]
 pub mod quickhull;
 pub mod ray;
+#[cfg(feature = "3d")]
+mod ring;
 pub mod shape;
 pub mod sweep;
 pub mod tree;
 
 pub use burial::{Intruder, WayOut, WaysOut, candidate_shifts, overlaps_deeper};
 pub use mass::MassProperties;
-pub use part_pairs::{SweptShape, for_each_part_pair};
+pub use part_pairs::{SweptShape, for_each_part_pair, list_part_pairs, with_part_pair};

@@ -37,6 +37,42 @@ pub fn for_each_part_pair<D: Dimension>(
     }
 }
 
+/// The indices of the same, for shapes that have numbered parts.
+pub fn list_part_pairs<D: Dimension>(
+    a: &SweptShape<D>,
+    b: &SweptShape<D>,
+    margin: f32,
+    mut visit: impl FnMut([u32; 2]),
+) {
+    let mut with_part_of_b = |of_b: &Part<D>| {
+        let bounds = b.path.carrying(of_b.pose.as_ref()).bounds_from(&a.path, of_b.convex).inflated(margin);
+        a.shape.for_each_part_index(&bounds, |of_a| visit([of_a, of_b.index]));
+    };
+    match b.shape.as_convex() {
+        Some(convex) => with_part_of_b(&Part::whole(convex)),
+        None => b.shape.for_each_part(&rough_bounds(a, &b.path).inflated(margin), with_part_of_b),
+    }
+}
+
+/// Visits one pair of numbered parts.
+#[inline(always)]
+pub fn with_part_pair<D: Dimension>(
+    a: &SweptShape<D>,
+    b: &SweptShape<D>,
+    indices: [u32; 2],
+    visit: impl FnOnce([&Part<D>; 2], &SweptPair<D>),
+) {
+    let (mut facet_of_a, mut facet_of_b) = (None, None);
+    let (Some(of_a), Some(of_b)) =
+        (a.shape.part(indices[0], &mut facet_of_a), b.shape.part(indices[1], &mut facet_of_b))
+    else {
+        return;
+    };
+    let first = SweptConvex { convex: of_a.convex, path: a.path.carrying(of_a.pose.as_ref()) };
+    let second = SweptConvex { convex: of_b.convex, path: b.path.carrying(of_b.pose.as_ref()) };
+    visit([&of_a, &of_b], &SweptPair { a: first, b: second });
+}
+
 fn rough_bounds<D: Dimension>(moving: &SweptShape<D>, viewer: &Path<D>) -> Aabb<D> {
     let bounds = moving.shape.bounds(&Pose::IDENTITY);
     moving.path.carrying(Some(&Pose::at(bounds.center()))).bounds_from(viewer, &Convex::cuboid(bounds.half_size()))

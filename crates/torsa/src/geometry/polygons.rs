@@ -28,11 +28,7 @@ fn best_edge(polygon: &Polygon, other: &Polygon, pose: &Pose<Dim2>) -> (usize, f
 /// The normal from a polygon towards a point, and the distance.
 #[inline(always)]
 fn to_point(polygon: &Polygon, point: Vec2) -> (Vec2, f32) {
-    let (edge, gap) = greatest_of_fours(polygon.fours().iter().map(|four| {
-        let [along_x, along_y] = four.normals();
-        let [x, y] = four.vertices();
-        along_x * (point.x - x) + along_y * (point.y - y)
-    }));
+    let (edge, gap) = polygon.edge_under(point);
     let [start, end] = polygon.edge(edge);
     let normal = polygon.normal(edge);
     let along = (point - start).dot(end - start);

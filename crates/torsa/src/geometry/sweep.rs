@@ -55,12 +55,19 @@ impl<D: Dimension> Path<D> {
     /// All that `convex`, on this path, can cover as seen from a frame on the path `viewer`.
     pub fn bounds_from(&self, viewer: &Self, convex: &Convex<D>) -> Aabb<D> {
         let bounds = convex.bounds(&viewer.start.relative(&self.start));
-        let shift = self.shift - viewer.shift;
-        let max_extent = self.max_extent(convex.extent);
-        let orbit =
-            viewer.max_extent((self.start.position - viewer.start.position).length()) + convex.extent + shift.length();
-        let swing = self.turn.length().min(2.0) * max_extent + viewer.turn.length().min(2.0) * orbit;
-        bounds.swept(viewer.start.rotation.unrotate(shift)).inflated(swing)
+        let shift = viewer.start.rotation.unrotate(self.shift - viewer.shift);
+        bounds.swept(shift).inflated(self.swing_seen_from(viewer, convex.extent))
+    }
+
+    /// The most that the turning of both paths moves anything within `extent` of the origin, as `viewer` sees it.
+    #[inline]
+    pub fn swing_seen_from(&self, viewer: &Self, extent: f32) -> f32 {
+        let own = self.turn.length().min(2.0) * self.max_extent(extent);
+        if viewer.turn == D::Angular::ZERO {
+            return own;
+        }
+        let apart = (self.start.position - viewer.start.position).length() + (self.shift - viewer.shift).length();
+        own + viewer.turn.length().min(2.0) * (viewer.max_extent(apart) + extent)
     }
 }
 
@@ -156,6 +163,19 @@ impl<D: Dimension> SweptPair<'_, D> {
         (self.a.path.shift - self.b.path.shift).dot(normal)
             + self.a.growth(sample.frame.rotation, normal)
             + self.b.growth(second, -normal)
+    }
+
+    /// Whether the face of A that looks towards B shows that they never overlap by `depth`. It is quick, and may fail to.
+    #[inline]
+    pub fn stays_shallower_than(&self, depth: f32) -> bool {
+        let frame = self.a.path.start;
+        let pose = frame.relative(&self.b.path.start);
+        self.a.convex.core.face_towards(pose.position).is_some_and(|normal| {
+            let top = self.a.convex.core.support(normal).dot(normal) + self.a.convex.radius;
+            let distance = -self.b.convex.extent_along(&pose, -normal) - top;
+            let separation = Separation { normal, distance, point: pose.position };
+            distance - self.closing(&SweepSample { time: 0.0, frame, pose, separation }).max(0.0) > -depth
+        })
     }
 
     /// The first moment, from `start` on, when the distance is within `tolerance` above `target`.

@@ -127,6 +127,15 @@ pub trait Rotation<D: Dimension>: Sealed + Storable + Copy + Debug + PartialEq +
         Self::from_parts(self.parts().map(|part| part - part * excess))
     }
 
+    /// At least how far the end of a unit arm moves between this and `other`.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn chord_to(self, other: Self) -> f32 {
+        // That is as far as the complex number moves, or at most twice as far as the quaternion.
+        let (from, to) = (self.parts(), other.parts());
+        (D::AXES - 1) as f32 * (0..4).map(|i| (to[i] - from[i]) * (to[i] - from[i])).sum::<f32>().sqrt()
+    }
+
     /// Turned further, about the world's axes.
     #[doc(hidden)]
     #[inline(always)]

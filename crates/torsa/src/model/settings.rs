@@ -3,9 +3,8 @@
 use super::body::Body;
 use super::damping::Damping;
 use super::integrator::Integrator;
-use crate::base::Checked;
-use crate::base::SimdWidth;
 use crate::base::tuning::{EARTH_GRAVITY, MAX_SUBSTEPS};
+use crate::base::{Checked, SimdWidth};
 use crate::math::{Dimension, Linear, check};
 
 /// How finely a step is divided for a spinning body.

@@ -13,11 +13,10 @@ mod inner_ball;
 mod sinking;
 
 use super::Contacts;
-use super::pair::Pairs;
+use super::pair::{Pairs, Solidity};
 use crate::base::tuning::ONE_WAY_COSINE;
 use crate::base::{BodyId, ColliderId, PairId, Workers, share};
 use crate::broad_phase::BroadPhase;
-use crate::contacts::pair::Solidity;
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation, Spatial};
 use crate::model::{Bodies, Body, Clearance, Collider, Model};
 

@@ -90,6 +90,9 @@ impl<D: Dimension> Sweeper<'_, D> {
         let allowance = SINK_SHARE * mover.thickness.max(MIN_THICKNESS_SHARE * mover.max_extent);
         let mut first: Option<Impact<D>> = None;
         for_each_part_pair(&trail, moving, 0.0, |_, swept| {
+            if swept.stays_shallower_than((1.0 - DEPTH_PRECISION) * allowance) {
+                return;
+            }
             let mut hint = Hint::<D>::default();
             let start = swept.at_start(swept.max_travel(), &mut hint);
             let target = start.separation.distance.min(0.0) - allowance;

@@ -57,6 +57,8 @@ pub trait Core<D: Dimension>: Clone + Debug + PartialEq + Send + Sync + 'static 
     fn corners(&self) -> SmallVec<[D::Vector; 8]>;
     /// The normal of the flat face that looks most nearly along `direction`.
     fn face_normal(&self, direction: D::Vector) -> Option<D::Vector>;
+    /// The normal of a flat face that is likely to part it from a shape around `point`.
+    fn face_towards(&self, point: D::Vector) -> Option<D::Vector>;
     /// The radius of a ball that fits inside.
     fn inner_radius(&self) -> f32;
     /// The same kind of core stretched along its axes, if that kind can be.

@@ -106,12 +106,17 @@ impl<'a, D: Dimension> Part<'a, D> {
     }
 }
 
-#[inline]
-fn visit_facet<D: Dimension>(surface: &impl Surface<D>, index: u32, visit: &mut impl FnMut(&Part<D>)) {
+/// `convex` is where it is kept.
+#[inline(always)]
+fn facet_part<'a, D: Dimension>(
+    surface: &'a impl Surface<D>,
+    index: u32,
+    convex: &'a mut Option<Convex<D>>,
+) -> Part<'a, D> {
     let corners = surface.facet(index).map(|id| surface.vertex(id));
     let center = Aabb::<D>::around(corners).center();
-    let convex = Convex::simplex(&corners.map(|corner| corner - center)[..D::AXES]);
-    visit(&Part { convex: &convex, pose: Some(Pose::at(center)), index, joins: Joins::Facet(surface) });
+    let convex = convex.insert(Convex::simplex(&corners.map(|corner| corner - center)[..D::AXES]));
+    Part { convex, pose: Some(Pose::at(center)), index, joins: Joins::Facet(surface) }
 }
 
 #[inline]
@@ -133,16 +138,49 @@ impl<D: Dimension> Part<'_, D> {
 }
 
 impl<D: Dimension> Shape<D> {
-    /// Visits at least the parts that overlap `bounds`, in the shape's frame.
+    /// Whether a part can be found again from its index.
+    #[inline(always)]
+    pub(crate) fn has_numbered_parts(&self) -> bool {
+        match self.0 {
+            Kind::Convex(_) | Kind::Compound(_) | Kind::Mesh(_) | Kind::HeightField(_) => true,
+            Kind::Grid(_) | Kind::HalfSpace(_) | Kind::Invalid(_) => false,
+        }
+    }
+
+    /// A numbered part. One that has to be made is kept in `facet`.
+    #[inline(always)]
+    pub(crate) fn part<'a>(&'a self, index: u32, facet: &'a mut Option<Convex<D>>) -> Option<Part<'a, D>> {
+        match &self.0 {
+            Kind::Convex(convex) => Some(Part::whole(convex)),
+            Kind::Compound(compound) => {
+                let (pose, convex) = &compound.parts[index as usize];
+                Some(Part { convex, pose: Some(*pose), index, joins: Joins::Nothing })
+            }
+            Kind::Mesh(mesh) => Some(facet_part(&**mesh, index, facet)),
+            Kind::HeightField(field) => Some(facet_part(&**field, index, facet)),
+            Kind::Grid(_) | Kind::HalfSpace(_) | Kind::Invalid(_) => None,
+        }
+    }
+
+    /// Visits at least the numbered parts that overlap `bounds`, in the shape's frame.
+    #[inline]
+    pub(crate) fn for_each_part_index(&self, bounds: &Aabb<D>, mut visit: impl FnMut(u32)) {
+        match &self.0 {
+            Kind::Convex(_) => visit(0),
+            Kind::Compound(compound) => compound.tree.overlapping(bounds, visit),
+            Kind::Mesh(mesh) => mesh.tree.overlapping(bounds, visit),
+            Kind::HeightField(field) => field.for_each_facet(bounds, visit),
+            Kind::Grid(_) | Kind::HalfSpace(_) | Kind::Invalid(_) => {}
+        }
+    }
+
+    /// The same for the parts themselves, of any shape.
     pub(crate) fn for_each_part(&self, bounds: &Aabb<D>, mut visit: impl FnMut(&Part<D>)) {
         match &self.0 {
             Kind::Convex(convex) => visit(&Part::whole(convex)),
-            Kind::Compound(compound) => compound.tree.overlapping(bounds, |index| {
-                let (pose, convex) = &compound.parts[index as usize];
-                visit(&Part { convex, pose: Some(*pose), index, joins: Joins::Nothing });
-            }),
-            Kind::Mesh(mesh) => mesh.tree.overlapping(bounds, |index| visit_facet(&**mesh, index, &mut visit)),
-            Kind::HeightField(field) => field.for_each_facet(bounds, |index| visit_facet(&**field, index, &mut visit)),
+            Kind::Compound(_) | Kind::Mesh(_) | Kind::HeightField(_) => {
+                self.for_each_part_index(bounds, |index| self.part(index, &mut None).iter().for_each(&mut visit))
+            }
             Kind::Grid(grid) => grid.for_each_cell(bounds, |cell| {
                 let index = cell.iter().fold(0, |index, &x| index << 10 | x as u32 & 1023);
                 let pose = Some(Pose::at(grid.center(cell)));

@@ -114,6 +114,16 @@ impl Polygon {
         greatest_of_fours(normals.map(|[x, y]| x * direction.x + y * direction.y)).0
     }
 
+    /// The edge that a point stands farthest outside, and how far.
+    #[inline(always)]
+    pub fn edge_under(&self, point: Vec2) -> (usize, f32) {
+        greatest_of_fours(self.fours().iter().map(|four| {
+            let [along_x, along_y] = four.normals();
+            let [x, y] = four.vertices();
+            along_x * (point.x - x) + along_y * (point.y - y)
+        }))
+    }
+
     fn solid_mass(&self) -> MassProperties<Dim2> {
         let apex = self.vertex(0);
         let triangle = |(b, c): (Vec2, Vec2)| {
@@ -192,6 +202,11 @@ impl Core<Dim2> for Polygon {
     #[inline]
     fn face_normal(&self, direction: Vec2) -> Option<Vec2> {
         (self.count > 1).then(|| self.normal(self.facing(direction)))
+    }
+
+    #[inline]
+    fn face_towards(&self, point: Vec2) -> Option<Vec2> {
+        (self.count > 1).then(|| self.normal(self.edge_under(point).0))
     }
 
     fn inner_radius(&self) -> f32 {

@@ -10,7 +10,7 @@ use super::convex::{Convex, Core, Patch, Separation, around_circle, cyclic_pairs
 use super::hull::Hull;
 use crate::base::Checked;
 use crate::geometry::MassProperties;
-use crate::geometry::{features, gjk};
+use crate::geometry::{features, formulas, gjk};
 use crate::math::{Aabb, Dim3, Linear, Pose, greatest};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,8 +32,21 @@ pub enum Solid {
     },
 }
 
-/// Stands for a point of a curved surface, which has no number.
-const NO_VERTEX: u32 = u32::MAX;
+/// A point of a rim is numbered by its z / (|x| + |z|) in this many steps each way, the sign of its x, and its end.
+const RIM_STEPS: f32 = 8000.0;
+
+#[inline(always)]
+fn rim_number(out: Vec3, is_top: bool) -> u32 {
+    let place = (out.z / (out.x.abs() + out.z.abs()) * RIM_STEPS + (RIM_STEPS + 0.5)) as u16;
+    u32::from(place) << 2 | u32::from(out.x < 0.0) << 1 | u32::from(is_top)
+}
+
+/// The direction from the axis.
+#[inline(always)]
+fn rim_direction(number: u32) -> Vec3 {
+    let z = (number >> 2) as f32 / RIM_STEPS - 1.0;
+    radial(Vec3::new(if number & 2 == 0 { 1.0 - z.abs() } else { z.abs() - 1.0 }, 0.0, z))
+}
 
 #[inline(always)]
 fn cuboid_corner(half: Vec3, index: u32) -> Vec3 {
@@ -66,7 +79,8 @@ impl Solid {
             &Self::Frustum { bottom, top, half_height } => {
                 let out = radial(direction);
                 let rims = [out * bottom - Vec3::Y * half_height, out * top + Vec3::Y * half_height];
-                (among(&rims).0, NO_VERTEX)
+                let (point, end) = among(&rims);
+                (point, rim_number(out, end == 1))
             }
         }
     }
@@ -79,7 +93,10 @@ impl Solid {
             Self::Triangle { vertices, .. } => vertices.get(index as usize).copied(),
             Self::Hull(hull) => ((index as usize) < hull.vertices.len()).then(|| hull.vertices.at(index as usize)),
             Self::Cuboid(half) => Some(cuboid_corner(*half, index)),
-            Self::Frustum { .. } => None,
+            &Self::Frustum { bottom, top, half_height } => {
+                let (radius, height) = if index & 1 == 1 { (top, half_height) } else { (bottom, -half_height) };
+                Some(rim_direction(index) * radius + Vec3::Y * height)
+            }
         }
     }
 
@@ -220,6 +237,15 @@ impl Core<Dim3> for Solid {
         }
     }
 
+    #[inline]
+    fn face_towards(&self, point: Vec3) -> Option<Vec3> {
+        match *self {
+            Self::Cuboid(half) => Some(Vec3::axis((point.abs() - half).greatest_axis()).copysign(point)),
+            Self::Triangle { vertices, .. } => self.face_normal(point - vertices[0]),
+            Self::Point(_) | Self::Segment(_) | Self::Hull(_) | Self::Frustum { .. } => self.face_normal(point),
+        }
+    }
+
     fn inner_radius(&self) -> f32 {
         match self {
             Self::Point(_) | Self::Segment(_) | Self::Triangle { .. } => 0.0,
@@ -287,7 +313,7 @@ impl Core<Dim3> for Solid {
         limit: f32,
         hint: &mut gjk::Hint,
     ) -> Separation<Dim3> {
-        features::simple_separation(&a.core, b, pose, limit).unwrap_or_else(|| gjk::separation(a, b, pose, limit, hint))
+        formulas::separation(&a.core, b, pose, limit).unwrap_or_else(|| gjk::separation(a, b, pose, limit, hint))
     }
 
     #[inline]

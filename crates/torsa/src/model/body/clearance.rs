@@ -32,11 +32,7 @@ impl<D: Dimension> Clearance<D> {
         }
         self.distance -= (center - self.start_center).length();
         if self.max_extent > 0.0 {
-            // A unit arm moves as far as the complex number does, or at most twice as far as the quaternion.
-            let from = self.start_rotation.parts();
-            let to = rotation.parts();
-            let chord = (0..4).map(|i| (to[i] - from[i]) * (to[i] - from[i])).sum::<f32>().sqrt();
-            self.distance -= (D::AXES - 1) as f32 * chord * self.max_extent;
+            self.distance -= self.start_rotation.chord_to(rotation) * self.max_extent;
         }
     }
 

@@ -1,0 +1,125 @@
+//! The parts of two shapes that are near each other, kept from step to step.
+//!
+//! Most of them are still apart along the axis that parted them last time, which takes a few multiplications to tell.
+//! So neither the shapes' trees nor those parts are looked at again until the shapes have moved far enough.
+
+use crate::geometry::shape::{Hint, Part};
+use crate::geometry::sweep::SweptPair;
+use crate::geometry::{SweptShape, list_part_pairs, with_part_pair};
+use crate::math::{Dimension, Linear, Pose, Rotation};
+
+/// Steps of travel that a list allows for. More lists more parts, and fewer searches the trees more often.
+const LIST_STEPS: f32 = 4.0;
+/// Share of the smaller shape's size that a list allows for at least.
+const LEAST_ROOM_SHARE: f32 = 0.25;
+
+/// A direction from one convex part to another, and the gap between them along it.
+#[derive(Clone, Copy, Debug)]
+pub struct SeparatingAxis<D: Dimension> {
+    pub normal: D::Vector,
+    pub gap: f32,
+}
+
+#[derive(Clone, Debug)]
+struct PartPair<D: Dimension> {
+    indices: [u32; 2],
+    /// In A's frame. Its gap is at most the true one.
+    axis: Option<SeparatingAxis<D>>,
+    hint: Hint<D>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct NearParts<D: Dimension> {
+    /// Of B in A's frame, at the last visit.
+    pose: Pose<D>,
+    /// How much further B can move before a part that is not listed may come within the margin.
+    room: f32,
+    /// In order of their indices.
+    pairs: Vec<PartPair<D>>,
+}
+
+/// How B moves as A sees it: the shift of its origin, and the most that turning adds at any point.
+struct RelativeMotion<D: Dimension> {
+    shift: D::Vector,
+    swing: f32,
+}
+
+impl<D: Dimension> RelativeMotion<D> {
+    #[inline(always)]
+    fn travel(&self) -> f32 {
+        self.shift.length() + self.swing
+    }
+
+    /// The most that it closes a gap.
+    #[inline(always)]
+    fn approach(&self, axis: &SeparatingAxis<D>) -> f32 {
+        self.swing - self.shift.dot(axis.normal)
+    }
+}
+
+impl<D: Dimension> NearParts<D> {
+    pub fn is_empty(&self) -> bool {
+        self.pairs.is_empty()
+    }
+
+    /// Visits at least the parts that come within `margin` in this step. `visit` returns an axis, in the frame of A's
+    /// part, if it found them apart. `size` is the smaller shape's, and both must have numbered parts.
+    ///
+    /// Returns at most the distance between any two parts that it did not visit.
+    #[inline(always)]
+    pub fn visit(
+        &mut self,
+        [a, b]: [&SweptShape<D>; 2],
+        margin: f32,
+        size: f32,
+        mut visit: impl FnMut([&Part<D>; 2], &SweptPair<D>, &mut Hint<D>) -> Option<SeparatingAxis<D>>,
+    ) -> f32 {
+        let pose = a.path.start.relative(&b.path.start);
+        let extent = b.shape.as_convex().map_or_else(|| b.shape.max_extent(), |convex| convex.extent);
+        let past = RelativeMotion::<D> {
+            shift: pose.position - self.pose.position,
+            swing: pose.rotation.chord_to(self.pose.rotation) * extent,
+        };
+        let coming = RelativeMotion::<D> {
+            shift: a.path.start.rotation.unrotate(b.path.shift - a.path.shift),
+            swing: b.path.swing_seen_from(&a.path, extent),
+        };
+        self.pose = pose;
+        self.room -= past.travel();
+        if self.room <= coming.travel() || self.room.is_nan() {
+            self.list([a, b], margin, size, coming.travel());
+        }
+        let mut nearest = margin + self.room;
+        for pair in &mut self.pairs {
+            if let Some(axis) = &mut pair.axis {
+                axis.gap -= past.approach(axis);
+                if axis.gap > margin + coming.approach(axis).max(0.0) {
+                    nearest = nearest.min(axis.gap);
+                    continue;
+                }
+            }
+            with_part_pair(a, b, pair.indices, |parts, swept| {
+                let turned = |normal| parts[0].pose.map_or(normal, |pose| pose.rotation.rotate(normal));
+                let axis = visit(parts, swept, &mut pair.hint);
+                pair.axis = axis.map(|axis| SeparatingAxis { normal: turned(axis.normal), ..axis });
+            });
+        }
+        nearest
+    }
+
+    /// Parts that stay on the list keep what is known of them.
+    #[inline(never)]
+    fn list(&mut self, [a, b]: [&SweptShape<D>; 2], margin: f32, size: f32, travel: f32) {
+        // A shape that outruns any list would only be slowed by a long one.
+        let wanted = (LIST_STEPS * travel).max(LEAST_ROOM_SHARE * size);
+        self.room = if 2.0 * travel < size { wanted.min(size) } else { 0.0 };
+        let known = self.pairs.len();
+        list_part_pairs(a, b, margin + self.room, |indices| {
+            let place = self.pairs[..known].binary_search_by_key(&indices, |pair| pair.indices);
+            let unknown = PartPair { indices, axis: None, hint: Hint::<D>::default() };
+            self.pairs.push(place.map_or(unknown, |place| self.pairs[place].clone()));
+        });
+        self.pairs.drain(..known);
+        self.pairs.sort_unstable_by_key(|pair| pair.indices);
+    }
+}

@@ -1,0 +1,176 @@
+//! The corners of a convex face, an edge or a vertex, and the part of it that lies over another face.
+//!
+//! Which corners are cut off cannot be predicted. So four edges at a time are clipped by every side (Cyrus and Beck
+//! 1978), with no branch.
+
+use glam::{BVec4A, Vec3, Vec4, Vec4Swizzles};
+use smallvec::SmallVec;
+
+use crate::math::{Dim3, Pose};
+
+/// Share of its distance from the origin that rounding may put a corner outside a side that it is on.
+const ROUNDING_SHARE: f32 = 2e-6;
+/// A face whose normal has a smaller cosine with the line of sight is only its edges.
+const EDGE_ON: f32 = 1e-2;
+
+/// Four points, as x, y and z.
+#[derive(Clone, Copy)]
+pub struct FourPoints(pub [Vec4; 3]);
+
+impl FourPoints {
+    #[inline(always)]
+    pub fn new([a, b, c, d]: [Vec3; 4]) -> Self {
+        Self([0, 1, 2].map(|i| Vec4::new(a[i], b[i], c[i], d[i])))
+    }
+
+    /// The points `center + u × along_u + v × along_v`.
+    #[inline(always)]
+    pub fn in_plane(center: Vec3, u: Vec3, along_u: Vec4, v: Vec3, along_v: Vec4) -> Self {
+        Self([0, 1, 2].map(|i| center[i] + u[i] * along_u + v[i] * along_v))
+    }
+
+    #[inline(always)]
+    fn dot(&self, vector: Vec3) -> Vec4 {
+        self.0[0] * vector.x + self.0[1] * vector.y + self.0[2] * vector.z
+    }
+
+    #[inline(always)]
+    fn at(&self, lane: usize) -> Vec3 {
+        Vec3::new(self.0[0][lane], self.0[1][lane], self.0[2][lane])
+    }
+}
+
+/// Its corners run anticlockwise about `normal`, which is zero for an edge or a vertex.
+pub struct Ring {
+    /// The last is filled with copies of the first corner.
+    fours: SmallVec<[FourPoints; 3]>,
+    count: usize,
+    pub normal: Vec3,
+}
+
+/// Four planes along the line of sight, each through an edge of a face. A point is outside where normal · point > offset.
+struct FourSides {
+    normals: FourPoints,
+    offsets: Vec4,
+}
+
+impl Ring {
+    #[inline(always)]
+    pub fn empty() -> Self {
+        Self { fours: SmallVec::new(), count: 0, normal: Vec3::ZERO }
+    }
+
+    /// Of the four points, the first `count` are corners.
+    #[inline(always)]
+    pub fn push(&mut self, four: FourPoints, count: usize) {
+        self.fours.push(four);
+        self.count += count;
+    }
+
+    #[inline(always)]
+    pub fn corner(&self, index: usize) -> Vec3 {
+        self.fours[index / 4].at(index % 4)
+    }
+
+    #[inline(always)]
+    pub fn as_edge(&self) -> Option<[Vec3; 2]> {
+        (self.count == 2).then(|| [self.corner(0), self.corner(1)])
+    }
+
+    #[inline(always)]
+    pub fn place(&mut self, pose: &Pose<Dim3>) {
+        let turn = Dim3::matrix(pose.rotation);
+        self.normal = turn * self.normal;
+        for four in &mut self.fours {
+            four.0 = [0, 1, 2].map(|i| four.dot(turn.row(i)) + pose.position[i]);
+        }
+    }
+
+    /// The ends of the edges that start at one four of corners.
+    #[inline(always)]
+    fn ends(&self, index: usize) -> FourPoints {
+        let next = self.fours.get(index + 1).unwrap_or(&self.fours[0]);
+        FourPoints([0, 1, 2].map(|i| self.fours[index].0[i].with_x(next.0[i].x).yzwx()))
+    }
+
+    /// `up` is on the side that the face looks to.
+    #[inline(always)]
+    fn sides(&self, index: usize, up: Vec3) -> FourSides {
+        let (starts, ends) = (self.fours[index].0, self.ends(index).0);
+        let [x, y, z] = [0, 1, 2].map(|i| ends[i] - starts[i]);
+        let normals = [y * up.z - z * up.y, z * up.x - x * up.z, x * up.y - y * up.x];
+        let offsets = normals[0] * starts[0] + normals[1] * starts[1] + normals[2] * starts[2];
+        FourSides { normals: FourPoints(normals), offsets }
+    }
+
+    /// A bit for each lane of a four that holds a corner.
+    #[inline(always)]
+    fn lanes(&self, index: usize) -> u32 {
+        (1 << (self.count - 4 * index).min(4)) - 1
+    }
+
+    /// Visits the corners of the part of it that lies over `face`, as seen along `up`. Some may come twice.
+    #[inline(always)]
+    pub fn clip_to(&self, face: &Self, up: Vec3, mut visit: impl FnMut(Vec3)) {
+        let mut visit_lanes = |points: &FourPoints, mut lanes: u32| {
+            while lanes != 0 {
+                visit(points.at(lanes.trailing_zeros() as usize % 4));
+                lanes &= lanes - 1;
+            }
+        };
+        for (index, starts) in self.fours.iter().enumerate() {
+            let ends = self.ends(index);
+            let (enter, leave) = face.stretches_over(starts, &ends, up);
+            let at = |share: Vec4| FourPoints([0, 1, 2].map(|i| starts.0[i] + (ends.0[i] - starts.0[i]) * share));
+            let crossing = enter.cmple(leave).bitmask() & self.lanes(index);
+            visit_lanes(&at(enter), crossing);
+            // An edge by itself is there twice, once each way.
+            if self.count > 2 {
+                visit_lanes(&at(leave), crossing & leave.cmplt(Vec4::ONE).bitmask());
+            }
+        }
+        let facing = -self.normal.dot(up);
+        if facing > EDGE_ON {
+            let level = self.normal.dot(self.corner(0));
+            for (index, corners) in face.fours.iter().enumerate() {
+                let lanes = self.covers(corners, -up).bitmask() & face.lanes(index);
+                let heights = (corners.dot(self.normal) - level) / facing;
+                visit_lanes(&FourPoints([0, 1, 2].map(|i| corners.0[i] + heights * up[i])), lanes);
+            }
+        }
+    }
+
+    /// The shares of their lengths at which four edges come over this face, and leave it.
+    #[inline(always)]
+    fn stretches_over(&self, starts: &FourPoints, ends: &FourPoints, up: Vec3) -> (Vec4, Vec4) {
+        let (mut enter, mut leave) = (Vec4::ZERO, Vec4::ONE);
+        let size = self.corner(0).abs().element_sum() + starts.at(0).abs().element_sum();
+        for index in 0..self.fours.len() {
+            let FourSides { normals, offsets } = self.sides(index, up);
+            let [x, y, z] = normals.0;
+            let offsets = offsets + (x.abs() + y.abs() + z.abs()) * (ROUNDING_SHARE * size);
+            for side in 0..4 {
+                let before = starts.dot(normals.at(side)) - offsets[side];
+                let after = ends.dot(normals.at(side)) - offsets[side];
+                let (starts_outside, ends_outside) = (before.cmpgt(Vec4::ZERO), after.cmpgt(Vec4::ZERO));
+                let crossing = Vec4::select(starts_outside & ends_outside, Vec4::NEG_ONE, before / (before - after));
+                enter = Vec4::select(starts_outside & crossing.cmpgt(enter), crossing, enter);
+                leave = Vec4::select(ends_outside & crossing.cmplt(leave), crossing, leave);
+            }
+        }
+        (enter, leave)
+    }
+
+    /// Which of four points lie over this face.
+    #[inline(always)]
+    fn covers(&self, points: &FourPoints, up: Vec3) -> BVec4A {
+        let mut is_inside = BVec4A::TRUE;
+        for index in 0..self.fours.len() {
+            let FourSides { normals, offsets } = self.sides(index, up);
+            for side in 0..4 {
+                is_inside &= points.dot(normals.at(side)).cmple(Vec4::splat(offsets[side]));
+            }
+        }
+        is_inside
+    }
+}
