@@ -48,30 +48,32 @@ impl<D: Dimension, L: Lanes> GyroscopicBatch<D, L> {
         (D::Rotation::from_parts(parts), self.spin.lane(lane), self.momentum.lane(lane))
     }
 
-    /// As [`PrincipalInertia::coast`].
     #[inline(always)]
     pub fn coast(&mut self, zero: L) {
-        let time = self.time;
-        let (last, middle) = (D::Angular::LEN - 1, self.inverse_moments[D::Angular::LEN / 2]);
-        let mut local = self.local_momentum().1;
-        let mut inner = self.axes;
-        for (axis, share) in [(last, 0.5), (0, 1.0), (last, 0.5)] {
-            let angle = (self.inverse_moments[axis] - middle) * local[axis] * (time * share);
-            let turn = D::Wide::<L>::turned(D::Wide::<L>::unturned(zero), Angular::<D, L>::unit(zero, axis) * angle);
-            inner = D::Wide::<L>::compose(inner, turn);
-            local = D::Wide::<L>::rotate_angular(D::Wide::<L>::inverted(turn), local);
-        }
-        let inner = D::Wide::<L>::compose(inner, D::Wide::<L>::inverted(self.axes));
-        self.rotation =
-            D::Wide::<L>::turned(D::Wide::<L>::compose(self.rotation, inner), self.momentum * (middle * time));
-        let (frame, local) = self.local_momentum();
+        let frame = D::Wide::<L>::compose(self.rotation, self.axes);
+        let local = D::Wide::<L>::rotate_angular(D::Wide::<L>::inverted(frame), self.momentum);
+        let frame = coast::<D, L>(zero, frame, self.inverse_moments, [self.momentum, local], self.time);
+        self.rotation = D::Wide::<L>::compose(frame, D::Wide::<L>::inverted(self.axes));
+        let local = D::Wide::<L>::rotate_angular(D::Wide::<L>::inverted(frame), self.momentum);
         self.spin = D::Wide::<L>::rotate_angular(frame, local.times(self.inverse_moments));
     }
+}
 
-    /// The principal axes in the world, and the angular momentum about them.
-    #[inline(always)]
-    fn local_momentum(&self) -> (Turn<D, L>, Angular<D, L>) {
-        let frame = D::Wide::<L>::compose(self.rotation, self.axes);
-        (frame, D::Wide::<L>::rotate_angular(D::Wide::<L>::inverted(frame), self.momentum))
+/// As [`PrincipalInertia::coast`], of the principal axes' `frame`. The momentum is about the world's axes and about those.
+#[inline(always)]
+pub fn coast<D: Dimension, L: Lanes>(
+    zero: L,
+    mut frame: Turn<D, L>,
+    inverse_moments: Angular<D, L>,
+    [momentum, mut local]: [Angular<D, L>; 2],
+    time: L,
+) -> Turn<D, L> {
+    let (last, middle) = (D::Angular::LEN - 1, inverse_moments[D::Angular::LEN / 2]);
+    for (axis, share) in [(last, 0.5), (0, 1.0), (last, 0.5)] {
+        let angle = (inverse_moments[axis] - middle) * local[axis] * (time * share);
+        let turn = D::Wide::<L>::turned(D::Wide::<L>::unturned(zero), Angular::<D, L>::unit(zero, axis) * angle);
+        frame = D::Wide::<L>::compose(frame, turn);
+        local = D::Wide::<L>::rotate_angular(D::Wide::<L>::inverted(turn), local);
     }
+    D::Wide::<L>::turned(frame, momentum * (middle * time))
 }

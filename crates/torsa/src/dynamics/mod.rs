@@ -16,6 +16,7 @@ use crate::math::{Dimension, Linear, Rotation, Spatial};
 use crate::model::{Advanced, Body, Clock, Model};
 pub use decay::Decay;
 use free::FreeFlight;
+pub use gyroscopic::coast;
 
 /// Enough bodies to be worth giving to another thread: to advance them, and for the light last pass.
 const RUN: usize = 512;

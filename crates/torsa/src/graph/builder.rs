@@ -44,6 +44,7 @@ struct Node {
     is_anchored: bool,
     is_mounted: bool,
     has_servo: bool,
+    is_driven: bool,
 }
 
 /// The awake bodies, and one immovable one that stands for all the rest.
@@ -95,9 +96,14 @@ impl Nodes {
 pub struct GraphBuilder {
     nodes: Nodes,
     contacts: Vec<RawEdge<(PairId, u32)>>,
+    /// Those with the same rows stand together. The rank of their rows is listed beside them.
     joints: Vec<RawEdge<JointId>>,
-    /// Each with its number, in the order that they were met.
-    islands: Vec<(Island, u32)>,
+    joint_ranks: Vec<u32>,
+    joints_by_rows: Vec<(u128, Vec<RawEdge<JointId>>)>,
+    /// By number, which is the order that they were met in.
+    islands: Vec<Island>,
+    /// The substeps, the kind and the number of each, as one number to sort by.
+    island_order: Vec<u64>,
     /// By an island's number, its place in the layout and its group.
     places: Vec<(u32, u32)>,
     sorter: Sorter,
@@ -154,7 +160,7 @@ impl GraphBuilder {
 
     /// Lists the constraints, and joins their bodies.
     fn list_edges<D: Dimension>(&mut self, model: &Model<D>, pairs: &mut Pairs<D>) {
-        let Self { nodes, contacts, joints, .. } = self;
+        let Self { nodes, contacts, joints, joint_ranks, joints_by_rows, .. } = self;
         let awake = model.bodies.awake().map(|(_, body)| Node { is_movable: body.is_movable, ..Node::default() });
         nodes.all.clear();
         nodes.all.extend(awake.chain([Node::default()]));
@@ -186,15 +192,28 @@ impl GraphBuilder {
         }
         contacts.iter().for_each(|edge| nodes.link(edge.ends, 1, 0));
 
-        joints.clear();
         for (id, joint) in model.joints.awake() {
             let ends = joint.bodies.map(position);
             if ends.iter().any(|&end| nodes.at(end).is_movable) {
                 nodes.link(ends, 0, 1);
                 let has_servo = joint.rows.iter().any(|row| row.role == Role::Servo);
-                ends.into_iter().for_each(|end| nodes.at(end).has_servo |= has_servo);
-                joints.push(RawEdge { constraint: id, ends, size: 0 });
+                for end in ends {
+                    nodes.at(end).has_servo |= has_servo;
+                    nodes.at(end).is_driven |= joint.is_driving();
+                }
+                let rows = joint.layout();
+                let place = joints_by_rows.binary_search_by_key(&rows, |entry| entry.0).unwrap_or_else(|place| {
+                    joints_by_rows.insert(place, (rows, Vec::new()));
+                    place
+                });
+                joints_by_rows[place].1.push(RawEdge { constraint: id, ends, size: 0 });
             }
+        }
+        joints.clear();
+        joint_ranks.clear();
+        for ((_, alike), rank) in joints_by_rows.iter_mut().zip(0..) {
+            joints.append(alike);
+            joint_ranks.resize(joints.len(), rank);
         }
         // Bodies that fields couple must see each other at the same stage, so the solver takes all of them or none.
         for system in model.fields.systems() {
@@ -213,8 +232,10 @@ impl GraphBuilder {
             }
             let root = union_find.root(index as u32) as usize;
             all[index].island = if root == index { islands.len() as u32 } else { all[root].island };
-            islands.extend((root == index).then(|| (Island::default(), islands.len() as u32)));
-            let island = &mut islands[all[index].island as usize].0;
+            if root == index {
+                islands.push(Island::default());
+            }
+            let island = &mut islands[all[index].island as usize];
             let node = &all[index];
             island.bodies.end += 1;
             island.contacts += node.contacts as usize;
@@ -222,6 +243,7 @@ impl GraphBuilder {
             island.is_anchored |= node.is_anchored;
             island.is_mounted |= node.is_mounted;
             island.has_servo |= node.has_servo;
+            island.is_driven |= node.is_driven;
             if model.settings.substeps.is_none() {
                 island.mass += body.mass();
                 island.demand += if body.substep_demand > 0.0 {
@@ -232,7 +254,7 @@ impl GraphBuilder {
                 island.spin_substeps = island.spin_substeps.max(substeps_for_spin(body, &model.settings, dt));
             }
         }
-        for (island, _) in islands {
+        for island in islands {
             // By the mean, a stone that falls on a heap neither stiffens it nor softens it.
             island.demand /= island.bodies.len() as f32;
             island.substeps = island.granted_substeps(island.spin_substeps, &model.settings);
@@ -263,7 +285,7 @@ impl GraphBuilder {
     }
 
     fn index_constraints<D: Dimension>(&mut self, layout: &mut Layout, model: &Model<D>) {
-        let Self { nodes, contacts, joints, sorter, .. } = self;
+        let Self { nodes, contacts, joints, joint_ranks, sorter, .. } = self;
         layout.colors.clear();
         layout.contacts.clear();
         layout.joints.clear();
@@ -280,9 +302,14 @@ impl GraphBuilder {
             layout.joints.extend(sorter.order.iter().map(|&edge| joints[edge as usize].unindexed()));
             for (index, group) in layout.groups.iter_mut().enumerate() {
                 let first = layout.colors.len();
-                sorter
-                    .colors(index)
-                    .for_each(|color| Self::split_by_rows(model, color, &mut layout.joints, &mut layout.colors));
+                for color in sorter.colors(index) {
+                    let mut start = color.edges.start;
+                    let have_same_rows = |&a: &u32, &b: &u32| joint_ranks[a as usize] == joint_ranks[b as usize];
+                    for run in sorter.order[color.edges.clone()].chunk_by(have_same_rows) {
+                        layout.colors.push(Color { edges: start..start + run.len(), ..color });
+                        start += run.len();
+                    }
+                }
                 group.joint_colors = first..layout.colors.len();
             }
         }
@@ -311,22 +338,6 @@ impl GraphBuilder {
                 let edge = &mut layout.joints[edge];
                 (edge.rows, edge.island) = index(edge.rows, false);
             }
-        }
-    }
-
-    fn split_by_rows<D: Dimension>(
-        model: &Model<D>,
-        color: Color,
-        edges: &mut [Edge<JointId>],
-        colors: &mut Vec<Color>,
-    ) {
-        let edges = &mut edges[color.edges.clone()];
-        let mut start = color.edges.start;
-        let layout = |edge: &Edge<JointId>| model.joints[edge.constraint].layout();
-        edges.sort_by_key(layout);
-        for run in edges.chunk_by(|a, b| layout(a) == layout(b)) {
-            colors.push(Color { edges: start..start + run.len(), ..color });
-            start += run.len();
         }
     }
 
@@ -364,13 +375,18 @@ fn append<T>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Range<usi
 
 impl Layout {
     /// Packs islands of one kind into groups. Each island's range of solver indices is left empty, to be filled.
-    fn pack(&mut self, GraphBuilder { islands, places, .. }: &mut GraphBuilder) {
-        islands.sort_unstable_by_key(|(island, number)| (island.substeps, island.kind, *number));
+    fn pack(&mut self, GraphBuilder { islands, island_order, places, .. }: &mut GraphBuilder) {
+        let key =
+            |(island, number): (&Island, u64)| u64::from(island.substeps) << 40 | (island.kind as u64) << 32 | number;
+        island_order.clear();
+        island_order.extend(islands.iter().zip(0..).map(key));
+        island_order.sort_unstable();
         places.resize(islands.len(), (0, 0));
         self.groups.clear();
         self.islands.clear();
         let mut solver_indices = 0;
-        for (island, number) in islands.iter() {
+        for number in island_order.iter().map(|&key| key as u32 as usize) {
+            let island = &islands[number];
             let is_alike =
                 self.islands.last().is_some_and(|last| (last.substeps, last.kind) == (island.substeps, island.kind));
             if !is_alike
@@ -384,7 +400,7 @@ impl Layout {
                     ..Group::default()
                 });
             }
-            places[*number as usize] = (self.islands.len() as u32, self.groups.len() as u32 - 1);
+            places[number] = (self.islands.len() as u32, self.groups.len() as u32 - 1);
             self.islands.push(Island { bodies: solver_indices..solver_indices, ..island.clone() });
             solver_indices += island.bodies.len();
             if let Some(group) = self.groups.last_mut() {

@@ -27,6 +27,8 @@ pub const DIRECT_LOAD_SUBSTEPS: f32 = 32.0;
 const MAX_DIRECT_CONTACTS: usize = 48;
 /// The same for joints that close loops.
 const MAX_DIRECT_LOOPS: usize = 16;
+/// An island has few loops of constraints, counting those through the ground, if it has no more than a cart on four wheels.
+const FEW_LOOPS: usize = 3;
 /// An island gets less effort only once its load calls for under this share of what it has. Nearer 1, it would go to
 /// and fro, and each change would shake it.
 pub const HYSTERESIS: f32 = 0.7;
@@ -37,15 +39,15 @@ const CALM_BUDGET: usize = 32768;
 /// The same while things fall on it or spin in it, when a little give does not show.
 const BUSY_BUDGET: usize = 8192;
 /// 1/s. How fast the demand for substeps is forgotten. More lets a swinging load outrun it.
-const DEMAND_DECAY_RATE: f32 = 1.0;
-/// A mean of equal demands may be rounded up, which must not double the substeps.
+const DEMAND_DECAY_RATE: f32 = 2.0;
+/// A mean of equal demands may be rounded up, which must not add substeps.
 const MEAN_ROUNDING: f32 = 0.999;
 
 /// The substeps that an island's step called for.
 pub struct Effort {
-    /// To bear its load.
+    /// To bear its load. While things fall on it, only so that its contacts do not sink in visibly.
     pub load_substeps: f32,
-    /// To keep its contacts from sinking in visibly. Zero while things fall on it, when that does not show.
+    /// To keep its contacts from sinking in visibly. Zero while things fall on it, since a large one cannot afford that then.
     pub least_substeps: f32,
     pub spin_substeps: u32,
 }
@@ -65,7 +67,8 @@ impl Island {
     }
 
     pub fn choose_kind<D: Dimension>(&self, settings: &Settings<D>) -> IslandKind {
-        let is_delicate = self.is_mounted || self.has_servo || self.contacts == 0;
+        // In flight only a motor hides an error in its energy.
+        let is_delicate = self.is_mounted || self.has_servo || self.contacts == 0 && !self.is_driven;
         match self.joints {
             0 => IslandKind::Pile,
             _ if is_delicate && self.suits_direct_solver() && settings.substeps.is_none() => IslandKind::Mechanism,
@@ -77,9 +80,15 @@ impl Island {
         self.contacts <= MAX_DIRECT_CONTACTS && self.joints <= self.bodies.len() + MAX_DIRECT_LOOPS
     }
 
-    /// A loop of contacts can share a load in many ways, which the direct solver is slow to choose among.
+    /// Loops can share a load in many ways, which the direct solver is slow to choose among, and over which soft
+    /// contacts soon spread an error.
+    pub fn has_few_loops(&self) -> bool {
+        self.constraints() <= self.bodies.len() + FEW_LOOPS
+    }
+
+    /// A steady load is borne in every step, and so only where contacts alone close no loop.
     pub fn bears_load_directly(&self) -> bool {
-        self.suits_direct_solver() && self.contacts <= self.bodies.len()
+        self.suits_direct_solver() && self.has_few_loops() && self.contacts <= self.bodies.len()
     }
 
     /// Whether its load could get it more substeps.
@@ -87,7 +96,6 @@ impl Island {
         self.affordable(CALM_BUDGET) > SUBSTEPS
     }
 
-    /// Powers of two let islands share groups.
     fn affordable(&self, budget: usize) -> u32 {
         1 << (budget / self.constraints().max(1)).max(1).ilog2()
     }
@@ -95,13 +103,19 @@ impl Island {
     /// For its demand, and for the substeps that its fastest spin calls for.
     pub fn granted_substeps<D: Dimension>(&self, for_spin: u32, settings: &Settings<D>) -> u32 {
         let demand = if self.bears_load_directly() { self.demand.min(DIRECT_LOAD_SUBSTEPS) } else { self.demand };
-        let for_load = ((MEAN_ROUNDING * demand).ceil() as u32).next_power_of_two().min(self.affordable(CALM_BUDGET));
+        let for_load = round_up_to_share((MEAN_ROUNDING * demand).ceil() as u32).min(self.affordable(CALM_BUDGET));
         let for_spin = match settings.spin_substeps {
             SpinSubsteps::Precise => for_spin.next_power_of_two(),
             SpinSubsteps::MaxAngle(_) => for_spin.next_power_of_two().min(self.affordable(BUSY_BUDGET)),
         };
         settings.substeps.unwrap_or(for_load.max(for_spin).max(SUBSTEPS))
     }
+}
+
+/// To 4, 6, 8, 12, 16 and so on, which are few enough for islands to share groups.
+fn round_up_to_share(substeps: u32) -> u32 {
+    let power = substeps.next_power_of_two();
+    if substeps <= power / 4 * 3 { power / 4 * 3 } else { power }
 }
 
 #[inline]

@@ -42,6 +42,8 @@ pub struct Island {
     pub is_mounted: bool,
     /// Whether a motor holds one of its joints at a position.
     pub has_servo: bool,
+    /// Whether a motor turns or slides one.
+    pub is_driven: bool,
 }
 
 /// Islands of one kind share groups.

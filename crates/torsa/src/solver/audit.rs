@@ -78,6 +78,8 @@ pub fn is_strained<D: Dimension>(context: &Context<D>, index: usize) -> bool {
     let review = &context.reviews[index];
     let was_direct = || context.bodies.at(island.bodies.start).was_solved_directly;
     let is_overloaded = review.load_strain() > 1.0 || review.load_strain() > HYSTERESIS && was_direct();
-    let has_erred = review.strain.get() > 1.0 || review.rebound.get() > 1.0 && review.is_powered.is_raised();
+    let has_erred = review.strain.get() > 1.0
+        || review.closing.get() > 1.0 && island.has_few_loops()
+        || review.rebound.get() > 1.0 && review.is_powered.is_raised();
     has_erred && island.suits_direct_solver() || is_overloaded && island.bears_load_directly()
 }

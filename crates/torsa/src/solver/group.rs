@@ -7,7 +7,7 @@ use super::batches::Batches;
 use super::bodies::{BodyBatch, apply_fields};
 use super::contacts::ContactBatch;
 use super::context::Context;
-use super::direct::{Constraint, DirectSolver};
+use super::direct::{ChainSolver, Constraint, DirectSolver};
 use super::joints::JointBatch;
 use super::tables::Tables;
 use super::timing::Timing;
@@ -40,6 +40,7 @@ pub struct Workspace<D: Dimension, L: Lanes> {
     contacts: Batches<ContactBatch<D, L>, L>,
     joints: Batches<JointBatch<D, L>, L>,
     kicks: Vec<Spatial<D>>,
+    chains: ChainSolver<D, L>,
     direct: DirectSolver<D>,
     /// Those of the islands that the direct solver is to take, each with its island.
     direct_constraints: Vec<(u32, Constraint)>,
@@ -55,6 +56,7 @@ impl<D: Dimension, L: Lanes> Default for Workspace<D, L> {
             contacts: Batches::default(),
             joints: Batches::default(),
             kicks: Vec::new(),
+            chains: ChainSolver::default(),
             direct: DirectSolver::default(),
             direct_constraints: Vec::new(),
         }
@@ -86,7 +88,8 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
     pub fn solve(&mut self, context: &mut Context<D>, group: &Group, zero: L, team: &Team) {
         let is_mechanism = context.layout.islands[group.islands.start].kind == IslandKind::Mechanism;
         if is_mechanism {
-            self.solve_directly(context, group, |_, _| true);
+            self.chains.solve(context, group, zero);
+            self.solve_directly(context, group, |context, island| !context.is_solved(island as u32));
         }
         if !group.islands.clone().all(|island| context.is_solved(island as u32)) {
             self.lay_out(context, group, zero, team);

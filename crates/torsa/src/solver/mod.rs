@@ -16,6 +16,7 @@ mod context;
 mod coordinates;
 mod direct;
 mod energy;
+mod factors;
 mod group;
 mod jacobian;
 mod joints;

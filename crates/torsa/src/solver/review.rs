@@ -57,9 +57,13 @@ pub struct Review {
     pub load_substeps: Greatest,
     /// Those that would keep its contacts from sinking in visibly, which is all that a large island is given.
     pub least_substeps: Greatest,
+    /// Those that would bear the load of its joints alone.
+    pub joint_substeps: Greatest,
     pub spin_substeps: Greatest,
     /// Past 1, the iterative solver's step is not good enough.
     pub strain: Greatest,
+    /// The same for contacts that still close. It counts only in an island with few loops.
+    pub closing: Greatest,
     /// The same for blows that rebound. It counts only in a powered island, whose energy cannot be audited.
     pub rebound: Greatest,
     /// Whether any of its bodies met at speed.
@@ -79,9 +83,13 @@ impl Review {
     }
 
     pub fn effort(&self) -> Effort {
+        let (load, least) = (self.load_substeps.get(), self.least_substeps.get());
+        let is_struck = self.is_struck.is_raised();
+        // Blows pass, but what is pushed stays loaded.
+        let is_passing = is_struck && !self.is_powered.is_raised();
         Effort {
-            load_substeps: self.load_substeps.get(),
-            least_substeps: if self.is_struck.is_raised() { 0.0 } else { self.least_substeps.get() },
+            load_substeps: if is_passing { least.max(self.joint_substeps.get()).min(load) } else { load },
+            least_substeps: if is_struck { 0.0 } else { least },
             spin_substeps: self.spin_substeps.get() as u32,
         }
     }

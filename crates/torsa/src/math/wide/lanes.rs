@@ -76,19 +76,21 @@ pub unsafe trait Lanes:
         self + 12_582_912.0 - 12_582_912.0
     }
 
-    /// The angle of the point (`x`, `self`), by halving it three times and then by its series.
+    /// The angle of the point (`x`, `self`), by a polynomial on one octant (Abramowitz and Stegun, 4.4.49).
     #[inline(always)]
     fn angle_with(self, x: Self) -> Self {
         let zero = self.filled(0.0);
         let y = self;
-        let mut run = x.at_least(-x);
-        for _ in 0..3 {
-            run += (run * run + y * y).square_root();
-        }
-        let tan = y * run.inverse_or_zero();
+        let (run, rise) = (x.at_least(-x), y.at_least(-y));
+        let tan = run.at_most(rise) * run.at_least(rise).inverse_or_zero();
+        // In pairs, so that few products wait for another.
         let square = tan * tan;
-        let acute =
-            ((((square * (1.0 / 9.0) - 1.0 / 7.0) * square + 0.2) * square - 1.0 / 3.0) * square + 1.0) * tan * 8.0;
+        let fourth = square * square;
+        let low = (square * 0.199_935_51 - 0.333_331_45) + fourth * (square * 0.106_562_64 - 0.142_089);
+        let high = (square * 0.042_909_615 - 0.075_289_64) + fourth * (square * 0.002_866_225_7 - 0.016_165_737);
+        let octant = tan + tan * square * (low + fourth * fourth * high);
+        let acute = run.if_below(rise, self.filled(0.5 * PI) - octant, octant);
+        let acute = y.if_below(zero, -acute, acute);
         x.if_below(zero, y.if_below(zero, self.filled(-PI), self.filled(PI)) - acute, acute)
     }
 }

@@ -87,7 +87,13 @@ impl<D: Dimension> PrincipalInertia<D> {
         let middle = self.inverse_moments.at(D::Angular::LEN / 2);
         let mut local = rotation.compose(self.axes).inverted().rotate_angular(momentum);
         let mut inner = self.axes;
-        for (axis, share) in [(last, 0.5), (0, 1.0), (last, 0.5)] {
+        // A capsule or a cylinder has only one such remainder.
+        let turns: &[(usize, f32)] = match [0, last].map(|axis| self.inverse_moments.at(axis) == middle) {
+            [true, _] => &[(last, 1.0)],
+            [false, true] => &[(0, 1.0)],
+            [false, false] => &[(last, 0.5), (0, 1.0), (last, 0.5)],
+        };
+        for &(axis, share) in turns {
             let angle = (self.inverse_moments.at(axis) - middle) * local.at(axis) * (share * time);
             let turn = D::Rotation::about_axis(axis, angle);
             inner = inner.compose(turn);

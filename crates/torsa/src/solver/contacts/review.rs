@@ -16,12 +16,12 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     pub fn review(&self, zero: L, rows: &Rows<D, L>, context: &Context<D>, timing: &Timing) {
         let edges = &context.layout.contacts[rows.span()];
         let mut strain = self.bounce_strain(zero);
-        let [mut load_substeps, mut least_substeps, mut rebound] = [zero; 3];
+        let [mut load_substeps, mut least_substeps, mut closing, mut rebound] = [zero; 4];
         if timing.adapts {
             [load_substeps, least_substeps] = self.load_substeps(zero, rows, context, timing);
-            let [error, rebounding] = self.errors(zero, rows, context.settings.length_unit);
-            rebound = rebounding;
-            strain = strain.at_least(error).at_least(self.flat_landing_strain(zero, rows, context));
+            let depth;
+            [depth, closing, rebound] = self.errors(zero, rows, context.settings.length_unit);
+            strain = strain.at_least(depth).at_least(self.flat_landing_strain(zero, rows, context));
         }
         // Zero, unless the step has blown up.
         strain += self.total_impulse * 0.0;
@@ -30,6 +30,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
             let review = &context.reviews[edge.island as usize];
             review.strain.raise(strain[lane]);
+            review.closing.raise(closing[lane]);
             review.rebound.raise(rebound[lane]);
             review.load_substeps.raise(load_substeps[lane]);
             review.least_substeps.raise(least_substeps[lane]);
@@ -42,9 +43,9 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         }
     }
 
-    /// How deep its points are or how fast they still close, and how fast a blow rebounds, each over how much it may.
+    /// How deep its points are, how fast they still close, and how fast a blow rebounds, each over how much it may.
     #[inline(always)]
-    fn errors(&self, zero: L, rows: &Rows<D, L>, length_unit: f32) -> [L; 2] {
+    fn errors(&self, zero: L, rows: &Rows<D, L>, length_unit: f32) -> [L; 3] {
         let velocities = rows.velocities(zero);
         let linear_speed = self.normal.dot(velocities[1].linear - velocities[0].linear);
         let mut depth = zero;
@@ -57,7 +58,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             rebound = zero.if_below(point.mass, rebound.at_most(speed), rebound);
         }
         let per_speed = 1.0 / (CLOSING_SPEED * length_unit);
-        [(depth / (self.tolerance * CONTACT_DEPTH)).at_least(closing * per_speed), rebound * per_speed]
+        [depth / (self.tolerance * CONTACT_DEPTH), closing * per_speed, rebound * per_speed]
     }
 
     /// The speed of an approach that it had to stop.

@@ -6,7 +6,32 @@
 
 use super::{DirectSolver, Problem};
 use crate::math::{Dimension, Spatial};
-use crate::solver::energy::EnergyAudit;
+use crate::model::Body;
+use crate::solver::context::{Context, Outcome};
+use crate::solver::energy::{EnergyAudit, Slowing};
+
+/// A sum over an island's bodies.
+#[derive(Default)]
+pub struct EnergyExcess<D: Dimension> {
+    audit: EnergyAudit<D>,
+    /// J, from earlier steps.
+    carried: f32,
+}
+
+impl<D: Dimension> EnergyExcess<D> {
+    #[inline]
+    pub fn add(&mut self, context: &Context<D>, body: &Body<D>, (motion, rotation, velocity): Outcome<D>) {
+        self.audit.add(context, body, motion, rotation, velocity);
+        self.carried += body.links.as_ref().filter(|_| body.was_solved_directly).map_or(0.0, |it| it.excess_energy);
+    }
+
+    /// What takes back as much as is too much, and how far the energy is then left above its lowest.
+    pub fn limit(&self, is_anchored: bool) -> (Option<Slowing<D>>, f32) {
+        let allowance = self.audit.allowance;
+        let excess = (self.carried + self.audit.gain()).max(0.0);
+        ((excess > allowance).then(|| self.audit.slowing(excess - allowance, is_anchored)), excess.min(allowance))
+    }
+}
 
 impl<D: Dimension> DirectSolver<D> {
     /// Returns each jointed body's share of what is left.
@@ -29,19 +54,16 @@ impl<D: Dimension> DirectSolver<D> {
     /// Returns how far the energy is left above its lowest.
     fn limit_excess(&mut self, island: &Problem<D>) -> f32 {
         let (own, immovables) = self.bodies.split_at_mut(island.ids.len());
-        let mut audit = EnergyAudit::default();
-        let mut excess = 0.0;
+        let mut excess = EnergyExcess::default();
         for state in own.iter() {
-            let body = island.body(state.id);
             // Undoing an overlap may lift a body, and that is no fault.
-            audit.add(island.context, body, state.now.motion - state.recovery, state.now.rotation, state.velocity);
-            excess += body.links.as_ref().filter(|_| body.was_solved_directly).map_or(0.0, |links| links.excess_energy);
+            let outcome = (state.now.motion - state.recovery, state.now.rotation, state.velocity);
+            excess.add(island.context, island.body(state.id), outcome);
         }
-        excess = (excess + audit.gain()).max(0.0);
-        if excess > audit.allowance {
-            let slowing = audit.slowing(excess - audit.allowance, !immovables.is_empty());
+        let (slowing, left) = excess.limit(!immovables.is_empty());
+        if let Some(slowing) = slowing {
             own.iter_mut().for_each(|state| state.velocity = slowing.applied_to(state.velocity));
         }
-        excess.min(audit.allowance)
+        left
     }
 }

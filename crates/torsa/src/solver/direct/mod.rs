@@ -4,6 +4,7 @@
 //! could come out as a kick. `substep.rs` moves the bodies, and `impacts.rs` bounces them at the time that they meet.
 
 mod body;
+mod chains;
 mod contact;
 mod energy_excess;
 mod impacts;
@@ -22,6 +23,7 @@ use crate::graph::substeps_for_spin;
 use crate::math::{Dimension, Spatial};
 use crate::model::{Body, BodyKind, FatBoxSlack, Joint, Role, Settings};
 use body::DirectBody;
+pub use chains::ChainSolver;
 use contact::DirectContact;
 use joint::{DirectJoint, JointError};
 use order::Ordering;
@@ -53,6 +55,31 @@ struct Tolerances {
     speed: f32,
     spin: f32,
     touch: f32,
+}
+
+impl Tolerances {
+    fn new<D: Dimension>(settings: &Settings<D>) -> Self {
+        let unit = settings.length_unit;
+        Self { speed: SPEED_TOLERANCE * unit, spin: SPEED_TOLERANCE, touch: TOUCH_DISTANCE * unit }
+    }
+}
+
+/// For an island of these bodies and so many joints. `is_elastic` says that its forces change as it moves.
+fn substeps_for<'a, D: Dimension>(
+    context: &Context<D>,
+    bodies: impl Iterator<Item = &'a Body<D>>,
+    joints: usize,
+    is_elastic: bool,
+    most: u32,
+) -> u32 {
+    let least = match joints {
+        _ if is_elastic => SUBSTEPS,
+        // Frozen rows under steady forces are solved exactly, however long the substep.
+        0 => 1,
+        count => (JOINT_SUBSTEP_BUDGET / count as u32).clamp(1, SUBSTEPS),
+    };
+    let for_spin = bodies.map(|body| substeps_for_spin(body, context.settings, context.dt));
+    context.settings.substeps.unwrap_or_else(|| for_spin.fold(least, u32::max).min(most))
 }
 
 /// The island that is being solved, and its part of the world.
@@ -156,19 +183,9 @@ impl<D: Dimension> DirectSolver<D> {
             })
         };
         let is_elastic = |joint: &Joint<D>| joint.rows.iter().any(|row| matches!(row.role, Role::Spring | Role::Servo));
-        let least = match joints().count() {
-            _ if has_fields || joints().any(is_elastic) => SUBSTEPS,
-            // Frozen rows under steady forces are solved exactly, however long the substep.
-            0 => 1,
-            count => (JOINT_SUBSTEP_BUDGET / count as u32).clamp(1, SUBSTEPS),
-        };
-        let for_spin = bodies().map(|body| substeps_for_spin(body, settings, dt));
-        let substeps = settings.substeps.unwrap_or_else(|| for_spin.fold(least, u32::max).min(substeps));
-        let tolerances = Tolerances {
-            speed: SPEED_TOLERANCE * settings.length_unit,
-            spin: SPEED_TOLERANCE,
-            touch: TOUCH_DISTANCE * settings.length_unit,
-        };
+        let substeps =
+            substeps_for(context, bodies(), joints().count(), has_fields || joints().any(is_elastic), substeps);
+        let tolerances = Tolerances::new(settings);
         Problem { context, settings, ids, tolerances, has_fields, dt, substep: dt / substeps as f32 }
     }
 

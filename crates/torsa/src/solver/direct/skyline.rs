@@ -23,9 +23,12 @@ pub struct Skyline {
 }
 
 impl Skyline {
-    pub fn clear(&mut self) {
-        self.lines.clear();
-        self.entries.clear();
+    /// Keeps its first rows, whose factors do not depend on the rest.
+    pub fn truncate(&mut self, rows: usize) {
+        if let Some(line) = self.lines.get(rows) {
+            self.entries.truncate(line.start);
+        }
+        self.lines.truncate(rows);
     }
 
     /// Adds a row and factors it. `fill` adds up its entries from `first_column` to just before the diagonal.

@@ -12,16 +12,16 @@ use crate::math::{Dimension, Linear, Rotation, Spatial};
 use crate::model::FieldSample;
 
 /// In touch distances: the joint error that a move aims to stay under, and the most that it may add.
-const AIMED_MISS: f32 = 0.1;
-const ALLOWED_MISS: f32 = 0.5;
+pub const AIMED_MISS: f32 = 0.1;
+pub const ALLOWED_MISS: f32 = 0.5;
 /// A move's impulses are corrected at most this often for the arcs that anchors follow.
-const MAX_CORRECTIONS: u32 = 5;
+pub const MAX_CORRECTIONS: u32 = 5;
 /// A move that fails is halved, down to this share of a substep.
 const LEAST_RETRY_SHARE: f32 = 1.0 / 32.0;
 /// No move is a smaller share of a substep, since its speeds would be mostly rounding.
 const LEAST_MOVE_SHARE: f32 = 1.0 / 256.0;
 /// 1/s. How fast raised inertia is given up. More lets a whipping chain outrun it.
-const INERTIA_DECAY_RATE: f32 = 8.0;
+pub const INERTIA_DECAY_RATE: f32 = 8.0;
 /// In touch distances. Less overlap or joint error than this is left as it is.
 const SLOP: f32 = 0.25;
 /// rad. The most that undoing it turns a body in one step.

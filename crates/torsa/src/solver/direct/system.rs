@@ -68,7 +68,7 @@ impl<D: Dimension> System<D> {
         self.changes.resize(movable + 1, Weighted::default());
         self.equations.resize(self.rows.len(), Equation::default());
         self.factored.clear();
-        self.matrix.clear();
+        self.matrix.truncate(0);
         for (row, equation) in self.rows.iter().zip(&mut self.equations) {
             for side in 0..2 {
                 equation.jacobian[side] = bodies[row.bodies[side] as usize].weighted(row.jacobian[side]);
@@ -108,9 +108,11 @@ impl<D: Dimension> System<D> {
     pub fn solve(&mut self, bodies: &mut [DirectBody<D>]) {
         self.factorings = 0;
         self.begin(bodies);
+        let is_lone = matches!(self.rows[..], [Row { bound: Bound::Between(..), .. }]);
         for round in 0..MAX_ROUNDS {
             let has_changed = self.sweep(round > 0);
-            if !has_changed && (round > 0 || !self.equations.iter().any(|equation| equation.is_free)) {
+            // A sweep solves a lone bounded row exactly.
+            if is_lone || !has_changed && (round > 0 || !self.equations.iter().any(|equation| equation.is_free)) {
                 break;
             }
             self.solve_free_rows();
@@ -393,10 +395,12 @@ impl<D: Dimension> System<D> {
     fn find_step(&mut self) {
         let free = (0..self.rows.len() as u32).zip(self.rows.iter().zip(&self.equations));
         let free = free.filter(|(_, (_, it))| it.is_free).map(|(index, (row, _))| (index, row.compliance));
-        if !free.clone().eq(self.factored.iter().copied()) {
-            self.factored.clear();
-            self.factored.extend(free);
-            self.factor();
+        let kept = free.clone().zip(&self.factored).take_while(|(new, old)| new == *old).count();
+        let factored = self.factored.len();
+        self.factored.truncate(kept);
+        self.factored.extend(free.skip(kept));
+        if factored > kept || self.factored.len() > kept {
+            self.factor(kept);
         }
         let mut step = std::mem::take(&mut self.step);
         step.clear();
@@ -414,12 +418,12 @@ impl<D: Dimension> System<D> {
         self.step = step;
     }
 
-    /// Two rows are coupled through each movable body that they share.
-    fn factor(&mut self) {
+    /// Two rows are coupled through each movable body that they share. The first `kept` are as they were.
+    fn factor(&mut self, kept: usize) {
         let Self { rows, equations, matrix, factored, last_ends, earlier_ends, first_rows, .. } = self;
         let movable = self.changes.len() - 1;
         self.factorings += 1;
-        matrix.clear();
+        matrix.truncate(kept);
         earlier_ends.clear();
         for list in [&mut *last_ends, &mut *first_rows] {
             list.clear();
@@ -430,7 +434,7 @@ impl<D: Dimension> System<D> {
             let slots = rows[index as usize].bodies.map(|body| (body as usize).min(movable));
             let first_column = first_rows[slots[0]].min(first_rows[slots[1]]).min(place) as usize;
             let diagonal = equation.inverse_mass * (1.0 + f64::from(rows[index as usize].regularization)) + compliance;
-            matrix.push(first_column, diagonal, |entries| {
+            let fill = |entries: &mut [f64]| {
                 for (slot, jacobian) in slots.into_iter().zip(&equation.jacobian) {
                     let mut end = last_ends[slot];
                     while end != NO_ROW {
@@ -441,7 +445,10 @@ impl<D: Dimension> System<D> {
                         end = earlier_ends[end as usize];
                     }
                 }
-            });
+            };
+            if place as usize >= kept {
+                matrix.push(first_column, diagonal, fill);
+            }
             for (side, slot) in (0..).zip(slots) {
                 earlier_ends.push(last_ends[slot]);
                 if slot < movable {

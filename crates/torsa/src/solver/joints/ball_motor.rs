@@ -3,12 +3,12 @@
 //! A limb turns far more easily about its length than across it. Rows that were solved or limited one by one would
 //! spill the torque that lifts it into that light axis, and it would chatter.
 
-use super::factors::Factors;
 use super::joint_row::WideJointRow;
 use crate::base::tuning::SERVO_SHARE;
 use crate::math::Dimension;
 use crate::math::wide::{Columns, Lanes, Motion, Vector};
 use crate::model::Role;
+use crate::solver::factors::Factors;
 use crate::solver::jacobian::InverseMasses;
 use crate::solver::timing::Timing;
 

@@ -15,6 +15,9 @@ const MAX_SPRING_ANGLE: f32 = 1e4;
 pub struct WideJointRow<D: Dimension, L: Lanes> {
     pub coordinate: Coordinate,
     pub role: Role,
+    /// Its place among the joint's rows, and that of the upper limit that a lower one also stands for.
+    pub source: u8,
+    pub upper_source: Option<u8>,
     pub direction: Vector<D, L>,
     pub jacobian: AngularJacobian<D, L>,
     pub mass: L,
@@ -29,6 +32,8 @@ pub struct WideJointRow<D: Dimension, L: Lanes> {
     pub max_impulse: L,
     pub damping_ratio: L,
     pub reference: L,
+    /// From a lower limit to that upper one.
+    pub span: L,
 }
 
 impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
@@ -36,6 +41,8 @@ impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
         Self {
             coordinate: Coordinate::Distance,
             role: Role::Lock,
+            source: 0,
+            upper_source: None,
             direction: Columns::repeat(zero),
             jacobian: AngularJacobian::zeroed(zero),
             mass: zero,
@@ -47,6 +54,7 @@ impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
             max_impulse: zero,
             damping_ratio: zero,
             reference: zero,
+            span: zero,
         }
     }
 
@@ -77,14 +85,40 @@ impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
         (self.impulse * drag - self.mass * (self.error * square * (1.0 / h) + speed * drag)) / (drag + 1.0)
     }
 
-    /// Of a motor or a limit. `pressed` is what a limit gives once it is reached.
+    /// Of a lock that is off by `error`. With `is_soft` it pulls that back, and otherwise it only stops the speed.
     #[inline(always)]
-    pub fn bounded_impulse(&self, speed: L, pressed: L, timing: &Timing) -> L {
+    pub fn holding_impulse(&self, speed: L, error: L, is_soft: bool, timing: &Timing) -> L {
+        if !is_soft {
+            return self.impulse - self.mass * speed;
+        }
+        let impulse_scale = self.impulse * timing.joint.impulse_scale;
+        let pull = self.mass * error * timing.joint.bias;
+        let pull = pull.within(impulse_scale.at_least(-impulse_scale) + pull.at_least(-pull) * timing.recovery_share);
+        self.impulse - impulse_scale - pull - self.mass * speed * timing.joint.mass_scale
+    }
+
+    /// Of a limit that is `error` away: it may be approached, and then holds as a lock does.
+    #[inline(always)]
+    fn limit_impulse(&self, role: Role, speed: L, error: L, is_soft: bool, timing: &Timing) -> L {
         let zero = speed.filled(0.0);
-        let approaching = self.impulse - self.mass * (speed + self.error * timing.inverse_h);
+        let approaching = self.impulse - self.mass * (speed + error * timing.inverse_h);
+        let pressed = self.holding_impulse(speed, error, is_soft, timing);
+        if role == Role::Lower {
+            zero.if_below(error, approaching, pressed).at_least(zero)
+        } else {
+            error.if_below(zero, approaching, pressed).at_most(zero)
+        }
+    }
+
+    /// Of a motor or a limit.
+    #[inline(always)]
+    pub fn bounded_impulse(&self, speed: L, is_soft: bool, timing: &Timing) -> L {
         match self.role {
-            Role::Lower => zero.if_below(self.error, approaching, pressed).at_least(zero),
-            Role::Upper => self.error.if_below(zero, approaching, pressed).at_most(zero),
+            Role::Lower if self.upper_source.is_some() => {
+                self.limit_impulse(Role::Lower, speed, self.error, is_soft, timing)
+                    + self.limit_impulse(Role::Upper, speed, self.error - self.span, is_soft, timing)
+            }
+            Role::Lower | Role::Upper => self.limit_impulse(self.role, speed, self.error, is_soft, timing),
             Role::Servo => {
                 // No faster than half its force can stop it from: v² = 2 (F / 2m) x.
                 let distance = self.error.at_least(-self.error);

@@ -6,7 +6,6 @@
 //! a [`PointConstraint`], that takes their place.
 
 mod ball_motor;
-mod factors;
 mod joint_row;
 mod point_constraint;
 mod review;
@@ -89,16 +88,9 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         let span = rows.span();
         let model = context.joints.at(span.start);
         self.has_point_constraint = model.has_point_constraint;
-        self.locks = 0;
         self.point_constraint.impulse = Columns::repeat(zero);
         self.is_breakable = false;
-        self.rows.resize_with(model.loose_rows().len(), || WideJointRow::zeroed(zero));
-        for (wide, row) in self.rows.iter_mut().zip(model.loose_rows()) {
-            wide.coordinate = row.coordinate;
-            wide.role = row.role;
-            wide.impulse = zero;
-            self.locks += u8::from(row.role == Role::Lock);
-        }
+        self.lay_out_rows(zero, model);
         for (lane, index) in span.clone().enumerate().take(L::COUNT) {
             timing.fetch_next(self, lane, L::COUNT);
             context.joints.prefetch(span.end + lane, self.joint_bytes(lane));
@@ -113,6 +105,33 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             self.measure(zero, &{ self.first });
         }
         self.predict_bend(zero, &rows.velocities(zero), timing);
+    }
+
+    /// The two limits of a coordinate share a row, since measuring it is most of a row's cost.
+    #[inline(always)]
+    fn lay_out_rows(&mut self, zero: L, model: &Joint<D>) {
+        let mut count = 0;
+        self.locks = 0;
+        for (row, source) in model.loose_rows().iter().zip(model.point_rows() as u8..) {
+            let is_lower =
+                |wide: &&mut WideJointRow<D, L>| (wide.role, wide.coordinate) == (Role::Lower, row.coordinate);
+            if row.role == Role::Upper
+                && let Some(lower) = self.rows[..count].iter_mut().find(is_lower)
+            {
+                lower.upper_source = Some(source);
+                continue;
+            }
+            if count == self.rows.len() {
+                self.rows.push(WideJointRow::zeroed(zero));
+            }
+            let wide = &mut self.rows[count];
+            (wide.coordinate, wide.role) = (row.coordinate, row.role);
+            (wide.source, wide.upper_source) = (source, None);
+            wide.impulse = zero;
+            self.locks += u8::from(row.role == Role::Lock);
+            count += 1;
+        }
+        self.rows.truncate(count);
     }
 
     /// A bare point constraint needs only the start of a joint, except in the first lane, whose rows stand for the batch's.
@@ -141,11 +160,15 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         if let JointKind::Ball { motor: Some(motor), .. } = &joint.options.kind {
             self.aim.set_turn(lane, motor.target.unwrap_or(D::Rotation::NONE).parts());
         }
-        for (wide, row) in self.rows.iter_mut().zip(joint.loose_rows()) {
-            wide.impulse[lane] = row.force * h;
+        for wide in &mut self.rows {
+            let row = &joint.rows[usize::from(wide.source)];
+            let upper = wide.upper_source.map(|source| &joint.rows[usize::from(source)]);
+            wide.impulse[lane] = (row.force + upper.map_or(0.0, |upper| upper.force)) * h;
             wide.target[lane] = row.target;
             wide.reference[lane] = row.reference;
-            if row.role != Role::Lock {
+            if let Some(upper) = upper {
+                wide.span[lane] = upper.target - row.target;
+            } else if row.role != Role::Lock {
                 wide.speed[lane] = row.speed;
                 wide.max_impulse[lane] = row.max_force * h;
                 wide.damping_ratio[lane] = row.damping_ratio;
@@ -305,15 +328,10 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             }
             let row = &mut self.rows[index];
             let speed = row.speed_at(&velocities) + row.direction.dot(bend);
-            let impulse_scale = row.impulse * timing.joint.impulse_scale;
-            let pull = row.mass * row.error * timing.joint.bias;
-            let pull =
-                pull.within(impulse_scale.at_least(-impulse_scale) + pull.at_least(-pull) * timing.recovery_share);
-            let soft = row.impulse - impulse_scale - pull - row.mass * speed * timing.joint.mass_scale;
             let impulse = match row.role {
-                Role::Lock => soft,
+                Role::Lock => row.holding_impulse(speed, row.error, true, timing),
                 Role::Spring => row.spring_impulse(speed, timing.h),
-                _ => row.bounded_impulse(speed, soft, timing),
+                _ => row.bounded_impulse(speed, true, timing),
             };
             row.settle(impulse, &self.inverse_masses, &mut velocities);
         }
@@ -354,11 +372,10 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             }
             let row = &mut self.rows[index];
             let speed = row.speed_at(&velocities);
-            let rigid = row.impulse - row.mass * speed;
             let impulse = match row.role {
-                Role::Lock => rigid,
+                Role::Lock => row.holding_impulse(speed, row.error, false, timing),
                 Role::Spring => continue,
-                _ => row.bounded_impulse(speed, rigid, timing),
+                _ => row.bounded_impulse(speed, false, timing),
             };
             row.settle(impulse, &self.inverse_masses, &mut velocities);
         }
@@ -432,11 +449,16 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             let reaction = impulse * timing.inverse_h + Spatial::ZERO;
             let is_sound = reaction.dot(&reaction).is_finite();
             joint.reaction = if is_sound { reaction } else { Spatial::ZERO };
-            for (index, wide) in self.rows.iter().enumerate() {
-                let row = &mut joint.rows[if self.has_point_constraint { D::AXES + index } else { index }];
-                row.force = if is_sound { wide.impulse[lane] * timing.inverse_h + 0.0 } else { 0.0 };
-                if row.winds && is_sound {
-                    row.reference = wide.reference[lane];
+            for wide in &self.rows {
+                let force = if is_sound { wide.impulse[lane] * timing.inverse_h + 0.0 } else { 0.0 };
+                let pull = if wide.upper_source.is_some() && force < 0.0 { force } else { 0.0 };
+                for (source, force) in [(Some(wide.source), force - pull), (wide.upper_source, pull)] {
+                    let Some(source) = source else { continue };
+                    let row = &mut joint.rows[usize::from(source)];
+                    row.force = force;
+                    if row.winds && is_sound {
+                        row.reference = wide.reference[lane];
+                    }
                 }
             }
         }

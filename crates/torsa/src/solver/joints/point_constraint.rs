@@ -3,9 +3,9 @@
 //! With arms a and b, the anchors part at v = v_B + ω_B × b - v_A - ω_A × a. An impulse λ between them changes that by
 //! K λ, where K = 1/m_A + 1/m_B + [a]ᵀ I_A⁻¹ [a] + [b]ᵀ I_B⁻¹ [b].
 
-use super::factors::Factors;
 use crate::math::Dimension;
 use crate::math::wide::{Columns, Lanes, Motion, Vector, WideSpace};
+use crate::solver::factors::Factors;
 use crate::solver::jacobian::{AngularJacobian, InverseMasses};
 
 /// A smaller share of its diagonal entry is rounding.

@@ -61,6 +61,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
             let review = &context.reviews[edge.island as usize];
             review.load_substeps.raise(load_substeps[lane]);
+            review.joint_substeps.raise(load_substeps[lane]);
             review.strain.raise(strain[lane]);
             let does_work = self.rows.iter().any(|row| row.role.does_work(row.speed[lane]));
             if does_work || rows.is_driven(lane, timing.last_body_row) {
@@ -84,6 +85,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         for row in &self.rows {
             let error = match row.role {
                 Role::Lock => row.error.at_least(-row.error),
+                Role::Lower if row.upper_source.is_some() => (-row.error).at_least(row.error - row.span),
                 Role::Lower => -row.error,
                 Role::Upper => row.error,
                 Role::Spring | Role::Motor | Role::Servo => continue,
