@@ -1,5 +1,7 @@
 //! `torsa-run`: simulates a scene file without a window, and prints the states of its bodies.
 
+mod step_times;
+
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
@@ -7,6 +9,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use clap::{Parser, ValueEnum};
+use step_times::StepTimes;
 use torsa_scene::{BodyState, Host, Scene, Simulation};
 
 /// Simulates a Torsa scene file without a window.
@@ -69,17 +72,11 @@ fn run(mut simulation: Simulation, scene: &Scene, arguments: &Arguments) -> io::
             if scene.dimension() == 2 { "x,y,angle,vx,vy,spin" } else { "x,y,z,qx,qy,qz,qw,vx,vy,vz,wx,wy,wz" }
         )?;
     }
-    let [mut first, mut total, mut worst] = [0.0f64; 3];
+    let mut times = StepTimes::new(scene.steps());
     for step in 1..=scene.steps() {
         let start = Instant::now();
         simulation.step();
-        match start.elapsed().as_secs_f64() * 1e3 {
-            time if step == 1 => first = time,
-            time => {
-                total += time;
-                worst = worst.max(time);
-            }
-        }
+        times.add(start.elapsed());
         if step == scene.steps() || arguments.every.is_some_and(|every| step % every == 0) {
             progress.make_way();
             match arguments.format {
@@ -92,8 +89,6 @@ fn run(mut simulation: Simulation, scene: &Scene, arguments: &Arguments) -> io::
         progress.show(step, start);
     }
     progress.clear();
-    let mean = total / scene.steps().saturating_sub(1).max(1) as f64;
-    let times = format!(r#"{{"first_step_ms": {first:.6}, "mean_step_ms": {mean:.6}, "worst_step_ms": {worst:.6}}}"#);
     match arguments.format {
         Format::Json => writeln!(out, "{times}")?,
         Format::Csv => eprintln!("{times}"),

@@ -139,6 +139,7 @@ fn runner_prints_frames_and_refuses_bad_files() {
         [Some(50), Some(100), Some(120), None]
     );
     assert!(lines[3]["mean_step_ms"].is_number());
+    assert!(lines[3]["p99_step_ms"].as_f64().unwrap() <= lines[3]["worst_step_ms"].as_f64().unwrap());
     let table = String::from_utf8(run(&["tests/every_key_2d.json", "--format", "csv"]).stdout).unwrap();
     assert_eq!(table.lines().count(), 1 + lines[0]["bodies"].as_array().unwrap().len());
     let refusal = run(&["Cargo.toml"]);
