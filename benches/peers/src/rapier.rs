@@ -1,7 +1,7 @@
 //! Rapier through its Bevy plugin, with its own remedies switched on where the scene calls for them.
 
 macro_rules! engine {
-    ($dim:ident, $krate:ident, $pin:expr, $cuboid:expr, $mesh:expr) => {
+    ($dim:ident, $krate:ident, $joint:expr, $cuboid:expr, $cylinder:expr, $mesh:expr) => {
         pub mod $dim {
             use crate::scene::{Joint, Kind, Scene, Shape};
             use crate::space::{self, $dim::*};
@@ -35,6 +35,10 @@ macro_rules! engine {
                     Shape::Capsule { radius, length } => Collider::capsule_y(length / 2.0, *radius),
                     Shape::Hull(hull) => Collider::convex_hull(&points(hull)).expect("a hull with volume"),
                     Shape::Mesh { vertices, indices } => $mesh(points(vertices), indices),
+                    Shape::Cylinder { radius, height } => $cylinder(*radius, *height),
+                    Shape::Compound(parts) => Collider::compound(
+                        parts.iter().map(|it| (vector(&it.position), rotation(&None), collider(&it.shape))).collect(),
+                    ),
                 }
             }
 
@@ -67,11 +71,21 @@ macro_rules! engine {
                     }
                     entities.push(entity.id());
                 }
-                for Joint::Pin { bodies: [a, b], anchors } in &scene.joints {
-                    let mut pin = $pin.local_anchor1(vector(&anchors[0])).local_anchor2(vector(&anchors[1])).build();
-                    pin.set_contacts_enabled(false);
+                for joint in &scene.joints {
+                    let link = joint.link();
+                    let [a, b] = &link.bodies;
+                    let mut data: GenericJoint = $joint(joint, link.rotations.each_ref().map(rotation));
+                    data.set_local_anchor1(vector(&link.anchors[0])).set_local_anchor2(vector(&link.anchors[1]));
+                    data.set_contacts_enabled(false);
+                    if let Some(limits) = link.limits.or(link.twist.map(|twist| twist.limits)) {
+                        data.set_limits(JointAxis::AngX, limits);
+                    }
+                    if let Some(motor) = link.motor {
+                        data.set_motor_velocity(JointAxis::AngX, motor.speed, 1e4);
+                        data.set_motor_max_force(JointAxis::AngX, motor.max_force);
+                    }
                     // An entity holds one joint, so a body's further joints live on its children.
-                    let joint = ImpulseJoint::new(entities[*a], pin);
+                    let joint = ImpulseJoint::new(entities[*a], TypedJoint::GenericJoint(data));
                     if world.entity(entities[*b]).contains::<ImpulseJoint>() {
                         world.spawn((joint, ChildOf(entities[*b])));
                     } else {
@@ -105,8 +119,15 @@ macro_rules! engine {
 engine!(
     d2,
     bevy_rapier2d,
-    RevoluteJointBuilder::new(),
+    |joint: &Joint, [first, second]: [f32; 2]| {
+        let locked = match joint {
+            Joint::Fixed(_) => JointAxesMask::LOCKED_FIXED_AXES,
+            _ => JointAxesMask::LOCKED_REVOLUTE_AXES,
+        };
+        GenericJointBuilder::new(locked).local_basis1(first).local_basis2(second).build()
+    },
     |s: &[f32]| Collider::cuboid(s[0] / 2.0, s[1] / 2.0),
+    |_: f32, _: f32| -> Collider { panic!("a cylinder needs three dimensions") },
     |vertices, edges: &[Vec<u32>]| {
         let edges = edges.iter().map(|e| [e[0], e[1]]).collect();
         Collider::from(bevy_rapier2d::rapier::geometry::ColliderBuilder::oriented_polyline(vertices, Some(edges)).shape)
@@ -115,8 +136,25 @@ engine!(
 engine!(
     d3,
     bevy_rapier3d,
-    SphericalJointBuilder::new(),
+    |joint: &Joint, frames: [bevy::prelude::Quat; 2]| {
+        let locked = match joint {
+            Joint::Fixed(_) => JointAxesMask::LOCKED_FIXED_AXES,
+            Joint::Hinge(_) => JointAxesMask::LOCKED_REVOLUTE_AXES,
+            Joint::Pin(_) | Joint::Ball(_) => JointAxesMask::LOCKED_SPHERICAL_AXES,
+        };
+        // Rapier's main axis is x, and the file's is z.
+        let [first, second] = frames.map(|it| it * bevy::prelude::Quat::from_rotation_y(-std::f32::consts::FRAC_PI_2));
+        let builder = GenericJointBuilder::new(locked).local_basis1(first).local_basis2(second);
+        match joint.link().max_swing {
+            Some(angle) => {
+                builder.coupled_axes(JointAxesMask::ANG_Y | JointAxesMask::ANG_Z).limits(JointAxis::AngY, [0.0, angle])
+            }
+            None => builder,
+        }
+        .build()
+    },
     |s: &[f32]| Collider::cuboid(s[0] / 2.0, s[1] / 2.0, s[2] / 2.0),
+    |radius: f32, height: f32| Collider::cylinder(height / 2.0, radius),
     |vertices, faces: &[Vec<u32>]| Collider::trimesh_with_flags(
         vertices,
         faces.iter().map(|f| [f[0], f[1], f[2]]).collect(),

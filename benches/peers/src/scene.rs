@@ -58,6 +58,16 @@ pub enum Shape {
     Capsule { radius: f32, length: f32 },
     Hull(Vec<Vec<f32>>),
     Mesh { vertices: Vec<Vec<f32>>, indices: Vec<Vec<u32>> },
+    Cylinder { radius: f32, height: f32 },
+    Compound(Vec<Part>),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Part {
+    pub shape: Shape,
+    #[serde(default)]
+    pub position: Vec<f32>,
 }
 
 /// A number in 2D; a vector or a quaternion in 3D.
@@ -71,7 +81,44 @@ pub enum Angular {
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Joint {
-    Pin { bodies: [usize; 2], anchors: [Vec<f32>; 2] },
+    Pin(Link),
+    Hinge(Link),
+    Ball(Link),
+    Fixed(Link),
+}
+
+impl Joint {
+    pub fn link(&self) -> &Link {
+        let (Self::Pin(link) | Self::Hinge(link) | Self::Ball(link) | Self::Fixed(link)) = self;
+        link
+    }
+}
+
+/// The keys of every kind of joint. A hinge turns about its frames' z, and a ball joint's cone is about z too.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Link {
+    pub bodies: [usize; 2],
+    pub anchors: [Vec<f32>; 2],
+    #[serde(default)]
+    pub rotations: [Option<Angular>; 2],
+    pub limits: Option<[f32; 2]>,
+    pub motor: Option<Motor>,
+    pub max_swing: Option<f32>,
+    pub twist: Option<Twist>,
+}
+
+#[derive(Deserialize, Clone, Copy)]
+#[serde(deny_unknown_fields)]
+pub struct Motor {
+    pub speed: f32,
+    pub max_force: f32,
+}
+
+#[derive(Deserialize, Clone, Copy)]
+#[serde(deny_unknown_fields)]
+pub struct Twist {
+    pub limits: [f32; 2],
 }
 
 fn yes() -> bool {
