@@ -58,11 +58,13 @@ fn main() -> Result<(), Box<dyn Error>> {
             println!("{}", json!({ "step": step, "bodies": simulation.states() }));
         }
     }
-    let (first, rest) = times.split_first().ok_or("a scene needs at least one step")?;
+    let (first, rest) = times.split_first_mut().ok_or("a scene needs at least one step")?;
+    rest.sort_by(|a, b| b.total_cmp(a));
     let timing = json!({
         "first_step_ms": first,
         "mean_step_ms": rest.iter().sum::<f64>() / rest.len().max(1) as f64,
-        "worst_step_ms": rest.iter().copied().fold(0.0, f64::max),
+        "worst_step_ms": rest.first().unwrap_or(&0.0),
+        "p99_step_ms": rest.get(rest.len() / 100).unwrap_or(&0.0),
     });
     println!("{timing}");
     Ok(())
