@@ -2,6 +2,8 @@
 
 mod avian;
 mod catto;
+#[cfg(feature = "jolt")]
+mod jolt;
 mod plugin;
 mod probes;
 mod rapier;
@@ -22,7 +24,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let args: Vec<String> = std::env::args().skip(1).collect();
     let [name, path, options @ ..] = &args[..] else {
         return Err(
-            "usage: torsa_peers avian|rapier|box SCENE.json [--threads N] [--every N] [--rays|--characters]".into()
+            "usage: torsa_peers avian|rapier|box|jolt SCENE.json [--threads N] [--every N] [--rays|--characters]"
+                .into(),
         );
     };
     let option = |flag| options.windows(2).find(|pair| pair[0] == flag).map(|pair| pair[1].parse::<u32>()).transpose();
@@ -46,6 +49,16 @@ fn main() -> Result<(), Box<dyn Error>> {
         ("rapier", 3) => Box::new(host(rapier::d3::ENGINE, &scene, threads)),
         ("box", 2) => Box::new(catto::box2d(&scene, threads)),
         ("box", 3) => Box::new(catto::box3d(&scene, threads)),
+        #[cfg(feature = "jolt")]
+        ("jolt", _) => match jolt::Jolt::new(&scene, threads) {
+            Ok(jolt) => Box::new(jolt),
+            Err(reason) => {
+                println!("{}", json!({ "unsupported": reason }));
+                return Ok(());
+            }
+        },
+        #[cfg(not(feature = "jolt"))]
+        ("jolt", _) => return Err("Jolt needs a build with `--features jolt`".into()),
         _ => return Err("unknown engine or dimension".into()),
     };
 
