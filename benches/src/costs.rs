@@ -7,18 +7,16 @@ use std::time::Instant;
 
 use bevy::ecs::system::SystemState;
 use bevy::prelude::*;
-use bevy::time::TimeUpdateStrategy;
 use bevy_torsa::prelude::*;
-use bevy_torsa::{Physics, PhysicsPlugin, PhysicsSnapshot};
+use bevy_torsa::{Physics, PhysicsSnapshot};
 use serde_json::Value;
 use torsa::{Dim2, Dim3};
 use torsa_scene::{Host, Scene, Simulation};
 
-use crate::Runner;
-use crate::scenes::Space;
-
-#[path = "../peers/src/probes.rs"]
-mod probes;
+use crate::headless::app;
+use crate::parts::Space;
+use crate::probes;
+use crate::runner::Runner;
 
 static BYTES: AtomicUsize = AtomicUsize::new(0);
 static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
@@ -58,18 +56,6 @@ fn time(count: u32, mut work: impl FnMut()) -> f64 {
 /// The least of each figure over some rounds, since a busy machine only ever adds time.
 fn least<const N: usize>(mut round: impl FnMut() -> Result<[f64; N]>) -> Result<[f64; N]> {
     (0..3).try_fold([f64::MAX; N], |least, _| round().map(|times| std::array::from_fn(|i| times[i].min(least[i]))))
-}
-
-fn app<D: bevy_torsa::Space>(scene: Option<&Value>) -> Result<App> {
-    let mut app = App::new();
-    let pool = TaskPoolPlugin { task_pool_options: TaskPoolOptions::with_num_threads(1) };
-    app.add_plugins((MinimalPlugins.set(pool), TransformPlugin, PhysicsPlugin::<D>::default()));
-    app.insert_resource(TimeUpdateStrategy::FixedTimesteps(1)).update();
-    if let Some(scene) = scene {
-        Scene::parse(scene.to_string().as_bytes())?.spawn(app.world_mut());
-    }
-    app.update();
-    Ok(app)
 }
 
 /// Milliseconds per step, the bytes that the world holds, and the allocations of ten more steps.

@@ -1,64 +1,12 @@
-//! The timed scenes, at 60 Hz with 4 substeps. A time counts only if the last frame is sound.
+//! The stress scenes, at 60 Hz with 4 substeps.
 
-use bevy::math::{Quat, Vec3, vec3};
+use bevy::math::{Vec3, vec3};
 use serde_json::{Value, json};
 
-pub struct Case {
-    pub name: String,
-    pub scene: Value,
-    /// From the scene and the last frame.
-    pub error: fn(&Value, &Value) -> f32,
-    pub limit: f32,
-}
-
-/// A scene's dimension. Everything is given in 3D, and the plane drops z.
-#[derive(Clone, Copy)]
-pub struct Space(pub usize);
-
-fn with(mut object: Value, more: Value) -> Value {
-    more.as_object().into_iter().flatten().for_each(|(key, value)| object[key] = value.clone());
-    object
-}
-
-/// From -1 to 1, in no pattern.
-fn noise(seed: usize) -> f32 {
-    let mixed = (seed as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    ((mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 40) as f32 / (1 << 23) as f32 - 1.0
-}
-
-fn noise_vector(seed: usize) -> Vec3 {
-    Vec3::from_array([0, 1, 2].map(|axis| noise(3 * seed + axis)))
-}
+use crate::case::{Case, Check, Recipe};
+use crate::parts::{Space, noise, noise_vector, with};
 
 impl Space {
-    fn pick<T>(self, plane: T, space: T) -> T {
-        if self.0 == 2 { plane } else { space }
-    }
-
-    fn vector(self, vector: Vec3) -> Value {
-        json!(vector.to_array()[..self.0])
-    }
-
-    fn spin(self, spin: Vec3) -> Value {
-        self.pick(json!(spin.z), json!(spin.to_array()))
-    }
-
-    fn body(self, shape: Value, at: Vec3) -> Value {
-        json!({ "shape": shape, "position": self.vector(at) })
-    }
-
-    fn block(self, size: Vec3, at: Vec3) -> Value {
-        self.body(json!({ "box": self.vector(size) }), at)
-    }
-
-    fn wall(self, size: Vec3, at: Vec3) -> Value {
-        with(self.block(size, at), json!({ "kind": "static" }))
-    }
-
-    fn floor(self, width: f32) -> Value {
-        self.wall(vec3(width, 2.0, width), -Vec3::Y)
-    }
-
     fn scene(self, steps: u32, bodies: impl Iterator<Item = Value>) -> Value {
         let (gravity, bodies) = (self.vector(Vec3::Y * -9.81), bodies.collect::<Value>());
         json!({ "dimension": self.0, "hz": 60, "steps": steps, "substeps": 4, "sleeping": false, "gravity": gravity, "bodies": bodies })
@@ -119,21 +67,8 @@ impl Space {
 
     /// A bumpy bowl of 200 segments or 20,000 triangles, with `count` shapes above it.
     pub fn terrain(self, count: usize) -> Value {
-        let point = |x: i32, z: i32| {
-            self.vector(vec3(
-                x as f32,
-                (x * x + z * z) as f32 / 200.0 + 0.4 * (0.7 * x as f32).sin() * (0.6 * z as f32).cos(),
-                z as f32,
-            ))
-        };
-        let (vertices, indices): (Value, Value) = if self.0 == 2 {
-            ((-100..=100).map(|x| point(x, 0)).collect(), (0..200).map(|i| json!([i + 1, i])).collect())
-        } else {
-            let corners = (0..10_000).map(|cell| cell + cell / 100);
-            let triangles = corners.flat_map(|a| [json!([a, a + 1, a + 101]), json!([a + 1, a + 102, a + 101])]);
-            ((0..101 * 101).map(|i| point(i / 101 - 50, i % 101 - 50)).collect(), triangles.collect())
-        };
-        let ground = json!({ "kind": "static", "shape": { "mesh": { "vertices": vertices, "indices": indices } } });
+        let height = |x: f32, z: f32| (x * x + z * z) / 200.0 + 0.4 * (0.7 * x).sin() * (0.6 * z).cos();
+        let ground = self.land(self.pick(100, 50), 1.0, height);
         self.scene(300, self.assorted(count, self.pick(80, 32), self.pick(13.0, 5.0)).chain([ground]))
     }
 
@@ -181,71 +116,19 @@ impl Space {
     }
 }
 
-fn read(numbers: &Value) -> Vec3 {
-    Vec3::from_array(
-        [0, 1, 2].map(|axis| numbers.get(axis).map_or(0.0, |number| number.as_f64().unwrap_or(f64::INFINITY) as f32)),
-    )
-}
-
-/// The greatest measure of a dynamic body's start and end.
-fn worst(scene: &Value, frame: &Value, measure: fn(&Value, &Value) -> f32) -> f32 {
-    let [starts, ends] = [scene, frame].map(|it| it["bodies"].as_array().into_iter().flatten());
-    starts
-        .zip(ends)
-        .filter(|(start, _)| start["kind"].is_null())
-        .map(|(start, end)| measure(start, end))
-        .fold(0.0, f32::max)
-}
-
-fn widest_joint(scene: &Value, frame: &Value) -> f32 {
-    let anchor = |pin: &Value, side: usize| {
-        let body = &frame["bodies"][pin["bodies"][side].as_u64().unwrap_or_default() as usize];
-        let quaternion =
-            || Quat::from_vec4(read(&body["rotation"]).extend(body["rotation"][3].as_f64().unwrap_or_default() as f32));
-        read(&body["position"])
-            + body["rotation"].as_f64().map_or_else(quaternion, |angle| Quat::from_rotation_z(angle as f32))
-                * read(&pin["anchors"][side])
-    };
-    scene["joints"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .map(|joint| anchor(&joint["pin"], 0).distance(anchor(&joint["pin"], 1)))
-        .fold(0.0, f32::max)
-}
-
-pub fn all() -> impl Iterator<Item = Case> {
-    type Error = fn(&Value, &Value) -> f32;
-    // Each in metres.
-    let moved: Error =
-        |scene, frame| worst(scene, frame, |start, end| read(&start["position"]).distance(read(&end["position"])));
-    let sunk: Error = |scene, frame| worst(scene, frame, |_, end| -read(&end["position"]).y);
-    let strayed: Error = |scene, frame| {
-        worst(scene, frame, |start, end| {
-            (read(&start["position"]) + read(&start["velocity"])).distance(read(&end["position"]))
-        })
-    };
-    let kinds: [(&str, fn(Space) -> Value, Error, f32); 8] = [
-        (
-            "large_pyramid",
-            |space| space.scene(200, space.pyramid(100, Vec3::ZERO).chain([space.floor(400.0)])),
-            moved,
-            1.0,
-        ),
-        ("many_pyramids", |space| space.pyramids(space.pick(20, 14)), moved, 0.1),
-        ("joint_grid", Space::joint_grid, widest_joint, 0.1),
-        ("mixer", Space::mixer, sunk, 0.5),
-        ("terrain", |space| space.terrain(2000), sunk, 1.5),
-        ("swarm", Space::swarm, strayed, 0.05),
-        ("quiet_world", Space::quiet_world, sunk, 0.0),
-        (
-            "small_game",
-            |space| space.scene(3000, space.pyramid(10, Vec3::ZERO).chain([space.floor(100.0)])),
-            moved,
-            0.1,
-        ),
-    ];
-    kinds.into_iter().flat_map(|(name, build, error, limit)| {
-        [2, 3].map(|axes| Case { name: format!("{name}-{axes}d"), scene: build(Space(axes)), error, limit })
-    })
-}
+pub const ALL: [Recipe; 8] = [
+    ("large_pyramid", |space| {
+        let bodies = space.pyramid(100, Vec3::ZERO).chain([space.floor(400.0)]);
+        Case::new(space.scene(200, bodies), [Check::Stands(1.0)])
+    }),
+    ("many_pyramids", |space| Case::new(space.pyramids(space.pick(20, 14)), [Check::Stands(0.1)])),
+    ("joint_grid", |space| Case::new(space.joint_grid(), [Check::Joined(0.1)])),
+    ("mixer", |space| Case::new(space.mixer(), [Check::Above(-0.5)])),
+    ("terrain", |space| Case::new(space.terrain(2000), [Check::Above(-1.5)])),
+    ("swarm", |space| Case::new(space.swarm(), [Check::OnCourse(0.05)])),
+    ("quiet_world", |space| Case::new(space.quiet_world(), [Check::Above(0.0)])),
+    ("small_game", |space| {
+        let bodies = space.pyramid(10, Vec3::ZERO).chain([space.floor(100.0)]);
+        Case::new(space.scene(3000, bodies), [Check::Stands(0.1)])
+    }),
+];
