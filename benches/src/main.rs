@@ -4,6 +4,7 @@ mod case;
 mod chart;
 mod compare;
 mod costs;
+mod features;
 mod games;
 mod headless;
 mod parts;
@@ -32,7 +33,7 @@ struct Arguments {
     /// Run the large piles and worlds, at 4 substeps, in place of the game scenes
     #[arg(long)]
     stress: bool,
-    /// Only the scenes whose names contain one of these, such as `ropes,gas-3d`
+    /// Only the scenes or features whose names contain one of these, such as `ropes,gas-3d`
     #[arg(long, value_delimiter = ',', value_name = "NAMES")]
     only: Vec<String>,
     /// Only the bare engines, with no Bevy app around them
@@ -44,9 +45,12 @@ struct Arguments {
     /// Hold Torsa to AVX2, as the others are
     #[arg(long)]
     avx2: bool,
-    /// Measure scaling, memory, spawning, snapshots, rays and characters instead
+    /// Measure scaling, memory, spawning, snapshots, rays, characters and the cost of each feature instead
     #[arg(long)]
     costs: bool,
+    /// Measure only the cost of each feature, which needs no other engine
+    #[arg(long, conflicts_with = "costs")]
+    features: bool,
     /// Where the other engines are built
     #[arg(long, value_name = "FOLDER")]
     peers_target: Option<PathBuf>,
@@ -86,8 +90,12 @@ fn compare_engines(arguments: &Arguments) -> Result {
 
 fn main() -> Result {
     let arguments = Arguments::parse();
-    if arguments.costs {
-        return costs::measure(&Runner(arguments.build_peers()?, "rapier"));
+    if !arguments.costs && !arguments.features {
+        return compare_engines(&arguments);
     }
-    compare_engines(&arguments)
+    arguments.check_names(&features::names())?;
+    if arguments.costs {
+        costs::measure(&Runner(arguments.build_peers()?, "rapier"))?;
+    }
+    features::measure(arguments.rounds, &|name| arguments.wants(name))
 }
