@@ -19,4 +19,6 @@ pub use prefetch::prefetch;
 pub use simd_width::SimdWidth;
 pub use team::Team;
 pub use union_find::UnionFind;
-pub use workers::{PerWorker, Scratch, SingleThread, Workers, collect_sorted, drain_sorted, share};
+pub use workers::{
+    PerWorker, Scratch, SingleThread, Workers, collect_sorted, drain_sorted, run_length, share, share_runs,
+};

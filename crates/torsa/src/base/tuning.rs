@@ -63,10 +63,12 @@ pub const JOINT_TIPPING_ANGLE: f32 = 2.0;
 pub const GROUP_CONSTRAINTS: usize = 512;
 /// Steps without a new graph after which its working memory is given back. Fewer would free and allocate in turn.
 pub const CALM_STEPS: u32 = 16;
-/// With this many awake bodies, threads spin between the stages of a step and do not sleep.
-pub const TEAM_BODIES: usize = 1024;
-/// A group with this many constraints is worth sharing among threads colour by colour.
-pub const TEAM_CONSTRAINTS: usize = 3000;
+/// With this many awake bodies, pairs and joints in all, threads spin between the stages of a step and do not sleep.
+pub const TEAM_ITEMS: usize = 512;
+/// A pass over fewer bodies than this is done before a thread can be woken for it.
+pub const LIGHT_PHASE_BODIES: usize = 2048;
+/// A group whose sweeps have this much work, in contacts of the plane, is worth sharing among threads colour by colour.
+pub const TEAM_WORK: usize = 3000;
 
 /// m/s. A slower impact does not bounce.
 pub const BOUNCE_SPEED: f32 = 0.05;

@@ -78,6 +78,33 @@ pub fn share<T, L: Default + Send>(
     });
 }
 
+/// How many of `len` items a worker is to take at a time, within a range.
+#[inline]
+pub fn run_length(workers: &dyn Workers, len: usize, least: usize, most: usize) -> usize {
+    /// More than one, so that a thread that is late or slow holds up little.
+    const RUNS_PER_WORKER: usize = 6;
+    if workers.count() > 1 { (len / RUNS_PER_WORKER / workers.count()).clamp(least, most) } else { most }
+}
+
+/// As [`share`], for runs of a list that is passed over several times. Every other worker starts from its end, so that
+/// two of them keep to much the same items, which then stay in their caches.
+pub fn share_runs<T, L: Default + Send>(
+    workers: &dyn Workers,
+    locals: &mut PerWorker<L>,
+    runs: impl ExactSizeIterator<Item = T> + DoubleEndedIterator + Send,
+    work: impl Fn(&mut L, T) + Sync,
+) {
+    let copies = workers.count().min(runs.len());
+    let runs = Mutex::new(runs);
+    share(workers, locals, 0..copies, |local, copy| {
+        let take = || {
+            let mut runs = runs.lock().unwrap_or_else(PoisonError::into_inner);
+            if copy % 2 == 0 { runs.next() } else { runs.next_back() }
+        };
+        std::iter::from_fn(take).for_each(|run| work(local, run));
+    });
+}
+
 fn take_next<I: Iterator>(items: &Mutex<I>) -> Option<I::Item> {
     items.lock().unwrap_or_else(PoisonError::into_inner).next()
 }

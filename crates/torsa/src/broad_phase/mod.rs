@@ -7,15 +7,17 @@ mod fit;
 
 use std::collections::HashSet;
 
-use crate::base::{BodyId, ColliderId, PerWorker, Scratch, Workers, collect_sorted, drain_sorted, prefetch, share};
+use crate::base::{
+    BodyId, ColliderId, PerWorker, Scratch, Workers, collect_sorted, drain_sorted, prefetch, run_length, share,
+};
 use crate::geometry::tree::{Movers, Tree};
 use crate::math::{Aabb, Dimension, Linear, Spatial};
 use crate::model::{Body, BodyKind, Collider, Colliders, FatBoxSlack, Layers, Model};
 pub use fit::{Proxy, ProxyFit, fit_proxies};
 
-/// Branches of the tree, and colliders, that one thread takes at a time.
-const BRANCH_RUN: usize = 128;
-const COLLIDER_RUN: usize = 512;
+/// The fewest and the most branches of the tree, or colliders, that one thread takes at a time.
+const LEAST_RUN: usize = 32;
+const RUN: usize = 128;
 /// A collider with no more pairs than this is searched for one without a look at the other collider.
 const FEW_PAIRS: usize = 32;
 
@@ -117,10 +119,11 @@ impl<D: Dimension> BroadPhase<D> {
             (_, true) => None,
         });
         movers.list(moving, moved);
-        share(workers, locals, movers.branches.chunks(BRANCH_RUN), |(found, queue), branches| {
+        let run = run_length(workers, movers.branches.len(), LEAST_RUN, RUN);
+        share(workers, locals, movers.branches.chunks(run), |(found, queue), branches| {
             movers.self_overlap(moving, branches, queue, |indices| found.extend(new_pair(model, indices)));
         });
-        share(workers, locals, move_buffer.chunks(COLLIDER_RUN), |(found, _), ids| {
+        share(workers, locals, move_buffer.chunks(RUN), |(found, _), ids| {
             for &(id, _) in ids {
                 if let Some(&Collider { leaf: Some((_, is_static)), bounds, .. }) = model.colliders.get(id) {
                     let others = if is_static { &*moving } else { &*fixed };

@@ -14,14 +14,14 @@ use crate::math::{Dimension, Linear};
 use crate::model::Model;
 
 /// A manifold, by its pair and its place there.
-type ManifoldKey = (PairId, usize);
+pub type ManifoldKey = (PairId, usize);
 
-/// Reports each pair that lost a manifold.
-pub fn drop_internal_edges<D: Dimension>(
+/// Adds those of a collider's manifolds that are to be dropped to `found`.
+pub fn find_internal_edges<D: Dimension>(
     model: &Model<D>,
-    pairs: &mut Pairs<D>,
+    pairs: &Pairs<D>,
     mover: ColliderId,
-    mut report: impl FnMut(PairId),
+    found: &mut Vec<ManifoldKey>,
 ) {
     let mut contacts = SmallVec::<[ManifoldKey; 16]>::new();
     for &(id, _) in model.colliders[mover].pairs.iter().filter(|entry| pairs.note(entry.0).may_be_supported()) {
@@ -43,13 +43,7 @@ pub fn drop_internal_edges<D: Dimension>(
     let mut is_dropped = is_covered.clone();
     coverings.iter().for_each(|&[_, other]| is_covered[other] = true);
     coverings.iter().for_each(|&[face, other]| is_dropped[other] |= !is_covered[face]);
-    for (&(id, place), _) in contacts.iter().zip(is_dropped).rev().filter(|&(_, is_dropped)| is_dropped) {
-        let pair = &mut pairs[id];
-        pair.manifolds.remove(place);
-        pair.active = pair.manifolds.len() as u32;
-        pairs.note_mut(id).expire();
-        report(id);
-    }
+    found.extend(contacts.iter().zip(is_dropped).filter_map(|(&key, is_dropped)| is_dropped.then_some(key)));
 }
 
 /// The places among `contacts` of the faces that may cover others. Of the tiles that look one way under one part of the

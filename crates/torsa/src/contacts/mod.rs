@@ -29,6 +29,7 @@ use pair::Overlap;
 pub use pair::{Pair, Pairs};
 use recycling::Recycling;
 pub use recycling::{Manifolds, Travel};
+use sensors::Reading;
 pub use touches::{Touch, TouchChange};
 pub use views::{Contact, ContactEdit, ContactPoint};
 
@@ -41,6 +42,7 @@ pub struct Contacts<D: Dimension> {
     locals: PerWorker<(PairLists, Vec<Manifold<D>>)>,
     depenetration: Scratch<Depenetration<D>>,
     endings: PerWorker<Vec<Ending<D>>>,
+    readings: PerWorker<Vec<Reading<D>>>,
 }
 
 impl<D: Dimension> Contacts<D> {
@@ -108,7 +110,7 @@ impl<D: Dimension> Contacts<D> {
 
     pub fn release_memory(&mut self) {
         self.locals.iter_mut().for_each(|local| local.0 = PairLists::default());
-        self.lists = PairLists::default();
+        self.lists.release_memory();
     }
 
     pub fn validate(&self, model: &Model<D>) -> Result<(), String> {

@@ -2,16 +2,19 @@
 
 use super::Contacts;
 use super::buried::{Burial, ExitFinder};
-use super::internal_edges::drop_internal_edges;
+use super::internal_edges::{ManifoldKey, find_internal_edges};
 use super::manifold::Manifold;
 use super::pair::{Overlap, Pair};
 use super::recycling::{Manifolds, Recycling, Travel};
 use crate::base::tuning::CONTACT_MARGIN;
-use crate::base::{Arena, BodyId, ColliderId, PairId, Workers, collect_sorted, prefetch, share};
+use crate::base::{
+    Arena, BodyId, ColliderId, PairId, Workers, collect_sorted, prefetch, run_length, share, share_runs,
+};
 use crate::math::Dimension;
 use crate::model::{Body, Collider, Model};
 
-/// Pairs that one thread takes at a time.
+/// The fewest and the most pairs that one thread takes at a time.
+const LEAST_RUN: usize = 32;
 const RUN: usize = 512;
 
 type Run<'a, D> = (&'a [PairId], &'a mut [Pair<D>], &'a mut [Recycling]);
@@ -32,8 +35,19 @@ pub struct PairLists {
     pub touch_changes: Vec<PairId>,
     /// Colliders with fresh manifolds against immovable ones.
     grounded: Vec<ColliderId>,
+    /// Those of their manifolds that are of internal edges.
+    internal_edges: Vec<ManifoldKey>,
+    /// Pairs whose surfaces a hook has changed for one step.
+    pub edited: Vec<PairId>,
     /// Bodies that an edit may have buried in a mesh or a grid.
     intruders: Vec<BodyId>,
+}
+
+impl PairLists {
+    /// Between steps, only the edited pairs are still needed.
+    pub fn release_memory(&mut self) {
+        *self = Self { edited: std::mem::take(&mut self.edited), ..Self::default() };
+    }
 }
 
 impl<D: Dimension> Contacts<D> {
@@ -47,12 +61,14 @@ impl<D: Dimension> Contacts<D> {
         workers: &dyn Workers,
         separated: &mut Vec<PairId>,
     ) {
+        self.undo_edits(model);
         let Self { pairs, lists, locals, .. } = self;
         let margin = CONTACT_MARGIN * model.settings.length_unit;
         let narrow_phase = NarrowPhase { bodies: &model.bodies, colliders: &model.colliders, travels, margin };
         let (ids, pairs, recycling_states) = pairs.awake_noted();
-        let runs = ids.chunks(RUN).zip(pairs.chunks_mut(RUN)).zip(recycling_states.chunks_mut(RUN));
-        share(workers, locals, runs, |(lists, spare), ((ids, pairs), recycling_states)| {
+        let run = run_length(workers, ids.len(), LEAST_RUN, RUN);
+        let runs = ids.chunks(run).zip(pairs.chunks_mut(run)).zip(recycling_states.chunks_mut(run));
+        share_runs(workers, locals, runs, |(lists, spare), ((ids, pairs), recycling_states)| {
             narrow_phase.update((ids, pairs, recycling_states), lists, spare)
         });
 
@@ -67,13 +83,20 @@ impl<D: Dimension> Contacts<D> {
     }
 
     /// Corrects the fresh manifolds by what only a mesh, a grid or a floor of tiles as a whole can say.
-    pub fn filter_against_level(&mut self, model: &Model<D>, find_exit: ExitFinder<D>) {
-        let Self { pairs, lists, .. } = self;
-        for id in lists.grounded.drain(..) {
-            drop_internal_edges(model, pairs, id, |pair| {
-                lists.changed.push(pair);
-                lists.touch_changes.push(pair);
-            });
+    pub fn filter_against_level(&mut self, model: &Model<D>, workers: &dyn Workers, find_exit: ExitFinder<D>) {
+        let Self { pairs, lists, locals, .. } = self;
+        share(workers, locals, lists.grounded.chunks(2 * LEAST_RUN), |(local, _), ids| {
+            ids.iter().for_each(|&id| find_internal_edges(model, pairs, id, &mut local.internal_edges));
+        });
+        lists.grounded.clear();
+        collect_sorted(locals, |local| &mut local.0.internal_edges, &mut lists.internal_edges);
+        for (id, place) in lists.internal_edges.drain(..).rev() {
+            let pair = &mut pairs[id];
+            pair.manifolds.remove(place);
+            pair.active = pair.manifolds.len() as u32;
+            pairs.note_mut(id).expire();
+            lists.changed.push(id);
+            lists.touch_changes.push(id);
         }
         for id in lists.intruders.drain(..) {
             Burial { model, pairs, find_exit }.free_if_buried(id, |pair, needs_depenetration| {

@@ -48,9 +48,6 @@ impl<D: Dimension> Contacts<D> {
                 self.report_touch(model, id, !self.pairs[id].is_touching).map(&mut report);
             }
         }
-        let mut sensors = std::mem::take(&mut self.lists.sensors);
-        drain_sorted(&mut sensors).filter_map(|id| self.sense(model, id)).for_each(report);
-        self.lists.sensors = sensors;
     }
 
     fn touch(&self, model: &Model<D>, id: PairId) -> Touch<D> {

@@ -6,7 +6,7 @@ use super::narrow_phase::PairLists;
 use super::pair::{Pair, Solidity};
 use super::recycling::Recycling;
 use crate::base::{ColliderId, InputError, PairId};
-use crate::math::{Dimension, PrecisePoint, check, invert_or_zero};
+use crate::math::{Dimension, PrecisePoint, Rotation, check, invert_or_zero};
 use crate::model::{Coefficients, Model};
 
 /// Where two colliders touch along one normal.
@@ -113,8 +113,7 @@ impl<D: Dimension> ContactEdit<'_, D> {
     pub fn set_coefficients(&mut self, coefficients: Coefficients) -> Result<(), InputError> {
         coefficients.check()?;
         self.pair.coefficients = coefficients;
-        self.pair.knows_surfaces = false;
-        self.recycling.expire();
+        self.lists.edited.push(self.id);
         Ok(())
     }
 
@@ -122,13 +121,24 @@ impl<D: Dimension> ContactEdit<'_, D> {
     pub fn set_surface_velocity(&mut self, velocity: D::Vector) -> Result<(), InputError> {
         check::finite("surface velocity", velocity)?;
         self.pair.surface_velocity = -velocity;
-        self.pair.knows_surfaces = false;
-        self.recycling.expire();
+        self.lists.edited.push(self.id);
         Ok(())
     }
 }
 
 impl<D: Dimension> Contacts<D> {
+    /// Gives the pairs that a hook changed in the last step their colliders' surfaces back.
+    pub(super) fn undo_edits(&mut self, model: &Model<D>) {
+        for id in self.lists.edited.drain(..) {
+            let Some(pair) = self.pairs.get_mut(id) else { continue };
+            let colliders = pair.colliders.map(|id| &model.colliders[id]);
+            pair.learn_surfaces(
+                colliders,
+                colliders.map(|it| model.bodies[it.body].rotation.compose(it.options.pose.rotation)),
+            );
+        }
+    }
+
     /// Shows `hook` each contact of an awake body.
     pub fn edit(&mut self, model: &Model<D>, mut hook: impl FnMut(&mut ContactEdit<D>)) {
         let (ids, pairs, recycling_states) = self.pairs.awake_noted();

@@ -7,7 +7,7 @@ mod gyroscopic;
 mod implicit;
 mod integrator;
 
-use crate::base::{BodyId, PerWorker, Scratch, Workers, drain_sorted, prefetch, share};
+use crate::base::{BodyId, PerWorker, Scratch, Workers, drain_sorted, prefetch, run_length, share_runs};
 use crate::broad_phase::{Proxy, fit_proxies};
 use crate::contacts::{Travel, spend_clearances_near};
 use crate::graph::rests;
@@ -18,9 +18,9 @@ pub use decay::Decay;
 use free::FreeFlight;
 pub use gyroscopic::coast;
 
-/// Enough bodies to be worth giving to another thread: to advance them, and for the light last pass.
+/// The fewest bodies that are worth giving to another thread, and the most that one takes at a time.
+const LEAST_RUN: usize = 128;
 const RUN: usize = 512;
-const LIMITS_RUN: usize = 4096;
 
 #[derive(Clone, Default)]
 pub struct Dynamics<D: Dimension> {
@@ -67,8 +67,9 @@ impl<D: Dimension> Dynamics<D> {
         let (ids, bodies) = bodies.awake_mut();
         self.travels.resize(ids.len() + 1, Travel::default());
         self.travels[ids.len()] = Travel::default();
-        let runs = ids.chunks(RUN).zip(bodies.chunks_mut(RUN)).zip(self.travels.chunks_mut(RUN));
-        share(workers, &mut self.locals, runs, |Local { kinematic, outgrown, .. }, ((ids, bodies), travels)| {
+        let run = run_length(workers, ids.len(), LEAST_RUN, RUN);
+        let runs = ids.chunks(run).zip(bodies.chunks_mut(run)).zip(self.travels.chunks_mut(run));
+        share_runs(workers, &mut self.locals, runs, |Local { kinematic, outgrown, .. }, ((ids, bodies), travels)| {
             let mut spent = [0u16; RUN];
             let mut count = 0;
             for (place, ((&id, body), travel)) in (0..).zip(ids.iter().zip(&mut *bodies).zip(travels)) {
@@ -119,10 +120,16 @@ impl<D: Dimension> Dynamics<D> {
         let flight = FreeFlight { settings, fields, time: clock.time, dt: clock.dt };
         if bodies.awake_ids().len() > constrained {
             let (ids, bodies) = bodies.awake_mut();
-            share(workers, &mut self.locals, ids.chunks(RUN).zip(bodies.chunks_mut(RUN)), |local, (ids, bodies)| {
-                let advanced = &mut local.advanced;
-                dispatch(settings.simd_width, FreeBodyRun { flight: &flight, ids, bodies, advanced });
-            });
+            let run = run_length(workers, ids.len(), LEAST_RUN, RUN);
+            share_runs(
+                workers,
+                &mut self.locals,
+                ids.chunks(run).zip(bodies.chunks_mut(run)),
+                |local, (ids, bodies)| {
+                    let advanced = &mut local.advanced;
+                    dispatch(settings.simd_width, FreeBodyRun { flight: &flight, ids, bodies, advanced });
+                },
+            );
             self.locals.iter_mut().for_each(|local| advanced.append(&mut local.advanced));
         }
         for system in fields.systems() {
@@ -147,8 +154,9 @@ impl<D: Dimension> Dynamics<D> {
     pub fn apply_limits(&mut self, model: &mut Model<D>, dt: f32, workers: &dyn Workers, ready: &mut Vec<BodyId>) {
         let Model { bodies, settings, fields, .. } = model;
         let (ids, bodies) = bodies.awake_mut();
-        let runs = ids.chunks(LIMITS_RUN).zip(bodies.chunks_mut(LIMITS_RUN));
-        share(workers, &mut self.locals, runs, |local, (ids, bodies)| {
+        let run = run_length(workers, ids.len(), 2 * LEAST_RUN, 4 * RUN);
+        let runs = ids.chunks(run).zip(bodies.chunks_mut(run));
+        share_runs(workers, &mut self.locals, runs, |local, (ids, bodies)| {
             for (&id, body) in ids.iter().zip(bodies) {
                 body.prefetch_later();
                 if body.is_movable {

@@ -32,7 +32,8 @@ const MAX_STEPS: usize = 48;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Hint {
-    normal: Vec3,
+    /// Zero at first.
+    pub(super) normal: Vec3,
     vertices: [[u16; 2]; 3],
     count: u8,
 }

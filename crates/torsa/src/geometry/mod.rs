@@ -4,6 +4,8 @@ mod burial;
 #[cfg(feature = "3d")]
 mod cuboids;
 #[cfg(feature = "3d")]
+pub mod cylinders;
+#[cfg(feature = "3d")]
 mod epa;
 #[cfg(feature = "3d")]
 pub mod features;

@@ -11,12 +11,17 @@ use crate::base::tuning::GROUP_CONSTRAINTS;
 use crate::base::{BodyId, JointId, PairId, UnionFind, make_room};
 use crate::contacts::{Manifolds, Pairs};
 use crate::math::Dimension;
-use crate::model::{BodyKind, Model, NO_SOLVER_INDEX, Role};
+use crate::model::{BodyKind, Model, NO_SOLVER_INDEX, Role, RowSet};
 
 /// Colours from here on are for constraints with an immovable body, which so have the last word.
 const FIRST_ANCHORED_COLOR: u32 = 40;
 /// Takes what found no colour. Its constraints are solved one by one.
 const OVERFLOW: u32 = 64;
+
+/// A small world is packed into this many groups, for threads to share, but none for that reason smaller than this.
+/// The number of threads has no say, since the results must not depend on it.
+const LEAST_GROUPS: usize = 4;
+const SMALL_GROUP_CONSTRAINTS: usize = 48;
 
 /// A constraint before it has its place.
 #[derive(Clone, Copy)]
@@ -44,7 +49,7 @@ struct Node {
     is_anchored: bool,
     is_mounted: bool,
     has_servo: bool,
-    is_driven: bool,
+    has_losses: bool,
 }
 
 /// The awake bodies, and one immovable one that stands for all the rest.
@@ -99,7 +104,7 @@ pub struct GraphBuilder {
     /// Those with the same rows stand together. The rank of their rows is listed beside them.
     joints: Vec<RawEdge<JointId>>,
     joint_ranks: Vec<u32>,
-    joints_by_rows: Vec<(u128, Vec<RawEdge<JointId>>)>,
+    joints_by_rows: Vec<((RowSet, bool), Vec<RawEdge<JointId>>)>,
     /// By number, which is the order that they were met in.
     islands: Vec<Island>,
     /// The substeps, the kind and the number of each, as one number to sort by.
@@ -196,10 +201,11 @@ impl GraphBuilder {
             let ends = joint.bodies.map(position);
             if ends.iter().any(|&end| nodes.at(end).is_movable) {
                 nodes.link(ends, 0, 1);
-                let has_servo = joint.rows.iter().any(|row| row.role == Role::Servo);
+                let has_servo = joint.row_set.has(Role::Servo);
+                let has_losses = [Role::Motor, Role::Lower, Role::Upper].iter().any(|&role| joint.row_set.has(role));
                 for end in ends {
                     nodes.at(end).has_servo |= has_servo;
-                    nodes.at(end).is_driven |= joint.is_driving();
+                    nodes.at(end).has_losses |= has_losses;
                 }
                 let rows = joint.layout();
                 let place = joints_by_rows.binary_search_by_key(&rows, |entry| entry.0).unwrap_or_else(|place| {
@@ -243,7 +249,7 @@ impl GraphBuilder {
             island.is_anchored |= node.is_anchored;
             island.is_mounted |= node.is_mounted;
             island.has_servo |= node.has_servo;
-            island.is_driven |= node.is_driven;
+            island.has_losses |= node.has_losses;
             if model.settings.substeps.is_none() {
                 island.mass += body.mass();
                 island.demand += if body.substep_demand > 0.0 {
@@ -384,14 +390,14 @@ impl Layout {
         places.resize(islands.len(), (0, 0));
         self.groups.clear();
         self.islands.clear();
+        let constraints: usize = islands.iter().map(Island::constraints).sum();
+        let most = (constraints / LEAST_GROUPS).clamp(SMALL_GROUP_CONSTRAINTS, GROUP_CONSTRAINTS);
         let mut solver_indices = 0;
         for number in island_order.iter().map(|&key| key as u32 as usize) {
             let island = &islands[number];
             let is_alike =
                 self.islands.last().is_some_and(|last| (last.substeps, last.kind) == (island.substeps, island.kind));
-            if !is_alike
-                || self.groups.last().is_none_or(|group| group.constraints + island.constraints() > GROUP_CONSTRAINTS)
-            {
+            if !is_alike || self.groups.last().is_none_or(|group| group.constraints + island.constraints() > most) {
                 let islands = self.islands.len()..self.islands.len();
                 self.groups.push(Group {
                     islands,

@@ -67,8 +67,7 @@ impl Island {
     }
 
     pub fn choose_kind<D: Dimension>(&self, settings: &Settings<D>) -> IslandKind {
-        // In flight only a motor hides an error in its energy.
-        let is_delicate = self.is_mounted || self.has_servo || self.contacts == 0 && !self.is_driven;
+        let is_delicate = self.is_mounted || self.has_servo || self.contacts == 0 && !self.has_losses;
         match self.joints {
             0 => IslandKind::Pile,
             _ if is_delicate && self.suits_direct_solver() && settings.substeps.is_none() => IslandKind::Mechanism,

@@ -42,8 +42,8 @@ pub struct Island {
     pub is_mounted: bool,
     /// Whether a motor holds one of its joints at a position.
     pub has_servo: bool,
-    /// Whether a motor turns or slides one.
-    pub is_driven: bool,
+    /// Whether one has a motor, a brake or a limit, so that it does not keep its energy in any case.
+    pub has_losses: bool,
 }
 
 /// Islands of one kind share groups.
@@ -53,7 +53,7 @@ pub enum IslandKind {
     #[default]
     Pile,
     Jointed,
-    /// It swings from a mount, flies free or holds a pose, where any error shows. The direct solver has it first.
+    /// It swings from a mount, flies free with no losses or holds a pose, where any error shows. The direct solver has it first.
     Mechanism,
 }
 

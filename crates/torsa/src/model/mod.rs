@@ -25,7 +25,9 @@ pub use damping::Damping;
 pub use field::{FieldSample, Fields, ForceField, Load};
 pub use inner_balls::{INNER_RADIUS_SHARE, InnerBall};
 pub use integrator::{Integrator, VerletMemory};
-pub use joint::{BallMotor, Coordinate, Joint, JointAxis, JointKind, JointOptions, JointRow, Motor, Role, Spring};
+pub use joint::{
+    BallMotor, Coordinate, Joint, JointAxis, JointKind, JointOptions, JointRow, Motor, Role, RowSet, Spring,
+};
 pub use material::{Coefficients, Combine, Material};
 pub use settings::{Settings, SpinSubsteps};
 

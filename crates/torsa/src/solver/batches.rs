@@ -66,6 +66,10 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
         self.batches.iter().zip(self.ends.iter().map(Ends::span))
     }
 
+    pub fn batch_mut(&mut self, index: usize) -> &mut B {
+        &mut self.batches[index]
+    }
+
     /// For the bodies in rows 1 to `count`, each of which is both the A and the B of its lane.
     pub fn lay_out_bodies(&mut self, count: usize, blank: impl FnOnce() -> B) {
         self.clear();

@@ -2,13 +2,12 @@
 
 use super::batches::Rows;
 use super::context::Context;
-use super::tables::{InverseMassRow, Tables};
+use super::tables::InverseMassRow;
 use super::timing::Timing;
 use crate::base::BodyId;
 use crate::dynamics::Decay;
 use crate::math::wide::{Angular, Columns, Inertia, Lanes, Motion, Turn, WideSpace};
 use crate::math::{Dimension, Linear, Spatial, Tensor};
-use crate::model::FieldSample;
 
 /// Bodies in successive rows.
 #[derive(Clone, Copy)]
@@ -98,6 +97,13 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
         rows.set_velocity(velocity);
     }
 
+    /// Of a change of one lane's velocity that no constraint made, and that so must not be given again.
+    pub fn note_kick(&mut self, lane: usize, kick: Spatial<D>) {
+        let Motion { linear, angular } = &mut self.unconstrained;
+        linear.set_lane(lane, linear.lane::<D::Vector>(lane) + kick.linear);
+        angular.set_lane(lane, angular.lane::<D::Angular>(lane) + kick.angular);
+    }
+
     /// Contacts do not read the turns, so with those alone only the last substep `stores_turn`.
     #[inline(always)]
     pub fn advance(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing, stores_turn: bool) {
@@ -133,32 +139,5 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
         let after = (spin + gained).dot(momentum + change);
         let excess = before.if_below(after, (before / after).square_root() - 1.0, h.filled(0.0));
         gained + (spin + gained) * excess
-    }
-}
-
-/// Adds what the fields give a group's bodies in the substep that begins `elapsed` seconds into the step.
-pub fn apply_fields<D: Dimension>(
-    context: &Context<D>,
-    solver_indices: std::ops::Range<usize>,
-    tables: &mut Tables<D>,
-    kicks: &mut Vec<Spatial<D>>,
-    (elapsed, h): (f32, f32),
-) {
-    let (ids, time) = (&context.layout.bodies[solver_indices.clone()], context.time + f64::from(elapsed));
-    let sample = |id| {
-        let body = context.bodies.get(id);
-        if !body.is_movable {
-            return FieldSample::coasting(body, time, elapsed);
-        }
-        let row = 1 + body.solver_index as usize - solver_indices.start;
-        let shift = tables.motion(row).linear;
-        FieldSample::of(body, time, shift, tables.rotation(row, body), tables.velocity(row))
-    };
-    kicks.extend(ids.iter().map(|&id| {
-        let body = context.bodies.get(id);
-        body.world_inverse_mass().apply(context.fields.load((id, body), &sample(id), ids, sample)) * h
-    }));
-    for (kick, row) in kicks.drain(..).zip(1..) {
-        tables.velocities[row] = (tables.velocity(row) + kick).to_row();
     }
 }

@@ -4,24 +4,26 @@ use std::ops::Range;
 
 use super::audit::{audit_energy, hold_diverged, is_strained};
 use super::batches::Batches;
-use super::bodies::{BodyBatch, apply_fields};
+use super::bodies::BodyBatch;
 use super::contacts::ContactBatch;
 use super::context::Context;
 use super::direct::{ChainSolver, Constraint, DirectSolver};
+use super::field_kicks::FieldKicks;
 use super::joints::JointBatch;
 use super::tables::Tables;
 use super::timing::Timing;
+use super::{JOINT_WORK, work_in};
 use crate::base::tuning::{GROUP_CONSTRAINTS, SUBSTEPS};
 use crate::base::{BodyId, PerWorker, Team, Workers, share};
 use crate::contacts::Pair;
 use crate::graph::{Group, IslandKind, substeps_for_spin};
+use crate::math::Dimension;
 use crate::math::wide::Lanes;
-use crate::math::{Dimension, Spatial};
 use crate::model::Body;
 
 /// Batches that take more than this do not stay in a core's own cache from one sweep to the next.
 const CACHE_BYTES: usize = 1 << 20;
-/// The fewest batches that are worth giving to another thread.
+/// The fewest batches of contacts of the plane that are worth giving to another thread.
 const GRAIN: usize = 16;
 /// The same for work that goes lane by lane.
 const SCALAR_GRAIN: usize = 4;
@@ -39,7 +41,7 @@ pub struct Workspace<D: Dimension, L: Lanes> {
     bodies: Batches<BodyBatch<D, L>, L>,
     contacts: Batches<ContactBatch<D, L>, L>,
     joints: Batches<JointBatch<D, L>, L>,
-    kicks: Vec<Spatial<D>>,
+    kicks: FieldKicks<D>,
     chains: ChainSolver<D, L>,
     direct: DirectSolver<D>,
     /// Those of the islands that the direct solver is to take, each with its island.
@@ -55,7 +57,7 @@ impl<D: Dimension, L: Lanes> Default for Workspace<D, L> {
             bodies: Batches::default(),
             contacts: Batches::default(),
             joints: Batches::default(),
-            kicks: Vec::new(),
+            kicks: FieldKicks::default(),
             chains: ChainSolver::default(),
             direct: DirectSolver::default(),
             direct_constraints: Vec::new(),
@@ -171,9 +173,11 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
     fn iterate(&mut self, context: &Context<D>, group: &Group, zero: L, team: &Team, timing: &Timing) {
         let Self { tables, ids, bodies, contacts, joints, kicks, .. } = self;
         let pass = Pass { zero, tables, team };
-        let has_fields =
-            !context.fields.is_empty() && ids.iter().any(|&id| context.fields.act_on(context.bodies.get(id)));
-        let only_contacts_act = !has_fields && group.joint_colors.is_empty();
+        let grain = GRAIN.div_ceil(work_in::<D>());
+        let joint_grain = grain.div_ceil(JOINT_WORK);
+        kicks.list(context, group);
+        let has_fields = !kicks.is_empty();
+        let has_joints = !group.joint_colors.is_empty();
 
         sweep!(pass, bodies, SCALAR_GRAIN, |batch, rows| batch.prepare(zero, rows, ids, context, timing.h));
         sweep!(pass, joints, SCALAR_GRAIN, |batch, rows| batch.prepare(zero, rows, context, timing));
@@ -181,22 +185,22 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
 
         let pairs_ahead = context.workers * context.layout.edges_of(&group.contact_colors).len();
         for substep in 0..group.substeps {
-            let repeats = only_contacts_act && substep > 0;
+            let repeats = !has_joints && substep > 0;
             let is_last = substep + 1 == group.substeps;
-            let stores_turn = is_last || !only_contacts_act;
+            let stores_turn = is_last || has_joints || has_fields;
             if has_fields {
-                apply_fields(context, group.bodies.clone(), pass.tables, kicks, (substep as f32 * timing.h, timing.h));
+                kicks.apply(context, group, pass.tables, bodies, substep as f32 * timing.h, timing.h);
             }
-            sweep!(pass, bodies, 4 * GRAIN, |batch, rows| batch.accelerate(zero, rows, repeats));
+            sweep!(pass, bodies, 4 * grain, |batch, rows| batch.accelerate(zero, rows, repeats));
             if !repeats {
-                sweep!(pass, joints, GRAIN, |batch, rows| batch.warm_start(zero, rows, timing));
-                sweep!(pass, contacts, GRAIN, |batch, rows| batch.warm_start(zero, rows, timing));
+                sweep!(pass, joints, joint_grain, |batch, rows| batch.warm_start(zero, rows, timing));
+                sweep!(pass, contacts, grain, |batch, rows| batch.warm_start(zero, rows, timing));
             }
-            sweep!(pass, joints, GRAIN, |batch, rows| batch.pull_together(zero, rows, timing));
-            sweep!(pass, contacts, GRAIN, |batch, rows| batch.push_apart(zero, rows, timing));
-            sweep!(pass, bodies, 2 * GRAIN, |batch, rows| batch.advance(zero, rows, timing, stores_turn));
-            sweep!(pass, joints, GRAIN, |batch, rows| batch.relax(zero, rows, timing));
-            sweep!(pass, contacts, GRAIN, |batch, rows| {
+            sweep!(pass, joints, joint_grain, |batch, rows| batch.pull_together(zero, rows, timing));
+            sweep!(pass, contacts, grain, |batch, rows| batch.push_apart(zero, rows, timing));
+            sweep!(pass, bodies, 2 * grain, |batch, rows| batch.advance(zero, rows, timing, stores_turn));
+            sweep!(pass, joints, joint_grain, |batch, rows| batch.relax(zero, rows, timing));
+            sweep!(pass, contacts, grain, |batch, rows| {
                 if !timing.is_cold {
                     prefetch_later_pairs::<D, L>(context, rows.span().start + pairs_ahead, substep);
                 }
@@ -205,8 +209,8 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         }
 
         if contacts.iter().any(|(batch, _)| batch.is_bouncy()) {
-            sweep!(pass, contacts, GRAIN, |batch, rows| batch.bounce(zero, rows));
-            sweep!(pass, joints, GRAIN, |batch, rows| batch.pass_on_bounce(zero, rows));
+            sweep!(pass, contacts, grain, |batch, rows| batch.bounce(zero, rows));
+            sweep!(pass, joints, joint_grain, |batch, rows| batch.pass_on_bounce(zero, rows));
         }
     }
 

@@ -17,6 +17,7 @@ mod coordinates;
 mod direct;
 mod energy;
 mod factors;
+mod field_kicks;
 mod group;
 mod jacobian;
 mod joints;
@@ -31,7 +32,7 @@ mod timing;
 use std::any::Any;
 use std::sync::{Mutex, PoisonError};
 
-use crate::base::tuning::TEAM_CONSTRAINTS;
+use crate::base::tuning::TEAM_WORK;
 use crate::base::{BodyId, JointId, PairId, PerWorker, Team, Workers, share};
 use crate::contacts::Pairs;
 use crate::graph::{Effort, Group, Layout};
@@ -43,6 +44,14 @@ use group::Workspace;
 use loans::{Ledger, Loans};
 use momentum::FloatingIslands;
 use review::Review;
+
+/// How many contacts take as long to solve as one joint.
+const JOINT_WORK: usize = 3;
+
+/// How many constraints of the plane take as long to solve as one of this dimension.
+const fn work_in<D: Dimension>() -> usize {
+    2 * D::AXES - 3
+}
 
 /// It holds only working memory, whose type depends on the lane width.
 #[derive(Default)]
@@ -82,7 +91,11 @@ impl<D: Dimension> WideJob for Solve<'_, D> {
                 *slot = Some(workspace);
             };
         let groups = &context.layout.groups;
-        let is_large = |group: &Group| workers.count() > 1 && group.constraints >= TEAM_CONSTRAINTS;
+        let layout = context.layout;
+        let is_large = |group: &Group| {
+            let joints = layout.edges_of(&group.joint_colors).len();
+            workers.count() > 1 && (group.constraints + (JOINT_WORK - 1) * joints) * work_in::<D>() >= TEAM_WORK
+        };
         let mut rest = context.reborrow();
         share(workers, workspaces, groups.iter().map(|group| (group, rest.split_off(group))), |slot, (group, own)| {
             if !is_large(group) {

@@ -2,10 +2,11 @@
 
 use super::World;
 use super::events::Event;
-use crate::base::tuning::TEAM_BODIES;
-use crate::base::{BodyId, PairId, SingleThread, Team, Workers, drain_sorted};
+use crate::base::tuning::{LIGHT_PHASE_BODIES, TEAM_ITEMS};
+use crate::base::{BodyId, PairId, SingleThread, Team, Workers, drain_sorted, prefetch};
 use crate::broad_phase::Proxy;
 use crate::math::Dimension;
+use crate::model::Model;
 use crate::query::QueryView;
 use crate::solver::Solved;
 
@@ -57,7 +58,7 @@ impl<D: Dimension> World<D> {
 
     /// The second phase: advances the free bodies with their integrators. Out of turn it does nothing.
     pub fn integrate(&mut self, workers: &dyn Workers) {
-        self.run_if_next(Phase::Integrate, workers);
+        self.run_if_next(Phase::Integrate, self.for_light_phase(workers));
     }
 
     /// The third phase: advances and bounces touching and jointed bodies, and reports events. Out of turn it does nothing.
@@ -67,15 +68,22 @@ impl<D: Dimension> World<D> {
 
     /// The last phase: damping, speed limits and sleep. Out of turn it does nothing.
     pub fn damp(&mut self, workers: &dyn Workers) {
-        self.run_if_next(Phase::Damp, workers);
+        self.run_if_next(Phase::Damp, self.for_light_phase(workers));
     }
 
-    /// In a busy world, wakes the workers once for all the stages of `work`.
+    /// For a phase by itself that is one quick pass over the bodies.
+    fn for_light_phase<'a>(&self, workers: &'a dyn Workers) -> &'a dyn Workers {
+        if self.model.bodies.awake_ids().len() >= LIGHT_PHASE_BODIES { workers } else { &SingleThread }
+    }
+
+    /// In a busy world, wakes the workers once for all the stages of `work`. A quiet one is not worth waking them for.
     fn with_team(&mut self, workers: &dyn Workers, work: &mut (dyn FnMut(&mut Self, &dyn Workers) + Send)) {
-        if workers.count() > 1 && self.model.bodies.awake_ids().len() >= TEAM_BODIES {
+        let Model { bodies, joints, .. } = &self.model;
+        let awake = bodies.awake_ids().len() + joints.awake_ids().len() + self.contacts.pairs().awake_ids().len();
+        if workers.count() > 1 && awake >= TEAM_ITEMS {
             Team::gather(workers, |team| work(self, team));
         } else {
-            work(self, workers);
+            work(self, &SingleThread);
         }
     }
 
@@ -106,7 +114,7 @@ impl<D: Dimension> World<D> {
             Phase::Resolve => {
                 self.solve(workers);
                 self.clamp_motions(workers);
-                self.report();
+                self.report(workers);
                 Phase::Damp
             }
             Phase::Damp => {
@@ -130,11 +138,15 @@ impl<D: Dimension> World<D> {
         contacts.collide(model, dynamics.travels(), workers, &mut handover.separated);
 
         let mut separated = std::mem::take(&mut handover.separated);
-        separated.drain(..).for_each(|id| self.remove_pair(id));
+        for (turn, &id) in separated.iter().enumerate() {
+            separated.get(turn + 4).into_iter().for_each(|&later| prefetch(&self.contacts.pairs()[later], usize::MAX));
+            self.remove_pair(id);
+        }
+        separated.clear();
         self.handover.separated = separated;
 
         let view = QueryView::new(&self.model, &self.broad_phase);
-        self.contacts.filter_against_level(&self.model, &|intruder, grid, obstacles| {
+        self.contacts.filter_against_level(&self.model, workers, &|intruder, grid, obstacles| {
             view.shift_out_of_grid(intruder, grid, f32::MAX, obstacles)
         });
     }
@@ -181,9 +193,10 @@ impl<D: Dimension> World<D> {
         broad_phase.refit(model, &mut advanced.to_refit);
     }
 
-    fn report(&mut self) {
+    fn report(&mut self, workers: &dyn Workers) {
         let mut solved = std::mem::take(&mut self.handover.solved);
         self.contacts.report_touches(&self.model, &mut solved.touch_changes, |change| self.events.push(change.into()));
+        self.contacts.report_sensors(&self.model, workers, |change| self.events.push(change.into()));
         drain_sorted(&mut solved.broken).for_each(|id| self.break_joint(id));
         for body in drain_sorted(&mut solved.advanced.runaways) {
             self.events.push(Event::Runaway { body, tag: self.model.bodies[body].tag });

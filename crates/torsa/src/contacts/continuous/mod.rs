@@ -21,7 +21,7 @@ use crate::math::{Aabb, Dimension, Linear, Pose, Rotation, Spatial};
 use crate::model::{Bodies, Body, Clearance, Collider, Model};
 
 /// Bodies that one thread takes at a time.
-const RUN: usize = 64;
+const RUN: usize = 16;
 
 /// How a body is to end its step.
 pub struct Ending<D: Dimension> {

@@ -10,7 +10,7 @@ use super::convex::{Convex, Core, Patch, Separation, around_circle, cyclic_pairs
 use super::hull::Hull;
 use crate::base::Checked;
 use crate::geometry::MassProperties;
-use crate::geometry::{features, formulas, gjk};
+use crate::geometry::{cylinders, features, formulas, gjk};
 use crate::math::{Aabb, Dim3, Linear, Pose, greatest};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -313,7 +313,9 @@ impl Core<Dim3> for Solid {
         limit: f32,
         hint: &mut gjk::Hint,
     ) -> Separation<Dim3> {
-        formulas::separation(&a.core, b, pose, limit).unwrap_or_else(|| gjk::separation(a, b, pose, limit, hint))
+        formulas::separation(&a.core, b, pose, limit)
+            .or_else(|| cylinders::separation(a, b, pose, limit, hint))
+            .unwrap_or_else(|| gjk::separation(a, b, pose, limit, hint))
     }
 
     #[inline]

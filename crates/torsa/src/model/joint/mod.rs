@@ -10,7 +10,7 @@ use crate::base::tuning::MAX_POINT_CONDITION;
 use crate::base::{BodyId, Checked};
 use crate::math::{Dimension, Linear, Pose, Spatial, Tensor, check};
 pub use kind::{BallMotor, JointAxis, JointKind, Motor, Spring};
-pub use rows::{Coordinate, JointRow, Role};
+pub use rows::{Coordinate, JointRow, Role, RowSet};
 
 /// All that makes a joint. Start from [`JointOptions::new`].
 #[derive(Clone, Debug, PartialEq)]
@@ -69,17 +69,20 @@ pub struct Joint<D: Dimension> {
     pub(crate) is_broken: bool,
     pub(crate) options: JointOptions<D>,
     pub(crate) rows: SmallVec<[JointRow; 3]>,
+    pub(crate) row_set: RowSet,
     pub(crate) tag: u64,
 }
 
 impl<D: Dimension> Joint<D> {
     pub(crate) fn new(bodies: [BodyId; 2], options: JointOptions<D>, tag: u64) -> Self {
+        let rows = options.kind.rows();
         Self {
             bodies,
             reaction: Spatial::ZERO,
             has_point_constraint: false,
             is_broken: false,
-            rows: options.kind.rows(),
+            row_set: RowSet::of(&rows),
+            rows,
             options,
             tag,
         }
@@ -119,6 +122,7 @@ impl<D: Dimension> Joint<D> {
                 row.inherit(before);
             }
         }
+        self.row_set = RowSet::of(&self.rows);
         self.options = options;
     }
 
@@ -144,8 +148,8 @@ impl<D: Dimension> Joint<D> {
     }
 
     /// Joints with the same rows are solved side by side.
-    pub(crate) fn layout(&self) -> u128 {
-        self.rows.iter().fold(u128::from(self.has_point_constraint) << 127, |bits, row| bits | 1 << row.bit())
+    pub(crate) fn layout(&self) -> (RowSet, bool) {
+        (self.row_set, self.has_point_constraint)
     }
 
     pub(crate) fn keeps_apart(&self, [a, b]: [BodyId; 2]) -> bool {

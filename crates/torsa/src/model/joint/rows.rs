@@ -76,8 +76,23 @@ impl Role {
     }
 }
 
-/// The bits that each role has in the 127 that say which rows a joint has.
+/// The bits that each role has in a [`RowSet`].
 const COORDINATE_SLOTS: u8 = 21;
+
+/// Which rows a joint has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RowSet(u128);
+
+impl RowSet {
+    pub fn of(rows: &[JointRow]) -> Self {
+        Self(rows.iter().fold(0, |bits, row| bits | 1 << row.bit()))
+    }
+
+    #[inline(always)]
+    pub fn has(self, role: Role) -> bool {
+        self.0 >> (COORDINATE_SLOTS * role as u8) & ((1 << COORDINATE_SLOTS) - 1) != 0
+    }
+}
 
 impl JointRow {
     /// Tells the rows of a joint apart.

@@ -1,0 +1,49 @@
+//! A cylinder that is met on its side, as the capsule around it.
+//!
+//! A search closes in on a curved surface slowly, but finds a segment in a step or two.
+
+use glam::Vec3;
+
+use super::{formulas, gjk};
+use crate::geometry::shape::{Convex, Separation, Solid};
+use crate::math::{Dim3, Pose, Rotation};
+
+/// A normal whose cosine with the axis is less is on the side.
+const SIDE_COSINE: f32 = 1e-4;
+/// If the last one's was less, this one is likely to be.
+const LIKELY_COSINE: f32 = 0.02;
+
+/// The capsule around a cylinder whose side looks along `normal`, or any way if that is zero.
+#[inline(always)]
+fn capsule_around(convex: &Convex<Dim3>, normal: Vec3) -> Option<Convex<Dim3>> {
+    let Solid::Frustum { bottom, top, half_height } = convex.core else { return None };
+    let core = Solid::Segment([Vec3::Y * -half_height, Vec3::Y * half_height]);
+    (bottom == top && normal.y.abs() < LIKELY_COSINE).then_some(Convex { core, radius: top, extent: half_height })
+}
+
+/// `None` unless one is a cylinder, and is met on its side or is past `limit`.
+#[inline]
+pub fn separation(
+    a: &Convex<Dim3>,
+    b: &Convex<Dim3>,
+    pose: &Pose<Dim3>,
+    limit: f32,
+    hint: &mut gjk::Hint,
+) -> Option<Separation<Dim3>> {
+    let capsules = [capsule_around(a, hint.normal), capsule_around(b, pose.rotation.unrotate(hint.normal))];
+    if capsules.iter().all(Option::is_none) {
+        return None;
+    }
+    let radii = capsules.each_ref().map(|capsule| capsule.as_ref().map_or(0.0, |capsule| capsule.radius));
+    let (a, b) = (capsules[0].as_ref().unwrap_or(a), capsules[1].as_ref().unwrap_or(b));
+    let (swelling, mut new_hint) = (radii[0] + radii[1], *hint);
+    let Separation { normal, distance, point } = formulas::separation(&a.core, b, pose, limit + swelling)
+        .unwrap_or_else(|| gjk::separation(a, b, pose, limit + swelling, &mut new_hint));
+    let slopes = [normal.y, pose.rotation.unrotate(normal).y];
+    let is_on_sides = (0..2).all(|side| capsules[side].is_none() || slopes[side].abs() < SIDE_COSINE);
+    (is_on_sides || distance - swelling > limit).then(|| {
+        *hint = new_hint;
+        hint.normal = normal;
+        Separation { normal, distance: distance - swelling, point: point - normal * radii[1] }
+    })
+}
