@@ -17,7 +17,7 @@ pub struct Recycling {
     pub recycle_distance: f32,
     pub is_sensor: bool,
     /// Whether A is immovable.
-    is_anchored: bool,
+    pub is_anchored: bool,
     pub manifolds: Manifolds,
     /// Pairs of like shapes take the same branches, and so are quicker one after another.
     pub likeness: u8,

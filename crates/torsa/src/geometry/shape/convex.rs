@@ -103,6 +103,7 @@ impl<D: Dimension> Convex<D> {
         Self { core: D::Core::cuboid(half_size), radius: 0.0, extent: half_size.length() }
     }
 
+    #[inline(always)]
     pub fn simplex(vertices: &[D::Vector]) -> Self {
         let extent = vertices.iter().map(|vertex| vertex.length_squared()).fold(0.0, f32::max).sqrt();
         Self { core: D::Core::simplex(vertices), radius: 0.0, extent }

@@ -152,12 +152,14 @@ fn turned(unit: Vec2, angle: f32) -> Vec2 {
 impl Core<Dim2> for Polygon {
     type Hint = ();
 
-    #[inline]
+    #[inline(always)]
     fn simplex(vertices: &[Vec2]) -> Self {
         if let &[start, end] = vertices
             && let Some(normal) = (start - end).perp().direction()
         {
-            return Self::with_normals(&[start, end], &[normal, -normal]);
+            let fours = |first: Vec2, second: Vec2| [0, 1].map(|i| Vec4::splat(first[i]).with_y(second[i]).to_array());
+            let four = FourCorners { vertices: fours(start, end), normals: fours(normal, -normal) };
+            return Self { corners: Corners::Few(four), count: 2 };
         }
         Self::new(vertices)
     }

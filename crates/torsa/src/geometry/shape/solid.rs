@@ -144,7 +144,7 @@ fn capsule_mass([start, end]: [Vec3; 2], radius: f32) -> MassProperties<Dim3> {
 impl Core<Dim3> for Solid {
     type Hint = gjk::Hint;
 
-    #[inline]
+    #[inline(always)]
     fn simplex(vertices: &[Vec3]) -> Self {
         match *vertices {
             [a, b, c] => {

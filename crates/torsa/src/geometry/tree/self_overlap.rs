@@ -66,29 +66,37 @@ impl<D: Dimension> Movers<D> {
     ///
     /// Whether boxes overlap cannot be predicted. So this goes breadth first, and only counts what it keeps.
     fn overlaps(&self, tree: &Tree<D>, branches: &[u32], queue: &mut Vec<[u32; 2]>) -> usize {
-        let mut head = 0;
-        let mut tail = branches.len();
-        let mut count = 0;
-        queue.resize(queue.len().max(tail), [0; 2]);
-        queue.iter_mut().zip(branches).for_each(|(ids, &branch)| *ids = tree.nodes[branch as usize].children);
+        let marked = |id: u32| (&tree.nodes[id as usize].bounds, self.marks[id as usize]);
+        let meet = |a: (&Aabb<D>, u32), b: (&Aabb<D>, u32)| a.0.overlaps(b.0) & (a.1 | b.1 != 0);
+        // Only nodes that meet are queued.
+        let (mut head, mut tail, mut count) = (0, 0, 0);
+        queue.resize(queue.len().max(branches.len()), [0; 2]);
+        for &branch in branches {
+            let sides = tree.nodes[branch as usize].children;
+            queue[tail] = sides;
+            tail += usize::from(meet(marked(sides[0]), marked(sides[1])));
+        }
         while head < tail {
             if queue.len() < tail + 4 {
                 queue.resize(2 * tail + 4, [0; 2]);
             }
             let ids = queue[head];
-            let [a, b] = ids.map(|id| &tree.nodes[id as usize]);
-            let has_moved = self.marks[ids[0] as usize] | self.marks[ids[1] as usize] != 0;
-            let meet = a.bounds.overlaps(&b.bounds) & has_moved;
-            let a_opens = a.children[0] != LEAF;
-            let b_opens = b.children[0] != LEAF;
-            let [a0, a1] = select_unpredictable(a_opens, a.children, [ids[0]; 2]);
-            let [b0, b1] = select_unpredictable(b_opens, b.children, [ids[1]; 2]);
-            // If only one node opens, the first two are all that there are.
-            queue[tail..tail + 4].copy_from_slice(&[[a0, b0], [a1, b1], [a0, b1], [a1, b0]]);
-            queue[count] = ids;
-            tail += usize::from(meet) * 2 * (usize::from(a_opens) + usize::from(b_opens));
-            count += usize::from(meet & !a_opens & !b_opens);
             head += 1;
+            let children = ids.map(|id| tree.nodes[id as usize].children);
+            let opens = children.map(|children| children[0] != LEAF);
+            let [a, b] = [0, 1].map(|side| select_unpredictable(opens[side], children[side], [ids[side]; 2]));
+            let (of_a, of_b) = (a.map(marked), b.map(marked));
+            let is_any_open = opens[0] | opens[1];
+            queue[count] = ids;
+            count += usize::from(!is_any_open);
+            let (room, mut added) = (&mut queue[tail..tail + 4], 0);
+            for (i, j, is_distinct) in
+                [(0, 0, is_any_open), (1, 0, opens[0]), (0, 1, opens[1]), (1, 1, opens[0] & opens[1])]
+            {
+                room[added % 4] = [a[i], b[j]];
+                added += usize::from(is_distinct & meet(of_a[i], of_b[j]));
+            }
+            tail += added;
         }
         count
     }

@@ -54,6 +54,8 @@ pub struct ContactBatch<D: Dimension, L: Lanes> {
     first_impulse: L,
     least_bounce_speed: L,
     restitution: L,
+    /// Half the width of the smaller collider.
+    thickness: L,
     /// Of each point, when the step began.
     approaches: D::Points<L>,
 }
@@ -97,6 +99,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             approach_speed: zero,
             least_bounce_speed: zero,
             restitution: zero,
+            thickness: zero,
             approaches: Few::all(zero),
         }
     }
@@ -139,6 +142,9 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             staged.surfaces.velocity.set_lane(lane, pair.surface_velocity);
             staged.surfaces.friction.linear.set_lane(lane, manifold.friction.linear);
             staged.surfaces.friction.angular.set_lane(lane, manifold.friction.angular);
+            if timing.adapts {
+                self.thickness[lane] = pair.thickness;
+            }
             if pair.coefficients.rolling_resistance > 0.0 {
                 self.rolls = true;
                 self.friction.rolling_lever[lane] = pair.coefficients.rolling_resistance * pair.thickness;

@@ -106,12 +106,10 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let edges = &context.layout.contacts[rows.span()];
         let mut mass = zero;
         let mut bodies = zero;
-        let mut thickness = zero;
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
             let island = &context.layout.islands[edge.island as usize];
             mass[lane] = island.mass;
             bodies[lane] = island.bodies.len() as u32 as f32;
-            thickness[lane] = context.pairs.at(rows.span().start + lane).thickness;
         }
         let mut load = zero;
         for point in self.points.as_ref().iter().take(self.count) {
@@ -122,7 +120,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         // A blow is over before more substeps could help, so no more than the island's weight counts.
         let acceleration = load.at_most(mass * timing.gravity) * self.linear_inverse_mass;
         let storeys = (acceleration * (0.5 / timing.gravity)).at_most(bodies);
-        let deflection = allowed_deflection(storeys, self.tolerance, thickness);
+        let deflection = allowed_deflection(storeys, self.tolerance, self.thickness);
         let share = CONTACT_FREQUENCY_SHARE * if rows.is_anchored() { 2.0 } else { 1.0 };
         let visible = zero.filled(VISIBLE_DEFLECTION * context.settings.length_unit);
         [
