@@ -60,13 +60,13 @@ impl<I: Id, T> Arena<I, T> {
 
 impl<I: Id, T, N> Arena<I, T, N> {
     pub fn insert_noted(&mut self, item: T, note: N) -> I {
+        self.reserve(1);
         let slot = self.vacant.pop().unwrap_or_else(|| {
             self.slots.push(Slot { position: 0, generation: 0 });
             self.slots.len() as u32 - 1
         });
         self.slots[slot as usize].position = self.items.len() as u32;
         let id = I::from_key(Key { slot, generation: self.slots[slot as usize].generation });
-        make_room(&mut self.items, 1);
         self.items.push(item);
         self.notes.push(note);
         self.ids.push(id);
@@ -75,9 +75,9 @@ impl<I: Id, T, N> Arena<I, T, N> {
 
     pub fn reserve(&mut self, more: usize) {
         make_room(&mut self.items, more);
-        self.notes.reserve(more);
-        self.ids.reserve(more);
-        self.slots.reserve(more.saturating_sub(self.vacant.len()));
+        make_room(&mut self.notes, more);
+        make_room(&mut self.ids, more);
+        make_room(&mut self.slots, more.saturating_sub(self.vacant.len()));
     }
 
     pub fn remove(&mut self, id: I) -> Option<T> {
@@ -86,7 +86,7 @@ impl<I: Id, T, N> Arena<I, T, N> {
         self.swap(self.position(id), self.items.len() - 1);
         self.notes.pop();
         let slot = &mut self.slots[id.key().slot as usize];
-        *slot = Slot { position: u32::MAX, generation: slot.generation.wrapping_add(1) };
+        *slot = Slot { position: u32::MAX, generation: slot.generation.wrapping_add(I::HAS_GENERATION.into()) };
         self.vacant.push(id.key().slot);
         self.ids.pop();
         self.items.pop()
@@ -206,7 +206,7 @@ impl<I: Id, T, N> Arena<I, T, N> {
     }
 }
 
-/// Grows a list of large items by an eighth, where a `Vec` would double and leave half of its memory idle.
+/// Grows a long-lived list by an eighth, where a `Vec` would double and leave half of its memory idle.
 #[inline]
 pub fn make_room<T>(list: &mut Vec<T>, more: usize) {
     if list.capacity() - list.len() < more {

@@ -8,6 +8,9 @@ pub struct Key {
 }
 
 pub trait Id: Copy {
+    /// Whether it tells the tenants of a slot apart.
+    const HAS_GENERATION: bool = true;
+
     fn from_key(key: Key) -> Self;
     fn key(self) -> Key;
 }
@@ -41,7 +44,24 @@ ids! {
     FieldId,
     /// Names a joint of a [`World`](crate::World).
     JointId,
-    PairId,
+}
+
+/// Names a pair. It is half the size of the others, and once its pair is removed it may come to name another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PairId(u32);
+
+impl Id for PairId {
+    const HAS_GENERATION: bool = false;
+
+    #[inline(always)]
+    fn from_key(key: Key) -> Self {
+        Self(key.slot)
+    }
+
+    #[inline(always)]
+    fn key(self) -> Key {
+        Key { slot: self.0, generation: 0 }
+    }
 }
 
 macro_rules! public_indices {

@@ -139,6 +139,9 @@ impl<D: Dimension> BroadPhase<D> {
 
     pub fn release_memory(&mut self) {
         self.search = Scratch::default();
+        self.move_buffer.shrink_to_fit();
+        self.fixed.release_memory();
+        self.moving.release_memory();
     }
 
     /// Each box holds its collider, and no overlap of two lacks its pair.

@@ -111,6 +111,7 @@ impl<D: Dimension> Contacts<D> {
     pub fn release_memory(&mut self) {
         self.locals.iter_mut().for_each(|local| local.0 = PairLists::default());
         self.lists.release_memory();
+        self.endings.iter_mut().for_each(Vec::shrink_to_fit);
     }
 
     pub fn validate(&self, model: &Model<D>) -> Result<(), String> {

@@ -123,3 +123,62 @@ impl<D: Dimension> NearParts<D> {
         self.pairs.sort_unstable_by_key(|pair| pair.indices);
     }
 }
+
+#[cfg(all(test, feature = "3d"))]
+mod tests {
+    use glam::{Quat, Vec3};
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::Dim3;
+    use crate::geometry::shape::Shape;
+    use crate::geometry::sweep::Path;
+
+    const MARGIN: f32 = 0.02;
+
+    fn vector(size: f32) -> impl Strategy<Value = Vec3> {
+        [-size..size, -size..size, -size..size].prop_map(Vec3::from_array)
+    }
+
+    fn compound(size: f32, parts: usize) -> impl Strategy<Value = Shape<Dim3>> {
+        let part = |(place, turn, sides): (Vec3, Vec3, Vec3)| {
+            (Pose::new(place, Quat::exp(turn)), Shape::cuboid(sides.abs() + 0.05))
+        };
+        prop::collection::vec((vector(size), vector(3.0), vector(0.4)).prop_map(part), parts).prop_map(Shape::compound)
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 40, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #[test]
+        fn passes_over_no_parts_that_come_near(
+            shapes in (compound(1.2, 24), compound(0.4, 3)),
+            motions in prop::collection::vec([vector(1.0), vector(1.0), vector(1.0), vector(1.0)], 30),
+            pace in 0.002..0.2f32,
+        ) {
+            let mut near = NearParts::default();
+            let mut poses = [Pose::IDENTITY; 2];
+            for motion in motions {
+                let path = |side: usize| {
+                    Path { turn: motion[side + 2] * pace, ..Path::straight(poses[side], motion[side] * pace) }
+                };
+                let a = SweptShape { shape: &shapes.0, path: path(0) };
+                let b = SweptShape { shape: &shapes.1, path: path(1) };
+                let mut visited = Vec::new();
+                let nearest = near.visit([&a, &b], MARGIN, shapes.1.max_extent(), |parts, swept, hint| {
+                    visited.push(parts.map(|part| part.index));
+                    let found = swept.at_start(MARGIN, hint).separation;
+                    (found.distance > MARGIN).then_some(SeparatingAxis { normal: found.normal, gap: found.distance })
+                });
+                for indices in (0..24).flat_map(|a| (0..3).map(move |b| [a, b])).filter(|it| !visited.contains(it)) {
+                    with_part_pair(&a, &b, indices, |_, swept| {
+                        let distance = |time| swept.at(time, f32::MAX, &mut Default::default()).separation.distance;
+                        assert!(distance(0.0) >= nearest - 1e-4);
+                        assert!([0.0, 0.5, 1.0].into_iter().all(|time| distance(time) >= MARGIN - 1e-4));
+                    });
+                }
+                poses = [a.path.at(1.0), b.path.at(1.0)];
+            }
+        }
+    }
+}

@@ -39,11 +39,19 @@ pub fn separation(
     let (swelling, mut new_hint) = (radii[0] + radii[1], *hint);
     let Separation { normal, distance, point } = formulas::separation(&a.core, b, pose, limit + swelling)
         .unwrap_or_else(|| gjk::separation(a, b, pose, limit + swelling, &mut new_hint));
-    let slopes = [normal.y, pose.rotation.unrotate(normal).y];
-    let is_on_sides = (0..2).all(|side| capsules[side].is_none() || slopes[side].abs() < SIDE_COSINE);
-    (is_on_sides || distance - swelling > limit).then(|| {
+    let distance = distance - swelling;
+    // An overlap near a rim may have a shorter way out, past the cap.
+    let is_on_side = |capsule: &Option<Convex<Dim3>>, normal: Vec3, point: Vec3| {
+        let is_clear_of_rims = |half_height: f32| distance >= 0.0 || point.y.abs() - distance <= half_height;
+        capsule.as_ref().is_none_or(|capsule| normal.y.abs() < SIDE_COSINE && is_clear_of_rims(capsule.extent))
+    };
+    let is_found = distance > limit
+        || distance > -swelling
+            && is_on_side(&capsules[0], normal, point)
+            && is_on_side(&capsules[1], pose.rotation.unrotate(normal), pose.inverse_transform_point(point));
+    is_found.then(|| {
         *hint = new_hint;
         hint.normal = normal;
-        Separation { normal, distance: distance - swelling, point: point - normal * radii[1] }
+        Separation { normal, distance, point: point - normal * radii[1] }
     })
 }

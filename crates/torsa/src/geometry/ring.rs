@@ -174,3 +174,64 @@ impl Ring {
         is_inside
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use glam::{DVec2, Quat, Vec3Swizzles};
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::geometry::shape::{around_circle, cyclic_pairs};
+
+    /// A regular polygon, or an edge, that looks along z.
+    fn ring(count: usize, radius: f32) -> Ring {
+        let corners: Vec<_> = around_circle(count).map(|(x, y)| Vec3::new(x, y, 0.0) * radius).collect();
+        let mut ring = Ring { normal: if count > 2 { Vec3::Z } else { Vec3::ZERO }, ..Ring::empty() };
+        for four in corners.chunks(4) {
+            ring.push(FourPoints::new([0, 1, 2, 3].map(|i| *four.get(i).unwrap_or(&corners[0]))), four.len());
+        }
+        ring
+    }
+
+    fn flat(ring: &Ring) -> Vec<DVec2> {
+        (0..ring.count).map(|index| ring.corner(index).xy().as_dvec2()).collect()
+    }
+
+    fn sutherland_hodgman(polygon: Vec<DVec2>, face: &[DVec2]) -> Vec<DVec2> {
+        cyclic_pairs(face).fold(polygon, |polygon, (start, end)| {
+            let inside = |point: DVec2| (end - start).perp_dot(point - start) + 1e-6;
+            let kept = |(from, to): (DVec2, DVec2)| {
+                let crosses = (inside(from) > 0.0) != (inside(to) > 0.0);
+                let crossing = crosses.then(|| from.lerp(to, inside(from) / (inside(from) - inside(to))));
+                [crossing, (inside(to) > 0.0).then_some(to)]
+            };
+            cyclic_pairs(&polygon).flat_map(kept).flatten().collect()
+        })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #[test]
+        fn clips_to_the_same_outline_as_sutherland_hodgman(
+            counts in (2..14usize, 3..14usize),
+            // Or the very same face, whose every edge lies on a side.
+            place in prop::option::weighted(0.9, ([-1.5..1.5f32, -1.5..1.5f32, -3.0..3.0f32, -1.0..1.0f32], 0.2..3.0f32)),
+        ) {
+            let face = ring(counts.1, 1.0);
+            let ([x, y, turn, tilt], radius) = place.unwrap_or(([0.0; 4], 1.0));
+            let mut other = ring(if place.is_some() { counts.0 } else { counts.1 }, radius);
+            let rotation = Quat::from_rotation_z(turn) * Quat::from_rotation_x(std::f32::consts::PI + tilt);
+            other.place(&Pose::new(Vec3::new(x, y, 0.3), rotation));
+            let mut found = Vec::new();
+            other.clip_to(&face, Vec3::Z, |point| found.push(point));
+            prop_assert!(found.iter().all(|&point| other.normal.dot(point - other.corner(0)).abs() < 1e-5));
+            let expected = sutherland_hodgman(flat(&other), &flat(&face));
+            prop_assert_eq!(found.is_empty(), expected.is_empty());
+            for way in around_circle(24).map(|(x, y)| DVec2::new(x.into(), y.into())) {
+                let reach = found.iter().map(|point| point.xy().as_dvec2().dot(way)).fold(-9.0, f64::max);
+                prop_assert!((reach - expected.iter().map(|point| point.dot(way)).fold(-9.0, f64::max)).abs() < 2e-3);
+            }
+        }
+    }
+}

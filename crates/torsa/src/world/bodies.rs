@@ -179,12 +179,17 @@ impl<D: Dimension> World<D> {
     /// Finds a body's mass from all its colliders.
     pub(super) fn weigh(&mut self, id: BodyId) {
         let body = &mut self.model.bodies[id];
-        if body.options.kind != BodyKind::Static {
-            body.found_mass = body.colliders.iter().fold(MassProperties::NOTHING, |sum, &id| {
-                sum + self.model.colliders[id].mass(self.model.settings.length_unit)
-            });
+        body.found_mass = None;
+        if body.options.kind != BodyKind::Static && body.colliders.len() > 1 {
+            self.model.bodies[id].found_mass = Some(Box::new(self.mass_of_colliders(id)));
         }
         self.apply_mass(id);
+    }
+
+    fn mass_of_colliders(&self, id: BodyId) -> MassProperties<D> {
+        let body = &self.model.bodies[id];
+        let masses = body.colliders.iter().map(|&id| self.model.colliders[id].mass(self.model.settings.length_unit));
+        body.found_mass.as_deref().copied().unwrap_or_else(|| masses.fold(MassProperties::NOTHING, |sum, it| sum + it))
     }
 
     pub(super) fn apply_mass(&mut self, id: BodyId) {
@@ -198,7 +203,10 @@ impl<D: Dimension> World<D> {
         }
         let is_bare = body.colliders.iter().all(|&id| self.model.colliders[id].options.sensor);
         let values = body.mass_override();
-        self.assign_mass(id, values.applied_to(if is_bare { stand_in(unit) } else { body.found_mass }, unit));
+        self.assign_mass(
+            id,
+            values.applied_to(if is_bare { stand_in(unit) } else { self.mass_of_colliders(id) }, unit),
+        );
     }
 
     /// Measures the bodies whose mass has changed, and has their contacts found anew. Doing so at each change would make

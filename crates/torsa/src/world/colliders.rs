@@ -23,10 +23,13 @@ impl<D: Dimension> World<D> {
         let place = self.model.bodies[body].colliders.len() as u32;
         let id = self.model.colliders.insert(Collider::new(options, (body, place), tag));
         self.model.bodies[body].colliders.push(id);
-        if kind != BodyKind::Static {
-            self.model.bodies[body].found_mass =
-                self.model.bodies[body].found_mass + self.model.colliders[id].mass(self.model.settings.length_unit);
-            self.apply_mass(body);
+        match &mut self.model.bodies[body].found_mass {
+            _ if kind == BodyKind::Static => {}
+            Some(sum) => {
+                **sum = **sum + self.model.colliders[id].mass(self.model.settings.length_unit);
+                self.apply_mass(body);
+            }
+            None => self.weigh(body),
         }
         self.place_collider(id);
         Ok(id)

@@ -213,6 +213,7 @@ impl<D: Dimension> World<D> {
             contacts.release_memory();
             *handover = Handover::default();
             self.events.shrink_to_fit();
+            self.mass_changed.shrink_to_fit();
         }
         clock.time += f64::from(clock.dt);
         self.old_events = self.events.len();

@@ -3,7 +3,7 @@
 use crate::lab::*;
 
 /// Of [`busy_world`] after five seconds, on every platform and in every profile. They change when results do.
-pub const PINNED: [u64; 2] = [0xd44dbe18333219df, 0xf7cf3c70e45a222b];
+pub const PINNED: [u64; 2] = [0x789056351d0a43a4, 0x3b8db13285816493];
 
 /// Shapes of every sort that fall on a mesh, a motor that swings a chain through them, and a stack that sleeps.
 pub fn busy_world<D: Dimension>(count: usize) -> Lab<D> {

@@ -9,6 +9,7 @@ mod bodies;
 mod bounces;
 mod buried;
 mod busy;
+mod chains;
 mod contacts;
 mod depths;
 mod determinism;

@@ -3,6 +3,7 @@
 use crate::lab::*;
 
 in_both! {
+    field_on_one_box_of_a_stack_pushes_only_that,
     light_box_bears_a_heavy_one,
     tall_tower_stands,
     pyramid_stands_at_any_size_and_place,
@@ -155,4 +156,19 @@ fn creeping_platform_keeps_its_rider<D: Dimension>() {
     lab.set_velocity(platform, v::<D>(0.001, -0.001, 0.0), D::Angular::ZERO).unwrap();
     lab.run(30.0);
     assert_near!(lab.position(rider), v::<D>(0.03, 0.47, 0.0), 1e-3);
+}
+
+/// Friction carries the upper box along, so the two speed up as one.
+fn field_on_one_box_of_a_stack_pushes_only_that<D: Dimension>() {
+    for (upper_mass, acceleration) in [(0.3, 2.0), (1.0, 0.5), (4.0, 3.0)] {
+        let mut lab = Lab::<D>::default();
+        lab.floor(0.0, 0.0);
+        let [lower, upper, aside] = [at(0.0, 0.5), at(0.0, 1.5), at(-5.0, 0.5)].map(|pose| lab.add(cube(1.0), pose));
+        lab.weigh(upper, upper_mass);
+        lab.add_field(ForceField::Gravity(v::<D>(acceleration, 0.0, 0.0)), Some(&[lower])).unwrap();
+        lab.run(1.0);
+        let velocity = v::<D>(acceleration / (1.0 + upper_mass), 0.0, 0.0);
+        [lower, upper].into_iter().for_each(|id| assert_near!(lab.get(id).velocity(), velocity, 2e-3));
+        assert_near!(lab.get(aside).velocity(), D::Vector::ZERO, 2e-3);
+    }
 }

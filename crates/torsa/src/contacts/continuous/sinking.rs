@@ -53,12 +53,15 @@ impl<D: Dimension> Sweeper<'_, D> {
             if mover.options.sensor || mover.leaf.is_none() {
                 continue;
             }
+            // Holding a jointed body back would open its joints by more than it sinks. Its inner balls still stop it.
+            let may_sink = !body.joints().is_empty() && !body.options.bullet && !mover.is_one_way;
             let fit = ProxyFit::new(mover, body, self.model.settings.length_unit);
             let bounds = fit.through(Spatial::new(path.shift, body.motion.angular)).shifted(path.start.position);
             let inner = Pose::new(mover.options.pose.position - body.mass.center, mover.options.pose.rotation);
             let moving = SweptShape { shape: &mover.options.shape, path: path.carrying(Some(&inner)) };
             self.for_each_obstacle(id, &bounds, body.options.bullet, |other, obstacle| {
                 if obstacle.bounds.overlaps(&bounds)
+                    && (!may_sink || obstacle.is_one_way)
                     && !self.gives_way(obstacle.body, mover.body)
                     && let Some(impact) = self.sinking_into(other, mover, &moving, share)
                     && first.is_none_or(|first| impact.time < first.time)

@@ -61,8 +61,12 @@ impl<D: Dimension> Tree<D> {
         let mut tree = Self::default();
         boxes.zip(0..).for_each(|(bounds, value)| _ = tree.insert(bounds, value));
         tree.rebuild();
-        tree.loose = Vec::new();
+        tree.release_memory();
         tree
+    }
+
+    pub fn release_memory(&mut self) {
+        self.loose.shrink_to_fit();
     }
 
     pub fn bounds(&self) -> Aabb<D> {
@@ -212,6 +216,7 @@ impl<D: Dimension> Tree<D> {
             return index;
         }
         make_room(&mut self.nodes, 1);
+        make_room(&mut self.links, 1);
         self.nodes.push(node);
         self.links.push(link);
         self.nodes.len() as u32 - 1

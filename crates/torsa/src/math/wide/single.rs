@@ -105,3 +105,17 @@ unsafe impl Lanes for Single {
         rows.write(row, part, columns.map(|column| column.0));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn angle_is_exact_to_rounding_all_round() {
+        for angle in (-3141..=3141).map(|step| f64::from(step) * 1e-3) {
+            let [y, x] = [angle.sin(), angle.cos()].map(|part| 3.0 * part as f32);
+            let error = f64::from(Single(y).angle_with(Single(x)).0) - angle;
+            assert!(error.abs() <= 3e-7 * angle.abs(), "{angle} is off by {error}");
+        }
+    }
+}

@@ -29,9 +29,9 @@ const ISOTROPIC_SPREAD: f32 = 2e-6;
 #[derive(Clone, Debug)]
 #[repr(C)] // Keeps what every step reads together at the front.
 pub struct Body<D: Dimension> {
+    pub(crate) rotation: D::Rotation,
     /// The centre of mass.
     pub(crate) center: PrecisePoint<D>,
-    pub(crate) rotation: D::Rotation,
     pub(crate) velocity: Spatial<D>,
     /// The shift and turn of this step: predicted until the body has been advanced, and actual from then on.
     pub(crate) motion: Spatial<D>,
@@ -70,8 +70,8 @@ pub struct Body<D: Dimension> {
     pub(crate) clearance: Clearance<D>,
     pub(crate) colliders: SmallVec<[ColliderId; 2]>,
     pub(crate) tag: u64,
-    /// Of the colliders.
-    pub(crate) found_mass: MassProperties<D>,
+    /// Of the colliders, if there are several, so that adding one more need not weigh them all again.
+    pub(crate) found_mass: Option<Box<MassProperties<D>>>,
 }
 
 /// What few bodies have.
@@ -123,7 +123,7 @@ impl<D: Dimension> Body<D> {
             principal_inertia: None,
             colliders: SmallVec::new(),
             links: None,
-            found_mass: MassProperties::NOTHING,
+            found_mass: None,
         }
     }
 
