@@ -54,8 +54,22 @@ pub use math::{Aabb, Dimension, Linear, Pose, Rotation, Tensor};
 pub use math::{Dim2, Rotation2};
 pub use model::{
     BallMotor, Body, BodyKind, BodyOptions, Coefficients, Collider, ColliderOptions, Combine, Damping, FieldSample,
-    ForceField, Integrator, InverseMass, Joint, JointAxis, JointKind, JointOptions, Layers, Load, Locks, MassOverride,
-    Material, Motor, Settings, SpinSubsteps, Spring,
+    ForceField, Integrator, InverseMass, Joint, JointAxis, JointKind, JointOptions, JointPath, Layers, Load, Locks,
+    MassOverride, Material, Motor, Settings, SpinSubsteps, Spring,
 };
 pub use query::{Filter, Hit};
 pub use world::{Event, World};
+
+/// Water, wind and blasts. See [`World::add_fluid`] and [`World::explode`].
+pub mod fluid {
+    pub use crate::base::FluidId;
+    pub use crate::controllers::{Blow, Explosion, Fluid, Waves};
+}
+
+/// Vehicles whose wheels are casts. See [`World::set_vehicle`].
+pub mod vehicle {
+    pub use crate::controllers::{
+        Engine, Gearbox, GripCurve, Suspension, Tyre, Vehicle, VehicleControls, VehicleOptions, Wheel, WheelCast,
+        WheelOptions,
+    };
+}

@@ -42,6 +42,8 @@ ids! {
     ColliderId,
     /// Names a force field of a [`World`](crate::World).
     FieldId,
+    /// Names a fluid of a [`World`](crate::World).
+    FluidId,
     /// Names a joint of a [`World`](crate::World).
     JointId,
 }
@@ -76,4 +78,4 @@ macro_rules! public_indices {
     )+};
 }
 
-public_indices!(BodyId, ColliderId, FieldId, JointId);
+public_indices!(BodyId, ColliderId, FieldId, FluidId, JointId);

@@ -14,7 +14,7 @@ mod workers;
 
 pub use arena::{Arena, Positions, make_room};
 pub use error::{Checked, InputError};
-pub use ids::{BodyId, ColliderId, FieldId, Id, JointId, PairId};
+pub use ids::{BodyId, ColliderId, FieldId, FluidId, Id, JointId, PairId};
 pub use prefetch::prefetch;
 pub use simd_width::SimdWidth;
 pub use team::Team;

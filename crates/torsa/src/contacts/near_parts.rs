@@ -65,7 +65,7 @@ impl<D: Dimension> NearParts<D> {
     /// Visits at least the parts that come within `margin` in this step. `visit` returns an axis, in the frame of A's
     /// part, if it found them apart. `size` is the smaller shape's, and both must have numbered parts.
     ///
-    /// Returns at most the distance between any two parts that it did not visit.
+    /// Returns a lower bound on the distance between any two parts that it did not visit.
     #[inline(always)]
     pub fn visit(
         &mut self,

@@ -72,8 +72,9 @@ pub struct Pair<D: Dimension> {
     pub colliders: [ColliderId; 2],
     /// Where it stands in each collider's list.
     pub(super) places: [u32; 2],
-    /// For two convex shapes, and for any others.
+    /// For two convex shapes.
     pub(super) hint: Hint<D>,
+    /// For any others.
     pub(super) near_parts: Option<Box<NearParts<D>>>,
 }
 

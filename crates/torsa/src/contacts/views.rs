@@ -130,6 +130,7 @@ impl<D: Dimension> Contacts<D> {
     /// Gives the pairs that a hook changed in the last step their colliders' surfaces back.
     pub(super) fn undo_edits(&mut self, model: &Model<D>) {
         for id in self.lists.edited.drain(..) {
+            // The id may have come to name another pair, to which this does no harm.
             let Some(pair) = self.pairs.get_mut(id) else { continue };
             let colliders = pair.colliders.map(|id| &model.colliders[id]);
             pair.learn_surfaces(

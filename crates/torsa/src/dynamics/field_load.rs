@@ -10,7 +10,7 @@ impl<D: Dimension> FieldSample<D> {
         Self {
             tag: body.tag,
             time,
-            mass: body.mass(),
+            mass: body.own_mass(),
             position: (body.center + shift).rounded(),
             rotation,
             velocity: velocity.linear,

@@ -36,7 +36,16 @@ struct Local<D: Dimension> {
     kinematic: Vec<BodyId>,
     outgrown: Vec<Proxy<D>>,
     advanced: Advanced,
-    ready_to_sleep: Vec<BodyId>,
+    ended: Ended,
+}
+
+/// The bodies that need more work at the end of a step, in no order.
+#[derive(Clone, Default)]
+pub struct Ended {
+    /// They are free, and have rested long enough.
+    pub ready_to_sleep: Vec<BodyId>,
+    /// One of their hinges may have made a whole turn.
+    pub turned: Vec<BodyId>,
 }
 
 /// A run of awake bodies, of which the free ones are to be advanced.
@@ -150,8 +159,8 @@ impl<D: Dimension> Dynamics<D> {
         }
     }
 
-    /// Applies damping and the limits on spin, and adds the free bodies that have rested long enough to `ready`.
-    pub fn apply_limits(&mut self, model: &mut Model<D>, dt: f32, workers: &dyn Workers, ready: &mut Vec<BodyId>) {
+    /// Applies damping and the limits on spin, and times each body's rest.
+    pub fn apply_limits(&mut self, model: &mut Model<D>, dt: f32, workers: &dyn Workers, ended: &mut Ended) {
         let Model { bodies, settings, fields, .. } = model;
         let (ids, bodies) = bodies.awake_mut();
         let run = run_length(workers, ids.len(), 2 * LEAST_RUN, 4 * RUN);
@@ -165,12 +174,19 @@ impl<D: Dimension> Dynamics<D> {
                     let is_negligible = spin.length_squared() < settings.min_angular_speed * settings.min_angular_speed;
                     body.velocity.angular = if is_negligible && !body.is_spinning_up { D::Angular::ZERO } else { spin };
                 }
+                body.was_supported = std::mem::take(&mut body.is_supported);
                 if rests(body, settings, fields, dt) && !body.is_constrained() {
-                    local.ready_to_sleep.push(id);
+                    local.ended.ready_to_sleep.push(id);
+                }
+                if body.spend_turn_slack() {
+                    local.ended.turned.push(id);
                 }
                 body.load = Spatial::ZERO;
             }
         });
-        self.locals.iter_mut().for_each(|local| ready.append(&mut local.ready_to_sleep));
+        for local in self.locals.iter_mut() {
+            ended.ready_to_sleep.append(&mut local.ended.ready_to_sleep);
+            ended.turned.append(&mut local.ended.turned);
+        }
     }
 }

@@ -24,9 +24,11 @@ pub mod ray;
 #[cfg(feature = "3d")]
 mod ring;
 pub mod shape;
+mod skin;
 pub mod sweep;
 pub mod tree;
 
 pub use burial::{Intruder, WayOut, WaysOut, candidate_shifts, overlaps_deeper};
 pub use mass::MassProperties;
 pub use part_pairs::{SweptShape, for_each_part_pair, list_part_pairs, with_part_pair};
+pub use skin::{Facet, Skin, SkinPart};

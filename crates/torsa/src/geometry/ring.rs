@@ -3,7 +3,7 @@
 //! Which corners are cut off cannot be predicted. So four edges at a time are clipped by every side (Cyrus and Beck
 //! 1978), with no branch.
 
-use glam::{BVec4A, Vec3, Vec4, Vec4Swizzles};
+use glam::{Vec3, Vec4, Vec4Swizzles};
 use smallvec::SmallVec;
 
 use crate::math::{Dim3, Pose};
@@ -133,7 +133,7 @@ impl Ring {
         if facing > EDGE_ON {
             let level = self.normal.dot(self.corner(0));
             for (index, corners) in face.fours.iter().enumerate() {
-                let lanes = self.covers(corners, -up).bitmask() & face.lanes(index);
+                let lanes = self.covers(corners, -up) & face.lanes(index);
                 let heights = (corners.dot(self.normal) - level) / facing;
                 visit_lanes(&FourPoints([0, 1, 2].map(|i| corners.0[i] + heights * up[i])), lanes);
             }
@@ -161,14 +161,14 @@ impl Ring {
         (enter, leave)
     }
 
-    /// Which of four points lie over this face.
+    /// Which of four points lie over this face, as bits.
     #[inline(always)]
-    fn covers(&self, points: &FourPoints, up: Vec3) -> BVec4A {
-        let mut is_inside = BVec4A::TRUE;
+    fn covers(&self, points: &FourPoints, up: Vec3) -> u32 {
+        let mut is_inside = 0b1111;
         for index in 0..self.fours.len() {
             let FourSides { normals, offsets } = self.sides(index, up);
             for side in 0..4 {
-                is_inside &= points.dot(normals.at(side)).cmple(Vec4::splat(offsets[side]));
+                is_inside &= points.dot(normals.at(side)).cmple(Vec4::splat(offsets[side])).bitmask();
             }
         }
         is_inside

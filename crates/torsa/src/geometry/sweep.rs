@@ -165,7 +165,7 @@ impl<D: Dimension> SweptPair<'_, D> {
             + self.b.growth(second, -normal)
     }
 
-    /// Whether the face of A that looks towards B shows that they never overlap by `depth`. It is quick, and may fail to.
+    /// Whether the face of A that looks towards B shows that they never overlap by `depth`. `false` proves nothing.
     #[inline]
     pub fn stays_shallower_than(&self, depth: f32) -> bool {
         let frame = self.a.path.start;

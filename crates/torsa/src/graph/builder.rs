@@ -201,11 +201,14 @@ impl GraphBuilder {
             let ends = joint.bodies.map(position);
             if ends.iter().any(|&end| nodes.at(end).is_movable) {
                 nodes.link(ends, 0, 1);
+                let is_grounded = joint.is_grounded();
                 let has_servo = joint.row_set.has(Role::Servo);
                 let has_losses = [Role::Motor, Role::Lower, Role::Upper].iter().any(|&role| joint.row_set.has(role));
                 for end in ends {
                     nodes.at(end).has_servo |= has_servo;
                     nodes.at(end).has_losses |= has_losses;
+                    nodes.at(end).is_anchored |= is_grounded;
+                    nodes.at(end).is_mounted |= is_grounded;
                 }
                 let rows = joint.layout();
                 let place = joints_by_rows.binary_search_by_key(&rows, |entry| entry.0).unwrap_or_else(|place| {

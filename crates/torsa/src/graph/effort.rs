@@ -102,7 +102,7 @@ impl Island {
     /// For its demand, and for the substeps that its fastest spin calls for.
     pub fn granted_substeps<D: Dimension>(&self, for_spin: u32, settings: &Settings<D>) -> u32 {
         let demand = if self.bears_load_directly() { self.demand.min(DIRECT_LOAD_SUBSTEPS) } else { self.demand };
-        let for_load = round_up_to_share((MEAN_ROUNDING * demand).ceil() as u32).min(self.affordable(CALM_BUDGET));
+        let for_load = next_common_count((MEAN_ROUNDING * demand).ceil() as u32).min(self.affordable(CALM_BUDGET));
         let for_spin = match settings.spin_substeps {
             SpinSubsteps::Precise => for_spin.next_power_of_two(),
             SpinSubsteps::MaxAngle(_) => for_spin.next_power_of_two().min(self.affordable(BUSY_BUDGET)),
@@ -112,7 +112,7 @@ impl Island {
 }
 
 /// To 4, 6, 8, 12, 16 and so on, which are few enough for islands to share groups.
-fn round_up_to_share(substeps: u32) -> u32 {
+fn next_common_count(substeps: u32) -> u32 {
     let power = substeps.next_power_of_two();
     if substeps <= power / 4 * 3 { power / 4 * 3 } else { power }
 }

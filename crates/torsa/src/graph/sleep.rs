@@ -10,6 +10,8 @@ use crate::model::{Body, Fields, Model, Settings};
 /// A slow body is settling if its speed falls to this share during its rest, or is under that share of the rest speed.
 const SETTLING_SHARE: f32 = 0.5;
 const STILL_SHARE: f32 = 0.02;
+/// The same for a floating one, which no friction stops, and which so slows ever more gently.
+const AFLOAT_SHARE: f32 = 0.2;
 
 /// Times a body's rest, and returns whether it has been long enough.
 #[inline]
@@ -28,7 +30,8 @@ pub fn rests<D: Dimension>(body: &mut Body<D>, settings: &Settings<D>, fields: &
         body.rest_speed = speed;
     } else if body.rest_time < REST_TIME {
         // One that is slow but not slowing is rolling on, or starting to topple.
-        let is_settling = speed <= (SETTLING_SHARE * body.rest_speed).max(STILL_SHARE * limit);
+        let still_share = if body.was_supported { AFLOAT_SHARE } else { STILL_SHARE };
+        let is_settling = speed <= (SETTLING_SHARE * body.rest_speed).max(still_share * limit);
         body.rest_time = if body.rest_time + dt < REST_TIME || is_settling { body.rest_time + dt } else { 0.0 };
     }
     body.rest_time >= REST_TIME
@@ -40,7 +43,7 @@ fn speed_and_limit<D: Dimension>(body: &Body<D>, settings: &Settings<D>, dt: f32
     let radius = body.max_extent + body.thickness.min(settings.length_unit);
     let speed = body.velocity.extreme(radius).max(body.max_travel / dt);
     // Nothing will ever stop a free body, however slow it is.
-    (speed, if body.is_constrained() { REST_SPEED * settings.length_unit } else { 0.0 })
+    (speed, if body.is_constrained() || body.was_supported { REST_SPEED * settings.length_unit } else { 0.0 })
 }
 
 /// What keeps a body awake.
@@ -143,9 +146,16 @@ impl Graph {
         // A broken joint leaves the islands out of date.
         for island in self.layout.islands.iter().filter(|_| model.settings.sleeping && !self.is_stale) {
             let ids = &self.layout.bodies[island.bodies.clone()];
-            let is_still =
-                |body: &Body<D>| body.rest_time >= REST_TIME && (island.is_anchored || body.velocity == Spatial::ZERO);
-            if ids.iter().all(|&id| is_still(&model.bodies[id])) && !ids.iter().any(|&id| is_driven(model, pairs, id)) {
+            let bodies = || ids.iter().map(|&id| &model.bodies[id]);
+            let can_stop = || {
+                island.is_anchored
+                    || bodies().any(|body| body.was_supported)
+                    || bodies().all(|body| body.velocity == Spatial::ZERO)
+            };
+            if bodies().all(|body| body.rest_time >= REST_TIME)
+                && can_stop()
+                && !ids.iter().any(|&id| is_driven(model, pairs, id))
+            {
                 self.fell_asleep.extend_from_slice(ids);
             }
         }

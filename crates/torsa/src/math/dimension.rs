@@ -127,7 +127,7 @@ pub trait Rotation<D: Dimension>: Sealed + Storable + Copy + Debug + PartialEq +
         Self::from_parts(self.parts().map(|part| part - part * excess))
     }
 
-    /// At least how far the end of a unit arm moves between this and `other`.
+    /// An upper bound on how far the end of a unit arm moves between this and `other`.
     #[doc(hidden)]
     #[inline(always)]
     fn chord_to(self, other: Self) -> f32 {

@@ -105,6 +105,8 @@ pub struct Collider<D: Dimension> {
     /// Where it stands in its body's list.
     pub(crate) place: u32,
     pub(crate) thickness: f32,
+    /// Counts the edits that may have moved or changed it.
+    pub(crate) revision: u32,
     pub(crate) tag: u64,
     /// Each with the other collider.
     pub(crate) pairs: SmallVec<[(PairId, ColliderId); 1]>,
@@ -118,6 +120,7 @@ impl<D: Dimension> Collider<D> {
             is_one_way: options.one_way.is_some(),
             max_extent: options.shape.max_extent(),
             thickness: options.shape.thickness(),
+            revision: 0,
             bounds: Aabb::empty(),
             leaf: None,
             pairs: SmallVec::new(),
@@ -131,7 +134,13 @@ impl<D: Dimension> Collider<D> {
 
     pub(crate) fn set_options(&mut self, options: ColliderOptions<D>) {
         let fresh = Self::new(options, (self.body, self.place), self.tag);
-        *self = Self { bounds: self.bounds, leaf: self.leaf, pairs: std::mem::take(&mut self.pairs), ..fresh };
+        *self = Self {
+            bounds: self.bounds,
+            leaf: self.leaf,
+            revision: self.revision,
+            pairs: std::mem::take(&mut self.pairs),
+            ..fresh
+        };
     }
 
     /// In its body's frame.
@@ -170,6 +179,11 @@ impl<D: Dimension> Collider<D> {
     #[inline(always)]
     pub(crate) fn pose_from(&self, origin: PrecisePoint<D>, body: &Body<D>) -> Pose<D> {
         self.path(body, body.center - origin, Spatial::ZERO).start
+    }
+
+    /// Whether it is solid, and has an inside.
+    pub(crate) fn has_volume(&self) -> bool {
+        !self.options.sensor && self.thickness > 0.0
     }
 
     /// Whether its parts, each by itself, can fail to push out what is deep inside it.

@@ -10,6 +10,7 @@ mod integrator;
 mod joint;
 mod material;
 mod settings;
+mod weight_shares;
 
 use crate::base::{Arena, BodyId, ColliderId, JointId, PairId};
 use crate::geometry::SweptShape;
@@ -26,10 +27,12 @@ pub use field::{FieldSample, Fields, ForceField, Load};
 pub use inner_balls::{INNER_RADIUS_SHARE, InnerBall};
 pub use integrator::{Integrator, VerletMemory};
 pub use joint::{
-    BallMotor, Coordinate, Joint, JointAxis, JointKind, JointOptions, JointRow, Motor, Role, RowSet, Spring,
+    BallMotor, Coordinate, Joint, JointAxis, JointKind, JointOptions, JointPath, JointRow, Machine, Motor, Moved,
+    PathPlace, Role, RowSet, Spring,
 };
 pub use material::{Coefficients, Combine, Material};
 pub use settings::{Settings, SpinSubsteps};
+pub use weight_shares::weight_shares;
 
 pub type Bodies<D> = Arena<BodyId, Body<D>>;
 pub type Colliders<D> = Arena<ColliderId, Collider<D>>;
@@ -42,6 +45,8 @@ pub struct Model<D: Dimension> {
     pub bodies: Bodies<D>,
     pub colliders: Colliders<D>,
     pub joints: Joints<D>,
+    /// The joints that have a [`Machine`], in order.
+    machines: Vec<JointId>,
     pub fields: Fields<D>,
     /// The static body that stands for the world in a joint.
     pub ground: BodyId,
@@ -63,6 +68,7 @@ impl<D: Dimension> Default for Model<D> {
             settings: Settings::default(),
             colliders: Colliders::default(),
             joints: Joints::default(),
+            machines: Vec::new(),
             fields: Fields::default(),
         }
     }

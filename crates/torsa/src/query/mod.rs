@@ -97,6 +97,12 @@ impl<'a, D: Dimension> QueryView<'a, D> {
         }
     }
 
+    /// Visits the colliders of dynamic and kinematic bodies whose fat boxes overlap `bounds`.
+    pub fn for_each_moving_in(&self, bounds: &Aabb<D>, mut visit: impl FnMut(&Collider<D>)) {
+        let [_, moving] = self.broad_phase.trees();
+        moving.overlapping(bounds, |index| self.model.colliders.at_index(index).into_iter().for_each(|it| visit(it.1)));
+    }
+
     /// Visits the colliders that a box of `half_size` meets along a ray, roughly the nearest first.
     #[inline]
     fn for_each_along(

@@ -2,8 +2,8 @@
 //!
 //! A and B are the joint's frames, d runs from A's anchor to B's, and q = (v, w) is B's rotation within A.
 
-use crate::math::Dimension;
-use crate::math::wide::{Angular, Columns, Lanes, Turn, Vector, WideSpace};
+use crate::math::wide::{Angular, Columns, Lanes, Single, Turn, Vector, WideSpace};
+use crate::math::{Dimension, Rotation, Spatial};
 use crate::model::Coordinate;
 
 /// Bounds an angle's gradient near the pole where the angle is undefined.
@@ -20,10 +20,21 @@ pub struct Frames<D: Dimension, L: Lanes> {
 }
 
 /// C, with C' = direction·(v_B - v_A) + jacobian[1]·ω_B - jacobian[0]·ω_A.
+#[derive(Clone, Copy)]
 pub struct Measure<D: Dimension, L: Lanes> {
     pub value: L,
     pub direction: Vector<D, L>,
     pub jacobian: [Angular<D, L>; 2],
+}
+
+impl<D: Dimension> Measure<D, Single> {
+    /// C' is the sum of each part times its body's velocity.
+    #[inline(always)]
+    pub fn scalar_jacobian(&self) -> [Spatial<D>; 2] {
+        let direction: D::Vector = self.direction.lane(0);
+        let [first, second]: [D::Angular; 2] = self.jacobian.map(|lever| lever.lane(0));
+        [Spatial::new(-direction, -first), Spatial::new(direction, second)]
+    }
 }
 
 impl<D: Dimension, L: Lanes> Frames<D, L> {
@@ -100,4 +111,16 @@ fn angular<D: Dimension, L: Lanes>(
             (value, D::Wide::<L>::commutator(z, Columns::from_slice(&gradient)))
         }
     }
+}
+
+#[inline(always)]
+pub fn single_vector<D: Dimension>(vector: D::Vector) -> Vector<D, Single> {
+    let mut single = Vector::<D, Single>::repeat(Single(0.0));
+    single.set_lane(0, vector);
+    single
+}
+
+#[inline(always)]
+pub fn single_turn<D: Dimension>(rotation: D::Rotation) -> Turn<D, Single> {
+    Turn::<D, Single>::from_slice(&rotation.parts().map(Single))
 }

@@ -199,7 +199,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
             sweep!(pass, joints, joint_grain, |batch, rows| batch.pull_together(zero, rows, timing));
             sweep!(pass, contacts, grain, |batch, rows| batch.push_apart(zero, rows, timing));
             sweep!(pass, bodies, 2 * grain, |batch, rows| batch.advance(zero, rows, timing, stores_turn));
-            sweep!(pass, joints, joint_grain, |batch, rows| batch.relax(zero, rows, timing));
+            sweep!(pass, joints, joint_grain, |batch, rows| batch.relax(zero, rows, context, timing));
             sweep!(pass, contacts, grain, |batch, rows| {
                 if !timing.is_cold {
                     prefetch_later_pairs::<D, L>(context, rows.span().start + pairs_ahead, substep);

@@ -22,6 +22,7 @@ mod group;
 mod jacobian;
 mod joints;
 mod loans;
+mod machines;
 mod momentum;
 mod review;
 mod softness;

@@ -25,6 +25,7 @@ impl<D: Dimension> World<D> {
         if self.editable(id).is_err() {
             return false;
         }
+        self.remove_vehicle(id);
         while let Some(&joint) = self.model.bodies[id].joints().last() {
             self.remove_joint(joint);
         }
@@ -90,6 +91,7 @@ impl<D: Dimension> World<D> {
         for index in 0..body.colliders.len() {
             self.place_collider(self.model.bodies[id].colliders[index]);
         }
+        self.restart_machines_of([id]);
         self.disturb(id);
         Ok(())
     }
@@ -257,6 +259,9 @@ impl<D: Dimension> World<D> {
         }
         (0..self.model.bodies[id].joints().len())
             .for_each(|index| self.choose_point_constraint(self.model.bodies[id].joints()[index]));
+        if !self.model.bodies[id].joints().is_empty() {
+            self.share_weight_of(id);
+        }
         self.wake_movable(id);
     }
 }

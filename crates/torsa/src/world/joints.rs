@@ -6,7 +6,7 @@ use super::World;
 use super::events::Event;
 use crate::base::{BodyId, InputError, JointId, PairId};
 use crate::math::{Dimension, Linear, Pose, Rotation};
-use crate::model::{Joint, JointKind, JointOptions};
+use crate::model::{Joint, JointKind, JointOptions, Machine, Moved, weight_shares};
 
 impl<D: Dimension> World<D> {
     /// Joins two bodies, or the world, where `first` is `None`, and a body. `tag` is yours to use.
@@ -23,10 +23,16 @@ impl<D: Dimension> World<D> {
             return Err(InputError::new("joint", "joins a body to itself", "name two different bodies"));
         }
         let bodies = [first.unwrap_or(self.model.ground), second];
+        self.model.check_mounts(bodies, &options.kind)?;
         let id = self.model.joints.insert(Joint::new(bodies, options, tag));
         bodies.into_iter().for_each(|body| self.model.bodies[body].links_mut().joints.push(id));
         self.model.joints.set_awake(id, true);
+        self.model.list_machine(id);
+        self.model.start_turns(id);
         self.choose_point_constraint(id);
+        if self.model.joints[id].is_wheel() {
+            self.wheel_changed(bodies);
+        }
         self.joint_changed(bodies, true);
         Ok(id)
     }
@@ -35,16 +41,50 @@ impl<D: Dimension> World<D> {
     pub fn set_joint(&mut self, id: JointId, options: JointOptions<D>) -> Result<(), InputError> {
         let options = options.checked()?;
         self.finish_step();
-        let joint = self.model.joints.get_mut(id).ok_or_else(|| InputError::missing("joint"))?;
-        if joint.options != options {
-            let before = (joint.layout(), joint.options.bodies_collide);
-            joint.edit(options);
+        let bodies = self.model.joints.get(id).ok_or_else(|| InputError::missing("joint"))?.bodies;
+        self.model.check_mounts(bodies, &options.kind)?;
+        let joint = &mut self.model.joints[id];
+        if joint.options == options {
+            return Ok(());
+        }
+        let shape = |joint: &Joint<D>| (joint.layout(), joint.options.bodies_collide, joint.is_grounded());
+        let (before, was_hinge, was_wheel, old_frames) =
+            (shape(joint), joint.is_hinge(), joint.is_wheel(), joint.options.frames);
+        joint.edit(options);
+        let is_reshaped = before != shape(joint);
+        let has_moved = old_frames != joint.options.frames;
+        if was_wheel || joint.is_wheel() {
+            self.wheel_changed(bodies);
+        }
+        if !was_hinge {
+            self.model.start_turns(id);
+        } else if self.model.joints[id].is_hinge() && self.model.rebase_turns(id) || has_moved {
+            self.restart_machines_of(bodies);
+        }
+        self.model.list_machine(id);
+        self.choose_point_constraint(id);
+        self.joint_changed(bodies, is_reshaped);
+        Ok(())
+    }
+
+    /// Sets the [whole turns](Joint::turns) of a hinge or a wheel, as after loading a game. Its limits and its spring
+    /// then count from there.
+    pub fn set_joint_turns(&mut self, id: JointId, turns: i32) -> Result<(), InputError> {
+        self.finish_step();
+        let joint = self.model.joints.get(id).ok_or_else(|| InputError::missing("joint"))?;
+        let refusal = || InputError::new("joint", "has no whole turns", "set them only on a hinge or a wheel");
+        if joint.turns().ok_or_else(refusal)? != turns {
             let bodies = joint.bodies;
-            let is_reshaped = before != (joint.layout(), joint.options.bodies_collide);
-            self.choose_point_constraint(id);
-            self.joint_changed(bodies, is_reshaped);
+            self.model.set_turns(id, turns);
+            self.restart_machines_of(bodies);
+            self.joint_changed(bodies, false);
         }
         Ok(())
+    }
+
+    /// The joints whose [whole turns](Joint::turns) changed in the last step.
+    pub fn turned_joints(&self) -> impl Iterator<Item = (JointId, &Joint<D>)> {
+        self.turned_joints.iter().filter_map(|&id| Some((id, self.model.joints.get(id)?)))
     }
 
     /// Removes a joint. Returns whether it was there.
@@ -77,19 +117,57 @@ impl<D: Dimension> World<D> {
         Some([0, 1].map(|side| self.model.bodies[joint.bodies[side]].pose() * joint.options.frames[side]))
     }
 
-    /// Where a joint's main axis stands: a slider's offset or the distance, in m, or the angle about z, from -π to π.
-    /// A fixed or a generic joint has none.
+    /// Where a joint's main axis stands: a slider's offset, the distance, a pulley's length or the way along a path,
+    /// in m, or the angle about z, from -π to π. A fixed joint, a generic one and a gear have none.
     pub fn joint_position(&self, id: JointId) -> Option<f32> {
-        let [first, second] = self.joint_frames(id)?;
-        let Pose { position, rotation } = first.relative(&second);
-        match self.model.joints[id].options.kind {
-            JointKind::Slider(_) => Some(position.at(0)),
-            JointKind::Distance(_) => Some(position.length()),
-            JointKind::Hinge(_) | JointKind::Wheel(_) | JointKind::Ball { .. } => Some(match rotation.parts() {
-                [cos, sin, ..] if D::AXES == 2 => libm::atan2f(sin, cos),
-                [.., z, w] => 2.0 * libm::atan2f(z * w.signum(), w.abs()),
-            }),
-            JointKind::Fixed | JointKind::Generic(_) => None,
+        let joint = self.model.joints.get(id)?;
+        let bodies = joint.bodies.map(|id| &self.model.bodies[id]);
+        let unmoved = &bodies.map(Moved::not_yet);
+        match joint.options.kind {
+            JointKind::Slider(_) => Some(self.model.joint_pose(joint).position.at(0)),
+            JointKind::Distance(_) => Some(self.model.joint_pose(joint).position.length()),
+            JointKind::Hinge(_) | JointKind::Wheel(_) | JointKind::Ball { .. } => Some(self.model.joint_angle(joint)),
+            JointKind::Pulley { wheels, ratio, .. } => {
+                let [first, second] = joint.ropes(wheels, bodies, unmoved);
+                Some(first.length() + ratio * second.length())
+            }
+            JointKind::Path { ref path, .. } => Some(joint.place_on(path, bodies, unmoved).distance),
+            JointKind::Fixed | JointKind::Generic(_) | JointKind::Gear { .. } | JointKind::RackAndPinion { .. } => None,
+        }
+    }
+
+    /// After a jump of these bodies, or of what is measured between them.
+    pub(super) fn restart_machines_of(&mut self, bodies: impl IntoIterator<Item = BodyId>) {
+        for body in bodies.into_iter().filter(|&body| body != self.model.ground) {
+            for index in 0..self.model.bodies[body].joints().len() {
+                let joint = &mut self.model.joints[self.model.bodies[body].joints()[index]];
+                joint.machine.as_deref_mut().into_iter().for_each(Machine::restart);
+                joint.bodies.into_iter().for_each(|end| self.model.bodies[end].turn_slack = -1.0);
+            }
+        }
+    }
+
+    fn wheel_changed(&mut self, [chassis, wheel]: [BodyId; 2]) {
+        let mut joints = self.model.bodies[wheel].joints().iter().map(|&id| &self.model.joints[id]);
+        self.model.bodies[wheel].is_wheel = joints.any(|joint| joint.is_wheel() && joint.bodies[1] == wheel);
+        self.share_weight_of(chassis);
+    }
+
+    /// Tells each wheel joint of a chassis how much of it that wheel bears.
+    pub(super) fn share_weight_of(&mut self, id: BodyId) {
+        let Self { model, .. } = self;
+        let chassis = &model.bodies[id];
+        let is_own = |&joint: &JointId| model.joints[joint].is_wheel() && model.joints[joint].bodies[0] == id;
+        let wheels: SmallVec<[_; 8]> = chassis.joints().iter().copied().filter(is_own).collect();
+        let arms = wheels.iter().map(|&wheel| {
+            let Pose { position, rotation } = model.joints[wheel].options.frames[0];
+            (position - chassis.mass.center).across(rotation.rotate(D::Vector::axis(1)))
+        });
+        for (&wheel, share) in wheels.iter().zip(weight_shares(arms)) {
+            let joint = &mut model.joints[wheel];
+            if std::mem::replace(&mut joint.sprung_mass, share * chassis.mass()) != joint.sprung_mass {
+                joint.edit(joint.options.clone());
+            }
         }
     }
 
@@ -118,6 +196,10 @@ impl<D: Dimension> World<D> {
         for body in joint.bodies {
             let list = &mut self.model.bodies[body].links_mut().joints;
             list.iter().rposition(|&other| other == id).map(|place| list.swap_remove(place));
+        }
+        self.model.list_machine(id);
+        if joint.is_wheel() {
+            self.wheel_changed(joint.bodies);
         }
         self.joint_changed(joint.bodies, true);
         Some(joint)

@@ -6,15 +6,18 @@ mod contacts;
 mod controllers;
 mod events;
 mod fields;
+mod fluids;
 mod joints;
 mod query;
 mod routines;
 mod sleep;
 mod step;
+mod vehicles;
 
-use crate::base::{BodyId, InputError, Scratch};
+use crate::base::{BodyId, InputError, JointId, Scratch};
 use crate::broad_phase::BroadPhase;
 use crate::contacts::{Contacts, Pair};
+use crate::controllers::{Fluids, StepLoads, Vehicles};
 use crate::dynamics::Dynamics;
 use crate::graph::Graph;
 use crate::math::{Aabb, Dimension};
@@ -36,11 +39,16 @@ pub struct World<D: Dimension> {
     graph: Graph,
     dynamics: Dynamics<D>,
     solver: Scratch<Solver<D>>,
+    fluids: Fluids<D>,
+    vehicles: Vehicles<D>,
+    step_loads: StepLoads<D>,
     clock: Clock,
     phase: Phase,
     handover: Handover<D>,
     /// The bodies whose mass has changed since the last step.
     mass_changed: Vec<BodyId>,
+    /// The hinges whose whole turns changed in the last step.
+    turned_joints: Vec<JointId>,
     events: Vec<Event<D>>,
     /// How many of the events were there when the last step ended.
     old_events: usize,
@@ -75,13 +83,18 @@ impl<D: Dimension> World<D> {
         self.broad_phase.reserve(colliders);
     }
 
-    /// Changes the tag of every body, collider and joint, and those in events that have yet to be taken.
+    /// Changes the tag of every body, collider, joint and wheel, and those in events that have yet to be taken.
     pub fn retag(&mut self, mut change: impl FnMut(u64) -> u64) {
         let events = self.events.iter_mut().flat_map(Event::tags_mut);
         let bodies = self.model.bodies.split().1.iter_mut().map(|body| &mut body.tag);
         let colliders = self.model.colliders.split().1.iter_mut().map(|collider| &mut collider.tag);
         let joints = self.model.joints.split().1.iter_mut().map(|joint| &mut joint.tag);
-        bodies.chain(colliders).chain(joints).chain(events).for_each(|tag| *tag = change(*tag));
+        bodies
+            .chain(colliders)
+            .chain(joints)
+            .chain(self.vehicles.tags_mut())
+            .chain(events)
+            .for_each(|tag| *tag = change(*tag));
     }
 
     /// Roughly how much memory a clone takes, apart from meshes and hulls, which it shares.

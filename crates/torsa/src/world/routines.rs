@@ -3,7 +3,7 @@
 
 use super::World;
 use crate::base::{Checked, ColliderId, Workers};
-use crate::controllers::{CharacterMove, Slide, Slider, Walker};
+use crate::controllers::{Blow, CharacterMove, Explosion, Slide, Slider, Walker};
 use crate::geometry::ray::Ray;
 use crate::geometry::shape::{Core, Mesh, Shape};
 use crate::math::{Dimension, Pose};
@@ -19,6 +19,7 @@ pub trait Routines<D: Dimension> {
         dt: f32,
     ) -> Checked<CharacterMove<D>>;
     fn slide(&self, slider: Slider<D>, motion: D::Vector) -> Slide<D>;
+    fn explode(&self, world: &mut World<D>, explosion: &Explosion<D>, filter: Filter<D>) -> Vec<Blow<D>>;
     fn hull(&self, points: &[D::Vector]) -> Checked<D::Core>;
     fn mesh(&self, vertices: &[D::Vector], indices: &[u32]) -> Checked<Mesh<D>>;
     fn ray(&self, view: QueryView<D>, ray: Ray<D>, limit: f32, filter: Filter<D>, report: Report<D>);
@@ -53,6 +54,10 @@ impl<D: Dimension> Routines<D> for Compiled {
 
     fn slide(&self, slider: Slider<D>, motion: D::Vector) -> Slide<D> {
         slider.move_and_slide(motion)
+    }
+
+    fn explode(&self, world: &mut World<D>, explosion: &Explosion<D>, filter: Filter<D>) -> Vec<Blow<D>> {
+        world.find_blows(explosion, filter)
     }
 
     fn hull(&self, points: &[D::Vector]) -> Checked<D::Core> {

@@ -51,6 +51,7 @@ impl<D: Dimension> World<D> {
     }
 
     pub(super) fn disturb_collider(&mut self, id: ColliderId) {
+        self.model.colliders[id].revision = self.model.colliders[id].revision.wrapping_add(1);
         for index in 0..self.model.colliders[id].pairs.len() {
             let (id, _) = self.model.colliders[id].pairs[index];
             let pair = &self.contacts.pairs()[id];

@@ -5,6 +5,8 @@ use super::events::Event;
 use crate::base::tuning::{LIGHT_PHASE_BODIES, TEAM_ITEMS};
 use crate::base::{BodyId, PairId, SingleThread, Team, Workers, drain_sorted, prefetch};
 use crate::broad_phase::Proxy;
+use crate::controllers::StepLoad;
+use crate::dynamics::Ended;
 use crate::math::Dimension;
 use crate::model::Model;
 use crate::query::QueryView;
@@ -24,10 +26,11 @@ pub enum Phase {
 #[derive(Clone, Default)]
 pub struct Handover<D: Dimension> {
     outgrown: Vec<Proxy<D>>,
+    loads: Vec<StepLoad<D>>,
     separated: Vec<PairId>,
     touched: Vec<BodyId>,
     solved: Solved,
-    ready_to_sleep: Vec<BodyId>,
+    ended: Ended,
 }
 
 impl<D: Dimension> World<D> {
@@ -49,6 +52,7 @@ impl<D: Dimension> World<D> {
     fn begin_step(&mut self, dt: f32, workers: &dyn Workers) {
         self.finish_step();
         self.events.drain(..std::mem::take(&mut self.old_events));
+        self.turned_joints.clear();
         self.graph.begin_step();
         if dt.is_normal() && dt > 0.0 {
             self.clock.dt = dt;
@@ -58,7 +62,8 @@ impl<D: Dimension> World<D> {
 
     /// The second phase: advances the free bodies with their integrators. Out of turn it does nothing.
     pub fn integrate(&mut self, workers: &dyn Workers) {
-        self.run_if_next(Phase::Integrate, self.for_light_phase(workers));
+        let is_light = self.model.fields.is_empty();
+        self.run_if_next(Phase::Integrate, if is_light { self.for_light_phase(workers) } else { workers });
     }
 
     /// The third phase: advances and bounces touching and jointed bodies, and reports events. Out of turn it does nothing.
@@ -103,6 +108,8 @@ impl<D: Dimension> World<D> {
     pub(super) fn run_phase(&mut self, workers: &dyn Workers) {
         self.phase = match self.phase {
             Phase::Detect => {
+                self.measure_changed_bodies();
+                self.apply_step_loads(workers);
                 self.find_contacts(workers);
                 Phase::Integrate
             }
@@ -113,7 +120,9 @@ impl<D: Dimension> World<D> {
             }
             Phase::Resolve => {
                 self.solve(workers);
+                self.step_loads.take_back(&mut self.model);
                 self.clamp_motions(workers);
+                self.vehicles.end_step(&mut self.model, self.clock.dt);
                 self.report(workers);
                 Phase::Damp
             }
@@ -124,8 +133,30 @@ impl<D: Dimension> World<D> {
         };
     }
 
+    /// Of fluids, and then of vehicles, whose wheels must know all else that acts on them.
+    fn apply_step_loads(&mut self, workers: &dyn Workers) {
+        let Self { model, broad_phase, contacts, graph, fluids, vehicles, step_loads, handover, clock, .. } = self;
+        if vehicles.iter().len() > 0 {
+            broad_phase.rebuild();
+        }
+        fluids.list_washed(QueryView::new(model, broad_phase), *clock, &mut handover.touched);
+        vehicles.list_disturbed(model, &mut handover.touched);
+        drain_sorted(&mut handover.touched).for_each(|id| graph.wake_island(model, contacts.pairs_mut(), id));
+
+        fluids.find_loads(model, *clock, workers, &mut handover.loads);
+        step_loads.apply(model, &mut handover.loads);
+        vehicles.find_loads(QueryView::new(model, broad_phase), *clock, workers, &mut handover.loads);
+        let awake = model.bodies.awake_ids().len();
+        for load in &handover.loads {
+            if !model.bodies.is_awake(load.body) {
+                graph.wake_island(model, contacts.pairs_mut(), load.body);
+            }
+        }
+        step_loads.keep_supporting(model, awake, &mut handover.loads);
+        step_loads.drain_lightened(model).for_each(|id| contacts.forget_forces_of(model, id));
+    }
+
     fn find_contacts(&mut self, workers: &dyn Workers) {
-        self.measure_changed_bodies();
         let Self { model, broad_phase, contacts, graph, dynamics, handover, .. } = self;
         if model.fields.update_systems(&model.bodies) {
             graph.invalidate();
@@ -152,11 +183,13 @@ impl<D: Dimension> World<D> {
     }
 
     fn update_graph(&mut self) {
-        let Self { model, contacts, graph, handover, clock, .. } = self;
+        let Self { model, contacts, graph, step_loads, handover, clock, .. } = self;
+        let awake = model.bodies.awake_ids().len();
         contacts.list_touched(model, &mut handover.touched);
         for id in handover.touched.drain(..) {
             graph.wake_island(model, contacts.pairs_mut(), id);
         }
+        step_loads.keep_supporting(model, awake, &mut handover.loads);
         contacts.rest_idle_pairs(model);
         contacts.depenetrate(model, clock.dt);
         if contacts.take_changes() {
@@ -173,6 +206,7 @@ impl<D: Dimension> World<D> {
 
     fn solve(&mut self, workers: &dyn Workers) {
         let Self { model, contacts, graph, dynamics, solver, handover, clock, .. } = self;
+        model.prepare_machines();
         solver.solve(model, contacts.pairs_mut(), graph.layout(), *clock, workers, &mut handover.solved);
         if model.settings.substeps.is_none() {
             graph.adapt(solver.efforts(), &model.settings, clock.dt);
@@ -206,8 +240,9 @@ impl<D: Dimension> World<D> {
 
     fn end_step(&mut self, workers: &dyn Workers) {
         let Self { model, broad_phase, contacts, graph, dynamics, handover, clock, .. } = self;
-        dynamics.apply_limits(model, clock.dt, workers, &mut handover.ready_to_sleep);
-        graph.put_to_sleep(model, contacts.pairs_mut(), &mut handover.ready_to_sleep);
+        dynamics.apply_limits(model, clock.dt, workers, &mut handover.ended);
+        model.count_turns_of(&mut handover.ended.turned, &mut self.turned_joints);
+        graph.put_to_sleep(model, contacts.pairs_mut(), &mut handover.ended.ready_to_sleep);
         if graph.release_memory_if_calm() {
             broad_phase.release_memory();
             contacts.release_memory();

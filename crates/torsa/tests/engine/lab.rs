@@ -76,6 +76,8 @@ pub fn soup<D: Dimension>(cells: usize, size: f32) -> Shape<D> {
 pub struct Lab<D: Dimension> {
     pub world: World<D>,
     pub events: Vec<Event<D>>,
+    /// Steps in a second, if not the usual.
+    pub rate: Option<f32>,
 }
 
 impl<D: Dimension> Deref for Lab<D> {
@@ -95,6 +97,14 @@ impl<D: Dimension> DerefMut for Lab<D> {
 impl<D: Dimension> Lab<D> {
     pub fn weightless() -> Self {
         Self::default().with(|lab| lab.tune(|settings| settings.gravity = D::Vector::ZERO))
+    }
+
+    pub fn at_rate(rate: f32) -> Self {
+        Self { rate: Some(rate), ..Self::default() }
+    }
+
+    pub fn dt(&self) -> f32 {
+        self.rate.map_or(DT, f32::recip)
     }
 
     pub fn sleepless() -> Self {
@@ -183,8 +193,9 @@ impl<D: Dimension> Lab<D> {
 
     /// Calls `look` after each step.
     pub fn watch(&mut self, seconds: f32, mut look: impl FnMut(&mut Self)) {
-        for _ in 0..(seconds / DT).round() as u32 {
-            self.world.step(DT, &SingleThread);
+        let dt = self.dt();
+        for _ in 0..(seconds / dt).round() as u32 {
+            self.world.step(dt, &SingleThread);
             self.events.extend(self.world.drain_events());
             look(self);
         }

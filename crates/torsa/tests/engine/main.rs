@@ -5,6 +5,7 @@
 #[macro_use]
 mod macros;
 
+mod blasts;
 mod bodies;
 mod bounces;
 mod buried;
@@ -13,6 +14,7 @@ mod chains;
 mod contacts;
 mod depths;
 mod determinism;
+mod fluids;
 mod geometry;
 mod hulls;
 mod integrators;
@@ -20,4 +22,7 @@ mod joints;
 mod lab;
 mod laws;
 mod levels;
+mod machines;
+mod springs;
 mod stacks;
+mod vehicles;

@@ -174,6 +174,11 @@ impl<D: Dimension> Convex<D> {
 
     /// A core with flat faces that stands in for the whole shape.
     pub fn faceted(&self, scale: D::Vector) -> Checked<D::Core> {
+        self.faceted_along(D::Core::directions(), scale)
+    }
+
+    /// The same, with a round surface's corners in these directions.
+    pub fn faceted_along(&self, directions: impl Iterator<Item = D::Vector>, scale: D::Vector) -> Checked<D::Core> {
         let mut points = self.core.corners().into_vec();
         if self.radius > 0.0 {
             let swollen = |unit: D::Vector| {
@@ -181,7 +186,7 @@ impl<D: Dimension> Convex<D> {
                 let highest = points.iter().filter(move |point| point.dot(unit) >= height);
                 highest.map(move |&point| point + unit * self.radius)
             };
-            points = D::Core::directions().flat_map(swollen).collect();
+            points = directions.flat_map(swollen).collect();
         }
         points.iter_mut().for_each(|point| *point = *point * scale);
         D::Core::hull(&points)

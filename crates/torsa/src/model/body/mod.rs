@@ -7,12 +7,15 @@ mod motion;
 mod options;
 mod principal_inertia;
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
+use super::Colliders;
 use super::integrator::VerletMemory;
 use crate::base::{ColliderId, FieldId, JointId, prefetch};
-use crate::geometry::MassProperties;
 use crate::geometry::sweep::Path;
+use crate::geometry::{MassProperties, Skin};
 use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation, Spatial, Tensor, invert_or_zero};
 pub use clearance::Clearance;
 pub use fat_box_slack::FatBoxSlack;
@@ -63,6 +66,13 @@ pub struct Body<D: Dimension> {
     pub(crate) rest_speed: f32,
     /// The substeps that its island's load has lately called for.
     pub(crate) substep_demand: f32,
+    /// rad. How far it may turn before the whole turns of its hinges are counted again.
+    pub(crate) turn_slack: f32,
+    /// Whether it is the wheel of a wheel joint.
+    pub(crate) is_wheel: bool,
+    /// Whether water or a vehicle's wheels hold it up in this step, and did in its last, so that it needs no contact to rest.
+    pub(crate) is_supported: bool,
+    pub(crate) was_supported: bool,
     pub(crate) options: BodyOptions,
     /// For a body whose moments of inertia differ.
     pub(crate) principal_inertia: Option<Box<PrincipalInertia<D>>>,
@@ -85,6 +95,13 @@ pub struct Links<D: Dimension> {
     pub least_inertia: f32,
     /// J. Its share of how far its island's energy stands above the lowest so far, in the direct solver.
     pub excess_energy: f32,
+    /// Once a fluid or a blast has needed it.
+    pub skin: Option<Arc<Skin<D>>>,
+    pub submerged_volume: f32,
+    /// The load that last supported it.
+    pub support: Spatial<D>,
+    /// kg. While its mass is raised for a step.
+    pub own_mass: Option<f32>,
 }
 
 impl<D: Dimension> Body<D> {
@@ -112,6 +129,10 @@ impl<D: Dimension> Body<D> {
             rest_time: 0.0,
             rest_speed: 0.0,
             substep_demand: 0.0,
+            turn_slack: f32::MAX,
+            is_wheel: false,
+            is_supported: false,
+            was_supported: false,
             was_solved_directly: false,
             clearance: Clearance::new(PrecisePoint::new(pose.position), pose.rotation),
             is_movable: false,
@@ -204,6 +225,11 @@ impl<D: Dimension> Body<D> {
         0.5 * Spatial::new(self.momentum(), self.angular_momentum()).dot(&self.velocity)
     }
 
+    /// m² or m³. How much of it was under the surface of a [`Fluid`](crate::fluid::Fluid) in the last step that it was awake in.
+    pub fn submerged_volume(&self) -> f32 {
+        self.links.as_ref().map_or(0.0, |links| links.submerged_volume)
+    }
+
     /// Its colliders.
     pub fn colliders(&self) -> &[ColliderId] {
         &self.colliders
@@ -228,6 +254,18 @@ impl<D: Dimension> Body<D> {
 
     pub(crate) fn links_mut(&mut self) -> &mut Links<D> {
         self.links.get_or_insert_default()
+    }
+
+    /// kg, also while it is made heavier for a step.
+    #[inline]
+    pub(crate) fn own_mass(&self) -> f32 {
+        self.links.as_ref().and_then(|links| links.own_mass).unwrap_or_else(|| self.mass())
+    }
+
+    pub(crate) fn skin(&mut self, colliders: &Colliders<D>) -> Arc<Skin<D>> {
+        let solid = self.colliders.iter().map(|&id| &colliders[id]).filter(|it| it.has_volume());
+        let make = || Arc::new(Skin::new(solid.map(|it| (&it.options.shape, it.options.pose))));
+        self.links.get_or_insert_default().skin.get_or_insert_with(make).clone()
     }
 
     #[inline(always)]
@@ -319,6 +357,7 @@ impl<D: Dimension> Body<D> {
         }
         self.center = self.origin() + self.rotation.rotate(mass.center);
         self.mass = mass;
+        self.links.iter_mut().for_each(|links| links.skin = None);
         self.is_movable = mass.inverse_mass > 0.0 || mass.inverse_inertia != D::Inertia::NIL;
         let tumbles = !self.is_isotropic()
             && !self.options.locks.holds_rotation()

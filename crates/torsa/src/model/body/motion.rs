@@ -52,6 +52,13 @@ impl<D: Dimension> Body<D> {
         }
     }
 
+    /// Counts this step's turn against its slack, and returns whether that is spent.
+    #[inline(always)]
+    pub(crate) fn spend_turn_slack(&mut self) -> bool {
+        self.turn_slack -= self.motion.angular.components().map(f32::abs).sum::<f32>();
+        self.links.is_some() && (self.turn_slack < 0.0 || self.bounced_at.is_some())
+    }
+
     /// Whether it moved far enough in this step to have sunk into something.
     #[inline(always)]
     pub(crate) fn is_fast(&self) -> bool {

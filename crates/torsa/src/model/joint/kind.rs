@@ -1,30 +1,66 @@
 //! The kinds of joint, and what can be set on each of their axes.
 
+use super::path::JointPath;
 use crate::base::Checked;
 use crate::math::{Dimension, Linear, Pose, check};
 
-/// Pulls a joint's coordinate towards a target. Its stiffness follows the mass that it moves.
+/// Pulls a joint's coordinate towards a target. It is given by a frequency or by a stiffness, and the two add up.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(deny_unknown_fields))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(
+    feature = "serde",
+    serde(try_from = "super::spring_keys::SpringKeys", into = "super::spring_keys::SpringKeys")
+)]
 #[non_exhaustive]
 pub struct Spring {
     /// m or rad
     pub target: f32,
-    /// Hz, undamped.
+    /// Hz, undamped, of the mass that it moves.
     pub frequency: f32,
     /// 0 swings for ever, and 1 just does not swing.
     pub damping_ratio: f32,
+    /// N/m or N m/rad
+    pub stiffness: f32,
+    /// N s/m or N m s/rad
+    pub damping: f32,
+    /// On a wheel's suspension, the frequency is that of the chassis on its wheels, and not of the wheel.
+    pub follows_chassis: bool,
 }
 
 impl Spring {
     /// Towards zero.
     pub const fn new(frequency: f32, damping_ratio: f32) -> Self {
-        Self { target: 0.0, frequency, damping_ratio }
+        Self { target: 0.0, frequency, damping_ratio, stiffness: 0.0, damping: 0.0, follows_chassis: false }
+    }
+
+    /// Towards zero, in N/m and N s/m, or in N m/rad and N m s/rad, whatever it moves.
+    pub const fn from_stiffness(stiffness: f32, damping: f32) -> Self {
+        Self { stiffness, damping, ..Self::new(0.0, 0.0) }
+    }
+
+    /// For a wheel joint: the chassis bounces at this frequency, whatever it weighs and however many wheels it has.
+    pub const fn suspension(frequency: f32, damping_ratio: f32) -> Self {
+        Self { follows_chassis: true, ..Self::new(frequency, damping_ratio) }
     }
 
     /// Towards `target`, in m or rad.
     pub const fn towards(self, target: f32) -> Self {
         Self { target, ..self }
+    }
+
+    /// The same, with its frequency and damping ratio taken as those of `mass`.
+    pub(super) fn for_mass(self, mass: f32) -> Self {
+        let rate = std::f32::consts::TAU * self.frequency;
+        let stiffness = self.stiffness + mass * rate * rate;
+        Self::from_stiffness(stiffness, self.damping + 2.0 * self.damping_ratio * mass * rate).towards(self.target)
+    }
+
+    fn check(&self) -> Checked {
+        check::finite("spring target", self.target)?;
+        check::non_negative("spring frequency", self.frequency)?;
+        check::non_negative("spring damping ratio", self.damping_ratio)?;
+        check::non_negative("spring stiffness", self.stiffness)?;
+        check::non_negative("spring damping", self.damping)
     }
 }
 
@@ -94,11 +130,13 @@ pub struct JointAxis {
     pub spring: Option<Spring>,
     /// What drives it.
     pub motor: Option<Motor>,
+    /// What pushes it back from beyond its limits, which are rigid without one. Its target is not used.
+    pub soft_limits: Option<Spring>,
 }
 
 impl JointAxis {
     /// Moves freely.
-    pub const FREE: Self = Self { limits: None, spring: None, motor: None };
+    pub const FREE: Self = Self { limits: None, spring: None, motor: None, soft_limits: None };
     /// Held at zero.
     pub const LOCKED: Self = Self::limited(0.0, 0.0);
 
@@ -117,16 +155,17 @@ impl JointAxis {
         Self { motor: Some(motor), ..self }
     }
 
+    /// With limits that give way as this spring does.
+    pub const fn with_soft_limits(self, spring: Spring) -> Self {
+        Self { soft_limits: Some(spring), ..self }
+    }
+
     fn check(&self) -> Checked {
         if let Some(limits @ [min, max]) = self.limits {
             let is_ordered = min <= max && min < f32::INFINITY && max > f32::NEG_INFINITY;
             check::require(is_ordered, "joint limits", limits, "give the lesser first")?;
         }
-        if let Some(spring) = self.spring {
-            check::finite("spring target", spring.target)?;
-            check::non_negative("spring frequency", spring.frequency)?;
-            check::non_negative("spring damping ratio", spring.damping_ratio)?;
-        }
+        self.spring.iter().chain(&self.soft_limits).try_for_each(Spring::check)?;
         if let Some(motor) = self.motor {
             check::finite("motor target", motor.target.unwrap_or(0.0))?;
             if motor.target.is_some() {
@@ -165,6 +204,34 @@ pub enum JointKind<D: Dimension> {
     },
     /// It slides along x, y and z, and turns about x, y and z, each as its axis says.
     Generic(Box<[JointAxis; 6]>),
+    /// Each body turns on a hinge of its own, and this ties the two turns together. The frames are not used.
+    Gear {
+        /// The second's turns for each of the first's. It is negative for teeth that mesh on axes that point one way.
+        ratio: f32,
+    },
+    /// The first body turns on a hinge of its own, and drives the second along a slider. The frames are not used.
+    RackAndPinion {
+        /// m along the slider for each radian. It may be negative.
+        radius: f32,
+    },
+    /// A rope runs from the first anchor over two fixed wheels to the second. It can go slack.
+    Pulley {
+        /// m, in the world. Where the rope leaves each wheel.
+        wheels: [D::Vector; 2],
+        /// How many times the second side counts in the length, as in a block and tackle.
+        ratio: f32,
+        /// m. The most that the first side plus `ratio` times the second comes to.
+        length: f32,
+    },
+    /// The second anchor runs along a path that lies in the first frame.
+    Path {
+        /// The way that it runs.
+        path: JointPath<D>,
+        /// The distance along it. An open path also stops it at both ends.
+        travel: JointAxis,
+        /// Whether the second frame is turned as [the path's](JointPath::pose_at) is, and not free to turn.
+        aligns: bool,
+    },
 }
 
 impl<D: Dimension> JointKind<D> {
@@ -177,6 +244,19 @@ impl<D: Dimension> JointKind<D> {
             Self::Hinge(axis) | Self::Slider(axis) | Self::Distance(axis) => axis.check(),
             Self::Wheel(axes) => axes.iter().try_for_each(JointAxis::check),
             Self::Generic(axes) => axes.iter().try_for_each(JointAxis::check),
+            Self::Gear { ratio } => check::finite("gear ratio", *ratio),
+            Self::RackAndPinion { radius } => check::finite("pinion radius", *radius),
+            Self::Pulley { wheels, ratio, length } => {
+                wheels.iter().try_for_each(|&wheel| check::finite("pulley wheel", wheel))?;
+                check::positive("pulley ratio", *ratio).and(check::positive("pulley length", *length))
+            }
+            Self::Path { path, travel, .. } => {
+                path.check()?;
+                travel.check()?;
+                let [min, max] = travel.limits.unwrap_or([0.0; 2]);
+                let is_on_path = path.is_closed() || min <= path.length() && max >= 0.0;
+                check::require(is_on_path, "joint limits", [min, max], "keep them between 0 and the path's length")
+            }
             Self::Ball { max_swing, twist, motor } => {
                 check::non_negative("swing limit", max_swing.unwrap_or(0.0))?;
                 if let Some(motor) = motor {

@@ -1,7 +1,13 @@
 //! Joints: what a user asks for, and the constraint rows that it comes to.
 
+mod gear;
 mod kind;
+mod machine;
+mod path;
 mod rows;
+#[cfg(feature = "serde")]
+mod spring_keys;
+mod turns;
 
 use smallvec::SmallVec;
 
@@ -10,7 +16,10 @@ use crate::base::tuning::MAX_POINT_CONDITION;
 use crate::base::{BodyId, Checked};
 use crate::math::{Dimension, Linear, Pose, Spatial, Tensor, check};
 pub use kind::{BallMotor, JointAxis, JointKind, Motor, Spring};
+pub use machine::{Machine, Moved};
+pub use path::{JointPath, PathPlace};
 pub use rows::{Coordinate, JointRow, Role, RowSet};
+use turns::Turns;
 
 /// All that makes a joint. Start from [`JointOptions::new`].
 #[derive(Clone, Debug, PartialEq)]
@@ -71,17 +80,25 @@ pub struct Joint<D: Dimension> {
     pub(crate) rows: SmallVec<[JointRow; 3]>,
     pub(crate) row_set: RowSet,
     pub(crate) tag: u64,
+    pub(crate) machine: Option<Box<Machine<D>>>,
+    turns: Turns,
+    /// kg. The share of its chassis that a wheel bears.
+    pub(crate) sprung_mass: f32,
 }
 
 impl<D: Dimension> Joint<D> {
     pub(crate) fn new(bodies: [BodyId; 2], options: JointOptions<D>, tag: u64) -> Self {
-        let rows = options.kind.rows();
+        let rows = options.kind.rows(0.0);
+        let machine = Machine::of(&options.kind).map(Box::new);
         Self {
             bodies,
             reaction: Spatial::ZERO,
             has_point_constraint: false,
             is_broken: false,
-            row_set: RowSet::of(&rows),
+            row_set: RowSet::of(&rows, machine.is_some()),
+            machine,
+            turns: Turns::default(),
+            sprung_mass: 0.0,
             rows,
             options,
             tag,
@@ -116,13 +133,16 @@ impl<D: Dimension> Joint<D> {
 
     /// Rows that remain keep their forces, so that an edit gives no jolt.
     pub(crate) fn edit(&mut self, options: JointOptions<D>) {
-        let old = std::mem::replace(&mut self.rows, options.kind.rows());
+        let old = std::mem::replace(&mut self.rows, options.kind.rows(self.sprung_mass));
         for row in &mut self.rows {
             if let Some(before) = old.iter().find(|before| before.bit() == row.bit()) {
                 row.inherit(before);
             }
         }
-        self.row_set = RowSet::of(&self.rows);
+        if !Machine::is_kept(&self.options.kind, &options.kind) {
+            self.machine = Machine::of(&options.kind).map(Box::new);
+        }
+        self.row_set = RowSet::of(&self.rows, self.machine.is_some());
         self.options = options;
     }
 
@@ -145,6 +165,16 @@ impl<D: Dimension> Joint<D> {
     /// N m, on the second body about its anchor, at the end of the last step.
     pub fn torque(&self) -> D::Angular {
         self.reaction.angular
+    }
+
+    pub(crate) fn is_wheel(&self) -> bool {
+        matches!(self.options.kind, JointKind::Wheel(_))
+    }
+
+    /// Whether it pulls on the world, though neither of its bodies is the world.
+    #[inline(always)]
+    pub(crate) fn is_grounded(&self) -> bool {
+        matches!(self.machine.as_deref(), Some(Machine::Pulley))
     }
 
     /// Joints with the same rows are solved side by side.

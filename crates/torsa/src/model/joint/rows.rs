@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use smallvec::SmallVec;
 
-use super::kind::{JointAxis, JointKind};
+use super::kind::{JointAxis, JointKind, Spring};
 use crate::base::tuning::LARGEST_INPUT;
 use crate::math::{Dimension, Linear};
 
@@ -27,14 +27,20 @@ pub enum Coordinate {
     Steer,
     /// The rotation from a ball motor's target, about an axis of A.
     Aim(u8),
+    /// How far a gear is out of step.
+    Gear,
+    /// A rack's offset from where its pinion puts it, a pulley's length, or the distance along a path.
+    Travel,
 }
 
 impl Coordinate {
     #[inline(always)]
     pub fn is_angular(self) -> bool {
         match self {
-            Self::Slide(_) | Self::Distance => false,
-            Self::Turn(_) | Self::Skew(_) | Self::Swing | Self::Camber | Self::Steer | Self::Aim(_) => true,
+            Self::Slide(_) | Self::Distance | Self::Travel => false,
+            Self::Turn(_) | Self::Skew(_) | Self::Swing | Self::Camber | Self::Steer | Self::Aim(_) | Self::Gear => {
+                true
+            }
         }
     }
 }
@@ -43,6 +49,8 @@ impl Coordinate {
 pub enum Role {
     Lock,
     Spring,
+    /// A spring that is slack between two limits.
+    SoftLimits,
     Motor,
     /// A motor with a target.
     Servo,
@@ -66,26 +74,36 @@ pub struct JointRow {
     pub winds: bool,
     /// In the last substep. The next step starts from it.
     pub force: f32,
+    /// Of a spring, on top of what its frequency and damping ratio give.
+    pub stiffness: f32,
+    pub damping: f32,
+    /// Where soft limits are, from the target.
+    pub slack: [f32; 2],
 }
 
 impl Role {
     /// Whether a row with this `speed` can put energy into its bodies. A motor that aims to stand still is a brake.
     #[inline(always)]
     pub fn does_work(self, speed: f32) -> bool {
-        matches!(self, Self::Spring | Self::Motor | Self::Servo) && speed != 0.0
+        self.is_spring() || matches!(self, Self::Motor | Self::Servo) && speed != 0.0
+    }
+
+    #[inline(always)]
+    pub fn is_spring(self) -> bool {
+        matches!(self, Self::Spring | Self::SoftLimits)
     }
 }
 
 /// The bits that each role has in a [`RowSet`].
-const COORDINATE_SLOTS: u8 = 21;
+const COORDINATE_SLOTS: u8 = 18;
 
-/// Which rows a joint has.
+/// Which rows a joint has, and in its top bit whether they are those of a machine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RowSet(u128);
 
 impl RowSet {
-    pub fn of(rows: &[JointRow]) -> Self {
-        Self(rows.iter().fold(0, |bits, row| bits | 1 << row.bit()))
+    pub fn of(rows: &[JointRow], is_machine: bool) -> Self {
+        Self(rows.iter().fold(u128::from(is_machine) << (u128::BITS - 1), |bits, row| bits | 1 << row.bit()))
     }
 
     #[inline(always)]
@@ -106,6 +124,8 @@ impl JointRow {
             Coordinate::Camber => 11,
             Coordinate::Steer => 12,
             Coordinate::Aim(axis) => 13 + axis,
+            Coordinate::Gear => 16,
+            Coordinate::Travel => 17,
         };
         assert!(coordinate < COORDINATE_SLOTS);
         u32::from(COORDINATE_SLOTS * self.role as u8 + coordinate)
@@ -129,7 +149,8 @@ impl Rows {
         let is_angle = matches!(coordinate, Coordinate::Turn(_) | Coordinate::Steer);
         let is_narrow = max - min < TAU - 0.5;
         let middle = if max - min < 2.0 * TAU { 0.5 * (min + max) } else { 0f32.clamp(min, max) };
-        let mut push = |role, mut target: f32, speed: f32, max_force: f32, damping_ratio| {
+        let mut push = |role, mut target: f32, speed: f32, max_force: f32, spring: Option<Spring>| {
+            let Spring { damping_ratio, stiffness, damping, .. } = spring.unwrap_or(Spring::new(0.0, 0.0));
             if is_angle && max - min <= TAU && !(min..=max).contains(&target) {
                 target -= TAU * ((target - middle) / TAU).round();
             }
@@ -151,24 +172,36 @@ impl Rows {
                 reference,
                 winds,
                 force: 0.0,
+                stiffness,
+                damping,
+                slack: [0.0; 2],
             });
         };
-        if min == max {
-            return push(Role::Lock, min, 0.0, f32::MAX, 0.0);
+        let soft_limits = axis.soft_limits.filter(|_| axis.limits.is_some());
+        if min == max && soft_limits.is_none() {
+            return push(Role::Lock, min, 0.0, f32::MAX, None);
         }
         if let Some(spring) = axis.spring {
-            push(Role::Spring, spring.target, TAU * spring.frequency, f32::MAX, spring.damping_ratio);
+            push(Role::Spring, spring.target, TAU * spring.frequency, f32::MAX, Some(spring));
         }
         if let Some(motor) = axis.motor {
             let role = if motor.target.is_some() { Role::Servo } else { Role::Motor };
-            push(role, motor.target.unwrap_or(middle), motor.speed, motor.max_force, 0.0);
+            push(role, motor.target.unwrap_or(middle), motor.speed, motor.max_force, None);
+        }
+        if let Some(spring) = soft_limits {
+            // Errors are measured from the target, so it is a limit that is there.
+            let target = if min > -LARGEST_INPUT { min } else { max.min(LARGEST_INPUT) };
+            push(Role::SoftLimits, target, TAU * spring.frequency, f32::MAX, Some(spring));
+            let last = self.0.len() - 1;
+            self.0[last].slack = [min - target, max - target].map(|end| end.clamp(-LARGEST_INPUT, LARGEST_INPUT));
+            return;
         }
         // A distance cannot fall below zero anyway, and has no direction there.
         if min > if coordinate == Coordinate::Distance { 0.0 } else { -LARGEST_INPUT } {
-            push(Role::Lower, min, 0.0, f32::MAX, 0.0);
+            push(Role::Lower, min, 0.0, f32::MAX, None);
         }
         if max < LARGEST_INPUT {
-            push(Role::Upper, max, 0.0, f32::MAX, 0.0);
+            push(Role::Upper, max, 0.0, f32::MAX, None);
         }
     }
 
@@ -180,8 +213,8 @@ impl Rows {
 }
 
 impl<D: Dimension> JointKind<D> {
-    /// Locks come first and limits last, so that limits have the last word.
-    pub(super) fn rows(&self) -> SmallVec<[JointRow; 3]> {
+    /// Locks come first and limits last, so that limits have the last word. `sprung_mass` is what a wheel bears.
+    pub(super) fn rows(&self, sprung_mass: f32) -> SmallVec<[JointRow; 3]> {
         let mut rows = Rows::default();
         let locked = &JointAxis::LOCKED;
         let free = &JointAxis::FREE;
@@ -195,12 +228,32 @@ impl<D: Dimension> JointKind<D> {
             Self::Distance(axis) => rows.add(Coordinate::Distance, axis),
             Self::Generic(axes) => rows.add_axes::<D>(axes.each_ref()),
             Self::Wheel(axes) => {
-                let [suspension, spin, steering] = &**axes;
-                rows.add_axes::<D>([locked, suspension, locked, free, free, spin]);
+                let [mut suspension, ref spin, ref steering] = **axes;
+                for spring in suspension.spring.iter_mut().chain(&mut suspension.soft_limits) {
+                    if spring.follows_chassis && sprung_mass > 0.0 {
+                        *spring = spring.for_mass(sprung_mass);
+                    }
+                }
+                rows.add_axes::<D>([locked, &suspension, locked, free, free, spin]);
                 if D::AXES == 3 {
                     rows.add(Coordinate::Camber, locked);
                     rows.add(Coordinate::Steer, steering);
                 }
+            }
+            Self::Gear { .. } => rows.add(Coordinate::Gear, locked),
+            Self::RackAndPinion { .. } => rows.add(Coordinate::Travel, locked),
+            Self::Pulley { length, .. } => {
+                rows.add(Coordinate::Travel, &JointAxis::limited(f32::NEG_INFINITY, *length))
+            }
+            Self::Path { path, travel, aligns } => {
+                let turn = if *aligns { locked } else { free };
+                rows.add_axes::<D>([free, locked, locked, turn, turn, turn]);
+                let mut travel = *travel;
+                if !path.is_closed() {
+                    let limits = travel.limits.unwrap_or([0.0, path.length()]);
+                    travel.limits = Some(limits.map(|limit| limit.clamp(0.0, path.length())));
+                }
+                rows.add(Coordinate::Travel, &travel);
             }
             Self::Ball { max_swing, twist, motor } => {
                 let swing = if *max_swing == Some(0.0) { locked } else { free };

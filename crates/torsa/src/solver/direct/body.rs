@@ -4,28 +4,20 @@ use super::row::{Row, Weighted};
 use crate::base::BodyId;
 use crate::dynamics::Decay;
 use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor, invert_or_zero};
-use crate::model::{Body, Damping, PrincipalInertia, Settings};
+use crate::model::{Body, Damping, Moved, PrincipalInertia, Settings};
 
 /// A smaller rise of inertia is rounding.
 const LEAST_RISE: f32 = 1e-4;
-
-/// How far a body has come since the step began.
-#[derive(Clone, Copy)]
-pub struct Progress<D: Dimension> {
-    /// The shift of its centre of mass, and the sum of its turns.
-    pub motion: Spatial<D>,
-    pub rotation: D::Rotation,
-}
 
 #[derive(Clone)]
 pub struct DirectBody<D: Dimension> {
     pub id: BodyId,
     pub velocity: Spatial<D>,
-    pub now: Progress<D>,
+    pub now: Moved<D>,
     /// The part of that which undid overlap and joint error.
     pub recovery: Spatial<D>,
     /// Where the move that is being tried leads.
-    pub ahead: Progress<D>,
+    pub ahead: Moved<D>,
     /// What to go back to if that fails.
     pub saved_velocity: Spatial<D>,
     /// From gravity and the gathered force.
@@ -60,7 +52,7 @@ pub fn speed_of<D: Dimension>(row: &Row<D>, bodies: &[DirectBody<D>]) -> f32 {
 
 impl<D: Dimension> DirectBody<D> {
     pub fn new(id: BodyId, body: &Body<D>, settings: &Settings<D>) -> Self {
-        let now = Progress { motion: Spatial::ZERO, rotation: body.rotation };
+        let now = Moved { motion: Spatial::ZERO, rotation: body.rotation };
         let mut new = Self {
             id,
             velocity: body.velocity,

@@ -5,7 +5,6 @@
 use std::ops::Range;
 
 use super::body::{DirectBody, speed_of};
-use super::joint::single_vector;
 use super::row::{Bound, Row, Stage};
 use super::{Problem, Tolerances};
 use crate::base::PairId;
@@ -13,6 +12,7 @@ use crate::base::tuning::{FRICTION_PATCH_DEPTH, SLIP_SPEED};
 use crate::contacts::{Manifold, Pair};
 use crate::math::{Dimension, Few, Linear, Spatial, invert_or_zero};
 use crate::solver::context::Context;
+use crate::solver::coordinates::single_vector;
 
 #[derive(Clone, Copy, Default)]
 struct Point {

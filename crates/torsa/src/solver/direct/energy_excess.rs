@@ -54,13 +54,14 @@ impl<D: Dimension> DirectSolver<D> {
     /// Returns how far the energy is left above its lowest.
     fn limit_excess(&mut self, island: &Problem<D>) -> f32 {
         let (own, immovables) = self.bodies.split_at_mut(island.ids.len());
+        let is_grounded = self.joints.iter().any(|joint| island.joint(joint.id).is_grounded());
         let mut excess = EnergyExcess::default();
         for state in own.iter() {
             // Undoing an overlap may lift a body, and that is no fault.
             let outcome = (state.now.motion - state.recovery, state.now.rotation, state.velocity);
             excess.add(island.context, island.body(state.id), outcome);
         }
-        let (slowing, left) = excess.limit(!immovables.is_empty());
+        let (slowing, left) = excess.limit(!immovables.is_empty() || is_grounded);
         if let Some(slowing) = slowing {
             own.iter_mut().for_each(|state| state.velocity = slowing.applied_to(state.velocity));
         }

@@ -6,16 +6,17 @@ use std::ops::Range;
 use glam::{DMat3, DVec3};
 
 use super::Problem;
-use super::body::{DirectBody, Progress, speed_of};
+use super::body::{DirectBody, speed_of};
 use super::row::{Bound, Row, Stage};
 use super::system::System;
 use crate::base::JointId;
 use crate::base::tuning::SERVO_SHARE;
-use crate::math::wide::{Columns, Single, Turn, Vector};
+use crate::math::wide::Single;
 use crate::math::{Dimension, Linear, Rotation, Spatial};
-use crate::model::{Coordinate, JointKind, JointRow, Role};
+use crate::model::{Coordinate, JointKind, JointRow, Moved, Role};
 use crate::solver::context::Context;
-use crate::solver::coordinates::{Frames, Measure};
+use crate::solver::coordinates::{Frames, Measure, single_turn, single_vector};
+use crate::solver::machines::PlacedMachine;
 
 /// m/s or rad/s. No motor's impulse is more than would give its two bodies alone this speed, so that one with no limit
 /// of its own still yields to a stop.
@@ -97,7 +98,7 @@ impl<D: Dimension> DirectJoint<D> {
     ) {
         let joint = island.joint(self.id);
         let errors = &mut errors[self.first_error..][..self.rows.len()];
-        let [a, b]: [&Progress<D>; 2] = self.bodies.map(|body| &bodies[body as usize].ahead);
+        let [a, b]: [&Moved<D>; 2] = self.bodies.map(|body| &bodies[body as usize].ahead);
         let arms = [a.rotation.rotate(self.own_arms[0]), b.rotation.rotate(self.own_arms[1])];
         let separation = self.first_separation
             + (b.motion.linear - a.motion.linear)
@@ -112,6 +113,15 @@ impl<D: Dimension> DirectJoint<D> {
             self.arms = arms;
         }
         if joint.loose_rows().is_empty() {
+            return;
+        }
+        if joint.machine.is_some() {
+            let placed = PlacedMachine::new(joint, joint.bodies.map(|id| island.body(id)), &[*a, *b]);
+            for (index, model) in joint.rows.iter().enumerate() {
+                let (value, jacobian) = placed.measure(model);
+                errors[index].ahead = value - model.target;
+                rows.iter_mut().for_each(|rows| rows[self.rows.start + index].jacobian = jacobian);
+            }
             return;
         }
 
@@ -136,10 +146,7 @@ impl<D: Dimension> DirectJoint<D> {
             }
             errors[index].ahead = value - model.target;
             if let Some(rows) = &mut rows {
-                let direction: D::Vector = measure.direction.lane(0);
-                let [first, second]: [D::Angular; 2] = measure.jacobian.map(|lever| lever.lane(0));
-                rows[self.rows.start + index].jacobian =
-                    [Spatial::new(-direction, -first), Spatial::new(direction, second)];
+                rows[self.rows.start + index].jacobian = measure.scalar_jacobian();
                 errors[index].reference = value;
             }
             last = Some((model.coordinate, measure));
@@ -216,11 +223,11 @@ impl<D: Dimension> DirectJoint<D> {
                     let slop = island.tolerances.touch / island.length_of(model.coordinate.is_angular());
                     ask_limit(stage, model.role, error.now, slop, row, bodies);
                 }
-                (Role::Spring, Stage::Move(time) | Stage::Settle(time)) => {
+                (Role::Spring | Role::SoftLimits, Stage::Move(time) | Stage::Settle(time)) => {
                     let inverse_mass = system.inverse_mass_within(index..index + 1, self.locks(island)).x_axis.x;
                     ask_spring(time, model, error.now, inverse_mass, &mut system.rows[index]);
                 }
-                (Role::Spring, _) | (_, Stage::Recover) => row.ask(0.0, Bound::IDLE),
+                (Role::Spring | Role::SoftLimits, _) | (_, Stage::Recover) => row.ask(0.0, Bound::IDLE),
                 (Role::Motor | Role::Servo, _) => self.ask_motor(stage, index, island, bodies, errors, system),
             }
         }
@@ -326,7 +333,7 @@ fn held_part(role: Role, error: f32) -> f32 {
         Role::Lock => error,
         Role::Lower => error.min(0.0),
         Role::Upper => error.max(0.0),
-        Role::Spring | Role::Motor | Role::Servo => 0.0,
+        Role::Spring | Role::SoftLimits | Role::Motor | Role::Servo => 0.0,
     }
 }
 
@@ -355,13 +362,22 @@ fn ask_limit<D: Dimension>(
 /// soft spring, which then keeps its energy, and near 1 for one that is too stiff for the substep, which stays stable.
 fn ask_spring<D: Dimension>(time: f32, model: &JointRow, error: f32, inverse_mass: f64, row: &mut Row<D>) {
     let angle = f64::from(model.speed * time);
-    let square = angle * angle;
-    let drag = square * square / (square + 1.0) + 2.0 * f64::from(model.damping_ratio) * angle;
+    let per_mass = f64::from(time) * inverse_mass;
+    let square = angle * angle + f64::from(model.stiffness * time) * per_mass;
+    let drag = square * square / (square + 1.0)
+        + 2.0 * f64::from(model.damping_ratio) * angle
+        + f64::from(model.damping) * per_mass;
     if drag < f64::from(f32::MIN_POSITIVE) || inverse_mass <= 0.0 {
         return row.ask(0.0, Bound::IDLE);
     }
     let compliance = 2.0 * inverse_mass / drag;
-    row.ask((f64::from(error / time) * square / drag - compliance * row.applied) as f32, Bound::None);
+    let (error, bound) = match model.slack {
+        _ if model.role == Role::Spring => (error, Bound::None),
+        [lower, _] if error < lower => (error - lower, Bound::Between(row.applied, f64::INFINITY)),
+        [_, upper] if error > upper => (error - upper, Bound::Between(f64::NEG_INFINITY, row.applied)),
+        _ => (0.0, Bound::Between(row.applied, row.applied)),
+    };
+    row.ask((f64::from(error / time) * square / drag - compliance * row.applied) as f32, bound);
     row.compliance = compliance;
 }
 
@@ -371,16 +387,4 @@ fn braking_rate(way: DVec3, inverse_mass: DMat3, max_force: f32) -> f64 {
     let trace = inverse_mass.x_axis.x + inverse_mass.y_axis.y + inverse_mass.z_axis.z;
     let moment = (inverse_mass + DMat3::IDENTITY * (1e-7 * trace + 1e-30)).inverse() * way;
     (f64::from(max_force) / moment.length()).sqrt()
-}
-
-#[inline(always)]
-pub fn single_vector<D: Dimension>(vector: D::Vector) -> Vector<D, Single> {
-    let mut single = Vector::<D, Single>::repeat(Single(0.0));
-    single.set_lane(0, vector);
-    single
-}
-
-#[inline(always)]
-fn single_turn<D: Dimension>(rotation: D::Rotation) -> Turn<D, Single> {
-    Turn::<D, Single>::from_slice(&rotation.parts().map(Single))
 }

@@ -182,7 +182,9 @@ impl<D: Dimension> DirectSolver<D> {
                 Constraint::Contact(..) => None,
             })
         };
-        let is_elastic = |joint: &Joint<D>| joint.rows.iter().any(|row| matches!(row.role, Role::Spring | Role::Servo));
+        let is_elastic = |joint: &Joint<D>| {
+            joint.machine.is_some() || joint.rows.iter().any(|row| row.role.is_spring() || row.role == Role::Servo)
+        };
         let substeps =
             substeps_for(context, bodies(), joints().count(), has_fields || joints().any(is_elastic), substeps);
         let tolerances = Tolerances::new(settings);

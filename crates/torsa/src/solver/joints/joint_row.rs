@@ -32,8 +32,15 @@ pub struct WideJointRow<D: Dimension, L: Lanes> {
     pub max_impulse: L,
     pub damping_ratio: L,
     pub reference: L,
-    /// From a lower limit to that upper one.
-    pub span: L,
+    /// Of the upper limit that a lower one also stands for.
+    pub upper_target: L,
+    pub upper_error: L,
+    /// Of a spring.
+    pub stiffness: L,
+    pub damping: L,
+    pub slack: [L; 2],
+    /// Of a machine's travel, whose pushes on the two bodies need not be opposite: their sum.
+    pub net_direction: Vector<D, L>,
 }
 
 impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
@@ -54,19 +61,28 @@ impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
             max_impulse: zero,
             damping_ratio: zero,
             reference: zero,
-            span: zero,
+            upper_target: zero,
+            upper_error: zero,
+            stiffness: zero,
+            damping: zero,
+            slack: [zero; 2],
+            net_direction: Columns::repeat(zero),
         }
     }
 
     #[inline(always)]
     pub fn speed_at(&self, velocities: &[Motion<D, L>; 2]) -> L {
-        self.direction.dot(velocities[1].linear - velocities[0].linear) + self.jacobian.speed(velocities)
+        let speed = self.direction.dot(velocities[1].linear - velocities[0].linear) + self.jacobian.speed(velocities);
+        if self.coordinate == Coordinate::Travel { speed + self.net_direction.dot(velocities[0].linear) } else { speed }
     }
 
     #[inline(always)]
     pub fn push(&self, impulse: L, inverse_masses: &InverseMasses<D, L>, velocities: &mut [Motion<D, L>; 2]) {
         inverse_masses.push(self.direction * impulse, velocities);
         self.jacobian.push(impulse, velocities);
+        if self.coordinate == Coordinate::Travel {
+            velocities[0].linear += inverse_masses.linear[0].times(self.net_direction * impulse);
+        }
     }
 
     #[inline(always)]
@@ -80,9 +96,23 @@ impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
     #[inline(always)]
     pub fn spring_impulse(&self, speed: L, h: f32) -> L {
         let angle = (self.speed * h).at_most(speed.filled(MAX_SPRING_ANGLE));
-        let square = angle * angle;
-        let drag = square * square / (square + 1.0) + self.damping_ratio * angle * 2.0;
-        (self.impulse * drag - self.mass * (self.error * square * (1.0 / h) + speed * drag)) / (drag + 1.0)
+        let per_mass = self.mass.inverse_or_zero() * h;
+        let most = speed.filled(MAX_SPRING_ANGLE * MAX_SPRING_ANGLE);
+        let square = angle * angle + (self.stiffness * per_mass * h).at_most(most);
+        let drag = square * square / (square + 1.0)
+            + self.damping_ratio * angle * 2.0
+            + (self.damping * per_mass).at_most(most);
+        let zero = speed.filled(0.0);
+        let error = match self.role {
+            Role::SoftLimits => self.error - self.error.at_least(self.slack[0]).at_most(self.slack[1]),
+            _ => self.error,
+        };
+        let impulse = (self.impulse * drag - self.mass * (error * square * (1.0 / h) + speed * drag)) / (drag + 1.0);
+        match self.role {
+            // They only ever push back.
+            Role::SoftLimits => (impulse * error).if_below(zero, impulse, zero),
+            _ => impulse,
+        }
     }
 
     /// Of a lock that is off by `error`. With `is_soft` it pulls that back, and otherwise it only stops the speed.
@@ -116,7 +146,7 @@ impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
         match self.role {
             Role::Lower if self.upper_source.is_some() => {
                 self.limit_impulse(Role::Lower, speed, self.error, is_soft, timing)
-                    + self.limit_impulse(Role::Upper, speed, self.error - self.span, is_soft, timing)
+                    + self.limit_impulse(Role::Upper, speed, self.upper_error, is_soft, timing)
             }
             Role::Lower | Role::Upper => self.limit_impulse(self.role, speed, self.error, is_soft, timing),
             Role::Servo => {

@@ -7,6 +7,7 @@
 
 mod ball_motor;
 mod joint_row;
+mod machine;
 mod point_constraint;
 mod review;
 
@@ -44,6 +45,7 @@ pub struct JointBatch<D: Dimension, L: Lanes> {
     has_point_constraint: bool,
     /// In any lane.
     is_breakable: bool,
+    is_machine: bool,
     inverse_masses: InverseMasses<D, L>,
     point_constraint: PointConstraint<D, L>,
     /// How much faster the anchors part along the chords of their arcs than along the tangents.
@@ -53,6 +55,8 @@ pub struct JointBatch<D: Dimension, L: Lanes> {
     aim: Turn<D, L>,
     /// In this step so far, if it is breakable.
     total_impulse: Motion<D, L>,
+    /// For each row, if it is a machine.
+    machine_measures: Vec<Measure<D, L>>,
 }
 
 impl<D: Dimension, L: Lanes> JointBatch<D, L> {
@@ -73,12 +77,14 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             locks: 0,
             has_point_constraint: false,
             is_breakable: false,
+            is_machine: false,
             inverse_masses: InverseMasses::zeroed(zero),
             point_constraint: PointConstraint::zeroed(zero),
             bend: vector,
             first: Frames { arms: [vector; 2], separation: vector, rotations: [turn; 2] },
             aim: turn,
             total_impulse: Motion::zeroed(zero),
+            machine_measures: Vec::new(),
         }
     }
 
@@ -90,6 +96,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         self.has_point_constraint = model.has_point_constraint;
         self.point_constraint.impulse = Columns::repeat(zero);
         self.is_breakable = false;
+        self.is_machine = model.machine.is_some();
         self.lay_out_rows(zero, model);
         for (lane, index) in span.clone().enumerate().take(L::COUNT) {
             timing.fetch_next(self, lane, L::COUNT);
@@ -101,6 +108,14 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         }
         self.place_frames(zero, rows);
         self.place_point_constraint(zero, self.first.arms, self.first.separation);
+        if self.is_machine {
+            self.measure_machines(
+                zero,
+                span,
+                (&[Motion::zeroed(zero); 2], &[D::Wide::<L>::unturned(zero); 2]),
+                context,
+            );
+        }
         if !self.rows.is_empty() {
             self.measure(zero, &{ self.first });
         }
@@ -167,11 +182,16 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             wide.target[lane] = row.target;
             wide.reference[lane] = row.reference;
             if let Some(upper) = upper {
-                wide.span[lane] = upper.target - row.target;
+                wide.upper_target[lane] = upper.target;
             } else if row.role != Role::Lock {
                 wide.speed[lane] = row.speed;
                 wide.max_impulse[lane] = row.max_force * h;
+            }
+            if row.role.is_spring() {
                 wide.damping_ratio[lane] = row.damping_ratio;
+                wide.stiffness[lane] = row.stiffness;
+                wide.damping[lane] = row.damping;
+                [wide.slack[0][lane], wide.slack[1][lane]] = row.slack;
             }
         }
     }
@@ -210,7 +230,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             let spin = velocities[side].angular.capped(zero.filled(timing.inverse_h));
             bends[side] = D::Wide::<L>::swing(spin, D::Wide::<L>::swing(spin, self.point_constraint.arms[side]));
         }
-        self.bend = (bends[1] - bends[0]) * zero.filled(0.5 * timing.h);
+        self.bend = (bends[1] - bends[0]) * zero.filled(if self.is_machine { 0.0 } else { 0.5 * timing.h });
     }
 
     /// Takes the impulses as along the plain rows, and leaves them along the orthogonal ones.
@@ -218,13 +238,17 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     fn measure(&mut self, zero: L, frames: &Frames<D, L>) {
         for index in 0..self.rows.len() {
             let (earlier, [row, ..]) = self.rows.split_at_mut(index) else { break };
-            let Measure { mut value, mut direction, jacobian } = frames.measure(zero, row.coordinate, self.aim);
+            let Measure { mut value, mut direction, jacobian } = if self.is_machine {
+                self.machine_measures[index]
+            } else {
+                frames.measure(zero, row.coordinate, self.aim)
+            };
             if let Coordinate::Turn(_) | Coordinate::Steer = row.coordinate {
                 value -= ((value - row.reference) * (1.0 / TAU)).nearest_whole() * TAU;
                 row.reference = value;
             }
             let mut jacobian = AngularJacobian::new(jacobian, &self.inverse_masses);
-            let mut error = value - row.target;
+            let mut locks_error = zero;
             let plain = self.inverse_masses.linear_coupling(direction, direction) + jacobian.coupling(&jacobian);
             if self.has_point_constraint {
                 let share = self.point_constraint.impulse_for(self.point_constraint.anchor_speed(
@@ -237,7 +261,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
                     zero.filled(1.0),
                 );
                 direction -= share;
-                error -= share.dot(self.point_constraint.error);
+                locks_error += share.dot(self.point_constraint.error);
             }
             for (lock, share) in earlier.iter().zip(&mut row.shares).take(self.locks.into()) {
                 *share = (self.inverse_masses.linear_coupling(direction, lock.direction)
@@ -245,15 +269,23 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
                     * lock.mass;
                 direction -= lock.direction * *share;
                 jacobian.subtract(&lock.jacobian, *share);
-                error -= lock.error * *share;
+                locks_error += lock.error * *share;
             }
             // A row that the others already settle has nothing left to move.
-            let inverse_mass = self.inverse_masses.linear_coupling(direction, direction) + jacobian.coupling(&jacobian);
+            let mut inverse_mass =
+                self.inverse_masses.linear_coupling(direction, direction) + jacobian.coupling(&jacobian);
+            if row.coordinate == Coordinate::Travel {
+                let net = row.net_direction;
+                inverse_mass += self.inverse_masses.linear[0].times(net).dot(net - direction - direction);
+            }
             row.mass = (plain * REDUNDANT_SHARE).if_below(inverse_mass, inverse_mass.inverse_or_zero(), zero);
             row.impulse = zero.if_below(row.mass, row.impulse, zero);
             row.direction = direction;
             row.jacobian = jacobian;
-            row.error = error;
+            row.error = (value - row.target) - locks_error;
+            if row.upper_source.is_some() {
+                row.upper_error = (value - row.upper_target) - locks_error;
+            }
         }
         for index in 1..self.rows.len() {
             self.pass_on(index, 1.0);
@@ -330,7 +362,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             let speed = row.speed_at(&velocities) + row.direction.dot(bend);
             let impulse = match row.role {
                 Role::Lock => row.holding_impulse(speed, row.error, true, timing),
-                Role::Spring => row.spring_impulse(speed, timing.h),
+                Role::Spring | Role::SoftLimits => row.spring_impulse(speed, timing.h),
                 _ => row.bounded_impulse(speed, true, timing),
             };
             row.settle(impulse, &self.inverse_masses, &mut velocities);
@@ -341,7 +373,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
 
     /// The sweep after the bodies have moved, which takes back the speed of correction.
     #[inline(always)]
-    pub fn relax(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing) {
+    pub fn relax(&mut self, zero: L, rows: &mut Rows<D, L>, context: &Context<D>, timing: &Timing) {
         timing.fetch_next_front(self, self.measured_bytes(), 0, 5);
         let turns = [rows.turn(zero, 0), rows.turn(zero, 1)];
         let first = self.first.arms;
@@ -357,6 +389,9 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             let [a, b] = self.first.rotations;
             let rotations = [D::Wide::<L>::compose(turns[0], a), D::Wide::<L>::compose(turns[1], b)];
             self.make_impulses_plain();
+            if self.is_machine {
+                self.measure_machines(zero, rows.span(), (&motions, &turns), context);
+            }
             self.measure(zero, &Frames { arms, separation, rotations });
         }
 
@@ -374,7 +409,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             let speed = row.speed_at(&velocities);
             let impulse = match row.role {
                 Role::Lock => row.holding_impulse(speed, row.error, false, timing),
-                Role::Spring => continue,
+                Role::Spring | Role::SoftLimits => continue,
                 _ => row.bounded_impulse(speed, false, timing),
             };
             row.settle(impulse, &self.inverse_masses, &mut velocities);

@@ -85,10 +85,10 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         for row in &self.rows {
             let error = match row.role {
                 Role::Lock => row.error.at_least(-row.error),
-                Role::Lower if row.upper_source.is_some() => (-row.error).at_least(row.error - row.span),
+                Role::Lower if row.upper_source.is_some() => (-row.error).at_least(row.upper_error),
                 Role::Lower => -row.error,
                 Role::Upper => row.error,
-                Role::Spring | Role::Motor | Role::Servo => continue,
+                Role::Spring | Role::SoftLimits | Role::Motor | Role::Servo => continue,
             };
             worst = worst.at_least(error * if row.coordinate.is_angular() { 1.0 / JOINT_SKEW } else { per_gap });
         }

@@ -48,6 +48,7 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use prelude::*;
+pub use random::Random;
 
 /// What a family is written with.
 mod prelude {
@@ -75,6 +76,13 @@ fn seeds() -> Range<u64> {
 fn step_divisor() -> u32 {
     let Ok(text) = std::env::var("TORSA_STEP_DIVISOR") else { return 1 };
     text.parse().ok().filter(|&divisor| divisor > 0).expect("TORSA_STEP_DIVISOR should be a whole number above zero")
+}
+
+/// Runs a test that asserts once for each seed, and fails with the seeds that did.
+pub fn draw(name: &str, test: impl Fn(&mut Random)) {
+    let fails = |&seed: &u64| catch_unwind(AssertUnwindSafe(|| test(&mut Random::new(name, seed)))).is_err();
+    let failures: Vec<_> = seeds().filter(fails).collect();
+    assert!(failures.is_empty(), "{} of {} draws fail: {failures:?}", failures.len(), seeds().count());
 }
 
 /// Draws a family once for each seed, and fails with a line for each draw that broke a law.

@@ -10,7 +10,7 @@ use crate::solver::direct::Tolerances;
 use crate::solver::direct::substep::{AIMED_MISS, ALLOWED_MISS, MAX_CORRECTIONS};
 use crate::solver::factors::Factors;
 
-/// A pivot that is a smaller share of its diagonal is mostly rounding. Its row is left unmet, so the chain fails.
+/// A pivot that is a smaller share of its diagonal is mostly rounding. Its row gets no impulse.
 const LEAST_PIVOT_SHARE: f32 = 1e-5;
 
 /// A joint that only keeps its anchors together.

@@ -1,0 +1,160 @@
+//! Blasts.
+
+use crate::base::{BodyId, Checked};
+use crate::geometry::ray::Ray;
+use crate::geometry::shape::Shape;
+use crate::geometry::{Facet, Skin, SkinPart};
+use crate::math::{Aabb, Dimension, Linear, Pose, PrecisePoint, Rotation, Spatial, check};
+use crate::model::{BodyKind, Collider};
+use crate::query::{Filter, QueryView};
+
+/// A facet is cut into pieces no longer than this share of its part's radius, each of which is shielded or not.
+const PIECE_SHARE: f32 = 0.25;
+/// A ray that meets the body within this share of the part's radius of a piece has reached it. Facets are not exact.
+const REACHING_SHARE: f32 = 0.2;
+
+/// m. A blast on a surface, or in something static, goes off this far outside it.
+const STAND_OFF: f32 = 0.01;
+
+/// What a blast gave a body.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Blow<D: Dimension> {
+    /// A dynamic body, or a kinematic one, which does not answer it.
+    pub body: BodyId,
+    /// N s
+    pub impulse: D::Vector,
+    /// N m s, about its centre of mass.
+    pub angular_impulse: D::Angular,
+}
+
+/// A blast, for [`World::explode`](crate::World::explode).
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(bound = "", deny_unknown_fields))]
+#[non_exhaustive]
+pub struct Explosion<D: Dimension> {
+    /// m
+    pub position: D::Vector,
+    /// m. Its strength falls evenly to nothing at this distance.
+    pub radius: f32,
+    /// N s for each m² that a body shows to it, or each m in the plane, at its centre. A negative one pulls.
+    pub impulse_per_area: f32,
+}
+
+impl<D: Dimension> Explosion<D> {
+    /// From its fields.
+    pub const fn new(position: D::Vector, radius: f32, impulse_per_area: f32) -> Self {
+        Self { position, radius, impulse_per_area }
+    }
+
+    pub(crate) fn check(&self) -> Checked {
+        check::finite("explosion position", self.position)?;
+        check::positive("explosion radius", self.radius)?;
+        check::finite("explosion impulse", self.impulse_per_area)
+    }
+
+    /// A ray's hit is as likely to be just inside a wall as just outside, and the blast must not come out behind it.
+    pub(crate) fn out_in_the_open(mut self, view: QueryView<D>, filter: Filter<D>) -> Self {
+        let stand_off = STAND_OFF * view.model.settings.length_unit;
+        // Once for each wall of a corner.
+        for _ in 0..D::AXES {
+            let mut shift = D::Vector::ZERO;
+            view.find_nearby(&Shape::point(), Pose::at(self.position), 0.5 * stand_off, filter, &mut |hit| {
+                let collider = &view.model.colliders[hit.collider];
+                let is_static = view.model.bodies[collider.body].options.kind == BodyKind::Static;
+                if !collider.options.sensor && (is_static || hit.distance > -stand_off) && shift == D::Vector::ZERO {
+                    shift = hit.normal * (stand_off - hit.distance);
+                }
+                stand_off
+            });
+            self.position += shift;
+        }
+        self
+    }
+
+    /// The dynamic and kinematic bodies that it may reach, in order.
+    pub(crate) fn candidates(&self, view: QueryView<D>, filter: Filter<D>) -> Vec<BodyId> {
+        let mut found = Vec::new();
+        view.for_each_moving_in(&Aabb::centered(self.position, D::Vector::splat(self.radius)), |collider| {
+            found.extend((collider.has_volume() && filter(collider)).then_some(collider.body));
+        });
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+
+    pub(crate) fn blows(
+        &self,
+        view: QueryView<D>,
+        bodies: impl Iterator<Item = (BodyId, impl AsRef<Skin<D>>)>,
+        filter: Filter<D>,
+    ) -> Vec<Blow<D>> {
+        let shields = &|collider: &Collider<D>| !collider.options.sensor && filter(collider);
+        let ball = SkinPart::<D>::facets_of_ball();
+        let impulse_on = |(id, skin): (BodyId, &Skin<D>)| {
+            let body = &view.model.bodies[id];
+            let from_blast = body.center - PrecisePoint::new(self.position);
+            let mut impulse = Spatial::ZERO;
+            for part in &skin.parts {
+                let (facets, scale) = if part.facets.is_empty() { (&ball, part.radius) } else { (&part.facets, 1.0) };
+                let arm = |corner: D::Vector| body.rotation.rotate(part.center - body.mass.center + corner * scale);
+                for facet in facets.iter().filter(|facet| facet.is_exposed) {
+                    let normal = body.rotation.rotate(facet.normal);
+                    for_each_piece::<D>(facet.corners.map(arm), PIECE_SHARE * part.radius, &mut |arm, area| {
+                        let (way, distance) = ((from_blast + arm).direction(), (from_blast + arm).length());
+                        let Some(way) = way.filter(|way| way.dot(normal) < 0.0 && distance < self.radius) else {
+                            return;
+                        };
+                        if !self.is_shielded(view, (way, distance), (id, REACHING_SHARE * part.radius), shields) {
+                            let strength = self.impulse_per_area * (1.0 - distance / self.radius);
+                            // From afar it pushes along its way. Close by, it presses on the whole face that it spreads over.
+                            let nearness =
+                                part.radius * part.radius / (part.radius * part.radius + distance * distance);
+                            let push = way * (-way.dot(normal) * (1.0 - nearness)) - normal * nearness;
+                            impulse += Spatial::acting_at(arm, push * (strength * area));
+                        }
+                    });
+                }
+            }
+            impulse
+        };
+        let all = bodies.map(|(id, skin)| (id, impulse_on((id, skin.as_ref()))));
+        let blow = |(body, it): (BodyId, Spatial<D>)| Blow { body, impulse: it.linear, angular_impulse: it.angular };
+        all.filter(|entry| entry.1 != Spatial::ZERO).map(blow).collect()
+    }
+
+    /// `slack` is how far short of the point the body itself may be met.
+    fn is_shielded(
+        &self,
+        view: QueryView<D>,
+        (direction, distance): (D::Vector, f32),
+        (body, slack): (BodyId, f32),
+        shields: Filter<D>,
+    ) -> bool {
+        let mut is_shielded = false;
+        view.trace_ray(Ray { origin: self.position, direction }, distance, shields, &mut |hit| {
+            let is_own = view.model.colliders[hit.collider].body == body;
+            // What it goes off inside of, such as a grenade, is met at once, and does not muffle it.
+            is_shielded |= hit.distance > 0.0 && hit.distance < if is_own { distance - slack } else { distance };
+            if is_shielded { 0.0 } else { distance }
+        });
+        is_shielded
+    }
+}
+
+/// Halves a facet across its longest edge until none is longer than `longest`. Visits each piece's middle and size.
+fn for_each_piece<D: Dimension>(mut corners: [D::Vector; 3], longest: f32, visit: &mut impl FnMut(D::Vector, f32)) {
+    if D::AXES == 3 {
+        let length = |first: usize| (corners[(first + 1) % 3] - corners[first]).length_squared();
+        let first = (1..3).fold(0, |best, first| if length(first) > length(best) { first } else { best });
+        corners.rotate_left(first);
+    }
+    let [a, b, c] = corners;
+    let middle = (a + b) * 0.5;
+    if (b - a).length() > longest && middle != a && middle != b {
+        for_each_piece::<D>([a, middle, c], longest, visit);
+        for_each_piece::<D>([middle, b, c], longest, visit);
+    } else {
+        visit(if D::AXES == 2 { middle } else { (a + b + c) * (1.0 / 3.0) }, Facet::<D>::size(&corners));
+    }
+}

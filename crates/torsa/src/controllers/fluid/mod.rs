@@ -1,0 +1,127 @@
+//! Water and wind.
+
+mod immersion;
+mod options;
+mod wetting;
+
+use smallvec::SmallVec;
+
+use super::StepLoad;
+use crate::base::{Arena, BodyId, FluidId, PerWorker, Workers, run_length, share_runs};
+use crate::geometry::tree::Tree;
+use crate::math::{Aabb, Dimension, Linear};
+use crate::model::{Body, Clock, Colliders, Model};
+use crate::query::QueryView;
+use immersion::Immersion;
+use options::ENDLESS;
+pub use options::{Fluid, Waves};
+
+/// The fewest and the most bodies that one thread takes at a time.
+const LEAST_RUN: usize = 32;
+const RUN: usize = 256;
+/// s. How often the sleeping bodies above and below waves are looked at, in case the surface has reached them.
+const TIDE_INTERVAL: f64 = 0.25;
+
+/// The fluids of a world.
+#[derive(Clone, Default)]
+pub struct Fluids<D: Dimension> {
+    all: Arena<FluidId, Fluid<D>>,
+    /// Of their boxes, by their places in the arena. It is made anew after an edit.
+    tree: Option<Tree<D>>,
+    found: PerWorker<Vec<StepLoad<D>>>,
+}
+
+impl<D: Dimension> Fluid<D> {
+    /// A box along the world's axes that holds all that it can act on.
+    pub(crate) fn reach(&self) -> Aabb<D> {
+        let waves = D::Vector::axis(1) * if self.waves.is_some() { ENDLESS } else { 0.0 };
+        let bounds = self.bounds();
+        // Rounding would move the near side of an endless box, were it turned about its centre.
+        let corner = |bits: usize| {
+            D::Vector::from_fn(|i| if bits >> i & 1 == 0 { bounds.min.at(i) } else { (bounds.max + waves).at(i) })
+        };
+        Aabb::around((0..1 << D::AXES).map(|bits| self.pose.transform_point(corner(bits))))
+    }
+}
+
+impl<D: Dimension> Fluids<D> {
+    pub fn all(&self) -> &Arena<FluidId, Fluid<D>> {
+        &self.all
+    }
+
+    pub fn edit(&mut self) -> &mut Arena<FluidId, Fluid<D>> {
+        self.tree = None;
+        &mut self.all
+    }
+
+    /// Lists the sleeping bodies that waves have reached.
+    pub fn list_washed(&self, view: QueryView<D>, clock: Clock, washed: &mut Vec<BodyId>) {
+        if (clock.time / TIDE_INTERVAL).floor() == ((clock.time + f64::from(clock.dt)) / TIDE_INTERVAL).floor() {
+            return;
+        }
+        let Model { bodies, .. } = view.model;
+        for (_, fluid) in self.all.iter().filter(|(_, fluid)| fluid.waves.is_some()) {
+            view.for_each_moving_in(&fluid.reach(), |collider| {
+                let is_asleep = bodies[collider.body].is_movable && !bodies.is_awake(collider.body);
+                if is_asleep && fluid.layers.meets(collider.options.layers) {
+                    let is_washed = Immersion::is_at_surface(fluid, &bodies[collider.body], collider, clock);
+                    washed.extend(is_washed.then_some(collider.body));
+                }
+            });
+        }
+    }
+
+    /// Lists what they do to the awake bodies in the coming step.
+    pub fn find_loads(
+        &mut self,
+        model: &mut Model<D>,
+        clock: Clock,
+        workers: &dyn Workers,
+        loads: &mut Vec<StepLoad<D>>,
+    ) {
+        let Self { all, tree, found } = self;
+        if all.len() == 0 {
+            return;
+        }
+        let tree = &*tree.get_or_insert_with(|| Tree::of(all.iter().map(|(_, fluid)| fluid.reach())));
+        let Model { bodies, colliders, settings, .. } = model;
+        let (ids, bodies) = bodies.awake_mut();
+        let run = run_length(workers, ids.len(), LEAST_RUN, RUN);
+        share_runs(workers, found, ids.chunks(run).zip(bodies.chunks_mut(run)), |found, (ids, bodies)| {
+            for (&id, body) in ids.iter().zip(bodies).filter(|(_, body)| body.is_movable) {
+                body.links.iter_mut().for_each(|links| links.submerged_volume = 0.0);
+                for fluid in near(all, tree, body, colliders, clock.dt) {
+                    let skin = body.skin(colliders);
+                    let immersion = Immersion::new(&all[fluid], body, &skin, clock);
+                    if all[fluid].has_surface {
+                        body.links_mut().submerged_volume += immersion.volume();
+                    }
+                    if immersion.is_in_waves() {
+                        body.rest_time = 0.0;
+                    }
+                    found.extend(immersion.load(id, body, settings, clock.dt));
+                }
+            }
+        });
+        found.iter_mut().for_each(|found| loads.append(found));
+    }
+}
+
+/// Those that a body may be in during this step, in order.
+fn near<D: Dimension>(
+    all: &Arena<FluidId, Fluid<D>>,
+    tree: &Tree<D>,
+    body: &Body<D>,
+    colliders: &Colliders<D>,
+    dt: f32,
+) -> SmallVec<[FluidId; 4]> {
+    let mut near = SmallVec::new();
+    for collider in body.colliders.iter().map(|&id| &colliders[id]).filter(|it| !it.options.sensor) {
+        tree.overlapping(&collider.bounds.swept(body.velocity.linear * dt), |place| {
+            let id = all.ids()[place as usize];
+            near.extend((!near.contains(&id) && all[id].layers.meets(collider.options.layers)).then_some(id));
+        });
+    }
+    near.sort_unstable();
+    near
+}

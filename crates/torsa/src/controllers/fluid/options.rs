@@ -1,0 +1,107 @@
+//! What a body of water or air is.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::base::Checked;
+use crate::math::{Aabb, Dimension, Linear, Pose, check};
+use crate::model::Layers;
+
+/// m. Where a fluid with no end is taken to have one.
+pub const ENDLESS: f32 = 1e9;
+
+/// A box of water or air, which lifts and drags the bodies in it. Start from [`Fluid::water`] or [`Fluid::wind`].
+#[derive(Clone, Debug)]
+#[doc(alias("buoyancy", "water", "wind"))]
+#[non_exhaustive]
+pub struct Fluid<D: Dimension> {
+    /// The middle of its surface, with y up, or if it has none its centre.
+    pub pose: Pose<D>,
+    /// m. Its full extents, which may be infinite.
+    pub size: D::Vector,
+    /// Whether it is a liquid, which lifts what is under its surface. Air only drags.
+    pub has_surface: bool,
+    /// kg/m² or kg/m³, whatever the length unit.
+    pub density: f32,
+    /// m/s, along the world's axes.
+    pub flow: D::Vector,
+    /// The drag coefficient. At a speed u through the fluid, the drag is ½ density × this × the area shown × u².
+    pub drag: f32,
+    /// 1/s. A further drag of this times the mass of fluid displaced times u. It is what stops a slow body in the end.
+    pub linear_drag: f32,
+    /// The damping ratio of a floating body's bobbing and rocking, for the waves that it would make.
+    pub bobbing_damping: f32,
+    /// What raises and lowers its surface.
+    pub waves: Option<Waves<D>>,
+    /// It acts on a body that has a collider that these meet.
+    pub layers: Layers,
+}
+
+/// The height of a fluid's surface, as a function of your own. Clones share it.
+#[derive(Clone)]
+pub struct Waves<D: Dimension>(Arc<dyn Fn(D::Vector, f64) -> f32 + Send + Sync>);
+
+impl<D: Dimension> Waves<D> {
+    /// From a function of a world point on the still surface, and of the simulated time, that gives the height there, in m.
+    ///
+    /// It may be called from several threads, and must answer the same question in the same way.
+    pub fn new(height: impl Fn(D::Vector, f64) -> f32 + Send + Sync + 'static) -> Self {
+        Self(Arc::new(height))
+    }
+
+    /// Calls that function.
+    pub fn height(&self, point: D::Vector, time: f64) -> f32 {
+        (self.0)(point, time)
+    }
+}
+
+impl<D: Dimension> fmt::Debug for Waves<D> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("Waves")
+    }
+}
+
+impl<D: Dimension> Fluid<D> {
+    /// Still water, of density 1,000, that reaches down from the origin.
+    pub fn water(size: D::Vector) -> Self {
+        Self {
+            pose: Pose::IDENTITY,
+            size,
+            has_surface: true,
+            density: 1000.0,
+            flow: D::Vector::ZERO,
+            drag: 1.0,
+            linear_drag: 0.5,
+            bobbing_damping: 0.3,
+            waves: None,
+            layers: Layers::default(),
+        }
+    }
+
+    /// Air, of density 1.2, that blows everywhere at this velocity.
+    pub fn wind(velocity: D::Vector) -> Self {
+        let endless = Self::water(D::Vector::splat(f32::INFINITY));
+        Self { has_surface: false, density: 1.2, flow: velocity, linear_drag: 0.0, bobbing_damping: 0.0, ..endless }
+    }
+
+    /// Its box in its own frame, up to the still surface.
+    pub fn bounds(&self) -> Aabb<D> {
+        let half_size = self.size.map_each(|size| 0.5 * size.min(ENDLESS));
+        let center = D::Vector::axis(1) * if self.has_surface { -half_size.at(1) } else { 0.0 };
+        Aabb::centered(center, half_size)
+    }
+
+    pub(crate) fn checked(mut self) -> Checked<Self> {
+        self.pose = check::unit_pose(self.pose)?;
+        let is_positive = self.size.components().all(|size| size > 0.0);
+        check::require(is_positive, "fluid size", self.size, "make it greater than zero")?;
+        check::non_negative("fluid density", self.density)?;
+        check::finite("flow", self.flow)?;
+        check::non_negative("drag", self.drag)?;
+        check::non_negative("linear drag", self.linear_drag)?;
+        check::non_negative("bobbing damping", self.bobbing_damping)?;
+        let remedy = "give it a surface, or take the waves away";
+        check::require(self.has_surface || self.waves.is_none(), "fluid", format_args!("a gas with waves"), remedy)?;
+        Ok(self)
+    }
+}

@@ -1,0 +1,137 @@
+//! The engine, the gears and the pedals: from what the driver does to a torque for the wheels.
+
+use std::f32::consts::TAU;
+
+use super::setup::Setup;
+use super::{Engine, Gearbox, VehicleControls, VehicleOptions, Wheel};
+use crate::math::{Dimension, Linear, invert_or_zero};
+
+/// rad/s for each turn in a minute.
+const RPM: f32 = TAU / 60.0;
+/// m/s. Automatic gears go into reverse, or out of it, only below this.
+const REVERSING_SPEED: f32 = 1.0;
+/// They change down only to under this share of the speed at which they would change up again.
+const HUNTING_SHARE: f32 = 0.9;
+/// The limiter takes the torque away over this share of the greatest speed.
+const LIMITER_SHARE: f32 = 0.02;
+/// 1/s. How fast an engine that drives nothing follows the throttle.
+const REVVING_RATE: f32 = 5.0;
+
+#[derive(Clone, Debug)]
+pub struct Drivetrain {
+    pub gear: i32,
+    pub rpm: f32,
+    /// s left of a change of gear.
+    shifting: f32,
+}
+
+/// What the wheels get in a step.
+#[derive(Clone, Copy, Default)]
+pub struct Drive {
+    /// N m for all of them, and negative in reverse.
+    pub torque: f32,
+    /// N m for all of them, against their spin.
+    pub engine_braking: f32,
+    /// rad/s by which their mean spin may rise before the engine is at its limit.
+    pub spin_room: f32,
+    pub brake: f32,
+    pub hand_brake: f32,
+}
+
+impl Gearbox {
+    fn ratio(&self, gear: i32) -> f32 {
+        self.final_ratio
+            * match gear {
+                ..0 => -self.reverse_ratio,
+                0 => 0.0,
+                _ => self.ratios[(gear as usize).min(self.ratios.len()) - 1],
+            }
+    }
+
+    /// The forward gear for wheels that would turn the engine at this share of its greatest speed in a ratio of 1.
+    fn choose(&self, gear: i32, speed: f32) -> i32 {
+        let speed_in = |gear: i32| speed * self.ratio(gear);
+        let mut next = gear;
+        while next < self.ratios.len() as i32 && speed_in(next) > self.shift_up {
+            next += 1;
+        }
+        let is_slow =
+            |gear: i32| speed_in(gear) < self.shift_down && speed_in(gear - 1) < HUNTING_SHARE * self.shift_up;
+        while next > 1 && is_slow(next) {
+            next -= 1;
+        }
+        next
+    }
+}
+
+impl Engine {
+    /// At a share of its greatest speed.
+    fn torque_share(&self, speed: f32) -> f32 {
+        let next = self.curve.partition_point(|point| point[0] < speed);
+        let [[from, low], [to, high]] =
+            [next.saturating_sub(1), next.min(self.curve.len() - 1)].map(|it| self.curve[it]);
+        let limiter = ((1.0 - speed) / LIMITER_SHARE).clamp(0.0, 1.0);
+        (low + (high - low) * (speed - from) * invert_or_zero(to - from)) * limiter
+    }
+}
+
+impl Drivetrain {
+    pub fn new(engine: &Engine) -> Self {
+        Self { gear: 0, rpm: engine.idle_rpm, shifting: 0.0 }
+    }
+
+    /// `speed` is the vehicle's, ahead and over the ground.
+    pub fn step<D: Dimension>(
+        &mut self,
+        (options, setup): (&VehicleOptions<D>, &Setup<D>),
+        controls: &VehicleControls,
+        wheels: &[Wheel<D>],
+        speed: f32,
+        [dt, unit]: [f32; 2],
+    ) -> Drive {
+        let VehicleOptions { engine, gearbox, .. } = options;
+        let driven_mean = |of: &dyn Fn(usize) -> f32| -> f32 {
+            setup.wheels.iter().enumerate().map(|(index, wheel)| wheel.drive_share * of(index)).sum()
+        };
+        let (mut throttle, mut brake) = (controls.throttle.capped(1.0), controls.brake.clamp(0.0, 1.0));
+        let gear = match controls.gear {
+            Some(gear) => {
+                (throttle, brake) = (throttle.max(0.0), brake.max(-throttle));
+                gear.clamp(-1, gearbox.ratios.len() as i32)
+            }
+            None => {
+                if throttle * speed < 0.0 && speed.abs() > REVERSING_SPEED * unit {
+                    brake = brake.max(std::mem::take(&mut throttle).abs());
+                }
+                // By the road's speed, so that spinning wheels do not change up.
+                let rolling = speed * driven_mean(&|index| 1.0 / options.wheels[index].radius);
+                let is_reversing = throttle < 0.0 || throttle == 0.0 && self.gear < 0;
+                if is_reversing { -1 } else { gearbox.choose(self.gear.max(1), rolling / (engine.max_rpm * RPM)) }
+            }
+        };
+        if gear != self.gear {
+            self.shifting = if gear.min(self.gear) > 0 { gearbox.shift_time } else { 0.0 };
+            self.gear = gear;
+        }
+        let engaged = if gear == 0 { 0.0 } else { (1.0 - self.shifting / dt).max(0.0) };
+        self.shifting = (self.shifting - dt).max(0.0);
+
+        let (throttle, ratio) = (throttle.abs(), gearbox.ratio(gear));
+        let geared_rpm = driven_mean(&|index| wheels[index].spin) * ratio / RPM;
+        let free_rpm =
+            if gear == 0 { engine.idle_rpm + throttle * (engine.max_rpm - engine.idle_rpm) } else { geared_rpm };
+        let rpm =
+            if engaged > 0.0 { geared_rpm } else { self.rpm + (free_rpm - self.rpm) * (REVVING_RATE * dt).min(1.0) };
+        self.rpm = rpm.max(engine.idle_rpm).min(engine.max_rpm);
+
+        let geared_torque = setup.engine_torque * ratio * engaged;
+        let above_idle = (self.rpm - engine.idle_rpm) / (engine.max_rpm - engine.idle_rpm);
+        Drive {
+            torque: geared_torque * throttle * engine.torque_share(self.rpm / engine.max_rpm),
+            engine_braking: if throttle == 0.0 { geared_torque.abs() * engine.braking * above_idle } else { 0.0 },
+            spin_room: (engine.max_rpm - geared_rpm) * RPM * invert_or_zero(ratio.abs()),
+            brake,
+            hand_brake: controls.hand_brake.clamp(0.0, 1.0),
+        }
+    }
+}

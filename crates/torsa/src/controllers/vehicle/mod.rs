@@ -1,0 +1,178 @@
+//! Vehicles whose wheels are casts, and not bodies.
+
+mod differential;
+mod drivetrain;
+mod ground;
+mod list;
+mod options;
+mod setup;
+mod solve;
+mod steering;
+mod tyre;
+mod wheel;
+mod wheel_options;
+
+use smallvec::SmallVec;
+
+use super::StepLoad;
+use crate::base::BodyId;
+use crate::base::tuning::{EARTH_GRAVITY, REST_SPEED};
+use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor, invert_or_zero};
+use crate::model::{Body, Clock, FieldSample, Model};
+use crate::query::QueryView;
+use drivetrain::Drivetrain;
+use ground::Strut;
+pub use list::Vehicles;
+pub use options::{Engine, Gearbox, VehicleControls, VehicleOptions};
+use setup::Setup;
+use solve::{VehicleInput, WheelInput, WheelSolver};
+pub use wheel::Wheel;
+pub use wheel_options::{GripCurve, Suspension, Tyre, WheelCast, WheelOptions};
+
+/// A vehicle, as a [`World`](crate::World) holds it.
+#[derive(Clone, Debug)]
+pub struct Vehicle<D: Dimension> {
+    chassis: BodyId,
+    options: VehicleOptions<D>,
+    controls: VehicleControls,
+    setup: Setup<D>,
+    wheels: Vec<Wheel<D>>,
+    drivetrain: Drivetrain,
+    /// From -1 to 1, on its way to what the controls say.
+    steering: f32,
+    speed: f32,
+    /// Whether it takes part in this step.
+    is_running: bool,
+}
+
+fn ahead<D: Dimension>() -> D::Vector {
+    -D::Vector::axis(2)
+}
+
+impl<D: Dimension> Vehicle<D> {
+    fn new(id: BodyId, chassis: &Body<D>, options: VehicleOptions<D>) -> Self {
+        let speed = chassis.velocity.linear.dot(chassis.rotation.rotate(ahead::<D>()));
+        Self {
+            chassis: id,
+            wheels: options.wheels.iter().map(|wheel| Wheel::new(wheel, speed)).collect(),
+            drivetrain: Drivetrain::new(&options.engine),
+            options,
+            controls: VehicleControls::default(),
+            setup: Setup::default(),
+            steering: 0.0,
+            speed,
+            is_running: false,
+        }
+    }
+
+    /// Its wheels go on as they were, in their order, and any further ones start rolling.
+    fn edit(&mut self, options: VehicleOptions<D>) {
+        self.wheels.truncate(options.wheels.len());
+        self.wheels.extend(options.wheels[self.wheels.len()..].iter().map(|wheel| Wheel::new(wheel, self.speed)));
+        self.wheels.iter_mut().zip(&options.wheels).for_each(|(wheel, options)| wheel.rest_position = options.position);
+        self.drivetrain.gear = self.drivetrain.gear.min(options.gearbox.ratios.len() as i32);
+        self.setup = Setup::default();
+        self.options = options;
+    }
+
+    /// What it is made of.
+    pub fn options(&self) -> &VehicleOptions<D> {
+        &self.options
+    }
+
+    /// What its driver is doing.
+    pub fn controls(&self) -> VehicleControls {
+        self.controls
+    }
+
+    /// In the order of its options.
+    pub fn wheels(&self) -> &[Wheel<D>] {
+        &self.wheels
+    }
+
+    /// -1 for reverse, 0 for neutral, and up from 1.
+    pub fn gear(&self) -> i32 {
+        self.drivetrain.gear
+    }
+
+    /// The engine's turns in a minute.
+    pub fn rpm(&self) -> f32 {
+        self.drivetrain.rpm
+    }
+
+    /// m/s, ahead and over the ground that it stands on.
+    pub fn speed(&self) -> f32 {
+        self.speed
+    }
+
+    /// Lists its loads for the coming step.
+    fn step(&mut self, view: QueryView<D>, clock: Clock, loads: &mut Vec<StepLoad<D>>) {
+        let (model, dt) = (view.model, clock.dt);
+        let (chassis, unit) = (&model.bodies[self.chassis], model.settings.length_unit);
+        self.setup.refresh(&self.options, chassis, unit);
+        let gravity = (model.settings.gravity * chassis.options.gravity_scale).length();
+        let gravity = if gravity > 0.0 { gravity } else { EARTH_GRAVITY * unit };
+        self.steer(chassis, model, gravity, dt);
+
+        let Self { options, setup, wheels, .. } = self;
+        let up = chassis.rotation.rotate(D::Vector::axis(1));
+        let mut inputs = SmallVec::<[WheelInput<D>; 4]>::new();
+        for ((wheel, setup), state) in options.wheels.iter().zip(&setup.wheels).zip(&mut *wheels) {
+            let rotation = chassis.rotation.compose(state.steered());
+            let strut = Strut { view, chassis, wheel, up, axle: rotation.rotate(D::Vector::axis(0)) };
+            let ground = strut.find_ground(setup.shape.as_ref(), dt);
+            state.stand_on(ground.as_ref(), wheel.travel(), chassis, model);
+            inputs.push(WheelInput {
+                options: wheel,
+                setup,
+                ground,
+                heading: rotation.rotate(ahead::<D>()),
+                bar_force: 0.0,
+            });
+        }
+        for (index, input) in inputs.iter_mut().enumerate() {
+            let compression = |index: usize| wheels[index].compression.capped(options.wheels[index].travel());
+            input.bar_force =
+                input.setup.bar.map_or(0.0, |(other, stiffness)| stiffness * (compression(index) - compression(other)));
+        }
+
+        self.speed = ground_velocity(wheels, chassis, model).dot(chassis.rotation.rotate(ahead::<D>()));
+        let drive = self.drivetrain.step((options, setup), &self.controls, wheels, self.speed, [dt, unit]);
+        let acceleration = free_acceleration(model, self.chassis, clock.time);
+        let input = VehicleInput { model, options, chassis: self.chassis, up, acceleration, gravity, drive, dt };
+        WheelSolver::solve(&input, &inputs, wheels, loads);
+    }
+
+    /// Whether its driver or its wheels are to keep it awake.
+    fn is_active(&self, length_unit: f32) -> bool {
+        let is_turning = |(wheel, options): (&Wheel<D>, &WheelOptions<D>)| {
+            (wheel.spin * options.radius).abs() > REST_SPEED * length_unit
+        };
+        self.controls.throttle != 0.0
+            || self.steering != self.controls.steering.clamp(-1.0, 1.0)
+            || self.wheels.iter().zip(&self.options.wheels).any(is_turning)
+    }
+}
+
+/// Of the chassis, over what its wheels stand on.
+fn ground_velocity<D: Dimension>(wheels: &[Wheel<D>], chassis: &Body<D>, model: &Model<D>) -> D::Vector {
+    let grounds = wheels.iter().filter_map(|wheel| model.colliders.get(wheel.ground?.0.collider));
+    let (sum, count) =
+        grounds.map(|collider| &model.bodies[collider.body]).fold((D::Vector::ZERO, 0.0), |(sum, count), ground| {
+            (sum + ground.velocity.at_arm(chassis.center - ground.center), count + 1.0)
+        });
+    chassis.velocity.linear - sum * invert_or_zero(count)
+}
+
+/// From gravity, gathered forces and fields.
+fn free_acceleration<D: Dimension>(model: &Model<D>, id: BodyId, time: f64) -> Spatial<D> {
+    let body = &model.bodies[id];
+    let inverse_mass = body.world_inverse_mass();
+    let steady =
+        Spatial::new(body.steady_acceleration(model.settings.gravity), inverse_mass.angular.apply(body.load.angular));
+    if !model.fields.act_on(body) {
+        return steady;
+    }
+    let sample = |id| FieldSample::coasting(&model.bodies[id], time, 0.0);
+    steady + inverse_mass.apply(model.fields.load((id, body), &sample(id), &[], sample))
+}

@@ -1,0 +1,166 @@
+//! What a vehicle is made of, and how it is driven.
+
+use super::wheel_options::WheelOptions;
+use crate::base::{Checked, InputError};
+use crate::math::{Dimension, check};
+
+const MAX_WHEELS: usize = 256;
+
+/// What turns the wheels.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
+#[non_exhaustive]
+pub struct Engine {
+    /// N m, at its strongest. `None` suits the chassis' mass and the wheels' size.
+    pub torque: Option<f32>,
+    /// Points, each a share of the greatest speed and the share of the torque there, in rising order of speed.
+    pub curve: Vec<[f32; 2]>,
+    /// Turns in a minute. Below this, the clutch slips.
+    pub idle_rpm: f32,
+    /// Turns in a minute.
+    pub max_rpm: f32,
+    /// The share of its torque with which it holds back, at its greatest speed and with no throttle.
+    pub braking: f32,
+}
+
+impl Default for Engine {
+    fn default() -> Self {
+        let curve = vec![[0.0, 0.8], [0.65, 1.0], [1.0, 0.8]];
+        Self { torque: None, curve, idle_rpm: 1000.0, max_rpm: 6500.0, braking: 0.15 }
+    }
+}
+
+/// Each ratio is the turns that go in for each that comes out.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
+#[non_exhaustive]
+pub struct Gearbox {
+    /// Of the forward gears, from the first.
+    pub ratios: Vec<f32>,
+    /// Of the one that goes backwards.
+    pub reverse_ratio: f32,
+    /// Multiplies them all.
+    pub final_ratio: f32,
+    /// The share of the engine's greatest speed above which it changes up by itself.
+    pub shift_up: f32,
+    /// The share below which it changes down.
+    pub shift_down: f32,
+    /// s. How long a change leaves the wheels without drive.
+    pub shift_time: f32,
+}
+
+impl Default for Gearbox {
+    fn default() -> Self {
+        let ratios = vec![3.2, 2.1, 1.5, 1.15, 0.92];
+        Self { ratios, reverse_ratio: 3.2, final_ratio: 3.7, shift_up: 0.9, shift_down: 0.45, shift_time: 0.2 }
+    }
+}
+
+/// All that makes a body a vehicle, with y up and -z ahead. Start from [`VehicleOptions::new`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct VehicleOptions<D: Dimension> {
+    /// From 1 to 256.
+    pub wheels: Vec<WheelOptions<D>>,
+    /// What turns them.
+    pub engine: Engine,
+    /// What lies between.
+    pub gearbox: Gearbox,
+    /// No wheel is driven to more than this many times the speed of the slowest, which gets its torque instead.
+    /// Infinity is an open differential.
+    pub limited_slip: f32,
+    /// The stiffness of the anti-roll bar between each wheel and its mirror image, as a share of their springs'.
+    pub anti_roll: f32,
+    /// Where the tyres' forces act, from 0 at the ground to 1 at the height of the centre of mass, where no turn and no
+    /// braking can tip it over.
+    pub roll_center: f32,
+    /// The share by which wheels that do not steer have more sideways grip, so that it runs wide and does not spin.
+    pub understeer: f32,
+    /// s. How long the steering takes from straight to full lock.
+    pub steering_time: f32,
+    /// Whether full lock is less at speed, and it steers into a slide by itself while the hand brake is off.
+    pub steering_assist: bool,
+    /// Whether the foot brake keeps the tyres at the peak of their grip.
+    pub anti_lock: bool,
+    /// Whether the engine does.
+    pub traction_control: bool,
+}
+
+impl<D: Dimension> VehicleOptions<D> {
+    /// A car on these wheels, with automatic gears and every aid.
+    pub fn new(wheels: Vec<WheelOptions<D>>) -> Self {
+        Self {
+            wheels,
+            engine: Engine::default(),
+            gearbox: Gearbox::default(),
+            limited_slip: 1.4,
+            anti_roll: 0.3,
+            roll_center: 0.6,
+            understeer: 0.2,
+            steering_time: 0.25,
+            steering_assist: true,
+            anti_lock: true,
+            traction_control: true,
+        }
+    }
+
+    pub(crate) fn check(&self) -> Checked {
+        check::require(D::AXES == 3, "vehicle", format_args!("in the plane"), "use wheel joints")?;
+        if self.wheels.is_empty() {
+            return Err(InputError::new("vehicle", "has no wheels", "give it at least one"));
+        }
+        check::require(self.wheels.len() <= MAX_WHEELS, "number of wheels", self.wheels.len(), "use at most 256")?;
+        self.wheels.iter().try_for_each(WheelOptions::check)?;
+
+        let Engine { torque, ref curve, idle_rpm, max_rpm, braking } = self.engine;
+        check::non_negative("engine torque", torque.unwrap_or(0.0))?;
+        curve.as_flattened().iter().try_for_each(|&share| check::non_negative("engine curve", share))?;
+        let is_rising = !curve.is_empty() && curve.is_sorted_by(|a, b| a[0] < b[0]);
+        check::require(is_rising, "engine curve", curve, "give one or more points, in rising order of speed")?;
+        check::non_negative("idle rpm", idle_rpm).and(check::positive("maximum rpm", max_rpm))?;
+        check::require(idle_rpm < max_rpm, "idle rpm", idle_rpm, "make it less than the maximum")?;
+        check::non_negative("engine braking", braking)?;
+
+        let Gearbox { ref ratios, reverse_ratio, final_ratio, shift_up, shift_down, shift_time } = self.gearbox;
+        check::require(!ratios.is_empty(), "list of gear ratios", ratios, "give at least one")?;
+        ratios.iter().chain([&reverse_ratio, &final_ratio]).try_for_each(|&it| check::positive("gear ratio", it))?;
+        let are_shares = 0.0 <= shift_down && shift_down < shift_up && shift_up <= 1.0;
+        let remedy = "use shares of the maximum rpm, with the one for down less than the one for up";
+        check::require(are_shares, "pair of shift points", [shift_down, shift_up], remedy)?;
+        check::non_negative("shift time", shift_time)?;
+
+        check::require(self.limited_slip >= 1.0, "limited slip", self.limited_slip, "make it 1 or greater")?;
+        check::non_negative("anti-roll", self.anti_roll)?;
+        check::non_negative("roll centre", self.roll_center)?;
+        check::require(self.understeer > -1.0, "understeer", self.understeer, "make it greater than -1")?;
+        check::finite("understeer", self.understeer)?;
+        check::non_negative("steering time", self.steering_time)
+    }
+}
+
+/// What the driver does. It holds until it is changed, and what is out of range counts as the nearest end.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
+#[non_exhaustive]
+pub struct VehicleControls {
+    /// From -1 to 1. With automatic gears, against the way that it is going it first brakes, and then goes the other way.
+    /// In a gear of your choice, below zero it only brakes.
+    pub throttle: f32,
+    /// From 0 to 1.
+    pub brake: f32,
+    /// From 0 to 1.
+    pub hand_brake: f32,
+    /// From -1, left, to 1, right.
+    pub steering: f32,
+    /// -1 for reverse, 0 for neutral, and up from 1. `None` changes gear by itself.
+    pub gear: Option<i32>,
+}
+
+impl VehicleControls {
+    pub(crate) fn check(&self) -> Checked {
+        check::finite("throttle", self.throttle)?;
+        check::finite("brake", self.brake)?;
+        check::finite("hand brake", self.hand_brake)?;
+        check::finite("steering", self.steering)
+    }
+}

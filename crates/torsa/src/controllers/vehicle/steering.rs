@@ -1,0 +1,47 @@
+//! From the steering control to each wheel's angle.
+
+use super::solve::CRAWLING_SPEED;
+use super::{GripCurve, Vehicle, ahead, ground_velocity};
+use crate::math::{Dimension, Linear, Rotation, sin_cos};
+use crate::model::{Body, Model};
+
+/// With assistance, full lock is what the tightest turn needs, plus this share of the tyre's best slip angle.
+const ASSISTED_SLIP_SHARE: f32 = 0.5;
+/// And for each radian that it slides by beyond that best angle, it steers this many into the slide.
+const COUNTERSTEER: f32 = 1.5;
+/// An inner wheel's tangent is at most this many times the middle's.
+const MAX_ACKERMANN: f32 = 3.0;
+
+impl<D: Dimension> Vehicle<D> {
+    pub(super) fn steer(&mut self, chassis: &Body<D>, model: &Model<D>, gravity: f32, dt: f32) {
+        let wanted = self.controls.steering.clamp(-1.0, 1.0);
+        let most = dt / self.options.steering_time.abs();
+        self.steering = wanted.clamp(self.steering - most, self.steering + most);
+
+        let velocity = chassis.rotation.unrotate(ground_velocity(&self.wheels, chassis, model));
+        let speed = velocity.dot(ahead::<D>());
+        let is_assisted = self.options.steering_assist && speed > CRAWLING_SPEED * model.settings.length_unit;
+        // Where the wheels that do not steer are going, to the right of ahead.
+        let fixed = self.wheels.iter().zip(&self.setup.wheels).filter(|(_, setup)| setup.max_steering == 0.0);
+        let slide = fixed.map(|(wheel, _)| wheel.slip_angle).max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0);
+        let lets_slide = self.controls.hand_brake > 0.0;
+
+        for ((wheel, options), setup) in self.wheels.iter_mut().zip(&self.options.wheels).zip(&self.setup.wheels) {
+            let mut angle = self.steering * setup.max_steering;
+            let ground = wheel.ground.filter(|_| is_assisted).and_then(|(hit, _)| model.colliders.get(hit.collider));
+            if let Some(ground) = ground.filter(|_| setup.max_steering != 0.0) {
+                let GripCurve { peak_slip: best_angle, peak_grip: grip, .. } = options.tyre.sideways;
+                let friction = grip * ground.options.material.coefficients.sliding_friction;
+                let tightest = self.setup.wheelbase * friction * gravity / (speed * speed);
+                angle = self.steering * setup.max_steering.capped(tightest + ASSISTED_SLIP_SHARE * best_angle);
+                if !lets_slide {
+                    angle += COUNTERSTEER * setup.max_steering.signum() * (slide - slide.capped(best_angle));
+                }
+            }
+            // All the axles point to one centre of the turn.
+            let (sin, cos) = sin_cos(angle.capped(setup.max_steering.abs()));
+            let inward = (cos - sin * setup.ackermann).max(cos / MAX_ACKERMANN);
+            wheel.steering = if sin == 0.0 { 0.0 } else { libm::atan2f(sin, inward) };
+        }
+    }
+}

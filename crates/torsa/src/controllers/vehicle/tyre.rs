@@ -1,0 +1,103 @@
+//! The impulses of one tyre and its hub, with all else held as it is.
+//!
+//! Below its peak a tyre is a damper on its slip s: λ = -s / γ, with γ = peak slip × speed / (μ λₙ). That is solved for
+//! with the slip at the end of the step, so it is stable down to standing still, where it holds as a contact does.
+
+use glam::Vec2;
+
+use crate::math::invert_or_zero;
+
+/// Newton's method finds which way a sliding tyre pulls in this many steps.
+const NEWTON_STEPS: u32 = 2;
+
+/// x is forward and y is to the right.
+pub struct TyreProblem {
+    /// m/s. How the chassis would move over the ground without this tyre.
+    pub free_speed: Vec2,
+    /// 1/kg, of that motion.
+    pub inverse_mass: Vec2,
+    pub compliance: Vec2,
+    /// N s. The radii of the ellipse of its grip.
+    pub max_impulse: Vec2,
+    pub radius: f32,
+    pub inertia: f32,
+    /// rad/s, without this tyre and the hub.
+    pub free_spin: f32,
+}
+
+/// A brake or an engine: it brings the wheel to a spin, if an angular impulse within two bounds can.
+#[derive(Clone, Copy)]
+pub struct Hub {
+    pub target: f32,
+    pub bounds: [f32; 2],
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TyreSolution {
+    /// N s, on the chassis.
+    pub impulse: Vec2,
+    /// N m s, on the wheel.
+    pub hub_impulse: f32,
+    pub spin: f32,
+    pub is_sliding: bool,
+    /// Whether the hub has reached its target.
+    pub is_held: bool,
+}
+
+impl TyreProblem {
+    /// The wheel is far lighter than the chassis, so sweeps over the hub and the tyre in turn would hardly converge.
+    /// Instead the hub is at its target or at a bound, and it is first tried as it was in `last`.
+    #[inline]
+    pub fn solve(&self, Hub { target, bounds: [low, high] }: Hub, last: &TyreSolution) -> TyreSolution {
+        if !last.is_held {
+            let is_high = last.hub_impulse > 0.5 * (low + high);
+            let free = self.turning(if is_high { high } else { low });
+            if (free.spin < target) == is_high || low == high {
+                return free;
+            }
+        }
+        let (impulse, is_sliding) = self.grip(target, 0.0);
+        let hub_impulse = self.inertia * (target - self.free_spin) + self.radius * impulse.x;
+        if (low..=high).contains(&hub_impulse) {
+            return TyreSolution { impulse, hub_impulse, spin: target, is_sliding, is_held: true };
+        }
+        self.turning(hub_impulse.max(low).min(high))
+    }
+
+    #[inline(always)]
+    fn turning(&self, hub_impulse: f32) -> TyreSolution {
+        let inverse_inertia = invert_or_zero(self.inertia);
+        let spin = self.free_spin + hub_impulse * inverse_inertia;
+        let (impulse, is_sliding) = self.grip(spin, inverse_inertia);
+        let spin = spin - self.radius * impulse.x * inverse_inertia;
+        TyreSolution { impulse, hub_impulse, spin, is_sliding, is_held: false }
+    }
+
+    /// Beyond the ellipse, the impulse is the one on it that takes the most energy: λ = -s / (w + γ + ν / radii²), with ν
+    /// from Newton's method on 1 / |λ / radii|.
+    #[inline(always)]
+    fn grip(&self, spin: f32, inverse_inertia: f32) -> (Vec2, bool) {
+        if self.max_impulse.min_element() <= 0.0 {
+            return (Vec2::ZERO, true);
+        }
+        let slip = self.free_speed - Vec2::X * (spin * self.radius);
+        let of_wheel = Vec2::X * (self.radius * self.radius * inverse_inertia);
+        // In shares of the radii.
+        let wanted = -slip * self.max_impulse;
+        let mut diagonal = (self.inverse_mass + self.compliance + of_wheel) * self.max_impulse * self.max_impulse;
+        diagonal = diagonal.max(Vec2::splat(f32::MIN_POSITIVE));
+        let mut share = wanted / diagonal;
+        if share.length_squared() <= 1.0 {
+            return (share * self.max_impulse, false);
+        }
+        // ν is at least this, which also keeps the squares from overflowing.
+        diagonal += (wanted.abs() - diagonal).max_element().max(0.0);
+        share = wanted / diagonal;
+        for _ in 0..NEWTON_STEPS {
+            let square = share.length_squared();
+            diagonal += (square.sqrt() - 1.0).max(0.0) * square * invert_or_zero(share.dot(share / diagonal));
+            share = wanted / diagonal;
+        }
+        (share * self.max_impulse * invert_or_zero(share.length()), true)
+    }
+}

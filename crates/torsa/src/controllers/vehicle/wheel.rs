@@ -1,0 +1,130 @@
+//! A wheel as it runs.
+
+use std::f32::consts::TAU;
+
+use glam::Vec2;
+
+use super::WheelOptions;
+use super::ground::Ground;
+use super::tyre::TyreSolution;
+use crate::math::{Dimension, Linear, Pose, Rotation};
+use crate::model::{Body, Model};
+use crate::query::Hit;
+
+/// The state of a [`Vehicle`](crate::vehicle::Vehicle)'s wheel, as of the last step.
+#[derive(Clone, Debug)]
+pub struct Wheel<D: Dimension> {
+    pub(super) rest_position: D::Vector,
+    pub(super) compression: f32,
+    pub(super) steering: f32,
+    pub(super) angle: f32,
+    pub(super) spin: f32,
+    pub(super) load: f32,
+    pub(super) slip: f32,
+    pub(super) slip_angle: f32,
+    /// With the revision of its collider.
+    pub(super) ground: Option<(Hit<D>, u32)>,
+    /// m. How far a stopped tyre has moved over the ground, ahead and to the right, which it takes back.
+    pub(super) creep: Vec2,
+    /// Where and along what its spring and its tyre push the chassis.
+    pub(super) pushes: [(D::Vector, D::Vector); 3],
+    /// From the ground's centre of mass to the chassis', when the step began.
+    from_ground: D::Vector,
+    pub(super) solution: TyreSolution,
+}
+
+impl<D: Dimension> Wheel<D> {
+    pub(super) fn new(options: &WheelOptions<D>, speed: f32) -> Self {
+        Self {
+            rest_position: options.position,
+            compression: 0.0,
+            steering: 0.0,
+            angle: 0.0,
+            spin: speed / options.radius,
+            load: 0.0,
+            slip: 0.0,
+            slip_angle: 0.0,
+            ground: None,
+            creep: Vec2::ZERO,
+            pushes: Default::default(),
+            from_ground: D::Vector::ZERO,
+            solution: TyreSolution::default(),
+        }
+    }
+
+    /// For drawing it, in the chassis' frame. Its axle is its x axis.
+    pub fn pose(&self) -> Pose<D> {
+        let rolled = D::Rotation::exp(D::Angular::axis(0) * -self.angle);
+        Pose::new(self.rest_position + D::Vector::axis(1) * self.compression, self.steered().compose(rolled))
+    }
+
+    /// Where it stands on the ground. The hit's distance is not used.
+    pub fn contact(&self) -> Option<Hit<D>> {
+        self.ground.filter(|_| self.load > 0.0).map(|(hit, _)| Hit { distance: 0.0, ..hit })
+    }
+
+    /// N, along the ground's normal.
+    pub fn load(&self) -> f32 {
+        self.load
+    }
+
+    /// m. How far above its place of rest it is.
+    pub fn compression(&self) -> f32 {
+        self.compression
+    }
+
+    /// rad, to the right.
+    pub fn steering_angle(&self) -> f32 {
+        self.steering
+    }
+
+    /// rad/s, rolling ahead.
+    pub fn spin(&self) -> f32 {
+        self.spin
+    }
+
+    /// How much faster than the ground its tread goes, as a share: -1 if it is locked, and above 0 if it is driven.
+    pub fn slip(&self) -> f32 {
+        self.slip
+    }
+
+    /// rad. How far to the right of its heading it is going.
+    pub fn slip_angle(&self) -> f32 {
+        self.slip_angle
+    }
+
+    pub(super) fn steered(&self) -> D::Rotation {
+        D::Rotation::exp(D::Angular::axis(1) * -self.steering)
+    }
+
+    pub(super) fn stand_on(&mut self, ground: Option<&Ground<D>>, travel: f32, chassis: &Body<D>, model: &Model<D>) {
+        self.compression = ground.map_or(-travel, |ground| ground.compression);
+        self.ground = ground.map(|ground| (ground.hit, model.colliders[ground.hit.collider].revision));
+        if let Some(ground) = ground {
+            self.from_ground = chassis.center - model.bodies[model.colliders[ground.hit.collider].body].center;
+        } else {
+            (self.slip, self.slip_angle) = (0.0, 0.0);
+        }
+    }
+
+    /// Follows where the chassis and the ground really went.
+    pub(super) fn end_step(&mut self, travel: f32, chassis: &Body<D>, model: &Model<D>, dt: f32) {
+        self.angle = (self.angle + self.spin * dt).rem_euclid(TAU);
+        let is_stopped = self.spin == 0.0 && !self.solution.is_sliding;
+        let Some((hit, _)) = &self.ground else { return self.creep = Vec2::ZERO };
+        let collider = &model.colliders[hit.collider];
+        let shift = |body: &Body<D>, arm: D::Vector| {
+            // By the arc, to second order, which a turntable needs.
+            let swung = D::swing(body.motion.angular, arm);
+            body.motion.linear + swung + D::swing(body.motion.angular, swung) * 0.5
+        };
+        let conveyed = model.pose_of(collider).rotation.rotate(collider.options.surface_velocity * dt);
+        let moved = |(arm, direction): (D::Vector, D::Vector)| {
+            (shift(chassis, arm) - shift(&model.bodies[collider.body], self.from_ground + arm)).dot(direction)
+        };
+        let [normal, tangents @ ..] = self.pushes;
+        self.compression = (self.compression - moved(normal)).capped(travel);
+        let slid = Vec2::from(tangents.map(|push| moved(push) - conveyed.dot(push.1)));
+        self.creep = if is_stopped { self.creep + slid } else { Vec2::ZERO };
+    }
+}

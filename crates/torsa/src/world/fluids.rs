@@ -1,0 +1,75 @@
+//! Water, wind and blasts.
+
+use super::World;
+use crate::base::{BodyId, FluidId, InputError};
+use crate::controllers::{Blow, Explosion, Fluid};
+use crate::math::{Aabb, Dimension};
+use crate::query::Filter;
+
+impl<D: Dimension> World<D> {
+    /// Adds water or wind.
+    pub fn add_fluid(&mut self, fluid: Fluid<D>) -> Result<FluidId, InputError> {
+        let fluid = fluid.checked()?;
+        self.wake_within(&fluid.reach());
+        Ok(self.fluids.edit().insert(fluid))
+    }
+
+    /// Changes a fluid, and wakes what is in it.
+    pub fn set_fluid(&mut self, id: FluidId, fluid: Fluid<D>) -> Result<(), InputError> {
+        let fluid = fluid.checked()?;
+        let old = self.fluid(id).ok_or_else(|| InputError::missing("fluid"))?;
+        [old.reach(), fluid.reach()].iter().for_each(|bounds| self.wake_within(bounds));
+        self.fluids.edit()[id] = fluid;
+        Ok(())
+    }
+
+    /// Removes a fluid. Returns whether it was there.
+    pub fn remove_fluid(&mut self, id: FluidId) -> bool {
+        self.finish_step();
+        let Some(fluid) = self.fluids.edit().remove(id) else { return false };
+        self.wake_within(&fluid.reach());
+        if self.fluids.all().len() == 0 {
+            let links = self.model.bodies.split().1.iter_mut().flat_map(|body| &mut body.links);
+            links.for_each(|links| links.submerged_volume = 0.0);
+        }
+        true
+    }
+
+    /// The fluid, if it is there.
+    pub fn fluid(&self, id: FluidId) -> Option<&Fluid<D>> {
+        self.fluids.all().get(id)
+    }
+
+    /// Every fluid.
+    pub fn fluids(&self) -> impl Iterator<Item = (FluidId, &Fluid<D>)> {
+        self.fluids.all().iter()
+    }
+
+    /// Pushes the bodies around a blast away, each by the area of it that the blast can see. Colliders that `filter` turns
+    /// down neither shield nor are pushed.
+    pub fn explode(&mut self, explosion: Explosion<D>, filter: Filter<D>) -> Result<Vec<Blow<D>>, InputError> {
+        explosion.check()?;
+        self.finish_step();
+        self.refresh_queries();
+        let mut blows = D::routines().explode(self, &explosion, filter);
+        // A speed that is past all bounds is refused, and that is no reason to spare the others.
+        blows.retain(|blow| self.apply_impulse(blow.body, blow.impulse, blow.angular_impulse).is_ok());
+        Ok(blows)
+    }
+
+    pub(super) fn find_blows(&mut self, explosion: &Explosion<D>, filter: Filter<D>) -> Vec<Blow<D>> {
+        let explosion = explosion.out_in_the_open(self.view(), filter);
+        let candidates = explosion.candidates(self.view(), filter);
+        let with_skin = |id: BodyId| (id, self.model.bodies[id].skin(&self.model.colliders));
+        let bodies: Vec<_> = candidates.into_iter().map(with_skin).collect();
+        explosion.blows(self.view(), bodies.into_iter(), filter)
+    }
+
+    fn wake_within(&mut self, bounds: &Aabb<D>) {
+        self.finish_step();
+        let mut found = Vec::new();
+        self.view().for_each_moving_in(bounds, |collider| found.push(collider.body));
+        found.sort_unstable();
+        found.into_iter().for_each(|id| self.wake_movable(id));
+    }
+}

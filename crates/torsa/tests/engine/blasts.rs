@@ -1,0 +1,69 @@
+//! Explosions.
+
+use torsa::fluid::{Blow, Explosion};
+
+use crate::fluids::{any_shape, area_shown};
+use crate::lab::*;
+use crate::laws::draw;
+
+in_both! {
+    blast_pushes_by_distance_and_the_area_shown,
+    wall_shields_what_it_hides,
+    blast_on_a_surface_pushes_it_and_stays_on_its_side,
+    blast_gets_out_of_its_grenade_and_wakes_what_it_reaches,
+}
+
+fn blast_pushes_by_distance_and_the_area_shown<D: Dimension>() {
+    draw("blast", |random| {
+        let mut lab = Lab::<D>::weightless();
+        let (distance, strength) = (random.scale(50.0, 200.0), random.scale(0.1, 100.0));
+        let radius = distance * random.uniform(1.5, 4.0);
+        let body =
+            lab.add(ColliderOptions::new(any_shape(random, 1.5)), Pose::new(D::Vector::ZERO, random.rotation::<D>()));
+        let expected = strength * (1.0 - distance / radius) * area_shown(&mut lab, body);
+        let hit = lab.explode(Explosion::new(v::<D>(-distance, 0.0, 0.0), radius, strength), &|_| true).unwrap();
+        assert_near!(lab.get(body).momentum(), v::<D>(expected, 0.0, 0.0), 0.05 * expected);
+        assert_near!(hit[0].impulse, lab.get(body).momentum(), 1e-4 * expected);
+    });
+}
+
+fn wall_shields_what_it_hides<D: Dimension>() {
+    let mut lab = Lab::<D>::weightless();
+    lab.fix(block(0.1, 10.0, 10.0), at(98.0, -5.0));
+    let [hidden, half, open] = [-3.0, 0.0, 3.0].map(|y| lab.add(cube(1.0), at(100.0, y)));
+    let behind_that = lab.add(cube(0.5), at(103.0, 3.1));
+    let beyond = lab.add(cube(1.0), at(0.0, 201.0));
+    lab.explode(Explosion::new(D::Vector::ZERO, 200.0, 2.0), &|_| true).unwrap();
+    let pushes = [hidden, half, open, behind_that, beyond].map(|id| lab.get(id).momentum().length());
+    pushes.into_iter().zip([0.0, 0.5, 1.0, 0.0, 0.0]).for_each(|(push, share)| assert_near!(push, share, 0.05));
+    // Only its upper half is pushed.
+    assert!(lab.spin(half) < -0.5);
+}
+
+fn blast_gets_out_of_its_grenade_and_wakes_what_it_reaches<D: Dimension>() {
+    let mut lab = Lab::<D>::default();
+    lab.floor(0.6, 0.0);
+    let grenade = lab.add(ball(0.1), at(0.0, 0.1));
+    let [pushed, spared] = [2.0, -2.0].map(|x| lab.add(cube(1.0), at(x, 0.5)));
+    lab.run(2.0);
+    let blast = Explosion::new(lab.position(grenade), 5.0, 3.0);
+    let hit = lab.explode(blast, &|collider| collider.body() != spared).unwrap();
+    assert!(matches!(hit[..], [Blow { body, impulse, .. }] if body == pushed && impulse.at(0) > 1.0));
+    assert!(lab.is_awake(pushed) && !lab.is_awake(spared));
+    assert_eq!(lab.explode(blast.with(|it| it.radius = 0.0), &|_| true).unwrap_err().field, "explosion radius");
+}
+
+fn blast_on_a_surface_pushes_it_and_stays_on_its_side<D: Dimension>() {
+    for depth in [-1e-3, 0.0, 1e-3] {
+        let mut lab = Lab::<D>::weightless();
+        let blast = Explosion::new(v::<D>(depth, 0.0, 0.0), 100.0, 1.0);
+        let target = lab.add(cube(1.0), at(0.5, 0.0));
+        lab.explode(blast, &|_| true).unwrap();
+        assert_near!(lab.get(target).momentum().at(0), 0.9, 0.1, depth);
+
+        lab.remove_body(target);
+        lab.fix(block(0.2, 20.0, 20.0), at(0.1, 0.0));
+        let [before, _] = [-2.0, 2.0].map(|x| lab.spawn(BodyKind::Kinematic, cube(1.0), at(x, 0.0)));
+        assert!(matches!(lab.explode(blast, &|_| true).unwrap()[..], [Blow { body, .. }] if body == before));
+    }
+}
