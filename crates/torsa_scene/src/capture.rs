@@ -2,16 +2,16 @@
 
 use std::collections::HashMap;
 
-use torsa::{Dim2, Dim3, Dimension, ForceField, World};
+use torsa::{Dim2, Dim3, Dimension, ForceField, JointAxis, JointKind, World};
 
 use crate::file::{Header, check_body_count};
-use crate::layout::{BodyLayout, Layout};
+use crate::layout::{BodyLayout, JointLayout, Layout};
 use crate::{Contents, Scene, SceneError};
 
 impl Scene {
     /// The present state of a 2D world, to be run for `steps` steps at `hz` in each second.
     ///
-    /// Force fields that are Rust code are left out. What a file could not hold is refused.
+    /// Force fields and waves that are Rust code are left out. What a file could not hold is refused.
     pub fn capture_2d(world: &World<Dim2>, hz: f64, steps: u64) -> Result<Self, SceneError> {
         Header { version: None, dimension: 2, hz, steps }.check()?;
         Ok(Self { hz, steps, contents: Contents::Plane(Layout::capture(world)?) })
@@ -30,7 +30,7 @@ impl<D: Dimension> Layout<D> {
         check_body_count(bodies.len())?;
         bodies.sort_unstable_by_key(|entry| entry.0);
         let places: HashMap<_, _> = bodies.iter().enumerate().map(|(place, entry)| (entry.0, place)).collect();
-        let layouts = bodies.iter().map(|(_, body)| BodyLayout {
+        let layouts = bodies.iter().map(|&(id, body)| BodyLayout {
             options: *body.options(),
             pose: body.pose(),
             velocity: body.velocity(),
@@ -38,12 +38,16 @@ impl<D: Dimension> Layout<D> {
             mass: body.mass_override(),
             colliders: body.colliders().iter().filter_map(|&id| Some(world.collider(id)?.options().clone())).collect(),
             has_own_collider: false,
+            vehicle: world.vehicle(id).map(|vehicle| Box::new((vehicle.options().clone(), vehicle.controls()))),
         });
         let mut joints: Vec<_> = world.joints().collect();
         joints.sort_unstable_by_key(|entry| entry.0);
         let joints = joints.into_iter().filter_map(|(id, joint)| {
             let (first, second) = world.joint_bodies(id)?;
-            Some(((first.map(|first| places[&first]), places[&second]), joint.options().clone()))
+            let (bodies, options) = ((first.map(|first| places[&first]), places[&second]), joint.options().clone());
+            // Limits may take a hinge that is not told its turns to be on another.
+            let has_limits = matches!(options.kind, JointKind::Hinge(JointAxis { limits: Some(_), .. }));
+            Some(JointLayout { bodies, options, turns: joint.turns().filter(|&turns| turns != 0 || has_limits) })
         });
         let fields = world
             .fields()
@@ -58,7 +62,10 @@ impl<D: Dimension> Layout<D> {
             bodies: layouts.collect(),
             joints: joints.collect(),
             fields: fields.filter(is_storable).collect(),
+            fluids: world.fluids().map(|(_, fluid)| fluid.clone()).collect(),
+            explosions: Vec::new(),
         };
+        layout.fluids.iter_mut().for_each(|fluid| fluid.waves = None);
         // A mass that was set outright shows as one that the colliders and the override do not give.
         let (copy, ids) = layout.build()?;
         for ((layout, (_, body)), id) in layout.bodies.iter_mut().zip(bodies).zip(ids) {

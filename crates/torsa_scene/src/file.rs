@@ -1,6 +1,8 @@
 //! The keys of a scene file. `docs/scene-files.md` says what each means.
 
 use serde::{Deserialize, Serialize};
+use torsa::fluid::Explosion;
+use torsa::vehicle::{Engine, Gearbox, Suspension, Tyre, VehicleControls, WheelCast};
 use torsa::{
     BallMotor, BodyKind, Combine, Damping, Dimension, Integrator, JointAxis, Layers, MassOverride, Motor, ShapeData,
     SimdWidth, SpinSubsteps, Spring,
@@ -88,6 +90,8 @@ object_with_new!(SceneFile { dimension: u32, hz: f64, steps: u64, gravity: D::Ve
     simd_width: SimdWidth,
     joints: Vec<JointFile<D>>,
     forces: Vec<ForceFile<D>>,
+    fluids: Vec<FluidFile<D>>,
+    explosions: Vec<Explosion<D>>,
 });
 
 /// A body takes the keys of one collider among its own, and any more colliders in a list.
@@ -112,6 +116,7 @@ macro_rules! body_and_collider {
             lock_rotation: [bool; 3],
             mass_override: MassOverride<D>,
             colliders: Vec<ColliderFile<D>>,
+            vehicle: Box<VehicleFile<D>>,
         });
 
         impl<D: Dimension> BodyFile<D> {
@@ -177,23 +182,62 @@ macro_rules! joints {
 
 joints! {
     PlainJoint {},
-    AxisJoint { limits: [f32; 2], spring: Spring, motor: Motor },
-    WheelJoint { suspension: JointAxis, spin: JointAxis, steering: JointAxis },
+    AxisJoint { limits: [f32; 2], spring: Spring, motor: Motor, soft_limits: Spring, turns: i32 },
+    WheelJoint { suspension: JointAxis, spin: JointAxis, steering: JointAxis, turns: i32 },
     BallJoint { max_swing: f32, twist: JointAxis, motor: BallMotor<D> },
     GenericJoint { slides: [JointAxis; 3], turns: [JointAxis; 3] },
+    PulleyJoint { wheels: [D::Vector; 2], ratio: f32, length: f32 },
+    PathJoint { points: Vec<D::Vector>, closed: bool, travel: JointAxis, aligns: bool },
 }
+
+/// A gear or a rack has no frames.
+macro_rules! gears {
+    ($($name:ident { $key:ident }),*) => {$(
+        #[derive(Serialize, Deserialize)]
+        #[serde(deny_unknown_fields)]
+        pub struct $name {
+            pub bodies: (usize, usize),
+            pub $key: f32,
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            pub bodies_collide: Option<bool>,
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            pub break_force: Option<f32>,
+            #[serde(default, skip_serializing_if = "Option::is_none")]
+            pub break_torque: Option<f32>,
+        }
+
+        impl $name {
+            pub fn ends<D: Dimension>(&self) -> Ends<D> {
+                let Self { bodies: (first, second), bodies_collide, break_force, break_torque, .. } = *self;
+                let anchors = Default::default();
+                Ends { bodies: (Some(first), second), anchors, rotations: None, bodies_collide, break_force, break_torque }
+            }
+
+            pub fn with<D: Dimension>(ends: Ends<D>, $key: f32) -> Self {
+                let Ends { bodies: (first, second), bodies_collide, break_force, break_torque, .. } = ends;
+                Self { bodies: (first.unwrap_or(second), second), $key, bodies_collide, break_force, break_torque }
+            }
+        }
+    )*};
+}
+
+gears!(GearJoint { ratio }, RackJoint { radius });
 
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "", rename_all = "snake_case")]
 pub enum JointFile<D: Dimension> {
     Pin(PlainJoint<D>),
     Fixed(PlainJoint<D>),
-    Hinge(AxisJoint<D>),
-    Slider(AxisJoint<D>),
-    Distance(AxisJoint<D>),
+    Hinge(Box<AxisJoint<D>>),
+    Slider(Box<AxisJoint<D>>),
+    Distance(Box<AxisJoint<D>>),
     Wheel(Box<WheelJoint<D>>),
     Ball(Box<BallJoint<D>>),
     Generic(Box<GenericJoint<D>>),
+    Gear(GearJoint),
+    RackAndPinion(RackJoint),
+    Pulley(PulleyJoint<D>),
+    Path(Box<PathJoint<D>>),
 }
 
 object!(SpringFile { body: usize, stiffness: f32 } or { anchor: D::Vector, other: usize, damping: f32, rest_length: f32 });
@@ -216,3 +260,48 @@ pub enum ForceFile<D: Dimension> {
         bodies: Option<Vec<usize>>,
     },
 }
+
+object_with_new!(FluidKeys {} or {
+    position: D::Vector,
+    rotation: D::Rotation,
+    size: D::Vector,
+    density: f32,
+    flow: D::Vector,
+    drag: f32,
+    linear_drag: f32,
+    bobbing_damping: f32,
+    layers: Layers,
+});
+
+#[derive(Serialize, Deserialize)]
+#[serde(bound = "", rename_all = "snake_case")]
+pub enum FluidFile<D: Dimension> {
+    Water(FluidKeys<D>),
+    Wind(FluidKeys<D>),
+}
+
+object_with_new!(VehicleFile { wheels: Vec<WheelFile<D>> } or {
+    engine: Engine,
+    gearbox: Gearbox,
+    limited_slip: f32,
+    anti_roll: f32,
+    roll_center: f32,
+    understeer: f32,
+    steering_time: f32,
+    steering_assist: bool,
+    anti_lock: bool,
+    traction_control: bool,
+    controls: VehicleControls,
+});
+
+object_with_new!(WheelFile { position: D::Vector, radius: f32 } or {
+    width: f32,
+    inertia: f32,
+    cast: WheelCast,
+    suspension: Suspension,
+    tyre: Tyre,
+    max_steering: f32,
+    drive: f32,
+    brake_torque: f32,
+    hand_brake_torque: f32,
+});

@@ -1,8 +1,10 @@
 //! A scene in the engine's own terms.
 
+use torsa::fluid::{Explosion, Fluid};
+use torsa::vehicle::{VehicleControls, VehicleOptions};
 use torsa::{
-    BodyId, BodyOptions, ColliderOptions, Dimension, ForceField, InputError, JointOptions, MassOverride, Pose,
-    Settings, World,
+    BodyId, BodyOptions, ColliderOptions, Dimension, ForceField, InputError, JointKind, JointOptions, MassOverride,
+    Pose, Settings, World,
 };
 
 use crate::SceneError;
@@ -11,9 +13,19 @@ use crate::SceneError;
 pub struct Layout<D: Dimension> {
     pub settings: Settings<D>,
     pub bodies: Vec<BodyLayout<D>>,
-    /// Bodies are named by their place in the list.
-    pub joints: Vec<((Option<usize>, usize), JointOptions<D>)>,
+    pub joints: Vec<JointLayout<D>>,
     pub fields: Vec<(ForceField<D>, Option<Vec<usize>>)>,
+    pub fluids: Vec<Fluid<D>>,
+    /// They go off before the first step.
+    pub explosions: Vec<Explosion<D>>,
+}
+
+#[derive(Clone)]
+pub struct JointLayout<D: Dimension> {
+    /// By their places in the list.
+    pub bodies: (Option<usize>, usize),
+    pub options: JointOptions<D>,
+    pub turns: Option<i32>,
 }
 
 #[derive(Clone)]
@@ -26,6 +38,7 @@ pub struct BodyLayout<D: Dimension> {
     pub colliders: Vec<ColliderOptions<D>>,
     /// Whether the first collider's keys were among the body's own, for the place of an error.
     pub has_own_collider: bool,
+    pub vehicle: Option<Box<(VehicleOptions<D>, VehicleControls)>>,
 }
 
 /// Places an engine's error at the key that it names, within `owner`.
@@ -64,6 +77,14 @@ impl<D: Dimension> Layout<D> {
                     }
                 })?;
             }
+            if let Some((options, controls)) = body.vehicle.as_deref() {
+                for (number, wheel) in options.wheels.iter().enumerate() {
+                    let place = format_args!("bodies[{index}].vehicle.wheels[{number}]");
+                    wheel.check().map_err(|error| SceneError::new(place, error))?;
+                }
+                let added = world.set_vehicle(id, options.clone()).and_then(|()| world.drive(id, *controls));
+                added.map_err(|error| SceneError::new(format_args!("bodies[{index}].vehicle"), error))?;
+            }
             ids.push(id);
         }
         let find = |body: usize| {
@@ -76,9 +97,15 @@ impl<D: Dimension> Layout<D> {
             };
             ids.get(body).copied().ok_or_else(problem)
         };
-        for (index, &((first, second), ref options)) in self.joints.iter().enumerate() {
-            let mut add =
-                || world.add_joint(first.map(find).transpose()?, find(second)?, options.clone(), index as u64);
+        // Gears need their hinges, wherever in the list those are.
+        let mut joints: Vec<_> = self.joints.iter().enumerate().collect();
+        joints
+            .sort_by_key(|(_, it)| matches!(it.options.kind, JointKind::Gear { .. } | JointKind::RackAndPinion { .. }));
+        for (index, &JointLayout { bodies: (first, second), ref options, turns }) in joints {
+            let mut add = || {
+                let id = world.add_joint(first.map(find).transpose()?, find(second)?, options.clone(), index as u64)?;
+                turns.map_or(Ok(()), |turns| world.set_joint_turns(id, turns))
+            };
             add().map_err(|error| SceneError::new(format_args!("joints[{index}]"), error))?;
         }
         for (index, (field, bodies)) in self.fields.iter().enumerate() {
@@ -88,6 +115,13 @@ impl<D: Dimension> Layout<D> {
                 .transpose();
             let added = bodies.and_then(|bodies| world.add_field(field.clone(), bodies.as_deref()));
             added.map_err(|error| SceneError::new(format_args!("forces[{index}]"), error))?;
+        }
+        for (index, fluid) in self.fluids.iter().enumerate() {
+            world.add_fluid(fluid.clone()).map_err(|error| SceneError::new(format_args!("fluids[{index}]"), error))?;
+        }
+        for (index, &explosion) in self.explosions.iter().enumerate() {
+            let pushed = world.explode(explosion, &|collider| collider.options().layers.member_of != 0);
+            pushed.map_err(|error| SceneError::new(format_args!("explosions[{index}]"), error))?;
         }
         Ok((world, ids))
     }

@@ -1,13 +1,15 @@
 //! From the keys of a file to a layout.
 
+use torsa::fluid::Fluid;
+use torsa::vehicle::{VehicleControls, VehicleOptions, WheelOptions};
 use torsa::{
-    BodyOptions, ColliderOptions, Dimension, ForceField, JointAxis, JointKind, JointOptions, Layers, Linear, Locks,
-    Pose, Rotation, Settings, Shape, ShapeData,
+    BodyOptions, ColliderOptions, Dimension, ForceField, JointAxis, JointKind, JointOptions, JointPath, Layers, Linear,
+    Locks, Pose, Rotation, Settings, Shape, ShapeData,
 };
 
 use crate::SceneError;
 use crate::file::*;
-use crate::layout::{BodyLayout, Layout};
+use crate::layout::{BodyLayout, JointLayout, Layout};
 
 /// Sets each field of `$target` whose key the file has.
 macro_rules! take {
@@ -28,6 +30,8 @@ impl<D: Dimension> Layout<D> {
             bodies: read_each(Some(file.bodies), read_body)?,
             joints: read_each(file.joints, read_joint)?,
             fields: read_each(file.forces, read_force)?,
+            fluids: file.fluids.into_iter().flatten().map(read_fluid).collect(),
+            explosions: file.explosions.unwrap_or_default(),
         };
         // The engine is the judge of every value.
         layout.build()?;
@@ -65,7 +69,32 @@ fn read_body<D: Dimension>(index: usize, mut file: BodyFile<D>) -> Result<BodyLa
         mass: file.mass_override.unwrap_or_default(),
         colliders,
         has_own_collider,
+        vehicle: file.vehicle.map(|vehicle| Box::new(read_vehicle(*vehicle))),
     })
+}
+
+fn read_vehicle<D: Dimension>(file: VehicleFile<D>) -> (VehicleOptions<D>, VehicleControls) {
+    let read_wheel = |file: &WheelFile<D>| {
+        let mut wheel = WheelOptions::new(file.position, file.radius);
+        take!(wheel, file, cast, suspension, tyre, drive);
+        (wheel.width, wheel.inertia, wheel.max_steering) = (file.width, file.inertia, file.max_steering);
+        (wheel.brake_torque, wheel.hand_brake_torque) = (file.brake_torque, file.hand_brake_torque);
+        wheel
+    };
+    let mut options = VehicleOptions::new(file.wheels.iter().map(read_wheel).collect());
+    take!(options, file, engine, gearbox, limited_slip, anti_roll, roll_center, understeer);
+    take!(options, file, steering_time, steering_assist, anti_lock, traction_control);
+    (options, file.controls.unwrap_or_default())
+}
+
+fn read_fluid<D: Dimension>(file: FluidFile<D>) -> Fluid<D> {
+    let (mut fluid, keys) = match file {
+        FluidFile::Water(keys) => (Fluid::water(D::Vector::splat(f32::INFINITY)), keys),
+        FluidFile::Wind(keys) => (Fluid::wind(D::Vector::ZERO), keys),
+    };
+    take!(fluid.pose, keys, position, rotation);
+    take!(fluid, keys, size, density, flow, drag, linear_drag, bobbing_damping, layers);
+    fluid
 }
 
 fn read_collider<D: Dimension>(
@@ -99,16 +128,20 @@ fn name_of<D: Dimension>(data: &ShapeData<D>) -> String {
     written.as_object().and_then(|object| object.keys().next().cloned()).unwrap_or_default()
 }
 
-fn read_joint<D: Dimension>(
-    index: usize,
-    file: JointFile<D>,
-) -> Result<((Option<usize>, usize), JointOptions<D>), SceneError> {
+fn read_joint<D: Dimension>(index: usize, file: JointFile<D>) -> Result<JointLayout<D>, SceneError> {
     let axis = |joint: &AxisJoint<D>| {
         let mut axis = JointAxis::FREE;
         axis.limits = joint.limits;
         axis.spring = joint.spring;
         axis.motor = joint.motor;
+        axis.soft_limits = joint.soft_limits;
         axis
+    };
+    let missing = |key: &str| SceneError::new(format_args!("joints[{index}]"), format!("missing key `{key}`"));
+    let turns = match &file {
+        JointFile::Hinge(joint) | JointFile::Slider(joint) | JointFile::Distance(joint) => joint.turns,
+        JointFile::Wheel(joint) => joint.turns,
+        _ => None,
     };
     let (ends, kind) = match &file {
         JointFile::Ball(_) if D::Vector::LEN == 2 => {
@@ -132,11 +165,30 @@ fn read_joint<D: Dimension>(
             let axes = [joint.slides, joint.turns].map(|axes| axes.unwrap_or([JointAxis::LOCKED; 3]));
             (joint.ends(), JointKind::Generic(Box::new(std::array::from_fn(|i| axes[i / 3][i % 3]))))
         }
+        JointFile::Gear(joint) => (joint.ends(), JointKind::Gear { ratio: joint.ratio }),
+        JointFile::RackAndPinion(joint) => (joint.ends(), JointKind::RackAndPinion { radius: joint.radius }),
+        JointFile::Pulley(joint) => {
+            let (wheels, length) =
+                (joint.wheels.ok_or_else(|| missing("wheels"))?, joint.length.ok_or_else(|| missing("length"))?);
+            (joint.ends(), JointKind::Pulley { wheels, ratio: joint.ratio.unwrap_or(1.0), length })
+        }
+        JointFile::Path(joint) => {
+            let path =
+                JointPath::new(joint.points.as_ref().ok_or_else(|| missing("points"))?, joint.closed.unwrap_or(false));
+            (
+                joint.ends(),
+                JointKind::Path {
+                    path,
+                    travel: joint.travel.unwrap_or_default(),
+                    aligns: joint.aligns.unwrap_or(true),
+                },
+            )
+        }
     };
     let rotations = ends.rotations.unwrap_or([D::Rotation::NONE; 2]);
     let mut options = JointOptions::new(kind, [0, 1].map(|side| Pose::new(ends.anchors[side], rotations[side])));
     take!(options, ends, bodies_collide, break_force, break_torque);
-    Ok((ends.bodies, options))
+    Ok(JointLayout { bodies: ends.bodies, options, turns })
 }
 
 fn read_force<D: Dimension>(

@@ -93,10 +93,13 @@ impl<D: Space> Bare<D> {
         threads: NonZeroUsize,
         state: fn(&torsa::Body<D>) -> BodyState,
     ) -> Result<Self, SceneError> {
-        // In Bevy a collider's rotation is a `Transform`'s, and so is rounded on its way through a quaternion.
+        // In Bevy a collider's or a fluid's rotation is a `Transform`'s, and so is rounded on its way through a quaternion.
         let mut layout = layout.clone();
         for collider in layout.bodies.iter_mut().flat_map(|body| &mut body.colliders) {
             collider.pose.rotation = D::from_quat(D::to_quat(collider.pose.rotation)).0;
+        }
+        for fluid in &mut layout.fluids {
+            fluid.pose.rotation = D::from_quat(D::to_quat(fluid.pose.rotation)).0;
         }
         let (world, bodies) = layout.build()?;
         let helpers =

@@ -1,22 +1,25 @@
 //! A scene as entities in a Bevy world.
 
 use bevy::prelude::*;
-use bevy_torsa::{ActsOn, InsertFromEngine, Space};
+use bevy_torsa::vehicle::VehicleControls;
+use bevy_torsa::{ActsOn, InsertFromEngine, Joint2d, Joint3d, Space};
 use torsa::Pose;
 
-use crate::layout::{BodyLayout, Layout};
+use crate::layout::{BodyLayout, JointLayout, Layout};
 use crate::{Contents, Scene};
 
 /// The entities of a scene, in the file's order.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Spawned {
-    /// Any colliders of a body that are not on its own entity are its children.
+    /// Any colliders of a body that are not on its own entity are its children, and so are its wheels.
     pub bodies: Vec<Entity>,
     /// The joints.
     pub joints: Vec<Entity>,
     /// The force fields.
     pub forces: Vec<Entity>,
+    /// The water and the wind.
+    pub fluids: Vec<Entity>,
 }
 
 impl Scene {
@@ -37,9 +40,11 @@ impl<D: Space> Layout<D> {
         // Inserted settings would take the plugin's length unit.
         *world.get_resource_or_init() = D::Settings::from(self.settings);
         let bodies: Vec<Entity> = self.bodies.iter().map(|body| spawn_body(world, body)).collect();
-        let joints = self.joints.iter().map(|&((first, second), ref options)| {
+        let joints = self.joints.iter().map(|&JointLayout { bodies: (first, second), ref options, turns }| {
             let mut entity = world.spawn_empty();
             entity.insert_joint(first.map(|first| bodies[first]), bodies[second], options);
+            entity.get_mut::<Joint2d>().into_iter().for_each(|mut joint| joint.turns = turns);
+            entity.get_mut::<Joint3d>().into_iter().for_each(|mut joint| joint.turns = turns);
             entity.id()
         });
         let joints = joints.collect();
@@ -51,7 +56,15 @@ impl<D: Space> Layout<D> {
             }
             entity.id()
         });
-        Spawned { forces: forces.collect(), bodies, joints }
+        let forces = forces.collect();
+        let fluids = self.fluids.iter().map(|fluid| {
+            let mut entity = world.spawn(transform(fluid.pose));
+            entity.insert_fluid(fluid);
+            entity.id()
+        });
+        let fluids = fluids.collect();
+        self.explosions.iter().for_each(|&explosion| _ = world.spawn(D::Explosion::from(explosion)));
+        Spawned { bodies, joints, forces, fluids }
     }
 }
 
@@ -68,6 +81,9 @@ fn spawn_body<D: Space>(world: &mut World, body: &BodyLayout<D>) -> Entity {
     let velocities = (D::Velocity::from(body.velocity), D::AngularVelocity::from(body.angular_velocity));
     let mut entity = world.spawn((pose, velocities));
     entity.insert_body(body.options, body.mass);
+    if let Some((options, controls)) = body.vehicle.as_deref() {
+        entity.insert(VehicleControls::from(*controls)).insert_vehicle(options);
+    }
     let id = entity.id();
     match &body.colliders[..] {
         [only] if only.pose == Pose::IDENTITY => entity.insert_collider(only),

@@ -1,12 +1,14 @@
 //! From a layout to the keys of a file.
 
+use torsa::fluid::Fluid;
+use torsa::vehicle::{VehicleControls, VehicleOptions, WheelOptions};
 use torsa::{
-    BodyOptions, ColliderOptions, Dimension, ForceField, JointAxis, JointKind, JointOptions, Linear, Pose, Rotation,
-    Settings, SpinSubsteps,
+    BodyOptions, ColliderOptions, Dimension, ForceField, JointAxis, JointKind, Linear, Pose, Rotation, Settings,
+    SpinSubsteps,
 };
 
 use crate::file::*;
-use crate::layout::{BodyLayout, Layout};
+use crate::layout::{BodyLayout, JointLayout, Layout};
 
 fn unless<T: PartialEq>(value: T, default: T) -> Option<T> {
     (value != default).then_some(value)
@@ -37,10 +39,12 @@ impl<D: Dimension> Layout<D> {
         file.version = Some(VERSION);
         file.substeps = settings.substeps;
         file.max_angular_speed = file.max_angular_speed.map(bounded);
-        file.joints = Some(self.joints.iter().map(|(bodies, options)| write_joint(*bodies, options)).collect());
+        file.joints = Some(self.joints.iter().map(write_joint).collect());
         let forces =
             self.fields.iter().flat_map(|(field, bodies)| write_force(field, bodies.clone(), self.bodies.len()));
         file.forces = Some(forces.collect());
+        file.fluids = (!self.fluids.is_empty()).then(|| self.fluids.iter().map(write_fluid).collect());
+        file.explosions = unless(self.explosions.clone(), Vec::new());
         file
     }
 }
@@ -58,11 +62,41 @@ fn write_body<D: Dimension>(body: &BodyLayout<D>) -> BodyFile<D> {
     file.lock_translation = unless(options.locks.translation(), [false; 3]);
     file.lock_rotation = unless(options.locks.rotation(), [false; 3]);
     file.mass_override = unless(body.mass, Default::default());
+    file.vehicle = body.vehicle.as_deref().map(|(options, controls)| Box::new(write_vehicle(options, *controls)));
     match &body.colliders[..] {
         [only] if only.pose == Pose::IDENTITY => file.swap_collider(&mut write_collider(only)),
         all => file.colliders = Some(all.iter().map(write_collider).collect()),
     }
     file
+}
+
+fn write_vehicle<D: Dimension>(options: &VehicleOptions<D>, controls: VehicleControls) -> VehicleFile<D> {
+    let write_wheel = |wheel: &WheelOptions<D>| {
+        let mut file = WheelFile::new(wheel.position, wheel.radius);
+        give!(file, wheel, WheelOptions::<D>::new(wheel.position, wheel.radius), cast, suspension, tyre, drive);
+        (file.width, file.inertia, file.max_steering) = (wheel.width, wheel.inertia, wheel.max_steering);
+        (file.brake_torque, file.hand_brake_torque) = (wheel.brake_torque, wheel.hand_brake_torque);
+        file
+    };
+    let mut file = VehicleFile::new(options.wheels.iter().map(write_wheel).collect());
+    let default = VehicleOptions::<D>::new(Vec::new());
+    give!(file, options, default, limited_slip, anti_roll, roll_center, understeer);
+    give!(file, options, default, steering_time, steering_assist, anti_lock, traction_control);
+    file.limited_slip = file.limited_slip.map(bounded);
+    file.engine = unless(options.engine.clone(), default.engine);
+    file.gearbox = unless(options.gearbox.clone(), default.gearbox);
+    file.controls = unless(controls, VehicleControls::default());
+    file
+}
+
+fn write_fluid<D: Dimension>(fluid: &Fluid<D>) -> FluidFile<D> {
+    let endless = D::Vector::splat(f32::INFINITY);
+    let default = if fluid.has_surface { Fluid::<D>::water(endless) } else { Fluid::wind(D::Vector::ZERO) };
+    let mut keys = FluidKeys::new();
+    give!(keys, fluid.pose, default.pose, position, rotation);
+    give!(keys, fluid, default, density, flow, drag, linear_drag, bobbing_damping, layers);
+    keys.size = unless(fluid.size, endless).map(|size| size.map_each(bounded));
+    if fluid.has_surface { FluidFile::Water(keys) } else { FluidFile::Wind(keys) }
 }
 
 fn write_collider<D: Dimension>(collider: &ColliderOptions<D>) -> ColliderFile<D> {
@@ -91,7 +125,7 @@ fn write_axis(&(mut axis): &JointAxis) -> JointAxis {
 }
 
 #[deny(clippy::wildcard_enum_match_arm, reason = "a new kind of joint needs an arm here")]
-fn write_joint<D: Dimension>(bodies: (Option<usize>, usize), options: &JointOptions<D>) -> JointFile<D> {
+fn write_joint<D: Dimension>(&JointLayout { bodies, ref options, turns }: &JointLayout<D>) -> JointFile<D> {
     let ends = Ends {
         bodies,
         anchors: options.frames.map(|frame| frame.position),
@@ -101,17 +135,17 @@ fn write_joint<D: Dimension>(bodies: (Option<usize>, usize), options: &JointOpti
         break_torque: unless(options.break_torque, f32::INFINITY),
     };
     let with_axis = |ends, axis| {
-        let JointAxis { limits, spring, motor, .. } = write_axis(axis);
-        AxisJoint::with(ends, limits, spring, motor)
+        let JointAxis { limits, spring, motor, soft_limits, .. } = write_axis(axis);
+        Box::new(AxisJoint::with(ends, limits, spring, motor, soft_limits, turns))
     };
     match &options.kind {
-        kind if *kind == JointKind::PIN => JointFile::Pin(PlainJoint::with(ends)),
+        kind if *kind == JointKind::PIN && turns.is_none() => JointFile::Pin(PlainJoint::with(ends)),
         JointKind::Hinge(axis) => JointFile::Hinge(with_axis(ends, axis)),
         JointKind::Slider(axis) => JointFile::Slider(with_axis(ends, axis)),
         JointKind::Distance(axis) => JointFile::Distance(with_axis(ends, axis)),
         JointKind::Wheel(axes) => {
             let [suspension, spin, steering] = axes.each_ref().map(|axis| Some(write_axis(axis)));
-            JointFile::Wheel(Box::new(WheelJoint::with(ends, suspension, spin, steering)))
+            JointFile::Wheel(Box::new(WheelJoint::with(ends, suspension, spin, steering, turns)))
         }
         JointKind::Ball { twist, .. } if D::Vector::LEN == 2 => JointFile::Hinge(with_axis(ends, twist)),
         JointKind::Ball { max_swing, twist, motor } => {
@@ -122,6 +156,16 @@ fn write_joint<D: Dimension>(bodies: (Option<usize>, usize), options: &JointOpti
         JointKind::Generic(axes) => {
             let [slides, turns] = [0, 3].map(|first| Some(std::array::from_fn(|i| write_axis(&axes[first + i]))));
             JointFile::Generic(Box::new(GenericJoint::with(ends, slides, turns)))
+        }
+        &JointKind::Gear { ratio } => JointFile::Gear(GearJoint::with(ends, ratio)),
+        &JointKind::RackAndPinion { radius } => JointFile::RackAndPinion(RackJoint::with(ends, radius)),
+        &JointKind::Pulley { wheels, ratio, length } => {
+            JointFile::Pulley(PulleyJoint::with(ends, Some(wheels), unless(ratio, 1.0), Some(length)))
+        }
+        JointKind::Path { path, travel, aligns } => {
+            let (points, closed) = (Some(path.points().to_vec()), unless(path.is_closed(), false));
+            let travel = unless(write_axis(travel), JointAxis::FREE);
+            JointFile::Path(Box::new(PathJoint::with(ends, points, closed, travel, unless(*aligns, true))))
         }
         JointKind::Fixed => JointFile::Fixed(PlainJoint::with(ends)),
         other => unreachable!("a scene file has no key for {other:?}"),

@@ -9,7 +9,12 @@ use torsa::glam::Vec2;
 use torsa::{BodyKind, Dim2, ForceField, InverseMass, Pose, SpinSubsteps, World};
 use torsa_scene::{BodyState, Host, Scene, Simulation};
 
-const SCENES: [&str; 2] = [include_str!("every_key_2d.json"), include_str!("every_key_3d.json")];
+const SCENES: [&str; 4] = [
+    include_str!("every_key_2d.json"),
+    include_str!("every_key_3d.json"),
+    include_str!("machines_2d.json"),
+    include_str!("vehicle_3d.json"),
+];
 
 fn states(scene: &Scene, host: Host) -> Vec<BodyState> {
     let mut simulation = Simulation::new(scene, host, NonZeroUsize::MIN).unwrap();
@@ -102,6 +107,19 @@ fn errors_name_the_place_and_the_cause() {
             and(r#""forces": [{"spring": {"body": 0, "stiffness": 1, "anchor": [0, 0], "other": 1}}]"#),
             "forces[0].spring",
             "either",
+        ),
+        (and(r#""joints": [{"gear": {"bodies": [0, 1], "ratio": 2}}]"#), "joints[0]", "is on no hinge"),
+        (and(r#""fluids": [{"water": {"density": -1}}]"#), "fluids[0]", "zero or greater"),
+        (and(r#""explosions": [{"position": [0, 0], "radius": 0, "impulse_per_area": 1}]"#), "explosions[0]", "radius"),
+        (
+            SCENES[2].replace(r#""stiffness": 0.5, "damping": 0.1"#, r#""frequency": 1"#),
+            "joints[1].hinge.spring",
+            "`damping_ratio`",
+        ),
+        (
+            SCENES[3].replace(r#""radius": 0.35}"#, r#""radius": 0}"#),
+            "bodies[1].vehicle.wheels[0]",
+            "greater than zero",
         ),
         (with(r#"{"shape": {"circle": 1}}"#), "bodies[1].shape", "nearest known one is `ball`"),
         (
