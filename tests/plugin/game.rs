@@ -123,6 +123,11 @@ impl<D: Space> Game<D> {
         self.read(|physics| physics.cast_ray(from, way, 1e3, &default())).map(|hit| hit.distance)
     }
 
+    /// The field that each problem names, with its entity.
+    pub fn problems(&self) -> Vec<(Entity, &'static str)> {
+        self.world().resource::<PhysicsProblems>().iter().map(|(entity, error)| (entity, error.field)).collect()
+    }
+
     pub fn touches(&self) -> Vec<bool> {
         self.world().resource::<Touches>().iter().map(|touch| touch.0).collect()
     }

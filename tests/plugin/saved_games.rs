@@ -3,12 +3,18 @@
 use bevy::ecs::entity::EntityHashMap;
 use bevy::world_serialization::serde::WorldDeserializer;
 use bevy::world_serialization::{DynamicWorld, DynamicWorldBuilder};
+use bevy_torsa::fluid::*;
+use bevy_torsa::ragdoll::*;
+use bevy_torsa::vehicle::*;
 use serde::de::DeserializeSeed;
 
 use crate::game::*;
 
 fn game_of_both_dimensions() -> Game<Dim3> {
-    Game::with(default(), |app| _ = app.add_plugins(Physics2dPlugin::default()).register_type::<Transform>())
+    Game::with(default(), |app| {
+        app.add_plugins(Physics2dPlugin::default()).register_type::<Transform>();
+        app.register_type::<ChildOf>().register_type::<Children>();
+    })
 }
 
 /// The first is a 3D body, the second a 2D one, and the fifth a field on the first.
@@ -136,6 +142,50 @@ fn every_component_survives_world_serialisation() {
     copy.steps(64);
     assert_near!(copy.position(map[&solid]), game.position(solid), 1e-3);
     assert_near!(copy.get::<Position2d>(map[&flat]).0, game.get::<Position2d>(flat).0, 1e-4);
+}
+
+#[test]
+fn vehicles_fluids_machines_and_ragdolls_go_on_after_loading() {
+    let (mut game, mut copy) = (game_of_both_dimensions(), game_of_both_dimensions());
+    game.floor();
+    let (car, _) = crate::vehicles::car(&mut game);
+    game.edit(car).get_mut::<VehicleControls>().unwrap().throttle = 0.5;
+    game.spawn((Fluid3d::water(Vec3::splat(8.0)), at(20.0, 5.0)));
+    game.spawn((Fluid2d::wind(Vec2::X), Explosion2d::new(Vec2::ZERO, 1.0, 1.0), PhysicsDisabled));
+    let float = game.spawn((RigidBody3d::Dynamic, Collider3d::sphere(0.5), Density(400.0), at(20.0, 6.0)));
+    let [first, second] = [30.0, 33.0].map(|x| game.spawn((RigidBody3d::Dynamic, Collider3d::sphere(1.0), at(x, 5.0))));
+    let spring = JointSpring::from_stiffness(1.0, 0.1).towards(30.0);
+    let hinge =
+        game.spawn(Joint3d::hinge(None, first, Vec3::Z).with_spring(spring).with_soft_limits(-1.0, 20.0, spring));
+    game.spawn(Joint3d::hinge(None, second, Vec3::Z));
+    game.spawn(Joint3d::gear(first, second, -0.5));
+    let root = game.spawn(at(-20.0, 8.0));
+    let hips = game.spawn((at(0.0, 0.0), ChildOf(root)));
+    let tail = game.spawn((at(0.5, 0.0), ChildOf(hips)));
+    game.edit(root).insert(Ragdoll3d::from_bones([hips, tail].map(RagdollBone::new)).with_mode(RagdollMode::Limp));
+    game.steps(64);
+
+    let entities: Vec<_> =
+        game.world_mut().query_filtered::<Entity, Or<(With<Transform>, With<Joint3d>)>>().iter(game.world()).collect();
+    let registry = game.world().resource::<AppTypeRegistry>().clone();
+    let registry = registry.read();
+    let saved = DynamicWorldBuilder::from_world(game.world(), &registry).extract_entities(entities.into_iter()).build();
+    for entity in &saved.entities {
+        assert_eq!(entity.components.len(), game.world().entity(entity.entity).archetype().component_count());
+    }
+    let (_, map) = load(&saved.serialize(&registry).unwrap(), copy.world_mut());
+    game.steps(64);
+    copy.steps(64);
+    assert_eq!(copy.problems(), []);
+    assert_eq!(
+        copy.read(|physics| physics.engine().bodies().count()),
+        game.read(|physics| physics.engine().bodies().count())
+    );
+    assert_eq!(copy.get::<Joint3d>(map[&hinge]).turns, game.get::<Joint3d>(hinge).turns);
+    assert_near!(copy.get::<AngularVelocity3d>(map[&second]).0, game.get::<AngularVelocity3d>(second).0, 0.01);
+    for entity in [car, float, hips] {
+        assert_near!(copy.get::<Transform>(map[&entity]).translation, game.get::<Transform>(entity).translation, 0.02);
+    }
 }
 
 #[test]

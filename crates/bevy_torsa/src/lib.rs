@@ -25,6 +25,8 @@ mod debug;
 mod events;
 mod plugin;
 mod queries;
+#[cfg(feature = "3d")]
+mod ragdolls;
 mod settings;
 mod snapshot;
 mod space;
@@ -54,7 +56,68 @@ pub use sync::from_engine::InsertFromEngine;
 pub use torsa as engine;
 pub use torsa::InputError;
 
-/// All that a game needs.
+/// Water, wind and blasts.
+///
+/// ```
+/// use bevy::prelude::*;
+/// use bevy_torsa::fluid::*;
+/// use bevy_torsa::prelude::*;
+///
+/// fn setup(mut commands: Commands) {
+///     commands.spawn(Fluid3d::water(Vec3::new(20.0, 5.0, 20.0)));
+///     commands.spawn((RigidBody3d::Dynamic, Collider3d::cuboid(2.0, 0.3, 2.0), Density(600.0)));
+///     commands.spawn(Explosion3d::new(Vec3::new(3.0, 0.5, 0.0), 8.0, 2000.0));
+/// }
+/// ```
+pub mod fluid {
+    pub use crate::components::fluid::*;
+}
+
+/// Bodies and joints for a skeleton.
+///
+/// ```
+/// use bevy::prelude::*;
+/// use bevy_torsa::ragdoll::*;
+///
+/// fn load(mut commands: Commands, assets: Res<AssetServer>) {
+///     commands.spawn((WorldAssetRoot(assets.load("hero.glb#Scene0")), Ragdoll3d::default()));
+/// }
+///
+/// fn faint(mut hero: Single<&mut Ragdoll3d>) {
+///     hero.mode = RagdollMode::Limp;
+/// }
+/// ```
+#[cfg(feature = "3d")]
+pub mod ragdoll {
+    pub use crate::components::ragdoll::{BoneJoint, Limb, LimbOf, Limbs, Ragdoll3d, RagdollBone, RagdollMode};
+}
+
+/// Cars, trucks and trailers.
+///
+/// ```
+/// use bevy::prelude::*;
+/// use bevy_torsa::prelude::*;
+/// use bevy_torsa::vehicle::*;
+///
+/// fn setup(mut commands: Commands) {
+///     let car = commands.spawn((Vehicle3d::default(), Collider3d::cuboid(1.8, 0.6, 4.2), Mass(1200.0))).id();
+///     for [x, z] in [[-0.8, -1.3], [0.8, -1.3], [-0.8, 1.3], [0.8, 1.3]] {
+///         commands.spawn((Wheel3d::new(0.35), Transform::from_xyz(x, -0.35, z), ChildOf(car)));
+///     }
+/// }
+///
+/// fn drive(keys: Res<ButtonInput<KeyCode>>, mut controls: Single<&mut VehicleControls>) {
+///     controls.throttle = f32::from(keys.pressed(KeyCode::ArrowUp));
+/// }
+/// ```
+#[cfg(feature = "3d")]
+pub mod vehicle {
+    pub use crate::components::vehicle::*;
+    pub use crate::components::wheel::*;
+}
+
+/// All that most games need. [`fluid`], [`ragdoll`] and [`vehicle`] are imported by themselves, since their names are
+/// ones that a game may well have too.
 pub mod prelude {
     #[doc(no_inline)]
     pub use crate::{CastFilter, EnergyJump, EnergyMonitor, PhysicsProblems, PhysicsSystems, RefreshPhysics};

@@ -115,13 +115,22 @@ fn in_unit<D: Space>(mut settings: torsa::Settings<D>, unit: f32) -> torsa::Sett
 
 fn register_types<D: Space>(app: &mut App) {
     macro_rules! register {
-        ($($type:ty),+) => { $(app.register_type::<$type>();)+ };
+        ($($type:ty),+) => {{ $(app.register_type::<$type>();)+ }};
     }
     register!(D::RigidBody, D::Position, D::Orientation, D::Velocity, D::AngularVelocity, D::Forces);
     register!(InverseMass, D::InverseInertia, D::CenterOfMass);
     register!(D::Collider, Sensor, CollisionLayers, D::OneWay, D::SurfaceVelocity);
     register!(Density, Friction, Restitution, RollingResistance);
     register!(D::Joint, D::ForceField, ActsOn, D::Character, PhysicsDisabled);
+    register!(D::Fluid, D::Explosion);
+    #[cfg(feature = "3d")]
+    register!(
+        vehicle::Vehicle3d,
+        vehicle::VehicleControls,
+        vehicle::VehicleState,
+        vehicle::Wheel3d,
+        vehicle::WheelState
+    );
     register!(D::Settings, PhysicsTime, EnergyMonitor);
     body_options::register::<D>(app);
 }
@@ -141,7 +150,7 @@ impl<D: Space> PhysicsPlugin<D> {
     fn add_shared(&self, app: &mut App) {
         use PhysicsSystems::*;
         app.init_resource::<PhysicsTime>().init_resource::<PhysicsProblems>().init_resource::<EnergyMonitor>();
-        app.add_message::<JointBroke>().add_message::<EnergyJump>();
+        app.add_message::<JointBroke>().add_message::<EnergyJump>().add_message::<fluid::Blasted>();
         let mut shared = app.world_mut().get_resource_or_init::<Shared>();
         shared.syncs.push(|world| {
             // In the middle of a step, the components are behind the engine.
@@ -194,6 +203,10 @@ impl<D: Space> PhysicsPlugin<D> {
         D::add_messages(app);
         to_engine::watch::<D>(app);
         register_types::<D>(app);
+        #[cfg(feature = "3d")]
+        if D::AXES == 3 {
+            ragdolls::install(app);
+        }
 
         let systems = (
             step::prepare::<D>.in_set(PhysicsSystems::Prepare).after(step::begin_tick),

@@ -90,6 +90,10 @@ impl<D: Space> PhysicsSnapshot<D> {
         world.get_resource::<State<D>>().filter(|state| !state.is_in_step)?;
         // Edits that have yet to be taken in are saved as such.
         systems::run(world, scan::<D>);
+        #[cfg(feature = "3d")]
+        if D::AXES == 3 {
+            crate::ragdolls::before_saving(world);
+        }
         let state = world.resource::<State<D>>();
         let mut saver = Saver { world, groups: Vec::new(), columns: Vec::new() };
         for entity in state.records.keys().filter_map(|&entity| world.get_entity(entity).ok()) {
@@ -105,6 +109,18 @@ impl<D: Space> PhysicsSnapshot<D> {
         saver.visit::<D::Velocity>();
         saver.visit::<D::AngularVelocity>();
         saver.visit::<D::Forces>();
+        #[cfg(feature = "3d")]
+        {
+            use crate::components::ragdoll::{Limb, LimbOf, Ragdoll3d, RagdollBlend};
+            use crate::vehicle::{VehicleControls, VehicleState, WheelState};
+            saver.visit::<VehicleControls>();
+            saver.visit::<VehicleState>();
+            saver.visit::<WheelState>();
+            saver.visit::<Ragdoll3d>();
+            saver.visit::<RagdollBlend>();
+            saver.visit::<Limb>();
+            saver.visit::<LimbOf>();
+        }
         saver.visit::<Transform>();
         saver.visit::<ChildOf>();
         saver.visit::<Disabled>();
@@ -143,7 +159,11 @@ impl<D: Space> PhysicsSnapshot<D> {
                     || it.contains::<D::Joint>()
                     || it.contains::<D::ForceField>()
                     || it.contains::<D::CustomField>()
+                    || it.contains::<D::Fluid>()
+                    || it.contains::<D::Explosion>()
             };
+            #[cfg(feature = "3d")]
+            let has_role = |it: EntityRef| has_role(it) || it.contains::<crate::vehicle::Wheel3d>();
             world.get_entity(*entity).is_ok_and(has_role)
         };
         let mut newcomers: EntityHashSet = current.records.keys().copied().filter(has_physics).collect();
@@ -160,6 +180,11 @@ impl<D: Space> PhysicsSnapshot<D> {
         saved.columns.iter().for_each(|column| column.restore(world, &entities, &mut map));
         world.flush();
         newcomers.iter().for_each(|&entity| _ = world.try_despawn(entity));
+
+        #[cfg(feature = "3d")]
+        if D::AXES == 3 {
+            crate::ragdolls::after_restoring(world);
+        }
 
         let mut state = saved.state.clone();
         state.map_entities(&map);

@@ -9,7 +9,9 @@ use torsa::{BodyKind, Dimension, Pose, Shape, Touch};
 
 use crate::PhysicsPlugin;
 
-use crate::components::internal::{CharacterComponent, FieldComponent, Gathered, JointComponent};
+use crate::components::internal::{
+    CharacterComponent, ExplosionComponent, FieldComponent, FluidComponent, Gathered, JointComponent,
+};
 
 /// A component that the plugin reads, writes, saves and registers.
 pub trait Part: Component<Mutability = Mutable> + Clone + GetTypeRegistration {}
@@ -48,6 +50,9 @@ pub trait Space: Dimension {
     type Joint: Part + JointComponent<Self>;
     type ForceField: Part + FieldComponent<Self>;
     type CustomField: Component + Clone + Into<torsa::ForceField<Self>>;
+    type Fluid: Part + FluidComponent<Self>;
+    type Waves: Component + Clone + Deref<Target = torsa::fluid::Waves<Self>>;
+    type Explosion: Part + ExplosionComponent<Self>;
     type Character: Part + CharacterComponent<Self>;
     type Settings: Part + Resource + Default + Into<torsa::Settings<Self>> + From<torsa::Settings<Self>>;
 
@@ -108,6 +113,9 @@ impl Space for torsa::Dim2 {
     type Joint = crate::Joint2d;
     type ForceField = crate::ForceField2d;
     type CustomField = crate::CustomField2d;
+    type Fluid = crate::fluid::Fluid2d;
+    type Waves = crate::fluid::Waves2d;
+    type Explosion = crate::fluid::Explosion2d;
     type Character = crate::Character2d;
     type Settings = crate::PhysicsSettings2d;
 
@@ -197,6 +205,9 @@ impl Space for torsa::Dim3 {
     type Joint = crate::Joint3d;
     type ForceField = crate::ForceField3d;
     type CustomField = crate::CustomField3d;
+    type Fluid = crate::fluid::Fluid3d;
+    type Waves = crate::fluid::Waves3d;
+    type Explosion = crate::fluid::Explosion3d;
     type Character = crate::Character3d;
     type Settings = crate::PhysicsSettings3d;
 

@@ -9,7 +9,7 @@ use bevy::prelude::*;
 
 use crate::debug::diagnostics::{self, PhaseTimes};
 use crate::debug::energy_monitor;
-use crate::sync::to_engine::{steer_characters, sync_to_engine, take_forces};
+use crate::sync::to_engine::{set_off_explosions, steer_characters, sync_to_engine, take_forces};
 use crate::sync::{State, from_engine};
 use crate::workers::ComputePool;
 use crate::{EnergyMonitor, PhysicsDiagnostics, PhysicsSystems, PhysicsTime, Space, systems};
@@ -31,7 +31,13 @@ fn timed<D: Space>(world: &mut World, phase: PhysicsSystems, work: impl FnOnce(&
 }
 
 pub fn prepare<D: Space>(world: &mut World) {
-    timed::<D>(world, PhysicsSystems::Prepare, |world, _| sync_to_engine::<D>(world));
+    timed::<D>(world, PhysicsSystems::Prepare, |world, _| {
+        #[cfg(feature = "3d")]
+        if D::AXES == 3 {
+            crate::ragdolls::prepare(world);
+        }
+        sync_to_engine::<D>(world);
+    });
     world.resource_mut::<State<D>>().ticks.prepared = world.change_tick();
 }
 
@@ -50,7 +56,12 @@ pub fn detect<D: Space>(world: &mut World) {
             systems::run(world, take_forces::<D>);
         }
         if dt > 0.0 {
+            systems::run(world, set_off_explosions::<D>);
             systems::run(world, steer_characters::<D>);
+            #[cfg(feature = "3d")]
+            if D::AXES == 3 {
+                systems::run(world, crate::sync::to_engine::take_controls);
+            }
         }
         world.resource_mut::<State<D>>().engine.detect(dt, &ComputePool::get());
     });
@@ -79,6 +90,13 @@ pub fn write_back<D: Space>(world: &mut World, mut events: Local<Vec<torsa::Even
         if dt > 0.0 {
             world.increment_change_tick();
             systems::run(world, from_engine::write_components::<D>);
+            if world.resource::<State<D>>().engine.turned_joints().next().is_some() {
+                systems::run(world, from_engine::write_turns::<D>);
+            }
+            #[cfg(feature = "3d")]
+            if world.resource::<State<D>>().engine.vehicles().next().is_some() {
+                systems::run(world, from_engine::write_vehicles);
+            }
             if !world.resource::<State<D>>().nested.is_empty() {
                 systems::run(world, from_engine::write_nested::<D>);
             }

@@ -1,7 +1,7 @@
 //! Joints between bodies.
 
 use bevy::prelude::*;
-use torsa::{JointOptions, Pose, Rotation};
+use torsa::{JointKind, JointOptions, Pose, Rotation};
 
 #[cfg(feature = "2d")]
 use super::JointKind2d;
@@ -10,6 +10,11 @@ use super::internal::JointComponent;
 use super::{BallMotor3d, JointKind3d};
 use super::{JointAxis, JointMotor, JointSpring};
 use crate::Space;
+
+/// How many stretches a curve is sampled in.
+const CURVE_SAMPLES: u16 = 512;
+/// Ends of a curve that are nearer than this share of its length meet.
+const CLOSING_SHARE: f32 = 1e-4;
 
 /// Where a joint's anchors are, or how its frames are turned.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
@@ -26,8 +31,8 @@ macro_rules! joint {
     ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident, $kind:ident) => {
         /// Joins two bodies, or the world and a body. Spawn it as an entity of its own.
         ///
-        /// It waits until both bodies exist. By default it is anchored at the second body's origin, or for a rod, a rope
-        /// or a spring at each body's own, and the bodies' present rotations count as no turn.
+        /// It waits until both bodies exist. By default it is anchored at the second body's origin, or for a rod, a rope,
+        /// a spring, a pulley or a path at each body's own, and the bodies' present rotations count as no turn.
         #[derive(Component, Clone, Debug, PartialEq, Reflect)]
         #[type_path = "bevy_torsa"]
         #[reflect(Component, Clone, Debug, PartialEq)]
@@ -51,12 +56,17 @@ macro_rules! joint {
             pub break_force: f32,
             /// N m. A greater torque breaks the joint.
             pub break_torque: f32,
+            /// The whole turns of a hinge or a wheel, which the plugin keeps current. Its angle in all is 2π times this,
+            /// plus its [position](crate::Physics::joint_position). Its limits and its spring count from what is written.
+            #[reflect(default)]
+            pub turns: Option<i32>,
         }
 
         impl $name {
             /// A joint of any kind. `first` is an entity, or `None` for the world.
             pub fn new(first: impl Into<Option<Entity>>, second: Entity, kind: $kind) -> Self {
-                let anchors = matches!(kind, $kind::Distance(_)).then_some(JointPlacement::Local([<$vector>::ZERO; 2]));
+                let is_apart = matches!(kind, $kind::Distance(_) | $kind::Pulley { .. } | $kind::Path { .. });
+                let anchors = is_apart.then_some(JointPlacement::Local([<$vector>::ZERO; 2]));
                 Self {
                     first: first.into(),
                     second,
@@ -66,6 +76,7 @@ macro_rules! joint {
                     bodies_collide: false,
                     break_force: f32::INFINITY,
                     break_torque: f32::INFINITY,
+                    turns: None,
                 }
             }
 
@@ -94,6 +105,35 @@ macro_rules! joint {
                 Self::new(first, second, $kind::Distance(JointAxis::FREE.with_spring(spring)))
             }
 
+            /// Has the second body turn `ratio` times for each turn of the first. Each must have a hinge.
+            pub fn gear(first: Entity, second: Entity, ratio: f32) -> Self {
+                Self::new(first, second, $kind::Gear { ratio })
+            }
+
+            /// Has a rack, on a slider, move `radius` metres for each radian of a pinion, on a hinge.
+            pub fn rack_and_pinion(pinion: Entity, rack: Entity, radius: f32) -> Self {
+                Self::new(pinion, rack, $kind::RackAndPinion { radius })
+            }
+
+            /// Hangs two bodies on one taut rope, over a world point for each. They still collide.
+            pub fn pulley(first: Entity, second: Entity, wheels: [$vector; 2]) -> Self {
+                Self::new(first, second, $kind::Pulley { wheels, ratio: 1.0, length: None }).with_collisions()
+            }
+
+            /// Has the second body run along a curve in the first's frame, from the nearest place, and turn with it.
+            ///
+            /// The curve is sampled at 513 points, evenly over its domain, and is a loop if its ends meet.
+            pub fn path(first: impl Into<Option<Entity>>, second: Entity, curve: &impl Curve<$vector>) -> Self {
+                let domain = curve.domain();
+                let sample = |index| domain.start() + domain.length() * (f32::from(index) / f32::from(CURVE_SAMPLES));
+                let samples = (0..=CURVE_SAMPLES).take_while(|_| domain.is_bounded());
+                let mut points: Vec<_> = samples.map(|index| curve.sample_clamped(sample(index))).collect();
+                let length: f32 = points.windows(2).map(|ends| ends[0].distance(ends[1])).sum();
+                let is_closed = matches!(points[..], [start, .., end] if start.distance(end) < CLOSING_SHARE * length);
+                points.truncate(points.len() - usize::from(is_closed));
+                Self::new(first, second, $kind::Path { points, is_closed, travel: JointAxis::FREE, aligns: true })
+            }
+
             /// With both anchors at one point of the world. A rod or a rope has two ends: use [`with_anchors`](Self::with_anchors).
             pub fn at(self, point: $vector) -> Self {
                 Self { anchors: Some(JointPlacement::World(point)), ..self }
@@ -108,6 +148,12 @@ macro_rules! joint {
             pub fn with_limits(mut self, min: f32, max: f32) -> Self {
                 self.axis_mut().into_iter().for_each(|axis| axis.limits = Some([min, max]));
                 self
+            }
+
+            /// With limits on its [main axis](Self::axis_mut) that give way as a spring does.
+            pub fn with_soft_limits(mut self, min: f32, max: f32, spring: JointSpring) -> Self {
+                self.axis_mut().into_iter().for_each(|axis| axis.soft_limits = Some(spring));
+                self.with_limits(min, max)
             }
 
             /// With a motor on its [main axis](Self::axis_mut).
@@ -139,8 +185,8 @@ macro_rules! joint {
                 }
             }
 
-            /// Its main axis: the only one that moves, a wheel's spin, or a ball joint's twist.
-            /// A fixed or a generic joint has none.
+            /// Its main axis: the only one that moves, a wheel's spin, a ball joint's twist or the way along a path.
+            /// The other kinds have none.
             pub fn axis_mut(&mut self) -> Option<&mut JointAxis> {
                 self.kind.axis_mut()
             }
@@ -159,6 +205,15 @@ macro_rules! joint {
 
             fn is_settled(&self) -> bool {
                 matches!((self.anchors, self.rotations), (Some(JointPlacement::Local(_)), JointPlacement::Local(_)))
+                    && !matches!(self.kind, $kind::Pulley { length: None, .. })
+            }
+
+            fn is_gear(&self) -> bool {
+                matches!(self.kind, $kind::Gear { .. } | $kind::RackAndPinion { .. })
+            }
+
+            fn turns_mut(&mut self) -> &mut Option<i32> {
+                &mut self.turns
             }
 
             fn settle(&mut self, bodies: [(Pose<$dimension>, $vector); 2]) {
@@ -169,6 +224,20 @@ macro_rules! joint {
                         bodies.map(|(pose, scale)| pose.inverse_transform_point(point) / scale),
                     ));
                 }
+                let Some(JointPlacement::Local(anchors)) = self.anchors else { return };
+                let ends = [0, 1].map(|side| bodies[side].0.transform_point(anchors[side] * bodies[side].1));
+                if let $kind::Pulley { wheels, ratio, length } = &mut self.kind {
+                    length.get_or_insert(ends[0].distance(wheels[0]) + *ratio * ends[1].distance(wheels[1]));
+                }
+                if let JointPlacement::World(_) = self.rotations
+                    && let JointKind::Path { path, .. } = self.kind.to_engine(bodies[0].1, None)
+                {
+                    // The second body keeps the rotation that it has within the path's frame.
+                    let frame = Pose::<$dimension>::new(ends[0], bodies[0].0.rotation);
+                    let place = frame * path.pose_at(path.distance_along(frame.inverse_transform_point(ends[1])));
+                    let own = <$dimension>::from_engine(bodies[1].0.rotation.inverted().compose(place.rotation));
+                    self.rotations = JointPlacement::Local([<$rot>::IDENTITY, own]);
+                }
                 if let JointPlacement::World(rotation) = self.rotations {
                     let local =
                         |pose: Pose<$dimension>| pose.rotation.inverted().compose(<$dimension>::to_engine(rotation));
@@ -177,7 +246,7 @@ macro_rules! joint {
                 }
             }
 
-            fn options(&self, scales: [$vector; 2]) -> JointOptions<$dimension> {
+            fn options(&self, scales: [$vector; 2], old: Option<&JointKind<$dimension>>) -> JointOptions<$dimension> {
                 let mut frames = [Pose::IDENTITY; 2];
                 if let (Some(JointPlacement::Local(anchors)), JointPlacement::Local(rotations)) =
                     (self.anchors, self.rotations)
@@ -185,7 +254,7 @@ macro_rules! joint {
                     frames = [0, 1]
                         .map(|side| Pose::new(anchors[side] * scales[side], <$dimension>::to_engine(rotations[side])));
                 }
-                let mut options = JointOptions::new(self.kind.to_engine(), frames);
+                let mut options = JointOptions::new(self.kind.to_engine(scales[0], old), frames);
                 options.bodies_collide = self.bodies_collide;
                 options.break_force = self.break_force;
                 options.break_torque = self.break_torque;
@@ -205,6 +274,7 @@ macro_rules! joint {
                     bodies_collide,
                     break_force,
                     break_torque,
+                    turns: None,
                 }
             }
         }

@@ -2,23 +2,42 @@
 
 use bevy::prelude::*;
 
-/// Pulls a joint's coordinate towards a target. Its stiffness follows the mass that it moves.
+/// Pulls a joint's coordinate towards a target. It is given by a frequency or by a stiffness, and the two add up.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[non_exhaustive]
 pub struct JointSpring {
     /// m or rad
     pub target: f32,
-    /// Hz, undamped.
+    /// Hz, undamped, of the mass that it moves.
     pub frequency: f32,
     /// 0 swings for ever, and 1 just does not swing.
     pub damping_ratio: f32,
+    /// N/m or N m/rad
+    #[reflect(default)]
+    pub stiffness: f32,
+    /// N s/m or N m s/rad
+    #[reflect(default)]
+    pub damping: f32,
+    /// On a wheel's suspension, the frequency is that of the chassis on its wheels, and not of the wheel.
+    #[reflect(default)]
+    pub follows_chassis: bool,
 }
 
 impl JointSpring {
     /// Towards zero, at a frequency in Hz.
     pub const fn new(frequency: f32, damping_ratio: f32) -> Self {
-        Self { target: 0.0, frequency, damping_ratio }
+        Self { target: 0.0, frequency, damping_ratio, stiffness: 0.0, damping: 0.0, follows_chassis: false }
+    }
+
+    /// Towards zero, in N/m and N s/m, or in N m/rad and N m s/rad, whatever it moves.
+    pub const fn from_stiffness(stiffness: f32, damping: f32) -> Self {
+        Self { stiffness, damping, ..Self::new(0.0, 0.0) }
+    }
+
+    /// For a wheel joint: the chassis bounces at this frequency, whatever it weighs and however many wheels it has.
+    pub const fn suspension(frequency: f32, damping_ratio: f32) -> Self {
+        Self { follows_chassis: true, ..Self::new(frequency, damping_ratio) }
     }
 
     /// Towards `target`, in m or rad.
@@ -69,11 +88,14 @@ pub struct JointAxis {
     pub spring: Option<JointSpring>,
     /// What drives it.
     pub motor: Option<JointMotor>,
+    /// What pushes it back from beyond its limits, which are rigid without one. Its target is not used.
+    #[reflect(default)]
+    pub soft_limits: Option<JointSpring>,
 }
 
 impl JointAxis {
     /// Moves freely.
-    pub const FREE: Self = Self { limits: None, spring: None, motor: None };
+    pub const FREE: Self = Self { limits: None, spring: None, motor: None, soft_limits: None };
     /// Held at zero.
     pub const LOCKED: Self = Self::limited(0.0, 0.0);
 
@@ -91,6 +113,11 @@ impl JointAxis {
     pub const fn with_motor(self, motor: JointMotor) -> Self {
         Self { motor: Some(motor), ..self }
     }
+
+    /// With limits that give way as this spring does.
+    pub const fn with_soft_limits(self, spring: JointSpring) -> Self {
+        Self { soft_limits: Some(spring), ..self }
+    }
 }
 
 macro_rules! convert {
@@ -100,7 +127,13 @@ macro_rules! convert {
                 use {$motor as Motor, $spring as Spring};
                 let mut to = Self::FREE;
                 to.limits = axis.limits;
-                to.spring = axis.spring.map(|it| Spring::new(it.frequency, it.damping_ratio).towards(it.target));
+                [to.spring, to.soft_limits] = [axis.spring, axis.soft_limits].map(|spring| {
+                    let from = spring?;
+                    let mut to = Spring::new(from.frequency, from.damping_ratio).towards(from.target);
+                    (to.stiffness, to.damping, to.follows_chassis) =
+                        (from.stiffness, from.damping, from.follows_chassis);
+                    Some(to)
+                });
                 to.motor = axis.motor.map(|it| match it.target {
                     Some(target) => Motor::position(target, it.max_force).with_speed(it.speed),
                     None => Motor::speed(it.speed, it.max_force),

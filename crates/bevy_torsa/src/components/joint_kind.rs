@@ -1,7 +1,7 @@
 //! Which ways a joint may move.
 
 use bevy::prelude::*;
-use torsa::JointKind;
+use torsa::{Dimension, JointKind, JointPath};
 
 use super::JointAxis;
 
@@ -33,6 +33,37 @@ pub enum JointKind2d {
         /// The turn.
         turn: JointAxis,
     },
+    /// Each body turns on a hinge of its own, and this ties the two turns together.
+    Gear {
+        /// The second's turns for each of the first's. It is negative for teeth that mesh on axes that point one way.
+        ratio: f32,
+    },
+    /// The first body turns on a hinge of its own, and drives the second along a slider.
+    RackAndPinion {
+        /// m along the slider for each radian. It may be negative.
+        radius: f32,
+    },
+    /// A rope runs from the first anchor over two fixed wheels to the second. It can go slack.
+    Pulley {
+        /// m, in the world. Where the rope leaves each wheel.
+        wheels: [Vec2; 2],
+        /// How many times the second side counts in the length, as in a block and tackle.
+        ratio: f32,
+        /// m. The most that the first side plus `ratio` times the second comes to. `None` becomes what that is when
+        /// the joint takes hold.
+        length: Option<f32>,
+    },
+    /// The second anchor runs along a smooth curve.
+    Path {
+        /// m, in the first body's frame. The curve passes through them.
+        points: Vec<Vec2>,
+        /// Whether it runs on from the last point to the first.
+        is_closed: bool,
+        /// The distance along it. An open path also stops it at both ends.
+        travel: JointAxis,
+        /// Whether the second body turns as the path does, and is not free to turn.
+        aligns: bool,
+    },
 }
 
 /// Which ways the second frame of a 3D joint may move in the first.
@@ -40,6 +71,7 @@ pub enum JointKind2d {
 #[derive(Clone, Debug, PartialEq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[non_exhaustive]
+#[expect(clippy::large_enum_variant, reason = "a box could not be reflected")]
 pub enum JointKind3d {
     /// None.
     Fixed,
@@ -74,6 +106,37 @@ pub enum JointKind3d {
         /// About x, y and z.
         turns: [JointAxis; 3],
     },
+    /// Each body turns on a hinge of its own, and this ties the two turns together.
+    Gear {
+        /// The second's turns for each of the first's. It is negative for teeth that mesh on axes that point one way.
+        ratio: f32,
+    },
+    /// The first body turns on a hinge of its own, and drives the second along a slider.
+    RackAndPinion {
+        /// m along the slider for each radian. It may be negative.
+        radius: f32,
+    },
+    /// A rope runs from the first anchor over two fixed wheels to the second. It can go slack.
+    Pulley {
+        /// m, in the world. Where the rope leaves each wheel.
+        wheels: [Vec3; 2],
+        /// How many times the second side counts in the length, as in a block and tackle.
+        ratio: f32,
+        /// m. The most that the first side plus `ratio` times the second comes to. `None` becomes what that is when
+        /// the joint takes hold.
+        length: Option<f32>,
+    },
+    /// The second anchor runs along a smooth curve.
+    Path {
+        /// m, in the first body's frame. The curve passes through them.
+        points: Vec<Vec3>,
+        /// Whether it runs on from the last point to the first.
+        is_closed: bool,
+        /// The distance along it. An open path also stops it at both ends.
+        travel: JointAxis,
+        /// Whether the second body turns as the path does, and is not free to turn.
+        aligns: bool,
+    },
 }
 
 /// Turns the second body of a ball joint about any axis.
@@ -103,6 +166,20 @@ impl BallMotor3d {
     }
 }
 
+/// Fitting a curve takes time, so the one that the joint had is kept through edits of its motor.
+fn path<D: Dimension>(
+    points: &[D::Vector],
+    is_closed: bool,
+    scale: D::Vector,
+    old: Option<&JointKind<D>>,
+) -> JointPath<D> {
+    let points: Vec<_> = points.iter().map(|&point| point * scale).collect();
+    match old {
+        Some(JointKind::Path { path, .. }) if path.points() == points && path.is_closed() == is_closed => path.clone(),
+        _ => JointPath::new(&points, is_closed),
+    }
+}
+
 #[cfg(feature = "2d")]
 impl JointKind2d {
     pub(super) fn axis_mut(&mut self) -> Option<&mut JointAxis> {
@@ -110,14 +187,27 @@ impl JointKind2d {
             Self::Hinge(axis) | Self::Slider(axis) | Self::Distance(axis) | Self::Wheel { spin: axis, .. } => {
                 Some(axis)
             }
-            Self::Fixed | Self::Generic { .. } => None,
+            Self::Path { travel, .. } => Some(travel),
+            Self::Fixed
+            | Self::Generic { .. }
+            | Self::Gear { .. }
+            | Self::RackAndPinion { .. }
+            | Self::Pulley { .. } => None,
         }
     }
 
-    pub(super) fn to_engine(&self) -> JointKind<torsa::Dim2> {
+    pub(super) fn to_engine(&self, scale: Vec2, old: Option<&JointKind<torsa::Dim2>>) -> JointKind<torsa::Dim2> {
         let locked = JointAxis::LOCKED;
         match *self {
             Self::Fixed => JointKind::Fixed,
+            Self::Gear { ratio } => JointKind::Gear { ratio },
+            Self::RackAndPinion { radius } => JointKind::RackAndPinion { radius },
+            Self::Pulley { wheels, ratio, length } => {
+                JointKind::Pulley { wheels, ratio, length: length.unwrap_or(0.0) }
+            }
+            Self::Path { ref points, is_closed, travel, aligns } => {
+                JointKind::Path { path: path(points, is_closed, scale, old), travel: travel.into(), aligns }
+            }
             Self::Hinge(axis) => JointKind::Hinge(axis.into()),
             Self::Slider(axis) => JointKind::Slider(axis.into()),
             Self::Distance(axis) => JointKind::Distance(axis.into()),
@@ -140,6 +230,15 @@ impl JointKind2d {
             JointKind::Generic(axes) => {
                 Self::Generic { slides: [axes[0].into(), axes[1].into()], turn: axes[5].into() }
             }
+            &JointKind::Gear { ratio } => Self::Gear { ratio },
+            &JointKind::RackAndPinion { radius } => Self::RackAndPinion { radius },
+            &JointKind::Pulley { wheels, ratio, length } => Self::Pulley { wheels, ratio, length: Some(length) },
+            &JointKind::Path { ref path, travel, aligns } => Self::Path {
+                points: path.points().to_vec(),
+                is_closed: path.is_closed(),
+                travel: travel.into(),
+                aligns,
+            },
             JointKind::Fixed => Self::Fixed,
             other => unreachable!("the plugin has no counterpart of {other:?}"),
         }
@@ -152,13 +251,26 @@ impl JointKind3d {
         match self {
             Self::Hinge(axis) | Self::Slider(axis) | Self::Distance(axis) => Some(axis),
             Self::Wheel { spin: axis, .. } | Self::Ball { twist: axis, .. } => Some(axis),
-            Self::Fixed | Self::Generic { .. } => None,
+            Self::Path { travel, .. } => Some(travel),
+            Self::Fixed
+            | Self::Generic { .. }
+            | Self::Gear { .. }
+            | Self::RackAndPinion { .. }
+            | Self::Pulley { .. } => None,
         }
     }
 
-    pub(super) fn to_engine(&self) -> JointKind<torsa::Dim3> {
+    pub(super) fn to_engine(&self, scale: Vec3, old: Option<&JointKind<torsa::Dim3>>) -> JointKind<torsa::Dim3> {
         match *self {
             Self::Fixed => JointKind::Fixed,
+            Self::Gear { ratio } => JointKind::Gear { ratio },
+            Self::RackAndPinion { radius } => JointKind::RackAndPinion { radius },
+            Self::Pulley { wheels, ratio, length } => {
+                JointKind::Pulley { wheels, ratio, length: length.unwrap_or(0.0) }
+            }
+            Self::Path { ref points, is_closed, travel, aligns } => {
+                JointKind::Path { path: path(points, is_closed, scale, old), travel: travel.into(), aligns }
+            }
             Self::Hinge(axis) => JointKind::Hinge(axis.into()),
             Self::Slider(axis) => JointKind::Slider(axis.into()),
             Self::Distance(axis) => JointKind::Distance(axis.into()),
@@ -200,6 +312,15 @@ impl JointKind3d {
                 let [x, y, z, i, j, k] = axes.map(Into::into);
                 Self::Generic { slides: [x, y, z], turns: [i, j, k] }
             }
+            &JointKind::Gear { ratio } => Self::Gear { ratio },
+            &JointKind::RackAndPinion { radius } => Self::RackAndPinion { radius },
+            &JointKind::Pulley { wheels, ratio, length } => Self::Pulley { wheels, ratio, length: Some(length) },
+            &JointKind::Path { ref path, travel, aligns } => Self::Path {
+                points: path.points().to_vec(),
+                is_closed: path.is_closed(),
+                travel: travel.into(),
+                aligns,
+            },
             JointKind::Fixed => Self::Fixed,
             other => unreachable!("the plugin has no counterpart of {other:?}"),
         }

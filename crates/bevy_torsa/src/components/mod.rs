@@ -1,4 +1,4 @@
-//! The components that make bodies, colliders, joints and force fields.
+//! The components that make bodies, colliders, joints and all that acts on them.
 
 /// Stamps out a macro for the plane and for space. It is given the dimension, its vector, angular and rotation
 /// types, and then the names that follow `2d:` or `3d:`.
@@ -80,10 +80,37 @@ macro_rules! convert_enum {
 }
 pub(crate) use convert_enum;
 
+/// The same for a struct with the same fields as the engine's, whose default it takes.
+#[cfg(feature = "3d")]
+macro_rules! convert_struct {
+    ($ours:ty, $theirs:ty, [$($field:ident),+]) => {
+        impl From<$ours> for $theirs {
+            fn from(ours: $ours) -> Self {
+                let mut theirs = Self::default();
+                $(theirs.$field = ours.$field.into();)+
+                theirs
+            }
+        }
+
+        impl From<$theirs> for $ours {
+            fn from(theirs: $theirs) -> Self {
+                Self { $($field: theirs.$field.into()),+ }
+            }
+        }
+
+        impl Default for $ours {
+            fn default() -> Self {
+                <$theirs>::default().into()
+            }
+        }
+    };
+}
+
 mod body;
 mod character;
 mod collider;
 mod field;
+pub(crate) mod fluid;
 mod forces;
 mod joint;
 mod joint_axis;
@@ -91,7 +118,13 @@ mod joint_kind;
 #[cfg(feature = "mesh")]
 mod mesh;
 mod options;
+#[cfg(feature = "3d")]
+pub(crate) mod ragdoll;
 mod surface;
+#[cfg(feature = "3d")]
+pub(crate) mod vehicle;
+#[cfg(feature = "3d")]
+pub(crate) mod wheel;
 
 pub use body::*;
 pub use character::*;
@@ -110,7 +143,8 @@ pub use surface::*;
 #[expect(missing_docs, reason = "not part of the stable API")]
 pub(crate) mod internal {
     use bevy::prelude::*;
-    use torsa::{Body, ColliderId, Dimension, ForceField, JointOptions, Load, Pose, Walker};
+    use torsa::fluid::{Explosion, Fluid};
+    use torsa::{Body, ColliderId, Dimension, ForceField, JointKind, JointOptions, Load, Pose, Walker};
 
     pub trait CharacterComponent<D: Dimension> {
         fn walker(&self, collider: impl Fn(Entity) -> Option<ColliderId>) -> Walker<D>;
@@ -127,10 +161,22 @@ pub(crate) mod internal {
     pub trait JointComponent<D: Dimension> {
         fn bodies(&self) -> (Option<Entity>, Entity);
         fn is_settled(&self) -> bool;
+        fn is_gear(&self) -> bool;
+        fn turns_mut(&mut self) -> &mut Option<i32>;
         /// Turns what is given in the world into the frames of bodies with these poses and scales.
         fn settle(&mut self, bodies: [(Pose<D>, D::Vector); 2]);
-        fn options(&self, scales: [D::Vector; 2]) -> JointOptions<D>;
+        fn options(&self, scales: [D::Vector; 2], old: Option<&JointKind<D>>) -> JointOptions<D>;
         fn from_options(bodies: (Option<Entity>, Entity), options: &JointOptions<D>) -> Self;
+    }
+
+    pub trait FluidComponent<D: Dimension> {
+        fn to_engine(&self) -> Fluid<D>;
+        fn from_engine(fluid: &Fluid<D>) -> Self;
+    }
+
+    pub trait ExplosionComponent<D: Dimension>: From<Explosion<D>> {
+        /// With the layers that it reaches.
+        fn to_engine(&self) -> (Explosion<D>, u32);
     }
 
     pub trait FieldComponent<D: Dimension>: Sized {

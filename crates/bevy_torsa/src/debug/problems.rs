@@ -21,6 +21,10 @@ pub enum Source {
     /// A force or a runaway. It is over at once, and is listed until the body is next edited or pushed.
     Motion(usize),
     Character(usize),
+    #[cfg(feature = "3d")]
+    Controls,
+    #[cfg(feature = "3d")]
+    Ragdoll,
     /// The named component is of a dimension that has no plugin.
     #[cfg(all(feature = "2d", feature = "3d"))]
     Stray(&'static str),
@@ -91,5 +95,7 @@ pub fn watch_strays<D: crate::Space>(app: &mut App) {
     if !app.world().contains_resource::<crate::sync::State<D>>() {
         watch::<D::RigidBody>(app, "body", D::AXES);
         watch::<D::Collider>(app, "collider", D::AXES);
+        watch::<D::Fluid>(app, "fluid", D::AXES);
+        watch::<D::Explosion>(app, "explosion", D::AXES);
     }
 }

@@ -39,6 +39,17 @@ impl<D: Space> Hierarchy<'_, '_, D> {
         self.children.get(entity).into_iter().flatten().copied()
     }
 
+    /// Those that are not below another body, nor are one.
+    #[cfg(feature = "3d")]
+    pub fn descendants(&self, entity: Entity) -> Vec<Entity> {
+        let (mut found, mut next) = (vec![entity], 0);
+        while let Some(&parent) = found.get(next) {
+            found.extend(self.children(parent).filter(|&child| child != entity && !self.is_body(child)));
+            next += 1;
+        }
+        found.split_off(1)
+    }
+
     /// Nearest first.
     pub fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity> {
         let parent = |&entity: &Entity| self.parents.get(entity).ok().map(ChildOf::parent);

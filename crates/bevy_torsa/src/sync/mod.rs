@@ -12,5 +12,5 @@ pub mod to_engine;
 pub mod watch;
 
 use hierarchy::Hierarchy;
-pub use state::{Record, State};
+pub use state::{Record, State, WheelMount};
 use synced_body::{LocalPose, Placement, SyncedBody};

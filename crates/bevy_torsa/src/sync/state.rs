@@ -3,9 +3,11 @@
 use bevy::ecs::change_detection::Tick;
 use bevy::ecs::entity::EntityHashMap;
 use bevy::prelude::*;
+use torsa::fluid::{Explosion, FluidId};
 use torsa::{BodyId, ColliderId, FieldId, JointId};
 
 use super::SyncedBody;
+use super::frame::Frame;
 use crate::Space;
 
 #[derive(Resource, Clone, Default)]
@@ -29,6 +31,12 @@ pub struct State<D: Space> {
     pub waiting: Vec<Entity>,
     /// Fields that name bodies.
     pub listed_fields: Vec<Entity>,
+    /// Gears and racks, which need other joints.
+    pub gears: Vec<Entity>,
+    pub fluids: EntityHashMap<FluidId>,
+    pub wheels: EntityHashMap<WheelMount>,
+    /// Those that have lately gone off, each after its time.
+    pub explosions: Vec<(f64, Explosion<D>)>,
     /// Bodies below other bodies, whose `Transform` changes even when they do not move.
     pub nested: EntityHashMap<u32>,
     /// Bodies whose `Transform` moved in the last step.
@@ -38,6 +46,17 @@ pub struct State<D: Space> {
     pub ticks: Ticks,
     /// From `Detect` to `WriteBack`.
     pub is_in_step: bool,
+}
+
+/// Where a wheel is on its chassis.
+#[derive(Clone, Copy)]
+pub struct WheelMount {
+    pub chassis: Entity,
+    /// The frame that its `Transform` is given in, and its own at rest, both within the chassis'.
+    pub parent: Frame,
+    pub rest: Frame,
+    /// Its own `Transform` at rest.
+    pub local_rest: Isometry3d,
 }
 
 /// What tells a user's write from the plugin's own, without reading the value.
@@ -122,7 +141,12 @@ impl<D: Space> State<D> {
             .map(|(entity, record)| (new(entity), Record { blocks: record.blocks.map(new), ..record }))
             .collect();
         self.nested = self.nested.drain().map(|(entity, depth)| (new(entity), depth)).collect();
+        self.fluids = self.fluids.drain().map(|(entity, id)| (new(entity), id)).collect();
+        let remount =
+            |(entity, mount): (Entity, WheelMount)| (new(entity), WheelMount { chassis: new(mount.chassis), ..mount });
+        self.wheels = self.wheels.drain().map(remount).collect();
         let lists = [
+            &mut self.gears,
             &mut self.entities,
             &mut self.dirty,
             &mut self.edited_transforms,

@@ -80,28 +80,29 @@ pub trait WatchList {
 
 /// Declares a system parameter that watches each of these components.
 macro_rules! watch_list {
-    ($(#[$doc:meta])* $name:ident { $($field:ident: $type:ty,)+ }) => {
+    ($(#[$doc:meta])* $name:ident { $($(#[$only:meta])* $field:ident: $type:ty,)+ }) => {
         $(#[$doc])*
         #[derive(bevy::ecs::system::SystemParam)]
         pub struct $name<'w, 's, D: Space> {
-            $($field: Watch<'w, 's, $type>,)+
+            $($(#[$only])* $field: Watch<'w, 's, $type>,)+
         }
 
         impl<D: Space> Changes for $name<'_, '_, D> {
             fn for_each_changed(&self, window: &EditWindow, visit: &mut impl FnMut(Entity)) {
-                $(self.$field.for_each_changed(window, visit);)+
+                $($(#[$only])* self.$field.for_each_changed(window, visit);)+
             }
         }
 
         impl<D: Space> WatchList for $name<'_, '_, D> {
             fn for_each_type(visitor: &mut impl ComponentVisitor) {
-                $(visitor.visit::<$type>();)+
+                $($(#[$only])* visitor.visit::<$type>();)+
             }
 
             fn observe_removals(app: &mut App) {
-                app.add_observer(|event: On<Remove, ($($type,)+)>, mut state: ResMut<State<D>>| {
-                    state.mark_if_known(event.entity);
-                });
+                $(
+                    $(#[$only])*
+                    app.add_observer(|event: On<Remove, $type>, mut state: ResMut<State<D>>| state.mark_if_known(event.entity));
+                )+
             }
         }
     };

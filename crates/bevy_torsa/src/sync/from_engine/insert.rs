@@ -1,9 +1,12 @@
 //! Making components from the engine's own descriptions.
 
 use bevy::prelude::*;
+use torsa::fluid::Fluid;
+#[cfg(feature = "3d")]
+use torsa::vehicle::VehicleOptions;
 use torsa::{BodyOptions, ColliderOptions, ForceField, InputError, JointOptions, MassOverride};
 
-use crate::components::internal::{FieldComponent, JointComponent};
+use crate::components::internal::{FieldComponent, FluidComponent, JointComponent};
 use crate::sync::body_options::{BodyDescription, insert_some, unless_default};
 use crate::*;
 
@@ -37,6 +40,13 @@ pub trait InsertFromEngine: sealed::Sealed {
 
     /// Makes it a force field. A custom one is refused, since the engine's form of it knows no entities.
     fn insert_field<D: Space>(&mut self, field: &ForceField<D>) -> Result<(), InputError>;
+
+    /// Makes it a fluid, without its waves. It goes where the entity is, whatever `fluid.pose` says.
+    fn insert_fluid<D: Space>(&mut self, fluid: &Fluid<D>);
+
+    /// Makes it a vehicle, with a child for each wheel.
+    #[cfg(feature = "3d")]
+    fn insert_vehicle<D: Space>(&mut self, options: &VehicleOptions<D>);
 }
 
 mod sealed {
@@ -81,5 +91,21 @@ impl InsertFromEngine for EntityWorldMut<'_> {
         let refusal = || InputError::new("force field", "is custom", "insert a CustomField2d or a CustomField3d");
         self.insert(D::ForceField::from_engine(field).ok_or_else(refusal)?);
         Ok(())
+    }
+
+    fn insert_fluid<D: Space>(&mut self, fluid: &Fluid<D>) {
+        self.insert(D::Fluid::from_engine(fluid));
+        insert_some(self, unless_default(CollisionLayers::new(fluid.layers.member_of, fluid.layers.collides_with)));
+    }
+
+    #[cfg(feature = "3d")]
+    fn insert_vehicle<D: Space>(&mut self, options: &VehicleOptions<D>) {
+        self.insert(vehicle::Vehicle3d::from_engine(options));
+        for wheel in &options.wheels {
+            self.with_child((
+                vehicle::Wheel3d::from_engine(wheel),
+                Transform::from_translation(D::lift(wheel.position, 0.0)),
+            ));
+        }
     }
 }

@@ -4,7 +4,13 @@ mod bodies;
 mod events;
 mod insert;
 pub mod interpolation;
+mod turns;
+#[cfg(feature = "3d")]
+mod vehicles;
 
 pub use bodies::{write_components, write_nested};
 pub use events::announce_events;
 pub use insert::InsertFromEngine;
+pub use turns::write_turns;
+#[cfg(feature = "3d")]
+pub use vehicles::write_vehicles;

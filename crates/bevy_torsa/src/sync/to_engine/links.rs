@@ -1,4 +1,4 @@
-//! Bringing joints and force fields up to date. They come last, since they name bodies.
+//! Bringing up to date what names bodies or acts on them, and so comes last: joints, fields, fluids and vehicles.
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
@@ -19,13 +19,18 @@ pub struct Links<'w, 's, D: Space> {
 }
 
 impl<D: Space> Reconciler<'_, '_, '_, D> {
-    /// Whether it is, or was, a joint or a field.
+    /// Whether it is, or was, one of those.
     pub(super) fn is_link(&mut self, entity: Entity) -> bool {
+        #[cfg(feature = "3d")]
+        if self.is_vehicle_part(entity) {
+            return true;
+        }
         let record = self.state.record(entity);
         record.joint.is_some()
             || record.field.is_some()
             || self.ecs.links.joints.contains(entity)
             || self.ecs.links.fields.contains(entity)
+            || self.is_fluid(entity)
     }
 
     pub(super) fn sync_links(&mut self, mut links: Vec<Entity>) {
@@ -37,15 +42,31 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
             links.extend(stale);
             links.retain(|entity| self.state.records.contains_key(entity));
         }
+        #[cfg(feature = "3d")]
+        self.mount_wheels(&mut links);
         self.state.in_order(&mut links);
-        for entity in links {
-            let outcome = self.sync_joint(entity).and(self.sync_field(entity));
+        if links.is_empty() {
+            return;
+        }
+        // Any of these joints may be one that a gear needs, so every gear is taken in again, after them.
+        let (mut gears, others): (Vec<_>, Vec<_>) = links.into_iter().partition(|&entity| self.is_gear(entity));
+        gears.extend(std::mem::take(&mut self.state.gears).into_iter().filter(|&entity| self.is_gear(entity)));
+        self.state.in_order(&mut gears);
+        for &entity in others.iter().chain(&gears) {
+            let outcome = self.sync_joint(entity).and(self.sync_field(entity)).and(self.sync_fluid(entity));
+            #[cfg(feature = "3d")]
+            let outcome = outcome.and(self.check_wheel(entity)).and(self.sync_vehicle(entity));
             self.conclude(entity, outcome);
         }
+        self.state.gears = gears;
         for list in [&mut self.state.waiting, &mut self.state.listed_fields] {
             list.sort_unstable();
             list.dedup();
         }
+    }
+
+    fn is_gear(&self, entity: Entity) -> bool {
+        self.ecs.links.joints.get(entity).is_ok_and(JointComponent::is_gear)
     }
 
     fn sync_joint(&mut self, entity: Entity) -> Result<(), InputError> {
@@ -77,19 +98,27 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         let places = [first, Some(second)].map(|id| place(id).unwrap_or((Pose::IDENTITY, D::Vector::splat(1.0))));
         let mut settled = joint.clone();
         settled.settle(places);
-        let options = settled.options(places.map(|place| place.1));
-        match state.records[&entity].joint {
+        let known = state.records[&entity].joint;
+        let old = known.and_then(|id| state.engine.joint(id));
+        let options = settled.options(places.map(|place| place.1), old.map(|old| &old.options().kind));
+        let written_turns = settled.turns_mut().filter(|&turns| old.and_then(torsa::Joint::turns) != Some(turns));
+        let id = match known {
             Some(id) if state.engine.joint_bodies(id) == Some((first, second)) => {
-                state.engine.set_joint(id, options)?
+                state.engine.set_joint(id, options).map(|()| id)?
             }
             old => {
                 old.map(|id| state.engine.remove_joint(id));
-                state.record(entity).joint = Some(state.engine.add_joint(first, second, options, entity.to_bits())?);
+                let id = state.engine.add_joint(first, second, options, entity.to_bits())?;
+                *state.record(entity).joint.insert(id)
             }
-        }
+        };
+        let counted = state.engine.joint(id).and_then(torsa::Joint::turns);
+        let turns = counted.and(written_turns).or(counted);
+        turns.map_or(Ok(()), |turns| state.engine.set_joint_turns(id, turns))?;
         if !joint.is_settled() {
             *joint = settled;
         }
+        *joint.bypass_change_detection().turns_mut() = turns;
         Ok(true)
     }
 

@@ -6,16 +6,23 @@
 mod bodies;
 mod characters;
 mod colliders;
+mod explosions;
+mod fluids;
 mod forces;
 mod links;
 mod scan;
+#[cfg(feature = "3d")]
+mod vehicles;
 
 use bevy::ecs::system::{SystemChangeTick, SystemParam};
 use bevy::prelude::*;
 pub use characters::steer_characters;
+pub use explosions::set_off_explosions;
 pub use forces::take_forces;
 pub use scan::{Descriptions, scan, watch};
 use torsa::{BodyId, InputError};
+#[cfg(feature = "3d")]
+pub use vehicles::take_controls;
 
 use crate::debug::problems::Source;
 use crate::sync::{Hierarchy, State};
@@ -50,6 +57,9 @@ struct Entities<'w, 's, D: Space> {
     bodies: bodies::Bodies<'w, 's, D>,
     colliders: colliders::Colliders<'w, 's, D>,
     links: links::Links<'w, 's, D>,
+    fluids: fluids::Fluids<'w, 's, D>,
+    #[cfg(feature = "3d")]
+    vehicles: vehicles::Vehicles<'w, 's>,
     names: Query<'w, 's, &'static Name>,
 }
 

@@ -22,6 +22,13 @@ watch_list! {
         field: <D as Space>::ForceField,
         custom_field: <D as Space>::CustomField,
         acts_on: ActsOn,
+        fluid: <D as Space>::Fluid,
+        waves: <D as Space>::Waves,
+        explosion: <D as Space>::Explosion,
+        #[cfg(feature = "3d")]
+        vehicle: vehicle::Vehicle3d,
+        #[cfg(feature = "3d")]
+        wheel: vehicle::Wheel3d,
         disabled: PhysicsDisabled,
     }
 }
@@ -89,11 +96,18 @@ impl<D: Space> WatchList for Descriptions<'_, '_, D> {
 pub fn watch<D: Space>(app: &mut App) {
     Descriptions::<D>::observe_removals(app);
     app.add_observer(
-        |event: On<Add, (D::RigidBody, D::Collider, D::Joint, D::ForceField, D::CustomField)>,
+        |event: On<
+            Add,
+            (D::RigidBody, D::Collider, D::Joint, D::ForceField, D::CustomField, D::Fluid, D::Explosion),
+        >,
          mut state: ResMut<State<D>>| {
             state.mark(event.entity);
         },
     );
+    #[cfg(feature = "3d")]
+    if D::AXES == 3 {
+        app.add_observer(|event: On<Add, vehicle::Wheel3d>, mut state: ResMut<State<D>>| state.mark(event.entity));
+    }
     app.add_observer(|event: On<Add, Disabled>, mut state: ResMut<State<D>>| state.mark_if_known(event.entity));
     app.add_observer(
         |event: On<Remove, (Disabled, ChildOf, Transform, D::Collider, D::Velocity, D::AngularVelocity)>,
@@ -107,12 +121,15 @@ pub fn watch<D: Space>(app: &mut App) {
     );
 }
 
-type Placed<D> = Or<(With<<D as Space>::RigidBody>, With<<D as Space>::Collider>, With<Children>)>;
+type Placed<D> =
+    Or<(With<<D as Space>::RigidBody>, With<<D as Space>::Collider>, With<<D as Space>::Fluid>, With<Children>)>;
 
+#[cfg_attr(feature = "3d", expect(clippy::too_many_arguments, reason = "it is a system"))]
 pub fn scan<D: Space>(
     mut state: ResMut<State<D>>,
     descriptions: Descriptions<D>,
     places: (Watch<Transform, Placed<D>>, Watch<ChildOf, Placed<D>>),
+    #[cfg(feature = "3d")] moved_wheels: Watch<ChildOf, With<vehicle::Wheel3d>>,
     shapes: Watch<D::Collider>,
     velocities: (Watch<D::Velocity>, Watch<D::AngularVelocity>),
     forces: Watch<D::Forces>,
@@ -129,6 +146,8 @@ pub fn scan<D: Space>(
     while let Some(entity) = state.edited_transforms.pop() {
         state.mark_if_known(entity);
     }
+    #[cfg(feature = "3d")]
+    moved_wheels.for_each_changed(&window, &mut |entity| state.mark_if_known(entity));
     shapes.for_each_changed(&window, &mut |entity| {
         state.record(entity).shape_scale = None;
         state.mark(entity);

@@ -1,0 +1,76 @@
+//! Drawing what physics sees.
+
+mod bodies;
+mod controllers;
+mod joints;
+mod pen;
+
+use bevy::ecs::schedule::InternedScheduleLabel;
+use bevy::gizmos::GizmoPlugin;
+use bevy::prelude::*;
+use bodies::{draw_bodies, draw_colliders, draw_contacts};
+use controllers::{draw_fluids, draw_vehicles};
+use joints::draw_joints;
+
+use crate::{PhysicsSystems, Space};
+
+/// Which gizmos are drawn. By default none is.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// App::new().insert_resource(PhysicsGizmos::outlines());
+/// ```
+#[derive(Resource, Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[type_path = "bevy_torsa"]
+#[reflect(Resource, Default, Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PhysicsGizmos {
+    /// Outlines: orange if awake, blue if asleep, violet if kinematic, grey if static and green for a sensor.
+    pub colliders: bool,
+    /// A white cross.
+    pub centers_of_mass: bool,
+    /// A green arrow, 0.1 m long for each m/s.
+    pub velocities: bool,
+    /// A red arrow, 0.1 m long for each rad/s. In 2D it curls around the centre of mass.
+    pub angular_velocities: bool,
+    /// A yellow line from each force's point of application, 0.01 m long for each newton.
+    pub forces: bool,
+    /// Points and normals, in cyan.
+    pub contacts: bool,
+    /// A box along the world's axes around each collider.
+    pub bounding_boxes: bool,
+    /// Anchors in magenta, and limits in gold.
+    pub joints: bool,
+    /// Wheels in white, or red while they slide, with their travel in gold and their load in cyan.
+    #[reflect(default)]
+    pub vehicles: bool,
+    /// Boxes, surfaces and flows in blue, and for a moment the reach of each explosion.
+    #[reflect(default)]
+    pub fluids: bool,
+}
+
+impl PhysicsGizmos {
+    /// Colliders, joints, wheels and fluids.
+    pub fn outlines() -> Self {
+        Self { colliders: true, joints: true, vehicles: true, fluids: true, ..default() }
+    }
+}
+
+pub fn add<D: Space>(app: &mut App, schedule: InternedScheduleLabel) {
+    if app.is_plugin_added::<GizmoPlugin>() {
+        let draw = (
+            draw_colliders::<D>,
+            draw_bodies::<D>,
+            draw_contacts::<D>,
+            draw_joints::<D>,
+            draw_vehicles::<D>,
+            draw_fluids::<D>,
+        )
+            .chain();
+        app.add_systems(
+            schedule,
+            draw.in_set(PhysicsSystems::DebugDraw).run_if(|shown: Res<PhysicsGizmos>| *shown != default()),
+        );
+    }
+}

@@ -1,0 +1,210 @@
+//! Spawning the limbs of a ragdoll.
+
+use bevy::prelude::*;
+use torsa::{Dim3, InputError, Rotation};
+
+use super::anatomy::usual_joint;
+use super::skeleton::{self, Bone, Places};
+use crate::components::ragdoll::RagdollBlend;
+use crate::debug::problems::Source;
+use crate::ragdoll::*;
+use crate::sync::State;
+use crate::sync::frame::{compose, rotate};
+use crate::*;
+
+/// kg/m³, of water.
+const DENSITY: f32 = 1000.0;
+/// No limb is lighter than this share of the mean, since great ratios make joints stretch.
+const LEAST_MASS_SHARE: f32 = 0.2;
+/// m/s²
+const GRAVITY: f32 = 9.81;
+/// A joint's torque, over that of holding out at half its reach the mean, by ratio, of what it bears and of the whole.
+const STRENGTH: f32 = 2.0;
+/// Its friction, over the torque of holding out what it bears.
+const FRICTION_SHARE: f32 = 0.08;
+/// Flesh does not roll far.
+const ROLLING_RESISTANCE: f32 = 0.2;
+/// Capsules that are within this share of their radii of touching at rest never collide.
+const TOUCHING_SHARE: f32 = 1.05;
+
+pub fn build_ragdolls(
+    mut ragdolls: Query<(Entity, &Ragdoll3d, &mut RagdollBlend), (Without<Limbs>, Without<PhysicsDisabled>)>,
+    places: Places,
+    #[cfg(feature = "mesh")] skins: super::skin::Skins,
+    state: Res<State<Dim3>>,
+    settings: Res<PhysicsSettings3d>,
+    mut problems: ResMut<PhysicsProblems>,
+    mut commands: Commands,
+) {
+    let mut waiting: Vec<_> = ragdolls.iter_mut().collect();
+    waiting.sort_by_key(|(entity, ..)| state.records.get(entity).map(|record| record.serial));
+    for (root, ragdoll, mut blend) in waiting {
+        let bones = match ragdoll.bones[..] {
+            #[cfg(feature = "mesh")]
+            [] => skins.bones(root, &places),
+            #[cfg(not(feature = "mesh"))]
+            [] => Err(InputError::new(
+                "ragdoll",
+                "has no bones",
+                "list some, or turn on the `mesh` feature of bevy_torsa",
+            )),
+            _ => skeleton::from_list(&ragdoll.bones, &places).map(Some),
+        };
+        let built = ragdoll.check().and(bones).and_then(|bones| {
+            let Some(bones) = bones else { return Ok(()) };
+            // Listed bones are measured in the world, and a skin in its own frame.
+            let turn = if ragdoll.bones.is_empty() { Quat::IDENTITY } else { places.frame(root)?.0.rotation };
+            Builder { root, ragdoll, bones: &bones, forward: rotate(turn, ragdoll.forward), unit: settings.length_unit }
+                .spawn(&places, &mut commands)
+        });
+        match built {
+            Ok(()) => problems.bypass_change_detection().clear(root, Source::Ragdoll),
+            Err(error) => problems.report(root, Source::Ragdoll, places.name(root), error),
+        }
+        let power = f32::from(ragdoll.mode != RagdollMode::Limp);
+        *blend = RagdollBlend { power, is_animated: true, is_suspended: false };
+    }
+}
+
+impl Ragdoll3d {
+    pub(super) fn check(&self) -> Result<(), InputError> {
+        let numbers = [("strength", self.strength), ("blend time", self.blend_time)];
+        if let Some((field, value)) = numbers.into_iter().find(|(_, value)| !(0.0..=f32::MAX).contains(value)) {
+            return Err(InputError::new(field, format!("is {value}"), "make it finite, and zero or greater"));
+        }
+        match self.mass.filter(|&mass| mass <= 0.0 || !mass.is_finite()) {
+            Some(mass) => Err(InputError::new("ragdoll's mass", format!("is {mass}"), "make it greater than zero")),
+            None => Ok(()),
+        }
+    }
+}
+
+impl BoneJoint {
+    fn check(self, bone: Entity) -> Result<Self, InputError> {
+        let is_sound = match self {
+            Self::Ball { max_swing, max_twist } => {
+                max_swing >= 0.0 && max_twist >= 0.0 && (max_swing + max_twist).is_finite()
+            }
+            Self::Hinge { axis, limits: [min, max] } => {
+                axis.try_normalize().is_some() && min <= max && (max - min).is_finite()
+            }
+        };
+        let remedy = "use finite angles, with the lesser limit first, and an axis that is not zero";
+        is_sound
+            .then_some(self)
+            .ok_or_else(|| InputError::new("bone's joint", format!("on {bone} is {self:?}"), remedy))
+    }
+}
+
+struct Builder<'a> {
+    root: Entity,
+    ragdoll: &'a Ragdoll3d,
+    bones: &'a [Bone],
+    forward: Vec3,
+    unit: f32,
+}
+
+impl Builder<'_> {
+    /// Spawns nothing if it fails.
+    fn spawn(&self, places: &Places, commands: &mut Commands) -> Result<(), InputError> {
+        let bones = self.bones;
+        let colliders: Vec<_> = bones.iter().map(collider).collect();
+        colliders.iter().try_for_each(|collider| collider.check())?;
+        let masses = self.masses(&colliders);
+        let describe = |(index, bone): (usize, &Bone)| {
+            let frame = places.frame(bone.entity)?.0.with_scale(Vec3::ONE);
+            Ok((self.limb(index, &masses, places)?, frame))
+        };
+        let limbs = bones.iter().enumerate().map(describe).collect::<Result<Vec<_>, InputError>>()?;
+
+        let entities: Vec<_> = bones.iter().map(|_| commands.spawn(LimbOf(self.root)).id()).collect();
+        for (index, ((limb, frame), collider)) in limbs.into_iter().zip(colliders).enumerate() {
+            let bone = &bones[index];
+            let mut entity = commands.entity(entities[index]);
+            if let Some(parent) = bone.parent {
+                let anchor = rotate(bones[parent].rotation.conjugate(), bone.position - bones[parent].position);
+                let mut joint = Joint3d::ball(entities[parent], entities[index]).with_anchors(anchor, Vec3::ZERO);
+                joint.rotations = JointPlacement::Local(limb.frames);
+                entity.insert(joint);
+            }
+            let surface = (self.ragdoll.layers, RollingResistance(ROLLING_RESISTANCE));
+            entity.insert((limb, frame, RigidBody3d::Kinematic, collider, Mass(masses[index]), surface));
+            if let Some(name) = places.name(bone.entity) {
+                entity.insert(Name::new(format!("{name} (limb)")));
+            }
+        }
+        let free = JointKind3d::Generic { slides: [JointAxis::FREE; 3], turns: [JointAxis::FREE; 3] };
+        for (a, b) in (0..bones.len()).flat_map(|b| (0..b).map(move |a| (a, b))) {
+            if bones[a].parent != Some(b) && bones[b].parent != Some(a) && touch(&bones[a], &bones[b]) {
+                commands.spawn((ChildOf(entities[b]), Joint3d::new(entities[a], entities[b], free.clone())));
+            }
+        }
+        Ok(())
+    }
+
+    fn masses(&self, colliders: &[Collider3d]) -> Vec<f32> {
+        let density = DENSITY / (self.unit * self.unit * self.unit);
+        let own = || colliders.iter().map(|collider| collider.mass_properties(density).mass);
+        let total: f32 = own().sum();
+        let raised = || own().map(|mass| mass.max(LEAST_MASS_SHARE * total / colliders.len() as f32));
+        let scale = self.ragdoll.mass.unwrap_or(total) / raised().sum::<f32>();
+        raised().map(|mass| mass * scale).collect()
+    }
+
+    fn limb(&self, index: usize, masses: &[f32], places: &Places) -> Result<Limb, InputError> {
+        let bones = self.bones;
+        let bone = &bones[index];
+        let parent = &bones[bone.parent.unwrap_or(index)];
+        let joint = bone.joint.unwrap_or_else(|| usual_joint(bone, parent, self.forward)).check(bone.entity)?;
+        let axis = match joint {
+            BoneJoint::Ball { .. } => bone.direction,
+            BoneJoint::Hinge { axis, .. } => rotate(bone.rotation, axis.normalize()),
+        };
+        let frame = Quat::between(Vec3::Z, axis);
+
+        let hangs_on_it =
+            |&other: &usize| std::iter::successors(Some(other), |&it| bones[it].parent).any(|it| it == index);
+        let borne = || (0..bones.len()).filter(hangs_on_it);
+        let mass: f32 = borne().map(|other| masses[other]).sum();
+        let reach_of = |other: usize| {
+            let (ends, radius) = bones[other].capsule;
+            radius + ends.map(|end| end.distance(bone.position)).into_iter().fold(0.0, f32::max)
+        };
+        let torque_per_mass = GRAVITY * self.unit * 0.5 * borne().map(reach_of).fold(0.0, f32::max);
+        let local = places.transforms.get(bone.entity).copied().unwrap_or_default();
+        Ok(Limb {
+            bone: bone.entity,
+            depth: places.ancestors(bone.entity)?.len() as u32,
+            is_root: bone.parent.is_none(),
+            joint,
+            frames: [parent, bone].map(|end| compose(end.rotation.conjugate(), frame)),
+            torque: STRENGTH * (mass * masses.iter().sum::<f32>()).sqrt() * torque_per_mass,
+            friction: FRICTION_SHARE * mass * torque_per_mass,
+            following: Some(1.0),
+            animated: local,
+            physical: local,
+            shown: local,
+            motion: default(),
+        })
+    }
+}
+
+/// In its bone's frame.
+fn collider(bone: &Bone) -> Collider3d {
+    let [start, end] = bone.capsule.0.map(|end| rotate(bone.rotation.conjugate(), end - bone.position));
+    if start == end {
+        return Collider3d::compound([(start, Collider3d::sphere(bone.capsule.1))]);
+    }
+    Collider3d::segment(start, end).rounded(bone.capsule.1)
+}
+
+fn touch(a: &Bone, b: &Bone) -> bool {
+    const PROJECTIONS: usize = 8;
+    let nearest = |([start, end], _): ([Vec3; 2], f32), point: Vec3| {
+        let share = (point - start).dot(end - start) / start.distance_squared(end).max(f32::MIN_POSITIVE);
+        start.lerp(end, share.clamp(0.0, 1.0))
+    };
+    // Going back and forth between two convex sets leads to their nearest points.
+    let on_a = (0..PROJECTIONS).fold(a.capsule.0[0], |on_a, _| nearest(a.capsule, nearest(b.capsule, on_a)));
+    on_a.distance(nearest(b.capsule, on_a)) < TOUCHING_SHARE * (a.capsule.1 + b.capsule.1)
+}

@@ -1,0 +1,76 @@
+//! Making ragdolls, and carrying poses between their bones and their limbs.
+
+mod anatomy;
+mod build;
+mod drive;
+mod poses;
+mod skeleton;
+#[cfg(feature = "mesh")]
+mod skin;
+
+use bevy::app::AnimationSystems;
+use bevy::prelude::*;
+use torsa::Dim3;
+
+use crate::components::ragdoll::{Limb, LimbOf, Limbs, Ragdoll3d, RagdollBlend};
+use crate::debug::problems::Source;
+use crate::sync::State;
+use crate::{PhysicsProblems, systems};
+
+/// There while the app has had a ragdoll, so that one that has not pays nothing.
+#[derive(Resource, Default)]
+struct HasRagdolls;
+
+pub fn install(app: &mut App) {
+    app.register_type::<Ragdoll3d>().register_type::<RagdollBlend>().register_type::<Limb>();
+    app.register_type::<LimbOf>().register_type::<Limbs>();
+    let show = poses::show_limbs.after(AnimationSystems).before(TransformSystems::Propagate);
+    app.add_systems(PostUpdate, show.run_if(resource_exists::<HasRagdolls>));
+    if app
+        .world()
+        .component_id::<Ragdoll3d>()
+        .is_some_and(|id| app.world().archetypes().iter().any(|it| it.contains(id)))
+    {
+        app.init_resource::<HasRagdolls>();
+    }
+    app.add_observer(|event: On<Add, Ragdoll3d>, mut state: ResMut<State<Dim3>>, mut commands: Commands| {
+        // Snapshots hold the entities that have a record.
+        state.mark(event.entity);
+        commands.init_resource::<HasRagdolls>();
+    });
+    app.add_observer(
+        |event: On<Remove, Ragdoll3d>,
+         mut state: ResMut<State<Dim3>>,
+         mut problems: ResMut<PhysicsProblems>,
+         mut commands: Commands| {
+            state.mark_if_known(event.entity);
+            problems.clear(event.entity, Source::Ragdoll);
+            commands.entity(event.entity).queue_silenced(|mut entity: EntityWorldMut| {
+                if !entity.contains::<Ragdoll3d>() {
+                    entity.despawn_related::<Limbs>();
+                }
+            });
+        },
+    );
+}
+
+/// Before a step.
+pub fn prepare(world: &mut World) {
+    if world.contains_resource::<HasRagdolls>() {
+        systems::run(world, build::build_ragdolls);
+        systems::run(world, drive::suspend_limbs);
+        systems::run(world, drive::drive_limbs);
+    }
+}
+
+pub fn before_saving(world: &mut World) {
+    if world.contains_resource::<HasRagdolls>() {
+        systems::run(world, poses::note_animations);
+    }
+}
+
+pub fn after_restoring(world: &mut World) {
+    if world.contains_resource::<HasRagdolls>() {
+        systems::run(world, poses::restore_bones);
+    }
+}

@@ -1,0 +1,46 @@
+//! Writing what vehicles and their wheels did in a step.
+
+use bevy::prelude::*;
+use torsa::Dim3;
+
+use crate::sync::State;
+use crate::sync::frame::compose;
+use crate::vehicle::{VehicleState, WheelContact, WheelState};
+
+pub fn write_vehicles(
+    state: Res<State<Dim3>>,
+    mut dashboards: Query<&mut VehicleState>,
+    mut wheels: Query<(&mut WheelState, &mut Transform)>,
+) {
+    let engine = &state.engine;
+    for (id, vehicle) in engine.vehicles().filter(|&(id, _)| engine.is_awake(id)) {
+        if let Ok(mut dashboard) = dashboards.get_mut(state.entities[id.index()]) {
+            dashboard.set_if_neq(VehicleState { speed: vehicle.speed(), gear: vehicle.gear(), rpm: vehicle.rpm() });
+        }
+        for (wheel, options) in vehicle.wheels().iter().zip(&vehicle.options().wheels) {
+            let entity = Entity::from_bits(options.tag);
+            let (Ok((mut shown, mut transform)), Some(mount)) = (wheels.get_mut(entity), state.wheels.get(&entity))
+            else {
+                continue;
+            };
+            let contact = wheel.contact().and_then(|hit| {
+                let collider = Entity::from_bits(engine.collider(hit.collider)?.tag());
+                Some(WheelContact { collider, point: hit.point, normal: hit.normal })
+            });
+            shown.set_if_neq(WheelState {
+                contact,
+                load: wheel.load(),
+                compression: wheel.compression(),
+                steering_angle: wheel.steering_angle(),
+                spin: wheel.spin(),
+                slip: wheel.slip(),
+                slip_angle: wheel.slip_angle(),
+            });
+            let pose = wheel.pose();
+            (transform.translation, transform.rotation) =
+                mount.parent.localize(pose.position, compose(pose.rotation, mount.rest.0.rotation));
+            // So that it does not pass for a user's edit.
+            transform.set_last_changed(state.ticks.written);
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! Setting explosions off.
+
+use bevy::prelude::*;
+
+use crate::components::internal::ExplosionComponent;
+use crate::debug::problems::Source;
+use crate::fluid::Blasted;
+use crate::sync::State;
+use crate::{PhysicsDisabled, PhysicsProblems, Space};
+
+/// s. How long the gizmos show one.
+const SHOWN_TIME: f64 = 0.3;
+
+pub fn set_off_explosions<D: Space>(
+    mut state: ResMut<State<D>>,
+    explosions: Query<(Entity, &D::Explosion, Option<&Name>), Without<PhysicsDisabled>>,
+    mut problems: ResMut<PhysicsProblems>,
+    mut commands: Commands,
+) {
+    let State { engine, records, explosions: shown, .. } = &mut *state;
+    shown.retain(|(time, _)| engine.time() - time < SHOWN_TIME);
+    let mut due: Vec<_> = explosions.iter().collect();
+    due.sort_by_key(|(entity, ..)| records.get(entity).map(|record| record.serial));
+    for (entity, component, name) in due {
+        let (explosion, layers) = component.to_engine();
+        let pushed = match engine.explode(explosion, &|collider| collider.options().layers.member_of & layers != 0) {
+            Ok(pushed) => pushed,
+            Err(error) => {
+                problems.report(entity, Source::Motion(D::AXES), name, error);
+                continue;
+            }
+        };
+        shown.push((engine.time(), explosion));
+        for (body, impulse) in
+            pushed.into_iter().filter_map(|blow| Some((engine.body(blow.body)?, D::lift(blow.impulse, 0.0))))
+        {
+            let event = Blasted { entity: Entity::from_bits(body.tag()), explosion: entity, impulse };
+            commands.write_message(event);
+            commands.trigger(event);
+        }
+        commands.entity(entity).queue_silenced(|mut entity: EntityWorldMut| {
+            if entity.remove::<D::Explosion>().archetype().component_count() == 0 {
+                entity.despawn();
+            }
+        });
+    }
+}
