@@ -2,8 +2,15 @@
 
 use bevy::ecs::system::SystemState;
 use bevy::prelude::*;
+use bevy_egui::egui::Ui;
+use bevy_torsa::fluid::*;
 use bevy_torsa::prelude::*;
 use bevy_torsa::{Physics, Space, engine};
+#[cfg(feature = "3d")]
+use bevy_torsa::{ragdoll::Ragdoll3d, vehicle::*};
+
+use crate::parts::list;
+use crate::reflected::component;
 
 pub trait Inspected: Space {
     /// The body under a ray, and the point of it.
@@ -11,6 +18,9 @@ pub trait Inspected: Space {
     /// A soft joint from a world point to a point in a body's frame.
     fn tether(body: Entity, target: Self::Vector, grip: Self::Vector) -> Self::Joint;
     fn flick(forces: &mut Self::Forces, impulse: Self::Vector, point: Self::Vector);
+    /// What the Parts tab lists, each with what it is.
+    fn parts(world: &mut World) -> Vec<(Entity, &'static str)>;
+    fn edit_part(ui: &mut Ui, entity: &mut EntityWorldMut);
 }
 
 /// Hz, and critically damped.
@@ -32,6 +42,17 @@ impl Inspected for engine::Dim2 {
     fn flick(forces: &mut Forces2d, impulse: Vec2, point: Vec2) {
         forces.apply_impulse_at_point(impulse, point);
     }
+
+    fn parts(world: &mut World) -> Vec<(Entity, &'static str)> {
+        [list::<Fluid2d>(world, "Fluid"), list::<Explosion2d>(world, "Explosion"), list::<Joint2d>(world, "Joint")]
+            .concat()
+    }
+
+    fn edit_part(ui: &mut Ui, entity: &mut EntityWorldMut) {
+        component::<Fluid2d>(ui, entity);
+        component::<Explosion2d>(ui, entity);
+        component::<Joint2d>(ui, entity);
+    }
 }
 
 #[cfg(feature = "3d")]
@@ -51,6 +72,34 @@ impl Inspected for engine::Dim3 {
 
     fn flick(forces: &mut Forces3d, impulse: Vec3, point: Vec3) {
         forces.apply_impulse_at_point(impulse, point);
+    }
+
+    fn parts(world: &mut World) -> Vec<(Entity, &'static str)> {
+        let lists = [
+            list::<Vehicle3d>(world, "Vehicle"),
+            list::<Wheel3d>(world, "Wheel"),
+            list::<Ragdoll3d>(world, "Ragdoll"),
+            list::<Fluid3d>(world, "Fluid"),
+            list::<Explosion3d>(world, "Explosion"),
+            list::<Joint3d>(world, "Joint"),
+        ];
+        lists.concat()
+    }
+
+    fn edit_part(ui: &mut Ui, entity: &mut EntityWorldMut) {
+        if let Some(VehicleState { speed, gear, rpm, .. }) = entity.get() {
+            ui.label(format!("{speed:.1} m/s in gear {gear}, at {rpm:.0} rpm"));
+        }
+        if let Some(WheelState { load, slip, slip_angle, .. }) = entity.get() {
+            ui.label(format!("Bears {load:.0} N, with a slip of {slip:.2} and a slip angle of {slip_angle:.2} rad"));
+        }
+        component::<Vehicle3d>(ui, entity);
+        component::<VehicleControls>(ui, entity);
+        component::<Wheel3d>(ui, entity);
+        component::<Ragdoll3d>(ui, entity);
+        component::<Fluid3d>(ui, entity);
+        component::<Explosion3d>(ui, entity);
+        component::<Joint3d>(ui, entity);
     }
 }
 

@@ -15,11 +15,13 @@ mod body;
 mod history;
 mod inspected;
 mod numbers;
+mod parts;
 mod paths;
 mod plots;
 mod pointer;
 mod potential;
 mod problems;
+mod reflected;
 mod settings;
 mod timeline;
 mod widgets;
@@ -56,6 +58,7 @@ pub struct PhysicsInspector {
     /// Bytes that the timeline may take, after which it forgets its oldest moments. By default 64 MiB.
     pub timeline_budget: usize,
     tab: Tab,
+    selected_part: Option<Entity>,
     /// The dimension that it shows while both have bodies.
     axes: usize,
     shows_trail: bool,
@@ -72,6 +75,7 @@ impl Default for PhysicsInspector {
             records: false,
             timeline_budget: 64 << 20,
             tab: Tab::World,
+            selected_part: None,
             axes: 3,
             shows_trail: true,
             shows_forecast: false,
@@ -98,6 +102,7 @@ pub enum PointerTool {
 enum Tab {
     World,
     Bodies,
+    Parts,
     Plots,
     Problems,
 }
@@ -210,9 +215,13 @@ fn panel<D: Inspected>(ui: &mut egui::Ui, world: &mut World) {
     let problems = if count == 0 { "Problems".to_owned() } else { format!("Problems ({count})") };
     let mut inspector = world.resource_mut::<PhysicsInspector>();
     ui.horizontal(|ui| {
-        for (tab, name) in
-            [(Tab::World, "World"), (Tab::Bodies, "Bodies"), (Tab::Plots, "Plots"), (Tab::Problems, &problems)]
-        {
+        for (tab, name) in [
+            (Tab::World, "World"),
+            (Tab::Bodies, "Bodies"),
+            (Tab::Parts, "Parts"),
+            (Tab::Plots, "Plots"),
+            (Tab::Problems, &problems),
+        ] {
             ui.selectable_value(&mut inspector.tab, tab, name);
         }
     });
@@ -220,6 +229,7 @@ fn panel<D: Inspected>(ui: &mut egui::Ui, world: &mut World) {
     match inspector.tab {
         Tab::World => settings::show::<D>(ui, world),
         Tab::Bodies => bodies::show::<D>(ui, world),
+        Tab::Parts => parts::show::<D>(ui, world),
         Tab::Plots => plots::show::<D>(ui, world),
         Tab::Problems => problems::show::<D>(ui, world),
     }

@@ -51,6 +51,7 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
             [(&mut shown.velocities, "Velocities"), (&mut shown.angular_velocities, "Angular velocities")],
             [(&mut shown.forces, "Forces"), (&mut shown.centers_of_mass, "Centres of mass")],
             [(&mut shown.contacts, "Contacts"), (&mut shown.joints, "Joints")],
+            [(&mut shown.vehicles, "Vehicles"), (&mut shown.fluids, "Fluids")],
         ];
         for row in rows {
             row.into_iter().for_each(|(switch, label)| _ = ui.checkbox(switch, label));

@@ -5,6 +5,7 @@
 use bevy::prelude::*;
 use bevy::time::TimeUpdateStrategy;
 use bevy_egui::egui::{self, accesskit::Role};
+use bevy_torsa::fluid::Fluid2d;
 use bevy_torsa::prelude::*;
 use bevy_torsa_inspector::{PhysicsInspector, PhysicsInspectorPlugin, inspector_ui};
 use egui_kittest::Harness;
@@ -131,4 +132,18 @@ fn problems_are_listed_with_their_remedies() {
     for remedy in ["greater than zero", "MaxAngularSpeed", "with_length_unit"] {
         assert_eq!(lab.0.query_all_by_label_contains(remedy).count(), 1, "{remedy}");
     }
+}
+
+#[test]
+fn parts_tab_edits_a_fluid_and_a_joint() {
+    let mut lab = Lab::new();
+    let spinner = lab.1;
+    let pond = lab.world().spawn((Name::new("Pond"), Fluid2d::water(Vec2::ONE))).id();
+    let axle = lab.world().spawn((Name::new("Axle"), Joint2d::hinge(None, spinner))).id();
+    lab.steps(1);
+    for label in ["Parts", "Fluid: Pond", "has surface", "Joint: Axle", "bodies collide"] {
+        lab.click(label);
+    }
+    assert!(!lab.world().get::<Fluid2d>(pond).unwrap().has_surface);
+    assert!(lab.world().get::<Joint2d>(axle).unwrap().bodies_collide);
 }
