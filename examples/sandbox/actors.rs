@@ -5,6 +5,7 @@ use bevy::prelude::*;
 use bevy_torsa::Physics;
 use bevy_torsa::engine::{BodyKind, Dim2, Dim3, Shape};
 use bevy_torsa::prelude::*;
+use bevy_torsa::vehicle::VehicleControls;
 
 use crate::looks::Hue;
 use crate::stage::Kit;
@@ -57,7 +58,8 @@ pub fn plugin(app: &mut App) {
     }
     add::<Dim2>(app);
     add::<Dim3>(app);
-    app.add_systems(FixedUpdate, emit.in_set(PhysicsSystems::Forces)).add_systems(Update, trail);
+    app.add_systems(FixedUpdate, emit.in_set(PhysicsSystems::Forces))
+        .add_systems(Update, (trail, steer, crate::figure::walk));
 }
 
 fn thrust<D: Kit>(mut bodies: Query<(&Thruster, &Transform, &mut D::Forces)>) {
@@ -119,6 +121,17 @@ fn drive<D: Kit>(keys: Res<ButtonInput<KeyCode>>, mut wheels: Query<(&Driven, &m
     for (wheel, mut joint) in &mut wheels {
         let motor = JointMotor::speed(-25.0 * throttle, if throttle == 0.0 { 0.2 } else { 3.0 });
         D::drive(&mut joint, motor, if wheel.steers { 0.5 * across } else { 0.0 });
+    }
+}
+
+/// Only when a key goes down or up, so that the inspector can work the controls too.
+fn steer(keys: Res<ButtonInput<KeyCode>>, mut vehicles: Query<&mut VehicleControls>) {
+    let axis = |less, more| f32::from(keys.pressed(more)) - f32::from(keys.pressed(less));
+    let has_changed = keys.get_just_pressed().chain(keys.get_just_released()).next().is_some();
+    for mut controls in vehicles.iter_mut().filter(|_| has_changed) {
+        controls.throttle = axis(KeyCode::ArrowDown, KeyCode::ArrowUp);
+        controls.steering = axis(KeyCode::ArrowLeft, KeyCode::ArrowRight);
+        controls.hand_brake = f32::from(keys.pressed(KeyCode::Space));
     }
 }
 

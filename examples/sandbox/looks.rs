@@ -1,4 +1,4 @@
-//! Gives every collider a shaded mesh.
+//! Gives every collider a shaded mesh, but for the limbs of ragdolls, which have a skin.
 
 use bevy::asset::RenderAssetUsages;
 use bevy::mesh::PrimitiveTopology;
@@ -6,6 +6,7 @@ use bevy::prelude::*;
 use bevy_torsa::Space;
 use bevy_torsa::engine::{BodyKind, Dim2, Dim3, Shape};
 use bevy_torsa::prelude::*;
+use bevy_torsa::ragdoll::Limb;
 
 /// A collider's hue, in degrees, in place of the one that it would be given.
 #[derive(Component, Clone, Copy)]
@@ -44,7 +45,7 @@ fn mesh_of<D: Space>(shape: &Shape<D>) -> Mesh {
 fn dress<D: Space>(
     colliders: Query<
         (Entity, &D::Collider, Option<&Hue>, Option<&ChildOf>, Has<Sensor>),
-        Or<(Changed<D::Collider>, Changed<Hue>)>,
+        (Or<(Changed<D::Collider>, Changed<Hue>)>, Without<Limb>),
     >,
     kinds: Query<&D::RigidBody>,
     (mut meshes, mut materials): (ResMut<Assets<Mesh>>, ResMut<Assets<StandardMaterial>>),

@@ -2,6 +2,8 @@
 
 mod actors;
 mod camera;
+#[path = "../figure.rs"]
+mod figure;
 mod looks;
 mod menu;
 mod scenes;

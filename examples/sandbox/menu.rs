@@ -4,6 +4,7 @@ use std::path::Path;
 
 use bevy::prelude::*;
 use bevy_egui::{EguiContexts, EguiPrimaryContextPass, egui};
+use bevy_torsa::fluid::{Fluid2d, Fluid3d};
 use bevy_torsa::prelude::*;
 use bevy_torsa_inspector::PhysicsInspector;
 use torsa_scene::Scene;
@@ -49,6 +50,8 @@ type Physical = Or<(
     With<Joint3d>,
     With<ForceField2d>,
     With<ForceField3d>,
+    With<Fluid2d>,
+    With<Fluid3d>,
 )>;
 
 fn load(world: &mut World) {

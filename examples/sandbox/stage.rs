@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use bevy::prelude::*;
 use bevy_torsa::Space;
 use bevy_torsa::engine::{BodyKind, Dim2, Dim3, Settings, Shape};
+use bevy_torsa::fluid::{Waves2d, Waves3d};
 use bevy_torsa::prelude::*;
 
 use crate::camera::View;
@@ -32,6 +33,7 @@ pub trait Kit: Space {
     fn terrain(width: f32, height: fn(f32, f32) -> f32) -> Shape<Self>;
     fn grid(cell_size: f32, cells: impl Iterator<Item = IVec3>) -> Shape<Self>;
     fn isometry(at: Vec3) -> Self::Isometry;
+    fn waves(height: fn(Vec3, f64) -> f32) -> Self::Waves;
 }
 
 const SUSPENSION: JointSpring = JointSpring::new(5.0, 0.8);
@@ -93,6 +95,10 @@ impl Kit for Dim2 {
     fn isometry(at: Vec3) -> Isometry2d {
         at.truncate().into()
     }
+
+    fn waves(height: fn(Vec3, f64) -> f32) -> Waves2d {
+        Waves2d::new(move |point, time| height(point.extend(0.0), time))
+    }
 }
 
 impl Kit for Dim3 {
@@ -147,6 +153,10 @@ impl Kit for Dim3 {
 
     fn isometry(at: Vec3) -> Isometry3d {
         at.into()
+    }
+
+    fn waves(height: fn(Vec3, f64) -> f32) -> Waves3d {
+        Waves3d::new(height)
     }
 }
 

@@ -1,7 +1,10 @@
 //! The built-in scenes.
 
 mod contacts;
+mod figures;
+mod fluids;
 mod joints;
+mod machines;
 mod motion;
 
 use bevy::prelude::*;
@@ -46,6 +49,11 @@ pub fn all() -> Vec<BuiltIn> {
     add!(joints::ragdoll, "Limbs with limits, on stairs.");
     add!(joints::double_pendulum, "Two that start a hair apart.");
     add!(3, gyroscope, joints::gyroscope, "A spinning wheel precesses instead of falling.");
-    add!(joints::car, "Drive with the arrow keys.");
+    add!(joints::car, "On jointed wheels. Drive with the arrow keys.");
+    add!(3, vehicle, machines::vehicle, "On cast wheels. Drive with the arrow keys. Space is the hand brake.");
+    add!(machines::machines, "A motor turns gears and a rack. Weights share a pulley, and a cart runs on a loop.");
+    add!(3, figures, figures::figures, "Three ragdolls: animated, powered and limp. Drag them, or see the Parts tab.");
+    add!(fluids::water, "Densities from 100 to 1,300 in water with waves, and a raft with a load.");
+    add!(fluids::blasts, "Wind blows light boards along. A blast comes every four seconds, and the wall shields.");
     scenes
 }
