@@ -1,5 +1,6 @@
 //! Compares Torsa with Box2D, Box3D, Jolt, Rapier and Avian, and measures how it scales. See `docs/performance.md`.
 
+mod cars;
 mod case;
 mod chart;
 mod compare;
@@ -51,6 +52,9 @@ struct Arguments {
     /// Measure only the cost of each feature, which needs no other engine
     #[arg(long, conflicts_with = "costs")]
     features: bool,
+    /// Measure 500 driving cars beside Rapier's instead
+    #[arg(long, conflicts_with_all = ["costs", "features"])]
+    cars: bool,
     /// Where the other engines are built
     #[arg(long, value_name = "FOLDER")]
     peers_target: Option<PathBuf>,
@@ -90,6 +94,9 @@ fn compare_engines(arguments: &Arguments) -> Result {
 
 fn main() -> Result {
     let arguments = Arguments::parse();
+    if arguments.cars {
+        return cars::measure(&Runner(arguments.build_peers()?, "rapier"), arguments.rounds);
+    }
     if !arguments.costs && !arguments.features {
         return compare_engines(&arguments);
     }

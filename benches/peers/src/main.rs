@@ -7,6 +7,7 @@ mod jolt;
 mod plugin;
 mod probes;
 mod rapier;
+mod rapier_cars;
 mod scene;
 mod space;
 
@@ -24,7 +25,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let args: Vec<String> = std::env::args().skip(1).collect();
     let [name, path, options @ ..] = &args[..] else {
         return Err(
-            "usage: torsa_peers avian|rapier|box|jolt SCENE.json [--threads N] [--every N] [--rays|--characters]"
+            "usage: torsa_peers avian|rapier|box|jolt SCENE.json [--threads N] [--every N] [--rays|--characters|--cars]"
                 .into(),
         );
     };
@@ -36,6 +37,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         (Some("--rays"), 2) => Some(rapier::d2::cast_rays),
         (Some("--rays"), _) => Some(rapier::d3::cast_rays),
         (Some("--characters"), _) => Some(rapier::walk),
+        (Some("--cars"), _) => Some(rapier_cars::drive),
         _ => None,
     };
     if let Some(probe) = probe {
