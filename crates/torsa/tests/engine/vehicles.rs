@@ -466,7 +466,7 @@ fn trailer_rests_on_both_its_axles_and_follows_its_car() {
         let car = Car::any(random);
         let mut drive = car.on_road(any_rate(random), 0.8, 0.0);
         let trailer = drive.lab.add(block(1.8, 0.4, 4.0), Pose::at(vec3(0.0, 0.7, 5.0)));
-        drive.lab.weigh(trailer, car.mass * random.uniform(0.2, 0.6));
+        drive.lab.weigh(trailer, car.mass * random.scale(0.2, 3.0));
         let wheel = |place| WheelOptions::new(place, 0.3).with(|it| (it.drive, it.max_steering) = (0.0, Some(0.0)));
         let places = [0.8, 1.6].into_iter().flat_map(|z| [-0.9, 0.9].map(|x| vec3(x, -0.4, z)));
         drive.lab.set_vehicle(trailer, VehicleOptions::new(places.map(wheel).collect())).unwrap();
@@ -480,7 +480,21 @@ fn trailer_rests_on_both_its_axles_and_follows_its_car() {
         assert_near!(loads / (G * (car.mass + drive.lab.mass(trailer))), 1.0, 0.01);
         drive.control(|it| it.throttle = 0.5);
         drive.lab.run(5.0);
-        assert!(drive.lab.vehicle(trailer).unwrap().speed() > 7.0);
+        assert!(drive.lab.vehicle(trailer).unwrap().speed() * (1.0 + drive.lab.mass(trailer) / car.mass) > 10.0);
+    });
+}
+
+#[test]
+fn unbraked_car_sleeps_under_a_load_at_one_end() {
+    draw("cargo", |random| {
+        let car = Car::any(random);
+        let mut drive = car.on_road(any_rate(random), 0.8, 0.0);
+        let cargo = drive.lab.add(block(1.0, 0.4, 1.0), Pose::at(vec3(0.0, 1.2, random.uniform(-1.5, 1.5))));
+        drive.lab.weigh(cargo, car.mass * random.uniform(0.05, 0.4));
+        drive.lab.run(10.0);
+        assert!(!drive.lab.is_awake(drive.car));
+        let loads: f32 = drive.vehicle().wheels().iter().map(|wheel| wheel.load()).sum();
+        assert_near!(loads / (G * (car.mass + drive.lab.mass(cargo))), 1.0, 0.01);
     });
 }
 

@@ -101,6 +101,7 @@ impl<D: Dimension> Vehicles<D> {
     pub fn end_step(&mut self, model: &mut Model<D>, dt: f32) {
         for vehicle in self.all.iter_mut().filter(|vehicle| vehicle.is_running) {
             let chassis = &model.bodies[vehicle.chassis];
+            vehicle.disturbance.observe(chassis.velocity, dt);
             for (wheel, options) in vehicle.wheels.iter_mut().zip(&vehicle.options.wheels) {
                 wheel.end_step(options.travel(), chassis, model, dt);
             }

@@ -1,6 +1,7 @@
 //! Vehicles whose wheels are casts, and not bodies.
 
 mod differential;
+mod disturbance;
 mod drivetrain;
 mod ground;
 mod list;
@@ -20,6 +21,7 @@ use crate::base::tuning::{EARTH_GRAVITY, REST_SPEED};
 use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor, invert_or_zero};
 use crate::model::{Body, Clock, FieldSample, Model};
 use crate::query::QueryView;
+use disturbance::Disturbance;
 use drivetrain::Drivetrain;
 use ground::Strut;
 pub use list::Vehicles;
@@ -38,6 +40,7 @@ pub struct Vehicle<D: Dimension> {
     setup: Setup<D>,
     wheels: Vec<Wheel<D>>,
     drivetrain: Drivetrain,
+    disturbance: Disturbance<D>,
     /// From -1 to 1, on its way to what the controls say.
     steering: f32,
     speed: f32,
@@ -56,6 +59,7 @@ impl<D: Dimension> Vehicle<D> {
             chassis: id,
             wheels: options.wheels.iter().map(|wheel| Wheel::new(wheel, speed)).collect(),
             drivetrain: Drivetrain::new(&options.engine),
+            disturbance: Disturbance::NONE,
             options,
             controls: VehicleControls::default(),
             setup: Setup::default(),
@@ -138,15 +142,16 @@ impl<D: Dimension> Vehicle<D> {
 
         self.speed = ground_velocity(wheels, chassis, model).dot(chassis.rotation.rotate(ahead::<D>()));
         let drive = self.drivetrain.step((options, setup), &self.controls, wheels, self.speed, [dt, unit]);
-        let acceleration = free_acceleration(model, self.chassis, clock.time);
+        let acceleration = free_acceleration(model, self.chassis, clock.time) + self.disturbance.steady;
         let input = VehicleInput { model, options, chassis: self.chassis, up, acceleration, gravity, drive, dt };
-        WheelSolver::solve(&input, &inputs, wheels, loads);
+        self.disturbance.expected = WheelSolver::solve(&input, &inputs, wheels, loads);
     }
 
     /// Whether its driver or its wheels are to keep it awake.
     fn is_active(&self, length_unit: f32) -> bool {
+        // One that grips turns only as the chassis moves, whose own rest is timed.
         let is_turning = |(wheel, options): (&Wheel<D>, &WheelOptions<D>)| {
-            (wheel.spin * options.radius).abs() > REST_SPEED * length_unit
+            wheel.solution.is_sliding && (wheel.spin * options.radius).abs() > REST_SPEED * length_unit
         };
         self.controls.throttle != 0.0
             || self.steering != self.controls.steering.clamp(-1.0, 1.0)

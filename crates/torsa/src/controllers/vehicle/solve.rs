@@ -105,13 +105,13 @@ pub struct WheelSolver<'a, D: Dimension> {
 }
 
 impl<'a, D: Dimension> WheelSolver<'a, D> {
-    /// Advances the wheels, and lists the loads on the chassis and on the ground.
+    /// Advances the wheels, and lists the loads on the chassis and on the ground. Returns the chassis' velocity to come.
     pub fn solve(
         input: &'a VehicleInput<'a, D>,
         wheels: &'a [WheelInput<'a, D>],
         states: &mut [Wheel<D>],
         loads: &mut Vec<StepLoad<D>>,
-    ) {
+    ) -> Spatial<D> {
         let mut solver = Self { input, wheels, movers: SmallVec::new(), contacts: SmallVec::new() };
         solver.gather_movers();
         for (wheel, state) in wheels.iter().zip(&mut *states) {
@@ -129,6 +129,7 @@ impl<'a, D: Dimension> WheelSolver<'a, D> {
             }
         }
         solver.finish(states, loads);
+        solver.movers[0].velocity
     }
 
     fn mover(&self, id: BodyId) -> Mover<D> {
