@@ -158,7 +158,11 @@ fn knee_and_elbow_bend_only_their_own_way() {
 fn modes_blend_while_it_walks() {
     let mut stage = Stage::new(RagdollMode::Animated, at(0.0, 0.1), false);
     let root = stage.root;
-    let advance = move |mut all: Query<&mut Transform>| all.get_mut(root).unwrap().translation.z += 2.0 / 64.0;
+    // As in a game, one who has fallen goes no further.
+    let advance = move |mut all: Query<(&mut Transform, &Ragdoll3d)>| {
+        let (mut place, ragdoll) = all.get_mut(root).unwrap();
+        place.translation.z += if ragdoll.mode == RagdollMode::Limp { 0.0 } else { 2.0 / 64.0 };
+    };
     stage.game.add_systems(Update, (walk, advance).chain());
     stage.game.steps(64);
     // A step follows the last frame's pose, and is drawn a step late.
