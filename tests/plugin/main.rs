@@ -6,6 +6,7 @@ mod macros;
 
 mod bodies;
 mod characters;
+mod characters_in_the_world;
 mod contact_editor;
 #[path = "../../examples/figure.rs"]
 mod figure;
@@ -16,6 +17,8 @@ mod machines;
 mod queries;
 mod ragdolls;
 mod replay;
+mod reports;
 mod saved_games;
+mod sprites;
 mod transforms;
 mod vehicles;

@@ -189,6 +189,43 @@ fn vehicles_fluids_machines_and_ragdolls_go_on_after_loading() {
 }
 
 #[test]
+fn pushed_characters_and_part_materials_go_on_after_loading() {
+    use bevy_torsa::body::*;
+    use bevy_torsa::character::Crouch3d;
+    use bevy_torsa::collision::*;
+
+    let (mut game, mut copy) = (game_of_both_dimensions(), game_of_both_dimensions());
+    let ice = PartMaterials::default().with(Friction::new(0.0), Restitution::new(0.1), [ShapePart::Cell([0, -1, 0])]);
+    let floor = game.spawn((Collider3d::grid(Vec3::splat(20.0), [IVec3::NEG_Y]), ice.clone(), ImpactThreshold(1.0)));
+    let body = (RigidBody3d::Dynamic, Collider3d::capsule(0.4, 1.0), Transform::from_xyz(1.0, 0.91, 5.0));
+    let mut crouch = Crouch3d::new(Collider3d::sphere(0.4));
+    crouch.is_wanted = true;
+    let hero = game.spawn((Character3d::default().with_events().with_grip(0.2), body, crouch, Touching::default()));
+    let options = (Dominance(2), MaxSpeed(3.0), SleepThreshold(0.1), GroundFriction(0.1), ReportsSleep);
+    let puck =
+        game.spawn((RigidBody2d::Dynamic, Collider2d::polygon(&[Vec2::ZERO, Vec2::X, Vec2::Y]).unwrap(), options));
+    let lift = game.spawn((RigidBody2d::Kinematic, Animated, TargetPose2d(Vec2::X.into())));
+    game.steps(8);
+    game.edit(hero).insert(Velocity3d(Vec3::X * 4.0));
+    game.steps(8);
+
+    let registry = game.world().resource::<AppTypeRegistry>().clone();
+    let registry = registry.read();
+    let entities = [floor, hero, puck, lift].into_iter();
+    let saved = DynamicWorldBuilder::from_world(game.world(), &registry).extract_entities(entities).build();
+    for entity in &saved.entities {
+        assert_eq!(entity.components.len(), game.world().entity(entity.entity).archetype().component_count());
+    }
+    let (_, map) = load(&saved.serialize(&registry).unwrap(), copy.world_mut());
+    game.steps(64);
+    copy.steps(64);
+    assert_eq!((copy.problems(), copy.get::<PartMaterials>(map[&floor])), (vec![], ice));
+    assert_eq!(*copy.get::<Touching>(map[&hero]), [map[&floor]]);
+    assert_near!(copy.position(map[&hero]), game.position(hero), 0.05);
+    assert_near!(copy.get::<Position2d>(map[&puck]).0, game.get::<Position2d>(puck).0, 1e-3);
+}
+
+#[test]
 fn game_saved_by_the_first_release_opens_whole() {
     let mut game = game_of_both_dimensions();
     let (saved, map) = load(include_str!("saved_game.ron"), game.world_mut());

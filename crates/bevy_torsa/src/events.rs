@@ -1,7 +1,7 @@
 //! What physics tells the game, both as messages and to observers.
 
 use bevy::prelude::*;
-use torsa::Touch;
+use torsa::{ShapePart, Touch};
 
 use crate::components::for_both;
 
@@ -61,11 +61,12 @@ macro_rules! collision_event {
     };
 }
 
-macro_rules! collision_events {
-    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $start:ident, $end:ident) => {
+/// An event that says where and how hard two colliders met.
+macro_rules! meeting_event {
+    ($(#[$doc:meta])* $name:ident, $dimension:ty, $vector:ty) => {
         collision_event! {
-            /// Two colliders began to touch, or one entered a sensor. Exactly one end follows.
-            $start, $dimension, |touch, sign| {
+            $(#[$doc])*
+            $name, $dimension, |touch, sign| {
                 /// m. Where they met, in the world.
                 point: $vector = touch.point,
                 /// From `collider` towards `other_collider`.
@@ -74,7 +75,20 @@ macro_rules! collision_events {
                 approach_speed: f32 = touch.approach_speed,
                 /// N s, along the normal, in the step that they met in.
                 impulse: f32 = touch.impulse,
+                /// The triangle, cell or piece of `collider`.
+                part: ShapePart = touch.parts[usize::from(sign < 0.0)],
+                /// That of `other_collider`.
+                other_part: ShapePart = touch.parts[usize::from(sign > 0.0)],
             }
+        }
+    };
+}
+
+macro_rules! collision_events {
+    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $start:ident, $end:ident) => {
+        meeting_event! {
+            /// Two colliders began to touch, or one entered a sensor. Exactly one end follows.
+            $start, $dimension, $vector
         }
         collision_event! {
             /// Two colliders parted. It also comes when one is despawned or disabled, so its entities may be gone.
@@ -84,6 +98,23 @@ macro_rules! collision_events {
 }
 
 for_both!(collision_events, 2d: [CollisionStart2d, CollisionEnd2d], 3d: [CollisionStart3d, CollisionEnd3d]);
+
+/// They are kept out of the prelude.
+pub(crate) mod impacts {
+    use super::*;
+
+    macro_rules! impact {
+        ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident) => {
+            meeting_event! {
+                /// Two colliders struck each other with at least the [`ImpactThreshold`](crate::collision::ImpactThreshold)
+                /// of one, whether or not they already touched.
+                $name, $dimension, $vector
+            }
+        };
+    }
+
+    for_both!(impact, 2d: [Impact2d], 3d: [Impact3d]);
+}
 
 /// A joint gave way. It is given [`PhysicsDisabled`](crate::PhysicsDisabled), and holds again if that is removed.
 ///

@@ -56,6 +56,68 @@ pub use sync::from_engine::InsertFromEngine;
 pub use torsa as engine;
 pub use torsa::InputError;
 
+/// Further options of a body, whether it sleeps, and ways to lead a kinematic one.
+///
+/// ```
+/// use bevy::prelude::*;
+/// use bevy_torsa::body::*;
+/// use bevy_torsa::prelude::*;
+///
+/// fn setup(mut commands: Commands) {
+///     commands.spawn((RigidBody2d::Dynamic, Collider2d::circle(0.5), GroundFriction(0.4), MaxSpeed(20.0), ReportsSleep));
+///     commands.spawn((RigidBody2d::Kinematic, Collider2d::rectangle(4.0, 0.5), Animated));
+/// }
+///
+/// fn clear_away(debris: Query<Entity, With<Sleeping>>, mut commands: Commands) {
+///     debris.iter().for_each(|entity| commands.entity(entity).despawn());
+/// }
+/// ```
+pub mod body {
+    pub use crate::components::motion::*;
+}
+
+/// What a character can be given. The controller itself is in the [`prelude`].
+///
+/// ```
+/// use bevy::prelude::*;
+/// use bevy_torsa::character::Crouch3d;
+/// use bevy_torsa::prelude::*;
+///
+/// fn setup(mut commands: Commands) {
+///     commands.spawn((Character3d::default(), Collider3d::capsule(0.4, 1.0), Crouch3d::new(Collider3d::capsule(0.4, 0.2))));
+/// }
+///
+/// fn duck(keys: Res<ButtonInput<KeyCode>>, mut crouch: Single<&mut Crouch3d>) {
+///     crouch.is_wanted = keys.pressed(KeyCode::KeyC);
+/// }
+/// ```
+pub mod character {
+    pub use crate::components::crouch::*;
+}
+
+/// Impacts, what a collider touches, the parts of shapes, and queries against one shape.
+///
+/// ```
+/// use bevy::prelude::*;
+/// use bevy_torsa::collision::*;
+/// use bevy_torsa::prelude::*;
+///
+/// fn setup(mut commands: Commands) {
+///     commands
+///         .spawn((RigidBody3d::Dynamic, Collider3d::sphere(0.5), ImpactThreshold(0.2), Touching::default()))
+///         .observe(|impact: On<Impact3d>| info!("{} N s on {:?}", impact.impulse, impact.other_part));
+/// }
+///
+/// let wall = Collider3d::cuboid(2.0, 2.0, 2.0);
+/// assert_eq!(wall.at(Vec3::X * 5.0).cast_ray(Vec3::ZERO, Vec3::X, 100.0).unwrap().distance, 4.0);
+/// ```
+pub mod collision {
+    pub use torsa::{PlacedShape, ShapeHit, ShapePart};
+
+    pub use crate::components::collision::*;
+    pub use crate::events::impacts::*;
+}
+
 /// Water, wind and blasts.
 ///
 /// ```
@@ -116,7 +178,7 @@ pub mod vehicle {
     pub use crate::components::wheel::*;
 }
 
-/// All that most games need. [`fluid`], [`ragdoll`] and [`vehicle`] are imported by themselves, since their names are
+/// All that most games need. The other modules are imported by themselves, since their names are
 /// ones that a game may well have too.
 pub mod prelude {
     #[doc(no_inline)]

@@ -122,6 +122,8 @@ fn register_types<D: Space>(app: &mut App) {
     register!(D::Collider, Sensor, CollisionLayers, D::OneWay, D::SurfaceVelocity);
     register!(Density, Friction, Restitution, RollingResistance);
     register!(D::Joint, D::ForceField, ActsOn, D::Character, PhysicsDisabled);
+    register!(D::Crouch, D::TargetPose, body::ReportsSleep, body::Sleeping);
+    register!(collision::ImpactThreshold, collision::PartMaterials, collision::Touching);
     register!(D::Fluid, D::Explosion);
     #[cfg(feature = "3d")]
     register!(
@@ -239,9 +241,7 @@ impl<D: Space> PhysicsPlugin<D> {
         }
         #[cfg(feature = "gizmos")]
         debug::gizmos::add::<D>(app, self.schedule);
-        #[cfg(all(feature = "mesh", feature = "3d"))]
-        if D::AXES == 3 {
-            components::add_scene_colliders(app);
-        }
+        #[cfg(feature = "mesh")]
+        components::add_scene_colliders(app, D::AXES);
     }
 }

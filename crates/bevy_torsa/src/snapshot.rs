@@ -7,6 +7,8 @@ use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use torsa::InputError;
 
+use crate::body::{ReportsSleep, Sleeping};
+use crate::collision::Touching;
 use crate::debug::problems::Source;
 use crate::sync::State;
 use crate::sync::to_engine::{Descriptions, scan};
@@ -31,7 +33,7 @@ pub type PhysicsSnapshot3d = PhysicsSnapshot<torsa::Dim3>;
 struct Saved<D: Space> {
     state: State<D>,
     settings: D::Settings,
-    problems: Vec<(Entity, InputError)>,
+    problems: [(Source, Vec<(Entity, InputError)>); 2],
     entities: Vec<Entity>,
     columns: Vec<Box<dyn Column>>,
 }
@@ -106,6 +108,11 @@ impl<D: Space> PhysicsSnapshot<D> {
         Descriptions::<D>::for_each_type(&mut saver);
         saver.visit::<D::Collider>();
         saver.visit::<D::Character>();
+        saver.visit::<D::Crouch>();
+        saver.visit::<D::TargetPose>();
+        saver.visit::<ReportsSleep>();
+        saver.visit::<Sleeping>();
+        saver.visit::<Touching>();
         saver.visit::<D::Velocity>();
         saver.visit::<D::AngularVelocity>();
         saver.visit::<D::Forces>();
@@ -125,7 +132,8 @@ impl<D: Space> PhysicsSnapshot<D> {
         saver.visit::<ChildOf>();
         saver.visit::<Disabled>();
         let entities = saver.groups.iter().flat_map(|group| &group.1).map(EntityRef::id).collect();
-        let problems = world.resource::<PhysicsProblems>().of(Source::Sync(D::AXES));
+        let lasting = [Source::Sync(D::AXES), Source::Material(D::AXES)];
+        let problems = lasting.map(|source| (source, world.resource::<PhysicsProblems>().of(source)));
         Some(Self(Arc::new(Saved {
             state: state.clone(),
             settings: world.get_resource().cloned()?,
@@ -191,9 +199,10 @@ impl<D: Space> PhysicsSnapshot<D> {
         state.ticks.scanned = Some(world.increment_change_tick());
         *world.resource_mut() = state;
         *world.get_resource_or_init() = saved.settings.clone();
-        let problems = saved.problems.iter().map(|(entity, error)| (map.get_mapped(*entity), error.clone()));
         let mut listed = world.resource_mut::<PhysicsProblems>();
-        listed.replace(Source::Sync(D::AXES), problems);
+        for (source, problems) in &saved.problems {
+            listed.replace(*source, problems.iter().map(|(entity, error)| (map.get_mapped(*entity), error.clone())));
+        }
         listed.retain(Source::Motion(D::AXES), |_| false);
         map
     }

@@ -10,7 +10,7 @@ use torsa::{BodyKind, Dimension, Pose, Shape, Touch};
 use crate::PhysicsPlugin;
 
 use crate::components::internal::{
-    CharacterComponent, ExplosionComponent, FieldComponent, FluidComponent, Gathered, JointComponent,
+    CharacterComponent, CrouchComponent, ExplosionComponent, FieldComponent, FluidComponent, Gathered, JointComponent,
 };
 
 /// A component that the plugin reads, writes, saves and registers.
@@ -54,6 +54,8 @@ pub trait Space: Dimension {
     type Waves: Component + Clone + Deref<Target = torsa::fluid::Waves<Self>>;
     type Explosion: Part + ExplosionComponent<Self>;
     type Character: Part + CharacterComponent<Self>;
+    type Crouch: Part + CrouchComponent<Self::Collider>;
+    type TargetPose: Holds<Self::Isometry>;
     type Settings: Part + Resource + Default + Into<torsa::Settings<Self>> + From<torsa::Settings<Self>>;
 
     /// `"2d"` or `"3d"`.
@@ -86,6 +88,8 @@ pub trait Space: Dimension {
     fn announce_start(world: &mut World, touch: &Touch<Self>);
     #[doc(hidden)]
     fn announce_end(world: &mut World, touch: &Touch<Self>);
+    #[doc(hidden)]
+    fn announce_impact(world: &mut World, touch: &Touch<Self>);
 }
 
 /// The squared length, in the plane, of a y axis that points too nearly along z to tell an angle.
@@ -117,6 +121,8 @@ impl Space for torsa::Dim2 {
     type Waves = crate::fluid::Waves2d;
     type Explosion = crate::fluid::Explosion2d;
     type Character = crate::Character2d;
+    type Crouch = crate::character::Crouch2d;
+    type TargetPose = crate::body::TargetPose2d;
     type Settings = crate::PhysicsSettings2d;
 
     const SUFFIX: &'static str = "2d";
@@ -173,6 +179,7 @@ impl Space for torsa::Dim2 {
 
     fn add_messages(app: &mut App) {
         app.add_message::<crate::CollisionStart2d>().add_message::<crate::CollisionEnd2d>();
+        app.add_message::<crate::collision::Impact2d>();
     }
 
     fn announce_start(world: &mut World, touch: &Touch<Self>) {
@@ -181,6 +188,10 @@ impl Space for torsa::Dim2 {
 
     fn announce_end(world: &mut World, touch: &Touch<Self>) {
         crate::CollisionEnd2d::announce(world, touch);
+    }
+
+    fn announce_impact(world: &mut World, touch: &Touch<Self>) {
+        crate::collision::Impact2d::announce(world, touch);
     }
 }
 
@@ -209,6 +220,8 @@ impl Space for torsa::Dim3 {
     type Waves = crate::fluid::Waves3d;
     type Explosion = crate::fluid::Explosion3d;
     type Character = crate::Character3d;
+    type Crouch = crate::character::Crouch3d;
+    type TargetPose = crate::body::TargetPose3d;
     type Settings = crate::PhysicsSettings3d;
 
     const SUFFIX: &'static str = "3d";
@@ -259,6 +272,7 @@ impl Space for torsa::Dim3 {
 
     fn add_messages(app: &mut App) {
         app.add_message::<crate::CollisionStart3d>().add_message::<crate::CollisionEnd3d>();
+        app.add_message::<crate::collision::Impact3d>();
     }
 
     fn announce_start(world: &mut World, touch: &Touch<Self>) {
@@ -267,5 +281,9 @@ impl Space for torsa::Dim3 {
 
     fn announce_end(world: &mut World, touch: &Touch<Self>) {
         crate::CollisionEnd3d::announce(world, touch);
+    }
+
+    fn announce_impact(world: &mut World, touch: &Touch<Self>) {
+        crate::collision::Impact3d::announce(world, touch);
     }
 }

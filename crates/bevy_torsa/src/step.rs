@@ -9,7 +9,9 @@ use bevy::prelude::*;
 
 use crate::debug::diagnostics::{self, PhaseTimes};
 use crate::debug::energy_monitor;
-use crate::sync::to_engine::{set_off_explosions, steer_characters, sync_to_engine, take_forces};
+use crate::sync::to_engine::{
+    crouch_characters, lead_to_targets, set_off_explosions, steer_characters, sync_to_engine, take_forces,
+};
 use crate::sync::{State, from_engine};
 use crate::workers::ComputePool;
 use crate::{EnergyMonitor, PhysicsDiagnostics, PhysicsSystems, PhysicsTime, Space, systems};
@@ -47,6 +49,12 @@ pub fn detect<D: Space>(world: &mut World) {
         if world.change_tick().get().wrapping_sub(world.resource::<State<D>>().ticks.prepared.get()) > 1 {
             sync_to_engine::<D>(world);
         }
+        if dt > 0.0 {
+            systems::run(world, crouch_characters::<D>);
+            if !world.resource::<State<D>>().dirty.is_empty() {
+                sync_to_engine::<D>(world);
+            }
+        }
         let mut state = world.resource_mut::<State<D>>();
         state.is_in_step = true;
         if dt > 0.0 {
@@ -57,6 +65,7 @@ pub fn detect<D: Space>(world: &mut World) {
         }
         if dt > 0.0 {
             systems::run(world, set_off_explosions::<D>);
+            systems::run(world, lead_to_targets::<D>);
             systems::run(world, steer_characters::<D>);
             #[cfg(feature = "3d")]
             if D::AXES == 3 {
@@ -105,6 +114,7 @@ pub fn write_back<D: Space>(world: &mut World, mut events: Local<Vec<torsa::Even
             moving.iter().for_each(|id| synced[id.index()].before = synced[id.index()].now);
         }
         world.resource_mut::<State<D>>().is_in_step = false;
+        systems::run(world, from_engine::write_reports::<D>);
         from_engine::announce_events::<D>(world, &mut events);
     });
     let has_stepped = world.resource::<PhysicsTime>().delta_secs() > 0.0;

@@ -11,6 +11,7 @@ use crate::widgets::{self, component, reset};
 
 // Where the sliders end. A greater value can be typed.
 const FRICTION_RANGE: f32 = 2.0;
+const RESTITUTION_RANGE: f32 = 2.0;
 const ROLLING_RESISTANCE_RANGE: f32 = 0.5;
 /// Of contacts and joints together.
 const MOST_LINKS: usize = 50;
@@ -34,7 +35,7 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World, entity: Entity) {
                 | widgets::slider(ui, "Sliding friction", &mut friction.sliding_coefficient, FRICTION_RANGE)
         });
         component(body, Restitution::default(), |bounce| {
-            widgets::slider(ui, "Restitution", &mut bounce.coefficient, 1.0)
+            widgets::slider(ui, "Restitution", &mut bounce.coefficient, RESTITUTION_RANGE)
         });
         component(body, RollingResistance::default(), |resistance| {
             widgets::slider(ui, "Rolling resistance", resistance, ROLLING_RESISTANCE_RANGE)

@@ -107,9 +107,8 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
     });
     world.resource_mut::<EnergyMonitor>().set_if_neq(monitor);
 
-    let mut rows: Vec<_> = world
-        .resource::<PhysicsProblems>()
-        .iter()
+    let problems = world.resource::<PhysicsProblems>();
+    let mut rows: Vec<_> = (problems.iter().chain(problems.warnings()))
         .take(MOST_LISTED)
         .map(|(entity, error)| (entity, error.to_string()))
         .collect();

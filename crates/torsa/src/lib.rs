@@ -39,9 +39,11 @@ mod world;
 
 pub use base::{BodyId, ColliderId, FieldId, InputError, JointId, SimdWidth, SingleThread, Workers};
 pub use contacts::{Contact, ContactEdit, ContactPoint, Touch};
-pub use controllers::{Footing, Slide, Walker};
+pub use controllers::{Character, Footing, Slide, Walker};
 pub use geometry::MassProperties;
-pub use geometry::shape::{PartData, Shape, ShapeData};
+pub use geometry::shape::{PartData, Shape, ShapeData, ShapePart};
+#[cfg(feature = "2d")]
+pub use geometry::tracing::trace_outlines;
 pub use glam;
 pub use graph::Wakefulness;
 #[cfg(feature = "3d")]
@@ -55,9 +57,9 @@ pub use math::{Dim2, Rotation2};
 pub use model::{
     BallMotor, Body, BodyKind, BodyOptions, Coefficients, Collider, ColliderOptions, Combine, Damping, FieldSample,
     ForceField, Integrator, InverseMass, Joint, JointAxis, JointKind, JointOptions, JointPath, Layers, Load, Locks,
-    MassOverride, Material, Motor, Settings, SpinSubsteps, Spring,
+    MassOverride, Material, Motor, PartMaterials, Settings, SpinSubsteps, Spring,
 };
-pub use query::{Filter, Hit};
+pub use query::{Filter, Hit, PlacedShape, ShapeHit};
 pub use world::{Event, World};
 
 /// Water, wind and blasts. See [`World::add_fluid`] and [`World::explode`].

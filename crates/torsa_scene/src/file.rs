@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use torsa::fluid::Explosion;
 use torsa::vehicle::{Engine, Gearbox, Suspension, Tyre, VehicleControls, WheelCast};
 use torsa::{
-    BallMotor, BodyKind, Combine, Damping, Dimension, Integrator, JointAxis, Layers, MassOverride, Motor, ShapeData,
-    SimdWidth, SpinSubsteps, Spring,
+    BallMotor, BodyKind, Combine, Damping, Dimension, Integrator, JointAxis, Layers, MassOverride, Motor,
+    PartMaterials, ShapeData, SimdWidth, SpinSubsteps, Spring,
 };
 
 use crate::SceneError;
@@ -112,6 +112,10 @@ macro_rules! body_and_collider {
             max_angular_speed: f32,
             can_sleep: bool,
             drops_through: bool,
+            dominance: i8,
+            max_speed: f32,
+            sleep_speed: f32,
+            ground_friction: f32,
             lock_translation: [bool; 3],
             lock_rotation: [bool; 3],
             mass_override: MassOverride<D>,
@@ -148,6 +152,8 @@ body_and_collider! {
     layers: Layers,
     sensor: bool,
     one_way: D::Vector,
+    impact_threshold: f32,
+    part_materials: PartMaterials,
 }
 
 /// What every joint has.

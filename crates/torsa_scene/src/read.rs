@@ -45,7 +45,8 @@ fn read_each<F, T>(list: Option<Vec<F>>, read: fn(usize, F) -> Result<T, SceneEr
 
 fn read_body<D: Dimension>(index: usize, mut file: BodyFile<D>) -> Result<BodyLayout<D>, SceneError> {
     let mut options = BodyOptions::default();
-    take!(options, file, kind, bullet, gravity_scale, can_sleep, drops_through);
+    take!(options, file, kind, bullet, gravity_scale, can_sleep, drops_through, dominance, max_speed, ground_friction);
+    options.sleep_speed = file.sleep_speed;
     options.damping = file.damping;
     options.integrator = file.integrator;
     options.max_angular_speed = file.max_angular_speed;
@@ -108,6 +109,8 @@ fn read_collider<D: Dimension>(
     take!(collider.pose, file, position, rotation);
     take!(collider, file, density, surface_velocity, layers, sensor);
     collider.one_way = file.one_way;
+    collider.impact_threshold = file.impact_threshold;
+    collider.part_materials = file.part_materials.clone().unwrap_or_default();
     if file.collides == Some(false) {
         if file.layers.is_some() {
             return Err(SceneError::new(place, "has `layers`, but `collides` is false; give one or the other"));

@@ -53,6 +53,8 @@ fn write_body<D: Dimension>(body: &BodyLayout<D>) -> BodyFile<D> {
     let mut file = BodyFile::new();
     let options = &body.options;
     give!(file, options, BodyOptions::default(), kind, bullet, gravity_scale, can_sleep, drops_through);
+    give!(file, options, BodyOptions::default(), dominance, max_speed, ground_friction);
+    file.sleep_speed = options.sleep_speed;
     give!(file, body.pose, Pose::<D>::IDENTITY, position, rotation);
     file.velocity = unless(body.velocity, D::Vector::ZERO);
     file.angular_velocity = unless(body.angular_velocity, D::Angular::ZERO);
@@ -112,6 +114,8 @@ fn write_collider<D: Dimension>(collider: &ColliderOptions<D>) -> ColliderFile<D
     file.restitution_combine = collider.material.restitution_combine;
     file.shape = collider.shape.to_data().ok();
     file.one_way = collider.one_way;
+    file.impact_threshold = collider.impact_threshold.map(bounded);
+    file.part_materials = unless(collider.part_materials.clone(), default.part_materials);
     file
 }
 

@@ -91,7 +91,7 @@ fn errors_name_the_place_and_the_cause() {
         (with(r#"{"shape": {"ball": "big"}}"#), "bodies[1].shape.ball", "a number"),
         (with(r#"{"shape": {"ball": 1}, "frictoin": 1}"#), "bodies[1].frictoin", "nearest known one is `friction`"),
         (with(r#"{"shape": {"ball": 1}, "position": [1, 2, 3]}"#), "bodies[1].position", "too many"),
-        (with(r#"{"shape": {"ball": 1}, "restitution": 2}"#), "bodies[1].restitution", "from 0 to 1"),
+        (with(r#"{"shape": {"ball": 1}, "restitution": -2}"#), "bodies[1].restitution", "zero or greater"),
         (with(r#"{"shape": {"mesh": {"vertices": [[0, 0]], "indices": [[0, 7]]}}}"#), "bodies[1].shape.mesh", "is 7"),
         (with(r#"{"shape": {"ball": 1e14}}"#), "bodies[1].shape", "too large"),
         (with(r#"{"shape": {"ball": 1}, "friction": -1}"#), "bodies[1].friction", "zero or greater"),

@@ -1,18 +1,28 @@
-//! A kinematic character controller.
+//! The character controller.
 
 use bevy::ecs::entity::MapEntities;
 use bevy::prelude::*;
-use torsa::{ColliderId, Footing, Walker};
+use torsa::{Character, ColliderId, Footing, Rotation as _, ShapePart, Walker};
 
 use super::internal::CharacterComponent;
 
+fn default_grip() -> f32 {
+    1.0
+}
+
+fn default_buoyancy() -> f32 {
+    1.25
+}
+
 macro_rules! character {
     ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident, $surface:ident, $body:ident) => {
-        /// Makes a kinematic body with a collider walk: along walls, up slopes and stairs, and on moving platforms.
+        /// Makes a body with a collider walk: along walls, up slopes and stairs, and on moving platforms.
         ///
         /// Steer it from [`PhysicsSystems::Forces`](crate::PhysicsSystems). It falls along -up with the strength of
         /// the world's gravity, times any [`GravityScale`](crate::GravityScale), and sets its body's velocity itself.
-        /// It keeps clear of what it walks into, so that gives no collision event: see [`wall`](Self::wall).
+        ///
+        /// Its body is kinematic, and nothing loose pushes it, unless you make that dynamic. It then has knock-back from
+        /// impulses, forces, its velocity component, contacts and joints, by its mass.
         #[derive(Component, Clone, Debug, PartialEq, Reflect)]
         #[type_path = "bevy_torsa"]
         #[reflect(Component, Default, Clone, Debug, PartialEq)]
@@ -26,11 +36,36 @@ macro_rules! character {
             pub max_slope: f32,
             /// m. The highest stair that it climbs, and follows down. By default a fifth of its height.
             pub step_height: Option<f32>,
-            /// kg, for its weight on loose bodies and its push. By default that of its collider.
+            /// kg. By default that of its collider, or of its body if that is dynamic.
             pub mass: Option<f32>,
             /// The greatest force that it pushes with, over its weight in the world's gravity, or in Earth's if that
             /// is stronger. By default 2.
             pub strength: f32,
+            /// The force with which a dynamic one's feet resist a push, likewise. By default 1.
+            #[reflect(default = "default_grip")]
+            pub grip: f32,
+            /// Its lift when it is wholly in a fluid, over its weight. By default 1.25, which keeps a fifth of it dry.
+            #[reflect(default = "default_buoyancy")]
+            pub buoyancy: f32,
+            /// Whether it has no up, no fall and no floor.
+            #[reflect(default)]
+            pub is_top_down: bool,
+            /// Whether what it walks into or stands on gives collision events.
+            #[reflect(default)]
+            pub sends_events: bool,
+            /// Whether its body turns about its up as its floor does.
+            #[reflect(default)]
+            pub turns_with_floor: bool,
+            #[reflect(default)]
+            stays_upright: bool,
+            #[reflect(default)]
+            stroke: f32,
+            #[reflect(default)]
+            knock_back: $vector,
+            #[reflect(default)]
+            immersion: f32,
+            #[reflect(default)]
+            floor_turn: f32,
             drift: $vector,
             #[reflect(skip_serializing)]
             foothold: Option<[$vector; 2]>,
@@ -61,6 +96,12 @@ macro_rules! character {
             pub point: $vector,
             /// Out of the surface.
             pub normal: $vector,
+            /// The triangle, cell or piece of the collider.
+            #[reflect(ignore, clone)]
+            pub part: ShapePart,
+            /// Which of the collider's [`PartMaterials`](crate::collision::PartMaterials) that has, if any.
+            #[reflect(default)]
+            pub material: Option<usize>,
         }
 
         impl Default for $name {
@@ -72,6 +113,16 @@ macro_rules! character {
                     step_height: None,
                     mass: None,
                     strength: 2.0,
+                    grip: default_grip(),
+                    buoyancy: default_buoyancy(),
+                    is_top_down: false,
+                    sends_events: false,
+                    turns_with_floor: false,
+                    stays_upright: false,
+                    stroke: 0.0,
+                    knock_back: <$vector>::ZERO,
+                    immersion: 0.0,
+                    floor_turn: 0.0,
                     drift: <$vector>::ZERO,
                     foothold: None,
                     floor: None,
@@ -83,6 +134,26 @@ macro_rules! character {
         }
 
         impl $name {
+            /// For a game that is seen from above, or for flying. [`walk`](Self::walk) sets all of its velocity.
+            pub fn top_down() -> Self {
+                Self { is_top_down: true, ..Self::default() }
+            }
+
+            /// With collision events for what it walks into or stands on.
+            pub fn with_events(self) -> Self {
+                Self { sends_events: true, ..self }
+            }
+
+            /// Turning as its floor does.
+            pub fn turning_with_floor(self) -> Self {
+                Self { turns_with_floor: true, ..self }
+            }
+
+            /// Resisting a push with this many times its own weight.
+            pub fn with_grip(self, grip: f32) -> Self {
+                Self { grip, ..self }
+            }
+
             /// With this step height, in m.
             pub fn with_step_height(self, height: f32) -> Self {
                 Self { step_height: Some(height), ..self }
@@ -110,12 +181,33 @@ macro_rules! character {
 
             /// Sets the level part of its velocity, in m/s, until it is set again.
             pub fn walk(&mut self, velocity: $vector) {
-                self.velocity = velocity.reject_from(self.up) + self.velocity.project_onto(self.up);
+                let with_own_fall = || velocity.reject_from(self.up) + self.velocity.project_onto(self.up);
+                self.velocity = if self.is_top_down { velocity } else { with_own_fall() };
+            }
+
+            /// As [`walk`](Self::walk), and in a fluid it also swims up or down by the rest of `velocity`.
+            pub fn swim(&mut self, velocity: $vector) {
+                self.walk(velocity);
+                self.stroke = velocity.dot(self.up.normalize_or_zero());
+            }
+
+            /// Changes its up, and turns its body and its velocity with that. On a small planet, call it in every step.
+            pub fn turn_up(&mut self, up: $vector) {
+                if let Some((old, new)) = self.up.try_normalize().zip(up.try_normalize()) {
+                    let turn = <$dimension as torsa::Dimension>::Rotation::between(old, new);
+                    for velocity in [&mut self.velocity, &mut self.drift, &mut self.knock_back] {
+                        *velocity = turn.rotate(*velocity);
+                    }
+                }
+                self.up = up;
+                self.stays_upright = true;
             }
 
             /// Sets its upward speed, in m/s, whether or not it is on a floor. It will rise by speed² / 2g.
             pub fn jump(&mut self, speed: f32) {
-                self.velocity = self.velocity.reject_from(self.up) + self.up.normalize() * speed;
+                if !self.is_top_down {
+                    self.velocity = self.velocity.reject_from(self.up) + self.up.normalize() * speed;
+                }
             }
 
             /// Whether it stands on something.
@@ -138,6 +230,21 @@ macro_rules! character {
                 self.ceiling
             }
 
+            /// m/s. What pushes have added to its level velocity, and its grip has yet to take away.
+            pub fn knock_back(&self) -> $vector {
+                self.knock_back
+            }
+
+            /// The share of its height that is in a fluid.
+            pub fn immersion(&self) -> f32 {
+                self.immersion
+            }
+
+            /// rad, about its up, that its floor turned in the last step. Add it to a heading that you keep yourself.
+            pub fn floor_turn(&self) -> f32 {
+                self.floor_turn
+            }
+
             /// Whether it is squeezed between colliders, with no way out.
             pub fn is_crushed(&self) -> bool {
                 self.is_crushed
@@ -145,13 +252,13 @@ macro_rules! character {
         }
 
         impl CharacterComponent<$dimension> for $name {
-            fn walker(&self, collider: impl Fn(Entity) -> Option<ColliderId>) -> Walker<$dimension> {
+            fn to_engine(&self, collider: impl Fn(Entity) -> Option<ColliderId>) -> Character<$dimension> {
                 let Self { up, max_slope, step_height, mass, strength, velocity, drift, foothold, is_crushed, .. } =
                     *self;
                 let floor = self.floor.and_then(|floor| {
                     Some(Footing { collider: collider(floor.collider)?, point: floor.point, normal: floor.normal })
                 });
-                Walker {
+                let mut character = Character::from(Walker {
                     up,
                     max_slope,
                     step_height,
@@ -164,16 +271,30 @@ macro_rules! character {
                     wall: None,
                     ceiling: None,
                     is_crushed,
-                }
+                });
+                character.grip = self.grip;
+                character.buoyancy = self.buoyancy;
+                character.is_top_down = self.is_top_down;
+                character.sends_events = self.sends_events;
+                character.turns_with_floor = self.turns_with_floor;
+                character.stays_upright = self.stays_upright;
+                character.stroke = self.stroke;
+                character.knock_back = self.knock_back;
+                character
             }
 
-            fn update(&mut self, walker: &Walker<$dimension>, world: &torsa::World<$dimension>) {
-                [self.floor, self.wall, self.ceiling] = [walker.floor, walker.wall, walker.ceiling].map(|footing| {
-                    let Footing { collider, point, normal } = footing?;
-                    let collider = world.collider(collider)?;
+            fn update(&mut self, character: &Character<$dimension>, world: &torsa::World<$dimension>) {
+                let walker = &character.walker;
+                [self.floor, self.wall, self.ceiling] = [0, 1, 2].map(|place| {
+                    let Footing { collider, point, normal } = [walker.floor, walker.wall, walker.ceiling][place]?;
+                    let (collider, part) = (world.collider(collider)?, character.parts[place]);
+                    let material = collider.options().part_materials.index_of(part);
                     let [collider, body] = [collider.tag(), world.body(collider.body())?.tag()].map(Entity::from_bits);
-                    Some($surface { collider, body, point, normal })
+                    Some($surface { collider, body, point, normal, part, material })
                 });
+                self.knock_back = character.knock_back;
+                self.immersion = character.immersion;
+                self.floor_turn = character.floor_turn;
                 self.velocity = walker.velocity;
                 self.drift = walker.drift;
                 self.foothold = walker.foothold;

@@ -1,7 +1,7 @@
 //! The shapes of bodies.
 
 use bevy::prelude::*;
-use torsa::{InputError, Shape};
+use torsa::{InputError, PlacedShape, Shape};
 
 use crate::Space;
 
@@ -66,6 +66,11 @@ macro_rules! collider {
             pub fn rounded(self, radius: f32) -> Self {
                 Self(self.0.rounded(radius))
             }
+
+            /// For casts, nearest points and overlaps against it alone. That needs no entity and no plugin.
+            pub fn at(&self, place: impl Into<$isometry>) -> PlacedShape<'_, $dimension> {
+                self.0.at(<$dimension>::pose(place.into()))
+            }
         }
 
         impl From<Shape<$dimension>> for $name {
@@ -123,6 +128,16 @@ impl Collider2d {
         Self(Shape::cuboid(Vec2::new(width, height)))
     }
 
+    /// All that lies within a closed outline, which may be concave. It is solid, so it can be on any body.
+    pub fn polygon(outline: &[Vec2]) -> Result<Self, InputError> {
+        Self::from_outlines(&[outline])
+    }
+
+    /// The same for several outlines. One within another is a hole. They may run either way round, and may cross.
+    pub fn from_outlines(outlines: &[impl AsRef<[Vec2]>]) -> Result<Self, InputError> {
+        Shape::from_outlines(outlines).map(Self)
+    }
+
     /// Segments from each point to the next, solid from both sides. Where they join, nothing snags.
     pub fn polyline(points: &[Vec2]) -> Result<Self, InputError> {
         Shape::polyline(points).map(Self)
@@ -152,6 +167,7 @@ from_primitives! {
     RegularPolygon => |polygon| Self::convex_hull(&polygon.vertices(0.0).into_iter().collect::<Vec<_>>()),
     Rhombus => |rhombus| Self::convex_hull(&[Vec2::X, Vec2::Y, -Vec2::X, -Vec2::Y].map(|axis| axis * rhombus.half_diagonals)),
     ConvexPolygon => |polygon| Self::convex_hull(polygon.vertices()),
+    Polygon => |polygon| Self::polygon(&polygon.vertices),
     Polyline2d => |polyline| Self::polyline(&polyline.vertices)
 }
 

@@ -109,6 +109,8 @@ macro_rules! convert_struct {
 mod body;
 mod character;
 mod collider;
+pub(crate) mod collision;
+pub(crate) mod crouch;
 mod field;
 pub(crate) mod fluid;
 mod forces;
@@ -117,6 +119,7 @@ mod joint_axis;
 mod joint_kind;
 #[cfg(feature = "mesh")]
 mod mesh;
+pub(crate) mod motion;
 mod options;
 #[cfg(feature = "3d")]
 pub(crate) mod ragdoll;
@@ -144,11 +147,17 @@ pub use surface::*;
 pub(crate) mod internal {
     use bevy::prelude::*;
     use torsa::fluid::{Explosion, Fluid};
-    use torsa::{Body, ColliderId, Dimension, ForceField, JointKind, JointOptions, Load, Pose, Walker};
+    use torsa::{Body, Character, ColliderId, Dimension, ForceField, JointKind, JointOptions, Load, Pose};
 
     pub trait CharacterComponent<D: Dimension> {
-        fn walker(&self, collider: impl Fn(Entity) -> Option<ColliderId>) -> Walker<D>;
-        fn update(&mut self, walker: &Walker<D>, world: &torsa::World<D>);
+        fn to_engine(&self, collider: impl Fn(Entity) -> Option<ColliderId>) -> Character<D>;
+        fn update(&mut self, character: &Character<D>, world: &torsa::World<D>);
+    }
+
+    pub trait CrouchComponent<Collider> {
+        /// Unless it has that already.
+        fn wanted_collider(&self) -> Option<&Collider>;
+        fn swap(&mut self, collider: &mut Collider);
     }
 
     pub trait Gathered<D: Dimension> {

@@ -57,6 +57,12 @@ impl Friction {
     pub const fn with_combine(self, rule: CombineRule) -> Self {
         Self { combine: Some(rule), ..self }
     }
+
+    pub(crate) fn apply_to(&self, material: &mut torsa::Material) {
+        material.coefficients.static_friction = self.static_coefficient;
+        material.coefficients.sliding_friction = self.sliding_coefficient;
+        material.friction_combine = self.combine.map(Into::into);
+    }
 }
 
 impl Default for Friction {
@@ -71,7 +77,7 @@ impl Default for Friction {
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Restitution {
-    /// From 0, for no bounce, to 1, for one that loses nothing.
+    /// 0 for no bounce, 1 for one that loses nothing, and more for a bumper.
     pub coefficient: f32,
     /// `None` leaves it to the other surface, and then to the greater.
     pub combine: Option<CombineRule>,
@@ -86,6 +92,11 @@ impl Restitution {
     /// With a rule of its own.
     pub const fn with_combine(self, rule: CombineRule) -> Self {
         Self { combine: Some(rule), ..self }
+    }
+
+    pub(crate) fn apply_to(&self, material: &mut torsa::Material) {
+        material.coefficients.restitution = self.coefficient;
+        material.restitution_combine = self.combine.map(Into::into);
     }
 }
 

@@ -6,11 +6,14 @@ use bevy::prelude::*;
 use torsa::InputError;
 
 /// The entities whose physics is refused, each with the field and the remedy. They sit out until they are mended.
+/// A collider with a bad density or coefficient goes on, with the nearest valid one.
 ///
 /// Each problem is also logged, once. Bad settings are listed under `Entity::PLACEHOLDER`, and the old ones stay.
 #[derive(Resource, Debug, Default)]
 pub struct PhysicsProblems {
     entries: BTreeMap<(Entity, Source), InputError>,
+    /// By their fields too.
+    warnings: BTreeMap<(Entity, Source, &'static str), InputError>,
 }
 
 /// What found a problem. The number is that of the dimension's axes.
@@ -20,7 +23,11 @@ pub enum Source {
     Sync(usize),
     /// A force or a runaway. It is over at once, and is listed until the body is next edited or pushed.
     Motion(usize),
+    /// A value that was mended.
+    Material(usize),
     Character(usize),
+    Crouch(usize),
+    Target(usize),
     #[cfg(feature = "3d")]
     Controls,
     #[cfg(feature = "3d")]
@@ -28,7 +35,7 @@ pub enum Source {
     /// The named component is of a dimension that has no plugin.
     #[cfg(all(feature = "2d", feature = "3d"))]
     Stray(&'static str),
-    #[cfg(all(feature = "mesh", feature = "3d"))]
+    #[cfg(feature = "mesh")]
     Mesh,
 }
 
@@ -48,14 +55,27 @@ impl PhysicsProblems {
         self.entries.is_empty()
     }
 
+    /// What is valid but has no effect, such as an impulse on a kinematic character. Each is logged once. They are not
+    /// among the problems.
+    pub fn warnings(&self) -> impl Iterator<Item = (Entity, &InputError)> {
+        self.warnings.iter().map(|(key, warning)| (key.0, warning))
+    }
+
+    pub(crate) fn warn(&mut self, entity: Entity, source: Source, name: Option<&Name>, warning: InputError) {
+        self.warnings.entry((entity, source, warning.field)).or_insert_with(|| {
+            warn!("{}: {warning}", subject(entity, name));
+            warning
+        });
+    }
+
+    pub(crate) fn retain_warnings(&mut self, source: Source, keeps: impl Fn(Entity) -> bool) {
+        self.warnings.retain(|key, _| key.1 != source || keeps(key.0));
+    }
+
     pub(crate) fn report(&mut self, entity: Entity, source: Source, name: Option<&Name>, error: InputError) {
         let key = (entity, source);
         if self.entries.get(&key).is_none_or(|known| (known.field, known.remedy) != (error.field, error.remedy)) {
-            match (key.0, name) {
-                (entity, _) if entity == Entity::PLACEHOLDER => error!("physics settings: {error}"),
-                (entity, Some(name)) => error!("physics of {name:?} ({entity}): {error}"),
-                (entity, None) => error!("physics of entity {entity}: {error}"),
-            }
+            error!("{}: {error}", subject(entity, name));
         }
         self.entries.insert(key, error);
     }
@@ -76,6 +96,14 @@ impl PhysicsProblems {
     pub(crate) fn replace(&mut self, source: Source, problems: impl Iterator<Item = (Entity, InputError)>) {
         self.retain(source, |_| false);
         self.entries.extend(problems.map(|(entity, error)| ((entity, source), error)));
+    }
+}
+
+fn subject(entity: Entity, name: Option<&Name>) -> String {
+    match name {
+        _ if entity == Entity::PLACEHOLDER => "physics settings".to_owned(),
+        Some(name) => format!("physics of {name:?} ({entity})"),
+        None => format!("physics of entity {entity}"),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Rays, casts and overlaps. A query that is given NaN, a zero direction or a bad shape finds nothing.
 
 use bevy::prelude::*;
-use torsa::{Aabb, Collider, ColliderId, Pose};
+use torsa::{Aabb, Collider, ColliderId, PlacedShape, Pose, ShapePart};
 
 use crate::{Physics, Space};
 
@@ -57,6 +57,10 @@ pub struct Hit<D: Space> {
     pub point: D::Vector,
     /// Out of the collider.
     pub normal: D::Vector,
+    /// The triangle, cell or piece of the collider.
+    pub part: ShapePart,
+    /// Which of the collider's [`PartMaterials`](crate::collision::PartMaterials) that has, if any.
+    pub material: Option<usize>,
 }
 
 /// What a 2D query found.
@@ -168,6 +172,11 @@ impl<D: Space> Physics<'_, D> {
         self.engine().collider_bounds(self.state.collider_of(collider)?)
     }
 
+    /// A collider's shape where it is now, for casts, nearest points and overlaps against it alone.
+    pub fn placed(&self, collider: Entity) -> Option<PlacedShape<'_, D>> {
+        self.engine().placed(self.state.collider_of(collider)?)
+    }
+
     fn admits(&self, filter: &CastFilter) -> impl Fn(&Collider<D>) -> bool {
         move |collider| {
             let options = collider.options();
@@ -184,7 +193,7 @@ impl<D: Space> Physics<'_, D> {
         self.engine().body(collider.body()).map(|body| Entity::from_bits(body.tag()))
     }
 
-    fn hit(&self, torsa::Hit { collider, distance, point, normal, .. }: torsa::Hit<D>) -> Option<Hit<D>> {
+    fn hit(&self, torsa::Hit { collider, distance, point, normal, part, .. }: torsa::Hit<D>) -> Option<Hit<D>> {
         let collider = self.engine().collider(collider)?;
         Some(Hit {
             collider: Entity::from_bits(collider.tag()),
@@ -192,6 +201,8 @@ impl<D: Space> Physics<'_, D> {
             distance,
             point,
             normal,
+            part,
+            material: collider.options().part_materials.index_of(part),
         })
     }
 

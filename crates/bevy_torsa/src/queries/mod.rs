@@ -93,6 +93,12 @@ impl<D: Space> Physics<'_, D> {
         self.colliders_of(entity).flat_map(|id| self.state.engine.touching(id)).filter_map(|id| self.entity_of(id))
     }
 
+    /// Whether two colliders, or any two of these bodies', stop each other when they meet: by their layers, their kinds
+    /// of body and the joints between those. A sensor stops nothing.
+    pub fn can_collide(&self, first: Entity, second: Entity) -> bool {
+        self.colliders_of(first).any(|a| self.colliders_of(second).any(|b| self.state.engine.can_collide(a, b)))
+    }
+
     /// A copy of the simulation to step on its own, as for the path that a throw would take.
     pub fn preview(&self) -> Preview<D> {
         Preview::of(&self.state)

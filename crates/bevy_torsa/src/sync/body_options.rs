@@ -8,6 +8,7 @@ use torsa::{BodyKind, BodyOptions, MassOverride};
 
 use super::State;
 use super::watch::{Changes, ComponentVisitor, EditWindow, Watch, WatchList, watch_list};
+use crate::body::{Animated, Dominance, GroundFriction, MaxSpeed, SleepThreshold};
 use crate::*;
 
 /// What a body's kind and options come to.
@@ -15,12 +16,13 @@ pub struct BodyDescription<D: Space> {
     pub options: BodyOptions,
     pub mass: MassOverride<D>,
     pub interpolates: bool,
+    pub is_animated: bool,
 }
 
 impl<D: Space> BodyDescription<D> {
     /// Of a body that has none of the options.
     pub fn new(kind: BodyKind) -> Self {
-        Self { options: kind.into(), mass: default(), interpolates: true }
+        Self { options: kind.into(), mass: default(), interpolates: true, is_animated: false }
     }
 }
 
@@ -109,6 +111,26 @@ body_options! {
     no_interpolation: NoInterpolation {
         apply: |_, body| body.interpolates = false,
         extract: |body| (!body.interpolates).then_some(NoInterpolation),
+    }
+    animated: Animated {
+        apply: |_, body| body.is_animated = true,
+        extract: |body| body.is_animated.then_some(Animated),
+    }
+    dominance: Dominance {
+        apply: |dominance, body| body.options.dominance = dominance.0,
+        extract: |body| unless_default(Dominance(body.options.dominance)),
+    }
+    max_speed: MaxSpeed {
+        apply: |speed, body| body.options.max_speed = speed.0,
+        extract: |body| body.options.max_speed.is_finite().then_some(MaxSpeed(body.options.max_speed)),
+    }
+    sleep_threshold: SleepThreshold {
+        apply: |speed, body| body.options.sleep_speed = Some(speed.0),
+        extract: |body| body.options.sleep_speed.map(SleepThreshold),
+    }
+    ground_friction: GroundFriction {
+        apply: |friction, body| body.options.ground_friction = friction.0,
+        extract: |body| (body.options.ground_friction != 0.0).then_some(GroundFriction(body.options.ground_friction)),
     }
     mass: Mass {
         apply: |mass, body| body.mass.mass = Some(mass.0),

@@ -33,6 +33,8 @@ pub struct State<D: Space> {
     pub listed_fields: Vec<Entity>,
     /// Gears and racks, which need other joints.
     pub gears: Vec<Entity>,
+    /// The bodies that were led to a target in the last step.
+    pub led: Vec<Entity>,
     pub fluids: EntityHashMap<FluidId>,
     pub wheels: EntityHashMap<WheelMount>,
     /// Those that have lately gone off, each after its time.
@@ -147,6 +149,7 @@ impl<D: Space> State<D> {
         self.wheels = self.wheels.drain().map(remount).collect();
         let lists = [
             &mut self.gears,
+            &mut self.led,
             &mut self.entities,
             &mut self.dirty,
             &mut self.edited_transforms,

@@ -42,6 +42,16 @@ pub struct SyncedBody<D: Space> {
     /// In the world.
     pub scale: D::Vector,
     pub mass: InverseMass<D>,
+    pub lead: Option<Box<Lead<D>>>,
+}
+
+/// Of a kinematic body that follows targets.
+#[derive(Clone, Default)]
+pub struct Lead<D: Space> {
+    /// Where its `Transform` has been put since the last step.
+    pub target: Option<Pose<D>>,
+    /// What it was last given.
+    pub velocity: D::Vector,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -64,6 +74,7 @@ impl<D: Space> SyncedBody<D> {
             shown,
             interpolates: false,
             placement: None,
+            lead: None,
             scale: default(),
             mass: InverseMass { inverse_mass: 0.0, center: default(), inverse_inertia: D::Inertia::NIL },
         }

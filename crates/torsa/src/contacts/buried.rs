@@ -104,8 +104,7 @@ impl<D: Dimension> Burial<'_, D> {
         };
         if let Some(ways) = ways {
             pair.follow_ways_out(&ways, bodies, &before);
-            let rotations = [0, 1].map(|side| bodies[side].rotation.compose(colliders[side].options.pose.rotation));
-            pair.learn_surfaces(colliders, rotations);
+            pair.learn_surfaces(bodies, colliders);
         }
         let recycling = self.pairs.note_mut(id);
         recycling.recycle_distance = 0.0;

@@ -1,16 +1,18 @@
 //! The manifolds of one pair, and how long they last.
 
+use std::cmp::Ordering;
+
 use super::manifold::{Manifold, ManifoldList};
 use super::manifold_builder::{ManifoldBuilder, Outcome};
 use super::pair::{Overlap, Pair, Solidity};
 use crate::base::tuning::{
     DEPENETRATION_DEPTH, FACE_COSINE, FLAT_RECYCLE_SHARE, ONE_WAY_COSINE, PILE_RECYCLE_SHARE, POINT_RECYCLE_SHARE,
 };
-use crate::geometry::shape::{Hint, Part};
+use crate::geometry::shape::{Hint, Part, ShapePart};
 use crate::geometry::sweep::{SweptConvex, SweptPair};
 use crate::geometry::{SweptShape, for_each_part_pair};
 use crate::math::{Dimension, Linear, Rotation};
-use crate::model::{Body, Collider};
+use crate::model::{Body, Collider, Model};
 
 /// Added to the cosine of two manifolds' normals if they are of the same parts.
 const SAME_PARTS_BONUS: f32 = 0.01;
@@ -39,13 +41,16 @@ impl<D: Dimension> Pair<D> {
         };
         let movers = [moving(0, -offset), moving(1, D::Vector::ZERO)];
         let size = colliders[0].max_extent.min(colliders[1].max_extent);
+        // A character skims the edges of stairs, where the least phantom would stop it.
+        let skims = bodies[1].is_character & !bodies[0].is_movable;
         let is_held = |body: &Body<D>| body.is_constrained() | !body.is_movable;
         let builder = ManifoldBuilder {
             offset,
             motions: [bodies[0].motion, bodies[1].motion],
             margin: margin.min(MAX_MARGIN_SHARE * size),
             tolerance: self.tolerance,
-            slack: if is_held(bodies[0]) & is_held(bodies[1]) { FLAT_RECYCLE_SHARE * size } else { 0.0 },
+            slack: if is_held(bodies[0]) & is_held(bodies[1]) & !skims { FLAT_RECYCLE_SHARE * size } else { 0.0 },
+            phantom_gap: if skims { 2.0 * self.tolerance } else { 0.0 },
         };
         old.clear();
         self.manifolds.iter().for_each(|manifold| old.push(*manifold));
@@ -59,7 +64,7 @@ impl<D: Dimension> Pair<D> {
                 let parts = [&Part::whole(a), &Part::whole(b)];
                 builder.recycle_distance(&builder.build(parts, &swept, &mut self.hint, &mut self.manifolds))
             }
-            _ => self.collide_parts(movers, builder, bodies, [size, colliders[1].max_extent], old.is_empty()),
+            _ => self.collide_parts(movers, builder, bodies, colliders, old.is_empty()),
         };
         if old.is_empty() && self.manifolds.is_empty() && self.solidity != Solidity::PassingThrough {
             self.solidity = Solidity::Solid;
@@ -70,9 +75,9 @@ impl<D: Dimension> Pair<D> {
             .manifolds
             .iter()
             .fold(recycle_distance, |least, manifold| least.min(size * self.recycle_share(manifold, bodies)));
-        let rotations = [movers[0].path.start.rotation, movers[1].path.start.rotation];
         if colliders[0].is_one_way | colliders[1].is_one_way {
-            let up = |side: usize| colliders[side].options.one_way.map(|up| rotations[side].rotate(up));
+            let up =
+                |side: usize| colliders[side].options.one_way.map(|up| movers[side].path.start.rotation.rotate(up));
             let drops = bodies.iter().any(|body| body.options.drops_through);
             filter_one_way(self, !old.is_empty(), [up(0), up(1).map(|up| -up)], drops);
             recycle_distance = recycle_distance.min(POINT_RECYCLE_SHARE * size);
@@ -83,37 +88,41 @@ impl<D: Dimension> Pair<D> {
         self.forget_rejection();
         self.active = self.manifolds.len() as u32;
         if self.active > 0 && !self.knows_surfaces {
-            self.learn_surfaces(colliders, rotations);
+            self.learn_surfaces(bodies, colliders);
         }
         if self.overlap.needs_depenetration() { 0.0 } else { recycle_distance }
     }
 
     /// Adds the manifolds, and returns how far the bodies can move before there may be more.
-    /// `size` is the smaller collider's, and `max_extent` is B's.
     #[inline(never)]
     fn collide_parts(
         &mut self,
         [a, b]: [SweptShape<D>; 2],
         builder: ManifoldBuilder<D>,
         bodies: [&Body<D>; 2],
-        [size, max_extent]: [f32; 2],
+        colliders: [&Collider<D>; 2],
         was_apart: bool,
     ) -> f32 {
+        let size = colliders[0].max_extent.min(colliders[1].max_extent);
         if was_apart && self.near_parts.as_ref().is_none_or(|near| near.is_empty()) {
             let clearance = a.shape.clearance(a.path.start.inverse_transform_point(b.path.start.position));
-            let room = clearance - max_extent - builder.margin;
+            let room = clearance - colliders[1].max_extent - builder.margin;
             if room > bodies[0].max_travel + bodies[1].max_travel {
                 return room;
             }
         }
         let merges = !bodies[0].is_movable && !a.shape.is_compound();
+        let material = |manifold: &Manifold<D>| {
+            let index = || colliders[0].options.part_materials.index_of(manifold.part_of(0, a.shape, &a.path.start));
+            colliders[0].has_part_materials.then(index)
+        };
         let mut recycle_distance = f32::MAX;
         let mut collide = |parts: [&Part<D>; 2], swept: &SweptPair<D>, hint: &mut Hint<D>| {
             let outcome = builder.build(parts, swept, hint, &mut self.manifolds);
             recycle_distance = recycle_distance.min(builder.recycle_distance(&outcome));
             match outcome {
                 Outcome::Apart(axis) => return Some(axis),
-                Outcome::Contact(time) if merges => merge_last(&mut self.manifolds, time, builder.tolerance),
+                Outcome::Contact(time) if merges => merge_last(&mut self.manifolds, time, builder.tolerance, material),
                 Outcome::Contact(_) | Outcome::Hidden | Outcome::Passing => {}
             }
             None
@@ -139,18 +148,53 @@ impl<D: Dimension> Pair<D> {
         if is_steady { FLAT_RECYCLE_SHARE } else { rocking }
     }
 
-    pub(super) fn learn_surfaces(&mut self, colliders: [&Collider<D>; 2], rotations: [D::Rotation; 2]) {
+    pub(super) fn learn_surfaces(&mut self, bodies: [&Body<D>; 2], colliders: [&Collider<D>; 2]) {
         let [first, second] = colliders.map(|collider| &collider.options);
         self.coefficients = first.material.against(&second.material);
         self.thickness = colliders[usize::from(colliders[1].max_extent <= colliders[0].max_extent)].thickness;
-        self.knows_surfaces = first.surface_velocity == D::Vector::ZERO && second.surface_velocity == D::Vector::ZERO;
+        self.dominant = match bodies[0].options.dominance.cmp(&bodies[1].options.dominance) {
+            Ordering::Greater if bodies[0].is_movable => Some(0),
+            Ordering::Less if bodies[0].is_movable => Some(1),
+            _ => None,
+        };
+        let has_part_materials = colliders[0].has_part_materials || colliders[1].has_part_materials;
+        self.knows_surfaces =
+            !has_part_materials && [first, second].iter().all(|it| it.surface_velocity == D::Vector::ZERO);
+        if self.knows_surfaces {
+            self.surface_velocity = D::Vector::ZERO;
+            self.part_coefficients = None;
+            return;
+        }
+        let poses = [0, 1].map(|side| colliders[side].pose_from(bodies[1].center, bodies[side]));
         self.surface_velocity =
-            rotations[1].rotate(second.surface_velocity) - rotations[0].rotate(first.surface_velocity);
+            poses[1].rotation.rotate(second.surface_velocity) - poses[0].rotation.rotate(first.surface_velocity);
+        let of_manifold = |manifold: &Manifold<D>| {
+            let of_first = first.material_of(manifold.part_of(0, &first.shape, &poses[0]));
+            (manifold.parts, of_first.against(second.material_of(manifold.part_of(1, &second.shape, &poses[1]))))
+        };
+        self.part_coefficients.iter_mut().for_each(|known| known.clear());
+        if has_part_materials {
+            self.part_coefficients.get_or_insert_default().extend(self.manifolds.iter().map(of_manifold));
+        }
+    }
+
+    /// The parts of its two shapes that a manifold is of.
+    pub(super) fn parts_of(&self, manifold: &Manifold<D>, model: &Model<D>) -> [ShapePart; 2] {
+        [0, 1].map(|side| {
+            let collider = &model.colliders[self.colliders[side]];
+            let pose = collider.pose_from(model.bodies[self.bodies[1]].center, &model.bodies[collider.body]);
+            manifold.part_of(side, &collider.options.shape, &pose)
+        })
     }
 }
 
 /// Makes the last manifold, found at `time`, one with any other that is of the same flat surface.
-fn merge_last<D: Dimension>(manifolds: &mut ManifoldList<D>, time: f32, tolerance: f32) {
+fn merge_last<D: Dimension, M: PartialEq>(
+    manifolds: &mut ManifoldList<D>,
+    time: f32,
+    tolerance: f32,
+    material: impl Fn(&Manifold<D>) -> M,
+) {
     let Some((last, others)) = manifolds.split_last_mut() else { return };
     let is_level = |other: &&mut Manifold<D>| {
         // The gaps of a sweep are wound back, and no longer show where the surface is.
@@ -158,6 +202,7 @@ fn merge_last<D: Dimension>(manifolds: &mut ManifoldList<D>, time: f32, toleranc
         other.parts[1] == last.parts[1]
             && other.normal.dot(last.normal) >= FACE_COSINE
             && (is_swept_onto_faces || other.is_coplanar_with(last, tolerance))
+            && material(other) == material(last)
     };
     if let Some(other) = others.iter_mut().find(is_level) {
         other.absorb(last, tolerance);

@@ -96,10 +96,11 @@ impl<D: Dimension> Contacts<D> {
             for (manifold, point) in
                 pair.manifolds.iter().flat_map(|manifold| manifold.points().iter().map(move |point| (manifold, point)))
             {
-                let pushes = [
+                let mut pushes = [
                     Spatial::acting_at(point.arm + manifold.offset, -manifold.normal),
                     Spatial::acting_at(point.arm, manifold.normal),
                 ];
+                pair.dominant.into_iter().for_each(|side| pushes[usize::from(side)] = Spatial::ZERO);
                 let inverse_mass: f32 =
                     (0..2).map(|side| movers[ends[side]].0.apply(pushes[side]).dot(&pushes[side])).sum();
                 let wanted = (-point.gap).min(if pair.overlap.needs_depenetration() { max_push } else { 0.0 });

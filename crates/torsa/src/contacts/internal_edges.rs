@@ -1,113 +1,197 @@
-//! A flat floor of separate colliders is flat.
+//! A flat surface of separate colliders, or of a compound's parts, is flat.
 //!
-//! A face that a collider rests on holds it up, for one step, as if it were an endless plane. So a neighbour that
-//! lies wholly beneath that plane cannot be hit, and a contact with its edge or its side is no contact.
+//! Where two bodies meet on a face, its plane parts them, for one step, as if it were endless. So a part that lies wholly
+//! beneath that plane cannot hit one that lies wholly above it, and a contact between their edges or sides is no contact.
+//! All immovable bodies count as one.
 
 use smallvec::SmallVec;
 
 use super::manifold::Manifold;
-use super::pair::Pairs;
+use super::pair::{Pair, Pairs};
 use crate::base::tuning::{CONTACT_MARGIN, FACE_COSINE};
-use crate::base::{ColliderId, PairId};
-use crate::geometry::{SweptShape, for_each_part_pair};
-use crate::math::{Dimension, Linear};
+use crate::base::{BodyId, ColliderId, PairId};
+use crate::geometry::shape::{Core, Part};
+use crate::geometry::sweep::SweptConvex;
+use crate::geometry::{SweptShape, for_each_part_pair, with_part_pair};
+use crate::math::{Dimension, Linear, Rotation};
 use crate::model::Model;
 
 /// A manifold, by its pair and its place there.
 pub type ManifoldKey = (PairId, usize);
 
-/// Adds those of a collider's manifolds that are to be dropped to `found`.
+/// A movable body, and the one that it meets, or `None` for all that are immovable.
+pub type Meeting = (BodyId, Option<BodyId>);
+
+/// A manifold, as seen with the meeting's first body on top.
+#[derive(Clone, Copy)]
+struct Seen<'a, D: Dimension> {
+    key: ManifoldKey,
+    pair: &'a Pair<D>,
+    manifold: &'a Manifold<D>,
+    /// The side of the pair that the top body is on.
+    top: usize,
+    /// Towards that body.
+    normal: D::Vector,
+}
+
+/// Where the two parts of a manifold end along a direction, from the top body's centre of mass.
+struct Reach {
+    lower_top: f32,
+    upper_bottom: f32,
+    /// Whether either has a face that looks that way.
+    has_face: bool,
+}
+
+impl<D: Dimension> Seen<'_, D> {
+    fn top_part(&self) -> (ColliderId, u32) {
+        (self.pair.colliders[self.top], self.manifold.parts[self.top])
+    }
+
+    /// The heights of its points along `up`, on the lower part and on the upper one.
+    fn heights(&self, up: D::Vector) -> impl Iterator<Item = [f32; 2]> {
+        let (manifold, top) = (self.manifold, self.top);
+        let origin = if top == 1 { D::Vector::ZERO } else { manifold.offset };
+        manifold.points().iter().map(move |point| {
+            let on_b = point.arm + origin;
+            let sides = [on_b - manifold.normal * point.gap, on_b].map(|point| point.dot(up));
+            [sides[1 - top], sides[top]]
+        })
+    }
+
+    /// Of the lower part's surface.
+    fn level(&self) -> f32 {
+        self.heights(self.normal).next().map_or(0.0, |heights| heights[0])
+    }
+
+    /// Whether the lower collider is a mesh, a height field or a grid, which knows its own internal edges.
+    fn has_judged_joins(&self, model: &Model<D>) -> bool {
+        let shape = &model.colliders[self.pair.colliders[1 - self.top]].options.shape;
+        shape.as_convex().is_none() && !shape.is_compound()
+    }
+
+    fn reach(&self, model: &Model<D>, up: D::Vector) -> Option<Reach> {
+        let origin = model.bodies[self.pair.bodies[self.top]].center;
+        let [a, b] = self.pair.colliders.map(|id| {
+            let collider = &model.colliders[id];
+            let body = &model.bodies[collider.body];
+            SweptShape { shape: &collider.options.shape, path: collider.path(body, body.center - origin, body.motion) }
+        });
+        if a.shape.is_half_space() && self.normal.dot(up) < FACE_COSINE {
+            return None;
+        }
+        let mut reach = None;
+        let mut measure = |sides: [&SweptConvex<D>; 2]| {
+            let [lower, upper] = [sides[1 - self.top], sides[self.top]];
+            let faces = |side: &SweptConvex<D>, way: D::Vector| {
+                let way = side.path.start.rotation.unrotate(way);
+                side.convex.core.face_normal(way).is_some_and(|face| face.dot(way) >= FACE_COSINE)
+            };
+            reach = Some(Reach {
+                lower_top: lower.convex.extent_along(&lower.path.start, up),
+                upper_bottom: -upper.convex.extent_along(&upper.path.start, -up),
+                has_face: faces(lower, up) || faces(upper, -up),
+            });
+        };
+        let names_parts = !self.pair.overlap.is_buried() && self.manifold.parts[0] != Part::<D>::NONE;
+        if names_parts && a.shape.has_numbered_parts() && b.shape.has_numbered_parts() {
+            with_part_pair(&a, &b, self.manifold.parts, |_, swept| measure([&swept.a, &swept.b]));
+        } else {
+            for_each_part_pair(&a, &b, 2.0 * CONTACT_MARGIN * model.settings.length_unit, |parts, swept| {
+                if parts.map(|part| part.index) == self.manifold.parts {
+                    measure([&swept.a, &swept.b]);
+                }
+            });
+        }
+        let mut reach = reach?;
+        // A manifold of a mesh or a grid may stand for several level parts, and names only one.
+        if self.manifold.is_on_face && self.has_judged_joins(model) {
+            reach.lower_top = self.heights(up).fold(reach.lower_top, |top, heights| top.max(heights[0]));
+        }
+        Some(reach)
+    }
+
+    /// Whether its plane parts the two parts of `other`.
+    fn covers(&self, other: &Self, model: &Model<D>) -> bool {
+        if self.normal.dot(other.normal) >= FACE_COSINE {
+            return false;
+        }
+        let has_same_top = self.top_part() == other.top_part();
+        let is_judged = has_same_top && self.key.0 == other.key.0 && self.has_judged_joins(model);
+        // A contact between parts that the plane parts is on that plane, which is quick to tell.
+        let (level, margin) = (self.level(), CONTACT_MARGIN * model.settings.length_unit);
+        let is_near = |heights: [f32; 2]| heights.iter().any(|height| (height - level).abs() <= margin);
+        if is_judged || !has_same_top && !other.heights(self.normal).all(is_near) {
+            return false;
+        }
+        let Some(plane) = self.reach(model, self.normal).filter(|reach| reach.has_face) else { return false };
+        other.reach(model, self.normal).is_some_and(|reach| {
+            reach.lower_top <= plane.lower_top + self.pair.tolerance
+                && (has_same_top || reach.upper_bottom >= plane.upper_bottom.min(plane.lower_top) - self.pair.tolerance)
+        })
+    }
+}
+
+/// Adds those of a meeting's manifolds that are to be dropped to `found`.
 pub fn find_internal_edges<D: Dimension>(
     model: &Model<D>,
     pairs: &Pairs<D>,
-    mover: ColliderId,
+    meeting: Meeting,
     found: &mut Vec<ManifoldKey>,
 ) {
-    let mut contacts = SmallVec::<[ManifoldKey; 16]>::new();
-    for &(id, _) in model.colliders[mover].pairs.iter().filter(|entry| pairs.note(entry.0).may_be_supported()) {
-        let pair = &pairs[id];
-        if pair.colliders[1] == mover && !pair.manifolds.is_empty() && !model.bodies[pair.bodies[0]].is_movable {
-            contacts.extend((0..pair.manifolds.len()).map(|place| (id, place)));
-        }
-    }
-    if contacts.first().zip(contacts.last()).is_none_or(|(a, b)| a.0 == b.0 && has_judged_joins(model, pairs, a.0)) {
+    let contacts = manifolds_of(model, pairs, meeting);
+    let Some(first) = contacts.first() else { return };
+    if contacts.iter().all(|it| it.normal.dot(first.normal) >= FACE_COSINE) {
         return;
     }
-    let faces = highest_faces(model, pairs, &contacts);
-    let coverings: SmallVec<[[usize; 2]; 16]> = (faces.iter())
-        .flat_map(|&face| (0..contacts.len()).map(move |other| [face, other]))
-        .filter(|&[face, other]| covers(model, pairs, contacts[face], contacts[other]))
+    let coverings: SmallVec<[[usize; 2]; 16]> = (highest_faces(model, &contacts).into_iter())
+        .flat_map(|face| (0..contacts.len()).map(move |other| [face, other]))
+        .filter(|&[face, other]| contacts[face].covers(&contacts[other], model))
         .collect();
     // A face that is itself covered hides nothing.
     let mut is_covered = SmallVec::<[bool; 16]>::from_elem(false, contacts.len());
     let mut is_dropped = is_covered.clone();
     coverings.iter().for_each(|&[_, other]| is_covered[other] = true);
     coverings.iter().for_each(|&[face, other]| is_dropped[other] |= !is_covered[face]);
-    found.extend(contacts.iter().zip(is_dropped).filter_map(|(&key, is_dropped)| is_dropped.then_some(key)));
+    found.extend(contacts.iter().zip(is_dropped).filter_map(|(seen, is_dropped)| is_dropped.then_some(seen.key)));
 }
 
-/// The places among `contacts` of the faces that may cover others. Of the tiles that look one way under one part of the
-/// mover only the highest counts, so a floor of hundreds takes linear time.
-fn highest_faces<D: Dimension>(model: &Model<D>, pairs: &Pairs<D>, contacts: &[ManifoldKey]) -> SmallVec<[usize; 4]> {
-    let manifold = |index: usize| &pairs[contacts[index].0].manifolds[contacts[index].1];
-    // A facet covers nothing of its own mesh, and so cannot stand for a tile.
-    let is_tile = |index: usize| !has_judged_joins(model, pairs, contacts[index].0);
+fn manifolds_of<'a, D: Dimension>(
+    model: &Model<D>,
+    pairs: &'a Pairs<D>,
+    (body, met): Meeting,
+) -> SmallVec<[Seen<'a, D>; 8]> {
+    let mut contacts = SmallVec::new();
+    for id in model.pairs_of(body).filter(|&id| pairs.note(id).may_touch(met.is_none())) {
+        let pair = &pairs[id];
+        let top = usize::from(pair.bodies[1] == body);
+        if met.is_none_or(|met| pair.bodies[1 - top] == met) {
+            contacts.extend(pair.manifolds.iter().enumerate().map(|(place, manifold)| {
+                let normal = if top == 1 { manifold.normal } else { -manifold.normal };
+                Seen { key: (id, place), pair, manifold, top, normal }
+            }));
+        }
+    }
+    contacts
+}
+
+/// The places among `contacts` of those that may cover others. Of the tiles that look one way under one part of the top
+/// body only the highest counts, so a floor of hundreds takes linear time.
+fn highest_faces<D: Dimension>(model: &Model<D>, contacts: &[Seen<D>]) -> SmallVec<[usize; 4]> {
     let mut faces = SmallVec::<[usize; 4]>::new();
-    for index in (0..contacts.len()).filter(|&index| manifold(index).is_on_face) {
-        let face = manifold(index);
-        let level = |other: &Manifold<D>| other.points()[0].arm.dot(other.normal) - other.points()[0].gap;
+    let has_one_top = contacts.iter().all(|it| it.top_part() == contacts[0].top_part() && it.top == 1);
+    for (index, face) in contacts.iter().enumerate().filter(|(_, it)| it.manifold.is_on_face || !has_one_top) {
+        // A facet covers nothing of its own mesh, and so cannot stand for a tile.
         let is_alike = |other: &&mut usize| {
-            let known = manifold(**other);
-            known.parts[1] == face.parts[1] && known.normal.dot(face.normal) >= FACE_COSINE && is_tile(**other)
+            let known = &contacts[**other];
+            known.top_part() == face.top_part()
+                && known.normal.dot(face.normal) >= FACE_COSINE
+                && !known.has_judged_joins(model)
         };
-        match if is_tile(index) { faces.iter_mut().find(is_alike) } else { None } {
-            Some(known) if level(face) > level(manifold(*known)) => *known = index,
+        match if face.has_judged_joins(model) { None } else { faces.iter_mut().find(is_alike) } {
+            Some(known) if face.level() > contacts[*known].level() => *known = index,
             Some(_) => {}
             None => faces.push(index),
         }
     }
     faces
-}
-
-/// Whether a pair's immovable collider is a mesh, a height field or a grid, which knows its own internal edges.
-fn has_judged_joins<D: Dimension>(model: &Model<D>, pairs: &Pairs<D>, id: PairId) -> bool {
-    let shape = &model.colliders[pairs[id].colliders[0]].options.shape;
-    shape.as_convex().is_none() && !shape.is_compound()
-}
-
-fn covers<D: Dimension>(model: &Model<D>, pairs: &Pairs<D>, face: ManifoldKey, other: ManifoldKey) -> bool {
-    let [first, second] = [face, other].map(|(id, place)| &pairs[id].manifolds[place]);
-    let is_candidate =
-        first.is_on_face && first.parts[1] == second.parts[1] && first.normal.dot(second.normal) < FACE_COSINE;
-    let is_judged = || face.0 == other.0 && has_judged_joins(model, pairs, face.0);
-    if !is_candidate || is_judged() {
-        return false;
-    }
-    let heights = height(model, pairs, face, first.normal).zip(height(model, pairs, other, first.normal));
-    heights.is_some_and(|(plane, top)| top <= plane + pairs[face.0].tolerance)
-}
-
-/// How far the immovable part of a contact reaches along `up`, from the mover's centre of mass.
-fn height<D: Dimension>(model: &Model<D>, pairs: &Pairs<D>, (id, place): ManifoldKey, up: D::Vector) -> Option<f32> {
-    let pair = &pairs[id];
-    let manifold = &pair.manifolds[place];
-    let origin = model.bodies[pair.bodies[1]].center;
-    let [a, b] = pair.colliders.map(|id| {
-        let collider = &model.colliders[id];
-        let body = &model.bodies[model.colliders[id].body];
-        SweptShape { shape: &collider.options.shape, path: collider.path(body, body.center - origin, body.motion) }
-    });
-    if a.shape.is_half_space() && manifold.normal.dot(up) < FACE_COSINE {
-        return None;
-    }
-    let mut height = None;
-    for_each_part_pair(&a, &b, 2.0 * CONTACT_MARGIN * model.settings.length_unit, |parts, swept| {
-        if parts.map(|part| part.index) == manifold.parts {
-            height = Some(swept.a.convex.extent_along(&swept.a.path.start, up));
-        }
-    });
-    // A manifold of a mesh or a grid may stand for several level parts, and names only one.
-    let is_merged = manifold.is_on_face && has_judged_joins(model, pairs, id);
-    let on_surface = manifold.points().iter().map(|point| (point.arm - manifold.normal * point.gap).dot(up));
-    height.map(|height| if is_merged { on_surface.fold(height, f32::max) } else { height })
 }

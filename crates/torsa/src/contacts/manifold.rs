@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use crate::geometry::shape::Patch;
-use crate::math::{Dimension, Few, Linear, Spatial, greatest};
+use crate::geometry::shape::{Part, Patch, Shape, ShapePart};
+use crate::math::{Dimension, Few, Linear, Pose, Spatial, greatest};
 
 /// Those of one pair.
 pub type ManifoldList<D> = SmallVec<[Manifold<D>; 1]>;
@@ -66,7 +66,7 @@ impl<D: Dimension> Manifold<D> {
 
     /// A touch at B's centre of mass, which cannot turn B. It belongs to no part.
     pub fn at_center(normal: D::Vector, offset: D::Vector, gap: f32) -> Self {
-        let mut manifold = Self { normal, offset, is_touching: true, parts: [u32::MAX; 2], ..Self::blank() };
+        let mut manifold = Self { normal, offset, is_touching: true, parts: [Part::<D>::NONE; 2], ..Self::blank() };
         manifold.push((D::Vector::ZERO, gap));
         manifold
     }
@@ -84,6 +84,11 @@ impl<D: Dimension> Manifold<D> {
     #[inline]
     pub fn least_gap(&self) -> f32 {
         self.points().iter().fold(f32::MAX, |least, point| if point.gap < least { point.gap } else { least })
+    }
+
+    /// The part that it has of one side's shape, whose pose is measured from B's centre of mass.
+    pub fn part_of(&self, side: usize, shape: &Shape<D>, pose: &Pose<D>) -> ShapePart {
+        shape.name_near(self.parts[side], pose.inverse_transform_point(self.slots.as_ref()[0].arm))
     }
 
     /// How many points have at most this gap.

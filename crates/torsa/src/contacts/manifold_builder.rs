@@ -29,6 +29,8 @@ pub struct ManifoldBuilder<D: Dimension> {
     pub tolerance: f32,
     /// An approach this short needs no sweep.
     pub slack: f32,
+    /// A miss whose manifold would end the step within this gap is a phantom too.
+    pub phantom_gap: f32,
 }
 
 impl<D: Dimension> ManifoldBuilder<D> {
@@ -65,8 +67,9 @@ impl<D: Dimension> ManifoldBuilder<D> {
             return apart;
         }
         let approach = swept.approach(&start);
-        let is_doubtful =
-            distance > self.tolerance && distance < approach && (distance > self.margin || approach > self.slack);
+        let is_doubtful = distance > self.tolerance
+            && distance < approach + self.phantom_gap
+            && (distance > self.margin || approach > self.slack);
         let hit = if is_doubtful { { *swept }.time_of_impact(start, 0.0, self.tolerance, *hint) } else { None };
         if hit.is_none() && distance > self.margin {
             return apart;
@@ -76,8 +79,12 @@ impl<D: Dimension> ManifoldBuilder<D> {
         else {
             return if hit.is_some() { Outcome::Passing } else { Outcome::Hidden };
         };
-        let is_phantom =
-            || manifold.points().iter().any(|point| point.gap + manifold.opening(point.arm, self.motions) < 0.0);
+        let is_phantom = || {
+            manifold
+                .points()
+                .iter()
+                .any(|point| point.gap + manifold.opening(point.arm, self.motions) < self.phantom_gap)
+        };
         if is_doubtful && hit.is_none() && is_phantom() {
             manifolds.pop();
             return Outcome::Passing;

@@ -4,6 +4,7 @@ mod buried;
 mod collide;
 mod continuous;
 mod depenetration;
+mod impacts;
 mod internal_edges;
 mod manifold;
 mod manifold_builder;
@@ -23,6 +24,7 @@ use crate::model::Model;
 pub use continuous::spend_clearances_near;
 use continuous::{Ending, forget_clearance};
 use depenetration::Depenetration;
+use impacts::Impacts;
 pub use manifold::Manifold;
 use narrow_phase::PairLists;
 use pair::Overlap;
@@ -43,6 +45,7 @@ pub struct Contacts<D: Dimension> {
     depenetration: Scratch<Depenetration<D>>,
     endings: PerWorker<Vec<Ending<D>>>,
     readings: PerWorker<Vec<Reading<D>>>,
+    impacts: Impacts<D>,
 }
 
 impl<D: Dimension> Contacts<D> {

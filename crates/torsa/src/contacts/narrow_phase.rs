@@ -2,7 +2,7 @@
 
 use super::Contacts;
 use super::buried::{Burial, ExitFinder};
-use super::internal_edges::{ManifoldKey, find_internal_edges};
+use super::internal_edges::{ManifoldKey, Meeting, find_internal_edges};
 use super::manifold::Manifold;
 use super::pair::{Overlap, Pair};
 use super::recycling::{Manifolds, Recycling, Travel};
@@ -33,8 +33,8 @@ pub struct PairLists {
     pub sensors: Vec<PairId>,
     /// Whose touch may have begun or ended.
     pub touch_changes: Vec<PairId>,
-    /// Colliders with fresh manifolds against immovable ones.
-    grounded: Vec<ColliderId>,
+    /// Bodies whose fresh manifolds may be at joins.
+    meetings: Vec<Meeting>,
     /// Those of their manifolds that are of internal edges.
     internal_edges: Vec<ManifoldKey>,
     /// Pairs whose surfaces a hook has changed for one step.
@@ -78,17 +78,17 @@ impl<D: Dimension> Contacts<D> {
         collect_sorted(locals, |local| &mut local.0.overlapping, &mut lists.overlapping);
         collect_sorted(locals, |local| &mut local.0.sensors, &mut lists.sensors);
         collect_sorted(locals, |local| &mut local.0.touch_changes, &mut lists.touch_changes);
-        collect_sorted(locals, |local| &mut local.0.grounded, &mut lists.grounded);
+        collect_sorted(locals, |local| &mut local.0.meetings, &mut lists.meetings);
         collect_sorted(locals, |local| &mut local.0.intruders, &mut lists.intruders);
     }
 
-    /// Corrects the fresh manifolds by what only a mesh, a grid or a floor of tiles as a whole can say.
+    /// Corrects the fresh manifolds by what only a mesh, a grid, a compound or a floor of tiles as a whole can say.
     pub fn filter_against_level(&mut self, model: &Model<D>, workers: &dyn Workers, find_exit: ExitFinder<D>) {
         let Self { pairs, lists, locals, .. } = self;
-        share(workers, locals, lists.grounded.chunks(2 * LEAST_RUN), |(local, _), ids| {
-            ids.iter().for_each(|&id| find_internal_edges(model, pairs, id, &mut local.internal_edges));
+        share(workers, locals, lists.meetings.chunks(2 * LEAST_RUN), |(local, _), meetings| {
+            meetings.iter().for_each(|&meeting| find_internal_edges(model, pairs, meeting, &mut local.internal_edges));
         });
-        lists.grounded.clear();
+        lists.meetings.clear();
         collect_sorted(locals, |local| &mut local.0.internal_edges, &mut lists.internal_edges);
         for (id, place) in lists.internal_edges.drain(..).rev() {
             let pair = &mut pairs[id];
@@ -210,9 +210,18 @@ impl<D: Dimension> NarrowPhase<'_, D> {
         if pair.is_touch_unreported() {
             lists.touch_changes.push(id);
         }
-        let may_meet_internal_edges = || colliders[1].pairs.len() > 1 || colliders[0].options.shape.is_compound();
-        if !bodies[0].is_movable && pair.active > 0 && may_meet_internal_edges() {
-            lists.grounded.push(pair.colliders[1]);
+        if pair.active > 0 {
+            let has_joins = |side: usize| {
+                bodies[side].has_many_colliders || pair.active > 1 && colliders[side].options.shape.is_compound()
+            };
+            let [a, b] = pair.bodies;
+            if !bodies[0].is_movable && (colliders[1].pairs.len() > 1 || has_joins(0) || has_joins(1)) {
+                lists.meetings.push((b, None));
+            } else if bodies[0].is_movable && (has_joins(0) || has_joins(1)) {
+                // Each of its pairs must name a meeting alike, and the body with fewer colliders is quicker to search.
+                let is_first_simpler = (bodies[0].colliders.len(), a) < (bodies[1].colliders.len(), b);
+                lists.meetings.push(if is_first_simpler { (a, Some(b)) } else { (b, Some(a)) });
+            }
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Two colliders whose fat boxes overlap.
 
-use super::manifold::ManifoldList;
+use smallvec::SmallVec;
+
+use super::manifold::{Manifold, ManifoldList};
 use super::near_parts::NearParts;
 use super::recycling::Recycling;
 use crate::base::tuning::{TOUCH_DISTANCE, TOUCH_SHARE};
@@ -10,6 +12,9 @@ use crate::math::Dimension;
 use crate::model::{Coefficients, Model};
 
 pub type Pairs<D> = Arena<PairId, Pair<D>, Recycling>;
+
+/// By the parts that they are of.
+pub type PartCoefficients = SmallVec<[([u32; 2], Coefficients); 2]>;
 
 /// Whether the colliders stop each other for now.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,6 +62,8 @@ pub struct Pair<D: Dimension> {
     pub overlap: Overlap,
     /// Whether its coefficients, thickness and surface velocity will stay as they are until an edit.
     pub knows_surfaces: bool,
+    /// The side, if any, whose body the contact does not move, though both bodies are movable.
+    pub dominant: Option<u8>,
     /// How many manifolds, from the first, are the solver's to hold, and how many the graph has.
     pub active: u32,
     pub in_graph: u32,
@@ -67,6 +74,8 @@ pub struct Pair<D: Dimension> {
     pub surface_velocity: D::Vector,
     /// Half the width of the smaller collider.
     pub thickness: f32,
+    /// Where a collider has materials for its parts, what each manifold has in place of the coefficients.
+    pub(super) part_coefficients: Option<Box<PartCoefficients>>,
     pub manifolds: ManifoldList<D>,
     pub bodies: [BodyId; 2],
     pub colliders: [ColliderId; 2],
@@ -89,12 +98,14 @@ impl<D: Dimension> Pair<D> {
             is_sensor: a.options.sensor || b.options.sensor,
             is_touching: false,
             solidity: Solidity::Solid,
+            dominant: None,
             active: 0,
             in_graph: 0,
             tolerance: (TOUCH_DISTANCE * model.settings.length_unit).min(TOUCH_SHARE * a.max_extent.min(b.max_extent)),
             coefficients: a.options.material.coefficients,
             surface_velocity: D::Vector::default(),
             thickness: 0.0,
+            part_coefficients: None,
             manifolds: ManifoldList::new(),
             colliders: ids,
             places: [a.pairs.len() as u32, b.pairs.len() as u32],
@@ -103,6 +114,12 @@ impl<D: Dimension> Pair<D> {
             hint: Default::default(),
             near_parts: None,
         }
+    }
+
+    #[inline(always)]
+    pub fn coefficients_of(&self, manifold: &Manifold<D>) -> &Coefficients {
+        let Some(by_parts) = &self.part_coefficients else { return &self.coefficients };
+        by_parts.iter().find(|entry| entry.0 == manifold.parts).map_or(&self.coefficients, |entry| &entry.1)
     }
 
     /// A hook's rejection lasts only until the manifolds are made anew.

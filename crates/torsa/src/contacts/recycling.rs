@@ -59,10 +59,10 @@ impl Recycling {
         }
     }
 
-    /// Whether B may touch something immovable.
+    /// Whether it may have a manifold, and is anchored or not.
     #[inline(always)]
-    pub fn may_be_supported(&self) -> bool {
-        self.is_anchored & (self.manifolds != Manifolds::Nothing)
+    pub fn may_touch(&self, is_anchored: bool) -> bool {
+        (self.is_anchored == is_anchored) & (self.manifolds != Manifolds::Nothing)
     }
 
     /// Has the manifolds made anew in the next step.

@@ -5,7 +5,7 @@ use super::pair::Pair;
 use super::touches::TouchChange;
 use crate::base::{PairId, Workers, share};
 use crate::geometry::for_each_part_pair;
-use crate::geometry::shape::Hint;
+use crate::geometry::shape::{Hint, ShapePart};
 use crate::math::{Dimension, Rotation};
 use crate::model::Model;
 
@@ -15,8 +15,14 @@ const SENSOR_MARGIN: f32 = 20.0;
 /// Pairs that one thread takes at a time.
 const RUN: usize = 128;
 
-/// A pair, how far its bodies can move before it is sensed again, and the point and the normal of any overlap.
-pub type Reading<D> = (PairId, f32, Option<(<D as Dimension>::Vector, <D as Dimension>::Vector)>);
+/// A pair, and how far its bodies can move before it is sensed again.
+pub type Reading<D> = (PairId, f32, Option<SensorOverlap<D>>);
+
+pub struct SensorOverlap<D: Dimension> {
+    pub point: D::Vector,
+    pub normal: D::Vector,
+    pub parts: [ShapePart; 2],
+}
 
 impl<D: Dimension> Contacts<D> {
     /// Reports what entered and left a sensor in this step.
@@ -54,21 +60,22 @@ fn sense<D: Dimension>(model: &Model<D>, id: PairId, pair: &Pair<D>) -> Reading<
     let is_simple = a.shape.as_convex().is_some() && b.shape.as_convex().is_some();
     let mut nearest = if is_simple { f32::MAX } else { margin };
     let mut found = None;
-    for_each_part_pair(&a, &b, margin, |_, swept| {
+    for_each_part_pair(&a, &b, margin, |parts, swept| {
+        let with_parts = |sample| (sample, [a.shape.name_of(parts[0]), b.shape.name_of(parts[1])]);
         let mut hint = Hint::<D>::default();
         let end = swept.at(1.0, f32::MAX, &mut hint);
         nearest = nearest.min(end.separation.distance);
         if end.separation.distance <= 0.0 {
-            found = Some(end);
+            found = Some(with_parts(end));
         } else if !pair.is_touching && found.is_none() && end.separation.distance < swept.max_travel() {
             let start = swept.at_start(f32::MAX, &mut hint);
             let passage = swept.time_of_impact(start, -pair.tolerance, pair.tolerance, hint);
-            found = passage.filter(|sample| sample.time > 0.0 && sample.separation.distance <= 0.0);
+            found = passage.filter(|sample| sample.time > 0.0 && sample.separation.distance <= 0.0).map(with_parts);
         }
     });
-    let touch = found.map(|sample| {
+    let touch = found.map(|(sample, parts)| {
         let point = (origin + sample.frame.transform_point(sample.separation.point)).rounded();
-        (point, sample.frame.rotation.rotate(sample.separation.normal))
+        SensorOverlap { point, normal: sample.frame.rotation.rotate(sample.separation.normal), parts }
     });
     (id, if touch.is_some() { -nearest } else { nearest }, touch)
 }

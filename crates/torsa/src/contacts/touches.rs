@@ -1,8 +1,10 @@
 //! Touches that begin and end.
 
-use super::Contacts;
+use super::sensors::SensorOverlap;
+use super::{Contacts, Manifold, Pair};
 use crate::base::tuning::FRICTION_PATCH_DEPTH;
 use crate::base::{ColliderId, PairId, drain_sorted};
+use crate::geometry::shape::ShapePart;
 use crate::math::{Dimension, Linear, invert_or_zero};
 use crate::model::Model;
 
@@ -27,6 +29,45 @@ pub struct Touch<D: Dimension> {
     pub approach_speed: f32,
     /// N s, along the normal, in the step that they met in.
     pub impulse: f32,
+    /// The part of each collider's shape where they met.
+    pub parts: [ShapePart; 2],
+}
+
+impl<D: Dimension> Touch<D> {
+    /// With nothing said of where or how hard.
+    pub(crate) fn between(model: &Model<D>, ids: [ColliderId; 2]) -> Self {
+        let colliders = ids.map(|id| &model.colliders[id]);
+        Self {
+            colliders: ids,
+            tags: colliders.map(|collider| collider.tag),
+            body_tags: colliders.map(|collider| model.bodies[collider.body].tag),
+            is_sensor: colliders.iter().any(|collider| collider.options.sensor),
+            point: D::Vector::ZERO,
+            normal: D::Vector::ZERO,
+            approach_speed: 0.0,
+            impulse: 0.0,
+            parts: [ShapePart::Whole; 2],
+        }
+    }
+}
+
+impl<D: Dimension> Pair<D> {
+    /// As one of its manifolds was in the last step.
+    pub(super) fn touch_at(&self, manifold: &Manifold<D>, model: &Model<D>) -> Touch<D> {
+        let deepest = manifold.least_gap() + FRICTION_PATCH_DEPTH * self.tolerance;
+        let nearest = manifold.points().iter().filter(|point| point.gap <= deepest);
+        let (sum, count) = nearest.fold((D::Vector::ZERO, 0.0), |(sum, count), point| (sum + point.arm, count + 1.0));
+        let body = &model.bodies[self.bodies[1]];
+        let since_bounce = body.motion.linear * (1.0 - body.bounced_at.filter(|_| manifold.has_bounced).unwrap_or(1.0));
+        Touch {
+            point: (body.center + (sum * invert_or_zero(count) - since_bounce)).rounded(),
+            normal: manifold.normal,
+            approach_speed: manifold.approach_speed,
+            impulse: manifold.impulse,
+            parts: self.parts_of(manifold, model),
+            ..Touch::between(model, self.colliders)
+        }
+    }
 }
 
 pub enum TouchChange<D: Dimension> {
@@ -50,58 +91,39 @@ impl<D: Dimension> Contacts<D> {
         }
     }
 
-    fn touch(&self, model: &Model<D>, id: PairId) -> Touch<D> {
-        let pair = &self.pairs[id];
-        Touch {
-            colliders: pair.colliders,
-            tags: pair.colliders.map(|id| model.colliders[id].tag),
-            body_tags: pair.bodies.map(|id| model.bodies[id].tag),
-            is_sensor: pair.is_sensor,
-            point: D::Vector::ZERO,
-            normal: D::Vector::ZERO,
-            approach_speed: 0.0,
-            impulse: 0.0,
-        }
-    }
-
     /// Returns nothing if the last event already said so.
     pub fn report_touch(&mut self, model: &Model<D>, id: PairId, is_touching: bool) -> Option<TouchChange<D>> {
         if std::mem::replace(&mut self.pairs[id].is_touching, is_touching) == is_touching {
             return None;
         }
         let pair = &self.pairs[id];
-        let mut touch = self.touch(model, id);
         let touching = || pair.manifolds.iter().filter(|manifold| manifold.is_touching);
         let Some(hardest) = touching().max_by(|a, b| a.impulse.total_cmp(&b.impulse)).filter(|_| is_touching) else {
-            return Some(TouchChange::Ended(touch));
+            return Some(TouchChange::Ended(Touch::between(model, pair.colliders)));
         };
-        let nearest = hardest
-            .points()
-            .iter()
-            .filter(|point| point.gap <= hardest.least_gap() + FRICTION_PATCH_DEPTH * pair.tolerance);
-        let (sum, count) = nearest.fold((D::Vector::ZERO, 0.0), |(sum, count), point| (sum + point.arm, count + 1.0));
-        let body = &model.bodies[pair.bodies[1]];
-        let since_bounce = body.motion.linear * (1.0 - body.bounced_at.filter(|_| hardest.has_bounced).unwrap_or(1.0));
-        touch.point = (body.center + (sum * invert_or_zero(count) - since_bounce)).rounded();
-        touch.normal = hardest.normal;
-        touch.approach_speed = hardest.approach_speed;
-        touch.impulse = touching().map(|manifold| manifold.impulse).sum();
-        Some(TouchChange::Started(touch))
+        let impulse = touching().map(|manifold| manifold.impulse).sum();
+        Some(TouchChange::Started(Touch { impulse, ..pair.touch_at(hardest, model) }))
     }
 
-    /// Of a sensor: the point and the normal, if it is overlapped.
+    /// Of a sensor.
     pub(super) fn report_overlap(
         &mut self,
         model: &Model<D>,
         id: PairId,
-        overlap: Option<(D::Vector, D::Vector)>,
+        overlap: Option<SensorOverlap<D>>,
     ) -> Option<TouchChange<D>> {
-        let Some((point, normal)) = overlap else { return self.report_touch(model, id, false) };
+        let Some(SensorOverlap { point, normal, parts }) = overlap else { return self.report_touch(model, id, false) };
         if std::mem::replace(&mut self.pairs[id].is_touching, true) {
             return None;
         }
         let [a, b] = self.pairs[id].bodies.map(|id| model.bodies[id].velocity_at(point));
         let approach_speed = normal.dot(a - b).max(0.0);
-        Some(TouchChange::Started(Touch { point, normal, approach_speed, ..self.touch(model, id) }))
+        Some(TouchChange::Started(Touch {
+            point,
+            normal,
+            approach_speed,
+            parts,
+            ..Touch::between(model, self.pairs[id].colliders)
+        }))
     }
 }

@@ -6,18 +6,27 @@ use super::narrow_phase::PairLists;
 use super::pair::{Pair, Solidity};
 use super::recycling::Recycling;
 use crate::base::{ColliderId, InputError, PairId};
-use crate::math::{Dimension, PrecisePoint, Rotation, check, invert_or_zero};
+use crate::geometry::shape::ShapePart;
+use crate::math::{Dimension, check, invert_or_zero};
 use crate::model::{Coefficients, Model};
 
 /// Where two colliders touch along one normal.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Contact<'a, D: Dimension> {
-    colliders: [ColliderId; 2],
+    model: &'a Model<D>,
+    pair: &'a Pair<D>,
     manifold: &'a Manifold<D>,
-    origin: PrecisePoint<D>,
     /// -1 if the colliders are the other way round from the pair's.
     sign: f32,
     dt: f32,
+}
+
+impl<D: Dimension> std::fmt::Debug for Contact<'_, D> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let mut fields = formatter.debug_struct("Contact");
+        fields.field("colliders", &self.colliders()).field("normal", &self.normal());
+        fields.field("points", &self.points().collect::<Vec<_>>()).finish()
+    }
 }
 
 /// One point of a [`Contact`].
@@ -36,7 +45,16 @@ pub struct ContactPoint<D: Dimension> {
 impl<'a, D: Dimension> Contact<'a, D> {
     /// The two colliders.
     pub fn colliders(&self) -> [ColliderId; 2] {
-        self.colliders
+        self.in_order(self.pair.colliders)
+    }
+
+    /// The part of each collider's shape. Level facets or cells of one material make one contact, which names one of them.
+    pub fn parts(&self) -> [ShapePart; 2] {
+        self.in_order(self.pair.parts_of(self.manifold, self.model))
+    }
+
+    fn in_order<T>(&self, [a, b]: [T; 2]) -> [T; 2] {
+        if self.sign > 0.0 { [a, b] } else { [b, a] }
     }
 
     /// From the first collider towards the second.
@@ -56,7 +74,7 @@ impl<'a, D: Dimension> Contact<'a, D> {
 
     /// Up to two in the plane, and four in space.
     pub fn points(&self) -> impl Iterator<Item = ContactPoint<D>> + use<'a, D> {
-        let origin = self.origin;
+        let origin = self.model.bodies[self.pair.bodies[1]].center;
         self.manifold.points().iter().map(move |p| ContactPoint {
             position: (origin + p.arm).rounded(),
             gap: p.gap,
@@ -73,7 +91,7 @@ pub struct ContactEdit<'a, D: Dimension> {
     lists: &'a mut PairLists,
     tags: [u64; 2],
     body_tags: [u64; 2],
-    origin: PrecisePoint<D>,
+    model: &'a Model<D>,
 }
 
 impl<D: Dimension> ContactEdit<'_, D> {
@@ -89,14 +107,13 @@ impl<D: Dimension> ContactEdit<'_, D> {
 
     /// Where they touch, or will.
     pub fn contacts(&self) -> impl Iterator<Item = Contact<'_, D>> {
-        let colliders = self.pair.colliders;
-        let origin = self.origin;
-        self.pair.manifolds.iter().map(move |manifold| Contact { colliders, manifold, origin, sign: 1.0, dt: 0.0 })
+        let (model, pair) = (self.model, &*self.pair);
+        pair.manifolds.iter().map(move |manifold| Contact { model, pair, manifold, sign: 1.0, dt: 0.0 })
     }
 
-    /// What their two materials come to.
+    /// What their two materials come to, at their first contact.
     pub fn coefficients(&self) -> Coefficients {
-        self.pair.coefficients
+        self.pair.manifolds.first().map_or(self.pair.coefficients, |first| *self.pair.coefficients_of(first))
     }
 
     /// Lets them pass through each other, with no event.
@@ -113,6 +130,7 @@ impl<D: Dimension> ContactEdit<'_, D> {
     pub fn set_coefficients(&mut self, coefficients: Coefficients) -> Result<(), InputError> {
         coefficients.check()?;
         self.pair.coefficients = coefficients;
+        self.pair.part_coefficients = None;
         self.lists.edited.push(self.id);
         Ok(())
     }
@@ -132,11 +150,7 @@ impl<D: Dimension> Contacts<D> {
         for id in self.lists.edited.drain(..) {
             // The id may have come to name another pair, to which this does no harm.
             let Some(pair) = self.pairs.get_mut(id) else { continue };
-            let colliders = pair.colliders.map(|id| &model.colliders[id]);
-            pair.learn_surfaces(
-                colliders,
-                colliders.map(|it| model.bodies[it.body].rotation.compose(it.options.pose.rotation)),
-            );
+            pair.learn_surfaces(pair.bodies.map(|id| &model.bodies[id]), pair.colliders.map(|id| &model.colliders[id]));
         }
     }
 
@@ -155,7 +169,7 @@ impl<D: Dimension> Contacts<D> {
                 lists: &mut self.lists,
                 tags,
                 body_tags: bodies.map(|body| body.tag),
-                origin: bodies[1].center,
+                model,
             });
         }
     }
@@ -169,15 +183,8 @@ impl<D: Dimension> Pair<D> {
         first: ColliderId,
         dt: f32,
     ) -> impl Iterator<Item = Contact<'a, D>> {
-        let [a, b] = self.colliders;
-        let (colliders, sign) = if first == a { ([a, b], 1.0) } else { ([b, a], -1.0) };
+        let sign = if first == self.colliders[0] { 1.0 } else { -1.0 };
         let touching = self.manifolds.iter().filter(|manifold| manifold.is_touching);
-        touching.map(move |manifold| Contact {
-            colliders,
-            manifold,
-            origin: model.bodies[self.bodies[1]].center,
-            sign,
-            dt,
-        })
+        touching.map(move |manifold| Contact { model, pair: self, manifold, sign, dt })
     }
 }

@@ -1,15 +1,18 @@
-//! What moves by queries, or is pushed by what they find: sliding shapes, characters, vehicles, fluids and blasts.
+//! What moves by queries, or is pushed by what they find: sliding shapes, characters, vehicles, fluids, blasts and ground friction.
 
 mod character;
+mod disturbance;
 mod explosion;
 mod fluid;
+mod ground_friction;
 mod slide;
 mod step_loads;
 mod vehicle;
 
-pub use character::{CharacterMove, Footing, Walker};
+pub use character::{Character, CharacterMove, Characters, Footing, Surroundings, Walker};
 pub use explosion::{Blow, Explosion};
 pub use fluid::{Fluid, Fluids, Waves};
+pub use ground_friction::GroundFriction;
 pub use slide::{Slide, Slider};
 pub use step_loads::{StepLoad, StepLoads};
 pub use vehicle::{

@@ -2,6 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use crate::base::ColliderId;
 use crate::base::tuning::ONE_WAY_COSINE;
 use crate::geometry::ray::Ray;
 use crate::geometry::shape::Shape;
@@ -51,6 +52,8 @@ pub struct Slider<'a, D: Dimension> {
     /// s, that the obstacles last moved for.
     pub dt: f32,
     pub drops_through: bool,
+    /// Colliders that its casts are to meet where they are going, each with its way there.
+    pub moved: &'a [(ColliderId, D::Vector)],
 }
 
 /// How an attempt to leave all overlaps ended.
@@ -82,7 +85,13 @@ pub fn clipped<D: Dimension>(motion: D::Vector, planes: &Planes<D>) -> D::Vector
 impl<'a, D: Dimension> Slider<'a, D> {
     pub fn new(view: QueryView<'a, D>, dt: f32, shape: &'a Shape<D>, pose: Pose<D>, filter: Filter<'a, D>) -> Self {
         let skin = SKIN_SHARE * shape.thickness().max(MIN_WIDTH_SHARE * shape.max_extent());
-        Self { view, shape, pose, filter, skin, dt, drops_through: false }
+        Self { view, shape, pose, filter, skin, dt, drops_through: false, moved: &[] }
+    }
+
+    /// Of a collider, from where it is.
+    pub fn of_collider(view: QueryView<'a, D>, dt: f32, collider: &'a Collider<D>, filter: Filter<'a, D>) -> Self {
+        let drops_through = view.model.bodies[collider.body].options.drops_through;
+        Self { drops_through, ..Self::new(view, dt, &collider.options.shape, view.model.pose_of(collider), filter) }
     }
 
     /// How far into a one-way collider the shape may be and still be on top, since that may have risen into it.
@@ -93,7 +102,7 @@ impl<'a, D: Dimension> Slider<'a, D> {
     }
 
     /// Of a hit whose distance is the gap.
-    fn is_solid(&self, hit: &Hit<D>) -> bool {
+    pub fn is_solid(&self, hit: &Hit<D>) -> bool {
         let collider = &self.view.model.colliders[hit.collider];
         let Some((side, depth)) = collider.options.one_way.zip(self.one_way_depth(hit)) else { return true };
         let side = self.view.model.bodies[collider.body].rotation.compose(collider.options.pose.rotation).rotate(side);
@@ -103,11 +112,16 @@ impl<'a, D: Dimension> Slider<'a, D> {
     pub fn cast(&self, motion: D::Vector) -> Option<Hit<D>> {
         let ray = Ray { origin: self.pose.position, direction: motion.direction()? };
         let accepts = &|hit: &Hit<D>| hit.normal.dot(ray.direction) < -GRAZING_COSINE && self.is_solid(hit);
-        self.view.sweep(
-            self.shape,
-            &Cast { rotation: self.pose.rotation, ray, limit: motion.length(), skin: self.skin, accepts },
-            self.filter,
-        )
+        let cast = &Cast { rotation: self.pose.rotation, ray, limit: motion.length(), skin: self.skin, accepts };
+        if self.moved.is_empty() {
+            return self.view.sweep(self.shape, cast, self.filter);
+        }
+        let colliders = &self.view.model.colliders;
+        let has_moved = |other: &Collider<D>| self.moved.iter().any(|entry| std::ptr::eq(other, &colliders[entry.0]));
+        let standing = self.view.sweep(self.shape, cast, &|other| !has_moved(other) && (self.filter)(other));
+        let moved = self.moved.iter().filter(|entry| (self.filter)(&colliders[entry.0]));
+        let moved = moved.filter_map(|&(id, shift)| self.view.sweep_against(self.shape, cast, id, shift));
+        moved.chain(standing).min_by(|a, b| a.distance.total_cmp(&b.distance))
     }
 
     /// Goes straight until it is stopped, and returns what stopped it with the motion that is left.

@@ -1,4 +1,4 @@
-//! The loads that water, wind and wheels put on bodies for one step.
+//! The loads that water, wind, wheels, feet and ground friction put on bodies for one step.
 //!
 //! They are stiff for a light body: foam in water, or a plank under a truck. A force that is held for a whole step would
 //! throw it to and fro. So for that step it is given the mass that keeps it stable, as an implicit step would in effect.
@@ -102,7 +102,8 @@ impl<D: Dimension> StepLoads<D> {
 }
 
 fn raise_mass<D: Dimension>(body: &mut Body<D>, [of_mass, of_inertia]: [f32; 2], gravity: D::Vector) {
-    body.load.linear += gravity * (body.options.gravity_scale * body.mass() * (1.0 - of_mass));
+    let gravity_scale = if body.is_character { 0.0 } else { body.options.gravity_scale };
+    body.load.linear += gravity * (gravity_scale * body.mass() * (1.0 - of_mass));
     body.links_mut().own_mass = Some(body.own_mass());
     body.mass.inverse_mass /= of_mass;
     body.mass.inverse_inertia = body.mass.inverse_inertia * (1.0 / of_inertia);

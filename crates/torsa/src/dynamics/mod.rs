@@ -84,6 +84,7 @@ impl<D: Dimension> Dynamics<D> {
             for (place, ((&id, body), travel)) in (0..).zip(ids.iter().zip(&mut *bodies).zip(travels)) {
                 body.prefetch_later();
                 if body.is_movable {
+                    body.limit_speed();
                     body.velocity.angular = body.velocity.angular.capped(settings.spin_limit(body));
                 } else {
                     kinematic.push(id);
@@ -159,7 +160,7 @@ impl<D: Dimension> Dynamics<D> {
         }
     }
 
-    /// Applies damping and the limits on spin, and times each body's rest.
+    /// Applies damping and the limits on speed and spin, and times each body's rest.
     pub fn apply_limits(&mut self, model: &mut Model<D>, dt: f32, workers: &dyn Workers, ended: &mut Ended) {
         let Model { bodies, settings, fields, .. } = model;
         let (ids, bodies) = bodies.awake_mut();
@@ -170,6 +171,7 @@ impl<D: Dimension> Dynamics<D> {
                 body.prefetch_later();
                 if body.is_movable {
                     body.velocity = body.velocity - std::mem::take(&mut body.decay);
+                    body.limit_speed();
                     let spin = body.velocity.angular.capped(settings.spin_limit(body));
                     let is_negligible = spin.length_squared() < settings.min_angular_speed * settings.min_angular_speed;
                     body.velocity.angular = if is_negligible && !body.is_spinning_up { D::Angular::ZERO } else { spin };

@@ -26,6 +26,8 @@ mod ring;
 pub mod shape;
 mod skin;
 pub mod sweep;
+#[cfg(feature = "2d")]
+pub mod tracing;
 pub mod tree;
 
 pub use burial::{Intruder, WayOut, WaysOut, candidate_shifts, overlaps_deeper};

@@ -5,13 +5,15 @@ use crate::base::BodyId;
 use crate::base::tuning::{REST_SPEED, REST_TIME};
 use crate::contacts::Pairs;
 use crate::math::{Dimension, Linear, Spatial};
-use crate::model::{Body, Fields, Model, Settings};
+use crate::model::{Body, Damping, Fields, Model, Settings};
 
 /// A slow body is settling if its speed falls to this share during its rest, or is under that share of the rest speed.
 const SETTLING_SHARE: f32 = 0.5;
 const STILL_SHARE: f32 = 0.02;
 /// The same for a floating one, which no friction stops, and which so slows ever more gently.
 const AFLOAT_SHARE: f32 = 0.2;
+/// m. A free body has all but stopped if damping will let it go no further than this.
+const COASTING_DISTANCE: f32 = 0.02;
 
 /// Times a body's rest, and returns whether it has been long enough.
 #[inline]
@@ -22,7 +24,7 @@ pub fn rests<D: Dimension>(body: &mut Body<D>, settings: &Settings<D>, fields: &
     if !settings.sleeping {
         return false;
     }
-    let (speed, limit) = speed_and_limit(body, settings, dt);
+    let (speed, limit) = speed_and_limit(body, settings, fields, dt);
     if speed > limit || !body.options.can_sleep || body.load != Spatial::ZERO || fields.are_restless(body) {
         body.rest_time = 0.0;
     } else if body.rest_time == 0.0 {
@@ -31,7 +33,9 @@ pub fn rests<D: Dimension>(body: &mut Body<D>, settings: &Settings<D>, fields: &
     } else if body.rest_time < REST_TIME {
         // One that is slow but not slowing is rolling on, or starting to topple.
         let still_share = if body.was_supported { AFLOAT_SHARE } else { STILL_SHARE };
-        let is_settling = speed <= (SETTLING_SHARE * body.rest_speed).max(still_share * limit);
+        let is_settling = speed <= (SETTLING_SHARE * body.rest_speed).max(still_share * limit)
+            || body.options.sleep_speed.is_some()
+            || body.joints().is_empty() && least_damping(body, settings, fields) > 0.0;
         body.rest_time = if body.rest_time + dt < REST_TIME || is_settling { body.rest_time + dt } else { 0.0 };
     }
     body.rest_time >= REST_TIME
@@ -39,11 +43,41 @@ pub fn rests<D: Dimension>(body: &mut Body<D>, settings: &Settings<D>, fields: &
 
 /// The speed of a body's fastest point, and the most that counts as rest.
 #[inline]
-fn speed_and_limit<D: Dimension>(body: &Body<D>, settings: &Settings<D>, dt: f32) -> (f32, f32) {
+fn speed_and_limit<D: Dimension>(body: &Body<D>, settings: &Settings<D>, fields: &Fields<D>, dt: f32) -> (f32, f32) {
     let radius = body.max_extent + body.thickness.min(settings.length_unit);
     let speed = body.velocity.extreme(radius).max(body.max_travel / dt);
-    // Nothing will ever stop a free body, however slow it is.
-    (speed, if body.is_constrained() || body.was_supported { REST_SPEED * settings.length_unit } else { 0.0 })
+    let rest_speed = REST_SPEED * settings.length_unit;
+    if body.is_constrained() || body.was_supported {
+        return (speed, body.options.sleep_speed.unwrap_or(rest_speed));
+    }
+    // Nothing but damping will ever stop a free body, however slow it is.
+    let limit = match (body.options.sleep_speed, least_damping(body, settings, fields)) {
+        (Some(own), _) if is_adrift(body, settings, fields) => own,
+        (_, 0.0) => 0.0,
+        (_, rate) => rest_speed.max(rate * COASTING_DISTANCE * settings.length_unit),
+    };
+    (speed, limit)
+}
+
+/// Whether no gravity or field acts on it.
+#[inline]
+fn is_adrift<D: Dimension>(body: &Body<D>, settings: &Settings<D>, fields: &Fields<D>) -> bool {
+    body.steady_acceleration(settings.gravity) == D::Vector::ZERO && !fields.act_on(body)
+}
+
+/// 1/s. The slowest that damping takes away any of a body's motion, or zero unless it is adrift.
+#[inline]
+fn least_damping<D: Dimension>(body: &Body<D>, settings: &Settings<D>, fields: &Fields<D>) -> f32 {
+    let Damping { linear, angular } = settings.damping_of(body);
+    if linear + angular == 0.0 || !is_adrift(body, settings, fields) {
+        return 0.0;
+    }
+    match (body.velocity.linear == D::Vector::ZERO, body.velocity.angular == D::Angular::ZERO) {
+        (true, true) => linear.max(angular),
+        (true, false) => angular,
+        (false, true) => linear,
+        (false, false) => linear.min(angular),
+    }
 }
 
 /// What keeps a body awake.
@@ -81,7 +115,7 @@ impl Graph {
         let mates = island.map_or(&[][..], |island| &self.layout.bodies[island.bodies.clone()]);
         let reason = |id: BodyId| {
             let body = model.bodies.get(id)?;
-            let (speed, limit) = speed_and_limit(body, &model.settings, dt);
+            let (speed, limit) = speed_and_limit(body, &model.settings, &model.fields, dt);
             let reason = match () {
                 () if !model.settings.sleeping => Wakefulness::SleepingIsOff,
                 () if !body.options.can_sleep => Wakefulness::CannotSleep,
@@ -147,16 +181,24 @@ impl Graph {
         for island in self.layout.islands.iter().filter(|_| model.settings.sleeping && !self.is_stale) {
             let ids = &self.layout.bodies[island.bodies.clone()];
             let bodies = || ids.iter().map(|&id| &model.bodies[id]);
-            let can_stop = || {
-                island.is_anchored
-                    || bodies().any(|body| body.was_supported)
-                    || bodies().all(|body| body.velocity == Spatial::ZERO)
+            let stops_alone = |body: &Body<D>| {
+                body.velocity == Spatial::ZERO
+                    || body.options.sleep_speed.is_some() && is_adrift(body, &model.settings, &model.fields)
+                    || least_damping(body, &model.settings, &model.fields) > 0.0
             };
+            let can_stop =
+                || island.is_anchored || bodies().any(|body| body.was_supported) || bodies().all(stops_alone);
             if bodies().all(|body| body.rest_time >= REST_TIME)
                 && can_stop()
                 && !ids.iter().any(|&id| is_driven(model, pairs, id))
             {
                 self.fell_asleep.extend_from_slice(ids);
+                // Those that do not drive it are characters that stand still.
+                for kinematic in ids.iter().flat_map(|&id| awake_kinematics_on(model, pairs, id)) {
+                    if !self.fell_asleep.contains(&kinematic) {
+                        self.fell_asleep.push(kinematic);
+                    }
+                }
             }
         }
         for &id in &self.fell_asleep {
@@ -185,11 +227,18 @@ impl Graph {
 
 /// Whether a motor, a conveyor or a moving kinematic body acts on it, however slowly.
 fn is_driven<D: Dimension>(model: &Model<D>, pairs: &Pairs<D>, id: BodyId) -> bool {
-    let body = &model.bodies[id];
-    let has_kinematic =
-        |ends: [BodyId; 2]| ends.iter().any(|&end| !model.bodies[end].is_movable && model.bodies.is_awake(end));
-    let mut own = body.colliders.iter().flat_map(|&id| &model.colliders[id].pairs).map(|entry| &pairs[entry.0]);
-    let mut joints = body.joints().iter().map(|&id| &model.joints[id]);
-    own.any(|pair| pair.active > 0 && (pair.surface_velocity != D::Vector::ZERO || has_kinematic(pair.bodies)))
-        || joints.any(|joint| joint.is_driving() || has_kinematic(joint.bodies))
+    // A character that stands still moves as its floor does, and the two would keep each other awake.
+    let is_riding =
+        |body: &Body<D>| body.is_character && body.velocity.linear.length() < REST_SPEED * model.settings.length_unit;
+    model.pairs_of(id).any(|pair| pairs[pair].active > 0 && pairs[pair].surface_velocity != D::Vector::ZERO)
+        || model.bodies[id].joints().iter().any(|&joint| model.joints[joint].is_driving())
+        || awake_kinematics_on(model, pairs, id).any(|kinematic| !is_riding(&model.bodies[kinematic]))
+}
+
+/// The awake, immovable bodies that touch a body or are joined to it.
+fn awake_kinematics_on<D: Dimension>(model: &Model<D>, pairs: &Pairs<D>, id: BodyId) -> impl Iterator<Item = BodyId> {
+    let touched =
+        model.pairs_of(id).map(|pair| &pairs[pair]).filter(|pair| pair.active > 0).flat_map(|pair| pair.bodies);
+    let joined = model.bodies[id].joints().iter().flat_map(|&joint| model.joints[joint].bodies);
+    touched.chain(joined).filter(|&end| !model.bodies[end].is_movable && model.bodies.is_awake(end))
 }

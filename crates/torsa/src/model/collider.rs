@@ -4,10 +4,11 @@ use smallvec::SmallVec;
 
 use super::body::Body;
 use super::inner_balls::InnerBalls;
-use super::material::Material;
-use crate::base::{BodyId, Checked, ColliderId, PairId};
+use super::material::{Material, mended};
+use super::part_materials::PartMaterials;
+use crate::base::{BodyId, Checked, ColliderId, InputError, PairId};
 use crate::geometry::MassProperties;
-use crate::geometry::shape::Shape;
+use crate::geometry::shape::{Shape, ShapePart};
 use crate::geometry::sweep::Path;
 use crate::geometry::tree::Leaf;
 use crate::math::{Aabb, Dimension, Linear, Pose, PrecisePoint, Spatial, check};
@@ -60,6 +61,10 @@ pub struct ColliderOptions<D: Dimension> {
     pub sensor: bool,
     /// In its own frame, the only side from which it is solid.
     pub one_way: Option<D::Vector>,
+    /// N s. It reports each blow of at least this impulse, as an [`Event::Impact`](crate::Event::Impact).
+    pub impact_threshold: Option<f32>,
+    /// In place of its material, for some of its parts.
+    pub part_materials: PartMaterials,
 }
 
 impl<D: Dimension> ColliderOptions<D> {
@@ -74,14 +79,38 @@ impl<D: Dimension> ColliderOptions<D> {
             layers: Layers::default(),
             sensor: false,
             one_way: None,
+            impact_threshold: None,
+            part_materials: PartMaterials::default(),
         }
+    }
+
+    /// The surface of one of its parts.
+    #[inline]
+    pub fn material_of(&self, part: ShapePart) -> &Material {
+        self.part_materials.index_of(part).map_or(&self.material, |index| &self.part_materials.materials()[index])
+    }
+
+    /// Puts the nearest valid value in place of a bad density or coefficient, or the default for one that is no finite
+    /// number. Returns the first fault that it mended.
+    pub fn mend_materials(&mut self) -> Option<InputError> {
+        let fault = self.check_materials().err()?;
+        self.density = mended(self.density, 1.0);
+        self.material.mend();
+        self.part_materials.mend();
+        Some(fault)
+    }
+
+    fn check_materials(&self) -> Checked {
+        check::non_negative("density", self.density)?;
+        let mut materials = [&self.material].into_iter().chain(self.part_materials.materials());
+        materials.try_for_each(|material| material.coefficients.check())
     }
 
     pub(crate) fn checked(mut self) -> Checked<Self> {
         self.shape.check()?;
         self.pose = check::unit_pose(self.pose)?;
-        check::non_negative("density", self.density)?;
-        self.material.coefficients.check()?;
+        self.check_materials()?;
+        check::limit("impact threshold", self.impact_threshold.unwrap_or(0.0))?;
         check::finite("surface velocity", self.surface_velocity)?;
         self.one_way = self.one_way.map(|side| check::direction("one-way side", side)).transpose()?;
         Ok(self)
@@ -100,6 +129,7 @@ pub struct Collider<D: Dimension> {
     /// Whether its pose differs from its body's.
     pub(crate) is_offset: bool,
     pub(crate) is_one_way: bool,
+    pub(crate) has_part_materials: bool,
     pub(crate) options: ColliderOptions<D>,
     pub(crate) body: BodyId,
     /// Where it stands in its body's list.
@@ -118,6 +148,7 @@ impl<D: Dimension> Collider<D> {
         Self {
             is_offset: options.pose != Pose::IDENTITY,
             is_one_way: options.one_way.is_some(),
+            has_part_materials: !options.part_materials.is_empty(),
             max_extent: options.shape.max_extent(),
             thickness: options.shape.thickness(),
             revision: 0,

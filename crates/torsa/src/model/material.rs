@@ -1,6 +1,7 @@
 //! What a surface is like, and what two surfaces are like together.
 
 use crate::base::Checked;
+use crate::base::tuning::LARGEST_INPUT;
 use crate::math::check;
 
 /// How the coefficients of two surfaces make one. Where their rules differ, the later one in this list wins.
@@ -61,7 +62,7 @@ pub struct Coefficients {
     pub static_friction: f32,
     /// The ratio of friction to normal force while slipping. By default 0.6.
     pub sliding_friction: f32,
-    /// The ratio of parting speed to approach speed, from 0, the default, to 1.
+    /// The ratio of parting speed to approach speed, by default 0. Above 1 it adds energy, as a bumper does.
     pub restitution: f32,
     /// The torque against rolling, over normal force times radius. The greater of two counts. By default 0.
     pub rolling_resistance: f32,
@@ -72,11 +73,24 @@ impl Coefficients {
         check::non_negative("sliding friction", self.sliding_friction)?;
         check::non_negative("static friction", self.static_friction)?;
         check::non_negative("rolling resistance", self.rolling_resistance)?;
-        check::require((0.0..=1.0).contains(&self.restitution), "restitution", self.restitution, "use from 0 to 1")
+        check::non_negative("restitution", self.restitution)
     }
 }
 
+/// The nearest valid value of something that may not be negative, or for what is no finite number its default.
+pub fn mended(value: f32, default: f32) -> f32 {
+    if value.is_finite() { value.clamp(0.0, LARGEST_INPUT) } else { default }
+}
+
 impl Material {
+    pub(super) fn mend(&mut self) {
+        let (own, default) = (&mut self.coefficients, Self::default().coefficients);
+        own.static_friction = mended(own.static_friction, default.static_friction);
+        own.sliding_friction = mended(own.sliding_friction, default.sliding_friction);
+        own.restitution = mended(own.restitution, default.restitution);
+        own.rolling_resistance = mended(own.rolling_resistance, default.rolling_resistance);
+    }
+
     /// With static and sliding friction both set to `coefficient`.
     pub fn with_friction(mut self, coefficient: f32) -> Self {
         self.coefficients.static_friction = coefficient;

@@ -9,6 +9,7 @@ mod inner_balls;
 mod integrator;
 mod joint;
 mod material;
+mod part_materials;
 mod settings;
 mod weight_shares;
 
@@ -31,6 +32,7 @@ pub use joint::{
     PathPlace, Role, RowSet, Spring,
 };
 pub use material::{Coefficients, Combine, Material};
+pub use part_materials::PartMaterials;
 pub use settings::{Settings, SpinSubsteps};
 pub use weight_shares::weight_shares;
 
@@ -98,6 +100,15 @@ impl<D: Dimension> Model<D> {
         let joints = if first.joints().len() <= second.joints().len() { first.joints() } else { second.joints() };
         (first.is_movable || second.is_movable)
             && !joints.iter().any(|&id| self.joints[id].keeps_apart([a.body, b.body]))
+    }
+
+    /// Whether `other` is in the way of a character's collider. A kinematic one is stopped by all that its layers meet.
+    pub fn blocks(&self, own: &Collider<D>, other: &Collider<D>) -> bool {
+        !other.options.sensor
+            && match self.bodies[own.body].is_movable {
+                true => self.can_meet(own, other),
+                false => own.body != other.body && own.options.layers.meets(other.options.layers),
+            }
     }
 
     /// A collider at rest, measured from `origin`.

@@ -1,25 +1,22 @@
 //! Rays, shape casts and nearest points, against the colliders in the broad phase.
 
+mod placed;
 mod way_out;
 
 use crate::base::ColliderId;
-use crate::base::tuning::{FACE_COSINE, LARGEST_INPUT, TOUCH_DISTANCE, TOUCH_SHARE};
+use crate::base::tuning::{LARGEST_INPUT, TOUCH_DISTANCE, TOUCH_SHARE};
 use crate::broad_phase::BroadPhase;
 use crate::geometry::ray::Ray;
-use crate::geometry::shape::{Core, Hint, Part, Shape, Verdict};
-use crate::geometry::sweep::{Path, SweepSample, SweptPair};
-use crate::geometry::{SweptShape, for_each_part_pair};
-use crate::math::{Aabb, Dimension, Linear, Pose, PrecisePoint, Rotation, check};
+use crate::geometry::shape::{Shape, ShapePart};
+use crate::geometry::tree::FourBoxes;
+use crate::math::{Aabb, Dimension, Linear, Pose, PrecisePoint, check};
 use crate::model::{Collider, Model};
+pub use placed::{PlacedShape, ShapeHit, Sweep};
 
 /// A motion that goes into a surface by less than this cosine slides along it.
 pub const GRAZING_COSINE: f32 = 1e-4;
 /// Share of the touch distance that a cast stops within.
 const CAST_PRECISION: f32 = 0.2;
-/// An edge that comes no nearer than this share of the skin only grazes it.
-const GRAZING_SKIN_SHARE: f32 = 0.7;
-/// The first stretch of a cast, in its shape's sizes.
-const FIRST_STRETCH: f32 = 4.0;
 /// The least length, and share of a length, that is not lost to rounding.
 const ROUNDING: f32 = 1e-6;
 
@@ -41,6 +38,15 @@ pub struct Hit<D: Dimension> {
     pub point: D::Vector,
     /// Out of the collider.
     pub normal: D::Vector,
+    /// Which part of its shape was found.
+    pub part: ShapePart,
+}
+
+impl<D: Dimension> Hit<D> {
+    #[inline(always)]
+    pub(crate) fn on(collider: ColliderId, ShapeHit { distance, point, normal, part }: ShapeHit<D>) -> Self {
+        Self { collider, distance, point, normal, part }
+    }
 }
 
 /// The way that a shape is swept.
@@ -122,19 +128,40 @@ impl<'a, D: Dimension> QueryView<'a, D> {
         }
     }
 
+    #[inline(always)]
+    pub fn placed(&self, collider: &'a Collider<D>) -> PlacedShape<'a, D> {
+        collider.placed(&self.model.bodies[collider.body])
+    }
+
     pub fn trace_ray(&self, ray: Ray<D>, limit: f32, filter: Filter<D>, report: Report<D>) {
         self.for_each_along((ray, D::Vector::ZERO), limit, filter, |id, collider, limit| {
-            let pose = collider.pose_from(PrecisePoint::new(ray.origin), &self.model.bodies[collider.body]);
-            let local = Ray { origin: D::Vector::ZERO, ..ray }.seen_from(&pose);
-            if let Some((distance, normal)) = collider.options.shape.cast_ray(&local, *limit) {
-                *limit = report(Hit {
-                    collider: id,
-                    distance,
-                    point: ray.at(distance),
-                    normal: pose.rotation.rotate(normal),
-                });
+            if let Some(hit) = self.placed(collider).trace(ray, *limit) {
+                *limit = report(Hit::on(id, hit));
             }
         });
+    }
+
+    /// Visits where each of up to four short rays, by its place, first meets each collider. They come with their limits,
+    /// and their origins are measured from `origin`. For rays that lie close together, it is quicker than one by one.
+    #[inline]
+    pub fn trace_short_rays(
+        &self,
+        origin: PrecisePoint<D>,
+        rays: &[(Ray<D>, f32)],
+        filter: Filter<D>,
+        mut visit: impl FnMut(usize, Hit<D>),
+    ) {
+        let boxes = FourBoxes::new(rays.iter().map(|(ray, limit)| ray.bounds(*limit).shifted(origin.rounded())));
+        for tree in self.broad_phase.trees() {
+            tree.overlapping_any(&boxes, |index| {
+                let Some((id, collider)) = self.model.colliders.at_index(index).filter(|it| filter(it.1)) else {
+                    return;
+                };
+                for (place, hit) in self.placed(collider).trace_short(origin, rays).into_iter().enumerate() {
+                    hit.into_iter().for_each(|hit| visit(place, Hit::on(id, hit)));
+                }
+            });
+        }
     }
 
     pub fn cast_tolerance(&self, shape: &Shape<D>) -> f32 {
@@ -142,88 +169,30 @@ impl<'a, D: Dimension> QueryView<'a, D> {
     }
 
     pub fn sweep(&self, shape: &Shape<D>, cast: &Cast<D>, filter: Filter<D>) -> Option<Hit<D>> {
-        let &Cast { ray, skin, .. } = cast;
-        let start = Pose::new(D::Vector::ZERO, cast.rotation);
-        let bounds = shape.bounds(&start);
-        let tolerance = self.cast_tolerance(shape);
-        let middle = Ray { origin: ray.origin + bounds.center(), ..ray };
-        let half_size = bounds.inflated(skin + tolerance).half_size();
+        let sweep = Sweep::new(shape, cast, self.cast_tolerance(shape));
         let mut first = None;
-        self.for_each_along((middle, half_size), cast.limit, filter, |id, collider, limit| {
-            let inverse = ray.direction.map_each(f32::recip);
-            let Some((mut from, end)) = collider.bounds.widened(half_size).crossing(middle.origin, inverse, *limit)
-            else {
-                return;
-            };
-            // Stretches that double in length keep a long cast precise, and from visiting all of a mesh.
-            let mut stretch = (FIRST_STRETCH * shape.max_extent()).max(ROUNDING * from).max(ROUNDING);
-            while from <= end.min(*limit) {
-                let origin = PrecisePoint::new(ray.origin) + ray.direction * from;
-                let length = stretch.min(*limit - from);
-                let moving = SweptShape { shape, path: Path::straight(start, ray.direction * length) };
-                for_each_part_pair(
-                    &self.model.standing(collider, origin),
-                    &moving,
-                    skin + tolerance,
-                    |parts, swept| {
-                        if let Some(sample) = first_touch(swept, skin, tolerance)
-                            && from + sample.time * length <= *limit
-                            && let Some(hit) = hit_at(id, parts[0], &sample, origin).filter(cast.accepts)
-                        {
-                            *limit = from + sample.time * length;
-                            first = Some(Hit { distance: *limit, ..hit });
-                        }
-                    },
-                );
-                from += stretch;
-                stretch *= 2.0;
+        self.for_each_along((sweep.middle, sweep.half_size), cast.limit, filter, |id, collider, limit| {
+            let accepts = &|hit: &ShapeHit<D>| (cast.accepts)(&Hit::on(id, *hit));
+            if let Some(hit) = self.placed(collider).first_swept(&sweep, &collider.bounds, *limit, accepts) {
+                *limit = hit.distance;
+                first = Some(Hit::on(id, hit));
             }
         });
         first
     }
 
+    /// The same against one collider, as if that had been moved by `shift`.
+    pub fn sweep_against(&self, shape: &Shape<D>, cast: &Cast<D>, id: ColliderId, shift: D::Vector) -> Option<Hit<D>> {
+        let sweep = Sweep::new(shape, cast, self.cast_tolerance(shape));
+        let collider = &self.model.colliders[id];
+        let accepts = &|hit: &ShapeHit<D>| (cast.accepts)(&Hit::on(id, *hit));
+        let target = self.placed(collider).shifted(shift);
+        target.first_swept(&sweep, &collider.bounds.shifted(shift), cast.limit, accepts).map(|hit| Hit::on(id, hit))
+    }
+
     pub fn find_nearby(&self, shape: &Shape<D>, pose: Pose<D>, limit: f32, filter: Filter<D>, report: Report<D>) {
-        let origin = PrecisePoint::new(pose.position);
-        let probe =
-            SweptShape { shape, path: Path::straight(Pose::new(D::Vector::ZERO, pose.rotation), D::Vector::ZERO) };
         self.for_each_in(&shape.bounds(&pose).inflated(limit), filter, |id, collider| {
-            for_each_part_pair(&self.model.standing(collider, origin), &probe, limit.max(ROUNDING), |parts, swept| {
-                let sample = swept.at_start(limit, &mut Default::default());
-                if sample.separation.distance <= limit {
-                    // Deep in a grid every way out is a join, but the overlap is real.
-                    let whole =
-                        || hit_at(id, &Part::whole(parts[0].convex), &sample, origin).filter(|hit| hit.distance < 0.0);
-                    hit_at(id, parts[0], &sample, origin).or_else(whole).map(&mut *report);
-                }
-            });
+            self.placed(collider).for_each_nearby(shape, pose, limit, &mut |hit| _ = report(Hit::on(id, hit)));
         });
     }
-}
-
-/// When the gap closes to `skin`. An edge that only grazes the skin, as the next tile of a floor does, is no hit.
-fn first_touch<D: Dimension>(swept: &SweptPair<D>, skin: f32, tolerance: f32) -> Option<SweepSample<D>> {
-    let mut hint = Hint::<D>::default();
-    let at_start = swept.at_start(swept.max_travel() + skin + tolerance, &mut hint);
-    let sample = swept.time_of_impact(at_start, skin, tolerance, hint)?;
-    let normal = sample.separation.normal;
-    let is_on_face = swept.a.convex.core.face_normal(normal).is_some_and(|face| face.dot(normal) >= FACE_COSINE);
-    (skin == 0.0 || is_on_face || swept.time_of_impact(sample, GRAZING_SKIN_SHARE * skin, tolerance, hint).is_some())
-        .then_some(sample)
-}
-
-/// `None` at a join between two parts, where a neighbour has the true hit.
-fn hit_at<D: Dimension>(
-    collider: ColliderId,
-    part: &Part<D>,
-    sample: &SweepSample<D>,
-    origin: PrecisePoint<D>,
-) -> Option<Hit<D>> {
-    let SweepSample { frame, separation, .. } = sample;
-    let normal = match part.judge(separation.normal) {
-        Verdict::Keep => separation.normal,
-        Verdict::Replace(normal) => normal,
-        Verdict::Drop => return None,
-    };
-    let point = (origin + frame.transform_point(separation.point - separation.normal * separation.distance)).rounded();
-    Some(Hit { collider, distance: separation.distance, point, normal: frame.rotation.rotate(normal) })
 }

@@ -37,10 +37,14 @@ impl<D: Dimension, L: Lanes> InverseMasses<D, L> {
     /// Has the bodies of one lane ignore its impulses.
     #[inline(always)]
     pub fn clear_lane(&mut self, lane: usize) {
-        for side in 0..2 {
-            (0..D::AXES).for_each(|i| self.linear[side][i][lane] = 0.0);
-            (0..Inertia::<D, L>::LEN).for_each(|i| self.angular[side][i][lane] = 0.0);
-        }
+        (0..2).for_each(|side| self.clear_body(side, lane));
+    }
+
+    /// The same for one of them.
+    #[inline(always)]
+    pub fn clear_body(&mut self, side: usize, lane: usize) {
+        (0..D::AXES).for_each(|i| self.linear[side][i][lane] = 0.0);
+        (0..Inertia::<D, L>::LEN).for_each(|i| self.angular[side][i][lane] = 0.0);
     }
 
     /// The speed along `a` that a unit impulse along `b` gives, without turning.

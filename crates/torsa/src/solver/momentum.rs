@@ -65,6 +65,7 @@ fn is_isolated<D: Dimension>(model: &Model<D>, id: BodyId) -> bool {
     turns_freely
         && is_undamped
         && body.mass.inverse_mass > 0.0
+        && body.options.dominance == 0
         && body.options.locks == Locks::default()
         && !model.fields.act_on(body)
 }

@@ -68,7 +68,7 @@ pub struct Review {
     pub rebound: Greatest,
     /// Whether any of its bodies met at speed.
     pub is_struck: Flag,
-    /// Whether a motor, a spring, a conveyor or a moving kinematic body may have done work on it.
+    /// Whether a motor, a spring, a conveyor, a bumper, a dominant body or a moving kinematic one may have done work on it.
     pub is_powered: Flag,
     /// Whether the iterative solver's step is of no use at all.
     pub has_diverged: Flag,

@@ -17,6 +17,7 @@ impl<D: Dimension> World<D> {
         self.finish_step();
         let id = self.model.bodies.insert(Body::new(options, pose, tag));
         self.apply_mass(id);
+        self.ground_friction.note(&self.model, id);
         Ok(id)
     }
 
@@ -26,6 +27,7 @@ impl<D: Dimension> World<D> {
             return false;
         }
         self.remove_vehicle(id);
+        self.retire_character(id);
         while let Some(&joint) = self.model.bodies[id].joints().last() {
             self.remove_joint(joint);
         }
@@ -36,7 +38,9 @@ impl<D: Dimension> World<D> {
         if self.model.bodies[id].is_constrained() {
             self.graph.invalidate();
         }
-        self.model.bodies.remove(id).is_some()
+        self.model.bodies.remove(id);
+        self.ground_friction.note(&self.model, id);
+        true
     }
 
     /// The body, if it is there.
@@ -72,6 +76,7 @@ impl<D: Dimension> World<D> {
             self.apply_mass(id);
         }
         if old != options {
+            self.ground_friction.note(&self.model, id);
             self.assign_velocity(id, self.model.bodies[id].velocity);
             self.disturb(id);
         }
@@ -104,6 +109,25 @@ impl<D: Dimension> World<D> {
             self.assign_velocity(id, Spatial::new(linear, angular));
         }
         Ok(())
+    }
+
+    /// Gives a body the velocity and the spin that take its origin to `target` in a step of `dt` seconds.
+    ///
+    /// Unlike [`set_pose`](Self::set_pose), that lets a kinematic body push and carry what it meets.
+    #[doc(alias("set_next_kinematic_position", "target"))]
+    pub fn move_to(&mut self, id: BodyId, target: Pose<D>, dt: f32) -> Result<(), InputError> {
+        /// m and rad. Less is rounding, which must not keep a body awake.
+        const NEGLIGIBLE: f32 = 1e-6;
+        let target = check::unit_pose(target)?;
+        check::positive("time step", dt)?;
+        let least_shift = NEGLIGIBLE * self.model.settings.length_unit;
+        let body = self.editable(id)?;
+        let shift = PrecisePoint::new(target.position) + target.rotation.rotate(body.mass.center) - body.center;
+        let turn = target.rotation.compose(body.rotation.inverted()).log();
+        let turns = turn.length() > NEGLIGIBLE;
+        let moves = turns || shift.length() > least_shift && target.position != body.pose().position;
+        let velocity = if moves { shift * (1.0 / dt) } else { D::Vector::ZERO };
+        self.set_velocity(id, velocity, if turns { turn * (1.0 / dt) } else { D::Angular::ZERO })
     }
 
     /// Adds a force through the centre of mass, and a torque, that last for the next step.
@@ -204,7 +228,8 @@ impl<D: Dimension> World<D> {
             return;
         }
         let is_bare = body.colliders.iter().all(|&id| self.model.colliders[id].options.sensor);
-        let values = body.mass_override();
+        let mut values = body.mass_override();
+        values.mass = body.links.as_ref().and_then(|links| links.character_mass).or(values.mass);
         self.assign_mass(
             id,
             values.applied_to(if is_bare { stand_in(unit) } else { self.mass_of_colliders(id) }, unit),
@@ -217,6 +242,7 @@ impl<D: Dimension> World<D> {
         let mut mass_changed = std::mem::take(&mut self.mass_changed);
         for id in drain_sorted(&mut mass_changed) {
             let Some(body) = self.model.bodies.get_mut(id) else { continue };
+            body.has_many_colliders = body.colliders.len() > 1;
             body.max_extent = 0.0;
             body.thickness = f32::MAX;
             for collider in body.colliders.iter().map(|&id| &self.model.colliders[id]) {

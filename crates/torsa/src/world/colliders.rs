@@ -32,6 +32,7 @@ impl<D: Dimension> World<D> {
             None => self.weigh(body),
         }
         self.place_collider(id);
+        self.contacts.note_impact_threshold(&self.model, id);
         Ok(id)
     }
 
@@ -54,6 +55,7 @@ impl<D: Dimension> World<D> {
         self.recompute_mass(body);
         self.place_collider(id);
         self.disturb_collider(id);
+        self.contacts.note_impact_threshold(&self.model, id);
         Ok(())
     }
 
@@ -96,8 +98,10 @@ impl<D: Dimension> World<D> {
 
     pub(super) fn detach_collider(&mut self, id: ColliderId) {
         self.remove_pairs_of(id);
+        self.characters.end_touches_of(&self.model, id, |change| self.events.push(change.into()));
         let Some(mut collider) = self.model.colliders.remove(id) else { return };
         self.broad_phase.remove(&mut collider);
+        self.contacts.note_impact_threshold(&self.model, id);
         let list = &mut self.model.bodies[collider.body].colliders;
         list.swap_remove(collider.place as usize);
         if let Some(&moved) = list.get(collider.place as usize) {
@@ -113,7 +117,8 @@ impl<D: Dimension> World<D> {
 
     /// Ends the contact, if there was one, and wakes what it held up.
     pub(super) fn remove_pair(&mut self, id: PairId) {
-        self.events.extend(self.contacts.report_touch(&self.model, id, false).map(Event::from));
+        let change = self.contacts.report_touch(&self.model, id, false);
+        self.events.extend(change.and_then(|change| Event::of_contact(change, &self.characters)));
         let Some(pair) = self.contacts.remove_pair(&mut self.model, id) else { return };
         if pair.in_graph > 0 {
             self.graph.invalidate();

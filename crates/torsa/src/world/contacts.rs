@@ -5,6 +5,7 @@ use super::step::Phase;
 use crate::base::ColliderId;
 use crate::contacts::{Contact, ContactEdit};
 use crate::math::Dimension;
+use crate::model::Collider;
 
 impl<D: Dimension> World<D> {
     /// Every contact that touches.
@@ -21,7 +22,21 @@ impl<D: Dimension> World<D> {
     /// The colliders that touch this one, or overlap it where either is a sensor: those with a start and no end yet.
     pub fn touching(&self, id: ColliderId) -> impl Iterator<Item = ColliderId> {
         let pairs = self.model.colliders.get(id).into_iter().flat_map(|collider| &collider.pairs);
-        pairs.filter(|entry| self.contacts.pairs()[entry.0].is_touching).map(|entry| entry.1)
+        let by_contact = pairs.filter(|entry| self.contacts.pairs()[entry.0].is_touching).map(|entry| entry.1);
+        by_contact
+            .filter(move |&other| !self.characters.touches().holds([id, other]))
+            .chain(self.characters.touches().of(id))
+    }
+
+    /// Whether two colliders stop each other when they meet, by their layers, their bodies and the joints between those.
+    /// A sensor stops nothing.
+    pub fn can_collide(&self, first: ColliderId, second: ColliderId) -> bool {
+        let (Some(a), Some(b)) = (self.collider(first), self.collider(second)) else { return false };
+        let stops_character =
+            |own: &Collider<D>, other| self.model.bodies[own.body].is_character && self.model.blocks(own, other);
+        !a.options.sensor
+            && !b.options.sensor
+            && (self.model.can_meet(a, b) || stops_character(a, b) || stops_character(b, a))
     }
 
     /// Between [`detect`](Self::detect) and [`integrate`](Self::integrate), shows `hook` each contact of an awake

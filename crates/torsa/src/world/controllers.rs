@@ -1,11 +1,12 @@
 //! Sliding shapes, and walking characters.
 
 use super::World;
-use crate::base::{BodyId, ColliderId, InputError};
-use crate::controllers::{Slide, Slider, Walker};
+use crate::base::tuning::REST_SPEED;
+use crate::base::{BodyId, Checked, ColliderId, InputError};
+use crate::controllers::{Character, CharacterMove, Slide, Slider, Surroundings, Walker};
 use crate::geometry::shape::Shape;
-use crate::math::{Dimension, Pose, check};
-use crate::model::BodyKind;
+use crate::math::{Dimension, Linear, Pose, check};
+use crate::model::{BodyKind, Clock};
 use crate::query::Filter;
 
 impl<D: Dimension> World<D> {
@@ -20,25 +21,123 @@ impl<D: Dimension> World<D> {
         }
     }
 
-    /// Sets the velocity of a character's body for a step of `dt` seconds, and pushes what it walks into.
+    /// As [`move_character`](Self::move_character), for a character that has only the defaults beside its walk.
     pub fn walk(&mut self, id: BodyId, character: &mut Walker<D>, dt: f32) -> Result<(), InputError> {
-        character.check()?;
-        let kind = self.editable(id)?.options.kind;
-        check::require(kind == BodyKind::Kinematic, "character's body", kind, "make it kinematic")?;
-        let is_solid =
-            |id: &&ColliderId| !self.model.colliders[**id].options.sensor && self.model.colliders[**id].thickness > 0.0;
-        let lacking = || InputError::new("character", "has no solid collider", "give it one, such as a capsule");
-        let collider = *self.model.bodies[id].colliders.iter().find(is_solid).ok_or_else(lacking)?;
+        let mut whole = Character::from(*character);
+        self.move_character(id, &mut whole, dt)?;
+        *character = whole.walker;
+        Ok(())
+    }
 
-        let moved = D::routines().walk(self.view(), collider, character, dt)?;
-        let spin = self.model.bodies[id].velocity.angular;
-        if let Some((floor, load)) = moved.floor_load(&self.model, character) {
-            self.apply_load(floor, load)?;
+    /// Sets the velocity of a character's body for a step of `dt` seconds. Call it once before each step.
+    ///
+    /// A kinematic character pushes what it walks into, and nothing loose pushes it. A dynamic one is also moved by
+    /// impulses, forces, contacts and joints, by its mass, but is never turned by them.
+    pub fn move_character(&mut self, id: BodyId, character: &mut Character<D>, dt: f32) -> Result<(), InputError> {
+        character.check()?;
+        check::positive("time step", dt)?;
+        let collider = self.character_collider(id)?;
+        self.set_character_mass(id, true, character.walker.mass);
+        let body = &self.model.bodies[id];
+        let can_move = body.options.kind == BodyKind::Kinematic || body.is_movable;
+        let outcome = check::require(can_move, "character's mass", body.mass(), "make it greater than zero")
+            .and_then(|()| D::routines().walk(self, collider, character, dt));
+        if self.characters.get(id).is_none() {
+            self.set_character_mass(id, false, None);
         }
-        for wall in &moved.walls {
-            let (body, impulse) = moved.wall_impulse(&self.model, character, wall);
-            self.apply_impulse(body, impulse.linear, impulse.angular)?;
+        outcome
+    }
+
+    /// How far a character's body must be moved for `shape` to take the place of its collider's, or `None` if that has no
+    /// room. Its feet stay where they are, or failing that, in the air, its head.
+    pub fn room_for_character(
+        &mut self,
+        id: BodyId,
+        character: &Character<D>,
+        shape: &Shape<D>,
+    ) -> Result<Option<D::Vector>, InputError> {
+        character.check()?;
+        shape.check()?;
+        check::require(shape.thickness() > 0.0, "character's shape", format_args!("hollow"), "use a solid one")?;
+        let collider = self.character_collider(id)?;
+        Ok(character.room_for(self.view(), &self.model.colliders[collider], shape))
+    }
+
+    /// The velocity that a character's body was last given. Any that it has beyond that, the world or an edit gave it.
+    pub fn character_velocity(&self, id: BodyId) -> Option<D::Vector> {
+        self.characters.get(id).map(|presence| presence.velocity)
+    }
+
+    fn character_collider(&mut self, id: BodyId) -> Checked<ColliderId> {
+        let kind = self.editable(id)?.options.kind;
+        check::require(kind != BodyKind::Static, "character's body", kind, "make it kinematic or dynamic")?;
+        let solid = self.model.bodies[id].colliders.iter().find(|&&id| self.model.colliders[id].has_volume());
+        solid
+            .copied()
+            .ok_or_else(|| InputError::new("character", "has no solid collider", "give it one, such as a capsule"))
+    }
+
+    fn set_character_mass(&mut self, id: BodyId, is_character: bool, mass: Option<f32>) {
+        let body = &mut self.model.bodies[id];
+        if (body.is_character, body.links.as_ref().and_then(|links| links.character_mass)) != (is_character, mass) {
+            body.is_character = is_character;
+            body.links_mut().character_mass = mass;
+            if body.options.kind == BodyKind::Dynamic {
+                self.apply_mass(id);
+            }
         }
-        self.set_velocity(id, moved.velocity, spin)
+    }
+
+    pub(super) fn walk_collider(&mut self, collider: ColliderId, character: &mut Character<D>, dt: f32) -> Checked {
+        let id = self.model.colliders[collider].body;
+        if let Some(rotation) = character.turned(&self.model, self.model.bodies[id].rotation, dt) {
+            self.set_pose(id, Pose { rotation, ..self.model.bodies[id].pose() })?;
+            self.wake_island(id);
+        }
+        let bears = |pair| self.contacts.pairs()[pair].manifolds.iter().any(|manifold| manifold.impulse > 0.0);
+        let is_pressed = self.model.bodies[id].is_movable && self.model.pairs_of(id).any(bears);
+        let around = Surroundings {
+            view: self.view(),
+            characters: &self.characters,
+            fluids: &self.fluids,
+            clock: Clock { dt, ..self.clock },
+            is_pressed,
+        };
+        let CharacterMove { shift, mut presence, shoves } = character.plan_move(collider, around);
+
+        let (pose, spin) = (self.model.bodies[id].pose(), self.model.bodies[id].velocity.angular);
+        if shift != D::Vector::ZERO {
+            self.set_pose(id, Pose { position: pose.position + shift, ..pose })?;
+        }
+        // A new velocity wakes it and all that it bears. So one that all but rests under a load is left to the solver.
+        let velocity = self.model.bodies[id].velocity.linear;
+        let is_slow = |velocity: D::Vector| velocity.length() < REST_SPEED * self.model.settings.length_unit;
+        if is_pressed && is_slow(velocity) && is_slow(presence.velocity) && presence.wish == D::Vector::ZERO {
+            presence.velocity = velocity;
+        }
+        self.set_velocity(id, presence.velocity, spin)?;
+        let distance = (presence.velocity * dt + shift).length();
+        let floors =
+            [self.characters.get(id), Some(&presence)].map(|it| Some(it?.rider?).map(|it| (it.floor, it.weight)));
+        let is_walking = presence.wish + character.knock_back != D::Vector::ZERO;
+        if is_walking || floors[0] != floors[1] {
+            floors.into_iter().flatten().for_each(|(floor, _)| self.wake(floor));
+        }
+        self.characters.insert(id, presence, distance);
+        shoves.into_iter().try_for_each(|(body, impulse)| self.apply_impulse(body, impulse.linear, impulse.angular))
+    }
+
+    /// A body that was not moved as a character for this step is an ordinary one again.
+    pub(super) fn retire_idle_characters(&mut self) {
+        for id in self.characters.begin_step() {
+            self.retire_character(id);
+        }
+    }
+
+    pub(super) fn retire_character(&mut self, id: BodyId) {
+        if let Some(presence) = self.characters.remove(id) {
+            self.set_character_mass(id, false, None);
+            presence.rider.into_iter().for_each(|rider| self.wake(rider.floor));
+        }
     }
 }

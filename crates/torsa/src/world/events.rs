@@ -3,6 +3,7 @@
 use super::World;
 use crate::base::{BodyId, JointId};
 use crate::contacts::{Touch, TouchChange};
+use crate::controllers::Characters;
 use crate::math::Dimension;
 
 /// Something that happened. Every start of a touch is followed by exactly one end, also when a collider is removed.
@@ -13,6 +14,8 @@ pub enum Event<D: Dimension> {
     Started(Touch<D>),
     /// They parted.
     Ended(Touch<D>),
+    /// Two colliders struck each other with at least the [`impact_threshold`](crate::ColliderOptions::impact_threshold) of one.
+    Impact(Touch<D>),
     /// A joint gave way, and was removed.
     #[non_exhaustive]
     JointBroke {
@@ -37,9 +40,15 @@ pub enum Event<D: Dimension> {
 }
 
 impl<D: Dimension> Event<D> {
+    /// `None` while a character keeps the two touching.
+    pub(super) fn of_contact(change: TouchChange<D>, characters: &Characters<D>) -> Option<Self> {
+        let (TouchChange::Started(touch) | TouchChange::Ended(touch)) = &change;
+        (!characters.touches().holds(touch.colliders)).then(|| change.into())
+    }
+
     pub(super) fn tags_mut(&mut self) -> impl Iterator<Item = &mut u64> {
         let (first, second): (&mut [u64], &mut [u64]) = match self {
-            Self::Started(touch) | Self::Ended(touch) => (&mut touch.tags, &mut touch.body_tags),
+            Self::Started(touch) | Self::Ended(touch) | Self::Impact(touch) => (&mut touch.tags, &mut touch.body_tags),
             Self::JointBroke { tag, .. } | Self::Runaway { tag, .. } => (std::slice::from_mut(tag), &mut []),
         };
         first.iter_mut().chain(second)

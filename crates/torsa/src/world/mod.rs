@@ -17,7 +17,7 @@ mod vehicles;
 use crate::base::{BodyId, InputError, JointId, Scratch};
 use crate::broad_phase::BroadPhase;
 use crate::contacts::{Contacts, Pair};
-use crate::controllers::{Fluids, StepLoads, Vehicles};
+use crate::controllers::{Characters, Fluids, GroundFriction, StepLoads, Vehicles};
 use crate::dynamics::Dynamics;
 use crate::graph::Graph;
 use crate::math::{Aabb, Dimension};
@@ -41,6 +41,8 @@ pub struct World<D: Dimension> {
     solver: Scratch<Solver<D>>,
     fluids: Fluids<D>,
     vehicles: Vehicles<D>,
+    characters: Characters<D>,
+    ground_friction: GroundFriction<D>,
     step_loads: StepLoads<D>,
     clock: Clock,
     phase: Phase,

@@ -5,7 +5,7 @@ use crate::base::ColliderId;
 use crate::base::tuning::LARGEST_INPUT;
 use crate::geometry::shape::Shape;
 use crate::math::{Aabb, Dimension, Linear, Pose, check};
-use crate::query::{Cast, Filter, GRAZING_COSINE, Hit, QueryView, checked_ray};
+use crate::query::{Cast, Filter, GRAZING_COSINE, Hit, PlacedShape, QueryView, checked_ray};
 
 impl<D: Dimension> World<D> {
     pub(super) fn view(&self) -> QueryView<'_, D> {
@@ -15,6 +15,11 @@ impl<D: Dimension> World<D> {
     /// Lets queries see the edits made since the last step.
     pub fn refresh_queries(&mut self) {
         self.broad_phase.rebuild();
+    }
+
+    /// A collider's shape where it is now, for queries against it alone.
+    pub fn placed(&self, id: ColliderId) -> Option<PlacedShape<'_, D>> {
+        self.model.colliders.get(id).map(|collider| self.view().placed(collider))
     }
 
     /// The first hit of a ray. One that starts inside a solid collider hits it at once.

@@ -3,21 +3,15 @@
 
 use super::World;
 use crate::base::{Checked, ColliderId, Workers};
-use crate::controllers::{Blow, CharacterMove, Explosion, Slide, Slider, Walker};
+use crate::controllers::{Blow, Character, Explosion, Slide, Slider};
 use crate::geometry::ray::Ray;
 use crate::geometry::shape::{Core, Mesh, Shape};
 use crate::math::{Dimension, Pose};
-use crate::query::{Cast, Filter, Hit, QueryView, Report};
+use crate::query::{Cast, Filter, Hit, PlacedShape, QueryView, Report, ShapeHit, Sweep};
 
 pub trait Routines<D: Dimension> {
     fn run_phase(&self, world: &mut World<D>, workers: &dyn Workers);
-    fn walk(
-        &self,
-        view: QueryView<D>,
-        collider: ColliderId,
-        character: &mut Walker<D>,
-        dt: f32,
-    ) -> Checked<CharacterMove<D>>;
+    fn walk(&self, world: &mut World<D>, collider: ColliderId, character: &mut Character<D>, dt: f32) -> Checked;
     fn slide(&self, slider: Slider<D>, motion: D::Vector) -> Slide<D>;
     fn explode(&self, world: &mut World<D>, explosion: &Explosion<D>, filter: Filter<D>) -> Vec<Blow<D>>;
     fn hull(&self, points: &[D::Vector]) -> Checked<D::Core>;
@@ -33,6 +27,21 @@ pub trait Routines<D: Dimension> {
         filter: Filter<D>,
         report: Report<D>,
     );
+    fn ray_at(&self, target: &PlacedShape<D>, ray: Ray<D>, limit: f32) -> Option<ShapeHit<D>>;
+    fn sweep_at(
+        &self,
+        target: &PlacedShape<D>,
+        sweep: &Sweep<D>,
+        accepts: &dyn Fn(&ShapeHit<D>) -> bool,
+    ) -> Option<ShapeHit<D>>;
+    fn nearby_at(
+        &self,
+        target: &PlacedShape<D>,
+        shape: &Shape<D>,
+        pose: Pose<D>,
+        limit: f32,
+        visit: &mut dyn FnMut(ShapeHit<D>),
+    );
 }
 
 pub struct Compiled;
@@ -42,14 +51,8 @@ impl<D: Dimension> Routines<D> for Compiled {
         world.run_phase(workers);
     }
 
-    fn walk(
-        &self,
-        view: QueryView<D>,
-        collider: ColliderId,
-        character: &mut Walker<D>,
-        dt: f32,
-    ) -> Checked<CharacterMove<D>> {
-        view.move_character(collider, character, dt)
+    fn walk(&self, world: &mut World<D>, collider: ColliderId, character: &mut Character<D>, dt: f32) -> Checked {
+        world.walk_collider(collider, character, dt)
     }
 
     fn slide(&self, slider: Slider<D>, motion: D::Vector) -> Slide<D> {
@@ -86,5 +89,29 @@ impl<D: Dimension> Routines<D> for Compiled {
         report: Report<D>,
     ) {
         view.find_nearby(shape, pose, limit, filter, report);
+    }
+
+    fn ray_at(&self, target: &PlacedShape<D>, ray: Ray<D>, limit: f32) -> Option<ShapeHit<D>> {
+        target.trace(ray, limit)
+    }
+
+    fn sweep_at(
+        &self,
+        target: &PlacedShape<D>,
+        sweep: &Sweep<D>,
+        accepts: &dyn Fn(&ShapeHit<D>) -> bool,
+    ) -> Option<ShapeHit<D>> {
+        target.first_swept(sweep, &target.shape().bounds(&target.pose()), sweep.limit, accepts)
+    }
+
+    fn nearby_at(
+        &self,
+        target: &PlacedShape<D>,
+        shape: &Shape<D>,
+        pose: Pose<D>,
+        limit: f32,
+        visit: &mut dyn FnMut(ShapeHit<D>),
+    ) {
+        target.for_each_nearby(shape, pose, limit, visit);
     }
 }

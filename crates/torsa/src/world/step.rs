@@ -108,6 +108,7 @@ impl<D: Dimension> World<D> {
     pub(super) fn run_phase(&mut self, workers: &dyn Workers) {
         self.phase = match self.phase {
             Phase::Detect => {
+                self.retire_idle_characters();
                 self.measure_changed_bodies();
                 self.apply_step_loads(workers);
                 self.find_contacts(workers);
@@ -123,6 +124,7 @@ impl<D: Dimension> World<D> {
                 self.step_loads.take_back(&mut self.model);
                 self.clamp_motions(workers);
                 self.vehicles.end_step(&mut self.model, self.clock.dt);
+                self.ground_friction.end_step(&self.model, self.clock.dt);
                 self.report(workers);
                 Phase::Damp
             }
@@ -133,7 +135,7 @@ impl<D: Dimension> World<D> {
         };
     }
 
-    /// Of fluids, and then of vehicles, whose wheels must know all else that acts on them.
+    /// Of fluids and feet, and then of what grips the ground, which must know all else that acts on it.
     fn apply_step_loads(&mut self, workers: &dyn Workers) {
         let Self { model, broad_phase, contacts, graph, fluids, vehicles, step_loads, handover, clock, .. } = self;
         if vehicles.iter().len() > 0 {
@@ -144,7 +146,9 @@ impl<D: Dimension> World<D> {
         drain_sorted(&mut handover.touched).for_each(|id| graph.wake_island(model, contacts.pairs_mut(), id));
 
         fluids.find_loads(model, *clock, workers, &mut handover.loads);
+        self.characters.find_loads(model, clock.dt, &mut handover.loads);
         step_loads.apply(model, &mut handover.loads);
+        self.ground_friction.find_loads(model, *clock, &mut handover.loads);
         vehicles.find_loads(QueryView::new(model, broad_phase), *clock, workers, &mut handover.loads);
         let awake = model.bodies.awake_ids().len();
         for load in &handover.loads {
@@ -229,8 +233,13 @@ impl<D: Dimension> World<D> {
 
     fn report(&mut self, workers: &dyn Workers) {
         let mut solved = std::mem::take(&mut self.handover.solved);
-        self.contacts.report_touches(&self.model, &mut solved.touch_changes, |change| self.events.push(change.into()));
-        self.contacts.report_sensors(&self.model, workers, |change| self.events.push(change.into()));
+        let Self { model, broad_phase, contacts, characters, events, clock, .. } = self;
+        let mut report = |change| events.extend(Event::of_contact(change, characters));
+        contacts.report_touches(model, &mut solved.touch_changes, &mut report);
+        contacts.report_sensors(model, workers, &mut report);
+        let view = QueryView::new(model, broad_phase);
+        characters.report_touches(view, contacts.pairs(), clock.dt, |change| events.push(change.into()));
+        contacts.report_impacts(model, |touch| events.push(Event::Impact(touch)));
         drain_sorted(&mut solved.broken).for_each(|id| self.break_joint(id));
         for body in drain_sorted(&mut solved.advanced.runaways) {
             self.events.push(Event::Runaway { body, tag: self.model.bodies[body].tag });

@@ -96,11 +96,16 @@ impl<D: Dimension> DerefMut for Lab<D> {
 
 impl<D: Dimension> Lab<D> {
     pub fn weightless() -> Self {
-        Self::default().with(|lab| lab.tune(|settings| settings.gravity = D::Vector::ZERO))
+        Self::default().without_gravity()
     }
 
     pub fn at_rate(rate: f32) -> Self {
         Self { rate: Some(rate), ..Self::default() }
+    }
+
+    pub fn without_gravity(mut self) -> Self {
+        self.tune(|settings| settings.gravity = D::Vector::ZERO);
+        self
     }
 
     pub fn dt(&self) -> f32 {

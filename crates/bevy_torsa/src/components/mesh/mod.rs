@@ -1,11 +1,11 @@
 //! Colliders from `Mesh` assets.
 
-#[cfg(feature = "3d")]
 mod scene;
+#[cfg(feature = "sprite")]
+mod sprite;
 
 use bevy::mesh::PrimitiveTopology;
 use bevy::prelude::*;
-#[cfg(feature = "3d")]
 pub use scene::*;
 use torsa::InputError;
 
@@ -65,10 +65,8 @@ impl crate::Collider2d {
         match shape {
             MeshShape::Hull => Self::convex_hull(&vertices),
             MeshShape::Decomposition => {
-                let parts =
-                    triangles.iter().filter_map(|ids| Self::convex_hull(&ids.map(|id| vertices[id as usize])).ok());
-                let compound = Self::compound(parts.map(|part| (Isometry2d::IDENTITY, part)));
-                compound.check().map(|()| compound)
+                let triangles: Vec<_> = triangles.iter().map(|ids| ids.map(|id| vertices[id as usize])).collect();
+                torsa::Shape::from_triangles(&triangles).map(Self::from)
             }
             MeshShape::Surface => {
                 // The outline is the edges that only one triangle has.

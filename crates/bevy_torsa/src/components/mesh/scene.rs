@@ -1,60 +1,114 @@
-//! Colliders for all the meshes of a scene, once it has loaded.
+//! Colliders for all the meshes and sprites of a scene, once it has loaded.
 
 use std::collections::HashMap;
+use std::ops::Deref;
 
+use bevy::asset::UntypedAssetId;
+use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
+use bevy::reflect::GetTypeRegistration;
 use bevy::world_serialization::{WorldInstance, WorldInstanceSpawner};
+use torsa::InputError;
 
 use super::MeshShape;
+use crate::PhysicsProblems;
 use crate::debug::problems::Source;
-use crate::{Collider3d, PhysicsProblems};
 
-/// Gives a collider to each mesh on or below this entity, as soon as its scene and its meshes have loaded.
-/// It then sends [`SceneCollidersReady`] and removes itself. A mesh that already has a collider keeps it.
-///
-/// ```
-/// # use bevy::prelude::*;
-/// # use bevy_torsa::prelude::*;
-/// fn load(mut commands: Commands, assets: Res<AssetServer>) {
-///     let colliders = SceneColliders3d::default().named("Crate", MeshShape::Hull).named("Grass", None);
-///     commands.spawn((WorldAssetRoot(assets.load("level.gltf#Scene0")), colliders));
-/// }
-/// ```
-#[derive(Component, Clone, Debug, PartialEq, Reflect)]
-#[type_path = "bevy_torsa"]
-#[reflect(Component, Default, Clone, Debug, PartialEq)]
-pub struct SceneColliders3d {
-    fallback: Option<MeshShape>,
-    rules: Vec<(String, Option<MeshShape>)>,
+/// What the components of the plane and of space have in common.
+trait Rules: Component + GetTypeRegistration {
+    type Collider: Component + Clone;
+    type Mesh: Component + Deref<Target = Handle<Mesh>>;
+    #[cfg(feature = "sprite")]
+    const AXES: usize;
+
+    /// For what has these names, from its own outward.
+    fn shape<'a>(&self, names: impl Iterator<Item = &'a Name>) -> Option<MeshShape>;
+    fn collider(mesh: &Mesh, shape: MeshShape) -> Result<Self::Collider, InputError>;
 }
 
-impl Default for SceneColliders3d {
-    fn default() -> Self {
-        Self::new(MeshShape::Surface)
-    }
+macro_rules! scene_colliders {
+    ($(#[$doc:meta])* $name:ident: $axes:literal, $collider:ident, $mesh:ident, $default:ident) => {
+        $(#[$doc])*
+        #[derive(Component, Clone, Debug, PartialEq, Reflect)]
+        #[type_path = "bevy_torsa"]
+        #[reflect(Component, Default, Clone, Debug, PartialEq)]
+        pub struct $name {
+            fallback: Option<MeshShape>,
+            rules: Vec<(String, Option<MeshShape>)>,
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self::new(MeshShape::$default)
+            }
+        }
+
+        impl $name {
+            /// With this shape, or none, for the meshes that no name matches.
+            pub fn new(shape: impl Into<Option<MeshShape>>) -> Self {
+                Self { fallback: shape.into(), rules: Vec::new() }
+            }
+
+            /// With this shape, or none, for the meshes under a node whose name starts with `prefix`.
+            /// The nearest such node counts, and then the longest prefix.
+            pub fn named(mut self, prefix: impl Into<String>, shape: impl Into<Option<MeshShape>>) -> Self {
+                self.rules.push((prefix.into(), shape.into()));
+                self
+            }
+        }
+
+        impl Rules for $name {
+            type Collider = crate::$collider;
+            type Mesh = $mesh;
+            #[cfg(feature = "sprite")]
+            const AXES: usize = $axes;
+
+            fn shape<'a>(&self, mut names: impl Iterator<Item = &'a Name>) -> Option<MeshShape> {
+                let matching = |name: &'a Name| self.rules.iter().filter(move |rule| name.starts_with(&rule.0));
+                let rule = names.find_map(|name| matching(name).max_by_key(|rule| rule.0.len()));
+                rule.map_or(self.fallback, |rule| rule.1)
+            }
+
+            fn collider(mesh: &Mesh, shape: MeshShape) -> Result<Self::Collider, InputError> {
+                crate::$collider::from_mesh(mesh, shape)
+            }
+        }
+    };
 }
 
-impl SceneColliders3d {
-    /// With this shape, or none, for the meshes that no name matches.
-    pub fn new(shape: impl Into<Option<MeshShape>>) -> Self {
-        Self { fallback: shape.into(), rules: Vec::new() }
-    }
-
-    /// With this shape, or none, for the meshes under a node whose name starts with `prefix`.
-    /// The nearest such node counts, and then the longest prefix.
-    pub fn named(mut self, prefix: impl Into<String>, shape: impl Into<Option<MeshShape>>) -> Self {
-        self.rules.push((prefix.into(), shape.into()));
-        self
-    }
-
-    fn shape<'a>(&self, mut names: impl Iterator<Item = &'a Name>) -> Option<MeshShape> {
-        let rule =
-            |name: &Name| self.rules.iter().filter(|rule| name.starts_with(&rule.0)).max_by_key(|rule| rule.0.len());
-        names.find_map(rule).map_or(self.fallback, |rule| rule.1)
-    }
+#[cfg(feature = "2d")]
+scene_colliders! {
+    /// Gives a collider to each `Mesh2d` on or below this entity, and with the `sprite` feature to each `Sprite`, as soon as
+    /// they have loaded. By default they are solid. It then sends [`SceneCollidersReady`] and removes itself. What already
+    /// has a collider keeps it.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_torsa::prelude::*;
+    /// fn spawn_ring(mut commands: Commands, mut meshes: ResMut<Assets<Mesh>>) {
+    ///     commands.spawn((RigidBody2d::Dynamic, Mesh2d(meshes.add(Annulus::new(0.8, 1.0))), SceneColliders2d::default()));
+    /// }
+    /// ```
+    SceneColliders2d: 2, Collider2d, Mesh2d, Decomposition
 }
 
-/// The meshes under a [`SceneColliders3d`] have their colliders, and queries see them.
+#[cfg(feature = "3d")]
+scene_colliders! {
+    /// Gives a collider to each mesh on or below this entity, as soon as its scene and its meshes have loaded.
+    /// It then sends [`SceneCollidersReady`] and removes itself. A mesh that already has a collider keeps it.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_torsa::prelude::*;
+    /// fn load(mut commands: Commands, assets: Res<AssetServer>) {
+    ///     let colliders = SceneColliders3d::default().named("Crate", MeshShape::Hull).named("Grass", None);
+    ///     commands.spawn((WorldAssetRoot(assets.load("level.gltf#Scene0")), colliders));
+    /// }
+    /// ```
+    SceneColliders3d: 3, Collider3d, Mesh3d, Surface
+}
+
+/// What is under a `SceneColliders2d` or a `SceneColliders3d` has its colliders, and queries see them.
 #[derive(EntityEvent, Message, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SceneCollidersReady {
@@ -62,51 +116,119 @@ pub struct SceneCollidersReady {
     pub entity: Entity,
 }
 
-pub(crate) fn add_scene_colliders(app: &mut App) {
-    let is_due = any_with_component::<SceneColliders3d>.and_then(resource_exists::<Assets<Mesh>>);
-    app.register_type::<SceneColliders3d>()
+pub(crate) fn add_scene_colliders(app: &mut App, axes: usize) {
+    #[cfg(feature = "2d")]
+    if axes == 2 {
+        add::<SceneColliders2d>(app);
+        #[cfg(feature = "sprite")]
+        app.add_observer(|event: On<Remove, Sprite>, problems: ResMut<_>| withdraw(event.entity, problems));
+    }
+    #[cfg(feature = "3d")]
+    if axes == 3 {
+        add::<SceneColliders3d>(app);
+    }
+}
+
+fn add<R: Rules>(app: &mut App) {
+    app.register_type::<R>()
         .add_message::<SceneCollidersReady>()
-        .add_systems(PreUpdate, build.run_if(is_due))
-        .add_observer(|event: On<Add, Collider3d>, problems: ResMut<_>| withdraw(event.entity, problems))
-        .add_observer(|event: On<Remove, Mesh3d>, problems: ResMut<_>| withdraw(event.entity, problems));
+        .add_systems(PreUpdate, build::<R>.run_if(any_with_component::<R>))
+        .add_observer(|event: On<Add, R::Collider>, problems: ResMut<_>| withdraw(event.entity, problems))
+        .add_observer(|event: On<Remove, R::Mesh>, problems: ResMut<_>| withdraw(event.entity, problems));
 }
 
 fn withdraw(entity: Entity, mut problems: ResMut<PhysicsProblems>) {
     problems.bypass_change_detection().clear(entity, Source::Mesh);
 }
 
-fn build(
-    roots: Query<(Entity, &SceneColliders3d, Option<&WorldInstance>, Has<WorldAssetRoot>)>,
+/// What colliders are made from.
+#[derive(SystemParam)]
+struct Looks<'w, 's, R: Rules> {
+    server: Option<Res<'w, AssetServer>>,
+    bare_meshes: Query<'w, 's, &'static <R as Rules>::Mesh, Without<<R as Rules>::Collider>>,
+    meshes: Option<Res<'w, Assets<Mesh>>>,
+    #[cfg(feature = "sprite")]
+    bare_sprites: Query<'w, 's, (&'static Sprite, &'static bevy::sprite::Anchor), Without<crate::Collider2d>>,
+    #[cfg(feature = "sprite")]
+    pictures: (Option<Res<'w, Assets<Image>>>, Option<Res<'w, Assets<TextureAtlasLayout>>>),
+}
+
+/// The colliders of the meshes that have been met so far.
+type Made<R> = HashMap<(AssetId<Mesh>, u8), Result<<R as Rules>::Collider, InputError>>;
+
+impl<R: Rules> Looks<'_, '_, R> {
+    fn is_awaited<A: Asset>(&self, handle: &Handle<A>, assets: Option<&Assets<A>>) -> bool {
+        let is_loading = |server: &Res<AssetServer>| server.load_state(UntypedAssetId::from(handle)).is_loading();
+        assets.is_none_or(|assets| !assets.contains(handle) && self.server.as_ref().is_some_and(is_loading))
+    }
+
+    fn is_loading(&self, entity: Entity) -> bool {
+        #[cfg(feature = "sprite")]
+        if R::AXES == 2
+            && let Ok((sprite, _)) = self.bare_sprites.get(entity)
+        {
+            let awaits_layout = |atlas: &TextureAtlas| self.is_awaited(&atlas.layout, self.pictures.1.as_deref());
+            return self.is_awaited(&sprite.image, self.pictures.0.as_deref())
+                || sprite.texture_atlas.as_ref().is_some_and(awaits_layout);
+        }
+        self.bare_meshes.get(entity).is_ok_and(|mesh| self.is_awaited(mesh, self.meshes.as_deref()))
+    }
+
+    fn give_collider(
+        &self,
+        mut entity: EntityCommands,
+        shape: MeshShape,
+        made: &mut Made<R>,
+    ) -> Result<(), InputError> {
+        #[cfg(feature = "sprite")]
+        if R::AXES == 2
+            && let Ok((sprite, &anchor)) = self.bare_sprites.get(entity.id())
+        {
+            let (images, layouts) = &self.pictures;
+            let image = images.as_ref().and_then(|images| images.get(&sprite.image));
+            let image =
+                image.ok_or_else(|| InputError::new("sprite", "has no image", "see why that failed to load"))?;
+            let layout = sprite.texture_atlas.as_ref().and_then(|atlas| layouts.as_ref()?.get(&atlas.layout));
+            entity.try_insert(crate::Collider2d::from_sprite(sprite, anchor, image, layout, shape)?);
+            return Ok(());
+        }
+        if let Ok(handle) = self.bare_meshes.get(entity.id())
+            && let Some(mesh) = self.meshes.as_ref().and_then(|meshes| meshes.get(&**handle))
+        {
+            entity.try_insert(
+                made.entry((handle.id(), shape as u8)).or_insert_with(|| R::collider(mesh, shape)).clone()?,
+            );
+        }
+        Ok(())
+    }
+}
+
+fn build<R: Rules>(
+    roots: Query<(Entity, &R, Option<&WorldInstance>, Has<WorldAssetRoot>)>,
     (children, parents, names): (Query<&Children>, Query<&ChildOf>, Query<&Name>),
-    bare_meshes: Query<(Entity, &Mesh3d), Without<Collider3d>>,
-    (meshes, server, spawner): (Res<Assets<Mesh>>, Option<Res<AssetServer>>, Option<Res<WorldInstanceSpawner>>),
+    looks: Looks<R>,
+    spawner: Option<Res<WorldInstanceSpawner>>,
     mut problems: ResMut<PhysicsProblems>,
     mut commands: Commands,
 ) {
+    let mut made = Made::<R>::new();
     for (root, rules, instance, is_scene) in &roots {
         let is_spawned = !is_scene
             || instance.zip(spawner.as_ref()).is_some_and(|(instance, spawner)| spawner.instance_is_ready(**instance));
-        let found: Vec<_> = bare_meshes.iter_many(children.iter_descendants(root).chain([root])).collect();
-        let is_loading = |mesh: &Mesh3d| {
-            !meshes.contains(mesh) && server.as_ref().is_some_and(|server| server.load_state(&mesh.0).is_loading())
-        };
-        if !is_spawned || found.iter().any(|entry| is_loading(entry.1)) {
+        let members = || children.iter_descendants(root).chain([root]);
+        if !is_spawned || members().any(|entity| looks.is_loading(entity)) {
             continue;
         }
-        let mut made = HashMap::new();
-        for (entity, mesh) in found {
+        for entity in members() {
             let lineage = || std::iter::once(entity).chain(parents.iter_ancestors(entity));
             let within = lineage().position(|ancestor| ancestor == root).map_or(0, |depth| depth + 1);
-            let Some((shape, asset)) = rules.shape(names.iter_many(lineage().take(within))).zip(meshes.get(mesh))
-            else {
-                continue;
-            };
-            match made.entry((mesh.id(), shape as u8)).or_insert_with(|| Collider3d::from_mesh(asset, shape)).clone() {
-                Ok(collider) => _ = commands.entity(entity).try_insert(collider),
-                Err(error) => problems.report(entity, Source::Mesh, names.get(entity).ok(), error),
+            if let Some(shape) = rules.shape(names.iter_many(lineage().take(within)))
+                && let Err(error) = looks.give_collider(commands.entity(entity), shape, &mut made)
+            {
+                problems.report(entity, Source::Mesh, names.get(entity).ok(), error);
             }
         }
-        commands.entity(root).try_remove::<SceneColliders3d>();
+        commands.entity(root).try_remove::<R>();
         commands.queue(crate::RefreshPhysics);
         commands.write_message(SceneCollidersReady { entity: root });
         commands.trigger(SceneCollidersReady { entity: root });

@@ -14,6 +14,7 @@ pub fn announce_events<D: Space>(world: &mut World, events: &mut Vec<Event<D>>) 
         match event {
             Event::Started(touch) => D::announce_start(world, &touch),
             Event::Ended(touch) => D::announce_end(world, &touch),
+            Event::Impact(touch) => D::announce_impact(world, &touch),
             Event::JointBroke { tag, force, torque, .. } => {
                 let entity = Entity::from_bits(tag);
                 break_joint::<D>(world, JointBroke { entity, force: force.length(), torque: torque.length() });

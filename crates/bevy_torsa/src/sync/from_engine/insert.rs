@@ -81,6 +81,8 @@ impl InsertFromEngine for EntityWorldMut<'_> {
         insert_some(self, unless_default(options.surface_velocity).map(D::SurfaceVelocity::from));
         insert_some(self, options.sensor.then_some(Sensor));
         insert_some(self, options.one_way.map(D::OneWay::from));
+        insert_some(self, options.impact_threshold.map(collision::ImpactThreshold));
+        insert_some(self, unless_default(collision::PartMaterials(options.part_materials.clone())));
     }
 
     fn insert_joint<D: Space>(&mut self, first: Option<Entity>, second: Entity, options: &JointOptions<D>) {

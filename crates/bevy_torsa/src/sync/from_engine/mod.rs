@@ -4,6 +4,7 @@ mod bodies;
 mod events;
 mod insert;
 pub mod interpolation;
+mod reports;
 mod turns;
 #[cfg(feature = "3d")]
 mod vehicles;
@@ -11,6 +12,7 @@ mod vehicles;
 pub use bodies::{write_components, write_nested};
 pub use events::announce_events;
 pub use insert::InsertFromEngine;
+pub use reports::write_reports;
 pub use turns::write_turns;
 #[cfg(feature = "3d")]
 pub use vehicles::write_vehicles;

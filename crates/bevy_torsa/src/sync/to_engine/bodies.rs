@@ -90,8 +90,16 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
             }
             engine.set_body_options(id, wanted.options)?;
         }
+        let mut local = LocalPose::of(&local);
         if known.is_some() && old_pose != pose {
-            engine.set_pose(id, pose)?;
+            if wanted.is_animated && wanted.options.kind == BodyKind::Kinematic {
+                // Until the step has taken it there, its true `Transform` is the one that it had.
+                let synced = &mut self.state.synced[id.index()];
+                synced.lead.get_or_insert_default().target = Some(pose);
+                local = synced.now;
+            } else {
+                engine.set_pose(id, pose)?;
+            }
         }
         engine.set_mass_override(id, wanted.mass)?;
         self.take_written_mass(entity, id, known.is_some())?;
@@ -111,7 +119,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         synced.interpolates = wanted.interpolates;
         synced.placement = (!is_upright_root).then(|| Box::new(placement));
         let previous = if known.is_some() { old_pose } else { placed };
-        self.write_pose(entity, id, previous, placed, LocalPose::of(&local));
+        self.write_pose(entity, id, previous, placed, local);
 
         let hierarchy = &self.ecs.hierarchy;
         if hierarchy.ancestors(entity).any(|ancestor| hierarchy.is_body(ancestor)) {

@@ -1,37 +1,112 @@
 //! Walking each character, which sets its body's velocity for the coming step.
 
 use bevy::prelude::*;
+use torsa::{BodyId, BodyKind, Character, InputError, Linear};
 
-use crate::components::internal::CharacterComponent;
+use crate::components::internal::{CharacterComponent, CrouchComponent};
 use crate::debug::problems::Source;
 use crate::sync::State;
 use crate::{PhysicsProblems, PhysicsTime, Space};
+
+/// The warning about something that only a dynamic character answers.
+pub fn ignored_by_kinematic(field: &'static str) -> InputError {
+    InputError::new(field, "does not move a kinematic character", "make its rigid body dynamic")
+}
 
 pub fn steer_characters<D: Space>(
     mut state: ResMut<State<D>>,
     mut characters: Query<(Entity, &mut D::Character, Option<&Name>)>,
     mut problems: ResMut<PhysicsProblems>,
     time: Res<PhysicsTime>,
-    mut order: Local<Vec<(torsa::BodyId, Entity)>>,
+    mut order: Local<Vec<(BodyId, Entity)>>,
 ) {
     order.extend(characters.iter().filter_map(|(entity, ..)| Some((state.body_of(entity)?, entity))));
     order.sort_unstable();
     let source = Source::Character(D::AXES);
-    problems.bypass_change_detection().retain(source, |entity| order.iter().any(|entry| entry.1 == entity));
+    let kind = |state: &State<D>, entity| {
+        state.body_of(entity).and_then(|id| state.engine.body(id)).map(|it| it.options().kind)
+    };
+    let quiet = problems.bypass_change_detection();
+    quiet.retain(source, |entity| characters.contains(entity) && state.body_of(entity).is_some());
+    quiet.retain_warnings(source, |entity| {
+        characters.contains(entity) && kind(&state, entity) == Some(BodyKind::Kinematic)
+    });
     for (id, entity) in order.drain(..) {
-        let Ok((_, mut character, name)) = characters.get_mut(entity) else { continue };
-        let mut walker = character.walker(|floor| state.collider_of(floor));
-        match state.engine.walk(id, &mut walker, time.delta_secs()) {
+        let Ok((_, mut component, name)) = characters.get_mut(entity) else { continue };
+        let mut character = component.to_engine(|floor| state.collider_of(floor));
+        let is_kinematic = kind(&state, entity) == Some(BodyKind::Kinematic);
+        if is_kinematic {
+            for_each_ignored(&state.engine, id, &character, |warning| problems.warn(entity, source, name, warning));
+        }
+        match state.engine.move_character(id, &mut character, time.delta_secs()) {
             Ok(()) => {
-                character.update(&walker, &state.engine);
+                component.update(&character, &state.engine);
                 problems.bypass_change_detection().clear(entity, source);
             }
             Err(error) => {
-                if state.engine.body(id).is_some_and(|body| body.options().kind == torsa::BodyKind::Kinematic) {
+                if is_kinematic {
                     _ = state.engine.set_velocity(id, default(), default());
                 }
                 problems.report(entity, source, name, error);
             }
+        }
+    }
+}
+
+/// Of a kinematic character. Its forces are seen where they are gathered.
+fn for_each_ignored<D: Space>(
+    engine: &torsa::World<D>,
+    id: BodyId,
+    character: &Character<D>,
+    mut warn: impl FnMut(InputError),
+) {
+    let Some(body) = engine.body(id) else { return };
+    // One from a saved game comes with the velocity that it gave itself.
+    let is_new = character.walker.velocity + character.walker.drift == D::Vector::ZERO;
+    if engine.character_velocity(id).or(is_new.then_some(D::Vector::ZERO)).is_some_and(|own| own != body.velocity()) {
+        warn(ignored_by_kinematic("velocity"));
+    }
+    if !body.joints().is_empty() {
+        warn(ignored_by_kinematic("joint"));
+    }
+    if body.mass_override().mass.is_some() && character.walker.mass.is_none() {
+        let remedy = "give the character its `mass`, or make its rigid body dynamic";
+        warn(InputError::new("Mass", "does not count for a kinematic character", remedy));
+    }
+}
+
+/// Swaps the colliders of those that want to crouch or to stand, and have room. It marks them, to be taken in.
+pub fn crouch_characters<D: Space>(
+    mut state: ResMut<State<D>>,
+    mut crouchers: Query<(
+        Entity,
+        &mut D::Crouch,
+        Option<(&D::Character, &mut D::Collider, &mut D::Position)>,
+        Option<&Name>,
+    )>,
+    mut problems: ResMut<PhysicsProblems>,
+) {
+    let source = Source::Crouch(D::AXES);
+    problems
+        .bypass_change_detection()
+        .retain(source, |entity| crouchers.get(entity).is_ok_and(|it| it.1.wanted_collider().is_some()));
+    for (entity, mut crouch, parts, name) in &mut crouchers {
+        let Some((wanted, id)) = crouch.wanted_collider().zip(state.body_of(entity)) else { continue };
+        let Some((character, mut collider, mut position)) = parts else {
+            let error = InputError::new("crouch", "has no character or no collider", "put all three on one entity");
+            problems.report(entity, source, name, error);
+            continue;
+        };
+        let character = character.to_engine(|floor| state.collider_of(floor));
+        let shape = wanted.scaled(state.synced[id.index()].scale);
+        match state.engine.room_for_character(id, &character, &shape) {
+            Ok(Some(shift)) => {
+                crouch.swap(&mut collider);
+                **position += shift;
+                state.mark(entity);
+            }
+            Ok(None) => {}
+            Err(error) => problems.report(entity, source, name, error),
         }
     }
 }

@@ -6,6 +6,8 @@ use bevy::prelude::*;
 use torsa::{BodyId, BodyKind, ColliderOptions, InputError, Layers, Linear, Pose};
 
 use super::Reconciler;
+use crate::collision::{ImpactThreshold, PartMaterials};
+use crate::debug::problems::Source;
 use crate::sync::frame::Frame;
 use crate::*;
 
@@ -21,6 +23,7 @@ pub struct Own<D: Space> {
     sensor: Has<Sensor>,
     surface_velocity: Option<&'static <D as Space>::SurfaceVelocity>,
     one_way: Option<&'static <D as Space>::OneWay>,
+    part_materials: Option<&'static PartMaterials>,
 }
 
 /// What a collider takes from its body where it has none of its own.
@@ -31,23 +34,18 @@ struct Surface {
     restitution: Option<&'static Restitution>,
     rolling_resistance: Option<&'static RollingResistance>,
     layers: Option<&'static CollisionLayers>,
+    impact_threshold: Option<&'static ImpactThreshold>,
 }
 
 impl SurfaceItem<'_, '_> {
     fn apply<D: Space>(&self, options: &mut ColliderOptions<D>) {
         let material = &mut options.material;
-        if let Some(friction) = self.friction {
-            material.coefficients.static_friction = friction.static_coefficient;
-            material.coefficients.sliding_friction = friction.sliding_coefficient;
-            material.friction_combine = friction.combine.map(Into::into);
-        }
-        if let Some(restitution) = self.restitution {
-            material.coefficients.restitution = restitution.coefficient;
-            material.restitution_combine = restitution.combine.map(Into::into);
-        }
+        self.friction.into_iter().for_each(|friction| friction.apply_to(material));
+        self.restitution.into_iter().for_each(|restitution| restitution.apply_to(material));
         material.coefficients.rolling_resistance =
             self.rolling_resistance.map_or(material.coefficients.rolling_resistance, |it| it.0);
         options.density = self.density.map_or(options.density, |density| density.0);
+        options.impact_threshold = self.impact_threshold.map(|threshold| threshold.0).or(options.impact_threshold);
         options.layers = self
             .layers
             .map_or(options.layers, |it| Layers { member_of: it.member_of, collides_with: it.collides_with });
@@ -62,6 +60,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         let outcome = body.map_or(Ok(()), |body| self.update_collider(entity, owner, body));
         if body.is_none() || outcome.is_err() {
             self.remove_collider(entity);
+            self.problems.clear(entity, Source::Material(D::AXES));
         }
         // Without its collider a dynamic body would fall through the floor.
         let falls = |id| self.state.engine.body(id).is_some_and(|body| body.options().kind == BodyKind::Dynamic);
@@ -104,6 +103,13 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         sources
             .filter_map(|source| self.ecs.colliders.surfaces.get(source).ok())
             .for_each(|surface| surface.apply(&mut options));
+        options.part_materials = own.part_materials.map(|materials| materials.0.clone()).unwrap_or_default();
+        match options.mend_materials() {
+            Some(fault) => {
+                self.problems.report(entity, Source::Material(D::AXES), self.ecs.names.get(entity).ok(), fault)
+            }
+            None => self.problems.clear(entity, Source::Material(D::AXES)),
+        }
 
         let id = match known.filter(|_| old.is_some_and(|old| old.body() == body)) {
             Some(id) => self.state.engine.set_collider(id, options).map(|()| id)?,

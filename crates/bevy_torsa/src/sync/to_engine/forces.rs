@@ -2,6 +2,7 @@
 
 use bevy::prelude::*;
 
+use super::characters::ignored_by_kinematic;
 use crate::components::internal::Gathered;
 use crate::debug::problems::Source;
 use crate::sync::State;
@@ -9,7 +10,7 @@ use crate::{PhysicsProblems, PhysicsTime, Space};
 
 pub fn take_forces<D: Space>(
     mut state: ResMut<State<D>>,
-    mut gathered: Query<(&mut D::Forces, Option<&Name>)>,
+    mut gathered: Query<(&mut D::Forces, Has<D::Character>, Option<&Name>)>,
     mut problems: ResMut<PhysicsProblems>,
     time: Res<PhysicsTime>,
 ) {
@@ -17,7 +18,7 @@ pub fn take_forces<D: Space>(
     let mut with_forces = std::mem::take(&mut state.with_forces);
     state.in_order(&mut with_forces);
     with_forces.retain(|&entity| {
-        let Ok((mut forces, name)) = gathered.get_mut(entity) else { return false };
+        let Ok((mut forces, is_character, name)) = gathered.get_mut(entity) else { return false };
         let forces = forces.bypass_change_detection();
         let body = state.body_of(entity).and_then(|id| Some((id, state.engine.body(id)?)));
         let Some((id, body)) = body else {
@@ -28,6 +29,9 @@ pub fn take_forces<D: Space>(
             // Forces would pile up over a pause, while an impulse is meant once.
             forces.drop_forces();
             return !forces.is_empty();
+        }
+        if is_character && body.options().kind == torsa::BodyKind::Kinematic {
+            problems.warn(entity, Source::Character(D::AXES), name, ignored_by_kinematic("force or impulse"));
         }
         let [load, impulse] =
             forces.take(body, state.synced[id.index()].scale, |point, force| state.applied.push((point, force)));

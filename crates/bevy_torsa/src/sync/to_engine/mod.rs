@@ -11,15 +11,17 @@ mod fluids;
 mod forces;
 mod links;
 mod scan;
+mod targets;
 #[cfg(feature = "3d")]
 mod vehicles;
 
 use bevy::ecs::system::{SystemChangeTick, SystemParam};
 use bevy::prelude::*;
-pub use characters::steer_characters;
+pub use characters::{crouch_characters, steer_characters};
 pub use explosions::set_off_explosions;
 pub use forces::take_forces;
 pub use scan::{Descriptions, scan, watch};
+pub use targets::lead_to_targets;
 use torsa::{BodyId, InputError};
 #[cfg(feature = "3d")]
 pub use vehicles::take_controls;

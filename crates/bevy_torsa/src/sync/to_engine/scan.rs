@@ -42,6 +42,8 @@ watch_list! {
         rolling_resistance: RollingResistance,
         layers: CollisionLayers,
         sensor: Sensor,
+        impact_threshold: collision::ImpactThreshold,
+        part_materials: collision::PartMaterials,
         surface_velocity: <D as Space>::SurfaceVelocity,
         one_way: <D as Space>::OneWay,
     }

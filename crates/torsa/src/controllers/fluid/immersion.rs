@@ -123,7 +123,7 @@ impl<'a, D: Dimension> Immersion<'a, D> {
 }
 
 /// Above a point in the fluid's frame.
-fn height_at<D: Dimension>(fluid: &Fluid<D>, point: D::Vector, time: f64) -> f32 {
+pub fn height_at<D: Dimension>(fluid: &Fluid<D>, point: D::Vector, time: f64) -> f32 {
     let on_surface = fluid.pose.transform_point(point.across(D::Vector::axis(1)));
     fluid.waves.as_ref().map_or(0.0, |waves| waves.height(on_surface, time))
 }

@@ -10,9 +10,9 @@ use super::StepLoad;
 use crate::base::{Arena, BodyId, FluidId, PerWorker, Workers, run_length, share_runs};
 use crate::geometry::tree::Tree;
 use crate::math::{Aabb, Dimension, Linear};
-use crate::model::{Body, Clock, Colliders, Model};
+use crate::model::{Body, Clock, Colliders, Layers, Model};
 use crate::query::QueryView;
-use immersion::Immersion;
+use immersion::{Immersion, height_at};
 use options::ENDLESS;
 pub use options::{Fluid, Waves};
 
@@ -54,6 +54,25 @@ impl<D: Dimension> Fluids<D> {
         &mut self.all
     }
 
+    /// The share of a line that is in a liquid which meets these layers, and that liquid's flow.
+    pub fn immersion_between(&self, ends: [D::Vector; 2], layers: Layers, time: f64) -> Option<(f32, D::Vector)> {
+        let liquids =
+            self.all.iter().map(|entry| entry.1).filter(|fluid| fluid.has_surface && fluid.layers.meets(layers));
+        let wetted = liquids.filter_map(|fluid| {
+            let [a, b] = ends.map(|end| fluid.pose.inverse_transform_point(end));
+            let (bounds, middle) = (fluid.bounds(), (a + b) * 0.5);
+            if bounds.distance_squared(middle.across(D::Vector::axis(1))) > 0.0 {
+                return None;
+            }
+            let [low, high] = [a.at(1).min(b.at(1)), a.at(1).max(b.at(1))];
+            let surface = height_at(fluid, middle, time);
+            let wet = high.min(surface) - low.max(bounds.min.at(1));
+            (wet >= 0.0 && surface.is_finite()).then(|| (if high > low { wet / (high - low) } else { 1.0 }, fluid.flow))
+        });
+        // One pool may lie on top of another.
+        wetted.reduce(|a, b| ((a.0 + b.0).min(1.0), if a.0 >= b.0 { a.1 } else { b.1 }))
+    }
+
     /// Lists the sleeping bodies that waves have reached.
     pub fn list_washed(&self, view: QueryView<D>, clock: Clock, washed: &mut Vec<BodyId>) {
         if (clock.time / TIDE_INTERVAL).floor() == ((clock.time + f64::from(clock.dt)) / TIDE_INTERVAL).floor() {
@@ -91,6 +110,10 @@ impl<D: Dimension> Fluids<D> {
             for (&id, body) in ids.iter().zip(bodies).filter(|(_, body)| body.is_movable) {
                 body.links.iter_mut().for_each(|links| links.submerged_volume = 0.0);
                 for fluid in near(all, tree, body, colliders, clock.dt) {
+                    // It swims by rules of its own.
+                    if body.is_character && all[fluid].has_surface {
+                        continue;
+                    }
                     let skin = body.skin(colliders);
                     let immersion = Immersion::new(&all[fluid], body, &skin, clock);
                     if all[fluid].has_surface {

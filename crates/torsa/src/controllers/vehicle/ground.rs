@@ -1,7 +1,8 @@
-//! Finding the ground under a wheel.
+//! Finding the ground under a vehicle's wheels.
 
-use super::WheelOptions;
-use super::solve::CRAWLING_SPEED;
+use arrayvec::ArrayVec;
+
+use super::solve::{CRAWLING_SPEED, WheelInput};
 use crate::base::tuning::ONE_WAY_COSINE;
 use crate::geometry::ray::Ray;
 use crate::geometry::shape::Shape;
@@ -25,19 +26,18 @@ pub struct Ground<D: Dimension> {
     pub compression: f32,
 }
 
-/// A wheel's strut, along the world's axes.
-pub struct Strut<'a, D: Dimension> {
+/// The struts of a vehicle's wheels, along the world's axes.
+pub struct Struts<'a, D: Dimension> {
     pub view: QueryView<'a, D>,
     pub chassis: &'a Body<D>,
-    pub wheel: &'a WheelOptions<D>,
     pub up: D::Vector,
-    pub axle: D::Vector,
+    pub dt: f32,
 }
 
-impl<D: Dimension> Strut<'_, D> {
-    /// As far down as the wheel can come in `dt`.
-    pub fn find_ground(&self, shape: Option<&Shape<D>>, dt: f32) -> Option<Ground<D>> {
-        let Self { view, chassis, wheel, up, .. } = *self;
+impl<D: Dimension> Struts<'_, D> {
+    /// As far down as each wheel can come in this step.
+    pub fn find_grounds(&self, wheels: &mut [WheelInput<D>]) {
+        let Self { view, chassis, up, .. } = *self;
         let own = chassis.colliders.iter().map(|&id| &view.model.colliders[id]).find(|own| !own.options.sensor);
         let filter = &|other: &Collider<D>| {
             let is_solid_here = |side| view.model.pose_of(other).rotation.rotate(side).dot(up) > ONE_WAY_COSINE;
@@ -47,52 +47,79 @@ impl<D: Dimension> Strut<'_, D> {
                     view.model.can_meet(own, other)
                 })
         };
-        let height = wheel.travel() + if shape.is_some() { HEADROOM_SHARE * wheel.radius } else { 0.0 };
-        let top = chassis.rotation.rotate(wheel.position - chassis.mass.center) + up * height;
-        let origin = (chassis.center + top).rounded();
-        let reach = height + wheel.travel().max(-chassis.velocity.at_arm(top).dot(up) * dt - wheel.travel());
-
-        let ray = Ray { origin, direction: -up };
-        let mut hit = match shape {
-            Some(shape) => self.cast(shape, ray, reach, filter),
-            None => self
-                .trace(ray, reach + wheel.radius, filter)
-                .map(|hit| Hit { distance: hit.distance - wheel.radius, ..hit }),
-        }?;
-        // Far from the origin, the start of the cast was rounded.
-        let rounding = (chassis.center + top) - PrecisePoint::new(origin);
-        let drop = hit.distance + rounding.dot(hit.normal) / hit.normal.dot(up);
-        let down = if shape.is_some() { -hit.normal.across(self.axle).direction().unwrap_or(up) } else { -up };
-        if shape.is_some() {
-            hit.normal = self.felt_normal(&hit, filter);
-        }
-        Some(Ground { hit, arm: top - up * drop + down * wheel.radius, compression: height - drop })
-    }
-
-    fn trace(&self, ray: Ray<D>, limit: f32, filter: Filter<D>) -> Option<Hit<D>> {
-        let mut first = None::<Hit<D>>;
-        self.view.trace_ray(ray, limit, filter, &mut |hit| {
-            if hit.distance > 0.0 && hit.normal.dot(self.up) > GROUND_COSINE {
-                first = Some(hit);
+        for wheels in wheels.chunks_mut(4) {
+            let mut with_rays = ArrayVec::<_, 4>::new();
+            for wheel in wheels {
+                match &wheel.setup.shape {
+                    Some(shape) => wheel.ground = self.cast(wheel, shape, filter),
+                    None => with_rays.push(wheel),
+                }
             }
-            first.map_or(limit, |first| first.distance)
+            if !with_rays.is_empty() {
+                self.trace(&mut with_rays, filter);
+            }
+        }
+    }
+
+    /// The way of a wheel's centre from `height` above its place of rest, measured from the chassis' centre of mass.
+    fn way_down(&self, wheel: &WheelInput<D>, height: f32) -> (Ray<D>, f32) {
+        let Self { chassis, up, dt, .. } = *self;
+        let travel = wheel.options.travel();
+        let top = chassis.rotation.rotate(wheel.options.position - chassis.mass.center) + up * height;
+        let reach = height + travel.max(-chassis.velocity.at_arm(top).dot(up) * dt - travel);
+        (Ray { origin: top, direction: -up }, reach)
+    }
+
+    fn is_ground(&self, hit: &Hit<D>) -> bool {
+        hit.normal.dot(self.up) > GROUND_COSINE
+    }
+
+    fn trace(&self, wheels: &mut [&mut WheelInput<D>], filter: Filter<D>) {
+        let ray_of = |wheel: &&mut WheelInput<D>| {
+            let (ray, reach) = self.way_down(wheel, wheel.options.travel());
+            (ray, reach + wheel.options.radius)
+        };
+        let rays: ArrayVec<_, 4> = wheels.iter().map(ray_of).collect();
+        self.view.trace_short_rays(self.chassis.center, &rays, filter, |place, hit| {
+            let WheelInput { options, ground, .. } = &mut *wheels[place];
+            if hit.distance > 0.0 && self.is_ground(&hit) && ground.is_none_or(|it| hit.distance < it.hit.distance) {
+                let compression = options.travel() - (hit.distance - options.radius);
+                *ground = Some(Ground { hit, arm: rays[place].0.at(hit.distance), compression });
+            }
         });
-        first
     }
 
-    fn cast(&self, shape: &Shape<D>, ray: Ray<D>, limit: f32, filter: Filter<D>) -> Option<Hit<D>> {
-        let rotation = D::Rotation::between(D::Vector::axis(1), self.axle);
-        let accepts = &|hit: &Hit<D>| hit.normal.dot(self.up) > GROUND_COSINE;
-        self.view.sweep(shape, &Cast { rotation, ray, limit, skin: 0.0, accepts }, filter)
+    fn cast(&self, wheel: &WheelInput<D>, shape: &Shape<D>, filter: Filter<D>) -> Option<Ground<D>> {
+        let radius = wheel.options.radius;
+        let height = wheel.options.travel() + HEADROOM_SHARE * radius;
+        let (way, limit) = self.way_down(wheel, height);
+        let start = self.chassis.center + way.origin;
+        let ray = Ray { origin: start.rounded(), ..way };
+        let axle = D::swing(D::Angular::from_fn(|axis| wheel.heading.at(axis)), self.up);
+        let rotation = D::Rotation::between(D::Vector::axis(1), axle);
+        let accepts = &|hit: &Hit<D>| self.is_ground(hit);
+        let hit = self.view.sweep(shape, &Cast { rotation, ray, limit, skin: 0.0, accepts }, filter)?;
+
+        // Far from the origin, the start of the cast was rounded.
+        let rounding = start - PrecisePoint::new(ray.origin);
+        let drop = hit.distance + rounding.dot(hit.normal) / hit.normal.dot(self.up);
+        let arm = way.at(drop) - hit.normal.across(axle).direction().unwrap_or(self.up) * radius;
+        let normal = self.felt_normal(&hit, EDGE_SHARE * radius, filter);
+        Some(Ground { hit: Hit { normal, ..hit }, arm, compression: height - drop })
     }
 
-    /// The normal that the wheel feels. A fast tyre gives way to an edge, and rolls on to its top. If it took the edge for
+    /// The normal that a wheel feels. A fast tyre gives way to an edge, and rolls on to its top. If it took the edge for
     /// a ramp, it would be thrown into the air.
-    fn felt_normal(&self, hit: &Hit<D>, filter: Filter<D>) -> D::Vector {
+    fn felt_normal(&self, hit: &Hit<D>, near: f32, filter: Filter<D>) -> D::Vector {
         let Some(outward) = hit.normal.across(self.up).direction() else { return hit.normal };
-        let near = EDGE_SHARE * self.wheel.radius;
         let probe = Ray { origin: hit.point + (self.up * 2.0 - outward * 0.5) * near, direction: -self.up };
-        let top = self.trace(probe, 4.0 * near, filter).map_or(self.up, |top| top.normal);
+        let (mut top, mut limit) = (self.up, 4.0 * near);
+        self.view.trace_ray(probe, limit, filter, &mut |hit| {
+            if hit.distance > 0.0 && self.is_ground(&hit) {
+                (top, limit) = (hit.normal, hit.distance);
+            }
+            limit
+        });
         let speed = self.chassis.velocity.linear.length() / (CRAWLING_SPEED * self.view.model.settings.length_unit);
         let share = 1.0 / (speed * speed).max(1.0);
         (top + (hit.normal - top) * share).direction().unwrap_or(top)

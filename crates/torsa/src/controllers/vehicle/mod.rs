@@ -1,7 +1,6 @@
 //! Vehicles whose wheels are casts, and not bodies.
 
 mod differential;
-mod disturbance;
 mod drivetrain;
 mod ground;
 mod list;
@@ -16,14 +15,14 @@ mod wheel_options;
 use smallvec::SmallVec;
 
 use super::StepLoad;
+use super::disturbance::{Disturbance, free_acceleration};
 use crate::base::BodyId;
 use crate::base::tuning::{EARTH_GRAVITY, REST_SPEED};
-use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor, invert_or_zero};
-use crate::model::{Body, Clock, FieldSample, Model};
+use crate::math::{Dimension, Linear, Rotation, invert_or_zero};
+use crate::model::{Body, Clock, Model};
 use crate::query::QueryView;
-use disturbance::Disturbance;
 use drivetrain::Drivetrain;
-use ground::Strut;
+use ground::Struts;
 pub use list::Vehicles;
 pub use options::{Engine, Gearbox, VehicleControls, VehicleOptions};
 use setup::Setup;
@@ -121,18 +120,13 @@ impl<D: Dimension> Vehicle<D> {
         let Self { options, setup, wheels, .. } = self;
         let up = chassis.rotation.rotate(D::Vector::axis(1));
         let mut inputs = SmallVec::<[WheelInput<D>; 4]>::new();
-        for ((wheel, setup), state) in options.wheels.iter().zip(&setup.wheels).zip(&mut *wheels) {
-            let rotation = chassis.rotation.compose(state.steered());
-            let strut = Strut { view, chassis, wheel, up, axle: rotation.rotate(D::Vector::axis(0)) };
-            let ground = strut.find_ground(setup.shape.as_ref(), dt);
-            state.stand_on(ground.as_ref(), wheel.travel(), chassis, model);
-            inputs.push(WheelInput {
-                options: wheel,
-                setup,
-                ground,
-                heading: rotation.rotate(ahead::<D>()),
-                bar_force: 0.0,
-            });
+        for ((options, setup), state) in options.wheels.iter().zip(&setup.wheels).zip(&*wheels) {
+            let heading = chassis.rotation.rotate(state.heading());
+            inputs.push(WheelInput { options, setup, ground: None, heading, bar_force: 0.0 });
+        }
+        Struts { view, chassis, up, dt }.find_grounds(&mut inputs);
+        for (input, state) in inputs.iter().zip(&mut *wheels) {
+            state.stand_on(input.ground.as_ref(), input.options.travel(), chassis, model);
         }
         for (index, input) in inputs.iter_mut().enumerate() {
             let compression = |index: usize| wheels[index].compression.capped(options.wheels[index].travel());
@@ -167,17 +161,4 @@ fn ground_velocity<D: Dimension>(wheels: &[Wheel<D>], chassis: &Body<D>, model: 
             (sum + ground.velocity.at_arm(chassis.center - ground.center), count + 1.0)
         });
     chassis.velocity.linear - sum * invert_or_zero(count)
-}
-
-/// From gravity, gathered forces and fields.
-fn free_acceleration<D: Dimension>(model: &Model<D>, id: BodyId, time: f64) -> Spatial<D> {
-    let body = &model.bodies[id];
-    let inverse_mass = body.world_inverse_mass();
-    let steady =
-        Spatial::new(body.steady_acceleration(model.settings.gravity), inverse_mass.angular.apply(body.load.angular));
-    if !model.fields.act_on(body) {
-        return steady;
-    }
-    let sample = |id| FieldSample::coasting(&model.bodies[id], time, 0.0);
-    steady + inverse_mass.apply(model.fields.load((id, body), &sample(id), &[], sample))
 }

@@ -201,7 +201,8 @@ impl<'a, D: Dimension> WheelSolver<'a, D> {
             (slip.abs() - curves[axis].peak_slip) / (curves[axis].sliding_slip - curves[axis].peak_slip)
         };
         let sliding = past_peak(0, state.slip).max(past_peak(1, state.slip_angle)).clamp(0.0, 1.0);
-        let friction = Vec2::new(1.0, wheel.setup.side_grip) * collider.options.material.coefficients.sliding_friction;
+        let material = collider.options.material_of(ground.hit.part);
+        let friction = Vec2::new(1.0, wheel.setup.side_grip) * material.coefficients.sliding_friction;
         let peaks = Vec2::from(curves.map(|curve| curve.peak_grip)) * friction;
         Contact {
             ground: place,

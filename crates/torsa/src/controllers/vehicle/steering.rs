@@ -28,10 +28,12 @@ impl<D: Dimension> Vehicle<D> {
 
         for ((wheel, options), setup) in self.wheels.iter_mut().zip(&self.options.wheels).zip(&self.setup.wheels) {
             let mut angle = self.steering * setup.max_steering;
-            let ground = wheel.ground.filter(|_| is_assisted).and_then(|(hit, _)| model.colliders.get(hit.collider));
-            if let Some(ground) = ground.filter(|_| setup.max_steering != 0.0) {
+            let ground = wheel.ground.filter(|_| is_assisted && setup.max_steering != 0.0);
+            if let Some((hit, _)) = ground
+                && let Some(ground) = model.colliders.get(hit.collider)
+            {
                 let GripCurve { peak_slip: best_angle, peak_grip: grip, .. } = options.tyre.sideways;
-                let friction = grip * ground.options.material.coefficients.sliding_friction;
+                let friction = grip * ground.options.material_of(hit.part).coefficients.sliding_friction;
                 let tightest = self.setup.wheelbase * friction * gravity / (speed * speed);
                 angle = self.steering * setup.max_steering.capped(tightest + ASSISTED_SLIP_SHARE * best_angle);
                 if !lets_slide {

@@ -93,7 +93,12 @@ impl<D: Dimension> Wheel<D> {
         self.slip_angle
     }
 
-    pub(super) fn steered(&self) -> D::Rotation {
+    /// In the chassis' frame.
+    pub(super) fn heading(&self) -> D::Vector {
+        if self.steering == 0.0 { super::ahead::<D>() } else { self.steered().rotate(super::ahead::<D>()) }
+    }
+
+    fn steered(&self) -> D::Rotation {
         D::Rotation::exp(D::Angular::axis(1) * -self.steering)
     }
 

@@ -25,6 +25,14 @@ pub struct Grid<D: Dimension> {
     pub cell: Convex<D>,
 }
 
+/// The bits of each coordinate that a cell's index keeps.
+const INDEX_BITS: u32 = 10;
+
+/// Tells a cell from those near it.
+pub fn index_of(cell: Cell) -> u32 {
+    cell.iter().fold(0, |index, &x| index << INDEX_BITS | x as u32 & ((1 << INDEX_BITS) - 1))
+}
+
 fn run_of([x, y, z]: Cell) -> (Cell, u64) {
     ([z, y, x >> 6], 1 << (x & 63))
 }
@@ -68,6 +76,16 @@ impl<D: Dimension> Grid<D> {
 
     pub fn center(&self, cell: Cell) -> D::Vector {
         D::Vector::from_fn(|i| cell[i] as f32 + 0.5) * self.pitch
+    }
+
+    /// The cell with this index that is nearest to a point.
+    pub fn cell_near(&self, index: u32, point: D::Vector) -> Cell {
+        [0, 1, 2].map(|axis| {
+            let near = if axis < D::AXES { (point.at(axis) / self.pitch.at(axis)) as i32 } else { 0 };
+            let low_bits = (index >> (INDEX_BITS * (2 - axis as u32))) as i32;
+            let unknown_bits = i32::BITS - INDEX_BITS;
+            near.wrapping_add(low_bits.wrapping_sub(near) << unknown_bits >> unknown_bits)
+        })
     }
 
     pub fn bounds(&self) -> Aabb<D> {

@@ -18,6 +18,8 @@ pub struct Mesh<D: Dimension> {
     vertices: Vec<D::Vector>,
     /// A segment repeats its last vertex.
     facets: Vec<[u32; 3]>,
+    /// For each facet that was dropped, how many were kept before it.
+    dropped: Vec<u32>,
     /// The vertices that share an edge with vertex v are `neighbours[starts[v]..starts[v + 1]]`.
     neighbours: Vec<u32>,
     starts: Vec<u32>,
@@ -26,7 +28,8 @@ pub struct Mesh<D: Dimension> {
 
 impl<D: Dimension> PartialEq for Mesh<D> {
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other) || (&self.vertices, &self.facets) == (&other.vertices, &other.facets)
+        std::ptr::eq(self, other)
+            || (&self.vertices, &self.facets, &self.dropped) == (&other.vertices, &other.facets, &other.dropped)
     }
 }
 
@@ -50,33 +53,45 @@ impl<D: Dimension> Mesh<D> {
                 && (D::AXES == 2 || D::cross(b - a, c - a).length() > SLIVER_SHARE * longest)
                 && seen.insert(key)
         };
-        let facets = indices.chunks_exact(D::AXES).map(|ids| [0, 1, D::AXES - 1].map(|i| numbers[ids[i] as usize]));
-        let facets: Vec<_> = facets.filter(|facet| is_sound(facet)).collect();
+        let (mut facets, mut dropped) = (Vec::new(), Vec::new());
+        for ids in indices.chunks_exact(D::AXES) {
+            let facet = [0, 1, D::AXES - 1].map(|i| numbers[ids[i] as usize]);
+            if is_sound(&facet) { facets.push(facet) } else { dropped.push(facets.len() as u32) }
+        }
+        dropped.retain(|&kept_before| (kept_before as usize) < facets.len());
         if facets.is_empty() {
             return Err(InputError::new("mesh", "has no surface", "give it a facet whose vertices are apart"));
         }
-        Ok(Self::linked(vertices, facets))
+        Ok(Self::linked(vertices, facets, dropped))
     }
 
-    fn linked(vertices: Vec<D::Vector>, facets: Vec<[u32; 3]>) -> Self {
+    fn linked(vertices: Vec<D::Vector>, facets: Vec<[u32; 3]>, dropped: Vec<u32>) -> Self {
         let edges = facets.iter().flat_map(|&[a, b, c]| [(a, b), (b, a), (b, c), (c, b), (c, a), (a, c)]);
         let mut edges: Vec<_> = edges.filter(|(from, to)| from != to).collect();
         edges.sort_unstable();
         edges.dedup();
         let starts = (0..=vertices.len() as u32).map(|v| edges.partition_point(|edge| edge.0 < v) as u32).collect();
         let tree = Tree::of(facets.iter().map(|facet| Aabb::around(facet.map(|index| vertices[index as usize]))));
-        Self { vertices, facets, neighbours: edges.into_iter().map(|edge| edge.1).collect(), starts, tree }
+        Self { vertices, facets, dropped, neighbours: edges.into_iter().map(|edge| edge.1).collect(), starts, tree }
     }
 
+    /// Where a facet stood among those that the mesh was made from.
+    pub(super) fn given_place(&self, index: u32) -> u32 {
+        index + self.dropped.partition_point(|&kept_before| kept_before <= index) as u32
+    }
+
+    /// A facet with no area stands for each that was dropped, so that the rest keep their places.
     pub(super) fn data(&self) -> ShapeData<D> {
-        ShapeData::Mesh {
-            vertices: self.vertices.clone(),
-            indices: self.facets.iter().map(|facet| facet[..D::AXES].to_vec()).collect(),
+        let mut indices = vec![vec![0; D::AXES]; self.facets.len() + self.dropped.len()];
+        for (facet, index) in self.facets.iter().zip(0..) {
+            indices[self.given_place(index) as usize].copy_from_slice(&facet[..D::AXES]);
         }
+        ShapeData::Mesh { vertices: self.vertices.clone(), indices }
     }
 
     pub(super) fn scaled(&self, scale: D::Vector) -> Self {
-        Self::linked(self.vertices.iter().map(|&vertex| vertex * scale).collect(), self.facets.clone())
+        let vertices = self.vertices.iter().map(|&vertex| vertex * scale).collect();
+        Self::linked(vertices, self.facets.clone(), self.dropped.clone())
     }
 }
 

@@ -10,10 +10,14 @@ mod height_field;
 #[cfg(feature = "3d")]
 mod hull;
 mod mesh;
+mod naming;
+#[cfg(feature = "2d")]
+mod outlines;
 mod parts;
 #[cfg(feature = "2d")]
 mod polygon;
 mod primitives;
+mod rays;
 #[cfg(feature = "3d")]
 mod solid;
 
@@ -25,9 +29,11 @@ pub use data::{PartData, ShapeData};
 use grid::Grid;
 use height_field::HeightField;
 pub use mesh::Mesh;
+pub use naming::ShapePart;
 pub use parts::{Part, Verdict};
 #[cfg(feature = "2d")]
 pub use polygon::Polygon;
+pub use rays::PartEntry;
 #[cfg(feature = "3d")]
 pub use solid::{Solid, radial};
 

@@ -2,10 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::grid::{Cell, Grid};
+use super::grid::{Cell, Grid, index_of};
 use super::{Convex, Core, Kind, Shape};
 use crate::base::tuning::{FACE_COSINE, FLAT_SINE};
-use crate::geometry::ray::{Entry, Ray};
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation};
 
 /// An edge that is more level than this across the normal is met as a whole, not at its corner.
@@ -51,6 +50,9 @@ pub enum Verdict<D: Dimension> {
 }
 
 impl<'a, D: Dimension> Part<'a, D> {
+    /// An index that no part has.
+    pub const NONE: u32 = u32::MAX;
+
     #[inline(always)]
     pub fn whole(convex: &'a Convex<D>) -> Self {
         Self { convex, pose: None, index: 0, joins: Joins::Nothing }
@@ -119,24 +121,6 @@ fn facet_part<'a, D: Dimension>(
     Part { convex, pose: Some(Pose::at(center)), index, joins: Joins::Facet(surface) }
 }
 
-#[inline]
-fn enter_facet<D: Dimension>(surface: &impl Surface<D>, index: u32, ray: &Ray<D>, limit: f32) -> Entry<D> {
-    let [a, b, c] = surface.facet(index).map(|id| surface.vertex(id));
-    let normal =
-        if D::AXES == 2 { D::perpendicular(b - a) } else { D::swing(D::Angular::from_fn(|i| (b - a).at(i)), c - a) };
-    let (distance, normal) = ray.enter_facet(&[a, b, c], normal, limit)?;
-    Some((distance, normal.direction()?))
-}
-
-impl<D: Dimension> Part<'_, D> {
-    fn cast_ray(&self, ray: &Ray<D>, limit: f32) -> Entry<D> {
-        let pose = self.pose.unwrap_or_default();
-        ray.seen_from(&pose)
-            .cast_against(self.convex, limit)
-            .map(|(distance, normal)| (distance, pose.rotation.rotate(normal)))
-    }
-}
-
 impl<D: Dimension> Shape<D> {
     /// Whether a part can be found again from its index.
     #[inline(always)]
@@ -182,9 +166,8 @@ impl<D: Dimension> Shape<D> {
                 self.for_each_part_index(bounds, |index| self.part(index, &mut None).iter().for_each(&mut visit))
             }
             Kind::Grid(grid) => grid.for_each_cell(bounds, |cell| {
-                let index = cell.iter().fold(0, |index, &x| index << 10 | x as u32 & 1023);
                 let pose = Some(Pose::at(grid.center(cell)));
-                visit(&Part { convex: &grid.cell, pose, index, joins: Joins::Cell(grid, cell) });
+                visit(&Part { convex: &grid.cell, pose, index: index_of(cell), joins: Joins::Cell(grid, cell) });
             }),
             &Kind::HalfSpace(normal) => {
                 let bounds = bounds.intersection(&self.local_bounds());
@@ -204,37 +187,5 @@ impl<D: Dimension> Shape<D> {
             }
             Kind::Invalid(_) => {}
         }
-    }
-
-    /// Where a ray in the shape's frame first meets it.
-    pub(crate) fn cast_ray(&self, ray: &Ray<D>, mut limit: f32) -> Entry<D> {
-        let mut first = None;
-        let mut offer = |entry: Entry<D>, limit: &mut f32| {
-            if let Some((distance, _)) = entry {
-                first = entry;
-                *limit = distance;
-            }
-        };
-        match &self.0 {
-            Kind::Convex(convex) => return ray.cast_against(convex, limit),
-            Kind::HalfSpace(normal) => return ray.enter_planes([(*normal, 0.0)].into_iter(), limit),
-            Kind::Compound(compound) => {
-                compound.tree.along(&ray.ray_slabs(D::Vector::ZERO), &mut limit, |index, limit| {
-                    let (pose, convex) = &compound.parts[index as usize];
-                    offer(Part { pose: Some(*pose), ..Part::whole(convex) }.cast_ray(ray, *limit), limit);
-                })
-            }
-            Kind::Mesh(mesh) => mesh.tree.along(&ray.ray_slabs(D::Vector::ZERO), &mut limit, |index, limit| {
-                offer(enter_facet(&**mesh, index, ray, *limit), limit);
-            }),
-            Kind::HeightField(field) => ray.march(&field.bounds(), field.spacing(), &mut limit, |stretch, limit| {
-                field.for_each_facet(stretch, |index| offer(enter_facet(&**field, index, ray, *limit), limit));
-            }),
-            Kind::Grid(grid) => ray.march(&grid.bounds(), 2.0 * grid.cell.extent, &mut limit, |stretch, limit| {
-                self.for_each_part(stretch, |part| offer(part.cast_ray(ray, *limit), limit));
-            }),
-            Kind::Invalid(_) => {}
-        }
-        first
     }
 }

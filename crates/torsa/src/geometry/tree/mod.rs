@@ -4,9 +4,11 @@
 //! the changed leaves and the untouched subtrees, so its cost follows the change and not the size of the tree.
 //! While leaves only creep, most rebuilds just fit the boxes on their paths, and leave the rest for a later one.
 
+mod four_boxes;
 mod ray_slabs;
 mod self_overlap;
 
+pub use four_boxes::FourBoxes;
 pub use ray_slabs::RaySlabs;
 pub use self_overlap::Movers;
 
@@ -146,12 +148,12 @@ impl<D: Dimension> Tree<D> {
     #[inline]
     pub fn overlapping(&self, bounds: &Aabb<D>, mut visit: impl FnMut(u32)) {
         if self.root != NONE {
-            self.overlapping_under(self.root, bounds, &mut visit);
+            self.search_under(self.root, &|own| own.overlaps(bounds), &mut visit);
         }
     }
 
     /// Whether a box overlaps cannot be predicted. So this goes breadth first, and only counts what it keeps.
-    fn overlapping_under(&self, top: u32, bounds: &Aabb<D>, visit: &mut impl FnMut(u32)) {
+    fn search_under(&self, top: u32, is_wanted: &impl Fn(&Aabb<D>) -> bool, visit: &mut impl FnMut(u32)) {
         const ROOM: usize = 64;
         let (mut queue, mut head, mut tail) = ([top; ROOM], 0, 1);
         let (mut found, mut count) = ([0; ROOM], 0);
@@ -159,11 +161,11 @@ impl<D: Dimension> Tree<D> {
             let at = queue[head % ROOM];
             head += 1;
             if tail - head + 2 > ROOM {
-                self.overlapping_under(at, bounds, visit);
+                self.search_under(at, is_wanted, visit);
                 continue;
             }
             let Node { bounds: own, children: [left, right] } = &self.nodes[at as usize];
-            let overlaps = own.overlaps(bounds);
+            let overlaps = is_wanted(own);
             let is_leaf = *left == LEAF;
             queue[tail % ROOM] = *left;
             queue[(tail + 1) % ROOM] = *right;

@@ -49,6 +49,7 @@ pub struct Body<D: Dimension> {
     /// Its place among the bodies that the solver advances.
     pub(crate) solver_index: u32,
     pub(crate) is_movable: bool,
+    pub(crate) has_many_colliders: bool,
     pub(crate) is_spinning_up: bool,
     /// Whether an integrator may have left something in its principal inertia or its links.
     pub(crate) has_flown: bool,
@@ -70,7 +71,9 @@ pub struct Body<D: Dimension> {
     pub(crate) turn_slack: f32,
     /// Whether it is the wheel of a wheel joint.
     pub(crate) is_wheel: bool,
-    /// Whether water or a vehicle's wheels hold it up in this step, and did in its last, so that it needs no contact to rest.
+    /// Whether it is walked, which then sees to its fall. No contact or joint turns it.
+    pub(crate) is_character: bool,
+    /// Whether water, wheels or ground friction hold it up in this step, and did in its last, so that it needs no contact to rest.
     pub(crate) is_supported: bool,
     pub(crate) was_supported: bool,
     pub(crate) options: BodyOptions,
@@ -102,6 +105,8 @@ pub struct Links<D: Dimension> {
     pub support: Spatial<D>,
     /// kg. While its mass is raised for a step.
     pub own_mass: Option<f32>,
+    /// kg. What it is given as a character, in place of any other.
+    pub character_mass: Option<f32>,
 }
 
 impl<D: Dimension> Body<D> {
@@ -131,11 +136,13 @@ impl<D: Dimension> Body<D> {
             substep_demand: 0.0,
             turn_slack: f32::MAX,
             is_wheel: false,
+            is_character: false,
             is_supported: false,
             was_supported: false,
             was_solved_directly: false,
             clearance: Clearance::new(PrecisePoint::new(pose.position), pose.rotation),
             is_movable: false,
+            has_many_colliders: false,
             is_spinning_up: false,
             has_flown: false,
             mass: InverseMass::IMMOVABLE,
@@ -341,7 +348,7 @@ impl<D: Dimension> Body<D> {
     /// From gravity and the gathered force, which stay the same for a whole step.
     #[inline(always)]
     pub(crate) fn steady_acceleration(&self, gravity: D::Vector) -> D::Vector {
-        let scale = if self.mass.inverse_mass > 0.0 { self.options.gravity_scale } else { 0.0 };
+        let scale = if (self.mass.inverse_mass > 0.0) & !self.is_character { self.options.gravity_scale } else { 0.0 };
         let free = gravity * scale + self.load.linear * self.mass.inverse_mass;
         self.options.locks.applied_to(Spatial::<D>::new(free, D::Angular::ZERO)).linear
     }
@@ -350,6 +357,9 @@ impl<D: Dimension> Body<D> {
     pub(crate) fn set_mass(&mut self, mut mass: InverseMass<D>) {
         if self.options.kind != BodyKind::Dynamic {
             mass = InverseMass { center: mass.center, ..InverseMass::IMMOVABLE };
+        }
+        if self.is_character {
+            mass.inverse_inertia = D::Inertia::NIL;
         }
         let moments = mass.inverse_inertia.principal().1;
         if moments.greatest() - moments.least() <= ISOTROPIC_SPREAD * moments.greatest() {

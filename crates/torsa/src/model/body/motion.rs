@@ -39,6 +39,15 @@ impl<D: Dimension> Body<D> {
         is_sound
     }
 
+    #[inline(always)]
+    pub(crate) fn limit_speed(&mut self) {
+        let limit = self.options.max_speed;
+        if limit < f32::INFINITY && self.velocity.linear.length() > limit {
+            self.velocity.linear = self.velocity.linear.capped(limit);
+            self.restart();
+        }
+    }
+
     /// Drops what the integrators carry from step to step, after an edit.
     pub(crate) fn restart(&mut self) {
         if !std::mem::take(&mut self.has_flown) {

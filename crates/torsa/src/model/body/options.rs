@@ -95,6 +95,14 @@ pub struct BodyOptions {
     pub can_sleep: bool,
     /// Whether it falls through one-way colliders.
     pub drops_through: bool,
+    /// A contact with a dynamic body whose dominance is less does not move it. By default 0.
+    pub dominance: i8,
+    /// m/s. A dynamic body's speed limit. By default infinite.
+    pub max_speed: f32,
+    /// m/s. It may sleep while its fastest point is slower than this, whether or not it is slowing.
+    pub sleep_speed: Option<f32>,
+    /// Its coefficient of friction with the ground of a game that is seen from above, under the Earth's gravity.
+    pub ground_friction: f32,
 }
 
 impl Default for BodyOptions {
@@ -115,6 +123,10 @@ impl From<BodyKind> for BodyOptions {
             bullet: false,
             can_sleep: true,
             drops_through: false,
+            dominance: 0,
+            max_speed: f32::INFINITY,
+            sleep_speed: None,
+            ground_friction: 0.0,
         }
     }
 }
@@ -122,6 +134,9 @@ impl From<BodyKind> for BodyOptions {
 impl BodyOptions {
     pub(crate) fn check(&self) -> Checked {
         check::finite("gravity scale", self.gravity_scale)?;
+        check::limit("maximum speed", self.max_speed)?;
+        check::non_negative("sleep speed", self.sleep_speed.unwrap_or(0.0))?;
+        check::non_negative("ground friction", self.ground_friction)?;
         self.damping.map_or(Ok(()), |damping| damping.check())?;
         self.max_angular_speed.map_or(Ok(()), |speed| check::limit("maximum angular speed", speed))
     }

@@ -41,6 +41,8 @@ pub struct ContactBatch<D: Dimension, L: Lanes> {
     count: usize,
     rolls: bool,
     is_bouncy: bool,
+    /// For each side, a bit for each lane whose body there is dominant.
+    dominant: [u16; 2],
     normal: Vector<D, L>,
     /// The speed along the normal that a unit impulse gives, without turning.
     linear_inverse_mass: L,
@@ -81,6 +83,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             count: 0,
             rolls: false,
             is_bouncy: false,
+            dominant: [0; 2],
             normal: vector,
             linear_inverse_mass: zero,
             inverse_masses: InverseMasses::zeroed(zero),
@@ -118,6 +121,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         };
         self.count = 0;
         self.rolls = false;
+        self.dominant = [0; 2];
         self.normal = vector;
         self.tolerance = zero;
         self.friction.coefficient = zero;
@@ -134,10 +138,11 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             context.pairs.prefetch(span.end + lane, Pair::<D>::SOLVER_BYTES);
             let pair = context.pairs.at(span.start + lane);
             let manifold = &pair.manifolds[edge.constraint.1 as usize];
+            let coefficients = pair.coefficients_of(manifold);
             self.normal.set_lane(lane, manifold.normal);
             self.tolerance[lane] = pair.tolerance;
-            self.friction.coefficient[lane] = pair.coefficients.sliding_friction;
-            staged.surfaces.static_coefficient[lane] = pair.coefficients.static_friction;
+            self.friction.coefficient[lane] = coefficients.sliding_friction;
+            staged.surfaces.static_coefficient[lane] = coefficients.static_friction;
             staged.offset.set_lane(lane, manifold.offset);
             staged.surfaces.velocity.set_lane(lane, pair.surface_velocity);
             staged.surfaces.friction.linear.set_lane(lane, manifold.friction.linear);
@@ -145,13 +150,16 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             if timing.adapts {
                 self.thickness[lane] = pair.thickness;
             }
-            if pair.coefficients.rolling_resistance > 0.0 {
+            if coefficients.rolling_resistance > 0.0 {
                 self.rolls = true;
-                self.friction.rolling_lever[lane] = pair.coefficients.rolling_resistance * pair.thickness;
+                self.friction.rolling_lever[lane] = coefficients.rolling_resistance * pair.thickness;
             }
-            if pair.coefficients.restitution > 0.0 {
+            if coefficients.restitution > 0.0 {
                 self.is_bouncy = true;
-                self.restitution[lane] = pair.coefficients.restitution;
+                self.restitution[lane] = coefficients.restitution;
+            }
+            if let Some(side) = pair.dominant {
+                self.dominant[usize::from(side) % 2] |= 1 << lane;
             }
             self.count = self.count.max(manifold.points().len());
             for ((point, row), arm) in manifold.points().iter().zip(self.points.as_mut()).zip(staged.arms.as_mut()) {
@@ -167,6 +175,12 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     pub fn prepare(&mut self, zero: L, rows: &Rows<D, L>, context: &Context<D>, timing: &Timing) {
         let staged = self.stage(zero, rows.span(), context, timing);
         self.inverse_masses = InverseMasses::gather(zero, rows);
+        for (side, mut lanes) in self.dominant.into_iter().enumerate() {
+            while lanes != 0 {
+                self.inverse_masses.clear_body(side, lanes.trailing_zeros() as usize);
+                lanes &= lanes - 1;
+            }
+        }
         self.linear_inverse_mass = self.inverse_masses.linear_coupling(self.normal, self.normal);
         let velocities = rows.velocities(zero);
         let linear_speed = self.normal.dot(velocities[1].linear - velocities[0].linear);

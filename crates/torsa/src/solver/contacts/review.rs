@@ -37,7 +37,9 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             if blow[lane] > 0.0 {
                 review.is_struck.raise();
             }
-            if conveying[lane] > 0.0 || rows.is_anchored() && rows.is_driven(lane, timing.last_body_row) {
+            let is_uneven = (self.dominant[0] | self.dominant[1]) >> lane & 1 == 1;
+            let is_active = conveying[lane] > 0.0 || self.restitution[lane] > 1.0 || is_uneven;
+            if is_active || rows.is_anchored() && rows.is_driven(lane, timing.last_body_row) {
                 review.is_powered.raise();
             }
         }

@@ -9,8 +9,9 @@ use super::row::{Bound, Row, Stage};
 use super::{Problem, Tolerances};
 use crate::base::PairId;
 use crate::base::tuning::{FRICTION_PATCH_DEPTH, SLIP_SPEED};
-use crate::contacts::{Manifold, Pair};
+use crate::contacts::Manifold;
 use crate::math::{Dimension, Few, Linear, Spatial, invert_or_zero};
+use crate::model::Coefficients;
 use crate::solver::context::Context;
 use crate::solver::coordinates::single_vector;
 
@@ -51,6 +52,7 @@ pub struct DirectContact<D: Dimension> {
     surface_speeds: [f32; 2],
     tolerance: f32,
     pub restitution: f32,
+    is_bumper: bool,
     least_bounce_speed: f32,
     approach_speed: f32,
     has_bounced: bool,
@@ -68,17 +70,19 @@ impl<D: Dimension> DirectContact<D> {
     ) -> Self {
         let pair = island.pair(id.0);
         let manifold = &pair.manifolds[id.1 as usize];
+        let coefficients = pair.coefficients_of(manifold);
         let (middle, radius) = friction_patch(manifold, pair.tolerance);
         let mut contact = Self {
             id,
             bodies: ends,
             normals: rows.len()..rows.len() + manifold.points().len(),
             points: Few::all(Point::default()),
-            resistances: resistances(pair, radius),
+            resistances: resistances::<D>(coefficients, pair.thickness, radius),
             middle,
             surface_speeds: tangents::<D>(manifold.normal).map(|tangent| tangent.dot(pair.surface_velocity)),
             tolerance: pair.tolerance,
-            restitution: pair.coefficients.restitution,
+            restitution: coefficients.restitution,
+            is_bumper: coefficients.restitution > 1.0,
             least_bounce_speed: island.context.least_bounce_speed(single_vector::<D>(manifold.normal)).0,
             approach_speed: 0.0,
             has_bounced: false,
@@ -103,7 +107,7 @@ impl<D: Dimension> DirectContact<D> {
             }
         }
         let sticks = slip_speed.length() < SLIP_SPEED * island.settings.length_unit;
-        let friction = if sticks { pair.coefficients.static_friction } else { pair.coefficients.sliding_friction };
+        let friction = if sticks { coefficients.static_friction } else { coefficients.sliding_friction };
         contact.resistances[..2].iter_mut().for_each(|resistance| resistance.coefficient *= friction);
         contact.approach_speed = contact.approaches(rows, bodies).map(|(_, speed)| speed).fold(0.0, f32::max);
         if manifold.points().iter().any(|point| point.force > 0.0) {
@@ -192,8 +196,9 @@ impl<D: Dimension> DirectContact<D> {
         rows[self.normals.clone()].iter().any(|row| row.impulse > limit)
     }
 
-    pub fn is_conveyor(&self) -> bool {
-        self.surface_speeds != [0.0; 2]
+    /// Whether it is a conveyor or a bumper.
+    pub fn does_work(&self) -> bool {
+        self.surface_speeds != [0.0; 2] || self.is_bumper
     }
 
     /// Whether it overlaps by more than this many touch distances.
@@ -310,8 +315,8 @@ fn friction_patch<D: Dimension>(manifold: &Manifold<D>, tolerance: f32) -> (D::V
 }
 
 /// The first two are yet to be multiplied by the coefficient of friction.
-fn resistances<D: Dimension>(pair: &Pair<D>, patch_radius: f32) -> [Resistance; 3] {
-    let has_friction = pair.coefficients.static_friction.max(pair.coefficients.sliding_friction) > 0.0;
+fn resistances<D: Dimension>(coefficients: &Coefficients, thickness: f32, patch_radius: f32) -> [Resistance; 3] {
+    let has_friction = coefficients.static_friction.max(coefficients.sliding_friction) > 0.0;
     let resistance = |rows: usize, coefficient: f32| Resistance {
         rows: if coefficient > 0.0 { rows as u8 } else { 0 },
         coefficient,
@@ -319,6 +324,6 @@ fn resistances<D: Dimension>(pair: &Pair<D>, patch_radius: f32) -> [Resistance; 
     [
         resistance(D::AXES - 1, f32::from(has_friction)),
         resistance(D::AXES - 2, f32::from(has_friction) * patch_radius),
-        resistance(D::AXES - 1, pair.coefficients.rolling_resistance * pair.thickness),
+        resistance(D::AXES - 1, coefficients.rolling_resistance * thickness),
     ]
 }

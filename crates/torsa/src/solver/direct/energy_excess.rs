@@ -44,7 +44,7 @@ impl<D: Dimension> DirectSolver<D> {
     fn is_powered(&self, island: &Problem<D>) -> bool {
         island.has_fields
             || self.bodies[island.ids.len()..].iter().any(|immovable| immovable.velocity != Spatial::ZERO)
-            || self.contacts.iter().any(|contact| contact.is_conveyor())
+            || self.contacts.iter().any(|contact| contact.does_work())
             || self
                 .joints
                 .iter()

@@ -1,7 +1,7 @@
 //! Bounces, at the time that they happen, through all the joints and contacts that the blow reaches.
 //!
 //! Poisson's model: find the impulses that just stop the approach, then give the share e of them again. Friction
-//! follows, and can only take energy away, so no bounce adds any.
+//! follows, and can only take energy away, so no bounce adds any unless e is above 1.
 
 use super::contact::Share;
 use super::row::Stage;

@@ -191,7 +191,7 @@ impl<D: Dimension> DirectSolver<D> {
         Problem { context, settings, ids, tolerances, has_fields, dt, substep: dt / substeps as f32 }
     }
 
-    /// Lays out the bodies and the rows, and returns whether they are few enough.
+    /// Lays out the bodies and the rows, and returns whether it can solve them, and soon enough.
     fn gather(&mut self, island: &Problem<D>, constraints: &[(u32, Constraint)]) -> bool {
         let Self { bodies, contacts, joints, joint_errors, system, .. } = self;
         let movable = island.ids.len();
@@ -203,6 +203,8 @@ impl<D: Dimension> DirectSolver<D> {
             let ends = match constraint {
                 Constraint::Joint(id) if self.broken.iter().any(|entry| entry.0 == id) => continue,
                 Constraint::Joint(id) => island.joint(id).bodies,
+                // It pushes one body and not the other, which a symmetric system cannot say.
+                Constraint::Contact(id, _) if island.pair(id).dominant.is_some() => return false,
                 Constraint::Contact(id, _) => island.pair(id).bodies,
             };
             let places = ends.map(|id| {

@@ -1,6 +1,7 @@
 //! Random numbers that are the same on every platform.
 
 use super::prelude::*;
+use crate::lab::Lab;
 
 /// SplitMix64.
 pub struct Random(u64);
@@ -61,5 +62,12 @@ impl Random {
         let share = self.uniform(0.0, 1.0);
         let (first, second) = (polar(share.sqrt(), angle), polar((1.0 - share).sqrt(), self.uniform(-PI, PI)));
         D::Rotation::from_parts([first.x, first.y, second.x, second.y])
+    }
+}
+
+impl<D: Dimension> Lab<D> {
+    /// At 30 to 144 steps in a second.
+    pub fn at_any_rate(random: &mut Random) -> Self {
+        Self::at_rate(random.pick(&[30.0, 50.0, 60.0, 64.0, 120.0, 144.0]))
     }
 }

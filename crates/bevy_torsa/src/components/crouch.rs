@@ -1,0 +1,48 @@
+//! Crouching.
+
+use bevy::prelude::*;
+
+use super::internal::CrouchComponent;
+
+macro_rules! crouch {
+    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident, $collider:ident) => {
+        /// Lets a character swap its collider for another, and back when there is room. Its feet stay where they are.
+        ///
+        /// The collider must be on the character's own entity.
+        #[derive(Component, Clone, Debug, PartialEq, Reflect)]
+        #[type_path = "bevy_torsa"]
+        #[reflect(Component, Clone, Debug, PartialEq)]
+        pub struct $name {
+            /// Whether it is to crouch.
+            pub is_wanted: bool,
+            is_crouching: bool,
+            /// The collider that is not in use.
+            spare: crate::$collider,
+        }
+
+        impl $name {
+            /// Standing, with this collider for when it crouches.
+            pub fn new(crouched: crate::$collider) -> Self {
+                Self { is_wanted: false, is_crouching: false, spare: crouched }
+            }
+
+            /// Whether it crouches, as it does under a low ceiling although that is no longer wanted.
+            pub fn is_crouching(&self) -> bool {
+                self.is_crouching
+            }
+        }
+
+        impl CrouchComponent<crate::$collider> for $name {
+            fn wanted_collider(&self) -> Option<&crate::$collider> {
+                (self.is_wanted != self.is_crouching).then_some(&self.spare)
+            }
+
+            fn swap(&mut self, collider: &mut crate::$collider) {
+                std::mem::swap(&mut self.spare, collider);
+                self.is_crouching = !self.is_crouching;
+            }
+        }
+    };
+}
+
+for_both!(crouch, 2d: [Crouch2d, Collider2d], 3d: [Crouch3d, Collider3d]);

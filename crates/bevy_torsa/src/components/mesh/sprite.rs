@@ -1,0 +1,86 @@
+//! Colliders from the alpha of images and sprites.
+
+use bevy::prelude::*;
+use bevy::sprite::Anchor;
+use torsa::{InputError, trace_outlines};
+
+use super::MeshShape;
+use crate::Collider2d;
+
+/// A pixel that is at least this opaque is solid.
+const SOLID_ALPHA: f32 = 0.5;
+/// Pixels. It is just enough to smooth their stairs away.
+const TOLERANCE: f32 = 1.0;
+
+impl Collider2d {
+    /// From the pixels that are at least half opaque, to within a pixel. It is centred on the origin, and a pixel is one unit.
+    ///
+    /// For another rule or tolerance, give [`from_outlines`](Self::from_outlines) what [`trace_outlines`] finds.
+    pub fn from_image(image: &Image, shape: MeshShape) -> Result<Self, InputError> {
+        Self::from_sprite(&Sprite::default(), Anchor::CENTER, image, None, shape)
+    }
+
+    /// The same for what a sprite shows of its `image`, with its size, its flips and its anchor. One with an atlas needs
+    /// that `layout`. A sliced, tiled or fitted sprite is refused.
+    pub fn from_sprite(
+        sprite: &Sprite,
+        anchor: Anchor,
+        image: &Image,
+        layout: Option<&TextureAtlasLayout>,
+        shape: MeshShape,
+    ) -> Result<Self, InputError> {
+        if sprite.image_mode != SpriteImageMode::Auto {
+            return Err(InputError::new("sprite", "is sliced, tiled or fitted", "give it a collider of its own"));
+        }
+        let shown = shown_pixels(sprite, image, layout)?;
+        let alpha =
+            |pixel: UVec2| image.get_color_at(shown.min.x + pixel.x, shown.min.y + pixel.y).map(|color| color.alpha());
+        if let Err(error) = alpha(UVec2::ZERO) {
+            let remedy = "use one that is not compressed, and keep it with RenderAssetUsages::MAIN_WORLD";
+            return Err(InputError::new("image", format!("cannot be read: {error}"), remedy));
+        }
+        let mut outlines =
+            trace_outlines(shown.size(), TOLERANCE, |pixel| alpha(pixel).is_ok_and(|it| it >= SOLID_ALPHA))?;
+        if outlines.is_empty() {
+            return Err(InputError::new("image", "has no pixel that is half opaque", "use one that shows something"));
+        }
+        let pixels = shown.size().as_vec2();
+        let size = sprite.custom_size.unwrap_or(pixels);
+        // An image's rows run down.
+        let signs = Vec2::select(BVec2::new(sprite.flip_x, !sprite.flip_y), Vec2::NEG_ONE, Vec2::ONE);
+        for point in outlines.iter_mut().flatten() {
+            *point = (*point - 0.5 * pixels) * signs * (size / pixels) - anchor.as_vec() * size;
+        }
+        match shape {
+            MeshShape::Decomposition => Self::from_outlines(&outlines),
+            MeshShape::Hull => Self::convex_hull(&outlines.concat()),
+            MeshShape::Surface => {
+                let mut indices = Vec::new();
+                for outline in &outlines {
+                    let (first, count) = (indices.len() as u32, outline.len() as u32);
+                    indices.extend((0..count).map(|index| [first + index, first + (index + 1) % count]));
+                }
+                Self::segments(&outlines.concat(), &indices)
+            }
+        }
+    }
+}
+
+fn shown_pixels(sprite: &Sprite, image: &Image, layout: Option<&TextureAtlasLayout>) -> Result<URect, InputError> {
+    let whole = URect::from_corners(UVec2::ZERO, image.size());
+    let frame = match &sprite.texture_atlas {
+        None => whole,
+        Some(atlas) => *layout.and_then(|layout| layout.textures.get(atlas.index)).ok_or_else(|| {
+            InputError::new(
+                "sprite",
+                format!("shows frame {}, which is not there", atlas.index),
+                "give the layout of its atlas",
+            )
+        })?,
+    };
+    let within_frame = |corner: Vec2| frame.min.saturating_add(corner.round().as_uvec2());
+    let shown = sprite.rect.map_or(frame, |rect| URect::from_corners(within_frame(rect.min), within_frame(rect.max)));
+    Some(shown.intersect(whole))
+        .filter(|shown| !shown.is_empty())
+        .ok_or_else(|| InputError::new("sprite", "shows no pixel", "keep its rectangle within its image"))
+}

@@ -1,0 +1,77 @@
+//! Blows that are hard enough to report, whether or not their colliders already touched.
+
+use std::collections::BTreeSet;
+
+use smallvec::SmallVec;
+
+use super::{Contacts, Manifold, Pair, Touch};
+use crate::base::ColliderId;
+use crate::base::tuning::BOUNCE_SPEED;
+use crate::math::{Dimension, Linear};
+use crate::model::Model;
+
+/// Normals with a greater cosine (8°) take one blow together, as the legs of a table do.
+const ALIKE_COSINE: f32 = 0.99;
+
+#[derive(Clone, Default)]
+pub struct Impacts<D: Dimension> {
+    /// The colliders that have a threshold.
+    listeners: BTreeSet<ColliderId>,
+    /// Those of the last step, in order of their colliders.
+    last: Vec<Touch<D>>,
+}
+
+impl<D: Dimension> Contacts<D> {
+    /// After a collider has been added, edited or removed.
+    pub fn note_impact_threshold(&mut self, model: &Model<D>, id: ColliderId) {
+        if model.colliders.get(id).is_some_and(|collider| collider.options.impact_threshold.is_some()) {
+            self.impacts.listeners.insert(id);
+        } else {
+            self.impacts.listeners.remove(&id);
+        }
+    }
+
+    /// Reports those of the step that has just been solved.
+    pub fn report_impacts(&mut self, model: &Model<D>, report: impl FnMut(Touch<D>)) {
+        let Impacts { listeners, last } = &mut self.impacts;
+        let count = last.len();
+        for &id in listeners.iter() {
+            for &(pair, other) in &model.colliders[id].pairs {
+                let is_others_turn = other < id && listeners.contains(&other);
+                if self.pairs.is_awake(pair) && !is_others_turn {
+                    self.pairs[pair].list_impacts(model, last);
+                }
+            }
+        }
+        last[count..].sort_by_key(|touch| touch.colliders);
+        let (old, fresh) = last.split_at(count);
+        // A blow that comes just as a step ends is finished in the next.
+        let is_rest_of_blow = |touch: &Touch<D>| {
+            let earlier = &old[old.partition_point(|it| it.colliders < touch.colliders)..];
+            let mut earlier = earlier.iter().take_while(|it| it.colliders == touch.colliders);
+            earlier.any(|it| it.normal.dot(touch.normal) > ALIKE_COSINE && it.approach_speed > touch.approach_speed)
+        };
+        fresh.iter().copied().filter(|touch| !is_rest_of_blow(touch)).for_each(report);
+        last.drain(..count);
+    }
+}
+
+impl<D: Dimension> Pair<D> {
+    fn list_impacts(&self, model: &Model<D>, impacts: &mut Vec<Touch<D>>) {
+        // A weight that rests gives an impulse in every step too, but does not approach.
+        let is_struck = |manifold: &&Manifold<D>| {
+            manifold.impulse > 0.0 && manifold.approach_speed > BOUNCE_SPEED * model.settings.length_unit
+        };
+        let mut struck: SmallVec<[_; 4]> = self.manifolds.iter().filter(is_struck).collect();
+        while let Some(&hardest) = struck.iter().max_by(|a, b| a.impulse.total_cmp(&b.impulse)) {
+            let is_alike =
+                |other: &Manifold<D>| std::ptr::eq(other, hardest) || other.normal.dot(hardest.normal) > ALIKE_COSINE;
+            let impulse = struck.iter().filter(|it| is_alike(it)).map(|it| it.impulse).sum();
+            struck.retain(|it| !is_alike(it));
+            let mut thresholds = self.colliders.iter().filter_map(|&id| model.colliders[id].options.impact_threshold);
+            if thresholds.any(|threshold| impulse >= threshold) {
+                impacts.push(Touch { impulse, ..self.touch_at(hardest, model) });
+            }
+        }
+    }
+}

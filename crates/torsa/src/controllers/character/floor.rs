@@ -1,0 +1,123 @@
+//! Riding a floor that moves, and weighing on one that is loose.
+
+use super::{Character, Footing, Walker};
+use crate::base::{BodyId, ColliderId};
+use crate::controllers::{Slider, StepLoad};
+use crate::dynamics::Decay;
+use crate::math::{Dimension, Linear, PrecisePoint, Rotation, Spatial, Tensor};
+use crate::model::{Collider, Model};
+use crate::query::Hit;
+
+/// Share of the skin. A floor that is less far from where it was expected is there.
+const MIN_LAG: f32 = 0.01;
+/// s. How long a rider's legs take to pass its floor's motion on to it. They damp a sway of ω with a ratio of ω / 2 times this.
+const LEG_TIME: f32 = 0.2;
+/// A floor counts as this many times the mass that the legs pass on in a step, or the legs would throw it to and fro.
+const STEADYING_MASSES: f32 = 2.0;
+
+impl<D: Dimension> Slider<'_, D> {
+    /// Follows a floor that did not go where its velocity said, as one that is moved by its `Transform` does not.
+    pub(super) fn catch_up_with_floor(&mut self, walker: &mut Walker<D>, up: D::Vector) {
+        let Some((floor, [local, expected])) = walker.floor.zip(walker.foothold) else { return };
+        let model = self.view.model;
+        let lag = model.bodies[model.colliders[floor.collider].body].pose().transform_point(local) - expected;
+        if (MIN_LAG * self.skin..self.shape.max_extent()).contains(&lag.length()) {
+            self.carry(floor.collider, lag);
+            walker.floor = Some(Footing { point: floor.point + lag, ..floor });
+        }
+        let Footing { collider, point, normal } = floor;
+        let hit = Hit { collider, distance: 0.0, point, normal, part: Default::default() };
+        if let Some(depth) = self.one_way_depth(&hit).filter(|_| self.drops_through) {
+            self.advance(up * -(2.0 * self.skin + depth));
+            walker.floor = None;
+        }
+    }
+
+    pub(super) fn carry(&mut self, floor: ColliderId, motion: D::Vector) {
+        let carrier = self.view.model.colliders[floor].body;
+        let filter = |other: &Collider<D>| other.body != carrier && (self.filter)(other);
+        let mut rider = Slider { filter: &filter, ..*self };
+        rider.slide(motion, |_, hit, _, planes| planes.push(hit.normal));
+        self.pose = rider.pose;
+    }
+
+    /// Goes where the floor is about to. `flown` is how far its drift has already taken it in this step.
+    pub(super) fn ride_floor(&mut self, walker: &mut Walker<D>, up: D::Vector, flown: D::Vector) {
+        walker.foothold = None;
+        let Some(floor) = &mut walker.floor else { return };
+        let collider = &self.view.model.colliders[floor.collider];
+        let body = &self.view.model.bodies[collider.body];
+        let underfoot = floor.point + (self.pose.position - floor.point).across(up);
+        let arm = PrecisePoint::new(underfoot) - body.center;
+        let turn = D::Rotation::exp(body.velocity.angular * self.dt);
+        let motion = body.velocity.linear * self.dt + (turn.rotate(arm) - arm);
+        let surface_velocity = collider.options.pose.rotation.rotate(collider.options.surface_velocity);
+        let belt = body.rotation.rotate(surface_velocity).across(floor.normal);
+        let local = body.pose().inverse_transform_point(underfoot);
+        walker.foothold = Some([local, body.pose().transform_point(local) + motion]);
+        walker.drift = motion * (1.0 / self.dt) + belt;
+        floor.point += motion;
+
+        let carried = motion + belt * self.dt;
+        let way = carried.across(up).direction().unwrap_or_default();
+        let done = way * flown.dot(way).min(carried.dot(way)).max(0.0);
+        self.carry(floor.collider, carried - done);
+    }
+}
+
+impl<D: Dimension> Character<D> {
+    /// The rotation that its body is to have, if that differs from what it has.
+    pub(crate) fn turned(&mut self, model: &Model<D>, rotation: D::Rotation, dt: f32) -> Option<D::Rotation> {
+        /// The sine of a lean that is only rounding.
+        const LEAST_LEAN: f32 = 1e-5;
+        let up = self.up();
+        let floor = self.walker.floor.and_then(|floor| model.colliders.get(floor.collider));
+        // The plane has no axis along its up.
+        let axis = D::Angular::from_fn(|i| if D::AXES == 3 { up.at(i) } else { 0.0 });
+        self.floor_turn = floor.map_or(0.0, |floor| model.bodies[floor.body].velocity.angular.dot(axis) * dt);
+        let mut turned =
+            (self.turns_with_floor && self.floor_turn != 0.0).then(|| rotation.turned(axis * self.floor_turn));
+        let own_up = turned.unwrap_or(rotation).rotate(D::Vector::axis(1));
+        if self.stays_upright && !self.is_top_down && (own_up - up).length() > LEAST_LEAN {
+            turned = Some(D::Rotation::between(own_up, up).compose(turned.unwrap_or(rotation)).renormalized());
+        }
+        turned
+    }
+}
+
+/// A character on a loose floor: a mass on legs that are dampers.
+#[derive(Clone, Copy)]
+pub struct Rider<D: Dimension> {
+    pub floor: BodyId,
+    /// Where it stands, in the floor's frame.
+    pub foothold: D::Vector,
+    /// N
+    pub weight: D::Vector,
+    pub mass: f32,
+    /// kg m², which its ankles bear on the floor with.
+    pub inertia: f32,
+    /// Of that mass, apart from its walking.
+    pub velocity: Spatial<D>,
+}
+
+impl<D: Dimension> Rider<D> {
+    pub fn load(&mut self, model: &Model<D>, dt: f32) -> StepLoad<D> {
+        let floor = &model.bodies[self.floor];
+        let arm = floor.rotation.rotate(self.foothold - floor.mass.center);
+        let share = 1.0 - Decay::new(1.0 / LEG_TIME, dt).kept;
+        let change = (Spatial::new(floor.velocity.at_arm(arm), floor.velocity.angular) - self.velocity) * share;
+        self.velocity += change;
+        let of_ankles = Spatial::new(D::Vector::ZERO, change.angular * (self.inertia / dt));
+
+        let inverse_inertia = floor.world_inverse_mass().angular;
+        let turning: f32 = (0..D::Angular::LEN).map(|axis| inverse_inertia.entry(axis, axis)).sum();
+        let ratios = [self.mass * floor.mass.inverse_mass, (self.inertia + self.mass * arm.length_squared()) * turning];
+        StepLoad {
+            body: self.floor,
+            load: Spatial::acting_at(arm, self.weight - change.linear * (self.mass / dt)) - of_ankles,
+            impulse: Spatial::ZERO,
+            least_masses: ratios.map(|ratio| STEADYING_MASSES * share * ratio),
+            supports: false,
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! A character's own motion: along slopes, up stairs, and through the air.
+
+use smallvec::SmallVec;
+
+use super::{Character, Footing, Walker};
+use crate::controllers::Slider;
+use crate::geometry::shape::Shape;
+use crate::math::{Dimension, Linear, Pose, Rotation, sin_cos};
+use crate::query::Hit;
+
+/// The edge of a stair is no floor where its normal is less upward than this.
+const MIN_STAIR_COSINE: f32 = 0.02;
+/// Share of the skin by which a step may be too high.
+const STEP_SLACK: f32 = 0.1;
+/// Share of a character's half height that it steps up, unless it says otherwise.
+const DEFAULT_STEP_SHARE: f32 = 0.4;
+/// Keeps a slope that is just at the limit, and level ground under a slanted up, clear of rounding.
+const SLOPE_SLACK: f32 = 1e-4;
+/// Share of its motion. A climb that gains less is not made, and a fall that makes less is wedged.
+const MIN_PROGRESS: f32 = 0.01;
+/// Share of the skin that it backs off a steep face to look for the floor.
+const WALL_STANDOFF: f32 = 0.25;
+
+/// What stays the same through a character's step.
+pub struct Gait<D: Dimension> {
+    /// Zero if it is seen from above.
+    pub up: D::Vector,
+    /// The least upward part of a normal that can be stood on.
+    pub level: f32,
+    step_height: f32,
+    /// The heights of its lowest and its highest point over its origin.
+    pub feet: f32,
+    pub head: f32,
+}
+
+pub type Blows<D> = SmallVec<[Hit<D>; 4]>;
+
+/// What a character met in a step.
+#[derive(Clone, Default)]
+pub struct Met<D: Dimension> {
+    pub floor: Option<Hit<D>>,
+    pub walls: Blows<D>,
+    pub ceiling: Option<Hit<D>>,
+}
+
+impl<D: Dimension> Met<D> {
+    pub fn all(&self) -> impl Iterator<Item = &Hit<D>> {
+        self.floor.iter().chain(&self.walls).chain(&self.ceiling)
+    }
+}
+
+impl<D: Dimension> Gait<D> {
+    pub fn new(character: &Character<D>, shape: &Shape<D>, rotation: D::Rotation) -> Self {
+        let up = character.up();
+        let to_upright =
+            if character.is_top_down { D::Rotation::NONE } else { D::Rotation::between(up, D::Vector::axis(1)) };
+        let bounds = shape.bounds(&Pose::new(D::Vector::ZERO, to_upright.compose(rotation)));
+        Self {
+            up,
+            level: (sin_cos(character.walker.max_slope).1 - SLOPE_SLACK).max(SLOPE_SLACK),
+            step_height: character.walker.step_height.unwrap_or(DEFAULT_STEP_SHARE * bounds.half_size().at(1)),
+            feet: bounds.min.at(1),
+            head: bounds.max.at(1),
+        }
+    }
+
+    /// A round foot meets the edge of a stair at a steep normal, so there the surface behind the edge decides.
+    fn is_floor(&self, slider: &Slider<D>, hit: &Hit<D>) -> bool {
+        let upward = hit.normal.dot(self.up);
+        let height = (hit.point - slider.pose.position).dot(self.up) - self.feet;
+        upward >= self.level
+            || upward > MIN_STAIR_COSINE && height <= self.step_height + slider.skin && {
+                let behind = hit.point - hit.normal.across(self.up) * slider.skin + self.up * (2.0 * slider.skin);
+                let top = slider.view.first_on_ray(behind, -self.up, 4.0 * slider.skin, slider.filter);
+                top.is_some_and(|top| top.distance > 0.0 && top.normal.dot(self.up) >= self.level)
+            }
+    }
+
+    /// Keeps its level speed on a slope that it can climb, and treats any other as upright.
+    fn go_level(&self, slider: &mut Slider<D>, motion: D::Vector) -> Blows<D> {
+        let mut walls = Blows::new();
+        slider.slide(motion, |_, hit, rest, planes| {
+            let upward = hit.normal.dot(self.up);
+            planes.push(hit.normal);
+            if upward >= self.level {
+                *rest -= self.up * (rest.dot(hit.normal) / upward);
+            } else {
+                planes.extend(hit.normal.across(self.up).direction());
+                walls.push(*hit);
+            }
+        });
+        walls
+    }
+
+    /// Up, along and down again, if that ends on a floor no more than a step above `ground`.
+    fn climb(&self, slider: &mut Slider<D>, motion: D::Vector, ground: f32) -> Option<(Blows<D>, Hit<D>)> {
+        let start = slider.pose.position;
+        slider.advance(self.up * (self.step_height + slider.skin));
+        let walls = self.go_level(slider, motion);
+        let (landing, _) = slider.advance(self.up * -((slider.pose.position - start).dot(self.up) + slider.skin))?;
+        let is_low = landing.point.dot(self.up) - ground <= self.step_height + STEP_SLACK * slider.skin;
+        (is_low && self.is_floor(slider, &landing)).then_some((walls, landing))
+    }
+
+    /// The floor within `depth` beneath, which it then stands on.
+    fn settle(&self, slider: &mut Slider<D>, depth: f32) -> Option<Hit<D>> {
+        let mut lowered = *slider;
+        let (hit, _) = lowered.advance(self.up * -depth)?;
+        if self.is_floor(&lowered, &hit) {
+            *slider = lowered;
+            return Some(hit);
+        }
+        // Beside a steep face, that face is met first although the floor is there too.
+        lowered.pose.position = slider.pose.position + hit.normal.across(self.up) * (WALL_STANDOFF * slider.skin);
+        lowered.cast(self.up * -slider.skin).filter(|hit| self.is_floor(&lowered, hit))
+    }
+
+    /// The floor that it is on, unless it has jumped.
+    pub fn ground(&self, walker: &Walker<D>, skin: f32) -> Option<Footing<D>> {
+        // Rounding leaves a little of any level velocity along a slanted up.
+        let slack = SLOPE_SLACK * walker.velocity.across(self.up).length() + skin;
+        walker.floor.filter(|_| walker.velocity.dot(self.up) <= slack)
+    }
+
+    /// First level, then up or down. `push` is a level velocity on top of its own.
+    pub fn step(&self, slider: &mut Slider<D>, walker: &mut Walker<D>, push: D::Vector, gravity: f32) -> Met<D> {
+        let dt = slider.dt;
+        let level = walker.velocity.across(self.up);
+        let mut rise = walker.velocity.dot(self.up);
+        let ground = self.ground(walker, slider.skin);
+        if ground.is_none() {
+            rise += walker.drift.dot(self.up);
+            walker.drift = walker.drift.across(self.up);
+        }
+        let motion = (if ground.is_some() { level } else { level + walker.drift } + push) * dt;
+        let start = *slider;
+        let mut met = Met { walls: self.go_level(slider, motion), ..Met::default() };
+        if self.up == D::Vector::ZERO {
+            return met;
+        }
+        if let Some(ground) = ground {
+            let mut climber = start;
+            let height = ground.point.dot(self.up).max(start.pose.position.dot(self.up) + self.feet - self.step_height);
+            if !met.walls.is_empty()
+                && let Some((higher_walls, landing)) = self.climb(&mut climber, motion, height)
+                && (climber.pose.position - slider.pose.position).dot(motion) > MIN_PROGRESS * motion.length_squared()
+            {
+                *slider = climber;
+                met.walls = higher_walls;
+                met.floor = Some(landing);
+            }
+            let slope = (1.0 - self.level * self.level).sqrt() / self.level;
+            let depth = self.step_height + 2.0 * slider.skin + motion.length() * slope;
+            met.floor = met.floor.or_else(|| self.settle(slider, depth));
+            rise = if met.floor.is_some() { 0.0 } else { walker.drift.dot(self.up) };
+            walker.drift = walker.drift.across(self.up);
+        }
+        met.ceiling = met.walls.iter().find(|hit| self.is_ceiling(hit)).copied();
+        if met.floor.is_none() {
+            rise = self.fall(slider, rise, gravity, &mut met);
+        }
+        walker.velocity = level + self.up * rise;
+        met
+    }
+
+    pub fn is_ceiling(&self, hit: &Hit<D>) -> bool {
+        hit.normal.dot(self.up) <= -self.level
+    }
+
+    /// Returns the upward speed that it ends with.
+    fn fall(&self, slider: &mut Slider<D>, mut rise: f32, gravity: f32, met: &mut Met<D>) -> f32 {
+        let height = (rise - 0.5 * gravity * slider.dt) * slider.dt;
+        let before = slider.pose.position;
+        let level_walls = met.walls.len();
+        rise -= gravity * slider.dt;
+        slider.slide(self.up * height, |slider, hit, rest, planes| {
+            planes.push(hit.normal);
+            if height < 0.0 && self.is_floor(slider, hit) {
+                met.floor = Some(*hit);
+                *rest = D::Vector::ZERO;
+                rise = 0.0;
+            } else if self.is_ceiling(hit) {
+                met.ceiling = Some(*hit);
+                *rest = D::Vector::ZERO;
+                rise = rise.min(0.0);
+            } else {
+                met.walls.push(*hit);
+            }
+        });
+        // Wedged between steep faces, it stands on them.
+        let is_held_up = height < 0.0 && (before - slider.pose.position).dot(self.up) < -MIN_PROGRESS * height;
+        if met.floor.is_none() && met.walls.len() > level_walls && is_held_up {
+            met.floor = met.walls.last().copied();
+            rise = 0.0;
+        }
+        rise
+    }
+}

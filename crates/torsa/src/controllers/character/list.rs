@@ -1,0 +1,115 @@
+//! The characters of a world: the bodies that have been moved as such since its last step.
+
+use std::collections::BTreeMap;
+
+use smallvec::SmallVec;
+
+use super::floor::Rider;
+use super::gait::Met;
+use super::touches::CharacterTouches;
+use crate::base::{BodyId, ColliderId};
+use crate::contacts::{Pairs, TouchChange};
+use crate::controllers::StepLoad;
+use crate::math::{Aabb, Dimension, PrecisePoint};
+use crate::model::Model;
+use crate::query::{Filter, QueryView};
+
+/// What is kept of a character's last move.
+#[derive(Clone)]
+pub struct Presence<D: Dimension> {
+    pub collider: ColliderId,
+    /// Whether that move is for the coming step.
+    pub is_fresh: bool,
+    /// What its body was given, and where that takes its centre of mass.
+    pub velocity: D::Vector,
+    pub destination: PrecisePoint<D>,
+    /// The level part of what the game asked for.
+    pub wish: D::Vector,
+    /// The velocity that it would have had with nothing in its way.
+    pub intent: D::Vector,
+    pub rider: Option<Rider<D>>,
+    /// If it sends events.
+    pub met: Option<Met<D>>,
+}
+
+#[derive(Clone, Default)]
+pub struct Characters<D: Dimension> {
+    all: BTreeMap<BodyId, Presence<D>>,
+    /// m. The furthest that any has been sent for the coming step.
+    longest_move: f32,
+    touches: CharacterTouches,
+}
+
+impl<D: Dimension> Characters<D> {
+    pub fn get(&self, id: BodyId) -> Option<&Presence<D>> {
+        self.all.get(&id)
+    }
+
+    pub fn touches(&self) -> &CharacterTouches {
+        &self.touches
+    }
+
+    pub fn insert(&mut self, id: BodyId, presence: Presence<D>, distance: f32) {
+        self.all.insert(id, presence);
+        self.longest_move = self.longest_move.max(distance);
+    }
+
+    pub fn remove(&mut self, id: BodyId) -> Option<Presence<D>> {
+        self.all.remove(&id)
+    }
+
+    /// The colliders of those that have already been moved, and may end the step within `bounds`, each with its move.
+    pub fn moving_into(
+        &self,
+        view: QueryView<D>,
+        bounds: &Aabb<D>,
+        filter: Filter<D>,
+    ) -> SmallVec<[(ColliderId, D::Vector); 4]> {
+        let mut found = SmallVec::new();
+        if self.longest_move > 0.0 {
+            view.for_each_moving_in(&bounds.inflated(self.longest_move), |collider| {
+                let body = &view.model.bodies[collider.body];
+                if body.is_character
+                    && filter(collider)
+                    && let Some(presence) = self.all.get(&collider.body).filter(|it| it.is_fresh)
+                {
+                    found.push((body.colliders[collider.place as usize], presence.destination - body.center));
+                }
+            });
+        }
+        found.sort_unstable_by_key(|entry: &(ColliderId, _)| entry.0);
+        found
+    }
+
+    /// Begins a step. Returns the bodies that were not moved for it, and so are characters no more.
+    pub fn begin_step(&mut self) -> Vec<BodyId> {
+        self.longest_move = 0.0;
+        let stale = self.all.iter_mut().filter_map(|(&id, it)| (!std::mem::take(&mut it.is_fresh)).then_some(id));
+        stale.collect()
+    }
+
+    /// Lists what they do to the loose floors that are awake.
+    pub fn find_loads(&mut self, model: &Model<D>, dt: f32, loads: &mut Vec<StepLoad<D>>) {
+        for rider in self.all.values_mut().filter_map(|presence| presence.rider.as_mut()) {
+            if model.bodies.get(rider.floor).is_some_and(|it| it.is_movable) && model.bodies.is_awake(rider.floor) {
+                loads.push(rider.load(model, dt));
+            }
+        }
+    }
+
+    /// Once the step is done, and its contacts have reported.
+    pub fn report_touches(
+        &mut self,
+        view: QueryView<D>,
+        pairs: &Pairs<D>,
+        dt: f32,
+        report: impl FnMut(TouchChange<D>),
+    ) {
+        self.touches.update(view, pairs, self.all.values(), dt, report);
+    }
+
+    /// Before a collider is removed, and after its pairs have been.
+    pub fn end_touches_of(&mut self, model: &Model<D>, id: ColliderId, report: impl FnMut(TouchChange<D>)) {
+        self.touches.end_all_of(model, id, report);
+    }
+}

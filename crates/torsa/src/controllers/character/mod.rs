@@ -1,0 +1,225 @@
+//! Characters: bodies whose velocity is found by sliding them through the world.
+
+mod floor;
+mod gait;
+mod list;
+mod options;
+mod pushes;
+mod room;
+mod swimming;
+mod touches;
+mod walker;
+
+use smallvec::SmallVec;
+
+use super::Fluids;
+use super::slide::{Escape, Slider};
+use crate::base::{BodyId, ColliderId};
+use crate::math::{Dimension, Linear, PrecisePoint, Rotation, Spatial, invert_or_zero};
+use crate::model::{Body, Clock, Collider, Model};
+use crate::query::{Hit, QueryView};
+use floor::Rider;
+use gait::{Gait, Met};
+pub use list::{Characters, Presence};
+pub use options::Character;
+pub use walker::{Footing, Walker};
+
+/// Loose bodies that a dynamic character may walk into in one step, one behind another.
+const MAX_LOOSE_ROUNDS: usize = 3;
+
+/// What a character's step asks of the world.
+pub struct CharacterMove<D: Dimension> {
+    /// To be made at once, before the step.
+    pub shift: D::Vector,
+    pub presence: Presence<D>,
+    /// On the loose bodies that a kinematic character walks into.
+    pub shoves: SmallVec<[(BodyId, Spatial<D>); 2]>,
+}
+
+/// What a character moves among.
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a, D: Dimension> {
+    pub view: QueryView<'a, D>,
+    pub characters: &'a Characters<D>,
+    pub fluids: &'a Fluids<D>,
+    pub clock: Clock,
+    /// Whether a contact bears on it. Were it then to keep its skin clear, it would push back without end.
+    pub is_pressed: bool,
+}
+
+impl<D: Dimension> Character<D> {
+    /// Slides the collider `own` through a step.
+    pub(crate) fn plan_move(&mut self, own: ColliderId, around: Surroundings<D>) -> CharacterMove<D> {
+        let Surroundings { view, characters, fluids, clock, is_pressed } = around;
+        let (model, dt) = (view.model, clock.dt);
+        let collider = &model.colliders[own];
+        let body = &model.bodies[collider.body];
+        let last = characters.get(collider.body);
+        let filter = |other: &Collider<D>| model.blocks(collider, other);
+        let mut slider = Slider::of_collider(view, dt, collider, &filter);
+        let start = slider.pose.position;
+        let gait = Gait::new(self, slider.shape, slider.pose.rotation);
+        let up = gait.up;
+
+        self.walker.floor =
+            self.walker.floor.filter(|it| !self.is_top_down && model.colliders.get(it.collider).is_some());
+        let weight = model.settings.reference_gravity() * dt;
+        let back = if body.is_movable { self.take_pushes(body, last, weight, dt) } else { D::Vector::ZERO };
+        let mut gravity = model.settings.gravity.length() * body.options.gravity_scale;
+        let ends = [gait.feet, gait.head].map(|height| start + up * height);
+        let water = fluids.immersion_between(ends, collider.options.layers, clock.time).filter(|_| !self.is_top_down);
+        self.immersion = water.map_or(0.0, |(immersion, _)| immersion);
+        if let Some((_, flow)) = water {
+            gravity *= self.swim(flow, gait.head - gait.feet, model.settings.reference_gravity(), dt);
+        }
+
+        slider.catch_up_with_floor(&mut self.walker, up);
+        let skin = slider.skin;
+        let escape = slider.escape(|hit| {
+            let other = &model.bodies[model.colliders[hit.collider].body];
+            // A loose body is the solver's to push away, unless it is underfoot.
+            let is_firm = !other.is_movable || hit.normal.dot(up) >= gait.level;
+            // Of two characters, the one with the thinner skin would push the other along.
+            is_firm
+                && hit.distance
+                    < if is_pressed {
+                        -skin
+                    } else if other.is_character {
+                        0.0
+                    } else {
+                        f32::MAX
+                    }
+        });
+        self.walker.is_crushed = escape != Escape::Free;
+
+        let ground = gait.ground(&self.walker, skin);
+        let intent = self.walker.velocity + self.walker.drift + self.knock_back;
+        let reach = slider.shape.bounds(&slider.pose).inflated(intent.length() * dt + 2.0 * skin);
+        // It is carried along with its floor later, so that has to be where it is now.
+        let floor_body = self.walker.floor.map(|floor| model.colliders[floor.collider].body);
+        let others = characters.moving_into(view, &reach, &|other| Some(other.body) != floor_body && filter(other));
+        slider.moved = &others;
+
+        let (met, shift) = if escape == Escape::Buried {
+            self.walker.stop(up);
+            (Met::default(), D::Vector::ZERO)
+        } else {
+            let push = self.knock_back + back * (1.0 / dt);
+            self.walk(&gait, &mut slider, body, push, gravity, start)
+        };
+        self.stop_at_walls(model, &met);
+        self.note_surfaces(&gait, &met);
+        if let (Some(left), None) = (ground, met.floor) {
+            slider.carry(left.collider, self.walker.drift * dt);
+        }
+        let flown = if ground.is_none() { self.walker.drift * dt } else { D::Vector::ZERO };
+        slider.ride_floor(&mut self.walker, up, flown);
+
+        let own_mass = || self.walker.mass.unwrap_or_else(|| collider.mass(model.settings.length_unit).mass);
+        let mass = if body.is_movable { body.mass() } else { own_mass() };
+        let motion = slider.pose.position - start;
+        let presence = Presence {
+            collider: own,
+            is_fresh: true,
+            velocity: (motion - shift) * (1.0 / dt),
+            destination: body.center + motion,
+            wish: self.walker.velocity.across(up),
+            intent,
+            rider: self.rider(
+                model,
+                last,
+                [mass, gait.head - gait.feet],
+                up * -(mass * gravity.max(0.0)),
+                body.is_movable.then_some(intent),
+            ),
+            met: self.sends_events.then(|| met.clone()),
+        };
+        let shove = mass * weight * self.walker.strength / met.walls.len() as f32;
+        let shoves = met.walls.iter().filter(|_| !body.is_movable).map(|wall| self.shove(model, wall, shove)).collect();
+        CharacterMove { shift, presence, shoves }
+    }
+
+    /// Its own motion. Also returns how far from `start` its body must begin, if it is to go straight and hit nothing firm.
+    fn walk(
+        &mut self,
+        gait: &Gait<D>,
+        slider: &mut Slider<D>,
+        body: &Body<D>,
+        push: D::Vector,
+        gravity: f32,
+        start: D::Vector,
+    ) -> (Met<D>, D::Vector) {
+        if !body.is_movable {
+            return (gait.step(slider, &mut self.walker, push, gravity), D::Vector::ZERO);
+        }
+        // A dynamic character walks on into what is loose, and the solver then shares their momentum.
+        let model = slider.view.model;
+        let body_of = |hit: &Hit<D>| model.colliders[hit.collider].body;
+        let floor = self.walker.floor.map(|floor| model.colliders[floor.collider].body);
+        let mut loose = Met::<D>::default();
+        let mut rounds = 0..MAX_LOOSE_ROUNDS;
+        loop {
+            let filter =
+                |other: &Collider<D>| loose.all().all(|hit| body_of(hit) != other.body) && (slider.filter)(other);
+            let (mut trial, mut walker) = (Slider { filter: &filter, ..*slider }, self.walker);
+            let mut met = gait.step(&mut trial, &mut walker, push, gravity);
+            let is_loose = |hit: &Hit<D>| model.bodies[body_of(hit)].is_movable && Some(body_of(hit)) != floor;
+            if (met.walls.iter().chain(&met.ceiling)).any(is_loose) && rounds.next().is_some() {
+                loose.walls.extend(met.walls.into_iter().filter(is_loose));
+                loose.ceiling = loose.ceiling.or(met.ceiling.filter(is_loose));
+                continue;
+            }
+            let way_back = start - trial.pose.position;
+            let is_firm = |other: &Collider<D>| {
+                (!model.bodies[other.body].is_movable || Some(other.body) == floor) && filter(other)
+            };
+            let corner = Slider { skin: 0.5 * trial.skin, filter: &is_firm, ..trial }.cast(way_back);
+            let shift = corner.map(|hit| way_back * (hit.distance / way_back.length() - 1.0));
+            (slider.pose, self.walker) = (trial.pose, walker);
+            met.walls.extend(loose.walls);
+            met.ceiling = met.ceiling.or(loose.ceiling);
+            return (met, shift.unwrap_or_default());
+        }
+    }
+
+    fn note_surfaces(&mut self, gait: &Gait<D>, met: &Met<D>) {
+        let hits = [met.floor, met.walls.iter().find(|hit| !gait.is_ceiling(hit)).copied(), met.ceiling];
+        [self.walker.floor, self.walker.wall, self.walker.ceiling] = hits.map(|hit| hit.map(Footing::from));
+        self.parts = hits.map(|hit| hit.map(|hit| hit.part).unwrap_or_default());
+    }
+
+    /// If its floor is loose. It brings the fall that it `landed` with, or else moves as the floor does.
+    fn rider(
+        &self,
+        model: &Model<D>,
+        last: Option<&Presence<D>>,
+        [mass, height]: [f32; 2],
+        weight: D::Vector,
+        landed: Option<D::Vector>,
+    ) -> Option<Rider<D>> {
+        let footing = self.walker.floor?;
+        let floor = model.colliders[footing.collider].body;
+        let body = Some(&model.bodies[floor]).filter(|body| body.is_movable)?;
+        // Its footing is where the floor will have taken it by the end of the step.
+        let [local, expected] = self.walker.foothold?;
+        let foothold = local + body.pose().rotation.unrotate(footing.point - expected);
+        let underfoot = body.velocity_at(footing.point);
+        let fall = landed.map_or(0.0, |velocity| (velocity - underfoot).dot(self.up()).min(0.0));
+        let first_velocity = Spatial::new(underfoot + self.up() * fall, body.velocity.angular);
+        let velocity = last.and_then(|last| last.rider).map_or(first_velocity, |rider| rider.velocity);
+        // That of a rod.
+        let inertia = mass * height * height / 12.0;
+        Some(Rider { floor, foothold, weight, mass, inertia, velocity })
+    }
+
+    /// The impulse that brings a loose wall up to its speed, up to `most`.
+    fn shove(&self, model: &Model<D>, wall: &Hit<D>, most: f32) -> (BodyId, Spatial<D>) {
+        let id = model.colliders[wall.collider].body;
+        let body = &model.bodies[id];
+        let way = (-wall.normal.across(self.up())).direction().unwrap_or_default();
+        let unit = Spatial::acting_at(PrecisePoint::new(wall.point) - body.center, way);
+        let closing = (self.walker.velocity + self.walker.drift).dot(way) - body.velocity.dot(&unit);
+        let needed = closing * invert_or_zero(body.world_inverse_mass().apply(unit).dot(&unit));
+        (id, unit * needed.min(most).max(0.0))
+    }
+}

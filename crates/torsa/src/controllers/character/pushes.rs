@@ -1,0 +1,72 @@
+//! What a dynamic character makes of being pushed.
+//!
+//! Its body is given the velocity of its walk, and is then collided, jointed and forced as any other. Whatever that adds to
+//! the velocity is its knock-back, which its feet take away again as friction would.
+
+use super::Character;
+use super::gait::Met;
+use super::list::Presence;
+use crate::math::{Dimension, Linear};
+use crate::model::{Body, Model};
+
+impl<D: Dimension> Character<D> {
+    /// Takes in what the world did to its body since it was last moved. `weight` is what gravity adds to a speed in a step.
+    ///
+    /// Returns the shift that takes it back to where it stood, if its feet held.
+    pub(super) fn take_pushes(
+        &mut self,
+        body: &Body<D>,
+        last: Option<&Presence<D>>,
+        weight: f32,
+        dt: f32,
+    ) -> D::Vector {
+        let up = self.up();
+        let expected = last.map_or(self.walker.velocity + self.walker.drift + self.knock_back, |last| last.velocity);
+        let received = body.velocity.linear - expected;
+        // A floor takes what presses it down, and what does not lift its weight.
+        // Nor does it jump because its way down a stair was cut short.
+        let lift = received.dot(up) + (expected - self.walker.drift).dot(up).min(0.0);
+        if self.walker.floor.is_none() {
+            self.walker.velocity += up * received.dot(up);
+        } else if lift > weight {
+            self.walker.velocity += up * lift;
+        }
+        self.knock_back = (self.knock_back + received).across(up);
+
+        // What only cancelled its wish goes when the wish does. Otherwise, tied up, it would stagger back on letting go.
+        let wish = self.walker.velocity.across(up);
+        if let Some(last) = last {
+            let (way, stall) = self.stall(last.wish);
+            self.knock_back += way * (last.wish - wish).dot(way).clamp(0.0, stall);
+        }
+        let has_footing =
+            self.is_top_down || self.walker.floor.is_some() && self.walker.velocity.dot(up) <= 0.5 * weight;
+        let (way, stall) = self.stall(wish);
+        let skid = self.knock_back + way * stall;
+        // It can steer in the air, so that it can jump on to what it pushes, but it cannot fly to the end of a rope.
+        if has_footing || body.joints().is_empty() {
+            self.knock_back += way * stall.min(self.walker.strength * weight);
+        }
+        if !has_footing {
+            return D::Vector::ZERO;
+        }
+        self.knock_back -= skid.capped(self.grip * weight);
+        let has_held = stall == 0.0 && skid.length() <= self.grip * weight && received != D::Vector::ZERO;
+        let slip = last.filter(|_| has_held).map(|last| (last.destination - body.center).across(up));
+        slip.unwrap_or_default().capped(self.grip * weight * dt)
+    }
+
+    /// The direction of a wish, and how much of it the knock-back cancels.
+    fn stall(&self, wish: D::Vector) -> (D::Vector, f32) {
+        let way = wish.direction().unwrap_or_default();
+        (way, (-self.knock_back.dot(way)).min(wish.length()).max(0.0))
+    }
+
+    /// A wall that cannot move takes the knock-back that leads into it.
+    pub(super) fn stop_at_walls(&mut self, model: &Model<D>, met: &Met<D>) {
+        for wall in met.walls.iter().filter(|wall| !model.bodies[model.colliders[wall.collider].body].is_movable) {
+            let outward = wall.normal.across(self.up()).direction().unwrap_or_default();
+            self.knock_back -= outward * self.knock_back.dot(outward).min(0.0);
+        }
+    }
+}

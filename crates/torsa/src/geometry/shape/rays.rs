@@ -1,0 +1,93 @@
+//! Where a ray meets a shape of many parts.
+
+use super::parts::{Part, Surface};
+use super::{Kind, Shape};
+use crate::geometry::ray::{Entry, Ray};
+use crate::geometry::tree::FourBoxes;
+use crate::math::{Aabb, Dimension, Linear, Rotation};
+
+/// A distance along a ray, the surface's normal there, and the index of the part.
+pub type PartEntry<D> = (f32, <D as Dimension>::Vector, u32);
+
+/// Share of its length that the box around a ray is widened by, so that rounding loses no facet.
+const BOX_MARGIN_SHARE: f32 = 1e-3;
+
+#[inline]
+fn enter_facet<D: Dimension>(surface: &impl Surface<D>, index: u32, ray: &Ray<D>, limit: f32) -> Entry<D> {
+    let [a, b, c] = surface.facet(index).map(|id| surface.vertex(id));
+    let normal =
+        if D::AXES == 2 { D::perpendicular(b - a) } else { D::swing(D::Angular::from_fn(|i| (b - a).at(i)), c - a) };
+    let (distance, normal) = ray.enter_facet(&[a, b, c], normal, limit)?;
+    Some((distance, normal.direction()?))
+}
+
+impl<D: Dimension> Part<'_, D> {
+    fn cast_ray(&self, ray: &Ray<D>, limit: f32) -> Entry<D> {
+        let pose = self.pose.unwrap_or_default();
+        ray.seen_from(&pose)
+            .cast_against(self.convex, limit)
+            .map(|(distance, normal)| (distance, pose.rotation.rotate(normal)))
+    }
+}
+
+impl<D: Dimension> Ray<D> {
+    /// A box that holds it as far as `limit`.
+    #[inline]
+    pub fn bounds(&self, limit: f32) -> Aabb<D> {
+        Aabb::around([self.origin, self.at(limit)]).inflated(BOX_MARGIN_SHARE * limit)
+    }
+}
+
+impl<D: Dimension> Shape<D> {
+    /// Where a ray in the shape's frame first meets it.
+    pub(crate) fn cast_ray(&self, ray: &Ray<D>, mut limit: f32) -> Option<PartEntry<D>> {
+        let mut first = None;
+        let mut offer = |index: u32, entry: Entry<D>, limit: &mut f32| {
+            if let Some((distance, normal)) = entry {
+                first = Some((distance, normal, index));
+                *limit = distance;
+            }
+        };
+        match &self.0 {
+            Kind::Convex(convex) => offer(0, ray.cast_against(convex, limit), &mut limit),
+            Kind::HalfSpace(normal) => offer(0, ray.enter_planes([(*normal, 0.0)].into_iter(), limit), &mut limit),
+            Kind::Compound(compound) => {
+                compound.tree.along(&ray.ray_slabs(D::Vector::ZERO), &mut limit, |index, limit| {
+                    self.part(index, &mut None).inspect(|part| offer(index, part.cast_ray(ray, *limit), limit));
+                })
+            }
+            Kind::Mesh(mesh) => mesh.tree.along(&ray.ray_slabs(D::Vector::ZERO), &mut limit, |index, limit| {
+                offer(index, enter_facet(&**mesh, index, ray, *limit), limit);
+            }),
+            Kind::HeightField(field) => ray.march(&field.bounds(), field.spacing(), &mut limit, |stretch, limit| {
+                field.for_each_facet(stretch, |index| offer(index, enter_facet(&**field, index, ray, *limit), limit));
+            }),
+            Kind::Grid(grid) => ray.march(&grid.bounds(), 2.0 * grid.cell.extent, &mut limit, |stretch, limit| {
+                self.for_each_part(stretch, |part| offer(part.index, part.cast_ray(ray, *limit), limit));
+            }),
+            Kind::Invalid(_) => {}
+        }
+        first
+    }
+
+    /// The same for up to four short rays, each with its limit. Those that lie close share their way down a mesh's tree.
+    #[inline]
+    pub(crate) fn cast_short_rays(&self, rays: &[(Ray<D>, f32)]) -> [Option<PartEntry<D>>; 4] {
+        let Kind::Mesh(mesh) = &self.0 else {
+            return std::array::from_fn(|lane| rays.get(lane).and_then(|(ray, limit)| self.cast_ray(ray, *limit)));
+        };
+        let mut firsts = [None::<PartEntry<D>>; 4];
+        let boxes = FourBoxes::new(rays.iter().map(|(ray, limit)| ray.bounds(*limit)));
+        mesh.tree.overlapping_any(&boxes, |index| {
+            let reaching = boxes.overlapping(&Aabb::<D>::around(mesh.facet(index).map(|id| mesh.vertex(id))));
+            for (lane, ((ray, limit), first)) in rays.iter().zip(&mut firsts).enumerate() {
+                if reaching >> lane & 1 == 1
+                    && let Some((distance, normal)) = enter_facet(&**mesh, index, ray, first.map_or(*limit, |it| it.0))
+                {
+                    *first = Some((distance, normal, index));
+                }
+            }
+        });
+        firsts
+    }
+}

@@ -1,0 +1,45 @@
+//! Searching a tree for several small boxes at once.
+
+use glam::Vec4;
+
+use super::{NONE, Tree};
+use crate::math::{Aabb, Dimension, Linear};
+
+/// Up to four boxes, one in each lane.
+pub struct FourBoxes {
+    min: [Vec4; 3],
+    max: [Vec4; 3],
+}
+
+impl FourBoxes {
+    #[inline(always)]
+    pub fn new<D: Dimension>(boxes: impl Iterator<Item = Aabb<D>>) -> Self {
+        let (mut min, mut max) = ([[f32::INFINITY; 4]; 3], [[f32::NEG_INFINITY; 4]; 3]);
+        for (lane, bounds) in (0..4).zip(boxes) {
+            for axis in 0..D::AXES {
+                (min[axis][lane], max[axis][lane]) = (bounds.min.at(axis), bounds.max.at(axis));
+            }
+        }
+        Self { min: min.map(Vec4::from_array), max: max.map(Vec4::from_array) }
+    }
+
+    /// A bit for each that overlaps `bounds`.
+    #[inline(always)]
+    pub fn overlapping<D: Dimension>(&self, bounds: &Aabb<D>) -> u32 {
+        let along = |axis: usize| {
+            self.min[axis].cmple(Vec4::splat(bounds.max.at(axis)))
+                & self.max[axis].cmpge(Vec4::splat(bounds.min.at(axis)))
+        };
+        (1..D::AXES).fold(along(0), |all, axis| all & along(axis)).bitmask()
+    }
+}
+
+impl<D: Dimension> Tree<D> {
+    /// Visits the value of every leaf that overlaps any of `boxes`, once.
+    #[inline]
+    pub fn overlapping_any(&self, boxes: &FourBoxes, mut visit: impl FnMut(u32)) {
+        if self.root != NONE {
+            self.search_under(self.root, &|own| boxes.overlapping(own) != 0, &mut visit);
+        }
+    }
+}
