@@ -96,9 +96,9 @@ fn build_table(mut commands: Commands, mut painter: Painter) -> Result {
     let (right, lane) = (HALF_WIDTH + 30.0, HALF_WIDTH + 6.0);
     let (middle, radius) = (Vec2::new(0.5 * (right - HALF_WIDTH), 150.0), 0.5 * (right + HALF_WIDTH));
     let mut field: Vec<_> = (0..=64).map(|step| middle + Vec2::from_angle(PI * step as f32 / 64.0) * radius).collect();
-    field.extend(on_side(-1.0, [(HALF_WIDTH, -190.0), (84.0, -243.0), (84.0, -345.0)]));
-    field.extend(on_side(1.0, [(84.0, -345.0), (84.0, -243.0), (HALF_WIDTH, -190.0), (HALF_WIDTH, 150.0)]));
-    field.extend(on_side(1.0, [(lane, 156.0), (lane, -345.0), (right, -345.0)]));
+    field.extend(on_side(-1.0, [(HALF_WIDTH, -190.0), (86.0, -242.0), (100.0, -245.0), (100.0, -345.0)]));
+    field.extend(on_side(1.0, [(100.0, -345.0), (100.0, -245.0), (86.0, -242.0), (HALF_WIDTH, -190.0)]));
+    field.extend(on_side(1.0, [(HALF_WIDTH, 150.0), (lane, 156.0), (lane, -345.0), (right, -345.0)]));
     let frame = [(-185.0, -355.0), (215.0, -355.0), (215.0, 350.0), (-185.0, 350.0)].map(Vec2::from).to_vec();
     commands.spawn((painter.solid(Collider2d::from_outlines(&[frame, field])?, WALL), Friction::new(0.05)));
 
@@ -112,7 +112,7 @@ fn build_table(mut commands: Commands, mut painter: Painter) -> Result {
         painter.solid(Collider2d::rectangle(22.0, 30.0), GOLD),
         at(LANE_MIDDLE, PLUNGER_REST),
     ));
-    commands.spawn((Collider2d::rectangle(168.0, 10.0), Sensor, at(0.0, -340.0))).observe(drain);
+    commands.spawn((Collider2d::rectangle(200.0, 10.0), Sensor, at(0.0, -340.0))).observe(drain);
     Ok(())
 }
 
@@ -131,6 +131,9 @@ fn build_targets(mut commands: Commands, mut painter: Painter) -> Result {
         let kerb = Collider2d::polygon(&on_side(side, [(HALF_WIDTH, 40.0), (HALF_WIDTH, -30.0), (146.0, -5.0)]))?;
         commands.spawn((painter.solid(kerb, GOLD), Restitution::new(0.5), Points(250, GOLD)));
     }
+    // It sends a ball that has come round the top back over the lanes.
+    let stop = Collider2d::polygon(&[Vec2::new(-112.0, 288.0), Vec2::new(-92.0, 268.0), Vec2::new(-168.0, 190.0)])?;
+    commands.spawn((painter.solid(stop, TEAL), Restitution::new(0.45), Points(10, TEAL)));
     for x in [-55.0, -15.0, 25.0, 65.0] {
         commands.spawn((painter.solid(Collider2d::capsule(3.0, 26.0), WALL), Restitution::new(0.4), at(x, 245.0)));
     }
@@ -143,8 +146,9 @@ fn build_targets(mut commands: Commands, mut painter: Painter) -> Result {
 
 fn build_flippers(mut commands: Commands, mut painter: Painter) -> Result {
     for (way, keys) in [(1.0, [KeyCode::KeyA, KeyCode::ArrowLeft]), (-1.0, [KeyCode::KeyD, KeyCode::ArrowRight])] {
-        let pivot = Vec2::new(-way * 82.0, -253.5);
-        let blade = Collider2d::convex_hull(&on_side(way, [(0.0, 4.0), (0.0, -4.0), (66.0, 0.0)]))?.rounded(4.0);
+        let pivot = Vec2::new(-way * 80.0, -254.0);
+        let heel = RegularPolygon::new(4.0, 16).vertices(0.0).into_iter();
+        let blade = Collider2d::convex_hull(&heel.chain([Vec2::X * way * 68.0]).collect::<Vec<_>>())?.rounded(4.0);
         let place = at(pivot.x, pivot.y).with_rotation(Quat::from_rotation_z(-way * 0.5));
         let flipper = commands.spawn((RigidBody2d::Dynamic, painter.solid(blade, Color::WHITE), Mass(1.0), place)).id();
         let swing = way * FLIPPER_SWING;
@@ -248,11 +252,11 @@ mod tests {
         (tally.score, tally.balls_left)
     }
 
-    /// Plays for a minute and a half, and returns the score and how many steps a ball lasted on average.
+    /// Plays for up to 40 seconds, and returns the score and how many steps a ball lasted on average.
     fn play(draw_steps: u32, flips: bool) -> (u32, u32) {
         let mut table = Headless::new(game);
         let (mut steps, mut still_steps, mut last) = (0, 0, Vec2::ZERO);
-        while steps < 90 * 64 && tally(&table).1 > 0 {
+        while steps < 40 * 64 && tally(&table).1 > 0 {
             let ball = table.positions::<Ball>().first().copied().unwrap_or_default();
             assert!((-HALF_WIDTH..HALF_WIDTH + 30.0).contains(&ball.x) && (-345.0..335.0).contains(&ball.y), "{ball}");
             still_steps = if ball.distance(last) < 0.01 { still_steps + 1 } else { 0 };

@@ -21,6 +21,7 @@ const BITE_SPEED: f32 = 380.0;
 /// s
 const RELOAD_TIME: f32 = 0.16;
 const MERCY_TIME: f32 = 0.8;
+const WAVE_PAUSE: f32 = 2.5;
 const LIVES: u32 = 5;
 
 #[derive(Resource, Default)]
@@ -28,6 +29,8 @@ struct Tally {
     wave: u32,
     kills: u32,
     best: u32,
+    /// s, since the last monster died.
+    calm: f32,
 }
 
 #[derive(Component)]
@@ -124,11 +127,13 @@ fn restart(
 
 fn send_wave(
     monsters: Query<(), With<Monster>>,
+    time: Res<PhysicsTime>,
     mut tally: ResMut<Tally>,
     mut painter: Painter,
     mut commands: Commands,
 ) {
-    if !monsters.is_empty() {
+    tally.calm = if monsters.is_empty() { tally.calm + time.delta_secs() } else { 0.0 };
+    if tally.calm < WAVE_PAUSE {
         return;
     }
     tally.wave += 1;
@@ -227,7 +232,7 @@ fn blink(player: Single<(&Player, &mut Visibility)>) {
 }
 
 fn show_tally(tally: Res<Tally>, player: Query<&Player>, mut text: Single<&mut Text2d>) {
-    let Tally { wave, kills, best } = *tally;
+    let Tally { wave, kills, best, .. } = *tally;
     let state = match player.single() {
         Ok(player) => format!("Lives: {}    WASD: walk    Arrows: shoot", player.lives),
         Err(_) => "Space: play again".to_owned(),
@@ -252,7 +257,7 @@ mod tests {
         let mut arena = Headless::new(game);
         arena.play(&[], 60 * 64);
         assert_eq!(arena.positions::<Player>(), []);
-        arena.play(&[KeyCode::Space], 2);
+        arena.play(&[KeyCode::Space], 3 * 64);
         assert_eq!((arena.positions::<Player>().len(), arena.positions::<Monster>().len()), (1, 4));
     }
 
