@@ -4,6 +4,9 @@ use std::collections::HashSet;
 
 use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::schedule::SingleThreadedExecutor;
+use bevy_torsa::body::*;
+use bevy_torsa::character::*;
+use bevy_torsa::collision::*;
 use bevy_torsa::internal::{FieldComponent, JointComponent};
 use proptest::test_runner::{RngAlgorithm, TestRng};
 use rand::RngExt;
@@ -67,6 +70,23 @@ struct Chaos {
     operations: usize,
 }
 
+fn make_character<'a, 'w, D: Space>(
+    it: &'a mut EntityWorldMut<'w>,
+    random: &mut TestRng,
+) -> &'a mut EntityWorldMut<'w> {
+    macro_rules! insert {
+        ($character:ident, $crouch:ident, $dimension:ty) => {{
+            let mut character = $character::default().with_events().turning_with_floor();
+            character.is_top_down = random.random_bool(0.2);
+            character.velocity = v::<$dimension>(random.random_range(-3.0..3.0), 2.0, 0.0);
+            let mut crouch = $crouch::new(ball::<$dimension>(0.2));
+            crouch.is_wanted = random.random();
+            it.insert((character, crouch))
+        }};
+    }
+    if D::Vector::LEN == 2 { insert!(Character2d, Crouch2d, Dim2) } else { insert!(Character3d, Crouch3d, Dim3) }
+}
+
 fn meddle<D: Space>(world: &mut World) {
     world.try_resource_scope(|world, mut chaos: Mut<Chaos>| {
         let Chaos { random, entities, operations } = &mut *chaos;
@@ -85,7 +105,7 @@ fn meddle<D: Space>(world: &mut World) {
         if random.random_range(0..24) == 0 {
             return it.despawn();
         }
-        match random.random_range(1..24) {
+        match random.random_range(1..30) {
             1 => it.insert(shape),
             2 => it.remove::<D::Collider>(),
             3 | 4 => it.insert(kind::<D>(
@@ -118,6 +138,11 @@ fn meddle<D: Space>(world: &mut World) {
                 .unwrap(),
                 ActsOn(vec![one, other]),
             )),
+            22 | 23 => make_character::<D>(&mut it, random),
+            24 => it.insert((GroundFriction(random.random_range(-0.2..1.0)), Dominance(random.random_range(-1..2)))),
+            25 => it.insert((ImpactThreshold(0.0), Touching::default(), ReportsSleep, MaxSpeed(20.0))),
+            26 => it.insert(Animated),
+            27 => it.remove::<(D::Character, Animated, Dominance, GroundFriction, ImpactThreshold)>(),
             21 => it.remove_with_requires::<D::RigidBody>(),
             _ => {
                 let mut options = torsa::JointOptions::new(torsa::JointKind::PIN, [torsa::Pose::IDENTITY; 2]);

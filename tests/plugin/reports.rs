@@ -30,10 +30,11 @@ fn sleeping_and_touching_follow_the_body<D: Space>() {
 }
 
 fn bad_material_is_reported_and_its_collider_stays<D: Space>() {
-    let faults: [(fn(&mut EntityWorldMut), &str); 5] = [
+    let faults: [(fn(&mut EntityWorldMut), &str); 6] = [
         (|it| _ = it.insert(Restitution::new(-1.0)), "restitution"),
         (|it| _ = it.insert(Friction::new(f32::NAN)), "sliding friction"),
         (|it| _ = it.insert(RollingResistance(f32::INFINITY)), "rolling resistance"),
+        (|it| _ = it.insert_if_new(kind::<D>(BodyKind::Static)).insert(GroundFriction(-1.0)), "ground friction"),
         (|it| _ = it.insert(Density(f32::NAN)), "density"),
         (|it| _ = it.insert(PartMaterials::default().with(Friction::new(-1.0), default(), [])), "sliding friction"),
     ];
@@ -45,7 +46,8 @@ fn bad_material_is_reported_and_its_collider_stays<D: Space>() {
         assert_near!(game.position(both[1]), v::<D>(0.0, 0.5, 0.0), 1e-3);
         assert!(both.iter().all(|&entity| game.problems().contains(&(entity, field))));
         game.edit(both[0]).despawn();
-        game.edit(both[1]).remove::<(Restitution, Friction, RollingResistance, Density, PartMaterials)>();
+        game.edit(both[1])
+            .remove::<(Restitution, Friction, RollingResistance, Density, PartMaterials, GroundFriction)>();
         game.steps(1);
         assert_eq!(game.problems(), []);
     }

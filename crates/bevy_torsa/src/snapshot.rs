@@ -33,7 +33,7 @@ pub type PhysicsSnapshot3d = PhysicsSnapshot<torsa::Dim3>;
 struct Saved<D: Space> {
     state: State<D>,
     settings: D::Settings,
-    problems: [(Source, Vec<(Entity, InputError)>); 2],
+    problems: [(Source, Vec<(Entity, InputError)>); 3],
     entities: Vec<Entity>,
     columns: Vec<Box<dyn Column>>,
 }
@@ -132,7 +132,7 @@ impl<D: Space> PhysicsSnapshot<D> {
         saver.visit::<ChildOf>();
         saver.visit::<Disabled>();
         let entities = saver.groups.iter().flat_map(|group| &group.1).map(EntityRef::id).collect();
-        let lasting = [Source::Sync(D::AXES), Source::Material(D::AXES)];
+        let lasting = [Source::Sync(D::AXES), Source::Material(D::AXES), Source::GroundFriction(D::AXES)];
         let problems = lasting.map(|source| (source, world.resource::<PhysicsProblems>().of(source)));
         Some(Self(Arc::new(Saved {
             state: state.clone(),

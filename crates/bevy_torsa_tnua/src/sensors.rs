@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 use bevy_tnua_physics_integration_layer::data_for_backends::*;
-use bevy_torsa::engine::{Body, Dimension, Hit, Linear, Pose, Rotation, Shape, ShapeData};
+use bevy_torsa::engine::{Body, Collider, Dimension, Hit, Linear, Pose, Rotation, Shape, ShapeData};
 use bevy_torsa::{Physics, Space};
 
 use crate::spin_in_space;
@@ -59,11 +59,16 @@ pub fn sense_ground<D: Space>(
         let origin = body.pose().transform_point(D::flatten(sensor.cast_origin));
         let direction = D::flatten(*sensor.cast_direction);
         let (mut ground, mut found_ghosts, mut passed) = (None, Vec::new(), Vec::new());
+        let stops = |collider: &Collider<D>| {
+            let is_dropped_through = collider.options().one_way.is_some() && body.options().drops_through;
+            let id = physics.collider_id(Entity::from_bits(collider.tag())).filter(|_| !is_dropped_through);
+            id.is_some_and(|id| body.colliders().iter().any(|&own| engine.can_collide(own, id)))
+        };
         // Each cast passes over what the earlier ones found.
         while ground.is_none() {
-            let filter = |collider: &bevy_torsa::engine::Collider<D>| {
+            let filter = |collider: &Collider<D>| {
                 let entity = Entity::from_bits(collider.tag());
-                let is_platform = || ghosts.contains(entity) || physics.can_collide(owner, entity);
+                let is_platform = || ghosts.contains(entity) || stops(collider);
                 !passed.contains(&entity) && !no_platforms.contains(entity) && is_platform()
             };
             let hit = match shape {

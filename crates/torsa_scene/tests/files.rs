@@ -9,11 +9,12 @@ use torsa::glam::Vec2;
 use torsa::{BodyKind, Dim2, ForceField, InverseMass, Pose, SpinSubsteps, World};
 use torsa_scene::{BodyState, Host, Scene, Simulation};
 
-const SCENES: [&str; 4] = [
+const SCENES: [&str; 5] = [
     include_str!("every_key_2d.json"),
     include_str!("every_key_3d.json"),
     include_str!("machines_2d.json"),
     include_str!("vehicle_3d.json"),
+    include_str!("top_down_2d.json"),
 ];
 
 fn states(scene: &Scene, host: Host) -> Vec<BodyState> {

@@ -56,8 +56,9 @@ macro_rules! character {
             /// Whether its body turns about its up as its floor does.
             #[reflect(default)]
             pub turns_with_floor: bool,
+            /// Whether its body is turned to keep its own y along `up`. [`turn_up`](Self::turn_up) sets it.
             #[reflect(default)]
-            stays_upright: bool,
+            pub stays_upright: bool,
             #[reflect(default)]
             stroke: f32,
             #[reflect(default)]
@@ -183,6 +184,7 @@ macro_rules! character {
             pub fn walk(&mut self, velocity: $vector) {
                 let with_own_fall = || velocity.reject_from(self.up) + self.velocity.project_onto(self.up);
                 self.velocity = if self.is_top_down { velocity } else { with_own_fall() };
+                self.stroke = 0.0;
             }
 
             /// As [`walk`](Self::walk), and in a fluid it also swims up or down by the rest of `velocity`.

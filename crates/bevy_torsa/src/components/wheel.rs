@@ -203,4 +203,9 @@ pub struct WheelContact {
     pub point: Vec3,
     /// Out of the collider.
     pub normal: Vec3,
+    /// The triangle, cell or piece of the collider.
+    #[reflect(ignore, clone)]
+    pub part: torsa::ShapePart,
+    /// Which of the collider's [`PartMaterials`](crate::collision::PartMaterials) that has, if any.
+    pub material: Option<usize>,
 }

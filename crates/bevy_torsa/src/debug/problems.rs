@@ -23,8 +23,9 @@ pub enum Source {
     Sync(usize),
     /// A force or a runaway. It is over at once, and is listed until the body is next edited or pushed.
     Motion(usize),
-    /// A value that was mended.
+    /// A value that was mended, on a collider and on a body.
     Material(usize),
+    GroundFriction(usize),
     Character(usize),
     Crouch(usize),
     Target(usize),
@@ -68,8 +69,8 @@ impl PhysicsProblems {
         });
     }
 
-    pub(crate) fn retain_warnings(&mut self, source: Source, keeps: impl Fn(Entity) -> bool) {
-        self.warnings.retain(|key, _| key.1 != source || keeps(key.0));
+    pub(crate) fn retain_warnings(&mut self, source: Source, keeps: impl Fn(Entity, &InputError) -> bool) {
+        self.warnings.retain(|key, warning| key.1 != source || keeps(key.0, warning));
     }
 
     pub(crate) fn report(&mut self, entity: Entity, source: Source, name: Option<&Name>, error: InputError) {

@@ -65,6 +65,11 @@ impl<D: Space> Physics<'_, D> {
         self.state.body_of(entity)
     }
 
+    /// The id of an entity's collider there.
+    pub fn collider_id(&self, entity: Entity) -> Option<ColliderId> {
+        self.state.collider_of(entity)
+    }
+
     /// An entity's joint while it holds, with the force and the torque in it.
     pub fn joint(&self, entity: Entity) -> Option<&Joint<D>> {
         self.state.engine.joint(self.state.records.get(&entity)?.joint?)

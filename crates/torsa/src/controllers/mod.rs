@@ -9,7 +9,7 @@ mod slide;
 mod step_loads;
 mod vehicle;
 
-pub use character::{Character, CharacterMove, Characters, Footing, Surroundings, Walker};
+pub use character::{Character, CharacterMove, Characters, Footing, Presence, Surroundings, Walker};
 pub use explosion::{Blow, Explosion};
 pub use fluid::{Fluid, Fluids, Waves};
 pub use ground_friction::GroundFriction;

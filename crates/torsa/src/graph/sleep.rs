@@ -1,8 +1,8 @@
 //! Islands sleep and wake as a whole. A sleeping body, and a pair of two such, cost a step nothing.
 
 use super::Graph;
-use crate::base::BodyId;
 use crate::base::tuning::{REST_SPEED, REST_TIME};
+use crate::base::{BodyId, drain_sorted};
 use crate::contacts::Pairs;
 use crate::math::{Dimension, Linear, Spatial};
 use crate::model::{Body, Damping, Fields, Model, Settings};
@@ -177,6 +177,7 @@ impl Graph {
     pub fn put_to_sleep<D: Dimension>(&mut self, model: &mut Model<D>, pairs: &mut Pairs<D>, ready: &mut Vec<BodyId>) {
         self.fell_asleep.append(ready);
         self.fell_asleep.sort_unstable();
+        let (free, mut riders) = (self.fell_asleep.len(), Vec::new());
         // A broken joint leaves the islands out of date.
         for island in self.layout.islands.iter().filter(|_| model.settings.sleeping && !self.is_stale) {
             let ids = &self.layout.bodies[island.bodies.clone()];
@@ -194,13 +195,11 @@ impl Graph {
             {
                 self.fell_asleep.extend_from_slice(ids);
                 // Those that do not drive it are characters that stand still.
-                for kinematic in ids.iter().flat_map(|&id| awake_kinematics_on(model, pairs, id)) {
-                    if !self.fell_asleep.contains(&kinematic) {
-                        self.fell_asleep.push(kinematic);
-                    }
-                }
+                riders.extend(ids.iter().flat_map(|&id| awake_kinematics_on(model, pairs, id)));
             }
         }
+        riders.retain(|id| self.fell_asleep[..free].binary_search(id).is_err());
+        self.fell_asleep.extend(drain_sorted(&mut riders));
         for &id in &self.fell_asleep {
             let body = &mut model.bodies[id];
             body.velocity = Spatial::ZERO;
@@ -228,8 +227,11 @@ impl Graph {
 /// Whether a motor, a conveyor or a moving kinematic body acts on it, however slowly.
 fn is_driven<D: Dimension>(model: &Model<D>, pairs: &Pairs<D>, id: BodyId) -> bool {
     // A character that stands still moves as its floor does, and the two would keep each other awake.
-    let is_riding =
-        |body: &Body<D>| body.is_character && body.velocity.linear.length() < REST_SPEED * model.settings.length_unit;
+    let is_riding = |body: &Body<D>| {
+        body.is_character
+            && body.velocity.angular == D::Angular::ZERO
+            && body.velocity.linear.length() < REST_SPEED * model.settings.length_unit
+    };
     model.pairs_of(id).any(|pair| pairs[pair].active > 0 && pairs[pair].surface_velocity != D::Vector::ZERO)
         || model.bodies[id].joints().iter().any(|&joint| model.joints[joint].is_driving())
         || awake_kinematics_on(model, pairs, id).any(|kinematic| !is_riding(&model.bodies[kinematic]))

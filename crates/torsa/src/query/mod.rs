@@ -8,7 +8,7 @@ use crate::base::tuning::{LARGEST_INPUT, TOUCH_DISTANCE, TOUCH_SHARE};
 use crate::broad_phase::BroadPhase;
 use crate::geometry::ray::Ray;
 use crate::geometry::shape::{Shape, ShapePart};
-use crate::geometry::tree::FourBoxes;
+use crate::geometry::tree::Trail;
 use crate::math::{Aabb, Dimension, Linear, Pose, PrecisePoint, check};
 use crate::model::{Collider, Model};
 pub use placed::{PlacedShape, ShapeHit, Sweep};
@@ -149,19 +149,15 @@ impl<'a, D: Dimension> QueryView<'a, D> {
         origin: PrecisePoint<D>,
         rays: &[(Ray<D>, f32)],
         filter: Filter<D>,
+        trail: &mut Trail,
         mut visit: impl FnMut(usize, Hit<D>),
     ) {
-        let boxes = FourBoxes::new(rays.iter().map(|(ray, limit)| ray.bounds(*limit).shifted(origin.rounded())));
-        for tree in self.broad_phase.trees() {
-            tree.overlapping_any(&boxes, |index| {
-                let Some((id, collider)) = self.model.colliders.at_index(index).filter(|it| filter(it.1)) else {
-                    return;
-                };
-                for (place, hit) in self.placed(collider).trace_short(origin, rays).into_iter().enumerate() {
-                    hit.into_iter().for_each(|hit| visit(place, Hit::on(id, hit)));
-                }
-            });
-        }
+        let bounds = rays.iter().fold(Aabb::empty(), |all, (ray, limit)| all.union(&ray.bounds(*limit)));
+        self.for_each_in(&bounds.shifted(origin.rounded()), filter, |id, collider| {
+            for (place, hit) in self.placed(collider).trace_short(origin, rays, trail).into_iter().enumerate() {
+                hit.into_iter().for_each(|hit| visit(place, Hit::on(id, hit)));
+            }
+        });
     }
 
     pub fn cast_tolerance(&self, shape: &Shape<D>) -> f32 {

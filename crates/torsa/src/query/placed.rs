@@ -5,6 +5,7 @@ use crate::base::tuning::{FACE_COSINE, LARGEST_INPUT};
 use crate::geometry::ray::Ray;
 use crate::geometry::shape::{Core, Hint, Part, PartEntry, Shape, ShapePart, Verdict};
 use crate::geometry::sweep::{Path, SweepSample, SweptPair};
+use crate::geometry::tree::Trail;
 use crate::geometry::{SweptShape, for_each_part_pair};
 use crate::math::{Aabb, Dimension, Linear, Pose, PrecisePoint, Rotation, Spatial, check};
 use crate::model::{Body, Collider};
@@ -163,10 +164,15 @@ impl<'a, D: Dimension> PlacedShape<'a, D> {
 
     /// For up to four short rays, each with its limit, whose origins are measured from `origin`.
     #[inline]
-    pub(crate) fn trace_short(&self, origin: PrecisePoint<D>, rays: &[(Ray<D>, f32)]) -> [Option<ShapeHit<D>>; 4] {
+    pub(crate) fn trace_short(
+        &self,
+        origin: PrecisePoint<D>,
+        rays: &[(Ray<D>, f32)],
+        trail: &mut Trail,
+    ) -> [Option<ShapeHit<D>>; 4] {
         let pose = self.pose_from(origin);
         let local: arrayvec::ArrayVec<_, 4> = rays.iter().map(|&(ray, limit)| (ray.seen_from(&pose), limit)).collect();
-        let entries = self.shape.cast_short_rays(&local);
+        let entries = self.shape.cast_short_rays(&local, trail);
         std::array::from_fn(|lane| {
             let entry = entries[lane]?;
             Some(self.hit_of_ray(entry, &local[lane].0, (origin + rays[lane].0.at(entry.0)).rounded()))

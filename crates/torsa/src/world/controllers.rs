@@ -3,7 +3,7 @@
 use super::World;
 use crate::base::tuning::REST_SPEED;
 use crate::base::{BodyId, Checked, ColliderId, InputError};
-use crate::controllers::{Character, CharacterMove, Slide, Slider, Surroundings, Walker};
+use crate::controllers::{Character, CharacterMove, Presence, Slide, Slider, Surroundings, Walker};
 use crate::geometry::shape::Shape;
 use crate::math::{Dimension, Linear, Pose, check};
 use crate::model::{BodyKind, Clock};
@@ -65,7 +65,8 @@ impl<D: Dimension> World<D> {
 
     /// The velocity that a character's body was last given. Any that it has beyond that, the world or an edit gave it.
     pub fn character_velocity(&self, id: BodyId) -> Option<D::Vector> {
-        self.characters.get(id).map(|presence| presence.velocity)
+        let has_been_stopped = |presence: &Presence<D>| !self.is_awake(id) && !presence.is_fresh;
+        self.characters.get(id).map(|it| if has_been_stopped(it) { D::Vector::ZERO } else { it.velocity })
     }
 
     fn character_collider(&mut self, id: BodyId) -> Checked<ColliderId> {
@@ -80,6 +81,10 @@ impl<D: Dimension> World<D> {
     fn set_character_mass(&mut self, id: BodyId, is_character: bool, mass: Option<f32>) {
         let body = &mut self.model.bodies[id];
         if (body.is_character, body.links.as_ref().and_then(|links| links.character_mass)) != (is_character, mass) {
+            // Nothing could ever stop the spin that it had as a loose body.
+            if is_character && !body.is_character && body.is_movable {
+                body.velocity.angular = D::Angular::ZERO;
+            }
             body.is_character = is_character;
             body.links_mut().character_mass = mass;
             if body.options.kind == BodyKind::Dynamic {

@@ -20,6 +20,8 @@ in_both! {
     events_begin_and_end_in_pairs,
     top_down_character_slides_along_walls_and_does_not_fall,
     it_floats_dives_and_drifts,
+    change_of_kind_or_mode_leaves_no_motion_behind,
+    turning_sentry_is_not_stopped_by_its_sleepy_floor,
     it_has_no_room_to_stand_under_a_ceiling,
 }
 
@@ -333,6 +335,14 @@ fn events_begin_and_end_in_pairs<D: Dimension>() {
                 [&[true, false, true, false][..], &[true, false], &[true, false]],
                 "{kind:?}"
             );
+            let mut open = std::collections::HashSet::new();
+            for event in &stage.lab.events {
+                match event {
+                    Event::Started(touch) => assert!(open.insert(touch.colliders)),
+                    Event::Ended(touch) => assert!(open.remove(&touch.colliders)),
+                    _ => {}
+                }
+            }
             let bump = stage.lab.starts().into_iter().find(|it| it.colliders == [own, wall]).unwrap();
             assert_near!(bump.normal * bump.approach_speed, v::<D>(speed, 0.0, 0.0), 1e-3);
         }
@@ -388,6 +398,40 @@ fn it_has_no_room_to_stand_under_a_ceiling<D: Dimension>() {
             |height: f32| stage.lab.room_for_character(hero, &character, &Shape::capsule(0.4, height - 0.8)).unwrap();
         assert_near!(room(1.0).unwrap(), v::<D>(0.0, -0.4, 0.0), 1e-5);
         assert!(room(ceiling - 0.02).is_some() && room(ceiling + 0.02).is_none());
+    });
+}
+
+fn change_of_kind_or_mode_leaves_no_motion_behind<D: Dimension>() {
+    draw("changes", |random| {
+        let mut stage = Stage::<D>::new(random);
+        let [stunned, flier, tumbler, jumper] =
+            [0.0, 10.0, 20.0, 30.0].map(|x| stage.enter(BodyKind::Dynamic, 70.0, x, 0.0));
+        stage.lab.set_velocity(tumbler, D::Vector::ZERO, about_z::<D>(3.0)).unwrap();
+        stage.jump(jumper, 5.0);
+        stage.run(0.2);
+        assert!(stage.feet(jumper).at(1) > 0.5);
+        stage.lab.apply_impulse(stunned, v::<D>(-350.0, 0.0, 0.0), D::Angular::ZERO).unwrap();
+        stage.run(0.1);
+        stage.lab.edit(stunned, |it| it.kind = BodyKind::Kinematic);
+        stage.character(flier).walker.drift = v::<D>(4.0, 0.0, 0.0);
+        stage.character(flier).is_top_down = true;
+        stage.run(0.1);
+        for id in [stunned, flier, tumbler] {
+            assert_near!(stage.lab.get(id).velocity(), D::Vector::ZERO, 1e-3);
+            assert_eq!(stage.lab.angle(id), 0.0);
+        }
+    });
+}
+
+fn turning_sentry_is_not_stopped_by_its_sleepy_floor<D: Dimension>() {
+    draw("sentry", |random| {
+        let mut stage = Stage::<D>::new(random);
+        stage.lab.add(block(4.0, 1.0, 4.0), at(0.0, 0.5));
+        let sentry = stage.enter(BodyKind::Kinematic, 1.0, 0.0, 1.0);
+        let spin = D::Angular::axis(D::Angular::LEN / 2) * 1e-3;
+        stage.lab.set_velocity(sentry, D::Vector::ZERO, spin).unwrap();
+        stage.run(3.0);
+        assert_eq!(stage.lab.get(sentry).angular_velocity(), spin);
     });
 }
 

@@ -153,8 +153,13 @@ struct Looks<'w, 's, R: Rules> {
     pictures: (Option<Res<'w, Assets<Image>>>, Option<Res<'w, Assets<TextureAtlasLayout>>>),
 }
 
-/// The colliders of the meshes that have been met so far.
-type Made<R> = HashMap<(AssetId<Mesh>, u8), Result<<R as Rules>::Collider, InputError>>;
+/// The colliders that have been made so far, since a level has many copies of each thing.
+struct Made<R: Rules> {
+    of_meshes: HashMap<(AssetId<Mesh>, u8), Result<R::Collider, InputError>>,
+    /// By image, shape and the rest of what a sprite shows, as text, since floats are no keys.
+    #[cfg(feature = "sprite")]
+    of_sprites: HashMap<(AssetId<Image>, u8, String), Result<crate::Collider2d, InputError>>,
+}
 
 impl<R: Rules> Looks<'_, '_, R> {
     fn is_awaited<A: Asset>(&self, handle: &Handle<A>, assets: Option<&Assets<A>>) -> bool {
@@ -189,14 +194,19 @@ impl<R: Rules> Looks<'_, '_, R> {
             let image =
                 image.ok_or_else(|| InputError::new("sprite", "has no image", "see why that failed to load"))?;
             let layout = sprite.texture_atlas.as_ref().and_then(|atlas| layouts.as_ref()?.get(&atlas.layout));
-            entity.try_insert(crate::Collider2d::from_sprite(sprite, anchor, image, layout, shape)?);
+            let Sprite { texture_atlas, flip_x, flip_y, custom_size, rect, image_mode, .. } = sprite;
+            let shown = format!("{:?}", (texture_atlas, flip_x, flip_y, custom_size, rect, image_mode, anchor));
+            let make = || crate::Collider2d::from_sprite(sprite, anchor, image, layout, shape);
+            entity.try_insert(
+                made.of_sprites.entry((sprite.image.id(), shape as u8, shown)).or_insert_with(make).clone()?,
+            );
             return Ok(());
         }
         if let Ok(handle) = self.bare_meshes.get(entity.id())
             && let Some(mesh) = self.meshes.as_ref().and_then(|meshes| meshes.get(&**handle))
         {
             entity.try_insert(
-                made.entry((handle.id(), shape as u8)).or_insert_with(|| R::collider(mesh, shape)).clone()?,
+                made.of_meshes.entry((handle.id(), shape as u8)).or_insert_with(|| R::collider(mesh, shape)).clone()?,
             );
         }
         Ok(())
@@ -211,7 +221,11 @@ fn build<R: Rules>(
     mut problems: ResMut<PhysicsProblems>,
     mut commands: Commands,
 ) {
-    let mut made = Made::<R>::new();
+    let mut made = Made::<R> {
+        of_meshes: HashMap::new(),
+        #[cfg(feature = "sprite")]
+        of_sprites: HashMap::new(),
+    };
     for (root, rules, instance, is_scene) in &roots {
         let is_spawned = !is_scene
             || instance.zip(spawner.as_ref()).is_some_and(|(instance, spawner)| spawner.instance_is_ready(**instance));

@@ -1,7 +1,7 @@
 //! Writing what vehicles and their wheels did in a step.
 
 use bevy::prelude::*;
-use torsa::Dim3;
+use torsa::{Dim3, Hit};
 
 use crate::sync::State;
 use crate::sync::frame::compose;
@@ -24,8 +24,10 @@ pub fn write_vehicles(
                 continue;
             };
             let contact = wheel.contact().and_then(|hit| {
-                let collider = Entity::from_bits(engine.collider(hit.collider)?.tag());
-                Some(WheelContact { collider, point: hit.point, normal: hit.normal })
+                let Hit { point, normal, part, .. } = hit;
+                let collider = engine.collider(hit.collider)?;
+                let material = collider.options().part_materials.index_of(part);
+                Some(WheelContact { collider: Entity::from_bits(collider.tag()), point, normal, part, material })
             });
             shown.set_if_neq(WheelState {
                 contact,

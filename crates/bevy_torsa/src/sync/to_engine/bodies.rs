@@ -5,6 +5,7 @@ use bevy::prelude::*;
 use torsa::{BodyId, BodyKind, BodyOptions, InputError, Pose, Tensor};
 
 use super::Reconciler;
+use crate::debug::problems::Source;
 use crate::sync::body_options::{BodyComponents, BodyDescription};
 use crate::sync::frame::Frame;
 use crate::sync::{LocalPose, Placement, SyncedBody};
@@ -36,7 +37,12 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
     }
 
     pub(super) fn sync_body(&mut self, entity: Entity) -> Result<(), InputError> {
-        let wanted = self.wanted(entity);
+        let mut wanted = self.wanted(entity);
+        let source = Source::GroundFriction(D::AXES);
+        match wanted.as_mut().and_then(|wanted| wanted.options.mend_ground_friction()) {
+            Some(fault) => self.problems.report(entity, source, self.ecs.names.get(entity).ok(), fault),
+            None => self.problems.clear(entity, source),
+        }
         if wanted.is_some() || self.ecs.colliders.shapes.contains(entity) {
             self.ecs
                 .hierarchy

@@ -8,9 +8,11 @@ use crate::debug::problems::Source;
 use crate::sync::State;
 use crate::{PhysicsProblems, PhysicsTime, Space};
 
+const BE_DYNAMIC: &str = "make its rigid body dynamic";
+
 /// The warning about something that only a dynamic character answers.
 pub fn ignored_by_kinematic(field: &'static str) -> InputError {
-    InputError::new(field, "does not move a kinematic character", "make its rigid body dynamic")
+    InputError::new(field, "has no effect on a kinematic character", BE_DYNAMIC)
 }
 
 pub fn steer_characters<D: Space>(
@@ -23,21 +25,17 @@ pub fn steer_characters<D: Space>(
     order.extend(characters.iter().filter_map(|(entity, ..)| Some((state.body_of(entity)?, entity))));
     order.sort_unstable();
     let source = Source::Character(D::AXES);
-    let kind = |state: &State<D>, entity| {
-        state.body_of(entity).and_then(|id| state.engine.body(id)).map(|it| it.options().kind)
-    };
     let quiet = problems.bypass_change_detection();
     quiet.retain(source, |entity| characters.contains(entity) && state.body_of(entity).is_some());
-    quiet.retain_warnings(source, |entity| {
-        characters.contains(entity) && kind(&state, entity) == Some(BodyKind::Kinematic)
+    quiet.retain_warnings(source, |entity, warning| {
+        let body = state.body_of(entity).and_then(|id| state.engine.body(id)).filter(|_| characters.contains(entity));
+        body.is_some_and(|body| warning.remedy != BE_DYNAMIC || body.options().kind == BodyKind::Kinematic)
     });
     for (id, entity) in order.drain(..) {
         let Ok((_, mut component, name)) = characters.get_mut(entity) else { continue };
         let mut character = component.to_engine(|floor| state.collider_of(floor));
-        let is_kinematic = kind(&state, entity) == Some(BodyKind::Kinematic);
-        if is_kinematic {
-            for_each_ignored(&state.engine, id, &character, |warning| problems.warn(entity, source, name, warning));
-        }
+        let is_kinematic = state.engine.body(id).is_some_and(|body| body.options().kind == BodyKind::Kinematic);
+        for_each_ignored(&state.engine, id, &character, |warning| problems.warn(entity, source, name, warning));
         match state.engine.move_character(id, &mut character, time.delta_secs()) {
             Ok(()) => {
                 component.update(&character, &state.engine);
@@ -53,7 +51,7 @@ pub fn steer_characters<D: Space>(
     }
 }
 
-/// Of a kinematic character. Its forces are seen where they are gathered.
+/// What has no effect on a character. Its forces are seen where they are gathered.
 fn for_each_ignored<D: Space>(
     engine: &torsa::World<D>,
     id: BodyId,
@@ -61,6 +59,29 @@ fn for_each_ignored<D: Space>(
     mut warn: impl FnMut(InputError),
 ) {
     let Some(body) = engine.body(id) else { return };
+    let options = body.options();
+    if options.ground_friction > 0.0 {
+        warn(InputError::new("GroundFriction", "has no effect on a character", "set its `grip`"));
+    }
+    if options.max_speed.is_finite() {
+        warn(InputError::new(
+            "MaxSpeed",
+            "does not suit a character",
+            "remove it, and limit the character's `velocity`",
+        ));
+    }
+    if body.colliders().iter().any(|&id| engine.collider(id).is_some_and(|it| it.options().impact_threshold.is_some()))
+    {
+        let remedy = "for those, make it `with_events` and read the approach speed of a collision's start";
+        warn(InputError::new(
+            "ImpactThreshold",
+            "tells of what hits a character, and not of what it walks into or lands on",
+            remedy,
+        ));
+    }
+    if options.kind != BodyKind::Kinematic {
+        return;
+    }
     // One from a saved game comes with the velocity that it gave itself.
     let is_new = character.walker.velocity + character.walker.drift == D::Vector::ZERO;
     if engine.character_velocity(id).or(is_new.then_some(D::Vector::ZERO)).is_some_and(|own| own != body.velocity()) {
@@ -70,8 +91,7 @@ fn for_each_ignored<D: Space>(
         warn(ignored_by_kinematic("joint"));
     }
     if body.mass_override().mass.is_some() && character.walker.mass.is_none() {
-        let remedy = "give the character its `mass`, or make its rigid body dynamic";
-        warn(InputError::new("Mass", "does not count for a kinematic character", remedy));
+        warn(ignored_by_kinematic("Mass"));
     }
 }
 

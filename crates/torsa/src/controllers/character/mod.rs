@@ -63,6 +63,12 @@ impl<D: Dimension> Character<D> {
 
         self.walker.floor =
             self.walker.floor.filter(|it| !self.is_top_down && model.colliders.get(it.collider).is_some());
+        if self.is_top_down {
+            self.walker.drift = D::Vector::ZERO;
+        }
+        if !body.is_movable {
+            self.knock_back = D::Vector::ZERO;
+        }
         let weight = model.settings.reference_gravity() * dt;
         let back = if body.is_movable { self.take_pushes(body, last, weight, dt) } else { D::Vector::ZERO };
         let mut gravity = model.settings.gravity.length() * body.options.gravity_scale;

@@ -22,7 +22,9 @@ impl<D: Dimension> Character<D> {
     ) -> D::Vector {
         let up = self.up();
         let expected = last.map_or(self.walker.velocity + self.walker.drift + self.knock_back, |last| last.velocity);
-        let received = body.velocity.linear - expected;
+        // A new one has been given nothing yet, unless it comes from a saved game.
+        let is_new = last.is_none() && body.velocity.linear == D::Vector::ZERO;
+        let received = if is_new { D::Vector::ZERO } else { body.velocity.linear - expected };
         // A floor takes what presses it down, and what does not lift its weight.
         // Nor does it jump because its way down a stair was cut short.
         let lift = received.dot(up) + (expected - self.walker.drift).dot(up).min(0.0);

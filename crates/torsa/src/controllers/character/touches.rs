@@ -1,8 +1,9 @@
 //! What characters touch. They keep a skin clear around them, so no contact says so.
 //!
 //! Two colliders touch while a contact or a character says that they do, and events come only when that changes.
+//! An end names them in the order that its start did.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::list::Presence;
 use crate::base::ColliderId;
@@ -17,29 +18,36 @@ use crate::query::{Hit, QueryView};
 const TOUCH_GAP: f32 = 1.5;
 const RELEASE_GAP: f32 = 3.0;
 
-/// Each is listed both ways round.
+/// Each is listed both ways round, with the collider that its start named first.
 #[derive(Clone, Default)]
-pub struct CharacterTouches(BTreeMap<ColliderId, BTreeSet<ColliderId>>);
+pub struct CharacterTouches(BTreeMap<ColliderId, BTreeMap<ColliderId, ColliderId>>);
 
 impl CharacterTouches {
     #[inline]
     pub fn holds(&self, [a, b]: [ColliderId; 2]) -> bool {
-        self.0.get(&a).is_some_and(|others| others.contains(&b))
+        self.0.get(&a).is_some_and(|others| others.contains_key(&b))
     }
 
     pub fn of(&self, id: ColliderId) -> impl Iterator<Item = ColliderId> {
-        self.0.get(&id).into_iter().flatten().copied()
+        self.0.get(&id).into_iter().flat_map(BTreeMap::keys).copied()
     }
 
-    fn set(&mut self, [a, b]: [ColliderId; 2], is_touching: bool) {
+    fn insert(&mut self, [first, second]: [ColliderId; 2]) {
+        self.0.entry(first).or_default().insert(second, first);
+        self.0.entry(second).or_default().insert(first, first);
+    }
+
+    /// Returns them in the order of their start.
+    fn remove(&mut self, [a, b]: [ColliderId; 2]) -> [ColliderId; 2] {
+        let mut first = a;
         for [own, other] in [[a, b], [b, a]] {
             let others = self.0.entry(own).or_default();
-            if is_touching {
-                others.insert(other);
-            } else if others.remove(&other) && others.is_empty() {
+            first = others.remove(&other).unwrap_or(first);
+            if others.is_empty() {
                 self.0.remove(&own);
             }
         }
+        if first == a { [a, b] } else { [b, a] }
     }
 
     pub(super) fn end_all_of<D: Dimension>(
@@ -49,8 +57,7 @@ impl CharacterTouches {
         mut report: impl FnMut(TouchChange<D>),
     ) {
         for other in self.of(id).collect::<Vec<_>>() {
-            self.set([id, other], false);
-            report(TouchChange::Ended(Touch::between(model, [id, other])));
+            report(TouchChange::Ended(Touch::between(model, self.remove([id, other]))));
         }
     }
 
@@ -62,28 +69,31 @@ impl CharacterTouches {
         dt: f32,
         mut report: impl FnMut(TouchChange<D>),
     ) {
-        let is_news = |ids: [ColliderId; 2]| view.model.pair_of(ids).is_none_or(|pair| !pairs[pair].is_touching);
-        let mut found = Vec::new();
+        let by_contact = |ids| view.model.pair_of(ids).map(|pair| &pairs[pair]).filter(|pair| pair.is_touching);
+        let (mut hits, mut lasting) = (Vec::new(), Vec::new());
         for presence in characters.filter(|it| it.met.is_some() && view.model.colliders.get(it.collider).is_some()) {
-            let first = found.len();
-            self.for_each_touched(view, presence, dt, |hit| found.push((presence, *hit)));
-            for (presence, hit) in &found[first..] {
+            self.for_each_touched(view, presence, dt, |hit| hits.push(*hit));
+            for hit in hits.drain(..) {
                 let ids = [presence.collider, hit.collider];
-                if !self.holds(ids) {
-                    self.set(ids, true);
-                    is_news(ids).then(|| report(TouchChange::Started(touch(view.model, presence, hit))));
+                lasting.push([ids[0].min(ids[1]), ids[0].max(ids[1])]);
+                match by_contact(ids) {
+                    _ if self.holds(ids) => {}
+                    Some(pair) => self.insert(pair.colliders),
+                    None => {
+                        self.insert(ids);
+                        report(TouchChange::Started(touch(view.model, presence, &hit)));
+                    }
                 }
             }
         }
-        let in_order = |(presence, hit): &(&Presence<D>, Hit<D>)| {
-            [presence.collider.min(hit.collider), presence.collider.max(hit.collider)]
-        };
-        let mut lasting: Vec<_> = found.iter().map(in_order).collect();
         lasting.sort_unstable();
-        let known = self.0.iter().flat_map(|(&a, others)| others.iter().map(move |&b| [a, b]));
-        for ids in known.filter(|ids| ids[0] < ids[1] && lasting.binary_search(ids).is_err()).collect::<Vec<_>>() {
-            self.set(ids, false);
-            is_news(ids).then(|| report(TouchChange::Ended(Touch::between(view.model, ids))));
+        // One that a contact still has is kept until that ends too, since the contact may name them the other way round.
+        let is_over = |ids: &[ColliderId; 2]| {
+            ids[0] < ids[1] && lasting.binary_search(ids).is_err() && by_contact(*ids).is_none()
+        };
+        let known = self.0.iter().flat_map(|(&a, others)| others.keys().map(move |&b| [a, b]));
+        for ids in known.filter(is_over).collect::<Vec<_>>() {
+            report(TouchChange::Ended(Touch::between(view.model, self.remove(ids))));
         }
     }
 

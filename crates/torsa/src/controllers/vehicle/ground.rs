@@ -6,6 +6,7 @@ use super::solve::{CRAWLING_SPEED, WheelInput};
 use crate::base::tuning::ONE_WAY_COSINE;
 use crate::geometry::ray::Ray;
 use crate::geometry::shape::Shape;
+use crate::geometry::tree::Trail;
 use crate::math::{Dimension, Linear, PrecisePoint, Rotation};
 use crate::model::{Body, Collider};
 use crate::query::{Cast, Filter, Hit, QueryView};
@@ -36,7 +37,7 @@ pub struct Struts<'a, D: Dimension> {
 
 impl<D: Dimension> Struts<'_, D> {
     /// As far down as each wheel can come in this step.
-    pub fn find_grounds(&self, wheels: &mut [WheelInput<D>]) {
+    pub fn find_grounds(&self, wheels: &mut [WheelInput<D>], trail: &mut Trail) {
         let Self { view, chassis, up, .. } = *self;
         let own = chassis.colliders.iter().map(|&id| &view.model.colliders[id]).find(|own| !own.options.sensor);
         let filter = &|other: &Collider<D>| {
@@ -56,7 +57,7 @@ impl<D: Dimension> Struts<'_, D> {
                 }
             }
             if !with_rays.is_empty() {
-                self.trace(&mut with_rays, filter);
+                self.trace(&mut with_rays, filter, trail);
             }
         }
     }
@@ -74,13 +75,13 @@ impl<D: Dimension> Struts<'_, D> {
         hit.normal.dot(self.up) > GROUND_COSINE
     }
 
-    fn trace(&self, wheels: &mut [&mut WheelInput<D>], filter: Filter<D>) {
+    fn trace(&self, wheels: &mut [&mut WheelInput<D>], filter: Filter<D>, trail: &mut Trail) {
         let ray_of = |wheel: &&mut WheelInput<D>| {
             let (ray, reach) = self.way_down(wheel, wheel.options.travel());
             (ray, reach + wheel.options.radius)
         };
         let rays: ArrayVec<_, 4> = wheels.iter().map(ray_of).collect();
-        self.view.trace_short_rays(self.chassis.center, &rays, filter, |place, hit| {
+        self.view.trace_short_rays(self.chassis.center, &rays, filter, trail, |place, hit| {
             let WheelInput { options, ground, .. } = &mut *wheels[place];
             if hit.distance > 0.0 && self.is_ground(&hit) && ground.is_none_or(|it| hit.distance < it.hit.distance) {
                 let compression = options.travel() - (hit.distance - options.radius);

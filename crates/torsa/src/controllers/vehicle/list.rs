@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Vehicle, VehicleControls, VehicleOptions};
-use crate::base::{BodyId, Scratch, Workers, run_length, share_runs};
+use crate::base::{BodyId, Scratch, Workers, prefetch, run_length, share_runs};
 use crate::controllers::StepLoad;
 use crate::math::Dimension;
 use crate::model::{Clock, Model};
@@ -84,7 +84,10 @@ impl<D: Dimension> Vehicles<D> {
         self.loads.resize_with(self.all.len().div_ceil(run), Vec::new);
         let runs = self.all.chunks_mut(run).zip(self.loads.iter_mut());
         share_runs(workers, &mut Scratch::default(), runs, |(): &mut (), (vehicles, loads)| {
-            for vehicle in vehicles {
+            for place in 0..vehicles.len() {
+                vehicles.get(place + 2).into_iter().for_each(|later| prefetch(later, usize::MAX));
+                vehicles.get(place + 1).into_iter().for_each(|next| next.prefetch(view.model));
+                let vehicle = &mut vehicles[place];
                 let can_roll = bodies[vehicle.chassis].mass.inverse_mass > 0.0;
                 vehicle.is_running = can_roll && bodies.is_awake(vehicle.chassis);
                 if vehicle.is_running {

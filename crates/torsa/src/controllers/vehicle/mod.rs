@@ -16,8 +16,9 @@ use smallvec::SmallVec;
 
 use super::StepLoad;
 use super::disturbance::{Disturbance, free_acceleration};
-use crate::base::BodyId;
 use crate::base::tuning::{EARTH_GRAVITY, REST_SPEED};
+use crate::base::{BodyId, prefetch};
+use crate::geometry::tree::Trail;
 use crate::math::{Dimension, Linear, Rotation, invert_or_zero};
 use crate::model::{Body, Clock, Model};
 use crate::query::QueryView;
@@ -40,6 +41,7 @@ pub struct Vehicle<D: Dimension> {
     wheels: Vec<Wheel<D>>,
     drivetrain: Drivetrain,
     disturbance: Disturbance<D>,
+    trail: Trail,
     /// From -1 to 1, on its way to what the controls say.
     steering: f32,
     speed: f32,
@@ -59,6 +61,7 @@ impl<D: Dimension> Vehicle<D> {
             wheels: options.wheels.iter().map(|wheel| Wheel::new(wheel, speed)).collect(),
             drivetrain: Drivetrain::new(&options.engine),
             disturbance: Disturbance::NONE,
+            trail: Trail::default(),
             options,
             controls: VehicleControls::default(),
             setup: Setup::default(),
@@ -108,6 +111,16 @@ impl<D: Dimension> Vehicle<D> {
         self.speed
     }
 
+    /// Asks for what its step reads to be brought into the cache.
+    fn prefetch(&self, model: &Model<D>) {
+        self.wheels.iter().for_each(|wheel| prefetch(wheel, usize::MAX));
+        self.options.wheels.iter().for_each(|wheel| prefetch(wheel, usize::MAX));
+        self.setup.wheels.iter().for_each(|wheel| prefetch(wheel, usize::MAX));
+        prefetch(self.options.gearbox.ratios.as_ptr(), usize::MAX);
+        prefetch(self.options.engine.curve.as_ptr(), usize::MAX);
+        prefetch(&model.bodies[self.chassis], usize::MAX);
+    }
+
     /// Lists its loads for the coming step.
     fn step(&mut self, view: QueryView<D>, clock: Clock, loads: &mut Vec<StepLoad<D>>) {
         let (model, dt) = (view.model, clock.dt);
@@ -117,14 +130,14 @@ impl<D: Dimension> Vehicle<D> {
         let gravity = if gravity > 0.0 { gravity } else { EARTH_GRAVITY * unit };
         self.steer(chassis, model, gravity, dt);
 
-        let Self { options, setup, wheels, .. } = self;
+        let Self { options, setup, wheels, trail, .. } = self;
         let up = chassis.rotation.rotate(D::Vector::axis(1));
         let mut inputs = SmallVec::<[WheelInput<D>; 4]>::new();
         for ((options, setup), state) in options.wheels.iter().zip(&setup.wheels).zip(&*wheels) {
             let heading = chassis.rotation.rotate(state.heading());
             inputs.push(WheelInput { options, setup, ground: None, heading, bar_force: 0.0 });
         }
-        Struts { view, chassis, up, dt }.find_grounds(&mut inputs);
+        Struts { view, chassis, up, dt }.find_grounds(&mut inputs, trail);
         for (input, state) in inputs.iter().zip(&mut *wheels) {
             state.stand_on(input.ground.as_ref(), input.options.travel(), chassis, model);
         }

@@ -3,7 +3,7 @@
 use super::parts::{Part, Surface};
 use super::{Kind, Shape};
 use crate::geometry::ray::{Entry, Ray};
-use crate::geometry::tree::FourBoxes;
+use crate::geometry::tree::{FourBoxes, Trail};
 use crate::math::{Aabb, Dimension, Linear, Rotation};
 
 /// A distance along a ray, the surface's normal there, and the index of the part.
@@ -72,13 +72,13 @@ impl<D: Dimension> Shape<D> {
 
     /// The same for up to four short rays, each with its limit. Those that lie close share their way down a mesh's tree.
     #[inline]
-    pub(crate) fn cast_short_rays(&self, rays: &[(Ray<D>, f32)]) -> [Option<PartEntry<D>>; 4] {
+    pub(crate) fn cast_short_rays(&self, rays: &[(Ray<D>, f32)], trail: &mut Trail) -> [Option<PartEntry<D>>; 4] {
         let Kind::Mesh(mesh) = &self.0 else {
             return std::array::from_fn(|lane| rays.get(lane).and_then(|(ray, limit)| self.cast_ray(ray, *limit)));
         };
         let mut firsts = [None::<PartEntry<D>>; 4];
         let boxes = FourBoxes::new(rays.iter().map(|(ray, limit)| ray.bounds(*limit)));
-        mesh.tree.overlapping_any(&boxes, |index| {
+        mesh.tree.overlapping_any(&boxes, trail, |index| {
             let reaching = boxes.overlapping(&Aabb::<D>::around(mesh.facet(index).map(|id| mesh.vertex(id))));
             for (lane, ((ray, limit), first)) in rays.iter().zip(&mut firsts).enumerate() {
                 if reaching >> lane & 1 == 1

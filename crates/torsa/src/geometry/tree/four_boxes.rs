@@ -2,7 +2,8 @@
 
 use glam::Vec4;
 
-use super::{NONE, Tree};
+use super::{NONE, ROOM, Tree};
+use crate::base::prefetch;
 use crate::math::{Aabb, Dimension, Linear};
 
 /// Up to four boxes, one in each lane.
@@ -34,12 +35,25 @@ impl FourBoxes {
     }
 }
 
+/// The nodes that a search looked at. It has no say in what the next one finds.
+///
+/// In a large tree each level is a wait for memory. A search that is much like the last asks for all of them at once.
+#[derive(Clone, Debug)]
+pub struct Trail([u32; ROOM]);
+
+impl Default for Trail {
+    fn default() -> Self {
+        Self([0; ROOM])
+    }
+}
+
 impl<D: Dimension> Tree<D> {
     /// Visits the value of every leaf that overlaps any of `boxes`, once.
     #[inline]
-    pub fn overlapping_any(&self, boxes: &FourBoxes, mut visit: impl FnMut(u32)) {
+    pub fn overlapping_any(&self, boxes: &FourBoxes, trail: &mut Trail, mut visit: impl FnMut(u32)) {
         if self.root != NONE {
-            self.search_under(self.root, &|own| boxes.overlapping(own) != 0, &mut visit);
+            trail.0.iter().filter_map(|&at| self.nodes.get(at as usize)).for_each(|node| prefetch(node, usize::MAX));
+            self.search_under(self.root, &|own| boxes.overlapping(own) != 0, &mut visit, &mut trail.0);
         }
     }
 }

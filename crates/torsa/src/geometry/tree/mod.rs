@@ -8,7 +8,7 @@ mod four_boxes;
 mod ray_slabs;
 mod self_overlap;
 
-pub use four_boxes::FourBoxes;
+pub use four_boxes::{FourBoxes, Trail};
 pub use ray_slabs::RaySlabs;
 pub use self_overlap::Movers;
 
@@ -19,6 +19,8 @@ use crate::math::{Aabb, Dimension, Linear};
 const NONE: u32 = u32::MAX;
 /// In place of a first child, marks a leaf, whose second child is its value.
 const LEAF: u32 = u32::MAX - 1;
+/// The nodes that a search can have waiting.
+const ROOM: usize = 64;
 
 #[derive(Clone, Copy, Debug)]
 struct Node<D: Dimension> {
@@ -148,20 +150,26 @@ impl<D: Dimension> Tree<D> {
     #[inline]
     pub fn overlapping(&self, bounds: &Aabb<D>, mut visit: impl FnMut(u32)) {
         if self.root != NONE {
-            self.search_under(self.root, &|own| own.overlaps(bounds), &mut visit);
+            self.search_under(self.root, &|own| own.overlaps(bounds), &mut visit, &mut [NONE; ROOM]);
         }
     }
 
     /// Whether a box overlaps cannot be predicted. So this goes breadth first, and only counts what it keeps.
-    fn search_under(&self, top: u32, is_wanted: &impl Fn(&Aabb<D>) -> bool, visit: &mut impl FnMut(u32)) {
-        const ROOM: usize = 64;
-        let (mut queue, mut head, mut tail) = ([top; ROOM], 0, 1);
+    fn search_under(
+        &self,
+        top: u32,
+        is_wanted: &impl Fn(&Aabb<D>) -> bool,
+        visit: &mut impl FnMut(u32),
+        queue: &mut [u32; ROOM],
+    ) {
+        queue[0] = top;
+        let (mut head, mut tail) = (0, 1);
         let (mut found, mut count) = ([0; ROOM], 0);
         while head < tail {
             let at = queue[head % ROOM];
             head += 1;
             if tail - head + 2 > ROOM {
-                self.search_under(at, is_wanted, visit);
+                self.search_under(at, is_wanted, visit, &mut [NONE; ROOM]);
                 continue;
             }
             let Node { bounds: own, children: [left, right] } = &self.nodes[at as usize];

@@ -2,10 +2,11 @@
 
 use std::ops::BitOr;
 
-use crate::base::Checked;
+use crate::base::{Checked, InputError};
 use crate::math::{Dimension, Linear, Spatial, check};
 use crate::model::damping::Damping;
 use crate::model::integrator::Integrator;
+use crate::model::material::mended;
 
 /// What moves a body.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -132,6 +133,14 @@ impl From<BodyKind> for BodyOptions {
 }
 
 impl BodyOptions {
+    /// Puts the nearest valid value in place of a bad ground friction, or none for what is no finite number.
+    /// Returns the fault that it mended.
+    pub fn mend_ground_friction(&mut self) -> Option<InputError> {
+        let fault = check::non_negative("ground friction", self.ground_friction).err()?;
+        self.ground_friction = mended(self.ground_friction, 0.0);
+        Some(fault)
+    }
+
     pub(crate) fn check(&self) -> Checked {
         check::finite("gravity scale", self.gravity_scale)?;
         check::limit("maximum speed", self.max_speed)?;
