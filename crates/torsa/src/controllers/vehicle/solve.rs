@@ -51,10 +51,26 @@ struct Row<D: Dimension> {
     inverse_mass: f32,
 }
 
+impl<D: Dimension> Row<D> {
+    #[inline(always)]
+    fn speed(&self, movers: &[Mover<D>], ground: Option<usize>) -> f32 {
+        let own = self.jacobian[0].dot(&movers[0].velocity);
+        ground.map_or(own, |ground| own - self.jacobian[1].dot(&movers[ground].velocity))
+    }
+
+    #[inline(always)]
+    fn push(&self, movers: &mut [Mover<D>], ground: Option<usize>, impulse: f32) {
+        movers[0].velocity += self.response[0] * impulse;
+        if let Some(ground) = ground {
+            movers[ground].velocity += self.response[1] * -impulse;
+        }
+    }
+}
+
 /// A wheel that is on the ground, or near it.
 struct Contact<D: Dimension> {
-    /// Among the movers.
-    ground: usize,
+    /// Among the movers, unless it is immovable and at rest.
+    ground: Option<usize>,
     normal: Row<D>,
     tangents: [Row<D>; 2],
     /// m/s, of a conveyor, less what takes back the creep.
@@ -148,6 +164,9 @@ impl<'a, D: Dimension> WheelSolver<'a, D> {
         self.movers.push(self.mover(self.input.chassis));
         for (wheel, ground) in self.wheels.iter().filter_map(|wheel| Some((wheel, wheel.ground?))) {
             let id = colliders[ground.hit.collider].body;
+            if !bodies[id].is_movable && !bodies.is_awake(id) {
+                continue;
+            }
             let place = self.movers.iter().position(|mover| mover.id == id).unwrap_or_else(|| {
                 self.movers.push(self.mover(id));
                 self.movers.len() - 1
@@ -170,14 +189,18 @@ impl<'a, D: Dimension> WheelSolver<'a, D> {
     fn contact(&self, wheel: &WheelInput<D>, ground: &Ground<D>, state: &mut Wheel<D>) -> Contact<D> {
         let VehicleInput { model, options, chassis, dt, .. } = *self.input;
         let collider = &model.colliders[ground.hit.collider];
-        let place = self.movers.iter().position(|mover| mover.id == collider.body).unwrap_or(0);
-        let is_movable = model.bodies[collider.body].is_movable;
+        let place = self.movers.iter().position(|mover| mover.id == collider.body);
         let apart = model.bodies[chassis].center - model.bodies[collider.body].center;
         let row = |arm: D::Vector, direction: D::Vector| {
-            let jacobian = [Spatial::acting_at(arm, direction), Spatial::acting_at(apart + arm, direction)];
-            let on_ground = if is_movable { self.movers[place].inverse_mass.apply(jacobian[1]) } else { Spatial::ZERO };
-            let response = [self.movers[0].inverse_mass.apply(jacobian[0]), on_ground];
-            Row { jacobian, response, inverse_mass: jacobian[0].dot(&response[0]) + jacobian[1].dot(&response[1]) }
+            let mut row = Row { jacobian: [Spatial::ZERO; 2], response: [Spatial::ZERO; 2], inverse_mass: 0.0 };
+            let mut add = |side: usize, mover: &Mover<D>, arm: D::Vector| {
+                row.jacobian[side] = Spatial::acting_at(arm, direction);
+                row.response[side] = mover.inverse_mass.apply(row.jacobian[side]);
+                row.inverse_mass += row.jacobian[side].dot(&row.response[side]);
+            };
+            add(0, &self.movers[0], arm);
+            place.into_iter().for_each(|place| add(1, &self.movers[place], apart + arm));
+            row
         };
         let normal = ground.hit.normal;
         let forward = wheel.heading.across(normal).direction().unwrap_or_else(|| D::perpendicular(normal));
@@ -191,7 +214,7 @@ impl<'a, D: Dimension> WheelSolver<'a, D> {
             let velocity = model.pose_of(collider).rotation.rotate(collider.options.surface_velocity);
             surface_speed = Vec2::new(velocity.dot(forward), velocity.dot(right));
         }
-        let speeds = Vec2::from(tangents.each_ref().map(|row| self.speed_of(row, place))) - surface_speed;
+        let speeds = Vec2::from(tangents.each_ref().map(|row| row.speed(&self.movers, place))) - surface_speed;
         let tyre = &wheel.options.tyre;
         let curves = [tyre.forward, tyre.sideways];
         let reference = speeds.x.abs().max(CRAWLING_SPEED * model.settings.length_unit);
@@ -218,17 +241,6 @@ impl<'a, D: Dimension> WheelSolver<'a, D> {
         }
     }
 
-    #[inline(always)]
-    fn speed_of(&self, row: &Row<D>, ground: usize) -> f32 {
-        row.jacobian[0].dot(&self.movers[0].velocity) - row.jacobian[1].dot(&self.movers[ground].velocity)
-    }
-
-    #[inline(always)]
-    fn push(movers: &mut [Mover<D>], row: &Row<D>, ground: usize, impulse: f32) {
-        movers[0].velocity += row.response[0] * impulse;
-        movers[ground].velocity += row.response[1] * -impulse;
-    }
-
     /// A hard landing is stopped at once. A steady force would take the whole step, and let the chassis sink meanwhile.
     fn meet_hard_stops(&mut self) {
         let mut impulses = SmallVec::<[f32; 8]>::from_elem(0.0, self.contacts.len());
@@ -237,13 +249,13 @@ impl<'a, D: Dimension> WheelSolver<'a, D> {
             for (contact, impulse) in self.contacts.iter().zip(&mut impulses) {
                 let Some(Contact { ground, normal, gap, .. }) = contact else { continue };
                 // Any slower, and a steady force can end the step at the stop.
-                let excess = -2.0 * gap.max(0.0) / self.input.dt - self.speed_of(normal, *ground);
+                let excess = -2.0 * gap.max(0.0) / self.input.dt - normal.speed(&self.movers, *ground);
                 let change = (excess * invert_or_zero(normal.inverse_mass)).max(-*impulse);
                 if change != 0.0 {
                     *impulse += change;
-                    Self::push(&mut self.movers, normal, *ground, change);
+                    normal.push(&mut self.movers, *ground, change);
                     self.movers[0].impact += normal.jacobian[0] * change;
-                    self.movers[*ground].impact += normal.jacobian[1] * -change;
+                    ground.iter().for_each(|&ground| self.movers[ground].impact += normal.jacobian[1] * -change);
                     has_changed = true;
                 }
             }
@@ -258,7 +270,7 @@ impl<'a, D: Dimension> WheelSolver<'a, D> {
         let VehicleInput { model, up, gravity, dt, .. } = *self.input;
         for (index, wheel) in self.wheels.iter().enumerate() {
             let (Some(contact), Some(ground)) = (&self.contacts[index], &wheel.ground) else { continue };
-            let speed = self.speed_of(&contact.normal, contact.ground);
+            let speed = contact.normal.speed(&self.movers, contact.ground);
             let WheelSetup { sprung_mass, stiffness, damping, bar, .. } = *wheel.setup;
             let slant = 1.0 / ground.hit.normal.dot(up).max(LEAST_COSINE);
             let force = (sprung_mass * gravity + stiffness * ground.compression + wheel.bar_force) * slant;
@@ -294,6 +306,7 @@ impl<'a, D: Dimension> WheelSolver<'a, D> {
     fn sweep(&mut self, states: &mut [Wheel<D>]) -> f32 {
         let dt = self.input.dt;
         let differential = Differential::new(self.input, self.wheels, states);
+        let movers = &mut self.movers[..];
         let mut worst = 0.0f32;
         for ((wheel, contact), state) in self.wheels.iter().zip(&self.contacts).zip(states) {
             let mut problem = TyreProblem {
@@ -311,16 +324,16 @@ impl<'a, D: Dimension> WheelSolver<'a, D> {
                 continue;
             };
             let before = state.load * dt;
-            let free_speed = self.speed_of(normal, *ground) - normal.inverse_mass * before;
+            let free_speed = normal.speed(movers, *ground) - normal.inverse_mass * before;
             let of_spring = |(impulse, damping): (f32, f32)| {
                 (impulse - damping * free_speed) / (1.0 + damping * normal.inverse_mass)
             };
             let of_stop = (contact.least_speed - free_speed) * invert_or_zero(normal.inverse_mass);
             let impulse = contact.spring.map_or(0.0, of_spring).max(of_stop).max(0.0);
-            Self::push(&mut self.movers, normal, *ground, impulse - before);
+            normal.push(movers, *ground, impulse - before);
             state.load = impulse / dt;
 
-            let speeds = Vec2::from(tangents.each_ref().map(|row| self.speed_of(row, *ground))) - contact.surface_speed;
+            let speeds = Vec2::from(tangents.each_ref().map(|row| row.speed(movers, *ground))) - contact.surface_speed;
             problem.inverse_mass = Vec2::from(tangents.each_ref().map(|row| row.inverse_mass));
             problem.free_speed = speeds - problem.inverse_mass * state.solution.impulse;
             problem.compliance =
@@ -330,8 +343,8 @@ impl<'a, D: Dimension> WheelSolver<'a, D> {
                 differential.hub(wheel, state, Some([contact.speed, speeds.x]).filter(|_| impulse > 0.0), &mut problem);
             let solution = problem.solve(hub, &state.solution);
             let change = solution.impulse - std::mem::replace(&mut state.solution, solution).impulse;
-            Self::push(&mut self.movers, &tangents[0], *ground, change.x);
-            Self::push(&mut self.movers, &tangents[1], *ground, change.y);
+            tangents[0].push(movers, *ground, change.x);
+            tangents[1].push(movers, *ground, change.y);
             let of_tyre = (change * problem.inverse_mass).abs().max_element();
             worst = worst.max(of_tyre).max((impulse - before).abs() * normal.inverse_mass);
         }
@@ -349,7 +362,7 @@ impl<'a, D: Dimension> WheelSolver<'a, D> {
                 normal.jacobian[side] * state.load + forward.jacobian[side] * x + right.jacobian[side] * y
             };
             sums[0] += on(0);
-            sums[*ground] += on(1) * -1.0;
+            ground.iter().for_each(|&ground| sums[ground] += on(1) * -1.0);
         }
         for (place, (mover, load)) in self.movers.iter().zip(sums).enumerate() {
             if model.bodies[mover.id].is_movable && (load != Spatial::ZERO || mover.impact != Spatial::ZERO) {
