@@ -224,19 +224,3 @@ fn meshes_of_a_scene_get_colliders_by_name() {
         [Some(1.0), Some(0.0), Some(0.0), None]
     );
 }
-
-#[test]
-fn pointer_hits_a_collider() {
-    use bevy::picking::backend::PointerHits;
-    use bevy::picking::backend::ray::{RayId, RayMap};
-    let mut game = Game::<Dim3>::with(default(), |app| {
-        _ = app.init_resource::<RayMap>().add_message::<PointerHits>().add_plugins(PhysicsPickingPlugin::default())
-    });
-    let (camera, target) = (game.spawn(Camera::default()), game.spawn(Collider3d::sphere(1.0)));
-    let id = RayId::new(camera, bevy::picking::pointer::PointerId::Mouse);
-    game.world_mut().resource_mut::<RayMap>().map.insert(id, Ray3d::new(Vec3::Z * 5.0, Dir3::NEG_Z));
-    game.steps(2);
-    let hits: Vec<_> =
-        game.world_mut().resource_mut::<Messages<PointerHits>>().drain().flat_map(|hits| hits.picks).collect();
-    assert_eq!((hits[0].0, hits[0].1.depth), (target, 4.0));
-}

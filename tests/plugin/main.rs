@@ -14,6 +14,8 @@ mod fluids;
 mod game;
 mod lifecycle;
 mod machines;
+mod meshes;
+mod neighbours;
 mod queries;
 mod ragdolls;
 mod replay;

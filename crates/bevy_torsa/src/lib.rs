@@ -95,7 +95,7 @@ pub mod character {
     pub use crate::components::crouch::*;
 }
 
-/// Impacts, what a collider touches, the parts of shapes, and queries against one shape.
+/// Impacts, what a collider touches, the parts of shapes, queries against one shape, and colliders as plain data.
 ///
 /// ```
 /// use bevy::prelude::*;
@@ -114,6 +114,7 @@ pub mod character {
 pub mod collision {
     pub use torsa::{PlacedShape, ShapeHit, ShapePart};
 
+    pub use crate::components::collider_shape::*;
     pub use crate::components::collision::*;
     pub use crate::events::impacts::*;
 }

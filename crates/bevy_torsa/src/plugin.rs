@@ -36,6 +36,11 @@ pub enum PhysicsSystems {
     DebugDraw,
 }
 
+/// One dimension's share of a part of a step, by its number of axes. The plane goes first, since a schedule may forbid
+/// systems in no order, as that of `bevy_ggrs` does.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct InDimension(pub PhysicsSystems, pub usize);
+
 /// Physics in one dimension. Use it as [`Physics2dPlugin`] or [`Physics3dPlugin`]; both can be in one app.
 pub struct PhysicsPlugin<D: Space> {
     schedule: InternedScheduleLabel,
@@ -179,6 +184,9 @@ impl<D: Space> PhysicsPlugin<D> {
             DebugDraw.run_if(is_last),
         );
         app.configure_sets(self.schedule, sets.chain()).add_systems(self.schedule, step::begin_tick.in_set(Prepare));
+        for part in [Prepare, Detect, Integrate, Resolve, Damp, WriteBack, DebugDraw] {
+            app.configure_sets(self.schedule, (InDimension(part, 2), InDimension(part, 3)).chain().in_set(part));
+        }
     }
 }
 
@@ -205,18 +213,19 @@ impl<D: Space> PhysicsPlugin<D> {
         D::add_messages(app);
         to_engine::watch::<D>(app);
         register_types::<D>(app);
+        components::collider_shape::add_collider_shapes(app, D::AXES);
         #[cfg(feature = "3d")]
         if D::AXES == 3 {
             ragdolls::install(app);
         }
 
         let systems = (
-            step::prepare::<D>.in_set(PhysicsSystems::Prepare).after(step::begin_tick),
-            step::detect::<D>.in_set(PhysicsSystems::Detect),
-            step::integrate::<D>.in_set(PhysicsSystems::Integrate),
-            step::resolve::<D>.in_set(PhysicsSystems::Resolve),
-            step::damp::<D>.in_set(PhysicsSystems::Damp),
-            step::write_back::<D>.in_set(PhysicsSystems::WriteBack),
+            step::prepare::<D>.in_set(InDimension(PhysicsSystems::Prepare, D::AXES)).after(step::begin_tick),
+            step::detect::<D>.in_set(InDimension(PhysicsSystems::Detect, D::AXES)),
+            step::integrate::<D>.in_set(InDimension(PhysicsSystems::Integrate, D::AXES)),
+            step::resolve::<D>.in_set(InDimension(PhysicsSystems::Resolve, D::AXES)),
+            step::damp::<D>.in_set(InDimension(PhysicsSystems::Damp, D::AXES)),
+            step::write_back::<D>.in_set(InDimension(PhysicsSystems::WriteBack, D::AXES)),
         );
         app.add_systems(self.schedule, systems);
         if self.is_fixed() {

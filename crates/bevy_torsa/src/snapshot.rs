@@ -11,6 +11,7 @@ use crate::body::{ReportsSleep, Sleeping};
 use crate::collision::Touching;
 use crate::debug::problems::Source;
 use crate::sync::State;
+use crate::sync::disabling::is_disabled;
 use crate::sync::to_engine::{Descriptions, scan};
 use crate::sync::watch::{ComponentVisitor, WatchList};
 use crate::{PhysicsProblems, Preview, Space, systems};
@@ -35,6 +36,7 @@ struct Saved<D: Space> {
     settings: D::Settings,
     problems: [(Source, Vec<(Entity, InputError)>); 3],
     entities: Vec<Entity>,
+    disabled: EntityHashSet,
     columns: Vec<Box<dyn Column>>,
 }
 
@@ -132,6 +134,8 @@ impl<D: Space> PhysicsSnapshot<D> {
         saver.visit::<ChildOf>();
         saver.visit::<Disabled>();
         let entities = saver.groups.iter().flat_map(|group| &group.1).map(EntityRef::id).collect();
+        let disabled_groups = saver.groups.iter().filter(|group| is_disabled(world, group.1[0]));
+        let disabled = disabled_groups.flat_map(|group| &group.1).map(EntityRef::id).collect();
         let lasting = [Source::Sync(D::AXES), Source::Material(D::AXES), Source::GroundFriction(D::AXES)];
         let problems = lasting.map(|source| (source, world.resource::<PhysicsProblems>().of(source)));
         Some(Self(Arc::new(Saved {
@@ -139,6 +143,7 @@ impl<D: Space> PhysicsSnapshot<D> {
             settings: world.get_resource().cloned()?,
             problems,
             entities,
+            disabled,
             columns: saver.columns,
         })))
     }
@@ -196,6 +201,13 @@ impl<D: Space> PhysicsSnapshot<D> {
 
         let mut state = saved.state.clone();
         state.map_entities(&map);
+        // An app's own disabling components are not saved, and count as they now are.
+        for &old in &entities {
+            let new = map.get_mapped(old);
+            if world.get_entity(new).is_ok_and(|it| is_disabled(world, it) != saved.disabled.contains(&old)) {
+                state.mark_with_shape(new);
+            }
+        }
         state.ticks.scanned = Some(world.increment_change_tick());
         *world.resource_mut() = state;
         *world.get_resource_or_init() = saved.settings.clone();

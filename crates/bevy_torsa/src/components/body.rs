@@ -6,6 +6,7 @@ use bevy::prelude::*;
 use super::Forces2d;
 #[cfg(feature = "3d")]
 use super::Forces3d;
+use crate::sync::clones::clone_body;
 
 value_component! {
     /// 1/kg. Kept current from the colliders and any [`Mass`]. Zero is immovable.
@@ -21,11 +22,12 @@ value_component! {
 }
 
 macro_rules! rigid_body {
-    ($body:ident requires $($required:ident),+) => {
+    ($body:ident in $dimension:ty: requires $($required:ident),+) => {
         /// Makes an entity a rigid body. Its shape is the colliders on it and on its descendants.
         #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
         #[type_path = "bevy_torsa"]
         #[reflect(Component, Default, Clone, Debug, PartialEq)]
+        #[component(clone_behavior = Custom(clone_body::<$dimension>))]
         #[require(Transform, InverseMass, $($required),+)]
         pub enum $body {
             /// Moved by forces, contacts and joints.
@@ -43,13 +45,13 @@ macro_rules! rigid_body {
 
 #[cfg(feature = "2d")]
 rigid_body! {
-    RigidBody2d requires
+    RigidBody2d in torsa::Dim2: requires
     Position2d, Rotation2d, Velocity2d, AngularVelocity2d, InverseInertia2d, CenterOfMass2d, Forces2d
 }
 
 #[cfg(feature = "3d")]
 rigid_body! {
-    RigidBody3d requires
+    RigidBody3d in torsa::Dim3: requires
     Position3d, Rotation3d, Velocity3d, AngularVelocity3d, InverseInertia3d, CenterOfMass3d, Forces3d
 }
 

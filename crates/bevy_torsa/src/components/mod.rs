@@ -109,6 +109,7 @@ macro_rules! convert_struct {
 mod body;
 mod character;
 mod collider;
+pub(crate) mod collider_shape;
 pub(crate) mod collision;
 pub(crate) mod crouch;
 mod field;

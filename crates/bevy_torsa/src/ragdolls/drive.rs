@@ -2,7 +2,6 @@
 
 use std::f32::consts::PI;
 
-use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 use torsa::Rotation;
@@ -11,6 +10,7 @@ use super::poses::parent_frame;
 use crate::components::ragdoll::RagdollBlend;
 use crate::debug::problems::Source;
 use crate::ragdoll::*;
+use crate::sync::disabling::AllowDisabled;
 use crate::sync::frame::{Frame, compose, rotate};
 use crate::*;
 
@@ -39,21 +39,14 @@ pub struct LimbParts {
 
 /// Takes the limbs of a ragdoll that is disabled or refused out of the world, since nothing would steer them.
 pub fn suspend_limbs(
-    mut ragdolls: Query<(
-        Entity,
-        &Ragdoll3d,
-        &mut RagdollBlend,
-        &Limbs,
-        Option<&Name>,
-        Has<Disabled>,
-        Has<PhysicsDisabled>,
-    )>,
+    mut ragdolls: Query<(Entity, &Ragdoll3d, &mut RagdollBlend, &Limbs, Option<&Name>), AllowDisabled>,
+    enabled: Query<(), Without<PhysicsDisabled>>,
     mut problems: ResMut<PhysicsProblems>,
     mut commands: Commands,
 ) {
-    for (root, ragdoll, mut blend, limbs, name, is_disabled, is_also_disabled) in &mut ragdolls {
+    for (root, ragdoll, mut blend, limbs, name) in &mut ragdolls {
         let outcome = ragdoll.check();
-        let is_suspended = is_disabled || is_also_disabled || outcome.is_err();
+        let is_suspended = !enabled.contains(root) || outcome.is_err();
         match outcome {
             Ok(()) => problems.bypass_change_detection().clear(root, Source::Ragdoll),
             Err(error) => problems.report(root, Source::Ragdoll, name, error),

@@ -2,24 +2,23 @@
 //!
 //! `GlobalTransform` is never read: it is a frame late, and interpolated.
 
-use bevy::ecs::entity_disabling::Disabled;
-use bevy::ecs::query::Allow;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 
-use crate::sync::State;
 use crate::sync::frame::Frame;
+use crate::sync::{AllowDisabled, State};
 use crate::{PhysicsDisabled, Space};
 
 /// Bevy allows a cycle of parents, so a walk up the hierarchy ends after this many.
-const MAX_DEPTH: usize = 256;
+pub const MAX_DEPTH: usize = 256;
 
 #[derive(SystemParam)]
 pub struct Hierarchy<'w, 's, D: Space> {
-    pub transforms: Query<'w, 's, &'static mut Transform, Allow<Disabled>>,
-    parents: Query<'w, 's, &'static ChildOf, Allow<Disabled>>,
-    children: Query<'w, 's, &'static Children, Allow<Disabled>>,
-    roles: Query<'w, 's, (Has<<D as Space>::RigidBody>, Has<Disabled>, Has<PhysicsDisabled>)>,
+    pub transforms: Query<'w, 's, &'static mut Transform, AllowDisabled>,
+    parents: Query<'w, 's, &'static ChildOf, AllowDisabled>,
+    children: Query<'w, 's, &'static Children, AllowDisabled>,
+    roles: Query<'w, 's, Has<<D as Space>::RigidBody>, AllowDisabled>,
+    enabled: Query<'w, 's, (), Without<PhysicsDisabled>>,
 }
 
 impl<D: Space> Hierarchy<'_, '_, D> {
@@ -28,11 +27,11 @@ impl<D: Space> Hierarchy<'_, '_, D> {
     }
 
     pub fn is_enabled(&self, entity: Entity) -> bool {
-        self.roles.get(entity).is_ok_and(|(_, disabled, also_disabled)| !disabled && !also_disabled)
+        self.enabled.contains(entity)
     }
 
     pub fn is_body(&self, entity: Entity) -> bool {
-        self.roles.get(entity).is_ok_and(|(is_body, ..)| is_body)
+        self.roles.get(entity).unwrap_or(false)
     }
 
     pub fn children(&self, entity: Entity) -> impl Iterator<Item = Entity> {

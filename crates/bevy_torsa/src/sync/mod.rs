@@ -2,6 +2,8 @@
 
 pub mod body_options;
 mod body_set;
+pub mod clones;
+pub mod disabling;
 pub mod frame;
 pub mod from_engine;
 mod hierarchy;
@@ -11,6 +13,9 @@ mod synced_body;
 pub mod to_engine;
 pub mod watch;
 
+use disabling::AllowDisabled;
 use hierarchy::Hierarchy;
+#[cfg(feature = "picking")]
+pub use hierarchy::MAX_DEPTH;
 pub use state::{Record, State, WheelMount};
 use synced_body::{LocalPose, Placement, SyncedBody};

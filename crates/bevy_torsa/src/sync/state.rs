@@ -7,6 +7,7 @@ use torsa::fluid::{Explosion, FluidId};
 use torsa::{BodyId, ColliderId, FieldId, JointId};
 
 use super::SyncedBody;
+use super::clones::Place;
 use super::frame::Frame;
 use crate::Space;
 
@@ -35,6 +36,8 @@ pub struct State<D: Space> {
     pub gears: Vec<Entity>,
     /// The bodies that were led to a target in the last step.
     pub led: Vec<Entity>,
+    /// Cloned bodies that have yet to be taken in, each with the place of its original.
+    pub clones: EntityHashMap<Place<D>>,
     pub fluids: EntityHashMap<FluidId>,
     pub wheels: EntityHashMap<WheelMount>,
     /// Those that have lately gone off, each after its time.
@@ -120,6 +123,14 @@ impl<D: Space> State<D> {
         }
     }
 
+    /// Has its shape read again too. Changes to a disabled entity go unseen.
+    pub fn mark_with_shape(&mut self, entity: Entity) {
+        if let Some(record) = self.records.get_mut(&entity) {
+            record.shape_scale = None;
+            self.mark(entity);
+        }
+    }
+
     #[inline]
     pub fn body_of(&self, entity: Entity) -> Option<BodyId> {
         self.records.get(&entity)?.body
@@ -143,6 +154,7 @@ impl<D: Space> State<D> {
             .map(|(entity, record)| (new(entity), Record { blocks: record.blocks.map(new), ..record }))
             .collect();
         self.nested = self.nested.drain().map(|(entity, depth)| (new(entity), depth)).collect();
+        self.clones = self.clones.drain().map(|(entity, place)| (new(entity), place)).collect();
         self.fluids = self.fluids.drain().map(|(entity, id)| (new(entity), id)).collect();
         let remount =
             |(entity, mount): (Entity, WheelMount)| (new(entity), WheelMount { chassis: new(mount.chassis), ..mount });

@@ -1,7 +1,6 @@
 //! Colliders for all the meshes and sprites of a scene, once it has loaded.
 
 use std::collections::HashMap;
-use std::ops::Deref;
 
 use bevy::asset::UntypedAssetId;
 use bevy::ecs::system::SystemParam;
@@ -10,24 +9,26 @@ use bevy::reflect::GetTypeRegistration;
 use bevy::world_serialization::{WorldInstance, WorldInstanceSpawner};
 use torsa::InputError;
 
-use super::MeshShape;
+use super::reload::{self, MadeByRules, MadeFromFile};
+use super::{MeshCollider, MeshShape, read};
 use crate::PhysicsProblems;
 use crate::debug::problems::Source;
 
 /// What the components of the plane and of space have in common.
-trait Rules: Component + GetTypeRegistration {
-    type Collider: Component + Clone;
-    type Mesh: Component + Deref<Target = Handle<Mesh>>;
+trait Rules: Component + Clone + GetTypeRegistration {
+    type Collider: MeshCollider;
+    type Description: Component;
     #[cfg(feature = "sprite")]
     const AXES: usize;
 
     /// For what has these names, from its own outward.
     fn shape<'a>(&self, names: impl Iterator<Item = &'a Name>) -> Option<MeshShape>;
-    fn collider(mesh: &Mesh, shape: MeshShape) -> Result<Self::Collider, InputError>;
 }
 
+type MeshOf<R> = <<R as Rules>::Collider as MeshCollider>::Mesh;
+
 macro_rules! scene_colliders {
-    ($(#[$doc:meta])* $name:ident: $axes:literal, $collider:ident, $mesh:ident, $default:ident) => {
+    ($(#[$doc:meta])* $name:ident: $axes:literal, $collider:ident, $description:ident, $default:ident) => {
         $(#[$doc])*
         #[derive(Component, Clone, Debug, PartialEq, Reflect)]
         #[type_path = "bevy_torsa"]
@@ -59,7 +60,7 @@ macro_rules! scene_colliders {
 
         impl Rules for $name {
             type Collider = crate::$collider;
-            type Mesh = $mesh;
+            type Description = crate::collision::$description;
             #[cfg(feature = "sprite")]
             const AXES: usize = $axes;
 
@@ -67,10 +68,6 @@ macro_rules! scene_colliders {
                 let matching = |name: &'a Name| self.rules.iter().filter(move |rule| name.starts_with(&rule.0));
                 let rule = names.find_map(|name| matching(name).max_by_key(|rule| rule.0.len()));
                 rule.map_or(self.fallback, |rule| rule.1)
-            }
-
-            fn collider(mesh: &Mesh, shape: MeshShape) -> Result<Self::Collider, InputError> {
-                crate::$collider::from_mesh(mesh, shape)
             }
         }
     };
@@ -89,7 +86,7 @@ scene_colliders! {
     ///     commands.spawn((RigidBody2d::Dynamic, Mesh2d(meshes.add(Annulus::new(0.8, 1.0))), SceneColliders2d::default()));
     /// }
     /// ```
-    SceneColliders2d: 2, Collider2d, Mesh2d, Decomposition
+    SceneColliders2d: 2, Collider2d, ColliderShape2d, Decomposition
 }
 
 #[cfg(feature = "3d")]
@@ -105,7 +102,7 @@ scene_colliders! {
     ///     commands.spawn((WorldAssetRoot(assets.load("level.gltf#Scene0")), colliders));
     /// }
     /// ```
-    SceneColliders3d: 3, Collider3d, Mesh3d, Surface
+    SceneColliders3d: 3, Collider3d, ColliderShape3d, Surface
 }
 
 /// What is under a `SceneColliders2d` or a `SceneColliders3d` has its colliders, and queries see them.
@@ -130,11 +127,12 @@ pub(crate) fn add_scene_colliders(app: &mut App, axes: usize) {
 }
 
 fn add<R: Rules>(app: &mut App) {
+    reload::add::<R, R::Collider>(app);
     app.register_type::<R>()
         .add_message::<SceneCollidersReady>()
         .add_systems(PreUpdate, build::<R>.run_if(any_with_component::<R>))
         .add_observer(|event: On<Add, R::Collider>, problems: ResMut<_>| withdraw(event.entity, problems))
-        .add_observer(|event: On<Remove, R::Mesh>, problems: ResMut<_>| withdraw(event.entity, problems));
+        .add_observer(|event: On<Remove, MeshOf<R>>, problems: ResMut<_>| withdraw(event.entity, problems));
 }
 
 fn withdraw(entity: Entity, mut problems: ResMut<PhysicsProblems>) {
@@ -145,7 +143,7 @@ fn withdraw(entity: Entity, mut problems: ResMut<PhysicsProblems>) {
 #[derive(SystemParam)]
 struct Looks<'w, 's, R: Rules> {
     server: Option<Res<'w, AssetServer>>,
-    bare_meshes: Query<'w, 's, &'static <R as Rules>::Mesh, Without<<R as Rules>::Collider>>,
+    bare_meshes: Query<'w, 's, &'static MeshOf<R>, Without<<R as Rules>::Collider>>,
     meshes: Option<Res<'w, Assets<Mesh>>>,
     #[cfg(feature = "sprite")]
     bare_sprites: Query<'w, 's, (&'static Sprite, &'static bevy::sprite::Anchor), Without<crate::Collider2d>>,
@@ -205,9 +203,12 @@ impl<R: Rules> Looks<'_, '_, R> {
         if let Ok(handle) = self.bare_meshes.get(entity.id())
             && let Some(mesh) = self.meshes.as_ref().and_then(|meshes| meshes.get(&**handle))
         {
-            entity.try_insert(
-                made.of_meshes.entry((handle.id(), shape as u8)).or_insert_with(|| R::collider(mesh, shape)).clone()?,
-            );
+            let make = || R::Collider::from_triangles(read(mesh)?, shape);
+            let collider = made.of_meshes.entry((handle.id(), shape as u8)).or_insert_with(make).clone()?;
+            if handle.path().is_some() {
+                entity.try_insert(MadeFromFile { collider: collider.clone(), shape });
+            }
+            entity.try_insert(collider);
         }
         Ok(())
     }
@@ -217,6 +218,7 @@ fn build<R: Rules>(
     roots: Query<(Entity, &R, Option<&WorldInstance>, Has<WorldAssetRoot>)>,
     (children, parents, names): (Query<&Children>, Query<&ChildOf>, Query<&Name>),
     looks: Looks<R>,
+    described: Query<(), With<R::Description>>,
     spawner: Option<Res<WorldInstanceSpawner>>,
     mut problems: ResMut<PhysicsProblems>,
     mut commands: Commands,
@@ -236,11 +238,16 @@ fn build<R: Rules>(
         for entity in members() {
             let lineage = || std::iter::once(entity).chain(parents.iter_ancestors(entity));
             let within = lineage().position(|ancestor| ancestor == root).map_or(0, |depth| depth + 1);
-            if let Some(shape) = rules.shape(names.iter_many(lineage().take(within)))
+            // A description on a glTF node stands for the meshes on its children.
+            if !lineage().take(2).any(|it| described.contains(it))
+                && let Some(shape) = rules.shape(names.iter_many(lineage().take(within)))
                 && let Err(error) = looks.give_collider(commands.entity(entity), shape, &mut made)
             {
                 problems.report(entity, Source::Mesh, names.get(entity).ok(), error);
             }
+        }
+        if let Some(instance) = instance {
+            commands.entity(root).try_insert(MadeByRules { rules: rules.clone(), instance: **instance });
         }
         commands.entity(root).try_remove::<R>();
         commands.queue(crate::RefreshPhysics);

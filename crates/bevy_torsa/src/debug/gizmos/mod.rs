@@ -70,7 +70,8 @@ pub fn add<D: Space>(app: &mut App, schedule: InternedScheduleLabel) {
             .chain();
         app.add_systems(
             schedule,
-            draw.in_set(PhysicsSystems::DebugDraw).run_if(|shown: Res<PhysicsGizmos>| *shown != default()),
+            draw.in_set(crate::plugin::InDimension(PhysicsSystems::DebugDraw, D::AXES))
+                .run_if(|shown: Res<PhysicsGizmos>| *shown != default()),
         );
     }
 }

@@ -7,6 +7,7 @@ use torsa::{BodyId, BodyKind, BodyOptions, InputError, Pose, Tensor};
 use super::Reconciler;
 use crate::debug::problems::Source;
 use crate::sync::body_options::{BodyComponents, BodyDescription};
+use crate::sync::clones::Place;
 use crate::sync::frame::Frame;
 use crate::sync::{LocalPose, Placement, SyncedBody};
 use crate::*;
@@ -153,8 +154,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         Ok(id)
     }
 
-    /// Of the position and of the rotation, each by itself: a written component counts first, then a written
-    /// `Transform` or a moved parent, which is what `placed` comes from.
+    /// From the components, or `placed`, which comes from the `Transform`s: whichever a user has written.
     fn chosen_pose(
         &mut self,
         entity: Entity,
@@ -164,34 +164,25 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         placed: Pose<D>,
     ) -> Pose<D> {
         let is_body = self.ecs.hierarchy.is_body(entity);
-        let written = self.ecs.bodies.poses.get_mut(entity).ok().filter(|_| is_body);
-        let Some((id, old)) = known.and_then(|id| Some((id, self.state.engine.body(id)?.pose()))) else {
-            let Some((position, rotation)) = written else { return placed };
-            let Ok(transform) = self.ecs.hierarchy.transforms.get_mut(entity) else { return placed };
-            let was_body = self.state.record(entity).was_body;
-            let is_current = |tick| !was_body || !transform.last_changed().is_newer_than(tick, self.ticks.this_run());
-            return Pose::new(
-                if **position != default() && is_current(position.last_changed()) {
-                    **position
-                } else {
-                    placed.position
-                },
-                if **rotation != default() && is_current(rotation.last_changed()) {
-                    D::to_engine(**rotation)
-                } else {
-                    placed.rotation
-                },
-            );
-        };
-        let synced = &self.state.synced[id.index()];
-        let local = LocalPose::<D>::of(local);
-        let is_carried = parent != synced.placement.as_ref().map_or(Frame::IDENTITY, |placement| placement.parent);
-        let written = written.map_or(old, |(position, rotation)| Pose::new(**position, D::to_engine(**rotation)));
-        let moves = written.position == old.position && (is_carried || local.translation != synced.now.translation);
-        let turns = written.rotation == old.rotation && (is_carried || local.rotation != synced.now.rotation);
+        let components = self.ecs.bodies.poses.get_mut(entity).ok().filter(|_| is_body);
+        let written = components.as_ref().map(|(position, rotation)| Pose::new(***position, D::to_engine(***rotation)));
+        let now = |pose| Place { pose, parent, local: LocalPose::of(local) };
+        let original = self.state.clones.remove(&entity);
+        if let Some((id, old)) = known.and_then(|id| Some((id, self.state.engine.body(id)?.pose()))) {
+            let synced = &self.state.synced[id.index()];
+            let parent = synced.placement.as_ref().map_or(Frame::IDENTITY, |placement| placement.parent);
+            return Place { pose: old, parent, local: synced.now }.edited_to(&now(written.unwrap_or(old)), placed);
+        }
+        let Some(((position, rotation), written)) = components.zip(written) else { return placed };
+        let Ok(transform) = self.ecs.hierarchy.transforms.get_mut(entity) else { return placed };
+        let edited = original.map_or(written, |original| original.edited_to(&now(written), placed));
+        let was_body = self.state.record(entity).was_body;
+        let is_current = |tick| !was_body || !transform.last_changed().is_newer_than(tick, self.ticks.this_run());
+        let has_position = **position != default() && is_current(position.last_changed());
+        let has_rotation = **rotation != default() && is_current(rotation.last_changed());
         Pose::new(
-            if moves { placed.position } else { written.position },
-            if turns { placed.rotation } else { written.rotation },
+            if has_position { edited.position } else { placed.position },
+            if has_rotation { edited.rotation } else { placed.rotation },
         )
     }
 

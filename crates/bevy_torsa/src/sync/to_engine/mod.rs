@@ -27,11 +27,12 @@ use torsa::{BodyId, InputError};
 pub use vehicles::take_controls;
 
 use crate::debug::problems::Source;
-use crate::sync::{Hierarchy, State};
+use crate::sync::{Hierarchy, State, disabling};
 use crate::{PhysicsProblems, Space, systems};
 
 /// Brings the engine up to date with the entities.
 pub fn sync_to_engine<D: Space>(world: &mut World) {
+    disabling::watch::<D>(world);
     systems::run(world, scan::<D>);
     let settings: torsa::Settings<D> = world.get_resource::<D::Settings>().cloned().unwrap_or_default().into();
     let mut state = world.resource_mut::<State<D>>();
@@ -154,6 +155,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         }
         if !self.ecs.hierarchy.contains(entity) {
             self.state.records.remove(&entity);
+            self.state.clones.remove(&entity);
         }
     }
 }

@@ -1,14 +1,13 @@
 //! Finding the entities that a game has touched.
 
 use bevy::ecs::change_detection::MAX_CHANGE_AGE;
-use bevy::ecs::entity_disabling::Disabled;
 use bevy::ecs::system::{SystemChangeTick, SystemParam};
 use bevy::prelude::*;
 
 use crate::components::internal::Gathered;
-use crate::sync::State;
 use crate::sync::body_options::OptionWatches;
 use crate::sync::watch::{Changes, ComponentVisitor, EditWindow, Watch, WatchList, watch_list};
+use crate::sync::{State, disabling};
 use crate::*;
 
 /// With no more entities queued than this, asking their records costs less than building a table of them.
@@ -110,16 +109,10 @@ pub fn watch<D: Space>(app: &mut App) {
     if D::AXES == 3 {
         app.add_observer(|event: On<Add, vehicle::Wheel3d>, mut state: ResMut<State<D>>| state.mark(event.entity));
     }
-    app.add_observer(|event: On<Add, Disabled>, mut state: ResMut<State<D>>| state.mark_if_known(event.entity));
+    disabling::watch::<D>(app.world_mut());
     app.add_observer(
-        |event: On<Remove, (Disabled, ChildOf, Transform, D::Collider, D::Velocity, D::AngularVelocity)>,
-         mut state: ResMut<State<D>>| {
-            if let Some(record) = state.records.get_mut(&event.entity) {
-                // Changes to a disabled entity go unseen.
-                record.shape_scale = None;
-                state.mark(event.entity);
-            }
-        },
+        |event: On<Remove, (ChildOf, Transform, D::Collider, D::Velocity, D::AngularVelocity)>,
+         mut state: ResMut<State<D>>| state.mark_with_shape(event.entity),
     );
 }
 

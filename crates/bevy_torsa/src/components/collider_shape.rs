@@ -1,0 +1,142 @@
+//! Colliders as plain data, for editors to author.
+
+use bevy::prelude::*;
+use bevy::reflect::GetTypeRegistration;
+
+#[cfg(feature = "2d")]
+use super::Collider2d;
+#[cfg(feature = "3d")]
+use super::Collider3d;
+#[cfg(feature = "mesh")]
+use super::MeshShape;
+
+/// What the descriptions of the plane and of space have in common.
+pub(crate) trait Description: Component + GetTypeRegistration {
+    type Collider: Component + Clone + PartialEq;
+
+    fn primitive(&self) -> Option<Self::Collider>;
+    #[cfg(feature = "mesh")]
+    fn mesh_shape(&self) -> Option<MeshShape>;
+}
+
+macro_rules! collider_shape {
+    (
+        $name:ident makes $collider:ident, by default $default:expr;
+        $($(#[$doc:meta])* $variant:ident { $($field:ident: $type:ty),+ } => $make:expr,)+
+    ) => {
+        /// A collider as plain, reflected data, which Blender, scene files and generic inspectors can write.
+        ///
+        /// The plugin gives its entity the collider, and makes that again when this changes. To remove this leaves the
+        /// collider. Sizes are full extents, in metres.
+        #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+        #[type_path = "bevy_torsa"]
+        #[reflect(Component, Default, Clone, Debug, PartialEq)]
+        #[require(Transform)]
+        #[non_exhaustive]
+        #[expect(missing_docs, reason = "the fields are named as the collider's constructors name them")]
+        pub enum $name {
+            $($(#[$doc])* $variant { $($field: $type),+ },)+
+            /// From the entity's own mesh, or else from those of its children, where a glTF node has them. It waits for
+            /// them to load, follows their changes, and sends [`ColliderReady`] each time.
+            ///
+            /// A 3D decomposition is found on another thread, and the hull stands in until then.
+            #[cfg(feature = "mesh")]
+            FromMesh(MeshShape),
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                $default
+            }
+        }
+
+        impl Description for $name {
+            type Collider = $collider;
+
+            fn primitive(&self) -> Option<$collider> {
+                match *self {
+                    $(Self::$variant { $($field),+ } => Some($make),)+
+                    #[cfg(feature = "mesh")]
+                    Self::FromMesh(_) => None,
+                }
+            }
+
+            #[cfg(feature = "mesh")]
+            fn mesh_shape(&self) -> Option<MeshShape> {
+                if let Self::FromMesh(shape) = *self { Some(shape) } else { None }
+            }
+        }
+    };
+}
+
+#[cfg(feature = "2d")]
+collider_shape! {
+    ColliderShape2d makes Collider2d, by default Self::Rectangle { size: Vec2::ONE };
+    /// A disc.
+    Circle { radius: f32 } => Collider2d::circle(radius),
+    /// Centred on the origin.
+    Rectangle { size: Vec2 } => Collider2d::rectangle(size.x, size.y),
+    /// Along y. The length leaves out the caps.
+    Capsule { radius: f32, length: f32 } => Collider2d::capsule(radius, length),
+    /// All that lies behind the line through the origin that faces along the normal.
+    HalfSpace { normal: Vec2 } => Collider2d::half_space(normal),
+}
+
+#[cfg(feature = "3d")]
+collider_shape! {
+    ColliderShape3d makes Collider3d, by default Self::Cuboid { size: Vec3::ONE };
+    /// A solid ball.
+    Sphere { radius: f32 } => Collider3d::sphere(radius),
+    /// Centred on the origin.
+    Cuboid { size: Vec3 } => Collider3d::cuboid(size.x, size.y, size.z),
+    /// Along y. The length leaves out the caps.
+    Capsule { radius: f32, length: f32 } => Collider3d::capsule(radius, length),
+    /// Along y.
+    Cylinder { radius: f32, height: f32 } => Collider3d::cylinder(radius, height),
+    /// With its tip towards +y, and its origin half way up.
+    Cone { radius: f32, height: f32 } => Collider3d::cone(radius, height),
+    /// All that lies behind the plane through the origin that faces along the normal.
+    HalfSpace { normal: Vec3 } => Collider3d::half_space(normal),
+}
+
+/// The collider that a `ColliderShape2d` or a `ColliderShape3d` makes from a mesh is on its entity.
+#[cfg(feature = "mesh")]
+#[derive(EntityEvent, Message, Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ColliderReady {
+    /// The entity that has both.
+    pub entity: Entity,
+}
+
+pub(crate) fn add_collider_shapes(app: &mut App, axes: usize) {
+    #[cfg(feature = "2d")]
+    if axes == 2 {
+        add::<ColliderShape2d>(app);
+        #[cfg(feature = "mesh")]
+        super::mesh::described::add::<ColliderShape2d>(app);
+    }
+    #[cfg(feature = "3d")]
+    if axes == 3 {
+        add::<ColliderShape3d>(app);
+        #[cfg(feature = "mesh")]
+        super::mesh::described::add::<ColliderShape3d>(app);
+    }
+}
+
+fn add<S: Description>(app: &mut App) {
+    // The observer is for a body that is spawned between two steps, and the system for edits in place.
+    app.register_type::<S>().add_systems(PreUpdate, follow_edits::<S>.run_if(any_with_component::<S>));
+    app.add_observer(|event: On<Insert, S>, shapes: Query<&S>, mut commands: Commands| {
+        if let Some(collider) = shapes.get(event.entity).ok().and_then(S::primitive) {
+            commands.entity(event.entity).try_insert(collider);
+        }
+    });
+}
+
+fn follow_edits<S: Description>(shapes: Query<(Entity, &S, Option<&S::Collider>), Changed<S>>, mut commands: Commands) {
+    for (entity, shape, old) in &shapes {
+        if let Some(collider) = shape.primitive().filter(|new| old != Some(new)) {
+            commands.entity(entity).try_insert(collider);
+        }
+    }
+}
