@@ -3,6 +3,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use bevy::ecs::entity::EntityHashMap;
 use bevy::prelude::*;
 use bevy::time::TimeUpdateStrategy;
 use bevy_ggrs::prelude::*;
@@ -32,6 +33,12 @@ fn main() -> Result {
 }
 
 fn play(frames: usize, restores_physics: bool) -> Result<(i32, usize)> {
+    let mut app = game(restores_physics)?;
+    (0..frames).for_each(|_| app.update());
+    Ok((app.world().resource::<RollbackFrameCount>().0, app.world().resource::<Mismatches>().0))
+}
+
+fn game(restores_physics: bool) -> Result<App> {
     let session = SessionBuilder::<Config>::new().with_num_players(1)?.with_check_distance(6);
     let mut app = App::new();
     app.add_plugins((
@@ -52,8 +59,7 @@ fn play(frames: usize, restores_physics: bool) -> Result<(i32, usize)> {
     .add_systems(SaveWorld, save.before(SaveWorldSystems::Snapshot))
     .add_systems(LoadWorld, restore.after(LoadWorldSystems::Mapping).run_if(move || restores_physics))
     .add_observer(|_: On<SyncTestMismatch>, mut mismatches: ResMut<Mismatches>| mismatches.0 += 1);
-    (0..frames).for_each(|_| app.update());
-    Ok((app.world().resource::<RollbackFrameCount>().0, app.world().resource::<Mismatches>().0))
+    Ok(app)
 }
 
 fn save(world: &mut World) {
@@ -62,11 +68,12 @@ fn save(world: &mut World) {
 
 /// GGRS has already respawned the entities that it tracks, under new ids.
 fn restore(world: &mut World) {
-    world.resource_scope(|world, respawned: Mut<RollbackEntityMap>| {
-        if let Some(snapshot) = world.resource::<Saved>().0.clone() {
-            snapshot.restore_mapped(world, |old| respawned.get(old).unwrap_or(old));
-        }
-    });
+    // Its map runs from old to new for those that it has just respawned, and from new to old for the rest.
+    let old_to_new = |(a, b)| if world.get_entity(a).is_ok() { (b, a) } else { (a, b) };
+    let successors: EntityHashMap<Entity> = world.resource::<RollbackEntityMap>().iter().map(old_to_new).collect();
+    if let Some(snapshot) = world.resource::<Saved>().0.clone() {
+        snapshot.restore_mapped(world, |old| successors.get(&old).copied().unwrap_or(old));
+    }
 }
 
 fn checksum(position: &Position2d) -> u64 {
@@ -111,4 +118,28 @@ fn every_rewound_frame_comes_out_the_same() {
 #[test]
 fn the_sync_test_notices_when_physics_is_not_restored() {
     assert!(play(60, false).unwrap().1 > 0);
+}
+
+#[test]
+fn despawned_bodies_survive_two_rewinds_to_one_frame() {
+    let mut app = game(true).unwrap();
+    (0..15).for_each(|_| app.update());
+    let world = app.world_mut();
+    let mut bodies = world.query_filtered::<(Entity, Has<Rollback>), With<RigidBody2d>>();
+    let before: Vec<_> = bodies.iter(world).collect();
+    before.iter().for_each(|body| _ = world.despawn(body.0));
+    world.resource_mut::<RollbackFrameCount>().0 -= 2;
+    for _ in 0..2 {
+        world.run_schedule(LoadWorld);
+        assert_eq!(bodies.iter(world).map(|body| body.1).collect::<Vec<_>>(), vec![true; before.len()]);
+    }
+}
+
+#[test]
+fn both_dimensions_step_in_the_rollback_schedule() {
+    let mut app = game(true).unwrap();
+    app.add_plugins(Physics3dPlugin::default().in_schedule(GgrsSchedule));
+    let ball = app.world_mut().spawn(RigidBody3d::Dynamic).id();
+    (0..5).for_each(|_| app.update());
+    assert!(app.world().get::<Position3d>(ball).unwrap().y < 0.0);
 }
