@@ -17,5 +17,7 @@ use disabling::AllowDisabled;
 use hierarchy::Hierarchy;
 #[cfg(feature = "picking")]
 pub use hierarchy::MAX_DEPTH;
-pub use state::{Record, State, WheelMount};
+#[cfg(feature = "3d")]
+pub use state::WheelMount;
+pub use state::{Record, State};
 use synced_body::{LocalPose, Placement, SyncedBody};
