@@ -73,6 +73,14 @@ impl PhysicsProblems {
         self.warnings.retain(|key, warning| key.1 != source || keeps(key.0, warning));
     }
 
+    /// Reports a fault, or with none withdraws the last.
+    pub(crate) fn update(&mut self, entity: Entity, source: Source, names: &Query<&Name>, fault: Option<InputError>) {
+        match fault {
+            Some(fault) => self.report(entity, source, names.get(entity).ok(), fault),
+            None => self.clear(entity, source),
+        }
+    }
+
     pub(crate) fn report(&mut self, entity: Entity, source: Source, name: Option<&Name>, error: InputError) {
         let key = (entity, source);
         if self.entries.get(&key).is_none_or(|known| (known.field, known.remedy) != (error.field, error.remedy)) {

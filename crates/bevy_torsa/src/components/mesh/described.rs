@@ -8,7 +8,7 @@ use bevy::tasks::futures::check_ready;
 use bevy::tasks::{AsyncComputeTaskPool, Task, TaskPool};
 use torsa::InputError;
 
-use super::{MeshCollider, MeshShape, Triangles, read};
+use super::{MeshCollider, MeshShape, Triangles, read, withdraw};
 use crate::PhysicsProblems;
 use crate::components::collider_shape::{ColliderReady, Description};
 use crate::debug::problems::Source;
@@ -16,9 +16,7 @@ use crate::sync::frame::rotate;
 
 pub(in crate::components) fn add<S: Description<Collider: MeshCollider>>(app: &mut App) {
     app.add_message::<ColliderReady>().add_systems(PreUpdate, follow_meshes::<S>.run_if(any_with_component::<S>));
-    app.add_observer(|event: On<Remove, S>, mut problems: ResMut<PhysicsProblems>| {
-        problems.bypass_change_detection().clear(event.entity, Source::Mesh);
-    });
+    app.add_observer(|event: On<Remove, S>, problems: ResMut<_>| withdraw(event.entity, problems));
 }
 
 /// Meshes, each at its place within the collider's entity.

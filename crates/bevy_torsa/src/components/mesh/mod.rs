@@ -13,6 +13,9 @@ use bevy::prelude::*;
 pub use scene::*;
 use torsa::InputError;
 
+use crate::PhysicsProblems;
+use crate::debug::problems::Source;
+
 /// A collider of this many takes gigabytes.
 const MAX_TRIANGLES: usize = 16_000_000;
 
@@ -40,6 +43,10 @@ pub(super) trait MeshCollider: Component + Clone + PartialEq {
     const IS_DECOMPOSITION_SLOW: bool;
 
     fn from_triangles(triangles: Triangles, shape: MeshShape) -> Result<Self, InputError>;
+}
+
+fn withdraw(entity: Entity, mut problems: ResMut<PhysicsProblems>) {
+    problems.bypass_change_detection().clear(entity, Source::Mesh);
 }
 
 fn read(mesh: &Mesh) -> Result<Triangles, InputError> {

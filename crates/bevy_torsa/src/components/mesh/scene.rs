@@ -10,7 +10,7 @@ use bevy::world_serialization::{WorldInstance, WorldInstanceSpawner};
 use torsa::InputError;
 
 use super::reload::{self, MadeByRules, MadeFromFile};
-use super::{MeshCollider, MeshShape, read};
+use super::{MeshCollider, MeshShape, read, withdraw};
 use crate::PhysicsProblems;
 use crate::debug::problems::Source;
 
@@ -133,10 +133,6 @@ fn add<R: Rules>(app: &mut App) {
         .add_systems(PreUpdate, build::<R>.run_if(any_with_component::<R>))
         .add_observer(|event: On<Add, R::Collider>, problems: ResMut<_>| withdraw(event.entity, problems))
         .add_observer(|event: On<Remove, MeshOf<R>>, problems: ResMut<_>| withdraw(event.entity, problems));
-}
-
-fn withdraw(entity: Entity, mut problems: ResMut<PhysicsProblems>) {
-    problems.bypass_change_detection().clear(entity, Source::Mesh);
 }
 
 /// What colliders are made from.

@@ -39,11 +39,8 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
 
     pub(super) fn sync_body(&mut self, entity: Entity) -> Result<(), InputError> {
         let mut wanted = self.wanted(entity);
-        let source = Source::GroundFriction(D::AXES);
-        match wanted.as_mut().and_then(|wanted| wanted.options.mend_ground_friction()) {
-            Some(fault) => self.problems.report(entity, source, self.ecs.names.get(entity).ok(), fault),
-            None => self.problems.clear(entity, source),
-        }
+        let fault = wanted.as_mut().and_then(|wanted| wanted.options.mend_ground_friction());
+        self.problems.update(entity, Source::GroundFriction(D::AXES), &self.ecs.names, fault);
         if wanted.is_some() || self.ecs.colliders.shapes.contains(entity) {
             self.ecs
                 .hierarchy

@@ -104,12 +104,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
             .filter_map(|source| self.ecs.colliders.surfaces.get(source).ok())
             .for_each(|surface| surface.apply(&mut options));
         options.part_materials = own.part_materials.map(|materials| materials.0.clone()).unwrap_or_default();
-        match options.mend_materials() {
-            Some(fault) => {
-                self.problems.report(entity, Source::Material(D::AXES), self.ecs.names.get(entity).ok(), fault)
-            }
-            None => self.problems.clear(entity, Source::Material(D::AXES)),
-        }
+        self.problems.update(entity, Source::Material(D::AXES), &self.ecs.names, options.mend_materials());
 
         let id = match known.filter(|_| old.is_some_and(|old| old.body() == body)) {
             Some(id) => self.state.engine.set_collider(id, options).map(|()| id)?,

@@ -149,10 +149,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
     /// Reports or withdraws an entity's problem, and forgets it if it is gone.
     fn conclude(&mut self, entity: Entity, outcome: Result<(), InputError>) {
         self.problems.clear(entity, Source::Motion(D::AXES));
-        match outcome {
-            Ok(()) => self.problems.clear(entity, Source::Sync(D::AXES)),
-            Err(error) => self.problems.report(entity, Source::Sync(D::AXES), self.ecs.names.get(entity).ok(), error),
-        }
+        self.problems.update(entity, Source::Sync(D::AXES), &self.ecs.names, outcome.err());
         if !self.ecs.hierarchy.contains(entity) {
             self.state.records.remove(&entity);
             self.state.clones.remove(&entity);

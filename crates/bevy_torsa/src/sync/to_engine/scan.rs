@@ -5,9 +5,9 @@ use bevy::ecs::system::{SystemChangeTick, SystemParam};
 use bevy::prelude::*;
 
 use crate::components::internal::Gathered;
+use crate::sync::State;
 use crate::sync::body_options::OptionWatches;
 use crate::sync::watch::{Changes, ComponentVisitor, EditWindow, Watch, WatchList, watch_list};
-use crate::sync::{State, disabling};
 use crate::*;
 
 /// With no more entities queued than this, asking their records costs less than building a table of them.
@@ -109,7 +109,6 @@ pub fn watch<D: Space>(app: &mut App) {
     if D::AXES == 3 {
         app.add_observer(|event: On<Add, vehicle::Wheel3d>, mut state: ResMut<State<D>>| state.mark(event.entity));
     }
-    disabling::watch::<D>(app.world_mut());
     app.add_observer(
         |event: On<Remove, (ChildOf, Transform, D::Collider, D::Velocity, D::AngularVelocity)>,
          mut state: ResMut<State<D>>| state.mark_with_shape(event.entity),
