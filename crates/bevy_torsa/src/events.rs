@@ -10,11 +10,11 @@ macro_rules! collision_event {
         $(#[$doc])*
         ///
         /// As a message it comes once for the pair. Observers get it on each collider, and on each collider's body if
-        /// that is another entity, always with their own side first.
+        /// that is another entity, always with their own side first. A world that is an entity gets it once.
         #[derive(EntityEvent, Message, Clone, Copy, Debug, PartialEq)]
         #[non_exhaustive]
         pub struct $name {
-            /// The entity that is told: `collider` or `body`.
+            /// The entity that is told: `collider`, `body` or `world`.
             pub entity: Entity,
             /// The collider on this side.
             pub collider: Entity,
@@ -26,6 +26,8 @@ macro_rules! collision_event {
             pub other_body: Entity,
             /// Whether either collider is a sensor.
             pub is_sensor: bool,
+            /// Where it happened, unless that is the default world.
+            pub world: Option<Entity>,
             $($(#[$field_doc])* pub $field: $type,)*
         }
 
@@ -36,7 +38,7 @@ macro_rules! collision_event {
                 if is_first { Some(self.other_body) } else { [self.other_collider, self.other_body].contains(&entity).then_some(self.body) }
             }
 
-            pub(crate) fn announce(world: &mut World, $touch: &Touch<$dimension>) {
+            pub(crate) fn announce(world: &mut World, $touch: &Touch<$dimension>, place: Option<Entity>) {
                 let (colliders, bodies) = ($touch.tags.map(Entity::from_bits), $touch.body_tags.map(Entity::from_bits));
                 for (own, other, $sign) in [(0, 1, 1.0), (1, 0, -1.0)] {
                     let event = Self {
@@ -46,10 +48,12 @@ macro_rules! collision_event {
                         other_collider: colliders[other],
                         other_body: bodies[other],
                         is_sensor: $touch.is_sensor,
+                        world: place,
                         $($field: $value,)*
                     };
                     if own == 0 {
                         world.write_message(event);
+                        place.into_iter().for_each(|entity| world.trigger(Self { entity, ..event }));
                     }
                     world.trigger(event);
                     if event.body != event.collider {
@@ -128,4 +132,6 @@ pub struct JointBroke {
     pub force: f32,
     /// N m, that it broke under.
     pub torque: f32,
+    /// Where it was, unless that is the default world.
+    pub world: Option<Entity>,
 }

@@ -179,6 +179,27 @@ pub mod vehicle {
     pub use crate::components::wheel::*;
 }
 
+/// Several worlds in one app.
+///
+/// ```
+/// use bevy::prelude::*;
+/// use bevy_torsa::prelude::*;
+/// use bevy_torsa::worlds::*;
+///
+/// fn setup(mut commands: Commands) {
+///     let moon = commands.spawn(PhysicsWorld3d::new(PhysicsSettings3d::default().with_gravity(Vec3::Y * -1.6))).id();
+///     commands.spawn((RigidBody3d::Dynamic, Collider3d::sphere(0.5), InWorld(moon)));
+/// }
+///
+/// fn look_down(physics: Physics3d, moon: Single<Entity, With<PhysicsWorld3d>>) {
+///     let Some(moon) = physics.in_world(*moon) else { return };
+///     info!("{:?}", moon.cast_ray(Vec3::Y * 10.0, Vec3::NEG_Y, 100.0, &CastFilter::default()));
+/// }
+/// ```
+pub mod worlds {
+    pub use crate::components::world::*;
+}
+
 /// All that most games need. The other modules are imported by themselves, since their names are
 /// ones that a game may well have too.
 pub mod prelude {

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy::prelude::*;
 
+use crate::components::internal::WorldComponent;
 use crate::debug::diagnostics::{self, PhaseTimes};
 use crate::sync::from_engine::interpolation;
 use crate::sync::{State, body_options, to_engine};
@@ -20,7 +21,7 @@ pub enum PhysicsSystems {
     /// Takes in new, changed and removed entities, and brings poses and masses up to date.
     Prepare,
     /// For your systems that apply forces and steer bodies. What they change counts in this step.
-    /// It is skipped while physics is paused.
+    /// It is skipped while every world is paused.
     Forces,
     /// Takes in what `Forces` changed, and finds pairs and contact points. See [`ContactEditor`].
     Detect,
@@ -138,7 +139,7 @@ fn register_types<D: Space>(app: &mut App) {
         vehicle::Wheel3d,
         vehicle::WheelState
     );
-    register!(D::Settings, PhysicsTime, EnergyMonitor);
+    register!(D::Settings, D::PhysicsWorld, worlds::InWorld, PhysicsTime, EnergyMonitor);
     body_options::register::<D>(app);
 }
 
@@ -156,7 +157,10 @@ impl<D: Space> PhysicsPlugin<D> {
 
     fn add_shared(&self, app: &mut App) {
         use PhysicsSystems::*;
-        app.init_resource::<PhysicsTime>().init_resource::<PhysicsProblems>().init_resource::<EnergyMonitor>();
+        app.init_resource::<step::AnyWorldSteps>()
+            .init_resource::<PhysicsTime>()
+            .init_resource::<PhysicsProblems>()
+            .init_resource::<EnergyMonitor>();
         app.add_message::<JointBroke>().add_message::<EnergyJump>().add_message::<fluid::Blasted>();
         let mut shared = app.world_mut().get_resource_or_init::<Shared>();
         shared.syncs.push(|world| {
@@ -206,6 +210,12 @@ impl<D: Space> PhysicsPlugin<D> {
             app.add_observer(move |_: On<Insert, D::Settings>, mut settings: ResMut<D::Settings>| {
                 *settings = in_unit(settings.clone().into(), unit).into();
             });
+            app.add_observer(move |event: On<Insert, D::PhysicsWorld>, mut worlds: Query<&mut D::PhysicsWorld>| {
+                if let Ok(mut world) = worlds.get_mut(event.entity) {
+                    let (settings, _) = world.parts_mut();
+                    *settings = in_unit::<D>(settings.clone().into(), unit).into();
+                }
+            });
         }
         let settings = app.world().get_resource::<D::Settings>().cloned().unwrap_or_default();
         app.insert_resource(settings).init_resource::<State<D>>().init_resource::<PhaseTimes<D>>();
@@ -237,7 +247,7 @@ impl<D: Space> PhysicsPlugin<D> {
             );
         }
         #[cfg(feature = "gizmos")]
-        app.init_resource::<PhysicsGizmos>().register_type::<PhysicsGizmos>();
+        app.init_resource::<PhysicsGizmos>().register_type::<PhysicsGizmos>().register_type::<worlds::WorldGizmos>();
     }
 
     /// Only now is it known which other plugins there are.

@@ -11,6 +11,7 @@ use crate::PhysicsPlugin;
 
 use crate::components::internal::{
     CharacterComponent, CrouchComponent, ExplosionComponent, FieldComponent, FluidComponent, Gathered, JointComponent,
+    WorldComponent,
 };
 
 /// A component that the plugin reads, writes, saves and registers.
@@ -57,6 +58,7 @@ pub trait Space: Dimension {
     type Crouch: Part + CrouchComponent<Self::Collider>;
     type TargetPose: Holds<Self::Isometry>;
     type Settings: Part + Resource + Default + Into<torsa::Settings<Self>> + From<torsa::Settings<Self>>;
+    type PhysicsWorld: Part + Default + WorldComponent<Self::Settings>;
 
     /// `"2d"` or `"3d"`.
     #[doc(hidden)]
@@ -85,11 +87,11 @@ pub trait Space: Dimension {
     #[doc(hidden)]
     fn add_messages(app: &mut App);
     #[doc(hidden)]
-    fn announce_start(world: &mut World, touch: &Touch<Self>);
+    fn announce_start(world: &mut World, touch: &Touch<Self>, place: Option<Entity>);
     #[doc(hidden)]
-    fn announce_end(world: &mut World, touch: &Touch<Self>);
+    fn announce_end(world: &mut World, touch: &Touch<Self>, place: Option<Entity>);
     #[doc(hidden)]
-    fn announce_impact(world: &mut World, touch: &Touch<Self>);
+    fn announce_impact(world: &mut World, touch: &Touch<Self>, place: Option<Entity>);
 }
 
 /// The squared length, in the plane, of a y axis that points too nearly along z to tell an angle.
@@ -124,6 +126,7 @@ impl Space for torsa::Dim2 {
     type Crouch = crate::character::Crouch2d;
     type TargetPose = crate::body::TargetPose2d;
     type Settings = crate::PhysicsSettings2d;
+    type PhysicsWorld = crate::worlds::PhysicsWorld2d;
 
     const SUFFIX: &'static str = "2d";
 
@@ -182,16 +185,16 @@ impl Space for torsa::Dim2 {
         app.add_message::<crate::collision::Impact2d>();
     }
 
-    fn announce_start(world: &mut World, touch: &Touch<Self>) {
-        crate::CollisionStart2d::announce(world, touch);
+    fn announce_start(world: &mut World, touch: &Touch<Self>, place: Option<Entity>) {
+        crate::CollisionStart2d::announce(world, touch, place);
     }
 
-    fn announce_end(world: &mut World, touch: &Touch<Self>) {
-        crate::CollisionEnd2d::announce(world, touch);
+    fn announce_end(world: &mut World, touch: &Touch<Self>, place: Option<Entity>) {
+        crate::CollisionEnd2d::announce(world, touch, place);
     }
 
-    fn announce_impact(world: &mut World, touch: &Touch<Self>) {
-        crate::collision::Impact2d::announce(world, touch);
+    fn announce_impact(world: &mut World, touch: &Touch<Self>, place: Option<Entity>) {
+        crate::collision::Impact2d::announce(world, touch, place);
     }
 }
 
@@ -223,6 +226,7 @@ impl Space for torsa::Dim3 {
     type Crouch = crate::character::Crouch3d;
     type TargetPose = crate::body::TargetPose3d;
     type Settings = crate::PhysicsSettings3d;
+    type PhysicsWorld = crate::worlds::PhysicsWorld3d;
 
     const SUFFIX: &'static str = "3d";
 
@@ -275,15 +279,15 @@ impl Space for torsa::Dim3 {
         app.add_message::<crate::collision::Impact3d>();
     }
 
-    fn announce_start(world: &mut World, touch: &Touch<Self>) {
-        crate::CollisionStart3d::announce(world, touch);
+    fn announce_start(world: &mut World, touch: &Touch<Self>, place: Option<Entity>) {
+        crate::CollisionStart3d::announce(world, touch, place);
     }
 
-    fn announce_end(world: &mut World, touch: &Touch<Self>) {
-        crate::CollisionEnd3d::announce(world, touch);
+    fn announce_end(world: &mut World, touch: &Touch<Self>, place: Option<Entity>) {
+        crate::CollisionEnd3d::announce(world, touch, place);
     }
 
-    fn announce_impact(world: &mut World, touch: &Touch<Self>) {
-        crate::collision::Impact3d::announce(world, touch);
+    fn announce_impact(world: &mut World, touch: &Touch<Self>, place: Option<Entity>) {
+        crate::collision::Impact3d::announce(world, touch, place);
     }
 }

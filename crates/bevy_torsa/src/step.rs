@@ -6,50 +6,81 @@
 use bevy::diagnostic::DiagnosticsStore;
 use bevy::platform::time::Instant;
 use bevy::prelude::*;
+use torsa::Workers;
 
 use crate::debug::diagnostics::{self, PhaseTimes};
 use crate::debug::energy_monitor;
 use crate::sync::to_engine::{
-    crouch_characters, lead_to_targets, set_off_explosions, steer_characters, sync_to_engine, take_forces,
+    begin_ticks, crouch_characters, lead_to_targets, set_off_explosions, steer_characters, sync_to_engine, take_forces,
 };
-use crate::sync::{State, from_engine};
+use crate::sync::{Simulation, State, from_engine};
 use crate::workers::ComputePool;
 use crate::{EnergyMonitor, PhysicsDiagnostics, PhysicsSystems, PhysicsTime, Space, systems};
+
+/// In this tick, in either dimension.
+#[derive(Resource, Default)]
+pub struct AnyWorldSteps(bool);
 
 pub fn begin_tick(world: &mut World) {
     let tick = world.get_resource::<Time>().map_or(0.0, |time| time.delta_secs());
     world.resource_mut::<PhysicsTime>().begin_tick(tick);
+    world.resource_mut::<AnyWorldSteps>().0 = false;
 }
 
-pub fn is_stepping(time: Res<PhysicsTime>) -> bool {
-    time.delta_secs() > 0.0
+pub fn is_stepping(any: Res<AnyWorldSteps>) -> bool {
+    any.0
 }
 
-fn timed<D: Space>(world: &mut World, phase: PhysicsSystems, work: impl FnOnce(&mut World, f32)) {
-    let dt = world.resource::<PhysicsTime>().delta_secs();
+fn any_world<D: Space>(world: &World, holds: impl Fn(&Simulation<D>) -> bool) -> bool {
+    world.resource::<State<D>>().worlds.iter().any(holds)
+}
+
+fn timed<D: Space>(world: &mut World, phase: PhysicsSystems, work: impl FnOnce(&mut World)) {
     let start = Instant::now();
-    work(world, dt);
+    work(world);
     world.resource_mut::<PhaseTimes<D>>().record(phase, start.elapsed());
 }
 
+/// Takes every world through one of the engine's phases.
+fn advance<D: Space>(world: &mut World, phase: PhysicsSystems, work: fn(&mut Simulation<D>, &dyn Workers)) {
+    let worlds = &mut world.resource_mut::<State<D>>().into_inner().worlds;
+    torsa::World::in_parallel(
+        worlds,
+        |it| &it.engine,
+        &ComputePool::get(),
+        |simulation, workers| {
+            let start = simulation.measurements.is_some().then(Instant::now);
+            work(simulation, workers);
+            if let Some((own, start)) = simulation.measurements.as_mut().zip(start) {
+                own.times.record(phase, start.elapsed());
+            }
+        },
+    );
+}
+
 pub fn prepare<D: Space>(world: &mut World) {
-    timed::<D>(world, PhysicsSystems::Prepare, |world, _| {
+    timed::<D>(world, PhysicsSystems::Prepare, |world| {
+        if world.resource::<State<D>>().uses_worlds {
+            systems::run(world, begin_ticks::<D>);
+        }
         #[cfg(feature = "3d")]
         if D::AXES == 3 {
             crate::ragdolls::prepare(world);
         }
         sync_to_engine::<D>(world);
     });
+    world.resource_mut::<AnyWorldSteps>().0 |= any_world::<D>(world, Simulation::is_stepping);
     world.resource_mut::<State<D>>().ticks.prepared = world.change_tick();
 }
 
 pub fn detect<D: Space>(world: &mut World) {
-    timed::<D>(world, PhysicsSystems::Detect, |world, dt| {
+    timed::<D>(world, PhysicsSystems::Detect, |world| {
         // Each system that runs moves the tick on. If only `prepare` has, there is nothing new to find.
         if world.change_tick().get().wrapping_sub(world.resource::<State<D>>().ticks.prepared.get()) > 1 {
             sync_to_engine::<D>(world);
         }
-        if dt > 0.0 {
+        let is_stepping = any_world::<D>(world, Simulation::is_stepping);
+        if is_stepping {
             systems::run(world, crouch_characters::<D>);
             if !world.resource::<State<D>>().dirty.is_empty() {
                 sync_to_engine::<D>(world);
@@ -57,13 +88,11 @@ pub fn detect<D: Space>(world: &mut World) {
         }
         let mut state = world.resource_mut::<State<D>>();
         state.is_in_step = true;
-        if dt > 0.0 {
-            state.applied.clear();
-        }
+        state.worlds.iter_mut().filter(|it| it.is_stepping()).for_each(|it| it.applied.clear());
         if !state.with_forces.is_empty() {
             systems::run(world, take_forces::<D>);
         }
-        if dt > 0.0 {
+        if is_stepping {
             systems::run(world, set_off_explosions::<D>);
             systems::run(world, lead_to_targets::<D>);
             systems::run(world, steer_characters::<D>);
@@ -72,52 +101,39 @@ pub fn detect<D: Space>(world: &mut World) {
                 systems::run(world, crate::sync::to_engine::take_controls);
             }
         }
-        world.resource_mut::<State<D>>().engine.detect(dt, &ComputePool::get());
+        advance::<D>(world, PhysicsSystems::Detect, |it, workers| it.engine.detect(it.dt, workers));
     });
 }
 
 pub fn integrate<D: Space>(world: &mut World) {
-    timed::<D>(world, PhysicsSystems::Integrate, |world, _| {
-        world.resource_mut::<State<D>>().engine.integrate(&ComputePool::get())
-    });
+    let phase = PhysicsSystems::Integrate;
+    timed::<D>(world, phase, |world| advance::<D>(world, phase, |it, workers| it.engine.integrate(workers)));
 }
 
 pub fn resolve<D: Space>(world: &mut World) {
-    timed::<D>(world, PhysicsSystems::Resolve, |world, _| {
-        world.resource_mut::<State<D>>().engine.resolve(&ComputePool::get())
-    });
+    let phase = PhysicsSystems::Resolve;
+    timed::<D>(world, phase, |world| advance::<D>(world, phase, |it, workers| it.engine.resolve(workers)));
 }
 
 pub fn damp<D: Space>(world: &mut World) {
-    timed::<D>(world, PhysicsSystems::Damp, |world, _| {
-        world.resource_mut::<State<D>>().engine.damp(&ComputePool::get())
-    });
+    let phase = PhysicsSystems::Damp;
+    timed::<D>(world, phase, |world| advance::<D>(world, phase, |it, workers| it.engine.damp(workers)));
 }
 
-pub fn write_back<D: Space>(world: &mut World, mut events: Local<Vec<torsa::Event<D>>>) {
-    timed::<D>(world, PhysicsSystems::WriteBack, |world, dt| {
-        if dt > 0.0 {
-            world.increment_change_tick();
-            systems::run(world, from_engine::write_components::<D>);
-            if world.resource::<State<D>>().engine.turned_joints().next().is_some() {
-                systems::run(world, from_engine::write_turns::<D>);
-            }
-            #[cfg(feature = "3d")]
-            if world.resource::<State<D>>().engine.vehicles().next().is_some() {
-                systems::run(world, from_engine::write_vehicles);
-            }
-            if !world.resource::<State<D>>().nested.is_empty() {
-                systems::run(world, from_engine::write_nested::<D>);
-            }
-        } else {
-            let State { synced, moving, .. } = &mut *world.resource_mut::<State<D>>();
+pub fn write_back<D: Space>(world: &mut World, mut events: Local<Vec<(Option<Entity>, torsa::Event<D>)>>) {
+    let has_stepped = any_world::<D>(world, Simulation::is_stepping);
+    timed::<D>(world, PhysicsSystems::WriteBack, |world| {
+        let mut state = world.resource_mut::<State<D>>();
+        for Simulation { synced, moving, .. } in state.worlds.iter_mut().filter(|it| !it.is_stepping()) {
             moving.iter().for_each(|id| synced[id.index()].before = synced[id.index()].now);
+        }
+        if has_stepped {
+            write_results::<D>(world);
         }
         world.resource_mut::<State<D>>().is_in_step = false;
         systems::run(world, from_engine::write_reports::<D>);
         from_engine::announce_events::<D>(world, &mut events);
     });
-    let has_stepped = world.resource::<PhysicsTime>().delta_secs() > 0.0;
     let is_measured =
         world.contains_resource::<PhysicsDiagnostics<D>>() && world.contains_resource::<DiagnosticsStore>();
     if has_stepped && is_measured {
@@ -125,6 +141,21 @@ pub fn write_back<D: Space>(world: &mut World, mut events: Local<Vec<torsa::Even
     }
     if has_stepped && world.get_resource::<EnergyMonitor>().is_some_and(|monitor| monitor.enabled) {
         systems::run(world, energy_monitor::watch::<D>);
+    }
+}
+
+fn write_results<D: Space>(world: &mut World) {
+    world.increment_change_tick();
+    systems::run(world, from_engine::write_components::<D>);
+    if any_world::<D>(world, |it| it.engine.turned_joints().next().is_some()) {
+        systems::run(world, from_engine::write_turns::<D>);
+    }
+    #[cfg(feature = "3d")]
+    if any_world::<D>(world, |it| it.engine.vehicles().next().is_some()) {
+        systems::run(world, from_engine::write_vehicles);
+    }
+    if !world.resource::<State<D>>().nested.is_empty() {
+        systems::run(world, from_engine::write_nested::<D>);
     }
 }
 

@@ -33,6 +33,7 @@ pub fn track_bodies<D: Space>(
     mut trackers: Query<(Entity, &mut TnuaRigidBodyTracker, Option<&TnuaToggle>, Option<&TnuaGravity>)>,
 ) {
     for (entity, mut tracker, toggle, gravity) in &mut trackers {
+        let physics = physics.in_world_of(entity);
         let Some(body) = physics.body(entity).filter(|_| is_sensing(toggle)) else { continue };
         *tracker = TnuaRigidBodyTracker {
             translation: D::lift(body.pose().position, 0.0),
@@ -50,8 +51,9 @@ pub fn sense_ground<D: Space>(
     owners: Query<(Option<&TnuaToggle>, Option<&TnuaTorsaSensorShape<D>>)>,
     (ghosts, no_platforms): (Query<(), With<TnuaGhostPlatform>>, Query<(), With<TnuaNotPlatform>>),
 ) {
-    let engine = physics.engine();
     for (mut sensor, &TnuaSensorOf(owner), ghost_sensor) in &mut sensors {
+        let physics = physics.in_world_of(owner);
+        let engine = physics.engine();
         let Some((body, (toggle, shape))) = physics.body(owner).zip(owners.get(owner).ok()) else { continue };
         if !is_sensing(toggle) {
             continue;
@@ -112,6 +114,7 @@ pub fn scan_for_obstacles<D: Space>(
     mut radars: Query<(Entity, &mut TnuaObstacleRadar, Option<&TnuaGravity>)>,
 ) {
     for (entity, mut radar, gravity) in &mut radars {
+        let physics = physics.in_world_of(entity);
         let Some(body) = physics.body(entity) else { continue };
         let down = gravity.map_or(D::lift(gravity_on(&physics, body), 0.0), |own| own.0);
         let up = Dir3::new(-down).unwrap_or(Dir3::Y);

@@ -100,7 +100,7 @@ macro_rules! fluids {
 
         /// Goes off in the next step, and pushes each body by the area of it that it can see. Each is sent [`Blasted`].
         ///
-        /// It then removes itself, and its entity too if that has nothing else.
+        /// It then removes itself, and its entity too if that has nothing else but a parent or a world.
         #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
         #[type_path = "bevy_torsa"]
         #[reflect(Component, Clone, Debug, PartialEq)]
@@ -149,4 +149,6 @@ pub struct Blasted {
     pub explosion: Entity,
     /// N s. In 2D its z is zero.
     pub impulse: Vec3,
+    /// Where it happened, unless that is the default world.
+    pub world: Option<Entity>,
 }

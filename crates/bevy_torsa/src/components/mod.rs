@@ -129,6 +129,7 @@ mod surface;
 pub(crate) mod vehicle;
 #[cfg(feature = "3d")]
 pub(crate) mod wheel;
+pub(crate) mod world;
 
 pub use body::*;
 pub use character::*;
@@ -187,6 +188,12 @@ pub(crate) mod internal {
     pub trait ExplosionComponent<D: Dimension>: From<Explosion<D>> {
         /// With the layers that it reaches.
         fn to_engine(&self) -> (Explosion<D>, u32);
+    }
+
+    pub trait WorldComponent<Settings> {
+        /// With the name of its diagnostics.
+        fn parts(&self) -> (&Settings, &crate::PhysicsTime, Option<&str>);
+        fn parts_mut(&mut self) -> (&mut Settings, &mut crate::PhysicsTime);
     }
 
     pub trait FieldComponent<D: Dimension>: Sized {

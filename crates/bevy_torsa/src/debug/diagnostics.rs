@@ -8,7 +8,7 @@ use bevy::platform::time::Instant;
 use bevy::prelude::*;
 use torsa::Linear;
 
-use crate::sync::State;
+use crate::sync::{DEFAULT_WORLD, State};
 use crate::{Physics, PhysicsSystems, Space};
 
 const PHASES: [(PhysicsSystems, &str); 6] = [
@@ -20,10 +20,11 @@ const PHASES: [(PhysicsSystems, &str); 6] = [
     (PhysicsSystems::WriteBack, "write_back"),
 ];
 
-/// The paths of one dimension's diagnostics, which are measured in each step if the app has `DiagnosticsPlugin`.
+/// The paths of a world's diagnostics, which are measured in each step if the app has `DiagnosticsPlugin`.
 ///
 /// They are `physics_2d/` or `physics_3d/`, then `kinetic_energy`, `momentum`, `angular_momentum` or `time/<phase>`.
-#[derive(Resource)]
+/// The resource has those of the default world, whose times are those of all worlds together.
+#[derive(Resource, Clone)]
 #[non_exhaustive]
 pub struct PhysicsDiagnostics<D: Space> {
     /// J, linear plus rotational.
@@ -47,7 +48,19 @@ pub type PhysicsDiagnostics3d = PhysicsDiagnostics<torsa::Dim3>;
 
 impl<D: Space> Default for PhysicsDiagnostics<D> {
     fn default() -> Self {
-        let path = |name: &str| DiagnosticPath::new(format!("physics_{}/{name}", D::SUFFIX));
+        Self::named("")
+    }
+}
+
+impl<D: Space> PhysicsDiagnostics<D> {
+    /// Those of a world that has this name for its diagnostics, which follows the dimension in each path.
+    ///
+    /// Its times are those of the engine's four phases.
+    pub fn named(world: &str) -> Self {
+        let path = |name: &str| {
+            let whole = format!("physics_{}/{world}/{name}", D::SUFFIX);
+            DiagnosticPath::from_components(whole.split('/').filter(|part| !part.is_empty()))
+        };
         Self {
             kinetic_energy: path("kinetic_energy"),
             momentum: path("momentum"),
@@ -81,12 +94,12 @@ pub type Totals3d = Totals<torsa::Dim3>;
 impl<D: Space> Physics<'_, D> {
     /// The energy and the momenta of all dynamic bodies.
     pub fn totals(&self) -> Totals<D> {
-        totals(&self.state)
+        totals(self.engine())
     }
 }
 
-fn totals<D: Space>(state: &State<D>) -> Totals<D> {
-    state.engine.stirred_bodies().fold(Totals::default(), |sum, (_, body)| {
+fn totals<D: Space>(engine: &torsa::World<D>) -> Totals<D> {
+    engine.stirred_bodies().fold(Totals::default(), |sum, (_, body)| {
         let (linear, angular) = (body.momentum(), body.angular_momentum());
         Totals {
             kinetic_energy: sum.kinetic_energy
@@ -97,7 +110,7 @@ fn totals<D: Space>(state: &State<D>) -> Totals<D> {
     })
 }
 
-#[derive(Resource, Default)]
+#[derive(Resource, Clone, Default)]
 pub struct PhaseTimes<D: Space> {
     spent: [Duration; PHASES.len()],
     dimension: PhantomData<D>,
@@ -111,14 +124,52 @@ impl<D: Space> PhaseTimes<D> {
     }
 }
 
+/// Of a world that has a name for its diagnostics.
+#[derive(Clone)]
+pub struct Measurements<D: Space> {
+    name: String,
+    paths: PhysicsDiagnostics<D>,
+    pub times: PhaseTimes<D>,
+}
+
+impl<D: Space> Measurements<D> {
+    pub fn rename(own: &mut Option<Box<Self>>, name: Option<&str>) {
+        if own.as_ref().map(|own| own.name.as_str()) != name {
+            let new = |name: &str| Self { name: name.into(), paths: PhysicsDiagnostics::named(name), times: default() };
+            *own = name.filter(|name| !name.is_empty()).map(new).map(Box::new);
+        }
+    }
+}
+
+impl<D: Space> PhysicsDiagnostics<D> {
+    fn add_to(&self, store: &mut DiagnosticsStore) {
+        let totals = [(&self.kinetic_energy, " J"), (&self.momentum, " kg m/s"), (&self.angular_momentum, " kg m²/s")];
+        for (path, unit) in totals.into_iter().chain(self.phases.iter().map(|phase| (&phase.1, " ms"))) {
+            store.add(Diagnostic::new(path.clone()).with_suffix(unit));
+        }
+    }
+
+    fn measure(&self, engine: &torsa::World<D>, times: &PhaseTimes<D>, store: &mut DiagnosticsStore) {
+        let totals = totals(engine);
+        let time = Instant::now();
+        let sums = [
+            (&self.kinetic_energy, totals.kinetic_energy),
+            (&self.momentum, totals.momentum.length()),
+            (&self.angular_momentum, totals.angular_momentum.length()),
+        ];
+        let phases = self.phases.iter().zip(times.spent).map(|(phase, spent)| (&phase.1, spent.as_secs_f32() * 1e3));
+        for (path, value) in sums.into_iter().chain(phases) {
+            if let Some(diagnostic) = store.get_mut(path).filter(|diagnostic| diagnostic.is_enabled) {
+                diagnostic.add_measurement(DiagnosticMeasurement { time, value: value.into() });
+            }
+        }
+    }
+}
+
 pub fn register<D: Space>(app: &mut App) {
     let paths = PhysicsDiagnostics::<D>::default();
     if let Some(mut store) = app.world_mut().get_resource_mut::<DiagnosticsStore>() {
-        let totals =
-            [(&paths.kinetic_energy, " J"), (&paths.momentum, " kg m/s"), (&paths.angular_momentum, " kg m²/s")];
-        for (path, unit) in totals.into_iter().chain(paths.phases.iter().map(|phase| (&phase.1, " ms"))) {
-            store.add(Diagnostic::new(path.clone()).with_suffix(unit));
-        }
+        paths.add_to(&mut store);
         app.insert_resource(paths);
     }
 }
@@ -129,17 +180,12 @@ pub fn measure<D: Space>(
     paths: Res<PhysicsDiagnostics<D>>,
     mut store: ResMut<DiagnosticsStore>,
 ) {
-    let totals = totals(&state);
-    let time = Instant::now();
-    let sums = [
-        (&paths.kinetic_energy, totals.kinetic_energy),
-        (&paths.momentum, totals.momentum.length()),
-        (&paths.angular_momentum, totals.angular_momentum.length()),
-    ];
-    let phases = paths.phases.iter().zip(times.spent).map(|(phase, spent)| (&phase.1, spent.as_secs_f32() * 1e3));
-    for (path, value) in sums.into_iter().chain(phases) {
-        if let Some(diagnostic) = store.get_mut(path).filter(|diagnostic| diagnostic.is_enabled) {
-            diagnostic.add_measurement(DiagnosticMeasurement { time, value: value.into() });
+    paths.measure(&state.worlds[DEFAULT_WORLD].engine, &times, &mut store);
+    for world in state.worlds.iter().filter(|world| world.is_stepping()) {
+        let Some(Measurements { paths, times, .. }) = world.measurements.as_deref() else { continue };
+        if store.get(&paths.kinetic_energy).is_none() {
+            paths.add_to(&mut store);
         }
+        paths.measure(&world.engine, times, &mut store);
     }
 }

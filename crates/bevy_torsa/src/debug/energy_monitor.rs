@@ -4,8 +4,8 @@ use bevy::ecs::entity::EntityHashMap;
 use bevy::prelude::*;
 use torsa::Linear;
 
-use crate::sync::State;
-use crate::{PhysicsTime, Space};
+use crate::Space;
+use crate::sync::{Simulation, State};
 
 /// In step n of a fall the energy grows by the share 2 / n. This is that 2, with a margin.
 const FALL_GROWTH: f32 = 2.5;
@@ -51,6 +51,8 @@ pub struct EnergyJump {
     pub before: f32,
     /// J, after it.
     pub after: f32,
+    /// Where it was, unless that is the default world. Each is watched by itself.
+    pub world: Option<Entity>,
 }
 
 #[derive(Default)]
@@ -63,13 +65,23 @@ pub struct Watch {
 
 pub fn watch<D: Space>(
     state: Res<State<D>>,
-    (monitor, time): (Res<EnergyMonitor>, Res<PhysicsTime>),
+    monitor: Res<EnergyMonitor>,
     names: Query<NameOrEntity>,
     mut jumps: MessageWriter<EnergyJump>,
-    mut watch: Local<Watch>,
+    mut watches: Local<Vec<Watch>>,
 ) {
-    let engine = &state.engine;
-    let dt = time.delta_secs();
+    watches.resize_with(state.worlds.len(), default);
+    let stepped = state.worlds.iter().zip(&mut watches).filter(|(world, _)| world.is_stepping());
+    for jump in stepped.filter_map(|(world, watch)| find_jump(world, &monitor, watch)) {
+        let EnergyJump { entity, before, after, .. } = jump;
+        let name = names.get(entity).map_or(entity.to_string(), |name| name.to_string());
+        warn!("kinetic energy went from {before:.3} J to {after:.3} J in one step, and that of {name} changed most");
+        jumps.write(jump);
+    }
+}
+
+fn find_jump<D: Space>(world: &Simulation<D>, monitor: &EnergyMonitor, watch: &mut Watch) -> Option<EnergyJump> {
+    let (engine, dt) = (&world.engine, world.dt);
     let now: EntityHashMap<f32> =
         engine.stirred_bodies().map(|(_, body)| (Entity::from_bits(body.tag()), body.kinetic_energy())).collect();
     let old = std::mem::replace(&mut watch.energies, now);
@@ -87,14 +99,10 @@ pub fn watch<D: Space>(
     let is_jump = (after - before).abs() > monitor.jump_share * before.max(0.5 * mass * speed * speed);
     let is_due = watch.warned_at.is_none_or(|warned| (engine.time() - warned).abs() >= f64::from(monitor.quiet_time));
     let change = |entity: &Entity| (watch.energies.get(entity).unwrap_or(&0.0) - old.get(entity).unwrap_or(&0.0)).abs();
-    if follows_on
-        && is_jump
-        && is_due
-        && let Some(&entity) = watch.energies.keys().chain(old.keys()).max_by(|a, b| change(a).total_cmp(&change(b)))
-    {
-        let name = names.get(entity).map_or(entity.to_string(), |name| name.to_string());
-        warn!("kinetic energy went from {before:.3} J to {after:.3} J in one step, and that of {name} changed most");
-        jumps.write(EnergyJump { entity, before, after });
-        watch.warned_at = Some(engine.time());
+    if !(follows_on && is_jump && is_due) {
+        return None;
     }
+    let &entity = watch.energies.keys().chain(old.keys()).max_by(|a, b| change(a).total_cmp(&change(b)))?;
+    watch.warned_at = Some(engine.time());
+    Some(EnergyJump { entity, before, after, world: world.entity() })
 }

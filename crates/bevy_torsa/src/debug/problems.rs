@@ -8,7 +8,8 @@ use torsa::InputError;
 /// The entities whose physics is refused, each with the field and the remedy. They sit out until they are mended.
 /// A collider with a bad density or coefficient goes on, with the nearest valid one.
 ///
-/// Each problem is also logged, once. Bad settings are listed under `Entity::PLACEHOLDER`, and the old ones stay.
+/// Each problem is also logged, once. Bad settings are listed under their world, or `Entity::PLACEHOLDER`
+/// for the default one, and the old ones stay.
 #[derive(Resource, Debug, Default)]
 pub struct PhysicsProblems {
     entries: BTreeMap<(Entity, Source), InputError>,
@@ -21,6 +22,7 @@ pub struct PhysicsProblems {
 pub enum Source {
     /// A value that the engine refused.
     Sync(usize),
+    Settings(usize),
     /// A force or a runaway. It is over at once, and is listed until the body is next edited or pushed.
     Motion(usize),
     /// A value that was mended, on a collider and on a body.
@@ -98,12 +100,13 @@ impl PhysicsProblems {
         self.entries.retain(|key, _| key.1 != source || keeps(key.0));
     }
 
-    pub(crate) fn of(&self, source: Source) -> Vec<(Entity, InputError)> {
-        self.entries.iter().filter(|entry| entry.0.1 == source).map(|(key, error)| (key.0, error.clone())).collect()
+    pub(crate) fn of(&self, source: Source, holds: impl Fn(Entity) -> bool) -> Vec<(Entity, InputError)> {
+        let own = self.entries.iter().filter(|(key, _)| key.1 == source && holds(key.0));
+        own.map(|(key, error)| (key.0, error.clone())).collect()
     }
 
-    pub(crate) fn replace(&mut self, source: Source, problems: impl Iterator<Item = (Entity, InputError)>) {
-        self.retain(source, |_| false);
+    /// Without logging them again.
+    pub(crate) fn extend(&mut self, source: Source, problems: impl Iterator<Item = (Entity, InputError)>) {
         self.entries.extend(problems.map(|(entity, error)| ((entity, source), error)));
     }
 }

@@ -169,12 +169,12 @@ impl<D: Space> Physics<'_, D> {
 
     /// A box along the world's axes that holds a collider, as its `min` and `max`.
     pub fn bounds(&self, collider: Entity) -> Option<Aabb<D>> {
-        self.engine().collider_bounds(self.state.collider_of(collider)?)
+        self.engine_of(collider).collider_bounds(self.collider_of(collider)?)
     }
 
     /// A collider's shape where it is now, for casts, nearest points and overlaps against it alone.
     pub fn placed(&self, collider: Entity) -> Option<PlacedShape<'_, D>> {
-        self.engine().placed(self.state.collider_of(collider)?)
+        self.engine_of(collider).placed(self.collider_of(collider)?)
     }
 
     fn admits(&self, filter: &CastFilter) -> impl Fn(&Collider<D>) -> bool {
@@ -211,7 +211,7 @@ impl<D: Space> Physics<'_, D> {
     }
 
     fn entities(&self, ids: Vec<ColliderId>) -> Vec<Entity> {
-        ids.into_iter().filter_map(|id| self.entity_of(id)).collect()
+        ids.into_iter().filter_map(|id| super::entity_of(self.engine(), id)).collect()
     }
 }
 

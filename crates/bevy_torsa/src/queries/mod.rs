@@ -5,6 +5,7 @@ mod contact_editor;
 #[cfg(feature = "picking")]
 mod picking;
 mod preview;
+mod viewpoint;
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
@@ -20,7 +21,9 @@ use crate::sync::State;
 
 /// A system parameter for queries, contacts and the state of bodies. Use it as [`Physics2d`] or [`Physics3d`].
 ///
-/// It sees the world as of the last step, or of the last [`RefreshPhysics`](crate::RefreshPhysics).
+/// It sees the world as of the last step, or of the last [`RefreshPhysics`](crate::RefreshPhysics). What is asked about an
+/// entity is answered in whichever world that is in. Casts and totals are of the default world, or of the one that
+/// [`in_world`](Self::in_world) gives.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -34,6 +37,7 @@ use crate::sync::State;
 #[derive(SystemParam)]
 pub struct Physics<'w, D: Space> {
     pub(crate) state: Res<'w, State<D>>,
+    viewpoint: viewpoint::Viewpoint,
 }
 
 /// Reads the 2D simulation.
@@ -57,69 +61,81 @@ impl<D: Space> Physics<'_, D> {
     ///
     /// Its rotation in 2D is the engine's, whose `sin` and `cos` are those of a `Rot2`.
     pub fn body(&self, entity: Entity) -> Option<&Body<D>> {
-        self.state.engine.body(self.state.body_of(entity)?)
+        self.state.body(entity)
     }
 
     /// The id of an entity's body in [`engine`](Self::engine).
     pub fn body_id(&self, entity: Entity) -> Option<torsa::BodyId> {
-        self.state.body_of(entity)
+        self.state.body_in(self.viewpoint.world, entity)
     }
 
     /// The id of an entity's collider there.
     pub fn collider_id(&self, entity: Entity) -> Option<ColliderId> {
-        self.state.collider_of(entity)
+        self.state.collider_in(self.viewpoint.world, entity)
     }
 
     /// An entity's joint while it holds, with the force and the torque in it.
     pub fn joint(&self, entity: Entity) -> Option<&Joint<D>> {
-        self.state.engine.joint(self.state.records.get(&entity)?.joint?)
+        self.engine_of(entity).joint(self.state.records.get(&entity)?.joint?)
     }
 
     /// Where a joint's main axis stands: an offset or a distance, in m, or an angle from -π to π.
     pub fn joint_position(&self, entity: Entity) -> Option<f32> {
-        self.state.engine.joint_position(self.state.records.get(&entity)?.joint?)
+        self.engine_of(entity).joint_position(self.state.records.get(&entity)?.joint?)
     }
 
     /// Whether an entity is a dynamic body that is asleep. Any edit or force wakes it.
     pub fn is_sleeping(&self, entity: Entity) -> bool {
         let is_dynamic = self.body(entity).is_some_and(|body| body.options().kind == BodyKind::Dynamic);
-        is_dynamic && self.state.body_of(entity).is_some_and(|id| !self.state.engine.is_awake(id))
+        is_dynamic && self.state.body_of(entity).is_some_and(|id| !self.engine_of(entity).is_awake(id))
     }
 
     /// The contacts of a collider, or of all of a body's: the other collider, and the points, normal and forces.
     /// Each normal points from this entity towards the other.
     pub fn contacts(&self, entity: Entity) -> impl Iterator<Item = (Entity, Contact<'_, D>)> {
-        let contacts = self.colliders_of(entity).flat_map(|id| self.state.engine.contacts_of(id));
-        contacts.filter_map(|contact| Some((self.entity_of(contact.colliders()[1])?, contact)))
+        let engine = self.engine_of(entity);
+        let contacts = self.colliders_of(entity).flat_map(|id| engine.contacts_of(id));
+        contacts.filter_map(|contact| Some((entity_of(engine, contact.colliders()[1])?, contact)))
     }
 
     /// The colliders that touch a collider or a body, or overlap it where either is a sensor.
     pub fn touching(&self, entity: Entity) -> impl Iterator<Item = Entity> {
-        self.colliders_of(entity).flat_map(|id| self.state.engine.touching(id)).filter_map(|id| self.entity_of(id))
+        let engine = self.engine_of(entity);
+        self.colliders_of(entity).flat_map(|id| engine.touching(id)).filter_map(|id| entity_of(engine, id))
     }
 
     /// Whether two colliders, or any two of these bodies', stop each other when they meet: by their layers, their kinds
     /// of body and the joints between those. A sensor stops nothing.
     pub fn can_collide(&self, first: Entity, second: Entity) -> bool {
-        self.colliders_of(first).any(|a| self.colliders_of(second).any(|b| self.state.engine.can_collide(a, b)))
+        let engine = self.engine_of(first);
+        self.state.slot_of(first) == self.state.slot_of(second)
+            && self.colliders_of(first).any(|a| self.colliders_of(second).any(|b| engine.can_collide(a, b)))
     }
 
     /// A copy of the simulation to step on its own, as for the path that a throw would take.
     pub fn preview(&self) -> Preview<D> {
-        Preview::of(&self.state)
+        Preview::of(self.engine())
     }
 
     /// The engine's whole world, for tools. Each tag in it is the bits of an entity.
     pub fn engine(&self) -> &torsa::World<D> {
-        &self.state.engine
+        &self.simulation().engine
+    }
+
+    fn engine_of(&self, entity: Entity) -> &torsa::World<D> {
+        &self.state.worlds[self.state.slot_of(entity)].engine
+    }
+
+    fn collider_of(&self, entity: Entity) -> Option<ColliderId> {
+        self.state.collider_in(self.state.slot_of(entity), entity)
     }
 
     fn colliders_of(&self, entity: Entity) -> impl Iterator<Item = ColliderId> {
         let of_body = self.body(entity).map(Body::colliders);
-        of_body.into_iter().flatten().copied().chain(self.state.collider_of(entity).filter(|_| of_body.is_none()))
+        of_body.into_iter().flatten().copied().chain(self.collider_of(entity).filter(|_| of_body.is_none()))
     }
+}
 
-    pub(crate) fn entity_of(&self, id: ColliderId) -> Option<Entity> {
-        self.state.engine.collider(id).map(|collider| Entity::from_bits(collider.tag()))
-    }
+fn entity_of<D: Space>(engine: &torsa::World<D>, id: ColliderId) -> Option<Entity> {
+    engine.collider(id).map(|collider| Entity::from_bits(collider.tag()))
 }

@@ -10,7 +10,7 @@ use bevy::prelude::*;
 use crate::sync::MAX_DEPTH;
 use crate::{CastFilter, Physics, Space};
 
-/// Lets pointers hover over, click and drag colliders, sensors included, in whichever dimensions the app has.
+/// Lets pointers hover over, click and drag colliders, sensors included, in whichever dimensions and worlds the app has.
 ///
 /// Bevy's pointer events rise from a child collider to its body. `Pickable::IGNORE` hides a collider from them.
 /// A camera picks only what is on its `RenderLayers`: a collider's own, or else those of its nearest ancestor or, failing
@@ -53,7 +53,7 @@ fn pick<D: Space>(
     mut out: MessageWriter<PointerHits>,
 ) {
     let filter = CastFilter::default().with_sensors();
-    for (id, ray) in rays.iter() {
+    for (physics, (id, ray)) in rays.iter().flat_map(|ray| physics.worlds().map(move |world| (world, ray))) {
         let Some(camera) = cameras.get(id.camera).ok().filter(|camera| camera.is_active) else { continue };
         let data = |depth: f32, normal: Vec3| HitData::new(id.camera, depth, Some(ray.get_point(depth)), Some(normal));
         let mut picks: Vec<_> = if D::AXES == 3 {

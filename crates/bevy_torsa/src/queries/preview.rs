@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use torsa::{Body, BodyId, InputError};
 
 use crate::Space;
-use crate::sync::State;
+
 use crate::workers::ComputePool;
 
 /// A simulation of its own, with no entities to update and none of the game's systems, characters or hooks.
@@ -24,10 +24,10 @@ pub type Preview2d = Preview<torsa::Dim2>;
 pub type Preview3d = Preview<torsa::Dim3>;
 
 impl<D: Space> Preview<D> {
-    pub(crate) fn of(state: &State<D>) -> Self {
+    pub(crate) fn of(engine: &torsa::World<D>) -> Self {
         Self {
-            world: state.engine.clone(),
-            bodies: state.records.iter().filter_map(|(&entity, record)| Some((entity, record.body?))).collect(),
+            world: engine.clone(),
+            bodies: engine.bodies().map(|(id, body)| (Entity::from_bits(body.tag()), id)).collect(),
         }
     }
 

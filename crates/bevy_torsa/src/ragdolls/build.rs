@@ -32,7 +32,7 @@ pub fn build_ragdolls(
     places: Places,
     #[cfg(feature = "mesh")] skins: super::skin::Skins,
     state: Res<State<Dim3>>,
-    settings: Res<PhysicsSettings3d>,
+    conditions: super::conditions::Conditions,
     mut problems: ResMut<PhysicsProblems>,
     mut commands: Commands,
 ) {
@@ -54,8 +54,14 @@ pub fn build_ragdolls(
             let Some(bones) = bones else { return Ok(()) };
             // Listed bones are measured in the world, and a skin in its own frame.
             let turn = if ragdoll.bones.is_empty() { Quat::IDENTITY } else { places.frame(root)?.0.rotation };
-            Builder { root, ragdoll, bones: &bones, forward: rotate(turn, ragdoll.forward), unit: settings.length_unit }
-                .spawn(&places, &mut commands)
+            Builder {
+                root,
+                ragdoll,
+                bones: &bones,
+                forward: rotate(turn, ragdoll.forward),
+                unit: conditions.length_unit(root),
+            }
+            .spawn(&places, &mut commands)
         });
         match built {
             Ok(()) => problems.bypass_change_detection().clear(root, Source::Ragdoll),

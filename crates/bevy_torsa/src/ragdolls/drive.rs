@@ -6,12 +6,15 @@ use bevy::ecs::query::QueryData;
 use bevy::prelude::*;
 use torsa::Rotation;
 
+use super::conditions::Conditions;
 use super::poses::parent_frame;
 use crate::components::ragdoll::RagdollBlend;
 use crate::debug::problems::Source;
 use crate::ragdoll::*;
 use crate::sync::disabling::AllowDisabled;
 use crate::sync::frame::{Frame, compose, rotate};
+use crate::sync::membership::Membership;
+use crate::worlds::InWorld;
 use crate::*;
 
 /// m/s. If a limb would have to go faster to follow the animation, they all jump there, and push nothing on the way.
@@ -35,6 +38,23 @@ pub struct LimbParts {
     spin: &'static mut AngularVelocity3d,
     center: &'static CenterOfMass3d,
     joint: Option<&'static mut Joint3d>,
+}
+
+/// Limbs are no descendants of their ragdoll, so they name its world themselves.
+pub fn keep_limbs_in_world(
+    ragdolls: Query<(Entity, &Limbs)>,
+    membership: Membership<torsa::Dim3>,
+    mut commands: Commands,
+) {
+    for (root, limbs) in &ragdolls {
+        let world = membership.world_of(root);
+        for limb in limbs.iter().filter(|&limb| membership.world_of(limb) != world) {
+            match world {
+                Some(world) => commands.entity(limb).try_insert(InWorld(world)),
+                None => commands.entity(limb).try_remove::<InWorld>(),
+            };
+        }
+    }
 }
 
 /// Takes the limbs of a ragdoll that is disabled or refused out of the world, since nothing would steer them.
@@ -70,13 +90,16 @@ struct Target {
 }
 
 pub fn drive_limbs(
-    mut ragdolls: Query<(&Ragdoll3d, &mut RagdollBlend, &Limbs)>,
+    mut ragdolls: Query<(Entity, &Ragdoll3d, &mut RagdollBlend, &Limbs)>,
     mut limbs: Query<LimbParts>,
     (bones, parents): (Query<&Transform>, Query<&ChildOf>),
-    (time, settings): (Res<PhysicsTime>, Res<PhysicsSettings3d>),
+    conditions: Conditions,
 ) {
-    let (dt, unit) = (time.delta_secs(), settings.length_unit);
-    for (ragdoll, mut blend, own) in ragdolls.iter_mut().filter(|(_, blend, _)| dt > 0.0 && !blend.is_suspended) {
+    for (root, ragdoll, mut blend, own) in &mut ragdolls {
+        let (dt, unit) = (conditions.dt(root), conditions.length_unit(root));
+        if dt == 0.0 || blend.is_suspended {
+            continue;
+        }
         let is_animated = ragdoll.mode == RagdollMode::Animated;
         let change = dt / ragdoll.blend_time.abs();
         let power = (blend.power + if ragdoll.mode == RagdollMode::Limp { -change } else { change }).clamp(0.0, 1.0);

@@ -2,6 +2,7 @@
 
 mod anatomy;
 mod build;
+mod conditions;
 mod drive;
 mod poses;
 mod skeleton;
@@ -58,6 +59,9 @@ pub fn install(app: &mut App) {
 pub fn prepare(world: &mut World) {
     if world.contains_resource::<HasRagdolls>() {
         systems::run(world, build::build_ragdolls);
+        if world.resource::<State<Dim3>>().uses_worlds {
+            systems::run(world, drive::keep_limbs_in_world);
+        }
         systems::run(world, drive::suspend_limbs);
         systems::run(world, drive::drive_limbs);
     }

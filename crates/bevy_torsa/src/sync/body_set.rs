@@ -10,8 +10,8 @@ use bevy::prelude::*;
 use bevy::utils::Parallel;
 use torsa::{BodyId, Workers};
 
-use super::SyncedBody;
 use super::prefetch::prefetch;
+use super::{Simulation, Slot, SyncedBody};
 use crate::Space;
 use crate::workers::ComputePool;
 
@@ -22,62 +22,77 @@ const MIN_PARALLEL_BODIES: usize = 2048;
 /// Enough to hide a wait for memory.
 const ROWS_AHEAD: usize = 12;
 
-/// Bodies with their entities, as a sparse set. No two entities in it have the same index of body.
+/// Bodies with their entities, as a sparse set. No two entities in it have the same world and index of body.
 #[derive(Default)]
 pub struct BodySet {
-    entries: Vec<(BodyId, Entity)>,
+    entries: Vec<Entry>,
     /// By an entity's index, where its entry stands if it has one.
     places: Vec<u32>,
 }
 
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub world: Slot,
+    pub id: BodyId,
+    pub entity: Entity,
+}
+
 impl BodySet {
-    /// Makes it the set of these bodies. `entities` goes by the index of a body's id, so each index has one entity.
-    pub fn refill(&mut self, ids: impl Iterator<Item = BodyId>, entities: &[Entity]) {
+    /// Makes it the set of the bodies that `ids` gives for each world, where each index of an id has one entity.
+    pub fn refill<'a, D: Space, I: Iterator<Item = BodyId>>(
+        &mut self,
+        worlds: &'a [Simulation<D>],
+        ids: impl Fn(&'a Simulation<D>) -> Option<I>,
+    ) {
         self.entries.clear();
-        ids.for_each(|id| {
-            let entity = entities[id.index()];
-            let index = entity.index_u32() as usize;
-            if self.places.len() <= index {
-                self.places.resize(index + 1, 0);
-            }
-            if self.body_of(entity).is_none() {
-                self.places[index] = self.entries.len() as u32;
-                self.entries.push((id, entity));
-            }
-        });
+        for (world, simulation) in worlds.iter().enumerate() {
+            ids(simulation).into_iter().flatten().for_each(|id| {
+                let entity = simulation.entities[id.index()];
+                let index = entity.index_u32() as usize;
+                if self.places.len() <= index {
+                    self.places.resize(index + 1, 0);
+                }
+                if self.entry_of(entity).is_none() {
+                    self.places[index] = self.entries.len() as u32;
+                    self.entries.push(Entry { world, id, entity });
+                }
+            });
+        }
     }
 
     #[inline(always)]
-    fn body_of(&self, entity: Entity) -> Option<BodyId> {
-        let &(id, listed) = self.entries.get(*self.places.get(entity.index_u32() as usize)? as usize)?;
-        (listed == entity).then_some(id)
+    fn entry_of(&self, entity: Entity) -> Option<Entry> {
+        let entry = self.entries.get(*self.places.get(entity.index_u32() as usize)? as usize)?;
+        (entry.entity == entity).then_some(*entry)
     }
 
-    /// Visits each body with its row of `synced` and its components, in no set order.
+    /// Visits each body with its engine, its row of `synced` and its components, in no set order.
     pub fn visit<D: Space, Q: IterQueryData, F: ArchetypeFilter, N: Default + Send>(
         &self,
-        synced: &mut [SyncedBody<D>],
+        worlds: &mut [Simulation<D>],
         components: &mut Query<(Entity, Q), F>,
         notes: &mut Parallel<N>,
-        visit: impl Fn(&mut N, (BodyId, Entity), &mut SyncedBody<D>, Q::Item<'_, '_>) + Sync,
+        visit: impl Fn(&mut N, Entry, &torsa::World<D>, &mut SyncedBody<D>, Q::Item<'_, '_>) + Sync,
     ) {
         if self.entries.len() * ROWS_PER_LOOKUP < components.count() {
             let notes = &mut *notes.borrow_local_mut();
-            for &(id, entity) in &self.entries {
-                if let Ok((_, item)) = components.get_mut(entity) {
-                    visit(notes, (id, entity), &mut synced[id.index()], item);
+            for &entry in &self.entries {
+                let Simulation { engine, synced, .. } = &mut worlds[entry.world];
+                if let Ok((_, item)) = components.get_mut(entry.entity) {
+                    visit(notes, entry, engine, &mut synced[entry.id.index()], item);
                 }
             }
             return;
         }
-        let table = &SharedTable::new(synced);
+        let tables: Vec<_> = worlds.iter_mut().map(|it| (&it.engine, SharedTable::new(&mut it.synced))).collect();
         let visit_row = |notes: &mut N, (entity, item): (Entity, Q::Item<'_, '_>)| {
-            let Some(id) = self.body_of(entity) else { return };
+            let Some(entry @ Entry { world, id, .. }) = self.entry_of(entity) else { return };
+            let (engine, table) = &tables[world];
             prefetch(table.address(id.index() + ROWS_AHEAD), SyncedBody::<D>::HOT_BYTES);
             #[expect(unsafe_code, reason = "see the head of this file")]
-            // SAFETY: the query gives each entity once, and no other entity of this set has this index.
+            // SAFETY: the query gives each entity once, and no other entity of this set has this world and index.
             let Some(row) = (unsafe { table.take(id.index()) }) else { return };
-            visit(notes, (id, entity), row, item);
+            visit(notes, entry, engine, row, item);
         };
         if self.entries.len() < MIN_PARALLEL_BODIES || ComputePool::get().count() == 1 {
             let notes = &mut *notes.borrow_local_mut();

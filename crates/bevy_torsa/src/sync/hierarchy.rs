@@ -63,8 +63,8 @@ impl<D: Space> Hierarchy<'_, '_, D> {
     /// Its `Transform`, without interpolation.
     pub fn local(&self, state: &State<D>, entity: Entity) -> Transform {
         let mut transform = self.transforms.get(entity).copied().unwrap_or_default();
-        if let Some(id) = state.body_of(entity) {
-            state.synced[id.index()].unblended(&transform).put(&mut transform);
+        if let Some(synced) = state.synced(entity) {
+            synced.unblended(&transform).put(&mut transform);
         }
         transform
     }

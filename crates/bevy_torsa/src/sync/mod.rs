@@ -4,10 +4,13 @@ pub mod body_options;
 mod body_set;
 pub mod clones;
 pub mod disabling;
+mod excerpt;
 pub mod frame;
 pub mod from_engine;
 mod hierarchy;
+pub mod membership;
 mod prefetch;
+mod simulation;
 mod state;
 mod synced_body;
 pub mod to_engine;
@@ -17,6 +20,7 @@ use disabling::AllowDisabled;
 use hierarchy::Hierarchy;
 #[cfg(feature = "picking")]
 pub use hierarchy::MAX_DEPTH;
+pub use simulation::{DEFAULT_WORLD, Owner, Simulation, Slot};
 #[cfg(feature = "3d")]
 pub use state::WheelMount;
 pub use state::{Record, State};

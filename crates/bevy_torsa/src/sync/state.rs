@@ -1,25 +1,24 @@
-//! The engine's world, and the bookkeeping that ties it to entities.
+//! The worlds, and the bookkeeping that ties them to entities.
 
 use bevy::ecs::change_detection::Tick;
 use bevy::ecs::entity::EntityHashMap;
 use bevy::prelude::*;
-use torsa::fluid::{Explosion, FluidId};
+use torsa::fluid::FluidId;
 use torsa::{BodyId, ColliderId, FieldId, JointId};
 
-use super::SyncedBody;
 use super::clones::Place;
 use super::frame::Frame;
+use super::{DEFAULT_WORLD, Owner, Simulation, Slot, SyncedBody};
 use crate::Space;
 
 #[derive(Resource, Clone, Default)]
 pub struct State<D: Space> {
-    pub engine: torsa::World<D>,
+    pub worlds: Worlds<D>,
+    pub slots: EntityHashMap<Slot>,
+    /// Whether the app has ever had, or named, a world beside the default one. Until then it looks for none.
+    pub uses_worlds: bool,
     pub records: EntityHashMap<Record>,
-    /// By the index of each body's id.
-    pub synced: Vec<SyncedBody<D>>,
-    /// Likewise.
-    pub entities: Vec<Entity>,
-    next_serial: u64,
+    pub next_serial: u64,
     /// To be brought wholly up to date.
     pub dirty: Vec<Entity>,
     /// A user wrote their `Transform`, and the plugin's own write has since hidden its tick.
@@ -40,17 +39,21 @@ pub struct State<D: Space> {
     pub clones: EntityHashMap<Place<D>>,
     pub fluids: EntityHashMap<FluidId>,
     pub wheels: EntityHashMap<WheelMount>,
-    /// Those that have lately gone off, each after its time.
-    pub explosions: Vec<(f64, Explosion<D>)>,
     /// Bodies below other bodies, whose `Transform` changes even when they do not move.
     pub nested: EntityHashMap<u32>,
-    /// Bodies whose `Transform` moved in the last step.
-    pub moving: Vec<BodyId>,
-    /// The forces of the last step, each after its point.
-    pub applied: Vec<(D::Vector, D::Vector)>,
     pub ticks: Ticks,
     /// From `Detect` to `WriteBack`.
     pub is_in_step: bool,
+}
+
+/// By their slots.
+#[derive(Clone, Deref, DerefMut)]
+pub struct Worlds<D: Space>(Vec<Simulation<D>>);
+
+impl<D: Space> Default for Worlds<D> {
+    fn default() -> Self {
+        Self(vec![Simulation::default()])
+    }
 }
 
 /// Where a wheel is on its chassis.
@@ -90,6 +93,8 @@ impl Ticks {
 pub struct Record {
     /// The order of arrival, which decides the order of every edit, so that entity ids and archetypes do not.
     pub serial: u64,
+    /// The world that its ids belong to.
+    pub world: Slot,
     pub body: Option<BodyId>,
     pub collider: Option<ColliderId>,
     pub joint: Option<JointId>,
@@ -98,6 +103,8 @@ pub struct Record {
     pub shape_scale: Option<Vec3>,
     /// The body that its bad collider keeps out of the world.
     pub blocks: Option<Entity>,
+    /// It cannot be in the world that it asks for, and is in none.
+    pub is_stranded: bool,
     pub was_body: bool,
     pub has_physics_below: bool,
     pub is_queued: bool,
@@ -131,46 +138,78 @@ impl<D: Space> State<D> {
         }
     }
 
+    /// Its body's id, in whichever world that is.
     #[inline]
     pub fn body_of(&self, entity: Entity) -> Option<BodyId> {
         self.records.get(&entity)?.body
     }
 
-    /// Its collider's id, which goes stale when its body is taken out.
-    pub fn collider_of(&self, entity: Entity) -> Option<ColliderId> {
-        self.records.get(&entity)?.collider.filter(|&id| self.engine.collider(id).is_some())
+    #[inline]
+    pub fn locate(&self, entity: Entity) -> Option<(Slot, BodyId)> {
+        self.records.get(&entity).and_then(|record| Some((record.world, record.body?)))
     }
 
-    /// Puts each entity's successor in its place.
-    pub fn map_entities(&mut self, map: &EntityHashMap<Entity>) {
-        if map.is_empty() {
-            return;
-        }
-        let new = |entity: Entity| map.get(&entity).copied().unwrap_or(entity);
-        self.engine.retag(|tag| Entity::try_from_bits(tag).map_or(tag, |entity| new(entity).to_bits()));
-        self.records = self
-            .records
-            .drain()
-            .map(|(entity, record)| (new(entity), Record { blocks: record.blocks.map(new), ..record }))
-            .collect();
-        self.nested = self.nested.drain().map(|(entity, depth)| (new(entity), depth)).collect();
-        self.clones = self.clones.drain().map(|(entity, place)| (new(entity), place)).collect();
-        self.fluids = self.fluids.drain().map(|(entity, id)| (new(entity), id)).collect();
-        let remount =
-            |(entity, mount): (Entity, WheelMount)| (new(entity), WheelMount { chassis: new(mount.chassis), ..mount });
-        self.wheels = self.wheels.drain().map(remount).collect();
-        let lists = [
-            &mut self.gears,
-            &mut self.led,
-            &mut self.entities,
-            &mut self.dirty,
-            &mut self.edited_transforms,
-            &mut self.edited_velocities,
-            &mut self.with_forces,
-            &mut self.waiting,
-            &mut self.listed_fields,
-        ];
-        lists.into_iter().flatten().for_each(|entity| *entity = new(*entity));
+    pub fn body_in(&self, world: Slot, entity: Entity) -> Option<BodyId> {
+        self.locate(entity).filter(|found| found.0 == world).map(|found| found.1)
+    }
+
+    pub fn body(&self, entity: Entity) -> Option<&torsa::Body<D>> {
+        self.locate(entity).and_then(|(world, id)| self.worlds[world].engine.body(id))
+    }
+
+    pub fn synced(&self, entity: Entity) -> Option<&SyncedBody<D>> {
+        self.locate(entity).map(|(world, id)| &self.worlds[world].synced[id.index()])
+    }
+
+    /// Its collider's id, which goes stale when its body is taken out.
+    pub fn collider_in(&self, world: Slot, entity: Entity) -> Option<ColliderId> {
+        let id = self.records.get(&entity).filter(|record| record.world == world)?.collider;
+        id.filter(|&id| self.worlds[world].engine.collider(id).is_some())
+    }
+
+    /// The world that it is in, which is the default one if it is in none.
+    pub fn slot_of(&self, entity: Entity) -> Slot {
+        self.records.get(&entity).map_or(DEFAULT_WORLD, |record| record.world)
+    }
+
+    /// The slot of a world's entity, or with `None` of the default world.
+    pub fn slot_for(&self, world: Option<Entity>) -> Option<Slot> {
+        world.map_or(Some(DEFAULT_WORLD), |world| self.slots.get(&world).copied())
+    }
+
+    /// Gives a world's entity a slot, unless it has one.
+    pub fn open_world(&mut self, entity: Entity) -> Slot {
+        *self.slots.entry(entity).or_insert_with(|| {
+            let free = self.worlds.iter().position(|world| world.owner == Owner::Nobody);
+            self.worlds.extend(free.is_none().then(Simulation::default));
+            let slot = free.unwrap_or(self.worlds.len() - 1);
+            self.worlds[slot].owner = Owner::Entity(entity);
+            slot
+        })
+    }
+
+    /// Takes an entity's body out of its world, and has the joints that this undoes wait for it.
+    pub fn remove_body(&mut self, entity: Entity) -> Option<&SyncedBody<D>> {
+        let record = self.records.get_mut(&entity)?;
+        let id = record.body.take()?;
+        record.was_body = true;
+        let Simulation { engine, synced, .. } = &mut self.worlds[record.world];
+        let joints = engine.body(id).into_iter().flat_map(|body| body.joints()).filter_map(|&id| engine.joint(id));
+        self.waiting.extend(joints.map(|joint| Entity::from_bits(joint.tag())));
+        engine.remove_body(id);
+        self.nested.remove(&entity);
+        Some(&synced[id.index()])
+    }
+
+    /// Takes all that an entity is out of its world.
+    pub fn evict(&mut self, entity: Entity) {
+        self.remove_body(entity);
+        let Some(record) = self.records.get_mut(&entity) else { return };
+        let engine = &mut self.worlds[record.world].engine;
+        record.collider.take().map(|id| engine.remove_collider(id));
+        record.joint.take().map(|id| engine.remove_joint(id));
+        record.field.take().map(|id| engine.remove_field(id));
+        self.fluids.remove(&entity).map(|id| engine.remove_fluid(id));
     }
 
     pub fn in_order(&self, entities: &mut Vec<Entity>) {

@@ -3,7 +3,7 @@
 use super::World;
 use super::events::Event;
 use crate::base::tuning::{LIGHT_PHASE_BODIES, TEAM_ITEMS};
-use crate::base::{BodyId, PairId, SingleThread, Team, Workers, drain_sorted, prefetch};
+use crate::base::{BodyId, PairId, PerWorker, SingleThread, Team, Workers, drain_sorted, prefetch, share_runs};
 use crate::broad_phase::Proxy;
 use crate::controllers::StepLoad;
 use crate::dynamics::Ended;
@@ -83,13 +83,43 @@ impl<D: Dimension> World<D> {
 
     /// In a busy world, wakes the workers once for all the stages of `work`. A quiet one is not worth waking them for.
     fn with_team(&mut self, workers: &dyn Workers, work: &mut (dyn FnMut(&mut Self, &dyn Workers) + Send)) {
-        let Model { bodies, joints, .. } = &self.model;
-        let awake = bodies.awake_ids().len() + joints.awake_ids().len() + self.contacts.pairs().awake_ids().len();
-        if workers.count() > 1 && awake >= TEAM_ITEMS {
+        if workers.count() > 1 && self.awake_items() >= TEAM_ITEMS {
             Team::gather(workers, |team| work(self, team));
         } else {
             work(self, &SingleThread);
         }
+    }
+
+    fn awake_items(&self) -> usize {
+        let Model { bodies, joints, .. } = &self.model;
+        bodies.awake_ids().len() + joints.awake_ids().len() + self.contacts.pairs().awake_ids().len()
+    }
+
+    /// Shares the workers among several worlds, for a step or a phase of each. No result depends on the other worlds.
+    ///
+    /// A world that has more than one thread's share of the work is given all of them. The rest go side by side.
+    ///
+    /// ```
+    /// use torsa::{Dim2, SingleThread, World};
+    ///
+    /// let mut matches = vec![World::<Dim2>::default(); 200];
+    /// World::in_parallel(&mut matches, |it| it, &SingleThread, |world, workers| world.step(0.5, workers));
+    /// assert_eq!(matches[199].time(), 0.5);
+    /// ```
+    pub fn in_parallel<T: Send>(
+        holders: &mut [T],
+        world_of: fn(&T) -> &Self,
+        workers: &dyn Workers,
+        work: impl Fn(&mut T, &dyn Workers) + Sync,
+    ) {
+        let size = |holder: &T| world_of(holder).awake_items();
+        let total: usize = holders.iter().map(size).sum();
+        if holders.len() == 1 || total < TEAM_ITEMS {
+            return holders.iter_mut().for_each(|holder| work(holder, workers));
+        }
+        let (large, small): (Vec<_>, Vec<_>) = holders.iter_mut().partition(|it| size(it) * workers.count() > total);
+        large.into_iter().for_each(|holder| work(holder, workers));
+        share_runs(workers, &mut PerWorker::default(), small.into_iter(), |(), holder| work(holder, &SingleThread));
     }
 
     fn run_if_next(&mut self, phase: Phase, workers: &dyn Workers) {

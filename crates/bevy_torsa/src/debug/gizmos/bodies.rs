@@ -1,13 +1,11 @@
 //! Colliders, motion and contacts.
 
 use bevy::color::palettes::css;
-use bevy::prelude::*;
 use torsa::{BodyKind, Linear, Pose};
 
 use super::PhysicsGizmos;
 use super::pen::{ARC_RADIUS, Pen};
 use crate::Space;
-use crate::sync::State;
 
 /// m, of a contact's normal.
 const NORMAL_LENGTH: f32 = 0.25;
@@ -22,9 +20,9 @@ const SPEED_SCALE: f32 = 0.1;
 /// m of line for each N.
 const FORCE_SCALE: f32 = 0.01;
 
-pub fn draw_colliders<D: Space>(mut gizmos: Gizmos, state: Res<State<D>>, shown: Res<PhysicsGizmos>) {
-    let mut pen = Pen { gizmos: &mut gizmos, state: &state };
-    let engine = &state.engine;
+pub fn draw_colliders<D: Space>(pen: &mut Pen<D>, shown: &PhysicsGizmos) {
+    let world = pen.world;
+    let engine = &world.engine;
     for (id, collider) in engine.colliders().take_while(|_| shown.colliders || shown.bounding_boxes) {
         let (Some(pose), Some(body)) = (engine.collider_pose(id), engine.body(collider.body())) else { continue };
         let color = match body.options().kind {
@@ -46,10 +44,10 @@ pub fn draw_colliders<D: Space>(mut gizmos: Gizmos, state: Res<State<D>>, shown:
     }
 }
 
-pub fn draw_bodies<D: Space>(mut gizmos: Gizmos, state: Res<State<D>>, shown: Res<PhysicsGizmos>) {
-    let mut pen = Pen { gizmos: &mut gizmos, state: &state };
+pub fn draw_bodies<D: Space>(pen: &mut Pen<D>, shown: &PhysicsGizmos) {
+    let world = pen.world;
     let bodies =
-        state.engine.bodies().take_while(|_| shown.centers_of_mass || shown.velocities || shown.angular_velocities);
+        world.engine.bodies().take_while(|_| shown.centers_of_mass || shown.velocities || shown.angular_velocities);
     for (_, body) in bodies.filter(|(_, body)| body.options().kind != BodyKind::Static) {
         let center = body.center_of_mass();
         let spin = body.angular_velocity() * (SPEED_SCALE * pen.metre());
@@ -71,16 +69,16 @@ pub fn draw_bodies<D: Space>(mut gizmos: Gizmos, state: Res<State<D>>, shown: Re
                 .with_tip_length((TIP_SHARE_OF_RADIUS * radius).min(TIP_SHARE_OF_LENGTH * spin.length()));
         }
     }
-    for &(point, force) in state.applied.iter().filter(|_| shown.forces) {
+    for &(point, force) in world.applied.iter().filter(|_| shown.forces) {
         pen.cross(point, css::YELLOW);
         pen.line(point, point + force * FORCE_SCALE, css::YELLOW);
     }
 }
 
-pub fn draw_contacts<D: Space>(mut gizmos: Gizmos, state: Res<State<D>>, shown: Res<PhysicsGizmos>) {
+pub fn draw_contacts<D: Space>(pen: &mut Pen<D>, shown: &PhysicsGizmos) {
     if shown.contacts {
-        let mut pen = Pen { gizmos: &mut gizmos, state: &state };
-        for (point, normal) in state
+        let world = pen.world;
+        for (point, normal) in world
             .engine
             .contacts()
             .flat_map(|contact| contact.points().map(move |point| (point.position, contact.normal())))

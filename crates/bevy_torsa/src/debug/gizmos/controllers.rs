@@ -9,7 +9,6 @@ use torsa::{Aabb, Linear, Pose, Rotation};
 use super::PhysicsGizmos;
 use super::pen::Pen;
 use crate::Space;
-use crate::sync::State;
 
 /// m. How far from its origin a fluid is drawn.
 const DRAWN_FLUID: f32 = 30.0;
@@ -17,11 +16,11 @@ const DRAWN_FLUID: f32 = 30.0;
 const SURFACE_LINES: u8 = 10;
 const SURFACE_SEGMENTS: u8 = 64;
 
-pub fn draw_vehicles<D: Space>(mut gizmos: Gizmos, state: Res<State<D>>, shown: Res<PhysicsGizmos>) {
-    let mut pen = Pen { gizmos: &mut gizmos, state: &state };
-    for (id, vehicle) in state.engine.vehicles().take_while(|_| shown.vehicles) {
-        let Some(chassis) = state.engine.body(id) else { continue };
-        let even_load = chassis.mass() * state.engine.settings().gravity.length() / vehicle.wheels().len() as f32;
+pub fn draw_vehicles<D: Space>(pen: &mut Pen<D>, shown: &PhysicsGizmos) {
+    let world = pen.world;
+    for (id, vehicle) in world.engine.vehicles().take_while(|_| shown.vehicles) {
+        let Some(chassis) = world.engine.body(id) else { continue };
+        let even_load = chassis.mass() * world.engine.settings().gravity.length() / vehicle.wheels().len() as f32;
         for (wheel, options) in vehicle.wheels().iter().zip(&vehicle.options().wheels) {
             let Pose { position, rotation } = chassis.pose() * wheel.pose();
             let spoke = rotation.rotate(D::Vector::axis(1) * options.radius);
@@ -42,9 +41,9 @@ pub fn draw_vehicles<D: Space>(mut gizmos: Gizmos, state: Res<State<D>>, shown: 
     }
 }
 
-pub fn draw_fluids<D: Space>(mut gizmos: Gizmos, state: Res<State<D>>, shown: Res<PhysicsGizmos>) {
-    let mut pen = Pen { gizmos: &mut gizmos, state: &state };
-    for (_, fluid) in state.engine.fluids().take_while(|_| shown.fluids) {
+pub fn draw_fluids<D: Space>(pen: &mut Pen<D>, shown: &PhysicsGizmos) {
+    let world = pen.world;
+    for (_, fluid) in world.engine.fluids().take_while(|_| shown.fluids) {
         let mut bounds: Aabb<D> = fluid.bounds();
         let reach = DRAWN_FLUID * pen.metre();
         let is_endless = |axis: usize| bounds.max.at(axis) - bounds.min.at(axis) > 1e3 * reach;
@@ -59,7 +58,7 @@ pub fn draw_fluids<D: Space>(mut gizmos: Gizmos, state: Res<State<D>>, shown: Re
             let height = fluid
                 .waves
                 .as_ref()
-                .map_or(0.0, |waves| waves.height(fluid.pose.transform_point(own), state.engine.time()));
+                .map_or(0.0, |waves| waves.height(fluid.pose.transform_point(own), world.engine.time()));
             fluid.pose.transform_point(own + D::Vector::axis(1) * height)
         };
         let lines = if D::AXES == 3 { SURFACE_LINES } else { 0 };
@@ -71,7 +70,7 @@ pub fn draw_fluids<D: Space>(mut gizmos: Gizmos, state: Res<State<D>>, shown: Re
             }
         }
     }
-    for (_, explosion) in state.explosions.iter().take_while(|_| shown.fluids) {
+    for (_, explosion) in world.explosions.iter().take_while(|_| shown.fluids) {
         for axis in 0..D::Angular::LEN {
             let arm = D::Vector::axis((axis + 1) % D::AXES) * explosion.radius;
             pen.arc(explosion.position, arm, D::Angular::axis(axis), [0.0, TAU], css::ORANGE_RED);

@@ -7,7 +7,6 @@ use torsa::{JointAxis, JointKind, Linear, Pose, Rotation};
 use super::PhysicsGizmos;
 use super::pen::{ARC_RADIUS, Pen};
 use crate::Space;
-use crate::sync::State;
 
 const PATH_SEGMENTS: u8 = 128;
 
@@ -36,10 +35,10 @@ impl<D: Space> Pen<'_, '_, '_, D> {
 }
 
 #[deny(clippy::wildcard_enum_match_arm, reason = "a new kind of joint needs an arm here")]
-pub fn draw_joints<D: Space>(mut gizmos: Gizmos, state: Res<State<D>>, shown: Res<PhysicsGizmos>) {
-    let mut pen = Pen { gizmos: &mut gizmos, state: &state };
-    for (id, joint) in state.engine.joints().take_while(|_| shown.joints) {
-        let Some([a, b]) = state.engine.joint_frames(id) else { continue };
+pub fn draw_joints<D: Space>(pen: &mut Pen<D>, shown: &PhysicsGizmos) {
+    let world = pen.world;
+    for (id, joint) in world.engine.joints().take_while(|_| shown.joints) {
+        let Some([a, b]) = world.engine.joint_frames(id) else { continue };
         pen.cross(b.position, css::MAGENTA);
         if !matches!(joint.options().kind, JointKind::Path { .. }) {
             let wheels = if let JointKind::Pulley { wheels, .. } = &joint.options().kind { &wheels[..] } else { &[] };

@@ -12,6 +12,11 @@ use bodies::{draw_bodies, draw_colliders, draw_contacts};
 use controllers::{draw_fluids, draw_vehicles};
 use joints::draw_joints;
 
+use pen::Pen;
+
+use crate::plugin::InDimension;
+use crate::sync::State;
+use crate::worlds::WorldGizmos;
 use crate::{PhysicsSystems, Space};
 
 /// Which gizmos are drawn. By default none is.
@@ -59,19 +64,18 @@ impl PhysicsGizmos {
 
 pub fn add<D: Space>(app: &mut App, schedule: InternedScheduleLabel) {
     if app.is_plugin_added::<GizmoPlugin>() {
-        let draw = (
-            draw_colliders::<D>,
-            draw_bodies::<D>,
-            draw_contacts::<D>,
-            draw_joints::<D>,
-            draw_vehicles::<D>,
-            draw_fluids::<D>,
-        )
-            .chain();
-        app.add_systems(
-            schedule,
-            draw.in_set(crate::plugin::InDimension(PhysicsSystems::DebugDraw, D::AXES))
-                .run_if(|shown: Res<PhysicsGizmos>| *shown != default()),
-        );
+        let is_wanted =
+            |shown: Res<PhysicsGizmos>, own: Query<(), With<WorldGizmos>>| *shown != default() || !own.is_empty();
+        app.add_systems(schedule, draw::<D>.in_set(InDimension(PhysicsSystems::DebugDraw, D::AXES)).run_if(is_wanted));
+    }
+}
+
+fn draw<D: Space>(mut gizmos: Gizmos, state: Res<State<D>>, shown: Res<PhysicsGizmos>, own: Query<&WorldGizmos>) {
+    for world in state.worlds.iter() {
+        let shown = world.entity().and_then(|entity| own.get(entity).ok()).map_or(&*shown, |own| own);
+        let pen = &mut Pen { gizmos: &mut gizmos, world };
+        for part in [draw_colliders, draw_bodies, draw_contacts, draw_joints, draw_vehicles, draw_fluids] {
+            part(pen, shown);
+        }
     }
 }

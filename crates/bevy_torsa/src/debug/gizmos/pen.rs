@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use torsa::{Aabb, Linear, Pose, Rotation};
 
 use crate::Space;
-use crate::sync::State;
+use crate::sync::Simulation;
 
 /// m, from the middle of a cross to each tip.
 const CROSS_ARM: f32 = 0.06;
@@ -15,12 +15,12 @@ const ARC_SEGMENTS: u8 = 24;
 /// Draws in either dimension.
 pub struct Pen<'a, 'w, 's, D: Space> {
     pub gizmos: &'a mut Gizmos<'w, 's>,
-    pub state: &'a State<D>,
+    pub world: &'a Simulation<D>,
 }
 
 impl<D: Space> Pen<'_, '_, '_, D> {
     pub fn metre(&self) -> f32 {
-        self.state.engine.settings().length_unit
+        self.world.engine.settings().length_unit
     }
 
     pub fn line(&mut self, start: D::Vector, end: D::Vector, color: Srgba) {

@@ -7,10 +7,10 @@ use bevy::utils::Parallel;
 use torsa::BodyId;
 
 use crate::Space;
-use crate::sync::body_set::BodySet;
+use crate::sync::body_set::{BodySet, Entry};
 use crate::sync::frame::Frame;
 use crate::sync::prefetch::prefetch;
-use crate::sync::{Hierarchy, Placement, State};
+use crate::sync::{Hierarchy, Placement, Simulation, Slot, State};
 
 /// Enough to hide a wait for memory.
 const BODIES_AHEAD: usize = 6;
@@ -27,18 +27,20 @@ pub fn write_components<D: Space>(
     mut notes: Local<Parallel<Notes>>,
     ticks: SystemChangeTick,
 ) {
-    let State { engine, synced, entities, moving, ticks: own, edited_transforms, .. } = &mut *state;
+    let State { worlds, ticks: own, edited_transforms, .. } = &mut *state;
     let is_users = |tick| own.is_users(tick, ticks.this_run());
-    for id in moving.drain(..).filter(|&id| !engine.is_awake(id)) {
-        synced[id.index()].before = synced[id.index()].now;
+    for Simulation { engine, synced, moving, .. } in worlds.iter_mut().filter(|world| world.is_stepping()) {
+        for id in moving.drain(..).filter(|&id| !engine.is_awake(id)) {
+            synced[id.index()].before = synced[id.index()].now;
+        }
     }
-    stepped.refill(engine.stirred_bodies().map(|(id, _)| id), entities);
+    stepped.refill(worlds, |world| world.is_stepping().then(|| world.engine.stirred_bodies().map(|(id, _)| id)));
     stepped.visit(
-        synced,
+        worlds,
         &mut bodies,
         &mut notes,
         #[inline(always)]
-        |notes, (id, entity), synced, components| {
+        |notes, Entry { world, id, entity }, engine, synced, components| {
             let Some(body) = engine.body(id) else { return };
             // Tables and the engine both keep bodies in about the order of their arrival.
             prefetch(std::ptr::from_ref(body).wrapping_add(BODIES_AHEAD), BODY_BYTES);
@@ -49,7 +51,7 @@ pub fn write_components<D: Space>(
                 notes.edited_transforms.extend(is_users(transform.last_changed()).then_some(entity));
                 synced.now = synced.localize(pose);
                 synced.show(synced.now, &mut transform);
-                notes.moving.extend(synced.interpolates.then_some(id));
+                notes.moving.extend(synced.interpolates.then_some((world, id)));
             }
             write(&mut position, pose.position.into(), is_users);
             write(&mut rotation, D::from_engine(pose.rotation).into(), is_users);
@@ -58,7 +60,7 @@ pub fn write_components<D: Space>(
         },
     );
     for notes in notes.iter_mut() {
-        moving.append(&mut notes.moving);
+        notes.moving.drain(..).for_each(|(world, id)| worlds[world].moving.push(id));
         edited_transforms.append(&mut notes.edited_transforms);
     }
     own.written = ticks.this_run();
@@ -67,7 +69,7 @@ pub fn write_components<D: Space>(
 /// What one thread adds to the state's lists of these names.
 #[derive(Default)]
 pub struct Notes {
-    moving: Vec<BodyId>,
+    moving: Vec<(Slot, BodyId)>,
     edited_transforms: Vec<Entity>,
 }
 
@@ -82,12 +84,15 @@ fn write<C: Component + PartialEq>(component: &mut Mut<C>, value: C, is_users: i
 /// A body below another keeps its own place in the world, so its `Transform` must undo what the step did to that one.
 pub fn write_nested<D: Space>(mut state: ResMut<State<D>>, mut hierarchy: Hierarchy<D>) {
     let mut nested: Vec<_> =
-        state.nested.iter().filter_map(|(&entity, &depth)| Some((depth, state.body_of(entity)?, entity))).collect();
+        state.nested.iter().filter_map(|(&entity, &depth)| Some((depth, state.locate(entity)?, entity))).collect();
     nested.sort_unstable();
-    let mut moving: std::collections::HashSet<_> = state.moving.iter().copied().collect();
-    for (_, id, entity) in nested {
+    let mut moving = std::collections::HashSet::new();
+    for (world, simulation) in state.worlds.iter().enumerate() {
+        moving.extend(simulation.moving.iter().map(|&id| (world, id)));
+    }
+    for (_, (world, id), entity) in nested {
         let parent = hierarchy.parent_frame(&state, entity, None, Frame::IDENTITY);
-        let State { engine, synced, moving: list, .. } = &mut *state;
+        let Simulation { engine, synced, moving: list, .. } = &mut state.worlds[world];
         let Some(body) = engine.body(id) else { continue };
         let Ok(mut transform) = hierarchy.transforms.get_mut(entity) else { continue };
         let synced = &mut synced[id.index()];
@@ -95,7 +100,7 @@ pub fn write_nested<D: Space>(mut state: ResMut<State<D>>, mut hierarchy: Hierar
         if std::mem::replace(&mut synced.placement.get_or_insert_with(|| Box::new(upright)).parent, parent) != parent {
             synced.now = synced.localize(body.pose());
             synced.show(synced.now, &mut transform);
-            list.extend((synced.interpolates && moving.insert(id)).then_some(id));
+            list.extend((synced.interpolates && moving.insert((world, id))).then_some(id));
         }
     }
 }

@@ -4,20 +4,29 @@ use bevy::prelude::*;
 use torsa::{Event, InputError, Linear};
 
 use crate::debug::problems::Source;
-use crate::sync::State;
+use crate::sync::{Owner, Simulation, State};
 use crate::{JointBroke, PhysicsDisabled, PhysicsProblems, Space};
 
 #[deny(clippy::wildcard_enum_match_arm, reason = "a new kind of event needs an arm here")]
-pub fn announce_events<D: Space>(world: &mut World, events: &mut Vec<Event<D>>) {
-    events.extend(world.resource_mut::<State<D>>().engine.drain_events());
-    for event in events.drain(..) {
+pub fn announce_events<D: Space>(world: &mut World, events: &mut Vec<(Option<Entity>, Event<D>)>) {
+    for simulation in world.resource_mut::<State<D>>().worlds.iter_mut() {
+        let place = simulation.entity();
+        events.extend(simulation.engine.drain_events().map(|event| (place, event)));
+        if let Owner::Gone(_) = simulation.owner {
+            *simulation = Simulation::of(Owner::Nobody);
+        }
+    }
+    for (place, event) in events.drain(..) {
         match event {
-            Event::Started(touch) => D::announce_start(world, &touch),
-            Event::Ended(touch) => D::announce_end(world, &touch),
-            Event::Impact(touch) => D::announce_impact(world, &touch),
+            Event::Started(touch) => D::announce_start(world, &touch, place),
+            Event::Ended(touch) => D::announce_end(world, &touch, place),
+            Event::Impact(touch) => D::announce_impact(world, &touch, place),
             Event::JointBroke { tag, force, torque, .. } => {
                 let entity = Entity::from_bits(tag);
-                break_joint::<D>(world, JointBroke { entity, force: force.length(), torque: torque.length() });
+                break_joint::<D>(
+                    world,
+                    JointBroke { entity, force: force.length(), torque: torque.length(), world: place },
+                );
             }
             Event::Runaway { tag, .. } => report_runaway::<D>(world, Entity::from_bits(tag)),
             _ => {}

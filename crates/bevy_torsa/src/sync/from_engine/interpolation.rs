@@ -4,7 +4,7 @@ use bevy::ecs::system::SystemChangeTick;
 use bevy::prelude::*;
 use bevy::utils::Parallel;
 
-use crate::sync::body_set::BodySet;
+use crate::sync::body_set::{BodySet, Entry};
 use crate::sync::{LocalPose, State};
 use crate::{Space, systems};
 
@@ -25,7 +25,7 @@ pub fn blend<D: Space>(world: &mut World) {
 }
 
 fn draw<D: Space>(world: &mut World, share: f32) {
-    if !world.resource::<State<D>>().moving.is_empty() {
+    if world.resource::<State<D>>().worlds.iter().any(|world| !world.moving.is_empty()) {
         // Commands that were just applied carry the present tick, which must not pass for the plugin's own.
         world.increment_change_tick();
         systems::run_with(world, show::<D>, share);
@@ -40,14 +40,14 @@ fn show<D: Space>(
     mut notes: Local<Parallel<Vec<Entity>>>,
     ticks: SystemChangeTick,
 ) {
-    let State { engine, synced, entities, moving, ticks: own, edited_transforms, .. } = &mut *state;
-    blended.refill(moving.iter().copied().filter(|&id| engine.body(id).is_some()), entities);
+    let State { worlds, ticks: own, edited_transforms, .. } = &mut *state;
+    blended.refill(worlds, |world| Some(world.moving.iter().copied().filter(|&id| world.engine.body(id).is_some())));
     blended.visit(
-        synced,
+        worlds,
         &mut transforms,
         &mut notes,
         #[inline(always)]
-        |edited_transforms, (_, entity), synced, mut transform| {
+        |edited_transforms, Entry { entity, .. }, _, synced, mut transform| {
             edited_transforms.extend(own.is_users(transform.last_changed(), ticks.this_run()).then_some(entity));
             let (from, to) = (synced.before, synced.now);
             let rotation = if share == 1.0 || from.rotation == to.rotation {

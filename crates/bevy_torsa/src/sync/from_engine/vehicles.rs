@@ -3,8 +3,8 @@
 use bevy::prelude::*;
 use torsa::{Dim3, Hit};
 
-use crate::sync::State;
 use crate::sync::frame::compose;
+use crate::sync::{Simulation, State};
 use crate::vehicle::{VehicleState, WheelContact, WheelState};
 
 pub fn write_vehicles(
@@ -12,9 +12,12 @@ pub fn write_vehicles(
     mut dashboards: Query<&mut VehicleState>,
     mut wheels: Query<(&mut WheelState, &mut Transform)>,
 ) {
-    let engine = &state.engine;
-    for (id, vehicle) in engine.vehicles().filter(|&(id, _)| engine.is_awake(id)) {
-        if let Ok(mut dashboard) = dashboards.get_mut(state.entities[id.index()]) {
+    let stepped = state.worlds.iter().filter(|world| world.is_stepping());
+    let vehicles = stepped.flat_map(|world| world.engine.vehicles().map(move |(id, vehicle)| (world, id, vehicle)));
+    for (Simulation { engine, entities, .. }, id, vehicle) in
+        vehicles.filter(|&(world, id, _)| world.engine.is_awake(id))
+    {
+        if let Ok(mut dashboard) = dashboards.get_mut(entities[id.index()]) {
             dashboard.set_if_neq(VehicleState { speed: vehicle.speed(), gear: vehicle.gear(), rpm: vehicle.rpm() });
         }
         for (wheel, options) in vehicle.wheels().iter().zip(&vehicle.options().wheels) {

@@ -9,7 +9,7 @@ use crate::debug::problems::Source;
 use crate::sync::body_options::{BodyComponents, BodyDescription};
 use crate::sync::clones::Place;
 use crate::sync::frame::Frame;
-use crate::sync::{LocalPose, Placement, SyncedBody};
+use crate::sync::{LocalPose, Placement, Simulation, SyncedBody};
 use crate::*;
 
 #[derive(SystemParam)]
@@ -42,10 +42,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         let fault = wanted.as_mut().and_then(|wanted| wanted.options.mend_ground_friction());
         self.problems.update(entity, Source::GroundFriction(D::AXES), &self.ecs.names, fault);
         if wanted.is_some() || self.ecs.colliders.shapes.contains(entity) {
-            self.ecs
-                .hierarchy
-                .ancestors(entity)
-                .for_each(|ancestor| self.state.record(ancestor).has_physics_below = true);
+            self.note_ancestors(entity);
         }
         let is_wanted = wanted.is_some();
         let outcome = wanted.map_or(Ok(()), |wanted| self.update_body(entity, &wanted));
@@ -56,17 +53,11 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
     }
 
     pub(super) fn remove_body(&mut self, entity: Entity) {
-        let Some(id) = self.state.record(entity).body.take() else { return };
-        let engine = &mut self.state.engine;
-        let joints = engine.body(id).into_iter().flat_map(|body| body.joints()).filter_map(|&id| engine.joint(id));
-        self.state.waiting.extend(joints.map(|joint| Entity::from_bits(joint.tag())));
-        engine.remove_body(id);
-        self.state.record(entity).was_body = true;
-        self.state.nested.remove(&entity);
+        let Some(synced) = self.state.remove_body(entity) else { return };
         self.have_bodies_changed = true;
         // Should it come back, whichever of `Transform` and `Position` was written last decides where.
         if let Ok(mut transform) = self.ecs.hierarchy.transforms.get_mut(entity) {
-            self.state.synced[id.index()].unblended(&transform).put(transform.bypass_change_detection());
+            synced.unblended(&transform).put(transform.bypass_change_detection());
         }
     }
 
@@ -82,7 +73,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
             Some(id) => id,
             None => self.add_body(entity, wanted.options, pose)?,
         };
-        let engine = &mut self.state.engine;
+        let Simulation { engine, synced, .. } = &mut self.state.worlds[self.slot];
         let Some((old_pose, old_options)) = engine.body(id).map(|body| (body.pose(), *body.options())) else {
             return Ok(());
         };
@@ -98,7 +89,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         if known.is_some() && old_pose != pose {
             if wanted.is_animated && wanted.options.kind == BodyKind::Kinematic {
                 // Until the step has taken it there, its true `Transform` is the one that it had.
-                let synced = &mut self.state.synced[id.index()];
+                let synced = &mut synced[id.index()];
                 synced.lead.get_or_insert_default().target = Some(pose);
                 local = synced.now;
             } else {
@@ -111,12 +102,11 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
 
         let placement = Placement { parent, tilt: frame.tilt::<D>(), z: frame.0.translation.z };
         let is_upright_root = parent == Frame::IDENTITY && placement.tilt == Quat::IDENTITY;
-        let synced = &mut self.state.synced[id.index()];
+        let Simulation { engine, synced, .. } = &mut self.state.worlds[self.slot];
+        let synced = &mut synced[id.index()];
         if synced.scale != scale {
-            let joints = self.state.engine.body(id).into_iter().flat_map(|body| body.joints());
-            self.state.waiting.extend(
-                joints.filter_map(|&id| self.state.engine.joint(id)).map(|joint| Entity::from_bits(joint.tag())),
-            );
+            let joints = engine.body(id).into_iter().flat_map(|body| body.joints()).filter_map(|&id| engine.joint(id));
+            self.state.waiting.extend(joints.map(|joint| Entity::from_bits(joint.tag())));
             self.have_bodies_changed = true;
         }
         synced.scale = scale;
@@ -131,20 +121,21 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         } else if known.is_some() {
             self.state.nested.remove(&entity);
         }
-        self.stale_masses.push(id);
+        self.stale_masses.push((self.slot, id));
         Ok(())
     }
 
     fn add_body(&mut self, entity: Entity, options: BodyOptions, pose: Pose<D>) -> Result<BodyId, InputError> {
-        let id = self.state.engine.add_body(options, pose, entity.to_bits())?;
+        let world = &mut self.state.worlds[self.slot];
+        let id = world.engine.add_body(options, pose, entity.to_bits())?;
         let shown = self.ecs.hierarchy.transforms.get(entity).map(LocalPose::of).unwrap_or_default();
         let synced = SyncedBody::new(shown);
-        if self.state.synced.len() <= id.index() {
-            self.state.synced.resize(id.index() + 1, synced);
-            self.state.entities.resize(id.index() + 1, entity);
+        if world.synced.len() <= id.index() {
+            world.synced.resize(id.index() + 1, synced);
+            world.entities.resize(id.index() + 1, entity);
         } else {
-            self.state.synced[id.index()] = synced;
-            self.state.entities[id.index()] = entity;
+            world.synced[id.index()] = synced;
+            world.entities[id.index()] = entity;
         }
         self.state.record(entity).body = Some(id);
         self.have_bodies_changed = true;
@@ -165,8 +156,8 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         let written = components.as_ref().map(|(position, rotation)| Pose::new(***position, D::to_engine(***rotation)));
         let now = |pose| Place { pose, parent, local: LocalPose::of(local) };
         let original = self.state.clones.remove(&entity);
-        if let Some((id, old)) = known.and_then(|id| Some((id, self.state.engine.body(id)?.pose()))) {
-            let synced = &self.state.synced[id.index()];
+        if let Some((id, old)) = known.and_then(|id| Some((id, self.state.worlds[self.slot].engine.body(id)?.pose()))) {
+            let synced = &self.state.worlds[self.slot].synced[id.index()];
             let parent = synced.placement.as_ref().map_or(Frame::IDENTITY, |placement| placement.parent);
             return Place { pose: old, parent, local: synced.now }.edited_to(&now(written.unwrap_or(old)), placed);
         }
@@ -185,12 +176,12 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
 
     /// Makes the components and the `Transform` agree with the engine. What has jumped is not interpolated.
     fn write_pose(&mut self, entity: Entity, id: BodyId, old: Pose<D>, placed: Pose<D>, local: LocalPose<D>) {
-        let Some(pose) = self.state.engine.body(id).map(|body| body.pose()) else { return };
+        let Some(pose) = self.state.worlds[self.slot].engine.body(id).map(|body| body.pose()) else { return };
         if let Ok((mut position, mut rotation)) = self.ecs.bodies.poses.get_mut(entity) {
             position.set_if_neq(pose.position.into());
             rotation.set_if_neq(D::from_engine(pose.rotation).into());
         }
-        let synced = &mut self.state.synced[id.index()];
+        let synced = &mut self.state.worlds[self.slot].synced[id.index()];
         let derived = synced.localize(pose);
         let mut now = local;
         if pose.position != old.position && pose.position != placed.position {
@@ -217,8 +208,8 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
 
     fn take_written_mass(&mut self, entity: Entity, id: BodyId, was_known: bool) -> Result<(), InputError> {
         let Ok((mass, inertia, center)) = self.ecs.bodies.masses.get(entity) else { return Ok(()) };
-        let Some(body) = self.state.engine.body(id) else { return Ok(()) };
-        let last = self.state.synced[id.index()].mass;
+        let Some(body) = self.world().engine.body(id) else { return Ok(()) };
+        let last = self.world().synced[id.index()].mass;
         let mut now = *body.inverse_mass();
         let written = torsa::InverseMass { inverse_mass: mass.0, center: **center, inverse_inertia: **inertia };
         if !was_known {
@@ -240,12 +231,12 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         if written.inverse_mass == 0.0 && last.inverse_mass != 0.0 {
             now.inverse_inertia = D::Inertia::NIL;
         }
-        self.state.engine.set_inverse_mass(id, now)
+        self.engine().set_inverse_mass(id, now)
     }
 
     fn take_velocity(&mut self, entity: Entity, id: BodyId) -> Result<(), InputError> {
         let Ok((linear, angular)) = self.ecs.bodies.velocities.get(entity) else { return Ok(()) };
-        self.state.engine.set_velocity(id, **linear, **angular)
+        self.state.worlds[self.slot].engine.set_velocity(id, **linear, **angular)
     }
 
     /// The quick way for the commonest edit. Anything amiss takes the long one.
@@ -253,7 +244,11 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         let mut edited_velocities = std::mem::take(&mut self.state.edited_velocities);
         self.state.in_order(&mut edited_velocities);
         for entity in edited_velocities.drain(..) {
-            if self.state.body_of(entity).is_none_or(|id| self.take_velocity(entity, id).is_err()) {
+            let is_taken = self.state.locate(entity).is_some_and(|(slot, id)| {
+                self.slot = slot;
+                self.take_velocity(entity, id).is_ok()
+            });
+            if !is_taken {
                 self.state.mark_if_known(entity);
             }
         }
@@ -261,13 +256,12 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
     }
 
     pub(super) fn write_masses(&mut self) {
-        for id in self.stale_masses.drain(..) {
-            let Some(body) = self.state.engine.body(id) else { continue };
-            let synced = &mut self.state.synced[id.index()];
+        for (slot, id) in self.stale_masses.drain(..) {
+            let Simulation { engine, synced, entities, .. } = &mut self.state.worlds[slot];
+            let Some(body) = engine.body(id) else { continue };
+            let synced = &mut synced[id.index()];
             synced.mass = *body.inverse_mass();
-            if let Ok((mut mass, mut inertia, mut center)) =
-                self.ecs.bodies.masses.get_mut(self.state.entities[id.index()])
-            {
+            if let Ok((mut mass, mut inertia, mut center)) = self.ecs.bodies.masses.get_mut(entities[id.index()]) {
                 mass.set_if_neq(InverseMass(synced.mass.inverse_mass));
                 inertia.set_if_neq(synced.mass.inverse_inertia.into());
                 center.set_if_neq(synced.mass.center.into());

@@ -5,8 +5,8 @@ use torsa::{BodyId, BodyKind, Character, InputError, Linear};
 
 use crate::components::internal::{CharacterComponent, CrouchComponent};
 use crate::debug::problems::Source;
-use crate::sync::State;
-use crate::{PhysicsProblems, PhysicsTime, Space};
+use crate::sync::{Simulation, Slot, State};
+use crate::{PhysicsProblems, Space};
 
 const BE_DYNAMIC: &str = "make its rigid body dynamic";
 
@@ -19,31 +19,32 @@ pub fn steer_characters<D: Space>(
     mut state: ResMut<State<D>>,
     mut characters: Query<(Entity, &mut D::Character, Option<&Name>)>,
     mut problems: ResMut<PhysicsProblems>,
-    time: Res<PhysicsTime>,
-    mut order: Local<Vec<(BodyId, Entity)>>,
+    mut order: Local<Vec<((Slot, BodyId), Entity)>>,
 ) {
-    order.extend(characters.iter().filter_map(|(entity, ..)| Some((state.body_of(entity)?, entity))));
+    order.extend(characters.iter().filter_map(|(entity, ..)| Some((state.locate(entity)?, entity))));
+    order.retain(|&((slot, _), _)| state.worlds[slot].is_stepping());
     order.sort_unstable();
     let source = Source::Character(D::AXES);
     let quiet = problems.bypass_change_detection();
     quiet.retain(source, |entity| characters.contains(entity) && state.body_of(entity).is_some());
     quiet.retain_warnings(source, |entity, warning| {
-        let body = state.body_of(entity).and_then(|id| state.engine.body(id)).filter(|_| characters.contains(entity));
+        let body = state.body(entity).filter(|_| characters.contains(entity));
         body.is_some_and(|body| warning.remedy != BE_DYNAMIC || body.options().kind == BodyKind::Kinematic)
     });
-    for (id, entity) in order.drain(..) {
+    for ((slot, id), entity) in order.drain(..) {
         let Ok((_, mut component, name)) = characters.get_mut(entity) else { continue };
-        let mut character = component.to_engine(|floor| state.collider_of(floor));
-        let is_kinematic = state.engine.body(id).is_some_and(|body| body.options().kind == BodyKind::Kinematic);
-        for_each_ignored(&state.engine, id, &character, |warning| problems.warn(entity, source, name, warning));
-        match state.engine.move_character(id, &mut character, time.delta_secs()) {
+        let mut character = component.to_engine(|floor| state.collider_in(slot, floor));
+        let Simulation { engine, dt, .. } = &mut state.worlds[slot];
+        let is_kinematic = engine.body(id).is_some_and(|body| body.options().kind == BodyKind::Kinematic);
+        for_each_ignored(engine, id, &character, |warning| problems.warn(entity, source, name, warning));
+        match engine.move_character(id, &mut character, *dt) {
             Ok(()) => {
-                component.update(&character, &state.engine);
+                component.update(&character, engine);
                 problems.bypass_change_detection().clear(entity, source);
             }
             Err(error) => {
                 if is_kinematic {
-                    _ = state.engine.set_velocity(id, default(), default());
+                    _ = engine.set_velocity(id, default(), default());
                 }
                 problems.report(entity, source, name, error);
             }
@@ -111,15 +112,17 @@ pub fn crouch_characters<D: Space>(
         .bypass_change_detection()
         .retain(source, |entity| crouchers.get(entity).is_ok_and(|it| it.1.wanted_collider().is_some()));
     for (entity, mut crouch, parts, name) in &mut crouchers {
-        let Some((wanted, id)) = crouch.wanted_collider().zip(state.body_of(entity)) else { continue };
+        let located = state.locate(entity).filter(|&(slot, _)| state.worlds[slot].is_stepping());
+        let Some((wanted, (slot, id))) = crouch.wanted_collider().zip(located) else { continue };
         let Some((character, mut collider, mut position)) = parts else {
             let error = InputError::new("crouch", "has no character or no collider", "put all three on one entity");
             problems.report(entity, source, name, error);
             continue;
         };
-        let character = character.to_engine(|floor| state.collider_of(floor));
-        let shape = wanted.scaled(state.synced[id.index()].scale);
-        match state.engine.room_for_character(id, &character, &shape) {
+        let character = character.to_engine(|floor| state.collider_in(slot, floor));
+        let Simulation { engine, synced, .. } = &mut state.worlds[slot];
+        let shape = wanted.scaled(synced[id.index()].scale);
+        match engine.room_for_character(id, &character, &shape) {
             Ok(Some(shift)) => {
                 crouch.swap(&mut collider);
                 **position += shift;

@@ -56,14 +56,14 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
     pub(super) fn sync_collider(&mut self, entity: Entity) -> Result<(), InputError> {
         let is_wanted = self.ecs.colliders.shapes.contains(entity) && self.ecs.hierarchy.is_enabled(entity);
         let owner = self.ecs.hierarchy.owner(entity).unwrap_or(entity);
-        let body = self.state.body_of(owner).filter(|_| is_wanted);
+        let body = self.state.body_in(self.slot, owner).filter(|_| is_wanted);
         let outcome = body.map_or(Ok(()), |body| self.update_collider(entity, owner, body));
         if body.is_none() || outcome.is_err() {
             self.remove_collider(entity);
             self.problems.clear(entity, Source::Material(D::AXES));
         }
         // Without its collider a dynamic body would fall through the floor.
-        let falls = |id| self.state.engine.body(id).is_some_and(|body| body.options().kind == BodyKind::Dynamic);
+        let falls = |id| self.world().engine.body(id).is_some_and(|body| body.options().kind == BodyKind::Dynamic);
         if outcome.is_err() && body.is_some_and(falls) {
             self.remove_body(owner);
             self.state.record(entity).blocks = Some(owner);
@@ -71,25 +71,26 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         outcome
     }
 
-    fn remove_collider(&mut self, entity: Entity) {
+    pub(super) fn remove_collider(&mut self, entity: Entity) {
         if let Some(id) = self.state.record(entity).collider.take() {
-            self.stale_masses.extend(self.state.engine.collider(id).map(|collider| collider.body()));
-            self.state.engine.remove_collider(id);
+            let stale = self.world().engine.collider(id).map(|collider| (self.slot, collider.body()));
+            self.stale_masses.extend(stale);
+            self.engine().remove_collider(id);
         }
     }
 
     fn update_collider(&mut self, entity: Entity, owner: Entity, body: BodyId) -> Result<(), InputError> {
         let Ok(own) = self.ecs.colliders.shapes.get(entity) else { return Ok(()) };
         let mut pose = Pose::IDENTITY;
-        let mut scale = self.state.synced[body.index()].scale;
+        let mut scale = self.world().synced[body.index()].scale;
         if owner != entity {
             let base = Frame(Transform::from_scale(D::lift(scale, scale.at(0).abs())));
             let parent = self.ecs.hierarchy.parent_frame(self.state, entity, Some(owner), base);
             (pose, scale) = parent.child(&self.ecs.hierarchy.local(self.state, entity)).split::<D>();
         }
-        let known = self.state.collider_of(entity);
+        let known = self.state.collider_in(self.slot, entity);
         let shape_scale = Some(D::lift(scale, 0.0));
-        let old = known.and_then(|id| self.state.engine.collider(id));
+        let old = known.and_then(|id| self.state.worlds[self.slot].engine.collider(id));
         let mut options = ColliderOptions::new(match old {
             Some(old) if self.state.records[&entity].shape_scale == shape_scale => old.options().shape.clone(),
             _ => own.shape.scaled(scale),
@@ -107,16 +108,16 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         self.problems.update(entity, Source::Material(D::AXES), &self.ecs.names, options.mend_materials());
 
         let id = match known.filter(|_| old.is_some_and(|old| old.body() == body)) {
-            Some(id) => self.state.engine.set_collider(id, options).map(|()| id)?,
+            Some(id) => self.engine().set_collider(id, options).map(|()| id)?,
             None => {
                 self.remove_collider(entity);
-                self.state.engine.add_collider(body, options, entity.to_bits())?
+                self.engine().add_collider(body, options, entity.to_bits())?
             }
         };
         let record = self.state.record(entity);
         record.collider = Some(id);
         record.shape_scale = shape_scale;
-        self.stale_masses.extend((owner != entity).then_some(body));
+        self.stale_masses.extend((owner != entity).then_some((self.slot, body)));
         Ok(())
     }
 }

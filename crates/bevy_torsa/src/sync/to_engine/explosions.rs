@@ -5,7 +5,8 @@ use bevy::prelude::*;
 use crate::components::internal::ExplosionComponent;
 use crate::debug::problems::Source;
 use crate::fluid::Blasted;
-use crate::sync::State;
+use crate::sync::{Simulation, State};
+use crate::worlds::InWorld;
 use crate::{PhysicsDisabled, PhysicsProblems, Space};
 
 /// s. How long the gizmos show one.
@@ -17,11 +18,16 @@ pub fn set_off_explosions<D: Space>(
     mut problems: ResMut<PhysicsProblems>,
     mut commands: Commands,
 ) {
-    let State { engine, records, explosions: shown, .. } = &mut *state;
-    shown.retain(|(time, _)| engine.time() - time < SHOWN_TIME);
-    let mut due: Vec<_> = explosions.iter().collect();
-    due.sort_by_key(|(entity, ..)| records.get(entity).map(|record| record.serial));
-    for (entity, component, name) in due {
+    let State { worlds, records, .. } = &mut *state;
+    for Simulation { engine, explosions: shown, .. } in worlds.iter_mut() {
+        shown.retain(|(time, _)| engine.time() - time < SHOWN_TIME);
+    }
+    let mut due: Vec<_> = explosions.iter().filter_map(|found| Some((records.get(&found.0)?, found))).collect();
+    due.retain(|(record, _)| !record.is_stranded && worlds[record.world].is_stepping());
+    due.sort_by_key(|(record, _)| record.serial);
+    for (record, (entity, component, name)) in due {
+        let world = worlds[record.world].entity();
+        let Simulation { engine, explosions: shown, .. } = &mut worlds[record.world];
         let (explosion, layers) = component.to_engine();
         let pushed = match engine.explode(explosion, &|collider| collider.options().layers.member_of & layers != 0) {
             Ok(pushed) => pushed,
@@ -34,12 +40,13 @@ pub fn set_off_explosions<D: Space>(
         for (body, impulse) in
             pushed.into_iter().filter_map(|blow| Some((engine.body(blow.body)?, D::lift(blow.impulse, 0.0))))
         {
-            let event = Blasted { entity: Entity::from_bits(body.tag()), explosion: entity, impulse };
+            let event = Blasted { entity: Entity::from_bits(body.tag()), explosion: entity, impulse, world };
             commands.write_message(event);
             commands.trigger(event);
         }
         commands.entity(entity).queue_silenced(|mut entity: EntityWorldMut| {
-            if entity.remove::<D::Explosion>().archetype().component_count() == 0 {
+            let ties = usize::from(entity.contains::<InWorld>()) + usize::from(entity.contains::<ChildOf>());
+            if entity.remove::<D::Explosion>().archetype().component_count() == ties {
                 entity.despawn();
             }
         });

@@ -21,10 +21,12 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
     }
 
     pub(super) fn sync_fluid(&mut self, entity: Entity) -> Result<(), InputError> {
+        if self.ecs.fluids.contains(entity) {
+            self.note_ancestors(entity);
+        }
         let hierarchy = &self.ecs.hierarchy;
         let wanted =
             self.ecs.fluids.get(entity).ok().filter(|_| hierarchy.is_enabled(entity)).map(|(own, waves, layers)| {
-                hierarchy.ancestors(entity).for_each(|ancestor| self.state.record(ancestor).has_physics_below = true);
                 let parent = hierarchy.parent_frame(self.state, entity, None, Frame::IDENTITY);
                 let (pose, scale) = parent.child(&hierarchy.local(self.state, entity)).split::<D>();
                 let mut fluid = own.to_engine();
@@ -34,7 +36,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
                     .map_or(fluid.layers, |it| Layers { member_of: it.member_of, collides_with: it.collides_with });
                 fluid
             });
-        let engine = &mut self.state.engine;
+        let engine = &mut self.state.worlds[self.slot].engine;
         if let (Some(fluid), Some(&id)) = (&wanted, self.state.fluids.get(&entity))
             && engine.set_fluid(id, fluid.clone()).is_ok()
         {

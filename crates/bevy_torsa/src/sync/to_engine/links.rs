@@ -6,6 +6,8 @@ use torsa::{BodyId, InputError, Linear, Pose};
 
 use super::Reconciler;
 use crate::components::internal::{FieldComponent, JointComponent};
+use crate::sync::membership::across_worlds;
+use crate::sync::{Simulation, State};
 use crate::{ActsOn, Space};
 
 #[derive(SystemParam)]
@@ -16,6 +18,15 @@ pub struct Links<'w, 's, D: Space> {
         's,
         (AnyOf<(&'static <D as Space>::ForceField, &'static <D as Space>::CustomField)>, Option<&'static ActsOn>),
     >,
+}
+
+impl<D: Space> Links<'_, '_, D> {
+    /// Those whose world it is in: a joint's second body, or the ones that a field acts on.
+    pub fn named_bodies(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        let jointed = self.joints.get(entity).ok().map(|joint| joint.bodies().1);
+        let listed = self.fields.get(entity).ok().and_then(|found| found.1);
+        jointed.into_iter().chain(listed.into_iter().flat_map(|list| list.0.iter().copied()))
+    }
 }
 
 impl<D: Space> Reconciler<'_, '_, '_, D> {
@@ -53,6 +64,12 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         gears.extend(std::mem::take(&mut self.state.gears).into_iter().filter(|&entity| self.is_gear(entity)));
         self.state.in_order(&mut gears);
         for &entity in others.iter().chain(&gears) {
+            // The bodies that it names have only now found their worlds.
+            if !self.is_routed(entity) {
+                self.state.waiting.push(entity);
+                continue;
+            }
+            self.slot = self.state.slot_of(entity);
             let outcome = self.sync_joint(entity).and(self.sync_field(entity)).and(self.sync_fluid(entity));
             #[cfg(feature = "3d")]
             let outcome = outcome.and(self.check_wheel(entity)).and(self.sync_vehicle(entity));
@@ -74,7 +91,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         if !matches!(outcome, Ok(true))
             && let Some(id) = self.state.record(entity).joint.take()
         {
-            self.state.engine.remove_joint(id);
+            self.engine().remove_joint(id);
         }
         outcome.map(drop)
     }
@@ -89,32 +106,40 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         let (first, second) = joint.bodies();
         let state = &mut *self.state;
         // The world is always there.
-        let first = first.map_or(Some(None), |first| state.body_of(first).map(Some));
-        let Some((first, second)) = first.zip(state.body_of(second)) else {
+        let first = first.map_or(Some(None), |first| state.locate(first).map(Some));
+        let Some((first, second)) = first.zip(state.locate(second)) else {
             state.waiting.push(entity);
             return Ok(false);
         };
-        let place = |id: Option<BodyId>| Some((state.engine.body(id?)?.pose(), state.synced[id?.index()].scale));
+        if first.into_iter().chain([second]).any(|(slot, _)| slot != self.slot) {
+            state.waiting.push(entity);
+            return Err(across_worlds("joint"));
+        }
+        let (first, second) = (first.map(|first| first.1), second.1);
+        let State { worlds, records, .. } = state;
+        let Simulation { engine, synced, .. } = &mut worlds[self.slot];
+        let Some(record) = records.get_mut(&entity) else { return Ok(false) };
+        let place = |id: Option<BodyId>| Some((engine.body(id?)?.pose(), synced[id?.index()].scale));
         let places = [first, Some(second)].map(|id| place(id).unwrap_or((Pose::IDENTITY, D::Vector::splat(1.0))));
         let mut settled = joint.clone();
         settled.settle(places);
-        let known = state.records[&entity].joint;
-        let old = known.and_then(|id| state.engine.joint(id));
+        let known = record.joint;
+        let old = known.and_then(|id| engine.joint(id));
         let options = settled.options(places.map(|place| place.1), old.map(|old| &old.options().kind));
         let written_turns = settled.turns_mut().filter(|&turns| old.and_then(torsa::Joint::turns) != Some(turns));
         let id = match known {
-            Some(id) if state.engine.joint_bodies(id) == Some((first, second)) => {
-                state.engine.set_joint(id, options).map(|()| id)?
+            Some(id) if engine.joint_bodies(id) == Some((first, second)) => {
+                engine.set_joint(id, options).map(|()| id)?
             }
             old => {
-                old.map(|id| state.engine.remove_joint(id));
-                let id = state.engine.add_joint(first, second, options, entity.to_bits())?;
-                *state.record(entity).joint.insert(id)
+                old.map(|id| engine.remove_joint(id));
+                let id = engine.add_joint(first, second, options, entity.to_bits())?;
+                *record.joint.insert(id)
             }
         };
-        let counted = state.engine.joint(id).and_then(torsa::Joint::turns);
+        let counted = engine.joint(id).and_then(torsa::Joint::turns);
         let turns = counted.and(written_turns).or(counted);
-        turns.map_or(Ok(()), |turns| state.engine.set_joint_turns(id, turns))?;
+        turns.map_or(Ok(()), |turns| engine.set_joint_turns(id, turns))?;
         if !joint.is_settled() {
             *joint = settled;
         }
@@ -122,49 +147,57 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         Ok(true)
     }
 
-    fn subjects(&self, entity: Entity) -> Option<Vec<BodyId>> {
-        let mut ids: Vec<_> =
-            self.ecs.links.fields.get(entity).ok()?.1?.0.iter().filter_map(|&body| self.state.body_of(body)).collect();
+    /// The bodies that a field names, if it names any. It fails if one is in another world than the field.
+    fn subjects(&self, entity: Entity) -> Result<Option<Vec<BodyId>>, InputError> {
+        let Ok((_, Some(ActsOn(named)))) = self.ecs.links.fields.get(entity) else { return Ok(None) };
+        let own = self.state.slot_of(entity);
+        let located = named.iter().filter_map(|&body| self.state.locate(body));
+        let ids: Option<Vec<_>> = located.map(|(slot, id)| (slot == own).then_some(id)).collect();
+        let mut ids = ids.ok_or_else(|| across_worlds("force field"))?;
         ids.sort_unstable();
         ids.dedup();
-        Some(ids)
+        Ok(Some(ids))
     }
 
     fn has_other_subjects(&self, entity: Entity) -> bool {
-        let known = self.state.records.get(&entity).and_then(|record| self.state.engine.field(record.field?));
-        known.is_none_or(|(_, bodies)| bodies != self.subjects(entity).as_deref())
+        let known = self.state.records.get(&entity).and_then(|it| self.state.worlds[it.world].engine.field(it.field?));
+        known.zip(self.subjects(entity).ok()).is_none_or(|((_, bodies), subjects)| bodies != subjects.as_deref())
     }
 
     fn sync_field(&mut self, entity: Entity) -> Result<(), InputError> {
+        if self.ecs.links.fields.contains(entity) {
+            self.note_ancestors(entity);
+        }
         let found = self.ecs.links.fields.get(entity).ok().filter(|_| self.ecs.hierarchy.is_enabled(entity));
         let named = found.and_then(|found| found.1).map(|list| list.0.len());
         let law = found.and_then(|((plain, custom), _)| {
             plain.map(|field| field.to_engine()).or(custom.map(|field| field.clone().into()))
         });
         let has_both = matches!(found, Some(((Some(_), Some(_)), _)));
-        let subjects = self.subjects(entity);
+        let subjects = if found.is_some() { self.subjects(entity) } else { Ok(None) };
         self.state.listed_fields.extend(named.map(|_| entity));
         // A spring between two bodies waits for both.
         let is_waiting = |law: &_| {
             matches!(law, torsa::ForceField::Spring { anchor: None, .. })
                 && named == Some(2)
-                && subjects.as_ref().is_some_and(|ids| ids.len() < 2)
+                && matches!(&subjects, Ok(Some(ids)) if ids.len() < 2)
         };
         let law = law.filter(|law| !has_both && !is_waiting(law));
         if let (Some(law), Some(id)) = (&law, self.state.records[&entity].field)
             && !self.has_other_subjects(entity)
-            && self.state.engine.set_field(id, law.clone()).is_ok()
+            && self.engine().set_field(id, law.clone()).is_ok()
         {
             return Ok(());
         }
         if let Some(id) = self.state.record(entity).field.take() {
-            self.state.engine.remove_field(id);
+            self.engine().remove_field(id);
         }
         if has_both {
             return Err(InputError::new("force field", "shares its entity with a custom field", "give each an entity"));
         }
+        let subjects = subjects?;
         self.state.record(entity).field =
-            law.map(|law| self.state.engine.add_field(law, subjects.as_deref())).transpose()?;
+            law.map(|law| self.engine().add_field(law, subjects.as_deref())).transpose()?;
         Ok(())
     }
 }

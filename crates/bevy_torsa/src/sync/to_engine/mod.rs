@@ -14,49 +14,73 @@ mod scan;
 mod targets;
 #[cfg(feature = "3d")]
 mod vehicles;
+mod worlds;
 
 use bevy::ecs::system::{SystemChangeTick, SystemParam};
 use bevy::prelude::*;
 pub use characters::{crouch_characters, steer_characters};
 pub use explosions::set_off_explosions;
 pub use forces::take_forces;
-pub use scan::{Descriptions, scan, watch};
+pub use scan::{Descriptions, watch};
 pub use targets::lead_to_targets;
 use torsa::{BodyId, InputError};
 #[cfg(feature = "3d")]
 pub use vehicles::take_controls;
 
+pub use worlds::begin_ticks;
+
 use crate::debug::problems::Source;
-use crate::sync::{Hierarchy, State, disabling};
-use crate::{PhysicsProblems, Space, systems};
+use crate::sync::membership::Membership;
+use crate::sync::{DEFAULT_WORLD, Hierarchy, Simulation, Slot, State, disabling};
+use crate::{PhysicsProblems, PhysicsTime, Space, systems};
 
 /// Brings the engine up to date with the entities.
 pub fn sync_to_engine<D: Space>(world: &mut World) {
     disabling::watch::<D>(world);
-    systems::run(world, scan::<D>);
-    let settings: torsa::Settings<D> = world.get_resource::<D::Settings>().cloned().unwrap_or_default().into();
-    let mut state = world.resource_mut::<State<D>>();
-    let old = *state.engine.settings();
-    let outcome = if settings == old { Ok(()) } else { state.engine.set_settings(settings) };
-    if state.engine.settings().length_unit != old.length_unit {
-        // Their masses have changed with it.
-        let bodies: Vec<_> = state.engine.bodies().map(|(_, body)| Entity::from_bits(body.tag())).collect();
-        bodies.into_iter().for_each(|entity| state.mark(entity));
+    systems::run(world, scan::scan::<D>);
+    if world.resource::<State<D>>().uses_worlds {
+        systems::run(world, worlds::sync_worlds::<D>);
     }
+    let settings = world.get_resource::<D::Settings>().cloned().unwrap_or_default().into();
+    let time = world.get_resource::<PhysicsTime>().copied().unwrap_or_default();
+    let mut state = world.resource_mut::<State<D>>();
+    let outcome = worlds::take_conditions(&mut state, DEFAULT_WORLD, settings, &time);
     let is_due = !state.dirty.is_empty() || !state.edited_velocities.is_empty();
     let mut problems = world.resource_mut::<PhysicsProblems>();
     match outcome {
-        Ok(()) => problems.bypass_change_detection().clear(Entity::PLACEHOLDER, Source::Sync(D::AXES)),
-        Err(error) => problems.report(Entity::PLACEHOLDER, Source::Sync(D::AXES), None, error),
+        Ok(()) => problems.bypass_change_detection().clear(Entity::PLACEHOLDER, Source::Settings(D::AXES)),
+        Err(error) => problems.report(Entity::PLACEHOLDER, Source::Settings(D::AXES), None, error),
     }
     if is_due {
         systems::run(world, reconcile::<D>);
     }
 }
 
+/// Marks what a game has touched, and notes which world each new entity is for. It edits no engine.
+pub fn note_edits<D: Space>(world: &mut World) {
+    systems::run(world, scan::scan::<D>);
+    if world.resource::<State<D>>().uses_worlds {
+        systems::run(world, note_worlds_of_newcomers::<D>);
+    }
+}
+
+fn note_worlds_of_newcomers<D: Space>(mut state: ResMut<State<D>>, ecs: Entities<D>) {
+    for entity in state.dirty.clone().into_iter().filter(|&entity| ecs.hierarchy.contains(entity)) {
+        let named = ecs.links.named_bodies(entity).next();
+        let world = state.slot_for(ecs.membership.world_of(named.unwrap_or(entity)));
+        let is_fluid = state.fluids.contains_key(&entity);
+        let record = state.record(entity);
+        if !is_fluid && (record.body, record.collider, record.joint, record.field) == default() {
+            record.world = world.unwrap_or(record.world);
+        }
+    }
+}
+
 #[derive(SystemParam)]
 struct Entities<'w, 's, D: Space> {
     hierarchy: Hierarchy<'w, 's, D>,
+    membership: Membership<'w, 's, D>,
+    explosions: Query<'w, 's, (), With<<D as Space>::Explosion>>,
     bodies: bodies::Bodies<'w, 's, D>,
     colliders: colliders::Colliders<'w, 's, D>,
     links: links::Links<'w, 's, D>,
@@ -72,8 +96,10 @@ struct Reconciler<'a, 'w, 's, D: Space> {
     ecs: Entities<'w, 's, D>,
     problems: &'a mut PhysicsProblems,
     ticks: SystemChangeTick,
+    /// The world of the entity in hand.
+    slot: Slot,
     /// Bodies whose mass may have changed.
-    stale_masses: Vec<BodyId>,
+    stale_masses: Vec<(Slot, BodyId)>,
     /// Whether a body came, went or was rescaled, which the joints and fields that name it must follow.
     have_bodies_changed: bool,
 }
@@ -90,14 +116,17 @@ fn reconcile<D: Space>(
         ecs,
         problems: &mut problems,
         ticks,
+        slot: DEFAULT_WORLD,
         stale_masses: Vec::new(),
         have_bodies_changed: false,
     };
     reconciler.take_velocities();
-    let queue = reconciler.queue();
+    let mut queue = reconciler.queue();
+    queue.retain(|&entity| reconciler.is_routed(entity));
     let mut links = Vec::new();
     reconciler.make_room(&queue);
     for entity in queue {
+        reconciler.slot = reconciler.state.slot_of(entity);
         let outcome = reconciler.sync_body(entity).and_then(|()| reconciler.sync_collider(entity));
         if reconciler.is_link(entity) && outcome.is_ok() {
             links.push(entity);
@@ -107,10 +136,29 @@ fn reconcile<D: Space>(
     }
     reconciler.sync_links(links);
     reconciler.write_masses();
-    reconciler.state.engine.refresh_queries();
+    reconciler.state.worlds.iter_mut().for_each(|world| world.engine.refresh_queries());
 }
 
 impl<D: Space> Reconciler<'_, '_, '_, D> {
+    fn world(&self) -> &Simulation<D> {
+        &self.state.worlds[self.slot]
+    }
+
+    fn engine(&mut self) -> &mut torsa::World<D> {
+        &mut self.state.worlds[self.slot].engine
+    }
+
+    /// Whether it has a world to be in. If not, that is the end of it for now.
+    fn is_routed(&mut self, entity: Entity) -> bool {
+        let outcome = self.route(entity);
+        let is_routed = !self.state.uses_worlds || !self.state.record(entity).is_stranded;
+        if !is_routed {
+            self.note_ancestors(entity);
+            self.conclude(entity, outcome);
+        }
+        is_routed
+    }
+
     /// The marked entities and all that depend on them, parents first.
     fn queue(&mut self) -> Vec<Entity> {
         let mut next = 0;
@@ -133,17 +181,20 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
     }
 
     fn make_room(&mut self, queue: &[Entity]) {
-        let (mut bodies, mut colliders) = (0, 0);
+        let mut counts = vec![(0, 0); if queue.is_empty() { 0 } else { self.state.worlds.len() }];
         for &entity in queue {
             let record = self.state.record(entity);
             if record.body.is_none() && record.collider.is_none() {
+                let (bodies, colliders) = &mut counts[record.world];
                 let is_collider = self.ecs.colliders.shapes.contains(entity);
-                bodies += usize::from(self.ecs.hierarchy.owner(entity).map_or(is_collider, |owner| owner == entity));
-                colliders += usize::from(is_collider);
+                *bodies += usize::from(self.ecs.hierarchy.owner(entity).map_or(is_collider, |owner| owner == entity));
+                *colliders += usize::from(is_collider);
             }
         }
-        self.state.engine.reserve(bodies, colliders);
-        self.state.synced.reserve(bodies);
+        for (world, (bodies, colliders)) in self.state.worlds.iter_mut().zip(counts) {
+            world.engine.reserve(bodies, colliders);
+            world.synced.reserve(bodies);
+        }
     }
 
     /// Reports or withdraws an entity's problem, and forgets it if it is gone.

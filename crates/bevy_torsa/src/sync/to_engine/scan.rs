@@ -96,6 +96,7 @@ impl<D: Space> WatchList for Descriptions<'_, '_, D> {
 /// Additions and removals leave no trace in change ticks, or none that keeps their order.
 pub fn watch<D: Space>(app: &mut App) {
     Descriptions::<D>::observe_removals(app);
+    super::worlds::watch_worlds::<D>(app);
     app.add_observer(
         |event: On<
             Add,
@@ -115,8 +116,14 @@ pub fn watch<D: Space>(app: &mut App) {
     );
 }
 
-type Placed<D> =
-    Or<(With<<D as Space>::RigidBody>, With<<D as Space>::Collider>, With<<D as Space>::Fluid>, With<Children>)>;
+type Placed<D> = Or<(
+    With<<D as Space>::RigidBody>,
+    With<<D as Space>::Collider>,
+    With<<D as Space>::Fluid>,
+    With<<D as Space>::ForceField>,
+    With<<D as Space>::CustomField>,
+    With<Children>,
+)>;
 
 #[cfg_attr(feature = "3d", expect(clippy::too_many_arguments, reason = "it is a system"))]
 pub fn scan<D: Space>(

@@ -5,8 +5,8 @@ use torsa::{BodyKind, InputError};
 
 use crate::components::motion::Animated;
 use crate::debug::problems::Source;
-use crate::sync::State;
-use crate::{PhysicsProblems, PhysicsTime, Space};
+use crate::sync::{Simulation, State};
+use crate::{PhysicsProblems, Space};
 
 pub fn lead_to_targets<D: Space>(
     mut state: ResMut<State<D>>,
@@ -15,32 +15,30 @@ pub fn lead_to_targets<D: Space>(
         Or<(With<D::TargetPose>, With<Animated>)>,
     >,
     mut problems: ResMut<PhysicsProblems>,
-    time: Res<PhysicsTime>,
 ) {
     let source = Source::Target(D::AXES);
     problems.bypass_change_detection().retain(source, |entity| led.contains(entity));
     let mut entities = std::mem::take(&mut state.led);
     for entity in entities.drain(..).filter(|&entity| !led.contains(entity)) {
         // Unless the game has given it a velocity of its own since, it stops.
-        if let Some(id) = state.body_of(entity)
-            && let Some(body) = state.engine.body(id).filter(|body| body.options().kind == BodyKind::Kinematic)
-            && state.synced[id.index()].lead.as_ref().is_some_and(|lead| lead.velocity == body.velocity())
+        if let Some((slot, id)) = state.locate(entity)
+            && let Simulation { engine, synced, .. } = &mut state.worlds[slot]
+            && let Some(body) = engine.body(id).filter(|body| body.options().kind == BodyKind::Kinematic)
+            && synced[id.index()].lead.as_ref().is_some_and(|lead| lead.velocity == body.velocity())
         {
-            _ = state.engine.set_velocity(id, default(), default());
+            _ = engine.set_velocity(id, default(), default());
         }
     }
     entities.extend(led.iter().map(|entry| entry.0));
     state.in_order(&mut entities);
     for (entity, target, is_character, name) in led.iter_many(&entities) {
-        let Some(id) = state.body_of(entity) else { continue };
-        let State { engine, synced, .. } = &mut *state;
-        let Some(body) = engine.body(id) else { continue };
+        let Some((slot, id)) = state.locate(entity) else { continue };
+        let Simulation { engine, synced, dt, .. } = &mut state.worlds[slot];
+        let Some(body) = engine.body(id).filter(|_| *dt > 0.0) else { continue };
         let lead = synced[id.index()].lead.get_or_insert_default();
         let target = target.map(|target| D::pose(**target)).or(lead.target.take()).unwrap_or(body.pose());
         let outcome = if body.options().kind == BodyKind::Kinematic && !is_character {
-            engine
-                .move_to(id, target, time.delta_secs())
-                .inspect_err(|_| _ = engine.set_velocity(id, default(), default()))
+            engine.move_to(id, target, *dt).inspect_err(|_| _ = engine.set_velocity(id, default(), default()))
         } else {
             Err(InputError::new("target pose", "cannot lead this body", "make it kinematic, and no character"))
         };

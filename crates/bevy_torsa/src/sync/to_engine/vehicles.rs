@@ -8,7 +8,7 @@ use torsa::{Dim3, InputError};
 use super::Reconciler;
 use crate::debug::problems::Source;
 use crate::sync::frame::Frame;
-use crate::sync::{State, WheelMount};
+use crate::sync::{Slot, State, WheelMount};
 use crate::vehicle::{Vehicle3d, VehicleControls, Wheel3d};
 use crate::{PhysicsProblems, Space};
 
@@ -22,12 +22,12 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
     /// Whether it is, or was, a chassis or a wheel.
     pub(super) fn is_vehicle_part(&self, entity: Entity) -> bool {
         let Vehicles { chassis, wheels } = &self.ecs.vehicles;
-        let has_vehicles = self.state.engine.vehicles().next().is_some();
+        let engine = &self.state.worlds[self.state.slot_of(entity)].engine;
         D::AXES == 3
             && (chassis.contains(entity)
                 || wheels.contains(entity)
                 || self.state.wheels.contains_key(&entity)
-                || has_vehicles && self.state.body_of(entity).is_some_and(|id| self.state.engine.vehicle(id).is_some()))
+                || self.state.body_of(entity).is_some_and(|id| engine.vehicle(id).is_some()))
     }
 
     /// Finds where each wheel among `links` now is, and adds the chassis that they were and are on.
@@ -43,15 +43,18 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
     }
 
     fn mount(&mut self, entity: Entity, old: Option<WheelMount>) -> Option<WheelMount> {
+        if self.ecs.vehicles.wheels.contains(entity) {
+            self.note_ancestors(entity);
+        }
         let hierarchy = &self.ecs.hierarchy;
         let mut wheel = self.ecs.vehicles.wheels.get_mut(entity).ok().filter(|_| hierarchy.is_enabled(entity))?;
-        hierarchy.ancestors(entity).for_each(|ancestor| self.state.record(ancestor).has_physics_below = true);
+
         let chassis = hierarchy.owner(entity).filter(|&owner| owner != entity)?;
         // A wheel that is replaced is not at rest.
         let known = old.filter(|old| old.chassis == chassis).map(|old| old.local_rest);
         let found = known.unwrap_or(hierarchy.local(self.state, entity).to_isometry());
         let rest = *wheel.bypass_change_detection().rest.get_or_insert(found);
-        let scale = self.state.synced[self.state.body_of(chassis)?.index()].scale;
+        let scale = self.state.synced(chassis)?.scale;
         let parent = hierarchy.parent_frame(
             self.state,
             entity,
@@ -91,7 +94,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
     pub(super) fn sync_vehicle(&mut self, entity: Entity) -> Result<(), InputError> {
         let Some(id) = self.state.body_of(entity).filter(|_| D::AXES == 3) else { return Ok(()) };
         let Ok(vehicle) = self.ecs.vehicles.chassis.get(entity) else {
-            self.state.engine.remove_vehicle(id);
+            self.state.worlds[self.slot].engine.remove_vehicle(id);
             return Ok(());
         };
         let mut own = self.ecs.hierarchy.descendants(entity);
@@ -100,9 +103,13 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         let wheels: Vec<_> = own.into_iter().filter_map(|wheel| self.wheel_options(wheel)).collect();
         // A bad wheel has its own error.
         let has_bad_wheel = wheels.iter().any(|wheel| wheel.check().is_err());
-        let outcome = if has_bad_wheel { Ok(()) } else { self.state.engine.set_vehicle(id, vehicle.to_engine(wheels)) };
+        let outcome = if has_bad_wheel {
+            Ok(())
+        } else {
+            self.state.worlds[self.slot].engine.set_vehicle(id, vehicle.to_engine(wheels))
+        };
         if has_bad_wheel || outcome.is_err() {
-            self.state.engine.remove_vehicle(id);
+            self.state.worlds[self.slot].engine.remove_vehicle(id);
         }
         outcome
     }
@@ -112,12 +119,14 @@ pub fn take_controls(
     mut state: ResMut<State<Dim3>>,
     vehicles: Query<(Entity, &VehicleControls, Option<&Name>)>,
     mut problems: ResMut<PhysicsProblems>,
-    mut order: Local<Vec<(torsa::BodyId, Entity)>>,
+    mut order: Local<Vec<(Slot, torsa::BodyId, Entity)>>,
 ) {
-    let State { engine, entities, .. } = &mut *state;
-    order.extend(engine.vehicles().map(|(id, _)| (id, entities[id.index()])));
+    for (slot, world) in state.worlds.iter().enumerate().filter(|entry| entry.1.is_stepping()) {
+        order.extend(world.engine.vehicles().map(|(id, _)| (slot, id, world.entities[id.index()])));
+    }
     let mut refused = Vec::new();
-    for (id, entity) in order.drain(..) {
+    for (slot, id, entity) in order.drain(..) {
+        let engine = &mut state.worlds[slot].engine;
         let Ok((_, &controls, name)) = vehicles.get(entity) else { continue };
         if let Err(error) = engine.drive(id, controls.into()) {
             _ = engine.drive(id, default());

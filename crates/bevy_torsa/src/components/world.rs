@@ -1,0 +1,66 @@
+//! Worlds beside the default one.
+
+use bevy::prelude::*;
+
+use super::internal::WorldComponent;
+use crate::*;
+
+macro_rules! physics_world {
+    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident, $settings:ident) => {
+        /// Makes an entity a world of its own. Its descendants are in it, and so is whatever names it with [`InWorld`].
+        ///
+        /// The resources of the default world have no bearing on it.
+        #[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
+        #[type_path = "bevy_torsa"]
+        #[reflect(Component, Default, Clone, Debug, PartialEq)]
+        #[non_exhaustive]
+        pub struct $name {
+            /// Its gravity, damping and the rest.
+            pub settings: $settings,
+            /// Pauses, single-steps and slows it.
+            pub time: PhysicsTime,
+            /// With a name it has [diagnostics](PhysicsDiagnostics::named). Bevy keeps those for good, so reuse names.
+            pub diagnostics: Option<String>,
+        }
+
+        impl $name {
+            /// With these settings.
+            pub fn new(settings: $settings) -> Self {
+                Self { settings, ..default() }
+            }
+
+            /// With diagnostics under this name.
+            pub fn with_diagnostics(self, name: impl Into<String>) -> Self {
+                Self { diagnostics: Some(name.into()), ..self }
+            }
+        }
+
+        impl WorldComponent<$settings> for $name {
+            fn parts(&self) -> (&$settings, &PhysicsTime, Option<&str>) {
+                (&self.settings, &self.time, self.diagnostics.as_deref())
+            }
+
+            fn parts_mut(&mut self) -> (&mut $settings, &mut PhysicsTime) {
+                (&mut self.settings, &mut self.time)
+            }
+        }
+    };
+}
+
+for_both!(physics_world, 2d: [PhysicsWorld2d, PhysicsSettings2d], 3d: [PhysicsWorld3d, PhysicsSettings3d]);
+
+/// Puts an entity and its descendants in a world. Insert another, or remove it, and a body moves with its velocity.
+///
+/// A joint, and a field that names bodies, are in the world of their bodies and need none. If the world is gone, all
+/// that was in it sits out and is listed in [`PhysicsProblems`].
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_torsa"]
+#[reflect(Component, Clone, Debug, PartialEq)]
+#[component(immutable)]
+pub struct InWorld(#[entities] pub Entity);
+
+#[cfg(feature = "gizmos")]
+value_component! {
+    /// On a world, which gizmos are drawn of it. Without this it follows the resource.
+    WorldGizmos(PhysicsGizmos) = default()
+}

@@ -1,0 +1,30 @@
+//! The world that a ragdoll is in.
+
+use bevy::ecs::system::SystemParam;
+use bevy::prelude::*;
+use torsa::Dim3;
+
+use crate::sync::membership::Membership;
+use crate::{PhysicsSettings3d, PhysicsTime};
+
+#[derive(SystemParam)]
+pub struct Conditions<'w, 's> {
+    membership: Membership<'w, 's, Dim3>,
+    time: Res<'w, PhysicsTime>,
+    settings: Res<'w, PhysicsSettings3d>,
+}
+
+impl Conditions<'_, '_> {
+    /// s. The coming step of its world.
+    pub fn dt(&self, root: Entity) -> f32 {
+        match self.membership.world_of(root) {
+            Some(world) => self.membership.worlds.get(world).map_or(0.0, |world| world.time.delta_secs()),
+            None => self.time.delta_secs(),
+        }
+    }
+
+    pub fn length_unit(&self, root: Entity) -> f32 {
+        let world = self.membership.world_of(root).and_then(|world| self.membership.worlds.get(world).ok());
+        world.map_or(self.settings.length_unit, |world| world.settings.length_unit)
+    }
+}

@@ -1,0 +1,64 @@
+//! One world: its engine, and what the plugin keeps by the ids in it.
+
+use bevy::prelude::*;
+use torsa::BodyId;
+use torsa::fluid::Explosion;
+
+use super::SyncedBody;
+use crate::Space;
+use crate::debug::diagnostics::Measurements;
+
+/// A world's place among the app's.
+pub type Slot = usize;
+
+pub const DEFAULT_WORLD: Slot = 0;
+
+#[derive(Clone, Default)]
+pub struct Simulation<D: Space> {
+    pub owner: Owner,
+    /// s. The length of this tick's step, which is zero while it is paused.
+    pub dt: f32,
+    pub engine: torsa::World<D>,
+    /// By the index of each body's id.
+    pub synced: Vec<SyncedBody<D>>,
+    /// Likewise.
+    pub entities: Vec<Entity>,
+    /// Bodies whose `Transform` moved in the last step.
+    pub moving: Vec<BodyId>,
+    /// The forces of the last step, each after its point.
+    pub applied: Vec<(D::Vector, D::Vector)>,
+    /// Those that have lately gone off, each after its time.
+    pub explosions: Vec<(f64, Explosion<D>)>,
+    /// Of a world that has asked for diagnostics of its own.
+    pub measurements: Option<Box<Measurements<D>>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Owner {
+    #[default]
+    App,
+    Entity(Entity),
+    /// It is being emptied, and has yet to tell of the collisions that this ends.
+    Gone(Entity),
+    /// The slot is free.
+    Nobody,
+}
+
+impl<D: Space> Simulation<D> {
+    pub fn of(owner: Owner) -> Self {
+        Self { owner, ..default() }
+    }
+
+    /// What events call it.
+    pub fn entity(&self) -> Option<Entity> {
+        match self.owner {
+            Owner::Entity(entity) | Owner::Gone(entity) => Some(entity),
+            Owner::App | Owner::Nobody => None,
+        }
+    }
+
+    #[inline]
+    pub fn is_stepping(&self) -> bool {
+        self.dt > 0.0
+    }
+}

@@ -1,0 +1,138 @@
+//! Opening and closing worlds, and putting each entity in its own.
+
+use bevy::prelude::*;
+use torsa::InputError;
+
+use super::Reconciler;
+use crate::components::internal::WorldComponent;
+use crate::debug::diagnostics::Measurements;
+use crate::debug::problems::Source;
+use crate::sync::membership::{across_worlds, no_such_world};
+use crate::sync::{AllowDisabled, DEFAULT_WORLD, Owner, Slot, State};
+use crate::worlds::InWorld;
+use crate::{PhysicsDisabled, PhysicsProblems, PhysicsTime, Space};
+
+pub fn watch_worlds<D: Space>(app: &mut App) {
+    let world = app.world_mut();
+    let any = world.query_filtered::<(), Or<(With<InWorld>, With<D::PhysicsWorld>)>>().iter(world).next();
+    world.resource_mut::<State<D>>().uses_worlds = any.is_some();
+    fn note<D: Space>(state: &mut State<D>, entity: Entity) {
+        state.uses_worlds = true;
+        state.mark_if_known(entity);
+    }
+    app.add_observer(|event: On<Insert, InWorld>, mut state: ResMut<State<D>>| note(&mut state, event.entity));
+    app.add_observer(|event: On<Add, D::PhysicsWorld>, mut state: ResMut<State<D>>| note(&mut state, event.entity));
+    app.add_observer(|event: On<Remove, (InWorld, D::PhysicsWorld)>, mut state: ResMut<State<D>>| {
+        note(&mut state, event.entity);
+    });
+}
+
+pub fn begin_ticks<D: Space>(time: Option<Res<Time>>, mut worlds: Query<&mut D::PhysicsWorld>) {
+    let tick = time.map_or(0.0, |time| time.delta_secs());
+    worlds.iter_mut().for_each(|mut world| world.bypass_change_detection().parts_mut().1.begin_tick(tick));
+}
+
+/// Takes in each world's settings and clock. One that is disabled stands still.
+pub fn sync_worlds<D: Space>(
+    mut state: ResMut<State<D>>,
+    worlds: Query<(Entity, &D::PhysicsWorld, Option<&Name>), AllowDisabled>,
+    enabled: Query<(), Without<PhysicsDisabled>>,
+    mut problems: ResMut<PhysicsProblems>,
+) {
+    let source = Source::Settings(D::AXES);
+    let gone: Vec<_> = state.slots.extract_if(|&entity, _| !worlds.contains(entity)).collect();
+    for &(entity, slot) in &gone {
+        (state.worlds[slot].owner, state.worlds[slot].dt) = (Owner::Gone(entity), 0.0);
+        problems.clear(entity, source);
+    }
+    let known = state.slots.len();
+    for (entity, world, name) in &worlds {
+        let slot = state.open_world(entity);
+        let (settings, time, diagnostics) = world.parts();
+        Measurements::rename(&mut state.worlds[slot].measurements, diagnostics);
+        let time = if enabled.contains(entity) { time } else { &PhysicsTime::default() };
+        match take_conditions(&mut state, slot, settings.clone().into(), time) {
+            Ok(()) => problems.bypass_change_detection().clear(entity, source),
+            Err(error) => problems.report(entity, source, name, error),
+        }
+    }
+    let has_new = state.slots.len() > known;
+    if has_new || !gone.is_empty() {
+        let is_displaced = |world: Slot| matches!(state.worlds[world].owner, Owner::Gone(_));
+        let displaced = state.records.iter().filter(|(_, it)| has_new && it.is_stranded || is_displaced(it.world));
+        displaced.map(|entry| *entry.0).collect::<Vec<_>>().into_iter().for_each(|entity| state.mark(entity));
+    }
+}
+
+/// Bad settings leave the old ones in force.
+pub fn take_conditions<D: Space>(
+    state: &mut State<D>,
+    slot: Slot,
+    settings: torsa::Settings<D>,
+    time: &PhysicsTime,
+) -> Result<(), InputError> {
+    let world = &mut state.worlds[slot];
+    world.dt = time.delta_secs();
+    let old = *world.engine.settings();
+    if settings != old {
+        world.engine.set_settings(settings)?;
+    }
+    if settings.length_unit != old.length_unit {
+        // Their masses have changed with it.
+        let bodies: Vec<_> = world.engine.bodies().map(|(_, body)| Entity::from_bits(body.tag())).collect();
+        bodies.into_iter().for_each(|entity| state.mark(entity));
+    }
+    Ok(())
+}
+
+impl<D: Space> Reconciler<'_, '_, '_, D> {
+    /// Takes an entity out of any world that it has left, and notes the one that it is to be in.
+    pub(super) fn route(&mut self, entity: Entity) -> Result<(), InputError> {
+        if !self.state.uses_worlds {
+            return Ok(());
+        }
+        let old = self.state.slot_of(entity);
+        let wanted = if self.ecs.hierarchy.contains(entity) { self.wanted_world(entity) } else { Ok(old) };
+        if wanted.as_ref().ok() != Some(&old) {
+            self.slot = old;
+            self.remove_collider(entity);
+            self.remove_body(entity);
+            self.state.evict(entity);
+        }
+        let record = self.state.record(entity);
+        (record.world, record.is_stranded) = (*wanted.as_ref().unwrap_or(&DEFAULT_WORLD), wanted.is_err());
+        // One that only holds others has no fault of its own.
+        wanted.map(drop).or_else(|error| if self.has_physics(entity) { Err(error) } else { Ok(()) })
+    }
+
+    fn wanted_world(&self, entity: Entity) -> Result<Slot, InputError> {
+        let is_solid = self.ecs.hierarchy.is_body(entity) || self.ecs.colliders.shapes.contains(entity);
+        let named = self.ecs.links.named_bodies(entity).find_map(|body| self.state.locate(body));
+        if let Some((slot, _)) = named.filter(|_| !is_solid) {
+            return Ok(slot);
+        }
+        let world = self.ecs.membership.world_of(entity);
+        let owner = self.ecs.hierarchy.owner(entity).filter(|_| is_solid);
+        if owner.is_some_and(|owner| self.ecs.membership.world_of(owner) != world) {
+            return Err(across_worlds("collider"));
+        }
+        self.state.slot_for(world).ok_or_else(|| no_such_world::<D>(world.unwrap_or(entity)))
+    }
+
+    fn has_physics(&mut self, entity: Entity) -> bool {
+        let is_solid = self.ecs.hierarchy.is_body(entity) || self.ecs.colliders.shapes.contains(entity);
+        let takes_part = is_solid || self.is_link(entity) || self.ecs.explosions.contains(entity);
+        takes_part && self.ecs.hierarchy.is_enabled(entity)
+    }
+
+    /// So that a change to one of them reaches this entity.
+    pub(super) fn note_ancestors(&mut self, entity: Entity) {
+        for ancestor in self.ecs.hierarchy.ancestors(entity) {
+            let is_new = self.state.uses_worlds && !self.state.records.contains_key(&ancestor);
+            let world = is_new.then(|| self.state.slot_for(self.ecs.membership.world_of(ancestor))).flatten();
+            let record = self.state.record(ancestor);
+            record.has_physics_below = true;
+            record.world = world.unwrap_or(record.world);
+        }
+    }
+}
