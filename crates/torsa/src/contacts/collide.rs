@@ -84,7 +84,7 @@ impl<D: Dimension> Pair<D> {
         }
         let is_deep = || self.manifolds.iter().any(|it| it.least_gap() < -DEPENETRATION_DEPTH * self.tolerance);
         self.overlap = if self.overlap.needs_depenetration() && is_deep() { Overlap::Edited } else { Overlap::Solved };
-        inherit_forces(&mut self.manifolds, old);
+        inherit_forces(&mut self.manifolds, old, movers[1].shape.as_filled().is_some());
         self.forget_rejection();
         self.active = self.manifolds.len() as u32;
         if self.active > 0 && !self.knows_surfaces {
@@ -111,10 +111,14 @@ impl<D: Dimension> Pair<D> {
                 return room;
             }
         }
-        let merges = !bodies[0].is_movable && !a.shape.is_compound();
-        let material = |manifold: &Manifold<D>| {
+        // The parts of a filled mesh are many and small, and count as one.
+        let [is_a_filled, is_b_filled] = [a, b].map(|it| it.shape.as_filled().is_some());
+        let merges = is_a_filled || !a.shape.is_compound() && (is_b_filled || !bodies[0].is_movable);
+        let identity = |manifold: &Manifold<D>| {
             let index = || colliders[0].options.part_materials.index_of(manifold.part_of(0, a.shape, &a.path.start));
-            colliders[0].has_part_materials.then(index)
+            let of_b = || colliders[1].options.part_materials.index_of(manifold.part_of(1, b.shape, &b.path.start));
+            let part_of_b = (!is_b_filled).then_some(manifold.parts[1]);
+            (part_of_b, colliders[0].has_part_materials.then(index), colliders[1].has_part_materials.then(of_b))
         };
         let mut recycle_distance = f32::MAX;
         let mut collide = |parts: [&Part<D>; 2], swept: &SweptPair<D>, hint: &mut Hint<D>| {
@@ -122,7 +126,7 @@ impl<D: Dimension> Pair<D> {
             recycle_distance = recycle_distance.min(builder.recycle_distance(&outcome));
             match outcome {
                 Outcome::Apart(axis) => return Some(axis),
-                Outcome::Contact(time) if merges => merge_last(&mut self.manifolds, time, builder.tolerance, material),
+                Outcome::Contact(time) if merges => merge_last(&mut self.manifolds, time, builder.tolerance, identity),
                 Outcome::Contact(_) | Outcome::Hidden | Outcome::Passing => {}
             }
             None
@@ -188,21 +192,20 @@ impl<D: Dimension> Pair<D> {
     }
 }
 
-/// Makes the last manifold, found at `time`, one with any other that is of the same flat surface.
+/// Makes the last manifold, found at `time`, one with any other that is of the same flat surface and has the same `identity`.
 fn merge_last<D: Dimension, M: PartialEq>(
     manifolds: &mut ManifoldList<D>,
     time: f32,
     tolerance: f32,
-    material: impl Fn(&Manifold<D>) -> M,
+    identity: impl Fn(&Manifold<D>) -> M,
 ) {
     let Some((last, others)) = manifolds.split_last_mut() else { return };
     let is_level = |other: &&mut Manifold<D>| {
         // The gaps of a sweep are wound back, and no longer show where the surface is.
         let is_swept_onto_faces = time > 0.0 && other.is_on_face && last.is_on_face;
-        other.parts[1] == last.parts[1]
-            && other.normal.dot(last.normal) >= FACE_COSINE
+        other.normal.dot(last.normal) >= FACE_COSINE
             && (is_swept_onto_faces || other.is_coplanar_with(last, tolerance))
-            && material(other) == material(last)
+            && identity(other) == identity(last)
     };
     if let Some(other) = others.iter_mut().find(is_level) {
         other.absorb(last, tolerance);
@@ -212,12 +215,14 @@ fn merge_last<D: Dimension, M: PartialEq>(
 
 /// Each fresh manifold is warm started from the old one that is most like it.
 #[inline]
-fn inherit_forces<D: Dimension>(fresh: &mut [Manifold<D>], old: &[Manifold<D>]) {
+fn inherit_forces<D: Dimension>(fresh: &mut [Manifold<D>], old: &[Manifold<D>], is_b_one_part: bool) {
     for old in old {
         let likeness = |new: &Manifold<D>| {
             new.normal.dot(old.normal) + if new.parts == old.parts { SAME_PARTS_BONUS } else { 0.0 }
         };
-        let alike = fresh.iter_mut().filter(|new| new.parts[1] == old.parts[1] && likeness(new) > MIN_LIKENESS);
+        let alike = fresh
+            .iter_mut()
+            .filter(|new| (is_b_one_part || new.parts[1] == old.parts[1]) && likeness(new) > MIN_LIKENESS);
         if let Some(heir) = alike.reduce(|a, b| if likeness(b) > likeness(a) { b } else { a }) {
             heir.inherit(old);
         }

@@ -8,7 +8,7 @@ use crate::geometry::ray::Ray;
 use crate::geometry::shape::Shape;
 use crate::geometry::sweep::Path;
 use crate::geometry::{Intruder, SweptShape};
-use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation};
+use crate::math::{Dimension, Linear, Pose, Rotation};
 use crate::model::Collider;
 use crate::query::{Cast, Filter, GRAZING_COSINE, Hit, QueryView};
 
@@ -91,13 +91,13 @@ impl<'a, D: Dimension> Slider<'a, D> {
     /// Of a collider, from where it is.
     pub fn of_collider(view: QueryView<'a, D>, dt: f32, collider: &'a Collider<D>, filter: Filter<'a, D>) -> Self {
         let drops_through = view.model.bodies[collider.body].options.drops_through;
-        Self { drops_through, ..Self::new(view, dt, &collider.options.shape, view.model.pose_of(collider), filter) }
+        Self { drops_through, ..Self::new(view, dt, &collider.options.shape, view.placed(collider).pose(), filter) }
     }
 
     /// How far into a one-way collider the shape may be and still be on top, since that may have risen into it.
     pub fn one_way_depth(&self, hit: &Hit<D>) -> Option<f32> {
         let collider = &self.view.model.colliders[hit.collider];
-        let rise = self.view.model.bodies[collider.body].velocity_at(hit.point).dot(hit.normal).max(0.0);
+        let rise = self.view.velocity_at(&self.view.model.bodies[collider.body], hit.point).dot(hit.normal).max(0.0);
         collider.options.one_way.map(|_| rise * self.dt - ONE_WAY_GAP * self.skin)
     }
 
@@ -193,7 +193,7 @@ impl<'a, D: Dimension> Slider<'a, D> {
         let center = self.shape.bounds(&turned).center();
         let path = Path::straight(Pose { position: -center, ..turned }, D::Vector::ZERO);
         Intruder {
-            center: PrecisePoint::new(self.pose.position) + center,
+            center: self.view.origin + self.pose.position + center,
             shapes: smallvec![SweptShape { shape: self.shape, path }],
             slack: self.skin,
             was_buried: false,

@@ -3,7 +3,7 @@
 use glam::{Vec3, Vec4};
 
 use super::ring::{FourPoints, Ring};
-use crate::geometry::shape::{Core, Patch, Solid, radial};
+use crate::geometry::shape::{Core, Patch, Solid, ball_tops, radial};
 use crate::math::{Dim3, Linear, Pose, Rotation};
 
 /// The squared sine of tilt under which the cap of a cylinder is level.
@@ -34,6 +34,7 @@ fn facing(solid: &Solid, direction: Vec3, ring: &mut Ring) {
     match *solid {
         Solid::Point(point) => ring.push(FourPoints::new([point; 4]), 1),
         Solid::Segment(ends) => edge(ring, ends),
+        Solid::TwoBalls { bottom, top, half_height } => edge(ring, ball_tops([bottom, top], half_height, direction)),
         Solid::Triangle { vertices: [a, b, c], normal: front } => {
             ring.normal = face_normal();
             ring.push(FourPoints::new(if front == ring.normal { [a, b, c, a] } else { [a, c, b, a] }), 3);

@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 use smallvec::SmallVec;
 
-use super::shape::{Convex, Core, Hint, Shape, around_circle, cyclic_pairs};
+use super::shape::{Convex, Core, Filled, Hint, Shape, around_circle, cyclic_pairs};
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation, invert_or_zero};
 
 /// A round surface has this many facets around. Its volume is then made exact, and its area is within 2%.
@@ -20,7 +20,7 @@ pub struct Facet<D: Dimension> {
     pub is_exposed: bool,
 }
 
-/// A convex part.
+/// A convex part, or a whole filled mesh.
 #[derive(Clone, Debug)]
 pub struct SkinPart<D: Dimension> {
     /// Its centroid in the body's frame, which its facets are measured from.
@@ -102,6 +102,23 @@ impl<D: Dimension> SkinPart<D> {
         }
     }
 
+    fn of_mesh(Filled { mesh, interior }: &Filled<D>, pose: &Pose<D>) -> Self {
+        let facet = |(index, normal): (u32, D::Vector)| Facet {
+            corners: mesh.corners(index).map(|corner| pose.rotation.rotate(corner - interior.mass.center)),
+            normal: pose.rotation.rotate(normal),
+            is_exposed: true,
+        };
+        let facets: Vec<_> = (0..).zip(interior.spikes.iter().map(|spike| spike.outward)).map(facet).collect();
+        let corners = || facets.iter().flat_map(|facet| facet.corners);
+        Self {
+            center: pose.transform_point(interior.mass.center),
+            half_size: Aabb::<D>::around(corners()).half_size(),
+            radius: corners().map(Linear::length).fold(0.0, f32::max),
+            volume: interior.mass.mass,
+            facets,
+        }
+    }
+
     /// Those of a ball with a radius of 1.
     pub fn facets_of_ball() -> Vec<Facet<D>> {
         facets(&Convex { radius: 1.0, ..Convex::point() }, D::Rotation::NONE)
@@ -149,6 +166,10 @@ impl<D: Dimension> Skin<D> {
         let shapes: SmallVec<[_; 4]> = shapes.collect();
         let mut parts = Vec::new();
         for (shape, pose) in &shapes {
+            if let Some(filled) = shape.as_filled() {
+                parts.push(SkinPart::of_mesh(filled, pose));
+                continue;
+            }
             shape.for_each_part(&shape.bounds(&Pose::IDENTITY), |part| {
                 parts.push(SkinPart::new(part.convex, &(*pose * part.pose.unwrap_or_default())));
             });

@@ -54,6 +54,7 @@ impl Dimension for Dim2 {
     type Angular = f32;
     type Rotation = Rotation2;
     type Inertia = f32;
+    type PreciseVector = glam::DVec2;
     type Precise = [f64; 2];
     type Points<T: Copy + Send + Sync> = [T; 2];
     type Tangents<T: Copy + Send + Sync> = [T; 1];

@@ -12,6 +12,7 @@ impl Dimension for Dim3 {
     type Angular = Vec3;
     type Rotation = Quat;
     type Inertia = Mat3;
+    type PreciseVector = glam::DVec3;
     type Precise = [f64; 3];
     type Points<T: Copy + Send + Sync> = [T; 4];
     type Tangents<T: Copy + Send + Sync> = [T; 2];

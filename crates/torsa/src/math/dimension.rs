@@ -17,6 +17,18 @@ pub trait Dimension: PerDimension<Self> + Copy + Debug + Default + PartialEq + S
     /// A moment of inertia or its inverse: `f32` or `Mat3`.
     type Inertia: Tensor<Self>;
 
+    /// A position in double precision: `DVec2` or `DVec3`.
+    type PreciseVector: Copy
+        + Debug
+        + Default
+        + PartialEq
+        + Send
+        + Sync
+        + std::ops::Add<Output = Self::PreciseVector>
+        + std::ops::Sub<Output = Self::PreciseVector>
+        + From<Self::Precise>
+        + Into<Self::Precise>;
+
     /// One `f64` for each axis.
     #[doc(hidden)]
     type Precise: Copy + Debug + Default + PartialEq + Send + Sync + AsRef<[f64]> + AsMut<[f64]>;

@@ -74,6 +74,22 @@ impl<D: Dimension> PrecisePoint<D> {
     }
 
     #[inline(always)]
+    pub fn exactly(position: D::PreciseVector) -> Self {
+        Self(position.into())
+    }
+
+    #[inline(always)]
+    pub fn exact(self) -> D::PreciseVector {
+        self.0.into()
+    }
+
+    /// The same place, once `origin` has become the origin.
+    #[inline(always)]
+    pub fn measured_from(self, origin: Self) -> Self {
+        Self::exactly(self.exact() - origin.exact())
+    }
+
+    #[inline(always)]
     pub fn rounded(self) -> D::Vector {
         D::Vector::from_fn(|i| self.0.as_ref()[i] as f32)
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::body::Body;
 use crate::base::{Arena, BodyId, Checked, FieldId, UnionFind};
-use crate::math::{Dimension, check};
+use crate::math::{Dimension, PrecisePoint, check};
 
 /// A body as a force field sees it, part of the way through a step.
 #[derive(Clone, Copy, Debug)]
@@ -170,6 +170,16 @@ impl<D: Dimension> Fields<D> {
         self.systems_are_stale = true;
         for &field in body.fields() {
             self.all[field].bodies.iter_mut().for_each(|list| list.retain(|&other| other != id));
+        }
+    }
+
+    pub fn shift_origin(&mut self, origin: PrecisePoint<D>) {
+        for field in self.all.split().1 {
+            if let ForceField::Attractor { position, .. } | ForceField::Spring { anchor: Some(position), .. } =
+                &mut field.law
+            {
+                *position = PrecisePoint::new(*position) - origin;
+            }
         }
     }
 

@@ -24,6 +24,13 @@ pub struct InnerBalls<D: Dimension>(OnceLock<SmallVec<[InnerBall<D>; 1]>>);
 impl<D: Dimension> Collider<D> {
     pub(crate) fn inner_balls(&self) -> &[InnerBall<D>] {
         self.inner_balls.0.get_or_init(|| {
+            if let Some(filled) = self.options.shape.as_filled() {
+                let ball = |&(center, depth)| InnerBall {
+                    center: self.options.pose.transform_point(center),
+                    radius: INNER_RADIUS_SHARE * depth,
+                };
+                return filled.interior.deep_points.iter().map(ball).collect();
+            }
             let mut balls = SmallVec::new();
             self.options.shape.for_each_part(&self.options.shape.bounds(&Pose::IDENTITY), |part| {
                 let center =

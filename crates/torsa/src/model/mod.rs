@@ -50,7 +50,7 @@ pub struct Model<D: Dimension> {
     /// The joints that have a [`Machine`], in order.
     machines: Vec<JointId>,
     pub fields: Fields<D>,
-    /// The static body that stands for the world in a joint.
+    /// The static body that stands for the world in a joint, until a shift of the origin gives that one of its own.
     pub ground: BodyId,
 }
 
@@ -65,7 +65,7 @@ impl<D: Dimension> Default for Model<D> {
     fn default() -> Self {
         let mut bodies = Bodies::default();
         Self {
-            ground: bodies.insert(Body::new(BodyKind::Static.into(), Pose::IDENTITY, 0)),
+            ground: bodies.insert(Body::ground()),
             bodies,
             settings: Settings::default(),
             colliders: Colliders::default(),

@@ -10,7 +10,7 @@ use crate::geometry::ray::Ray;
 use crate::geometry::shape::{Shape, ShapePart};
 use crate::geometry::tree::Trail;
 use crate::math::{Aabb, Dimension, Linear, Pose, PrecisePoint, check};
-use crate::model::{Collider, Model};
+use crate::model::{Body, Collider, Model};
 pub use placed::{PlacedShape, ShapeHit, Sweep};
 
 /// A motion that goes into a surface by less than this cosine slides along it.
@@ -70,11 +70,49 @@ pub fn checked_ray<D: Dimension>(origin: D::Vector, direction: D::Vector, limit:
 pub struct QueryView<'a, D: Dimension> {
     pub model: &'a Model<D>,
     broad_phase: &'a BroadPhase<D>,
+    /// Every position that it takes or gives is measured from here.
+    pub origin: PrecisePoint<D>,
+    /// The same for the trees, which are in `f32`, and how far off that may be.
+    rough_origin: D::Vector,
+    rounding: f32,
 }
 
 impl<'a, D: Dimension> QueryView<'a, D> {
     pub fn new(model: &'a Model<D>, broad_phase: &'a BroadPhase<D>) -> Self {
-        Self { model, broad_phase }
+        Self { model, broad_phase, origin: PrecisePoint::default(), rough_origin: D::Vector::ZERO, rounding: 0.0 }
+    }
+
+    #[inline]
+    pub fn from(self, origin: PrecisePoint<D>) -> Self {
+        let rough_origin = origin.rounded();
+        Self { origin, rough_origin, rounding: f32::EPSILON * rough_origin.map_each(f32::abs).greatest(), ..self }
+    }
+
+    #[inline]
+    pub fn velocity_at(&self, body: &Body<D>, point: D::Vector) -> D::Vector {
+        body.velocity.at_arm(self.origin + point - body.center)
+    }
+
+    /// Of a body's own frame.
+    #[inline]
+    pub fn pose_of(&self, body: &Body<D>) -> Pose<D> {
+        Pose::new(body.origin() - self.origin, body.rotation)
+    }
+
+    /// With its point in the world.
+    #[inline]
+    pub fn in_world(&self, hit: Hit<D>) -> Hit<D> {
+        Hit { point: (self.origin + hit.point).rounded(), ..hit }
+    }
+
+    #[inline(always)]
+    fn for_trees(&self, bounds: &Aabb<D>) -> Aabb<D> {
+        bounds.shifted(self.rough_origin).inflated(self.rounding)
+    }
+
+    #[inline(always)]
+    fn bounds_of(&self, collider: &Collider<D>) -> Aabb<D> {
+        collider.bounds.shifted(-self.rough_origin).inflated(self.rounding)
     }
 
     pub fn first_on_ray(
@@ -91,6 +129,7 @@ impl<'a, D: Dimension> QueryView<'a, D> {
     }
 
     pub fn for_each_in(&self, bounds: &Aabb<D>, filter: Filter<D>, mut visit: impl FnMut(ColliderId, &Collider<D>)) {
+        let bounds = &self.for_trees(bounds);
         for tree in self.broad_phase.trees() {
             tree.overlapping(bounds, |index| {
                 self.model
@@ -106,7 +145,9 @@ impl<'a, D: Dimension> QueryView<'a, D> {
     /// Visits the colliders of dynamic and kinematic bodies whose fat boxes overlap `bounds`.
     pub fn for_each_moving_in(&self, bounds: &Aabb<D>, mut visit: impl FnMut(&Collider<D>)) {
         let [_, moving] = self.broad_phase.trees();
-        moving.overlapping(bounds, |index| self.model.colliders.at_index(index).into_iter().for_each(|it| visit(it.1)));
+        moving.overlapping(&self.for_trees(bounds), |index| {
+            self.model.colliders.at_index(index).into_iter().for_each(|it| visit(it.1))
+        });
     }
 
     /// Visits the colliders that a box of `half_size` meets along a ray, roughly the nearest first.
@@ -118,7 +159,8 @@ impl<'a, D: Dimension> QueryView<'a, D> {
         filter: Filter<D>,
         mut visit: impl FnMut(ColliderId, &Collider<D>, &mut f32),
     ) {
-        let ray_slabs = ray.ray_slabs(half_size);
+        let rough = Ray { origin: ray.origin + self.rough_origin, ..ray };
+        let ray_slabs = rough.ray_slabs(half_size + D::Vector::splat(self.rounding));
         for tree in self.broad_phase.trees() {
             tree.along(&ray_slabs, &mut limit, |index, limit| {
                 if let Some((id, collider)) = self.model.colliders.at_index(index).filter(|found| filter(found.1)) {
@@ -130,7 +172,7 @@ impl<'a, D: Dimension> QueryView<'a, D> {
 
     #[inline(always)]
     pub fn placed(&self, collider: &'a Collider<D>) -> PlacedShape<'a, D> {
-        collider.placed(&self.model.bodies[collider.body])
+        collider.placed(&self.model.bodies[collider.body], self.origin)
     }
 
     pub fn trace_ray(&self, ray: Ray<D>, limit: f32, filter: Filter<D>, report: Report<D>) {
@@ -169,7 +211,7 @@ impl<'a, D: Dimension> QueryView<'a, D> {
         let mut first = None;
         self.for_each_along((sweep.middle, sweep.half_size), cast.limit, filter, |id, collider, limit| {
             let accepts = &|hit: &ShapeHit<D>| (cast.accepts)(&Hit::on(id, *hit));
-            if let Some(hit) = self.placed(collider).first_swept(&sweep, &collider.bounds, *limit, accepts) {
+            if let Some(hit) = self.placed(collider).first_swept(&sweep, &self.bounds_of(collider), *limit, accepts) {
                 *limit = hit.distance;
                 first = Some(Hit::on(id, hit));
             }
@@ -183,7 +225,9 @@ impl<'a, D: Dimension> QueryView<'a, D> {
         let collider = &self.model.colliders[id];
         let accepts = &|hit: &ShapeHit<D>| (cast.accepts)(&Hit::on(id, *hit));
         let target = self.placed(collider).shifted(shift);
-        target.first_swept(&sweep, &collider.bounds.shifted(shift), cast.limit, accepts).map(|hit| Hit::on(id, hit))
+        target
+            .first_swept(&sweep, &self.bounds_of(collider).shifted(shift), cast.limit, accepts)
+            .map(|hit| Hit::on(id, hit))
     }
 
     pub fn find_nearby(&self, shape: &Shape<D>, pose: Pose<D>, limit: f32, filter: Filter<D>, report: Report<D>) {

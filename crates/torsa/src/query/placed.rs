@@ -61,9 +61,9 @@ impl<D: Dimension> Shape<D> {
 
 impl<D: Dimension> Collider<D> {
     #[inline(always)]
-    pub(crate) fn placed(&self, body: &Body<D>) -> PlacedShape<'_, D> {
+    pub(crate) fn placed(&self, body: &Body<D>, origin: PrecisePoint<D>) -> PlacedShape<'_, D> {
         let pose = self.path(body, D::Vector::ZERO, Spatial::ZERO).start;
-        PlacedShape { shape: &self.options.shape, base: body.center, pose }
+        PlacedShape { shape: &self.options.shape, base: body.center.measured_from(origin), pose }
     }
 }
 
@@ -232,6 +232,9 @@ impl<'a, D: Dimension> PlacedShape<'a, D> {
         visit: &mut dyn FnMut(ShapeHit<D>),
     ) {
         let origin = PrecisePoint::new(pose.position);
+        if let Some(hit) = self.engulfing(shape, pose) {
+            return visit(hit);
+        }
         let probe =
             SweptShape { shape, path: Path::straight(Pose::new(D::Vector::ZERO, pose.rotation), D::Vector::ZERO) };
         for_each_part_pair(&self.standing(origin), &probe, limit.max(ROUNDING), |[part, _], swept| {
@@ -245,6 +248,19 @@ impl<'a, D: Dimension> PlacedShape<'a, D> {
                 self.hit_at(part, &sample, origin).or_else(in_overlap).map(&mut *visit);
             }
         });
+    }
+
+    /// The way out of a filled mesh for a convex shape whose centre is in it, where its parts may not reach.
+    #[inline]
+    fn engulfing(&self, shape: &Shape<D>, pose: Pose<D>) -> Option<ShapeHit<D>> {
+        let (filled, convex) = self.shape.as_filled().zip(shape.as_convex())?;
+        let center = pose.rotation.rotate(convex.mass().center);
+        let own = self.pose_from(PrecisePoint::new(pose.position) + center);
+        let (depth, normal, index) = filled.way_out(own.inverse_transform_point(D::Vector::ZERO))?;
+        let normal = own.rotation.rotate(normal);
+        let below = convex.extent_along(&Pose::new(-center, pose.rotation), -normal);
+        let part = self.shape.name_near(index, D::Vector::ZERO);
+        Some(ShapeHit { distance: -depth - below, point: pose.position + center + normal * depth, normal, part })
     }
 
     /// `None` at a join between two parts, where a neighbour has the true hit.

@@ -32,10 +32,14 @@ impl<D: Dimension> QueryView<'_, D> {
     fn fits(&self, intruder: &Intruder<D>, shift: D::Vector, obstacles: Filter<D>) -> bool {
         let center = intruder.center + shift;
         let mut fits = true;
-        self.for_each_in(&intruder.bounds_in(&Pose::IDENTITY).shifted(center.rounded()), obstacles, |_, collider| {
-            let obstacle = self.model.standing(collider, center);
-            fits = fits && !intruder.shapes.iter().any(|shape| overlaps_deeper(&obstacle, shape, intruder.slack));
-        });
+        self.for_each_in(
+            &intruder.bounds_in(&Pose::IDENTITY).shifted(center - self.origin),
+            obstacles,
+            |_, collider| {
+                let obstacle = self.model.standing(collider, center);
+                fits = fits && !intruder.shapes.iter().any(|shape| overlaps_deeper(&obstacle, shape, intruder.slack));
+            },
+        );
         fits
     }
 
@@ -44,7 +48,7 @@ impl<D: Dimension> QueryView<'_, D> {
         let accepts = &|hit: &Hit<D>| hit.normal.dot(direction) < -FLAT_SINE;
         intruder.shapes.iter().any(|it| {
             let Pose { position, rotation } = it.path.start;
-            let ray = Ray { origin: (intruder.center + position).rounded(), direction };
+            let ray = Ray { origin: intruder.center + position - self.origin, direction };
             let cast = Cast { rotation, ray, limit: shift.length(), skin: -intruder.slack, accepts };
             self.sweep(it.shape, &cast, obstacles).is_some()
         })

@@ -51,7 +51,7 @@ impl<D: Dimension> World<D> {
 
     /// Every body.
     pub fn bodies(&self) -> impl Iterator<Item = (BodyId, &Body<D>)> {
-        self.model.bodies.iter().filter(|&(id, _)| id != self.model.ground)
+        self.model.bodies.iter().filter(|(_, body)| !body.is_ground)
     }
 
     /// The bodies that the last step may have changed: those that are awake, and those that it put to sleep.
@@ -66,8 +66,13 @@ impl<D: Dimension> World<D> {
     pub fn set_body_options(&mut self, id: BodyId, options: BodyOptions) -> Result<(), InputError> {
         options.check()?;
         self.editable(id)?;
-        for &collider in &self.model.bodies[id].colliders {
-            Self::check_fit(&self.model.colliders[collider].options, options.kind)?;
+        let colliders = self.model.bodies[id].colliders.iter();
+        let fitted =
+            colliders.map(|&own| Ok((own, Self::fitted(self.model.colliders[own].options.clone(), options.kind)?)));
+        for (own, fitted) in fitted.collect::<Checked<Vec<_>>>()? {
+            if self.model.colliders[own].options != fitted {
+                self.model.colliders[own].set_options(fitted);
+            }
         }
         let old = std::mem::replace(&mut self.model.bodies[id].options, options);
         if old.kind != options.kind {
@@ -90,15 +95,29 @@ impl<D: Dimension> World<D> {
         // A position that was only read and written back keeps its precision.
         let origin =
             if pose.position == body.pose().position { body.origin() } else { PrecisePoint::new(pose.position) };
-        body.center = origin + pose.rotation.rotate(body.mass.center);
-        body.rotation = pose.rotation;
+        self.place_body(id, origin, pose.rotation);
+        Ok(())
+    }
+
+    /// The same in double precision, without turning it.
+    pub fn set_precise_position(&mut self, id: BodyId, position: D::PreciseVector) -> Result<(), InputError> {
+        let origin = PrecisePoint::exactly(position);
+        check::finite("position", origin.rounded())?;
+        let rotation = self.editable(id)?.rotation;
+        self.place_body(id, origin, rotation);
+        Ok(())
+    }
+
+    pub(super) fn place_body(&mut self, id: BodyId, origin: PrecisePoint<D>, rotation: D::Rotation) {
+        let body = &mut self.model.bodies[id];
+        body.center = origin + rotation.rotate(body.mass.center);
+        body.rotation = rotation;
         body.restart();
         for index in 0..body.colliders.len() {
             self.place_collider(self.model.bodies[id].colliders[index]);
         }
         self.restart_machines_of([id]);
         self.disturb(id);
-        Ok(())
     }
 
     /// Sets the velocity of a body's centre of mass, in m/s, and its spin, in rad/s. A static body stays at rest.
@@ -174,7 +193,7 @@ impl<D: Dimension> World<D> {
 
     pub(super) fn editable(&mut self, id: BodyId) -> Checked<&mut Body<D>> {
         self.finish_step();
-        self.model.bodies.get_mut(id).filter(|_| id != self.model.ground).ok_or_else(|| InputError::missing("body"))
+        self.model.bodies.get_mut(id).filter(|body| !body.is_ground).ok_or_else(|| InputError::missing("body"))
     }
 
     fn assign_velocity(&mut self, id: BodyId, velocity: Spatial<D>) {

@@ -19,7 +19,7 @@ impl<D: Dimension> World<D> {
     ) -> Result<ColliderId, InputError> {
         let options = options.checked()?;
         let kind = self.editable(body)?.options.kind;
-        Self::check_fit(&options, kind)?;
+        let options = Self::fitted(options, kind)?;
         let place = self.model.bodies[body].colliders.len() as u32;
         let id = self.model.colliders.insert(Collider::new(options, (body, place), tag));
         self.model.bodies[body].colliders.push(id);
@@ -43,7 +43,7 @@ impl<D: Dimension> World<D> {
         let old = self.model.colliders.get(id).ok_or_else(|| InputError::missing("collider"))?;
         let body = old.body;
         let before = &old.options;
-        Self::check_fit(&options, self.model.bodies[body].options.kind)?;
+        let options = Self::fitted(options, self.model.bodies[body].options.kind)?;
         if *before == options {
             return Ok(());
         }
@@ -132,7 +132,13 @@ impl<D: Dimension> World<D> {
         self.broad_phase.replace(&mut self.model, id);
     }
 
-    pub(super) fn check_fit(options: &ColliderOptions<D>, kind: BodyKind) -> Checked {
+    /// As they are to be on this kind of body, if they can be.
+    pub(super) fn fitted(mut options: ColliderOptions<D>, kind: BodyKind) -> Checked<ColliderOptions<D>> {
+        options.shape = options.shape.filled_if(kind == BodyKind::Dynamic && !options.sensor)?;
+        Self::check_fit(&options, kind).map(|()| options)
+    }
+
+    fn check_fit(options: &ColliderOptions<D>, kind: BodyKind) -> Checked {
         if kind == BodyKind::Static || options.sensor {
             return Ok(());
         }

@@ -1,26 +1,14 @@
-//! Sliding shapes, and walking characters.
+//! Walking characters.
 
 use super::World;
 use crate::base::tuning::REST_SPEED;
 use crate::base::{BodyId, Checked, ColliderId, InputError};
-use crate::controllers::{Character, CharacterMove, Presence, Slide, Slider, Surroundings, Walker};
+use crate::controllers::{Character, CharacterMove, Presence, Surroundings, Walker};
 use crate::geometry::shape::Shape;
 use crate::math::{Dimension, Linear, Pose, check};
 use crate::model::{BodyKind, Clock};
-use crate::query::Filter;
 
 impl<D: Dimension> World<D> {
-    /// Moves a shape by `motion` without turning it, sliding along what it meets. It first leaves any overlap.
-    ///
-    /// It stops a fortieth of its half width short of a surface. One-way colliders stop it only from their solid side.
-    pub fn move_and_slide(&self, shape: &Shape<D>, pose: Pose<D>, motion: D::Vector, filter: Filter<D>) -> Slide<D> {
-        match check::unit_pose(pose).ok().filter(|_| check::finite("motion", motion).is_ok() && !shape.is_half_space())
-        {
-            Some(pose) => D::routines().slide(Slider::new(self.view(), self.clock.dt, shape, pose, filter), motion),
-            None => Slide { position: pose.position, hits: Vec::new(), is_stuck: false },
-        }
-    }
-
     /// As [`move_character`](Self::move_character), for a character that has only the defaults beside its walk.
     pub fn walk(&mut self, id: BodyId, character: &mut Walker<D>, dt: f32) -> Result<(), InputError> {
         let mut whole = Character::from(*character);
@@ -110,9 +98,11 @@ impl<D: Dimension> World<D> {
         };
         let CharacterMove { shift, mut presence, shoves } = character.plan_move(collider, around);
 
-        let (pose, spin) = (self.model.bodies[id].pose(), self.model.bodies[id].velocity.angular);
+        let body = &self.model.bodies[id];
+        let spin = body.velocity.angular;
         if shift != D::Vector::ZERO {
-            self.set_pose(id, Pose { position: pose.position + shift, ..pose })?;
+            check::finite("position", shift)?;
+            self.place_body(id, body.origin() + shift, body.rotation);
         }
         // A new velocity wakes it and all that it bears. So one that all but rests under a load is left to the solver.
         let velocity = self.model.bodies[id].velocity.linear;

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::World;
 use super::events::Event;
 use crate::base::{BodyId, InputError, JointId, PairId};
-use crate::math::{Dimension, Linear, Pose, Rotation};
+use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation};
 use crate::model::{Joint, JointKind, JointOptions, Machine, Moved, weight_shares};
 
 impl<D: Dimension> World<D> {
@@ -53,6 +53,10 @@ impl<D: Dimension> World<D> {
         joint.edit(options);
         let is_reshaped = before != shape(joint);
         let has_moved = old_frames != joint.options.frames;
+        let has_new_anchor = old_frames[0].position != joint.options.frames[0].position;
+        if has_new_anchor && self.model.bodies[bodies[0]].is_ground {
+            self.model.bodies[bodies[0]].center = PrecisePoint::default();
+        }
         if was_wheel || joint.is_wheel() {
             self.wheel_changed(bodies);
         }
@@ -108,7 +112,7 @@ impl<D: Dimension> World<D> {
         self.model
             .joints
             .get(id)
-            .map(|joint| (Some(joint.bodies[0]).filter(|&first| first != self.model.ground), joint.bodies[1]))
+            .map(|joint| (Some(joint.bodies[0]).filter(|&first| !self.model.bodies[first].is_ground), joint.bodies[1]))
     }
 
     /// A joint's two frames, in the world.
@@ -138,8 +142,9 @@ impl<D: Dimension> World<D> {
 
     /// After a jump of these bodies, or of what is measured between them.
     pub(super) fn restart_machines_of(&mut self, bodies: impl IntoIterator<Item = BodyId>) {
-        for body in bodies.into_iter().filter(|&body| body != self.model.ground) {
-            for index in 0..self.model.bodies[body].joints().len() {
+        for body in bodies {
+            let own = &self.model.bodies[body];
+            for index in 0..if own.is_ground { 0 } else { own.joints().len() } {
                 let joint = &mut self.model.joints[self.model.bodies[body].joints()[index]];
                 joint.machine.as_deref_mut().into_iter().for_each(Machine::restart);
                 joint.bodies.into_iter().for_each(|end| self.model.bodies[end].turn_slack = -1.0);
@@ -202,6 +207,9 @@ impl<D: Dimension> World<D> {
             self.wheel_changed(joint.bodies);
         }
         self.joint_changed(joint.bodies, true);
+        if joint.bodies[0] != self.model.ground && self.model.bodies[joint.bodies[0]].is_ground {
+            self.model.bodies.remove(joint.bodies[0]);
+        }
         Some(joint)
     }
 

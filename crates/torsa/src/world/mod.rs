@@ -8,6 +8,7 @@ mod events;
 mod fields;
 mod fluids;
 mod joints;
+mod origin;
 mod query;
 mod routines;
 mod sleep;
@@ -24,6 +25,7 @@ use crate::math::{Aabb, Dimension};
 use crate::model::{Body, Clock, Collider, Joint, Model, Settings};
 use crate::solver::Solver;
 pub use events::Event;
+pub use query::Queries;
 pub use routines::{Compiled, Routines};
 use step::{Handover, Phase};
 

@@ -5,7 +5,7 @@ use super::World;
 use crate::base::{Checked, ColliderId, Workers};
 use crate::controllers::{Blow, Character, Explosion, Slide, Slider};
 use crate::geometry::ray::Ray;
-use crate::geometry::shape::{Core, Mesh, Shape};
+use crate::geometry::shape::{Core, Interior, Mesh, Shape};
 use crate::math::{Dimension, Pose};
 use crate::query::{Cast, Filter, Hit, PlacedShape, QueryView, Report, ShapeHit, Sweep};
 
@@ -16,6 +16,7 @@ pub trait Routines<D: Dimension> {
     fn explode(&self, world: &mut World<D>, explosion: &Explosion<D>, filter: Filter<D>) -> Vec<Blow<D>>;
     fn hull(&self, points: &[D::Vector]) -> Checked<D::Core>;
     fn mesh(&self, vertices: &[D::Vector], indices: &[u32]) -> Checked<Mesh<D>>;
+    fn interior(&self, mesh: &Mesh<D>) -> Checked<Interior<D>>;
     fn ray(&self, view: QueryView<D>, ray: Ray<D>, limit: f32, filter: Filter<D>, report: Report<D>);
     fn sweep(&self, view: QueryView<D>, shape: &Shape<D>, cast: &Cast<D>, filter: Filter<D>) -> Option<Hit<D>>;
     fn nearby(
@@ -69,6 +70,10 @@ impl<D: Dimension> Routines<D> for Compiled {
 
     fn mesh(&self, vertices: &[D::Vector], indices: &[u32]) -> Checked<Mesh<D>> {
         Mesh::new(vertices, indices)
+    }
+
+    fn interior(&self, mesh: &Mesh<D>) -> Checked<Interior<D>> {
+        Interior::of(mesh)
     }
 
     fn ray(&self, view: QueryView<D>, ray: Ray<D>, limit: f32, filter: Filter<D>, report: Report<D>) {

@@ -4,7 +4,7 @@ use super::{Character, Footing, Walker};
 use crate::base::{BodyId, ColliderId};
 use crate::controllers::{Slider, StepLoad};
 use crate::dynamics::Decay;
-use crate::math::{Dimension, Linear, PrecisePoint, Rotation, Spatial, Tensor};
+use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor};
 use crate::model::{Collider, Model};
 use crate::query::Hit;
 
@@ -20,7 +20,8 @@ impl<D: Dimension> Slider<'_, D> {
     pub(super) fn catch_up_with_floor(&mut self, walker: &mut Walker<D>, up: D::Vector) {
         let Some((floor, [local, expected])) = walker.floor.zip(walker.foothold) else { return };
         let model = self.view.model;
-        let lag = model.bodies[model.colliders[floor.collider].body].pose().transform_point(local) - expected;
+        let lag =
+            self.view.pose_of(&model.bodies[model.colliders[floor.collider].body]).transform_point(local) - expected;
         if (MIN_LAG * self.skin..self.shape.max_extent()).contains(&lag.length()) {
             self.carry(floor.collider, lag);
             walker.floor = Some(Footing { point: floor.point + lag, ..floor });
@@ -48,13 +49,13 @@ impl<D: Dimension> Slider<'_, D> {
         let collider = &self.view.model.colliders[floor.collider];
         let body = &self.view.model.bodies[collider.body];
         let underfoot = floor.point + (self.pose.position - floor.point).across(up);
-        let arm = PrecisePoint::new(underfoot) - body.center;
+        let arm = self.view.origin + underfoot - body.center;
         let turn = D::Rotation::exp(body.velocity.angular * self.dt);
         let motion = body.velocity.linear * self.dt + (turn.rotate(arm) - arm);
         let surface_velocity = collider.options.pose.rotation.rotate(collider.options.surface_velocity);
         let belt = body.rotation.rotate(surface_velocity).across(floor.normal);
-        let local = body.pose().inverse_transform_point(underfoot);
-        walker.foothold = Some([local, body.pose().transform_point(local) + motion]);
+        let local = self.view.pose_of(body).inverse_transform_point(underfoot);
+        walker.foothold = Some([local, self.view.pose_of(body).transform_point(local) + motion]);
         walker.drift = motion * (1.0 / self.dt) + belt;
         floor.point += motion;
 

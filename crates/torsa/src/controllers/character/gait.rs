@@ -47,6 +47,14 @@ impl<D: Dimension> Met<D> {
     pub fn all(&self) -> impl Iterator<Item = &Hit<D>> {
         self.floor.iter().chain(&self.walls).chain(&self.ceiling)
     }
+
+    pub fn map(self, change: impl Fn(Hit<D>) -> Hit<D> + Copy) -> Self {
+        Self {
+            floor: self.floor.map(change),
+            walls: self.walls.into_iter().map(change).collect(),
+            ceiling: self.ceiling.map(change),
+        }
+    }
 }
 
 impl<D: Dimension> Gait<D> {

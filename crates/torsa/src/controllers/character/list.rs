@@ -6,13 +6,14 @@ use smallvec::SmallVec;
 
 use super::floor::Rider;
 use super::gait::Met;
+use super::standing::Standing;
 use super::touches::CharacterTouches;
 use crate::base::{BodyId, ColliderId};
 use crate::contacts::{Pairs, TouchChange};
 use crate::controllers::StepLoad;
 use crate::math::{Aabb, Dimension, PrecisePoint};
 use crate::model::Model;
-use crate::query::{Filter, QueryView};
+use crate::query::{Filter, Hit, QueryView};
 
 /// What is kept of a character's last move.
 #[derive(Clone)]
@@ -28,6 +29,7 @@ pub struct Presence<D: Dimension> {
     /// The velocity that it would have had with nothing in its way.
     pub intent: D::Vector,
     pub rider: Option<Rider<D>>,
+    pub standing: Standing<D>,
     /// If it sends events.
     pub met: Option<Met<D>>,
 }
@@ -56,6 +58,17 @@ impl<D: Dimension> Characters<D> {
 
     pub fn remove(&mut self, id: BodyId) -> Option<Presence<D>> {
         self.all.remove(&id)
+    }
+
+    pub fn shift_origin(&mut self, origin: PrecisePoint<D>) {
+        for presence in self.all.values_mut() {
+            presence.destination = presence.destination.measured_from(origin);
+            presence.standing.shift_origin(origin);
+            presence.met = presence
+                .met
+                .take()
+                .map(|met| met.map(|hit| Hit { point: PrecisePoint::new(hit.point) - origin, ..hit }));
+        }
     }
 
     /// The colliders of those that have already been moved, and may end the step within `bounds`, each with its move.

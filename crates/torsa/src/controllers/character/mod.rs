@@ -6,6 +6,7 @@ mod list;
 mod options;
 mod pushes;
 mod room;
+mod standing;
 mod swimming;
 mod touches;
 mod walker;
@@ -15,8 +16,8 @@ use smallvec::SmallVec;
 use super::Fluids;
 use super::slide::{Escape, Slider};
 use crate::base::{BodyId, ColliderId};
-use crate::math::{Dimension, Linear, PrecisePoint, Rotation, Spatial, invert_or_zero};
-use crate::model::{Body, Clock, Collider, Model};
+use crate::math::{Dimension, Linear, Rotation, Spatial, invert_or_zero};
+use crate::model::{Body, Clock, Collider};
 use crate::query::{Hit, QueryView};
 use floor::Rider;
 use gait::{Gait, Met};
@@ -55,6 +56,8 @@ impl<D: Dimension> Character<D> {
         let collider = &model.colliders[own];
         let body = &model.bodies[collider.body];
         let last = characters.get(collider.body);
+        let view = view.from(body.center);
+        self.walker.measure_from(view.origin, last.map(|last| last.standing).unwrap_or_default());
         let filter = |other: &Collider<D>| model.blocks(collider, other);
         let mut slider = Slider::of_collider(view, dt, collider, &filter);
         let start = slider.pose.position;
@@ -72,7 +75,7 @@ impl<D: Dimension> Character<D> {
         let weight = model.settings.reference_gravity() * dt;
         let back = if body.is_movable { self.take_pushes(body, last, weight, dt) } else { D::Vector::ZERO };
         let mut gravity = model.settings.gravity.length() * body.options.gravity_scale;
-        let ends = [gait.feet, gait.head].map(|height| start + up * height);
+        let ends = [gait.feet, gait.head].map(|height| view.origin + (start + up * height));
         let water = fluids.immersion_between(ends, collider.options.layers, clock.time).filter(|_| !self.is_top_down);
         self.immersion = water.map_or(0.0, |(immersion, _)| immersion);
         if let Some((_, flow)) = water {
@@ -132,16 +135,17 @@ impl<D: Dimension> Character<D> {
             wish: self.walker.velocity.across(up),
             intent,
             rider: self.rider(
-                model,
+                view,
                 last,
                 [mass, gait.head - gait.feet],
                 up * -(mass * gravity.max(0.0)),
                 body.is_movable.then_some(intent),
             ),
-            met: self.sends_events.then(|| met.clone()),
+            met: self.sends_events.then(|| met.clone().map(|hit| view.in_world(hit))),
+            standing: self.walker.measure_in_world(view.origin),
         };
         let shove = mass * weight * self.walker.strength / met.walls.len() as f32;
-        let shoves = met.walls.iter().filter(|_| !body.is_movable).map(|wall| self.shove(model, wall, shove)).collect();
+        let shoves = met.walls.iter().filter(|_| !body.is_movable).map(|wall| self.shove(view, wall, shove)).collect();
         CharacterMove { shift, presence, shoves }
     }
 
@@ -197,19 +201,19 @@ impl<D: Dimension> Character<D> {
     /// If its floor is loose. It brings the fall that it `landed` with, or else moves as the floor does.
     fn rider(
         &self,
-        model: &Model<D>,
+        view: QueryView<D>,
         last: Option<&Presence<D>>,
         [mass, height]: [f32; 2],
         weight: D::Vector,
         landed: Option<D::Vector>,
     ) -> Option<Rider<D>> {
-        let footing = self.walker.floor?;
+        let (model, footing) = (view.model, self.walker.floor?);
         let floor = model.colliders[footing.collider].body;
         let body = Some(&model.bodies[floor]).filter(|body| body.is_movable)?;
         // Its footing is where the floor will have taken it by the end of the step.
         let [local, expected] = self.walker.foothold?;
-        let foothold = local + body.pose().rotation.unrotate(footing.point - expected);
-        let underfoot = body.velocity_at(footing.point);
+        let foothold = local + body.rotation.unrotate(footing.point - expected);
+        let underfoot = view.velocity_at(body, footing.point);
         let fall = landed.map_or(0.0, |velocity| (velocity - underfoot).dot(self.up()).min(0.0));
         let first_velocity = Spatial::new(underfoot + self.up() * fall, body.velocity.angular);
         let velocity = last.and_then(|last| last.rider).map_or(first_velocity, |rider| rider.velocity);
@@ -219,11 +223,11 @@ impl<D: Dimension> Character<D> {
     }
 
     /// The impulse that brings a loose wall up to its speed, up to `most`.
-    fn shove(&self, model: &Model<D>, wall: &Hit<D>, most: f32) -> (BodyId, Spatial<D>) {
-        let id = model.colliders[wall.collider].body;
-        let body = &model.bodies[id];
+    fn shove(&self, view: QueryView<D>, wall: &Hit<D>, most: f32) -> (BodyId, Spatial<D>) {
+        let id = view.model.colliders[wall.collider].body;
+        let body = &view.model.bodies[id];
         let way = (-wall.normal.across(self.up())).direction().unwrap_or_default();
-        let unit = Spatial::acting_at(PrecisePoint::new(wall.point) - body.center, way);
+        let unit = Spatial::acting_at(view.origin + wall.point - body.center, way);
         let closing = (self.walker.velocity + self.walker.drift).dot(way) - body.velocity.dot(&unit);
         let needed = closing * invert_or_zero(body.world_inverse_mass().apply(unit).dot(&unit));
         (id, unit * needed.min(most).max(0.0))

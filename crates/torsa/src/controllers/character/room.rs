@@ -14,6 +14,7 @@ const DEPTH_SLACK: f32 = 0.1;
 impl<D: Dimension> Character<D> {
     /// The shift with which `shape` fits in the place of its collider's: with its feet where they are, or in the air its head.
     pub(crate) fn room_for(&self, view: QueryView<D>, own: &Collider<D>, shape: &Shape<D>) -> Option<D::Vector> {
+        let view = view.from(view.model.bodies[own.body].center);
         let filter = |other: &Collider<D>| !other.is_one_way && view.model.blocks(own, other);
         let Slider { pose, skin, .. } = Slider::of_collider(view, 0.0, own, &filter);
         let depth = |shape: &Shape<D>, shift: D::Vector| {

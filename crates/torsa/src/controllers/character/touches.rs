@@ -108,6 +108,7 @@ impl CharacterTouches {
         let met = presence.met.iter().flat_map(|met| met.all());
         met.filter(|hit| view.model.colliders.get(hit.collider).is_some()).for_each(&mut visit);
         let own = &view.model.colliders[presence.collider];
+        let view = view.from(view.model.bodies[own.body].center);
         let filter = |other: &Collider<D>| view.model.blocks(own, other);
         let slider = Slider::of_collider(view, dt, own, &filter);
         let (release_gap, stride) = (RELEASE_GAP * slider.skin, presence.intent * dt);
@@ -117,7 +118,7 @@ impl CharacterTouches {
             let is_near =
                 hit.distance <= TOUCH_GAP * slider.skin || is_kept && self.holds([presence.collider, hit.collider]);
             if is_near && slider.is_solid(&hit) {
-                visit(&hit);
+                visit(&view.in_world(hit));
             }
             0.0
         });

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::StepLoad;
 use crate::base::{Arena, BodyId, FluidId, PerWorker, Workers, run_length, share_runs};
 use crate::geometry::tree::Tree;
-use crate::math::{Aabb, Dimension, Linear};
+use crate::math::{Aabb, Dimension, Linear, PrecisePoint, Rotation};
 use crate::model::{Body, Clock, Colliders, Layers, Model};
 use crate::query::QueryView;
 use immersion::{Immersion, height_at};
@@ -55,11 +55,11 @@ impl<D: Dimension> Fluids<D> {
     }
 
     /// The share of a line that is in a liquid which meets these layers, and that liquid's flow.
-    pub fn immersion_between(&self, ends: [D::Vector; 2], layers: Layers, time: f64) -> Option<(f32, D::Vector)> {
+    pub fn immersion_between(&self, ends: [PrecisePoint<D>; 2], layers: Layers, time: f64) -> Option<(f32, D::Vector)> {
         let liquids =
             self.all.iter().map(|entry| entry.1).filter(|fluid| fluid.has_surface && fluid.layers.meets(layers));
         let wetted = liquids.filter_map(|fluid| {
-            let [a, b] = ends.map(|end| fluid.pose.inverse_transform_point(end));
+            let [a, b] = ends.map(|end| fluid.pose.rotation.unrotate(end - PrecisePoint::new(fluid.pose.position)));
             let (bounds, middle) = (fluid.bounds(), (a + b) * 0.5);
             if bounds.distance_squared(middle.across(D::Vector::axis(1))) > 0.0 {
                 return None;

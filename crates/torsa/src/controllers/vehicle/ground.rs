@@ -7,7 +7,7 @@ use crate::base::tuning::ONE_WAY_COSINE;
 use crate::geometry::ray::Ray;
 use crate::geometry::shape::Shape;
 use crate::geometry::tree::Trail;
-use crate::math::{Dimension, Linear, PrecisePoint, Rotation};
+use crate::math::{Dimension, Linear, Rotation};
 use crate::model::{Body, Collider};
 use crate::query::{Cast, Filter, Hit, QueryView};
 
@@ -93,29 +93,24 @@ impl<D: Dimension> Struts<'_, D> {
     fn cast(&self, wheel: &WheelInput<D>, shape: &Shape<D>, filter: Filter<D>) -> Option<Ground<D>> {
         let radius = wheel.options.radius;
         let height = wheel.options.travel() + HEADROOM_SHARE * radius;
-        let (way, limit) = self.way_down(wheel, height);
-        let start = self.chassis.center + way.origin;
-        let ray = Ray { origin: start.rounded(), ..way };
+        let (ray, limit) = self.way_down(wheel, height);
+        let view = self.view.from(self.chassis.center);
         let axle = D::swing(D::Angular::from_fn(|axis| wheel.heading.at(axis)), self.up);
         let rotation = D::Rotation::between(D::Vector::axis(1), axle);
         let accepts = &|hit: &Hit<D>| self.is_ground(hit);
-        let hit = self.view.sweep(shape, &Cast { rotation, ray, limit, skin: 0.0, accepts }, filter)?;
-
-        // Far from the origin, the start of the cast was rounded.
-        let rounding = start - PrecisePoint::new(ray.origin);
-        let drop = hit.distance + rounding.dot(hit.normal) / hit.normal.dot(self.up);
-        let arm = way.at(drop) - hit.normal.across(axle).direction().unwrap_or(self.up) * radius;
-        let normal = self.felt_normal(&hit, EDGE_SHARE * radius, filter);
-        Some(Ground { hit: Hit { normal, ..hit }, arm, compression: height - drop })
+        let hit = view.sweep(shape, &Cast { rotation, ray, limit, skin: 0.0, accepts }, filter)?;
+        let arm = ray.at(hit.distance) - hit.normal.across(axle).direction().unwrap_or(self.up) * radius;
+        let normal = self.felt_normal(view, &hit, EDGE_SHARE * radius, filter);
+        Some(Ground { hit: view.in_world(Hit { normal, ..hit }), arm, compression: height - hit.distance })
     }
 
     /// The normal that a wheel feels. A fast tyre gives way to an edge, and rolls on to its top. If it took the edge for
     /// a ramp, it would be thrown into the air.
-    fn felt_normal(&self, hit: &Hit<D>, near: f32, filter: Filter<D>) -> D::Vector {
+    fn felt_normal(&self, view: QueryView<D>, hit: &Hit<D>, near: f32, filter: Filter<D>) -> D::Vector {
         let Some(outward) = hit.normal.across(self.up).direction() else { return hit.normal };
         let probe = Ray { origin: hit.point + (self.up * 2.0 - outward * 0.5) * near, direction: -self.up };
         let (mut top, mut limit) = (self.up, 4.0 * near);
-        self.view.trace_ray(probe, limit, filter, &mut |hit| {
+        view.trace_ray(probe, limit, filter, &mut |hit| {
             if hit.distance > 0.0 && self.is_ground(&hit) {
                 (top, limit) = (hit.normal, hit.distance);
             }

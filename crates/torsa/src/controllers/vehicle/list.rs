@@ -6,6 +6,7 @@ use super::{Vehicle, VehicleControls, VehicleOptions};
 use crate::base::{BodyId, Scratch, Workers, prefetch, run_length, share_runs};
 use crate::controllers::StepLoad;
 use crate::math::Dimension;
+use crate::math::PrecisePoint;
 use crate::model::{Clock, Model};
 use crate::query::QueryView;
 
@@ -24,6 +25,13 @@ pub struct Vehicles<D: Dimension> {
 impl<D: Dimension> Vehicles<D> {
     fn place(&self, chassis: BodyId) -> Result<usize, usize> {
         self.all.binary_search_by_key(&chassis, |vehicle| vehicle.chassis)
+    }
+
+    pub fn shift_origin(&mut self, origin: PrecisePoint<D>) {
+        for (hit, _) in self.all.iter_mut().flat_map(|vehicle| &mut vehicle.wheels).flat_map(|wheel| &mut wheel.ground)
+        {
+            hit.point = PrecisePoint::new(hit.point) - origin;
+        }
     }
 
     pub fn get(&self, chassis: BodyId) -> Option<&Vehicle<D>> {

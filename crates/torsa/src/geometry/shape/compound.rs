@@ -66,7 +66,12 @@ impl<D: Dimension> Shape<D> {
                         parts.extend(inner.parts.iter().map(|(inner, convex)| (pose * *inner, convex.clone())));
                         densities.extend(inner.densities.iter().map(|inner| inner * density));
                     }
-                    Kind::Mesh(_) | Kind::HeightField(_) | Kind::Grid(_) | Kind::HalfSpace(_) | Kind::Invalid(_) => {
+                    Kind::Mesh(_)
+                    | Kind::Filled(_)
+                    | Kind::HeightField(_)
+                    | Kind::Grid(_)
+                    | Kind::HalfSpace(_)
+                    | Kind::Invalid(_) => {
                         return Err(InputError::new("compound part", "is not convex", "give it a collider of its own"));
                     }
                 }

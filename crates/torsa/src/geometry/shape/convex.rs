@@ -45,6 +45,15 @@ pub trait Core<D: Dimension>: Clone + Debug + PartialEq + Send + Sync + 'static 
         None
     }
 
+    /// The hull of two balls on the y axis, from the same three numbers. Only space has one.
+    fn two_balls(_: [f32; 3]) -> Option<Self> {
+        None
+    }
+
+    fn as_two_balls(&self) -> Option<[f32; 3]> {
+        None
+    }
+
     /// 0 for a point, 1 for a segment, 2 for a box or its like, and 3 for the rest.
     fn family(&self) -> u8;
     fn prefetch(&self);
@@ -182,7 +191,8 @@ impl<D: Dimension> Convex<D> {
         let mut points = self.core.corners().into_vec();
         if self.radius > 0.0 {
             let swollen = |unit: D::Vector| {
-                let height = self.core.support(unit).dot(unit) - NEGLIGIBLE_SHARE * self.extent;
+                let height = points.iter().map(|point| point.dot(unit)).fold(f32::MIN, f32::max)
+                    - NEGLIGIBLE_SHARE * self.extent;
                 let highest = points.iter().filter(move |point| point.dot(unit) >= height);
                 highest.map(move |&point| point + unit * self.radius)
             };

@@ -1,6 +1,6 @@
 //! A shape as plain data, to store or to show.
 
-use super::{Convex, Core, Kind, Shape};
+use super::{Convex, Core, Filled, Kind, Shape};
 use crate::base::{Checked, InputError};
 use crate::math::{Dimension, Linear, Pose, check};
 
@@ -50,6 +50,16 @@ pub enum ShapeData<D: Dimension> {
         cells: Vec<Vec<i32>>,
     },
     Compound(Vec<PartData<D>>),
+    TaperedCylinder {
+        bottom_radius: f32,
+        top_radius: f32,
+        height: f32,
+    },
+    TaperedCapsule {
+        bottom_radius: f32,
+        top_radius: f32,
+        length: f32,
+    },
 }
 
 /// A part of a compound.
@@ -99,6 +109,12 @@ impl<D: Dimension> Shape<D> {
             ShapeData::Hull(points) => Self::convex_hull(points)?,
             &ShapeData::Cylinder { radius, height } => Self::frustum(radius, radius, height),
             &ShapeData::Cone { radius, height } => Self::frustum(radius, 0.0, height),
+            &ShapeData::TaperedCylinder { bottom_radius, top_radius, height } => {
+                Self::frustum(bottom_radius, top_radius, height)
+            }
+            &ShapeData::TaperedCapsule { bottom_radius, top_radius, length } => {
+                Self::two_balls(bottom_radius, top_radius, length)
+            }
             ShapeData::Rounded { shape, radius } => Self::from_data(shape)?.rounded(*radius),
             &ShapeData::HalfSpace(normal) => Self::half_space(normal),
             ShapeData::Mesh { vertices, indices } => {
@@ -138,7 +154,7 @@ impl<D: Dimension> Shape<D> {
                 };
                 ShapeData::Compound(compound.parts.iter().zip(&compound.densities).map(part).collect())
             }
-            Kind::Mesh(mesh) => mesh.data(),
+            Kind::Mesh(mesh) | Kind::Filled(Filled { mesh, .. }) => mesh.data(),
             Kind::HeightField(field) => field.data(),
             Kind::Grid(grid) => grid.data(),
             &Kind::HalfSpace(normal) => ShapeData::HalfSpace(normal),
@@ -150,10 +166,16 @@ impl<D: Dimension> Shape<D> {
 fn convex_data<D: Dimension>(convex: &Convex<D>) -> ShapeData<D> {
     let corners = convex.core.corners();
     let radius = convex.radius;
+    if let Some([bottom, top, length]) = convex.core.as_two_balls() {
+        return ShapeData::TaperedCapsule { bottom_radius: bottom + radius, top_radius: top + radius, length };
+    }
     let half = corners[0].map_each(f32::abs);
     let core = match (&corners[..], convex.core.as_frustum()) {
         (_, Some([bottom, top, height])) if top == bottom => ShapeData::Cylinder { radius: bottom, height },
-        (_, Some([bottom, _, height])) => ShapeData::Cone { radius: bottom, height },
+        (_, Some([bottom, 0.0, height])) => ShapeData::Cone { radius: bottom, height },
+        (_, Some([bottom_radius, top_radius, height])) => {
+            ShapeData::TaperedCylinder { bottom_radius, top_radius, height }
+        }
         ([_], _) => return ShapeData::Ball(radius),
         (&[start, end], _) if radius > 0.0 && start == -end && half.across(D::Vector::axis(1)) == D::Vector::ZERO => {
             return ShapeData::Capsule { radius, length: 2.0 * half.at(1) };

@@ -156,6 +156,7 @@ impl<D: Dimension> Shape<D> {
             Kind::Convex(_)
             | Kind::Compound(_)
             | Kind::Mesh(_)
+            | Kind::Filled(_)
             | Kind::HeightField(_)
             | Kind::HalfSpace(_)
             | Kind::Invalid(_) => Err(InputError::new("shape", "is not a grid", "make it with `grid`")),

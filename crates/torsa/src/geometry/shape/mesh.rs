@@ -1,11 +1,11 @@
 //! A surface of segments in the plane, or of triangles in space. Both sides are solid.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashSet};
 
 use super::parts::{Neighbours, Surface};
-use super::{Kind, Shape, ShapeData};
+use super::{Interior, Kind, Shape, ShapeData};
 use crate::base::{Checked, InputError};
 use crate::geometry::tree::Tree;
 use crate::math::{Aabb, Dimension, Linear, check};
@@ -24,6 +24,8 @@ pub struct Mesh<D: Dimension> {
     neighbours: Vec<u32>,
     starts: Vec<u32>,
     pub(super) tree: Tree<D>,
+    /// Once it has been on a dynamic body.
+    pub(super) interior: OnceLock<Checked<Arc<Interior<D>>>>,
 }
 
 impl<D: Dimension> PartialEq for Mesh<D> {
@@ -72,7 +74,23 @@ impl<D: Dimension> Mesh<D> {
         edges.dedup();
         let starts = (0..=vertices.len() as u32).map(|v| edges.partition_point(|edge| edge.0 < v) as u32).collect();
         let tree = Tree::of(facets.iter().map(|facet| Aabb::around(facet.map(|index| vertices[index as usize]))));
-        Self { vertices, facets, dropped, neighbours: edges.into_iter().map(|edge| edge.1).collect(), starts, tree }
+        Self {
+            vertices,
+            facets,
+            dropped,
+            neighbours: edges.into_iter().map(|edge| edge.1).collect(),
+            starts,
+            tree,
+            interior: OnceLock::new(),
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.facets.len()
+    }
+
+    pub(crate) fn corners(&self, index: u32) -> [D::Vector; 3] {
+        self.facet(index).map(|id| self.vertex(id))
     }
 
     /// Where a facet stood among those that the mesh was made from.
@@ -141,6 +159,8 @@ impl<D: Dimension> Shape<D> {
 #[cfg(feature = "2d")]
 impl Shape<crate::Dim2> {
     /// Segments between pairs of vertices, solid from both sides. Where they join, nothing snags.
+    ///
+    /// On a dynamic body they must form closed loops, and are filled.
     pub fn segments(vertices: &[glam::Vec2], indices: &[[u32; 2]]) -> Result<Self, InputError> {
         Self::mesh(vertices, indices.as_flattened())
     }
@@ -162,6 +182,8 @@ impl Shape<crate::Dim2> {
 #[cfg(feature = "3d")]
 impl Shape<crate::Dim3> {
     /// Triangles, solid from both sides. Vertices need not be shared: where triangles join, nothing snags.
+    ///
+    /// On a dynamic body it must be closed, with at most 50,000 triangles, and is filled.
     pub fn triangle_mesh(vertices: &[glam::Vec3], indices: &[[u32; 3]]) -> Result<Self, InputError> {
         Self::mesh(vertices, indices.as_flattened())
     }

@@ -5,6 +5,7 @@ mod convex;
 mod data;
 #[cfg(all(feature = "decomposition", feature = "3d"))]
 mod decomposition;
+mod filled;
 mod grid;
 mod height_field;
 #[cfg(feature = "3d")]
@@ -18,14 +19,18 @@ mod parts;
 mod polygon;
 mod primitives;
 mod rays;
+mod shells;
 #[cfg(feature = "3d")]
 mod solid;
+#[cfg(feature = "3d")]
+mod turned;
 
 use std::sync::Arc;
 
 use compound::Compound;
 pub use convex::*;
 pub use data::{PartData, ShapeData};
+pub use filled::{Filled, Interior};
 use grid::Grid;
 use height_field::HeightField;
 pub use mesh::Mesh;
@@ -35,7 +40,7 @@ pub use parts::{Part, Verdict};
 pub use polygon::Polygon;
 pub use rays::PartEntry;
 #[cfg(feature = "3d")]
-pub use solid::{Solid, radial};
+pub use solid::{Solid, ball_tops, radial};
 
 use crate::base::{Checked, InputError};
 use crate::geometry::MassProperties;
@@ -57,6 +62,8 @@ enum Kind<D: Dimension> {
     Convex(Convex<D>),
     Compound(Arc<Compound<D>>),
     Mesh(Arc<Mesh<D>>),
+    /// A mesh, while it is on a dynamic body.
+    Filled(Filled<D>),
     HeightField(Arc<HeightField<D>>),
     Grid(Arc<Grid<D>>),
     /// By its outward normal.
@@ -85,7 +92,7 @@ impl<D: Dimension> Shape<D> {
             Ok(match &self.0 {
                 Kind::Convex(convex) => Kind::Convex(convex.scaled(scale)?),
                 Kind::Compound(compound) => Kind::Compound(Arc::new(compound.scaled(scale)?)),
-                Kind::Mesh(mesh) => Kind::Mesh(Arc::new(mesh.scaled(scale))),
+                Kind::Mesh(mesh) | Kind::Filled(Filled { mesh, .. }) => Kind::Mesh(Arc::new(mesh.scaled(scale))),
                 Kind::HeightField(field) => Kind::HeightField(Arc::new(field.scaled(scale))),
                 Kind::Grid(grid) => Kind::Grid(Arc::new(grid.scaled(scale))),
                 Kind::HalfSpace(normal) => {
@@ -96,12 +103,13 @@ impl<D: Dimension> Shape<D> {
         })
     }
 
-    /// At `density`, in kg/m² or kg/m³. A shape with no inside, such as a mesh, has no mass.
+    /// At `density`, in kg/m² or kg/m³. A shape with no inside, such as a mesh that is on no dynamic body, has no mass.
     pub fn mass_properties(&self, density: f32) -> MassProperties<D> {
         let unit = match &self.0 {
             Kind::Convex(convex) => convex.mass(),
             Kind::Compound(compound) => compound.mass,
             Kind::Grid(grid) => grid.mass(),
+            Kind::Filled(filled) => filled.interior.mass,
             Kind::Mesh(_) | Kind::HeightField(_) | Kind::HalfSpace(_) | Kind::Invalid(_) => MassProperties::NOTHING,
         };
         unit * density
@@ -114,6 +122,7 @@ impl<D: Dimension> Shape<D> {
             Kind::Convex(convex) => convex.bounds(pose),
             Kind::Compound(_)
             | Kind::Mesh(_)
+            | Kind::Filled(_)
             | Kind::HeightField(_)
             | Kind::Grid(_)
             | Kind::HalfSpace(_)
@@ -142,14 +151,18 @@ impl<D: Dimension> Shape<D> {
 
     fn for_each_shown_part(&self, visit: impl FnMut(&Part<D>)) {
         let max_extent = if self.is_half_space() { DRAWN_HALF_SPACE } else { f32::MAX };
-        self.for_each_part(&Aabb::centered(D::Vector::ZERO, D::Vector::splat(max_extent)), visit);
+        let shown = self.clone().filled_if(false);
+        shown
+            .as_ref()
+            .unwrap_or(self)
+            .for_each_part(&Aabb::centered(D::Vector::ZERO, D::Vector::splat(max_extent)), visit);
     }
 
     fn local_bounds(&self) -> Aabb<D> {
         match &self.0 {
             Kind::Convex(convex) => convex.bounds(&Pose::IDENTITY),
             Kind::Compound(compound) => compound.tree.bounds(),
-            Kind::Mesh(mesh) => mesh.tree.bounds(),
+            Kind::Mesh(mesh) | Kind::Filled(Filled { mesh, .. }) => mesh.tree.bounds(),
             Kind::HeightField(field) => field.bounds(),
             Kind::Grid(grid) => grid.bounds(),
             Kind::HalfSpace(_) => Aabb::centered(D::Vector::ZERO, D::Vector::splat(HORIZON)),
@@ -167,6 +180,7 @@ impl<D: Dimension> Shape<D> {
         match &self.0 {
             Kind::Compound(compound) => compound.tree.clearance(point),
             Kind::Mesh(mesh) => mesh.tree.clearance(point),
+            Kind::Filled(filled) => filled.interior.tree.clearance(point),
             Kind::HalfSpace(normal) => normal.dot(point),
             Kind::Convex(_) | Kind::HeightField(_) | Kind::Grid(_) | Kind::Invalid(_) => {
                 self.local_bounds().distance_squared(point).sqrt()
@@ -208,6 +222,7 @@ impl<D: Dimension> Shape<D> {
             Kind::Convex(convex) => convex.extent + convex.radius,
             Kind::Compound(_)
             | Kind::Mesh(_)
+            | Kind::Filled(_)
             | Kind::HeightField(_)
             | Kind::Grid(_)
             | Kind::HalfSpace(_)
@@ -221,6 +236,7 @@ impl<D: Dimension> Shape<D> {
             Kind::Convex(convex) => convex.thickness(),
             Kind::Compound(compound) => compound.thickness,
             Kind::Grid(grid) => grid.cell.thickness(),
+            Kind::Filled(filled) => filled.interior.thickness,
             Kind::Mesh(_) | Kind::HeightField(_) | Kind::HalfSpace(_) | Kind::Invalid(_) => 0.0,
         }
     }

@@ -1,7 +1,7 @@
 //! What a user calls the parts of a shape.
 
 use super::parts::Part;
-use super::{Kind, Shape};
+use super::{Filled, Kind, Shape};
 use crate::math::Dimension;
 
 /// A part of a shape, as it was given when the shape was made.
@@ -32,7 +32,7 @@ impl<D: Dimension> Shape<D> {
         match &self.0 {
             _ if index == Part::<D>::NONE => ShapePart::Whole,
             Kind::Compound(_) => ShapePart::Piece(index),
-            Kind::Mesh(mesh) => ShapePart::Facet(mesh.given_place(index)),
+            Kind::Mesh(mesh) | Kind::Filled(Filled { mesh, .. }) => ShapePart::Facet(mesh.given_place(index)),
             Kind::HeightField(_) => ShapePart::Facet(index),
             Kind::Grid(grid) => ShapePart::Cell(grid.cell_near(index, point)),
             Kind::Convex(_) | Kind::HalfSpace(_) | Kind::Invalid(_) => ShapePart::Whole,

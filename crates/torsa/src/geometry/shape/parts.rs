@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::grid::{Cell, Grid, index_of};
-use super::{Convex, Core, Kind, Shape};
+use super::{Convex, Core, Filled, Kind, Shape};
 use crate::base::tuning::{FACE_COSINE, FLAT_SINE};
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation};
 
@@ -20,6 +20,13 @@ pub trait Surface<D: Dimension> {
     fn vertex(&self, index: u32) -> D::Vector;
     /// The vertices that share an edge with this one.
     fn neighbours(&self, vertex: u32) -> Neighbours;
+
+    /// By the order of a facet's corners. Its length goes with the facet's size.
+    #[inline(always)]
+    fn wound_normal(&self, index: u32) -> D::Vector {
+        let [a, b, c] = self.facet(index).map(|id| self.vertex(id));
+        if D::AXES == 2 { D::perpendicular(b - a) } else { D::swing(D::Angular::from_fn(|i| (b - a).at(i)), c - a) }
+    }
 }
 
 pub struct Part<'a, D: Dimension> {
@@ -36,6 +43,8 @@ enum Joins<'a, D: Dimension> {
     /// A block that stands in for a half-space. Only its +y face is real.
     Slab,
     Facet(&'a dyn Surface<D>),
+    /// Under a facet of a filled mesh. Only that facet is real.
+    Spike(&'a Filled<D>),
     Cell(&'a Grid<D>, Cell),
 }
 
@@ -70,7 +79,10 @@ impl<'a, D: Dimension> Part<'a, D> {
             Joins::Nothing => Verdict::Keep,
             Joins::Slab if normal.at(1) >= FACE_COSINE => Verdict::Keep,
             Joins::Slab => Verdict::Replace(D::Vector::axis(1)),
-            Joins::Facet(surface) => self.judge_facet(surface, normal),
+            Joins::Facet(surface) => {
+                self.judge_facet(surface, self.convex.core.face_normal(normal).unwrap_or(normal), normal)
+            }
+            Joins::Spike(filled) => self.judge_spike(filled, normal),
             Joins::Cell(grid, cell) => match grid.exposed(cell, normal) {
                 exposed if exposed.length_squared() >= FACE_COSINE => Verdict::Keep,
                 exposed if exposed.length() > FLAT_SINE => exposed.direction().map_or(Verdict::Drop, Verdict::Replace),
@@ -79,9 +91,16 @@ impl<'a, D: Dimension> Part<'a, D> {
         }
     }
 
+    fn judge_spike(&self, filled: &Filled<D>, normal: D::Vector) -> Verdict<D> {
+        let spike = &filled.interior.spikes[self.index as usize];
+        let top = filled.mesh.corners(self.index).map(|corner| (corner - spike.center).dot(normal));
+        let top = top.into_iter().fold(f32::MIN, f32::max);
+        let is_at_tip = self.convex.core.support(normal).dot(normal) > top + FLAT_SINE * self.convex.extent;
+        if is_at_tip { Verdict::Drop } else { self.judge_facet(&*filled.mesh, spike.outward, normal) }
+    }
+
     /// An edge or a vertex is a true contact only if the surface falls away from it on every side.
-    fn judge_facet(&self, surface: &dyn Surface<D>, normal: D::Vector) -> Verdict<D> {
-        let face = self.convex.core.face_normal(normal).unwrap_or(normal);
+    fn judge_facet(&self, surface: &dyn Surface<D>, face: D::Vector, normal: D::Vector) -> Verdict<D> {
         if face.dot(normal) >= FACE_COSINE {
             return Verdict::Keep;
         }
@@ -126,7 +145,7 @@ impl<D: Dimension> Shape<D> {
     #[inline(always)]
     pub(crate) fn has_numbered_parts(&self) -> bool {
         match self.0 {
-            Kind::Convex(_) | Kind::Compound(_) | Kind::Mesh(_) | Kind::HeightField(_) => true,
+            Kind::Convex(_) | Kind::Compound(_) | Kind::Mesh(_) | Kind::Filled(_) | Kind::HeightField(_) => true,
             Kind::Grid(_) | Kind::HalfSpace(_) | Kind::Invalid(_) => false,
         }
     }
@@ -141,6 +160,15 @@ impl<D: Dimension> Shape<D> {
                 Some(Part { convex, pose: Some(*pose), index, joins: Joins::Nothing })
             }
             Kind::Mesh(mesh) => Some(facet_part(&**mesh, index, facet)),
+            Kind::Filled(filled) => {
+                let spike = &filled.interior.spikes[index as usize];
+                Some(Part {
+                    convex: &spike.convex,
+                    pose: Some(Pose::at(spike.center)),
+                    index,
+                    joins: Joins::Spike(filled),
+                })
+            }
             Kind::HeightField(field) => Some(facet_part(&**field, index, facet)),
             Kind::Grid(_) | Kind::HalfSpace(_) | Kind::Invalid(_) => None,
         }
@@ -153,6 +181,7 @@ impl<D: Dimension> Shape<D> {
             Kind::Convex(_) => visit(0),
             Kind::Compound(compound) => compound.tree.overlapping(bounds, visit),
             Kind::Mesh(mesh) => mesh.tree.overlapping(bounds, visit),
+            Kind::Filled(filled) => filled.interior.tree.overlapping(bounds, visit),
             Kind::HeightField(field) => field.for_each_facet(bounds, visit),
             Kind::Grid(_) | Kind::HalfSpace(_) | Kind::Invalid(_) => {}
         }
@@ -162,7 +191,7 @@ impl<D: Dimension> Shape<D> {
     pub(crate) fn for_each_part(&self, bounds: &Aabb<D>, mut visit: impl FnMut(&Part<D>)) {
         match &self.0 {
             Kind::Convex(convex) => visit(&Part::whole(convex)),
-            Kind::Compound(_) | Kind::Mesh(_) | Kind::HeightField(_) => {
+            Kind::Compound(_) | Kind::Mesh(_) | Kind::Filled(_) | Kind::HeightField(_) => {
                 self.for_each_part_index(bounds, |index| self.part(index, &mut None).iter().for_each(&mut visit))
             }
             Kind::Grid(grid) => grid.for_each_cell(bounds, |cell| {

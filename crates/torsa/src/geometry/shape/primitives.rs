@@ -53,10 +53,29 @@ impl<D: Dimension> Shape<D> {
 
     pub(super) fn frustum(bottom: f32, top: f32, height: f32) -> Self {
         Self::or_invalid(|| {
-            check::positive("radius", bottom)?;
+            check::positive("radius", if bottom == 0.0 { top } else { bottom })?;
+            check::non_negative("radius", top)?;
             check::positive("height", height)?;
             let flat = || InputError::new("shape", "is a cylinder or a cone in the plane", "use a box or a hull there");
             Ok(Kind::Convex(Convex::new(D::Core::frustum([bottom, top, height]).ok_or_else(flat)?, 0.0)))
+        })
+    }
+
+    pub(super) fn two_balls(bottom: f32, top: f32, length: f32) -> Self {
+        if bottom == top {
+            return Self::capsule(top, length);
+        }
+        Self::or_invalid(|| {
+            check::positive("radius", bottom)
+                .and(check::positive("radius", top))
+                .and(check::finite("length", length))?;
+            check::require(length > (bottom - top).abs(), "length", length, "make it more than the radii differ by")?;
+            let radius = bottom.min(top);
+            let flat = || InputError::new("shape", "is a tapered capsule in the plane", "use a rounded hull there");
+            Ok(Kind::Convex(Convex::new(
+                D::Core::two_balls([bottom - radius, top - radius, length]).ok_or_else(flat)?,
+                radius,
+            )))
         })
     }
 
@@ -69,6 +88,7 @@ impl<D: Dimension> Shape<D> {
                 Kind::Convex(convex) => Ok(Kind::Convex(Convex { radius: convex.radius + radius, ..convex })),
                 Kind::Compound(_)
                 | Kind::Mesh(_)
+                | Kind::Filled(_)
                 | Kind::HeightField(_)
                 | Kind::Grid(_)
                 | Kind::HalfSpace(_)
@@ -85,6 +105,17 @@ impl Shape<crate::Dim3> {
     /// Along y, and truly round.
     pub fn cylinder(radius: f32, height: f32) -> Self {
         Self::frustum(radius, radius, height)
+    }
+
+    /// Along y, with its origin half way up. One of the radii may be zero.
+    #[doc(alias("frustum", "truncated cone"))]
+    pub fn tapered_cylinder(bottom_radius: f32, top_radius: f32, height: f32) -> Self {
+        Self::frustum(bottom_radius, top_radius, height)
+    }
+
+    /// The hull of two balls along y, whose centres are `length` apart with the origin half way between.
+    pub fn tapered_capsule(bottom_radius: f32, top_radius: f32, length: f32) -> Self {
+        Self::two_balls(bottom_radius, top_radius, length)
     }
 
     /// With its tip towards +y, and its origin half way up.

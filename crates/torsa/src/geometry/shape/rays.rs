@@ -1,7 +1,7 @@
 //! Where a ray meets a shape of many parts.
 
 use super::parts::{Part, Surface};
-use super::{Kind, Shape};
+use super::{Filled, Kind, Shape};
 use crate::geometry::ray::{Entry, Ray};
 use crate::geometry::tree::{FourBoxes, Trail};
 use crate::math::{Aabb, Dimension, Linear, Rotation};
@@ -13,11 +13,9 @@ pub type PartEntry<D> = (f32, <D as Dimension>::Vector, u32);
 const BOX_MARGIN_SHARE: f32 = 1e-3;
 
 #[inline]
-fn enter_facet<D: Dimension>(surface: &impl Surface<D>, index: u32, ray: &Ray<D>, limit: f32) -> Entry<D> {
-    let [a, b, c] = surface.facet(index).map(|id| surface.vertex(id));
-    let normal =
-        if D::AXES == 2 { D::perpendicular(b - a) } else { D::swing(D::Angular::from_fn(|i| (b - a).at(i)), c - a) };
-    let (distance, normal) = ray.enter_facet(&[a, b, c], normal, limit)?;
+pub(super) fn enter_facet<D: Dimension>(surface: &impl Surface<D>, index: u32, ray: &Ray<D>, limit: f32) -> Entry<D> {
+    let corners = surface.facet(index).map(|id| surface.vertex(id));
+    let (distance, normal) = ray.enter_facet(&corners, surface.wound_normal(index), limit)?;
     Some((distance, normal.direction()?))
 }
 
@@ -56,9 +54,12 @@ impl<D: Dimension> Shape<D> {
                     self.part(index, &mut None).inspect(|part| offer(index, part.cast_ray(ray, *limit), limit));
                 })
             }
-            Kind::Mesh(mesh) => mesh.tree.along(&ray.ray_slabs(D::Vector::ZERO), &mut limit, |index, limit| {
-                offer(index, enter_facet(&**mesh, index, ray, *limit), limit);
-            }),
+            Kind::Filled(filled) if filled.exit(ray).is_some() => return Some((0.0, -ray.direction, Part::<D>::NONE)),
+            Kind::Mesh(mesh) | Kind::Filled(Filled { mesh, .. }) => {
+                mesh.tree.along(&ray.ray_slabs(D::Vector::ZERO), &mut limit, |index, limit| {
+                    offer(index, enter_facet(&**mesh, index, ray, *limit), limit);
+                })
+            }
             Kind::HeightField(field) => ray.march(&field.bounds(), field.spacing(), &mut limit, |stretch, limit| {
                 field.for_each_facet(stretch, |index| offer(index, enter_facet(&**field, index, ray, *limit), limit));
             }),

@@ -3,11 +3,12 @@
 use std::f32::consts::PI;
 use std::sync::Arc;
 
-use glam::{Mat3, Quat, Vec2, Vec3, Vec3Swizzles};
+use glam::{Mat3, Quat, Vec3, Vec3Swizzles};
 use smallvec::{SmallVec, smallvec};
 
 use super::convex::{Convex, Core, Patch, Separation, around_circle, cyclic_pairs};
 use super::hull::Hull;
+use super::turned::{frustum_mass, two_balls_mass};
 use crate::base::Checked;
 use crate::geometry::MassProperties;
 use crate::geometry::{cylinders, features, formulas, gjk};
@@ -24,8 +25,14 @@ pub enum Solid {
     /// By its half size.
     Cuboid(Vec3),
     Hull(Arc<Hull>),
-    /// Along y. A cylinder has equal radii, and a cone has none at the top.
+    /// Along y. A cylinder has equal radii, and a cone has none at one end.
     Frustum {
+        bottom: f32,
+        top: f32,
+        half_height: f32,
+    },
+    /// The hull of two balls on the y axis. One has no radius: it gets that from the shape's swelling.
+    TwoBalls {
         bottom: f32,
         top: f32,
         half_height: f32,
@@ -46,6 +53,24 @@ fn rim_number(out: Vec3, is_top: bool) -> u32 {
 fn rim_direction(number: u32) -> Vec3 {
     let z = (number >> 2) as f32 / RIM_STEPS - 1.0;
     radial(Vec3::new(if number & 2 == 0 { 1.0 - z.abs() } else { z.abs() - 1.0 }, 0.0, z))
+}
+
+/// A point of a ball is numbered by its end, and by its direction in five bits an axis. A hint keeps only that much, so
+/// the five finer bits of each go in the upper half.
+fn ball_number(unit: Vec3, is_top: bool) -> u32 {
+    let steps = (unit * 511.0 + 512.0).as_uvec3();
+    let packed = |bits: glam::UVec3| (bits.x & 31) << 11 | (bits.y & 31) << 6 | (bits.z & 31) << 1;
+    packed(steps) << 16 | packed(steps >> 5) | u32::from(is_top)
+}
+
+fn ball_direction(number: u32) -> Vec3 {
+    Vec3::from_fn(|axis| (number >> (11 - 5 * axis) & 31) as f32 - 15.5).direction().unwrap_or(Vec3::Y)
+}
+
+/// The point of each ball that is farthest along a unit vector.
+#[inline]
+pub fn ball_tops([bottom, top]: [f32; 2], half_height: f32, unit: Vec3) -> [Vec3; 2] {
+    [unit * bottom - Vec3::Y * half_height, unit * top + Vec3::Y * half_height]
 }
 
 #[inline(always)]
@@ -82,6 +107,11 @@ impl Solid {
                 let (point, end) = among(&rims);
                 (point, rim_number(out, end == 1))
             }
+            &Self::TwoBalls { bottom, top, half_height } => {
+                let unit = direction.direction().unwrap_or(Vec3::Y);
+                let (point, end) = among(&ball_tops([bottom, top], half_height, unit));
+                (point, if [bottom, top][end as usize] > 0.0 { ball_number(unit, end == 1) } else { end })
+            }
         }
     }
 
@@ -97,13 +127,16 @@ impl Solid {
                 let (radius, height) = if index & 1 == 1 { (top, half_height) } else { (bottom, -half_height) };
                 Some(rim_direction(index) * radius + Vec3::Y * height)
             }
+            &Self::TwoBalls { bottom, top, half_height } => {
+                Some(ball_tops([bottom, top], half_height, ball_direction(index))[index as usize & 1])
+            }
         }
     }
 
     fn edges(&self, line: &mut dyn FnMut(Vec3, Vec3)) {
         let mut ring = |ring: &[Vec3]| cyclic_pairs(ring).for_each(|(start, end)| line(start, end));
         match self {
-            Self::Point(_) => {}
+            Self::Point(_) | Self::TwoBalls { .. } => {}
             Self::Segment(ends) => line(ends[0], ends[1]),
             Self::Triangle { vertices, .. } => ring(vertices),
             Self::Hull(hull) => (0..hull.normals.len()).for_each(|face| ring(hull.ring(face))),
@@ -121,10 +154,6 @@ impl Solid {
             }
         }
     }
-}
-
-fn about_y(mass: f32, center: Vec3, along: f32, across: f32) -> MassProperties<Dim3> {
-    MassProperties { mass, center, inertia: Mat3::from_diagonal(Vec3::new(across, along, across)) }
 }
 
 fn capsule_mass([start, end]: [Vec3; 2], radius: f32) -> MassProperties<Dim3> {
@@ -175,12 +204,24 @@ impl Core<Dim3> for Solid {
         }
     }
 
+    fn two_balls([bottom, top, length]: [f32; 3]) -> Option<Self> {
+        Some(Self::TwoBalls { bottom, top, half_height: 0.5 * length })
+    }
+
+    fn as_two_balls(&self) -> Option<[f32; 3]> {
+        if let &Self::TwoBalls { bottom, top, half_height } = self {
+            Some([bottom, top, 2.0 * half_height])
+        } else {
+            None
+        }
+    }
+
     fn family(&self) -> u8 {
         match self {
             Self::Point(_) => 0,
             Self::Segment(_) => 1,
             Self::Cuboid(_) => 2,
-            Self::Triangle { .. } | Self::Hull(_) | Self::Frustum { .. } => 3,
+            Self::Triangle { .. } | Self::Hull(_) | Self::Frustum { .. } | Self::TwoBalls { .. } => 3,
         }
     }
 
@@ -205,7 +246,7 @@ impl Core<Dim3> for Solid {
             Self::Cuboid(half) => Aabb::centered(Vec3::ZERO, Vec3::from_fn(|i| axes[i].abs().dot(*half))),
             Self::Segment(ends) => Aabb::around(ends.map(|end| Vec3::from_fn(|i| axes[i].dot(end)))),
             Self::Hull(hull) => hull.vertices.span(axes),
-            Self::Point(_) | Self::Triangle { .. } | Self::Frustum { .. } => {
+            Self::Point(_) | Self::Triangle { .. } | Self::Frustum { .. } | Self::TwoBalls { .. } => {
                 Aabb { min: extent(-1.0), max: extent(1.0) }
             }
         }
@@ -219,6 +260,14 @@ impl Core<Dim3> for Solid {
                 let rim = |radius, y| around_circle(32).map(move |(cos, sin)| Vec3::new(cos * radius, y, sin * radius));
                 rim(bottom, -half_height).chain(rim(top, half_height)).collect()
             }
+            Self::TwoBalls { bottom, top, half_height } => {
+                let [tip, center] =
+                    if bottom > top { [half_height, -half_height] } else { [-half_height, half_height] };
+                Self::directions()
+                    .map(|unit| unit * bottom.max(top) + Vec3::Y * center)
+                    .chain([Vec3::Y * tip])
+                    .collect()
+            }
             Self::Segment(_) | Self::Triangle { .. } | Self::Hull(_) => {
                 (0..).map_while(|index| self.vertex(index)).collect()
             }
@@ -229,11 +278,13 @@ impl Core<Dim3> for Solid {
     fn face_normal(&self, direction: Vec3) -> Option<Vec3> {
         let facing = |normal: Vec3| if normal.dot(direction) < 0.0 { -normal } else { normal };
         match self {
-            Self::Point(_) | Self::Segment(_) => None,
+            Self::Point(_) | Self::Segment(_) | Self::TwoBalls { .. } => None,
             Self::Triangle { normal, .. } => Some(facing(*normal)),
             Self::Cuboid(_) => Some(facing(Vec3::axis(direction.abs().greatest_axis()))),
             Self::Hull(hull) => Some(hull.normals.at(hull.normals.farthest(direction))),
-            &Self::Frustum { top, .. } => Some(if top > 0.0 { facing(Vec3::Y) } else { Vec3::NEG_Y }),
+            Self::Frustum { top: 0.0, .. } => Some(Vec3::NEG_Y),
+            Self::Frustum { bottom: 0.0, .. } => Some(Vec3::Y),
+            Self::Frustum { .. } => Some(facing(Vec3::Y)),
         }
     }
 
@@ -242,13 +293,15 @@ impl Core<Dim3> for Solid {
         match *self {
             Self::Cuboid(half) => Some(Vec3::axis((point.abs() - half).greatest_axis()).copysign(point)),
             Self::Triangle { vertices, .. } => self.face_normal(point - vertices[0]),
-            Self::Point(_) | Self::Segment(_) | Self::Hull(_) | Self::Frustum { .. } => self.face_normal(point),
+            Self::Point(_) | Self::Segment(_) | Self::Hull(_) | Self::Frustum { .. } | Self::TwoBalls { .. } => {
+                self.face_normal(point)
+            }
         }
     }
 
     fn inner_radius(&self) -> f32 {
         match self {
-            Self::Point(_) | Self::Segment(_) | Self::Triangle { .. } => 0.0,
+            Self::Point(_) | Self::Segment(_) | Self::Triangle { .. } | Self::TwoBalls { .. } => 0.0,
             Self::Cuboid(half) => half.least(),
             Self::Hull(hull) => {
                 let center = hull.mass().center;
@@ -256,24 +309,25 @@ impl Core<Dim3> for Solid {
                 planes.map(|(normal, offset)| offset - normal.dot(center)).fold(f32::MAX, f32::min).max(0.0)
             }
             &Self::Frustum { bottom, top, half_height } => {
-                bottom.min(half_height) * if top == bottom { 1.0 } else { 0.5 }
+                bottom.max(top).min(half_height) * if top == bottom { 1.0 } else { 0.5 }
             }
         }
     }
 
     fn stretched(&self, scale: Vec3) -> Option<Self> {
         let size = scale.abs();
+        let turned = |bottom: f32, top: f32, half_height: f32| {
+            let [bottom, top] = if scale.y > 0.0 { [bottom, top] } else { [top, bottom] };
+            [bottom * size.x, top * size.x, 2.0 * half_height * size.y]
+        };
         match *self {
             Self::Cuboid(half) => Some(Self::Cuboid(half * size)),
             Self::Hull(_) => Self::hull(&self.corners().iter().map(|&v| v * scale).collect::<Vec<_>>()).ok(),
             Self::Frustum { bottom, top, half_height } => {
-                let stays = (size.x - size.z).abs() <= 1e-4 * size.x && (scale.y > 0.0 || top == bottom);
-                stays.then_some(Self::Frustum {
-                    bottom: bottom * size.x,
-                    top: top * size.x,
-                    half_height: half_height * size.y,
-                })
+                Self::frustum(turned(bottom, top, half_height)).filter(|_| (size.x - size.z).abs() <= 1e-4 * size.x)
             }
+            // Its swelling keeps it from being stretched unevenly.
+            Self::TwoBalls { bottom, top, half_height } => Self::two_balls(turned(bottom, top, half_height)),
             Self::Point(_) | Self::Segment(_) | Self::Triangle { .. } => {
                 Some(Self::simplex(&self.corners().iter().map(|&v| v * scale).collect::<Vec<_>>()))
             }
@@ -284,6 +338,7 @@ impl Core<Dim3> for Solid {
         Some(match *self {
             Self::Point(center) => capsule_mass([center; 2], radius),
             Self::Segment(ends) => capsule_mass(ends, radius),
+            Self::TwoBalls { bottom, top, half_height } => two_balls_mass([bottom + radius, top + radius], half_height),
             _ if radius > 0.0 => return None,
             Self::Triangle { .. } => MassProperties::NOTHING,
             Self::Hull(ref hull) => hull.mass(),
@@ -293,15 +348,17 @@ impl Core<Dim3> for Solid {
                 let inertia = Mat3::from_diagonal((square.yzx() + square.zxy()) * (mass / 3.0));
                 MassProperties { mass, center: Vec3::ZERO, inertia }
             }
-            Self::Frustum { bottom, top, half_height } => {
-                let Vec2 { x: r2, y: h2 } = Vec2::new(bottom * bottom, half_height * half_height);
+            Self::Frustum { bottom, top, half_height } if top == bottom => {
+                let (r2, h2) = (bottom * bottom, half_height * half_height);
                 let mass = 2.0 * PI * r2 * half_height;
-                if top == bottom {
-                    about_y(mass, Vec3::ZERO, mass * r2 / 2.0, mass * (r2 / 4.0 + h2 / 3.0))
-                } else {
-                    about_y(mass / 3.0, Vec3::Y * (-0.5 * half_height), 0.1 * mass * r2, 0.05 * mass * (r2 + h2))
+                let across = mass * (r2 / 4.0 + h2 / 3.0);
+                MassProperties {
+                    mass,
+                    center: Vec3::ZERO,
+                    inertia: Mat3::from_diagonal(Vec3::new(across, mass * r2 / 2.0, across)),
                 }
             }
+            Self::Frustum { bottom, top, half_height } => frustum_mass([bottom, top], [-half_height, half_height]),
         })
     }
 
@@ -327,11 +384,20 @@ impl Core<Dim3> for Solid {
         let count = match self {
             Self::Cuboid(_) => 6,
             Self::Hull(hull) => hull.normals.len(),
-            Self::Point(_) | Self::Segment(_) | Self::Triangle { .. } | Self::Frustum { .. } => return None,
+            Self::Point(_)
+            | Self::Segment(_)
+            | Self::Triangle { .. }
+            | Self::Frustum { .. }
+            | Self::TwoBalls { .. } => return None,
         };
         Some((0..count).map(move |face| match self {
             Self::Hull(hull) => (hull.normals.at(face), hull.normals.at(face).dot(hull.ring(face)[0])),
-            Self::Point(_) | Self::Segment(_) | Self::Triangle { .. } | Self::Cuboid(_) | Self::Frustum { .. } => {
+            Self::Point(_)
+            | Self::Segment(_)
+            | Self::Triangle { .. }
+            | Self::Cuboid(_)
+            | Self::Frustum { .. }
+            | Self::TwoBalls { .. } => {
                 (Vec3::axis(face / 2) * if face % 2 == 0 { 1.0 } else { -1.0 }, self.support(Vec3::ONE)[face / 2])
             }
         }))
@@ -361,7 +427,7 @@ impl Core<Dim3> for Solid {
         match self {
             Self::Triangle { vertices, .. } => triangle(*vertices),
             Self::Hull(hull) => hull.triangles().for_each(triangle),
-            Self::Point(_) | Self::Segment(_) | Self::Cuboid(_) | Self::Frustum { .. } => {
+            Self::Point(_) | Self::Segment(_) | Self::Cuboid(_) | Self::Frustum { .. } | Self::TwoBalls { .. } => {
                 Hull::new(&self.corners()).iter().flat_map(Hull::triangles).for_each(triangle)
             }
         }

@@ -64,6 +64,10 @@ impl<D: Dimension> Clearance<D> {
         self.max_extent = max_extent;
     }
 
+    pub fn shift_origin(&mut self, origin: PrecisePoint<D>) {
+        self.start_center = self.start_center.measured_from(origin);
+    }
+
     /// The pose of the centre of mass as the step began, measured from `origin`.
     pub fn start(&self, origin: PrecisePoint<D>) -> Pose<D> {
         Pose::new(self.start_center - origin, self.start_rotation)

@@ -69,6 +69,8 @@ pub struct Body<D: Dimension> {
     pub(crate) substep_demand: f32,
     /// rad. How far it may turn before the whole turns of its hinges are counted again.
     pub(crate) turn_slack: f32,
+    /// Whether it stands for the world in a joint, and is none of the user's.
+    pub(crate) is_ground: bool,
     /// Whether it is the wheel of a wheel joint.
     pub(crate) is_wheel: bool,
     /// Whether it is walked, which then sees to its fall. No contact or joint turns it.
@@ -135,6 +137,7 @@ impl<D: Dimension> Body<D> {
             rest_speed: 0.0,
             substep_demand: 0.0,
             turn_slack: f32::MAX,
+            is_ground: false,
             is_wheel: false,
             is_character: false,
             is_supported: false,
@@ -155,6 +158,15 @@ impl<D: Dimension> Body<D> {
         }
     }
 
+    pub(crate) fn ground() -> Self {
+        Self { is_ground: true, ..Self::new(BodyKind::Static.into(), Pose::IDENTITY, 0) }
+    }
+
+    pub(crate) fn shift_origin(&mut self, origin: PrecisePoint<D>) {
+        self.center = self.center.measured_from(origin);
+        self.clearance.shift_origin(origin);
+    }
+
     /// The number that it was added with.
     #[inline]
     #[doc(alias = "user_data")]
@@ -172,6 +184,12 @@ impl<D: Dimension> Body<D> {
     #[inline]
     pub fn pose(&self) -> Pose<D> {
         Pose::new(self.origin().rounded(), self.rotation)
+    }
+
+    /// m. The world position of its origin, in double precision.
+    #[inline]
+    pub fn precise_position(&self) -> D::PreciseVector {
+        self.origin().exact()
     }
 
     /// m. Its centre of mass, in the world.

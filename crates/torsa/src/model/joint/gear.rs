@@ -130,7 +130,8 @@ impl<D: Dimension> Model<D> {
             JointKind::Wheel(_) if joint.bodies[0] == body => false,
             _ => !slides && joint.is_hinge(),
         };
-        let own = self.bodies[body].joints().iter().filter(|&&id| body != self.ground && suits(&self.joints[id]));
+        let own =
+            self.bodies[body].joints().iter().filter(|&&id| !self.bodies[body].is_ground && suits(&self.joints[id]));
         let id = *own.min_by_key(|&&id| (Some(id) != known, self.joints[id].bodies[1] != body))?;
         let joint = &self.joints[id];
         let side = usize::from(joint.bodies[1] == body);

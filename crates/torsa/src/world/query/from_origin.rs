@@ -1,28 +1,30 @@
-//! Rays, casts and overlaps. A query that is given NaN, a zero direction or an invalid shape finds nothing.
+//! The queries themselves, which measure from a point of the caller's choice.
 
-use super::World;
+#[cfg(doc)]
+use crate::World;
 use crate::base::ColliderId;
 use crate::base::tuning::LARGEST_INPUT;
+use crate::controllers::{Slide, Slider};
 use crate::geometry::shape::Shape;
 use crate::math::{Aabb, Dimension, Linear, Pose, check};
 use crate::query::{Cast, Filter, GRAZING_COSINE, Hit, PlacedShape, QueryView, checked_ray};
 
-impl<D: Dimension> World<D> {
-    pub(super) fn view(&self) -> QueryView<'_, D> {
-        QueryView::new(&self.model, &self.broad_phase)
+/// A world's queries, with every position that they take and give measured from one point. Near that point they are as
+/// precise as near the origin. See [`World::queries_from`].
+#[derive(Clone, Copy)]
+pub struct Queries<'a, D: Dimension> {
+    pub(super) view: QueryView<'a, D>,
+    /// s, that the obstacles last moved for.
+    pub(super) dt: f32,
+}
+
+impl<'a, D: Dimension> Queries<'a, D> {
+    /// As [`World::placed`].
+    pub fn placed(&self, id: ColliderId) -> Option<PlacedShape<'a, D>> {
+        self.view.model.colliders.get(id).map(|collider| self.view.placed(collider))
     }
 
-    /// Lets queries see the edits made since the last step.
-    pub fn refresh_queries(&mut self) {
-        self.broad_phase.rebuild();
-    }
-
-    /// A collider's shape where it is now, for queries against it alone.
-    pub fn placed(&self, id: ColliderId) -> Option<PlacedShape<'_, D>> {
-        self.model.colliders.get(id).map(|collider| self.view().placed(collider))
-    }
-
-    /// The first hit of a ray. One that starts inside a solid collider hits it at once.
+    /// As [`World::cast_ray`].
     pub fn cast_ray(
         &self,
         origin: D::Vector,
@@ -32,11 +34,11 @@ impl<D: Dimension> World<D> {
     ) -> Option<Hit<D>> {
         let (ray, limit) = checked_ray(origin, direction, max_distance)?;
         let mut first = None;
-        D::routines().ray(self.view(), ray, limit, filter, &mut |hit| first.insert(hit).distance);
+        D::routines().ray(self.view, ray, limit, filter, &mut |hit| first.insert(hit).distance);
         first
     }
 
-    /// Where a ray first meets each collider, nearest first.
+    /// As [`World::cast_ray_all`].
     pub fn cast_ray_all(
         &self,
         origin: D::Vector,
@@ -46,7 +48,7 @@ impl<D: Dimension> World<D> {
     ) -> Vec<Hit<D>> {
         let mut hits = Vec::new();
         if let Some((ray, limit)) = checked_ray(origin, direction, max_distance) {
-            D::routines().ray(self.view(), ray, limit, filter, &mut |hit| {
+            D::routines().ray(self.view, ray, limit, filter, &mut |hit| {
                 hits.push(hit);
                 limit
             });
@@ -55,7 +57,7 @@ impl<D: Dimension> World<D> {
         hits
     }
 
-    /// The first hit of a shape that moves without turning. What it starts out touching counts only if it moves in.
+    /// As [`World::cast_shape`].
     pub fn cast_shape(
         &self,
         shape: &Shape<D>,
@@ -65,20 +67,20 @@ impl<D: Dimension> World<D> {
         filter: Filter<D>,
     ) -> Option<Hit<D>> {
         let (ray, limit) = checked_ray(pose.position, direction, max_distance).filter(|_| !shape.is_half_space())?;
-        let depth = -self.view().cast_tolerance(shape);
+        let depth = -self.view.cast_tolerance(shape);
         let accepts = &|hit: &Hit<D>| hit.normal.dot(ray.direction) < -GRAZING_COSINE || hit.distance < depth;
         D::routines().sweep(
-            self.view(),
+            self.view,
             shape,
             &Cast { rotation: check::unit_pose(pose).ok()?.rotation, ray, limit, skin: 0.0, accepts },
             filter,
         )
     }
 
-    /// The nearest point of any collider's surface, within `max_distance` metres of `point`.
+    /// As [`World::project_point`].
     pub fn project_point(&self, point: D::Vector, max_distance: f32, filter: Filter<D>) -> Option<Hit<D>> {
         // Looking ever further keeps a large mesh from being searched whole.
-        let mut radius = self.model.settings.length_unit;
+        let mut radius = self.view.model.settings.length_unit;
         loop {
             let limit = radius.min(max_distance);
             let mut nearest = None::<Hit<D>>;
@@ -92,7 +94,7 @@ impl<D: Dimension> World<D> {
         }
     }
 
-    /// Visits the nearest point of each convex part of each collider that is within `max_distance` metres of a shape.
+    /// As [`World::for_each_nearby`].
     pub fn for_each_nearby(
         &self,
         shape: &Shape<D>,
@@ -104,14 +106,14 @@ impl<D: Dimension> World<D> {
         if let Ok(pose) = check::unit_pose(pose)
             && !shape.is_half_space()
         {
-            D::routines().nearby(self.view(), shape, pose, max_distance.min(LARGEST_INPUT), filter, &mut |hit| {
+            D::routines().nearby(self.view, shape, pose, max_distance.min(LARGEST_INPUT), filter, &mut |hit| {
                 visit(hit);
                 max_distance
             });
         }
     }
 
-    /// The colliders that a shape overlaps.
+    /// As [`World::overlap_shape`].
     pub fn overlap_shape(&self, shape: &Shape<D>, pose: Pose<D>, filter: Filter<D>) -> Vec<ColliderId> {
         let mut found = Vec::new();
         self.for_each_nearby(shape, pose, 0.0, filter, |hit| found.push(hit.collider));
@@ -119,17 +121,27 @@ impl<D: Dimension> World<D> {
         found
     }
 
-    /// The colliders that hold a point.
+    /// As [`World::overlap_point`].
     pub fn overlap_point(&self, point: D::Vector, filter: Filter<D>) -> Vec<ColliderId> {
         self.overlap_shape(&Shape::point(), Pose::at(point), filter)
     }
 
-    /// The colliders whose bounding boxes overlap `bounds`.
+    /// As [`World::overlap_bounds`].
     pub fn overlap_bounds(&self, bounds: Aabb<D>, filter: Filter<D>) -> Vec<ColliderId> {
         let mut found = Vec::new();
-        self.view().for_each_in(&bounds, filter, |id, _| {
-            found.extend(self.collider_bounds(id).filter(|own| own.overlaps(&bounds)).map(|_| id))
+        self.view.for_each_in(&bounds, filter, |id, collider| {
+            let own = collider.options.shape.bounds(&self.view.placed(collider).pose());
+            found.extend(own.overlaps(&bounds).then_some(id));
         });
         found
+    }
+
+    /// As [`World::move_and_slide`].
+    pub fn move_and_slide(&self, shape: &Shape<D>, pose: Pose<D>, motion: D::Vector, filter: Filter<D>) -> Slide<D> {
+        match check::unit_pose(pose).ok().filter(|_| check::finite("motion", motion).is_ok() && !shape.is_half_space())
+        {
+            Some(pose) => D::routines().slide(Slider::new(self.view, self.dt, shape, pose, filter), motion),
+            None => Slide { position: pose.position, hits: Vec::new(), is_stuck: false },
+        }
     }
 }
