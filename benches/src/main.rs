@@ -8,6 +8,7 @@ mod costs;
 mod features;
 mod games;
 mod headless;
+mod matches;
 mod parts;
 #[path = "../peers/src/probes.rs"]
 mod probes;
@@ -55,6 +56,9 @@ struct Arguments {
     /// Measure 500 driving cars beside Rapier's instead
     #[arg(long, conflicts_with_all = ["costs", "features"])]
     cars: bool,
+    /// Measure 200 matches of 50 bodies instead, as a world each and all in one
+    #[arg(long, conflicts_with_all = ["costs", "features", "cars"])]
+    matches: bool,
     /// Where the other engines are built
     #[arg(long, value_name = "FOLDER")]
     peers_target: Option<PathBuf>,
@@ -94,6 +98,10 @@ fn compare_engines(arguments: &Arguments) -> Result {
 
 fn main() -> Result {
     let arguments = Arguments::parse();
+    if arguments.matches {
+        matches::measure(arguments.threads as usize, arguments.rounds);
+        return Ok(());
+    }
     if arguments.cars {
         return cars::measure(&Runner(arguments.build_peers()?, "rapier"), arguments.rounds);
     }

@@ -23,6 +23,8 @@
 mod components;
 mod debug;
 mod events;
+#[cfg(feature = "gltf")]
+pub mod gltf;
 mod plugin;
 mod queries;
 #[cfg(feature = "3d")]
@@ -35,6 +37,7 @@ mod sync;
 mod systems;
 mod workers;
 
+pub use components::templates::*;
 pub use components::*;
 pub use debug::diagnostics::{PhysicsDiagnostics, Totals};
 #[cfg(feature = "2d")]
@@ -179,7 +182,7 @@ pub mod vehicle {
     pub use crate::components::wheel::*;
 }
 
-/// Several worlds in one app.
+/// Several worlds in one app, and large ones.
 ///
 /// ```
 /// use bevy::prelude::*;
@@ -197,6 +200,7 @@ pub mod vehicle {
 /// }
 /// ```
 pub mod worlds {
+    pub use crate::components::origin::*;
     pub use crate::components::world::*;
 }
 

@@ -8,7 +8,7 @@ use bevy::prelude::*;
 use crate::components::internal::WorldComponent;
 use crate::debug::diagnostics::{self, PhaseTimes};
 use crate::sync::from_engine::interpolation;
-use crate::sync::{State, body_options, to_engine};
+use crate::sync::{State, body_options, origin, to_engine};
 use crate::*;
 
 /// The parts of a step, which run in this order in `FixedUpdate`.
@@ -130,7 +130,7 @@ fn register_types<D: Space>(app: &mut App) {
     register!(D::Joint, D::ForceField, ActsOn, D::Character, PhysicsDisabled);
     register!(D::Crouch, D::TargetPose, body::ReportsSleep, body::Sleeping);
     register!(collision::ImpactThreshold, collision::PartMaterials, collision::Touching);
-    register!(D::Fluid, D::Explosion);
+    register!(D::Fluid, D::Explosion, D::PrecisePosition, worlds::PhysicsOrigin, worlds::WorldOrigin);
     #[cfg(feature = "3d")]
     register!(
         vehicle::Vehicle3d,
@@ -222,6 +222,7 @@ impl<D: Space> PhysicsPlugin<D> {
         self.add_shared(app);
         D::add_messages(app);
         to_engine::watch::<D>(app);
+        origin::install::<D>(app);
         register_types::<D>(app);
         components::collider_shape::add_collider_shapes(app, D::AXES);
         #[cfg(feature = "3d")]
@@ -262,5 +263,9 @@ impl<D: Space> PhysicsPlugin<D> {
         debug::gizmos::add::<D>(app, self.schedule);
         #[cfg(feature = "mesh")]
         components::add_scene_colliders(app, D::AXES);
+        #[cfg(feature = "gltf")]
+        if D::AXES == 3 {
+            gltf::install(app);
+        }
     }
 }

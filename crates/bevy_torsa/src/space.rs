@@ -3,6 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 use bevy::ecs::component::Mutable;
+use bevy::math::DVec3;
 use bevy::prelude::*;
 use bevy::reflect::GetTypeRegistration;
 use torsa::{BodyKind, Dimension, Pose, Shape, Touch};
@@ -35,6 +36,7 @@ pub trait Space: Dimension {
 
     type RigidBody: Part + Copy + PartialEq + Into<BodyKind> + From<BodyKind>;
     type Position: Holds<Self::Vector>;
+    type PrecisePosition: Holds<Self::PreciseVector>;
     /// `Rotation2d` or `Rotation3d`. The name `Rotation` is the engine's, in [`Dimension`].
     type Orientation: Holds<Self::Rot>;
     type Velocity: Holds<Self::Vector>;
@@ -78,6 +80,10 @@ pub trait Space: Dimension {
     fn from_quat(rotation: Quat) -> (Self::Rotation, bool);
 
     #[doc(hidden)]
+    fn flatten_precise(vector: DVec3) -> Self::PreciseVector;
+    #[doc(hidden)]
+    fn isometry_of_pose(pose: Pose<Self>) -> Self::Isometry;
+    #[doc(hidden)]
     fn lift_angular(angular: Self::Angular) -> Vec3;
     #[doc(hidden)]
     fn pose(isometry: Self::Isometry) -> Pose<Self>;
@@ -105,6 +111,7 @@ impl Space for torsa::Dim2 {
 
     type RigidBody = crate::RigidBody2d;
     type Position = crate::Position2d;
+    type PrecisePosition = crate::worlds::PrecisePosition2d;
     type Orientation = crate::Rotation2d;
     type Velocity = crate::Velocity2d;
     type AngularVelocity = crate::AngularVelocity2d;
@@ -171,6 +178,15 @@ impl Space for torsa::Dim2 {
         (torsa::Rotation2 { cos: up.y, sin: 0.0 - up.x }, out.z < 0.0)
     }
 
+    #[inline]
+    fn flatten_precise(vector: DVec3) -> bevy::math::DVec2 {
+        vector.truncate()
+    }
+
+    fn isometry_of_pose(pose: Pose<Self>) -> Isometry2d {
+        Isometry2d::new(pose.position, Self::from_engine(pose.rotation))
+    }
+
     fn pose(isometry: Isometry2d) -> Pose<Self> {
         Pose::new(isometry.translation, Self::to_engine(isometry.rotation))
     }
@@ -205,6 +221,7 @@ impl Space for torsa::Dim3 {
 
     type RigidBody = crate::RigidBody3d;
     type Position = crate::Position3d;
+    type PrecisePosition = crate::worlds::PrecisePosition3d;
     type Orientation = crate::Rotation3d;
     type Velocity = crate::Velocity3d;
     type AngularVelocity = crate::AngularVelocity3d;
@@ -263,6 +280,15 @@ impl Space for torsa::Dim3 {
     #[inline]
     fn from_quat(rotation: Quat) -> (Quat, bool) {
         (rotation, false)
+    }
+
+    #[inline]
+    fn flatten_precise(vector: DVec3) -> DVec3 {
+        vector
+    }
+
+    fn isometry_of_pose(pose: Pose<Self>) -> Isometry3d {
+        Isometry3d::new(pose.position, Self::from_engine(pose.rotation))
     }
 
     fn pose(isometry: Isometry3d) -> Pose<Self> {

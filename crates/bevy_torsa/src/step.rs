@@ -13,7 +13,7 @@ use crate::debug::energy_monitor;
 use crate::sync::to_engine::{
     begin_ticks, crouch_characters, lead_to_targets, set_off_explosions, steer_characters, sync_to_engine, take_forces,
 };
-use crate::sync::{Simulation, State, from_engine};
+use crate::sync::{Simulation, State, from_engine, origin};
 use crate::workers::ComputePool;
 use crate::{EnergyMonitor, PhysicsDiagnostics, PhysicsSystems, PhysicsTime, Space, systems};
 
@@ -133,6 +133,7 @@ pub fn write_back<D: Space>(world: &mut World, mut events: Local<Vec<(Option<Ent
         world.resource_mut::<State<D>>().is_in_step = false;
         systems::run(world, from_engine::write_reports::<D>);
         from_engine::announce_events::<D>(world, &mut events);
+        origin::carry_out_shifts(world);
     });
     let is_measured =
         world.contains_resource::<PhysicsDiagnostics<D>>() && world.contains_resource::<DiagnosticsStore>();
@@ -147,6 +148,9 @@ pub fn write_back<D: Space>(world: &mut World, mut events: Local<Vec<(Option<Ent
 fn write_results<D: Space>(world: &mut World) {
     world.increment_change_tick();
     systems::run(world, from_engine::write_components::<D>);
+    if world.resource::<State<D>>().has_precise_positions {
+        systems::run(world, from_engine::write_precise_positions::<D>);
+    }
     if any_world::<D>(world, |it| it.engine.turned_joints().next().is_some()) {
         systems::run(world, from_engine::write_turns::<D>);
     }

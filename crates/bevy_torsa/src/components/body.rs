@@ -24,7 +24,7 @@ value_component! {
 macro_rules! rigid_body {
     ($body:ident in $dimension:ty: requires $($required:ident),+) => {
         /// Makes an entity a rigid body. Its shape is the colliders on it and on its descendants.
-        #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+        #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect, bevy::ecs::VariantDefaults)]
         #[type_path = "bevy_torsa"]
         #[reflect(Component, Default, Clone, Debug, PartialEq)]
         #[component(clone_behavior = Custom(clone_body::<$dimension>))]

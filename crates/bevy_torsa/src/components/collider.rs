@@ -14,7 +14,7 @@ macro_rules! collider {
         #[derive(Component, Clone, Debug, PartialEq, Deref, Reflect)]
         #[type_path = "bevy_torsa"]
         #[reflect(opaque)]
-        #[reflect(Component, Clone, Debug, PartialEq)]
+        #[reflect(Component, Default, Clone, Debug, PartialEq)]
         #[cfg_attr(feature = "serialize", reflect(Serialize, Deserialize))]
         #[require(Transform)]
         pub struct $name(Shape<$dimension>);
@@ -70,6 +70,13 @@ macro_rules! collider {
             /// For casts, nearest points and overlaps against it alone. That needs no entity and no plugin.
             pub fn at(&self, place: impl Into<$isometry>) -> PlacedShape<'_, $dimension> {
                 self.0.at(<$dimension>::pose(place.into()))
+            }
+        }
+
+        /// A box with sides of a metre.
+        impl Default for $name {
+            fn default() -> Self {
+                Self(Shape::cuboid(<$vector>::ONE))
             }
         }
 
@@ -143,7 +150,7 @@ impl Collider2d {
         Shape::polyline(points).map(Self)
     }
 
-    /// Segments between pairs of vertices, solid from both sides.
+    /// Segments between pairs of vertices, solid from both sides. On a dynamic body they must be closed, and are filled.
     pub fn segments(vertices: &[Vec2], indices: &[[u32; 2]]) -> Result<Self, InputError> {
         Shape::segments(vertices, indices).map(Self)
     }
@@ -193,9 +200,19 @@ impl Collider3d {
         Self(Shape::cone(radius, height))
     }
 
+    /// Along y, with its origin half way up. One of the radii may be zero.
+    pub fn tapered_cylinder(bottom_radius: f32, top_radius: f32, height: f32) -> Self {
+        Self(Shape::tapered_cylinder(bottom_radius, top_radius, height))
+    }
+
+    /// The hull of two balls along y, whose centres are `length` apart with the origin half way between.
+    pub fn tapered_capsule(bottom_radius: f32, top_radius: f32, length: f32) -> Self {
+        Self(Shape::tapered_capsule(bottom_radius, top_radius, length))
+    }
+
     /// Triangles, solid from both sides. Vertices need not be shared: where triangles join, nothing snags.
     ///
-    /// It has no inside, so it cannot be on a dynamic body.
+    /// On a dynamic body it must be closed, with at most 50,000 triangles, and is filled. Convex parts are faster.
     pub fn triangle_mesh(vertices: &[Vec3], indices: &[[u32; 3]]) -> Result<Self, InputError> {
         Shape::triangle_mesh(vertices, indices).map(Self)
     }
@@ -216,6 +233,7 @@ from_primitives! {
     Capsule3d => |capsule| Self::capsule(capsule.radius, 2.0 * capsule.half_length),
     Cylinder => |cylinder| Self::cylinder(cylinder.radius, 2.0 * cylinder.half_height),
     Cone => |cone| Self::cone(cone.radius, cone.height),
+    ConicalFrustum => |it| Self::tapered_cylinder(it.radius_bottom, it.radius_top, it.height),
     Segment3d => |segment| Self::segment(segment.point1(), segment.point2()),
     InfinitePlane3d => |plane| Self::half_space(*plane.normal);
     Triangle3d => |triangle| Self::triangle_mesh(&triangle.vertices, &[[0, 1, 2]]),

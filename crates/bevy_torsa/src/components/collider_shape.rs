@@ -28,7 +28,7 @@ macro_rules! collider_shape {
         ///
         /// The plugin gives its entity the collider, and makes that again when this changes. To remove this leaves the
         /// collider. Sizes are full extents, in metres.
-        #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+        #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, bevy::ecs::VariantDefaults)]
         #[type_path = "bevy_torsa"]
         #[reflect(Component, Default, Clone, Debug, PartialEq)]
         #[require(Transform)]
@@ -95,6 +95,12 @@ collider_shape! {
     Cylinder { radius: f32, height: f32 } => Collider3d::cylinder(radius, height),
     /// With its tip towards +y, and its origin half way up.
     Cone { radius: f32, height: f32 } => Collider3d::cone(radius, height),
+    /// Along y, with its origin half way up.
+    TaperedCylinder { bottom_radius: f32, top_radius: f32, height: f32 } =>
+        Collider3d::tapered_cylinder(bottom_radius, top_radius, height),
+    /// Along y. The length is between the centres of the caps.
+    TaperedCapsule { bottom_radius: f32, top_radius: f32, length: f32 } =>
+        Collider3d::tapered_capsule(bottom_radius, top_radius, length),
     /// All that lies behind the plane through the origin that faces along the normal.
     HalfSpace { normal: Vec3 } => Collider3d::half_space(normal),
 }

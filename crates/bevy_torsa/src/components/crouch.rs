@@ -20,6 +20,12 @@ macro_rules! crouch {
             spare: crate::$collider,
         }
 
+        impl Default for $name {
+            fn default() -> Self {
+                Self::new(default())
+            }
+        }
+
         impl $name {
             /// Standing, with this collider for when it crouches.
             pub fn new(crouched: crate::$collider) -> Self {

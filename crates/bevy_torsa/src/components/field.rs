@@ -17,7 +17,7 @@ pub struct ActsOn(#[entities] pub Vec<Entity>);
 macro_rules! fields {
     ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident, $custom:ident, $sample:ident) => {
         /// A force on centres of mass that depends on where they are and how they move. See [`ActsOn`].
-        #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+        #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, bevy::ecs::VariantDefaults)]
         #[type_path = "bevy_torsa"]
         #[reflect(Component, Clone, Debug, PartialEq)]
         #[non_exhaustive]
@@ -60,6 +60,13 @@ macro_rules! fields {
                 /// m/s
                 wind: $vector,
             },
+        }
+
+        /// No force.
+        impl Default for $name {
+            fn default() -> Self {
+                Self::Gravity(<$vector>::ZERO)
+            }
         }
 
         impl FieldComponent<$dimension> for $name {

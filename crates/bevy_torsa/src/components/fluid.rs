@@ -123,6 +123,20 @@ macro_rules! fluids {
             }
         }
 
+        /// A metre of water each way.
+        impl Default for $fluid {
+            fn default() -> Self {
+                Self::water(<$vector>::ONE)
+            }
+        }
+
+        /// One that pushes nothing.
+        impl Default for $explosion {
+            fn default() -> Self {
+                Self::new(<$vector>::ZERO, 1.0, 0.0)
+            }
+        }
+
         impl From<Explosion<$dimension>> for $explosion {
             fn from(explosion: Explosion<$dimension>) -> Self {
                 Self::new(explosion.position, explosion.radius, explosion.impulse_per_area)
@@ -132,6 +146,10 @@ macro_rules! fluids {
         impl ExplosionComponent<$dimension> for $explosion {
             fn to_engine(&self) -> (Explosion<$dimension>, u32) {
                 (Explosion::new(self.position, self.radius, self.impulse_per_area), self.layers)
+            }
+
+            fn position_mut(&mut self) -> &mut $vector {
+                &mut self.position
             }
         }
     };

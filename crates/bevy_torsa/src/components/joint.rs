@@ -212,6 +212,19 @@ macro_rules! joint {
                 matches!(self.kind, $kind::Gear { .. } | $kind::RackAndPinion { .. })
             }
 
+            fn shift(&mut self, moved: impl Fn($vector) -> $vector, anchor: Option<$vector>) {
+                match &mut self.anchors {
+                    Some(JointPlacement::World(point)) => *point = moved(*point),
+                    Some(JointPlacement::Local([point, _])) if self.first.is_none() => {
+                        *point = anchor.unwrap_or(moved(*point));
+                    }
+                    _ => {}
+                }
+                if let $kind::Pulley { wheels, .. } = &mut self.kind {
+                    *wheels = wheels.map(moved);
+                }
+            }
+
             fn turns_mut(&mut self) -> &mut Option<i32> {
                 &mut self.turns
             }

@@ -122,9 +122,11 @@ mod joint_kind;
 mod mesh;
 pub(crate) mod motion;
 mod options;
+pub(crate) mod origin;
 #[cfg(feature = "3d")]
 pub(crate) mod ragdoll;
 mod surface;
+pub(crate) mod templates;
 #[cfg(feature = "3d")]
 pub(crate) mod vehicle;
 #[cfg(feature = "3d")]
@@ -173,6 +175,8 @@ pub(crate) mod internal {
         fn bodies(&self) -> (Option<Entity>, Entity);
         fn is_settled(&self) -> bool;
         fn is_gear(&self) -> bool;
+        /// Moves each of its points that is in the world. `anchor` is where the engine has put the first.
+        fn shift(&mut self, moved: impl Fn(D::Vector) -> D::Vector, anchor: Option<D::Vector>);
         fn turns_mut(&mut self) -> &mut Option<i32>;
         /// Turns what is given in the world into the frames of bodies with these poses and scales.
         fn settle(&mut self, bodies: [(Pose<D>, D::Vector); 2]);
@@ -188,6 +192,7 @@ pub(crate) mod internal {
     pub trait ExplosionComponent<D: Dimension>: From<Explosion<D>> {
         /// With the layers that it reaches.
         fn to_engine(&self) -> (Explosion<D>, u32);
+        fn position_mut(&mut self) -> &mut D::Vector;
     }
 
     pub trait WorldComponent<Settings> {

@@ -37,7 +37,7 @@ impl From<torsa::Damping> for Damping {
 }
 
 /// The scheme that advances a body while it has no contact and no joint. On a body, it takes the place of the world's.
-#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect, bevy::ecs::VariantDefaults)]
 #[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 #[non_exhaustive]

@@ -13,6 +13,7 @@ macro_rules! physics_world {
         #[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
         #[type_path = "bevy_torsa"]
         #[reflect(Component, Default, Clone, Debug, PartialEq)]
+        #[require(super::origin::WorldOrigin)]
         #[non_exhaustive]
         pub struct $name {
             /// Its gravity, damping and the rest.
@@ -53,7 +54,7 @@ for_both!(physics_world, 2d: [PhysicsWorld2d, PhysicsSettings2d], 3d: [PhysicsWo
 ///
 /// A joint, and a field that names bodies, are in the world of their bodies and need none. If the world is gone, all
 /// that was in it sits out and is listed in [`PhysicsProblems`].
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect, FromTemplate)]
 #[type_path = "bevy_torsa"]
 #[reflect(Component, Clone, Debug, PartialEq)]
 #[component(immutable)]

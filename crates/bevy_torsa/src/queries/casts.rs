@@ -100,7 +100,7 @@ impl<D: Space> Physics<'_, D> {
         max_distance: f32,
         filter: &CastFilter,
     ) -> Option<Hit<D>> {
-        self.hit(self.engine().cast_ray(origin, direction.into(), max_distance, &self.admits(filter))?)
+        self.hit(self.queries().cast_ray(origin, direction.into(), max_distance, &self.admits(filter))?)
     }
 
     /// Where a ray first meets each collider, within `max_distance` metres, nearest first.
@@ -111,7 +111,7 @@ impl<D: Space> Physics<'_, D> {
         max_distance: f32,
         filter: &CastFilter,
     ) -> Vec<Hit<D>> {
-        self.hits(self.engine().cast_ray_all(origin, direction.into(), max_distance, &self.admits(filter)))
+        self.hits(self.queries().cast_ray_all(origin, direction.into(), max_distance, &self.admits(filter)))
     }
 
     /// The first hit of a shape that moves up to `max_distance` metres without turning.
@@ -125,7 +125,7 @@ impl<D: Space> Physics<'_, D> {
         max_distance: f32,
         filter: &CastFilter,
     ) -> Option<Hit<D>> {
-        self.hit(self.engine().cast_shape(shape, pose(start), direction.into(), max_distance, &self.admits(filter))?)
+        self.hit(self.queries().cast_shape(shape, pose(start), direction.into(), max_distance, &self.admits(filter))?)
     }
 
     /// Moves a shape by `motion` without turning it, sliding along what it meets. It first leaves any overlap.
@@ -138,18 +138,18 @@ impl<D: Space> Physics<'_, D> {
         motion: D::Vector,
         filter: &CastFilter,
     ) -> Slide<D> {
-        let slide = self.engine().move_and_slide(shape, pose(start), motion, &self.admits(filter));
+        let slide = self.queries().move_and_slide(shape, pose(start), motion, &self.admits(filter));
         Slide { position: slide.position, hits: self.hits(slide.hits), is_stuck: slide.is_stuck }
     }
 
     /// The nearest point of any collider's surface, within `max_distance` metres of `point`.
     pub fn project_point(&self, point: D::Vector, max_distance: f32, filter: &CastFilter) -> Option<Hit<D>> {
-        self.hit(self.engine().project_point(point, max_distance, &self.admits(filter))?)
+        self.hit(self.queries().project_point(point, max_distance, &self.admits(filter))?)
     }
 
     /// The colliders that hold a point.
     pub fn overlap_point(&self, point: D::Vector, filter: &CastFilter) -> Vec<Entity> {
-        self.entities(self.engine().overlap_point(point, &self.admits(filter)))
+        self.entities(self.queries().overlap_point(point, &self.admits(filter)))
     }
 
     /// The colliders that a shape overlaps.
@@ -159,22 +159,22 @@ impl<D: Space> Physics<'_, D> {
         place: impl Into<D::Isometry>,
         filter: &CastFilter,
     ) -> Vec<Entity> {
-        self.entities(self.engine().overlap_shape(shape, pose(place), &self.admits(filter)))
+        self.entities(self.queries().overlap_shape(shape, pose(place), &self.admits(filter)))
     }
 
     /// The colliders whose bounding boxes overlap the box from `min` to `max`.
     pub fn overlap_bounds(&self, min: D::Vector, max: D::Vector, filter: &CastFilter) -> Vec<Entity> {
-        self.entities(self.engine().overlap_bounds(Aabb { min, max }, &self.admits(filter)))
+        self.entities(self.queries().overlap_bounds(Aabb { min, max }, &self.admits(filter)))
     }
 
     /// A box along the world's axes that holds a collider, as its `min` and `max`.
     pub fn bounds(&self, collider: Entity) -> Option<Aabb<D>> {
-        self.engine_of(collider).collider_bounds(self.collider_of(collider)?)
+        self.placed(collider).map(|placed| placed.shape().bounds(&placed.pose()))
     }
 
     /// A collider's shape where it is now, for casts, nearest points and overlaps against it alone.
     pub fn placed(&self, collider: Entity) -> Option<PlacedShape<'_, D>> {
-        self.engine_of(collider).placed(self.collider_of(collider)?)
+        self.queries_of(self.state.slot_of(collider)).placed(self.collider_of(collider)?)
     }
 
     fn admits(&self, filter: &CastFilter) -> impl Fn(&Collider<D>) -> bool {

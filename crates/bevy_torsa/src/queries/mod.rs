@@ -37,7 +37,7 @@ use crate::sync::State;
 #[derive(SystemParam)]
 pub struct Physics<'w, D: Space> {
     pub(crate) state: Res<'w, State<D>>,
-    viewpoint: viewpoint::Viewpoint,
+    viewpoint: viewpoint::Viewpoint<D>,
 }
 
 /// Reads the 2D simulation.

@@ -1,4 +1,4 @@
-//! Which world a [`Physics`] looks into.
+//! Which world a [`Physics`] looks into, and from where.
 
 use bevy::ecs::change_detection::Tick;
 use bevy::ecs::query::FilteredAccessSet;
@@ -11,13 +11,15 @@ use crate::{Physics, Space};
 
 /// As a system parameter, it is the default world.
 #[derive(Clone, Copy, Default)]
-pub struct Viewpoint {
+pub struct Viewpoint<D: Space> {
     pub world: Slot,
+    /// A precise position that casts are measured from.
+    from: Option<D::PreciseVector>,
 }
 
 #[expect(unsafe_code, reason = "Bevy has no parameter that is a plain value, and `Local` needs a second lifetime")]
 // SAFETY: it touches nothing of the world.
-unsafe impl SystemParam for Viewpoint {
+unsafe impl<D: Space> SystemParam for Viewpoint<D> {
     type State = ();
     type Item<'w, 's> = Self;
 
@@ -37,7 +39,7 @@ unsafe impl SystemParam for Viewpoint {
 
 #[expect(unsafe_code, reason = "as above")]
 // SAFETY: it touches nothing of the world.
-unsafe impl ReadOnlySystemParam for Viewpoint {}
+unsafe impl<D: Space> ReadOnlySystemParam for Viewpoint<D> {}
 
 impl<D: Space> Physics<'_, D> {
     /// The same, for another world. `None` unless that entity was a world in the last step or refresh.
@@ -66,11 +68,45 @@ impl<D: Space> Physics<'_, D> {
         self.simulation().dt
     }
 
+    /// The same, with each point that its casts and overlaps take and give measured from a precise position. Near that,
+    /// they are as exact as near the origin.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_torsa::prelude::*;
+    /// # use bevy_torsa::worlds::PrecisePosition3d;
+    /// fn look_down(physics: Physics3d, lander: Single<(Entity, &PrecisePosition3d)>) {
+    ///     let filter = CastFilter::default().excluding(lander.0);
+    ///     if let Some(hit) = physics.measured_from(**lander.1).cast_ray(Vec3::ZERO, Vec3::NEG_Y, 100.0, &filter) {
+    ///         info!("the ground is at {}", **lander.1 + hit.point.as_dvec3());
+    ///     }
+    /// }
+    /// ```
+    pub fn measured_from(&self, position: D::PreciseVector) -> Self {
+        Self { state: Res::clone(&self.state), viewpoint: Viewpoint { from: Some(position), ..self.viewpoint } }
+    }
+
+    /// m. The precise position of its world's origin, which is the sum of that world's shifts.
+    pub fn origin(&self) -> D::PreciseVector {
+        D::flatten_precise(self.simulation().origin)
+    }
+
+    #[inline]
+    pub(super) fn queries_of(&self, world: Slot) -> torsa::Queries<'_, D> {
+        let world = &self.state.worlds[world];
+        world.engine.queries_from(self.viewpoint.from.map(|from| world.shifted(from)).unwrap_or_default())
+    }
+
+    #[inline]
+    pub(super) fn queries(&self) -> torsa::Queries<'_, D> {
+        self.queries_of(self.viewpoint.world)
+    }
+
     pub(crate) fn simulation(&self) -> &Simulation<D> {
         &self.state.worlds[self.viewpoint.world]
     }
 
     fn in_slot(&self, world: Slot) -> Self {
-        Self { state: Res::clone(&self.state), viewpoint: Viewpoint { world } }
+        Self { state: Res::clone(&self.state), viewpoint: Viewpoint { world, ..self.viewpoint } }
     }
 }

@@ -41,11 +41,7 @@ pub struct LimbParts {
 }
 
 /// Limbs are no descendants of their ragdoll, so they name its world themselves.
-pub fn keep_limbs_in_world(
-    ragdolls: Query<(Entity, &Limbs)>,
-    membership: Membership<torsa::Dim3>,
-    mut commands: Commands,
-) {
+pub fn keep_limbs_in_world(ragdolls: Query<(Entity, &Limbs)>, membership: Membership, mut commands: Commands) {
     for (root, limbs) in &ragdolls {
         let world = membership.world_of(root);
         for limb in limbs.iter().filter(|&limb| membership.world_of(limb) != world) {

@@ -5,6 +5,7 @@ mod columns;
 use std::sync::Arc;
 
 use bevy::ecs::entity::{EntityHashMap, EntityHashSet, EntityMapper};
+use bevy::math::DVec3;
 use bevy::prelude::*;
 use columns::Column;
 use torsa::InputError;
@@ -12,8 +13,10 @@ use torsa::InputError;
 use crate::components::internal::WorldComponent;
 use crate::debug::problems::Source;
 use crate::sync::disabling::is_disabled;
+use crate::sync::origin::origin_mut;
 use crate::sync::to_engine::{note_edits, sync_to_engine};
 use crate::sync::{DEFAULT_WORLD, Record, Simulation, Slot, State};
+use crate::worlds::ShiftOrigin;
 use crate::{PhysicsProblems, Preview, Space};
 
 /// The whole of one world between two steps, warm starts and sleep included, with the physics components of its
@@ -104,6 +107,7 @@ impl<D: Space> PhysicsSnapshot<D> {
             return map;
         }
         let slot = saved.restore_owner(world, &mut successor, &mut map);
+        saved.restore_origin(world, saved.owner.as_ref().map(|owner| map.get_mapped(owner.0)));
         // Those in other worlds must not be lost among the restored values.
         note_edits::<D>(world);
         let records = world.resource::<State<D>>().records.iter();
@@ -190,6 +194,17 @@ impl<D: Space> Saved<D> {
         let mut own = entity.entry::<D::PhysicsWorld>().or_insert_with(|| component.clone()).into_mut();
         *own.parts_mut().0 = self.settings.clone();
         world.resource_mut::<State<D>>().open_world(new)
+    }
+
+    /// By a shift, so that the cameras and the scenery come back too.
+    fn restore_origin(&self, world: &mut World, owner: Option<Entity>) {
+        let saved = self.state.worlds[DEFAULT_WORLD].origin;
+        let offset = saved - *origin_mut(world, owner);
+        if offset != DVec3::ZERO {
+            _ = ShiftOrigin { offset, world: owner }.apply(world);
+            // The shift may leave it out by a rounding.
+            *origin_mut(world, owner) = saved;
+        }
     }
 
     fn restore_problems(&self, world: &mut World, slot: Slot, map: &mut EntityHashMap<Entity>) {

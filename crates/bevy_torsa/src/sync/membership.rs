@@ -7,16 +7,16 @@ use torsa::InputError;
 use super::AllowDisabled;
 use super::hierarchy::MAX_DEPTH;
 use crate::Space;
-use crate::worlds::InWorld;
+use crate::worlds::{InWorld, WorldOrigin};
 
 #[derive(SystemParam)]
-pub struct Membership<'w, 's, D: Space> {
+pub struct Membership<'w, 's> {
     links: Query<'w, 's, &'static InWorld, AllowDisabled>,
-    pub worlds: Query<'w, 's, &'static <D as Space>::PhysicsWorld, AllowDisabled>,
+    worlds: Query<'w, 's, (), (With<WorldOrigin>, AllowDisabled)>,
     parents: Query<'w, 's, &'static ChildOf, AllowDisabled>,
 }
 
-impl<D: Space> Membership<'_, '_, D> {
+impl Membership<'_, '_> {
     /// By the nearest link or world at or above it. `None` is the default world.
     pub fn world_of(&self, mut entity: Entity) -> Option<Entity> {
         for _ in 0..MAX_DEPTH {

@@ -9,6 +9,7 @@ pub mod frame;
 pub mod from_engine;
 mod hierarchy;
 pub mod membership;
+pub mod origin;
 mod prefetch;
 mod simulation;
 mod state;
@@ -17,7 +18,7 @@ pub mod to_engine;
 pub mod watch;
 
 use disabling::AllowDisabled;
-use hierarchy::Hierarchy;
+pub use hierarchy::Hierarchy;
 #[cfg(feature = "picking")]
 pub use hierarchy::MAX_DEPTH;
 pub use simulation::{DEFAULT_WORLD, Owner, Simulation, Slot};

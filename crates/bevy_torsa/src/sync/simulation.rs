@@ -1,5 +1,6 @@
 //! One world: its engine, and what the plugin keeps by the ids in it.
 
+use bevy::math::DVec3;
 use bevy::prelude::*;
 use torsa::BodyId;
 use torsa::fluid::Explosion;
@@ -18,6 +19,8 @@ pub struct Simulation<D: Space> {
     pub owner: Owner,
     /// s. The length of this tick's step, which is zero while it is paused.
     pub dt: f32,
+    /// The sum of its shifts.
+    pub origin: DVec3,
     pub engine: torsa::World<D>,
     /// By the index of each body's id.
     pub synced: Vec<SyncedBody<D>>,
@@ -55,6 +58,15 @@ impl<D: Space> Simulation<D> {
             Owner::Entity(entity) | Owner::Gone(entity) => Some(entity),
             Owner::App | Owner::Nobody => None,
         }
+    }
+
+    /// A precise position as the engine has it.
+    pub fn shifted(&self, position: D::PreciseVector) -> D::PreciseVector {
+        position - D::flatten_precise(self.origin)
+    }
+
+    pub fn precise_position(&self, id: BodyId) -> Option<D::PreciseVector> {
+        self.engine.body(id).map(|body| body.precise_position() + D::flatten_precise(self.origin))
     }
 
     #[inline]

@@ -43,6 +43,8 @@ pub struct SyncedBody<D: Space> {
     pub scale: D::Vector,
     pub mass: InverseMass<D>,
     pub lead: Option<Box<Lead<D>>>,
+    /// What its precise position was last set to, if it has one.
+    pub precise: Option<Box<D::PreciseVector>>,
 }
 
 /// Of a kinematic body that follows targets.
@@ -75,9 +77,17 @@ impl<D: Space> SyncedBody<D> {
             interpolates: false,
             placement: None,
             lead: None,
+            precise: None,
             scale: default(),
             mass: InverseMass { inverse_mass: 0.0, center: default(), inverse_inertia: D::Inertia::NIL },
         }
+    }
+
+    /// Notes the frame that its `Transform` is given in, and its own.
+    pub fn place(&mut self, parent: Frame, own: &Frame) {
+        let placement = Placement { parent, tilt: own.tilt::<D>(), z: own.0.translation.z };
+        let is_upright_root = parent == Frame::IDENTITY && placement.tilt == Quat::IDENTITY;
+        self.placement = (!is_upright_root).then(|| Box::new(placement));
     }
 
     #[inline(always)]

@@ -131,6 +131,12 @@ impl<D: Dimension> Pair<D> {
             }
             None
         };
+        // Two filled meshes have many pairs of parts in a little room.
+        let size = if is_a_filled && is_b_filled {
+            size.min(2.0 * (colliders[0].thickness + colliders[1].thickness))
+        } else {
+            size
+        };
         let unvisited = if a.shape.has_numbered_parts() && b.shape.has_numbered_parts() {
             self.near_parts.get_or_insert_default().visit([&a, &b], builder.margin, size, &mut collide)
         } else {

@@ -3,6 +3,8 @@
 //! A gap that this step's motion might close is checked by a sweep. A hit gives the manifold of that moment, with
 //! its gaps wound back to the start of the step, and a miss gives none: so nothing tunnels, and nothing hits a phantom.
 
+use std::f32::consts::FRAC_1_SQRT_2;
+
 use super::manifold::{Manifold, ManifoldList};
 use super::near_parts::SeparatingAxis;
 use crate::base::tuning::FACE_COSINE;
@@ -104,14 +106,10 @@ impl<D: Dimension> ManifoldBuilder<D> {
     ) -> Option<&'a Manifold<D>> {
         let SweepSample { time, frame, pose, separation: Separation { normal: found, distance, point } } = *sample;
         let normal = match parts[0].judge(found) {
+            verdict if parts[1].has_joins() => agreed_normal(parts, pose.rotation, found, verdict)?,
             Verdict::Drop => return None,
             Verdict::Replace(normal) => normal,
-            Verdict::Keep if !parts[1].has_joins() => found,
-            Verdict::Keep => match parts[1].judge(pose.rotation.unrotate(-found)) {
-                Verdict::Drop => return None,
-                Verdict::Replace(normal) => -pose.rotation.rotate(normal),
-                Verdict::Keep => found,
-            },
+            Verdict::Keep => found,
         };
         let a = swept.a.convex;
         let b = swept.b.convex;
@@ -147,5 +145,33 @@ impl<D: Dimension> ManifoldBuilder<D> {
         }
         manifold.set_points(&patch, self.tolerance);
         Some(manifold)
+    }
+}
+
+/// Where both parts have joins, a normal that one puts in the place of `found` must be nearly one that the other has.
+/// `turn` takes B's axes to A's.
+#[inline(never)]
+fn agreed_normal<D: Dimension>(
+    parts: [&Part<D>; 2],
+    turn: D::Rotation,
+    found: D::Vector,
+    of_a: Verdict<D>,
+) -> Option<D::Vector> {
+    let of_b = |normal: D::Vector| match parts[1].judge(turn.unrotate(-normal)) {
+        Verdict::Replace(own) => Verdict::Replace(-turn.rotate(own)),
+        other => other,
+    };
+    let (normal, of_other) = match of_a {
+        Verdict::Drop => return None,
+        Verdict::Replace(normal) => (normal, of_b(normal)),
+        Verdict::Keep => match of_b(found) {
+            Verdict::Replace(normal) => (normal, parts[0].judge(normal)),
+            verdict => (found, verdict),
+        },
+    };
+    match of_other {
+        Verdict::Keep => Some(normal),
+        Verdict::Replace(other) => (other.dot(normal) > FRAC_1_SQRT_2).then_some(normal),
+        Verdict::Drop => None,
     }
 }

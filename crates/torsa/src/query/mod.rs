@@ -110,11 +110,6 @@ impl<'a, D: Dimension> QueryView<'a, D> {
         bounds.shifted(self.rough_origin).inflated(self.rounding)
     }
 
-    #[inline(always)]
-    fn bounds_of(&self, collider: &Collider<D>) -> Aabb<D> {
-        collider.bounds.shifted(-self.rough_origin).inflated(self.rounding)
-    }
-
     pub fn first_on_ray(
         &self,
         origin: D::Vector,
@@ -211,7 +206,7 @@ impl<'a, D: Dimension> QueryView<'a, D> {
         let mut first = None;
         self.for_each_along((sweep.middle, sweep.half_size), cast.limit, filter, |id, collider, limit| {
             let accepts = &|hit: &ShapeHit<D>| (cast.accepts)(&Hit::on(id, *hit));
-            if let Some(hit) = self.placed(collider).first_swept(&sweep, &self.bounds_of(collider), *limit, accepts) {
+            if let Some(hit) = self.placed(collider).first_swept(&sweep, *limit, accepts) {
                 *limit = hit.distance;
                 first = Some(Hit::on(id, hit));
             }
@@ -225,9 +220,7 @@ impl<'a, D: Dimension> QueryView<'a, D> {
         let collider = &self.model.colliders[id];
         let accepts = &|hit: &ShapeHit<D>| (cast.accepts)(&Hit::on(id, *hit));
         let target = self.placed(collider).shifted(shift);
-        target
-            .first_swept(&sweep, &self.bounds_of(collider).shifted(shift), cast.limit, accepts)
-            .map(|hit| Hit::on(id, hit))
+        target.first_swept(&sweep, cast.limit, accepts).map(|hit| Hit::on(id, hit))
     }
 
     pub fn find_nearby(&self, shape: &Shape<D>, pose: Pose<D>, limit: f32, filter: Filter<D>, report: Report<D>) {

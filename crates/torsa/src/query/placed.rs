@@ -7,7 +7,7 @@ use crate::geometry::shape::{Core, Hint, Part, PartEntry, Shape, ShapePart, Verd
 use crate::geometry::sweep::{Path, SweepSample, SweptPair};
 use crate::geometry::tree::Trail;
 use crate::geometry::{SweptShape, for_each_part_pair};
-use crate::math::{Aabb, Dimension, Linear, Pose, PrecisePoint, Rotation, Spatial, check};
+use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation, Spatial, check};
 use crate::model::{Body, Collider};
 
 /// An edge that comes no nearer than this share of the skin only grazes it.
@@ -185,23 +185,24 @@ impl<'a, D: Dimension> PlacedShape<'a, D> {
         ShapeHit { distance, point, normal: self.pose.rotation.rotate(normal), part }
     }
 
-    /// The first hit that `accepts` takes, which is shown each with the gap as its distance. `bounds` must hold the shape.
+    /// The first hit that `accepts` takes, which is shown each with the gap as its distance.
     pub(crate) fn first_swept(
         &self,
         sweep: &Sweep<D>,
-        bounds: &Aabb<D>,
         mut limit: f32,
         accepts: &dyn Fn(&ShapeHit<D>) -> bool,
     ) -> Option<ShapeHit<D>> {
         let &Sweep { shape, rotation, ray, skin, tolerance, .. } = sweep;
         let inverse = ray.direction.map_each(f32::recip);
+        let bounds = self.shape.bounds(&self.pose());
         let (mut from, end) = bounds.widened(sweep.half_size).crossing(sweep.middle.origin, inverse, limit)?;
         // Stretches that double in length keep a long cast precise, and from visiting all of a mesh.
         let mut stretch = (FIRST_STRETCH * shape.max_extent()).max(ROUNDING * from).max(ROUNDING);
         let mut first = None;
         while from <= end.min(limit) {
             let origin = PrecisePoint::new(ray.origin) + ray.direction * from;
-            let length = stretch.min(limit - from);
+            // Whether an edge only grazes depends on the length, so that must not depend on what has been found so far.
+            let length = stretch.min(sweep.limit - from);
             let path = Path::straight(Pose::new(D::Vector::ZERO, rotation), ray.direction * length);
             for_each_part_pair(
                 &self.standing(origin),

@@ -106,7 +106,7 @@ impl<D: Dimension> Routines<D> for Compiled {
         sweep: &Sweep<D>,
         accepts: &dyn Fn(&ShapeHit<D>) -> bool,
     ) -> Option<ShapeHit<D>> {
-        target.first_swept(sweep, &target.shape().bounds(&target.pose()), sweep.limit, accepts)
+        target.first_swept(sweep, sweep.limit, accepts)
     }
 
     fn nearby_at(

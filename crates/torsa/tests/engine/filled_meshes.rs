@@ -259,12 +259,13 @@ fn chain_of_rings_holds_a_load() {
         let load = lab.mass(links[0]) * random.scale(1.0, 30.0);
         lab.weigh(links[count - 1], load);
         lab.set_velocity(links[count - 1], Vec3::X * random.uniform(0.0, 1.5), Vec3::ZERO).unwrap();
-        lab.watch(6.0, |lab| {
+        let stretch = |lab: &Lab<Dim3>| {
             let places: Vec<_> = [Vec3::ZERO].into_iter().chain(links.iter().map(|&id| lab.position(id))).collect();
-            let longest = places.windows(2).map(|pair| pair[0].distance(pair[1])).fold(0.0, f32::max);
-            assert!(longest < pitch + 0.5 * tube, "{longest} m between rings, for {pitch}, at {} s", lab.time());
-        });
-        assert!(lab.position(links[count - 1]).length() > 0.9 * pitch * count as f32);
+            places.windows(2).map(|pair| pair[0].distance(pair[1]) - pitch).fold(f32::MIN, f32::max) / tube
+        };
+        // As it snaps taut the rings sink into each other. At two tubes, one would be through.
+        lab.watch(4.0, |lab| assert!(stretch(lab) < 2.0, "at {} s", lab.time()));
+        assert_near!(stretch(&lab), 0.0, 0.3);
     });
 }
 

@@ -24,7 +24,7 @@ const MAX_TRIANGLES: usize = 16_000_000;
 #[type_path = "bevy_torsa"]
 #[non_exhaustive]
 pub enum MeshShape {
-    /// Its triangles, or in 2D its outline. Exact, but hollow, so not for a dynamic body.
+    /// Its triangles, or in 2D its outline. Exact. On a dynamic body it must be closed, and is slower than the others.
     #[default]
     Surface,
     /// The smallest convex shape that holds it.
@@ -35,7 +35,7 @@ pub enum MeshShape {
 }
 
 /// Vertices, and the three of each triangle.
-type Triangles = (Vec<Vec3>, Vec<[u32; 3]>);
+pub(crate) type Triangles = (Vec<Vec3>, Vec<[u32; 3]>);
 
 /// What the colliders of the plane and of space have in common.
 pub(super) trait MeshCollider: Component + Clone + PartialEq {
@@ -73,7 +73,7 @@ fn read(mesh: &Mesh) -> Result<Triangles, InputError> {
     Ok((positions.iter().map(|&position| position.into()).collect(), triangles))
 }
 
-fn triangles(
+pub(crate) fn triangles(
     topology: PrimitiveTopology,
     indices: Option<&Indices>,
     vertex_count: usize,

@@ -66,6 +66,25 @@ pub fn write_components<D: Space>(
     own.written = ticks.this_run();
 }
 
+/// After the other components, so that it bears their tick.
+pub fn write_precise_positions<D: Space>(mut state: ResMut<State<D>>, mut positions: Query<&mut D::PrecisePosition>) {
+    let State { worlds, ticks, .. } = &mut *state;
+    for world in worlds.iter_mut().filter(|world| world.is_stepping()) {
+        let origin = D::flatten_precise(world.origin);
+        for (id, body) in world.engine.stirred_bodies() {
+            let Some(last) = world.synced[id.index()].precise.as_deref_mut() else { continue };
+            let now = body.precise_position() + origin;
+            // What a user wrote during the step stays, as an edit for the next one.
+            if let Some(mut position) =
+                positions.get_mut(world.entities[id.index()]).ok().filter(|it| ***it == *last && now != *last)
+            {
+                (**position, *last) = (now, now);
+                position.set_last_changed(ticks.written);
+            }
+        }
+    }
+}
+
 /// What one thread adds to the state's lists of these names.
 #[derive(Default)]
 pub struct Notes {

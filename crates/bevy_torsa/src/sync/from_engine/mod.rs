@@ -9,7 +9,7 @@ mod turns;
 #[cfg(feature = "3d")]
 mod vehicles;
 
-pub use bodies::{write_components, write_nested};
+pub use bodies::{write_components, write_nested, write_precise_positions};
 pub use events::announce_events;
 pub use insert::InsertFromEngine;
 pub use reports::write_reports;

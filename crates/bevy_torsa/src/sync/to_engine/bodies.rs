@@ -9,13 +9,13 @@ use crate::debug::problems::Source;
 use crate::sync::body_options::{BodyComponents, BodyDescription};
 use crate::sync::clones::Place;
 use crate::sync::frame::Frame;
-use crate::sync::{LocalPose, Placement, Simulation, SyncedBody};
+use crate::sync::{LocalPose, Simulation, SyncedBody};
 use crate::*;
 
 #[derive(SystemParam)]
 pub struct Bodies<'w, 's, D: Space> {
     options: Query<'w, 's, BodyComponents<D>>,
-    poses: Query<'w, 's, (&'static mut <D as Space>::Position, &'static mut <D as Space>::Orientation)>,
+    pub poses: Query<'w, 's, (&'static mut <D as Space>::Position, &'static mut <D as Space>::Orientation)>,
     velocities: Query<'w, 's, (&'static <D as Space>::Velocity, &'static <D as Space>::AngularVelocity)>,
     masses: Query<
         'w,
@@ -67,7 +67,9 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         let frame = parent.child(&local);
         let known = self.state.body_of(entity);
         let (placed, scale) = frame.split::<D>();
+        let cloned_from = self.state.clones.get(&entity).map(|place| place.pose.position);
         let pose = self.chosen_pose(entity, known, parent, &local, placed);
+        let precise = self.written_precise_position(entity, pose.position, cloned_from);
 
         let id = match known {
             Some(id) => id,
@@ -97,11 +99,10 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
             }
         }
         engine.set_mass_override(id, wanted.mass)?;
+        self.settle_precise_position(entity, id, precise)?;
         self.take_written_mass(entity, id, known.is_some())?;
         self.take_velocity(entity, id)?;
 
-        let placement = Placement { parent, tilt: frame.tilt::<D>(), z: frame.0.translation.z };
-        let is_upright_root = parent == Frame::IDENTITY && placement.tilt == Quat::IDENTITY;
         let Simulation { engine, synced, .. } = &mut self.state.worlds[self.slot];
         let synced = &mut synced[id.index()];
         if synced.scale != scale {
@@ -111,7 +112,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         }
         synced.scale = scale;
         synced.interpolates = wanted.interpolates;
-        synced.placement = (!is_upright_root).then(|| Box::new(placement));
+        synced.place(parent, &frame);
         let previous = if known.is_some() { old_pose } else { placed };
         self.write_pose(entity, id, previous, placed, local);
 

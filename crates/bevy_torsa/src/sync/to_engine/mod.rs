@@ -10,6 +10,7 @@ mod explosions;
 mod fluids;
 mod forces;
 mod links;
+mod precise;
 mod scan;
 mod targets;
 #[cfg(feature = "3d")]
@@ -32,6 +33,7 @@ pub use worlds::begin_ticks;
 use crate::debug::problems::Source;
 use crate::sync::membership::Membership;
 use crate::sync::{DEFAULT_WORLD, Hierarchy, Simulation, Slot, State, disabling};
+use crate::worlds::PhysicsOrigin;
 use crate::{PhysicsProblems, PhysicsTime, Space, systems};
 
 /// Brings the engine up to date with the entities.
@@ -43,7 +45,9 @@ pub fn sync_to_engine<D: Space>(world: &mut World) {
     }
     let settings = world.get_resource::<D::Settings>().cloned().unwrap_or_default().into();
     let time = world.get_resource::<PhysicsTime>().copied().unwrap_or_default();
+    let origin = world.get_resource::<PhysicsOrigin>().copied().unwrap_or_default();
     let mut state = world.resource_mut::<State<D>>();
+    state.worlds[DEFAULT_WORLD].origin = *origin;
     let outcome = worlds::take_conditions(&mut state, DEFAULT_WORLD, settings, &time);
     let is_due = !state.dirty.is_empty() || !state.edited_velocities.is_empty();
     let mut problems = world.resource_mut::<PhysicsProblems>();
@@ -79,8 +83,9 @@ fn note_worlds_of_newcomers<D: Space>(mut state: ResMut<State<D>>, ecs: Entities
 #[derive(SystemParam)]
 struct Entities<'w, 's, D: Space> {
     hierarchy: Hierarchy<'w, 's, D>,
-    membership: Membership<'w, 's, D>,
+    membership: Membership<'w, 's>,
     explosions: Query<'w, 's, (), With<<D as Space>::Explosion>>,
+    precise_positions: Query<'w, 's, &'static mut <D as Space>::PrecisePosition>,
     bodies: bodies::Bodies<'w, 's, D>,
     colliders: colliders::Colliders<'w, 's, D>,
     links: links::Links<'w, 's, D>,

@@ -55,6 +55,7 @@ watch_list! {
         inverse_inertia: <D as Space>::InverseInertia,
         center: <D as Space>::CenterOfMass,
         position: <D as Space>::Position,
+        precise_position: <D as Space>::PrecisePosition,
         rotation: <D as Space>::Orientation,
     }
 }

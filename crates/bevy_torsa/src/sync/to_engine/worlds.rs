@@ -9,20 +9,22 @@ use crate::debug::diagnostics::Measurements;
 use crate::debug::problems::Source;
 use crate::sync::membership::{across_worlds, no_such_world};
 use crate::sync::{AllowDisabled, DEFAULT_WORLD, Owner, Slot, State};
-use crate::worlds::InWorld;
+use crate::worlds::{InWorld, WorldOrigin};
 use crate::{PhysicsDisabled, PhysicsProblems, PhysicsTime, Space};
 
 pub fn watch_worlds<D: Space>(app: &mut App) {
     let world = app.world_mut();
-    let any = world.query_filtered::<(), Or<(With<InWorld>, With<D::PhysicsWorld>)>>().iter(world).next();
+    let any = world.query_filtered::<(), Or<(With<InWorld>, With<WorldOrigin>)>>().iter(world).next();
     world.resource_mut::<State<D>>().uses_worlds = any.is_some();
     fn note<D: Space>(state: &mut State<D>, entity: Entity) {
         state.uses_worlds = true;
         state.mark_if_known(entity);
     }
     app.add_observer(|event: On<Insert, InWorld>, mut state: ResMut<State<D>>| note(&mut state, event.entity));
-    app.add_observer(|event: On<Add, D::PhysicsWorld>, mut state: ResMut<State<D>>| note(&mut state, event.entity));
-    app.add_observer(|event: On<Remove, (InWorld, D::PhysicsWorld)>, mut state: ResMut<State<D>>| {
+    app.add_observer(|event: On<Add, (D::PhysicsWorld, WorldOrigin)>, mut state: ResMut<State<D>>| {
+        note(&mut state, event.entity)
+    });
+    app.add_observer(|event: On<Remove, (InWorld, D::PhysicsWorld, WorldOrigin)>, mut state: ResMut<State<D>>| {
         note(&mut state, event.entity);
     });
 }
@@ -35,7 +37,7 @@ pub fn begin_ticks<D: Space>(time: Option<Res<Time>>, mut worlds: Query<&mut D::
 /// Takes in each world's settings and clock. One that is disabled stands still.
 pub fn sync_worlds<D: Space>(
     mut state: ResMut<State<D>>,
-    worlds: Query<(Entity, &D::PhysicsWorld, Option<&Name>), AllowDisabled>,
+    worlds: Query<(Entity, &D::PhysicsWorld, Option<&WorldOrigin>, Option<&Name>), AllowDisabled>,
     enabled: Query<(), Without<PhysicsDisabled>>,
     mut problems: ResMut<PhysicsProblems>,
 ) {
@@ -46,9 +48,10 @@ pub fn sync_worlds<D: Space>(
         problems.clear(entity, source);
     }
     let known = state.slots.len();
-    for (entity, world, name) in &worlds {
+    for (entity, world, origin, name) in &worlds {
         let slot = state.open_world(entity);
         let (settings, time, diagnostics) = world.parts();
+        state.worlds[slot].origin = origin.map(|origin| origin.0).unwrap_or_default();
         Measurements::rename(&mut state.worlds[slot].measurements, diagnostics);
         let time = if enabled.contains(entity) { time } else { &PhysicsTime::default() };
         match take_conditions(&mut state, slot, settings.clone().into(), time) {
@@ -95,6 +98,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         let wanted = if self.ecs.hierarchy.contains(entity) { self.wanted_world(entity) } else { Ok(old) };
         if wanted.as_ref().ok() != Some(&old) {
             self.slot = old;
+            self.carry_precise_position(entity, *wanted.as_ref().unwrap_or(&DEFAULT_WORLD));
             self.remove_collider(entity);
             self.remove_body(entity);
             self.state.evict(entity);
