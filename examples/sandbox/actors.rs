@@ -7,8 +7,8 @@ use bevy_torsa::engine::{BodyKind, Dim2, Dim3, Shape};
 use bevy_torsa::prelude::*;
 use bevy_torsa::vehicle::VehicleControls;
 
-use crate::looks::Hue;
-use crate::stage::Kit;
+use crate::camera::View;
+use crate::stage::{Kit, Paint};
 
 /// A force that turns with its body, at a point in that body's frame.
 #[derive(Component)]
@@ -51,15 +51,50 @@ pub struct Driven {
 #[derive(Component, Default)]
 pub struct Trail(Vec<Vec3>);
 
+/// Puts its body back as it began, at an interval in seconds.
+#[derive(Component)]
+pub struct Replayed {
+    interval: f32,
+    elapsed: f32,
+}
+
+impl Replayed {
+    pub fn every(interval: f32) -> Self {
+        Self { interval, elapsed: 0.0 }
+    }
+}
+
+#[derive(Component, Clone)]
+struct Start<D: Kit>(Transform, D::Velocity, D::AngularVelocity);
+
+/// Leads a kinematic body to and fro.
+#[derive(Component)]
+pub struct Shuttle {
+    pub ends: [Vec3; 2],
+    /// s
+    pub period: f32,
+}
+
+/// Draws a line to its body from a point.
+#[derive(Component)]
+pub struct Tether(pub Vec3);
+
+/// A body whose coming path is drawn, from a copy of the simulation.
+#[derive(Component)]
+pub struct Foreseen;
+
 pub fn plugin(app: &mut App) {
     fn add<D: Kit>(app: &mut App) {
-        app.add_systems(FixedUpdate, (thrust::<D>, drive::<D>).in_set(PhysicsSystems::Forces))
-            .add_systems(Update, (trip::<D>, scan::<D>));
+        app.add_systems(
+            FixedUpdate,
+            (thrust::<D>, drive::<D>, walk::<D>, replay::<D>, shuttle::<D>).in_set(PhysicsSystems::Forces),
+        )
+        .add_systems(Update, (trip::<D>, scan::<D>, foresee::<D>));
     }
     add::<Dim2>(app);
     add::<Dim3>(app);
     app.add_systems(FixedUpdate, emit.in_set(PhysicsSystems::Forces))
-        .add_systems(Update, (trail, steer, crate::figure::walk));
+        .add_systems(Update, (trail, tether, steer, crate::figure::walk));
 }
 
 fn thrust<D: Kit>(mut bodies: Query<(&Thruster, &Transform, &mut D::Forces)>) {
@@ -82,13 +117,63 @@ fn emit(world: &mut World, emitters: &mut QueryState<Entity, With<Emitter>>) {
     }
 }
 
-fn trip<D: Kit>(physics: Physics<D>, mut wires: Query<(Entity, &mut Hue), (With<Tripwire>, With<D::Collider>)>) {
-    for (entity, hue) in &mut wires {
-        hue.map_unchanged(|hue| &mut hue.0).set_if_neq(if physics.touching(entity).next().is_some() {
-            0.0
-        } else {
-            120.0
+fn replay<D: Kit>(
+    mut bodies: Query<(
+        Entity,
+        &mut Replayed,
+        Option<&Start<D>>,
+        &Transform,
+        &D::Velocity,
+        &D::AngularVelocity,
+        Option<&mut Trail>,
+    )>,
+    time: Res<PhysicsTime>,
+    mut commands: Commands,
+) {
+    for (entity, mut replayed, start, place, velocity, spin, trail) in &mut bodies {
+        replayed.elapsed += time.delta_secs();
+        match start.cloned() {
+            None => _ = commands.entity(entity).try_insert(Start::<D>(*place, velocity.clone(), spin.clone())),
+            Some(Start(place, velocity, spin)) if replayed.elapsed >= replayed.interval => {
+                commands.entity(entity).try_insert((place, velocity, spin));
+                replayed.elapsed = 0.0;
+                trail.into_iter().for_each(|mut trail| trail.0.clear());
+            }
+            Some(_) => {}
+        }
+    }
+}
+
+fn shuttle<D: Kit>(physics: Physics<D>, mut bodies: Query<(&Shuttle, &mut D::TargetPose)>) {
+    for (&Shuttle { ends, period }, mut target) in &mut bodies {
+        let phase = std::f64::consts::TAU * physics.engine().time() / f64::from(period);
+        **target = D::isometry(ends[0].lerp(ends[1], 0.5 - 0.5 * phase.cos() as f32));
+    }
+}
+
+fn foresee<D: Kit>(
+    physics: Physics<D>,
+    bodies: Query<Entity, (With<Foreseen>, With<D::RigidBody>)>,
+    time: Res<Time<Fixed>>,
+    mut gizmos: Gizmos,
+) {
+    for entity in &bodies {
+        let mut preview = physics.preview();
+        let ahead = (0..96).map_while(|_| {
+            preview.step(time.timestep().as_secs_f32());
+            preview.body(entity).map(|body| D::lift(body.center_of_mass(), 0.0))
         });
+        gizmos.linestrip(ahead, Color::WHITE);
+    }
+}
+
+fn tether(bodies: Query<(&Tether, &Transform)>, mut gizmos: Gizmos) {
+    bodies.iter().for_each(|(tether, place)| gizmos.line(tether.0, place.translation, Color::WHITE));
+}
+
+fn trip<D: Kit>(physics: Physics<D>, mut wires: Query<(Entity, &mut Paint), (With<Tripwire>, With<D::Collider>)>) {
+    for (entity, mut paint) in &mut wires {
+        paint.set_if_neq(if physics.touching(entity).next().is_some() { Paint::Coral } else { Paint::Mint });
     }
 }
 
@@ -114,9 +199,34 @@ fn scan<D: Kit>(physics: Physics<D>, scanners: Query<(Entity, &D::Position), Wit
     }
 }
 
-fn drive<D: Kit>(keys: Res<ButtonInput<KeyCode>>, mut wheels: Query<(&Driven, &mut D::Joint)>) {
+/// Right and ahead, by the arrow keys.
+fn arrows(keys: &ButtonInput<KeyCode>) -> Vec2 {
     let axis = |less, more| f32::from(keys.pressed(more)) - f32::from(keys.pressed(less));
-    let (along, across) = (axis(KeyCode::ArrowDown, KeyCode::ArrowUp), axis(KeyCode::ArrowRight, KeyCode::ArrowLeft));
+    vec2(axis(KeyCode::ArrowLeft, KeyCode::ArrowRight), axis(KeyCode::ArrowDown, KeyCode::ArrowUp))
+}
+
+/// A character that is seen from above goes up and down the screen.
+#[derive(Component)]
+pub struct SeenFromAbove;
+
+fn walk<D: Kit>(
+    keys: Res<ButtonInput<KeyCode>>,
+    view: Res<View>,
+    mut characters: Query<(&mut D::Character, Has<SeenFromAbove>)>,
+) {
+    let wish = 4.5 * arrows(&keys).normalize_or_zero();
+    for (mut character, is_from_above) in &mut characters {
+        let velocity = if is_from_above {
+            wish.extend(0.0)
+        } else {
+            Quat::from_rotation_y(view.angles.x) * vec3(wish.x, 0.0, -wish.y)
+        };
+        D::walk(&mut character, velocity, keys.pressed(KeyCode::Space).then_some(6.0));
+    }
+}
+
+fn drive<D: Kit>(keys: Res<ButtonInput<KeyCode>>, mut wheels: Query<(&Driven, &mut D::Joint)>) {
+    let (along, across) = (arrows(&keys).y, -arrows(&keys).x);
     let throttle = if D::AXES == 2 { (along - across).clamp(-1.0, 1.0) } else { along };
     for (wheel, mut joint) in &mut wheels {
         let motor = JointMotor::speed(-25.0 * throttle, if throttle == 0.0 { 0.2 } else { 3.0 });
@@ -126,22 +236,20 @@ fn drive<D: Kit>(keys: Res<ButtonInput<KeyCode>>, mut wheels: Query<(&Driven, &m
 
 /// Only when a key goes down or up, so that the inspector can work the controls too.
 fn steer(keys: Res<ButtonInput<KeyCode>>, mut vehicles: Query<&mut VehicleControls>) {
-    let axis = |less, more| f32::from(keys.pressed(more)) - f32::from(keys.pressed(less));
     let has_changed = keys.get_just_pressed().chain(keys.get_just_released()).next().is_some();
     for mut controls in vehicles.iter_mut().filter(|_| has_changed) {
-        controls.throttle = axis(KeyCode::ArrowDown, KeyCode::ArrowUp);
-        controls.steering = axis(KeyCode::ArrowLeft, KeyCode::ArrowRight);
+        (controls.steering, controls.throttle) = arrows(&keys).into();
         controls.hand_brake = f32::from(keys.pressed(KeyCode::Space));
     }
 }
 
-fn trail(mut bodies: Query<(&Transform, &Hue, &mut Trail)>, mut gizmos: Gizmos) {
-    for (transform, hue, mut trail) in &mut bodies {
+fn trail(mut bodies: Query<(&Transform, &Paint, &mut Trail)>, mut gizmos: Gizmos) {
+    for (transform, paint, mut trail) in &mut bodies {
         if trail.0.last() != Some(&transform.translation) {
             trail.0.push(transform.translation);
         }
         let excess = trail.0.len().saturating_sub(600);
         trail.0.drain(..excess);
-        gizmos.linestrip(trail.0.iter().copied(), Color::hsl(hue.0, 0.7, 0.55));
+        gizmos.linestrip(trail.0.iter().copied(), paint.color());
     }
 }

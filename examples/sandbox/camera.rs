@@ -1,19 +1,27 @@
 //! A camera that pans, zooms and, in 3D, orbits.
 
 use bevy::camera::ScalingMode;
+use bevy::core_pipeline::tonemapping::Tonemapping;
 use bevy::input::mouse::{AccumulatedMouseScroll, MouseScrollUnit};
-use bevy::light::CascadeShadowConfigBuilder;
+
 use bevy::prelude::*;
 use bevy_egui::input::EguiWantsInput;
 
-#[derive(Resource)]
+use crate::ui::FreeArea;
+
+/// The width that a scene needs, over its height.
+const SCENE_ASPECT: f32 = 1.25;
+/// The camera's distance, over the height that it sees.
+const DISTANCE_RATIO: f32 = 1.5;
+
+#[derive(Resource, Clone, Copy)]
 pub struct View {
     pub is_flat: bool,
     pub target: Vec3,
-    /// m, of the world at the target, from the bottom of the window to its top.
-    height: f32,
+    /// m, of the world at the target, that is seen between the panels.
+    pub height: f32,
     /// rad: yaw and pitch.
-    angles: Vec2,
+    pub angles: Vec2,
 }
 
 impl View {
@@ -22,7 +30,7 @@ impl View {
             is_flat: dimension == 2,
             target,
             height,
-            angles: if dimension == 2 { Vec2::ZERO } else { Vec2::new(0.35, -0.4) },
+            angles: if dimension == 2 { Vec2::ZERO } else { Vec2::new(0.35, -0.24) },
         }
     }
 }
@@ -32,17 +40,12 @@ impl View {
 pub struct Followed;
 
 pub fn plugin(app: &mut App) {
-    app.insert_resource(ClearColor(Color::srgb(0.09, 0.1, 0.13)))
-        .insert_resource(GlobalAmbientLight { brightness: 500.0, ..default() })
-        .add_systems(Startup, setup)
-        .add_systems(Update, (steer, place).chain());
+    app.add_systems(Startup, setup).add_systems(Update, (steer, place).chain());
 }
 
 fn setup(mut commands: Commands, mut gizmos: ResMut<GizmoConfigStore>) {
-    commands.spawn(Camera3d::default());
-    let sun = DirectionalLight { illuminance: 4500.0, shadow_maps_enabled: true, ..default() };
-    let shadows = CascadeShadowConfigBuilder { num_cascades: 1, maximum_distance: 60.0, ..default() }.build();
-    commands.spawn((sun, shadows, Transform::from_xyz(-1.0, 2.5, 1.5).looking_at(Vec3::ZERO, Vec3::Y)));
+    // The palette is shown as it is.
+    commands.spawn((Camera3d::default(), Tonemapping::None));
     gizmos.config_mut::<DefaultGizmoConfigGroup>().0.depth_bias = -1.0;
 }
 
@@ -61,29 +64,33 @@ fn steer(
     let notches = scroll.delta.y * if scroll.unit == MouseScrollUnit::Line { 1.0 } else { 0.02 };
     view.height = (view.height * 0.9f32.powf(notches)).clamp(0.1, 1e5);
     if buttons.pressed(MouseButton::Right) && !view.is_flat {
-        view.angles = (view.angles - moved * 0.005).clamp(Vec2::new(f32::MIN, -1.5), Vec2::new(f32::MAX, 1.5));
+        view.angles = (view.angles - moved * 0.005).clamp(Vec2::new(f32::MIN, -1.5), Vec2::new(f32::MAX, 0.0));
     } else if buttons.any_pressed([MouseButton::Right, MouseButton::Middle]) {
         let shift = camera.rotation * Vec3::new(-moved.x, moved.y, 0.0) * (view.height / window.height());
         view.target += shift;
     }
 }
 
-fn place(
-    mut view: ResMut<View>,
+/// With the target in the middle of what the panels leave free.
+pub fn place(
+    (mut view, free, window): (ResMut<View>, Res<FreeArea>, Single<&Window>),
     camera: Single<(&mut Transform, &mut Projection), With<Camera>>,
-    mut sun: Single<&mut DirectionalLight>,
     followed: Query<&Transform, (With<Followed>, Without<Camera>)>,
 ) {
     let (mut transform, mut projection) = camera.into_inner();
     view.target = followed.single().map_or(view.target, |followed| followed.translation);
+    let (size, free_size) = (window.size().max(Vec2::ONE), (free.0.size() * window.size()).max(Vec2::ONE));
+    let height = view.height * size.y / free_size.y.min(free_size.x / SCENE_ASPECT);
+    let shift = (Vec2::splat(0.5) - free.0.center()) * size * vec2(1.0, -1.0) * (height / size.y);
     let rotation = Quat::from_euler(EulerRot::YXZ, view.angles.x, view.angles.y, 0.0);
-    // The inspector covers the right of the window.
-    let offset = Vec3::new(0.15 * view.height, 0.0, if view.is_flat { 100.0 } else { 1.2 * view.height });
-    *transform = Transform::from_translation(view.target + rotation * offset).with_rotation(rotation);
-    let flat = OrthographicProjection {
-        scaling_mode: ScalingMode::FixedVertical { viewport_height: view.height },
-        ..OrthographicProjection::default_3d()
+    let distance = if view.is_flat { 100.0 } else { DISTANCE_RATIO * height };
+    *transform = Transform::from_translation(view.target + rotation * shift.extend(distance)).with_rotation(rotation);
+    *projection = if view.is_flat {
+        let area = Rect::from_center_size(Vec2::ZERO, size * (height / size.y));
+        let scaling_mode = ScalingMode::FixedVertical { viewport_height: height };
+        OrthographicProjection { scaling_mode, area, ..OrthographicProjection::default_3d() }.into()
+    } else {
+        let (fov, aspect_ratio) = (2.0 * (0.5 / DISTANCE_RATIO).atan(), size.x / size.y);
+        PerspectiveProjection { fov, aspect_ratio, far: 20.0 * distance, ..default() }.into()
     };
-    *projection = if view.is_flat { flat.into() } else { Projection::default() };
-    sun.shadow_maps_enabled = !view.is_flat;
 }

@@ -1,24 +1,32 @@
 //! Scenes to watch, poke and tune. Run it with `--help` for its options.
 
 mod actors;
+mod bounds;
 mod camera;
+mod choice;
 #[path = "../figure.rs"]
 mod figure;
+mod files;
+mod kit;
 mod looks;
-mod menu;
+mod palette;
+mod pictures;
 mod scenes;
 mod stage;
-
-use std::path::PathBuf;
+#[cfg(test)]
+mod tests;
+mod tools;
+mod ui;
+#[cfg(target_arch = "wasm32")]
+mod web;
 
 use bevy::prelude::*;
 use bevy::render::RenderPlugin;
-use bevy::render::view::screenshot::{Screenshot, ScreenshotCaptured};
-use bevy::time::TimeUpdateStrategy;
+use bevy::window::WindowResolution;
 use bevy_torsa::prelude::*;
-use bevy_torsa_inspector::{PhysicsInspector, PhysicsInspectorPlugin};
+use bevy_torsa_inspector::PhysicsInspectorPlugin;
+use choice::Choice;
 use clap::Parser;
-use menu::Choice;
 
 /// Torsa's sandbox: scenes to watch, poke and tune.
 #[derive(Parser)]
@@ -30,18 +38,17 @@ struct Arguments {
     /// List the built-in scenes
     #[arg(long)]
     list: bool,
-    /// Save a picture, and exit
-    #[arg(long, value_name = "FILE.png")]
-    screenshot: Option<PathBuf>,
-    /// Frames, of one step each, to run before the picture
-    #[arg(long, value_name = "N", default_value_t = 120, requires = "screenshot")]
-    frames: u32,
+    /// The size of the window
+    #[arg(long, num_args = 2, value_names = ["WIDTH", "HEIGHT"], default_values_t = [1280, 720], value_parser = clap::value_parser!(u32).range(200..=8192))]
+    size: Vec<u32>,
+    #[command(flatten)]
+    pictures: pictures::Options,
 }
 
 fn main() -> AppExit {
     let arguments = Arguments::parse();
     if arguments.list {
-        scenes::all().iter().for_each(|scene| println!("{:20}{}", scene.name, scene.about));
+        scenes::all().for_each(|scene| println!("{:20}{}", scene.name(), scene.entry.about));
         return AppExit::Success;
     }
     let choice = match Choice::find(&arguments.scene) {
@@ -52,42 +59,24 @@ fn main() -> AppExit {
         }
     };
     let mut app = App::new();
-    let window = Window { title: "Torsa sandbox".into(), ..default() };
+    let window = Window {
+        title: "Torsa sandbox".into(),
+        resolution: WindowResolution::new(arguments.size[0], arguments.size[1]),
+        fit_canvas_to_parent: true,
+        ..default()
+    };
     // Nothing is drawn until its shader is ready, so a picture must wait for them.
-    let renderer = RenderPlugin { synchronous_pipeline_compilation: arguments.screenshot.is_some(), ..default() };
+    let renderer = RenderPlugin { synchronous_pipeline_compilation: arguments.pictures.are_wanted(), ..default() };
     app.add_plugins(DefaultPlugins.set(WindowPlugin { primary_window: Some(window), ..default() }).set(renderer))
-        .add_plugins((Physics2dPlugin::default(), Physics3dPlugin::default(), PhysicsInspectorPlugin::default()))
-        .add_plugins((actors::plugin, camera::plugin, looks::plugin, menu::plugin))
+        .add_plugins((simulation, camera::plugin, looks::plugin, tools::plugin, ui::plugin, arguments.pictures))
         .insert_resource(choice);
-    app.world_mut().resource_mut::<PhysicsInspector>().records = true;
-    if let Some(path) = arguments.screenshot {
-        app.insert_resource(TimeUpdateStrategy::FixedTimesteps(1))
-            .add_systems(Update, photograph(path, arguments.frames));
-    }
+    #[cfg(target_arch = "wasm32")]
+    app.add_systems(First, web::take_requests);
     app.run()
 }
 
-fn photograph(
-    path: PathBuf,
-    frames: u32,
-) -> impl FnMut(Commands, Single<&mut Camera>, ResMut<PhysicsTime>, Local<u32>) {
-    // Only the last few frames are drawn, which is what takes the time without a graphics card.
-    const DRAWN_FRAMES: u32 = 6;
-    move |mut commands, mut camera, mut time, mut frame| {
-        *frame += 1;
-        (time.paused, camera.is_active) = (*frame > frames, *frame >= frames);
-        if *frame == frames.saturating_add(DRAWN_FRAMES) {
-            let path = path.clone();
-            commands.spawn(Screenshot::primary_window()).observe(
-                move |shot: On<ScreenshotCaptured>, mut exit: MessageWriter<AppExit>| {
-                    let save = || -> Result { Ok(shot.image.clone().try_into_dynamic()?.to_rgb8().save(&path)?) };
-                    exit.write(
-                        save()
-                            .inspect_err(|error| eprintln!("{}: {error}", path.display()))
-                            .map_or(AppExit::error(), |()| AppExit::Success),
-                    );
-                },
-            );
-        }
-    }
+/// All that runs without a window.
+fn simulation(app: &mut App) {
+    app.add_plugins((Physics2dPlugin::default(), Physics3dPlugin::default(), PhysicsInspectorPlugin::default()))
+        .add_plugins((actors::plugin, bounds::plugin, choice::plugin, files::plugin, scenes::plugin));
 }

@@ -43,7 +43,7 @@ fn stack<D: Space>(game: &mut Game<D>, origin: DVec3) -> Vec<Entity> {
 
 /// As the same stack does at the origin, where it also sinks a little under its weight.
 fn assert_stands<D: Space>(game: &Game<D>, stack: &[Entity], origin: DVec3) {
-        let mut near = Game::<D>::new();
+    let mut near = Game::<D>::new();
     let twins = self::stack(&mut near, DVec3::ZERO);
     near.steps(200);
     for (&entity, twin) in stack.iter().zip(twins) {

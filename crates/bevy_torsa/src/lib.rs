@@ -35,6 +35,8 @@ mod space;
 mod step;
 mod sync;
 mod systems;
+#[cfg(feature = "tuning")]
+pub mod tuning;
 mod workers;
 
 pub use components::templates::*;

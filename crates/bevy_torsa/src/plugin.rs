@@ -191,6 +191,8 @@ impl<D: Space> PhysicsPlugin<D> {
         for part in [Prepare, Detect, Integrate, Resolve, Damp, WriteBack, DebugDraw] {
             app.configure_sets(self.schedule, (InDimension(part, 2), InDimension(part, 3)).chain().in_set(part));
         }
+        #[cfg(feature = "tuning")]
+        tuning::install(app, self.schedule);
     }
 }
 

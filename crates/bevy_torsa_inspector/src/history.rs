@@ -2,21 +2,23 @@
 
 use std::collections::VecDeque;
 use std::fmt::Write;
+use std::ops::Range;
 
 use bevy::diagnostic::DiagnosticsStore;
 use bevy::prelude::*;
+use bevy_torsa::PhysicsDiagnostics;
 use bevy_torsa::engine::Linear;
-use bevy_torsa::{Physics, PhysicsDiagnostics, PhysicsTime};
 
-use crate::PhysicsInspector;
 use crate::inspected::Inspected;
+use crate::numbers::Units;
 use crate::potential::potential_energy;
+use crate::shown_world::Shown;
 
 /// Steps that are kept.
 const LENGTH: usize = 1024;
 
 /// Each with its unit.
-pub const COLUMNS: [(&str, &str); 13] = [
+pub const COLUMNS: [(&str, &str); 18] = [
     ("kinetic energy", "J"),
     ("potential energy", "J"),
     ("total energy", "J"),
@@ -30,7 +32,17 @@ pub const COLUMNS: [(&str, &str); 13] = [
     ("resolve", "ms"),
     ("damp", "ms"),
     ("write back", "ms"),
+    ("awake bodies", "count"),
+    ("pairs", "count"),
+    ("contacts", "count"),
+    ("joints", "count"),
+    ("islands", "count"),
 ];
+pub const ENERGIES: Range<usize> = 0..3;
+pub const MOMENTA: Range<usize> = 3..5;
+pub const SPEEDS: Range<usize> = 5..7;
+pub const PHASES: Range<usize> = 7..13;
+pub const COUNTS: Range<usize> = 13..18;
 
 pub struct Sample<D: Inspected> {
     pub time: f64,
@@ -41,52 +53,71 @@ pub struct Sample<D: Inspected> {
 }
 
 #[derive(Resource, Default)]
-pub struct History<D: Inspected>(pub VecDeque<Sample<D>>);
+pub struct History<D: Inspected> {
+    pub samples: VecDeque<Sample<D>>,
+    world: Option<Entity>,
+}
 
 pub fn record<D: Inspected>(
-    physics: Physics<D>,
-    (inspector, clock): (Res<PhysicsInspector>, Res<PhysicsTime>),
+    shown: Shown<D>,
     timing: Option<(Res<DiagnosticsStore>, Res<PhysicsDiagnostics<D>>)>,
     mut history: ResMut<History<D>>,
 ) {
-    if clock.delta_secs() == 0.0 {
+    let physics = shown.physics();
+    if history.world != physics.world() {
+        *history = History { samples: default(), world: physics.world() };
+    }
+    if physics.delta_secs() == 0.0 {
         return;
     }
-    let time = physics.engine().time();
+    let engine = physics.engine();
+    let (time, units) = (engine.time(), Units(engine.settings().length_unit));
     let totals = physics.totals();
-    let potential = potential_energy(physics.engine());
-    let selected = inspector.selected.and_then(|entity| Some((entity, physics.body(entity)?)));
-    let sums = [
-        totals.kinetic_energy,
-        potential,
-        totals.kinetic_energy + potential,
-        totals.momentum.length(),
-        totals.angular_momentum.length(),
-    ];
-    let own = [
-        selected.map(|(_, body)| body.velocity().length()),
-        selected.map(|(_, body)| body.angular_velocity().length()),
-    ];
-    let phases = timing.iter().flat_map(|(store, paths)| {
-        paths.phases.iter().map(|(_, path)| store.get_measurement(path).map(|it| it.value as f32))
-    });
-    let mut values = sums.into_iter().map(Some).chain(own).chain(phases);
+    let [kinetic, potential] = [totals.kinetic_energy, potential_energy(engine)].map(|energy| units.to_si(energy, 2));
+    let selected = shown.inspector.selected.and_then(|entity| Some((entity, physics.body(entity)?)));
+
+    let mut values = [None; COLUMNS.len()];
+    values[ENERGIES].copy_from_slice(&[kinetic, potential, kinetic + potential].map(Some));
+    let momenta = [units.to_si(totals.momentum.length(), 1), units.to_si(totals.angular_momentum.length(), 2)];
+    values[MOMENTA].copy_from_slice(&momenta.map(Some));
+    if let Some((_, body)) = selected {
+        let speeds = [units.to_si(body.velocity().length(), 1), body.angular_velocity().length()];
+        values[SPEEDS].copy_from_slice(&speeds.map(Some));
+    }
+    if let Some((store, paths)) = timing {
+        for (value, (_, path)) in values[PHASES].iter_mut().zip(&paths.phases) {
+            *value = store.get_measurement(path).map(|it| it.value as f32);
+        }
+    }
+    let [contacts, joints, islands] =
+        engine.islands().fold([0; 3], |sums, it| [sums[0] + it.contacts, sums[1] + it.joints, sums[2] + 1]);
+    let awake = engine.stirred_bodies().filter(|body| engine.is_awake(body.0)).count();
+    let counts = [awake, engine.pair_count(), contacts, joints, islands];
+    values[COUNTS].copy_from_slice(&counts.map(|count| Some(count as f32)));
 
     // After going back in time, what followed never happened.
-    let kept = history.0.partition_point(|sample| sample.time < time);
-    history.0.truncate(kept);
-    if history.0.len() == LENGTH {
-        history.0.pop_front();
+    let samples = &mut history.samples;
+    samples.truncate(samples.partition_point(|sample| sample.time < time));
+    if samples.len() == LENGTH {
+        samples.pop_front();
     }
-    let selected = selected.map(|(entity, body)| (entity, body.center_of_mass()));
-    history.0.push_back(Sample { time, values: std::array::from_fn(|_| values.next().flatten()), selected });
+    samples.push_back(Sample {
+        time,
+        values,
+        selected: selected.map(|(entity, body)| (entity, body.center_of_mass())),
+    });
 }
 
 impl<D: Inspected> History<D> {
+    /// Each time that has a finite value in a column, with that value.
+    pub fn curve(&self, column: usize) -> impl Iterator<Item = [f64; 2]> {
+        self.samples.iter().filter_map(move |it| Some([it.time, it.values[column].filter(|y| y.is_finite())?.into()]))
+    }
+
     pub fn to_csv(&self, name_of: impl Fn(Entity) -> String) -> String {
         let mut text =
             COLUMNS.iter().fold("time (s),body".to_owned(), |text, (name, unit)| format!("{text},{name} ({unit})"));
-        for sample in &self.0 {
+        for sample in &self.samples {
             // The apostrophe keeps a spreadsheet from taking a name for a formula, a number or a date.
             let name = sample.selected.map(|(entity, _)| format!("\"'{}\"", name_of(entity).replace('"', "\"\"")));
             _ = write!(text, "\n{},{}", sample.time, name.unwrap_or_default());

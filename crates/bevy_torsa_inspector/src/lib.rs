@@ -10,38 +10,75 @@
 
 #![cfg_attr(not(any(feature = "2d", feature = "3d")), allow(unused))]
 
-mod bodies;
-mod body;
+mod context;
+mod editors;
 mod history;
 mod inspected;
+mod meeting;
+mod names;
 mod numbers;
-mod parts;
-mod paths;
-mod plots;
-mod pointer;
+mod panel;
 mod potential;
-mod problems;
-mod reflected;
-mod settings;
+mod shown_world;
+mod tabs;
 mod timeline;
-mod widgets;
+mod tuned;
+mod view;
+
+use std::path::PathBuf;
 
 use bevy::prelude::*;
 /// The version whose `egui` [`inspector_ui`] takes.
 pub use bevy_egui;
-use bevy_egui::{EguiContext, EguiGlobalSettings, EguiPlugin, EguiPrimaryContextPass, PrimaryEguiContext, egui};
+use bevy_egui::{EguiGlobalSettings, EguiPlugin, EguiPreUpdateSet, EguiPrimaryContextPass};
 use bevy_torsa::PhysicsSystems;
-use inspected::{Inspected, read};
+use inspected::Inspected;
+pub use panel::inspector_ui;
+use tabs::{Tab, problems};
+pub use view::coloring::{BodyColors, Coloring};
+use view::{coloring, paths, pointer};
 
 /// Adds the inspector's window, for whichever dimensions the app has.
 ///
-/// It adds `EguiPlugin` if the app has not, so add your own before it. It expects physics in `FixedUpdate`.
-/// It has egui absorb Bevy's input, so pointer and key presses on any egui window do not reach the game.
+/// It adds `EguiPlugin` if the app has not, so add your own before it, or use [`without_egui`](Self::without_egui).
+/// It expects physics in `FixedUpdate`. It has egui absorb Bevy's input, so pointer and key presses on any egui window do
+/// not reach the game.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// # use bevy_torsa_inspector::*;
+/// let mut app = App::new();
+/// app.add_plugins((MinimalPlugins, Physics2dPlugin::default(), PhysicsInspectorPlugin::default()));
+/// // It stays closed until F12 is pressed.
+/// app.world_mut().resource_mut::<PhysicsInspector>().open = false;
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
-pub struct PhysicsInspectorPlugin {}
+pub struct PhysicsInspectorPlugin {
+    leaves_egui_out: bool,
+}
+
+impl PhysicsInspectorPlugin {
+    /// For an app that adds `EguiPlugin` later, since Bevy refuses a plugin that is added twice.
+    pub fn without_egui(self) -> Self {
+        Self { leaves_egui_out: true }
+    }
+}
 
 /// The state of the inspector.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa_inspector::*;
+/// # #[derive(Component)] struct Player;
+/// fn watch_player(player: Single<Entity, Added<Player>>, mut inspector: ResMut<PhysicsInspector>) {
+///     inspector.selected = Some(*player);
+///     inspector.coloring = Coloring::Speed;
+/// }
+/// # bevy::ecs::system::assert_is_system(watch_player);
+/// ```
+
 #[derive(Resource, Clone, Debug)]
 #[non_exhaustive]
 pub struct PhysicsInspector {
@@ -55,10 +92,23 @@ pub struct PhysicsInspector {
     pub tool: PointerTool,
     /// Whether the timeline records. It is off by default, since going back despawns what has been spawned since.
     pub records: bool,
-    /// Bytes that the timeline may take, after which it forgets its oldest moments. By default 64 MiB.
+    /// Bytes that the timeline may take. To cover a minute, it keeps older moments further apart. By default 64 MiB.
     pub timeline_budget: usize,
+    /// A second body or collider. It shows why that and the selected one do or do not collide.
+    pub compared: Option<Entity>,
+    /// The world that it shows, or `None` for the default one.
+    pub world: Option<Entity>,
+    /// What the colours of bodies show.
+    pub coloring: Coloring,
+    /// Where tuned values are saved, for a game to [load](bevy_torsa::tuning). By default `physics.ron`.
+    pub tuning_file: PathBuf,
+    /// Whether it has a window of its own. Switch that off if you call [`inspector_ui`].
+    pub has_window: bool,
     tab: Tab,
+    /// What the Parts tab shows. A click in the view sets it to the collider that was hit.
     selected_part: Option<Entity>,
+    /// Whether the next click chooses `compared`.
+    is_comparing: bool,
     /// The dimension that it shows while both have bodies.
     axes: usize,
     shows_trail: bool,
@@ -74,12 +124,45 @@ impl Default for PhysicsInspector {
             tool: PointerTool::default(),
             records: false,
             timeline_budget: 64 << 20,
+            compared: None,
+            world: None,
+            coloring: Coloring::default(),
+            tuning_file: "physics.ron".into(),
+            has_window: true,
+            is_comparing: false,
             tab: Tab::World,
             selected_part: None,
             axes: 3,
             shows_trail: true,
             shows_forecast: false,
         }
+    }
+}
+
+impl PhysicsInspector {
+    /// Empties the plots, the timeline and the list of past problems, as when a new level begins.
+    pub fn forget_past(world: &mut World) {
+        fn forget<D: Inspected>(world: &mut World) {
+            if world.contains_resource::<timeline::Timeline<D>>() {
+                world.insert_resource(timeline::Timeline::<D>::default());
+                world.insert_resource(history::History::<D>::default());
+            }
+        }
+        #[cfg(feature = "2d")]
+        forget::<bevy_torsa::engine::Dim2>(world);
+        #[cfg(feature = "3d")]
+        forget::<bevy_torsa::engine::Dim3>(world);
+        world.insert_resource(problems::Log::default());
+    }
+
+    /// Takes a click on a body or on one of its parts. Returns whether that is now the selection.
+    fn choose(&mut self, body: Option<Entity>, part: Option<Entity>, is_second: bool) -> bool {
+        if std::mem::take(&mut self.is_comparing) || is_second {
+            self.compared = part.or(body);
+            return false;
+        }
+        (self.selected, self.selected_part) = (body, part);
+        true
     }
 }
 
@@ -98,25 +181,22 @@ pub enum PointerTool {
     Flick,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Tab {
-    World,
-    Bodies,
-    Parts,
-    Plots,
-    Problems,
-}
-
 impl Plugin for PhysicsInspectorPlugin {
     fn build(&self, app: &mut App) {
-        app.init_resource::<PhysicsInspector>().init_resource::<problems::Log>();
+        app.init_resource::<PhysicsInspector>()
+            .init_resource::<BodyColors>()
+            .init_resource::<problems::Log>()
+            .init_resource::<tuned::Tuned>();
         // With no window there is no egui, but the panel can still be shown in one of the app's own.
         if app.is_plugin_added::<bevy::window::WindowPlugin>() {
-            if !app.is_plugin_added::<EguiPlugin>() {
+            if !self.leaves_egui_out && !app.is_plugin_added::<EguiPlugin>() {
                 app.add_plugins(EguiPlugin::default());
             }
             app.world_mut().get_resource_or_init::<EguiGlobalSettings>().enable_absorb_bevy_input_system = true;
-            app.add_systems(EguiPrimaryContextPass, show_window.run_if(is_open)).add_systems(Update, toggle);
+            let keep_context = context::keep_on_screen.before(EguiPreUpdateSet::InitContexts).run_if(is_open);
+            app.add_systems(PreUpdate, keep_context)
+                .add_systems(EguiPrimaryContextPass, panel::show_window.run_if(is_open))
+                .add_systems(Update, toggle);
         }
     }
 
@@ -125,6 +205,7 @@ impl Plugin for PhysicsInspectorPlugin {
         add_dimension::<bevy_torsa::engine::Dim2>(app);
         #[cfg(feature = "3d")]
         add_dimension::<bevy_torsa::engine::Dim3>(app);
+        app.add_systems(PreUpdate, coloring::clear.before(coloring::Painting).run_if(coloring::has_colors));
     }
 }
 
@@ -137,10 +218,12 @@ fn add_dimension<D: Inspected>(app: &mut App) {
         .init_resource::<pointer::Grip<D>>();
     let watchers = (history::record::<D>, problems::watch::<D>, timeline::record::<D>).chain();
     app.add_systems(FixedUpdate, watchers.after(PhysicsSystems::WriteBack).run_if(is_open));
+    app.add_systems(PreUpdate, coloring::paint::<D>.in_set(coloring::Painting).run_if(coloring::is_on));
     if app.is_plugin_added::<bevy::window::WindowPlugin>() && app.is_plugin_added::<bevy::gizmos::GizmoPlugin>() {
         let is_needed =
             |inspector: Res<PhysicsInspector>, grip: Res<pointer::Grip<D>>| inspector.open || grip.is_held();
-        app.add_systems(Update, (pointer::point::<D>.run_if(is_needed), paths::draw::<D>.run_if(is_open)));
+        let drawings = (paths::draw::<D>, coloring::outline::<D>).run_if(is_open);
+        app.add_systems(Update, (pointer::point::<D>.run_if(is_needed), drawings));
     }
 }
 
@@ -151,86 +234,5 @@ fn is_open(inspector: Res<PhysicsInspector>) -> bool {
 fn toggle(keys: If<Res<ButtonInput<KeyCode>>>, mut inspector: ResMut<PhysicsInspector>) {
     if inspector.toggle_key.is_some_and(|key| keys.just_pressed(key)) {
         inspector.open ^= true;
-    }
-}
-
-fn show_window(world: &mut World, contexts: &mut QueryState<&mut EguiContext, With<PrimaryEguiContext>>) {
-    let Ok(context) = contexts.single_mut(world).map(|mut context| context.get_mut().clone()) else { return };
-    let mut open = true;
-    let window = egui::Window::new("Physics").open(&mut open).default_size([330.0, 600.0]).vscroll(true);
-    window
-        .pivot(egui::Align2::RIGHT_TOP)
-        .default_pos(context.content_rect().right_top() + egui::vec2(-8.0, 8.0))
-        .show(&context, |ui| inspector_ui(ui, world));
-    world.resource_mut::<PhysicsInspector>().open &= open;
-}
-
-/// A dimension that the inspector can show.
-struct Offer {
-    axes: usize,
-    has_bodies: bool,
-    show: fn(&mut egui::Ui, &mut World),
-}
-
-fn offer<D: Inspected>(world: &mut World) -> Option<Offer> {
-    world.contains_resource::<history::History<D>>().then(|| Offer {
-        axes: D::AXES,
-        has_bodies: read::<D, _>(world, |physics| physics.engine().bodies().next().is_some()),
-        show: panel::<D>,
-    })
-}
-
-/// Shows the inspector inside a panel of your own. The app must have [`PhysicsInspectorPlugin`].
-pub fn inspector_ui(ui: &mut egui::Ui, world: &mut World) {
-    let offers = [
-        #[cfg(feature = "2d")]
-        offer::<bevy_torsa::engine::Dim2>(world),
-        #[cfg(feature = "3d")]
-        offer::<bevy_torsa::engine::Dim3>(world),
-    ];
-    let offers: Vec<Offer> = offers.into_iter().flatten().collect();
-    let Some(mut inspector) = world.get_resource_mut::<PhysicsInspector>().filter(|_| !offers.is_empty()) else {
-        ui.label("This needs PhysicsInspectorPlugin, and Physics2dPlugin or Physics3dPlugin.");
-        return;
-    };
-    if offers.iter().filter(|offer| offer.has_bodies).count() > 1 {
-        ui.horizontal(|ui| {
-            offers
-                .iter()
-                .for_each(|offer| _ = ui.selectable_value(&mut inspector.axes, offer.axes, format!("{}D", offer.axes)))
-        });
-    }
-    if let Some(&Offer { show, .. }) =
-        offers.iter().max_by_key(|offer| (offer.has_bodies, offer.axes == inspector.axes))
-    {
-        show(ui, world);
-    }
-}
-
-fn panel<D: Inspected>(ui: &mut egui::Ui, world: &mut World) {
-    timeline::show::<D>(ui, world);
-    ui.separator();
-    let count =
-        world.resource::<bevy_torsa::PhysicsProblems>().iter().count() + world.resource::<problems::Log>().len();
-    let problems = if count == 0 { "Problems".to_owned() } else { format!("Problems ({count})") };
-    let mut inspector = world.resource_mut::<PhysicsInspector>();
-    ui.horizontal(|ui| {
-        for (tab, name) in [
-            (Tab::World, "World"),
-            (Tab::Bodies, "Bodies"),
-            (Tab::Parts, "Parts"),
-            (Tab::Plots, "Plots"),
-            (Tab::Problems, &problems),
-        ] {
-            ui.selectable_value(&mut inspector.tab, tab, name);
-        }
-    });
-    ui.separator();
-    match inspector.tab {
-        Tab::World => settings::show::<D>(ui, world),
-        Tab::Bodies => bodies::show::<D>(ui, world),
-        Tab::Parts => parts::show::<D>(ui, world),
-        Tab::Plots => plots::show::<D>(ui, world),
-        Tab::Problems => problems::show::<D>(ui, world),
     }
 }

@@ -4,13 +4,18 @@ use std::collections::VecDeque;
 
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Ui};
-use bevy_torsa::{PhysicsSnapshot, PhysicsTime};
+use bevy_torsa::PhysicsSnapshot;
 
 use crate::PhysicsInspector;
-use crate::inspected::{Inspected, read};
-use crate::pointer::Grip;
+use crate::inspected::Inspected;
+use crate::shown_world::{self, read};
+use crate::view::pointer::Grip;
 
-/// A large world is saved less often, so that the budget covers at least this many steps.
+/// s. How far back it reaches, however few moments the budget holds.
+const SPAN: f64 = 60.0;
+/// s. Moments are kept apart in proportion to their age plus this.
+const RECENT: f64 = 1.0;
+/// A large world is saved less often, so that the budget is not copied more than once in this many steps.
 const MIN_STEPS_COVERED: usize = 512;
 /// Where the slider of slow motion starts.
 const SLOWEST_SPEED: f32 = 0.02;
@@ -23,20 +28,39 @@ pub struct Timeline<D: Inspected> {
     steps_to_skip: usize,
     /// The moment that was gone back to, until the next step.
     shown: Option<usize>,
+    world: Option<Entity>,
 }
 
 impl<D: Inspected> Timeline<D> {
     fn forget(&mut self, moments: std::ops::Range<usize>) {
         self.bytes -= self.moments.drain(moments).map(|moment| moment.1.bytes()).sum::<usize>();
     }
+
+    /// The oldest if the rest reach back far enough, or else the one that leaves the least gap for its age.
+    fn least_needed(&self) -> usize {
+        let time = |index: usize| self.moments[index].0;
+        let last = self.moments.len() - 1;
+        if last == 0 || time(last) - time(1) >= SPAN {
+            return 0;
+        }
+        let loss = |index: usize| (time(index + 1) - time(index - 1)) / (time(last) - time(index) + RECENT);
+        (1..last).map(|index| (loss(index), index)).min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |least| least.1)
+    }
+
+    fn follow(&mut self, world: Option<Entity>) {
+        if self.world != world {
+            *self = Self { world, ..default() };
+        }
+    }
 }
 
 pub fn record<D: Inspected>(world: &mut World) {
     let &PhysicsInspector { records, timeline_budget, .. } = world.resource();
-    if !records || world.resource::<PhysicsTime>().delta_secs() == 0.0 {
+    if !records || read::<D, _>(world, |physics| physics.delta_secs()) == 0.0 {
         return;
     }
     world.resource_scope(|world, mut timeline: Mut<Timeline<D>>| {
+        timeline.follow(shown_world::entity::<D>(world));
         if let Some(shown) = timeline.shown.take() {
             let end = timeline.moments.len();
             timeline.forget(shown + 1..end);
@@ -51,19 +75,24 @@ pub fn record<D: Inspected>(world: &mut World) {
         else {
             return;
         };
-        let Some(snapshot) = PhysicsSnapshot::<D>::save(world) else { return };
+        let snapshot = match timeline.world {
+            Some(entity) => PhysicsSnapshot::<D>::save_world(world, entity),
+            None => PhysicsSnapshot::<D>::save(world),
+        };
+        let Some(snapshot) = snapshot else { return };
         let bytes_per_step = (timeline_budget / MIN_STEPS_COVERED).max(1);
         timeline.steps_to_skip = 1 + snapshot.bytes() / bytes_per_step;
         timeline.bytes += snapshot.bytes();
         timeline.moments.push_back((time, snapshot));
         while timeline.bytes > timeline_budget {
-            timeline.forget(0..1);
+            let index = timeline.least_needed();
+            timeline.forget(index..index + 1);
         }
     });
 }
 
 pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
-    let mut time = *world.resource::<PhysicsTime>();
+    let mut time = shown_world::time::<D>(world);
     ui.horizontal(|ui| {
         if ui.button(if time.paused { "Resume" } else { "Pause" }).clicked() {
             time.paused ^= true;
@@ -79,6 +108,7 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
         );
     });
     world.resource_scope(|world, mut timeline: Mut<Timeline<D>>| {
+        timeline.follow(shown_world::entity::<D>(world));
         let mut inspector = world.resource_mut::<PhysicsInspector>();
         let budget = inspector.timeline_budget;
         let last = timeline.moments.len().saturating_sub(1);
@@ -105,22 +135,5 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
             time.paused = true;
         }
     });
-    world.resource_mut::<PhysicsTime>().set_if_neq(time);
-}
-
-impl PhysicsInspector {
-    /// Empties the plots, the timeline and the list of past problems, as when a new level begins.
-    pub fn forget_past(world: &mut World) {
-        fn forget<D: Inspected>(world: &mut World) {
-            if world.contains_resource::<Timeline<D>>() {
-                world.insert_resource(Timeline::<D>::default());
-                world.insert_resource(crate::history::History::<D>::default());
-            }
-        }
-        #[cfg(feature = "2d")]
-        forget::<bevy_torsa::engine::Dim2>(world);
-        #[cfg(feature = "3d")]
-        forget::<bevy_torsa::engine::Dim3>(world);
-        world.insert_resource(crate::problems::Log::default());
-    }
+    shown_world::set_time::<D>(world, time);
 }

@@ -60,7 +60,7 @@ pub use model::{
     MassOverride, Material, Motor, PartMaterials, Settings, SpinSubsteps, Spring,
 };
 pub use query::{Filter, Hit, PlacedShape, ShapeHit};
-pub use world::{Event, Queries, World};
+pub use world::{Event, Island, Queries, World};
 
 /// Water, wind and blasts. See [`World::add_fluid`] and [`World::explode`].
 pub mod fluid {

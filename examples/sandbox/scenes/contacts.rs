@@ -1,25 +1,15 @@
-//! Shapes, stacks, materials, filters and queries.
+//! Stacks, crowds, materials and fast bodies.
 
 use bevy::prelude::*;
-use bevy_torsa::engine::{BodyKind, Pose, Shape};
+use bevy_torsa::engine::{BodyKind, Shape};
 use bevy_torsa::prelude::*;
+use bevy_torsa_inspector::Coloring;
 
 use super::joints::chain;
-use crate::actors::{Emitter, Scanner, Tripwire};
-use crate::looks::Hue;
+use crate::actors::{Emitter, Shuttle};
 use crate::stage::*;
 
-fn loose<D: Kit>(world: &mut World, shape: Shape<D>, at: Vec3, more: impl Bundle) -> Entity {
-    let place = Transform::from_translation(D::lift(D::flatten(at), 0.0));
-    world.spawn((D::RigidBody::from(BodyKind::Dynamic), D::Collider::from(shape), place, more)).id()
-}
-
-/// Points that are spread evenly, and in no pattern, from -1 to 1 in x and z.
-fn scatter(number: usize) -> Vec3 {
-    (vec3(0.754_877, 0.0, 0.569_840) * number as f32).fract() * 2.0 - vec3(1.0, 0.0, 1.0)
-}
-
-fn raindrop<D: Kit>(world: &mut World, number: usize) -> Entity {
+pub fn raindrop<D: Kit>(world: &mut World, number: usize) -> Entity {
     let spin = D::AngularVelocity::from(D::about_z(3.0 * scatter(number).z));
     loose(
         world,
@@ -30,27 +20,30 @@ fn raindrop<D: Kit>(world: &mut World, number: usize) -> Entity {
 }
 
 pub fn playground<D: Kit>(world: &mut World) {
-    let mut stage = Stage::<D>::new(world, 4.5, 17.0);
-    stage.floor(26.0);
-    stage.pyramid(8, 0.9, vec3(1.0, 0.0, 0.0));
+    let mut stage = Stage::<D>::new(world, 5.2, 15.5);
+    stage.ground();
+    stage.pyramid(8, 0.9, vec3(0.5, 0.0, 0.0));
     let paddle = (Name::new("Paddle"), D::AngularVelocity::from(D::about_z(1.2)));
-    stage.add(BodyKind::Kinematic, cuboid(4.0, 0.3, 4.0), vec3(8.0, 2.2, 0.0)).insert(paddle);
-    let (last, end) = chain(&mut stage, vec3(-2.0, 11.0, 0.0), vec3(-0.8, 0.0, 0.0), 10, 0.2);
-    let ball =
-        stage.body(Shape::ball(1.0), end - Vec3::X).insert((Name::new("Wrecking ball"), Density(4.0), Hue(5.0))).id();
+    stage.add(BodyKind::Kinematic, cuboid(3.6, 0.3, 3.6), vec3(7.2, 2.2, 0.0)).insert(paddle);
+    let (last, end) = chain(&mut stage, vec3(-1.5, 10.5, 0.0), vec3(-0.7, 0.0, 0.0), 10, 0.2);
+    stage.fixed(Shape::ball(0.25), vec3(-1.5, 10.5, 0.0)).insert((Name::new("Hook"), CollisionLayers::NONE));
+    let ball = stage
+        .body(Shape::ball(1.0), end - Vec3::X)
+        .insert((Name::new("Wrecking ball"), Density(4.0), Paint::Slate))
+        .id();
     world.spawn(D::hinge(last, ball, end, JointAxis::FREE));
     world.spawn(Emitter::bundle(12, 100, raindrop::<D>));
 }
 
 pub fn pyramid<D: Kit>(world: &mut World) {
     let mut stage = Stage::<D>::new(world, 6.0, 17.0);
-    stage.floor(24.0);
+    stage.ground();
     stage.pyramid(20, 0.6, Vec3::ZERO);
 }
 
 pub fn rain<D: Kit>(world: &mut World) {
     let mut stage = Stage::<D>::new(world, 5.0, 16.0);
-    stage.floor(14.0);
+    stage.ground();
     for side in [-1.0, 1.0] {
         stage.fixed(cuboid(0.4, 4.0, 9.8), vec3(6.8 * side, 2.0, 0.0));
         if D::AXES == 3 {
@@ -60,23 +53,10 @@ pub fn rain<D: Kit>(world: &mut World) {
     world.spawn(Emitter::bundle(3, if D::AXES == 2 { 120 } else { 300 }, raindrop::<D>));
 }
 
-pub fn shapes<D: Kit>(world: &mut World) {
-    let mut stage = Stage::<D>::new(world, 4.0, 17.0);
-    stage
-        .fixed(D::terrain(22.0, |x, z| (x * x + z * z) / 50.0 + 0.35 * x.sin() * z.cos()), Vec3::ZERO)
-        .insert((Name::new("Height field"), Hue(140.0)));
-    let cells = (0..8).flat_map(|x| (0..3).flat_map(move |z| (0..=(7 - x) / 2).map(move |y| ivec3(x, y, z - 1))));
-    stage.fixed(D::grid(0.6, cells), vec3(-6.0, 4.0, 0.0)).insert(Name::new("Grid"));
-    let jack =
-        [cuboid::<D>(2.4, 0.4, 0.4), cuboid(0.4, 2.4, 0.4), cuboid(0.4, 0.4, 2.4)].map(|bar| (Pose::IDENTITY, bar));
-    stage.body(Shape::compound(jack), vec3(3.0, 5.0, 0.0)).insert(Name::new("Compound"));
-    world.spawn(Emitter::bundle(10, 70, raindrop::<D>));
-}
-
 pub fn bullets<D: Kit>(world: &mut World) {
     let mut stage = Stage::<D>::new(world, 3.0, 14.0);
-    stage.floor(20.0);
-    stage.fixed(cuboid(0.04, 3.0, 4.0), vec3(1.0, 1.5, 0.0)).insert((Name::new("Thin wall"), Hue(200.0)));
+    stage.ground();
+    stage.fixed(cuboid(0.04, 3.0, 4.0), vec3(1.0, 1.5, 0.0)).insert((Name::new("Thin wall"), Paint::Teal));
     stage.fixed(cuboid(6.0, 0.2, 4.0), vec3(4.0, 3.1, 0.0));
     for i in 0..5 {
         stage.body(cuboid(0.1, 3.0, 1.5), vec3(2.0 + i as f32, 4.7, 0.0)).insert(Density(20.0));
@@ -87,26 +67,27 @@ pub fn bullets<D: Kit>(world: &mut World) {
             world,
             Shape::<D>::ball(0.1),
             at,
-            (Bullet, Mass(0.03), velocity::<D>(150.0, 0.0, 0.0), Restitution::new(0.02), Hue(50.0)),
+            (Bullet, Mass(0.03), velocity::<D>(150.0, 0.0, 0.0), Restitution::new(0.02), Paint::Amber),
         )
     }));
 }
 
 pub fn sleep<D: Kit>(world: &mut World) {
     let mut stage = Stage::<D>::new(world, 3.0, 14.0);
-    stage.floor(20.0);
-    stage.gizmos().colliders = true;
+    stage.ground();
+    stage.color_by(Coloring::Sleep);
     (0..3).for_each(|i| stage.pyramid(4, 0.9, vec3(5.0 * i as f32 - 5.0, 0.0, 0.0)));
     stage.body(Shape::ball(0.4), vec3(5.0, 8.0, 0.0)).insert(Restitution::new(0.85));
 }
 
 pub fn materials<D: Kit>(world: &mut World) {
     let mut stage = Stage::<D>::new(world, 4.5, 15.0);
-    stage.floor(22.0);
+    stage.ground();
     for i in 0..4 {
-        let (share, ramp) = (i as f32 / 3.0, turned(vec3(-6.0, 2.0 + 2.2 * i as f32, 0.0), -0.35));
+        let (share, ramp) = (i as f32 / 3.0, turned(vec3(-5.0, 2.0 + 2.2 * i as f32, 0.0), -0.35));
         let friction = Friction::new(0.2 + 0.2 * share);
         stage.fixed(cuboid(7.0, 0.2, 2.0), Vec3::ZERO).insert((ramp, friction));
+        stage.label(format!("Friction {:.2}", friction.sliding_coefficient), ramp.translation - vec3(0.5, 0.6, 0.0));
         let place = ramp * Transform::from_xyz(-2.8, 0.4, 0.0);
         stage.body(cuboid(0.6, 0.6, 0.6), Vec3::ZERO).insert((
             Name::new(format!("Friction {:.2}", friction.sliding_coefficient)),
@@ -114,6 +95,7 @@ pub fn materials<D: Kit>(world: &mut World) {
             friction,
         ));
         let bounce = Restitution::new(0.4 + 0.6 * share);
+        stage.label(format!("{:.1}", bounce.coefficient), vec3(4.0 + 1.2 * i as f32, 4.9, 0.0));
         stage
             .body(Shape::ball(0.35), vec3(4.0 + 1.2 * i as f32, 4.0, 0.0))
             .insert((Name::new(format!("Restitution {:.2}", bounce.coefficient)), bounce));
@@ -121,7 +103,7 @@ pub fn materials<D: Kit>(world: &mut World) {
     stage.fixed(cuboid(7.0, 0.3, 2.0), vec3(5.0, 7.0, 0.0)).insert((
         Name::new("Belt"),
         D::SurfaceVelocity::from(D::flatten(Vec3::X * -2.0)),
-        Hue(40.0),
+        Paint::Slate,
     ));
     world.spawn(Emitter::bundle(48, 12, |world, number| {
         let shape = if number % 3 == 2 { Shape::ball(0.3) } else { cuboid::<D>(0.6, 0.6, 0.6) };
@@ -129,45 +111,42 @@ pub fn materials<D: Kit>(world: &mut World) {
     }));
 }
 
-pub fn filters<D: Kit>(world: &mut World) {
-    const BLUE: CollisionLayers = CollisionLayers::new(2, !2);
-    let mut stage = Stage::<D>::new(world, 4.0, 14.0);
-    stage.floor(20.0);
-    stage.fixed(cuboid(5.0, 0.2, 3.0), vec3(-4.0, 4.0, 0.0)).insert((
-        Name::new("One-way plank"),
-        D::OneWay::from(D::flatten(Vec3::Y)),
-        Hue(30.0),
-    ));
-    stage.fixed(cuboid(5.0, 0.2, 3.0), Vec3::ZERO).insert((
-        Name::new("Blue bar"),
-        turned(vec3(3.0, 5.0, 0.0), -0.2),
-        BLUE,
-        Hue(220.0),
-    ));
-    for at in [vec3(-4.0, 2.3, 0.0), vec3(2.5, 2.5, 0.0)] {
-        stage.fixed(cuboid(3.0, 1.0, 2.0), at).insert((Name::new("Sensor"), Sensor, Tripwire, Hue(120.0)));
+pub fn heavy<D: Kit>(world: &mut World) {
+    let mut stage = Stage::<D>::new(world, 1.8, 8.0);
+    stage.ground();
+    stage.color_by(Coloring::Load);
+    for (x, mass) in [(-3.2, 10.0), (0.0, 100.0), (3.2, 1000.0)] {
+        (0..3)
+            .for_each(|i| _ = stage.body(cuboid(0.6, 0.6, 0.6), vec3(x, 0.3 + 0.6 * i as f32, 0.0)).insert(Mass(1.0)));
+        stage.body(cuboid(1.5, 1.5, 1.5), vec3(x, 2.55, 0.0)).insert((Name::new(format!("{mass} kg")), Mass(mass)));
+        stage.label(format!("{mass} kg on 1 kg"), vec3(x, 3.9, 0.0));
     }
-    world.spawn(Emitter::bundle(24, 15, |world, number| match number % 3 {
-        0 => loose(
-            world,
-            cuboid::<D>(0.6, 0.6, 0.6),
-            vec3(scatter(number).x - 4.0, 0.4, 0.0),
-            velocity::<D>(0.0, 10.0, 0.0),
-        ),
-        1 => loose(world, Shape::<D>::ball(0.3), vec3(2.5, 9.0, 0.0), (BLUE, Hue(220.0))),
-        _ => loose(world, Shape::<D>::ball(0.3), vec3(2.5, 9.0, 0.0), Hue(50.0)),
-    }));
 }
 
-pub fn queries<D: Kit>(world: &mut World) {
-    let mut stage = Stage::<D>::new(world, 4.0, 14.0);
-    stage.floor(20.0);
-    for i in 0..7 {
-        stage.body(assorted(i), vec3(2.0 * i as f32 - 6.0, 1.0, 0.0));
-        stage.fixed(
-            assorted::<D>(i).scaled(D::flatten(Vec3::splat(1.8))),
-            (Vec2::from_angle(0.5 * i as f32) * 5.0).extend(0.0) + Vec3::Y * 4.5,
-        );
+pub fn crowd<D: Kit>(world: &mut World) {
+    let ([across, deep], height) = if D::AXES == 2 { ([125, 1], 95.0) } else { ([25, 25], 42.0) };
+    let mut stage = Stage::<D>::new(world, 0.3 * height, height);
+    stage.ground();
+    let shapes = [Shape::<D>::ball(0.3), cuboid(0.55, 0.55, 0.55)];
+    for number in 0..10_000 {
+        let (column, row, layer) = (number % across, number / across % deep, number / (across * deep));
+        let cell = vec3(column as f32 - 0.5 * across as f32, layer as f32 + 4.0, row as f32 - 0.5 * deep as f32);
+        let paint = Paint::bright(7 * number / 10_000);
+        stage.body(shapes[layer % 2].clone(), 0.8 * cell + 0.08 * scatter(number)).insert(paint);
     }
-    stage.add(BodyKind::Kinematic, Shape::ball(0.2), Vec3::Y * 4.5).insert((Name::new("Scanner"), Scanner));
+    for side in [-1.0, 1.0].into_iter().filter(|_| D::AXES == 2) {
+        stage.fixed(cuboid(2.0, 45.0, 1.0), vec3(53.0 * side, 22.5, 0.0));
+    }
+}
+
+pub fn platforms<D: Kit>(world: &mut World) {
+    let mut stage = Stage::<D>::new(world, 3.0, 11.0);
+    stage.ground();
+    for (name, start, way) in
+        [("Lift", vec3(-4.0, 0.5, 0.0), Vec3::Y * 4.0), ("Ferry", vec3(0.0, 2.0, 0.0), Vec3::X * 4.5)]
+    {
+        let motion = (Shuttle { ends: [start, start + way], period: 6.0 }, D::TargetPose::from(D::isometry(start)));
+        stage.add(BodyKind::Kinematic, cuboid(3.0, 0.3, 2.5), start).insert((Name::new(name), motion));
+        stage.pyramid(3, 0.6, start + Vec3::Y * 0.15);
+    }
 }

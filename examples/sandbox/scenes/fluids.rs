@@ -10,9 +10,9 @@ use crate::actors::Emitter;
 use crate::stage::*;
 
 pub fn water<D: Kit>(world: &mut World) {
-    let mut stage = Stage::<D>::new(world, 2.5, 12.0);
-    stage.floor(16.0);
-    stage.gizmos().fluids = true;
+    let mut stage = Stage::<D>::new(world, 2.5, 14.0);
+    stage.view().angles *= vec2(0.6, 1.6);
+    stage.ground();
     for side in [-1.0, 1.0] {
         stage.fixed(cuboid(0.4, 4.0, 11.2), vec3(7.8 * side, 2.0, 0.0));
     }
@@ -30,7 +30,7 @@ pub fn water<D: Kit>(world: &mut World) {
 
 pub fn blasts<D: Kit>(world: &mut World) {
     let mut stage = Stage::<D>::new(world, 3.0, 16.0);
-    stage.floor(40.0);
+    stage.ground();
     stage.gizmos().fluids = true;
     stage.fixed(cuboid(0.4, 3.0, 5.0), vec3(-2.5, 1.5, 0.0)).insert(Name::new("Wall"));
     [-5.0, 3.5].into_iter().for_each(|x| stage.pyramid(4, 0.6, Vec3::X * x));

@@ -3,12 +3,12 @@
 use std::f32::consts::FRAC_PI_2;
 
 use bevy::prelude::*;
-use bevy_torsa::engine::{Dim3, Shape};
+use bevy_torsa::InsertFromEngine;
+use bevy_torsa::engine::{self, Dim3, JointKind, Shape};
 use bevy_torsa::prelude::*;
 
-use crate::actors::{Driven, Trail};
-use crate::camera::Followed;
-use crate::looks::Hue;
+use crate::actors::{Emitter, Trail};
+
 use crate::stage::*;
 
 /// Hinged links that hang from a point of the world. Returns the last one, and its free end.
@@ -23,7 +23,7 @@ pub fn chain<D: Kit>(
         let place = turned(at + 0.5 * link, link.truncate().to_angle());
         let next = stage
             .body(cuboid(0.95 * link.length(), 0.18, depth), Vec3::ZERO)
-            .insert((place, Density(3.0), Hue(35.0)))
+            .insert((place, Density(3.0), Paint::Wood))
             .id();
         stage.0.spawn(D::hinge(last, next, at, JointAxis::FREE));
         (Some(next), at + link)
@@ -32,6 +32,7 @@ pub fn chain<D: Kit>(
 
 pub fn bridge<D: Kit>(world: &mut World) {
     let mut stage = Stage::<D>::new(world, 3.0, 15.0);
+    stage.ground().insert(Transform::from_xyz(0.0, -3.0, 0.0));
     let (sag, length) = (0.25f32, 0.7);
     let (left, middle) = chain(
         &mut stage,
@@ -56,7 +57,7 @@ pub fn bridge<D: Kit>(world: &mut World) {
 
 pub fn ragdoll<D: Kit>(world: &mut World) {
     let mut stage = Stage::<D>::new(world, 3.0, 9.0);
-    stage.floor(14.0);
+    stage.ground();
     (0..7).for_each(|i| {
         _ = stage.fixed(cuboid(0.6, 3.5 - 0.5 * i as f32, 4.0), vec3(0.6 * i as f32 - 3.5, 1.75 - 0.25 * i as f32, 0.0))
     });
@@ -69,7 +70,7 @@ pub fn ragdoll<D: Kit>(world: &mut World) {
             let shape = Shape::capsule(radius, (from.distance(to) - radius).max(0.0));
             stage
                 .body(shape, Vec3::ZERO)
-                .insert((place, velocity::<D>(2.0, 0.0, 0.0), Density(20.0), Hue(100.0 * i as f32)))
+                .insert((place, velocity::<D>(2.0, 0.0, 0.0), Density(20.0), Paint::bright(2 * i)))
                 .id()
         };
         let (hips, neck) = (Vec3::Y * 0.95, Vec3::Y * 1.5);
@@ -94,11 +95,12 @@ pub fn ragdoll<D: Kit>(world: &mut World) {
 
 pub fn double_pendulum<D: Kit>(world: &mut World) {
     let mut stage = Stage::<D>::new(world, -0.5, 7.5);
+    stage.ground().insert(Transform::from_xyz(0.0, -4.0, 0.0));
     stage.gizmos().joints = true;
-    for (hue, angle) in [(10.0, 0.5), (200.0, 0.501)] {
+    for (paint, angle) in [(Paint::Coral, 0.5), (Paint::Amber, 0.501)] {
         let (rod, mut last) = (Vec2::from_angle(angle).extend(0.0) * 1.5, None);
         for i in [0.0, 1.0] {
-            let parts = (turned(rod * (i + 0.5), angle + FRAC_PI_2), CollisionLayers::NONE, Hue(hue));
+            let parts = (turned(rod * (i + 0.5), angle + FRAC_PI_2), CollisionLayers::NONE, paint);
             let next = stage.body(Shape::capsule(0.08, 1.5), Vec3::ZERO).insert(parts).id();
             stage.0.spawn(D::hinge(last.replace(next), next, rod * i, JointAxis::FREE));
         }
@@ -108,7 +110,7 @@ pub fn double_pendulum<D: Kit>(world: &mut World) {
 
 pub fn gyroscope(world: &mut World) {
     let mut stage = Stage::<Dim3>::new(world, 1.5, 6.0);
-    stage.floor(7.0);
+    stage.ground();
     stage.gizmos().joints = true;
     stage.fixed(Shape::cone(0.3, 2.0), Vec3::Y).insert(CollisionLayers::NONE);
     let axle = (Collider3d::cylinder(0.04, 0.8), Transform::from_xyz(0.0, 0.4, 0.0), Density(0.1));
@@ -116,28 +118,61 @@ pub fn gyroscope(world: &mut World) {
         Name::new("Wheel"),
         turned(vec3(0.8, 2.0, 0.0), FRAC_PI_2),
         AngularVelocity3d(Vec3::X * 40.0),
-        Hue(45.0),
+        Paint::Amber,
         Trail::default(),
     );
     let wheel = stage.body(Shape::cylinder(0.9, 0.15), Vec3::ZERO).insert((wheel, children![axle])).id();
     world.spawn(Joint3d::ball(None, wheel).at(Vec3::Y * 2.0));
 }
 
-pub fn car<D: Kit>(world: &mut World) {
-    let mut stage = Stage::<D>::new(world, 1.0, 12.0);
-    let hills = |x: f32, z: f32| 0.7 * (0.3 * x).sin() * (0.2 * z).cos() + (x * x + z * z).powi(2) / 1e6;
-    stage.fixed(D::terrain(120.0, hills), Vec3::ZERO).insert((Name::new("Hills"), Friction::new(1.0), Hue(130.0)));
-    stage.pyramid(3, 0.5, vec3(5.2, 0.75, 0.0));
-    let chassis = stage
-        .body(cuboid(2.8, 0.45, 1.3), Vec3::Y * 1.5)
-        .insert((Name::new("Car"), Mass(2.0), Hue(0.0), Followed))
-        .id();
-    for (x, &z) in [-1.0, 1.0].into_iter().flat_map(|x| [0.85, -0.85][..D::AXES - 1].iter().map(move |z| (x, z))) {
-        let mut wheel = stage.body(D::cylinder(0.42, 0.3), vec3(x, 1.05, z));
-        if let Some(mut transform) = wheel.get_mut::<Transform>().filter(|_| D::AXES == 3) {
-            transform.rotate_x(FRAC_PI_2);
-        }
-        let wheel = wheel.insert((Mass(0.4), Friction::new(1.2), Hue(230.0))).id();
-        stage.0.spawn((D::wheel(chassis, wheel), Driven { steers: x > 0.0 }));
+pub fn kinds<D: Kit>(world: &mut World) {
+    let mut stage = Stage::<D>::new(world, 3.5, 13.0);
+    stage.ground();
+    stage.face_on();
+    stage.gizmos().joints = true;
+    let axis = |axis: JointAxis| engine::JointAxis::from(axis);
+    let (spring, motor) = (JointSpring::new(0.8, 0.02), JointMotor::speed(2.0, 100.0));
+    let all: [(&str, JointKind<D>); 6] = [
+        ("Hinge", JointKind::Hinge(axis(JointAxis::FREE))),
+        ("Limit", JointKind::Hinge(axis(JointAxis::limited(-0.8, 0.0)))),
+        ("Motor", JointKind::Hinge(axis(JointAxis::FREE.with_motor(motor)))),
+        ("Slider", JointKind::Slider(axis(JointAxis::FREE.with_spring(spring.towards(-0.5))))),
+        ("Rope", JointKind::Distance(axis(JointAxis::limited(0.0, 2.0)))),
+        ("Spring", JointKind::Distance(axis(JointAxis::FREE.with_spring(spring.towards(2.0))))),
+    ];
+    for (number, (name, kind)) in all.into_iter().enumerate() {
+        let mount = vec3(2.6 * number as f32 - 6.5, 5.0, 0.0);
+        stage.label(name, mount + Vec3::Y * 2.0);
+        let drop = if matches!(kind, JointKind::Distance(_)) { vec3(0.2, -1.0, 0.0) } else { Vec3::ZERO };
+        let parts = (Name::new(name), Paint::bright(number));
+        let arm = stage.body(cuboid(1.1, 0.35, 0.35), mount + drop + Vec3::X * 0.5).insert(parts).id();
+        stage.join(None, arm, kind, [mount, Vec3::X * -0.5]);
     }
+}
+
+pub fn breaking<D: Kit>(world: &mut World) {
+    let mut stage = Stage::<D>::new(world, 4.0, 12.0);
+    stage.ground();
+    stage.face_on();
+    for (x, limit) in [(-4.5, 50.0), (0.0, 100.0), (4.5, 200.0)] {
+        stage.label(format!("Breaks at {limit} N"), vec3(x, 2.0, 0.0));
+        let bar = |x: f32, y: f32, size: Shape<D>| (engine::Pose::at(D::flatten(vec3(x, y, 0.0))), size);
+        let sides = [-1.4, 1.4].map(|x| bar(x, 0.7, cuboid(0.2, 1.6, 1.4)));
+        let ends = [-0.8, 0.8].map(|z| (engine::Pose::at(D::flatten(vec3(0.0, 0.25, z))), cuboid(3.0, 0.7, 0.2)));
+        let tray = Shape::compound(
+            sides
+                .into_iter()
+                .chain([bar(0.0, 0.0, cuboid(2.6, 0.2, 1.4))])
+                .chain(ends.into_iter().filter(|_| D::AXES == 3)),
+        );
+        let tray = stage.body(tray, vec3(x, 3.5, 0.0)).insert((Name::new("Tray"), Mass(1.0), Paint::Wood)).id();
+        let frames = [engine::Pose::at(D::flatten(vec3(x, 3.5, 0.0))), engine::Pose::IDENTITY];
+        let mut options = engine::JointOptions::<D>::new(JointKind::Fixed, frames);
+        options.break_force = limit;
+        stage.0.spawn(Name::new("Mount")).insert_joint(None, tray, &options);
+    }
+    world.spawn(Emitter::bundle(10, 90, |world, number| {
+        let at = vec3(4.5 * (number % 3) as f32 - 4.5, 5.6, 0.0) + scatter(number) * vec3(0.9, 0.0, 0.3);
+        loose(world, Shape::<D>::ball(0.22), at, Mass(0.3 + 0.005 * number.min(200) as f32))
+    }));
 }

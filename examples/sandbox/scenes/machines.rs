@@ -1,14 +1,12 @@
-//! Gears, pulleys, paths and a vehicle.
+//! Gears, pulleys and paths.
 
 use std::f32::consts::TAU;
 
 use bevy::prelude::*;
-use bevy_torsa::InsertFromEngine;
-use bevy_torsa::engine::{self, Dim3, JointKind, JointOptions, JointPath, Pose, Shape};
-use bevy_torsa::prelude::*;
-use bevy_torsa::vehicle::{Vehicle3d, Wheel3d};
 
-use crate::camera::Followed;
+use bevy_torsa::engine::{self, JointKind, JointPath, Shape};
+use bevy_torsa::prelude::*;
+
 use crate::stage::*;
 
 /// A cross, which shows that it turns.
@@ -19,19 +17,14 @@ fn cog<D: Kit>(stage: &mut Stage<D>, at: Vec3, radius: f32, axis: JointAxis) -> 
     cog
 }
 
-/// With its frames at the two bodies' origins.
-fn join<D: Kit>(stage: &mut Stage<D>, first: Option<Entity>, second: Entity, kind: JointKind<D>) {
-    stage.0.spawn_empty().insert_joint(first, second, &JointOptions::new(kind, [Pose::IDENTITY; 2]));
-}
-
 pub fn machines<D: Kit>(world: &mut World) {
-    let mut stage = Stage::<D>::new(world, 5.0, 14.0);
-    stage.floor(22.0);
+    let mut stage = Stage::<D>::new(world, 5.0, 15.0);
+    stage.ground();
     stage.gizmos().joints = true;
 
     let driver = cog(&mut stage, vec3(-8.0, 4.0, 0.0), 0.6, JointAxis::FREE.with_motor(JointMotor::speed(2.0, 50.0)));
     let driven = cog(&mut stage, vec3(-6.0, 4.0, 0.0), 1.2, JointAxis::FREE);
-    join(&mut stage, Some(driver), driven, JointKind::Gear { ratio: -0.5 });
+    stage.join(Some(driver), driven, JointKind::Gear { ratio: -0.5 }, [Vec3::ZERO; 2]);
     // A weight swings this pinion to and fro.
     let pinion = cog(&mut stage, vec3(-7.0, 8.0, 0.0), 0.8, JointAxis::FREE);
     stage.0.spawn((
@@ -41,18 +34,13 @@ pub fn machines<D: Kit>(world: &mut World) {
         ChildOf(pinion),
     ));
     let rack = stage.body(cuboid(4.0, 0.2, 0.3), vec3(-6.0, 7.0, 0.0)).id();
-    let frames = [Pose::at(D::flatten(vec3(-6.0, 7.0, 0.0))), Pose::IDENTITY];
-    stage.0.spawn_empty().insert_joint(
-        None,
-        rack,
-        &JointOptions::<D>::new(JointKind::Slider(engine::JointAxis::FREE), frames),
-    );
-    join(&mut stage, Some(pinion), rack, JointKind::RackAndPinion { radius: 0.9 });
+    stage.join(None, rack, JointKind::Slider(engine::JointAxis::FREE), [vec3(-6.0, 7.0, 0.0), Vec3::ZERO]);
+    stage.join(Some(pinion), rack, JointKind::RackAndPinion { radius: 0.9 }, [Vec3::ZERO; 2]);
 
     let [light, heavy] = [(-2.5, 1.0), (-0.5, 1.1)]
         .map(|(x, mass)| stage.body(cuboid(0.8, 0.8, 0.8), vec3(x, 4.0, 0.0)).insert(Mass(mass)).id());
     let wheels = [-2.5, -0.5].map(|x| D::flatten(vec3(x, 9.0, 0.0)));
-    join(&mut stage, Some(light), heavy, JointKind::Pulley { wheels, ratio: 1.0, length: 10.0 });
+    stage.join(Some(light), heavy, JointKind::Pulley { wheels, ratio: 1.0, length: 10.0 }, [Vec3::ZERO; 2]);
 
     let point = |angle: f32| {
         D::flatten(vec3(
@@ -65,21 +53,5 @@ pub fn machines<D: Kit>(world: &mut World) {
     let start = path.pose_at(0.0);
     let place = Transform::from_translation(D::lift(start.position, 0.0)).with_rotation(D::to_quat(start.rotation));
     let cart = stage.body(cuboid(1.0, 0.4, 0.6), Vec3::ZERO).insert((place, velocity::<D>(4.0, 0.0, 0.0))).id();
-    join(&mut stage, None, cart, JointKind::Path { path, travel: engine::JointAxis::FREE, aligns: true });
-}
-
-pub fn vehicle(world: &mut World) {
-    let mut stage = Stage::<Dim3>::new(world, 0.0, 12.0);
-    stage.gizmos().vehicles = true;
-    stage
-        .fixed(Dim3::terrain(200.0, |x, z| 0.8 * (0.12 * x).sin() * (0.1 * z).sin()), Vec3::ZERO)
-        .insert(Friction::new(0.9));
-    stage.pyramid(4, 0.8, vec3(0.0, 0.2, -15.0));
-    let chassis = (Name::new("Car"), Vehicle3d::default(), Mass(100.0), Followed);
-    let car = stage.body(cuboid(1.5, 0.5, 4.0), Vec3::Y).insert(chassis).id();
-    for (name, x, z) in
-        [("Front left", -0.9, -1.3), ("Front right", 0.9, -1.3), ("Rear left", -0.9, 1.3), ("Rear right", 0.9, 1.3)]
-    {
-        stage.0.spawn((Name::new(name), Wheel3d::new(0.4), Transform::from_xyz(x, -0.3, z), ChildOf(car)));
-    }
+    stage.join(None, cart, JointKind::Path { path, travel: engine::JointAxis::FREE, aligns: true }, [Vec3::ZERO; 2]);
 }

@@ -1,59 +1,164 @@
-//! The built-in scenes.
+//! The built-in scenes, by topic.
 
+mod characters;
 mod contacts;
-mod figures;
+mod damping;
+mod events;
 mod fluids;
+mod forces;
+mod integrators;
 mod joints;
 mod machines;
-mod motion;
+mod shapes;
+mod vehicles;
+mod worlds;
 
+use std::path::{Path, PathBuf};
+
+use bevy::asset::io::embedded::EmbeddedAssetRegistry;
 use bevy::prelude::*;
 use bevy_torsa::engine::{Dim2, Dim3};
 
-#[derive(Clone)]
-pub struct BuiltIn {
-    pub name: String,
-    pub about: &'static str,
-    pub build: fn(&mut World),
+pub struct Topic {
+    pub title: &'static str,
+    pub entries: &'static [Entry],
 }
 
-pub fn all() -> Vec<BuiltIn> {
-    let mut scenes = Vec::new();
-    macro_rules! add {
-        ($module:ident::$name:ident, $about:literal) => {
-            add!(2, $name, $module::$name::<Dim2>, $about);
-            add!(3, $name, $module::$name::<Dim3>, $about);
-        };
-        ($dimension:literal, $name:ident, $build:expr, $about:literal) => {
-            let name = format!("{}-{}d", stringify!($name).replace('_', "-"), $dimension);
-            scenes.push(BuiltIn { name, about: $about, build: $build });
-        };
-    }
-    add!(contacts::playground, "A wrecking ball, a paddle and a rain of shapes.");
-    add!(motion::push, "The same force on two boxes: through the centre, and off it.");
-    add!(motion::spinners, "The top row has the world's damping, so try its slider. The others have their own.");
-    add!(
-        motion::orbits,
-        "Seven integrators on one orbit. Red, explicit Euler, spirals out; yellow, backward Euler, in."
-    );
-    add!(3, t_handle, motion::t_handle, "Spun about its middle axis, it flips over and over.");
-    add!(contacts::pyramid, "A stack that stands.");
-    add!(contacts::rain, "Every convex shape, falling into a bin.");
-    add!(contacts::shapes, "A height field, a grid and a compound, with every convex shape on them.");
-    add!(contacts::bullets, "At 150 m/s, stopped by a thin wall below and by loose planks above.");
-    add!(contacts::sleep, "Outlines turn blue as each island falls asleep. Drag a box to wake its own.");
-    add!(contacts::materials, "Friction and bounce rise along their rows, and a belt carries boxes.");
-    add!(contacts::filters, "Sensors light up, the plank is one-way, and blue balls pass the blue bar.");
-    add!(contacts::queries, "Rays in gold, a ball cast in cyan, and the nearest loose point in magenta.");
-    add!(joints::bridge, "Planks on hinges.");
-    add!(joints::ragdoll, "Limbs with limits, on stairs.");
-    add!(joints::double_pendulum, "Two that start a hair apart.");
-    add!(3, gyroscope, joints::gyroscope, "A spinning wheel precesses instead of falling.");
-    add!(joints::car, "On jointed wheels. Drive with the arrow keys.");
-    add!(3, vehicle, machines::vehicle, "On cast wheels. Drive with the arrow keys. Space is the hand brake.");
-    add!(machines::machines, "A motor turns gears and a rack. Weights share a pulley, and a cart runs on a loop.");
-    add!(3, figures, figures::figures, "Three ragdolls: animated, powered and limp. Drag them, or see the Parts tab.");
-    add!(fluids::water, "Densities from 100 to 1,300 in water with waves, and a raft with a load.");
-    add!(fluids::blasts, "Wind blows light boards along. A blast comes every four seconds, and the wall shields.");
-    scenes
+pub struct Entry {
+    pub name: &'static str,
+    pub title: &'static str,
+    /// What to watch.
+    pub about: &'static str,
+    /// In 2D and in 3D.
+    builds: [Option<fn(&mut World)>; 2],
 }
+
+/// An entry in one of its dimensions.
+#[derive(Clone, Copy)]
+pub struct BuiltIn {
+    pub entry: &'static Entry,
+    pub axes: usize,
+}
+
+impl Entry {
+    pub fn has_both(&self) -> bool {
+        self.builds.iter().all(Option::is_some)
+    }
+
+    /// In this dimension if it has it, or else in the other.
+    pub fn nearest(&'static self, axes: usize) -> BuiltIn {
+        let only = if self.builds[0].is_some() { 2 } else { 3 };
+        BuiltIn { entry: self, axes: if self.has_both() { axes } else { only } }
+    }
+}
+
+impl BuiltIn {
+    pub fn name(self) -> String {
+        format!("{}-{}d", self.entry.name, self.axes)
+    }
+
+    pub fn build(self, world: &mut World) {
+        self.entry.builds[self.axes - 2].into_iter().for_each(|build| build(world));
+    }
+}
+
+pub fn all() -> impl Iterator<Item = BuiltIn> {
+    let entries = TOPICS.iter().flat_map(|topic| topic.entries);
+    entries.flat_map(|entry| {
+        [2, 3].into_iter().filter(|axes| entry.builds[axes - 2].is_some()).map(move |axes| BuiltIn { entry, axes })
+    })
+}
+
+/// The level is built in, so that it is there on the web too.
+pub fn plugin(app: &mut App) {
+    let files = app.world().resource::<EmbeddedAssetRegistry>();
+    files.insert_asset(PathBuf::new(), Path::new("sandbox/level.gltf"), include_bytes!("level.gltf"));
+}
+
+macro_rules! both {
+    ($module:ident::$build:ident) => {
+        [Some($module::$build::<Dim2>), Some($module::$build::<Dim3>)]
+    };
+}
+
+const fn entry(
+    name: &'static str,
+    title: &'static str,
+    builds: [Option<fn(&mut World)>; 2],
+    about: &'static str,
+) -> Entry {
+    Entry { name, title, about, builds }
+}
+
+#[rustfmt::skip]
+pub const TOPICS: &[Topic] = &[
+    Topic { title: "Start here", entries: &[
+        entry("playground", "Playground", both!(contacts::playground),
+            "A wrecking ball, a paddle and a rain of shapes. Drag something, then raise the damping in the inspector."),
+        entry("crowd", "10,000 bodies", both!(contacts::crowd),
+            "They share two meshes and seven materials. The Profile tab shows where a step goes. It needs a release build."),
+    ] },
+    Topic { title: "Damping", entries: &[
+        entry("coasting", "Coasting", both!(damping::coasting),
+            "Twice the linear damping stops a ball in half the way. The top one follows the world's slider."),
+        entry("falling", "Terminal speed", both!(damping::falling),
+            "A damped fall levels off at gravity over the rate. The first one follows the world's slider."),
+        entry("spinners", "Spinners", both!(damping::spinners),
+            "Angular damping halves a spin in a set time. The first one follows the world's slider."),
+    ] },
+    Topic { title: "Integrators", entries: &[
+        entry("springs", "Springs", both!(integrators::springs),
+            "Seven equal springs. Explicit Euler's swing grows, backward Euler's dies, and the rest keep theirs."),
+        entry("orbits", "Orbits", both!(integrators::orbits),
+            "Seven starts on one orbit. Explicit Euler spirals out, and backward Euler in."),
+    ] },
+    Topic { title: "Forces", entries: &[
+        entry("push", "Force and torque", both!(forces::push), "The same force on two boxes. Off the centre, it turns the box too."),
+        entry("three-bodies", "Three bodies", both!(forces::three_bodies), "Under their own gravity, they chase each other round a figure of eight."),
+        entry("t-handle", "T-handle", [None, Some(forces::t_handle)], "Spun about its middle axis, it flips over and over."),
+        entry("gyroscope", "Gyroscope", [None, Some(joints::gyroscope)], "A spinning wheel precesses instead of falling."),
+        entry("water", "Water", both!(fluids::water), "Densities from 100 to 1,300 float ever lower, and a raft bears a load over the waves."),
+        entry("blasts", "Wind and blasts", both!(fluids::blasts), "Wind blows boards along. A blast comes every four seconds, and the wall shields."),
+    ] },
+    Topic { title: "Contacts", entries: &[
+        entry("pyramid", "Pyramid", both!(contacts::pyramid), "210 boxes stand, and then sleep. Try shooting them."),
+        entry("heavy", "Heavy on light", both!(contacts::heavy), "Light boxes bear a thousand times their mass. The colours show the load."),
+        entry("materials", "Materials", both!(contacts::materials), "Friction rises up the ramps, and bounce along the balls. A belt carries boxes."),
+        entry("bullets", "Bullets", both!(contacts::bullets), "At 150 m/s, they are stopped by a thin wall below and by loose planks above."),
+        entry("platforms", "Moving platforms", both!(contacts::platforms), "Kinematic bodies are led along paths, and carry their stacks."),
+        entry("sleep", "Sleep", both!(contacts::sleep), "Each island turns blue as it falls asleep. Drag a box to wake its own."),
+    ] },
+    Topic { title: "Shapes", entries: &[
+        entry("rain", "Convex shapes", both!(contacts::rain), "Balls, boxes, capsules, cylinders, cones and hulls settle in a bin."),
+        entry("shapes", "Terrain and grids", both!(shapes::shapes), "Nothing snags on the joins of a height field, a grid or a compound."),
+        entry("concave", "Concave bodies", [Some(shapes::concave_2d), Some(shapes::concave_3d)],
+            "Concave shapes that move: the bowl holds its balls, and the others hook into each other. Drag them."),
+    ] },
+    Topic { title: "Events and queries", entries: &[
+        entry("filters", "Filters and sensors", both!(events::filters), "Sensors light up, the plank is one-way, and blue balls pass the blue bar."),
+        entry("shatter", "Impacts", [None, Some(events::shatter)], "A crate breaks up at an impact of 8 N s, and survives a gentler one."),
+        entry("digging", "Digging", [Some(events::digging), None], "Each hard hit names a cell of the grid, which is then emptied."),
+        entry("queries", "Casts", both!(events::queries), "Rays in gold, a ball cast in cyan, and the nearest loose point in magenta."),
+        entry("preview", "Looking ahead", both!(events::preview), "A copy of the simulation is stepped ahead. The ball keeps to that path, bounces and all."),
+    ] },
+    Topic { title: "Joints", entries: &[
+        entry("joints", "Kinds of joint", both!(joints::kinds), "Hinges, limits, motors, sliders, ropes and springs. Edit them in the Parts tab."),
+        entry("bridge", "Bridge", both!(joints::bridge), "Planks on hinges bear their load without coming apart."),
+        entry("breaking", "Breaking", both!(joints::breaking), "The trays fill, and each mount gives way at its own force."),
+        entry("double-pendulum", "Double pendulum", both!(joints::double_pendulum), "Two that start a hair apart soon disagree. The Plots tab shows that they keep their energy."),
+        entry("machines", "Machines", both!(machines::machines), "A motor turns gears, and a weight rocks a rack. Two boxes share a pulley, and a cart runs on a loop."),
+        entry("ragdoll", "Rag dolls", both!(joints::ragdoll), "Limbs with limits tumble down the stairs."),
+    ] },
+    Topic { title: "Characters and cars", entries: &[
+        entry("character", "Character", both!(characters::character), "Walk with the arrow keys, and jump with Space. It climbs stairs, rides the ferry and pushes boxes."),
+        entry("top-down", "From above", [Some(characters::top_down), None], "With no gravity, ground friction stops the crates. Walk with the arrow keys."),
+        entry("figures", "Skinned figures", [None, Some(characters::figures)], "Three ragdolls with one animation. Drag them, or switch their modes in the Parts tab."),
+        entry("car", "Car on joints", both!(vehicles::car), "Its wheels are bodies. Drive with the arrow keys."),
+        entry("vehicle", "Vehicle", [None, Some(vehicles::vehicle)], "It has tyres, an engine and gears. Drive with the arrow keys. Space is the hand brake."),
+    ] },
+    Topic { title: "Worlds", entries: &[
+        entry("worlds", "Three worlds", both!(worlds::worlds), "Each has its own gravity and its own clock. Choose one in the inspector, and pause it."),
+        entry("far-away", "10,000 km away", both!(worlds::far_away), "Dominoes 3 cm thick, at a distance where single precision counts in whole metres."),
+        entry("level", "From a glTF file", [None, Some(worlds::level)], "The bodies, shapes, materials and hinge are all read from the file's physics extensions."),
+    ] },
+];

@@ -14,6 +14,7 @@ mod routines;
 mod sleep;
 mod step;
 mod vehicles;
+mod workload;
 
 use crate::base::{BodyId, InputError, JointId, Scratch};
 use crate::broad_phase::BroadPhase;
@@ -28,6 +29,7 @@ pub use events::Event;
 pub use query::Queries;
 pub use routines::{Compiled, Routines};
 use step::{Handover, Phase};
+pub use workload::Island;
 
 /// Bodies, their colliders and joints, and the forces on them.
 ///

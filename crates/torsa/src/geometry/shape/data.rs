@@ -62,6 +62,28 @@ pub enum ShapeData<D: Dimension> {
     },
 }
 
+impl<D: Dimension> ShapeData<D> {
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Ball(_) => "ball",
+            Self::Box(_) => "box",
+            Self::Capsule { .. } => "capsule",
+            Self::Segment(_) => "segment",
+            Self::Hull(_) => "hull",
+            Self::Cylinder { .. } => "cylinder",
+            Self::Cone { .. } => "cone",
+            Self::Rounded { shape, .. } => shape.name(),
+            Self::HalfSpace(_) => "half-space",
+            Self::Mesh { .. } => "mesh",
+            Self::HeightField { .. } => "height field",
+            Self::Grid { .. } => "grid",
+            Self::Compound(_) => "compound",
+            Self::TaperedCylinder { .. } => "tapered cylinder",
+            Self::TaperedCapsule { .. } => "tapered capsule",
+        }
+    }
+}
+
 /// A part of a compound.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(bound = "", deny_unknown_fields))]
@@ -160,6 +182,24 @@ impl<D: Dimension> Shape<D> {
             &Kind::HalfSpace(normal) => ShapeData::HalfSpace(normal),
             Kind::Invalid(error) => return Err(InputError::clone(error)),
         })
+    }
+
+    /// What sort of shape it is, such as `"capsule"` or `"height field"`. Unlike [`to_data`](Self::to_data), it copies no mesh.
+    pub fn name(&self) -> &'static str {
+        match &self.0 {
+            Kind::Convex(convex) => convex_data(convex).name(),
+            Kind::Compound(_) => "compound",
+            Kind::Mesh(_) | Kind::Filled(_) => "mesh",
+            Kind::HeightField(_) => "height field",
+            Kind::Grid(_) => "grid",
+            Kind::HalfSpace(_) => "half-space",
+            Kind::Invalid(_) => "invalid shape",
+        }
+    }
+
+    /// Whether it is one convex solid or a half-space, and not made of parts.
+    pub fn is_convex(&self) -> bool {
+        matches!(self.0, Kind::Convex(_) | Kind::HalfSpace(_))
     }
 }
 

@@ -7,8 +7,10 @@ use bevy_egui::egui::Ui;
 use bevy_torsa::engine::{BodyId, Linear};
 use bevy_torsa::{EnergyJump, EnergyMonitor, Physics, PhysicsProblems};
 
-use crate::inspected::{Inspected, name_of, read};
-use crate::{PhysicsInspector, Tab};
+use crate::inspected::Inspected;
+use crate::names::name_of;
+use crate::numbers::Units;
+use crate::shown_world::read;
 
 /// Of each sort.
 const MOST_LISTED: usize = 20;
@@ -38,7 +40,9 @@ impl Log {
 
 pub fn watch<D: Inspected>(physics: Physics<D>, mut jumps: MessageReader<EnergyJump>, mut log: ResMut<Log>) {
     for EnergyJump { entity, before, after, .. } in jumps.read() {
-        if log.jumps.len() < MOST_LISTED {
+        if log.jumps.len() < MOST_LISTED && physics.body(*entity).is_some() {
+            let units = Units(physics.in_world_of(*entity).engine().settings().length_unit);
+            let [before, after] = [*before, *after].map(|energy| units.to_si(energy, 2));
             let remedy =
                 "unless it was struck or pushed, look for a stiff force field, an explicit integrator or a teleport";
             log.jumps.insert(
@@ -47,6 +51,10 @@ pub fn watch<D: Inspected>(physics: Physics<D>, mut jumps: MessageReader<EnergyJ
             );
         }
     }
+    physics.worlds().for_each(|world| watch_spins(&world, &mut log));
+}
+
+fn watch_spins<D: Inspected>(physics: &Physics<D>, log: &mut Log) {
     for (_, body) in physics.engine().stirred_bodies().filter(|(_, body)| body.inverse_mass().inverse_mass > 0.0) {
         let limit = body.options().max_angular_speed.unwrap_or(physics.engine().settings().max_angular_speed);
         if log.limited.len() < MOST_LISTED && limit > 0.0 && body.angular_velocity().length() >= AT_LIMIT * limit {
@@ -120,14 +128,8 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
     }
     for (entity, text) in rows {
         ui.separator();
-        if ui
-            .link(if entity == Entity::PLACEHOLDER { "The settings".to_owned() } else { name_of(world, entity) })
-            .clicked()
-        {
-            let mut inspector = world.resource_mut::<PhysicsInspector>();
-            inspector.selected = Some(entity);
-            inspector.tab = Tab::Bodies;
-        }
+        let name = if entity == Entity::PLACEHOLDER { "The settings".to_owned() } else { name_of(world, entity) };
+        super::link::<D>(ui, world, entity, name);
         ui.label(text);
     }
 }

@@ -1,30 +1,43 @@
 //! An editor for any component, by reflection.
 
-use bevy::ecs::component::Mutable;
 use bevy::prelude::*;
 use bevy::reflect::enums::{DynamicEnum, DynamicVariant, Enum, VariantInfo};
-use bevy::reflect::{ReflectMut, TypeInfo};
+use bevy::reflect::{ReflectMut, ReflectRef, TypeInfo};
 use bevy_egui::egui::{self, DragValue, Ui};
 use bevy_torsa::{JointMotor, JointSpring};
 
-use crate::widgets;
+use super::widgets;
+use crate::tuned::{self, Tunable};
 
 /// A longer list, such as the points of a path, is shown by its start.
 const MOST_ITEMS: usize = 32;
+/// Private fields in which a character keeps what it found. Reflection does not tell those from its options.
+const RESULTS: [&str; 10] =
+    ["stroke", "knock back", "immersion", "floor turn", "drift", "foothold", "floor", "wall", "ceiling", "is crushed"];
 /// A drag of one point changes a number by this share of it, or of a tenth if it is less.
 const DRAG_SHARE: f32 = 0.01;
 
 /// Shows a component if the entity has it, and writes it only if it is edited.
-pub fn component<C: Component<Mutability = Mutable> + Reflect + TypePath + Clone>(
-    ui: &mut Ui,
-    entity: &mut EntityWorldMut,
-) {
-    let Some(mut own) = entity.get_mut::<C>() else { return };
-    let mut value = own.clone();
-    let header = egui::CollapsingHeader::new(C::short_type_path()).default_open(true);
-    if header.show(ui, |ui| fields(ui, &mut value)).body_returned == Some(true) {
-        *own = value;
+pub fn component<C: Tunable>(ui: &mut Ui, entity: &mut EntityWorldMut) {
+    if let Some(mut value) = entity.get::<C>().cloned()
+        && whole(ui, &mut value)
+    {
+        tuned::set(entity, Some(value));
     }
+}
+
+/// The same for one that a game writes as it runs, which is not tuning.
+#[cfg(feature = "3d")]
+pub fn state<C: Tunable>(ui: &mut Ui, entity: &mut EntityWorldMut) {
+    widgets::state::<C>(entity, |value| whole(ui, value));
+}
+
+fn whole<C: Tunable>(ui: &mut Ui, value: &mut C) -> bool {
+    let title = match value.reflect_ref() {
+        ReflectRef::Enum(choice) => format!("{}: {}", C::short_type_path(), choice.variant_name()),
+        _ => C::short_type_path().to_owned(),
+    };
+    egui::CollapsingHeader::new(title).default_open(true).show(ui, |ui| fields(ui, value)).body_returned == Some(true)
 }
 
 /// Each returns whether it changed anything.
@@ -32,6 +45,7 @@ fn fields(ui: &mut Ui, value: &mut dyn PartialReflect) -> bool {
     let mut changed = false;
     let mut show = |index: usize, name: Option<String>, field: Option<&mut dyn PartialReflect>| {
         let label = name.map_or_else(|| index.to_string(), |name| name.replace('_', " "));
+        let field = field.filter(|_| !RESULTS.contains(&label.as_str()));
         changed |= field.is_some_and(|field| ui.push_id(index, |ui| edit(ui, &label, field)).inner);
     };
     match value.reflect_mut() {
@@ -41,6 +55,7 @@ fn fields(ui: &mut Ui, value: &mut dyn PartialReflect) -> bool {
         ReflectMut::Enum(it) => {
             (0..it.field_len()).for_each(|i| show(i, it.name_at(i).map(str::to_owned), it.field_at_mut(i)))
         }
+        ReflectMut::TupleStruct(it) => (0..it.field_len()).for_each(|i| show(i, None, it.field_mut(i))),
         ReflectMut::List(it) => (0..it.len().min(MOST_ITEMS)).for_each(|i| show(i, None, it.get_mut(i))),
         ReflectMut::Array(it) => (0..it.len()).for_each(|i| show(i, None, it.get_mut(i))),
         _ => {}
@@ -56,6 +71,8 @@ fn edit(ui: &mut Ui, label: &str, value: &mut dyn PartialReflect) -> bool {
         labelled(ui, DragValue::new(number).speed(speed).max_decimals(4))
     } else if let Some(number) = value.try_downcast_mut::<i32>() {
         labelled(ui, DragValue::new(number).speed(0.1))
+    } else if let Some(number) = value.try_downcast_mut::<i8>() {
+        labelled(ui, DragValue::new(number).speed(0.1))
     } else if let Some(mask) = value.try_downcast_mut::<u32>() {
         labelled(ui, DragValue::new(mask).hexadecimal(1, false, true))
     } else if let Some(switch) = value.try_downcast_mut::<bool>() {
@@ -70,6 +87,8 @@ fn edit(ui: &mut Ui, label: &str, value: &mut dyn PartialReflect) -> bool {
     } else {
         optional(ui, label, value, 1.0f32)
             .or_else(|| optional(ui, label, value, 1i32))
+            .or_else(|| optional(ui, label, value, Vec2::ZERO))
+            .or_else(|| optional(ui, label, value, Vec3::ZERO))
             .or_else(|| optional(ui, label, value, [-1.0f32, 1.0]))
             .or_else(|| optional(ui, label, value, JointSpring::new(2.0, 0.5)))
             .or_else(|| optional(ui, label, value, JointMotor::speed(0.0, 100.0)))

@@ -1,4 +1,4 @@
-//! The selected body's outline, where it has been, and where it is going.
+//! The selected body's outline and contact forces, where it has been, and where it is going.
 
 use std::time::Duration;
 
@@ -6,9 +6,10 @@ use bevy::color::palettes::css;
 use bevy::prelude::*;
 use bevy_torsa::Physics;
 
-use crate::PhysicsInspector;
+use super::outline;
 use crate::history::History;
 use crate::inspected::Inspected;
+use crate::shown_world::Shown;
 
 /// Steps that the prediction looks ahead.
 const LOOKAHEAD: usize = 96;
@@ -16,8 +17,6 @@ const LOOKAHEAD: usize = 96;
 const PREDICTION_SHARE: f64 = 0.2;
 /// A prediction is cut short after this long, so that a large world does not freeze the view.
 const PREDICTION_TIME: Duration = Duration::from_millis(50);
-/// Colliders of the selected body that are outlined.
-const MOST_OUTLINED: usize = 64;
 
 #[derive(Default)]
 pub struct Forecast {
@@ -27,24 +26,31 @@ pub struct Forecast {
 }
 
 pub fn draw<D: Inspected>(
-    physics: Physics<D>,
-    (inspector, history): (Res<PhysicsInspector>, Res<History<D>>),
+    shown: Shown<D>,
+    history: Res<History<D>>,
     (fixed, real): (Res<Time<Fixed>>, Res<Time<Real>>),
     mut forecast: Local<Forecast>,
     mut gizmos: Gizmos,
 ) {
-    let Some((entity, body)) = inspector.selected.and_then(|entity| Some((entity, physics.body(entity)?))) else {
+    let inspector = &shown.inspector;
+    let all = shown.physics();
+    if let Some(other) = inspector.compared.map(|entity| (entity, all.in_world_of(entity)))
+        && let Some(body) = other
+            .1
+            .body(other.0)
+            .or_else(|| other.1.engine().body(other.1.engine().collider(other.1.collider_id(other.0)?)?.body()))
+    {
+        outline(&mut gizmos, other.1.engine(), body, css::GOLD.into());
+    }
+    let Some((entity, body)) = inspector.selected.and_then(|entity| Some((entity, all.body(entity)?))) else {
         return;
     };
+    let physics = all.in_world_of(entity);
     let engine = physics.engine();
-    for (collider, pose) in
-        body.colliders().iter().take(MOST_OUTLINED).filter_map(|&id| engine.collider(id).zip(engine.collider_pose(id)))
-    {
-        let place = |point| D::lift(pose.transform_point(point), 0.0);
-        collider.options().shape.outline(|start, end| gizmos.line(place(start), place(end), css::WHITE));
-    }
+    outline(&mut gizmos, engine, body, Color::WHITE);
+    draw_contacts(&mut gizmos, &physics, entity);
     if inspector.shows_trail {
-        let past = history.0.iter().rev().skip_while(|sample| sample.time > engine.time());
+        let past = history.samples.iter().rev().skip_while(|sample| sample.time > engine.time());
         gizmos.linestrip(
             past.map_while(|sample| sample.selected.filter(|it| it.0 == entity)).map(|it| D::lift(it.1, 0.0)),
             css::HOT_PINK,
@@ -65,5 +71,19 @@ pub fn draw<D: Inspected>(
             forecast.due = real.elapsed_secs_f64() + start.elapsed().as_secs_f64() / PREDICTION_SHARE;
         }
         gizmos.linestrip(forecast.points.iter().copied(), css::SPRING_GREEN);
+    }
+}
+
+/// The force on a dynamic body at each point of contact. All together are a metre long.
+fn draw_contacts<D: Inspected>(gizmos: &mut Gizmos, physics: &Physics<D>, entity: Entity) {
+    let total: f32 = physics.contacts(entity).map(|(_, contact)| contact.normal_force()).sum();
+    if total > 0.0 && physics.body(entity).is_some_and(|body| body.mass() > 0.0) {
+        let scale = physics.engine().settings().length_unit / total;
+        for (_, contact) in physics.contacts(entity) {
+            for point in contact.points().filter(|point| point.force > 0.0) {
+                let tail = point.position + contact.normal() * (point.force * scale);
+                gizmos.arrow(D::lift(tail, 0.0), D::lift(point.position, 0.0), css::AQUA);
+            }
+        }
     }
 }

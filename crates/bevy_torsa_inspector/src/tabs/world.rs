@@ -2,11 +2,15 @@
 
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Ui};
-use bevy_torsa::engine::Settings;
+use bevy_torsa::engine::{Linear, Settings};
 use bevy_torsa::prelude::*;
+use bevy_torsa::worlds::WorldGizmos;
 
-use crate::inspected::{Inspected, read};
-use crate::widgets;
+use crate::editors::{damping, widgets};
+use crate::inspected::Inspected;
+use crate::shown_world::{self, read};
+use crate::tuned;
+use crate::view::coloring;
 
 /// What the slider starts at when substeps are first fixed.
 const FIRST_SUBSTEPS: u32 = 4;
@@ -15,12 +19,15 @@ const SUBSTEP_RANGE: u32 = 64;
 const SPIN_LIMIT_RANGE: f32 = 200.0;
 
 pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
-    let before: Settings<D> = world.resource::<D::Settings>().clone().into();
+    let (before, units) = (shown_world::settings::<D>(world), shown_world::units::<D>(world));
     let mut settings = before;
     let mut damping = Damping::from(before.damping);
     let mut integrator = Integrator::from(before.integrator);
-    widgets::damping(ui, &mut damping);
-    widgets::vector(ui, "Gravity, m/s²", &mut settings.gravity);
+    damping::edit(ui, &mut damping, before.gravity.length(), units);
+    widgets::measure(ui, ("Gravity", "L/s²"), &mut settings.gravity, units);
+    if units.0 != 1.0 {
+        ui.weak(format!("{} units make a metre.", units.0));
+    }
     widgets::integrator(ui, &mut integrator);
     settings.damping = damping.into();
     settings.integrator = integrator.into();
@@ -37,14 +44,17 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
     widgets::slider(ui, "Spin limit, rad/s", &mut settings.max_angular_speed, SPIN_LIMIT_RANGE);
     ui.checkbox(&mut settings.sleeping, "Let bodies sleep");
     if settings != before {
-        world.insert_resource(D::Settings::from(settings));
+        shown_world::set_settings(world, settings);
     }
-    if ui.button("Copy as Rust").clicked() {
-        ui.ctx().copy_text(as_rust(&settings));
-    }
+    tuned::show(ui, world, |_| as_rust(&settings));
 
     ui.separator();
-    let mut shown = *world.resource::<PhysicsGizmos>();
+    coloring::show(ui, world);
+    ui.separator();
+    let own = shown_world::entity::<D>(world);
+    let before =
+        own.and_then(|entity| world.get::<WorldGizmos>(entity)).map_or(*world.resource::<PhysicsGizmos>(), |own| own.0);
+    let mut shown = before;
     egui::Grid::new("gizmos").show(ui, |ui| {
         let rows = [
             [(&mut shown.colliders, "Colliders"), (&mut shown.bounding_boxes, "Bounding boxes")],
@@ -58,7 +68,11 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
             ui.end_row();
         }
     });
-    world.resource_mut::<PhysicsGizmos>().set_if_neq(shown);
+    match own {
+        _ if shown == before => {}
+        Some(entity) => _ = world.entity_mut(entity).insert(WorldGizmos(shown)),
+        None => world.insert_resource(shown),
+    }
 
     ui.separator();
     ui.label(read::<D, _>(world, |physics| {
@@ -66,7 +80,7 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
         format!(
             "{} bodies, {} awake; {} joints",
             engine.bodies().count(),
-            engine.stirred_bodies().count(),
+            engine.stirred_bodies().filter(|body| engine.is_awake(body.0)).count(),
             engine.joints().count()
         )
     }));

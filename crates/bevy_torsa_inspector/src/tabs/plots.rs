@@ -6,23 +6,19 @@ use std::ops::Range;
 
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Ui};
-use egui_plot::{Corner, Legend, Line, Plot};
 
-use crate::history::{COLUMNS, History};
-use crate::inspected::{Inspected, name_of};
+use super::chart;
+use crate::history::{ENERGIES, History, MOMENTA, SPEEDS};
+use crate::inspected::Inspected;
+use crate::names::name_of;
 
-const PLOTS: [(&str, Range<usize>); 4] = [
-    ("Energy, J", 0..3),
-    ("Momentum", 3..5),
-    ("Speed and spin of the selected body", 5..7),
-    ("Time per phase, ms", 7..13),
-];
+const PLOTS: [(&str, Range<usize>); 3] = [("Energy", ENERGIES), ("Momentum", MOMENTA), ("The selected body", SPEEDS)];
 
 pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
     let history = world.resource::<History<D>>();
     let csv = || history.to_csv(|entity| name_of(world, entity));
     let outcome = ui.id().with("outcome");
-    ui.horizontal(|ui| {
+    ui.horizontal_wrapped(|ui| {
         if ui.button("Copy CSV").clicked() {
             ui.ctx().copy_text(csv());
         }
@@ -33,18 +29,9 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
         ui.label(ui.data(|data| data.get_temp::<String>(outcome)).unwrap_or_default());
     });
     for (title, columns) in PLOTS {
-        egui::CollapsingHeader::new(title).default_open(true).show_unindented(ui, |ui| {
-            let legend =
-                Legend::default().position(Corner::LeftTop).background_alpha(0.4).text_style(egui::TextStyle::Small);
-            Plot::new(title).height(120.0).allow_scroll(false).include_y(0.0).legend(legend).show(ui, |plot| {
-                for column in columns {
-                    let points = history.0.iter().filter_map(|sample| {
-                        Some([sample.time, sample.values[column].filter(|y| y.is_finite())?.into()])
-                    });
-                    plot.line(Line::new(COLUMNS[column].0, points.collect::<Vec<_>>()));
-                }
-            });
-        });
+        egui::CollapsingHeader::new(title)
+            .default_open(true)
+            .show_unindented(ui, |ui| chart::show(ui, title, history, columns));
     }
 }
 

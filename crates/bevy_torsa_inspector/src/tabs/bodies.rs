@@ -5,14 +5,20 @@ use std::marker::PhantomData;
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Ui};
 
-use crate::inspected::{Inspected, name_of};
-use crate::{PhysicsInspector, PointerTool, body};
+use crate::editors::body;
+use crate::inspected::Inspected;
+use crate::names::{description, name_of};
+use crate::{PhysicsInspector, PointerTool, shown_world};
 
-/// The bodies that match the search. It is made anew only when that or their number changes.
+/// Frames after which the list is made anew, although the search, the world and the number of bodies are the same.
+const REFRESH_FRAMES: u64 = 30;
+
+/// The bodies that match the search.
 #[derive(Resource, Default)]
 struct List<D: Inspected> {
     search: String,
-    total: Option<usize>,
+    /// What it was made for.
+    occasion: Option<(usize, Option<Entity>, u64)>,
     matches: Vec<Entity>,
     dimension: PhantomData<D>,
 }
@@ -20,24 +26,25 @@ struct List<D: Inspected> {
 pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
     let mut list = world.remove_resource::<List<D>>().unwrap_or_default();
     let is_new_search =
-        ui.add(egui::TextEdit::singleline(&mut list.search).hint_text("Search by name or id")).changed();
-    let mut bodies = world.query_filtered::<(Entity, Option<&Name>), With<D::RigidBody>>();
+        ui.add(egui::TextEdit::singleline(&mut list.search).hint_text("Search by name, kind, shape or id")).changed();
+    let mut bodies = world.query_filtered::<Entity, With<D::RigidBody>>();
     let total = bodies.iter(world).len();
-    if list.total.replace(total) != Some(total) || is_new_search {
+    let occasion = (total, shown_world::entity::<D>(world), ui.ctx().cumulative_frame_nr() / REFRESH_FRAMES);
+    if list.occasion.replace(occasion) != Some(occasion) || is_new_search {
         let search = list.search.to_lowercase();
-        let is_id = search.starts_with(|first: char| first.is_ascii_digit());
-        let matches = |(entity, name): &(Entity, Option<&Name>)| {
-            search.is_empty()
-                || name.is_some_and(|name| name.to_lowercase().contains(&search))
-                || is_id && entity.to_string().starts_with(&search)
-        };
-        list.matches = bodies.iter(world).filter(matches).map(|entry| entry.0).collect();
+        let matches = |&entity: &Entity| search.is_empty() || row(world, entity).to_lowercase().contains(&search);
+        list.matches = bodies.iter(world).filter(matches).collect();
+        list.matches.sort_unstable_by_key(|entity| entity.index_u32());
+        super::keep_shown::<D, _>(world, &mut list.matches, |&entity| entity);
     }
     let mut inspector = world.resource::<PhysicsInspector>().clone();
     let rows = egui::ScrollArea::vertical().id_salt("bodies").max_height(100.0).auto_shrink([false, true]);
     rows.show_rows(ui, ui.spacing().interact_size.y, list.matches.len(), |ui, shown| {
+        ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Truncate);
         for &entity in &list.matches[shown] {
-            ui.selectable_value(&mut inspector.selected, Some(entity), name_of(world, entity));
+            if ui.selectable_label(inspector.selected == Some(entity), row(world, entity)).clicked() {
+                inspector.choose(Some(entity), None, ui.input(|input| input.modifiers.shift));
+            }
         }
     });
     ui.weak(format!("{} of {total} bodies", list.matches.len()));
@@ -59,5 +66,12 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
     match selected {
         Some(entity) => body::show::<D>(ui, world, entity),
         None => _ = ui.label("Click a body in the view or in the list."),
+    }
+}
+
+fn row(world: &World, entity: Entity) -> String {
+    match world.get::<Name>(entity) {
+        Some(name) => format!("{name} ({})", description(world, entity)),
+        None => name_of(world, entity),
     }
 }

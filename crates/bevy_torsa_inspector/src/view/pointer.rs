@@ -1,13 +1,15 @@
 //! Selecting, dragging and flicking bodies in the view.
 
+use bevy::camera::{NormalizedRenderTarget, RenderTarget};
 use bevy::color::palettes::css;
 use bevy::prelude::*;
 use bevy::window::PrimaryWindow;
 use bevy_egui::input::EguiWantsInput;
-use bevy_torsa::Physics;
+use bevy_torsa::{Hit, Physics};
 
 use crate::inspected::Inspected;
-use crate::{PhysicsInspector, PointerTool, Tab};
+use crate::tabs::Tab;
+use crate::{PhysicsInspector, PointerTool};
 
 /// 1/s. A flick gives this much speed for each metre that the pointer is drawn away.
 const FLICK_RATE: f32 = 4.0;
@@ -29,19 +31,33 @@ impl<D: Inspected> Grip<D> {
     }
 }
 
-type View<'w, 's> =
-    (Query<'w, 's, &'static Window, With<PrimaryWindow>>, Query<'w, 's, (&'static Camera, &'static GlobalTransform)>);
+type View<'w, 's> = (
+    Query<'w, 's, (Entity, &'static Window, Has<PrimaryWindow>)>,
+    Query<'w, 's, (&'static Camera, &'static RenderTarget, &'static GlobalTransform)>,
+);
 
+/// Through the camera that is under the pointer, in whichever window that is: an inset first, and an overlay last.
 fn pointer_ray((windows, cameras): &View) -> Option<(Ray3d, Dir3)> {
-    let cursor = windows.single().ok()?.cursor_position()?;
-    let sees_it =
-        |camera: &Camera| camera.is_active && camera.logical_viewport_rect().is_some_and(|view| view.contains(cursor));
-    let (camera, place) = cameras.iter().filter(|entry| sees_it(entry.0)).min_by_key(|entry| entry.0.order.abs())?;
+    let primary = windows.iter().find(|window| window.2).map(|window| window.0);
+    let cursor_of = |camera: &Camera, target: &RenderTarget| {
+        let Some(NormalizedRenderTarget::Window(window)) = target.normalize(primary) else { return None };
+        let cursor = windows.get(window.entity()).ok()?.1.cursor_position()?;
+        (camera.is_active && camera.logical_viewport_rect()?.contains(cursor)).then_some(cursor)
+    };
+    let under = cameras.iter().filter_map(|(camera, target, place)| Some((camera, place, cursor_of(camera, target)?)));
+    let (camera, place, cursor) = under.min_by_key(|it| (it.0.viewport.is_none(), it.0.order.unsigned_abs()))?;
     Some((camera.viewport_to_world(place, cursor).ok()?, place.forward()))
 }
 
+/// The nearest in any world, and of two that are as near, the one in the shown world.
+fn pick<D: Inspected>(physics: &Physics<D>, ray: Ray3d, shown: Option<Entity>) -> Option<(Hit<D>, Option<Entity>)> {
+    let hits = physics.worlds().filter_map(|world| Some((D::pick(&world, ray)?, world.world())));
+    hits.min_by(|a, b| a.0.distance.total_cmp(&b.0.distance).then((a.1 != shown).cmp(&(b.1 != shown))))
+}
+
 pub fn point<D: Inspected>(
-    (view, buttons, panel): (View, Res<ButtonInput<MouseButton>>, Res<EguiWantsInput>),
+    (view, panel): (View, Option<Res<EguiWantsInput>>),
+    (buttons, keys): (If<Res<ButtonInput<MouseButton>>>, If<Res<ButtonInput<KeyCode>>>),
     physics: Physics<D>,
     mut bodies: Query<(&mut D::Forces, &GlobalTransform)>,
     (mut grip, mut inspector): (ResMut<Grip<D>>, ResMut<PhysicsInspector>),
@@ -50,20 +66,25 @@ pub fn point<D: Inspected>(
 ) {
     let ray = pointer_ray(&view);
     let is_pressed = buttons.just_pressed(MouseButton::Left)
-        && !panel.wants_any_pointer_input()
+        && !panel.is_some_and(|panel| panel.wants_any_pointer_input())
         && inspector.tool != PointerTool::Off;
-    if let Some((body, point)) =
-        ray.filter(|_| is_pressed && !grip.is_held()).and_then(|(ray, _)| D::pick(&physics, ray))
-        && let Some(state) = physics.body(body)
+    if let Some((ray, _)) = ray.filter(|_| is_pressed && !grip.is_held())
+        && let Some((hit, world)) = pick(&physics, ray, inspector.world)
+        && let Some(state) = physics.body(hit.body)
+        && inspector.choose(
+            Some(hit.body),
+            Some(hit.collider),
+            keys.any_pressed([KeyCode::ShiftLeft, KeyCode::ShiftRight]),
+        )
     {
-        inspector.selected = Some(body);
+        inspector.world = world;
         if inspector.tab == Tab::World {
             inspector.tab = Tab::Bodies;
         }
         grip.0 = Some(Held {
-            body,
-            local: state.pose().inverse_transform_point(point),
-            start: D::lift(point, 0.0),
+            body: hit.body,
+            local: state.pose().inverse_transform_point(hit.point),
+            start: D::lift(hit.point, 0.0),
             tether: None,
         });
     }

@@ -1,0 +1,86 @@
+//! Editors for single values. Each returns whether it changed the value.
+
+use bevy::prelude::*;
+use bevy_egui::egui::{self, Color32, DragValue, Slider, SliderClamping, Ui};
+use bevy_torsa::Integrator;
+use bevy_torsa::engine::Linear;
+
+use crate::numbers::Units;
+use crate::tuned::{self, Tunable};
+
+/// What a drag of one point adds to a plain number, or to a length in metres.
+const DRAG_STEP: f32 = 0.05;
+
+pub fn vector<V: Linear>(ui: &mut Ui, label: &str, value: &mut V) -> bool {
+    stepped(ui, label, value, DRAG_STEP)
+}
+
+/// Of a quantity with a length in its unit, for which `L` stands.
+pub fn measure<V: Linear>(ui: &mut Ui, (name, unit): (&str, &str), value: &mut V, units: Units) -> bool {
+    stepped(ui, &units.label(name, unit), value, DRAG_STEP * units.0)
+}
+
+fn stepped<V: Linear>(ui: &mut Ui, label: &str, value: &mut V, step: f32) -> bool {
+    let mut changed = false;
+    ui.horizontal_wrapped(|ui| {
+        let mut fields = Vec::new();
+        *value = V::from_fn(|axis| {
+            let mut part = value.at(axis);
+            fields.push(ui.add(DragValue::new(&mut part).speed(step).max_decimals(3)));
+            part
+        });
+        let label = ui.label(label).id;
+        fields.into_iter().for_each(|field| changed |= field.labelled_by(label).changed());
+    });
+    changed
+}
+
+/// A value beyond the slider's range is shown, and left as it is.
+pub fn slider(ui: &mut Ui, label: &str, value: &mut f32, max: f32) -> bool {
+    ui.add(Slider::new(value, 0.0..=max).clamping(SliderClamping::Never).max_decimals(3).text(label)).changed()
+}
+
+pub fn swatch(ui: &mut Ui, color: Color32) {
+    let (rect, _) = ui.allocate_exact_size(egui::Vec2::splat(10.0), egui::Sense::hover());
+    ui.painter().rect_filled(rect, 2.0, color);
+}
+
+pub fn integrator(ui: &mut Ui, integrator: &mut Integrator) -> bool {
+    let before = *integrator;
+    egui::ComboBox::from_label("Integrator").selected_text(format!("{before:?}")).show_ui(ui, |ui| {
+        Integrator::ALL.iter().for_each(|&scheme| _ = ui.selectable_value(integrator, scheme, format!("{scheme:?}")));
+    });
+    before != *integrator
+}
+
+/// Shows a component, or `fallback` where the entity has none, and writes it only if it is edited.
+pub fn component<C: Tunable>(entity: &mut EntityWorldMut, fallback: C, edit: impl FnOnce(&mut C) -> bool) {
+    let mut value = entity.get::<C>().cloned().unwrap_or(fallback);
+    if edit(&mut value) {
+        tuned::set(entity, Some(value));
+    }
+}
+
+/// The same for where a body is and how it moves, which is not tuning.
+pub fn state<C: Component + Clone>(entity: &mut EntityWorldMut, edit: impl FnOnce(&mut C) -> bool) {
+    if let Some(mut value) = entity.get::<C>().cloned()
+        && edit(&mut value)
+    {
+        entity.insert(value);
+    }
+}
+
+/// Whether the entity has a component, which is `fresh` when it is switched on.
+pub fn switch<C: Tunable>(ui: &mut Ui, entity: &mut EntityWorldMut, label: &str, fresh: C) {
+    let mut is_on = entity.contains::<C>();
+    if ui.checkbox(&mut is_on, label).changed() {
+        tuned::set(entity, is_on.then_some(fresh));
+    }
+}
+
+/// A button that removes a component, shown while the entity has it.
+pub fn reset<C: Tunable>(ui: &mut Ui, entity: &mut EntityWorldMut, label: &str) {
+    if entity.contains::<C>() && ui.small_button(label).clicked() {
+        tuned::set::<C>(entity, None);
+    }
+}

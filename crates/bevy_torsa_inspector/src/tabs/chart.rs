@@ -1,0 +1,46 @@
+//! Curves over time, with their key below them, where it hides nothing.
+
+use std::ops::Range;
+
+use bevy_egui::egui::{Color32, Ui};
+use egui_plot::{Line, Plot};
+
+use crate::editors::widgets::swatch;
+use crate::history::{COLUMNS, History};
+use crate::inspected::Inspected;
+use crate::numbers::brief;
+
+/// From Masataka Okabe and Kei Ito's palette, which is told apart with any colour vision.
+pub const COLORS: [Color32; 6] = [
+    Color32::from_rgb(86, 180, 233),
+    Color32::from_rgb(230, 159, 0),
+    Color32::from_rgb(0, 158, 115),
+    Color32::from_rgb(204, 121, 167),
+    Color32::from_rgb(240, 228, 66),
+    Color32::from_rgb(213, 94, 0),
+];
+
+pub fn plot(id: &str) -> Plot<'_> {
+    Plot::new(id).height(100.0).allow_scroll(false).include_y(0.0).y_axis_min_width(28.0)
+}
+
+/// The key gives each curve's latest value.
+pub fn show<D: Inspected>(ui: &mut Ui, id: &str, history: &History<D>, columns: Range<usize>) {
+    plot(id).show(ui, |plot| {
+        for (column, color) in columns.clone().zip(COLORS) {
+            plot.line(Line::new(COLUMNS[column].0, history.curve(column).collect::<Vec<_>>()).color(color));
+        }
+    });
+    for (column, color) in columns.zip(COLORS) {
+        let (name, unit) = COLUMNS[column];
+        let latest = history.samples.back().and_then(|sample| sample.values[column]);
+        ui.horizontal(|ui| {
+            swatch(ui, color);
+            ui.label(match latest {
+                Some(value) if unit == "count" => format!("{name}: {value}"),
+                Some(value) => format!("{name}: {} {}", brief(value), unit.replace('2', "²")),
+                None => name.to_owned(),
+            });
+        });
+    }
+}

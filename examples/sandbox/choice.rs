@@ -1,0 +1,122 @@
+//! The scene that is shown, and loading it.
+
+use std::path::Path;
+
+use bevy::math::bounding::{Aabb3d, BoundingVolume};
+use bevy::prelude::*;
+use bevy_torsa::engine::{Dim2, Dim3, Linear};
+use bevy_torsa::fluid::{Fluid2d, Fluid3d};
+use bevy_torsa::prelude::*;
+use bevy_torsa::worlds::{PhysicsOrigin, ShiftOrigin};
+use bevy_torsa::{Physics, Space};
+use bevy_torsa_inspector::{Coloring, PhysicsInspector};
+use torsa_scene::Scene;
+
+use crate::bounds::Bounds;
+use crate::camera::View;
+use crate::scenes::{self, BuiltIn};
+use crate::stage::Prop;
+
+/// Changing or touching it loads the scene afresh.
+#[derive(Resource, Clone)]
+pub enum Choice {
+    BuiltIn(BuiltIn),
+    /// With its path.
+    File(String, Scene),
+}
+
+impl Choice {
+    pub fn find(name: &str) -> Result<Self, String> {
+        match scenes::all().find(|scene| scene.name().eq_ignore_ascii_case(name)) {
+            Some(scene) => Ok(Self::BuiltIn(scene)),
+            None if !Path::new(name).exists() => {
+                Err(format!("{name} is neither a file nor a built-in scene; --list names those"))
+            }
+            None => Scene::load(name)
+                .map(|scene| Self::File(name.to_owned(), scene))
+                .map_err(|error| format!("{name}: {error}")),
+        }
+    }
+}
+
+pub fn plugin(app: &mut App) {
+    app.add_systems(PreUpdate, load.run_if(resource_changed::<Choice>));
+}
+
+type Physical = Or<(
+    With<Prop>,
+    With<RigidBody2d>,
+    With<RigidBody3d>,
+    With<Collider2d>,
+    With<Collider3d>,
+    With<Joint2d>,
+    With<Joint3d>,
+    With<ForceField2d>,
+    With<ForceField3d>,
+    With<Fluid2d>,
+    With<Fluid3d>,
+)>;
+
+fn load(world: &mut World, mut last: Local<String>) {
+    clear(world);
+    let choice = world.resource::<Choice>().clone();
+    let view = world.get_resource::<View>().copied();
+    let name = match choice {
+        Choice::BuiltIn(scene) => {
+            scene.build(world);
+            RefreshPhysics.apply(world);
+            scene.name()
+        }
+        Choice::File(path, scene) => {
+            scene.spawn(world);
+            RefreshPhysics.apply(world);
+            _ = if scene.dimension() == 2 {
+                world.run_system_cached(frame::<Dim2>)
+            } else {
+                world.run_system_cached(frame::<Dim3>)
+            };
+            format!("{path} in {}D", scene.dimension())
+        }
+    };
+    // A restart or a reload leaves the camera where it has been put.
+    if let Some(view) = view.filter(|_| *last == name) {
+        world.insert_resource(view);
+    }
+    *last = name;
+}
+
+fn clear(world: &mut World) {
+    for entity in world.query_filtered::<Entity, Physical>().iter(world).collect::<Vec<_>>() {
+        _ = world.try_despawn(entity);
+    }
+    let origin = world.get_resource::<PhysicsOrigin>().map(|origin| **origin).unwrap_or_default();
+    _ = ShiftOrigin::by(-origin).apply(world);
+    world.insert_resource(PhysicsSettings2d::default());
+    world.insert_resource(PhysicsSettings3d::default());
+    world.insert_resource(PhysicsGizmos::default());
+    world.resource_mut::<Time<Fixed>>().set_timestep_hz(64.0);
+    PhysicsInspector::forget_past(world);
+    let mut inspector = world.resource_mut::<PhysicsInspector>();
+    (inspector.selected, inspector.compared, inspector.world, inspector.coloring) = (None, None, None, Coloring::Off);
+}
+
+/// Looks at what moves in a scene from a file. If anything is static, what falls far below all of that is lost.
+fn frame<D: Space>(physics: Physics<D>, mut commands: Commands) {
+    let engine = physics.engine();
+    let unit = engine.settings().length_unit;
+    let boxes = |moves: bool| {
+        let own = engine
+            .colliders()
+            .filter(move |it| engine.body(it.1.body()).is_some_and(|body| (body.mass() > 0.0) == moves));
+        own.filter_map(|(id, _)| engine.collider_bounds(id))
+            .map(|it| Aabb3d { min: D::lift(it.min, 0.0).into(), max: D::lift(it.max, 0.0).into() })
+    };
+    let around = |moves: bool| boxes(moves).reduce(|all, next| all.merge(&next));
+    let moving = around(true).unwrap_or(Aabb3d::new(Vec3::ZERO, Vec3::ZERO));
+    let height = (4.0 * moving.half_size().max_element()).max(10.0 * unit);
+    commands.insert_resource(View::new(D::AXES, moving.center().into(), height));
+    let falls = engine.settings().gravity.at(1) < 0.0;
+    let lowest =
+        around(false).filter(|_| falls).map_or(f32::NEG_INFINITY, |fixed| fixed.min.y.min(moving.min.y) - height);
+    commands.insert_resource(Bounds { lowest, reach: f32::INFINITY });
+}

@@ -1,0 +1,72 @@
+//! Rates of damping, side by side. The first in each scene has the world's.
+
+use std::f32::consts::LN_2;
+
+use bevy::prelude::*;
+use bevy_torsa::engine::Shape;
+use bevy_torsa::prelude::*;
+
+use crate::actors::{Replayed, Trail};
+use crate::stage::*;
+
+/// 1/s
+const RATES: [Option<f32>; 5] = [None, Some(0.5), Some(1.0), Some(2.0), Some(4.0)];
+
+/// Gives the body of a lane its damping, its name and its looks.
+fn enter(mut body: EntityWorldMut, lane: usize, damping: fn(f32) -> Damping, interval: f32) {
+    let name = RATES[lane].map_or("Has the world's damping".to_owned(), |rate| format!("Damped at {rate}/s"));
+    body.insert((Name::new(name), Paint::bright(lane), Replayed::every(interval)));
+    if let Some(rate) = RATES[lane] {
+        body.insert(damping(rate));
+    }
+}
+
+fn caption(lane: usize, effect: impl Fn(f32) -> String) -> String {
+    RATES[lane].map_or("The world's".to_owned(), |rate| format!("{rate}/s{}", effect(rate)))
+}
+
+pub fn coasting<D: Kit>(world: &mut World) {
+    const SPEED: f32 = 5.0;
+    let mut stage = Stage::<D>::new(world, 4.5, 12.0);
+    stage.weightless();
+    stage.ground();
+    stage.face_on();
+    for lane in 0..RATES.len() {
+        let start = vec3(-6.0, 8.5 - 1.8 * lane as f32, 0.0);
+        stage.key(
+            caption(lane, |rate| format!(": stops in {} m", SPEED / rate)),
+            start + vec3(-0.4, 0.8, 0.0),
+            Paint::bright(lane),
+        );
+        let mut body = stage.body(Shape::ball(0.35), start);
+        body.insert((velocity::<D>(SPEED, 0.0, 0.0), Trail::default()));
+        enter(body, lane, |linear| Damping { linear, angular: 0.0 }, 5.0);
+    }
+}
+
+pub fn falling<D: Kit>(world: &mut World) {
+    let mut stage = Stage::<D>::new(world, 6.5, 15.0);
+    stage.ground();
+    stage.face_on();
+    for lane in 0..RATES.len() {
+        let start = vec3(3.3 * lane as f32 - 6.6, 11.5, 0.0);
+        stage.label(caption(lane, |rate| format!("\nup to {:.1} m/s", 9.81 / rate)), start + Vec3::Y * 1.4);
+        let mut body = stage.body(Shape::ball(0.45), start);
+        body.insert(Trail::default());
+        enter(body, lane, |linear| Damping { linear, angular: 0.0 }, 6.0);
+    }
+}
+
+pub fn spinners<D: Kit>(world: &mut World) {
+    let mut stage = Stage::<D>::new(world, 3.0, 12.5);
+    stage.weightless();
+    stage.ground();
+    stage.face_on();
+    for lane in 0..RATES.len() {
+        let place = vec3(3.0 * lane as f32 - 6.0, 2.5, 0.0);
+        stage.label(caption(lane, |rate| format!("\nhalves in {:.2} s", LN_2 / rate)), place + Vec3::Y * 2.2);
+        let mut body = stage.body(cuboid(2.2, 0.4, 0.4), place);
+        body.insert(D::AngularVelocity::from(D::about_z(12.0)));
+        enter(body, lane, |angular| Damping { linear: 0.0, angular }, 8.0);
+    }
+}

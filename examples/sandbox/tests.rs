@@ -1,0 +1,84 @@
+//! The sandbox without a window.
+
+use std::time::Duration;
+
+use bevy::gizmos::GizmoPlugin;
+use bevy::gltf::GltfPlugin;
+use bevy::input::InputPlugin;
+use bevy::mesh::MeshPlugin;
+use bevy::prelude::*;
+use bevy::time::TimeUpdateStrategy;
+use bevy::world_serialization::WorldSerializationPlugin;
+use bevy_torsa::prelude::*;
+
+use crate::choice::Choice;
+use crate::files::Notice;
+use crate::scenes;
+
+fn sandbox(scene: &str) -> App {
+    let mut app = App::new();
+    app.add_plugins((MinimalPlugins, TransformPlugin, InputPlugin, AssetPlugin::default(), MeshPlugin, GizmoPlugin))
+        .add_plugins((WorldSerializationPlugin, GltfPlugin::default(), crate::simulation))
+        .init_asset::<StandardMaterial>()
+        .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / 16))
+        .insert_resource(Choice::find(scene).unwrap())
+        .finish();
+    app
+}
+
+fn run(app: &mut App, frames: u32) {
+    (0..frames).for_each(|_| app.update());
+}
+
+fn bodies(app: &mut App) -> usize {
+    app.world_mut().query_filtered::<(), Or<(With<RigidBody2d>, With<RigidBody3d>)>>().iter(app.world()).count()
+}
+
+#[test]
+fn every_scene_runs_with_no_problem_and_leaves_nothing_behind() {
+    let mut app = sandbox("pyramid-2d");
+    for scene in scenes::all() {
+        app.insert_resource(Choice::BuiltIn(scene));
+        run(&mut app, 4);
+        while bodies(&mut app) == 0 {
+            let level = app.world_mut().query::<&WorldAssetRoot>().single(app.world()).unwrap().0.clone();
+            assert!(!app.world().resource::<AssetServer>().load_state(&level).is_failed());
+            run(&mut app, 2);
+        }
+        let problems = app.world().resource::<PhysicsProblems>();
+        assert_eq!(problems.iter().chain(problems.warnings()).next(), None, "{}", scene.name());
+    }
+    app.insert_resource(Choice::find("pyramid-3d").unwrap());
+    run(&mut app, 1);
+    assert_eq!(bodies(&mut app), 211);
+}
+
+fn scene_file(balls: usize) -> String {
+    let balls = (0..balls).map(|i| format!(r#", {{ "shape": {{ "ball": 0.5 }}, "position": [{}, 1] }}"#, 3 * i));
+    let floor = r#"{ "kind": "static", "shape": { "box": [2, 1] } }"#;
+    format!(
+        r#"{{ "dimension": 2, "hz": 64, "steps": 1, "gravity": [0, -9.81], "bodies": [{floor}{}] }}"#,
+        balls.collect::<String>()
+    )
+}
+
+#[test]
+fn dropped_file_opens_and_follows_its_changes_and_errors() {
+    let path = std::env::temp_dir().join(format!("torsa-sandbox-{}.json", std::process::id()));
+    let mut app = sandbox("pyramid-2d");
+    run(&mut app, 2);
+    std::fs::write(&path, scene_file(1).replace("ball", "bowl")).unwrap();
+    app.world_mut().write_message(FileDragAndDrop::DroppedFile { window: Entity::PLACEHOLDER, path_buf: path.clone() });
+    run(&mut app, 2);
+    assert!(matches!(app.world().resource(), Notice::Error(text) if text.contains("bodies[1].shape")));
+    assert_eq!(bodies(&mut app), 211);
+
+    for balls in [1, 3] {
+        std::fs::write(&path, scene_file(balls)).unwrap();
+        run(&mut app, 6);
+        assert_eq!((bodies(&mut app), app.world().resource()), (1 + balls, &Notice::None));
+    }
+    run(&mut app, 80);
+    assert_eq!(bodies(&mut app), 2, "the two that miss the floor are removed");
+    std::fs::remove_file(path).unwrap();
+}
