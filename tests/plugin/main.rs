@@ -27,5 +27,6 @@ mod saved_games;
 mod sprites;
 mod templates;
 mod transforms;
+mod tuning;
 mod vehicles;
 mod worlds;

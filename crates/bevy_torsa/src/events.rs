@@ -92,10 +92,31 @@ macro_rules! collision_events {
     ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $start:ident, $end:ident) => {
         meeting_event! {
             /// Two colliders began to touch, or one entered a sensor. Exactly one end follows.
+            ///
+            /// ```
+            /// # use bevy::prelude::*;
+            /// # use bevy_torsa::prelude::*;
+            /// fn setup(mut commands: Commands) {
+            ///     commands.spawn((Collider2d::circle(0.3), Sensor)).observe(|touch: On<CollisionStart2d>, mut commands: Commands| {
+            ///         info!("{} took the coin", touch.other_body);
+            ///         commands.entity(touch.collider).try_despawn();
+            ///     });
+            /// }
+            /// # bevy::ecs::system::assert_is_system(setup);
+            /// ```
             $start, $dimension, $vector
         }
         collision_event! {
             /// Two colliders parted. It also comes when one is despawned or disabled, so its entities may be gone.
+            ///
+            /// ```
+            /// # use bevy::prelude::*;
+            /// # use bevy_torsa::prelude::*;
+            /// fn note_partings(mut partings: MessageReader<CollisionEnd3d>) {
+            ///     partings.read().for_each(|parting| info!("{} left {}", parting.body, parting.other_body));
+            /// }
+            /// # bevy::ecs::system::assert_is_system(note_partings);
+            /// ```
             $end, $dimension, |touch, _sign| {}
         }
     };
@@ -123,6 +144,18 @@ pub(crate) mod impacts {
 /// A joint gave way. It is given [`PhysicsDisabled`](crate::PhysicsDisabled), and holds again if that is removed.
 ///
 /// A joint that shares its entity with a body or a collider is removed instead.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// fn setup(mut commands: Commands) {
+///     let lamp = commands.spawn((RigidBody2d::Dynamic, Collider2d::circle(0.3))).id();
+///     commands
+///         .spawn(Joint2d::hinge(None, lamp).at(Vec2::Y).breaking_above(50.0, f32::INFINITY))
+///         .observe(|broke: On<JointBroke>| info!("it gave way at {} N", broke.force));
+/// }
+/// # bevy::ecs::system::assert_is_system(setup);
+/// ```
 #[derive(EntityEvent, Message, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct JointBroke {

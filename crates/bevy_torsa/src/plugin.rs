@@ -15,6 +15,17 @@ use crate::*;
 ///
 /// From `Detect` to `WriteBack` the state is in the engine, where a system between two sets reads it through
 /// [`Physics`]. A component that is written in that stretch counts as an edit for the next step.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// fn blow(mut bodies: Query<&mut Forces2d>) {
+///     bodies.iter_mut().for_each(|mut forces| forces.apply(Vec2::X * 3.0));
+/// }
+///
+/// App::new().add_systems(FixedUpdate, blow.in_set(PhysicsSystems::Forces));
+/// # bevy::ecs::system::assert_is_system(blow);
+/// ```
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum PhysicsSystems {
@@ -43,6 +54,14 @@ pub enum PhysicsSystems {
 pub(crate) struct InDimension(pub PhysicsSystems, pub usize);
 
 /// Physics in one dimension. Use it as [`Physics2dPlugin`] or [`Physics3dPlugin`]; both can be in one app.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// let mut app = App::new();
+/// app.add_plugins((MinimalPlugins, Physics2dPlugin::default().with_length_unit(100.0)));
+/// assert_eq!(app.world().resource::<PhysicsSettings2d>().gravity.y.round(), -981.0);
+/// ```
 pub struct PhysicsPlugin<D: Space> {
     schedule: InternedScheduleLabel,
     length_unit: Option<f32>,

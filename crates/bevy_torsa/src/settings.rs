@@ -37,6 +37,14 @@ pub enum SpinSubsteps {
 macro_rules! settings {
     ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident) => {
         /// The settings of the world. A change takes effect in the next step, and wakes every body.
+        ///
+        /// ```
+        /// # use bevy::prelude::*;
+        /// # use bevy_torsa::prelude::*;
+        /// let mut settings = PhysicsSettings3d::default().with_gravity(Vec3::NEG_Y * 1.62);
+        /// settings.damping.angular = 0.1;
+        /// App::new().add_plugins(Physics3dPlugin::default()).insert_resource(settings);
+        /// ```
         #[derive(Resource, Clone, Copy, Debug, PartialEq, Reflect)]
         #[type_path = "bevy_torsa"]
         #[reflect(Resource, Default, Clone, Debug, PartialEq)]
@@ -125,6 +133,15 @@ macro_rules! settings {
 for_both!(settings, 2d: [PhysicsSettings2d], 3d: [PhysicsSettings3d]);
 
 /// Pauses, single-steps and slows physics, in both dimensions, while the rest of the game runs on.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// fn slow_motion(keys: Res<ButtonInput<KeyCode>>, mut time: ResMut<PhysicsTime>) {
+///     time.speed = if keys.pressed(KeyCode::Tab) { 0.2 } else { 1.0 };
+/// }
+/// # bevy::ecs::system::assert_is_system(slow_motion);
+/// ```
 #[derive(Resource, Clone, Copy, Debug, PartialEq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[reflect(Resource, Default, Clone, Debug, PartialEq)]

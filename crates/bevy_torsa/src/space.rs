@@ -27,6 +27,17 @@ impl<T, C: Part + DerefMut<Target = T> + From<T> + PartialEq> Holds<T> for C {}
 
 /// The plane or space, for code that serves both. Its associated types name the components, so that `D::Position` is
 /// `Position2d` or `Position3d`.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::Space;
+/// # use bevy_torsa::engine::{Dim2, Dim3};
+/// fn stop<D: Space>(mut bodies: Query<&mut D::Velocity>) {
+///     bodies.iter_mut().for_each(|mut velocity| **velocity = default());
+/// }
+///
+/// App::new().add_systems(Update, (stop::<Dim2>, stop::<Dim3>));
+/// ```
 #[expect(missing_docs, reason = "each is the type of that name with the dimension's suffix")]
 pub trait Space: Dimension {
     /// `Rot2` or `Quat`.

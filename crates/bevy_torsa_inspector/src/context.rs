@@ -5,37 +5,46 @@
 use bevy::camera::{NormalizedRenderTarget, RenderTarget};
 use bevy::prelude::*;
 use bevy::window::PrimaryWindow;
-use bevy_egui::{EguiContext, EguiGlobalSettings, PrimaryEguiContext};
+use bevy_egui::{EguiContext, EguiGlobalSettings, EguiRenderOutput, EguiSchedule, PrimaryEguiContext};
+
+/// On the camera that the inspector gave the context to.
+#[derive(Component)]
+pub struct Chosen;
+
+type Context = (Chosen, PrimaryEguiContext, EguiContext, EguiSchedule, EguiRenderOutput);
 
 pub fn keep_on_screen(
     cameras: Query<(Entity, &Camera, &RenderTarget, Has<EguiContext>)>,
-    holders: Query<Entity, With<PrimaryEguiContext>>,
+    holders: Query<(Entity, Has<Chosen>), With<PrimaryEguiContext>>,
     (primary_window, settings): (Query<Entity, With<PrimaryWindow>>, Res<EguiGlobalSettings>),
-    mut chosen: Local<Option<Entity>>,
     mut commands: Commands,
 ) {
-    let (holder, primary_window) = (holders.iter().next(), primary_window.single().ok());
-    // An app that has switched that off places the context itself, and one that it has placed is left alone.
-    if !settings.auto_create_primary_context && holder.is_some() && holder != *chosen {
-        if let Some(own) = chosen.take().filter(|&own| holders.contains(own)) {
-            commands.entity(own).try_remove::<EguiParts>();
-        }
+    let holder = holders.iter().next();
+
+    // An app that has switched this off has placed its context on purpose.
+    if holder.is_some_and(|(_, is_chosen)| !is_chosen) && !settings.auto_create_primary_context {
         return;
     }
+    let primary_window = primary_window.single().ok();
     let merit = |camera: &Camera, target: &RenderTarget| match target.normalize(primary_window) {
         Some(NormalizedRenderTarget::Window(window)) if camera.is_active => {
             Some((Some(window.entity()) == primary_window, camera.viewport.is_none(), camera.order))
         }
         _ => None,
     };
+    let holder = holder.map(|holder| holder.0);
     let present = holder.and_then(|holder| cameras.get(holder).ok()).and_then(|it| merit(it.1, it.2));
     let free = cameras.iter().filter(|camera| !camera.3);
     let best = free.filter_map(|(entity, camera, target, _)| Some((merit(camera, target)?, entity))).max();
     if let Some((_, camera)) = best.filter(|best| Some(best.0) > present) {
-        holders.iter().for_each(|holder| _ = commands.entity(holder).try_remove::<EguiParts>());
-        commands.entity(camera).try_insert(PrimaryEguiContext);
-        *chosen = Some(camera);
+        holder.into_iter().for_each(|holder| _ = commands.entity(holder).try_remove::<Context>());
+        commands.entity(camera).try_insert((Chosen, PrimaryEguiContext));
     }
 }
 
-type EguiParts = (PrimaryEguiContext, EguiContext, bevy_egui::EguiSchedule, bevy_egui::EguiRenderOutput);
+/// `bevy_egui` panics at two primary contexts, so the inspector's gives way to one that is placed later.
+pub fn give_way(added: On<Add, PrimaryEguiContext>, chosen: Query<Entity, With<Chosen>>, mut commands: Commands) {
+    for camera in chosen.iter().filter(|&camera| camera != added.entity) {
+        commands.entity(camera).try_remove::<Context>();
+    }
+}

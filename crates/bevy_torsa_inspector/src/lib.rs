@@ -30,7 +30,7 @@ use std::path::PathBuf;
 use bevy::prelude::*;
 /// The version whose `egui` [`inspector_ui`] takes.
 pub use bevy_egui;
-use bevy_egui::{EguiGlobalSettings, EguiPlugin, EguiPreUpdateSet, EguiPrimaryContextPass};
+use bevy_egui::{EguiGlobalSettings, EguiPlugin, EguiPrimaryContextPass};
 use bevy_torsa::PhysicsSystems;
 use inspected::Inspected;
 pub use panel::inspector_ui;
@@ -193,8 +193,9 @@ impl Plugin for PhysicsInspectorPlugin {
                 app.add_plugins(EguiPlugin::default());
             }
             app.world_mut().get_resource_or_init::<EguiGlobalSettings>().enable_absorb_bevy_input_system = true;
-            let keep_context = context::keep_on_screen.before(EguiPreUpdateSet::InitContexts).run_if(is_open);
-            app.add_systems(PreUpdate, keep_context)
+            let keep_context = context::keep_on_screen.run_if(is_open);
+            app.add_observer(context::give_way)
+                .add_systems(Last, keep_context)
                 .add_systems(EguiPrimaryContextPass, panel::show_window.run_if(is_open))
                 .add_systems(Update, toggle);
         }

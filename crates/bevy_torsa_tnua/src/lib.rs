@@ -38,6 +38,13 @@ pub use sensors::TnuaTorsaSensorShape;
 pub use spatial::TnuaSpatialExtTorsa;
 
 /// Tnua's back end in one dimension. Use it as [`TnuaTorsa2dPlugin`] or [`TnuaTorsa3dPlugin`].
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// let tnua = bevy_torsa_tnua::TnuaTorsa3dPlugin::default();
+/// App::new().add_plugins((MinimalPlugins, Physics3dPlugin::default(), tnua));
+/// ```
 pub struct TnuaTorsaPlugin<D: Space> {
     schedule: InternedScheduleLabel,
     dimension: PhantomData<D>,

@@ -12,6 +12,13 @@ impl Scene {
     /// The present state of a 2D world, to be run for `steps` steps at `hz` in each second.
     ///
     /// Force fields and waves that are Rust code are left out. What a file could not hold is refused.
+    ///
+    /// ```
+    /// # use torsa_scene::Scene;
+    /// let json = Scene::capture_2d(&torsa::World::default(), 64.0, 640)?.to_json();
+    /// assert_eq!(Scene::parse(json.as_bytes())?.steps(), 640);
+    /// # Ok::<(), torsa_scene::SceneError>(())
+    /// ```
     pub fn capture_2d(world: &World<Dim2>, hz: f64, steps: u64) -> Result<Self, SceneError> {
         Header { version: None, dimension: 2, hz, steps }.check()?;
         Ok(Self { hz, steps, contents: Contents::Plane(Layout::capture(world)?) })

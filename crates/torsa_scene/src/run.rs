@@ -39,6 +39,17 @@ pub trait Stepper {
 }
 
 /// A scene in motion.
+///
+/// ```
+/// # use std::num::NonZeroUsize;
+/// # use torsa_scene::{BodyState, Host, Simulation};
+/// # let text = r#"{ "dimension": 2, "hz": 64, "steps": 64, "gravity": [0, -10], "bodies": [{ "shape": { "ball": 1 } }] }"#;
+/// # let scene = torsa_scene::Scene::parse(text.as_bytes())?;
+/// let mut simulation = Simulation::new(&scene, Host::Bare, NonZeroUsize::MIN)?;
+/// (0..scene.steps()).for_each(|_| simulation.step());
+/// assert!(matches!(simulation.states()[0], BodyState::Plane { position, .. } if (position.y + 5.0).abs() < 1e-3));
+/// # Ok::<(), torsa_scene::SceneError>(())
+/// ```
 pub struct Simulation(Box<dyn Stepper>);
 
 impl Simulation {

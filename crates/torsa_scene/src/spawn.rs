@@ -26,6 +26,17 @@ impl Scene {
     /// Spawns the scene, and sets the world's physics settings and its fixed rate to the scene's.
     ///
     /// It moves only if the app has the plugin of its [dimension](Self::dimension).
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_torsa::prelude::*;
+    /// # let text = r#"{ "dimension": 2, "hz": 64, "steps": 64, "gravity": [0, -10], "bodies": [{ "shape": { "ball": 1 } }] }"#;
+    /// # let scene = torsa_scene::Scene::parse(text.as_bytes())?;
+    /// let mut app = App::new();
+    /// app.add_plugins((MinimalPlugins, Physics2dPlugin::default()));
+    /// assert_eq!(scene.spawn(app.world_mut()).bodies.len(), 1);
+    /// # Ok::<(), torsa_scene::SceneError>(())
+    /// ```
     pub fn spawn(&self, world: &mut World) -> Spawned {
         world.get_resource_or_init::<Time<Fixed>>().set_timestep_hz(self.hz);
         match &self.contents {

@@ -5,6 +5,7 @@ use bevy::light::{CascadeShadowConfig, CascadeShadowConfigBuilder, NotShadowCast
 use bevy::mesh::VertexAttributeValues;
 use bevy::prelude::*;
 use bevy::render::render_resource::{Extent3d, TextureDimension, TextureFormat};
+use bevy::render::renderer::RenderAdapterInfo;
 
 use crate::camera::{self, View};
 use crate::palette::{GROUND, HORIZON, ZENITH};
@@ -23,16 +24,14 @@ struct Sky {
 }
 
 pub fn plugin(app: &mut App) {
-    let grid = app.world_mut().add_asset(grid());
-    app.insert_resource(GridTexture(grid))
-        .insert_resource(ClearColor(HORIZON))
+    app.insert_resource(ClearColor(HORIZON))
         .insert_resource(GlobalAmbientLight::NONE)
         .add_systems(PostStartup, setup)
         .add_systems(Update, follow_view.after(camera::place));
 }
 
 /// With mipmaps, without which far lines would shimmer. Each pixel has the share of it that lines cover.
-fn grid() -> Image {
+fn grid(anisotropy: u16) -> Image {
     let level = |size: u32| {
         let pixel = GRID_TILE / size as f32;
         let cover = move |index: u32, spacing: f32, width: f32| {
@@ -52,7 +51,7 @@ fn grid() -> Image {
     image.texture_descriptor.mip_level_count = GRID_PIXELS.ilog2() + 1;
     image.data = Some((0..=GRID_PIXELS.ilog2()).flat_map(|mip| level(GRID_PIXELS >> mip)).collect());
     let mut sampler = ImageSamplerDescriptor::linear();
-    sampler.set_address_mode(ImageAddressMode::Repeat).set_anisotropic_filter(8);
+    sampler.set_address_mode(ImageAddressMode::Repeat).set_anisotropic_filter(anisotropy);
     image.sampler = ImageSampler::Descriptor(sampler);
     image
 }
@@ -64,8 +63,12 @@ fn setup(
         ResMut<Assets<StandardMaterial>>,
         ResMut<Assets<Image>>,
     ),
+    adapter: Res<RenderAdapterInfo>,
     mut commands: Commands,
 ) {
+    // Without a graphics card, anisotropic filtering takes seconds for each frame.
+    let anisotropy = if format!("{:?}", adapter.device_type) == "Cpu" { 1 } else { 8 };
+    commands.insert_resource(GridTexture(images.add(grid(anisotropy))));
     let sun = DirectionalLight { color: Color::srgb(1.0, 0.96, 0.88), illuminance: 2300.0, ..default() };
     commands.spawn((sun, Transform::from_xyz(-1.1, 2.0, 1.3).looking_at(Vec3::ZERO, Vec3::Y)));
     let daylight = EnvironmentMapLight::hemispherical_gradient(

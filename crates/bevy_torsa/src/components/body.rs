@@ -24,6 +24,17 @@ value_component! {
 macro_rules! rigid_body {
     ($body:ident in $dimension:ty: requires $($required:ident),+) => {
         /// Makes an entity a rigid body. Its shape is the colliders on it and on its descendants.
+        ///
+        /// ```
+        /// # use bevy::prelude::*;
+        /// # use bevy_torsa::prelude::*;
+        /// fn setup(mut commands: Commands) {
+        ///     commands.spawn((RigidBody3d::Static, Collider3d::half_space(Vec3::Y)));
+        ///     commands.spawn((RigidBody3d::Dynamic, Collider3d::sphere(0.5), Transform::from_xyz(0.0, 4.0, 0.0)));
+        ///     commands.spawn((RigidBody2d::Kinematic, Collider2d::rectangle(4.0, 0.2), AngularVelocity2d(1.0)));
+        /// }
+        /// # bevy::ecs::system::assert_is_system(setup);
+        /// ```
         #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect, bevy::ecs::VariantDefaults)]
         #[type_path = "bevy_torsa"]
         #[reflect(Component, Default, Clone, Debug, PartialEq)]

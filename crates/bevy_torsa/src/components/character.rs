@@ -23,6 +23,19 @@ macro_rules! character {
         ///
         /// Its body is kinematic, and nothing loose pushes it, unless you make that dynamic. It then has knock-back from
         /// impulses, forces, its velocity component, contacts and joints, by its mass.
+        ///
+        /// ```
+        /// # use bevy::prelude::*;
+        /// # use bevy_torsa::prelude::*;
+        /// fn steer(keys: Res<ButtonInput<KeyCode>>, mut player: Single<&mut Character2d>) {
+        ///     let way = f32::from(keys.pressed(KeyCode::KeyD)) - f32::from(keys.pressed(KeyCode::KeyA));
+        ///     player.walk(Vec2::X * way * 5.0);
+        ///     if keys.pressed(KeyCode::Space) && player.is_on_floor() {
+        ///         player.jump(6.0);
+        ///     }
+        /// }
+        /// # bevy::ecs::system::assert_is_system(steer);
+        /// ```
         #[derive(Component, Clone, Debug, PartialEq, Reflect)]
         #[type_path = "bevy_torsa"]
         #[reflect(Component, Default, Clone, Debug, PartialEq)]

@@ -11,6 +11,17 @@ macro_rules! collider {
         ///
         /// It belongs to the nearest rigid body on its own entity or above it. With none, it is static.
         /// A bad size is reported, with the entity, when the collider is first stepped.
+        ///
+        /// ```
+        /// # use bevy::prelude::*;
+        /// # use bevy_torsa::prelude::*;
+        /// fn setup(mut commands: Commands) {
+        ///     let head = (Collider3d::cuboid(0.2, 0.1, 0.1), Density(8.0), Transform::from_xyz(0.0, 0.3, 0.0));
+        ///     commands.spawn((RigidBody3d::Dynamic, Collider3d::capsule(0.02, 0.5), children![head]));
+        ///     commands.spawn(Collider2d::from(Circle::new(2.0)));
+        /// }
+        /// # bevy::ecs::system::assert_is_system(setup);
+        /// ```
         #[derive(Component, Clone, Debug, PartialEq, Deref, Reflect)]
         #[type_path = "bevy_torsa"]
         #[reflect(opaque)]

@@ -28,6 +28,17 @@ macro_rules! collider_shape {
         ///
         /// The plugin gives its entity the collider, and makes that again when this changes. To remove this leaves the
         /// collider. Sizes are full extents, in metres.
+        ///
+        /// ```
+        /// # use bevy::prelude::*;
+        /// # use bevy_torsa::prelude::*;
+        /// # use bevy_torsa::collision::*;
+        /// # let mut app = App::new();
+        /// # let world = app.add_plugins(Physics3dPlugin::default()).world_mut();
+        /// let ball = world.spawn(ColliderShape3d::Sphere { radius: 0.5 }).id();
+        /// # world.flush();
+        /// assert_eq!(world.get(ball), Some(&Collider3d::sphere(0.5)));
+        /// ```
         #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, bevy::ecs::VariantDefaults)]
         #[type_path = "bevy_torsa"]
         #[reflect(Component, Default, Clone, Debug, PartialEq)]

@@ -9,6 +9,17 @@ macro_rules! crouch {
         /// Lets a character swap its collider for another, and back when there is room. Its feet stay where they are.
         ///
         /// The collider must be on the character's own entity.
+        ///
+        /// ```
+        /// # use bevy::prelude::*;
+        /// # use bevy_torsa::prelude::*;
+        /// # use bevy_torsa::character::*;
+        /// fn setup(mut commands: Commands) {
+        ///     let crouch = Crouch2d::new(Collider2d::capsule(0.4, 0.2));
+        ///     commands.spawn((Character2d::default(), Collider2d::capsule(0.4, 1.0), crouch));
+        /// }
+        /// # bevy::ecs::system::assert_is_system(setup);
+        /// ```
         #[derive(Component, Clone, Debug, PartialEq, Reflect)]
         #[type_path = "bevy_torsa"]
         #[reflect(Component, Clone, Debug, PartialEq)]

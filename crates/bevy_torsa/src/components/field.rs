@@ -17,6 +17,16 @@ pub struct ActsOn(#[entities] pub Vec<Entity>);
 macro_rules! fields {
     ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident, $custom:ident, $sample:ident) => {
         /// A force on centres of mass that depends on where they are and how they move. See [`ActsOn`].
+        ///
+        /// ```
+        /// # use bevy::prelude::*;
+        /// # use bevy_torsa::prelude::*;
+        /// fn setup(mut commands: Commands) {
+        ///     let moon = commands.spawn((RigidBody2d::Dynamic, Position2d(Vec2::X * 4.0), Velocity2d(Vec2::Y * 5.0))).id();
+        ///     commands.spawn((ForceField2d::Attractor { position: Vec2::ZERO, strength: 100.0 }, ActsOn(vec![moon])));
+        /// }
+        /// # bevy::ecs::system::assert_is_system(setup);
+        /// ```
         #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, bevy::ecs::VariantDefaults)]
         #[type_path = "bevy_torsa"]
         #[reflect(Component, Clone, Debug, PartialEq)]
@@ -122,6 +132,16 @@ macro_rules! fields {
         }
 
         /// A force field of your own. It is code, so it is not serialised. See [`ActsOn`].
+        ///
+        /// ```
+        /// # use bevy::prelude::*;
+        /// # use bevy_torsa::prelude::*;
+        /// fn setup(mut commands: Commands) {
+        ///     // A whirlpool: a force, and no torque.
+        ///     commands.spawn(CustomField2d::new(|body| (body.mass * body.position.perp(), 0.0)));
+        /// }
+        /// # bevy::ecs::system::assert_is_system(setup);
+        /// ```
         #[derive(Component, Clone, Reflect)]
         #[type_path = "bevy_torsa"]
         #[reflect(opaque)]

@@ -11,6 +11,17 @@ macro_rules! fluids {
         ///
         /// Its `Transform` is at the middle of its surface, or if it has none at its centre. With
         /// [`CollisionLayers`](crate::CollisionLayers), it acts only on the bodies that those meet.
+        ///
+        /// ```
+        /// # use bevy::prelude::*;
+        /// # use bevy_torsa::prelude::*;
+        /// # use bevy_torsa::fluid::*;
+        /// fn setup(mut commands: Commands) {
+        ///     commands.spawn(Fluid2d::water(Vec2::new(30.0, 4.0)).with_flow(Vec2::X * 1.5));
+        ///     commands.spawn((RigidBody2d::Dynamic, Collider2d::rectangle(2.0, 0.3), Density(600.0)));
+        /// }
+        /// # bevy::ecs::system::assert_is_system(setup);
+        /// ```
         #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
         #[type_path = "bevy_torsa"]
         #[reflect(Component, Clone, Debug, PartialEq)]
@@ -82,6 +93,17 @@ macro_rules! fluids {
         }
 
         /// Raises and lowers the surface of the fluid on its entity. It is code, so it is not serialised.
+        ///
+        /// ```
+        /// # use bevy::prelude::*;
+        /// # use bevy_torsa::prelude::*;
+        /// # use bevy_torsa::fluid::*;
+        /// fn setup(mut commands: Commands) {
+        ///     let swell = Waves3d::new(|point, time| 0.3 * (0.5 * point.x - 2.0 * time as f32).sin());
+        ///     commands.spawn((Fluid3d::water(Vec3::new(100.0, 10.0, 100.0)), swell));
+        /// }
+        /// # bevy::ecs::system::assert_is_system(setup);
+        /// ```
         #[derive(Component, Clone, Debug, Deref, Reflect)]
         #[type_path = "bevy_torsa"]
         #[reflect(opaque)]
@@ -101,6 +123,17 @@ macro_rules! fluids {
         /// Goes off in the next step, and pushes each body by the area of it that it can see. Each is sent [`Blasted`].
         ///
         /// It then removes itself, and its entity too if that has nothing else but a parent or a world.
+        ///
+        /// ```
+        /// # use bevy::prelude::*;
+        /// # use bevy_torsa::prelude::*;
+        /// # use bevy_torsa::fluid::*;
+        /// fn detonate(grenade: Single<(Entity, &Position3d)>, mut commands: Commands) {
+        ///     commands.spawn(Explosion3d::new(grenade.1.0, 8.0, 2000.0));
+        ///     commands.entity(grenade.0).despawn();
+        /// }
+        /// # bevy::ecs::system::assert_is_system(detonate);
+        /// ```
         #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
         #[type_path = "bevy_torsa"]
         #[reflect(Component, Clone, Debug, PartialEq)]

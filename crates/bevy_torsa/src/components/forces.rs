@@ -11,6 +11,16 @@ macro_rules! forces {
         ///
         /// A force lasts for one step, so apply it in each, from [`PhysicsSystems::Forces`](crate::PhysicsSystems).
         /// An impulse can be applied from anywhere. All directions are the world's.
+        ///
+        /// ```
+        /// # use bevy::prelude::*;
+        /// # use bevy_torsa::prelude::*;
+        /// fn thrust(ship: Single<(&Rotation2d, &mut Forces2d)>) {
+        ///     let (rotation, mut forces) = ship.into_inner();
+        ///     forces.apply_at_local_point(rotation.0 * Vec2::Y * 50.0, Vec2::new(0.2, -1.0));
+        /// }
+        /// # bevy::ecs::system::assert_is_system(thrust);
+        /// ```
         #[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
         #[type_path = "bevy_torsa"]
         #[reflect(Component, Default, Clone, Debug, PartialEq)]

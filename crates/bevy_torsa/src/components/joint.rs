@@ -33,6 +33,16 @@ macro_rules! joint {
         ///
         /// It waits until both bodies exist. By default it is anchored at the second body's origin, or for a rod, a rope,
         /// a spring, a pulley or a path at each body's own, and the bodies' present rotations count as no turn.
+        ///
+        /// ```
+        /// # use bevy::prelude::*;
+        /// # use bevy_torsa::prelude::*;
+        /// fn setup(mut commands: Commands) {
+        ///     let door = commands.spawn((RigidBody3d::Dynamic, Collider3d::cuboid(1.0, 2.0, 0.1))).id();
+        ///     commands.spawn(Joint3d::hinge(None, door, Vec3::Y).at(Vec3::X * -0.5).with_limits(0.0, 1.5));
+        /// }
+        /// # bevy::ecs::system::assert_is_system(setup);
+        /// ```
         #[derive(Component, Clone, Debug, PartialEq, Reflect)]
         #[type_path = "bevy_torsa"]
         #[reflect(Component, Clone, Debug, PartialEq)]

@@ -3,6 +3,13 @@
 use bevy::prelude::*;
 
 /// Pulls a joint's coordinate towards a target. It is given by a frequency or by a stiffness, and the two add up.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// # let [wall, bumper] = [Entity::PLACEHOLDER; 2];
+/// let buffer = Joint2d::slider(wall, bumper, Vec2::X).with_spring(JointSpring::new(4.0, 0.7).towards(0.5));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[non_exhaustive]
@@ -47,6 +54,15 @@ impl JointSpring {
 }
 
 /// Drives a joint's coordinate.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// fn drive(keys: Res<ButtonInput<KeyCode>>, mut axle: Single<&mut Joint2d>) {
+///     axle.set_motor(keys.pressed(KeyCode::KeyD).then_some(JointMotor::speed(-20.0, 300.0)));
+/// }
+/// # bevy::ecs::system::assert_is_system(drive);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[non_exhaustive]
@@ -78,6 +94,14 @@ impl JointMotor {
 }
 
 /// One way in which a joint can move.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// # let drawer = Entity::PLACEHOLDER;
+/// let slides = [JointAxis::limited(0.0, 0.4), JointAxis::LOCKED];
+/// let runner = Joint2d::new(None, drawer, JointKind2d::Generic { slides, turn: JointAxis::LOCKED });
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[non_exhaustive]

@@ -7,6 +7,13 @@ use bevy::prelude::*;
 /// Rates of decay, in 1/s: left alone, a speed falls as exp(-rate t), at any tick rate.
 ///
 /// On a body, it takes the place of the world's.
+///
+/// ```
+/// # use bevy_torsa::prelude::*;
+/// // A speed that halves in each second.
+/// let damping = Damping::from_share_kept(0.5, 1.0);
+/// assert!((damping.linear - std::f32::consts::LN_2).abs() < 1e-6);
+/// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
@@ -37,6 +44,15 @@ impl From<torsa::Damping> for Damping {
 }
 
 /// The scheme that advances a body while it has no contact and no joint. On a body, it takes the place of the world's.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// fn setup(mut commands: Commands) {
+///     commands.spawn((RigidBody3d::Dynamic, Integrator::Rk4));
+/// }
+/// # bevy::ecs::system::assert_is_system(setup);
+/// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect, bevy::ecs::VariantDefaults)]
 #[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
@@ -79,6 +95,16 @@ convert_enum!(
 );
 
 /// World axes that a dynamic body may not move along or turn about. Combine them with `|`. The plane turns about z.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// fn setup(mut commands: Commands) {
+///     let in_plane = LockedAxes::TRANSLATION_Z | LockedAxes::ROTATION_X | LockedAxes::ROTATION_Y;
+///     commands.spawn((RigidBody3d::Dynamic, Collider3d::default(), in_plane));
+/// }
+/// # bevy::ecs::system::assert_is_system(setup);
+/// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]

@@ -9,6 +9,16 @@ use crate::CollisionLayers;
 ///
 /// The limbs are entities of their own, listed in [`Limbs`], which go when this component does. They are made once, in
 /// the first step that finds the skeleton loaded, so `mass` and the fields after it count only until then.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::ragdoll::*;
+/// fn load(assets: Res<AssetServer>, mut commands: Commands) {
+///     let ragdoll = Ragdoll3d::default().with_mode(RagdollMode::Powered);
+///     commands.spawn((WorldAssetRoot(assets.load("hero.glb#Scene0")), ragdoll));
+/// }
+/// # bevy::ecs::system::assert_is_system(load);
+/// ```
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]

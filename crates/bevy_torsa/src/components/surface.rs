@@ -29,6 +29,16 @@ pub enum CombineRule {
 convert_enum!(CombineRule, torsa::Combine, [GeometricMean, Average, Min, Multiply, Max]);
 
 /// The ratio of friction to normal force. A collider without one takes its body's, or else 0.6.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// fn setup(mut commands: Commands) {
+///     // Ice is slippery under anything.
+///     commands.spawn((Collider2d::rectangle(10.0, 1.0), Friction::new(0.02).with_combine(CombineRule::Min)));
+/// }
+/// # bevy::ecs::system::assert_is_system(setup);
+/// ```
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
@@ -72,6 +82,15 @@ impl Default for Friction {
 }
 
 /// The ratio of parting speed to approach speed. A collider without one takes its body's, or else 0.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// fn setup(mut commands: Commands) {
+///     commands.spawn((RigidBody3d::Dynamic, Collider3d::sphere(0.12), Restitution::new(0.8)));
+/// }
+/// # bevy::ecs::system::assert_is_system(setup);
+/// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
@@ -108,6 +127,19 @@ value_component! {
 /// Two colliders meet if each is in a layer that the other collides with. Each bit is a layer.
 ///
 /// A collider without them takes its body's.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// const PLAYER: u32 = 1 << 1;
+/// const SHOT: u32 = 1 << 2;
+///
+/// fn setup(mut commands: Commands) {
+///     commands.spawn((Character2d::default(), Collider2d::circle(0.4), CollisionLayers::new(PLAYER, u32::MAX)));
+///     commands.spawn((RigidBody2d::Dynamic, Collider2d::circle(0.05), CollisionLayers::new(SHOT, !(PLAYER | SHOT))));
+/// }
+/// # bevy::ecs::system::assert_is_system(setup);
+/// ```
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]

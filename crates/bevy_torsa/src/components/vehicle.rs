@@ -9,6 +9,21 @@ use crate::RigidBody3d;
 /// Makes a body the chassis of the [`Wheel3d`](crate::vehicle::Wheel3d)s below it. Its y is up, and -z is ahead.
 ///
 /// The default is a car with automatic gears, drive to all its wheels and every aid, and suits any mass.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// # use bevy_torsa::vehicle::*;
+/// fn setup(mut commands: Commands) {
+///     let mut vehicle = Vehicle3d::default();
+///     vehicle.engine.torque = Some(450.0);
+///     let car = commands.spawn((vehicle, Collider3d::cuboid(1.8, 0.6, 4.2), Mass(1200.0))).id();
+///     for [x, z] in [[-0.8, -1.3], [0.8, -1.3], [-0.8, 1.3], [0.8, 1.3]] {
+///         commands.spawn((Wheel3d::new(0.35), Transform::from_xyz(x, -0.35, z), ChildOf(car)));
+///     }
+/// }
+/// # bevy::ecs::system::assert_is_system(setup);
+/// ```
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]

@@ -12,6 +12,12 @@ const DEFAULT_RADIUS: f32 = 0.35;
 ///
 /// Spawn it where its centre is while the vehicle rests. The plugin then moves, steers and rolls its `Transform`, about
 /// the chassis' axes, so a mesh on it or below it follows. What is `None` is made to suit the vehicle.
+///
+/// ```
+/// # use bevy_torsa::vehicle::*;
+/// let rear = Wheel3d::new(0.35).with_suspension(2.0, 0.6, 0.12);
+/// let front = rear.with_drive(0.0);
+/// ```
 #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]

@@ -10,6 +10,18 @@ macro_rules! physics_world {
         /// Makes an entity a world of its own. Its descendants are in it, and so is whatever names it with [`InWorld`].
         ///
         /// The resources of the default world have no bearing on it.
+        ///
+        /// ```
+        /// # use bevy::prelude::*;
+        /// # use bevy_torsa::prelude::*;
+        /// # use bevy_torsa::worlds::*;
+        /// fn start_match(mut commands: Commands) {
+        ///     let pitch = (Collider2d::rectangle(40.0, 1.0), Transform::from_xyz(0.0, -1.0, 0.0));
+        ///     let ball = (RigidBody2d::Dynamic, Collider2d::circle(0.2));
+        ///     commands.spawn((PhysicsWorld2d::default(), Transform::default(), children![pitch, ball]));
+        /// }
+        /// # bevy::ecs::system::assert_is_system(start_match);
+        /// ```
         #[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
         #[type_path = "bevy_torsa"]
         #[reflect(Component, Default, Clone, Debug, PartialEq)]
@@ -54,6 +66,16 @@ for_both!(physics_world, 2d: [PhysicsWorld2d, PhysicsSettings2d], 3d: [PhysicsWo
 ///
 /// A joint, and a field that names bodies, are in the world of their bodies and need none. If the world is gone, all
 /// that was in it sits out and is listed in [`PhysicsProblems`].
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// # use bevy_torsa::worlds::*;
+/// fn land(lander: Single<Entity, With<Character3d>>, moon: Single<Entity, With<PhysicsWorld3d>>, mut commands: Commands) {
+///     commands.entity(*lander).insert(InWorld(*moon));
+/// }
+/// # bevy::ecs::system::assert_is_system(land);
+/// ```
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect, FromTemplate)]
 #[type_path = "bevy_torsa"]
 #[reflect(Component, Clone, Debug, PartialEq)]

@@ -24,6 +24,16 @@ const PHASES: [(PhysicsSystems, &str); 6] = [
 ///
 /// They are `physics_2d/` or `physics_3d/`, then `kinetic_energy`, `momentum`, `angular_momentum` or `time/<phase>`.
 /// The resource has those of the default world, whose times are those of all worlds together.
+///
+/// ```
+/// # use bevy::diagnostic::DiagnosticsStore;
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::PhysicsDiagnostics3d;
+/// fn show_energy(store: Res<DiagnosticsStore>, paths: Res<PhysicsDiagnostics3d>) {
+///     info!("{:?} J", store.get_measurement(&paths.kinetic_energy).map(|energy| energy.value));
+/// }
+/// # bevy::ecs::system::assert_is_system(show_energy);
+/// ```
 #[derive(Resource, Clone)]
 #[non_exhaustive]
 pub struct PhysicsDiagnostics<D: Space> {

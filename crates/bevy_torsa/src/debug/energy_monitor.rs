@@ -15,6 +15,17 @@ const QUIET_SPEED: f32 = 0.1;
 /// Warns, and sends an [`EnergyJump`], when the kinetic energy changes suddenly. It is off by default.
 ///
 /// It keeps quiet while the energy is as small as in the first moments of a fall.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// fn stop_at_a_jump(mut jumps: MessageReader<EnergyJump>, mut time: ResMut<PhysicsTime>) {
+///     time.paused |= jumps.read().count() > 0;
+/// }
+///
+/// App::new().insert_resource(EnergyMonitor::enabled()).add_systems(Update, stop_at_a_jump);
+/// # bevy::ecs::system::assert_is_system(stop_at_a_jump);
+/// ```
 #[derive(Resource, Clone, Copy, Debug, PartialEq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[reflect(Resource, Default, Clone, Debug, PartialEq)]

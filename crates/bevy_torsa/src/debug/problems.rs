@@ -10,6 +10,17 @@ use torsa::InputError;
 ///
 /// Each problem is also logged, once. Bad settings are listed under their world, or `Entity::PLACEHOLDER`
 /// for the default one, and the old ones stay.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// # let mut app = App::new();
+/// # app.add_plugins((MinimalPlugins, Physics2dPlugin::default()));
+/// # app.insert_resource(bevy::time::TimeUpdateStrategy::FixedTimesteps(1)).update();
+/// let ball = app.world_mut().spawn((RigidBody2d::Dynamic, Collider2d::circle(-1.0))).id();
+/// app.update();
+/// assert_eq!(app.world().resource::<PhysicsProblems>().get(ball).unwrap().field, "radius");
+/// ```
 #[derive(Resource, Debug, Default)]
 pub struct PhysicsProblems {
     entries: BTreeMap<(Entity, Source), InputError>,

@@ -6,6 +6,16 @@ use torsa::{Aabb, Collider, ColliderId, PlacedShape, Pose, ShapePart};
 use crate::{Physics, Space};
 
 /// Says which colliders a query may find. By default, all but sensors.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// fn look(physics: Physics3d, guard: Single<(Entity, &Position3d)>) {
+///     let filter = CastFilter::default().in_layers(0b11).excluding(guard.0);
+///     info!("{:?}", physics.cast_ray(guard.1.0, Vec3::NEG_Z, 30.0, &filter));
+/// }
+/// # bevy::ecs::system::assert_is_system(look);
+/// ```
 #[derive(Clone)]
 pub struct CastFilter<'a> {
     layers: u32,
@@ -117,6 +127,17 @@ impl<D: Space> Physics<'_, D> {
     /// The first hit of a shape that moves up to `max_distance` metres without turning.
     ///
     /// What it starts out touching counts only if it moves in.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_torsa::prelude::*;
+    /// fn find_room(physics: Physics3d) {
+    ///     let (probe, start) = (Collider3d::sphere(0.3), Isometry3d::from_xyz(0.0, 2.0, 0.0));
+    ///     let room = physics.cast_shape(&probe, start, Vec3::Z, 5.0, &default()).map_or(5.0, |hit| hit.distance);
+    ///     info!("the camera can go back by {room} m");
+    /// }
+    /// # bevy::ecs::system::assert_is_system(find_room);
+    /// ```
     pub fn cast_shape(
         &self,
         shape: &D::Collider,
@@ -131,6 +152,17 @@ impl<D: Space> Physics<'_, D> {
     /// Moves a shape by `motion` without turning it, sliding along what it meets. It first leaves any overlap.
     ///
     /// It stops a fortieth of its half width short of a surface. One-way colliders stop it only from their solid side.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_torsa::prelude::*;
+    /// fn glide(physics: Physics2d, ghost: Single<(Entity, &Collider2d, &mut Position2d)>) {
+    ///     let (entity, shape, mut position) = ghost.into_inner();
+    ///     let (start, filter) = (Isometry2d::from_translation(position.0), CastFilter::default().excluding(entity));
+    ///     position.0 = physics.move_and_slide(shape, start, Vec2::X * physics.delta_secs(), &filter).position;
+    /// }
+    /// # bevy::ecs::system::assert_is_system(glide);
+    /// ```
     pub fn move_and_slide(
         &self,
         shape: &D::Collider,
@@ -153,6 +185,16 @@ impl<D: Space> Physics<'_, D> {
     }
 
     /// The colliders that a shape overlaps.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_torsa::prelude::*;
+    /// fn count_near(physics: Physics2d) {
+    ///     let near = physics.overlap_shape(&Collider2d::circle(5.0), Isometry2d::from_xy(2.0, 0.0), &default());
+    ///     info!("{} colliders are within 5 m", near.len());
+    /// }
+    /// # bevy::ecs::system::assert_is_system(count_near);
+    /// ```
     pub fn overlap_shape(
         &self,
         shape: &D::Collider,

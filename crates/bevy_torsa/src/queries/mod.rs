@@ -92,6 +92,16 @@ impl<D: Space> Physics<'_, D> {
 
     /// The contacts of a collider, or of all of a body's: the other collider, and the points, normal and forces.
     /// Each normal points from this entity towards the other.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_torsa::prelude::*;
+    /// fn weigh(physics: Physics3d, scales: Single<Entity, With<Name>>) {
+    ///     let load: f32 = physics.contacts(*scales).map(|(_, contact)| contact.normal_force()).sum();
+    ///     info!("{:.1} kg", load / 9.81);
+    /// }
+    /// # bevy::ecs::system::assert_is_system(weigh);
+    /// ```
     pub fn contacts(&self, entity: Entity) -> impl Iterator<Item = (Entity, Contact<'_, D>)> {
         let engine = self.engine_of(entity);
         let contacts = self.colliders_of(entity).flat_map(|id| engine.contacts_of(id));

@@ -15,6 +15,17 @@ use crate::{CastFilter, Physics, Space};
 /// Bevy's pointer events rise from a child collider to its body. `Pickable::IGNORE` hides a collider from them.
 /// A camera picks only what is on its `RenderLayers`: a collider's own, or else those of its nearest ancestor or, failing
 /// that, descendant that has any.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// fn setup(mut commands: Commands) {
+///     commands.spawn(Collider3d::sphere(0.5)).observe(|click: On<Pointer<Click>>| info!("{} was clicked", click.entity));
+/// }
+///
+/// App::new().add_plugins((Physics3dPlugin::default(), PhysicsPickingPlugin::default())).add_systems(Startup, setup);
+/// # bevy::ecs::system::assert_is_system(setup);
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct PhysicsPickingPlugin {}

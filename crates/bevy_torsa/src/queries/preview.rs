@@ -9,6 +9,19 @@ use crate::Space;
 use crate::workers::ComputePool;
 
 /// A simulation of its own, with no entities to update and none of the game's systems, characters or hooks.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// fn aim(physics: Physics2d, ball: Single<Entity, With<Bullet>>) -> Result {
+///     let mut preview = physics.preview();
+///     preview.set_velocity(*ball, Vec2::new(6.0, 8.0), 0.0)?;
+///     (0..64).for_each(|_| preview.step(1.0 / 64.0));
+///     info!("in a second it is at {:?}", preview.body(*ball).map(|body| body.center_of_mass()));
+///     Ok(())
+/// }
+/// # bevy::ecs::system::assert_is_system(aim);
+/// ```
 #[derive(Clone)]
 pub struct Preview<D: Space> {
     world: torsa::World<D>,

@@ -23,6 +23,22 @@ use crate::{PhysicsProblems, Preview, Space};
 /// entities. Use it as [`PhysicsSnapshot2d`] or [`PhysicsSnapshot3d`]. Clones share their data.
 ///
 /// After a restore, the same inputs give the same steps again, bit for bit.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// # let mut app = App::new();
+/// # app.add_plugins((MinimalPlugins, Physics2dPlugin::default()));
+/// # app.insert_resource(bevy::time::TimeUpdateStrategy::FixedTimesteps(1)).update();
+/// let ball = app.world_mut().spawn((RigidBody2d::Dynamic, Velocity2d(Vec2::X))).id();
+/// let snapshot = PhysicsSnapshot2d::save(app.world_mut()).unwrap();
+/// app.update();
+/// let first_time = *app.world().get::<Position2d>(ball).unwrap();
+///
+/// snapshot.restore(app.world_mut());
+/// app.update();
+/// assert_eq!(app.world().get(ball), Some(&first_time));
+/// ```
 #[derive(Clone)]
 pub struct PhysicsSnapshot<D: Space>(Arc<Saved<D>>);
 

@@ -7,6 +7,18 @@ use crate::model::ForceField;
 
 impl<D: Dimension> World<D> {
     /// Adds a field that acts on these bodies or, with `None`, on every dynamic body.
+    ///
+    /// ```
+    /// # use torsa::glam::*;
+    /// # use torsa::*;
+    /// # let mut world = World::<Dim2>::default();
+    /// let bob = world.add_body(BodyKind::Dynamic, Pose::IDENTITY, 0)?;
+    /// let spring = ForceField::Spring { anchor: Some(Vec2::ZERO), stiffness: 100.0, damping: 20.0, rest_length: 0.0 };
+    /// world.add_field(spring, Some(&[bob]))?;
+    /// (0..128).for_each(|_| world.step(1.0 / 64.0, &SingleThread));
+    /// assert!((world.body(bob).unwrap().pose().position.y + 0.0981).abs() < 1e-3);
+    /// # Ok::<(), InputError>(())
+    /// ```
     pub fn add_field(&mut self, field: ForceField<D>, bodies: Option<&[BodyId]>) -> Result<FieldId, InputError> {
         field.check(bodies)?;
         self.finish_step();

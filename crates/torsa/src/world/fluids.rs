@@ -8,6 +8,18 @@ use crate::query::Filter;
 
 impl<D: Dimension> World<D> {
     /// Adds water or wind.
+    ///
+    /// ```
+    /// # use torsa::glam::*;
+    /// # use torsa::*;
+    /// # let mut world = World::<Dim2>::default();
+    /// world.add_fluid(fluid::Fluid::water(Vec2::new(20.0, 5.0)))?;
+    /// let ball = world.add_body(BodyKind::Dynamic, Pose::at(Vec2::NEG_Y), 0)?;
+    /// world.add_collider(ball, ColliderOptions::new(Shape::ball(0.5)), 0)?;
+    /// world.step(1.0 / 64.0, &SingleThread);
+    /// assert!(world.body(ball).unwrap().velocity().y > 0.0);
+    /// # Ok::<(), InputError>(())
+    /// ```
     pub fn add_fluid(&mut self, fluid: Fluid<D>) -> Result<FluidId, InputError> {
         let fluid = fluid.checked()?;
         self.wake_within(&fluid.reach());

@@ -10,6 +10,18 @@ use crate::model::{Joint, JointKind, JointOptions, Machine, Moved, weight_shares
 
 impl<D: Dimension> World<D> {
     /// Joins two bodies, or the world, where `first` is `None`, and a body. `tag` is yours to use.
+    ///
+    /// ```
+    /// # use torsa::glam::*;
+    /// # use torsa::*;
+    /// # let mut world = World::<Dim2>::default();
+    /// let bob = world.add_body(BodyKind::Dynamic, Pose::at(Vec2::NEG_Y), 0)?;
+    /// let frames = [Pose::IDENTITY, Pose::at(Vec2::Y)];
+    /// let pivot = world.add_joint(None, bob, JointOptions::new(JointKind::Hinge(JointAxis::FREE), frames), 0)?;
+    /// (0..8).for_each(|_| world.step(1.0 / 64.0, &SingleThread));
+    /// assert!((world.joint(pivot).unwrap().force().length() - 9.81).abs() < 0.01);
+    /// # Ok::<(), InputError>(())
+    /// ```
     pub fn add_joint(
         &mut self,
         first: Option<BodyId>,

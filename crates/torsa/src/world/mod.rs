@@ -35,6 +35,15 @@ pub use workload::Island;
 ///
 /// The same calls in the same order give the same bits at any thread count and SIMD width. A clone is a whole
 /// snapshot: it steps exactly as the original does. Editing a world in the middle of a step first finishes that step.
+///
+/// ```
+/// # use torsa::*;
+/// let mut world = World::<Dim3>::default();
+/// let stone = world.add_body(BodyKind::Dynamic, Pose::IDENTITY, 0)?;
+/// (0..64).for_each(|_| world.step(1.0 / 64.0, &SingleThread));
+/// assert!((world.body(stone).unwrap().velocity().y + 9.81).abs() < 1e-3);
+/// # Ok::<(), InputError>(())
+/// ```
 #[derive(Clone, Default)]
 pub struct World<D: Dimension> {
     model: Model<D>,

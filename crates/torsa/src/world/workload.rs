@@ -20,6 +20,22 @@ pub struct Island<'a> {
 
 impl<D: Dimension> World<D> {
     /// The islands that the last step solved. A body that touches nothing is in none.
+    ///
+    /// ```
+    /// # use torsa::glam::*;
+    /// # use torsa::*;
+    /// # let mut world = World::<Dim2>::default();
+    /// let ground = world.add_body(BodyKind::Static, Pose::IDENTITY, 0)?;
+    /// world.add_collider(ground, ColliderOptions::new(Shape::half_space(Vec2::Y)), 0)?;
+    /// for center in [Vec2::new(0.0, 0.5), Vec2::new(0.0, 1.5), Vec2::new(5.0, 0.5)] {
+    ///     let body = world.add_body(BodyKind::Dynamic, Pose::at(center), 0)?;
+    ///     world.add_collider(body, ColliderOptions::new(Shape::cuboid(Vec2::ONE)), 0)?;
+    /// }
+    /// world.step(1.0 / 64.0, &SingleThread);
+    /// assert_eq!(world.islands().map(|island| island.bodies.len()).max(), Some(2));
+    /// assert_eq!((world.islands().count(), world.pair_count()), (2, 3));
+    /// # Ok::<(), InputError>(())
+    /// ```
     pub fn islands(&self) -> impl Iterator<Item = Island<'_>> {
         let layout = self.graph.layout();
         layout.islands.iter().map(|island| Island {

@@ -20,6 +20,13 @@ use crate::debug::problems::Source;
 const MAX_TRIANGLES: usize = 16_000_000;
 
 /// What kind of collider to make of a mesh.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_torsa::prelude::*;
+/// let rock = Collider3d::from_mesh(&Sphere::new(1.0).mesh().ico(1)?, MeshShape::Hull)?;
+/// # Ok::<(), BevyError>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[non_exhaustive]

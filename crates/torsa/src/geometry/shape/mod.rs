@@ -54,6 +54,14 @@ const DRAWN_HALF_SPACE: f32 = 50.0;
 /// The geometry of a collider. Sizes are full extents. Clones share their data.
 ///
 /// A simple shape made from a bad size remembers its error, and is refused when it is added to a world.
+///
+/// ```
+/// # use torsa::glam::*;
+/// # use torsa::*;
+/// let plank = Shape::<Dim3>::cuboid(Vec3::new(2.0, 0.1, 0.5));
+/// assert!((plank.mass_properties(600.0).mass - 60.0).abs() < 1e-3);
+/// assert_eq!(plank.name(), "box");
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shape<D: Dimension>(Kind<D>);
 
