@@ -60,7 +60,7 @@ impl Lab {
     }
 
     fn choose(&mut self, label: &str) {
-        self.0.get_by_label(label).click_accesskit();
+        self.0.get_by_role_and_label(Role::Button, label).click_accesskit();
         self.0.run_steps(3);
     }
 

@@ -20,7 +20,7 @@ use crate::workers::ComputePool;
 ///     info!("in a second it is at {:?}", preview.body(*ball).map(|body| body.center_of_mass()));
 ///     Ok(())
 /// }
-/// # bevy::ecs::system::assert_is_system(aim);
+/// # App::new().add_systems(Update, aim);
 /// ```
 #[derive(Clone)]
 pub struct Preview<D: Space> {

@@ -33,7 +33,9 @@ impl<D: Dimension> World<D> {
     /// }
     /// world.step(1.0 / 64.0, &SingleThread);
     /// assert_eq!(world.islands().map(|island| island.bodies.len()).max(), Some(2));
-    /// assert_eq!((world.islands().count(), world.pair_count()), (2, 3));
+    /// assert_eq!(world.islands().count(), 2);
+    /// // The endless ground is paired with each box.
+    /// assert_eq!(world.pair_count(), 4);
     /// # Ok::<(), InputError>(())
     /// ```
     pub fn islands(&self) -> impl Iterator<Item = Island<'_>> {
