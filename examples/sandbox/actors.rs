@@ -70,9 +70,16 @@ struct Start<D: Kit>(Transform, D::Velocity, D::AngularVelocity);
 /// Leads a kinematic body to and fro.
 #[derive(Component)]
 pub struct Shuttle {
-    pub ends: [Vec3; 2],
+    ends: [Vec3; 2],
     /// s
-    pub period: f32,
+    period: f32,
+    elapsed: f32,
+}
+
+impl Shuttle {
+    pub fn new(ends: [Vec3; 2], period: f32) -> Self {
+        Self { ends, period, elapsed: 0.0 }
+    }
 }
 
 /// Draws a line to its body from a point.
@@ -127,11 +134,11 @@ fn replay<D: Kit>(
         &D::AngularVelocity,
         Option<&mut Trail>,
     )>,
-    time: Res<PhysicsTime>,
+    physics: Physics<D>,
     mut commands: Commands,
 ) {
     for (entity, mut replayed, start, place, velocity, spin, trail) in &mut bodies {
-        replayed.elapsed += time.delta_secs();
+        replayed.elapsed += physics.in_world_of(entity).delta_secs();
         match start.cloned() {
             None => _ = commands.entity(entity).try_insert(Start::<D>(*place, velocity.clone(), spin.clone())),
             Some(Start(place, velocity, spin)) if replayed.elapsed >= replayed.interval => {
@@ -144,10 +151,11 @@ fn replay<D: Kit>(
     }
 }
 
-fn shuttle<D: Kit>(physics: Physics<D>, mut bodies: Query<(&Shuttle, &mut D::TargetPose)>) {
-    for (&Shuttle { ends, period }, mut target) in &mut bodies {
-        let phase = std::f64::consts::TAU * physics.engine().time() / f64::from(period);
-        **target = D::isometry(ends[0].lerp(ends[1], 0.5 - 0.5 * phase.cos() as f32));
+fn shuttle<D: Kit>(time: Res<PhysicsTime>, mut bodies: Query<(&mut Shuttle, &mut D::TargetPose)>) {
+    for (mut shuttle, mut target) in &mut bodies {
+        shuttle.elapsed = (shuttle.elapsed + time.delta_secs()) % shuttle.period;
+        let share = 0.5 - 0.5 * (std::f32::consts::TAU * shuttle.elapsed / shuttle.period).cos();
+        **target = D::isometry(shuttle.ends[0].lerp(shuttle.ends[1], share));
     }
 }
 

@@ -90,7 +90,7 @@ fn clear(world: &mut World) {
         _ = world.try_despawn(entity);
     }
     let origin = world.get_resource::<PhysicsOrigin>().map(|origin| **origin).unwrap_or_default();
-    _ = ShiftOrigin::by(-origin).apply(world);
+    ShiftOrigin::by(-origin).apply(world);
     world.insert_resource(PhysicsSettings2d::default());
     world.insert_resource(PhysicsSettings3d::default());
     world.insert_resource(PhysicsGizmos::default());

@@ -17,7 +17,12 @@ in_both! {
     precise_position_lasts_through_disabling_cloning_and_another_world,
     shift_keeps_sleep_and_brings_what_was_far_near,
     shift_of_one_world_leaves_the_others,
-    snapshot_takes_back_a_shift,
+        snapshot_takes_back_a_shift,
+    body_that_sits_out_a_shift_comes_back_to_its_precise_position,
+    default_anchors_keep_far_bodies_apart,
+    joint_of_a_body_that_sits_out_is_shifted_with_that_bodys_world,
+    shift_of_the_default_world_leaves_the_entity_of_another,
+
 }
 
 /// 10,000 km, and no round number.
@@ -32,7 +37,8 @@ fn from<D: Space>(game: &Game<D>, entity: Entity, origin: DVec3) -> D::Vector {
 }
 
 fn shift<D: Space>(game: &mut Game<D>, shift: ShiftOrigin) {
-    shift.apply(game.world_mut()).unwrap();
+    game.world_mut().commands().queue(shift);
+    game.world_mut().flush();
 }
 
 fn stack<D: Space>(game: &mut Game<D>, origin: DVec3) -> Vec<Entity> {
@@ -118,7 +124,8 @@ fn shift_keeps_sleep_and_brings_what_was_far_near<D: Space>() {
         assert_near!(D::flatten(game.get::<Transform>(home[0]).translation), expected, 1e-3);
     }
     assert_near!(game.position(resting), v::<D>(40.0, 1.0, 0.0), 1e-3);
-    assert!(ShiftOrigin::by(DVec3::NAN).apply(game.world_mut()).is_err());
+    shift(&mut game, ShiftOrigin::by(DVec3::NAN));
+    assert_eq!(game.world().resource::<PhysicsProblems>().iter().next().unwrap().1.field, "shift of the origin");
 }
 
 /// All of it moves.
@@ -198,4 +205,59 @@ fn snapshot_takes_back_a_shift<D: Space>() {
     game.steps(20);
     assert_eq!((game.position(stack[4]), game.get::<Transform>(camera)), (expected, at(0.0, 7.0)));
     assert_stands(&game, &stack, DVec3::Y * 0.5);
+}
+
+fn body_that_sits_out_a_shift_comes_back_to_its_precise_position<D: Space>() {
+    let mut game = Game::<D>::weightless();
+    let [left, rewritten, moved] = [0, 1, 2].map(|_| game.spawn((dynamic::<D>(), precisely::<D>(FAR))));
+    game.steps(1);
+    [left, rewritten, moved].into_iter().for_each(|body| _ = game.edit(body).insert(PhysicsDisabled));
+    game.steps(2);
+    game.edit(rewritten).insert(precisely::<D>(FAR + 0.3 * DVec3::X));
+    game.edit(moved).insert(at(6e6 + 8.0, 8e6));
+    shift(&mut game, ShiftOrigin::by(FAR.round()));
+    [left, rewritten, moved].into_iter().for_each(|body| _ = game.edit(body).remove::<PhysicsDisabled>());
+    game.steps(1);
+    assert_near!(from(&game, left, FAR), D::Vector::ZERO, 1e-6);
+    assert_near!(from(&game, rewritten, FAR), v::<D>(0.3, 0.0, 0.0), 1e-6);
+    assert_near!(game.position(moved).at(0), 8.0, 1e-6);
+}
+
+fn weld<D: Space>(game: &mut Game<D>, first: Option<Entity>, second: Entity) {
+    match D::AXES {
+        2 => game.spawn(Joint2d::fixed(first, second)),
+        _ => game.spawn(Joint3d::fixed(first, second)),
+    };
+}
+
+fn default_anchors_keep_far_bodies_apart<D: Space>() {
+    let mut game = Game::<D>::weightless();
+    let [first, second] = [0.0, 0.1].map(|x| game.spawn((dynamic::<D>(), precisely::<D>(FAR + x * DVec3::X))));
+    weld(&mut game, Some(first), second);
+    game.steps(30);
+    assert_near!(from(&game, second, FAR), v::<D>(0.1, 0.0, 0.0), 1e-4);
+}
+
+fn joint_of_a_body_that_sits_out_is_shifted_with_that_bodys_world<D: Space>() {
+    let mut game = Game::<D>::new();
+    let world = new_world(&mut game);
+    let door = game.spawn((dynamic::<D>(), at(3.0, 1.0), InWorld(world)));
+    weld(&mut game, None, door);
+    game.steps(2);
+    game.edit(door).insert(PhysicsDisabled);
+    game.steps(2);
+    shift(&mut game, ShiftOrigin::by(DVec3::X * 64.0).in_world(world));
+    shift(&mut game, ShiftOrigin::by(DVec3::Y * 32.0));
+    game.edit(door).remove::<PhysicsDisabled>();
+    game.steps(30);
+    assert_near!(game.position(door), v::<D>(-61.0, 1.0, 0.0), 1e-2);
+}
+
+fn shift_of_the_default_world_leaves_the_entity_of_another<D: Space>() {
+    let mut game = Game::<D>::new();
+    let world = game.spawn((D::PhysicsWorld::default(), Transform::default()));
+    shift(&mut game, ShiftOrigin::by(DVec3::X * 2048.0));
+    let ball = game.spawn((dynamic::<D>(), at(1.0, 2.0), ChildOf(world)));
+    game.steps(1);
+    assert_near!(game.position(ball).at(0), 1.0, 1e-6);
 }

@@ -136,8 +136,8 @@ fn meddle_with_worlds<D: Space>(world: &mut World, worlds: &mut Vec<Entity>, ent
     let shift = ShiftOrigin::by(DVec3::X * random.random_range(-1.0..1.0));
     match random.random_range(0..20) {
         0 => _ = world.despawn(worlds.swap_remove(index)),
-        1 => shift.apply(world).unwrap(),
-        2 => shift.in_world(worlds[index]).apply(world).unwrap(),
+        1 => shift.apply(world),
+        2 => shift.in_world(worlds[index]).apply(world),
         3 => _ = world.entity_mut(worlds[index]).insert(PhysicsDisabled),
         4..7 => _ = world.entity_mut(worlds[index]).remove::<PhysicsDisabled>(),
         7..12 => _ = world.entity_mut(entity).insert(InWorld(worlds[index])),

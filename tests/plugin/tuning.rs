@@ -91,3 +91,24 @@ fn noted_edit_changes_only_its_fields_and_can_shorten_a_list() {
     game.steps(1);
     assert_eq!(game.get::<Vehicle3d>(car), after);
 }
+
+#[test]
+fn pooled_entities_and_those_spawned_within_a_step_are_tuned_before_they_move() {
+    use bevy::ecs::entity_disabling::Disabled;
+    let mut game = Game::<Dim3>::new();
+    game.insert_resource(tuning(r#"(entities: { "Shot": { "GravityScale": (0.0) } })"#));
+    let pooled = game.spawn((Name::new("Shot"), RigidBody3d::Dynamic, Disabled));
+    let fire = |mut commands: Commands| _ = commands.spawn((Name::new("Shot"), RigidBody3d::Dynamic));
+    game.add_systems(FixedUpdate, fire.in_set(PhysicsSystems::Forces));
+    game.steps(2);
+    game.edit(pooled).remove::<Disabled>();
+    game.steps(2);
+    assert_eq!(game.read(|it| (it.engine().bodies().count(), it.totals().kinetic_energy)), (5, 0.0));
+}
+
+#[test]
+fn later_values_take_the_place_of_those_that_they_contradict() {
+    let mut all = tuning(r#"(entities: { "A": { "Damping": None, "Friction.combine": None, "Mass": (1.0) } })"#);
+    all.merge(&tuning(r#"(entities: { "A": { "Damping.linear": 1.0, "Friction": None } })"#));
+    assert_eq!(all, tuning(r#"(entities: { "A": { "Damping.linear": 1.0, "Friction": None, "Mass": (1.0) } })"#));
+}

@@ -278,3 +278,34 @@ fn characters_vehicles_ragdolls_and_fields_live_in_their_world() {
     }
     assert_eq!(game.problems(), []);
 }
+
+#[test]
+fn restoring_twice_leaves_one_successor_and_keeps_what_came_from_elsewhere() {
+    let mut game = Game::<Dim2>::new();
+    let [own, other] = [0, 1].map(|_| new_world(&mut game));
+    let lost = game.spawn((RigidBody2d::Dynamic, InWorld(own)));
+    game.steps(1);
+    let snapshot = PhysicsSnapshot2d::save_world(game.world_mut(), own).unwrap();
+    game.edit(lost).despawn();
+    let guest = game.spawn((RigidBody2d::Dynamic, InWorld(other)));
+    game.steps(1);
+    game.edit(guest).insert(InWorld(own));
+    for _ in 0..3 {
+        game.steps(1);
+        snapshot.restore(game.world_mut());
+    }
+    game.steps(1);
+    assert_eq!(game.read(|it| it.in_world(own).unwrap().engine().bodies().count()), 2);
+    assert!(game.read(|it| it.body(guest).is_some()));
+}
+
+#[test]
+fn restoring_the_default_world_leaves_one_that_has_just_been_spawned() {
+    let mut game = Game::<Dim2>::new();
+    let snapshot = PhysicsSnapshot2d::save(game.world_mut()).unwrap();
+    let world = game.spawn(PhysicsWorld2d::default());
+    let ball = game.spawn((RigidBody2d::Dynamic, InWorld(world)));
+    snapshot.restore(game.world_mut());
+    game.steps(64);
+    assert_near!(game.velocity(ball).y, -G, 1e-3);
+}

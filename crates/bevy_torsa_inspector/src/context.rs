@@ -5,7 +5,7 @@
 use bevy::camera::{NormalizedRenderTarget, RenderTarget};
 use bevy::prelude::*;
 use bevy::window::PrimaryWindow;
-use bevy_egui::{EguiContext, EguiGlobalSettings, EguiRenderOutput, EguiSchedule, PrimaryEguiContext};
+use bevy_egui::{EguiContext, EguiGlobalSettings, EguiRenderOutput, EguiSchedule, PrimaryEguiContext, egui};
 
 /// On the camera that the inspector gave the context to.
 #[derive(Component)]
@@ -15,11 +15,15 @@ type Context = (Chosen, PrimaryEguiContext, EguiContext, EguiSchedule, EguiRende
 
 pub fn keep_on_screen(
     cameras: Query<(Entity, &Camera, &RenderTarget, Has<EguiContext>)>,
-    holders: Query<(Entity, Has<Chosen>), With<PrimaryEguiContext>>,
+    mut holders: Query<(Entity, Has<Chosen>, &mut EguiContext), With<PrimaryEguiContext>>,
     (primary_window, settings): (Query<Entity, With<PrimaryWindow>>, Res<EguiGlobalSettings>),
+    mut last: Local<Option<egui::Context>>,
     mut commands: Commands,
 ) {
-    let holder = holders.iter().next();
+    let holder = holders.iter_mut().next().map(|(entity, is_chosen, mut context)| {
+        *last = Some(context.get_mut().clone());
+        (entity, is_chosen)
+    });
 
     // An app that has switched this off has placed its context on purpose.
     if holder.is_some_and(|(_, is_chosen)| !is_chosen) && !settings.auto_create_primary_context {
@@ -36,10 +40,23 @@ pub fn keep_on_screen(
     let present = holder.and_then(|holder| cameras.get(holder).ok()).and_then(|it| merit(it.1, it.2));
     let free = cameras.iter().filter(|camera| !camera.3);
     let best = free.filter_map(|(entity, camera, target, _)| Some((merit(camera, target)?, entity))).max();
-    if let Some((_, camera)) = best.filter(|best| Some(best.0) > present) {
+    let fills_primary = |(is_primary, is_whole, _)| is_primary && is_whole;
+    if let Some((_, camera)) =
+        best.filter(|best| present.is_none_or(|(_, is_whole, _)| !is_whole && fills_primary(best.0)))
+    {
         holder.into_iter().for_each(|holder| _ = commands.entity(holder).try_remove::<Context>());
-        commands.entity(camera).try_insert((Chosen, PrimaryEguiContext));
+        commands.entity(camera).try_insert((Chosen, PrimaryEguiContext, successor(last.as_ref())));
     }
+}
+
+/// With the style, the fonts and the windows' places of the last. That itself would not send its textures again.
+fn successor(last: Option<&egui::Context>) -> EguiContext {
+    let mut next = EguiContext::default();
+    if let Some(last) = last.filter(|last| last.cumulative_pass_nr() > 0) {
+        next.get_mut().memory_mut(|memory| *memory = last.memory(Clone::clone));
+        next.get_mut().set_fonts(last.fonts(|fonts| fonts.definitions().clone()));
+    }
+    next
 }
 
 /// `bevy_egui` panics at two primary contexts, so the inspector's gives way to one that is placed later.

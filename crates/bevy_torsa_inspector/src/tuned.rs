@@ -49,11 +49,13 @@ pub fn set<C: Tunable>(entity: &mut EntityWorldMut, value: Option<C>) {
 }
 
 /// The buttons that take tuned values out of the inspector.
-pub fn show(ui: &mut Ui, world: &mut World, as_rust: impl FnOnce(&World) -> String) {
+pub fn show(ui: &mut Ui, world: &mut World, as_rust: Option<String>) {
     let path = world.resource::<PhysicsInspector>().tuning_file.clone();
     ui.horizontal_wrapped(|ui| {
-        if ui.button("Copy as Rust").clicked() {
-            ui.ctx().copy_text(as_rust(world));
+        if let Some(code) = as_rust
+            && ui.button("Copy as Rust").clicked()
+        {
+            ui.ctx().copy_text(code);
         }
         let mut tuned = world.resource_mut::<Tuned>();
         let save_button = ui.add_enabled(!tuned.values.is_empty(), egui::Button::new("Save tuning"));
@@ -64,6 +66,7 @@ pub fn show(ui: &mut Ui, world: &mut World, as_rust: impl FnOnce(&World) -> Stri
             };
         }
     });
+    show_values(ui, &mut world.resource_mut::<Tuned>());
     let tuned = world.resource::<Tuned>();
     if !tuned.outcome.is_empty() {
         ui.label(&tuned.outcome);
@@ -71,6 +74,25 @@ pub fn show(ui: &mut Ui, world: &mut World, as_rust: impl FnOnce(&World) -> Stri
     if let Some(&entity) = tuned.nameless.iter().find(|&&entity| world.get_entity(entity).is_ok()) {
         ui.label(format!("Edits of entities with no Name are not saved, as of {}.", name_of(world, entity)));
     }
+}
+
+/// They are kept through a restart or a rewind, so what a save would write must be open to view.
+fn show_values(ui: &mut Ui, tuned: &mut Tuned) {
+    if tuned.values.is_empty() {
+        return;
+    }
+    ui.collapsing("All that is tuned", |ui| {
+        let text = tuned.values.to_string();
+        ui.horizontal(|ui| {
+            if ui.button("Copy all as Rust").clicked() {
+                ui.ctx().copy_text(format!("app.insert_resource(r##\"{text}\"##.parse::<PhysicsTuning>()?);\n"));
+            }
+            if ui.button("Forget all").clicked() {
+                *tuned = Tuned::default();
+            }
+        });
+        ui.add(egui::Label::new(egui::RichText::new(text).monospace()).wrap());
+    });
 }
 
 /// What the file has from before is kept, so one that cannot be read is left as it is.

@@ -34,10 +34,15 @@ fn window_moves_to_the_best_camera_that_there_is() {
     let mut app = app(|app| _ = app.add_plugins(PhysicsInspectorPlugin::default()));
     let inset = app.world_mut().spawn(Camera { viewport: Some(Viewport::default()), order: 1, ..default() }).id();
     assert_eq!(shown_on(&mut app), Some(inset));
+    let context = |app: &mut App, camera| app.world_mut().get_mut::<EguiContext>(camera).unwrap().get_mut().clone();
+    context(&mut app, inset).all_styles_mut(|style| style.spacing.indent = 7.0);
     let window = app.world_mut().spawn(Window::default()).id();
     let aside = app.world_mut().spawn((Camera::default(), RenderTarget::Window(WindowRef::Entity(window)))).id();
     let main = app.world_mut().spawn(Camera::default()).id();
     assert_eq!(shown_on(&mut app), Some(main));
+    let overlay = app.world_mut().spawn(Camera { order: 2, ..default() }).id();
+    assert_eq!(shown_on(&mut app), Some(main));
+    app.world_mut().despawn(overlay);
     app.world_mut().get_mut::<Camera>(main).unwrap().is_active = false;
     assert_eq!(shown_on(&mut app), Some(inset));
     app.world_mut().despawn(inset);
@@ -46,6 +51,7 @@ fn window_moves_to_the_best_camera_that_there_is() {
     assert_eq!(shown_on(&mut app), None);
     let next = app.world_mut().spawn(Camera::default()).id();
     assert_eq!(shown_on(&mut app), Some(next));
+    assert_eq!(context(&mut app, next).global_style().spacing.indent, 7.0);
 }
 
 #[test]

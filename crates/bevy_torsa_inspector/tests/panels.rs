@@ -378,3 +378,22 @@ fn it_tunes_pauses_and_rewinds_the_chosen_world_alone() {
     lab.steps(31);
     lab.0.get_by_label_contains("Spinner");
 }
+
+#[test]
+fn number_that_is_only_looked_at_is_not_rounded() {
+    let mut lab = Lab::new();
+    let spinner = lab.1;
+    lab.world().entity_mut(spinner).insert(Mass(0.000_271_8));
+    lab.steps(1);
+    lab.inspector().selected = Some(spinner);
+    lab.click("Bodies");
+    lab.choose("Mass");
+    for (typed, mass) in [("", 0.000_271_8), ("2.5", 2.5)] {
+        lab.0.get_by_role_and_label(Role::SpinButton, "Mass, kg").focus();
+        lab.0.run_steps(2);
+        lab.0.get_by_role_and_label(Role::SpinButton, "Mass, kg").type_text(typed);
+        lab.0.key_press(egui::Key::Tab);
+        lab.0.run_steps(3);
+        assert_eq!(lab.get::<Mass>(), Mass(mass));
+    }
+}

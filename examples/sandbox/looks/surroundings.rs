@@ -83,7 +83,7 @@ fn setup(
 
     let material = materials.add(StandardMaterial { unlit: true, fog_enabled: false, cull_mode: None, ..default() });
     let dome = shaded(Sphere::new(1.0).mesh().uv(32, 96).rotated_by(Quat::from_rotation_arc(Vec3::Z, Vec3::Y)), |y| {
-        1.0 - (-4.5 * y.max(0.0)).exp()
+        1.0 - (-8.0 * y.max(0.0)).exp()
     });
     let backdrop = shaded(Rectangle::new(20.0, 1.0).into(), |y| 0.72 + 0.56 * y);
     for (is_flat, mesh) in [(false, dome), (true, backdrop)] {

@@ -35,7 +35,7 @@ pub fn character<D: Kit>(world: &mut World) {
         stage.fixed(cuboid(0.5, height, 3.0), vec3(1.5 + 0.5 * step as f32, 0.5 * height, 0.0));
     }
     let ends = [vec3(7.0, 1.45, 0.0), vec3(12.0, 3.5, 0.0)];
-    let ferry = (Name::new("Ferry"), Shuttle { ends, period: 8.0 }, D::TargetPose::from(D::isometry(ends[0])));
+    let ferry = (Name::new("Ferry"), Shuttle::new(ends, 8.0), D::TargetPose::from(D::isometry(ends[0])));
     stage.add(BodyKind::Kinematic, cuboid(2.4, 0.3, 3.0), ends[0]).insert(ferry);
     stage.fixed(cuboid(5.0, 0.3, 3.0), Vec3::ZERO).insert((Name::new("Slope"), turned(vec3(-8.5, 1.0, 0.0), -0.45)));
     stage.fixed(cuboid(2.5, 0.15, 2.0), vec3(-1.0, 1.5, -2.0)).insert((

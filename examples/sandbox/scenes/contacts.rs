@@ -145,7 +145,7 @@ pub fn platforms<D: Kit>(world: &mut World) {
     for (name, start, way) in
         [("Lift", vec3(-4.0, 0.5, 0.0), Vec3::Y * 4.0), ("Ferry", vec3(0.0, 2.0, 0.0), Vec3::X * 4.5)]
     {
-        let motion = (Shuttle { ends: [start, start + way], period: 6.0 }, D::TargetPose::from(D::isometry(start)));
+        let motion = (Shuttle::new([start, start + way], 6.0), D::TargetPose::from(D::isometry(start)));
         stage.add(BodyKind::Kinematic, cuboid(3.0, 0.3, 2.5), start).insert((Name::new(name), motion));
         stage.pyramid(3, 0.6, start + Vec3::Y * 0.15);
     }

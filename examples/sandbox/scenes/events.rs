@@ -52,7 +52,7 @@ pub fn queries<D: Kit>(world: &mut World) {
 }
 
 pub fn shatter(world: &mut World) {
-    let mut stage = Stage::<Dim3>::new(world, 3.5, 11.0);
+    let mut stage = Stage::<Dim3>::new(world, 4.2, 11.5);
     stage.ground();
     stage.label("From 1 m", vec3(-2.5, 2.6, 0.0));
     stage.label("From 7 m", vec3(2.5, 8.6, 0.0));
@@ -66,19 +66,21 @@ pub fn shatter(world: &mut World) {
             turned(at + scatter(number) * vec3(0.0, 0.0, 2.5), 0.1),
         );
         let id = loose(world, cuboid::<Dim3>(1.2, 1.2, 1.2), at, parts);
-        world.entity_mut(id).observe(break_up).id()
+        let on_impact =
+            |impact: On<Impact3d>, mut commands: Commands| commands.run_system_cached_with(break_up, impact.body);
+        world.entity_mut(id).observe(on_impact).id()
     }));
 }
 
-/// Into eight pieces, which stay until there are too many.
+/// Into eight pieces, which stay until there are too many. A crate that has two impacts in one step breaks once.
 fn break_up(
-    impact: On<Impact3d>,
+    In(body): In<Entity>,
     places: Query<&Transform>,
     pieces: Query<Entity, With<Piece>>,
     mut commands: Commands,
 ) {
-    let Ok(&place) = places.get(impact.body) else { return };
-    commands.entity(impact.body).try_despawn();
+    let Ok(&place) = places.get(body) else { return };
+    commands.entity(body).despawn();
     pieces.iter().skip(24).for_each(|old| commands.entity(old).try_despawn());
     for corner in (0..8).map(|i| ivec3(i & 1, i >> 1 & 1, i >> 2).as_vec3() - 0.5) {
         let body = (RigidBody3d::Dynamic, Collider3d::cuboid(0.58, 0.58, 0.58), Mass(0.125), Paint::Amber, Piece);

@@ -154,8 +154,8 @@ pub fn breaking<D: Kit>(world: &mut World) {
     let mut stage = Stage::<D>::new(world, 4.0, 12.0);
     stage.ground();
     stage.face_on();
-    for (x, limit) in [(-4.5, 50.0), (0.0, 100.0), (4.5, 200.0)] {
-        stage.label(format!("Breaks at {limit} N"), vec3(x, 2.0, 0.0));
+    for (x, limit) in [(-4.5, 200.0), (0.0, 400.0), (4.5, 600.0)] {
+        stage.label(format!("Breaks at {limit} N"), vec3(x, 6.6, 0.0));
         let bar = |x: f32, y: f32, size: Shape<D>| (engine::Pose::at(D::flatten(vec3(x, y, 0.0))), size);
         let sides = [-1.4, 1.4].map(|x| bar(x, 0.7, cuboid(0.2, 1.6, 1.4)));
         let ends = [-0.8, 0.8].map(|z| (engine::Pose::at(D::flatten(vec3(0.0, 0.25, z))), cuboid(3.0, 0.7, 0.2)));
@@ -173,6 +173,6 @@ pub fn breaking<D: Kit>(world: &mut World) {
     }
     world.spawn(Emitter::bundle(10, 90, |world, number| {
         let at = vec3(4.5 * (number % 3) as f32 - 4.5, 5.6, 0.0) + scatter(number) * vec3(0.9, 0.0, 0.3);
-        loose(world, Shape::<D>::ball(0.22), at, Mass(0.3 + 0.005 * number.min(200) as f32))
+        loose(world, Shape::<D>::ball(0.22), at, Mass(0.05 + 0.02 * number.min(200) as f32))
     }));
 }

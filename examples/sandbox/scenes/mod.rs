@@ -144,7 +144,7 @@ pub const TOPICS: &[Topic] = &[
     Topic { title: "Joints", entries: &[
         entry("joints", "Kinds of joint", both!(joints::kinds), "Hinges, limits, motors, sliders, ropes and springs. Edit them in the Parts tab."),
         entry("bridge", "Bridge", both!(joints::bridge), "Planks on hinges bear their load without coming apart."),
-        entry("breaking", "Breaking", both!(joints::breaking), "The trays fill, and each mount gives way at its own force."),
+        entry("breaking", "Breaking", both!(joints::breaking), "Ever heavier balls land, and each mount gives way at its own force."),
         entry("double-pendulum", "Double pendulum", both!(joints::double_pendulum), "Two that start a hair apart soon disagree. The Plots tab shows that they keep their energy."),
         entry("machines", "Machines", both!(machines::machines), "A motor turns gears, and a weight rocks a rack. Two boxes share a pulley, and a cart runs on a loop."),
         entry("ragdoll", "Rag dolls", both!(joints::ragdoll), "Limbs with limits tumble down the stairs."),

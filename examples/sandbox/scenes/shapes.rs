@@ -11,7 +11,8 @@ use crate::actors::Emitter;
 use crate::stage::*;
 
 pub fn shapes<D: Kit>(world: &mut World) {
-    let mut stage = Stage::<D>::new(world, 4.0, 17.0);
+    let mut stage = Stage::<D>::new(world, 4.0, 19.0);
+    stage.ground().insert(Transform::from_xyz(0.0, -0.6, 0.0));
     stage
         .fixed(D::terrain(22.0, |x, z| (x * x + z * z) / 50.0 + 0.35 * x.sin() * z.cos()), Vec3::ZERO)
         .insert((Name::new("Height field"), Paint::Grass));

@@ -37,7 +37,7 @@ pub fn car<D: Kit>(world: &mut World) {
 pub fn vehicle(world: &mut World) {
     let mut stage = Stage::<Dim3>::new(world, 0.0, 12.0);
     stage.0.insert_resource(OPEN_COUNTRY);
-    stage.gizmos().vehicles = true;
+
     stage.fixed(Dim3::terrain(200.0, |x, z| 0.8 * (0.12 * x).sin() * (0.1 * z).sin()), Vec3::ZERO).insert((
         Name::new("Hills"),
         Friction::new(0.9),

@@ -34,7 +34,7 @@ pub fn worlds<D: Kit>(world: &mut World) {
 pub fn far_away<D: Kit>(world: &mut World) {
     const FAR: DVec3 = DVec3::new(1e7, 0.0, 0.0);
     let mut stage = Stage::<D>::new(world, 0.4, 1.6);
-    _ = ShiftOrigin::by(FAR).apply(stage.0);
+    ShiftOrigin::by(FAR).apply(stage.0);
     stage.ground().insert(D::precise(FAR));
     for i in 0..12 {
         let at = FAR + DVec3::new(0.14 * f64::from(i) - 0.6, 0.125, 0.0);

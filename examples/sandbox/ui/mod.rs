@@ -9,6 +9,7 @@ use bevy::prelude::*;
 use bevy_egui::egui::{self, Align, Align2, Color32, RichText, Ui};
 use bevy_egui::{EguiContext, EguiPrimaryContextPass, PrimaryEguiContext};
 use bevy_torsa::PhysicsTime;
+use bevy_torsa::worlds::{PhysicsWorld2d, PhysicsWorld3d};
 use bevy_torsa_inspector::{PhysicsInspector, inspector_ui};
 pub use labels::Label;
 use layout::Layout;
@@ -47,12 +48,19 @@ fn shortcuts(
     mut panels: ResMut<Panels>,
     mut choice: ResMut<Choice>,
     mut time: ResMut<PhysicsTime>,
+    mut worlds: Query<AnyOf<(&mut PhysicsWorld2d, &mut PhysicsWorld3d)>>,
 ) {
     for key in keys.get_just_pressed() {
         match key {
             KeyCode::F12 => panels.has_inspector ^= true,
             KeyCode::KeyR => choice.set_changed(),
-            KeyCode::KeyP => time.paused ^= true,
+            KeyCode::KeyP => {
+                time.paused ^= true;
+                for (plane, space) in &mut worlds {
+                    plane.into_iter().for_each(|mut world| world.time.paused = time.paused);
+                    space.into_iter().for_each(|mut world| world.time.paused = time.paused);
+                }
+            }
             _ => {}
         }
     }

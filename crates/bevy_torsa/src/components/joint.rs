@@ -239,6 +239,10 @@ macro_rules! joint {
                 &mut self.turns
             }
 
+            fn anchor_at_second(&mut self, on_first: $vector) {
+                self.anchors.get_or_insert(JointPlacement::Local([on_first, <$vector>::ZERO]));
+            }
+
             fn settle(&mut self, bodies: [(Pose<$dimension>, $vector); 2]) {
                 if let JointPlacement::World(point) =
                     self.anchors.unwrap_or(JointPlacement::World(bodies[1].0.position))

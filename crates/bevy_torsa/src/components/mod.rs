@@ -178,6 +178,8 @@ pub(crate) mod internal {
         /// Moves each of its points that is in the world. `anchor` is where the engine has put the first.
         fn shift(&mut self, moved: impl Fn(D::Vector) -> D::Vector, anchor: Option<D::Vector>);
         fn turns_mut(&mut self) -> &mut Option<i32>;
+        /// Unless it has anchors, puts both at the second body's origin, which is this point of the first.
+        fn anchor_at_second(&mut self, on_first: D::Vector);
         /// Turns what is given in the world into the frames of bodies with these poses and scales.
         fn settle(&mut self, bodies: [(Pose<D>, D::Vector); 2]);
         fn options(&self, scales: [D::Vector; 2], old: Option<&JointKind<D>>) -> JointOptions<D>;

@@ -44,6 +44,8 @@ pub enum Source {
     Target(usize),
     #[cfg(feature = "3d")]
     Controls,
+    /// The last shift of an origin.
+    Shift,
     #[cfg(feature = "3d")]
     Ragdoll,
     /// The named component is of a dimension that has no plugin.

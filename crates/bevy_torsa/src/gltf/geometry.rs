@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use bevy::mesh::{Indices, PrimitiveTopology};
 use bevy::prelude::*;
+use gltf::accessor::{DataType, Dimensions};
 use gltf::mesh::Mode;
 use serde_json::Value;
 
@@ -65,7 +66,9 @@ impl Geometries {
         let pieces = match geometry {
             Geometry { shape: Some(index), .. } => return implicit(schema::entry(&self.shapes, "shapes", index)?),
             Geometry { mesh: Some(mesh), .. } => vec![(mesh, Mat4::IDENTITY)],
-            Geometry { node: Some(node), .. } => self.nodes[&node].clone()?,
+            Geometry { node: Some(node), .. } => {
+                self.nodes.get(&node).ok_or("its collider is no JSON object")?.clone()?
+            }
             _ => return Err("its geometry names no shape, mesh or node".into()),
         };
         let mut all = Triangles::default();
@@ -105,6 +108,10 @@ fn read(primitive: &gltf::Primitive, buffers: &[Vec<u8>]) -> Result<Triangles, F
         // Bevy draws points and lines, and refuses the rest.
         _ => return Ok(default()),
     };
+    let is_plain = |it: gltf::Accessor| (it.data_type(), it.dimensions()) == (DataType::F32, Dimensions::Vec3);
+    if !primitive.get(&gltf::Semantic::Positions).is_some_and(is_plain) {
+        return Err("its positions are missing, or quantised".into());
+    }
     let reader = primitive.reader(|buffer| buffers.get(buffer.index()).map(Vec::as_slice));
     let vertices: Vec<Vec3> = reader.read_positions().ok_or("its positions cannot be read")?.map(Vec3::from).collect();
     let indices = reader.read_indices().map(|indices| Indices::U32(indices.into_u32().collect()));

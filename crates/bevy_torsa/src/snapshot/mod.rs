@@ -128,8 +128,8 @@ impl<D: Space> PhysicsSnapshot<D> {
         note_edits::<D>(world);
         let records = world.resource::<State<D>>().records.iter();
         let is_own = |&(&entity, record): &(&Entity, &Record)| record.world == slot && has_physics::<D>(world, entity);
-        let mut newcomers: EntityHashMap<u64> =
-            records.filter(is_own).map(|(&entity, it)| (entity, it.serial)).collect();
+        let mut newcomers: EntityHashMap<[u64; 2]> =
+            records.filter(is_own).map(|(&entity, it)| (entity, [it.serial, it.migrated])).collect();
         let mut entities = saved.entities.clone();
         let mut taken = EntityHashSet::default();
         saved.state.in_order(&mut entities);
@@ -143,8 +143,8 @@ impl<D: Space> PhysicsSnapshot<D> {
         saved.columns.iter().for_each(|column| column.restore(world, &entities, &mut map));
         world.flush();
         let uses_worlds = world.resource::<State<D>>().uses_worlds;
-        let is_migrant = |serial: u64| uses_worlds && serial <= saved.state.next_serial;
-        let migrants: Vec<_> = newcomers.extract_if(|_, serial| is_migrant(*serial)).collect();
+        let migrants: Vec<_> =
+            newcomers.extract_if(|_, &mut [_, migrated]| migrated > saved.state.next_serial).collect();
         newcomers.keys().for_each(|&entity| _ = world.try_despawn(entity));
         #[cfg(feature = "3d")]
         if D::AXES == 3 {
@@ -153,8 +153,8 @@ impl<D: Space> PhysicsSnapshot<D> {
 
         let mut excerpt = saved.state.clone();
         excerpt.map_entities(&map);
-        for (entity, serial) in migrants {
-            excerpt.records.insert(entity, Record { serial, was_body: true, ..default() });
+        for (entity, [serial, migrated]) in migrants {
+            excerpt.records.insert(entity, Record { serial, migrated, was_body: true, ..default() });
             excerpt.mark(entity);
         }
         // An app's own disabling components are not saved, and count as they now are.
@@ -217,7 +217,7 @@ impl<D: Space> Saved<D> {
         let saved = self.state.worlds[DEFAULT_WORLD].origin;
         let offset = saved - *origin_mut(world, owner);
         if offset != DVec3::ZERO {
-            _ = ShiftOrigin { offset, world: owner }.apply(world);
+            ShiftOrigin { offset, world: owner }.apply(world);
             // The shift may leave it out by a rounding.
             *origin_mut(world, owner) = saved;
         }

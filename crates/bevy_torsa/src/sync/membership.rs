@@ -17,6 +17,10 @@ pub struct Membership<'w, 's> {
 }
 
 impl Membership<'_, '_> {
+    pub fn is_world(&self, entity: Entity) -> bool {
+        self.worlds.contains(entity)
+    }
+
     /// By the nearest link or world at or above it. `None` is the default world.
     pub fn world_of(&self, mut entity: Entity) -> Option<Entity> {
         for _ in 0..MAX_DEPTH {

@@ -17,7 +17,7 @@ mod synced_body;
 pub mod to_engine;
 pub mod watch;
 
-use disabling::AllowDisabled;
+pub(crate) use disabling::AllowDisabled;
 pub use hierarchy::Hierarchy;
 #[cfg(feature = "picking")]
 pub use hierarchy::MAX_DEPTH;

@@ -2,7 +2,7 @@
 
 use bevy::ecs::change_detection::Tick;
 use bevy::ecs::entity::EntityHashMap;
-use bevy::ecs::system::SystemParam;
+use bevy::ecs::system::{SystemChangeTick, SystemParam};
 use bevy::math::DVec3;
 use bevy::prelude::*;
 use torsa::math::PrecisePoint;
@@ -14,8 +14,9 @@ use super::membership::Membership;
 use super::to_engine::sync_to_engine;
 use super::{AllowDisabled, Hierarchy, Simulation, Slot, State};
 use crate::components::internal::{ExplosionComponent, FieldComponent, JointComponent};
+use crate::debug::problems::Source;
 use crate::worlds::{OriginShifted, PhysicsOrigin, ShiftOrigin, WorldOrigin};
-use crate::{Space, systems};
+use crate::{PhysicsProblems, Space, systems};
 
 /// m. Beyond this, the engine takes no position.
 const LARGEST_OFFSET: f64 = 1e15;
@@ -52,19 +53,18 @@ pub fn install<D: Space>(app: &mut App) {
 }
 
 impl Command for ShiftOrigin {
-    type Out = Result<(), InputError>;
+    type Out = ();
 
-    fn apply(self, world: &mut World) -> Self::Out {
+    fn apply(self, world: &mut World) {
+        let mut problems = world.get_resource_or_init::<PhysicsProblems>();
         if !self.offset.abs().cmplt(DVec3::splat(LARGEST_OFFSET)).all() {
-            return Err(InputError::new(
-                "shift of the origin",
-                format!("is {}", self.offset),
-                "make it finite, and under 1e15",
-            ));
+            let error =
+                InputError::new("shift of the origin", format!("is {}", self.offset), "make it finite, and under 1e15");
+            return problems.report(Entity::PLACEHOLDER, Source::Shift, None, error);
         }
+        problems.bypass_change_detection().clear(Entity::PLACEHOLDER, Source::Shift);
         world.get_resource_or_init::<Shifts>().due.push(self);
         carry_out_shifts(world);
-        Ok(())
     }
 }
 
@@ -107,7 +107,8 @@ fn shift_transforms(
     parents: Query<&ChildOf, AllowDisabled>,
     membership: Membership,
 ) -> Moved {
-    let is_in_world = |entity| membership.world_of(entity) == shift.world;
+    // A world's own entity stays, so that what is later spawned below it lands where it would have.
+    let is_in_world = |entity| !membership.is_world(entity) && membership.world_of(entity) == shift.world;
     let local_offset = |entity: Entity| {
         let above = || transforms.iter_many(parents.iter_ancestors(entity).take(MAX_DEPTH));
         let sign = i8::from(is_in_world(entity)) - i8::from(above().next().is_some_and(|parent| is_in_world(parent.0)));
@@ -132,10 +133,12 @@ fn shift_transforms(
 #[derive(SystemParam)]
 struct Points<'w, 's, D: Space> {
     positions: Query<'w, 's, (Entity, &'static mut <D as Space>::Position), AllowDisabled>,
+    precise_positions: Query<'w, 's, (Entity, &'static mut <D as Space>::PrecisePosition), AllowDisabled>,
     targets: Query<'w, 's, (Entity, &'static mut <D as Space>::TargetPose), AllowDisabled>,
     joints: Query<'w, 's, (Entity, &'static mut <D as Space>::Joint), AllowDisabled>,
     fields: Query<'w, 's, (Entity, &'static mut <D as Space>::ForceField), AllowDisabled>,
     explosions: Query<'w, 's, (Entity, &'static mut <D as Space>::Explosion), AllowDisabled>,
+    ticks: SystemChangeTick,
 }
 
 fn shift_physics<D: Space>(
@@ -147,6 +150,7 @@ fn shift_physics<D: Space>(
     let Some(slot) = state.slot_for(shift.world) else { return Ok(()) };
     let offset = D::flatten_precise(shift.offset);
     let shifted = |point: D::Vector| PrecisePoint::<D>::new(point) - PrecisePoint::exactly(offset);
+    let absent = points.placed_precisely_while_out(&state, slot, &mut hierarchy, moved, shifted);
     let Simulation { engine, origin, synced, applied, explosions, .. } = &mut state.worlds[slot];
     engine.shift_origin(offset)?;
     *origin += shift.offset;
@@ -155,11 +159,40 @@ fn shift_physics<D: Space>(
     let targets = synced.iter_mut().filter_map(|synced| synced.lead.as_mut()?.target.as_mut());
     targets.for_each(|target| target.position = shifted(target.position));
     points.shift(&state, slot, moved, shifted);
+    for (entity, position_tick) in absent {
+        points.positions.get_mut(entity)?.1.set_last_changed(position_tick);
+        points.precise_positions.get_mut(entity)?.1.set_changed();
+    }
     place_bodies(&mut state, &mut hierarchy, moved);
     Ok(())
 }
 
 impl<D: Space> Points<'_, '_, D> {
+    /// The bodies that are sitting out and would come back to their precise positions, each with its `Position`'s tick.
+    /// The shift rounds their other components, which must not count as a later edit.
+    fn placed_precisely_while_out(
+        &mut self,
+        state: &State<D>,
+        slot: Slot,
+        hierarchy: &mut Hierarchy<D>,
+        moved: &Moved,
+        shifted: impl Fn(D::Vector) -> D::Vector,
+    ) -> Vec<(Entity, Tick)> {
+        let now = self.ticks.this_run();
+        let are_out =
+            self.precise_positions.iter_mut().filter(|it| state.slot_of(it.0) == slot && state.body(it.0).is_none());
+        let has_say = |(entity, precise): (Entity, Mut<D::PrecisePosition>)| {
+            let (position, transform) =
+                (self.positions.get_mut(entity).ok()?.1, hierarchy.transforms.get_mut(entity).ok()?);
+            let ticks = [position.last_changed(), moved.get(&entity).copied().unwrap_or(transform.last_changed())];
+            let is_latest = ticks.iter().all(|&other| precise.last_changed().is_newer_than(other, now));
+            let agrees = PrecisePoint::<D>::exactly(state.worlds[slot].shifted(**precise)).rounded() == **position
+                && (!ticks[1].is_newer_than(ticks[0], now) || D::flatten(transform.translation) == shifted(**position));
+            (is_latest || agrees).then_some((entity, ticks[0]))
+        };
+        are_out.filter_map(has_say).collect()
+    }
+
     fn shift(&mut self, state: &State<D>, slot: Slot, moved: &Moved, shifted: impl Fn(D::Vector) -> D::Vector + Copy) {
         let is_own = |entity: Entity| state.slot_of(entity) == slot;
         for (entity, mut position) in self.positions.iter_mut().filter(|entry| is_own(entry.0)) {

@@ -21,6 +21,8 @@ pub struct State<D: Space> {
     pub has_precise_positions: bool,
     pub records: EntityHashMap<Record>,
     pub next_serial: u64,
+    /// Records with a later serial are new since the last sync.
+    pub synced_serial: u64,
     /// To be brought wholly up to date.
     pub dirty: Vec<Entity>,
     /// A user wrote their `Transform`, and the plugin's own write has since hidden its tick.
@@ -97,6 +99,8 @@ pub struct Record {
     pub serial: u64,
     /// The world that its ids belong to.
     pub world: Slot,
+    /// When it last came from another world, counted as serials are.
+    pub migrated: u64,
     pub body: Option<BodyId>,
     pub collider: Option<ColliderId>,
     pub joint: Option<JointId>,

@@ -9,6 +9,7 @@ use bevy::reflect::{ReflectRef, TypeInfo, TypeRegistration, TypeRegistry};
 use ron::value::RawValue;
 
 use super::{PhysicsTuning, REMOVED};
+use crate::sync::AllowDisabled;
 use crate::{PhysicsSystems, step};
 
 /// One value of the file, with its type.
@@ -31,17 +32,23 @@ struct Progress {
 }
 
 pub fn install(app: &mut App, schedule: InternedScheduleLabel) {
-    let is_due = |progress: Res<Progress>| !progress.due.is_empty();
-    let systems = (find_due.run_if(resource_exists::<PhysicsTuning>), apply_due.run_if(is_due));
-    app.init_resource::<Progress>().add_systems(
-        schedule,
-        systems.chain_ignore_deferred().in_set(PhysicsSystems::Prepare).before(step::begin_tick),
+    // Once more after the game's own systems, for what those have spawned.
+    let systems = (
+        tune.in_set(PhysicsSystems::Prepare).before(step::begin_tick),
+        tune.after(PhysicsSystems::Forces).before(PhysicsSystems::Detect),
     );
+    app.init_resource::<Progress>()
+        .add_systems(schedule, systems.distributive_run_if(resource_exists::<PhysicsTuning>).ambiguous_with_all());
+}
+
+fn tune(world: &mut World) {
+    _ = world.run_system_cached(find_due);
+    apply_due(world);
 }
 
 fn find_due(
     (tuning, types): (Res<PhysicsTuning>, Res<AppTypeRegistry>),
-    (named, renamed): (Query<(Entity, &Name)>, Query<(Entity, &Name), Changed<Name>>),
+    (named, renamed): (Query<(Entity, &Name), AllowDisabled>, Query<(Entity, &Name), (Changed<Name>, AllowDisabled)>),
     resources: Query<(Entity, &IsResource), Allow<IsResource>>,
     components: &Components,
     mut progress: ResMut<Progress>,

@@ -92,7 +92,14 @@ impl PhysicsTuning {
                         (after.name_at(index), before.field_at(index), after.field_at(index))
                         && new.reflect_partial_eq(old) == Some(false)
                     {
-                        set(values, format!("{whole}.{field}"), text(new)?);
+                        match field {
+                            // These are a character's and a joint's present state.
+                            "velocity" | "turns" => {}
+                            "bones" => {
+                                return Err(TuningError::at(whole, "its bones name entities, which a file cannot"));
+                            }
+                            _ => set(values, format!("{whole}.{field}"), text(new)?),
+                        }
                     }
                 }
             }
@@ -127,9 +134,10 @@ impl PhysicsTuning {
     }
 }
 
-/// A whole component takes the place of its fields.
+/// A whole component takes the place of its fields, and a field that of its component's removal.
 fn set(values: &mut Values, key: String, value: Box<RawValue>) {
-    values.retain(|other, _| other.split_once('.').is_none_or(|(whole, _)| whole != key));
+    let is_field_of = |field: &str, whole: &str| field.split_once('.').is_some_and(|parts| parts.0 == whole);
+    values.retain(|other, old| !(is_field_of(other, &key) || is_field_of(&key, other) && old.get_ron() == REMOVED));
     values.insert(key, value);
 }
 

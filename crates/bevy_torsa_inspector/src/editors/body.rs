@@ -53,7 +53,7 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World, entity: Entity) {
         .default_open(true)
         .show(ui, |ui| status::show_links::<D>(ui, world, entity, units));
     ui.separator();
-    tuned::show(ui, world, |world| as_rust(world.entity(entity)));
+    tuned::show(ui, world, as_rust(world.entity(entity)));
 }
 
 fn edit_motion<D: Inspected>(ui: &mut Ui, body: &mut EntityWorldMut, units: Units) {
@@ -105,8 +105,8 @@ fn edit_mass<D: Inspected>(ui: &mut Ui, body: &mut EntityWorldMut, units: Units)
     reset::<D::CenterOfMassOverride>(ui, body, "Use the colliders' centre");
 }
 
-/// A bundle of the plain values that the entity has.
-pub fn as_rust(entity: EntityRef) -> String {
+/// A bundle of the plain values that the entity has, if it has any.
+pub fn as_rust(entity: EntityRef) -> Option<String> {
     fn plain<C: Component + std::fmt::Debug>(entity: EntityRef) -> Option<String> {
         entity.get::<C>().map(|value| format!("{value:?}"))
     }
@@ -135,5 +135,6 @@ pub fn as_rust(entity: EntityRef) -> String {
         plain::<CollisionLayers>(entity),
         plain::<Sensor>(entity),
     ];
-    format!("(\n{})", parts.into_iter().flatten().map(|part| format!("    {part},\n")).collect::<String>())
+    let lines: String = parts.into_iter().flatten().map(|part| format!("    {part},\n")).collect();
+    (!lines.is_empty()).then(|| format!("(\n{lines})"))
 }

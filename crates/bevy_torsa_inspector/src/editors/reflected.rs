@@ -68,7 +68,7 @@ fn edit(ui: &mut Ui, label: &str, value: &mut dyn PartialReflect) -> bool {
         |ui: &mut Ui, drag: DragValue| ui.horizontal(|ui| ui.add(drag).labelled_by(ui.label(label).id).changed()).inner;
     if let Some(number) = value.try_downcast_mut::<f32>() {
         let speed = if number.is_finite() { DRAG_SHARE * number.abs().max(0.1) } else { 0.0 };
-        labelled(ui, DragValue::new(number).speed(speed).max_decimals(4))
+        labelled(ui, widgets::number(number).speed(speed))
     } else if let Some(number) = value.try_downcast_mut::<i32>() {
         labelled(ui, DragValue::new(number).speed(0.1))
     } else if let Some(number) = value.try_downcast_mut::<i8>() {

@@ -11,6 +11,25 @@ use crate::tuned::{self, Tunable};
 /// What a drag of one point adds to a plain number, or to a length in metres.
 const DRAG_STEP: f32 = 0.05;
 
+pub fn number(value: &mut f32) -> DragValue<'_> {
+    let parser = if_retyped(*value);
+    DragValue::new(value).custom_formatter(|value, _| figures(value)).custom_parser(parser)
+}
+
+fn figures(value: f64) -> String {
+    match value.abs() {
+        0.0 => "0".to_owned(),
+        ..0.001 => format!("{value:.1e}"),
+        ..0.1 => format!("{value:.4}"),
+        _ => format!("{value:.2}"),
+    }
+}
+
+/// egui parses a field's text when it loses focus, which would round a value that was only looked at.
+fn if_retyped(value: f32) -> impl Fn(&str) -> Option<f64> {
+    move |text| text.trim().parse().ok().filter(|_| text != figures(value.into()))
+}
+
 pub fn vector<V: Linear>(ui: &mut Ui, label: &str, value: &mut V) -> bool {
     stepped(ui, label, value, DRAG_STEP)
 }
@@ -26,7 +45,7 @@ fn stepped<V: Linear>(ui: &mut Ui, label: &str, value: &mut V, step: f32) -> boo
         let mut fields = Vec::new();
         *value = V::from_fn(|axis| {
             let mut part = value.at(axis);
-            fields.push(ui.add(DragValue::new(&mut part).speed(step).max_decimals(3)));
+            fields.push(ui.add(number(&mut part).speed(step)));
             part
         });
         let label = ui.label(label).id;
@@ -37,7 +56,9 @@ fn stepped<V: Linear>(ui: &mut Ui, label: &str, value: &mut V, step: f32) -> boo
 
 /// A value beyond the slider's range is shown, and left as it is.
 pub fn slider(ui: &mut Ui, label: &str, value: &mut f32, max: f32) -> bool {
-    ui.add(Slider::new(value, 0.0..=max).clamping(SliderClamping::Never).max_decimals(3).text(label)).changed()
+    let parser = if_retyped(*value);
+    let slider = Slider::new(value, 0.0..=max).clamping(SliderClamping::Never).text(label);
+    ui.add(slider.custom_formatter(|value, _| figures(value)).custom_parser(parser)).changed()
 }
 
 pub fn swatch(ui: &mut Ui, color: Color32) {

@@ -100,7 +100,7 @@ fn show_part<D: Inspected>(ui: &mut Ui, world: &mut World, entity: Entity) {
         collider::show::<D>(ui, world, entity, units);
     }
     ui.separator();
-    tuned::show(ui, world, |world| body::as_rust(world.entity(entity)));
+    tuned::show(ui, world, body::as_rust(world.entity(entity)));
 }
 
 /// All that an entity has beside a body and a collider.

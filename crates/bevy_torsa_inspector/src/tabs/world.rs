@@ -46,7 +46,7 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
     if settings != before {
         shown_world::set_settings(world, settings);
     }
-    tuned::show(ui, world, |_| as_rust(&settings));
+    tuned::show(ui, world, Some(as_rust(&settings)));
 
     ui.separator();
     coloring::show(ui, world);

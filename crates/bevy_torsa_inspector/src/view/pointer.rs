@@ -78,8 +78,8 @@ pub fn point<D: Inspected>(
         )
     {
         inspector.world = world;
-        if inspector.tab == Tab::World {
-            inspector.tab = Tab::Bodies;
+        if matches!(inspector.tab, Tab::World | Tab::Bodies) {
+            inspector.tab = if bodies.contains(hit.body) { Tab::Bodies } else { Tab::Parts };
         }
         grip.0 = Some(Held {
             body: hit.body,

@@ -2,7 +2,8 @@
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use torsa::{BodyId, InputError, Linear, Pose};
+use torsa::math::PrecisePoint;
+use torsa::{BodyId, InputError, Linear, Pose, Rotation};
 
 use super::Reconciler;
 use crate::components::internal::{FieldComponent, JointComponent};
@@ -122,6 +123,12 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         let place = |id: Option<BodyId>| Some((engine.body(id?)?.pose(), synced[id?.index()].scale));
         let places = [first, Some(second)].map(|id| place(id).unwrap_or((Pose::IDENTITY, D::Vector::splat(1.0))));
         let mut settled = joint.clone();
+        if let Some([a, b]) = first.and_then(|first| Some([engine.body(first)?, engine.body(second)?])) {
+            // Far from the origin, the rounded poses would lose the way between them.
+            let between = PrecisePoint::<D>::exactly(b.precise_position() - a.precise_position()).rounded();
+            settled
+                .anchor_at_second(places[0].0.rotation.inverted().rotate(between) * places[0].1.map_each(f32::recip));
+        }
         settled.settle(places);
         let known = record.joint;
         let old = known.and_then(|id| engine.joint(id));

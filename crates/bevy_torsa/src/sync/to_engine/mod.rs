@@ -57,13 +57,16 @@ pub fn sync_to_engine<D: Space>(world: &mut World) {
     }
     if is_due {
         systems::run(world, reconcile::<D>);
+        let mut state = world.resource_mut::<State<D>>();
+        state.synced_serial = state.next_serial;
     }
 }
 
-/// Marks what a game has touched, and notes which world each new entity is for. It edits no engine.
+/// Marks what a game has touched, and notes which world each new entity is for. It adds nothing to any engine.
 pub fn note_edits<D: Space>(world: &mut World) {
     systems::run(world, scan::scan::<D>);
     if world.resource::<State<D>>().uses_worlds {
+        systems::run(world, worlds::sync_worlds::<D>);
         systems::run(world, note_worlds_of_newcomers::<D>);
     }
 }

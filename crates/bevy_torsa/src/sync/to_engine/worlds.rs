@@ -102,6 +102,10 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
             self.remove_collider(entity);
             self.remove_body(entity);
             self.state.evict(entity);
+            if self.state.record(entity).serial <= self.state.synced_serial {
+                self.state.next_serial += 1;
+                self.state.record(entity).migrated = self.state.next_serial;
+            }
         }
         let record = self.state.record(entity);
         (record.world, record.is_stranded) = (*wanted.as_ref().unwrap_or(&DEFAULT_WORLD), wanted.is_err());
@@ -115,7 +119,9 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         if let Some((slot, _)) = named.filter(|_| !is_solid) {
             return Ok(slot);
         }
-        let world = self.ecs.membership.world_of(entity);
+        // While its bodies sit out, a link stays in the world that they will come back to.
+        let absent = self.ecs.links.named_bodies(entity).find(|&body| !is_solid && self.ecs.hierarchy.contains(body));
+        let world = self.ecs.membership.world_of(absent.unwrap_or(entity));
         let owner = self.ecs.hierarchy.owner(entity).filter(|_| is_solid);
         if owner.is_some_and(|owner| self.ecs.membership.world_of(owner) != world) {
             return Err(across_worlds("collider"));
