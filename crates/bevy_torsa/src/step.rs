@@ -8,12 +8,15 @@ use bevy::platform::time::Instant;
 use bevy::prelude::*;
 use torsa::Workers;
 
+use crate::body::{Animated, ReportsSleep, Sleeping};
+use crate::collision::Touching;
 use crate::debug::diagnostics::{self, PhaseTimes};
 use crate::debug::energy_monitor;
 use crate::sync::to_engine::{
     begin_ticks, crouch_characters, lead_to_targets, set_off_explosions, steer_characters, sync_to_engine, take_forces,
 };
 use crate::sync::{Simulation, State, from_engine, origin};
+use crate::systems::is_used;
 use crate::workers::ComputePool;
 use crate::{EnergyMonitor, PhysicsDiagnostics, PhysicsSystems, PhysicsTime, Space, systems};
 
@@ -81,7 +84,9 @@ pub fn detect<D: Space>(world: &mut World) {
         }
         let is_stepping = any_world::<D>(world, Simulation::is_stepping);
         if is_stepping {
-            systems::run(world, crouch_characters::<D>);
+            if is_used::<D::Crouch>(world) {
+                systems::run(world, crouch_characters::<D>);
+            }
             if !world.resource::<State<D>>().dirty.is_empty() {
                 sync_to_engine::<D>(world);
             }
@@ -93,16 +98,26 @@ pub fn detect<D: Space>(world: &mut World) {
             systems::run(world, take_forces::<D>);
         }
         if is_stepping {
-            systems::run(world, set_off_explosions::<D>);
-            systems::run(world, lead_to_targets::<D>);
-            systems::run(world, steer_characters::<D>);
-            #[cfg(feature = "3d")]
-            if D::AXES == 3 {
-                systems::run(world, crate::sync::to_engine::take_controls);
-            }
+            steer::<D>(world);
         }
         advance::<D>(world, PhysicsSystems::Detect, |it, workers| it.engine.detect(it.dt, workers));
     });
+}
+
+fn steer<D: Space>(world: &mut World) {
+    if is_used::<D::Explosion>(world) {
+        systems::run(world, set_off_explosions::<D>);
+    }
+    if is_used::<D::TargetPose>(world) || is_used::<Animated>(world) {
+        systems::run(world, lead_to_targets::<D>);
+    }
+    if is_used::<D::Character>(world) {
+        systems::run(world, steer_characters::<D>);
+    }
+    #[cfg(feature = "3d")]
+    if D::AXES == 3 && is_used::<crate::vehicle::VehicleControls>(world) {
+        systems::run(world, crate::sync::to_engine::take_controls);
+    }
 }
 
 pub fn integrate<D: Space>(world: &mut World) {
@@ -131,7 +146,9 @@ pub fn write_back<D: Space>(world: &mut World, mut events: Local<Vec<(Option<Ent
             write_results::<D>(world);
         }
         world.resource_mut::<State<D>>().is_in_step = false;
-        systems::run(world, from_engine::write_reports::<D>);
+        if is_used::<ReportsSleep>(world) || is_used::<Sleeping>(world) || is_used::<Touching>(world) {
+            systems::run(world, from_engine::write_reports::<D>);
+        }
         from_engine::announce_events::<D>(world, &mut events);
         origin::carry_out_shifts(world);
     });
@@ -148,7 +165,7 @@ pub fn write_back<D: Space>(world: &mut World, mut events: Local<Vec<(Option<Ent
 fn write_results<D: Space>(world: &mut World) {
     world.increment_change_tick();
     systems::run(world, from_engine::write_components::<D>);
-    if world.resource::<State<D>>().has_precise_positions {
+    if is_used::<D::PrecisePosition>(world) {
         systems::run(world, from_engine::write_precise_positions::<D>);
     }
     if any_world::<D>(world, |it| it.engine.turned_joints().next().is_some()) {

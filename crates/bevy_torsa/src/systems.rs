@@ -5,6 +5,12 @@ use bevy::ecs::system::RegisteredSystemError;
 use bevy::prelude::*;
 use bevy::utils::DebugName;
 
+/// Whether any entity has ever had a `C`. Until then its system is left out, since even an idle one takes time.
+/// It stays true, so that the system can tidy up after the last `C` has gone.
+pub fn is_used<C: Component>(world: &World) -> bool {
+    world.component_id::<C>().is_some_and(|id| world.archetypes().component_index().contains_key(&id))
+}
+
 pub fn run<M>(world: &mut World, system: impl IntoSystem<(), (), M> + 'static) {
     run_with(world, system, ());
 }

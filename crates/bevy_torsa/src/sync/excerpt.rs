@@ -19,7 +19,6 @@ impl<D: Space> State<D> {
             wheels: part_of(&self.wheels, is_own),
             next_serial: self.next_serial,
             ticks: self.ticks,
-            has_precise_positions: self.has_precise_positions,
             ..default()
         };
         excerpt.worlds[DEFAULT_WORLD] = self.worlds[world].clone();
@@ -49,7 +48,6 @@ impl<D: Space> State<D> {
         replace_part(&mut self.fluids, &replaced, excerpt.fluids);
         replace_part(&mut self.wheels, &replaced, excerpt.wheels);
         self.next_serial = self.next_serial.max(excerpt.next_serial);
-        self.has_precise_positions |= excerpt.has_precise_positions;
         self.ticks.is_blended |= excerpt.ticks.is_blended;
         self.worlds[world] =
             Simulation { owner: self.worlds[world].owner, ..excerpt.worlds.swap_remove(DEFAULT_WORLD) };

@@ -17,8 +17,6 @@ pub struct State<D: Space> {
     pub slots: EntityHashMap<Slot>,
     /// Whether the app has ever had, or named, a world beside the default one. Until then it looks for none.
     pub uses_worlds: bool,
-    /// Whether any body has had a precise position.
-    pub has_precise_positions: bool,
     pub records: EntityHashMap<Record>,
     pub next_serial: u64,
     /// Records with a later serial are new since the last sync.

@@ -57,7 +57,6 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         {
             component.set_if_neq(D::PrecisePosition::from(position));
             world.synced[id.index()].precise = Some(Box::new(position));
-            self.state.has_precise_positions = true;
         }
         Ok(())
     }
