@@ -1,6 +1,6 @@
-//! Measures what the closed inspector, with the egui that it brings, adds to a frame. Run it with `--release`.
+//! Measures what the closed inspector, and the egui that it brings, add to a frame. Run it with `--release`.
 //!
-//! Two apps take turns. Neither draws, so their frames are far shorter than a game's.
+//! Three apps take turns. None draws, so their frames are far shorter than a game's.
 
 use std::time::{Duration, Instant};
 
@@ -10,6 +10,7 @@ use bevy::render::RenderPlugin;
 use bevy::render::settings::WgpuSettings;
 use bevy::time::TimeUpdateStrategy;
 use bevy::winit::WinitPlugin;
+use bevy_egui::{EguiPlugin, EguiPrimaryContextPass};
 use bevy_torsa::prelude::*;
 use bevy_torsa_inspector::{PhysicsInspector, PhysicsInspectorPlugin};
 
@@ -17,16 +18,22 @@ const FRAMES: usize = 2000;
 /// ms, at 60 Hz.
 const FRAME: f64 = 1000.0 / 60.0;
 
-fn game(has_inspector: bool) -> App {
+fn add_egui(app: &mut App) {
+    app.add_plugins(EguiPlugin::default()).init_schedule(EguiPrimaryContextPass);
+}
+
+fn add_closed_inspector(app: &mut App) {
+    app.add_plugins(PhysicsInspectorPlugin::default()).world_mut().resource_mut::<PhysicsInspector>().open = false;
+}
+
+fn game(add_tools: fn(&mut App)) -> App {
     let mut app = App::new();
     let renderer = RenderPlugin { render_creation: WgpuSettings { backends: None, ..default() }.into(), ..default() };
     app.add_plugins((
         DefaultPlugins.set(renderer).disable::<WinitPlugin>().disable::<LogPlugin>(),
         Physics3dPlugin::default(),
     ));
-    if has_inspector {
-        app.add_plugins(PhysicsInspectorPlugin::default()).world_mut().resource_mut::<PhysicsInspector>().open = false;
-    }
+    add_tools(&mut app);
     app.insert_resource(TimeUpdateStrategy::FixedTimesteps(1)).finish();
     app.cleanup();
     app.world_mut().spawn(Camera3d::default());
@@ -43,7 +50,8 @@ fn game(has_inspector: bool) -> App {
 }
 
 fn main() {
-    let mut games = [false, true].map(|has_inspector| (game(has_inspector), Vec::<Duration>::new()));
+    let tools: [fn(&mut App); 3] = [|_| {}, add_egui, add_closed_inspector];
+    let mut games = tools.map(|add_tools| (game(add_tools), Vec::<Duration>::new()));
     for _ in 0..FRAMES {
         for (app, times) in &mut games {
             let start = Instant::now();
@@ -51,12 +59,11 @@ fn main() {
             times.push(start.elapsed());
         }
     }
-    let [without, with] = games.map(|(_, mut times)| times.select_nth_unstable(FRAMES / 2).1.as_secs_f64() * 1e3);
-    let added = with - without;
-    println!("The median frame takes {without:.3} ms without the inspector, and {with:.3} ms with it closed.");
-    println!(
-        "That adds {:.1}% to this frame, and {:.2}% to one at 60 Hz.",
-        100.0 * added / without,
-        100.0 * added / FRAME
-    );
+    let [plain, with_egui, with_both] =
+        games.map(|(_, mut times)| times.select_nth_unstable(FRAMES / 2).1.as_secs_f64() * 1e3);
+    println!("The median frame takes {plain:.3} ms.");
+    for (name, added) in [("egui", with_egui - plain), ("The closed inspector", with_both - with_egui)] {
+        let [here, at_60_hz] = [plain, FRAME].map(|frame| 100.0 * added / frame);
+        println!("{name} adds {added:.3} ms: {here:.1}% of this frame, and {at_60_hz:.2}% of one at 60 Hz.");
+    }
 }

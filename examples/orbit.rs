@@ -1,5 +1,6 @@
-//! A rocket flies from the surface of a planet as large as the Earth into orbit, with a loose crate in its nose.
+//! A rocket flies from the surface of a planet as large as the Earth into orbit, with a loose crate on its nose.
 //!
+//! The crate floats off once the engine stops.
 //! The origin follows the rocket, so all that is near the camera has small coordinates and nothing jitters.
 
 use std::f32::consts::FRAC_PI_2;

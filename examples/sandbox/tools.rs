@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use bevy_egui::input::EguiWantsInput;
 use bevy_torsa::Physics;
-use bevy_torsa::engine::fluid::Explosion;
+
 use bevy_torsa::engine::{BodyKind, Dim2, Dim3, Linear, Shape};
 use bevy_torsa::prelude::*;
 use bevy_torsa::worlds::InWorld;
@@ -81,14 +81,24 @@ fn aim(
     camera.0.viewport_to_world(camera.1, window.cursor_position()?).ok()
 }
 
-/// The median mass and size of what moves, so that each tool suits a scene of any scale.
-fn typical<D: Kit>(physics: &Physics<D>, view: &View) -> (f32, f32) {
-    let engine = physics.engine();
-    let moving = engine.bodies().map(|entry| entry.1).filter(|body| body.mass() > 0.0);
-    let sized = moving.filter_map(|body| Some((body.mass(), engine.collider_bounds(*body.colliders().first()?)?)));
-    let mut all: Vec<_> = sized.map(|(mass, bounds)| (mass, (bounds.max - bounds.min).greatest())).collect();
-    all.sort_by(|a, b| a.0.total_cmp(&b.0));
-    all.get(all.len() / 2).copied().unwrap_or((1.0, 0.06 * view.height))
+/// Of what moves, so that each tool suits a scene of any scale.
+fn median_mass<D: Kit>(physics: &Physics<D>) -> f32 {
+    let mut masses: Vec<_> =
+        physics.engine().bodies().map(|(_, body)| body.mass()).filter(|&mass| mass > 0.0).collect();
+    masses.sort_by(f32::total_cmp);
+    masses.get(masses.len() / 2).copied().unwrap_or(1.0)
+}
+
+/// Throws all that is in reach, at `speed` close by. An `Explosion` is shielded by what it meets first, and so hardly stirs a pile.
+fn scatter<D: Kit>(physics: &Physics<D>, center: D::Vector, radius: f32, speed: f32, commands: &mut Commands) {
+    for (_, body) in physics.engine().bodies().filter(|(_, body)| body.mass() > 0.0) {
+        let offset = body.center_of_mass() - center;
+        let distance = offset.length();
+        if distance > 0.0 && distance < radius {
+            let kick = offset * (speed * (1.0 - distance / radius) / distance);
+            commands.entity(Entity::from_bits(body.tag())).try_insert(D::Velocity::from(body.velocity() + kick));
+        }
+    }
 }
 
 fn act<D: Kit>(
@@ -101,7 +111,7 @@ fn act<D: Kit>(
     let Some(ray) = ray else { return };
     let physics =
         inspector.world.and_then(|world| physics.in_world(world)).unwrap_or(physics.in_world_of(Entity::PLACEHOLDER));
-    let (mass, size) = typical(&physics, &view);
+    let mass = median_mass(&physics);
     let hit = (D::AXES == 3)
         .then(|| physics.cast_ray(D::flatten(ray.origin), D::flatten(*ray.direction), 4.0 * view.height, &default()));
     let depth = hit
@@ -136,9 +146,7 @@ fn act<D: Kit>(
         Tool::Blast => {
             let radius = 0.35 * view.height;
             commands.spawn((Flash { center: point, radius, age: 0.0 }, Prop));
-            // A typical body that is close by leaves at this speed.
-            let impulse_per_area = 2.0 * view.height * mass / size.powi(D::AXES as i32 - 1);
-            commands.spawn((D::Explosion::from(Explosion::new(D::flatten(point), radius, impulse_per_area)), Prop))
+            return scatter(&physics, D::flatten(point), radius, 2.0 * view.height, &mut commands);
         }
     };
     if let Some(world) = physics.world() {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use bevy_egui::egui::{Color32, Ui};
-use egui_plot::{Line, Plot};
+use egui_plot::{GridInput, Line, Plot, uniform_grid_spacer};
 
 use crate::editors::widgets::swatch;
 use crate::history::{COLUMNS, History};
@@ -21,7 +21,22 @@ pub const COLORS: [Color32; 6] = [
 ];
 
 pub fn plot(id: &str) -> Plot<'_> {
-    Plot::new(id).height(100.0).allow_scroll(false).include_y(0.0).y_axis_min_width(28.0)
+    Plot::new(id)
+        .height(100.0)
+        .allow_scroll(false)
+        .include_y(0.0)
+        .y_axis_min_width(28.0)
+        .x_grid_spacer(uniform_grid_spacer(few_steps))
+        .y_grid_spacer(uniform_grid_spacer(few_steps))
+        .x_axis_formatter(|mark, _| format!("{} s", mark.value as f32))
+        .y_axis_formatter(|mark, _| (mark.value as f32).to_string())
+}
+
+/// Steps of 1, 2 or 5 times a power of ten, at most three to an axis. Powers of ten alone can leave a small plot with no label.
+fn few_steps(axis: GridInput) -> [f64; 3] {
+    let least = ((axis.bounds.1 - axis.bounds.0) / 3.0).max(axis.base_step_size);
+    let power = 10f64.powf(least.log10().floor());
+    [[1.0, 2.0, 5.0].map(|digit| digit * power).into_iter().find(|&step| step >= least).unwrap_or(10.0 * power); 3]
 }
 
 /// The key gives each curve's latest value.
