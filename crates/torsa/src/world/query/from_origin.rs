@@ -1,13 +1,13 @@
 //! The queries themselves, which measure from a point of the caller's choice.
 
-#[cfg(doc)]
-use crate::World;
 use crate::base::ColliderId;
 use crate::base::tuning::LARGEST_INPUT;
 use crate::controllers::{Slide, Slider};
 use crate::geometry::shape::Shape;
 use crate::math::{Aabb, Dimension, Linear, Pose, check};
 use crate::query::{Cast, Filter, GRAZING_COSINE, Hit, PlacedShape, QueryView, checked_ray};
+#[cfg(doc)]
+use crate::world::World;
 
 /// A world's queries, with every position that they take and give measured from one point. Near that point they are as
 /// precise as near the origin. See [`World::queries_from`].
