@@ -78,7 +78,7 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
     ui.label(read::<D, _>(world, |physics| {
         let engine = physics.engine();
         format!(
-            "Bodies: {}, with {} awake. Joints: {}",
+            "bodies: {}, awake: {}, joints: {}",
             engine.bodies().count(),
             engine.stirred_bodies().filter(|body| engine.is_awake(body.0)).count(),
             engine.joints().count()
