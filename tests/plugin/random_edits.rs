@@ -216,12 +216,14 @@ fn meddle<D: Space>(world: &mut World) {
     });
 }
 
-/// `TORSA_OPERATIONS` sets how many there are. Each round has a fresh app, since Bevy keeps every archetype for ever.
+/// `TORSA_OPERATIONS` sets how many there are, and `TORSA_FIRST_ROUND` where they begin.
+/// Each round has a fresh app, since Bevy keeps every archetype for ever.
 fn random_edits_leave_everything_consistent<D: Space>() {
     const ROUND: usize = 2500;
-    let operations: usize = std::env::var("TORSA_OPERATIONS").map_or(2 * ROUND, |count| count.parse().unwrap());
+    let number = |name, default: usize| std::env::var(name).map_or(default, |text| text.parse().unwrap());
+    let (first, rounds) = (number("TORSA_FIRST_ROUND", 0), number("TORSA_OPERATIONS", 2 * ROUND) / ROUND);
     let fails = |&round: &usize| std::panic::catch_unwind(|| play_round::<D>(round, ROUND)).is_err();
-    assert_eq!((0..operations / ROUND).filter(fails).collect::<Vec<_>>(), [0; 0], "these rounds fail");
+    assert_eq!((first..first + rounds).filter(fails).collect::<Vec<_>>(), [0; 0], "these rounds fail");
 }
 
 fn play_round<D: Space>(round: usize, operations: usize) {

@@ -15,6 +15,7 @@ in_both! {
     bodies_meet_and_are_found_only_in_their_own_world,
     world_gives_the_same_bits_alone_as_among_a_hundred,
     body_moves_between_worlds_with_its_velocity_and_its_children,
+        touch_that_moves_between_worlds_ends_before_it_starts_again,
     joint_follows_its_bodies_and_across_worlds_is_a_problem,
     despawned_world_strands_its_bodies_and_ends_their_touches,
     snapshot_takes_back_one_world_alone,
@@ -149,6 +150,21 @@ fn body_moves_between_worlds_with_its_velocity_and_its_children<D: Space>() {
         assert_near!(game.velocity(mover), game.velocity(twin), 1e-5);
         assert_near!(game.position(mover) + v::<D>(50.0, 0.0, 0.0), game.position(twin), 1e-4);
     }
+}
+
+fn touch_that_moves_between_worlds_ends_before_it_starts_again<D: Space>() {
+    let mut game = Game::<D>::new();
+    let worlds = [0, 1].map(|_| new_world(&mut game));
+    let room = game.spawn((
+        Transform::default(),
+        children![(block::<D>(20.0, 2.0), at(0.0, -1.0)), (dynamic::<D>(), ball::<D>(0.5), at(0.0, 0.5))],
+    ));
+    game.steps(2);
+    for world in [worlds[0], worlds[1], worlds[0]] {
+        game.edit(room).insert(InWorld(world));
+        game.steps(2);
+    }
+    assert_eq!(game.touches(), [true, false, true, false, true, false, true]);
 }
 
 fn joint_follows_its_bodies_and_across_worlds_is_a_problem<D: Space>() {

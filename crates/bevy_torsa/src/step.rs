@@ -135,7 +135,7 @@ pub fn damp<D: Space>(world: &mut World) {
     timed::<D>(world, phase, |world| advance::<D>(world, phase, |it, workers| it.engine.damp(workers)));
 }
 
-pub fn write_back<D: Space>(world: &mut World, mut events: Local<Vec<(Option<Entity>, torsa::Event<D>)>>) {
+pub fn write_back<D: Space>(world: &mut World, mut events: Local<from_engine::EventQueues<D>>) {
     let has_stepped = any_world::<D>(world, Simulation::is_stepping);
     timed::<D>(world, PhysicsSystems::WriteBack, |world| {
         let mut state = world.resource_mut::<State<D>>();

@@ -7,16 +7,24 @@ use crate::debug::problems::Source;
 use crate::sync::{Owner, Simulation, State};
 use crate::{JointBroke, PhysicsDisabled, PhysicsProblems, Space};
 
+/// Events with their worlds: the ends with which each world's list begins, and the rest.
+pub type EventQueues<D> = [Vec<(Option<Entity>, Event<D>)>; 2];
+
 #[deny(clippy::wildcard_enum_match_arm, reason = "a new kind of event needs an arm here")]
-pub fn announce_events<D: Space>(world: &mut World, events: &mut Vec<(Option<Entity>, Event<D>)>) {
+pub fn announce_events<D: Space>(world: &mut World, [ends, rest]: &mut EventQueues<D>) {
     for simulation in world.resource_mut::<State<D>>().worlds.iter_mut() {
         let place = simulation.entity();
-        events.extend(simulation.engine.drain_events().map(|event| (place, event)));
+        {
+            // A touch that is moved to another world must end in the old one before it starts in the new.
+            let mut events = simulation.engine.drain_events().map(|event| (place, event)).peekable();
+            ends.extend(std::iter::from_fn(|| events.next_if(|(_, event)| matches!(event, Event::Ended(_)))));
+            rest.extend(events);
+        }
         if let Owner::Gone(_) = simulation.owner {
             *simulation = Simulation::of(Owner::Nobody);
         }
     }
-    for (place, event) in events.drain(..) {
+    for (place, event) in ends.drain(..).chain(rest.drain(..)) {
         match event {
             Event::Started(touch) => D::announce_start(world, &touch, place),
             Event::Ended(touch) => D::announce_end(world, &touch, place),

@@ -10,7 +10,7 @@ mod turns;
 mod vehicles;
 
 pub use bodies::{write_components, write_nested, write_precise_positions};
-pub use events::announce_events;
+pub use events::{EventQueues, announce_events};
 pub use insert::InsertFromEngine;
 pub use reports::write_reports;
 pub use turns::write_turns;
