@@ -3,7 +3,6 @@
 use bevy::prelude::*;
 use bevy_egui::input::EguiWantsInput;
 use bevy_torsa::Physics;
-
 use bevy_torsa::engine::{BodyKind, Dim2, Dim3, Linear, Shape};
 use bevy_torsa::prelude::*;
 use bevy_torsa::worlds::InWorld;

@@ -15,7 +15,7 @@ in_both! {
     bodies_meet_and_are_found_only_in_their_own_world,
     world_gives_the_same_bits_alone_as_among_a_hundred,
     body_moves_between_worlds_with_its_velocity_and_its_children,
-        touch_that_moves_between_worlds_ends_before_it_starts_again,
+    touch_that_moves_between_worlds_ends_before_it_starts_again,
     joint_follows_its_bodies_and_across_worlds_is_a_problem,
     despawned_world_strands_its_bodies_and_ends_their_touches,
     snapshot_takes_back_one_world_alone,
