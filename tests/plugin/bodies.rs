@@ -16,6 +16,22 @@ in_both! {
 }
 
 #[test]
+fn softened_attractor_pulls_from_its_place_after_a_shift_of_the_origin() {
+    let mut game = Game::<Dim3>::weightless();
+    let body = game.spawn(RigidBody3d::Dynamic);
+    let attractor = |position, softening| ForceField3d::SoftenedAttractor { position, strength: 125.0, softening };
+    let field = game.spawn(attractor(Vec3::X * 3.0, 4.0));
+    bevy_torsa::worlds::ShiftOrigin::by(bevy::math::DVec3::Y).apply(game.world_mut());
+    game.steps(1);
+    assert_eq!(game.get::<ForceField3d>(field), attractor(vec3(3.0, -1.0, 0.0), 4.0));
+    // The acceleration is 125 × 3 / 5³.
+    assert_near!(game.velocity(body) * 64.0, Vec3::X * 3.0, 1e-3);
+    game.edit(field).insert(attractor(Vec3::ZERO, f32::NAN));
+    game.steps(1);
+    assert_eq!(game.problems(), [(field, "softening")]);
+}
+
+#[test]
 fn force_from_the_forces_set_acts_in_the_same_step_and_is_cleared() {
     let mut game = Game::<Dim2>::weightless();
     game.insert_resource(Time::<Fixed>::from_hz(10.0));

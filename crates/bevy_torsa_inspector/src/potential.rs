@@ -24,6 +24,9 @@ pub fn potential_energy<D: Dimension>(engine: &World<D>) -> f32 {
             ForceField::Attractor { position, strength } => {
                 each(&|mass, at| -mass * strength * invert_or_zero((at - position).length()))
             }
+            ForceField::SoftenedAttractor { position, strength, softening } => {
+                each(&|mass, at| -mass * strength * invert_or_zero((at - position).length().hypot(softening)))
+            }
             ForceField::MutualGravity { constant, softening } => {
                 pairs.map(|(masses, r)| -constant * masses * invert_or_zero(r.hypot(softening))).sum()
             }

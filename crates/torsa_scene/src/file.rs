@@ -247,7 +247,7 @@ pub enum JointFile<D: Dimension> {
 }
 
 object!(SpringFile { body: usize, stiffness: f32 } or { anchor: D::Vector, other: usize, damping: f32, rest_length: f32 });
-object!(AttractorFile { position: D::Vector, strength: f32 } or { bodies: Vec<usize> });
+object!(AttractorFile { position: D::Vector, strength: f32 } or { softening: f32, bodies: Vec<usize> });
 object!(GravityFile { acceleration: D::Vector } or { bodies: Vec<usize> });
 object!(DragFile {} or { linear: f32, quadratic: f32, angular: f32, wind: D::Vector, bodies: Vec<usize> });
 

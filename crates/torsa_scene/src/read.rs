@@ -207,6 +207,9 @@ fn read_force<D: Dimension>(
             let field = ForceField::Spring { anchor: spring.anchor, stiffness: spring.stiffness, damping, rest_length };
             (field, Some([spring.body].into_iter().chain(spring.other).collect()))
         }
+        ForceFile::Attractor(AttractorFile { position, strength, softening: Some(softening), bodies }) => {
+            (ForceField::SoftenedAttractor { position, strength, softening }, bodies)
+        }
         ForceFile::Attractor(file) => {
             (ForceField::Attractor { position: file.position, strength: file.strength }, file.bodies)
         }

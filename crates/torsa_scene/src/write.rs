@@ -181,7 +181,10 @@ fn write_force<D: Dimension>(field: &ForceField<D>, bodies: Option<Vec<usize>>, 
     let force = match *field {
         ForceField::Gravity(acceleration) => ForceFile::Gravity(GravityFile { acceleration, bodies }),
         ForceField::Attractor { position, strength } => {
-            ForceFile::Attractor(AttractorFile { position, strength, bodies })
+            ForceFile::Attractor(AttractorFile { position, strength, softening: None, bodies })
+        }
+        ForceField::SoftenedAttractor { position, strength, softening } => {
+            ForceFile::Attractor(AttractorFile { position, strength, softening: Some(softening), bodies })
         }
         ForceField::MutualGravity { constant, softening } => ForceFile::MutualGravity { constant, softening, bodies },
         ForceField::Drag { linear, quadratic, angular, wind } => {

@@ -67,6 +67,21 @@ fn capture_keeps_a_mass_that_was_set_outright_and_limits_that_are_infinite() {
 }
 
 #[test]
+fn softening_of_an_attractor_is_read_and_written() {
+    let scene = parse(
+        r#"{"dimension": 2, "hz": 64, "steps": 1, "gravity": [0, 0], "bodies": [{"shape": {"ball": 1}}],
+            "forces": [{"attractor": {"position": [3, 0], "strength": 125, "softening": 4}}]}"#,
+    );
+    // The acceleration is 125 × 3 / 5³.
+    for host in [Host::Bare, Host::Bevy] {
+        let BodyState::Plane { velocity, .. } = states(&parse(&scene.to_json()), host)[0] else {
+            panic!("the scene is flat")
+        };
+        assert!((64.0 * velocity.x - 3.0).abs() < 1e-3, "{velocity}");
+    }
+}
+
+#[test]
 fn files_as_people_save_them_read_as_clean_ones() {
     let clean = SCENES[0];
     let messy = format!(
@@ -108,6 +123,11 @@ fn errors_name_the_place_and_the_cause() {
             and(r#""forces": [{"spring": {"body": 0, "stiffness": 1, "anchor": [0, 0], "other": 1}}]"#),
             "forces[0].spring",
             "either",
+        ),
+        (
+            and(r#""forces": [{"attractor": {"position": [0, 0], "strength": 1, "softening": -1}}]"#),
+            "forces[0]",
+            "softening",
         ),
         (and(r#""joints": [{"gear": {"bodies": [0, 1], "ratio": 2}}]"#), "joints[0]", "is on no hinge"),
         (and(r#""fluids": [{"water": {"density": -1}}]"#), "fluids[0]", "zero or greater"),

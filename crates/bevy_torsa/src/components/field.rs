@@ -70,6 +70,15 @@ macro_rules! fields {
                 /// m/s
                 wind: $vector,
             },
+            /// Pulls at strength r / (r² + softening²)^(3/2) m/s², which is Plummer's softening.
+            SoftenedAttractor {
+                /// m. The world point that it pulls towards.
+                position: $vector,
+                /// m³/s²
+                strength: f32,
+                /// m. Bounds the force in a close pass.
+                softening: f32,
+            },
         }
 
         /// No force.
@@ -84,6 +93,9 @@ macro_rules! fields {
                 match *self {
                     Self::Gravity(acceleration) => ForceField::Gravity(acceleration),
                     Self::Attractor { position, strength } => ForceField::Attractor { position, strength },
+                    Self::SoftenedAttractor { position, strength, softening } => {
+                        ForceField::SoftenedAttractor { position, strength, softening }
+                    }
                     Self::MutualGravity { constant, softening } => ForceField::MutualGravity { constant, softening },
                     Self::Spring { anchor, stiffness, damping, rest_length } => {
                         ForceField::Spring { anchor, stiffness, damping, rest_length }
@@ -98,6 +110,9 @@ macro_rules! fields {
                 Some(match *field {
                     ForceField::Gravity(acceleration) => Self::Gravity(acceleration),
                     ForceField::Attractor { position, strength } => Self::Attractor { position, strength },
+                    ForceField::SoftenedAttractor { position, strength, softening } => {
+                        Self::SoftenedAttractor { position, strength, softening }
+                    }
                     ForceField::MutualGravity { constant, softening } => Self::MutualGravity { constant, softening },
                     ForceField::Spring { anchor, stiffness, damping, rest_length } => {
                         Self::Spring { anchor, stiffness, damping, rest_length }

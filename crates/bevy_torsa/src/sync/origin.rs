@@ -218,8 +218,9 @@ impl<D: Space> Points<'_, '_, D> {
         }
         for (_, mut component) in self.fields.iter_mut().filter(|entry| is_own(entry.0)) {
             let mut field = component.to_engine();
-            if let ForceField::Attractor { position, .. } | ForceField::Spring { anchor: Some(position), .. } =
-                &mut field
+            if let ForceField::Attractor { position, .. }
+            | ForceField::SoftenedAttractor { position, .. }
+            | ForceField::Spring { anchor: Some(position), .. } = &mut field
             {
                 *position = shifted(*position);
                 FieldComponent::from_engine(&field).into_iter().for_each(|new| *component = new);

@@ -36,6 +36,9 @@ impl<D: Dimension> ForceField<D> {
             Self::Attractor { position, strength } => {
                 inverse_square(position - own.position, 0.0) * (strength * own.mass)
             }
+            Self::SoftenedAttractor { position, strength, softening } => {
+                inverse_square(position - own.position, softening) * (strength * own.mass)
+            }
             Self::MutualGravity { constant, softening } => others.fold(D::Vector::ZERO, |sum, other| {
                 sum + inverse_square(other.position - own.position, softening) * (constant * (own.mass * other.mass))
             }),

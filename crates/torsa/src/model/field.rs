@@ -50,6 +50,15 @@ pub enum ForceField<D: Dimension> {
         /// m³/s²
         strength: f32,
     },
+    /// Pulls at strength r / (r² + softening²)^(3/2) m/s², which is Plummer's softening.
+    SoftenedAttractor {
+        /// m. The point that it pulls towards.
+        position: D::Vector,
+        /// m³/s²
+        strength: f32,
+        /// m. Bounds the force in a close pass.
+        softening: f32,
+    },
     /// Each body pulls each other with constant m₁ m₂ / (r² + softening²).
     MutualGravity {
         /// N m²/kg²
@@ -88,6 +97,7 @@ impl<D: Dimension> fmt::Debug for ForceField<D> {
         formatter.write_str(match self {
             Self::Gravity(_) => "Gravity",
             Self::Attractor { .. } => "Attractor",
+            Self::SoftenedAttractor { .. } => "SoftenedAttractor",
             Self::MutualGravity { .. } => "MutualGravity",
             Self::Spring { .. } => "Spring",
             Self::Drag { .. } => "Drag",
@@ -102,6 +112,9 @@ impl<D: Dimension> ForceField<D> {
             Self::Gravity(acceleration) => check::finite("acceleration", acceleration),
             Self::Attractor { position, strength } => {
                 check::finite("position", position).and(check::finite("strength", strength))
+            }
+            Self::SoftenedAttractor { position, strength, softening } => {
+                Self::Attractor { position, strength }.check(bodies).and(check::non_negative("softening", softening))
             }
             Self::MutualGravity { constant, softening } => {
                 check::finite("constant", constant).and(check::non_negative("softening", softening))
@@ -175,8 +188,9 @@ impl<D: Dimension> Fields<D> {
 
     pub fn shift_origin(&mut self, origin: PrecisePoint<D>) {
         for field in self.all.split().1 {
-            if let ForceField::Attractor { position, .. } | ForceField::Spring { anchor: Some(position), .. } =
-                &mut field.law
+            if let ForceField::Attractor { position, .. }
+            | ForceField::SoftenedAttractor { position, .. }
+            | ForceField::Spring { anchor: Some(position), .. } = &mut field.law
             {
                 *position = PrecisePoint::new(*position) - origin;
             }

@@ -22,6 +22,7 @@ in_both! {
     backward_euler_tames_a_stiff_spring,
     coupled_bodies_keep_their_momentum,
     drag_gives_the_terminal_speed,
+    fall_through_a_softened_attractor_keeps_its_energy,
     fields_act_on_touching_bodies,
     fast_spinner_is_substepped,
 }
@@ -193,4 +194,22 @@ fn tumbling_body_flips_and_keeps_its_energy_and_angular_momentum() {
         });
         assert!(lowest < -0.9);
     }
+}
+
+fn fall_through_a_softened_attractor_keeps_its_energy<D: Dimension>() {
+    let mut lab = Lab::<D>::weightless();
+    let attractor =
+        |softening| ForceField::SoftenedAttractor { position: v::<D>(3.0, 0.0, 0.0), strength: 160.0, softening };
+    assert_eq!(lab.add_field(attractor(-1.0), None).unwrap_err().field, "softening");
+    lab.add_field(attractor(4.0), None).unwrap();
+    let body = lab.add(ball(0.5), at(0.0, 0.0));
+    lab.shift_origin(math::PrecisePoint::<D>::new(v::<D>(3.0, 0.0, 0.0)).exact()).unwrap();
+    let (mut fastest, mut farthest) = (0.0f32, 0.0f32);
+    lab.watch(4.0, |lab| {
+        fastest = fastest.max(lab.get(body).velocity().length());
+        farthest = farthest.max(lab.position(body).at(0));
+    });
+    // The potential is -strength / √(r² + softening²), so v² / 2 = 160 (1/4 - 1/5) at the centre.
+    assert_near!(fastest, 4.0, 0.005);
+    assert_near!(farthest, 3.0, 0.005);
 }
