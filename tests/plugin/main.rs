@@ -24,6 +24,7 @@ mod random_edits;
 mod replay;
 mod reports;
 mod saved_games;
+mod splits;
 mod sprites;
 mod templates;
 mod transforms;

@@ -261,6 +261,7 @@ impl<D: Dimension> World<D> {
         let mut mass_changed = std::mem::take(&mut self.mass_changed);
         for id in drain_sorted(&mut mass_changed) {
             let Some(body) = self.model.bodies.get_mut(id) else { continue };
+            body.has_stepped = true;
             body.has_many_colliders = body.colliders.len() > 1;
             body.max_extent = 0.0;
             body.thickness = f32::MAX;

@@ -10,7 +10,10 @@ use crate::model::{BodyKind, Collider, ColliderOptions};
 const MAX_INERTIA: f64 = 1e36;
 
 impl<D: Dimension> World<D> {
-    /// Adds a collider to a body, whose mass changes and whose velocity does not. `tag` is yours to use.
+    /// Adds a collider to a body, whose mass changes. `tag` is yours to use.
+    ///
+    /// Where this or any other edit moves a dynamic body's centre of mass, every point of the body keeps its velocity,
+    /// so the centre's becomes v + ω × shift. Before the body's first step, the centre keeps the velocity that was set.
     pub fn add_collider(
         &mut self,
         body: BodyId,

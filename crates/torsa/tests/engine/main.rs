@@ -29,6 +29,7 @@ mod levels;
 mod machines;
 mod outlines;
 mod parts;
+mod splits;
 mod springs;
 mod stacks;
 mod tapered;

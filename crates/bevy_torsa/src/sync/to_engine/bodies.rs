@@ -16,7 +16,6 @@ use crate::*;
 pub struct Bodies<'w, 's, D: Space> {
     options: Query<'w, 's, BodyComponents<D>>,
     pub poses: Query<'w, 's, (&'static mut <D as Space>::Position, &'static mut <D as Space>::Orientation)>,
-    velocities: Query<'w, 's, (&'static <D as Space>::Velocity, &'static <D as Space>::AngularVelocity)>,
     masses: Query<
         'w,
         's,
@@ -101,7 +100,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         engine.set_mass_override(id, wanted.mass)?;
         self.settle_precise_position(entity, id, precise)?;
         self.take_written_mass(entity, id, known.is_some())?;
-        self.take_velocity(entity, id)?;
+        self.update_velocity(entity, id, known.is_some())?;
 
         let Simulation { engine, synced, .. } = &mut self.state.worlds[self.slot];
         let synced = &mut synced[id.index()];
@@ -233,27 +232,6 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
             now.inverse_inertia = D::Inertia::NIL;
         }
         self.engine().set_inverse_mass(id, now)
-    }
-
-    fn take_velocity(&mut self, entity: Entity, id: BodyId) -> Result<(), InputError> {
-        let Ok((linear, angular)) = self.ecs.bodies.velocities.get(entity) else { return Ok(()) };
-        self.state.worlds[self.slot].engine.set_velocity(id, **linear, **angular)
-    }
-
-    /// The quick way for the commonest edit. Anything amiss takes the long one.
-    pub(super) fn take_velocities(&mut self) {
-        let mut edited_velocities = std::mem::take(&mut self.state.edited_velocities);
-        self.state.in_order(&mut edited_velocities);
-        for entity in edited_velocities.drain(..) {
-            let is_taken = self.state.locate(entity).is_some_and(|(slot, id)| {
-                self.slot = slot;
-                self.take_velocity(entity, id).is_ok()
-            });
-            if !is_taken {
-                self.state.mark_if_known(entity);
-            }
-        }
-        self.state.edited_velocities = edited_velocities;
     }
 
     pub(super) fn write_masses(&mut self) {

@@ -15,8 +15,10 @@ mod scan;
 mod targets;
 #[cfg(feature = "3d")]
 mod vehicles;
+mod velocities;
 mod worlds;
 
+use bevy::ecs::entity::EntityHashSet;
 use bevy::ecs::system::{SystemChangeTick, SystemParam};
 use bevy::prelude::*;
 pub use characters::{crouch_characters, steer_characters};
@@ -90,6 +92,7 @@ struct Entities<'w, 's, D: Space> {
     explosions: Query<'w, 's, (), With<<D as Space>::Explosion>>,
     precise_positions: Query<'w, 's, &'static mut <D as Space>::PrecisePosition>,
     bodies: bodies::Bodies<'w, 's, D>,
+    velocities: velocities::Velocities<'w, 's, D>,
     colliders: colliders::Colliders<'w, 's, D>,
     links: links::Links<'w, 's, D>,
     fluids: fluids::Fluids<'w, 's, D>,
@@ -108,6 +111,8 @@ struct Reconciler<'a, 'w, 's, D: Space> {
     slot: Slot,
     /// Bodies whose mass may have changed.
     stale_masses: Vec<(Slot, BodyId)>,
+    /// Bodies whose linear velocity a game has written since the last sync.
+    written_velocities: EntityHashSet,
     /// Whether a body came, went or was rescaled, which the joints and fields that name it must follow.
     have_bodies_changed: bool,
 }
@@ -126,10 +131,12 @@ fn reconcile<D: Space>(
         ticks,
         slot: DEFAULT_WORLD,
         stale_masses: Vec::new(),
+        written_velocities: default(),
         have_bodies_changed: false,
     };
     reconciler.take_velocities();
     let mut queue = reconciler.queue();
+    queue.iter().for_each(|&entity| _ = reconciler.take_velocity(entity, true));
     queue.retain(|&entity| reconciler.is_routed(entity));
     let mut links = Vec::new();
     reconciler.make_room(&queue);
@@ -143,6 +150,7 @@ fn reconcile<D: Space>(
         }
     }
     reconciler.sync_links(links);
+    reconciler.settle_velocities();
     reconciler.write_masses();
     reconciler.state.worlds.iter_mut().for_each(|world| world.engine.refresh_queries());
 }

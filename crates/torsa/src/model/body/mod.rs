@@ -51,6 +51,8 @@ pub struct Body<D: Dimension> {
     pub(crate) is_movable: bool,
     pub(crate) has_many_colliders: bool,
     pub(crate) is_spinning_up: bool,
+    /// Whether a step has begun with its mass in place. Until then its velocity is that of whatever centre it ends up with.
+    pub(crate) has_stepped: bool,
     /// Whether an integrator may have left something in its principal inertia or its links.
     pub(crate) has_flown: bool,
     /// In the last step that it was constrained in.
@@ -147,6 +149,7 @@ impl<D: Dimension> Body<D> {
             is_movable: false,
             has_many_colliders: false,
             is_spinning_up: false,
+            has_stepped: false,
             has_flown: false,
             mass: InverseMass::IMMOVABLE,
             options,
@@ -371,7 +374,7 @@ impl<D: Dimension> Body<D> {
         self.options.locks.applied_to(Spatial::<D>::new(free, D::Angular::ZERO)).linear
     }
 
-    /// Leaves the origin where it is.
+    /// Leaves the origin where it is, and the body's rigid motion as it is.
     pub(crate) fn set_mass(&mut self, mut mass: InverseMass<D>) {
         if self.options.kind != BodyKind::Dynamic {
             mass = InverseMass { center: mass.center, ..InverseMass::IMMOVABLE };
@@ -383,6 +386,7 @@ impl<D: Dimension> Body<D> {
         if moments.greatest() - moments.least() <= ISOTROPIC_SPREAD * moments.greatest() {
             mass.inverse_inertia = D::Inertia::diagonal(D::Angular::splat(mass.inverse_inertia.entry(0, 0)));
         }
+        self.keep_rigid_motion(&mass);
         self.center = self.origin() + self.rotation.rotate(mass.center);
         self.mass = mass;
         self.links.iter_mut().for_each(|links| links.skin = None);

@@ -1,9 +1,9 @@
 //! A body's record of its motion through a step.
 
-use super::Body;
 use super::fat_box_slack::FatBoxSlack;
+use super::{Body, BodyKind, InverseMass};
 use crate::base::tuning::{LARGEST_INPUT, SINK_SHARE};
-use crate::math::{Dimension, Linear, Rotation, Spatial};
+use crate::math::{Dimension, Linear, Rotation, Spatial, check};
 
 impl<D: Dimension> Body<D> {
     /// Begins its step with a guess at its motion.
@@ -44,6 +44,21 @@ impl<D: Dimension> Body<D> {
         let limit = self.options.max_speed;
         if limit < f32::INFINITY && self.velocity.linear.length() > limit {
             self.velocity.linear = self.velocity.linear.capped(limit);
+            self.restart();
+        }
+    }
+
+    /// Takes the velocity of the point that is to be the centre of mass: v + ω × shift.
+    ///
+    /// A body that no force can move keeps the velocity that it was given, or a turning platform would drift for ever.
+    pub(super) fn keep_rigid_motion(&mut self, new: &InverseMass<D>) {
+        let has_mass = self.mass.inverse_mass > 0.0 || new.inverse_mass > 0.0;
+        if !self.has_stepped || !has_mass || new.center == self.mass.center {
+            return;
+        }
+        let linear = self.velocity.at_arm(self.rotation.rotate(new.center - self.mass.center));
+        if self.options.kind == BodyKind::Dynamic && check::finite("velocity", linear).is_ok() {
+            self.velocity = self.options.locks.applied_to(Spatial::new(linear, self.velocity.angular));
             self.restart();
         }
     }
