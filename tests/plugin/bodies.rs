@@ -32,6 +32,18 @@ fn softened_attractor_pulls_from_its_place_after_a_shift_of_the_origin() {
 }
 
 #[test]
+fn rod_is_in_tension_under_a_hanging_weight_and_in_compression_under_a_standing_one() {
+    for side in [-1.0, 1.0] {
+        let mut game = Game::<Dim2>::new();
+        let weight = game.spawn((RigidBody2d::Dynamic, Mass(2.0), at(0.0, -side)));
+        let rod = game.spawn(Joint2d::rod(None, weight, 1.0));
+        game.steps(16);
+        assert_near!(game.read(|physics| physics.joint_tension(rod)).unwrap(), side * 2.0 * G, 0.02 * G);
+        assert_eq!(game.read(|physics| physics.joint_tension(weight)), None);
+    }
+}
+
+#[test]
 fn force_from_the_forces_set_acts_in_the_same_step_and_is_cleared() {
     let mut game = Game::<Dim2>::weightless();
     game.insert_resource(Time::<Fixed>::from_hz(10.0));

@@ -84,6 +84,12 @@ impl<D: Space> Physics<'_, D> {
         self.engine_of(entity).joint_position(self.state.records.get(&entity)?.joint?)
     }
 
+    /// N. The force along a rod, a rope or a spring: positive if it pulls, and negative if it pushes.
+    #[doc(alias("compression", "axial force"))]
+    pub fn joint_tension(&self, entity: Entity) -> Option<f32> {
+        self.engine_of(entity).joint_tension(self.state.records.get(&entity)?.joint?)
+    }
+
     /// Whether an entity is a dynamic body that is asleep. Any edit or force wakes it.
     pub fn is_sleeping(&self, entity: Entity) -> bool {
         let is_dynamic = self.body(entity).is_some_and(|body| body.options().kind == BodyKind::Dynamic);

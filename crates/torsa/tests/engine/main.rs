@@ -33,5 +33,6 @@ mod splits;
 mod springs;
 mod stacks;
 mod tapered;
+mod tension;
 mod top_down;
 mod vehicles;
