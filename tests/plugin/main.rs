@@ -26,6 +26,7 @@ mod reports;
 mod saved_games;
 mod splits;
 mod sprites;
+mod teleports;
 mod templates;
 mod transforms;
 mod tuning;

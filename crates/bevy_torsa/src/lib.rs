@@ -61,7 +61,7 @@ pub use sync::from_engine::InsertFromEngine;
 pub use torsa as engine;
 pub use torsa::InputError;
 
-/// Further options of a body, whether it sleeps, and ways to lead a kinematic one.
+/// Further options of a body, whether it sleeps, ways to lead a kinematic one, and teleports.
 ///
 /// ```
 /// use bevy::prelude::*;
@@ -79,6 +79,11 @@ pub use torsa::InputError;
 /// ```
 pub mod body {
     pub use crate::components::motion::*;
+    pub use crate::sync::teleport::Teleport;
+    #[cfg(feature = "2d")]
+    pub use crate::sync::teleport::Teleport2d;
+    #[cfg(feature = "3d")]
+    pub use crate::sync::teleport::Teleport3d;
 }
 
 /// What a character can be given. The controller itself is in the [`prelude`].

@@ -15,7 +15,7 @@ use crate::debug::energy_monitor;
 use crate::sync::to_engine::{
     begin_ticks, crouch_characters, lead_to_targets, set_off_explosions, steer_characters, sync_to_engine, take_forces,
 };
-use crate::sync::{Simulation, State, from_engine, origin};
+use crate::sync::{Simulation, State, from_engine, origin, teleport};
 use crate::systems::is_used;
 use crate::workers::ComputePool;
 use crate::{EnergyMonitor, PhysicsDiagnostics, PhysicsSystems, PhysicsTime, Space, systems};
@@ -150,6 +150,7 @@ pub fn write_back<D: Space>(world: &mut World, mut events: Local<from_engine::Ev
             systems::run(world, from_engine::write_reports::<D>);
         }
         from_engine::announce_events::<D>(world, &mut events);
+        teleport::carry_out_teleports::<D>(world);
         origin::carry_out_shifts(world);
     });
     let is_measured =

@@ -42,6 +42,7 @@ pub enum Source {
     Character(usize),
     Crouch(usize),
     Target(usize),
+    Teleport(usize),
     #[cfg(feature = "3d")]
     Controls,
     /// The last shift of an origin.

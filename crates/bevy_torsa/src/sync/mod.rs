@@ -14,6 +14,7 @@ mod prefetch;
 mod simulation;
 mod state;
 mod synced_body;
+pub mod teleport;
 pub mod to_engine;
 pub mod watch;
 

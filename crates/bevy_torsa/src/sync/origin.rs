@@ -11,6 +11,7 @@ use torsa::{ForceField, InputError, Pose};
 use super::frame::{Frame, rotate};
 use super::hierarchy::MAX_DEPTH;
 use super::membership::Membership;
+use super::teleport::carry_out_teleports;
 use super::to_engine::sync_to_engine;
 use super::{AllowDisabled, Hierarchy, Simulation, Slot, State};
 use crate::components::internal::{ExplosionComponent, FieldComponent, JointComponent};
@@ -43,7 +44,11 @@ pub fn install<D: Space>(app: &mut App) {
     app.init_resource::<PhysicsOrigin>().add_message::<OriginShifted>();
     app.world_mut().get_resource_or_init::<Shifts>().dimensions.push(InDimension {
         is_in_step: |world| world.resource::<State<D>>().is_in_step,
-        sync: sync_to_engine::<D>,
+        sync: |world| {
+            // A teleport that is waiting has its position in the old coordinates.
+            carry_out_teleports::<D>(world);
+            sync_to_engine::<D>(world);
+        },
         shift: |world, shift, moved| systems::run_with(world, shift_physics::<D>, (shift, moved)),
         overlook_changes: |world| {
             let now = world.increment_change_tick();

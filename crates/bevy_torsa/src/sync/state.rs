@@ -8,6 +8,7 @@ use torsa::{BodyId, ColliderId, FieldId, JointId};
 
 use super::clones::Place;
 use super::frame::Frame;
+use super::teleport::Teleport;
 use super::{DEFAULT_WORLD, Owner, Simulation, Slot, SyncedBody};
 use crate::Space;
 
@@ -43,6 +44,8 @@ pub struct State<D: Space> {
     pub wheels: EntityHashMap<WheelMount>,
     /// Bodies below other bodies, whose `Transform` changes even when they do not move.
     pub nested: EntityHashMap<u32>,
+    /// These wait for the end of the step that they were asked for in.
+    pub due_teleports: Vec<Teleport<D>>,
     pub ticks: Ticks,
     /// From `Detect` to `WriteBack`.
     pub is_in_step: bool,

@@ -196,7 +196,7 @@ impl<D: Dimension> World<D> {
         self.model.bodies.get_mut(id).filter(|body| !body.is_ground).ok_or_else(|| InputError::missing("body"))
     }
 
-    fn assign_velocity(&mut self, id: BodyId, velocity: Spatial<D>) {
+    pub(super) fn assign_velocity(&mut self, id: BodyId, velocity: Spatial<D>) {
         let body = &mut self.model.bodies[id];
         body.velocity = match body.options.kind {
             BodyKind::Dynamic => body.options.locks.applied_to(velocity),

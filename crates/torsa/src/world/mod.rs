@@ -13,6 +13,7 @@ mod query;
 mod routines;
 mod sleep;
 mod step;
+mod teleport;
 mod tension;
 mod vehicles;
 mod workload;

@@ -33,6 +33,7 @@ mod splits;
 mod springs;
 mod stacks;
 mod tapered;
+mod teleports;
 mod tension;
 mod top_down;
 mod vehicles;
