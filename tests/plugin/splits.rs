@@ -43,7 +43,9 @@ fn rest_of_a_split_body_keeps_its_rigid_motion<D: Space>() {
             let place = game.get::<Transform>(row);
             let half = game.spawn((dynamic::<D>(), place, spinning::<D>(), D::Velocity::from(of_half)));
             cubes[5..].iter().for_each(|&cube| leave(game.edit(cube), half));
-            game.edit(row).insert_if(NeverSleeps, || is_row_edited);
+            if is_row_edited {
+                game.edit(row).insert(NeverSleeps);
+            }
             RefreshPhysics.apply(game.world_mut());
             assert_near!(game.velocity(row), of_rest, 1e-4, number, is_row_edited);
             game.steps(32);
@@ -65,7 +67,10 @@ fn velocity_written_with_a_split_is_that_of_the_new_centre<D: Space>() {
     for is_row_edited in [false, true] {
         let (mut game, row, cubes) = spinning_row::<D>();
         cubes[5..].iter().for_each(|&cube| _ = game.edit(cube).insert(Sensor));
-        game.edit(row).insert(moving::<D>(1.0, 0.0)).insert_if(NeverSleeps, || is_row_edited);
+        game.edit(row).insert(moving::<D>(1.0, 0.0));
+        if is_row_edited {
+            game.edit(row).insert(NeverSleeps);
+        }
         game.steps(2);
         assert_eq!(game.velocity(row), v::<D>(1.0, 0.0, 0.0));
     }
