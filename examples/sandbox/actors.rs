@@ -47,6 +47,22 @@ pub struct Driven {
     pub steers: bool,
 }
 
+/// On a wheel's joint, it drives the chassis to and fro along x.
+#[derive(Component)]
+pub struct Patrol {
+    chassis: Entity,
+    /// m. The chassis turns back beyond this distance from the origin.
+    reach: f32,
+    /// 1 or -1, along x.
+    heading: f32,
+}
+
+impl Patrol {
+    pub fn new(chassis: Entity, reach: f32) -> Self {
+        Self { chassis, reach, heading: 1.0 }
+    }
+}
+
 /// Draws where its body has been.
 #[derive(Component, Default)]
 pub struct Trail(Vec<Vec3>);
@@ -94,7 +110,7 @@ pub fn plugin(app: &mut App) {
     fn add<D: Kit>(app: &mut App) {
         app.add_systems(
             FixedUpdate,
-            (thrust::<D>, drive::<D>, walk::<D>, replay::<D>, shuttle::<D>).in_set(PhysicsSystems::Forces),
+            (thrust::<D>, drive::<D>, patrol::<D>, walk::<D>, replay::<D>, shuttle::<D>).in_set(PhysicsSystems::Forces),
         )
         .add_systems(Update, (trip::<D>, scan::<D>, foresee::<D>));
     }
@@ -239,6 +255,15 @@ fn drive<D: Kit>(keys: Res<ButtonInput<KeyCode>>, mut wheels: Query<(&Driven, &m
     for (wheel, mut joint) in &mut wheels {
         let motor = JointMotor::speed(-25.0 * throttle, if throttle == 0.0 { 0.2 } else { 3.0 });
         D::drive(&mut joint, motor, if wheel.steers { 0.5 * across } else { 0.0 });
+    }
+}
+
+fn patrol<D: Kit>(mut wheels: Query<(&mut Patrol, &mut D::Joint)>, positions: Query<&D::Position>) {
+    for (mut patrol, mut joint) in &mut wheels {
+        if positions.get(patrol.chassis).is_ok_and(|at| D::lift(**at, 0.0).x * patrol.heading > patrol.reach) {
+            patrol.heading = -patrol.heading;
+        }
+        D::drive(&mut joint, JointMotor::speed(-7.0 * patrol.heading, 1.5), 0.0);
     }
 }
 

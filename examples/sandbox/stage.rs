@@ -15,6 +15,9 @@ pub use crate::kit::Kit;
 pub use crate::palette::Paint;
 use crate::ui::Label;
 
+/// m/s². The default gravity, which scenes work their numbers out from.
+pub const GRAVITY: f32 = 9.81;
+
 /// Goes when the scene does, although it has no physics of its own.
 #[derive(Component)]
 pub struct Prop;

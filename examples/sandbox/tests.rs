@@ -53,6 +53,26 @@ fn every_scene_runs_with_no_problem_and_leaves_nothing_behind() {
     assert_eq!(bodies(&mut app), 211);
 }
 
+#[test]
+fn truss_chords_bear_the_bending_moment_of_the_car_at_mid_span() {
+    let mut app = sandbox("truss-2d");
+    let is_half_way = |app: &mut App| {
+        let mut bodies = app.world_mut().query::<(&Name, &Position2d)>();
+        bodies.iter(app.world()).any(|(name, position)| name.as_str() == "Car" && position.x > -0.1)
+    };
+    assert!((0..160).any(|_| {
+        run(&mut app, 1);
+        is_half_way(&mut app)
+    }));
+    let least = |physics: Physics2d, rods: Query<Entity, With<Joint2d>>| {
+        rods.iter().filter_map(|rod| physics.joint_tension(rod)).fold(0.0, f32::min)
+    };
+    // Each axle puts 1.4 kg a metre from the middle, and 1.5 kg of bridge is spread over 18 m. The truss is 2.6 m high.
+    let expected = -9.81 * (1.4 * 8.0 + 1.5 * 18.0 / 8.0) / 2.6;
+    let found = app.world_mut().run_system_cached(least).unwrap();
+    assert!((found / expected - 1.0).abs() < 0.05, "{found} N, and not {expected}");
+}
+
 fn scene_file(balls: usize) -> String {
     let balls = (0..balls).map(|i| format!(r#", {{ "shape": {{ "ball": 0.5 }}, "position": [{}, 1] }}"#, 3 * i));
     let floor = r#"{ "kind": "static", "shape": { "box": [2, 1] } }"#;

@@ -3,6 +3,7 @@
 //! Colliders of one shape share a mesh, and those of one colour a material, so that Bevy draws them in batches.
 
 mod flat;
+mod members;
 mod solid;
 mod surroundings;
 mod water;
@@ -17,6 +18,7 @@ use bevy_torsa::engine::{BodyKind, Dim2, Dim3, Shape};
 use bevy_torsa::prelude::*;
 use bevy_torsa::ragdoll::Limb;
 use bevy_torsa_inspector::BodyColors;
+pub use members::Member;
 use surroundings::GridTexture;
 
 use crate::palette::{self, Paint};
@@ -71,9 +73,10 @@ pub fn plugin(app: &mut App) {
     app.init_resource::<Meshes<Dim2>>()
         .init_resource::<Meshes<Dim3>>()
         .init_resource::<Materials>()
+        .init_resource::<members::BarMesh>()
         .add_plugins(surroundings::plugin)
         .add_systems(Update, (dress::<Dim2>, dress::<Dim3>, tint.run_if(resource_changed::<BodyColors>)).chain())
-        .add_systems(Update, (water::show::<Dim2>, water::show::<Dim3>));
+        .add_systems(Update, (water::show::<Dim2>, water::show::<Dim3>, members::show::<Dim2>, members::show::<Dim3>));
 }
 
 fn dress<D: Space>(

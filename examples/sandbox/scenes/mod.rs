@@ -10,7 +10,10 @@ mod integrators;
 mod joints;
 mod machines;
 mod shapes;
+mod spin_limit;
+mod truss;
 mod vehicles;
+mod wall;
 mod worlds;
 
 use std::path::{Path, PathBuf};
@@ -105,6 +108,8 @@ pub const TOPICS: &[Topic] = &[
             "A damped fall levels off at gravity over the rate. The first one follows the world's slider."),
         entry("spinners", "Spinners", both!(damping::spinners),
             "Angular damping halves a spin in a set time. The first one follows the world's slider."),
+        entry("spin-limit", "Spin limit", both!(spin_limit::spin_limit),
+            "A ball that reaches its spin limit rolls no faster. The top one follows the world's slider."),
     ] },
     Topic { title: "Integrators", entries: &[
         entry("springs", "Springs", both!(integrators::springs),
@@ -145,6 +150,8 @@ pub const TOPICS: &[Topic] = &[
         entry("joints", "Kinds of joint", both!(joints::kinds), "Hinges, limits, motors, sliders, ropes and springs. Edit them in the Parts tab."),
         entry("bridge", "Bridge", both!(joints::bridge), "Planks on hinges bear their load without coming apart."),
         entry("breaking", "Breaking", both!(joints::breaking), "Ever heavier balls land, and each mount gives way at its own force."),
+        entry("wall", "Brick wall", both!(wall::wall), "Cannonballs break up 500 bricks. Each is welded to its neighbours, and the lowest to the ground."),
+        entry("truss", "Truss bridge", both!(truss::truss), "Rods are red where they pull and blue where they push. The diagonals change sign as the car passes."),
         entry("double-pendulum", "Double pendulum", both!(joints::double_pendulum), "Two that start a hair apart soon disagree. The Plots tab shows that they keep their energy."),
         entry("machines", "Machines", both!(machines::machines), "A motor turns gears, and a weight rocks a rack. Two boxes share a pulley, and a cart runs on a loop."),
         entry("ragdoll", "Rag dolls", both!(joints::ragdoll), "Limbs with limits tumble down the stairs."),

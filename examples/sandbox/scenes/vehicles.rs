@@ -20,18 +20,27 @@ pub fn car<D: Kit>(world: &mut World) {
     let hills = |x: f32, z: f32| 0.7 * (0.3 * x).sin() * (0.2 * z).cos() + (x * x + z * z).powi(2) / 1e6;
     stage.fixed(D::terrain(120.0, hills), Vec3::ZERO).insert((Name::new("Hills"), Friction::new(1.0), Paint::Grass));
     stage.pyramid(3, 0.5, vec3(5.2, 0.75, 0.0));
-    let chassis = stage
-        .body(cuboid(2.8, 0.45, 1.3), Vec3::Y * 1.5)
-        .insert((Name::new("Car"), Mass(2.0), Paint::Coral, Followed))
-        .id();
+    let chassis = jointed_car(&mut stage, Vec3::Y * 1.5, |_, is_front| Driven { steers: is_front });
+    world.entity_mut(chassis).insert(Followed);
+}
+
+/// kg
+pub const CHASSIS_MASS: f32 = 2.0;
+pub const WHEEL_MASS: f32 = 0.4;
+
+/// Returns the chassis. Each wheel's joint has what `driver` makes of the chassis and of whether the wheel is in front.
+pub fn jointed_car<D: Kit, B: Bundle>(stage: &mut Stage<D>, at: Vec3, driver: impl Fn(Entity, bool) -> B) -> Entity {
+    let chassis =
+        stage.body(cuboid(2.8, 0.45, 1.3), at).insert((Name::new("Car"), Mass(CHASSIS_MASS), Paint::Coral)).id();
     for (x, &z) in [-1.0, 1.0].into_iter().flat_map(|x| [0.85, -0.85][..D::AXES - 1].iter().map(move |z| (x, z))) {
-        let mut wheel = stage.body(D::cylinder(0.42, 0.3), vec3(x, 1.05, z));
+        let mut wheel = stage.body(D::cylinder(0.42, 0.3), at + vec3(x, -0.45, z));
         if let Some(mut transform) = wheel.get_mut::<Transform>().filter(|_| D::AXES == 3) {
             transform.rotate_x(FRAC_PI_2);
         }
-        let wheel = wheel.insert((Mass(0.4), Friction::new(1.2), Paint::Slate)).id();
-        stage.0.spawn((D::wheel(chassis, wheel), Driven { steers: x > 0.0 }));
+        let wheel = wheel.insert((Mass(WHEEL_MASS), Friction::new(1.2), Paint::Slate)).id();
+        stage.0.spawn((D::wheel(chassis, wheel), driver(chassis, x > 0.0)));
     }
+    chassis
 }
 
 pub fn vehicle(world: &mut World) {

@@ -1,0 +1,47 @@
+//! Like balls roll down like ramps, under different spin limits.
+
+use bevy::prelude::*;
+use bevy_torsa::engine::{Settings, Shape};
+use bevy_torsa::prelude::*;
+
+use crate::actors::Replayed;
+use crate::stage::*;
+
+/// rad/s
+const WORLD_LIMIT: f32 = 3.0;
+const OWN_LIMITS: [Option<f32>; 3] = [None, Some(6.0), Some(f32::INFINITY)];
+/// m
+const RADIUS: f32 = 0.4;
+const RAMP_LENGTH: f32 = 13.0;
+/// rad. Friction is far above its tangent, so a ball rolls, and goes at about its spin times its radius.
+const SLOPE: f32 = 0.15;
+
+pub fn spin_limit<D: Kit>(world: &mut World) {
+    let mut stage = Stage::<D>::new(world, 4.8, 13.0);
+    stage.ground();
+    stage.face_on();
+    let mut settings = Settings::<D>::default();
+    settings.max_angular_speed = WORLD_LIMIT;
+    stage.0.insert_resource(D::Settings::from(settings));
+    for (lane, limit) in OWN_LIMITS.into_iter().enumerate() {
+        let ramp = turned(Vec3::Y * (7.3 - 2.9 * lane as f32), -SLOPE);
+        let on_ramp = |x: f32, y: f32| ramp * Transform::from_xyz(x, y + 0.1, 0.0);
+        stage.fixed(cuboid(RAMP_LENGTH, 0.2, 1.4), Vec3::ZERO).insert((Name::new("Ramp"), ramp, Friction::new(1.0)));
+        stage
+            .fixed(cuboid(0.2, 0.8, 1.4), Vec3::ZERO)
+            .insert((Name::new("Stop"), on_ramp(0.5 * RAMP_LENGTH - 0.1, 0.4)));
+
+        let caption = match limit {
+            None => "The world's spin limit".to_owned(),
+            Some(f32::INFINITY) => "No limit".to_owned(),
+            Some(limit) => format!("{limit} rad/s: rolls at {:.1} m/s", limit * RADIUS),
+        };
+        let start = 0.5 - 0.5 * RAMP_LENGTH;
+        stage.key(&caption, on_ramp(start, 1.4).translation, Paint::bright(2 * lane));
+        let mut ball = stage.body(Shape::ball(RADIUS), on_ramp(start, RADIUS).translation);
+        ball.insert((Name::new(caption), Friction::new(1.0), Paint::bright(2 * lane), Replayed::every(7.0)));
+        if let Some(limit) = limit {
+            ball.insert(MaxAngularSpeed(limit));
+        }
+    }
+}
