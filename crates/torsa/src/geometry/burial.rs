@@ -40,22 +40,35 @@ pub struct WayOut<D: Dimension> {
 
 pub type WaysOut<D> = SmallVec<[WayOut<D>; 6]>;
 
+/// The way out of one facet.
+struct FacetExit<D: Dimension> {
+    way: WayOut<D>,
+    /// Of the intruder's centre, over the facet's plane.
+    height: f32,
+    /// Whether the intruder is buried there.
+    is_buried: bool,
+}
+
 impl<D: Dimension> Intruder<'_, D> {
     /// One way for each slope of a mesh or a height field that it is buried in. None if it is not.
     pub fn ways_out_of_surface(&self, surface: &SweptShape<D>) -> WaysOut<D> {
-        let mut ways = WaysOut::<D>::new();
-        let mut is_buried = false;
+        let mut exits = SmallVec::<[FacetExit<D>; 8]>::new();
         for shape in &self.shapes {
             for_each_part_pair(surface, shape, self.slack, |[facet, _], swept| {
-                let Some((way, is_buried_here)) = self.way_off_facet(surface, facet, swept) else { return };
-                is_buried |= is_buried_here;
-                match ways.iter_mut().find(|other| other.normal.dot(way.normal) >= FACE_COSINE) {
-                    Some(other) => other.distance = other.distance.max(way.distance),
-                    None => ways.push(way),
-                }
+                exits.extend(self.way_off_facet(facet, swept));
             });
         }
-        if is_buried { ways } else { WaysOut::new() }
+        // Each ray may meet many facets, so one is cast only where its answer would change the result.
+        let mut ways = WaysOut::<D>::new();
+        if exits.iter().any(|exit| exit.is_buried && self.is_over(surface, exit)) {
+            exits.sort_by(|a, b| b.way.distance.total_cmp(&a.way.distance));
+            for exit in &exits {
+                if ways.iter().all(|way| way.normal.dot(exit.way.normal) < FACE_COSINE) && self.is_over(surface, exit) {
+                    ways.push(exit.way);
+                }
+            }
+        }
+        ways
     }
 
     pub fn is_buried_in_grid(&self, grid: &SweptShape<D>, cell_thickness: f32) -> bool {
@@ -80,13 +93,7 @@ impl<D: Dimension> Intruder<'_, D> {
         matches!(&self.shapes[..], [only] if only.shape.as_convex().is_some())
     }
 
-    /// The way out of one facet of `surface`, and whether the intruder is buried there.
-    fn way_off_facet(
-        &self,
-        surface: &SweptShape<D>,
-        facet: &Part<D>,
-        swept: &SweptPair<D>,
-    ) -> Option<(WayOut<D>, bool)> {
+    fn way_off_facet(&self, facet: &Part<D>, swept: &SweptPair<D>) -> Option<FacetExit<D>> {
         let separation = swept.at_start(self.slack, &mut Default::default()).separation;
         if separation.distance > self.slack {
             return None;
@@ -95,7 +102,7 @@ impl<D: Dimension> Intruder<'_, D> {
         let part = &swept.b;
         let face = facet.convex.core.face_normal(separation.normal)?;
         let corner = frame.transform_point(facet.convex.core.support(face));
-        let up = self.open_side(surface, frame.rotation.rotate(face), corner)?;
+        let up = self.open_side(frame.rotation.rotate(face), corner);
 
         let overlap = -separation.distance;
         let burying_depth = self.burying_depth(part.convex.thickness());
@@ -112,11 +119,15 @@ impl<D: Dimension> Intruder<'_, D> {
         let is_pierced = overlap > self.slack && distance.min(in_front) > burying_depth;
         // The lower jaw of a clamp belongs on the far side, but no part of a convex shape does.
         let is_buried = self.was_buried || is_pierced || is_pushed_through && self.is_convex();
-        (distance > self.slack).then_some((WayOut { normal: up, distance }, is_buried))
+        (distance > self.slack).then_some(FacetExit {
+            way: WayOut { normal: up, distance },
+            height: corner.dot(up).abs(),
+            is_buried,
+        })
     }
 
-    /// A facet's normal on the centre's side, if the surface goes on beneath the centre. `corner` is one of the facet's.
-    fn open_side(&self, surface: &SweptShape<D>, normal: D::Vector, corner: D::Vector) -> Option<D::Vector> {
+    /// A facet's normal on the centre's side. `corner` is one of the facet's.
+    fn open_side(&self, normal: D::Vector, corner: D::Vector) -> D::Vector {
         let height = -corner.dot(normal);
         // For a centre that is in the surface, every facet must choose the same side.
         let lean = if normal.at(1).abs() > FLAT_SINE {
@@ -125,11 +136,16 @@ impl<D: Dimension> Intruder<'_, D> {
             normal.at(normal.map_each(f32::abs).greatest_axis())
         };
         let side = if height.abs() > self.slack { height } else { lean };
-        let up = if side < 0.0 { -normal } else { normal };
+        if side < 0.0 { -normal } else { normal }
+    }
+
+    /// Whether the surface goes on beneath the centre, without which a facet's way out does not count.
+    fn is_over(&self, surface: &SweptShape<D>, exit: &FacetExit<D>) -> bool {
+        let up = exit.way.normal;
         // The surface may fall away from the facet's plane, as far again as the centre is above it.
-        let limit = 2.0 * (height.abs() + 2.0 * self.slack);
+        let limit = 2.0 * (exit.height + 2.0 * self.slack);
         let ray = Ray { origin: up * (2.0 * self.slack), direction: -up };
-        surface.shape.cast_ray(&ray.seen_from(&surface.path.start), limit).map(|_| up)
+        surface.shape.cast_ray(&ray.seen_from(&surface.path.start), limit).is_some()
     }
 }
 

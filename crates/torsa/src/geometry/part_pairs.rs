@@ -16,6 +16,32 @@ pub fn for_each_part_pair<D: Dimension>(
     a: &SweptShape<D>,
     b: &SweptShape<D>,
     margin: f32,
+    visit: impl FnMut([&Part<D>; 2], &SweptPair<D>),
+) {
+    visit_part_pairs::<D, false>(a, b, margin, visit);
+}
+
+/// The same without the inner cells of grids, which nothing can meet before it meets an outer one.
+#[inline]
+pub fn for_each_outer_part_pair<D: Dimension>(
+    a: &SweptShape<D>,
+    b: &SweptShape<D>,
+    margin: f32,
+    visit: impl FnMut([&Part<D>; 2], &SweptPair<D>),
+) {
+    visit_part_pairs::<D, true>(a, b, margin, visit);
+}
+
+#[inline(always)]
+fn visit_parts<D: Dimension, const OUTER: bool>(shape: &Shape<D>, bounds: &Aabb<D>, visit: impl FnMut(&Part<D>)) {
+    if OUTER { shape.for_each_outer_part(bounds, visit) } else { shape.for_each_part(bounds, visit) }
+}
+
+#[inline(always)]
+fn visit_part_pairs<D: Dimension, const OUTER: bool>(
+    a: &SweptShape<D>,
+    b: &SweptShape<D>,
+    margin: f32,
     mut visit: impl FnMut([&Part<D>; 2], &SweptPair<D>),
 ) {
     let mut with_part_of_b = |of_b: &Part<D>| {
@@ -26,14 +52,16 @@ pub fn for_each_part_pair<D: Dimension>(
         };
         match a.shape.as_convex() {
             Some(convex) => with_part_of_a(&Part::whole(convex)),
-            None => {
-                a.shape.for_each_part(&second.path.bounds_from(&a.path, of_b.convex).inflated(margin), with_part_of_a)
-            }
+            None => visit_parts::<D, OUTER>(
+                a.shape,
+                &second.path.bounds_from(&a.path, of_b.convex).inflated(margin),
+                with_part_of_a,
+            ),
         }
     };
     match b.shape.as_convex() {
         Some(convex) => with_part_of_b(&Part::whole(convex)),
-        None => b.shape.for_each_part(&rough_bounds(a, &b.path).inflated(margin), with_part_of_b),
+        None => visit_parts::<D, OUTER>(b.shape, &rough_bounds(a, &b.path).inflated(margin), with_part_of_b),
     }
 }
 

@@ -84,6 +84,13 @@ impl<D: Dimension> Aabb<D> {
         Self { min: self.min + shift, max: self.max + shift }
     }
 
+    /// Stretched from the origin. A negative factor mirrors it.
+    #[inline(always)]
+    pub(crate) fn scaled(&self, scale: D::Vector) -> Self {
+        let [a, b] = [self.min * scale, self.max * scale];
+        Self { min: a.lesser(b), max: a.greater(b) }
+    }
+
     /// All that the box covers while it moves by `shift`.
     #[inline(always)]
     pub(crate) fn swept(&self, shift: D::Vector) -> Self {

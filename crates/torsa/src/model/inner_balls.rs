@@ -17,7 +17,7 @@ pub struct InnerBall<D: Dimension> {
     pub radius: f32,
 }
 
-/// One for each convex part of a collider. They are found when first needed, which for a static one is never.
+/// One for each convex part of a collider, but for the inner cells of a grid. They are found when first needed, which for a static one is never.
 #[derive(Clone, Debug, Default)]
 pub struct InnerBalls<D: Dimension>(OnceLock<SmallVec<[InnerBall<D>; 1]>>);
 
@@ -32,7 +32,7 @@ impl<D: Dimension> Collider<D> {
                 return filled.interior.deep_points.iter().map(ball).collect();
             }
             let mut balls = SmallVec::new();
-            self.options.shape.for_each_part(&self.options.shape.bounds(&Pose::IDENTITY), |part| {
+            self.options.shape.for_each_outer_part(&self.options.shape.bounds(&Pose::IDENTITY), |part| {
                 let center =
                     (self.options.pose * part.pose.unwrap_or_default()).transform_point(part.convex.mass().center);
                 balls.push(InnerBall { center, radius: INNER_RADIUS_SHARE * part.convex.thickness() });

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::scaled_copies::ScaledCopies;
 use super::{Convex, Kind, Shape};
 use crate::base::{Checked, InputError};
 use crate::geometry::MassProperties;
@@ -16,6 +17,7 @@ pub struct Compound<D: Dimension> {
     /// At unit density.
     pub mass: MassProperties<D>,
     pub thickness: f32,
+    copies: ScaledCopies<Self>,
 }
 
 impl<D: Dimension> PartialEq for Compound<D> {
@@ -31,14 +33,16 @@ impl<D: Dimension> Compound<D> {
         let mass = masses.fold(MassProperties::NOTHING, |sum, part| sum + part);
         let tree = Tree::of(parts.iter().map(|(pose, convex)| convex.bounds(pose)));
         let thickness = parts.iter().map(|(_, convex)| convex.thickness()).fold(f32::MAX, f32::min);
-        Self { parts, densities, tree, mass, thickness }
+        Self { parts, densities, tree, mass, thickness, copies: ScaledCopies::default() }
     }
 
-    pub fn scaled(&self, scale: D::Vector) -> Checked<Self> {
+    pub fn scaled(&self, scale: D::Vector) -> Checked<Arc<Self>> {
         let scaled = |(pose, convex): &(Pose<D>, Convex<D>)| {
             Ok((Pose::new(pose.position * scale, pose.rotation), convex.placed_and_scaled(pose, scale)?))
         };
-        Ok(Self::new(self.parts.iter().map(scaled).collect::<Checked<_>>()?, self.densities.clone()))
+        self.copies.get_or_make(scale, || {
+            Ok(Self::new(self.parts.iter().map(scaled).collect::<Checked<_>>()?, self.densities.clone()))
+        })
     }
 }
 

@@ -87,7 +87,7 @@ fn middle<D: Dimension>(points: &[D::Vector]) -> D::Vector {
 
 /// With the area. It sums the signed cones from one point to each facet.
 fn weigh<D: Dimension>(mesh: &Mesh<D>, outward: &[D::Vector]) -> (MassProperties<D>, f32) {
-    let tip = mesh.tree.bounds().center();
+    let tip = mesh.bounds().center();
     let axes = D::AXES as f32;
     let (mut area, mut volume, mut moment, mut inertia) = (0.0, 0.0, D::Vector::ZERO, D::Inertia::NIL);
     for (normal, index) in outward.iter().zip(0..) {
@@ -123,7 +123,7 @@ fn spike<D: Dimension>(mesh: &Mesh<D>, index: u32, inward: &Ray<D>, half_width: 
         let center = middle::<D>(&corners(depth)[..=D::AXES]);
         let Ok(shrunk) = hull(corners(depth).map(|corner| (corner - center) * SHRUNK)) else { return false };
         let mut crosses = false;
-        mesh.tree.overlapping(&shrunk.bounds(&Pose::at(inward.origin + center)), |other| {
+        mesh.overlapping(&shrunk.bounds(&Pose::at(inward.origin + center)), |other| {
             let facet = || Convex::simplex(&mesh.corners(other).map(|it| it - inward.origin - center)[..D::AXES]);
             crosses =
                 crosses || shrunk.separation(&facet(), &Pose::IDENTITY, 0.0, &mut Hint::<D>::default()).distance < 0.0;
@@ -167,7 +167,7 @@ fn spread<D: Dimension>(mesh: &Mesh<D>, candidates: &[D::Vector], thickness: f32
 impl<D: Dimension> Mesh<D> {
     fn first_facet(&self, ray: &Ray<D>, counts: impl Fn(u32) -> bool) -> Option<PartEntry<D>> {
         let mut first = None;
-        self.tree.along(&ray.ray_slabs(D::Vector::ZERO), &mut { f32::MAX }, |index, limit| {
+        self.along(ray, &mut { f32::MAX }, |index, limit| {
             if let Some((distance, normal)) = enter_facet(self, index, ray, *limit).filter(|_| counts(index)) {
                 (first, *limit) = (Some((distance, normal, index)), distance);
             }
@@ -178,7 +178,7 @@ impl<D: Dimension> Mesh<D> {
     /// With the direction to it.
     fn nearest_facet(&self, point: D::Vector, limit: f32) -> Option<PartEntry<D>> {
         let mut nearest = None::<PartEntry<D>>;
-        self.tree.overlapping(&Aabb::around([point]).inflated(limit), |index| {
+        self.overlapping(&Aabb::around([point]).inflated(limit), |index| {
             let limit = nearest.map_or(limit, |entry| entry.0);
             let facet = Convex::<D>::simplex(&self.corners(index).map(|corner| corner - point)[..D::AXES]);
             let found = facet.separation(&Convex::point(), &Pose::IDENTITY, limit, &mut Hint::<D>::default());
@@ -193,19 +193,27 @@ impl<D: Dimension> Mesh<D> {
 impl<D: Dimension> Filled<D> {
     /// Where a ray leaves the solid, if it starts inside.
     pub fn exit(&self, ray: &Ray<D>) -> Option<PartEntry<D>> {
-        if self.mesh.tree.bounds().distance_squared(ray.origin) > 0.0 {
+        if self.mesh.bounds().distance_squared(ray.origin) > 0.0 {
             return None;
         }
         let leaves = |entry: &PartEntry<D>| self.interior.spikes[entry.2 as usize].outward.dot(ray.direction) > 0.0;
         self.mesh.first_facet(ray, |_| true).filter(|entry| entry.0 > 0.0 && leaves(entry))
     }
 
-    /// For a point inside it: how deep that is, the way to the surface, and the facet there.
-    pub fn way_out(&self, point: D::Vector) -> Option<PartEntry<D>> {
+    /// For a point inside it: how far the surface is along some direction, that direction, and the facet there.
+    fn any_way_out(&self, point: D::Vector) -> Option<PartEntry<D>> {
         // Any direction will do. A skew one seldom meets an edge.
         let direction = D::Vector::from_fn(|axis| [0.3, 0.8, 0.5][axis]).direction()?;
-        let (distance, _, index) = self.exit(&Ray { origin: point, direction })?;
-        Some(self.mesh.nearest_facet(point, distance).unwrap_or((distance, direction, index)))
+        self.exit(&Ray { origin: point, direction }).map(|(distance, _, index)| (distance, direction, index))
+    }
+
+    pub fn contains(&self, point: D::Vector) -> bool {
+        self.any_way_out(point).is_some()
+    }
+
+    /// For a point inside it: how deep that is, the way to the surface, and the facet there.
+    pub fn way_out(&self, point: D::Vector) -> Option<PartEntry<D>> {
+        self.any_way_out(point).map(|way| self.mesh.nearest_facet(point, way.0).unwrap_or(way))
     }
 }
 

@@ -17,7 +17,7 @@ const LARGEST_COORDINATE: i32 = 1 << 20;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Grid<D: Dimension> {
     /// One bit for each cell of a run of 64 along x, keyed by z, y and run.
-    runs: BTreeMap<Cell, u64>,
+    runs: Arc<BTreeMap<Cell, u64>>,
     /// The least and the greatest coordinates that were ever filled.
     span: Option<[Cell; 2]>,
     /// Negative along a mirrored axis.
@@ -37,9 +37,19 @@ fn run_of([x, y, z]: Cell) -> (Cell, u64) {
     ([z, y, x >> 6], 1 << (x & 63))
 }
 
+/// The cells that these bits of a run stand for.
+#[inline]
+fn cells_of([z, y, run]: Cell, mut bits: u64) -> impl Iterator<Item = Cell> {
+    std::iter::from_fn(move || {
+        let x = (bits != 0).then(|| run * 64 + bits.trailing_zeros() as i32)?;
+        bits &= bits - 1;
+        Some([x, y, z])
+    })
+}
+
 impl<D: Dimension> Grid<D> {
     fn new(pitch: D::Vector) -> Self {
-        Self { runs: BTreeMap::new(), span: None, pitch, cell: Convex::cuboid(pitch.map_each(f32::abs) * 0.5) }
+        Self { runs: Arc::default(), span: None, pitch, cell: Convex::cuboid(pitch.map_each(f32::abs) * 0.5) }
     }
 
     pub fn scaled(&self, scale: D::Vector) -> Self {
@@ -61,8 +71,9 @@ impl<D: Dimension> Grid<D> {
         let is_near = cell.iter().all(|x| (-LARGEST_COORDINATE..LARGEST_COORDINATE).contains(x));
         check::require(is_near, "cell", &cell[..D::AXES], "keep within a million cells of the origin")?;
         let (key, bit) = run_of(cell);
-        let run = self.runs.remove(&key).unwrap_or(0) & !bit | if filled { bit } else { 0 };
-        self.runs.extend((run != 0).then_some((key, run)));
+        let runs = Arc::make_mut(&mut self.runs);
+        let run = runs.remove(&key).unwrap_or(0) & !bit | if filled { bit } else { 0 };
+        runs.extend((run != 0).then_some((key, run)));
         if filled {
             let [low, high] = self.span.unwrap_or([cell; 2]);
             self.span = Some([[0, 1, 2].map(|i| low[i].min(cell[i])), [0, 1, 2].map(|i| high[i].max(cell[i]))]);
@@ -101,6 +112,44 @@ impl<D: Dimension> Grid<D> {
     }
 
     pub fn for_each_cell(&self, bounds: &Aabb<D>, mut visit: impl FnMut(Cell)) {
+        self.for_each_run(bounds, |key, bits| cells_of(key, bits).for_each(&mut visit));
+    }
+
+    /// The same for the cells that have an empty one beside them.
+    pub fn for_each_outer_cell(&self, bounds: &Aabb<D>, mut visit: impl FnMut(Cell)) {
+        let bits_at = |key: Cell| self.runs.get(&key).copied().unwrap_or(0);
+        self.for_each_run(bounds, |key @ [z, y, run], bits| {
+            let beside = [[z, y + 1, run], [z, y - 1, run], [z + 1, y, run], [z - 1, y, run]];
+            let still_inner = |inner: u64, &key: &Cell| if inner == 0 { 0 } else { inner & bits_at(key) };
+            let mut inner = beside[..2 * D::AXES - 2].iter().fold(bits, still_inner);
+            if inner != 0 {
+                let own = bits_at(key);
+                let before = if inner & 1 == 0 { 0 } else { bits_at([z, y, run - 1]) >> 63 };
+                let after = if inner >> 63 == 0 { 0 } else { bits_at([z, y, run + 1]) << 63 };
+                inner &= (own << 1 | before) & (own >> 1 | after);
+            }
+            cells_of(key, bits & !inner).for_each(&mut visit);
+        });
+    }
+
+    /// The cells that are filled in only one of two grids, if those have cells of one size.
+    fn difference(&self, other: &Self) -> Option<Self> {
+        if self.pitch != other.pitch {
+            return None;
+        }
+        let mut changed = Self::new(self.pitch);
+        for (own, others) in [(&self.runs, &other.runs), (&other.runs, &self.runs)] {
+            for (&key, &bits) in own.iter() {
+                let only_own = bits & !others.get(&key).unwrap_or(&0);
+                cells_of(key, only_own).try_for_each(|cell| changed.set(cell, true)).ok()?;
+            }
+        }
+        Some(changed)
+    }
+
+    /// Visits the key of each run that `bounds` reach, with the bits of its cells that are within them.
+    #[inline]
+    fn for_each_run(&self, bounds: &Aabb<D>, mut visit: impl FnMut(Cell, u64)) {
         let Some([mut low, mut high]) = self.span else { return };
         for i in 0..D::AXES {
             let [a, b] = [bounds.min, bounds.max].map(|end| end.at(i) / self.pitch.at(i));
@@ -122,8 +171,8 @@ impl<D: Dimension> Grid<D> {
                 () if run < first_run => [z, y, first_run],
                 () if run > high[0] >> 6 => [z, y + 1, first_run],
                 () => {
-                    let along = low[0].max(run * 64)..=high[0].min(run * 64 + 63);
-                    along.filter(|x| bits >> (x & 63) & 1 == 1).for_each(|x| visit([x, y, z]));
+                    let [first, last] = [low[0], high[0]].map(|x| (x - run * 64).clamp(0, 63));
+                    visit([z, y, run], bits & u64::MAX << first & u64::MAX >> (63 - last));
                     [z, y, run + 1]
                 }
             };
@@ -161,6 +210,12 @@ impl<D: Dimension> Shape<D> {
             | Kind::HalfSpace(_)
             | Kind::Invalid(_) => Err(InputError::new("shape", "is not a grid", "make it with `grid`")),
         }
+    }
+
+    /// A grid of the cells in which two grids differ. `None` for other shapes, and for cells of different sizes.
+    pub(crate) fn changed_cells(&self, other: &Self) -> Option<Self> {
+        let (Kind::Grid(own), Kind::Grid(other)) = (&self.0, &other.0) else { return None };
+        Some(Self(Kind::Grid(Arc::new(own.difference(other)?))))
     }
 
     fn has_grid_cell(&self, cell: Cell) -> bool {

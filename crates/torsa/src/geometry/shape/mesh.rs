@@ -4,10 +4,13 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashSet};
 
+use super::adjacency::Adjacency;
 use super::parts::{Neighbours, Surface};
+use super::scaled_copies::ScaledCopies;
 use super::{Interior, Kind, Shape, ShapeData};
 use crate::base::{Checked, InputError};
-use crate::geometry::tree::Tree;
+use crate::geometry::ray::Ray;
+use crate::geometry::tree::{RaySlabs, Tree};
 use crate::math::{Aabb, Dimension, Linear, check};
 
 /// A triangle that is thinner than this share of its length has no normal, and is dropped.
@@ -15,23 +18,35 @@ const SLIVER_SHARE: f32 = 1e-6;
 
 #[derive(Debug)]
 pub struct Mesh<D: Dimension> {
+    shared: Arc<UnscaledMesh<D>>,
+    /// It multiplies each vertex as that is read.
+    scale: D::Vector,
+    inverse_scale: D::Vector,
+    /// Once it has been on a dynamic body.
+    pub(super) interior: OnceLock<Checked<Arc<Interior<D>>>>,
+}
+
+/// What a mesh shares with its scaled copies.
+#[derive(Debug)]
+struct UnscaledMesh<D: Dimension> {
     vertices: Vec<D::Vector>,
     /// A segment repeats its last vertex.
     facets: Vec<[u32; 3]>,
     /// For each facet that was dropped, how many were kept before it.
     dropped: Vec<u32>,
-    /// The vertices that share an edge with vertex v are `neighbours[starts[v]..starts[v + 1]]`.
-    neighbours: Vec<u32>,
-    starts: Vec<u32>,
-    pub(super) tree: Tree<D>,
-    /// Once it has been on a dynamic body.
-    pub(super) interior: OnceLock<Checked<Arc<Interior<D>>>>,
+    adjacency: Adjacency,
+    tree: Tree<D>,
+    /// The mean diagonal of a facet's box.
+    facet_length: f32,
+    /// Copies of one scale share their interior too.
+    copies: ScaledCopies<Mesh<D>>,
 }
 
 impl<D: Dimension> PartialEq for Mesh<D> {
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other)
-            || (&self.vertices, &self.facets, &self.dropped) == (&other.vertices, &other.facets, &other.dropped)
+        let [a, b] = [&self.shared, &other.shared];
+        Arc::ptr_eq(a, b) && self.scale == other.scale
+            || self.vertices().eq(other.vertices()) && (&a.facets, &a.dropped) == (&b.facets, &b.dropped)
     }
 }
 
@@ -64,29 +79,68 @@ impl<D: Dimension> Mesh<D> {
         if facets.is_empty() {
             return Err(InputError::new("mesh", "has no surface", "give it a facet whose vertices are apart"));
         }
-        Ok(Self::linked(vertices, facets, dropped))
+        let adjacency = Adjacency::new::<D>(&vertices, &facets);
+        let boxes = facets.iter().map(|facet| Aabb::<D>::around(facet.map(|index| vertices[index as usize])));
+        let facet_length = boxes.clone().map(|it| (it.max - it.min).length()).sum::<f32>() / facets.len() as f32;
+        let tree = Tree::of(boxes);
+        let shared =
+            UnscaledMesh { vertices, facets, dropped, adjacency, tree, facet_length, copies: ScaledCopies::default() };
+        Ok(Self::at_scale(Arc::new(shared), D::Vector::splat(1.0)))
     }
 
-    fn linked(vertices: Vec<D::Vector>, facets: Vec<[u32; 3]>, dropped: Vec<u32>) -> Self {
-        let edges = facets.iter().flat_map(|&[a, b, c]| [(a, b), (b, a), (b, c), (c, b), (c, a), (a, c)]);
-        let mut edges: Vec<_> = edges.filter(|(from, to)| from != to).collect();
-        edges.sort_unstable();
-        edges.dedup();
-        let starts = (0..=vertices.len() as u32).map(|v| edges.partition_point(|edge| edge.0 < v) as u32).collect();
-        let tree = Tree::of(facets.iter().map(|facet| Aabb::around(facet.map(|index| vertices[index as usize]))));
-        Self {
-            vertices,
-            facets,
-            dropped,
-            neighbours: edges.into_iter().map(|edge| edge.1).collect(),
-            starts,
-            tree,
-            interior: OnceLock::new(),
-        }
+    fn at_scale(shared: Arc<UnscaledMesh<D>>, scale: D::Vector) -> Self {
+        Self { shared, scale, inverse_scale: scale.map_each(f32::recip), interior: OnceLock::new() }
+    }
+
+    fn vertices(&self) -> impl Iterator<Item = D::Vector> {
+        self.shared.vertices.iter().map(|&vertex| vertex * self.scale)
+    }
+
+    /// About how long a facet is.
+    pub(super) fn facet_length(&self) -> f32 {
+        self.shared.facet_length * self.scale.map_each(f32::abs).greatest()
+    }
+
+    pub(super) fn bounds(&self) -> Aabb<D> {
+        self.shared.tree.bounds().scaled(self.scale)
+    }
+
+    /// At most the distance from a point to the nearest facet.
+    pub(super) fn clearance(&self, point: D::Vector) -> f32 {
+        self.shared.tree.clearance(point * self.inverse_scale) * self.scale.map_each(f32::abs).least()
+    }
+
+    /// Visits at least the facets that overlap `bounds`.
+    #[inline]
+    pub(super) fn overlapping(&self, bounds: &Aabb<D>, visit: impl FnMut(u32)) {
+        self.shared.tree.overlapping(&self.unscaled(bounds), visit);
+    }
+
+    /// Visits at least the facets that a ray meets within `limit`, which `visit` may lower.
+    #[inline]
+    pub(super) fn along(&self, ray: &Ray<D>, limit: &mut f32, visit: impl FnMut(u32, &mut f32)) {
+        // The direction is not made a unit again, so distances along it stay as they are.
+        let [origin, direction] = [ray.origin, ray.direction].map(|vector| vector * self.inverse_scale);
+        self.shared.tree.along(&RaySlabs::new(origin, direction, D::Vector::ZERO), limit, visit);
+    }
+
+    pub(super) fn unscaled_tree(&self) -> &Tree<D> {
+        &self.shared.tree
+    }
+
+    /// A box as the tree sees it.
+    #[inline(always)]
+    pub(super) fn unscaled(&self, bounds: &Aabb<D>) -> Aabb<D> {
+        bounds.scaled(self.inverse_scale)
+    }
+
+    #[inline(always)]
+    pub(super) fn unscaled_bounds_of(&self, index: u32) -> Aabb<D> {
+        Aabb::around(self.facet(index).map(|id| self.shared.vertices[id as usize]))
     }
 
     pub(super) fn len(&self) -> usize {
-        self.facets.len()
+        self.shared.facets.len()
     }
 
     pub(crate) fn corners(&self, index: u32) -> [D::Vector; 3] {
@@ -95,21 +149,21 @@ impl<D: Dimension> Mesh<D> {
 
     /// Where a facet stood among those that the mesh was made from.
     pub(super) fn given_place(&self, index: u32) -> u32 {
-        index + self.dropped.partition_point(|&kept_before| kept_before <= index) as u32
+        index + self.shared.dropped.partition_point(|&kept_before| kept_before <= index) as u32
     }
 
     /// A facet with no area stands for each that was dropped, so that the rest keep their places.
     pub(super) fn data(&self) -> ShapeData<D> {
-        let mut indices = vec![vec![0; D::AXES]; self.facets.len() + self.dropped.len()];
-        for (facet, index) in self.facets.iter().zip(0..) {
+        let mut indices = vec![vec![0; D::AXES]; self.shared.facets.len() + self.shared.dropped.len()];
+        for (facet, index) in self.shared.facets.iter().zip(0..) {
             indices[self.given_place(index) as usize].copy_from_slice(&facet[..D::AXES]);
         }
-        ShapeData::Mesh { vertices: self.vertices.clone(), indices }
+        ShapeData::Mesh { vertices: self.vertices().collect(), indices }
     }
 
-    pub(super) fn scaled(&self, scale: D::Vector) -> Self {
-        let vertices = self.vertices.iter().map(|&vertex| vertex * scale).collect();
-        Self::linked(vertices, self.facets.clone(), self.dropped.clone())
+    pub(super) fn scaled(&self, scale: D::Vector) -> Checked<Arc<Self>> {
+        let scale = self.scale * scale;
+        self.shared.copies.get_or_make(scale, || Ok(Self::at_scale(self.shared.clone(), scale)))
     }
 }
 
@@ -135,18 +189,20 @@ fn weld<D: Dimension>(vertices: &[D::Vector]) -> (Vec<D::Vector>, Vec<u32>) {
 impl<D: Dimension> Surface<D> for Mesh<D> {
     #[inline]
     fn facet(&self, index: u32) -> [u32; 3] {
-        self.facets[index as usize]
+        self.shared.facets[index as usize]
     }
 
     #[inline]
     fn vertex(&self, index: u32) -> D::Vector {
-        self.vertices[index as usize]
+        self.shared.vertices[index as usize] * self.scale
     }
 
     fn neighbours(&self, vertex: u32) -> Neighbours {
-        let start = self.starts[vertex as usize];
-        let end = self.starts[vertex as usize + 1];
-        Neighbours::from_slice(&self.neighbours[start as usize..end as usize])
+        Neighbours::from_slice(self.shared.adjacency.outermost_around(vertex))
+    }
+
+    fn common_neighbours(&self, ends: [u32; 2]) -> Neighbours {
+        self.shared.adjacency.common_to(ends).collect()
     }
 }
 

@@ -1,5 +1,6 @@
 //! The shapes of colliders.
 
+mod adjacency;
 mod compound;
 mod convex;
 mod data;
@@ -19,6 +20,7 @@ mod parts;
 mod polygon;
 mod primitives;
 mod rays;
+mod scaled_copies;
 mod shells;
 #[cfg(feature = "3d")]
 mod solid;
@@ -99,8 +101,8 @@ impl<D: Dimension> Shape<D> {
             check::require(scale.components().all(|x| x != 0.0), "scale", scale, "make no part of it zero")?;
             Ok(match &self.0 {
                 Kind::Convex(convex) => Kind::Convex(convex.scaled(scale)?),
-                Kind::Compound(compound) => Kind::Compound(Arc::new(compound.scaled(scale)?)),
-                Kind::Mesh(mesh) | Kind::Filled(Filled { mesh, .. }) => Kind::Mesh(Arc::new(mesh.scaled(scale))),
+                Kind::Compound(compound) => Kind::Compound(compound.scaled(scale)?),
+                Kind::Mesh(mesh) | Kind::Filled(Filled { mesh, .. }) => Kind::Mesh(mesh.scaled(scale)?),
                 Kind::HeightField(field) => Kind::HeightField(Arc::new(field.scaled(scale))),
                 Kind::Grid(grid) => Kind::Grid(Arc::new(grid.scaled(scale))),
                 Kind::HalfSpace(normal) => {
@@ -170,7 +172,7 @@ impl<D: Dimension> Shape<D> {
         match &self.0 {
             Kind::Convex(convex) => convex.bounds(&Pose::IDENTITY),
             Kind::Compound(compound) => compound.tree.bounds(),
-            Kind::Mesh(mesh) | Kind::Filled(Filled { mesh, .. }) => mesh.tree.bounds(),
+            Kind::Mesh(mesh) | Kind::Filled(Filled { mesh, .. }) => mesh.bounds(),
             Kind::HeightField(field) => field.bounds(),
             Kind::Grid(grid) => grid.bounds(),
             Kind::HalfSpace(_) => Aabb::centered(D::Vector::ZERO, D::Vector::splat(HORIZON)),
@@ -187,7 +189,7 @@ impl<D: Dimension> Shape<D> {
     pub(crate) fn clearance(&self, point: D::Vector) -> f32 {
         match &self.0 {
             Kind::Compound(compound) => compound.tree.clearance(point),
-            Kind::Mesh(mesh) => mesh.tree.clearance(point),
+            Kind::Mesh(mesh) => mesh.clearance(point),
             Kind::Filled(filled) => filled.interior.tree.clearance(point),
             Kind::HalfSpace(normal) => normal.dot(point),
             Kind::Convex(_) | Kind::HeightField(_) | Kind::Grid(_) | Kind::Invalid(_) => {
@@ -235,6 +237,18 @@ impl<D: Dimension> Shape<D> {
             | Kind::Grid(_)
             | Kind::HalfSpace(_)
             | Kind::Invalid(_) => self.local_bounds().max.greater(-self.local_bounds().min).length(),
+        }
+    }
+
+    /// About half the distance from one part to the next.
+    pub(crate) fn part_size(&self) -> f32 {
+        match &self.0 {
+            Kind::Compound(it) => it.tree.bounds().half_size().length() / (it.parts.len() as f32).sqrt(),
+            // A square has two triangles, whose longest edge is its diagonal.
+            Kind::Mesh(mesh) | Kind::Filled(Filled { mesh, .. }) => 0.25 * mesh.facet_length(),
+            Kind::HeightField(field) => 0.5 * field.spacing(),
+            Kind::Grid(grid) => grid.cell.extent,
+            Kind::Convex(_) | Kind::HalfSpace(_) | Kind::Invalid(_) => self.max_extent(),
         }
     }
 

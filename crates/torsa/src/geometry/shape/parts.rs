@@ -18,8 +18,14 @@ pub type Neighbours = SmallVec<[u32; 8]>;
 pub trait Surface<D: Dimension> {
     fn facet(&self, index: u32) -> [u32; 3];
     fn vertex(&self, index: u32) -> D::Vector;
-    /// The vertices that share an edge with this one.
+    /// The vertices that share an edge with this one, or if they are very many, the outermost of them.
     fn neighbours(&self, vertex: u32) -> Neighbours;
+
+    /// The vertices that share an edge with both of these.
+    fn common_neighbours(&self, ends: [u32; 2]) -> Neighbours {
+        let [first, second] = ends.map(|end| self.neighbours(end));
+        first.into_iter().filter(|id| second.contains(id)).collect()
+    }
 
     /// By the order of a facet's corners. Its length goes with the facet's size.
     #[inline(always)]
@@ -110,12 +116,12 @@ impl<'a, D: Dimension> Part<'a, D> {
         let [(first, top), (second, next), _] = corners;
         let rises = |way: D::Vector, up: D::Vector, slack: f32| way.dot(up) > slack * way.length();
 
-        let mut beyond = surface.neighbours(first);
-        if D::AXES == 3 && !rises(top - next, normal.across(face).direction().unwrap_or(normal), EDGE_SINE) {
-            let shared = surface.neighbours(second);
-            beyond.retain(|id| shared.contains(id));
-        }
-        let ways = beyond.iter().filter(|id| !ids.contains(id)).map(|&id| surface.vertex(id) - top);
+        let is_at_edge =
+            D::AXES == 3 && !rises(top - next, normal.across(face).direction().unwrap_or(normal), EDGE_SINE);
+        let beyond = if is_at_edge { surface.common_neighbours([first, second]) } else { surface.neighbours(first) };
+        // Only the way across an edge counts, or a sliver beyond it would seem to run along it.
+        let along = (next - top).direction().filter(|_| is_at_edge).unwrap_or_default();
+        let ways = beyond.iter().filter(|id| !ids.contains(id)).map(|&id| (surface.vertex(id) - top).across(along));
         let mut verdict = Verdict::Keep;
         for way in ways.filter(|&way| rises(way, normal, RISE_SHARE * FLAT_SINE)) {
             if rises(way, face, -FLAT_SINE) && face.dot(normal) > FLAT_SINE {
@@ -138,6 +144,12 @@ fn facet_part<'a, D: Dimension>(
     let center = Aabb::<D>::around(corners).center();
     let convex = convex.insert(Convex::simplex(&corners.map(|corner| corner - center)[..D::AXES]));
     Part { convex, pose: Some(Pose::at(center)), index, joins: Joins::Facet(surface) }
+}
+
+#[inline(always)]
+fn cell_part<D: Dimension>(grid: &Grid<D>, cell: Cell) -> Part<'_, D> {
+    let pose = Some(Pose::at(grid.center(cell)));
+    Part { convex: &grid.cell, pose, index: index_of(cell), joins: Joins::Cell(grid, cell) }
 }
 
 impl<D: Dimension> Shape<D> {
@@ -180,10 +192,19 @@ impl<D: Dimension> Shape<D> {
         match &self.0 {
             Kind::Convex(_) => visit(0),
             Kind::Compound(compound) => compound.tree.overlapping(bounds, visit),
-            Kind::Mesh(mesh) => mesh.tree.overlapping(bounds, visit),
+            Kind::Mesh(mesh) => mesh.overlapping(bounds, visit),
             Kind::Filled(filled) => filled.interior.tree.overlapping(bounds, visit),
             Kind::HeightField(field) => field.for_each_facet(bounds, visit),
             Kind::Grid(_) | Kind::HalfSpace(_) | Kind::Invalid(_) => {}
+        }
+    }
+
+    /// As [`for_each_part`](Self::for_each_part), but for the cells of a grid that have no open side.
+    #[inline]
+    pub(crate) fn for_each_outer_part(&self, bounds: &Aabb<D>, mut visit: impl FnMut(&Part<D>)) {
+        match &self.0 {
+            Kind::Grid(grid) => grid.for_each_outer_cell(bounds, |cell| visit(&cell_part(grid, cell))),
+            _ => self.for_each_part(bounds, visit),
         }
     }
 
@@ -194,10 +215,7 @@ impl<D: Dimension> Shape<D> {
             Kind::Compound(_) | Kind::Mesh(_) | Kind::Filled(_) | Kind::HeightField(_) => {
                 self.for_each_part_index(bounds, |index| self.part(index, &mut None).iter().for_each(&mut visit))
             }
-            Kind::Grid(grid) => grid.for_each_cell(bounds, |cell| {
-                let pose = Some(Pose::at(grid.center(cell)));
-                visit(&Part { convex: &grid.cell, pose, index: index_of(cell), joins: Joins::Cell(grid, cell) });
-            }),
+            Kind::Grid(grid) => grid.for_each_cell(bounds, |cell| visit(&cell_part(grid, cell))),
             &Kind::HalfSpace(normal) => {
                 let bounds = bounds.intersection(&self.local_bounds());
                 let height = bounds.center().dot(normal);

@@ -55,11 +55,9 @@ impl<D: Dimension> Shape<D> {
                 })
             }
             Kind::Filled(filled) if filled.exit(ray).is_some() => return Some((0.0, -ray.direction, Part::<D>::NONE)),
-            Kind::Mesh(mesh) | Kind::Filled(Filled { mesh, .. }) => {
-                mesh.tree.along(&ray.ray_slabs(D::Vector::ZERO), &mut limit, |index, limit| {
-                    offer(index, enter_facet(&**mesh, index, ray, *limit), limit);
-                })
-            }
+            Kind::Mesh(mesh) | Kind::Filled(Filled { mesh, .. }) => mesh.along(ray, &mut limit, |index, limit| {
+                offer(index, enter_facet(&**mesh, index, ray, *limit), limit);
+            }),
             Kind::HeightField(field) => ray.march(&field.bounds(), field.spacing(), &mut limit, |stretch, limit| {
                 field.for_each_facet(stretch, |index| offer(index, enter_facet(&**field, index, ray, *limit), limit));
             }),
@@ -78,9 +76,9 @@ impl<D: Dimension> Shape<D> {
             return std::array::from_fn(|lane| rays.get(lane).and_then(|(ray, limit)| self.cast_ray(ray, *limit)));
         };
         let mut firsts = [None::<PartEntry<D>>; 4];
-        let boxes = FourBoxes::new(rays.iter().map(|(ray, limit)| ray.bounds(*limit)));
-        mesh.tree.overlapping_any(&boxes, trail, |index| {
-            let reaching = boxes.overlapping(&Aabb::<D>::around(mesh.facet(index).map(|id| mesh.vertex(id))));
+        let boxes = FourBoxes::new(rays.iter().map(|(ray, limit)| mesh.unscaled(&ray.bounds(*limit))));
+        mesh.unscaled_tree().overlapping_any(&boxes, trail, |index| {
+            let reaching = boxes.overlapping(&mesh.unscaled_bounds_of(index));
             for (lane, ((ray, limit), first)) in rays.iter().zip(&mut firsts).enumerate() {
                 if reaching >> lane & 1 == 1
                     && let Some((distance, normal)) = enter_facet(&**mesh, index, ray, first.map_or(*limit, |it| it.0))

@@ -427,7 +427,15 @@ impl Core<Dim3> for Solid {
         match self {
             Self::Triangle { vertices, .. } => triangle(*vertices),
             Self::Hull(hull) => hull.triangles().for_each(triangle),
-            Self::Point(_) | Self::Segment(_) | Self::Cuboid(_) | Self::Frustum { .. } | Self::TwoBalls { .. } => {
+            Self::Cuboid(half) => {
+                for (axis, sign) in (0..3).flat_map(|axis| [(axis, 1.0), (axis, -1.0)]) {
+                    let [out, u, v] = [0, 1, 2].map(|next| Vec3::AXES[(axis + next) % 3] * *half);
+                    let [a, b, c, d] = [u + v, v - u, -u - v, u - v].map(|corner| (out + corner) * sign);
+                    let halves = if sign > 0.0 { [[a, b, c], [a, c, d]] } else { [[a, c, b], [a, d, c]] };
+                    halves.into_iter().for_each(&mut *triangle);
+                }
+            }
+            Self::Point(_) | Self::Segment(_) | Self::Frustum { .. } | Self::TwoBalls { .. } => {
                 Hull::new(&self.corners()).iter().flat_map(Hull::triangles).for_each(triangle)
             }
         }

@@ -189,6 +189,20 @@ impl<D: Dimension> Tree<D> {
         found[..count].iter().for_each(|&value| visit(value));
     }
 
+    /// Offers the value of each leaf that holds `point`, until `is_found` accepts one. Returns whether it did.
+    pub fn any_at(&self, point: D::Vector, is_found: &mut impl FnMut(u32) -> bool) -> bool {
+        self.root != NONE && self.any_under(self.root, &Aabb::around([point]), is_found)
+    }
+
+    fn any_under(&self, at: u32, point: &Aabb<D>, is_found: &mut impl FnMut(u32) -> bool) -> bool {
+        let Node { bounds, children: [left, right] } = self.nodes[at as usize];
+        bounds.overlaps(point)
+            && match left {
+                LEAF => is_found(right),
+                _ => self.any_under(left, point, is_found) || self.any_under(right, point, is_found),
+            }
+    }
+
     /// At most the distance from a point to the nearest leaf, and at least half of it.
     pub fn clearance(&self, point: D::Vector) -> f32 {
         if self.root == NONE { f32::MAX } else { self.clearance_under(self.root, 0.0, point, f32::MAX).sqrt() }

@@ -43,14 +43,20 @@ impl<D: Dimension> Movers<D> {
 
     /// Visits the values of at least the leaves that overlap now and did not before, and whose paths part at one of
     /// `branches`. `queue` is working memory.
+    ///
+    /// Returns how many pairs of nodes it found to overlap. If that is more than `limit`, it has visited nothing.
     pub fn self_overlap(
         &self,
         tree: &Tree<D>,
         branches: &[u32],
         queue: &mut Vec<[u32; 2]>,
+        limit: usize,
         mut visit: impl FnMut([u32; 2]),
-    ) {
-        let count = self.overlaps(tree, branches, queue);
+    ) -> usize {
+        let (count, work) = self.overlaps(tree, branches, queue, limit);
+        if work > limit {
+            return work;
+        }
         for ids in &queue[..count] {
             let [a, b] = ids.map(|id| {
                 let moved = self.leaves.get((self.marks[id as usize] as usize).wrapping_sub(1));
@@ -60,12 +66,14 @@ impl<D: Dimension> Movers<D> {
                 visit(ids.map(|id| tree.nodes[id as usize].children[1]));
             }
         }
+        work
     }
 
     /// Leaves the pairs of leaves that overlap, and have not both stayed put, at the front of `queue`, and counts them.
+    /// It also counts the pairs of nodes that it queued, and may give up once they are more than `limit`.
     ///
     /// Whether boxes overlap cannot be predicted. So this goes breadth first, and only counts what it keeps.
-    fn overlaps(&self, tree: &Tree<D>, branches: &[u32], queue: &mut Vec<[u32; 2]>) -> usize {
+    fn overlaps(&self, tree: &Tree<D>, branches: &[u32], queue: &mut Vec<[u32; 2]>, limit: usize) -> (usize, usize) {
         let marked = |id: u32| (&tree.nodes[id as usize].bounds, self.marks[id as usize]);
         let meet = |a: (&Aabb<D>, u32), b: (&Aabb<D>, u32)| a.0.overlaps(b.0) & (a.1 | b.1 != 0);
         // Only nodes that meet are queued.
@@ -78,6 +86,9 @@ impl<D: Dimension> Movers<D> {
         }
         while head < tail {
             if queue.len() < tail + 4 {
+                if tail > limit {
+                    break;
+                }
                 queue.resize(2 * tail + 4, [0; 2]);
             }
             let ids = queue[head];
@@ -98,7 +109,7 @@ impl<D: Dimension> Movers<D> {
             }
             tail += added;
         }
-        count
+        (count, tail)
     }
 }
 
@@ -133,7 +144,7 @@ mod tests {
             }
             tree.rebuild();
             movers.list(&tree, moved.into_iter());
-            movers.self_overlap(&tree, &movers.branches, &mut Vec::new(), |[a, b]| found.push((a.min(b) as usize, a.max(b) as usize)));
+            movers.self_overlap(&tree, &movers.branches, &mut Vec::new(), usize::MAX, |[a, b]| found.push((a.min(b) as usize, a.max(b) as usize)));
             found.sort_unstable();
             let all = (0..boxes.len()).flat_map(|a| (a + 1..boxes.len()).map(move |b| (a, b)));
             let expected = all.filter(|&(a, b)| after[a].overlaps(&after[b]) && !before[a].overlaps(&before[b]));
