@@ -1,9 +1,12 @@
 //! Blasts.
 
-use crate::base::{BodyId, Checked};
+use std::cell::Cell;
+
+use super::exposure::Exposure;
+use crate::base::{BodyId, Checked, ColliderId};
 use crate::geometry::ray::Ray;
 use crate::geometry::shape::Shape;
-use crate::geometry::{Facet, Skin, SkinPart};
+use crate::geometry::{Skin, SkinPart};
 use crate::math::{Aabb, Dimension, Linear, Pose, PrecisePoint, Rotation, Spatial, check};
 use crate::model::{BodyKind, Collider};
 use crate::query::{Filter, QueryView};
@@ -90,6 +93,7 @@ impl<D: Dimension> Explosion<D> {
         filter: Filter<D>,
     ) -> Vec<Blow<D>> {
         let shields = &|collider: &Collider<D>| !collider.options.sensor && filter(collider);
+        let last_shield = Cell::new(None);
         let ball = SkinPart::<D>::facets_of_ball();
         let impulse_on = |(id, skin): (BodyId, &Skin<D>)| {
             let body = &view.model.bodies[id];
@@ -100,19 +104,26 @@ impl<D: Dimension> Explosion<D> {
                 let arm = |corner: D::Vector| body.rotation.rotate(part.center - body.mass.center + corner * scale);
                 for facet in facets.iter().filter(|facet| facet.is_exposed) {
                     let normal = body.rotation.rotate(facet.normal);
-                    for_each_piece::<D>(facet.corners.map(arm), PIECE_SHARE * part.radius, &mut |arm, area| {
+                    let corners = facet.corners.map(arm);
+                    if (from_blast + corners[0]).dot(normal) >= 0.0 {
+                        continue;
+                    }
+                    let is_lit = |arm: D::Vector| {
                         let (way, distance) = ((from_blast + arm).direction(), (from_blast + arm).length());
-                        let Some(way) = way.filter(|way| way.dot(normal) < 0.0 && distance < self.radius) else {
-                            return;
-                        };
-                        if !self.is_shielded(view, (way, distance), (id, REACHING_SHARE * part.radius), shields) {
-                            let strength = self.impulse_per_area * (1.0 - distance / self.radius);
-                            // From afar it pushes along its way. Close by, it presses on the whole face that it spreads over.
-                            let nearness =
-                                part.radius * part.radius / (part.radius * part.radius + distance * distance);
-                            let push = way * (-way.dot(normal) * (1.0 - nearness)) - normal * nearness;
-                            impulse += Spatial::acting_at(arm, push * (strength * area));
-                        }
+                        let slack = REACHING_SHARE * part.radius;
+                        way.is_some_and(|way| {
+                            !self.is_shielded(view, (way, distance), (id, slack), shields, &last_shield)
+                        })
+                    };
+                    let exposure = Exposure::<D> { from_blast, longest: PIECE_SHARE * part.radius, is_lit: &is_lit };
+                    exposure.for_each_lit_piece(corners, &mut |arm, area| {
+                        let (way, distance) = ((from_blast + arm).direction(), (from_blast + arm).length());
+                        let Some(way) = way.filter(|_| distance < self.radius) else { return };
+                        let strength = self.impulse_per_area * (1.0 - distance / self.radius);
+                        // From afar it pushes along its way. Close by, it presses on the whole face that it spreads over.
+                        let nearness = part.radius * part.radius / (part.radius * part.radius + distance * distance);
+                        let push = way * (-way.dot(normal) * (1.0 - nearness)) - normal * nearness;
+                        impulse += Spatial::acting_at(arm, push * (strength * area));
                     });
                 }
             }
@@ -123,38 +134,34 @@ impl<D: Dimension> Explosion<D> {
         all.filter(|entry| entry.1 != Spatial::ZERO).map(blow).collect()
     }
 
-    /// `slack` is how far short of the point the body itself may be met.
+    /// `slack` is how far short of the point the body itself may be met. What stopped the last ray is tried first.
     fn is_shielded(
         &self,
         view: QueryView<D>,
         (direction, distance): (D::Vector, f32),
         (body, slack): (BodyId, f32),
         shields: Filter<D>,
+        last_shield: &Cell<Option<ColliderId>>,
     ) -> bool {
-        let mut is_shielded = false;
-        view.trace_ray(Ray { origin: self.position, direction }, distance, shields, &mut |hit| {
-            let is_own = view.model.colliders[hit.collider].body == body;
+        let ray = Ray { origin: self.position, direction };
+        let is_in_the_way = |id: ColliderId, at: f32| {
             // What it goes off inside of, such as a grenade, is met at once, and does not muffle it.
-            is_shielded |= hit.distance > 0.0 && hit.distance < if is_own { distance - slack } else { distance };
-            if is_shielded { 0.0 } else { distance }
+            at > 0.0 && at < if view.model.colliders[id].body == body { distance - slack } else { distance }
+        };
+        let still_shields = |&id: &ColliderId| {
+            view.placed(&view.model.colliders[id])
+                .trace(ray, distance)
+                .is_some_and(|hit| is_in_the_way(id, hit.distance))
+        };
+        if last_shield.get().iter().any(still_shields) {
+            return true;
+        }
+        let mut shield = None;
+        view.trace_ray(ray, distance, shields, &mut |hit| {
+            shield = shield.or(is_in_the_way(hit.collider, hit.distance).then_some(hit.collider));
+            if shield.is_some() { 0.0 } else { distance }
         });
-        is_shielded
-    }
-}
-
-/// Halves a facet across its longest edge until none is longer than `longest`. Visits each piece's middle and size.
-fn for_each_piece<D: Dimension>(mut corners: [D::Vector; 3], longest: f32, visit: &mut impl FnMut(D::Vector, f32)) {
-    if D::AXES == 3 {
-        let length = |first: usize| (corners[(first + 1) % 3] - corners[first]).length_squared();
-        let first = (1..3).fold(0, |best, first| if length(first) > length(best) { first } else { best });
-        corners.rotate_left(first);
-    }
-    let [a, b, c] = corners;
-    let middle = (a + b) * 0.5;
-    if (b - a).length() > longest && middle != a && middle != b {
-        for_each_piece::<D>([a, middle, c], longest, visit);
-        for_each_piece::<D>([middle, b, c], longest, visit);
-    } else {
-        visit(if D::AXES == 2 { middle } else { (a + b + c) * (1.0 / 3.0) }, Facet::<D>::size(&corners));
+        last_shield.set(shield);
+        shield.is_some()
     }
 }

@@ -3,6 +3,7 @@
 mod character;
 mod disturbance;
 mod explosion;
+mod exposure;
 mod fluid;
 mod ground_friction;
 mod slide;
