@@ -3,9 +3,13 @@
 //! Each collider has a fat box in one of two trees. A moving collider's box allows for some steps of travel, and only
 //! one that has outgrown its box looks for new neighbours.
 
+mod crowds;
 mod fit;
+mod rationing;
 
 use std::collections::HashSet;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use crate::base::{
     BodyId, ColliderId, PerWorker, Scratch, Workers, collect_sorted, drain_sorted, prefetch, run_length, share,
@@ -13,7 +17,9 @@ use crate::base::{
 use crate::geometry::tree::{Movers, Tree};
 use crate::math::{Aabb, Dimension, Linear, Spatial};
 use crate::model::{Body, BodyKind, Collider, Colliders, FatBoxSlack, Layers, Model};
+use crowds::{Crowds, pass_through_each_other};
 pub use fit::{Proxy, ProxyFit, fit_proxies};
+use rationing::{PAIRS_PER_COLLIDER, find_rationed_pairs};
 
 /// The fewest and the most branches of the tree, or colliders, that one thread takes at a time.
 const LEAST_RUN: usize = 32;
@@ -27,6 +33,9 @@ pub struct BroadPhase<D: Dimension> {
     moving: Tree<D>,
     /// Colliders that have yet to look for neighbours, each with a box in which it has all its pairs.
     move_buffer: Vec<Proxy<D>>,
+    crowds: Crowds,
+    /// How many pairs there were after the last search, if that left some out for want of room.
+    rationed_pairs: Option<usize>,
     search: Scratch<PairSearch<D>>,
     outgrown: Scratch<Vec<Proxy<D>>>,
 }
@@ -109,32 +118,81 @@ impl<D: Dimension> BroadPhase<D> {
         self.moving.rebuild();
     }
 
+    /// The bodies that are in crowds, in order.
+    pub fn crowded_bodies(&self) -> &[BodyId] {
+        &self.crowds.members
+    }
+
     /// Empties the move buffer. Returns the colliders that are to have a pair and have none, in order.
-    pub fn find_pairs(&mut self, model: &Model<D>, workers: &dyn Workers) -> &[[ColliderId; 2]] {
+    /// The world has `pair_count` pairs so far.
+    pub fn find_pairs(&mut self, model: &mut Model<D>, pair_count: usize, workers: &dyn Workers) -> &[[ColliderId; 2]] {
         self.rebuild();
+        self.crowds.update(model, &self.moving, &mut self.move_buffer, workers);
+        if self.rationed_pairs.take_if(|&mut count| pair_count < count || !self.move_buffer.is_empty()).is_some() {
+            // There may be room now for the pairs that were left out.
+            self.move_buffer.extend(model.colliders.iter().map(|entry| (entry.0, Aabb::empty())));
+        }
+        let limit = PAIRS_PER_COLLIDER * model.colliders.len();
+        // A search meets fewer than two pairs of nodes for each pair of leaves.
+        let is_whole = self.search_from_movers(model, 2 * limit, workers);
+        if !is_whole || self.collect_found() > limit.saturating_sub(pair_count) {
+            let has_room = self.search_rationed(model, workers);
+            self.rationed_pairs = Some(pair_count + self.collect_found()).filter(|_| !has_room);
+        }
+        self.move_buffer.clear();
+        &self.search.found
+    }
+
+    /// Takes the pairs that the workers have found, and counts them.
+    fn collect_found(&mut self) -> usize {
+        let PairSearch { locals, found, .. } = &mut *self.search;
+        found.clear();
+        collect_sorted(locals, |local| &mut local.0, found);
+        found.len()
+    }
+
+    /// Gives up, and returns `false`, if more than `limit` boxes overlap. Their sum does not depend on the workers.
+    fn search_from_movers(&mut self, model: &Model<D>, limit: usize, workers: &dyn Workers) -> bool {
         let Self { fixed, moving, move_buffer, search, .. } = self;
-        let PairSearch { locals, movers, found } = &mut **search;
-        let moved = move_buffer.iter().filter_map(|&(id, before)| match model.colliders.get(id)?.leaf? {
-            (leaf, false) => Some((leaf, before)),
-            (_, true) => None,
+        let PairSearch { locals, movers, .. } = &mut **search;
+        let moved = move_buffer.iter().filter_map(|&(id, before)| match *model.colliders.get(id)? {
+            Collider { leaf: Some((leaf, false)), is_crowded: false, .. } => Some((leaf, before)),
+            _ => None,
         });
         movers.list(moving, moved);
+        let overlaps = AtomicUsize::new(0);
         let run = run_length(workers, movers.branches.len(), LEAST_RUN, RUN);
         share(workers, locals, movers.branches.chunks(run), |(found, queue), branches| {
-            movers.self_overlap(moving, branches, queue, |indices| found.extend(new_pair(model, indices)));
+            let Some(room) = limit.checked_sub(overlaps.load(Relaxed)) else { return };
+            let visit = |indices| found.extend(new_pair(model, indices));
+            overlaps.fetch_add(movers.self_overlap(moving, branches, queue, room, visit), Relaxed);
         });
         share(workers, locals, move_buffer.chunks(RUN), |(found, _), ids| {
+            let Some(room) = limit.checked_sub(overlaps.load(Relaxed)) else { return };
+            let known = found.len();
             for &(id, _) in ids {
-                if let Some(&Collider { leaf: Some((_, is_static)), bounds, .. }) = model.colliders.get(id) {
+                if let Some(&Collider { leaf: Some((_, is_static)), bounds, .. }) = model.colliders.get(id)
+                    && found.len() - known <= room
+                {
                     let others = if is_static { &*moving } else { &*fixed };
                     others.overlapping(&bounds, |other| found.extend(new_pair(model, [id.index() as u32, other])));
                 }
             }
+            overlaps.fetch_add(found.len() - known, Relaxed);
         });
-        move_buffer.clear();
-        found.clear();
-        collect_sorted(locals, |local| &mut local.0, found);
-        found
+        overlaps.into_inner() <= limit
+    }
+
+    /// Returns whether every collider had room for all its pairs.
+    fn search_rationed(&mut self, model: &Model<D>, workers: &dyn Workers) -> bool {
+        let (trees, locals) = ([&self.fixed, &self.moving], &mut self.search.locals);
+        locals.iter_mut().for_each(|local| local.0.clear());
+        let ids: Vec<_> = model.colliders.iter().filter(|entry| entry.1.leaf.is_some()).map(|entry| entry.0).collect();
+        let is_rationed = AtomicBool::new(false);
+        share(workers, locals, ids.chunks(RUN), |(found, _), ids| {
+            ids.iter().for_each(|&id| _ = is_rationed.fetch_or(!find_rationed_pairs(model, trees, id, found), Relaxed));
+        });
+        !is_rationed.into_inner()
     }
 
     pub fn release_memory(&mut self) {
@@ -154,14 +212,14 @@ impl<D: Dimension> BroadPhase<D> {
             let slack = 1e-3 * collider.max_extent + 1e-6 * collider.bounds.center().length();
             let tight = collider.options.shape.bounds(&model.pose_of(collider));
             ensure!(collider.bounds.inflated(slack).contains(&tight), id);
-            if buffered.contains(&id) {
+            if buffered.contains(&id) || self.rationed_pairs.is_some() {
                 continue;
             }
             self.moving.overlapping(&collider.bounds, |index| indices.push(index));
             for (other_id, other) in indices.drain(..).filter_map(|index| model.colliders.at_index(index)) {
                 let is_due = !buffered.contains(&other_id) && other.bounds.overlaps(&collider.bounds);
                 let has_pair = model.pair_of([id, other_id]).is_some();
-                ensure!(!is_due || !model.can_meet(collider, other) || has_pair, id, other_id);
+                ensure!(!is_due || !is_pair_due(model, collider, other) || has_pair, id, other_id);
             }
         }
         Ok(())
@@ -183,6 +241,12 @@ impl<D: Dimension> BroadPhase<D> {
     }
 }
 
+/// Whether two colliders are to have a pair while their boxes overlap.
+#[inline]
+fn is_pair_due<D: Dimension>(model: &Model<D>, a: &Collider<D>, b: &Collider<D>) -> bool {
+    !((a.is_crowded | b.is_crowded) && pass_through_each_other(model, a, b)) && model.can_meet(a, b)
+}
+
 /// The colliders with these indices, if they are to have a pair and have none.
 #[inline]
 fn new_pair<D: Dimension>(model: &Model<D>, [first, second]: [u32; 2]) -> Option<[ColliderId; 2]> {
@@ -193,5 +257,5 @@ fn new_pair<D: Dimension>(model: &Model<D>, [first, second]: [u32; 2]) -> Option
     }
     let (other_id, other) = model.colliders.at_index(second)?;
     let is_new = has_few || model.pair_of([id, other_id]).is_none();
-    (is_new && model.can_meet(collider, other)).then(|| [id.min(other_id), id.max(other_id)])
+    (is_new && is_pair_due(model, collider, other)).then(|| [id.min(other_id), id.max(other_id)])
 }

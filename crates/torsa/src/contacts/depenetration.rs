@@ -2,12 +2,15 @@
 //!
 //! The solver would push them out with impulses, and never quite take all of that speed back. So overlap that an edit
 //! made is undone by moving the bodies, a little in each step, and the solver is not told of it.
+//!
+//! The members of a crowd have no contacts with each other. Each drifts its own way, as far as its other contacts allow.
 
 use super::Contacts;
-use crate::base::tuning::{MAX_PUSH_SPEED, SINK_SHARE};
+use super::pair::{Overlap, Pair};
+use crate::base::tuning::{DEPENETRATION_DEPTH, MAX_PUSH_SPEED, SINK_SHARE};
 use crate::base::{BodyId, PairId};
-use crate::math::{Dimension, Rotation, Spatial, invert_or_zero};
-use crate::model::{FatBoxSlack, Model, WorldInverseMass};
+use crate::math::{Dimension, Linear, Rotation, Spatial, invert_or_zero};
+use crate::model::{Clock, FatBoxSlack, Model, WorldInverseMass};
 
 /// Gauss-Seidel sweeps in one step. What they leave is undone in the next.
 const SWEEPS: usize = 8;
@@ -24,18 +27,21 @@ struct PushRow<D: Dimension> {
 #[derive(Default)]
 pub struct Depenetration<D: Dimension> {
     pairs: Vec<PairId>,
+    /// The least of each pair, before the bodies are moved.
+    gaps: Vec<f32>,
     ids: Vec<BodyId>,
     movers: Vec<(WorldInverseMass<D>, Spatial<D>)>,
     rows: Vec<PushRow<D>>,
 }
 
 impl<D: Dimension> Contacts<D> {
-    pub fn depenetrate(&mut self, model: &mut Model<D>, dt: f32) {
-        if self.lists.overlapping.is_empty() {
+    /// `crowded` are the members of crowds, in order.
+    pub fn depenetrate(&mut self, model: &mut Model<D>, crowded: &[BodyId], clock: Clock) {
+        if self.lists.overlapping.is_empty() && crowded.is_empty() {
             return;
         }
         let mut work = std::mem::take(&mut *self.depenetration);
-        self.gather_overlaps(model, dt, &mut work);
+        self.gather_overlaps(model, crowded, clock, &mut work);
         for _ in 0..SWEEPS {
             for row in &mut work.rows {
                 let opened: f32 = (0..2).map(|side| row.pushes[side].dot(&work.movers[row.movers[side]].1)).sum();
@@ -59,6 +65,15 @@ impl<D: Dimension> Contacts<D> {
             body.restart();
             self.shift_gaps(model, id, motion);
         }
+        // Overlap that these moves have made is not the solver's either.
+        for (&id, &before) in work.pairs.iter().zip(&work.gaps) {
+            let pair = &mut self.pairs[id];
+            let is_deeper = least_gap(pair) < (before - pair.tolerance).min(-DEPENETRATION_DEPTH * pair.tolerance);
+            if is_deeper && pair.overlap == Overlap::Solved {
+                pair.overlap = Overlap::Edited;
+                self.lists.overlapping.push(id);
+            }
+        }
         for id in self.lists.overlapping.drain(..) {
             let manifolds = self.pairs[id].manifolds.iter_mut();
             manifolds.flat_map(|manifold| manifold.points_mut()).for_each(|point| point.gap = point.gap.max(0.0));
@@ -70,27 +85,34 @@ impl<D: Dimension> Contacts<D> {
     fn gather_overlaps(
         &self,
         model: &Model<D>,
-        dt: f32,
-        Depenetration { pairs, ids, movers, rows }: &mut Depenetration<D>,
+        crowded: &[BodyId],
+        clock: Clock,
+        Depenetration { pairs, gaps, ids, movers, rows }: &mut Depenetration<D>,
     ) {
-        let overlapping = self
-            .lists
-            .overlapping
-            .iter()
-            .flat_map(|&id| self.pairs[id].bodies)
-            .filter(|&id| model.bodies[id].is_movable);
+        let overlapping = self.lists.overlapping.iter().flat_map(|&id| self.pairs[id].bodies);
+        ids.clear();
+        ids.extend(overlapping.filter(|&id| model.bodies[id].is_movable).chain(crowded.iter().copied()));
+        ids.sort_unstable();
+        ids.dedup();
         pairs.clear();
-        pairs.extend(overlapping.flat_map(|id| model.pairs_of(id)).filter(|&id| self.pairs[id].active > 0));
+        pairs.extend(ids.iter().flat_map(|&id| model.pairs_of(id)).filter(|&id| self.pairs[id].active > 0));
         pairs.sort_unstable();
         pairs.dedup();
-        ids.clear();
+        gaps.clear();
+        gaps.extend(pairs.iter().map(|&id| least_gap(&self.pairs[id])));
         ids.extend(pairs.iter().flat_map(|&id| self.pairs[id].bodies));
         ids.sort_unstable();
         ids.dedup();
         movers.clear();
         movers.extend(ids.iter().map(|&id| (model.bodies[id].world_inverse_mass(), Spatial::ZERO)));
         rows.clear();
-        let max_push = MAX_PUSH_SPEED * model.settings.length_unit * dt;
+        let max_push = MAX_PUSH_SPEED * model.settings.length_unit * clock.dt;
+        for &id in crowded {
+            let body = &model.bodies[id];
+            let drift = drift_of::<D>(id, clock.time) * max_push.min(SINK_SHARE * body.thickness);
+            movers[ids.partition_point(|&other| other < id)].1 =
+                body.options.locks.applied_to(Spatial::new(drift, D::Angular::ZERO));
+        }
         for pair in pairs.iter().map(|&id| &self.pairs[id]) {
             let ends = pair.bodies.map(|id| ids.partition_point(|&other| other < id));
             for (manifold, point) in
@@ -114,6 +136,10 @@ impl<D: Dimension> Contacts<D> {
         for &(pair, _) in model.bodies[id].colliders.iter().flat_map(|&id| &model.colliders[id].pairs) {
             self.pairs.note_mut(pair).expire();
             let pair = &mut self.pairs[pair];
+            // No row has kept the body out of this neighbour.
+            if pair.manifolds.is_empty() && pair.overlap == Overlap::Solved {
+                pair.overlap = Overlap::Edited;
+            }
             let motions = pair.bodies.map(|body| if body == id { motion } else { Spatial::ZERO });
             for manifold in &mut pair.manifolds {
                 let before = *manifold;
@@ -121,4 +147,20 @@ impl<D: Dimension> Contacts<D> {
             }
         }
     }
+}
+
+fn least_gap<D: Dimension>(pair: &Pair<D>) -> f32 {
+    pair.manifolds.iter().fold(f32::MAX, |least, manifold| least.min(manifold.least_gap()))
+}
+
+/// A point of the unit ball. Those of successive bodies fill it evenly, so a crowd thins out evenly.
+fn drift_of<D: Dimension>(id: BodyId, time: f64) -> D::Vector {
+    /// s. Each body then takes another way, so that none stays pressed into a corner. The ways repeat after eight.
+    const DRIFT_TIME: f64 = 0.5;
+    /// The steps of Roberts's low-discrepancy sequence in three dimensions, as fractions of 2³².
+    const STEPS: [u32; 3] = [0xd1b5_4a33, 0xabc9_8389, 0x8cb9_2ba7];
+    let place = (id.index() as u32).wrapping_mul(1 + (time / DRIFT_TIME) as u32 % 8);
+    let coordinate = |axis: usize| STEPS[axis].wrapping_mul(place) as i32 as f32 / i32::MAX as f32;
+    let in_cube = D::Vector::from_fn(coordinate);
+    in_cube * (in_cube.map_each(f32::abs).greatest() * invert_or_zero(in_cube.length()))
 }

@@ -130,6 +130,8 @@ pub struct Collider<D: Dimension> {
     pub(crate) is_offset: bool,
     pub(crate) is_one_way: bool,
     pub(crate) has_part_materials: bool,
+    /// Whether its body is in a crowd, whose members make no pairs with each other.
+    pub(crate) is_crowded: bool,
     pub(crate) options: ColliderOptions<D>,
     pub(crate) body: BodyId,
     /// Where it stands in its body's list.
@@ -149,6 +151,7 @@ impl<D: Dimension> Collider<D> {
             is_offset: options.pose != Pose::IDENTITY,
             is_one_way: options.one_way.is_some(),
             has_part_materials: !options.part_materials.is_empty(),
+            is_crowded: false,
             max_extent: options.shape.max_extent(),
             thickness: options.shape.thickness(),
             revision: 0,
@@ -168,6 +171,7 @@ impl<D: Dimension> Collider<D> {
         *self = Self {
             bounds: self.bounds,
             leaf: self.leaf,
+            is_crowded: self.is_crowded,
             revision: self.revision,
             pairs: std::mem::take(&mut self.pairs),
             ..fresh

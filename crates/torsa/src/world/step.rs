@@ -197,7 +197,7 @@ impl<D: Dimension> World<D> {
         }
         dynamics.predict(model, self.clock.dt, workers, &mut handover.outgrown);
         broad_phase.move_proxies(&mut model.colliders, &mut handover.outgrown);
-        for &colliders in broad_phase.find_pairs(model, workers) {
+        for &colliders in broad_phase.find_pairs(model, contacts.pairs().len(), workers) {
             contacts.add_pair(model, colliders);
         }
         contacts.collide(model, dynamics.travels(), workers, &mut handover.separated);
@@ -217,7 +217,7 @@ impl<D: Dimension> World<D> {
     }
 
     fn update_graph(&mut self) {
-        let Self { model, contacts, graph, step_loads, handover, clock, .. } = self;
+        let Self { model, broad_phase, contacts, graph, step_loads, handover, clock, .. } = self;
         let awake = model.bodies.awake_ids().len();
         contacts.list_touched(model, &mut handover.touched);
         for id in handover.touched.drain(..) {
@@ -225,7 +225,7 @@ impl<D: Dimension> World<D> {
         }
         step_loads.keep_supporting(model, awake, &mut handover.loads);
         contacts.rest_idle_pairs(model);
-        contacts.depenetrate(model, clock.dt);
+        contacts.depenetrate(model, broad_phase.crowded_bodies(), *clock);
         if contacts.take_changes() {
             graph.invalidate();
         }
