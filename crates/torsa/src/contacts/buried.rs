@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 
 use super::manifold::Manifold;
 use super::pair::{Overlap, Pair, Pairs};
-use super::recycling::Manifolds;
-use crate::base::tuning::{CONTACT_MARGIN, DEPENETRATION_DEPTH, FACE_COSINE, FLAT_SINE};
+use super::recycling::{Manifolds, Travel};
+use crate::base::tuning::{DEPENETRATION_DEPTH, FACE_COSINE, FLAT_SINE};
 use crate::base::{BodyId, PairId};
 use crate::geometry::{Intruder, WayOut, WaysOut};
 use crate::math::{Dimension, Linear, Rotation};
@@ -94,7 +94,7 @@ impl<D: Dimension> Burial<'_, D> {
         if is_in_grid {
             pair.manifolds.clear();
         } else {
-            pair.collide(bodies, colliders, CONTACT_MARGIN * self.model.settings.length_unit, &mut Vec::new());
+            pair.collide(bodies, colliders, [&Travel::default(); 2], self.model, &mut Vec::new());
         }
         pair.overlap = match &ways {
             // In the step that it comes out, the last of its overlap is undone too, or the solver would give it speed.

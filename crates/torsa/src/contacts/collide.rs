@@ -5,12 +5,15 @@ use std::cmp::Ordering;
 use super::manifold::{Manifold, ManifoldList};
 use super::manifold_builder::{ManifoldBuilder, Outcome};
 use super::pair::{Overlap, Pair, Solidity};
+use super::recycling::Travel;
+use super::reduction::FEW_MANIFOLDS;
 use crate::base::tuning::{
-    DEPENETRATION_DEPTH, FACE_COSINE, FLAT_RECYCLE_SHARE, ONE_WAY_COSINE, PILE_RECYCLE_SHARE, POINT_RECYCLE_SHARE,
+    CONTACT_MARGIN, DEPENETRATION_DEPTH, FACE_COSINE, FLAT_RECYCLE_SHARE, FLAT_SINE, ONE_WAY_COSINE,
+    PILE_RECYCLE_SHARE, POINT_RECYCLE_SHARE,
 };
 use crate::geometry::shape::{Hint, Part, ShapePart};
 use crate::geometry::sweep::{SweptConvex, SweptPair};
-use crate::geometry::{SweptShape, for_each_part_pair};
+use crate::geometry::{SweptShape, for_each_outer_part_pair};
 use crate::math::{Dimension, Linear, Rotation};
 use crate::model::{Body, Collider, Model};
 
@@ -18,8 +21,14 @@ use crate::model::{Body, Collider, Model};
 const SAME_PARTS_BONUS: f32 = 0.01;
 /// A manifold that is less like an old one starts cold.
 const MIN_LIKENESS: f32 = 0.9;
-/// In touch distances. A body that is first found deeper in a one-way collider came from inside it.
+/// In touch distances. A body that was deeper in a one-way collider a step before it is first found there came from inside.
 const ONE_WAY_DEPTH: f32 = 10.0;
+/// In sizes of a part. A list of near parts allows for no more travel than this.
+const LISTED_PARTS: f32 = 2.0;
+/// A new manifold is compared with this many others at once. Reduction sees to the rest.
+const MERGING_MANIFOLDS: usize = 16;
+/// So many manifolds are reduced before more are made, which bounds their memory.
+const MAX_UNREDUCED: usize = 16_384;
 /// The contact margin is at most this share of the smaller collider's size.
 const MAX_MARGIN_SHARE: f32 = 0.25;
 
@@ -31,7 +40,8 @@ impl<D: Dimension> Pair<D> {
         &mut self,
         bodies: [&Body<D>; 2],
         colliders: [&Collider<D>; 2],
-        margin: f32,
+        travels: [&Travel<D>; 2],
+        model: &Model<D>,
         old: &mut Vec<Manifold<D>>,
     ) -> f32 {
         let offset = bodies[1].center - bodies[0].center;
@@ -47,7 +57,7 @@ impl<D: Dimension> Pair<D> {
         let builder = ManifoldBuilder {
             offset,
             motions: [bodies[0].motion, bodies[1].motion],
-            margin: margin.min(MAX_MARGIN_SHARE * size),
+            margin: (CONTACT_MARGIN * model.settings.length_unit).min(MAX_MARGIN_SHARE * size),
             tolerance: self.tolerance,
             slack: if is_held(bodies[0]) & is_held(bodies[1]) & !skims { FLAT_RECYCLE_SHARE * size } else { 0.0 },
             phantom_gap: if skims { 2.0 * self.tolerance } else { 0.0 },
@@ -55,6 +65,7 @@ impl<D: Dimension> Pair<D> {
         old.clear();
         self.manifolds.iter().for_each(|manifold| old.push(*manifold));
         self.manifolds.clear();
+        let was_reduced = std::mem::take(&mut self.is_reduced);
         let mut recycle_distance = match (movers[0].shape.as_convex(), movers[1].shape.as_convex()) {
             (Some(a), Some(b)) => {
                 let swept = SweptPair {
@@ -64,7 +75,7 @@ impl<D: Dimension> Pair<D> {
                 let parts = [&Part::whole(a), &Part::whole(b)];
                 builder.recycle_distance(&builder.build(parts, &swept, &mut self.hint, &mut self.manifolds))
             }
-            _ => self.collide_parts(movers, builder, bodies, colliders, old.is_empty()),
+            _ => self.collide_parts(movers, builder, bodies, colliders, model, old.is_empty()),
         };
         if old.is_empty() && self.manifolds.is_empty() && self.solidity != Solidity::PassingThrough {
             self.solidity = Solidity::Solid;
@@ -79,12 +90,15 @@ impl<D: Dimension> Pair<D> {
             let up =
                 |side: usize| colliders[side].options.one_way.map(|up| movers[side].path.start.rotation.rotate(up));
             let drops = bodies.iter().any(|body| body.options.drops_through);
-            filter_one_way(self, !old.is_empty(), [up(0), up(1).map(|up| -up)], drops);
+            filter_one_way(self, !old.is_empty(), [up(0), up(1).map(|up| -up)], drops, travels);
             recycle_distance = recycle_distance.min(POINT_RECYCLE_SHARE * size);
         }
         let is_deep = || self.manifolds.iter().any(|it| it.least_gap() < -DEPENETRATION_DEPTH * self.tolerance);
         self.overlap = if self.overlap.needs_depenetration() && is_deep() { Overlap::Edited } else { Overlap::Solved };
-        inherit_forces(&mut self.manifolds, old, movers[1].shape.as_filled().is_some());
+        match was_reduced | self.is_reduced {
+            true => inherit_forces_by_plane(&mut self.manifolds, old),
+            false => inherit_forces(&mut self.manifolds, old, movers[1].shape.as_filled().is_some()),
+        }
         self.forget_rejection();
         self.active = self.manifolds.len() as u32;
         if self.active > 0 && !self.knows_surfaces {
@@ -101,6 +115,7 @@ impl<D: Dimension> Pair<D> {
         builder: ManifoldBuilder<D>,
         bodies: [&Body<D>; 2],
         colliders: [&Collider<D>; 2],
+        model: &Model<D>,
         was_apart: bool,
     ) -> f32 {
         let size = colliders[0].max_extent.min(colliders[1].max_extent);
@@ -114,37 +129,43 @@ impl<D: Dimension> Pair<D> {
         // The parts of a filled mesh are many and small, and count as one.
         let [is_a_filled, is_b_filled] = [a, b].map(|it| it.shape.as_filled().is_some());
         let merges = is_a_filled || !a.shape.is_compound() && (is_b_filled || !bodies[0].is_movable);
-        let identity = |manifold: &Manifold<D>| {
+        let materials = |manifold: &Manifold<D>| {
             let index = || colliders[0].options.part_materials.index_of(manifold.part_of(0, a.shape, &a.path.start));
             let of_b = || colliders[1].options.part_materials.index_of(manifold.part_of(1, b.shape, &b.path.start));
-            let part_of_b = (!is_b_filled).then_some(manifold.parts[1]);
-            (part_of_b, colliders[0].has_part_materials.then(index), colliders[1].has_part_materials.then(of_b))
+            (colliders[0].has_part_materials.then(index), colliders[1].has_part_materials.then(of_b))
         };
+        let identity = |manifold: &Manifold<D>| ((!is_b_filled).then_some(manifold.parts[1]), materials(manifold));
+        // Two shapes of small parts have many pairs of them in a little room.
+        let part_size = a.shape.part_size().max(b.shape.part_size());
+        let margin = builder.margin.min(part_size.max(DEPENETRATION_DEPTH * self.tolerance));
+        let builder = ManifoldBuilder { margin, ..builder };
+        let size = size.min(LISTED_PARTS * part_size);
+
+        let is_numbered = a.shape.has_numbered_parts() && b.shape.has_numbered_parts();
+        let mut near_parts = is_numbered.then(|| self.near_parts.take().unwrap_or_default());
         let mut recycle_distance = f32::MAX;
         let mut collide = |parts: [&Part<D>; 2], swept: &SweptPair<D>, hint: &mut Hint<D>| {
             let outcome = builder.build(parts, swept, hint, &mut self.manifolds);
             recycle_distance = recycle_distance.min(builder.recycle_distance(&outcome));
             match outcome {
                 Outcome::Apart(axis) => return Some(axis),
+                Outcome::Contact(_) if self.manifolds.len() >= MAX_UNREDUCED => self.reduce_manifolds(model, materials),
                 Outcome::Contact(time) if merges => merge_last(&mut self.manifolds, time, builder.tolerance, identity),
                 Outcome::Contact(_) | Outcome::Hidden | Outcome::Passing => {}
             }
             None
         };
-        // Two filled meshes have many pairs of parts in a little room.
-        let size = if is_a_filled && is_b_filled {
-            size.min(2.0 * (colliders[0].thickness + colliders[1].thickness))
-        } else {
-            size
-        };
-        let unvisited = if a.shape.has_numbered_parts() && b.shape.has_numbered_parts() {
-            self.near_parts.get_or_insert_default().visit([&a, &b], builder.margin, size, &mut collide)
-        } else {
-            for_each_part_pair(&a, &b, builder.margin, |parts, swept| {
+        let unvisited = near_parts.as_mut().and_then(|near| near.visit([&a, &b], margin, size, &mut collide));
+        let unvisited = unvisited.unwrap_or_else(|| {
+            for_each_outer_part_pair(&a, &b, margin, |parts, swept| {
                 collide(parts, swept, &mut Hint::<D>::default());
             });
-            builder.margin
-        };
+            margin
+        });
+        self.near_parts = near_parts;
+        if self.manifolds.len() > FEW_MANIFOLDS {
+            self.reduce_manifolds(model, materials);
+        }
         recycle_distance.min(unvisited - 0.5 * builder.margin)
     }
 
@@ -213,7 +234,7 @@ fn merge_last<D: Dimension, M: PartialEq>(
             && (is_swept_onto_faces || other.is_coplanar_with(last, tolerance))
             && identity(other) == identity(last)
     };
-    if let Some(other) = others.iter_mut().find(is_level) {
+    if let Some(other) = others.iter_mut().take(MERGING_MANIFOLDS).find(is_level) {
         other.absorb(last, tolerance);
         manifolds.pop();
     }
@@ -235,14 +256,37 @@ fn inherit_forces<D: Dimension>(fresh: &mut [Manifold<D>], old: &[Manifold<D>], 
     }
 }
 
+/// The same where manifolds stand for many parts. Each old one goes to the fresh one whose plane is nearest to it.
+#[inline(never)]
+fn inherit_forces_by_plane<D: Dimension>(fresh: &mut [Manifold<D>], old: &[Manifold<D>]) {
+    for old in old {
+        let distance = |new: &Manifold<D>| {
+            let apart = old.points()[0].arm - new.points()[0].arm;
+            apart.dot(new.normal).abs() + apart.dot(old.normal).abs() + FLAT_SINE * apart.length()
+        };
+        let alike = fresh.iter_mut().filter(|new| new.normal.dot(old.normal) > MIN_LIKENESS);
+        if let Some(heir) = alike.min_by(|a, b| distance(a).total_cmp(&distance(b))) {
+            heir.inherit(old);
+        }
+    }
+}
+
 /// `sides` are the normals that each collider, if it is one-way, is solid along.
-fn filter_one_way<D: Dimension>(pair: &mut Pair<D>, was_solid: bool, sides: [Option<D::Vector>; 2], drops: bool) {
+fn filter_one_way<D: Dimension>(
+    pair: &mut Pair<D>,
+    was_solid: bool,
+    sides: [Option<D::Vector>; 2],
+    drops: bool,
+    [a, b]: [&Travel<D>; 2],
+) {
     let fresh = &mut pair.manifolds;
     let overlaps = fresh.iter().any(|manifold| manifold.least_gap() < -pair.tolerance);
     let is_near = fresh.iter().any(|manifold| manifold.least_gap() < pair.tolerance);
     fresh.retain(|manifold| {
         let is_on_top = sides.iter().flatten().all(|side| side.dot(manifold.normal) >= ONE_WAY_COSINE);
-        is_on_top && (was_solid || manifold.least_gap() >= -ONE_WAY_DEPTH * pair.tolerance)
+        // A blow can drive a body in from above, in a step that foresaw no contact.
+        let gap_before = manifold.least_gap() + a.last_approach(b, manifold.normal).max(0.0);
+        is_on_top && (was_solid || gap_before >= -ONE_WAY_DEPTH * pair.tolerance)
     });
     let was_passing = pair.solidity == Solidity::PassingThrough;
     let is_passing = is_near && (drops || was_passing) || overlaps && fresh.is_empty();

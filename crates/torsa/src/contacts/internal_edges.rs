@@ -25,7 +25,8 @@ pub type Meeting = (BodyId, Option<BodyId>);
 /// A manifold, as seen with the meeting's first body on top.
 #[derive(Clone, Copy)]
 struct Seen<'a, D: Dimension> {
-    key: ManifoldKey,
+    /// `None` while the pair's manifolds are still being made.
+    key: Option<ManifoldKey>,
     pair: &'a Pair<D>,
     manifold: &'a Manifold<D>,
     /// The side of the pair that the top body is on.
@@ -116,7 +117,7 @@ impl<D: Dimension> Seen<'_, D> {
             return false;
         }
         let has_same_top = self.top_part() == other.top_part();
-        let is_judged = has_same_top && self.key.0 == other.key.0 && self.has_judged_joins(model);
+        let is_judged = has_same_top && std::ptr::eq(self.pair, other.pair) && self.has_judged_joins(model);
         // A contact between parts that the plane parts is on that plane, which is quick to tell.
         let (level, margin) = (self.level(), CONTACT_MARGIN * model.settings.length_unit);
         let is_near = |heights: [f32; 2]| heights.iter().any(|height| (height - level).abs() <= margin);
@@ -129,6 +130,14 @@ impl<D: Dimension> Seen<'_, D> {
                 && (has_same_top || reach.upper_bottom >= plane.upper_bottom.min(plane.lower_top) - self.pair.tolerance)
         })
     }
+}
+
+/// Whether the plane of `face` parts the two parts of `other`. Both are manifolds of `pair`.
+pub fn is_hidden_by<D: Dimension>(model: &Model<D>, pair: &Pair<D>, other: &Manifold<D>, face: &Manifold<D>) -> bool {
+    let seen = [face, other].map(|manifold| Seen { key: None, pair, manifold, top: 1, normal: manifold.normal });
+    // A grid judges its own joins, and a search for two of its cells is slow.
+    let has_compound = pair.colliders.iter().any(|&id| model.colliders[id].options.shape.is_compound());
+    has_compound && seen[0].covers(&seen[1], model)
 }
 
 /// Adds those of a meeting's manifolds that are to be dropped to `found`.
@@ -152,7 +161,7 @@ pub fn find_internal_edges<D: Dimension>(
     let mut is_dropped = is_covered.clone();
     coverings.iter().for_each(|&[_, other]| is_covered[other] = true);
     coverings.iter().for_each(|&[face, other]| is_dropped[other] |= !is_covered[face]);
-    found.extend(contacts.iter().zip(is_dropped).filter_map(|(seen, is_dropped)| is_dropped.then_some(seen.key)));
+    found.extend(contacts.iter().zip(is_dropped).filter_map(|(seen, is_dropped)| seen.key.filter(|_| is_dropped)));
 }
 
 fn manifolds_of<'a, D: Dimension>(
@@ -167,7 +176,7 @@ fn manifolds_of<'a, D: Dimension>(
         if met.is_none_or(|met| pair.bodies[1 - top] == met) {
             contacts.extend(pair.manifolds.iter().enumerate().map(|(place, manifold)| {
                 let normal = if top == 1 { manifold.normal } else { -manifold.normal };
-                Seen { key: (id, place), pair, manifold, top, normal }
+                Seen { key: Some((id, place)), pair, manifold, top, normal }
             }));
         }
     }

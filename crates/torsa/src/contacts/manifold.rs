@@ -5,6 +5,10 @@ use smallvec::SmallVec;
 use crate::geometry::shape::{Part, Patch, Shape, ShapePart};
 use crate::math::{Dimension, Few, Linear, Pose, Spatial, greatest};
 
+/// A point counts as this much further out for each unit that it is deeper, so that level points keep their order from
+/// step to step and tilted ones yield their deepest.
+const DEPTH_WEIGHT: f32 = 20.0;
+
 /// Those of one pair.
 pub type ManifoldList<D> = SmallVec<[Manifold<D>; 1]>;
 
@@ -122,11 +126,21 @@ impl<D: Dimension> Manifold<D> {
             self.push(first);
             return self.push(second);
         }
-        // A point counts as this much further out for each unit that it is deeper, so that level points keep their
-        // order from step to step and tilted ones yield their deepest.
-        const DEPTH_WEIGHT: f32 = 20.0;
         let tangent = D::perpendicular(self.normal);
-        let first = best::<D>(patch, |arm, gap| arm.dot(tangent) - DEPTH_WEIGHT * gap).1;
+        self.span_from(best::<D>(patch, |arm, gap| arm.dot(tangent) - DEPTH_WEIGHT * gap).1, patch, tolerance);
+    }
+
+    /// The same for the points of several parts, many of which lie along the sides of the patch. It begins at a corner.
+    pub fn set_outermost_points(&mut self, patch: &Patch<D>, tolerance: f32) {
+        let tangent = D::perpendicular(self.normal);
+        let rim = best::<D>(patch, |arm, _| -arm.dot(tangent)).1.0;
+        let corner = best::<D>(patch, |arm, gap| (arm - rim).across(self.normal).length() - DEPTH_WEIGHT * gap).1;
+        self.count = 0;
+        self.span_from(corner, patch, tolerance);
+    }
+
+    #[inline(always)]
+    fn span_from(&mut self, first: (D::Vector, f32), patch: &Patch<D>, tolerance: f32) {
         self.push(first);
         let (span, second) = best::<D>(patch, |arm, _| (arm - first.0).across(self.normal).length_squared());
         if span <= tolerance * tolerance {
@@ -156,7 +170,7 @@ impl<D: Dimension> Manifold<D> {
     /// Adds the points of a manifold with the same normal.
     pub fn absorb(&mut self, other: &Self, tolerance: f32) {
         let patch = self.points().iter().chain(other.points()).map(|point| (point.arm, point.gap)).collect();
-        self.set_points(&patch, tolerance);
+        self.set_outermost_points(&patch, tolerance);
         self.is_on_face |= other.is_on_face;
     }
 

@@ -12,6 +12,7 @@ mod narrow_phase;
 mod near_parts;
 mod pair;
 mod recycling;
+mod reduction;
 mod sensors;
 mod touches;
 mod views;
@@ -104,6 +105,12 @@ impl<D: Dimension> Contacts<D> {
         pair.knows_surfaces = false;
         pair.near_parts = None;
         forget_clearance(&mut model.bodies, pair.bodies);
+    }
+
+    /// After an edit that leaves a pair's contacts as they are, but may have put something in its way. It wakes nothing.
+    pub fn forget_distance(&mut self, model: &mut Model<D>, id: PairId) {
+        self.pairs.note_mut(id).expire();
+        forget_clearance(&mut model.bodies, self.pairs[id].bodies);
     }
 
     /// Has the manifolds of a body that left its predicted path made anew in the next step.

@@ -6,12 +6,9 @@ use super::internal_edges::{ManifoldKey, Meeting, find_internal_edges};
 use super::manifold::Manifold;
 use super::pair::{Overlap, Pair};
 use super::recycling::{Manifolds, Recycling, Travel};
-use crate::base::tuning::CONTACT_MARGIN;
-use crate::base::{
-    Arena, BodyId, ColliderId, PairId, Workers, collect_sorted, prefetch, run_length, share, share_runs,
-};
+use crate::base::{BodyId, PairId, Workers, collect_sorted, prefetch, run_length, share, share_runs};
 use crate::math::Dimension;
-use crate::model::{Body, Collider, Model};
+use crate::model::Model;
 
 /// The fewest and the most pairs that one thread takes at a time.
 const LEAST_RUN: usize = 32;
@@ -63,8 +60,7 @@ impl<D: Dimension> Contacts<D> {
     ) {
         self.undo_edits(model);
         let Self { pairs, lists, locals, .. } = self;
-        let margin = CONTACT_MARGIN * model.settings.length_unit;
-        let narrow_phase = NarrowPhase { bodies: &model.bodies, colliders: &model.colliders, travels, margin };
+        let narrow_phase = NarrowPhase { model, travels };
         let (ids, pairs, recycling_states) = pairs.awake_noted();
         let run = run_length(workers, ids.len(), LEAST_RUN, RUN);
         let runs = ids.chunks(run).zip(pairs.chunks_mut(run)).zip(recycling_states.chunks_mut(run));
@@ -130,10 +126,8 @@ impl<D: Dimension> Contacts<D> {
 }
 
 struct NarrowPhase<'a, D: Dimension> {
-    bodies: &'a Arena<BodyId, Body<D>>,
-    colliders: &'a Arena<ColliderId, Collider<D>>,
+    model: &'a Model<D>,
     travels: &'a [Travel<D>],
-    margin: f32,
 }
 
 impl<D: Dimension> NarrowPhase<'_, D> {
@@ -141,7 +135,7 @@ impl<D: Dimension> NarrowPhase<'_, D> {
         let mut due = [0u16; RUN];
         let mut count = 0;
         let travels = self.travels;
-        let position = |body: u32| self.bodies.position_at(body);
+        let position = |body: u32| self.model.bodies.position_at(body);
         for (first, recycling_states) in (0..).step_by(64).zip(recycling_states.chunks_mut(64)) {
             let mut marks = recycling_states.iter_mut().zip(0..).fold(0, |marks, (recycling, bit)| {
                 let [a, b] = recycling.bodies;
@@ -161,11 +155,11 @@ impl<D: Dimension> NarrowPhase<'_, D> {
             let ahead = |turns: usize| due.get(turn + turns).map(|&place| &pairs[usize::from(place)]);
             ahead(8).into_iter().for_each(|pair| prefetch(pair, usize::MAX));
             if let Some(pair) = ahead(4) {
-                pair.colliders.iter().for_each(|&id| prefetch(&self.colliders[id], 128));
-                pair.bodies.iter().for_each(|&id| prefetch(&self.bodies[id], 128));
+                pair.colliders.iter().for_each(|&id| prefetch(&self.model.colliders[id], 128));
+                pair.bodies.iter().for_each(|&id| prefetch(&self.model.bodies[id], 128));
             }
             if let Some(pair) = ahead(2) {
-                pair.colliders.iter().for_each(|&id| self.colliders[id].options.shape.prefetch());
+                pair.colliders.iter().for_each(|&id| self.model.colliders[id].options.shape.prefetch());
             }
             let place = usize::from(place);
             self.renew(ids[place], &mut pairs[place], &mut recycling_states[place], lists, spare);
@@ -181,12 +175,12 @@ impl<D: Dimension> NarrowPhase<'_, D> {
         lists: &mut PairLists,
         spare: &mut Vec<Manifold<D>>,
     ) {
-        let bodies = [&self.bodies[pair.bodies[0]], &self.bodies[pair.bodies[1]]];
-        let colliders = [&self.colliders[pair.colliders[0]], &self.colliders[pair.colliders[1]]];
+        let bodies = [&self.model.bodies[pair.bodies[0]], &self.model.bodies[pair.bodies[1]]];
+        let colliders = [&self.model.colliders[pair.colliders[0]], &self.model.colliders[pair.colliders[1]]];
         if !colliders[0].bounds.overlaps(&colliders[1].bounds) {
             return lists.separated.push(id);
         }
-        if !pair.bodies.iter().any(|&body| self.bodies.is_awake(body)) {
+        if !pair.bodies.iter().any(|&body| self.model.bodies.is_awake(body)) {
             lists.idle.push(id);
         }
         if pair.is_sensor {
@@ -199,7 +193,8 @@ impl<D: Dimension> NarrowPhase<'_, D> {
             }
         }
         pair.overlap = if pair.overlap.needs_depenetration() { Overlap::Edited } else { Overlap::Solved };
-        recycling.recycle_distance = pair.collide(bodies, colliders, self.margin, spare);
+        let travel = |body: u32| &self.travels[self.model.bodies.position_at(body).min(self.travels.len() - 1)];
+        recycling.recycle_distance = pair.collide(bodies, colliders, recycling.bodies.map(travel), self.model, spare);
         recycling.manifolds = Manifolds::of(pair);
         if pair.active != pair.in_graph {
             lists.changed.push(id);

@@ -62,6 +62,8 @@ pub struct Pair<D: Dimension> {
     pub overlap: Overlap,
     /// Whether its coefficients, thickness and surface velocity will stay as they are until an edit.
     pub knows_surfaces: bool,
+    /// Whether its manifolds have been reduced, so that each stands for many parts.
+    pub(super) is_reduced: bool,
     /// The side, if any, whose body the contact does not move, though both bodies are movable.
     pub dominant: Option<u8>,
     /// How many manifolds, from the first, are the solver's to hold, and how many the graph has.
@@ -98,6 +100,7 @@ impl<D: Dimension> Pair<D> {
             is_sensor: a.options.sensor || b.options.sensor,
             is_touching: false,
             solidity: Solidity::Solid,
+            is_reduced: false,
             dominant: None,
             active: 0,
             in_graph: 0,

@@ -102,4 +102,10 @@ impl<D: Dimension> Travel<D> {
         let swings = motions.map(|motion| motion.angular.length() * max_extent);
         Self { shifts: [0, 1, 2].map(along), swings, dimension: PhantomData }
     }
+
+    /// The most that the last step closed any gap along a normal that points from this body to `other`.
+    pub fn last_approach(&self, other: &Self, normal: D::Vector) -> f32 {
+        let shift = D::Vector::from_fn(|axis| self.shifts[axis][0] - other.shifts[axis][0]);
+        shift.dot(normal) + self.swings[0] + other.swings[0]
+    }
 }

@@ -50,14 +50,21 @@ impl<D: Dimension> World<D> {
         if *before == options {
             return Ok(());
         }
+        let is_only_reshaped = *before == ColliderOptions { shape: before.shape.clone(), ..options.clone() };
+        let changed_cells = before.shape.changed_cells(&options.shape).filter(|_| is_only_reshaped);
         let role = |options: &ColliderOptions<D>| (options.layers, options.sensor, options.shape.is_half_space());
         if role(before) != role(&options) {
             self.remove_pairs_of(id);
         }
         self.model.colliders[id].set_options(options);
-        self.recompute_mass(body);
         self.place_collider(id);
-        self.disturb_collider(id);
+        match changed_cells {
+            Some(cells) if self.model.bodies[body].options.kind == BodyKind::Static => self.disturb_near(id, &cells),
+            _ => {
+                self.recompute_mass(body);
+                self.disturb_collider(id);
+            }
+        }
         self.contacts.note_impact_threshold(&self.model, id);
         Ok(())
     }

@@ -1,9 +1,10 @@
 //! Sleeping and waking.
 
 use super::World;
-use crate::base::{BodyId, ColliderId};
+use crate::base::{BodyId, ColliderId, PairId};
+use crate::geometry::shape::Shape;
 use crate::graph::Wakefulness;
-use crate::math::Dimension;
+use crate::math::{Dimension, Pose};
 
 impl<D: Dimension> World<D> {
     /// Why a dynamic body is awake, with the body of its island that the reason belongs to.
@@ -53,12 +54,29 @@ impl<D: Dimension> World<D> {
     pub(super) fn disturb_collider(&mut self, id: ColliderId) {
         self.model.colliders[id].revision = self.model.colliders[id].revision.wrapping_add(1);
         for index in 0..self.model.colliders[id].pairs.len() {
-            let (id, _) = self.model.colliders[id].pairs[index];
-            let pair = &self.contacts.pairs()[id];
-            if !pair.manifolds.is_empty() {
-                pair.bodies.into_iter().for_each(|body| self.wake_movable(body));
-            }
-            self.contacts.reset_pair(&mut self.model, id);
+            self.disturb_pair(self.model.colliders[id].pairs[index].0);
         }
+    }
+
+    /// After an edit to these cells of a grid: disturbs only what is near them.
+    pub(super) fn disturb_near(&mut self, id: ColliderId, cells: &Shape<D>) {
+        self.model.colliders[id].revision = self.model.colliders[id].revision.wrapping_add(1);
+        let to_grid = self.model.pose_of(&self.model.colliders[id]).relative(&Pose::IDENTITY);
+        for index in 0..self.model.colliders[id].pairs.len() {
+            let (pair, other) = self.model.colliders[id].pairs[index];
+            // A cell also decides which edges of its neighbours are internal.
+            let bounds = self.model.colliders[other].bounds.transformed(&to_grid);
+            let mut is_near = false;
+            cells.for_each_part(&bounds.widened(cells.cell_size().unwrap_or_default()), |_| is_near = true);
+            if is_near { self.disturb_pair(pair) } else { self.contacts.forget_distance(&mut self.model, pair) }
+        }
+    }
+
+    fn disturb_pair(&mut self, id: PairId) {
+        let pair = &self.contacts.pairs()[id];
+        if !pair.manifolds.is_empty() {
+            pair.bodies.into_iter().for_each(|body| self.wake_movable(body));
+        }
+        self.contacts.reset_pair(&mut self.model, id);
     }
 }

@@ -1,0 +1,126 @@
+//! Manifold reduction: two shapes that meet at many parts get one manifold for each plane that they meet in.
+//!
+//! The widest manifolds come first. Those are of faces that bear on each other, so their planes are known before the
+//! slivers at the seams between parts, which they hide.
+
+use smallvec::SmallVec;
+
+use super::internal_edges::is_hidden_by;
+use super::manifold::Manifold;
+use super::pair::Pair;
+use crate::base::tuning::FACE_COSINE;
+use crate::geometry::shape::Patch;
+use crate::math::{Dimension, Linear, invert_or_zero};
+use crate::model::Model;
+
+/// A pair with no more manifolds than this keeps them all, each with the parts that it is of.
+pub const FEW_MANIFOLDS: usize = 3;
+/// Only this many planes, the widest, are asked whether they hide a manifold.
+const HIDING_PLANES: usize = 8;
+/// A pair that meets in more planes than this keeps the nearest.
+const MAX_PLANES: usize = 256;
+/// The most manifolds that one plane gets, where one of its surfaces is not flat.
+const LAYERS: usize = 3;
+
+/// Manifolds that are to become one.
+struct Plane<D: Dimension, M> {
+    /// The deepest of them, which stands for the rest.
+    deepest: Manifold<D>,
+    materials: M,
+    points: Patch<D>,
+}
+
+impl<D: Dimension> Pair<D> {
+    /// Manifolds stay apart if `materials` tells them apart.
+    #[inline(never)]
+    pub(super) fn reduce_manifolds<M: PartialEq>(&mut self, model: &Model<D>, materials: impl Fn(&Manifold<D>) -> M) {
+        let mut order: SmallVec<[_; 16]> =
+            self.manifolds.iter().map(|manifold| (patch_size(manifold), manifold)).collect();
+        order.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut planes = SmallVec::<[Plane<D, M>; 4]>::new();
+        for (_, manifold) in order {
+            let materials = materials(manifold);
+            let points = manifold.points().iter().map(|point| (point.arm, point.gap));
+            let holds = |plane: &&mut Plane<D, M>| {
+                plane.materials == materials && is_in_plane(&plane.deepest, manifold, self.tolerance)
+            };
+            if let Some(plane) = planes.iter_mut().find(holds) {
+                plane.points.extend(points);
+                if manifold.least_gap() < plane.deepest.least_gap() {
+                    plane.deepest = manifold.along(&plane.deepest);
+                }
+            } else if !planes.iter().take(HIDING_PLANES).any(|it| is_hidden_by(model, self, manifold, &it.deepest)) {
+                if planes.len() == 2 * MAX_PLANES {
+                    keep_nearest(&mut planes);
+                }
+                planes.push(Plane { deepest: *manifold, materials, points: points.collect() });
+            }
+        }
+        keep_nearest(&mut planes);
+        if planes.len() == self.manifolds.len() {
+            return;
+        }
+        self.is_reduced = true;
+        self.manifolds.clear();
+        for Plane { mut deepest, mut points, .. } in planes {
+            // The outermost points cannot stand for a ridge or a stud between them, which gets a manifold of its own.
+            for _ in 0..LAYERS {
+                deepest.set_outermost_points(&points, self.tolerance);
+                self.manifolds.push(deepest);
+                let (first, slope) = (deepest.points()[0], gap_slope(&deepest));
+                points.retain(|&mut (arm, gap)| gap < first.gap + slope.dot(arm - first.arm) - self.tolerance);
+                points.retain(|&mut (arm, _)| deepest.points().iter().all(|kept| kept.arm != arm));
+                if points.is_empty() {
+                    break;
+                }
+            }
+        }
+    }
+}
+
+impl<D: Dimension> Manifold<D> {
+    /// With the normal of another, so that a plane's normal does not drift as it gains members.
+    fn along(mut self, other: &Self) -> Self {
+        (self.normal, self.is_on_face) = (other.normal, other.is_on_face);
+        self
+    }
+}
+
+fn keep_nearest<D: Dimension, M>(planes: &mut SmallVec<[Plane<D, M>; 4]>) {
+    if planes.len() > MAX_PLANES {
+        planes.sort_by(|a, b| a.deepest.least_gap().total_cmp(&b.deepest.least_gap()));
+        planes.truncate(MAX_PLANES);
+    }
+}
+
+/// How the gap changes along the surface, as its first points show it.
+fn gap_slope<D: Dimension>(manifold: &Manifold<D>) -> D::Vector {
+    let first = manifold.points()[0];
+    let (mut slope, mut known) = (D::Vector::ZERO, D::Vector::ZERO);
+    for point in manifold.points().iter().take(D::AXES).skip(1) {
+        let offset = (point.arm - first.arm).across(manifold.normal);
+        known = offset.across(known).direction().unwrap_or_default();
+        slope += known * ((point.gap - first.gap - slope.dot(offset)) * invert_or_zero(known.dot(offset).abs()));
+    }
+    slope
+}
+
+/// A measure of the length that its points span in the plane, or of the area in space.
+fn patch_size<D: Dimension>(manifold: &Manifold<D>) -> f32 {
+    match manifold.points() {
+        [first, second] if D::AXES == 2 => (second.arm - first.arm).length(),
+        [first, second, rest @ ..] => {
+            rest.iter().map(|point| D::cross(second.arm - first.arm, point.arm - first.arm).length()).sum()
+        }
+        _ => 0.0,
+    }
+}
+
+/// Whether both have one normal, and either shape's surface is at one height along it at all their points.
+fn is_in_plane<D: Dimension>(plane: &Manifold<D>, other: &Manifold<D>, tolerance: f32) -> bool {
+    let is_level_on_b = || {
+        let level = plane.points()[0].arm.dot(plane.normal);
+        plane.points().iter().chain(other.points()).all(|it| (it.arm.dot(plane.normal) - level).abs() <= tolerance)
+    };
+    plane.normal.dot(other.normal) >= FACE_COSINE && (plane.is_coplanar_with(other, tolerance) || is_level_on_b())
+}
