@@ -3,6 +3,7 @@
 mod cars;
 mod case;
 mod chart;
+mod cliffs;
 mod compare;
 mod costs;
 mod features;
@@ -59,6 +60,9 @@ struct Arguments {
     /// Measure 200 matches of 50 bodies instead, as a world each and all in one
     #[arg(long, conflicts_with_all = ["costs", "features", "cars"])]
     matches: bool,
+    /// Measure crowds, blasts and shapes of many parts instead, each beside a simpler scene
+    #[arg(long, conflicts_with_all = ["costs", "features", "cars", "matches"])]
+    cliffs: bool,
     /// Where the other engines are built
     #[arg(long, value_name = "FOLDER")]
     peers_target: Option<PathBuf>,
@@ -100,6 +104,11 @@ fn main() -> Result {
     let arguments = Arguments::parse();
     if arguments.matches {
         matches::measure(arguments.threads as usize, arguments.rounds);
+        return Ok(());
+    }
+    if arguments.cliffs {
+        arguments.check_names(&cliffs::names())?;
+        cliffs::measure(arguments.rounds, &|name| arguments.wants(name));
         return Ok(());
     }
     if arguments.cars {
