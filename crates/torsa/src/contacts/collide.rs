@@ -126,15 +126,15 @@ impl<D: Dimension> Pair<D> {
                 return room;
             }
         }
-        // The parts of a filled mesh are many and small, and count as one.
-        let [is_a_filled, is_b_filled] = [a, b].map(|it| it.shape.as_filled().is_some());
-        let merges = is_a_filled || !a.shape.is_compound() && (is_b_filled || !bodies[0].is_movable);
+        // Merging facet by facet can lose a corner of a filled mesh's face, so those are left to the reduction.
+        let is_one_surface = a.shape.as_filled().is_some() || !a.shape.is_compound() && !bodies[0].is_movable;
+        let merges = is_one_surface && b.shape.as_filled().is_none();
         let materials = |manifold: &Manifold<D>| {
             let index = || colliders[0].options.part_materials.index_of(manifold.part_of(0, a.shape, &a.path.start));
             let of_b = || colliders[1].options.part_materials.index_of(manifold.part_of(1, b.shape, &b.path.start));
             (colliders[0].has_part_materials.then(index), colliders[1].has_part_materials.then(of_b))
         };
-        let identity = |manifold: &Manifold<D>| ((!is_b_filled).then_some(manifold.parts[1]), materials(manifold));
+        let identity = |manifold: &Manifold<D>| (manifold.parts[1], materials(manifold));
         // Two shapes of small parts have many pairs of them in a little room.
         let part_size = a.shape.part_size().max(b.shape.part_size());
         let margin = builder.margin.min(part_size.max(DEPENETRATION_DEPTH * self.tolerance));
