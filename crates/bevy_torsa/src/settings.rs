@@ -61,7 +61,7 @@ macro_rules! settings {
             pub spin_substeps: SpinSubsteps,
             /// For bodies that have none of their own. By default zero.
             pub damping: Damping,
-            /// rad/s, for dynamic bodies that have no limit of their own. By default 50.
+            /// rad/s, for dynamic bodies that have no limit of their own. By default 10,000.
             pub max_angular_speed: f32,
             /// rad/s. A slower spin that is not growing is set to zero. By default 0.0001.
             pub min_angular_speed: f32,

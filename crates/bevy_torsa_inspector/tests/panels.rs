@@ -158,7 +158,7 @@ fn csv_has_a_row_for_each_step_that_the_panel_was_open_and_keeps_names_as_text()
 fn problems_are_listed_with_their_remedies() {
     let mut lab = Lab::new();
     lab.world().spawn((RigidBody2d::Dynamic, Collider2d::circle(-1.0)));
-    lab.world().spawn((RigidBody2d::Dynamic, Collider2d::circle(40.0), AngularVelocity2d(90.0)));
+    lab.world().spawn((RigidBody2d::Dynamic, Collider2d::circle(40.0), AngularVelocity2d(20_000.0)));
     lab.steps(2);
     lab.click("Problems (2)");
     for remedy in ["greater than zero", "MaxAngularSpeed", "with_length_unit"] {

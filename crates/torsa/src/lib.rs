@@ -35,6 +35,7 @@ mod model;
 mod per_dimension;
 mod query;
 mod solver;
+mod welds;
 mod world;
 
 pub use base::{BodyId, ColliderId, FieldId, InputError, JointId, SimdWidth, SingleThread, Workers};

@@ -57,8 +57,14 @@ pub const JOINT_FREQUENCY_SHARE: f32 = 0.25;
 pub const JOINT_DAMPING_RATIO: f32 = 2.0;
 /// A point constraint may yield this many times more across its arms than along them. More loses the difference to rounding.
 pub const MAX_POINT_CONDITION: f32 = 1e4;
-/// rad. The phase that a loaded body's rocking about its own centre may go through in a substep. Much more makes it grow.
-pub const JOINT_TIPPING_ANGLE: f32 = 2.0;
+/// s. A joint breaks by its mean load over this time, or over the step if that is longer. So a blow counts the same at any
+/// usual step rate, and in slow motion.
+pub const BREAKING_TIME: f32 = 0.02;
+
+/// The products of blocks that one factoring may take: about a millisecond's worth, and more in proportion to the constraints.
+pub const fn factoring_budget(axes: usize, constraints: usize) -> usize {
+    (if axes == 2 { 60_000 } else { 15_000 }) + 16 * constraints
+}
 /// Islands are packed into groups of up to this many constraints, which fit a core's own cache.
 pub const GROUP_CONSTRAINTS: usize = 512;
 /// Steps without a new graph after which its working memory is given back. Fewer would free and allocate in turn.

@@ -99,6 +99,11 @@ impl<D: Dimension> Pair<D> {
             true => inherit_forces_by_plane(&mut self.manifolds, old),
             false => inherit_forces(&mut self.manifolds, old, movers[1].shape.as_filled().is_some()),
         }
+        for manifold in
+            self.manifolds.iter_mut().filter(|it| it.time == 0.0 && it.points().iter().any(|it| it.force > 0.0))
+        {
+            manifold.center_in_step([bodies[0].motion, bodies[1].motion]);
+        }
         self.forget_rejection();
         self.active = self.manifolds.len() as u32;
         if self.active > 0 && !self.knows_surfaces {

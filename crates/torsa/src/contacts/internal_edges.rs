@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::manifold::Manifold;
 use super::pair::{Pair, Pairs};
+use super::reduction::patch_size;
 use crate::base::tuning::{CONTACT_MARGIN, FACE_COSINE};
 use crate::base::{BodyId, ColliderId, PairId};
 use crate::geometry::shape::{Core, Part};
@@ -62,6 +63,16 @@ impl<D: Dimension> Seen<'_, D> {
     /// Of the lower part's surface.
     fn level(&self) -> f32 {
         self.heights(self.normal).next().map_or(0.0, |heights| heights[0])
+    }
+
+    /// Whether it is the higher or, of two that are level, the wider. A tile that is only just reached may be hidden by its side.
+    fn outranks(&self, other: &Self) -> bool {
+        let rise = self.level() - other.level();
+        if rise.abs() > self.pair.tolerance {
+            rise > 0.0
+        } else {
+            patch_size(self.manifold) > patch_size(other.manifold)
+        }
     }
 
     /// Whether the lower collider is a mesh, a height field or a grid, which knows its own internal edges.
@@ -121,7 +132,7 @@ impl<D: Dimension> Seen<'_, D> {
         // A contact between parts that the plane parts is on that plane, which is quick to tell.
         let (level, margin) = (self.level(), CONTACT_MARGIN * model.settings.length_unit);
         let is_near = |heights: [f32; 2]| heights.iter().any(|height| (height - level).abs() <= margin);
-        if is_judged || !has_same_top && !other.heights(self.normal).all(is_near) {
+        if is_judged || !has_same_top && !other.heights(self.normal).any(is_near) {
             return false;
         }
         let Some(plane) = self.reach(model, self.normal).filter(|reach| reach.has_face) else { return false };
@@ -156,10 +167,14 @@ pub fn find_internal_edges<D: Dimension>(
         .flat_map(|face| (0..contacts.len()).map(move |other| [face, other]))
         .filter(|&[face, other]| contacts[face].covers(&contacts[other], model))
         .collect();
-    // A face that is itself covered hides nothing.
+    // A face that is itself covered hides nothing. Of two that cover each other, one that is sunk deeper is the false one.
+    let is_false = |&[face, other]: &[usize; 2]| {
+        let [own, others] = [face, other].map(|index| contacts[index].manifold.least_gap());
+        own < others.min(0.0) - first.pair.tolerance && coverings.contains(&[other, face])
+    };
     let mut is_covered = SmallVec::<[bool; 16]>::from_elem(false, contacts.len());
     let mut is_dropped = is_covered.clone();
-    coverings.iter().for_each(|&[_, other]| is_covered[other] = true);
+    coverings.iter().filter(|covering| !is_false(covering)).for_each(|&[_, other]| is_covered[other] = true);
     coverings.iter().for_each(|&[face, other]| is_dropped[other] |= !is_covered[face]);
     found.extend(contacts.iter().zip(is_dropped).filter_map(|(seen, is_dropped)| seen.key.filter(|_| is_dropped)));
 }
@@ -197,7 +212,7 @@ fn highest_faces<D: Dimension>(model: &Model<D>, contacts: &[Seen<D>]) -> SmallV
                 && !known.has_judged_joins(model)
         };
         match if face.has_judged_joins(model) { None } else { faces.iter_mut().find(is_alike) } {
-            Some(known) if face.level() > contacts[*known].level() => *known = index,
+            Some(known) if face.outranks(&contacts[*known]) => *known = index,
             Some(_) => {}
             None => faces.push(index),
         }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::geometry::shape::{Part, Patch, Shape, ShapePart};
-use crate::math::{Dimension, Few, Linear, Pose, Spatial, greatest};
+use crate::math::{Dimension, Few, Linear, Pose, Spatial, greatest, invert_or_zero};
 
 /// A point counts as this much further out for each unit that it is deeper, so that level points keep their order from
 /// step to step and tilted ones yield their deepest.
@@ -33,8 +33,12 @@ pub struct Manifold<D: Dimension> {
     pub is_touching: bool,
     /// Whether the normal is that of a face of A.
     pub is_on_face: bool,
-    /// In this step.
-    pub has_bounced: bool,
+    /// The fraction of the step that has passed when the bodies lie so.
+    pub time: f32,
+    /// m. The radius with which B's surface curves about a point of B, if it does.
+    pub radius: Option<f32>,
+    /// N. The load that it has long borne, under which a soft contact does not give way.
+    pub preload: f32,
     /// On B, in the last substep: the force at the middle of the points, and the torque against twisting and rolling.
     pub friction: Spatial<D>,
     /// N s along the normal, over the last step.
@@ -60,7 +64,9 @@ impl<D: Dimension> Manifold<D> {
             count: 0,
             is_touching: false,
             is_on_face: false,
-            has_bounced: false,
+            time: 0.0,
+            radius: None,
+            preload: 0.0,
             friction: Spatial::ZERO,
             impulse: 0.0,
             approach_speed: 0.0,
@@ -184,7 +190,47 @@ impl<D: Dimension> Manifold<D> {
         std::mem::replace(&mut self.is_touching, is_touching) != is_touching
     }
 
+    /// The mean force and torque of the last step on one side's body, about its centre of mass.
+    pub fn mean_load(&self, side: usize, dt: f32) -> Spatial<D> {
+        let least_gap = self.least_gap();
+        let weight = |point: &ManifoldPoint<D>| point.force + if point.gap == least_gap { f32::EPSILON } else { 0.0 };
+        let scale = invert_or_zero(self.points().iter().map(weight).sum());
+        let middle = self.points().iter().fold(D::Vector::ZERO, |sum, point| sum + point.arm * (weight(point) * scale));
+        let force = self.normal * (self.impulse / dt) + self.friction.linear;
+        let (arm, sign) = if side == 1 { (middle, 1.0) } else { (middle + self.offset, -1.0) };
+        Spatial::new(force, D::cross(arm, force) + self.friction.angular) * sign
+    }
+
+    /// Carries its points on to where the bodies will be half way through their `motions`. The solver keeps the arms for a
+    /// whole step. Those of its start would lag, and so make a rocking body rock ever further.
+    #[inline]
+    pub fn center_in_step(&mut self, [a, b]: [Spatial<D>; 2]) {
+        let Some(radius) = self.radius else { return };
+        let normal = self.normal + D::swing(a.angular, self.normal) * 0.5;
+        let normal =
+            if a.angular == D::Angular::ZERO { self.normal } else { normal.direction().unwrap_or(self.normal) };
+        let [before, after] = [self.normal, normal].map(|normal| normal * radius);
+        for point in self.points_mut() {
+            point.arm += D::swing(b.angular, point.arm + before) * 0.5 + (before - after);
+        }
+        self.offset += (b.linear - a.linear) * 0.5;
+        self.normal = normal;
+        self.time = 0.5;
+    }
+
+    /// Scales its forces down until they press with no more than this.
+    #[inline]
+    pub fn limit_forces(&mut self, most: f32) {
+        let force: f32 = self.points().iter().map(|point| point.force).sum();
+        if force > most {
+            self.preload = self.preload.min(most);
+            self.friction = self.friction * (most / force);
+            self.points_mut().iter_mut().for_each(|point| point.force *= most / force);
+        }
+    }
+
     pub fn forget_forces(&mut self) {
+        self.preload = 0.0;
         self.friction = Spatial::ZERO;
         self.points_mut().iter_mut().for_each(|point| point.force = 0.0);
     }
@@ -193,6 +239,7 @@ impl<D: Dimension> Manifold<D> {
     #[inline]
     pub fn inherit(&mut self, old: &Self) {
         self.friction = old.friction;
+        self.preload += old.preload;
         self.is_touching = old.is_touching;
         for before in old.points().iter().filter(|point| point.force > 0.0) {
             let distance = |point: &ManifoldPoint<D>| (point.arm - before.arm).length_squared();

@@ -138,6 +138,9 @@ impl<D: Dimension> ManifoldBuilder<D> {
         manifold.offset = self.offset + shift_b - shift_a;
         manifold.parts = parts.map(|part| part.index);
         manifold.is_on_face = face.is_some();
+        manifold.time = time;
+        let is_curved = b.core.as_frustum().or(b.core.as_two_balls()).is_some();
+        manifold.radius = (face.is_some() && !is_curved).then_some(b.radius);
         if time > 0.0 {
             for (arm, gap) in &mut patch {
                 *gap = (*gap - time * manifold.opening(*arm, self.motions)).max(0.0);

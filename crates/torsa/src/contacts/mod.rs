@@ -118,11 +118,6 @@ impl<D: Dimension> Contacts<D> {
         model.pairs_of(body).for_each(|pair| self.pairs.note_mut(pair).expire());
     }
 
-    /// Has a body's contacts start their next step with no forces.
-    pub fn forget_forces_of(&mut self, model: &Model<D>, body: BodyId) {
-        model.pairs_of(body).for_each(|pair| self.pairs[pair].manifolds.iter_mut().for_each(|it| it.forget_forces()));
-    }
-
     pub fn release_memory(&mut self) {
         self.locals.iter_mut().for_each(|local| local.0 = PairLists::default());
         self.lists.release_memory();

@@ -196,10 +196,13 @@ impl<D: Dimension> NarrowPhase<'_, D> {
         let travel = |body: u32| &self.travels[self.model.bodies.position_at(body).min(self.travels.len() - 1)];
         recycling.recycle_distance = pair.collide(bodies, colliders, recycling.bodies.map(travel), self.model, spare);
         recycling.manifolds = Manifolds::of(pair);
+        recycling.is_one_sided = pair.dominant.is_some();
         if pair.active != pair.in_graph {
             lists.changed.push(id);
         }
-        if pair.overlap.needs_depenetration() {
+        if bodies[0].is_welded_to(bodies[1]) {
+            pair.touch_without_force();
+        } else if pair.overlap.needs_depenetration() {
             lists.overlapping.push(id);
         }
         if pair.is_touch_unreported() {

@@ -9,7 +9,7 @@ use crate::base::tuning::{TOUCH_DISTANCE, TOUCH_SHARE};
 use crate::base::{Arena, BodyId, ColliderId, PairId};
 use crate::geometry::shape::Hint;
 use crate::math::Dimension;
-use crate::model::{Coefficients, Model};
+use crate::model::{Body, Coefficients, Model};
 
 pub type Pairs<D> = Arena<PairId, Pair<D>, Recycling>;
 
@@ -123,6 +123,28 @@ impl<D: Dimension> Pair<D> {
     pub fn coefficients_of(&self, manifold: &Manifold<D>) -> &Coefficients {
         let Some(by_parts) = &self.part_coefficients else { return &self.coefficients };
         by_parts.iter().find(|entry| entry.0 == manifold.parts).map_or(&self.coefficients, |entry| &entry.1)
+    }
+
+    /// m/s. The fastest that any of its points will strike in a step of `dt`, by the velocities of its bodies.
+    #[inline]
+    pub fn approach_speed(&self, bodies: [&Body<D>; 2], dt: f32) -> f32 {
+        let mut fastest = 0f32;
+        for manifold in &self.manifolds[..self.active as usize] {
+            for point in manifold.points() {
+                let speed = -manifold.opening(point.arm, [bodies[0].velocity, bodies[1].velocity]);
+                fastest = fastest.max(if speed * dt > point.gap { speed } else { 0.0 });
+            }
+        }
+        fastest
+    }
+
+    /// For two members of one cluster of welded bodies, which the solver never sees.
+    pub fn touch_without_force(&mut self) {
+        for manifold in &mut self.manifolds {
+            manifold.forget_forces();
+            manifold.impulse = 0.0;
+            manifold.update_touch(manifold.least_gap(), self.tolerance);
+        }
     }
 
     /// A hook's rejection lasts only until the manifolds are made anew.

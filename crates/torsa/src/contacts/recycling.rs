@@ -18,6 +18,8 @@ pub struct Recycling {
     pub is_sensor: bool,
     /// Whether A is immovable.
     pub is_anchored: bool,
+    /// Whether one body is dominant.
+    pub is_one_sided: bool,
     pub manifolds: Manifolds,
     /// Pairs of like shapes take the same branches, and so are quicker one after another.
     pub likeness: u8,
@@ -54,6 +56,7 @@ impl Recycling {
             recycle_distance: 0.0,
             is_sensor: a.options.sensor || b.options.sensor,
             is_anchored,
+            is_one_sided: false,
             manifolds: Manifolds::Nothing,
             likeness: 4 * a.options.shape.family() + b.options.shape.family(),
         }

@@ -106,7 +106,7 @@ fn gap_slope<D: Dimension>(manifold: &Manifold<D>) -> D::Vector {
 }
 
 /// A measure of the length that its points span in the plane, or of the area in space.
-fn patch_size<D: Dimension>(manifold: &Manifold<D>) -> f32 {
+pub(super) fn patch_size<D: Dimension>(manifold: &Manifold<D>) -> f32 {
     match manifold.points() {
         [first, second] if D::AXES == 2 => (second.arm - first.arm).length(),
         [first, second, rest @ ..] => {

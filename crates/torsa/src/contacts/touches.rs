@@ -57,10 +57,11 @@ impl<D: Dimension> Pair<D> {
         let deepest = manifold.least_gap() + FRICTION_PATCH_DEPTH * self.tolerance;
         let nearest = manifold.points().iter().filter(|point| point.gap <= deepest);
         let (sum, count) = nearest.fold((D::Vector::ZERO, 0.0), |(sum, count), point| (sum + point.arm, count + 1.0));
-        let body = &model.bodies[self.bodies[1]];
-        let since_bounce = body.motion.linear * (1.0 - body.bounced_at.filter(|_| manifold.has_bounced).unwrap_or(1.0));
+        // A is the immovable or the larger body, and so the one that the blow turns least from its path.
+        let first = &model.bodies[self.bodies[0]];
+        let travel = first.clearance.start(first.center).position * (manifold.time - 1.0);
         Touch {
-            point: (body.center + (sum * invert_or_zero(count) - since_bounce)).rounded(),
+            point: (first.center + manifold.offset + (sum * invert_or_zero(count) - travel)).rounded(),
             normal: manifold.normal,
             approach_speed: manifold.approach_speed,
             impulse: manifold.impulse,

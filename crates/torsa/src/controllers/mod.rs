@@ -1,13 +1,11 @@
 //! What moves by queries, or is pushed by what they find: sliding shapes, characters, vehicles, fluids, blasts and ground friction.
 
 mod character;
-mod disturbance;
 mod explosion;
 mod exposure;
 mod fluid;
 mod ground_friction;
 mod slide;
-mod step_loads;
 mod vehicle;
 
 pub use character::{Character, CharacterMove, Characters, Footing, Presence, Surroundings, Walker};
@@ -15,7 +13,6 @@ pub use explosion::{Blow, Explosion};
 pub use fluid::{Fluid, Fluids, Waves};
 pub use ground_friction::GroundFriction;
 pub use slide::{Slide, Slider};
-pub use step_loads::{StepLoad, StepLoads};
 pub use vehicle::{
     Engine, Gearbox, GripCurve, Suspension, Tyre, Vehicle, VehicleControls, VehicleOptions, Vehicles, Wheel, WheelCast,
     WheelOptions,

@@ -10,7 +10,7 @@ impl<D: Dimension> FieldSample<D> {
         Self {
             tag: body.tag,
             time,
-            mass: body.own_mass(),
+            mass: body.mass(),
             position: (body.center + shift).rounded(),
             rotation,
             velocity: velocity.linear,
@@ -64,6 +64,16 @@ impl<D: Dimension> ForceField<D> {
 }
 
 impl<D: Dimension> Fields<D> {
+    /// N s/m and N m s. The drag on a body over its speed through the wind, and over its spin.
+    pub fn drag_coefficients(&self, body: &Body<D>, velocity: D::Vector) -> [f32; 2] {
+        self.on(body).fold([0.0; 2], |sum, field| match field.law {
+            ForceField::Drag { linear, quadratic, angular, wind } => {
+                [sum[0] + linear + quadratic * (wind - velocity).length(), sum[1] + angular]
+            }
+            _ => sum,
+        })
+    }
+
     /// On the body `id`, which is advanced together with `company`.
     pub fn load(
         &self,

@@ -8,7 +8,7 @@ use super::integrator::{FreeBody, FreeState};
 use crate::base::{Arena, BodyId};
 use crate::math::wide::Lanes;
 use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor};
-use crate::model::{Body, Damping, FieldSample, Fields, Integrator, Settings, WorldInverseMass};
+use crate::model::{Body, Damping, FieldSample, Fields, Integrator, Settings, SpinSubsteps, WorldInverseMass};
 
 pub struct FreeFlight<'a, D: Dimension> {
     pub settings: &'a Settings<D>,
@@ -110,9 +110,8 @@ impl<D: Dimension> FreeFlight<'_, D> {
     fn is_ballistic(&self, body: &Body<D>) -> bool {
         self.scheme(body) == Integrator::VelocityVerlet
             && body.load.angular == D::Angular::ZERO
-            && body.links.is_none()
             && !self.fields.act_on(body)
-            && self.substeps(body) == 1
+            && (self.substeps(body) == 1 || body.is_isotropic() && self.settings.spin_substeps != SpinSubsteps::Precise)
     }
 
     /// The exact step of such a body, given the rotation that it ends with and its spin there before damping.
@@ -124,6 +123,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
         let turn = (start.angular + spin) * (0.5 * self.dt * angular.mean);
         let velocity = Spatial::new(start.linear + kick + kick, spin);
         body.has_flown = true;
+        body.is_held = false;
         let is_sound = body.arrive(Spatial::new(shift, turn), rotation, velocity);
         if is_sound && (linear.kept != 1.0 || angular.kept != 1.0) {
             let slowing = start.linear * (1.0 - linear.kept) + kick * (2.0 * (1.0 - linear.mean));
@@ -175,6 +175,14 @@ impl<D: Dimension> FreeFlight<'_, D> {
 
     #[inline(always)]
     fn scheme(&self, body: &Body<D>) -> Integrator {
+        let is_dragged_to_a_stop = || {
+            let [linear, angular] = self.fields.drag_coefficients(body, body.velocity.linear);
+            (linear * body.mass.inverse_mass).max(angular * body.mass.inverse_inertia.trace()) * self.dt > 1.0
+        };
+        // An explicit scheme would turn such a body round, ever faster.
+        if self.fields.act_on(body) && is_dragged_to_a_stop() {
+            return Integrator::BackwardEuler;
+        }
         body.options.integrator.unwrap_or(self.settings.integrator)
     }
 
@@ -223,7 +231,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
                 .links
                 .as_ref()
                 .and_then(|links| links.memory)
-                .filter(|_| self.scheme(body) == Integrator::PositionVerlet),
+                .filter(|_| self.scheme(body) == Integrator::PositionVerlet && self.fields.act_on(body)),
             sums: Default::default(),
         }
     }
@@ -247,11 +255,12 @@ impl<D: Dimension> FreeFlight<'_, D> {
             return false;
         }
         body.decay = decay;
+        body.is_held = false;
         body.has_flown = true;
         if let Some(principal_inertia) = &mut body.principal_inertia {
             principal_inertia.remember(velocity.angular, state.drive.angular);
         }
-        if body.links.is_some() || self.fields.act_on(body) && member.memory.is_some() {
+        if self.fields.act_on(body) && member.memory.is_some() {
             body.links_mut().memory = member.memory;
         }
         true

@@ -16,7 +16,6 @@ use crate::math::{Dimension, Linear, Rotation, Spatial};
 use crate::model::{Advanced, Body, Clock, Model};
 pub use decay::Decay;
 use free::FreeFlight;
-pub use gyroscopic::coast;
 
 /// The fewest bodies that are worth giving to another thread, and the most that one takes at a time.
 const LEAST_RUN: usize = 128;
@@ -176,7 +175,7 @@ impl<D: Dimension> Dynamics<D> {
                     let is_negligible = spin.length_squared() < settings.min_angular_speed * settings.min_angular_speed;
                     body.velocity.angular = if is_negligible && !body.is_spinning_up { D::Angular::ZERO } else { spin };
                 }
-                body.was_supported = std::mem::take(&mut body.is_supported);
+
                 if rests(body, settings, fields, dt) && !body.is_constrained() {
                     local.ended.ready_to_sleep.push(id);
                 }

@@ -5,104 +5,39 @@
 
 use std::ops::Range;
 
-use super::effort::{first_demand, substeps_for_spin};
+use super::Attachments;
+use super::blows::Blows;
+use super::effort::{MAX_LOAD_SUBSTEPS, first_demand, substeps_for_spin, substeps_for_swing};
+use super::factoring::Factoring;
+use super::first_loads::hand_down_weights;
 use super::layout::{Color, Edge, Group, Island, Layout};
+use super::mechanisms::Mechanisms;
+use super::nodes::{Edges, FACTORED, Node, Nodes, OVERFLOW, Priority, RawEdge};
+use super::sources::Sources;
 use crate::base::tuning::GROUP_CONSTRAINTS;
-use crate::base::{BodyId, JointId, PairId, UnionFind, make_room};
+use crate::base::{BodyId, JointId, make_room};
 use crate::contacts::{Manifolds, Pairs};
 use crate::math::Dimension;
-use crate::model::{BodyKind, Model, NO_SOLVER_INDEX, Role, RowSet};
-
-/// Colours from here on are for constraints with an immovable body, which so have the last word.
-const FIRST_ANCHORED_COLOR: u32 = 40;
-/// Takes what found no colour. Its constraints are solved one by one.
-const OVERFLOW: u32 = 64;
+use crate::model::{BodyKind, JointKind, Model, NO_CLUSTER, NO_SOLVER_INDEX, RowSet};
+use crate::welds::Welds;
 
 /// A small world is packed into this many groups, for threads to share, but none for that reason smaller than this.
 /// The number of threads has no say, since the results must not depend on it.
 const LEAST_GROUPS: usize = 4;
 const SMALL_GROUP_CONSTRAINTS: usize = 48;
 
-/// A constraint before it has its place.
-#[derive(Clone, Copy)]
-struct RawEdge<T> {
-    constraint: T,
-    /// Where its bodies stand in their arena.
-    ends: [u32; 2],
-    /// Constraints of one size stand together in their colour, so that no lane waits for a longer neighbour.
-    size: u8,
-}
-
-/// An awake body.
-#[derive(Clone, Copy, Default)]
-struct Node {
-    colors: u64,
-    /// Those of which it is the last movable body.
-    contacts: u32,
-    joints: u32,
-    island: u32,
-    group: u32,
-    /// In its group's tables. Zero unless it is constrained.
-    row: u32,
-    is_movable: bool,
-    is_constrained: bool,
-    is_anchored: bool,
-    is_mounted: bool,
-    has_servo: bool,
-    has_losses: bool,
-}
-
-/// The awake bodies, and one immovable one that stands for all the rest.
-#[derive(Default)]
-struct Nodes {
-    all: Vec<Node>,
-    union_find: UnionFind,
-}
-
-impl Nodes {
-    #[inline(always)]
-    fn at(&mut self, position: u32) -> &mut Node {
-        let last = self.all.len() - 1;
-        &mut self.all[last.min(position as usize)]
-    }
-
-    /// Puts two bodies in one island, and counts so many constraints between them.
-    #[inline(always)]
-    fn link(&mut self, ends: [u32; 2], contacts: u32, joints: u32) {
-        let movable = ends.map(|end| self.at(end).is_movable);
-        if movable == [true; 2] {
-            self.union_find.join(ends[0], ends[1]);
-            self.at(ends[0]).is_constrained = true;
-        }
-        let owner = self.at(ends[usize::from(movable[1])]);
-        owner.is_constrained = true;
-        owner.contacts += contacts;
-        owner.joints += joints;
-        owner.is_anchored |= movable != [true; 2];
-        owner.is_mounted |= movable != [true; 2] && joints > 0;
-    }
-
-    /// The first colour that both bodies lack, and their group.
-    #[inline(always)]
-    fn assign_color(&mut self, ends: [u32; 2]) -> (u32, u32) {
-        let [a, b] = ends.map(|end| *self.at(end));
-        let early = (1 << FIRST_ANCHORED_COLOR) - 1;
-        let barred = if a.is_movable & b.is_movable { !early } else { early };
-        let color = (barred | a.colors | b.colors).trailing_ones();
-        for (end, node) in ends.into_iter().zip([a, b]) {
-            self.at(end).colors |= u64::from(node.is_movable).checked_shl(color).unwrap_or(0);
-        }
-        (color, a.group.max(b.group))
-    }
-}
+/// s. With this a pendulum of 20 cm keeps its energy to within 1%.
+const LONGEST_JOINT_SUBSTEP: f32 = 0.0042;
 
 /// Working memory.
 #[derive(Default)]
 pub struct GraphBuilder {
     nodes: Nodes,
-    contacts: Vec<RawEdge<(PairId, u32)>>,
-    /// Those with the same rows stand together. The rank of their rows is listed beside them.
-    joints: Vec<RawEdge<JointId>>,
+    edges: Edges,
+    mechanisms: Mechanisms,
+    blows: Blows,
+    factoring: Factoring,
+    /// The rank of each joint's rows.
     joint_ranks: Vec<u32>,
     joints_by_rows: Vec<((RowSet, bool), Vec<RawEdge<JointId>>)>,
     /// By number, which is the order that they were met in.
@@ -124,7 +59,7 @@ struct Sorter {
 
 impl Sorter {
     const SIZES: u32 = 4;
-    const KEYS_IN_GROUP: u32 = (OVERFLOW + 1) * Self::SIZES;
+    const KEYS_IN_GROUP: u32 = (FACTORED + 1) * Self::SIZES;
 
     fn sort<T>(&mut self, edges: &[RawEdge<T>], nodes: &mut Nodes, groups: usize) {
         nodes.all.iter_mut().for_each(|node| node.colors = 0);
@@ -132,7 +67,7 @@ impl Sorter {
         self.ends.resize(groups * Self::KEYS_IN_GROUP as usize, 0);
         self.keys.clear();
         self.keys.extend(edges.iter().map(|edge| {
-            let (color, group) = nodes.assign_color(edge.ends);
+            let (color, group) = nodes.assign_color(edge);
             let key = group * Self::KEYS_IN_GROUP + color * Self::SIZES + u32::from(edge.size);
             self.ends[key as usize] += 1;
             key
@@ -145,33 +80,84 @@ impl Sorter {
         }
     }
 
+    /// Where a group's constraints of some colours stand in `order`.
+    fn span(&self, group: usize, colors: Range<u32>) -> Range<usize> {
+        let start = |color: u32| {
+            let key = (group as u32 * Self::KEYS_IN_GROUP + color * Self::SIZES).checked_sub(1);
+            key.map_or(0, |key| self.ends[key as usize] as usize)
+        };
+        start(colors.start)..start(colors.end)
+    }
+
     /// A group's colours, as ranges of `order`.
     fn colors(&self, group: usize) -> impl Iterator<Item = Color> {
-        let end = move |key: u32| (group as u32 * Self::KEYS_IN_GROUP + key).checked_sub(1);
-        let start = move |color| end(color * Self::SIZES).map_or(0, |key| self.ends[key as usize] as usize);
-        let color = move |color| Color { edges: start(color)..start(color + 1), is_serial: color == OVERFLOW };
+        let color = move |color| Color { edges: self.span(group, color..color + 1), is_serial: color == OVERFLOW };
         (0..=OVERFLOW).map(color).filter(|color| !color.edges.is_empty())
     }
 }
 
 impl GraphBuilder {
-    pub fn build<D: Dimension>(&mut self, layout: &mut Layout, model: &mut Model<D>, pairs: &mut Pairs<D>, dt: f32) {
-        self.list_edges(model, pairs);
-        self.find_islands(model, dt);
+    /// Returns whether a blow may come in the next step.
+    pub fn build<D: Dimension>(
+        &mut self,
+        layout: &mut Layout,
+        (model, pairs): (&mut Model<D>, &mut Pairs<D>),
+        attachments: &Attachments<D>,
+        jolted: &[BodyId],
+        dt: f32,
+    ) -> bool {
+        let has_newcomers = self.list_nodes(model);
+        self.list_contacts(model, pairs, attachments.welds);
+        if has_newcomers {
+            hand_down_weights(&self.nodes, &self.edges, model, pairs, dt);
+        }
+        let sources = &Sources {
+            model,
+            pairs,
+            welds: attachments.welds,
+            resistances: attachments.resistances,
+            jolted,
+            dt,
+            expects_blow: false.into(),
+        };
+        self.list_joints(sources);
+        self.link_attachments(sources, attachments);
+        self.mechanisms.find(&mut self.nodes, &mut self.edges, sources);
+        self.find_islands(model, attachments, dt);
+        self.blows.find(&self.nodes, &self.edges, &mut self.islands, sources);
+        let expects_blow = sources.expects_blow.get();
+        let sets =
+            self.factoring.choose(D::AXES, &self.nodes, &mut self.edges, &mut self.islands, &mut layout.factored_sets);
+        for island in &mut self.islands {
+            island.plan = island.choose_plan(
+                island.spin_substeps,
+                island.blow_substeps.max(island.jam_substeps),
+                &model.settings,
+            );
+        }
         layout.pack(self);
         self.index_bodies(layout, model);
         self.index_constraints(layout, model);
+        self.index_factored(layout, sets);
+        expects_blow
     }
 
-    /// Lists the constraints, and joins their bodies.
-    fn list_edges<D: Dimension>(&mut self, model: &Model<D>, pairs: &mut Pairs<D>) {
-        let Self { nodes, contacts, joints, joint_ranks, joints_by_rows, .. } = self;
-        let awake = model.bodies.awake().map(|(_, body)| Node { is_movable: body.is_movable, ..Node::default() });
-        nodes.all.clear();
-        nodes.all.extend(awake.chain([Node::default()]));
-        nodes.union_find.reset(nodes.all.len());
-        let position = |id: BodyId| model.bodies.position(id) as u32;
+    /// Returns whether any body is at rest, and was not constrained in the last step.
+    fn list_nodes<D: Dimension>(&mut self, model: &Model<D>) -> bool {
+        let mut has_newcomers = false;
+        let awake = model.bodies.awake().map(|(_, body)| {
+            has_newcomers |= body.is_movable && !body.is_constrained() && body.velocity == Default::default();
+            Node { is_movable: body.is_movable, ..Node::default() }
+        });
+        self.nodes.all.clear();
+        self.nodes.all.extend(awake.chain([Node::default()]));
+        self.nodes.islands.reset(self.nodes.all.len());
+        has_newcomers
+    }
 
+    /// Lists the contacts, and joins their bodies.
+    fn list_contacts<D: Dimension>(&mut self, model: &Model<D>, pairs: &mut Pairs<D>, welds: &Welds<D>) {
+        let contacts = &mut self.edges.contacts;
         contacts.clear();
         let (ids, pairs, recycling_states) = pairs.awake_noted();
         for ((&id, pair), recycling) in ids
@@ -180,10 +166,16 @@ impl GraphBuilder {
             .zip(recycling_states)
             .filter(|(_, recycling)| recycling.manifolds != Manifolds::Nothing)
         {
-            let ends = recycling.bodies.map(|body| model.bodies.position_at(body) as u32);
+            let mut ends = recycling.bodies.map(|body| model.bodies.position_at(body) as u32);
+            for (end, &id) in ends.iter_mut().zip(&pair.bodies).filter(|_| !welds.is_empty()) {
+                if let Some(cluster) = welds.cluster_of(&model.bodies[id]) {
+                    *end = model.bodies.position(cluster.members[0]) as u32;
+                }
+            }
+            let priority = if recycling.is_one_sided { Priority::Never } else { Priority::Load };
             let mut add = |place: u32, points: u8| {
                 make_room(contacts, 1);
-                contacts.push(RawEdge { constraint: (id, place), ends, size: points - 1 });
+                contacts.extend((ends[0] != ends[1]).then_some(RawEdge::new((id, place), ends, points - 1, priority)));
             };
             if let Manifolds::Single(points) = recycling.manifolds {
                 add(0, points);
@@ -195,27 +187,24 @@ impl GraphBuilder {
                 recycling.manifolds = Manifolds::of(pair);
             }
         }
-        contacts.iter().for_each(|edge| nodes.link(edge.ends, 1, 0));
+        contacts.iter().for_each(|edge| self.nodes.link(edge.ends, 1, 0));
+    }
 
-        for (id, joint) in model.joints.awake() {
-            let ends = joint.bodies.map(position);
-            if ends.iter().any(|&end| nodes.at(end).is_movable) {
+    /// The same for the joints.
+    fn list_joints<D: Dimension>(&mut self, sources: &Sources<D>) {
+        let Self { nodes, edges: Edges { joints, .. }, joint_ranks, joints_by_rows, .. } = self;
+        for (id, joint) in sources.model.joints.awake().filter(|(_, joint)| !joint.is_merged) {
+            let ends = joint.bodies.map(|id| sources.position(id));
+            if ends[0] != ends[1] && ends.iter().any(|&end| nodes.at(end).is_movable) {
                 nodes.link(ends, 0, 1);
-                let is_grounded = joint.is_grounded();
-                let has_servo = joint.row_set.has(Role::Servo);
-                let has_losses = [Role::Motor, Role::Lower, Role::Upper].iter().any(|&role| joint.row_set.has(role));
-                for end in ends {
-                    nodes.at(end).has_servo |= has_servo;
-                    nodes.at(end).has_losses |= has_losses;
-                    nodes.at(end).is_anchored |= is_grounded;
-                    nodes.at(end).is_mounted |= is_grounded;
-                }
+                ends.into_iter().for_each(|end| nodes.at(end).is_anchored |= joint.is_grounded());
                 let rows = joint.layout();
                 let place = joints_by_rows.binary_search_by_key(&rows, |entry| entry.0).unwrap_or_else(|place| {
                     joints_by_rows.insert(place, (rows, Vec::new()));
                     place
                 });
-                joints_by_rows[place].1.push(RawEdge { constraint: id, ends, size: 0 });
+                let priority = if joint.machine.is_some() { Priority::Machine } else { Priority::Load };
+                joints_by_rows[place].1.push(RawEdge::new(id, ends, 0, priority));
             }
         }
         joints.clear();
@@ -224,35 +213,60 @@ impl GraphBuilder {
             joints.append(alike);
             joint_ranks.resize(joints.len(), rank);
         }
+    }
+
+    fn link_attachments<D: Dimension>(&mut self, sources: &Sources<D>, attachments: &Attachments<D>) {
+        let Self { nodes, edges, .. } = self;
+        let position = |id: BodyId| sources.model.bodies.position(id) as u32;
+        for cluster in sources.welds.awake(sources.model) {
+            cluster.members.iter().for_each(|&id| nodes.link([cluster.members[0], id].map(position), 0, 0));
+        }
+        for &(id, _) in attachments.resistances.all() {
+            let node = nodes.at(position(id));
+            node.is_touched = std::mem::replace(&mut node.is_constrained, true);
+        }
+        edges.controlled.clear();
+        for &(controller, bodies) in attachments.controlled {
+            let ends = bodies.map(|id| sources.position(id));
+            nodes.link(ends, 0, 1);
+            edges.controlled.push(RawEdge::new(controller, ends, 0, Priority::Machine));
+        }
         // Bodies that fields couple must see each other at the same stage, so the solver takes all of them or none.
-        for system in model.fields.systems() {
+        for system in sources.model.fields.systems() {
             if system.iter().any(|&id| nodes.at(position(id)).is_constrained) {
                 system.iter().for_each(|&id| nodes.link([system[0], id].map(position), 0, 0));
             }
         }
     }
 
-    fn find_islands<D: Dimension>(&mut self, model: &Model<D>, dt: f32) {
-        let Self { nodes: Nodes { all, union_find }, islands, .. } = self;
+    fn find_islands<D: Dimension>(&mut self, model: &Model<D>, attachments: &Attachments<D>, dt: f32) {
+        let Self { nodes: Nodes { all, islands: sets }, islands, mechanisms, .. } = self;
         islands.clear();
         for (index, (_, body)) in model.bodies.awake().enumerate() {
             if !all[index].is_constrained {
                 continue;
             }
-            let root = union_find.root(index as u32) as usize;
+            let root = sets.root(index as u32) as usize;
             all[index].island = if root == index { islands.len() as u32 } else { all[root].island };
             if root == index {
-                islands.push(Island::default());
+                islands.push(Island { least_substeps: 1, ..Island::default() });
             }
             let island = &mut islands[all[index].island as usize];
             let node = &all[index];
             island.bodies.end += 1;
+            island.carriers += usize::from(body.cluster == NO_CLUSTER || node.is_articulated);
             island.contacts += node.contacts as usize;
             island.joints += node.joints as usize;
             island.is_anchored |= node.is_anchored;
-            island.is_mounted |= node.is_mounted;
-            island.has_servo |= node.has_servo;
-            island.has_losses |= node.has_losses;
+            island.has_fields |= model.fields.act_on(body);
+            if node.is_mechanism {
+                island.has_mechanism = true;
+                if mechanisms.is_jammed(index as u32) {
+                    island.jam_substeps = f32::INFINITY;
+                }
+            } else if node.is_articulated {
+                island.blow_substeps = island.blow_substeps.max(mechanisms.blow_on(index as u32));
+            }
             if model.settings.substeps.is_none() {
                 island.mass += body.mass();
                 island.demand += if body.substep_demand > 0.0 {
@@ -263,11 +277,27 @@ impl GraphBuilder {
                 island.spin_substeps = island.spin_substeps.max(substeps_for_spin(body, &model.settings, dt));
             }
         }
+        for &(id, _) in attachments.resistances.all() {
+            islands[all[model.bodies.position(id)].island as usize].has_resistance = true;
+        }
+        for edge in &self.edges.joints {
+            let joint = &model.joints[edge.constraint];
+            if let JointKind::Distance(_) = joint.options.kind {
+                let [a, b] = joint.bodies.map(|id| model.bodies[id].velocity.linear);
+                let island = &mut islands[self.nodes.island_of(edge.ends) as usize];
+                island.spin_substeps = island.spin_substeps.max(substeps_for_swing(joint, b - a, &model.settings, dt));
+            }
+        }
         for island in islands {
+            if !island.may_jam() {
+                island.jam_substeps = 0.0;
+            }
             // By the mean, a stone that falls on a heap neither stiffens it nor softens it.
             island.demand /= island.bodies.len() as f32;
-            island.substeps = island.granted_substeps(island.spin_substeps, &model.settings);
-            island.kind = island.choose_kind(&model.settings);
+            // Contact rows are frozen for a step, so under steady forces one substep solves them exactly.
+            if island.joints > 0 || island.has_resistance {
+                island.least_substeps = ((dt / LONGEST_JOINT_SUBSTEP).ceil() as u32).clamp(1, MAX_LOAD_SUBSTEPS as u32);
+            }
         }
     }
 
@@ -294,7 +324,7 @@ impl GraphBuilder {
     }
 
     fn index_constraints<D: Dimension>(&mut self, layout: &mut Layout, model: &Model<D>) {
-        let Self { nodes, contacts, joints, joint_ranks, sorter, .. } = self;
+        let Self { nodes, edges: Edges { contacts, joints, .. }, joint_ranks, sorter, .. } = self;
         layout.colors.clear();
         layout.contacts.clear();
         layout.joints.clear();
@@ -303,6 +333,7 @@ impl GraphBuilder {
             make_room(&mut layout.contacts, contacts.len());
             layout.contacts.extend(sorter.order.iter().map(|&edge| contacts[edge as usize].unindexed()));
             for (index, group) in layout.groups.iter_mut().enumerate() {
+                group.contacts = sorter.span(index, 0..FACTORED + 1);
                 group.contact_colors = append(&mut layout.colors, sorter.colors(index));
             }
         }
@@ -319,6 +350,7 @@ impl GraphBuilder {
                         start += run.len();
                     }
                 }
+                group.joints = sorter.span(index, 0..FACTORED + 1);
                 group.joint_colors = first..layout.colors.len();
             }
         }
@@ -337,17 +369,37 @@ impl GraphBuilder {
                     ),
                     row => row,
                 });
-                (rows, nodes.at(ends[0]).island.max(nodes.at(ends[1]).island))
+                (rows, nodes.island_of(ends))
             };
-            for edge in layout.colors[group.contact_colors.clone()].iter().flat_map(|color| color.edges.clone()) {
-                let edge = &mut layout.contacts[edge];
+            for edge in &mut layout.contacts[group.contacts.clone()] {
                 (edge.rows, edge.island) = index(edge.rows, true);
             }
-            for edge in layout.colors[group.joint_colors.clone()].iter().flat_map(|color| color.edges.clone()) {
-                let edge = &mut layout.joints[edge];
+            for edge in &mut layout.joints[group.joints.clone()] {
                 (edge.rows, edge.island) = index(edge.rows, false);
             }
         }
+    }
+
+    /// Completes the first `count` factored sets.
+    fn index_factored(&mut self, layout: &mut Layout, count: usize) {
+        let mut sets = std::mem::take(&mut layout.factored_sets);
+        for set in &mut sets[..count] {
+            set.bodies.iter_mut().for_each(|(body, _)| *body = self.nodes.get(*body).row);
+            [&mut set.contacts, &mut set.joints, &mut set.controllers].into_iter().for_each(Vec::clear);
+        }
+        let set_of = |island: u32| layout.islands[island as usize].factored_set.unwrap_or_default() as usize;
+        for group in layout.groups.iter().take(if count > 0 { usize::MAX } else { 0 }) {
+            for index in group.contacts.start + layout.edges_of(&group.contact_colors).len()..group.contacts.end {
+                sets[set_of(layout.contacts[index].island)].contacts.push(index as u32);
+            }
+            for index in group.joints.start + layout.edges_of(&group.joint_colors).len()..group.joints.end {
+                sets[set_of(layout.joints[index].island)].joints.push(index as u32);
+            }
+        }
+        for edges in self.edges.controlled.chunk_by(|a, b| a.constraint == b.constraint) {
+            sets[set_of(self.nodes.island_of(edges[0].ends))].controllers.push(edges[0].constraint);
+        }
+        layout.factored_sets = sets;
     }
 
     /// The row of an immovable body, which follows those of the group's own bodies.
@@ -385,27 +437,32 @@ fn append<T>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Range<usi
 impl Layout {
     /// Packs islands of one kind into groups. Each island's range of solver indices is left empty, to be filled.
     fn pack(&mut self, GraphBuilder { islands, island_order, places, .. }: &mut GraphBuilder) {
-        let key =
-            |(island, number): (&Island, u64)| u64::from(island.substeps) << 40 | (island.kind as u64) << 32 | number;
+        let key = |(island, number): (&Island, u64)| {
+            u64::from(island.plan.substeps) << 40 | (island.kind() as u64) << 32 | number
+        };
         island_order.clear();
         island_order.extend(islands.iter().zip(0..).map(key));
         island_order.sort_unstable();
         places.resize(islands.len(), (0, 0));
         self.groups.clear();
         self.islands.clear();
-        let constraints: usize = islands.iter().map(Island::constraints).sum();
-        let most = (constraints / LEAST_GROUPS).clamp(SMALL_GROUP_CONSTRAINTS, GROUP_CONSTRAINTS);
+        let work_of = |island: &Island| island.work().max(island.carriers);
+        let work: usize = islands.iter().map(work_of).sum();
+        let most = (work / LEAST_GROUPS).clamp(SMALL_GROUP_CONSTRAINTS, GROUP_CONSTRAINTS);
         let mut solver_indices = 0;
         for number in island_order.iter().map(|&key| key as u32 as usize) {
             let island = &islands[number];
-            let is_alike =
-                self.islands.last().is_some_and(|last| (last.substeps, last.kind) == (island.substeps, island.kind));
-            if !is_alike || self.groups.last().is_none_or(|group| group.constraints + island.constraints() > most) {
+            let (substeps, kind) = (island.plan.substeps, island.kind());
+            let has_room = |group: &Group| {
+                (group.substeps, group.kind) == (substeps, kind) && group.work + work_of(island) <= most
+            };
+            if !self.groups.last().is_some_and(has_room) {
                 let islands = self.islands.len()..self.islands.len();
                 self.groups.push(Group {
                     islands,
                     bodies: solver_indices..solver_indices,
-                    substeps: island.substeps,
+                    substeps,
+                    kind,
                     ..Group::default()
                 });
             }
@@ -415,7 +472,7 @@ impl Layout {
             if let Some(group) = self.groups.last_mut() {
                 group.islands.end = self.islands.len();
                 group.bodies.end = solver_indices;
-                group.constraints += island.constraints();
+                group.work += work_of(island);
             }
         }
     }

@@ -1,47 +1,41 @@
-//! How much work an island gets.
+//! How much work an island gets. That is chosen before its step, from its joints, its last loads and its blows.
 //!
-//! In the iterative solver a constraint is a spring whose frequency ω is a share of the substep rate, so under a force
-//! F it gives way by F (1/m₁ + 1/m₂) / ω². An island whose load would make that show takes more substeps, or goes to
-//! the direct solver if it is small.
+//! A swept constraint is a spring whose frequency ω is a fraction of the substep rate, so under a force F it gives way by
+//! F (1/m₁ + 1/m₂) / ω². An island whose load would make that show takes more substeps, or is factored where that is cheaper.
 
 use std::f32::consts::TAU;
 
-use super::layout::{Island, IslandKind};
-use crate::base::tuning::{CONTACT_FREQUENCY_SHARE, SUBSTEPS};
+use super::layout::{Island, Plan};
+use crate::base::tuning::{CONTACT_FREQUENCY_SHARE, JOINT_FREQUENCY_SHARE, SUBSTEPS};
 use crate::math::wide::{Lanes, Single};
-use crate::math::{Dimension, Linear};
-use crate::model::{Body, Settings, SpinSubsteps};
+use crate::math::{Dimension, Linear, invert_or_zero};
+use crate::model::{Body, Joint, JointAxis, JointKind, Settings, SpinSubsteps};
 
 /// How far a contact may give way, in touch distances, before its island takes more substeps.
 const CONTACT_DEFLECTION: f32 = 5.0;
-/// That is at most this share of the smaller collider's half width, so that dice stack as crates do.
-const MAX_DEFLECTION_SHARE: f32 = 0.01;
-/// m. How far one may give way in a large island, which cannot afford the substeps for those.
-pub const VISIBLE_DEFLECTION: f32 = 0.004;
-/// m. How far a joint may.
-pub const JOINT_DEFLECTION: f32 = 0.002;
-
-/// More substeps than this cost more than the direct solver does.
-pub const DIRECT_LOAD_SUBSTEPS: f32 = 32.0;
-/// The most manifolds that the direct solver is given. Its cost grows with their cube in a pile.
-const MAX_DIRECT_CONTACTS: usize = 48;
-/// The same for joints that close loops.
-const MAX_DIRECT_LOOPS: usize = 16;
-/// An island has few loops of constraints, counting those through the ground, if it has no more than a cart on four wheels.
-const FEW_LOOPS: usize = 3;
-/// An island gets less effort only once its load calls for under this share of what it has. Nearer 1, it would go to
+/// That is at most this fraction of the smaller collider's half width, so that dice stack as crates do.
+const MAX_DEFLECTION_FRACTION: f32 = 0.01;
+/// m. How far a joint may give way under a load, and a contact in an island that cannot afford to be any stiffer.
+const VISIBLE_DEFLECTION: f32 = 0.004;
+/// m. How far a blow may open a swept joint.
+const BLOW_DEFLECTION: f32 = 0.015;
+/// An island gets less effort only once its load calls for under this fraction of what it has. Nearer 1, it would go to
 /// and fro, and each change would shake it.
-pub const HYSTERESIS: f32 = 0.7;
-/// The most substeps that load calls for.
-const MAX_LOAD_SUBSTEPS: f32 = 128.0;
-/// An island takes no extra substeps past this many times its constraints, so that no pile can stall a game.
+const HYSTERESIS: f32 = 0.7;
+/// 1/s. How fast the demand for substeps is forgotten. More lets a swinging load outrun it.
+const DEMAND_DECAY_RATE: f32 = 2.0;
+/// The most substeps that a load or a blow calls for.
+pub const MAX_LOAD_SUBSTEPS: f32 = 128.0;
+/// An island takes no extra substeps past this much work, so that no pile can stall a game. A swept constraint's substep is 1.
 const CALM_BUDGET: usize = 32768;
 /// The same while things fall on it or spin in it, when a little give does not show.
 const BUSY_BUDGET: usize = 8192;
-/// 1/s. How fast the demand for substeps is forgotten. More lets a swinging load outrun it.
-const DEMAND_DECAY_RATE: f32 = 2.0;
-/// A mean of equal demands may be rounded up, which must not add substeps.
-const MEAN_ROUNDING: f32 = 0.999;
+/// A rope that snaps taut turns its beads faster than they came, so its swing counts this many times over.
+const SWING_WEIGHT: f32 = 2.0;
+/// An island with more constraints than this is not searched for blows.
+const MAX_JAMMED_CONSTRAINTS: usize = 256;
+/// The work of a factored constraint's substep.
+pub const FACTORED_WORK: usize = 16;
 
 /// The substeps that an island's step called for.
 pub struct Effort {
@@ -55,9 +49,11 @@ pub struct Effort {
 impl Island {
     /// The substeps that its load calls for from now on.
     pub fn next_demand(&self, effort: &Effort, dt: f32) -> f32 {
-        let for_load = effort.load_substeps.min(self.affordable(BUSY_BUDGET) as f32);
-        let for_calm = effort.least_substeps.min(self.affordable(CALM_BUDGET) as f32);
-        let wanted = for_load.max(for_calm).min(MAX_LOAD_SUBSTEPS);
+        let within = |substeps: f32, budget| {
+            if substeps > self.factoring_demand() { substeps } else { substeps.min(self.affordable(budget, 0) as f32) }
+        };
+        let wanted = within(effort.load_substeps, BUSY_BUDGET).max(within(effort.least_substeps, CALM_BUDGET));
+        let wanted = wanted.min(self.factoring_demand().max(MAX_LOAD_SUBSTEPS) / HYSTERESIS);
         let remembered = (self.demand / (1.0 + DEMAND_DECAY_RATE * dt)).max(wanted / HYSTERESIS);
         remembered.min(self.demand).max(wanted)
     }
@@ -66,48 +62,64 @@ impl Island {
         self.contacts + self.joints
     }
 
-    pub fn choose_kind<D: Dimension>(&self, settings: &Settings<D>) -> IslandKind {
-        let is_delicate = self.is_mounted || self.has_servo || self.contacts == 0 && !self.has_losses;
-        match self.joints {
-            0 => IslandKind::Pile,
-            _ if is_delicate && self.suits_direct_solver() && settings.substeps.is_none() => IslandKind::Mechanism,
-            _ => IslandKind::Jointed,
-        }
+    /// The work of one of its substeps.
+    pub fn work(&self) -> usize {
+        self.constraints() + (FACTORED_WORK - 1) * self.factored
     }
 
-    pub fn suits_direct_solver(&self) -> bool {
-        self.contacts <= MAX_DIRECT_CONTACTS && self.joints <= self.bodies.len() + MAX_DIRECT_LOOPS
+    /// The demand past which it is cheaper to factor all its constraints than to sweep them.
+    pub fn factoring_demand(&self) -> f32 {
+        /// Sweeps leave so many lanes idle that a small island takes as long as one with this many more constraints.
+        const IDLE_LANES: usize = 24;
+        /// A loop fills the factor in, and lets a load be shared in more ways. So many double the work.
+        const COSTLY_LOOPS: f32 = 16.0;
+        let loops = self.constraints().saturating_sub(self.bodies.len()) as f32;
+        let factoring = (SUBSTEPS as usize * FACTORED_WORK * self.constraints()) as f32 * (1.0 + loops / COSTLY_LOOPS);
+        let sweeping = self.constraints() + (FACTORED_WORK - 1) * self.mechanism_constraints + IDLE_LANES;
+        (factoring / sweeping as f32).max((2 * SUBSTEPS) as f32)
     }
 
-    /// Loops can share a load in many ways, which the direct solver is slow to choose among, and over which soft
-    /// contacts soon spread an error.
-    pub fn has_few_loops(&self) -> bool {
-        self.constraints() <= self.bodies.len() + FEW_LOOPS
+    /// Whether its load calls for all its constraints to be factored.
+    pub fn is_overloaded(&self) -> bool {
+        self.demand.max(self.jam_substeps) > self.factoring_demand()
     }
 
-    /// A steady load is borne in every step, and so only where contacts alone close no loop.
-    pub fn bears_load_directly(&self) -> bool {
-        self.suits_direct_solver() && self.has_few_loops() && self.contacts <= self.bodies.len()
+    pub fn jam(&mut self, substeps: f32) {
+        self.jam_substeps = self.jam_substeps.max(substeps);
+    }
+
+    /// Whether a blow could pinch a body in it, and it could afford to be factored then.
+    pub fn may_jam(&self) -> bool {
+        (1..=MAX_JAMMED_CONSTRAINTS).contains(&self.constraints())
     }
 
     /// Whether its load could get it more substeps.
     pub fn can_stiffen(&self) -> bool {
-        self.affordable(CALM_BUDGET) > SUBSTEPS
+        self.affordable(CALM_BUDGET, 0) > SUBSTEPS
     }
 
-    fn affordable(&self, budget: usize) -> u32 {
-        1 << (budget / self.constraints().max(1)).max(1).ilog2()
+    fn affordable(&self, budget: usize, factored: usize) -> u32 {
+        1 << (budget / (self.constraints() + (FACTORED_WORK - 1) * factored).max(1)).max(1).ilog2()
     }
 
-    /// For its demand, and for the substeps that its fastest spin calls for.
-    pub fn granted_substeps<D: Dimension>(&self, for_spin: u32, settings: &Settings<D>) -> u32 {
-        let demand = if self.bears_load_directly() { self.demand.min(DIRECT_LOAD_SUBSTEPS) } else { self.demand };
-        let for_load = next_common_count((MEAN_ROUNDING * demand).ceil() as u32).min(self.affordable(CALM_BUDGET));
+    /// For its demand, and for the substeps that its fastest spin and its hardest blow call for.
+    pub fn choose_plan<D: Dimension>(&self, for_spin: u32, for_blow: f32, settings: &Settings<D>) -> Plan {
+        /// A mean of equal demands may be rounded up, which must not add substeps.
+        const MEAN_ROUNDING: f32 = 0.999;
+        let affordable = |budget| self.affordable(budget, self.factored);
+        let count = |demand: f32| next_common_count((MEAN_ROUNDING * demand.min(MAX_LOAD_SUBSTEPS)).ceil() as u32);
+        let for_sweeps =
+            count(self.demand).min(affordable(CALM_BUDGET)).max(count(for_blow).min(affordable(BUSY_BUDGET)));
+        let for_sweeps = if self.is_wholly_factored() {
+            self.least_substeps
+        } else {
+            for_sweeps.max(SUBSTEPS).max(if self.factored > 0 { self.least_substeps } else { 0 })
+        };
         let for_spin = match settings.spin_substeps {
             SpinSubsteps::Precise => for_spin.next_power_of_two(),
-            SpinSubsteps::MaxAngle(_) => for_spin.next_power_of_two().min(self.affordable(BUSY_BUDGET)),
+            SpinSubsteps::MaxAngle(_) => for_spin.next_power_of_two().min(affordable(BUSY_BUDGET).max(SUBSTEPS)),
         };
-        settings.substeps.unwrap_or(for_load.max(for_spin).max(SUBSTEPS))
+        Plan { substeps: settings.substeps.unwrap_or(for_sweeps.max(for_spin)), is_overloaded: self.is_overloaded() }
     }
 }
 
@@ -117,29 +129,84 @@ fn next_common_count(substeps: u32) -> u32 {
     if substeps <= power / 4 * 3 { power / 4 * 3 } else { power }
 }
 
+/// A ball that turns about its own centre moves no contact, however fast it spins.
 #[inline]
 pub fn substeps_for_spin<D: Dimension>(body: &Body<D>, settings: &Settings<D>, dt: f32) -> u32 {
-    settings.spin_substeps.count(body.velocity.angular.length(), dt)
+    let is_ball = body.max_extent == 0.0 && body.joints().is_empty() && body.principal_inertia.is_none();
+    settings.spin_substeps.count(if is_ball { 0.0 } else { body.velocity.angular.length() }, dt)
+}
+
+/// A rod or a rope has no body whose spin would count, so its own swing does. `velocity` is that of one end against the other.
+#[inline]
+pub fn substeps_for_swing<D: Dimension>(joint: &Joint<D>, velocity: D::Vector, settings: &Settings<D>, dt: f32) -> u32 {
+    match &joint.options.kind {
+        JointKind::Distance(JointAxis { limits: Some([_, length]), .. }) => {
+            settings.spin_substeps.count(SWING_WEIGHT * velocity.length() * invert_or_zero(*length), dt)
+        }
+        _ => 1,
+    }
 }
 
 /// The substeps at which a body that has borne no load yet could bear its like. Dice would else sink in their first step.
 pub fn first_demand<D: Dimension>(body: &Body<D>, settings: &Settings<D>, dt: f32) -> f32 {
     let acceleration = Single(2.0 * settings.gravity.length());
-    let deflection = Single((MAX_DEFLECTION_SHARE * body.thickness).max(f32::MIN_POSITIVE));
+    let deflection = Single((MAX_DEFLECTION_FRACTION * body.thickness).max(f32::MIN_POSITIVE));
     substeps_for_load(acceleration, deflection, CONTACT_FREQUENCY_SHARE, dt).0.min(MAX_LOAD_SUBSTEPS)
 }
 
 /// The substeps at which a constraint with this acceleration, F (1/m₁ + 1/m₂), gives way by `deflection`.
 #[inline(always)]
-pub fn substeps_for_load<L: Lanes>(acceleration: L, deflection: L, frequency_share: f32, dt: f32) -> L {
-    (acceleration / deflection).square_root() * (dt / (TAU * frequency_share))
+fn substeps_for_load<L: Lanes>(acceleration: L, deflection: L, frequency_fraction: f32, dt: f32) -> L {
+    (acceleration / deflection).square_root() * (dt / (TAU * frequency_fraction))
 }
 
-/// How far a contact may give way under a column of `storeys` bodies.
-///
-/// A column of n bodies of width s buckles unless ω² > 1.3 g n³ / s (Greenhill 1881). This leaves a factor of two.
+/// The same for a joint. `tipping` is the ω² at which its force makes a body rock about its centre of mass.
 #[inline(always)]
-pub fn allowed_deflection<L: Lanes>(storeys: L, tolerance: L, thickness: L) -> L {
-    let share = (storeys.filled(1.5) / (storeys * storeys)).at_most(storeys.filled(MAX_DEFLECTION_SHARE));
-    (tolerance * CONTACT_DEFLECTION).at_most(thickness * share)
+pub fn substeps_for_joint<L: Lanes>(acceleration: L, tipping: L, length_unit: f32, dt: f32) -> L {
+    /// rad. The phase that such rocking may go through in a substep. Much more makes it grow.
+    const TIPPING_ANGLE: f32 = 2.0;
+    let deflection = acceleration.filled(0.5 * VISIBLE_DEFLECTION * length_unit);
+    substeps_for_load(acceleration, deflection, JOINT_FREQUENCY_SHARE, dt)
+        .at_least(tipping.square_root() * (dt / TIPPING_ANGLE))
+}
+
+/// The substeps at which sweeps pass a blow on through joints before those open. `mass_ratio` is that of all that is
+/// jointed together to the body that is struck.
+pub fn substeps_for_blow(speed: f32, mass_ratio: f32, length_unit: f32, dt: f32) -> f32 {
+    speed * dt * mass_ratio.sqrt() / (BLOW_DEFLECTION * length_unit)
+}
+
+/// The load on a contact, in each lane.
+pub struct ContactLoad<L> {
+    /// N
+    pub force: L,
+    /// 1/kg, of its two bodies together.
+    pub inverse_mass: L,
+    /// m. Its touch distance, and half the width of its smaller collider.
+    pub tolerance: L,
+    pub thickness: L,
+    /// The mass of its island, and the number of bodies there.
+    pub island_mass: L,
+    pub island_bodies: L,
+    pub is_anchored: bool,
+}
+
+impl<L: Lanes> ContactLoad<L> {
+    /// The substeps at which it would give way no further than it may, and those at which that would not show.
+    #[inline(always)]
+    pub fn substeps<D: Dimension>(&self, settings: &Settings<D>, dt: f32) -> [L; 2] {
+        let gravity = settings.reference_gravity();
+        // A blow is over before more substeps could help, so no more than the island's weight counts.
+        let acceleration = self.force.at_most(self.island_mass * gravity) * self.inverse_mass;
+        // A column of n bodies of width s buckles unless ω² > 1.3 g n³ / s (Greenhill 1881). This leaves a factor of two.
+        let storeys = (acceleration * (0.5 / gravity)).at_most(self.island_bodies);
+        let fraction = (storeys.filled(1.5) / (storeys * storeys)).at_most(storeys.filled(MAX_DEFLECTION_FRACTION));
+        let deflection = (self.tolerance * CONTACT_DEFLECTION).at_most(self.thickness * fraction);
+        let frequency = CONTACT_FREQUENCY_SHARE * if self.is_anchored { 2.0 } else { 1.0 };
+        let visible = storeys.filled(VISIBLE_DEFLECTION * settings.length_unit);
+        [
+            substeps_for_load(acceleration, deflection, frequency, dt),
+            substeps_for_load(acceleration, visible, frequency, dt),
+        ]
+    }
 }

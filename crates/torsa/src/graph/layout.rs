@@ -4,7 +4,9 @@
 
 use std::ops::Range;
 
+use super::nodes::Priority;
 use crate::base::{BodyId, JointId, PairId};
+use crate::math::sparse::Pattern;
 
 /// A constraint, with the rows of its bodies in its group's tables.
 #[derive(Clone, Copy)]
@@ -27,34 +29,86 @@ pub struct Island {
     pub bodies: Range<usize>,
     /// Manifolds.
     pub contacts: usize,
+    /// With the wheels of vehicles, and without merged welds.
     pub joints: usize,
-    pub kind: IslandKind,
-    /// The substeps that its load has lately called for.
-    pub demand: f32,
-    /// Those that its fastest spin called for when it was laid out.
-    pub spin_substeps: u32,
-    pub substeps: u32,
     /// kg
     pub mass: f32,
     /// Whether a constraint joins it to an immovable body.
     pub is_anchored: bool,
-    /// Whether a joint does.
-    pub is_mounted: bool,
-    /// Whether a motor holds one of its joints at a position.
-    pub has_servo: bool,
-    /// Whether one has a motor, a brake or a limit, so that it does not keep its energy in any case.
-    pub has_losses: bool,
+    pub has_mechanism: bool,
+    /// The substeps that sweeps would need to stop the blow that it is about to take.
+    pub jam_substeps: f32,
+    /// Whether a force field or a resistance acts on any of its bodies.
+    pub has_fields: bool,
+    pub has_resistance: bool,
+    /// The substeps that its load has lately called for.
+    pub demand: f32,
+    /// Those that its fastest spin and its hardest blow called for when it was laid out.
+    pub spin_substeps: u32,
+    pub blow_substeps: f32,
+    /// Those that it needs even if nothing is swept.
+    pub least_substeps: u32,
+    pub plan: Plan,
+    /// How many of its constraints are those of mechanisms, and how many are factored.
+    pub mechanism_constraints: usize,
+    pub factored: usize,
+    /// How many of its bodies the solver moves, which leaves out all but the root of a cluster, and how many are factored.
+    pub carriers: usize,
+    pub factored_bodies: usize,
+    pub(super) last_factored: Priority,
+    /// Its place among the layout's.
+    pub factored_set: Option<u32>,
+}
+
+/// What an island's loads decide. The graph is built anew when it changes.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Plan {
+    pub substeps: u32,
+    pub is_overloaded: bool,
 }
 
 /// Islands of one kind share groups.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum IslandKind {
-    /// It has no joints.
+    /// It has only swept contacts.
     #[default]
     Pile,
-    Jointed,
-    /// It swings from a mount, flies free with no losses or holds a pose, where any error shows. The direct solver has it first.
-    Mechanism,
+    /// Sweeps do more than that, or meet factored constraints.
+    Mixed,
+    /// Nothing is swept.
+    Factored,
+}
+
+impl Island {
+    pub fn is_wholly_factored(&self) -> bool {
+        self.factored == self.constraints() && self.factored_bodies == self.carriers && !self.has_fields
+    }
+
+    /// Whether nothing outside it bears on it, and so its angular momentum is to be kept exactly.
+    pub fn is_adrift(&self) -> bool {
+        !self.is_anchored && self.is_wholly_factored()
+    }
+
+    pub fn kind(&self) -> IslandKind {
+        match self.factored_set {
+            Some(_) if self.is_wholly_factored() => IslandKind::Factored,
+            None if self.joints == 0 && !self.has_fields && !self.has_resistance => IslandKind::Pile,
+            _ => IslandKind::Mixed,
+        }
+    }
+}
+
+/// The constraints of one island that are solved all at once, and their movable bodies.
+#[derive(Clone, Default)]
+pub struct FactoredSet {
+    /// In the order of elimination: the row of each in its group's tables, and whether it is part of a mechanism.
+    pub bodies: Vec<(u32, bool)>,
+    pub pattern: Pattern,
+    /// Places among the layout's.
+    pub contacts: Vec<u32>,
+    pub joints: Vec<u32>,
+    /// The numbers of its controllers.
+    pub controllers: Vec<u32>,
 }
 
 /// Islands that are solved together. Row 0 is for unused lanes, then come the bodies, then the immovable ones.
@@ -64,9 +118,14 @@ pub struct Group {
     pub bodies: Range<usize>,
     /// Immovable bodies, once for each of their constraints. The first stands for every static body in a contact.
     pub immovables: Range<usize>,
+    /// Its swept constraints, colour by colour, and then its factored ones.
+    pub contacts: Range<usize>,
+    pub joints: Range<usize>,
     pub contact_colors: Range<usize>,
     pub joint_colors: Range<usize>,
-    pub constraints: usize,
+    pub kind: IslandKind,
+    /// Of one substep, in swept constraints.
+    pub work: usize,
     pub substeps: u32,
 }
 
@@ -83,9 +142,17 @@ pub struct Layout {
     /// Each manifold, by its pair and its place there.
     pub contacts: Vec<Edge<(PairId, u32)>>,
     pub joints: Vec<Edge<JointId>>,
+    /// Those that no island names are spare.
+    pub factored_sets: Vec<FactoredSet>,
 }
 
 impl Layout {
+    /// Of the body of a group that has this solver index.
+    pub fn island_of(&self, group: &Group, index: usize) -> &Island {
+        let islands = &self.islands[group.islands.clone()];
+        &islands[islands.partition_point(|island| island.bodies.end <= index)]
+    }
+
     /// Where the constraints of some successive colours stand.
     pub fn edges_of(&self, colors: &Range<usize>) -> Range<usize> {
         match &self.colors[colors.clone()] {

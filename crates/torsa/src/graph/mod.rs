@@ -1,9 +1,15 @@
 //! The constraint graph: islands, the groups and colours that they are solved in, and sleep.
 
+mod blows;
 mod builder;
 mod effort;
+mod factoring;
+mod first_loads;
 mod layout;
+mod mechanisms;
+mod nodes;
 mod sleep;
+mod sources;
 
 use std::collections::HashSet;
 
@@ -11,14 +17,20 @@ use crate::base::tuning::{CALM_STEPS, GROUP_CONSTRAINTS};
 use crate::base::{BodyId, Scratch};
 use crate::contacts::Pairs;
 use crate::math::Dimension;
-use crate::model::{Model, Settings};
+use crate::model::{Model, Resistances, Settings};
+use crate::welds::Welds;
 use builder::GraphBuilder;
-pub use effort::{
-    DIRECT_LOAD_SUBSTEPS, Effort, HYSTERESIS, JOINT_DEFLECTION, VISIBLE_DEFLECTION, allowed_deflection,
-    substeps_for_load, substeps_for_spin,
-};
+pub use effort::{ContactLoad, Effort, substeps_for_joint, substeps_for_spin, substeps_for_swing};
 pub use layout::{Color, Edge, Group, IslandKind, Layout};
 pub use sleep::{Wakefulness, rests};
+
+/// What holds bodies in a step, beside their contacts and joints.
+pub struct Attachments<'a, D: Dimension> {
+    pub welds: &'a Welds<D>,
+    pub resistances: &'a Resistances<D>,
+    /// Each controller's number, in order, with two bodies that it has rows between. The second is movable.
+    pub controlled: &'a [(u32, [BodyId; 2])],
+}
 
 /// The constraint graph. It is kept from step to step, and built anew once a constraint has come or gone.
 #[derive(Clone, Default)]
@@ -28,6 +40,11 @@ pub struct Graph {
     /// Steps since it was last built.
     age: u32,
     fell_asleep: Vec<BodyId>,
+    /// The jointed bodies whose velocity has been edited since the last step.
+    jolted: Vec<BodyId>,
+    /// The attachments that it was built with.
+    resisted: Vec<BodyId>,
+    controlled: Vec<(u32, [BodyId; 2])>,
     builder: Scratch<GraphBuilder>,
     waking: Scratch<Vec<BodyId>>,
 }
@@ -44,14 +61,34 @@ impl Graph {
         self.is_stale = true;
     }
 
+    /// After an edit to the velocity of a jointed body, which is a blow to its joints.
+    pub fn note_jolt(&mut self, id: BodyId) {
+        self.jolted.push(id);
+        self.is_stale = true;
+    }
+
     pub fn begin_step(&mut self) {
         self.fell_asleep.clear();
     }
 
     /// Builds it anew if it is stale.
-    pub fn update<D: Dimension>(&mut self, model: &mut Model<D>, pairs: &mut Pairs<D>, dt: f32) {
-        if std::mem::take(&mut self.is_stale) {
-            self.builder.build(&mut self.layout, model, pairs, dt);
+    pub fn update<D: Dimension>(
+        &mut self,
+        model: &mut Model<D>,
+        pairs: &mut Pairs<D>,
+        attachments: &Attachments<D>,
+        dt: f32,
+    ) {
+        let resisted = || attachments.resistances.all().iter().map(|entry| entry.0);
+        if std::mem::take(&mut self.is_stale)
+            || !resisted().eq(self.resisted.iter().copied())
+            || self.controlled != attachments.controlled
+        {
+            self.resisted.clear();
+            self.resisted.extend(resisted());
+            attachments.controlled.clone_into(&mut self.controlled);
+            self.is_stale = self.builder.build(&mut self.layout, (model, pairs), attachments, &self.jolted, dt);
+            self.jolted.clear();
             self.layout.version += 1;
             self.age = 0;
         }
@@ -62,7 +99,8 @@ impl Graph {
     pub fn adapt<D: Dimension>(&mut self, efforts: impl Iterator<Item = Effort>, settings: &Settings<D>, dt: f32) {
         for (island, effort) in self.layout.islands.iter_mut().zip(efforts) {
             island.demand = island.next_demand(&effort, dt);
-            self.is_stale |= island.granted_substeps(effort.spin_substeps, settings) != island.substeps;
+            island.jam_substeps = 0.0;
+            self.is_stale |= island.choose_plan(effort.spin_substeps, 0.0, settings) != island.plan;
         }
     }
 
@@ -77,7 +115,7 @@ impl Graph {
     }
 
     /// A movable body belongs to one group, with all its constraints, and no two of one colour share it.
-    pub fn validate<D: Dimension>(&self, model: &Model<D>, pairs: &Pairs<D>) -> Result<(), String> {
+    pub fn validate<D: Dimension>(&self, model: &Model<D>, pairs: &Pairs<D>, welds: &Welds<D>) -> Result<(), String> {
         if self.is_stale {
             return Ok(());
         }
@@ -108,7 +146,8 @@ impl Graph {
                         ensure!(row > 0 && (is_only_read || color.is_serial || taken.insert(row)), id, row);
                         ensure!(!is_contact || side == 0 || model.bodies[id].is_movable, id);
                         let own = bodies[group.bodies.clone()].get((row as usize).wrapping_sub(1));
-                        ensure!(own == model.bodies[id].is_movable.then_some(&id), id, row);
+                        let root = welds.cluster_of(&model.bodies[id]).map_or(id, |cluster| cluster.members[0]);
+                        ensure!(own == model.bodies[id].is_movable.then_some(&root), id, row);
                     }
                 }
             }

@@ -32,7 +32,7 @@ pub fn rests<D: Dimension>(body: &mut Body<D>, settings: &Settings<D>, fields: &
         body.rest_speed = speed;
     } else if body.rest_time < REST_TIME {
         // One that is slow but not slowing is rolling on, or starting to topple.
-        let still_share = if body.was_supported { AFLOAT_SHARE } else { STILL_SHARE };
+        let still_share = if body.is_supported { AFLOAT_SHARE } else { STILL_SHARE };
         let is_settling = speed <= (SETTLING_SHARE * body.rest_speed).max(still_share * limit)
             || body.options.sleep_speed.is_some()
             || body.joints().is_empty() && least_damping(body, settings, fields) > 0.0;
@@ -47,7 +47,7 @@ fn speed_and_limit<D: Dimension>(body: &Body<D>, settings: &Settings<D>, fields:
     let radius = body.max_extent + body.thickness.min(settings.length_unit);
     let speed = body.velocity.extreme(radius).max(body.max_travel / dt);
     let rest_speed = REST_SPEED * settings.length_unit;
-    if body.is_constrained() || body.was_supported {
+    if body.is_constrained() || body.is_supported {
         return (speed, body.options.sleep_speed.unwrap_or(rest_speed));
     }
     // Nothing but damping will ever stop a free body, however slow it is.
@@ -187,8 +187,7 @@ impl Graph {
                     || body.options.sleep_speed.is_some() && is_adrift(body, &model.settings, &model.fields)
                     || least_damping(body, &model.settings, &model.fields) > 0.0
             };
-            let can_stop =
-                || island.is_anchored || bodies().any(|body| body.was_supported) || bodies().all(stops_alone);
+            let can_stop = || island.is_anchored || bodies().any(|body| body.is_supported) || bodies().all(stops_alone);
             if bodies().all(|body| body.rest_time >= REST_TIME)
                 && can_stop()
                 && !ids.iter().any(|&id| is_driven(model, pairs, id))

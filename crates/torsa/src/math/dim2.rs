@@ -58,6 +58,7 @@ impl Dimension for Dim2 {
     type Precise = [f64; 2];
     type Points<T: Copy + Send + Sync> = [T; 2];
     type Tangents<T: Copy + Send + Sync> = [T; 1];
+    type Freedoms<T: Copy + Send + Sync> = [T; 3];
     type InSpace<T: Copy + Send + Sync> = [T; 0];
     type Row = [[f32; 4]; 1];
     type Wide<L: Lanes> = Wide2;
@@ -125,6 +126,12 @@ impl Rotation<Dim2> for Rotation2 {
     #[inline(always)]
     fn rotate(self, v: Vec2) -> Vec2 {
         Vec2::new(self.cos * v.x - self.sin * v.y, self.sin * v.x + self.cos * v.y)
+    }
+
+    #[inline(always)]
+    fn displacement(self, vector: Vec2) -> Vec2 {
+        let versine = if self.cos > 0.0 { self.sin * self.sin / (1.0 + self.cos) } else { 1.0 - self.cos };
+        vector.perp() * self.sin - vector * versine
     }
 
     #[inline(always)]

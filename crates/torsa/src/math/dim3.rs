@@ -16,6 +16,7 @@ impl Dimension for Dim3 {
     type Precise = [f64; 3];
     type Points<T: Copy + Send + Sync> = [T; 4];
     type Tangents<T: Copy + Send + Sync> = [T; 2];
+    type Freedoms<T: Copy + Send + Sync> = [T; 6];
     type InSpace<T: Copy + Send + Sync> = [T; 1];
     type Row = [[f32; 4]; 2];
     type Wide<L: Lanes> = Wide3;
@@ -111,6 +112,12 @@ impl Rotation<Dim3> for Quat {
     fn rotate(self, vector: Vec3) -> Vec3 {
         let twice = self.xyz().cross(vector) * 2.0;
         vector + twice * self.w + self.xyz().cross(twice)
+    }
+
+    #[inline(always)]
+    fn displacement(self, vector: Vec3) -> Vec3 {
+        let twice = self.xyz().cross(vector) * 2.0;
+        twice * self.w + self.xyz().cross(twice)
     }
 
     #[inline(always)]

@@ -38,6 +38,9 @@ pub trait Dimension: PerDimension<Self> + Copy + Debug + Default + PartialEq + S
     /// One `T` for each direction across a normal.
     #[doc(hidden)]
     type Tangents<T: Copy + Send + Sync>: Few<T>;
+    /// One `T` for each degree of freedom of a body.
+    #[doc(hidden)]
+    type Freedoms<T: Copy + Send + Sync>: Few<T>;
     /// One `T` in space, and none in the plane.
     #[doc(hidden)]
     type InSpace<T: Copy + Send + Sync>: Few<T>;
@@ -100,6 +103,9 @@ pub trait Rotation<D: Dimension>: Sealed + Storable + Copy + Debug + PartialEq +
     fn compose(self, inner: Self) -> Self;
     /// A vector, turned.
     fn rotate(self, vector: D::Vector) -> D::Vector;
+    /// How far the turn moves the end of a vector. Unlike a difference, it is precise for a small turn.
+    #[doc(hidden)]
+    fn displacement(self, vector: D::Vector) -> D::Vector;
     /// A spin or a torque, turned.
     fn rotate_angular(self, angular: D::Angular) -> D::Angular;
     /// An inertia, turned.
@@ -176,6 +182,11 @@ pub trait Tensor<D: Dimension>:
     fn entry(self, row: usize, column: usize) -> f32;
     #[doc(hidden)]
     fn apply(self, angular: D::Angular) -> D::Angular;
+    #[doc(hidden)]
+    #[inline(always)]
+    fn trace(self) -> f32 {
+        (0..D::Angular::LEN).map(|i| self.entry(i, i)).sum()
+    }
     /// The inertia of a unit mass at `offset`.
     #[doc(hidden)]
     fn of_point(offset: D::Vector) -> Self;

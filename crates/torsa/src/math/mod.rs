@@ -13,6 +13,7 @@ mod dimension;
 pub(crate) mod fours;
 mod linear;
 mod pose;
+pub(crate) mod sparse;
 mod spatial;
 pub(crate) mod wide;
 

@@ -10,6 +10,7 @@ mod integrator;
 mod joint;
 mod material;
 mod part_materials;
+mod resistance;
 mod settings;
 mod weight_shares;
 
@@ -19,8 +20,8 @@ use crate::geometry::sweep::Path;
 use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation};
 pub use advanced::Advanced;
 pub use body::{
-    Body, BodyKind, BodyOptions, Clearance, FatBoxSlack, InverseMass, Locks, MassOverride, NO_SOLVER_INDEX,
-    PrincipalInertia, WorldInverseMass, inverse_or_zero, stand_in,
+    Body, BodyKind, BodyOptions, Clearance, FatBoxSlack, InverseMass, Locks, MassOverride, NO_CLUSTER, NO_SOLVER_INDEX,
+    PrincipalInertia, WorldInverseMass, stand_in,
 };
 pub use collider::{Collider, ColliderOptions, Layers};
 pub use damping::Damping;
@@ -29,10 +30,11 @@ pub use inner_balls::{INNER_RADIUS_SHARE, InnerBall};
 pub use integrator::{Integrator, VerletMemory};
 pub use joint::{
     BallMotor, Coordinate, Joint, JointAxis, JointKind, JointOptions, JointPath, JointRow, Machine, Motor, Moved,
-    PathPlace, Role, RowSet, Spring,
+    PathPlace, Role, RowSet, Spring, worst_overloads,
 };
 pub use material::{Coefficients, Combine, Material};
 pub use part_materials::PartMaterials;
+pub use resistance::{Resistance, Resistances};
 pub use settings::{Settings, SpinSubsteps};
 pub use weight_shares::weight_shares;
 

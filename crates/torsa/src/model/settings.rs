@@ -7,10 +7,8 @@ use crate::base::tuning::{EARTH_GRAVITY, MAX_SUBSTEPS};
 use crate::base::{Checked, SimdWidth};
 use crate::math::{Dimension, Linear, check};
 
-/// rad/s
-const DEFAULT_SPIN_LIMIT: f32 = 50.0;
-/// rad/s. What that is for a jointed wheel: 300 m/s on a car's, and 20 m/s on a toy's.
-const WHEEL_SPIN_LIMIT: f32 = 1000.0;
+/// rad/s. No ball or wheel reaches it: a marble with a radius of a centimetre would roll at 100 m/s.
+const DEFAULT_SPIN_LIMIT: f32 = 10_000.0;
 
 /// How finely a step is divided for a spinning body.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,7 +53,7 @@ pub struct Settings<D: Dimension> {
     pub spin_substeps: SpinSubsteps,
     /// For bodies that name none of their own.
     pub damping: Damping,
-    /// rad/s, for dynamic bodies that name none of their own. By default 50. Unless it is less, a wheel joint's wheel may reach 1,000.
+    /// rad/s, for dynamic bodies that name none of their own. By default 10,000.
     pub max_angular_speed: f32,
     /// rad/s. A slower spin that is not growing is set to zero. By default 0.0001.
     pub min_angular_speed: f32,
@@ -92,12 +90,7 @@ impl<D: Dimension> Settings<D> {
 
     #[inline(always)]
     pub(crate) fn spin_limit(&self, body: &Body<D>) -> f32 {
-        let is_exempt = body.is_wheel && self.max_angular_speed >= DEFAULT_SPIN_LIMIT;
-        body.options.max_angular_speed.unwrap_or(self.max_angular_speed.max(if is_exempt {
-            WHEEL_SPIN_LIMIT
-        } else {
-            0.0
-        }))
+        body.options.max_angular_speed.unwrap_or(self.max_angular_speed)
     }
 
     /// The size of gravity, or of the Earth's if that is more, so that a weightless world still has a scale of force.

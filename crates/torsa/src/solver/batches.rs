@@ -66,8 +66,8 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
         self.batches.iter().zip(self.ends.iter().map(Ends::span))
     }
 
-    pub fn batch_mut(&mut self, index: usize) -> &mut B {
-        &mut self.batches[index]
+    pub fn batch(&self, index: usize) -> &B {
+        &self.batches[index]
     }
 
     /// For the bodies in rows 1 to `count`, each of which is both the A and the B of its lane.
@@ -325,9 +325,13 @@ impl<D: Dimension, L: Lanes> Rows<'_, D, L> {
     }
 
     #[inline(always)]
+    pub fn motion(&self, zero: L, side: usize) -> Motion<D, L> {
+        D::Wide::<L>::gather(zero, &self.tables.motions, &self.ends.rows[side])
+    }
+
+    #[inline(always)]
     pub fn motions(&self, zero: L) -> [Motion<D, L>; 2] {
-        let [a, b] = &self.ends.rows;
-        [D::Wide::<L>::gather(zero, &self.tables.motions, a), D::Wide::<L>::gather(zero, &self.tables.motions, b)]
+        [self.motion(zero, 0), self.motion(zero, 1)]
     }
 
     #[inline(always)]
@@ -348,15 +352,6 @@ impl<D: Dimension, L: Lanes> Rows<'_, D, L> {
         zero.gather(table, &self.ends.rows[side], part)
     }
 
-    /// Whether one of a lane's bodies is immovable, and moves.
-    #[inline(always)]
-    pub fn is_driven(&self, lane: usize, last_body_row: u32) -> bool {
-        let blocks = size_of::<D::Row>() / size_of::<[f32; 4]>();
-        let moves = |row: u32| (0..blocks).any(|part| *self.tables.velocities.read(row, part) != [0.0; 4]);
-        // The first row after the bodies' stands for the static ones.
-        self.ends.rows.iter().map(|rows| rows.as_ref()[lane]).any(|row| row > last_body_row + 1 && moves(row))
-    }
-
     #[inline(always)]
     pub fn set_velocities(&mut self, [a, b]: [Motion<D, L>; 2]) {
         if !self.ends.is_anchored {
@@ -369,6 +364,14 @@ impl<D: Dimension, L: Lanes> Rows<'_, D, L> {
     #[inline(always)]
     pub fn set_velocity(&mut self, velocity: Motion<D, L>) {
         D::Wide::<L>::scatter(velocity, &self.tables.velocities, &self.ends.rows[1]);
+    }
+
+    #[inline(always)]
+    pub fn set_motions(&mut self, [a, b]: [Motion<D, L>; 2]) {
+        if !self.ends.is_anchored {
+            D::Wide::<L>::scatter(a, &self.tables.motions, &self.ends.rows[0]);
+        }
+        self.set_motion(b);
     }
 
     /// Of B, since the step began.

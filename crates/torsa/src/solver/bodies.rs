@@ -7,7 +7,7 @@ use super::timing::Timing;
 use crate::base::BodyId;
 use crate::dynamics::Decay;
 use crate::math::wide::{Angular, Columns, Inertia, Lanes, Motion, Turn, WideSpace};
-use crate::math::{Dimension, Linear, Spatial, Tensor};
+use crate::math::{Dimension, Linear, Tensor};
 
 /// Bodies in successive rows.
 #[derive(Clone, Copy)]
@@ -20,6 +20,8 @@ pub struct BodyBatch<D: Dimension, L: Lanes> {
     unconstrained: Motion<D, L>,
     motion: Motion<D, L>,
     turn: Turn<D, L>,
+    /// 1 where a constraint acted in the last substep.
+    is_held: L,
     tumbles: bool,
     /// As they were when the step began. Zero for a body that does not tumble.
     inertia: Inertia<D, L>,
@@ -36,6 +38,7 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
             unconstrained: Motion::zeroed(zero),
             motion: Motion::zeroed(zero),
             turn: D::Wide::<L>::unturned(zero),
+            is_held: zero,
             tumbles: false,
             inertia: Columns::repeat(zero),
             inverse_inertia: Columns::repeat(zero),
@@ -50,11 +53,14 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
         for (lane, &id) in ids[rows.span()].iter().enumerate().take(L::COUNT) {
             let body = context.bodies.get(id);
             body.prefetch_later();
+            let body = context.welds.carrier_of(body);
             let inverse_mass = body.world_inverse_mass();
             let mut row = InverseMassRow::default();
             let numbers = row.as_flattened_mut();
             (0..D::AXES).for_each(|i| numbers[i] = inverse_mass.linear.at(i));
             entries.iter().enumerate().for_each(|(k, &(i, j))| numbers[D::AXES + k] = inverse_mass.angular.entry(i, j));
+            numbers[numbers.len() - 1] =
+                if body.is_held || body.is_character || !body.is_movable { 0.0 } else { body.options.gravity_scale };
             rows.start(lane, body, row);
             if !body.is_movable {
                 continue;
@@ -79,41 +85,58 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
         }
     }
 
-    /// Contact rows are frozen for a step, so their warm start is just what they gave each body in the last substep.
-    /// `repeats` gives it again, which saves a sweep over all the contacts.
+    /// Contact rows are frozen for a step, so their warm start is just what they gave each body in the last substep. This
+    /// notes that, for [`Self::accelerate`] to give again, which saves a sweep over all the contacts.
+    #[inline(always)]
+    pub fn note_warm_start(&mut self, zero: L, rows: &Rows<D, L>) {
+        let velocity = rows.velocity(zero, 1);
+        self.unconstrained.linear -= velocity.linear;
+        self.unconstrained.angular -= velocity.angular;
+    }
+
+    /// With `repeats` it also gives the warm start that was noted.
     #[inline(always)]
     pub fn accelerate(&mut self, zero: L, rows: &mut Rows<D, L>, repeats: bool) {
         let before = rows.velocity(zero, 1);
-        let old = self.unconstrained;
+        let noted = self.unconstrained;
         let mut velocity = Motion {
             linear: before.linear * self.kept[0] + self.steady_kick.linear,
             angular: before.angular * self.kept[1] + self.steady_kick.angular,
         };
         self.unconstrained = velocity;
         if repeats {
-            velocity.linear += before.linear - old.linear;
-            velocity.angular += before.angular - old.angular;
+            velocity.linear -= noted.linear;
+            velocity.angular -= noted.angular;
         }
         rows.set_velocity(velocity);
     }
 
-    /// Of a change of one lane's velocity that no constraint made, and that so must not be given again.
-    pub fn note_kick(&mut self, lane: usize, kick: Spatial<D>) {
-        let Motion { linear, angular } = &mut self.unconstrained;
-        linear.set_lane(lane, linear.lane::<D::Vector>(lane) + kick.linear);
-        angular.set_lane(lane, angular.lane::<D::Angular>(lane) + kick.angular);
+    pub fn is_held(&self, lane: usize) -> bool {
+        self.is_held[lane] != 0.0
     }
 
-    /// Contacts do not read the turns, so with those alone only the last substep `stores_turn`.
+    /// Contacts do not read the turns, so with those alone only the last substep `stores_turn`. With `is_shifted`, the table of
+    /// motions has been added to since the last substep.
     #[inline(always)]
-    pub fn advance(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing, stores_turn: bool) {
+    pub fn advance(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing, [stores_turn, is_shifted]: [bool; 2]) {
+        /// rad. The series for a turn is sound up to this. Only a ball, which looks the same however it is turned, goes past it.
+        const MAX_TURN: f32 = 2.0;
         let mut velocity = rows.velocity(zero, 1);
         let h = zero.filled(timing.h);
         let mut spin = velocity.angular.capped(self.max_spin);
-        self.motion.linear += velocity.linear * h;
-        self.motion.angular += spin * h;
+        let mut turn = spin * h;
+        if is_shifted {
+            let shifted = rows.motion(zero, 1);
+            turn += shifted.angular - self.motion.angular;
+            self.motion.linear = shifted.linear;
+        }
+        // A body in free fall moves by the mean of its velocities, and so keeps to its parabola.
+        let constrained = velocity.linear - self.unconstrained.linear;
+        self.is_held = zero.if_below(constrained.dot(constrained), zero.filled(1.0), zero);
+        self.motion.linear += (velocity.linear + self.steady_kick.linear * ((self.is_held - 1.0) * 0.5)) * h;
+        self.motion.angular += turn;
         let before = self.turn;
-        self.turn = D::Wide::<L>::turned(before, spin * h);
+        self.turn = D::Wide::<L>::turned(before, turn.capped(zero.filled(MAX_TURN)));
         if self.tumbles {
             let local = D::Wide::<L>::rotate_angular(D::Wide::<L>::inverted(before), spin);
             spin += D::Wide::<L>::rotate_angular(self.turn, self.precession(local, h));

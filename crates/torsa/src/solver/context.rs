@@ -3,6 +3,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::Solved;
+use super::factored::Controllers;
 use super::loans::Loans;
 use super::review::Review;
 use crate::base::tuning::BOUNCE_SPEED;
@@ -10,8 +11,9 @@ use crate::base::{BodyId, JointId, PairId};
 use crate::contacts::Pair;
 use crate::graph::{Group, Layout};
 use crate::math::wide::{Lanes, Vector};
-use crate::math::{Dimension, Linear, Spatial};
-use crate::model::{Body, Fields, Joint, Settings};
+use crate::math::{Dimension, Linear, Pose, Rotation, Spatial};
+use crate::model::{Body, Fields, Joint, Resistance, Resistances, Settings};
+use crate::welds::Welds;
 
 /// The motion, the rotation and the velocity that a body ends its step with.
 pub type Outcome<D> = (Spatial<D>, <D as Dimension>::Rotation, Spatial<D>);
@@ -24,13 +26,17 @@ pub struct Context<'a, D: Dimension> {
     pub layout: &'a Layout,
     pub settings: &'a Settings<D>,
     pub fields: &'a Fields<D>,
+    pub welds: &'a Welds<D>,
+    pub resistances: &'a Resistances<D>,
+    pub controllers: &'a dyn Controllers<D>,
+    pub ground: BodyId,
     pub time: f64,
     pub dt: f32,
     /// How many threads take groups.
     pub workers: usize,
     /// One for each island of the layout.
     pub reviews: &'a [Review],
-    pub solved: &'a Mutex<Solved>,
+    pub solved: &'a Mutex<Solved<D>>,
 }
 
 impl<'a, D: Dimension> Context<'a, D> {
@@ -47,38 +53,87 @@ impl<'a, D: Dimension> Context<'a, D> {
     pub fn split_off(&mut self, group: &Group) -> Self {
         Self {
             bodies: self.bodies.split_front(group.bodies.len()),
-            pairs: self.pairs.split_front(self.layout.edges_of(&group.contact_colors).len()),
-            joints: self.joints.split_front(self.layout.edges_of(&group.joint_colors).len()),
+            pairs: self.pairs.split_front(group.contacts.len()),
+            joints: self.joints.split_front(group.joints.len()),
             ..*self
         }
     }
 
-    pub fn solved(&self) -> MutexGuard<'a, Solved> {
+    pub fn solved(&self) -> MutexGuard<'a, Solved<D>> {
         self.solved.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Whether the direct solver has advanced an island.
+    /// Of the body that the solver moves for this one.
     #[inline(always)]
-    pub fn is_solved(&self, island: u32) -> bool {
-        self.reviews[island as usize].is_solved.is_raised()
+    pub fn row_of(&self, body: &Body<D>, group: &Group) -> usize {
+        1 + self.welds.carrier_of(body).solver_index as usize - group.bodies.start
+    }
+
+    /// From the centre of mass of a body's carrier to its own, as the step begins.
+    #[inline(always)]
+    pub fn offset_of(&self, body: &Body<D>) -> D::Vector {
+        self.welds.cluster_of(body).map_or(D::Vector::ZERO, |cluster| body.center - cluster.carrier.center)
+    }
+
+    /// N
+    #[inline(always)]
+    pub fn weight_of(&self, island: u32) -> f32 {
+        self.layout.islands[island as usize].mass * self.settings.reference_gravity()
+    }
+
+    /// [`Self::offset_of`] both bodies of a pair.
+    #[inline(always)]
+    pub fn offsets_of(&self, pair: &Pair<D>) -> [D::Vector; 2] {
+        if self.welds.is_empty() {
+            [D::Vector::ZERO; 2]
+        } else {
+            pair.bodies.map(|id| self.offset_of(self.bodies.get(id)))
+        }
+    }
+
+    /// A joint's frames, each in that of its body's carrier.
+    #[inline(always)]
+    pub fn frames_of(&self, joint: &Joint<D>) -> [Pose<D>; 2] {
+        let mut frames = joint.options.frames;
+        for (frame, id) in frames.iter_mut().zip(joint.bodies).filter(|_| !self.welds.is_empty()) {
+            let body = self.bodies.get(id);
+            if self.welds.cluster_of(body).is_some() {
+                *frame =
+                    Pose::new(self.offset_of(body) - body.rotation.rotate(body.mass.center), body.rotation) * *frame;
+            }
+        }
+        frames
+    }
+
+    /// A body's outcome, from that of its carrier.
+    #[inline(always)]
+    pub fn place(&self, body: &Body<D>, outcome: Outcome<D>) -> Outcome<D> {
+        self.welds.cluster_of(body).map_or(outcome, |cluster| cluster.place(body, outcome))
+    }
+
+    /// On a body, or on the cluster that it is the root of.
+    #[inline]
+    pub fn resistance_of(&self, id: BodyId) -> Option<&Resistance<D>> {
+        match self.welds.cluster_of(self.bodies.get(id)) {
+            Some(cluster) => cluster.resistance.as_ref().filter(|_| cluster.members[0] == id),
+            None => self.resistances.of(id),
+        }
+    }
+
+    #[inline(always)]
+    pub fn gravity_along<L: Lanes>(&self, direction: Vector<D, L>) -> L {
+        let mut sum = direction[0].filled(0.0);
+        for axis in 0..D::AXES {
+            sum += direction[axis] * self.settings.gravity.at(axis);
+        }
+        sum
     }
 
     /// A slower impact does not bounce, nor does one slower than two steps of falling, so that bouncing ends.
     #[inline(always)]
     pub fn least_bounce_speed<L: Lanes>(&self, normal: Vector<D, L>) -> L {
-        let mut falling = normal[0].filled(0.0);
-        for axis in 0..D::AXES {
-            falling += normal[axis] * (self.settings.gravity.at(axis) * 2.0 * self.dt);
-        }
+        let falling = self.gravity_along(normal) * (2.0 * self.dt);
         falling.at_least(-falling).at_least(falling.filled(BOUNCE_SPEED * self.settings.length_unit))
-    }
-
-    /// `reaction` is what it would have had to bear.
-    pub fn break_joint(&mut self, id: JointId, reaction: Spatial<D>) {
-        let joint = self.joints.get_mut(id);
-        joint.reaction = reaction;
-        joint.is_broken = true;
-        self.solved().broken.push(id);
     }
 
     /// Ends a body's step.

@@ -1,24 +1,35 @@
 //! What force fields give a group's bodies in each substep.
 
-use super::batches::Batches;
-use super::bodies::BodyBatch;
 use super::context::Context;
 use super::tables::Tables;
 use crate::graph::Group;
-use crate::math::wide::Lanes;
-use crate::math::{Dimension, Spatial};
+use crate::math::{Dimension, Spatial, Tensor};
 use crate::model::FieldSample;
 
-/// Each body that a field acts on, by its place in its group, with its change of velocity.
+/// A body that a field acts on.
+struct Kick<D: Dimension> {
+    /// Its solver index, and the row of its carrier.
+    index: usize,
+    row: usize,
+    /// Of the carrier's velocity, and the velocity that this was found for.
+    change: Spatial<D>,
+    velocity: Spatial<D>,
+    /// How much less that change is for each unit of velocity and of spin that the carrier gains meanwhile.
+    drag: [f32; 2],
+}
+
 #[derive(Default)]
-pub struct FieldKicks<D: Dimension>(Vec<(usize, Spatial<D>)>);
+pub struct FieldKicks<D: Dimension>(Vec<Kick<D>>);
 
 impl<D: Dimension> FieldKicks<D> {
     pub fn list(&mut self, context: &Context<D>, group: &Group) {
         self.0.clear();
         if !context.fields.is_empty() {
             let pushed = group.bodies.clone().filter(|&index| context.fields.act_on(context.bodies.at(index)));
-            self.0.extend(pushed.map(|index| (index - group.bodies.start, Spatial::ZERO)));
+            self.0.extend(pushed.map(|index| {
+                let row = context.row_of(context.bodies.at(index), group);
+                Kick { index, row, change: Spatial::ZERO, velocity: Spatial::ZERO, drag: [0.0; 2] }
+            }));
         }
     }
 
@@ -27,32 +38,43 @@ impl<D: Dimension> FieldKicks<D> {
     }
 
     /// For the substep of length `h` that begins `elapsed` seconds into the step.
-    pub fn apply<L: Lanes>(
-        &mut self,
-        context: &Context<D>,
-        group: &Group,
-        tables: &mut Tables<D>,
-        batches: &mut Batches<BodyBatch<D, L>, L>,
-        elapsed: f32,
-        h: f32,
-    ) {
+    pub fn sample(&mut self, context: &Context<D>, group: &Group, tables: &Tables<D>, elapsed: f32, h: f32) {
         let (ids, time) = (&context.layout.bodies[group.bodies.clone()], context.time + f64::from(elapsed));
         let sample = |id| {
             let body = context.bodies.get(id);
             if !body.is_movable {
                 return FieldSample::coasting(body, time, elapsed);
             }
-            let row = 1 + body.solver_index as usize - group.bodies.start;
-            FieldSample::of(body, time, tables.motion(row).linear, tables.rotation(row, body), tables.velocity(row))
+            let outcome = tables.outcome(context.row_of(body, group), context.welds.carrier_of(body));
+            let (motion, rotation, velocity) = context.place(body, outcome);
+            FieldSample::of(body, time, motion.linear, rotation, velocity)
         };
-        // Every field sees the bodies as they were before any was kicked.
-        for (place, kick) in &mut self.0 {
-            let (id, body) = (ids[*place], context.bodies.get(ids[*place]));
-            *kick = body.world_inverse_mass().apply(context.fields.load((id, body), &sample(id), ids, sample)) * h;
+        for kick in &mut self.0 {
+            let (id, body) = (context.layout.bodies[kick.index], context.bodies.at(kick.index));
+            let (own, inverse_mass) = (sample(id), context.welds.carrier_of(body).world_inverse_mass());
+            let mut load = context.fields.load((id, body), &own, ids, sample);
+            load.angular += D::cross(context.offset_of(body), load.linear);
+            let [linear, angular] = context.fields.drag_coefficients(body, own.velocity);
+            kick.change = inverse_mass.apply(load) * h;
+            kick.velocity = tables.velocity(kick.row);
+            kick.drag = [
+                linear * context.welds.carrier_of(body).mass.inverse_mass * h,
+                angular * inverse_mass.angular.trace() * h,
+            ];
         }
-        for &(place, kick) in &self.0 {
-            tables.velocities[1 + place] = (tables.velocity(1 + place) + kick).to_row();
-            batches.batch_mut(place / L::COUNT).note_kick(place % L::COUNT, kick);
+    }
+
+    /// Drag is taken at the velocity that the kick leads to, so it can never reverse a body.
+    pub fn apply(&self, tables: &mut Tables<D>) {
+        for kick in &self.0 {
+            let velocity = tables.velocity(kick.row);
+            let [linear, angular] = kick.drag;
+            let gained = velocity - kick.velocity;
+            let change = Spatial::new(
+                (kick.change.linear - gained.linear * linear) * (1.0 / (1.0 + linear)),
+                (kick.change.angular - gained.angular * angular) * (1.0 / (1.0 + angular)),
+            );
+            tables.velocities[kick.row] = (velocity + change).to_row();
         }
     }
 }

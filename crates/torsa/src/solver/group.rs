@@ -1,24 +1,33 @@
-//! One step of one group of islands.
+//! One step of one group of islands. Each substep is:
+//!
+//! 1. Bounces: the factored ones, and then sweeps of the others.
+//! 2. Forces, and the warm start of the swept constraints.
+//! 3. A factored solve, a sweep with a spring's bias, and the factored solve again until the joints hold.
+//! 4. The move.
+//! 5. A sweep without bias, which adds friction.
+//!
+//! A last factored solve then makes the speeds agree. A group that has nothing of one sort leaves those parts out.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::audit::{audit_energy, hold_diverged, is_strained};
 use super::batches::Batches;
 use super::bodies::BodyBatch;
 use super::contacts::ContactBatch;
 use super::context::Context;
-use super::direct::{ChainSolver, Constraint, DirectSolver};
+use super::factored::{FactoredIsland, NodeOutcome};
 use super::field_kicks::FieldKicks;
 use super::joints::JointBatch;
+use super::resistances::ResistanceBatch;
 use super::tables::Tables;
 use super::timing::Timing;
 use super::{JOINT_WORK, work_in};
-use crate::base::tuning::{GROUP_CONSTRAINTS, SUBSTEPS};
+use crate::base::tuning::SUBSTEPS;
 use crate::base::{BodyId, PerWorker, Team, Workers, share};
 use crate::contacts::Pair;
 use crate::graph::{Group, IslandKind, substeps_for_spin};
-use crate::math::Dimension;
 use crate::math::wide::Lanes;
+use crate::math::{Dimension, Spatial, Tensor};
 use crate::model::Body;
 
 /// Batches that take more than this do not stay in a core's own cache from one sweep to the next.
@@ -29,8 +38,9 @@ const GRAIN: usize = 16;
 const SCALAR_GRAIN: usize = 4;
 /// Bodies that one thread writes back at a time.
 const BODY_RUN: usize = 256;
-/// A step in which joints break is taken again without them, up to this many times in all.
-const MAX_TRIES: u32 = 3;
+/// A substep has as many sweeps for bounces as it needs, up to this many contacts in all, and at least two.
+const BOUNCE_BUDGET: usize = 8192;
+const MAX_BOUNCE_SWEEPS: usize = 16;
 
 pub struct Workspace<D: Dimension, L: Lanes> {
     tables: Tables<D>,
@@ -42,10 +52,13 @@ pub struct Workspace<D: Dimension, L: Lanes> {
     contacts: Batches<ContactBatch<D, L>, L>,
     joints: Batches<JointBatch<D, L>, L>,
     kicks: FieldKicks<D>,
-    chains: ChainSolver<D, L>,
-    direct: DirectSolver<D>,
-    /// Those of the islands that the direct solver is to take, each with its island.
-    direct_constraints: Vec<(u32, Constraint)>,
+    resistances: Batches<ResistanceBatch<D, L>, L>,
+    /// Those past the group's count are spare.
+    factored: Vec<FactoredIsland<D>>,
+    factored_count: usize,
+    /// For each of the group's own bodies, while it has factored islands.
+    node_of: Vec<u32>,
+    node_outcomes: Vec<Option<NodeOutcome<D>>>,
 }
 
 impl<D: Dimension, L: Lanes> Default for Workspace<D, L> {
@@ -58,9 +71,11 @@ impl<D: Dimension, L: Lanes> Default for Workspace<D, L> {
             contacts: Batches::default(),
             joints: Batches::default(),
             kicks: FieldKicks::default(),
-            chains: ChainSolver::default(),
-            direct: DirectSolver::default(),
-            direct_constraints: Vec::new(),
+            resistances: Batches::default(),
+            factored: Vec::new(),
+            factored_count: 0,
+            node_of: Vec::new(),
+            node_outcomes: Vec::new(),
         }
     }
 }
@@ -88,38 +103,32 @@ struct Pass<'a, D: Dimension, L> {
 
 impl<D: Dimension, L: Lanes> Workspace<D, L> {
     pub fn solve(&mut self, context: &mut Context<D>, group: &Group, zero: L, team: &Team) {
-        let is_mechanism = context.layout.islands[group.islands.start].kind == IslandKind::Mechanism;
-        if is_mechanism {
-            self.chains.solve(context, group, zero);
-            self.solve_directly(context, group, |context, island| !context.is_solved(island as u32));
-        }
-        if !group.islands.clone().all(|island| context.is_solved(island as u32)) {
+        self.begin_factored(context, group);
+        if group.kind == IslandKind::Factored {
+            self.factored[..self.factored_count]
+                .iter_mut()
+                .for_each(|island| island.step_alone(context, group.substeps));
+            self.write_back_factored(context);
+        } else {
             self.lay_out(context, group, zero, team);
             let timing = &Timing::new(context, group, self.contacts.bytes() + self.joints.bytes() > CACHE_BYTES);
-            self.iterate(context, group, zero, team, timing);
-            if self.review(context, zero, team, timing) {
-                if timing.adapts {
-                    audit_energy(context, group, &mut self.tables);
-                }
-                if !is_mechanism {
-                    self.solve_directly(context, group, is_strained);
-                }
-                hold_diverged(context, group);
-            }
-            for tries in 1..=MAX_TRIES {
-                if !self.break_overloaded_joints(context) || tries == MAX_TRIES {
-                    break;
-                }
-                self.iterate(context, group, zero, team, timing);
-                if timing.adapts {
-                    audit_energy(context, group, &mut self.tables);
-                    hold_diverged(context, group);
-                }
-            }
-            let has_retaken = group.islands.clone().any(|island| context.is_solved(island as u32));
-            self.write_back_constraints(context, zero, team, &Timing { has_retaken, ..*timing });
+            self.step(context, group, zero, team, timing);
+            self.write_back_factored(context);
+            self.write_back_swept(context, group, zero, team, timing);
         }
         self.write_back_bodies(context, group, team);
+    }
+
+    fn begin_factored(&mut self, context: &Context<D>, group: &Group) {
+        self.factored_count = 0;
+        self.node_outcomes.clear();
+        for island in group.islands.clone().filter(|&island| context.layout.islands[island].factored_set.is_some()) {
+            self.node_of.resize(group.bodies.len(), 0);
+            self.node_outcomes.resize(group.bodies.len(), None);
+            self.factored.resize_with(self.factored.len().max(self.factored_count + 1), FactoredIsland::default);
+            self.factored[self.factored_count].begin(context, group, island, &mut self.node_of);
+            self.factored_count += 1;
+        }
     }
 
     fn lay_out(&mut self, context: &Context<D>, group: &Group, zero: L, team: &Team) {
@@ -133,6 +142,9 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         self.tables.make_room(self.ids.len() + 1, !group.joint_colors.is_empty());
         self.bodies.lay_out_bodies(self.ids.len(), || BodyBatch::zeroed(zero));
 
+        let has_resistance = layout.islands[group.islands.clone()].iter().any(|island| island.has_resistance);
+        self.resistances
+            .lay_out_bodies(if has_resistance { group.bodies.len() } else { 0 }, || ResistanceBatch::zeroed(zero));
         let colors = &layout.colors[group.contact_colors.clone()];
         let last_body_row = group.bodies.len() as u32;
         self.contacts.lay_out_edges(colors, &layout.contacts, last_body_row, team, || ContactBatch::zeroed(zero));
@@ -141,105 +153,128 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         self.joints.lay_out_edges(colors, &layout.joints, u32::MAX, team, || JointBatch::zeroed(zero));
     }
 
-    /// Advances the chosen islands that the direct solver can.
-    fn solve_directly(
-        &mut self,
-        context: &mut Context<D>,
-        group: &Group,
-        is_chosen: impl Fn(&Context<D>, usize) -> bool,
-    ) {
-        let layout = context.layout;
-        if !group.islands.clone().any(|island| is_chosen(context, island)) {
-            return;
-        }
-        let contacts = layout.contacts[layout.edges_of(&group.contact_colors)].iter();
-        let contacts = contacts.map(|edge| (edge.island, Constraint::Contact(edge.constraint.0, edge.constraint.1)));
-        let joints = layout.joints[layout.edges_of(&group.joint_colors)].iter();
-        let joints = joints.map(|edge| (edge.island, Constraint::Joint(edge.constraint)));
-        self.direct_constraints.clear();
-        self.direct_constraints
-            .extend(contacts.chain(joints).filter(|&(island, _)| is_chosen(context, island as usize)));
-        self.direct_constraints.sort_unstable();
-        for constraints in self.direct_constraints.chunk_by(|a, b| a.0 == b.0) {
-            let island = constraints[0].0 as usize;
-            let ids = &layout.bodies[layout.islands[island].bodies.clone()];
-            if self.direct.solve(context, ids, constraints, group.substeps) {
-                context.reviews[island].is_solved.raise();
-            }
-        }
-    }
-
-    /// Takes the step by the soft step, in the tables and the batches alone.
-    fn iterate(&mut self, context: &Context<D>, group: &Group, zero: L, team: &Team, timing: &Timing) {
-        let Self { tables, ids, bodies, contacts, joints, kicks, .. } = self;
+    /// Takes the step, in the tables, the batches and the nodes alone.
+    fn step(&mut self, context: &Context<D>, group: &Group, zero: L, team: &Team, timing: &Timing) {
+        let Self { tables, ids, bodies, contacts, joints, resistances, kicks, .. } = self;
+        let factored = &mut self.factored[..self.factored_count];
         let pass = Pass { zero, tables, team };
         let grain = GRAIN.div_ceil(work_in::<D>());
         let joint_grain = grain.div_ceil(JOINT_WORK);
-        kicks.list(context, group);
-        let has_fields = !kicks.is_empty();
-        let has_joints = !group.joint_colors.is_empty();
 
+        kicks.list(context, group);
         sweep!(pass, bodies, SCALAR_GRAIN, |batch, rows| batch.prepare(zero, rows, ids, context, timing.h));
+        sweep!(pass, resistances, SCALAR_GRAIN, |batch, rows| batch.prepare(zero, rows, context, group, timing.h));
         sweep!(pass, joints, SCALAR_GRAIN, |batch, rows| batch.prepare(zero, rows, context, timing));
         sweep!(pass, contacts, SCALAR_GRAIN, |batch, rows| batch.prepare(zero, rows, context, timing));
-
-        let pairs_ahead = context.workers * context.layout.edges_of(&group.contact_colors).len();
+        let is_bouncy = contacts.iter().any(|(batch, _)| batch.is_bouncy());
+        let bounce_sweeps =
+            if is_bouncy { (BOUNCE_BUDGET / group.contacts.len()).clamp(2, MAX_BOUNCE_SWEEPS) } else { 0 };
+        let pairs_ahead = context.workers * group.contacts.len();
         for substep in 0..group.substeps {
-            let repeats = !has_joints && substep > 0;
+            let elapsed = substep as f32 * timing.h;
+            let repeats = group.kind == IslandKind::Pile && substep > 0;
             let is_last = substep + 1 == group.substeps;
-            let stores_turn = is_last || has_joints || has_fields;
-            if has_fields {
-                kicks.apply(context, group, pass.tables, bodies, substep as f32 * timing.h, timing.h);
+
+            for island in factored.iter_mut() {
+                island.bounce(context);
+                island.store(context, group, pass.tables);
             }
-            sweep!(pass, bodies, 4 * grain, |batch, rows| batch.accelerate(zero, rows, repeats));
+            if repeats && is_bouncy {
+                sweep!(pass, bodies, 4 * grain, |batch, rows| batch.note_warm_start(zero, rows));
+            }
+            let mut is_shifted = resistances.bytes() > 0;
+            for _ in 0..bounce_sweeps {
+                let has_bounced = AtomicBool::new(false);
+                sweep!(pass, contacts, grain, |batch, rows| if batch.apply_restitution(zero, rows, timing, elapsed) {
+                    has_bounced.store(true, Ordering::Relaxed);
+                });
+                if !has_bounced.into_inner() {
+                    break;
+                }
+                is_shifted = true;
+                factored.iter_mut().for_each(|island| island.load(pass.tables));
+            }
+
+            if !kicks.is_empty() {
+                kicks.sample(context, group, pass.tables, elapsed, timing.h);
+            }
+            sweep!(pass, resistances, 4 * grain, |batch, rows| batch.begin(zero, rows));
+            sweep!(pass, bodies, 4 * grain, |batch, rows| {
+                if repeats && !is_bouncy {
+                    batch.note_warm_start(zero, rows);
+                }
+                batch.accelerate(zero, rows, repeats)
+            });
+            sweep!(pass, resistances, 4 * grain, |batch, rows| batch.warm_start(zero, rows));
+            for island in factored.iter_mut() {
+                island.kick(context);
+                island.store_velocities(pass.tables);
+            }
+            kicks.apply(pass.tables);
             if !repeats {
                 sweep!(pass, joints, joint_grain, |batch, rows| batch.warm_start(zero, rows, timing));
                 sweep!(pass, contacts, grain, |batch, rows| batch.warm_start(zero, rows, timing));
             }
-            sweep!(pass, joints, joint_grain, |batch, rows| batch.pull_together(zero, rows, timing));
-            sweep!(pass, contacts, grain, |batch, rows| batch.push_apart(zero, rows, timing));
-            sweep!(pass, bodies, 2 * grain, |batch, rows| batch.advance(zero, rows, timing, stores_turn));
-            sweep!(pass, joints, joint_grain, |batch, rows| batch.relax(zero, rows, context, timing));
+
+            sweep!(pass, resistances, 2 * grain, |batch, rows| batch.solve(zero, rows));
+            for island in factored.iter_mut() {
+                island.load_velocities(pass.tables);
+                island.solve(context);
+                island.store_velocities(pass.tables);
+            }
+            sweep!(pass, joints, joint_grain, |batch, rows| batch.solve(zero, rows, timing));
+            sweep!(pass, contacts, grain, |batch, rows| batch.solve(zero, rows, timing));
+            sweep!(pass, resistances, 2 * grain, |batch, rows| {
+                batch.solve(zero, rows);
+                batch.center_move(zero, rows, timing);
+            });
+            for island in factored.iter_mut() {
+                island.load_velocities(pass.tables);
+                island.converge(context);
+            }
+
+            let stores_turn = is_last || group.kind != IslandKind::Pile;
+            sweep!(pass, bodies, 2 * grain, |batch, rows| batch.advance(zero, rows, timing, [stores_turn, is_shifted]));
+            for island in factored.iter_mut() {
+                island.advance(context, is_last);
+                island.store(context, group, pass.tables);
+            }
+
+            sweep!(pass, joints, joint_grain, |batch, rows| batch.relax(zero, rows, timing));
             sweep!(pass, contacts, grain, |batch, rows| {
                 if !timing.is_cold {
                     prefetch_later_pairs::<D, L>(context, rows.span().start + pairs_ahead, substep);
                 }
                 batch.relax(zero, rows, timing, is_last)
             });
+            sweep!(pass, resistances, 2 * grain, |batch, rows| batch.solve(zero, rows));
+            factored.iter_mut().for_each(|island| island.load_velocities(pass.tables));
         }
-
-        if contacts.iter().any(|(batch, _)| batch.is_bouncy()) {
-            sweep!(pass, contacts, grain, |batch, rows| batch.bounce(zero, rows));
-            sweep!(pass, joints, joint_grain, |batch, rows| batch.pass_on_bounce(zero, rows));
-        }
-    }
-
-    /// Has each constraint tell its island how it fared.
-    /// Where effort does not adapt, only bounces can send an island to the direct solver, and only in a small group.
-    /// Returns whether there was anything to review.
-    fn review(&mut self, context: &Context<D>, zero: L, team: &Team, timing: &Timing) -> bool {
-        let Self { tables, ids, contacts, joints, .. } = self;
-        let may_bounce = || ids.len() <= 2 * GROUP_CONSTRAINTS && contacts.iter().any(|(batch, _)| batch.is_bouncy());
-        if !timing.adapts && !may_bounce() {
-            return false;
-        }
-        let pass = Pass { zero, tables, team };
+        factored.iter_mut().for_each(|island| island.settle(context));
         if timing.adapts {
             sweep!(pass, joints, SCALAR_GRAIN, |batch, rows| batch.review(zero, rows, context, timing));
+            sweep!(pass, contacts, SCALAR_GRAIN, |batch, rows| batch.review(zero, rows, context, timing));
         }
-        sweep!(pass, contacts, SCALAR_GRAIN, |batch, rows| if timing.adapts || batch.is_bouncy() {
-            batch.review(zero, rows, context, timing)
-        });
-        true
     }
 
-    /// Returns whether there were any.
-    fn break_overloaded_joints(&self, context: &mut Context<D>) -> bool {
-        let edges = &context.layout.joints;
-        self.joints.iter().fold(false, |any, (batch, span)| batch.break_overloaded(&edges[span], context) | any)
+    fn write_back_factored(&mut self, context: &mut Context<D>) {
+        self.factored[..self.factored_count]
+            .iter_mut()
+            .for_each(|island| island.write_back(context, &mut self.node_outcomes));
     }
 
-    fn write_back_constraints(&mut self, context: &mut Context<D>, zero: L, team: &Team, timing: &Timing) {
+    fn write_back_swept(&mut self, context: &mut Context<D>, group: &Group, zero: L, team: &Team, timing: &Timing) {
+        for (batch, places) in self.resistances.iter() {
+            for (lane, place) in
+                places.enumerate().filter(|&(_, place)| self.node_outcomes.get(place).is_none_or(Option::is_none))
+            {
+                let Some(acceleration) = batch.friction(lane, timing) else { continue };
+                let body = context.welds.carrier_of(context.bodies.at(group.bodies.start + place));
+                let load =
+                    Spatial::new(acceleration.linear * body.mass(), body.world_inertia().apply(acceleration.angular));
+                context.solved().frictions.push((self.ids[place], load));
+            }
+        }
         let joints = context.joints.take();
         let pairs = context.pairs.take();
         let context = &*context;
@@ -269,7 +304,6 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
             let first = islands.partition_point(|island| island.bodies.end <= start);
             let reviewed = islands[first..].iter().zip(&context.reviews[group.islands.start + first..]);
             for (island, review) in reviewed.take_while(|(island, _)| island.bodies.start < end) {
-                let is_solved = review.is_solved.is_raised();
                 let demand =
                     context.settings.substeps.is_none().then(|| island.next_demand(&review.effort(), context.dt));
                 for index in island.bodies.start.max(start)..island.bodies.end.min(end) {
@@ -277,14 +311,19 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
                     if is_cold {
                         body.prefetch_later();
                     }
-                    if !is_solved {
-                        let outcome = self.tables.outcome(1 + index - group.bodies.start, body);
-                        context.arrive(context.layout.bodies[index], body, outcome);
-                    }
-                    body.was_solved_directly = is_solved;
+                    let row = context.row_of(body, group);
+                    let node = self.node_outcomes.get(row - 1).copied().flatten();
+                    let outcome = node
+                        .map_or_else(|| self.tables.outcome(row, context.welds.carrier_of(body)), |node| node.outcome);
+                    body.is_held = node.map_or_else(
+                        || self.bodies.batch((row - 1) / L::COUNT).is_held((row - 1) % L::COUNT),
+                        |node| node.is_held,
+                    );
+                    body.least_inertia = node.map_or(0.0, |node| node.least_inertia);
+                    context.arrive(context.layout.bodies[index], body, context.place(body, outcome));
                     if let Some(demand) = demand {
                         body.substep_demand = demand;
-                        review.spin_substeps.raise(substeps_for_spin(body, context.settings, context.dt) as f32);
+                        review.note_spin(substeps_for_spin(body, context.settings, context.dt));
                     }
                 }
             }

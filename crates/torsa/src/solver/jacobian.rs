@@ -34,13 +34,7 @@ impl<D: Dimension, L: Lanes> InverseMasses<D, L> {
         both
     }
 
-    /// Has the bodies of one lane ignore its impulses.
-    #[inline(always)]
-    pub fn clear_lane(&mut self, lane: usize) {
-        (0..2).for_each(|side| self.clear_body(side, lane));
-    }
-
-    /// The same for one of them.
+    /// Has one body of one lane ignore its impulses.
     #[inline(always)]
     pub fn clear_body(&mut self, side: usize, lane: usize) {
         (0..D::AXES).for_each(|i| self.linear[side][i][lane] = 0.0);
@@ -111,6 +105,14 @@ impl<D: Dimension, L: Lanes> AngularJacobian<D, L> {
     pub fn push(&self, impulse: L, velocities: &mut [Motion<D, L>; 2]) {
         velocities[0].angular -= self.spins[0] * impulse;
         velocities[1].angular += self.spins[1] * impulse;
+    }
+
+    #[inline(always)]
+    pub fn scale(&mut self, factor: L) {
+        for side in 0..2 {
+            self.axes[side] = self.axes[side] * factor;
+            self.spins[side] = self.spins[side] * factor;
+        }
     }
 
     #[inline(always)]

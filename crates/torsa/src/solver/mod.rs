@@ -1,29 +1,27 @@
 //! The solver that advances touching and jointed bodies.
 //!
-//! Its iterative half is Erin Catto's soft step, with one constraint in each SIMD lane. Small islands that this is not
-//! good enough for go to its [`direct`] half, and [`audit`] says which.
+//! The graph has chosen, for each constraint, whether it is swept or factored. The sweeps are Erin Catto's soft step, with one
+//! constraint in each SIMD lane. The [`factored`] ones of an island are solved all at once, and are rigid. Both take part in
+//! the same substeps, which [`group`] lists, and no step is taken twice.
 //!
 //! The graph packs islands into groups and colours their constraints. A group then runs all its substeps before the
 //! next one starts, so that it stays in the cache. Groups are shared among threads, and a large group's colours are.
 
 #![expect(clippy::needless_range_loop, reason = "a plain loop is sure to be inlined into the SIMD kernel")]
 
-mod audit;
 mod batches;
 mod bodies;
 mod contacts;
 mod context;
 mod coordinates;
-mod direct;
-mod energy;
+mod factored;
 mod factors;
 mod field_kicks;
 mod group;
 mod jacobian;
 mod joints;
 mod loans;
-mod machines;
-mod momentum;
+mod resistances;
 mod review;
 mod softness;
 mod start_pose;
@@ -36,14 +34,14 @@ use std::sync::{Mutex, PoisonError};
 use crate::base::tuning::TEAM_WORK;
 use crate::base::{BodyId, JointId, PairId, PerWorker, Team, Workers, share};
 use crate::contacts::Pairs;
-use crate::graph::{Effort, Group, Layout};
-use crate::math::Dimension;
+use crate::graph::{Attachments, Effort, Group, IslandKind, Layout};
 use crate::math::wide::{Lanes, WideJob, dispatch};
+use crate::math::{Dimension, Spatial};
 use crate::model::{Advanced, Clock, Model};
 use context::Context;
+pub use factored::{Bound, ControlledRow, Controller, Controllers, Rigidity, Row, Scales, Stage};
 use group::Workspace;
 use loans::{Ledger, Loans};
-use momentum::FloatingIslands;
 use review::Review;
 
 /// How many contacts take as long to solve as one joint.
@@ -56,20 +54,21 @@ const fn work_in<D: Dimension>() -> usize {
 
 /// It holds only working memory, whose type depends on the lane width.
 #[derive(Default)]
-pub struct Solver<D: Dimension> {
+pub struct Solver {
     workspaces: PerWorker<Option<Box<dyn Any + Send + Sync>>>,
     /// One for each island of the layout.
     reviews: Vec<Review>,
     ledgers: [Ledger; 3],
-    floating: FloatingIslands<D>,
 }
 
 /// What is left to do after a solve, in no order.
 #[derive(Clone, Default)]
-pub struct Solved {
+pub struct Solved<D: Dimension> {
     pub advanced: Advanced,
-    /// They left their predicted path, along which their contacts were found.
-    pub bounced: Vec<BodyId>,
+    /// The fast pairs that bounced, each with the fraction of the step at which it did.
+    pub bounces: Vec<(PairId, f32)>,
+    /// What ground friction gave each body in the last substep.
+    pub frictions: Vec<(BodyId, Spatial<D>)>,
     /// Their touch may have begun or ended.
     pub touch_changes: Vec<PairId>,
     pub broken: Vec<JointId>,
@@ -92,10 +91,9 @@ impl<D: Dimension> WideJob for Solve<'_, D> {
                 *slot = Some(workspace);
             };
         let groups = &context.layout.groups;
-        let layout = context.layout;
         let is_large = |group: &Group| {
-            let joints = layout.edges_of(&group.joint_colors).len();
-            workers.count() > 1 && (group.constraints + (JOINT_WORK - 1) * joints) * work_in::<D>() >= TEAM_WORK
+            let work = group.contacts.len() + JOINT_WORK * group.joints.len();
+            workers.count() > 1 && group.kind != IslandKind::Factored && work * work_in::<D>() >= TEAM_WORK
         };
         let mut rest = context.reborrow();
         share(workers, workspaces, groups.iter().map(|group| (group, rest.split_off(group))), |slot, (group, own)| {
@@ -112,26 +110,25 @@ impl<D: Dimension> WideJob for Solve<'_, D> {
     }
 }
 
-impl<D: Dimension> Solver<D> {
+impl Solver {
     /// Advances the bodies of a layout by a step, and stores the impulses in their constraints.
-    pub fn solve(
+    pub fn solve<D: Dimension>(
         &mut self,
-        model: &mut Model<D>,
-        pairs: &mut Pairs<D>,
+        (model, pairs): (&mut Model<D>, &mut Pairs<D>),
         layout: &Layout,
+        (attachments, controllers): (&Attachments<D>, &dyn Controllers<D>),
         clock: Clock,
         workers: &dyn Workers,
-        solved: &mut Solved,
+        solved: &mut Solved<D>,
     ) {
         self.reviews.clear();
         self.reviews.resize_with(layout.islands.len(), Review::default);
         if layout.groups.is_empty() {
             return;
         }
-        self.floating.note_momenta(model, layout, clock.dt);
 
         let lists = Mutex::new(std::mem::take(solved));
-        let Model { bodies, joints, settings, fields, .. } = model;
+        let Model { bodies, joints, settings, fields, ground, .. } = model;
         let [body_ledger, pair_ledger, joint_ledger] = &mut self.ledgers;
         let context = Context {
             bodies: Loans::new(bodies, layout.bodies.iter().copied(), layout.version, body_ledger),
@@ -140,6 +137,10 @@ impl<D: Dimension> Solver<D> {
             layout,
             settings,
             fields,
+            welds: attachments.welds,
+            resistances: attachments.resistances,
+            controllers,
+            ground: *ground,
             time: clock.time,
             dt: clock.dt,
             workers: workers.count(),
@@ -148,8 +149,6 @@ impl<D: Dimension> Solver<D> {
         };
         dispatch(settings.simd_width, Solve { context, workspaces: &mut self.workspaces, workers });
         *solved = lists.into_inner().unwrap_or_else(PoisonError::into_inner);
-
-        self.floating.restore_momenta(model, layout, &self.reviews);
     }
 
     /// What each island of the last solve called for.

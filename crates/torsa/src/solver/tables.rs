@@ -6,7 +6,8 @@ use crate::math::{Dimension, Linear, Rotation, Spatial};
 use crate::model::Body;
 
 pub type TurnRow = [[f32; 4]; 1];
-/// The inverse mass along each axis, then the entries of the inverse inertia.
+/// The inverse mass along each axis, then the entries of the inverse inertia, and last the times that it falls
+/// with gravity, which is zero if it is held.
 pub type InverseMassRow = [[f32; 4]; 3];
 
 /// Each has a row for each body. Row 0 is for unused lanes.
@@ -44,7 +45,7 @@ impl<D: Dimension> Tables<D> {
 
     /// Of the body whose row it is, which has not been written back yet.
     #[inline(always)]
-    pub fn rotation(&self, row: usize, body: &Body<D>) -> D::Rotation {
+    fn rotation(&self, row: usize, body: &Body<D>) -> D::Rotation {
         D::Rotation::from_parts(self.turns[row][0].map(|part| part + 0.0)).compose(body.rotation)
     }
 

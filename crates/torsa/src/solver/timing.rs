@@ -11,6 +11,7 @@ use crate::graph::Group;
 use crate::math::Dimension;
 
 pub struct Timing {
+    pub dt: f32,
     pub h: f32,
     pub inverse_h: f32,
     /// Between movable bodies, and against an immovable one.
@@ -21,14 +22,10 @@ pub struct Timing {
     pub recovery_share: f32,
     pub max_push_speed: f32,
     pub slip_speed: f32,
-    pub gravity: f32,
     /// Whether load can get any of its islands more effort.
     pub adapts: bool,
-    pub last_body_row: u32,
     /// Whether the batches are too large to stay in the cache.
     pub is_cold: bool,
-    /// Whether some island has been advanced in another way, and so is not to be written back.
-    pub has_retaken: bool,
 }
 
 impl Timing {
@@ -37,6 +34,7 @@ impl Timing {
         let unit = context.settings.length_unit;
         let is_automatic = context.settings.substeps.is_none();
         Self {
+            dt: context.dt,
             h,
             inverse_h: 1.0 / h,
             contact: [1.0, 2.0].map(|factor| Softness::new(factor * CONTACT_FREQUENCY_SHARE, CONTACT_DAMPING_RATIO, h)),
@@ -44,11 +42,9 @@ impl Timing {
             recovery_share: if is_automatic { SUBSTEPS as f32 / group.substeps as f32 } else { 1.0 },
             max_push_speed: MAX_PUSH_SPEED * unit,
             slip_speed: SLIP_SPEED * unit,
-            gravity: context.settings.reference_gravity(),
             adapts: is_automatic && context.layout.islands[group.islands.start].can_stiffen(),
-            last_body_row: group.bodies.len() as u32,
+
             is_cold,
-            has_retaken: false,
         }
     }
 

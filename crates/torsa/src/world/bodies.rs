@@ -204,6 +204,9 @@ impl<D: Dimension> World<D> {
             BodyKind::Static => Spatial::ZERO,
         };
         body.restart();
+        if body.is_movable && !body.joints().is_empty() {
+            self.graph.note_jolt(id);
+        }
         if body.is_movable || body.velocity != Spatial::ZERO {
             self.wake_island(id);
         }
@@ -278,6 +281,7 @@ impl<D: Dimension> World<D> {
     }
 
     fn assign_mass(&mut self, id: BodyId, mass: InverseMass<D>) {
+        self.welds.note_body(&self.model, id);
         let body = &mut self.model.bodies[id];
         let was_movable = body.is_movable;
         // Sums of extreme masses can still overflow.

@@ -40,10 +40,11 @@ impl<D: Dimension> World<D> {
         bodies.into_iter().for_each(|body| self.model.bodies[body].links_mut().joints.push(id));
         self.model.joints.set_awake(id, true);
         self.model.list_machine(id);
+        self.welds.note_joint(&self.model, id, bodies);
         self.model.start_turns(id);
         self.choose_point_constraint(id);
         if self.model.joints[id].is_wheel() {
-            self.wheel_changed(bodies);
+            self.share_weight_of(bodies[0]);
         }
         self.joint_changed(bodies, true);
         Ok(id)
@@ -59,7 +60,9 @@ impl<D: Dimension> World<D> {
         if joint.options == options {
             return Ok(());
         }
-        let shape = |joint: &Joint<D>| (joint.layout(), joint.options.bodies_collide, joint.is_grounded());
+        let shape = |joint: &Joint<D>| {
+            (joint.layout(), joint.options.bodies_collide, joint.is_grounded(), joint.options.is_breakable())
+        };
         let (before, was_hinge, was_wheel, old_frames) =
             (shape(joint), joint.is_hinge(), joint.is_wheel(), joint.options.frames);
         joint.edit(options);
@@ -70,7 +73,7 @@ impl<D: Dimension> World<D> {
             self.model.bodies[bodies[0]].center = PrecisePoint::default();
         }
         if was_wheel || joint.is_wheel() {
-            self.wheel_changed(bodies);
+            self.share_weight_of(bodies[0]);
         }
         if !was_hinge {
             self.model.start_turns(id);
@@ -78,6 +81,7 @@ impl<D: Dimension> World<D> {
             self.restart_machines_of(bodies);
         }
         self.model.list_machine(id);
+        self.welds.note_joint(&self.model, id, bodies);
         self.choose_point_constraint(id);
         self.joint_changed(bodies, is_reshaped);
         Ok(())
@@ -164,12 +168,6 @@ impl<D: Dimension> World<D> {
         }
     }
 
-    fn wheel_changed(&mut self, [chassis, wheel]: [BodyId; 2]) {
-        let mut joints = self.model.bodies[wheel].joints().iter().map(|&id| &self.model.joints[id]);
-        self.model.bodies[wheel].is_wheel = joints.any(|joint| joint.is_wheel() && joint.bodies[1] == wheel);
-        self.share_weight_of(chassis);
-    }
-
     /// Tells each wheel joint of a chassis how much of it that wheel bears.
     pub(super) fn share_weight_of(&mut self, id: BodyId) {
         let Self { model, .. } = self;
@@ -215,8 +213,9 @@ impl<D: Dimension> World<D> {
             list.iter().rposition(|&other| other == id).map(|place| list.swap_remove(place));
         }
         self.model.list_machine(id);
+        self.welds.note_joint(&self.model, id, joint.bodies);
         if joint.is_wheel() {
-            self.wheel_changed(joint.bodies);
+            self.share_weight_of(joint.bodies[0]);
         }
         self.joint_changed(joint.bodies, true);
         if joint.bodies[0] != self.model.ground && self.model.bodies[joint.bodies[0]].is_ground {

@@ -21,12 +21,13 @@ mod workload;
 use crate::base::{BodyId, InputError, JointId, Scratch};
 use crate::broad_phase::BroadPhase;
 use crate::contacts::{Contacts, Pair};
-use crate::controllers::{Characters, Fluids, GroundFriction, StepLoads, Vehicles};
+use crate::controllers::{Characters, Fluids, GroundFriction, Vehicles};
 use crate::dynamics::Dynamics;
 use crate::graph::Graph;
 use crate::math::{Aabb, Dimension};
-use crate::model::{Body, Clock, Collider, Joint, Model, Settings};
+use crate::model::{Body, Clock, Collider, Joint, Model, Resistances, Settings};
 use crate::solver::Solver;
+use crate::welds::Welds;
 pub use events::Event;
 pub use query::Queries;
 pub use routines::{Compiled, Routines};
@@ -51,14 +52,15 @@ pub struct World<D: Dimension> {
     model: Model<D>,
     broad_phase: BroadPhase<D>,
     contacts: Contacts<D>,
+    welds: Welds<D>,
     graph: Graph,
     dynamics: Dynamics<D>,
-    solver: Scratch<Solver<D>>,
+    solver: Scratch<Solver>,
     fluids: Fluids<D>,
     vehicles: Vehicles<D>,
     characters: Characters<D>,
     ground_friction: GroundFriction<D>,
-    step_loads: StepLoads<D>,
+    resistances: Resistances<D>,
     clock: Clock,
     phase: Phase,
     handover: Handover<D>,
@@ -132,7 +134,7 @@ impl<D: Dimension> World<D> {
         self.model.validate()?;
         self.broad_phase.validate(&self.model)?;
         self.contacts.validate(&self.model)?;
-        self.graph.validate(&self.model, self.contacts.pairs())
+        self.graph.validate(&self.model, self.contacts.pairs(), &self.welds)
     }
 
     /// Seconds simulated.

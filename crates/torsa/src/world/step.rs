@@ -5,10 +5,10 @@ use super::events::Event;
 use crate::base::tuning::{LIGHT_PHASE_BODIES, TEAM_ITEMS};
 use crate::base::{BodyId, PairId, PerWorker, SingleThread, Team, Workers, drain_sorted, prefetch, share_runs};
 use crate::broad_phase::Proxy;
-use crate::controllers::StepLoad;
 use crate::dynamics::Ended;
-use crate::math::Dimension;
-use crate::model::Model;
+use crate::graph::Attachments;
+use crate::math::{Dimension, Spatial};
+use crate::model::{FieldSample, Model};
 use crate::query::QueryView;
 use crate::solver::Solved;
 
@@ -26,10 +26,9 @@ pub enum Phase {
 #[derive(Clone, Default)]
 pub struct Handover<D: Dimension> {
     outgrown: Vec<Proxy<D>>,
-    loads: Vec<StepLoad<D>>,
     separated: Vec<PairId>,
     touched: Vec<BodyId>,
-    solved: Solved,
+    solved: Solved<D>,
     ended: Ended,
 }
 
@@ -62,7 +61,7 @@ impl<D: Dimension> World<D> {
 
     /// The second phase: advances the free bodies with their integrators. Out of turn it does nothing.
     pub fn integrate(&mut self, workers: &dyn Workers) {
-        let is_light = self.model.fields.is_empty();
+        let is_light = self.model.fields.is_empty() && self.fluids.all().len() == 0 && self.vehicles.iter().len() == 0;
         self.run_if_next(Phase::Integrate, if is_light { self.for_light_phase(workers) } else { workers });
     }
 
@@ -140,21 +139,22 @@ impl<D: Dimension> World<D> {
             Phase::Detect => {
                 self.retire_idle_characters();
                 self.measure_changed_bodies();
-                self.apply_step_loads(workers);
+
                 self.find_contacts(workers);
                 Phase::Integrate
             }
             Phase::Integrate => {
+                self.wake_touched(workers);
+                self.list_resistances(workers);
                 self.update_graph();
                 self.advance_free_bodies(workers);
                 Phase::Resolve
             }
             Phase::Resolve => {
                 self.solve(workers);
-                self.step_loads.take_back(&mut self.model);
+                self.find_weld_loads();
                 self.clamp_motions(workers);
-                self.vehicles.end_step(&mut self.model, self.clock.dt);
-                self.ground_friction.end_step(&self.model, self.clock.dt);
+                self.end_controllers();
                 self.report(workers);
                 Phase::Damp
             }
@@ -165,34 +165,9 @@ impl<D: Dimension> World<D> {
         };
     }
 
-    /// Of fluids and feet, and then of what grips the ground, which must know all else that acts on it.
-    fn apply_step_loads(&mut self, workers: &dyn Workers) {
-        let Self { model, broad_phase, contacts, graph, fluids, vehicles, step_loads, handover, clock, .. } = self;
-        if vehicles.iter().len() > 0 {
-            broad_phase.rebuild();
-        }
-        fluids.list_washed(QueryView::new(model, broad_phase), *clock, &mut handover.touched);
-        vehicles.list_disturbed(model, &mut handover.touched);
-        drain_sorted(&mut handover.touched).for_each(|id| graph.wake_island(model, contacts.pairs_mut(), id));
-
-        fluids.find_loads(model, *clock, workers, &mut handover.loads);
-        self.characters.find_loads(model, clock.dt, &mut handover.loads);
-        step_loads.apply(model, &mut handover.loads);
-        self.ground_friction.find_loads(model, *clock, &mut handover.loads);
-        vehicles.find_loads(QueryView::new(model, broad_phase), *clock, workers, &mut handover.loads);
-        let awake = model.bodies.awake_ids().len();
-        for load in &handover.loads {
-            if !model.bodies.is_awake(load.body) {
-                graph.wake_island(model, contacts.pairs_mut(), load.body);
-            }
-        }
-        step_loads.keep_supporting(model, awake, &mut handover.loads);
-        step_loads.drain_lightened(model).for_each(|id| contacts.forget_forces_of(model, id));
-    }
-
     fn find_contacts(&mut self, workers: &dyn Workers) {
-        let Self { model, broad_phase, contacts, graph, dynamics, handover, .. } = self;
-        if model.fields.update_systems(&model.bodies) {
+        let Self { model, broad_phase, contacts, welds, graph, dynamics, handover, .. } = self;
+        if model.fields.update_systems(&model.bodies) | welds.update(model) {
             graph.invalidate();
         }
         dynamics.predict(model, self.clock.dt, workers, &mut handover.outgrown);
@@ -216,20 +191,49 @@ impl<D: Dimension> World<D> {
         });
     }
 
-    fn update_graph(&mut self) {
-        let Self { model, broad_phase, contacts, graph, step_loads, handover, clock, .. } = self;
-        let awake = model.bodies.awake_ids().len();
-        contacts.list_touched(model, &mut handover.touched);
-        for id in handover.touched.drain(..) {
-            graph.wake_island(model, contacts.pairs_mut(), id);
+    /// Wakes what contacts, waves and wheels have reached. A vehicle and its ground wake each other, which may reach further ones.
+    fn wake_touched(&mut self, workers: &dyn Workers) {
+        let Self { model, broad_phase, contacts, graph, fluids, vehicles, handover, clock, .. } = self;
+        let touched = &mut handover.touched;
+        contacts.list_touched(model, touched);
+        fluids.list_washed(QueryView::new(model, broad_phase), *clock, touched);
+        loop {
+            touched.drain(..).for_each(|id| graph.wake_island(model, contacts.pairs_mut(), id));
+            if vehicles.iter().len() > 0 {
+                broad_phase.rebuild();
+                vehicles.list_disturbed(model, touched);
+            }
+            if touched.is_empty() && vehicles.iter().len() > 0 {
+                vehicles.begin_step(QueryView::new(model, broad_phase), clock.dt, workers, touched);
+            }
+            if touched.is_empty() {
+                break;
+            }
         }
-        step_loads.keep_supporting(model, awake, &mut handover.loads);
         contacts.rest_idle_pairs(model);
+    }
+
+    fn list_resistances(&mut self, workers: &dyn Workers) {
+        let Self { model, resistances, clock, .. } = self;
+        for &(id, _) in resistances.all() {
+            model.bodies.get_mut(id).into_iter().for_each(|body| body.is_supported = false);
+        }
+        resistances.clear();
+        self.fluids.list_resistances(model, *clock, workers, resistances);
+        self.characters.list_resistances(model, clock.dt, resistances);
+        self.ground_friction.list_resistances(model, resistances);
+        resistances.complete();
+        resistances.all().iter().for_each(|(id, resistance)| model.bodies[*id].is_supported = resistance.supports);
+    }
+
+    fn update_graph(&mut self) {
+        let Self { model, broad_phase, contacts, welds, graph, vehicles, resistances, clock, .. } = self;
         contacts.depenetrate(model, broad_phase.crowded_bodies(), *clock);
-        if contacts.take_changes() {
+        if contacts.take_changes() | (!welds.is_empty() && welds.open_struck(model, contacts.pairs(), clock.dt)) {
             graph.invalidate();
         }
-        graph.update(model, contacts.pairs_mut(), clock.dt);
+        let attachments = Attachments { welds, resistances, controlled: vehicles.controlled() };
+        graph.update(model, contacts.pairs_mut(), &attachments, clock.dt);
     }
 
     fn advance_free_bodies(&mut self, workers: &dyn Workers) {
@@ -239,20 +243,51 @@ impl<D: Dimension> World<D> {
     }
 
     fn solve(&mut self, workers: &dyn Workers) {
-        let Self { model, contacts, graph, dynamics, solver, handover, clock, .. } = self;
+        let Self { model, contacts, welds, graph, dynamics, solver, vehicles, resistances, handover, clock, .. } = self;
         model.prepare_machines();
-        solver.solve(model, contacts.pairs_mut(), graph.layout(), *clock, workers, &mut handover.solved);
+        welds.gather(model, resistances);
+        let (controlled, controllers) = vehicles.lend();
+        let attachments = (&Attachments { welds, resistances, controlled }, &controllers as _);
+        solver.solve((model, contacts.pairs_mut()), graph.layout(), attachments, *clock, workers, &mut handover.solved);
         if model.settings.substeps.is_none() {
             graph.adapt(solver.efforts(), &model.settings, clock.dt);
         }
         dynamics.advance_kinematic_bodies(model, &mut handover.solved.advanced);
     }
 
+    fn find_weld_loads(&mut self) {
+        let Self { model, contacts, welds, resistances, handover, clock, .. } = self;
+        let field_load = |model: &Model<D>, id: BodyId| {
+            let (body, sample) = (&model.bodies[id], |id| FieldSample::coasting(&model.bodies[id], clock.time, 0.0));
+            if model.fields.act_on(body) {
+                model.fields.load((id, body), &sample(id), &[], sample)
+            } else {
+                Spatial::ZERO
+            }
+        };
+        welds.find_loads(model, (contacts.pairs(), resistances), field_load, clock.dt, &mut handover.solved.broken);
+    }
+
+    fn end_controllers(&mut self) {
+        let Self { model, contacts, graph, vehicles, handover, clock, .. } = self;
+        self.ground_friction.remember(handover.solved.frictions.drain(..));
+        vehicles.end_step(model, clock.dt, &mut handover.touched);
+        handover.touched.drain(..).for_each(|id| graph.wake_island(model, contacts.pairs_mut(), id));
+    }
+
     /// Deals with the bodies that did not go where they were predicted to.
     fn clamp_motions(&mut self, workers: &dyn Workers) {
-        let Self { model, broad_phase, contacts, graph, handover, .. } = self;
-        let Solved { advanced, bounced, .. } = &mut handover.solved;
-        bounced.drain(..).for_each(|id| contacts.expire_pairs_of(model, id));
+        let Self { model, broad_phase, contacts, graph, handover, clock, .. } = self;
+        let Solved { advanced, bounces, .. } = &mut handover.solved;
+        for (pair, time) in bounces.drain(..) {
+            for id in contacts.pairs()[pair].bodies {
+                let body = &mut model.bodies[id];
+                if body.is_movable && body.note_bounce(time, clock.dt) {
+                    advanced.note(id, body, true, true);
+                    contacts.expire_pairs_of(model, id);
+                }
+            }
+        }
         contacts.clamp_motions(model, broad_phase, &mut advanced.to_sweep, workers);
         for id in advanced.to_sweep.drain(..) {
             graph.wake_island(model, contacts.pairs_mut(), id);

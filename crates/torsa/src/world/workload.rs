@@ -44,7 +44,7 @@ impl<D: Dimension> World<D> {
             bodies: &layout.bodies[island.bodies.clone()],
             contacts: island.contacts,
             joints: island.joints,
-            substeps: island.substeps,
+            substeps: island.plan.substeps,
         })
     }
 

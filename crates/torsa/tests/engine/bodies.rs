@@ -120,7 +120,9 @@ fn damping_is_exact_at_any_tick_rate<D: Dimension>() {
 }
 
 fn spin_is_limited_and_negligible_spin_is_dropped<D: Dimension>() {
-    for (spin, own_limit, expected) in [(-80.0, None, -50.0), (80.0, Some(70.0), 70.0), (5e-5, None, 0.0)] {
+    for (spin, own_limit, expected) in
+        [(-800.0, None, -800.0), (-3e4, None, -1e4), (80.0, Some(70.0), 70.0), (5e-5, None, 0.0)]
+    {
         let mut lab = Lab::<D>::weightless();
         let body = lab.add(ball(0.5), Pose::IDENTITY);
         lab.edit(body, |it| it.max_angular_speed = own_limit);

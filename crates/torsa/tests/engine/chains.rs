@@ -1,4 +1,4 @@
-//! Ropes and chains, which are solved one to a lane.
+//! Ropes and chains.
 
 use proptest::prelude::*;
 
@@ -8,7 +8,7 @@ use crate::lab::*;
 
 in_both! {
     hanging_chain_bears_its_weight,
-    chain_swings_as_it_does_in_the_general_solver,
+    chain_swings_alike_whether_or_not_it_can_break,
     chain_has_the_same_bits_alone_and_at_every_lane_width,
     chain_follows_a_moving_mount,
 }
@@ -38,7 +38,6 @@ fn chain() -> impl Strategy<Value = Chain> {
 }
 
 impl Chain {
-    /// A joint that can break is left to the general solver.
     fn hang<D: Dimension>(&self, lab: &mut Lab<D>, mount: BodyId, break_force: f32) -> Vec<(BodyId, JointId)> {
         let rotation = D::Rotation::exp(about_z::<D>(self.angle));
         let (mut above, mut anchor) = (mount, D::Vector::ZERO);
@@ -78,16 +77,16 @@ fn hanging_chain_bears_its_weight<D: Dimension>() {
     });
 }
 
-fn chain_swings_as_it_does_in_the_general_solver<D: Dimension>() {
+fn chain_swings_alike_whether_or_not_it_can_break<D: Dimension>() {
     proptest!(cases(60), |(chain in chain())| {
-        let [wide, general] = [f32::INFINITY, 1e12].map(|break_force| {
+        let [plain, breakable] = [f32::INFINITY, 1e12].map(|break_force| {
             let mut lab = Lab::<D>::default();
             let top = mount(&mut lab, BodyKind::Static, 0.0);
             let links = chain.hang(&mut lab, top, break_force);
             lab.run(0.4);
             links.iter().map(|link| lab.position(link.0)).collect::<Vec<_>>()
         });
-        wide.into_iter().zip(general).for_each(|(wide, general)| assert_near!(wide, general, 2e-3));
+        plain.into_iter().zip(breakable).for_each(|(plain, breakable)| assert_near!(plain, breakable, 2e-3));
     });
 }
 

@@ -1,6 +1,7 @@
 //! Many colliders in one place.
 
 use crate::busy::hash;
+use crate::determinism::Threads;
 use crate::lab::*;
 
 in_both! {
@@ -38,18 +39,6 @@ fn crowd_stays_within_its_walls<D: Dimension>() {
     let ids: Vec<_> = (0..100).map(|_| lab.add(ball(0.07), Pose::at(corner))).collect();
     lab.watch(5.0, |lab| assert!(ids.iter().all(|&id| lab.position(id).map_each(f32::abs).greatest() < 1.0)));
     assert!(least_distance(&lab, &ids) > 0.13, "{} m apart", least_distance(&lab, &ids));
-}
-
-struct Threads(usize);
-
-impl Workers for Threads {
-    fn count(&self) -> usize {
-        self.0
-    }
-
-    fn run(&self, copies: usize, job: &(dyn Fn() + Sync)) {
-        std::thread::scope(|scope| (0..copies).for_each(|_| _ = scope.spawn(job)));
-    }
 }
 
 fn add_sensors<D: Dimension>(lab: &mut Lab<D>, count: usize) -> Vec<BodyId> {

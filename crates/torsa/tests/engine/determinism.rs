@@ -19,7 +19,7 @@ fn busy_world_has_its_pinned_hash_at_every_lane_width<D: Dimension>() {
     }
 }
 
-struct Threads(usize);
+pub struct Threads(pub usize);
 
 impl Workers for Threads {
     fn count(&self) -> usize {

@@ -2,18 +2,16 @@
 
 use super::{Character, Footing, Walker};
 use crate::base::{BodyId, ColliderId};
-use crate::controllers::{Slider, StepLoad};
+use crate::controllers::Slider;
 use crate::dynamics::Decay;
 use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor};
-use crate::model::{Collider, Model};
+use crate::model::{Collider, Model, Resistance};
 use crate::query::Hit;
 
 /// Share of the skin. A floor that is less far from where it was expected is there.
 const MIN_LAG: f32 = 0.01;
 /// s. How long a rider's legs take to pass its floor's motion on to it. They damp a sway of ω with a ratio of ω / 2 times this.
 const LEG_TIME: f32 = 0.2;
-/// A floor counts as this many times the mass that the legs pass on in a step, or the legs would throw it to and fro.
-const STEADYING_MASSES: f32 = 2.0;
 
 impl<D: Dimension> Slider<'_, D> {
     /// Follows a floor that did not go where its velocity said, as one that is moved by its `Transform` does not.
@@ -102,7 +100,7 @@ pub struct Rider<D: Dimension> {
 }
 
 impl<D: Dimension> Rider<D> {
-    pub fn load(&mut self, model: &Model<D>, dt: f32) -> StepLoad<D> {
+    pub fn resistance(&mut self, model: &Model<D>, dt: f32) -> Resistance<D> {
         let floor = &model.bodies[self.floor];
         let arm = floor.rotation.rotate(self.foothold - floor.mass.center);
         let share = 1.0 - Decay::new(1.0 / LEG_TIME, dt).kept;
@@ -110,15 +108,12 @@ impl<D: Dimension> Rider<D> {
         self.velocity += change;
         let of_ankles = Spatial::new(D::Vector::ZERO, change.angular * (self.inertia / dt));
 
-        let inverse_inertia = floor.world_inverse_mass().angular;
-        let turning: f32 = (0..D::Angular::LEN).map(|axis| inverse_inertia.entry(axis, axis)).sum();
+        let turning = floor.world_inverse_mass().angular.trace();
         let ratios = [self.mass * floor.mass.inverse_mass, (self.inertia + self.mass * arm.length_squared()) * turning];
-        StepLoad {
-            body: self.floor,
+        Resistance {
             load: Spatial::acting_at(arm, self.weight - change.linear * (self.mass / dt)) - of_ankles,
-            impulse: Spatial::ZERO,
-            least_masses: ratios.map(|ratio| STEADYING_MASSES * share * ratio),
-            supports: false,
+            rates: ratios.map(|ratio| ratio * share / dt),
+            ..Resistance::default()
         }
     }
 }

@@ -10,9 +10,8 @@ use super::standing::Standing;
 use super::touches::CharacterTouches;
 use crate::base::{BodyId, ColliderId};
 use crate::contacts::{Pairs, TouchChange};
-use crate::controllers::StepLoad;
 use crate::math::{Aabb, Dimension, PrecisePoint};
-use crate::model::Model;
+use crate::model::{Model, Resistances};
 use crate::query::{Filter, Hit, QueryView};
 
 /// What is kept of a character's last move.
@@ -102,10 +101,10 @@ impl<D: Dimension> Characters<D> {
     }
 
     /// Lists what they do to the loose floors that are awake.
-    pub fn find_loads(&mut self, model: &Model<D>, dt: f32, loads: &mut Vec<StepLoad<D>>) {
+    pub fn list_resistances(&mut self, model: &Model<D>, dt: f32, resistances: &mut Resistances<D>) {
         for rider in self.all.values_mut().filter_map(|presence| presence.rider.as_mut()) {
             if model.bodies.get(rider.floor).is_some_and(|it| it.is_movable) && model.bodies.is_awake(rider.floor) {
-                loads.push(rider.load(model, dt));
+                resistances.extend([(rider.floor, rider.resistance(model, dt))]);
             }
         }
     }

@@ -4,15 +4,13 @@ use glam::Vec2;
 
 use super::options::Fluid;
 use super::wetting::{Level, PlacedPart, Spread, Wetting};
-use crate::base::BodyId;
-use crate::controllers::StepLoad;
 use crate::geometry::Skin;
 use crate::math::{Dimension, Linear, PrecisePoint, Rotation, Spatial, Tensor, invert_or_zero};
-use crate::model::{Body, Clock, Collider, Settings};
+use crate::model::{Body, Clock, Collider, Resistance, Settings};
 
 /// The share of the mass that it displaces that a body carries along, as a ball does. No body counts as lighter.
 const ADDED_MASS_SHARE: f32 = 0.5;
-/// Bobbing that is too quick for the step is damped by this times h K, which with the mass that it is given is critical.
+/// Bobbing that is too quick for the step is damped by this times h K, which for an implicit step is about critical.
 const STIFF_DAMPING: f32 = 5.0;
 /// Where waves are sampled, along each half width of a part.
 const WAVE_SAMPLES: [f32; 4] = [-0.75, -0.25, 0.25, 0.75];
@@ -68,7 +66,7 @@ impl<'a, D: Dimension> Immersion<'a, D> {
         self.fluid.waves.is_some() && self.wetting.waterplane.total > 0.0
     }
 
-    pub fn load(&self, id: BodyId, body: &Body<D>, settings: &Settings<D>, dt: f32) -> Option<StepLoad<D>> {
+    pub fn resistance(&self, body: &Body<D>, settings: &Settings<D>, dt: f32) -> Option<Resistance<D>> {
         let Self { fluid, rotation, velocity, wetting } = *self;
         if wetting.volume <= 0.0 {
             return None;
@@ -93,31 +91,29 @@ impl<'a, D: Dimension> Immersion<'a, D> {
         let bobbing = 2.0 * fluid.bobbing_damping * (density * stiffness * draught).sqrt()
             + STIFF_DAMPING * stiffness * dt * too_stiff / (1.0 + too_stiff);
         let drag = 0.5 * density * fluid.drag;
-        // An implicit step would add h C + h² K to the mass, for a damping of C and a stiffness of K.
+        // To an implicit step of h, a damping C and a stiffness K are a damping of C + h K.
         let for_bobbing = ratios(wetting.waterplane) * ((bobbing + stiffness * dt) * dt);
         let viscous = for_bobbing.max(Vec2::splat(displaced * body.mass.inverse_mass)) * fluid.linear_drag;
         // The lift also swings the body about its centre of mass, as a pendulum.
         let swing = Spread { total: 0.0, moment: D::Inertia::diagonal(D::Angular::splat(centroid.length())) };
         let carried = if fluid.has_surface { ADDED_MASS_SHARE * displaced * body.mass.inverse_mass } else { 0.0 };
-        let least_masses = for_bobbing
-            + ratios(wetting.drag_rate) * (drag * dt)
-            + ratios(swing) * (displaced * gravity.length() * dt * dt)
-            + viscous * dt
-            + carried;
+        let rates = for_bobbing / dt + ratios(swing) * (displaced * gravity.length() * dt) + viscous;
 
         let lift = Spatial::acting_at(centroid, gravity * -displaced);
         let slowing = Spatial::new(velocity.linear * (viscous.x * body.mass()), D::Angular::ZERO);
-        let own = lift + wetting.drag * drag - wetting.rising * bobbing - slowing;
-        let load = Spatial::new(
-            fluid.pose.rotation.rotate(own.linear),
-            fluid.pose.rotation.rotate_angular(own.angular) - body.angular_momentum() * viscous.y,
-        );
-        Some(StepLoad {
-            body: id,
-            load,
-            impulse: Spatial::ZERO,
-            least_masses: least_masses.into(),
+        let outward = |own: Spatial<D>| {
+            Spatial::new(fluid.pose.rotation.rotate(own.linear), fluid.pose.rotation.rotate_angular(own.angular))
+        };
+        let load = outward(lift - wetting.rising * bobbing - slowing);
+        Some(Resistance {
+            load: Spatial::new(load.linear, load.angular - body.angular_momentum() * viscous.y),
+            rates: rates.into(),
+            drag: outward(wetting.drag * drag),
+            drag_rates: (ratios(wetting.drag_rate) * drag).into(),
+            flow: fluid.flow,
+            added_mass: (carried - 1.0).max(0.0),
             supports: fluid.has_surface,
+            ..Resistance::default()
         })
     }
 }

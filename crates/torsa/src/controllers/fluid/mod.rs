@@ -6,11 +6,10 @@ mod wetting;
 
 use smallvec::SmallVec;
 
-use super::StepLoad;
 use crate::base::{Arena, BodyId, FluidId, PerWorker, Workers, run_length, share_runs};
 use crate::geometry::tree::Tree;
 use crate::math::{Aabb, Dimension, Linear, PrecisePoint, Rotation};
-use crate::model::{Body, Clock, Colliders, Layers, Model};
+use crate::model::{Body, Clock, Colliders, Layers, Model, Resistance, Resistances};
 use crate::query::QueryView;
 use immersion::{Immersion, height_at};
 use options::ENDLESS;
@@ -28,7 +27,7 @@ pub struct Fluids<D: Dimension> {
     all: Arena<FluidId, Fluid<D>>,
     /// Of their boxes, by their places in the arena. It is made anew after an edit.
     tree: Option<Tree<D>>,
-    found: PerWorker<Vec<StepLoad<D>>>,
+    found: PerWorker<Vec<(BodyId, Resistance<D>)>>,
 }
 
 impl<D: Dimension> Fluid<D> {
@@ -91,12 +90,12 @@ impl<D: Dimension> Fluids<D> {
     }
 
     /// Lists what they do to the awake bodies in the coming step.
-    pub fn find_loads(
+    pub fn list_resistances(
         &mut self,
         model: &mut Model<D>,
         clock: Clock,
         workers: &dyn Workers,
-        loads: &mut Vec<StepLoad<D>>,
+        resistances: &mut Resistances<D>,
     ) {
         let Self { all, tree, found } = self;
         if all.len() == 0 {
@@ -122,11 +121,11 @@ impl<D: Dimension> Fluids<D> {
                     if immersion.is_in_waves() {
                         body.rest_time = 0.0;
                     }
-                    found.extend(immersion.load(id, body, settings, clock.dt));
+                    found.extend(immersion.resistance(body, settings, clock.dt).map(|resistance| (id, resistance)));
                 }
             }
         });
-        found.iter_mut().for_each(|found| loads.append(found));
+        found.iter_mut().for_each(|found| resistances.extend(found.drain(..)));
     }
 }
 

@@ -26,7 +26,7 @@ pub struct Drivetrain {
 }
 
 /// What the wheels get in a step.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Drive {
     /// N m for all of them, and negative in reverse.
     pub torque: f32,

@@ -2,7 +2,8 @@
 
 use arrayvec::ArrayVec;
 
-use super::solve::{CRAWLING_SPEED, WheelInput};
+use super::setup::WheelSetup;
+use super::{CRAWLING_SPEED, WheelOptions};
 use crate::base::tuning::ONE_WAY_COSINE;
 use crate::geometry::ray::Ray;
 use crate::geometry::shape::Shape;
@@ -27,6 +28,15 @@ pub struct Ground<D: Dimension> {
     pub compression: f32,
 }
 
+/// One wheel, as its ground is looked for.
+pub struct Strut<'a, D: Dimension> {
+    pub options: &'a WheelOptions<D>,
+    pub setup: &'a WheelSetup<D>,
+    pub ground: Option<Ground<D>>,
+    /// Along the world's axes.
+    pub heading: D::Vector,
+}
+
 /// The struts of a vehicle's wheels, along the world's axes.
 pub struct Struts<'a, D: Dimension> {
     pub view: QueryView<'a, D>,
@@ -37,7 +47,7 @@ pub struct Struts<'a, D: Dimension> {
 
 impl<D: Dimension> Struts<'_, D> {
     /// As far down as each wheel can come in this step.
-    pub fn find_grounds(&self, wheels: &mut [WheelInput<D>], trail: &mut Trail) {
+    pub fn find_grounds(&self, wheels: &mut [Strut<D>], trail: &mut Trail) {
         let Self { view, chassis, up, .. } = *self;
         let own = chassis.colliders.iter().map(|&id| &view.model.colliders[id]).find(|own| !own.options.sensor);
         let filter = &|other: &Collider<D>| {
@@ -63,7 +73,7 @@ impl<D: Dimension> Struts<'_, D> {
     }
 
     /// The way of a wheel's centre from `height` above its place of rest, measured from the chassis' centre of mass.
-    fn way_down(&self, wheel: &WheelInput<D>, height: f32) -> (Ray<D>, f32) {
+    fn way_down(&self, wheel: &Strut<D>, height: f32) -> (Ray<D>, f32) {
         let Self { chassis, up, dt, .. } = *self;
         let travel = wheel.options.travel();
         let top = chassis.rotation.rotate(wheel.options.position - chassis.mass.center) + up * height;
@@ -75,14 +85,14 @@ impl<D: Dimension> Struts<'_, D> {
         hit.normal.dot(self.up) > GROUND_COSINE
     }
 
-    fn trace(&self, wheels: &mut [&mut WheelInput<D>], filter: Filter<D>, trail: &mut Trail) {
-        let ray_of = |wheel: &&mut WheelInput<D>| {
+    fn trace(&self, wheels: &mut [&mut Strut<D>], filter: Filter<D>, trail: &mut Trail) {
+        let ray_of = |wheel: &&mut Strut<D>| {
             let (ray, reach) = self.way_down(wheel, wheel.options.travel());
             (ray, reach + wheel.options.radius)
         };
         let rays: ArrayVec<_, 4> = wheels.iter().map(ray_of).collect();
         self.view.trace_short_rays(self.chassis.center, &rays, filter, trail, |place, hit| {
-            let WheelInput { options, ground, .. } = &mut *wheels[place];
+            let Strut { options, ground, .. } = &mut *wheels[place];
             if hit.distance > 0.0 && self.is_ground(&hit) && ground.is_none_or(|it| hit.distance < it.hit.distance) {
                 let compression = options.travel() - (hit.distance - options.radius);
                 *ground = Some(Ground { hit, arm: rays[place].0.at(hit.distance), compression });
@@ -90,7 +100,7 @@ impl<D: Dimension> Struts<'_, D> {
         });
     }
 
-    fn cast(&self, wheel: &WheelInput<D>, shape: &Shape<D>, filter: Filter<D>) -> Option<Ground<D>> {
+    fn cast(&self, wheel: &Strut<D>, shape: &Shape<D>, filter: Filter<D>) -> Option<Ground<D>> {
         let radius = wheel.options.radius;
         let height = wheel.options.travel() + HEADROOM_SHARE * radius;
         let (ray, limit) = self.way_down(wheel, height);

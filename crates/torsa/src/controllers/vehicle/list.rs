@@ -1,13 +1,12 @@
 //! The vehicles of a world.
 
-use smallvec::SmallVec;
+use std::sync::Mutex;
 
 use super::{Vehicle, VehicleControls, VehicleOptions};
 use crate::base::{BodyId, Scratch, Workers, prefetch, run_length, share_runs};
-use crate::controllers::StepLoad;
 use crate::math::Dimension;
 use crate::math::PrecisePoint;
-use crate::model::{Clock, Model};
+use crate::model::Model;
 use crate::query::QueryView;
 
 /// The fewest and the most that one thread takes at a time.
@@ -18,8 +17,8 @@ const RUN: usize = 64;
 pub struct Vehicles<D: Dimension> {
     /// In order of their chassis' ids.
     all: Vec<Vehicle<D>>,
-    /// For each run of them, so that their order does not depend on the threads.
-    loads: Scratch<Vec<Vec<StepLoad<D>>>>,
+    /// In this step: the number of each running vehicle, with the ground and the chassis of each wheel that has rows.
+    controlled: Vec<(u32, [BodyId; 2])>,
 }
 
 impl<D: Dimension> Vehicles<D> {
@@ -79,51 +78,51 @@ impl<D: Dimension> Vehicles<D> {
         }
     }
 
-    /// Lists what the awake ones do to their chassis and to the ground in the coming step.
-    pub fn find_loads(
-        &mut self,
-        view: QueryView<D>,
-        clock: Clock,
-        workers: &dyn Workers,
-        loads: &mut Vec<StepLoad<D>>,
-    ) {
+    /// Begins the step of the awake ones that have not begun it, and lists the sleeping bodies that they stand on.
+    pub fn begin_step(&mut self, view: QueryView<D>, dt: f32, workers: &dyn Workers, grounds: &mut Vec<BodyId>) {
         let bodies = &view.model.bodies;
         let run = run_length(workers, self.all.len(), LEAST_RUN, RUN);
-        self.loads.resize_with(self.all.len().div_ceil(run), Vec::new);
-        let runs = self.all.chunks_mut(run).zip(self.loads.iter_mut());
-        share_runs(workers, &mut Scratch::default(), runs, |(): &mut (), (vehicles, loads)| {
+        share_runs(workers, &mut Scratch::default(), self.all.chunks_mut(run), |(): &mut (), vehicles| {
             for place in 0..vehicles.len() {
                 vehicles.get(place + 2).into_iter().for_each(|later| prefetch(later, usize::MAX));
                 vehicles.get(place + 1).into_iter().for_each(|next| next.prefetch(view.model));
                 let vehicle = &mut vehicles[place];
-                let can_roll = bodies[vehicle.chassis].mass.inverse_mass > 0.0;
-                vehicle.is_running = can_roll && bodies.is_awake(vehicle.chassis);
-                if vehicle.is_running {
-                    vehicle.step(view, clock, loads);
-                } else if !can_roll {
-                    vehicle.wheels.iter_mut().for_each(|wheel| (wheel.ground, wheel.load) = (None, 0.0));
+                if bodies[vehicle.chassis].mass.inverse_mass == 0.0 {
+                    vehicle.wheels.iter_mut().for_each(|wheel| (wheel.ground, wheel.forces) = (None, [0.0; 4]));
+                } else if bodies.is_awake(vehicle.chassis) && !std::mem::replace(&mut vehicle.is_running, true) {
+                    vehicle.begin_step(view, dt);
                 }
             }
         });
-        self.loads.iter_mut().for_each(|found| loads.append(found));
+        self.controlled.clear();
+        for (vehicle, number) in self.all.iter().filter(|vehicle| vehicle.is_running).zip(0..) {
+            self.controlled.extend(vehicle.grounds().map(|ground| (number, [ground, vehicle.chassis])));
+            grounds.extend(vehicle.grounds().filter(|&id| bodies[id].is_movable && !bodies.is_awake(id)));
+        }
     }
 
-    /// Once the bodies have been advanced.
-    pub fn end_step(&mut self, model: &mut Model<D>, dt: f32) {
+    pub fn controlled(&self) -> &[(u32, [BodyId; 2])] {
+        &self.controlled
+    }
+
+    /// The same, and the running vehicles by those numbers, for the solver.
+    pub fn lend(&mut self) -> (&[(u32, [BodyId; 2])], Vec<Mutex<&mut Vehicle<D>>>) {
+        (&self.controlled, self.all.iter_mut().filter(|vehicle| vehicle.is_running).map(Mutex::new).collect())
+    }
+
+    /// Once the bodies have been advanced. Lists the chassis that their drivers or their wheels are to keep awake.
+    pub fn end_step(&mut self, model: &Model<D>, dt: f32, driven: &mut Vec<BodyId>) {
+        self.controlled.clear();
         for vehicle in self.all.iter_mut().filter(|vehicle| vehicle.is_running) {
             let chassis = &model.bodies[vehicle.chassis];
-            vehicle.disturbance.observe(chassis.velocity, dt);
+
             for (wheel, options) in vehicle.wheels.iter_mut().zip(&vehicle.options.wheels) {
                 wheel.end_step(options.travel(), chassis, model, dt);
             }
-            // It and a dynamic ground are in two islands, and each would wake the other unless they fell asleep together.
-            let grounds = vehicle.wheels.iter().filter_map(|wheel| wheel.contact());
-            let grounds =
-                grounds.map(|hit| model.colliders[hit.collider].body).filter(|&id| model.bodies[id].is_movable);
-            let company: SmallVec<[_; 8]> = grounds.chain([vehicle.chassis]).collect();
-            let own = if vehicle.is_active(model.settings.length_unit) { 0.0 } else { f32::MAX };
-            let rest_time = company.iter().map(|&id| model.bodies[id].rest_time).fold(own, f32::min);
-            company.into_iter().for_each(|id| model.bodies[id].rest_time = rest_time);
+            vehicle.is_running = false;
+            if vehicle.is_active(model.settings.length_unit) {
+                driven.push(vehicle.chassis);
+            }
         }
     }
 }

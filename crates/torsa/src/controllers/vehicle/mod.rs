@@ -1,12 +1,13 @@
 //! Vehicles whose wheels are casts, and not bodies.
 
+mod contact;
 mod differential;
 mod drivetrain;
 mod ground;
 mod list;
 mod options;
+mod rows;
 mod setup;
-mod solve;
 mod steering;
 mod tyre;
 mod wheel;
@@ -14,22 +15,23 @@ mod wheel_options;
 
 use smallvec::SmallVec;
 
-use super::StepLoad;
-use super::disturbance::{Disturbance, free_acceleration};
 use crate::base::tuning::{EARTH_GRAVITY, REST_SPEED};
 use crate::base::{BodyId, prefetch};
 use crate::geometry::tree::Trail;
 use crate::math::{Dimension, Linear, Rotation, invert_or_zero};
-use crate::model::{Body, Clock, Model};
+use crate::model::{Body, Model};
 use crate::query::QueryView;
-use drivetrain::Drivetrain;
-use ground::Struts;
+use contact::WheelContact;
+use drivetrain::{Drive, Drivetrain};
+use ground::{Ground, Strut, Struts};
 pub use list::Vehicles;
 pub use options::{Engine, Gearbox, VehicleControls, VehicleOptions};
 use setup::Setup;
-use solve::{VehicleInput, WheelInput, WheelSolver};
 pub use wheel::Wheel;
 pub use wheel_options::{GripCurve, Suspension, Tyre, WheelCast, WheelOptions};
+
+/// m/s. Slip is measured against at least this speed.
+const CRAWLING_SPEED: f32 = 2.0;
 
 /// A vehicle, as a [`World`](crate::World) holds it.
 #[derive(Clone, Debug)]
@@ -40,7 +42,13 @@ pub struct Vehicle<D: Dimension> {
     setup: Setup<D>,
     wheels: Vec<Wheel<D>>,
     drivetrain: Drivetrain,
-    disturbance: Disturbance<D>,
+    /// What the wheels get in this step.
+    drive: Drive,
+    /// m/s². What the springs bear at rest.
+    gravity: f32,
+    /// s
+    substep: f32,
+    length_unit: f32,
     trail: Trail,
     /// From -1 to 1, on its way to what the controls say.
     steering: f32,
@@ -60,7 +68,10 @@ impl<D: Dimension> Vehicle<D> {
             chassis: id,
             wheels: options.wheels.iter().map(|wheel| Wheel::new(wheel, speed)).collect(),
             drivetrain: Drivetrain::new(&options.engine),
-            disturbance: Disturbance::NONE,
+            drive: Drive::default(),
+            gravity: 0.0,
+            substep: 0.0,
+            length_unit: 1.0,
             trail: Trail::default(),
             options,
             controls: VehicleControls::default(),
@@ -121,37 +132,42 @@ impl<D: Dimension> Vehicle<D> {
         prefetch(&model.bodies[self.chassis], usize::MAX);
     }
 
-    /// Lists its loads for the coming step.
-    fn step(&mut self, view: QueryView<D>, clock: Clock, loads: &mut Vec<StepLoad<D>>) {
-        let (model, dt) = (view.model, clock.dt);
+    /// Finds its wheels' ground and their torques for the coming step.
+    fn begin_step(&mut self, view: QueryView<D>, dt: f32) {
+        let model = view.model;
         let (chassis, unit) = (&model.bodies[self.chassis], model.settings.length_unit);
         self.setup.refresh(&self.options, chassis, unit);
         let gravity = (model.settings.gravity * chassis.options.gravity_scale).length();
         let gravity = if gravity > 0.0 { gravity } else { EARTH_GRAVITY * unit };
+        (self.gravity, self.length_unit) = (gravity, unit);
         self.steer(chassis, model, gravity, dt);
 
         let Self { options, setup, wheels, trail, .. } = self;
         let up = chassis.rotation.rotate(D::Vector::axis(1));
-        let mut inputs = SmallVec::<[WheelInput<D>; 4]>::new();
-        for ((options, setup), state) in options.wheels.iter().zip(&setup.wheels).zip(&*wheels) {
-            let heading = chassis.rotation.rotate(state.heading());
-            inputs.push(WheelInput { options, setup, ground: None, heading, bar_force: 0.0 });
+        let mut struts = SmallVec::<[Strut<D>; 4]>::new();
+        for ((options, setup), wheel) in options.wheels.iter().zip(&setup.wheels).zip(&*wheels) {
+            struts.push(Strut { options, setup, ground: None, heading: chassis.rotation.rotate(wheel.heading()) });
         }
-        Struts { view, chassis, up, dt }.find_grounds(&mut inputs, trail);
-        for (input, state) in inputs.iter().zip(&mut *wheels) {
-            state.stand_on(input.ground.as_ref(), input.options.travel(), chassis, model);
+        Struts { view, chassis, up, dt }.find_grounds(&mut struts, trail);
+        for (strut, wheel) in struts.iter().zip(&mut *wheels) {
+            wheel.stand_on(strut.ground.as_ref(), strut.options.travel(), chassis, model);
+            // What is welded to the chassis cannot hold it up.
+            let is_own =
+                |ground: &Ground<D>| chassis.is_welded_to(&model.bodies[model.colliders[ground.hit.collider].body]);
+            let ground = strut.ground.filter(|ground| !is_own(ground));
+            wheel.rows = ground.map(|ground| WheelContact::new((model, chassis, options), strut, &ground, wheel, dt));
         }
-        for (index, input) in inputs.iter_mut().enumerate() {
-            let compression = |index: usize| wheels[index].compression.capped(options.wheels[index].travel());
-            input.bar_force =
-                input.setup.bar.map_or(0.0, |(other, stiffness)| stiffness * (compression(index) - compression(other)));
-        }
-
+        drop(struts);
         self.speed = ground_velocity(wheels, chassis, model).dot(chassis.rotation.rotate(ahead::<D>()));
-        let drive = self.drivetrain.step((options, setup), &self.controls, wheels, self.speed, [dt, unit]);
-        let acceleration = free_acceleration(model, self.chassis, clock.time) + self.disturbance.steady;
-        let input = VehicleInput { model, options, chassis: self.chassis, up, acceleration, gravity, drive, dt };
-        self.disturbance.expected = WheelSolver::solve(&input, &inputs, wheels, loads);
+        self.drive = self.drivetrain.step((options, setup), &self.controls, wheels, self.speed, [dt, unit]);
+        if self.grounds().next().is_none() {
+            self.spin_in_the_air(dt);
+        }
+    }
+
+    /// The body under each wheel that has rows.
+    fn grounds(&self) -> impl Iterator<Item = BodyId> {
+        self.wheels.iter().filter_map(|wheel| Some(wheel.rows.as_ref()?.ground))
     }
 
     /// Whether its driver or its wheels are to keep it awake.

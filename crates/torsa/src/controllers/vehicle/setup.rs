@@ -58,7 +58,7 @@ fn mean(numbers: impl Iterator<Item = f32> + Clone) -> f32 {
 
 impl<D: Dimension> Setup<D> {
     pub fn refresh(&mut self, options: &VehicleOptions<D>, chassis: &Body<D>, unit: f32) {
-        let purpose = Some((chassis.own_mass(), chassis.mass.center, unit));
+        let purpose = Some((chassis.mass(), chassis.mass.center, unit));
         if self.made_for != purpose {
             *self = Self { made_for: purpose, ..Self::new(options, chassis, unit) };
         }
@@ -86,7 +86,7 @@ impl<D: Dimension> Setup<D> {
         let arms = all.iter().map(|wheel| (wheel.position - chassis.mass.center).across(D::Vector::axis(1)));
         let total_drive: f32 = all.iter().map(|wheel| wheel.drive).sum();
         let set_up = |(wheel, share): (&WheelOptions<D>, f32)| {
-            let sprung_mass = share * chassis.own_mass();
+            let sprung_mass = share * chassis.mass();
             let rate = TAU * wheel.suspension.frequency;
             let braking = BRAKING * EARTH_GRAVITY * unit * sprung_mass * wheel.radius;
             let cylinder = ShapeData::Cylinder { radius: wheel.radius, height: wheel.width() };
@@ -119,7 +119,7 @@ impl<D: Dimension> Setup<D> {
 
         let radius: f32 = all.iter().zip(&wheels).map(|(wheel, setup)| wheel.radius * setup.drive_share).sum();
         Self {
-            engine_torque: options.engine.torque.unwrap_or(ENGINE_ACCELERATION * unit * chassis.own_mass() * radius),
+            engine_torque: options.engine.torque.unwrap_or(ENGINE_ACCELERATION * unit * chassis.mass() * radius),
             wheelbase: mean(all.iter().filter(|wheel| steering(wheel) != 0.0).map(|wheel| (pivot - back(wheel)).abs())),
             wheels,
             made_for: None,

@@ -1,7 +1,6 @@
 //! From the steering control to each wheel's angle.
 
-use super::solve::CRAWLING_SPEED;
-use super::{GripCurve, Vehicle, ahead, ground_velocity};
+use super::{CRAWLING_SPEED, GripCurve, Vehicle, ahead, ground_velocity};
 use crate::math::{Dimension, Linear, Rotation, sin_cos};
 use crate::model::{Body, Model};
 

@@ -1,7 +1,7 @@
 //! The impulses of one tyre and its hub, with all else held as it is.
 //!
 //! Below its peak a tyre is a damper on its slip s: λ = -s / γ, with γ = peak slip × speed / (μ λₙ). That is solved for
-//! with the slip at the end of the step, so it is stable down to standing still, where it holds as a contact does.
+//! with the slip at the end of the substep, so it is stable down to standing still, where it holds as a contact does.
 
 use glam::Vec2;
 
@@ -23,6 +23,8 @@ pub struct TyreProblem {
     pub inertia: f32,
     /// rad/s, without this tyre and the hub.
     pub free_spin: f32,
+    /// s, that the impulses are for.
+    pub span: f32,
 }
 
 /// A brake or an engine: it brings the wheel to a spin, if an angular impulse within two bounds can.
@@ -36,8 +38,8 @@ pub struct Hub {
 pub struct TyreSolution {
     /// N s, on the chassis.
     pub impulse: Vec2,
-    /// N m s, on the wheel.
-    pub hub_impulse: f32,
+    /// N m, on the wheel.
+    pub hub_torque: f32,
     pub spin: f32,
     pub is_sliding: bool,
     /// Whether the hub has reached its target.
@@ -50,7 +52,7 @@ impl TyreProblem {
     #[inline]
     pub fn solve(&self, Hub { target, bounds: [low, high] }: Hub, last: &TyreSolution) -> TyreSolution {
         if !last.is_held {
-            let is_high = last.hub_impulse > 0.5 * (low + high);
+            let is_high = last.hub_torque * self.span > 0.5 * (low + high);
             let free = self.turning(if is_high { high } else { low });
             if (free.spin < target) == is_high || low == high {
                 return free;
@@ -59,9 +61,30 @@ impl TyreProblem {
         let (impulse, is_sliding) = self.grip(target, 0.0);
         let hub_impulse = self.inertia * (target - self.free_spin) + self.radius * impulse.x;
         if (low..=high).contains(&hub_impulse) {
-            return TyreSolution { impulse, hub_impulse, spin: target, is_sliding, is_held: true };
+            return TyreSolution {
+                impulse,
+                hub_torque: hub_impulse / self.span,
+                spin: target,
+                is_sliding,
+                is_held: true,
+            };
         }
         self.turning(hub_impulse.max(low).min(high))
+    }
+
+    /// The damper that gives a solution's impulse: the speed over the ground at which it gives none, and its impulse for
+    /// each m/s from there.
+    pub fn damper(&self, solution: &TyreSolution) -> (Vec2, Vec2) {
+        if self.max_impulse.min_element() <= 0.0 {
+            return (Vec2::ZERO, Vec2::ZERO);
+        }
+        let TyreSolution { impulse, spin, .. } = *solution;
+        let of_wheel = if solution.is_held { 0.0 } else { self.radius * self.radius * invert_or_zero(self.inertia) };
+        let slip = self.free_speed + self.inverse_mass * impulse - Vec2::X * (spin * self.radius);
+        // This is the ν of `grip`.
+        let excess = if solution.is_sliding { (-impulse.dot(slip + self.compliance * impulse)).max(0.0) } else { 0.0 };
+        let compliance = self.compliance + excess / self.max_impulse / self.max_impulse + Vec2::X * of_wheel;
+        (Vec2::X * (spin * self.radius + of_wheel * impulse.x), compliance.recip())
     }
 
     #[inline(always)]
@@ -70,7 +93,7 @@ impl TyreProblem {
         let spin = self.free_spin + hub_impulse * inverse_inertia;
         let (impulse, is_sliding) = self.grip(spin, inverse_inertia);
         let spin = spin - self.radius * impulse.x * inverse_inertia;
-        TyreSolution { impulse, hub_impulse, spin, is_sliding, is_held: false }
+        TyreSolution { impulse, hub_torque: hub_impulse / self.span, spin, is_sliding, is_held: false }
     }
 
     /// Beyond the ellipse, the impulse is the one on it that takes the most energy: λ = -s / (w + γ + ν / radii²), with ν

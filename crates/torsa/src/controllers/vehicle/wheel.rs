@@ -5,6 +5,7 @@ use std::f32::consts::TAU;
 use glam::Vec2;
 
 use super::WheelOptions;
+use super::contact::WheelContact;
 use super::ground::Ground;
 use super::tyre::TyreSolution;
 use crate::math::{Dimension, Linear, Pose, Rotation};
@@ -19,15 +20,20 @@ pub struct Wheel<D: Dimension> {
     pub(super) steering: f32,
     pub(super) angle: f32,
     pub(super) spin: f32,
-    pub(super) load: f32,
+    /// Its spin when the step began.
+    pub(super) first_spin: f32,
+    /// N, in each of its rows, as the last step ended.
+    pub(super) forces: [f32; 4],
+    /// While it is on the ground, or near it.
+    pub(super) rows: Option<WheelContact<D>>,
     pub(super) slip: f32,
     pub(super) slip_angle: f32,
     /// With the revision of its collider.
     pub(super) ground: Option<(Hit<D>, u32)>,
     /// m. How far a stopped tyre has moved over the ground, ahead and to the right, which it takes back.
     pub(super) creep: Vec2,
-    /// Where and along what its spring and its tyre push the chassis.
-    pub(super) pushes: [(D::Vector, D::Vector); 3],
+    /// Where and along what its tyre pushes the chassis.
+    pub(super) pushes: [(D::Vector, D::Vector); 2],
     /// From the ground's centre of mass to the chassis', when the step began.
     from_ground: D::Vector,
     pub(super) solution: TyreSolution,
@@ -41,14 +47,16 @@ impl<D: Dimension> Wheel<D> {
             steering: 0.0,
             angle: 0.0,
             spin: speed / options.radius,
-            load: 0.0,
+            first_spin: 0.0,
+            forces: [0.0; 4],
+            rows: None,
             slip: 0.0,
             slip_angle: 0.0,
             ground: None,
             creep: Vec2::ZERO,
             pushes: Default::default(),
             from_ground: D::Vector::ZERO,
-            solution: TyreSolution::default(),
+            solution: TyreSolution { spin: speed / options.radius, ..TyreSolution::default() },
         }
     }
 
@@ -60,12 +68,12 @@ impl<D: Dimension> Wheel<D> {
 
     /// Where it stands on the ground. The hit's distance is not used.
     pub fn contact(&self) -> Option<Hit<D>> {
-        self.ground.filter(|_| self.load > 0.0).map(|(hit, _)| Hit { distance: 0.0, ..hit })
+        self.ground.filter(|_| self.load() > 0.0).map(|(hit, _)| Hit { distance: 0.0, ..hit })
     }
 
     /// N, along the ground's normal.
     pub fn load(&self) -> f32 {
-        self.load
+        self.forces[0] + self.forces[1]
     }
 
     /// m. How far above its place of rest it is.
@@ -103,6 +111,7 @@ impl<D: Dimension> Wheel<D> {
     }
 
     pub(super) fn stand_on(&mut self, ground: Option<&Ground<D>>, travel: f32, chassis: &Body<D>, model: &Model<D>) {
+        self.first_spin = self.spin;
         self.compression = ground.map_or(-travel, |ground| ground.compression);
         self.ground = ground.map(|ground| (ground.hit, model.colliders[ground.hit.collider].revision));
         if let Some(ground) = ground {
@@ -112,9 +121,13 @@ impl<D: Dimension> Wheel<D> {
         }
     }
 
+    pub(super) fn roll(&mut self, time: f32) {
+        self.angle = (self.angle + self.solution.spin * time).rem_euclid(TAU);
+    }
+
     /// Follows where the chassis and the ground really went.
     pub(super) fn end_step(&mut self, travel: f32, chassis: &Body<D>, model: &Model<D>, dt: f32) {
-        self.angle = (self.angle + self.spin * dt).rem_euclid(TAU);
+        self.compression = self.compression.capped(travel);
         let is_stopped = self.spin == 0.0 && !self.solution.is_sliding;
         let Some((hit, _)) = &self.ground else { return self.creep = Vec2::ZERO };
         let collider = &model.colliders[hit.collider];
@@ -127,9 +140,7 @@ impl<D: Dimension> Wheel<D> {
         let moved = |(arm, direction): (D::Vector, D::Vector)| {
             (shift(chassis, arm) - shift(&model.bodies[collider.body], self.from_ground + arm)).dot(direction)
         };
-        let [normal, tangents @ ..] = self.pushes;
-        self.compression = (self.compression - moved(normal)).capped(travel);
-        let slid = Vec2::from(tangents.map(|push| moved(push) - conveyed.dot(push.1)));
+        let slid = Vec2::from(self.pushes.map(|push| moved(push) - conveyed.dot(push.1)));
         self.creep = if is_stopped { self.creep + slid } else { Vec2::ZERO };
     }
 }

@@ -43,6 +43,8 @@ pub unsafe trait Lanes:
     fn square_root(self) -> Self;
     /// `then` where `self < other`, and `otherwise` elsewhere.
     fn if_below(self, other: Self, then: Self, otherwise: Self) -> Self;
+    /// Whether `self < other` in any lane.
+    fn any_below(self, other: Self) -> bool;
     /// Runs `kernel` with this instruction set turned on.
     fn vectorize<R>(self, kernel: impl FnOnce() -> R) -> R;
     /// The four numbers in block `part` of each lane's row, as four registers.
@@ -131,6 +133,11 @@ macro_rules! lanes_basics {
         #[inline(always)]
         fn if_below(self, other: Self, then: Self, otherwise: Self) -> Self {
             self.simd_lt(other).select(then, otherwise)
+        }
+
+        #[inline(always)]
+        fn any_below(self, other: Self) -> bool {
+            self.simd_lt(other).any_true()
         }
 
         #[inline(always)]

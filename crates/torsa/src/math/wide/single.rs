@@ -91,6 +91,11 @@ unsafe impl Lanes for Single {
     }
 
     #[inline(always)]
+    fn any_below(self, other: Self) -> bool {
+        self.0 < other.0
+    }
+
+    #[inline(always)]
     fn vectorize<R>(self, kernel: impl FnOnce() -> R) -> R {
         kernel()
     }

@@ -1,7 +1,7 @@
 use std::ops::{Add, AddAssign, Index, IndexMut, Mul, Neg, Sub, SubAssign};
 
 use super::{Lanes, Table};
-use crate::math::{Dimension, Linear};
+use crate::math::{Dimension, Linear, Spatial};
 
 pub type Vector<D, L> = <<D as Dimension>::Wide<L> as WideSpace<D, L>>::Vector;
 pub type Angular<D, L> = <<D as Dimension>::Wide<L> as WideSpace<D, L>>::Angular;
@@ -182,6 +182,17 @@ impl<D: Dimension, L: Lanes> Motion<D, L> {
     #[inline(always)]
     pub fn zeroed(zero: L) -> Self {
         Self { linear: Columns::repeat(zero), angular: Columns::repeat(zero) }
+    }
+
+    #[inline(always)]
+    pub fn set_lane(&mut self, lane: usize, value: Spatial<D>) {
+        self.linear.set_lane(lane, value.linear);
+        self.angular.set_lane(lane, value.angular);
+    }
+
+    #[inline(always)]
+    pub fn lane(&self, lane: usize) -> Spatial<D> {
+        Spatial::new(self.linear.lane(lane), self.angular.lane(lane))
     }
 }
 

@@ -25,6 +25,9 @@ pub use principal_inertia::PrincipalInertia;
 
 /// The solver index of a body that the solver does not advance.
 pub const NO_SOLVER_INDEX: u32 = u32::MAX;
+/// The cluster of a body that no merged weld holds.
+pub const NO_CLUSTER: u32 = u32::MAX;
+
 /// Moments that differ by less than this share are equal, so that the body is spared the gyroscopic terms.
 const ISOTROPIC_SPREAD: f32 = 2e-6;
 
@@ -55,8 +58,12 @@ pub struct Body<D: Dimension> {
     pub(crate) has_stepped: bool,
     /// Whether an integrator may have left something in its principal inertia or its links.
     pub(crate) has_flown: bool,
-    /// In the last step that it was constrained in.
-    pub(crate) was_solved_directly: bool,
+    /// Whether a contact or a joint bore on it as its last step ended, so that it is not in free fall.
+    pub(crate) is_held: bool,
+    /// The bodies that are welded to it, by their place among the world's clusters.
+    pub(crate) cluster: u32,
+    /// kg m². What the solver last raised its moments of inertia to, as a link of a taut chain.
+    pub(crate) least_inertia: f32,
     pub(crate) mass: InverseMass<D>,
     /// The force and torque gathered for this step.
     pub(crate) load: Spatial<D>,
@@ -73,13 +80,10 @@ pub struct Body<D: Dimension> {
     pub(crate) turn_slack: f32,
     /// Whether it stands for the world in a joint, and is none of the user's.
     pub(crate) is_ground: bool,
-    /// Whether it is the wheel of a wheel joint.
-    pub(crate) is_wheel: bool,
     /// Whether it is walked, which then sees to its fall. No contact or joint turns it.
     pub(crate) is_character: bool,
-    /// Whether water, wheels or ground friction hold it up in this step, and did in its last, so that it needs no contact to rest.
+    /// Whether water, wheels or ground friction hold it up, so that it needs no contact to rest.
     pub(crate) is_supported: bool,
-    pub(crate) was_supported: bool,
     pub(crate) options: BodyOptions,
     /// For a body whose moments of inertia differ.
     pub(crate) principal_inertia: Option<Box<PrincipalInertia<D>>>,
@@ -98,17 +102,9 @@ pub struct Links<D: Dimension> {
     pub fields: Vec<FieldId>,
     pub mass_override: MassOverride<D>,
     pub memory: Option<VerletMemory<D>>,
-    /// kg m². What the direct solver last raised its moments of inertia to.
-    pub least_inertia: f32,
-    /// J. Its share of how far its island's energy stands above the lowest so far, in the direct solver.
-    pub excess_energy: f32,
     /// Once a fluid or a blast has needed it.
     pub skin: Option<Arc<Skin<D>>>,
     pub submerged_volume: f32,
-    /// The load that last supported it.
-    pub support: Spatial<D>,
-    /// kg. While its mass is raised for a step.
-    pub own_mass: Option<f32>,
     /// kg. What it is given as a character, in place of any other.
     pub character_mass: Option<f32>,
 }
@@ -140,11 +136,13 @@ impl<D: Dimension> Body<D> {
             substep_demand: 0.0,
             turn_slack: f32::MAX,
             is_ground: false,
-            is_wheel: false,
+
             is_character: false,
             is_supported: false,
-            was_supported: false,
-            was_solved_directly: false,
+
+            is_held: false,
+            cluster: NO_CLUSTER,
+            least_inertia: 0.0,
             clearance: Clearance::new(PrecisePoint::new(pose.position), pose.rotation),
             is_movable: false,
             has_many_colliders: false,
@@ -284,12 +282,6 @@ impl<D: Dimension> Body<D> {
         self.links.get_or_insert_default()
     }
 
-    /// kg, also while it is made heavier for a step.
-    #[inline]
-    pub(crate) fn own_mass(&self) -> f32 {
-        self.links.as_ref().and_then(|links| links.own_mass).unwrap_or_else(|| self.mass())
-    }
-
     pub(crate) fn skin(&mut self, colliders: &Colliders<D>) -> Arc<Skin<D>> {
         let solid = self.colliders.iter().map(|&id| &colliders[id]).filter(|it| it.has_volume());
         let make = || Arc::new(Skin::new(solid.map(|it| (&it.options.shape, it.options.pose))));
@@ -321,6 +313,25 @@ impl<D: Dimension> Body<D> {
     pub(crate) fn is_isotropic(&self) -> bool {
         let tensor = self.mass.inverse_inertia;
         D::AXES == 2 || tensor == D::Inertia::diagonal(D::Angular::splat(tensor.entry(0, 0)))
+    }
+
+    /// Whether both are in one cluster.
+    #[inline(always)]
+    pub(crate) fn is_welded_to(&self, other: &Self) -> bool {
+        self.cluster != NO_CLUSTER && self.cluster == other.cluster
+    }
+
+    /// Whether a torque about any axis turns it.
+    #[inline]
+    pub(crate) fn turns_freely(&self) -> bool {
+        self.principal_inertia.is_some() || self.is_isotropic() && self.mass.inverse_inertia.entry(0, 0) > 0.0
+    }
+
+    /// What rates of decay of its velocity and its spin come to for the whole of a cluster that it is in.
+    pub(crate) fn rates_within(&self, carrier: &Self, [linear, angular]: [f32; 2]) -> [f32; 2] {
+        let orbital = D::Inertia::of_point(self.center - carrier.center).trace() * self.mass();
+        let turning = (angular * self.world_inertia().trace() + linear * orbital) / carrier.world_inertia().trace();
+        [linear * self.mass() * carrier.mass.inverse_mass, turning]
     }
 
     #[inline]
@@ -394,6 +405,9 @@ impl<D: Dimension> Body<D> {
         let tumbles = !self.is_isotropic()
             && !self.options.locks.holds_rotation()
             && moments.least() > mass::MOMENT_ROUNDING * moments.greatest();
-        self.principal_inertia = tumbles.then(|| Box::new(PrincipalInertia::new(mass.inverse_inertia)));
+        match (&mut self.principal_inertia, tumbles.then(|| PrincipalInertia::new(mass.inverse_inertia))) {
+            (Some(old), Some(new)) => **old = new,
+            (old, new) => *old = new.map(Box::new),
+        }
     }
 }

@@ -80,7 +80,7 @@ impl<D: Dimension> Body<D> {
     #[inline(always)]
     pub(crate) fn spend_turn_slack(&mut self) -> bool {
         self.turn_slack -= self.motion.angular.components().map(f32::abs).sum::<f32>();
-        self.links.is_some() && (self.turn_slack < 0.0 || self.bounced_at.is_some())
+        self.turn_slack < 0.0
     }
 
     /// Whether it moved far enough in this step to have sunk into something.
@@ -89,10 +89,26 @@ impl<D: Dimension> Body<D> {
         self.max_travel > SINK_SHARE * self.thickness
     }
 
+    /// After a bounce at the fraction `time` of its step. Sweeps and sensors then follow its way since the bounce, which
+    /// `motion` carries on over the whole step. Returns `false` for a body so slow that its straight way will do.
+    pub(crate) fn note_bounce(&mut self, time: f32, dt: f32) -> bool {
+        /// A bounce counts as no later in the step than this, so that there is a way since then.
+        const LATEST: f32 = 0.999;
+        if self.velocity.linear.length() * dt <= SINK_SHARE * self.thickness {
+            return false;
+        }
+        let time = time.min(LATEST);
+        self.bounced_at = Some(self.bounced_at.map_or(time, |earlier| earlier.max(time)));
+        self.motion.linear = self.velocity.linear * dt;
+        self.max_travel = self.motion.extreme(self.max_extent);
+        self.fat_box_slack = FatBoxSlack::unknown();
+        true
+    }
+
     /// A body that the solver held in the last step is taken to be held up still.
     #[inline(always)]
     pub(crate) fn predicted_acceleration(&self, gravity: D::Vector) -> D::Vector {
-        if self.is_constrained() { D::Vector::ZERO } else { self.steady_acceleration(gravity) }
+        if self.is_constrained() && self.is_held { D::Vector::ZERO } else { self.steady_acceleration(gravity) }
     }
 
     /// Whether it may have gone into something, once it has been advanced.

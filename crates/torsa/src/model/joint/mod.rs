@@ -12,7 +12,7 @@ mod turns;
 use smallvec::SmallVec;
 
 use super::body::Body;
-use crate::base::tuning::MAX_POINT_CONDITION;
+use crate::base::tuning::{BREAKING_TIME, MAX_POINT_CONDITION};
 use crate::base::{BodyId, Checked};
 use crate::math::{Dimension, Linear, Pose, Spatial, Tensor, check};
 pub use kind::{BallMotor, JointAxis, JointKind, Motor, Spring};
@@ -74,12 +74,15 @@ pub struct Joint<D: Dimension> {
     pub(crate) reaction: Spatial<D>,
     /// Whether the rows that lock its anchors together are solved as one block.
     pub(crate) has_point_constraint: bool,
-    /// In this step, at whose end it is removed.
-    pub(crate) is_broken: bool,
+    /// Whether it is a weld whose bodies are one to the solver.
+    pub(crate) is_merged: bool,
     pub(crate) options: JointOptions<D>,
     pub(crate) rows: SmallVec<[JointRow; 3]>,
     pub(crate) row_set: RowSet,
     pub(crate) tag: u64,
+    /// The mean of its reaction over the last step, and over the time that breaking goes by.
+    pub(crate) mean_reaction: Spatial<D>,
+    pub(crate) recent_load: Spatial<D>,
     pub(crate) machine: Option<Box<Machine<D>>>,
     turns: Turns,
     /// kg. The share of its chassis that a wheel bears.
@@ -94,7 +97,9 @@ impl<D: Dimension> Joint<D> {
             bodies,
             reaction: Spatial::ZERO,
             has_point_constraint: false,
-            is_broken: false,
+            is_merged: false,
+            mean_reaction: Spatial::ZERO,
+            recent_load: Spatial::ZERO,
             row_set: RowSet::of(&rows, machine.is_some()),
             machine,
             turns: Turns::default(),
@@ -143,7 +148,26 @@ impl<D: Dimension> Joint<D> {
             self.machine = Machine::of(&options.kind).map(Box::new);
         }
         self.row_set = RowSet::of(&self.rows, self.machine.is_some());
+        self.is_merged &= options.kind == JointKind::Fixed;
         self.options = options;
+    }
+
+    /// What its recent load comes to after a step of `dt` with this mean reaction.
+    #[inline]
+    pub(crate) fn load_after(&self, mean_reaction: Spatial<D>, dt: f32) -> Spatial<D> {
+        self.recent_load + (mean_reaction - self.recent_load) * (dt / BREAKING_TIME).min(1.0)
+    }
+
+    /// Counts a step's mean reaction.
+    #[inline]
+    pub(crate) fn bear(&mut self, mean_reaction: Spatial<D>, dt: f32) {
+        self.recent_load = self.load_after(mean_reaction, dt);
+        self.mean_reaction = mean_reaction;
+    }
+
+    #[inline]
+    pub(crate) fn other_body(&self, own: BodyId) -> BodyId {
+        self.bodies[usize::from(self.bodies[0] == own)]
     }
 
     /// The number that it was added with.
@@ -190,4 +214,12 @@ impl<D: Dimension> Joint<D> {
     pub(crate) fn is_driving(&self) -> bool {
         self.rows.iter().any(|row| row.role == Role::Motor && row.speed != 0.0 && row.max_force > 0.0)
     }
+}
+
+/// Of joints that are each overloaded so many times, those that break first. The others may be relieved by that.
+pub fn worst_overloads<T>(overloads: impl Iterator<Item = (T, f32)> + Clone) -> impl Iterator<Item = T> {
+    /// Joints that are loaded within this fraction of the worst one break with it.
+    const TOGETHER: f32 = 0.5;
+    let worst = overloads.clone().map(|entry| entry.1).fold(0.0, f32::max);
+    overloads.filter(move |entry| entry.1 > 1.0 && entry.1 >= TOGETHER * worst).map(|entry| entry.0)
 }

@@ -11,7 +11,7 @@ use crate::math::{Dimension, Linear};
 /// A number that says how the second frame, B, lies in the first, A. Angular axes count as in [`Dimension::Angular`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Coordinate {
-    /// Along an axis of A.
+    /// Along an axis of A. For a pulley, the length of one side's rope.
     Slide(u8),
     /// Between the anchors.
     Distance,
@@ -82,17 +82,14 @@ pub struct JointRow {
 }
 
 impl Role {
-    /// Whether a row with this `speed` can put energy into its bodies. A motor that aims to stand still is a brake.
-    #[inline(always)]
-    pub fn does_work(self, speed: f32) -> bool {
-        self.is_spring() || matches!(self, Self::Motor | Self::Servo) && speed != 0.0
-    }
-
     #[inline(always)]
     pub fn is_spring(self) -> bool {
         matches!(self, Self::Spring | Self::SoftLimits)
     }
 }
+
+/// Each end of a pulley's rope stops this fraction of its length from its wheel, where the rope would have no direction.
+const PULLEY_STOP_FRACTION: f32 = 0.005;
 
 /// The bits that each role has in a [`RowSet`].
 const COORDINATE_SLOTS: u8 = 18;
@@ -243,7 +240,9 @@ impl<D: Dimension> JointKind<D> {
             Self::Gear { .. } => rows.add(Coordinate::Gear, locked),
             Self::RackAndPinion { .. } => rows.add(Coordinate::Travel, locked),
             Self::Pulley { length, .. } => {
-                rows.add(Coordinate::Travel, &JointAxis::limited(f32::NEG_INFINITY, *length))
+                rows.add(Coordinate::Travel, &JointAxis::limited(f32::NEG_INFINITY, *length));
+                let stop = JointAxis::limited(PULLEY_STOP_FRACTION * length, f32::INFINITY);
+                (0..2).for_each(|side| rows.add(Coordinate::Slide(side), &stop));
             }
             Self::Path { path, travel, aligns } => {
                 let turn = if *aligns { locked } else { free };

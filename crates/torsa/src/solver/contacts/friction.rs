@@ -134,15 +134,6 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
     }
 
     #[inline(always)]
-    pub fn surface_speed_squared(&self) -> L {
-        let mut sum = self.coefficient.filled(0.0);
-        for tangent in self.tangents.as_ref() {
-            sum += tangent.surface_speed * tangent.surface_speed;
-        }
-        sum
-    }
-
-    #[inline(always)]
     pub fn linear(&self, impulses: D::Tangents<L>) -> Vector<D, L> {
         let first = self.tangents[0].direction * impulses[0];
         if D::AXES == 2 { first } else { first + self.tangents[1].direction * impulses[1] }
@@ -195,6 +186,14 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
             changes[i] = self.impulses[i] - changes[i];
         }
         self.push(changes, inverse_masses, velocities);
+    }
+
+    /// The same for the impulse of a bounce, which the next substep does not start from.
+    #[inline(always)]
+    pub fn resist_blow(&mut self, load: L, inverse_masses: &InverseMasses<D, L>, velocities: &mut Velocities<D, L>) {
+        let kept = std::mem::replace(&mut self.impulses, Few::all(load.filled(0.0)));
+        self.resist_slip(load, inverse_masses, velocities);
+        self.impulses = kept;
     }
 
     /// `moment` is the sum of each normal impulse times its distance from the middle.

@@ -1,9 +1,11 @@
 //! Contact manifolds, one in each lane.
 //!
 //! Each point has a row along the normal that may only push. A point with a gap may approach at gap / h, and one that
-//! overlaps is pushed out softly.
+//! overlaps is pushed out softly. A soft contact gives way only under the load that it has beyond its preload, which follows
+//! its load slowly. So a pile that is too large to be made stiff still does not sag.
 
 mod friction;
+mod restitution;
 mod review;
 
 use std::mem::offset_of;
@@ -15,12 +17,18 @@ use super::jacobian::{AngularJacobian, InverseMasses};
 use super::loans::Loans;
 use super::timing::Timing;
 use crate::base::PairId;
-use crate::base::tuning::FRICTION_PATCH_DEPTH;
+use crate::base::tuning::{FRICTION_PATCH_DEPTH, SINK_SHARE};
 use crate::contacts::Pair;
 use crate::math::wide::{Columns, Lanes, Motion, Vector};
 use crate::math::{Dimension, Few, Spatial};
 pub use friction::Friction;
 use friction::Surfaces;
+
+/// The fraction of the way to its load that a contact's preload goes in a step.
+const PRELOAD_RATE: f32 = 0.02;
+/// In half widths of the smaller collider. A preload leaves this much give, without which a tower's corners would flicker
+/// between touching and clear.
+const PRELOADED_DEFLECTION: f32 = 0.0005;
 
 #[derive(Clone, Copy)]
 struct PointRow<D: Dimension, L: Lanes> {
@@ -46,6 +54,8 @@ pub struct ContactBatch<D: Dimension, L: Lanes> {
     normal: Vector<D, L>,
     /// The speed along the normal that a unit impulse gives, without turning.
     linear_inverse_mass: L,
+    /// The preload, over the sum of the points' masses.
+    lift: L,
     inverse_masses: InverseMasses<D, L>,
     points: D::Points<PointRow<D, L>>,
     friction: Friction<D, L>,
@@ -58,8 +68,12 @@ pub struct ContactBatch<D: Dimension, L: Lanes> {
     restitution: L,
     /// Half the width of the smaller collider.
     thickness: L,
-    /// Of each point, when the step began.
-    approaches: D::Points<L>,
+    /// m/s². How fast its bodies fall towards each other.
+    closing_acceleration: L,
+    /// s into the step, of its last bounce, or negative.
+    bounce_time: L,
+    /// The impulse of a substep under which it does not give way.
+    preload: L,
 }
 
 /// What is read lane by lane, and needed only while preparing.
@@ -86,6 +100,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             dominant: [0; 2],
             normal: vector,
             linear_inverse_mass: zero,
+            preload: zero,
+            lift: zero,
             inverse_masses: InverseMasses::zeroed(zero),
             points: Few::all(PointRow {
                 jacobian,
@@ -103,7 +119,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             least_bounce_speed: zero,
             restitution: zero,
             thickness: zero,
-            approaches: Few::all(zero),
+            closing_acceleration: zero,
+            bounce_time: zero,
         }
     }
 
@@ -124,6 +141,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         self.dominant = [0; 2];
         self.normal = vector;
         self.tolerance = zero;
+        self.preload = zero;
         self.friction.coefficient = zero;
         self.friction.rolling_lever = zero;
         if std::mem::take(&mut self.is_bouncy) {
@@ -143,13 +161,13 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             self.tolerance[lane] = pair.tolerance;
             self.friction.coefficient[lane] = coefficients.sliding_friction;
             staged.surfaces.static_coefficient[lane] = coefficients.static_friction;
-            staged.offset.set_lane(lane, manifold.offset);
+            let [of_first, of_second] = context.offsets_of(pair);
+            staged.offset.set_lane(lane, manifold.offset + (of_first - of_second));
+            self.preload[lane] = manifold.preload * timing.h;
             staged.surfaces.velocity.set_lane(lane, pair.surface_velocity);
             staged.surfaces.friction.linear.set_lane(lane, manifold.friction.linear);
             staged.surfaces.friction.angular.set_lane(lane, manifold.friction.angular);
-            if timing.adapts {
-                self.thickness[lane] = pair.thickness;
-            }
+            self.thickness[lane] = pair.thickness;
             if coefficients.rolling_resistance > 0.0 {
                 self.rolls = true;
                 self.friction.rolling_lever[lane] = coefficients.rolling_resistance * pair.thickness;
@@ -165,7 +183,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             for ((point, row), arm) in manifold.points().iter().zip(self.points.as_mut()).zip(staged.arms.as_mut()) {
                 row.first_gap[lane] = point.gap;
                 row.impulse[lane] = point.force;
-                arm.set_lane(lane, point.arm);
+                arm.set_lane(lane, point.arm + of_second);
             }
         }
         staged
@@ -190,7 +208,6 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         self.total_impulse = zero;
         self.approach_speed = zero;
         let mut first_impulse = zero;
-        let mut approaches: D::Points<L> = Few::all(zero);
         for (index, point) in self.points.as_mut().iter_mut().enumerate().take(self.count) {
             let arm = staged.arms[index];
             point.jacobian = AngularJacobian::along(self.normal, [arm + staged.offset, arm], &self.inverse_masses);
@@ -200,15 +217,22 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             point.impulse = point.impulse * timing.h;
             first_impulse += point.impulse;
             let approach = point.first_gap.if_below(absent, -linear_speed - point.jacobian.speed(&velocities), zero);
-            approaches[index] = approach;
+
             self.approach_speed = self.approach_speed.at_least(approach);
             least_gap = least_gap.at_most(point.gap);
         }
+        self.lift = self.preload * self.sum_of_masses(zero).inverse_or_zero();
         if timing.adapts || self.is_bouncy {
             self.first_impulse = first_impulse;
-            self.approaches = approaches;
+
             self.least_bounce_speed = context.least_bounce_speed(self.normal);
         }
+        if self.is_bouncy {
+            let falling = rows.inverse_mass_block(zero, 0, 2)[3] - rows.inverse_mass_block(zero, 1, 2)[3];
+            self.closing_acceleration = context.gravity_along(self.normal) * falling;
+            self.bounce_time = zero.filled(-1.0);
+        }
+
         // Points that are well clear of the surface have no say in where friction acts.
         let mut middle = Vector::<D, L>::repeat(zero);
         let mut weights = zero;
@@ -227,6 +251,36 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         }
         self.friction.place(self.normal, [middle + staged.offset, middle], &self.inverse_masses);
         self.friction.begin(self.normal, &staged.surfaces, &velocities, timing);
+    }
+
+    #[inline(always)]
+    fn sum_of_masses(&self, zero: L) -> L {
+        let mut sum = zero;
+        for point in self.points.as_ref().iter().take(self.count) {
+            sum += point.mass;
+        }
+        sum
+    }
+
+    /// The impulse along the normal, in this substep.
+    #[inline(always)]
+    fn load(&self, zero: L) -> L {
+        let mut load = zero;
+        for point in self.points.as_ref().iter().take(self.count) {
+            load += point.impulse;
+        }
+        load
+    }
+
+    /// For each point, 0 if it is left for a bounce, and otherwise 1.
+    #[inline(always)]
+    fn inelastic_points(&self, zero: L, linear_speed: L, velocities: &[Motion<D, L>; 2]) -> D::Points<L> {
+        let (load, mut weights) = (self.load(zero), <D::Points<L>>::all(zero));
+        for (index, point) in self.points.as_ref().iter().enumerate().take(self.count) {
+            let approach = -linear_speed - point.jacobian.speed(velocities);
+            weights[index] = zero.filled(1.0) - self.is_incoming(zero, approach, point.mass, load);
+        }
+        weights
     }
 
     #[inline(always)]
@@ -251,7 +305,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
 
     /// The sweep before the bodies move, which pushes overlap out.
     #[inline(always)]
-    pub fn push_apart(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing) {
+    pub fn solve(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing) {
         timing.fetch_next_front(self, Self::NORMAL_BYTES, 0, 4);
         let mut velocities = rows.velocities(zero);
         timing.fetch_next_front(self, Self::NORMAL_BYTES, 1, 4);
@@ -260,16 +314,24 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let fastest_recovery = -timing.max_push_speed * soft.mass_scale;
         let mut linear_speed = self.normal.dot(velocities[1].linear - velocities[0].linear);
         let mut total = zero;
-        for point in self.points.as_mut().iter_mut().take(self.count) {
+        let weights = if self.is_bouncy {
+            self.inelastic_points(zero, linear_speed, &velocities)
+        } else {
+            Few::all(zero.filled(1.0))
+        };
+        let lift = self.lift * soft.impulse_scale;
+        for (index, point) in self.points.as_mut().iter_mut().enumerate().take(self.count) {
             // It may push as hard as holding its load takes, and beyond that only as hard as recovery may.
             let moment = point.mass * point.gap;
-            let holding = point.impulse * soft.impulse_scale + moment * soft.bias;
+            let holding = point.impulse * soft.impulse_scale - lift * point.mass + moment * soft.bias;
             let recovering = (moment * recovery_rate).at_least(point.mass * fastest_recovery);
             let kept =
                 point.impulse - zero.if_below(point.gap, moment * timing.inverse_h, holding.at_least(recovering));
             let mass_scale = zero.if_below(point.gap, point.mass, point.mass * soft.mass_scale);
-            let change =
-                point.settle(kept - mass_scale * (linear_speed + point.jacobian.speed(&velocities)), &mut velocities);
+            let change = point.settle(
+                (kept - mass_scale * (linear_speed + point.jacobian.speed(&velocities))) * weights[index],
+                &mut velocities,
+            );
             linear_speed += self.linear_inverse_mass * change;
             total += change;
         }
@@ -295,11 +357,20 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let release = if is_last { self.tolerance } else { zero.filled(f32::MAX) };
         for point in self.points.as_mut().iter_mut().take(self.count) {
             point.gap = point.first_gap + opening + point.jacobian.speed(&motions);
+        }
+        let weights = if self.is_bouncy {
+            self.inelastic_points(zero, linear_speed, &velocities)
+        } else {
+            Few::all(zero.filled(1.0))
+        };
+        for (index, point) in self.points.as_mut().iter_mut().enumerate().take(self.count) {
             let bias =
                 release.if_below(point.gap, zero.filled(Self::ABSENT), point.gap.at_least(zero) * timing.inverse_h);
             let kept = point.impulse - point.mass * bias;
-            let change =
-                point.settle(kept - point.mass * (linear_speed + point.jacobian.speed(&velocities)), &mut velocities);
+            let change = point.settle(
+                (kept - point.mass * (linear_speed + point.jacobian.speed(&velocities))) * weights[index],
+                &mut velocities,
+            );
             linear_speed += self.linear_inverse_mass * change;
             total += change;
             load += point.impulse;
@@ -321,30 +392,6 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         rows.set_velocities(velocities);
     }
 
-    /// Gives each point that was struck the share e of its speed back, with no more than that share of the impulse
-    /// that stopped it. The next step does not start from these impulses.
-    #[inline(always)]
-    pub fn bounce(&mut self, zero: L, rows: &mut Rows<D, L>) {
-        if !self.is_bouncy {
-            return;
-        }
-        let mut velocities = rows.velocities(zero);
-        let linear_speed = self.normal.dot(velocities[1].linear - velocities[0].linear);
-        let allowance = self.total_impulse * self.restitution;
-        let mut total = zero;
-        for (point, &approach) in self.points.as_ref().iter().zip(self.approaches.as_ref()).take(self.count) {
-            let speed = linear_speed + self.linear_inverse_mass * total + point.jacobian.speed(&velocities);
-            let wanted = (point.mass * (approach * self.restitution - speed)).at_most(allowance - total).at_least(zero);
-            let is_near = point.gap.if_below(self.tolerance * FRICTION_PATCH_DEPTH, wanted, zero);
-            let impulse = self.least_bounce_speed.if_below(approach, is_near, zero);
-            point.jacobian.push(impulse, &mut velocities);
-            total += impulse;
-        }
-        self.total_impulse += total;
-        self.inverse_masses.push(self.normal * total, &mut velocities);
-        rows.set_velocities(velocities);
-    }
-
     #[inline(always)]
     pub fn write_back(
         &self,
@@ -362,6 +409,11 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let torque = torque + Columns::repeat(zero);
         let impulse = self.total_impulse + zero;
         let approach_speed = self.approach_speed + zero;
+        let masses = self.sum_of_masses(zero);
+        let soft = timing.contact[0];
+        let borne = masses * self.thickness * (PRELOADED_DEFLECTION * soft.bias / soft.impulse_scale);
+        let preload =
+            (self.preload + ((self.load(zero) - borne).at_least(zero) - self.preload) * PRELOAD_RATE) * rate + zero;
         let mut points: D::Points<[L; 2]> = Few::all([zero; 2]);
         let mut least_gap = zero.filled(f32::MAX);
         let mut size = force.dot(force) + torque.dot(torque);
@@ -375,9 +427,6 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
                 timing.fetch_next_front(self, Self::SWEPT_BYTES, lane, L::COUNT);
                 pairs.prefetch(span.end + lane, Pair::<D>::SOLVER_BYTES);
             }
-            if timing.has_retaken && context.is_solved(edge.island) {
-                continue;
-            }
             let (id, place) = edge.constraint;
             let Some(pair) = pairs.at_mut(span.start + lane) else { continue };
             let manifold = &mut pair.manifolds[place as usize];
@@ -388,7 +437,17 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             manifold.friction = Spatial::new(force.lane(lane), torque.lane(lane));
             manifold.impulse = impulse[lane];
             manifold.approach_speed = approach_speed[lane];
-            manifold.has_bounced = false;
+            manifold.preload = preload[lane];
+            // To start the next step from a blow would give it again.
+            if timing.adapts && approach_speed[lane] > self.least_bounce_speed[lane] {
+                manifold.limit_forces(context.weight_of(edge.island));
+            }
+            if self.is_bouncy
+                && self.bounce_time[lane] >= 0.0
+                && approach_speed[lane] * context.dt > SINK_SHARE * pair.thickness
+            {
+                context.solved().bounces.push((id, self.bounce_time[lane] / context.dt));
+            }
             if !size[lane].is_finite() {
                 manifold.forget_forces();
             }

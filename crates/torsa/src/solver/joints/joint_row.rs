@@ -39,8 +39,6 @@ pub struct WideJointRow<D: Dimension, L: Lanes> {
     pub stiffness: L,
     pub damping: L,
     pub slack: [L; 2],
-    /// Of a machine's travel, whose pushes on the two bodies need not be opposite: their sum.
-    pub net_direction: Vector<D, L>,
 }
 
 impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
@@ -66,23 +64,18 @@ impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
             stiffness: zero,
             damping: zero,
             slack: [zero; 2],
-            net_direction: Columns::repeat(zero),
         }
     }
 
     #[inline(always)]
     pub fn speed_at(&self, velocities: &[Motion<D, L>; 2]) -> L {
-        let speed = self.direction.dot(velocities[1].linear - velocities[0].linear) + self.jacobian.speed(velocities);
-        if self.coordinate == Coordinate::Travel { speed + self.net_direction.dot(velocities[0].linear) } else { speed }
+        self.direction.dot(velocities[1].linear - velocities[0].linear) + self.jacobian.speed(velocities)
     }
 
     #[inline(always)]
     pub fn push(&self, impulse: L, inverse_masses: &InverseMasses<D, L>, velocities: &mut [Motion<D, L>; 2]) {
         inverse_masses.push(self.direction * impulse, velocities);
         self.jacobian.push(impulse, velocities);
-        if self.coordinate == Coordinate::Travel {
-            velocities[0].linear += inverse_masses.linear[0].times(self.net_direction * impulse);
-        }
     }
 
     #[inline(always)]

@@ -7,7 +7,6 @@
 
 mod ball_motor;
 mod joint_row;
-mod machine;
 mod point_constraint;
 mod review;
 
@@ -43,9 +42,8 @@ pub struct JointBatch<D: Dimension, L: Lanes> {
     locks: u8,
     /// Without one, only the point constraint's arms are used.
     has_point_constraint: bool,
-    /// In any lane.
-    is_breakable: bool,
-    is_machine: bool,
+    /// Whether a joint in any lane may break, or may load a weld.
+    sums_impulses: bool,
     inverse_masses: InverseMasses<D, L>,
     point_constraint: PointConstraint<D, L>,
     /// How much faster the anchors part along the chords of their arcs than along the tangents.
@@ -53,10 +51,8 @@ pub struct JointBatch<D: Dimension, L: Lanes> {
     /// When the step began.
     first: Frames<D, L>,
     aim: Turn<D, L>,
-    /// In this step so far, if it is breakable.
+    /// In this step so far, if it sums them.
     total_impulse: Motion<D, L>,
-    /// For each row, if it is a machine.
-    machine_measures: Vec<Measure<D, L>>,
 }
 
 impl<D: Dimension, L: Lanes> JointBatch<D, L> {
@@ -76,15 +72,14 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             rows: Vec::new(),
             locks: 0,
             has_point_constraint: false,
-            is_breakable: false,
-            is_machine: false,
+            sums_impulses: false,
+
             inverse_masses: InverseMasses::zeroed(zero),
             point_constraint: PointConstraint::zeroed(zero),
             bend: vector,
             first: Frames { arms: [vector; 2], separation: vector, rotations: [turn; 2] },
             aim: turn,
             total_impulse: Motion::zeroed(zero),
-            machine_measures: Vec::new(),
         }
     }
 
@@ -95,27 +90,22 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         let model = context.joints.at(span.start);
         self.has_point_constraint = model.has_point_constraint;
         self.point_constraint.impulse = Columns::repeat(zero);
-        self.is_breakable = false;
-        self.is_machine = model.machine.is_some();
+        self.sums_impulses = !context.welds.is_empty();
+
         self.lay_out_rows(zero, model);
         for (lane, index) in span.clone().enumerate().take(L::COUNT) {
             timing.fetch_next(self, lane, L::COUNT);
             context.joints.prefetch(span.end + lane, self.joint_bytes(lane));
-            self.stage(lane, context.joints.at(index), timing.h);
+            self.stage(lane, context.joints.at(index), context, timing.h);
         }
-        if self.is_breakable {
+        if timing.adapts {
+            self.forget_blows(zero, rows, context, timing);
+        }
+        if self.sums_impulses {
             self.total_impulse = Motion::zeroed(zero);
         }
         self.place_frames(zero, rows);
         self.place_point_constraint(zero, self.first.arms, self.first.separation);
-        if self.is_machine {
-            self.measure_machines(
-                zero,
-                span,
-                (&[Motion::zeroed(zero); 2], &[D::Wide::<L>::unturned(zero); 2]),
-                context,
-            );
-        }
         if !self.rows.is_empty() {
             self.measure(zero, &{ self.first });
         }
@@ -157,20 +147,18 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
 
     /// Leaves the frames as the bodies have them, not yet placed in the world.
     #[inline(always)]
-    fn stage(&mut self, lane: usize, joint: &Joint<D>, h: f32) {
+    fn stage(&mut self, lane: usize, joint: &Joint<D>, context: &Context<D>, h: f32) {
+        let frames = context.frames_of(joint);
         for side in 0..2 {
-            self.first.arms[side].set_lane(lane, joint.options.frames[side].position);
+            self.first.arms[side].set_lane(lane, frames[side].position);
         }
         self.point_constraint.impulse.set_lane(lane, joint.reaction.linear * h);
-        self.is_breakable |= joint.options.is_breakable();
-        if joint.is_broken {
-            self.inverse_masses.clear_lane(lane);
-        }
+        self.sums_impulses |= joint.options.is_breakable();
         if self.rows.is_empty() {
             return;
         }
         for side in 0..2 {
-            self.first.rotations[side].set_turn(lane, joint.options.frames[side].rotation.parts());
+            self.first.rotations[side].set_turn(lane, frames[side].rotation.parts());
         }
         if let JointKind::Ball { motor: Some(motor), .. } = &joint.options.kind {
             self.aim.set_turn(lane, motor.target.unwrap_or(D::Rotation::NONE).parts());
@@ -230,7 +218,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             let spin = velocities[side].angular.capped(zero.filled(timing.inverse_h));
             bends[side] = D::Wide::<L>::swing(spin, D::Wide::<L>::swing(spin, self.point_constraint.arms[side]));
         }
-        self.bend = (bends[1] - bends[0]) * zero.filled(if self.is_machine { 0.0 } else { 0.5 * timing.h });
+        self.bend = (bends[1] - bends[0]) * zero.filled(0.5 * timing.h);
     }
 
     /// Takes the impulses as along the plain rows, and leaves them along the orthogonal ones.
@@ -238,11 +226,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     fn measure(&mut self, zero: L, frames: &Frames<D, L>) {
         for index in 0..self.rows.len() {
             let (earlier, [row, ..]) = self.rows.split_at_mut(index) else { break };
-            let Measure { mut value, mut direction, jacobian } = if self.is_machine {
-                self.machine_measures[index]
-            } else {
-                frames.measure(zero, row.coordinate, self.aim)
-            };
+            let Measure { mut value, mut direction, jacobian } = frames.measure(zero, row.coordinate, self.aim);
             if let Coordinate::Turn(_) | Coordinate::Steer = row.coordinate {
                 value -= ((value - row.reference) * (1.0 / TAU)).nearest_whole() * TAU;
                 row.reference = value;
@@ -272,12 +256,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
                 locks_error += lock.error * *share;
             }
             // A row that the others already settle has nothing left to move.
-            let mut inverse_mass =
-                self.inverse_masses.linear_coupling(direction, direction) + jacobian.coupling(&jacobian);
-            if row.coordinate == Coordinate::Travel {
-                let net = row.net_direction;
-                inverse_mass += self.inverse_masses.linear[0].times(net).dot(net - direction - direction);
-            }
+            let inverse_mass = self.inverse_masses.linear_coupling(direction, direction) + jacobian.coupling(&jacobian);
             row.mass = (plain * REDUNDANT_SHARE).if_below(inverse_mass, inverse_mass.inverse_or_zero(), zero);
             row.impulse = zero.if_below(row.mass, row.impulse, zero);
             row.direction = direction;
@@ -332,7 +311,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
 
     /// The sweep before the bodies move, which corrects errors and applies springs.
     #[inline(always)]
-    pub fn pull_together(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing) {
+    pub fn solve(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing) {
         timing.fetch_next_front(self, Self::IMPULSE_BYTES, 0, 4);
         let mut velocities = rows.velocities(zero);
         timing.fetch_next_front(self, Self::IMPULSE_BYTES, 1, 4);
@@ -373,7 +352,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
 
     /// The sweep after the bodies have moved, which takes back the speed of correction.
     #[inline(always)]
-    pub fn relax(&mut self, zero: L, rows: &mut Rows<D, L>, context: &Context<D>, timing: &Timing) {
+    pub fn relax(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing) {
         timing.fetch_next_front(self, self.measured_bytes(), 0, 5);
         let turns = [rows.turn(zero, 0), rows.turn(zero, 1)];
         let first = self.first.arms;
@@ -389,9 +368,6 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             let [a, b] = self.first.rotations;
             let rotations = [D::Wide::<L>::compose(turns[0], a), D::Wide::<L>::compose(turns[1], b)];
             self.make_impulses_plain();
-            if self.is_machine {
-                self.measure_machines(zero, rows.span(), (&motions, &turns), context);
-            }
             self.measure(zero, &Frames { arms, separation, rotations });
         }
 
@@ -417,25 +393,11 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         timing.fetch_next_front(self, self.measured_bytes(), 4, 5);
         self.predict_bend(zero, &velocities, timing);
         rows.set_velocities(velocities);
-        if self.is_breakable {
+        if self.sums_impulses {
             let impulse = self.impulse(zero);
             self.total_impulse.linear += impulse.linear;
             self.total_impulse.angular += impulse.angular;
         }
-    }
-
-    /// Has its locks take up what a bounce did to its bodies. The next step does not start from these impulses.
-    #[inline(always)]
-    pub fn pass_on_bounce(&mut self, zero: L, rows: &mut Rows<D, L>) {
-        let mut velocities = rows.velocities(zero);
-        if self.has_point_constraint {
-            let change = self.point_constraint.impulse_for(self.point_constraint.speed_at(&velocities));
-            self.point_constraint.push(-change, &self.inverse_masses, &mut velocities);
-        }
-        for row in self.rows.iter().take(self.locks.into()) {
-            row.push(-row.mass * row.speed_at(&velocities), &self.inverse_masses, &mut velocities);
-        }
-        rows.set_velocities(velocities);
     }
 
     /// Of the last substep, on B about its anchor.
@@ -477,13 +439,17 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             timing.fetch_next(self, lane, L::COUNT);
             joints.prefetch(span.end + lane, self.joint_bytes(lane));
             let Some(joint) = joints.at_mut(span.start + lane) else { continue };
-            if joint.is_broken || timing.has_retaken && context.is_solved(edge.island) {
-                continue;
-            }
-            let impulse = Spatial::<D>::new(total.linear.lane(lane), total.angular.lane(lane));
+            let impulse = total.lane(lane);
             let reaction = impulse * timing.inverse_h + Spatial::ZERO;
             let is_sound = reaction.dot(&reaction).is_finite();
             joint.reaction = if is_sound { reaction } else { Spatial::ZERO };
+            if self.sums_impulses && is_sound && (!context.welds.is_empty() || joint.options.is_breakable()) {
+                joint.bear(self.total_impulse.lane(lane) * (1.0 / context.dt) + Spatial::ZERO, context.dt);
+                if joint.options.overload(joint.recent_load) > 1.0 {
+                    joint.reaction = joint.recent_load;
+                    context.solved().broken.push(edge.constraint);
+                }
+            }
             for wide in &self.rows {
                 let force = if is_sound { wide.impulse[lane] * timing.inverse_h + 0.0 } else { 0.0 };
                 let pull = if wide.upper_source.is_some() && force < 0.0 { force } else { 0.0 };

@@ -1,98 +1,65 @@
-//! How joints fared in the iterative solver, and which of them break.
+//! What the loads on swept joints call for.
 
 use super::JointBatch;
-use crate::base::JointId;
-use crate::base::tuning::{JOINT_FREQUENCY_SHARE, JOINT_TIPPING_ANGLE};
-use crate::graph::{Edge, JOINT_DEFLECTION, substeps_for_load};
+use crate::graph::substeps_for_joint;
+use crate::math::Dimension;
 use crate::math::wide::{Columns, Lanes};
-use crate::math::{Dimension, Spatial};
-use crate::model::Role;
 use crate::solver::batches::Rows;
 use crate::solver::context::Context;
 use crate::solver::jacobian::AngularJacobian;
-use crate::solver::review::{JOINT_GAP, JOINT_SKEW};
 use crate::solver::timing::Timing;
 
 impl<D: Dimension, L: Lanes> JointBatch<D, L> {
-    /// The mean force and torque over the step, if they are more than a joint can bear.
-    fn overload(&self, lane: usize, id: JointId, context: &Context<D>) -> Option<Spatial<D>> {
-        let joint = context.joints.get(id);
-        let total = Spatial::<D>::new(self.total_impulse.linear.lane(lane), self.total_impulse.angular.lane(lane));
-        let mean = total * (1.0 / context.dt) + Spatial::ZERO;
-        (!joint.is_broken && joint.options.overload(mean) > 1.0).then_some(mean)
-    }
-
-    /// Returns whether there were any.
-    pub fn break_overloaded(&self, edges: &[Edge<JointId>], context: &mut Context<D>) -> bool {
-        let mut any = false;
-        for (lane, edge) in edges.iter().enumerate().take(if self.is_breakable { L::COUNT } else { 0 }) {
-            if let Some(reaction) = self.overload(lane, edge.constraint, context)
-                && !context.is_solved(edge.island)
-            {
-                context.break_joint(edge.constraint, reaction);
-                any = true;
-            }
-        }
-        any
-    }
-
     /// Tells each island how its joint fared.
     #[inline(always)]
     pub fn review(&self, zero: L, rows: &Rows<D, L>, context: &Context<D>, timing: &Timing) {
-        let edges = &context.layout.joints[rows.span()];
-        let unit = context.settings.length_unit;
         let impulse = self.impulse(zero).linear;
         let force = impulse.dot(impulse).square_root() * timing.inverse_h;
-        let mut linear_inverse_mass = zero;
-        for axis in 0..D::AXES {
-            linear_inverse_mass =
-                linear_inverse_mass.at_least(self.inverse_masses.linear[0][axis] + self.inverse_masses.linear[1][axis]);
-        }
-        let for_deflection = substeps_for_load(
-            force * linear_inverse_mass,
-            zero.filled(JOINT_DEFLECTION * unit),
-            JOINT_FREQUENCY_SHARE,
-            context.dt,
-        );
-        let for_tipping = (force * self.tipping(zero)).square_root() * (context.dt / JOINT_TIPPING_ANGLE);
-        let load_substeps = for_deflection.at_least(for_tipping);
-        // The last term is zero, unless the step has blown up.
-        let strain = self.error_share(zero, unit) + force * 0.0;
+        let edges = &context.layout.joints[rows.span()];
+        let (inverse_mass, weight) = (self.linear_inverse_mass(zero), Self::island_weights(zero, rows, context));
+        let (tipping, unit) = (self.tipping(zero), context.settings.length_unit);
+        let whole = substeps_for_joint(force * inverse_mass, force * tipping, unit, context.dt);
+        let steady = whole * (weight * force.inverse_or_zero()).at_most(zero.filled(1.0)).square_root();
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
-            let review = &context.reviews[edge.island as usize];
-            review.load_substeps.raise(load_substeps[lane]);
-            review.joint_substeps.raise(load_substeps[lane]);
-            review.strain.raise(strain[lane]);
-            let does_work = self.rows.iter().any(|row| row.role.does_work(row.speed[lane]));
-            if does_work || rows.is_driven(lane, timing.last_body_row) {
-                review.is_powered.raise();
-            }
-            if self.is_breakable && self.overload(lane, edge.constraint, context).is_some() {
-                review.strain.raise(f32::INFINITY);
-            }
+            context.reviews[edge.island as usize].note_joint([whole[lane], steady[lane]]);
         }
     }
 
-    /// How far its worst lock or limit is off, over how far one may be.
+    /// A force that would call for over twice these substeps, and more than its island weighs, is what is left of a blow. To start
+    /// from all of it would give that blow again.
     #[inline(always)]
-    fn error_share(&self, zero: L, length_unit: f32) -> L {
-        let per_gap = 1.0 / (JOINT_GAP * length_unit);
-        let mut worst = if self.has_point_constraint {
-            self.point_constraint.error.dot(self.point_constraint.error).square_root() * per_gap
-        } else {
-            zero
-        };
-        for row in &self.rows {
-            let error = match row.role {
-                Role::Lock => row.error.at_least(-row.error),
-                Role::Lower if row.upper_source.is_some() => (-row.error).at_least(row.upper_error),
-                Role::Lower => -row.error,
-                Role::Upper => row.error,
-                Role::Spring | Role::SoftLimits | Role::Motor | Role::Servo => continue,
-            };
-            worst = worst.at_least(error * if row.coordinate.is_angular() { 1.0 / JOINT_SKEW } else { per_gap });
+    pub(super) fn forget_blows(&mut self, zero: L, rows: &Rows<D, L>, context: &Context<D>, timing: &Timing) {
+        let impulse = self.point_constraint.impulse;
+        let force = impulse.dot(impulse).square_root() * timing.inverse_h;
+        let acceleration = force * self.linear_inverse_mass(zero);
+        let excess = substeps_for_joint(acceleration, zero, context.settings.length_unit, 0.5 * timing.h);
+        let one = zero.filled(1.0);
+        if one.any_below(excess) {
+            let borne = (excess * excess).inverse_or_zero();
+            let kept = borne.at_least(Self::island_weights(zero, rows, context) * force.inverse_or_zero());
+            let kept = one.if_below(excess, kept.at_most(one), one);
+            self.point_constraint.impulse = impulse * kept;
+            self.rows.iter_mut().for_each(|row| row.impulse = row.impulse * kept);
         }
-        worst
+    }
+
+    /// 1/kg, of its two bodies together.
+    #[inline(always)]
+    fn linear_inverse_mass(&self, zero: L) -> L {
+        let mut most = zero;
+        for axis in 0..D::AXES {
+            most = most.at_least(self.inverse_masses.linear[0][axis] + self.inverse_masses.linear[1][axis]);
+        }
+        most
+    }
+
+    #[inline(always)]
+    fn island_weights(zero: L, rows: &Rows<D, L>, context: &Context<D>) -> L {
+        let mut weights = zero;
+        for (lane, edge) in context.layout.joints[rows.span()].iter().enumerate().take(L::COUNT) {
+            weights[lane] = context.weight_of(edge.island);
+        }
+        weights
     }
 
     /// 1/(kg m). A force F at the anchors makes a body rock about its centre of mass at up to ω² = F |arm| / I.

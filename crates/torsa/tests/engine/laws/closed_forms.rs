@@ -1,4 +1,4 @@
-//! Scenes of one effect each, whose answers have a closed form. The limits are those of docs/accuracy.md, at 64 Hz.
+//! Scenes of one effect each, whose answers have a closed form. They run at 64 Hz.
 
 use super::prelude::*;
 

@@ -31,13 +31,24 @@ pub struct Scene<D: Dimension> {
     bodies: Vec<BodyId>,
     joints: Vec<JointId>,
     breaches: Vec<String>,
+    /// The greatest of its figures, each as a share of its limit.
+    worst_share: f32,
 }
 
 impl<D: Dimension> Scene<D> {
     pub fn new(conditions: Conditions, step_divisor: u32, random: &mut Random) -> Self {
         let rate = random.pick(&USUAL_RATES);
         let (bodies, joints, breaches) = Default::default();
-        let mut scene = Self { world: World::default(), conditions, rate, step_divisor, bodies, joints, breaches };
+        let mut scene = Self {
+            world: World::default(),
+            conditions,
+            rate,
+            step_divisor,
+            bodies,
+            joints,
+            breaches,
+            worst_share: 0.0,
+        };
         scene.tune(|settings| settings.length_unit = conditions.length_unit);
         scene.set_gravity(xy(0.0, -G));
         scene
@@ -176,6 +187,7 @@ impl<D: Dimension> Scene<D> {
 
     /// States a law. A figure that is not a number breaks it.
     pub fn at_most(&mut self, what: &str, figure: f32, limit: f32) {
+        self.worst_share = worst([self.worst_share, if figure == 0.0 { 0.0 } else { figure / limit }]);
         if figure > limit || figure.is_nan() {
             self.breaches.push(format!("{what} {figure:.3e}, over {limit:.3e}"));
         }
@@ -186,6 +198,10 @@ impl<D: Dimension> Scene<D> {
         if figure < limit || figure.is_nan() {
             self.breaches.push(format!("{what} {figure:.3e}, under {limit:.3e}"));
         }
+    }
+
+    pub fn worst_share(&self) -> f32 {
+        self.worst_share
     }
 
     pub fn breaches(&self) -> &[String] {

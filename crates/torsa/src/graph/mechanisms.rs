@@ -1,0 +1,171 @@
+//! Telling mechanisms from the articulations that the sweeps will do for.
+//!
+//! An articulation is some bodies that joints link. One that is a limp tree, as a ragdoll or a cart is, loses energy in any
+//! case and soon lies still. Any other is a mechanism, in which a soft joint would show, and is factored.
+
+use super::blows::MAX_SWEPT_MASS_RATIO;
+use super::effort::{MAX_LOAD_SUBSTEPS, substeps_for_blow};
+use super::nodes::{Edges, Nodes, Priority};
+use super::sources::Sources;
+use crate::base::UnionFind;
+use crate::base::tuning::SUBSTEPS;
+use crate::math::{Dimension, Linear, Rotation};
+use crate::model::{Body, Joint, JointKind, Role};
+
+/// Sums over an articulation, which its root holds.
+#[derive(Clone, Copy, Default)]
+struct Articulation {
+    mass: f32,
+    /// The substeps that the hardest blow on it calls for.
+    blow: f32,
+    /// Whether that is too many, or the blow pinches one of its bodies against a far heavier one.
+    is_jammed: bool,
+    needs_factoring: bool,
+    /// Whether it touches anything, or has a motor or a limit.
+    has_losses: bool,
+}
+
+/// Working memory.
+#[derive(Default)]
+pub struct Mechanisms {
+    linked: UnionFind,
+    articulations: Vec<Articulation>,
+}
+
+/// Whether a joint holds a pose or stores energy, or has a load that decides its fate.
+fn needs_factoring<D: Dimension>(joint: &Joint<D>) -> bool {
+    joint.machine.is_some()
+        || joint.options.is_breakable()
+        || matches!(joint.options.kind, JointKind::Fixed | JointKind::Distance(_))
+        || [Role::Servo, Role::Spring, Role::SoftLimits].iter().any(|&role| joint.row_set.has(role))
+}
+
+/// Whether a body is joined to one that is too heavy to be stopped through it, as a cart's wheel is. One that is joined at its
+/// end swings away from a blow, and so may bear twice as much.
+fn bears_far_more<D: Dimension>(body: &Body<D>, sources: &Sources<D>) -> bool {
+    let Sources { model, .. } = sources;
+    body.joints().iter().map(|&id| &model.joints[id]).any(|joint| {
+        let own = usize::from(std::ptr::eq(body, &model.bodies[joint.bodies[1]]));
+        let arm = (joint.options.frames[own].position - body.mass.center).length();
+        let ratio = MAX_SWEPT_MASS_RATIO * (1.0 + (arm / (body.max_extent + body.thickness)).min(1.0));
+        sources.mass_of(&model.bodies[joint.bodies[1 - own]]) > ratio * sources.mass_of(body)
+    })
+}
+
+impl Mechanisms {
+    /// Marks the bodies of mechanisms, and gives their constraints priority.
+    pub fn find<D: Dimension>(&mut self, nodes: &mut Nodes, edges: &mut Edges, sources: &Sources<D>) {
+        self.articulations.clear();
+        if edges.joints.is_empty()
+            && edges.controlled.is_empty()
+            && sources.welds.is_empty()
+            && sources.resistances.all().is_empty()
+        {
+            return;
+        }
+        self.link(nodes, edges, sources);
+        self.weigh_blows(nodes, edges, sources);
+        for (node, position) in nodes.all.iter_mut().zip(0..).filter(|(node, _)| node.is_articulated) {
+            let Articulation { is_jammed, needs_factoring, has_losses, .. } = *self.of(position);
+            node.is_mechanism = needs_factoring || !has_losses || is_jammed;
+        }
+        let raise = |ends: [u32; 2], priority: &mut Priority, to: Priority| {
+            if *priority == Priority::Load && ends.iter().any(|&end| nodes.get(end).is_mechanism) {
+                *priority = to;
+            }
+        };
+        edges.joints.iter_mut().for_each(|edge| raise(edge.ends, &mut edge.priority, Priority::Joint));
+        edges.contacts.iter_mut().for_each(|edge| raise(edge.ends, &mut edge.priority, Priority::Contact));
+    }
+
+    /// The substeps that the hardest blow on an articulated body calls for.
+    pub fn blow_on(&mut self, position: u32) -> f32 {
+        self.of(position).blow
+    }
+
+    /// Whether an articulated body is about to take a blow that sweeps cannot pass on.
+    pub fn is_jammed(&mut self, position: u32) -> bool {
+        self.of(position).is_jammed
+    }
+
+    fn of(&mut self, position: u32) -> &mut Articulation {
+        &mut self.articulations[self.linked.root(position) as usize]
+    }
+
+    fn link<D: Dimension>(&mut self, nodes: &mut Nodes, edges: &Edges, sources: &Sources<D>) {
+        let model = sources.model;
+        self.linked.reset(nodes.all.len());
+        self.articulations.resize(nodes.all.len(), Articulation::default());
+        let joints = edges.joints.iter().map(|edge| (edge.ends, Some(&model.joints[edge.constraint])));
+        for (ends, joint) in joints.chain(edges.controlled.iter().map(|edge| (edge.ends, None))) {
+            let is_movable = ends.map(|end| nodes.get(end).is_movable);
+            let own = [ends[usize::from(!is_movable[0])], ends[usize::from(is_movable[1])]];
+            own.into_iter().for_each(|end| nodes.at(end).is_articulated = true);
+            let [a, b] = own.map(|end| *self.of(end));
+            // A joint to something immovable counts as a loop.
+            let closes_loop = self.linked.root(own[0]) == self.linked.root(own[1]);
+            let has_role = |role: &Role| joint.is_some_and(|joint| joint.row_set.has(*role));
+            self.linked.join(own[0], own[1]);
+            *self.of(own[0]) = Articulation {
+                needs_factoring: a.needs_factoring
+                    || b.needs_factoring
+                    || closes_loop
+                    || joint.is_none_or(needs_factoring),
+                has_losses: a.has_losses
+                    || b.has_losses
+                    || [Role::Motor, Role::Lower, Role::Upper].iter().any(has_role),
+                ..a
+            };
+        }
+        // A float that water holds far more stiffly than its own mass does is pinched by whatever bears on it.
+        for (id, resistance) in sources.resistances.all() {
+            let (position, h) = (sources.position(*id), sources.dt / SUBSTEPS as f32);
+            if resistance.added_mass + resistance.rates[0] * h > MAX_SWEPT_MASS_RATIO && nodes.get(position).is_touched
+            {
+                nodes.at(position).is_articulated = true;
+                self.of(position).needs_factoring = true;
+            }
+        }
+        for cluster in sources.welds.awake(model) {
+            nodes.at(sources.position(cluster.members[0])).is_articulated = true;
+        }
+        for ((_, body), position) in model.bodies.awake().zip(0..) {
+            if nodes.get(position).is_articulated {
+                self.of(position).mass += sources.mass_of(body);
+            }
+        }
+    }
+
+    fn weigh_blows<D: Dimension>(&mut self, nodes: &Nodes, edges: &Edges, sources: &Sources<D>) {
+        let Sources { model, pairs, dt, .. } = *sources;
+        let mut strike = |ends: [u32; 2], bodies: [&Body<D>; 2], speed: &dyn Fn() -> f32| {
+            for side in (0..2).filter(|&side| nodes.get(ends[side]).is_articulated) {
+                let articulation = self.of(ends[side]);
+                let [own, other] = [side, 1 - side].map(|side| sources.mass_of(bodies[side]));
+                articulation.has_losses = true;
+                if !articulation.needs_factoring && articulation.mass > own {
+                    let speed = speed() * if other > 0.0 { other / (own + other) } else { 1.0 };
+                    let blow = substeps_for_blow(speed, articulation.mass / own, model.settings.length_unit, dt);
+                    articulation.blow = articulation.blow.max(blow);
+                    let is_heavy = other > MAX_SWEPT_MASS_RATIO * own || !bodies[1 - side].is_movable;
+                    articulation.is_jammed |= blow > MAX_LOAD_SUBSTEPS
+                        || (is_heavy && speed >= sources.least_blow_speed() && bears_far_more(bodies[side], sources));
+                }
+            }
+        };
+        for edge in edges.contacts.iter().filter(|edge| edge.ends.iter().any(|&end| nodes.get(end).is_articulated)) {
+            let pair = &pairs[edge.constraint.0];
+            let bodies = pair.bodies.map(|id| &model.bodies[id]);
+            strike(edge.ends, bodies, &|| sources.blow_at(edge.constraint, bodies).0);
+        }
+        let jolted = sources.jolted.iter().filter_map(|&id| model.bodies.get(id)).flat_map(|body| body.joints());
+        for joint in jolted.map(|&id| &model.joints[id]) {
+            let bodies = joint.bodies.map(|id| &model.bodies[id]);
+            let [a, b] = [0, 1].map(|side| {
+                let arm = joint.options.frames[side].position - bodies[side].mass.center;
+                bodies[side].velocity.at_arm(bodies[side].rotation.rotate(arm))
+            });
+            strike(joint.bodies.map(|id| sources.position(id)), bodies, &|| (b - a).length());
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! Sparse symmetric matrices with one block row for each body, and their factors.
+#![expect(clippy::needless_range_loop, reason = "indices follow the equations")]
+
+mod factor;
+mod ordering;
+
+pub use factor::BlockMatrix;
+pub use ordering::{MinimumDegree, Pattern};
+
+use super::{Dimension, Few, Spatial};
+
+/// One number for each of a body's degrees of freedom.
+pub type BlockVector<D> = <D as Dimension>::Freedoms<f64>;
+
+#[inline(always)]
+pub fn zero_vector<D: Dimension>() -> BlockVector<D> {
+    Few::all(0.0)
+}
+
+/// The sums run in pairs, which fill a register on every platform and round alike on all.
+#[inline(always)]
+pub fn dot<D: Dimension>(a: &BlockVector<D>, b: &BlockVector<D>) -> f64 {
+    if D::AXES == 2 {
+        return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+    }
+    (a[0] * b[0] + a[2] * b[2] + a[4] * b[4]) + (a[1] * b[1] + a[3] * b[3] + a[5] * b[5])
+}
+
+#[inline(always)]
+pub fn add_scaled<D: Dimension>(sum: &mut BlockVector<D>, term: &BlockVector<D>, factor: f64) {
+    for i in 0..Spatial::<D>::LEN {
+        sum[i] += term[i] * factor;
+    }
+}
+
+#[cfg(all(test, feature = "2d", feature = "3d"))]
+mod tests;

@@ -1,0 +1,140 @@
+//! An order of elimination that keeps a factor sparse: always the node with the fewest neighbours (Tinney and Walker 1967).
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::ops::Range;
+
+const NOT_ELIMINATED: u32 = u32::MAX;
+
+/// Where a factor has blocks to the right of its diagonal. Nodes are numbered in their order of elimination.
+#[derive(Clone, Default)]
+pub struct Pattern {
+    /// Where each node's blocks end.
+    ends: Vec<u32>,
+    /// The later node of each block, in rising order for each node.
+    columns: Vec<u32>,
+}
+
+impl Pattern {
+    #[inline(always)]
+    pub fn nodes(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn blocks(&self) -> usize {
+        self.columns.len()
+    }
+
+    #[inline(always)]
+    pub fn blocks_of(&self, node: usize) -> Range<usize> {
+        node.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..self.ends[node] as usize
+    }
+
+    #[inline(always)]
+    pub fn column(&self, block: usize) -> usize {
+        self.columns[block] as usize
+    }
+
+    /// The block that couples two nodes, if there is one.
+    #[inline]
+    pub fn block_between(&self, [a, b]: [u32; 2]) -> Option<u32> {
+        if a.max(b) as usize >= self.nodes() {
+            return None;
+        }
+        let blocks = self.blocks_of(a.min(b) as usize);
+        let place = self.columns[blocks.clone()].binary_search(&a.max(b)).ok()?;
+        Some((blocks.start + place) as u32)
+    }
+}
+
+/// Working memory, and the last order that was found.
+#[derive(Default)]
+pub struct MinimumDegree {
+    /// The lists may still hold nodes that have been eliminated.
+    neighbours: Vec<Vec<u32>>,
+    degrees: Vec<u32>,
+    /// Degrees and nodes. An entry whose degree is out of date is skipped.
+    queue: BinaryHeap<Reverse<(u32, u32)>>,
+    /// For each node, the last one that was found to be its neighbour.
+    marks: Vec<u32>,
+    ranks: Vec<u32>,
+}
+
+impl MinimumDegree {
+    /// The number that the last pattern gives to each node.
+    pub fn ranks(&self) -> &[u32] {
+        &self.ranks
+    }
+
+    /// Finds the pattern of a graph's factor. Gives up, and returns `false`, if factoring would take more than `budget`
+    /// products of blocks.
+    pub fn order(
+        &mut self,
+        nodes: usize,
+        edges: impl Iterator<Item = [u32; 2]>,
+        mut budget: usize,
+        pattern: &mut Pattern,
+    ) -> bool {
+        self.connect(nodes, edges);
+        pattern.ends.clear();
+        pattern.columns.clear();
+        while let Some(Reverse((degree, node))) = self.queue.pop() {
+            if self.ranks[node as usize] != NOT_ELIMINATED || self.degrees[node as usize] != degree {
+                continue;
+            }
+            let Some(left) = budget.checked_sub((degree as usize + 1) * degree as usize / 2) else { return false };
+            budget = left;
+            self.ranks[node as usize] = pattern.nodes() as u32;
+            let first = pattern.columns.len();
+            let remaining =
+                self.neighbours[node as usize].iter().filter(|&&it| self.ranks[it as usize] == NOT_ELIMINATED);
+            pattern.columns.extend(remaining);
+            pattern.ends.push(pattern.columns.len() as u32);
+            self.join(&pattern.columns[first..]);
+        }
+        pattern.columns.iter_mut().for_each(|column| *column = self.ranks[*column as usize]);
+        for node in 0..nodes {
+            let blocks = pattern.blocks_of(node);
+            pattern.columns[blocks].sort_unstable();
+        }
+        true
+    }
+
+    fn connect(&mut self, nodes: usize, edges: impl Iterator<Item = [u32; 2]>) {
+        self.neighbours.resize_with(nodes.max(self.neighbours.len()), Vec::new);
+        self.neighbours[..nodes].iter_mut().for_each(Vec::clear);
+        for [a, b] in edges.filter(|[a, b]| a != b) {
+            self.neighbours[a as usize].push(b);
+            self.neighbours[b as usize].push(a);
+        }
+        self.degrees.clear();
+        for list in &mut self.neighbours[..nodes] {
+            list.sort_unstable();
+            list.dedup();
+            self.degrees.push(list.len() as u32);
+        }
+        self.queue.clear();
+        self.queue.extend(self.degrees.iter().zip(0..).map(|(&degree, node)| Reverse((degree, node))));
+        for list in [&mut self.marks, &mut self.ranks] {
+            list.clear();
+            list.resize(nodes, NOT_ELIMINATED);
+        }
+    }
+
+    /// Makes the neighbours of a node that has been eliminated neighbours of each other.
+    fn join(&mut self, clique: &[u32]) {
+        for &node in clique {
+            let list = &mut self.neighbours[node as usize];
+            // The long list of a hub is not searched for each of its leaves.
+            self.degrees[node as usize] = if clique.len() == 1 {
+                self.degrees[node as usize] - 1
+            } else {
+                list.retain(|&other| self.ranks[other as usize] == NOT_ELIMINATED);
+                list.iter().for_each(|&other| self.marks[other as usize] = node);
+                list.extend(clique.iter().filter(|&&other| other != node && self.marks[other as usize] != node));
+                list.len() as u32
+            };
+            self.queue.push(Reverse((self.degrees[node as usize], node)));
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Bounces of swept contacts, one pair of bodies at a time.
+//!
+//! A contact that will close τ into the coming substep, at a speed u, is given the impulse (1 + e) m u. That keeps the energy
+//! of an elastic pair exactly, in whatever order the pairs come. The change Δv is given at the start of the substep, with a
+//! shift of -τ Δv, which leads to the same place. A contact that the sweeps for bounces have not reached is ignored by the
+//! others, and bounces in the next substep with a negative τ.
+
+use super::ContactBatch;
+use crate::math::wide::{Columns, Lanes, Motion};
+use crate::math::{Dimension, Few};
+use crate::solver::batches::Rows;
+use crate::solver::jacobian::AngularJacobian;
+use crate::solver::timing::Timing;
+
+/// A contact bounces only while its load is under this fraction of the impulse that would stop it.
+const MAX_LOAD_FRACTION: f32 = 0.1;
+impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
+    /// 1 where a point that approaches at this speed is on its way to a bounce, and elsewhere 0.
+    #[inline(always)]
+    pub(super) fn is_incoming(&self, zero: L, approach: L, mass: L, load: L) -> L {
+        let is_unloaded = load.if_below(mass * approach * MAX_LOAD_FRACTION, zero.filled(1.0), zero);
+        self.least_bounce_speed.if_below(approach, zero.if_below(self.restitution, is_unloaded, zero), zero)
+    }
+
+    /// Returns whether any lane bounced. `elapsed` is the time at which the substep begins.
+    #[inline(always)]
+    pub fn apply_restitution(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing, elapsed: f32) -> bool {
+        if !self.is_bouncy {
+            return false;
+        }
+        let before = rows.velocities(zero);
+        let linear_speed = self.normal.dot(before[1].linear - before[0].linear);
+        let mut approaches: D::Points<L> = Few::all(zero);
+        let mut fastest = zero;
+        for (index, point) in self.points.as_ref().iter().enumerate().take(self.count) {
+            approaches[index] = zero.if_below(point.mass, -linear_speed - point.jacobian.speed(&before), zero);
+            fastest = fastest.at_least(approaches[index]);
+        }
+        if !self.least_bounce_speed.any_below(fastest) {
+            return false;
+        }
+
+        let mut motions = rows.motions(zero);
+        let opening = self.normal.dot(motions[1].linear - motions[0].linear);
+        let (load, never) = (self.load(zero), zero.filled(f32::MAX));
+        let mut times: D::Points<L> = Few::all(never);
+        let mut time = never;
+        for (index, point) in self.points.as_ref().iter().enumerate().take(self.count) {
+            let (approach, separation) =
+                (approaches[index], point.first_gap + opening + point.jacobian.speed(&motions));
+            let is_incoming = self.is_incoming(zero, approach, point.mass, load);
+            let arrival =
+                (approach * approach + self.closing_acceleration * separation * 2.0).at_least(zero).square_root();
+            let reach = (approach + self.closing_acceleration * (0.5 * timing.h)) * timing.h + self.tolerance;
+            let own = (separation * 2.0 / (approach + arrival))
+                .at_most(zero.filled(timing.h))
+                .at_least(zero.filled(-timing.dt));
+            times[index] = separation.if_below(reach, zero.if_below(is_incoming, own, never), never);
+            time = time.at_most(times[index]);
+        }
+        if !time.any_below(never) {
+            return false;
+        }
+
+        // Points that strike together do so at their middle, so that a face that lands flat leaves flat.
+        let (mut jacobian, mut count) = (AngularJacobian::<D, L>::zeroed(zero), zero);
+        for (index, point) in self.points.as_ref().iter().enumerate().take(self.count) {
+            let is_together =
+                ((times[index] - time) * approaches[index]).if_below(self.tolerance, zero.filled(1.0), zero);
+            let weight = times[index].if_below(never, is_together, zero);
+            jacobian.subtract(&point.jacobian, -weight);
+            count += weight;
+        }
+        jacobian.scale(count.inverse_or_zero());
+        let time = zero.if_below(count, time, zero);
+        let speed = self.closing_acceleration * time - linear_speed - jacobian.speed(&before);
+        let mass = (self.linear_inverse_mass + jacobian.coupling(&jacobian)).inverse_or_zero();
+        let impulse = zero.if_below(count, (speed * mass * (self.restitution + 1.0)).at_least(zero), zero);
+        let mut velocities = before;
+        jacobian.push(impulse, &mut velocities);
+        self.inverse_masses.push(self.normal * impulse, &mut velocities);
+        self.friction.resist_blow(impulse, &self.inverse_masses, &mut velocities);
+        for side in 0..2 {
+            let Motion { linear, angular } = &mut motions[side];
+            *linear += (before[side].linear - velocities[side].linear) * time;
+            *angular += (before[side].angular - velocities[side].angular) * time;
+        }
+        rows.set_velocities(velocities);
+        rows.set_motions(motions);
+        self.total_impulse += impulse;
+        self.approach_speed =
+            zero.if_below(count, self.bounce_time.if_below(zero, speed, self.approach_speed), self.approach_speed);
+        self.bounce_time = zero.if_below(count, (time + elapsed).at_least(zero), self.bounce_time);
+        true
+    }
+}

@@ -1,0 +1,73 @@
+//! Bounces, through all the joints and contacts that the blow reaches.
+//!
+//! Poisson's model: find the impulses that just stop the approach, then give the fraction e of them again. Friction follows,
+//! and can only take energy away, so no bounce adds any unless e is above 1. A change Δv that comes τ into the substep is
+//! given at its start, with a shift of -τ Δv, which leads to the same place.
+
+use super::FactoredIsland;
+use super::contact::{Arrival, FactoredContact, Part};
+use super::row::Stage;
+use crate::math::Dimension;
+use crate::solver::context::Context;
+
+/// Bounces of one island in one substep. Any more are dead, which ends the rattle of a ball in a wedge.
+const MAX_IMPACTS: u32 = 16;
+
+impl<D: Dimension> FactoredIsland<D> {
+    /// Solves the bounces that are due in the coming substep, earliest first.
+    pub fn bounce(&mut self, context: &Context<D>) {
+        if self.contacts.iter().all(|contact| !contact.strikes) {
+            return;
+        }
+        self.system.rows.iter_mut().for_each(|row| row.speed = row.speed_at(&self.nodes) as f32);
+        for _ in 0..MAX_IMPACTS {
+            if let Some((first, _)) = self.is_adrift.then(|| self.first_arrival()).flatten() {
+                self.follow_contacts(first.time);
+            }
+            let Some((first, restitution)) = self.first_arrival() else { return };
+            self.solve_impact(context, first, restitution);
+        }
+    }
+
+    /// With the restitution of its contact.
+    fn first_arrival(&self) -> Option<(Arrival, f32)> {
+        let times = [self.scales.h, self.lag];
+        let of_contact =
+            |it: &FactoredContact<D>| Some((it.first_arrival(&self.system.rows, &self.nodes, times)?, it.restitution));
+        self.contacts.iter().filter_map(of_contact).min_by(|a, b| a.0.time.total_cmp(&b.0.time))
+    }
+
+    /// Contacts with this restitution that strike within a touch distance of the first bounce together.
+    fn solve_impact(&mut self, context: &Context<D>, first: Arrival, restitution: f32) {
+        let times = [self.scales.h, self.lag];
+        self.begin_solve(context, Stage::Impact);
+        let Self { nodes, contacts, system, scales, .. } = self;
+        for contact in contacts.iter_mut() {
+            let is_together = |it: &Arrival| (it.time - first.time) * it.speed <= scales.touch_distance();
+            contact.part = if contact.restitution == 0.0 { Part::Bearing } else { Part::Waiting };
+            if let Some(arrival) = contact.first_arrival(&system.rows, nodes, times).filter(is_together)
+                && contact.restitution == restitution
+            {
+                contact.part = Part::Struck;
+                if contact.bounce_time.replace(self.elapsed + first.time).is_none() {
+                    contact.approach_speed = arrival.speed;
+                }
+            }
+            contact.ask_impact(first.time, times, scales, nodes, &mut system.rows);
+        }
+        nodes.iter_mut().for_each(|node| node.saved_velocity = node.velocity);
+        self.system.guess_states();
+        self.solve_rows(context, Stage::Impact);
+
+        let pattern = &context.layout.factored_sets[self.set].pattern;
+        self.system.rows.iter_mut().for_each(|row| row.impulse *= 1.0 + f64::from(restitution));
+        self.system.apply(&mut self.nodes, pattern);
+        let Self { contacts, system, scales, .. } = self;
+        if contacts.iter().fold(false, |any, contact| contact.ask_impact_friction(scales, &mut system.rows) | any) {
+            system.guess_states();
+            self.solve_rows(context, Stage::Impact);
+        }
+        self.nodes.iter_mut().for_each(|node| node.shift += (node.saved_velocity - node.velocity) * first.time);
+        self.count_impulses(context);
+    }
+}

@@ -1,0 +1,84 @@
+//! The value and the Jacobian of a machine's coordinates.
+
+use crate::math::wide::Single;
+use crate::math::{Dimension, Linear, Rotation, Spatial};
+use crate::model::{Body, Coordinate, Joint, JointKind, JointRow, Machine, Moved, PathPlace};
+use crate::solver::coordinates::{Frames, single_turn, single_vector};
+
+/// C, with C' the sum of each part of the Jacobian times its body's velocity.
+pub type Measured<D> = (f32, [Spatial<D>; 2]);
+
+/// A machine, part of the way through a step.
+pub enum PlacedMachine<D: Dimension> {
+    /// It has one coordinate.
+    Single(Measured<D>),
+    Pulley {
+        /// From each wheel to its anchor, and from each body's centre of mass to its anchor.
+        ropes: [D::Vector; 2],
+        arms: [D::Vector; 2],
+        ratio: f32,
+    },
+    Path {
+        frames: Frames<D, Single>,
+        place: PathPlace<D>,
+        /// m, of a closed path.
+        lap: Option<f32>,
+    },
+}
+
+impl<D: Dimension> PlacedMachine<D> {
+    /// `bodies` are as the step found them.
+    #[inline(never)]
+    pub fn new(joint: &Joint<D>, bodies: [&Body<D>; 2], moved: &[Moved<D>; 2]) -> Self {
+        let arms = [0, 1].map(|side| moved[side].arm(bodies[side], joint.options.frames[side].position));
+        match (joint.machine.as_deref(), &joint.options.kind) {
+            (Some(Machine::Gear(gear)), _) => Self::Single(gear.measure(bodies, moved)),
+            (_, &JointKind::Pulley { wheels, ratio, .. }) => {
+                Self::Pulley { ropes: joint.ropes(wheels, bodies, moved), arms, ratio }
+            }
+            // It is a slider whose first frame is at the nearest place on the path.
+            (_, JointKind::Path { path, .. }) => {
+                let place = joint.place_on(path, bodies, moved);
+                let apart = (bodies[1].center - bodies[0].center) + (moved[1].motion - moved[0].motion).linear;
+                let own = moved[1].rotation.compose(joint.options.frames[1].rotation);
+                let frames = Frames {
+                    arms: [apart + arms[1] - place.separation, arms[1]].map(single_vector::<D>),
+                    separation: single_vector::<D>(place.separation),
+                    rotations: [place.rotation, own].map(single_turn::<D>),
+                };
+                Self::Path { frames, place, lap: path.is_closed().then(|| path.length()) }
+            }
+            _ => Self::Single((0.0, [Spatial::ZERO; 2])),
+        }
+    }
+
+    #[inline(never)]
+    pub fn measure(&self, row: &JointRow) -> Measured<D> {
+        let (frames, place, lap) = match self {
+            Self::Single(measured) => return *measured,
+            Self::Pulley { ropes, arms, ratio } => {
+                let weights = match row.coordinate {
+                    Coordinate::Slide(side) => [0, 1].map(|own| f32::from(own == side)),
+                    _ => [1.0, *ratio],
+                };
+                let pull = |side: usize| Spatial::acting_at(arms[side], ropes[side].direction().unwrap_or_default());
+                let length = (0..2).map(|side| weights[side] * ropes[side].length()).sum();
+                return (length, [0, 1].map(|side| pull(side) * weights[side]));
+            }
+            Self::Path { frames, place, lap } => (frames, place, lap),
+        };
+        let of_frames = |coordinate| {
+            let measure = frames.measure(Single(0.0), coordinate, single_turn::<D>(D::Rotation::NONE));
+            (measure.value.0, measure.scalar_jacobian())
+        };
+        let (_, along) = of_frames(Coordinate::Slide(0));
+        if row.coordinate == Coordinate::Travel {
+            let laps = lap.map_or(0.0, |lap| lap * ((place.distance - row.reference) / lap).round());
+            return (place.distance - laps, along);
+        }
+        // The first frame turns as the anchor travels.
+        let (value, jacobian) = of_frames(row.coordinate);
+        let turning = if row.coordinate.is_angular() { jacobian[1].angular.dot(place.curvature) } else { 0.0 };
+        (value, [0, 1].map(|side| jacobian[side] - along[side] * turning))
+    }
+}

@@ -1,0 +1,86 @@
+//! The stiffnesses and the tolerances of an island's rows.
+
+use super::node::Node;
+use crate::base::tuning::TOUCH_DISTANCE;
+use crate::math::{Dimension, Linear, Spatial, Tensor, invert_or_zero};
+use crate::model::{Body, Settings};
+
+/// m/s or rad/s. A row that is off by less is left so.
+const SPEED_TOLERANCE: f32 = 2e-4;
+/// m/s. A contact crushes an island if it could give all of it this much more speed than a bounce does, in a substep.
+const CRUSHING_SPEED: f32 = 5.0;
+
+/// How stiff a rigid row is, in times the mass of its island. Where rows ask for more than the bodies can do, the weaker yield.
+#[derive(Clone, Copy)]
+pub enum Rigidity {
+    Motor = 30,
+    Contact = 1_000,
+    Joint = 10_000,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Scales {
+    /// s, of a substep.
+    pub h: f32,
+    /// m
+    pub length_unit: f32,
+    /// kg and kg m², of the whole island about any of its bodies, roughly.
+    masses: [f64; 2],
+    /// N s. The most that one point of a contact gives in a substep.
+    pub crushing_impulse: f64,
+}
+
+impl Scales {
+    /// `mass` is that of the island, which may have more than these bodies.
+    pub fn new<'a, D: Dimension>(
+        bodies: impl Iterator<Item = &'a Body<D>>,
+        mass: f32,
+        settings: &Settings<D>,
+        h: f32,
+    ) -> Self {
+        let mut bodies = bodies.peekable();
+        let origin = bodies.peek().map(|body| body.center).unwrap_or_default();
+        let (mut own_mass, mut inertia, mut reach) = (0.0, 0.0, 0f32);
+        for body in bodies {
+            own_mass += body.mass();
+            // This is within a factor of three of its least moment, which is a cheaper thing to find than its greatest.
+            inertia += invert_or_zero(body.mass.inverse_inertia.trace()) * D::Angular::LEN as f32;
+            reach = reach.max((body.center - origin).length() + body.max_extent);
+        }
+        // A wheel that cannot be shifted has an inertia and no mass.
+        let least_reach = if own_mass > 0.0 { f32::INFINITY } else { reach.max(TOUCH_DISTANCE * settings.length_unit) };
+        let mass = f64::from(mass.max(own_mass).max(inertia / least_reach / least_reach));
+        let masses = [mass, f64::from(inertia) + mass * f64::from(reach) * f64::from(reach)];
+        Self { h, length_unit: settings.length_unit, masses, crushing_impulse: f64::INFINITY }
+    }
+
+    /// A kinematic body may squeeze the island against something immovable. Rigid contacts then have no answer, or one that
+    /// shoots bodies out at any speed, so their impulses are bounded. `approach` is the fastest of any contact.
+    pub fn allow_for_crushing<D: Dimension>(&mut self, immovables: &[Node<D>], approach: f32) {
+        if immovables.iter().any(|node| node.velocity != Spatial::ZERO) {
+            self.crushing_impulse = self.masses[0] * f64::from(CRUSHING_SPEED * self.length_unit + 2.0 * approach);
+        }
+    }
+
+    #[inline(always)]
+    pub fn stiffness(&self, rigidity: Rigidity, is_angular: bool) -> f64 {
+        f64::from(rigidity as u32) * self.masses[usize::from(is_angular)]
+    }
+
+    #[inline(always)]
+    pub fn tolerance(&self, is_angular: bool) -> f32 {
+        SPEED_TOLERANCE * if is_angular { 1.0 } else { self.length_unit }
+    }
+
+    /// m
+    #[inline(always)]
+    pub fn touch_distance(&self) -> f32 {
+        TOUCH_DISTANCE * self.length_unit
+    }
+
+    /// The length that a unit of a coordinate counts as.
+    #[inline(always)]
+    pub fn length_of(&self, is_angular: bool) -> f32 {
+        if is_angular { self.length_unit } else { 1.0 }
+    }
+}

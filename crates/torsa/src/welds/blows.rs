@@ -1,0 +1,68 @@
+//! Opening the welds that a blow is about to break.
+//!
+//! A merged weld is found to be overloaded only after the step, when it has already stopped what struck it. An open one
+//! breaks within the solve, and so absorbs next to nothing, and spares the welds behind it.
+
+use std::collections::BTreeSet;
+
+use super::Welds;
+use crate::base::BodyId;
+use crate::base::tuning::BREAKING_TIME;
+use crate::contacts::Pairs;
+use crate::math::Dimension;
+use crate::model::{Body, Joint, Model};
+
+impl<D: Dimension> Welds<D> {
+    /// Opens them for this step. Returns whether there were any.
+    pub fn open_struck(&mut self, model: &mut Model<D>, pairs: &Pairs<D>, dt: f32) -> bool {
+        let mut struck = Vec::new();
+        for cluster in self.awake(model).filter(|cluster| cluster.least_rating.is_finite()) {
+            for &id in &cluster.members {
+                let blows = model.pairs_of(id).map(|pair| &pairs[pair]).filter(|pair| pair.active > 0).map(|pair| {
+                    let bodies = pair.bodies.map(|id| &model.bodies[id]);
+                    if bodies[0].is_welded_to(bodies[1]) {
+                        return 0.0;
+                    }
+                    let inverse_mass =
+                        |body: &&Body<D>| self.cluster_of(body).map_or(body.mass.inverse_mass, |it| 1.0 / it.mass);
+                    let inverse_mass: f32 = bodies.iter().map(inverse_mass).sum();
+                    pair.approach_speed(bodies, dt) * (1.0 + pair.coefficients.restitution) / inverse_mass
+                });
+                let force = blows.fold(0.0, f32::max) / BREAKING_TIME.max(dt);
+                struck.extend((force > 0.0).then_some((id, force)));
+            }
+        }
+        struck.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let mut reached = BTreeSet::new();
+        for (id, force) in struck {
+            self.open_around(model, id, force, &mut reached);
+        }
+        self.regroup(model)
+    }
+
+    /// Follows a force through the welds that bear it, and opens the first that do not.
+    fn open_around(&mut self, model: &mut Model<D>, struck: BodyId, force: f32, reached: &mut BTreeSet<BodyId>) {
+        let Model { bodies, joints, .. } = model;
+        let Some(weakest) = self.cluster_of(&bodies[struck]).map(|cluster| cluster.least_rating) else { return };
+        let mut open = if force > weakest && reached.insert(struck) { vec![struck] } else { return };
+        while let Some(id) = open.pop() {
+            for &weld in bodies[id].joints() {
+                let joint = &mut joints[weld];
+                let other = joint.other_body(id);
+                if !joint.is_merged {
+                    continue;
+                } else if force > rating(joint, &bodies[id]) {
+                    joint.is_merged = false;
+                    self.broken_up.push(bodies[id].cluster);
+                } else if reached.insert(other) {
+                    open.push(other);
+                }
+            }
+        }
+    }
+}
+
+/// N. The least force on a body that could break one of its welds.
+pub fn rating<D: Dimension>(weld: &Joint<D>, body: &Body<D>) -> f32 {
+    weld.options.break_force.min(weld.options.break_torque / body.max_extent)
+}

@@ -1,0 +1,142 @@
+//! The one rigid body that welded bodies come to.
+
+use super::Welds;
+use super::blows::rating;
+use super::loads::Frame;
+use crate::base::{BodyId, JointId};
+use crate::geometry::MassProperties;
+use crate::math::{Dimension, Linear, Pose, Rotation, Spatial, Tensor};
+use crate::model::{Body, BodyOptions, Damping, MassOverride, Model, NO_CLUSTER, Resistance, Resistances};
+
+#[derive(Clone)]
+pub struct Cluster<D: Dimension> {
+    /// In order. The first is the root, whose row of the solver's tables the cluster has.
+    pub members: Vec<BodyId>,
+    pub(super) welds: Vec<JointId>,
+    /// kg
+    pub mass: f32,
+    /// N. No lesser force on a member breaks a weld of that member.
+    pub(super) least_rating: f32,
+    /// The whole, as the step begins. Its axes are the world's, and its origin is its centre of mass.
+    pub carrier: Body<D>,
+    pub resistance: Option<Resistance<D>>,
+    /// The momentum of each member as the step begins.
+    pub(super) momenta: Vec<Spatial<D>>,
+    /// It is made when the welds' loads are first found.
+    pub(super) frame: Option<Frame<D>>,
+}
+
+impl<D: Dimension> Cluster<D> {
+    /// Of all that merged welds join to a body, unless that is nothing, or has been found already.
+    pub(super) fn around(model: &mut Model<D>, first: BodyId, place: u32) -> Option<Self> {
+        let Model { bodies, joints, .. } = model;
+        if bodies[first].cluster != NO_CLUSTER || !bodies[first].joints().iter().any(|&id| joints[id].is_merged) {
+            return None;
+        }
+        let (mut members, mut welds, mut visited) = (vec![first], Vec::new(), 0);
+        bodies[first].cluster = place;
+        while let Some(&member) = members.get(visited) {
+            visited += 1;
+            for index in 0..bodies[member].joints().len() {
+                let id = bodies[member].joints()[index];
+                let joint = &joints[id];
+                let other = joint.other_body(member);
+                welds.extend((joint.is_merged && joint.bodies[0] == member).then_some(id));
+                if joint.is_merged && std::mem::replace(&mut bodies[other].cluster, place) != place {
+                    members.push(other);
+                }
+            }
+        }
+        members.sort_unstable();
+        welds.sort_unstable();
+        let mass = members.iter().map(|&id| bodies[id].mass()).sum();
+        let ratings = welds.iter().flat_map(|&id| joints[id].bodies.map(|body| rating(&joints[id], &bodies[body])));
+        let least_rating = ratings.fold(f32::INFINITY, f32::min);
+        let carrier = Body::new(BodyOptions::default(), Pose::IDENTITY, 0);
+        Some(Self { members, welds, mass, least_rating, carrier, resistance: None, momenta: Vec::new(), frame: None })
+    }
+
+    /// Sums up its members. An impulse that one of them was given is shared with the rest.
+    fn gather(&mut self, model: &Model<D>, resistances: &Resistances<D>) {
+        let members = || self.members.iter().map(|&id| &model.bodies[id]);
+        let root = &model.bodies[self.members[0]];
+        let mass = self.mass;
+        let mean = |of: &dyn Fn(&Body<D>) -> D::Vector| {
+            members().fold(D::Vector::ZERO, |sum, member| sum + of(member) * (member.mass() / mass))
+        };
+        let center = root.center + mean(&|member| member.center - root.center);
+        let velocity = root.velocity.linear + mean(&|member| member.velocity.linear - root.velocity.linear);
+
+        let carrier = &mut self.carrier;
+        let (mut inertia, mut momentum) = (D::Inertia::NIL, D::Angular::ZERO);
+        let (mut load, mut max_extent, mut spin_limit) = (Spatial::ZERO, 0f32, f32::INFINITY);
+        self.momenta.clear();
+        for member in members() {
+            let arm = member.center - center;
+            self.momenta.push(Spatial::new(member.momentum(), member.angular_momentum()));
+            inertia = inertia + member.world_inertia() + D::Inertia::of_point(arm) * member.mass();
+            momentum += member.angular_momentum() + D::cross(arm, member.velocity.linear - velocity) * member.mass();
+            let lightness = model.settings.gravity * (member.mass() * (member.options.gravity_scale - 1.0));
+            load += Spatial::acting_at(arm, member.load.linear + lightness)
+                + Spatial::new(D::Vector::ZERO, member.load.angular);
+            max_extent = max_extent.max(arm.length() + member.max_extent);
+            spin_limit = spin_limit.min(model.settings.spin_limit(member));
+        }
+        let whole = MassProperties { mass, center: D::Vector::ZERO, inertia };
+        carrier.set_mass(MassOverride::default().applied_to(whole, model.settings.length_unit));
+        carrier.center = center;
+        carrier.velocity = Spatial::new(velocity, carrier.mass.inverse_inertia.apply(momentum));
+        carrier.load = load;
+        carrier.max_extent = max_extent;
+        carrier.solver_index = root.solver_index;
+        carrier.least_inertia = root.least_inertia;
+        carrier.is_held = root.is_held;
+        carrier.options.max_angular_speed = Some(spin_limit);
+
+        let mut damping = Damping::default();
+        self.resistance = None;
+        for (&id, member) in self.members.iter().zip(members()) {
+            let Damping { linear, angular } = model.settings.damping_of(member);
+            if linear + angular > 0.0 {
+                let [linear, angular] = member.rates_within(carrier, [linear, angular]);
+                damping = Damping { linear: damping.linear + linear, angular: damping.angular + angular };
+            }
+            if let Some(resistance) = resistances.of(id) {
+                self.resistance.get_or_insert_default().add(&resistance.carried(member, carrier));
+            }
+        }
+        carrier.options.damping = Some(damping);
+    }
+
+    /// The fraction of its mass that a member has.
+    pub fn mass_fraction(&self, member: &Body<D>) -> f32 {
+        member.mass() / self.mass
+    }
+
+    /// How a member, which is as the step found it, has moved and moves, given how the carrier has and does.
+    #[inline]
+    pub fn place(
+        &self,
+        member: &Body<D>,
+        (motion, turn, velocity): (Spatial<D>, D::Rotation, Spatial<D>),
+    ) -> (Spatial<D>, D::Rotation, Spatial<D>) {
+        let arm = member.center - self.carrier.center;
+        let swing = turn.displacement(arm);
+        let rotation =
+            if turn == D::Rotation::NONE { member.rotation } else { turn.compose(member.rotation).renormalized_fast() };
+        (
+            Spatial::new(motion.linear + swing, motion.angular),
+            rotation,
+            Spatial::new(velocity.at_arm(arm + swing), velocity.angular),
+        )
+    }
+}
+
+impl<D: Dimension> Welds<D> {
+    /// Brings the awake clusters' carriers up to where the step begins, once their members have solver indices.
+    pub fn gather(&mut self, model: &Model<D>, resistances: &Resistances<D>) {
+        for cluster in self.clusters.iter_mut().flatten().filter(|it| model.bodies.is_awake(it.members[0])) {
+            cluster.gather(model, resistances);
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Bodies that fixed joints hold together are one rigid body to the solver: a cluster.
+//!
+//! A weld is merged while it is closed. One that is open, or that a blow is about to break, is an ordinary joint.
+
+mod blows;
+mod cluster;
+mod loads;
+
+use crate::base::tuning::TOUCH_DISTANCE;
+use crate::base::{BodyId, JointId, Scratch, drain_sorted};
+use crate::math::{Dimension, Linear, Rotation};
+use crate::model::{Body, Joint, JointKind, Locks, Model, NO_CLUSTER};
+pub use cluster::Cluster;
+use loads::LoadSolver;
+
+/// In touch distances, with a radian counted as a metre: the errors under which a weld merges, and over which it opens.
+const MERGING_ERROR: f32 = 0.5;
+const OPENING_ERROR: f32 = 2.0;
+
+#[derive(Clone, Default)]
+pub struct Welds<D: Dimension> {
+    /// Every fixed joint, in order.
+    joints: Vec<JointId>,
+    /// A body names its cluster by its place here.
+    clusters: Vec<Option<Cluster<D>>>,
+    vacant: Vec<u32>,
+    /// The clusters that are out of date, and the bodies that a weld has newly been merged to.
+    broken_up: Vec<u32>,
+    joined: Vec<BodyId>,
+    load_solver: Scratch<LoadSolver<D>>,
+}
+
+impl<D: Dimension> Welds<D> {
+    /// After a joint between these bodies has come, changed or gone.
+    pub fn note_joint(&mut self, model: &Model<D>, id: JointId, bodies: [BodyId; 2]) {
+        let is_weld = model.joints.get(id).is_some_and(|joint| matches!(joint.options.kind, JointKind::Fixed));
+        match self.joints.binary_search(&id) {
+            Ok(place) if !is_weld => _ = self.joints.remove(place),
+            Err(place) if is_weld => self.joints.insert(place, id),
+            Ok(_) => {}
+            Err(_) => return,
+        }
+        bodies.into_iter().for_each(|body| self.note_body(model, body));
+    }
+
+    /// After a body's mass has changed.
+    pub fn note_body(&mut self, model: &Model<D>, id: BodyId) {
+        self.broken_up.push(model.bodies[id].cluster);
+        self.broken_up.pop_if(|place| *place == NO_CLUSTER);
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.clusters.len() == self.vacant.len()
+    }
+
+    #[inline(always)]
+    pub fn cluster_of(&self, body: &Body<D>) -> Option<&Cluster<D>> {
+        self.clusters.get(body.cluster as usize)?.as_ref()
+    }
+
+    /// The body that the solver moves for this one.
+    #[inline(always)]
+    pub fn carrier_of<'a>(&'a self, body: &'a Body<D>) -> &'a Body<D> {
+        self.cluster_of(body).map_or(body, |cluster| &cluster.carrier)
+    }
+
+    pub fn awake<'a>(&'a self, model: &'a Model<D>) -> impl Iterator<Item = &'a Cluster<D>> {
+        self.clusters.iter().flatten().filter(|cluster| model.bodies.is_awake(cluster.members[0]))
+    }
+
+    /// Merges the awake welds that are closed and opens the others. Returns whether any cluster has changed.
+    pub fn update(&mut self, model: &mut Model<D>) -> bool {
+        for &id in &self.joints {
+            let joint = &model.joints[id];
+            if model.joints.is_awake(id) && joint.is_merged != can_merge(model, joint) {
+                self.broken_up.extend(joint.bodies.map(|id| model.bodies[id].cluster));
+                self.joined.extend(joint.bodies);
+                model.joints[id].is_merged ^= true;
+            }
+        }
+        self.regroup(model)
+    }
+
+    /// Finds anew the clusters that are out of date. Returns whether there were any.
+    fn regroup(&mut self, model: &mut Model<D>) -> bool {
+        let mut loose = std::mem::take(&mut self.joined);
+        for place in drain_sorted(&mut self.broken_up) {
+            if let Some(cluster) = self.clusters.get_mut(place as usize).and_then(Option::take) {
+                self.vacant.push(place);
+                loose.extend(cluster.members.into_iter().filter(|&id| model.bodies.get(id).is_some()));
+            }
+        }
+        loose.iter().for_each(|&id| model.bodies[id].cluster = NO_CLUSTER);
+        for &id in &loose {
+            let place = self.vacant.last().copied().unwrap_or(self.clusters.len() as u32);
+            if let Some(cluster) = Cluster::around(model, id, place) {
+                match self.vacant.pop() {
+                    Some(place) => self.clusters[place as usize] = Some(cluster),
+                    None => self.clusters.push(Some(cluster)),
+                }
+            }
+        }
+        !loose.is_empty()
+    }
+}
+
+fn can_merge<D: Dimension>(model: &Model<D>, joint: &Joint<D>) -> bool {
+    let is_free = |&id: &BodyId| {
+        let body: &Body<D> = &model.bodies[id];
+        body.mass.inverse_mass > 0.0 && body.turns_freely() && body.options.locks == Locks::default()
+    };
+    if !joint.bodies.iter().all(is_free) {
+        return false;
+    }
+    let pose = model.joint_pose(joint);
+    let tolerance = TOUCH_DISTANCE * if joint.is_merged { OPENING_ERROR } else { MERGING_ERROR };
+    let [a, b, c, _] = pose.rotation.parts();
+    let sine = if D::AXES == 2 { libm::hypotf(1.0 - a, b) } else { 2.0 * (a * a + b * b + c * c).sqrt() };
+    pose.position.length() <= tolerance * model.settings.length_unit && sine <= tolerance
+}
