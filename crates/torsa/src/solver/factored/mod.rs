@@ -2,6 +2,7 @@
 //!
 //! Their bodies are its nodes. `substep.rs` moves them, in step with the sweeps over the island's other constraints.
 
+mod cone;
 mod contact;
 mod controller;
 mod drives;

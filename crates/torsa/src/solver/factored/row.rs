@@ -1,5 +1,7 @@
 //! One scalar constraint between two bodies.
 
+use std::ops::Range;
+
 use super::node::Node;
 use crate::math::sparse::{BlockVector, Pattern, dot, zero_vector};
 use crate::math::{Dimension, Linear, Spatial};
@@ -29,6 +31,13 @@ pub enum Bound {
 impl Bound {
     pub const PUSHES: Self = Self::Between(0.0, f64::INFINITY);
     pub const PULLS: Self = Self::Between(f64::NEG_INFINITY, 0.0);
+
+    /// The rows whose impulses its radius follows, and the coefficient.
+    #[inline(always)]
+    pub fn normals(&self) -> (Range<usize>, f64) {
+        let Self::Friction { normals, first_normal, coefficient, .. } = *self else { return (0..0, 0.0) };
+        (first_normal as usize..first_normal as usize + usize::from(normals), coefficient.into())
+    }
 
     /// How many rows it bounds.
     #[inline(always)]
@@ -85,9 +94,6 @@ pub(super) struct State {
     pub is_saturated: bool,
     /// Whether it has reached its bound in this solve.
     pub was_released: bool,
-    /// Its speed, and the radius of its ball, in the iteration before.
-    pub last_speed: f32,
-    pub last_radius: f64,
 }
 
 impl<D: Dimension> Row<D> {

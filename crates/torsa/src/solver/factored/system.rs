@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use glam::{DMat3, DVec3};
 
-use super::interior::Barrier;
+use super::interior::Interior;
 use super::node::Node;
 use super::row::{Bound, Row, coupling};
 use crate::math::Dimension;
@@ -30,11 +30,11 @@ const SLIDING_WEIGHT: f64 = 1e-3;
 #[derive(Default)]
 pub struct System<D: Dimension> {
     pub rows: Vec<Row<D>>,
-    matrix: BlockMatrix<D>,
+    pub(super) matrix: BlockMatrix<D>,
     pub(super) is_factored: bool,
-    pub(super) barriers: Vec<Barrier>,
+    interior: Interior,
     /// For each movable node, the change of its velocity in this solve, in coordinates in which it has unit mass.
-    changes: Vec<BlockVector<D>>,
+    pub(super) changes: Vec<BlockVector<D>>,
 }
 
 impl<D: Dimension> System<D> {
@@ -91,12 +91,14 @@ impl<D: Dimension> System<D> {
             !(self.revise(&mut revise) | self.switch_rows())
         });
         if !is_settled {
-            self.solve_from_inside(pattern, &mut revise);
+            let mut interior = std::mem::take(&mut self.interior);
+            interior.solve(self, pattern, &mut revise);
+            self.interior = interior;
         }
         self.finish(nodes);
     }
 
-    pub(super) fn revise(&mut self, revise: &mut impl FnMut(&mut [Row<D>]) -> bool) -> bool {
+    fn revise(&mut self, revise: &mut impl FnMut(&mut [Row<D>]) -> bool) -> bool {
         let is_revised = revise(&mut self.rows);
         for row in self.rows.iter_mut().filter(|row| is_revised && row.bound == Bound::None) {
             self.is_factored &= !row.set_free();
@@ -114,11 +116,19 @@ impl<D: Dimension> System<D> {
     /// Leaves the locks the least impulses that do the same to the nodes. In a loop, the rounding of positions would
     /// otherwise set them against each other with many times their load.
     pub fn remove_self_stress(&mut self, pattern: &Pattern) {
-        self.factor(pattern);
+        // Any other row in the matrix would take a part of the locks' load, which would then be lost.
+        if !self.is_factored || self.rows.iter().any(|row| !row.is_lock && row.state.slope > 0.0) {
+            self.is_factored = false;
+            self.matrix.reset(pattern, 1.0);
+            for row in self.rows.iter().filter(|row| row.is_lock) {
+                self.matrix.add_row(row.nodes, row.block, &row.weighted, row.stiffness);
+            }
+            self.matrix.factor(pattern, 1.0);
+        }
         self.sum_impulses(pattern, |row| if row.is_lock { row.impulse } else { 0.0 });
         self.matrix.solve(pattern, &mut self.changes);
         for row in self.rows.iter_mut().filter(|row| row.is_lock) {
-            row.impulse = row.state.slope * row.gained(&self.changes);
+            row.impulse = row.stiffness * row.gained(&self.changes);
             row.applied = row.impulse;
         }
     }
@@ -129,7 +139,7 @@ impl<D: Dimension> System<D> {
     }
 
     #[inline(always)]
-    fn sum_impulses(&mut self, pattern: &Pattern, impulse_of: impl Fn(&Row<D>) -> f64) {
+    pub(super) fn sum_impulses(&mut self, pattern: &Pattern, mut impulse_of: impl FnMut(&Row<D>) -> f64) {
         self.changes.clear();
         self.changes.resize(pattern.nodes(), zero_vector::<D>());
         for row in &self.rows {
@@ -261,7 +271,7 @@ impl<D: Dimension> System<D> {
     }
 
     #[inline(always)]
-    pub(super) fn vector(&self, rows: Range<usize>, component: impl Fn(&Row<D>) -> f64) -> DVec3 {
+    fn vector(&self, rows: Range<usize>, component: impl Fn(&Row<D>) -> f64) -> DVec3 {
         let mut vector = DVec3::ZERO;
         self.rows[rows].iter().take(3).enumerate().for_each(|(axis, row)| vector[axis] = component(row));
         vector
@@ -270,8 +280,7 @@ impl<D: Dimension> System<D> {
     /// The rows whose impulses bound the friction that starts at a row.
     #[inline(always)]
     fn normals(&self, first: usize) -> impl Iterator<Item = &Row<D>> {
-        let Bound::Friction { normals, first_normal, .. } = self.rows[first].bound else { return [].iter() };
-        self.rows[first_normal as usize..][..normals.into()].iter()
+        self.rows[self.rows[first].bound.normals().0].iter()
     }
 
     #[inline(always)]
@@ -339,7 +348,7 @@ impl<D: Dimension> System<D> {
 impl<D: Dimension> Row<D> {
     /// The speed that these changes of velocity add.
     #[inline(always)]
-    fn gained(&self, changes: &[BlockVector<D>]) -> f64 {
+    pub(super) fn gained(&self, changes: &[BlockVector<D>]) -> f64 {
         let part =
             |side: usize| changes.get(self.nodes[side] as usize).map_or(0.0, |it| dot::<D>(&self.weighted[side], it));
         part(0) + part(1)
@@ -365,7 +374,7 @@ impl<D: Dimension> Row<D> {
 
     /// Has it follow its law. Returns whether that changes the matrix.
     #[inline(always)]
-    fn set_free(&mut self) -> bool {
+    pub(super) fn set_free(&mut self) -> bool {
         let was_sliding = std::mem::take(&mut self.state.is_saturated);
         (self.state.base, self.state.direction) = (self.preload, 0.0);
         std::mem::replace(&mut self.state.slope, self.stiffness) != self.stiffness || was_sliding
@@ -373,7 +382,7 @@ impl<D: Dimension> Row<D> {
 
     /// Has it give this impulse. Returns whether that changes the matrix.
     #[inline(always)]
-    fn saturate(&mut self, impulse: f64) -> bool {
+    pub(super) fn saturate(&mut self, impulse: f64) -> bool {
         (self.state.base, self.state.direction, self.state.is_saturated) = (impulse, 0.0, true);
         std::mem::replace(&mut self.state.slope, 0.0) != 0.0
     }
