@@ -35,8 +35,8 @@ pub struct Depenetration<D: Dimension> {
 }
 
 impl<D: Dimension> Contacts<D> {
-    /// `crowded` are the members of crowds, in order.
-    pub fn depenetrate(&mut self, model: &mut Model<D>, crowded: &[BodyId], clock: Clock) {
+    /// `crowded` are the members of crowds, in order. Adds the bodies that it moves to `moved`.
+    pub fn depenetrate(&mut self, model: &mut Model<D>, crowded: &[BodyId], clock: Clock, moved: &mut Vec<BodyId>) {
         if self.lists.overlapping.is_empty() && crowded.is_empty() {
             return;
         }
@@ -61,7 +61,7 @@ impl<D: Dimension> Contacts<D> {
             body.center += motion.linear;
             body.rotation = body.rotation.turned(motion.angular);
             body.fat_box_slack = FatBoxSlack::unknown();
-            body.rest_time = 0.0;
+            moved.push(id);
             body.restart();
             self.shift_gaps(model, id, motion);
         }

@@ -5,6 +5,7 @@ mod explosion;
 mod exposure;
 mod fluid;
 mod ground_friction;
+mod skins;
 mod slide;
 mod vehicle;
 
@@ -12,6 +13,7 @@ pub use character::{Character, CharacterMove, Characters, Footing, Presence, Sur
 pub use explosion::{Blow, Explosion};
 pub use fluid::{Fluid, Fluids, Waves};
 pub use ground_friction::GroundFriction;
+pub use skins::Skins;
 pub use slide::{Slide, Slider};
 pub use vehicle::{
     Engine, Gearbox, GripCurve, Suspension, Tyre, Vehicle, VehicleControls, VehicleOptions, Vehicles, Wheel, WheelCast,

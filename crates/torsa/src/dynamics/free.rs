@@ -5,6 +5,7 @@ use arrayvec::ArrayVec;
 use super::decay::Decay;
 use super::gyroscopic::GyroscopicBatch;
 use super::integrator::{FreeBody, FreeState};
+use super::verlet::VerletMemories;
 use crate::base::{Arena, BodyId};
 use crate::math::wide::Lanes;
 use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor};
@@ -13,6 +14,7 @@ use crate::model::{Body, Damping, FieldSample, Fields, Integrator, Settings, Spi
 pub struct FreeFlight<'a, D: Dimension> {
     pub settings: &'a Settings<D>,
     pub fields: &'a Fields<D>,
+    pub memories: &'a VerletMemories<D>,
     /// When the step begins.
     pub time: f64,
     pub dt: f32,
@@ -92,7 +94,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
 
     #[inline(never)] // One copy serves every lane width.
     fn advance(&self, id: BodyId, body: &mut Body<D>, decays: &Decays) -> bool {
-        let mut members = [self.member(body, decays)];
+        let mut members = [self.member(id, body, decays)];
         let scheme = self.scheme(body);
         let count = self.substeps(body);
         let h = self.dt / count as f32;
@@ -102,7 +104,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
         } else {
             (0..count).for_each(|_| scheme.advance(&mut members, h, |_: &mut [FreeBody<D>], _| {}));
         }
-        self.finish(body, &members[0], decays)
+        self.finish(id, body, &members[0], decays)
     }
 
     /// Whether all that acts on it is a steady force and damping, under the default scheme, and one substep will do.
@@ -136,13 +138,13 @@ impl<D: Dimension> FreeFlight<'_, D> {
     pub fn advance_together(&self, ids: &[BodyId], bodies: &mut Arena<BodyId, Body<D>>, lost: &mut Vec<BodyId>) {
         let mut members: Vec<_> = ids
             .iter()
-            .map(|&id| self.member(&bodies[id], &self.decays(self.settings.damping_of(&bodies[id]))))
+            .map(|&id| self.member(id, &bodies[id], &self.decays(self.settings.damping_of(&bodies[id]))))
             .collect();
         let count = ids.iter().map(|&id| self.substeps(&bodies[id])).max().unwrap_or(1);
         self.advance_in_fields(self.scheme(&bodies[ids[0]]), count, &mut members, ids, &|id| &bodies[id]);
         for (&id, member) in ids.iter().zip(&members) {
             let decays = self.decays(self.settings.damping_of(&bodies[id]));
-            if !self.finish(&mut bodies[id], member, &decays) {
+            if !self.finish(id, &mut bodies[id], member, &decays) {
                 lost.push(id);
             }
         }
@@ -209,7 +211,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
 
     /// The scheme is given a velocity and forces that are scaled to cover the distance that the damped body does.
     #[inline(always)]
-    fn member(&self, body: &Body<D>, decays: &Decays) -> FreeBody<D> {
+    fn member(&self, id: BodyId, body: &Body<D>, decays: &Decays) -> FreeBody<D> {
         let (linear, angular) = match body.principal_inertia {
             Some(_) => (body.linear_inverse_mass(), D::Inertia::diagonal(D::Angular::splat(1.0))),
             None => (body.linear_inverse_mass(), body.world_inverse_mass().angular),
@@ -227,17 +229,15 @@ impl<D: Dimension> FreeFlight<'_, D> {
             },
             steady_rate: scaled(steady, decays, |decay| decay.drift_share),
             field_rate: Spatial::ZERO,
-            memory: body
-                .links
-                .as_ref()
-                .and_then(|links| links.memory)
-                .filter(|_| self.scheme(body) == Integrator::PositionVerlet && self.fields.act_on(body)),
+            memory: self.memories.of(id).filter(|_| {
+                body.has_flown && self.scheme(body) == Integrator::PositionVerlet && self.fields.act_on(body)
+            }),
             sums: Default::default(),
         }
     }
 
     #[inline(always)]
-    fn finish(&self, body: &mut Body<D>, member: &FreeBody<D>, decays: &Decays) -> bool {
+    fn finish(&self, id: BodyId, body: &mut Body<D>, member: &FreeBody<D>, decays: &Decays) -> bool {
         let mut state = member.state;
         let is_damped =
             decays[0].mean != 1.0 || decays[1].mean != 1.0 || decays[0].kept != 1.0 || decays[1].kept != 1.0;
@@ -260,8 +260,8 @@ impl<D: Dimension> FreeFlight<'_, D> {
         if let Some(principal_inertia) = &mut body.principal_inertia {
             principal_inertia.remember(velocity.angular, state.drive.angular);
         }
-        if self.fields.act_on(body) && member.memory.is_some() {
-            body.links_mut().memory = member.memory;
+        if let Some(memory) = member.memory.filter(|_| self.fields.act_on(body)) {
+            self.memories.remember(id, memory);
         }
         true
     }

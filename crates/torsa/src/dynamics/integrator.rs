@@ -1,8 +1,9 @@
 //! The seven schemes that advance free bodies, in translation and in rotation.
 
 use super::implicit::backward_euler;
+use super::verlet::VerletMemory;
 use crate::math::{Dimension, Linear, Rotation, Spatial};
-use crate::model::{Integrator, PrincipalInertia, VerletMemory, WorldInverseMass};
+use crate::model::{Integrator, PrincipalInertia, WorldInverseMass};
 
 #[derive(Clone, Copy)]
 pub struct FreeState<D: Dimension> {

@@ -6,6 +6,7 @@ mod free;
 mod gyroscopic;
 mod implicit;
 mod integrator;
+mod verlet;
 
 use crate::base::{BodyId, PerWorker, Scratch, Workers, drain_sorted, prefetch, run_length, share_runs};
 use crate::broad_phase::{Proxy, fit_proxies};
@@ -16,6 +17,7 @@ use crate::math::{Dimension, Linear, Rotation, Spatial};
 use crate::model::{Advanced, Body, Clock, Model};
 pub use decay::Decay;
 use free::FreeFlight;
+use verlet::VerletMemories;
 
 /// The fewest bodies that are worth giving to another thread, and the most that one takes at a time.
 const LEAST_RUN: usize = 128;
@@ -26,6 +28,7 @@ pub struct Dynamics<D: Dimension> {
     /// Awake and immovable, as of the last [`Self::predict`].
     kinematic: Vec<BodyId>,
     travels: Scratch<Vec<Travel<D>>>,
+    memories: VerletMemories<D>,
     locals: PerWorker<Local<D>>,
 }
 
@@ -126,7 +129,7 @@ impl<D: Dimension> Dynamics<D> {
         advanced: &mut Advanced,
     ) {
         let Model { bodies, settings, fields, .. } = model;
-        let flight = FreeFlight { settings, fields, time: clock.time, dt: clock.dt };
+        let flight = FreeFlight { settings, fields, memories: &self.memories, time: clock.time, dt: clock.dt };
         if bodies.awake_ids().len() > constrained {
             let (ids, bodies) = bodies.awake_mut();
             let run = run_length(workers, ids.len(), LEAST_RUN, RUN);
@@ -147,6 +150,7 @@ impl<D: Dimension> Dynamics<D> {
                 system.iter().for_each(|&id| advanced.note(id, &bodies[id], true, true));
             }
         }
+        self.memories.end_step();
     }
 
     /// They go last, so that the solver sees them where the step began.

@@ -22,7 +22,7 @@ use crate::welds::Welds;
 use builder::GraphBuilder;
 pub use effort::{ContactLoad, Effort, substeps_for_joint, substeps_for_spin, substeps_for_swing};
 pub use layout::{Color, Edge, Group, IslandKind, Layout};
-pub use sleep::{Wakefulness, rests};
+pub use sleep::{Wakefulness, disturb_rest, rests};
 
 /// What holds bodies in a step, beside their contacts and joints.
 pub struct Attachments<'a, D: Dimension> {

@@ -41,6 +41,11 @@ pub fn rests<D: Dimension>(body: &mut Body<D>, settings: &Settings<D>, fields: &
     body.rest_time >= REST_TIME
 }
 
+/// Starts its rest anew, after something has moved it that its velocity does not show.
+pub fn disturb_rest<D: Dimension>(body: &mut Body<D>) {
+    body.rest_time = 0.0;
+}
+
 /// The speed of a body's fastest point, and the most that counts as rest.
 #[inline]
 fn speed_and_limit<D: Dimension>(body: &Body<D>, settings: &Settings<D>, fields: &Fields<D>, dt: f32) -> (f32, f32) {

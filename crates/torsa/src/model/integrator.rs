@@ -1,7 +1,5 @@
 //! The choice of a scheme for free bodies.
 
-use crate::math::{Dimension, Spatial};
-
 /// A scheme that advances a body while it has no contact and no joint.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
@@ -22,12 +20,4 @@ pub enum Integrator {
     /// Second order, with bounded energy.
     #[default]
     VelocityVerlet,
-}
-
-/// What position Verlet needs to find x - x_before again from the velocity.
-#[derive(Clone, Copy, Debug)]
-pub struct VerletMemory<D: Dimension> {
-    /// The part of the last rate that came from fields, and the length of that step.
-    pub rate: Spatial<D>,
-    pub h: f32,
 }

@@ -27,7 +27,7 @@ pub use collider::{Collider, ColliderOptions, Layers};
 pub use damping::Damping;
 pub use field::{FieldSample, Fields, ForceField, Load};
 pub use inner_balls::{INNER_RADIUS_SHARE, InnerBall};
-pub use integrator::{Integrator, VerletMemory};
+pub use integrator::Integrator;
 pub use joint::{
     BallMotor, Coordinate, Joint, JointAxis, JointKind, JointOptions, JointPath, JointRow, Machine, Motor, Moved,
     PathPlace, Role, RowSet, Spring, worst_overloads,

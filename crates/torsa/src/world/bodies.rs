@@ -39,6 +39,8 @@ impl<D: Dimension> World<D> {
             self.graph.invalidate();
         }
         self.model.bodies.remove(id);
+        self.skins.forget(id);
+        self.characters.set_mass(id, None);
         self.ground_friction.note(&self.model, id);
         true
     }
@@ -175,7 +177,7 @@ impl<D: Dimension> World<D> {
         values.check()?;
         let body = self.editable(id)?;
         if body.mass_override() != values {
-            body.links_mut().mass_override = values;
+            body.record_mut().mass_override = values;
             self.apply_mass(id);
             self.disturb(id);
         }
@@ -227,9 +229,10 @@ impl<D: Dimension> World<D> {
     /// Finds a body's mass from all its colliders.
     pub(super) fn weigh(&mut self, id: BodyId) {
         let body = &mut self.model.bodies[id];
-        body.found_mass = None;
+        body.set_found_mass(None);
         if body.options.kind != BodyKind::Static && body.colliders.len() > 1 {
-            self.model.bodies[id].found_mass = Some(Box::new(self.mass_of_colliders(id)));
+            let mass = self.mass_of_colliders(id);
+            self.model.bodies[id].set_found_mass(Some(mass));
         }
         self.apply_mass(id);
     }
@@ -237,7 +240,7 @@ impl<D: Dimension> World<D> {
     fn mass_of_colliders(&self, id: BodyId) -> MassProperties<D> {
         let body = &self.model.bodies[id];
         let masses = body.colliders.iter().map(|&id| self.model.colliders[id].mass(self.model.settings.length_unit));
-        body.found_mass.as_deref().copied().unwrap_or_else(|| masses.fold(MassProperties::NOTHING, |sum, it| sum + it))
+        body.found_mass().unwrap_or_else(|| masses.fold(MassProperties::NOTHING, |sum, it| sum + it))
     }
 
     pub(super) fn apply_mass(&mut self, id: BodyId) {
@@ -251,7 +254,7 @@ impl<D: Dimension> World<D> {
         }
         let is_bare = body.colliders.iter().all(|&id| self.model.colliders[id].options.sensor);
         let mut values = body.mass_override();
-        values.mass = body.links.as_ref().and_then(|links| links.character_mass).or(values.mass);
+        values.mass = self.characters.mass_of(id).or(values.mass);
         self.assign_mass(
             id,
             values.applied_to(if is_bare { stand_in(unit) } else { self.mass_of_colliders(id) }, unit),
@@ -282,6 +285,7 @@ impl<D: Dimension> World<D> {
 
     fn assign_mass(&mut self, id: BodyId, mass: InverseMass<D>) {
         self.welds.note_body(&self.model, id);
+        self.skins.forget(id);
         let body = &mut self.model.bodies[id];
         let was_movable = body.is_movable;
         // Sums of extreme masses can still overflow.

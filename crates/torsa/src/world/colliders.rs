@@ -26,10 +26,11 @@ impl<D: Dimension> World<D> {
         let place = self.model.bodies[body].colliders.len() as u32;
         let id = self.model.colliders.insert(Collider::new(options, (body, place), tag));
         self.model.bodies[body].colliders.push(id);
-        match &mut self.model.bodies[body].found_mass {
+        match self.model.bodies[body].found_mass() {
             _ if kind == BodyKind::Static => {}
             Some(sum) => {
-                **sum = **sum + self.model.colliders[id].mass(self.model.settings.length_unit);
+                let added = self.model.colliders[id].mass(self.model.settings.length_unit);
+                self.model.bodies[body].set_found_mass(Some(sum + added));
                 self.apply_mass(body);
             }
             None => self.weigh(body),

@@ -68,13 +68,13 @@ impl<D: Dimension> World<D> {
 
     fn set_character_mass(&mut self, id: BodyId, is_character: bool, mass: Option<f32>) {
         let body = &mut self.model.bodies[id];
-        if (body.is_character, body.links.as_ref().and_then(|links| links.character_mass)) != (is_character, mass) {
+        if (body.is_character, self.characters.mass_of(id)) != (is_character, mass) {
             // Nothing could ever stop the spin that it had as a loose body.
             if is_character && !body.is_character && body.is_movable {
                 body.velocity.angular = D::Angular::ZERO;
             }
             body.is_character = is_character;
-            body.links_mut().character_mass = mass;
+            self.characters.set_mass(id, mass);
             if body.options.kind == BodyKind::Dynamic {
                 self.apply_mass(id);
             }

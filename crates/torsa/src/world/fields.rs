@@ -29,7 +29,7 @@ impl<D: Dimension> World<D> {
             list.dedup();
         }
         let id = self.model.fields.add(field, bodies.clone());
-        bodies.iter().flatten().for_each(|&body| self.model.bodies[body].links_mut().fields.push(id));
+        bodies.iter().flatten().for_each(|&body| self.model.bodies[body].record_mut().fields.push(id));
         self.wake_subjects(bodies.as_deref());
         Ok(id)
     }
@@ -53,7 +53,7 @@ impl<D: Dimension> World<D> {
             .bodies
             .iter()
             .flatten()
-            .for_each(|&body| self.model.bodies[body].links_mut().fields.retain(|&other| other != id));
+            .for_each(|&body| self.model.bodies[body].record_mut().fields.retain(|&other| other != id));
         self.wake_subjects(field.bodies.as_deref());
         true
     }

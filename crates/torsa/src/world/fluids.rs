@@ -41,8 +41,7 @@ impl<D: Dimension> World<D> {
         let Some(fluid) = self.fluids.edit().remove(id) else { return false };
         self.wake_within(&fluid.reach());
         if self.fluids.all().len() == 0 {
-            let links = self.model.bodies.split().1.iter_mut().flat_map(|body| &mut body.links);
-            links.for_each(|links| links.submerged_volume = 0.0);
+            self.model.bodies.split().1.iter_mut().for_each(|body| body.set_submerged_volume(0.0));
         }
         true
     }
@@ -72,7 +71,7 @@ impl<D: Dimension> World<D> {
     pub(super) fn find_blows(&mut self, explosion: &Explosion<D>, filter: Filter<D>) -> Vec<Blow<D>> {
         let explosion = explosion.out_in_the_open(self.view(), filter);
         let candidates = explosion.candidates(self.view(), filter);
-        let with_skin = |id: BodyId| (id, self.model.bodies[id].skin(&self.model.colliders));
+        let with_skin = |id: BodyId| (id, self.skins.get_or_make(id, &self.model.bodies[id], &self.model.colliders));
         let bodies: Vec<_> = candidates.into_iter().map(with_skin).collect();
         explosion.blows(self.view(), bodies.into_iter(), filter)
     }

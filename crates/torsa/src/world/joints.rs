@@ -37,7 +37,7 @@ impl<D: Dimension> World<D> {
         let bodies = [first.unwrap_or(self.model.ground), second];
         self.model.check_mounts(bodies, &options.kind)?;
         let id = self.model.joints.insert(Joint::new(bodies, options, tag));
-        bodies.into_iter().for_each(|body| self.model.bodies[body].links_mut().joints.push(id));
+        bodies.into_iter().for_each(|body| self.model.bodies[body].record_mut().joints.push(id));
         self.model.joints.set_awake(id, true);
         self.model.list_machine(id);
         self.welds.note_joint(&self.model, id, bodies);
@@ -209,7 +209,7 @@ impl<D: Dimension> World<D> {
     fn detach_joint(&mut self, id: JointId) -> Option<Joint<D>> {
         let joint = self.model.joints.remove(id)?;
         for body in joint.bodies {
-            let list = &mut self.model.bodies[body].links_mut().joints;
+            let list = &mut self.model.bodies[body].record_mut().joints;
             list.iter().rposition(|&other| other == id).map(|place| list.swap_remove(place));
         }
         self.model.list_machine(id);

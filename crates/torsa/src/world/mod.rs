@@ -21,7 +21,7 @@ mod workload;
 use crate::base::{BodyId, InputError, JointId, Scratch};
 use crate::broad_phase::BroadPhase;
 use crate::contacts::{Contacts, Pair};
-use crate::controllers::{Characters, Fluids, GroundFriction, Vehicles};
+use crate::controllers::{Characters, Fluids, GroundFriction, Skins, Vehicles};
 use crate::dynamics::Dynamics;
 use crate::graph::Graph;
 use crate::math::{Aabb, Dimension};
@@ -57,6 +57,7 @@ pub struct World<D: Dimension> {
     dynamics: Dynamics<D>,
     solver: Scratch<Solver>,
     fluids: Fluids<D>,
+    skins: Skins<D>,
     vehicles: Vehicles<D>,
     characters: Characters<D>,
     ground_friction: GroundFriction<D>,

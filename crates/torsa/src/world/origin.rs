@@ -61,8 +61,8 @@ impl<D: Dimension> World<D> {
     fn give_own_ground(&mut self, id: JointId) -> BodyId {
         let own = self.model.bodies.insert(Body::ground());
         let shared = std::mem::replace(&mut self.model.joints[id].bodies[0], own);
-        self.model.bodies[shared].links_mut().joints.retain(|&other| other != id);
-        self.model.bodies[own].links_mut().joints.push(id);
+        self.model.bodies[shared].record_mut().joints.retain(|&other| other != id);
+        self.model.bodies[own].record_mut().joints.push(id);
         self.graph.invalidate();
         own
     }

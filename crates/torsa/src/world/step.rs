@@ -6,7 +6,7 @@ use crate::base::tuning::{LIGHT_PHASE_BODIES, TEAM_ITEMS};
 use crate::base::{BodyId, PairId, PerWorker, SingleThread, Team, Workers, drain_sorted, prefetch, share_runs};
 use crate::broad_phase::Proxy;
 use crate::dynamics::Ended;
-use crate::graph::Attachments;
+use crate::graph::{Attachments, disturb_rest};
 use crate::math::{Dimension, Spatial};
 use crate::model::{FieldSample, Model};
 use crate::query::QueryView;
@@ -219,7 +219,8 @@ impl<D: Dimension> World<D> {
             model.bodies.get_mut(id).into_iter().for_each(|body| body.is_supported = false);
         }
         resistances.clear();
-        self.fluids.list_resistances(model, *clock, workers, resistances);
+        let (lent, read) = ((&mut model.bodies, &mut self.skins), (&model.colliders, &model.settings));
+        self.fluids.list_resistances(lent, read, *clock, workers, (resistances, &mut self.handover.touched));
         self.characters.list_resistances(model, clock.dt, resistances);
         self.ground_friction.list_resistances(model, resistances);
         resistances.complete();
@@ -227,8 +228,9 @@ impl<D: Dimension> World<D> {
     }
 
     fn update_graph(&mut self) {
-        let Self { model, broad_phase, contacts, welds, graph, vehicles, resistances, clock, .. } = self;
-        contacts.depenetrate(model, broad_phase.crowded_bodies(), *clock);
+        let Self { model, broad_phase, contacts, welds, graph, vehicles, resistances, handover, clock, .. } = self;
+        contacts.depenetrate(model, broad_phase.crowded_bodies(), *clock, &mut handover.touched);
+        handover.touched.drain(..).for_each(|id| disturb_rest(&mut model.bodies[id]));
         if contacts.take_changes() | (!welds.is_empty() && welds.open_struck(model, contacts.pairs(), clock.dt)) {
             graph.invalidate();
         }

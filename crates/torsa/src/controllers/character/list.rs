@@ -36,6 +36,8 @@ pub struct Presence<D: Dimension> {
 #[derive(Clone, Default)]
 pub struct Characters<D: Dimension> {
     all: BTreeMap<BodyId, Presence<D>>,
+    /// kg. What some are given as characters, in place of any other mass.
+    masses: BTreeMap<BodyId, f32>,
     /// m. The furthest that any has been sent for the coming step.
     longest_move: f32,
     touches: CharacterTouches,
@@ -44,6 +46,17 @@ pub struct Characters<D: Dimension> {
 impl<D: Dimension> Characters<D> {
     pub fn get(&self, id: BodyId) -> Option<&Presence<D>> {
         self.all.get(&id)
+    }
+
+    pub fn mass_of(&self, id: BodyId) -> Option<f32> {
+        self.masses.get(&id).copied()
+    }
+
+    pub fn set_mass(&mut self, id: BodyId, mass: Option<f32>) {
+        match mass {
+            Some(mass) => self.masses.insert(id, mass),
+            None => self.masses.remove(&id),
+        };
     }
 
     pub fn touches(&self) -> &CharacterTouches {

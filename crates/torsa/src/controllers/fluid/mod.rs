@@ -4,12 +4,16 @@ mod immersion;
 mod options;
 mod wetting;
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
+use super::Skins;
 use crate::base::{Arena, BodyId, FluidId, PerWorker, Workers, run_length, share_runs};
+use crate::geometry::Skin;
 use crate::geometry::tree::Tree;
 use crate::math::{Aabb, Dimension, Linear, PrecisePoint, Rotation};
-use crate::model::{Body, Clock, Colliders, Layers, Model, Resistance, Resistances};
+use crate::model::{Bodies, Body, Clock, Colliders, Layers, Model, Resistance, Resistances, Settings};
 use crate::query::QueryView;
 use immersion::{Immersion, height_at};
 use options::ENDLESS;
@@ -27,7 +31,15 @@ pub struct Fluids<D: Dimension> {
     all: Arena<FluidId, Fluid<D>>,
     /// Of their boxes, by their places in the arena. It is made anew after an edit.
     tree: Option<Tree<D>>,
-    found: PerWorker<Vec<(BodyId, Resistance<D>)>>,
+    found: PerWorker<Found<D>>,
+}
+
+/// What one worker collects.
+#[derive(Default)]
+struct Found<D: Dimension> {
+    resistances: Vec<(BodyId, Resistance<D>)>,
+    skins: Vec<(BodyId, Arc<Skin<D>>)>,
+    in_waves: Vec<BodyId>,
 }
 
 impl<D: Dimension> Fluid<D> {
@@ -89,43 +101,46 @@ impl<D: Dimension> Fluids<D> {
         }
     }
 
-    /// Lists what they do to the awake bodies in the coming step.
+    /// Lists what they do to the awake bodies in the coming step, and adds those that waves keep from resting to `washed`.
     pub fn list_resistances(
         &mut self,
-        model: &mut Model<D>,
+        (bodies, skins): (&mut Bodies<D>, &mut Skins<D>),
+        (colliders, settings): (&Colliders<D>, &Settings<D>),
         clock: Clock,
         workers: &dyn Workers,
-        resistances: &mut Resistances<D>,
+        (resistances, washed): (&mut Resistances<D>, &mut Vec<BodyId>),
     ) {
         let Self { all, tree, found } = self;
         if all.len() == 0 {
             return;
         }
         let tree = &*tree.get_or_insert_with(|| Tree::of(all.iter().map(|(_, fluid)| fluid.reach())));
-        let Model { bodies, colliders, settings, .. } = model;
         let (ids, bodies) = bodies.awake_mut();
         let run = run_length(workers, ids.len(), LEAST_RUN, RUN);
         share_runs(workers, found, ids.chunks(run).zip(bodies.chunks_mut(run)), |found, (ids, bodies)| {
             for (&id, body) in ids.iter().zip(bodies).filter(|(_, body)| body.is_movable) {
-                body.links.iter_mut().for_each(|links| links.submerged_volume = 0.0);
-                for fluid in near(all, tree, body, colliders, clock.dt) {
+                let (mut volume, mut made) = (0.0, None);
+                for fluid in near(all, tree, body, colliders, clock.dt).into_iter().map(|id| &all[id]) {
                     // It swims by rules of its own.
-                    if body.is_character && all[fluid].has_surface {
+                    if body.is_character && fluid.has_surface {
                         continue;
                     }
-                    let skin = body.skin(colliders);
-                    let immersion = Immersion::new(&all[fluid], body, &skin, clock);
-                    if all[fluid].has_surface {
-                        body.links_mut().submerged_volume += immersion.volume();
-                    }
-                    if immersion.is_in_waves() {
-                        body.rest_time = 0.0;
-                    }
-                    found.extend(immersion.resistance(body, settings, clock.dt).map(|resistance| (id, resistance)));
+                    let skin =
+                        skins.get(id).unwrap_or_else(|| made.get_or_insert_with(|| Skins::make(body, colliders)));
+                    let immersion = Immersion::new(fluid, body, skin, clock);
+                    volume += if fluid.has_surface { immersion.volume() } else { 0.0 };
+                    found.in_waves.extend(immersion.is_in_waves().then_some(id));
+                    found.resistances.extend(immersion.resistance(body, settings, clock.dt).map(|it| (id, it)));
                 }
+                body.set_submerged_volume(volume);
+                found.skins.extend(made.map(|skin| (id, skin)));
             }
         });
-        found.iter_mut().for_each(|found| resistances.extend(found.drain(..)));
+        for found in found.iter_mut() {
+            resistances.extend(found.resistances.drain(..));
+            skins.keep(found.skins.drain(..));
+            washed.append(&mut found.in_waves);
+        }
     }
 }
 

@@ -6,22 +6,19 @@ mod mass;
 mod motion;
 mod options;
 mod principal_inertia;
-
-use std::sync::Arc;
+mod record;
 
 use smallvec::SmallVec;
 
-use super::Colliders;
-use super::integrator::VerletMemory;
-use crate::base::{ColliderId, FieldId, JointId, prefetch};
+use crate::base::{ColliderId, prefetch};
 use crate::geometry::sweep::Path;
-use crate::geometry::{MassProperties, Skin};
 use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation, Spatial, Tensor, invert_or_zero};
 pub use clearance::Clearance;
 pub use fat_box_slack::FatBoxSlack;
 pub use mass::{InverseMass, MassOverride, WorldInverseMass, inverse_or_zero, stand_in};
 pub use options::{BodyKind, BodyOptions, Locks};
 pub use principal_inertia::PrincipalInertia;
+use record::BodyRecord;
 
 /// The solver index of a body that the solver does not advance.
 pub const NO_SOLVER_INDEX: u32 = u32::MAX;
@@ -56,7 +53,7 @@ pub struct Body<D: Dimension> {
     pub(crate) is_spinning_up: bool,
     /// Whether a step has begun with its mass in place. Until then its velocity is that of whatever centre it ends up with.
     pub(crate) has_stepped: bool,
-    /// Whether an integrator may have left something in its principal inertia or its links.
+    /// Whether its last step was a free one, with no edit since, so that what its integrator remembers still holds.
     pub(crate) has_flown: bool,
     /// Whether a contact or a joint bore on it as its last step ended, so that it is not in free fall.
     pub(crate) is_held: bool,
@@ -71,7 +68,7 @@ pub struct Body<D: Dimension> {
     pub(crate) decay: Spatial<D>,
     /// The share of this step that had passed at the body's last bounce.
     pub(crate) bounced_at: Option<f32>,
-    /// s, and the speed when that rest began.
+    /// s, and the speed when that rest began. Only `graph/sleep.rs` writes them.
     pub(crate) rest_time: f32,
     pub(crate) rest_speed: f32,
     /// The substeps that its island's load has lately called for.
@@ -87,26 +84,11 @@ pub struct Body<D: Dimension> {
     pub(crate) options: BodyOptions,
     /// For a body whose moments of inertia differ.
     pub(crate) principal_inertia: Option<Box<PrincipalInertia<D>>>,
-    pub(crate) links: Option<Box<Links<D>>>,
+    /// What only edits and a few bodies need, out of the way of a step.
+    record: Option<Box<BodyRecord<D>>>,
     pub(crate) clearance: Clearance<D>,
     pub(crate) colliders: SmallVec<[ColliderId; 2]>,
     pub(crate) tag: u64,
-    /// Of the colliders, if there are several, so that adding one more need not weigh them all again.
-    pub(crate) found_mass: Option<Box<MassProperties<D>>>,
-}
-
-/// What few bodies have.
-#[derive(Clone, Debug, Default)]
-pub struct Links<D: Dimension> {
-    pub joints: Vec<JointId>,
-    pub fields: Vec<FieldId>,
-    pub mass_override: MassOverride<D>,
-    pub memory: Option<VerletMemory<D>>,
-    /// Once a fluid or a blast has needed it.
-    pub skin: Option<Arc<Skin<D>>>,
-    pub submerged_volume: f32,
-    /// kg. What it is given as a character, in place of any other.
-    pub character_mass: Option<f32>,
 }
 
 impl<D: Dimension> Body<D> {
@@ -136,10 +118,8 @@ impl<D: Dimension> Body<D> {
             substep_demand: 0.0,
             turn_slack: f32::MAX,
             is_ground: false,
-
             is_character: false,
             is_supported: false,
-
             is_held: false,
             cluster: NO_CLUSTER,
             least_inertia: 0.0,
@@ -154,8 +134,7 @@ impl<D: Dimension> Body<D> {
             tag,
             principal_inertia: None,
             colliders: SmallVec::new(),
-            links: None,
-            found_mass: None,
+            record: None,
         }
     }
 
@@ -228,11 +207,6 @@ impl<D: Dimension> Body<D> {
         &self.mass
     }
 
-    /// What takes the place of the mass that its colliders give it.
-    pub fn mass_override(&self) -> MassOverride<D> {
-        self.links.as_ref().map(|links| links.mass_override).unwrap_or_default()
-    }
-
     /// kg m/s. Zero for an immovable body.
     #[inline]
     pub fn momentum(&self) -> D::Vector {
@@ -251,41 +225,15 @@ impl<D: Dimension> Body<D> {
         0.5 * Spatial::new(self.momentum(), self.angular_momentum()).dot(&self.velocity)
     }
 
-    /// m² or m³. How much of it was under the surface of a [`Fluid`](crate::fluid::Fluid) in the last step that it was awake in.
-    pub fn submerged_volume(&self) -> f32 {
-        self.links.as_ref().map_or(0.0, |links| links.submerged_volume)
-    }
-
     /// Its colliders.
     pub fn colliders(&self) -> &[ColliderId] {
         &self.colliders
-    }
-
-    /// Its joints.
-    #[inline]
-    pub fn joints(&self) -> &[JointId] {
-        self.links.as_ref().map_or(&[], |links| &links.joints)
     }
 
     /// Whether contacts or joints put it in the solver's hands in the last step, and not in its integrator's.
     #[inline]
     pub fn is_constrained(&self) -> bool {
         self.solver_index != NO_SOLVER_INDEX
-    }
-
-    #[inline]
-    pub(crate) fn fields(&self) -> &[FieldId] {
-        self.links.as_ref().map_or(&[], |links| &links.fields)
-    }
-
-    pub(crate) fn links_mut(&mut self) -> &mut Links<D> {
-        self.links.get_or_insert_default()
-    }
-
-    pub(crate) fn skin(&mut self, colliders: &Colliders<D>) -> Arc<Skin<D>> {
-        let solid = self.colliders.iter().map(|&id| &colliders[id]).filter(|it| it.has_volume());
-        let make = || Arc::new(Skin::new(solid.map(|it| (&it.options.shape, it.options.pose))));
-        self.links.get_or_insert_default().skin.get_or_insert_with(make).clone()
     }
 
     #[inline(always)]
@@ -400,7 +348,6 @@ impl<D: Dimension> Body<D> {
         self.keep_rigid_motion(&mass);
         self.center = self.origin() + self.rotation.rotate(mass.center);
         self.mass = mass;
-        self.links.iter_mut().for_each(|links| links.skin = None);
         self.is_movable = mass.inverse_mass > 0.0 || mass.inverse_inertia != D::Inertia::NIL;
         let tumbles = !self.is_isotropic()
             && !self.options.locks.holds_rotation()

@@ -65,14 +65,10 @@ impl<D: Dimension> Body<D> {
 
     /// Drops what the integrators carry from step to step, after an edit.
     pub(crate) fn restart(&mut self) {
-        if !std::mem::take(&mut self.has_flown) {
-            return;
-        }
-        if let Some(principal_inertia) = &mut self.principal_inertia {
+        if std::mem::take(&mut self.has_flown)
+            && let Some(principal_inertia) = &mut self.principal_inertia
+        {
             principal_inertia.forget();
-        }
-        if let Some(links) = &mut self.links {
-            links.memory = None;
         }
     }
 
