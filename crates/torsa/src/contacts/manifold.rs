@@ -218,14 +218,12 @@ impl<D: Dimension> Manifold<D> {
         self.time = 0.5;
     }
 
-    /// Scales its forces down until they press with no more than this.
+    /// Keeps this fraction of its forces to start the next step from.
     #[inline]
-    pub fn limit_forces(&mut self, most: f32) {
-        let force: f32 = self.points().iter().map(|point| point.force).sum();
-        if force > most {
-            self.preload = self.preload.min(most);
-            self.friction = self.friction * (most / force);
-            self.points_mut().iter_mut().for_each(|point| point.force *= most / force);
+    pub fn scale_forces(&mut self, fraction: f32) {
+        if fraction < 1.0 {
+            self.friction = self.friction * fraction;
+            self.points_mut().iter_mut().for_each(|point| point.force *= fraction);
         }
     }
 

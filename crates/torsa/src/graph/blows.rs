@@ -10,7 +10,6 @@ use super::nodes::{Edges, Nodes, RawEdge};
 use super::sources::Sources;
 use crate::base::PairId;
 use crate::math::{Dimension, Linear};
-use crate::model::Body;
 
 /// m/s. A slower blow would throw nothing back far enough to see.
 pub const LEAST_BLOW_SPEED: f32 = 0.5;
@@ -39,48 +38,42 @@ struct Struck {
 pub struct Blows {
     /// By a body's position.
     struck: Vec<Struck>,
-    /// By an island's number.
-    momenta: Vec<Vec3>,
 }
 
-fn in_space<D: Dimension>(vector: D::Vector) -> Vec3 {
+pub fn in_space<D: Dimension>(vector: D::Vector) -> Vec3 {
     Vec3::from_array(std::array::from_fn(|axis| if axis < D::AXES { vector.at(axis) } else { 0.0 }))
-}
-
-/// The other body's share of the mass of both.
-fn share_against<D: Dimension>(bodies: [&Body<D>; 2], side: usize, sources: &Sources<D>) -> f32 {
-    let [own, other] = [side, 1 - side].map(|side| sources.mass_of(bodies[side]));
-    if bodies[1 - side].is_movable { other / (own + other) } else { 1.0 }
 }
 
 impl Blows {
     /// Raises the `jam_substeps` of the islands that may jam.
     pub fn find<D: Dimension>(&mut self, nodes: &Nodes, edges: &Edges, islands: &mut [Island], sources: &Sources<D>) {
-        let model = sources.model;
-        if model.settings.substeps.is_some() || !islands.iter().any(Island::may_jam) {
+        if sources.model.settings.substeps.is_some() || !islands.iter().any(Island::may_jam) {
             return;
         }
         self.struck.clear();
         self.struck.resize(nodes.all.len(), Struck::default());
-        self.momenta.clear();
-        self.momenta.resize(islands.len(), Vec3::ZERO);
-        for ((_, body), node) in model.bodies.awake().zip(&nodes.all).filter(|(_, node)| node.is_constrained) {
-            self.momenta[node.island as usize] += in_space::<D>(body.velocity.linear) * body.mass();
-        }
-        for edge in &edges.contacts {
-            let number = nodes.island_of(edge.ends) as usize;
-            if islands[number].may_jam() {
-                self.note_blow(edge, nodes, (&mut islands[number], self.momenta[number]), sources);
+        let mut may_pinch = false;
+        for edge in edges.contacts.iter().filter(|edge| sources.may_strike(nodes, edge.ends)) {
+            let island = &mut islands[nodes.island_of(edge.ends) as usize];
+            if island.may_jam() {
+                may_pinch |= self.note_blow(edge, nodes, island, sources) && island.contacts > 1;
             }
         }
-        let least_speed = sources.least_blow_speed();
+        if may_pinch {
+            self.find_pinches(nodes, edges, islands, sources);
+        }
+    }
+
+    /// Finds the contacts that a struck body is driven into.
+    fn find_pinches<D: Dimension>(&self, nodes: &Nodes, edges: &Edges, islands: &mut [Island], sources: &Sources<D>) {
+        let (model, least_speed) = (sources.model, sources.least_blow_speed());
         for edge in &edges.contacts {
             for (side, sign) in [1.0, -1.0].into_iter().enumerate().filter(|it| nodes.get(edge.ends[it.0]).is_movable) {
                 let Struck { push, speed, is_by_immovable, .. } = self.struck[edge.ends[side] as usize];
                 if speed > 0.0 {
                     // What a heavy body drives it into may be backed by anything. The ground only stops what is behind it.
                     let bodies = sources.pairs[edge.constraint.0].bodies.map(|id| &model.bodies[id]);
-                    let share = if is_by_immovable { share_against(bodies, side, sources) } else { 1.0 };
+                    let share = if is_by_immovable { sources.share_against(bodies, side) } else { 1.0 };
                     let coupling = (push.dot(in_space::<D>(sources.manifold(edge.constraint).normal)) * sign).max(0.0);
                     // Each sweep over the two contacts takes this fraction of the blow.
                     let taken = (1.0 - share * coupling * coupling).max(0.0);
@@ -92,24 +85,25 @@ impl Blows {
         }
     }
 
+    /// Returns whether the contact closes in this step.
     fn note_blow<D: Dimension>(
         &mut self,
         edge: &RawEdge<(PairId, u32)>,
         nodes: &Nodes,
-        (island, momentum): (&mut Island, Vec3),
+        island: &mut Island,
         sources: &Sources<D>,
-    ) {
+    ) -> bool {
         let bodies = sources.pairs[edge.constraint.0].bodies.map(|id| &sources.model.bodies[id]);
         let (speed, points) = sources.blow_at(edge.constraint, bodies);
         if points == 0 {
-            return;
+            return false;
         }
         let normal = in_space::<D>(sources.manifold(edge.constraint).normal);
 
         let is_fast = speed >= sources.least_blow_speed();
         for (side, push) in [-normal, normal].into_iter().enumerate().filter(|it| bodies[it.0].is_movable) {
             let (body, struck) = (bodies[side], &mut self.struck[edge.ends[side] as usize]);
-            let share = share_against(bodies, side, sources);
+            let share = sources.share_against(bodies, side);
             if share > 1.0 - 1.0 / MAX_SWEPT_MASS_RATIO && speed > struck.speed {
                 *struck = Struck {
                     push: push * share.sqrt(),
@@ -123,14 +117,18 @@ impl Blows {
             let is_flat =
                 struck.points > 1 && body.velocity.angular.length() * body.max_extent < FLAT_SPIN_FRACTION * speed;
             let is_adrift = !island.is_anchored && body.max_extent > 0.0;
-            if is_fast && (is_flat || is_adrift) && island.factoring_demand() < EXACTNESS {
+            // They also keep a body's inertia as the step found it.
+            let turn = body.motion.angular.length().max(0.5 * speed * sources.dt / (body.max_extent + body.thickness));
+            let is_upset = || body.principal_inertia.as_ref().is_some_and(|inertia| inertia.is_upset_by(turn));
+            if is_fast && (is_flat || is_adrift || is_upset()) && island.factoring_demand() < EXACTNESS {
                 island.jam(EXACTNESS);
             }
         }
         // A stack that lands is stopped through its lowest body.
         if is_fast && !bodies[0].is_movable && !nodes.get(edge.ends[1]).is_articulated {
-            let closing = (in_space::<D>(bodies[0].velocity.linear) * island.mass - momentum).dot(normal);
+            let closing = (in_space::<D>(bodies[0].velocity.linear) * island.mass - island.momentum).dot(normal);
             island.jam(SUBSTEPS_PER_MASS_RATIO * (closing / speed).min(island.mass) / sources.mass_of(bodies[1]));
         }
+        true
     }
 }

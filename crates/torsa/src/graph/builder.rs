@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::Attachments;
-use super::blows::Blows;
+use super::blows::{Blows, in_space};
 use super::effort::{MAX_LOAD_SUBSTEPS, first_demand, substeps_for_spin, substeps_for_swing};
 use super::factoring::Factoring;
 use super::first_loads::hand_down_weights;
@@ -147,7 +147,7 @@ impl GraphBuilder {
         let mut has_newcomers = false;
         let awake = model.bodies.awake().map(|(_, body)| {
             has_newcomers |= body.is_movable && !body.is_constrained() && body.velocity == Default::default();
-            Node { is_movable: body.is_movable, ..Node::default() }
+            Node { is_movable: body.is_movable, max_travel: body.max_travel, ..Node::default() }
         });
         self.nodes.all.clear();
         self.nodes.all.extend(awake.chain([Node::default()]));
@@ -219,7 +219,10 @@ impl GraphBuilder {
         let Self { nodes, edges, .. } = self;
         let position = |id: BodyId| sources.model.bodies.position(id) as u32;
         for cluster in sources.welds.awake(sources.model) {
-            cluster.members.iter().for_each(|&id| nodes.link([cluster.members[0], id].map(position), 0, 0));
+            for ends in cluster.members.iter().map(|&id| [cluster.members[0], id].map(position)) {
+                nodes.link(ends, 0, 0);
+                nodes.at(ends[0]).max_travel = nodes.get(ends[0]).max_travel.max(nodes.get(ends[1]).max_travel);
+            }
         }
         for &(id, _) in attachments.resistances.all() {
             let node = nodes.at(position(id));
@@ -269,6 +272,7 @@ impl GraphBuilder {
             }
             if model.settings.substeps.is_none() {
                 island.mass += body.mass();
+                island.momentum += in_space::<D>(body.momentum());
                 island.demand += if body.substep_demand > 0.0 {
                     body.substep_demand
                 } else {

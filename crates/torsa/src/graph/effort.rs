@@ -39,21 +39,27 @@ pub const FACTORED_WORK: usize = 16;
 
 /// The substeps that an island's step called for.
 pub struct Effort {
-    /// To bear its load. While things fall on it, only so that its contacts do not sink in visibly.
     pub load_substeps: f32,
-    /// To keep its contacts from sinking in visibly. Zero while things fall on it, since a large one cannot afford that then.
-    pub least_substeps: f32,
+    /// Whether things fell on it.
+    pub is_struck: bool,
     pub spin_substeps: u32,
 }
 
 impl Island {
     /// The substeps that its load calls for from now on.
+    #[inline]
     pub fn next_demand(&self, effort: &Effort, dt: f32) -> f32 {
-        let within = |substeps: f32, budget| {
-            if substeps > self.factoring_demand() { substeps } else { substeps.min(self.affordable(budget, 0) as f32) }
-        };
-        let wanted = within(effort.load_substeps, BUSY_BUDGET).max(within(effort.least_substeps, CALM_BUDGET));
-        let wanted = wanted.min(self.factoring_demand().max(MAX_LOAD_SUBSTEPS) / HYSTERESIS);
+        let mut wanted = effort.load_substeps;
+        if wanted > SUBSTEPS as f32 {
+            let (factoring, budget) =
+                (self.factoring_demand(), if effort.is_struck { BUSY_BUDGET } else { CALM_BUDGET });
+            let most = if wanted > factoring {
+                factoring.max(MAX_LOAD_SUBSTEPS) / HYSTERESIS
+            } else {
+                self.affordable(budget, 0) as f32
+            };
+            wanted = wanted.min(most);
+        }
         let remembered = (self.demand / (1.0 + DEMAND_DECAY_RATE * dt)).max(wanted / HYSTERESIS);
         remembered.min(self.demand).max(wanted)
     }
@@ -81,7 +87,8 @@ impl Island {
 
     /// Whether its load calls for all its constraints to be factored.
     pub fn is_overloaded(&self) -> bool {
-        self.demand.max(self.jam_substeps) > self.factoring_demand()
+        let demand = self.demand.max(self.jam_substeps);
+        demand > SUBSTEPS as f32 && demand > self.factoring_demand()
     }
 
     pub fn jam(&mut self, substeps: f32) {
@@ -103,7 +110,16 @@ impl Island {
     }
 
     /// For its demand, and for the substeps that its fastest spin and its hardest blow call for.
+    #[inline]
     pub fn choose_plan<D: Dimension>(&self, for_spin: u32, for_blow: f32, settings: &Settings<D>) -> Plan {
+        // Most islands call for nothing, and a game may have thousands.
+        if self.factored_set.is_none() && self.demand.max(for_blow).max(for_spin as f32) <= SUBSTEPS as f32 {
+            return Plan { substeps: settings.substeps.unwrap_or(SUBSTEPS), is_overloaded: false };
+        }
+        self.plan_for_demands(for_spin, for_blow, settings)
+    }
+
+    fn plan_for_demands<D: Dimension>(&self, for_spin: u32, for_blow: f32, settings: &Settings<D>) -> Plan {
         /// A mean of equal demands may be rounded up, which must not add substeps.
         const MEAN_ROUNDING: f32 = 0.999;
         let affordable = |budget| self.affordable(budget, self.factored);

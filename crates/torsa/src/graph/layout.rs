@@ -33,6 +33,8 @@ pub struct Island {
     pub joints: usize,
     /// kg
     pub mass: f32,
+    /// kg m/s, when it was laid out.
+    pub(super) momentum: glam::Vec3,
     /// Whether a constraint joins it to an immovable body.
     pub is_anchored: bool,
     pub has_mechanism: bool,

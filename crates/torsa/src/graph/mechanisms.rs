@@ -1,6 +1,6 @@
 //! Telling mechanisms from the articulations that the sweeps will do for.
 //!
-//! An articulation is some bodies that joints link. One that is a limp tree, as a ragdoll or a cart is, loses energy in any
+//! An articulation is some bodies that joints link. One that is a limp tree of like masses, as a ragdoll or a cart is, loses energy in any
 //! case and soon lies still. Any other is a mechanism, in which a soft joint would show, and is factored.
 
 use super::blows::MAX_SWEPT_MASS_RATIO;
@@ -9,13 +9,21 @@ use super::nodes::{Edges, Nodes, Priority};
 use super::sources::Sources;
 use crate::base::UnionFind;
 use crate::base::tuning::SUBSTEPS;
-use crate::math::{Dimension, Linear, Rotation};
-use crate::model::{Body, Joint, JointKind, Role};
+use crate::math::{Dimension, Linear, Rotation, invert_or_zero};
+use crate::model::{Body, Joint, JointKind, NO_CLUSTER, Role};
+
+/// Sweeps pass loads on through a link that is at most this many times lighter than the heaviest body that it is joined to.
+const MAX_LINK_MASS_RATIO: f32 = 12.0;
+/// rad. A limb may turn so far in any step. Sweeps keep its inertia as the step found it, which will not do for a slender one.
+const USUAL_TURN: f32 = 0.2;
 
 /// Sums over an articulation, which its root holds.
 #[derive(Clone, Copy, Default)]
 struct Articulation {
     mass: f32,
+    /// kg and 1/kg: the mass of its heaviest body, and the inverse of that of its lightest link between two others.
+    heaviest: f32,
+    lightest_link: f32,
     /// The substeps that the hardest blow on it calls for.
     blow: f32,
     /// Whether that is too many, or the blow pinches one of its bodies against a far heavier one.
@@ -23,6 +31,20 @@ struct Articulation {
     needs_factoring: bool,
     /// Whether it touches anything, or has a motor or a limit.
     has_losses: bool,
+}
+
+impl Articulation {
+    /// Counts a body, which has this mass with all that is welded to it.
+    fn add<D: Dimension>(&mut self, body: &Body<D>, mass: f32) {
+        self.mass += mass;
+        self.heaviest = self.heaviest.max(mass);
+        if body.joints().len() > 1 {
+            self.lightest_link = self.lightest_link.max(invert_or_zero(mass));
+        }
+        let is_upset = body.principal_inertia.as_ref().is_some_and(|it| it.is_upset_by(USUAL_TURN));
+        self.needs_factoring |=
+            self.heaviest * self.lightest_link > MAX_LINK_MASS_RATIO || is_upset && body.cluster == NO_CLUSTER;
+    }
 }
 
 /// Working memory.
@@ -131,32 +153,38 @@ impl Mechanisms {
         }
         for ((_, body), position) in model.bodies.awake().zip(0..) {
             if nodes.get(position).is_articulated {
-                self.of(position).mass += sources.mass_of(body);
+                self.of(position).add(body, sources.mass_of(body));
             }
         }
     }
 
     fn weigh_blows<D: Dimension>(&mut self, nodes: &Nodes, edges: &Edges, sources: &Sources<D>) {
         let Sources { model, pairs, dt, .. } = *sources;
-        let mut strike = |ends: [u32; 2], bodies: [&Body<D>; 2], speed: &dyn Fn() -> f32| {
-            for side in (0..2).filter(|&side| nodes.get(ends[side]).is_articulated) {
-                let articulation = self.of(ends[side]);
-                let [own, other] = [side, 1 - side].map(|side| sources.mass_of(bodies[side]));
+        for end in edges.contacts.iter().flat_map(|edge| edge.ends).filter(|&end| nodes.get(end).is_articulated) {
+            self.of(end).has_losses = true;
+        }
+        let mut strike = |ends: [u32; 2], bodies: [&Body<D>; 2], speed: f32| {
+            for side in (0..2).filter(|&side| speed > 0.0 && nodes.get(ends[side]).is_articulated) {
+                let (articulation, own) = (self.of(ends[side]), sources.mass_of(bodies[side]));
                 articulation.has_losses = true;
                 if !articulation.needs_factoring && articulation.mass > own {
-                    let speed = speed() * if other > 0.0 { other / (own + other) } else { 1.0 };
-                    let blow = substeps_for_blow(speed, articulation.mass / own, model.settings.length_unit, dt);
+                    let share = sources.share_against(bodies, side);
+                    let blow =
+                        substeps_for_blow(speed * share, articulation.mass / own, model.settings.length_unit, dt);
                     articulation.blow = articulation.blow.max(blow);
-                    let is_heavy = other > MAX_SWEPT_MASS_RATIO * own || !bodies[1 - side].is_movable;
+                    let is_heavy = share * (1.0 + MAX_SWEPT_MASS_RATIO) > MAX_SWEPT_MASS_RATIO;
                     articulation.is_jammed |= blow > MAX_LOAD_SUBSTEPS
-                        || (is_heavy && speed >= sources.least_blow_speed() && bears_far_more(bodies[side], sources));
+                        || (is_heavy
+                            && speed * share >= sources.least_blow_speed()
+                            && bears_far_more(bodies[side], sources));
                 }
             }
         };
-        for edge in edges.contacts.iter().filter(|edge| edge.ends.iter().any(|&end| nodes.get(end).is_articulated)) {
-            let pair = &pairs[edge.constraint.0];
-            let bodies = pair.bodies.map(|id| &model.bodies[id]);
-            strike(edge.ends, bodies, &|| sources.blow_at(edge.constraint, bodies).0);
+        for edge in edges.contacts.iter().filter(|edge| sources.may_strike(nodes, edge.ends)) {
+            if edge.ends.iter().any(|&end| nodes.get(end).is_articulated) {
+                let bodies = pairs[edge.constraint.0].bodies.map(|id| &model.bodies[id]);
+                strike(edge.ends, bodies, sources.blow_at(edge.constraint, bodies).0);
+            }
         }
         let jolted = sources.jolted.iter().filter_map(|&id| model.bodies.get(id)).flat_map(|body| body.joints());
         for joint in jolted.map(|&id| &model.joints[id]) {
@@ -165,7 +193,7 @@ impl Mechanisms {
                 let arm = joint.options.frames[side].position - bodies[side].mass.center;
                 bodies[side].velocity.at_arm(bodies[side].rotation.rotate(arm))
             });
-            strike(joint.bodies.map(|id| sources.position(id)), bodies, &|| (b - a).length());
+            strike(joint.bodies.map(|id| sources.position(id)), bodies, (b - a).length());
         }
     }
 }

@@ -36,7 +36,10 @@ pub struct Attachments<'a, D: Dimension> {
 #[derive(Clone, Default)]
 pub struct Graph {
     layout: Layout,
+    /// Whether its islands are out of date.
     is_stale: bool,
+    /// Whether an island may need another plan, though it has the same constraints.
+    needs_planning: bool,
     /// Steps since it was last built.
     age: u32,
     fell_asleep: Vec<BodyId>,
@@ -71,7 +74,7 @@ impl Graph {
         self.fell_asleep.clear();
     }
 
-    /// Builds it anew if it is stale.
+    /// Builds it anew if its islands or their plans are out of date.
     pub fn update<D: Dimension>(
         &mut self,
         model: &mut Model<D>,
@@ -80,14 +83,16 @@ impl Graph {
         dt: f32,
     ) {
         let resisted = || attachments.resistances.all().iter().map(|entry| entry.0);
-        if std::mem::take(&mut self.is_stale)
+        if self.is_stale
+            || self.needs_planning
             || !resisted().eq(self.resisted.iter().copied())
             || self.controlled != attachments.controlled
         {
             self.resisted.clear();
             self.resisted.extend(resisted());
             attachments.controlled.clone_into(&mut self.controlled);
-            self.is_stale = self.builder.build(&mut self.layout, (model, pairs), attachments, &self.jolted, dt);
+            self.is_stale = false;
+            self.needs_planning = self.builder.build(&mut self.layout, (model, pairs), attachments, &self.jolted, dt);
             self.jolted.clear();
             self.layout.version += 1;
             self.age = 0;
@@ -100,7 +105,7 @@ impl Graph {
         for (island, effort) in self.layout.islands.iter_mut().zip(efforts) {
             island.demand = island.next_demand(&effort, dt);
             island.jam_substeps = 0.0;
-            self.is_stale |= island.choose_plan(effort.spin_substeps, 0.0, settings) != island.plan;
+            self.needs_planning |= island.choose_plan(effort.spin_substeps, 0.0, settings) != island.plan;
         }
     }
 

@@ -65,6 +65,8 @@ pub struct Node {
     pub group: u32,
     /// In its group's tables. Zero unless it is constrained.
     pub row: u32,
+    /// How far it, or anything that is welded to it, is to travel in this step.
+    pub max_travel: f32,
     pub is_movable: bool,
     pub is_constrained: bool,
     pub is_anchored: bool,

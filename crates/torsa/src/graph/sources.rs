@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use super::blows::LEAST_BLOW_SPEED;
+use super::nodes::Nodes;
 use crate::base::tuning::BOUNCE_SPEED;
 use crate::base::{BodyId, PairId};
 use crate::contacts::{Manifold, Pairs};
@@ -34,6 +35,12 @@ impl<D: Dimension> Sources<'_, D> {
         self.welds.cluster_of(body).map_or(body.mass(), |cluster| cluster.mass)
     }
 
+    /// The other body's fraction of the mass of both.
+    pub fn share_against(&self, bodies: [&Body<D>; 2], side: usize) -> f32 {
+        let [own, other] = [side, 1 - side].map(|side| self.mass_of(bodies[side]));
+        if other > 0.0 { other / (own + other) } else { 1.0 }
+    }
+
     pub fn manifold(&self, (pair, place): (PairId, u32)) -> &Manifold<D> {
         &self.pairs[pair].manifolds[place as usize]
     }
@@ -42,13 +49,16 @@ impl<D: Dimension> Sources<'_, D> {
         LEAST_BLOW_SPEED * self.model.settings.length_unit
     }
 
-    /// The speed of the fastest point of a contact that closes in this step, and how many do. Slow bodies strike no blow.
+    /// Whether the bodies at these positions move fast enough to strike a blow.
+    #[inline(always)]
+    pub fn may_strike(&self, nodes: &Nodes, ends: [u32; 2]) -> bool {
+        nodes.get(ends[0]).max_travel + nodes.get(ends[1]).max_travel >= 0.5 * self.least_blow_speed() * self.dt
+    }
+
+    /// The speed of the fastest point of a contact that closes in this step, and how many do.
     #[inline]
     pub fn blow_at(&self, contact: (PairId, u32), bodies: [&Body<D>; 2]) -> (f32, u32) {
         let (mut fastest, mut count) = (0f32, 0);
-        if bodies[0].max_travel + bodies[1].max_travel < 0.5 * self.least_blow_speed() * self.dt {
-            return (fastest, count);
-        }
         let (manifold, settings) = (self.manifold(contact), &self.model.settings);
         let gained = settings.gravity.length() * self.dt;
         for point in manifold.points() {

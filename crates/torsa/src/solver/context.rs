@@ -81,6 +81,13 @@ impl<'a, D: Dimension> Context<'a, D> {
         self.layout.islands[island as usize].mass * self.settings.reference_gravity()
     }
 
+    /// See [`Review::warm_fraction`]. All the island's constraints must have been reviewed.
+    #[inline(always)]
+    pub fn warm_fraction(&self, island: u32) -> f32 {
+        let own = &self.layout.islands[island as usize];
+        self.reviews[island as usize].warm_fraction(self.weight_of(island), own.blow_substeps + own.jam_substeps > 0.0)
+    }
+
     /// [`Self::offset_of`] both bodies of a pair.
     #[inline(always)]
     pub fn offsets_of(&self, pair: &Pair<D>) -> [D::Vector; 2] {

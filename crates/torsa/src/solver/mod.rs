@@ -52,6 +52,12 @@ const fn work_in<D: Dimension>() -> usize {
     2 * D::AXES - 3
 }
 
+/// Whether a group is large enough for threads to share it colour by colour.
+fn is_shared<D: Dimension>(group: &Group, workers: &dyn Workers) -> bool {
+    let work = group.contacts.len() + JOINT_WORK * group.joints.len();
+    workers.count() > 1 && group.kind != IslandKind::Factored && work * work_in::<D>() >= TEAM_WORK
+}
+
 /// It holds only working memory, whose type depends on the lane width.
 #[derive(Default)]
 pub struct Solver {
@@ -91,10 +97,7 @@ impl<D: Dimension> WideJob for Solve<'_, D> {
                 *slot = Some(workspace);
             };
         let groups = &context.layout.groups;
-        let is_large = |group: &Group| {
-            let work = group.contacts.len() + JOINT_WORK * group.joints.len();
-            workers.count() > 1 && group.kind != IslandKind::Factored && work * work_in::<D>() >= TEAM_WORK
-        };
+        let is_large = |group: &Group| is_shared::<D>(group, workers);
         let mut rest = context.reborrow();
         share(workers, workspaces, groups.iter().map(|group| (group, rest.split_off(group))), |slot, (group, own)| {
             if !is_large(group) {
@@ -122,7 +125,10 @@ impl Solver {
         solved: &mut Solved<D>,
     ) {
         self.reviews.clear();
-        self.reviews.resize_with(layout.islands.len(), Review::default);
+        for group in &layout.groups {
+            let is_shared = is_shared::<D>(group, workers);
+            self.reviews.resize_with(group.islands.end, || Review::new(is_shared));
+        }
         if layout.groups.is_empty() {
             return;
         }

@@ -5,70 +5,70 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use crate::graph::Effort;
 
-/// The greatest of some numbers that are not negative, whose bits are in the same order as they are.
-#[derive(Default)]
-struct Greatest(AtomicU32);
-
-impl Greatest {
-    #[inline]
-    fn raise(&self, value: f32) {
-        if value > self.get() {
-            self.0.fetch_max(value.to_bits(), Relaxed);
-        }
-    }
-
-    #[inline]
-    fn get(&self) -> f32 {
-        f32::from_bits(self.0.load(Relaxed))
-    }
-}
-
 /// What an island's bodies and constraints made of a step. Nothing in it depends on the order that they speak in.
+///
+/// Each number is the bits of the greatest of some that are not negative, whose bits are in the same order as they are.
 #[derive(Default)]
 pub struct Review {
-    /// The substeps that would bear the load of its contacts, and those that would keep them from sinking in visibly.
-    contact_substeps: Greatest,
-    least_substeps: Greatest,
-    /// Those that would bear the load of its joints, and as much of that as its weight accounts for.
-    joint_substeps: Greatest,
-    joint_weight_substeps: Greatest,
-    spin_substeps: Greatest,
+    /// The substeps that would bear its load, and those that would do while things fall on it, when a little give does not show.
+    substeps: [AtomicU32; 2],
+    spin_substeps: AtomicU32,
+    /// N. The most that any constraint bore in the last substep.
+    force: AtomicU32,
     /// Whether any of its bodies met at speed.
     is_struck: AtomicBool,
+    /// Whether several threads solve it.
+    is_shared: bool,
+}
+
+#[inline(always)]
+fn read(greatest: &AtomicU32) -> f32 {
+    f32::from_bits(greatest.load(Relaxed))
 }
 
 impl Review {
-    #[inline]
-    pub fn note_contact(&self, [substeps, least_substeps]: [f32; 2], is_struck: bool) {
-        self.contact_substeps.raise(substeps);
-        self.least_substeps.raise(least_substeps);
+    pub fn new(is_shared: bool) -> Self {
+        Self { is_shared, ..Self::default() }
+    }
+
+    #[inline(always)]
+    fn raise(&self, greatest: &AtomicU32, value: f32) {
+        let old = read(greatest);
+        if !self.is_shared {
+            greatest.store(if value > old { value } else { old }.to_bits(), Relaxed);
+        } else if value > old {
+            greatest.fetch_max(value.to_bits(), Relaxed);
+        }
+    }
+
+    /// Of one constraint. `substeps` are for when the island is calm, and for when it is struck.
+    #[inline(always)]
+    pub fn note_load(&self, substeps: [f32; 2], force: f32, is_struck: bool) {
+        self.raise(&self.substeps[0], substeps[0]);
+        self.raise(&self.substeps[1], substeps[1]);
+        self.raise(&self.force, force);
         if is_struck && !self.is_struck.load(Relaxed) {
             self.is_struck.store(true, Relaxed);
         }
     }
 
-    #[inline]
-    pub fn note_joint(&self, [substeps, for_weight]: [f32; 2]) {
-        self.joint_weight_substeps.raise(for_weight);
-        self.joint_substeps.raise(substeps);
-    }
-
-    #[inline]
+    #[inline(always)]
     pub fn note_spin(&self, substeps: u32) {
-        self.spin_substeps.raise(substeps as f32);
+        self.raise(&self.spin_substeps, substeps as f32);
     }
 
+    /// The fraction of its forces that starts the next step. After a blow no force may be more than the island's
+    /// `weight`, or the sweeps would give that blow again. All are scaled alike, so that they still balance.
+    #[inline(always)]
+    pub fn warm_fraction(&self, weight: f32, expected_blow: bool) -> f32 {
+        let force = read(&self.force);
+        if (expected_blow || self.is_struck.load(Relaxed)) && force > weight { weight / force } else { 1.0 }
+    }
+
+    #[inline]
     pub fn effort(&self) -> Effort {
-        let (load, least) = (self.contact_substeps.get(), self.least_substeps.get());
         let is_struck = self.is_struck.load(Relaxed);
-        Effort {
-            load_substeps: if is_struck {
-                least.min(load).max(self.joint_weight_substeps.get())
-            } else {
-                load.max(self.joint_substeps.get())
-            },
-            least_substeps: if is_struck { 0.0 } else { least },
-            spin_substeps: self.spin_substeps.get() as u32,
-        }
+        let load_substeps = read(&self.substeps[usize::from(is_struck)]);
+        Effort { load_substeps, is_struck, spin_substeps: read(&self.spin_substeps) as u32 }
     }
 }

@@ -9,6 +9,8 @@ in_both! {
     glancing_blow_keeps_energy_and_momenta,
     blow_passes_along_a_row_of_balls,
     bouncing_comes_to_an_end,
+    crate_sleeps_while_a_ball_rattles_elsewhere,
+    pile_of_bouncy_balls_keeps_its_bulk,
     thin_wall_stops_any_shape_at_any_speed,
     body_that_is_struck_towards_a_wall_stays_before_it,
     spinning_rod_does_not_pass_a_post,
@@ -174,4 +176,41 @@ fn near_miss_is_no_hit<D: Dimension>() {
             assert!(lab.events.is_empty());
         }
     }
+}
+
+/// The ball is never far from a wall, so some island always expects a blow.
+fn crate_sleeps_while_a_ball_rattles_elsewhere<D: Dimension>() {
+    let mut lab = Lab::<D>::default();
+    lab.floor(0.0, 0.0);
+    let resting = lab.add(cube(1.0), at(-10.0, 0.5));
+    for x in [-0.76, 0.76] {
+        lab.fix(surfaced(cube(1.0), 0.0, 1.0), at(x, 0.5));
+    }
+    let rattling = lab.throw(surfaced(ball(0.25), 0.0, 1.0), at(0.0, 0.25), 3.0, 0.0);
+    lab.run(1.0);
+    assert!(lab.is_awake(rattling) && !lab.is_awake(resting));
+}
+
+/// However hard they land, balls cannot fill more of a tub than the densest packing does.
+fn pile_of_bouncy_balls_keeps_its_bulk<D: Dimension>() {
+    let (across, layers, radius, pitch) = (if D::AXES == 2 { 60 } else { 8 }, 25, 0.15, 0.4);
+    let (count, width) = (layers * usize::pow(across, D::AXES as u32 - 1), pitch * across as f32);
+    let mut lab = Lab::<D>::default();
+    lab.floor(0.6, 0.6);
+    for (axis, side) in [0, 2].into_iter().take(D::AXES - 1).flat_map(|axis| [(axis, -0.5), (axis, 0.5)]) {
+        lab.fix(cube(40.0), Pose::at(D::Vector::axis(axis) * (side * (width + 40.0))));
+    }
+    let place = |index: usize| {
+        let (layer, jitter) = (index % layers, 0.03 * libm::sinf(index as f32));
+        let [x, z] =
+            [index / layers % across, index / layers / across].map(|it| pitch * (it as f32 + 0.5) - 0.5 * width);
+        Pose::at(v::<D>(x + jitter, 1.0 + pitch * layer as f32, z + 0.03 * libm::cosf(1.7 * index as f32)))
+    };
+    let balls: Vec<_> = (0..count).map(|index| lab.add(surfaced(ball(radius), 0.6, 0.6), place(index))).collect();
+    let densest = if D::AXES == 2 { 0.9069 } else { 0.7405 };
+    let least_height = lab.mass(balls[0]) * count as f32 / densest / width.powi(D::AXES as i32 - 1);
+    lab.watch(2.0, |lab| {
+        let height = 2.0 * balls.iter().map(|&id| lab.position(id).at(1)).sum::<f32>() / count as f32;
+        assert!(height > least_height, "{height} m, under {least_height}");
+    });
 }

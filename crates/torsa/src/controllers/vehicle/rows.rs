@@ -127,13 +127,9 @@ impl<D: Dimension> Controller<D> for Vehicle<D> {
             if compression < -travel(index) || time == 0.0 {
                 spring.hold();
             } else {
-                let bound = Bound::Between(spring.applied, f64::INFINITY);
-                spring.ask(
-                    spring.applied + f64::from(force * contact.slant * time),
-                    0.0,
-                    (damping * time).into(),
-                    bound,
-                );
+                // It may take back what the last move gave, as the tyre may. Else it would go on pushing a pebble that has slipped.
+                let preload = spring.applied + f64::from(force * contact.slant * time);
+                spring.ask(preload, 0.0, (damping * time).into(), Bound::PUSHES);
             }
 
             let room = (travel(index) - compression) / contact.slant;

@@ -53,8 +53,9 @@ pub struct MinimumDegree {
     /// The lists may still hold nodes that have been eliminated.
     neighbours: Vec<Vec<u32>>,
     degrees: Vec<u32>,
-    /// Degrees and nodes. An entry whose degree is out of date is skipped.
-    queue: BinaryHeap<Reverse<(u32, u32)>>,
+    /// Degrees, turns and nodes. An entry whose degree is out of date is skipped. Nodes of one degree go in turn, so a chain is
+    /// taken from both ends, and a processor can work on two at once.
+    queue: BinaryHeap<Reverse<(u32, u32, u32)>>,
     /// For each node, the last one that was found to be its neighbour.
     marks: Vec<u32>,
     ranks: Vec<u32>,
@@ -78,7 +79,7 @@ impl MinimumDegree {
         self.connect(nodes, edges);
         pattern.ends.clear();
         pattern.columns.clear();
-        while let Some(Reverse((degree, node))) = self.queue.pop() {
+        while let Some(Reverse((degree, _, node))) = self.queue.pop() {
             if self.ranks[node as usize] != NOT_ELIMINATED || self.degrees[node as usize] != degree {
                 continue;
             }
@@ -90,7 +91,7 @@ impl MinimumDegree {
                 self.neighbours[node as usize].iter().filter(|&&it| self.ranks[it as usize] == NOT_ELIMINATED);
             pattern.columns.extend(remaining);
             pattern.ends.push(pattern.columns.len() as u32);
-            self.join(&pattern.columns[first..]);
+            self.join(&pattern.columns[first..], pattern.nodes() as u32);
         }
         pattern.columns.iter_mut().for_each(|column| *column = self.ranks[*column as usize]);
         for node in 0..nodes {
@@ -114,7 +115,7 @@ impl MinimumDegree {
             self.degrees.push(list.len() as u32);
         }
         self.queue.clear();
-        self.queue.extend(self.degrees.iter().zip(0..).map(|(&degree, node)| Reverse((degree, node))));
+        self.queue.extend(self.degrees.iter().zip(0..).map(|(&degree, node)| Reverse((degree, 0, node))));
         for list in [&mut self.marks, &mut self.ranks] {
             list.clear();
             list.resize(nodes, NOT_ELIMINATED);
@@ -122,7 +123,7 @@ impl MinimumDegree {
     }
 
     /// Makes the neighbours of a node that has been eliminated neighbours of each other.
-    fn join(&mut self, clique: &[u32]) {
+    fn join(&mut self, clique: &[u32], turn: u32) {
         for &node in clique {
             let list = &mut self.neighbours[node as usize];
             // The long list of a hub is not searched for each of its leaves.
@@ -134,7 +135,7 @@ impl MinimumDegree {
                 list.extend(clique.iter().filter(|&&other| other != node && self.marks[other as usize] != node));
                 list.len() as u32
             };
-            self.queue.push(Reverse((self.degrees[node as usize], node)));
+            self.queue.push(Reverse((self.degrees[node as usize], turn, node)));
         }
     }
 }

@@ -76,6 +76,14 @@ impl<D: Dimension> PrincipalInertia<D> {
         momentum.length() * self.inverse_moments.at(D::Angular::LEN - 1)
     }
 
+    /// Whether a turn by this angle moves its axes so far that an impulse, taken with the inertia from before, could give it
+    /// twice the energy that it should. That takes little for a slender body.
+    #[inline]
+    pub fn is_upset_by(&self, angle: f32) -> bool {
+        let [least, greatest] = [0, D::Angular::LEN - 1].map(|axis| self.inverse_moments.at(axis));
+        (greatest - least) * angle * angle > least
+    }
+
     /// The rotation after `time` without torque.
     ///
     /// The energy is split into that of a ball with the middle moment and a remainder about each of the other two
@@ -85,21 +93,22 @@ impl<D: Dimension> PrincipalInertia<D> {
     pub fn coast(&self, rotation: D::Rotation, momentum: D::Angular, time: f32) -> D::Rotation {
         let last = D::Angular::LEN - 1;
         let middle = self.inverse_moments.at(D::Angular::LEN / 2);
-        let mut local = rotation.compose(self.axes).inverted().rotate_angular(momentum);
-        let mut inner = self.axes;
-        // A capsule or a cylinder has only one such remainder.
-        let turns: &[(usize, f32)] = match [0, last].map(|axis| self.inverse_moments.at(axis) == middle) {
-            [true, _] => &[(last, 1.0)],
-            [false, true] => &[(0, 1.0)],
-            [false, false] => &[(last, 0.5), (0, 1.0), (last, 0.5)],
-        };
-        for &(axis, share) in turns {
-            let angle = (self.inverse_moments.at(axis) - middle) * local.at(axis) * (share * time);
-            let turn = D::Rotation::about_axis(axis, angle);
-            inner = inner.compose(turn);
+        let mut frame = rotation.compose(self.axes);
+        let mut local = frame.inverted().rotate_angular(momentum);
+        let mut turn_about = |axis: usize, time: f32| {
+            let turn = D::Rotation::about_axis(axis, (self.inverse_moments.at(axis) - middle) * local.at(axis) * time);
             local = turn.inverted().rotate_angular(local);
-        }
-        let outer = D::Rotation::exp(momentum * (middle * time));
-        outer.compose(rotation).compose(inner.compose(self.axes.inverted())).renormalized_fast()
+            turn
+        };
+        // A capsule or a cylinder has only one such remainder.
+        let inner = match [0, last].map(|axis| self.inverse_moments.at(axis) == middle) {
+            [true, _] => turn_about(last, time),
+            [false, true] => turn_about(0, time),
+            [false, false] => {
+                turn_about(last, 0.5 * time).compose(turn_about(0, time)).compose(turn_about(last, 0.5 * time))
+            }
+        };
+        frame = D::Rotation::exp(momentum * (middle * time)).compose(frame);
+        frame.compose(inner.compose(self.axes.inverted())).renormalized_fast()
     }
 }

@@ -72,6 +72,8 @@ impl<D: Dimension> JointOptions<D> {
 pub struct Joint<D: Dimension> {
     pub(crate) bodies: [BodyId; 2],
     pub(crate) reaction: Spatial<D>,
+    /// The fraction of its reaction, and of its rows' forces, that starts the next step.
+    pub(crate) warm_fraction: f32,
     /// Whether the rows that lock its anchors together are solved as one block.
     pub(crate) has_point_constraint: bool,
     /// Whether it is a weld whose bodies are one to the solver.
@@ -96,6 +98,7 @@ impl<D: Dimension> Joint<D> {
         Self {
             bodies,
             reaction: Spatial::ZERO,
+            warm_fraction: 1.0,
             has_point_constraint: false,
             is_merged: false,
             mean_reaction: Spatial::ZERO,

@@ -275,10 +275,16 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     /// For each point, 0 if it is left for a bounce, and otherwise 1.
     #[inline(always)]
     fn inelastic_points(&self, zero: L, linear_speed: L, velocities: &[Motion<D, L>; 2]) -> D::Points<L> {
-        let (load, mut weights) = (self.load(zero), <D::Points<L>>::all(zero));
+        let mut weights = <D::Points<L>>::all(zero.filled(1.0));
+        if !self.is_bouncy {
+            return weights;
+        }
+        let load = self.load(zero);
         for (index, point) in self.points.as_ref().iter().enumerate().take(self.count) {
             let approach = -linear_speed - point.jacobian.speed(velocities);
-            weights[index] = zero.filled(1.0) - self.is_incoming(zero, approach, point.mass, load);
+            let is_incoming = self.is_incoming(zero, approach, point.mass, load);
+            let if_bounced = point.gap.if_below(-self.tolerance, zero, is_incoming);
+            weights[index] -= self.bounce_time.if_below(zero, is_incoming, if_bounced);
         }
         weights
     }
@@ -314,11 +320,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let fastest_recovery = -timing.max_push_speed * soft.mass_scale;
         let mut linear_speed = self.normal.dot(velocities[1].linear - velocities[0].linear);
         let mut total = zero;
-        let weights = if self.is_bouncy {
-            self.inelastic_points(zero, linear_speed, &velocities)
-        } else {
-            Few::all(zero.filled(1.0))
-        };
+        let weights = self.inelastic_points(zero, linear_speed, &velocities);
         let lift = self.lift * soft.impulse_scale;
         for (index, point) in self.points.as_mut().iter_mut().enumerate().take(self.count) {
             // It may push as hard as holding its load takes, and beyond that only as hard as recovery may.
@@ -358,11 +360,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         for point in self.points.as_mut().iter_mut().take(self.count) {
             point.gap = point.first_gap + opening + point.jacobian.speed(&motions);
         }
-        let weights = if self.is_bouncy {
-            self.inelastic_points(zero, linear_speed, &velocities)
-        } else {
-            Few::all(zero.filled(1.0))
-        };
+        let weights = self.inelastic_points(zero, linear_speed, &velocities);
         for (index, point) in self.points.as_mut().iter_mut().enumerate().take(self.count) {
             let bias =
                 release.if_below(point.gap, zero.filled(Self::ABSENT), point.gap.at_least(zero) * timing.inverse_h);
@@ -438,9 +436,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             manifold.impulse = impulse[lane];
             manifold.approach_speed = approach_speed[lane];
             manifold.preload = preload[lane];
-            // To start the next step from a blow would give it again.
-            if timing.adapts && approach_speed[lane] > self.least_bounce_speed[lane] {
-                manifold.limit_forces(context.weight_of(edge.island));
+            if timing.adapts {
+                manifold.scale_forces(context.warm_fraction(edge.island));
             }
             if self.is_bouncy
                 && self.bounce_time[lane] >= 0.0

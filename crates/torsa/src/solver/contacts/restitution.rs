@@ -3,7 +3,8 @@
 //! A contact that will close τ into the coming substep, at a speed u, is given the impulse (1 + e) m u. That keeps the energy
 //! of an elastic pair exactly, in whatever order the pairs come. The change Δv is given at the start of the substep, with a
 //! shift of -τ Δv, which leads to the same place. A contact that the sweeps for bounces have not reached is ignored by the
-//! others, and bounces in the next substep with a negative τ.
+//! others, and bounces in the next substep with a negative τ. One that has bounced in this step and is yet overlapping is not
+//! ignored: it is in a pile whose bounces have no end, and which would sink into itself.
 
 use super::ContactBatch;
 use crate::math::wide::{Columns, Lanes, Motion};

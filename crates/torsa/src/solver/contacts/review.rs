@@ -13,8 +13,9 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     #[inline(always)]
     pub fn review(&self, zero: L, rows: &Rows<D, L>, context: &Context<D>, timing: &Timing) {
         let edges = &context.layout.contacts[rows.span()];
+        let force = self.load(zero) * timing.inverse_h;
         let mut load = ContactLoad {
-            force: self.load(zero).at_least(self.first_impulse) * timing.inverse_h,
+            force: force.at_least(self.first_impulse * timing.inverse_h),
             inverse_mass: self.linear_inverse_mass,
             tolerance: self.tolerance,
             thickness: self.thickness,
@@ -30,8 +31,11 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let [substeps, least_substeps] = load.substeps(context.settings, context.dt);
         let blow = zero.if_below(self.total_impulse, self.approach_speed, zero) - self.least_bounce_speed;
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
-            context.reviews[edge.island as usize]
-                .note_contact([substeps[lane], least_substeps[lane]], blow[lane] > 0.0);
+            context.reviews[edge.island as usize].note_load(
+                [substeps[lane], least_substeps[lane]],
+                force[lane],
+                blow[lane] > 0.0,
+            );
         }
     }
 }

@@ -9,7 +9,7 @@ use super::row::{Bound, Row, Stage};
 use super::scales::{Rigidity, Scales};
 use crate::base::tuning::{FRICTION_PATCH_DEPTH, SLIP_SPEED};
 use crate::contacts::Manifold;
-use crate::graph::ContactLoad;
+use crate::graph::{ContactLoad, Edge};
 use crate::math::sparse::Pattern;
 use crate::math::wide::Single;
 use crate::math::{Dimension, Few, Linear, Spatial, invert_or_zero};
@@ -297,17 +297,17 @@ impl<D: Dimension> FactoredContact<D> {
         self.total_impulse += self.points(rows).map(|(_, row)| row.impulse as f32).sum::<f32>().max(0.0);
     }
 
-    /// N, in the last substep.
-    pub fn force(&self, rows: &[Row<D>]) -> f32 {
-        self.points(rows).map(|(_, row)| row.force).sum()
-    }
-
-    /// Tells its island what sweeps would need to bear its load.
-    pub fn review(&self, context: &Context<D>, rows: &[Row<D>]) {
+    /// Tells its island what sweeps would need to bear its load, unless it is part of a mechanism.
+    pub fn review(&self, context: &Context<D>, rows: &[Row<D>], is_mechanism: impl Fn(u32) -> bool) {
+        let force = self.points(rows).map(|(_, row)| row.force).sum();
+        if self.nodes.into_iter().any(is_mechanism) {
+            return context.reviews[context.layout.contacts[self.edge].island as usize]
+                .note_load([0.0; 2], force, false);
+        }
         let (pair, index) = (context.pairs.at(self.edge), context.layout.contacts[self.edge].island as usize);
         let bodies = pair.bodies.map(|id| context.welds.carrier_of(context.bodies.get(id)));
         let load = ContactLoad {
-            force: Single(self.force(rows)),
+            force: Single(force),
             inverse_mass: Single(bodies[0].mass.inverse_mass + bodies[1].mass.inverse_mass),
             tolerance: Single(pair.tolerance),
             thickness: Single(pair.thickness),
@@ -316,16 +316,16 @@ impl<D: Dimension> FactoredContact<D> {
             is_anchored: !bodies[0].is_movable,
         };
         let is_struck = self.total_impulse > 0.0 && self.approach_speed > self.least_bounce_speed;
-        context.reviews[index].note_contact(load.substeps(context.settings, context.dt).map(|it| it.0), is_struck);
+        context.reviews[index].note_load(load.substeps(context.settings, context.dt).map(|it| it.0), force, is_struck);
     }
 
-    /// Only the fraction `kept` of its forces is to start the next step.
-    pub fn write_back(&self, context: &mut Context<D>, rows: &[Row<D>], kept: f32) {
-        let (id, place) = context.layout.contacts[self.edge].constraint;
+    pub fn write_back(&self, context: &mut Context<D>, rows: &[Row<D>]) {
+        let Edge { constraint: (id, place), island, .. } = context.layout.contacts[self.edge];
+        let warm_fraction = context.warm_fraction(island);
         let pair = context.pairs.get_mut(id);
         let manifold = &mut pair.manifolds[place as usize];
         for (point, (separation, row)) in manifold.points_mut().iter_mut().zip(self.points(rows)) {
-            (point.gap, point.force) = (separation, row.force * kept);
+            (point.gap, point.force) = (separation, row.force);
         }
         let [slip, twist, roll] = self.frictions.map(|friction| usize::from(friction.rows));
         manifold.friction = Spatial::ZERO;
@@ -336,7 +336,7 @@ impl<D: Dimension> FactoredContact<D> {
                 manifold.friction.angular += row.jacobian[1].angular * row.force;
             }
         }
-        manifold.friction = manifold.friction * kept;
+        manifold.scale_forces(warm_fraction);
         manifold.impulse = self.total_impulse;
         manifold.preload = 0.0;
         manifold.approach_speed = self.approach_speed;

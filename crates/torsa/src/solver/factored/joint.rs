@@ -80,7 +80,8 @@ impl<D: Dimension> FactoredJoint<D> {
         let first = rows.len();
         for (index, model) in joint.rows.iter().enumerate() {
             let force = if index < joint.point_rows() { joint.reaction.linear.at(index) } else { model.force };
-            let row = Row::new(nodes, pattern, scales.tolerance(model.coordinate.is_angular()), force);
+            let row =
+                Row::new(nodes, pattern, scales.tolerance(model.coordinate.is_angular()), force * joint.warm_fraction);
             rows.push(Row { is_lock: model.role == Role::Lock, ..row });
             errors.push(JointError { reference: model.reference, ..JointError::default() });
         }
@@ -371,21 +372,21 @@ impl<D: Dimension> FactoredJoint<D> {
             context.settings,
             context.dt,
         ));
-        if self.nodes.into_iter().any(is_mechanism) {
-            return;
-        }
         let force = self.reaction(rows, |row| row.force).linear.length();
-        let bodies = context.joints.at(self.edge).bodies.map(|id| context.welds.carrier_of(context.bodies.get(id)));
-        let acceleration = Single(force * (bodies[0].mass.inverse_mass + bodies[1].mass.inverse_mass));
-        let substeps = substeps_for_joint(acceleration, Single(0.0), context.settings.length_unit, context.dt);
-        let weight = context.weight_of(island);
-        context.reviews[island as usize]
-            .note_joint([substeps.0, substeps.0 * (weight * invert_or_zero(force)).min(1.0).sqrt()]);
+        let mut substeps = [0.0; 2];
+        if !self.nodes.into_iter().any(is_mechanism) {
+            let bodies = context.joints.at(self.edge).bodies.map(|id| context.welds.carrier_of(context.bodies.get(id)));
+            let acceleration = Single(force * (bodies[0].mass.inverse_mass + bodies[1].mass.inverse_mass));
+            let whole = substeps_for_joint(acceleration, Single(0.0), context.settings.length_unit, context.dt).0;
+            substeps = [whole, whole * (context.weight_of(island) * invert_or_zero(force)).min(1.0).sqrt()];
+        }
+        context.reviews[island as usize].note_load(substeps, force, false);
     }
 
     pub fn write_back(&self, context: &mut Context<D>, rows: &[Row<D>], errors: &[JointError]) {
-        let dt = context.dt;
+        let (dt, warm_fraction) = (context.dt, context.warm_fraction(context.layout.joints[self.edge].island));
         let joint = context.joints.get_mut(self.id);
+        joint.warm_fraction = warm_fraction;
         if self.is_broken {
             joint.reaction = self.total_impulse;
             joint.mean_reaction = Spatial::ZERO;

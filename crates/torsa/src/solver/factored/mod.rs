@@ -57,8 +57,6 @@ pub struct FactoredIsland<D: Dimension> {
     has_loops: bool,
     is_breakable: bool,
     is_adrift: bool,
-    /// N. A force beyond this is a blow, which the next step does not start from.
-    greatest_load: f32,
     /// s. How far into the step it is, and how long the forces have acted for in this substep.
     elapsed: f32,
     span: f32,
@@ -91,9 +89,7 @@ impl<D: Dimension> FactoredIsland<D> {
         (self.elapsed, self.lag) = (0.0, 0.0);
         self.last_kick = if group.kind == IslandKind::Factored { 0.5 * h } else { 0.0 };
         self.movable = set.bodies.len();
-        let own = &layout.islands[island];
-        self.is_adrift = own.is_adrift() && !set.contacts.is_empty();
-        self.greatest_load = if own.is_overloaded() { own.mass * settings.reference_gravity() } else { f32::INFINITY };
+        self.is_adrift = layout.islands[island].is_adrift() && !set.contacts.is_empty();
 
         let Self { nodes, joints, joint_errors, contacts, resistances, controllers, system, scales, linked, .. } = self;
         nodes.clear();
@@ -210,16 +206,11 @@ impl<D: Dimension> FactoredIsland<D> {
         let bodies = &context.layout.factored_sets[self.set].bodies;
         let is_mechanism = |node: u32| bodies.get(node as usize).is_some_and(|body| body.1);
         if context.settings.substeps.is_none() {
-            for contact in self.contacts.iter().filter(|contact| !contact.nodes.into_iter().any(is_mechanism)) {
-                contact.review(context, rows);
-            }
+            self.contacts.iter().for_each(|contact| contact.review(context, rows, is_mechanism));
             self.joints.iter().for_each(|joint| joint.review(context, &self.nodes, rows, is_mechanism));
         }
         self.joints.iter().for_each(|joint| joint.write_back(context, rows, &self.joint_errors));
-        // The sweeps may take over in the next step, and would give a blow again.
-        let greatest = self.contacts.iter().map(|contact| contact.force(rows)).fold(self.greatest_load, f32::max);
-        let kept = if greatest > self.greatest_load { self.greatest_load / greatest } else { 1.0 };
-        self.contacts.iter().for_each(|contact| contact.write_back(context, rows, kept));
+        self.contacts.iter().for_each(|contact| contact.write_back(context, rows));
         for friction in self.resistances.iter().filter_map(|resistance| resistance.friction(rows)) {
             context.solved().frictions.push(friction);
         }

@@ -3,7 +3,7 @@
 use crate::dynamics::Decay;
 use crate::math::sparse::{BlockVector, zero_vector};
 use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor, invert_or_zero};
-use crate::model::{Body, Damping, Moved, PrincipalInertia, Settings};
+use crate::model::{Body, Damping, Moved, PrincipalInertia, Settings, SpinSubsteps};
 
 /// 1/s. How fast raised inertia is given up. Less lets it store the energy of a blow, and give that back.
 const INERTIA_DECAY_RATE: f32 = 100.0;
@@ -176,17 +176,27 @@ impl<D: Dimension> Node<D> {
         let motion = self.velocity * time;
         self.ahead.motion = self.now.motion + (motion + self.shift);
         self.momentum = D::Angular::ZERO;
-        let rotation = match &self.principal_inertia {
-            Some([_, inertia]) if motion.angular != D::Angular::ZERO => {
+        let spin = self.velocity.angular;
+        self.ahead.rotation = match &self.principal_inertia {
+            Some([_, inertia]) if spin.length_squared() > f32::MIN_POSITIVE => {
                 for root in &self.angular_roots[..D::Angular::LEN] {
-                    let square = root.length_squared();
-                    self.momentum += *root * (root.dot(self.velocity.angular) / square / square);
+                    let moment = root.length_squared().recip();
+                    self.momentum += *root * (root.dot(spin) * moment * moment);
                 }
-                inertia.coast(self.now.rotation, self.momentum, time)
+                // Only coasting, and turning about the momentum, keep both that and the energy. So those make up the shift.
+                let (mut start, mut time) = (self.now.rotation, time);
+                if self.shift.angular != D::Angular::ZERO {
+                    let delay = self.shift.angular.dot(spin) / spin.length_squared();
+                    let axis = self.momentum.direction().unwrap_or_default();
+                    start = start.turned(axis * axis.dot(self.shift.angular - spin * delay));
+                    time += delay;
+                }
+                // A blow may give it far more spin than the substeps were chosen for.
+                let pieces = SpinSubsteps::default().count(spin.length(), time.abs());
+                (0..pieces).fold(start, |from, _| inertia.coast(from, self.momentum, time / pieces as f32))
             }
-            _ => self.now.rotation.turned(motion.angular),
+            _ => self.now.rotation.turned(motion.angular + self.shift.angular),
         };
-        self.ahead.rotation = rotation.turned(self.shift.angular);
     }
 
     /// Goes there.

@@ -22,7 +22,8 @@ const MAX_ITERATIONS: u32 = 6;
 /// In tolerances. A one-sided row that opens slower than this takes hold with any that closes, so that a load passes down
 /// a stack in one iteration.
 const NEARLY_CLOSED: f64 = 500.0;
-/// The fraction of its radius by which the impulse of a sliding ball may be off.
+/// The fraction of its radius by which the impulse of a sliding ball may be off. Friction follows its load one iteration behind,
+/// which may converge slowly, so this doubles in each iteration after the second.
 const SLIDING_TOLERANCE: f64 = 0.01;
 /// The fraction of a rigid row's stiffness that weighs its speed against its impulse in telling which way it slides.
 const SLIDING_WEIGHT: f64 = 1e-3;
@@ -32,6 +33,8 @@ pub struct System<D: Dimension> {
     pub rows: Vec<Row<D>>,
     pub(super) matrix: BlockMatrix<D>,
     pub(super) is_factored: bool,
+    /// No row before this one has a bound in this solve.
+    first_bounded: usize,
     interior: Interior,
     /// For each movable node, the change of its velocity in this solve, in coordinates in which it has unit mass.
     pub(super) changes: Vec<BlockVector<D>>,
@@ -47,9 +50,13 @@ impl<D: Dimension> System<D> {
     /// Guesses which rows are at their bounds, from their guessed impulses and their last speeds.
     pub fn guess_states(&mut self) {
         let mut index = 0;
+        self.first_bounded = self.rows.len();
         while let Some(row) = self.rows.get_mut(index) {
             let count = row.bound.rows();
             row.state.was_released = false;
+            if !matches!(row.bound, Bound::None) {
+                self.first_bounded = self.first_bounded.min(index);
+            }
             match row.bound {
                 Bound::None | Bound::Shared => self.is_factored &= !row.set_free(),
                 Bound::Between(low, high) => {
@@ -86,9 +93,10 @@ impl<D: Dimension> System<D> {
     /// returns `true`.
     pub fn solve(&mut self, nodes: &mut [Node<D>], pattern: &Pattern, mut revise: impl FnMut(&mut [Row<D>]) -> bool) {
         self.rows.iter_mut().for_each(|row| row.state.first_speed = row.speed_at(nodes));
-        let is_settled = (0..MAX_ITERATIONS).any(|_| {
+        let is_settled = (0..MAX_ITERATIONS).any(|iteration| {
             self.solve_linear(pattern);
-            !(self.revise(&mut revise) | self.switch_rows())
+            !(self.revise(&mut revise)
+                | self.switch_rows(SLIDING_TOLERANCE * f64::from(1 << iteration.saturating_sub(1))))
         });
         if !is_settled {
             let mut interior = std::mem::take(&mut self.interior);
@@ -100,8 +108,9 @@ impl<D: Dimension> System<D> {
 
     fn revise(&mut self, revise: &mut impl FnMut(&mut [Row<D>]) -> bool) -> bool {
         let is_revised = revise(&mut self.rows);
-        for row in self.rows.iter_mut().filter(|row| is_revised && row.bound == Bound::None) {
-            self.is_factored &= !row.set_free();
+        if is_revised {
+            let unbounded = self.rows.iter_mut().filter(|row| row.bound == Bound::None);
+            unbounded.for_each(|row| self.is_factored &= !row.set_free());
         }
         is_revised
     }
@@ -142,14 +151,7 @@ impl<D: Dimension> System<D> {
     pub(super) fn sum_impulses(&mut self, pattern: &Pattern, mut impulse_of: impl FnMut(&Row<D>) -> f64) {
         self.changes.clear();
         self.changes.resize(pattern.nodes(), zero_vector::<D>());
-        for row in &self.rows {
-            let impulse = impulse_of(row);
-            for side in 0..if impulse == 0.0 { 0 } else { 2 } {
-                if let Some(change) = self.changes.get_mut(row.nodes[side] as usize) {
-                    add_scaled::<D>(change, &row.weighted[side], impulse);
-                }
-            }
-        }
+        self.rows.iter().for_each(|row| row.push(impulse_of(row), &mut self.changes));
     }
 
     fn factor(&mut self, pattern: &Pattern) {
@@ -174,24 +176,29 @@ impl<D: Dimension> System<D> {
 
     pub(super) fn solve_linear(&mut self, pattern: &Pattern) {
         self.factor(pattern);
-        Self::find_impulses(&mut self.rows, |row| row.state.first_speed + f64::from(row.bias));
-        self.sum_impulses(pattern, |row| row.impulse - row.applied);
-        self.matrix.solve(pattern, &mut self.changes);
-        Self::find_impulses(&mut self.rows, |row| {
-            let speed = row.state.first_speed + row.gained(&self.changes);
+        let Self { rows, matrix, changes, .. } = self;
+        changes.clear();
+        changes.resize(pattern.nodes(), zero_vector::<D>());
+        let first_error = |row: &mut Row<D>| row.state.first_speed + f64::from(row.bias);
+        Self::find_impulses(rows, first_error, |row| row.push(row.impulse - row.applied, changes));
+        matrix.solve(pattern, changes);
+        let error = |row: &mut Row<D>| {
+            let speed = row.state.first_speed + row.gained(changes);
             row.speed = speed as f32;
             speed + f64::from(row.bias)
-        });
+        };
+        Self::find_impulses(rows, error, |_| {});
     }
 
-    /// By each row's linear law, from its speed plus its bias.
+    /// By each row's linear law, from its speed plus its bias. `then` is shown each row once it has its impulse.
     #[inline(always)]
-    fn find_impulses(rows: &mut [Row<D>], mut error_of: impl FnMut(&mut Row<D>) -> f64) {
+    fn find_impulses(rows: &mut [Row<D>], mut error_of: impl FnMut(&mut Row<D>) -> f64, mut then: impl FnMut(&Row<D>)) {
         let mut index = 0;
         while let Some(first) = rows.get_mut(index) {
             let count = first.bound.rows();
             if count == 1 {
                 first.impulse = first.state.base - first.state.slope * error_of(first);
+                then(first);
             } else {
                 let mut along = 0.0;
                 for row in &mut rows[index..index + count] {
@@ -199,18 +206,19 @@ impl<D: Dimension> System<D> {
                     row.impulse = row.state.base - row.state.slope * error;
                     along += row.state.direction * error;
                 }
-                rows[index..index + count]
-                    .iter_mut()
-                    .for_each(|row| row.impulse += row.state.slope * row.state.direction * along);
+                for row in &mut rows[index..index + count] {
+                    row.impulse += row.state.slope * row.state.direction * along;
+                    then(row);
+                }
             }
             index += count;
         }
     }
 
     /// Switches the rows that the last iteration shows to be in the wrong state, and returns whether there were any.
-    fn switch_rows(&mut self) -> bool {
+    fn switch_rows(&mut self, sliding_tolerance: f64) -> bool {
         let mut has_changed = false;
-        for row in self.rows.iter_mut().filter(|row| !row.state.is_saturated) {
+        for row in self.rows[self.first_bounded..].iter_mut().filter(|row| !row.state.is_saturated) {
             let Bound::Between(low, high) = row.bound else { continue };
             if row.matters(row.impulse - row.impulse.max(low).min(high)) {
                 row.state.was_released = true;
@@ -219,9 +227,9 @@ impl<D: Dimension> System<D> {
         }
         self.is_factored &= !has_changed;
         has_changed |= self.close_rows();
-        for index in 0..self.rows.len() {
+        for index in self.first_bounded..self.rows.len() {
             if let Bound::Ball { rows, .. } | Bound::Friction { rows, .. } = self.rows[index].bound {
-                has_changed |= self.switch_ball(index..index + usize::from(rows));
+                has_changed |= self.switch_ball(index..index + usize::from(rows), sliding_tolerance);
             }
         }
         has_changed
@@ -229,11 +237,11 @@ impl<D: Dimension> System<D> {
 
     /// Frees the rows that are held at a bound which their laws would have them leave, and returns whether there were any.
     fn close_rows(&mut self) -> bool {
-        let mut has_closed = false;
-        for row in self.rows.iter_mut().filter(|row| row.state.is_saturated) {
+        let (rows, mut has_closed) = (&mut self.rows[self.first_bounded..], false);
+        for row in rows.iter_mut().filter(|row| row.state.is_saturated) {
             has_closed |= row.intrusion() > f64::from(row.tolerance) && row.set_free();
         }
-        for row in self.rows.iter_mut().filter(|row| has_closed && row.state.is_saturated && !row.state.was_released) {
+        for row in rows.iter_mut().filter(|row| has_closed && row.state.is_saturated && !row.state.was_released) {
             if row.intrusion() > -NEARLY_CLOSED * f64::from(row.tolerance) {
                 row.set_free();
             }
@@ -242,7 +250,7 @@ impl<D: Dimension> System<D> {
         has_closed
     }
 
-    fn switch_ball(&mut self, rows: Range<usize>) -> bool {
+    fn switch_ball(&mut self, rows: Range<usize>, sliding_tolerance: f64) -> bool {
         let (radius, trial) = (self.radius(rows.start), self.trial(rows.clone()));
         let impulse = self.vector(rows.clone(), |row| row.impulse);
         let first = &self.rows[rows.start];
@@ -260,7 +268,7 @@ impl<D: Dimension> System<D> {
         let miss = (allowed - impulse).length();
         if radius > 0.0 && error.dot(direction) > first.tolerance.into() && impulse != DVec3::ZERO {
             self.stick(rows);
-        } else if !first.matters(miss) || miss <= SLIDING_TOLERANCE * radius {
+        } else if !first.matters(miss) || miss <= sliding_tolerance * radius {
             return false;
         } else if trial.length() < radius {
             self.stick(rows);
@@ -346,6 +354,16 @@ impl<D: Dimension> System<D> {
 }
 
 impl<D: Dimension> Row<D> {
+    /// Adds the changes of velocity that an impulse gives.
+    #[inline(always)]
+    fn push(&self, impulse: f64, changes: &mut [BlockVector<D>]) {
+        for side in 0..2 {
+            if let Some(change) = changes.get_mut(self.nodes[side] as usize).filter(|_| impulse != 0.0) {
+                add_scaled::<D>(change, &self.weighted[side], impulse);
+            }
+        }
+    }
+
     /// The speed that these changes of velocity add.
     #[inline(always)]
     pub(super) fn gained(&self, changes: &[BlockVector<D>]) -> f64 {

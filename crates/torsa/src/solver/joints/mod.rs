@@ -98,9 +98,6 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             context.joints.prefetch(span.end + lane, self.joint_bytes(lane));
             self.stage(lane, context.joints.at(index), context, timing.h);
         }
-        if timing.adapts {
-            self.forget_blows(zero, rows, context, timing);
-        }
         if self.sums_impulses {
             self.total_impulse = Motion::zeroed(zero);
         }
@@ -148,11 +145,11 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     /// Leaves the frames as the bodies have them, not yet placed in the world.
     #[inline(always)]
     fn stage(&mut self, lane: usize, joint: &Joint<D>, context: &Context<D>, h: f32) {
-        let frames = context.frames_of(joint);
+        let (frames, warm_time) = (context.frames_of(joint), h * joint.warm_fraction);
         for side in 0..2 {
             self.first.arms[side].set_lane(lane, frames[side].position);
         }
-        self.point_constraint.impulse.set_lane(lane, joint.reaction.linear * h);
+        self.point_constraint.impulse.set_lane(lane, joint.reaction.linear * warm_time);
         self.sums_impulses |= joint.options.is_breakable();
         if self.rows.is_empty() {
             return;
@@ -166,7 +163,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         for wide in &mut self.rows {
             let row = &joint.rows[usize::from(wide.source)];
             let upper = wide.upper_source.map(|source| &joint.rows[usize::from(source)]);
-            wide.impulse[lane] = (row.force + upper.map_or(0.0, |upper| upper.force)) * h;
+            wide.impulse[lane] = (row.force + upper.map_or(0.0, |upper| upper.force)) * warm_time;
             wide.target[lane] = row.target;
             wide.reference[lane] = row.reference;
             if let Some(upper) = upper {
@@ -443,6 +440,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             let reaction = impulse * timing.inverse_h + Spatial::ZERO;
             let is_sound = reaction.dot(&reaction).is_finite();
             joint.reaction = if is_sound { reaction } else { Spatial::ZERO };
+            joint.warm_fraction = if timing.adapts { context.warm_fraction(edge.island) } else { 1.0 };
             if self.sums_impulses && is_sound && (!context.welds.is_empty() || joint.options.is_breakable()) {
                 joint.bear(self.total_impulse.lane(lane) * (1.0 / context.dt) + Spatial::ZERO, context.dt);
                 if joint.options.overload(joint.recent_load) > 1.0 {

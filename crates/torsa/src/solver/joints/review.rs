@@ -21,25 +21,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         let whole = substeps_for_joint(force * inverse_mass, force * tipping, unit, context.dt);
         let steady = whole * (weight * force.inverse_or_zero()).at_most(zero.filled(1.0)).square_root();
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
-            context.reviews[edge.island as usize].note_joint([whole[lane], steady[lane]]);
-        }
-    }
-
-    /// A force that would call for over twice these substeps, and more than its island weighs, is what is left of a blow. To start
-    /// from all of it would give that blow again.
-    #[inline(always)]
-    pub(super) fn forget_blows(&mut self, zero: L, rows: &Rows<D, L>, context: &Context<D>, timing: &Timing) {
-        let impulse = self.point_constraint.impulse;
-        let force = impulse.dot(impulse).square_root() * timing.inverse_h;
-        let acceleration = force * self.linear_inverse_mass(zero);
-        let excess = substeps_for_joint(acceleration, zero, context.settings.length_unit, 0.5 * timing.h);
-        let one = zero.filled(1.0);
-        if one.any_below(excess) {
-            let borne = (excess * excess).inverse_or_zero();
-            let kept = borne.at_least(Self::island_weights(zero, rows, context) * force.inverse_or_zero());
-            let kept = one.if_below(excess, kept.at_most(one), one);
-            self.point_constraint.impulse = impulse * kept;
-            self.rows.iter_mut().for_each(|row| row.impulse = row.impulse * kept);
+            context.reviews[edge.island as usize].note_load([whole[lane], steady[lane]], force[lane], false);
         }
     }
 

@@ -43,6 +43,7 @@ mod sliders;
 mod solids;
 mod springs;
 mod structures;
+mod throws;
 mod vehicles;
 
 use std::ops::Range;
