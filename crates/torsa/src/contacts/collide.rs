@@ -160,7 +160,7 @@ impl<D: Dimension> Pair<D> {
             }
             None
         };
-        let unvisited = near_parts.as_mut().and_then(|near| near.visit([&a, &b], margin, size, &mut collide));
+        let unvisited = near_parts.as_mut().map(|near| near.visit([&a, &b], margin, size, &mut collide));
         let unvisited = unvisited.unwrap_or_else(|| {
             for_each_outer_part_pair(&a, &b, margin, |parts, swept| {
                 collide(parts, swept, &mut Hint::<D>::default());

@@ -5,16 +5,13 @@
 
 use crate::geometry::shape::{Hint, Part};
 use crate::geometry::sweep::SweptPair;
-use crate::geometry::{SweptShape, list_part_pairs, with_part_pair};
+use crate::geometry::{PartIndices, SweptShape, list_part_pairs, with_part_pair};
 use crate::math::{Dimension, Linear, Pose, Rotation};
 
 /// Steps of travel that a list allows for. More lists more parts, and fewer searches the trees more often.
 const LIST_STEPS: f32 = 4.0;
 /// Share of the smaller shape's size that a list allows for at least.
 const LEAST_ROOM_SHARE: f32 = 0.25;
-
-/// Bounds a list's memory, for shapes whose parts all cross each other.
-const MAX_LISTED: usize = 1 << 23;
 
 /// A direction from one convex part to another, and the gap between them along it.
 #[derive(Clone, Copy, Debug)]
@@ -60,6 +57,11 @@ impl<D: Dimension> RelativeMotion<D> {
     }
 }
 
+#[inline(always)]
+fn sort_key([of_a, of_b]: [u32; 2]) -> u64 {
+    u64::from(of_a) << 32 | u64::from(of_b)
+}
+
 impl<D: Dimension> NearParts<D> {
     pub fn is_empty(&self) -> bool {
         self.pairs.is_empty()
@@ -68,8 +70,7 @@ impl<D: Dimension> NearParts<D> {
     /// Visits at least the parts that come within `margin` in this step. `visit` returns an axis, in the frame of A's
     /// part, if it found them apart. `size` is the smaller shape's, and both must have numbered parts.
     ///
-    /// Returns a lower bound on the distance between any two parts that it did not visit, or `None` if the near parts
-    /// are too many to list, and it visited none.
+    /// Returns a lower bound on the distance between any two parts that it did not visit.
     #[inline(always)]
     pub fn visit(
         &mut self,
@@ -77,7 +78,7 @@ impl<D: Dimension> NearParts<D> {
         margin: f32,
         size: f32,
         mut visit: impl FnMut([&Part<D>; 2], &SweptPair<D>, &mut Hint<D>) -> Option<SeparatingAxis<D>>,
-    ) -> Option<f32> {
+    ) -> f32 {
         let pose = a.path.start.relative(&b.path.start);
         let extent = b.shape.as_convex().map_or_else(|| b.shape.max_extent(), |convex| convex.extent);
         let past = RelativeMotion::<D> {
@@ -90,8 +91,8 @@ impl<D: Dimension> NearParts<D> {
         };
         self.pose = pose;
         self.room -= past.travel();
-        if (self.room <= coming.travel() || self.room.is_nan()) && !self.list([a, b], margin, size, coming.travel()) {
-            return None;
+        if self.room <= coming.travel() || self.room.is_nan() {
+            self.list([a, b], margin, size, coming.travel());
         }
         let mut nearest = margin + self.room;
         for pair in &mut self.pairs {
@@ -108,31 +109,27 @@ impl<D: Dimension> NearParts<D> {
                 pair.axis = axis.map(|axis| SeparatingAxis { normal: turned(axis.normal), ..axis });
             });
         }
-        Some(nearest)
+        nearest
     }
 
-    /// Parts that stay on the list keep what is known of them. Returns whether the list could hold them all.
+    /// Parts that stay on the list keep what is known of them.
     #[inline(never)]
-    fn list(&mut self, [a, b]: [&SweptShape<D>; 2], margin: f32, size: f32, travel: f32) -> bool {
+    fn list(&mut self, [a, b]: [&SweptShape<D>; 2], margin: f32, size: f32, travel: f32) {
         // A shape that outruns any list would only be slowed by a long one.
         let wanted = (LIST_STEPS * travel).max(LEAST_ROOM_SHARE * size);
         self.room = if 2.0 * travel < size { wanted.min(size) } else { 0.0 };
-        let known = self.pairs.len();
-        list_part_pairs(a, b, margin + self.room, |indices| {
-            if self.pairs.len() > known + MAX_LISTED {
-                return;
+        let mut listed = PartIndices::new();
+        list_part_pairs(a, b, margin + self.room, &mut listed);
+        listed.sort_unstable_by_key(|&indices| sort_key(indices));
+        let (known, mut place) = (self.pairs.len(), 0);
+        for indices in listed {
+            while place < known && sort_key(self.pairs[place].indices) < sort_key(indices) {
+                place += 1;
             }
-            let place = self.pairs[..known].binary_search_by_key(&indices, |pair| pair.indices);
-            let unknown = PartPair { indices, axis: None, hint: Hint::<D>::default() };
-            self.pairs.push(place.map_or(unknown, |place| self.pairs[place].clone()));
-        });
-        self.pairs.drain(..known);
-        if self.pairs.len() > MAX_LISTED {
-            *self = Self::default();
-            return false;
+            let old = self.pairs[..known].get(place).filter(|pair| pair.indices == indices).cloned();
+            self.pairs.push(old.unwrap_or(PartPair { indices, axis: None, hint: Hint::<D>::default() }));
         }
-        self.pairs.sort_unstable_by_key(|pair| pair.indices);
-        true
+        self.pairs.drain(..known);
     }
 }
 
@@ -181,7 +178,7 @@ mod tests {
                     visited.push(parts.map(|part| part.index));
                     let found = swept.at_start(MARGIN, hint).separation;
                     (found.distance > MARGIN).then_some(SeparatingAxis { normal: found.normal, gap: found.distance })
-                }).unwrap();
+                });
                 for indices in (0..24).flat_map(|a| (0..3).map(move |b| [a, b])).filter(|it| !visited.contains(it)) {
                     with_part_pair(&a, &b, indices, |_, swept| {
                         let distance = |time| swept.at(time, f32::MAX, &mut Default::default()).separation.distance;

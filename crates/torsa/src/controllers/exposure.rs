@@ -53,7 +53,8 @@ impl<D: Dimension> Exposure<'_, D> {
             }
             return;
         }
-        if !is_known_lit && length < WIDEST_ANGLE * (self.from_blast + middle).length() {
+        let widest = WIDEST_ANGLE * (self.from_blast + middle).length();
+        if !is_known_lit && length < widest {
             let mut is_lit = |place: usize| {
                 let Corner { target, is_lit, .. } = &mut corners[place];
                 *is_lit.get_or_insert_with(|| (self.is_lit)(*target))
@@ -65,6 +66,10 @@ impl<D: Dimension> Exposure<'_, D> {
                 }
                 is_known_lit = true;
             }
+        }
+        // The blast hardly changes across a piece that looks a quarter as wide as that.
+        if is_known_lit && length < 0.25 * widest {
+            return visit(middle, Facet::<D>::size(&points));
         }
         let [a, b, c] = corners;
         let between = Corner { point: half_way, target: (a.target + b.target) * 0.5, is_lit: None };

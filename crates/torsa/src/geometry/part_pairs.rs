@@ -1,8 +1,16 @@
 //! The pairs of convex parts that two moving shapes bring near each other.
 
+use smallvec::SmallVec;
+
 use super::shape::{Convex, Part, Shape};
 use super::sweep::{Path, SweptConvex, SweptPair};
 use crate::math::{Aabb, Dimension, Pose};
+
+/// Two fine meshes that lie face to face have about a third as many.
+const PAIRS_PER_PART: usize = 32;
+
+/// Pairs of parts, each by its index in A and in B.
+pub type PartIndices = SmallVec<[[u32; 2]; 64]>;
 
 #[derive(Clone, Copy)]
 pub struct SweptShape<'a, D: Dimension> {
@@ -65,16 +73,27 @@ fn visit_part_pairs<D: Dimension, const OUTER: bool>(
     }
 }
 
-/// The indices of the same, for shapes that have numbered parts.
-pub fn list_part_pairs<D: Dimension>(
-    a: &SweptShape<D>,
-    b: &SweptShape<D>,
-    margin: f32,
-    mut visit: impl FnMut([u32; 2]),
-) {
+/// Adds the indices of the same to `listed`, for shapes that have numbered parts.
+///
+/// Long, thin parts, such as the fans that close two drums, may all cross each other. So the list gets no more than
+/// [`PAIRS_PER_PART`] for each part of either shape, and past that a part of B takes an even sample of its neighbours.
+pub fn list_part_pairs<D: Dimension>(a: &SweptShape<D>, b: &SweptShape<D>, margin: f32, listed: &mut PartIndices) {
+    let (mut parts_of_a, mut parts_of_b) = (0, 0);
     let mut with_part_of_b = |of_b: &Part<D>| {
         let bounds = b.path.carrying(of_b.pose.as_ref()).bounds_from(&a.path, of_b.convex).inflated(margin);
-        a.shape.for_each_part_index(&bounds, |of_a| visit([of_a, of_b.index]));
+        let first = listed.len();
+        a.shape.for_each_part_index(&bounds, |of_a| {
+            parts_of_a = parts_of_a.max(of_a as usize + 1);
+            listed.push([of_a, of_b.index]);
+        });
+        parts_of_b += 1;
+        let (count, room) = (listed.len() - first, PAIRS_PER_PART * (parts_of_a + parts_of_b) - first);
+        if count > room {
+            let stride = count.div_ceil(room);
+            let kept = count / stride;
+            (0..kept).for_each(|place| listed[first + place] = listed[first + place * stride + parts_of_b % stride]);
+            listed.truncate(first + kept);
+        }
     };
     match b.shape.as_convex() {
         Some(convex) => with_part_of_b(&Part::whole(convex)),
