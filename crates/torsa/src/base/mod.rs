@@ -20,5 +20,6 @@ pub use simd_width::SimdWidth;
 pub use team::Team;
 pub use union_find::UnionFind;
 pub use workers::{
-    PerWorker, Scratch, SingleThread, Workers, collect_sorted, drain_sorted, run_length, share, share_runs,
+    MAX_RUN, PerWorker, Scratch, SingleThread, Work, Workers, collect_sorted, drain_sorted, run_length, runs_of, share,
+    share_runs,
 };

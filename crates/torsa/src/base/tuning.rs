@@ -4,6 +4,10 @@
 
 /// Larger input is refused, since its square would overflow.
 pub const LARGEST_INPUT: f32 = 1e15;
+/// What rounding may leave of a number, as a fraction of those that it came from.
+pub const ROUNDING: f32 = 1e-5;
+/// A joint's row with less than this fraction of its inverse mass left is settled by the locks before it.
+pub const REDUNDANT_FRACTION: f32 = 1e-9;
 
 /// m/s². What loads are compared with where the world has less gravity.
 pub const EARTH_GRAVITY: f32 = 9.81;
@@ -38,6 +42,10 @@ pub const ONE_WAY_COSINE: f32 = 0.5;
 pub const SUBSTEPS: u32 = 4;
 /// Bounds the cost of one step, whatever the spin and the settings.
 pub const MAX_SUBSTEPS: u32 = 1024;
+/// An island takes no extra substeps past this much work, so that no pile can stall a game. A swept constraint's substep is 1.
+pub const CALM_BUDGET: usize = 32768;
+/// The same while things fall on it or spin in it, when a little give does not show. It also bounds a substep's sweeps for bounces.
+pub const BUSY_BUDGET: usize = 8192;
 /// Contact frequency as a share of the substep rate: 32 Hz at 256 substeps a second. Past 0.25 stacks ring.
 pub const CONTACT_FREQUENCY_SHARE: f32 = 0.125;
 /// Overdamped, so that overlap is undone without a bounce.
@@ -78,6 +86,8 @@ pub const TEAM_WORK: usize = 3000;
 
 /// m/s. A slower impact does not bounce.
 pub const BOUNCE_SPEED: f32 = 0.05;
+/// Rounds of bounces in one substep. The limit ends the rattle of a ball in a wedge.
+pub const MAX_BOUNCES: usize = 16;
 /// Share of its thickness that a body may sink in one step before it is held back.
 pub const SINK_SHARE: f32 = 0.4;
 

@@ -78,12 +78,32 @@ pub fn share<T, L: Default + Send>(
     });
 }
 
-/// How many of `len` items a worker is to take at a time, within a range.
+/// The most items that a worker takes at a time.
+pub const MAX_RUN: usize = 512;
+
+/// How much work one item of a list is, as the fewest items that are worth giving to another thread.
+#[derive(Clone, Copy)]
+pub enum Work {
+    /// A few sums, as in moving a body.
+    Light = 128,
+    /// A manifold, or the search of a branch.
+    Medium = 32,
+    /// Several casts.
+    Heavy = 8,
+}
+
+/// How many of `len` items a worker is to take at a time.
 #[inline]
-pub fn run_length(workers: &dyn Workers, len: usize, least: usize, most: usize) -> usize {
+pub fn run_length(workers: &dyn Workers, len: usize, work: Work) -> usize {
     /// More than one, so that a thread that is late or slow holds up little.
     const RUNS_PER_WORKER: usize = 6;
-    if workers.count() > 1 { (len / RUNS_PER_WORKER / workers.count()).clamp(least, most) } else { most }
+    if workers.count() > 1 { (len / RUNS_PER_WORKER / workers.count()).clamp(work as usize, MAX_RUN) } else { MAX_RUN }
+}
+
+/// A list, cut into such runs.
+#[inline]
+pub fn runs_of<'a, T>(workers: &dyn Workers, items: &'a [T], work: Work) -> std::slice::Chunks<'a, T> {
+    items.chunks(run_length(workers, items.len(), work))
 }
 
 /// As [`share`], for runs of a list that is passed over several times. Every other worker starts from its end, so that

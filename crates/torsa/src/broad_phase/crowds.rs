@@ -4,7 +4,7 @@
 //! with each other. Depenetration scatters them, and each leaves the crowd once it has room.
 
 use super::Proxy;
-use crate::base::{BodyId, ColliderId, PerWorker, Workers, collect_sorted, share};
+use crate::base::{BodyId, ColliderId, PerWorker, Work, Workers, collect_sorted, runs_of, share};
 use crate::geometry::shape::{Convex, Hint};
 use crate::geometry::tree::Tree;
 use crate::math::{Aabb, Dimension, Pose, Rotation};
@@ -12,8 +12,6 @@ use crate::model::{Collider, Model};
 
 /// A body is in a crowd while the middle of one of its colliders is inside this many colliders that it should be out of.
 const CROWD_DEPTH: usize = 4;
-/// Bodies that one thread takes at a time.
-const RUN: usize = 128;
 
 #[derive(Clone, Default)]
 pub struct Crowds {
@@ -40,7 +38,7 @@ impl Crowds {
         suspects.sort_unstable();
         suspects.dedup();
         let view = &*model;
-        share(workers, &mut self.locals, suspects.chunks(RUN), |members, ids| {
+        share(workers, &mut self.locals, runs_of(workers, &suspects, Work::Medium), |members, ids| {
             let is_member = |&&id: &&BodyId| view.bodies[id].colliders.iter().any(|&it| is_crowded(view, moving, it));
             members.extend(ids.iter().filter(is_member));
         });

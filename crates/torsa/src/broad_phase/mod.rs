@@ -12,7 +12,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use crate::base::{
-    BodyId, ColliderId, PerWorker, Scratch, Workers, collect_sorted, drain_sorted, prefetch, run_length, share,
+    BodyId, ColliderId, PerWorker, Scratch, Work, Workers, collect_sorted, drain_sorted, prefetch, run_length, runs_of,
+    share,
 };
 use crate::geometry::tree::{Movers, Tree};
 use crate::math::{Aabb, Dimension, Linear, Spatial};
@@ -21,9 +22,6 @@ use crowds::{Crowds, pass_through_each_other};
 pub use fit::{Proxy, ProxyFit, fit_proxies};
 use rationing::{PAIRS_PER_COLLIDER, find_rationed_pairs};
 
-/// The fewest and the most branches of the tree, or colliders, that one thread takes at a time.
-const LEAST_RUN: usize = 32;
-const RUN: usize = 128;
 /// A collider with no more pairs than this is searched for one without a look at the other collider.
 const FEW_PAIRS: usize = 32;
 
@@ -161,13 +159,13 @@ impl<D: Dimension> BroadPhase<D> {
         });
         movers.list(moving, moved);
         let overlaps = AtomicUsize::new(0);
-        let run = run_length(workers, movers.branches.len(), LEAST_RUN, RUN);
+        let run = run_length(workers, movers.branches.len(), Work::Medium);
         share(workers, locals, movers.branches.chunks(run), |(found, queue), branches| {
             let Some(room) = limit.checked_sub(overlaps.load(Relaxed)) else { return };
             let visit = |indices| found.extend(new_pair(model, indices));
             overlaps.fetch_add(movers.self_overlap(moving, branches, queue, room, visit), Relaxed);
         });
-        share(workers, locals, move_buffer.chunks(RUN), |(found, _), ids| {
+        share(workers, locals, runs_of(workers, &move_buffer, Work::Medium), |(found, _), ids| {
             let Some(room) = limit.checked_sub(overlaps.load(Relaxed)) else { return };
             let known = found.len();
             for &(id, _) in ids {
@@ -189,7 +187,7 @@ impl<D: Dimension> BroadPhase<D> {
         locals.iter_mut().for_each(|local| local.0.clear());
         let ids: Vec<_> = model.colliders.iter().filter(|entry| entry.1.leaf.is_some()).map(|entry| entry.0).collect();
         let is_rationed = AtomicBool::new(false);
-        share(workers, locals, ids.chunks(RUN), |(found, _), ids| {
+        share(workers, locals, runs_of(workers, &ids, Work::Medium), |(found, _), ids| {
             ids.iter().for_each(|&id| _ = is_rationed.fetch_or(!find_rationed_pairs(model, trees, id, found), Relaxed));
         });
         !is_rationed.into_inner()

@@ -6,13 +6,11 @@ use super::internal_edges::{ManifoldKey, Meeting, find_internal_edges};
 use super::manifold::Manifold;
 use super::pair::{Overlap, Pair};
 use super::recycling::{Manifolds, Recycling, Travel};
-use crate::base::{BodyId, PairId, Workers, collect_sorted, prefetch, run_length, share, share_runs};
+use crate::base::{
+    BodyId, MAX_RUN, PairId, Work, Workers, collect_sorted, prefetch, run_length, runs_of, share, share_runs,
+};
 use crate::math::Dimension;
 use crate::model::Model;
-
-/// The fewest and the most pairs that one thread takes at a time.
-const LEAST_RUN: usize = 32;
-const RUN: usize = 512;
 
 type Run<'a, D> = (&'a [PairId], &'a mut [Pair<D>], &'a mut [Recycling]);
 
@@ -62,7 +60,7 @@ impl<D: Dimension> Contacts<D> {
         let Self { pairs, lists, locals, .. } = self;
         let narrow_phase = NarrowPhase { model, travels };
         let (ids, pairs, recycling_states) = pairs.awake_noted();
-        let run = run_length(workers, ids.len(), LEAST_RUN, RUN);
+        let run = run_length(workers, ids.len(), Work::Medium);
         let runs = ids.chunks(run).zip(pairs.chunks_mut(run)).zip(recycling_states.chunks_mut(run));
         share_runs(workers, locals, runs, |(lists, spare), ((ids, pairs), recycling_states)| {
             narrow_phase.update((ids, pairs, recycling_states), lists, spare)
@@ -81,7 +79,7 @@ impl<D: Dimension> Contacts<D> {
     /// Corrects the fresh manifolds by what only a mesh, a grid, a compound or a floor of tiles as a whole can say.
     pub fn filter_against_level(&mut self, model: &Model<D>, workers: &dyn Workers, find_exit: ExitFinder<D>) {
         let Self { pairs, lists, locals, .. } = self;
-        share(workers, locals, lists.meetings.chunks(2 * LEAST_RUN), |(local, _), meetings| {
+        share(workers, locals, runs_of(workers, &lists.meetings, Work::Medium), |(local, _), meetings| {
             meetings.iter().for_each(|&meeting| find_internal_edges(model, pairs, meeting, &mut local.internal_edges));
         });
         lists.meetings.clear();
@@ -132,7 +130,7 @@ struct NarrowPhase<'a, D: Dimension> {
 
 impl<D: Dimension> NarrowPhase<'_, D> {
     fn update(&self, (ids, pairs, recycling_states): Run<D>, lists: &mut PairLists, spare: &mut Vec<Manifold<D>>) {
-        let mut due = [0u16; RUN];
+        let mut due = [0u16; MAX_RUN];
         let mut count = 0;
         let travels = self.travels;
         let position = |body: u32| self.model.bodies.position_at(body);
@@ -226,17 +224,17 @@ impl<D: Dimension> NarrowPhase<'_, D> {
 
 /// A counting sort of places among `recycling_states`, which also sets pairs that touch apart from those that do not.
 #[inline]
-fn by_likeness(places: &[u16], recycling_states: &[Recycling]) -> [u16; RUN] {
+fn by_likeness(places: &[u16], recycling_states: &[Recycling]) -> [u16; MAX_RUN] {
     let key = |place: u16| {
         let recycling = &recycling_states[usize::from(place)];
         usize::from(recycling.likeness) % Recycling::LIKENESSES * 2
             + usize::from(recycling.manifolds == Manifolds::Nothing)
     };
-    let (mut starts, mut sorted) = ([0u16; 2 * Recycling::LIKENESSES], [0; RUN]);
+    let (mut starts, mut sorted) = ([0u16; 2 * Recycling::LIKENESSES], [0; MAX_RUN]);
     places.iter().for_each(|&place| starts[key(place)] += 1);
     starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
     for &place in places {
-        sorted[usize::from(starts[key(place)]) % RUN] = place;
+        sorted[usize::from(starts[key(place)]) % MAX_RUN] = place;
         starts[key(place)] += 1;
     }
     sorted

@@ -3,7 +3,7 @@
 use super::Contacts;
 use super::pair::Pair;
 use super::touches::TouchChange;
-use crate::base::{PairId, Workers, share};
+use crate::base::{PairId, Work, Workers, runs_of, share};
 use crate::geometry::for_each_part_pair;
 use crate::geometry::shape::{Hint, ShapePart};
 use crate::math::{Dimension, Rotation};
@@ -11,9 +11,6 @@ use crate::model::Model;
 
 /// In touch distances. The parts of a shape are looked at this far out, so that a miss holds for some steps.
 const SENSOR_MARGIN: f32 = 20.0;
-
-/// Pairs that one thread takes at a time.
-const RUN: usize = 128;
 
 /// A pair, and how far its bodies can move before it is sensed again.
 pub type Reading<D> = (PairId, f32, Option<SensorOverlap<D>>);
@@ -34,7 +31,7 @@ impl<D: Dimension> Contacts<D> {
             recycling.recycle_distance -= travel(recycling.bodies[0]) + travel(recycling.bodies[1]);
             recycling.recycle_distance <= 0.0
         });
-        share(workers, readings, lists.sensors.chunks(RUN), |readings, ids| {
+        share(workers, readings, runs_of(workers, &lists.sensors, Work::Medium), |readings, ids| {
             readings.extend(ids.iter().map(|&id| sense(model, id, &pairs[id])));
         });
         lists.sensors.clear();

@@ -8,7 +8,7 @@ mod implicit;
 mod integrator;
 mod verlet;
 
-use crate::base::{BodyId, PerWorker, Scratch, Workers, drain_sorted, prefetch, run_length, share_runs};
+use crate::base::{BodyId, MAX_RUN, PerWorker, Scratch, Work, Workers, drain_sorted, prefetch, run_length, share_runs};
 use crate::broad_phase::{Proxy, fit_proxies};
 use crate::contacts::{Travel, spend_clearances_near};
 use crate::graph::rests;
@@ -18,10 +18,6 @@ use crate::model::{Advanced, Body, Clock, Model};
 pub use decay::Decay;
 use free::FreeFlight;
 use verlet::VerletMemories;
-
-/// The fewest bodies that are worth giving to another thread, and the most that one takes at a time.
-const LEAST_RUN: usize = 128;
-const RUN: usize = 512;
 
 #[derive(Clone, Default)]
 pub struct Dynamics<D: Dimension> {
@@ -78,10 +74,10 @@ impl<D: Dimension> Dynamics<D> {
         let (ids, bodies) = bodies.awake_mut();
         self.travels.resize(ids.len() + 1, Travel::default());
         self.travels[ids.len()] = Travel::default();
-        let run = run_length(workers, ids.len(), LEAST_RUN, RUN);
+        let run = run_length(workers, ids.len(), Work::Light);
         let runs = ids.chunks(run).zip(bodies.chunks_mut(run)).zip(self.travels.chunks_mut(run));
         share_runs(workers, &mut self.locals, runs, |Local { kinematic, outgrown, .. }, ((ids, bodies), travels)| {
-            let mut spent = [0u16; RUN];
+            let mut spent = [0u16; MAX_RUN];
             let mut count = 0;
             for (place, ((&id, body), travel)) in (0..).zip(ids.iter().zip(&mut *bodies).zip(travels)) {
                 body.prefetch_later();
@@ -132,7 +128,7 @@ impl<D: Dimension> Dynamics<D> {
         let flight = FreeFlight { settings, fields, memories: &self.memories, time: clock.time, dt: clock.dt };
         if bodies.awake_ids().len() > constrained {
             let (ids, bodies) = bodies.awake_mut();
-            let run = run_length(workers, ids.len(), LEAST_RUN, RUN);
+            let run = run_length(workers, ids.len(), Work::Light);
             share_runs(
                 workers,
                 &mut self.locals,
@@ -167,7 +163,7 @@ impl<D: Dimension> Dynamics<D> {
     pub fn apply_limits(&mut self, model: &mut Model<D>, dt: f32, workers: &dyn Workers, ended: &mut Ended) {
         let Model { bodies, settings, fields, .. } = model;
         let (ids, bodies) = bodies.awake_mut();
-        let run = run_length(workers, ids.len(), 2 * LEAST_RUN, 4 * RUN);
+        let run = run_length(workers, ids.len(), Work::Light);
         let runs = ids.chunks(run).zip(bodies.chunks_mut(run));
         share_runs(workers, &mut self.locals, runs, |local, (ids, bodies)| {
             for (&id, body) in ids.iter().zip(bodies) {

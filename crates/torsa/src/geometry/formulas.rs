@@ -3,11 +3,10 @@
 use glam::Vec3;
 
 use super::cuboids;
+use crate::base::tuning::ROUNDING;
 use crate::geometry::shape::{Convex, Core, Separation, Solid};
 use crate::math::{Dim3, Linear, Pose, Rotation, greatest, invert_or_zero, nearest_on_segment};
 
-/// What rounding leaves of a length.
-const ROUNDING_SHARE: f32 = 1e-5;
 /// Share of a solid's size. In so shallow an overlap a triangle's own normal is the least way out.
 const SHALLOW_SHARE: f32 = 0.01;
 
@@ -43,11 +42,7 @@ pub fn separation(a: &Solid, b: &Convex<Dim3>, pose: &Pose<Dim3>, limit: f32) ->
     };
     let distance = (to - from).length();
     // Cores that cross have no nearest direction, only rounding.
-    (distance > ROUNDING_SHARE * to.length()).then(|| Separation {
-        normal: (to - from) / distance,
-        distance,
-        point: to,
-    })
+    (distance > ROUNDING * to.length()).then(|| Separation { normal: (to - from) / distance, distance, point: to })
 }
 
 /// Most triangles near a solid are either right under it or well clear of it, and neither needs a search.

@@ -17,7 +17,7 @@ use super::sources::Sources;
 use crate::base::tuning::GROUP_CONSTRAINTS;
 use crate::base::{BodyId, JointId, make_room};
 use crate::contacts::{Manifolds, Pairs};
-use crate::math::Dimension;
+use crate::math::{Dimension, Linear};
 use crate::model::{BodyKind, JointKind, Model, NO_CLUSTER, NO_SOLVER_INDEX, RowSet};
 use crate::welds::Welds;
 
@@ -245,6 +245,7 @@ impl GraphBuilder {
     fn find_islands<D: Dimension>(&mut self, model: &Model<D>, attachments: &Attachments<D>, dt: f32) {
         let Self { nodes: Nodes { all, islands: sets }, islands, mechanisms, .. } = self;
         islands.clear();
+        let down = model.settings.gravity.direction();
         for (index, (_, body)) in model.bodies.awake().enumerate() {
             if !all[index].is_constrained {
                 continue;
@@ -252,7 +253,7 @@ impl GraphBuilder {
             let root = sets.root(index as u32) as usize;
             all[index].island = if root == index { islands.len() as u32 } else { all[root].island };
             if root == index {
-                islands.push(Island { least_substeps: 1, ..Island::default() });
+                islands.push(Island { least_substeps: 1, heights: [f32::MAX, f32::MIN], ..Island::default() });
             }
             let island = &mut islands[all[index].island as usize];
             let node = &all[index];
@@ -272,6 +273,9 @@ impl GraphBuilder {
             }
             if model.settings.substeps.is_none() {
                 island.mass += body.mass();
+                let height = down.map(|down| -down.dot(body.center.rounded()));
+                let [low, high] = height.map_or([f32::MIN, f32::MAX], |height| [height; 2]);
+                island.heights = [island.heights[0].min(low), island.heights[1].max(high)];
                 island.momentum += in_space::<D>(body.momentum());
                 island.demand += if body.substep_demand > 0.0 {
                     body.substep_demand

@@ -6,7 +6,7 @@
 use std::f32::consts::TAU;
 
 use super::layout::{Island, Plan};
-use crate::base::tuning::{CONTACT_FREQUENCY_SHARE, JOINT_FREQUENCY_SHARE, SUBSTEPS};
+use crate::base::tuning::{BUSY_BUDGET, CALM_BUDGET, CONTACT_FREQUENCY_SHARE, JOINT_FREQUENCY_SHARE, SUBSTEPS};
 use crate::math::wide::{Lanes, Single};
 use crate::math::{Dimension, Linear, invert_or_zero};
 use crate::model::{Body, Joint, JointAxis, JointKind, Settings, SpinSubsteps};
@@ -26,10 +26,6 @@ const HYSTERESIS: f32 = 0.7;
 const DEMAND_DECAY_RATE: f32 = 2.0;
 /// The most substeps that a load or a blow calls for.
 pub const MAX_LOAD_SUBSTEPS: f32 = 128.0;
-/// An island takes no extra substeps past this much work, so that no pile can stall a game. A swept constraint's substep is 1.
-const CALM_BUDGET: usize = 32768;
-/// The same while things fall on it or spin in it, when a little give does not show.
-const BUSY_BUDGET: usize = 8192;
 /// A rope that snaps taut turns its beads faster than they came, so its swing counts this many times over.
 const SWING_WEIGHT: f32 = 2.0;
 /// An island with more constraints than this is not searched for blows.
@@ -62,6 +58,12 @@ impl Island {
         }
         let remembered = (self.demand / (1.0 + DEMAND_DECAY_RATE * dt)).max(wanted / HYSTERESIS);
         remembered.min(self.demand).max(wanted)
+    }
+
+    /// The most bodies of this half width that may stand on each other in it, with a factor of two to spare.
+    #[inline(always)]
+    pub fn max_storeys(&self, thickness: f32) -> f32 {
+        (self.bodies.len() as u32 as f32).min(2.0 + (self.heights[1] - self.heights[0]) / thickness)
     }
 
     pub fn constraints(&self) -> usize {
@@ -201,9 +203,9 @@ pub struct ContactLoad<L> {
     /// m. Its touch distance, and half the width of its smaller collider.
     pub tolerance: L,
     pub thickness: L,
-    /// The mass of its island, and the number of bodies there.
+    /// The mass of its island, and [`Island::max_storeys`].
     pub island_mass: L,
-    pub island_bodies: L,
+    pub max_storeys: L,
     pub is_anchored: bool,
 }
 
@@ -215,7 +217,7 @@ impl<L: Lanes> ContactLoad<L> {
         // A blow is over before more substeps could help, so no more than the island's weight counts.
         let acceleration = self.force.at_most(self.island_mass * gravity) * self.inverse_mass;
         // A column of n bodies of width s buckles unless ω² > 1.3 g n³ / s (Greenhill 1881). This leaves a factor of two.
-        let storeys = (acceleration * (0.5 / gravity)).at_most(self.island_bodies);
+        let storeys = (acceleration * (0.5 / gravity)).at_most(self.max_storeys);
         let fraction = (storeys.filled(1.5) / (storeys * storeys)).at_most(storeys.filled(MAX_DEFLECTION_FRACTION));
         let deflection = (self.tolerance * CONTACT_DEFLECTION).at_most(self.thickness * fraction);
         let frequency = CONTACT_FREQUENCY_SHARE * if self.is_anchored { 2.0 } else { 1.0 };

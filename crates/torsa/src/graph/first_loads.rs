@@ -92,7 +92,7 @@ pub fn hand_down_weights<D: Dimension>(
                 tolerance: Single(pair.tolerance),
                 thickness: Single(pair.thickness),
                 island_mass: Single(f32::MAX),
-                island_bodies: Single(1.0),
+                max_storeys: Single(1.0),
                 is_anchored: lower.is_none(),
             };
             demands.push((upper, load.substeps(settings, dt)[0].0));

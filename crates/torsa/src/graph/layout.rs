@@ -33,7 +33,9 @@ pub struct Island {
     pub joints: usize,
     /// kg
     pub mass: f32,
-    /// kg m/s, when it was laid out.
+    /// m. Of its lowest and its highest centre of mass, against gravity, when it was laid out.
+    pub(super) heights: [f32; 2],
+    /// kg m/s, then.
     pub(super) momentum: glam::Vec3,
     /// Whether a constraint joins it to an immovable body.
     pub is_anchored: bool,

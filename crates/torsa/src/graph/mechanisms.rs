@@ -13,9 +13,10 @@ use crate::math::{Dimension, Linear, Rotation, invert_or_zero};
 use crate::model::{Body, Joint, JointKind, NO_CLUSTER, Role};
 
 /// Sweeps pass loads on through a link that is at most this many times lighter than the heaviest body that it is joined to.
-const MAX_LINK_MASS_RATIO: f32 = 12.0;
-/// rad. A limb may turn so far in any step. Sweeps keep its inertia as the step found it, which will not do for a slender one.
-const USUAL_TURN: f32 = 0.2;
+const MAX_LINK_MASS_RATIO: f32 = 30.0;
+/// They keep a body's inertia as the step found it, which will not do for a link whose moments differ by more than this.
+/// That is a stick about 12 times as long as it is thick.
+const MAX_SLENDERNESS: f32 = 80.0;
 
 /// Sums over an articulation, which its root holds.
 #[derive(Clone, Copy, Default)]
@@ -41,9 +42,9 @@ impl Articulation {
         if body.joints().len() > 1 {
             self.lightest_link = self.lightest_link.max(invert_or_zero(mass));
         }
-        let is_upset = body.principal_inertia.as_ref().is_some_and(|it| it.is_upset_by(USUAL_TURN));
+        let is_slender = body.principal_inertia.as_ref().is_some_and(|it| it.slenderness() > MAX_SLENDERNESS);
         self.needs_factoring |=
-            self.heaviest * self.lightest_link > MAX_LINK_MASS_RATIO || is_upset && body.cluster == NO_CLUSTER;
+            self.heaviest * self.lightest_link > MAX_LINK_MASS_RATIO || is_slender && body.cluster == NO_CLUSTER;
     }
 }
 

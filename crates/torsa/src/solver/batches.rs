@@ -11,14 +11,11 @@ use std::ops::Range;
 use super::loans::Loans;
 use super::start_pose::{StartPoseRow, start_pose_row};
 use super::tables::{InverseMassRow, Tables, TurnRow};
-use crate::base::{Id, PerWorker, Team, Workers, make_room, share};
+use crate::base::{Id, PerWorker, Team, Work, Workers, make_room, run_length, share};
 use crate::graph::{Color, Edge};
 use crate::math::wide::{Columns, Lanes, Motion, Table, Turn, WideSpace};
 use crate::math::{Dimension, Rotation};
 use crate::model::Body;
-
-/// Batches that one thread writes back at a time.
-const WRITE_BACK_RUN: usize = 32;
 
 /// The rows of a batch's two bodies, A and B, in each lane.
 #[derive(Clone)]
@@ -217,7 +214,8 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
             return write(&mut self.batches, &self.ends, &mut loans);
         }
         let mut rest = loans.reborrow();
-        let runs = self.batches.chunks_mut(WRITE_BACK_RUN).zip(self.ends.chunks(WRITE_BACK_RUN));
+        let run = run_length(team, self.batches.len(), Work::Medium);
+        let runs = self.batches.chunks_mut(run).zip(self.ends.chunks(run));
         let runs =
             runs.map(|(batches, ends)| (batches, ends, rest.split_front(ends.iter().map(|it| it.span.len()).sum())));
         share(team, &mut PerWorker::default(), runs, |(): &mut (), (batches, ends, mut loans)| {

@@ -22,8 +22,8 @@ use super::resistances::ResistanceBatch;
 use super::tables::Tables;
 use super::timing::Timing;
 use super::{JOINT_WORK, work_in};
-use crate::base::tuning::SUBSTEPS;
-use crate::base::{BodyId, PerWorker, Team, Workers, share};
+use crate::base::tuning::{BUSY_BUDGET, MAX_BOUNCES, SUBSTEPS};
+use crate::base::{BodyId, PerWorker, Team, Work, Workers, run_length, share};
 use crate::contacts::Pair;
 use crate::graph::{Group, IslandKind, substeps_for_spin};
 use crate::math::wide::Lanes;
@@ -36,11 +36,6 @@ const CACHE_BYTES: usize = 1 << 20;
 const GRAIN: usize = 16;
 /// The same for work that goes lane by lane.
 const SCALAR_GRAIN: usize = 4;
-/// Bodies that one thread writes back at a time.
-const BODY_RUN: usize = 256;
-/// A substep has as many sweeps for bounces as it needs, up to this many contacts in all, and at least two.
-const BOUNCE_BUDGET: usize = 8192;
-const MAX_BOUNCE_SWEEPS: usize = 16;
 
 pub struct Workspace<D: Dimension, L: Lanes> {
     tables: Tables<D>,
@@ -167,8 +162,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         sweep!(pass, joints, SCALAR_GRAIN, |batch, rows| batch.prepare(zero, rows, context, timing));
         sweep!(pass, contacts, SCALAR_GRAIN, |batch, rows| batch.prepare(zero, rows, context, timing));
         let is_bouncy = contacts.iter().any(|(batch, _)| batch.is_bouncy());
-        let bounce_sweeps =
-            if is_bouncy { (BOUNCE_BUDGET / group.contacts.len()).clamp(2, MAX_BOUNCE_SWEEPS) } else { 0 };
+        let bounce_sweeps = if is_bouncy { (BUSY_BUDGET / group.contacts.len()).clamp(2, MAX_BOUNCES) } else { 0 };
         let pairs_ahead = context.workers * group.contacts.len();
         for substep in 0..group.substeps {
             let elapsed = substep as f32 * timing.h;
@@ -295,7 +289,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
     }
 
     fn write_back_bodies(&self, context: &mut Context<D>, group: &Group, team: &Team) {
-        let runs = context.bodies.take().into_runs(BODY_RUN);
+        let runs = context.bodies.take().into_runs(run_length(team, group.bodies.len(), Work::Light));
         let context = &*context;
         let islands = &context.layout.islands[group.islands.clone()];
         let is_cold = group.bodies.len() * size_of::<Body<D>>() > CACHE_BYTES / 2;

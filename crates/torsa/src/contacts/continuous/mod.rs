@@ -15,13 +15,10 @@ mod sinking;
 use super::Contacts;
 use super::pair::{Pairs, Solidity};
 use crate::base::tuning::ONE_WAY_COSINE;
-use crate::base::{BodyId, ColliderId, PairId, Workers, share};
+use crate::base::{BodyId, ColliderId, PairId, Work, Workers, runs_of, share};
 use crate::broad_phase::BroadPhase;
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation, Spatial};
 use crate::model::{Bodies, Body, Clearance, Collider, Model};
-
-/// Bodies that one thread takes at a time.
-const RUN: usize = 16;
 
 /// How a body is to end its step.
 pub struct Ending<D: Dimension> {
@@ -69,7 +66,7 @@ impl<D: Dimension> Contacts<D> {
         due.dedup();
         let mut locals = std::mem::take(&mut self.endings);
         let sweeper = Sweeper { model, broad_phase, pairs: &self.pairs };
-        share(workers, &mut locals, due.chunks(RUN), |endings, ids| {
+        share(workers, &mut locals, runs_of(workers, &due, Work::Heavy), |endings, ids| {
             endings.extend(ids.iter().map(|&id| sweeper.ending_of(id)));
         });
         due.clear();

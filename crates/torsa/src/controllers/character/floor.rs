@@ -1,6 +1,7 @@
 //! Riding a floor that moves, and weighing on one that is loose.
 
 use super::{Character, Footing, Walker};
+use crate::base::tuning::ROUNDING;
 use crate::base::{BodyId, ColliderId};
 use crate::controllers::Slider;
 use crate::dynamics::Decay;
@@ -67,8 +68,6 @@ impl<D: Dimension> Slider<'_, D> {
 impl<D: Dimension> Character<D> {
     /// The rotation that its body is to have, if that differs from what it has.
     pub(crate) fn turned(&mut self, model: &Model<D>, rotation: D::Rotation, dt: f32) -> Option<D::Rotation> {
-        /// The sine of a lean that is only rounding.
-        const LEAST_LEAN: f32 = 1e-5;
         let up = self.up();
         let floor = self.walker.floor.and_then(|floor| model.colliders.get(floor.collider));
         // The plane has no axis along its up.
@@ -77,7 +76,7 @@ impl<D: Dimension> Character<D> {
         let mut turned =
             (self.turns_with_floor && self.floor_turn != 0.0).then(|| rotation.turned(axis * self.floor_turn));
         let own_up = turned.unwrap_or(rotation).rotate(D::Vector::axis(1));
-        if self.stays_upright && !self.is_top_down && (own_up - up).length() > LEAST_LEAN {
+        if self.stays_upright && !self.is_top_down && (own_up - up).length() > ROUNDING {
             turned = Some(D::Rotation::between(own_up, up).compose(turned.unwrap_or(rotation)).renormalized());
         }
         turned

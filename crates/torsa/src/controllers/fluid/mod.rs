@@ -9,7 +9,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::Skins;
-use crate::base::{Arena, BodyId, FluidId, PerWorker, Workers, run_length, share_runs};
+use crate::base::{Arena, BodyId, FluidId, PerWorker, Work, Workers, run_length, share_runs};
 use crate::geometry::Skin;
 use crate::geometry::tree::Tree;
 use crate::math::{Aabb, Dimension, Linear, PrecisePoint, Rotation};
@@ -19,9 +19,6 @@ use immersion::{Immersion, height_at};
 use options::ENDLESS;
 pub use options::{Fluid, Waves};
 
-/// The fewest and the most bodies that one thread takes at a time.
-const LEAST_RUN: usize = 32;
-const RUN: usize = 256;
 /// s. How often the sleeping bodies above and below waves are looked at, in case the surface has reached them.
 const TIDE_INTERVAL: f64 = 0.25;
 
@@ -116,7 +113,7 @@ impl<D: Dimension> Fluids<D> {
         }
         let tree = &*tree.get_or_insert_with(|| Tree::of(all.iter().map(|(_, fluid)| fluid.reach())));
         let (ids, bodies) = bodies.awake_mut();
-        let run = run_length(workers, ids.len(), LEAST_RUN, RUN);
+        let run = run_length(workers, ids.len(), Work::Medium);
         share_runs(workers, found, ids.chunks(run).zip(bodies.chunks_mut(run)), |found, (ids, bodies)| {
             for (&id, body) in ids.iter().zip(bodies).filter(|(_, body)| body.is_movable) {
                 let (mut volume, mut made) = (0.0, None);

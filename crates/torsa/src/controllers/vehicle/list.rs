@@ -3,15 +3,11 @@
 use std::sync::Mutex;
 
 use super::{Vehicle, VehicleControls, VehicleOptions};
-use crate::base::{BodyId, Scratch, Workers, prefetch, run_length, share_runs};
+use crate::base::{BodyId, Scratch, Work, Workers, prefetch, run_length, share_runs};
 use crate::math::Dimension;
 use crate::math::PrecisePoint;
 use crate::model::Model;
 use crate::query::QueryView;
-
-/// The fewest and the most that one thread takes at a time.
-const LEAST_RUN: usize = 8;
-const RUN: usize = 64;
 
 #[derive(Clone, Default)]
 pub struct Vehicles<D: Dimension> {
@@ -81,7 +77,7 @@ impl<D: Dimension> Vehicles<D> {
     /// Begins the step of the awake ones that have not begun it, and lists the sleeping bodies that they stand on.
     pub fn begin_step(&mut self, view: QueryView<D>, dt: f32, workers: &dyn Workers, grounds: &mut Vec<BodyId>) {
         let bodies = &view.model.bodies;
-        let run = run_length(workers, self.all.len(), LEAST_RUN, RUN);
+        let run = run_length(workers, self.all.len(), Work::Heavy);
         share_runs(workers, &mut Scratch::default(), self.all.chunks_mut(run), |(): &mut (), vehicles| {
             for place in 0..vehicles.len() {
                 vehicles.get(place + 2).into_iter().for_each(|later| prefetch(later, usize::MAX));

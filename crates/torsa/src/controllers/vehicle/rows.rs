@@ -13,17 +13,23 @@ use super::tyre::TyreProblem;
 use crate::math::{Dimension, Linear, invert_or_zero};
 use crate::solver::{Bound, ControlledRow, Controller, Rigidity, Row, Scales, Stage};
 
-/// Those of each wheel that is on the ground, in order.
-const SPRING: usize = 0;
-const STOP: usize = 1;
-const TYRE: usize = 2;
-const ROWS: usize = 4;
 /// m/s. The fastest that a hard stop pushes back.
 const MAX_RECOVERY_SPEED: f32 = 0.5;
 /// A tyre yields at least this fraction as much as the mass on it, so that stopped ones share their load evenly.
 const LEAST_COMPLIANCE: f32 = 0.02;
 /// The fraction of its grip by which a tyre's impulse may be off.
 const GRIP_TOLERANCE: f32 = 0.002;
+
+/// Those of a wheel that is on the ground: its spring, its hard stop, and its tyre, ahead and to the right.
+type WheelRows<D> = [Row<D>; 4];
+
+fn by_wheel<D: Dimension>(rows: &[Row<D>]) -> impl Iterator<Item = &WheelRows<D>> {
+    rows.as_chunks().0.iter()
+}
+
+fn by_wheel_mut<D: Dimension>(rows: &mut [Row<D>]) -> impl Iterator<Item = &mut WheelRows<D>> {
+    rows.as_chunks_mut().0.iter_mut()
+}
 
 impl<D: Dimension> Vehicle<D> {
     /// The index of each wheel that is on the ground, with its contact.
@@ -41,7 +47,7 @@ impl<D: Dimension> Vehicle<D> {
     /// Solves each tyre and hub for `span` seconds. Returns whether any tyre's impulse has changed by enough to matter.
     fn solve_tyres(&mut self, span: f32, rows: &mut [Row<D>]) -> bool {
         let differential = Differential::new(self, span);
-        let (mut rows, mut has_changed) = (rows.chunks_mut(ROWS), false);
+        let (mut rows, mut has_changed) = (by_wheel_mut(rows), false);
         for index in 0..self.wheels.len() {
             let wheel = &self.wheels[index];
             let setup = &self.setup.wheels[index];
@@ -55,13 +61,15 @@ impl<D: Dimension> Vehicle<D> {
                 free_spin: wheel.spin,
                 span,
             };
-            let Some((contact, rows)) = wheel.rows.as_ref().and_then(|contact| Some((contact, rows.next()?))) else {
+            let Some((contact, [spring, stop, tyre @ ..])) =
+                wheel.rows.as_ref().and_then(|contact| Some((contact, rows.next()?)))
+            else {
                 let hub = differential.hub(self, index, 0.0, None, &mut problem);
                 self.wheels[index].solution = problem.solve(hub, &self.wheels[index].solution);
                 continue;
             };
-            let load = (rows[SPRING].impulse + rows[STOP].impulse).max(0.0) as f32;
-            let of_tyre = |part: fn(&Row<D>) -> f32| Vec2::new(part(&rows[TYRE]), part(&rows[TYRE + 1]));
+            let load = (spring.impulse + stop.impulse).max(0.0) as f32;
+            let of_tyre = |part: fn(&Row<D>) -> f32| Vec2::new(part(&tyre[0]), part(&tyre[1]));
             let (impulse, speed) =
                 (of_tyre(|row| row.impulse as f32), of_tyre(|row| row.speed) - contact.surface_speed);
             problem.inverse_mass = of_tyre(|row| row.inverse_mass as f32);
@@ -79,7 +87,7 @@ impl<D: Dimension> Vehicle<D> {
             let solution = problem.solve(hub, &wheel.solution);
 
             let (rolling_speed, damping) = problem.damper(&solution);
-            for (axis, row) in rows[TYRE..].iter_mut().enumerate() {
+            for (axis, row) in tyre.iter_mut().enumerate() {
                 let change = (solution.impulse[axis] - impulse[axis]).abs();
                 has_changed |= change * problem.inverse_mass[axis] > row.tolerance
                     && change > GRIP_TOLERANCE * problem.max_impulse[axis];
@@ -114,16 +122,15 @@ impl<D: Dimension> Controller<D> for Vehicle<D> {
         }
         self.substep = scales.h;
         let travel = |index: usize| self.options.wheels[index].travel();
-        for ((index, contact), rows) in self.contacts().zip(rows.chunks_mut(ROWS)) {
+        for ((index, contact), [spring, stop, ..]) in self.contacts().zip(by_wheel_mut(rows)) {
             let (setup, compression) = (&self.setup.wheels[index], self.wheels[index].compression);
             let (other, bar_stiffness) = setup.bar.unwrap_or((index, 0.0));
             let twist = compression.capped(travel(index)) - self.wheels[other].compression.capped(travel(other));
             let force = setup.sprung_mass * self.gravity + setup.stiffness * compression + bar_stiffness * twist;
             // A spring that is stiff for the substep is taken where the move leads.
             let stiffness = (setup.stiffness + bar_stiffness) * contact.slant * contact.slant * scales.h;
-            let square = stiffness * scales.h * rows[SPRING].inverse_mass as f32;
+            let square = stiffness * scales.h * spring.inverse_mass as f32;
             let damping = setup.damping * contact.slant * contact.slant + stiffness * square / (square + 1.0);
-            let spring = &mut rows[SPRING];
             if compression < -travel(index) || time == 0.0 {
                 spring.hold();
             } else {
@@ -138,7 +145,7 @@ impl<D: Dimension> Controller<D> for Vehicle<D> {
                     .max(-MAX_RECOVERY_SPEED * scales.length_unit),
                 _ => room.max(0.0) / scales.h,
             };
-            rows[STOP].ask_rigid(bias, scales.stiffness(Rigidity::Contact, false), Bound::PUSHES);
+            stop.ask_rigid(bias, scales.stiffness(Rigidity::Contact, false), Bound::PUSHES);
         }
         self.solve_tyres(stage.span(), rows);
     }
@@ -148,17 +155,18 @@ impl<D: Dimension> Controller<D> for Vehicle<D> {
     }
 
     fn advance(&mut self, h: f32, rows: &[Row<D>]) {
-        let mut rows = rows.chunks(ROWS);
+        let mut rows = by_wheel(rows);
         for wheel in &mut self.wheels {
             wheel.roll(h);
-            if let Some((contact, rows)) = wheel.rows.as_ref().and_then(|contact| Some((contact, rows.next()?))) {
-                wheel.compression -= rows[SPRING].speed * h * contact.slant;
+            if let Some((contact, [spring, ..])) = wheel.rows.as_ref().and_then(|contact| Some((contact, rows.next()?)))
+            {
+                wheel.compression -= spring.speed * h * contact.slant;
             }
         }
     }
 
     fn finish(&mut self, rows: &[Row<D>]) {
-        let mut rows = rows.chunks(ROWS);
+        let mut rows = by_wheel(rows);
         for wheel in &mut self.wheels {
             wheel.spin = wheel.solution.spin;
             let own = wheel.rows.as_ref().and_then(|_| rows.next());

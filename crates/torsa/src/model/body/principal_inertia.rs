@@ -76,12 +76,17 @@ impl<D: Dimension> PrincipalInertia<D> {
         momentum.length() * self.inverse_moments.at(D::Angular::LEN - 1)
     }
 
+    /// Its greatest moment over its least.
+    #[inline]
+    pub fn slenderness(&self) -> f32 {
+        self.inverse_moments.at(D::Angular::LEN - 1) / self.inverse_moments.at(0)
+    }
+
     /// Whether a turn by this angle moves its axes so far that an impulse, taken with the inertia from before, could give it
     /// twice the energy that it should. That takes little for a slender body.
     #[inline]
     pub fn is_upset_by(&self, angle: f32) -> bool {
-        let [least, greatest] = [0, D::Angular::LEN - 1].map(|axis| self.inverse_moments.at(axis));
-        (greatest - least) * angle * angle > least
+        (self.slenderness() - 1.0) * angle * angle > 1.0
     }
 
     /// The rotation after `time` without torque.

@@ -1,13 +1,11 @@
 //! The friction of a manifold, in each lane. It acts once, at the middle of the points, with torques against twisting
 //! and rolling.
 
+use crate::base::tuning::ROUNDING;
 use crate::math::wide::{Angular, Columns, Lanes, Motion, Vector, WideSpace};
 use crate::math::{Dimension, Few};
 use crate::solver::jacobian::{AngularJacobian, InverseMasses};
 use crate::solver::timing::Timing;
-
-/// A block whose determinant is a smaller share of its squared trace has no inverse.
-const SINGULAR_SHARE: f32 = 1e-5;
 
 type Velocities<D, L> = [Motion<D, L>; 2];
 
@@ -92,7 +90,7 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
         solid.least_mass = (xx.at_least(yy) + xy.at_least(-xy)).inverse_or_zero();
         // Locked axes can leave the block without an inverse.
         let determinant = xx * yy - xy * xy;
-        let floor = (xx + yy) * (xx + yy) * SINGULAR_SHARE;
+        let floor = (xx + yy) * (xx + yy) * ROUNDING;
         let inverse = determinant.inverse_or_zero();
         self.tangents[0].mass = floor.if_below(determinant, yy * inverse, solid.least_mass);
         self.tangents[1].mass = floor.if_below(determinant, xx * inverse, solid.least_mass);

@@ -20,13 +20,13 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             tolerance: self.tolerance,
             thickness: self.thickness,
             island_mass: zero,
-            island_bodies: zero,
+            max_storeys: zero,
             is_anchored: rows.is_anchored(),
         };
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
             let island = &context.layout.islands[edge.island as usize];
             load.island_mass[lane] = island.mass;
-            load.island_bodies[lane] = island.bodies.len() as u32 as f32;
+            load.max_storeys[lane] = island.max_storeys(self.thickness[lane]);
         }
         let [substeps, least_substeps] = load.substeps(context.settings, context.dt);
         let blow = zero.if_below(self.total_impulse, self.approach_speed, zero) - self.least_bounce_speed;

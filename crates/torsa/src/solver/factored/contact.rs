@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::node::Node;
 use super::row::{Bound, Row, Stage};
-use super::scales::{Rigidity, Scales};
+use super::scales::{NEGLIGIBLE_ERROR, Rigidity, Scales};
 use crate::base::tuning::{FRICTION_PATCH_DEPTH, SLIP_SPEED};
 use crate::contacts::Manifold;
 use crate::graph::{ContactLoad, Edge};
@@ -16,9 +16,6 @@ use crate::math::{Dimension, Few, Linear, Spatial, invert_or_zero};
 use crate::model::Coefficients;
 use crate::solver::context::Context;
 use crate::solver::coordinates::single_vector;
-
-/// In touch distances. A smaller separation counts as none, or rounding would have the corners of a face take turns to bear.
-const NEGLIGIBLE_SEPARATION: f32 = 0.02;
 
 /// Rows whose impulses together are bounded by the normal ones times a coefficient.
 #[derive(Clone, Copy)]
@@ -216,7 +213,7 @@ impl<D: Dimension> FactoredContact<D> {
     /// For any stage but a bounce.
     pub fn ask(&self, stage: Stage, scales: &Scales, nodes: &[Node<D>], rows: &mut [Row<D>]) {
         for (&separation, row) in self.separations.as_ref().iter().zip(&mut rows[self.normals.clone()]) {
-            let room = if separation > NEGLIGIBLE_SEPARATION * self.tolerance { separation } else { 0.0 };
+            let room = if separation > NEGLIGIBLE_ERROR * self.tolerance { separation } else { 0.0 };
             let is_incoming = self.strikes && -row.speed > self.least_bounce_speed;
             let bias = match stage {
                 Stage::Move { .. } => (room + row.shift_at(nodes)).max(0.0) / scales.h,
@@ -312,7 +309,7 @@ impl<D: Dimension> FactoredContact<D> {
             tolerance: Single(pair.tolerance),
             thickness: Single(pair.thickness),
             island_mass: Single(context.layout.islands[index].mass),
-            island_bodies: Single(context.layout.islands[index].bodies.len() as f32),
+            max_storeys: Single(context.layout.islands[index].max_storeys(pair.thickness)),
             is_anchored: !bodies[0].is_movable,
         };
         let is_struck = self.total_impulse > 0.0 && self.approach_speed > self.least_bounce_speed;

@@ -7,11 +7,9 @@
 use super::FactoredIsland;
 use super::contact::{Arrival, FactoredContact, Part};
 use super::row::Stage;
+use crate::base::tuning::MAX_BOUNCES;
 use crate::math::Dimension;
 use crate::solver::context::Context;
-
-/// Bounces of one island in one substep. Any more are dead, which ends the rattle of a ball in a wedge.
-const MAX_IMPACTS: u32 = 16;
 
 impl<D: Dimension> FactoredIsland<D> {
     /// Solves the bounces that are due in the coming substep, earliest first.
@@ -20,7 +18,7 @@ impl<D: Dimension> FactoredIsland<D> {
             return;
         }
         self.system.rows.iter_mut().for_each(|row| row.speed = row.speed_at(&self.nodes) as f32);
-        for _ in 0..MAX_IMPACTS {
+        for _ in 0..MAX_BOUNCES {
             if let Some((first, _)) = self.is_adrift.then(|| self.first_arrival()).flatten() {
                 self.follow_contacts(first.time);
             }

@@ -125,12 +125,13 @@ impl Interior {
 
     /// Starts inside every bound, with the slack of the fastest intrusion and the room of the greatest impulse in sight.
     fn begin<D: Dimension>(&mut self, system: &mut System<D>, pattern: &Pattern) {
+        // Speeds count in tolerances, so that rows that turn and rows that push compare alike in any unit of length.
         let (mut impulse, mut speed) = (0f64, 0f64);
         for row in system.rows.iter().filter(|row| row.stiffness > 0.0 && row.inverse_mass > 0.0) {
-            let own = (-clearance(row)).max(row.tolerance.into());
-            let mass = row.inverse_mass.recip().min(row.stiffness);
-            impulse = impulse.max(own * mass + row.applied.abs().max(row.preload.abs()));
-            speed = speed.max(own);
+            let (tolerance, mass) = (f64::from(row.tolerance), row.inverse_mass.recip().min(row.stiffness));
+            let own = (-clearance(row)).max(tolerance);
+            impulse = impulse.max((own * mass + row.applied.abs().max(row.preload.abs())) * tolerance);
+            speed = speed.max(own / tolerance);
         }
         let gap = impulse * speed;
         self.cones.clear();
@@ -143,7 +144,8 @@ impl Interior {
             match row.bound {
                 Bound::None => (row.impulse, is_held) = (row.preload, !is_stiff),
                 Bound::Between(low, high) if low < high && is_stiff => {
-                    let room = (gap / (clearance(row).max(0.0) + speed)).min(0.5 * (high - low));
+                    let room =
+                        (gap / (clearance(row).max(0.0) + speed * f64::from(row.tolerance))).min(0.5 * (high - low));
                     (row.impulse, is_held) = (if low.is_finite() { low + room } else { high - room }, false);
                     for (sign, bound) in [(1.0, low), (-1.0, high)].into_iter().filter(|it| it.1.is_finite()) {
                         self.cones.push(Cone::new(index..index + 1, sign, 0..0, sign * (row.impulse - bound), gap));

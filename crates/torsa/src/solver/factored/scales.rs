@@ -5,6 +5,9 @@ use crate::base::tuning::TOUCH_DISTANCE;
 use crate::math::{Dimension, Linear, Spatial, Tensor, invert_or_zero};
 use crate::model::{Body, Settings};
 
+/// In touch distances. A move may add less than this to a joint's error. A smaller separation counts as none, or rounding would
+/// have the corners of a face take turns to bear.
+pub const NEGLIGIBLE_ERROR: f32 = 0.02;
 /// m/s or rad/s. A row that is off by less is left so.
 const SPEED_TOLERANCE: f32 = 2e-4;
 /// m/s. A contact crushes an island if it could give all of it this much more speed than a bounce does, in a substep.

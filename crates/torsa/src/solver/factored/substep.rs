@@ -7,12 +7,11 @@
 use super::FactoredIsland;
 use super::joint::{last_aims, revert_aims};
 use super::row::{Bound, Stage};
+use super::scales::NEGLIGIBLE_ERROR;
 use crate::math::Dimension;
 use crate::model::worst_overloads;
 use crate::solver::context::Context;
 
-/// In touch distances: the joint error that a move aims to add less than.
-const AIMED_MISS: f32 = 0.02;
 /// A move's impulses are corrected at most this often, for the arcs that anchors follow and for links that are too light.
 const MAX_CORRECTIONS: u32 = 6;
 /// Joints break in at most so many waves in one solve.
@@ -110,7 +109,7 @@ impl<D: Dimension> FactoredIsland<D> {
                 self.solve(context);
                 self.nodes.iter_mut().for_each(|node| node.look_ahead(self.scales.h));
             }
-            if miss <= AIMED_MISS * self.scales.touch_distance() || miss > 0.5 * least_miss {
+            if miss <= NEGLIGIBLE_ERROR * self.scales.touch_distance() || miss > 0.5 * least_miss {
                 return;
             }
             least_miss = miss;

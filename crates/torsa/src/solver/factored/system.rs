@@ -14,6 +14,7 @@ use glam::{DMat3, DVec3};
 use super::interior::Interior;
 use super::node::Node;
 use super::row::{Bound, Row, coupling};
+use crate::base::tuning::REDUNDANT_FRACTION;
 use crate::math::Dimension;
 use crate::math::sparse::{BlockMatrix, BlockVector, Pattern, add_scaled, dot, zero_vector};
 
@@ -329,8 +330,6 @@ impl<D: Dimension> System<D> {
 
     /// The couplings of up to three rows while `locks` hold. All are between the same two nodes.
     pub fn inverse_mass_within(&self, rows: Range<usize>, locks: Range<usize>) -> DMat3 {
-        /// A lock with a smaller fraction of its inverse mass left repeats those before it.
-        const REDUNDANT: f64 = 1e-10;
         let mut basis = arrayvec::ArrayVec::<([BlockVector<D>; 2], f64), 6>::new();
         let reduce = |basis: &[([BlockVector<D>; 2], f64)], row: &Row<D>| {
             let mut jacobian = row.weighted;
@@ -343,7 +342,7 @@ impl<D: Dimension> System<D> {
         for lock in &self.rows[locks] {
             let jacobian = reduce(&basis, lock);
             let inverse_mass = coupling::<D>(&jacobian, &jacobian);
-            if inverse_mass > REDUNDANT * lock.inverse_mass {
+            if inverse_mass > f64::from(REDUNDANT_FRACTION) * lock.inverse_mass {
                 basis.push((jacobian, inverse_mass));
             }
         }

@@ -23,6 +23,7 @@ use super::softness::Softness;
 use super::start_pose::StartPose;
 use super::timing::Timing;
 use crate::base::JointId;
+use crate::base::tuning::REDUNDANT_FRACTION;
 use crate::math::wide::{Columns, Lanes, Motion, Turn, Vector, WideSpace};
 use crate::math::{Dimension, Rotation, Spatial};
 use crate::model::{Coordinate, Joint, JointKind, Role};
@@ -32,8 +33,6 @@ use point_constraint::PointConstraint;
 
 /// How much of a joint a bare point constraint reads.
 const BARE_JOINT_BYTES: usize = 128;
-/// A row with less than this share of its inverse mass left is settled by the locks before it.
-const REDUNDANT_SHARE: f32 = 1e-9;
 
 #[derive(Clone)]
 #[repr(C)] // What a bare point constraint needs comes first.
@@ -254,7 +253,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             }
             // A row that the others already settle has nothing left to move.
             let inverse_mass = self.inverse_masses.linear_coupling(direction, direction) + jacobian.coupling(&jacobian);
-            row.mass = (plain * REDUNDANT_SHARE).if_below(inverse_mass, inverse_mass.inverse_or_zero(), zero);
+            row.mass = (plain * REDUNDANT_FRACTION).if_below(inverse_mass, inverse_mass.inverse_or_zero(), zero);
             row.impulse = zero.if_below(row.mass, row.impulse, zero);
             row.direction = direction;
             row.jacobian = jacobian;

@@ -3,13 +3,11 @@
 //! With arms a and b, the anchors part at v = v_B + ω_B × b - v_A - ω_A × a. An impulse λ between them changes that by
 //! K λ, where K = 1/m_A + 1/m_B + [a]ᵀ I_A⁻¹ [a] + [b]ᵀ I_B⁻¹ [b].
 
+use crate::base::tuning::ROUNDING;
 use crate::math::Dimension;
 use crate::math::wide::{Columns, Lanes, Motion, Vector, WideSpace};
 use crate::solver::factors::Factors;
 use crate::solver::jacobian::{AngularJacobian, InverseMasses};
-
-/// A smaller share of its diagonal entry is rounding.
-const ROUNDING_SHARE: f32 = 1e-5;
 
 #[derive(Clone, Copy)]
 pub struct PointConstraint<D: Dimension, L: Lanes> {
@@ -35,7 +33,7 @@ impl<D: Dimension, L: Lanes> PointConstraint<D, L> {
             columns[i] =
                 self.anchor_speed(axis, &AngularJacobian::along(axis, self.arms, inverse_masses), inverse_masses);
             // Anchors that have been torn far apart leave an entry of D to rounding.
-            floors[i] = columns[i][i] * ROUNDING_SHARE;
+            floors[i] = columns[i][i] * ROUNDING;
         }
         self.factors = Factors::of::<false>(zero, columns, floors);
     }
