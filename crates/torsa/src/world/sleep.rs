@@ -4,7 +4,7 @@ use super::World;
 use crate::base::{BodyId, ColliderId, PairId};
 use crate::geometry::shape::Shape;
 use crate::graph::Wakefulness;
-use crate::math::{Dimension, Pose};
+use crate::math::{Aabb, Dimension, Pose};
 
 impl<D: Dimension> World<D> {
     /// Why a dynamic body is awake, with the body of its island that the reason belongs to.
@@ -60,16 +60,23 @@ impl<D: Dimension> World<D> {
 
     /// After an edit to these cells of a grid: disturbs only what is near them.
     pub(super) fn disturb_near(&mut self, id: ColliderId, cells: &Shape<D>) {
-        self.model.colliders[id].revision = self.model.colliders[id].revision.wrapping_add(1);
         let to_grid = self.model.pose_of(&self.model.colliders[id]).relative(&Pose::IDENTITY);
+        let is_near = |bounds: Aabb<D>| {
+            // A cell also decides which edges of its neighbours are internal.
+            let (bounds, mut is_near) =
+                (bounds.transformed(&to_grid).widened(cells.cell_size().unwrap_or_default()), false);
+            cells.for_each_part(&bounds, |_| is_near = true);
+            is_near
+        };
         for index in 0..self.model.colliders[id].pairs.len() {
             let (pair, other) = self.model.colliders[id].pairs[index];
-            // A cell also decides which edges of its neighbours are internal.
-            let bounds = self.model.colliders[other].bounds.transformed(&to_grid);
-            let mut is_near = false;
-            cells.for_each_part(&bounds.widened(cells.cell_size().unwrap_or_default()), |_| is_near = true);
-            if is_near { self.disturb_pair(pair) } else { self.contacts.forget_distance(&mut self.model, pair) }
+            match is_near(self.model.colliders[other].bounds) {
+                true => self.disturb_pair(pair),
+                false => self.contacts.forget_distance(&mut self.model, pair),
+            }
         }
+        let parked: Vec<_> = self.vehicles.standing_on(&self.model, id).filter(|entry| is_near(entry.1)).collect();
+        parked.into_iter().for_each(|(chassis, _)| self.wake_island(chassis));
     }
 
     fn disturb_pair(&mut self, id: PairId) {

@@ -450,6 +450,23 @@ fn sleeping_car_wakes_when_its_ground_moves_or_goes() {
 }
 
 #[test]
+fn parked_car_wakes_only_for_cells_that_are_dug_near_it() {
+    let mut lab = Lab::default();
+    let cells = (-10..30).flat_map(|x| (-4..4).map(move |z| torsa::glam::ivec3(x, -1, z)));
+    let mut ground = ColliderOptions::new(Shape::<Dim3>::grid(Vec3::ONE, cells));
+    let floor = lab.fix(ground.clone(), Pose::IDENTITY);
+    let collider = lab.get(floor).colliders()[0];
+    let mut drive = Car::any(&mut Random::new("dig", 0)).put(lab, Pose::IDENTITY, 0.0);
+    drive.lab.run(2.0);
+    for (x, wakes) in [(20, false), (0, true)] {
+        ground.shape.set_cell(torsa::glam::ivec3(x, -1, 1), false).unwrap();
+        drive.lab.set_collider(collider, ground.clone()).unwrap();
+        drive.step();
+        assert_eq!(drive.lab.is_awake(drive.car), wakes, "{x}");
+    }
+}
+
+#[test]
 fn bad_vehicles_are_refused() {
     let mut drive = Car::any(&mut Random::new("bad", 0)).on_road(Lab::default(), 0.6, 0.0);
     let (id, good) = (drive.car, drive.vehicle().options().clone());

@@ -2,10 +2,9 @@
 
 use std::sync::Mutex;
 
-use super::{Vehicle, VehicleControls, VehicleOptions};
-use crate::base::{BodyId, Scratch, Work, Workers, prefetch, run_length, share_runs};
-use crate::math::Dimension;
-use crate::math::PrecisePoint;
+use super::{Vehicle, VehicleControls, VehicleOptions, Wheel};
+use crate::base::{BodyId, ColliderId, Scratch, Work, Workers, prefetch, run_length, share_runs};
+use crate::math::{Aabb, Dimension, Linear, PrecisePoint};
 use crate::model::Model;
 use crate::query::QueryView;
 
@@ -72,6 +71,20 @@ impl<D: Dimension> Vehicles<D> {
             });
             disturbed.extend((!is_as_it_was).then_some(vehicle.chassis));
         }
+    }
+
+    /// The chassis of those that have a wheel on a collider, each with a box that holds all that its wheels can reach.
+    pub fn standing_on<'a>(
+        &'a self,
+        model: &'a Model<D>,
+        ground: ColliderId,
+    ) -> impl Iterator<Item = (BodyId, Aabb<D>)> + 'a {
+        let is_on_it = move |wheel: &Wheel<D>| wheel.ground.is_some_and(|(hit, _)| hit.collider == ground);
+        self.all.iter().filter(move |vehicle| vehicle.wheels.iter().any(is_on_it)).map(|vehicle| {
+            let reaches = vehicle.options.wheels.iter().map(|it| it.position.length() + it.radius + it.travel());
+            let origin = model.bodies[vehicle.chassis].pose().position;
+            (vehicle.chassis, Aabb::centered(origin, D::Vector::splat(reaches.fold(0.0, f32::max))))
+        })
     }
 
     /// Begins the step of the awake ones that have not begun it, and lists the sleeping bodies that they stand on.
