@@ -134,3 +134,25 @@ fn crate_slides_over_the_hub_of_a_fan() {
         lab.watch(1.0, |lab| assert_near!(lab.get(id).velocity(), Vec3::X * 2.0, 0.04));
     }
 }
+
+/// Every triangle of one's lid crosses a great many of the other's base, so only a sample of those pairs is collided.
+#[test]
+fn drum_stands_on_a_drum_whose_ends_are_fans() {
+    let sectors = 512;
+    let rim = |y: f32| {
+        let angles = (0..sectors).map(|i| std::f32::consts::TAU * i as f32 / sectors as f32);
+        angles.map(move |angle| vec3(0.5 * angle.cos(), y, 0.5 * angle.sin()))
+    };
+    let vertices: Vec<_> = rim(0.0).chain(rim(1.0)).chain([Vec3::ZERO, Vec3::Y]).collect();
+    let sector = |i: u32| {
+        let [a, b, c, d] = [i, (i + 1) % sectors, i + sectors, (i + 1) % sectors + sectors];
+        [[2 * sectors, a, b], [a, c, b], [b, c, d], [2 * sectors + 1, d, c]]
+    };
+    let drum = Shape::triangle_mesh(&vertices, &(0..sectors).flat_map(sector).collect::<Vec<_>>()).unwrap();
+    let mut lab = Lab::<Dim3>::default();
+    lab.floor(0.6, 0.0);
+    let places = [Vec3::ZERO, vec3(0.13, 1.0, 0.07)];
+    let drums = places.map(|place| lab.add(ColliderOptions::new(drum.clone()), Pose::at(place * vec3(1.0, 1.05, 1.0))));
+    lab.run(1.0);
+    drums.into_iter().zip(places).for_each(|(id, place)| assert_near!(lab.position(id), place, 5e-3));
+}
