@@ -221,10 +221,8 @@ impl<D: Dimension> Manifold<D> {
     /// Keeps this fraction of its forces to start the next step from.
     #[inline]
     pub fn scale_forces(&mut self, fraction: f32) {
-        if fraction < 1.0 {
-            self.friction = self.friction * fraction;
-            self.points_mut().iter_mut().for_each(|point| point.force *= fraction);
-        }
+        self.friction = self.friction * fraction;
+        self.points_mut().iter_mut().for_each(|point| point.force *= fraction);
     }
 
     pub fn forget_forces(&mut self) {

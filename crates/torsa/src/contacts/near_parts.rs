@@ -68,7 +68,8 @@ impl<D: Dimension> NearParts<D> {
     }
 
     /// Visits at least the parts that come within `margin` in this step. `visit` returns an axis, in the frame of A's
-    /// part, if it found them apart. `size` is the smaller shape's, and both must have numbered parts.
+    /// part, if it found them apart. `size` is the smaller shape's, and both must have numbered parts. Of parts that all cross
+    /// each other, only those that [`list_part_pairs`] samples count, here and below.
     ///
     /// Returns a lower bound on the distance between any two parts that it did not visit.
     #[inline(always)]

@@ -273,7 +273,7 @@ impl GraphBuilder {
             }
             if model.settings.substeps.is_none() {
                 island.mass += body.mass();
-                let height = down.map(|down| -down.dot(body.center.rounded()));
+                let height = down.map(|down| -down.dot(body.center - model.bodies[model.bodies.ids()[root]].center));
                 let [low, high] = height.map_or([f32::MIN, f32::MAX], |height| [height; 2]);
                 island.heights = [island.heights[0].min(low), island.heights[1].max(high)];
                 island.momentum += in_space::<D>(body.momentum());

@@ -33,7 +33,7 @@ pub struct Island {
     pub joints: usize,
     /// kg
     pub mass: f32,
-    /// m. Of its lowest and its highest centre of mass, against gravity, when it was laid out.
+    /// m. Of its lowest and its highest centre of mass, above that of its first body, when it was laid out.
     pub(super) heights: [f32; 2],
     /// kg m/s, then.
     pub(super) momentum: glam::Vec3,

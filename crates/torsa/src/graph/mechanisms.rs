@@ -12,7 +12,7 @@ use crate::base::tuning::SUBSTEPS;
 use crate::math::{Dimension, Linear, Rotation, invert_or_zero};
 use crate::model::{Body, Joint, JointKind, NO_CLUSTER, Role};
 
-/// Sweeps pass loads on through a link that is at most this many times lighter than the heaviest body that it is joined to.
+/// Sweeps pass loads on through a link that is at most this many times lighter than the heaviest body of its articulation.
 const MAX_LINK_MASS_RATIO: f32 = 30.0;
 /// They keep a body's inertia as the step found it, which will not do for a link whose moments differ by more than this.
 /// That is a stick about 12 times as long as it is thick.

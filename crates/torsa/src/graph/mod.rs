@@ -104,7 +104,7 @@ impl Graph {
     pub fn adapt<D: Dimension>(&mut self, efforts: impl Iterator<Item = Effort>, settings: &Settings<D>, dt: f32) {
         for (island, effort) in self.layout.islands.iter_mut().zip(efforts) {
             island.demand = island.next_demand(&effort, dt);
-            island.jam_substeps = 0.0;
+            (island.jam_substeps, island.blow_substeps) = (0.0, 0.0);
             self.needs_planning |= island.choose_plan(effort.spin_substeps, 0.0, settings) != island.plan;
         }
     }

@@ -139,10 +139,9 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
         self.turn = D::Wide::<L>::turned(before, turn.capped(zero.filled(MAX_TURN)));
         if self.tumbles {
             let local = D::Wide::<L>::rotate_angular(D::Wide::<L>::inverted(before), spin);
-            // A bounce's shift is not about the spin, which must turn with the body to keep its energy.
-            let carried = D::Wide::<L>::rotate_angular(self.turn, local) - spin;
-            let is_bounced = (turn - spin * h).dot(turn - spin * h);
-            spin += carried * zero.if_below(is_bounced, zero.filled(1.0), zero);
+            // A shift is not about the spin, which must turn with a body that tumbles, to keep its energy.
+            let (carried, shift) = (D::Wide::<L>::rotate_angular(self.turn, local) - spin, turn - spin * h);
+            spin += carried * zero.if_below(shift.dot(shift).at_most(self.inertia[0]), zero.filled(1.0), zero);
             spin += D::Wide::<L>::rotate_angular(self.turn, self.precession(local, h));
         }
         self.unconstrained.angular += spin - velocity.angular;

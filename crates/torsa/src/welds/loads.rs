@@ -196,6 +196,7 @@ impl<D: Dimension> Cluster<D> {
             let joint = &mut model.joints[id];
             let outward = model.bodies[joint.bodies[1]].rotation.compose(joint.options.frames[1].rotation);
             joint.reaction = Spatial::new(outward.rotate(own.linear), outward.rotate_angular(own.angular) * lever);
+            joint.warm_fraction = 1.0;
             joint.bear(joint.reaction, dt);
         }
         let overload = |&id: &JointId| (id, model.joints[id].options.overload(model.joints[id].recent_load));

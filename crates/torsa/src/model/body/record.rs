@@ -1,4 +1,4 @@
-//! The cold part of a body. Most bodies have none, and no pass over all of them reads it.
+//! The cold part of a body. Most bodies have none.
 
 use super::{Body, MassOverride};
 use crate::base::{FieldId, JointId};

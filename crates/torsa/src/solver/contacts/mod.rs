@@ -435,9 +435,12 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             manifold.friction = Spatial::new(force.lane(lane), torque.lane(lane));
             manifold.impulse = impulse[lane];
             manifold.approach_speed = approach_speed[lane];
-            manifold.preload = preload[lane];
-            if timing.adapts {
-                manifold.scale_forces(context.warm_fraction(edge.island));
+            // A blow is no load, and does not count towards the preload.
+            let warm_fraction = if timing.adapts { context.warm_fraction(edge.island) } else { 1.0 };
+            if warm_fraction < 1.0 {
+                manifold.scale_forces(warm_fraction);
+            } else {
+                manifold.preload = preload[lane];
             }
             if self.is_bouncy
                 && self.bounce_time[lane] >= 0.0

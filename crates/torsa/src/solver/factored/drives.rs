@@ -73,7 +73,8 @@ pub fn ask_motor<D: Dimension>(
     }
     let duration = if stage == Stage::Impact { IMPACT_FRACTION * scales.h } else { stage.span() };
     let stiffness = scales.stiffness(Rigidity::Motor, models[0].coordinate.is_angular());
-    let ceiling = MOTOR_SPEED_CEILING * stiffness / f64::from(Rigidity::Motor as u32) / f64::from(scales.h);
+    let unit = if models[0].coordinate.is_angular() { 1.0 } else { f64::from(scales.length_unit) };
+    let ceiling = MOTOR_SPEED_CEILING * unit * stiffness / f64::from(Rigidity::Motor as u32) / f64::from(scales.h);
     let radius = f64::from(models[0].max_force).min(ceiling) * f64::from(duration);
     for (axis, row) in system.rows[rows].iter_mut().enumerate() {
         let bound = if axis == 0 { Bound::Ball { rows: count as u8, radius } } else { Bound::Shared };

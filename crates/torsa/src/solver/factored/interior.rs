@@ -46,7 +46,7 @@ pub struct Interior {
     unknowns: Vec<Unknown>,
 }
 
-/// Replaces each first step with -C⁻¹ (offset + that step).
+/// Replaces each first step with -C⁻¹ times that step.
 fn find_impulse_steps(unknowns: &mut [Unknown]) {
     for block in unknowns.chunk_by_mut(|a, b| a.first == b.first) {
         for i in 0..block.len() {
@@ -107,20 +107,24 @@ impl Interior {
         }
         if is_solved {
             system.sum_impulses(pattern, |row| row.impulse - row.applied);
+            self.clear_open_rows(&mut system.rows);
         } else {
             self.retreat(system, pattern);
         }
-        // What is left of the impulse of a row that is clear would count as a touch.
+        system.is_factored = false;
+        system.guess_states();
+    }
+
+    /// What is left of the impulse of a row that is clear would count as a touch.
+    fn clear_open_rows<D: Dimension>(&self, rows: &mut [Row<D>]) {
         for cone in self.cones.iter().filter(|cone| cone.width_rows.is_empty()) {
-            let row = &mut system.rows[cone.height_rows.start];
+            let row = &mut rows[cone.height_rows.start];
             if let Bound::Between(low, high) = row.bound
                 && cone.room.w * row.inverse_mass < cone.slack.w.min(row.tolerance.into())
             {
                 row.impulse = if cone.weight > 0.0 { low } else { high };
             }
         }
-        system.is_factored = false;
-        system.guess_states();
     }
 
     /// Starts inside every bound, with the slack of the fastest intrusion and the room of the greatest impulse in sight.
@@ -182,8 +186,16 @@ impl Interior {
                 unknowns[cone.height_rows.clone()].iter_mut().for_each(|it| it.lift += lift);
             }
         }
-        for (row, it) in rows.iter().zip(unknowns).filter(|(_, it)| !it.is_held) {
-            it.offset = f64::from(row.bias) + it.lift + (row.impulse - row.preload) / row.stiffness;
+        for (row, it) in rows.iter().zip(unknowns) {
+            // A controller may have revised its stiffness, as when a tyre takes a load.
+            if row.bound == Bound::None {
+                it.is_held = row.stiffness == 0.0;
+            }
+            it.offset = if it.is_held {
+                0.0
+            } else {
+                f64::from(row.bias) + it.lift + (row.impulse - row.preload) / row.stiffness
+            };
         }
     }
 

@@ -26,9 +26,8 @@ pub struct JointError {
     ahead: f32,
     /// An angle is taken on whichever turn of the circle is nearest to this.
     reference: f32,
-    /// How much faster the coordinate changes along the bodies' arcs than along their tangents, and the last such guess.
+    /// How much faster the coordinate changes along the bodies' arcs than along their tangents.
     bend: f32,
-    last_bend: f32,
 }
 
 pub struct FactoredJoint<D: Dimension> {
@@ -236,8 +235,7 @@ impl<D: Dimension> FactoredJoint<D> {
             if let Role::Lock | Role::Lower | Role::Upper = model.role {
                 let (row, error) = (&mut rows[index], &mut errors[index]);
                 let bend = (error.ahead - error.now) / scales.h - row.speed;
-                row.bias += bend - error.bend;
-                error.last_bend = std::mem::replace(&mut error.bend, bend);
+                row.bias += bend - std::mem::replace(&mut error.bend, bend);
                 let miss = error.ahead - held_part(model.role, error.now);
                 let unmet = if row.impulse == 0.0 { held_part(model.role, miss) } else { miss };
                 worst = worst.max(unmet.abs() * scales.length_of(model.coordinate.is_angular()));
@@ -403,16 +401,9 @@ impl<D: Dimension> FactoredJoint<D> {
     }
 }
 
-/// Goes back to the aim before last, since the last has made the miss worse.
-pub fn revert_aims<D: Dimension>(errors: &mut [JointError], before: &[f32], rows: &mut [Row<D>]) {
-    for ((error, &bend), row) in errors.iter_mut().zip(before).zip(rows) {
-        row.bias += bend - std::mem::replace(&mut error.bend, bend);
-    }
-}
-
-/// What each row allowed for in the move that has just been measured.
-pub fn last_aims(errors: &[JointError]) -> impl Iterator<Item = f32> {
-    errors.iter().map(|error| error.last_bend)
+/// Has the rows allow for no arcs.
+pub fn forget_arcs<D: Dimension>(errors: &mut [JointError], rows: &mut [Row<D>]) {
+    errors.iter_mut().zip(rows).for_each(|(error, row)| row.bias -= std::mem::take(&mut error.bend));
 }
 
 /// How much of an error is a fault: all of a lock's, and what is past a limit.

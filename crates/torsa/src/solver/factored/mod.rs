@@ -45,8 +45,6 @@ pub struct FactoredIsland<D: Dimension> {
     movable: usize,
     joints: Vec<FactoredJoint<D>>,
     joint_errors: Vec<JointError>,
-    /// What the joints' rows allowed for in the best move so far.
-    best_aims: Vec<f32>,
     contacts: Vec<FactoredContact<D>>,
     resistances: Vec<FactoredResistance<D>>,
     /// Each with its rows.

@@ -5,7 +5,7 @@
 //! so a mechanism keeps its energy, and a contact or a limit that closes can only take some away.
 
 use super::FactoredIsland;
-use super::joint::{last_aims, revert_aims};
+use super::joint::forget_arcs;
 use super::row::{Bound, Stage};
 use super::scales::NEGLIGIBLE_ERROR;
 use crate::math::Dimension;
@@ -14,6 +14,8 @@ use crate::solver::context::Context;
 
 /// A move's impulses are corrected at most this often, for the arcs that anchors follow and for links that are too light.
 const MAX_CORRECTIONS: u32 = 6;
+/// In touch distances. A move that would still open a joint by more than this is not aimed at all.
+const MAX_MISS: f32 = 30.0;
 /// Joints break in at most so many waves in one solve.
 const MAX_BREAKING_WAVES: u32 = 4;
 
@@ -96,25 +98,23 @@ impl<D: Dimension> FactoredIsland<D> {
 
     /// The same, until the joints hold where the move leads.
     pub fn converge(&mut self, context: &Context<D>) {
-        let mut least_miss = f32::INFINITY;
+        let (mut miss, touch_distance) = (f32::INFINITY, self.scales.touch_distance());
         for correction in 1..=MAX_CORRECTIONS {
             self.solve(context);
             if correction <= MAX_CORRECTIONS / 2 && self.stiffen_light_links() {
                 continue;
             }
-            let miss = self.look_ahead(context);
-            if miss > least_miss {
-                // A link turns too far in this substep for any impulse to close its joints. A recovery will.
-                revert_aims(&mut self.joint_errors, &self.best_aims, &mut self.system.rows);
-                self.solve(context);
-                self.nodes.iter_mut().for_each(|node| node.look_ahead(self.scales.h));
+            let last_miss = std::mem::replace(&mut miss, self.look_ahead(context));
+            if miss <= NEGLIGIBLE_ERROR * touch_distance || miss > 0.5 * last_miss {
+                break;
             }
-            if miss <= NEGLIGIBLE_ERROR * self.scales.touch_distance() || miss > 0.5 * least_miss {
-                return;
-            }
-            least_miss = miss;
-            self.best_aims.clear();
-            self.best_aims.extend(last_aims(&self.joint_errors));
+        }
+        if miss > MAX_MISS * touch_distance {
+            // A link turns too far in this substep for any impulse to close its joints, and those that try may do work. So the
+            // move follows the tangents, and a recovery closes the joints.
+            forget_arcs(&mut self.joint_errors, &mut self.system.rows);
+            self.solve(context);
+            self.nodes.iter_mut().for_each(|node| node.look_ahead(self.scales.h));
         }
     }
 

@@ -6,7 +6,7 @@
 //! bound, or off it, are then switched, and it is solved again: a semi-smooth Newton method (Hintermüller, Ito and Kunisch 2002).
 //!
 //! That takes one iteration while nothing changes, and a few for most blows. Where it goes round in circles, `interior.rs`
-//! takes over. Every iterate of either meets the locks and keeps momentum.
+//! takes over. Whatever either ends with meets the locks and keeps momentum.
 use std::ops::Range;
 
 use glam::{DMat3, DVec3};
