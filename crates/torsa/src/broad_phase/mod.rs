@@ -165,7 +165,7 @@ impl<D: Dimension> BroadPhase<D> {
             let visit = |indices| found.extend(new_pair(model, indices));
             overlaps.fetch_add(movers.self_overlap(moving, branches, queue, room, visit), Relaxed);
         });
-        share(workers, locals, runs_of(workers, &move_buffer, Work::Medium), |(found, _), ids| {
+        share(workers, locals, runs_of(workers, move_buffer, Work::Medium), |(found, _), ids| {
             let Some(room) = limit.checked_sub(overlaps.load(Relaxed)) else { return };
             let known = found.len();
             for &(id, _) in ids {

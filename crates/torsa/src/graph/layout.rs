@@ -35,7 +35,7 @@ pub struct Island {
     pub mass: f32,
     /// m. Of its lowest and its highest centre of mass, above that of its first body, when it was laid out.
     pub(super) heights: [f32; 2],
-    /// kg m/s, then.
+    /// kg m/s, when it was laid out.
     pub(super) momentum: glam::Vec3,
     /// Whether a constraint joins it to an immovable body.
     pub is_anchored: bool,

@@ -1,7 +1,7 @@
 //! Telling mechanisms from the articulations that the sweeps will do for.
 //!
-//! An articulation is some bodies that joints link. One that is a limp tree of like masses, as a ragdoll or a cart is, loses energy in any
-//! case and soon lies still. Any other is a mechanism, in which a soft joint would show, and is factored.
+//! An articulation is some bodies that joints link. One that is a limp tree of like masses, as a ragdoll or a cart is, loses
+//! energy in any case and soon lies still. Any other is a mechanism, in which a soft joint would show, and is factored.
 
 use super::blows::MAX_SWEPT_MASS_RATIO;
 use super::effort::{MAX_LOAD_SUBSTEPS, substeps_for_blow};

@@ -66,7 +66,7 @@ impl<D: Dimension> Contacts<D> {
         due.dedup();
         let mut locals = std::mem::take(&mut self.endings);
         let sweeper = Sweeper { model, broad_phase, pairs: &self.pairs };
-        share(workers, &mut locals, runs_of(workers, &due, Work::Heavy), |endings, ids| {
+        share(workers, &mut locals, runs_of(workers, due, Work::Heavy), |endings, ids| {
             endings.extend(ids.iter().map(|&id| sweeper.ending_of(id)));
         });
         due.clear();

@@ -297,7 +297,7 @@ impl Interior {
         };
         let (first, last) = (slope_at(0.0), slope_at(1.0));
         if last > 0.0 {
-            slope_at((first / (first - last)).max(0.0).min(1.0) * f64::from(first < 0.0));
+            slope_at(if first < 0.0 { first / (first - last) } else { 0.0 });
         }
     }
 }
