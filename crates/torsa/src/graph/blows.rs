@@ -29,6 +29,7 @@ struct Struck {
     push: Vec3,
     speed: f32,
     is_by_immovable: bool,
+    has_landed: bool,
     /// How many points it is struck at.
     points: u32,
 }
@@ -38,6 +39,8 @@ struct Struck {
 pub struct Blows {
     /// By a body's position.
     struck: Vec<Struck>,
+    /// By an island's number: the substeps that it would need to land on one body, and how many it lands on.
+    landings: Vec<(f32, u32)>,
 }
 
 pub fn in_space<D: Dimension>(vector: D::Vector) -> Vec3 {
@@ -52,12 +55,17 @@ impl Blows {
         }
         self.struck.clear();
         self.struck.resize(nodes.all.len(), Struck::default());
+        self.landings.clear();
+        self.landings.resize(islands.len(), (0.0, 0));
         let mut may_pinch = false;
         for edge in edges.contacts.iter().filter(|edge| sources.may_strike(nodes, edge.ends)) {
             let island = &mut islands[nodes.island_of(edge.ends) as usize];
             if island.may_jam() {
                 may_pinch |= self.note_blow(edge, nodes, island, sources) && island.contacts > 1;
             }
+        }
+        for (island, &(substeps, bodies)) in islands.iter_mut().zip(&self.landings).filter(|it| it.1.1 > 0) {
+            island.jam(substeps / bodies as f32);
         }
         if may_pinch {
             self.find_pinches(nodes, edges, islands, sources);
@@ -124,10 +132,13 @@ impl Blows {
                 island.jam(EXACTNESS);
             }
         }
-        // A stack that lands is stopped through its lowest body.
+        // A stack that lands is stopped through its lowest bodies.
         if is_fast && !bodies[0].is_movable && !nodes.get(edge.ends[1]).is_articulated {
             let closing = (in_space::<D>(bodies[0].velocity.linear) * island.mass - island.momentum).dot(normal);
-            island.jam(SUBSTEPS_PER_MASS_RATIO * (closing / speed).min(island.mass) / sources.mass_of(bodies[1]));
+            let substeps = SUBSTEPS_PER_MASS_RATIO * (closing / speed).min(island.mass) / sources.mass_of(bodies[1]);
+            let is_new = !std::mem::replace(&mut self.struck[edge.ends[1] as usize].has_landed, true);
+            let landing = &mut self.landings[nodes.island_of(edge.ends) as usize];
+            *landing = (landing.0.max(substeps), landing.1 + u32::from(is_new));
         }
         true
     }
