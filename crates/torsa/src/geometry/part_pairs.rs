@@ -6,7 +6,7 @@ use super::shape::{Convex, Part, Shape};
 use super::sweep::{Path, SweptConvex, SweptPair};
 use crate::math::{Aabb, Dimension, Pose};
 
-/// Two fine meshes that lie face to face have about a third as many.
+/// Fewer would sample the pairs of fine meshes that lie face to face. More costs time where parts all cross.
 const PAIRS_PER_PART: usize = 32;
 
 /// Pairs of parts, each by its index in A and in B.

@@ -97,16 +97,15 @@ impl<D: Dimension> WideJob for Solve<'_, D> {
                 *slot = Some(workspace);
             };
         let groups = &context.layout.groups;
-        let is_large = |group: &Group| is_shared::<D>(group, workers);
         let mut rest = context.reborrow();
         share(workers, workspaces, groups.iter().map(|group| (group, rest.split_off(group))), |slot, (group, own)| {
-            if !is_large(group) {
+            if !is_shared::<D>(group, workers) {
                 solve(slot, own, group, &Team::alone());
             }
         });
         for group in groups {
             let own = context.split_off(group);
-            if is_large(group) {
+            if is_shared::<D>(group, workers) {
                 Team::gather(workers, |team| solve(&mut workspaces[0], own, group, team));
             }
         }

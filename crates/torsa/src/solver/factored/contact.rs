@@ -297,11 +297,11 @@ impl<D: Dimension> FactoredContact<D> {
     /// Tells its island what sweeps would need to bear its load, unless it is part of a mechanism.
     pub fn review(&self, context: &Context<D>, rows: &[Row<D>], is_mechanism: impl Fn(u32) -> bool) {
         let force = self.points(rows).map(|(_, row)| row.force).sum();
+        let index = context.layout.contacts[self.edge].island as usize;
         if self.nodes.into_iter().any(is_mechanism) {
-            return context.reviews[context.layout.contacts[self.edge].island as usize]
-                .note_load([0.0; 2], force, false);
+            return context.reviews[index].note_load([0.0; 2], force, false);
         }
-        let (pair, index) = (context.pairs.at(self.edge), context.layout.contacts[self.edge].island as usize);
+        let pair = context.pairs.at(self.edge);
         let bodies = pair.bodies.map(|id| context.welds.carrier_of(context.bodies.get(id)));
         let load = ContactLoad {
             force: Single(force),
