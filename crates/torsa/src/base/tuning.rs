@@ -40,6 +40,8 @@ pub const ONE_WAY_COSINE: f32 = 0.5;
 
 /// Solver substeps, unless an island needs more or the settings name a number.
 pub const SUBSTEPS: u32 = 4;
+/// rad. By default no substep turns a body further.
+pub const SUBSTEP_ANGLE: f32 = 0.25;
 /// Bounds the cost of one step, whatever the spin and the settings.
 pub const MAX_SUBSTEPS: u32 = 1024;
 /// An island takes no extra substeps past this much work, so that no pile can stall a game. A swept constraint's substep is 1.

@@ -7,7 +7,7 @@ use super::gyroscopic::GyroscopicBatch;
 use super::integrator::{FreeBody, FreeState};
 use super::verlet::VerletMemories;
 use crate::base::{Arena, BodyId};
-use crate::math::wide::Lanes;
+use crate::math::wide::{Lanes, MAX_LANES, in_lanes};
 use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor};
 use crate::model::{Body, Damping, FieldSample, Fields, Integrator, Settings, SpinSubsteps, WorldInverseMass};
 
@@ -53,10 +53,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
             let turning_time = self.dt * decays[1].mean;
             let is_sound = match body.principal_inertia.as_deref().filter(|_| momentum != D::Angular::ZERO) {
                 None if is_ballistic => self.fly(body, body.rotation.turned(spin * turning_time), spin, &decays),
-                Some(inertia)
-                    if is_ballistic
-                        && inertia.fastest_spin(momentum) * self.dt <= GyroscopicBatch::<D, L>::MAX_ANGLE =>
-                {
+                Some(inertia) if is_ballistic => {
                     batch.set(waiting.len(), inertia, body.rotation, momentum, turning_time);
                     waiting.push((id, body, decays));
                     if waiting.len() == L::COUNT {
@@ -77,13 +74,10 @@ impl<D: Dimension> FreeFlight<'_, D> {
         &self,
         zero: L,
         batch: &mut GyroscopicBatch<D, L>,
-        waiting: &mut ArrayVec<(BodyId, &mut Body<D>, Decays), 16>,
+        waiting: &mut ArrayVec<(BodyId, &mut Body<D>, Decays), MAX_LANES>,
         note: &mut impl FnMut(BodyId, &Body<D>, bool),
     ) {
-        zero.vectorize(
-            #[inline(always)]
-            || batch.coast(zero),
-        );
+        in_lanes!(zero, { batch.coast() });
         for (lane, (id, body, decays)) in waiting.drain(..).enumerate() {
             let (rotation, spin, momentum) = batch.get(lane);
             body.principal_inertia.iter_mut().for_each(|inertia| inertia.remember(spin, momentum));

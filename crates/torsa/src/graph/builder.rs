@@ -17,6 +17,7 @@ use super::sources::Sources;
 use crate::base::tuning::GROUP_CONSTRAINTS;
 use crate::base::{BodyId, JointId, make_room};
 use crate::contacts::{Manifolds, Pairs};
+use crate::math::wide::MAX_LANES;
 use crate::math::{Dimension, Linear};
 use crate::model::{BodyKind, JointKind, Model, NO_CLUSTER, NO_SOLVER_INDEX, RowSet};
 use crate::welds::Welds;
@@ -42,7 +43,7 @@ pub struct GraphBuilder {
     joints_by_rows: Vec<((RowSet, bool), Vec<RawEdge<JointId>>)>,
     /// By number, which is the order that they were met in.
     islands: Vec<Island>,
-    /// The substeps, the kind and the number of each, as one number to sort by.
+    /// The substeps, the kind, the likeness and the number of each, as one number to sort by.
     island_order: Vec<u64>,
     /// By an island's number, its place in the layout and its group.
     places: Vec<(u32, u32)>,
@@ -290,9 +291,10 @@ impl GraphBuilder {
         }
         for edge in &self.edges.joints {
             let joint = &model.joints[edge.constraint];
+            let island = &mut islands[self.nodes.island_of(edge.ends) as usize];
+            island.plain_joints += usize::from(joint.row_set.has_only_locks() && !joint.options.is_breakable());
             if let JointKind::Distance(_) = joint.options.kind {
                 let [a, b] = joint.bodies.map(|id| model.bodies[id].velocity.linear);
-                let island = &mut islands[self.nodes.island_of(edge.ends) as usize];
                 island.spin_substeps = island.spin_substeps.max(substeps_for_swing(joint, b - a, &model.settings, dt));
             }
         }
@@ -443,10 +445,11 @@ fn append<T>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Range<usi
 }
 
 impl Layout {
-    /// Packs islands of one kind into groups. Each island's range of solver indices is left empty, to be filled.
+    /// Packs islands of one kind into groups, and fills the lanes of those that may share them. Each island's range of solver indices is left empty, to be filled.
     fn pack(&mut self, GraphBuilder { islands, island_order, places, .. }: &mut GraphBuilder) {
+        let likeness = |island: &Island| if island.has_only_locks() { island.joints.min(0x3fff) as u64 } else { 0 };
         let key = |(island, number): (&Island, u64)| {
-            u64::from(island.plan.substeps) << 40 | (island.kind() as u64) << 32 | number
+            u64::from(island.plan.substeps) << 48 | (island.kind() as u64) << 46 | likeness(island) << 32 | number
         };
         island_order.clear();
         island_order.extend(islands.iter().zip(0..).map(key));
@@ -462,7 +465,10 @@ impl Layout {
             let island = &islands[number];
             let (substeps, kind) = (island.plan.substeps, island.kind());
             let has_room = |group: &Group| {
-                (group.substeps, group.kind) == (substeps, kind) && group.work + work_of(island) <= most
+                let is_alike =
+                    || likeness(island) > 0 && likeness(island) == likeness(&self.islands[group.islands.start]);
+                (group.substeps, group.kind) == (substeps, kind)
+                    && (group.work + work_of(island) <= most || group.islands.len() % MAX_LANES > 0 && is_alike())
             };
             if !self.groups.last().is_some_and(has_room) {
                 let islands = self.islands.len()..self.islands.len();

@@ -7,7 +7,7 @@ use std::f32::consts::TAU;
 
 use super::layout::{Island, Plan};
 use crate::base::tuning::{BUSY_BUDGET, CALM_BUDGET, CONTACT_FREQUENCY_SHARE, JOINT_FREQUENCY_SHARE, SUBSTEPS};
-use crate::math::wide::{Lanes, Single};
+use crate::math::wide::Real;
 use crate::math::{Dimension, Linear, invert_or_zero};
 use crate::model::{Body, Joint, JointAxis, JointKind, Settings, SpinSubsteps};
 
@@ -167,20 +167,20 @@ pub fn substeps_for_swing<D: Dimension>(joint: &Joint<D>, velocity: D::Vector, s
 
 /// The substeps at which a body that has borne no load yet could bear its like. Dice would else sink in their first step.
 pub fn first_demand<D: Dimension>(body: &Body<D>, settings: &Settings<D>, dt: f32) -> f32 {
-    let acceleration = Single(2.0 * settings.gravity.length());
-    let deflection = Single((MAX_DEFLECTION_FRACTION * body.thickness).max(f32::MIN_POSITIVE));
-    substeps_for_load(acceleration, deflection, CONTACT_FREQUENCY_SHARE, dt).0.min(MAX_LOAD_SUBSTEPS)
+    let acceleration = 2.0 * settings.gravity.length();
+    let deflection = (MAX_DEFLECTION_FRACTION * body.thickness).max(f32::MIN_POSITIVE);
+    substeps_for_load(acceleration, deflection, CONTACT_FREQUENCY_SHARE, dt).min(MAX_LOAD_SUBSTEPS)
 }
 
 /// The substeps at which a constraint with this acceleration, F (1/m₁ + 1/m₂), gives way by `deflection`.
 #[inline(always)]
-fn substeps_for_load<L: Lanes>(acceleration: L, deflection: L, frequency_fraction: f32, dt: f32) -> L {
+fn substeps_for_load<L: Real>(acceleration: L, deflection: L, frequency_fraction: f32, dt: f32) -> L {
     (acceleration / deflection).square_root() * (dt / (TAU * frequency_fraction))
 }
 
 /// The same for a joint. `tipping` is the ω² at which its force makes a body rock about its centre of mass.
 #[inline(always)]
-pub fn substeps_for_joint<L: Lanes>(acceleration: L, tipping: L, length_unit: f32, dt: f32) -> L {
+pub fn substeps_for_joint<L: Real>(acceleration: L, tipping: L, length_unit: f32, dt: f32) -> L {
     /// rad. The phase that such rocking may go through in a substep. Much more makes it grow.
     const TIPPING_ANGLE: f32 = 2.0;
     let deflection = acceleration.filled(0.5 * VISIBLE_DEFLECTION * length_unit);
@@ -209,7 +209,7 @@ pub struct ContactLoad<L> {
     pub is_anchored: bool,
 }
 
-impl<L: Lanes> ContactLoad<L> {
+impl<L: Real> ContactLoad<L> {
     /// The substeps at which it would give way no further than it may, and those at which that would not show.
     #[inline(always)]
     pub fn substeps<D: Dimension>(&self, settings: &Settings<D>, dt: f32) -> [L; 2] {

@@ -5,7 +5,6 @@
 use super::effort::ContactLoad;
 use super::nodes::{Edges, Nodes};
 use crate::contacts::Pairs;
-use crate::math::wide::Single;
 use crate::math::{Dimension, Linear, Spatial, invert_or_zero};
 use crate::model::Model;
 
@@ -85,17 +84,15 @@ pub fn hand_down_weights<D: Dimension>(
             let lower = nodes.get(lower).is_movable.then_some(lower as usize);
             lower.and_then(|lower| weights[lower].as_mut()).into_iter().for_each(|weight| *weight += force);
             let load = ContactLoad {
-                force: Single(force),
-                inverse_mass: Single(
-                    [Some(upper), lower].iter().flatten().map(|&end| bodies[end].mass.inverse_mass).sum(),
-                ),
-                tolerance: Single(pair.tolerance),
-                thickness: Single(pair.thickness),
-                island_mass: Single(f32::MAX),
-                max_storeys: Single(1.0),
+                force,
+                inverse_mass: [Some(upper), lower].iter().flatten().map(|&end| bodies[end].mass.inverse_mass).sum(),
+                tolerance: pair.tolerance,
+                thickness: pair.thickness,
+                island_mass: f32::MAX,
+                max_storeys: 1.0,
                 is_anchored: lower.is_none(),
             };
-            demands.push((upper, load.substeps(settings, dt)[0].0));
+            demands.push((upper, load.substeps(settings, dt)[0]));
         }
     }
     for (upper, demand) in demands {

@@ -31,6 +31,8 @@ pub struct Island {
     pub contacts: usize,
     /// With the wheels of vehicles, and without merged welds.
     pub joints: usize,
+    /// Those of its joints that have only locks, and are no machines, and never break.
+    pub(super) plain_joints: usize,
     /// kg
     pub mass: f32,
     /// m. Of its lowest and its highest centre of mass, above that of its first body, when it was laid out.
@@ -88,6 +90,11 @@ impl Island {
         self.factored == self.constraints() && self.factored_bodies == self.carriers && !self.has_fields
     }
 
+    /// Whether none of its rows has a bound, so that it can share lanes with its like.
+    pub fn has_only_locks(&self) -> bool {
+        self.plain_joints == self.constraints() && !self.has_resistance && self.kind() == IslandKind::Factored
+    }
+
     /// Whether nothing outside it bears on it, and so its angular momentum is to be kept exactly.
     pub fn is_adrift(&self) -> bool {
         !self.is_anchored && self.is_wholly_factored()
@@ -113,6 +120,14 @@ pub struct FactoredSet {
     pub joints: Vec<u32>,
     /// The numbers of its controllers.
     pub controllers: Vec<u32>,
+}
+
+impl FactoredSet {
+    /// Whether a node is part of a mechanism. The immovable ones follow its bodies.
+    #[inline(always)]
+    pub fn is_mechanism(&self, node: u32) -> bool {
+        self.bodies.get(node as usize).is_some_and(|body| body.1)
+    }
 }
 
 /// Islands that are solved together. Row 0 is for unused lanes, then come the bodies, then the immovable ones.

@@ -21,7 +21,7 @@ use crate::model::{Model, Resistances, Settings};
 use crate::welds::Welds;
 use builder::GraphBuilder;
 pub use effort::{ContactLoad, Effort, substeps_for_joint, substeps_for_spin, substeps_for_swing};
-pub use layout::{Color, Edge, Group, IslandKind, Layout};
+pub use layout::{Color, Edge, FactoredSet, Group, IslandKind, Layout};
 pub use sleep::{Wakefulness, disturb_rest, rests};
 
 /// What holds bodies in a step, beside their contacts and joints.

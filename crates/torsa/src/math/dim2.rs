@@ -1,6 +1,6 @@
 use glam::Vec2;
 
-use super::wide::{Lanes, Wide2};
+use super::wide::{Real, Wide2};
 use super::{Dimension, Rotation, Tensor, sin_cos};
 
 /// The plane: two degrees of freedom to move in and one to turn in.
@@ -61,7 +61,7 @@ impl Dimension for Dim2 {
     type Freedoms<T: Copy + Send + Sync> = [T; 3];
     type InSpace<T: Copy + Send + Sync> = [T; 0];
     type Row = [[f32; 4]; 1];
-    type Wide<L: Lanes> = Wide2;
+    type Wide<L: Real> = Wide2;
 
     #[inline(always)]
     fn cross(arm: Vec2, force: Vec2) -> f32 {

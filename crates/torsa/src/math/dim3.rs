@@ -1,6 +1,6 @@
 use glam::{Mat3, Quat, Vec3};
 
-use super::wide::{Lanes, Wide3};
+use super::wide::{Real, Wide3};
 use super::{Dimension, Linear, Rotation, Tensor, sin_cos};
 
 /// Space: three degrees of freedom to move in and three to turn in.
@@ -19,7 +19,7 @@ impl Dimension for Dim3 {
     type Freedoms<T: Copy + Send + Sync> = [T; 6];
     type InSpace<T: Copy + Send + Sync> = [T; 1];
     type Row = [[f32; 4]; 2];
-    type Wide<L: Lanes> = Wide3;
+    type Wide<L: Real> = Wide3;
 
     #[inline(always)]
     fn cross(arm: Vec3, force: Vec3) -> Vec3 {

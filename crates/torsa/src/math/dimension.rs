@@ -2,7 +2,7 @@ use std::fmt::Debug;
 use std::ops::{Add, IndexMut, Mul};
 
 use super::sealed::Sealed;
-use super::wide::{Lanes, WideSpace};
+use super::wide::{Real, WideSpace};
 use super::{Linear, Storable};
 use crate::per_dimension::PerDimension;
 
@@ -48,7 +48,7 @@ pub trait Dimension: PerDimension<Self> + Copy + Debug + Default + PartialEq + S
     #[doc(hidden)]
     type Row: Copy + Default + Send + Sync + AsRef<[[f32; 4]]> + AsMut<[[f32; 4]]>;
     #[doc(hidden)]
-    type Wide<L: Lanes>: WideSpace<Self, L>;
+    type Wide<L: Real>: WideSpace<Self, L>;
 
     /// 2 or 3.
     const AXES: usize = Self::Vector::LEN;

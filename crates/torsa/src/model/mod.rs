@@ -21,7 +21,7 @@ use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation};
 pub use advanced::Advanced;
 pub use body::{
     Body, BodyKind, BodyOptions, Clearance, FatBoxSlack, InverseMass, Locks, MassOverride, NO_CLUSTER, NO_SOLVER_INDEX,
-    PrincipalInertia, WorldInverseMass, stand_in,
+    PrincipalInertia, WorldInverseMass, coast, stand_in,
 };
 pub use collider::{Collider, ColliderOptions, Layers};
 pub use damping::Damping;

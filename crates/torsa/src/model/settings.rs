@@ -3,7 +3,7 @@
 use super::body::Body;
 use super::damping::Damping;
 use super::integrator::Integrator;
-use crate::base::tuning::{EARTH_GRAVITY, MAX_SUBSTEPS};
+use crate::base::tuning::{EARTH_GRAVITY, MAX_SUBSTEPS, SUBSTEP_ANGLE};
 use crate::base::{Checked, SimdWidth};
 use crate::math::{Dimension, Linear, check};
 
@@ -23,7 +23,7 @@ pub enum SpinSubsteps {
 
 impl Default for SpinSubsteps {
     fn default() -> Self {
-        Self::MaxAngle(0.25)
+        Self::MaxAngle(SUBSTEP_ANGLE)
     }
 }
 

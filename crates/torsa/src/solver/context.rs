@@ -10,7 +10,7 @@ use crate::base::tuning::BOUNCE_SPEED;
 use crate::base::{BodyId, JointId, PairId};
 use crate::contacts::Pair;
 use crate::graph::{Group, Layout};
-use crate::math::wide::{Lanes, Vector};
+use crate::math::wide::{Real, Vector};
 use crate::math::{Dimension, Linear, Pose, Rotation, Spatial};
 use crate::model::{Body, Fields, Joint, Resistance, Resistances, Settings};
 use crate::welds::Welds;
@@ -29,7 +29,6 @@ pub struct Context<'a, D: Dimension> {
     pub welds: &'a Welds<D>,
     pub resistances: &'a Resistances<D>,
     pub controllers: &'a dyn Controllers<D>,
-    pub ground: BodyId,
     pub time: f64,
     pub dt: f32,
     /// How many threads take groups.
@@ -128,7 +127,7 @@ impl<'a, D: Dimension> Context<'a, D> {
     }
 
     #[inline(always)]
-    pub fn gravity_along<L: Lanes>(&self, direction: Vector<D, L>) -> L {
+    pub fn gravity_along<L: Real>(&self, direction: Vector<D, L>) -> L {
         let mut sum = direction[0].filled(0.0);
         for axis in 0..D::AXES {
             sum += direction[axis] * self.settings.gravity.at(axis);
@@ -138,7 +137,7 @@ impl<'a, D: Dimension> Context<'a, D> {
 
     /// A slower impact does not bounce, nor does one slower than two steps of falling, so that bouncing ends.
     #[inline(always)]
-    pub fn least_bounce_speed<L: Lanes>(&self, normal: Vector<D, L>) -> L {
+    pub fn least_bounce_speed<L: Real>(&self, normal: Vector<D, L>) -> L {
         let falling = self.gravity_along(normal) * (2.0 * self.dt);
         falling.at_least(-falling).at_least(falling.filled(BOUNCE_SPEED * self.settings.length_unit))
     }

@@ -2,8 +2,8 @@
 //!
 //! A and B are the joint's frames, d runs from A's anchor to B's, and q = (v, w) is B's rotation within A.
 
-use crate::math::wide::{Angular, Columns, Lanes, Single, Turn, Vector, WideSpace};
-use crate::math::{Dimension, Rotation, Spatial};
+use crate::math::wide::{Angular, Columns, Motion, Real, Turn, Vector, WideSpace};
+use crate::math::{Dimension, Rotation};
 use crate::model::Coordinate;
 
 /// Bounds an angle's gradient near the pole where the angle is undefined.
@@ -12,7 +12,7 @@ const POLE_FLOOR: f32 = 1e-3;
 /// How a joint's frames lie.
 #[derive(Clone, Copy)]
 #[repr(C)] // A bare point constraint does not read the rotations.
-pub struct Frames<D: Dimension, L: Lanes> {
+pub struct Frames<D: Dimension, L: Real> {
     /// From each body's centre of mass to its anchor.
     pub arms: [Vector<D, L>; 2],
     pub separation: Vector<D, L>,
@@ -21,23 +21,22 @@ pub struct Frames<D: Dimension, L: Lanes> {
 
 /// C, with C' = direction·(v_B - v_A) + jacobian[1]·ω_B - jacobian[0]·ω_A.
 #[derive(Clone, Copy)]
-pub struct Measure<D: Dimension, L: Lanes> {
+pub struct Measure<D: Dimension, L: Real> {
     pub value: L,
     pub direction: Vector<D, L>,
     pub jacobian: [Angular<D, L>; 2],
 }
 
-impl<D: Dimension> Measure<D, Single> {
+impl<D: Dimension, L: Real> Measure<D, L> {
     /// C' is the sum of each part times its body's velocity.
     #[inline(always)]
-    pub fn scalar_jacobian(&self) -> [Spatial<D>; 2] {
-        let direction: D::Vector = self.direction.lane(0);
-        let [first, second]: [D::Angular; 2] = self.jacobian.map(|lever| lever.lane(0));
-        [Spatial::new(-direction, -first), Spatial::new(direction, second)]
+    pub fn by_body(&self) -> [Motion<D, L>; 2] {
+        let [first, second] = self.jacobian;
+        [Motion { linear: -self.direction, angular: -first }, Motion { linear: self.direction, angular: second }]
     }
 }
 
-impl<D: Dimension, L: Lanes> Frames<D, L> {
+impl<D: Dimension, L: Real> Frames<D, L> {
     /// `aim` is the target of a ball motor.
     #[inline(always)]
     pub fn measure(&self, zero: L, coordinate: Coordinate, aim: Turn<D, L>) -> Measure<D, L> {
@@ -64,7 +63,7 @@ impl<D: Dimension, L: Lanes> Frames<D, L> {
 
 /// An angular coordinate, and the axis in A about which it grows.
 #[inline(always)]
-fn angular<D: Dimension, L: Lanes>(
+fn angular<D: Dimension, L: Real>(
     zero: L,
     coordinate: Coordinate,
     q: Turn<D, L>,
@@ -114,13 +113,11 @@ fn angular<D: Dimension, L: Lanes>(
 }
 
 #[inline(always)]
-pub fn single_vector<D: Dimension>(vector: D::Vector) -> Vector<D, Single> {
-    let mut single = Vector::<D, Single>::repeat(Single(0.0));
-    single.set_lane(0, vector);
-    single
+pub fn single_vector<D: Dimension>(vector: D::Vector) -> Vector<D, f32> {
+    Columns::splat(0.0, vector)
 }
 
 #[inline(always)]
-pub fn single_turn<D: Dimension>(rotation: D::Rotation) -> Turn<D, Single> {
-    Turn::<D, Single>::from_slice(&rotation.parts().map(Single))
+pub fn single_turn<D: Dimension>(rotation: D::Rotation) -> Turn<D, f32> {
+    Columns::splat_turn(0.0, rotation.parts())
 }

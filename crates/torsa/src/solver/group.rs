@@ -15,7 +15,7 @@ use super::batches::Batches;
 use super::bodies::BodyBatch;
 use super::contacts::ContactBatch;
 use super::context::Context;
-use super::factored::{FactoredIsland, NodeOutcome};
+use super::factored::{FactoredIsland, Linkage, NodeOutcome, NumberedGroup, count_alike};
 use super::field_kicks::FieldKicks;
 use super::joints::JointBatch;
 use super::resistances::ResistanceBatch;
@@ -51,6 +51,8 @@ pub struct Workspace<D: Dimension, L: Lanes> {
     /// Those past the group's count are spare.
     factored: Vec<FactoredIsland<D>>,
     factored_count: usize,
+    /// For islands that share lanes.
+    alike: Option<Linkage<D, L>>,
     /// For each of the group's own bodies, while it has factored islands.
     node_of: Vec<u32>,
     node_outcomes: Vec<Option<NodeOutcome<D>>>,
@@ -69,6 +71,7 @@ impl<D: Dimension, L: Lanes> Default for Workspace<D, L> {
             resistances: Batches::default(),
             factored: Vec::new(),
             factored_count: 0,
+            alike: None,
             node_of: Vec::new(),
             node_outcomes: Vec::new(),
         }
@@ -98,13 +101,11 @@ struct Pass<'a, D: Dimension, L> {
 
 impl<D: Dimension, L: Lanes> Workspace<D, L> {
     pub fn solve(&mut self, context: &mut Context<D>, group: &Group, zero: L, team: &Team) {
-        self.begin_factored(context, group);
+        self.number_nodes(context, group);
         if group.kind == IslandKind::Factored {
-            self.factored[..self.factored_count]
-                .iter_mut()
-                .for_each(|island| island.step_alone(context, group.substeps));
-            self.write_back_factored(context);
+            self.step_factored(context, group, zero);
         } else {
+            self.begin_factored(context, group);
             self.lay_out(context, group, zero, team);
             let timing = &Timing::new(context, group, self.contacts.bytes() + self.joints.bytes() > CACHE_BYTES);
             self.step(context, group, zero, team, timing);
@@ -114,14 +115,40 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         self.write_back_bodies(context, group, team);
     }
 
-    fn begin_factored(&mut self, context: &Context<D>, group: &Group) {
-        self.factored_count = 0;
+    fn number_nodes(&mut self, context: &Context<D>, group: &Group) {
         self.node_outcomes.clear();
-        for island in group.islands.clone().filter(|&island| context.layout.islands[island].factored_set.is_some()) {
+        for set in context.layout.islands[group.islands.clone()].iter().filter_map(|island| island.factored_set) {
             self.node_of.resize(group.bodies.len(), 0);
             self.node_outcomes.resize(group.bodies.len(), None);
+            let bodies = context.layout.factored_sets[set as usize].bodies.iter().zip(0..);
+            bodies.for_each(|(&(row, _), node)| self.node_of[row as usize - 1] = node);
+        }
+    }
+
+    /// The whole step of a group that has no swept constraints. Its islands go one after another, or side by side.
+    fn step_factored(&mut self, context: &mut Context<D>, group: &Group, zero: L) {
+        let (numbered, mut rest) = (NumberedGroup { group, nodes: &self.node_of }, group.islands.clone());
+        self.factored.resize_with(self.factored.len().max(1), FactoredIsland::default);
+        while !rest.is_empty() {
+            let count = count_alike(context, numbered, rest.clone(), L::COUNT);
+            if count > 1 {
+                let alike = self.alike.get_or_insert_with(|| Linkage::new(zero));
+                alike.step_alike(context, numbered, rest.start..rest.start + count, &mut self.node_outcomes);
+            } else {
+                let island = &mut self.factored[0];
+                island.begin(context, numbered, rest.start);
+                island.step_alone(context, group.substeps);
+                island.write_back(context, &mut self.node_outcomes);
+            }
+            rest.start += count.max(1);
+        }
+    }
+
+    fn begin_factored(&mut self, context: &Context<D>, group: &Group) {
+        self.factored_count = 0;
+        for island in group.islands.clone().filter(|&island| context.layout.islands[island].factored_set.is_some()) {
             self.factored.resize_with(self.factored.len().max(self.factored_count + 1), FactoredIsland::default);
-            self.factored[self.factored_count].begin(context, group, island, &mut self.node_of);
+            self.factored[self.factored_count].begin(context, NumberedGroup { group, nodes: &self.node_of }, island);
             self.factored_count += 1;
         }
     }
@@ -186,7 +213,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
                     break;
                 }
                 is_shifted = true;
-                factored.iter_mut().for_each(|island| island.load(pass.tables));
+                factored.iter_mut().for_each(|island| island.load(context, pass.tables));
             }
 
             if !kicks.is_empty() {
@@ -202,7 +229,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
             sweep!(pass, resistances, 4 * grain, |batch, rows| batch.warm_start(zero, rows));
             for island in factored.iter_mut() {
                 island.kick(context);
-                island.store_velocities(pass.tables);
+                island.store_velocities(context, pass.tables);
             }
             kicks.apply(pass.tables);
             if !repeats {
@@ -212,9 +239,9 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
 
             sweep!(pass, resistances, 2 * grain, |batch, rows| batch.solve(zero, rows));
             for island in factored.iter_mut() {
-                island.load_velocities(pass.tables);
+                island.load_velocities(context, pass.tables);
                 island.solve(context);
-                island.store_velocities(pass.tables);
+                island.store_velocities(context, pass.tables);
             }
             sweep!(pass, joints, joint_grain, |batch, rows| batch.solve(zero, rows, timing));
             sweep!(pass, contacts, grain, |batch, rows| batch.solve(zero, rows, timing));
@@ -223,7 +250,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
                 batch.center_move(zero, rows, timing);
             });
             for island in factored.iter_mut() {
-                island.load_velocities(pass.tables);
+                island.load_velocities(context, pass.tables);
                 island.converge(context);
             }
 
@@ -242,7 +269,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
                 batch.relax(zero, rows, timing, is_last)
             });
             sweep!(pass, resistances, 2 * grain, |batch, rows| batch.solve(zero, rows));
-            factored.iter_mut().for_each(|island| island.load_velocities(pass.tables));
+            factored.iter_mut().for_each(|island| island.load_velocities(context, pass.tables));
         }
         factored.iter_mut().for_each(|island| island.settle(context));
         if timing.adapts {

@@ -133,7 +133,7 @@ impl Solver {
         }
 
         let lists = Mutex::new(std::mem::take(solved));
-        let Model { bodies, joints, settings, fields, ground, .. } = model;
+        let Model { bodies, joints, settings, fields, .. } = model;
         let [body_ledger, pair_ledger, joint_ledger] = &mut self.ledgers;
         let context = Context {
             bodies: Loans::new(bodies, layout.bodies.iter().copied(), layout.version, body_ledger),
@@ -145,7 +145,6 @@ impl Solver {
             welds: attachments.welds,
             resistances: attachments.resistances,
             controllers,
-            ground: *ground,
             time: clock.time,
             dt: clock.dt,
             workers: workers.count(),

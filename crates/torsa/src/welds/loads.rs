@@ -89,7 +89,7 @@ impl<D: Dimension> Stiffness<D> {
     }
 
     fn stretch((nodes, row): &([u32; 2], [BlockVector<D>; 2]), x: &[BlockVector<D>]) -> f64 {
-        (0..2).map(|side| x.get(nodes[side] as usize).map_or(0.0, |x| dot::<D>(&row[side], x))).sum()
+        (0..2).map(|side| x.get(nodes[side] as usize).map_or(0.0, |x| dot::<D, _>(&row[side], x))).sum()
     }
 
     /// Adds `scale` K x.
@@ -97,7 +97,7 @@ impl<D: Dimension> Stiffness<D> {
         for entry @ (nodes, row) in &self.rows {
             let load = scale * Self::stretch(entry, x);
             (0..2).for_each(|side| {
-                sum.get_mut(nodes[side] as usize).into_iter().for_each(|it| add_scaled::<D>(it, &row[side], load))
+                sum.get_mut(nodes[side] as usize).into_iter().for_each(|it| add_scaled::<D, _>(it, &row[side], load))
             });
         }
     }
@@ -117,7 +117,7 @@ impl<D: Dimension> LoadSolver<D> {
     fn solve(&mut self, Frame { stiffness, displacements }: &mut Frame<D>) {
         let Self { residual, search, image, .. } = self;
         let product =
-            |a: &[BlockVector<D>], b: &[BlockVector<D>]| a.iter().zip(b).map(|(a, b)| dot::<D>(a, b)).sum::<f64>();
+            |a: &[BlockVector<D>], b: &[BlockVector<D>]| a.iter().zip(b).map(|(a, b)| dot::<D, _>(a, b)).sum::<f64>();
         let floor = TOLERANCE * TOLERANCE * product(residual, residual);
         if !(floor > 0.0 && floor.is_finite()) {
             return displacements.fill(zero_vector::<D>());
@@ -133,13 +133,13 @@ impl<D: Dimension> LoadSolver<D> {
             image.clone_from(residual);
             stiffness.factors.solve(&stiffness.pattern, image);
             let size = product(residual, image);
-            image.iter_mut().zip(&*search).for_each(|(next, last)| add_scaled::<D>(next, last, size / last_size));
+            image.iter_mut().zip(&*search).for_each(|(next, last)| add_scaled::<D, _>(next, last, size / last_size));
             std::mem::swap(search, image);
             image.fill(zero_vector::<D>());
             stiffness.add_product(search, 1.0, image);
             let length = size / product(search, image);
-            displacements.iter_mut().zip(&*search).for_each(|(x, way)| add_scaled::<D>(x, way, length));
-            residual.iter_mut().zip(&*image).for_each(|(left, part)| add_scaled::<D>(left, part, -length));
+            displacements.iter_mut().zip(&*search).for_each(|(x, way)| add_scaled::<D, _>(x, way, length));
+            residual.iter_mut().zip(&*image).for_each(|(left, part)| add_scaled::<D, _>(left, part, -length));
             last_size = size;
         }
     }

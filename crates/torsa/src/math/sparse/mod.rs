@@ -7,19 +7,15 @@ mod ordering;
 pub use factor::BlockMatrix;
 pub use ordering::{MinimumDegree, Pattern};
 
-use super::{Dimension, Few, Spatial};
+use super::wide::Number;
+use super::{Dimension, Spatial};
 
 /// One number for each of a body's degrees of freedom.
-pub type BlockVector<D> = <D as Dimension>::Freedoms<f64>;
-
-#[inline(always)]
-pub fn zero_vector<D: Dimension>() -> BlockVector<D> {
-    Few::all(0.0)
-}
+pub type BlockVector<D, N = f64> = <D as Dimension>::Freedoms<N>;
 
 /// The sums run in pairs, which fill a register on every platform and round alike on all.
 #[inline(always)]
-pub fn dot<D: Dimension>(a: &BlockVector<D>, b: &BlockVector<D>) -> f64 {
+pub fn dot<D: Dimension, N: Number>(a: &BlockVector<D, N>, b: &BlockVector<D, N>) -> N {
     if D::AXES == 2 {
         return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
     }
@@ -27,10 +23,15 @@ pub fn dot<D: Dimension>(a: &BlockVector<D>, b: &BlockVector<D>) -> f64 {
 }
 
 #[inline(always)]
-pub fn add_scaled<D: Dimension>(sum: &mut BlockVector<D>, term: &BlockVector<D>, factor: f64) {
+pub fn add_scaled<D: Dimension, N: Number>(sum: &mut BlockVector<D, N>, term: &BlockVector<D, N>, factor: N) {
     for i in 0..Spatial::<D>::LEN {
         sum[i] += term[i] * factor;
     }
+}
+
+#[inline(always)]
+pub fn zero_vector<D: Dimension>() -> BlockVector<D> {
+    super::Few::all(0.0)
 }
 
 #[cfg(all(test, feature = "2d", feature = "3d"))]

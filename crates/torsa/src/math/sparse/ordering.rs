@@ -7,7 +7,7 @@ use std::ops::Range;
 const NOT_ELIMINATED: u32 = u32::MAX;
 
 /// Where a factor has blocks to the right of its diagonal. Nodes are numbered in their order of elimination.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Pattern {
     /// Where each node's blocks end.
     ends: Vec<u32>,

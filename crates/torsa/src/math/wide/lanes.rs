@@ -1,10 +1,14 @@
-use std::f32::consts::PI;
-use std::ops::{Add, AddAssign, Div, IndexMut, Mul, Neg, Sub, SubAssign};
+use std::ops::IndexMut;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, f32x4};
+use fearless_simd::{Level, f32x4, f64x2};
 
+use super::Real;
+use super::halves::Halves;
 use crate::base::SimdWidth;
+
+/// No register has more.
+pub const MAX_LANES: usize = 16;
 
 /// Rows that are each some blocks of four numbers.
 pub trait Table {
@@ -12,89 +16,18 @@ pub trait Table {
     fn write(&self, row: u32, part: usize, block: [f32; 4]);
 }
 
-/// A register of `f32`. Only operations that round alike on every platform are offered.
+/// A register of `f32`.
 ///
 /// # Safety
 ///
 /// `gather` and `scatter` may use only the rows that they are given, and `gather` may only read, with no reference kept.
-pub unsafe trait Lanes:
-    Copy
-    + Send
-    + Sync
-    + 'static
-    + Add<Output = Self>
-    + Sub<Output = Self>
-    + Mul<Output = Self>
-    + Div<Output = Self>
-    + Neg<Output = Self>
-    + Add<f32, Output = Self>
-    + Sub<f32, Output = Self>
-    + Mul<f32, Output = Self>
-    + AddAssign
-    + SubAssign
-    + IndexMut<usize, Output = f32>
-{
-    const COUNT: usize;
+pub unsafe trait Lanes: Real + IndexMut<usize, Output = f32> {
     /// A row number for each lane.
     type Indices: Copy + Default + Send + Sync + AsRef<[u32]> + AsMut<[u32]>;
 
-    /// `value` in every lane. `self` is only the proof that the instruction set is there.
-    fn filled(self, value: f32) -> Self;
-    fn square_root(self) -> Self;
-    /// `then` where `self < other`, and `otherwise` elsewhere.
-    fn if_below(self, other: Self, then: Self, otherwise: Self) -> Self;
-    /// Whether `self < other` in any lane.
-    fn any_below(self, other: Self) -> bool;
-    /// Runs `kernel` with this instruction set turned on.
-    fn vectorize<R>(self, kernel: impl FnOnce() -> R) -> R;
     /// The four numbers in block `part` of each lane's row, as four registers.
     fn gather(self, rows: &impl Table, indices: &Self::Indices, part: usize) -> [Self; 4];
     fn scatter(columns: [Self; 4], rows: &impl Table, indices: &Self::Indices, part: usize);
-
-    #[inline(always)]
-    fn at_most(self, other: Self) -> Self {
-        self.if_below(other, self, other)
-    }
-
-    #[inline(always)]
-    fn at_least(self, other: Self) -> Self {
-        other.if_below(self, self, other)
-    }
-
-    /// Clamped to ±`limit`.
-    #[inline(always)]
-    fn within(self, limit: Self) -> Self {
-        self.at_least(-limit).at_most(limit)
-    }
-
-    #[inline(always)]
-    fn inverse_or_zero(self) -> Self {
-        self.filled(f32::MIN_POSITIVE).if_below(self, self.filled(1.0) / self, self.filled(0.0))
-    }
-
-    /// The nearest whole number, below 2²². Adding 1.5 × 2²³ leaves no bits for a fraction.
-    #[inline(always)]
-    fn nearest_whole(self) -> Self {
-        self + 12_582_912.0 - 12_582_912.0
-    }
-
-    /// The angle of the point (`x`, `self`), by a polynomial on one octant (Abramowitz and Stegun, 4.4.49).
-    #[inline(always)]
-    fn angle_with(self, x: Self) -> Self {
-        let zero = self.filled(0.0);
-        let y = self;
-        let (run, rise) = (x.at_least(-x), y.at_least(-y));
-        let tan = run.at_most(rise) * run.at_least(rise).inverse_or_zero();
-        // In pairs, so that few products wait for another.
-        let square = tan * tan;
-        let fourth = square * square;
-        let low = (square * 0.199_935_51 - 0.333_331_45) + fourth * (square * 0.106_562_64 - 0.142_089);
-        let high = (square * 0.042_909_615 - 0.075_289_64) + fourth * (square * 0.002_866_225_7 - 0.016_165_737);
-        let octant = tan + tan * square * (low + fourth * fourth * high);
-        let acute = run.if_below(rise, self.filled(0.5 * PI) - octant, octant);
-        let acute = y.if_below(zero, -acute, acute);
-        x.if_below(zero, y.if_below(zero, self.filled(-PI), self.filled(PI)) - acute, acute)
-    }
 }
 
 /// A register as blocks of four lanes.
@@ -115,19 +48,24 @@ fn transpose<L: Blocks>([a, b, c, d]: [L; 4]) -> [L; 4] {
     [first, second, third, fourth]
 }
 
-macro_rules! lanes_basics {
-    ($count:literal) => {
+macro_rules! number_basics {
+    ($element:ty, $count:literal) => {
+        type Element = $element;
         const COUNT: usize = $count;
-        type Indices = [u32; $count];
 
         #[inline(always)]
-        fn filled(self, value: f32) -> Self {
+        fn filled(self, value: $element) -> Self {
             Self::splat(self.simd, value)
         }
 
         #[inline(always)]
-        fn square_root(self) -> Self {
-            self.sqrt()
+        fn lane(&self, lane: usize) -> $element {
+            self[lane]
+        }
+
+        #[inline(always)]
+        fn set_lane(&mut self, lane: usize, value: $element) {
+            self[lane] = value;
         }
 
         #[inline(always)]
@@ -144,6 +82,45 @@ macro_rules! lanes_basics {
         fn vectorize<R>(self, kernel: impl FnOnce() -> R) -> R {
             self.simd.vectorize(kernel)
         }
+    };
+}
+
+/// The arithmetic of a register of `f32` with `$count` lanes, and of one of `f64` with `$half`.
+macro_rules! registers {
+    ([$($simd:ident)?] $single:ty, $count:literal, $double:ty, $half:literal) => {
+        impl$(<$simd: Simd>)? crate::math::wide::Number for $single {
+            number_basics!(f32, $count);
+        }
+
+        impl$(<$simd: Simd>)? crate::math::wide::Number for $double {
+            number_basics!(f64, $half);
+        }
+
+        impl$(<$simd: Simd>)? Real for $single {
+            type Double = Halves<$double>;
+
+            #[inline(always)]
+            fn square_root(self) -> Self {
+                self.sqrt()
+            }
+
+            #[inline(always)]
+            fn widened(self) -> Self::Double {
+                let (low, high) = self.widen();
+                Halves(low, high)
+            }
+
+            #[inline(always)]
+            fn narrowed(Halves(low, high): Self::Double) -> Self {
+                low.narrow(high)
+            }
+        }
+    };
+}
+
+macro_rules! lanes_basics {
+    ($count:literal) => {
+        type Indices = [u32; $count];
 
         #[inline(always)]
         fn gather(self, rows: &impl Table, indices: &[u32; $count], part: usize) -> [Self; 4] {
@@ -177,6 +154,8 @@ macro_rules! lanes_basics {
 fn block<S: Simd>(simd: S, rows: &impl Table, index: u32, part: usize) -> f32x4<S> {
     f32x4::load_array_ref(simd, rows.read(index, part))
 }
+
+registers!([S] f32x4<S>, 4, f64x2<S>, 2);
 
 // SAFETY: its gather and scatter keep to the given rows.
 unsafe impl<S: Simd> Lanes for f32x4<S> {
@@ -225,9 +204,12 @@ mod x86 {
     use std::arch::x86_64::*;
 
     use fearless_simd::prelude::*;
-    use fearless_simd::{Avx2, Avx512, f32x8, f32x16, kernel};
+    use fearless_simd::{Avx2, Avx512, f32x8, f32x16, f64x4, f64x8, kernel};
 
-    use super::{Blocks, Lanes, Table, block, transpose};
+    use super::{Blocks, Halves, Lanes, Real, Table, block, transpose};
+
+    registers!([] f32x8<Avx2>, 8, f64x4<Avx2>, 4);
+    registers!([] f32x16<Avx512>, 16, f64x8<Avx512>, 8);
 
     kernel!(
         #[inline(always)]

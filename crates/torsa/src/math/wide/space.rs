@@ -1,207 +1,20 @@
-use std::ops::{Add, AddAssign, Index, IndexMut, Mul, Neg, Sub, SubAssign};
+//! The algebra of each dimension, in lanes.
 
-use super::{Lanes, Table};
-use crate::math::{Dimension, Linear, Spatial};
+use super::columns::Wide;
+use super::{Columns, Lanes, Motion, Real, Table};
+use crate::math::Dimension;
 
 pub type Vector<D, L> = <<D as Dimension>::Wide<L> as WideSpace<D, L>>::Vector;
 pub type Angular<D, L> = <<D as Dimension>::Wide<L> as WideSpace<D, L>>::Angular;
 pub type Inertia<D, L> = <<D as Dimension>::Wide<L> as WideSpace<D, L>>::Inertia;
 pub type Turn<D, L> = <<D as Dimension>::Wide<L> as WideSpace<D, L>>::Turn;
 
-/// A small vector in each lane, held as one register for each component.
-pub trait Columns<L: Lanes>:
-    Copy
-    + Send
-    + Sync
-    + 'static
-    + Add<Output = Self>
-    + Sub<Output = Self>
-    + Neg<Output = Self>
-    + Mul<L, Output = Self>
-    + AddAssign
-    + SubAssign
-    + IndexMut<usize, Output = L>
-{
-    const LEN: usize;
-
-    fn repeat(value: L) -> Self;
-
-    /// From the first of `columns`.
-    #[inline(always)]
-    fn from_slice(columns: &[L]) -> Self {
-        let mut all = Self::repeat(columns[0]);
-        for i in 1..Self::LEN {
-            all[i] = columns[i];
-        }
-        all
-    }
-
-    /// The unit vector along an axis.
-    #[inline(always)]
-    fn unit(zero: L, axis: usize) -> Self {
-        let mut all = Self::repeat(zero);
-        for i in 0..Self::LEN {
-            all[i] = zero.filled(if i == axis { 1.0 } else { 0.0 });
-        }
-        all
-    }
-
-    #[inline(always)]
-    fn dot(self, other: Self) -> L {
-        let mut sum = self[0] * other[0];
-        for i in 1..Self::LEN {
-            sum += self[i] * other[i];
-        }
-        sum
-    }
-
-    /// The product, component by component.
-    #[inline(always)]
-    fn times(mut self, other: Self) -> Self {
-        for i in 0..Self::LEN {
-            self[i] = self[i] * other[i];
-        }
-        self
-    }
-
-    /// Shortened, if need be, to `limit`.
-    #[inline(always)]
-    fn capped(mut self, limit: L) -> Self {
-        if Self::LEN == 1 {
-            self[0] = self[0].within(limit);
-            return self;
-        }
-        let length = self.dot(self).square_root();
-        self * limit.if_below(length, limit / length, limit.filled(1.0))
-    }
-
-    #[inline(always)]
-    fn set_lane<V: Linear>(&mut self, lane: usize, value: V) {
-        for i in 0..V::LEN {
-            self[i][lane] = value.at(i);
-        }
-    }
-
-    /// From the parts of a rotation.
-    #[inline(always)]
-    fn set_turn(&mut self, lane: usize, parts: [f32; 4]) {
-        for (i, part) in parts.into_iter().enumerate().take(Self::LEN) {
-            self[i][lane] = part;
-        }
-    }
-
-    #[inline(always)]
-    fn lane<V: Linear>(&self, lane: usize) -> V {
-        V::from_fn(|i| self[i][lane])
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct Wide<L, const N: usize>([L; N]);
-
-impl<L: Lanes, const N: usize> Columns<L> for Wide<L, N> {
-    const LEN: usize = N;
-
-    #[inline(always)]
-    fn repeat(value: L) -> Self {
-        Self([value; N])
-    }
-}
-
-impl<L, const N: usize> Index<usize> for Wide<L, N> {
-    type Output = L;
-
-    #[inline(always)]
-    fn index(&self, index: usize) -> &L {
-        &self.0[index]
-    }
-}
-
-impl<L, const N: usize> IndexMut<usize> for Wide<L, N> {
-    #[inline(always)]
-    fn index_mut(&mut self, index: usize) -> &mut L {
-        &mut self.0[index]
-    }
-}
-
-macro_rules! by_component {
-    ($op:ident::$method:ident, $assign:ident::$assign_method:ident) => {
-        impl<L: Lanes, const N: usize> $assign for Wide<L, N> {
-            #[inline(always)]
-            fn $assign_method(&mut self, other: Self) {
-                for i in 0..N {
-                    self[i].$assign_method(other[i]);
-                }
-            }
-        }
-
-        impl<L: Lanes, const N: usize> $op for Wide<L, N> {
-            type Output = Self;
-
-            #[inline(always)]
-            fn $method(mut self, other: Self) -> Self {
-                self.$assign_method(other);
-                self
-            }
-        }
-    };
-}
-
-by_component!(Add::add, AddAssign::add_assign);
-by_component!(Sub::sub, SubAssign::sub_assign);
-
-impl<L: Lanes, const N: usize> Neg for Wide<L, N> {
-    type Output = Self;
-
-    #[inline(always)]
-    fn neg(mut self) -> Self {
-        for i in 0..N {
-            self[i] = -self[i];
-        }
-        self
-    }
-}
-
-impl<L: Lanes, const N: usize> Mul<L> for Wide<L, N> {
-    type Output = Self;
-
-    #[inline(always)]
-    fn mul(self, factor: L) -> Self {
-        self.times(Self::repeat(factor))
-    }
-}
-
-/// A velocity and a spin, or a shift and a turn, in each lane.
-#[derive(Clone, Copy)]
-pub struct Motion<D: Dimension, L: Lanes> {
-    pub linear: Vector<D, L>,
-    pub angular: Angular<D, L>,
-}
-
-impl<D: Dimension, L: Lanes> Motion<D, L> {
-    #[inline(always)]
-    pub fn zeroed(zero: L) -> Self {
-        Self { linear: Columns::repeat(zero), angular: Columns::repeat(zero) }
-    }
-
-    #[inline(always)]
-    pub fn set_lane(&mut self, lane: usize, value: Spatial<D>) {
-        self.linear.set_lane(lane, value.linear);
-        self.angular.set_lane(lane, value.angular);
-    }
-
-    #[inline(always)]
-    pub fn lane(&self, lane: usize) -> Spatial<D> {
-        Spatial::new(self.linear.lane(lane), self.angular.lane(lane))
-    }
-}
-
 /// The wide counterpart of [`Dimension`].
 ///
 /// # Safety
 ///
 /// `gather` and `scatter` may use only the rows that they are given, and `gather` may only read, with no reference kept.
-pub unsafe trait WideSpace<D: Dimension, L: Lanes> {
+pub unsafe trait WideSpace<D: Dimension, L: Real> {
     type Vector: Columns<L>;
     type Angular: Columns<L>;
     /// The entries of a symmetric tensor that [`WideSpace::ENTRIES`] lists.
@@ -217,11 +30,15 @@ pub unsafe trait WideSpace<D: Dimension, L: Lanes> {
     fn tangents(normal: Self::Vector) -> [Self::Vector; 2];
     /// Turned further by a small angle about the world's axes.
     fn turned(rotation: Self::Turn, angle: Self::Angular) -> Self::Turn;
+    /// The turn about `angle` by its length, however great that is.
+    fn exp(angle: Self::Angular) -> Self::Turn;
     fn inverted(rotation: Self::Turn) -> Self::Turn;
     fn unturned(zero: L) -> Self::Turn;
     /// `inner`, then `outer`.
     fn compose(outer: Self::Turn, inner: Self::Turn) -> Self::Turn;
     fn rotate(rotation: Self::Turn, vector: Self::Vector) -> Self::Vector;
+    /// The angular axes, turned. The plane has only the first.
+    fn axes(rotation: Self::Turn) -> [Self::Angular; 3];
     /// spin × arm
     fn swing(spin: Self::Angular, arm: Self::Vector) -> Self::Vector;
     /// The cross product of two spins, which is zero in the plane.
@@ -229,22 +46,39 @@ pub unsafe trait WideSpace<D: Dimension, L: Lanes> {
     /// The spin about a vector, which is zero in the plane.
     fn axial(vector: Self::Vector) -> Self::Angular;
     fn rotate_angular(rotation: Self::Turn, angular: Self::Angular) -> Self::Angular;
-    fn gather(zero: L, rows: &impl Table, indices: &L::Indices) -> Motion<D, L>;
-    fn scatter(motion: Motion<D, L>, rows: &impl Table, indices: &L::Indices);
+    fn gather(zero: L, rows: &impl Table, indices: &L::Indices) -> Motion<D, L>
+    where
+        L: Lanes;
+    fn scatter(motion: Motion<D, L>, rows: &impl Table, indices: &L::Indices)
+    where
+        L: Lanes;
 }
 
 /// cos x and (sin x) / x from x², exact to rounding below 0.5 rad and sound up to 2 rad.
 #[inline(always)]
-fn cos_sinc<L: Lanes>(square: L) -> (L, L) {
+fn cos_sinc<L: Real>(square: L) -> (L, L) {
     let cos = (((square * (1.0 / 40320.0) - 1.0 / 720.0) * square + 1.0 / 24.0) * square - 0.5) * square + 1.0;
     let sinc =
         (((square * (1.0 / 362880.0) - 1.0 / 5040.0) * square + 1.0 / 120.0) * square - 1.0 / 6.0) * square + 1.0;
     (cos, sinc)
 }
 
+/// The same for any x. Lanes that are past the series take the library's functions.
 #[inline(always)]
-fn normalized<L: Lanes, C: Columns<L>>(columns: C) -> C {
-    columns * columns.dot(columns).square_root().inverse_or_zero()
+fn exact_cos_sinc<L: Real>(square: L) -> (L, L) {
+    const SERIES_END: f32 = 0.25;
+    let (mut cos, mut sinc) = cos_sinc(square);
+    if square.filled(SERIES_END).any_below(square) {
+        for lane in 0..L::COUNT {
+            if square.lane(lane) > SERIES_END {
+                let angle = square.lane(lane).sqrt();
+                let (own_sin, own_cos) = libm::sincosf(angle);
+                cos.set_lane(lane, own_cos);
+                sinc.set_lane(lane, own_sin / angle);
+            }
+        }
+    }
+    (cos, sinc)
 }
 
 #[cfg(feature = "2d")]
@@ -252,7 +86,7 @@ pub struct Wide2;
 
 #[cfg(feature = "2d")]
 // SAFETY: its gather and scatter keep to the given rows.
-unsafe impl<L: Lanes> WideSpace<crate::Dim2, L> for Wide2 {
+unsafe impl<L: Real> WideSpace<crate::Dim2, L> for Wide2 {
     type Vector = Wide<L, 2>;
     type Angular = Wide<L, 1>;
     type Inertia = Wide<L, 1>;
@@ -278,7 +112,13 @@ unsafe impl<L: Lanes> WideSpace<crate::Dim2, L> for Wide2 {
     #[inline(always)]
     fn turned(rotation: Wide<L, 2>, Wide([angle]): Wide<L, 1>) -> Wide<L, 2> {
         let (cos, sinc) = cos_sinc(angle * angle);
-        normalized(Self::compose(Wide([cos, sinc * angle]), rotation))
+        Self::compose(Wide([cos, sinc * angle]), rotation).normalized()
+    }
+
+    #[inline(always)]
+    fn exp(Wide([angle]): Wide<L, 1>) -> Wide<L, 2> {
+        let (cos, sinc) = exact_cos_sinc(angle * angle);
+        Wide([cos, sinc * angle])
     }
 
     #[inline(always)]
@@ -302,6 +142,11 @@ unsafe impl<L: Lanes> WideSpace<crate::Dim2, L> for Wide2 {
     }
 
     #[inline(always)]
+    fn axes(rotation: Wide<L, 2>) -> [Wide<L, 1>; 3] {
+        [Wide([rotation[0].filled(1.0)]); 3]
+    }
+
+    #[inline(always)]
     fn swing(Wide([spin]): Wide<L, 1>, Wide([x, y]): Wide<L, 2>) -> Wide<L, 2> {
         Wide([-y * spin, x * spin])
     }
@@ -322,13 +167,19 @@ unsafe impl<L: Lanes> WideSpace<crate::Dim2, L> for Wide2 {
     }
 
     #[inline(always)]
-    fn gather(zero: L, rows: &impl Table, indices: &L::Indices) -> Motion<crate::Dim2, L> {
+    fn gather(zero: L, rows: &impl Table, indices: &L::Indices) -> Motion<crate::Dim2, L>
+    where
+        L: Lanes,
+    {
         let [x, y, angle, _] = zero.gather(rows, indices, 0);
         Motion { linear: Wide([x, y]), angular: Wide([angle]) }
     }
 
     #[inline(always)]
-    fn scatter(Motion { linear, angular }: Motion<crate::Dim2, L>, rows: &impl Table, indices: &L::Indices) {
+    fn scatter(Motion { linear, angular }: Motion<crate::Dim2, L>, rows: &impl Table, indices: &L::Indices)
+    where
+        L: Lanes,
+    {
         L::scatter([linear[0], linear[1], angular[0], angular[0].filled(0.0)], rows, indices, 0);
     }
 }
@@ -338,7 +189,7 @@ pub struct Wide3;
 
 #[cfg(feature = "3d")]
 // SAFETY: its gather and scatter keep to the given rows.
-unsafe impl<L: Lanes> WideSpace<crate::Dim3, L> for Wide3 {
+unsafe impl<L: Real> WideSpace<crate::Dim3, L> for Wide3 {
     type Vector = Wide<L, 3>;
     type Angular = Wide<L, 3>;
     type Inertia = Wide<L, 6>;
@@ -369,7 +220,14 @@ unsafe impl<L: Lanes> WideSpace<crate::Dim3, L> for Wide3 {
     fn turned(rotation: Wide<L, 4>, angle: Wide<L, 3>) -> Wide<L, 4> {
         let (cos, sinc) = cos_sinc(angle.dot(angle) * 0.25);
         let Wide([x, y, z]) = angle * (sinc * 0.5);
-        normalized(Self::compose(Wide([x, y, z, cos]), rotation))
+        Self::compose(Wide([x, y, z, cos]), rotation).normalized()
+    }
+
+    #[inline(always)]
+    fn exp(angle: Wide<L, 3>) -> Wide<L, 4> {
+        let (cos, sinc) = exact_cos_sinc(angle.dot(angle) * 0.25);
+        let Wide([x, y, z]) = angle * (sinc * 0.5);
+        Wide([x, y, z, cos])
     }
 
     #[inline(always)]
@@ -396,6 +254,16 @@ unsafe impl<L: Lanes> WideSpace<crate::Dim3, L> for Wide3 {
     }
 
     #[inline(always)]
+    fn axes(Wide([x, y, z, w]): Wide<L, 4>) -> [Wide<L, 3>; 3] {
+        let (x2, y2, z2, one) = (x + x, y + y, z + z, w.filled(1.0));
+        [
+            Wide([one - (y * y2 + z * z2), x * y2 + w * z2, x * z2 - w * y2]),
+            Wide([x * y2 - w * z2, one - (x * x2 + z * z2), y * z2 + w * x2]),
+            Wide([x * z2 + w * y2, y * z2 - w * x2, one - (x * x2 + y * y2)]),
+        ]
+    }
+
+    #[inline(always)]
     fn swing(spin: Wide<L, 3>, arm: Wide<L, 3>) -> Wide<L, 3> {
         Self::cross(spin, arm)
     }
@@ -418,14 +286,20 @@ unsafe impl<L: Lanes> WideSpace<crate::Dim3, L> for Wide3 {
     }
 
     #[inline(always)]
-    fn gather(zero: L, rows: &impl Table, indices: &L::Indices) -> Motion<crate::Dim3, L> {
+    fn gather(zero: L, rows: &impl Table, indices: &L::Indices) -> Motion<crate::Dim3, L>
+    where
+        L: Lanes,
+    {
         let [x, y, z, i] = zero.gather(rows, indices, 0);
         let [j, k, ..] = zero.gather(rows, indices, 1);
         Motion { linear: Wide([x, y, z]), angular: Wide([i, j, k]) }
     }
 
     #[inline(always)]
-    fn scatter(Motion { linear, angular }: Motion<crate::Dim3, L>, rows: &impl Table, indices: &L::Indices) {
+    fn scatter(Motion { linear, angular }: Motion<crate::Dim3, L>, rows: &impl Table, indices: &L::Indices)
+    where
+        L: Lanes,
+    {
         let zero = angular[0].filled(0.0);
         L::scatter([linear[0], linear[1], linear[2], angular[0]], rows, indices, 0);
         L::scatter([angular[1], angular[2], zero, zero], rows, indices, 1);

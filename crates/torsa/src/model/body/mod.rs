@@ -17,7 +17,7 @@ pub use clearance::Clearance;
 pub use fat_box_slack::FatBoxSlack;
 pub use mass::{InverseMass, MassOverride, WorldInverseMass, inverse_or_zero, stand_in};
 pub use options::{BodyKind, BodyOptions, Locks};
-pub use principal_inertia::PrincipalInertia;
+pub use principal_inertia::{PrincipalInertia, coast};
 use record::BodyRecord;
 
 /// The solver index of a body that the solver does not advance.

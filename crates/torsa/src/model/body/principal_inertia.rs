@@ -1,5 +1,6 @@
 //! The rotation of a body whose moments of inertia differ, by Euler's equations.
 
+use crate::math::wide::{Angular, Columns, Real, Turn, WideSpace};
 use crate::math::{Dimension, Linear, Rotation, Tensor};
 
 #[derive(Clone, Copy, Debug)]
@@ -16,24 +17,6 @@ impl<D: Dimension> PrincipalInertia<D> {
     pub fn new(inverse_inertia: D::Inertia) -> Self {
         let (axes, inverse_moments) = inverse_inertia.principal();
         Self { axes, inverse_moments, known: [D::Angular::ZERO; 2] }
-    }
-
-    /// The same with no moment of inertia less than this.
-    #[inline]
-    pub fn with_least_moment(&self, moment: f32) -> Self {
-        let inverse_moments = self.inverse_moments.map_each(|inverse| inverse / (inverse * moment).max(1.0));
-        Self { inverse_moments, ..*self }
-    }
-
-    /// Its principal axes in the world, each times the square root of its inverse moment.
-    #[inline]
-    pub fn inverse_inertia_roots(&self, rotation: D::Rotation) -> [D::Angular; 3] {
-        let frame = rotation.compose(self.axes);
-        let mut roots = [D::Angular::ZERO; 3];
-        for (axis, root) in roots.iter_mut().enumerate().take(D::Angular::LEN) {
-            *root = frame.rotate_angular(D::Angular::axis(axis) * self.inverse_moments.at(axis).sqrt());
-        }
-        roots
     }
 
     pub fn forget(&mut self) {
@@ -70,12 +53,6 @@ impl<D: Dimension> PrincipalInertia<D> {
         frame.rotate_angular(frame.inverted().rotate_angular(angular) * factors)
     }
 
-    /// rad/s. No part of its spin is faster, however it is turned.
-    #[inline]
-    pub fn fastest_spin(&self, momentum: D::Angular) -> f32 {
-        momentum.length() * self.inverse_moments.at(D::Angular::LEN - 1)
-    }
-
     /// Its greatest moment over its least.
     #[inline]
     pub fn slenderness(&self) -> f32 {
@@ -90,30 +67,39 @@ impl<D: Dimension> PrincipalInertia<D> {
     }
 
     /// The rotation after `time` without torque.
-    ///
-    /// The energy is split into that of a ball with the middle moment and a remainder about each of the other two
-    /// axes. Each part alone is a steady turn, so their symmetric sequence keeps the angular momentum exactly and
-    /// the energy within a bound (McLachlan 1993; Dullweber, Leimkuhler and McLachlan 1997).
     #[inline]
     pub fn coast(&self, rotation: D::Rotation, momentum: D::Angular, time: f32) -> D::Rotation {
-        let last = D::Angular::LEN - 1;
-        let middle = self.inverse_moments.at(D::Angular::LEN / 2);
-        let mut frame = rotation.compose(self.axes);
-        let mut local = frame.inverted().rotate_angular(momentum);
-        let mut turn_about = |axis: usize, time: f32| {
-            let turn = D::Rotation::about_axis(axis, (self.inverse_moments.at(axis) - middle) * local.at(axis) * time);
-            local = turn.inverted().rotate_angular(local);
-            turn
-        };
-        // A capsule or a cylinder has only one such remainder.
-        let inner = match [0, last].map(|axis| self.inverse_moments.at(axis) == middle) {
-            [true, _] => turn_about(last, time),
-            [false, true] => turn_about(0, time),
-            [false, false] => {
-                turn_about(last, 0.5 * time).compose(turn_about(0, time)).compose(turn_about(last, 0.5 * time))
-            }
-        };
-        frame = D::Rotation::exp(momentum * (middle * time)).compose(frame);
-        frame.compose(inner.compose(self.axes.inverted())).renormalized_fast()
+        let frame = Columns::splat_turn(0.0, rotation.compose(self.axes).parts());
+        let (inverse_moments, momentum) = (Columns::splat(0.0, self.inverse_moments), Columns::splat(0.0, momentum));
+        let frame = coast::<D, f32>(frame, inverse_moments, momentum, time).turn::<D>(0);
+        frame.compose(self.axes.inverted()).renormalized_fast()
     }
+}
+
+/// Where the `frame` of a body's principal axes comes to in `time` without torque.
+///
+/// The energy is split into that of a ball with the middle moment and a remainder about each of the other two
+/// axes. Each part alone is a steady turn, so their symmetric sequence keeps the angular momentum exactly and
+/// the energy within a bound (McLachlan 1993; Dullweber, Leimkuhler and McLachlan 1997).
+#[inline(always)]
+pub fn coast<D: Dimension, L: Real>(
+    frame: Turn<D, L>,
+    inverse_moments: Angular<D, L>,
+    momentum: Angular<D, L>,
+    time: L,
+) -> Turn<D, L> {
+    let (zero, last, middle) = (time.zero(), D::Angular::LEN - 1, inverse_moments[D::Angular::LEN / 2]);
+    let mut local = D::Wide::<L>::rotate_angular(D::Wide::<L>::inverted(frame), momentum);
+    let mut frame = D::Wide::<L>::compose(D::Wide::<L>::exp(momentum * (middle * time)), frame);
+    // A capsule or a cylinder has only one remainder, and takes it in one turn.
+    let closing_time = (middle - inverse_moments[0]).select(time * 0.5, zero);
+    for (axis, time) in [(last, time - closing_time), (0, time), (last, closing_time)] {
+        let angle = (inverse_moments[axis] - middle) * local[axis] * time;
+        if angle.magnitude().any() {
+            let turn = D::Wide::<L>::exp(Angular::<D, L>::unit(zero, axis) * angle);
+            frame = D::Wide::<L>::compose(frame, turn);
+            local = D::Wide::<L>::rotate_angular(D::Wide::<L>::inverted(turn), local);
+        }
+    }
+    frame
 }

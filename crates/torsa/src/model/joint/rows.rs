@@ -103,6 +103,12 @@ impl RowSet {
         Self(rows.iter().fold(u128::from(is_machine) << (u128::BITS - 1), |bits, row| bits | 1 << row.bit()))
     }
 
+    /// A machine has more than that.
+    #[inline(always)]
+    pub fn has_only_locks(self) -> bool {
+        self.0 >> COORDINATE_SLOTS == 0
+    }
+
     #[inline(always)]
     pub fn has(self, role: Role) -> bool {
         self.0 >> (COORDINATE_SLOTS * role as u8) & ((1 << COORDINATE_SLOTS) - 1) != 0

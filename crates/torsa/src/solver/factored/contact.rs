@@ -9,9 +9,9 @@ use super::row::{Bound, Row, Stage};
 use super::scales::{NEGLIGIBLE_ERROR, Rigidity, Scales};
 use crate::base::tuning::{FRICTION_PATCH_DEPTH, SLIP_SPEED};
 use crate::contacts::Manifold;
-use crate::graph::{ContactLoad, Edge};
+use crate::graph::{ContactLoad, Edge, FactoredSet};
 use crate::math::sparse::Pattern;
-use crate::math::wide::Single;
+use crate::math::wide::Columns;
 use crate::math::{Dimension, Few, Linear, Spatial, invert_or_zero};
 use crate::model::Coefficients;
 use crate::solver::context::Context;
@@ -87,9 +87,10 @@ impl<D: Dimension> FactoredContact<D> {
         let [first, second] = pair.bodies.map(|id| context.welds.carrier_of(context.bodies.get(id)));
         let is_adrift = context.layout.islands[context.layout.contacts[edge].island as usize].is_adrift();
         let [a, b] = ends.map(|end| &nodes[end as usize]);
-        let spin = if a.inverse_mass() <= b.inverse_mass() { a.velocity.angular } else { b.velocity.angular };
-        let acceleration =
-            D::swing(spin, a.velocity.linear - b.velocity.linear) * if is_adrift { 0.0 } else { 2.0 * manifold.time };
+        let velocities = [a, b].map(|node| node.velocity.lane(0));
+        let spin = velocities[usize::from(a.inverse_mass() > b.inverse_mass())].angular;
+        let acceleration = D::swing(spin, velocities[0].linear - velocities[1].linear)
+            * if is_adrift { 0.0 } else { 2.0 * manifold.time };
         let surface_accelerations = tangents.map(|tangent| tangent.dot(acceleration));
         let mut contact = Self {
             surface_accelerations,
@@ -104,7 +105,7 @@ impl<D: Dimension> FactoredContact<D> {
             offsets: [second.center - first.center, manifold.offset + of_first - of_second],
             strikes: coefficients.restitution > 0.0 || is_adrift,
             restitution: coefficients.restitution,
-            least_bounce_speed: context.least_bounce_speed(single_vector::<D>(manifold.normal)).0,
+            least_bounce_speed: context.least_bounce_speed(single_vector::<D>(manifold.normal)),
             approach_speed: 0.0,
             total_impulse: 0.0,
             bounce_time: None,
@@ -113,11 +114,9 @@ impl<D: Dimension> FactoredContact<D> {
 
         let arms = |arm: D::Vector| [arm + manifold.offset + of_first, arm + of_second];
         let mut add = |is_angular: bool, force: f32, place: &dyn Fn(&mut Row<D>)| {
-            let mut row = Row::new(ends, pattern, scales.tolerance(is_angular), force);
-            place(&mut row);
-            row.speed = row.speed_at(nodes) as f32;
-            rows.push(row);
-            rows[rows.len() - 1].speed
+            let row = rows.push_mut(Row::new(ends, pattern, scales.tolerance(is_angular), force));
+            place(row);
+            row.speed_at(nodes) as f32
         };
         for (point, separation) in manifold.points().iter().zip(contact.separations.as_mut()) {
             *separation = point.gap;
@@ -151,7 +150,7 @@ impl<D: Dimension> FactoredContact<D> {
     fn arrival(&self, (separation, row): (f32, &Row<D>), nodes: &[Node<D>], [h, lag]: [f32; 2]) -> Option<Arrival> {
         let falling = |side: usize| {
             let node = &nodes[row.nodes[side] as usize];
-            if node.is_held { 0.0 } else { -row.jacobian[side].linear.dot(node.steady_acceleration) }
+            if node.is_held > 0.0 { 0.0 } else { -row.jacobian[side].linear.dot(node.steady_acceleration) }
         };
         let acceleration = falling(0) + falling(1);
         let approach = acceleration * lag - row.speed;
@@ -275,12 +274,13 @@ impl<D: Dimension> FactoredContact<D> {
     pub fn follow(&mut self, time: f32, nodes: &[Node<D>], rows: &mut [Row<D>]) {
         let [a, b] = self.nodes.map(|node| {
             let node = &nodes[node as usize];
-            node.now.motion.linear + node.shift.linear + node.velocity.linear * time
+            (node.now.motion + node.shift + node.velocity * time).lane(0).linear
         });
         let offset = self.offsets[0] + (b - a);
         let change = offset - std::mem::replace(&mut self.offsets[1], offset);
         for row in &mut rows[self.normals.start..self.normals.end + usize::from(self.frictions[0].rows)] {
-            row.jacobian[0].angular += D::cross(change, row.jacobian[0].linear);
+            let Spatial { linear, angular } = row.part(0);
+            row.jacobian[0] = Spatial::new(linear, angular + D::cross(change, linear)).into();
         }
     }
 
@@ -295,25 +295,25 @@ impl<D: Dimension> FactoredContact<D> {
     }
 
     /// Tells its island what sweeps would need to bear its load, unless it is part of a mechanism.
-    pub fn review(&self, context: &Context<D>, rows: &[Row<D>], is_mechanism: impl Fn(u32) -> bool) {
+    pub fn review(&self, context: &Context<D>, rows: &[Row<D>], set: &FactoredSet) {
         let force = self.points(rows).map(|(_, row)| row.force).sum();
         let index = context.layout.contacts[self.edge].island as usize;
-        if self.nodes.into_iter().any(is_mechanism) {
+        if self.nodes.into_iter().any(|node| set.is_mechanism(node)) {
             return context.reviews[index].note_load([0.0; 2], force, false);
         }
         let pair = context.pairs.at(self.edge);
         let bodies = pair.bodies.map(|id| context.welds.carrier_of(context.bodies.get(id)));
         let load = ContactLoad {
-            force: Single(force),
-            inverse_mass: Single(bodies[0].mass.inverse_mass + bodies[1].mass.inverse_mass),
-            tolerance: Single(pair.tolerance),
-            thickness: Single(pair.thickness),
-            island_mass: Single(context.layout.islands[index].mass),
-            max_storeys: Single(context.layout.islands[index].max_storeys(pair.thickness)),
+            force,
+            inverse_mass: bodies[0].mass.inverse_mass + bodies[1].mass.inverse_mass,
+            tolerance: pair.tolerance,
+            thickness: pair.thickness,
+            island_mass: context.layout.islands[index].mass,
+            max_storeys: context.layout.islands[index].max_storeys(pair.thickness),
             is_anchored: !bodies[0].is_movable,
         };
         let is_struck = self.total_impulse > 0.0 && self.approach_speed > self.least_bounce_speed;
-        context.reviews[index].note_load(load.substeps(context.settings, context.dt).map(|it| it.0), force, is_struck);
+        context.reviews[index].note_load(load.substeps(context.settings, context.dt), force, is_struck);
     }
 
     pub fn write_back(&self, context: &mut Context<D>, rows: &[Row<D>]) {
@@ -328,9 +328,9 @@ impl<D: Dimension> FactoredContact<D> {
         manifold.friction = Spatial::ZERO;
         for (index, row) in rows[self.normals.end..][..slip + twist + roll].iter().enumerate() {
             if index < slip {
-                manifold.friction.linear += row.jacobian[1].linear * row.force;
+                manifold.friction.linear += row.part(1).linear * row.force;
             } else {
-                manifold.friction.angular += row.jacobian[1].angular * row.force;
+                manifold.friction.angular += row.part(1).angular * row.force;
             }
         }
         manifold.scale_forces(warm_fraction);
@@ -347,7 +347,7 @@ impl<D: Dimension> FactoredContact<D> {
 }
 
 /// Unit vectors at right angles to a normal and to each other. The plane has only the first.
-pub fn tangents<D: Dimension>(normal: D::Vector) -> [D::Vector; 2] {
+fn tangents<D: Dimension>(normal: D::Vector) -> [D::Vector; 2] {
     let first = D::perpendicular(normal);
     [first, D::swing(D::Angular::from_fn(|i| normal.at(i)), first)]
 }

@@ -4,9 +4,9 @@
 //! and can only take energy away, so no bounce adds any unless e is above 1. A change Δv that comes τ into the substep is
 //! given at its start, with a shift of -τ Δv, which leads to the same place.
 
-use super::FactoredIsland;
 use super::contact::{Arrival, FactoredContact, Part};
 use super::row::Stage;
+use super::{FactoredIsland, Linkage};
 use crate::base::tuning::MAX_BOUNCES;
 use crate::math::Dimension;
 use crate::solver::context::Context;
@@ -14,10 +14,10 @@ use crate::solver::context::Context;
 impl<D: Dimension> FactoredIsland<D> {
     /// Solves the bounces that are due in the coming substep, earliest first.
     pub fn bounce(&mut self, context: &Context<D>) {
-        if self.contacts.iter().all(|contact| !contact.strikes) {
+        if self.others.contacts.iter().all(|contact| !contact.strikes) {
             return;
         }
-        self.system.rows.iter_mut().for_each(|row| row.speed = row.speed_at(&self.nodes) as f32);
+        self.linkage.system.measure_speeds(&self.linkage.nodes);
         for _ in 0..MAX_BOUNCES {
             if let Some((first, _)) = self.is_adrift.then(|| self.first_arrival()).flatten() {
                 self.follow_contacts(first.time);
@@ -27,45 +27,52 @@ impl<D: Dimension> FactoredIsland<D> {
         }
     }
 
+    /// s. The length of a substep, and how far the velocities are behind the positions.
+    fn times(&self) -> [f32; 2] {
+        [self.linkage.scales.h, if self.linkage.elapsed > 0.0 { self.linkage.last_kick } else { 0.0 }]
+    }
+
     /// With the restitution of its contact.
     fn first_arrival(&self) -> Option<(Arrival, f32)> {
-        let times = [self.scales.h, self.lag];
+        let (Linkage { system, nodes, .. }, times) = (&self.linkage, self.times());
         let of_contact =
-            |it: &FactoredContact<D>| Some((it.first_arrival(&self.system.rows, &self.nodes, times)?, it.restitution));
-        self.contacts.iter().filter_map(of_contact).min_by(|a, b| a.0.time.total_cmp(&b.0.time))
+            |it: &FactoredContact<D>| Some((it.first_arrival(&system.rows, nodes, times)?, it.restitution));
+        self.others.contacts.iter().filter_map(of_contact).min_by(|a, b| a.0.time.total_cmp(&b.0.time))
     }
 
     /// Contacts with this restitution that strike within a touch distance of the first bounce together.
     fn solve_impact(&mut self, context: &Context<D>, first: Arrival, restitution: f32) {
-        let times = [self.scales.h, self.lag];
-        self.begin_solve(context, Stage::Impact);
-        let Self { nodes, contacts, system, scales, .. } = self;
-        for contact in contacts.iter_mut() {
+        let (times, pattern) = (self.times(), self.linkage.pattern(context));
+        let Self { linkage, others, .. } = self;
+        others.ask(linkage, context, Stage::Impact);
+        let Linkage { nodes, system, scales, elapsed, .. } = linkage;
+        for contact in &mut others.contacts {
             let is_together = |it: &Arrival| (it.time - first.time) * it.speed <= scales.touch_distance();
             contact.part = if contact.restitution == 0.0 { Part::Bearing } else { Part::Waiting };
             if let Some(arrival) = contact.first_arrival(&system.rows, nodes, times).filter(is_together)
                 && contact.restitution == restitution
             {
                 contact.part = Part::Struck;
-                if contact.bounce_time.replace(self.elapsed + first.time).is_none() {
+                if contact.bounce_time.replace(*elapsed + first.time).is_none() {
                     contact.approach_speed = arrival.speed;
                 }
             }
             contact.ask_impact(first.time, times, scales, nodes, &mut system.rows);
         }
         nodes.iter_mut().for_each(|node| node.saved_velocity = node.velocity);
-        self.system.guess_states();
-        self.solve_rows(context, Stage::Impact);
+        system.guess_states();
+        others.solve(linkage, context, Stage::Impact);
 
-        let pattern = &context.layout.factored_sets[self.set].pattern;
-        self.system.rows.iter_mut().for_each(|row| row.impulse *= 1.0 + f64::from(restitution));
-        self.system.apply(&mut self.nodes, pattern);
-        let Self { contacts, system, scales, .. } = self;
-        if contacts.iter().fold(false, |any, contact| contact.ask_impact_friction(scales, &mut system.rows) | any) {
+        let Linkage { nodes, system, scales, .. } = linkage;
+        system.rows.iter_mut().for_each(|row| row.impulse *= 1.0 + f64::from(restitution));
+        system.apply(nodes, pattern);
+        if others.contacts.iter().fold(false, |any, it| it.ask_impact_friction(scales, &mut system.rows) | any) {
             system.guess_states();
-            self.solve_rows(context, Stage::Impact);
+            others.solve(linkage, context, Stage::Impact);
         }
-        self.nodes.iter_mut().for_each(|node| node.shift += (node.saved_velocity - node.velocity) * first.time);
+        for node in &mut linkage.nodes {
+            node.shift = node.shift + (node.saved_velocity - node.velocity) * first.time;
+        }
         self.count_impulses(context);
     }
 }

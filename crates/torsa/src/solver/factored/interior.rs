@@ -243,7 +243,7 @@ impl Interior {
                     (j + 1..i).for_each(|k| own[k] -= entry * block[k].compliance[j]);
                     own[i] -= entry * own[j];
                     let earlier: &[_; 2] = &reduced[j];
-                    (0..2).for_each(|side| add_scaled::<D>(&mut jacobian[side], &earlier[side], -own[j]));
+                    (0..2).for_each(|side| add_scaled::<D, _>(&mut jacobian[side], &earlier[side], -own[j]));
                 }
                 // No pivot is truly under the row's own compliance.
                 own[i] = own[i].recip().min(row.stiffness).max(0.0);

@@ -1,6 +1,5 @@
 //! The value and the Jacobian of a machine's coordinates.
 
-use crate::math::wide::Single;
 use crate::math::{Dimension, Linear, Rotation, Spatial};
 use crate::model::{Body, Coordinate, Joint, JointKind, JointRow, Machine, Moved, PathPlace};
 use crate::solver::coordinates::{Frames, single_turn, single_vector};
@@ -19,7 +18,7 @@ pub enum PlacedMachine<D: Dimension> {
         ratio: f32,
     },
     Path {
-        frames: Frames<D, Single>,
+        frames: Frames<D, f32>,
         place: PathPlace<D>,
         /// m, of a closed path.
         lap: Option<f32>,
@@ -68,8 +67,8 @@ impl<D: Dimension> PlacedMachine<D> {
             Self::Path { frames, place, lap } => (frames, place, lap),
         };
         let of_frames = |coordinate| {
-            let measure = frames.measure(Single(0.0), coordinate, single_turn::<D>(D::Rotation::NONE));
-            (measure.value.0, measure.scalar_jacobian())
+            let measure = frames.measure(0.0, coordinate, single_turn::<D>(D::Rotation::NONE));
+            (measure.value, measure.by_body().map(|part| part.lane(0)))
         };
         let (_, along) = of_frames(Coordinate::Slide(0));
         if row.coordinate == Coordinate::Travel {

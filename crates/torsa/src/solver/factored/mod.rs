@@ -1,7 +1,9 @@
 //! The factored constraints of one island, which are solved all at once, and so are rigid whatever their masses.
 //!
-//! Their bodies are its nodes. `substep.rs` moves them, in step with the sweeps over the island's other constraints.
+//! Their bodies are its nodes. `rattle.rs` moves them, in step with the sweeps over the island's other constraints.
 
+mod active_set;
+mod alike;
 mod cone;
 mod contact;
 mod controller;
@@ -9,8 +11,11 @@ mod drives;
 mod impacts;
 mod interior;
 mod joint;
+mod joint_laws;
+mod linkage;
 mod machines;
 mod node;
+mod rattle;
 mod recovery;
 mod resistance;
 mod row;
@@ -20,205 +25,153 @@ mod system;
 
 use std::ops::Range;
 
-use super::context::{Context, Outcome};
+use super::context::Context;
 use super::tables::Tables;
-use crate::base::{BodyId, UnionFind};
-use crate::graph::{Group, IslandKind};
+use crate::base::BodyId;
+use crate::graph::Group;
 use crate::math::{Dimension, Rotation, Spatial};
+pub use alike::count_alike;
 use contact::FactoredContact;
 pub use controller::{ControlledRow, Controller, Controllers};
-use joint::{FactoredJoint, JointError};
+pub use linkage::{Linkage, NodeOutcome, NumberedGroup};
 use node::Node;
 use resistance::FactoredResistance;
 pub use row::{Bound, Row, Stage};
 pub use scales::{Rigidity, Scales};
-use system::System;
 
 /// Working memory.
 #[derive(Default)]
 pub struct FactoredIsland<D: Dimension> {
-    /// Its place among the layout's factored sets.
-    set: usize,
-    scales: Scales,
-    /// The movable ones, in their order of elimination, and then the immovable ones that they touch or hang on.
-    nodes: Vec<Node<D>>,
-    movable: usize,
-    joints: Vec<FactoredJoint<D>>,
-    joint_errors: Vec<JointError>,
+    linkage: Linkage<D>,
+    others: Others<D>,
+    is_adrift: bool,
+}
+
+/// What has rows beside the joints.
+#[derive(Default)]
+struct Others<D: Dimension> {
     contacts: Vec<FactoredContact<D>>,
     resistances: Vec<FactoredResistance<D>>,
     /// Each with its rows.
     controllers: Vec<(usize, Range<usize>)>,
-    system: System<D>,
-    linked: UnionFind,
-    /// Whether its joints do.
-    has_loops: bool,
+    /// Whether any joint is.
     is_breakable: bool,
-    is_adrift: bool,
-    /// s. How far into the step it is, and how long the forces have acted for in this substep.
-    elapsed: f32,
-    span: f32,
-    /// s. The kick that ends the step, which is half a substep unless there are sweeps to keep in step with.
-    last_kick: f32,
-    /// s. How far the velocities are behind the positions.
-    lag: f32,
-}
-
-/// How a node ends its step.
-#[derive(Clone, Copy)]
-pub struct NodeOutcome<D: Dimension> {
-    pub outcome: Outcome<D>,
-    pub is_held: bool,
-    pub least_inertia: f32,
 }
 
 impl<D: Dimension> FactoredIsland<D> {
-    /// Lays out an island's nodes and rows, and undoes their errors. `node_of` is working memory, with a place for each
-    /// body of the group.
-    pub fn begin(&mut self, context: &Context<D>, group: &Group, island: usize, node_of: &mut [u32]) {
-        let (layout, settings) = (context.layout, context.settings);
-        self.set = layout.islands[island].factored_set.unwrap_or_default() as usize;
-        let set = &layout.factored_sets[self.set];
-        let h = context.dt / group.substeps as f32;
-        let index_of = |row: u32| group.bodies.start + row as usize - 1;
-        let carrier = |row: u32| context.welds.carrier_of(context.bodies.at(index_of(row)));
-        self.scales =
-            Scales::new(set.bodies.iter().map(|&(row, _)| carrier(row)), layout.islands[island].mass, settings, h);
-        (self.elapsed, self.lag) = (0.0, 0.0);
-        self.last_kick = if group.kind == IslandKind::Factored { 0.5 * h } else { 0.0 };
-        self.movable = set.bodies.len();
-        self.is_adrift = layout.islands[island].is_adrift() && !set.contacts.is_empty();
-
-        let Self { nodes, joints, joint_errors, contacts, resistances, controllers, system, scales, linked, .. } = self;
-        nodes.clear();
-        for &(row, _) in &set.bodies {
-            node_of[row as usize - 1] = nodes.len() as u32;
-            nodes.push(Node::new(row, carrier(row), settings));
+    /// Lays out an island's nodes and rows, and undoes their errors.
+    pub fn begin(&mut self, context: &Context<D>, group: NumberedGroup, island: usize) {
+        self.linkage.begin(context, group, island..island + 1);
+        self.add_other_rows(context, group, island);
+        let Self { linkage, others, .. } = self;
+        self.is_adrift = context.layout.islands[island].is_adrift() && !others.contacts.is_empty();
+        others.is_breakable = linkage.joints.iter().any(|joint| joint.is_breakable);
+        let approach = others.contacts.iter().map(|contact| contact.approach_speed).fold(0.0, f32::max);
+        linkage.scales.allow_for_crushing(&linkage.nodes[linkage.movable..], approach);
+        linkage.place_joints(context);
+        let is_overlapping = others.contacts.iter().any(|contact| contact.is_deeper_than(recovery::SLOP));
+        let fraction = linkage.recover(context, is_overlapping.into(), |linkage, _| {
+            others.ask(linkage, context, Stage::Recover);
+            others.solve(linkage, context, Stage::Recover);
+        });
+        if let Some(fraction) = fraction {
+            others.contacts.iter_mut().for_each(|it| it.advance(fraction, &linkage.system.rows, &linkage.nodes));
         }
-        let still = nodes.len() as u32;
-        nodes.push(Node::new(0, context.bodies.get(context.ground), settings));
+        linkage.system.measure_speeds(&linkage.nodes);
+    }
+
+    fn add_other_rows(&mut self, context: &Context<D>, group: NumberedGroup, island: usize) {
+        let (layout, set, still) = (context.layout, self.linkage.set(context), self.linkage.movable as u32);
+        let Linkage { nodes, system, scales, .. } = &mut self.linkage;
+        let Others { contacts, resistances, controllers, .. } = &mut self.others;
         // To a contact, all that is immovable and at rest is the same.
-        let node_for = |nodes: &mut Vec<Node<D>>, id: BodyId, has_frame: bool| {
+        let node_for = |nodes: &mut Vec<Node<D>>, id: BodyId| {
             let body = context.welds.carrier_of(context.bodies.get(id));
             if body.is_movable {
-                return node_of[body.solver_index as usize - group.bodies.start];
-            } else if !has_frame && body.velocity == Spatial::ZERO {
+                return group.nodes[body.solver_index as usize - group.group.bodies.start];
+            } else if body.velocity == Spatial::ZERO {
                 return still;
             }
-            nodes.push(Node::new(0, body, settings));
+            nodes.push(Node::immovable(body));
             nodes.len() as u32 - 1
         };
-
         let (rows, given) = (&mut system.rows, (context, &*scales, &set.pattern));
-        rows.clear();
-        joints.clear();
-        joint_errors.clear();
-        linked.reset(still as usize + 1);
-        (self.has_loops, self.is_breakable) = (false, false);
-        for &edge in &set.joints {
-            let joint = context.joints.at(edge as usize);
-            let ends = joint.bodies.map(|id| node_for(nodes, id, true));
-            let [a, b] = ends.map(|end| linked.root(end.min(still)));
-            linked.join(a, b);
-            self.has_loops |= a == b;
-            self.is_breakable |= joint.options.is_breakable();
-            joints.push(FactoredJoint::new(edge as usize, ends, given, rows, joint_errors));
-        }
         contacts.clear();
         for &edge in &set.contacts {
-            let ends = context.pairs.at(edge as usize).bodies.map(|id| node_for(nodes, id, false));
+            let ends = context.pairs.at(edge as usize).bodies.map(|id| node_for(nodes, id));
             contacts.push(FactoredContact::new(edge as usize, ends, given, nodes, rows));
         }
         resistances.clear();
         for (&(row, _), node) in set.bodies.iter().zip(0..).filter(|_| layout.islands[island].has_resistance) {
-            let id = layout.bodies[index_of(row)];
+            let id = layout.bodies[group.group.bodies.start + row as usize - 1];
             if let Some(law) = context.resistance_of(id) {
-                resistances.push(FactoredResistance::new(
-                    (id, carrier(row)),
-                    law,
-                    [still, node],
-                    (scales, &set.pattern),
-                    nodes,
-                    rows,
-                ));
+                let (body, ends) = ((id, group.carrier(context, row)), [still, node]);
+                resistances.push(FactoredResistance::new(body, law, ends, (scales, &set.pattern), nodes, rows));
             }
         }
         controllers.clear();
         for &controller in &set.controllers {
             let first = rows.len();
             let mut add = |ControlledRow { bodies, jacobian, force }| {
-                let ends = bodies.map(|id| node_for(nodes, id, false));
-                let mut row = Row::new(ends, &set.pattern, scales.tolerance(false), force);
+                let ends = bodies.map(|id| node_for(nodes, id));
+                let row = rows.push_mut(Row::new(ends, &set.pattern, scales.tolerance(false), force));
                 for (side, Spatial { linear, angular }) in jacobian.into_iter().enumerate() {
                     let offset = context.offset_of(context.bodies.get(bodies[side]));
-                    row.jacobian[side] = Spatial::new(linear, angular + D::cross(offset, linear));
+                    row.jacobian[side] = Spatial::new(linear, angular + D::cross(offset, linear)).into();
                 }
-                rows.push(row);
             };
             context.controllers.with(controller as usize, &mut |it| it.list_rows(&mut add));
             controllers.push((controller as usize, first..rows.len()));
         }
-        let approach = contacts.iter().map(|contact| contact.approach_speed).fold(0.0, f32::max);
-        scales.allow_for_crushing(&nodes[still as usize..], approach);
-        self.place_joints(context);
-        self.system.rows.iter_mut().for_each(|row| row.speed = row.speed_at(&self.nodes) as f32);
-        self.recover(context);
+    }
+
+    /// Each movable node, with its row in its group's tables.
+    fn nodes<'a>(&'a mut self, context: &Context<'a, D>) -> impl Iterator<Item = (&'a mut Node<D>, usize)> {
+        let rows = self.linkage.set(context).bodies.iter().map(|&(row, _)| row as usize);
+        self.linkage.nodes.iter_mut().zip(rows)
     }
 
     /// Shows the sweeps how the nodes move.
-    pub fn store_velocities(&self, tables: &mut Tables<D>) {
-        self.nodes[..self.movable]
-            .iter()
-            .for_each(|node| tables.velocities[node.row as usize] = node.velocity.to_row());
+    pub fn store_velocities(&mut self, context: &Context<D>, tables: &mut Tables<D>) {
+        self.nodes(context).for_each(|(node, row)| tables.velocities[row] = node.velocity.lane(0).to_row());
     }
 
     /// Shows them where the nodes are, too.
-    pub fn store(&self, context: &Context<D>, group: &Group, tables: &mut Tables<D>) {
-        self.store_velocities(tables);
-        for node in &self.nodes[..self.movable] {
-            let row = node.row as usize;
+    pub fn store(&mut self, context: &Context<D>, group: &Group, tables: &mut Tables<D>) {
+        self.store_velocities(context, tables);
+        for (node, row) in self.nodes(context) {
             let first = context.welds.carrier_of(context.bodies.at(group.bodies.start + row - 1)).rotation;
-            tables.motions[row] = (node.now.motion + node.shift).to_row();
-            tables.turns[row] = [node.now.rotation.compose(first.inverted()).parts()];
+            tables.motions[row] = (node.now.motion + node.shift).lane(0).to_row();
+            tables.turns[row] = [node.now.lane(0).rotation.compose(first.inverted()).parts()];
         }
     }
 
     /// Takes up what the sweeps have done to the nodes' velocities.
-    pub fn load_velocities(&mut self, tables: &Tables<D>) {
-        self.nodes[..self.movable].iter_mut().for_each(|node| node.velocity = tables.velocity(node.row as usize));
+    pub fn load_velocities(&mut self, context: &Context<D>, tables: &Tables<D>) {
+        self.nodes(context).for_each(|(node, row)| node.velocity = tables.velocity(row).into());
     }
 
     /// The same after bounces, which shift them too.
-    pub fn load(&mut self, tables: &Tables<D>) {
-        self.load_velocities(tables);
-        self.nodes[..self.movable]
-            .iter_mut()
-            .for_each(|node| node.shift = tables.motion(node.row as usize) - node.now.motion);
+    pub fn load(&mut self, context: &Context<D>, tables: &Tables<D>) {
+        self.load_velocities(context, tables);
+        self.nodes(context).for_each(|(node, row)| node.shift = (tables.motion(row) - node.now.motion.lane(0)).into());
     }
 
     /// Stores the forces in the constraints, and gives each node's outcome a place, by its row, in `outcomes`.
     pub fn write_back(&mut self, context: &mut Context<D>, outcomes: &mut [Option<NodeOutcome<D>>]) {
-        let rows = &mut self.system.rows;
-        let is_sound = rows.iter().all(|row| row.force.is_finite());
-        rows.iter_mut().filter(|_| !is_sound).for_each(|row| row.force = 0.0);
-        let bodies = &context.layout.factored_sets[self.set].bodies;
-        let is_mechanism = |node: u32| bodies.get(node as usize).is_some_and(|body| body.1);
+        self.linkage.forget_runaways();
+        let Self { linkage, others: Others { contacts, resistances, controllers, .. }, .. } = self;
+        let rows = &linkage.system.rows;
         if context.settings.substeps.is_none() {
-            self.contacts.iter().for_each(|contact| contact.review(context, rows, is_mechanism));
-            self.joints.iter().for_each(|joint| joint.review(context, &self.nodes, rows, is_mechanism));
+            contacts.iter().for_each(|contact| contact.review(context, rows, linkage.set(context)));
         }
-        self.joints.iter().for_each(|joint| joint.write_back(context, rows, &self.joint_errors));
-        self.contacts.iter().for_each(|contact| contact.write_back(context, rows));
-        for friction in self.resistances.iter().filter_map(|resistance| resistance.friction(rows)) {
+        linkage.write_back(context, outcomes);
+        contacts.iter().for_each(|contact| contact.write_back(context, rows));
+        for friction in resistances.iter().filter_map(|resistance| resistance.friction(rows)) {
             context.solved().frictions.push(friction);
         }
-        self.controllers.iter().for_each(|(controller, own)| {
-            context.controllers.with(*controller, &mut |it| it.finish(&rows[own.clone()]))
-        });
-        for node in &self.nodes[..self.movable] {
-            let outcome = (node.now.motion, node.now.rotation, node.velocity);
-            let least_inertia = if is_sound { node.least_inertia } else { 0.0 };
-            outcomes[node.row as usize - 1] = Some(NodeOutcome { outcome, is_held: node.is_held, least_inertia });
+        for (controller, own) in controllers {
+            context.controllers.with(*controller, &mut |it| it.finish(&rows[own.clone()]));
         }
     }
 }

@@ -1,215 +1,327 @@
-//! A body that factored rows act on, on its way through a step.
+//! A body that factored rows act on, on its way through a step, in each lane.
 
+use crate::base::tuning::{MAX_SUBSTEPS, SUBSTEP_ANGLE};
 use crate::dynamics::Decay;
-use crate::math::sparse::{BlockVector, zero_vector};
-use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor, invert_or_zero};
-use crate::model::{Body, Damping, Moved, PrincipalInertia, Settings, SpinSubsteps};
+use crate::math::sparse::BlockVector;
+use crate::math::wide::{Angular, Columns, Motion, Real, Turn, Vector, WideSpace};
+use crate::math::{Dimension, Few, Linear, Rotation, Tensor, invert_or_zero};
+use crate::model::{Body, Moved, Settings, coast};
 
 /// 1/s. How fast raised inertia is given up. Less lets it store the energy of a blow, and give that back.
 const INERTIA_DECAY_RATE: f32 = 100.0;
 
-#[derive(Clone)]
-pub struct Node<D: Dimension> {
-    /// In its group's tables.
-    pub row: u32,
-    pub velocity: Spatial<D>,
-    pub now: Moved<D>,
+/// The wide counterpart of [`Moved`].
+#[derive(Clone, Copy)]
+pub struct Progress<D: Dimension, L: Real> {
+    pub motion: Motion<D, L>,
+    pub rotation: Turn<D, L>,
+}
+
+impl<D: Dimension, L: Real> Progress<D, L> {
+    #[inline(always)]
+    pub fn lane(&self, lane: usize) -> Moved<D> {
+        Moved { motion: self.motion.lane(lane), rotation: self.rotation.turn::<D>(lane) }
+    }
+}
+
+pub struct Node<D: Dimension, L: Real = f32> {
+    pub velocity: Motion<D, L>,
+    pub now: Progress<D, L>,
     /// Where the move that is being tried leads.
-    pub ahead: Moved<D>,
+    pub ahead: Progress<D, L>,
     /// What that move has beside its velocity, since bounces come part of the way through it.
-    pub shift: Spatial<D>,
+    pub shift: Motion<D, L>,
     /// What it had before a bounce or a recovery.
-    pub saved_velocity: Spatial<D>,
+    pub saved_velocity: Motion<D, L>,
     /// From gravity and the gathered force.
-    pub steady_acceleration: D::Vector,
-    steady_torque: D::Angular,
-    damping: Damping,
-    spin_limit: f32,
+    pub steady_acceleration: Vector<D, L>,
+    steady_torque: Angular<D, L>,
+    /// Over half a substep: the fractions of its velocity and its spin that damping leaves, and the time that forces count for.
+    kept: [L; 2],
+    kick_times: [L; 2],
+    spin_limit: L,
     /// The square root of the inverse mass along each axis.
-    linear_root: D::Vector,
+    linear_root: Vector<D, L>,
     /// The inverse inertia is the sum of each of these times its own transpose.
-    pub angular_roots: [D::Angular; 3],
+    pub angular_roots: [Angular<D, L>; 3],
     /// kg m². No moment of inertia counts as less: see [`Self::stiffen`].
-    pub least_inertia: f32,
-    /// For a body that tumbles: its own, and with that least moment.
-    principal_inertia: Option<[PrincipalInertia<D>; 2]>,
-    /// For any other, as the step began.
-    inverse_inertia: D::Inertia,
-    /// The angular momentum of the move that is being tried, if it tumbles.
-    momentum: D::Angular,
+    pub least_inertia: L,
+    /// 1/(kg m²). The inverse of its own least moment.
+    greatest_inverse_moment: L,
+    inertia: NodeInertia<D, L>,
     /// N m / rad. The torque with which its joints' forces resist a turn.
-    pub geometric_stiffness: f32,
-    /// Whether a joint or a contact bears on it, so that it is not in free fall.
-    pub is_held: bool,
+    pub geometric_stiffness: L,
+    /// The mask of where a joint or a contact bears on it, so that it is not in free fall.
+    pub is_held: L,
+}
+
+enum NodeInertia<D: Dimension, L: Real> {
+    /// It is the same however the body is turned, or the body's axes are locked. These are its own roots.
+    Steady([Angular<D, L>; 3]),
+    Tumbling {
+        /// The principal axes, in the body's frame.
+        axes: Turn<D, L>,
+        /// Its own, and as they have been lowered for its least inertia.
+        inverse_moments: [Angular<D, L>; 2],
+        /// The angular momentum of the move that is being tried.
+        momentum: Angular<D, L>,
+    },
 }
 
 impl<D: Dimension> Node<D> {
-    pub fn new(row: u32, body: &Body<D>, settings: &Settings<D>) -> Self {
-        let now = Moved::not_yet(body);
-        let mut new = Self {
-            row,
-            velocity: body.velocity,
-            now,
-            ahead: now,
-            shift: Spatial::ZERO,
-            saved_velocity: body.velocity,
-            steady_acceleration: D::Vector::ZERO,
-            steady_torque: body.load.angular,
-            damping: Damping::default(),
-            spin_limit: f32::INFINITY,
-            linear_root: D::Vector::ZERO,
-            angular_roots: [D::Angular::ZERO; 3],
-            least_inertia: body.least_inertia,
-            principal_inertia: body.principal_inertia.as_deref().map(|&own| [own; 2]),
-            inverse_inertia: D::Inertia::NIL,
-            momentum: D::Angular::ZERO,
-            geometric_stiffness: 0.0,
-            is_held: body.is_held,
-        };
-        if body.is_movable {
-            new.steady_acceleration = body.steady_acceleration(settings.gravity);
-            new.damping = settings.damping_of(body);
-            new.spin_limit = settings.spin_limit(body);
-            new.linear_root = body.linear_inverse_mass().map_each(f32::sqrt);
-            if new.principal_inertia.is_none() {
-                new.inverse_inertia = body.world_inverse_mass().angular;
-            }
-            new.find_inertia();
-        }
+    pub fn immovable(body: &Body<D>) -> Self {
+        let mut new = Self::blank(0.0, false);
+        new.set_motion(0, body);
         new
     }
 
     /// 1/kg
     pub fn inverse_mass(&self) -> f32 {
-        self.linear_root.greatest() * self.linear_root.greatest()
+        let root = self.linear_root.lane::<D::Vector>(0).greatest();
+        root * root
+    }
+}
+
+impl<D: Dimension, L: Real> Node<D, L> {
+    /// Immovable and at rest.
+    #[inline(always)]
+    pub fn blank(zero: L, tumbles: bool) -> Self {
+        let (still, angular, rotation) = (Motion::zeroed(zero), Columns::repeat(zero), D::Wide::<L>::unturned(zero));
+        let start = Progress { motion: still, rotation };
+        Self {
+            velocity: still,
+            now: start,
+            ahead: start,
+            shift: still,
+            saved_velocity: still,
+            steady_acceleration: still.linear,
+            steady_torque: angular,
+            kept: [zero.filled(1.0); 2],
+            kick_times: [zero; 2],
+            spin_limit: zero.filled(f32::INFINITY),
+            linear_root: still.linear,
+            angular_roots: [angular; 3],
+            least_inertia: zero,
+            greatest_inverse_moment: zero,
+            inertia: match tumbles {
+                true => NodeInertia::Tumbling { axes: rotation, inverse_moments: [angular; 2], momentum: angular },
+                false => NodeInertia::Steady([angular; 3]),
+            },
+            geometric_stiffness: zero,
+            is_held: zero,
+        }
+    }
+
+    /// All that an immovable body needs.
+    #[inline(always)]
+    pub fn set_motion(&mut self, lane: usize, body: &Body<D>) {
+        self.velocity.set_lane(lane, body.velocity);
+        self.now.rotation.set_turn(lane, body.rotation.parts());
+        self.ahead.rotation.set_turn(lane, body.rotation.parts());
+    }
+
+    /// Of a movable body, for substeps of `h`. It tumbles if the node does. [`Self::find_inertia`] must follow.
+    #[inline(always)]
+    pub fn set_body(&mut self, lane: usize, body: &Body<D>, settings: &Settings<D>, h: f32) {
+        self.set_motion(lane, body);
+        self.steady_acceleration.set_lane(lane, body.steady_acceleration(settings.gravity));
+        self.steady_torque.set_lane(lane, body.load.angular);
+        let damping = settings.damping_of(body);
+        for (part, rate) in [damping.linear, damping.angular].into_iter().enumerate() {
+            let decay = Decay::new(rate, 0.5 * h);
+            self.kept[part].set_lane(lane, decay.kept);
+            self.kick_times[part].set_lane(lane, 0.5 * h * decay.mean);
+        }
+        self.spin_limit.set_lane(lane, settings.spin_limit(body));
+        self.linear_root.set_lane(lane, body.linear_inverse_mass().map_each(f32::sqrt));
+        self.least_inertia.set_lane(lane, body.least_inertia);
+        self.is_held.set_lane(lane, body.is_held.into());
+        let greatest = match (&mut self.inertia, &body.principal_inertia) {
+            (NodeInertia::Tumbling { axes, inverse_moments, .. }, Some(own)) => {
+                axes.set_turn(lane, own.axes.parts());
+                inverse_moments[0].set_lane(lane, own.inverse_moments);
+                own.inverse_moments.greatest()
+            }
+            (NodeInertia::Tumbling { .. }, None) => 0.0,
+            (NodeInertia::Steady(roots), _) => {
+                let tensor = body.world_inverse_mass().angular;
+                let columns = roots.iter_mut().zip(cholesky::<D>(tensor)).take(D::Angular::LEN);
+                columns.for_each(|(root, column)| root.set_lane(lane, column));
+                D::Angular::from_fn(|i| tensor.entry(i, i)).greatest()
+            }
+        };
+        self.greatest_inverse_moment.set_lane(lane, greatest);
     }
 
     /// For its rotation and its least inertia as they are now.
-    #[inline]
+    #[inline(always)]
     pub fn find_inertia(&mut self) {
-        if let Some([own, raised]) = &mut self.principal_inertia {
-            *raised = own.with_least_moment(self.least_inertia);
-            self.angular_roots = raised.inverse_inertia_roots(self.now.rotation);
-            return;
+        let one = self.least_inertia.filled(1.0);
+        match &mut self.inertia {
+            NodeInertia::Steady(roots) => {
+                let scale = one / (self.greatest_inverse_moment * self.least_inertia).at_least(one).square_root();
+                for axis in 0..D::Angular::LEN {
+                    self.angular_roots[axis] = roots[axis] * scale;
+                }
+            }
+            NodeInertia::Tumbling { inverse_moments: [own, lowered], .. } => {
+                for axis in 0..D::Angular::LEN {
+                    lowered[axis] = own[axis] / (own[axis] * self.least_inertia).at_least(one);
+                }
+                self.turn_inertia();
+            }
         }
-        let greatest = D::Angular::from_fn(|i| self.inverse_inertia.entry(i, i)).greatest();
-        self.angular_roots = cholesky::<D>(self.inverse_inertia * (1.0 / (greatest * self.least_inertia).max(1.0)));
+    }
+
+    #[inline(always)]
+    fn turn_inertia(&mut self) {
+        let NodeInertia::Tumbling { axes, inverse_moments: [_, lowered], .. } = &self.inertia else { return };
+        let frame = D::Wide::<L>::compose(self.now.rotation, *axes);
+        for (axis, direction) in D::Wide::<L>::axes(frame).into_iter().enumerate().take(D::Angular::LEN) {
+            self.angular_roots[axis] = direction * lowered[axis].square_root();
+        }
     }
 
     /// kg m². The inertia at which it rocks no faster than a substep of `h` can follow.
     #[inline(always)]
-    fn needed_inertia(&self, h: f32) -> f32 {
-        0.5 * self.geometric_stiffness * h * h
+    pub fn needed_inertia(&self, h: f32) -> L {
+        self.geometric_stiffness * (0.5 * h * h)
     }
 
-    /// Whether its inertia is far short of that.
-    #[inline]
-    pub fn is_too_light(&self, h: f32) -> bool {
-        self.needed_inertia(h) * self.angular_roots[D::Angular::LEN / 2].length_squared() > 2.0
+    /// The mask of where its inertia is far short of that.
+    #[inline(always)]
+    pub fn is_too_light(&self, h: f32) -> L {
+        let shortfall = self.needed_inertia(h) * self.angular_roots[D::Angular::LEN / 2].length_squared();
+        shortfall.filled(2.0).is_below(shortfall)
     }
 
     /// A light link of a taut chain would rock at ω² = geometric stiffness / I, faster than a substep can follow, and ever
     /// harder. So it is given the inertia that slows that enough (after Andrews, Teichmann and Kry 2017). It keeps its
     /// momentum as that rises and its spin as that falls, and so gains energy by neither. `elapsed` seconds have passed.
-    #[inline]
-    pub fn stiffen(&mut self, h: f32, elapsed: f32) {
+    #[inline(always)]
+    pub fn stiffen(&mut self, needed_inertia: L, elapsed: f32) {
         /// A smaller rise of inertia is rounding.
         const LEAST_RISE: f32 = 1e-4;
-        let least_inertia = self.needed_inertia(h).max(self.least_inertia / (1.0 + INERTIA_DECAY_RATE * elapsed));
-        let lightest = self.angular_roots.iter().map(|root| root.length_squared()).fold(0.0, f32::max);
-        let before = std::mem::replace(&mut self.least_inertia, least_inertia);
-        if before.max(least_inertia) * lightest < 0.5 {
+        let (before, one) = (self.least_inertia, needed_inertia.filled(1.0));
+        self.least_inertia = needed_inertia.at_least(before * (1.0 / (1.0 + INERTIA_DECAY_RATE * elapsed)));
+        if !one.any_below(before.at_least(self.least_inertia) * self.greatest_inverse_moment) {
             return;
         }
         let roots = self.angular_roots;
         self.find_inertia();
-        for (old, new) in
-            roots.into_iter().zip(self.angular_roots).take(if least_inertia > before { D::Angular::LEN } else { 0 })
-        {
-            let kept = new.length_squared() * invert_or_zero(old.length_squared());
-            if kept < 1.0 - LEAST_RISE {
-                let along = new * (new.dot(self.velocity.angular) * invert_or_zero(new.length_squared()));
-                self.velocity.angular -= along * (1.0 - kept);
-            }
+        for axis in 0..D::Angular::LEN {
+            let (old, new) = (roots[axis].length_squared(), self.angular_roots[axis]);
+            let lost = old - new.length_squared();
+            let fraction = (old * LEAST_RISE).if_below(lost, lost * old.inverse_or_zero(), one.zero());
+            self.velocity.angular -=
+                new * (new.dot(self.velocity.angular) * new.length_squared().inverse_or_zero() * fraction);
         }
     }
 
     /// An impulse, divided by the square root of its mass matrix.
     #[inline(always)]
-    pub fn weighted(&self, impulse: Spatial<D>) -> BlockVector<D> {
-        let linear = impulse.linear * self.linear_root;
-        let mut weighted = zero_vector::<D>();
+    pub fn weighted(&self, impulse: &Motion<D, L>) -> BlockVector<D, L::Double> {
+        let mut weighted: BlockVector<D, L::Double> = Few::all(self.least_inertia.zero().widened());
         for i in 0..D::AXES {
-            weighted[i] = linear.at(i).into();
+            weighted[i] = (impulse.linear[i] * self.linear_root[i]).widened();
         }
         for i in 0..D::Angular::LEN {
-            weighted[D::AXES + i] = self.angular_roots[i].dot(impulse.angular).into();
+            weighted[D::AXES + i] = self.angular_roots[i].dot(impulse.angular).widened();
         }
         weighted
     }
 
+    /// Takes a change of velocity that is weighted in the same way, where `mask` holds.
     #[inline(always)]
-    pub fn accelerate(&mut self, change: &BlockVector<D>) {
-        self.velocity.linear += self.linear_root * D::Vector::from_fn(|i| change[i] as f32);
+    pub fn accelerate(&mut self, change: &BlockVector<D, L::Double>, mask: L) {
+        for i in 0..D::AXES {
+            self.velocity.linear[i] += self.linear_root[i] * mask.select(L::narrowed(change[i]), mask);
+        }
         for i in 0..D::Angular::LEN {
-            self.velocity.angular += self.angular_roots[i] * change[D::AXES + i] as f32;
+            self.velocity.angular += self.angular_roots[i] * mask.select(L::narrowed(change[D::AXES + i]), mask);
         }
     }
 
-    /// Lets forces and damping act for `time`.
-    #[inline]
-    pub fn kick(&mut self, time: f32) {
-        let linear = Decay::new(self.damping.linear, time);
-        let angular = Decay::new(self.damping.angular, time);
-        self.velocity.linear = self.velocity.linear * linear.kept + self.steady_acceleration * (time * linear.mean);
-        self.velocity.angular = (self.velocity.angular * angular.kept).capped(self.spin_limit);
-        if self.steady_torque != D::Angular::ZERO {
-            for root in &self.angular_roots[..D::Angular::LEN] {
-                self.velocity.angular += *root * (root.dot(self.steady_torque) * time * angular.mean);
-            }
+    /// Lets forces and damping act for half a substep.
+    #[inline(always)]
+    pub fn kick(&mut self) {
+        self.velocity.linear = self.velocity.linear * self.kept[0] + self.steady_acceleration * self.kick_times[0];
+        self.velocity.angular = self.velocity.angular * self.kept[1];
+        if (self.spin_limit * self.spin_limit).any_below(self.velocity.angular.length_squared()) {
+            let is_too_fast = (self.spin_limit * self.spin_limit).is_below(self.velocity.angular.length_squared());
+            self.velocity.angular =
+                self.velocity.angular.capped(self.spin_limit).only_if(is_too_fast, self.velocity.angular);
+        }
+        for root in &self.angular_roots[..D::Angular::LEN] {
+            self.velocity.angular += *root * (root.dot(self.steady_torque) * self.kick_times[1]);
         }
     }
 
     /// Finds where its velocity leads in `time`.
-    #[inline]
+    #[inline(always)]
     pub fn look_ahead(&mut self, time: f32) {
-        let motion = self.velocity * time;
-        self.ahead.motion = self.now.motion + (motion + self.shift);
-        self.momentum = D::Angular::ZERO;
-        let spin = self.velocity.angular;
-        self.ahead.rotation = match &self.principal_inertia {
-            Some([_, inertia]) if spin.length_squared() > f32::MIN_POSITIVE => {
-                for root in &self.angular_roots[..D::Angular::LEN] {
-                    let moment = root.length_squared().recip();
-                    self.momentum += *root * (root.dot(spin) * moment * moment);
-                }
-                // Only coasting, and turning about the momentum, keep both that and the energy. So those make up the shift.
-                let (mut start, mut time) = (self.now.rotation, time);
-                if self.shift.angular != D::Angular::ZERO {
-                    let delay = self.shift.angular.dot(spin) / spin.length_squared();
-                    let axis = self.momentum.direction().unwrap_or_default();
-                    start = start.turned(axis * axis.dot(self.shift.angular - spin * delay));
-                    time += delay;
-                }
-                // A blow may give it far more spin than the substeps were chosen for.
-                let pieces = SpinSubsteps::default().count(spin.length(), time.abs());
-                (0..pieces).fold(start, |from, _| inertia.coast(from, self.momentum, time / pieces as f32))
-            }
-            _ => self.now.rotation.turned(motion.angular + self.shift.angular),
+        let (spin, mut time) = (self.velocity.angular, self.least_inertia.filled(time));
+        let motion = self.velocity * time + self.shift;
+        let NodeInertia::Tumbling { axes, inverse_moments: [_, lowered], momentum } = &mut self.inertia else {
+            return self.displace(motion);
         };
+        self.ahead.motion = self.now.motion + motion;
+        *momentum = Columns::repeat(time.zero());
+        for axis in 0..D::Angular::LEN {
+            let (root, moment) = (self.angular_roots[axis], lowered[axis].inverse_or_zero());
+            *momentum += root * (root.dot(spin) * moment * moment);
+        }
+        let is_spinning = time.filled(f32::MIN_POSITIVE).is_below(spin.length_squared());
+        let mut start = self.now.rotation;
+        if self.shift.angular.length_squared().any() {
+            // Only coasting, and turning about the momentum, keep both that and the energy. So those make up the shift.
+            let (shift, axis) = (self.shift.angular, momentum.normalized());
+            let delay = shift.dot(spin) * spin.length_squared().inverse_or_zero();
+            start = turned::<D, L>(start, (axis * axis.dot(shift - spin * delay)).only_if(is_spinning, shift));
+            time += delay;
+        }
+        // A blow may give it far more spin than the substeps were chosen for.
+        let pieces = (spin.length() * time.magnitude() * (1.0 / SUBSTEP_ANGLE) + 0.5).nearest_whole();
+        let mut pieces = pieces.at_least(time.filled(1.0)).at_most(time.filled(MAX_SUBSTEPS as f32));
+        let (mut frame, piece) = (D::Wide::<L>::compose(start, *axes), time / pieces);
+        while pieces.any() {
+            frame = coast::<D, L>(frame, *lowered, *momentum, piece).renormalized_fast().only_if(pieces, frame);
+            pieces = pieces - 1.0;
+        }
+        let rotation = D::Wide::<L>::compose(frame, D::Wide::<L>::inverted(*axes));
+        self.ahead.rotation = rotation.renormalized_fast().only_if(is_spinning, start);
     }
 
-    /// Goes there.
-    #[inline]
+    /// Finds where a steady shift and turn lead.
+    #[inline(always)]
+    pub fn displace(&mut self, motion: Motion<D, L>) {
+        self.ahead.motion = self.now.motion + motion;
+        self.ahead.rotation = turned::<D, L>(self.now.rotation, motion.angular);
+    }
+
+    /// Goes where it last looked ahead to.
+    #[inline(always)]
     pub fn advance(&mut self) {
         self.now = self.ahead;
-        self.shift = Spatial::ZERO;
-        if let Some([_, inertia]) = &self.principal_inertia {
-            self.angular_roots = inertia.inverse_inertia_roots(self.now.rotation);
-            let parts = self.angular_roots[..D::Angular::LEN].iter().map(|&root| root * root.dot(self.momentum));
-            self.velocity.angular = parts.fold(D::Angular::ZERO, |sum, part| sum + part);
+        self.shift = Motion::zeroed(self.least_inertia.zero());
+        self.turn_inertia();
+        if let NodeInertia::Tumbling { momentum, .. } = self.inertia {
+            self.velocity.angular = self.shift.angular;
+            for root in &self.angular_roots[..D::Angular::LEN] {
+                self.velocity.angular += *root * root.dot(momentum);
+            }
         }
     }
+}
+
+/// A turn by nothing leaves the rotation exactly as it is.
+#[inline(always)]
+fn turned<D: Dimension, L: Real>(rotation: Turn<D, L>, angle: Angular<D, L>) -> Turn<D, L> {
+    let turns = angle.length_squared();
+    if !turns.any() {
+        return rotation;
+    }
+    D::Wide::<L>::compose(D::Wide::<L>::exp(angle), rotation).renormalized_fast().only_if(turns, rotation)
 }
 
 /// The columns of L, where L Lᵀ is the tensor. A locked axis has none.

@@ -7,6 +7,7 @@ use super::row::{Bound, Row, Stage};
 use super::scales::{Rigidity, Scales};
 use crate::base::BodyId;
 use crate::math::sparse::Pattern;
+use crate::math::wide::Columns;
 use crate::math::{Dimension, Linear, Spatial, invert_or_zero};
 use crate::model::{Body, Resistance};
 
@@ -37,14 +38,14 @@ impl<D: Dimension> FactoredResistance<D> {
             let first = rows.len();
             rows.extend((0..if is_there { Spatial::<D>::LEN } else { 0 }).map(|i| {
                 let row = Row::new(ends, pattern, scales.tolerance(i >= D::AXES), axis(i).dot(&load));
-                Row { jacobian: [Spatial::ZERO, axis(i)], speed: axis(i).dot(&node.velocity), ..row }
+                Row { jacobian: [Spatial::ZERO, axis(i)].map(Into::into), ..row }
             }));
             first..rows.len()
         };
         let unit = |axis: usize| Spatial::<D>::from_fn(|i| f32::from(i == axis));
         // About its principal axes a body's inertia has no cross terms.
         let principal = |axis: usize| match axis.checked_sub(D::AXES).filter(|_| body.principal_inertia.is_some()) {
-            Some(axis) => Spatial::new(D::Vector::ZERO, node.angular_roots[axis].direction().unwrap_or_default()),
+            Some(axis) => Spatial::new(D::Vector::ZERO, node.angular_roots[axis].normalized().lane(0)),
             None => unit(axis),
         };
         let is_in_fluid = law.load != Spatial::ZERO || law.rates != [0.0; 2] || law.drag_rates != [0.0; 2];
@@ -54,7 +55,7 @@ impl<D: Dimension> FactoredResistance<D> {
             law: *law,
             fluid_rows: add(is_in_fluid, &principal, Spatial::ZERO),
             friction_rows: add(law.max_friction[0] > 0.0, &unit, law.friction),
-            first_velocity: node.velocity,
+            first_velocity: node.velocity.lane(0),
             max_extent: body.max_extent,
             speed_fraction: 1.0,
         }
@@ -62,8 +63,8 @@ impl<D: Dimension> FactoredResistance<D> {
 
     /// Once its node has been advanced.
     pub fn advance(&mut self, nodes: &[Node<D>]) {
-        let [now, first] =
-            [nodes[self.node].velocity, self.first_velocity].map(|it| self.law.speed_squared(it, self.max_extent));
+        let [now, first] = [nodes[self.node].velocity.lane(0), self.first_velocity]
+            .map(|it| self.law.speed_squared(it, self.max_extent));
         self.speed_fraction = if now < first { (now / first).sqrt() } else { 1.0 };
     }
 
@@ -75,8 +76,8 @@ impl<D: Dimension> FactoredResistance<D> {
             let mass = invert_or_zero(row.inverse_mass as f32);
             let damping = time * (law.rates[part] + self.speed_fraction * law.drag_rates[part]) * mass;
             let inertia = law.added_mass * mass;
-            let load = row.jacobian[1].dot(&(law.load + law.drag * self.speed_fraction));
-            let preload = time * load + damping * row.jacobian[1].dot(&self.first_velocity) + inertia * row.speed;
+            let load = row.part(1).dot(&(law.load + law.drag * self.speed_fraction));
+            let preload = time * load + damping * row.part(1).dot(&self.first_velocity) + inertia * row.speed;
             match stage {
                 Stage::Move { .. } | Stage::Settle { .. } => {
                     row.ask(row.applied + f64::from(preload), 0.0, f64::from(damping + inertia), Bound::None);

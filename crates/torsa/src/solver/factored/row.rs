@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::node::Node;
-use crate::math::sparse::{BlockVector, Pattern, dot, zero_vector};
-use crate::math::{Dimension, Linear, Spatial};
+use crate::math::sparse::{BlockVector, Pattern, add_scaled, dot};
+use crate::math::wide::{Columns, Motion, Number, Real, Vector};
+use crate::math::{Dimension, Few, Linear, Spatial};
 
 /// What a row's impulse may be.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,92 +50,167 @@ impl Bound {
     }
 }
 
-/// Its impulse is `preload` - `stiffness` (speed + `bias`), as far as its bound allows.
-#[derive(Clone)]
-pub struct Row<D: Dimension> {
+/// Its impulse is `preload` - `stiffness` (speed + `bias`), as far as its bound allows. Rows in lanes have no bounds.
+pub struct Row<D: Dimension, L: Real = f32> {
     pub nodes: [u32; 2],
     /// The block of the matrix that couples them.
     pub(super) block: Option<u32>,
     /// Its speed is the sum of each times its node's velocity.
-    pub jacobian: [Spatial<D>; 2],
-    pub bias: f32,
+    pub jacobian: [Motion<D, L>; 2],
+    pub bias: L,
     /// kg or kg m²
-    pub stiffness: f64,
-    pub preload: f64,
+    pub stiffness: L::Double,
+    pub preload: L::Double,
     pub bound: Bound,
     /// A speed that is too small to matter.
     pub tolerance: f32,
     /// As the last solve left it.
-    pub speed: f32,
+    pub speed: L,
     /// A guess before a solve, and the answer after it.
-    pub impulse: f64,
+    pub impulse: L::Double,
     /// The impulse that the nodes' velocities already hold.
-    pub applied: f64,
+    pub applied: L::Double,
     /// N or N m, in the last substep.
-    pub force: f32,
+    pub force: L,
     /// The speed that a unit impulse gives.
-    pub inverse_mass: f64,
+    pub inverse_mass: L::Double,
     /// Whether it is a joint's lock.
     pub(super) is_lock: bool,
     /// The Jacobian, in coordinates in which every node has unit mass.
-    pub(super) weighted: [BlockVector<D>; 2],
-    pub(super) state: State,
+    pub(super) weighted: [BlockVector<D, L::Double>; 2],
+    pub(super) state: State<L::Double>,
 }
 
 /// A row's part in the linear system that is being solved.
-#[derive(Clone, Copy, Default)]
-pub(super) struct State {
+#[derive(Clone, Copy)]
+pub(super) struct State<N> {
     /// When the solve began.
-    pub first_speed: f64,
+    pub first_speed: N,
     /// The impulse is `base` - `slope` (speed + bias), less any part of that along `direction`.
-    pub base: f64,
-    pub slope: f64,
+    pub base: N,
+    pub slope: N,
     /// Its component of the direction of a ball's impulse, while that is at its radius.
-    pub direction: f64,
+    pub direction: N,
     pub is_saturated: bool,
     /// Whether it has reached its bound in this solve.
     pub was_released: bool,
 }
 
-impl<D: Dimension> Row<D> {
-    pub fn new(nodes: [u32; 2], pattern: &Pattern, tolerance: f32, force: f32) -> Self {
+impl<D: Dimension, L: Real> Row<D, L> {
+    #[inline(always)]
+    pub fn new(nodes: [u32; 2], pattern: &Pattern, tolerance: f32, force: L) -> Self {
+        let (zero, nil) = (force.zero(), force.zero().widened());
         Self {
             nodes,
             block: pattern.block_between(nodes),
-            jacobian: [Spatial::ZERO; 2],
-            bias: 0.0,
-            stiffness: 0.0,
-            preload: 0.0,
+            jacobian: [Motion::zeroed(zero); 2],
+            bias: zero,
+            stiffness: nil,
+            preload: nil,
             bound: Bound::Between(0.0, 0.0),
             tolerance,
-            speed: 0.0,
-            impulse: 0.0,
-            applied: 0.0,
+            speed: zero,
+            impulse: nil,
+            applied: nil,
             force,
-            inverse_mass: 0.0,
+            inverse_mass: nil,
             is_lock: false,
-            weighted: [zero_vector::<D>(); 2],
-            state: State::default(),
+            weighted: [Few::all(nil); 2],
+            state: State {
+                first_speed: nil,
+                base: nil,
+                slope: nil,
+                direction: nil,
+                is_saturated: false,
+                was_released: false,
+            },
         }
     }
 
     /// Takes up a new Jacobian, or new masses.
     #[inline(always)]
-    pub(super) fn weigh(&mut self, nodes: &[Node<D>]) {
+    pub(super) fn weigh(&mut self, nodes: &[Node<D, L>]) {
         for side in 0..2 {
-            self.weighted[side] = nodes[self.nodes[side] as usize].weighted(self.jacobian[side]);
+            self.weighted[side] = nodes[self.nodes[side] as usize].weighted(&self.jacobian[side]);
         }
-        self.inverse_mass = coupling::<D>(&self.weighted, &self.weighted);
+        self.inverse_mass = coupling::<D, _>(&self.weighted, &self.weighted);
     }
 
     /// Rows that repeat each other must agree on their speeds far more closely than `f32` would have them.
     #[inline(always)]
-    pub(super) fn speed_at(&self, nodes: &[Node<D>]) -> f64 {
-        let part = |side: usize| {
+    pub(super) fn speed_at(&self, nodes: &[Node<D, L>]) -> L::Double {
+        let mut parts = [self.impulse; 2];
+        for side in 0..2 {
             let (row, velocity) = (&self.jacobian[side], &nodes[self.nodes[side] as usize].velocity);
-            (0..Spatial::<D>::LEN).map(|i| f64::from(row.at(i)) * f64::from(velocity.at(i))).sum::<f64>()
-        };
-        part(0) + part(1)
+            let mut factors: [BlockVector<D, L::Double>; 2] = [Few::all(self.impulse); 2];
+            for i in 0..Spatial::<D>::LEN {
+                (factors[0][i], factors[1][i]) = (row.at(i).widened(), velocity.at(i).widened());
+            }
+            parts[side] = dot::<D, _>(&factors[0], &factors[1]);
+        }
+        parts[0] + parts[1]
+    }
+
+    /// Adds the changes of velocity that an impulse gives.
+    #[inline(always)]
+    pub(super) fn push(&self, impulse: L::Double, changes: &mut [BlockVector<D, L::Double>]) {
+        for side in 0..2 {
+            if let Some(change) = changes.get_mut(self.nodes[side] as usize) {
+                add_scaled::<D, _>(change, &self.weighted[side], impulse);
+            }
+        }
+    }
+
+    /// The speed that these changes of velocity add.
+    #[inline(always)]
+    pub(super) fn gained(&self, changes: &[BlockVector<D, L::Double>]) -> L::Double {
+        let mut sum = self.impulse.zero();
+        for side in 0..2 {
+            if let Some(change) = changes.get(self.nodes[side] as usize) {
+                sum += dot::<D, _>(&self.weighted[side], change);
+            }
+        }
+        sum
+    }
+
+    /// Along `direction`, at an arm from each node's centre of mass.
+    #[inline(always)]
+    pub(super) fn act_along(&mut self, direction: Vector<D, L>, arms: [Vector<D, L>; 2]) {
+        self.jacobian = [Motion::acting_at(arms[0], -direction), Motion::acting_at(arms[1], direction)];
+    }
+
+    /// Takes part in the next solve as a rigid row, which gives way only by the difference from its guess over `stiffness`.
+    #[inline(always)]
+    pub fn ask_rigid(&mut self, bias: L, mut stiffness: L::Double, bound: Bound) {
+        /// In times its own mass. Beside a stiffer row, rounding would take the mass of a light node out of the matrix.
+        const MAX_STIFFNESS: f64 = 1e11;
+        let (most, ratio) = (stiffness.filled(MAX_STIFFNESS), stiffness * self.inverse_mass);
+        if most.any_below(ratio) {
+            stiffness = most.if_below(ratio, most / self.inverse_mass, stiffness);
+        }
+        self.ask(self.impulse, bias, stiffness, bound);
+    }
+
+    #[inline(always)]
+    pub fn ask(&mut self, preload: L::Double, bias: L, stiffness: L::Double, bound: Bound) {
+        (self.preload, self.bias, self.stiffness, self.bound) = (preload, bias, stiffness, bound);
+    }
+
+    /// Has it follow its law. Returns whether that changes the matrix.
+    #[inline(always)]
+    pub(super) fn set_free(&mut self) -> bool {
+        let was_sliding = std::mem::take(&mut self.state.is_saturated);
+        (self.state.base, self.state.direction) = (self.preload, self.preload.zero());
+        let slope = std::mem::replace(&mut self.state.slope, self.stiffness);
+        (slope - self.stiffness).magnitude().any() || was_sliding
+    }
+}
+
+impl<D: Dimension> Row<D> {
+    /// One node's part of its Jacobian.
+    #[inline(always)]
+    pub(super) fn part(&self, side: usize) -> Spatial<D> {
+        self.jacobian[side].lane(0)
     }
 
     /// How far the shifts of this substep's bounces have moved it.
@@ -143,30 +219,14 @@ impl<D: Dimension> Row<D> {
         (0..2).map(|side| self.jacobian[side].dot(&nodes[self.nodes[side] as usize].shift)).sum()
     }
 
-    /// Along `direction`, at an arm from each node's centre of mass.
     #[inline(always)]
-    pub fn push_along(&mut self, direction: D::Vector, arms: [D::Vector; 2]) {
-        self.jacobian = [Spatial::acting_at(arms[0], -direction), Spatial::acting_at(arms[1], direction)];
+    pub(super) fn push_along(&mut self, direction: D::Vector, arms: [D::Vector; 2]) {
+        self.act_along(Columns::splat(0.0, direction), arms.map(|arm| Columns::splat(0.0, arm)));
     }
 
     #[inline(always)]
-    pub fn turn_about(&mut self, axis: D::Angular) {
-        self.jacobian = [Spatial::new(D::Vector::ZERO, -axis), Spatial::new(D::Vector::ZERO, axis)];
-    }
-
-    /// Takes part in the next solve as a rigid row, which gives way only by the difference from its guess over `stiffness`.
-    #[inline(always)]
-    pub fn ask_rigid(&mut self, bias: f32, stiffness: f64, bound: Bound) {
-        /// In times its own mass. Beside a stiffer row, rounding would take the mass of a light node out of the matrix.
-        const MAX_STIFFNESS: f64 = 1e11;
-        let stiffness =
-            if stiffness * self.inverse_mass > MAX_STIFFNESS { MAX_STIFFNESS / self.inverse_mass } else { stiffness };
-        self.ask(self.impulse, bias, stiffness, bound);
-    }
-
-    #[inline(always)]
-    pub fn ask(&mut self, preload: f64, bias: f32, stiffness: f64, bound: Bound) {
-        (self.preload, self.bias, self.stiffness, self.bound) = (preload, bias, stiffness, bound);
+    pub(super) fn turn_about(&mut self, axis: D::Angular) {
+        self.jacobian = [-axis, axis].map(|axis| Spatial::new(D::Vector::ZERO, axis).into());
     }
 
     /// Takes no part in the next solve.
@@ -178,8 +238,8 @@ impl<D: Dimension> Row<D> {
 }
 
 #[inline(always)]
-pub(super) fn coupling<D: Dimension>(a: &[BlockVector<D>; 2], b: &[BlockVector<D>; 2]) -> f64 {
-    dot::<D>(&a[0], &b[0]) + dot::<D>(&a[1], &b[1])
+pub(super) fn coupling<D: Dimension, N: Number>(a: &[BlockVector<D, N>; 2], b: &[BlockVector<D, N>; 2]) -> N {
+    dot::<D, N>(&a[0], &b[0]) + dot::<D, N>(&a[1], &b[1])
 }
 
 /// What the rows are being solved for.

@@ -60,7 +60,7 @@ impl Scales {
     /// A kinematic body may squeeze the island against something immovable. Rigid contacts then have no answer, or one that
     /// shoots bodies out at any speed, so their impulses are bounded. `approach` is the fastest of any contact.
     pub fn allow_for_crushing<D: Dimension>(&mut self, immovables: &[Node<D>], approach: f32) {
-        if immovables.iter().any(|node| node.velocity != Spatial::ZERO) {
+        if immovables.iter().any(|node| node.velocity.lane(0) != Spatial::ZERO) {
             self.crushing_impulse = self.masses[0] * f64::from(CRUSHING_SPEED * self.length_unit + 2.0 * approach);
         }
     }

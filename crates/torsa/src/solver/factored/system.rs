@@ -2,330 +2,221 @@
 //!
 //! Each row's impulse is a clamped, linear function of its speed: λ = clamp(λ₀ - ρ (J v + b)). Given which rows are at their
 //! bounds, the change of velocity follows from (M + Jᵀ ρ J) Δv = Jᵀ (λ₀ - ρ (J v + b) - applied), which is factored in blocks
-//! of one body. So loops and rows that repeat each other need no special care. The rows that were wrongly taken to be at a
-//! bound, or off it, are then switched, and it is solved again: a semi-smooth Newton method (Hintermüller, Ito and Kunisch 2002).
-//!
-//! That takes one iteration while nothing changes, and a few for most blows. Where it goes round in circles, `interior.rs`
-//! takes over. Whatever either ends with meets the locks and keeps momentum.
+//! of one body. So loops and rows that repeat each other need no special care.
+
 use std::ops::Range;
 
-use glam::{DMat3, DVec3};
+use glam::DMat3;
 
 use super::interior::Interior;
 use super::node::Node;
 use super::row::{Bound, Row, coupling};
 use crate::base::tuning::REDUNDANT_FRACTION;
-use crate::math::Dimension;
-use crate::math::sparse::{BlockMatrix, BlockVector, Pattern, add_scaled, dot, zero_vector};
+use crate::math::sparse::{BlockMatrix, BlockVector, Pattern, add_scaled, zero_vector};
+use crate::math::wide::{Number, Real, in_lanes};
+use crate::math::{Dimension, Few};
 
-/// After so many, the active set is given up.
-const MAX_ITERATIONS: u32 = 6;
-/// In tolerances. A one-sided row that opens slower than this takes hold with any that closes, so that a load passes down
-/// a stack in one iteration.
-const NEARLY_CLOSED: f64 = 500.0;
-/// The fraction of its radius by which the impulse of a sliding ball may be off. Friction follows its load one iteration behind,
-/// which may converge slowly, so this doubles in each iteration after the second.
-const SLIDING_TOLERANCE: f64 = 0.01;
-/// The fraction of a rigid row's stiffness that weighs its speed against its impulse in telling which way it slides.
-const SLIDING_WEIGHT: f64 = 1e-3;
-
-#[derive(Default)]
-pub struct System<D: Dimension> {
-    pub rows: Vec<Row<D>>,
-    pub(super) matrix: BlockMatrix<D>,
+pub struct System<D: Dimension, L: Real = f32> {
+    pub rows: Vec<Row<D, L>>,
+    pub(super) matrix: BlockMatrix<D, L::Double>,
     pub(super) is_factored: bool,
     /// No row before this one has a bound in this solve.
-    first_bounded: usize,
-    interior: Interior,
+    pub(super) first_bounded: usize,
+    pub(super) interior: Interior,
     /// For each movable node, the change of its velocity in this solve, in coordinates in which it has unit mass.
-    pub(super) changes: Vec<BlockVector<D>>,
+    pub(super) changes: Vec<BlockVector<D, L::Double>>,
+    zero: L,
 }
 
-impl<D: Dimension> System<D> {
+impl<D: Dimension, L: Real> System<D, L> {
+    pub fn new(zero: L) -> Self {
+        let (matrix, interior) = Default::default();
+        Self { rows: Vec::new(), matrix, is_factored: false, first_bounded: 0, interior, changes: Vec::new(), zero }
+    }
+
     /// Takes up new Jacobians or masses.
-    pub fn weigh(&mut self, nodes: &[Node<D>]) {
-        self.rows.iter_mut().for_each(|row| row.weigh(nodes));
+    pub fn weigh(&mut self, nodes: &[Node<D, L>]) {
         self.is_factored = false;
-    }
-
-    /// Guesses which rows are at their bounds, from their guessed impulses and their last speeds.
-    pub fn guess_states(&mut self) {
-        let mut index = 0;
-        self.first_bounded = self.rows.len();
-        while let Some(row) = self.rows.get_mut(index) {
-            let count = row.bound.rows();
-            row.state.was_released = false;
-            if !matches!(row.bound, Bound::None) {
-                self.first_bounded = self.first_bounded.min(index);
+        in_lanes!(self.zero, {
+            for row in &mut self.rows {
+                row.weigh(nodes);
             }
-            match row.bound {
-                Bound::None | Bound::Shared => self.is_factored &= !row.set_free(),
-                Bound::Between(low, high) => {
-                    let wanted = row.preload - row.stiffness * f64::from(row.speed + row.bias);
-                    let slack = row.stiffness * f64::from(row.tolerance);
-                    let is_low = row.impulse <= low && wanted + slack <= low;
-                    let is_high = row.impulse >= high && wanted - slack >= high;
-                    self.is_factored &= !match () {
-                        () if is_low || low == high => row.saturate(low),
-                        () if is_high => row.saturate(high),
-                        () => row.set_free(),
-                    };
-                }
-                Bound::Ball { .. } | Bound::Friction { .. } => {
-                    let rows = index..index + count;
-                    let (radius, trial) = (self.radius(index), self.trial(rows.clone()));
-                    let is_still = self.vector(rows.clone(), |row| (row.speed + row.bias).into()).length()
-                        <= self.rows[index].tolerance.into();
-                    // A contact that has no load yet is about to be given one, if it is closed.
-                    let is_closing =
-                        radius == 0.0 && is_still && self.normals(index).any(|row| !row.state.is_saturated);
-                    if trial.length() < radius || is_closing {
-                        self.stick(rows);
-                    } else {
-                        self.slide(rows, radius, trial);
-                    }
-                }
-            }
-            index += count;
-        }
-    }
-
-    /// Finds the impulses, and applies them. After each iteration `revise` may change rows that have no bound, and then
-    /// returns `true`.
-    pub fn solve(&mut self, nodes: &mut [Node<D>], pattern: &Pattern, mut revise: impl FnMut(&mut [Row<D>]) -> bool) {
-        self.rows.iter_mut().for_each(|row| row.state.first_speed = row.speed_at(nodes));
-        let is_settled = (0..MAX_ITERATIONS).any(|iteration| {
-            self.solve_linear(pattern);
-            !(self.revise(&mut revise)
-                | self.switch_rows(SLIDING_TOLERANCE * f64::from(1 << iteration.saturating_sub(1))))
         });
-        if !is_settled {
-            let mut interior = std::mem::take(&mut self.interior);
-            interior.solve(self, pattern, &mut revise);
-            self.interior = interior;
-        }
-        self.finish(nodes);
     }
 
-    fn revise(&mut self, revise: &mut impl FnMut(&mut [Row<D>]) -> bool) -> bool {
-        let is_revised = revise(&mut self.rows);
-        if is_revised {
-            let unbounded = self.rows.iter_mut().filter(|row| row.bound == Bound::None);
-            unbounded.for_each(|row| self.is_factored &= !row.set_free());
-        }
-        is_revised
-    }
-
-    /// Applies the impulses as they are.
-    pub fn apply(&mut self, nodes: &mut [Node<D>], pattern: &Pattern) {
-        self.sum_impulses(pattern, |row| row.impulse - row.applied);
-        self.finish(nodes);
-        self.rows.iter_mut().for_each(|row| row.speed = row.speed_at(nodes) as f32);
-    }
-
-    /// Leaves the locks the least impulses that do the same to the nodes. In a loop, the rounding of positions would
-    /// otherwise set them against each other with many times their load.
-    pub fn remove_self_stress(&mut self, pattern: &Pattern) {
-        // Any other row in the matrix would take a part of the locks' load, which would then be lost.
-        if !self.is_factored || self.rows.iter().any(|row| !row.is_lock && row.state.slope > 0.0) {
-            self.is_factored = false;
-            self.matrix.reset(pattern, 1.0);
-            for row in self.rows.iter().filter(|row| row.is_lock) {
-                self.matrix.add_row(row.nodes, row.block, &row.weighted, row.stiffness);
+    /// Takes up new velocities.
+    pub fn measure_speeds(&mut self, nodes: &[Node<D, L>]) {
+        in_lanes!(self.zero, {
+            for row in &mut self.rows {
+                row.speed = L::narrowed(row.speed_at(nodes));
             }
-            self.matrix.factor(pattern, 1.0);
-        }
-        self.sum_impulses(pattern, |row| if row.is_lock { row.impulse } else { 0.0 });
-        self.matrix.solve(pattern, &mut self.changes);
-        for row in self.rows.iter_mut().filter(|row| row.is_lock) {
-            row.impulse = row.stiffness * row.gained(&self.changes);
+        });
+    }
+
+    /// Takes up new laws of the rows that have no bound.
+    pub fn follow_laws(&mut self) {
+        in_lanes!(self.zero, {
+            for row in &mut self.rows {
+                if let Bound::None = row.bound {
+                    self.is_factored &= !row.set_free();
+                }
+            }
+        });
+    }
+
+    pub(super) fn note_first_speeds(&mut self, nodes: &[Node<D, L>]) {
+        in_lanes!(self.zero, {
+            for row in &mut self.rows {
+                row.state.first_speed = row.speed_at(nodes);
+            }
+        });
+    }
+
+    /// Finds and applies the impulses of rows that have no bounds, where `mask` holds.
+    pub fn solve_unbounded(&mut self, nodes: &mut [Node<D, L>], pattern: &Pattern, mask: L) {
+        self.note_first_speeds(nodes);
+        self.solve_linear(pattern);
+        self.accelerate(nodes, mask);
+    }
+
+    /// Gives the nodes their changes of velocity where `mask` holds, and elsewhere takes the new impulses back.
+    pub(super) fn accelerate(&mut self, nodes: &mut [Node<D, L>], mask: L) {
+        in_lanes!(self.zero, {
+            self.keep_impulses(mask);
+            for (node, change) in nodes.iter_mut().zip(&self.changes) {
+                node.accelerate(change, mask);
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn keep_impulses(&mut self, mask: L) {
+        for row in &mut self.rows {
+            row.impulse = mask.widened().select(row.impulse, row.applied);
             row.applied = row.impulse;
         }
     }
 
-    fn finish(&mut self, nodes: &mut [Node<D>]) {
-        self.rows.iter_mut().for_each(|row| row.applied = row.impulse);
-        nodes.iter_mut().zip(&self.changes).for_each(|(node, change)| node.accelerate(change));
+    /// Leaves the locks the least impulses that do the same to the nodes, where `mask` holds. In a loop, the rounding of
+    /// positions would otherwise set them against each other with many times their load.
+    pub fn remove_self_stress(&mut self, pattern: &Pattern, mask: L) {
+        // Any other row in the matrix would take a part of the locks' load, which would then be lost.
+        let has_only_locks = self.rows.iter().all(|row| row.is_lock || !row.state.slope.any());
+        self.is_factored &= has_only_locks;
+        self.factor(pattern, true);
+        self.is_factored = has_only_locks;
+        in_lanes!(self.zero, {
+            self.clear_changes(pattern);
+            for row in self.rows.iter().filter(|row| row.is_lock) {
+                row.push(row.impulse, &mut self.changes);
+            }
+            self.matrix.solve(pattern, &mut self.changes);
+            for row in self.rows.iter_mut().filter(|row| row.is_lock) {
+                row.impulse = row.stiffness * row.gained(&self.changes);
+            }
+            self.keep_impulses(mask);
+        });
+    }
+
+    #[inline(always)]
+    fn clear_changes(&mut self, pattern: &Pattern) {
+        self.changes.clear();
+        self.changes.resize(pattern.nodes(), Few::all(self.zero.widened()));
+    }
+
+    fn factor(&mut self, pattern: &Pattern, takes_only_locks: bool) {
+        if std::mem::replace(&mut self.is_factored, true) {
+            return;
+        }
+        in_lanes!(self.zero, {
+            let unit_mass = self.zero.filled(1.0).widened();
+            self.matrix.reset(pattern, unit_mass);
+            for (index, row) in self.rows.iter().enumerate() {
+                if !row.state.slope.any() || takes_only_locks && !row.is_lock {
+                    continue;
+                }
+                self.matrix.add_row(row.nodes, row.block, &row.weighted, row.state.slope);
+                // A sliding ball resists only across its direction.
+                if row.state.is_saturated && row.bound.rows() > 1 {
+                    let mut along = [Few::all(unit_mass.zero()); 2];
+                    for part in &self.rows[index..index + row.bound.rows()] {
+                        for side in 0..2 {
+                            add_scaled::<D, _>(&mut along[side], &part.weighted[side], part.state.direction);
+                        }
+                    }
+                    self.matrix.add_row(row.nodes, row.block, &along, -row.state.slope);
+                }
+            }
+            self.matrix.factor(pattern, unit_mass);
+        });
+    }
+
+    /// Finds the impulses, and the changes of velocity, with each row in the state that it has.
+    pub(super) fn solve_linear(&mut self, pattern: &Pattern) {
+        self.factor(pattern, false);
+        in_lanes!(self.zero, {
+            self.clear_changes(pattern);
+            self.find_impulses::<false>();
+            self.matrix.solve(pattern, &mut self.changes);
+            self.find_impulses::<true>();
+        });
+    }
+
+    /// By each row's linear law. Before the solve they are summed in the changes, and after it they follow from those.
+    #[inline(always)]
+    fn find_impulses<const IS_SOLVED: bool>(&mut self) {
+        let (mut rest, changes) = (&mut self.rows[..], &mut self.changes[..]);
+        while let Some(count) = rest.first().map(|row| row.bound.rows()) {
+            let rows;
+            (rows, rest) = rest.split_at_mut(count);
+            if let [row] = rows {
+                row.follow_speed::<IS_SOLVED>(changes);
+                if !IS_SOLVED && (row.impulse - row.applied).magnitude().any() {
+                    row.push(row.impulse - row.applied, changes);
+                }
+                continue;
+            }
+            let mut along = self.zero.widened();
+            for row in rows.iter_mut() {
+                along += row.follow_speed::<IS_SOLVED>(changes) * row.state.direction;
+            }
+            for row in rows {
+                row.impulse += row.state.slope * row.state.direction * along;
+                if !IS_SOLVED && (row.impulse - row.applied).magnitude().any() {
+                    row.push(row.impulse - row.applied, changes);
+                }
+            }
+        }
+    }
+}
+
+impl<D: Dimension, L: Real> Row<D, L> {
+    /// Takes the impulse that its linear law gives. Returns its speed plus its bias.
+    #[inline(always)]
+    fn follow_speed<const IS_SOLVED: bool>(&mut self, changes: &[BlockVector<D, L::Double>]) -> L::Double {
+        let mut speed = self.state.first_speed;
+        if IS_SOLVED {
+            speed += self.gained(changes);
+            self.speed = L::narrowed(speed);
+        }
+        let error = speed + self.bias.widened();
+        self.impulse = self.state.base - self.state.slope * error;
+        error
+    }
+}
+
+impl<D: Dimension> System<D> {
+    /// Applies the impulses as they are.
+    pub fn apply(&mut self, nodes: &mut [Node<D>], pattern: &Pattern) {
+        self.sum_impulses(pattern, |row| row.impulse - row.applied);
+        self.accelerate(nodes, 1.0);
+        self.measure_speeds(nodes);
     }
 
     #[inline(always)]
     pub(super) fn sum_impulses(&mut self, pattern: &Pattern, mut impulse_of: impl FnMut(&Row<D>) -> f64) {
-        self.changes.clear();
-        self.changes.resize(pattern.nodes(), zero_vector::<D>());
+        self.clear_changes(pattern);
         self.rows.iter().for_each(|row| row.push(impulse_of(row), &mut self.changes));
-    }
-
-    fn factor(&mut self, pattern: &Pattern) {
-        if std::mem::replace(&mut self.is_factored, true) {
-            return;
-        }
-        self.matrix.reset(pattern, 1.0);
-        for (index, row) in self.rows.iter().enumerate().filter(|(_, row)| row.state.slope > 0.0) {
-            self.matrix.add_row(row.nodes, row.block, &row.weighted, row.state.slope);
-            // A sliding ball resists only across its direction.
-            if row.state.is_saturated && row.bound.rows() > 1 {
-                let mut along = [zero_vector::<D>(); 2];
-                for part in &self.rows[index..index + row.bound.rows()] {
-                    (0..2)
-                        .for_each(|side| add_scaled::<D>(&mut along[side], &part.weighted[side], part.state.direction));
-                }
-                self.matrix.add_row(row.nodes, row.block, &along, -row.state.slope);
-            }
-        }
-        self.matrix.factor(pattern, 1.0);
-    }
-
-    pub(super) fn solve_linear(&mut self, pattern: &Pattern) {
-        self.factor(pattern);
-        let Self { rows, matrix, changes, .. } = self;
-        changes.clear();
-        changes.resize(pattern.nodes(), zero_vector::<D>());
-        let first_error = |row: &mut Row<D>| row.state.first_speed + f64::from(row.bias);
-        Self::find_impulses(rows, first_error, |row| row.push(row.impulse - row.applied, changes));
-        matrix.solve(pattern, changes);
-        let error = |row: &mut Row<D>| {
-            let speed = row.state.first_speed + row.gained(changes);
-            row.speed = speed as f32;
-            speed + f64::from(row.bias)
-        };
-        Self::find_impulses(rows, error, |_| {});
-    }
-
-    /// By each row's linear law, from its speed plus its bias. `then` is shown each row once it has its impulse.
-    #[inline(always)]
-    fn find_impulses(rows: &mut [Row<D>], mut error_of: impl FnMut(&mut Row<D>) -> f64, mut then: impl FnMut(&Row<D>)) {
-        let mut index = 0;
-        while let Some(first) = rows.get_mut(index) {
-            let count = first.bound.rows();
-            if count == 1 {
-                first.impulse = first.state.base - first.state.slope * error_of(first);
-                then(first);
-            } else {
-                let mut along = 0.0;
-                for row in &mut rows[index..index + count] {
-                    let error = error_of(row);
-                    row.impulse = row.state.base - row.state.slope * error;
-                    along += row.state.direction * error;
-                }
-                for row in &mut rows[index..index + count] {
-                    row.impulse += row.state.slope * row.state.direction * along;
-                    then(row);
-                }
-            }
-            index += count;
-        }
-    }
-
-    /// Switches the rows that the last iteration shows to be in the wrong state, and returns whether there were any.
-    fn switch_rows(&mut self, sliding_tolerance: f64) -> bool {
-        let mut has_changed = false;
-        for row in self.rows[self.first_bounded..].iter_mut().filter(|row| !row.state.is_saturated) {
-            let Bound::Between(low, high) = row.bound else { continue };
-            if row.matters(row.impulse - row.impulse.max(low).min(high)) {
-                row.state.was_released = true;
-                has_changed |= row.saturate(row.impulse.max(low).min(high));
-            }
-        }
-        self.is_factored &= !has_changed;
-        has_changed |= self.close_rows();
-        for index in self.first_bounded..self.rows.len() {
-            if let Bound::Ball { rows, .. } | Bound::Friction { rows, .. } = self.rows[index].bound {
-                has_changed |= self.switch_ball(index..index + usize::from(rows), sliding_tolerance);
-            }
-        }
-        has_changed
-    }
-
-    /// Frees the rows that are held at a bound which their laws would have them leave, and returns whether there were any.
-    fn close_rows(&mut self) -> bool {
-        let (rows, mut has_closed) = (&mut self.rows[self.first_bounded..], false);
-        for row in rows.iter_mut().filter(|row| row.state.is_saturated) {
-            has_closed |= row.intrusion() > f64::from(row.tolerance) && row.set_free();
-        }
-        for row in rows.iter_mut().filter(|row| has_closed && row.state.is_saturated && !row.state.was_released) {
-            if row.intrusion() > -NEARLY_CLOSED * f64::from(row.tolerance) {
-                row.set_free();
-            }
-        }
-        self.is_factored &= !has_closed;
-        has_closed
-    }
-
-    fn switch_ball(&mut self, rows: Range<usize>, sliding_tolerance: f64) -> bool {
-        let (radius, trial) = (self.radius(rows.start), self.trial(rows.clone()));
-        let impulse = self.vector(rows.clone(), |row| row.impulse);
-        let first = &self.rows[rows.start];
-        if !first.state.is_saturated {
-            let slips = first.matters((impulse.length() - radius).max(0.0));
-            if slips {
-                self.slide(rows, radius, impulse);
-            }
-            return slips;
-        }
-        // An impulse that drives its own sliding has overshot a stop.
-        let error = self.vector(rows.clone(), |row| (row.speed + row.bias).into());
-        let direction = self.vector(rows.clone(), |row| row.state.direction);
-        let allowed = trial.clamp_length_max(radius);
-        let miss = (allowed - impulse).length();
-        if radius > 0.0 && error.dot(direction) > first.tolerance.into() && impulse != DVec3::ZERO {
-            self.stick(rows);
-        } else if !first.matters(miss) || miss <= sliding_tolerance * radius {
-            return false;
-        } else if trial.length() < radius {
-            self.stick(rows);
-        } else {
-            self.slide(rows, radius, trial);
-        }
-        true
-    }
-
-    #[inline(always)]
-    fn vector(&self, rows: Range<usize>, component: impl Fn(&Row<D>) -> f64) -> DVec3 {
-        let mut vector = DVec3::ZERO;
-        self.rows[rows].iter().take(3).enumerate().for_each(|(axis, row)| vector[axis] = component(row));
-        vector
-    }
-
-    /// The rows whose impulses bound the friction that starts at a row.
-    #[inline(always)]
-    fn normals(&self, first: usize) -> impl Iterator<Item = &Row<D>> {
-        self.rows[self.rows[first].bound.normals().0].iter()
-    }
-
-    #[inline(always)]
-    pub(super) fn radius(&self, first: usize) -> f64 {
-        match self.rows[first].bound {
-            Bound::Ball { radius, .. } => radius,
-            Bound::Friction { coefficient, .. } => {
-                let load: f64 = self.normals(first).map(|row| row.impulse).sum();
-                f64::from(coefficient) * load.max(0.0)
-            }
-            Bound::None | Bound::Between(..) | Bound::Shared => f64::INFINITY,
-        }
-    }
-
-    /// A ball's impulse, moved against its speed. It is beyond the radius if the ball slides, and points the way of its impulse.
-    #[inline(always)]
-    fn trial(&self, rows: Range<usize>) -> DVec3 {
-        let weight = SLIDING_WEIGHT * self.rows[rows.start].stiffness;
-        self.vector(rows, |row| row.impulse - weight * f64::from(row.speed + row.bias))
-    }
-
-    fn stick(&mut self, rows: Range<usize>) {
-        self.rows[rows].iter_mut().for_each(|row| self.is_factored &= !row.set_free());
-    }
-
-    /// Across its direction, a sliding ball is as stiff as its radius over its speed.
-    fn slide(&mut self, rows: Range<usize>, radius: f64, trial: DVec3) {
-        let (length, stiffness) = (trial.length(), self.rows[rows.start].stiffness);
-        let slope = (SLIDING_WEIGHT * stiffness * radius / (length - radius).max(f64::MIN_POSITIVE)).min(stiffness);
-        let slope = if rows.len() > 1 { slope } else { 0.0 };
-        for (axis, row) in self.rows[rows].iter_mut().enumerate() {
-            let direction = if length > 0.0 { trial[axis] / length } else { 0.0 };
-            self.is_factored &= slope == 0.0 && row.state.slope == 0.0;
-            (row.state.base, row.state.slope) = (radius * direction, slope);
-            (row.state.direction, row.state.is_saturated) = (direction, true);
-        }
     }
 
     /// The couplings of up to three rows while `locks` hold. All are between the same two nodes.
@@ -334,73 +225,20 @@ impl<D: Dimension> System<D> {
         let reduce = |basis: &[([BlockVector<D>; 2], f64)], row: &Row<D>| {
             let mut jacobian = row.weighted;
             for (lock, inverse_mass) in basis {
-                let ratio = coupling::<D>(&jacobian, lock) / inverse_mass;
-                (0..2).for_each(|side| add_scaled::<D>(&mut jacobian[side], &lock[side], -ratio));
+                let ratio = coupling::<D, _>(&jacobian, lock) / inverse_mass;
+                (0..2).for_each(|side| add_scaled::<D, _>(&mut jacobian[side], &lock[side], -ratio));
             }
             jacobian
         };
         for lock in &self.rows[locks] {
             let jacobian = reduce(&basis, lock);
-            let inverse_mass = coupling::<D>(&jacobian, &jacobian);
+            let inverse_mass = coupling::<D, _>(&jacobian, &jacobian);
             if inverse_mass > f64::from(REDUNDANT_FRACTION) * lock.inverse_mass {
                 basis.push((jacobian, inverse_mass));
             }
         }
         let mut reduced = [[zero_vector::<D>(); 2]; 3];
         self.rows[rows].iter().zip(&mut reduced).for_each(|(row, jacobian)| *jacobian = reduce(&basis, row));
-        DMat3::from_cols_array_2d(&reduced.map(|a| reduced.map(|b| coupling::<D>(&a, &b))))
-    }
-}
-
-impl<D: Dimension> Row<D> {
-    /// Adds the changes of velocity that an impulse gives.
-    #[inline(always)]
-    fn push(&self, impulse: f64, changes: &mut [BlockVector<D>]) {
-        for side in 0..2 {
-            if let Some(change) = changes.get_mut(self.nodes[side] as usize).filter(|_| impulse != 0.0) {
-                add_scaled::<D>(change, &self.weighted[side], impulse);
-            }
-        }
-    }
-
-    /// The speed that these changes of velocity add.
-    #[inline(always)]
-    pub(super) fn gained(&self, changes: &[BlockVector<D>]) -> f64 {
-        let part =
-            |side: usize| changes.get(self.nodes[side] as usize).map_or(0.0, |it| dot::<D>(&self.weighted[side], it));
-        part(0) + part(1)
-    }
-
-    /// Whether a change of its impulse would change its own speed by enough to matter.
-    #[inline(always)]
-    fn matters(&self, change: f64) -> bool {
-        change.abs() * self.inverse_mass > f64::from(self.tolerance)
-    }
-
-    /// For a row that is held at one end of its range: by how much speed its law would have it inside.
-    #[inline(always)]
-    fn intrusion(&self) -> f64 {
-        match self.bound {
-            Bound::Between(low, high) if low < high && self.stiffness > 0.0 => {
-                let inward = (self.preload - self.state.base) / self.stiffness - f64::from(self.speed + self.bias);
-                if self.state.base == low { inward } else { -inward }
-            }
-            _ => f64::NEG_INFINITY,
-        }
-    }
-
-    /// Has it follow its law. Returns whether that changes the matrix.
-    #[inline(always)]
-    pub(super) fn set_free(&mut self) -> bool {
-        let was_sliding = std::mem::take(&mut self.state.is_saturated);
-        (self.state.base, self.state.direction) = (self.preload, 0.0);
-        std::mem::replace(&mut self.state.slope, self.stiffness) != self.stiffness || was_sliding
-    }
-
-    /// Has it give this impulse. Returns whether that changes the matrix.
-    #[inline(always)]
-    pub(super) fn saturate(&mut self, impulse: f64) -> bool {
-        (self.state.base, self.state.direction, self.state.is_saturated) = (impulse, 0.0, true);
-        std::mem::replace(&mut self.state.slope, 0.0) != 0.0
+        DMat3::from_cols_array_2d(&reduced.map(|a| reduced.map(|b| coupling::<D, _>(&a, &b))))
     }
 }

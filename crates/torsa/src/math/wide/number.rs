@@ -1,0 +1,195 @@
+//! Arithmetic that is written once for a plain number and for a register of them, and gives the same bits in both.
+//!
+//! A mask is a number that is positive in the lanes where something holds, and zero in the others.
+
+use std::f32::consts::PI;
+use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub, SubAssign};
+
+/// One number in each lane. Only operations that round alike on every platform are offered.
+pub trait Number:
+    Copy
+    + Send
+    + Sync
+    + 'static
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
+    + AddAssign
+    + SubAssign
+{
+    type Element: Copy + From<f32>;
+    const COUNT: usize;
+
+    /// `value` in every lane. `self` is only the proof that the instruction set is there.
+    fn filled(self, value: Self::Element) -> Self;
+    fn lane(&self, lane: usize) -> Self::Element;
+    fn set_lane(&mut self, lane: usize, value: Self::Element);
+    /// `then` where `self < other`, and `otherwise` elsewhere.
+    fn if_below(self, other: Self, then: Self, otherwise: Self) -> Self;
+    /// Whether `self < other` in any lane.
+    fn any_below(self, other: Self) -> bool;
+    /// Runs `kernel` with this instruction set turned on.
+    fn vectorize<R>(self, kernel: impl FnOnce() -> R) -> R;
+
+    #[inline(always)]
+    fn zero(self) -> Self {
+        self.filled(0.0.into())
+    }
+
+    #[inline(always)]
+    fn at_most(self, other: Self) -> Self {
+        self.if_below(other, self, other)
+    }
+
+    #[inline(always)]
+    fn at_least(self, other: Self) -> Self {
+        other.if_below(self, self, other)
+    }
+
+    /// Clamped to ±`limit`.
+    #[inline(always)]
+    fn within(self, limit: Self) -> Self {
+        self.at_least(-limit).at_most(limit)
+    }
+
+    #[inline(always)]
+    fn magnitude(self) -> Self {
+        self.at_least(-self)
+    }
+
+    /// The mask that is 1 where `self < other`.
+    #[inline(always)]
+    fn is_below(self, other: Self) -> Self {
+        self.if_below(other, self.filled(1.0.into()), self.zero())
+    }
+
+    /// `then` where this mask holds, and `otherwise` elsewhere.
+    #[inline(always)]
+    fn select(self, then: Self, otherwise: Self) -> Self {
+        self.zero().if_below(self, then, otherwise)
+    }
+
+    /// Whether this mask holds in any lane.
+    #[inline(always)]
+    fn any(self) -> bool {
+        self.zero().any_below(self)
+    }
+}
+
+/// An `f32` in each lane.
+pub trait Real:
+    Number<Element = f32> + Add<f32, Output = Self> + Sub<f32, Output = Self> + Mul<f32, Output = Self>
+{
+    /// An `f64` in each of as many lanes.
+    type Double: Number<Element = f64>;
+
+    fn square_root(self) -> Self;
+    fn widened(self) -> Self::Double;
+    fn narrowed(double: Self::Double) -> Self;
+
+    #[inline(always)]
+    fn inverse_or_zero(self) -> Self {
+        self.filled(f32::MIN_POSITIVE).if_below(self, self.filled(1.0) / self, self.filled(0.0))
+    }
+
+    /// The nearest whole number, below 2²². Adding 1.5 × 2²³ leaves no bits for a fraction.
+    #[inline(always)]
+    fn nearest_whole(self) -> Self {
+        self + 12_582_912.0 - 12_582_912.0
+    }
+
+    /// The angle of the point (`x`, `self`), by a polynomial on one octant (Abramowitz and Stegun, 4.4.49).
+    #[inline(always)]
+    fn angle_with(self, x: Self) -> Self {
+        let zero = self.filled(0.0);
+        let y = self;
+        let (run, rise) = (x.at_least(-x), y.at_least(-y));
+        let tan = run.at_most(rise) * run.at_least(rise).inverse_or_zero();
+        // In pairs, so that few products wait for another.
+        let square = tan * tan;
+        let fourth = square * square;
+        let low = (square * 0.199_935_51 - 0.333_331_45) + fourth * (square * 0.106_562_64 - 0.142_089);
+        let high = (square * 0.042_909_615 - 0.075_289_64) + fourth * (square * 0.002_866_225_7 - 0.016_165_737);
+        let octant = tan + tan * square * (low + fourth * fourth * high);
+        let acute = run.if_below(rise, self.filled(0.5 * PI) - octant, octant);
+        let acute = y.if_below(zero, -acute, acute);
+        x.if_below(zero, y.if_below(zero, self.filled(-PI), self.filled(PI)) - acute, acute)
+    }
+}
+
+macro_rules! one_lane {
+    ($element:ty) => {
+        impl Number for $element {
+            type Element = Self;
+            const COUNT: usize = 1;
+
+            #[inline(always)]
+            fn filled(self, value: Self) -> Self {
+                value
+            }
+
+            #[inline(always)]
+            fn lane(&self, _: usize) -> Self {
+                *self
+            }
+
+            #[inline(always)]
+            fn set_lane(&mut self, _: usize, value: Self) {
+                *self = value;
+            }
+
+            #[inline(always)]
+            fn if_below(self, other: Self, then: Self, otherwise: Self) -> Self {
+                if self < other { then } else { otherwise }
+            }
+
+            #[inline(always)]
+            fn any_below(self, other: Self) -> bool {
+                self < other
+            }
+
+            #[inline(always)]
+            fn vectorize<R>(self, kernel: impl FnOnce() -> R) -> R {
+                kernel()
+            }
+        }
+    };
+}
+
+one_lane!(f32);
+one_lane!(f64);
+
+impl Real for f32 {
+    type Double = f64;
+
+    #[inline(always)]
+    fn square_root(self) -> Self {
+        self.sqrt()
+    }
+
+    #[inline(always)]
+    fn widened(self) -> f64 {
+        self.into()
+    }
+
+    #[inline(always)]
+    fn narrowed(double: f64) -> Self {
+        double as f32
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn angle_is_exact_to_rounding_all_round() {
+        for angle in (-3141..=3141).map(|step| f64::from(step) * 1e-3) {
+            let [y, x] = [angle.sin(), angle.cos()].map(|part| 3.0 * part as f32);
+            let error = f64::from(y.angle_with(x)) - angle;
+            assert!(error.abs() <= 3e-7 * angle.abs(), "{angle} is off by {error}");
+        }
+    }
+}

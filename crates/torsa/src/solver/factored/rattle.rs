@@ -1,0 +1,211 @@
+//! Moving the nodes through their substeps, by RATTLE (Andersen 1983).
+//!
+//! Each substep is a kick, the impulses that bring the nodes to where their constraints hold, and the move. The kicks at the
+//! two ends of the step are halves, and the last is followed by the impulses that make the speeds agree. That is symplectic,
+//! so a mechanism keeps its energy, and a contact or a limit that closes can only take some away.
+
+use super::linkage::Linkage;
+use super::row::{Bound, Stage};
+use super::scales::NEGLIGIBLE_ERROR;
+use crate::math::Dimension;
+use crate::math::wide::{Number, Real, in_lanes};
+use crate::solver::context::Context;
+
+/// A move's impulses are corrected at most this often, for the arcs that anchors follow and for links that are too light.
+const MAX_CORRECTIONS: u32 = 6;
+/// In touch distances. A move that would still open a joint by more than this is not aimed at all.
+const MAX_MISS: f32 = 30.0;
+
+impl<D: Dimension, L: Real> Linkage<D, L> {
+    /// Sets each row's guess, and has the locks say what they want.
+    pub(super) fn ask_locks(&mut self, stage: Stage) {
+        let Self { zero, joints, errors, system, .. } = self;
+        in_lanes!(*zero, {
+            for row in &mut system.rows {
+                row.applied = if let Stage::Settle { .. } = stage { row.applied } else { zero.widened() };
+                row.impulse = (row.force * stage.span()).widened();
+            }
+            for joint in joints {
+                joint.ask_locks(stage, self.lock_stiffnesses, errors, &mut system.rows);
+                joint.ask_sway(stage, self.scales.h, &mut system.rows, zero.filled(1.0));
+            }
+        });
+    }
+
+    /// Lets the forces act for the move of the coming substep, and returns its stage.
+    pub(super) fn kick(&mut self, context: &Context<D>) -> Stage {
+        self.span = if self.elapsed == 0.0 { self.scales.h - self.last_kick } else { self.scales.h };
+        if self.elapsed == 0.0 && !self.joints.is_empty() {
+            // Later substeps start from the arcs of the one before.
+            self.aim(context, self.zero.filled(1.0));
+        }
+        self.kick_for(self.span);
+        self.move_stage()
+    }
+
+    pub(super) fn move_stage(&self) -> Stage {
+        Stage::Move { span: self.span }
+    }
+
+    /// The same for the end of the step.
+    pub(super) fn kick_last(&mut self) -> Stage {
+        self.kick_for(self.last_kick);
+        Stage::Settle { span: self.span + self.last_kick, extra: self.last_kick }
+    }
+
+    /// `time` is a whole number of half substeps.
+    fn kick_for(&mut self, time: f32) {
+        let halves = (2.0 * time / self.scales.h) as u32;
+        in_lanes!(self.zero, {
+            for node in &mut self.nodes[..self.movable] {
+                for _ in 0..halves {
+                    node.kick();
+                }
+            }
+        });
+    }
+
+    /// Finds the impulses of the move, until the joints hold where it leads. `solve` finds them, for the arcs as they are
+    /// known so far, where its mask holds.
+    pub(super) fn converge(&mut self, context: &Context<D>, mut solve: impl FnMut(&mut Self, L)) {
+        let (zero, touch_distance) = (self.zero, self.zero.filled(self.scales.touch_distance()));
+        let (mut miss, mut is_open) = (zero.filled(f32::INFINITY), zero.filled(1.0));
+        for correction in 1..=MAX_CORRECTIONS {
+            solve(self, is_open);
+            let may_stiffen = correction <= MAX_CORRECTIONS / 2 && !self.joints.is_empty();
+            let is_aiming = if may_stiffen { is_open - self.stiffen_light_links(is_open) } else { is_open };
+            if is_aiming.any() {
+                let last_miss = miss;
+                miss = is_aiming.select(self.aim(context, is_aiming), miss);
+                let gains = (touch_distance * NEGLIGIBLE_ERROR).is_below(miss) * miss.is_below(last_miss * 0.5);
+                is_open = is_aiming.select(gains, is_open);
+            }
+            if !is_open.any() {
+                break;
+            }
+        }
+        // Where a link turns too far in this substep for any impulse to close its joints, those that try may do work. So the
+        // move follows the tangents, and a recovery closes the joints.
+        let is_lost = (touch_distance * MAX_MISS).is_below(miss);
+        if is_lost.any() {
+            for (error, row) in self.errors.iter_mut().zip(&mut self.system.rows) {
+                row.bias -= is_lost.select(error.bend, zero);
+                error.bend = is_lost.select(zero, error.bend);
+            }
+            solve(self, is_lost);
+            self.aim(context, zero);
+        }
+    }
+
+    /// Finds where the velocities lead, and has the joints allow for those arcs where `mask` holds. Returns the most that the
+    /// move would add to a joint's error.
+    fn aim(&mut self, context: &Context<D>, mask: L) -> L {
+        in_lanes!(mask, {
+            for node in &mut self.nodes {
+                node.look_ahead(self.scales.h);
+            }
+            self.measure_joints(context);
+            let mut worst = self.zero;
+            for (error, row) in self.errors.iter_mut().zip(&mut self.system.rows) {
+                worst = error.aim(&self.scales, row, mask).at_least(worst);
+            }
+            worst
+        })
+    }
+
+    /// Finds their errors ahead.
+    pub(super) fn measure_joints(&mut self, context: &Context<D>) {
+        in_lanes!(self.zero, {
+            for joint in &mut self.joints {
+                joint.measure::<false>(context, &self.nodes, &mut self.errors, &mut self.system.rows);
+            }
+        });
+    }
+
+    /// Finds the geometric stiffness that the impulses give. Returns the part of `mask` where the move must be solved again,
+    /// since a chain has been pulled taut at a blow.
+    fn stiffen_light_links(&mut self, mask: L) -> L {
+        let (stage, h) = (self.move_stage(), self.scales.h);
+        let Self { zero, nodes, joints, system, .. } = self;
+        in_lanes!(mask, {
+            for node in nodes.iter_mut() {
+                node.geometric_stiffness = *zero;
+            }
+            for joint in joints.iter() {
+                joint.stiffen(self.span, &system.rows, nodes, self.movable);
+            }
+            let mut has_light_links = *zero;
+            for node in nodes.iter() {
+                has_light_links = has_light_links.at_least(node.is_too_light(h) * mask);
+            }
+            if has_light_links.any() {
+                for node in &mut nodes[..self.movable] {
+                    node.stiffen(has_light_links.select(node.needed_inertia(h), *zero), 0.0);
+                }
+                system.weigh(nodes);
+            }
+            let mut has_light_beads = *zero;
+            for joint in joints.iter() {
+                has_light_beads = has_light_beads.at_least(joint.ask_sway(stage, h, &mut system.rows, *zero) * mask);
+            }
+            if has_light_beads.any() {
+                for joint in joints.iter() {
+                    joint.ask_sway(stage, h, &mut system.rows, has_light_beads);
+                }
+                system.follow_laws();
+            }
+            has_light_links.at_least(has_light_beads)
+        })
+    }
+
+    /// Makes the move.
+    pub(super) fn advance(&mut self, context: &Context<D>) {
+        let h = self.scales.h;
+        in_lanes!(self.zero, {
+            for node in &mut self.nodes {
+                node.advance();
+                node.stiffen(node.needed_inertia(h), h);
+            }
+        });
+        self.place_joints(context);
+        self.elapsed += h;
+    }
+
+    /// Takes the impulses that were found for a stage as the rows' forces.
+    pub(super) fn note_forces(&mut self, stage: Stage) {
+        in_lanes!(self.zero, {
+            for node in &mut self.nodes {
+                node.is_held = self.zero;
+            }
+            for row in &mut self.system.rows {
+                let mut impulse = row.impulse;
+                if let Bound::Between(low, high) = row.bound {
+                    impulse = impulse.at_least(impulse.filled(low)).at_most(impulse.filled(high));
+                }
+                row.force = L::narrowed(impulse) / self.zero.filled(stage.span());
+                for node in row.nodes {
+                    self.nodes[node as usize].is_held += row.force.magnitude();
+                }
+            }
+        });
+    }
+
+    /// Counts the impulses of a substep or a bounce.
+    pub(super) fn count_impulses(&mut self, context: &Context<D>) {
+        in_lanes!(self.zero, {
+            for joint in &mut self.joints {
+                joint.count_impulses(context, &self.system.rows);
+            }
+        });
+    }
+
+    /// Takes up where the nodes have come to.
+    pub(super) fn place_joints(&mut self, context: &Context<D>) {
+        in_lanes!(self.zero, {
+            for joint in &mut self.joints {
+                joint.measure::<true>(context, &self.nodes, &mut self.errors, &mut self.system.rows);
+            }
+        });
+        self.system.weigh(&self.nodes);
+    }
+}
