@@ -38,6 +38,7 @@ fn solve_dense(mut rows: Vec<Vec<f64>>) -> Vec<f64> {
     (0..size).map(|row| rows[row][size] / rows[row][row]).collect()
 }
 
+/// With an odd seed, some rows are not symmetric.
 fn agrees_with_dense<D: Dimension>(seed: u64) {
     let mut random = Random(seed);
     let (size, nodes) = (Spatial::<D>::LEN, 1 + random.below(24) as usize);
@@ -56,12 +57,21 @@ fn agrees_with_dense<D: Dimension>(seed: u64) {
         (0..unknowns).map(|row| identity(row).chain([x[row / size][row % size]]).collect()).collect();
     for ends in edges.iter().filter(|[a, b]| a != b) {
         let ends = ends.map(|end| ordering.ranks().get(end as usize).copied().unwrap_or(end));
-        let (row, weight) = ([0; 2].map(|_| random.vector::<D>()), 1e8f64.powf(random.next()));
-        matrix.add_row(ends, pattern.block_between(ends), &row, weight);
-        let entries = (0..2 * size).map(|i| (ends[i / size] as usize * size + i % size, row[i / size][i % size]));
-        let entries: Vec<_> = entries.filter(|entry| entry.0 < unknowns).collect();
-        for (i, left) in &entries {
-            entries.iter().for_each(|(j, right)| dense[*i][*j] += weight * left * right);
+        let (row, mut weight) = ([0; 2].map(|_| random.vector::<D>()), 1e8f64.powf(random.next()));
+        let mut other = row;
+        if seed % 2 == 1 && random.next() < 0.3 {
+            other.iter_mut().for_each(|part| add_scaled::<D, _>(part, &random.vector::<D>(), 0.3));
+            matrix.add_product(ends, pattern.block_between(ends), &row, &other);
+            weight = 1.0;
+        } else {
+            matrix.add_row(ends, pattern.block_between(ends), &row, weight);
+        }
+        let entries = |row: [BlockVector<D>; 2]| {
+            let all = (0..2 * size).map(move |i| (ends[i / size] as usize * size + i % size, row[i / size][i % size]));
+            all.filter(move |entry| entry.0 < unknowns)
+        };
+        for (i, left) in entries(row) {
+            entries(other).for_each(|(j, right)| dense[i][j] += weight * left * right);
         }
     }
     matrix.factor(&pattern, 1.0);

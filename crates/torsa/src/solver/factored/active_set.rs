@@ -1,9 +1,10 @@
-//! Finding which rows are at their bounds.
+//! Finding which rows are at their bounds, by a semi-smooth Newton method (Alart and Curnier 1991).
 //!
-//! The rows that a linear solve shows to have been wrongly taken to be at a bound, or off it, are switched, and it is solved
-//! again: a semi-smooth Newton method (Hintermüller, Ito and Kunisch 2002).
+//! A row's trial impulse z is the one that would meet its law if no other row changed. The answer has λ = clamp(z) in every
+//! row. Each iteration takes the clamp as linear about the last z: a row that is inside its bound follows its law, and one
+//! that is outside stays at the bound. Friction that slides is μ Σ λₙ, with its load solved for at the same time.
 //!
-//! That takes one iteration while nothing changes, and a few for most blows. Where it goes round in circles, `interior.rs`
+//! That takes one iteration while nothing changes, and a few for most blows. Where it goes round in circles, `smoothing.rs`
 //! takes over. Whatever either ends with meets the locks and keeps momentum.
 
 use std::ops::Range;
@@ -11,221 +12,195 @@ use std::ops::Range;
 use glam::DVec3;
 
 use super::node::Node;
-use super::row::{Bound, Row};
+use super::row::{Bound, Row, Slide};
 use super::system::System;
 use crate::math::Dimension;
 use crate::math::sparse::Pattern;
 
 /// After so many, the active set is given up.
-const MAX_ITERATIONS: u32 = 6;
-/// In tolerances. A one-sided row that opens slower than this takes hold with any that closes, so that a load passes down
-/// a stack in one iteration.
-const NEARLY_CLOSED: f64 = 500.0;
-/// The fraction of its radius by which the impulse of a sliding ball may be off. Friction follows its load one iteration behind,
-/// which may converge slowly, so this doubles in each iteration after the second.
-const SLIDING_TOLERANCE: f64 = 0.01;
-/// The fraction of a rigid row's stiffness that weighs its speed against its impulse in telling which way it slides.
-const SLIDING_WEIGHT: f64 = 1e-3;
+pub const MAX_ITERATIONS: u32 = 4;
+/// The fraction of its radius by which the impulse of a sliding ball may be off, for each iteration that has been taken.
+pub const SLIDING_TOLERANCE: f64 = 0.01;
 
 impl<D: Dimension> System<D> {
-    /// Guesses which rows are at their bounds, from their guessed impulses and their last speeds.
+    /// Takes up the rows' laws, and guesses which are at their bounds from their guessed impulses and their last speeds.
     pub fn guess_states(&mut self) {
-        let mut index = 0;
         self.first_bounded = self.rows.len();
-        while let Some(row) = self.rows.get_mut(index) {
-            let count = row.bound.rows();
-            row.state.was_released = false;
-            if !matches!(row.bound, Bound::None) {
+        let mut index = 0;
+        while let Some(first) = self.rows.get_mut(index) {
+            let count = first.bound.rows();
+            if let Bound::None = first.bound {
+                self.is_factored &= !first.set_free();
+            } else {
                 self.first_bounded = self.first_bounded.min(index);
-            }
-            match row.bound {
-                Bound::None | Bound::Shared => self.is_factored &= !row.set_free(),
-                Bound::Between(low, high) => {
-                    let wanted = row.preload - row.stiffness * f64::from(row.speed + row.bias);
-                    let slack = row.stiffness * f64::from(row.tolerance);
-                    let is_low = row.impulse <= low && wanted + slack <= low;
-                    let is_high = row.impulse >= high && wanted - slack >= high;
-                    self.is_factored &= !match () {
-                        () if is_low || low == high => row.saturate(low),
-                        () if is_high => row.saturate(high),
-                        () => row.set_free(),
-                    };
-                }
-                Bound::Ball { .. } | Bound::Friction { .. } => {
-                    let rows = index..index + count;
-                    let (radius, trial) = (self.radius(index), self.trial(rows.clone()));
-                    let is_still = self.vector(rows.clone(), |row| (row.speed + row.bias).into()).length()
-                        <= self.rows[index].tolerance.into();
-                    // A contact that has no load yet is about to be given one, if it is closed.
-                    let is_closing =
-                        radius == 0.0 && is_still && self.normals(index).any(|row| !row.state.is_saturated);
-                    if trial.length() < radius || is_closing {
-                        self.stick(rows);
-                    } else {
-                        self.slide(rows, radius, trial);
-                    }
-                }
+                // The rows of a ball are weighed alike, so that it favours no axis.
+                let rows = &mut self.rows[index..index + count];
+                let (stiffness, inverse_mass) =
+                    rows[1..].iter().fold((rows[0].stiffness, rows[0].inverse_mass), |sum, row| {
+                        (sum.0.min(row.stiffness), sum.1.max(row.inverse_mass))
+                    });
+                let give = (1.0 + stiffness * inverse_mass).recip();
+                rows.iter_mut().for_each(|row| (row.stiffness, row.state.give) = (stiffness, give));
+                rows.iter_mut().for_each(|row| row.state.speed = row.speed.into());
             }
             index += count;
         }
+        self.switch_rows();
     }
 
     /// Finds the impulses, and applies them. After each iteration `revise` may change rows that have no bound, and then
     /// returns `true`.
     pub fn solve(&mut self, nodes: &mut [Node<D>], pattern: &Pattern, mut revise: impl FnMut(&mut [Row<D>]) -> bool) {
         self.note_first_speeds(nodes);
-        let is_settled = (0..MAX_ITERATIONS).any(|iteration| {
+        let is_settled = (1..=MAX_ITERATIONS).any(|iteration| {
             self.solve_linear(pattern);
             let is_revised = revise(&mut self.rows);
             if is_revised {
                 self.follow_laws();
             }
-            !(is_revised | self.switch_rows(SLIDING_TOLERANCE * f64::from(1 << iteration.saturating_sub(1))))
+            let meets_bounds = self.meets_bounds(SLIDING_TOLERANCE * f64::from(iteration));
+            if !meets_bounds {
+                self.switch_rows();
+            }
+            meets_bounds && !is_revised
         });
         if !is_settled {
-            let mut interior = std::mem::take(&mut self.interior);
-            interior.solve(self, pattern, &mut revise);
-            self.interior = interior;
+            self.solve_smoothly(pattern, &mut revise);
         }
         self.accelerate(nodes, 1.0);
     }
 
-    /// Switches the rows that the last iteration shows to be in the wrong state, and returns whether there were any.
-    fn switch_rows(&mut self, sliding_tolerance: f64) -> bool {
-        let mut has_changed = false;
-        for row in self.rows[self.first_bounded..].iter_mut().filter(|row| !row.state.is_saturated) {
-            let Bound::Between(low, high) = row.bound else { continue };
-            if row.matters(row.impulse - row.impulse.max(low).min(high)) {
-                row.state.was_released = true;
-                has_changed |= row.saturate(row.impulse.max(low).min(high));
+    /// Whether every impulse is near enough to its clamped trial.
+    pub(super) fn meets_bounds(&self, sliding_tolerance: f64) -> bool {
+        self.rows.iter().enumerate().skip(self.first_bounded).all(|(index, row)| match row.bound {
+            Bound::None | Bound::Shared => true,
+            Bound::Between(low, high) => row.is_negligible(row.impulse - row.trial().max(low).min(high)),
+            Bound::Ball { .. } | Bound::Friction { .. } => {
+                let (rows, radius) = (index..index + row.bound.rows(), self.radius(index));
+                let (trial, impulse) =
+                    (self.vector(rows.clone(), Row::trial), self.vector(rows.clone(), |row| row.impulse));
+                let slides = trial.length_squared() > radius * radius;
+                let allowed = if radius == 0.0 { DVec3::ZERO } else { trial.clamp_length_max(radius) };
+                let miss = (allowed - impulse).length();
+                slides && miss <= sliding_tolerance * radius
+                    || self.rows[rows].iter().all(|row| row.is_negligible(miss))
             }
-        }
-        self.is_factored &= !has_changed;
-        has_changed |= self.close_rows();
+        })
+    }
+
+    /// Gives each row the linear law that its trial impulse calls for.
+    pub(super) fn switch_rows(&mut self) {
         for index in self.first_bounded..self.rows.len() {
-            if let Bound::Ball { rows, .. } | Bound::Friction { rows, .. } = self.rows[index].bound {
-                has_changed |= self.switch_ball(index..index + usize::from(rows), sliding_tolerance);
-            }
+            let row = &mut self.rows[index];
+            let has_changed = match row.bound {
+                Bound::None | Bound::Shared => false,
+                Bound::Between(low, high) => {
+                    // A row that is just at its bound takes hold, so that a load passes down a stack in one iteration.
+                    let (trial, slack) = (row.trial(), row.weight() * f64::from(row.tolerance));
+                    match () {
+                        () if trial + slack <= low || low == high => row.saturate(low),
+                        () if trial - slack >= high => row.saturate(high),
+                        () => row.set_free(),
+                    }
+                }
+                Bound::Ball { rows, .. } | Bound::Friction { rows, .. } => {
+                    self.switch_ball(index..index + usize::from(rows))
+                }
+            };
+            self.is_factored &= !has_changed;
+        }
+    }
+
+    /// Returns whether that changes the matrix.
+    #[inline]
+    fn switch_ball(&mut self, rows: Range<usize>) -> bool {
+        let (normals, coefficient) = self.rows[rows.start].bound.normals();
+        let follows_load = self.rows[normals].iter().any(|row| row.state.slope > 0.0);
+        let radius = self.radius(rows.start);
+        if radius == 0.0 && !follows_load {
+            return self.rows[rows].iter_mut().fold(false, |any, row| row.saturate(0.0) | any);
+        }
+        let (first, trial) = (&self.rows[rows.start], self.vector(rows.clone(), Row::trial));
+        let length = trial.length();
+        // A contact that has no load yet is about to be given one.
+        if length <= if radius > 0.0 { radius } else { first.weight() * f64::from(first.tolerance) } {
+            return self.rows[rows].iter_mut().fold(false, |any, row| row.set_free() | any);
+        }
+        // Across its direction, a sliding ball is as stiff as its radius over its speed.
+        let held = radius * first.state.give;
+        let across = if rows.len() > 1 { held / (length - radius + held) } else { 0.0 };
+        let direction = if rows.len() > 1 { trial / length } else { DVec3::X * trial.x.signum() };
+        let (load_ratio, magnitude) = if follows_load { (coefficient, 0.0) } else { (0.0, radius) };
+        self.slide(rows, direction, [magnitude, across, 0.0], load_ratio)
+    }
+
+    /// Gives a ball a linear law: `magnitude` along `direction`, plus `load_ratio` times its load, plus the fractions `across`
+    /// and `along` of what its rows' own laws give across that direction and along it. Returns whether that changes the matrix.
+    #[inline]
+    pub(super) fn slide(
+        &mut self,
+        rows: Range<usize>,
+        direction: DVec3,
+        [magnitude, across, along]: [f64; 3],
+        load_ratio: f64,
+    ) -> bool {
+        let preload = self.vector(rows.clone(), |row| row.preload);
+        let base = preload * across + direction * (magnitude + preload.dot(direction) * (along - across));
+        let mut has_changed = false;
+        for (axis, row) in self.rows[rows].iter_mut().take(3).enumerate() {
+            let (slope, extra_slope) = (row.stiffness * across, row.stiffness * (along - across));
+            let slide = Some(Slide { direction: direction[axis], extra_slope, load_ratio });
+            let is_in_matrix = slope != 0.0 || extra_slope != 0.0 || load_ratio != 0.0;
+            has_changed |= row.state.slope != slope || row.state.slide != slide.filter(|_| is_in_matrix);
+            (row.state.base, row.state.slope, row.state.slide) = (base[axis], slope, slide.filter(|_| is_in_matrix));
         }
         has_changed
     }
 
-    /// Frees the rows that are held at a bound which their laws would have them leave, and returns whether there were any.
-    fn close_rows(&mut self) -> bool {
-        let (rows, mut has_closed) = (&mut self.rows[self.first_bounded..], false);
-        for row in rows.iter_mut().filter(|row| row.state.is_saturated) {
-            has_closed |= row.intrusion() > f64::from(row.tolerance) && row.set_free();
-        }
-        for row in rows.iter_mut().filter(|row| has_closed && row.state.is_saturated && !row.state.was_released) {
-            if row.intrusion() > -NEARLY_CLOSED * f64::from(row.tolerance) {
-                row.set_free();
-            }
-        }
-        self.is_factored &= !has_closed;
-        has_closed
-    }
-
-    fn switch_ball(&mut self, rows: Range<usize>, sliding_tolerance: f64) -> bool {
-        let (radius, trial) = (self.radius(rows.start), self.trial(rows.clone()));
-        let impulse = self.vector(rows.clone(), |row| row.impulse);
-        let first = &self.rows[rows.start];
-        if !first.state.is_saturated {
-            let slips = first.matters((impulse.length() - radius).max(0.0));
-            if slips {
-                self.slide(rows, radius, impulse);
-            }
-            return slips;
-        }
-        // An impulse that drives its own sliding has overshot a stop.
-        let error = self.vector(rows.clone(), |row| (row.speed + row.bias).into());
-        let direction = self.vector(rows.clone(), |row| row.state.direction);
-        let allowed = trial.clamp_length_max(radius);
-        let miss = (allowed - impulse).length();
-        if radius > 0.0 && error.dot(direction) > first.tolerance.into() && impulse != DVec3::ZERO {
-            self.stick(rows);
-        } else if !first.matters(miss) || miss <= sliding_tolerance * radius {
-            return false;
-        } else if trial.length() < radius {
-            self.stick(rows);
-        } else {
-            self.slide(rows, radius, trial);
-        }
-        true
-    }
-
     #[inline(always)]
-    fn vector(&self, rows: Range<usize>, component: impl Fn(&Row<D>) -> f64) -> DVec3 {
-        let mut vector = DVec3::ZERO;
-        self.rows[rows].iter().take(3).enumerate().for_each(|(axis, row)| vector[axis] = component(row));
-        vector
+    pub(super) fn vector(&self, rows: Range<usize>, component: impl Fn(&Row<D>) -> f64) -> DVec3 {
+        match &self.rows[rows] {
+            [x] => DVec3::new(component(x), 0.0, 0.0),
+            [x, y] => DVec3::new(component(x), component(y), 0.0),
+            [x, y, z] => DVec3::new(component(x), component(y), component(z)),
+            _ => DVec3::ZERO,
+        }
     }
 
-    /// The rows whose impulses bound the friction that starts at a row.
-    #[inline(always)]
-    fn normals(&self, first: usize) -> impl Iterator<Item = &Row<D>> {
-        self.rows[self.rows[first].bound.normals().0].iter()
-    }
-
+    /// Of the ball that starts at a row.
     #[inline(always)]
     pub(super) fn radius(&self, first: usize) -> f64 {
-        match self.rows[first].bound {
-            Bound::Ball { radius, .. } => radius,
-            Bound::Friction { coefficient, .. } => {
-                let load: f64 = self.normals(first).map(|row| row.impulse).sum();
-                f64::from(coefficient) * load.max(0.0)
-            }
-            Bound::None | Bound::Between(..) | Bound::Shared => f64::INFINITY,
+        if let Bound::Ball { radius, .. } = self.rows[first].bound {
+            return radius;
         }
-    }
-
-    /// A ball's impulse, moved against its speed. It is beyond the radius if the ball slides, and points the way of its impulse.
-    #[inline(always)]
-    fn trial(&self, rows: Range<usize>) -> DVec3 {
-        let weight = SLIDING_WEIGHT * self.rows[rows.start].stiffness;
-        self.vector(rows, |row| row.impulse - weight * f64::from(row.speed + row.bias))
-    }
-
-    fn stick(&mut self, rows: Range<usize>) {
-        self.rows[rows].iter_mut().for_each(|row| self.is_factored &= !row.set_free());
-    }
-
-    /// Across its direction, a sliding ball is as stiff as its radius over its speed.
-    fn slide(&mut self, rows: Range<usize>, radius: f64, trial: DVec3) {
-        let (length, stiffness) = (trial.length(), self.rows[rows.start].stiffness);
-        let slope = (SLIDING_WEIGHT * stiffness * radius / (length - radius).max(f64::MIN_POSITIVE)).min(stiffness);
-        let slope = if rows.len() > 1 { slope } else { 0.0 };
-        for (axis, row) in self.rows[rows].iter_mut().enumerate() {
-            let direction = if length > 0.0 { trial[axis] / length } else { 0.0 };
-            self.is_factored &= slope == 0.0 && row.state.slope == 0.0;
-            (row.state.base, row.state.slope) = (radius * direction, slope);
-            (row.state.direction, row.state.is_saturated) = (direction, true);
-        }
+        let (normals, coefficient) = self.rows[first].bound.normals();
+        coefficient * self.rows[normals].iter().map(|row| row.impulse.max(0.0)).sum::<f64>()
     }
 }
 
 impl<D: Dimension> Row<D> {
-    /// Whether a change of its impulse would change its own speed by enough to matter.
+    /// kg or kg m². The impulse that takes a unit of speed off what it misses its law by.
     #[inline(always)]
-    fn matters(&self, change: f64) -> bool {
-        change.abs() * self.inverse_mass > f64::from(self.tolerance)
+    pub(super) fn weight(&self) -> f64 {
+        self.stiffness * self.state.give
     }
 
-    /// For a row that is held at one end of its range: by how much speed its law would have it inside.
     #[inline(always)]
-    fn intrusion(&self) -> f64 {
-        match self.bound {
-            Bound::Between(low, high) if low < high && self.stiffness > 0.0 => {
-                let inward = (self.preload - self.state.base) / self.stiffness - f64::from(self.speed + self.bias);
-                if self.state.base == low { inward } else { -inward }
-            }
-            _ => f64::NEG_INFINITY,
-        }
+    pub(super) fn trial(&self) -> f64 {
+        let by_law = self.preload - self.stiffness * (self.state.speed + f64::from(self.bias));
+        self.impulse + (by_law - self.impulse) * self.state.give
+    }
+
+    /// Whether a change of its impulse would change its own speed by too little to matter.
+    #[inline(always)]
+    pub(super) fn is_negligible(&self, change: f64) -> bool {
+        change.abs() * self.inverse_mass <= f64::from(self.tolerance)
     }
 
     /// Has it give this impulse. Returns whether that changes the matrix.
     #[inline(always)]
     pub(super) fn saturate(&mut self, impulse: f64) -> bool {
-        (self.state.base, self.state.direction, self.state.is_saturated) = (impulse, 0.0, true);
-        std::mem::replace(&mut self.state.slope, 0.0) != 0.0
+        self.state.base = impulse;
+        (std::mem::replace(&mut self.state.slope, 0.0) != 0.0) | self.state.slide.take().is_some()
     }
 }

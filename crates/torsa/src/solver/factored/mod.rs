@@ -4,12 +4,10 @@
 
 mod active_set;
 mod alike;
-mod cone;
 mod contact;
 mod controller;
 mod drives;
 mod impacts;
-mod interior;
 mod joint;
 mod joint_laws;
 mod linkage;
@@ -20,6 +18,7 @@ mod recovery;
 mod resistance;
 mod row;
 mod scales;
+mod smoothing;
 mod substep;
 mod system;
 

@@ -84,16 +84,26 @@ pub struct Row<D: Dimension, L: Real = f32> {
 /// A row's part in the linear system that is being solved.
 #[derive(Clone, Copy)]
 pub(super) struct State<N> {
-    /// When the solve began.
+    /// When the solve began, and after its last iteration.
     pub first_speed: N,
-    /// The impulse is `base` - `slope` (speed + bias), less any part of that along `direction`.
+    pub speed: N,
+    /// The impulse is `base` - `slope` (speed + bias), and what `slide` adds.
     pub base: N,
     pub slope: N,
-    /// Its component of the direction of a ball's impulse, while that is at its radius.
-    pub direction: N,
-    pub is_saturated: bool,
-    /// Whether it has reached its bound in this solve.
-    pub was_released: bool,
+    pub slide: Option<Slide>,
+    /// Of a row with a bound: 1 / (1 + stiffness × inverse mass).
+    pub give: f64,
+    /// Working memory of `smoothing.rs`.
+    pub last: [f64; 2],
+}
+
+/// The rows of a sliding ball add `load_ratio` × its load - `extra_slope` × its speed, all along its direction.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Slide {
+    /// This row's component.
+    pub direction: f64,
+    pub extra_slope: f64,
+    pub load_ratio: f64,
 }
 
 impl<D: Dimension, L: Real> Row<D, L> {
@@ -118,11 +128,12 @@ impl<D: Dimension, L: Real> Row<D, L> {
             weighted: [Few::all(nil); 2],
             state: State {
                 first_speed: nil,
+                speed: nil,
                 base: nil,
                 slope: nil,
-                direction: nil,
-                is_saturated: false,
-                was_released: false,
+                slide: None,
+                give: 0.0,
+                last: [0.0; 2],
             },
         }
     }
@@ -199,8 +210,8 @@ impl<D: Dimension, L: Real> Row<D, L> {
     /// Has it follow its law. Returns whether that changes the matrix.
     #[inline(always)]
     pub(super) fn set_free(&mut self) -> bool {
-        let was_sliding = std::mem::take(&mut self.state.is_saturated);
-        (self.state.base, self.state.direction) = (self.preload, self.preload.zero());
+        let was_sliding = self.state.slide.take().is_some();
+        self.state.base = self.preload;
         let slope = std::mem::replace(&mut self.state.slope, self.stiffness);
         (slope - self.stiffness).magnitude().any() || was_sliding
     }

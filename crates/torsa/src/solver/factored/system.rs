@@ -8,7 +8,6 @@ use std::ops::Range;
 
 use glam::DMat3;
 
-use super::interior::Interior;
 use super::node::Node;
 use super::row::{Bound, Row, coupling};
 use crate::base::tuning::REDUNDANT_FRACTION;
@@ -22,7 +21,8 @@ pub struct System<D: Dimension, L: Real = f32> {
     pub(super) is_factored: bool,
     /// No row before this one has a bound in this solve.
     pub(super) first_bounded: usize,
-    pub(super) interior: Interior,
+    /// The bounds of the rows whose radii have been fixed for a while.
+    pub(super) frictions: Vec<(usize, Bound)>,
     /// For each movable node, the change of its velocity in this solve, in coordinates in which it has unit mass.
     pub(super) changes: Vec<BlockVector<D, L::Double>>,
     zero: L,
@@ -30,8 +30,8 @@ pub struct System<D: Dimension, L: Real = f32> {
 
 impl<D: Dimension, L: Real> System<D, L> {
     pub fn new(zero: L) -> Self {
-        let (matrix, interior) = Default::default();
-        Self { rows: Vec::new(), matrix, is_factored: false, first_bounded: 0, interior, changes: Vec::new(), zero }
+        let (matrix, frictions) = Default::default();
+        Self { rows: Vec::new(), matrix, is_factored: false, first_bounded: 0, frictions, changes: Vec::new(), zero }
     }
 
     /// Takes up new Jacobians or masses.
@@ -101,7 +101,8 @@ impl<D: Dimension, L: Real> System<D, L> {
     /// positions would otherwise set them against each other with many times their load.
     pub fn remove_self_stress(&mut self, pattern: &Pattern, mask: L) {
         // Any other row in the matrix would take a part of the locks' load, which would then be lost.
-        let has_only_locks = self.rows.iter().all(|row| row.is_lock || !row.state.slope.any());
+        let has_only_locks =
+            self.rows.iter().all(|row| row.is_lock || !row.state.slope.any() && row.state.slide.is_none());
         self.is_factored &= has_only_locks;
         self.factor(pattern, true);
         self.is_factored = has_only_locks;
@@ -131,24 +132,46 @@ impl<D: Dimension, L: Real> System<D, L> {
         in_lanes!(self.zero, {
             let unit_mass = self.zero.filled(1.0).widened();
             self.matrix.reset(pattern, unit_mass);
-            for (index, row) in self.rows.iter().enumerate() {
-                if !row.state.slope.any() || takes_only_locks && !row.is_lock {
-                    continue;
+            let mut has_slides = false;
+            for row in self.rows.iter().filter(|row| row.is_lock || !takes_only_locks) {
+                if row.state.slope.any() {
+                    self.matrix.add_row(row.nodes, row.block, &row.weighted, row.state.slope);
                 }
-                self.matrix.add_row(row.nodes, row.block, &row.weighted, row.state.slope);
-                // A sliding ball resists only across its direction.
-                if row.state.is_saturated && row.bound.rows() > 1 {
-                    let mut along = [Few::all(unit_mass.zero()); 2];
-                    for part in &self.rows[index..index + row.bound.rows()] {
-                        for side in 0..2 {
-                            add_scaled::<D, _>(&mut along[side], &part.weighted[side], part.state.direction);
-                        }
-                    }
-                    self.matrix.add_row(row.nodes, row.block, &along, -row.state.slope);
-                }
+                has_slides |= row.state.slide.is_some();
+            }
+            if has_slides {
+                self.add_slides();
             }
             self.matrix.factor(pattern, unit_mass);
         });
+    }
+
+    /// Friction that follows its load makes the matrix asymmetric.
+    #[inline(never)]
+    fn add_slides(&mut self) {
+        let nil = self.zero.widened();
+        for follows_load in [false, true] {
+            for (index, first) in self.rows.iter().enumerate().filter(|(_, row)| !matches!(row.bound, Bound::Shared)) {
+                let Some(slide) = first.state.slide.filter(|it| (it.load_ratio != 0.0) == follows_load) else {
+                    continue;
+                };
+                let (mut along, mut cause) = ([Few::all(nil); 2], [Few::all(nil); 2]);
+                for row in &self.rows[index..index + first.bound.rows()] {
+                    add_rows::<D, _>(&mut along, &row.weighted, nil.filled(row.direction()));
+                }
+                if !follows_load {
+                    if slide.extra_slope != 0.0 {
+                        self.matrix.add_row(first.nodes, first.block, &along, nil.filled(slide.extra_slope));
+                    }
+                    continue;
+                }
+                add_rows::<D, _>(&mut cause, &along, nil.filled(slide.extra_slope));
+                for row in &self.rows[first.bound.normals().0] {
+                    add_rows::<D, _>(&mut cause, &row.weighted, row.state.slope * nil.filled(slide.load_ratio));
+                }
+                self.matrix.add_product(first.nodes, first.block, &along, &cause);
+            }
+        }
     }
 
     /// Finds the impulses, and the changes of velocity, with each row in the state that it has.
@@ -165,28 +188,38 @@ impl<D: Dimension, L: Real> System<D, L> {
     /// By each row's linear law. Before the solve they are summed in the changes, and after it they follow from those.
     #[inline(always)]
     fn find_impulses<const IS_SOLVED: bool>(&mut self) {
-        let (mut rest, changes) = (&mut self.rows[..], &mut self.changes[..]);
-        while let Some(count) = rest.first().map(|row| row.bound.rows()) {
-            let rows;
-            (rows, rest) = rest.split_at_mut(count);
-            if let [row] = rows {
+        let (rows, changes, mut index) = (&mut self.rows[..], &mut self.changes[..], 0);
+        while let Some(row) = rows.get_mut(index) {
+            let Some(slide) = row.state.slide else {
                 row.follow_speed::<IS_SOLVED>(changes);
-                if !IS_SOLVED && (row.impulse - row.applied).magnitude().any() {
-                    row.push(row.impulse - row.applied, changes);
+                if !IS_SOLVED {
+                    row.push_change(changes);
                 }
+                index += 1;
                 continue;
+            };
+            let (ball, mut along) = (index..index + row.bound.rows(), self.zero.widened());
+            for normal in row.bound.normals().0 {
+                along += rows[normal].impulse * along.filled(slide.load_ratio);
             }
-            let mut along = self.zero.widened();
-            for row in rows.iter_mut() {
-                along += row.follow_speed::<IS_SOLVED>(changes) * row.state.direction;
+            index = ball.end;
+            for row in &mut rows[ball.clone()] {
+                along -= row.follow_speed::<IS_SOLVED>(changes) * along.filled(row.direction() * slide.extra_slope);
             }
-            for row in rows {
-                row.impulse += row.state.slope * row.state.direction * along;
-                if !IS_SOLVED && (row.impulse - row.applied).magnitude().any() {
-                    row.push(row.impulse - row.applied, changes);
+            for row in &mut rows[ball] {
+                row.impulse += along * along.filled(row.direction());
+                if !IS_SOLVED {
+                    row.push_change(changes);
                 }
             }
         }
+    }
+}
+
+#[inline(always)]
+fn add_rows<D: Dimension, N: Number>(sum: &mut [BlockVector<D, N>; 2], term: &[BlockVector<D, N>; 2], factor: N) {
+    for side in 0..2 {
+        add_scaled::<D, N>(&mut sum[side], &term[side], factor);
     }
 }
 
@@ -197,11 +230,23 @@ impl<D: Dimension, L: Real> Row<D, L> {
         let mut speed = self.state.first_speed;
         if IS_SOLVED {
             speed += self.gained(changes);
-            self.speed = L::narrowed(speed);
+            (self.speed, self.state.speed) = (L::narrowed(speed), speed);
         }
         let error = speed + self.bias.widened();
         self.impulse = self.state.base - self.state.slope * error;
         error
+    }
+
+    #[inline(always)]
+    fn push_change(&self, changes: &mut [BlockVector<D, L::Double>]) {
+        if (self.impulse - self.applied).magnitude().any() {
+            self.push(self.impulse - self.applied, changes);
+        }
+    }
+
+    #[inline(always)]
+    fn direction(&self) -> f64 {
+        self.state.slide.map_or(0.0, |slide| slide.direction)
     }
 }
 
@@ -226,7 +271,7 @@ impl<D: Dimension> System<D> {
             let mut jacobian = row.weighted;
             for (lock, inverse_mass) in basis {
                 let ratio = coupling::<D, _>(&jacobian, lock) / inverse_mass;
-                (0..2).for_each(|side| add_scaled::<D, _>(&mut jacobian[side], &lock[side], -ratio));
+                add_rows::<D, _>(&mut jacobian, lock, -ratio);
             }
             jacobian
         };

@@ -1,0 +1,263 @@
+//! The impulses of a system whose active set will not settle, by smoothing (Chen and Harker 1993; Kanzow 1996).
+//!
+//! The corner of each clamp is rounded off, so that a row's room λ and its slack u have λ u = τ and not λ u = 0. Every row then
+//! feels its bound coming, and Newton's method converges however many change their state. τ shrinks as fast as the rows follow.
+//!
+//! Friction that feeds its own load can lead Newton's method astray (Painlevé 1895). Each ball then keeps the radius that it has
+//! come to, which makes the problem convex. Such friction is too strong or too weak for its load, but it does no work.
+
+use std::ops::Range;
+
+use glam::DVec3;
+
+use super::active_set::{MAX_ITERATIONS, SLIDING_TOLERANCE};
+use super::row::{Bound, Row};
+use super::system::System;
+use crate::math::Dimension;
+use crate::math::sparse::Pattern;
+
+/// The radii are fixed after half of them, or once so many steps have stalled.
+const MAX_SMOOTH_ITERATIONS: u32 = 40;
+const MAX_STALLS: u32 = 2;
+/// The most that τ shrinks to in an iteration.
+const SHRINK_FRACTION: f64 = 0.1;
+/// A step that leaves the rows further from their laws is halved up to so many times.
+const MAX_HALVINGS: u32 = 3;
+
+/// max(x, 0) and max(-x, 0), rounded off so that their product is `product`.
+#[inline(always)]
+fn ramps(x: f64, product: f64) -> [f64; 2] {
+    /// Keeps both positive, and the products of their inverses finite.
+    const LEAST_PRODUCT: f64 = 1e-200;
+    let product = product + LEAST_PRODUCT;
+    let greater = 0.5 * (x.abs() + (x * x + 4.0 * product).sqrt());
+    if x > 0.0 { [greater, product / greater] } else { [product / greater, greater] }
+}
+
+/// A ball's trial impulse, and what the rounded clamp makes of it.
+struct RoundedBall {
+    trial: DVec3,
+    length: f64,
+    radius: f64,
+    /// How far the trial is outside the radius, and inside it.
+    ramps: [f64; 2],
+}
+
+impl RoundedBall {
+    /// The rounded max(length, radius).
+    fn reach(&self) -> f64 {
+        self.radius + self.ramps[0]
+    }
+}
+
+impl<D: Dimension> Row<D> {
+    /// Its nearer bound, which way is inside from there, and how far its trial impulse is inside and outside.
+    #[inline(always)]
+    fn rounded_clamp(&self, [low, high]: [f64; 2], smoothing: f64) -> (f64, f64, [f64; 2]) {
+        let trial = self.trial();
+        let (bound, inward) = if trial - low < high - trial { (low, 1.0) } else { (high, -1.0) };
+        (bound, inward, ramps(inward * (trial - bound), smoothing * self.weight()))
+    }
+
+    /// Its range, unless that leaves it no choice.
+    #[inline(always)]
+    fn range(&self) -> Option<[f64; 2]> {
+        let Bound::Between(low, high) = self.bound else { return None };
+        (low < high && self.can_move()).then_some([low, high])
+    }
+
+    #[inline(always)]
+    fn is_ball(&self) -> bool {
+        matches!(self.bound, Bound::Ball { .. } | Bound::Friction { .. }) && self.stiffness > 0.0
+    }
+
+    #[inline(always)]
+    fn can_move(&self) -> bool {
+        self.stiffness > 0.0 && self.inverse_mass > 0.0
+    }
+}
+
+impl<D: Dimension> System<D> {
+    pub(super) fn solve_smoothly(&mut self, pattern: &Pattern, revise: &mut impl FnMut(&mut [Row<D>]) -> bool) {
+        self.start_from_preloads(pattern);
+        let (mut smoothing, mut stalls) = (self.mean_miss::<false>(0.0), 0);
+        let is_solved = (0..MAX_SMOOTH_ITERATIONS).any(|iteration| {
+            if stalls == MAX_STALLS || iteration == MAX_SMOOTH_ITERATIONS / 2 {
+                self.fix_radii();
+            }
+            self.rows.iter_mut().for_each(|row| row.state.last = [row.impulse, row.state.speed]);
+            let before = self.mean_miss::<true>(smoothing);
+            self.solve_linear(pattern);
+            // The first step is taken whole, since it meets the locks.
+            let allowed = if iteration == 0 { f64::MAX } else { before.max(smoothing) };
+            let miss = self.search_line(smoothing, allowed);
+            stalls += if miss.is_finite() { u32::from(miss > allowed) } else { MAX_STALLS.saturating_sub(stalls) };
+            let is_revised = revise(&mut self.rows);
+            if is_revised {
+                self.follow_laws();
+            }
+            let is_solved =
+                self.meets_bounds(SLIDING_TOLERANCE * f64::from(MAX_ITERATIONS)) && self.is_unstressed(smoothing);
+            smoothing = smoothing.min(miss.max(SHRINK_FRACTION * smoothing));
+            is_solved && !is_revised
+        });
+        if is_solved {
+            self.clear_open_rows();
+            self.sum_impulses(pattern, |row| row.impulse - row.applied);
+        } else {
+            self.retreat(pattern);
+        }
+        self.frictions.drain(..).for_each(|(index, bound)| self.rows[index].bound = bound);
+        self.switch_rows();
+    }
+
+    fn start_from_preloads(&mut self, pattern: &Pattern) {
+        for row in &mut self.rows {
+            row.impulse =
+                if let Bound::Between(low, high) = row.bound { row.preload.max(low).min(high) } else { row.preload };
+        }
+        self.sum_impulses(pattern, |row| row.impulse - row.applied);
+        self.rows.iter_mut().for_each(|row| row.state.speed = row.state.first_speed + row.gained(&self.changes));
+    }
+
+    /// Makes each friction a ball of the radius that it has now.
+    fn fix_radii(&mut self) {
+        for index in self.first_bounded..self.rows.len() {
+            if let bound @ Bound::Friction { rows, .. } = self.rows[index].bound {
+                self.frictions.push((index, bound));
+                self.rows[index].bound = Bound::Ball { rows, radius: self.radius(index) };
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn rounded_ball(&self, rows: Range<usize>, smoothing: f64) -> RoundedBall {
+        let (radius, weight) = (self.radius(rows.start), self.rows[rows.start].weight());
+        let trial = self.vector(rows, Row::trial);
+        let length = trial.length();
+        RoundedBall { trial, length, radius, ramps: ramps(length - radius, smoothing * weight) }
+    }
+
+    /// J. How far the impulses are from their rounded clamps: the mean of each miss squared over its weight. With `LINEARIZES`
+    /// each row is also given the tangent of its rounded law.
+    fn mean_miss<const LINEARIZES: bool>(&mut self, smoothing: f64) -> f64 {
+        let (mut sum, mut count) = (0.0, f64::MIN_POSITIVE);
+        self.is_factored &= !LINEARIZES;
+        for index in self.first_bounded..self.rows.len() {
+            let row = &mut self.rows[index];
+            let weight = row.weight();
+            let square = if let Some(range) = row.range() {
+                let (bound, inward, [inside, outside]) = row.rounded_clamp(range, smoothing);
+                if LINEARIZES {
+                    // The clamp's slope is inside / (inside + outside).
+                    let held = inside * row.state.give;
+                    let scale = (outside + held).recip();
+                    row.state.base = (outside * (bound + 2.0 * inward * inside) + held * row.preload) * scale;
+                    row.state.slope = row.stiffness * held * scale;
+                }
+                let miss = row.impulse - bound - inward * inside;
+                miss * miss
+            } else if row.is_ball() {
+                let rows = index..index + row.bound.rows();
+                let ball = self.rounded_ball(rows.clone(), smoothing);
+                if LINEARIZES {
+                    self.linearize_ball(rows.clone(), &ball);
+                }
+                (self.vector(rows, |row| row.impulse) - ball.trial * (ball.radius / ball.reach())).length_squared()
+            } else {
+                continue;
+            };
+            (sum, count) = (sum + square / weight, count + 1.0);
+        }
+        sum / count
+    }
+
+    /// The rounded clamp is z r / m, where m is the reach. Its slope is r / m across z, and less along it.
+    #[inline(always)]
+    fn linearize_ball(&mut self, rows: Range<usize>, ball: &RoundedBall) {
+        let RoundedBall { trial, length, radius, ramps: [outside, inside] } = *ball;
+        let (first, inverse_reach, inverse_sum) =
+            (&self.rows[rows.start], ball.reach().recip(), (outside + inside).recip());
+        let (give, (_, coefficient)) = (first.state.give, first.bound.normals());
+        let (slope_across, outward) = (radius * inverse_reach, length * inverse_reach * outside * inverse_sum);
+        let slope_along = slope_across * inside * inverse_reach * (1.0 + length * inverse_sum);
+        let across = slope_across * give / (outside * inverse_reach + slope_across * give);
+        let scale = (outside * inverse_reach + slope_across * outward + slope_along * give).recip();
+        // How the impulse follows the radius.
+        let gain = length * inverse_reach * outside * inverse_reach * (1.0 + radius * inverse_sum) * scale;
+        let magnitude = slope_across * outward * length * scale - if coefficient > 0.0 { gain * radius } else { 0.0 };
+        let direction = if length > 0.0 { trial / length } else { DVec3::X };
+        let along = slope_along * give * scale;
+        let across = if rows.len() > 1 { across } else { along };
+        self.slide(rows, direction, [magnitude, across, along], gain * coefficient);
+    }
+
+    /// Takes back half of the last step at a time, until the mean miss is allowed. Returns that miss.
+    fn search_line(&mut self, smoothing: f64, allowed: f64) -> f64 {
+        let mut miss = self.mean_miss::<false>(smoothing);
+        for _ in 0..MAX_HALVINGS {
+            if miss <= allowed {
+                break;
+            }
+            for row in &mut self.rows {
+                let halve = |last: f64, now: f64| if miss.is_finite() { 0.5 * (last + now) } else { last };
+                let [impulse, speed] = row.state.last;
+                (row.impulse, row.state.speed) = (halve(impulse, row.impulse), halve(speed, row.state.speed));
+                row.speed = row.state.speed as f32;
+            }
+            if !miss.is_finite() {
+                break;
+            }
+            miss = self.mean_miss::<false>(smoothing);
+        }
+        miss
+    }
+
+    /// Where rows oppose each other, the slack that smoothing leaves becomes a stress of that slack times their stiffness. That
+    /// may be a hundredth of a row's impulse, or one that is too small to matter.
+    fn is_unstressed(&self, smoothing: f64) -> bool {
+        self.rows[self.first_bounded..].iter().all(|row| {
+            let Some([low, high]) = row.range() else { return true };
+            let room = (row.impulse - low).min(high - row.impulse);
+            let stress = 0.1 * room + 20.0 * f64::from(row.tolerance) / row.inverse_mass;
+            row.is_negligible(room) || smoothing * row.stiffness <= stress * stress
+        })
+    }
+
+    /// What is left of the impulse of a row that is clear would count as a touch.
+    fn clear_open_rows(&mut self) {
+        for row in &mut self.rows[self.first_bounded..] {
+            if let Some([low, high]) = row.range().filter(|range| !(range[0]..range[1]).contains(&row.trial())) {
+                row.impulse = row.trial().max(low).min(high);
+            }
+        }
+    }
+
+    /// Ends a search that has not converged, whose impulses may be far too great. The bounded rows are given the fraction of
+    /// their clamped impulses that leaves the least energy, and the others are solved for. That is never worse than none.
+    fn retreat(&mut self, pattern: &Pattern) {
+        for index in self.first_bounded..self.rows.len() {
+            let row = &mut self.rows[index];
+            if let Bound::Between(low, high) = row.bound {
+                let least = 0f64.max(low).min(high);
+                row.state.last = [least, row.impulse.max(low).min(high) - least];
+            } else if let Bound::Ball { .. } | Bound::Friction { .. } = row.bound {
+                let rows = index..index + row.bound.rows();
+                let inside = self.vector(rows.clone(), |row| row.impulse).clamp_length_max(self.radius(index));
+                self.rows[rows].iter_mut().zip(inside.to_array()).for_each(|(row, part)| row.state.last = [0.0, part]);
+            }
+        }
+        let mut slope_at = |fraction: f64| {
+            for row in self.rows.iter_mut().filter(|row| row.bound != Bound::None) {
+                self.is_factored &= !row.saturate(row.state.last[0] + fraction * row.state.last[1]);
+            }
+            self.solve_linear(pattern);
+            let bounded = self.rows.iter().filter(|row| row.bound != Bound::None);
+            bounded.map(|row| row.state.last[1] * (row.state.speed + f64::from(row.bias))).sum::<f64>()
+        };
+        let (first, last) = (slope_at(0.0), slope_at(1.0));
+        if last > 0.0 {
+            slope_at(if first < 0.0 { first / (first - last) } else { 0.0 });
+        }
+    }
+}
