@@ -59,7 +59,15 @@ impl<I: Id, T> Arena<I, T> {
 }
 
 impl<I: Id, T, N> Arena<I, T, N> {
-    pub fn insert_noted(&mut self, item: T, note: N) -> I {
+    #[inline(always)]
+    pub fn insert_awake(&mut self, item: T, note: N) -> I {
+        let id = self.insert_noted(item, note);
+        self.set_awake(id, true);
+        id
+    }
+
+    #[inline(always)]
+    fn insert_noted(&mut self, item: T, note: N) -> I {
         self.reserve(1);
         let slot = self.vacant.pop().unwrap_or_else(|| {
             self.slots.push(Slot { position: 0, generation: 0 });
@@ -80,16 +88,43 @@ impl<I: Id, T, N> Arena<I, T, N> {
         make_room(&mut self.slots, more.saturating_sub(self.vacant.len()));
     }
 
+    /// For items that come in floods. Each growth moves them all to fresh pages, so it at least doubles.
+    pub fn reserve_amply(&mut self, more: usize) {
+        if self.items.capacity() - self.items.len() < more {
+            self.reserve(more.max(self.items.len()));
+        }
+    }
+
+    /// Gives back most of the room that a flood has left.
+    pub fn release_memory(&mut self) {
+        let wanted = self.items.len() + self.items.len() / 8;
+        if self.items.capacity() > wanted + wanted / 8 {
+            self.items.shrink_to(wanted);
+            self.notes.shrink_to(wanted);
+            self.ids.shrink_to(wanted);
+            self.slots.shrink_to(wanted);
+        }
+    }
+
+    #[inline]
     pub fn remove(&mut self, id: I) -> Option<T> {
         self.get(id)?;
-        self.set_awake(id, false);
-        self.swap(self.position(id), self.items.len() - 1);
-        self.notes.pop();
+        if self.awake == self.items.len() {
+            self.awake -= 1;
+        } else {
+            self.set_awake(id, false);
+        }
+        let position = self.position(id);
+        self.notes.swap_remove(position);
+        self.ids.swap_remove(position);
+        if let Some(moved) = self.ids.get(position) {
+            self.moves += 1;
+            self.slots[moved.key().slot as usize].position = position as u32;
+        }
         let slot = &mut self.slots[id.key().slot as usize];
         *slot = Slot { position: u32::MAX, generation: slot.generation.wrapping_add(I::HAS_GENERATION.into()) };
         self.vacant.push(id.key().slot);
-        self.ids.pop();
-        self.items.pop()
+        Some(self.items.swap_remove(position))
     }
 
     #[inline]

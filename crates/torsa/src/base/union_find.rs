@@ -13,7 +13,7 @@ impl UnionFind {
     }
 
     /// The least member of the set.
-    #[inline]
+    #[inline(always)]
     pub fn root(&mut self, mut member: u32) -> u32 {
         while self.parents[member as usize] != member {
             let grandparent = self.parents[self.parents[member as usize] as usize];
@@ -23,10 +23,14 @@ impl UnionFind {
         member
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn join(&mut self, a: u32, b: u32) {
-        let a = self.root(a);
-        let b = self.root(b);
+        // In a pile most have been joined already, and their paths are short.
+        let grandparent = |member: u32| self.parents[self.parents[member as usize] as usize];
+        if grandparent(a) == grandparent(b) {
+            return;
+        }
+        let (a, b) = (self.root(a), self.root(b));
         self.parents[a.max(b) as usize] = a.min(b);
     }
 }

@@ -11,8 +11,8 @@ use crate::base::tuning::{
     CONTACT_MARGIN, DEPENETRATION_DEPTH, FACE_COSINE, FLAT_RECYCLE_SHARE, FLAT_SINE, ONE_WAY_COSINE,
     PILE_RECYCLE_SHARE, POINT_RECYCLE_SHARE,
 };
-use crate::geometry::shape::{Hint, Part, ShapePart};
-use crate::geometry::sweep::{SweptConvex, SweptPair};
+use crate::geometry::shape::{Convex, Hint, Part, ShapePart};
+use crate::geometry::sweep::{Path, SweptConvex, SweptPair};
 use crate::geometry::{SweptShape, for_each_outer_part_pair};
 use crate::math::{Dimension, Linear, Rotation};
 use crate::model::{Body, Collider, Model};
@@ -32,6 +32,27 @@ const MAX_UNREDUCED: usize = 16_384;
 /// The contact margin is at most this share of the smaller collider's size.
 const MAX_MARGIN_SHARE: f32 = 0.25;
 
+/// The two sides of a pair. `offset` is from A's centre of mass to B's.
+struct Sides<'a, D: Dimension> {
+    bodies: [&'a Body<D>; 2],
+    colliders: [&'a Collider<D>; 2],
+    offset: D::Vector,
+}
+
+impl<D: Dimension> Sides<'_, D> {
+    #[inline(always)]
+    fn is_centered_ball(&self, side: usize, convex: &Convex<D>) -> bool {
+        (convex.extent == 0.0) & !self.colliders[side].is_offset & (self.bodies[side].max_extent == 0.0)
+    }
+
+    /// Of a collider in this step, measured from B's centre of mass.
+    #[inline(always)]
+    fn path(&self, side: usize) -> Path<D> {
+        let center = if side == 0 { -self.offset } else { D::Vector::ZERO };
+        self.colliders[side].path(self.bodies[side], center, self.bodies[side].motion)
+    }
+}
+
 impl<D: Dimension> Pair<D> {
     /// Makes its manifolds anew, and returns how far its bodies can move before that must be done again.
     /// `old` is working memory.
@@ -45,11 +66,7 @@ impl<D: Dimension> Pair<D> {
         old: &mut Vec<Manifold<D>>,
     ) -> f32 {
         let offset = bodies[1].center - bodies[0].center;
-        let moving = |side: usize, center| SweptShape {
-            shape: &colliders[side].options.shape,
-            path: colliders[side].path(bodies[side], center, bodies[side].motion),
-        };
-        let movers = [moving(0, -offset), moving(1, D::Vector::ZERO)];
+        let sides = Sides { bodies, colliders, offset };
         let size = colliders[0].max_extent.min(colliders[1].max_extent);
         // A character skims the edges of stairs, where the least phantom would stop it.
         let skims = bodies[1].is_character & !bodies[0].is_movable;
@@ -66,17 +83,21 @@ impl<D: Dimension> Pair<D> {
         self.manifolds.iter().for_each(|manifold| old.push(*manifold));
         self.manifolds.clear();
         let was_reduced = std::mem::take(&mut self.is_reduced);
-        let mut recycle_distance = match (movers[0].shape.as_convex(), movers[1].shape.as_convex()) {
-            (Some(a), Some(b)) => {
-                let swept = SweptPair {
-                    a: SweptConvex { convex: a, path: movers[0].path },
-                    b: SweptConvex { convex: b, path: movers[1].path },
-                };
-                let parts = [&Part::whole(a), &Part::whole(b)];
-                builder.recycle_distance(&builder.build(parts, &swept, &mut self.hint, &mut self.manifolds))
-            }
-            _ => self.collide_parts(movers, builder, bodies, colliders, model, old.is_empty()),
-        };
+        let mut recycle_distance =
+            match (colliders[0].options.shape.as_convex(), colliders[1].options.shape.as_convex()) {
+                (Some(a), Some(b)) if sides.is_centered_ball(0, a) & sides.is_centered_ball(1, b) => {
+                    builder.build_balls([a.radius, b.radius], &mut self.manifolds)
+                }
+                (Some(a), Some(b)) => {
+                    let swept = SweptPair {
+                        a: SweptConvex { convex: a, path: sides.path(0) },
+                        b: SweptConvex { convex: b, path: sides.path(1) },
+                    };
+                    let parts = [&Part::whole(a), &Part::whole(b)];
+                    builder.recycle_distance(&builder.build(parts, &swept, &mut self.hint, &mut self.manifolds))
+                }
+                _ => self.collide_parts(&sides, builder, model, old.is_empty()),
+            };
         if old.is_empty() && self.manifolds.is_empty() && self.solidity != Solidity::PassingThrough {
             self.solidity = Solidity::Solid;
             self.overlap = Overlap::Solved;
@@ -87,8 +108,7 @@ impl<D: Dimension> Pair<D> {
             .iter()
             .fold(recycle_distance, |least, manifold| least.min(size * self.recycle_share(manifold, bodies)));
         if colliders[0].is_one_way | colliders[1].is_one_way {
-            let up =
-                |side: usize| colliders[side].options.one_way.map(|up| movers[side].path.start.rotation.rotate(up));
+            let up = |side: usize| colliders[side].options.one_way.map(|up| sides.path(side).start.rotation.rotate(up));
             let drops = bodies.iter().any(|body| body.options.drops_through);
             filter_one_way(self, !old.is_empty(), [up(0), up(1).map(|up| -up)], drops, travels);
             recycle_distance = recycle_distance.min(POINT_RECYCLE_SHARE * size);
@@ -97,7 +117,7 @@ impl<D: Dimension> Pair<D> {
         self.overlap = if self.overlap.needs_depenetration() && is_deep() { Overlap::Edited } else { Overlap::Solved };
         match was_reduced | self.is_reduced {
             true => inherit_forces_by_plane(&mut self.manifolds, old),
-            false => inherit_forces(&mut self.manifolds, old, movers[1].shape.as_filled().is_some()),
+            false => inherit_forces(&mut self.manifolds, old, colliders[1].options.shape.as_filled().is_some()),
         }
         for manifold in
             self.manifolds.iter_mut().filter(|it| it.time == 0.0 && it.points().iter().any(|it| it.force > 0.0))
@@ -116,13 +136,14 @@ impl<D: Dimension> Pair<D> {
     #[inline(never)]
     fn collide_parts(
         &mut self,
-        [a, b]: [SweptShape<D>; 2],
+        sides: &Sides<D>,
         builder: ManifoldBuilder<D>,
-        bodies: [&Body<D>; 2],
-        colliders: [&Collider<D>; 2],
         model: &Model<D>,
         was_apart: bool,
     ) -> f32 {
+        let Sides { bodies, colliders, .. } = *sides;
+        let a = SweptShape { shape: &colliders[0].options.shape, path: sides.path(0) };
+        let b = SweptShape { shape: &colliders[1].options.shape, path: sides.path(1) };
         let size = colliders[0].max_extent.min(colliders[1].max_extent);
         if was_apart && self.near_parts.as_ref().is_none_or(|near| near.is_empty()) {
             let clearance = a.shape.clearance(a.path.start.inverse_transform_point(b.path.start.position));

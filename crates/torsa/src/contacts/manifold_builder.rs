@@ -69,9 +69,7 @@ impl<D: Dimension> ManifoldBuilder<D> {
             return apart;
         }
         let approach = swept.approach(&start);
-        let is_doubtful = distance > self.tolerance
-            && distance < approach + self.phantom_gap
-            && (distance > self.margin || approach > self.slack);
+        let is_doubtful = self.is_doubtful(distance, approach);
         let hit = if is_doubtful { { *swept }.time_of_impact(start, 0.0, self.tolerance, *hint) } else { None };
         if hit.is_none() && distance > self.margin {
             return apart;
@@ -81,17 +79,57 @@ impl<D: Dimension> ManifoldBuilder<D> {
         else {
             return if hit.is_some() { Outcome::Passing } else { Outcome::Hidden };
         };
-        let is_phantom = || {
-            manifold
-                .points()
-                .iter()
-                .any(|point| point.gap + manifold.opening(point.arm, self.motions) < self.phantom_gap)
-        };
-        if is_doubtful && hit.is_none() && is_phantom() {
+        if is_doubtful && hit.is_none() && self.is_phantom(manifold) {
             manifolds.pop();
             return Outcome::Passing;
         }
         Outcome::Contact(sample.time)
+    }
+
+    /// Whether a gap that may close by `approach` needs a sweep.
+    #[inline(always)]
+    fn is_doubtful(&self, distance: f32, approach: f32) -> bool {
+        (distance > self.tolerance)
+            & (distance < approach + self.phantom_gap)
+            & ((distance > self.margin) | (approach > self.slack))
+    }
+
+    /// Whether the manifold of parts that miss each other would still hold them back.
+    #[inline(always)]
+    fn is_phantom(&self, manifold: &Manifold<D>) -> bool {
+        manifold.points().iter().any(|point| point.gap + manifold.opening(point.arm, self.motions) < self.phantom_gap)
+    }
+
+    /// The same as [`Self::build`] for two balls about their centres of mass, whose sweep is a quadratic. Returns the
+    /// recycle distance.
+    #[inline(always)]
+    pub fn build_balls(&self, radii: [f32; 2], manifolds: &mut ManifoldList<D>) -> f32 {
+        let (reach, shift) = (radii[0] + radii[1], self.motions[1].linear - self.motions[0].linear);
+        let way_and_gap =
+            |offset: D::Vector| (offset.direction().unwrap_or(D::Vector::axis(1)), offset.length() - reach);
+        let (mut normal, distance) = way_and_gap(self.offset);
+        let approach = -shift.dot(normal);
+        let is_doubtful = self.is_doubtful(distance, approach);
+        let (mut time, mut gap) = (0.0, distance);
+        if is_doubtful {
+            // The sweep stops short of the surface, where a general one would.
+            let (target, length) = (reach + 0.25 * self.tolerance, reach + distance);
+            let miss = self.offset.across(shift.direction().unwrap_or_default()).length();
+            let root = ((target - miss) * (target + miss) * shift.length_squared()).sqrt();
+            let hit = (length - target) * (length + target) / (approach * length + root);
+            if hit > 0.0 && hit <= 1.0 {
+                (normal, gap) = way_and_gap(self.offset + shift * hit);
+                (time, gap) = (hit, (gap - hit * shift.dot(normal)).max(0.0));
+            }
+        }
+        if time == 0.0 && (distance > self.margin || distance.is_nan()) {
+            return self.recycle_distance(&Outcome::Apart(SeparatingAxis { normal, gap: distance }));
+        }
+        if time == 0.0 && is_doubtful && distance - approach < self.phantom_gap {
+            return self.recycle_distance(&Outcome::Passing);
+        }
+        manifolds.push(Manifold::at_point(normal, self.offset + shift * time, normal * -radii[1], gap, time));
+        self.recycle_distance(&Outcome::Contact(time))
     }
 
     /// It is made in its place, since copying what has just been written would stall.

@@ -61,31 +61,30 @@ impl<D: Dimension> Contacts<D> {
         &mut self.pairs
     }
 
-    pub fn add_pair(&mut self, model: &mut Model<D>, mut ids: [ColliderId; 2]) {
-        let rank = |id: ColliderId| {
-            let collider = &model.colliders[id];
-            let shape = &collider.options.shape;
-            (
-                shape.is_half_space(),
-                !model.bodies[collider.body].is_movable,
-                shape.as_convex().is_none(),
-                collider.max_extent,
-            )
-        };
-        if rank(ids[0]) < rank(ids[1]) {
-            ids.reverse();
-        }
-        let [a, b] = ids.map(|id| &model.colliders[id]);
-        let id = self.pairs.insert_noted(Pair::new(ids, model), Recycling::new(a, b, !model.bodies[a.body].is_movable));
-        self.pairs.set_awake(id, true);
-        forget_clearance(&mut model.bodies, self.pairs[id].bodies);
-        model.colliders[ids[0]].pairs.push((id, ids[1]));
-        model.colliders[ids[1]].pairs.push((id, ids[0]));
+    pub fn add_pairs(&mut self, model: &mut Model<D>, colliders: &[[ColliderId; 2]]) {
+        self.pairs.reserve_amply(colliders.len());
+        colliders.iter().for_each(|&ids| self.add_pair(model, ids));
     }
 
-    pub fn remove_pair(&mut self, model: &mut Model<D>, id: PairId) -> Option<Pair<D>> {
-        let pair = self.pairs.remove(id)?;
-        for (collider, place) in pair.colliders.into_iter().zip(pair.places) {
+    fn add_pair(&mut self, model: &mut Model<D>, mut ids: [ColliderId; 2]) {
+        let ranks = [rank(model, ids[0]), rank(model, ids[1])];
+        if ranks[0] < ranks[1] {
+            ids.reverse();
+        }
+        let (a, b) = (&model.colliders[ids[0]], &model.colliders[ids[1]]);
+        let (bodies, is_anchored) = ([a.body, b.body], !model.bodies[a.body].is_movable);
+        let id = self.pairs.insert_awake(Pair::new(ids, model), Recycling::new(a, b, is_anchored));
+        forget_clearance(&mut model.bodies, bodies);
+        model.colliders[ids[0]].pairs.push((id, ids[1]));
+        model.colliders[ids[1]].pairs.push((id, ids[0]));
+        model.colliders[ids[1]].anchored_pairs += u32::from(is_anchored);
+    }
+
+    pub fn remove_pair(&mut self, model: &mut Model<D>, id: PairId) {
+        let Pair { colliders, places, .. } = self.pairs[id];
+        model.colliders[colliders[1]].anchored_pairs -= u32::from(self.pairs.note(id).is_anchored);
+        self.pairs.remove(id);
+        for (collider, place) in colliders.into_iter().zip(places) {
             let list = &mut model.colliders[collider].pairs;
             list.swap_remove(place as usize);
             if let Some(&(moved, _)) = list.get(place as usize) {
@@ -93,7 +92,6 @@ impl<D: Dimension> Contacts<D> {
                 moved.places[usize::from(moved.colliders[1] == collider)] = place;
             }
         }
-        Some(pair)
     }
 
     /// After an edit to one of its colliders: has all that is known of a pair found anew.
@@ -121,6 +119,7 @@ impl<D: Dimension> Contacts<D> {
     pub fn release_memory(&mut self) {
         self.locals.iter_mut().for_each(|local| local.0 = PairLists::default());
         self.lists.release_memory();
+        self.pairs.release_memory();
         self.endings.iter_mut().for_each(Vec::shrink_to_fit);
     }
 
@@ -130,6 +129,13 @@ impl<D: Dimension> Contacts<D> {
                 let ends = self.pairs.get(pair).map(|pair| pair.colliders);
                 ensure!(ends == Some([id, other]) || ends == Some([other, id]), id, pair);
             }
+        }
+        for (id, collider) in model.colliders.iter() {
+            let is_anchored = |pair: PairId| self.pairs.note(pair).is_anchored && self.pairs[pair].colliders[1] == id;
+            ensure!(
+                collider.pairs.iter().filter(|it| is_anchored(it.0)).count() == collider.anchored_pairs as usize,
+                id
+            );
         }
         let mut seen = HashSet::new();
         for (id, pair) in self.pairs.iter() {
@@ -144,4 +150,14 @@ impl<D: Dimension> Contacts<D> {
         }
         Ok(())
     }
+}
+
+/// The collider of higher rank is a pair's A.
+#[inline(always)]
+fn rank<D: Dimension>(model: &Model<D>, id: ColliderId) -> u64 {
+    let collider = &model.colliders[id];
+    let shape = &collider.options.shape;
+    let traits = [shape.is_half_space(), !model.bodies[collider.body].is_movable, shape.as_convex().is_none()];
+    // The bits of lengths are in the same order as they are.
+    traits.into_iter().fold(0, |rank, has| rank << 1 | u64::from(has)) << 32 | u64::from(collider.max_extent.to_bits())
 }

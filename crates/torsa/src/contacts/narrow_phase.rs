@@ -211,7 +211,7 @@ impl<D: Dimension> NarrowPhase<'_, D> {
                 bodies[side].has_many_colliders || pair.active > 1 && colliders[side].options.shape.is_compound()
             };
             let [a, b] = pair.bodies;
-            if !bodies[0].is_movable && (colliders[1].pairs.len() > 1 || has_joins(0) || has_joins(1)) {
+            if !bodies[0].is_movable && (colliders[1].anchored_pairs > 1 || has_joins(0) || has_joins(1)) {
                 lists.meetings.push((b, None));
             } else if bodies[0].is_movable && (has_joins(0) || has_joins(1)) {
                 // Each of its pairs must name a meeting alike, and the body with fewer colliders is quicker to search.

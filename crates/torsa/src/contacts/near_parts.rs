@@ -25,6 +25,8 @@ struct PartPair<D: Dimension> {
     indices: [u32; 2],
     /// In A's frame. Its gap is at most the true one.
     axis: Option<SeparatingAxis<D>>,
+    /// How far A's part reaches along that.
+    level: f32,
     hint: Hint<D>,
 }
 
@@ -95,20 +97,39 @@ impl<D: Dimension> NearParts<D> {
         if self.room <= coming.travel() || self.room.is_nan() {
             self.list([a, b], margin, size, coming.travel());
         }
-        let mut nearest = margin + self.room;
+        let (mut nearest, mut end) = (margin + self.room, None);
         for pair in &mut self.pairs {
             if let Some(axis) = &mut pair.axis {
                 axis.gap -= past.approach(axis);
-                if axis.gap > margin + coming.approach(axis).max(0.0) {
+                let mut is_clear = axis.gap > margin + coming.approach(axis).max(0.0);
+                // That allows for any turn of B. Where it is too little, the part itself is held against the axis.
+                if !is_clear && let Some(part) = b.shape.part(pair.indices[1], &mut None) {
+                    axis.gap = -part.extent_along(&pose, -axis.normal) - pair.level;
+                    is_clear = axis.gap > margin && {
+                        let (last_pose, sag) = *end.get_or_insert_with(|| b.path.end_seen_from(&a.path, extent));
+                        axis.gap.min(-part.extent_along(&last_pose, -axis.normal) - pair.level) - sag > margin
+                    };
+                }
+                if is_clear {
                     nearest = nearest.min(axis.gap);
                     continue;
                 }
             }
-            with_part_pair(a, b, pair.indices, |parts, swept| {
-                let turned = |normal| parts[0].pose.map_or(normal, |pose| pose.rotation.rotate(normal));
-                let axis = visit(parts, swept, &mut pair.hint);
-                pair.axis = axis.map(|axis| SeparatingAxis { normal: turned(axis.normal), ..axis });
-            });
+            with_part_pair(
+                a,
+                b,
+                pair.indices,
+                #[inline(always)]
+                |parts, swept| {
+                    pair.axis = visit(parts, swept, &mut pair.hint);
+                    let Some(SeparatingAxis { normal, .. }) = &mut pair.axis else { return };
+                    pair.level = parts[0].convex.reach(*normal);
+                    if let Some(pose) = parts[0].pose {
+                        *normal = pose.rotation.rotate(*normal);
+                        pair.level += pose.position.dot(*normal);
+                    }
+                },
+            );
         }
         nearest
     }
@@ -128,7 +149,7 @@ impl<D: Dimension> NearParts<D> {
                 place += 1;
             }
             let old = self.pairs[..known].get(place).filter(|pair| pair.indices == indices).cloned();
-            self.pairs.push(old.unwrap_or(PartPair { indices, axis: None, hint: Hint::<D>::default() }));
+            self.pairs.push(old.unwrap_or(PartPair { indices, axis: None, level: 0.0, hint: Hint::<D>::default() }));
         }
         self.pairs.drain(..known);
     }

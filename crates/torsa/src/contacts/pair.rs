@@ -93,6 +93,7 @@ impl<D: Dimension> Pair<D> {
     pub const SOLVER_BYTES: usize = std::mem::offset_of!(Self, bodies);
 
     /// `ids` are in the order A, B.
+    #[inline(always)]
     pub(super) fn new(ids: [ColliderId; 2], model: &Model<D>) -> Self {
         let [a, b] = ids.map(|id| &model.colliders[id]);
         Self {

@@ -93,6 +93,7 @@ impl<D: Dimension> Contacts<D> {
     }
 
     /// Returns nothing if the last event already said so.
+    #[inline]
     pub fn report_touch(&mut self, model: &Model<D>, id: PairId, is_touching: bool) -> Option<TouchChange<D>> {
         if std::mem::replace(&mut self.pairs[id].is_touching, is_touching) == is_touching {
             return None;

@@ -2,7 +2,8 @@
 
 use glam::{Vec3, Vec4};
 
-use super::ring::{FourPoints, Ring};
+use super::four_points::FourPoints;
+use super::ring::Ring;
 use crate::geometry::shape::{Core, Patch, Solid, ball_tops, radial};
 use crate::math::{Dim3, Linear, Pose, Rotation};
 

@@ -12,6 +12,8 @@ pub mod features;
 #[cfg(feature = "3d")]
 pub mod formulas;
 #[cfg(feature = "3d")]
+mod four_points;
+#[cfg(feature = "3d")]
 pub mod gjk;
 mod mass;
 pub mod outline;
@@ -29,6 +31,8 @@ pub mod sweep;
 #[cfg(feature = "2d")]
 pub mod tracing;
 pub mod tree;
+#[cfg(feature = "3d")]
+mod triangles;
 
 pub use burial::{Intruder, WayOut, WaysOut, candidate_shifts, overlaps_deeper};
 pub use mass::MassProperties;

@@ -47,6 +47,25 @@ fn facing_edge(polygon: &Polygon, pose: &Pose<Dim2>, direction: Vec2) -> [Vec2; 
 }
 
 pub fn separation(a: &Polygon, b: &Polygon, pose: &Pose<Dim2>, limit: f32) -> Separation<Dim2> {
+    with_sizes_known(
+        [a, b],
+        #[inline(always)]
+        || separation_of_any(a, b, pose, limit),
+    )
+}
+
+/// Compiles `work` once more for polygons that each fit one register, which leaves that copy no loops.
+#[inline(always)]
+fn with_sizes_known<R>([a, b]: [&Polygon; 2], work: impl FnOnce() -> R) -> R {
+    #[inline(never)]
+    fn in_general<R>(work: impl FnOnce() -> R) -> R {
+        work()
+    }
+    if a.is_small() && b.is_small() { work() } else { in_general(work) }
+}
+
+#[inline(always)]
+fn separation_of_any(a: &Polygon, b: &Polygon, pose: &Pose<Dim2>, limit: f32) -> Separation<Dim2> {
     if b.count() == 1 {
         let point = pose.transform_point(b.vertex(0));
         let (normal, distance) = to_point(a, point);
@@ -106,6 +125,15 @@ pub fn separation(a: &Polygon, b: &Polygon, pose: &Pose<Dim2>, limit: f32) -> Se
 
 #[inline]
 pub fn clip(a: &Polygon, b: &Polygon, pose: &Pose<Dim2>, normal: Vec2, patch: &mut Patch<Dim2>) {
+    with_sizes_known(
+        [a, b],
+        #[inline(always)]
+        || clip_any(a, b, pose, normal, patch),
+    );
+}
+
+#[inline(always)]
+fn clip_any(a: &Polygon, b: &Polygon, pose: &Pose<Dim2>, normal: Vec2, patch: &mut Patch<Dim2>) {
     let tangent = normal.perp();
     let [a0, a1] = a.edge(a.facing(normal));
     let [b0, b1] = facing_edge(b, pose, -normal);
@@ -116,14 +144,12 @@ pub fn clip(a: &Polygon, b: &Polygon, pose: &Pose<Dim2>, normal: Vec2, patch: &m
     let between = |start: Vec2, end: Vec2, from: f32, to: f32, at: f32| {
         if to > from { start + (end - start) * ((at - from) / (to - from)) } else { start }
     };
-    let mut add = |at| {
+    let contact = |at| {
         let point = between(b1, b0, at_b1, at_b0, at);
-        patch.push((point, normal.dot(point - between(a0, a1, at_a0, at_a1, at))));
+        (point, normal.dot(point - between(a0, a1, at_a0, at_a1, at)))
     };
-    if low <= high {
-        add(low);
-    }
-    if low < high {
-        add(high);
+    let count = usize::from(low <= high) + usize::from(low < high);
+    for at in [low, high].into_iter().take(count) {
+        patch.push(contact(at));
     }
 }

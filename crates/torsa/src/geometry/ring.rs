@@ -6,39 +6,13 @@
 use glam::{Vec3, Vec4, Vec4Swizzles};
 use smallvec::SmallVec;
 
+use super::four_points::FourPoints;
 use crate::math::{Dim3, Pose};
 
 /// Share of its distance from the origin that rounding may put a corner outside a side that it is on.
 const ROUNDING_SHARE: f32 = 2e-6;
 /// A face whose normal has a smaller cosine with the line of sight is only its edges.
 const EDGE_ON: f32 = 1e-2;
-
-/// Four points, as x, y and z.
-#[derive(Clone, Copy)]
-pub struct FourPoints(pub [Vec4; 3]);
-
-impl FourPoints {
-    #[inline(always)]
-    pub fn new([a, b, c, d]: [Vec3; 4]) -> Self {
-        Self([0, 1, 2].map(|i| Vec4::new(a[i], b[i], c[i], d[i])))
-    }
-
-    /// The points `center + u × along_u + v × along_v`.
-    #[inline(always)]
-    pub fn in_plane(center: Vec3, u: Vec3, along_u: Vec4, v: Vec3, along_v: Vec4) -> Self {
-        Self([0, 1, 2].map(|i| center[i] + u[i] * along_u + v[i] * along_v))
-    }
-
-    #[inline(always)]
-    fn dot(&self, vector: Vec3) -> Vec4 {
-        self.0[0] * vector.x + self.0[1] * vector.y + self.0[2] * vector.z
-    }
-
-    #[inline(always)]
-    fn at(&self, lane: usize) -> Vec3 {
-        Vec3::new(self.0[0][lane], self.0[1][lane], self.0[2][lane])
-    }
-}
 
 /// Its corners run anticlockwise about `normal`, which is zero for an edge or a vertex.
 pub struct Ring {

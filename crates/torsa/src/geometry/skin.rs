@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 use smallvec::SmallVec;
 
-use super::shape::{Convex, Core, Filled, Hint, Shape, around_circle, cyclic_pairs};
+use super::shape::{Convex, Core, Filled, Hint, Shape, Surface, around_circle, cyclic_pairs};
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation, invert_or_zero};
 
 /// A round surface has this many facets around. Its volume is then made exact, and its area is within 2%.

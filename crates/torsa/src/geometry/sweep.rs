@@ -59,6 +59,19 @@ impl<D: Dimension> Path<D> {
         bounds.swept(shift).inflated(self.swing_seen_from(viewer, convex.extent))
     }
 
+    /// Where it ends, as seen from a frame on the path `viewer`, and the most that anything within `extent` of its origin strays
+    /// from the straight way there. That is an eighth of its greatest acceleration.
+    pub fn end_seen_from(&self, viewer: &Self, extent: f32) -> (Pose<D>, f32) {
+        let (own, seen) = (self.turn.length(), viewer.turn.length());
+        let mut acceleration = (own + seen) * (own + seen) * self.max_extent(extent);
+        if seen > 0.0 {
+            let shift = (self.shift - viewer.shift).length();
+            let apart = (self.start.position - viewer.start.position).length() + shift;
+            acceleration += seen * (seen * viewer.max_extent(self.max_extent(apart)) + 2.0 * shift);
+        }
+        (viewer.at(1.0).relative(&self.at(1.0)), 0.125 * acceleration)
+    }
+
     /// The most that the turning of both paths moves anything within `extent` of the origin, as `viewer` sees it.
     #[inline]
     pub fn swing_seen_from(&self, viewer: &Self, extent: f32) -> f32 {
@@ -101,7 +114,7 @@ impl<D: Dimension> SweptConvex<'_, D> {
         if convex.extent > 0.0 {
             let straight = rotation.unrotate(unit);
             let leaning = rotation.unrotate(unit - lean);
-            growth += convex.core.support(leaning).dot(leaning) - convex.core.support(straight).dot(straight);
+            growth += convex.core.reach(leaning) - convex.core.reach(straight);
         }
         growth.min(self.swing(unit))
     }
@@ -171,7 +184,7 @@ impl<D: Dimension> SweptPair<'_, D> {
         let frame = self.a.path.start;
         let pose = frame.relative(&self.b.path.start);
         self.a.convex.core.face_towards(pose.position).is_some_and(|normal| {
-            let top = self.a.convex.core.support(normal).dot(normal) + self.a.convex.radius;
+            let top = self.a.convex.reach(normal);
             let distance = -self.b.convex.extent_along(&pose, -normal) - top;
             let separation = Separation { normal, distance, point: pose.position };
             distance - self.closing(&SweepSample { time: 0.0, frame, pose, separation }).max(0.0) > -depth

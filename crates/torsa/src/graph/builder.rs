@@ -15,7 +15,7 @@ use super::mechanisms::Mechanisms;
 use super::nodes::{Edges, FACTORED, Node, Nodes, OVERFLOW, Priority, RawEdge};
 use super::sources::Sources;
 use crate::base::tuning::GROUP_CONSTRAINTS;
-use crate::base::{BodyId, JointId, make_room};
+use crate::base::{BodyId, JointId};
 use crate::contacts::{Manifolds, Pairs};
 use crate::math::wide::MAX_LANES;
 use crate::math::{Dimension, Linear};
@@ -175,7 +175,6 @@ impl GraphBuilder {
             }
             let priority = if recycling.is_one_sided { Priority::Never } else { Priority::Load };
             let mut add = |place: u32, points: u8| {
-                make_room(contacts, 1);
                 contacts.extend((ends[0] != ends[1]).then_some(RawEdge::new((id, place), ends, points - 1, priority)));
             };
             if let Manifolds::Single(points) = recycling.manifolds {
@@ -340,7 +339,6 @@ impl GraphBuilder {
         layout.joints.clear();
         if !contacts.is_empty() {
             sorter.sort(contacts, nodes, layout.groups.len());
-            make_room(&mut layout.contacts, contacts.len());
             layout.contacts.extend(sorter.order.iter().map(|&edge| contacts[edge as usize].unindexed()));
             for (index, group) in layout.groups.iter_mut().enumerate() {
                 group.contacts = sorter.span(index, 0..FACTORED + 1);

@@ -89,7 +89,9 @@ impl Island {
 
     /// Whether its load calls for all its constraints to be factored.
     pub fn is_overloaded(&self) -> bool {
-        let demand = self.demand.max(self.jam_substeps);
+        /// A blow changes which rows are at their bounds, and each so many constraints add the work of finding that once more.
+        const COSTLY_CONSTRAINTS: f32 = 16.0;
+        let demand = self.demand.max(self.jam_substeps / (1.0 + self.constraints() as f32 / COSTLY_CONSTRAINTS));
         demand > SUBSTEPS as f32 && demand > self.factoring_demand()
     }
 

@@ -115,6 +115,7 @@ impl Graph {
         let is_time = self.age == CALM_STEPS && self.layout.contacts.len() > GROUP_CONSTRAINTS;
         if is_time {
             self.builder = Scratch::default();
+            self.layout.contacts.shrink_to_fit();
         }
         is_time
     }

@@ -27,6 +27,12 @@ pub fn greatest_of_fours(mut scores: impl Iterator<Item = Vec4>) -> (usize, f32)
     (places.to_array()[lane] as u32 as usize + lane, top)
 }
 
+/// The value alone.
+#[inline(always)]
+pub fn highest_of_fours(scores: impl Iterator<Item = Vec4>) -> f32 {
+    scores.fold(Vec4::MIN, Vec4::max).max_element() + 0.0
+}
+
 /// The least and the greatest of the scores along each axis.
 #[inline(always)]
 pub fn span_of_fours<const AXES: usize>(scores: impl Iterator<Item = [Vec4; AXES]>) -> [[f32; AXES]; 2] {

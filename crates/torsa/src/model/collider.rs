@@ -132,6 +132,8 @@ pub struct Collider<D: Dimension> {
     pub(crate) has_part_materials: bool,
     /// Whether its body is in a crowd, whose members make no pairs with each other.
     pub(crate) is_crowded: bool,
+    /// How many of its pairs have it as B, and an immovable A.
+    pub(crate) anchored_pairs: u32,
     pub(crate) options: ColliderOptions<D>,
     pub(crate) body: BodyId,
     /// Where it stands in its body's list.
@@ -152,6 +154,7 @@ impl<D: Dimension> Collider<D> {
             is_one_way: options.one_way.is_some(),
             has_part_materials: !options.part_materials.is_empty(),
             is_crowded: false,
+            anchored_pairs: 0,
             max_extent: options.shape.max_extent(),
             thickness: options.shape.thickness(),
             revision: 0,
@@ -172,6 +175,7 @@ impl<D: Dimension> Collider<D> {
             bounds: self.bounds,
             leaf: self.leaf,
             is_crowded: self.is_crowded,
+            anchored_pairs: self.anchored_pairs,
             revision: self.revision,
             pairs: std::mem::take(&mut self.pairs),
             ..fresh

@@ -11,9 +11,9 @@ use std::ops::Range;
 use super::loans::Loans;
 use super::start_pose::{StartPoseRow, start_pose_row};
 use super::tables::{InverseMassRow, Tables, TurnRow};
-use crate::base::{Id, PerWorker, Team, Work, Workers, make_room, run_length, share};
+use crate::base::{Id, PerWorker, Team, Work, Workers, run_length, share};
 use crate::graph::{Color, Edge};
-use crate::math::wide::{Columns, Lanes, Motion, Table, Turn, WideSpace};
+use crate::math::wide::{Columns, Inertia, Lanes, Motion, Table, Turn, WideSpace};
 use crate::math::{Dimension, Rotation};
 use crate::model::Body;
 
@@ -147,8 +147,7 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
     }
 
     fn make_batches(&mut self, blank: impl FnOnce() -> B) {
-        if let Some(more @ 1..) = self.ends.len().checked_sub(self.batches.len()) {
-            make_room(&mut self.batches, more);
+        if self.ends.len() > self.batches.len() {
             self.batches.resize(self.ends.len(), blank());
         }
     }
@@ -386,6 +385,20 @@ impl<D: Dimension, L: Lanes> Rows<'_, D, L> {
             parts[i] = turn[i];
         }
         L::scatter(parts, &self.tables.turns, &self.ends.rows[1], 0);
+    }
+
+    /// Adds to the [`InverseMassRow`] of B, in space.
+    #[inline(always)]
+    pub fn add_inverse_inertia(&mut self, zero: L, tensor: Inertia<D, L>) {
+        for part in 0..3 {
+            let mut block = self.inverse_mass_block(zero, 1, part);
+            for (place, number) in (4 * part..).zip(&mut block) {
+                if (D::AXES..D::AXES + Inertia::<D, L>::LEN).contains(&place) {
+                    *number += tensor[place - D::AXES];
+                }
+            }
+            L::scatter(block, &self.tables.inverse_masses, &self.ends.rows[1], part);
+        }
     }
 
     /// Fills the rows of one lane's B for the start of a step.

@@ -7,7 +7,8 @@ use super::timing::Timing;
 use crate::base::BodyId;
 use crate::dynamics::Decay;
 use crate::math::wide::{Angular, Columns, Inertia, Lanes, Motion, Turn, WideSpace};
-use crate::math::{Dimension, Linear, Tensor};
+use crate::math::{Dimension, Linear, Rotation, Tensor};
+use crate::model::{Damping, WorldInverseMass};
 
 /// Bodies in successive rows.
 #[derive(Clone, Copy)]
@@ -50,11 +51,21 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
     pub fn prepare(&mut self, zero: L, rows: &mut Rows<D, L>, ids: &[BodyId], context: &Context<D>, h: f32) {
         *self = Self::zeroed(zero);
         let entries = D::Wide::<L>::ENTRIES;
+        let (mut turns, mut inverse_moments) = ([self.turn; 2], Angular::<D, L>::repeat(zero));
+        let (mut damping, mut decays) = (Damping::default(), [Decay::new(0.0, h); 2]);
         for (lane, &id) in ids[rows.span()].iter().enumerate().take(L::COUNT) {
             let body = context.bodies.get(id);
             body.prefetch_later();
             let body = context.welds.carrier_of(body);
-            let inverse_mass = body.world_inverse_mass();
+            let mut inverse_mass = WorldInverseMass { linear: body.linear_inverse_mass(), angular: D::Inertia::NIL };
+            if let Some(principal_inertia) = &body.principal_inertia {
+                turns[0].set_turn(lane, body.rotation.parts());
+                turns[1].set_turn(lane, principal_inertia.axes.parts());
+                inverse_moments.set_lane(lane, principal_inertia.inverse_moments);
+                self.tumbles = true;
+            } else {
+                inverse_mass = body.world_inverse_mass();
+            }
             let mut row = InverseMassRow::default();
             let numbers = row.as_flattened_mut();
             (0..D::AXES).for_each(|i| numbers[i] = inverse_mass.linear.at(i));
@@ -65,22 +76,37 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
             if !body.is_movable {
                 continue;
             }
-            let damping = context.settings.damping_of(body);
-            let [linear, angular] = [Decay::new(damping.linear, h), Decay::new(damping.angular, h)];
+            // Bodies mostly share their damping, so its exponentials are kept from one to the next.
+            if context.settings.damping_of(body) != damping {
+                damping = context.settings.damping_of(body);
+                decays = [Decay::new(damping.linear, h), Decay::new(damping.angular, h)];
+            }
+            let [linear, angular] = decays;
             self.kept[0][lane] = linear.kept;
             self.kept[1][lane] = angular.kept;
             self.steady_kick
                 .linear
                 .set_lane(lane, body.steady_acceleration(context.settings.gravity) * (h * linear.mean));
-            self.steady_kick.angular.set_lane(lane, inverse_mass.angular.apply(body.load.angular) * (h * angular.mean));
+            if body.load.angular != D::Angular::ZERO {
+                let acceleration = body.world_inverse_mass().angular.apply(body.load.angular);
+                self.steady_kick.angular.set_lane(lane, acceleration * (h * angular.mean));
+            }
             self.max_spin[lane] = context.settings.spin_limit(body);
-            if let Some(principal_inertia) = &body.principal_inertia {
-                let inertia = principal_inertia.inertia(body.rotation);
-                for (k, &(i, j)) in entries.iter().enumerate() {
-                    self.inertia[k][lane] = inertia.entry(i, j);
-                    self.inverse_inertia[k][lane] = inverse_mass.angular.entry(i, j);
-                }
-                self.tumbles = true;
+        }
+        if D::AXES == 3 && self.tumbles {
+            self.turn_inertias(D::Wide::<L>::compose(turns[0], turns[1]), inverse_moments);
+            rows.add_inverse_inertia(zero, self.inverse_inertia);
+        }
+    }
+
+    /// For the bodies that tumble, whose principal axes lie along those of `frame`.
+    #[inline(always)]
+    fn turn_inertias(&mut self, frame: Turn<D, L>, inverse_moments: Angular<D, L>) {
+        for (axis, direction) in D::Wide::<L>::axes(frame).into_iter().enumerate().take(D::Angular::LEN) {
+            let moment = inverse_moments[axis].inverse_or_zero();
+            for (k, &(i, j)) in D::Wide::<L>::ENTRIES.iter().enumerate() {
+                self.inertia[k] += direction[i] * direction[j] * moment;
+                self.inverse_inertia[k] += direction[i] * direction[j] * inverse_moments[axis];
             }
         }
     }

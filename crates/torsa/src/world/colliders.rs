@@ -130,12 +130,14 @@ impl<D: Dimension> World<D> {
     pub(super) fn remove_pair(&mut self, id: PairId) {
         let change = self.contacts.report_touch(&self.model, id, false);
         self.events.extend(change.and_then(|change| Event::of_contact(change, &self.characters)));
-        let Some(pair) = self.contacts.remove_pair(&mut self.model, id) else { return };
-        if pair.in_graph > 0 {
+        let pair = &self.contacts.pairs()[id];
+        let (bodies, was_in_graph, had_manifolds) = (pair.bodies, pair.in_graph > 0, !pair.manifolds.is_empty());
+        self.contacts.remove_pair(&mut self.model, id);
+        if was_in_graph {
             self.graph.invalidate();
         }
-        if !pair.manifolds.is_empty() {
-            pair.bodies.into_iter().for_each(|body| self.wake_movable(body));
+        if had_manifolds {
+            bodies.into_iter().for_each(|body| self.wake_movable(body));
         }
     }
 

@@ -172,9 +172,8 @@ impl<D: Dimension> World<D> {
         }
         dynamics.predict(model, self.clock.dt, workers, &mut handover.outgrown);
         broad_phase.move_proxies(&mut model.colliders, &mut handover.outgrown);
-        for &colliders in broad_phase.find_pairs(model, contacts.pairs().len(), workers) {
-            contacts.add_pair(model, colliders);
-        }
+        let found = broad_phase.find_pairs(model, contacts.pairs().len(), workers);
+        contacts.add_pairs(model, found);
         contacts.collide(model, dynamics.travels(), workers, &mut handover.separated);
 
         let mut separated = std::mem::take(&mut handover.separated);

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use crate::base::Checked;
 use crate::geometry::MassProperties;
-use crate::math::{Aabb, Dimension, Linear, Pose, Rotation};
+use crate::math::{Aabb, Dimension, Linear, Pose, Rotation, greatest};
 use crate::per_dimension::PerDimension;
 
 /// Less shear is none, and corners whose heights differ by less are level.
@@ -60,6 +60,8 @@ pub trait Core<D: Dimension>: Clone + Debug + PartialEq + Send + Sync + 'static 
 
     /// The farthest point along `direction`.
     fn support(&self, direction: D::Vector) -> D::Vector;
+    /// The dot product of that with `direction`, which is quicker to find.
+    fn reach(&self, direction: D::Vector) -> f32;
     /// The least box that holds it when it is turned.
     fn bounds(&self, rotation: D::Rotation) -> Aabb<D>;
     /// Points whose hull is the core, or nearly so where it is curved.
@@ -114,7 +116,7 @@ impl<D: Dimension> Convex<D> {
 
     #[inline(always)]
     pub fn simplex(vertices: &[D::Vector]) -> Self {
-        let extent = vertices.iter().map(|vertex| vertex.length_squared()).fold(0.0, f32::max).sqrt();
+        let extent = greatest(vertices.iter().map(|vertex| vertex.length_squared())).1.sqrt();
         Self { core: D::Core::simplex(vertices), radius: 0.0, extent }
     }
 
@@ -123,11 +125,16 @@ impl<D: Dimension> Convex<D> {
         self.core.inner_radius() + self.radius
     }
 
-    /// How far the shape at `pose` reaches along a unit vector.
+    /// How far the shape reaches along a unit vector.
+    #[inline(always)]
+    pub fn reach(&self, unit: D::Vector) -> f32 {
+        self.core.reach(unit) + self.radius
+    }
+
+    /// The same at `pose`.
     #[inline]
     pub fn extent_along(&self, pose: &Pose<D>, unit: D::Vector) -> f32 {
-        let local = pose.rotation.unrotate(unit);
-        self.core.support(local).dot(local) + pose.position.dot(unit) + self.radius
+        self.core.reach(pose.rotation.unrotate(unit)) + pose.position.dot(unit) + self.radius
     }
 
     #[inline]
@@ -146,6 +153,7 @@ impl<D: Dimension> Convex<D> {
         Separation { normal, distance: distance - radii, point: point - normal * other.radius }
     }
 
+    #[inline(always)]
     pub fn clip(&self, other: &Self, pose: &Pose<D>, normal: D::Vector, patch: &mut Patch<D>) {
         D::Core::clip(&self.core, &other.core, pose, normal, patch);
         for (point, distance) in patch {

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use super::parts::Surface;
 use super::rays::{PartEntry, enter_facet};
 use super::{Convex, Core, Hint, Kind, Mesh, Shape};
 use crate::base::{Checked, InputError};

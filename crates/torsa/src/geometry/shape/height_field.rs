@@ -53,7 +53,7 @@ impl<D: Dimension> HeightField<D> {
         });
         for cell in rows.flat_map(|row| columns.clone().map(move |column| row * self.counts[0] + column)) {
             for facet in [2 * cell, 2 * cell + 1] {
-                if Aabb::around(self.facet(facet).map(|index| self.vertex(index))).overlaps(bounds) {
+                if Aabb::around(self.corners(facet)).overlaps(bounds) {
                     visit(facet);
                 }
             }

@@ -7,7 +7,7 @@ use crate::base::{Checked, InputError, prefetch};
 use crate::geometry::MassProperties;
 use crate::geometry::outline::outline;
 use crate::geometry::quickhull::{Triangle, Triangulation, area_vector, edges, triangulate};
-use crate::math::fours::{Four, four_of, greatest_of_fours, span_of_fours};
+use crate::math::fours::{Four, four_of, greatest_of_fours, highest_of_fours, span_of_fours};
 use crate::math::{Aabb, Dim3, Linear};
 
 #[derive(Debug, PartialEq)]
@@ -46,6 +46,11 @@ impl Vectors {
     #[inline(always)]
     pub fn farthest(&self, direction: Vec3) -> usize {
         greatest_of_fours(self.fours.iter().map(|four| heights(four, direction))).0
+    }
+
+    #[inline(always)]
+    pub fn reach(&self, direction: Vec3) -> f32 {
+        highest_of_fours(self.fours.iter().map(|four| heights(four, direction)))
     }
 
     #[inline(always)]

@@ -143,10 +143,6 @@ impl<D: Dimension> Mesh<D> {
         self.shared.facets.len()
     }
 
-    pub(crate) fn corners(&self, index: u32) -> [D::Vector; 3] {
-        self.facet(index).map(|id| self.vertex(id))
-    }
-
     /// Where a facet stood among those that the mesh was made from.
     pub(super) fn given_place(&self, index: u32) -> u32 {
         index + self.shared.dropped.partition_point(|&kept_before| kept_before <= index) as u32
@@ -187,12 +183,12 @@ fn weld<D: Dimension>(vertices: &[D::Vector]) -> (Vec<D::Vector>, Vec<u32>) {
 }
 
 impl<D: Dimension> Surface<D> for Mesh<D> {
-    #[inline]
+    #[inline(always)]
     fn facet(&self, index: u32) -> [u32; 3] {
         self.shared.facets[index as usize]
     }
 
-    #[inline]
+    #[inline(always)]
     fn vertex(&self, index: u32) -> D::Vector {
         self.shared.vertices[index as usize] * self.scale
     }

@@ -37,7 +37,7 @@ use grid::Grid;
 use height_field::HeightField;
 pub use mesh::Mesh;
 pub use naming::ShapePart;
-pub use parts::{Part, Verdict};
+pub use parts::{Part, Surface, Verdict};
 #[cfg(feature = "2d")]
 pub use polygon::Polygon;
 pub use rays::PartEntry;

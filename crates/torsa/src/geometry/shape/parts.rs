@@ -21,6 +21,12 @@ pub trait Surface<D: Dimension> {
     /// The vertices that share an edge with this one, or if they are very many, the outermost of them.
     fn neighbours(&self, vertex: u32) -> Neighbours;
 
+    #[inline(always)]
+    fn corners(&self, index: u32) -> [D::Vector; 3] {
+        let [a, b, c] = self.facet(index);
+        [self.vertex(a), self.vertex(b), self.vertex(c)]
+    }
+
     /// The vertices that share an edge with both of these.
     fn common_neighbours(&self, ends: [u32; 2]) -> Neighbours {
         let [first, second] = ends.map(|end| self.neighbours(end));
@@ -30,7 +36,7 @@ pub trait Surface<D: Dimension> {
     /// By the order of a facet's corners. Its length goes with the facet's size.
     #[inline(always)]
     fn wound_normal(&self, index: u32) -> D::Vector {
-        let [a, b, c] = self.facet(index).map(|id| self.vertex(id));
+        let [a, b, c] = self.corners(index);
         if D::AXES == 2 { D::perpendicular(b - a) } else { D::swing(D::Angular::from_fn(|i| (b - a).at(i)), c - a) }
     }
 }
@@ -78,6 +84,17 @@ impl<'a, D: Dimension> Part<'a, D> {
         !matches!(self.joins, Joins::Nothing)
     }
 
+    /// How far it reaches along a unit vector while its shape is at `pose`.
+    #[inline(always)]
+    pub fn extent_along(&self, pose: &Pose<D>, unit: D::Vector) -> f32 {
+        let local = pose.rotation.unrotate(unit);
+        pose.position.dot(unit)
+            + match &self.pose {
+                Some(own) => self.convex.extent_along(own, local),
+                None => self.convex.reach(local),
+            }
+    }
+
     /// Judges an outward normal in the part's frame.
     #[inline]
     pub fn judge(&self, normal: D::Vector) -> Verdict<D> {
@@ -101,7 +118,7 @@ impl<'a, D: Dimension> Part<'a, D> {
         let spike = &filled.interior.spikes[self.index as usize];
         let top = filled.mesh.corners(self.index).map(|corner| (corner - spike.center).dot(normal));
         let top = top.into_iter().fold(f32::MIN, f32::max);
-        let is_at_tip = self.convex.core.support(normal).dot(normal) > top + FLAT_SINE * self.convex.extent;
+        let is_at_tip = self.convex.core.reach(normal) > top + FLAT_SINE * self.convex.extent;
         if is_at_tip { Verdict::Drop } else { self.judge_facet(&*filled.mesh, spike.outward, normal) }
     }
 
@@ -140,9 +157,9 @@ fn facet_part<'a, D: Dimension>(
     index: u32,
     convex: &'a mut Option<Convex<D>>,
 ) -> Part<'a, D> {
-    let corners = surface.facet(index).map(|id| surface.vertex(id));
-    let center = Aabb::<D>::around(corners).center();
-    let convex = convex.insert(Convex::simplex(&corners.map(|corner| corner - center)[..D::AXES]));
+    let [a, b, c] = surface.corners(index);
+    let center = Aabb::<D> { min: a.lesser(b).lesser(c), max: a.greater(b).greater(c) }.center();
+    let convex = convex.insert(Convex::simplex(&[a - center, b - center, c - center][..D::AXES]));
     Part { convex, pose: Some(Pose::at(center)), index, joins: Joins::Facet(surface) }
 }
 

@@ -11,7 +11,7 @@ use crate::base::{Checked, InputError, prefetch};
 use crate::geometry::MassProperties;
 use crate::geometry::outline::convex_polygon;
 use crate::geometry::polygons;
-use crate::math::fours::{Four, four_of, greatest_of_fours, span_of_fours};
+use crate::math::fours::{Four, four_of, greatest_of_fours, highest_of_fours, span_of_fours};
 use crate::math::{Aabb, Dim2, Linear, Pose, Rotation2};
 
 /// A squared offset of the centre of mass, as a share of the area, that is only rounding.
@@ -82,6 +82,12 @@ impl Polygon {
     #[inline(always)]
     pub fn count(&self) -> usize {
         self.count as usize
+    }
+
+    /// Whether it has at most four vertices.
+    #[inline(always)]
+    pub fn is_small(&self) -> bool {
+        matches!(self.corners, Corners::Few(_))
     }
 
     #[inline(always)]
@@ -189,6 +195,12 @@ impl Core<Dim2> for Polygon {
     fn support(&self, direction: Vec2) -> Vec2 {
         let vertices = self.fours().iter().map(FourCorners::vertices);
         self.vertex(greatest_of_fours(vertices.map(|[x, y]| x * direction.x + y * direction.y)).0)
+    }
+
+    #[inline(always)]
+    fn reach(&self, direction: Vec2) -> f32 {
+        let vertices = self.fours().iter().map(FourCorners::vertices);
+        highest_of_fours(vertices.map(|[x, y]| x * direction.x + y * direction.y))
     }
 
     #[inline]

@@ -14,7 +14,7 @@ const BOX_MARGIN_SHARE: f32 = 1e-3;
 
 #[inline]
 pub(super) fn enter_facet<D: Dimension>(surface: &impl Surface<D>, index: u32, ray: &Ray<D>, limit: f32) -> Entry<D> {
-    let corners = surface.facet(index).map(|id| surface.vertex(id));
+    let corners = surface.corners(index);
     let (distance, normal) = ray.enter_facet(&corners, surface.wound_normal(index), limit)?;
     Some((distance, normal.direction()?))
 }

@@ -94,7 +94,10 @@ impl Solid {
         };
         match self {
             Self::Point(point) => (*point, 0),
-            Self::Segment(ends) => among(ends),
+            Self::Segment(ends) => {
+                let is_end = ends[1].dot(direction) > ends[0].dot(direction);
+                (ends[usize::from(is_end)], is_end.into())
+            }
             Self::Triangle { vertices, .. } => among(vertices),
             Self::Hull(hull) => {
                 let index = hull.vertices.farthest(direction);
@@ -237,11 +240,33 @@ impl Core<Dim3> for Solid {
         self.support_vertex(direction).0
     }
 
+    #[inline(always)]
+    fn reach(&self, direction: Vec3) -> f32 {
+        let higher = |a: f32, b: f32| if a > b { a } else { b };
+        match self {
+            Self::Point(point) => point.dot(direction),
+            Self::Segment([start, end]) => higher(start.dot(direction), end.dot(direction)),
+            Self::Triangle { vertices: [a, b, c], .. } => {
+                higher(higher(a.dot(direction), b.dot(direction)), c.dot(direction))
+            }
+            Self::Cuboid(half) => half.dot(direction.abs()),
+            Self::Hull(hull) => hull.vertices.reach(direction),
+            &Self::Frustum { bottom, top, half_height } => {
+                let (out, up) = (direction.xz().length(), direction.y * half_height);
+                higher(out * bottom - up, out * top + up)
+            }
+            &Self::TwoBalls { bottom, top, half_height } => {
+                let (out, up) = (direction.length(), direction.y * half_height);
+                higher(out * bottom - up, out * top + up)
+            }
+        }
+    }
+
     #[inline]
     fn bounds(&self, rotation: Quat) -> Aabb<Dim3> {
         let axes = Dim3::matrix(rotation).transpose();
         let axes = [axes.x_axis, axes.y_axis, axes.z_axis];
-        let extent = |sign: f32| Vec3::from_fn(|i| self.support(axes[i] * sign).dot(axes[i]));
+        let extent = |sign: f32| Vec3::from_fn(|i| self.reach(axes[i] * sign) * sign);
         match self {
             Self::Cuboid(half) => Aabb::centered(Vec3::ZERO, Vec3::from_fn(|i| axes[i].abs().dot(*half))),
             Self::Segment(ends) => Aabb::around(ends.map(|end| Vec3::from_fn(|i| axes[i].dot(end)))),

@@ -248,7 +248,8 @@ impl<D: Dimension> Body<D> {
     /// The path of its frame through `motion`, with its centre of mass starting at `center`.
     #[inline(always)]
     pub(crate) fn path(&self, center: D::Vector, motion: Spatial<D>) -> Path<D> {
-        let pivot_offset = self.rotation.rotate(-self.mass.center);
+        let is_centered = self.mass.center == D::Vector::ZERO;
+        let pivot_offset = if is_centered { D::Vector::ZERO } else { self.rotation.rotate(-self.mass.center) };
         Path {
             start: Pose::new(center + pivot_offset, self.rotation),
             pivot_offset,
