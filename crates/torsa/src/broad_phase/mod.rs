@@ -15,7 +15,7 @@ use crate::base::{
     BodyId, ColliderId, PerWorker, Scratch, Work, Workers, collect_sorted, drain_sorted, prefetch, run_length, runs_of,
     share,
 };
-use crate::geometry::tree::{Movers, Tree};
+use crate::geometry::tree::{FourBoxes, Movers, Trail, Tree};
 use crate::math::{Aabb, Dimension, Linear, Spatial};
 use crate::model::{Body, BodyKind, Collider, Colliders, FatBoxSlack, Layers, Model};
 use crowds::{Crowds, pass_through_each_other};
@@ -167,13 +167,10 @@ impl<D: Dimension> BroadPhase<D> {
         });
         share(workers, locals, runs_of(workers, move_buffer, Work::Medium), |(found, _), ids| {
             let Some(room) = limit.checked_sub(overlaps.load(Relaxed)) else { return };
-            let known = found.len();
-            for &(id, _) in ids {
-                if let Some(&Collider { leaf: Some((_, is_static)), bounds, .. }) = model.colliders.get(id)
-                    && found.len() - known <= room
-                {
-                    let others = if is_static { &*moving } else { &*fixed };
-                    others.overlapping(&bounds, |other| found.extend(new_pair(model, [id.index() as u32, other])));
+            let (known, mut trail) = (found.len(), Trail::default());
+            for four in ids.chunks(4) {
+                if found.len() - known <= room {
+                    search_other_tree(model, [fixed, moving], four, &mut trail, found);
                 }
             }
             overlaps.fetch_add(found.len() - known, Relaxed);
@@ -237,6 +234,37 @@ impl<D: Dimension> BroadPhase<D> {
         }
         self.move_buffer.push((id, std::mem::replace(&mut collider.bounds, bounds)));
     }
+}
+
+/// Adds the new pairs that up to four movers have with the tree that they are not in. Searches that go together share the
+/// upper levels.
+#[inline]
+fn search_other_tree<D: Dimension>(
+    model: &Model<D>,
+    [fixed, moving]: [&Tree<D>; 2],
+    movers: &[Proxy<D>],
+    trail: &mut Trail,
+    found: &mut Vec<[ColliderId; 2]>,
+) {
+    let mut boxes = [Aabb::<D>::empty(); 4];
+    for (&(id, _), own) in movers.iter().zip(&mut boxes) {
+        match model.colliders.get(id) {
+            Some(&Collider { leaf: Some((_, false)), bounds, .. }) => *own = bounds,
+            Some(Collider { leaf: Some((_, true)), bounds, .. }) => {
+                moving.overlapping(bounds, |other| found.extend(new_pair(model, [id.index() as u32, other])));
+            }
+            _ => {}
+        }
+    }
+    let boxes = FourBoxes::new(boxes.into_iter());
+    fixed.leaves_overlapping_any(&boxes, trail, |other, bounds| {
+        let lanes = boxes.overlapping(bounds);
+        for (_, (id, before)) in movers.iter().enumerate().filter(|(lane, _)| lanes >> lane & 1 == 1) {
+            if !before.overlaps(bounds) {
+                found.extend(new_pair(model, [id.index() as u32, other]));
+            }
+        }
+    });
 }
 
 /// Whether two colliders are to have a pair while their boxes overlap.

@@ -155,9 +155,14 @@ impl<D: Dimension> NarrowPhase<'_, D> {
             if let Some(pair) = ahead(4) {
                 pair.colliders.iter().for_each(|&id| prefetch(&self.model.colliders[id], 128));
                 pair.bodies.iter().for_each(|&id| prefetch(&self.model.bodies[id], 128));
+                pair.near_parts.iter().for_each(|near| prefetch(&**near, usize::MAX));
             }
             if let Some(pair) = ahead(2) {
                 pair.colliders.iter().for_each(|&id| self.model.colliders[id].options.shape.prefetch());
+                if let Some(near) = &pair.near_parts {
+                    near.prefetch();
+                    pair.manifolds.iter().for_each(|manifold| prefetch(manifold, usize::MAX));
+                }
             }
             let place = usize::from(place);
             self.renew(ids[place], &mut pairs[place], &mut recycling_states[place], lists, spare);

@@ -3,6 +3,7 @@
 //! Most of them are still apart along the axis that parted them last time, which takes a few multiplications to tell.
 //! So neither the shapes' trees nor those parts are looked at again until the shapes have moved far enough.
 
+use crate::base::prefetch;
 use crate::geometry::shape::{Hint, Part};
 use crate::geometry::sweep::SweptPair;
 use crate::geometry::{PartIndices, SweptShape, list_part_pairs, with_part_pair};
@@ -69,6 +70,11 @@ impl<D: Dimension> NearParts<D> {
         self.pairs.is_empty()
     }
 
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        self.pairs.iter().take(8).for_each(|pair| prefetch(pair, 1));
+    }
+
     /// Visits at least the parts that come within `margin` in this step. `visit` returns an axis, in the frame of A's
     /// part, if it found them apart. `size` is the smaller shape's, and both must have numbered parts. Of parts that all cross
     /// each other, only those that [`list_part_pairs`] samples count, here and below.
@@ -97,13 +103,18 @@ impl<D: Dimension> NearParts<D> {
         if self.room <= coming.travel() || self.room.is_nan() {
             self.list([a, b], margin, size, coming.travel());
         }
+        // In the plane, and for a ball, a visit is as quick as a second look at the axis.
+        let may_recheck = D::AXES == 3 && extent > 0.0;
         let (mut nearest, mut end) = (margin + self.room, None);
         for pair in &mut self.pairs {
             if let Some(axis) = &mut pair.axis {
                 axis.gap -= past.approach(axis);
                 let mut is_clear = axis.gap > margin + coming.approach(axis).max(0.0);
                 // That allows for any turn of B. Where it is too little, the part itself is held against the axis.
-                if !is_clear && let Some(part) = b.shape.part(pair.indices[1], &mut None) {
+                if !is_clear
+                    && may_recheck
+                    && let Some(part) = b.shape.part(pair.indices[1], &mut None)
+                {
                     axis.gap = -part.extent_along(&pose, -axis.normal) - pair.level;
                     is_clear = axis.gap > margin && {
                         let (last_pose, sag) = *end.get_or_insert_with(|| b.path.end_seen_from(&a.path, extent));
@@ -123,7 +134,7 @@ impl<D: Dimension> NearParts<D> {
                 |parts, swept| {
                     pair.axis = visit(parts, swept, &mut pair.hint);
                     let Some(SeparatingAxis { normal, .. }) = &mut pair.axis else { return };
-                    pair.level = parts[0].convex.reach(*normal);
+                    pair.level = if may_recheck { parts[0].convex.reach(*normal) } else { 0.0 };
                     if let Some(pose) = parts[0].pose {
                         *normal = pose.rotation.rotate(*normal);
                         pair.level += pose.position.dot(*normal);

@@ -46,9 +46,9 @@ impl<D: Dimension, L: Lanes> GyroscopicBatch<D, L> {
 
     #[inline(always)]
     pub fn coast(&mut self) {
+        let axes = D::Wide::<L>::axes(self.axes);
+        self.rotation = coast::<D, L>(self.rotation, axes, self.inverse_moments, self.momentum, self.time);
         let frame = D::Wide::<L>::compose(self.rotation, self.axes);
-        let frame = coast::<D, L>(frame, self.inverse_moments, self.momentum, self.time).renormalized_fast();
-        self.rotation = D::Wide::<L>::compose(frame, D::Wide::<L>::inverted(self.axes));
         let local = D::Wide::<L>::rotate_angular(D::Wide::<L>::inverted(frame), self.momentum);
         self.spin = D::Wide::<L>::rotate_angular(frame, local.times(self.inverse_moments));
         // Whether a turn by zero was skipped depends on the other lanes, so -0 is turned into 0.

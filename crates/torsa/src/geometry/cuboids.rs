@@ -37,14 +37,15 @@ pub fn separation(a: Vec3, b: Vec3, pose: &Pose<Dim3>, limit: f32) -> Option<Sep
     }
 
     // Lane i is for the cross product of A's axis i with one axis of B.
-    let over_edges = [0, 1, 2].map(|j| {
+    let mut over_edges = [[0.0; 3]; 3];
+    for j in 0..3 {
         let (axis, span, k, l) = (axes_of_b[j], spans[j], (j + 1) % 3, (j + 2) % 3);
         let apart = (center.zxy() * axis.yzx() - center.yzx() * axis.zxy()).abs();
         let widths = half.yzx() * span.zxy() + half.zxy() * span.yzx() + spans[l] * b[k] + spans[k] * b[l];
         let squared_sine = axis.yzx() * axis.yzx() + axis.zxy() * axis.zxy();
         let gaps = (apart - widths) / squared_sine.map(f32::sqrt);
-        Vec3A::select(squared_sine.cmpgt(Vec3A::splat(PARALLEL_EDGES)), gaps, Vec3A::MIN).to_array()
-    });
+        over_edges[j] = Vec3A::select(squared_sine.cmpgt(Vec3A::splat(PARALLEL_EDGES)), gaps, Vec3A::MIN).to_array();
+    }
     let (edges, gap_of_edges) = greatest(over_edges.as_flattened().iter().copied());
 
     if gap_of_edges > gap_of_a.max(gap_of_b) + preference {

@@ -129,7 +129,7 @@ impl Blows {
             let turn = body.motion.angular.length().max(0.5 * speed * sources.dt / (body.max_extent + body.thickness));
             let is_upset = || body.principal_inertia.as_ref().is_some_and(|inertia| inertia.is_upset_by(turn));
             if is_fast && (is_flat || is_adrift || is_upset()) && island.factoring_demand() < EXACTNESS {
-                island.jam(EXACTNESS * (1.0 + island.constraints() as f32 / 16.0));
+                island.jam(EXACTNESS * island.blow_cost());
             }
         }
         // A stack that lands is stopped through its lowest bodies.

@@ -10,7 +10,7 @@ use super::blows::{Blows, in_space};
 use super::effort::{MAX_LOAD_SUBSTEPS, first_demand, substeps_for_spin, substeps_for_swing};
 use super::factoring::Factoring;
 use super::first_loads::hand_down_weights;
-use super::layout::{Color, Edge, Group, Island, Layout};
+use super::layout::{Color, Edge, Group, Island, IslandKind, Layout};
 use super::mechanisms::Mechanisms;
 use super::nodes::{Edges, FACTORED, Node, Nodes, OVERFLOW, Priority, RawEdge};
 use super::sources::Sources;
@@ -47,7 +47,8 @@ pub struct GraphBuilder {
     island_order: Vec<u64>,
     /// By an island's number, its place in the layout and its group.
     places: Vec<(u32, u32)>,
-    sorter: Sorter,
+    /// Of the contacts, and of the joints.
+    sorters: [Sorter; 2],
 }
 
 /// A counting sort of edges by group, colour and size.
@@ -127,8 +128,13 @@ impl GraphBuilder {
         self.find_islands(model, attachments, dt);
         self.blows.find(&self.nodes, &self.edges, &mut self.islands, sources);
         let expects_blow = sources.expects_blow.get();
-        let sets =
-            self.factoring.choose(D::AXES, &self.nodes, &mut self.edges, &mut self.islands, &mut layout.factored_sets);
+        let sets = self.factoring.choose(
+            sources,
+            &mut self.nodes,
+            &mut self.edges,
+            &mut self.islands,
+            &mut layout.factored_sets,
+        );
         for island in &mut self.islands {
             island.plan = island.choose_plan(
                 island.spin_substeps,
@@ -291,6 +297,7 @@ impl GraphBuilder {
         for edge in &self.edges.joints {
             let joint = &model.joints[edge.constraint];
             let island = &mut islands[self.nodes.island_of(edge.ends) as usize];
+            island.bounded_joints += usize::from(!joint.row_set.has_only_locks());
             island.plain_joints += usize::from(joint.row_set.has_only_locks() && !joint.options.is_breakable());
             if let JointKind::Distance(_) = joint.options.kind {
                 let [a, b] = joint.bodies.map(|id| model.bodies[id].velocity.linear);
@@ -333,11 +340,12 @@ impl GraphBuilder {
     }
 
     fn index_constraints<D: Dimension>(&mut self, layout: &mut Layout, model: &Model<D>) {
-        let Self { nodes, edges: Edges { contacts, joints, .. }, joint_ranks, sorter, .. } = self;
+        let Self { nodes, edges: Edges { contacts, joints, .. }, joint_ranks, sorters, .. } = self;
         layout.colors.clear();
         layout.contacts.clear();
         layout.joints.clear();
         if !contacts.is_empty() {
+            let sorter = &mut sorters[0];
             sorter.sort(contacts, nodes, layout.groups.len());
             layout.contacts.extend(sorter.order.iter().map(|&edge| contacts[edge as usize].unindexed()));
             for (index, group) in layout.groups.iter_mut().enumerate() {
@@ -346,6 +354,7 @@ impl GraphBuilder {
             }
         }
         if !joints.is_empty() {
+            let sorter = &mut sorters[1];
             sorter.sort(joints, nodes, layout.groups.len());
             layout.joints.extend(sorter.order.iter().map(|&edge| joints[edge as usize].unindexed()));
             for (index, group) in layout.groups.iter_mut().enumerate() {
@@ -390,22 +399,21 @@ impl GraphBuilder {
 
     /// Completes the first `count` factored sets.
     fn index_factored(&mut self, layout: &mut Layout, count: usize) {
-        let mut sets = std::mem::take(&mut layout.factored_sets);
+        let (mut sets, Self { nodes, edges, sorters, .. }) = (std::mem::take(&mut layout.factored_sets), self);
         for set in &mut sets[..count] {
-            set.bodies.iter_mut().for_each(|(body, _)| *body = self.nodes.get(*body).row);
-            [&mut set.contacts, &mut set.joints, &mut set.controllers].into_iter().for_each(Vec::clear);
+            set.island = nodes.get(set.bodies[0].0).island;
+            set.bodies.iter_mut().for_each(|(body, _)| *body = nodes.get(*body).row);
         }
-        let set_of = |island: u32| layout.islands[island as usize].factored_set.unwrap_or_default() as usize;
-        for group in layout.groups.iter().take(if count > 0 { usize::MAX } else { 0 }) {
+        for group in layout.groups.iter().filter(|group| group.kind != IslandKind::Pile) {
             for index in group.contacts.start + layout.edges_of(&group.contact_colors).len()..group.contacts.end {
-                sets[set_of(layout.contacts[index].island)].contacts.push(index as u32);
+                sets[nodes.set_of(edges.contacts[sorters[0].order[index] as usize].ends)].contacts.push(index as u32);
             }
             for index in group.joints.start + layout.edges_of(&group.joint_colors).len()..group.joints.end {
-                sets[set_of(layout.joints[index].island)].joints.push(index as u32);
+                sets[nodes.set_of(edges.joints[sorters[1].order[index] as usize].ends)].joints.push(index as u32);
             }
         }
-        for edges in self.edges.controlled.chunk_by(|a, b| a.constraint == b.constraint) {
-            sets[set_of(self.nodes.island_of(edges[0].ends))].controllers.push(edges[0].constraint);
+        for edges in edges.controlled.chunk_by(|a, b| a.constraint == b.constraint) {
+            sets[nodes.set_of(edges[0].ends)].controllers.push(edges[0].constraint);
         }
         layout.factored_sets = sets;
     }

@@ -28,8 +28,10 @@ const DEMAND_DECAY_RATE: f32 = 2.0;
 pub const MAX_LOAD_SUBSTEPS: f32 = 128.0;
 /// A rope that snaps taut turns its beads faster than they came, so its swing counts this many times over.
 const SWING_WEIGHT: f32 = 2.0;
-/// An island with more constraints than this is not searched for blows.
-const MAX_JAMMED_CONSTRAINTS: usize = 256;
+/// To find which of so many contacts are closed, and which of those slide, takes a few milliseconds.
+const MAX_CHANGING_CONTACTS: usize = 256;
+/// So many loops double the work of factoring, since they fill the factor in. So many constraints double that of a blow.
+const COSTLY_COUNT: f32 = 16.0;
 /// The work of a factored constraint's substep.
 pub const FACTORED_WORK: usize = 16;
 
@@ -79,19 +81,20 @@ impl Island {
     pub fn factoring_demand(&self) -> f32 {
         /// Sweeps leave so many lanes idle that a small island takes as long as one with this many more constraints.
         const IDLE_LANES: usize = 24;
-        /// A loop fills the factor in, and lets a load be shared in more ways. So many double the work.
-        const COSTLY_LOOPS: f32 = 16.0;
         let loops = self.constraints().saturating_sub(self.bodies.len()) as f32;
-        let factoring = (SUBSTEPS as usize * FACTORED_WORK * self.constraints()) as f32 * (1.0 + loops / COSTLY_LOOPS);
+        let factoring = (SUBSTEPS as usize * FACTORED_WORK * self.constraints()) as f32 * (1.0 + loops / COSTLY_COUNT);
         let sweeping = self.constraints() + (FACTORED_WORK - 1) * self.mechanism_constraints + IDLE_LANES;
         (factoring / sweeping as f32).max((2 * SUBSTEPS) as f32)
     }
 
+    /// How many times the work of a steady load it takes to factor a blow, which changes the rows that are at their bounds.
+    pub fn blow_cost(&self) -> f32 {
+        1.0 + self.constraints() as f32 / COSTLY_COUNT
+    }
+
     /// Whether its load calls for all its constraints to be factored.
     pub fn is_overloaded(&self) -> bool {
-        /// A blow changes which rows are at their bounds, and each so many constraints add the work of finding that once more.
-        const COSTLY_CONSTRAINTS: f32 = 16.0;
-        let demand = self.demand.max(self.jam_substeps / (1.0 + self.constraints() as f32 / COSTLY_CONSTRAINTS));
+        let demand = self.demand.max(self.jam_substeps / self.blow_cost());
         demand > SUBSTEPS as f32 && demand > self.factoring_demand()
     }
 
@@ -101,7 +104,14 @@ impl Island {
 
     /// Whether a blow could pinch a body in it, and it could afford to be factored then.
     pub fn may_jam(&self) -> bool {
-        (1..=MAX_JAMMED_CONSTRAINTS).contains(&self.constraints())
+        (1..=MAX_CHANGING_CONTACTS).contains(&self.constraints())
+    }
+
+    /// Whether it can afford to factor so many restless contacts. With joints that is done in several substeps, and each
+    /// contact that changes has the limits and the motors found anew.
+    pub fn can_factor(&self, contacts: usize) -> bool {
+        let work = contacts as f32 * (1.0 + 2.0 * self.bounded_joints as f32 / COSTLY_COUNT);
+        self.joints == 0 || work <= MAX_CHANGING_CONTACTS as f32
     }
 
     /// Whether its load could get it more substeps.
@@ -117,7 +127,7 @@ impl Island {
     #[inline]
     pub fn choose_plan<D: Dimension>(&self, for_spin: u32, for_blow: f32, settings: &Settings<D>) -> Plan {
         // Most islands call for nothing, and a game may have thousands.
-        if self.factored_set.is_none() && self.demand.max(for_blow).max(for_spin as f32) <= SUBSTEPS as f32 {
+        if self.factored_sets.is_empty() && self.demand.max(for_blow).max(for_spin as f32) <= SUBSTEPS as f32 {
             return Plan { substeps: settings.substeps.unwrap_or(SUBSTEPS), is_overloaded: false };
         }
         self.plan_for_demands(for_spin, for_blow, settings)

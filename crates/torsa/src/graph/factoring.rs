@@ -2,7 +2,10 @@
 
 use super::layout::{FactoredSet, Island};
 use super::nodes::{Edges, Nodes, Priority, RawEdge};
+use super::sources::Sources;
+use crate::base::UnionFind;
 use crate::base::tuning::factoring_budget;
+use crate::math::Dimension;
 use crate::math::sparse::MinimumDegree;
 
 const UNUSED: u32 = u32::MAX;
@@ -11,6 +14,8 @@ const UNUSED: u32 = u32::MAX;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Candidate {
     island: u32,
+    /// Once the choice is made, the first body of those that chosen constraints join to it.
+    component: u32,
     priority: Priority,
     ends: [u32; 2],
 }
@@ -23,14 +28,15 @@ pub struct Factoring {
     numbers: Vec<u32>,
     positions: Vec<u32>,
     ordering: MinimumDegree,
+    components: UnionFind,
 }
 
 impl Factoring {
     /// Fills the first of `sets`, with bodies that are still named by their positions, and returns how many.
-    pub fn choose(
+    pub fn choose<D: Dimension>(
         &mut self,
-        axes: usize,
-        nodes: &Nodes,
+        sources: &Sources<D>,
+        nodes: &mut Nodes,
         edges: &mut Edges,
         islands: &mut [Island],
         sets: &mut Vec<FactoredSet>,
@@ -44,7 +50,7 @@ impl Factoring {
             let island = nodes.island_of(ends);
             let own = &mut islands[island as usize];
             own.mechanism_constraints += usize::from(priority < Priority::Load && ends[0] != ends[1]);
-            candidates.push(Candidate { island, priority, ends });
+            candidates.push(Candidate { island, component: 0, priority, ends });
         };
         edges.for_each(|ends, priority, _| offer(ends, priority));
         let mechanisms = nodes.all.iter().zip(0..).filter(|(node, _)| node.is_mechanism);
@@ -55,41 +61,85 @@ impl Factoring {
         self.numbers.resize(nodes.all.len(), UNUSED);
 
         let mut count = 0;
-        for mut chosen in candidates.chunk_by(|a, b| a.island == b.island) {
-            sets.resize_with(sets.len().max(count + 1), FactoredSet::default);
-            while let [.., last] = chosen {
-                if self.order(axes, nodes, chosen, &mut sets[count]) {
-                    let island = &mut islands[last.island as usize];
-                    (island.last_factored, island.factored_set) = (last.priority, Some(count as u32));
-                    island.factored_bodies = sets[count].bodies.len();
-                    count += 1;
+        for own in candidates.chunk_by_mut(|a, b| a.island == b.island) {
+            let island = &mut islands[own[0].island as usize];
+            let mut chosen = own.len();
+            while let [.., last] = own[..chosen] {
+                let found = island
+                    .can_factor(own[..chosen].iter().filter(|it| is_restless(it, nodes, sources)).count())
+                    .then(|| self.order_sets(D::AXES, nodes, &mut own[..chosen], sets, count))
+                    .flatten();
+                if let Some(found) = found {
+                    (island.last_factored, island.factored_sets) = (last.priority, count..count + found);
+                    count += found;
                     break;
                 }
-                chosen = &chosen[..chosen.partition_point(|it| it.priority < last.priority)];
+                own[..chosen].iter_mut().for_each(|it| it.component = 0);
+                own[..chosen].sort_unstable();
+                chosen = own.partition_point(|it| it.priority < last.priority);
+            }
+            for index in island.factored_sets.clone() {
+                island.factored_bodies += sets[index].bodies.len();
+                sets[index].bodies.iter().for_each(|&(position, _)| nodes.at(position).set = index as u32);
             }
         }
         self.candidates = candidates;
         edges.for_each(|ends, priority, is_factored| {
             let island = &mut islands[nodes.island_of(ends) as usize];
-            *is_factored = island.factored_set.is_some() && priority <= island.last_factored;
+            *is_factored = !island.factored_sets.is_empty() && priority <= island.last_factored;
             island.factored += usize::from(*is_factored);
         });
         count
     }
 
-    /// Returns whether these can be factored soon enough.
-    fn order(&mut self, axes: usize, nodes: &Nodes, chosen: &[Candidate], set: &mut FactoredSet) -> bool {
-        let Self { numbers, positions, ordering, .. } = self;
-        let is_movable = |end: &u32| nodes.get(*end).is_movable;
-        positions.clear();
-        for end in chosen.iter().flat_map(|it| it.ends).filter(is_movable) {
-            if numbers[end as usize] == UNUSED {
-                numbers[end as usize] = positions.len() as u32;
-                positions.push(end);
+    /// Makes a set, from `first` on, of each part of these that hangs together. Returns how many, if all can be factored soon
+    /// enough.
+    fn order_sets(
+        &mut self,
+        axes: usize,
+        nodes: &Nodes,
+        chosen: &mut [Candidate],
+        sets: &mut Vec<FactoredSet>,
+        first: usize,
+    ) -> Option<usize> {
+        let is_needed = chosen.last()?.priority == Priority::Machine;
+        self.number(nodes, chosen);
+        let Self { numbers, positions, components, .. } = self;
+        components.reset(positions.len());
+        let movable = |ends: [u32; 2]| {
+            let is_movable = ends.map(|end| nodes.get(end).is_movable);
+            [usize::from(!is_movable[0]), usize::from(is_movable[1])].map(|side| numbers[ends[side] as usize])
+        };
+        chosen.iter().map(|it| movable(it.ends)).for_each(|[a, b]| components.join(a, b));
+        chosen.iter_mut().for_each(|it| it.component = components.root(movable(it.ends)[0]));
+        positions.iter().for_each(|&position| numbers[position as usize] = UNUSED);
+        chosen.sort_unstable();
+        let mut count = 0;
+        for part in chosen.chunk_by(|a, b| a.component == b.component) {
+            sets.resize_with(sets.len().max(first + count + 1), FactoredSet::default);
+            let budget = if is_needed { usize::MAX } else { factoring_budget(axes, part.len()) };
+            self.order(nodes, part, budget, &mut sets[first + count]).then_some(())?;
+            count += 1;
+        }
+        Some(count)
+    }
+
+    /// Numbers their movable bodies.
+    fn number(&mut self, nodes: &Nodes, chosen: &[Candidate]) {
+        self.positions.clear();
+        for end in chosen.iter().flat_map(|it| it.ends).filter(|&end| nodes.get(end).is_movable) {
+            if self.numbers[end as usize] == UNUSED {
+                self.numbers[end as usize] = self.positions.len() as u32;
+                self.positions.push(end);
             }
         }
-        let is_needed = chosen.last().is_some_and(|last| last.priority == Priority::Machine);
-        let budget = if is_needed { usize::MAX } else { factoring_budget(axes, chosen.len()) };
+    }
+
+    /// Returns whether a factoring of these takes no more than `budget` products of blocks.
+    fn order(&mut self, nodes: &Nodes, chosen: &[Candidate], budget: usize, set: &mut FactoredSet) -> bool {
+        self.number(nodes, chosen);
+        let Self { numbers, positions, ordering, .. } = self;
+        let is_movable = |end: &u32| nodes.get(*end).is_movable;
         let inner = chosen.iter().filter(|it| it.ends.iter().all(is_movable));
         let is_affordable = ordering.order(
             positions.len(),
@@ -99,6 +149,7 @@ impl Factoring {
         );
         positions.iter().for_each(|&position| numbers[position as usize] = UNUSED);
         if is_affordable {
+            [&mut set.contacts, &mut set.joints, &mut set.controllers].into_iter().for_each(Vec::clear);
             set.bodies.resize(positions.len(), Default::default());
             for (&position, &rank) in positions.iter().zip(ordering.ranks()) {
                 set.bodies[rank as usize] = (position, nodes.get(position).is_mechanism);
@@ -106,6 +157,18 @@ impl Factoring {
         }
         is_affordable
     }
+}
+
+/// Whether it is a contact between movable bodies that is likely to open, close or slip, as those of a cargo at rest are not.
+fn is_restless<D: Dimension>(candidate: &Candidate, nodes: &Nodes, sources: &Sources<D>) -> bool {
+    let Candidate { priority, ends, .. } = *candidate;
+    let speed = || {
+        let [a, b] = ends.map(|end| &sources.model.bodies[sources.model.bodies.ids()[end as usize]]);
+        (b.velocity - a.velocity).extreme(b.max_extent)
+    };
+    priority >= Priority::Contact
+        && ends.iter().all(|&end| nodes.get(end).is_movable)
+        && (ends.iter().all(|&end| nodes.get(end).is_mechanism) || speed() > 0.5 * sources.least_blow_speed())
 }
 
 impl Edges {

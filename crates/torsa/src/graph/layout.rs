@@ -33,6 +33,8 @@ pub struct Island {
     pub joints: usize,
     /// Those of its joints that have only locks, and are no machines, and never break.
     pub(super) plain_joints: usize,
+    /// Those that have more than locks.
+    pub(super) bounded_joints: usize,
     /// kg
     pub mass: f32,
     /// m. Of its lowest and its highest centre of mass, above that of its first body, when it was laid out.
@@ -62,8 +64,8 @@ pub struct Island {
     pub carriers: usize,
     pub factored_bodies: usize,
     pub(super) last_factored: Priority,
-    /// Its place among the layout's.
-    pub factored_set: Option<u32>,
+    /// Their places among the layout's. One that is wholly factored has one.
+    pub factored_sets: Range<usize>,
 }
 
 /// What an island's loads decide. The graph is built anew when it changes.
@@ -101,17 +103,19 @@ impl Island {
     }
 
     pub fn kind(&self) -> IslandKind {
-        match self.factored_set {
-            Some(_) if self.is_wholly_factored() => IslandKind::Factored,
-            None if self.joints == 0 && !self.has_fields && !self.has_resistance => IslandKind::Pile,
+        match self.factored_sets.is_empty() {
+            false if self.is_wholly_factored() => IslandKind::Factored,
+            true if self.joints == 0 && !self.has_fields && !self.has_resistance => IslandKind::Pile,
             _ => IslandKind::Mixed,
         }
     }
 }
 
-/// The constraints of one island that are solved all at once, and their movable bodies.
+/// Factored constraints that hang together, and so are solved all at once, and their movable bodies.
 #[derive(Clone, Default)]
 pub struct FactoredSet {
+    /// Its island's place in the layout.
+    pub island: u32,
     /// In the order of elimination: the row of each in its group's tables, and whether it is part of a mechanism.
     pub bodies: Vec<(u32, bool)>,
     pub pattern: Pattern,

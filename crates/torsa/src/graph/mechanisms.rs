@@ -98,7 +98,10 @@ impl Mechanisms {
             }
         };
         edges.joints.iter_mut().for_each(|edge| raise(edge.ends, &mut edge.priority, Priority::Joint));
-        edges.contacts.iter_mut().for_each(|edge| raise(edge.ends, &mut edge.priority, Priority::Contact));
+        for edge in &mut edges.contacts {
+            let to = if nodes.get(edge.ends[0]).is_movable { Priority::Contact } else { Priority::Support };
+            raise(edge.ends, &mut edge.priority, to);
+        }
     }
 
     /// The substeps that the hardest blow on an articulated body calls for.

@@ -17,7 +17,9 @@ pub enum Priority {
     Machine,
     /// A joint of a mechanism.
     Joint,
-    /// A contact of a mechanism. Were that swept, a light wheel would sink under its load.
+    /// A contact of a mechanism with something immovable. Were that swept, a light wheel would sink under its load.
+    Support,
+    /// Any other contact of a mechanism.
     Contact,
     /// Any other, in an island that is overloaded.
     Load,
@@ -63,6 +65,8 @@ pub struct Node {
     pub joints: u32,
     pub island: u32,
     pub group: u32,
+    /// The factored set that it is in, if any.
+    pub set: u32,
     /// In its group's tables. Zero unless it is constrained.
     pub row: u32,
     /// How far it, or anything that is welded to it, is to travel in this step.
@@ -101,6 +105,11 @@ impl Nodes {
     #[inline(always)]
     pub fn island_of(&self, ends: [u32; 2]) -> u32 {
         self.get(ends[0]).island.max(self.get(ends[1]).island)
+    }
+
+    /// The same for the set of one that is factored.
+    pub fn set_of(&self, ends: [u32; 2]) -> usize {
+        self.get(ends[0]).set.max(self.get(ends[1]).set) as usize
     }
 
     /// Puts two bodies in one island, and counts so many constraints between them.

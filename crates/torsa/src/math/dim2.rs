@@ -92,11 +92,6 @@ impl Rotation<Dim2> for Rotation2 {
         Self::radians(angle)
     }
 
-    #[inline(always)]
-    fn about_axis(_: usize, angle: f32) -> Self {
-        Self::radians(angle)
-    }
-
     #[inline]
     fn log(self) -> f32 {
         self.as_radians()

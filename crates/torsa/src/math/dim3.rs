@@ -73,12 +73,6 @@ impl Rotation<Dim3> for Quat {
         quaternion(angle * if length > 1e-12 { sin / length } else { 0.5 }, cos)
     }
 
-    #[inline(always)]
-    fn about_axis(axis: usize, angle: f32) -> Self {
-        let (sin, cos) = sin_cos(0.5 * angle);
-        quaternion(Vec3::axis(axis) * sin, cos)
-    }
-
     #[inline]
     fn log(self) -> Vec3 {
         let (vector, cos) = if self.w < 0.0 { (-self.xyz(), -self.w) } else { (self.xyz(), self.w) };

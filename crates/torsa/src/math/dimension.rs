@@ -87,9 +87,6 @@ pub trait Rotation<D: Dimension>: Sealed + Storable + Copy + Debug + PartialEq +
 
     /// The turn about `angle` by its length, in radians.
     fn exp(angle: D::Angular) -> Self;
-    /// The turn about one of the angular axes.
-    #[doc(hidden)]
-    fn about_axis(axis: usize, angle: f32) -> Self;
     /// The inverse of [`Rotation::exp`], the shorter way round.
     fn log(self) -> D::Angular;
     /// The numbers that make it up, padded with zeros.

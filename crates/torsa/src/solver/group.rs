@@ -117,10 +117,11 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
 
     fn number_nodes(&mut self, context: &Context<D>, group: &Group) {
         self.node_outcomes.clear();
-        for set in context.layout.islands[group.islands.clone()].iter().filter_map(|island| island.factored_set) {
+        for set in context.layout.islands[group.islands.clone()].iter().flat_map(|island| island.factored_sets.clone())
+        {
             self.node_of.resize(group.bodies.len(), 0);
             self.node_outcomes.resize(group.bodies.len(), None);
-            let bodies = context.layout.factored_sets[set as usize].bodies.iter().zip(0..);
+            let bodies = context.layout.factored_sets[set].bodies.iter().zip(0..);
             bodies.for_each(|(&(row, _), node)| self.node_of[row as usize - 1] = node);
         }
     }
@@ -136,7 +137,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
                 alike.step_alike(context, numbered, rest.start..rest.start + count, &mut self.node_outcomes);
             } else {
                 let island = &mut self.factored[0];
-                island.begin(context, numbered, rest.start);
+                island.begin(context, numbered, context.layout.islands[rest.start].factored_sets.start);
                 island.step_alone(context, group.substeps);
                 island.write_back(context, &mut self.node_outcomes);
             }
@@ -146,9 +147,9 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
 
     fn begin_factored(&mut self, context: &Context<D>, group: &Group) {
         self.factored_count = 0;
-        for island in group.islands.clone().filter(|&island| context.layout.islands[island].factored_set.is_some()) {
+        for set in context.layout.islands[group.islands.clone()].iter().flat_map(|it| it.factored_sets.clone()) {
             self.factored.resize_with(self.factored.len().max(self.factored_count + 1), FactoredIsland::default);
-            self.factored[self.factored_count].begin(context, NumberedGroup { group, nodes: &self.node_of }, island);
+            self.factored[self.factored_count].begin(context, NumberedGroup { group, nodes: &self.node_of }, set);
             self.factored_count += 1;
         }
     }

@@ -10,6 +10,7 @@ in_both! {
     hanging_chain_bears_its_weight,
     chain_swings_alike_whether_or_not_it_can_break,
     chain_has_the_same_bits_alone_and_at_every_lane_width,
+    chains_that_share_lanes_have_the_bits_that_each_has_alone,
     chain_follows_a_moving_mount,
 }
 
@@ -106,6 +107,33 @@ fn chain_has_the_same_bits_alone_and_at_every_lane_width<D: Dimension>() {
         let results = [SimdWidth::Four, SimdWidth::Eight, SimdWidth::Sixteen].map(|width| run(&chains, width));
         prop_assert_eq!(results, [results[0]; 3]);
         prop_assert_eq!(run(&chains[..1], SimdWidth::Sixteen).1, results[0].1);
+    });
+}
+
+/// They are joined alike, but differ in size and mass, and some start with their last link out of place.
+fn chains_that_share_lanes_have_the_bits_that_each_has_alone<D: Dimension>() {
+    let variant = (chain(), prop_oneof![Just(0.0), 0.0..0.3f32]);
+    proptest!(cases(6), |(model in chain(), variants in prop::collection::vec(variant, 2..20))| {
+        let run = |indices: std::ops::Range<usize>, width| {
+            let mut lab = Lab::<D>::sleepless();
+            lab.tune(|it| it.simd_width = width);
+            let hang = |index: usize| {
+                let (own, error) = &variants[index];
+                let links = model.links.iter().zip(own.links.iter().cycle()).map(|(a, b)| (b.0, a.1)).collect();
+                let top = mount(&mut lab, BodyKind::Static, 30.0 * index as f32);
+                let last = Chain { links, ..own.clone() }.hang(&mut lab, top, f32::INFINITY).last().unwrap().0;
+                let pose = lab.get(last).pose().with(|it| it.position += v::<D>(0.0, -error, 0.0));
+                lab.set_pose(last, pose).unwrap();
+                last
+            };
+            let lasts: Vec<_> = indices.map(hang).collect();
+            lab.run(1.0);
+            lasts.into_iter().map(|id| lab.get(id).pose()).collect::<Vec<_>>()
+        };
+        let alone: Vec<_> = (0..variants.len()).flat_map(|index| run(index..index + 1, SimdWidth::Four)).collect();
+        for width in [SimdWidth::Four, SimdWidth::Eight, SimdWidth::Sixteen] {
+            prop_assert_eq!(&run(0..variants.len(), width), &alone);
+        }
     });
 }
 

@@ -205,6 +205,37 @@ proptest! {
     }
 }
 
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn distances_from_a_triangle_agree(
+        corners in [vector(1.5), vector(1.5), vector(1.5)],
+        ends in [vector(1.5), vector(1.5)],
+        is_ball in any::<bool>(),
+    ) {
+        use parry3d::math::{Pose as Place, Vector};
+        use parry3d::shape::{Segment, Triangle};
+        const RADIUS: f32 = 0.05;
+
+        let [a, b, c] = corners;
+        prop_assume!((b - a).cross(c - a).length() > 0.1);
+        let span = if is_ball { Vec3::ZERO } else { ends[1] - ends[0] };
+        let shape = if is_ball { Shape::ball(RADIUS) } else { Shape::capsule(RADIUS, span.length()) };
+        let rotation = Quat::from_rotation_arc(Vec3::Y, span.normalize_or(Vec3::Y));
+        let mut lab = Lab::<Dim3>::default();
+        lab.fix(ColliderOptions::new(Shape::triangle_mesh(&corners, &[[0, 1, 2]]).unwrap()), Pose::IDENTITY);
+        lab.refresh_queries();
+        let mut found = None;
+        lab.for_each_nearby(&shape, Pose::new(ends[0] + 0.5 * span, rotation), 100.0, &|_| true, |hit| found = Some(hit));
+
+        let [a, b, c, start, end] = [a, b, c, ends[0], ends[0] + span].map(|it| Vector::from_array(it.to_array()));
+        let (triangle, core) = (Triangle::new(a, b, c), Segment::new(start, end));
+        let expected = parry3d::query::distance(&Place::IDENTITY, &triangle, &Place::IDENTITY, &core).unwrap();
+        assert_near!((found.unwrap().distance + RADIUS).max(0.0), expected, 2e-3);
+    }
+}
+
 /// A mesh keeps each plain triangle that it is given, and makes up none.
 fn check_mesh(points: &[Vec3], indices: &[[u32; 3]]) -> Result<(), TestCaseError> {
     let mesh = Shape::triangle_mesh(points, indices);

@@ -157,6 +157,15 @@ impl Hull {
         if normals.len() >= 4 && hull.mass().mass > 0.0 { Ok(hull) } else { Err(flat()) }
     }
 
+    /// Asks for what a contact with a small hull reads.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        self.vertices.prefetch();
+        self.normals.prefetch();
+        self.ring_starts.first().into_iter().for_each(|start| prefetch(start, 1));
+        self.rings.chunks(5).take(6).for_each(|corners| prefetch(corners.as_ptr(), 1));
+    }
+
     #[inline]
     pub fn ring(&self, face: usize) -> &[Vec3] {
         &self.rings[self.ring_starts[face] as usize..self.ring_starts[face + 1] as usize]

@@ -231,7 +231,7 @@ impl Core<Dim3> for Solid {
     #[inline(always)]
     fn prefetch(&self) {
         if let Self::Hull(hull) = self {
-            hull.vertices.prefetch();
+            hull.prefetch();
         }
     }
 

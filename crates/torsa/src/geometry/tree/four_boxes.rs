@@ -2,7 +2,7 @@
 
 use glam::Vec4;
 
-use super::{NONE, ROOM, Tree};
+use super::{NONE, Node, ROOM, Tree};
 use crate::base::prefetch;
 use crate::math::{Aabb, Dimension, Linear};
 
@@ -48,12 +48,19 @@ impl Default for Trail {
 }
 
 impl<D: Dimension> Tree<D> {
-    /// Visits the value of every leaf that overlaps any of `boxes`, once.
+    /// Visits the value and the box of every leaf that overlaps any of `boxes`, once.
     #[inline]
-    pub fn overlapping_any(&self, boxes: &FourBoxes, trail: &mut Trail, mut visit: impl FnMut(u32)) {
+    pub fn leaves_overlapping_any(&self, boxes: &FourBoxes, trail: &mut Trail, mut visit: impl FnMut(u32, &Aabb<D>)) {
         if self.root != NONE {
-            trail.0.iter().filter_map(|&at| self.nodes.get(at as usize)).for_each(|node| prefetch(node, usize::MAX));
+            let mut visit = |leaf: &Node<D>| visit(leaf.children[1], &leaf.bounds);
             self.search_under(self.root, &|own| boxes.overlapping(own) != 0, &mut visit, &mut trail.0);
         }
+    }
+
+    /// The same for the values alone, of a search that is much like the last.
+    #[inline]
+    pub fn overlapping_any(&self, boxes: &FourBoxes, trail: &mut Trail, mut visit: impl FnMut(u32)) {
+        trail.0.iter().filter_map(|&at| self.nodes.get(at as usize)).for_each(|node| prefetch(node, usize::MAX));
+        self.leaves_overlapping_any(boxes, trail, |value, _| visit(value));
     }
 }

@@ -150,7 +150,12 @@ impl<D: Dimension> Tree<D> {
     #[inline]
     pub fn overlapping(&self, bounds: &Aabb<D>, mut visit: impl FnMut(u32)) {
         if self.root != NONE {
-            self.search_under(self.root, &|own| own.overlaps(bounds), &mut visit, &mut [NONE; ROOM]);
+            self.search_under(
+                self.root,
+                &|own| own.overlaps(bounds),
+                &mut |leaf| visit(leaf.children[1]),
+                &mut [NONE; ROOM],
+            );
         }
     }
 
@@ -159,7 +164,7 @@ impl<D: Dimension> Tree<D> {
         &self,
         top: u32,
         is_wanted: &impl Fn(&Aabb<D>) -> bool,
-        visit: &mut impl FnMut(u32),
+        visit: &mut impl FnMut(&Node<D>),
         queue: &mut [u32; ROOM],
     ) {
         queue[0] = top;
@@ -177,16 +182,16 @@ impl<D: Dimension> Tree<D> {
             let is_leaf = *left == LEAF;
             queue[tail % ROOM] = *left;
             queue[(tail + 1) % ROOM] = *right;
-            found[count % ROOM] = *right;
+            found[count % ROOM] = at;
             [left, right].into_iter().for_each(|&child| prefetch(self.nodes.as_ptr().wrapping_add(child as usize), 1));
             tail += 2 * usize::from(overlaps & !is_leaf);
             count += usize::from(overlaps & is_leaf);
             if count == ROOM {
-                found.into_iter().for_each(&mut *visit);
+                found.iter().for_each(|&leaf| visit(&self.nodes[leaf as usize]));
                 count = 0;
             }
         }
-        found[..count].iter().for_each(|&value| visit(value));
+        found[..count].iter().for_each(|&leaf| visit(&self.nodes[leaf as usize]));
     }
 
     /// Offers the value of each leaf that holds `point`, until `is_found` accepts one. Returns whether it did.

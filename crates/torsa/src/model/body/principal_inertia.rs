@@ -69,37 +69,38 @@ impl<D: Dimension> PrincipalInertia<D> {
     /// The rotation after `time` without torque.
     #[inline]
     pub fn coast(&self, rotation: D::Rotation, momentum: D::Angular, time: f32) -> D::Rotation {
-        let frame = Columns::splat_turn(0.0, rotation.compose(self.axes).parts());
+        let [rotation, axes] = [rotation, self.axes].map(|it| Columns::splat_turn(0.0, it.parts()));
         let (inverse_moments, momentum) = (Columns::splat(0.0, self.inverse_moments), Columns::splat(0.0, momentum));
-        let frame = coast::<D, f32>(frame, inverse_moments, momentum, time).turn::<D>(0);
-        frame.compose(self.axes.inverted()).renormalized_fast()
+        coast::<D, f32>(rotation, D::Wide::<f32>::axes(axes), inverse_moments, momentum, time).turn::<D>(0)
     }
 }
 
-/// Where the `frame` of a body's principal axes comes to in `time` without torque.
+/// Where a body's rotation comes to in `time` without torque. Its principal `axes` are in its own frame, and the turns are
+/// made in that frame too, since a change of frame would round a slow turn away.
 ///
 /// The energy is split into that of a ball with the middle moment and a remainder about each of the other two
 /// axes. Each part alone is a steady turn, so their symmetric sequence keeps the angular momentum exactly and
 /// the energy within a bound (McLachlan 1993; Dullweber, Leimkuhler and McLachlan 1997).
 #[inline(always)]
 pub fn coast<D: Dimension, L: Real>(
-    frame: Turn<D, L>,
+    rotation: Turn<D, L>,
+    axes: [Angular<D, L>; 3],
     inverse_moments: Angular<D, L>,
     momentum: Angular<D, L>,
     time: L,
 ) -> Turn<D, L> {
     let (zero, last, middle) = (time.zero(), D::Angular::LEN - 1, inverse_moments[D::Angular::LEN / 2]);
-    let mut local = D::Wide::<L>::rotate_angular(D::Wide::<L>::inverted(frame), momentum);
-    let mut frame = D::Wide::<L>::compose(D::Wide::<L>::exp(momentum * (middle * time)), frame);
+    let mut local = D::Wide::<L>::rotate_angular(D::Wide::<L>::inverted(rotation), momentum);
+    let mut rotation = D::Wide::<L>::compose(D::Wide::<L>::exp(momentum * (middle * time)), rotation);
     // A capsule or a cylinder has only one remainder, and takes it in one turn.
     let closing_time = (middle - inverse_moments[0]).select(time * 0.5, zero);
     for (axis, time) in [(last, time - closing_time), (0, time), (last, closing_time)] {
-        let angle = (inverse_moments[axis] - middle) * local[axis] * time;
+        let angle = (inverse_moments[axis] - middle) * local.dot(axes[axis]) * time;
         if angle.magnitude().any() {
-            let turn = D::Wide::<L>::exp(Angular::<D, L>::unit(zero, axis) * angle);
-            frame = D::Wide::<L>::compose(frame, turn);
+            let turn = D::Wide::<L>::exp(axes[axis] * angle);
+            rotation = D::Wide::<L>::compose(rotation, turn);
             local = D::Wide::<L>::rotate_angular(D::Wide::<L>::inverted(turn), local);
         }
     }
-    frame
+    rotation.renormalized_fast()
 }

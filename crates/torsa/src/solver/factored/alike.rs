@@ -17,9 +17,9 @@ pub fn count_alike<D: Dimension>(
     most: usize,
 ) -> usize {
     let islands = context.layout.islands[islands].iter().take(most);
-    let mut sets = islands.map_while(|island| island.factored_set.filter(|_| island.has_only_locks()));
+    let mut sets = islands.map_while(|island| island.has_only_locks().then_some(island.factored_sets.start));
     let Some(first) = sets.next() else { return 0 };
-    let set = |index: u32| &context.layout.factored_sets[index as usize];
+    let set = |index: usize| &context.layout.factored_sets[index];
     1 + sets.take_while(|&other| are_alike(context, group, [first, other].map(set))).count()
 }
 
@@ -43,7 +43,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         islands: Range<usize>,
         outcomes: &mut [Option<NodeOutcome<D>>],
     ) {
-        self.begin(context, group, islands);
+        self.begin(context, group, context.layout.islands[islands].iter().map(|island| island.factored_sets.start));
         self.place_joints(context);
         self.recover(context, self.zero, |own, mask| {
             own.ask(Stage::Recover);

@@ -268,7 +268,7 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
         let offsets = [0, 1].map(|side| nodes[side].rotation.rotate(context.offset_of(bodies[side])));
         for (index, model) in joint.rows.iter().enumerate() {
             let (value, mut jacobian) = placed.measure(model);
-            errors[index].ahead = zero.filled(value - model.target);
+            errors[index].ahead = zero.filled(value);
             (0..2).for_each(|side| jacobian[side].angular += D::cross(offsets[side], jacobian[side].linear));
             let jacobian = jacobian.map(|part| Motion::splat(zero, part));
             rows.iter_mut().for_each(|rows| rows[self.rows.start + index].jacobian = jacobian);

@@ -108,10 +108,9 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         &self.set(context).pattern
     }
 
-    /// Lays out the nodes and the joints of some islands that are alike, one in each lane. [`Self::place_joints`] must follow.
-    pub(super) fn begin(&mut self, context: &Context<D>, group: NumberedGroup, islands: std::ops::Range<usize>) {
-        let set_of = |island: usize| context.layout.islands[island].factored_set.unwrap_or_default() as usize;
-        self.islands = islands.map(|island| (island as u32, set_of(island))).collect();
+    /// Lays out the nodes and the joints of some factored sets that are alike, one in each lane. [`Self::place_joints`] must follow.
+    pub(super) fn begin(&mut self, context: &Context<D>, group: NumberedGroup, sets: impl Iterator<Item = usize>) {
+        self.islands = sets.map(|set| (context.layout.factored_sets[set].island, set)).collect();
         let h = context.dt / group.group.substeps as f32;
         self.elapsed = 0.0;
         self.last_kick = if group.group.kind == IslandKind::Factored { 0.5 * h } else { 0.0 };

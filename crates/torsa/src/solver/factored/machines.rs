@@ -1,6 +1,6 @@
 //! The value and the Jacobian of a machine's coordinates.
 
-use crate::math::{Dimension, Linear, Rotation, Spatial};
+use crate::math::{Dimension, Linear, PrecisePoint, Rotation, Spatial, invert_or_zero};
 use crate::model::{Body, Coordinate, Joint, JointKind, JointRow, Machine, Moved, PathPlace};
 use crate::solver::coordinates::{Frames, single_turn, single_vector};
 
@@ -15,6 +15,8 @@ pub enum PlacedMachine<D: Dimension> {
         /// From each wheel to its anchor, and from each body's centre of mass to its anchor.
         ropes: [D::Vector; 2],
         arms: [D::Vector; 2],
+        /// m. From each wheel to where its body's centre of mass began the step, and how much longer its rope is.
+        lengths: [[f32; 2]; 2],
         ratio: f32,
     },
     Path {
@@ -33,7 +35,14 @@ impl<D: Dimension> PlacedMachine<D> {
         match (joint.machine.as_deref(), &joint.options.kind) {
             (Some(Machine::Gear(gear)), _) => Self::Single(gear.measure(bodies, moved)),
             (_, &JointKind::Pulley { wheels, ratio, .. }) => {
-                Self::Pulley { ropes: joint.ropes(wheels, bodies, moved), arms, ratio }
+                let ropes = joint.ropes(wheels, bodies, moved);
+                let lengths = [0, 1].map(|side| {
+                    let far = bodies[side].center - PrecisePoint::new(wheels[side]);
+                    let near = moved[side].motion.linear + arms[side];
+                    let gain = near.dot(far + ropes[side]) * invert_or_zero(far.length() + ropes[side].length());
+                    [far.length(), gain]
+                });
+                Self::Pulley { ropes, arms, lengths, ratio }
             }
             // It is a slider whose first frame is at the nearest place on the path.
             (_, JointKind::Path { path, .. }) => {
@@ -51,18 +60,20 @@ impl<D: Dimension> PlacedMachine<D> {
         }
     }
 
+    /// The value is less the row's target.
     #[inline(never)]
     pub fn measure(&self, row: &JointRow) -> Measured<D> {
         let (frames, place, lap) = match self {
-            Self::Single(measured) => return *measured,
-            Self::Pulley { ropes, arms, ratio } => {
+            Self::Single((value, jacobian)) => return (value - row.target, *jacobian),
+            Self::Pulley { ropes, arms, lengths, ratio } => {
                 let weights = match row.coordinate {
                     Coordinate::Slide(side) => [0, 1].map(|own| f32::from(own == side)),
                     _ => [1.0, *ratio],
                 };
                 let pull = |side: usize| Spatial::acting_at(arms[side], ropes[side].direction().unwrap_or_default());
-                let length = (0..2).map(|side| weights[side] * ropes[side].length()).sum();
-                return (length, [0, 1].map(|side| pull(side) * weights[side]));
+                // The target is taken off first, or the rounding of a long rope's length would shake its tension.
+                let [far, gain] = [0, 1].map(|part| weights[0] * lengths[0][part] + weights[1] * lengths[1][part]);
+                return ((far - row.target) + gain, [0, 1].map(|side| pull(side) * weights[side]));
             }
             Self::Path { frames, place, lap } => (frames, place, lap),
         };
@@ -73,11 +84,11 @@ impl<D: Dimension> PlacedMachine<D> {
         let (_, along) = of_frames(Coordinate::Slide(0));
         if row.coordinate == Coordinate::Travel {
             let laps = lap.map_or(0.0, |lap| lap * ((place.distance - row.reference) / lap).round());
-            return (place.distance - laps, along);
+            return (place.distance - laps - row.target, along);
         }
         // The first frame turns as the anchor travels.
         let (value, jacobian) = of_frames(row.coordinate);
         let turning = if row.coordinate.is_angular() { jacobian[1].angular.dot(place.curvature) } else { 0.0 };
-        (value, [0, 1].map(|side| jacobian[side] - along[side] * turning))
+        (value - row.target, [0, 1].map(|side| jacobian[side] - along[side] * turning))
     }
 }

@@ -58,9 +58,10 @@ struct Others<D: Dimension> {
 }
 
 impl<D: Dimension> FactoredIsland<D> {
-    /// Lays out an island's nodes and rows, and undoes their errors.
-    pub fn begin(&mut self, context: &Context<D>, group: NumberedGroup, island: usize) {
-        self.linkage.begin(context, group, island..island + 1);
+    /// Lays out a factored set's nodes and rows, and undoes their errors.
+    pub fn begin(&mut self, context: &Context<D>, group: NumberedGroup, set: usize) {
+        let island = context.layout.factored_sets[set].island as usize;
+        self.linkage.begin(context, group, [set].into_iter());
         self.add_other_rows(context, group, island);
         let Self { linkage, others, .. } = self;
         self.is_adrift = context.layout.islands[island].is_adrift() && !others.contacts.is_empty();

@@ -283,13 +283,12 @@ impl<D: Dimension, L: Real> Node<D, L> {
         // A blow may give it far more spin than the substeps were chosen for.
         let pieces = (spin.length() * time.magnitude() * (1.0 / SUBSTEP_ANGLE) + 0.5).nearest_whole();
         let mut pieces = pieces.at_least(time.filled(1.0)).at_most(time.filled(MAX_SUBSTEPS as f32));
-        let (mut frame, piece) = (D::Wide::<L>::compose(start, *axes), time / pieces);
+        let (mut rotation, axes, piece) = (start, D::Wide::<L>::axes(*axes), time / pieces);
         while pieces.any() {
-            frame = coast::<D, L>(frame, *lowered, *momentum, piece).renormalized_fast().only_if(pieces, frame);
+            rotation = coast::<D, L>(rotation, axes, *lowered, *momentum, piece).only_if(pieces, rotation);
             pieces = pieces - 1.0;
         }
-        let rotation = D::Wide::<L>::compose(frame, D::Wide::<L>::inverted(*axes));
-        self.ahead.rotation = rotation.renormalized_fast().only_if(is_spinning, start);
+        self.ahead.rotation = rotation.only_if(is_spinning, start);
     }
 
     /// Finds where a steady shift and turn lead.

@@ -81,7 +81,8 @@ impl<D: Dimension> System<D> {
     pub(super) fn solve_smoothly(&mut self, pattern: &Pattern, revise: &mut impl FnMut(&mut [Row<D>]) -> bool) {
         self.start_from_preloads(pattern);
         let (mut smoothing, mut stalls) = (self.mean_miss::<false>(0.0), 0);
-        let is_solved = (0..MAX_SMOOTH_ITERATIONS).any(|iteration| {
+        let mut meets_bounds = false;
+        for iteration in 0..MAX_SMOOTH_ITERATIONS {
             if stalls == MAX_STALLS || iteration == MAX_SMOOTH_ITERATIONS / 2 {
                 self.fix_radii();
             }
@@ -96,12 +97,13 @@ impl<D: Dimension> System<D> {
             if is_revised {
                 self.follow_laws();
             }
-            let is_solved =
-                self.meets_bounds(SLIDING_TOLERANCE * f64::from(MAX_ITERATIONS)) && self.is_unstressed(smoothing);
-            smoothing = smoothing.min(miss.max(SHRINK_FRACTION * smoothing));
-            is_solved && !is_revised
-        });
-        if is_solved {
+            meets_bounds = self.meets_bounds(SLIDING_TOLERANCE * f64::from(MAX_ITERATIONS));
+            if meets_bounds && !is_revised && self.is_unstressed(smoothing) {
+                break;
+            }
+            smoothing = (SHRINK_FRACTION * smoothing).max(if meets_bounds { 0.0 } else { miss.min(smoothing) });
+        }
+        if meets_bounds {
             self.clear_open_rows();
             self.sum_impulses(pattern, |row| row.impulse - row.applied);
         } else {
@@ -213,15 +215,15 @@ impl<D: Dimension> System<D> {
         miss
     }
 
-    /// Where rows oppose each other, the slack that smoothing leaves becomes a stress of that slack times their stiffness. That
-    /// may be a hundredth of a row's impulse, or one that is too small to matter.
+    /// Where rows oppose each other, smoothing leaves a stress of √(τ stiffness) in them. That may be a hundredth of the greatest
+    /// impulse, or one that is too small to matter.
     fn is_unstressed(&self, smoothing: f64) -> bool {
-        self.rows[self.first_bounded..].iter().all(|row| {
-            let Some([low, high]) = row.range() else { return true };
-            let room = (row.impulse - low).min(high - row.impulse);
-            let stress = 0.1 * room + 20.0 * f64::from(row.tolerance) / row.inverse_mass;
-            row.is_negligible(room) || smoothing * row.stiffness <= stress * stress
-        })
+        let mut ranged = self.rows[self.first_bounded..].iter().filter(|row| row.range().is_some()).peekable();
+        ranged.peek().is_none()
+            || ranged.any(|row| {
+                let stress = SLIDING_TOLERANCE * row.impulse.abs() + f64::from(row.tolerance) / row.inverse_mass;
+                smoothing * row.stiffness <= stress * stress
+            })
     }
 
     /// What is left of the impulse of a row that is clear would count as a touch.

@@ -4,7 +4,7 @@ use torsa::BallMotor;
 
 use super::prelude::*;
 
-laws! { limp_ragdoll, powered_ragdoll, powered_ragdoll_without_torque_limit }
+laws! { limp_ragdoll, powered_ragdoll, powered_ragdoll_without_torque_limit, heap_of_powered_ragdolls }
 
 /// kg/m³
 const FLESH: f32 = 1000.0;
@@ -39,18 +39,17 @@ fn skeleton() -> Vec<Bone> {
     bones
 }
 
-/// The doll must be the first bodies. With a `torque`, a motor holds each joint as it is. Returns the count of bones.
+/// With a `torque`, a motor holds each joint as it is. Returns the count of bones.
 fn add_doll<D: Dimension>(scene: &mut Scene<D>, pose: Pose<D>, velocity: Vec3, torque: Option<f32>) -> usize {
     let placed = |point: Vec3| from_vector::<D>(pose.transform_point(to_vector::<D>(point)));
-    let bones = skeleton();
+    let (bones, mut bodies) = (skeleton(), Vec::new());
     for bone in &bones {
         let span = bone.end - bone.start;
         let rotation = pose.rotation.compose(about_z::<D>(libm::atan2f(-span.x, span.y)));
         let capsule = Thing::new(Shape::capsule(bone.radius, span.length()), placed(bone.start + 0.5 * span));
         let body = scene.add(capsule.rotated(rotation).density(FLESH).moving(velocity));
-        if bone.parent.is_none() {
-            continue;
-        }
+        bodies.push(body);
+        let Some(parent) = bone.parent else { continue };
         let (kind, axes) = if bone.is_hinged || D::AXES == 2 {
             let servo = torque.map(|torque| Motor::position(0.0, torque));
             (JointKind::Hinge(JointAxis::limited(-0.8, 1.2).with(|axis| axis.motor = servo)), rotation)
@@ -59,7 +58,7 @@ fn add_doll<D: Dimension>(scene: &mut Scene<D>, pose: Pose<D>, velocity: Vec3, t
             let z_along_bone = rotation.compose(D::Rotation::exp(to_angular::<D>(Vec3::X * -FRAC_PI_2)));
             (JointKind::Ball { max_swing: Some(1.0), twist: JointAxis::limited(-0.5, 0.5), motor }, z_along_bone)
         };
-        scene.join_frames(bone.parent, body, kind, [placed(bone.start); 2], axes);
+        scene.join_frames(Some(bodies[parent]), body, kind, [placed(bone.start); 2], axes);
     }
     bones.len()
 }
@@ -101,4 +100,20 @@ fn powered_ragdoll<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
 
 fn powered_ragdoll_without_torque_limit<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     lie_still(scene, random, f32::INFINITY);
+}
+
+/// So many touch each other that each doll is factored by itself, and the contacts between them are swept.
+fn heap_of_powered_ragdolls<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let (torque, mut count) = (random.scale(20.0, 200.0), 0);
+    for level in 0..random.count(4, 7) {
+        let place = random.vector(0.2).with_y(REACH * (2 * level + 1) as f32 + 0.1);
+        count += add_doll(scene, Pose::new(to_vector::<D>(place), random.rotation::<D>()), Vec3::ZERO, Some(torque));
+    }
+    scene.add(ground(100.0));
+
+    let run = scene.run(3.0);
+    scene.at_most("share of energy gained", run.energy_gain() / run.start().energy as f32, 0.02);
+    scene.at_most("m of gap", run.widest_gap(), 0.02);
+    scene.at_most("bones lost", run.end().lost(count, |position| position.y < 0.0), 0.0);
+    scene.at_least("m moved", run.travel(), REACH);
 }
