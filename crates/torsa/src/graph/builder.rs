@@ -451,7 +451,8 @@ fn append<T>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Range<usi
 }
 
 impl Layout {
-    /// Packs islands of one kind into groups, and fills the lanes of those that may share them. Each island's range of solver indices is left empty, to be filled.
+    /// Packs islands of one kind into groups, and fills the lanes of those that may share them.
+    /// Each island's range of solver indices is left empty, to be filled.
     fn pack(&mut self, GraphBuilder { islands, island_order, places, .. }: &mut GraphBuilder) {
         let likeness = |island: &Island| if island.has_only_locks() { island.joints.min(0x3fff) as u64 } else { 0 };
         let key = |(island, number): (&Island, u64)| {
@@ -474,7 +475,8 @@ impl Layout {
                 let is_alike =
                     || likeness(island) > 0 && likeness(island) == likeness(&self.islands[group.islands.start]);
                 (group.substeps, group.kind) == (substeps, kind)
-                    && (group.work + work_of(island) <= most || group.islands.len() % MAX_LANES > 0 && is_alike())
+                    && (group.work + work_of(island) <= most
+                        || !group.islands.len().is_multiple_of(MAX_LANES) && is_alike())
             };
             if !self.groups.last().is_some_and(has_room) {
                 let islands = self.islands.len()..self.islands.len();

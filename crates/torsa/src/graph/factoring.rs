@@ -18,6 +18,7 @@ struct Candidate {
     component: u32,
     priority: Priority,
     ends: [u32; 2],
+    is_contact: bool,
 }
 
 /// Working memory.
@@ -46,15 +47,17 @@ impl Factoring {
         }
         let mut candidates = std::mem::take(&mut self.candidates);
         candidates.clear();
-        let mut offer = |ends: [u32; 2], priority: Priority| {
+        let mut offer = |ends: [u32; 2], priority: Priority, is_contact: bool| {
             let island = nodes.island_of(ends);
             let own = &mut islands[island as usize];
             own.mechanism_constraints += usize::from(priority < Priority::Load && ends[0] != ends[1]);
-            candidates.push(Candidate { island, component: 0, priority, ends });
+            candidates.push(Candidate { island, component: 0, priority, ends, is_contact });
         };
-        edges.for_each(|ends, priority, _| offer(ends, priority));
+        edges.contacts.iter().for_each(|edge| offer(edge.ends, edge.priority, true));
+        edges.joints.iter().for_each(|edge| offer(edge.ends, edge.priority, false));
+        edges.controlled.iter().for_each(|edge| offer(edge.ends, edge.priority, false));
         let mechanisms = nodes.all.iter().zip(0..).filter(|(node, _)| node.is_mechanism);
-        mechanisms.for_each(|(_, position)| offer([position; 2], Priority::Joint));
+        mechanisms.for_each(|(_, position)| offer([position; 2], Priority::Joint, false));
         let last_wanted = |island: &Island| if island.is_overloaded() { Priority::Load } else { Priority::Contact };
         candidates.retain(|it| it.priority <= last_wanted(&islands[it.island as usize]));
         candidates.sort_unstable();
@@ -161,12 +164,12 @@ impl Factoring {
 
 /// Whether it is a contact between movable bodies that is likely to open, close or slip, as those of a cargo at rest are not.
 fn is_restless<D: Dimension>(candidate: &Candidate, nodes: &Nodes, sources: &Sources<D>) -> bool {
-    let Candidate { priority, ends, .. } = *candidate;
+    let Candidate { ends, is_contact, .. } = *candidate;
     let speed = || {
         let [a, b] = ends.map(|end| &sources.model.bodies[sources.model.bodies.ids()[end as usize]]);
         (b.velocity - a.velocity).extreme(b.max_extent)
     };
-    priority >= Priority::Contact
+    is_contact
         && ends.iter().all(|&end| nodes.get(end).is_movable)
         && (ends.iter().all(|&end| nodes.get(end).is_mechanism) || speed() > 0.5 * sources.least_blow_speed())
 }

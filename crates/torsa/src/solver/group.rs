@@ -280,9 +280,9 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
     }
 
     fn write_back_factored(&mut self, context: &mut Context<D>) {
-        self.factored[..self.factored_count]
-            .iter_mut()
-            .for_each(|island| island.write_back(context, &mut self.node_outcomes));
+        let factored = &mut self.factored[..self.factored_count];
+        factored.iter_mut().for_each(|island| island.review(context));
+        factored.iter_mut().for_each(|island| island.write_back(context, &mut self.node_outcomes));
     }
 
     fn write_back_swept(&mut self, context: &mut Context<D>, group: &Group, zero: L, team: &Team, timing: &Timing) {

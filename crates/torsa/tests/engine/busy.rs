@@ -6,7 +6,7 @@ use torsa::vehicle::{VehicleControls, VehicleOptions, WheelCast, WheelOptions};
 use crate::lab::*;
 
 /// Of [`busy_world`] after five seconds, on every platform and in every profile. They change when results do.
-pub const PINNED: [u64; 2] = [0xa218b8a508ac4630, 0x414dfa29f992d43c];
+pub const PINNED: [u64; 2] = [0x10420d1685984ef6, 0x9c72f367f68c1f4f];
 
 /// Shapes of every sort that fall on a mesh, a motor that swings a chain through them, a stack that sleeps, and
 /// to one side some machines, a pond and a car.

@@ -65,7 +65,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         self.solve(context, stage, self.zero.filled(1.0));
         self.note_forces(stage);
         self.count_impulses(context);
-        self.forget_runaways();
+        self.review(context);
         self.write_back(context, outcomes);
     }
 

@@ -1,4 +1,4 @@
-//! The nodes and the joints of an island, in each lane: how they are read as a step begins, and stored as it ends.
+//! The nodes and the joints of a factored set, in each lane: how they are read as a step begins, and stored as it ends.
 //!
 //! A [`FactoredIsland`](super::FactoredIsland) has one with a lone lane, and adds its other rows. Islands that have only locks,
 //! laid out alike, share the lanes of one. Each lane gives the bits that it would give alone.
@@ -33,7 +33,7 @@ pub struct Linkage<D: Dimension, L: Real = f32> {
     pub(super) errors: Vec<JointError<L>>,
     pub(super) system: System<D, L>,
     linked: UnionFind,
-    /// Whether its joints do.
+    /// Whether its joints close a loop.
     pub(super) has_loops: bool,
     /// s. How far into the step it is, and how long the forces have acted for in this substep.
     pub(super) elapsed: f32,
@@ -182,7 +182,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
     }
 
     /// Drops the forces, and the raised inertias, of an island whose numbers have run away.
-    pub(super) fn forget_runaways(&mut self) {
+    fn forget_runaways(&mut self) {
         in_lanes!(self.zero, {
             let mut nought = self.zero;
             for row in &self.system.rows {
@@ -199,17 +199,24 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         });
     }
 
-    /// Stores the forces in the joints, and gives each node's outcome a place, by its row, in `outcomes`. The island's
-    /// contacts must have been reviewed.
+    /// That of each lane.
+    fn sets<'a>(&self, context: &Context<'a, D>) -> ArrayVec<&'a FactoredSet, MAX_LANES> {
+        self.islands.iter().map(|it| &context.layout.factored_sets[it.1]).collect()
+    }
+
+    /// Ends the step, and tells the islands what their joints bear.
+    pub(super) fn review(&mut self, context: &Context<D>) {
+        self.forget_runaways();
+        if context.settings.substeps.is_none() {
+            in_lanes!(self.zero, { self.review_joints(context, &self.sets(context)) });
+        }
+    }
+
+    /// Stores the forces in the joints, and gives each node's outcome a place, by its row, in `outcomes`. All the island's
+    /// constraints must have been reviewed.
     pub(super) fn write_back(&self, context: &mut Context<D>, outcomes: &mut [Option<NodeOutcome<D>>]) {
-        let layout = context.layout;
-        let sets: ArrayVec<_, MAX_LANES> = self.islands.iter().map(|it| &layout.factored_sets[it.1]).collect();
-        in_lanes!(self.zero, {
-            if context.settings.substeps.is_none() {
-                self.review_joints(context, &sets);
-            }
-            self.write_back_joints(context, &sets);
-        });
+        let sets = self.sets(context);
+        in_lanes!(self.zero, { self.write_back_joints(context, &sets) });
         for (index, node) in self.nodes[..self.movable].iter().enumerate() {
             for (lane, set) in sets.iter().enumerate() {
                 let moved = node.now.lane(lane);

@@ -1,4 +1,4 @@
-//! The factored constraints of one island, which are solved all at once, and so are rigid whatever their masses.
+//! Factored constraints of an island that hang together, which are solved all at once, and so are rigid whatever their masses.
 //!
 //! Their bodies are its nodes. `rattle.rs` moves them, in step with the sweeps over the island's other constraints.
 
@@ -157,14 +157,22 @@ impl<D: Dimension> FactoredIsland<D> {
         self.nodes(context).for_each(|(node, row)| node.shift = (tables.motion(row) - node.now.motion.lane(0)).into());
     }
 
+    /// Tells its island what its constraints bear. All the island's sets do so before any is written back.
+    pub fn review(&mut self, context: &Context<D>) {
+        let Self { linkage, others, .. } = self;
+        linkage.review(context);
+        if context.settings.substeps.is_none() {
+            others
+                .contacts
+                .iter()
+                .for_each(|contact| contact.review(context, &linkage.system.rows, linkage.set(context)));
+        }
+    }
+
     /// Stores the forces in the constraints, and gives each node's outcome a place, by its row, in `outcomes`.
     pub fn write_back(&mut self, context: &mut Context<D>, outcomes: &mut [Option<NodeOutcome<D>>]) {
-        self.linkage.forget_runaways();
         let Self { linkage, others: Others { contacts, resistances, controllers, .. }, .. } = self;
         let rows = &linkage.system.rows;
-        if context.settings.substeps.is_none() {
-            contacts.iter().for_each(|contact| contact.review(context, rows, linkage.set(context)));
-        }
         linkage.write_back(context, outcomes);
         contacts.iter().for_each(|contact| contact.write_back(context, rows));
         for friction in resistances.iter().filter_map(|resistance| resistance.friction(rows)) {

@@ -60,7 +60,7 @@ enum NodeInertia<D: Dimension, L: Real> {
     Steady([Angular<D, L>; 3]),
     Tumbling {
         /// The principal axes, in the body's frame.
-        axes: Turn<D, L>,
+        axes: [Angular<D, L>; 3],
         /// Its own, and as they have been lowered for its least inertia.
         inverse_moments: [Angular<D, L>; 2],
         /// The angular momentum of the move that is being tried.
@@ -104,7 +104,7 @@ impl<D: Dimension, L: Real> Node<D, L> {
             least_inertia: zero,
             greatest_inverse_moment: zero,
             inertia: match tumbles {
-                true => NodeInertia::Tumbling { axes: rotation, inverse_moments: [angular; 2], momentum: angular },
+                true => NodeInertia::Tumbling { axes: [angular; 3], inverse_moments: [angular; 2], momentum: angular },
                 false => NodeInertia::Steady([angular; 3]),
             },
             geometric_stiffness: zero,
@@ -138,7 +138,10 @@ impl<D: Dimension, L: Real> Node<D, L> {
         self.is_held.set_lane(lane, body.is_held.into());
         let greatest = match (&mut self.inertia, &body.principal_inertia) {
             (NodeInertia::Tumbling { axes, inverse_moments, .. }, Some(own)) => {
-                axes.set_turn(lane, own.axes.parts());
+                let directions = D::Wide::<f32>::axes(Columns::splat_turn(0.0, own.axes.parts()));
+                for axis in 0..D::Angular::LEN {
+                    axes[axis].set_lane(lane, directions[axis].lane::<D::Angular>(0));
+                }
                 inverse_moments[0].set_lane(lane, own.inverse_moments);
                 own.inverse_moments.greatest()
             }
@@ -176,19 +179,19 @@ impl<D: Dimension, L: Real> Node<D, L> {
     #[inline(always)]
     fn turn_inertia(&mut self) {
         let NodeInertia::Tumbling { axes, inverse_moments: [_, lowered], .. } = &self.inertia else { return };
-        let frame = D::Wide::<L>::compose(self.now.rotation, *axes);
-        for (axis, direction) in D::Wide::<L>::axes(frame).into_iter().enumerate().take(D::Angular::LEN) {
+        for axis in 0..D::Angular::LEN {
+            let direction = D::Wide::<L>::rotate_angular(self.now.rotation, axes[axis]);
             self.angular_roots[axis] = direction * lowered[axis].square_root();
         }
     }
 
-    /// kg m². The inertia at which it rocks no faster than a substep of `h` can follow.
+    /// kg m². The inertia at which it rocks no faster than a substep of `h` can follow: ω h = 1.2.
     #[inline(always)]
     pub fn needed_inertia(&self, h: f32) -> L {
-        self.geometric_stiffness * (0.5 * h * h)
+        self.geometric_stiffness * (0.7 * h * h)
     }
 
-    /// The mask of where its inertia is far short of that.
+    /// The mask of where it has under half of that, so that ω h is over 1.7. At 2 the rocking would grow.
     #[inline(always)]
     pub fn is_too_light(&self, h: f32) -> L {
         let shortfall = self.needed_inertia(h) * self.angular_roots[D::Angular::LEN / 2].length_squared();
@@ -283,9 +286,9 @@ impl<D: Dimension, L: Real> Node<D, L> {
         // A blow may give it far more spin than the substeps were chosen for.
         let pieces = (spin.length() * time.magnitude() * (1.0 / SUBSTEP_ANGLE) + 0.5).nearest_whole();
         let mut pieces = pieces.at_least(time.filled(1.0)).at_most(time.filled(MAX_SUBSTEPS as f32));
-        let (mut rotation, axes, piece) = (start, D::Wide::<L>::axes(*axes), time / pieces);
+        let (mut rotation, piece) = (start, time / pieces);
         while pieces.any() {
-            rotation = coast::<D, L>(rotation, axes, *lowered, *momentum, piece).only_if(pieces, rotation);
+            rotation = coast::<D, L>(rotation, *axes, *lowered, *momentum, piece).only_if(pieces, rotation);
             pieces = pieces - 1.0;
         }
         self.ahead.rotation = rotation.only_if(is_spinning, start);

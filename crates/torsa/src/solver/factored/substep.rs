@@ -66,6 +66,7 @@ impl<D: Dimension> FactoredIsland<D> {
             self.advance(context, substep == substeps);
         }
         self.settle(context);
+        self.review(context);
     }
 
     /// Lets the forces act, and has the rows ask for the move of the coming substep.
