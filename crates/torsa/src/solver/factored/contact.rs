@@ -298,8 +298,11 @@ impl<D: Dimension> FactoredContact<D> {
     pub fn review(&self, context: &Context<D>, rows: &[Row<D>], set: &FactoredSet) {
         let force = self.points(rows).map(|(_, row)| row.force).sum();
         let index = context.layout.contacts[self.edge].island as usize;
+        let is_struck = self.total_impulse > 0.0 && self.approach_speed > self.least_bounce_speed;
         if self.nodes.into_iter().any(|node| set.is_mechanism(node)) {
-            return context.reviews[index].note_load([0.0; 2], force, false);
+            // A contact between mechanisms may be swept in the next step, which could not bear the stress of a wedge.
+            let may_be_swept = self.nodes.into_iter().all(|node| set.is_mechanism(node));
+            return context.reviews[index].note_load([0.0; 2], force, is_struck && may_be_swept);
         }
         let pair = context.pairs.at(self.edge);
         let bodies = pair.bodies.map(|id| context.welds.carrier_of(context.bodies.get(id)));
@@ -312,7 +315,6 @@ impl<D: Dimension> FactoredContact<D> {
             max_storeys: context.layout.islands[index].max_storeys(pair.thickness),
             is_anchored: !bodies[0].is_movable,
         };
-        let is_struck = self.total_impulse > 0.0 && self.approach_speed > self.least_bounce_speed;
         context.reviews[index].note_load(load.substeps(context.settings, context.dt), force, is_struck);
     }
 
