@@ -14,7 +14,7 @@ const STEPS: usize = 30;
 type Scene = fn() -> f64;
 
 /// Each has a name, a scene, what that is compared with, and the scene for that.
-const CLIFFS: [(&str, Scene, &str, Scene); 13] = [
+const CLIFFS: [(&str, Scene, &str, Scene); 15] = [
     ("1000 balls at one point", || balls(1000, 0.0), "1000 in a pile", || balls(1000, 0.2)),
     ("3000 balls at one point", || balls(3000, 0.0), "1000 at one point", || balls(1000, 0.0)),
     ("box on a dynamic grid", || box_on_grid(BodyKind::Dynamic), "a static one", || box_on_grid(BodyKind::Static)),
@@ -25,6 +25,8 @@ const CLIFFS: [(&str, Scene, &str, Scene); 13] = [
     ("two flat meshes of 4092", || stack(slab(31)), "480 triangles", || stack(slab(10))),
     ("two drums of 1024", || stack(drum(256)), "128 triangles", || stack(drum(32))),
     ("two round meshes of 3968", || stack(globe(32)), "440 triangles", || stack(globe(11))),
+    ("a drum of 4096 in a sensor like it", || sensed_drum(1024), "512 triangles", || sensed_drum(128)),
+    ("8000 sensors at one point", || sensors(8000), "2000", || sensors(2000)),
     ("box on a fan of 10000", || box_on_fan(10_000), "1000 triangles", || box_on_fan(1000)),
     ("200 scaled meshes", || shared_mesh(1.5), "a scale of 1", || shared_mesh(1.0)),
     ("grid edited far from 200 props", || edited_grid(true), "no edits", || edited_grid(false)),
@@ -148,6 +150,33 @@ fn stack(shape: Shape<Dim3>) -> f64 {
     add(&mut world, BodyKind::Dynamic, shape.clone(), Vec3::Y * 0.1);
     add(&mut world, BodyKind::Dynamic, shape, vec3(0.13, 1.2, 0.07));
     run(&mut world, STEPS)
+}
+
+/// The fans that close the two drums lie just clear of each other.
+fn sensed_drum(sectors: u32) -> f64 {
+    let mut world = World::default();
+    for (height, sensor) in [(0.0, true), (1.005, false)] {
+        let body = add(&mut world, BodyKind::Kinematic, drum(sectors), vec3(0.1 * height, height, 0.0));
+        world.set_velocity(body, Vec3::ZERO, Vec3::Y * height).expect("the spin is finite");
+        make_sensor(&mut world, body, sensor);
+    }
+    run(&mut world, 3)
+}
+
+fn sensors(count: usize) -> f64 {
+    let mut world = World::default();
+    for _ in 0..count {
+        let body = add(&mut world, BodyKind::Dynamic, Shape::ball(0.5), Vec3::ZERO);
+        make_sensor(&mut world, body, true);
+    }
+    run(&mut world, 1)
+}
+
+fn make_sensor(world: &mut World<Dim3>, body: BodyId, sensor: bool) {
+    let collider = world.body(body).expect("the body is there").colliders()[0];
+    let mut options = world.collider(collider).expect("the collider is there").options().clone();
+    options.sensor = sensor;
+    world.set_collider(collider, options).expect("the collider is valid");
 }
 
 fn crates(explodes: bool) -> f64 {

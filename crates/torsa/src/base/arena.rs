@@ -51,10 +51,10 @@ impl<I, T, N> Default for Arena<I, T, N> {
     }
 }
 
-impl<I: Id, T> Arena<I, T> {
+impl<I: Id, T, N: Default> Arena<I, T, N> {
     /// Adds an item, asleep.
     pub fn insert(&mut self, item: T) -> I {
-        self.insert_noted(item, ())
+        self.insert_noted(item, N::default())
     }
 }
 
@@ -88,10 +88,11 @@ impl<I: Id, T, N> Arena<I, T, N> {
         make_room(&mut self.slots, more.saturating_sub(self.vacant.len()));
     }
 
-    /// For items that come in floods. Each growth moves them all to fresh pages, so it at least doubles.
+    /// For items that come in floods. Each growth moves them all to fresh pages, so it at least quadruples. The
+    /// pages that it does not come to use are never touched.
     pub fn reserve_amply(&mut self, more: usize) {
         if self.items.capacity() - self.items.len() < more {
-            self.reserve(more.max(self.items.len()));
+            self.reserve(more.max(3 * self.items.len()));
         }
     }
 
@@ -197,6 +198,10 @@ impl<I: Id, T, N> Arena<I, T, N> {
 
     pub fn awake(&self) -> impl ExactSizeIterator<Item = (I, &T)> {
         self.awake_ids().iter().copied().zip(&self.items)
+    }
+
+    pub fn awake_items(&self) -> &[T] {
+        &self.items[..self.awake]
     }
 
     pub fn awake_mut(&mut self) -> (&[I], &mut [T]) {

@@ -14,13 +14,25 @@ pub const EARTH_GRAVITY: f32 = 9.81;
 
 /// m. Points this near become contacts before they touch. Less lets piles jitter; more costs time.
 pub const CONTACT_MARGIN: f32 = 0.02;
+/// No margin is more than this share of a collider's size, so that dice do not make pairs as crates would.
+pub const MAX_MARGIN_SHARE: f32 = 0.25;
+
+/// Of colliders of which the smaller has this size.
+#[inline(always)]
+pub fn contact_margin(size: f32, length_unit: f32) -> f32 {
+    (CONTACT_MARGIN * length_unit).min(MAX_MARGIN_SHARE * size)
+}
+
 /// m. Surfaces this near count as touching, for events, impacts and internal edges.
 pub const TOUCH_DISTANCE: f32 = 0.0005;
 /// The touch distance is at most this share of the smaller collider's size, so that dice behave as crates do.
 pub const TOUCH_SHARE: f32 = 0.005;
+/// In touch distances. Gaps that differ by less are alike: a touch does not end, friction acts at all such points, and overlap
+/// that an edit made is left to the solver.
+pub const TOUCH_BAND: f32 = 4.0;
 /// m. How far a collider may stray before the broad phase looks at it again. More makes more pairs.
 pub const FAT_BOX_MARGIN: f32 = 0.03;
-/// Steps of travel that a collider's fat box allows for.
+/// Steps of travel that a collider's fat box allows for, and so does a list of the parts that are near it.
 pub const FAT_BOX_STEPS: f32 = 3.0;
 /// Times that a tree is only fitted to its moved leaves before it is built anew. More makes searches slower.
 pub const TREE_REFITS: u32 = 10;
@@ -35,12 +47,14 @@ pub const PILE_RECYCLE_SHARE: f32 = 0.004;
 pub const FACE_COSINE: f32 = 1.0 - 2e-5;
 /// Facets that meet at an angle with a smaller sine than this (0.29°) are one flat surface.
 pub const FLAT_SINE: f32 = 0.005;
+/// Normals with a greater cosine (8°) point roughly one way: they take one blow together, or bear a weight squarely.
+pub const ALIKE_COSINE: f32 = 0.99;
 /// A one-way collider is solid to contacts within this cosine (60°) of its solid side.
 pub const ONE_WAY_COSINE: f32 = 0.5;
 
 /// Solver substeps, unless an island needs more or the settings name a number.
 pub const SUBSTEPS: u32 = 4;
-/// rad. By default no substep turns a body further.
+/// rad. Rows are near enough linear in a turn of this size. By default no substep turns a body further, and no recovery does.
 pub const SUBSTEP_ANGLE: f32 = 0.25;
 /// Bounds the cost of one step, whatever the spin and the settings.
 pub const MAX_SUBSTEPS: u32 = 1024;
@@ -54,13 +68,13 @@ pub const CONTACT_FREQUENCY_SHARE: f32 = 0.125;
 pub const CONTACT_DAMPING_RATIO: f32 = 10.0;
 /// m/s. The fastest that overlapping bodies are moved apart.
 pub const MAX_PUSH_SPEED: f32 = 3.0;
-/// In touch distances. Deeper overlap that an edit made is undone by moving the bodies, and the rest by the solver.
-pub const DEPENETRATION_DEPTH: f32 = 4.0;
+/// Gauss-Seidel sweeps that find the shift out of several overlaps. What they leave is undone in the next step.
+pub const PUSH_SWEEPS: usize = 8;
+/// Surfaces that one motion may slide along, after which it stops. A corner in space takes three.
+pub const MAX_SLIDES: usize = 8;
 /// m/s. A contact that slips slower than this has static friction.
 pub const SLIP_SPEED: f32 = 0.02;
-/// In touch distances. Points that are this much further from the surface have no say in where friction acts.
-pub const FRICTION_PATCH_DEPTH: f32 = 4.0;
-/// The most of its way that a servo closes in a substep. More overshoots.
+/// The most of its way that a servo or a wheel's hard stop closes in a substep. More overshoots.
 pub const SERVO_SHARE: f32 = 0.25;
 /// Joint frequency as a share of the substep rate, and its damping ratio.
 pub const JOINT_FREQUENCY_SHARE: f32 = 0.25;
@@ -88,6 +102,8 @@ pub const TEAM_WORK: usize = 3000;
 
 /// m/s. A slower impact does not bounce.
 pub const BOUNCE_SPEED: f32 = 0.05;
+/// m/s. A slower blow would throw nothing back far enough to see. So a wheel's hard stop pushes back no faster.
+pub const LEAST_BLOW_SPEED: f32 = 0.5;
 /// Rounds of bounces in one substep. The limit ends the rattle of a ball in a wedge.
 pub const MAX_BOUNCES: usize = 16;
 /// Share of its thickness that a body may sink in one step before it is held back.

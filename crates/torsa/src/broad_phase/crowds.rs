@@ -8,7 +8,7 @@ use crate::base::{BodyId, ColliderId, PerWorker, Work, Workers, collect_sorted, 
 use crate::geometry::shape::{Convex, Hint};
 use crate::geometry::tree::Tree;
 use crate::math::{Aabb, Dimension, Pose, Rotation};
-use crate::model::{Collider, Model};
+use crate::model::{Bodies, Collider, Colliders, Model};
 
 /// A body is in a crowd while the middle of one of its colliders is inside this many colliders that it should be out of.
 const CROWD_DEPTH: usize = 4;
@@ -17,47 +17,57 @@ const CROWD_DEPTH: usize = 4;
 pub struct Crowds {
     /// The members of all crowds, in order.
     pub members: Vec<BodyId>,
+    former: Vec<BodyId>,
     locals: PerWorker<Vec<BodyId>>,
 }
 
 impl Crowds {
-    /// Decides anew for the members, and for the edited colliders in `move_buffer`. Adds to that the colliders that must
-    /// look for the pairs that they were denied, and those that a member may have reached.
-    pub fn update<D: Dimension>(
+    /// Decides anew for the members, and for the edited colliders in `move_buffer`.
+    pub fn find<D: Dimension>(
         &mut self,
-        model: &mut Model<D>,
+        model: &Model<D>,
         moving: &Tree<D>,
-        move_buffer: &mut Vec<Proxy<D>>,
+        move_buffer: &[Proxy<D>],
         workers: &dyn Workers,
     ) {
-        let former = std::mem::take(&mut self.members);
+        self.former.append(&mut self.members);
         let edited = move_buffer.iter().filter(|entry| entry.1 == Aabb::empty());
         let mut suspects: Vec<_> = edited.filter_map(|entry| Some(model.colliders.get(entry.0)?.body)).collect();
-        suspects.extend(&former);
+        suspects.extend(&self.former);
         suspects.retain(|&id| model.bodies.get(id).is_some_and(|body| body.is_movable));
         suspects.sort_unstable();
         suspects.dedup();
-        let view = &*model;
+
         share(workers, &mut self.locals, runs_of(workers, &suspects, Work::Medium), |members, ids| {
-            let is_member = |&&id: &&BodyId| view.bodies[id].colliders.iter().any(|&it| is_crowded(view, moving, it));
+            let is_member = |&&id: &&BodyId| model.bodies[id].colliders.iter().any(|&it| is_crowded(model, moving, it));
             members.extend(ids.iter().filter(is_member));
         });
         collect_sorted(&mut self.locals, |local| local, &mut self.members);
+    }
 
-        for body in former.iter().filter_map(|&id| model.bodies.get(id)) {
+    /// Adds to `move_buffer` the colliders that must look for the pairs that they were denied, and those that a member may
+    /// have reached.
+    pub fn mark<D: Dimension>(
+        &mut self,
+        colliders: &mut Colliders<D>,
+        bodies: &Bodies<D>,
+        moving: &Tree<D>,
+        move_buffer: &mut Vec<Proxy<D>>,
+    ) {
+        for body in self.former.drain(..).filter_map(|id| bodies.get(id)) {
             for &id in &body.colliders {
-                model.colliders[id].is_crowded = false;
+                colliders[id].is_crowded = false;
                 move_buffer.push((id, Aabb::empty()));
             }
         }
         let mut bounds = Aabb::empty();
-        for &id in self.members.iter().flat_map(|&id| &model.bodies[id].colliders) {
-            model.colliders[id].is_crowded = true;
-            bounds = bounds.union(&model.colliders[id].bounds);
+        for &id in self.members.iter().flat_map(|&id| &bodies[id].colliders) {
+            colliders[id].is_crowded = true;
+            bounds = bounds.union(&colliders[id].bounds);
         }
         // Members do not search the moving tree, where they would find each other. Their neighbours search for them.
         moving.overlapping(&bounds, |index| {
-            let neighbour = model.colliders.at_index(index).filter(|entry| !entry.1.is_crowded);
+            let neighbour = colliders.at_index(index).filter(|entry| !entry.1.is_crowded);
             move_buffer.extend(neighbour.map(|entry| (entry.0, Aabb::empty())));
         });
     }
@@ -87,7 +97,7 @@ fn is_crowded<D: Dimension>(model: &Model<D>, moving: &Tree<D>, id: ColliderId) 
         is_obstacle && contains_origin(other, &other.pose_from(middle, other_body))
     };
     let mut depth = 0;
-    moving.any_at(middle.rounded(), &mut |index| {
+    moving.any_overlapping(&Aabb::around([middle.rounded()]), 0, &mut |index| {
         depth += usize::from(model.colliders.at_index(index).is_some_and(|entry| holds_middle(entry.1)));
         depth == CROWD_DEPTH
     })

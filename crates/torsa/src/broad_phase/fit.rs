@@ -1,12 +1,10 @@
 //! The fat box that stands for a collider in the broad phase.
 
 use crate::base::ColliderId;
-use crate::base::tuning::{CONTACT_MARGIN, FAT_BOX_MARGIN, FAT_BOX_STEPS};
+use crate::base::tuning::{FAT_BOX_MARGIN, FAT_BOX_STEPS, MAX_MARGIN_SHARE, contact_margin};
 use crate::math::{Aabb, Dimension, Linear, Spatial};
 use crate::model::{Body, Collider, Colliders, FatBoxSlack};
 
-/// No margin is more than this share of a collider's size, so that dice do not make pairs as crates would.
-const MAX_MARGIN_SHARE: f32 = 0.25;
 /// A box that is this many times larger than it need be is given up.
 const OVERSIZE_RATIO: f32 = 4.0;
 
@@ -31,7 +29,7 @@ impl<D: Dimension> ProxyFit<D> {
         let pose = collider.pose_from(body.center, body);
         let center = body.center.rounded();
         let ball = Aabb::centered(D::Vector::ZERO, D::Vector::splat(pose.position.length() + collider.max_extent));
-        let margin = 0.5 * (CONTACT_MARGIN * length_unit).min(MAX_MARGIN_SHARE * collider.max_extent);
+        let margin = 0.5 * contact_margin(collider.max_extent, length_unit);
         let rounding = 2.0 * f32::EPSILON * center.map_each(f32::abs).greatest();
         Self {
             tight: collider.options.shape.bounds(&pose),

@@ -17,10 +17,10 @@ use crate::base::{
 };
 use crate::geometry::tree::{FourBoxes, Movers, Trail, Tree};
 use crate::math::{Aabb, Dimension, Linear, Spatial};
-use crate::model::{Body, BodyKind, Collider, Colliders, FatBoxSlack, Layers, Model};
+use crate::model::{Bodies, Body, BodyKind, Collider, Colliders, FatBoxSlack, Layers, Model};
 use crowds::{Crowds, pass_through_each_other};
 pub use fit::{Proxy, ProxyFit, fit_proxies};
-use rationing::{PAIRS_PER_COLLIDER, find_rationed_pairs};
+use rationing::{PAIRS_PER_COLLIDER, Rationing};
 
 /// A collider with no more pairs than this is searched for one without a look at the other collider.
 const FEW_PAIRS: usize = 32;
@@ -58,13 +58,11 @@ impl<D: Dimension> BroadPhase<D> {
     }
 
     /// Gives a collider a new box, after an edit.
-    pub fn replace(&mut self, model: &mut Model<D>, id: ColliderId) {
-        let collider = &mut model.colliders[id];
-        let body = &mut model.bodies[collider.body];
+    pub fn replace(&mut self, id: ColliderId, collider: &mut Collider<D>, body: &mut Body<D>, unit: f32) {
         if collider.options.layers == Layers::NONE {
             return self.remove(collider);
         }
-        let unit = model.settings.length_unit;
+
         let is_static = body.options.kind == BodyKind::Static;
         let fit = ProxyFit::new(collider, body, unit);
         let bounds = if is_static { fit.through(Spatial::ZERO) } else { fit.fat(Spatial::ZERO, unit) };
@@ -99,13 +97,18 @@ impl<D: Dimension> BroadPhase<D> {
     }
 
     /// Fits the boxes of these bodies to where they have ended their step, and empties the list.
-    pub fn refit(&mut self, model: &mut Model<D>, bodies: &mut Vec<BodyId>) {
+    pub fn refit(
+        &mut self,
+        (bodies, colliders): (&mut Bodies<D>, &mut Colliders<D>),
+        due: &mut Vec<BodyId>,
+        unit: f32,
+    ) {
         let mut outgrown = std::mem::take(&mut *self.outgrown);
-        let unit = model.settings.length_unit;
-        for id in drain_sorted(bodies) {
-            fit_proxies(&model.colliders, &mut model.bodies[id], Spatial::ZERO, unit, &mut outgrown);
+
+        for id in drain_sorted(due) {
+            fit_proxies(colliders, &mut bodies[id], Spatial::ZERO, unit, &mut outgrown);
         }
-        self.move_proxies(&mut model.colliders, &mut outgrown);
+        self.move_proxies(colliders, &mut outgrown);
         *self.outgrown = outgrown;
         self.rebuild();
     }
@@ -121,11 +124,20 @@ impl<D: Dimension> BroadPhase<D> {
         &self.crowds.members
     }
 
+    /// Decides which bodies are in crowds. [`Self::mark_crowds`] must follow.
+    pub fn find_crowds(&mut self, model: &Model<D>, workers: &dyn Workers) {
+        self.rebuild();
+        self.crowds.find(model, &self.moving, &self.move_buffer, workers);
+    }
+
+    /// Tells the colliders whether they are in crowds.
+    pub fn mark_crowds(&mut self, colliders: &mut Colliders<D>, bodies: &Bodies<D>) {
+        self.crowds.mark(colliders, bodies, &self.moving, &mut self.move_buffer);
+    }
+
     /// Empties the move buffer. Returns the colliders that are to have a pair and have none, in order.
     /// The world has `pair_count` pairs so far.
-    pub fn find_pairs(&mut self, model: &mut Model<D>, pair_count: usize, workers: &dyn Workers) -> &[[ColliderId; 2]] {
-        self.rebuild();
-        self.crowds.update(model, &self.moving, &mut self.move_buffer, workers);
+    pub fn find_pairs(&mut self, model: &Model<D>, pair_count: usize, workers: &dyn Workers) -> &[[ColliderId; 2]] {
         if self.rationed_pairs.take_if(|&mut count| pair_count < count || !self.move_buffer.is_empty()).is_some() {
             // There may be room now for the pairs that were left out.
             self.move_buffer.extend(model.colliders.iter().map(|entry| (entry.0, Aabb::empty())));
@@ -180,12 +192,11 @@ impl<D: Dimension> BroadPhase<D> {
 
     /// Returns whether every collider had room for all its pairs.
     fn search_rationed(&mut self, model: &Model<D>, workers: &dyn Workers) -> bool {
-        let (trees, locals) = ([&self.fixed, &self.moving], &mut self.search.locals);
+        let (rationing, locals) = (Rationing::new(model), &mut self.search.locals);
         locals.iter_mut().for_each(|local| local.0.clear());
-        let ids: Vec<_> = model.colliders.iter().filter(|entry| entry.1.leaf.is_some()).map(|entry| entry.0).collect();
         let is_rationed = AtomicBool::new(false);
-        share(workers, locals, runs_of(workers, &ids, Work::Medium), |(found, _), ids| {
-            ids.iter().for_each(|&id| _ = is_rationed.fetch_or(!find_rationed_pairs(model, trees, id, found), Relaxed));
+        share(workers, locals, runs_of(workers, model.colliders.ids(), Work::Medium), |(found, _), ids| {
+            ids.iter().for_each(|&id| _ = is_rationed.fetch_or(!rationing.find_pairs(model, id, found), Relaxed));
         });
         !is_rationed.into_inner()
     }

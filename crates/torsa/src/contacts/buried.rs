@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::manifold::Manifold;
 use super::pair::{Overlap, Pair, Pairs};
 use super::recycling::{Manifolds, Travel};
-use crate::base::tuning::{DEPENETRATION_DEPTH, FACE_COSINE, FLAT_SINE};
+use crate::base::tuning::{FACE_COSINE, FLAT_SINE, TOUCH_BAND};
 use crate::base::{BodyId, PairId};
 use crate::geometry::{Intruder, WayOut, WaysOut};
 use crate::math::{Dimension, Linear, Rotation};
@@ -51,7 +51,7 @@ impl<D: Dimension> Burial<'_, D> {
         let intruder = Intruder {
             center,
             shapes: colliders.filter(is_paired).map(|own| self.model.standing(own, center)).collect(),
-            slack: DEPENETRATION_DEPTH * pairs.iter().map(|&id| self.pairs[id].tolerance).fold(0.0, f32::max),
+            slack: TOUCH_BAND * pairs.iter().map(|&id| self.pairs[id].tolerance).fold(0.0, f32::max),
             was_buried: pairs.iter().any(|&id| self.pairs[id].overlap.is_buried()),
         };
         let shape_of = |id: PairId| self.model.standing(obstacle(id), center);
@@ -107,7 +107,7 @@ impl<D: Dimension> Burial<'_, D> {
             pair.learn_surfaces(bodies, colliders);
         }
         let recycling = self.pairs.note_mut(id);
-        recycling.recycle_distance = 0.0;
+        recycling.leeway.distance = 0.0;
         recycling.manifolds = Manifolds::Other;
     }
 }

@@ -5,11 +5,11 @@ use std::cmp::Ordering;
 use super::manifold::{Manifold, ManifoldList};
 use super::manifold_builder::{ManifoldBuilder, Outcome};
 use super::pair::{Overlap, Pair, Solidity};
-use super::recycling::Travel;
-use super::reduction::FEW_MANIFOLDS;
+use super::recycling::{Leeway, Travel};
+use super::reduction::{COMPARED_PLANES, FEW_MANIFOLDS};
 use crate::base::tuning::{
-    CONTACT_MARGIN, DEPENETRATION_DEPTH, FACE_COSINE, FLAT_RECYCLE_SHARE, FLAT_SINE, ONE_WAY_COSINE,
-    PILE_RECYCLE_SHARE, POINT_RECYCLE_SHARE,
+    ALIKE_COSINE, FACE_COSINE, FLAT_RECYCLE_SHARE, FLAT_SINE, ONE_WAY_COSINE, PILE_RECYCLE_SHARE, POINT_RECYCLE_SHARE,
+    TOUCH_BAND, contact_margin,
 };
 use crate::geometry::shape::{Convex, Hint, Part, ShapePart};
 use crate::geometry::sweep::{Path, SweptConvex, SweptPair};
@@ -17,20 +17,14 @@ use crate::geometry::{SweptShape, for_each_outer_part_pair};
 use crate::math::{Dimension, Linear, Rotation};
 use crate::model::{Body, Collider, Model};
 
-/// Added to the cosine of two manifolds' normals if they are of the same parts.
-const SAME_PARTS_BONUS: f32 = 0.01;
 /// A manifold that is less like an old one starts cold.
 const MIN_LIKENESS: f32 = 0.9;
 /// In touch distances. A body that was deeper in a one-way collider a step before it is first found there came from inside.
 const ONE_WAY_DEPTH: f32 = 10.0;
 /// In sizes of a part. A list of near parts allows for no more travel than this.
 const LISTED_PARTS: f32 = 2.0;
-/// A new manifold is compared with this many others at once. Reduction sees to the rest.
-const MERGING_MANIFOLDS: usize = 16;
 /// So many manifolds are reduced before more are made, which bounds their memory.
 const MAX_UNREDUCED: usize = 16_384;
-/// The contact margin is at most this share of the smaller collider's size.
-const MAX_MARGIN_SHARE: f32 = 0.25;
 
 /// The two sides of a pair. `offset` is from A's centre of mass to B's.
 struct Sides<'a, D: Dimension> {
@@ -64,7 +58,7 @@ impl<D: Dimension> Pair<D> {
         travels: [&Travel<D>; 2],
         model: &Model<D>,
         old: &mut Vec<Manifold<D>>,
-    ) -> f32 {
+    ) -> Leeway<D> {
         let offset = bodies[1].center - bodies[0].center;
         let sides = Sides { bodies, colliders, offset };
         let size = colliders[0].max_extent.min(colliders[1].max_extent);
@@ -74,7 +68,8 @@ impl<D: Dimension> Pair<D> {
         let builder = ManifoldBuilder {
             offset,
             motions: [bodies[0].motion, bodies[1].motion],
-            margin: (CONTACT_MARGIN * model.settings.length_unit).min(MAX_MARGIN_SHARE * size),
+            is_outline_motion: bodies[1].has_axis_of_symmetry(),
+            margin: contact_margin(size, model.settings.length_unit),
             tolerance: self.tolerance,
             slack: if is_held(bodies[0]) & is_held(bodies[1]) & !skims { FLAT_RECYCLE_SHARE * size } else { 0.0 },
             phantom_gap: if skims { 2.0 * self.tolerance } else { 0.0 },
@@ -83,37 +78,37 @@ impl<D: Dimension> Pair<D> {
         self.manifolds.iter().for_each(|manifold| old.push(*manifold));
         self.manifolds.clear();
         let was_reduced = std::mem::take(&mut self.is_reduced);
-        let mut recycle_distance =
-            match (colliders[0].options.shape.as_convex(), colliders[1].options.shape.as_convex()) {
-                (Some(a), Some(b)) if sides.is_centered_ball(0, a) & sides.is_centered_ball(1, b) => {
-                    builder.build_balls([a.radius, b.radius], &mut self.manifolds)
-                }
-                (Some(a), Some(b)) => {
-                    let swept = SweptPair {
-                        a: SweptConvex { convex: a, path: sides.path(0) },
-                        b: SweptConvex { convex: b, path: sides.path(1) },
-                    };
-                    let parts = [&Part::whole(a), &Part::whole(b)];
-                    builder.recycle_distance(&builder.build(parts, &swept, &mut self.hint, &mut self.manifolds))
-                }
-                _ => self.collide_parts(&sides, builder, model, old.is_empty()),
-            };
+        let leeway = match (colliders[0].options.shape.as_convex(), colliders[1].options.shape.as_convex()) {
+            (Some(a), Some(b)) if sides.is_centered_ball(0, a) & sides.is_centered_ball(1, b) => {
+                builder.leeway(builder.build_balls([a.radius, b.radius], &mut self.manifolds), |axis| axis)
+            }
+            (Some(a), Some(b)) => {
+                let swept = SweptPair {
+                    a: SweptConvex { convex: a, path: sides.path(0) },
+                    b: SweptConvex { convex: b, path: sides.path(1) },
+                };
+                let parts = [&Part::whole(a), &Part::whole(b)];
+                let outcome = builder.build(parts, &swept, &mut self.hint, &mut self.manifolds);
+                builder.leeway(outcome, |axis| swept.a.path.start.rotation.rotate(axis))
+            }
+            _ => Leeway::all_round(self.collide_parts(&sides, builder, model, old.is_empty())),
+        };
         if old.is_empty() && self.manifolds.is_empty() && self.solidity != Solidity::PassingThrough {
             self.solidity = Solidity::Solid;
             self.overlap = Overlap::Solved;
-            return recycle_distance;
+            return leeway;
         }
-        recycle_distance = self
+        let mut recycle_distance = self
             .manifolds
             .iter()
-            .fold(recycle_distance, |least, manifold| least.min(size * self.recycle_share(manifold, bodies)));
+            .fold(leeway.distance, |least, manifold| least.min(size * self.recycle_share(manifold, bodies)));
         if colliders[0].is_one_way | colliders[1].is_one_way {
             let up = |side: usize| colliders[side].options.one_way.map(|up| sides.path(side).start.rotation.rotate(up));
             let drops = bodies.iter().any(|body| body.options.drops_through);
             filter_one_way(self, !old.is_empty(), [up(0), up(1).map(|up| -up)], drops, travels);
             recycle_distance = recycle_distance.min(POINT_RECYCLE_SHARE * size);
         }
-        let is_deep = || self.manifolds.iter().any(|it| it.least_gap() < -DEPENETRATION_DEPTH * self.tolerance);
+        let is_deep = || self.manifolds.iter().any(|it| it.least_gap() < -TOUCH_BAND * self.tolerance);
         self.overlap = if self.overlap.needs_depenetration() && is_deep() { Overlap::Edited } else { Overlap::Solved };
         match was_reduced | self.is_reduced {
             true => inherit_forces_by_plane(&mut self.manifolds, old),
@@ -129,7 +124,7 @@ impl<D: Dimension> Pair<D> {
         if self.active > 0 && !self.knows_surfaces {
             self.learn_surfaces(bodies, colliders);
         }
-        if self.overlap.needs_depenetration() { 0.0 } else { recycle_distance }
+        Leeway::all_round(if self.overlap.needs_depenetration() { 0.0 } else { recycle_distance })
     }
 
     /// Adds the manifolds, and returns how far the bodies can move before there may be more.
@@ -163,7 +158,7 @@ impl<D: Dimension> Pair<D> {
         let identity = |manifold: &Manifold<D>| (manifold.parts[1], materials(manifold));
         // Two shapes of small parts have many pairs of them in a little room.
         let part_size = a.shape.part_size().max(b.shape.part_size());
-        let margin = builder.margin.min(part_size.max(DEPENETRATION_DEPTH * self.tolerance));
+        let margin = builder.margin.min(part_size.max(TOUCH_BAND * self.tolerance));
         let builder = ManifoldBuilder { margin, ..builder };
         let size = size.min(LISTED_PARTS * part_size);
 
@@ -260,7 +255,7 @@ fn merge_last<D: Dimension, M: PartialEq>(
             && (is_swept_onto_faces || other.is_coplanar_with(last, tolerance))
             && identity(other) == identity(last)
     };
-    if let Some(other) = others.iter_mut().take(MERGING_MANIFOLDS).find(is_level) {
+    if let Some(other) = others.iter_mut().take(COMPARED_PLANES).find(is_level) {
         other.absorb(last, tolerance);
         manifolds.pop();
     }
@@ -270,8 +265,9 @@ fn merge_last<D: Dimension, M: PartialEq>(
 #[inline]
 fn inherit_forces<D: Dimension>(fresh: &mut [Manifold<D>], old: &[Manifold<D>], is_b_one_part: bool) {
     for old in old {
+        // Of those whose normals are alike, one of the same parts is the most like it.
         let likeness = |new: &Manifold<D>| {
-            new.normal.dot(old.normal) + if new.parts == old.parts { SAME_PARTS_BONUS } else { 0.0 }
+            new.normal.dot(old.normal) + if new.parts == old.parts { 1.0 - ALIKE_COSINE } else { 0.0 }
         };
         let alike = fresh
             .iter_mut()

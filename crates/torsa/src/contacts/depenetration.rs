@@ -7,13 +7,10 @@
 
 use super::Contacts;
 use super::pair::{Overlap, Pair};
-use crate::base::tuning::{DEPENETRATION_DEPTH, MAX_PUSH_SPEED, SINK_SHARE};
+use crate::base::tuning::{MAX_PUSH_SPEED, PUSH_SWEEPS, SINK_SHARE, TOUCH_BAND};
 use crate::base::{BodyId, PairId};
 use crate::math::{Dimension, Linear, Rotation, Spatial, invert_or_zero};
-use crate::model::{Clock, FatBoxSlack, Model, WorldInverseMass};
-
-/// Gauss-Seidel sweeps in one step. What they leave is undone in the next.
-const SWEEPS: usize = 8;
+use crate::model::{Bodies, Body, Clock, Colliders, FatBoxSlack, WorldInverseMass};
 
 /// A contact point that is to open by at least `wanted`.
 struct PushRow<D: Dimension> {
@@ -36,13 +33,20 @@ pub struct Depenetration<D: Dimension> {
 
 impl<D: Dimension> Contacts<D> {
     /// `crowded` are the members of crowds, in order. Adds the bodies that it moves to `moved`.
-    pub fn depenetrate(&mut self, model: &mut Model<D>, crowded: &[BodyId], clock: Clock, moved: &mut Vec<BodyId>) {
+    pub fn depenetrate(
+        &mut self,
+        bodies: &mut Bodies<D>,
+        (colliders, length_unit): (&Colliders<D>, f32),
+        crowded: &[BodyId],
+        clock: Clock,
+        moved: &mut Vec<BodyId>,
+    ) {
         if self.lists.overlapping.is_empty() && crowded.is_empty() {
             return;
         }
         let mut work = std::mem::take(&mut *self.depenetration);
-        self.gather_overlaps(model, crowded, clock, &mut work);
-        for _ in 0..SWEEPS {
+        self.gather_overlaps((bodies, colliders, length_unit), crowded, clock, &mut work);
+        for _ in 0..PUSH_SWEEPS {
             for row in &mut work.rows {
                 let opened: f32 = (0..2).map(|side| row.pushes[side].dot(&work.movers[row.movers[side]].1)).sum();
                 let change = ((row.wanted - opened) * row.mass).max(-row.total);
@@ -54,7 +58,7 @@ impl<D: Dimension> Contacts<D> {
             }
         }
         for (&id, &(_, motion)) in work.ids.iter().zip(&work.movers).filter(|entry| entry.1.1 != Spatial::ZERO) {
-            let body = &mut model.bodies[id];
+            let body = &mut bodies[id];
             // A long lever can ask for more than a body can safely be moved.
             let motion =
                 motion * (SINK_SHARE * body.thickness * invert_or_zero(motion.extreme(body.max_extent))).min(1.0);
@@ -63,12 +67,12 @@ impl<D: Dimension> Contacts<D> {
             body.fat_box_slack = FatBoxSlack::unknown();
             moved.push(id);
             body.restart();
-            self.shift_gaps(model, id, motion);
+            self.shift_gaps((body, colliders), id, motion);
         }
         // Overlap that these moves have made is not the solver's either.
         for (&id, &before) in work.pairs.iter().zip(&work.gaps) {
             let pair = &mut self.pairs[id];
-            let is_deeper = least_gap(pair) < (before - pair.tolerance).min(-DEPENETRATION_DEPTH * pair.tolerance);
+            let is_deeper = least_gap(pair) < (before - pair.tolerance).min(-TOUCH_BAND * pair.tolerance);
             if is_deeper && pair.overlap == Overlap::Solved {
                 pair.overlap = Overlap::Edited;
                 self.lists.overlapping.push(id);
@@ -84,18 +88,18 @@ impl<D: Dimension> Contacts<D> {
     /// The overlaps, and their bodies' other contacts, which must not be made worse.
     fn gather_overlaps(
         &self,
-        model: &Model<D>,
+        (bodies, colliders, length_unit): (&Bodies<D>, &Colliders<D>, f32),
         crowded: &[BodyId],
         clock: Clock,
         Depenetration { pairs, gaps, ids, movers, rows }: &mut Depenetration<D>,
     ) {
         let overlapping = self.lists.overlapping.iter().flat_map(|&id| self.pairs[id].bodies);
         ids.clear();
-        ids.extend(overlapping.filter(|&id| model.bodies[id].is_movable).chain(crowded.iter().copied()));
+        ids.extend(overlapping.filter(|&id| bodies[id].is_movable).chain(crowded.iter().copied()));
         ids.sort_unstable();
         ids.dedup();
         pairs.clear();
-        pairs.extend(ids.iter().flat_map(|&id| model.pairs_of(id)).filter(|&id| self.pairs[id].active > 0));
+        pairs.extend(ids.iter().flat_map(|&id| bodies[id].pairs(colliders)).filter(|&id| self.pairs[id].active > 0));
         pairs.sort_unstable();
         pairs.dedup();
         gaps.clear();
@@ -104,11 +108,11 @@ impl<D: Dimension> Contacts<D> {
         ids.sort_unstable();
         ids.dedup();
         movers.clear();
-        movers.extend(ids.iter().map(|&id| (model.bodies[id].world_inverse_mass(), Spatial::ZERO)));
+        movers.extend(ids.iter().map(|&id| (bodies[id].world_inverse_mass(), Spatial::ZERO)));
         rows.clear();
-        let max_push = MAX_PUSH_SPEED * model.settings.length_unit * clock.dt;
+        let max_push = MAX_PUSH_SPEED * length_unit * clock.dt;
         for &id in crowded {
-            let body = &model.bodies[id];
+            let body = &bodies[id];
             let drift = drift_of::<D>(id, clock.time) * max_push.min(SINK_SHARE * body.thickness);
             movers[ids.partition_point(|&other| other < id)].1 =
                 body.options.locks.applied_to(Spatial::new(drift, D::Angular::ZERO));
@@ -132,8 +136,8 @@ impl<D: Dimension> Contacts<D> {
     }
 
     /// Brings the gaps of a body's contacts up to date with a small move of it.
-    fn shift_gaps(&mut self, model: &Model<D>, id: BodyId, motion: Spatial<D>) {
-        for &(pair, _) in model.bodies[id].colliders.iter().flat_map(|&id| &model.colliders[id].pairs) {
+    fn shift_gaps(&mut self, (body, colliders): (&Body<D>, &Colliders<D>), id: BodyId, motion: Spatial<D>) {
+        for pair in body.pairs(colliders) {
             self.pairs.note_mut(pair).expire();
             let pair = &mut self.pairs[pair];
             // No row has kept the body out of this neighbour.

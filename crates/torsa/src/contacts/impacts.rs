@@ -6,12 +6,9 @@ use smallvec::SmallVec;
 
 use super::{Contacts, Manifold, Pair, Touch};
 use crate::base::ColliderId;
-use crate::base::tuning::BOUNCE_SPEED;
+use crate::base::tuning::{ALIKE_COSINE, BOUNCE_SPEED};
 use crate::math::{Dimension, Linear};
 use crate::model::Model;
-
-/// Normals with a greater cosine (8°) take one blow together, as the legs of a table do.
-const ALIKE_COSINE: f32 = 0.99;
 
 #[derive(Clone, Default)]
 pub struct Impacts<D: Dimension> {

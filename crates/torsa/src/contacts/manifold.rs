@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use crate::base::tuning::TOUCH_BAND;
 use crate::geometry::shape::{Part, Patch, Shape, ShapePart};
 use crate::math::{Dimension, Few, Linear, Pose, Spatial, greatest, invert_or_zero};
 
@@ -33,6 +34,8 @@ pub struct Manifold<D: Dimension> {
     pub is_touching: bool,
     /// Whether the normal is that of a face of A.
     pub is_on_face: bool,
+    /// Whether its forces were found by factoring, and so may be more than sweeps could take back.
+    pub was_factored: bool,
     /// The fraction of the step that has passed when the bodies lie so.
     pub time: f32,
     /// m. The radius with which B's surface curves about a point of B, if it does.
@@ -64,6 +67,7 @@ impl<D: Dimension> Manifold<D> {
             count: 0,
             is_touching: false,
             is_on_face: false,
+            was_factored: false,
             time: 0.0,
             radius: None,
             preload: 0.0,
@@ -192,9 +196,8 @@ impl<D: Dimension> Manifold<D> {
     /// Notes whether it touched in the step that has just been solved, and returns whether that has changed.
     #[inline(always)]
     pub fn update_touch(&mut self, least_gap: f32, tolerance: f32) -> bool {
-        /// In touch distances. A touch ends further out than it begins, so that it does not flicker.
-        const RELEASE_GAP: f32 = 4.0;
-        let touch_gap = if self.is_touching { RELEASE_GAP * tolerance } else { tolerance };
+        // A touch ends further out than it begins, so that it does not flicker.
+        let touch_gap = if self.is_touching { TOUCH_BAND * tolerance } else { tolerance };
         let is_touching = self.impulse > 0.0 || least_gap <= touch_gap;
         std::mem::replace(&mut self.is_touching, is_touching) != is_touching
     }
@@ -246,6 +249,7 @@ impl<D: Dimension> Manifold<D> {
         self.friction = old.friction;
         self.preload += old.preload;
         self.is_touching = old.is_touching;
+        self.was_factored |= old.was_factored;
         for before in old.points().iter().filter(|point| point.force > 0.0) {
             let distance = |point: &ManifoldPoint<D>| (point.arm - before.arm).length_squared();
             if let Some(heir) =

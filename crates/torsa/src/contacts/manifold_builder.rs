@@ -7,9 +7,10 @@ use std::f32::consts::FRAC_1_SQRT_2;
 
 use super::manifold::{Manifold, ManifoldList};
 use super::near_parts::SeparatingAxis;
+use super::recycling::Leeway;
 use crate::base::tuning::FACE_COSINE;
 use crate::geometry::shape::{Core, Hint, Part, Patch, Separation, Verdict};
-use crate::geometry::sweep::{SweepSample, SweptPair};
+use crate::geometry::sweep::{SweepSample, SweptPair, aim_above};
 use crate::math::{Dimension, Linear, Rotation, Spatial};
 
 pub enum Outcome<D: Dimension> {
@@ -27,6 +28,8 @@ pub enum Outcome<D: Dimension> {
 pub struct ManifoldBuilder<D: Dimension> {
     pub offset: D::Vector,
     pub motions: [Spatial<D>; 2],
+    /// Whether B's motion leaves out its turn about an axis of symmetry.
+    pub is_outline_motion: bool,
     pub margin: f32,
     pub tolerance: f32,
     /// An approach this short needs no sweep.
@@ -44,6 +47,13 @@ impl<D: Dimension> ManifoldBuilder<D> {
             Outcome::Hidden | Outcome::Contact(0.0) => 0.5 * self.margin,
             Outcome::Passing | Outcome::Contact(_) => 0.0,
         }
+    }
+
+    /// The same for two convex shapes. `in_world` turns the axis that parts them.
+    #[inline(always)]
+    pub fn leeway(&self, outcome: Outcome<D>, in_world: impl FnOnce(D::Vector) -> D::Vector) -> Leeway<D> {
+        let axis = if let Outcome::Apart(axis) = outcome { in_world(axis.normal) } else { D::Vector::ZERO };
+        Leeway { distance: self.recycle_distance(&outcome), axis }
     }
 
     #[inline(always)]
@@ -100,10 +110,10 @@ impl<D: Dimension> ManifoldBuilder<D> {
         manifold.points().iter().any(|point| point.gap + manifold.opening(point.arm, self.motions) < self.phantom_gap)
     }
 
-    /// The same as [`Self::build`] for two balls about their centres of mass, whose sweep is a quadratic. Returns the
-    /// recycle distance.
+    /// The same as [`Self::build`] for two balls about their centres of mass, whose sweep is a quadratic. An axis that
+    /// parts them is along the world's.
     #[inline(always)]
-    pub fn build_balls(&self, radii: [f32; 2], manifolds: &mut ManifoldList<D>) -> f32 {
+    pub fn build_balls(&self, radii: [f32; 2], manifolds: &mut ManifoldList<D>) -> Outcome<D> {
         let (reach, shift) = (radii[0] + radii[1], self.motions[1].linear - self.motions[0].linear);
         let way_and_gap =
             |offset: D::Vector| (offset.direction().unwrap_or(D::Vector::axis(1)), offset.length() - reach);
@@ -113,7 +123,7 @@ impl<D: Dimension> ManifoldBuilder<D> {
         let (mut time, mut gap) = (0.0, distance);
         if is_doubtful {
             // The sweep stops short of the surface, where a general one would.
-            let (target, length) = (reach + 0.25 * self.tolerance, reach + distance);
+            let (target, length) = (reach + aim_above(0.0, self.tolerance), reach + distance);
             let miss = self.offset.across(shift.direction().unwrap_or_default()).length();
             let root = ((target - miss) * (target + miss) * shift.length_squared()).sqrt();
             let hit = (length - target) * (length + target) / (approach * length + root);
@@ -123,13 +133,13 @@ impl<D: Dimension> ManifoldBuilder<D> {
             }
         }
         if time == 0.0 && (distance > self.margin || distance.is_nan()) {
-            return self.recycle_distance(&Outcome::Apart(SeparatingAxis { normal, gap: distance }));
+            return Outcome::Apart(SeparatingAxis { normal, gap: distance });
         }
         if time == 0.0 && is_doubtful && distance - approach < self.phantom_gap {
-            return self.recycle_distance(&Outcome::Passing);
+            return Outcome::Passing;
         }
         manifolds.push(Manifold::at_point(normal, self.offset + shift * time, normal * -radii[1], gap, time));
-        self.recycle_distance(&Outcome::Contact(time))
+        Outcome::Contact(time)
     }
 
     /// It is made in its place, since copying what has just been written would stall.
@@ -178,7 +188,9 @@ impl<D: Dimension> ManifoldBuilder<D> {
         manifold.is_on_face = face.is_some();
         manifold.time = time;
         let is_curved = b.core.as_frustum().or(b.core.as_two_balls()).is_some();
-        manifold.radius = (face.is_some() && !is_curved).then_some(b.radius);
+        // The line that a cone rolls on turns with its outline.
+        let follows_motion = !is_curved || self.is_outline_motion && patch.len() == 2;
+        manifold.radius = (face.is_some() && follows_motion).then_some(b.radius);
         if time > 0.0 {
             for (arm, gap) in &mut patch {
                 *gap = (*gap - time * manifold.opening(*arm, self.motions)).max(0.0);

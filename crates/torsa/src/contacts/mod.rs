@@ -21,7 +21,7 @@ use std::collections::HashSet;
 
 use crate::base::{BodyId, ColliderId, PairId, PerWorker, Scratch};
 use crate::math::Dimension;
-use crate::model::Model;
+use crate::model::{Bodies, Collider, Colliders, Model};
 pub use continuous::spend_clearances_near;
 use continuous::{Ending, forget_clearance};
 use depenetration::Depenetration;
@@ -61,31 +61,42 @@ impl<D: Dimension> Contacts<D> {
         &mut self.pairs
     }
 
-    pub fn add_pairs(&mut self, model: &mut Model<D>, colliders: &[[ColliderId; 2]]) {
-        self.pairs.reserve_amply(colliders.len());
-        colliders.iter().for_each(|&ids| self.add_pair(model, ids));
+    /// Each collider lists its new pair, and a body's clearance is no longer known.
+    pub fn add_pairs(
+        &mut self,
+        (bodies, colliders): (&mut Bodies<D>, &mut Colliders<D>),
+        found: &[[ColliderId; 2]],
+        length_unit: f32,
+    ) {
+        self.pairs.reserve_amply(found.len());
+        found.iter().for_each(|&ids| self.add_pair((bodies, colliders), ids, length_unit));
     }
 
-    fn add_pair(&mut self, model: &mut Model<D>, mut ids: [ColliderId; 2]) {
-        let ranks = [rank(model, ids[0]), rank(model, ids[1])];
+    fn add_pair(
+        &mut self,
+        (bodies, colliders): (&mut Bodies<D>, &mut Colliders<D>),
+        mut ids: [ColliderId; 2],
+        length_unit: f32,
+    ) {
+        let ranks = ids.map(|id| rank(bodies, &colliders[id]));
         if ranks[0] < ranks[1] {
             ids.reverse();
         }
-        let (a, b) = (&model.colliders[ids[0]], &model.colliders[ids[1]]);
-        let (bodies, is_anchored) = ([a.body, b.body], !model.bodies[a.body].is_movable);
-        let id = self.pairs.insert_awake(Pair::new(ids, model), Recycling::new(a, b, is_anchored));
-        forget_clearance(&mut model.bodies, bodies);
-        model.colliders[ids[0]].pairs.push((id, ids[1]));
-        model.colliders[ids[1]].pairs.push((id, ids[0]));
-        model.colliders[ids[1]].anchored_pairs += u32::from(is_anchored);
+        let (a, b) = (&colliders[ids[0]], &colliders[ids[1]]);
+        let is_anchored = !bodies[a.body].is_movable;
+        let id = self.pairs.insert_awake(Pair::new(ids, [a, b], length_unit), Recycling::new(a, b, is_anchored));
+        forget_clearance(bodies, [a.body, b.body]);
+        colliders[ids[0]].pairs.push((id, ids[1]));
+        colliders[ids[1]].pairs.push((id, ids[0]));
+        colliders[ids[1]].anchored_pairs += u32::from(is_anchored);
     }
 
-    pub fn remove_pair(&mut self, model: &mut Model<D>, id: PairId) {
+    pub fn remove_pair(&mut self, all: &mut Colliders<D>, id: PairId) {
         let Pair { colliders, places, .. } = self.pairs[id];
-        model.colliders[colliders[1]].anchored_pairs -= u32::from(self.pairs.note(id).is_anchored);
+        all[colliders[1]].anchored_pairs -= u32::from(self.pairs.note(id).is_anchored);
         self.pairs.remove(id);
         for (collider, place) in colliders.into_iter().zip(places) {
-            let list = &mut model.colliders[collider].pairs;
+            let list = &mut all[collider].pairs;
             list.swap_remove(place as usize);
             if let Some(&(moved, _)) = list.get(place as usize) {
                 let moved = &mut self.pairs[moved];
@@ -95,20 +106,20 @@ impl<D: Dimension> Contacts<D> {
     }
 
     /// After an edit to one of its colliders: has all that is known of a pair found anew.
-    pub fn reset_pair(&mut self, model: &mut Model<D>, id: PairId) {
+    pub fn reset_pair(&mut self, bodies: &mut Bodies<D>, id: PairId) {
         self.pairs.set_awake(id, true);
         self.pairs.note_mut(id).expire();
         let pair = &mut self.pairs[id];
         pair.overlap = if pair.overlap.is_buried() { Overlap::Leaving } else { Overlap::Edited };
         pair.knows_surfaces = false;
         pair.near_parts = None;
-        forget_clearance(&mut model.bodies, pair.bodies);
+        forget_clearance(bodies, pair.bodies);
     }
 
     /// After an edit that leaves a pair's contacts as they are, but may have put something in its way. It wakes nothing.
-    pub fn forget_distance(&mut self, model: &mut Model<D>, id: PairId) {
+    pub fn forget_distance(&mut self, bodies: &mut Bodies<D>, id: PairId) {
         self.pairs.note_mut(id).expire();
-        forget_clearance(&mut model.bodies, self.pairs[id].bodies);
+        forget_clearance(bodies, self.pairs[id].bodies);
     }
 
     /// Has the manifolds of a body that left its predicted path made anew in the next step.
@@ -154,10 +165,9 @@ impl<D: Dimension> Contacts<D> {
 
 /// The collider of higher rank is a pair's A.
 #[inline(always)]
-fn rank<D: Dimension>(model: &Model<D>, id: ColliderId) -> u64 {
-    let collider = &model.colliders[id];
+fn rank<D: Dimension>(bodies: &Bodies<D>, collider: &Collider<D>) -> u64 {
     let shape = &collider.options.shape;
-    let traits = [shape.is_half_space(), !model.bodies[collider.body].is_movable, shape.as_convex().is_none()];
+    let traits = [shape.is_half_space(), !bodies[collider.body].is_movable, shape.as_convex().is_none()];
     // The bits of lengths are in the same order as they are.
     traits.into_iter().fold(0, |rank, has| rank << 1 | u64::from(has)) << 32 | u64::from(collider.max_extent.to_bits())
 }

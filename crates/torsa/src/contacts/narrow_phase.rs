@@ -5,14 +5,14 @@ use super::buried::{Burial, ExitFinder};
 use super::internal_edges::{ManifoldKey, Meeting, find_internal_edges};
 use super::manifold::Manifold;
 use super::pair::{Overlap, Pair};
-use super::recycling::{Manifolds, Recycling, Travel};
+use super::recycling::{LIKENESSES, Manifolds, Recycling, Travel};
 use crate::base::{
     BodyId, MAX_RUN, PairId, Work, Workers, collect_sorted, prefetch, run_length, runs_of, share, share_runs,
 };
 use crate::math::Dimension;
 use crate::model::Model;
 
-type Run<'a, D> = (&'a [PairId], &'a mut [Pair<D>], &'a mut [Recycling]);
+type Run<'a, D> = (&'a [PairId], &'a mut [Pair<D>], &'a mut [Recycling<D>]);
 
 /// The pairs that need more work in this step.
 #[derive(Clone, Default)]
@@ -174,7 +174,7 @@ impl<D: Dimension> NarrowPhase<'_, D> {
         &self,
         id: PairId,
         pair: &mut Pair<D>,
-        recycling: &mut Recycling,
+        recycling: &mut Recycling<D>,
         lists: &mut PairLists,
         spare: &mut Vec<Manifold<D>>,
     ) {
@@ -197,7 +197,7 @@ impl<D: Dimension> NarrowPhase<'_, D> {
         }
         pair.overlap = if pair.overlap.needs_depenetration() { Overlap::Edited } else { Overlap::Solved };
         let travel = |body: u32| &self.travels[self.model.bodies.position_at(body).min(self.travels.len() - 1)];
-        recycling.recycle_distance = pair.collide(bodies, colliders, recycling.bodies.map(travel), self.model, spare);
+        recycling.leeway = pair.collide(bodies, colliders, recycling.bodies.map(travel), self.model, spare);
         recycling.manifolds = Manifolds::of(pair);
         recycling.is_one_sided = pair.dominant.is_some();
         if pair.active != pair.in_graph {
@@ -229,13 +229,12 @@ impl<D: Dimension> NarrowPhase<'_, D> {
 
 /// A counting sort of places among `recycling_states`, which also sets pairs that touch apart from those that do not.
 #[inline]
-fn by_likeness(places: &[u16], recycling_states: &[Recycling]) -> [u16; MAX_RUN] {
+fn by_likeness<D: Dimension>(places: &[u16], recycling_states: &[Recycling<D>]) -> [u16; MAX_RUN] {
     let key = |place: u16| {
         let recycling = &recycling_states[usize::from(place)];
-        usize::from(recycling.likeness) % Recycling::LIKENESSES * 2
-            + usize::from(recycling.manifolds == Manifolds::Nothing)
+        usize::from(recycling.likeness) % LIKENESSES * 2 + usize::from(recycling.manifolds == Manifolds::Nothing)
     };
-    let (mut starts, mut sorted) = ([0u16; 2 * Recycling::LIKENESSES], [0; MAX_RUN]);
+    let (mut starts, mut sorted) = ([0u16; 2 * LIKENESSES], [0; MAX_RUN]);
     places.iter().for_each(|&place| starts[key(place)] += 1);
     starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
     for &place in places {

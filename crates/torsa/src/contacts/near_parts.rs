@@ -4,15 +4,11 @@
 //! So neither the shapes' trees nor those parts are looked at again until the shapes have moved far enough.
 
 use crate::base::prefetch;
-use crate::geometry::shape::{Hint, Part};
+use crate::base::tuning::{FAT_BOX_STEPS, MAX_MARGIN_SHARE};
+use crate::geometry::shape::{Core, Hint, Part};
 use crate::geometry::sweep::SweptPair;
 use crate::geometry::{PartIndices, SweptShape, list_part_pairs, with_part_pair};
 use crate::math::{Dimension, Linear, Pose, Rotation};
-
-/// Steps of travel that a list allows for. More lists more parts, and fewer searches the trees more often.
-const LIST_STEPS: f32 = 4.0;
-/// Share of the smaller shape's size that a list allows for at least.
-const LEAST_ROOM_SHARE: f32 = 0.25;
 
 /// A direction from one convex part to another, and the gap between them along it.
 #[derive(Clone, Copy, Debug)]
@@ -90,10 +86,12 @@ impl<D: Dimension> NearParts<D> {
     ) -> f32 {
         let pose = a.path.start.relative(&b.path.start);
         let extent = b.shape.as_convex().map_or_else(|| b.shape.max_extent(), |convex| convex.extent);
-        let past = RelativeMotion::<D> {
-            shift: pose.position - self.pose.position,
-            swing: pose.rotation.chord_to(self.pose.rotation) * extent,
+        let axis = b.shape.as_convex().map_or(D::Angular::ZERO, |convex| convex.core.axis_of_symmetry());
+        let chord = match axis == D::Angular::ZERO {
+            true => pose.rotation.chord_to(self.pose.rotation),
+            false => (pose.rotation.rotate_angular(axis) - self.pose.rotation.rotate_angular(axis)).length(),
         };
+        let past = RelativeMotion::<D> { shift: pose.position - self.pose.position, swing: chord * extent };
         let coming = RelativeMotion::<D> {
             shift: a.path.start.rotation.unrotate(b.path.shift - a.path.shift),
             swing: b.path.swing_seen_from(&a.path, extent),
@@ -117,7 +115,9 @@ impl<D: Dimension> NearParts<D> {
                 {
                     axis.gap = -part.extent_along(&pose, -axis.normal) - pair.level;
                     is_clear = axis.gap > margin && {
-                        let (last_pose, sag) = *end.get_or_insert_with(|| b.path.end_seen_from(&a.path, extent));
+                        let (last_pose, sag) = *end.get_or_insert_with(|| {
+                            (b.path.end_seen_from(&a.path), b.path.sag_seen_from(&a.path, extent))
+                        });
                         axis.gap.min(-part.extent_along(&last_pose, -axis.normal) - pair.level) - sag > margin
                     };
                 }
@@ -149,7 +149,7 @@ impl<D: Dimension> NearParts<D> {
     #[inline(never)]
     fn list(&mut self, [a, b]: [&SweptShape<D>; 2], margin: f32, size: f32, travel: f32) {
         // A shape that outruns any list would only be slowed by a long one.
-        let wanted = (LIST_STEPS * travel).max(LEAST_ROOM_SHARE * size);
+        let wanted = (FAT_BOX_STEPS * travel).max(MAX_MARGIN_SHARE * size);
         self.room = if 2.0 * travel < size { wanted.min(size) } else { 0.0 };
         let mut listed = PartIndices::new();
         list_part_pairs(a, b, margin + self.room, &mut listed);

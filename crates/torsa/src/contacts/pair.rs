@@ -9,9 +9,9 @@ use crate::base::tuning::{TOUCH_DISTANCE, TOUCH_SHARE};
 use crate::base::{Arena, BodyId, ColliderId, PairId};
 use crate::geometry::shape::Hint;
 use crate::math::Dimension;
-use crate::model::{Body, Coefficients, Model};
+use crate::model::{Body, Coefficients, Collider};
 
-pub type Pairs<D> = Arena<PairId, Pair<D>, Recycling>;
+pub type Pairs<D> = Arena<PairId, Pair<D>, Recycling<D>>;
 
 /// By the parts that they are of.
 pub type PartCoefficients = SmallVec<[([u32; 2], Coefficients); 2]>;
@@ -94,8 +94,7 @@ impl<D: Dimension> Pair<D> {
 
     /// `ids` are in the order A, B.
     #[inline(always)]
-    pub(super) fn new(ids: [ColliderId; 2], model: &Model<D>) -> Self {
-        let [a, b] = ids.map(|id| &model.colliders[id]);
+    pub(super) fn new(ids: [ColliderId; 2], [a, b]: [&Collider<D>; 2], length_unit: f32) -> Self {
         Self {
             bodies: [a.body, b.body],
             is_sensor: a.options.sensor || b.options.sensor,
@@ -105,7 +104,7 @@ impl<D: Dimension> Pair<D> {
             dominant: None,
             active: 0,
             in_graph: 0,
-            tolerance: (TOUCH_DISTANCE * model.settings.length_unit).min(TOUCH_SHARE * a.max_extent.min(b.max_extent)),
+            tolerance: (TOUCH_DISTANCE * length_unit).min(TOUCH_SHARE * a.max_extent.min(b.max_extent)),
             coefficients: a.options.material.coefficients,
             surface_velocity: D::Vector::default(),
             thickness: 0.0,

@@ -6,15 +6,33 @@
 use std::marker::PhantomData;
 
 use super::pair::Pair;
+use crate::math::wide::Number;
 use crate::math::{Dimension, Linear, Spatial};
 use crate::model::Collider;
 
+/// Shapes that slide past each other or part spend this fraction of their travel, so that their pair is dropped in the end.
+const PARTING_FRACTION: f32 = 0.25;
+
+/// How much further the bodies of a pair can move before its manifolds must be made anew.
 #[derive(Clone, Copy, Debug)]
-pub struct Recycling {
+pub struct Leeway<D: Dimension> {
+    pub distance: f32,
+    /// From A to B, along the world's axes, if they are apart along it. Only an approach then counts in full. Otherwise zero.
+    pub axis: D::Vector,
+}
+
+impl<D: Dimension> Leeway<D> {
+    #[inline(always)]
+    pub fn all_round(distance: f32) -> Self {
+        Self { distance, axis: D::Vector::ZERO }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Recycling<D: Dimension> {
     /// The indices of the bodies' ids.
     pub bodies: [u32; 2],
-    /// How much further the bodies can move before the manifolds must be made anew.
-    pub recycle_distance: f32,
+    pub leeway: Leeway<D>,
     pub is_sensor: bool,
     /// Whether A is immovable.
     pub is_anchored: bool,
@@ -24,6 +42,9 @@ pub struct Recycling {
     /// Pairs of like shapes take the same branches, and so are quicker one after another.
     pub likeness: u8,
 }
+
+/// Every likeness is less.
+pub const LIKENESSES: usize = 16;
 
 /// What the solver is to hold of a pair.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,13 +68,11 @@ impl Manifolds {
     }
 }
 
-impl Recycling {
-    pub const LIKENESSES: usize = 16;
-
-    pub fn new<D: Dimension>(a: &Collider<D>, b: &Collider<D>, is_anchored: bool) -> Self {
+impl<D: Dimension> Recycling<D> {
+    pub fn new(a: &Collider<D>, b: &Collider<D>, is_anchored: bool) -> Self {
         Self {
             bodies: [a.body.index() as u32, b.body.index() as u32],
-            recycle_distance: 0.0,
+            leeway: Leeway::all_round(0.0),
             is_sensor: a.options.sensor || b.options.sensor,
             is_anchored,
             is_one_sided: false,
@@ -71,20 +90,25 @@ impl Recycling {
     /// Has the manifolds made anew in the next step.
     #[inline]
     pub fn expire(&mut self) {
-        self.recycle_distance = 0.0;
+        self.leeway = Leeway::all_round(0.0);
         self.manifolds = if self.manifolds == Manifolds::Nothing { Manifolds::Nothing } else { Manifolds::Other };
     }
 
     /// Counts the last step's motion, and says whether this step's would be too much. A sensor counts its own.
     #[inline(always)]
-    pub fn is_due<D: Dimension>(&mut self, [a, b]: [&Travel<D>; 2]) -> bool {
-        let mut squares = [0.0; 2];
-        for (a, b) in a.shifts.iter().zip(&b.shifts).take(D::AXES) {
-            squares = [0, 1].map(|step| squares[step] + (b[step] - a[step]) * (b[step] - a[step]));
+    pub fn is_due(&mut self, [a, b]: [&Travel<D>; 2]) -> bool {
+        let Leeway { distance, axis } = &mut self.leeway;
+        let (mut squares, mut approaches) = ([0.0; 2], [0.0; 2]);
+        for i in 0..D::AXES {
+            let shifts = [0, 1].map(|step| a.shifts[i][step] - b.shifts[i][step]);
+            squares = [0, 1].map(|step| squares[step] + shifts[step] * shifts[step]);
+            approaches = [0, 1].map(|step| approaches[step] + shifts[step] * axis.at(i));
         }
-        let [past, coming] = [0, 1].map(|step| squares[step].sqrt() + a.swings[step] + b.swings[step]);
-        self.recycle_distance -= past * f32::from(!self.is_sensor);
-        self.is_sensor | (self.recycle_distance <= coming)
+        let fraction = std::hint::select_unpredictable(axis.length_squared() > 0.0, PARTING_FRACTION, 1.0);
+        let [past, coming] = [0, 1]
+            .map(|step| (squares[step].sqrt() * fraction).at_least(approaches[step]) + a.swings[step] + b.swings[step]);
+        *distance -= past * f32::from(!self.is_sensor);
+        self.is_sensor | (*distance <= coming)
     }
 }
 

@@ -13,14 +13,12 @@ use crate::geometry::shape::Patch;
 use crate::math::{Dimension, Linear, invert_or_zero};
 use crate::model::Model;
 
-/// A pair with no more manifolds than this keeps them all, each with the parts that it is of.
+/// A pair with no more manifolds than this keeps them all, each with the parts that it is of. No plane gets more.
 pub const FEW_MANIFOLDS: usize = 3;
-/// Only this many planes, the widest, are asked whether they hide a manifold.
-const HIDING_PLANES: usize = 8;
+/// Only so many planes, the first or the widest, are asked whether they take in a manifold as it is made, or hide it.
+pub const COMPARED_PLANES: usize = 8;
 /// A pair that meets in more planes than this keeps the nearest.
 const MAX_PLANES: usize = 256;
-/// The most manifolds that one plane gets, where one of its surfaces is not flat.
-const LAYERS: usize = 3;
 
 /// Manifolds that are to become one.
 struct Plane<D: Dimension, M> {
@@ -49,7 +47,7 @@ impl<D: Dimension> Pair<D> {
                 if manifold.least_gap() < plane.deepest.least_gap() {
                     plane.deepest = manifold.along(&plane.deepest);
                 }
-            } else if !planes.iter().take(HIDING_PLANES).any(|it| is_hidden_by(model, self, manifold, &it.deepest)) {
+            } else if !planes.iter().take(COMPARED_PLANES).any(|it| is_hidden_by(model, self, manifold, &it.deepest)) {
                 if planes.len() == 2 * MAX_PLANES {
                     keep_nearest(&mut planes);
                 }
@@ -64,7 +62,7 @@ impl<D: Dimension> Pair<D> {
         self.manifolds.clear();
         for Plane { mut deepest, mut points, .. } in planes {
             // The outermost points cannot stand for a ridge or a stud between them, which gets a manifold of its own.
-            for _ in 0..LAYERS {
+            for _ in 0..FEW_MANIFOLDS {
                 deepest.set_outermost_points(&points, self.tolerance);
                 self.manifolds.push(deepest);
                 let (first, slope) = (deepest.points()[0], gap_slope(&deepest));

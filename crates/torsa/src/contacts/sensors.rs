@@ -3,14 +3,12 @@
 use super::Contacts;
 use super::pair::Pair;
 use super::touches::TouchChange;
+use crate::base::tuning::contact_margin;
 use crate::base::{PairId, Work, Workers, runs_of, share};
-use crate::geometry::for_each_part_pair;
+use crate::geometry::for_each_listed_part_pair;
 use crate::geometry::shape::{Hint, ShapePart};
 use crate::math::{Dimension, Rotation};
 use crate::model::Model;
-
-/// In touch distances. The parts of a shape are looked at this far out, so that a miss holds for some steps.
-const SENSOR_MARGIN: f32 = 20.0;
 
 /// A pair, and how far its bodies can move before it is sensed again.
 pub type Reading<D> = (PairId, f32, Option<SensorOverlap<D>>);
@@ -28,8 +26,8 @@ impl<D: Dimension> Contacts<D> {
         lists.sensors.retain(|&id| {
             let recycling = pairs.note_mut(id);
             let travel = |body: u32| model.bodies.at_index(body).map_or(0.0, |(_, body)| body.max_travel);
-            recycling.recycle_distance -= travel(recycling.bodies[0]) + travel(recycling.bodies[1]);
-            recycling.recycle_distance <= 0.0
+            recycling.leeway.distance -= travel(recycling.bodies[0]) + travel(recycling.bodies[1]);
+            recycling.leeway.distance <= 0.0
         });
         share(workers, readings, runs_of(workers, &lists.sensors, Work::Medium), |readings, ids| {
             readings.extend(ids.iter().map(|&id| sense(model, id, &pairs[id])));
@@ -40,7 +38,7 @@ impl<D: Dimension> Contacts<D> {
             others.iter_mut().for_each(|other| all.append(other));
             all.sort_unstable_by_key(|reading| reading.0);
             for (id, recycle_distance, overlap) in all.drain(..) {
-                self.pairs.note_mut(id).recycle_distance = recycle_distance;
+                self.pairs.note_mut(id).leeway.distance = recycle_distance;
                 self.report_overlap(model, id, overlap).map(&mut report);
             }
         }
@@ -53,11 +51,13 @@ fn sense<D: Dimension>(model: &Model<D>, id: PairId, pair: &Pair<D>) -> Reading<
     let share = 1.0 - a.bounced_at.unwrap_or(0.0).max(b.bounced_at.unwrap_or(0.0));
     let origin = b.center;
     let [a, b] = pair.colliders.map(|id| model.trail(id, origin, share));
-    let margin = SENSOR_MARGIN * pair.tolerance;
+    // The parts of a shape are looked at this far out, so that a miss holds for some steps.
+    let sizes = pair.colliders.map(|id| model.colliders[id].max_extent);
+    let margin = contact_margin(sizes[0].min(sizes[1]), model.settings.length_unit);
     let is_simple = a.shape.as_convex().is_some() && b.shape.as_convex().is_some();
     let mut nearest = if is_simple { f32::MAX } else { margin };
     let mut found = None;
-    for_each_part_pair(&a, &b, margin, |parts, swept| {
+    for_each_listed_part_pair(&a, &b, margin, |parts, swept| {
         let with_parts = |sample| (sample, [a.shape.name_of(parts[0]), b.shape.name_of(parts[1])]);
         let mut hint = Hint::<D>::default();
         let end = swept.at(1.0, f32::MAX, &mut hint);

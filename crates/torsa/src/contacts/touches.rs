@@ -2,7 +2,7 @@
 
 use super::sensors::SensorOverlap;
 use super::{Contacts, Manifold, Pair};
-use crate::base::tuning::FRICTION_PATCH_DEPTH;
+use crate::base::tuning::TOUCH_BAND;
 use crate::base::{ColliderId, PairId, drain_sorted};
 use crate::geometry::shape::ShapePart;
 use crate::math::{Dimension, Linear, invert_or_zero};
@@ -54,7 +54,7 @@ impl<D: Dimension> Touch<D> {
 impl<D: Dimension> Pair<D> {
     /// As one of its manifolds was in the last step.
     pub(super) fn touch_at(&self, manifold: &Manifold<D>, model: &Model<D>) -> Touch<D> {
-        let deepest = manifold.least_gap() + FRICTION_PATCH_DEPTH * self.tolerance;
+        let deepest = manifold.least_gap() + TOUCH_BAND * self.tolerance;
         let nearest = manifold.points().iter().filter(|point| point.gap <= deepest);
         let (sum, count) = nearest.fold((D::Vector::ZERO, 0.0), |(sum, count), point| (sum + point.arm, count + 1.0));
         // A is the immovable or the larger body, and so the one that the blow turns least from its path.

@@ -87,7 +87,7 @@ impl<'a, D: Dimension> Contact<'a, D> {
 pub struct ContactEdit<'a, D: Dimension> {
     id: PairId,
     pair: &'a mut Pair<D>,
-    recycling: &'a mut Recycling,
+    recycling: &'a mut Recycling<D>,
     lists: &'a mut PairLists,
     tags: [u64; 2],
     body_tags: [u64; 2],

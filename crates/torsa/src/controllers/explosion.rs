@@ -13,8 +13,6 @@ use crate::query::{Filter, QueryView};
 
 /// A facet is cut into pieces no longer than this share of its part's radius, each of which is shielded or not.
 const PIECE_SHARE: f32 = 0.25;
-/// A ray that meets the body within this share of the part's radius of a piece has reached it. Facets are not exact.
-const REACHING_SHARE: f32 = 0.2;
 
 /// m. A blast on a surface, or in something static, goes off this far outside it.
 const STAND_OFF: f32 = 0.01;
@@ -110,20 +108,29 @@ impl<D: Dimension> Explosion<D> {
                     }
                     let is_lit = |arm: D::Vector| {
                         let (way, distance) = ((from_blast + arm).direction(), (from_blast + arm).length());
-                        let slack = REACHING_SHARE * part.radius;
+                        // Facets are not exact, so a ray that meets the body within a piece's length has reached it.
+                        let slack = PIECE_SHARE * part.radius;
                         way.is_some_and(|way| {
                             !self.is_shielded(view, (way, distance), (id, slack), shields, &last_shield)
                         })
                     };
-                    let exposure = Exposure::<D> { from_blast, longest: PIECE_SHARE * part.radius, is_lit: &is_lit };
-                    exposure.for_each_lit_piece(corners, &mut |arm, area| {
-                        let (way, distance) = ((from_blast + arm).direction(), (from_blast + arm).length());
-                        let Some(way) = way.filter(|_| distance < self.radius) else { return };
-                        let strength = self.impulse_per_area * (1.0 - distance / self.radius);
-                        // From afar it pushes along its way. Close by, it presses on the whole face that it spreads over.
+                    // From afar it pushes along its way. Close by, it presses on the whole face that it spreads over.
+                    let push_at = |arm: D::Vector| {
+                        let (way, distance) =
+                            ((from_blast + arm).direction().unwrap_or_default(), (from_blast + arm).length());
                         let nearness = part.radius * part.radius / (part.radius * part.radius + distance * distance);
-                        let push = way * (-way.dot(normal) * (1.0 - nearness)) - normal * nearness;
-                        impulse += Spatial::acting_at(arm, push * (strength * area));
+                        way * (-way.dot(normal) * (1.0 - nearness)) - normal * nearness
+                    };
+                    let exposure = Exposure::<D> {
+                        from_blast,
+                        longest: PIECE_SHARE * part.radius,
+                        fraction_at: &|arm| push_at(arm).length(),
+                        is_lit: &is_lit,
+                    };
+                    exposure.for_each_lit_piece(corners, &mut |arm, area| {
+                        let strength =
+                            self.impulse_per_area * (1.0 - (from_blast + arm).length() / self.radius).max(0.0);
+                        impulse += Spatial::acting_at(arm, push_at(arm) * (strength * area));
                     });
                 }
             }

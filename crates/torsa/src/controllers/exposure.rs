@@ -16,8 +16,10 @@ const INSET_SHARE: f32 = 0.05;
 pub struct Exposure<'a, D: Dimension> {
     /// From the blast to that centre.
     pub from_blast: D::Vector,
-    /// A piece whose edges are no longer than this is not halved.
+    /// A piece that faces the blast is not halved if its edges are no longer than this.
     pub longest: f32,
+    /// The fraction of the blast's full strength that the facet takes at a point. A piece that takes less may be larger.
+    pub fraction_at: &'a dyn Fn(D::Vector) -> f32,
     /// Casts a ray from the blast to a point.
     pub is_lit: &'a dyn Fn(D::Vector) -> bool,
 }
@@ -47,7 +49,11 @@ impl<D: Dimension> Exposure<'_, D> {
         }
         let points @ [a, b, _] = corners.map(|corner| corner.point);
         let (middle, half_way, length) = (middle_of::<D>(points), (a + b) * 0.5, (b - a).length());
-        if length <= self.longest || half_way == a || half_way == b {
+        let fraction = (self.fraction_at)(middle);
+        if length * if D::AXES == 2 { fraction } else { fraction.sqrt() } <= self.longest
+            || half_way == a
+            || half_way == b
+        {
             if is_known_lit || (self.is_lit)(middle) {
                 visit(middle, Facet::<D>::size(&points));
             }

@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use crate::base::ColliderId;
-use crate::base::tuning::ONE_WAY_COSINE;
+use crate::base::tuning::{MAX_SLIDES, ONE_WAY_COSINE, PUSH_SWEEPS, ROUNDING};
 use crate::geometry::ray::Ray;
 use crate::geometry::shape::Shape;
 use crate::geometry::sweep::Path;
@@ -12,22 +12,17 @@ use crate::math::{Dimension, Linear, Pose, Rotation};
 use crate::model::Collider;
 use crate::query::{Cast, Filter, GRAZING_COSINE, Hit, QueryView};
 
-/// A motion that was clipped to a plane may go against it by this cosine.
-const PLANE_ROUNDING: f32 = 2e-5;
 /// The skin, as a share of a shape's half width.
 const SKIN_SHARE: f32 = 0.025;
 /// For its skin, a thin shape counts as this wide for its size.
 const MIN_WIDTH_SHARE: f32 = 0.1;
 /// In skins. Less motion is dropped.
-const MIN_MOTION: f32 = 1e-3;
+pub const MIN_MOTION: f32 = 1e-3;
 /// In skins. A shape that is this far from everything has no overlap to leave.
 const CLEAR_GAP: f32 = 0.6;
-/// In skins. A shape that is nearer to a one-way collider came from inside it.
-const ONE_WAY_GAP: f32 = 0.25;
-/// Surfaces that one motion may slide along, and tries to leave an overlap.
-const MAX_ROUNDS: usize = 6;
-/// Gauss-Seidel sweeps that find the push out of several overlaps.
-const PUSH_SWEEPS: usize = 8;
+/// In skins. What rounding and sweeps may leave a shape's place off by. One that is nearer to a one-way collider came from
+/// inside it, and a step may be too high by as much.
+pub const SKIN_SLACK: f32 = 0.25;
 
 /// Where a shape came to, and what it met.
 #[derive(Clone, Debug, PartialEq)]
@@ -73,7 +68,7 @@ pub type Planes<D> = SmallVec<[<D as Dimension>::Vector; 6]>;
 
 /// The nearest motion that goes against none of the planes: along one, along the crease of two, or none.
 pub fn clipped<D: Dimension>(motion: D::Vector, planes: &Planes<D>) -> D::Vector {
-    let is_free = |way: &D::Vector| planes.iter().all(|plane| plane.dot(*way) >= -PLANE_ROUNDING * way.length());
+    let is_free = |way: &D::Vector| planes.iter().all(|plane| plane.dot(*way) >= -ROUNDING * way.length());
     let along_planes = planes.iter().filter(|plane| plane.dot(motion) < 0.0).map(|&plane| motion.across(plane));
     let pairs =
         planes.iter().enumerate().flat_map(|(i, &a)| planes[..i].iter().map(move |&b| (a, b))).filter(|_| D::AXES == 3);
@@ -98,7 +93,7 @@ impl<'a, D: Dimension> Slider<'a, D> {
     pub fn one_way_depth(&self, hit: &Hit<D>) -> Option<f32> {
         let collider = &self.view.model.colliders[hit.collider];
         let rise = self.view.velocity_at(&self.view.model.bodies[collider.body], hit.point).dot(hit.normal).max(0.0);
-        collider.options.one_way.map(|_| rise * self.dt - ONE_WAY_GAP * self.skin)
+        collider.options.one_way.map(|_| rise * self.dt - SKIN_SLACK * self.skin)
     }
 
     /// Of a hit whose distance is the gap.
@@ -140,7 +135,7 @@ impl<'a, D: Dimension> Slider<'a, D> {
     ) {
         let mut left = motion;
         let mut planes = Planes::<D>::new();
-        for _ in 0..MAX_ROUNDS {
+        for _ in 0..MAX_SLIDES {
             let Some((hit, mut rest)) = self.advance(left) else { break };
             deflect(self, &hit, &mut rest, &mut planes);
             left = clipped::<D>(rest, &planes);
@@ -154,7 +149,7 @@ impl<'a, D: Dimension> Slider<'a, D> {
     /// Leaves whatever it overlaps and `counts`. What cannot move has the last word.
     pub fn escape(&mut self, counts: impl Fn(&Hit<D>) -> bool) -> Escape {
         let mut deepest = 0.0;
-        for _ in 0..MAX_ROUNDS {
+        for _ in 0..MAX_SLIDES {
             let mut hits = Hits::<D>::new();
             self.view.find_nearby(self.shape, self.pose, self.skin, self.filter, &mut |hit| {
                 hits.extend(Some(hit).filter(|hit| self.is_solid(hit) && counts(hit)));

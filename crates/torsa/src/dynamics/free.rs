@@ -6,10 +6,10 @@ use super::decay::Decay;
 use super::gyroscopic::GyroscopicBatch;
 use super::integrator::{FreeBody, FreeState};
 use super::verlet::VerletMemories;
-use crate::base::{Arena, BodyId};
+use crate::base::BodyId;
 use crate::math::wide::{Lanes, MAX_LANES, in_lanes};
 use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor};
-use crate::model::{Body, Damping, FieldSample, Fields, Integrator, Settings, SpinSubsteps, WorldInverseMass};
+use crate::model::{Bodies, Body, Damping, FieldSample, Fields, Integrator, Settings, SpinSubsteps, WorldInverseMass};
 
 pub struct FreeFlight<'a, D: Dimension> {
     pub settings: &'a Settings<D>,
@@ -129,7 +129,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
     }
 
     /// For bodies, in order of id, that fields couple. They share the first one's scheme.
-    pub fn advance_together(&self, ids: &[BodyId], bodies: &mut Arena<BodyId, Body<D>>, lost: &mut Vec<BodyId>) {
+    pub fn advance_together(&self, ids: &[BodyId], bodies: &mut Bodies<D>, lost: &mut Vec<BodyId>) {
         let mut members: Vec<_> = ids
             .iter()
             .map(|&id| self.member(id, &bodies[id], &self.decays(self.settings.damping_of(&bodies[id]))))

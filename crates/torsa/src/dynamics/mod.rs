@@ -14,7 +14,7 @@ use crate::contacts::{Travel, spend_clearances_near};
 use crate::graph::rests;
 use crate::math::wide::{Lanes, WideJob, dispatch};
 use crate::math::{Dimension, Linear, Rotation, Spatial};
-use crate::model::{Advanced, Body, Clock, Model};
+use crate::model::{Advanced, Bodies, Body, Clock, Colliders, Fields, Settings};
 pub use decay::Decay;
 use free::FreeFlight;
 use verlet::VerletMemories;
@@ -69,8 +69,14 @@ impl<D: Dimension> WideJob for FreeBodyRun<'_, D> {
 
 impl<D: Dimension> Dynamics<D> {
     /// Guesses each body's motion, and adds the fat boxes that are too small for it to `outgrown`.
-    pub fn predict(&mut self, model: &mut Model<D>, dt: f32, workers: &dyn Workers, outgrown: &mut Vec<Proxy<D>>) {
-        let Model { bodies, colliders, settings, .. } = model;
+    pub fn predict(
+        &mut self,
+        bodies: &mut Bodies<D>,
+        (colliders, settings): (&Colliders<D>, &Settings<D>),
+        dt: f32,
+        workers: &dyn Workers,
+        outgrown: &mut Vec<Proxy<D>>,
+    ) {
         let (ids, bodies) = bodies.awake_mut();
         self.travels.resize(ids.len() + 1, Travel::default());
         self.travels[ids.len()] = Travel::default();
@@ -88,8 +94,8 @@ impl<D: Dimension> Dynamics<D> {
                     kinematic.push(id);
                 }
                 let fall = body.predicted_acceleration(settings.gravity) * (0.5 * dt * dt);
-                let motion = body.velocity * dt + Spatial::new(fall, D::Angular::ZERO);
-                *travel = Travel::new([body.motion, motion], body.max_extent);
+                let motion = body.outline_motion(body.velocity * dt + Spatial::new(fall, D::Angular::ZERO));
+                *travel = Travel::new([body.outline_motion(body.motion), motion], body.max_extent);
                 body.set_out(motion);
                 spent[count] = place;
                 count += usize::from(body.fat_box_slack.is_spent());
@@ -118,13 +124,13 @@ impl<D: Dimension> Dynamics<D> {
     /// Advances the movable bodies that the solver does not, which has `constrained` of them.
     pub fn advance_free_bodies(
         &mut self,
-        model: &mut Model<D>,
+        bodies: &mut Bodies<D>,
+        (fields, settings): (&Fields<D>, &Settings<D>),
         constrained: usize,
         clock: Clock,
         workers: &dyn Workers,
         advanced: &mut Advanced,
     ) {
-        let Model { bodies, settings, fields, .. } = model;
         let flight = FreeFlight { settings, fields, memories: &self.memories, time: clock.time, dt: clock.dt };
         if bodies.awake_ids().len() > constrained {
             let (ids, bodies) = bodies.awake_mut();
@@ -150,23 +156,34 @@ impl<D: Dimension> Dynamics<D> {
     }
 
     /// They go last, so that the solver sees them where the step began.
-    pub fn advance_kinematic_bodies(&mut self, model: &mut Model<D>, advanced: &mut Advanced) {
+    pub fn advance_kinematic_bodies(
+        &mut self,
+        bodies: &mut Bodies<D>,
+        (colliders, fields): (&Colliders<D>, &Fields<D>),
+        advanced: &mut Advanced,
+    ) {
         for id in drain_sorted(&mut self.kinematic) {
-            let body = &mut model.bodies[id];
+            let body = &mut bodies[id];
             let is_sound = body.arrive(body.motion, body.rotation.turned(body.motion.angular), body.velocity);
             advanced.note(id, body, is_sound, false);
-            spend_clearances_near(model, id, &mut advanced.to_sweep);
+            spend_clearances_near(bodies, (colliders, fields), id, &mut advanced.to_sweep);
         }
     }
 
     /// Applies damping and the limits on speed and spin, and times each body's rest.
-    pub fn apply_limits(&mut self, model: &mut Model<D>, dt: f32, workers: &dyn Workers, ended: &mut Ended) {
-        let Model { bodies, settings, fields, .. } = model;
-        let (ids, bodies) = bodies.awake_mut();
+    pub fn apply_limits(
+        &mut self,
+        bodies: &mut Bodies<D>,
+        (fields, settings): (&Fields<D>, &Settings<D>),
+        dt: f32,
+        workers: &dyn Workers,
+        ended: &mut Ended,
+    ) {
+        let (ids, bodies, all_rests) = bodies.awake_noted();
         let run = run_length(workers, ids.len(), Work::Light);
-        let runs = ids.chunks(run).zip(bodies.chunks_mut(run));
-        share_runs(workers, &mut self.locals, runs, |local, (ids, bodies)| {
-            for (&id, body) in ids.iter().zip(bodies) {
+        let runs = ids.chunks(run).zip(bodies.chunks_mut(run)).zip(all_rests.chunks_mut(run));
+        share_runs(workers, &mut self.locals, runs, |local, ((ids, bodies), own_rests)| {
+            for ((&id, body), rest) in ids.iter().zip(bodies).zip(own_rests) {
                 body.prefetch_later();
                 if body.is_movable {
                     body.velocity = body.velocity - std::mem::take(&mut body.decay);
@@ -176,7 +193,7 @@ impl<D: Dimension> Dynamics<D> {
                     body.velocity.angular = if is_negligible && !body.is_spinning_up { D::Angular::ZERO } else { spin };
                 }
 
-                if rests(body, settings, fields, dt) && !body.is_constrained() {
+                if rests(body, rest, settings, fields, dt) && !body.is_constrained() {
                     local.ended.ready_to_sleep.push(id);
                 }
                 if body.spend_turn_slack() {

@@ -6,7 +6,7 @@
 
 use smallvec::SmallVec;
 
-use super::part_pairs::{SweptShape, for_each_part_pair};
+use super::part_pairs::{SweptShape, for_each_listed_part_pair};
 use super::ray::Ray;
 use super::shape::{Core, Part, Verdict};
 use super::sweep::SweptPair;
@@ -54,7 +54,7 @@ impl<D: Dimension> Intruder<'_, D> {
     pub fn ways_out_of_surface(&self, surface: &SweptShape<D>) -> WaysOut<D> {
         let mut exits = SmallVec::<[FacetExit<D>; 8]>::new();
         for shape in &self.shapes {
-            for_each_part_pair(surface, shape, self.slack, |[facet, _], swept| {
+            for_each_listed_part_pair(surface, shape, self.slack, |[facet, _], swept| {
                 exits.extend(self.way_off_facet(facet, swept));
             });
         }
@@ -152,7 +152,7 @@ impl<D: Dimension> Intruder<'_, D> {
 /// Whether `shape` is more than `depth` inside any part of `obstacle`.
 pub fn overlaps_deeper<D: Dimension>(obstacle: &SweptShape<D>, shape: &SweptShape<D>, depth: f32) -> bool {
     let mut is_found = false;
-    for_each_part_pair(obstacle, shape, 0.0, |_, swept| {
+    for_each_listed_part_pair(obstacle, shape, 0.0, |_, swept| {
         is_found = is_found || swept.at_start(0.0, &mut Default::default()).separation.distance < -depth;
     });
     is_found

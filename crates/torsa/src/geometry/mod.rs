@@ -37,6 +37,7 @@ mod triangles;
 pub use burial::{Intruder, WayOut, WaysOut, candidate_shifts, overlaps_deeper};
 pub use mass::MassProperties;
 pub use part_pairs::{
-    PartIndices, SweptShape, for_each_outer_part_pair, for_each_part_pair, list_part_pairs, with_part_pair,
+    PartIndices, SweptShape, for_each_listed_part_pair, for_each_outer_part_pair, for_each_part_pair, list_part_pairs,
+    with_part_pair,
 };
 pub use skin::{Facet, Skin, SkinPart};

@@ -75,30 +75,43 @@ fn visit_part_pairs<D: Dimension, const OUTER: bool>(
 
 /// Adds the indices of the same to `listed`, for shapes that have numbered parts.
 ///
-/// Long, thin parts, such as the fans that close two drums, may all cross each other. So the list gets no more than
-/// [`PAIRS_PER_PART`] for each part of either shape, and past that a part of B takes an even sample of its neighbours.
+/// Long, thin parts, such as the fans that close two drums, may all cross each other. So once the list has more than
+/// [`PAIRS_PER_PART`] for each part of either shape, a part of B takes only a sample of that many neighbours.
 pub fn list_part_pairs<D: Dimension>(a: &SweptShape<D>, b: &SweptShape<D>, margin: f32, listed: &mut PartIndices) {
     let (mut parts_of_a, mut parts_of_b) = (0, 0);
     let mut with_part_of_b = |of_b: &Part<D>| {
         let bounds = b.path.carrying(of_b.pose.as_ref()).bounds_from(&a.path, of_b.convex).inflated(margin);
-        let first = listed.len();
-        a.shape.for_each_part_index(&bounds, |of_a| {
+        let has_room = listed.len() <= PAIRS_PER_PART * (parts_of_a + parts_of_b);
+        let add = |of_a: u32| {
             parts_of_a = parts_of_a.max(of_a as usize + 1);
             listed.push([of_a, of_b.index]);
-        });
-        parts_of_b += 1;
-        let (count, room) = (listed.len() - first, PAIRS_PER_PART * (parts_of_a + parts_of_b) - first);
-        if count > room {
-            let stride = count.div_ceil(room);
-            let kept = count / stride;
-            (0..kept).for_each(|place| listed[first + place] = listed[first + place * stride + parts_of_b % stride]);
-            listed.truncate(first + kept);
+        };
+        match has_room {
+            true => a.shape.for_each_part_index(&bounds, add),
+            false => a.shape.sample_part_indices(&bounds, PAIRS_PER_PART, parts_of_b as u32, add),
         }
+        parts_of_b += 1;
     };
     match b.shape.as_convex() {
         Some(convex) => with_part_of_b(&Part::whole(convex)),
         None => b.shape.for_each_part(&rough_bounds(a, &b.path).inflated(margin), with_part_of_b),
     }
+}
+
+/// The same as [`for_each_part_pair`], in time that follows the number of parts, since it samples those that all cross.
+#[inline]
+pub fn for_each_listed_part_pair<D: Dimension>(
+    a: &SweptShape<D>,
+    b: &SweptShape<D>,
+    margin: f32,
+    mut visit: impl FnMut([&Part<D>; 2], &SweptPair<D>),
+) {
+    if [a, b].iter().any(|side| side.shape.as_convex().is_some() || !side.shape.has_numbered_parts()) {
+        return for_each_part_pair(a, b, margin, visit);
+    }
+    let mut listed = PartIndices::new();
+    list_part_pairs(a, b, margin, &mut listed);
+    listed.into_iter().for_each(|indices| with_part_pair(a, b, indices, &mut visit));
 }
 
 /// Visits one pair of numbered parts.

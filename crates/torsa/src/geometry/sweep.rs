@@ -59,17 +59,24 @@ impl<D: Dimension> Path<D> {
         bounds.swept(shift).inflated(self.swing_seen_from(viewer, convex.extent))
     }
 
-    /// Where it ends, as seen from a frame on the path `viewer`, and the most that anything within `extent` of its origin strays
-    /// from the straight way there. That is an eighth of its greatest acceleration.
-    pub fn end_seen_from(&self, viewer: &Self, extent: f32) -> (Pose<D>, f32) {
-        let (own, seen) = (self.turn.length(), viewer.turn.length());
-        let mut acceleration = (own + seen) * (own + seen) * self.max_extent(extent);
-        if seen > 0.0 {
-            let shift = (self.shift - viewer.shift).length();
-            let apart = (self.start.position - viewer.start.position).length() + shift;
-            acceleration += seen * (seen * viewer.max_extent(self.max_extent(apart)) + 2.0 * shift);
+    /// Where it ends, as seen from a frame on the path `viewer`.
+    #[inline]
+    pub fn end_seen_from(&self, viewer: &Self) -> Pose<D> {
+        viewer.at(1.0).relative(&self.at(1.0))
+    }
+
+    /// The most that anything within `extent` of its origin strays from a straight way, as `viewer` sees it. That is an eighth
+    /// of its greatest acceleration: centrifugal and Coriolis for its pivot, and what the relative turn adds about that.
+    #[inline]
+    pub fn sag_seen_from(&self, viewer: &Self, extent: f32) -> f32 {
+        let turning = (self.turn - viewer.turn).length_squared() + D::commutator(self.turn, viewer.turn).length();
+        let mut acceleration = turning * self.max_extent(extent);
+        if viewer.turn != D::Angular::ZERO {
+            let (seen, shift) = (viewer.turn.length(), (self.shift - viewer.shift).length());
+            let apart = (self.start.position - self.pivot_offset) - (viewer.start.position - viewer.pivot_offset);
+            acceleration += seen * (seen * (apart.length() + shift) + 2.0 * shift);
         }
-        (viewer.at(1.0).relative(&self.at(1.0)), 0.125 * acceleration)
+        0.125 * acceleration
     }
 
     /// The most that the turning of both paths moves anything within `extent` of the origin, as `viewer` sees it.
@@ -97,27 +104,12 @@ impl<D: Dimension> SweptConvex<'_, D> {
     fn swing(&self, unit: D::Vector) -> f32 {
         D::swing(self.path.turn, unit).length() * self.path.max_extent(self.convex.extent)
     }
+}
 
-    /// The fastest that turning on from `rotation` makes the shape reach further along a unit vector.
-    ///
-    /// To first order, turning the shape is leaning the vector the other way. The reach is convex in that lean, so it
-    /// stays under its chord.
-    #[inline(always)]
-    fn growth(&self, rotation: D::Rotation, unit: D::Vector) -> f32 {
-        let Self { convex, path } = self;
-        if path.turn == D::Angular::ZERO {
-            return 0.0;
-        }
-        let lean = D::swing(path.turn, unit);
-        let mut growth =
-            path.turn.length_squared() * path.max_extent(0.5 * convex.extent) - path.pivot_offset.dot(lean);
-        if convex.extent > 0.0 {
-            let straight = rotation.unrotate(unit);
-            let leaning = rotation.unrotate(unit - lean);
-            growth += convex.core.reach(leaning) - convex.core.reach(straight);
-        }
-        growth.min(self.swing(unit))
-    }
+/// The distance that a sweep aims for, so that rounding leaves it within `tolerance` above `target`.
+#[inline(always)]
+pub fn aim_above(target: f32, tolerance: f32) -> f32 {
+    target + 0.25 * tolerance
 }
 
 /// Two movers at one time.
@@ -169,26 +161,48 @@ impl<D: Dimension> SweptPair<'_, D> {
         (self.a.path.shift - self.b.path.shift).dot(normal) + self.a.swing(normal) + self.b.swing(normal)
     }
 
-    /// The fastest that the gap along the normal of `sample` can close, from then on.
-    pub fn closing(&self, sample: &SweepSample<D>) -> f32 {
-        let normal = sample.frame.rotation.rotate(sample.separation.normal);
-        let second = sample.frame.rotation.compose(sample.pose.rotation);
-        (self.a.path.shift - self.b.path.shift).dot(normal)
-            + self.a.growth(sample.frame.rotation, normal)
-            + self.b.growth(second, -normal)
+    /// The gap along a unit vector of A's frame, with B at `pose` in that frame.
+    #[inline(always)]
+    fn gap_along(&self, normal: D::Vector, pose: &Pose<D>) -> f32 {
+        -self.b.convex.extent_along(pose, -normal) - self.a.convex.reach(normal)
     }
 
     /// Whether the face of A that looks towards B shows that they never overlap by `depth`. `false` proves nothing.
     #[inline]
     pub fn stays_shallower_than(&self, depth: f32) -> bool {
-        let frame = self.a.path.start;
-        let pose = frame.relative(&self.b.path.start);
-        self.a.convex.core.face_towards(pose.position).is_some_and(|normal| {
-            let top = self.a.convex.reach(normal);
-            let distance = -self.b.convex.extent_along(&pose, -normal) - top;
-            let separation = Separation { normal, distance, point: pose.position };
-            distance - self.closing(&SweepSample { time: 0.0, frame, pose, separation }).max(0.0) > -depth
+        let Self { a, b } = self;
+        let start = a.path.start.relative(&b.path.start);
+        a.convex.core.face_towards(start.position).is_some_and(|normal| {
+            let least = b.path.sag_seen_from(&a.path, b.convex.extent) - depth;
+            self.gap_along(normal, &start) > least && self.gap_along(normal, &b.path.end_seen_from(&a.path)) > least
         })
+    }
+
+    /// A time before which their distance stays above `level`, from `sample` on, or `None` if it does to the end. `end` keeps
+    /// B's last pose in A's frame.
+    ///
+    /// Let the normal turn with either shape. Each point of the other then keeps within a parabola of its straight way, so the
+    /// gap along that normal stays above its chord less the parabola.
+    #[inline]
+    fn next_risk(&self, sample: &SweepSample<D>, level: f32, end: &mut Option<Pose<D>>) -> Option<f32> {
+        let Separation { normal, distance, .. } = sample.separation;
+        let (room, rest) = (distance - level, 1.0 - sample.time);
+        let approach = self.approach(sample) * rest;
+        let mut fraction = (room <= approach).then(|| room / approach)?;
+        let Self { a, b } = self;
+        let is_turning = a.path.turn != D::Angular::ZERO || b.path.turn != D::Angular::ZERO;
+        for (viewer, seen, is_a) in [(a, b, true), (b, a, false)].into_iter().filter(|_| is_turning) {
+            let bow = 4.0 * rest * rest * seen.path.sag_seen_from(&viewer.path, seen.convex.extent);
+            if bow < approach {
+                let end = end.get_or_insert_with(|| b.path.end_seen_from(&a.path));
+                let turned = if is_a { normal } else { end.rotation.rotate(sample.pose.rotation.unrotate(normal)) };
+                let slope = distance - self.gap_along(turned, end) + bow;
+                // This is the first root of room - slope x + bow x², or NaN if it has none.
+                let root = 2.0 * room / (slope + (slope * slope - 4.0 * bow * room).sqrt());
+                fraction = fraction.max((0.0..=1.0).contains(&root).then_some(root)?);
+            }
+        }
+        Some(sample.time + fraction * rest)
     }
 
     /// The first moment, from `start` on, when the distance is within `tolerance` above `target`.
@@ -201,17 +215,12 @@ impl<D: Dimension> SweptPair<'_, D> {
         tolerance: f32,
         mut hint: Hint<D>,
     ) -> Option<SweepSample<D>> {
-        let mut sample = start;
+        let (mut sample, mut end) = (start, None);
         for _ in 0..64 {
-            let gap = sample.separation.distance - target;
-            let closing = self.closing(&sample);
-            if gap <= tolerance {
+            if sample.separation.distance - target <= tolerance {
                 break;
             }
-            if gap > closing * (1.0 - sample.time) || gap.is_nan() {
-                return None;
-            }
-            let time = sample.time + (gap - 0.25 * tolerance) / closing;
+            let time = self.next_risk(&sample, aim_above(target, tolerance), &mut end)?;
             if time <= sample.time {
                 break;
             }

@@ -10,9 +10,8 @@ use super::nodes::{Edges, Nodes, RawEdge};
 use super::sources::Sources;
 use crate::base::PairId;
 use crate::math::{Dimension, Linear};
+use crate::model::Body;
 
-/// m/s. A slower blow would throw nothing back far enough to see.
-pub const LEAST_BLOW_SPEED: f32 = 0.5;
 /// The most mass that a few sweeps can stop through a body, in times its own.
 pub const MAX_SWEPT_MASS_RATIO: f32 = 4.0;
 /// For each time its own mass that is stopped through a body.
@@ -34,13 +33,24 @@ struct Struck {
     points: u32,
 }
 
+/// How an island lands on what is immovable.
+#[derive(Clone, Copy, Default)]
+struct Landing {
+    /// The mass that is stopped, in times that of a body that it is stopped through.
+    mass_ratio: f32,
+    /// How many bodies land.
+    bodies: u32,
+    /// Whether one lands flat on a face.
+    is_stack: bool,
+}
+
 /// Working memory.
 #[derive(Default)]
 pub struct Blows {
     /// By a body's position.
     struck: Vec<Struck>,
-    /// By an island's number: the substeps that it would need to land on one body, and how many it lands on.
-    landings: Vec<(f32, u32)>,
+    /// By an island's number.
+    landings: Vec<Landing>,
 }
 
 pub fn in_space<D: Dimension>(vector: D::Vector) -> Vec3 {
@@ -56,7 +66,7 @@ impl Blows {
         self.struck.clear();
         self.struck.resize(nodes.all.len(), Struck::default());
         self.landings.clear();
-        self.landings.resize(islands.len(), (0.0, 0));
+        self.landings.resize(islands.len(), Landing::default());
         let mut may_pinch = false;
         for edge in edges.contacts.iter().filter(|edge| sources.may_strike(nodes, edge.ends)) {
             let island = &mut islands[nodes.island_of(edge.ends) as usize];
@@ -64,8 +74,14 @@ impl Blows {
                 may_pinch |= self.note_blow(edge, nodes, island, sources) && island.contacts > 1;
             }
         }
-        for (island, &(substeps, bodies)) in islands.iter_mut().zip(&self.landings).filter(|it| it.1.1 > 0) {
-            island.jam(substeps / bodies as f32);
+        for (island, &Landing { mass_ratio, bodies, is_stack }) in
+            islands.iter_mut().zip(&self.landings).filter(|it| it.1.bodies > 0)
+        {
+            let storeys = mass_ratio / bodies as f32;
+            // Sweeps pass a blow up a stack as heat spreads, in a time that grows with the square of its height. A heap
+            // scatters long before that.
+            let spreading = if is_stack { (storeys / MAX_SWEPT_MASS_RATIO).max(1.0) } else { 1.0 };
+            island.jam(SUBSTEPS_PER_MASS_RATIO * storeys * spreading);
         }
         if may_pinch {
             self.find_pinches(nodes, edges, islands, sources);
@@ -109,6 +125,9 @@ impl Blows {
         let normal = in_space::<D>(sources.manifold(edge.constraint).normal);
 
         let is_fast = speed >= sources.least_blow_speed();
+        let is_flat = |struck: &Struck, body: &Body<D>| {
+            struck.points > 1 && body.velocity.angular.length() * body.max_extent < FLAT_SPIN_FRACTION * speed
+        };
         for (side, push) in [-normal, normal].into_iter().enumerate().filter(|it| bodies[it.0].is_movable) {
             let (body, struck) = (bodies[side], &mut self.struck[edge.ends[side] as usize]);
             let share = sources.share_against(bodies, side);
@@ -122,23 +141,23 @@ impl Blows {
             }
             // Sweeps would tilt a face that lands flat, and lose some of the angular momentum of bodies in flight.
             struck.points += points;
-            let is_flat =
-                struck.points > 1 && body.velocity.angular.length() * body.max_extent < FLAT_SPIN_FRACTION * speed;
             let is_adrift = !island.is_anchored && body.max_extent > 0.0;
             // They also keep a body's inertia as the step found it.
             let turn = body.motion.angular.length().max(0.5 * speed * sources.dt / (body.max_extent + body.thickness));
             let is_upset = || body.principal_inertia.as_ref().is_some_and(|inertia| inertia.is_upset_by(turn));
-            if is_fast && (is_flat || is_adrift || is_upset()) && island.factoring_demand() < EXACTNESS {
+            if is_fast && (is_flat(struck, body) || is_adrift || is_upset()) && island.factoring_demand() < EXACTNESS {
                 island.jam(EXACTNESS * island.blow_cost());
             }
         }
         // A stack that lands is stopped through its lowest bodies.
         if is_fast && !bodies[0].is_movable && !nodes.get(edge.ends[1]).is_articulated {
             let closing = (in_space::<D>(bodies[0].velocity.linear) * island.mass - island.momentum).dot(normal);
-            let substeps = SUBSTEPS_PER_MASS_RATIO * (closing / speed).min(island.mass) / sources.mass_of(bodies[1]);
-            let is_new = !std::mem::replace(&mut self.struck[edge.ends[1] as usize].has_landed, true);
+            let mass_ratio = (closing / speed).min(island.mass) / sources.mass_of(bodies[1]);
+            let struck = &mut self.struck[edge.ends[1] as usize];
             let landing = &mut self.landings[nodes.island_of(edge.ends) as usize];
-            *landing = (landing.0.max(substeps), landing.1 + u32::from(is_new));
+            landing.mass_ratio = landing.mass_ratio.max(mass_ratio);
+            landing.bodies += u32::from(!std::mem::replace(&mut struck.has_landed, true));
+            landing.is_stack |= points > 1 && is_flat(struck, bodies[1]);
         }
         true
     }

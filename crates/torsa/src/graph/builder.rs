@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use super::Attachments;
 use super::blows::{Blows, in_space};
-use super::effort::{MAX_LOAD_SUBSTEPS, first_demand, substeps_for_spin, substeps_for_swing};
+use super::demands::Demands;
+use super::effort::{IDLE_LANES, MAX_LOAD_SUBSTEPS, first_demand, substeps_for_spin, substeps_for_swing};
 use super::factoring::Factoring;
 use super::first_loads::hand_down_weights;
 use super::layout::{Color, Edge, Group, Island, IslandKind, Layout};
@@ -19,13 +20,12 @@ use crate::base::{BodyId, JointId};
 use crate::contacts::{Manifolds, Pairs};
 use crate::math::wide::MAX_LANES;
 use crate::math::{Dimension, Linear};
-use crate::model::{BodyKind, JointKind, Model, NO_CLUSTER, NO_SOLVER_INDEX, RowSet};
+use crate::model::{Bodies, BodyKind, JointKind, Model, NO_CLUSTER, NO_SOLVER_INDEX, RowSet};
 use crate::welds::Welds;
 
-/// A small world is packed into this many groups, for threads to share, but none for that reason smaller than this.
-/// The number of threads has no say, since the results must not depend on it.
+/// A small world is packed into this many groups, for threads to share, unless their lanes would be half idle. The number of
+/// threads has no say, since the results must not depend on it.
 const LEAST_GROUPS: usize = 4;
-const SMALL_GROUP_CONSTRAINTS: usize = 48;
 
 /// s. With this a pendulum of 20 cm keeps its energy to within 1%.
 const LONGEST_JOINT_SUBSTEP: f32 = 0.0042;
@@ -47,6 +47,8 @@ pub struct GraphBuilder {
     island_order: Vec<u64>,
     /// By an island's number, its place in the layout and its group.
     places: Vec<(u32, u32)>,
+    /// The bodies of the last layout that are no longer awake.
+    fell_asleep: Vec<BodyId>,
     /// Of the contacts, and of the joints.
     sorters: [Sorter; 2],
 }
@@ -102,8 +104,8 @@ impl GraphBuilder {
     /// Returns whether a blow may come in the next step.
     pub fn build<D: Dimension>(
         &mut self,
-        layout: &mut Layout,
-        (model, pairs): (&mut Model<D>, &mut Pairs<D>),
+        (layout, demands): (&mut Layout, &mut Demands),
+        (model, pairs): (&Model<D>, &mut Pairs<D>),
         attachments: &Attachments<D>,
         jolted: &[BodyId],
         dt: f32,
@@ -111,7 +113,7 @@ impl GraphBuilder {
         let has_newcomers = self.list_nodes(model);
         self.list_contacts(model, pairs, attachments.welds);
         if has_newcomers {
-            hand_down_weights(&self.nodes, &self.edges, model, pairs, dt);
+            hand_down_weights(&self.nodes, &self.edges, model, (pairs, demands), dt);
         }
         let sources = &Sources {
             model,
@@ -125,7 +127,7 @@ impl GraphBuilder {
         self.list_joints(sources);
         self.link_attachments(sources, attachments);
         self.mechanisms.find(&mut self.nodes, &mut self.edges, sources);
-        self.find_islands(model, attachments, dt);
+        self.find_islands(model, attachments, demands, dt);
         self.blows.find(&self.nodes, &self.edges, &mut self.islands, sources);
         let expects_blow = sources.expects_blow.get();
         let sets = self.factoring.choose(
@@ -143,7 +145,7 @@ impl GraphBuilder {
             );
         }
         layout.pack(self);
-        self.index_bodies(layout, model);
+        self.list_bodies(layout, model);
         self.index_constraints(layout, model);
         self.index_factored(layout, sets);
         expects_blow
@@ -224,7 +226,7 @@ impl GraphBuilder {
     fn link_attachments<D: Dimension>(&mut self, sources: &Sources<D>, attachments: &Attachments<D>) {
         let Self { nodes, edges, .. } = self;
         let position = |id: BodyId| sources.model.bodies.position(id) as u32;
-        for cluster in sources.welds.awake(sources.model) {
+        for cluster in sources.welds.awake(&sources.model.bodies) {
             for ends in cluster.members.iter().map(|&id| [cluster.members[0], id].map(position)) {
                 nodes.link(ends, 0, 0);
                 nodes.at(ends[0]).max_travel = nodes.get(ends[0]).max_travel.max(nodes.get(ends[1]).max_travel);
@@ -248,11 +250,17 @@ impl GraphBuilder {
         }
     }
 
-    fn find_islands<D: Dimension>(&mut self, model: &Model<D>, attachments: &Attachments<D>, dt: f32) {
+    fn find_islands<D: Dimension>(
+        &mut self,
+        model: &Model<D>,
+        attachments: &Attachments<D>,
+        demands: &Demands,
+        dt: f32,
+    ) {
         let Self { nodes: Nodes { all, islands: sets }, islands, mechanisms, .. } = self;
         islands.clear();
         let down = model.settings.gravity.direction();
-        for (index, (_, body)) in model.bodies.awake().enumerate() {
+        for (index, (id, body)) in model.bodies.awake().enumerate() {
             if !all[index].is_constrained {
                 continue;
             }
@@ -283,11 +291,10 @@ impl GraphBuilder {
                 let [low, high] = height.map_or([f32::MIN, f32::MAX], |height| [height; 2]);
                 island.heights = [island.heights[0].min(low), island.heights[1].max(high)];
                 island.momentum += in_space::<D>(body.momentum());
-                island.demand += if body.substep_demand > 0.0 {
-                    body.substep_demand
-                } else {
-                    first_demand(body, &model.settings, dt)
-                };
+                // By the mean, a stone that falls on a heap neither stiffens it nor softens it. A running one of equal demands is exact.
+                let demand =
+                    if demands.of(id) > 0.0 { demands.of(id) } else { first_demand(body, &model.settings, dt) };
+                island.demand += (demand - island.demand) / island.bodies.len() as f32;
                 island.spin_substeps = island.spin_substeps.max(substeps_for_spin(body, &model.settings, dt));
             }
         }
@@ -308,8 +315,6 @@ impl GraphBuilder {
             if !island.may_jam() {
                 island.jam_substeps = 0.0;
             }
-            // By the mean, a stone that falls on a heap neither stiffens it nor softens it.
-            island.demand /= island.bodies.len() as f32;
             // Contact rows are frozen for a step, so under steady forces one substep solves them exactly.
             if island.joints > 0 || island.has_resistance {
                 island.least_substeps = ((dt / LONGEST_JOINT_SUBSTEP).ceil() as u32).clamp(1, MAX_LOAD_SUBSTEPS as u32);
@@ -317,25 +322,28 @@ impl GraphBuilder {
         }
     }
 
-    fn index_bodies<D: Dimension>(&mut self, layout: &mut Layout, model: &mut Model<D>) {
-        let Self { nodes, places, .. } = self;
-        for id in layout.bodies.drain(..) {
-            if model.bodies.get(id).is_some() && !model.bodies.is_awake(id) {
-                model.bodies[id].solver_index = NO_SOLVER_INDEX;
-            }
-        }
+    fn list_bodies<D: Dimension>(&mut self, layout: &mut Layout, model: &Model<D>) {
+        let Self { nodes, places, fell_asleep, .. } = self;
+        fell_asleep
+            .extend(layout.bodies.drain(..).filter(|&id| model.bodies.get(id).is_some() && !model.bodies.is_awake(id)));
         layout.bodies.resize(layout.groups.last().map_or(0, |group| group.bodies.end), model.ground);
-        let (ids, bodies) = model.bodies.awake_mut();
-        for ((&id, body), node) in ids.iter().zip(bodies).zip(&mut nodes.all) {
-            body.solver_index = NO_SOLVER_INDEX;
-            if node.is_constrained {
-                (node.island, node.group) = places[node.island as usize];
-                let solver_indices = &mut layout.islands[node.island as usize].bodies;
-                body.solver_index = solver_indices.end as u32;
-                layout.bodies[solver_indices.end] = id;
-                solver_indices.end += 1;
-                node.row = (solver_indices.end - layout.groups[node.group as usize].bodies.start) as u32;
-            }
+        for (&id, node) in model.bodies.awake_ids().iter().zip(&mut nodes.all).filter(|(_, node)| node.is_constrained) {
+            (node.island, node.group) = places[node.island as usize];
+            let solver_indices = &mut layout.islands[node.island as usize].bodies;
+            layout.bodies[solver_indices.end] = id;
+            solver_indices.end += 1;
+            node.row = (solver_indices.end - layout.groups[node.group as usize].bodies.start) as u32;
+        }
+    }
+
+    /// For the layout that it has just built.
+    pub fn give_indices<D: Dimension>(&mut self, layout: &Layout, bodies: &mut Bodies<D>) {
+        self.fell_asleep.drain(..).for_each(|id| bodies[id].solver_index = NO_SOLVER_INDEX);
+        for (body, node) in bodies.awake_mut().1.iter_mut().zip(&self.nodes.all) {
+            body.solver_index = match node.row {
+                0 => NO_SOLVER_INDEX,
+                row => layout.groups[node.group as usize].bodies.start as u32 + row - 1,
+            };
         }
     }
 
@@ -454,7 +462,11 @@ impl Layout {
     /// Packs islands of one kind into groups, and fills the lanes of those that may share them.
     /// Each island's range of solver indices is left empty, to be filled.
     fn pack(&mut self, GraphBuilder { islands, island_order, places, .. }: &mut GraphBuilder) {
-        let likeness = |island: &Island| if island.has_only_locks() { island.joints.min(0x3fff) as u64 } else { 0 };
+        let sets = &self.factored_sets;
+        let likeness = |island: &Island| match island.may_share_lanes() {
+            true => 1 + sets[island.factored_sets.start].pattern.digest() % 0x3fff,
+            false => 0,
+        };
         let key = |(island, number): (&Island, u64)| {
             u64::from(island.plan.substeps) << 48 | (island.kind() as u64) << 46 | likeness(island) << 32 | number
         };
@@ -466,7 +478,7 @@ impl Layout {
         self.islands.clear();
         let work_of = |island: &Island| island.work().max(island.carriers);
         let work: usize = islands.iter().map(work_of).sum();
-        let most = (work / LEAST_GROUPS).clamp(SMALL_GROUP_CONSTRAINTS, GROUP_CONSTRAINTS);
+        let most = (work / LEAST_GROUPS).clamp(2 * IDLE_LANES, GROUP_CONSTRAINTS);
         let mut solver_indices = 0;
         for number in island_order.iter().map(|&key| key as u32 as usize) {
             let island = &islands[number];

@@ -32,6 +32,8 @@ const SWING_WEIGHT: f32 = 2.0;
 const MAX_CHANGING_CONTACTS: usize = 256;
 /// So many loops double the work of factoring, since they fill the factor in. So many constraints double that of a blow.
 const COSTLY_COUNT: f32 = 16.0;
+/// Sweeps leave so many lanes idle that a small group takes as long as one with this many more constraints.
+pub const IDLE_LANES: usize = 24;
 /// The work of a factored constraint's substep.
 pub const FACTORED_WORK: usize = 16;
 
@@ -79,8 +81,6 @@ impl Island {
 
     /// The demand past which it is cheaper to factor all its constraints than to sweep them.
     pub fn factoring_demand(&self) -> f32 {
-        /// Sweeps leave so many lanes idle that a small island takes as long as one with this many more constraints.
-        const IDLE_LANES: usize = 24;
         let loops = self.constraints().saturating_sub(self.bodies.len()) as f32;
         let factoring = (SUBSTEPS as usize * FACTORED_WORK * self.constraints()) as f32 * (1.0 + loops / COSTLY_COUNT);
         let sweeping = self.constraints() + (FACTORED_WORK - 1) * self.mechanism_constraints + IDLE_LANES;
@@ -134,10 +134,8 @@ impl Island {
     }
 
     fn plan_for_demands<D: Dimension>(&self, for_spin: u32, for_blow: f32, settings: &Settings<D>) -> Plan {
-        /// A mean of equal demands may be rounded up, which must not add substeps.
-        const MEAN_ROUNDING: f32 = 0.999;
         let affordable = |budget| self.affordable(budget, self.factored);
-        let count = |demand: f32| next_common_count((MEAN_ROUNDING * demand.min(MAX_LOAD_SUBSTEPS)).ceil() as u32);
+        let count = |demand: f32| next_common_count(demand.min(MAX_LOAD_SUBSTEPS).ceil() as u32);
         let for_sweeps =
             count(self.demand).min(affordable(CALM_BUDGET)).max(count(for_blow).min(affordable(BUSY_BUDGET)));
         let for_sweeps = if self.is_wholly_factored() {

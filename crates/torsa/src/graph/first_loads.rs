@@ -2,14 +2,13 @@
 //!
 //! The sweeps would take many steps to find them, and meanwhile a tall stack would sink and spring back.
 
+use super::demands::Demands;
 use super::effort::ContactLoad;
 use super::nodes::{Edges, Nodes};
+use crate::base::tuning::ALIKE_COSINE;
 use crate::contacts::Pairs;
 use crate::math::{Dimension, Linear, Spatial, invert_or_zero};
 use crate::model::Model;
-
-/// A contact whose normal has a greater cosine with gravity (8°) is level.
-const LEVEL_COSINE: f32 = 0.99;
 
 /// A level contact under a body.
 struct Support {
@@ -24,13 +23,13 @@ struct Support {
 pub fn hand_down_weights<D: Dimension>(
     nodes: &Nodes,
     edges: &Edges,
-    model: &mut Model<D>,
-    pairs: &mut Pairs<D>,
+    model: &Model<D>,
+    (pairs, demands): (&mut Pairs<D>, &mut Demands),
     dt: f32,
 ) {
     let Model { bodies, settings, .. } = model;
     let Some(down) = settings.gravity.direction() else { return };
-    let (_, bodies) = bodies.awake_mut();
+    let (ids, bodies) = (bodies.awake_ids(), bodies.awake_items());
     let is_new = |end: u32| {
         !nodes.get(end).is_movable || {
             let body = &bodies[end as usize];
@@ -45,7 +44,7 @@ pub fn hand_down_weights<D: Dimension>(
         let cosine = manifold.normal.dot(down);
         let ends = if cosine < 0.0 { edge.ends } else { [edge.ends[1], edge.ends[0]] };
         let is_flat = manifold.count_within(pair.tolerance) >= D::AXES && manifold.impulse == 0.0;
-        if cosine.abs() > LEVEL_COSINE && is_flat && nodes.get(ends[1]).is_movable {
+        if cosine.abs() > ALIKE_COSINE && is_flat && nodes.get(ends[1]).is_movable {
             let depth = (bodies[ends[1] as usize].center - bodies[0].center).dot(down);
             supports.push(Support { depth, ends, edge: index });
         }
@@ -66,7 +65,7 @@ pub fn hand_down_weights<D: Dimension>(
         }
         stands
     });
-    let mut demands = Vec::new();
+
     for under_one in supports.chunk_by(|a, b| a.ends[1] == b.ends[1]).rev() {
         let upper = under_one[0].ends[1] as usize;
         let force = weights[upper].unwrap_or_default() / under_one.len() as f32;
@@ -92,10 +91,7 @@ pub fn hand_down_weights<D: Dimension>(
                 max_storeys: 1.0,
                 is_anchored: lower.is_none(),
             };
-            demands.push((upper, load.substeps(settings, dt)[0]));
+            demands.set(ids[upper], demands.of(ids[upper]).max(load.substeps(settings, dt)[0]));
         }
-    }
-    for (upper, demand) in demands {
-        bodies[upper].substep_demand = bodies[upper].substep_demand.max(demand);
     }
 }

@@ -92,9 +92,13 @@ impl Island {
         self.factored == self.constraints() && self.factored_bodies == self.carriers && !self.has_fields
     }
 
-    /// Whether none of its rows has a bound, so that it can share lanes with its like.
-    pub fn has_only_locks(&self) -> bool {
-        self.plain_joints == self.constraints() && !self.has_resistance && self.kind() == IslandKind::Factored
+    /// Whether its joints have only locks, and are most of its work, so that it may share lanes with its like.
+    pub fn may_share_lanes(&self) -> bool {
+        let has_few_contacts = 2 * self.contacts <= if self.is_anchored { self.joints } else { 0 };
+        self.plain_joints == self.joints
+            && has_few_contacts
+            && !self.has_resistance
+            && self.kind() == IslandKind::Factored
     }
 
     /// Whether nothing outside it bears on it, and so its angular momentum is to be kept exactly.

@@ -152,7 +152,7 @@ impl Mechanisms {
                 self.of(position).needs_factoring = true;
             }
         }
-        for cluster in sources.welds.awake(model) {
+        for cluster in sources.welds.awake(&model.bodies) {
             nodes.at(sources.position(cluster.members[0])).is_articulated = true;
         }
         for ((_, body), position) in model.bodies.awake().zip(0..) {

@@ -2,6 +2,7 @@
 
 mod blows;
 mod builder;
+mod demands;
 mod effort;
 mod factoring;
 mod first_loads;
@@ -17,12 +18,13 @@ use crate::base::tuning::{CALM_STEPS, GROUP_CONSTRAINTS};
 use crate::base::{BodyId, Scratch};
 use crate::contacts::Pairs;
 use crate::math::Dimension;
-use crate::model::{Model, Resistances, Settings};
+use crate::model::{Bodies, Model, Resistances, Settings};
 use crate::welds::Welds;
 use builder::GraphBuilder;
+use demands::Demands;
 pub use effort::{ContactLoad, Effort, substeps_for_joint, substeps_for_spin, substeps_for_swing};
 pub use layout::{Color, Edge, FactoredSet, Group, IslandKind, Layout};
-pub use sleep::{Wakefulness, disturb_rest, rests};
+pub use sleep::{Wakefulness, rests};
 
 /// What holds bodies in a step, beside their contacts and joints.
 pub struct Attachments<'a, D: Dimension> {
@@ -36,6 +38,7 @@ pub struct Attachments<'a, D: Dimension> {
 #[derive(Clone, Default)]
 pub struct Graph {
     layout: Layout,
+    demands: Demands,
     /// Whether its islands are out of date.
     is_stale: bool,
     /// Whether an island may need another plan, though it has the same constraints.
@@ -74,30 +77,44 @@ impl Graph {
         self.fell_asleep.clear();
     }
 
-    /// Builds it anew if its islands or their plans are out of date.
+    /// After a body has been removed.
+    pub fn forget_body(&mut self, id: BodyId) {
+        self.demands.set(id, 0.0);
+    }
+
+    /// Builds it anew if its islands or their plans are out of date. It then returns `true`, and [`Self::index_bodies`] must
+    /// follow. It gives first forces to the `pairs` of stacks that are new.
     pub fn update<D: Dimension>(
         &mut self,
-        model: &mut Model<D>,
+        model: &Model<D>,
         pairs: &mut Pairs<D>,
         attachments: &Attachments<D>,
         dt: f32,
-    ) {
+    ) -> bool {
         let resisted = || attachments.resistances.all().iter().map(|entry| entry.0);
-        if self.is_stale
+        let is_due = self.is_stale
             || self.needs_planning
             || !resisted().eq(self.resisted.iter().copied())
-            || self.controlled != attachments.controlled
-        {
+            || self.controlled != attachments.controlled;
+        if is_due {
             self.resisted.clear();
             self.resisted.extend(resisted());
             attachments.controlled.clone_into(&mut self.controlled);
             self.is_stale = false;
-            self.needs_planning = self.builder.build(&mut self.layout, (model, pairs), attachments, &self.jolted, dt);
+            self.demands.take_from(&self.layout, &model.bodies);
+            let own = (&mut self.layout, &mut self.demands);
+            self.needs_planning = self.builder.build(own, (model, pairs), attachments, &self.jolted, dt);
             self.jolted.clear();
             self.layout.version += 1;
             self.age = 0;
         }
         self.age = self.age.saturating_add(1);
+        is_due
+    }
+
+    /// Tells each body its place in the layout.
+    pub fn index_bodies<D: Dimension>(&mut self, bodies: &mut Bodies<D>) {
+        self.builder.give_indices(&self.layout, bodies);
     }
 
     /// Takes up what each island's step called for, in the order of the layout.

@@ -1,14 +1,13 @@
 //! Islands sleep and wake as a whole. A sleeping body, and a pair of two such, cost a step nothing.
 
 use super::Graph;
-use crate::base::tuning::{REST_SPEED, REST_TIME};
+use crate::base::tuning::REST_SPEED;
 use crate::base::{BodyId, drain_sorted};
 use crate::contacts::Pairs;
 use crate::math::{Dimension, Linear, Spatial};
-use crate::model::{Body, Damping, Fields, Model, Settings};
+use crate::model::{Body, Damping, Fields, Model, Rest, Settings};
 
-/// A slow body is settling if its speed falls to this share during its rest, or is under that share of the rest speed.
-const SETTLING_SHARE: f32 = 0.5;
+/// A body whose speed is under this fraction of the rest speed counts as still, whether or not it is slowing.
 const STILL_SHARE: f32 = 0.02;
 /// The same for a floating one, which no friction stops, and which so slows ever more gently.
 const AFLOAT_SHARE: f32 = 0.2;
@@ -17,42 +16,46 @@ const COASTING_DISTANCE: f32 = 0.02;
 
 /// Times a body's rest, and returns whether it has been long enough.
 #[inline]
-pub fn rests<D: Dimension>(body: &mut Body<D>, settings: &Settings<D>, fields: &Fields<D>, dt: f32) -> bool {
+pub fn rests<D: Dimension>(
+    body: &Body<D>,
+    rest: &mut Rest,
+    settings: &Settings<D>,
+    fields: &Fields<D>,
+    dt: f32,
+) -> bool {
     if !body.is_movable {
         return body.velocity == Spatial::ZERO;
     }
     if !settings.sleeping {
         return false;
     }
-    let (speed, limit) = speed_and_limit(body, settings, fields, dt);
+    let (speed, limit) = speed_and_limit(body, rest, settings, fields, dt);
     if speed > limit || !body.options.can_sleep || body.load != Spatial::ZERO || fields.are_restless(body) {
-        body.rest_time = 0.0;
-    } else if body.rest_time == 0.0 {
-        body.rest_time = dt.min(0.5 * REST_TIME);
-        body.rest_speed = speed;
-    } else if body.rest_time < REST_TIME {
-        // One that is slow but not slowing is rolling on, or starting to topple.
-        let still_share = if body.is_supported { AFLOAT_SHARE } else { STILL_SHARE };
-        let is_settling = speed <= (SETTLING_SHARE * body.rest_speed).max(still_share * limit)
-            || body.options.sleep_speed.is_some()
-            || body.joints().is_empty() && least_damping(body, settings, fields) > 0.0;
-        body.rest_time = if body.rest_time + dt < REST_TIME || is_settling { body.rest_time + dt } else { 0.0 };
+        rest.disturb();
+    } else {
+        let still_speed = limit * if rest.is_supported { AFLOAT_SHARE } else { STILL_SHARE };
+        rest.count(speed, dt, || {
+            speed <= still_speed
+                || body.options.sleep_speed.is_some()
+                || body.joints().is_empty() && least_damping(body, settings, fields) > 0.0
+        });
     }
-    body.rest_time >= REST_TIME
-}
-
-/// Starts its rest anew, after something has moved it that its velocity does not show.
-pub fn disturb_rest<D: Dimension>(body: &mut Body<D>) {
-    body.rest_time = 0.0;
+    rest.is_long_enough()
 }
 
 /// The speed of a body's fastest point, and the most that counts as rest.
 #[inline]
-fn speed_and_limit<D: Dimension>(body: &Body<D>, settings: &Settings<D>, fields: &Fields<D>, dt: f32) -> (f32, f32) {
+fn speed_and_limit<D: Dimension>(
+    body: &Body<D>,
+    rest: &Rest,
+    settings: &Settings<D>,
+    fields: &Fields<D>,
+    dt: f32,
+) -> (f32, f32) {
     let radius = body.max_extent + body.thickness.min(settings.length_unit);
     let speed = body.velocity.extreme(radius).max(body.max_travel / dt);
     let rest_speed = REST_SPEED * settings.length_unit;
-    if body.is_constrained() || body.is_supported {
+    if body.is_constrained() || rest.is_supported {
         return (speed, body.options.sleep_speed.unwrap_or(rest_speed));
     }
     // Nothing but damping will ever stop a free body, however slow it is.
@@ -120,14 +123,15 @@ impl Graph {
         let mates = island.map_or(&[][..], |island| &self.layout.bodies[island.bodies.clone()]);
         let reason = |id: BodyId| {
             let body = model.bodies.get(id)?;
-            let (speed, limit) = speed_and_limit(body, &model.settings, &model.fields, dt);
+            let rest = model.bodies.note(id);
+            let (speed, limit) = speed_and_limit(body, rest, &model.settings, &model.fields, dt);
             let reason = match () {
                 () if !model.settings.sleeping => Wakefulness::SleepingIsOff,
                 () if !body.options.can_sleep => Wakefulness::CannotSleep,
                 () if model.fields.are_restless(body) => Wakefulness::ChangingField,
                 () if is_driven(model, pairs, id) => Wakefulness::Driven,
                 () if speed > limit => Wakefulness::Moving,
-                () if body.rest_time <= dt => Wakefulness::Disturbed,
+                () if rest.is_newer_than(dt) => Wakefulness::Disturbed,
                 () => return None,
             };
             Some((reason, id))
@@ -149,7 +153,7 @@ impl Graph {
     /// Wakes any body, and the movable ones that it holds or is held by.
     pub fn wake_island<D: Dimension>(&mut self, model: &mut Model<D>, pairs: &mut Pairs<D>, id: BodyId) {
         let Model { bodies, colliders, joints, .. } = model;
-        bodies[id].rest_time = 0.0;
+        bodies.note_mut(id).disturb();
         if !bodies.set_awake(id, true) {
             return;
         }
@@ -170,7 +174,7 @@ impl Graph {
             for index in (first..waking.len()).rev() {
                 let other = waking[index];
                 if bodies[other].is_movable && bodies.set_awake(other, true) {
-                    bodies[other].rest_time = 0.0;
+                    bodies.note_mut(other).disturb();
                 } else {
                     waking.swap_remove(index);
                 }
@@ -192,11 +196,9 @@ impl Graph {
                     || body.options.sleep_speed.is_some() && is_adrift(body, &model.settings, &model.fields)
                     || least_damping(body, &model.settings, &model.fields) > 0.0
             };
-            let can_stop = || island.is_anchored || bodies().any(|body| body.is_supported) || bodies().all(stops_alone);
-            if bodies().all(|body| body.rest_time >= REST_TIME)
-                && can_stop()
-                && !ids.iter().any(|&id| is_driven(model, pairs, id))
-            {
+            let rests = || ids.iter().map(|&id| model.bodies.note(id));
+            let can_stop = || island.is_anchored || rests().any(|rest| rest.is_supported) || bodies().all(stops_alone);
+            if rests().all(Rest::is_long_enough) && can_stop() && !ids.iter().any(|&id| is_driven(model, pairs, id)) {
                 self.fell_asleep.extend_from_slice(ids);
                 // Those that do not drive it are characters that stand still.
                 riders.extend(ids.iter().flat_map(|&id| awake_kinematics_on(model, pairs, id)));

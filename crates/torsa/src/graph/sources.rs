@@ -2,9 +2,8 @@
 
 use std::cell::Cell;
 
-use super::blows::LEAST_BLOW_SPEED;
 use super::nodes::Nodes;
-use crate::base::tuning::BOUNCE_SPEED;
+use crate::base::tuning::{BOUNCE_SPEED, LEAST_BLOW_SPEED};
 use crate::base::{BodyId, PairId};
 use crate::contacts::{Manifold, Pairs};
 use crate::math::{Dimension, Linear};

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::Bodies;
 use super::body::Body;
 use crate::base::{Arena, BodyId, Checked, FieldId, UnionFind};
 use crate::math::{Dimension, PrecisePoint, check};
@@ -242,7 +243,7 @@ impl<D: Dimension> Fields<D> {
     }
 
     /// Returns whether there were, or now are, any systems to bring up to date.
-    pub fn update_systems(&mut self, bodies: &Arena<BodyId, Body<D>>) -> bool {
+    pub fn update_systems(&mut self, bodies: &Bodies<D>) -> bool {
         let couplings = || self.all.iter().map(|(_, field)| field).filter(|field| field.law.couples());
         if !std::mem::take(&mut self.systems_are_stale) || self.systems.is_empty() && couplings().next().is_none() {
             return false;

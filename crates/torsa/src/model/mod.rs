@@ -11,6 +11,7 @@ mod joint;
 mod material;
 mod part_materials;
 mod resistance;
+mod rest;
 mod settings;
 mod weight_shares;
 
@@ -35,10 +36,11 @@ pub use joint::{
 pub use material::{Coefficients, Combine, Material};
 pub use part_materials::PartMaterials;
 pub use resistance::{Resistance, Resistances};
+pub use rest::Rest;
 pub use settings::{Settings, SpinSubsteps};
 pub use weight_shares::weight_shares;
 
-pub type Bodies<D> = Arena<BodyId, Body<D>>;
+pub type Bodies<D> = Arena<BodyId, Body<D>, Rest>;
 pub type Colliders<D> = Arena<ColliderId, Collider<D>>;
 pub type Joints<D> = Arena<JointId, Joint<D>>;
 
@@ -86,7 +88,7 @@ impl<D: Dimension> Model<D> {
     }
 
     pub fn pairs_of(&self, body: BodyId) -> impl Iterator<Item = PairId> {
-        self.bodies[body].colliders.iter().flat_map(|&id| &self.colliders[id].pairs).map(|entry| entry.0)
+        self.bodies[body].pairs(&self.colliders)
     }
 
     /// Whether two colliders are to touch or to sense each other.

@@ -15,7 +15,7 @@ use super::batches::Batches;
 use super::bodies::BodyBatch;
 use super::contacts::ContactBatch;
 use super::context::Context;
-use super::factored::{FactoredIsland, Linkage, NodeOutcome, NumberedGroup, count_alike};
+use super::factored::{AlikeIslands, FactoredIsland, NodeOutcome, NumberedGroup, count_alike};
 use super::field_kicks::FieldKicks;
 use super::joints::JointBatch;
 use super::resistances::ResistanceBatch;
@@ -52,7 +52,7 @@ pub struct Workspace<D: Dimension, L: Lanes> {
     factored: Vec<FactoredIsland<D>>,
     factored_count: usize,
     /// For islands that share lanes.
-    alike: Option<Linkage<D, L>>,
+    alike: Option<AlikeIslands<D, L>>,
     /// For each of the group's own bodies, while it has factored islands.
     node_of: Vec<u32>,
     node_outcomes: Vec<Option<NodeOutcome<D>>>,
@@ -133,8 +133,8 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         while !rest.is_empty() {
             let count = count_alike(context, numbered, rest.clone(), L::COUNT);
             if count > 1 {
-                let alike = self.alike.get_or_insert_with(|| Linkage::new(zero));
-                alike.step_alike(context, numbered, rest.start..rest.start + count, &mut self.node_outcomes);
+                let alike = self.alike.get_or_insert_with(|| AlikeIslands::new(zero));
+                alike.step(context, numbered, rest.start..rest.start + count, &mut self.node_outcomes);
             } else {
                 let island = &mut self.factored[0];
                 island.begin(context, numbered, context.layout.islands[rest.start].factored_sets.start);
@@ -326,8 +326,6 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
             let first = islands.partition_point(|island| island.bodies.end <= start);
             let reviewed = islands[first..].iter().zip(&context.reviews[group.islands.start + first..]);
             for (island, review) in reviewed.take_while(|(island, _)| island.bodies.start < end) {
-                let demand =
-                    context.settings.substeps.is_none().then(|| island.next_demand(&review.effort(), context.dt));
                 for index in island.bodies.start.max(start)..island.bodies.end.min(end) {
                     let Some(body) = bodies.at_mut(index) else { continue };
                     if is_cold {
@@ -343,8 +341,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
                     );
                     body.least_inertia = node.map_or(0.0, |node| node.least_inertia);
                     context.arrive(context.layout.bodies[index], body, context.place(body, outcome));
-                    if let Some(demand) = demand {
-                        body.substep_demand = demand;
+                    if context.settings.substeps.is_none() {
                         review.note_spin(substeps_for_spin(body, context.settings, context.dt));
                     }
                 }

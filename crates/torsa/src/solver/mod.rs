@@ -37,7 +37,7 @@ use crate::contacts::Pairs;
 use crate::graph::{Attachments, Effort, Group, IslandKind, Layout};
 use crate::math::wide::{Lanes, WideJob, dispatch};
 use crate::math::{Dimension, Spatial};
-use crate::model::{Advanced, Clock, Model};
+use crate::model::{Advanced, Bodies, Clock, Fields, Joints, Settings};
 use context::Context;
 pub use factored::{Bound, ControlledRow, Controller, Controllers, Rigidity, Row, Scales, Stage};
 use group::Workspace;
@@ -116,8 +116,8 @@ impl Solver {
     /// Advances the bodies of a layout by a step, and stores the impulses in their constraints.
     pub fn solve<D: Dimension>(
         &mut self,
-        (model, pairs): (&mut Model<D>, &mut Pairs<D>),
-        layout: &Layout,
+        (bodies, joints, pairs): (&mut Bodies<D>, &mut Joints<D>, &mut Pairs<D>),
+        (layout, fields, settings): (&Layout, &Fields<D>, &Settings<D>),
         (attachments, controllers): (&Attachments<D>, &dyn Controllers<D>),
         clock: Clock,
         workers: &dyn Workers,
@@ -133,7 +133,7 @@ impl Solver {
         }
 
         let lists = Mutex::new(std::mem::take(solved));
-        let Model { bodies, joints, settings, fields, .. } = model;
+
         let [body_ledger, pair_ledger, joint_ledger] = &mut self.ledgers;
         let context = Context {
             bodies: Loans::new(bodies, layout.bodies.iter().copied(), layout.version, body_ledger),

@@ -10,24 +10,30 @@ use crate::base::BodyId;
 use crate::base::tuning::BREAKING_TIME;
 use crate::contacts::Pairs;
 use crate::math::Dimension;
-use crate::model::{Body, Joint, Model};
+use crate::model::{Bodies, Body, Colliders, Joint, Joints};
 
 impl<D: Dimension> Welds<D> {
     /// Opens them for this step. Returns whether there were any.
-    pub fn open_struck(&mut self, model: &mut Model<D>, pairs: &Pairs<D>, dt: f32) -> bool {
+    pub fn open_struck(
+        &mut self,
+        (bodies, joints): (&mut Bodies<D>, &mut Joints<D>),
+        (colliders, pairs): (&Colliders<D>, &Pairs<D>),
+        dt: f32,
+    ) -> bool {
         let mut struck = Vec::new();
-        for cluster in self.awake(model).filter(|cluster| cluster.least_rating.is_finite()) {
+        for cluster in self.awake(bodies).filter(|cluster| cluster.least_rating.is_finite()) {
             for &id in &cluster.members {
-                let blows = model.pairs_of(id).map(|pair| &pairs[pair]).filter(|pair| pair.active > 0).map(|pair| {
-                    let bodies = pair.bodies.map(|id| &model.bodies[id]);
-                    if bodies[0].is_welded_to(bodies[1]) {
-                        return 0.0;
-                    }
-                    let inverse_mass =
-                        |body: &&Body<D>| self.cluster_of(body).map_or(body.mass.inverse_mass, |it| 1.0 / it.mass);
-                    let inverse_mass: f32 = bodies.iter().map(inverse_mass).sum();
-                    pair.approach_speed(bodies, dt) * (1.0 + pair.coefficients.restitution) / inverse_mass
-                });
+                let blows =
+                    bodies[id].pairs(colliders).map(|pair| &pairs[pair]).filter(|pair| pair.active > 0).map(|pair| {
+                        let bodies = pair.bodies.map(|id| &bodies[id]);
+                        if bodies[0].is_welded_to(bodies[1]) {
+                            return 0.0;
+                        }
+                        let inverse_mass =
+                            |body: &&Body<D>| self.cluster_of(body).map_or(body.mass.inverse_mass, |it| 1.0 / it.mass);
+                        let inverse_mass: f32 = bodies.iter().map(inverse_mass).sum();
+                        pair.approach_speed(bodies, dt) * (1.0 + pair.coefficients.restitution) / inverse_mass
+                    });
                 let force = blows.fold(0.0, f32::max) / BREAKING_TIME.max(dt);
                 struck.extend((force > 0.0).then_some((id, force)));
             }
@@ -35,14 +41,19 @@ impl<D: Dimension> Welds<D> {
         struck.sort_by(|a, b| b.1.total_cmp(&a.1));
         let mut reached = BTreeSet::new();
         for (id, force) in struck {
-            self.open_around(model, id, force, &mut reached);
+            self.open_around((bodies, joints), id, force, &mut reached);
         }
-        self.regroup(model)
+        self.regroup(bodies, joints)
     }
 
     /// Follows a force through the welds that bear it, and opens the first that do not.
-    fn open_around(&mut self, model: &mut Model<D>, struck: BodyId, force: f32, reached: &mut BTreeSet<BodyId>) {
-        let Model { bodies, joints, .. } = model;
+    fn open_around(
+        &mut self,
+        (bodies, joints): (&Bodies<D>, &mut Joints<D>),
+        struck: BodyId,
+        force: f32,
+        reached: &mut BTreeSet<BodyId>,
+    ) {
         let Some(weakest) = self.cluster_of(&bodies[struck]).map(|cluster| cluster.least_rating) else { return };
         let mut open = if force > weakest && reached.insert(struck) { vec![struck] } else { return };
         while let Some(id) = open.pop() {

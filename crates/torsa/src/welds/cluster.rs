@@ -6,7 +6,9 @@ use super::loads::Frame;
 use crate::base::{BodyId, JointId};
 use crate::geometry::MassProperties;
 use crate::math::{Dimension, Linear, Pose, Rotation, Spatial, Tensor};
-use crate::model::{Body, BodyOptions, Damping, MassOverride, Model, NO_CLUSTER, Resistance, Resistances};
+use crate::model::{
+    Bodies, Body, BodyOptions, Damping, Joints, MassOverride, Model, NO_CLUSTER, Resistance, Resistances,
+};
 
 #[derive(Clone)]
 pub struct Cluster<D: Dimension> {
@@ -28,8 +30,7 @@ pub struct Cluster<D: Dimension> {
 
 impl<D: Dimension> Cluster<D> {
     /// Of all that merged welds join to a body, unless that is nothing, or has been found already.
-    pub(super) fn around(model: &mut Model<D>, first: BodyId, place: u32) -> Option<Self> {
-        let Model { bodies, joints, .. } = model;
+    pub(super) fn around(bodies: &mut Bodies<D>, joints: &Joints<D>, first: BodyId, place: u32) -> Option<Self> {
         if bodies[first].cluster != NO_CLUSTER || !bodies[first].joints().iter().any(|&id| joints[id].is_merged) {
             return None;
         }

@@ -9,7 +9,7 @@ mod loads;
 use crate::base::tuning::TOUCH_DISTANCE;
 use crate::base::{BodyId, JointId, Scratch, drain_sorted};
 use crate::math::{Dimension, Linear, Rotation};
-use crate::model::{Body, Joint, JointKind, Locks, Model, NO_CLUSTER};
+use crate::model::{Bodies, Body, Joint, JointKind, Joints, Locks, Model, NO_CLUSTER};
 pub use cluster::Cluster;
 use loads::LoadSolver;
 
@@ -65,36 +65,36 @@ impl<D: Dimension> Welds<D> {
         self.cluster_of(body).map_or(body, |cluster| &cluster.carrier)
     }
 
-    pub fn awake<'a>(&'a self, model: &'a Model<D>) -> impl Iterator<Item = &'a Cluster<D>> {
-        self.clusters.iter().flatten().filter(|cluster| model.bodies.is_awake(cluster.members[0]))
+    pub fn awake<'a>(&'a self, bodies: &'a Bodies<D>) -> impl Iterator<Item = &'a Cluster<D>> {
+        self.clusters.iter().flatten().filter(|cluster| bodies.is_awake(cluster.members[0]))
     }
 
     /// Merges the awake welds that are closed and opens the others. Returns whether any cluster has changed.
-    pub fn update(&mut self, model: &mut Model<D>) -> bool {
+    pub fn update(&mut self, bodies: &mut Bodies<D>, joints: &mut Joints<D>, length_unit: f32) -> bool {
         for &id in &self.joints {
-            let joint = &model.joints[id];
-            if model.joints.is_awake(id) && joint.is_merged != can_merge(model, joint) {
-                self.broken_up.extend(joint.bodies.map(|id| model.bodies[id].cluster));
+            let joint = &joints[id];
+            if joints.is_awake(id) && joint.is_merged != can_merge(bodies, joint, length_unit) {
+                self.broken_up.extend(joint.bodies.map(|id| bodies[id].cluster));
                 self.joined.extend(joint.bodies);
-                model.joints[id].is_merged ^= true;
+                joints[id].is_merged ^= true;
             }
         }
-        self.regroup(model)
+        self.regroup(bodies, joints)
     }
 
     /// Finds anew the clusters that are out of date. Returns whether there were any.
-    fn regroup(&mut self, model: &mut Model<D>) -> bool {
+    fn regroup(&mut self, bodies: &mut Bodies<D>, joints: &Joints<D>) -> bool {
         let mut loose = std::mem::take(&mut self.joined);
         for place in drain_sorted(&mut self.broken_up) {
             if let Some(cluster) = self.clusters.get_mut(place as usize).and_then(Option::take) {
                 self.vacant.push(place);
-                loose.extend(cluster.members.into_iter().filter(|&id| model.bodies.get(id).is_some()));
+                loose.extend(cluster.members.into_iter().filter(|&id| bodies.get(id).is_some()));
             }
         }
-        loose.iter().for_each(|&id| model.bodies[id].cluster = NO_CLUSTER);
+        loose.iter().for_each(|&id| bodies[id].cluster = NO_CLUSTER);
         for &id in &loose {
             let place = self.vacant.last().copied().unwrap_or(self.clusters.len() as u32);
-            if let Some(cluster) = Cluster::around(model, id, place) {
+            if let Some(cluster) = Cluster::around(bodies, joints, id, place) {
                 match self.vacant.pop() {
                     Some(place) => self.clusters[place as usize] = Some(cluster),
                     None => self.clusters.push(Some(cluster)),
@@ -105,17 +105,17 @@ impl<D: Dimension> Welds<D> {
     }
 }
 
-fn can_merge<D: Dimension>(model: &Model<D>, joint: &Joint<D>) -> bool {
+fn can_merge<D: Dimension>(bodies: &Bodies<D>, joint: &Joint<D>, length_unit: f32) -> bool {
     let is_free = |&id: &BodyId| {
-        let body: &Body<D> = &model.bodies[id];
+        let body: &Body<D> = &bodies[id];
         body.mass.inverse_mass > 0.0 && body.turns_freely() && body.options.locks == Locks::default()
     };
     if !joint.bodies.iter().all(is_free) {
         return false;
     }
-    let pose = model.joint_pose(joint);
+    let pose = joint.pose(bodies);
     let tolerance = TOUCH_DISTANCE * if joint.is_merged { OPENING_ERROR } else { MERGING_ERROR };
     let [a, b, c, _] = pose.rotation.parts();
     let sine = if D::AXES == 2 { libm::hypotf(1.0 - a, b) } else { 2.0 * (a * a + b * b + c * c).sqrt() };
-    pose.position.length() <= tolerance * model.settings.length_unit && sine <= tolerance
+    pose.position.length() <= tolerance * length_unit && sine <= tolerance
 }

@@ -39,6 +39,7 @@ impl<D: Dimension> World<D> {
             self.graph.invalidate();
         }
         self.model.bodies.remove(id);
+        self.graph.forget_body(id);
         self.skins.forget(id);
         self.characters.set_mass(id, None);
         self.ground_friction.note(&self.model, id);
@@ -268,16 +269,7 @@ impl<D: Dimension> World<D> {
         for id in drain_sorted(&mut mass_changed) {
             let Some(body) = self.model.bodies.get_mut(id) else { continue };
             body.has_stepped = true;
-            body.has_many_colliders = body.colliders.len() > 1;
-            body.max_extent = 0.0;
-            body.thickness = f32::MAX;
-            for collider in body.colliders.iter().map(|&id| &self.model.colliders[id]) {
-                let extent = collider.options.shape.as_convex().map_or(collider.max_extent, |convex| convex.extent);
-                body.max_extent =
-                    body.max_extent.max((collider.options.pose.position - body.mass.center).length() + extent);
-                body.thickness =
-                    body.thickness.min(if collider.options.sensor { f32::MAX } else { collider.thickness });
-            }
+            body.measure(&self.model.colliders);
             self.disturb(id);
         }
         self.mass_changed = mass_changed;

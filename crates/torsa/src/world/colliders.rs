@@ -4,7 +4,7 @@ use super::World;
 use super::events::Event;
 use crate::base::{BodyId, Checked, ColliderId, InputError, PairId};
 use crate::math::{Aabb, Dimension, Linear, Pose, check};
-use crate::model::{BodyKind, Collider, ColliderOptions};
+use crate::model::{BodyKind, Collider, ColliderOptions, Model};
 
 /// kg m². Sums of greater ones would overflow an `f32`.
 const MAX_INERTIA: f64 = 1e36;
@@ -132,7 +132,7 @@ impl<D: Dimension> World<D> {
         self.events.extend(change.and_then(|change| Event::of_contact(change, &self.characters)));
         let pair = &self.contacts.pairs()[id];
         let (bodies, was_in_graph, had_manifolds) = (pair.bodies, pair.in_graph > 0, !pair.manifolds.is_empty());
-        self.contacts.remove_pair(&mut self.model, id);
+        self.contacts.remove_pair(&mut self.model.colliders, id);
         if was_in_graph {
             self.graph.invalidate();
         }
@@ -142,7 +142,9 @@ impl<D: Dimension> World<D> {
     }
 
     pub(super) fn place_collider(&mut self, id: ColliderId) {
-        self.broad_phase.replace(&mut self.model, id);
+        let Model { bodies, colliders, settings, .. } = &mut self.model;
+        let body = &mut bodies[colliders[id].body];
+        self.broad_phase.replace(id, &mut colliders[id], body, settings.length_unit);
     }
 
     /// As they are to be on this kind of body, if they can be.

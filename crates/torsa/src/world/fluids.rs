@@ -1,7 +1,7 @@
 //! Water, wind and blasts.
 
 use super::World;
-use crate::base::{BodyId, FluidId, InputError};
+use crate::base::{FluidId, InputError};
 use crate::controllers::{Blow, Explosion, Fluid};
 use crate::math::{Aabb, Dimension};
 use crate::query::Filter;
@@ -71,8 +71,7 @@ impl<D: Dimension> World<D> {
     pub(super) fn find_blows(&mut self, explosion: &Explosion<D>, filter: Filter<D>) -> Vec<Blow<D>> {
         let explosion = explosion.out_in_the_open(self.view(), filter);
         let candidates = explosion.candidates(self.view(), filter);
-        let with_skin = |id: BodyId| (id, self.skins.get_or_make(id, &self.model.bodies[id], &self.model.colliders));
-        let bodies: Vec<_> = candidates.into_iter().map(with_skin).collect();
+        let bodies = self.skins.get_or_make_all(&candidates, &self.model.bodies, &self.model.colliders);
         explosion.blows(self.view(), bodies.into_iter(), filter)
     }
 

@@ -144,8 +144,8 @@ impl<D: Dimension> World<D> {
         let bodies = joint.bodies.map(|id| &self.model.bodies[id]);
         let unmoved = &bodies.map(Moved::not_yet);
         match joint.options.kind {
-            JointKind::Slider(_) => Some(self.model.joint_pose(joint).position.at(0)),
-            JointKind::Distance(_) => Some(self.model.joint_pose(joint).position.length()),
+            JointKind::Slider(_) => Some(joint.pose(&self.model.bodies).position.at(0)),
+            JointKind::Distance(_) => Some(joint.pose(&self.model.bodies).position.length()),
             JointKind::Hinge(_) | JointKind::Wheel(_) | JointKind::Ball { .. } => Some(self.model.joint_angle(joint)),
             JointKind::Pulley { wheels, ratio, .. } => {
                 let [first, second] = joint.ropes(wheels, bodies, unmoved);

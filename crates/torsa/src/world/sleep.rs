@@ -72,7 +72,7 @@ impl<D: Dimension> World<D> {
             let (pair, other) = self.model.colliders[id].pairs[index];
             match is_near(self.model.colliders[other].bounds) {
                 true => self.disturb_pair(pair),
-                false => self.contacts.forget_distance(&mut self.model, pair),
+                false => self.contacts.forget_distance(&mut self.model.bodies, pair),
             }
         }
         let parked: Vec<_> = self.vehicles.standing_on(&self.model, id).filter(|entry| is_near(entry.1)).collect();
@@ -84,6 +84,6 @@ impl<D: Dimension> World<D> {
         if !pair.manifolds.is_empty() {
             pair.bodies.into_iter().for_each(|body| self.wake_movable(body));
         }
-        self.contacts.reset_pair(&mut self.model, id);
+        self.contacts.reset_pair(&mut self.model.bodies, id);
     }
 }

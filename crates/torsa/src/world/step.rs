@@ -6,7 +6,7 @@ use crate::base::tuning::{LIGHT_PHASE_BODIES, TEAM_ITEMS};
 use crate::base::{BodyId, PairId, PerWorker, SingleThread, Team, Workers, drain_sorted, prefetch, share_runs};
 use crate::broad_phase::Proxy;
 use crate::dynamics::Ended;
-use crate::graph::{Attachments, disturb_rest};
+use crate::graph::Attachments;
 use crate::math::{Dimension, Spatial};
 use crate::model::{FieldSample, Model};
 use crate::query::QueryView;
@@ -167,13 +167,23 @@ impl<D: Dimension> World<D> {
 
     fn find_contacts(&mut self, workers: &dyn Workers) {
         let Self { model, broad_phase, contacts, welds, graph, dynamics, handover, .. } = self;
-        if model.fields.update_systems(&model.bodies) | welds.update(model) {
+        if model.fields.update_systems(&model.bodies)
+            | welds.update(&mut model.bodies, &mut model.joints, model.settings.length_unit)
+        {
             graph.invalidate();
         }
-        dynamics.predict(model, self.clock.dt, workers, &mut handover.outgrown);
+        dynamics.predict(
+            &mut model.bodies,
+            (&model.colliders, &model.settings),
+            self.clock.dt,
+            workers,
+            &mut handover.outgrown,
+        );
         broad_phase.move_proxies(&mut model.colliders, &mut handover.outgrown);
+        broad_phase.find_crowds(model, workers);
+        broad_phase.mark_crowds(&mut model.colliders, &model.bodies);
         let found = broad_phase.find_pairs(model, contacts.pairs().len(), workers);
-        contacts.add_pairs(model, found);
+        contacts.add_pairs((&mut model.bodies, &mut model.colliders), found, model.settings.length_unit);
         contacts.collide(model, dynamics.travels(), workers, &mut handover.separated);
 
         let mut separated = std::mem::take(&mut handover.separated);
@@ -215,7 +225,9 @@ impl<D: Dimension> World<D> {
     fn list_resistances(&mut self, workers: &dyn Workers) {
         let Self { model, resistances, clock, .. } = self;
         for &(id, _) in resistances.all() {
-            model.bodies.get_mut(id).into_iter().for_each(|body| body.is_supported = false);
+            if model.bodies.get(id).is_some() {
+                model.bodies.note_mut(id).is_supported = false;
+            }
         }
         resistances.clear();
         let (lent, read) = ((&mut model.bodies, &mut self.skins), (&model.colliders, &model.settings));
@@ -223,24 +235,33 @@ impl<D: Dimension> World<D> {
         self.characters.list_resistances(model, clock.dt, resistances);
         self.ground_friction.list_resistances(model, resistances);
         resistances.complete();
-        resistances.all().iter().for_each(|(id, resistance)| model.bodies[*id].is_supported = resistance.supports);
+        resistances
+            .all()
+            .iter()
+            .for_each(|(id, resistance)| model.bodies.note_mut(*id).is_supported = resistance.supports);
     }
 
     fn update_graph(&mut self) {
         let Self { model, broad_phase, contacts, welds, graph, vehicles, resistances, handover, clock, .. } = self;
-        contacts.depenetrate(model, broad_phase.crowded_bodies(), *clock, &mut handover.touched);
-        handover.touched.drain(..).for_each(|id| disturb_rest(&mut model.bodies[id]));
-        if contacts.take_changes() | (!welds.is_empty() && welds.open_struck(model, contacts.pairs(), clock.dt)) {
+        let read = (&model.colliders, model.settings.length_unit);
+        contacts.depenetrate(&mut model.bodies, read, broad_phase.crowded_bodies(), *clock, &mut handover.touched);
+        handover.touched.drain(..).for_each(|id| model.bodies.note_mut(id).disturb());
+        let lent = (&mut model.bodies, &mut model.joints);
+        let has_opened = !welds.is_empty() && welds.open_struck(lent, (&model.colliders, contacts.pairs()), clock.dt);
+        if contacts.take_changes() | has_opened {
             graph.invalidate();
         }
         let attachments = Attachments { welds, resistances, controlled: vehicles.controlled() };
-        graph.update(model, contacts.pairs_mut(), &attachments, clock.dt);
+        if graph.update(model, contacts.pairs_mut(), &attachments, clock.dt) {
+            graph.index_bodies(&mut model.bodies);
+        }
     }
 
     fn advance_free_bodies(&mut self, workers: &dyn Workers) {
         let constrained = self.graph.layout().bodies.len();
         let advanced = &mut self.handover.solved.advanced;
-        self.dynamics.advance_free_bodies(&mut self.model, constrained, self.clock, workers, advanced);
+        let Model { bodies, fields, settings, .. } = &mut self.model;
+        self.dynamics.advance_free_bodies(bodies, (fields, settings), constrained, self.clock, workers, advanced);
     }
 
     fn solve(&mut self, workers: &dyn Workers) {
@@ -249,11 +270,17 @@ impl<D: Dimension> World<D> {
         welds.gather(model, resistances);
         let (controlled, controllers) = vehicles.lend();
         let attachments = (&Attachments { welds, resistances, controlled }, &controllers as _);
-        solver.solve((model, contacts.pairs_mut()), graph.layout(), attachments, *clock, workers, &mut handover.solved);
+        let lent = (&mut model.bodies, &mut model.joints, contacts.pairs_mut());
+        let read = (graph.layout(), &model.fields, &model.settings);
+        solver.solve(lent, read, attachments, *clock, workers, &mut handover.solved);
         if model.settings.substeps.is_none() {
             graph.adapt(solver.efforts(), &model.settings, clock.dt);
         }
-        dynamics.advance_kinematic_bodies(model, &mut handover.solved.advanced);
+        dynamics.advance_kinematic_bodies(
+            &mut model.bodies,
+            (&model.colliders, &model.fields),
+            &mut handover.solved.advanced,
+        );
     }
 
     fn find_weld_loads(&mut self) {
@@ -289,12 +316,18 @@ impl<D: Dimension> World<D> {
                 }
             }
         }
-        contacts.clamp_motions(model, broad_phase, &mut advanced.to_sweep, workers);
+        contacts.sweep(model, broad_phase, &mut advanced.to_sweep, workers);
+        contacts.clamp_motions(&mut model.bodies, model.settings.gravity, &mut advanced.to_sweep);
         for id in advanced.to_sweep.drain(..) {
+            contacts.expire_pairs_of(model, id);
             graph.wake_island(model, contacts.pairs_mut(), id);
             advanced.to_refit.push(id);
         }
-        broad_phase.refit(model, &mut advanced.to_refit);
+        broad_phase.refit(
+            (&mut model.bodies, &mut model.colliders),
+            &mut advanced.to_refit,
+            model.settings.length_unit,
+        );
     }
 
     fn report(&mut self, workers: &dyn Workers) {
@@ -315,7 +348,13 @@ impl<D: Dimension> World<D> {
 
     fn end_step(&mut self, workers: &dyn Workers) {
         let Self { model, broad_phase, contacts, graph, dynamics, handover, clock, .. } = self;
-        dynamics.apply_limits(model, clock.dt, workers, &mut handover.ended);
+        dynamics.apply_limits(
+            &mut model.bodies,
+            (&model.fields, &model.settings),
+            clock.dt,
+            workers,
+            &mut handover.ended,
+        );
         model.count_turns_of(&mut handover.ended.turned, &mut self.turned_joints);
         graph.put_to_sleep(model, contacts.pairs_mut(), &mut handover.ended.ready_to_sleep);
         if graph.release_memory_if_calm() {

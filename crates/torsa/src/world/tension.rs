@@ -12,7 +12,7 @@ impl<D: Dimension> World<D> {
     pub fn joint_tension(&self, id: JointId) -> Option<f32> {
         let joint = self.model.joints.get(id).filter(|it| matches!(it.options.kind, JointKind::Distance(_)))?;
         let first_frame = self.model.bodies[joint.bodies[0]].rotation.compose(joint.options.frames[0].rotation);
-        let towards_first = first_frame.rotate(-self.model.joint_pose(joint).position);
+        let towards_first = first_frame.rotate(-joint.pose(&self.model.bodies).position);
         Some(joint.force().dot(towards_first.direction().unwrap_or_default()))
     }
 }

@@ -11,6 +11,7 @@ in_both! {
     chain_swings_alike_whether_or_not_it_can_break,
     chain_has_the_same_bits_alone_and_at_every_lane_width,
     chains_that_share_lanes_have_the_bits_that_each_has_alone,
+    chains_that_drag_on_the_floor_have_the_same_bits_in_lanes_as_one_by_one,
     chain_follows_a_moving_mount,
 }
 
@@ -133,6 +134,35 @@ fn chains_that_share_lanes_have_the_bits_that_each_has_alone<D: Dimension>() {
         let alone: Vec<_> = (0..variants.len()).flat_map(|index| run(index..index + 1, SimdWidth::Four)).collect();
         for width in [SimdWidth::Four, SimdWidth::Eight, SimdWidth::Sixteen] {
             prop_assert_eq!(&run(0..variants.len(), width), &alone);
+        }
+    });
+}
+
+fn chains_that_drag_on_the_floor_have_the_same_bits_in_lanes_as_one_by_one<D: Dimension>() {
+    let variations = prop::collection::vec((0.9..1.5f32, vector(30.0), 0.0..1.0f32), 9);
+    proptest!(cases(6), |(densities in prop::collection::vec(1.0..20.0f32, 10), variations in variations)| {
+        let run = |break_force, width| {
+            let mut lab = Lab::<D>::default();
+            lab.tune(|it| it.simd_width = width);
+            let mut ends = Vec::new();
+            for (index, &(angle, spin, friction)) in variations.iter().enumerate() {
+                let x = 30.0 * index as f32;
+                let links = densities.iter().map(|&density| (density, false)).collect();
+                let top = mount(&mut lab, BodyKind::Static, x);
+                let level = lab.position(top).at(1) - 2.8;
+                let floor = block(20.0, 1.0, 20.0).with(|it| it.material.coefficients.sliding_friction = friction);
+                lab.fix(floor, at(x, level));
+                ends.push(Chain { links, length: 0.3, angle, spin }.hang(&mut lab, top, break_force)[9].0);
+            }
+            let mut touches = 0;
+            lab.watch(1.5, |lab| touches += lab.contacts().count());
+            assert!(touches > 0);
+            ends.into_iter().map(|end| lab.get(end).pose()).collect::<Vec<_>>()
+        };
+        // Chains that can break share no lanes.
+        let one_by_one = run(1e12, SimdWidth::Four);
+        for width in [SimdWidth::Four, SimdWidth::Eight, SimdWidth::Sixteen] {
+            prop_assert_eq!(&run(f32::INFINITY, width), &one_by_one);
         }
     });
 }

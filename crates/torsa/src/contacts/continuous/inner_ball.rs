@@ -5,6 +5,7 @@
 
 use super::{Ending, Sweeper, carried, turn_between, within_locks};
 use crate::base::BodyId;
+use crate::base::tuning::{ALIKE_COSINE, MAX_SLIDES};
 use crate::geometry::shape::Shape;
 use crate::geometry::sweep::{BallCast, Path, pass_ball};
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation, Spatial};
@@ -14,10 +15,6 @@ use crate::model::{Body, Collider, INNER_RADIUS_SHARE, InnerBall};
 const STANDOFF: f32 = 1.125;
 /// In radii. A ball that starts this near was in contact already, and the solver has failed to stop it.
 const SUNK: f32 = 2.0;
-/// Surfaces that a body may slide along in one step, after which it stops. A corner in space takes three.
-const MAX_SLIDES: usize = 8;
-/// A body slides only if this much of the squared normal is along its unlocked axes (6°). Less would fling it.
-const MIN_FREEDOM: f32 = 0.01;
 /// Bounds the cost of following one curved path.
 const MAX_CHORDS: f32 = 64.0;
 
@@ -125,7 +122,8 @@ impl<D: Dimension> Sweeper<'_, D> {
         }
         let way = body.options.locks.applied_to(Spatial::<D>::new(hit.normal, D::Angular::ZERO)).linear;
         let freedom = way.dot(hit.normal);
-        if freedom < MIN_FREEDOM {
+        // A slide along a surface that all but faces a locked axis would fling it.
+        if freedom < 1.0 - ALIKE_COSINE * ALIKE_COSINE {
             return false;
         }
         ending.pose.position += way * (depth / freedom);

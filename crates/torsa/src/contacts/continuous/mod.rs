@@ -18,7 +18,7 @@ use crate::base::tuning::ONE_WAY_COSINE;
 use crate::base::{BodyId, ColliderId, PairId, Work, Workers, runs_of, share};
 use crate::broad_phase::BroadPhase;
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation, Spatial};
-use crate::model::{Bodies, Body, Clearance, Collider, Model};
+use crate::model::{Bodies, Body, Clearance, Collider, Colliders, Fields, Model};
 
 /// How a body is to end its step.
 pub struct Ending<D: Dimension> {
@@ -54,47 +54,53 @@ impl<D: Dimension> Body<D> {
 }
 
 impl<D: Dimension> Contacts<D> {
-    /// Sweeps the bodies in `due`, and leaves there the ones that it moved, in order.
-    pub fn clamp_motions(
+    /// Sweeps the bodies in `due`, which it empties. [`Self::clamp_motions`] must follow.
+    pub fn sweep(
         &mut self,
-        model: &mut Model<D>,
+        model: &Model<D>,
         broad_phase: &BroadPhase<D>,
         due: &mut Vec<BodyId>,
         workers: &dyn Workers,
     ) {
         due.sort_unstable();
         due.dedup();
-        let mut locals = std::mem::take(&mut self.endings);
         let sweeper = Sweeper { model, broad_phase, pairs: &self.pairs };
-        share(workers, &mut locals, runs_of(workers, due, Work::Heavy), |endings, ids| {
+        share(workers, &mut self.endings, runs_of(workers, due, Work::Heavy), |endings, ids| {
             endings.extend(ids.iter().map(|&id| sweeper.ending_of(id)));
         });
         due.clear();
-        for ending in locals.iter_mut().flat_map(|local| local.drain(..)) {
-            let body = &mut model.bodies[ending.body];
+    }
+
+    /// Ends each swept body's step where its sweep says, and lists the ones that this moves, in order.
+    pub fn clamp_motions(&mut self, bodies: &mut Bodies<D>, gravity: D::Vector, moved: &mut Vec<BodyId>) {
+        for ending in self.endings.iter_mut().flat_map(|local| local.drain(..)) {
+            let body = &mut bodies[ending.body];
             body.clearance = ending.clearance;
             if ending.pose != Pose::new(D::Vector::ZERO, body.rotation) {
-                body.end_at(&ending, model.settings.gravity);
-                self.expire_pairs_of(model, ending.body);
-                due.push(ending.body);
+                body.end_at(&ending, gravity);
+                moved.push(ending.body);
             }
         }
-        self.endings = locals;
-        due.sort_unstable();
+        moved.sort_unstable();
     }
 }
 
 /// Counts a kinematic body's motion against the bodies near it, and adds those that it may have reached to `due`.
-pub fn spend_clearances_near<D: Dimension>(model: &mut Model<D>, id: BodyId, due: &mut Vec<BodyId>) {
-    let Body { center, motion, .. } = model.bodies[id];
+pub fn spend_clearances_near<D: Dimension>(
+    bodies: &mut Bodies<D>,
+    (colliders, fields): (&Colliders<D>, &Fields<D>),
+    id: BodyId,
+    due: &mut Vec<BodyId>,
+) {
+    let Body { center, motion, .. } = bodies[id];
     let shift = motion.linear.length();
     let turn = motion.angular.length();
-    for index in 0..model.bodies[id].colliders.len() {
-        for &(_, other) in &model.colliders[model.bodies[id].colliders[index]].pairs {
-            let neighbour = model.colliders[other].body;
-            let body = &mut model.bodies[neighbour];
+    for index in 0..bodies[id].colliders.len() {
+        for &(_, other) in &colliders[bodies[id].colliders[index]].pairs {
+            let neighbour = colliders[other].body;
+            let body = &mut bodies[neighbour];
             body.clearance.count_obstacle(shift, turn, (body.center - center).length() + body.max_travel + shift);
-            if body.needs_sweep(body.is_constrained() || model.fields.act_on(body)) {
+            if body.needs_sweep(body.is_constrained() || fields.act_on(body)) {
                 due.push(neighbour);
             }
         }

@@ -1,19 +1,15 @@
 //! Holding back a fast body before its shape sinks far into something.
 
 use super::{Sweeper, carried, within_locks};
-use crate::base::tuning::SINK_SHARE;
+use crate::base::tuning::{SINK_SHARE, TOUCH_SHARE};
 use crate::base::{BodyId, ColliderId};
 use crate::broad_phase::ProxyFit;
 use crate::geometry::shape::Hint;
 use crate::geometry::sweep::Path;
-use crate::geometry::{SweptShape, for_each_part_pair};
+use crate::geometry::{SweptShape, for_each_listed_part_pair};
 use crate::math::{Dimension, Linear, Pose, Rotation, Spatial};
 use crate::model::{Body, Collider};
 
-/// A flat shape counts as this thick for its size.
-const MIN_THICKNESS_SHARE: f32 = 1e-3;
-/// Share of the allowed depth within which a sweep finds the surface of a one-way collider.
-const SURFACE_PRECISION: f32 = 0.01;
 /// Share of the allowed depth within which a sweep finds it.
 const DEPTH_PRECISION: f32 = 0.25;
 
@@ -90,9 +86,11 @@ impl<D: Dimension> Sweeper<'_, D> {
     ) -> Option<Impact<D>> {
         let obstacle = &self.model.colliders[id];
         let trail = self.model.trail(id, self.model.bodies[mover.body].center, share);
-        let allowance = SINK_SHARE * mover.thickness.max(MIN_THICKNESS_SHARE * mover.max_extent);
+        // A flat shape counts as thick as its touch distance may be.
+        let thickness = mover.thickness.max(TOUCH_SHARE * mover.max_extent);
+        let allowance = SINK_SHARE * thickness;
         let mut first: Option<Impact<D>> = None;
-        for_each_part_pair(&trail, moving, 0.0, |_, swept| {
+        for_each_listed_part_pair(&trail, moving, 0.0, |_, swept| {
             if swept.stays_shallower_than((1.0 - DEPTH_PRECISION) * allowance) {
                 return;
             }
@@ -103,8 +101,7 @@ impl<D: Dimension> Sweeper<'_, D> {
             let normal = sample.frame.rotation.rotate(sample.separation.normal);
             if self.is_solid(obstacle, mover, normal) && first.is_none_or(|first| sample.time < first.time) {
                 // A one-way collider lets through whatever is found inside it.
-                let surface =
-                    || swept.time_of_impact(start, 0.0, SURFACE_PRECISION * allowance, hint).unwrap_or(sample);
+                let surface = || swept.time_of_impact(start, 0.0, TOUCH_SHARE * thickness, hint).unwrap_or(sample);
                 let time = if obstacle.is_one_way || mover.is_one_way { surface().time } else { sample.time };
                 first = Some(Impact { time, obstacle: obstacle.body, normal });
             }

@@ -4,13 +4,12 @@ use super::{Character, Footing, Walker};
 use crate::base::tuning::ROUNDING;
 use crate::base::{BodyId, ColliderId};
 use crate::controllers::Slider;
+use crate::controllers::slide::MIN_MOTION;
 use crate::dynamics::Decay;
 use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor};
 use crate::model::{Collider, Model, Resistance};
 use crate::query::Hit;
 
-/// Share of the skin. A floor that is less far from where it was expected is there.
-const MIN_LAG: f32 = 0.01;
 /// s. How long a rider's legs take to pass its floor's motion on to it. They damp a sway of ω with a ratio of ω / 2 times this.
 const LEG_TIME: f32 = 0.2;
 
@@ -21,7 +20,7 @@ impl<D: Dimension> Slider<'_, D> {
         let model = self.view.model;
         let lag =
             self.view.pose_of(&model.bodies[model.colliders[floor.collider].body]).transform_point(local) - expected;
-        if (MIN_LAG * self.skin..self.shape.max_extent()).contains(&lag.length()) {
+        if (MIN_MOTION * self.skin..self.shape.max_extent()).contains(&lag.length()) {
             self.carry(floor.collider, lag);
             walker.floor = Some(Footing { point: floor.point + lag, ..floor });
         }

@@ -4,22 +4,19 @@ use smallvec::SmallVec;
 
 use super::{Character, Footing, Walker};
 use crate::controllers::Slider;
+use crate::controllers::slide::SKIN_SLACK;
 use crate::geometry::shape::Shape;
 use crate::math::{Dimension, Linear, Pose, Rotation, sin_cos};
 use crate::query::Hit;
 
 /// The edge of a stair is no floor where its normal is less upward than this.
 const MIN_STAIR_COSINE: f32 = 0.02;
-/// Share of the skin by which a step may be too high.
-const STEP_SLACK: f32 = 0.1;
 /// Share of a character's half height that it steps up, unless it says otherwise.
 const DEFAULT_STEP_SHARE: f32 = 0.4;
 /// Keeps a slope that is just at the limit, and level ground under a slanted up, clear of rounding.
 const SLOPE_SLACK: f32 = 1e-4;
 /// Share of its motion. A climb that gains less is not made, and a fall that makes less is wedged.
 const MIN_PROGRESS: f32 = 0.01;
-/// Share of the skin that it backs off a steep face to look for the floor.
-const WALL_STANDOFF: f32 = 0.25;
 
 /// What stays the same through a character's step.
 pub struct Gait<D: Dimension> {
@@ -106,7 +103,7 @@ impl<D: Dimension> Gait<D> {
         slider.advance(self.up * (self.step_height + slider.skin));
         let walls = self.go_level(slider, motion);
         let (landing, _) = slider.advance(self.up * -((slider.pose.position - start).dot(self.up) + slider.skin))?;
-        let is_low = landing.point.dot(self.up) - ground <= self.step_height + STEP_SLACK * slider.skin;
+        let is_low = landing.point.dot(self.up) - ground <= self.step_height + SKIN_SLACK * slider.skin;
         (is_low && self.is_floor(slider, &landing)).then_some((walls, landing))
     }
 
@@ -119,7 +116,7 @@ impl<D: Dimension> Gait<D> {
             return Some(hit);
         }
         // Beside a steep face, that face is met first although the floor is there too.
-        lowered.pose.position = slider.pose.position + hit.normal.across(self.up) * (WALL_STANDOFF * slider.skin);
+        lowered.pose.position = slider.pose.position + hit.normal.across(self.up) * (SKIN_SLACK * slider.skin);
         lowered.cast(self.up * -slider.skin).filter(|hit| self.is_floor(&lowered, hit))
     }
 

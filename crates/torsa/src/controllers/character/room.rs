@@ -3,13 +3,11 @@
 use super::Character;
 use super::gait::Gait;
 use crate::controllers::Slider;
+use crate::controllers::slide::SKIN_SLACK;
 use crate::geometry::shape::Shape;
 use crate::math::{Dimension, Pose};
 use crate::model::Collider;
 use crate::query::QueryView;
-
-/// Share of the skin by which the new shape may be deeper in something than the old one is.
-const DEPTH_SLACK: f32 = 0.1;
 
 impl<D: Dimension> Character<D> {
     /// The shift with which `shape` fits in the place of its collider's: with its feet where they are, or in the air its head.
@@ -27,7 +25,7 @@ impl<D: Dimension> Character<D> {
         };
         let [old, new] = [&own.options.shape, shape].map(|shape| Gait::new(self, shape, pose.rotation));
         let by_head = self.walker.floor.is_none().then_some(old.head - new.head);
-        let allowed = depth(&own.options.shape, D::Vector::default()) + DEPTH_SLACK * skin;
+        let allowed = depth(&own.options.shape, D::Vector::default()) + SKIN_SLACK * skin;
         let mut shifts = [old.feet - new.feet].into_iter().chain(by_head).map(|height| old.up * height);
         shifts.find(|&shift| depth(shape, shift) <= allowed)
     }

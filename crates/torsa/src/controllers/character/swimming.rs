@@ -6,15 +6,13 @@ use super::Character;
 use crate::dynamics::Decay;
 use crate::math::{Dimension, Linear};
 
-/// Of its bobbing, were it wholly under.
-const DAMPING_RATIO: f32 = 1.0;
-
 impl<D: Dimension> Character<D> {
     /// Drags it for a step, and returns the share of its weight that is left. `gravity` gives the scale of its bobbing.
     pub(super) fn swim(&mut self, flow: D::Vector, height: f32, gravity: f32, dt: f32) -> f32 {
         let up = self.up();
         let bobbing = (gravity * self.buoyancy.max(1.0) / height).sqrt();
-        let share = 1.0 - Decay::new(2.0 * DAMPING_RATIO * bobbing * self.immersion, dt).kept;
+        // Were it wholly under, its bobbing would be critically damped.
+        let share = 1.0 - Decay::new(2.0 * bobbing * self.immersion, dt).kept;
         let weight = 1.0 - self.buoyancy * self.immersion;
         let walker = &mut self.walker;
         if weight < 0.0 {

@@ -4,9 +4,6 @@ use crate::base::{Checked, ColliderId};
 use crate::math::{Dimension, Linear, check};
 use crate::query::Hit;
 
-/// rad. Just short of upright.
-const MAX_SLOPE: f32 = 1.57;
-
 /// A surface that a character touches.
 #[derive(Clone, Copy, Debug)]
 #[doc(alias = "character contact")]
@@ -78,7 +75,7 @@ impl<D: Dimension> Walker<D> {
     pub(crate) fn check(&self) -> Checked {
         check::direction("up", self.up)?;
         check::require(
-            (0.0..MAX_SLOPE).contains(&self.max_slope),
+            (0.0..std::f32::consts::FRAC_PI_2).contains(&self.max_slope),
             "slope limit",
             self.max_slope,
             "use from 0 to 1.57 radians",

@@ -2,14 +2,14 @@
 
 use glam::Vec2;
 
-use super::ground::{Ground, Strut};
+use super::ground::{GROUND_COSINE, Ground, Strut};
 use super::{CRAWLING_SPEED, VehicleOptions, Wheel};
 use crate::base::BodyId;
 use crate::math::{Dimension, Linear, Rotation, Spatial, invert_or_zero};
 use crate::model::{Body, Model};
 
-/// A leaning strut counts as no further from the ground's normal than this cosine, where its force would have no bound.
-const LEAST_COSINE: f32 = 0.5;
+/// The fraction of its creep that a stopped tyre takes back in a step. More keeps a parked car awake.
+const CREEP_RECOVERY: f32 = 0.2;
 
 #[derive(Clone, Copy, Debug)]
 pub struct WheelContact<D: Dimension> {
@@ -28,9 +28,6 @@ pub struct WheelContact<D: Dimension> {
 }
 
 impl<D: Dimension> WheelContact<D> {
-    /// The fraction of its creep that a stopped tyre takes back in a step, or of its depth that a hard stop does in a substep.
-    pub const RECOVERY_FRACTION: f32 = 0.2;
-
     /// Also tells the wheel how it slips.
     pub fn new(
         (model, chassis, options): (&Model<D>, &Body<D>, &VehicleOptions<D>),
@@ -75,8 +72,8 @@ impl<D: Dimension> WheelContact<D> {
         Self {
             ground: collider.body,
             jacobians,
-            surface_speed: surface_speed - wheel.creep * (Self::RECOVERY_FRACTION / dt),
-            slant: 1.0 / normal.dot(chassis.rotation.rotate(D::Vector::axis(1))).max(LEAST_COSINE),
+            surface_speed: surface_speed - wheel.creep * (CREEP_RECOVERY / dt),
+            slant: 1.0 / normal.dot(chassis.rotation.rotate(D::Vector::axis(1))).max(GROUND_COSINE),
             speed: speeds.x,
             compliance: Vec2::from(curves.map(|curve| curve.peak_slip)) * speeds.x.abs() * peaks.map(invert_or_zero),
             grip: peaks + (Vec2::from(curves.map(|curve| curve.sliding_grip)) * friction - peaks) * sliding,

@@ -13,7 +13,7 @@ use crate::model::{Body, Collider};
 use crate::query::{Cast, Filter, Hit, QueryView};
 
 /// A surface whose normal has a smaller cosine with the strut is a wall, which a wheel does not stand on.
-const GROUND_COSINE: f32 = 0.3;
+pub const GROUND_COSINE: f32 = 0.3;
 /// A shape starts this share of its radius above its hard stop, so that it can tell how far it is past that.
 const HEADROOM_SHARE: f32 = 0.5;
 /// The top of an edge is looked for within this share of the radius.

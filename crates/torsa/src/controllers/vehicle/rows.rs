@@ -10,11 +10,10 @@ use super::Vehicle;
 use super::contact::WheelContact;
 use super::differential::Differential;
 use super::tyre::TyreProblem;
+use crate::base::tuning::{LEAST_BLOW_SPEED, SERVO_SHARE};
 use crate::math::{Dimension, Linear, invert_or_zero};
 use crate::solver::{Bound, ControlledRow, Controller, Rigidity, Row, Scales, Stage};
 
-/// m/s. The fastest that a hard stop pushes back.
-const MAX_RECOVERY_SPEED: f32 = 0.5;
 /// A tyre yields at least this fraction as much as the mass on it, so that stopped ones share their load evenly.
 const LEAST_COMPLIANCE: f32 = 0.02;
 /// The fraction of its grip by which a tyre's impulse may be off.
@@ -131,18 +130,22 @@ impl<D: Dimension> Controller<D> for Vehicle<D> {
             let stiffness = (setup.stiffness + bar_stiffness) * contact.slant * contact.slant * scales.h;
             let square = stiffness * scales.h * spring.inverse_mass as f32;
             let damping = setup.damping * contact.slant * contact.slant + stiffness * square / (square + 1.0);
-            if compression < -travel(index) || time == 0.0 {
-                spring.hold();
+            // It may take back what the last move gave, as the tyre may. Else it would go on pushing a pebble that has slipped.
+            let is_hanging = compression < -travel(index);
+            if is_hanging || time == 0.0 {
+                let damping = f64::from(damping * scales.h);
+                let preload = spring.applied + damping * f64::from(spring.speed);
+                spring.ask(preload, 0.0, damping, Bound::Between(0.0, spring.applied.max(0.0)));
             } else {
-                // It may take back what the last move gave, as the tyre may. Else it would go on pushing a pebble that has slipped.
                 let preload = spring.applied + f64::from(force * contact.slant * time);
                 spring.ask(preload, 0.0, (damping * time).into(), Bound::PUSHES);
             }
 
             let room = (travel(index) - compression) / contact.slant;
             let bias = match stage {
-                Stage::Move { .. } if room < 0.0 => (WheelContact::<D>::RECOVERY_FRACTION * room / scales.h)
-                    .max(-MAX_RECOVERY_SPEED * scales.length_unit),
+                Stage::Move { .. } if room < 0.0 => {
+                    (SERVO_SHARE * room / scales.h).max(-LEAST_BLOW_SPEED * scales.length_unit)
+                }
                 _ => room.max(0.0) / scales.h,
             };
             stop.ask_rigid(bias, scales.stiffness(Rigidity::Contact, false), Bound::PUSHES);

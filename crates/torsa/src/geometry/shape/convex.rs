@@ -54,6 +54,11 @@ pub trait Core<D: Dimension>: Clone + Debug + PartialEq + Send + Sync + 'static 
         None
     }
 
+    /// An axis through its origin about which no turn changes it, or else zero. A point needs none.
+    fn axis_of_symmetry(&self) -> D::Angular {
+        D::Angular::ZERO
+    }
+
     /// 0 for a point, 1 for a segment, 2 for a box or its like, and 3 for the rest.
     fn family(&self) -> u8;
     fn prefetch(&self);

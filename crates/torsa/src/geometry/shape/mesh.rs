@@ -116,6 +116,11 @@ impl<D: Dimension> Mesh<D> {
         self.shared.tree.overlapping(&self.unscaled(bounds), visit);
     }
 
+    /// See [`Tree::any_overlapping`].
+    pub(super) fn any_overlapping(&self, bounds: &Aabb<D>, route: u32, is_found: &mut impl FnMut(u32) -> bool) -> bool {
+        self.shared.tree.any_overlapping(&self.unscaled(bounds), route, is_found)
+    }
+
     /// Visits at least the facets that a ray meets within `limit`, which `visit` may lower.
     #[inline]
     pub(super) fn along(&self, ray: &Ray<D>, limit: &mut f32, visit: impl FnMut(u32, &mut f32)) {

@@ -216,6 +216,30 @@ impl<D: Dimension> Shape<D> {
         }
     }
 
+    /// The same for at most `most` of them, which is not zero, in time that follows that number. Each `route` takes another sample.
+    pub(crate) fn sample_part_indices(
+        &self,
+        bounds: &Aabb<D>,
+        mut most: usize,
+        route: u32,
+        mut visit: impl FnMut(u32),
+    ) {
+        let is_last = &mut |index| {
+            visit(index);
+            most -= 1;
+            most == 0
+        };
+        match &self.0 {
+            Kind::Compound(compound) => _ = compound.tree.any_overlapping(bounds, route, is_last),
+            Kind::Mesh(mesh) => _ = mesh.any_overlapping(bounds, route, is_last),
+            Kind::Filled(filled) => _ = filled.interior.tree.any_overlapping(bounds, route, is_last),
+            // No two of these shapes' parts cross.
+            Kind::Convex(_) | Kind::HeightField(_) | Kind::Grid(_) | Kind::HalfSpace(_) | Kind::Invalid(_) => {
+                self.for_each_part_index(bounds, visit)
+            }
+        }
+    }
+
     /// As [`for_each_part`](Self::for_each_part), but for the cells of a grid that have no open side.
     #[inline]
     pub(crate) fn for_each_outer_part(&self, bounds: &Aabb<D>, mut visit: impl FnMut(&Part<D>)) {

@@ -219,6 +219,15 @@ impl Core<Dim3> for Solid {
         }
     }
 
+    #[inline]
+    fn axis_of_symmetry(&self) -> Vec3 {
+        match self {
+            Self::Frustum { .. } | Self::TwoBalls { .. } => Vec3::Y,
+            Self::Segment(ends) if ends.iter().all(|end| end.x == 0.0 && end.z == 0.0) => Vec3::Y,
+            Self::Point(_) | Self::Segment(_) | Self::Triangle { .. } | Self::Cuboid(_) | Self::Hull(_) => Vec3::ZERO,
+        }
+    }
+
     fn family(&self) -> u8 {
         match self {
             Self::Point(_) => 0,

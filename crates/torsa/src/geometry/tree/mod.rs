@@ -194,17 +194,20 @@ impl<D: Dimension> Tree<D> {
         found[..count].iter().for_each(|&leaf| visit(&self.nodes[leaf as usize]));
     }
 
-    /// Offers the value of each leaf that holds `point`, until `is_found` accepts one. Returns whether it did.
-    pub fn any_at(&self, point: D::Vector, is_found: &mut impl FnMut(u32) -> bool) -> bool {
-        self.root != NONE && self.any_under(self.root, &Aabb::around([point]), is_found)
+    /// Offers the value of each leaf that overlaps `bounds`, until `is_found` accepts one. Returns whether it did. The bits of
+    /// `route` say which child comes first at each level, so successive numbers begin in parts of the tree that are far apart.
+    pub fn any_overlapping(&self, bounds: &Aabb<D>, route: u32, is_found: &mut impl FnMut(u32) -> bool) -> bool {
+        self.root != NONE && self.any_under(self.root, bounds, route, is_found)
     }
 
-    fn any_under(&self, at: u32, point: &Aabb<D>, is_found: &mut impl FnMut(u32) -> bool) -> bool {
-        let Node { bounds, children: [left, right] } = self.nodes[at as usize];
-        bounds.overlaps(point)
-            && match left {
-                LEAF => is_found(right),
-                _ => self.any_under(left, point, is_found) || self.any_under(right, point, is_found),
+    fn any_under(&self, at: u32, wanted: &Aabb<D>, route: u32, is_found: &mut impl FnMut(u32) -> bool) -> bool {
+        let Node { bounds, children } = self.nodes[at as usize];
+        bounds.overlaps(wanted)
+            && match children {
+                [LEAF, value] => is_found(value),
+                _ => [route & 1, !route & 1]
+                    .into_iter()
+                    .any(|side| self.any_under(children[side as usize], wanted, route >> 1, is_found)),
             }
     }
 

@@ -3,11 +3,14 @@
 //! It is mostly symmetric and positive definite, and then L is Uᵀ and is not stored. Matrices with one pattern can be factored
 //! side by side, one in each lane.
 
-use super::{BlockVector, Pattern, add_scaled, dot};
+use super::{AllLanes, BlockVector, Pattern, Target, add_scaled, dot};
 use crate::math::wide::{Number, in_lanes};
 use crate::math::{Dimension, Few, Spatial};
 
 type Block<D, N> = <D as Dimension>::Freedoms<BlockVector<D, N>>;
+
+/// The two nodes of a row, and the block that couples them.
+type Place = ([u32; 2], Option<u32>);
 
 /// It is kept in `f64`, since a rigid row is many orders of magnitude stiffer than a light body is heavy.
 #[derive(Clone)]
@@ -15,7 +18,8 @@ pub struct BlockMatrix<D: Dimension, N: Number = f64> {
     upper: Triangle<D, N>,
     /// That of its transpose, unless it is symmetric.
     lower: Triangle<D, N>,
-    is_symmetric: bool,
+    /// The mask of the lanes that are not symmetric, if there are any.
+    asymmetry: Option<N>,
 }
 
 /// The entries on the diagonal and above it.
@@ -30,7 +34,7 @@ struct Triangle<D: Dimension, N: Number> {
 impl<D: Dimension, N: Number> Default for BlockMatrix<D, N> {
     fn default() -> Self {
         let empty = || Triangle { diagonal: Vec::new(), blocks: Vec::new() };
-        Self { upper: empty(), lower: empty(), is_symmetric: true }
+        Self { upper: empty(), lower: empty(), asymmetry: None }
     }
 }
 
@@ -41,7 +45,7 @@ impl<D: Dimension, N: Number> BlockMatrix<D, N> {
     #[inline(always)]
     pub fn reset(&mut self, pattern: &Pattern, scale: N) {
         let (Triangle { diagonal, blocks }, zeros) = (&mut self.upper, Few::all(scale.zero()));
-        self.is_symmetric = true;
+        self.asymmetry = None;
         if (diagonal.len(), blocks.len()) != (pattern.nodes(), pattern.blocks()) {
             diagonal.resize(pattern.nodes(), Few::all(zeros));
             blocks.resize(pattern.blocks(), Few::all(zeros));
@@ -63,35 +67,50 @@ impl<D: Dimension, N: Number> BlockMatrix<D, N> {
     /// Adds `weight` Jᵀ J for a row J between two nodes, which `block` couples. A node that it lacks is left out.
     #[inline(always)]
     pub fn add_row(&mut self, nodes: [u32; 2], block: Option<u32>, row: &[BlockVector<D, N>; 2], weight: N) {
-        self.upper.add(nodes, block, [row, row], weight);
-        if !self.is_symmetric {
-            self.lower.add(nodes, block, [row, row], weight);
+        self.add_row_to(AllLanes, (nodes, block), row, weight);
+    }
+
+    /// The same for some of its lanes.
+    #[inline(always)]
+    pub fn add_row_to<T: Target<N>>(
+        &mut self,
+        target: T,
+        place: Place,
+        row: &[BlockVector<D, T::Term>; 2],
+        weight: T::Term,
+    ) {
+        self.upper.add(target, place, [row, row], weight);
+        if self.asymmetry.is_some() {
+            self.lower.add(target, place, [row, row], weight);
         }
     }
 
     /// The same for leftᵀ right, which is not symmetric.
     #[inline]
-    pub fn add_product(
+    pub fn add_product_to<T: Target<N>>(
         &mut self,
-        nodes: [u32; 2],
-        block: Option<u32>,
-        left: &[BlockVector<D, N>; 2],
-        right: &[BlockVector<D, N>; 2],
+        target: T,
+        place: Place,
+        [left, right]: [&[BlockVector<D, T::Term>; 2]; 2],
     ) {
-        if std::mem::take(&mut self.is_symmetric) {
-            self.lower.diagonal.clone_from(&self.upper.diagonal);
-            self.lower.blocks.clone_from(&self.upper.blocks);
-        }
+        let Self { upper, lower, asymmetry } = self;
+        let Some(first) = upper.diagonal.first() else { return };
+        let mask = asymmetry.get_or_insert_with(|| {
+            lower.diagonal.clone_from(&upper.diagonal);
+            lower.blocks.clone_from(&upper.blocks);
+            first[0][0].zero()
+        });
         let one = left[0][0].filled(1.0.into());
-        self.upper.add(nodes, block, [left, right], one);
-        self.lower.add(nodes, block, [right, left], one);
+        target.add(mask, one);
+        upper.add(target, place, [left, right], one);
+        lower.add(target, place, [right, left], one);
     }
 
     /// The caller knows that no pivot of a symmetric matrix is truly under `least_pivot`, so one that rounding takes there is
     /// raised to it. Those of any other are taken as they come.
     pub fn factor(&mut self, pattern: &Pattern, least_pivot: N) {
-        if !self.is_symmetric {
-            return self.factor_asymmetric(pattern);
+        if let Some(mask) = self.asymmetry {
+            return self.factor_asymmetric(pattern, mask, least_pivot);
         }
         in_lanes!(least_pivot, {
             for node in 0..pattern.nodes() {
@@ -106,28 +125,32 @@ impl<D: Dimension, N: Number> BlockMatrix<D, N> {
         });
     }
 
+    /// A lane that is symmetric gets the bits that it would get alone.
     #[inline(never)]
-    fn factor_asymmetric(&mut self, pattern: &Pattern) {
-        for node in 0..pattern.nodes() {
-            let (upper_pivots, upper, mut later_upper) = self.upper.split(node, pattern);
-            let (lower_pivots, lower, mut later_lower) = self.lower.split(node, pattern);
-            for i in 0..Self::SIZE {
-                let (row, column) = (upper_pivots[i], lower_pivots[i]);
-                pivot::<D, N>(upper_pivots, i, &column, row[i]);
-                pivot::<D, N>(lower_pivots, i, &row, row[i]);
+    fn factor_asymmetric(&mut self, pattern: &Pattern, mask: N, least_pivot: N) {
+        in_lanes!(mask, {
+            for node in 0..pattern.nodes() {
+                let (upper_pivots, upper, mut later_upper) = self.upper.split(node, pattern);
+                let (lower_pivots, lower, mut later_lower) = self.lower.split(node, pattern);
+                for i in 0..Self::SIZE {
+                    let (row, column) = (upper_pivots[i], lower_pivots[i]);
+                    let value = mask.select(row[i], row[i].at_least(least_pivot));
+                    pivot::<D, N>(upper_pivots, i, &column, value);
+                    pivot::<D, N>(lower_pivots, i, &row, value);
+                }
+                reduce::<D, N>(upper, lower_pivots);
+                reduce::<D, N>(lower, upper_pivots);
+                later_upper.update(pattern, lower, upper_pivots, upper);
+                later_lower.update(pattern, upper, upper_pivots, lower);
             }
-            reduce::<D, N>(upper, lower_pivots);
-            reduce::<D, N>(lower, upper_pivots);
-            later_upper.update(pattern, lower, upper_pivots, upper);
-            later_lower.update(pattern, upper, upper_pivots, lower);
-        }
+        });
     }
 
     /// Replaces `x` with A⁻¹ x, once it has been factored.
     pub fn solve(&self, pattern: &Pattern, x: &mut [BlockVector<D, N>]) {
         let Some(first) = x.first() else { return };
         in_lanes!(first[0], {
-            if self.is_symmetric { &self.upper } else { &self.lower }.substitute_forward(pattern, x);
+            if self.asymmetry.is_none() { &self.upper } else { &self.lower }.substitute_forward(pattern, x);
             self.upper.substitute_back(pattern, x);
         });
     }
@@ -219,13 +242,19 @@ impl<D: Dimension, N: Number> Triangle<D, N> {
 
     /// Adds `weight` leftᵀ right.
     #[inline(always)]
-    fn add(&mut self, nodes: [u32; 2], block: Option<u32>, [left, right]: [&[BlockVector<D, N>; 2]; 2], weight: N) {
+    fn add<T: Target<N>>(
+        &mut self,
+        target: T,
+        (nodes, block): Place,
+        [left, right]: [&[BlockVector<D, T::Term>; 2]; 2],
+        weight: T::Term,
+    ) {
         for side in 0..2 {
             if let Some(diagonal) = self.diagonal.get_mut(nodes[side] as usize) {
                 let (left, right) = (left[side], right[side]);
                 for i in 0..Self::SIZE {
                     for j in first_column::<N>(i)..Self::SIZE {
-                        diagonal[i][j] += right[j] * (weight * left[i]);
+                        target.add(&mut diagonal[i][j], right[j] * (weight * left[i]));
                     }
                 }
             }
@@ -234,7 +263,9 @@ impl<D: Dimension, N: Number> Triangle<D, N> {
             let earlier = usize::from(nodes[1] < nodes[0]);
             let (block, left, right) = (&mut self.blocks[block as usize], left[earlier], right[1 - earlier]);
             for i in 0..Self::SIZE {
-                add_scaled::<D, N>(&mut block[i], &right, weight * left[i]);
+                for j in 0..Self::SIZE {
+                    target.add(&mut block[i][j], right[j] * (weight * left[i]));
+                }
             }
         }
     }

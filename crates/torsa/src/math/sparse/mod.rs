@@ -13,6 +13,40 @@ use super::{Dimension, Spatial};
 /// One number for each of a body's degrees of freedom.
 pub type BlockVector<D, N = f64> = <D as Dimension>::Freedoms<N>;
 
+/// The lanes of a matrix that a row is added to.
+pub trait Target<N>: Copy {
+    /// What the row is made of.
+    type Term: Number;
+
+    fn add(self, sum: &mut N, term: Self::Term);
+}
+
+/// For a row that has as many lanes.
+#[derive(Clone, Copy)]
+pub struct AllLanes;
+
+/// For a row of plain numbers.
+#[derive(Clone, Copy)]
+pub struct OneLane(pub usize);
+
+impl<N: Number> Target<N> for AllLanes {
+    type Term = N;
+
+    #[inline(always)]
+    fn add(self, sum: &mut N, term: N) {
+        *sum += term;
+    }
+}
+
+impl<N: Number<Element = f64>> Target<N> for OneLane {
+    type Term = f64;
+
+    #[inline(always)]
+    fn add(self, sum: &mut N, term: f64) {
+        sum.set_lane(self.0, sum.lane(self.0) + term);
+    }
+}
+
 /// The sums run in pairs, which fill a register on every platform and round alike on all.
 #[inline(always)]
 pub fn dot<D: Dimension, N: Number>(a: &BlockVector<D, N>, b: &BlockVector<D, N>) -> N {

@@ -35,6 +35,11 @@ impl Pattern {
         self.columns[block] as usize
     }
 
+    /// A number that is the same for equal patterns, on every platform, and seldom for others.
+    pub fn digest(&self) -> u64 {
+        self.ends.iter().chain(&self.columns).fold(0, |sum, &it| sum.wrapping_mul(31).wrapping_add(it.into()))
+    }
+
     /// The block that couples two nodes, if there is one.
     #[inline]
     pub fn block_between(&self, [a, b]: [u32; 2]) -> Option<u32> {

@@ -61,7 +61,7 @@ fn agrees_with_dense<D: Dimension>(seed: u64) {
         let mut other = row;
         if seed % 2 == 1 && random.next() < 0.3 {
             other.iter_mut().for_each(|part| add_scaled::<D, _>(part, &random.vector::<D>(), 0.3));
-            matrix.add_product(ends, pattern.block_between(ends), &row, &other);
+            matrix.add_product_to(AllLanes, (ends, pattern.block_between(ends)), [&row, &other]);
             weight = 1.0;
         } else {
             matrix.add_row(ends, pattern.block_between(ends), &row, weight);

@@ -1,6 +1,7 @@
 //! A rigid body.
 
 mod clearance;
+mod extents;
 mod fat_box_slack;
 mod mass;
 mod motion;
@@ -10,7 +11,8 @@ mod record;
 
 use smallvec::SmallVec;
 
-use crate::base::{ColliderId, prefetch};
+use super::Colliders;
+use crate::base::{ColliderId, PairId, prefetch};
 use crate::geometry::sweep::Path;
 use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation, Spatial, Tensor, invert_or_zero};
 pub use clearance::Clearance;
@@ -36,7 +38,8 @@ pub struct Body<D: Dimension> {
     /// The centre of mass.
     pub(crate) center: PrecisePoint<D>,
     pub(crate) velocity: Spatial<D>,
-    /// The shift and turn of this step: predicted until the body has been advanced, and actual from then on.
+    /// The shift and turn of this step: predicted, as an [`Self::outline_motion`], until the body has been advanced, and actual
+    /// from then on.
     pub(crate) motion: Spatial<D>,
     /// The most that any point moves in `motion`.
     pub(crate) max_travel: f32,
@@ -44,6 +47,8 @@ pub struct Body<D: Dimension> {
     pub(crate) fat_box_slack: FatBoxSlack<D>,
     /// How far the colliders' cores reach from the centre of mass.
     pub(crate) max_extent: f32,
+    /// In its own frame, if no turn about it changes its colliders, as for a log or a barrel. Otherwise zero.
+    axis_of_symmetry: D::Angular,
     /// Half the width of the thinnest collider.
     pub(crate) thickness: f32,
     /// Its place among the bodies that the solver advances.
@@ -68,19 +73,12 @@ pub struct Body<D: Dimension> {
     pub(crate) decay: Spatial<D>,
     /// The share of this step that had passed at the body's last bounce.
     pub(crate) bounced_at: Option<f32>,
-    /// s, and the speed when that rest began. Only `graph/sleep.rs` writes them.
-    pub(crate) rest_time: f32,
-    pub(crate) rest_speed: f32,
-    /// The substeps that its island's load has lately called for.
-    pub(crate) substep_demand: f32,
     /// rad. How far it may turn before the whole turns of its hinges are counted again.
     pub(crate) turn_slack: f32,
     /// Whether it stands for the world in a joint, and is none of the user's.
     pub(crate) is_ground: bool,
     /// Whether it is walked, which then sees to its fall. No contact or joint turns it.
     pub(crate) is_character: bool,
-    /// Whether water, wheels or ground friction hold it up, so that it needs no contact to rest.
-    pub(crate) is_supported: bool,
     pub(crate) options: BodyOptions,
     /// For a body whose moments of inertia differ.
     pub(crate) principal_inertia: Option<Box<PrincipalInertia<D>>>,
@@ -108,18 +106,17 @@ impl<D: Dimension> Body<D> {
             max_travel: 0.0,
             fat_box_slack: FatBoxSlack::unknown(),
             max_extent: 0.0,
+            axis_of_symmetry: D::Angular::ZERO,
             thickness: f32::MAX,
             solver_index: NO_SOLVER_INDEX,
             load: Spatial::ZERO,
             decay: Spatial::ZERO,
             bounced_at: None,
-            rest_time: 0.0,
-            rest_speed: 0.0,
-            substep_demand: 0.0,
+
             turn_slack: f32::MAX,
             is_ground: false,
             is_character: false,
-            is_supported: false,
+
             is_held: false,
             cluster: NO_CLUSTER,
             least_inertia: 0.0,
@@ -228,6 +225,10 @@ impl<D: Dimension> Body<D> {
     /// Its colliders.
     pub fn colliders(&self) -> &[ColliderId] {
         &self.colliders
+    }
+
+    pub(crate) fn pairs(&self, colliders: &Colliders<D>) -> impl Iterator<Item = PairId> {
+        self.colliders.iter().flat_map(|&id| &colliders[id].pairs).map(|entry| entry.0)
     }
 
     /// Whether contacts or joints put it in the solver's hands in the last step, and not in its integrator's.

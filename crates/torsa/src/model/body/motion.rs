@@ -23,7 +23,9 @@ impl<D: Dimension> Body<D> {
         let is_sound = size <= LARGEST_INPUT * LARGEST_INPUT;
         if is_sound {
             self.is_spinning_up = velocity.angular.length_squared() > self.velocity.angular.length_squared();
-            self.fat_box_slack.spend(motion - self.motion, self.max_extent);
+            let outline_motion = self.outline_motion(motion);
+            self.fat_box_slack.spend(outline_motion - self.motion, self.max_extent);
+            self.max_travel = outline_motion.extreme(self.max_extent);
             self.center += motion.linear;
             self.motion = motion;
             self.rotation = rotation;
@@ -32,9 +34,9 @@ impl<D: Dimension> Body<D> {
             self.motion = Spatial::ZERO;
             self.velocity = Spatial::ZERO;
             self.fat_box_slack = FatBoxSlack::unknown();
+            self.max_travel = 0.0;
             self.restart();
         }
-        self.max_travel = self.motion.extreme(self.max_extent);
         self.clearance.end_step(self.center, self.rotation);
         is_sound
     }

@@ -135,7 +135,7 @@ impl<D: Dimension> Model<D> {
         let id = *own.min_by_key(|&&id| (Some(id) != known, self.joints[id].bodies[1] != body))?;
         let joint = &self.joints[id];
         let side = usize::from(joint.bodies[1] == body);
-        let position = if slides { self.joint_pose(joint).position.at(0).into() } else { self.wound_angle(joint) };
+        let position = if slides { joint.pose(&self.bodies).position.at(0).into() } else { self.wound_angle(joint) };
         Some(Mount {
             joint: id,
             frame: joint.options.frames[side],

@@ -8,7 +8,7 @@ use std::f32::consts::{PI, TAU};
 use super::{Coordinate, Joint, JointKind, JointRow, Role};
 use crate::base::{BodyId, JointId};
 use crate::math::{Dimension, Linear, Pose, Rotation};
-use crate::model::Model;
+use crate::model::{Bodies, Model};
 
 /// rad. A hinge is looked at once it may have turned this far, so that which way it went is never in doubt.
 const MAX_UNSEEN_ANGLE: f32 = 1.5;
@@ -62,15 +62,17 @@ impl<D: Dimension> Joint<D> {
     }
 }
 
-impl<D: Dimension> Model<D> {
+impl<D: Dimension> Joint<D> {
     /// Of the second frame within the first.
-    pub fn joint_pose(&self, joint: &Joint<D>) -> Pose<D> {
-        let [first, second] = joint.bodies.map(|id| &self.bodies[id]);
+    pub(crate) fn pose(&self, bodies: &Bodies<D>) -> Pose<D> {
+        let [first, second] = self.bodies.map(|id| &bodies[id]);
         let placed = [(first, D::Vector::ZERO), (second, second.center - first.center)]
             .map(|(body, center)| Pose::new(center - body.rotation.rotate(body.mass.center), body.rotation));
-        (placed[0] * joint.options.frames[0]).relative(&(placed[1] * joint.options.frames[1]))
+        (placed[0] * self.options.frames[0]).relative(&(placed[1] * self.options.frames[1]))
     }
+}
 
+impl<D: Dimension> Model<D> {
     /// About z, from -π to π.
     pub fn joint_angle(&self, joint: &Joint<D>) -> f32 {
         let [first, second] =

@@ -17,7 +17,7 @@ use super::jacobian::{AngularJacobian, InverseMasses};
 use super::loans::Loans;
 use super::timing::Timing;
 use crate::base::PairId;
-use crate::base::tuning::{FRICTION_PATCH_DEPTH, SINK_SHARE};
+use crate::base::tuning::{SINK_SHARE, TOUCH_BAND};
 use crate::contacts::Pair;
 use crate::math::wide::{Columns, Lanes, Motion, Vector};
 use crate::math::{Dimension, Few, Spatial};
@@ -81,6 +81,8 @@ struct Staged<D: Dimension, L: Lanes> {
     offset: Vector<D, L>,
     arms: D::Points<Vector<D, L>>,
     surfaces: Surfaces<D, L>,
+    /// The mask of where the last step factored the contact, if there is any.
+    was_factored: Option<L>,
 }
 
 impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
@@ -135,6 +137,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             offset: vector,
             arms: Few::all(vector),
             surfaces: Surfaces { friction: Motion::zeroed(zero), velocity: vector, static_coefficient: zero },
+            was_factored: None,
         };
         self.count = 0;
         self.rolls = false;
@@ -176,6 +179,9 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
                 self.is_bouncy = true;
                 self.restitution[lane] = coefficients.restitution;
             }
+            if manifold.was_factored {
+                staged.was_factored.get_or_insert(zero)[lane] = 1.0;
+            }
             if let Some(side) = pair.dominant {
                 self.dominant[usize::from(side) % 2] |= 1 << lane;
             }
@@ -191,7 +197,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
 
     #[inline(always)]
     pub fn prepare(&mut self, zero: L, rows: &Rows<D, L>, context: &Context<D>, timing: &Timing) {
-        let staged = self.stage(zero, rows.span(), context, timing);
+        let mut staged = self.stage(zero, rows.span(), context, timing);
         self.inverse_masses = InverseMasses::gather(zero, rows);
         for (side, mut lanes) in self.dominant.into_iter().enumerate() {
             while lanes != 0 {
@@ -200,6 +206,9 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             }
         }
         self.linear_inverse_mass = self.inverse_masses.linear_coupling(self.normal, self.normal);
+        if let Some(mask) = staged.was_factored {
+            self.limit_warm_start(mask, &mut staged.surfaces, timing);
+        }
         let velocities = rows.velocities(zero);
         let linear_speed = self.normal.dot(velocities[1].linear - velocities[0].linear);
 
@@ -237,9 +246,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let mut middle = Vector::<D, L>::repeat(zero);
         let mut weights = zero;
         for (point, &arm) in self.points.as_ref().iter().zip(staged.arms.as_ref()).take(self.count) {
-            let weight = (self.tolerance * FRICTION_PATCH_DEPTH
-                - (point.gap.at_least(zero) - least_gap.at_least(zero)))
-            .at_least(zero);
+            let weight =
+                (self.tolerance * TOUCH_BAND - (point.gap.at_least(zero) - least_gap.at_least(zero))).at_least(zero);
             middle += arm * weight;
             weights += weight;
         }
@@ -251,6 +259,19 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         }
         self.friction.place(self.normal, [middle + staged.offset, middle], &self.inverse_masses);
         self.friction.begin(self.normal, &staged.surfaces, &velocities, timing);
+    }
+
+    /// A factored contact may have borne a car on a pebble, or the stress of a wedge, of which the sweeps know nothing. So where
+    /// `mask` holds, its forces start them with no more speed than they push with themselves.
+    #[inline(always)]
+    fn limit_warm_start(&mut self, mask: L, surfaces: &mut Surfaces<D, L>, timing: &Timing) {
+        let (one, most) = (mask.filled(1.0), mask.filled(timing.max_push_speed));
+        let speed = mask * self.load(mask.zero()) * self.linear_inverse_mass * timing.h;
+        let fraction = most.if_below(speed, most / speed, one);
+        surfaces.friction = surfaces.friction * fraction;
+        for point in self.points.as_mut() {
+            point.impulse = point.impulse * fraction;
+        }
     }
 
     #[inline(always)]
@@ -434,6 +455,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             }
             manifold.friction = Spatial::new(force.lane(lane), torque.lane(lane));
             manifold.impulse = impulse[lane];
+            manifold.was_factored = false;
             manifold.approach_speed = approach_speed[lane];
             // A blow is no load, and does not count towards the preload.
             let warm_fraction = if timing.adapts { context.warm_fraction(edge.island) } else { 1.0 };

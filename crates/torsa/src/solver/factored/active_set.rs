@@ -11,14 +11,10 @@ use std::ops::Range;
 
 use glam::DVec3;
 
-use super::node::Node;
 use super::row::{Bound, Row, Slide};
 use super::system::System;
 use crate::math::Dimension;
-use crate::math::sparse::Pattern;
 
-/// After so many, the active set is given up.
-pub const MAX_ITERATIONS: u32 = 4;
 /// The fraction of its radius by which the impulse of a sliding ball may be off, for each iteration that has been taken.
 pub const SLIDING_TOLERANCE: f64 = 0.01;
 
@@ -46,28 +42,6 @@ impl<D: Dimension> System<D> {
             index += count;
         }
         self.switch_rows();
-    }
-
-    /// Finds the impulses, and applies them. After each iteration `revise` may change rows that have no bound, and then
-    /// returns `true`.
-    pub fn solve(&mut self, nodes: &mut [Node<D>], pattern: &Pattern, mut revise: impl FnMut(&mut [Row<D>]) -> bool) {
-        self.note_first_speeds(nodes);
-        let is_settled = (1..=MAX_ITERATIONS).any(|iteration| {
-            self.solve_linear(pattern);
-            let is_revised = revise(&mut self.rows);
-            if is_revised {
-                self.follow_laws();
-            }
-            let meets_bounds = self.meets_bounds(SLIDING_TOLERANCE * f64::from(iteration));
-            if !meets_bounds {
-                self.switch_rows();
-            }
-            meets_bounds && !is_revised
-        });
-        if !is_settled {
-            self.solve_smoothly(pattern, &mut revise);
-        }
-        self.accelerate(nodes, 1.0);
     }
 
     /// Whether every impulse is near enough to its clamped trial.

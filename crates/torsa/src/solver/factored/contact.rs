@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::node::Node;
 use super::row::{Bound, Row, Stage};
 use super::scales::{NEGLIGIBLE_ERROR, Rigidity, Scales};
-use crate::base::tuning::{FRICTION_PATCH_DEPTH, SLIP_SPEED};
+use crate::base::tuning::{SLIP_SPEED, TOUCH_BAND};
 use crate::contacts::Manifold;
 use crate::graph::{ContactLoad, Edge, FactoredSet};
 use crate::math::sparse::Pattern;
@@ -284,8 +284,9 @@ impl<D: Dimension> FactoredContact<D> {
         }
     }
 
-    /// Lets a substep of `h` pass for its surfaces.
-    pub fn turn_surfaces(&mut self, h: f32) {
+    /// Counts the move of a substep of `h`, in which its surfaces turn too.
+    pub fn pass_substep(&mut self, h: f32, rows: &[Row<D>], nodes: &[Node<D>]) {
+        self.advance(h, rows, nodes);
         (0..2).for_each(|axis| self.surface_speeds[axis] += h * self.surface_accelerations[axis]);
     }
 
@@ -296,13 +297,14 @@ impl<D: Dimension> FactoredContact<D> {
 
     /// Tells its island what sweeps would need to bear its load, unless it is part of a mechanism.
     pub fn review(&self, context: &Context<D>, rows: &[Row<D>], set: &FactoredSet) {
+        if context.settings.substeps.is_some() {
+            return;
+        }
         let force = self.points(rows).map(|(_, row)| row.force).sum();
         let index = context.layout.contacts[self.edge].island as usize;
         let is_struck = self.total_impulse > 0.0 && self.approach_speed > self.least_bounce_speed;
         if self.nodes.into_iter().any(|node| set.is_mechanism(node)) {
-            // A contact between mechanisms may be swept in the next step, which could not bear the stress of a wedge.
-            let may_be_swept = self.nodes.into_iter().all(|node| set.is_mechanism(node));
-            return context.reviews[index].note_load([0.0; 2], force, is_struck && may_be_swept);
+            return context.reviews[index].note_load([0.0; 2], force, false);
         }
         let pair = context.pairs.at(self.edge);
         let bodies = pair.bodies.map(|id| context.welds.carrier_of(context.bodies.get(id)));
@@ -338,6 +340,7 @@ impl<D: Dimension> FactoredContact<D> {
         manifold.scale_forces(warm_fraction);
         manifold.impulse = self.total_impulse;
         manifold.preload = 0.0;
+        manifold.was_factored = true;
         manifold.approach_speed = self.approach_speed;
         if manifold.update_touch(self.least_separation(), self.tolerance) {
             context.solved().touch_changes.push(id);
@@ -359,7 +362,7 @@ fn friction_patch<D: Dimension>(manifold: &Manifold<D>, tolerance: f32) -> (D::V
     if let [only] = manifold.points() {
         return (only.arm, 0.0);
     }
-    let ceiling = manifold.least_gap().max(0.0) + FRICTION_PATCH_DEPTH * tolerance;
+    let ceiling = manifold.least_gap().max(0.0) + TOUCH_BAND * tolerance;
     let weighted = || manifold.points().iter().map(|point| (point.arm, (ceiling - point.gap.max(0.0)).max(0.0)));
     let scale = invert_or_zero(weighted().map(|(_, weight)| weight).sum());
     let middle = weighted().fold(D::Vector::ZERO, |sum, (arm, weight)| sum + arm * (weight * scale));

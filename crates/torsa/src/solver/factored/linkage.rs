@@ -1,7 +1,7 @@
 //! The nodes and the joints of a factored set, in each lane: how they are read as a step begins, and stored as it ends.
 //!
-//! A [`FactoredIsland`](super::FactoredIsland) has one with a lone lane, and adds its other rows. Islands that have only locks,
-//! laid out alike, share the lanes of one. Each lane gives the bits that it would give alone.
+//! A [`FactoredIsland`](super::FactoredIsland) has one with a lone lane, and adds its other rows. Islands whose joints have only
+//! locks, laid out alike, share the lanes of one. Each lane gives the bits that it would give alone.
 
 use arrayvec::ArrayVec;
 
@@ -65,6 +65,12 @@ impl NumberedGroup<'_> {
         self.nodes.get(row as usize - 1).copied()
     }
 
+    pub fn scales<D: Dimension>(&self, context: &Context<D>, set: &FactoredSet) -> Scales {
+        let bodies = set.bodies.iter().map(|&(row, _)| self.carrier(context, row));
+        let mass = context.layout.islands[set.island as usize].mass;
+        Scales::new(bodies, mass, context.settings, context.dt / self.group.substeps as f32)
+    }
+
     #[inline(always)]
     pub fn carrier<'a, D: Dimension>(&self, context: &'a Context<D>, row: u32) -> &'a Body<D> {
         context.welds.carrier_of(context.bodies.at(self.group.bodies.start + row as usize - 1))
@@ -114,9 +120,8 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         let h = context.dt / group.group.substeps as f32;
         self.elapsed = 0.0;
         self.last_kick = if group.group.kind == IslandKind::Factored { 0.5 * h } else { 0.0 };
-        for (lane, &(island, set)) in self.islands.iter().enumerate().rev() {
-            let bodies = context.layout.factored_sets[set].bodies.iter().map(|&(row, _)| group.carrier(context, row));
-            self.scales = Scales::new(bodies, context.layout.islands[island as usize].mass, context.settings, h);
+        for (lane, &(_, set)) in self.islands.iter().enumerate().rev() {
+            self.scales = group.scales(context, &context.layout.factored_sets[set]);
             for (stiffness, is_angular) in self.lock_stiffnesses.iter_mut().zip([false, true]) {
                 stiffness.set_lane(lane, self.scales.stiffness(Rigidity::Joint, is_angular));
             }
@@ -164,7 +169,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
 
     #[inline(always)]
     fn fill_lanes(&mut self, context: &Context<D>, group: NumberedGroup) {
-        let sets: ArrayVec<_, MAX_LANES> = self.islands.iter().map(|it| &context.layout.factored_sets[it.1]).collect();
+        let sets = self.sets(context);
         for (index, node) in self.nodes[..self.movable].iter_mut().enumerate() {
             for (lane, set) in sets.iter().enumerate().take(L::COUNT) {
                 node.set_body(lane, group.carrier(context, set.bodies[index].0), context.settings, self.scales.h);
@@ -183,16 +188,8 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
 
     /// Drops the forces, and the raised inertias, of an island whose numbers have run away.
     fn forget_runaways(&mut self) {
+        let is_sound = self.system.forget_runaways();
         in_lanes!(self.zero, {
-            let mut nought = self.zero;
-            for row in &self.system.rows {
-                nought += row.force * 0.0;
-            }
-            let is_sound = nought.is_below(nought.filled(1.0));
-            for row in &mut self.system.rows {
-                // Whether a kernel skipped a zero depends on the other lanes, so -0 is turned into 0.
-                row.force = is_sound.select(row.force + 0.0, self.zero);
-            }
             for node in &mut self.nodes {
                 node.least_inertia = is_sound.select(node.least_inertia, self.zero);
             }
@@ -200,7 +197,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
     }
 
     /// That of each lane.
-    fn sets<'a>(&self, context: &Context<'a, D>) -> ArrayVec<&'a FactoredSet, MAX_LANES> {
+    pub(super) fn sets<'a>(&self, context: &Context<'a, D>) -> ArrayVec<&'a FactoredSet, MAX_LANES> {
         self.islands.iter().map(|it| &context.layout.factored_sets[it.1]).collect()
     }
 

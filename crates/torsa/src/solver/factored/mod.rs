@@ -10,6 +10,7 @@ mod drives;
 mod impacts;
 mod joint;
 mod joint_laws;
+mod lane_contacts;
 mod linkage;
 mod machines;
 mod node;
@@ -18,6 +19,7 @@ mod recovery;
 mod resistance;
 mod row;
 mod scales;
+mod search;
 mod smoothing;
 mod substep;
 mod system;
@@ -29,10 +31,11 @@ use super::tables::Tables;
 use crate::base::BodyId;
 use crate::graph::Group;
 use crate::math::{Dimension, Rotation, Spatial};
-pub use alike::count_alike;
+pub use alike::{AlikeIslands, count_alike};
 use contact::FactoredContact;
 pub use controller::{ControlledRow, Controller, Controllers};
-pub use linkage::{Linkage, NodeOutcome, NumberedGroup};
+use linkage::Linkage;
+pub use linkage::{NodeOutcome, NumberedGroup};
 use node::Node;
 use resistance::FactoredResistance;
 pub use row::{Bound, Row, Stage};
@@ -66,8 +69,7 @@ impl<D: Dimension> FactoredIsland<D> {
         let Self { linkage, others, .. } = self;
         self.is_adrift = context.layout.islands[island].is_adrift() && !others.contacts.is_empty();
         others.is_breakable = linkage.joints.iter().any(|joint| joint.is_breakable);
-        let approach = others.contacts.iter().map(|contact| contact.approach_speed).fold(0.0, f32::max);
-        linkage.scales.allow_for_crushing(&linkage.nodes[linkage.movable..], approach);
+        linkage.scales.allow_for_crushing(&linkage.nodes[linkage.movable..], 0, &others.contacts);
         linkage.place_joints(context);
         let is_overlapping = others.contacts.iter().any(|contact| contact.is_deeper_than(recovery::SLOP));
         let fraction = linkage.recover(context, is_overlapping.into(), |linkage, _| {
@@ -161,12 +163,7 @@ impl<D: Dimension> FactoredIsland<D> {
     pub fn review(&mut self, context: &Context<D>) {
         let Self { linkage, others, .. } = self;
         linkage.review(context);
-        if context.settings.substeps.is_none() {
-            others
-                .contacts
-                .iter()
-                .for_each(|contact| contact.review(context, &linkage.system.rows, linkage.set(context)));
-        }
+        others.contacts.iter().for_each(|contact| contact.review(context, &linkage.system.rows, linkage.set(context)));
     }
 
     /// Stores the forces in the constraints, and gives each node's outcome a place, by its row, in `outcomes`.

@@ -1,6 +1,6 @@
 //! A body that factored rows act on, on its way through a step, in each lane.
 
-use crate::base::tuning::{MAX_SUBSTEPS, SUBSTEP_ANGLE};
+use crate::base::tuning::{MAX_SUBSTEPS, ROUNDING, SUBSTEP_ANGLE};
 use crate::dynamics::Decay;
 use crate::math::sparse::BlockVector;
 use crate::math::wide::{Angular, Columns, Motion, Real, Turn, Vector, WideSpace};
@@ -73,6 +73,16 @@ impl<D: Dimension> Node<D> {
         let mut new = Self::blank(0.0, false);
         new.set_motion(0, body);
         new
+    }
+
+    /// Takes the velocity and the mass of one lane of a node, which is all that a contact reads.
+    #[inline(always)]
+    pub fn copy_lane<L: Real>(&mut self, node: &Node<D, L>, lane: usize) {
+        self.velocity = node.velocity.lane(lane).into();
+        self.linear_root = Columns::splat(0.0, node.linear_root.lane::<D::Vector>(lane));
+        for axis in 0..D::Angular::LEN {
+            self.angular_roots[axis] = Columns::splat(0.0, node.angular_roots[axis].lane::<D::Angular>(lane));
+        }
     }
 
     /// 1/kg
@@ -203,8 +213,6 @@ impl<D: Dimension, L: Real> Node<D, L> {
     /// momentum as that rises and its spin as that falls, and so gains energy by neither. `elapsed` seconds have passed.
     #[inline(always)]
     pub fn stiffen(&mut self, needed_inertia: L, elapsed: f32) {
-        /// A smaller rise of inertia is rounding.
-        const LEAST_RISE: f32 = 1e-4;
         let (before, one) = (self.least_inertia, needed_inertia.filled(1.0));
         self.least_inertia = needed_inertia.at_least(before * (1.0 / (1.0 + INERTIA_DECAY_RATE * elapsed)));
         if !one.any_below(before.at_least(self.least_inertia) * self.greatest_inverse_moment) {
@@ -215,7 +223,7 @@ impl<D: Dimension, L: Real> Node<D, L> {
         for axis in 0..D::Angular::LEN {
             let (old, new) = (roots[axis].length_squared(), self.angular_roots[axis]);
             let lost = old - new.length_squared();
-            let fraction = (old * LEAST_RISE).if_below(lost, lost * old.inverse_or_zero(), one.zero());
+            let fraction = (old * ROUNDING).if_below(lost, lost * old.inverse_or_zero(), one.zero());
             self.velocity.angular -=
                 new * (new.dot(self.velocity.angular) * new.length_squared().inverse_or_zero() * fraction);
         }

@@ -5,10 +5,10 @@
 //! so a mechanism keeps its energy, and a contact or a limit that closes can only take some away.
 
 use super::linkage::Linkage;
-use super::row::{Bound, Stage};
+use super::row::Stage;
 use super::scales::NEGLIGIBLE_ERROR;
 use crate::math::Dimension;
-use crate::math::wide::{Number, Real, in_lanes};
+use crate::math::wide::{Real, in_lanes};
 use crate::solver::context::Context;
 
 /// A move's impulses are corrected at most this often, for the arcs that anchors follow and for links that are too light.
@@ -20,11 +20,8 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
     /// Sets each row's guess, and has the locks say what they want.
     pub(super) fn ask_locks(&mut self, stage: Stage) {
         let Self { zero, joints, errors, system, .. } = self;
+        system.guess_impulses(stage);
         in_lanes!(*zero, {
-            for row in &mut system.rows {
-                row.applied = if let Stage::Settle { .. } = stage { row.applied } else { zero.widened() };
-                row.impulse = (row.force * stage.span()).widened();
-            }
             for joint in joints {
                 joint.ask_locks(stage, self.lock_stiffnesses, errors, &mut system.rows);
                 joint.ask_sway(stage, self.scales.h, &mut system.rows, zero.filled(1.0));
@@ -173,16 +170,12 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
 
     /// Takes the impulses that were found for a stage as the rows' forces.
     pub(super) fn note_forces(&mut self, stage: Stage) {
+        self.system.note_forces(stage);
         in_lanes!(self.zero, {
             for node in &mut self.nodes {
                 node.is_held = self.zero;
             }
-            for row in &mut self.system.rows {
-                let mut impulse = row.impulse;
-                if let Bound::Between(low, high) = row.bound {
-                    impulse = impulse.at_least(impulse.filled(low)).at_most(impulse.filled(high));
-                }
-                row.force = L::narrowed(impulse) / self.zero.filled(stage.span());
+            for row in &self.system.rows {
                 for node in row.nodes {
                     self.nodes[node as usize].is_held += row.force.magnitude();
                 }

@@ -3,15 +3,13 @@
 //! The displacement is solved for as a velocity that lasts one second.
 
 use super::linkage::Linkage;
-use crate::base::tuning::MAX_PUSH_SPEED;
+use crate::base::tuning::{MAX_PUSH_SPEED, SUBSTEP_ANGLE};
 use crate::math::Dimension;
 use crate::math::wide::{Columns, Motion, Real, in_lanes};
 use crate::solver::context::Context;
 
 /// In touch distances. Less overlap or joint error than this is left as it is.
 pub const SLOP: f32 = 0.25;
-/// rad. The most that undoing it turns a body in one step.
-const MAX_RECOVERY_ANGLE: f32 = 0.2;
 
 impl<D: Dimension, L: Real> Linkage<D, L> {
     /// m. The worst that a lock or a limit is broken by ahead.
@@ -54,7 +52,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
             let mut excess = zero.filled(1.0);
             for Motion { linear, angular } in self.nodes.iter().map(|node| &node.velocity) {
                 excess = (linear.length() / farthest).at_least(excess);
-                excess = (angular.length() * (1.0 / MAX_RECOVERY_ANGLE)).at_least(excess);
+                excess = (angular.length() * (1.0 / SUBSTEP_ANGLE)).at_least(excess);
             }
             // Joints that cannot all be met, as in a chain that is too short, would have their bodies flung to and fro.
             let mut fraction = mask / excess;

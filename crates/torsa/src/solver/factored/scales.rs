@@ -1,7 +1,9 @@
 //! The stiffnesses and the tolerances of an island's rows.
 
+use super::contact::FactoredContact;
 use super::node::Node;
-use crate::base::tuning::TOUCH_DISTANCE;
+use crate::base::tuning::{MAX_PUSH_SPEED, TOUCH_DISTANCE};
+use crate::math::wide::Real;
 use crate::math::{Dimension, Linear, Spatial, Tensor, invert_or_zero};
 use crate::model::{Body, Settings};
 
@@ -10,8 +12,6 @@ use crate::model::{Body, Settings};
 pub const NEGLIGIBLE_ERROR: f32 = 0.02;
 /// m/s or rad/s. A row that is off by less is left so.
 const SPEED_TOLERANCE: f32 = 2e-4;
-/// m/s. A contact crushes an island if it could give all of it this much more speed than a bounce does, in a substep.
-const CRUSHING_SPEED: f32 = 5.0;
 
 /// How stiff a rigid row is, in times the mass of its island. Where rows ask for more than the bodies can do, the weaker yield.
 #[derive(Clone, Copy)]
@@ -58,10 +58,17 @@ impl Scales {
     }
 
     /// A kinematic body may squeeze the island against something immovable. Rigid contacts then have no answer, or one that
-    /// shoots bodies out at any speed, so their impulses are bounded. `approach` is the fastest of any contact.
-    pub fn allow_for_crushing<D: Dimension>(&mut self, immovables: &[Node<D>], approach: f32) {
-        if immovables.iter().any(|node| node.velocity.lane(0) != Spatial::ZERO) {
-            self.crushing_impulse = self.masses[0] * f64::from(CRUSHING_SPEED * self.length_unit + 2.0 * approach);
+    /// shoots bodies out at any speed, so their impulses are bounded: to what pushes all of it out as fast as any overlap, after a
+    /// bounce.
+    pub fn allow_for_crushing<D: Dimension, L: Real>(
+        &mut self,
+        immovables: &[Node<D, L>],
+        lane: usize,
+        contacts: &[FactoredContact<D>],
+    ) {
+        if immovables.iter().any(|node| node.velocity.lane(lane) != Spatial::ZERO) {
+            let approach = contacts.iter().map(|contact| contact.approach_speed).fold(0.0, f32::max);
+            self.crushing_impulse = self.masses[0] * f64::from(MAX_PUSH_SPEED * self.length_unit + 2.0 * approach);
         }
     }
 

@@ -10,11 +10,11 @@ use std::ops::Range;
 
 use glam::DVec3;
 
-use super::active_set::{MAX_ITERATIONS, SLIDING_TOLERANCE};
+use super::active_set::SLIDING_TOLERANCE;
 use super::row::{Bound, Row};
+use super::search::{MAX_ITERATIONS, Search};
 use super::system::System;
 use crate::math::Dimension;
-use crate::math::sparse::Pattern;
 
 /// The radii are fixed after half of them, or once so many steps have stalled.
 const MAX_SMOOTH_ITERATIONS: u32 = 40;
@@ -23,6 +23,16 @@ const MAX_STALLS: u32 = 2;
 const SHRINK_FRACTION: f64 = 0.1;
 /// A step that leaves the rows further from their laws is halved up to so many times.
 const MAX_HALVINGS: u32 = 3;
+
+/// How far smoothing has come.
+#[derive(Clone, Copy)]
+pub struct Smoothing {
+    iteration: u32,
+    stalls: u32,
+    /// J. τ, and the mean miss before this iteration.
+    product: f64,
+    last_miss: f64,
+}
 
 /// max(x, 0) and max(-x, 0), rounded off so that their product is `product`.
 #[inline(always)]
@@ -78,48 +88,40 @@ impl<D: Dimension> Row<D> {
 }
 
 impl<D: Dimension> System<D> {
-    pub(super) fn solve_smoothly(&mut self, pattern: &Pattern, revise: &mut impl FnMut(&mut [Row<D>]) -> bool) {
-        self.start_from_preloads(pattern);
-        let (mut smoothing, mut stalls) = (self.mean_miss::<false>(0.0), 0);
-        let mut meets_bounds = false;
-        for iteration in 0..MAX_SMOOTH_ITERATIONS {
-            if stalls == MAX_STALLS || iteration == MAX_SMOOTH_ITERATIONS / 2 {
-                self.fix_radii();
-            }
-            self.rows.iter_mut().for_each(|row| row.state.last = [row.impulse, row.state.speed]);
-            let before = self.mean_miss::<true>(smoothing);
-            self.solve_linear(pattern);
-            // The first step is taken whole, since it meets the locks.
-            let allowed = if iteration == 0 { f64::MAX } else { before.max(smoothing) };
-            let miss = self.search_line(smoothing, allowed);
-            stalls += if miss.is_finite() { u32::from(miss > allowed) } else { MAX_STALLS.saturating_sub(stalls) };
-            let is_revised = revise(&mut self.rows);
-            if is_revised {
-                self.follow_laws();
-            }
-            meets_bounds = self.meets_bounds(SLIDING_TOLERANCE * f64::from(MAX_ITERATIONS));
-            if meets_bounds && !is_revised && self.is_unstressed(smoothing) {
-                break;
-            }
-            smoothing = (SHRINK_FRACTION * smoothing).max(if meets_bounds { 0.0 } else { miss.min(smoothing) });
-        }
-        if meets_bounds {
-            self.clear_open_rows();
-            self.sum_impulses(pattern, |row| row.impulse - row.applied);
-        } else {
-            self.retreat(pattern);
-        }
-        self.frictions.drain(..).for_each(|(index, bound)| self.rows[index].bound = bound);
-        self.switch_rows();
+    pub(super) fn start_smoothing(&mut self) -> Search {
+        let product = self.mean_miss::<false>(0.0);
+        self.linearize(Smoothing { iteration: 0, stalls: 0, product, last_miss: product })
     }
 
-    fn start_from_preloads(&mut self, pattern: &Pattern) {
-        for row in &mut self.rows {
-            row.impulse =
-                if let Bound::Between(low, high) = row.bound { row.preload.max(low).min(high) } else { row.preload };
+    /// Gives the rows the tangents of their rounded laws.
+    fn linearize(&mut self, state: Smoothing) -> Search {
+        if state.stalls == MAX_STALLS || state.iteration == MAX_SMOOTH_ITERATIONS / 2 {
+            self.fix_radii();
         }
-        self.sum_impulses(pattern, |row| row.impulse - row.applied);
-        self.rows.iter_mut().for_each(|row| row.state.speed = row.state.first_speed + row.gained(&self.changes));
+        self.rows.iter_mut().for_each(|row| row.state.last = [row.impulse, row.state.speed]);
+        Search::Smoothing(Smoothing { last_miss: self.mean_miss::<true>(state.product), ..state })
+    }
+
+    pub(super) fn iterate_smoothly(
+        &mut self,
+        Smoothing { iteration, mut stalls, product, last_miss }: Smoothing,
+        revise: &mut impl FnMut(&mut [Row<D>]) -> bool,
+    ) -> Search {
+        let meets_bounds = self.meets_bounds(SLIDING_TOLERANCE * f64::from(MAX_ITERATIONS));
+        // The first step is taken whole, since it starts far from every law.
+        let allowed = if iteration == 0 || meets_bounds { f64::MAX } else { last_miss.max(product) };
+        let miss = self.search_line(product, allowed);
+        stalls += if miss.is_finite() { u32::from(miss > allowed) } else { MAX_STALLS.saturating_sub(stalls) };
+        let is_revised = self.revise(revise);
+        let is_last = iteration + 1 == MAX_SMOOTH_ITERATIONS;
+        if meets_bounds && (is_last || !is_revised && self.is_unstressed(product)) {
+            Search::Smoothed
+        } else if is_last {
+            self.begin_retreat()
+        } else {
+            let product = (SHRINK_FRACTION * product).max(if meets_bounds { 0.0 } else { miss.min(product) });
+            self.linearize(Smoothing { iteration: iteration + 1, stalls, product, last_miss })
+        }
     }
 
     /// Makes each friction a ball of the radius that it has now.
@@ -197,6 +199,7 @@ impl<D: Dimension> System<D> {
     /// Takes back half of the last step at a time, until the mean miss is allowed. Returns that miss.
     fn search_line(&mut self, smoothing: f64, allowed: f64) -> f64 {
         let mut miss = self.mean_miss::<false>(smoothing);
+
         for _ in 0..MAX_HALVINGS {
             if miss <= allowed {
                 break;
@@ -227,7 +230,7 @@ impl<D: Dimension> System<D> {
     }
 
     /// What is left of the impulse of a row that is clear would count as a touch.
-    fn clear_open_rows(&mut self) {
+    pub(super) fn clear_open_rows(&mut self) {
         for row in &mut self.rows[self.first_bounded..] {
             if let Some([low, high]) = row.range().filter(|range| !(range[0]..range[1]).contains(&row.trial())) {
                 row.impulse = row.trial().max(low).min(high);
@@ -237,7 +240,7 @@ impl<D: Dimension> System<D> {
 
     /// Ends a search that has not converged, whose impulses may be far too great. The bounded rows are given the fraction of
     /// their clamped impulses that leaves the least energy, and the others are solved for. That is never worse than none.
-    fn retreat(&mut self, pattern: &Pattern) {
+    fn begin_retreat(&mut self) -> Search {
         for index in self.first_bounded..self.rows.len() {
             let row = &mut self.rows[index];
             if let Bound::Between(low, high) = row.bound {
@@ -249,17 +252,19 @@ impl<D: Dimension> System<D> {
                 self.rows[rows].iter_mut().zip(inside.to_array()).for_each(|(row, part)| row.state.last = [0.0, part]);
             }
         }
-        let mut slope_at = |fraction: f64| {
-            for row in self.rows.iter_mut().filter(|row| row.bound != Bound::None) {
-                self.is_factored &= !row.saturate(row.state.last[0] + fraction * row.state.last[1]);
-            }
-            self.solve_linear(pattern);
-            let bounded = self.rows.iter().filter(|row| row.bound != Bound::None);
-            bounded.map(|row| row.state.last[1] * (row.state.speed + f64::from(row.bias))).sum::<f64>()
+        self.prescribe(|row| row.state.last[0]);
+        Search::Retreat(None)
+    }
+
+    pub(super) fn continue_retreat(&mut self, first_slope: Option<f64>) -> Search {
+        let bounded = self.rows.iter().filter(|row| row.bound != Bound::None);
+        let slope: f64 = bounded.map(|row| row.state.last[1] * (row.state.speed + f64::from(row.bias))).sum();
+        let (fraction, next) = match first_slope {
+            None => (1.0, Search::Retreat(Some(slope))),
+            Some(first) if slope > 0.0 => (if first < 0.0 { first / (first - slope) } else { 0.0 }, Search::Last),
+            Some(_) => return Search::Retreated,
         };
-        let (first, last) = (slope_at(0.0), slope_at(1.0));
-        if last > 0.0 {
-            slope_at(if first < 0.0 { first / (first - last) } else { 0.0 });
-        }
+        self.prescribe(|row| row.state.last[0] + fraction * row.state.last[1]);
+        next
     }
 }

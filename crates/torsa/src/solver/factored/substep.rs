@@ -95,10 +95,7 @@ impl<D: Dimension> FactoredIsland<D> {
         }
         let Self { linkage, others, .. } = self;
         let (h, rows) = (linkage.scales.h, &linkage.system.rows);
-        for contact in &mut others.contacts {
-            contact.advance(h, rows, &linkage.nodes);
-            contact.turn_surfaces(h);
-        }
+        others.contacts.iter_mut().for_each(|contact| contact.pass_substep(h, rows, &linkage.nodes));
         for (controller, own) in &others.controllers {
             context.controllers.with(*controller, &mut |it| it.advance(h, &rows[own.clone()]));
         }

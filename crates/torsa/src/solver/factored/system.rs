@@ -9,9 +9,10 @@ use std::ops::Range;
 use glam::DMat3;
 
 use super::node::Node;
-use super::row::{Bound, Row, coupling};
+use super::row::{Bound, Row, Stage, coupling};
+use super::search::Search;
 use crate::base::tuning::REDUNDANT_FRACTION;
-use crate::math::sparse::{BlockMatrix, BlockVector, Pattern, add_scaled, zero_vector};
+use crate::math::sparse::{AllLanes, BlockMatrix, BlockVector, Pattern, Target, add_scaled, zero_vector};
 use crate::math::wide::{Number, Real, in_lanes};
 use crate::math::{Dimension, Few};
 
@@ -21,6 +22,7 @@ pub struct System<D: Dimension, L: Real = f32> {
     pub(super) is_factored: bool,
     /// No row before this one has a bound in this solve.
     pub(super) first_bounded: usize,
+    pub(super) search: Search,
     /// The bounds of the rows whose radii have been fixed for a while.
     pub(super) frictions: Vec<(usize, Bound)>,
     /// For each movable node, the change of its velocity in this solve, in coordinates in which it has unit mass.
@@ -31,7 +33,16 @@ pub struct System<D: Dimension, L: Real = f32> {
 impl<D: Dimension, L: Real> System<D, L> {
     pub fn new(zero: L) -> Self {
         let (matrix, frictions) = Default::default();
-        Self { rows: Vec::new(), matrix, is_factored: false, first_bounded: 0, frictions, changes: Vec::new(), zero }
+        Self {
+            rows: Vec::new(),
+            matrix,
+            is_factored: false,
+            first_bounded: 0,
+            search: Search::Settled,
+            frictions,
+            changes: Vec::new(),
+            zero,
+        }
     }
 
     /// Takes up new Jacobians or masses.
@@ -72,13 +83,6 @@ impl<D: Dimension, L: Real> System<D, L> {
         });
     }
 
-    /// Finds and applies the impulses of rows that have no bounds, where `mask` holds.
-    pub fn solve_unbounded(&mut self, nodes: &mut [Node<D, L>], pattern: &Pattern, mask: L) {
-        self.note_first_speeds(nodes);
-        self.solve_linear(pattern);
-        self.accelerate(nodes, mask);
-    }
-
     /// Gives the nodes their changes of velocity where `mask` holds, and elsewhere takes the new impulses back.
     pub(super) fn accelerate(&mut self, nodes: &mut [Node<D, L>], mask: L) {
         in_lanes!(self.zero, {
@@ -90,7 +94,7 @@ impl<D: Dimension, L: Real> System<D, L> {
     }
 
     #[inline(always)]
-    fn keep_impulses(&mut self, mask: L) {
+    pub(super) fn keep_impulses(&mut self, mask: L) {
         for row in &mut self.rows {
             row.impulse = mask.widened().select(row.impulse, row.applied);
             row.applied = row.impulse;
@@ -104,7 +108,7 @@ impl<D: Dimension, L: Real> System<D, L> {
         let has_only_locks =
             self.rows.iter().all(|row| row.is_lock || !row.state.slope.any() && row.state.slide.is_none());
         self.is_factored &= has_only_locks;
-        self.factor(pattern, true);
+        self.factor(pattern, true, |_| {});
         self.is_factored = has_only_locks;
         in_lanes!(self.zero, {
             self.clear_changes(pattern);
@@ -120,74 +124,97 @@ impl<D: Dimension, L: Real> System<D, L> {
     }
 
     #[inline(always)]
-    fn clear_changes(&mut self, pattern: &Pattern) {
+    pub(super) fn clear_changes(&mut self, pattern: &Pattern) {
         self.changes.clear();
         self.changes.resize(pattern.nodes(), Few::all(self.zero.widened()));
     }
 
-    fn factor(&mut self, pattern: &Pattern, takes_only_locks: bool) {
+    /// `add_others` may add rows that are not its own.
+    pub(super) fn factor(
+        &mut self,
+        pattern: &Pattern,
+        takes_only_locks: bool,
+        add_others: impl FnOnce(&mut BlockMatrix<D, L::Double>),
+    ) {
         if std::mem::replace(&mut self.is_factored, true) {
             return;
         }
         in_lanes!(self.zero, {
             let unit_mass = self.zero.filled(1.0).widened();
             self.matrix.reset(pattern, unit_mass);
-            let mut has_slides = false;
-            for row in self.rows.iter().filter(|row| row.is_lock || !takes_only_locks) {
-                if row.state.slope.any() {
-                    self.matrix.add_row(row.nodes, row.block, &row.weighted, row.state.slope);
-                }
-                has_slides |= row.state.slide.is_some();
-            }
-            if has_slides {
-                self.add_slides();
-            }
+            add_laws(&self.rows, takes_only_locks, &mut self.matrix, AllLanes);
+            add_others(&mut self.matrix);
             self.matrix.factor(pattern, unit_mass);
         });
     }
 
-    /// Friction that follows its load makes the matrix asymmetric.
-    #[inline(never)]
-    fn add_slides(&mut self) {
-        let nil = self.zero.widened();
-        for follows_load in [false, true] {
-            for (index, first) in self.rows.iter().enumerate().filter(|(_, row)| !matches!(row.bound, Bound::Shared)) {
-                let Some(slide) = first.state.slide.filter(|it| (it.load_ratio != 0.0) == follows_load) else {
-                    continue;
-                };
-                let (mut along, mut cause) = ([Few::all(nil); 2], [Few::all(nil); 2]);
-                for row in &self.rows[index..index + first.bound.rows()] {
-                    add_rows::<D, _>(&mut along, &row.weighted, nil.filled(row.direction()));
-                }
-                if !follows_load {
-                    if slide.extra_slope != 0.0 {
-                        self.matrix.add_row(first.nodes, first.block, &along, nil.filled(slide.extra_slope));
-                    }
-                    continue;
-                }
-                add_rows::<D, _>(&mut cause, &along, nil.filled(slide.extra_slope));
-                for row in &self.rows[first.bound.normals().0] {
-                    add_rows::<D, _>(&mut cause, &row.weighted, row.state.slope * nil.filled(slide.load_ratio));
-                }
-                self.matrix.add_product(first.nodes, first.block, &along, &cause);
-            }
-        }
-    }
-
     /// Finds the impulses, and the changes of velocity, with each row in the state that it has.
     pub(super) fn solve_linear(&mut self, pattern: &Pattern) {
-        self.factor(pattern, false);
+        self.factor(pattern, false, |_| {});
+        self.begin_linear(pattern);
+        self.end_linear(pattern);
+    }
+
+    /// Sums the impulses that the rows would give if no speed changed. Others may be added to that.
+    #[inline]
+    pub(super) fn begin_linear(&mut self, pattern: &Pattern) {
         in_lanes!(self.zero, {
             self.clear_changes(pattern);
             self.find_impulses::<false>();
+        });
+    }
+
+    /// Once it has been factored, finds the changes of velocity from that sum, and the impulses from those.
+    #[inline]
+    pub(super) fn end_linear(&mut self, pattern: &Pattern) {
+        in_lanes!(self.zero, {
             self.matrix.solve(pattern, &mut self.changes);
             self.find_impulses::<true>();
         });
     }
 
+    /// Sets each row's guess for a stage.
+    pub(super) fn guess_impulses(&mut self, stage: Stage) {
+        in_lanes!(self.zero, {
+            for row in &mut self.rows {
+                row.applied = if let Stage::Settle { .. } = stage { row.applied } else { self.zero.widened() };
+                row.impulse = (row.force * stage.span()).widened();
+            }
+        });
+    }
+
+    /// Takes the impulses that were found for a stage as the rows' forces.
+    pub(super) fn note_forces(&mut self, stage: Stage) {
+        in_lanes!(self.zero, {
+            for row in &mut self.rows {
+                let mut impulse = row.impulse;
+                if let Bound::Between(low, high) = row.bound {
+                    impulse = impulse.at_least(impulse.filled(low)).at_most(impulse.filled(high));
+                }
+                row.force = L::narrowed(impulse) / self.zero.filled(stage.span());
+            }
+        });
+    }
+
+    /// Drops the forces of a lane whose numbers have run away, and returns the mask of the others.
+    pub(super) fn forget_runaways(&mut self) -> L {
+        in_lanes!(self.zero, {
+            let mut nought = self.zero;
+            for row in &self.rows {
+                nought += row.force * 0.0;
+            }
+            let is_sound = nought.is_below(nought.filled(1.0));
+            for row in &mut self.rows {
+                // Whether a kernel skipped a zero depends on the other lanes, so -0 is turned into 0.
+                row.force = is_sound.select(row.force + 0.0, self.zero);
+            }
+            is_sound
+        })
+    }
+
     /// By each row's linear law. Before the solve they are summed in the changes, and after it they follow from those.
     #[inline(always)]
-    fn find_impulses<const IS_SOLVED: bool>(&mut self) {
+    pub(super) fn find_impulses<const IS_SOLVED: bool>(&mut self) {
         let (rows, changes, mut index) = (&mut self.rows[..], &mut self.changes[..], 0);
         while let Some(row) = rows.get_mut(index) {
             let Some(slide) = row.state.slide else {
@@ -212,6 +239,56 @@ impl<D: Dimension, L: Real> System<D, L> {
                     row.push_change(changes);
                 }
             }
+        }
+    }
+}
+
+/// Adds the slopes of the rows' linear laws to a matrix.
+#[inline(always)]
+pub(super) fn add_laws<D: Dimension, L: Real, N: Number>(
+    rows: &[Row<D, L>],
+    takes_only_locks: bool,
+    matrix: &mut BlockMatrix<D, N>,
+    target: impl Target<N, Term = L::Double>,
+) {
+    let mut has_slides = false;
+    for row in rows.iter().filter(|row| row.is_lock || !takes_only_locks) {
+        if row.state.slope.any() {
+            matrix.add_row_to(target, (row.nodes, row.block), &row.weighted, row.state.slope);
+        }
+        has_slides |= row.state.slide.is_some();
+    }
+    if has_slides {
+        add_slides(rows, matrix, target);
+    }
+}
+
+/// Friction that follows its load makes the matrix asymmetric.
+#[inline(never)]
+fn add_slides<D: Dimension, L: Real, N: Number>(
+    rows: &[Row<D, L>],
+    matrix: &mut BlockMatrix<D, N>,
+    target: impl Target<N, Term = L::Double>,
+) {
+    for follows_load in [false, true] {
+        for (index, first) in rows.iter().enumerate().filter(|(_, row)| !matches!(row.bound, Bound::Shared)) {
+            let Some(slide) = first.state.slide.filter(|it| (it.load_ratio != 0.0) == follows_load) else { continue };
+            let (place, nil) = ((first.nodes, first.block), first.impulse.zero());
+            let (mut along, mut cause) = ([Few::all(nil); 2], [Few::all(nil); 2]);
+            for row in &rows[index..index + first.bound.rows()] {
+                add_rows::<D, _>(&mut along, &row.weighted, nil.filled(row.direction()));
+            }
+            if !follows_load {
+                if slide.extra_slope != 0.0 {
+                    matrix.add_row_to(target, place, &along, nil.filled(slide.extra_slope));
+                }
+                continue;
+            }
+            add_rows::<D, _>(&mut cause, &along, nil.filled(slide.extra_slope));
+            for row in &rows[first.bound.normals().0] {
+                add_rows::<D, _>(&mut cause, &row.weighted, row.state.slope * nil.filled(slide.load_ratio));
+            }
+            matrix.add_product_to(target, place, [&along, &cause]);
         }
     }
 }
@@ -253,15 +330,10 @@ impl<D: Dimension, L: Real> Row<D, L> {
 impl<D: Dimension> System<D> {
     /// Applies the impulses as they are.
     pub fn apply(&mut self, nodes: &mut [Node<D>], pattern: &Pattern) {
-        self.sum_impulses(pattern, |row| row.impulse - row.applied);
+        self.clear_changes(pattern);
+        self.rows.iter().for_each(|row| row.push(row.impulse - row.applied, &mut self.changes));
         self.accelerate(nodes, 1.0);
         self.measure_speeds(nodes);
-    }
-
-    #[inline(always)]
-    pub(super) fn sum_impulses(&mut self, pattern: &Pattern, mut impulse_of: impl FnMut(&Row<D>) -> f64) {
-        self.clear_changes(pattern);
-        self.rows.iter().for_each(|row| row.push(impulse_of(row), &mut self.changes));
     }
 
     /// The couplings of up to three rows while `locks` hold. All are between the same two nodes.

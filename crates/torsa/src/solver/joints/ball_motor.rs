@@ -14,8 +14,6 @@ use crate::solver::timing::Timing;
 
 /// Newton steps towards the limit, after which what is left over is cut off.
 const ITERATIONS: usize = 4;
-/// Of the trace of the inverse mass.
-const ROUNDING_SHARE: f32 = 2e-7;
 
 /// Finds the impulse λ within the limit that leaves the least energy of slip: (K + μ) λ = b, with μ ≥ 0 from
 /// Newton's method on 1 / |λ| (Moré and Sorensen 1983). `rows` starts with the three.
@@ -40,7 +38,7 @@ pub fn drive_ball<D: Dimension, L: Lanes>(
         }
     }
     // A direction that locks have taken is left to rounding.
-    let floors = [(columns[0][0] + columns[1][1] + columns[2][D::AXES - 1]) * ROUNDING_SHARE; 3];
+    let floors = [(columns[0][0] + columns[1][1] + columns[2][D::AXES - 1]) * (2.0 * f32::EPSILON); 3];
     let mut factors = Factors::<D, L>::of::<true>(zero, columns, floors);
     let limit = rows[0].max_impulse;
     if rows[0].role == Role::Servo {

@@ -1,0 +1,48 @@
+//! How long a body has been at rest. That is sleep's own, and stands in a table beside the bodies.
+
+use crate::base::tuning::REST_TIME;
+
+/// A slow body is settling if its speed falls to this fraction during its rest.
+const SETTLING_FRACTION: f32 = 0.5;
+
+#[derive(Clone, Copy, Default)]
+pub struct Rest {
+    /// s
+    time: f32,
+    /// m/s, when it began.
+    first_speed: f32,
+    /// Whether water, wheels or ground friction hold the body up, so that it needs no contact to rest.
+    pub is_supported: bool,
+}
+
+impl Rest {
+    /// Starts it anew.
+    #[inline]
+    pub fn disturb(&mut self) {
+        self.time = 0.0;
+    }
+
+    /// Counts a step in which the body was slow. One that is slow but not slowing is rolling on, or starting to topple, and
+    /// starts anew unless it `is_still`.
+    #[inline]
+    pub fn count(&mut self, speed: f32, dt: f32, is_still: impl FnOnce() -> bool) {
+        if self.time == 0.0 {
+            (self.time, self.first_speed) = (dt.min(0.5 * REST_TIME), speed);
+        } else if !self.is_long_enough() {
+            self.time += dt;
+            if self.is_long_enough() && speed > SETTLING_FRACTION * self.first_speed && !is_still() {
+                self.disturb();
+            }
+        }
+    }
+
+    /// Whether it began within the last `time`.
+    pub fn is_newer_than(&self, time: f32) -> bool {
+        self.time <= time
+    }
+
+    #[inline]
+    pub fn is_long_enough(&self) -> bool {
+        self.time >= REST_TIME
+    }
+}

@@ -1,0 +1,111 @@
+//! The course of one search for the impulses: the active set, and where that will not settle, smoothing.
+//!
+//! A search only gives the rows linear laws and looks at what a linear solve made of them. So several searches can share each
+//! such solve, one in each lane.
+
+use super::active_set::SLIDING_TOLERANCE;
+use super::node::Node;
+use super::row::{Bound, Row};
+use super::smoothing::Smoothing;
+use super::system::System;
+use crate::math::Dimension;
+use crate::math::sparse::Pattern;
+
+/// After so many, the active set is given up.
+pub const MAX_ITERATIONS: u32 = 4;
+
+/// What the coming linear solve is for.
+#[derive(Clone, Copy)]
+pub enum Search {
+    /// This iteration of the active set, from 1.
+    ActiveSet(u32),
+    /// The speeds at which smoothing starts.
+    Start,
+    Smoothing(Smoothing),
+    /// A retreat tries none of the bounded impulses and then all, and keeps the slope of the energy at none.
+    Retreat(Option<f64>),
+    /// The impulses of the rows that have no bound, once a retreat has chosen the others'.
+    Last,
+    /// Nothing: the active set has settled.
+    Settled,
+    /// Nothing: smoothing has converged.
+    Smoothed,
+    /// Nothing: it has not.
+    Retreated,
+}
+
+impl<D: Dimension> System<D> {
+    /// Finds the impulses, and applies them. After each iteration `revise` may change rows that have no bound, and then
+    /// returns `true`.
+    pub fn solve(&mut self, nodes: &mut [Node<D>], pattern: &Pattern, mut revise: impl FnMut(&mut [Row<D>]) -> bool) {
+        self.begin_search(nodes);
+        self.solve_linear(pattern);
+        while self.continue_search(&mut revise) {
+            self.solve_linear(pattern);
+        }
+        self.end_search();
+        self.accelerate(nodes, 1.0);
+    }
+
+    pub(super) fn begin_search(&mut self, nodes: &[Node<D>]) {
+        self.note_first_speeds(nodes);
+        self.search = Search::ActiveSet(1);
+    }
+
+    /// After a linear solve, returns whether it needs another. If not, the laws stay as they are.
+    pub(super) fn continue_search(&mut self, revise: &mut impl FnMut(&mut [Row<D>]) -> bool) -> bool {
+        self.search = match self.search {
+            Search::ActiveSet(iteration) => self.iterate(iteration, revise),
+            Search::Start => self.start_smoothing(),
+            Search::Smoothing(smoothing) => self.iterate_smoothly(smoothing, revise),
+            Search::Retreat(first_slope) => self.continue_retreat(first_slope),
+            Search::Last => Search::Retreated,
+            ended @ (Search::Settled | Search::Smoothed | Search::Retreated) => ended,
+        };
+        !matches!(self.search, Search::Settled | Search::Smoothed | Search::Retreated)
+    }
+
+    /// Leaves the rows the laws that the next search is to start from.
+    pub(super) fn end_search(&mut self) {
+        if let Search::Smoothed = self.search {
+            self.clear_open_rows();
+        }
+        if let Search::Smoothed | Search::Retreated = self.search {
+            self.frictions.drain(..).for_each(|(index, bound)| self.rows[index].bound = bound);
+            self.switch_rows();
+        }
+    }
+
+    fn iterate(&mut self, iteration: u32, revise: &mut impl FnMut(&mut [Row<D>]) -> bool) -> Search {
+        let is_revised = self.revise(revise);
+        if self.meets_bounds(SLIDING_TOLERANCE * f64::from(iteration)) {
+            if !is_revised {
+                return Search::Settled;
+            }
+        } else {
+            self.switch_rows();
+        }
+        if iteration < MAX_ITERATIONS {
+            return Search::ActiveSet(iteration + 1);
+        }
+        self.prescribe(|row| {
+            if let Bound::Between(low, high) = row.bound { row.preload.max(low).min(high) } else { row.preload }
+        });
+        Search::Start
+    }
+
+    pub(super) fn revise(&mut self, revise: &mut impl FnMut(&mut [Row<D>]) -> bool) -> bool {
+        let is_revised = revise(&mut self.rows);
+        if is_revised {
+            self.follow_laws();
+        }
+        is_revised
+    }
+
+    /// Has each row that has a bound give a fixed impulse.
+    pub(super) fn prescribe(&mut self, impulse_of: impl Fn(&Row<D>) -> f64) {
+        for row in self.rows[self.first_bounded..].iter_mut().filter(|row| row.bound != Bound::None) {
+            self.is_factored &= !row.saturate(impulse_of(row));
+        }
+    }
+}
