@@ -37,7 +37,6 @@ impl Crowds {
         suspects.retain(|&id| model.bodies.get(id).is_some_and(|body| body.is_movable));
         suspects.sort_unstable();
         suspects.dedup();
-
         share(workers, &mut self.locals, runs_of(workers, &suspects, Work::Medium), |members, ids| {
             let is_member = |&&id: &&BodyId| model.bodies[id].colliders.iter().any(|&it| is_crowded(model, moving, it));
             members.extend(ids.iter().filter(is_member));

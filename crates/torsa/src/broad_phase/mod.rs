@@ -62,7 +62,6 @@ impl<D: Dimension> BroadPhase<D> {
         if collider.options.layers == Layers::NONE {
             return self.remove(collider);
         }
-
         let is_static = body.options.kind == BodyKind::Static;
         let fit = ProxyFit::new(collider, body, unit);
         let bounds = if is_static { fit.through(Spatial::ZERO) } else { fit.fat(Spatial::ZERO, unit) };
@@ -104,7 +103,6 @@ impl<D: Dimension> BroadPhase<D> {
         unit: f32,
     ) {
         let mut outgrown = std::mem::take(&mut *self.outgrown);
-
         for id in drain_sorted(due) {
             fit_proxies(colliders, &mut bodies[id], Spatial::ZERO, unit, &mut outgrown);
         }

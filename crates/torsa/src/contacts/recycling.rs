@@ -5,8 +5,9 @@
 
 use std::marker::PhantomData;
 
+use glam::{Vec4, Vec4Swizzles, vec4};
+
 use super::pair::Pair;
-use crate::math::wide::Number;
 use crate::math::{Dimension, Linear, Spatial};
 use crate::model::Collider;
 
@@ -98,27 +99,29 @@ impl<D: Dimension> Recycling<D> {
     #[inline(always)]
     pub fn is_due(&mut self, [a, b]: [&Travel<D>; 2]) -> bool {
         let Leeway { distance, axis } = &mut self.leeway;
-        let (mut squares, mut approaches) = ([0.0; 2], [0.0; 2]);
-        for i in 0..D::AXES {
-            let shifts = [0, 1].map(|step| a.shifts[i][step] - b.shifts[i][step]);
-            squares = [0, 1].map(|step| squares[step] + shifts[step] * shifts[step]);
-            approaches = [0, 1].map(|step| approaches[step] + shifts[step] * axis.at(i));
+        let [x, y, z] = [0, 1, 2].map(|i| if i < D::AXES { axis.at(i) } else { 0.0 });
+        // The lanes become the squared shifts of the two steps, and then their approaches.
+        let shifts = a.shifts - b.shifts;
+        let mut sums = shifts.xyxy() * vec4(shifts.x, shifts.y, x, x) + shifts.zwzw() * vec4(shifts.z, shifts.w, y, y);
+        if D::AXES == 3 {
+            let shifts = a.rest - b.rest;
+            sums += shifts.xyxy() * vec4(shifts.x, shifts.y, z, z);
         }
-        let fraction = std::hint::select_unpredictable(axis.length_squared() > 0.0, PARTING_FRACTION, 1.0);
-        let [past, coming] = [0, 1]
-            .map(|step| (squares[step].sqrt() * fraction).at_least(approaches[step]) + a.swings[step] + b.swings[step]);
-        *distance -= past * f32::from(!self.is_sensor);
-        self.is_sensor | (*distance <= coming)
+        let fraction =
+            std::hint::select_unpredictable(x.to_bits() | y.to_bits() | z.to_bits() != 0, PARTING_FRACTION, 1.0);
+        let spent = (sums.xyxy().map(f32::sqrt) * fraction).max(sums.zwzw()) + (a.rest + b.rest).zwzw();
+        *distance -= spent.x * f32::from(!self.is_sensor);
+        self.is_sensor | (*distance <= spent.y)
     }
 }
 
 /// A body's motion in the last step and as predicted for this one, side by side so that one SIMD register takes both.
 #[derive(Clone, Copy, Default)]
 pub struct Travel<D: Dimension> {
-    /// Along each axis.
-    shifts: [[f32; 2]; 3],
-    /// The most that turning moves any point.
-    swings: [f32; 2],
+    /// Along x, and along y.
+    shifts: Vec4,
+    /// Along z, and then the most that turning moves any point.
+    rest: Vec4,
     dimension: PhantomData<D>,
 }
 
@@ -127,12 +130,13 @@ impl<D: Dimension> Travel<D> {
     pub fn new(motions: [Spatial<D>; 2], max_extent: f32) -> Self {
         let along = |axis| motions.map(|motion| if axis < D::AXES { motion.linear.at(axis) } else { 0.0 });
         let swings = motions.map(|motion| motion.angular.length() * max_extent);
-        Self { shifts: [0, 1, 2].map(along), swings, dimension: PhantomData }
+        let side_by_side = |[a, b]: [f32; 2], [c, d]: [f32; 2]| vec4(a, b, c, d);
+        Self { shifts: side_by_side(along(0), along(1)), rest: side_by_side(along(2), swings), dimension: PhantomData }
     }
 
     /// The most that the last step closed any gap along a normal that points from this body to `other`.
     pub fn last_approach(&self, other: &Self, normal: D::Vector) -> f32 {
-        let shift = D::Vector::from_fn(|axis| self.shifts[axis][0] - other.shifts[axis][0]);
-        shift.dot(normal) + self.swings[0] + other.swings[0]
+        let (shifts, rest) = (self.shifts - other.shifts, self.rest - other.rest);
+        D::Vector::from_fn(|axis| [shifts.x, shifts.z, rest.x][axis]).dot(normal) + self.rest.z + other.rest.z
     }
 }

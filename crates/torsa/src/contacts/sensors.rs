@@ -57,7 +57,7 @@ fn sense<D: Dimension>(model: &Model<D>, id: PairId, pair: &Pair<D>) -> Reading<
     let is_simple = a.shape.as_convex().is_some() && b.shape.as_convex().is_some();
     let mut nearest = if is_simple { f32::MAX } else { margin };
     let mut found = None;
-    for_each_listed_part_pair(&a, &b, margin, |parts, swept| {
+    let is_whole = for_each_listed_part_pair(&a, &b, margin, |parts, swept| {
         let with_parts = |sample| (sample, [a.shape.name_of(parts[0]), b.shape.name_of(parts[1])]);
         let mut hint = Hint::<D>::default();
         let end = swept.at(1.0, f32::MAX, &mut hint);
@@ -70,6 +70,8 @@ fn sense<D: Dimension>(model: &Model<D>, id: PairId, pair: &Pair<D>) -> Reading<
             found = passage.filter(|sample| sample.time > 0.0 && sample.separation.distance <= 0.0).map(with_parts);
         }
     });
+    // A sample says nothing of how far the rest are.
+    let nearest = if is_whole { nearest } else { 0.0 };
     let touch = found.map(|(sample, parts)| {
         let point = (origin + sample.frame.transform_point(sample.separation.point)).rounded();
         SensorOverlap { point, normal: sample.frame.rotation.rotate(sample.separation.normal), parts }

@@ -9,6 +9,9 @@ use crate::math::{Aabb, Dimension, Pose};
 /// Fewer would sample the pairs of fine meshes that lie face to face. More costs time where parts all cross.
 const PAIRS_PER_PART: usize = 32;
 
+/// A test that must miss nothing looks at this many pairs more before it samples. That takes some milliseconds.
+const EXACT_PAIRS: usize = 1 << 16;
+
 /// Pairs of parts, each by its index in A and in B.
 pub type PartIndices = SmallVec<[[u32; 2]; 64]>;
 
@@ -78,10 +81,23 @@ fn visit_part_pairs<D: Dimension, const OUTER: bool>(
 /// Long, thin parts, such as the fans that close two drums, may all cross each other. So once the list has more than
 /// [`PAIRS_PER_PART`] for each part of either shape, a part of B takes only a sample of that many neighbours.
 pub fn list_part_pairs<D: Dimension>(a: &SweptShape<D>, b: &SweptShape<D>, margin: f32, listed: &mut PartIndices) {
-    let (mut parts_of_a, mut parts_of_b) = (0, 0);
+    list_with_room(a, b, margin, 0, listed);
+}
+
+/// The same, with room for so many `more`. Returns whether it listed all.
+#[inline(always)]
+fn list_with_room<D: Dimension>(
+    a: &SweptShape<D>,
+    b: &SweptShape<D>,
+    margin: f32,
+    more: usize,
+    listed: &mut PartIndices,
+) -> bool {
+    let (mut parts_of_a, mut parts_of_b, mut is_whole) = (0, 0, true);
     let mut with_part_of_b = |of_b: &Part<D>| {
         let bounds = b.path.carrying(of_b.pose.as_ref()).bounds_from(&a.path, of_b.convex).inflated(margin);
-        let has_room = listed.len() <= PAIRS_PER_PART * (parts_of_a + parts_of_b);
+        let has_room = listed.len() <= PAIRS_PER_PART * (parts_of_a + parts_of_b) + more;
+        is_whole &= has_room;
         let add = |of_a: u32| {
             parts_of_a = parts_of_a.max(of_a as usize + 1);
             listed.push([of_a, of_b.index]);
@@ -96,22 +112,26 @@ pub fn list_part_pairs<D: Dimension>(a: &SweptShape<D>, b: &SweptShape<D>, margi
         Some(convex) => with_part_of_b(&Part::whole(convex)),
         None => b.shape.for_each_part(&rough_bounds(a, &b.path).inflated(margin), with_part_of_b),
     }
+    is_whole
 }
 
-/// The same as [`for_each_part_pair`], in time that follows the number of parts, since it samples those that all cross.
+/// Visits what [`for_each_part_pair`] does, unless that is far more than [`EXACT_PAIRS`]. It then visits a sample, in time that
+/// follows the number of parts, and returns `false`.
 #[inline]
 pub fn for_each_listed_part_pair<D: Dimension>(
     a: &SweptShape<D>,
     b: &SweptShape<D>,
     margin: f32,
     mut visit: impl FnMut([&Part<D>; 2], &SweptPair<D>),
-) {
+) -> bool {
     if [a, b].iter().any(|side| side.shape.as_convex().is_some() || !side.shape.has_numbered_parts()) {
-        return for_each_part_pair(a, b, margin, visit);
+        for_each_part_pair(a, b, margin, visit);
+        return true;
     }
     let mut listed = PartIndices::new();
-    list_part_pairs(a, b, margin, &mut listed);
+    let is_whole = list_with_room(a, b, margin, EXACT_PAIRS, &mut listed);
     listed.into_iter().for_each(|indices| with_part_pair(a, b, indices, &mut visit));
+    is_whole
 }
 
 /// Visits one pair of numbered parts.

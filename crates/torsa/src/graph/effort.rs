@@ -29,7 +29,7 @@ pub const MAX_LOAD_SUBSTEPS: f32 = 128.0;
 /// A rope that snaps taut turns its beads faster than they came, so its swing counts this many times over.
 const SWING_WEIGHT: f32 = 2.0;
 /// To find which of so many contacts are closed, and which of those slide, takes a few milliseconds.
-const MAX_CHANGING_CONTACTS: usize = 256;
+const MAX_RESTLESS_CONTACTS: usize = 256;
 /// So many loops double the work of factoring, since they fill the factor in. So many constraints double that of a blow.
 const COSTLY_COUNT: f32 = 16.0;
 /// Sweeps leave so many lanes idle that a small group takes as long as one with this many more constraints.
@@ -94,7 +94,10 @@ impl Island {
 
     /// Whether its load calls for all its constraints to be factored.
     pub fn is_overloaded(&self) -> bool {
-        let demand = self.demand.max(self.jam_substeps / self.blow_cost());
+        // A blow makes all of its contacts restless.
+        let for_blow =
+            if self.constraints() <= MAX_RESTLESS_CONTACTS { self.jam_substeps / self.blow_cost() } else { 0.0 };
+        let demand = self.demand.max(for_blow);
         demand > SUBSTEPS as f32 && demand > self.factoring_demand()
     }
 
@@ -102,16 +105,16 @@ impl Island {
         self.jam_substeps = self.jam_substeps.max(substeps);
     }
 
-    /// Whether a blow could pinch a body in it, and it could afford to be factored then.
+    /// Whether a blow could get it more effort. The larger it is, the fewer substeps it can afford for one.
     pub fn may_jam(&self) -> bool {
-        (1..=MAX_CHANGING_CONTACTS).contains(&self.constraints())
+        self.constraints() > 0 && self.affordable(BUSY_BUDGET, 0) > SUBSTEPS
     }
 
     /// Whether it can afford to factor so many restless contacts. With joints that is done in several substeps, and each
     /// contact that changes has the limits and the motors found anew.
     pub fn can_factor(&self, contacts: usize) -> bool {
         let work = contacts as f32 * (1.0 + 2.0 * self.bounded_joints as f32 / COSTLY_COUNT);
-        self.joints == 0 || work <= MAX_CHANGING_CONTACTS as f32
+        self.joints == 0 || work <= MAX_RESTLESS_CONTACTS as f32
     }
 
     /// Whether its load could get it more substeps.

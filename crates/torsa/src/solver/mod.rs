@@ -133,7 +133,6 @@ impl Solver {
         }
 
         let lists = Mutex::new(std::mem::take(solved));
-
         let [body_ledger, pair_ledger, joint_ledger] = &mut self.ledgers;
         let context = Context {
             bodies: Loans::new(bodies, layout.bodies.iter().copied(), layout.version, body_ledger),

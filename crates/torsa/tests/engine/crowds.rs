@@ -9,6 +9,7 @@ in_both! {
     crowd_stays_within_its_walls,
     crowd_parts_alike_on_any_number_of_threads,
     large_colliders_keep_all_their_neighbours,
+    throng_of_sensors_hides_no_solid,
     pairs_are_rationed_until_there_is_room,
 }
 
@@ -56,6 +57,15 @@ fn crowd_parts_alike_on_any_number_of_threads<D: Dimension>() {
         (hash(&lab), lab.pair_count())
     });
     assert_eq!(one, three);
+}
+
+fn throng_of_sensors_hides_no_solid<D: Dimension>() {
+    let mut lab = Lab::<D>::default();
+    add_sensors(&mut lab, 1500);
+    lab.spawn(BodyKind::Kinematic, block(0.15, 0.1, 0.15), at(50.0, -0.1));
+    let small = lab.add(ball(0.05), at(50.0, 0.0));
+    lab.run(4.0 * DT);
+    assert_near!(lab.position(small).at(1), 0.0, 1e-3);
 }
 
 /// A dynamic tray on a floor, in a sensor, with 2,000 balls on it.

@@ -87,6 +87,28 @@ fn they_come_to_lie_on_their_sides_and_roll_in_a_circle() {
     });
 }
 
+#[test]
+fn they_roll_fast_without_sinking_at_one_end() {
+    draw("fast cone", |random| {
+        let (small, length) = (random.scale(0.1, 0.2), random.uniform(1.2, 2.0));
+        let large = small * random.uniform(1.5, 2.5);
+        for (shape, _) in both([large, small, length]) {
+            let mut lab = Lab::<Dim3>::at_any_rate(random);
+            lab.floor(1.0, 0.0);
+            let body = lab.add(ColliderOptions::new(shape), turned(0.0, large + 0.1, -FRAC_PI_2));
+            lab.run(2.0);
+            let (pose, center) = (lab.get(body).pose(), lab.get(body).center_of_mass());
+            let tip = pose.transform_point(Vec3::Y * (0.5 * length * (large + small) / (large - small)));
+            let spin = (tip - center).with_y(0.0).normalize() * (2.5 / large);
+            lab.set_velocity(body, spin.cross(center - tip), spin).unwrap();
+            lab.watch(2.0, |lab| {
+                let slope = (lab.get(body).pose().rotation * Vec3::Y).y;
+                assert_near!(slope * length, (pose.rotation * Vec3::Y).y * length, 5e-3);
+            });
+        }
+    });
+}
+
 fn cylinder_floor() -> ColliderOptions<Dim3> {
     ColliderOptions::new(Shape::tapered_cylinder(9.0, 12.0, 2.0))
 }

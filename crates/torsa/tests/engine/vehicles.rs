@@ -449,6 +449,26 @@ fn sleeping_car_wakes_when_its_ground_moves_or_goes() {
     assert_near!(drive.body().velocity().y, -G, 0.01);
 }
 
+/// A ball of a few grams is pinched between a wheel, the floor of the car and the road. It may be squeezed out, but not shot.
+#[test]
+fn car_does_not_shoot_the_light_balls_that_it_rolls_over() {
+    draw("pebbles", |random| {
+        let (car, mut lab, speed) = (Car::any(random), any_rate(random), random.scale(1.0, 10.0));
+        let (radius, density) = (random.uniform(0.04, 0.14), random.scale(1.0, 100.0));
+        let add = |index: usize| {
+            let wheel = car.options.wheels[index % 2].position;
+            let place = vec3(wheel.x + random.uniform(-0.1, 0.1), radius, -2.5 - 0.3 * index as f32);
+            lab.add(ball(radius).with(|it| it.density = density), Pose::at(place))
+        };
+        let balls: Vec<_> = (0..10).map(add).collect();
+        let mut fastest = 0f32;
+        car.on_road(lab, 0.6, speed).lab.watch(4.0, |lab| {
+            fastest = balls.iter().map(|&id| lab.get(id).velocity().length()).fold(fastest, f32::max);
+        });
+        assert!(fastest > 0.1 && fastest < 4.0 * (speed + 3.0), "{fastest} m/s from {speed}");
+    });
+}
+
 #[test]
 fn parked_car_wakes_only_for_cells_that_are_dug_near_it() {
     let mut lab = Lab::default();

@@ -216,7 +216,7 @@ impl<D: Dimension> Shape<D> {
         }
     }
 
-    /// The same for at most `most` of them, which is not zero, in time that follows that number. Each `route` takes another sample.
+    /// The same for at most `most` of them, which is not zero. A tree is left once it has given them. Each `route` takes another sample.
     pub(crate) fn sample_part_indices(
         &self,
         bounds: &Aabb<D>,
@@ -233,8 +233,18 @@ impl<D: Dimension> Shape<D> {
             Kind::Compound(compound) => _ = compound.tree.any_overlapping(bounds, route, is_last),
             Kind::Mesh(mesh) => _ = mesh.any_overlapping(bounds, route, is_last),
             Kind::Filled(filled) => _ = filled.interior.tree.any_overlapping(bounds, route, is_last),
-            // No two of these shapes' parts cross.
-            Kind::Convex(_) | Kind::HeightField(_) | Kind::Grid(_) | Kind::HalfSpace(_) | Kind::Invalid(_) => {
+            Kind::HeightField(field) => {
+                let mut count = 0usize;
+                field.for_each_facet(bounds, |_| count += 1);
+                let stride = count.div_ceil(most).max(1);
+                field.for_each_facet(bounds, |index| {
+                    count -= 1;
+                    if (count + route as usize).is_multiple_of(stride) {
+                        visit(index);
+                    }
+                });
+            }
+            Kind::Convex(_) | Kind::Grid(_) | Kind::HalfSpace(_) | Kind::Invalid(_) => {
                 self.for_each_part_index(bounds, visit)
             }
         }

@@ -24,9 +24,12 @@ impl<D: Dimension> Body<D> {
         };
     }
 
-    /// The axis of a collider, if that passes through the centre of mass.
+    /// The axis of a collider, if that passes through the centre of mass, and its surface has no direction that a turn would change.
     fn symmetry_of(&self, collider: &Collider<D>) -> Option<D::Angular> {
         let pose = &collider.options.pose;
+        if collider.is_one_way || collider.options.surface_velocity != D::Vector::ZERO {
+            return None;
+        }
         let axis = pose.rotation.rotate_angular(collider.options.shape.as_convex()?.core.axis_of_symmetry());
         (D::swing(axis, pose.position - self.mass.center).length() <= ROUNDING * self.max_extent).then_some(axis)
     }

@@ -41,7 +41,7 @@ pub struct Body<D: Dimension> {
     /// The shift and turn of this step: predicted, as an [`Self::outline_motion`], until the body has been advanced, and actual
     /// from then on.
     pub(crate) motion: Spatial<D>,
-    /// The most that any point moves in `motion`.
+    /// The most that any point of its outline moves in `motion`.
     pub(crate) max_travel: f32,
     /// From where `motion` ends.
     pub(crate) fat_box_slack: FatBoxSlack<D>,
@@ -112,11 +112,9 @@ impl<D: Dimension> Body<D> {
             load: Spatial::ZERO,
             decay: Spatial::ZERO,
             bounced_at: None,
-
             turn_slack: f32::MAX,
             is_ground: false,
             is_character: false,
-
             is_held: false,
             cluster: NO_CLUSTER,
             least_inertia: 0.0,

@@ -98,7 +98,7 @@ impl<D: Dimension> Body<D> {
         let time = time.min(LATEST);
         self.bounced_at = Some(self.bounced_at.map_or(time, |earlier| earlier.max(time)));
         self.motion.linear = self.velocity.linear * dt;
-        self.max_travel = self.motion.extreme(self.max_extent);
+        self.max_travel = self.outline_motion(self.motion).extreme(self.max_extent);
         self.fat_box_slack = FatBoxSlack::unknown();
         true
     }

@@ -84,9 +84,12 @@ impl<D: Dimension, L: Real> AlikeIslands<D, L> {
         linkage.solve_with(lanes, context, stage, linkage.zero.filled(1.0));
         linkage.note_forces_with(lanes, context, stage, true);
 
+        let mut is_sound = linkage.zero.filled(1.0);
+        lanes.iter_mut().for_each(|own| is_sound.set_lane(own.lane, own.system.forget_runaways(1.0)));
+        let is_sound = linkage.forget_runaways(is_sound);
         linkage.review(context);
         for LaneContacts { lane, contacts, system, .. } in lanes {
-            system.forget_runaways();
+            system.forget_runaways(is_sound.lane(*lane));
             contacts.iter().for_each(|contact| contact.review(context, &system.rows, sets[*lane]));
             contacts.iter().for_each(|contact| contact.write_back(context, &system.rows));
         }

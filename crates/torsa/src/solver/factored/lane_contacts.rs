@@ -116,7 +116,7 @@ impl<D: Dimension> LaneContacts<D> {
     /// Takes the impulses that were found for a stage as its forces, after the joints have.
     pub fn note_forces<L: Real>(&mut self, stage: Stage, nodes: &mut [Node<D, L>]) {
         self.system.note_forces(stage);
-        for node in self.system.rows.iter().filter(|row| row.force != 0.0).flat_map(|row| row.nodes) {
+        for node in self.system.rows.iter().filter(|row| row.force.abs() > 0.0).flat_map(|row| row.nodes) {
             nodes[node as usize].is_held.set_lane(self.lane, 1.0);
         }
     }

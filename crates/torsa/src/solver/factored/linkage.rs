@@ -186,14 +186,16 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         }
     }
 
-    /// Drops the forces, and the raised inertias, of an island whose numbers have run away.
-    fn forget_runaways(&mut self) {
-        let is_sound = self.system.forget_runaways();
+    /// Drops the forces, and the raised inertias, of an island whose numbers have run away. See
+    /// [`System::forget_runaways`].
+    pub(super) fn forget_runaways(&mut self, may_be_sound: L) -> L {
+        let is_sound = self.system.forget_runaways(may_be_sound);
         in_lanes!(self.zero, {
             for node in &mut self.nodes {
                 node.least_inertia = is_sound.select(node.least_inertia, self.zero);
             }
         });
+        is_sound
     }
 
     /// That of each lane.
@@ -201,9 +203,8 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         self.islands.iter().map(|it| &context.layout.factored_sets[it.1]).collect()
     }
 
-    /// Ends the step, and tells the islands what their joints bear.
-    pub(super) fn review(&mut self, context: &Context<D>) {
-        self.forget_runaways();
+    /// Tells the islands what their joints bear.
+    pub(super) fn review(&self, context: &Context<D>) {
         if context.settings.substeps.is_none() {
             in_lanes!(self.zero, { self.review_joints(context, &self.sets(context)) });
         }

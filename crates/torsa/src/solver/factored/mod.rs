@@ -162,6 +162,7 @@ impl<D: Dimension> FactoredIsland<D> {
     /// Tells its island what its constraints bear. All the island's sets do so before any is written back.
     pub fn review(&mut self, context: &Context<D>) {
         let Self { linkage, others, .. } = self;
+        linkage.forget_runaways(1.0);
         linkage.review(context);
         others.contacts.iter().for_each(|contact| contact.review(context, &linkage.system.rows, linkage.set(context)));
     }

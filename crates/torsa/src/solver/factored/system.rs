@@ -196,14 +196,14 @@ impl<D: Dimension, L: Real> System<D, L> {
         });
     }
 
-    /// Drops the forces of a lane whose numbers have run away, and returns the mask of the others.
-    pub(super) fn forget_runaways(&mut self) -> L {
+    /// Drops the forces of a lane whose numbers have run away, or which `may_be_sound` leaves out. Returns the mask of the others.
+    pub(super) fn forget_runaways(&mut self, may_be_sound: L) -> L {
         in_lanes!(self.zero, {
             let mut nought = self.zero;
             for row in &self.rows {
                 nought += row.force * 0.0;
             }
-            let is_sound = nought.is_below(nought.filled(1.0));
+            let is_sound = nought.is_below(may_be_sound);
             for row in &mut self.rows {
                 // Whether a kernel skipped a zero depends on the other lanes, so -0 is turned into 0.
                 row.force = is_sound.select(row.force + 0.0, self.zero);

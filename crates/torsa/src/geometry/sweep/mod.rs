@@ -311,3 +311,6 @@ pub fn pass_ball<D: Dimension>(
     let surface = pose.transform_point(start + shift * time - separation.normal * separation.distance);
     BallCast::Hit { time, normal: pose.rotation.rotate(separation.normal), surface, start_distance }
 }
+
+#[cfg(all(test, feature = "3d"))]
+mod tests;
