@@ -1,7 +1,7 @@
 //! Choosing the constraints of each island that are factored, and the order of their bodies.
 
 use super::layout::{FactoredSet, Island};
-use super::nodes::{Edges, Nodes, Priority, RawEdge};
+use super::nodes::{Edges, Nodes, Priority};
 use super::sources::Sources;
 use crate::base::UnionFind;
 use crate::base::tuning::factoring_budget;
@@ -53,9 +53,7 @@ impl Factoring {
             own.mechanism_constraints += usize::from(priority < Priority::Load && ends[0] != ends[1]);
             candidates.push(Candidate { island, component: 0, priority, ends, is_contact });
         };
-        edges.contacts.iter().for_each(|edge| offer(edge.ends, edge.priority, true));
-        edges.joints.iter().for_each(|edge| offer(edge.ends, edge.priority, false));
-        edges.controlled.iter().for_each(|edge| offer(edge.ends, edge.priority, false));
+        edges.for_each(|ends, priority, is_contact, _| offer(ends, priority, is_contact));
         let mechanisms = nodes.all.iter().zip(0..).filter(|(node, _)| node.is_mechanism);
         mechanisms.for_each(|(_, position)| offer([position; 2], Priority::Joint, false));
         let last_wanted = |island: &Island| if island.is_overloaded() { Priority::Load } else { Priority::Contact };
@@ -87,7 +85,7 @@ impl Factoring {
             }
         }
         self.candidates = candidates;
-        edges.for_each(|ends, priority, is_factored| {
+        edges.for_each(|ends, priority, _, is_factored| {
             let island = &mut islands[nodes.island_of(ends) as usize];
             *is_factored = !island.factored_sets.is_empty() && priority <= island.last_factored;
             island.factored += usize::from(*is_factored);
@@ -175,16 +173,10 @@ fn is_restless<D: Dimension>(candidate: &Candidate, nodes: &Nodes, sources: &Sou
 }
 
 impl Edges {
-    /// Visits the ends and the priority of each, and whether it is factored.
-    fn for_each(&mut self, mut visit: impl FnMut([u32; 2], Priority, &mut bool)) {
-        fn parts<T>(edge: &mut RawEdge<T>) -> ([u32; 2], Priority, &mut bool) {
-            (edge.ends, edge.priority, &mut edge.is_factored)
-        }
-        let others = self.joints.iter_mut().map(parts).chain(self.controlled.iter_mut().map(parts));
-        self.contacts
-            .iter_mut()
-            .map(parts)
-            .chain(others)
-            .for_each(|(ends, priority, is_factored)| visit(ends, priority, is_factored));
+    /// Visits the ends and the priority of each, whether it is a contact, and whether it is factored.
+    fn for_each(&mut self, mut visit: impl FnMut([u32; 2], Priority, bool, &mut bool)) {
+        self.contacts.iter_mut().for_each(|edge| visit(edge.ends, edge.priority, true, &mut edge.is_factored));
+        self.joints.iter_mut().for_each(|edge| visit(edge.ends, edge.priority, false, &mut edge.is_factored));
+        self.controlled.iter_mut().for_each(|edge| visit(edge.ends, edge.priority, false, &mut edge.is_factored));
     }
 }

@@ -149,9 +149,8 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
     fn make_batches(&mut self, blank: impl FnOnce() -> B) {
         if self.ends.len() > self.batches.len() {
             if self.ends.len() > self.batches.capacity() {
-                // They hold nothing between steps, so they are not copied, and the new room is touched only as it is used.
-                self.batches = Vec::new();
-                self.batches.reserve_exact(4 * self.ends.len());
+                // They hold nothing between steps, so a growth need not copy them.
+                self.batches = Vec::with_capacity(self.ends.len().max(2 * self.batches.capacity()));
             }
             self.batches.resize(self.ends.len(), blank());
         }

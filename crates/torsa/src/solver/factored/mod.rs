@@ -41,7 +41,7 @@ use resistance::FactoredResistance;
 pub use row::{Bound, Row, Stage};
 pub use scales::{Rigidity, Scales};
 
-/// Working memory.
+/// One factored set of an island, on its way through a step.
 #[derive(Default)]
 pub struct FactoredIsland<D: Dimension> {
     linkage: Linkage<D>,
