@@ -8,7 +8,7 @@ use super::effort::{MAX_LOAD_SUBSTEPS, substeps_for_blow};
 use super::nodes::{Edges, Nodes, Priority};
 use super::sources::Sources;
 use crate::base::UnionFind;
-use crate::base::tuning::SUBSTEPS;
+use crate::base::tuning::{SUBSTEP_ANGLE, SUBSTEPS};
 use crate::math::{Dimension, Linear, Rotation, invert_or_zero};
 use crate::model::{Body, Joint, JointKind, NO_CLUSTER, Role};
 
@@ -35,16 +35,20 @@ struct Articulation {
 }
 
 impl Articulation {
-    /// Counts a body, which has this mass with all that is welded to it.
-    fn add<D: Dimension>(&mut self, body: &Body<D>, mass: f32) {
+    /// Counts a body, which has this mass with all that is welded to it, for a step of `dt`.
+    fn add<D: Dimension>(&mut self, body: &Body<D>, mass: f32, dt: f32) {
         self.mass += mass;
         self.heaviest = self.heaviest.max(mass);
         if body.joints().len() > 1 {
             self.lightest_link = self.lightest_link.max(invert_or_zero(mass));
         }
-        let is_slender = body.principal_inertia.as_ref().is_some_and(|it| it.slenderness() > MAX_SLENDERNESS);
+        // Sweeps keep a body's inertia as the step found it. A link that turns further than the usual substeps allow for would
+        // gain energy by that, ever faster.
+        let is_fast = || body.velocity.angular.length() * dt > SUBSTEPS as f32 * SUBSTEP_ANGLE;
+        let is_upset =
+            body.principal_inertia.as_ref().is_some_and(|it| it.slenderness() > MAX_SLENDERNESS || is_fast());
         self.needs_factoring |=
-            self.heaviest * self.lightest_link > MAX_LINK_MASS_RATIO || is_slender && body.cluster == NO_CLUSTER;
+            self.heaviest * self.lightest_link > MAX_LINK_MASS_RATIO || is_upset && body.cluster == NO_CLUSTER;
     }
 }
 
@@ -157,7 +161,7 @@ impl Mechanisms {
         }
         for ((_, body), position) in model.bodies.awake().zip(0..) {
             if nodes.get(position).is_articulated {
-                self.of(position).add(body, sources.mass_of(body));
+                self.of(position).add(body, sources.mass_of(body), sources.dt);
             }
         }
     }
