@@ -30,8 +30,12 @@ pub const MAX_LOAD_SUBSTEPS: f32 = 128.0;
 const SWING_WEIGHT: f32 = 2.0;
 /// To find which of so many contacts are closed, and which of those slide, takes a few milliseconds.
 const MAX_RESTLESS_CONTACTS: usize = 256;
-/// So many loops double the work of factoring, since they fill the factor in. So many constraints double that of a blow.
-const COSTLY_COUNT: f32 = 16.0;
+/// So many loops double the work of factoring, since they fill the factor in.
+const COSTLY_LOOPS: f32 = 16.0;
+/// So many rows that come to their bounds, or leave them, double the work of a factored solve.
+const COSTLY_BOUNDS: f32 = 16.0;
+/// A mechanism that is too large to factor may sweep for this many times as long as a pile.
+const UNFACTORED_BUDGET_RATIO: usize = 4;
 /// Sweeps leave so many lanes idle that a small group takes as long as one with this many more constraints.
 pub const IDLE_LANES: usize = 24;
 /// The work of a factored constraint's substep.
@@ -52,7 +56,7 @@ impl Island {
         let mut wanted = effort.load_substeps;
         if wanted > SUBSTEPS as f32 {
             let (factoring, budget) =
-                (self.factoring_demand(), if effort.is_struck { BUSY_BUDGET } else { CALM_BUDGET });
+                (self.factoring_demand(), if effort.is_struck { BUSY_BUDGET } else { self.calm_budget() });
             let most = if wanted > factoring {
                 factoring.max(MAX_LOAD_SUBSTEPS) / HYSTERESIS
             } else {
@@ -82,14 +86,17 @@ impl Island {
     /// The demand past which it is cheaper to factor all its constraints than to sweep them.
     pub fn factoring_demand(&self) -> f32 {
         let loops = self.constraints().saturating_sub(self.bodies.len()) as f32;
-        let factoring = (SUBSTEPS as usize * FACTORED_WORK * self.constraints()) as f32 * (1.0 + loops / COSTLY_COUNT);
-        let sweeping = self.constraints() + (FACTORED_WORK - 1) * self.mechanism_constraints + IDLE_LANES;
-        (factoring / sweeping as f32).max((2 * SUBSTEPS) as f32)
+        let factoring = (SUBSTEPS as usize * FACTORED_WORK * self.constraints()) as f32 * (1.0 + loops / COSTLY_LOOPS);
+        // Beside sweeps, factored rows are solved once more in each substep.
+        let sweeping = self.constraints() + 3 * FACTORED_WORK / 2 * self.mechanism_constraints + IDLE_LANES;
+        // Small islands that are only swept fill each other's idle lanes.
+        let least = if self.has_mechanism { 0 } else { 2 * SUBSTEPS };
+        (factoring / sweeping as f32).max(least as f32)
     }
 
     /// How many times the work of a steady load it takes to factor a blow, which changes the rows that are at their bounds.
     pub fn blow_cost(&self) -> f32 {
-        1.0 + self.constraints() as f32 / COSTLY_COUNT
+        1.0 + self.constraints() as f32 / COSTLY_BOUNDS
     }
 
     /// Whether its load calls for all its constraints to be factored.
@@ -98,6 +105,9 @@ impl Island {
         let for_blow =
             if self.constraints() <= MAX_RESTLESS_CONTACTS { self.jam_substeps / self.blow_cost() } else { 0.0 };
         let demand = self.demand.max(for_blow);
+        if self.has_mechanism {
+            return demand.max(self.blow_substeps).max(SUBSTEPS as f32) > self.factoring_demand();
+        }
         demand > SUBSTEPS as f32 && demand > self.factoring_demand()
     }
 
@@ -113,13 +123,19 @@ impl Island {
     /// Whether it can afford to factor so many restless contacts. With joints that is done in several substeps, and each
     /// contact that changes has the limits and the motors found anew.
     pub fn can_factor(&self, contacts: usize) -> bool {
-        let work = contacts as f32 * (1.0 + 2.0 * self.bounded_joints as f32 / COSTLY_COUNT);
+        let work = contacts as f32 * (1.0 + 2.0 * self.bounded_joints as f32 / COSTLY_BOUNDS);
         self.joints == 0 || work <= MAX_RESTLESS_CONTACTS as f32
     }
 
     /// Whether its load could get it more substeps.
     pub fn can_stiffen(&self) -> bool {
-        self.affordable(CALM_BUDGET, 0) > SUBSTEPS
+        self.affordable(self.calm_budget(), 0) > SUBSTEPS
+    }
+
+    /// The work that its load may call for. A mechanism that has just become too large to factor would soften at a stroke
+    /// if it were given a tenth of the time that it had.
+    fn calm_budget(&self) -> usize {
+        CALM_BUDGET * if self.factored < self.mechanism_constraints { UNFACTORED_BUDGET_RATIO } else { 1 }
     }
 
     fn affordable(&self, budget: usize, factored: usize) -> u32 {
@@ -140,7 +156,7 @@ impl Island {
         let affordable = |budget| self.affordable(budget, self.factored);
         let count = |demand: f32| next_common_count(demand.min(MAX_LOAD_SUBSTEPS).ceil() as u32);
         let for_sweeps =
-            count(self.demand).min(affordable(CALM_BUDGET)).max(count(for_blow).min(affordable(BUSY_BUDGET)));
+            count(self.demand).min(affordable(self.calm_budget())).max(count(for_blow).min(affordable(BUSY_BUDGET)));
         let for_sweeps = if self.is_wholly_factored() {
             self.least_substeps
         } else {

@@ -306,8 +306,8 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
             let bias = match stage {
                 _ if !row.is_lock => return,
                 Stage::Move { .. } => error.bend,
-                Stage::Settle { .. } => error.bend.zero(),
-                Stage::Impact => -row.speed,
+                // A lock that kept its speed through a bounce would do work with its impulse, which may be very large.
+                Stage::Settle { .. } | Stage::Impact => error.bend.zero(),
                 Stage::Recover => error.now,
             };
             row.ask_rigid(bias, stiffnesses[usize::from(error.coordinate.is_angular())], Bound::None);

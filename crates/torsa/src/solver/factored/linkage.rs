@@ -192,7 +192,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         let is_sound = self.system.forget_runaways(may_be_sound);
         in_lanes!(self.zero, {
             for node in &mut self.nodes {
-                node.least_inertia = is_sound.select(node.least_inertia, self.zero);
+                node.steady_inertia = is_sound.select(node.steady_inertia, self.zero);
             }
         });
         is_sound
@@ -221,7 +221,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
                 outcomes[set.bodies[index].0 as usize - 1] = Some(NodeOutcome {
                     outcome: (moved.motion + Spatial::ZERO, moved.rotation, node.velocity.lane(lane) + Spatial::ZERO),
                     is_held: node.is_held.lane(lane) > 0.0,
-                    least_inertia: node.least_inertia.lane(lane),
+                    least_inertia: node.steady_inertia.lane(lane),
                 });
             }
         }

@@ -7,8 +7,8 @@ use crate::math::wide::{Angular, Columns, Motion, Real, Turn, Vector, WideSpace}
 use crate::math::{Dimension, Few, Linear, Rotation, Tensor, invert_or_zero};
 use crate::model::{Body, Moved, Settings, coast};
 
-/// 1/s. How fast raised inertia is given up. Less lets it store the energy of a blow, and give that back.
-const INERTIA_DECAY_RATE: f32 = 100.0;
+/// 1/s. How fast raised inertia is given up, and how fast its steady part may grow. Less stores a blow's energy for longer.
+const INERTIA_RATE: f32 = 100.0;
 
 /// The wide counterpart of [`Moved`].
 #[derive(Clone, Copy)]
@@ -46,6 +46,8 @@ pub struct Node<D: Dimension, L: Real = f32> {
     pub angular_roots: [Angular<D, L>; 3],
     /// kg m². No moment of inertia counts as less: see [`Self::stiffen`].
     pub least_inertia: L,
+    /// kg m². The part of that which a steady load calls for. Only this is carried into the next step.
+    pub steady_inertia: L,
     /// 1/(kg m²). The inverse of its own least moment.
     greatest_inverse_moment: L,
     inertia: NodeInertia<D, L>,
@@ -112,6 +114,7 @@ impl<D: Dimension, L: Real> Node<D, L> {
             linear_root: still.linear,
             angular_roots: [angular; 3],
             least_inertia: zero,
+            steady_inertia: zero,
             greatest_inverse_moment: zero,
             inertia: match tumbles {
                 true => NodeInertia::Tumbling { axes: [angular; 3], inverse_moments: [angular; 2], momentum: angular },
@@ -145,6 +148,7 @@ impl<D: Dimension, L: Real> Node<D, L> {
         self.spin_limit.set_lane(lane, settings.spin_limit(body));
         self.linear_root.set_lane(lane, body.linear_inverse_mass().map_each(f32::sqrt));
         self.least_inertia.set_lane(lane, body.least_inertia);
+        self.steady_inertia.set_lane(lane, body.least_inertia);
         self.is_held.set_lane(lane, body.is_held.into());
         let greatest = match (&mut self.inertia, &body.principal_inertia) {
             (NodeInertia::Tumbling { axes, inverse_moments, .. }, Some(own)) => {
@@ -214,7 +218,7 @@ impl<D: Dimension, L: Real> Node<D, L> {
     #[inline(always)]
     pub fn stiffen(&mut self, needed_inertia: L, elapsed: f32) {
         let (before, one) = (self.least_inertia, needed_inertia.filled(1.0));
-        self.least_inertia = needed_inertia.at_least(before * (1.0 / (1.0 + INERTIA_DECAY_RATE * elapsed)));
+        self.least_inertia = needed_inertia.at_least(before * (1.0 / (1.0 + INERTIA_RATE * elapsed)));
         if !one.any_below(before.at_least(self.least_inertia) * self.greatest_inverse_moment) {
             return;
         }
@@ -227,6 +231,14 @@ impl<D: Dimension, L: Real> Node<D, L> {
             self.velocity.angular -=
                 new * (new.dot(self.velocity.angular) * new.length_squared().inverse_or_zero() * fraction);
         }
+    }
+
+    /// Raised inertia holds energy that the body does not show. A chain that snaps taut would hide some there, and get it back in
+    /// the next step, as if from nowhere. So the steady part follows a rise only slowly, and the rest ends with the step.
+    #[inline(always)]
+    pub fn follow_steady_inertia(&mut self, elapsed: f32) {
+        let steady = self.steady_inertia.at_least(self.greatest_inverse_moment.inverse_or_zero());
+        self.steady_inertia = (steady * (1.0 + INERTIA_RATE * elapsed)).at_most(self.least_inertia);
     }
 
     /// An impulse, divided by the square root of its mass matrix.

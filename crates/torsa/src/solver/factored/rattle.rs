@@ -162,6 +162,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
             for node in &mut self.nodes {
                 node.advance();
                 node.stiffen(node.needed_inertia(h), h);
+                node.follow_steady_inertia(h);
             }
         });
         self.place_joints(context);
