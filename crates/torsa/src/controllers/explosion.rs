@@ -1,10 +1,8 @@
 //! Blasts.
 
-use std::cell::Cell;
-
 use super::exposure::Exposure;
-use crate::base::{BodyId, Checked, ColliderId};
-use crate::geometry::ray::Ray;
+use super::shadows::Shadows;
+use crate::base::{BodyId, Checked};
 use crate::geometry::shape::Shape;
 use crate::geometry::{Skin, SkinPart};
 use crate::math::{Aabb, Dimension, Linear, Pose, PrecisePoint, Rotation, Spatial, check};
@@ -91,7 +89,7 @@ impl<D: Dimension> Explosion<D> {
         filter: Filter<D>,
     ) -> Vec<Blow<D>> {
         let shields = &|collider: &Collider<D>| !collider.options.sensor && filter(collider);
-        let last_shield = Cell::new(None);
+        let shadows = Shadows::new(view, self.position, shields);
         let ball = SkinPart::<D>::facets_of_ball();
         let impulse_on = |(id, skin): (BodyId, &Skin<D>)| {
             let body = &view.model.bodies[id];
@@ -110,9 +108,7 @@ impl<D: Dimension> Explosion<D> {
                         let (way, distance) = ((from_blast + arm).direction(), (from_blast + arm).length());
                         // Facets are not exact, so a ray that meets the body within a piece's length has reached it.
                         let slack = PIECE_SHARE * part.radius;
-                        way.is_some_and(|way| {
-                            !self.is_shielded(view, (way, distance), (id, slack), shields, &last_shield)
-                        })
+                        way.is_some_and(|way| !shadows.cover(way, distance, id, slack))
                     };
                     // From afar it pushes along its way. Close by, it presses on the whole face that it spreads over.
                     let push_at = |arm: D::Vector| {
@@ -139,36 +135,5 @@ impl<D: Dimension> Explosion<D> {
         let all = bodies.map(|(id, skin)| (id, impulse_on((id, skin.as_ref()))));
         let blow = |(body, it): (BodyId, Spatial<D>)| Blow { body, impulse: it.linear, angular_impulse: it.angular };
         all.filter(|entry| entry.1 != Spatial::ZERO).map(blow).collect()
-    }
-
-    /// `slack` is how far short of the point the body itself may be met. What stopped the last ray is tried first.
-    fn is_shielded(
-        &self,
-        view: QueryView<D>,
-        (direction, distance): (D::Vector, f32),
-        (body, slack): (BodyId, f32),
-        shields: Filter<D>,
-        last_shield: &Cell<Option<ColliderId>>,
-    ) -> bool {
-        let ray = Ray { origin: self.position, direction };
-        let is_in_the_way = |id: ColliderId, at: f32| {
-            // What it goes off inside of, such as a grenade, is met at once, and does not muffle it.
-            at > 0.0 && at < if view.model.colliders[id].body == body { distance - slack } else { distance }
-        };
-        let still_shields = |&id: &ColliderId| {
-            view.placed(&view.model.colliders[id])
-                .trace(ray, distance)
-                .is_some_and(|hit| is_in_the_way(id, hit.distance))
-        };
-        if last_shield.get().iter().any(still_shields) {
-            return true;
-        }
-        let mut shield = None;
-        view.trace_ray(ray, distance, shields, &mut |hit| {
-            shield = shield.or(is_in_the_way(hit.collider, hit.distance).then_some(hit.collider));
-            if shield.is_some() { 0.0 } else { distance }
-        });
-        last_shield.set(shield);
-        shield.is_some()
     }
 }

@@ -5,6 +5,7 @@ mod explosion;
 mod exposure;
 mod fluid;
 mod ground_friction;
+mod shadows;
 mod skins;
 mod slide;
 mod vehicle;

@@ -57,6 +57,9 @@ impl<D: Dimension> Ray<D> {
     }
 
     pub fn cast_against(&self, convex: &Convex<D>, limit: f32) -> Entry<D> {
+        if let Some(half_size) = convex.core.as_box().filter(|_| convex.radius == 0.0) {
+            return self.enter_box(half_size, limit);
+        }
         match convex.core.planes() {
             Some(planes) if convex.radius == 0.0 => self.enter_planes(planes, limit),
             _ if convex.extent == 0.0 => self.enter_ball(convex.radius, limit),
@@ -81,6 +84,17 @@ impl<D: Dimension> Ray<D> {
             }
         }
         (enter.0 <= leave).then_some(enter)
+    }
+
+    /// The same for the faces of a box, a pair at a time.
+    #[inline]
+    fn enter_box(&self, half_size: D::Vector, limit: f32) -> Entry<D> {
+        let inverse = self.direction.map_each(f32::recip);
+        let (enter, _) = Aabb::<D>::centered(D::Vector::ZERO, half_size).crossing(self.origin, inverse, limit)?;
+        let side = |axis: usize| -inverse.at(axis).signum();
+        let is_entered =
+            |&axis: &usize| (side(axis) * half_size.at(axis) - self.origin.at(axis)) * inverse.at(axis) == enter;
+        Some((enter, (0..D::AXES).rfind(is_entered).map_or(-self.direction, |axis| D::Vector::axis(axis) * side(axis))))
     }
 
     /// Through a segment in the plane or a triangle in space, from either side. A ray cannot slip between two.

@@ -86,6 +86,10 @@ pub trait Core<D: Dimension>: Clone + Debug + PartialEq + Send + Sync + 'static 
     fn separation(a: &Convex<D>, b: &Convex<D>, pose: &Pose<D>, limit: f32, hint: &mut Self::Hint) -> Separation<D>;
     /// The corners of the part of `b` that faces `a` along `normal`.
     fn clip(a: &Self, b: &Self, pose: &Pose<D>, normal: D::Vector, patch: &mut Patch<D>);
+    /// Its half size, if it is known to be a box about its own axes.
+    fn as_box(&self) -> Option<D::Vector> {
+        None
+    }
     /// The outward normal and the offset of each face, for a core that has only flat ones and has a volume.
     fn planes(&self) -> Option<impl Iterator<Item = (D::Vector, f32)>>;
 

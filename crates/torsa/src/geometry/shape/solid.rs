@@ -414,6 +414,11 @@ impl Core<Dim3> for Solid {
         features::clip(a, b, pose, normal, patch);
     }
 
+    #[inline]
+    fn as_box(&self) -> Option<Vec3> {
+        if let Self::Cuboid(half_size) = self { Some(*half_size) } else { None }
+    }
+
     fn planes(&self) -> Option<impl Iterator<Item = (Vec3, f32)>> {
         let count = match self {
             Self::Cuboid(_) => 6,
