@@ -22,13 +22,52 @@ impl<I: Id> Positions<'_, I> {
     }
 }
 
+/// Lists beside an arena's items, with an entry for each, in the same order. A pass that needs nothing else of most items
+/// reads only one of these.
+pub trait Tables: Default {
+    /// An item's entries.
+    type Row;
+
+    fn push(&mut self, row: Self::Row);
+    fn swap(&mut self, a: usize, b: usize);
+    fn swap_remove(&mut self, position: usize);
+    fn make_room(&mut self, more: usize);
+    fn shrink_to(&mut self, capacity: usize);
+}
+
+impl<N> Tables for Vec<N> {
+    type Row = N;
+
+    #[inline(always)]
+    fn push(&mut self, row: N) {
+        Vec::push(self, row);
+    }
+
+    #[inline(always)]
+    fn swap(&mut self, a: usize, b: usize) {
+        self[..].swap(a, b);
+    }
+
+    #[inline(always)]
+    fn swap_remove(&mut self, position: usize) {
+        Vec::swap_remove(self, position);
+    }
+
+    #[inline(always)]
+    fn make_room(&mut self, more: usize) {
+        make_room(self, more);
+    }
+
+    fn shrink_to(&mut self, capacity: usize) {
+        Vec::shrink_to(self, capacity);
+    }
+}
+
 /// A step walks only [`Arena::awake`], so what is asleep or static costs it nothing.
-///
-/// Each item may have a small `N`, a note, in a list of its own, for passes that need nothing else of most items.
 #[derive(Clone)]
-pub struct Arena<I, T, N = ()> {
+pub struct Arena<I, T, N = Vec<()>> {
     items: Vec<T>,
-    notes: Vec<N>,
+    tables: N,
     ids: Vec<I>,
     slots: Vec<Slot>,
     vacant: Vec<u32>,
@@ -37,11 +76,11 @@ pub struct Arena<I, T, N = ()> {
     moves: u64,
 }
 
-impl<I, T, N> Default for Arena<I, T, N> {
+impl<I, T, N: Default> Default for Arena<I, T, N> {
     fn default() -> Self {
         Self {
             items: Vec::new(),
-            notes: Vec::new(),
+            tables: N::default(),
             ids: Vec::new(),
             slots: Vec::new(),
             vacant: Vec::new(),
@@ -51,23 +90,41 @@ impl<I, T, N> Default for Arena<I, T, N> {
     }
 }
 
-impl<I: Id, T, N: Default> Arena<I, T, N> {
+impl<I: Id, T, N: Tables<Row: Default>> Arena<I, T, N> {
     /// Adds an item, asleep.
     pub fn insert(&mut self, item: T) -> I {
-        self.insert_noted(item, N::default())
+        self.insert_with(item, Default::default())
     }
 }
 
-impl<I: Id, T, N> Arena<I, T, N> {
+/// An arena with one table calls its entries notes.
+impl<I: Id, T, N> Arena<I, T, Vec<N>> {
+    pub fn awake_noted(&mut self) -> (&[I], &mut [T], &mut [N]) {
+        (&self.ids[..self.awake], &mut self.items[..self.awake], &mut self.tables[..self.awake])
+    }
+
     #[inline(always)]
-    pub fn insert_awake(&mut self, item: T, note: N) -> I {
-        let id = self.insert_noted(item, note);
+    pub fn note(&self, id: I) -> &N {
+        &self.tables[self.position(id)]
+    }
+
+    #[inline(always)]
+    pub fn note_mut(&mut self, id: I) -> &mut N {
+        let position = self.position(id);
+        &mut self.tables[position]
+    }
+}
+
+impl<I: Id, T, N: Tables> Arena<I, T, N> {
+    #[inline(always)]
+    pub fn insert_awake(&mut self, item: T, row: N::Row) -> I {
+        let id = self.insert_with(item, row);
         self.set_awake(id, true);
         id
     }
 
     #[inline(always)]
-    fn insert_noted(&mut self, item: T, note: N) -> I {
+    fn insert_with(&mut self, item: T, row: N::Row) -> I {
         self.reserve(1);
         let slot = self.vacant.pop().unwrap_or_else(|| {
             self.slots.push(Slot { position: 0, generation: 0 });
@@ -76,14 +133,14 @@ impl<I: Id, T, N> Arena<I, T, N> {
         self.slots[slot as usize].position = self.items.len() as u32;
         let id = I::from_key(Key { slot, generation: self.slots[slot as usize].generation });
         self.items.push(item);
-        self.notes.push(note);
+        self.tables.push(row);
         self.ids.push(id);
         id
     }
 
     pub fn reserve(&mut self, more: usize) {
         make_room(&mut self.items, more);
-        make_room(&mut self.notes, more);
+        self.tables.make_room(more);
         make_room(&mut self.ids, more);
         make_room(&mut self.slots, more.saturating_sub(self.vacant.len()));
     }
@@ -101,7 +158,7 @@ impl<I: Id, T, N> Arena<I, T, N> {
         let wanted = self.items.len() + self.items.len() / 8;
         if self.items.capacity() > wanted + wanted / 8 {
             self.items.shrink_to(wanted);
-            self.notes.shrink_to(wanted);
+            self.tables.shrink_to(wanted);
             self.ids.shrink_to(wanted);
             self.slots.shrink_to(wanted);
         }
@@ -116,7 +173,7 @@ impl<I: Id, T, N> Arena<I, T, N> {
             self.set_awake(id, false);
         }
         let position = self.position(id);
-        self.notes.swap_remove(position);
+        self.tables.swap_remove(position);
         self.ids.swap_remove(position);
         if let Some(moved) = self.ids.get(position) {
             self.moves += 1;
@@ -208,19 +265,22 @@ impl<I: Id, T, N> Arena<I, T, N> {
         (&self.ids[..self.awake], &mut self.items[..self.awake])
     }
 
-    pub fn awake_noted(&mut self) -> (&[I], &mut [T], &mut [N]) {
-        (&self.ids[..self.awake], &mut self.items[..self.awake], &mut self.notes[..self.awake])
+    /// The awake items have the first entries of each table.
+    pub fn awake_with_tables(&mut self) -> (&[I], &mut [T], &mut N) {
+        (&self.ids[..self.awake], &mut self.items[..self.awake], &mut self.tables)
     }
 
+    /// They are indexed by [`Self::position`].
     #[inline(always)]
-    pub fn note(&self, id: I) -> &N {
-        &self.notes[self.position(id)]
+    pub fn tables(&self) -> &N {
+        &self.tables
     }
 
+    /// An item, its position, and the tables.
     #[inline(always)]
-    pub fn note_mut(&mut self, id: I) -> &mut N {
+    pub fn locate_mut(&mut self, id: I) -> (&mut T, usize, &mut N) {
         let position = self.position(id);
-        &mut self.notes[position]
+        (&mut self.items[position], position, &mut self.tables)
     }
 
     pub fn split(&mut self) -> (Positions<'_, I>, &mut [T]) {
@@ -237,7 +297,7 @@ impl<I: Id, T, N> Arena<I, T, N> {
         if a != b {
             self.moves += 1;
             self.items.swap(a, b);
-            self.notes.swap(a, b);
+            self.tables.swap(a, b);
             self.ids.swap(a, b);
             for position in [a, b] {
                 self.slots[self.ids[position].key().slot as usize].position = position as u32;
@@ -254,7 +314,7 @@ pub fn make_room<T>(list: &mut Vec<T>, more: usize) {
     }
 }
 
-impl<I: Id, T, N> Index<I> for Arena<I, T, N> {
+impl<I: Id, T, N: Tables> Index<I> for Arena<I, T, N> {
     type Output = T;
 
     #[inline(always)]
@@ -263,7 +323,7 @@ impl<I: Id, T, N> Index<I> for Arena<I, T, N> {
     }
 }
 
-impl<I: Id, T, N> IndexMut<I> for Arena<I, T, N> {
+impl<I: Id, T, N: Tables> IndexMut<I> for Arena<I, T, N> {
     #[inline(always)]
     fn index_mut(&mut self, id: I) -> &mut T {
         let position = self.position(id);

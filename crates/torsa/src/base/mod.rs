@@ -12,7 +12,7 @@ pub mod tuning;
 mod union_find;
 mod workers;
 
-pub use arena::{Arena, Positions, make_room};
+pub use arena::{Arena, Positions, Tables, make_room};
 pub use error::{Checked, InputError};
 pub use ids::{BodyId, ColliderId, FieldId, FluidId, Id, JointId, PairId};
 pub use prefetch::prefetch;

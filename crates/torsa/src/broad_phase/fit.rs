@@ -62,15 +62,15 @@ impl<D: Dimension> ProxyFit<D> {
     }
 }
 
-/// Sets the body's slack, and lists the boxes that must change to hold its colliders through `motion`.
+/// Lists the boxes that must change to hold a body's colliders through `motion`, and returns the slack that they leave it.
 #[inline]
 pub fn fit_proxies<D: Dimension>(
     colliders: &Colliders<D>,
-    body: &mut Body<D>,
+    body: &Body<D>,
     motion: Spatial<D>,
     length_unit: f32,
     outgrown: &mut Vec<Proxy<D>>,
-) {
+) -> FatBoxSlack<D> {
     let mut fat_box_slack = FatBoxSlack::all_round(f32::MAX);
     for &id in &body.colliders {
         let collider = &colliders[id];
@@ -90,9 +90,9 @@ pub fn fit_proxies<D: Dimension>(
             outgrown.push((id, bounds));
         }
         fat_box_slack = match is_oversized(&bounds, &turning) {
-            true => FatBoxSlack::unknown(),
+            true => FatBoxSlack::default(),
             false => fat_box_slack.within(&bounds, &turning.shifted(motion.linear)),
         };
     }
-    body.fat_box_slack = fat_box_slack;
+    fat_box_slack
 }

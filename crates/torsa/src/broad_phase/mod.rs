@@ -17,7 +17,7 @@ use crate::base::{
 };
 use crate::geometry::tree::{FourBoxes, Movers, Trail, Tree};
 use crate::math::{Aabb, Dimension, Linear, Spatial};
-use crate::model::{Bodies, Body, BodyKind, Collider, Colliders, FatBoxSlack, Layers, Model};
+use crate::model::{Bodies, Body, BodyKind, Collider, Colliders, Layers, Model};
 use crowds::{Crowds, pass_through_each_other};
 pub use fit::{Proxy, ProxyFit, fit_proxies};
 use rationing::{PAIRS_PER_COLLIDER, Rationing};
@@ -58,14 +58,15 @@ impl<D: Dimension> BroadPhase<D> {
     }
 
     /// Gives a collider a new box, after an edit.
-    pub fn replace(&mut self, id: ColliderId, collider: &mut Collider<D>, body: &mut Body<D>, unit: f32) {
+    pub fn replace(&mut self, id: ColliderId, collider: &mut Collider<D>, bodies: &mut Bodies<D>, unit: f32) {
         if collider.options.layers == Layers::NONE {
             return self.remove(collider);
         }
+        bodies.forget_fat_box_slack(collider.body);
+        let body = &bodies[collider.body];
         let is_static = body.options.kind == BodyKind::Static;
         let fit = ProxyFit::new(collider, body, unit);
         let bounds = if is_static { fit.through(Spatial::ZERO) } else { fit.fat(Spatial::ZERO, unit) };
-        body.fat_box_slack = FatBoxSlack::unknown();
         collider.bounds = Aabb::empty();
         self.place(id, collider, bounds, is_static);
     }
@@ -104,7 +105,8 @@ impl<D: Dimension> BroadPhase<D> {
     ) {
         let mut outgrown = std::mem::take(&mut *self.outgrown);
         for id in drain_sorted(due) {
-            fit_proxies(colliders, &mut bodies[id], Spatial::ZERO, unit, &mut outgrown);
+            let (body, position, tables) = bodies.locate_mut(id);
+            tables.fat_box_slacks[position] = fit_proxies(colliders, body, Spatial::ZERO, unit, &mut outgrown);
         }
         self.move_proxies(colliders, &mut outgrown);
         *self.outgrown = outgrown;

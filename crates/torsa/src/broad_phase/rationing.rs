@@ -14,6 +14,8 @@ use crate::model::{Collider, Layers, Model};
 /// Pairs are rationed in a world that would have more than this many for each collider. It is then also the most that a
 /// collider takes with larger ones of each kind.
 pub const PAIRS_PER_COLLIDER: usize = 256;
+/// A search leaves a class once it has met so many of it, and a kind once it has so many to choose from.
+const MOST_MET: usize = 4 * PAIRS_PER_COLLIDER;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Kind {
@@ -48,7 +50,9 @@ impl Class {
 
     fn may_meet(&self, other: &Self) -> bool {
         let [own, others] = [self, other].map(|it| Layers { member_of: it.layers[0], collides_with: it.layers[1] });
-        own.meets(others) && !(self.is_static && other.is_static) && !(self.is_crowded && other.is_crowded)
+        let are_immovable = self.kind == Kind::Immovable && other.kind == Kind::Immovable;
+        own.meets(others)
+            && !(are_immovable || self.is_static && other.is_static || self.is_crowded && other.is_crowded)
     }
 }
 
@@ -85,6 +89,10 @@ impl<D: Dimension> Rationing<D> {
         let (mut candidates, mut has_room) = (<[Vec<_>; 3]>::default(), true);
         for (other, tree) in self.0.iter().filter(|it| it.0.magnitude >= class.magnitude && class.may_meet(it.0)) {
             let (candidates, mut met) = (&mut candidates[ration(other)], 0);
+            // A world may have as many sets of layers as colliders.
+            if candidates.len() >= MOST_MET {
+                continue;
+            }
             has_room &= !tree.any_overlapping(&own.bounds, id.index() as u32, &mut |index| {
                 if let Some((other_id, other)) = model.colliders.at_index(index)
                     && is_larger(other_id, other)
@@ -95,7 +103,7 @@ impl<D: Dimension> Rationing<D> {
                         .push(((other.bounds.center() - own.bounds.center()).length_squared().to_bits(), other_id));
                 }
                 met += 1;
-                met == 4 * PAIRS_PER_COLLIDER
+                met == MOST_MET
             });
         }
         for (mut candidates, room) in candidates.into_iter().zip(rooms) {

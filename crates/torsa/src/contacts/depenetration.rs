@@ -10,7 +10,7 @@ use super::pair::{Overlap, Pair};
 use crate::base::tuning::{MAX_PUSH_SPEED, PUSH_SWEEPS, SINK_SHARE, TOUCH_BAND};
 use crate::base::{BodyId, PairId};
 use crate::math::{Dimension, Linear, Rotation, Spatial, invert_or_zero};
-use crate::model::{Bodies, Body, Clock, Colliders, FatBoxSlack, WorldInverseMass};
+use crate::model::{Bodies, Body, Clock, Colliders, WorldInverseMass};
 
 /// A contact point that is to open by at least `wanted`.
 struct PushRow<D: Dimension> {
@@ -64,10 +64,10 @@ impl<D: Dimension> Contacts<D> {
                 motion * (SINK_SHARE * body.thickness * invert_or_zero(motion.extreme(body.max_extent))).min(1.0);
             body.center += motion.linear;
             body.rotation = body.rotation.turned(motion.angular);
-            body.fat_box_slack = FatBoxSlack::unknown();
             moved.push(id);
             body.restart();
             self.shift_gaps((body, colliders), id, motion);
+            bodies.forget_fat_box_slack(id);
         }
         // Overlap that these moves have made is not the solver's either.
         for (&id, &before) in work.pairs.iter().zip(&work.gaps) {

@@ -20,10 +20,10 @@ mod views;
 use std::collections::HashSet;
 
 use crate::base::{BodyId, ColliderId, PairId, PerWorker, Scratch};
-use crate::math::Dimension;
-use crate::model::{Bodies, Collider, Colliders, Model};
-pub use continuous::spend_clearances_near;
+use crate::math::{Dimension, Spatial};
+use crate::model::{Bodies, Body, Collider, Colliders, Model};
 use continuous::{Ending, forget_clearance};
+pub use continuous::{Mover, note_bounce, spend_clearances_near};
 use depenetration::Depenetration;
 use impacts::Impacts;
 pub use manifold::Manifold;
@@ -125,6 +125,17 @@ impl<D: Dimension> Contacts<D> {
     /// Has the manifolds of a body that left its predicted path made anew in the next step.
     pub fn expire_pairs_of(&mut self, model: &Model<D>, body: BodyId) {
         model.pairs_of(body).for_each(|pair| self.pairs.note_mut(pair).expire());
+    }
+
+    /// The mean load that its contacts put on a body in the last step, about its centre of mass.
+    pub fn mean_load(&self, colliders: &Colliders<D>, (id, body): (BodyId, &Body<D>), dt: f32) -> Spatial<D> {
+        let mut sum = Spatial::ZERO;
+        for pair in body.pairs(colliders).map(|pair| &self.pairs[pair]) {
+            for manifold in &pair.manifolds[..pair.active as usize] {
+                sum += manifold.mean_load(usize::from(pair.bodies[1] == id), dt);
+            }
+        }
+        sum
     }
 
     pub fn release_memory(&mut self) {

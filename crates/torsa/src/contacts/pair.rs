@@ -11,7 +11,7 @@ use crate::geometry::shape::Hint;
 use crate::math::Dimension;
 use crate::model::{Body, Coefficients, Collider};
 
-pub type Pairs<D> = Arena<PairId, Pair<D>, Recycling<D>>;
+pub type Pairs<D> = Arena<PairId, Pair<D>, Vec<Recycling<D>>>;
 
 /// By the parts that they are of.
 pub type PartCoefficients = SmallVec<[([u32; 2], Coefficients); 2]>;

@@ -104,12 +104,13 @@ impl<D: Dimension> Recycling<D> {
         let shifts = a.shifts - b.shifts;
         let mut sums = shifts.xyxy() * vec4(shifts.x, shifts.y, x, x) + shifts.zwzw() * vec4(shifts.z, shifts.w, y, y);
         if D::AXES == 3 {
-            let shifts = a.rest - b.rest;
+            let shifts = a.depths_and_swings - b.depths_and_swings;
             sums += shifts.xyxy() * vec4(shifts.x, shifts.y, z, z);
         }
         let fraction =
             std::hint::select_unpredictable(x.to_bits() | y.to_bits() | z.to_bits() != 0, PARTING_FRACTION, 1.0);
-        let spent = (sums.xyxy().map(f32::sqrt) * fraction).max(sums.zwzw()) + (a.rest + b.rest).zwzw();
+        let spent = (sums.xyxy().map(f32::sqrt) * fraction).max(sums.zwzw())
+            + (a.depths_and_swings + b.depths_and_swings).zwzw();
         *distance -= spent.x * f32::from(!self.is_sensor);
         self.is_sensor | (*distance <= spent.y)
     }
@@ -121,7 +122,7 @@ pub struct Travel<D: Dimension> {
     /// Along x, and along y.
     shifts: Vec4,
     /// Along z, and then the most that turning moves any point.
-    rest: Vec4,
+    depths_and_swings: Vec4,
     dimension: PhantomData<D>,
 }
 
@@ -131,12 +132,18 @@ impl<D: Dimension> Travel<D> {
         let along = |axis| motions.map(|motion| if axis < D::AXES { motion.linear.at(axis) } else { 0.0 });
         let swings = motions.map(|motion| motion.angular.length() * max_extent);
         let side_by_side = |[a, b]: [f32; 2], [c, d]: [f32; 2]| vec4(a, b, c, d);
-        Self { shifts: side_by_side(along(0), along(1)), rest: side_by_side(along(2), swings), dimension: PhantomData }
+        Self {
+            shifts: side_by_side(along(0), along(1)),
+            depths_and_swings: side_by_side(along(2), swings),
+            dimension: PhantomData,
+        }
     }
 
     /// The most that the last step closed any gap along a normal that points from this body to `other`.
     pub fn last_approach(&self, other: &Self, normal: D::Vector) -> f32 {
-        let (shifts, rest) = (self.shifts - other.shifts, self.rest - other.rest);
-        D::Vector::from_fn(|axis| [shifts.x, shifts.z, rest.x][axis]).dot(normal) + self.rest.z + other.rest.z
+        let (shifts, depths) = (self.shifts - other.shifts, self.depths_and_swings - other.depths_and_swings);
+        D::Vector::from_fn(|axis| [shifts.x, shifts.z, depths.x][axis]).dot(normal)
+            + self.depths_and_swings.z
+            + other.depths_and_swings.z
     }
 }

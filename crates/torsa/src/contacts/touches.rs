@@ -59,7 +59,10 @@ impl<D: Dimension> Pair<D> {
         let (sum, count) = nearest.fold((D::Vector::ZERO, 0.0), |(sum, count), point| (sum + point.arm, count + 1.0));
         // A is the immovable or the larger body, and so the one that the blow turns least from its path.
         let first = &model.bodies[self.bodies[0]];
-        let travel = first.clearance.start(first.center).position * (manifold.time - 1.0);
+        let travel = match model.bodies.is_awake(self.bodies[0]) {
+            true => model.bodies.clearance(self.bodies[0]).start(first.center).position * (manifold.time - 1.0),
+            false => D::Vector::ZERO,
+        };
         Touch {
             point: (first.center + manifold.offset + (sum * invert_or_zero(count) - travel)).rounded(),
             normal: manifold.normal,

@@ -20,6 +20,14 @@ pub struct FreeFlight<'a, D: Dimension> {
     pub dt: f32,
 }
 
+/// A body that is to be advanced.
+pub struct Flyer<'a, D: Dimension> {
+    pub id: BodyId,
+    pub body: &'a mut Body<D>,
+    /// It is given what damping is to take from the velocity, in the step's last phase.
+    pub slowing: &'a mut Spatial<D>,
+}
+
 /// The linear and the angular decay of one step.
 type Decays = [Decay; 2];
 
@@ -29,20 +37,21 @@ fn scaled<D: Dimension>(value: Spatial<D>, [linear, angular]: &Decays, factor: i
 }
 
 impl<D: Dimension> FreeFlight<'_, D> {
-    /// For bodies that no field couples to another. `note` is told of each whether its result was finite.
+    /// For bodies that no field couples to another. Lists those whose numbers run away.
     #[inline(always)]
     pub fn advance_all<'b, L: Lanes>(
         &self,
         zero: L,
-        bodies: impl Iterator<Item = (BodyId, &'b mut Body<D>)>,
-        mut note: impl FnMut(BodyId, &Body<D>, bool),
+        bodies: impl Iterator<Item = Flyer<'b, D>>,
+        runaways: &mut Vec<BodyId>,
     ) {
         let mut batch = GyroscopicBatch::zeroed(zero);
         let mut waiting = ArrayVec::new();
         // Bodies mostly share their damping, so its exponentials are kept from one to the next.
         let mut damping = Damping::default();
         let mut decays = self.decays(damping);
-        for (id, body) in bodies {
+        for flyer in bodies {
+            let (id, body) = (flyer.id, &*flyer.body);
             let spin = body.velocity.angular;
             let momentum = Self::drive(body).angular;
             let is_ballistic = self.is_ballistic(body);
@@ -52,21 +61,24 @@ impl<D: Dimension> FreeFlight<'_, D> {
             }
             let turning_time = self.dt * decays[1].mean;
             let is_sound = match body.principal_inertia.as_deref().filter(|_| momentum != D::Angular::ZERO) {
-                None if is_ballistic => self.fly(body, body.rotation.turned(spin * turning_time), spin, &decays),
+                None if is_ballistic => {
+                    let rotation = body.rotation.turned(spin * turning_time);
+                    self.fly(flyer, rotation, spin, &decays)
+                }
                 Some(inertia) if is_ballistic => {
                     batch.set(waiting.len(), inertia, body.rotation, momentum, turning_time);
-                    waiting.push((id, body, decays));
+                    waiting.push((flyer, decays));
                     if waiting.len() == L::COUNT {
-                        self.tumble(zero, &mut batch, &mut waiting, &mut note);
+                        self.tumble(zero, &mut batch, &mut waiting, runaways);
                     }
                     continue;
                 }
-                _ => self.advance(id, body, &decays),
+                _ => self.advance(flyer, &decays),
             };
-            note(id, body, is_sound);
+            runaways.extend((!is_sound).then_some(id));
         }
         if !waiting.is_empty() {
-            self.tumble(zero, &mut batch, &mut waiting, &mut note);
+            self.tumble(zero, &mut batch, &mut waiting, runaways);
         }
     }
 
@@ -74,31 +86,30 @@ impl<D: Dimension> FreeFlight<'_, D> {
         &self,
         zero: L,
         batch: &mut GyroscopicBatch<D, L>,
-        waiting: &mut ArrayVec<(BodyId, &mut Body<D>, Decays), MAX_LANES>,
-        note: &mut impl FnMut(BodyId, &Body<D>, bool),
+        waiting: &mut ArrayVec<(Flyer<D>, Decays), MAX_LANES>,
+        runaways: &mut Vec<BodyId>,
     ) {
         in_lanes!(zero, { batch.coast() });
-        for (lane, (id, body, decays)) in waiting.drain(..).enumerate() {
-            let (rotation, spin, momentum) = batch.get(lane);
-            body.principal_inertia.iter_mut().for_each(|inertia| inertia.remember(spin, momentum));
-            let is_sound = self.fly(body, rotation, spin, &decays);
-            note(id, body, is_sound);
+        for (lane, (flyer, decays)) in waiting.drain(..).enumerate() {
+            let (id, (rotation, spin, momentum)) = (flyer.id, batch.get(lane));
+            flyer.body.principal_inertia.iter_mut().for_each(|inertia| inertia.remember(spin, momentum));
+            runaways.extend((!self.fly(flyer, rotation, spin, &decays)).then_some(id));
         }
     }
 
     #[inline(never)] // One copy serves every lane width.
-    fn advance(&self, id: BodyId, body: &mut Body<D>, decays: &Decays) -> bool {
+    fn advance(&self, flyer: Flyer<D>, decays: &Decays) -> bool {
+        let (id, body) = (flyer.id, &*flyer.body);
         let mut members = [self.member(id, body, decays)];
         let scheme = self.scheme(body);
         let count = self.substeps(body);
         let h = self.dt / count as f32;
         if self.fields.act_on(body) {
-            let body = &*body;
             self.advance_in_fields(scheme, count, &mut members, &[id], &|_| body);
         } else {
             (0..count).for_each(|_| scheme.advance(&mut members, h, |_: &mut [FreeBody<D>], _| {}));
         }
-        self.finish(id, body, &members[0], decays)
+        self.finish(flyer, &members[0], decays)
     }
 
     /// Whether all that acts on it is a steady force and damping, under the default scheme, and one substep will do.
@@ -112,7 +123,8 @@ impl<D: Dimension> FreeFlight<'_, D> {
 
     /// The exact step of such a body, given the rotation that it ends with and its spin there before damping.
     #[inline(always)]
-    fn fly(&self, body: &mut Body<D>, rotation: D::Rotation, spin: D::Angular, [linear, angular]: &Decays) -> bool {
+    fn fly(&self, flyer: Flyer<D>, rotation: D::Rotation, spin: D::Angular, [linear, angular]: &Decays) -> bool {
+        let body = flyer.body;
         let kick = body.steady_acceleration(self.settings.gravity) * (0.5 * self.dt);
         let start = body.velocity;
         let shift = (start.linear * linear.mean + kick * linear.drift_share) * self.dt;
@@ -123,13 +135,19 @@ impl<D: Dimension> FreeFlight<'_, D> {
         let is_sound = body.arrive(Spatial::new(shift, turn), rotation, velocity);
         if is_sound && (linear.kept != 1.0 || angular.kept != 1.0) {
             let slowing = start.linear * (1.0 - linear.kept) + kick * (2.0 * (1.0 - linear.mean));
-            body.decay = Spatial::new(slowing, spin * (1.0 - angular.kept));
+            *flyer.slowing = Spatial::new(slowing, spin * (1.0 - angular.kept));
         }
         is_sound
     }
 
-    /// For bodies, in order of id, that fields couple. They share the first one's scheme.
-    pub fn advance_together(&self, ids: &[BodyId], bodies: &mut Bodies<D>, lost: &mut Vec<BodyId>) {
+    /// For bodies, in order of id, that fields couple. They share the first one's scheme. `slowings` are by position.
+    pub fn advance_together(
+        &self,
+        ids: &[BodyId],
+        bodies: &mut Bodies<D>,
+        slowings: &mut [Spatial<D>],
+        runaways: &mut Vec<BodyId>,
+    ) {
         let mut members: Vec<_> = ids
             .iter()
             .map(|&id| self.member(id, &bodies[id], &self.decays(self.settings.damping_of(&bodies[id]))))
@@ -138,8 +156,9 @@ impl<D: Dimension> FreeFlight<'_, D> {
         self.advance_in_fields(self.scheme(&bodies[ids[0]]), count, &mut members, ids, &|id| &bodies[id]);
         for (&id, member) in ids.iter().zip(&members) {
             let decays = self.decays(self.settings.damping_of(&bodies[id]));
-            if !self.finish(id, &mut bodies[id], member, &decays) {
-                lost.push(id);
+            let slowing = &mut slowings[bodies.position(id)];
+            if !self.finish(Flyer { id, body: &mut bodies[id], slowing }, member, &decays) {
+                runaways.push(id);
             }
         }
     }
@@ -231,7 +250,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
     }
 
     #[inline(always)]
-    fn finish(&self, id: BodyId, body: &mut Body<D>, member: &FreeBody<D>, decays: &Decays) -> bool {
+    fn finish(&self, Flyer { id, body, slowing }: Flyer<D>, member: &FreeBody<D>, decays: &Decays) -> bool {
         let mut state = member.state;
         let is_damped =
             decays[0].mean != 1.0 || decays[1].mean != 1.0 || decays[0].kept != 1.0 || decays[1].kept != 1.0;
@@ -248,7 +267,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
         if !body.arrive(Spatial::new(state.shift, turn), state.rotation, velocity) {
             return false;
         }
-        body.decay = decay;
+        *slowing = decay;
         body.is_held = false;
         body.has_flown = true;
         if let Some(principal_inertia) = &mut body.principal_inertia {

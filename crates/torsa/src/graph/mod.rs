@@ -24,7 +24,7 @@ use builder::GraphBuilder;
 use demands::Demands;
 pub use effort::{ContactLoad, Effort, substeps_for_joint, substeps_for_spin, substeps_for_swing};
 pub use layout::{Color, Edge, FactoredSet, Group, IslandKind, Layout};
-pub use sleep::{Wakefulness, rests};
+pub use sleep::{Sleepers, Wakefulness, rests};
 
 /// What holds bodies in a step, beside their contacts and joints.
 pub struct Attachments<'a, D: Dimension> {

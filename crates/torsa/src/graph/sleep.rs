@@ -3,9 +3,9 @@
 use super::Graph;
 use crate::base::tuning::REST_SPEED;
 use crate::base::{BodyId, drain_sorted};
-use crate::contacts::Pairs;
+use crate::contacts::{Contacts, Pairs};
 use crate::math::{Dimension, Linear, Spatial};
-use crate::model::{Body, Damping, Fields, Model, Rest, Settings};
+use crate::model::{Bodies, Body, Colliders, Damping, Fields, Joints, Model, Rest, Settings};
 
 /// A body whose speed is under this fraction of the rest speed counts as still, whether or not it is slowing.
 const STILL_SHARE: f32 = 0.02;
@@ -109,6 +109,21 @@ pub enum Wakefulness {
     Settling,
 }
 
+/// What sleep is lent: the tables whose items it moves to the awake ones and back, and the colliders that list the pairs.
+pub struct Sleepers<'a, D: Dimension> {
+    bodies: &'a mut Bodies<D>,
+    joints: &'a mut Joints<D>,
+    pairs: &'a mut Pairs<D>,
+    colliders: &'a Colliders<D>,
+}
+
+impl<'a, D: Dimension> Sleepers<'a, D> {
+    #[inline]
+    pub fn of(Model { bodies, joints, colliders, .. }: &'a mut Model<D>, contacts: &'a mut Contacts<D>) -> Self {
+        Self { bodies, joints, pairs: contacts.pairs_mut(), colliders }
+    }
+}
+
 impl Graph {
     pub fn wakefulness<D: Dimension>(
         &self,
@@ -123,7 +138,7 @@ impl Graph {
         let mates = island.map_or(&[][..], |island| &self.layout.bodies[island.bodies.clone()]);
         let reason = |id: BodyId| {
             let body = model.bodies.get(id)?;
-            let rest = model.bodies.note(id);
+            let rest = model.bodies.rest(id);
             let (speed, limit) = speed_and_limit(body, rest, &model.settings, &model.fields, dt);
             let reason = match () {
                 () if !model.settings.sleeping => Wakefulness::SleepingIsOff,
@@ -144,16 +159,19 @@ impl Graph {
         &self.fell_asleep
     }
 
-    pub fn wake_all<D: Dimension>(&mut self, model: &mut Model<D>, pairs: &mut Pairs<D>) {
+    pub fn wake_all<D: Dimension>(&mut self, Sleepers { bodies, joints, pairs, colliders }: Sleepers<D>) {
         self.invalidate();
-        let movable: Vec<_> = model.bodies.iter().filter(|(_, body)| body.is_movable).map(|(id, _)| id).collect();
-        movable.into_iter().for_each(|id| self.wake_island(model, pairs, id));
+        let movable: Vec<_> = bodies.iter().filter(|(_, body)| body.is_movable).map(|(id, _)| id).collect();
+        movable.into_iter().for_each(|id| self.wake_island(Sleepers { bodies, joints, pairs, colliders }, id));
     }
 
     /// Wakes any body, and the movable ones that it holds or is held by.
-    pub fn wake_island<D: Dimension>(&mut self, model: &mut Model<D>, pairs: &mut Pairs<D>, id: BodyId) {
-        let Model { bodies, colliders, joints, .. } = model;
-        bodies.note_mut(id).disturb();
+    pub fn wake_island<D: Dimension>(
+        &mut self,
+        Sleepers { bodies, joints, pairs, colliders }: Sleepers<D>,
+        id: BodyId,
+    ) {
+        bodies.rest_mut(id).disturb();
         if !bodies.set_awake(id, true) {
             return;
         }
@@ -174,7 +192,7 @@ impl Graph {
             for index in (first..waking.len()).rev() {
                 let other = waking[index];
                 if bodies[other].is_movable && bodies.set_awake(other, true) {
-                    bodies.note_mut(other).disturb();
+                    bodies.rest_mut(other).disturb();
                 } else {
                     waking.swap_remove(index);
                 }
@@ -182,11 +200,10 @@ impl Graph {
         }
     }
 
-    /// Puts the islands that have rested long enough to sleep, and the free bodies in `ready`, which it empties.
-    pub fn put_to_sleep<D: Dimension>(&mut self, model: &mut Model<D>, pairs: &mut Pairs<D>, ready: &mut Vec<BodyId>) {
-        self.fell_asleep.append(ready);
-        self.fell_asleep.sort_unstable();
-        let (free, mut riders) = (self.fell_asleep.len(), Vec::new());
+    /// Adds the bodies of the islands that have rested long enough to `sleepy`, which has the free ones that have.
+    pub fn list_sleepy<D: Dimension>(&self, model: &Model<D>, pairs: &Pairs<D>, sleepy: &mut Vec<BodyId>) {
+        sleepy.sort_unstable();
+        let (free, mut riders) = (sleepy.len(), Vec::new());
         // A broken joint leaves the islands out of date.
         for island in self.layout.islands.iter().filter(|_| model.settings.sleeping && !self.is_stale) {
             let ids = &self.layout.bodies[island.bodies.clone()];
@@ -196,26 +213,29 @@ impl Graph {
                     || body.options.sleep_speed.is_some() && is_adrift(body, &model.settings, &model.fields)
                     || least_damping(body, &model.settings, &model.fields) > 0.0
             };
-            let rests = || ids.iter().map(|&id| model.bodies.note(id));
+            let rests = || ids.iter().map(|&id| model.bodies.rest(id));
             let can_stop = || island.is_anchored || rests().any(|rest| rest.is_supported) || bodies().all(stops_alone);
             if rests().all(Rest::is_long_enough) && can_stop() && !ids.iter().any(|&id| is_driven(model, pairs, id)) {
-                self.fell_asleep.extend_from_slice(ids);
+                sleepy.extend_from_slice(ids);
                 // Those that do not drive it are characters that stand still.
                 riders.extend(ids.iter().flat_map(|&id| awake_kinematics_on(model, pairs, id)));
             }
         }
-        riders.retain(|id| self.fell_asleep[..free].binary_search(id).is_err());
-        self.fell_asleep.extend(drain_sorted(&mut riders));
+        riders.retain(|id| sleepy[..free].binary_search(id).is_err());
+        sleepy.extend(drain_sorted(&mut riders));
+    }
+
+    /// Empties `sleepy`.
+    pub fn put_to_sleep<D: Dimension>(&mut self, sleepers: Sleepers<D>, sleepy: &mut Vec<BodyId>) {
+        let Sleepers { bodies, joints, pairs, colliders } = sleepers;
+        self.fell_asleep.append(sleepy);
         for &id in &self.fell_asleep {
-            let body = &mut model.bodies[id];
-            body.velocity = Spatial::ZERO;
-            body.set_out(Spatial::ZERO);
-            self.is_stale |= body.is_constrained();
-            model.bodies.set_awake(id, false);
+            self.is_stale |= bodies[id].is_constrained();
+            bodies.put_to_sleep(id);
         }
-        for body in self.fell_asleep.iter().map(|&id| &model.bodies[id]) {
-            let is_asleep = |ends: [BodyId; 2]| !ends.iter().any(|&end| model.bodies.is_awake(end));
-            for &(id, _) in body.colliders.iter().flat_map(|&id| &model.colliders[id].pairs) {
+        let is_asleep = |ends: [BodyId; 2]| !ends.iter().any(|&end| bodies.is_awake(end));
+        for body in self.fell_asleep.iter().map(|&id| &bodies[id]) {
+            for id in body.pairs(colliders) {
                 // Its last travel is no longer there to be counted.
                 pairs.note_mut(id).expire();
                 if is_asleep(pairs[id].bodies) {
@@ -224,7 +244,7 @@ impl Graph {
                 }
             }
             for &id in body.joints() {
-                model.joints.set_awake(id, !is_asleep(model.joints[id].bodies));
+                joints.set_awake(id, !is_asleep(joints[id].bodies));
             }
         }
     }

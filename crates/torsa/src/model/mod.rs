@@ -1,6 +1,5 @@
 //! Bodies, colliders, joints, fields and settings: the data that a step works on.
 
-mod advanced;
 mod body;
 mod collider;
 mod damping;
@@ -11,7 +10,6 @@ mod joint;
 mod material;
 mod part_materials;
 mod resistance;
-mod rest;
 mod settings;
 mod weight_shares;
 
@@ -19,10 +17,9 @@ use crate::base::{Arena, BodyId, ColliderId, JointId, PairId};
 use crate::geometry::SweptShape;
 use crate::geometry::sweep::Path;
 use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation};
-pub use advanced::Advanced;
 pub use body::{
-    Body, BodyKind, BodyOptions, Clearance, FatBoxSlack, InverseMass, Locks, MassOverride, NO_CLUSTER, NO_SOLVER_INDEX,
-    PrincipalInertia, WorldInverseMass, coast, stand_in,
+    Bodies, Body, BodyKind, BodyOptions, BodyTables, Clearance, FatBoxSlack, InverseMass, Locks, MassOverride,
+    NO_CLUSTER, NO_SOLVER_INDEX, PrincipalInertia, Rest, SharedOptions, TurnSlack, WorldInverseMass, coast, stand_in,
 };
 pub use collider::{Collider, ColliderOptions, Layers};
 pub use damping::Damping;
@@ -36,11 +33,9 @@ pub use joint::{
 pub use material::{Coefficients, Combine, Material};
 pub use part_materials::PartMaterials;
 pub use resistance::{Resistance, Resistances};
-pub use rest::Rest;
 pub use settings::{Settings, SpinSubsteps};
 pub use weight_shares::weight_shares;
 
-pub type Bodies<D> = Arena<BodyId, Body<D>, Rest>;
 pub type Colliders<D> = Arena<ColliderId, Collider<D>>;
 pub type Joints<D> = Arena<JointId, Joint<D>>;
 

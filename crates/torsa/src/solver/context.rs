@@ -145,10 +145,9 @@ impl<'a, D: Dimension> Context<'a, D> {
     /// Ends a body's step.
     #[inline(always)]
     pub fn arrive(&self, id: BodyId, body: &mut Body<D>, (motion, rotation, velocity): Outcome<D>) {
-        let is_sound = body.arrive(motion, rotation, velocity);
-        body.restart();
-        if !is_sound || body.fat_box_slack.is_spent() || body.needs_sweep(true) {
-            self.solved().advanced.note(id, body, is_sound, true);
+        if !body.arrive(motion, rotation, velocity) {
+            self.solved().runaways.push(id);
         }
+        body.restart();
     }
 }

@@ -214,7 +214,10 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
                     break;
                 }
                 is_shifted = true;
-                factored.iter_mut().for_each(|island| island.load(context, pass.tables));
+                for island in factored.iter_mut() {
+                    island.load(context, pass.tables);
+                    island.store_velocities(context, pass.tables);
+                }
             }
 
             if !kicks.is_empty() {

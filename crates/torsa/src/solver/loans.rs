@@ -9,7 +9,7 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use crate::base::{Arena, Id, Positions, prefetch};
+use crate::base::{Arena, Id, Positions, Tables, prefetch};
 
 const NOT_LENT: u32 = u32::MAX;
 /// Marks a loan of an item that is earlier in the list too, as a pair with several manifolds is.
@@ -65,7 +65,7 @@ unsafe impl<I: Sync, T: Sync> Sync for Loans<'_, I, T> {}
 impl<'a, I: Id, T> Loans<'a, I, T> {
     /// Lends awake items. Each loan is then known by its index in `ids`, which are taken to be those of the last call
     /// if `version` is.
-    pub fn new<N>(
+    pub fn new<N: Tables>(
         arena: &'a mut Arena<I, T, N>,
         ids: impl Iterator<Item = I>,
         version: u64,

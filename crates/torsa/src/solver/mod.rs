@@ -37,7 +37,7 @@ use crate::contacts::Pairs;
 use crate::graph::{Attachments, Effort, Group, IslandKind, Layout};
 use crate::math::wide::{Lanes, WideJob, dispatch};
 use crate::math::{Dimension, Spatial};
-use crate::model::{Advanced, Bodies, Clock, Fields, Joints, Settings};
+use crate::model::{Bodies, Clock, Fields, Joints, Settings};
 use context::Context;
 pub use factored::{Bound, ControlledRow, Controller, Controllers, Rigidity, Row, Scales, Stage};
 use group::Workspace;
@@ -70,7 +70,8 @@ pub struct Solver {
 /// What is left to do after a solve, in no order.
 #[derive(Clone, Default)]
 pub struct Solved<D: Dimension> {
-    pub advanced: Advanced,
+    /// The bodies whose numbers ran away.
+    pub runaways: Vec<BodyId>,
     /// The fast pairs that bounced, each with the fraction of the step at which it did.
     pub bounces: Vec<(PairId, f32)>,
     /// What ground friction gave each body in the last substep.

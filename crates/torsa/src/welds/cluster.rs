@@ -1,14 +1,14 @@
 //! The one rigid body that welded bodies come to.
 
+use std::sync::Arc;
+
 use super::Welds;
 use super::blows::rating;
 use super::loads::Frame;
 use crate::base::{BodyId, JointId};
 use crate::geometry::MassProperties;
 use crate::math::{Dimension, Linear, Pose, Rotation, Spatial, Tensor};
-use crate::model::{
-    Bodies, Body, BodyOptions, Damping, Joints, MassOverride, Model, NO_CLUSTER, Resistance, Resistances,
-};
+use crate::model::{Bodies, Body, Damping, Joints, MassOverride, Model, NO_CLUSTER, Resistance, Resistances};
 
 #[derive(Clone)]
 pub struct Cluster<D: Dimension> {
@@ -53,7 +53,7 @@ impl<D: Dimension> Cluster<D> {
         let mass = members.iter().map(|&id| bodies[id].mass()).sum();
         let ratings = welds.iter().flat_map(|&id| joints[id].bodies.map(|body| rating(&joints[id], &bodies[body])));
         let least_rating = ratings.fold(f32::INFINITY, f32::min);
-        let carrier = Body::new(BodyOptions::default(), Pose::IDENTITY, 0);
+        let carrier = Body::new(Arc::default(), Pose::IDENTITY, 0);
         Some(Self { members, welds, mass, least_rating, carrier, resistance: None, momenta: Vec::new(), frame: None })
     }
 
@@ -92,7 +92,6 @@ impl<D: Dimension> Cluster<D> {
         carrier.solver_index = root.solver_index;
         carrier.least_inertia = root.least_inertia;
         carrier.is_held = root.is_held;
-        carrier.options.max_angular_speed = Some(spin_limit);
 
         let mut damping = Damping::default();
         self.resistance = None;
@@ -106,7 +105,8 @@ impl<D: Dimension> Cluster<D> {
                 self.resistance.get_or_insert_default().add(&resistance.carried(member, carrier));
             }
         }
-        carrier.options.damping = Some(damping);
+        let options = Arc::make_mut(&mut carrier.options);
+        (options.damping, options.max_angular_speed) = (Some(damping), Some(spin_limit));
     }
 
     /// The fraction of its mass that a member has.

@@ -9,10 +9,9 @@ use std::sync::Arc;
 use super::{Cluster, Welds};
 use crate::base::tuning::factoring_budget;
 use crate::base::{BodyId, JointId};
-use crate::contacts::Pairs;
 use crate::math::sparse::{BlockMatrix, BlockVector, MinimumDegree, Pattern, add_scaled, dot, zero_vector};
 use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor};
-use crate::model::{Body, Model, Resistances, worst_overloads};
+use crate::model::{Bodies, Body, Joints, worst_overloads};
 
 /// The loads are found anew once this fraction of them is unbalanced.
 const TOLERANCE: f64 = 1e-4;
@@ -47,9 +46,9 @@ fn widen<D: Dimension>(load: Spatial<D>) -> BlockVector<D> {
 }
 
 impl<D: Dimension> Stiffness<D> {
-    fn new(cluster: &Cluster<D>, model: &Model<D>) -> Self {
+    fn new(cluster: &Cluster<D>, bodies: &Bodies<D>, joints: &Joints<D>) -> Self {
         let member = |id: BodyId| cluster.members.partition_point(|&other| other < id) as u32;
-        let welds = || cluster.welds.iter().map(|&id| &model.joints[id]);
+        let welds = || cluster.welds.iter().map(|&id| &joints[id]);
         let (mut ordering, mut pattern, nodes) = (MinimumDegree::default(), Pattern::default(), cluster.members.len());
         let budget = BUDGET_RATIO * factoring_budget(D::AXES, cluster.welds.len());
         if !ordering.order(nodes, welds().map(|weld| weld.bodies.map(member)), budget, &mut pattern) {
@@ -57,7 +56,7 @@ impl<D: Dimension> Stiffness<D> {
         }
         let ranks = ordering.ranks().to_vec();
         let gyration = |body: &Body<D>| (body.world_inertia().trace() * body.mass.inverse_mass).sqrt();
-        let lever = cluster.members.iter().map(|&id| gyration(&model.bodies[id])).sum::<f32>() / nodes as f32;
+        let lever = cluster.members.iter().map(|&id| gyration(&bodies[id])).sum::<f32>() / nodes as f32;
 
         let mut rows = Vec::new();
         for weld in welds() {
@@ -66,7 +65,7 @@ impl<D: Dimension> Stiffness<D> {
                 let unit = Spatial::<D>::from_fn(|i| f32::from(i == axis));
                 let on = |side: usize| {
                     let frame = weld.options.frames[side];
-                    let arm = frame.position - model.bodies[weld.bodies[side]].mass.center;
+                    let arm = frame.position - bodies[weld.bodies[side]].mass.center;
                     let force = frame.rotation.rotate(unit.linear);
                     Spatial::<D>::new(
                         force,
@@ -149,18 +148,18 @@ impl<D: Dimension> Cluster<D> {
     /// Finds the mean load that each member's welds must have put on it, along the world's axes half way through the step.
     fn find_wanted(
         &self,
-        model: &Model<D>,
+        bodies: &Bodies<D>,
         outside: impl Fn(BodyId) -> Spatial<D>,
         dt: f32,
         wanted: &mut Vec<Spatial<D>>,
     ) {
-        let members = || self.members.iter().map(|&id| &model.bodies[id]);
+        let members = || self.members.iter().map(|&id| &bodies[id]);
         wanted.clear();
         wanted.extend(self.members.iter().zip(members()).zip(&self.momenta).map(|((&id, member), &before)| {
             (Spatial::new(member.momentum(), member.angular_momentum()) - before) * (1.0 / dt) - outside(id)
         }));
         // What is known of the loads from outside is not exact. The whole cluster's inertia takes up what they lack.
-        let root = &model.bodies[self.members[0]];
+        let root = &bodies[self.members[0]];
         let back = D::Rotation::exp(root.motion.angular * -0.5);
         let center =
             members().fold(D::Vector::ZERO, |sum, it| sum + (it.center - root.center) * self.mass_fraction(it));
@@ -176,16 +175,23 @@ impl<D: Dimension> Cluster<D> {
         }
     }
 
-    fn find_loads(&mut self, model: &mut Model<D>, solver: &mut LoadSolver<D>, dt: f32, broken: &mut Vec<JointId>) {
+    fn find_loads(
+        &mut self,
+        joints: &mut Joints<D>,
+        bodies: &Bodies<D>,
+        solver: &mut LoadSolver<D>,
+        dt: f32,
+        broken: &mut Vec<JointId>,
+    ) {
         let mut frame = self.frame.take().unwrap_or_else(|| Frame {
-            stiffness: Arc::new(Stiffness::new(self, model)),
+            stiffness: Arc::new(Stiffness::new(self, bodies, joints)),
             displacements: vec![zero_vector::<D>(); self.members.len()],
         });
         let lever = frame.stiffness.lever;
-        let back = D::Rotation::exp(model.bodies[self.members[0]].motion.angular * -0.5);
+        let back = D::Rotation::exp(bodies[self.members[0]].motion.angular * -0.5);
         solver.residual.resize(self.members.len(), zero_vector::<D>());
         for ((&id, load), &node) in self.members.iter().zip(&solver.wanted).zip(&frame.stiffness.ranks) {
-            let inward = back.compose(model.bodies[id].rotation).inverted();
+            let inward = back.compose(bodies[id].rotation).inverted();
             let own =
                 Spatial::<D>::new(inward.rotate(load.linear), inward.rotate_angular(load.angular) * (1.0 / lever));
             solver.residual[node as usize] = widen(own);
@@ -193,13 +199,13 @@ impl<D: Dimension> Cluster<D> {
         solver.solve(&mut frame);
         for (&id, rows) in self.welds.iter().zip(frame.stiffness.rows.chunks(Spatial::<D>::LEN)) {
             let own = Spatial::<D>::from_fn(|i| Stiffness::<D>::stretch(&rows[i], &frame.displacements) as f32);
-            let joint = &mut model.joints[id];
-            let outward = model.bodies[joint.bodies[1]].rotation.compose(joint.options.frames[1].rotation);
+            let joint = &mut joints[id];
+            let outward = bodies[joint.bodies[1]].rotation.compose(joint.options.frames[1].rotation);
             joint.reaction = Spatial::new(outward.rotate(own.linear), outward.rotate_angular(own.angular) * lever);
             joint.warm_fraction = 1.0;
             joint.bear(joint.reaction, dt);
         }
-        let overload = |&id: &JointId| (id, model.joints[id].options.overload(model.joints[id].recent_load));
+        let overload = |&id: &JointId| (id, joints[id].options.overload(joints[id].recent_load));
         broken.extend(worst_overloads(self.welds.iter().map(overload)));
         self.frame = Some(frame);
     }
@@ -207,39 +213,27 @@ impl<D: Dimension> Cluster<D> {
 
 impl<D: Dimension> Welds<D> {
     /// Once the bodies have been advanced, gives each awake, merged weld its load, and lists those that it breaks.
-    /// `field_load` is what force fields do to a body.
+    /// `other_loads` is the mean of all that has acted on a body but joints.
     pub fn find_loads(
         &mut self,
-        model: &mut Model<D>,
-        (pairs, resistances): (&Pairs<D>, &Resistances<D>),
-        field_load: impl Fn(&Model<D>, BodyId) -> Spatial<D>,
+        joints: &mut Joints<D>,
+        bodies: &Bodies<D>,
+        other_loads: impl Fn(BodyId) -> Spatial<D>,
         dt: f32,
         broken: &mut Vec<JointId>,
     ) {
-        for cluster in self.clusters.iter_mut().flatten() {
-            if model.bodies.is_awake(cluster.members[0]) {
-                let outside = |id| {
-                    let of_fluids = resistances.of(id).map_or(Spatial::ZERO, |it| it.load + it.drag + it.friction);
-                    constraint_load(model, pairs, id, dt) + of_fluids + field_load(model, id)
-                };
-                cluster.find_wanted(model, outside, dt, &mut self.load_solver.wanted);
-                cluster.find_loads(model, &mut self.load_solver, dt, broken);
-            }
+        for cluster in self.clusters.iter_mut().flatten().filter(|cluster| bodies.is_awake(cluster.members[0])) {
+            let outside = |id| other_loads(id) + load_of_unmerged_joints(joints, id, &bodies[id]);
+            cluster.find_wanted(bodies, outside, dt, &mut self.load_solver.wanted);
+            cluster.find_loads(joints, bodies, &mut self.load_solver, dt, broken);
         }
     }
 }
 
-/// The mean load that gravity, gathered forces, contacts and unmerged joints put on a member in the last step.
-fn constraint_load<D: Dimension>(model: &Model<D>, pairs: &Pairs<D>, id: BodyId, dt: f32) -> Spatial<D> {
-    let body = &model.bodies[id];
-    let back = D::Rotation::exp(body.motion.angular * -0.5);
-    let mut sum = Spatial::new(body.steady_acceleration(model.settings.gravity) * body.mass(), body.load.angular);
-    for pair in model.pairs_of(id).map(|pair| &pairs[pair]) {
-        for manifold in &pair.manifolds[..pair.active as usize] {
-            sum += manifold.mean_load(usize::from(pair.bodies[1] == id), dt);
-        }
-    }
-    for joint in body.joints().iter().map(|&joint| &model.joints[joint]).filter(|joint| !joint.is_merged) {
+/// The mean in the last step, about the body's centre of mass.
+fn load_of_unmerged_joints<D: Dimension>(joints: &Joints<D>, id: BodyId, body: &Body<D>) -> Spatial<D> {
+    let (back, mut sum) = (D::Rotation::exp(body.motion.angular * -0.5), Spatial::ZERO);
+    for joint in body.joints().iter().map(|&joint| &joints[joint]).filter(|joint| !joint.is_merged) {
         let side = usize::from(joint.bodies[1] == id);
         let arm = back.rotate(body.rotation.rotate(joint.options.frames[side].position - body.mass.center));
         let Spatial { linear, angular } = joint.mean_reaction * if side == 1 { 1.0 } else { -1.0 };

@@ -4,9 +4,7 @@ use super::World;
 use crate::base::{BodyId, Checked, InputError, drain_sorted};
 use crate::geometry::MassProperties;
 use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation, Spatial, Tensor, check};
-use crate::model::{
-    Body, BodyKind, BodyOptions, FatBoxSlack, InverseMass, Load, MassOverride, NO_SOLVER_INDEX, stand_in,
-};
+use crate::model::{Body, BodyKind, BodyOptions, InverseMass, Load, MassOverride, NO_SOLVER_INDEX, stand_in};
 
 impl<D: Dimension> World<D> {
     /// Adds a body at rest. Until it has colliders, a dynamic one weighs a kilogram. `tag` is yours to use.
@@ -15,7 +13,7 @@ impl<D: Dimension> World<D> {
         let pose = check::unit_pose(pose)?;
         options.check()?;
         self.finish_step();
-        let id = self.model.bodies.insert(Body::new(options, pose, tag));
+        let id = self.model.bodies.insert(Body::new(self.body_options.share(options), pose, tag));
         self.apply_mass(id);
         self.ground_friction.note(&self.model, id);
         Ok(id)
@@ -77,7 +75,7 @@ impl<D: Dimension> World<D> {
                 self.model.colliders[own].set_options(fitted);
             }
         }
-        let old = std::mem::replace(&mut self.model.bodies[id].options, options);
+        let old = *std::mem::replace(&mut self.model.bodies[id].options, self.body_options.share(options));
         if old.kind != options.kind {
             self.reconsider_body(id);
         } else if old.locks != options.locks {
@@ -278,6 +276,7 @@ impl<D: Dimension> World<D> {
     fn assign_mass(&mut self, id: BodyId, mass: InverseMass<D>) {
         self.welds.note_body(&self.model, id);
         self.skins.forget(id);
+        self.model.bodies.forget_fat_box_slack(id);
         let body = &mut self.model.bodies[id];
         let was_movable = body.is_movable;
         // Sums of extreme masses can still overflow.
@@ -286,14 +285,12 @@ impl<D: Dimension> World<D> {
         } else {
             InverseMass::IMMOVABLE
         });
-        body.fat_box_slack = FatBoxSlack::unknown();
         if self.mass_changed.last() != Some(&id) {
             self.mass_changed.push(id);
         }
         if was_movable != body.is_movable {
             body.solver_index = NO_SOLVER_INDEX;
             body.load = Spatial::ZERO;
-            body.decay = Spatial::ZERO;
             self.model.fields.invalidate_systems();
             if was_movable || !body.joints().is_empty() {
                 self.graph.invalidate();

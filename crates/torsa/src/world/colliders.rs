@@ -143,8 +143,7 @@ impl<D: Dimension> World<D> {
 
     pub(super) fn place_collider(&mut self, id: ColliderId) {
         let Model { bodies, colliders, settings, .. } = &mut self.model;
-        let body = &mut bodies[colliders[id].body];
-        self.broad_phase.replace(id, &mut colliders[id], body, settings.length_unit);
+        self.broad_phase.replace(id, &mut colliders[id], bodies, settings.length_unit);
     }
 
     /// As they are to be on this kind of body, if they can be.

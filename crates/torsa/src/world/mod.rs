@@ -25,7 +25,7 @@ use crate::controllers::{Characters, Fluids, GroundFriction, Skins, Vehicles};
 use crate::dynamics::Dynamics;
 use crate::graph::Graph;
 use crate::math::{Aabb, Dimension};
-use crate::model::{Body, Clock, Collider, Joint, Model, Resistances, Settings};
+use crate::model::{Body, Clearance, Clock, Collider, FatBoxSlack, Joint, Model, Resistances, Settings, SharedOptions};
 use crate::solver::Solver;
 use crate::welds::Welds;
 pub use events::Event;
@@ -50,6 +50,7 @@ pub use workload::Island;
 #[derive(Clone, Default)]
 pub struct World<D: Dimension> {
     model: Model<D>,
+    body_options: SharedOptions,
     broad_phase: BroadPhase<D>,
     contacts: Contacts<D>,
     welds: Welds<D>,
@@ -124,7 +125,7 @@ impl<D: Dimension> World<D> {
         let of = |count: usize, size: usize| count * (size + OVERHEAD);
         let colliders = of(self.model.colliders.len(), size_of::<Collider<D>>() + 2 * size_of::<Aabb<D>>() + OVERHEAD);
         colliders
-            + of(self.model.bodies.len(), size_of::<Body<D>>())
+            + of(self.model.bodies.len(), size_of::<(Body<D>, Clearance<D>, FatBoxSlack<D>)>())
             + of(self.contacts.pairs().len(), size_of::<Pair<D>>())
             + of(self.model.joints.len(), size_of::<Joint<D>>())
     }

@@ -16,13 +16,10 @@ impl<D: Dimension> World<D> {
         check::finite("origin", origin.rounded())?;
         self.finish_step();
         let moved = |point: D::Vector| PrecisePoint::new(point) - origin;
-        self.model
-            .bodies
-            .split()
-            .1
-            .iter_mut()
-            .filter(|body| !body.is_ground)
-            .for_each(|body| body.shift_origin(origin));
+        for body in self.model.bodies.split().1.iter_mut().filter(|body| !body.is_ground) {
+            body.center = body.center.measured_from(origin);
+        }
+        self.model.bodies.awake_with_tables().2.clearances.iter_mut().for_each(|it| it.shift_origin(origin));
         for id in self.model.joints.ids().to_vec() {
             self.shift_world_anchor(id, origin);
             if let JointKind::Pulley { wheels, .. } = &mut self.model.joints[id].options.kind {

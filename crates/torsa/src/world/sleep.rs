@@ -3,7 +3,7 @@
 use super::World;
 use crate::base::{BodyId, ColliderId, PairId};
 use crate::geometry::shape::Shape;
-use crate::graph::Wakefulness;
+use crate::graph::{Sleepers, Wakefulness};
 use crate::math::{Aabb, Dimension, Pose};
 
 impl<D: Dimension> World<D> {
@@ -32,11 +32,11 @@ impl<D: Dimension> World<D> {
     }
 
     pub(super) fn wake_island(&mut self, id: BodyId) {
-        self.graph.wake_island(&mut self.model, self.contacts.pairs_mut(), id);
+        self.graph.wake_island(Sleepers::of(&mut self.model, &mut self.contacts), id);
     }
 
     pub(super) fn wake_all(&mut self) {
-        self.graph.wake_all(&mut self.model, self.contacts.pairs_mut());
+        self.graph.wake_all(Sleepers::of(&mut self.model, &mut self.contacts));
     }
 
     /// After an edit: has a body's contacts found anew, and wakes what depends on it.

@@ -5,8 +5,9 @@ use super::events::Event;
 use crate::base::tuning::{LIGHT_PHASE_BODIES, TEAM_ITEMS};
 use crate::base::{BodyId, PairId, PerWorker, SingleThread, Team, Workers, drain_sorted, prefetch, share_runs};
 use crate::broad_phase::Proxy;
-use crate::dynamics::Ended;
-use crate::graph::Attachments;
+use crate::contacts::note_bounce;
+use crate::dynamics::{Ended, Strays};
+use crate::graph::{Attachments, Sleepers};
 use crate::math::{Dimension, Spatial};
 use crate::model::{FieldSample, Model};
 use crate::query::QueryView;
@@ -29,6 +30,7 @@ pub struct Handover<D: Dimension> {
     separated: Vec<PairId>,
     touched: Vec<BodyId>,
     solved: Solved<D>,
+    strays: Strays,
     ended: Ended,
 }
 
@@ -153,6 +155,7 @@ impl<D: Dimension> World<D> {
             Phase::Resolve => {
                 self.solve(workers);
                 self.find_weld_loads();
+                self.find_strays(workers);
                 self.clamp_motions(workers);
                 self.end_controllers();
                 self.report(workers);
@@ -207,7 +210,7 @@ impl<D: Dimension> World<D> {
         contacts.list_touched(model, touched);
         fluids.list_washed(QueryView::new(model, broad_phase), *clock, touched);
         loop {
-            touched.drain(..).for_each(|id| graph.wake_island(model, contacts.pairs_mut(), id));
+            touched.drain(..).for_each(|id| graph.wake_island(Sleepers::of(model, contacts), id));
             if vehicles.iter().len() > 0 {
                 broad_phase.rebuild();
                 vehicles.list_disturbed(model, touched);
@@ -226,7 +229,7 @@ impl<D: Dimension> World<D> {
         let Self { model, resistances, clock, .. } = self;
         for &(id, _) in resistances.all() {
             if model.bodies.get(id).is_some() {
-                model.bodies.note_mut(id).is_supported = false;
+                model.bodies.rest_mut(id).is_supported = false;
             }
         }
         resistances.clear();
@@ -238,14 +241,14 @@ impl<D: Dimension> World<D> {
         resistances
             .all()
             .iter()
-            .for_each(|(id, resistance)| model.bodies.note_mut(*id).is_supported = resistance.supports);
+            .for_each(|(id, resistance)| model.bodies.rest_mut(*id).is_supported = resistance.supports);
     }
 
     fn update_graph(&mut self) {
         let Self { model, broad_phase, contacts, welds, graph, vehicles, resistances, handover, clock, .. } = self;
         let read = (&model.colliders, model.settings.length_unit);
         contacts.depenetrate(&mut model.bodies, read, broad_phase.crowded_bodies(), *clock, &mut handover.touched);
-        handover.touched.drain(..).for_each(|id| model.bodies.note_mut(id).disturb());
+        handover.touched.drain(..).for_each(|id| model.bodies.rest_mut(id).disturb());
         let lent = (&mut model.bodies, &mut model.joints);
         let has_opened = !welds.is_empty() && welds.open_struck(lent, (&model.colliders, contacts.pairs()), clock.dt);
         if contacts.take_changes() | has_opened {
@@ -259,9 +262,9 @@ impl<D: Dimension> World<D> {
 
     fn advance_free_bodies(&mut self, workers: &dyn Workers) {
         let constrained = self.graph.layout().bodies.len();
-        let advanced = &mut self.handover.solved.advanced;
+        let runaways = &mut self.handover.solved.runaways;
         let Model { bodies, fields, settings, .. } = &mut self.model;
-        self.dynamics.advance_free_bodies(bodies, (fields, settings), constrained, self.clock, workers, advanced);
+        self.dynamics.advance_free_bodies(bodies, (fields, settings), constrained, self.clock, workers, runaways);
     }
 
     fn solve(&mut self, workers: &dyn Workers) {
@@ -276,58 +279,58 @@ impl<D: Dimension> World<D> {
         if model.settings.substeps.is_none() {
             graph.adapt(solver.efforts(), &model.settings, clock.dt);
         }
-        dynamics.advance_kinematic_bodies(
-            &mut model.bodies,
-            (&model.colliders, &model.fields),
-            &mut handover.solved.advanced,
-        );
+        dynamics.advance_kinematic_bodies(&mut model.bodies, &mut handover.solved.runaways);
     }
 
     fn find_weld_loads(&mut self) {
         let Self { model, contacts, welds, resistances, handover, clock, .. } = self;
-        let field_load = |model: &Model<D>, id: BodyId| {
-            let (body, sample) = (&model.bodies[id], |id| FieldSample::coasting(&model.bodies[id], clock.time, 0.0));
-            if model.fields.act_on(body) {
-                model.fields.load((id, body), &sample(id), &[], sample)
-            } else {
-                Spatial::ZERO
-            }
+        let Model { bodies, colliders, joints, fields, settings, .. } = model;
+        let sample = |id| FieldSample::coasting(&bodies[id], clock.time, 0.0);
+        let other_loads = |id: BodyId| {
+            let (body, resisting) = (&bodies[id], resistances.of(id));
+            let of_fields =
+                if fields.act_on(body) { fields.load((id, body), &sample(id), &[], sample) } else { Spatial::ZERO };
+            let steady = Spatial::new(body.steady_acceleration(settings.gravity) * body.mass(), body.load.angular);
+            steady
+                + contacts.mean_load(colliders, (id, body), clock.dt)
+                + resisting.map_or(Spatial::ZERO, |it| it.load + it.drag + it.friction)
+                + of_fields
         };
-        welds.find_loads(model, (contacts.pairs(), resistances), field_load, clock.dt, &mut handover.solved.broken);
+        welds.find_loads(joints, bodies, other_loads, clock.dt, &mut handover.solved.broken);
     }
 
     fn end_controllers(&mut self) {
         let Self { model, contacts, graph, vehicles, handover, clock, .. } = self;
         self.ground_friction.remember(handover.solved.frictions.drain(..));
         vehicles.end_step(model, clock.dt, &mut handover.touched);
-        handover.touched.drain(..).for_each(|id| graph.wake_island(model, contacts.pairs_mut(), id));
+        handover.touched.drain(..).for_each(|id| graph.wake_island(Sleepers::of(model, contacts), id));
     }
 
-    /// Deals with the bodies that did not go where they were predicted to.
-    fn clamp_motions(&mut self, workers: &dyn Workers) {
-        let Self { model, broad_phase, contacts, graph, handover, clock, .. } = self;
-        let Solved { advanced, bounces, .. } = &mut handover.solved;
-        for (pair, time) in bounces.drain(..) {
+    fn find_strays(&mut self, workers: &dyn Workers) {
+        let Self { model, contacts, dynamics, handover, clock, .. } = self;
+        for (pair, time) in handover.solved.bounces.drain(..) {
             for id in contacts.pairs()[pair].bodies {
-                let body = &mut model.bodies[id];
-                if body.is_movable && body.note_bounce(time, clock.dt) {
-                    advanced.note(id, body, true, true);
+                if note_bounce(&mut model.bodies, id, time, clock.dt) {
                     contacts.expire_pairs_of(model, id);
                 }
             }
         }
-        contacts.sweep(model, broad_phase, &mut advanced.to_sweep, workers);
-        contacts.clamp_motions(&mut model.bodies, model.settings.gravity, &mut advanced.to_sweep);
-        for id in advanced.to_sweep.drain(..) {
+        handover.solved.runaways.iter().for_each(|&id| model.bodies.forget_fat_box_slack(id));
+        dynamics.find_strays(&mut model.bodies, (&model.colliders, &model.fields), workers, &mut handover.strays);
+    }
+
+    /// Deals with the bodies that did not go where they were predicted to.
+    fn clamp_motions(&mut self, workers: &dyn Workers) {
+        let Self { model, broad_phase, contacts, graph, handover, .. } = self;
+        let Strays { to_sweep, to_refit } = &mut handover.strays;
+        contacts.sweep(model, broad_phase, to_sweep, workers);
+        contacts.clamp_motions(&mut model.bodies, model.settings.gravity, to_sweep);
+        for id in to_sweep.drain(..) {
             contacts.expire_pairs_of(model, id);
-            graph.wake_island(model, contacts.pairs_mut(), id);
-            advanced.to_refit.push(id);
+            graph.wake_island(Sleepers::of(model, contacts), id);
+            to_refit.push(id);
         }
-        broad_phase.refit(
-            (&mut model.bodies, &mut model.colliders),
-            &mut advanced.to_refit,
-            model.settings.length_unit,
-        );
+        broad_phase.refit((&mut model.bodies, &mut model.colliders), to_refit, model.settings.length_unit);
     }
 
     fn report(&mut self, workers: &dyn Workers) {
@@ -340,7 +343,7 @@ impl<D: Dimension> World<D> {
         characters.report_touches(view, contacts.pairs(), clock.dt, |change| events.push(change.into()));
         contacts.report_impacts(model, |touch| events.push(Event::Impact(touch)));
         drain_sorted(&mut solved.broken).for_each(|id| self.break_joint(id));
-        for body in drain_sorted(&mut solved.advanced.runaways) {
+        for body in drain_sorted(&mut solved.runaways) {
             self.events.push(Event::Runaway { body, tag: self.model.bodies[body].tag });
         }
         self.handover.solved = solved;
@@ -356,7 +359,8 @@ impl<D: Dimension> World<D> {
             &mut handover.ended,
         );
         model.count_turns_of(&mut handover.ended.turned, &mut self.turned_joints);
-        graph.put_to_sleep(model, contacts.pairs_mut(), &mut handover.ended.ready_to_sleep);
+        graph.list_sleepy(model, contacts.pairs(), &mut handover.ended.ready_to_sleep);
+        graph.put_to_sleep(Sleepers::of(model, contacts), &mut handover.ended.ready_to_sleep);
         if graph.release_memory_if_calm() {
             broad_phase.release_memory();
             contacts.release_memory();

@@ -10,6 +10,7 @@ in_both! {
     kinematic_body_reaches_its_target_carries_its_load_and_rests,
     bumper_gives_more_than_it_gets,
     rolling_ball_reports_the_wall_of_the_level_that_it_touches,
+    impact_on_a_wall_that_was_moved_is_where_the_wall_is_now,
 }
 
 fn dominant_body_is_not_moved_by_a_lesser_one<D: Dimension>() {
@@ -114,5 +115,19 @@ fn rolling_ball_reports_the_wall_of_the_level_that_it_touches<D: Dimension>() {
         assert_near!(impact.normal, v::<D>(-1.0, 0.0, 0.0), 1e-3);
         assert_near!(impact.point, v::<D>(0.0, radius, 0.0), 0.01);
         assert_eq!(lab.starts().len(), 2);
+    });
+}
+
+fn impact_on_a_wall_that_was_moved_is_where_the_wall_is_now<D: Dimension>() {
+    draw("moved wall", |random| {
+        let mut lab = Lab::<D>::at_any_rate(random).without_gravity();
+        let (speed, radius) = (random.scale(2.0, 50.0), random.scale(0.1, 0.5));
+        let wall = lab.fix(block(1.0, 4.0, 4.0), at(random.uniform(20.0, 50.0), 30.0));
+        lab.world.set_pose(wall, at(0.5, 0.0)).unwrap();
+        let loud = ball(radius).with(|it| it.impact_threshold = Some(0.0));
+        lab.throw(loud, at(-radius - random.uniform(0.1, 0.2) * speed, 0.0), speed, 0.0);
+        lab.run(0.3);
+        let point = lab.events.iter().find_map(|it| if let Event::Impact(it) = it { Some(it.point) } else { None });
+        assert_near!(point.unwrap(), v::<D>(0.0, 0.0, 0.0), 0.01);
     });
 }

@@ -6,7 +6,7 @@ use torsa::vehicle::{VehicleControls, VehicleOptions, WheelCast, WheelOptions};
 use crate::lab::*;
 
 /// Of [`busy_world`] after five seconds, on every platform and in every profile. They change when results do.
-pub const PINNED: [u64; 2] = [0xc4b0f058e59fbe03, 0xcf5efe40192fc046];
+pub const PINNED: [u64; 2] = [0xfcdc326aa080edcc, 0x57af3fc2ac29a158];
 
 /// Shapes of every sort that fall on a mesh, a motor that swings a chain through them, a stack that sleeps, and
 /// to one side some machines, a pond and a car.

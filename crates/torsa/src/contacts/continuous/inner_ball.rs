@@ -81,8 +81,8 @@ impl<D: Dimension> Sweeper<'_, D> {
 
     /// Returns whether it found a way. If not, the body ends stuck to the last thing that it hit.
     fn slide_inner_balls(&self, body: &Body<D>, ending: &mut Ending<D>, heeds_moving: bool) -> bool {
-        let mut from = Waypoint { time: 0.0, pose: body.clearance.start(body.center) };
-        let mut bounce = body.bounced_at.map(|time| {
+        let mut from = Waypoint { time: 0.0, pose: ending.clearance.start(body.center) };
+        let mut bounce = ending.clearance.bounced_at().map(|time| {
             let back = body.motion * (time - 1.0);
             Waypoint { time, pose: Pose::new(back.linear, body.rotation.turned(back.angular)) }
         });

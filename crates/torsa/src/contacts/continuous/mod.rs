@@ -9,6 +9,7 @@
 //! A body that is held back slides along what it hit. The contact that it is left in stops it, or bounces it, in the
 //! next step. Being held back gives it no energy.
 
+mod due;
 mod inner_ball;
 mod sinking;
 
@@ -18,7 +19,8 @@ use crate::base::tuning::ONE_WAY_COSINE;
 use crate::base::{BodyId, ColliderId, PairId, Work, Workers, runs_of, share};
 use crate::broad_phase::BroadPhase;
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation, Spatial};
-use crate::model::{Bodies, Body, Clearance, Collider, Colliders, Fields, Model};
+use crate::model::{Bodies, Body, Clearance, Collider, Model};
+pub use due::{Mover, forget_clearance, note_bounce, spend_clearances_near};
 
 /// How a body is to end its step.
 pub struct Ending<D: Dimension> {
@@ -74,45 +76,14 @@ impl<D: Dimension> Contacts<D> {
     /// Ends each swept body's step where its sweep says, and lists the ones that this moves, in order.
     pub fn clamp_motions(&mut self, bodies: &mut Bodies<D>, gravity: D::Vector, moved: &mut Vec<BodyId>) {
         for ending in self.endings.iter_mut().flat_map(|local| local.drain(..)) {
+            *bodies.clearance_mut(ending.body) = ending.clearance;
             let body = &mut bodies[ending.body];
-            body.clearance = ending.clearance;
             if ending.pose != Pose::new(D::Vector::ZERO, body.rotation) {
                 body.end_at(&ending, gravity);
                 moved.push(ending.body);
             }
         }
         moved.sort_unstable();
-    }
-}
-
-/// Counts a kinematic body's motion against the bodies near it, and adds those that it may have reached to `due`.
-pub fn spend_clearances_near<D: Dimension>(
-    bodies: &mut Bodies<D>,
-    (colliders, fields): (&Colliders<D>, &Fields<D>),
-    id: BodyId,
-    due: &mut Vec<BodyId>,
-) {
-    let Body { center, motion, .. } = bodies[id];
-    let shift = motion.linear.length();
-    let turn = motion.angular.length();
-    for index in 0..bodies[id].colliders.len() {
-        for &(_, other) in &colliders[bodies[id].colliders[index]].pairs {
-            let neighbour = colliders[other].body;
-            let body = &mut bodies[neighbour];
-            body.clearance.count_obstacle(shift, turn, (body.center - center).length() + body.max_travel + shift);
-            if body.needs_sweep(body.is_constrained() || fields.act_on(body)) {
-                due.push(neighbour);
-            }
-        }
-    }
-}
-
-/// After a pair of these bodies was made or edited.
-pub fn forget_clearance<D: Dimension>(bodies: &mut Bodies<D>, [a, b]: [BodyId; 2]) {
-    match (bodies[a].is_movable, bodies[b].is_movable) {
-        (true, false) => bodies[a].clearance.forget(),
-        (false, true) => bodies[b].clearance.forget(),
-        (true, true) | (false, false) => {}
     }
 }
 
@@ -125,18 +96,17 @@ struct Sweeper<'a, D: Dimension> {
 
 impl<D: Dimension> Sweeper<'_, D> {
     fn ending_of(&self, id: BodyId) -> Ending<D> {
-        let body = &self.model.bodies[id];
+        let mover @ Mover { body, clearance, fat_box_slack } = Mover::of(&self.model.bodies, id);
         let mut ending = Ending {
             body: id,
             pose: Pose::new(D::Vector::ZERO, body.rotation),
             velocity: body.velocity.linear,
-            clearance: body.clearance,
+            clearance: *clearance,
         };
-        // The narrow phase has swept the predicted path.
-        let is_deflected = body.is_constrained() || self.model.fields.act_on(body);
-        let held = if is_deflected && body.may_have_sunk() { self.stop_sinking(body) } else { None };
+        let held =
+            mover.may_have_sunk(&self.model.fields).then(|| self.stop_sinking(body, clearance.bounced_at())).flatten();
         ending.pose = held.unwrap_or(ending.pose);
-        if held.is_some() || body.clearance.is_spent() || body.fat_box_slack.is_spent() {
+        if held.is_some() || clearance.is_spent() || fat_box_slack.is_spent() {
             self.keep_inner_balls_out(body, &mut ending);
         }
         ending

@@ -25,8 +25,8 @@ struct Impact<D: Dimension> {
 
 impl<D: Dimension> Sweeper<'_, D> {
     /// The pose that a body's centre of mass is to end in, if it sank too far since its last bounce.
-    pub(super) fn stop_sinking(&self, body: &Body<D>) -> Option<Pose<D>> {
-        let share = 1.0 - body.bounced_at.unwrap_or(0.0);
+    pub(super) fn stop_sinking(&self, body: &Body<D>, bounced_at: Option<f32>) -> Option<Pose<D>> {
+        let share = 1.0 - bounced_at.unwrap_or(0.0);
         let end = Path::straight(Pose::new(D::Vector::ZERO, body.rotation), body.motion.linear);
         let path = Path { turn: body.motion.angular, ..end }.rewound(share);
         let impact = self.first_sinking(body, &path, share)?;

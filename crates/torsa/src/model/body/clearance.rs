@@ -1,8 +1,9 @@
 //! Telling that a body's inner balls cannot have reached anything immovable, without a look at any shape.
 
+use super::Body;
 use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation};
 
-/// Where a body began its step, and how much further it can go before its inner balls must be swept.
+/// Where a body began its step, when it last bounced, and how much further it can go before its inner balls must be swept.
 #[derive(Clone, Copy, Debug)]
 pub struct Clearance<D: Dimension> {
     /// Infinite while the body has no pair with anything immovable.
@@ -11,22 +12,38 @@ pub struct Clearance<D: Dimension> {
     max_extent: f32,
     start_center: PrecisePoint<D>,
     start_rotation: D::Rotation,
+    /// The fraction of this step that had passed at its last bounce.
+    bounced_at: Option<f32>,
+}
+
+impl<D: Dimension> Default for Clearance<D> {
+    fn default() -> Self {
+        let (start_center, start_rotation) = (PrecisePoint::default(), D::Rotation::NONE);
+        Self { distance: f32::INFINITY, max_extent: 0.0, start_center, start_rotation, bounced_at: None }
+    }
 }
 
 impl<D: Dimension> Clearance<D> {
-    pub fn new(center: PrecisePoint<D>, rotation: D::Rotation) -> Self {
-        Self { distance: f32::INFINITY, max_extent: 0.0, start_center: center, start_rotation: rotation }
+    #[inline(always)]
+    pub fn begin_step(&mut self, body: &Body<D>) {
+        (self.start_center, self.start_rotation, self.bounced_at) = (body.center, body.rotation, None);
+    }
+
+    /// Of a bounce at the fraction `time` of the step.
+    pub fn note_bounce(&mut self, time: f32) {
+        /// A bounce counts as no later in the step than this, so that there is a way since then.
+        const LATEST: f32 = 0.999;
+        self.bounced_at = Some(self.bounced_at.unwrap_or(0.0).max(time.min(LATEST)));
     }
 
     #[inline(always)]
-    pub fn begin_step(&mut self, center: PrecisePoint<D>, rotation: D::Rotation) {
-        self.start_center = center;
-        self.start_rotation = rotation;
+    pub fn bounced_at(&self) -> Option<f32> {
+        self.bounced_at
     }
 
     /// Counts all that has moved the body since the step began, bounces and depenetration included.
     #[inline(always)]
-    pub fn end_step(&mut self, center: PrecisePoint<D>, rotation: D::Rotation) {
+    pub fn end_step(&mut self, &Body { center, rotation, .. }: &Body<D>) {
         if self.distance == f32::INFINITY {
             return;
         }

@@ -2,13 +2,21 @@
 
 use crate::math::{Aabb, Dimension, Linear, Spatial};
 
-/// How much further a body can move down each axis, and up it.
+/// How much further a body can move down each axis, and up it, from where its motion ends.
 #[derive(Clone, Copy, Debug)]
 pub struct FatBoxSlack<D: Dimension> {
     down: D::Vector,
     up: D::Vector,
     /// Whether any of those is negative. Reading them back just after they were written would stall.
     is_spent: bool,
+}
+
+/// An unknown one, which has the boxes looked at before they are next relied on.
+impl<D: Dimension> Default for FatBoxSlack<D> {
+    #[inline(always)]
+    fn default() -> Self {
+        Self::all_round(f32::MIN)
+    }
 }
 
 impl<D: Dimension> FatBoxSlack<D> {
@@ -20,12 +28,6 @@ impl<D: Dimension> FatBoxSlack<D> {
     #[inline(always)]
     pub fn all_round(distance: f32) -> Self {
         Self::new(D::Vector::splat(distance), D::Vector::splat(distance))
-    }
-
-    /// Has the boxes looked at before they are next relied on.
-    #[inline(always)]
-    pub fn unknown() -> Self {
-        Self::all_round(f32::MIN)
     }
 
     /// No more than `inner` has within `outer`.

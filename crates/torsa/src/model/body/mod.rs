@@ -1,4 +1,7 @@
-//! A rigid body.
+//! A rigid body, split by who reads it.
+//!
+//! [`Body`] is what every step reads: first the state that the step moves, and then what that depends on. What few bodies have
+//! is behind pointers, in `record.rs`. What one subsystem keeps is in a table of its own, in `tables.rs`.
 
 mod clearance;
 mod extents;
@@ -8,6 +11,12 @@ mod motion;
 mod options;
 mod principal_inertia;
 mod record;
+mod rest;
+mod shared_options;
+mod tables;
+mod turn_slack;
+
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
@@ -21,6 +30,10 @@ pub use mass::{InverseMass, MassOverride, WorldInverseMass, inverse_or_zero, sta
 pub use options::{BodyKind, BodyOptions, Locks};
 pub use principal_inertia::{PrincipalInertia, coast};
 use record::BodyRecord;
+pub use rest::Rest;
+pub use shared_options::SharedOptions;
+pub use tables::{Bodies, BodyTables};
+pub use turn_slack::TurnSlack;
 
 /// The solver index of a body that the solver does not advance.
 pub const NO_SOLVER_INDEX: u32 = u32::MAX;
@@ -32,27 +45,27 @@ const ISOTROPIC_SPREAD: f32 = 2e-6;
 
 /// A rigid body, as a [`World`](crate::World) holds it.
 #[derive(Clone, Debug)]
-#[repr(C)] // Keeps what every step reads together at the front.
+#[repr(C)] // The narrow phase and the graph read only the first two cache lines.
 pub struct Body<D: Dimension> {
-    pub(crate) rotation: D::Rotation,
     /// The centre of mass.
     pub(crate) center: PrecisePoint<D>,
     pub(crate) velocity: Spatial<D>,
+    pub(crate) rotation: D::Rotation,
     /// The shift and turn of this step: predicted, as an [`Self::outline_motion`], until the body has been advanced, and actual
     /// from then on.
     pub(crate) motion: Spatial<D>,
     /// The most that any point of its outline moves in `motion`.
     pub(crate) max_travel: f32,
-    /// From where `motion` ends.
-    pub(crate) fat_box_slack: FatBoxSlack<D>,
     /// How far the colliders' cores reach from the centre of mass.
     pub(crate) max_extent: f32,
-    /// In its own frame, if no turn about it changes its colliders, as for a log or a barrel. Otherwise zero.
-    axis_of_symmetry: D::Angular,
     /// Half the width of the thinnest collider.
     pub(crate) thickness: f32,
     /// Its place among the bodies that the solver advances.
     pub(crate) solver_index: u32,
+    /// The bodies that are welded to it, by their place among the world's clusters.
+    pub(crate) cluster: u32,
+    /// kg m². What the solver last raised its moments of inertia to, as a link of a taut chain.
+    pub(crate) least_inertia: f32,
     pub(crate) is_movable: bool,
     pub(crate) has_many_colliders: bool,
     pub(crate) is_spinning_up: bool,
@@ -62,29 +75,21 @@ pub struct Body<D: Dimension> {
     pub(crate) has_flown: bool,
     /// Whether a contact or a joint bore on it as its last step ended, so that it is not in free fall.
     pub(crate) is_held: bool,
-    /// The bodies that are welded to it, by their place among the world's clusters.
-    pub(crate) cluster: u32,
-    /// kg m². What the solver last raised its moments of inertia to, as a link of a taut chain.
-    pub(crate) least_inertia: f32,
-    pub(crate) mass: InverseMass<D>,
-    /// The force and torque gathered for this step.
-    pub(crate) load: Spatial<D>,
-    /// What damping is yet to take from the velocity in this step.
-    pub(crate) decay: Spatial<D>,
-    /// The share of this step that had passed at the body's last bounce.
-    pub(crate) bounced_at: Option<f32>,
-    /// rad. How far it may turn before the whole turns of its hinges are counted again.
-    pub(crate) turn_slack: f32,
     /// Whether it stands for the world in a joint, and is none of the user's.
     pub(crate) is_ground: bool,
     /// Whether it is walked, which then sees to its fall. No contact or joint turns it.
     pub(crate) is_character: bool,
-    pub(crate) options: BodyOptions,
+    /// Bodies that have the same share them.
+    pub(crate) options: Arc<BodyOptions>,
+    pub(crate) mass: InverseMass<D>,
+    /// In its own frame, if no turn about it changes its colliders, as for a log or a barrel. Otherwise zero.
+    axis_of_symmetry: D::Angular,
+    /// The force and torque gathered for this step.
+    pub(crate) load: Spatial<D>,
     /// For a body whose moments of inertia differ.
     pub(crate) principal_inertia: Option<Box<PrincipalInertia<D>>>,
     /// What only edits and a few bodies need, out of the way of a step.
     record: Option<Box<BodyRecord<D>>>,
-    pub(crate) clearance: Clearance<D>,
     pub(crate) colliders: SmallVec<[ColliderId; 2]>,
     pub(crate) tag: u64,
 }
@@ -97,28 +102,23 @@ impl<D: Dimension> Body<D> {
         prefetch(std::ptr::from_ref(self).wrapping_add(BODIES_AHEAD), std::mem::offset_of!(Self, colliders));
     }
 
-    pub(crate) fn new(options: BodyOptions, pose: Pose<D>, tag: u64) -> Self {
+    pub(crate) fn new(options: Arc<BodyOptions>, pose: Pose<D>, tag: u64) -> Self {
         Self {
             center: PrecisePoint::new(pose.position),
             rotation: pose.rotation,
             velocity: Spatial::ZERO,
             motion: Spatial::ZERO,
             max_travel: 0.0,
-            fat_box_slack: FatBoxSlack::unknown(),
             max_extent: 0.0,
             axis_of_symmetry: D::Angular::ZERO,
             thickness: f32::MAX,
             solver_index: NO_SOLVER_INDEX,
             load: Spatial::ZERO,
-            decay: Spatial::ZERO,
-            bounced_at: None,
-            turn_slack: f32::MAX,
             is_ground: false,
             is_character: false,
             is_held: false,
             cluster: NO_CLUSTER,
             least_inertia: 0.0,
-            clearance: Clearance::new(PrecisePoint::new(pose.position), pose.rotation),
             is_movable: false,
             has_many_colliders: false,
             is_spinning_up: false,
@@ -134,12 +134,7 @@ impl<D: Dimension> Body<D> {
     }
 
     pub(crate) fn ground() -> Self {
-        Self { is_ground: true, ..Self::new(BodyKind::Static.into(), Pose::IDENTITY, 0) }
-    }
-
-    pub(crate) fn shift_origin(&mut self, origin: PrecisePoint<D>) {
-        self.center = self.center.measured_from(origin);
-        self.clearance.shift_origin(origin);
+        Self { is_ground: true, ..Self::new(Arc::new(BodyKind::Static.into()), Pose::IDENTITY, 0) }
     }
 
     /// The number that it was added with.

@@ -1,6 +1,5 @@
 //! A body's record of its motion through a step.
 
-use super::fat_box_slack::FatBoxSlack;
 use super::{Body, BodyKind, InverseMass};
 use crate::base::tuning::{LARGEST_INPUT, SINK_SHARE};
 use crate::math::{Dimension, Linear, Rotation, Spatial, check};
@@ -11,9 +10,6 @@ impl<D: Dimension> Body<D> {
     pub(crate) fn set_out(&mut self, motion: Spatial<D>) {
         self.motion = motion;
         self.max_travel = motion.extreme(self.max_extent);
-        self.bounced_at = None;
-        self.fat_box_slack.spend(motion, self.max_extent);
-        self.clearance.begin_step(self.center, self.rotation);
     }
 
     /// Ends its step. If the numbers have run away it stops where it was, and this returns `false`.
@@ -23,9 +19,6 @@ impl<D: Dimension> Body<D> {
         let is_sound = size <= LARGEST_INPUT * LARGEST_INPUT;
         if is_sound {
             self.is_spinning_up = velocity.angular.length_squared() > self.velocity.angular.length_squared();
-            let outline_motion = self.outline_motion(motion);
-            self.fat_box_slack.spend(outline_motion - self.motion, self.max_extent);
-            self.max_travel = outline_motion.extreme(self.max_extent);
             self.center += motion.linear;
             self.motion = motion;
             self.rotation = rotation;
@@ -33,11 +26,8 @@ impl<D: Dimension> Body<D> {
         } else {
             self.motion = Spatial::ZERO;
             self.velocity = Spatial::ZERO;
-            self.fat_box_slack = FatBoxSlack::unknown();
-            self.max_travel = 0.0;
             self.restart();
         }
-        self.clearance.end_step(self.center, self.rotation);
         is_sound
     }
 
@@ -74,53 +64,15 @@ impl<D: Dimension> Body<D> {
         }
     }
 
-    /// Counts this step's turn against its slack, and returns whether that is spent.
-    #[inline(always)]
-    pub(crate) fn spend_turn_slack(&mut self) -> bool {
-        self.turn_slack -= self.motion.angular.components().map(f32::abs).sum::<f32>();
-        self.turn_slack < 0.0
-    }
-
     /// Whether it moved far enough in this step to have sunk into something.
     #[inline(always)]
     pub(crate) fn is_fast(&self) -> bool {
         self.max_travel > SINK_SHARE * self.thickness
     }
 
-    /// After a bounce at the fraction `time` of its step. Sweeps and sensors then follow its way since the bounce, which
-    /// `motion` carries on over the whole step. Returns `false` for a body so slow that its straight way will do.
-    pub(crate) fn note_bounce(&mut self, time: f32, dt: f32) -> bool {
-        /// A bounce counts as no later in the step than this, so that there is a way since then.
-        const LATEST: f32 = 0.999;
-        if self.velocity.linear.length() * dt <= SINK_SHARE * self.thickness {
-            return false;
-        }
-        let time = time.min(LATEST);
-        self.bounced_at = Some(self.bounced_at.map_or(time, |earlier| earlier.max(time)));
-        self.motion.linear = self.velocity.linear * dt;
-        self.max_travel = self.outline_motion(self.motion).extreme(self.max_extent);
-        self.fat_box_slack = FatBoxSlack::unknown();
-        true
-    }
-
     /// A body that the solver held in the last step is taken to be held up still.
     #[inline(always)]
     pub(crate) fn predicted_acceleration(&self, gravity: D::Vector) -> D::Vector {
         if self.is_constrained() && self.is_held { D::Vector::ZERO } else { self.steady_acceleration(gravity) }
-    }
-
-    /// Whether it may have gone into something, once it has been advanced.
-    #[inline(always)]
-    pub(crate) fn needs_sweep(&self, is_deflected: bool) -> bool {
-        let has_strayed =
-            is_deflected && self.fat_box_slack.is_spent() && (self.is_fast() || self.bounced_at.is_some());
-        self.is_movable && (self.clearance.is_spent() || has_strayed || is_deflected && self.may_have_sunk())
-    }
-
-    /// Whether it is fast, and not known to be clear of all that could hold it back.
-    #[inline(always)]
-    pub(crate) fn may_have_sunk(&self) -> bool {
-        self.is_fast()
-            && (self.clearance.is_within(self.max_extent) || self.fat_box_slack.is_spent() || self.options.bullet)
     }
 }

@@ -8,7 +8,7 @@ use std::f32::consts::{PI, TAU};
 use super::{Coordinate, Joint, JointKind, JointRow, Role};
 use crate::base::{BodyId, JointId};
 use crate::math::{Dimension, Linear, Pose, Rotation};
-use crate::model::{Bodies, Model};
+use crate::model::{Bodies, Model, TurnSlack};
 
 /// rad. A hinge is looked at once it may have turned this far, so that which way it went is never in doubt.
 const MAX_UNSEEN_ANGLE: f32 = 1.5;
@@ -116,7 +116,7 @@ impl<D: Dimension> Model<D> {
     /// After a step that spent the slack of `bodies`, which it empties. Lists the hinges whose count has changed.
     pub fn count_turns_of(&mut self, bodies: &mut Vec<BodyId>, changed: &mut Vec<JointId>) {
         for id in bodies.drain(..) {
-            self.bodies[id].turn_slack = f32::MAX;
+            *self.bodies.turn_slack_mut(id) = TurnSlack::default();
             changed.extend(self.bodies[id].joints());
         }
         changed.sort_unstable();
@@ -138,9 +138,7 @@ impl<D: Dimension> Model<D> {
         }
         let turns = joint.turns.moved_to(self.joint_angle(joint), change);
         let slack = 0.5 * (PI - turns.angle.abs()).min(MAX_UNSEEN_ANGLE);
-        for body in joint.bodies {
-            self.bodies[body].turn_slack = self.bodies[body].turn_slack.min(slack);
-        }
+        joint.bodies.into_iter().for_each(|body| self.bodies.turn_slack_mut(body).limit(slack));
         std::mem::replace(&mut self.joints[id].turns, turns).count != turns.count
     }
 }

@@ -68,7 +68,8 @@ impl<D: Dimension> FactoredIsland<D> {
         system.apply(nodes, pattern);
         if others.contacts.iter().fold(false, |any, it| it.ask_impact_friction(scales, &mut system.rows) | any) {
             system.guess_states();
-            others.solve(linkage, context, Stage::Impact);
+            // The normal impulses stay, and would fling a body that a joint let go of now.
+            others.solve_unbroken(linkage, context, Stage::Impact);
         }
         for node in &mut linkage.nodes {
             node.shift = node.shift + (node.saved_velocity - node.velocity) * first.time;

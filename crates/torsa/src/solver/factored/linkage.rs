@@ -38,6 +38,8 @@ pub struct Linkage<D: Dimension, L: Real = f32> {
     /// s. How far into the step it is, and how long the forces have acted for in this substep.
     pub(super) elapsed: f32,
     pub(super) span: f32,
+    /// J. The nodes' kinetic energy, as last measured in this step.
+    pub(super) energy: L,
     /// s. The kick that ends the step, which is half a substep unless there are sweeps to keep in step with.
     pub(super) last_kick: f32,
 }
@@ -99,6 +101,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
             has_loops: false,
             elapsed: 0.0,
             span: 0.0,
+            energy: zero,
             last_kick: 0.0,
         }
     }

@@ -150,7 +150,7 @@ impl<D: Dimension> FactoredIsland<D> {
 
     /// Takes up what the sweeps have done to the nodes' velocities.
     pub fn load_velocities(&mut self, context: &Context<D>, tables: &Tables<D>) {
-        self.nodes(context).for_each(|(node, row)| node.velocity = tables.velocity(row).into());
+        self.nodes(context).for_each(|(node, row)| node.take_swept_velocity(tables.velocity(row)));
     }
 
     /// The same after bounces, which shift them too.

@@ -4,7 +4,7 @@ use crate::base::tuning::{MAX_SUBSTEPS, ROUNDING, SUBSTEP_ANGLE};
 use crate::dynamics::Decay;
 use crate::math::sparse::BlockVector;
 use crate::math::wide::{Angular, Columns, Motion, Real, Turn, Vector, WideSpace};
-use crate::math::{Dimension, Few, Linear, Rotation, Tensor, invert_or_zero};
+use crate::math::{Dimension, Few, Linear, Rotation, Spatial, Tensor, invert_or_zero};
 use crate::model::{Body, Moved, Settings, coast};
 
 /// 1/s. How fast raised inertia is given up, and how fast its steady part may grow. Less stores a blow's energy for longer.
@@ -84,6 +84,21 @@ impl<D: Dimension> Node<D> {
         self.linear_root = Columns::splat(0.0, node.linear_root.lane::<D::Vector>(lane));
         for axis in 0..D::Angular::LEN {
             self.angular_roots[axis] = Columns::splat(0.0, node.angular_roots[axis].lane::<D::Angular>(lane));
+        }
+    }
+
+    /// Sweeps know only its own inertia. Where that is raised, their impulses change its spin by less than they suppose.
+    pub fn take_swept_velocity(&mut self, velocity: Spatial<D>) {
+        let change = Motion::<D, f32>::from(velocity).angular - self.velocity.angular;
+        self.velocity = velocity.into();
+        if self.least_inertia * self.greatest_inverse_moment <= 1.0 {
+            return;
+        }
+        let NodeInertia::Tumbling { inverse_moments: [own, lowered], .. } = self.inertia else {
+            return self.velocity.angular -= change * (1.0 - 1.0 / (self.least_inertia * self.greatest_inverse_moment));
+        };
+        for (axis, root) in self.angular_roots.into_iter().enumerate().take(D::Angular::LEN) {
+            self.velocity.angular -= root * (root.dot(change) * (1.0 / lowered[axis] - 1.0 / own[axis]));
         }
     }
 
@@ -239,6 +254,21 @@ impl<D: Dimension, L: Real> Node<D, L> {
     pub fn follow_steady_inertia(&mut self, elapsed: f32) {
         let steady = self.steady_inertia.at_least(self.greatest_inverse_moment.inverse_or_zero());
         self.steady_inertia = (steady * (1.0 + INERTIA_RATE * elapsed)).at_most(self.least_inertia);
+    }
+
+    /// J, with its raised inertia.
+    #[inline(always)]
+    pub fn kinetic_energy(&self) -> L {
+        let mut twice = self.least_inertia.zero();
+        for i in 0..D::AXES {
+            let weighted = self.velocity.linear[i] * self.linear_root[i].inverse_or_zero();
+            twice += weighted * weighted;
+        }
+        for root in &self.angular_roots[..D::Angular::LEN] {
+            let weighted = root.dot(self.velocity.angular) * root.length_squared().inverse_or_zero();
+            twice += weighted * weighted;
+        }
+        twice * 0.5
     }
 
     /// An impulse, divided by the square root of its mass matrix.

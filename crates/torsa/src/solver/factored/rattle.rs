@@ -7,14 +7,15 @@
 use super::linkage::Linkage;
 use super::row::Stage;
 use super::scales::NEGLIGIBLE_ERROR;
+use crate::base::tuning::SUBSTEP_ANGLE;
 use crate::math::Dimension;
 use crate::math::wide::{Real, in_lanes};
 use crate::solver::context::Context;
 
 /// A move's impulses are corrected at most this often, for the arcs that anchors follow and for links that are too light.
 const MAX_CORRECTIONS: u32 = 6;
-/// In touch distances. A move that would still open a joint by more than this is not aimed at all.
-const MAX_MISS: f32 = 30.0;
+/// The most of the kinetic energy that the locks may add in a step. To follow an arc of θ they lend θ² / 4 of it.
+const MAX_WORK_FRACTION: f32 = SUBSTEP_ANGLE * SUBSTEP_ANGLE;
 
 impl<D: Dimension, L: Real> Linkage<D, L> {
     /// Sets each row's guess, and has the locks say what they want.
@@ -35,6 +36,9 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         if self.elapsed == 0.0 && !self.joints.is_empty() {
             // Later substeps start from the arcs of the one before.
             self.aim(context, self.zero.filled(1.0));
+        }
+        if self.elapsed == 0.0 {
+            (self.system.lock_work, self.energy) = (self.zero, self.zero);
         }
         self.kick_for(self.span);
         self.move_stage()
@@ -81,9 +85,9 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
                 break;
             }
         }
-        // Where a link turns too far in this substep for any impulse to close its joints, those that try may do work. So the
-        // move follows the tangents, and a recovery closes the joints.
-        let is_lost = (touch_distance * MAX_MISS).is_below(miss);
+        // Where a chain comes straight within this substep, its arcs bend so sharply that impulses which follow them do work.
+        // So the move follows the tangents, which does none, and a recovery closes the joints.
+        let is_lost = self.gains_energy();
         if is_lost.any() {
             for (error, row) in self.errors.iter_mut().zip(&mut self.system.rows) {
                 row.bias -= is_lost.select(error.bend, zero);
@@ -92,6 +96,21 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
             solve(self, is_lost);
             self.aim(context, zero);
         }
+    }
+
+    /// The mask of where the locks have done more work in this step than following their arcs explains.
+    fn gains_energy(&mut self) -> L {
+        in_lanes!(self.zero, {
+            let may_gain = (self.energy * MAX_WORK_FRACTION).is_below(self.system.lock_work);
+            if may_gain.any() {
+                let mut energy = self.zero;
+                for node in &self.nodes[..self.movable] {
+                    energy += node.kinetic_energy();
+                }
+                self.energy = may_gain.select(energy, self.energy);
+            }
+            (self.energy * MAX_WORK_FRACTION).is_below(self.system.lock_work)
+        })
     }
 
     /// Finds where the velocities lead, and has the joints allow for those arcs where `mask` holds. Returns the most that the

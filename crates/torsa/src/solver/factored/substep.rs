@@ -27,24 +27,10 @@ impl<D: Dimension> Others<D> {
 
     /// A joint that the impulses overload is taken out, and they are found again, so that it takes nothing of the blow.
     pub(super) fn solve(&self, linkage: &mut Linkage<D>, context: &Context<D>, stage: Stage) {
-        let pattern = linkage.pattern(context);
-        let Linkage { nodes, joints, errors, system, has_loops, .. } = linkage;
-        for wave in 0..=MAX_BREAKING_WAVES {
-            system.solve(nodes, pattern, |rows| {
-                let mut is_revised = false;
-                for (controller, own) in &self.controllers {
-                    context
-                        .controllers
-                        .with(*controller, &mut |it| is_revised |= it.revise(stage, &mut rows[own.clone()]));
-                }
-                is_revised
-            });
-            if *has_loops && stage != Stage::Recover {
-                system.remove_self_stress(pattern, 1.0);
-            }
-            if !self.is_breakable || stage == Stage::Recover || wave == MAX_BREAKING_WAVES {
-                return;
-            }
+        let work = linkage.system.lock_work;
+        self.solve_unbroken(linkage, context, stage);
+        for _ in 0..if self.is_breakable && stage != Stage::Recover { MAX_BREAKING_WAVES } else { 0 } {
+            let Linkage { joints, errors, system, .. } = linkage;
             let overloads = joints.iter().map(|joint| joint.overload(context, &system.rows)).enumerate();
             let breaking: Vec<_> = worst_overloads(overloads).collect();
             if breaking.is_empty() {
@@ -52,6 +38,24 @@ impl<D: Dimension> Others<D> {
             }
             breaking.into_iter().for_each(|index| joints[index].break_off(context, errors, &mut system.rows));
             system.guess_states();
+            self.solve_unbroken(linkage, context, stage);
+            // To take an impulse back is no work.
+            linkage.system.lock_work = work;
+        }
+    }
+
+    /// Finds the impulses, and applies them, whatever they do to the joints.
+    pub(super) fn solve_unbroken(&self, linkage: &mut Linkage<D>, context: &Context<D>, stage: Stage) {
+        let pattern = linkage.pattern(context);
+        linkage.system.solve(&mut linkage.nodes, pattern, |rows| {
+            let mut is_revised = false;
+            for (controller, own) in &self.controllers {
+                context.controllers.with(*controller, &mut |it| is_revised |= it.revise(stage, &mut rows[own.clone()]));
+            }
+            is_revised
+        });
+        if linkage.has_loops && stage != Stage::Recover {
+            linkage.system.remove_self_stress(pattern, 1.0);
         }
     }
 }

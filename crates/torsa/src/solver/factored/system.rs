@@ -27,6 +27,8 @@ pub struct System<D: Dimension, L: Real = f32> {
     pub(super) frictions: Vec<(usize, Bound)>,
     /// For each movable node, the change of its velocity in this solve, in coordinates in which it has unit mass.
     pub(super) changes: Vec<BlockVector<D, L::Double>>,
+    /// J. What the locks' impulses have added to the kinetic energy since this was last cleared.
+    pub(super) lock_work: L,
     zero: L,
 }
 
@@ -41,6 +43,7 @@ impl<D: Dimension, L: Real> System<D, L> {
             search: Search::Settled,
             frictions,
             changes: Vec::new(),
+            lock_work: zero,
             zero,
         }
     }
@@ -86,6 +89,11 @@ impl<D: Dimension, L: Real> System<D, L> {
     /// Gives the nodes their changes of velocity where `mask` holds, and elsewhere takes the new impulses back.
     pub(super) fn accelerate(&mut self, nodes: &mut [Node<D, L>], mask: L) {
         in_lanes!(self.zero, {
+            let mut twice_work = self.zero.widened();
+            for row in self.rows.iter().filter(|row| row.is_lock) {
+                twice_work += (row.impulse - row.applied) * (row.state.first_speed + row.state.speed);
+            }
+            self.lock_work += mask.select(L::narrowed(twice_work) * 0.5, mask);
             self.keep_impulses(mask);
             for (node, change) in nodes.iter_mut().zip(&self.changes) {
                 node.accelerate(change, mask);

@@ -1,4 +1,4 @@
-//! How long a body has been at rest. That is sleep's own, and stands in a table beside the bodies.
+//! How long a body has been at rest. Sleep keeps that.
 
 use crate::base::tuning::REST_TIME;
 

@@ -1,0 +1,141 @@
+//! The passes that keep track of where bodies go: the guess that a step begins with, and the reckoning once they have moved.
+
+use itertools::izip;
+
+use super::{Dynamics, Local};
+use crate::base::{BodyId, MAX_RUN, Work, Workers, drain_sorted, prefetch, run_length, share_runs};
+use crate::broad_phase::{Proxy, fit_proxies};
+use crate::contacts::{Mover, Travel, spend_clearances_near};
+use crate::math::{Dimension, Linear, Spatial};
+use crate::model::{Bodies, BodyTables, Colliders, Fields, Settings};
+
+/// The few bodies that need more work once they have been advanced, in no order.
+#[derive(Clone, Default)]
+pub struct Strays {
+    /// They left their predicted path fast enough to sink into something, or have spent their clearance.
+    pub to_sweep: Vec<BodyId>,
+    /// They may have left their fat boxes.
+    pub to_refit: Vec<BodyId>,
+}
+
+impl<D: Dimension> Dynamics<D> {
+    /// Guesses each body's motion, and adds the fat boxes that are too small for it to `outgrown`.
+    pub fn predict(
+        &mut self,
+        bodies: &mut Bodies<D>,
+        (colliders, settings): (&Colliders<D>, &Settings<D>),
+        dt: f32,
+        workers: &dyn Workers,
+        outgrown: &mut Vec<Proxy<D>>,
+    ) {
+        let (ids, bodies, BodyTables { fat_box_slacks, clearances, .. }) = bodies.awake_with_tables();
+        self.travels.resize(ids.len() + 1, Travel::default());
+        self.travels[ids.len()] = Travel::default();
+        self.predictions.resize(ids.len(), Spatial::ZERO);
+        let run = run_length(workers, ids.len(), Work::Light);
+        let runs = izip!(
+            ids.chunks(run),
+            bodies.chunks_mut(run),
+            fat_box_slacks.chunks_mut(run),
+            clearances.chunks_mut(run),
+            self.travels.chunks_mut(run),
+            self.predictions.chunks_mut(run),
+        );
+        share_runs(workers, &mut self.locals, runs, |Local { kinematic, outgrown, .. }, run| {
+            let (ids, bodies, slacks, clearances, travels, predictions) = run;
+            let (mut spent, mut count) = ([0u16; MAX_RUN], 0);
+            for (place, &id, body, slack, clearance, travel, prediction) in
+                izip!(0.., ids, &mut *bodies, &mut *slacks, clearances, travels, predictions)
+            {
+                body.prefetch_later();
+                if body.is_movable {
+                    body.limit_speed();
+                    body.velocity.angular = body.velocity.angular.capped(settings.spin_limit(body));
+                } else {
+                    kinematic.push(id);
+                }
+                let fall = body.predicted_acceleration(settings.gravity) * (0.5 * dt * dt);
+                let motion = body.outline_motion(body.velocity * dt + Spatial::new(fall, D::Angular::ZERO));
+                (*travel, *prediction) =
+                    (Travel::new([body.outline_motion(body.motion), motion], body.max_extent), motion);
+                body.set_out(motion);
+                slack.spend(motion, body.max_extent);
+                clearance.begin_step(body);
+                spent[count] = place;
+                count += usize::from(slack.is_spent());
+            }
+            let spent = &spent[..count];
+            for (turn, &place) in spent.iter().enumerate() {
+                let ahead =
+                    |turns: usize| Some(&colliders[*bodies[usize::from(*spent.get(turn + turns)?)].colliders.first()?]);
+                if let Some(collider) = ahead(4) {
+                    prefetch(collider, 192);
+                }
+                if let Some(collider) = ahead(2) {
+                    collider.options.shape.prefetch();
+                }
+                let body = &bodies[usize::from(place)];
+                slacks[usize::from(place)] = fit_proxies(colliders, body, body.motion, settings.length_unit, outgrown);
+            }
+        });
+        for local in self.locals.iter_mut() {
+            self.kinematic.append(&mut local.kinematic);
+            outgrown.append(&mut local.outgrown);
+        }
+    }
+
+    /// Of the awake bodies as of the last [`Self::predict`], and then one that stands for all the rest.
+    pub fn travels(&self) -> &[Travel<D>] {
+        &self.travels
+    }
+
+    /// Counts the motions that the bodies have made against their fat boxes and their clearances.
+    pub fn find_strays(
+        &mut self,
+        bodies: &mut Bodies<D>,
+        (colliders, fields): (&Colliders<D>, &Fields<D>),
+        workers: &dyn Workers,
+        strays: &mut Strays,
+    ) {
+        let (ids, awake, BodyTables { fat_box_slacks, clearances, .. }) = bodies.awake_with_tables();
+        // Those that have woken since were predicted to stay.
+        self.predictions.resize(ids.len(), Spatial::ZERO);
+        let run = run_length(workers, ids.len(), Work::Light);
+        let runs = izip!(
+            ids.chunks(run),
+            awake.chunks_mut(run),
+            fat_box_slacks.chunks_mut(run),
+            clearances.chunks_mut(run),
+            self.predictions.chunks(run),
+        );
+        share_runs(
+            workers,
+            &mut self.locals,
+            runs,
+            |Local { strays, .. }, (ids, bodies, slacks, clearances, predictions)| {
+                for (&id, body, fat_box_slack, clearance, &prediction) in
+                    izip!(ids, bodies, slacks, clearances, predictions)
+                {
+                    body.prefetch_later();
+                    let motion = body.outline_motion(body.motion);
+                    body.max_travel = motion.extreme(body.max_extent);
+                    fat_box_slack.spend(motion - prediction, body.max_extent);
+                    clearance.end_step(body);
+                    if (Mover { body, clearance, fat_box_slack }).needs_sweep(fields) {
+                        strays.to_sweep.push(id);
+                    }
+                    if fat_box_slack.is_spent() {
+                        strays.to_refit.push(id);
+                    }
+                }
+            },
+        );
+        for local in self.locals.iter_mut() {
+            strays.to_sweep.append(&mut local.strays.to_sweep);
+            strays.to_refit.append(&mut local.strays.to_refit);
+        }
+        for id in drain_sorted(&mut self.kinematic) {
+            spend_clearances_near(bodies, (colliders, fields), id, &mut strays.to_sweep);
+        }
+    }
+}
