@@ -114,7 +114,7 @@ impl<D: Dimension> Explosion<D> {
                     let push_at = |arm: D::Vector| {
                         let (way, distance) =
                             ((from_blast + arm).direction().unwrap_or_default(), (from_blast + arm).length());
-                        let nearness = part.radius * part.radius / (part.radius * part.radius + distance * distance);
+                        let nearness = skin.radius * skin.radius / (skin.radius * skin.radius + distance * distance);
                         way * (-way.dot(normal) * (1.0 - nearness)) - normal * nearness
                     };
                     let exposure = Exposure::<D> {

@@ -35,6 +35,8 @@ pub struct SkinPart<D: Dimension> {
 #[derive(Clone, Debug)]
 pub struct Skin<D: Dimension> {
     pub parts: Vec<SkinPart<D>>,
+    /// Of the whole, about its centroid, and so the same however it is cut into parts.
+    pub radius: f32,
 }
 
 impl<D: Dimension> Facet<D> {
@@ -119,6 +121,13 @@ impl<D: Dimension> SkinPart<D> {
         }
     }
 
+    /// The distance from a point to its farthest one.
+    fn reach_from(&self, point: D::Vector) -> f32 {
+        let corners = self.facets.iter().flat_map(|facet| facet.corners);
+        let farthest = corners.map(|corner| (self.center - point + corner).length()).reduce(f32::max);
+        farthest.unwrap_or((self.center - point).length() + self.radius)
+    }
+
     /// Those of a ball with a radius of 1.
     pub fn facets_of_ball() -> Vec<Facet<D>> {
         facets(&Convex { radius: 1.0, ..Convex::point() }, D::Rotation::NONE)
@@ -195,6 +204,9 @@ impl<D: Dimension> Skin<D> {
                 }
             }
         }
-        Self { parts }
+        let inverse_volume = invert_or_zero(parts.iter().map(|part| part.volume).sum());
+        let centroid = parts.iter().fold(D::Vector::ZERO, |sum, it| sum + it.center * (it.volume * inverse_volume));
+        let radius = parts.iter().map(|part| part.reach_from(centroid)).fold(0.0, f32::max);
+        Self { parts, radius }
     }
 }

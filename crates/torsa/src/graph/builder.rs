@@ -8,7 +8,9 @@ use std::ops::Range;
 use super::Attachments;
 use super::blows::{Blows, in_space};
 use super::demands::Demands;
-use super::effort::{IDLE_LANES, MAX_LOAD_SUBSTEPS, first_demand, substeps_for_spin, substeps_for_swing};
+use super::effort::{
+    IDLE_LANES, MAX_LOAD_SUBSTEPS, first_demand, substeps_for_drag, substeps_for_spin, substeps_for_swing,
+};
 use super::factoring::Factoring;
 use super::first_loads::hand_down_weights;
 use super::layout::{Color, Edge, Group, Island, IslandKind, Layout};
@@ -298,8 +300,10 @@ impl GraphBuilder {
                 island.spin_substeps = island.spin_substeps.max(substeps_for_spin(body, &model.settings, dt));
             }
         }
-        for &(id, _) in attachments.resistances.all() {
-            islands[all[model.bodies.position(id)].island as usize].has_resistance = true;
+        for (id, resistance) in attachments.resistances.all() {
+            let island = &mut islands[all[model.bodies.position(*id)].island as usize];
+            island.has_resistance = true;
+            island.blow_substeps = island.blow_substeps.max(substeps_for_drag(resistance, dt));
         }
         for edge in &self.edges.joints {
             let joint = &model.joints[edge.constraint];

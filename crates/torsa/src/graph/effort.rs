@@ -9,7 +9,7 @@ use super::layout::{Island, Plan};
 use crate::base::tuning::{BUSY_BUDGET, CALM_BUDGET, CONTACT_FREQUENCY_SHARE, JOINT_FREQUENCY_SHARE, SUBSTEPS};
 use crate::math::wide::Real;
 use crate::math::{Dimension, Linear, invert_or_zero};
-use crate::model::{Body, Joint, JointAxis, JointKind, Settings, SpinSubsteps};
+use crate::model::{Body, Joint, JointAxis, JointKind, Resistance, Settings, SpinSubsteps};
 
 /// How far a contact may give way, in touch distances, before its island takes more substeps.
 const CONTACT_DEFLECTION: f32 = 5.0;
@@ -221,6 +221,13 @@ pub fn substeps_for_joint<L: Real>(acceleration: L, tipping: L, length_unit: f32
 /// jointed together to the body that is struck.
 pub fn substeps_for_blow(speed: f32, mass_ratio: f32, length_unit: f32, dt: f32) -> f32 {
     speed * dt * mass_ratio.sqrt() / (BLOW_DEFLECTION * length_unit)
+}
+
+/// The substeps in each of which drag at most halves a body's speed. A bullet would else go metres into water that stops it in
+/// centimetres.
+#[inline]
+pub fn substeps_for_drag<D: Dimension>(resistance: &Resistance<D>, dt: f32) -> f32 {
+    resistance.drag_rates[0] * dt / (1.0 + resistance.added_mass)
 }
 
 /// The load on a contact, in each lane.

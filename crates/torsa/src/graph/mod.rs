@@ -14,7 +14,7 @@ mod sources;
 
 use std::collections::HashSet;
 
-use crate::base::tuning::{CALM_STEPS, GROUP_CONSTRAINTS};
+use crate::base::tuning::{CALM_STEPS, GROUP_CONSTRAINTS, SUBSTEPS};
 use crate::base::{BodyId, Scratch};
 use crate::contacts::Pairs;
 use crate::math::Dimension;
@@ -22,6 +22,7 @@ use crate::model::{Bodies, Model, Resistances, Settings};
 use crate::welds::Welds;
 use builder::GraphBuilder;
 use demands::Demands;
+use effort::substeps_for_drag;
 pub use effort::{ContactLoad, Effort, substeps_for_joint, substeps_for_spin, substeps_for_swing};
 pub use layout::{Color, Edge, FactoredSet, Group, IslandKind, Layout};
 pub use sleep::{Sleepers, Wakefulness, rests};
@@ -95,6 +96,7 @@ impl Graph {
         let is_due = self.is_stale
             || self.needs_planning
             || !resisted().eq(self.resisted.iter().copied())
+            || attachments.resistances.all().iter().any(|entry| substeps_for_drag(&entry.1, dt) > SUBSTEPS as f32)
             || self.controlled != attachments.controlled;
         if is_due {
             self.resisted.clear();

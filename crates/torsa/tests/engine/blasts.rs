@@ -8,6 +8,7 @@ use crate::laws::draw;
 
 in_both! {
     blast_pushes_by_distance_and_the_area_shown,
+    near_blast_pushes_a_box_alike_however_it_is_cut_into_parts,
     wall_shields_what_it_hides,
     blast_on_a_surface_pushes_it_and_stays_on_its_side,
     blast_gets_out_of_its_grenade_and_wakes_what_it_reaches,
@@ -24,6 +25,22 @@ fn blast_pushes_by_distance_and_the_area_shown<D: Dimension>() {
         let hit = lab.explode(Explosion::new(v::<D>(-distance, 0.0, 0.0), radius, strength), &|_| true).unwrap();
         assert_near!(lab.get(body).momentum(), v::<D>(expected, 0.0, 0.0), 0.05 * expected);
         assert_near!(hit[0].impulse, lab.get(body).momentum(), 1e-4 * expected);
+    });
+}
+
+fn near_blast_pushes_a_box_alike_however_it_is_cut_into_parts<D: Dimension>() {
+    draw("cut box", |random| {
+        let (size, slices) = (D::Vector::from_fn(|_| random.scale(0.5, 3.0)), random.count(2, 8));
+        let slice = Shape::cuboid(size * v::<D>(1.0, 1.0 / slices as f32, 1.0));
+        let place = |index: usize| at(0.0, size.at(1) * ((index as f32 + 0.5) / slices as f32 - 0.5));
+        let cut = Shape::compound((0..slices).map(|index| (place(index), slice.clone())));
+        let pose = Pose::new(v::<D>(random.uniform(2.7, 4.0), 0.0, 0.0), random.rotation::<D>());
+        let [whole, parts] = [Shape::cuboid(size), cut].map(|shape| {
+            let mut lab = Lab::<D>::weightless();
+            lab.add(ColliderOptions::new(shape), pose);
+            lab.explode(Explosion::new(D::Vector::ZERO, 20.0, 1.0), &|_| true).unwrap()[0].impulse
+        });
+        assert_near!(parts, whole, 0.03 * whole.length());
     });
 }
 

@@ -16,6 +16,7 @@ in_both! {
     submerged_volume_agrees_with_counting_points,
     two_waters_side_by_side_lift_as_one,
     stone_sinks_at_its_terminal_speed,
+    bullet_goes_as_far_as_quadratic_drag_lets_it,
     field_pulls_a_light_body_in_water_by_its_own_mass,
     river_carries_a_float,
     float_rides_long_waves_and_a_tide_wakes_it,
@@ -151,6 +152,22 @@ fn two_waters_side_by_side_lift_as_one<D: Dimension>() {
             lab.add(dense(ColliderOptions::new(any_shape(random, 1.0)), 500.0), at(random.uniform(-0.2, 0.2), 0.0));
         lab.run(30.0);
         assert_near!(lab.get(body).submerged_volume() * 1000.0, lab.mass(body), 0.01 * lab.mass(body));
+    });
+}
+
+/// Under v′ = -c v² it goes ln(1 + c v t) / c.
+fn bullet_goes_as_far_as_quadratic_drag_lets_it<D: Dimension>() {
+    draw("bullet in water", |random| {
+        let mut lab = Lab::<D>::at_any_rate(random).without_gravity();
+        let water = Fluid::water(D::Vector::splat(f32::INFINITY)).with(|it| it.linear_drag = 0.0);
+        lab.add_fluid(water.clone()).unwrap();
+        let (radius, speed) = (random.scale(0.01, 0.05), random.scale(100.0, 300.0));
+        let bullet = lab.throw(dense(ball(radius), random.scale(600.0, 2000.0)), at(0.0, -5.0), speed, 0.0);
+        let area = if D::AXES == 2 { 2.0 * radius } else { PI * radius * radius };
+        lab.run(1.0);
+        let drag = 0.5 * water.density * area / lab.mass(bullet);
+        let expected = libm::log1pf(drag * speed * lab.time() as f32) / drag;
+        assert_near!(lab.position(bullet).at(0), expected, 0.05 * expected);
     });
 }
 

@@ -133,9 +133,8 @@ impl<D: Dimension> Sweeper<'_, D> {
         // Within its fat box, a collider has a pair with all that it can meet.
         let mut saw_all = mover.bounds.contains(bounds);
         if saw_all {
-            for &(pair, other) in
-                mover.pairs.iter().filter(|entry| with_movable || self.pairs.note(entry.0).is_anchored)
-            {
+            let wanted = mover.pairs.iter().filter(|entry| with_movable || self.pairs.note(entry.0).is_anchored);
+            for &(pair, other) in wanted.take(if with_movable { usize::MAX } else { mover.anchored_pairs as usize }) {
                 let obstacle = &self.model.colliders[other];
                 if !is_wanted(obstacle) {
                     continue;
