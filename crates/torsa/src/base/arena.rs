@@ -265,7 +265,7 @@ impl<I: Id, T, N: Tables> Arena<I, T, N> {
         (&self.ids[..self.awake], &mut self.items[..self.awake])
     }
 
-    /// The awake items have the first entries of each table.
+    /// The tables are whole. The awake items have their first entries.
     pub fn awake_with_tables(&mut self) -> (&[I], &mut [T], &mut N) {
         (&self.ids[..self.awake], &mut self.items[..self.awake], &mut self.tables)
     }
@@ -274,6 +274,10 @@ impl<I: Id, T, N: Tables> Arena<I, T, N> {
     #[inline(always)]
     pub fn tables(&self) -> &N {
         &self.tables
+    }
+
+    pub fn tables_mut(&mut self) -> &mut N {
+        &mut self.tables
     }
 
     /// An item, its position, and the tables.

@@ -104,13 +104,12 @@ impl<D: Dimension> Recycling<D> {
         let shifts = a.shifts - b.shifts;
         let mut sums = shifts.xyxy() * vec4(shifts.x, shifts.y, x, x) + shifts.zwzw() * vec4(shifts.z, shifts.w, y, y);
         if D::AXES == 3 {
-            let shifts = a.depths_and_swings - b.depths_and_swings;
+            let shifts = a.z_and_swings - b.z_and_swings;
             sums += shifts.xyxy() * vec4(shifts.x, shifts.y, z, z);
         }
         let fraction =
             std::hint::select_unpredictable(x.to_bits() | y.to_bits() | z.to_bits() != 0, PARTING_FRACTION, 1.0);
-        let spent = (sums.xyxy().map(f32::sqrt) * fraction).max(sums.zwzw())
-            + (a.depths_and_swings + b.depths_and_swings).zwzw();
+        let spent = (sums.xyxy().map(f32::sqrt) * fraction).max(sums.zwzw()) + (a.z_and_swings + b.z_and_swings).zwzw();
         *distance -= spent.x * f32::from(!self.is_sensor);
         self.is_sensor | (*distance <= spent.y)
     }
@@ -122,7 +121,7 @@ pub struct Travel<D: Dimension> {
     /// Along x, and along y.
     shifts: Vec4,
     /// Along z, and then the most that turning moves any point.
-    depths_and_swings: Vec4,
+    z_and_swings: Vec4,
     dimension: PhantomData<D>,
 }
 
@@ -134,16 +133,16 @@ impl<D: Dimension> Travel<D> {
         let side_by_side = |[a, b]: [f32; 2], [c, d]: [f32; 2]| vec4(a, b, c, d);
         Self {
             shifts: side_by_side(along(0), along(1)),
-            depths_and_swings: side_by_side(along(2), swings),
+            z_and_swings: side_by_side(along(2), swings),
             dimension: PhantomData,
         }
     }
 
     /// The most that the last step closed any gap along a normal that points from this body to `other`.
     pub fn last_approach(&self, other: &Self, normal: D::Vector) -> f32 {
-        let (shifts, depths) = (self.shifts - other.shifts, self.depths_and_swings - other.depths_and_swings);
-        D::Vector::from_fn(|axis| [shifts.x, shifts.z, depths.x][axis]).dot(normal)
-            + self.depths_and_swings.z
-            + other.depths_and_swings.z
+        let (shifts, z_shifts) = (self.shifts - other.shifts, self.z_and_swings - other.z_and_swings);
+        D::Vector::from_fn(|axis| [shifts.x, shifts.z, z_shifts.x][axis]).dot(normal)
+            + self.z_and_swings.z
+            + other.z_and_swings.z
     }
 }

@@ -108,7 +108,7 @@ impl<D: Dimension> Explosion<D> {
                         let (way, distance) = ((from_blast + arm).direction(), (from_blast + arm).length());
                         // Facets are not exact, so a ray that meets the body within a piece's length has reached it.
                         let slack = PIECE_SHARE * part.radius;
-                        way.is_some_and(|way| !shadows.cover(way, distance, id, slack))
+                        way.is_some_and(|way| !shadows.is_occluded(way, distance, id, slack))
                     };
                     // From afar it pushes along its way. Close by, it presses on the whole face that it spreads over.
                     let push_at = |arm: D::Vector| {

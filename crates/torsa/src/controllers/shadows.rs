@@ -37,7 +37,7 @@ impl<'a, D: Dimension> Shadows<'a, D> {
     }
 
     /// Whether anything is in the way of a point of `target`. That body itself may be met up to `slack` short of the point.
-    pub fn cover(&self, direction: D::Vector, distance: f32, target: BodyId, slack: f32) -> bool {
+    pub fn is_occluded(&self, direction: D::Vector, distance: f32, target: BodyId, slack: f32) -> bool {
         // What the blast goes off inside of, such as a grenade, is met at once, and does not muffle it.
         let is_in_the_way =
             |body: BodyId, at: f32| at > 0.0 && at < if body == target { distance - slack } else { distance };

@@ -25,7 +25,7 @@ pub struct Flyer<'a, D: Dimension> {
     pub id: BodyId,
     pub body: &'a mut Body<D>,
     /// It is given what damping is to take from the velocity, in the step's last phase.
-    pub slowing: &'a mut Spatial<D>,
+    pub pending_damping: &'a mut Spatial<D>,
 }
 
 /// The linear and the angular decay of one step.
@@ -135,17 +135,17 @@ impl<D: Dimension> FreeFlight<'_, D> {
         let is_sound = body.arrive(Spatial::new(shift, turn), rotation, velocity);
         if is_sound && (linear.kept != 1.0 || angular.kept != 1.0) {
             let slowing = start.linear * (1.0 - linear.kept) + kick * (2.0 * (1.0 - linear.mean));
-            *flyer.slowing = Spatial::new(slowing, spin * (1.0 - angular.kept));
+            *flyer.pending_damping = Spatial::new(slowing, spin * (1.0 - angular.kept));
         }
         is_sound
     }
 
-    /// For bodies, in order of id, that fields couple. They share the first one's scheme. `slowings` are by position.
+    /// For bodies, in order of id, that fields couple. They share the first one's scheme. `pending_dampings` are by position.
     pub fn advance_together(
         &self,
         ids: &[BodyId],
         bodies: &mut Bodies<D>,
-        slowings: &mut [Spatial<D>],
+        pending_dampings: &mut [Spatial<D>],
         runaways: &mut Vec<BodyId>,
     ) {
         let mut members: Vec<_> = ids
@@ -156,8 +156,8 @@ impl<D: Dimension> FreeFlight<'_, D> {
         self.advance_in_fields(self.scheme(&bodies[ids[0]]), count, &mut members, ids, &|id| &bodies[id]);
         for (&id, member) in ids.iter().zip(&members) {
             let decays = self.decays(self.settings.damping_of(&bodies[id]));
-            let slowing = &mut slowings[bodies.position(id)];
-            if !self.finish(Flyer { id, body: &mut bodies[id], slowing }, member, &decays) {
+            let pending_damping = &mut pending_dampings[bodies.position(id)];
+            if !self.finish(Flyer { id, body: &mut bodies[id], pending_damping }, member, &decays) {
                 runaways.push(id);
             }
         }
@@ -250,7 +250,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
     }
 
     #[inline(always)]
-    fn finish(&self, Flyer { id, body, slowing }: Flyer<D>, member: &FreeBody<D>, decays: &Decays) -> bool {
+    fn finish(&self, Flyer { id, body, pending_damping }: Flyer<D>, member: &FreeBody<D>, decays: &Decays) -> bool {
         let mut state = member.state;
         let is_damped =
             decays[0].mean != 1.0 || decays[1].mean != 1.0 || decays[0].kept != 1.0 || decays[1].kept != 1.0;
@@ -267,7 +267,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
         if !body.arrive(Spatial::new(state.shift, turn), state.rotation, velocity) {
             return false;
         }
-        *slowing = decay;
+        *pending_damping = decay;
         body.is_held = false;
         body.has_flown = true;
         if let Some(principal_inertia) = &mut body.principal_inertia {

@@ -6,7 +6,7 @@ mod free;
 mod gyroscopic;
 mod implicit;
 mod integrator;
-mod passage;
+mod prediction;
 mod verlet;
 
 use itertools::izip;
@@ -20,7 +20,7 @@ use crate::math::{Dimension, Linear, Rotation, Spatial};
 use crate::model::{Bodies, Body, BodyTables, Clock, Fields, Settings};
 pub use decay::Decay;
 use free::{Flyer, FreeFlight};
-pub use passage::Strays;
+pub use prediction::Strays;
 use verlet::VerletMemories;
 
 /// Its tables are of the awake bodies, by position, and last for one step. A body that wakes goes after those.
@@ -31,7 +31,7 @@ pub struct Dynamics<D: Dimension> {
     travels: Scratch<Vec<Travel<D>>>,
     predictions: Vec<Spatial<D>>,
     /// What damping is yet to take from each free body's velocity.
-    slowings: Vec<Spatial<D>>,
+    pending_dampings: Vec<Spatial<D>>,
     memories: VerletMemories<D>,
     locals: PerWorker<Local<D>>,
 }
@@ -60,17 +60,17 @@ struct FreeBodyRun<'a, D: Dimension> {
     flight: &'a FreeFlight<'a, D>,
     ids: &'a [BodyId],
     bodies: &'a mut [Body<D>],
-    slowings: &'a mut [Spatial<D>],
+    pending_dampings: &'a mut [Spatial<D>],
     runaways: &'a mut Vec<BodyId>,
 }
 
 impl<D: Dimension> WideJob for FreeBodyRun<'_, D> {
     fn run<L: Lanes>(self, zero: L) {
-        let Self { flight, ids, bodies, slowings, runaways } = self;
-        let free = izip!(ids, bodies, slowings).filter_map(|(&id, body, slowing)| {
+        let Self { flight, ids, bodies, pending_dampings, runaways } = self;
+        let free = izip!(ids, bodies, pending_dampings).filter_map(|(&id, body, pending_damping)| {
             body.prefetch_later();
             let is_free = !body.is_constrained() && body.is_movable && !flight.fields.couple(body);
-            is_free.then_some(Flyer { id, body, slowing })
+            is_free.then_some(Flyer { id, body, pending_damping })
         });
         flight.advance_all(zero, free, runaways);
     }
@@ -88,19 +88,19 @@ impl<D: Dimension> Dynamics<D> {
         runaways: &mut Vec<BodyId>,
     ) {
         let flight = FreeFlight { settings, fields, memories: &self.memories, time: clock.time, dt: clock.dt };
-        self.slowings.resize(bodies.awake_ids().len(), Spatial::ZERO);
+        self.pending_dampings.resize(bodies.awake_ids().len(), Spatial::ZERO);
         if bodies.awake_ids().len() > constrained {
             let (ids, bodies) = bodies.awake_mut();
             let run = run_length(workers, ids.len(), Work::Light);
-            let runs = izip!(ids.chunks(run), bodies.chunks_mut(run), self.slowings.chunks_mut(run));
-            share_runs(workers, &mut self.locals, runs, |Local { runaways, .. }, (ids, bodies, slowings)| {
-                dispatch(settings.simd_width, FreeBodyRun { flight: &flight, ids, bodies, slowings, runaways });
+            let runs = izip!(ids.chunks(run), bodies.chunks_mut(run), self.pending_dampings.chunks_mut(run));
+            share_runs(workers, &mut self.locals, runs, |Local { runaways, .. }, (ids, bodies, pending_dampings)| {
+                dispatch(settings.simd_width, FreeBodyRun { flight: &flight, ids, bodies, pending_dampings, runaways });
             });
             self.locals.iter_mut().for_each(|local| runaways.append(&mut local.runaways));
         }
         for system in fields.systems() {
             if !bodies[system[0]].is_constrained() {
-                flight.advance_together(system, bodies, &mut self.slowings, runaways);
+                flight.advance_together(system, bodies, &mut self.pending_dampings, runaways);
             }
         }
         self.memories.end_step();
@@ -126,35 +126,44 @@ impl<D: Dimension> Dynamics<D> {
         ended: &mut Ended,
     ) {
         let (ids, bodies, BodyTables { rests: all_rests, turn_slacks, .. }) = bodies.awake_with_tables();
-        self.slowings.resize(ids.len(), Spatial::ZERO);
+        self.pending_dampings.resize(ids.len(), Spatial::ZERO);
         let run = run_length(workers, ids.len(), Work::Light);
         let runs = izip!(
             ids.chunks(run),
             bodies.chunks_mut(run),
-            self.slowings.chunks_mut(run),
+            self.pending_dampings.chunks_mut(run),
             all_rests.chunks_mut(run),
             turn_slacks.chunks_mut(run),
         );
-        share_runs(workers, &mut self.locals, runs, |local, (ids, bodies, slowings, own_rests, turn_slacks)| {
-            for (&id, body, slowing, rest, turn_slack) in izip!(ids, bodies, slowings, own_rests, turn_slacks) {
-                body.prefetch_later();
-                if body.is_movable {
-                    body.velocity = body.velocity - std::mem::take(slowing);
-                    body.limit_speed();
-                    let spin = body.velocity.angular.capped(settings.spin_limit(body));
-                    let is_negligible = spin.length_squared() < settings.min_angular_speed * settings.min_angular_speed;
-                    body.velocity.angular = if is_negligible && !body.is_spinning_up { D::Angular::ZERO } else { spin };
-                }
+        share_runs(
+            workers,
+            &mut self.locals,
+            runs,
+            |local, (ids, bodies, pending_dampings, own_rests, turn_slacks)| {
+                for (&id, body, pending_damping, rest, turn_slack) in
+                    izip!(ids, bodies, pending_dampings, own_rests, turn_slacks)
+                {
+                    body.prefetch_later();
+                    if body.is_movable {
+                        body.velocity = body.velocity - std::mem::take(pending_damping);
+                        body.limit_speed();
+                        let spin = body.velocity.angular.capped(settings.spin_limit(body));
+                        let is_negligible =
+                            spin.length_squared() < settings.min_angular_speed * settings.min_angular_speed;
+                        body.velocity.angular =
+                            if is_negligible && !body.is_spinning_up { D::Angular::ZERO } else { spin };
+                    }
 
-                if rests(body, rest, settings, fields, dt) && !body.is_constrained() {
-                    local.ended.ready_to_sleep.push(id);
+                    if rests(body, rest, settings, fields, dt) && !body.is_constrained() {
+                        local.ended.ready_to_sleep.push(id);
+                    }
+                    if turn_slack.spend(body.motion.angular) {
+                        local.ended.turned.push(id);
+                    }
+                    body.load = Spatial::ZERO;
                 }
-                if turn_slack.spend(body.motion.angular) {
-                    local.ended.turned.push(id);
-                }
-                body.load = Spatial::ZERO;
-            }
-        });
+            },
+        );
         for local in self.locals.iter_mut() {
             ended.ready_to_sleep.append(&mut local.ended.ready_to_sleep);
             ended.turned.append(&mut local.ended.turned);

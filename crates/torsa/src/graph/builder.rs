@@ -303,7 +303,7 @@ impl GraphBuilder {
         for (id, resistance) in attachments.resistances.all() {
             let island = &mut islands[all[model.bodies.position(*id)].island as usize];
             island.has_resistance = true;
-            island.blow_substeps = island.blow_substeps.max(substeps_for_drag(resistance, dt));
+            island.drag_substeps = island.drag_substeps.max(substeps_for_drag(resistance, dt));
         }
         for edge in &self.edges.joints {
             let joint = &model.joints[edge.constraint];

@@ -145,6 +145,7 @@ impl Island {
     /// For its demand, and for the substeps that its fastest spin and its hardest blow call for.
     #[inline]
     pub fn choose_plan<D: Dimension>(&self, for_spin: u32, for_blow: f32, settings: &Settings<D>) -> Plan {
+        let for_spin = for_spin.max(self.drag_substeps);
         // Most islands call for nothing, and a game may have thousands.
         if self.factored_sets.is_empty() && self.demand.max(for_blow).max(for_spin as f32) <= SUBSTEPS as f32 {
             return Plan { substeps: settings.substeps.unwrap_or(SUBSTEPS), is_overloaded: false };
@@ -224,10 +225,11 @@ pub fn substeps_for_blow(speed: f32, mass_ratio: f32, length_unit: f32, dt: f32)
 }
 
 /// The substeps in each of which drag at most halves a body's speed. A bullet would else go metres into water that stops it in
-/// centimetres.
+/// centimetres. Zero if the usual number will do.
 #[inline]
-pub fn substeps_for_drag<D: Dimension>(resistance: &Resistance<D>, dt: f32) -> f32 {
-    resistance.drag_rates[0] * dt / (1.0 + resistance.added_mass)
+pub fn substeps_for_drag<D: Dimension>(resistance: &Resistance<D>, dt: f32) -> u32 {
+    let substeps = resistance.drag_rates[0] * dt / (1.0 + resistance.added_mass);
+    if substeps > SUBSTEPS as f32 { (substeps.min(MAX_LOAD_SUBSTEPS) as u32).next_power_of_two() } else { 0 }
 }
 
 /// The load on a contact, in each lane.

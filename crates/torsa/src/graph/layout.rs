@@ -54,6 +54,8 @@ pub struct Island {
     /// Those that its fastest spin and its hardest blow called for when it was laid out.
     pub spin_substeps: u32,
     pub blow_substeps: f32,
+    /// The same for its bodies' drag. As a spin does, that calls for them even if all its constraints are factored.
+    pub(super) drag_substeps: u32,
     /// Those that it needs even if nothing is swept.
     pub least_substeps: u32,
     pub plan: Plan,

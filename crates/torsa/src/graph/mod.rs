@@ -14,7 +14,7 @@ mod sources;
 
 use std::collections::HashSet;
 
-use crate::base::tuning::{CALM_STEPS, GROUP_CONSTRAINTS, SUBSTEPS};
+use crate::base::tuning::{CALM_STEPS, GROUP_CONSTRAINTS};
 use crate::base::{BodyId, Scratch};
 use crate::contacts::Pairs;
 use crate::math::Dimension;
@@ -49,8 +49,8 @@ pub struct Graph {
     fell_asleep: Vec<BodyId>,
     /// The jointed bodies whose velocity has been edited since the last step.
     jolted: Vec<BodyId>,
-    /// The attachments that it was built with.
-    resisted: Vec<BodyId>,
+    /// The attachments that it was built with. Each resisted body has the substeps that its drag called for.
+    resisted: Vec<(BodyId, u32)>,
     controlled: Vec<(u32, [BodyId; 2])>,
     builder: Scratch<GraphBuilder>,
     waking: Scratch<Vec<BodyId>>,
@@ -92,11 +92,10 @@ impl Graph {
         attachments: &Attachments<D>,
         dt: f32,
     ) -> bool {
-        let resisted = || attachments.resistances.all().iter().map(|entry| entry.0);
+        let resisted = || attachments.resistances.all().iter().map(|(id, it)| (*id, substeps_for_drag(it, dt)));
         let is_due = self.is_stale
             || self.needs_planning
             || !resisted().eq(self.resisted.iter().copied())
-            || attachments.resistances.all().iter().any(|entry| substeps_for_drag(&entry.1, dt) > SUBSTEPS as f32)
             || self.controlled != attachments.controlled;
         if is_due {
             self.resisted.clear();

@@ -216,7 +216,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
                 is_shifted = true;
                 for island in factored.iter_mut() {
                     island.load(context, pass.tables);
-                    island.store_velocities(context, pass.tables);
+                    island.store(context, group, pass.tables);
                 }
             }
 

@@ -8,7 +8,9 @@ use super::loads::Frame;
 use crate::base::{BodyId, JointId};
 use crate::geometry::MassProperties;
 use crate::math::{Dimension, Linear, Pose, Rotation, Spatial, Tensor};
-use crate::model::{Bodies, Body, Damping, Joints, MassOverride, Model, NO_CLUSTER, Resistance, Resistances};
+use crate::model::{
+    Bodies, Body, BodyOptions, Damping, Joints, MassOverride, Model, NO_CLUSTER, Resistance, Resistances,
+};
 
 #[derive(Clone)]
 pub struct Cluster<D: Dimension> {
@@ -105,8 +107,11 @@ impl<D: Dimension> Cluster<D> {
                 self.resistance.get_or_insert_default().add(&resistance.carried(member, carrier));
             }
         }
-        let options = Arc::make_mut(&mut carrier.options);
-        (options.damping, options.max_angular_speed) = (Some(damping), Some(spin_limit));
+        let options = BodyOptions { damping: Some(damping), max_angular_speed: Some(spin_limit), ..*carrier.options };
+        // A snapshot shares them, and to write them would then make a copy.
+        if options != *carrier.options {
+            *Arc::make_mut(&mut carrier.options) = options;
+        }
     }
 
     /// The fraction of its mass that a member has.

@@ -19,7 +19,7 @@ impl<D: Dimension> World<D> {
         for body in self.model.bodies.split().1.iter_mut().filter(|body| !body.is_ground) {
             body.center = body.center.measured_from(origin);
         }
-        self.model.bodies.awake_with_tables().2.clearances.iter_mut().for_each(|it| it.shift_origin(origin));
+        self.model.bodies.tables_mut().clearances.iter_mut().for_each(|it| it.shift_origin(origin));
         for id in self.model.joints.ids().to_vec() {
             self.shift_world_anchor(id, origin);
             if let JointKind::Pulley { wheels, .. } = &mut self.model.joints[id].options.kind {

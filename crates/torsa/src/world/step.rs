@@ -315,8 +315,8 @@ impl<D: Dimension> World<D> {
                 }
             }
         }
-        handover.solved.runaways.iter().for_each(|&id| model.bodies.forget_fat_box_slack(id));
         dynamics.find_strays(&mut model.bodies, (&model.colliders, &model.fields), workers, &mut handover.strays);
+        handover.strays.to_refit.extend(&handover.solved.runaways);
     }
 
     /// Deals with the bodies that did not go where they were predicted to.

@@ -45,7 +45,7 @@ const ISOTROPIC_SPREAD: f32 = 2e-6;
 
 /// A rigid body, as a [`World`](crate::World) holds it.
 #[derive(Clone, Debug)]
-#[repr(C)] // The narrow phase and the graph read only the first two cache lines.
+#[repr(C)] // Keeps what is read most often together at the front.
 pub struct Body<D: Dimension> {
     /// The centre of mass.
     pub(crate) center: PrecisePoint<D>,

@@ -147,6 +147,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
                 is_searching |= own.system.continue_search(&mut |_| false);
             }
         }
+        system.count_lock_work(mask);
         system.accelerate(nodes, mask);
         for own in lanes.iter_mut().filter(is_open) {
             own.system.end_search();

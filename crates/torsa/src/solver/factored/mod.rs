@@ -150,13 +150,16 @@ impl<D: Dimension> FactoredIsland<D> {
 
     /// Takes up what the sweeps have done to the nodes' velocities.
     pub fn load_velocities(&mut self, context: &Context<D>, tables: &Tables<D>) {
-        self.nodes(context).for_each(|(node, row)| node.take_swept_velocity(tables.velocity(row)));
+        self.nodes(context)
+            .for_each(|(node, row)| node.velocity = node.after_sweeps(node.velocity, tables.velocity(row)));
     }
 
     /// The same after bounces, which shift them too.
     pub fn load(&mut self, context: &Context<D>, tables: &Tables<D>) {
         self.load_velocities(context, tables);
-        self.nodes(context).for_each(|(node, row)| node.shift = (tables.motion(row) - node.now.motion.lane(0)).into());
+        self.nodes(context).for_each(|(node, row)| {
+            node.shift = node.after_sweeps(node.shift, tables.motion(row) - node.now.motion.lane(0))
+        });
     }
 
     /// Tells its island what its constraints bear. All the island's sets do so before any is written back.

@@ -87,19 +87,21 @@ impl<D: Dimension> Node<D> {
         }
     }
 
-    /// Sweeps know only its own inertia. Where that is raised, their impulses change its spin by less than they suppose.
-    pub fn take_swept_velocity(&mut self, velocity: Spatial<D>) {
-        let change = Motion::<D, f32>::from(velocity).angular - self.velocity.angular;
-        self.velocity = velocity.into();
-        if self.least_inertia * self.greatest_inverse_moment <= 1.0 {
-            return;
+    /// What it comes to when sweeps have changed its velocity or its shift from `before` to `after`. They know only its own
+    /// inertia. Where that is raised, their impulses turn it by less than they suppose.
+    pub fn after_sweeps(&self, before: Motion<D, f32>, after: Spatial<D>) -> Motion<D, f32> {
+        let mut after = Motion::from(after);
+        let (change, ratio) = (after.angular - before.angular, self.least_inertia * self.greatest_inverse_moment);
+        match self.inertia {
+            _ if ratio <= 1.0 => {}
+            NodeInertia::Steady(_) => after.angular -= change * (1.0 - 1.0 / ratio),
+            NodeInertia::Tumbling { inverse_moments: [own, lowered], .. } => {
+                for (axis, root) in self.angular_roots.into_iter().enumerate().take(D::Angular::LEN) {
+                    after.angular -= root * (root.dot(change) * (1.0 / lowered[axis] - 1.0 / own[axis]));
+                }
+            }
         }
-        let NodeInertia::Tumbling { inverse_moments: [own, lowered], .. } = self.inertia else {
-            return self.velocity.angular -= change * (1.0 - 1.0 / (self.least_inertia * self.greatest_inverse_moment));
-        };
-        for (axis, root) in self.angular_roots.into_iter().enumerate().take(D::Angular::LEN) {
-            self.velocity.angular -= root * (root.dot(change) * (1.0 / lowered[axis] - 1.0 / own[axis]));
-        }
+        after
     }
 
     /// 1/kg
@@ -256,13 +258,18 @@ impl<D: Dimension, L: Real> Node<D, L> {
         self.steady_inertia = (steady * (1.0 + INERTIA_RATE * elapsed)).at_most(self.least_inertia);
     }
 
-    /// J, with its raised inertia.
+    /// kg, along one of the world's axes. Zero if it cannot move along that.
     #[inline(always)]
-    pub fn kinetic_energy(&self) -> L {
-        let mut twice = self.least_inertia.zero();
-        for i in 0..D::AXES {
-            let weighted = self.velocity.linear[i] * self.linear_root[i].inverse_or_zero();
-            twice += weighted * weighted;
+    pub fn mass_along(&self, axis: usize) -> L {
+        (self.linear_root[axis] * self.linear_root[axis]).inverse_or_zero()
+    }
+
+    /// J, with its raised inertia, as seen from a frame that has this velocity.
+    #[inline(always)]
+    pub fn kinetic_energy(&self, frame: Vector<D, L>) -> L {
+        let (velocity, mut twice) = (self.velocity.linear - frame, self.least_inertia.zero());
+        for axis in 0..D::AXES {
+            twice += self.mass_along(axis) * velocity[axis] * velocity[axis];
         }
         for root in &self.angular_roots[..D::Angular::LEN] {
             let weighted = root.dot(self.velocity.angular) * root.length_squared().inverse_or_zero();

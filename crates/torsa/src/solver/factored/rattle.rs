@@ -9,12 +9,13 @@ use super::row::Stage;
 use super::scales::NEGLIGIBLE_ERROR;
 use crate::base::tuning::SUBSTEP_ANGLE;
 use crate::math::Dimension;
-use crate::math::wide::{Real, in_lanes};
+use crate::math::wide::{Columns, Real, Vector, in_lanes};
 use crate::solver::context::Context;
 
 /// A move's impulses are corrected at most this often, for the arcs that anchors follow and for links that are too light.
 const MAX_CORRECTIONS: u32 = 6;
-/// The most of the kinetic energy that the locks may add in a step. To follow an arc of θ they lend θ² / 4 of it.
+/// The most of the kinetic energy that the locks may add in a step. To follow an arc of θ they lend θ² / 4 of it, so
+/// this allows for twice the angle that substeps are chosen for.
 const MAX_WORK_FRACTION: f32 = SUBSTEP_ANGLE * SUBSTEP_ANGLE;
 
 impl<D: Dimension, L: Real> Linkage<D, L> {
@@ -87,13 +88,13 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         }
         // Where a chain comes straight within this substep, its arcs bend so sharply that impulses which follow them do work.
         // So the move follows the tangents, which does none, and a recovery closes the joints.
-        let is_lost = self.gains_energy();
-        if is_lost.any() {
+        let gains_energy = self.gains_energy();
+        if gains_energy.any() {
             for (error, row) in self.errors.iter_mut().zip(&mut self.system.rows) {
-                row.bias -= is_lost.select(error.bend, zero);
-                error.bend = is_lost.select(zero, error.bend);
+                row.bias -= gains_energy.select(error.bend, zero);
+                error.bend = gains_energy.select(zero, error.bend);
             }
-            solve(self, is_lost);
+            solve(self, gains_energy);
             self.aim(context, zero);
         }
     }
@@ -103,14 +104,32 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         in_lanes!(self.zero, {
             let may_gain = (self.energy * MAX_WORK_FRACTION).is_below(self.system.lock_work);
             if may_gain.any() {
-                let mut energy = self.zero;
+                let (frame, mut energy) = (self.frame_velocity(), self.zero);
                 for node in &self.nodes[..self.movable] {
-                    energy += node.kinetic_energy();
+                    energy += node.kinetic_energy(frame);
                 }
                 self.energy = may_gain.select(energy, self.energy);
             }
             (self.energy * MAX_WORK_FRACTION).is_below(self.system.lock_work)
         })
+    }
+
+    /// That of what it hangs from, or else of its centre of mass. A chain on a lorry is so judged as one at rest is.
+    #[inline(always)]
+    fn frame_velocity(&self) -> Vector<D, L> {
+        if let Some(anchor) = self.nodes.get(self.movable + 1) {
+            return anchor.velocity.linear;
+        }
+        let mut velocity = Vector::<D, L>::repeat(self.zero);
+        for axis in 0..D::AXES {
+            let mut mass = self.zero;
+            for node in &self.nodes[..self.movable] {
+                mass += node.mass_along(axis);
+                velocity[axis] += node.mass_along(axis) * node.velocity.linear[axis];
+            }
+            velocity[axis] = velocity[axis] * mass.inverse_or_zero();
+        }
+        velocity
     }
 
     /// Finds where the velocities lead, and has the joints allow for those arcs where `mask` holds. Returns the most that the

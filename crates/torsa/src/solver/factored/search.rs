@@ -44,6 +44,7 @@ impl<D: Dimension> System<D> {
             self.solve_linear(pattern);
         }
         self.end_search();
+        self.count_lock_work(1.0);
         self.accelerate(nodes, 1.0);
     }
 

@@ -89,15 +89,21 @@ impl<D: Dimension, L: Real> System<D, L> {
     /// Gives the nodes their changes of velocity where `mask` holds, and elsewhere takes the new impulses back.
     pub(super) fn accelerate(&mut self, nodes: &mut [Node<D, L>], mask: L) {
         in_lanes!(self.zero, {
+            self.keep_impulses(mask);
+            for (node, change) in nodes.iter_mut().zip(&self.changes) {
+                node.accelerate(change, mask);
+            }
+        });
+    }
+
+    /// Counts the work of the impulses that a solve has found, where `mask` holds, before they are applied.
+    pub(super) fn count_lock_work(&mut self, mask: L) {
+        in_lanes!(self.zero, {
             let mut twice_work = self.zero.widened();
             for row in self.rows.iter().filter(|row| row.is_lock) {
                 twice_work += (row.impulse - row.applied) * (row.state.first_speed + row.state.speed);
             }
             self.lock_work += mask.select(L::narrowed(twice_work) * 0.5, mask);
-            self.keep_impulses(mask);
-            for (node, change) in nodes.iter_mut().zip(&self.changes) {
-                node.accelerate(change, mask);
-            }
         });
     }
 

@@ -148,26 +148,33 @@ pub fn bridge<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     scene.at_least("m moved", run.travel(), 0.5);
 }
 
-/// A weight falls until its zigzag of light links is straight. The snap, which is over within a substep, does not fling it back.
+/// A weight falls until its zigzag of light links is straight. The snap, which is over within a substep, does not fling it back,
+/// whether its hook stands or travels.
 fn chain_snaps_taut<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let (count, length, slant) = (2 * random.count(1, 4), random.scale(0.3, 1.0), random.uniform(0.5, 1.2));
-    let (mut end, mut previous) = (Vec3::ZERO, None);
+    let drift = Vec3::X * random.zero_or(10.0, 40.0);
+    let hook = scene.add(ball(0.1, Vec3::ZERO).kinematic().moving(drift).ghost());
+    let (mut end, mut previous) = (Vec3::ZERO, Some(hook));
     for index in 0..count {
         let start = end;
         end += polar(length, if index % 2 == 0 { slant } else { -slant } - FRAC_PI_2);
-        let link = scene.add(bar(start, end, 0.1 * length).ghost());
+        let link = scene.add(bar(start, end, 0.1 * length).moving(drift).ghost());
         scene.join(previous.replace(link), link, JointKind::PIN, start);
     }
-    let weight = scene.add(ball(0.3 * length, end).weighing(random.scale(30.0, 300.0) * scene.total_mass()).ghost());
+    let mass = random.scale(30.0, 300.0) * scene.total_mass();
+    let weight = scene.add(ball(0.3 * length, end).weighing(mass).moving(drift).ghost());
     scene.join(previous, weight, JointKind::PIN, end);
 
     let run = scene.run(3.0);
     let fall = count as f32 * length * (1.0 - slant.cos());
     // The weight may overshoot by what it falls in a substep, and is then lifted back.
     let overshoot = (2.0 * G * fall).sqrt() / 240.0;
-    scene.at_most("share of the fall's energy gained", run.energy_gain() / (scene.weight() * fall), 0.1);
+    // The hook does work as it moves, so energy is counted in its frame: less the drift times the momentum.
+    let momentum = |frame: &Frame| -> Vec3 { (0..=weight).map(|it| frame.bodies[it].velocity * scene.mass(it)).sum() };
+    let gain = run.energy_gain_with(|frame| -drift.dot(momentum(frame) - momentum(run.start())));
+    scene.at_most("share of the fall's energy gained", gain / (scene.weight() * fall), 0.1);
     scene.at_most("gap over a substep's fall", run.widest_gap() / overshoot, 1.0);
-    scene.at_least("m moved", run.travel(), 0.9 * fall);
+    scene.at_least("m fallen", run.worst(|frame| end.y - frame.bodies[weight].position.y), 0.9 * fall);
 }
 
 /// Equal planks hang in equilibrium when the tangents of their slopes rise evenly.
