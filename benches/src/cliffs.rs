@@ -14,12 +14,13 @@ const STEPS: usize = 30;
 type Scene = fn() -> f64;
 
 /// Each has a name, a scene, what that is compared with, and the scene for that.
-const CLIFFS: [(&str, Scene, &str, Scene); 15] = [
+const CLIFFS: [(&str, Scene, &str, Scene); 16] = [
     ("1000 balls at one point", || balls(1000, 0.0), "1000 in a pile", || balls(1000, 0.2)),
     ("3000 balls at one point", || balls(3000, 0.0), "1000 at one point", || balls(1000, 0.0)),
     ("box on a dynamic grid", || box_on_grid(BodyKind::Dynamic), "a static one", || box_on_grid(BodyKind::Static)),
     ("two grids of 16³", || stack(grid(16)), "5³, a tenth of the area", || stack(grid(5))),
-    ("blast among 1000 crates", || crates(true), "one step of them", || crates(false)),
+    ("blast and first step of 1000 crates", || first_step(true), "no blast", || first_step(false)),
+    ("the blast alone", || resting_crates(true), "a step of the crates at rest", || resting_crates(false)),
     ("two compounds of 1024", || stack(tiles(32)), "121 parts", || stack(tiles(11))),
     ("two cubic compounds of 1000", || stack(blocks(10)), "125 parts", || stack(blocks(5))),
     ("two flat meshes of 4092", || stack(slab(31)), "480 triangles", || stack(slab(10))),
@@ -179,15 +180,29 @@ fn make_sensor(world: &mut World<Dim3>, body: BodyId, sensor: bool) {
     world.set_collider(collider, options).expect("the collider is valid");
 }
 
-fn crates(explodes: bool) -> f64 {
+fn crates() -> World<Dim3> {
     let mut world = with_floor();
     for place in lattice(ivec3(15, 5, 15)).take(1000) {
         let position = (place.as_vec3() - vec3(7.0, -0.5, 7.0)) * vec3(0.525, 0.5, 0.525);
         add(&mut world, BodyKind::Dynamic, Shape::cuboid(Vec3::splat(0.5)), position);
     }
+    world
+}
+
+fn blast(world: &mut World<Dim3>) -> f64 {
+    time(|| _ = world.explode(Explosion::new(Vec3::Y * 4.0, 100.0, 1.0), &|_| true))
+}
+
+fn first_step(explodes: bool) -> f64 {
+    let mut world = crates();
+    (if explodes { blast(&mut world) } else { 0.0 }) + run(&mut world, 1)
+}
+
+/// Times the blast, or else the mean of the ten steps before it.
+fn resting_crates(explodes: bool) -> f64 {
+    let mut world = crates();
     let step = run(&mut world, 10) / 10.0;
-    let blast = Explosion::new(Vec3::Y * 4.0, 100.0, 1.0);
-    if explodes { time(|| _ = world.explode(blast, &|_| true)) } else { step }
+    if explodes { blast(&mut world) } else { step }
 }
 
 fn box_on_fan(triangles: u32) -> f64 {
