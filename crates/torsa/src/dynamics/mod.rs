@@ -135,35 +135,29 @@ impl<D: Dimension> Dynamics<D> {
             all_rests.chunks_mut(run),
             turn_slacks.chunks_mut(run),
         );
-        share_runs(
-            workers,
-            &mut self.locals,
-            runs,
-            |local, (ids, bodies, pending_dampings, own_rests, turn_slacks)| {
-                for (&id, body, pending_damping, rest, turn_slack) in
-                    izip!(ids, bodies, pending_dampings, own_rests, turn_slacks)
-                {
-                    body.prefetch_later();
-                    if body.is_movable {
-                        body.velocity = body.velocity - std::mem::take(pending_damping);
-                        body.limit_speed();
-                        let spin = body.velocity.angular.capped(settings.spin_limit(body));
-                        let is_negligible =
-                            spin.length_squared() < settings.min_angular_speed * settings.min_angular_speed;
-                        body.velocity.angular =
-                            if is_negligible && !body.is_spinning_up { D::Angular::ZERO } else { spin };
-                    }
-
-                    if rests(body, rest, settings, fields, dt) && !body.is_constrained() {
-                        local.ended.ready_to_sleep.push(id);
-                    }
-                    if turn_slack.spend(body.motion.angular) {
-                        local.ended.turned.push(id);
-                    }
-                    body.load = Spatial::ZERO;
+        share_runs(workers, &mut self.locals, runs, |local, run| {
+            let (ids, bodies, pending_dampings, own_rests, turn_slacks) = run;
+            for (&id, body, pending_damping, rest, turn_slack) in
+                izip!(ids, bodies, pending_dampings, own_rests, turn_slacks)
+            {
+                body.prefetch_later();
+                if body.is_movable {
+                    body.velocity = body.velocity - std::mem::take(pending_damping);
+                    body.limit_speed();
+                    let spin = body.velocity.angular.capped(settings.spin_limit(body));
+                    let is_negligible = spin.length_squared() < settings.min_angular_speed * settings.min_angular_speed;
+                    body.velocity.angular = if is_negligible && !body.is_spinning_up { D::Angular::ZERO } else { spin };
                 }
-            },
-        );
+
+                if rests(body, rest, settings, fields, dt) && !body.is_constrained() {
+                    local.ended.ready_to_sleep.push(id);
+                }
+                if turn_slack.spend(body.motion.angular) {
+                    local.ended.turned.push(id);
+                }
+                body.load = Spatial::ZERO;
+            }
+        });
         for local in self.locals.iter_mut() {
             ended.ready_to_sleep.append(&mut local.ended.ready_to_sleep);
             ended.turned.append(&mut local.ended.turned);

@@ -56,8 +56,8 @@ impl<D: Dimension> Dynamics<D> {
                 }
                 let fall = body.predicted_acceleration(settings.gravity) * (0.5 * dt * dt);
                 let motion = body.outline_motion(body.velocity * dt + Spatial::new(fall, D::Angular::ZERO));
-                (*travel, *prediction) =
-                    (Travel::new([body.outline_motion(body.motion), motion], body.max_extent), motion);
+                *travel = Travel::new([body.outline_motion(body.motion), motion], body.max_extent);
+                *prediction = motion;
                 body.set_out(motion);
                 slack.spend(motion, body.max_extent);
                 clearance.begin_step(body);
@@ -108,28 +108,24 @@ impl<D: Dimension> Dynamics<D> {
             clearances.chunks_mut(run),
             self.predictions.chunks(run),
         );
-        share_runs(
-            workers,
-            &mut self.locals,
-            runs,
-            |Local { strays, .. }, (ids, bodies, slacks, clearances, predictions)| {
-                for (&id, body, fat_box_slack, clearance, &prediction) in
-                    izip!(ids, bodies, slacks, clearances, predictions)
-                {
-                    body.prefetch_later();
-                    let motion = body.outline_motion(body.motion);
-                    body.max_travel = motion.extreme(body.max_extent);
-                    fat_box_slack.spend(motion - prediction, body.max_extent);
-                    clearance.end_step(body);
-                    if (Mover { body, clearance, fat_box_slack }).needs_sweep(fields) {
-                        strays.to_sweep.push(id);
-                    }
-                    if fat_box_slack.is_spent() {
-                        strays.to_refit.push(id);
-                    }
+        share_runs(workers, &mut self.locals, runs, |Local { strays, .. }, run| {
+            let (ids, bodies, slacks, clearances, predictions) = run;
+            for (&id, body, fat_box_slack, clearance, &prediction) in
+                izip!(ids, bodies, slacks, clearances, predictions)
+            {
+                body.prefetch_later();
+                let motion = body.outline_motion(body.motion);
+                body.max_travel = motion.extreme(body.max_extent);
+                fat_box_slack.spend(motion - prediction, body.max_extent);
+                clearance.end_step(body);
+                if (Mover { body, clearance, fat_box_slack }).needs_sweep(fields) {
+                    strays.to_sweep.push(id);
                 }
-            },
-        );
+                if fat_box_slack.is_spent() {
+                    strays.to_refit.push(id);
+                }
+            }
+        });
         for local in self.locals.iter_mut() {
             strays.to_sweep.append(&mut local.strays.to_sweep);
             strays.to_refit.append(&mut local.strays.to_refit);

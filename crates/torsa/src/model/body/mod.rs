@@ -64,7 +64,7 @@ pub struct Body<D: Dimension> {
     pub(crate) solver_index: u32,
     /// The bodies that are welded to it, by their place among the world's clusters.
     pub(crate) cluster: u32,
-    /// kg m². What the solver last raised its moments of inertia to, as a link of a taut chain.
+    /// kg m². What a steady load has had the solver raise its moments of inertia to, as a link of a taut chain.
     pub(crate) least_inertia: f32,
     pub(crate) is_movable: bool,
     pub(crate) has_many_colliders: bool,

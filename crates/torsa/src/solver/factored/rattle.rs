@@ -34,12 +34,12 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
     /// Lets the forces act for the move of the coming substep, and returns its stage.
     pub(super) fn kick(&mut self, context: &Context<D>) -> Stage {
         self.span = if self.elapsed == 0.0 { self.scales.h - self.last_kick } else { self.scales.h };
-        if self.elapsed == 0.0 && !self.joints.is_empty() {
-            // Later substeps start from the arcs of the one before.
-            self.aim(context, self.zero.filled(1.0));
-        }
         if self.elapsed == 0.0 {
             (self.system.lock_work, self.energy) = (self.zero, self.zero);
+            if !self.joints.is_empty() {
+                // Later substeps start from the arcs of the one before.
+                self.aim(context, self.zero.filled(1.0));
+            }
         }
         self.kick_for(self.span);
         self.move_stage()

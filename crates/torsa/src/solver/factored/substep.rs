@@ -29,7 +29,10 @@ impl<D: Dimension> Others<D> {
     pub(super) fn solve(&self, linkage: &mut Linkage<D>, context: &Context<D>, stage: Stage) {
         let work = linkage.system.lock_work;
         self.solve_unbroken(linkage, context, stage);
-        for _ in 0..if self.is_breakable && stage != Stage::Recover { MAX_BREAKING_WAVES } else { 0 } {
+        if !self.is_breakable || stage == Stage::Recover {
+            return;
+        }
+        for _ in 0..MAX_BREAKING_WAVES {
             let Linkage { joints, errors, system, .. } = linkage;
             let overloads = joints.iter().map(|joint| joint.overload(context, &system.rows)).enumerate();
             let breaking: Vec<_> = worst_overloads(overloads).collect();
