@@ -22,7 +22,7 @@ use crate::base::{BodyId, JointId};
 use crate::contacts::{Manifolds, Pairs};
 use crate::math::wide::MAX_LANES;
 use crate::math::{Dimension, Linear};
-use crate::model::{Bodies, BodyKind, JointKind, Model, NO_CLUSTER, NO_SOLVER_INDEX, RowSet};
+use crate::model::{Bodies, BodyKind, JointKind, Model, NO_CLUSTER, NO_SOLVER_INDEX, Role, RowSet};
 use crate::welds::Welds;
 
 /// A small world is packed into this many groups, for threads to share, unless their lanes would be half idle. The number of
@@ -213,7 +213,11 @@ impl GraphBuilder {
                     joints_by_rows.insert(place, (rows, Vec::new()));
                     place
                 });
-                let priority = if joint.machine.is_some() { Priority::Machine } else { Priority::Load };
+                let priority = match joint.machine {
+                    Some(_) => Priority::Machine,
+                    None if joint.row_set.has(Role::Servo) => Priority::Servo,
+                    None => Priority::Load,
+                };
                 joints_by_rows[place].1.push(RawEdge::new(id, ends, 0, priority));
             }
         }
@@ -281,6 +285,7 @@ impl GraphBuilder {
             island.has_fields |= model.fields.act_on(body);
             if node.is_mechanism {
                 island.has_mechanism = true;
+                island.lightest_link = island.lightest_link.max(body.mass.inverse_mass);
                 if mechanisms.is_jammed(index as u32) {
                     island.jam_substeps = f32::INFINITY;
                 }

@@ -28,14 +28,15 @@ const DEMAND_DECAY_RATE: f32 = 2.0;
 pub const MAX_LOAD_SUBSTEPS: f32 = 128.0;
 /// A rope that snaps taut turns its beads faster than they came, so its swing counts this many times over.
 const SWING_WEIGHT: f32 = 2.0;
-/// To find which of so many contacts are closed, and which of those slide, takes a few milliseconds.
-const MAX_RESTLESS_CONTACTS: usize = 256;
+/// To find which of so many contacts are closed, and which of those slide, may take tens of milliseconds.
+const MAX_RESTLESS_CONTACTS: f32 = 256.0;
 /// So many loops double the work of factoring, since they fill the factor in.
 const COSTLY_LOOPS: f32 = 16.0;
 /// So many rows that come to their bounds, or leave them, double the work of a factored solve.
 const COSTLY_BOUNDS: f32 = 16.0;
-/// A mechanism that is too large to factor may sweep for this many times as long as a pile.
-const UNFACTORED_BUDGET_RATIO: usize = 4;
+/// The most substeps of a mechanism that is swept. Each of its constraints is allowed that much work, which is about what it
+/// would take if it were factored at the size where that stops.
+const MAX_MECHANISM_SUBSTEPS: f32 = 512.0;
 /// Sweeps leave so many lanes idle that a small group takes as long as one with this many more constraints.
 pub const IDLE_LANES: usize = 24;
 /// The work of a factored constraint's substep.
@@ -56,8 +57,10 @@ impl Island {
         let mut wanted = effort.load_substeps;
         if wanted > SUBSTEPS as f32 {
             let (factoring, budget) =
-                (self.factoring_demand(), if effort.is_struck { BUSY_BUDGET } else { self.calm_budget() });
-            let most = if wanted > factoring {
+                (self.factoring_demand(), if effort.is_struck { BUSY_BUDGET } else { self.calm_budget(self.factored) });
+            let most = if self.is_finely_swept {
+                MAX_MECHANISM_SUBSTEPS
+            } else if wanted > factoring {
                 factoring.max(MAX_LOAD_SUBSTEPS) / HYSTERESIS
             } else {
                 self.affordable(budget, 0) as f32
@@ -103,7 +106,7 @@ impl Island {
     pub fn is_overloaded(&self) -> bool {
         // A blow makes all of its contacts restless.
         let for_blow =
-            if self.constraints() <= MAX_RESTLESS_CONTACTS { self.jam_substeps / self.blow_cost() } else { 0.0 };
+            if self.constraints() as f32 <= MAX_RESTLESS_CONTACTS { self.jam_substeps / self.blow_cost() } else { 0.0 };
         let demand = self.demand.max(for_blow);
         if self.has_mechanism {
             return demand.max(self.blow_substeps).max(SUBSTEPS as f32) > self.factoring_demand();
@@ -120,22 +123,30 @@ impl Island {
         self.constraints() > 0 && self.affordable(BUSY_BUDGET, 0) > SUBSTEPS
     }
 
-    /// Whether it can afford to factor so many restless contacts. With joints that is done in several substeps, and each
-    /// contact that changes has the limits and the motors found anew.
-    pub fn can_factor(&self, contacts: usize) -> bool {
+    /// Whether it is worth factoring so many restless contacts. With joints that is done in several substeps, and each contact
+    /// that changes has the limits and the motors found anew. Fewer are worth it where fine sweeps would do as well.
+    pub fn can_factor(&self, contacts: usize, can_sweep_finely: bool) -> bool {
         let work = contacts as f32 * (1.0 + 2.0 * self.bounded_joints as f32 / COSTLY_BOUNDS);
-        self.joints == 0 || work <= MAX_RESTLESS_CONTACTS as f32
+        // To hang all its mass from its lightest link would call for about this many substeps.
+        let substeps = (self.mass * self.lightest_link).sqrt().max(COSTLY_BOUNDS);
+        let fraction = if can_sweep_finely { (substeps / MAX_LOAD_SUBSTEPS).min(1.0) } else { 1.0 };
+        self.joints == 0 || work <= fraction * MAX_RESTLESS_CONTACTS
+    }
+
+    /// Whether it can afford to be swept finely, beside so many factored constraints, and those would not be most of the work.
+    pub fn can_sweep_finely(&self, factored: usize) -> bool {
+        self.affordable(self.calm_budget(factored), factored) as f32 >= MAX_LOAD_SUBSTEPS
+            && FACTORED_WORK * factored <= self.constraints()
     }
 
     /// Whether its load could get it more substeps.
     pub fn can_stiffen(&self) -> bool {
-        self.affordable(self.calm_budget(), 0) > SUBSTEPS
+        self.affordable(self.calm_budget(self.factored), 0) > SUBSTEPS
     }
 
-    /// The work that its load may call for. A mechanism that has just become too large to factor would soften at a stroke
-    /// if it were given a tenth of the time that it had.
-    fn calm_budget(&self) -> usize {
-        CALM_BUDGET * if self.factored < self.mechanism_constraints { UNFACTORED_BUDGET_RATIO } else { 1 }
+    /// The work that its load may call for, if so many of its constraints are factored.
+    fn calm_budget(&self, factored: usize) -> usize {
+        CALM_BUDGET + MAX_MECHANISM_SUBSTEPS as usize * self.mechanism_constraints.saturating_sub(factored)
     }
 
     fn affordable(&self, budget: usize, factored: usize) -> u32 {
@@ -147,7 +158,10 @@ impl Island {
     pub fn choose_plan<D: Dimension>(&self, for_spin: u32, for_blow: f32, settings: &Settings<D>) -> Plan {
         let for_spin = for_spin.max(self.drag_substeps);
         // Most islands call for nothing, and a game may have thousands.
-        if self.factored_sets.is_empty() && self.demand.max(for_blow).max(for_spin as f32) <= SUBSTEPS as f32 {
+        if !self.has_mechanism
+            && self.factored_sets.is_empty()
+            && self.demand.max(for_blow).max(for_spin as f32) <= SUBSTEPS as f32
+        {
             return Plan { substeps: settings.substeps.unwrap_or(SUBSTEPS), is_overloaded: false };
         }
         self.plan_for_demands(for_spin, for_blow, settings)
@@ -155,9 +169,13 @@ impl Island {
 
     fn plan_for_demands<D: Dimension>(&self, for_spin: u32, for_blow: f32, settings: &Settings<D>) -> Plan {
         let affordable = |budget| self.affordable(budget, self.factored);
-        let count = |demand: f32| next_common_count(demand.min(MAX_LOAD_SUBSTEPS).ceil() as u32);
-        let for_sweeps =
-            count(self.demand).min(affordable(self.calm_budget())).max(count(for_blow).min(affordable(BUSY_BUDGET)));
+        let count = |demand: f32| next_common_count(demand.ceil() as u32);
+        let for_load = match self.is_finely_swept {
+            true => self.demand.clamp(MAX_LOAD_SUBSTEPS, MAX_MECHANISM_SUBSTEPS),
+            false => self.demand.min(MAX_LOAD_SUBSTEPS),
+        };
+        let for_sweeps = (count(for_load).min(affordable(self.calm_budget(self.factored))))
+            .max(count(for_blow.min(MAX_LOAD_SUBSTEPS)).min(affordable(BUSY_BUDGET)));
         let for_sweeps = if self.is_wholly_factored() {
             self.least_substeps
         } else {

@@ -3,8 +3,8 @@
 use super::layout::{FactoredSet, Island};
 use super::nodes::{Edges, Nodes, Priority};
 use super::sources::Sources;
-use crate::base::UnionFind;
 use crate::base::tuning::factoring_budget;
+use crate::base::{PairId, UnionFind};
 use crate::math::Dimension;
 use crate::math::sparse::MinimumDegree;
 
@@ -18,7 +18,8 @@ struct Candidate {
     component: u32,
     priority: Priority,
     ends: [u32; 2],
-    is_contact: bool,
+    /// A contact's manifold, by its pair and its place there.
+    manifold: Option<(PairId, u32)>,
 }
 
 /// Working memory.
@@ -47,15 +48,15 @@ impl Factoring {
         }
         let mut candidates = std::mem::take(&mut self.candidates);
         candidates.clear();
-        let mut offer = |ends: [u32; 2], priority: Priority, is_contact: bool| {
+        let mut offer = |ends: [u32; 2], priority: Priority, manifold| {
             let island = nodes.island_of(ends);
             let own = &mut islands[island as usize];
             own.mechanism_constraints += usize::from(priority < Priority::Load && ends[0] != ends[1]);
-            candidates.push(Candidate { island, component: 0, priority, ends, is_contact });
+            candidates.push(Candidate { island, component: 0, priority, ends, manifold });
         };
-        edges.for_each(|ends, priority, is_contact, _| offer(ends, priority, is_contact));
+        edges.for_each(|ends, priority, manifold, _| offer(ends, priority, manifold));
         let mechanisms = nodes.all.iter().zip(0..).filter(|(node, _)| node.is_mechanism);
-        mechanisms.for_each(|(_, position)| offer([position; 2], Priority::Joint, false));
+        mechanisms.for_each(|(_, position)| offer([position; 2], Priority::Joint, None));
         let last_wanted = |island: &Island| if island.is_overloaded() { Priority::Load } else { Priority::Contact };
         candidates.retain(|it| it.priority <= last_wanted(&islands[it.island as usize]));
         candidates.sort_unstable();
@@ -64,21 +65,7 @@ impl Factoring {
         let mut count = 0;
         for own in candidates.chunk_by_mut(|a, b| a.island == b.island) {
             let island = &mut islands[own[0].island as usize];
-            let mut chosen = own.len();
-            while let [.., last] = own[..chosen] {
-                let found = island
-                    .can_factor(own[..chosen].iter().filter(|it| is_restless(it, nodes, sources)).count())
-                    .then(|| self.order_sets(D::AXES, nodes, &mut own[..chosen], sets, count))
-                    .flatten();
-                if let Some(found) = found {
-                    (island.last_factored, island.factored_sets) = (last.priority, count..count + found);
-                    count += found;
-                    break;
-                }
-                own[..chosen].iter_mut().for_each(|it| it.component = 0);
-                own[..chosen].sort_unstable();
-                chosen = own.partition_point(|it| it.priority < last.priority);
-            }
+            count += self.choose_for(island, own, (nodes, sources), sets, count);
             for index in island.factored_sets.clone() {
                 island.factored_bodies += sets[index].bodies.len();
                 sets[index].bodies.iter().for_each(|&(position, _)| nodes.at(position).set = index as u32);
@@ -91,6 +78,37 @@ impl Factoring {
             island.factored += usize::from(*is_factored);
         });
         count
+    }
+
+    /// Gives up the least urgent of an island's candidates until it can afford to factor the rest. Makes their sets from
+    /// `first` on, and returns how many.
+    fn choose_for<D: Dimension>(
+        &mut self,
+        island: &mut Island,
+        mut chosen: &mut [Candidate],
+        (nodes, sources): (&Nodes, &Sources<D>),
+        sets: &mut Vec<FactoredSet>,
+        first: usize,
+    ) -> usize {
+        let unsweepable = chosen.partition_point(|it| it.priority <= Priority::Servo);
+        let can_sweep_finely =
+            island.has_mechanism && sources.model.settings.substeps.is_none() && island.can_sweep_finely(unsweepable);
+        while let Some(&Candidate { priority, .. }) = chosen.last() {
+            let restless = chosen.iter().map(|it| restlessness(it, nodes, sources)).sum();
+            if island.can_factor(restless, can_sweep_finely)
+                && let Some(count) = self.order_sets(D::AXES, nodes, chosen, sets, first)
+            {
+                (island.last_factored, island.factored_sets) = (priority, first..first + count);
+                return count;
+            }
+            chosen.iter_mut().for_each(|it| it.component = 0);
+            chosen.sort_unstable();
+            // Fine sweeps of a whole mechanism do better than factored joints whose contacts are swept coarsely.
+            island.is_finely_swept |= priority <= Priority::Joint || priority < Priority::Load && can_sweep_finely;
+            let kept = chosen.partition_point(|it| it.priority < priority);
+            chosen = &mut chosen[..if island.is_finely_swept { kept.min(unsweepable) } else { kept }];
+        }
+        0
     }
 
     /// Makes a set, from `first` on, of each part of these that hangs together. Returns how many, if all can be factored soon
@@ -160,23 +178,29 @@ impl Factoring {
     }
 }
 
-/// Whether it is a contact between movable bodies that is likely to open, close or slip, as those of a cargo at rest are not.
-fn is_restless<D: Dimension>(candidate: &Candidate, nodes: &Nodes, sources: &Sources<D>) -> bool {
-    let Candidate { ends, is_contact, .. } = *candidate;
-    let speed = || {
+/// 1 for a contact that is likely to open, close or slip, as those of a cargo at rest are not, and otherwise 0. One that the sweeps
+/// have loaded counts twice: it has given way, which takes a search to undo, and its island must not go to and fro.
+fn restlessness<D: Dimension>(candidate: &Candidate, nodes: &Nodes, sources: &Sources<D>) -> usize {
+    let Candidate { ends, manifold: Some(manifold), priority, .. } = *candidate else { return 0 };
+    let is_moving = || {
         let [a, b] = ends.map(|end| &sources.model.bodies[sources.model.bodies.ids()[end as usize]]);
-        (b.velocity - a.velocity).extreme(b.max_extent)
+        (b.velocity - a.velocity).extreme(b.max_extent) > 0.5 * sources.least_blow_speed()
     };
-    is_contact
-        && ends.iter().all(|&end| nodes.get(end).is_movable)
-        && (ends.iter().all(|&end| nodes.get(end).is_mechanism) || speed() > 0.5 * sources.least_blow_speed())
+    let may_count = priority == Priority::Support || ends.iter().all(|&end| nodes.get(end).is_movable);
+    if !(may_count && (ends.iter().all(|&end| nodes.get(end).is_mechanism) || is_moving())) {
+        return 0;
+    }
+    let manifold = sources.manifold(manifold);
+    1 + usize::from(!manifold.was_factored && manifold.impulse > 0.0)
 }
 
 impl Edges {
-    /// Visits the ends and the priority of each, whether it is a contact, and whether it is factored.
-    fn for_each(&mut self, mut visit: impl FnMut([u32; 2], Priority, bool, &mut bool)) {
-        self.contacts.iter_mut().for_each(|edge| visit(edge.ends, edge.priority, true, &mut edge.is_factored));
-        self.joints.iter_mut().for_each(|edge| visit(edge.ends, edge.priority, false, &mut edge.is_factored));
-        self.controlled.iter_mut().for_each(|edge| visit(edge.ends, edge.priority, false, &mut edge.is_factored));
+    /// Visits the ends and the priority of each, its manifold if it is a contact, and whether it is factored.
+    fn for_each(&mut self, mut visit: impl FnMut([u32; 2], Priority, Option<(PairId, u32)>, &mut bool)) {
+        for edge in &mut self.contacts {
+            visit(edge.ends, edge.priority, Some(edge.constraint), &mut edge.is_factored);
+        }
+        self.joints.iter_mut().for_each(|edge| visit(edge.ends, edge.priority, None, &mut edge.is_factored));
+        self.controlled.iter_mut().for_each(|edge| visit(edge.ends, edge.priority, None, &mut edge.is_factored));
     }
 }

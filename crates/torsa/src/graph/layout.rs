@@ -37,6 +37,8 @@ pub struct Island {
     pub(super) bounded_joints: usize,
     /// kg
     pub mass: f32,
+    /// 1/kg, of the lightest body of its mechanisms.
+    pub(super) lightest_link: f32,
     /// m. Of its lowest and its highest centre of mass, above that of its first body, when it was laid out.
     pub(super) heights: [f32; 2],
     /// kg m/s, when it was laid out.
@@ -66,6 +68,8 @@ pub struct Island {
     pub carriers: usize,
     pub factored_bodies: usize,
     pub(super) last_factored: Priority,
+    /// Whether its mechanisms are swept, with so many substeps that they are rigid all the same.
+    pub(super) is_finely_swept: bool,
     /// Their places among the layout's. One that is wholly factored has one.
     pub factored_sets: Range<usize>,
 }
@@ -85,6 +89,8 @@ pub enum IslandKind {
     Pile,
     /// Sweeps do more than that, or meet factored constraints.
     Mixed,
+    /// The same, and they hold a mechanism.
+    FinelySwept,
     /// Nothing is swept.
     Factored,
 }
@@ -111,6 +117,7 @@ impl Island {
     pub fn kind(&self) -> IslandKind {
         match self.factored_sets.is_empty() {
             false if self.is_wholly_factored() => IslandKind::Factored,
+            _ if self.is_finely_swept => IslandKind::FinelySwept,
             true if self.joints == 0 && !self.has_fields && !self.has_resistance => IslandKind::Pile,
             _ => IslandKind::Mixed,
         }

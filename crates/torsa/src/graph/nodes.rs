@@ -15,7 +15,9 @@ pub enum Priority {
     /// A gear, a pulley, a path or a wheel, which the sweeps do not know.
     #[default]
     Machine,
-    /// A joint of a mechanism.
+    /// A joint with a servo. Sweeps do not know the inertia of all that it drives, and so cannot tell when it must brake.
+    Servo,
+    /// Any other joint of a mechanism.
     Joint,
     /// A contact of a mechanism with something immovable. Were that swept, a light wheel would sink under its load.
     Support,

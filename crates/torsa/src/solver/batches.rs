@@ -391,14 +391,14 @@ impl<D: Dimension, L: Lanes> Rows<'_, D, L> {
         L::scatter(parts, &self.tables.turns, &self.ends.rows[1], 0);
     }
 
-    /// Adds to the [`InverseMassRow`] of B, in space.
+    /// Writes the inertia in the [`InverseMassRow`] of B, in space, in the lanes where `tensor` is not zero.
     #[inline(always)]
-    pub fn add_inverse_inertia(&mut self, zero: L, tensor: Inertia<D, L>) {
+    pub fn set_inverse_inertia(&mut self, zero: L, tensor: Inertia<D, L>) {
         for part in 0..3 {
             let mut block = self.inverse_mass_block(zero, 1, part);
             for (place, number) in (4 * part..).zip(&mut block) {
                 if (D::AXES..D::AXES + Inertia::<D, L>::LEN).contains(&place) {
-                    *number += tensor[place - D::AXES];
+                    *number = zero.if_below(tensor[0], tensor[place - D::AXES], *number);
                 }
             }
             L::scatter(block, &self.tables.inverse_masses, &self.ends.rows[1], part);

@@ -95,7 +95,7 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
         }
         if D::AXES == 3 && self.tumbles {
             self.turn_inertias(D::Wide::<L>::compose(turns[0], turns[1]), inverse_moments);
-            rows.add_inverse_inertia(zero, self.inverse_inertia);
+            rows.set_inverse_inertia(zero, self.inverse_inertia);
         }
     }
 
@@ -169,6 +169,9 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
             let (carried, shift) = (D::Wide::<L>::rotate_angular(self.turn, local) - spin, turn - spin * h);
             spin += carried * zero.if_below(shift.dot(shift).at_most(self.inertia[0]), zero.filled(1.0), zero);
             spin += D::Wide::<L>::rotate_angular(self.turn, self.precession(local, h));
+            if timing.turns_inertia {
+                rows.set_inverse_inertia(zero, self.turned_inverse_inertia(zero));
+            }
         }
         self.unconstrained.angular += spin - velocity.angular;
         velocity.angular = spin;
@@ -177,6 +180,17 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
         if stores_turn {
             rows.set_turn(zero, self.turn);
         }
+    }
+
+    /// R I⁻¹ Rᵀ, for its turn R since the step began.
+    #[inline(always)]
+    fn turned_inverse_inertia(&self, zero: L) -> Inertia<D, L> {
+        let rows = D::Wide::<L>::axes(D::Wide::<L>::inverted(self.turn));
+        let mut turned = Inertia::<D, L>::repeat(zero);
+        for (k, &(i, j)) in D::Wide::<L>::ENTRIES.iter().enumerate() {
+            turned[k] = rows[i].dot(D::Wide::<L>::apply(self.inverse_inertia, rows[j]));
+        }
+        turned
     }
 
     /// The change of spin, in the body's frame, by a midpoint step of L' = L × ω that is not let gain energy.

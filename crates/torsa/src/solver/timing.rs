@@ -7,8 +7,9 @@ use crate::base::tuning::{
     CONTACT_DAMPING_RATIO, CONTACT_FREQUENCY_SHARE, JOINT_DAMPING_RATIO, JOINT_FREQUENCY_SHARE, MAX_PUSH_SPEED,
     SLIP_SPEED, SUBSTEPS,
 };
-use crate::graph::Group;
+use crate::graph::{Group, IslandKind};
 use crate::math::Dimension;
+use crate::math::wide::Real;
 
 pub struct Timing {
     pub dt: f32,
@@ -22,6 +23,8 @@ pub struct Timing {
     pub recovery_share: f32,
     pub max_push_speed: f32,
     pub slip_speed: f32,
+    /// Whether the inertia that joints act on turns with their bodies. Contacts keep that of the step's start.
+    pub turns_inertia: bool,
     /// Whether load can get any of its islands more effort.
     pub adapts: bool,
     /// Whether the batches are too large to stay in the cache.
@@ -42,10 +45,18 @@ impl Timing {
             recovery_share: if is_automatic { SUBSTEPS as f32 / group.substeps as f32 } else { 1.0 },
             max_push_speed: MAX_PUSH_SPEED * unit,
             slip_speed: SLIP_SPEED * unit,
+            turns_inertia: D::AXES == 3 && group.kind == IslandKind::FinelySwept,
             adapts: is_automatic && context.layout.islands[group.islands.start].can_stiffen(),
 
             is_cold,
         }
+    }
+
+    /// The fraction of a joint's pull that may undo its error, where all of it would give this `speed`.
+    #[inline(always)]
+    pub fn recovery_fraction<L: Real>(&self, speed: L) -> L {
+        let most = speed.filled(self.max_push_speed / self.recovery_share);
+        most / speed.at_least(most) * self.recovery_share
     }
 
     /// Asks for one of `parts` equal parts of the batch after this one. A kernel spreads these calls over its length,

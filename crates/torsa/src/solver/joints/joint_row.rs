@@ -115,8 +115,12 @@ impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
             return self.impulse - self.mass * speed;
         }
         let impulse_scale = self.impulse * timing.joint.impulse_scale;
+        let fraction = match self.coordinate.is_angular() {
+            true => error.filled(timing.recovery_share),
+            false => timing.recovery_fraction(error.at_least(-error) * timing.joint.bias),
+        };
         let pull = self.mass * error * timing.joint.bias;
-        let pull = pull.within(impulse_scale.at_least(-impulse_scale) + pull.at_least(-pull) * timing.recovery_share);
+        let pull = pull.within(impulse_scale.at_least(-impulse_scale) + pull.at_least(-pull) * fraction);
         self.impulse - impulse_scale - pull - self.mass * speed * timing.joint.mass_scale
     }
 

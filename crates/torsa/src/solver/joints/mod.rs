@@ -319,9 +319,9 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             let pull = self.point_constraint.error * zero.filled(bias);
             let change = if timing.recovery_share < 1.0 {
                 // It may pull as hard as holding its load takes, and beyond that only as hard as recovery may.
+                let fraction = timing.recovery_fraction(pull.dot(pull).square_root());
                 let pull = self.point_constraint.impulse_for(pull);
-                let limit = impulse_scale.dot(impulse_scale).square_root()
-                    + pull.dot(pull).square_root() * timing.recovery_share;
+                let limit = impulse_scale.dot(impulse_scale).square_root() + pull.dot(pull).square_root() * fraction;
                 impulse_scale + self.point_constraint.impulse_for(speed) + pull.capped(limit)
             } else {
                 impulse_scale + self.point_constraint.impulse_for(speed + pull)
@@ -350,6 +350,9 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     #[inline(always)]
     pub fn relax(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing) {
         timing.fetch_next_front(self, self.measured_bytes(), 0, 5);
+        if D::AXES == 3 && timing.turns_inertia {
+            self.inverse_masses = InverseMasses::gather(zero, rows);
+        }
         let turns = [rows.turn(zero, 0), rows.turn(zero, 1)];
         let first = self.first.arms;
         let motions = rows.motions(zero);

@@ -34,6 +34,7 @@ mod breaking;
 mod closed_forms;
 mod conditions;
 mod impacts;
+mod large_mechanisms;
 mod mechanisms;
 mod motors;
 mod passive;

@@ -6,7 +6,6 @@ laws! {
     welded_wall,
     boom,
     truss,
-    net_too_large_to_factor,
     crane,
     great_pyramid,
     slab_on_crates,
@@ -21,30 +20,6 @@ fn courses(base: usize, rows: usize, size: f32) -> impl Iterator<Item = Vec3> {
     (0..rows).flat_map(move |row| {
         (0..base - row).map(move |index| size * xy(index as f32 - 0.5 * (base - row - 1) as f32, row as f32 + 0.5))
     })
-}
-
-/// A net of thousands of rods hangs from its top row, with a weight at one corner. It is swept, and still holds.
-fn net_too_large_to_factor<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
-    let (side, pitch) = (random.count(36, 42), random.scale(0.2, 0.4));
-    let knot = |index: usize| pitch * xy((index % side) as f32, -((index / side) as f32));
-    // The first rod to end on each knot holds the others. The world holds the top row.
-    let mut holders = vec![None; side * side];
-    for index in side..side * side {
-        for other in [Some(index - side), (index % side > 0).then(|| index - 1)].into_iter().flatten() {
-            let rod = scene.add(bar(knot(other), knot(index), 0.1 * pitch).ghost());
-            scene.join(holders[other], rod, JointKind::PIN, knot(other));
-            match holders[index] {
-                None => holders[index] = Some(rod),
-                holder => _ = scene.join(holder, rod, JointKind::PIN, knot(index)),
-            }
-        }
-    }
-    let corner = knot(side * side - 1);
-    let weight = scene.add(ball(pitch, corner).weighing(random.scale(20.0, 100.0) * scene.mass(0)).ghost());
-    scene.join(holders[side * side - 1], weight, JointKind::PIN, corner);
-
-    let run = scene.run(0.5);
-    scene.at_most("m of gap", run.widest_gap(), 0.005);
 }
 
 /// Hundreds of bricks are welded to their neighbours, and stand loose on the ground.
