@@ -5,6 +5,7 @@
 
 use smallvec::SmallVec;
 
+use super::collide::Sides;
 use super::manifold::Manifold;
 use super::pair::{Overlap, Pair, Pairs};
 use super::recycling::{Manifolds, Travel};
@@ -87,14 +88,13 @@ impl<D: Dimension> Burial<'_, D> {
     /// The narrow phase leaves a pair that was buried to this.
     fn renew_contacts(&mut self, id: PairId, ways: Option<WaysOut<D>>) {
         let pair = &mut self.pairs[id];
-        let colliders = pair.colliders.map(|id| &self.model.colliders[id]);
-        let bodies = pair.bodies.map(|id| &self.model.bodies[id]);
+        let (model, sides @ Sides { bodies, colliders, .. }) = (self.model, Sides::of(pair, self.model));
         let before = pair.manifolds.clone();
         let is_in_grid = ways.is_some() && !colliders[0].options.shape.is_surface();
         if is_in_grid {
             pair.manifolds.clear();
         } else {
-            pair.collide(bodies, colliders, [&Travel::default(); 2], self.model, &mut Vec::new());
+            pair.collide_alone(&sides, [&Travel::default(); 2], model, &mut Vec::new());
         }
         pair.overlap = match &ways {
             // In the step that it comes out, the last of its overlap is undone too, or the solver would give it speed.

@@ -2,18 +2,17 @@
 
 use std::cmp::Ordering;
 
-use super::manifold::{Manifold, ManifoldList};
-use super::manifold_builder::{ManifoldBuilder, Outcome};
+use super::manifold::Manifold;
+use super::manifold_builder::ManifoldBuilder;
 use super::pair::{Overlap, Pair, Solidity};
 use super::recycling::{Leeway, Travel};
-use super::reduction::{COMPARED_PLANES, FEW_MANIFOLDS};
 use crate::base::tuning::{
-    ALIKE_COSINE, FACE_COSINE, FLAT_RECYCLE_SHARE, FLAT_SINE, ONE_WAY_COSINE, PILE_RECYCLE_SHARE, POINT_RECYCLE_SHARE,
-    TOUCH_BAND, contact_margin,
+    ALIKE_COSINE, FLAT_RECYCLE_SHARE, FLAT_SINE, ONE_WAY_COSINE, PILE_RECYCLE_SHARE, POINT_RECYCLE_SHARE, TOUCH_BAND,
+    contact_margin,
 };
-use crate::geometry::shape::{Convex, Hint, Part, ShapePart};
+use crate::geometry::shape::{Convex, Core, Part, ShapePart};
 use crate::geometry::sweep::{Path, SweptConvex, SweptPair};
-use crate::geometry::{SweptShape, for_each_outer_part_pair};
+use crate::geometry::wide::Kernel;
 use crate::math::{Dimension, Linear, Rotation};
 use crate::model::{Body, Collider, Model};
 
@@ -21,19 +20,72 @@ use crate::model::{Body, Collider, Model};
 const MIN_LIKENESS: f32 = 0.9;
 /// In touch distances. A body that was deeper in a one-way collider a step before it is first found there came from inside.
 const ONE_WAY_DEPTH: f32 = 10.0;
-/// In sizes of a part. A list of near parts allows for no more travel than this.
-const LISTED_PARTS: f32 = 2.0;
-/// So many manifolds are reduced before more are made, which bounds their memory.
-const MAX_UNREDUCED: usize = 16_384;
 
-/// The two sides of a pair. `offset` is from A's centre of mass to B's.
-struct Sides<'a, D: Dimension> {
-    bodies: [&'a Body<D>; 2],
-    colliders: [&'a Collider<D>; 2],
-    offset: D::Vector,
+/// The two sides of a pair.
+#[derive(Clone, Copy)]
+pub struct Sides<'a, D: Dimension> {
+    pub bodies: [&'a Body<D>; 2],
+    pub colliders: [&'a Collider<D>; 2],
+    /// From A's centre of mass to B's.
+    pub offset: D::Vector,
 }
 
-impl<D: Dimension> Sides<'_, D> {
+impl<'a, D: Dimension> Sides<'a, D> {
+    #[inline(always)]
+    pub fn of(pair: &Pair<D>, model: &'a Model<D>) -> Self {
+        let bodies = [&model.bodies[pair.bodies[0]], &model.bodies[pair.bodies[1]]];
+        let colliders = [&model.colliders[pair.colliders[0]], &model.colliders[pair.colliders[1]]];
+        Self { bodies, colliders, offset: bodies[1].center - bodies[0].center }
+    }
+
+    /// How far the smaller collider reaches.
+    #[inline(always)]
+    pub fn size(&self) -> f32 {
+        self.colliders[0].max_extent.min(self.colliders[1].max_extent)
+    }
+
+    #[inline(always)]
+    pub fn builder(&self, tolerance: f32, length_unit: f32) -> ManifoldBuilder<D> {
+        let Self { bodies, offset, .. } = *self;
+        // A character skims the edges of stairs, where the least phantom would stop it.
+        let skims = bodies[1].is_character & !bodies[0].is_movable;
+        let is_held = |body: &Body<D>| body.is_constrained() | !body.is_movable;
+        ManifoldBuilder {
+            offset,
+            motions: [bodies[0].motion, bodies[1].motion],
+            is_outline_motion: bodies[1].has_axis_of_symmetry(),
+            margin: contact_margin(self.size(), length_unit),
+            tolerance,
+            slack: if is_held(bodies[0]) & is_held(bodies[1]) & !skims {
+                FLAT_RECYCLE_SHARE * self.size()
+            } else {
+                0.0
+            },
+            phantom_gap: if skims { 2.0 * tolerance } else { 0.0 },
+        }
+    }
+
+    /// Their shapes, if both are convex.
+    #[inline(always)]
+    pub fn convexes(&self) -> Option<[&'a Convex<D>; 2]> {
+        Some([self.colliders[0].options.shape.as_convex()?, self.colliders[1].options.shape.as_convex()?])
+    }
+
+    #[inline(always)]
+    pub fn swept(&self, [a, b]: [&'a Convex<D>; 2]) -> SweptPair<'a, D> {
+        SweptPair { a: SweptConvex { convex: a, path: self.path(0) }, b: SweptConvex { convex: b, path: self.path(1) } }
+    }
+
+    /// What collides their convex shapes in lanes, if anything does.
+    #[inline(always)]
+    pub fn kernel(&self, [a, b]: [&Convex<D>; 2]) -> Option<Kernel> {
+        if self.is_centered_ball(0, a) & self.is_centered_ball(1, b) {
+            Some(Kernel::Balls)
+        } else {
+            a.core.kernel(&b.core)
+        }
+    }
+
     #[inline(always)]
     fn is_centered_ball(&self, side: usize, convex: &Convex<D>) -> bool {
         (convex.extent == 0.0) & !self.colliders[side].is_offset & (self.bodies[side].max_extent == 0.0)
@@ -41,58 +93,29 @@ impl<D: Dimension> Sides<'_, D> {
 
     /// Of a collider in this step, measured from B's centre of mass.
     #[inline(always)]
-    fn path(&self, side: usize) -> Path<D> {
+    pub fn path(&self, side: usize) -> Path<D> {
         let center = if side == 0 { -self.offset } else { D::Vector::ZERO };
         self.colliders[side].path(self.bodies[side], center, self.bodies[side].motion)
     }
 }
 
 impl<D: Dimension> Pair<D> {
-    /// Makes its manifolds anew, and returns how far its bodies can move before that must be done again.
+    /// Makes its manifolds anew with `build`, and returns how far its bodies can move before that must be done again.
     /// `old` is working memory.
-    #[inline]
-    pub(super) fn collide(
+    #[inline(always)]
+    pub(super) fn renew_manifolds(
         &mut self,
-        bodies: [&Body<D>; 2],
-        colliders: [&Collider<D>; 2],
+        sides: &Sides<D>,
         travels: [&Travel<D>; 2],
-        model: &Model<D>,
         old: &mut Vec<Manifold<D>>,
+        build: impl FnOnce(&mut Self) -> Leeway<D>,
     ) -> Leeway<D> {
-        let offset = bodies[1].center - bodies[0].center;
-        let sides = Sides { bodies, colliders, offset };
-        let size = colliders[0].max_extent.min(colliders[1].max_extent);
-        // A character skims the edges of stairs, where the least phantom would stop it.
-        let skims = bodies[1].is_character & !bodies[0].is_movable;
-        let is_held = |body: &Body<D>| body.is_constrained() | !body.is_movable;
-        let builder = ManifoldBuilder {
-            offset,
-            motions: [bodies[0].motion, bodies[1].motion],
-            is_outline_motion: bodies[1].has_axis_of_symmetry(),
-            margin: contact_margin(size, model.settings.length_unit),
-            tolerance: self.tolerance,
-            slack: if is_held(bodies[0]) & is_held(bodies[1]) & !skims { FLAT_RECYCLE_SHARE * size } else { 0.0 },
-            phantom_gap: if skims { 2.0 * self.tolerance } else { 0.0 },
-        };
+        let (Sides { bodies, colliders, .. }, size) = (*sides, sides.size());
         old.clear();
         self.manifolds.iter().for_each(|manifold| old.push(*manifold));
         self.manifolds.clear();
         let was_reduced = std::mem::take(&mut self.is_reduced);
-        let leeway = match (colliders[0].options.shape.as_convex(), colliders[1].options.shape.as_convex()) {
-            (Some(a), Some(b)) if sides.is_centered_ball(0, a) & sides.is_centered_ball(1, b) => {
-                builder.leeway(builder.build_balls([a.radius, b.radius], &mut self.manifolds), |axis| axis)
-            }
-            (Some(a), Some(b)) => {
-                let swept = SweptPair {
-                    a: SweptConvex { convex: a, path: sides.path(0) },
-                    b: SweptConvex { convex: b, path: sides.path(1) },
-                };
-                let parts = [&Part::whole(a), &Part::whole(b)];
-                let outcome = builder.build(parts, &swept, &mut self.hint, &mut self.manifolds);
-                builder.leeway(outcome, |axis| swept.a.path.start.rotation.rotate(axis))
-            }
-            _ => Leeway::all_round(self.collide_parts(&sides, builder, model, old.is_empty())),
-        };
+        let leeway = build(self);
         if old.is_empty() && self.manifolds.is_empty() && self.solidity != Solidity::PassingThrough {
             self.solidity = Solidity::Solid;
             self.overlap = Overlap::Solved;
@@ -127,67 +150,26 @@ impl<D: Dimension> Pair<D> {
         Leeway::all_round(if self.overlap.needs_depenetration() { 0.0 } else { recycle_distance })
     }
 
-    /// Adds the manifolds, and returns how far the bodies can move before there may be more.
+    /// Makes its manifolds anew without a kernel, and returns the same.
     #[inline(never)]
-    fn collide_parts(
+    pub(super) fn collide_alone(
         &mut self,
         sides: &Sides<D>,
-        builder: ManifoldBuilder<D>,
+        travels: [&Travel<D>; 2],
         model: &Model<D>,
-        was_apart: bool,
-    ) -> f32 {
-        let Sides { bodies, colliders, .. } = *sides;
-        let a = SweptShape { shape: &colliders[0].options.shape, path: sides.path(0) };
-        let b = SweptShape { shape: &colliders[1].options.shape, path: sides.path(1) };
-        let size = colliders[0].max_extent.min(colliders[1].max_extent);
-        if was_apart && self.near_parts.as_ref().is_none_or(|near| near.is_empty()) {
-            let clearance = a.shape.clearance(a.path.start.inverse_transform_point(b.path.start.position));
-            let room = clearance - colliders[1].max_extent - builder.margin;
-            if room > bodies[0].max_travel + bodies[1].max_travel {
-                return room;
-            }
-        }
-        // Merging facet by facet can lose a corner of a filled mesh's face, so those are left to the reduction.
-        let is_one_surface = a.shape.as_filled().is_some() || !a.shape.is_compound() && !bodies[0].is_movable;
-        let merges = is_one_surface && b.shape.as_filled().is_none();
-        let materials = |manifold: &Manifold<D>| {
-            let index = || colliders[0].options.part_materials.index_of(manifold.part_of(0, a.shape, &a.path.start));
-            let of_b = || colliders[1].options.part_materials.index_of(manifold.part_of(1, b.shape, &b.path.start));
-            (colliders[0].has_part_materials.then(index), colliders[1].has_part_materials.then(of_b))
+        old: &mut Vec<Manifold<D>>,
+    ) -> Leeway<D> {
+        let Some([a, b]) = sides.convexes() else {
+            let listed = self.list_parts(sides, model.settings.length_unit);
+            let build = |pair: &mut Self| Leeway::all_round(pair.collide_parts(&listed, model, &mut |_| None));
+            return self.renew_manifolds(sides, travels, old, build);
         };
-        let identity = |manifold: &Manifold<D>| (manifold.parts[1], materials(manifold));
-        // Two shapes of small parts have many pairs of them in a little room.
-        let part_size = a.shape.part_size().max(b.shape.part_size());
-        let margin = builder.margin.min(part_size.max(TOUCH_BAND * self.tolerance));
-        let builder = ManifoldBuilder { margin, ..builder };
-        let size = size.min(LISTED_PARTS * part_size);
-
-        let is_numbered = a.shape.has_numbered_parts() && b.shape.has_numbered_parts();
-        let mut near_parts = is_numbered.then(|| self.near_parts.take().unwrap_or_default());
-        let mut recycle_distance = f32::MAX;
-        let mut collide = |parts: [&Part<D>; 2], swept: &SweptPair<D>, hint: &mut Hint<D>| {
-            let outcome = builder.build(parts, swept, hint, &mut self.manifolds);
-            recycle_distance = recycle_distance.min(builder.recycle_distance(&outcome));
-            match outcome {
-                Outcome::Apart(axis) => return Some(axis),
-                Outcome::Contact(_) if self.manifolds.len() >= MAX_UNREDUCED => self.reduce_manifolds(model, materials),
-                Outcome::Contact(time) if merges => merge_last(&mut self.manifolds, time, builder.tolerance, identity),
-                Outcome::Contact(_) | Outcome::Hidden | Outcome::Passing => {}
-            }
-            None
-        };
-        let unvisited = near_parts.as_mut().map(|near| near.visit([&a, &b], margin, size, &mut collide));
-        let unvisited = unvisited.unwrap_or_else(|| {
-            for_each_outer_part_pair(&a, &b, margin, |parts, swept| {
-                collide(parts, swept, &mut Hint::<D>::default());
-            });
-            margin
-        });
-        self.near_parts = near_parts;
-        if self.manifolds.len() > FEW_MANIFOLDS {
-            self.reduce_manifolds(model, materials);
-        }
-        recycle_distance.min(unvisited - 0.5 * builder.margin)
+        let (builder, swept) = (sides.builder(self.tolerance, model.settings.length_unit), sides.swept([a, b]));
+        self.renew_manifolds(sides, travels, old, |pair| {
+            let outcome =
+                builder.build([&Part::whole(a), &Part::whole(b)], &swept, &mut pair.hint, &mut pair.manifolds);
+            builder.leeway(outcome, |axis| swept.a.path.start.rotation.rotate(axis))
+        })
     }
 
     /// The share of the smaller collider's size that the bodies can move and keep this manifold.
@@ -237,27 +219,6 @@ impl<D: Dimension> Pair<D> {
             let pose = collider.pose_from(model.bodies[self.bodies[1]].center, &model.bodies[collider.body]);
             manifold.part_of(side, &collider.options.shape, &pose)
         })
-    }
-}
-
-/// Makes the last manifold, found at `time`, one with any other that is of the same flat surface and has the same `identity`.
-fn merge_last<D: Dimension, M: PartialEq>(
-    manifolds: &mut ManifoldList<D>,
-    time: f32,
-    tolerance: f32,
-    identity: impl Fn(&Manifold<D>) -> M,
-) {
-    let Some((last, others)) = manifolds.split_last_mut() else { return };
-    let is_level = |other: &&mut Manifold<D>| {
-        // The gaps of a sweep are wound back, and no longer show where the surface is.
-        let is_swept_onto_faces = time > 0.0 && other.is_on_face && last.is_on_face;
-        other.normal.dot(last.normal) >= FACE_COSINE
-            && (is_swept_onto_faces || other.is_coplanar_with(last, tolerance))
-            && identity(other) == identity(last)
-    };
-    if let Some(other) = others.iter_mut().take(COMPARED_PLANES).find(is_level) {
-        other.absorb(last, tolerance);
-        manifolds.pop();
     }
 }
 

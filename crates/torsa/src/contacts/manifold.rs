@@ -3,12 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::base::tuning::TOUCH_BAND;
-use crate::geometry::shape::{Part, Patch, Shape, ShapePart};
+use crate::geometry::shape::{DEPTH_WEIGHT, Part, Patch, Shape, ShapePart};
 use crate::math::{Dimension, Few, Linear, Pose, Spatial, greatest, invert_or_zero};
-
-/// A point counts as this much further out for each unit that it is deeper, so that level points keep their order from
-/// step to step and tilted ones yield their deepest.
-const DEPTH_WEIGHT: f32 = 20.0;
 
 /// Those of one pair.
 pub type ManifoldList<D> = SmallVec<[Manifold<D>; 1]>;
@@ -130,6 +126,13 @@ impl<D: Dimension> Manifold<D> {
     fn push(&mut self, (arm, gap): (D::Vector, f32)) {
         self.slots.as_mut()[usize::from(self.count)] = ManifoldPoint { arm, gap, force: 0.0 };
         self.count += 1;
+    }
+
+    /// The same without a branch, which a point that may be there or not would mislead. It must have room.
+    #[inline(always)]
+    pub fn push_if(&mut self, is_there: bool, point: (D::Vector, f32)) {
+        self.push(point);
+        self.count -= u8::from(!is_there);
     }
 
     /// Takes as many arms and gaps as it can hold: a deep one, and those that span the most with it.

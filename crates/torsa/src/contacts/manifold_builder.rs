@@ -10,9 +10,10 @@ use super::near_parts::SeparatingAxis;
 use super::recycling::Leeway;
 use crate::base::tuning::FACE_COSINE;
 use crate::geometry::shape::{Core, Hint, Part, Patch, Separation, Verdict};
-use crate::geometry::sweep::{SweepSample, SweptPair, aim_above};
+use crate::geometry::sweep::{SweepSample, SweptPair};
 use crate::math::{Dimension, Linear, Rotation, Spatial};
 
+#[derive(Clone, Copy)]
 pub enum Outcome<D: Dimension> {
     /// Along this axis, in the frame of A's part.
     Apart(SeparatingAxis<D>),
@@ -108,38 +109,6 @@ impl<D: Dimension> ManifoldBuilder<D> {
     #[inline(always)]
     fn is_phantom(&self, manifold: &Manifold<D>) -> bool {
         manifold.points().iter().any(|point| point.gap + manifold.opening(point.arm, self.motions) < self.phantom_gap)
-    }
-
-    /// The same as [`Self::build`] for two balls about their centres of mass, whose sweep is a quadratic. An axis that
-    /// parts them is along the world's.
-    #[inline(always)]
-    pub fn build_balls(&self, radii: [f32; 2], manifolds: &mut ManifoldList<D>) -> Outcome<D> {
-        let (reach, shift) = (radii[0] + radii[1], self.motions[1].linear - self.motions[0].linear);
-        let way_and_gap =
-            |offset: D::Vector| (offset.direction().unwrap_or(D::Vector::axis(1)), offset.length() - reach);
-        let (mut normal, distance) = way_and_gap(self.offset);
-        let approach = -shift.dot(normal);
-        let is_doubtful = self.is_doubtful(distance, approach);
-        let (mut time, mut gap) = (0.0, distance);
-        if is_doubtful {
-            // The sweep stops short of the surface, where a general one would.
-            let (target, length) = (reach + aim_above(0.0, self.tolerance), reach + distance);
-            let miss = self.offset.across(shift.direction().unwrap_or_default()).length();
-            let root = ((target - miss) * (target + miss) * shift.length_squared()).sqrt();
-            let hit = (length - target) * (length + target) / (approach * length + root);
-            if hit > 0.0 && hit <= 1.0 {
-                (normal, gap) = way_and_gap(self.offset + shift * hit);
-                (time, gap) = (hit, (gap - hit * shift.dot(normal)).max(0.0));
-            }
-        }
-        if time == 0.0 && (distance > self.margin || distance.is_nan()) {
-            return Outcome::Apart(SeparatingAxis { normal, gap: distance });
-        }
-        if time == 0.0 && is_doubtful && distance - approach < self.phantom_gap {
-            return Outcome::Passing;
-        }
-        manifolds.push(Manifold::at_point(normal, self.offset + shift * time, normal * -radii[1], gap, time));
-        Outcome::Contact(time)
     }
 
     /// It is made in its place, since copying what has just been written would stall.

@@ -6,16 +6,20 @@ mod continuous;
 mod depenetration;
 mod impacts;
 mod internal_edges;
+mod lane_queue;
 mod manifold;
 mod manifold_builder;
 mod narrow_phase;
 mod near_parts;
 mod pair;
+mod pair_run;
+mod part_contacts;
 mod recycling;
 mod reduction;
 mod sensors;
 mod touches;
 mod views;
+mod wide_builder;
 
 use std::collections::HashSet;
 
@@ -30,6 +34,7 @@ pub use manifold::Manifold;
 use narrow_phase::PairLists;
 use pair::Overlap;
 pub use pair::{Pair, Pairs};
+use pair_run::PairRunMemory;
 use recycling::Recycling;
 pub use recycling::{Manifolds, Travel};
 use sensors::Reading;
@@ -42,7 +47,7 @@ pub struct Contacts<D: Dimension> {
     pairs: Pairs<D>,
     /// What the narrow phase leaves for later in the step.
     lists: PairLists,
-    locals: PerWorker<(PairLists, Vec<Manifold<D>>)>,
+    locals: PerWorker<(PairLists, PairRunMemory<D>)>,
     depenetration: Scratch<Depenetration<D>>,
     endings: PerWorker<Vec<Ending<D>>>,
     readings: PerWorker<Vec<Reading<D>>>,

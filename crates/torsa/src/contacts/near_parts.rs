@@ -5,9 +5,8 @@
 
 use crate::base::prefetch;
 use crate::base::tuning::{FAT_BOX_STEPS, MAX_MARGIN_SHARE};
-use crate::geometry::shape::{Core, Hint, Part};
-use crate::geometry::sweep::SweptPair;
-use crate::geometry::{PartIndices, SweptShape, list_part_pairs, with_part_pair};
+use crate::geometry::shape::{Core, Hint, Part, Shape};
+use crate::geometry::{PartIndices, SweptShape, list_part_pairs};
 use crate::math::{Dimension, Linear, Pose, Rotation};
 
 /// A direction from one convex part to another, and the gap between them along it.
@@ -17,10 +16,27 @@ pub struct SeparatingAxis<D: Dimension> {
     pub gap: f32,
 }
 
+/// What parts two parts of shapes, in the frame of A's shape.
+pub struct Parting<D: Dimension> {
+    pub axis: SeparatingAxis<D>,
+    /// How far A's part reaches along that, unless it is just what B's part and the gap leave.
+    pub level: Option<f32>,
+}
+
+impl<D: Dimension> Parting<D> {
+    /// From an axis in the frame of A's part.
+    #[inline(always)]
+    pub fn of(part: &Part<D>, SeparatingAxis { normal, gap }: SeparatingAxis<D>) -> Self {
+        let Pose { position, rotation } = part.pose.unwrap_or_default();
+        let axis = SeparatingAxis { normal: rotation.rotate(normal), gap };
+        Self { axis, level: (D::AXES == 3).then(|| part.convex.reach(normal) + position.dot(axis.normal)) }
+    }
+}
+
 #[derive(Clone, Debug)]
 struct PartPair<D: Dimension> {
     indices: [u32; 2],
-    /// In A's frame. Its gap is at most the true one.
+    /// In A's frame. Its gap is at most the true one. Parts that have none are due for a look.
     axis: Option<SeparatingAxis<D>>,
     /// How far A's part reaches along that.
     level: f32,
@@ -71,19 +87,12 @@ impl<D: Dimension> NearParts<D> {
         self.pairs.iter().take(8).for_each(|pair| prefetch(pair, 1));
     }
 
-    /// Visits at least the parts that come within `margin` in this step. `visit` returns an axis, in the frame of A's
-    /// part, if it found them apart. `size` is the smaller shape's, and both must have numbered parts. Of parts that all cross
-    /// each other, only those that [`list_part_pairs`] samples count, here and below.
+    /// Makes at least the parts due that come within `margin` in this step. `size` is the smaller shape's, and both must have
+    /// numbered parts. Of parts that all cross each other, only those that [`list_part_pairs`] samples count, here and below.
     ///
-    /// Returns a lower bound on the distance between any two parts that it did not visit.
+    /// Returns a lower bound on the distance between any two parts that are not due.
     #[inline(always)]
-    pub fn visit(
-        &mut self,
-        [a, b]: [&SweptShape<D>; 2],
-        margin: f32,
-        size: f32,
-        mut visit: impl FnMut([&Part<D>; 2], &SweptPair<D>, &mut Hint<D>) -> Option<SeparatingAxis<D>>,
-    ) -> f32 {
+    pub fn list_due(&mut self, [a, b]: [&SweptShape<D>; 2], margin: f32, size: f32) -> f32 {
         let pose = a.path.start.relative(&b.path.start);
         let extent = b.shape.as_convex().map_or_else(|| b.shape.max_extent(), |convex| convex.extent);
         let axis = b.shape.as_convex().map_or(D::Angular::ZERO, |convex| convex.core.axis_of_symmetry());
@@ -123,26 +132,32 @@ impl<D: Dimension> NearParts<D> {
                 }
                 if is_clear {
                     nearest = nearest.min(axis.gap);
-                    continue;
+                } else {
+                    pair.axis = None;
                 }
             }
-            with_part_pair(
-                a,
-                b,
-                pair.indices,
-                #[inline(always)]
-                |parts, swept| {
-                    pair.axis = visit(parts, swept, &mut pair.hint);
-                    let Some(SeparatingAxis { normal, .. }) = &mut pair.axis else { return };
-                    pair.level = if may_recheck { parts[0].convex.reach(*normal) } else { 0.0 };
-                    if let Some(pose) = parts[0].pose {
-                        *normal = pose.rotation.rotate(*normal);
-                        pair.level += pose.position.dot(*normal);
-                    }
-                },
-            );
         }
         nearest
+    }
+
+    /// The indices of the parts that are due.
+    #[inline(always)]
+    pub fn due(&self) -> impl Iterator<Item = [u32; 2]> {
+        self.pairs.iter().filter(|pair| pair.axis.is_none()).map(|pair| pair.indices)
+    }
+
+    /// Visits the same. `visit` says what parts them, if it finds them apart.
+    #[inline(always)]
+    pub fn visit_due(&mut self, b: &Shape<D>, mut visit: impl FnMut([u32; 2], &mut Hint<D>) -> Option<Parting<D>>) {
+        for pair in self.pairs.iter_mut().filter(|pair| pair.axis.is_none()) {
+            let Some(Parting { axis, level }) = visit(pair.indices, &mut pair.hint) else { continue };
+            pair.axis = Some(axis);
+            if D::AXES == 3 {
+                let under_b =
+                    || Some(-b.part(pair.indices[1], &mut None)?.extent_along(&self.pose, -axis.normal) - axis.gap);
+                pair.level = level.or_else(under_b).unwrap_or(f32::MAX);
+            }
+        }
     }
 
     /// Parts that stay on the list keep what is known of them.
@@ -174,8 +189,8 @@ mod tests {
 
     use super::*;
     use crate::Dim3;
-    use crate::geometry::shape::Shape;
     use crate::geometry::sweep::Path;
+    use crate::geometry::with_part_pair;
 
     const MARGIN: f32 = 0.02;
 
@@ -206,11 +221,17 @@ mod tests {
                 };
                 let a = SweptShape { shape: &shapes.0, path: path(0) };
                 let b = SweptShape { shape: &shapes.1, path: path(1) };
-                let mut visited = Vec::new();
-                let nearest = near.visit([&a, &b], MARGIN, shapes.1.max_extent(), |parts, swept, hint| {
-                    visited.push(parts.map(|part| part.index));
-                    let found = swept.at_start(MARGIN, hint).separation;
-                    (found.distance > MARGIN).then_some(SeparatingAxis { normal: found.normal, gap: found.distance })
+                let nearest = near.list_due([&a, &b], MARGIN, shapes.1.max_extent());
+                let visited: Vec<_> = near.due().collect();
+                near.visit_due(b.shape, |indices, hint| {
+                    let mut parting = None;
+                    with_part_pair(&a, &b, indices, |parts, swept| {
+                        let found = swept.at_start(MARGIN, hint).separation;
+                        let axis = SeparatingAxis { normal: found.normal, gap: found.distance };
+                        parting = (found.distance > MARGIN).then(|| Parting::of(parts[0], axis));
+                    });
+                    // A kernel gives no level.
+                    parting.map(|it| Parting { level: it.level.filter(|_| indices[0] % 2 == 0), ..it })
                 });
                 for indices in (0..24).flat_map(|a| (0..3).map(move |b| [a, b])).filter(|it| !visited.contains(it)) {
                     with_part_pair(&a, &b, indices, |_, swept| {

@@ -6,9 +6,9 @@ use crate::geometry::shape::Separation;
 use crate::math::{Dim3, Pose, greatest};
 
 /// Edges that cross at a smaller squared sine have no reliable normal, and a face's will do.
-const PARALLEL_EDGES: f32 = 1e-6;
+pub const PARALLEL_EDGES: f32 = 1e-6;
 /// Share of the smaller cuboid's size by which a later axis must be better, so that rounding does not choose.
-const PREFERENCE_SHARE: f32 = 1e-5;
+pub const PREFERENCE_SHARE: f32 = 1e-5;
 
 /// `None` where the best axis does not lead to the nearest points, as between two corners.
 #[inline]

@@ -10,11 +10,11 @@ use crate::math::{Dim3, Linear, Pose, Rotation};
 /// The squared sine of tilt under which the cap of a cylinder is level.
 const LEVEL_CAP: f32 = 1e-6;
 /// Of two faces that are as good, A's is the reference, so that the choice does not flicker.
-const FIRST_FACE_BIAS: f32 = 1e-3;
+pub const FIRST_FACE_BIAS: f32 = 1e-3;
 /// A face whose normal has a smaller cosine with the contact's gives no reliable height.
-const GLANCING: f32 = 0.2;
+pub const GLANCING: f32 = 0.2;
 /// The squared sine of 3°. Edges that are so nearly parallel touch along their common stretch.
-const PARALLEL_EDGES: f32 = 0.0025;
+pub const PARALLEL_EDGES: f32 = 0.0025;
 
 /// Twelve points around a circle, in fours of cosines and sines.
 const CLOCK: [[Vec4; 2]; 3] = {

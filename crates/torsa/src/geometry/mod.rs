@@ -33,6 +33,7 @@ pub mod tracing;
 pub mod tree;
 #[cfg(feature = "3d")]
 mod triangles;
+pub mod wide;
 
 pub use burial::{Intruder, WayOut, WaysOut, candidate_shifts, overlaps_deeper};
 pub use mass::MassProperties;

@@ -7,7 +7,7 @@ use crate::math::fours::greatest_of_fours;
 use crate::math::{Dim2, Linear, Pose, Rotation, greatest, nearest_on_segment};
 
 /// What rounding leaves of a length.
-const ROUNDING_SHARE: f32 = 1e-6;
+pub const ROUNDING_SHARE: f32 = 1e-6;
 
 /// The edge of `polygon` that `other`, placed at `pose`, stands farthest outside, and how far.
 #[inline(always)]

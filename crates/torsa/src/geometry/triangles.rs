@@ -9,7 +9,7 @@ use crate::math::{Dim3, Linear, Pose, Rotation};
 
 /// Share of a solid's size. In so shallow an overlap a triangle's own normal is the least way out, and over so short a gap
 /// the way between two edges is lost to rounding.
-const SHALLOW_SHARE: f32 = 0.01;
+pub const SHALLOW_SHARE: f32 = 0.01;
 
 /// The first is there twice.
 struct Edges {

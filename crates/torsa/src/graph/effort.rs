@@ -120,7 +120,7 @@ impl Island {
 
     /// Whether a blow could get it more effort. The larger it is, the fewer substeps it can afford for one.
     pub fn may_jam(&self) -> bool {
-        self.constraints() > 0 && self.affordable(BUSY_BUDGET, 0) > SUBSTEPS
+        (1..=BUSY_BUDGET / (2 * SUBSTEPS as usize)).contains(&self.constraints())
     }
 
     /// Whether it is worth factoring so many restless contacts. With joints that is done in several substeps, and each contact

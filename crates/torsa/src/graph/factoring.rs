@@ -25,6 +25,8 @@ struct Candidate {
 /// Working memory.
 #[derive(Default)]
 pub struct Factoring {
+    /// For each island, the least urgent priority that it would like to factor.
+    last_wanted: Vec<Option<Priority>>,
     candidates: Vec<Candidate>,
     /// For each body, its number among those that are being ordered, and the reverse.
     numbers: Vec<u32>,
@@ -43,22 +45,28 @@ impl Factoring {
         islands: &mut [Island],
         sets: &mut Vec<FactoredSet>,
     ) -> usize {
-        if islands.iter().all(|island| !island.has_mechanism && !island.is_overloaded()) {
+        let last_wanted = |island: &Island| match island.is_overloaded() {
+            true => Some(Priority::Load),
+            false => island.has_mechanism.then_some(Priority::Contact),
+        };
+        self.last_wanted.clear();
+        self.last_wanted.extend(islands.iter().map(last_wanted));
+        if self.last_wanted.iter().all(Option::is_none) {
             return 0;
         }
         let mut candidates = std::mem::take(&mut self.candidates);
         candidates.clear();
         let mut offer = |ends: [u32; 2], priority: Priority, manifold| {
             let island = nodes.island_of(ends);
-            let own = &mut islands[island as usize];
-            own.mechanism_constraints += usize::from(priority < Priority::Load && ends[0] != ends[1]);
-            candidates.push(Candidate { island, component: 0, priority, ends, manifold });
+            if Some(priority) <= self.last_wanted[island as usize] {
+                islands[island as usize].mechanism_constraints +=
+                    usize::from(priority < Priority::Load && ends[0] != ends[1]);
+                candidates.push(Candidate { island, component: 0, priority, ends, manifold });
+            }
         };
         edges.for_each(|ends, priority, manifold, _| offer(ends, priority, manifold));
         let mechanisms = nodes.all.iter().zip(0..).filter(|(node, _)| node.is_mechanism);
         mechanisms.for_each(|(_, position)| offer([position; 2], Priority::Joint, None));
-        let last_wanted = |island: &Island| if island.is_overloaded() { Priority::Load } else { Priority::Contact };
-        candidates.retain(|it| it.priority <= last_wanted(&islands[it.island as usize]));
         candidates.sort_unstable();
         self.numbers.resize(nodes.all.len(), UNUSED);
 

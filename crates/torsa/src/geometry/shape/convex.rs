@@ -6,11 +6,17 @@ use smallvec::SmallVec;
 
 use crate::base::Checked;
 use crate::geometry::MassProperties;
+use crate::geometry::wide::{Kernel, WideCores};
+use crate::math::wide::Real;
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation, greatest};
 use crate::per_dimension::PerDimension;
 
 /// Less shear is none, and corners whose heights differ by less are level.
 const NEGLIGIBLE_SHARE: f32 = 1e-4;
+
+/// A point counts as this much further out for each unit that it is deeper, so that level points keep their order from
+/// step to step and tilted ones yield their deepest.
+pub const DEPTH_WEIGHT: f32 = 20.0;
 
 /// How two convex shapes lie, in the frame of the first.
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +36,8 @@ pub type Patch<D> = SmallVec<[(<D as Dimension>::Vector, f32); 16]>;
 pub trait Core<D: Dimension>: Clone + Debug + PartialEq + Send + Sync + 'static {
     /// What one call of `separation` leaves to speed up the next.
     type Hint: Copy + Debug + Default + Send + Sync;
+    /// Two of them in each lane.
+    type Wide<L: Real>: WideCores<D, L>;
 
     /// A point, a segment or, in space, a triangle.
     fn simplex(vertices: &[D::Vector]) -> Self;
@@ -86,6 +94,10 @@ pub trait Core<D: Dimension>: Clone + Debug + PartialEq + Send + Sync + 'static 
     fn separation(a: &Convex<D>, b: &Convex<D>, pose: &Pose<D>, limit: f32, hint: &mut Self::Hint) -> Separation<D>;
     /// The corners of the part of `b` that faces `a` along `normal`.
     fn clip(a: &Self, b: &Self, pose: &Pose<D>, normal: D::Vector, patch: &mut Patch<D>);
+    /// Whether it has a kernel as `b`, with some `a`.
+    fn fits_lanes(&self) -> bool;
+    /// What does both of those in lanes for this as `a` and `other` as `b`, if anything does.
+    fn kernel(&self, other: &Self) -> Option<Kernel>;
     /// Its half size, if it is known to be a box about its own axes.
     fn as_box(&self) -> Option<D::Vector> {
         None

@@ -11,7 +11,9 @@ use crate::base::{Checked, InputError, prefetch};
 use crate::geometry::MassProperties;
 use crate::geometry::outline::convex_polygon;
 use crate::geometry::polygons;
+use crate::geometry::wide::{Kernel, WidePolygons};
 use crate::math::fours::{Four, four_of, greatest_of_fours, highest_of_fours, span_of_fours};
+use crate::math::wide::Real;
 use crate::math::{Aabb, Dim2, Linear, Pose, Rotation2};
 
 /// A squared offset of the centre of mass, as a share of the area, that is only rounding.
@@ -157,6 +159,7 @@ fn turned(unit: Vec2, angle: f32) -> Vec2 {
 
 impl Core<Dim2> for Polygon {
     type Hint = ();
+    type Wide<L: Real> = WidePolygons<L>;
 
     #[inline(always)]
     fn simplex(vertices: &[Vec2]) -> Self {
@@ -271,6 +274,17 @@ impl Core<Dim2> for Polygon {
     #[inline]
     fn clip(a: &Self, b: &Self, pose: &Pose<Dim2>, normal: Vec2, patch: &mut Patch<Dim2>) {
         polygons::clip(a, b, pose, normal, patch);
+    }
+
+    #[inline(always)]
+    fn fits_lanes(&self) -> bool {
+        self.is_small()
+    }
+
+    /// Two points have no axis to begin with.
+    #[inline(always)]
+    fn kernel(&self, other: &Self) -> Option<Kernel> {
+        (self.is_small() & other.is_small() & (self.count + other.count > 2)).then_some(Kernel::Faces)
     }
 
     fn planes(&self) -> Option<impl Iterator<Item = (Vec2, f32)>> {

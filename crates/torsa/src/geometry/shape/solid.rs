@@ -11,7 +11,9 @@ use super::hull::Hull;
 use super::turned::{frustum_mass, two_balls_mass};
 use crate::base::Checked;
 use crate::geometry::MassProperties;
+use crate::geometry::wide::{Kernel, WideSolids};
 use crate::geometry::{cylinders, features, formulas, gjk};
+use crate::math::wide::Real;
 use crate::math::{Aabb, Dim3, Linear, Pose, greatest};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -175,6 +177,7 @@ fn capsule_mass([start, end]: [Vec3; 2], radius: f32) -> MassProperties<Dim3> {
 
 impl Core<Dim3> for Solid {
     type Hint = gjk::Hint;
+    type Wide<L: Real> = WideSolids<L>;
 
     #[inline(always)]
     fn simplex(vertices: &[Vec3]) -> Self {
@@ -225,6 +228,21 @@ impl Core<Dim3> for Solid {
             Self::Frustum { .. } | Self::TwoBalls { .. } => Vec3::Y,
             Self::Segment(ends) if ends.iter().all(|end| end.x == 0.0 && end.z == 0.0) => Vec3::Y,
             Self::Point(_) | Self::Segment(_) | Self::Triangle { .. } | Self::Cuboid(_) | Self::Hull(_) => Vec3::ZERO,
+        }
+    }
+
+    #[inline(always)]
+    fn fits_lanes(&self) -> bool {
+        self.half_size().is_some()
+    }
+
+    #[inline(always)]
+    fn kernel(&self, other: &Self) -> Option<Kernel> {
+        match self {
+            _ if !other.fits_lanes() => None,
+            Self::Cuboid(_) => Some(Kernel::Faces),
+            Self::Triangle { .. } => Some(Kernel::Triangle),
+            _ => (self.fits_lanes() && other.as_box().is_none()).then_some(Kernel::Segments),
         }
     }
 

@@ -1,0 +1,103 @@
+//! Pairs of convex parts that wait to be collided in lanes, and what has been found of those that were.
+
+use arrayvec::ArrayVec;
+
+use super::manifold::ManifoldList;
+use super::manifold_builder::{ManifoldBuilder, Outcome};
+use super::wide_builder::WideBuilder;
+use crate::geometry::shape::Core;
+use crate::geometry::sweep::SweptPair;
+use crate::geometry::wide::Kernel;
+use crate::math::Dimension;
+use crate::math::wide::{Lanes, MAX_LANES};
+
+/// What kernels have found of some pairs of parts, in the order that those were queued in.
+#[derive(Clone, Default)]
+pub struct Findings<D: Dimension> {
+    outcomes: Vec<Option<Outcome<D>>>,
+    /// One for each outcome that is a contact.
+    manifolds: ManifoldList<D>,
+}
+
+impl<D: Dimension> Findings<D> {
+    pub fn len(&self) -> usize {
+        self.outcomes.len()
+    }
+
+    /// Returns a function that gives the next outcome, and adds its manifold to a list.
+    pub fn reader(&self) -> impl FnMut(&mut ManifoldList<D>) -> Option<Outcome<D>> {
+        let (mut outcomes, mut found) = (self.outcomes.iter(), self.manifolds.iter());
+        move |manifolds| {
+            let outcome = (*outcomes.next()?)?;
+            if let Outcome::Contact(_) = outcome {
+                manifolds.push(*found.next()?);
+            }
+            Some(outcome)
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.outcomes.clear();
+        self.manifolds.clear();
+    }
+}
+
+/// Each lane that is filled has a `T`, which says whose it is.
+pub struct LaneQueue<T, D: Dimension, L: Lanes> {
+    kernel: Kernel,
+    pub builder: WideBuilder<D, L>,
+    pub owners: ArrayVec<T, MAX_LANES>,
+}
+
+impl<T, D: Dimension, L: Lanes> LaneQueue<T, D, L> {
+    pub fn new(zero: L) -> Self {
+        Self { kernel: Kernel::Faces, builder: WideBuilder::new(zero), owners: ArrayVec::new() }
+    }
+
+    /// Whether it must be emptied before it can take a pair with this kernel.
+    #[inline(always)]
+    pub fn is_full_for(&self, kernel: Kernel) -> bool {
+        self.owners.len() == L::COUNT || self.kernel != kernel
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, owner: T, kernel: Kernel, builder: &ManifoldBuilder<D>, swept: &SweptPair<D>) {
+        self.kernel = kernel;
+        self.builder.stage(self.owners.len(), kernel, builder, swept);
+        self.owners.push(owner);
+    }
+
+    /// Finds the outcomes of its lanes.
+    pub fn build(&mut self) {
+        if !self.owners.is_empty() {
+            self.builder.build(self.kernel);
+        }
+    }
+}
+
+/// A lane's place among the findings, and the way from its A's centre of mass to its B's.
+pub type PartQueue<D, L> = LaneQueue<(usize, <D as Dimension>::Vector), D, L>;
+
+impl<D: Dimension, L: Lanes> PartQueue<D, L> {
+    /// Gives two parts their place among the findings, which stays empty unless they have a kernel.
+    #[inline(always)]
+    pub fn push_parts(&mut self, builder: &ManifoldBuilder<D>, swept: &SweptPair<D>, findings: &mut Findings<D>) {
+        if let Some(kernel) = swept.a.convex.core.kernel(&swept.b.convex.core) {
+            if self.is_full_for(kernel) {
+                self.empty_into(findings);
+            }
+            self.push((findings.len(), builder.offset), kernel, builder, swept);
+        }
+        findings.outcomes.push(None);
+    }
+
+    #[inline(never)]
+    pub fn empty_into(&mut self, findings: &mut Findings<D>) {
+        self.build();
+        for (lane, (place, offset)) in self.owners.drain(..).enumerate() {
+            if self.builder.has_outcome(lane) {
+                findings.outcomes[place] = Some(self.builder.outcome(lane, offset, &mut findings.manifolds));
+            }
+        }
+    }
+}

@@ -1,0 +1,221 @@
+//! The manifolds of a pair that has a mesh, a grid or a compound. Its parts are listed first, so that they can be collided in
+//! lanes with those of other pairs.
+
+use super::collide::Sides;
+use super::manifold::{Manifold, ManifoldList};
+use super::manifold_builder::{ManifoldBuilder, Outcome};
+use super::near_parts::{Parting, SeparatingAxis};
+use super::pair::Pair;
+use super::reduction::{COMPARED_PLANES, FEW_MANIFOLDS};
+use crate::base::tuning::{FACE_COSINE, TOUCH_BAND};
+use crate::geometry::shape::{Core, Hint, Part, Verdict};
+use crate::geometry::sweep::SweptPair;
+use crate::geometry::{SweptShape, for_each_outer_part_pair, with_part_pair};
+use crate::math::{Dimension, Linear, Rotation};
+use crate::model::Model;
+
+/// In sizes of a part. A list of near parts allows for no more travel than this.
+const LISTED_PARTS: f32 = 2.0;
+/// So many manifolds are reduced before more are made, which bounds their memory.
+const MAX_UNREDUCED: usize = 16_384;
+
+/// It is called for each listed part in turn, and gives the outcome that a kernel has found, if one has. An axis is then along
+/// the world's, and a manifold has been added to the list.
+pub type TakeFound<'a, D> = &'a mut dyn FnMut(&mut ManifoldList<D>) -> Option<Outcome<D>>;
+
+/// A pair whose parts have been listed.
+pub struct ListedParts<'a, D: Dimension> {
+    pub sides: Sides<'a, D>,
+    shapes: [SweptShape<'a, D>; 2],
+    pub builder: ManifoldBuilder<D>,
+    /// How far the bodies can move before a part that is not listed may need a manifold.
+    room: f32,
+    /// Whether that is too far for any to be listed.
+    is_clear: bool,
+}
+
+impl<D: Dimension> ListedParts<'_, D> {
+    fn are_numbered(&self) -> bool {
+        self.shapes.iter().all(|side| side.shape.has_numbered_parts())
+    }
+
+    /// Whether its listed parts may have a kernel. A kernel does not know of B's joins, or of the tips of a filled mesh's spikes.
+    pub fn may_fit_lanes(&self) -> bool {
+        let [a, b] = self.shapes.map(|side| side.shape);
+        let is_simple = b.as_convex().map_or(b.is_compound(), |it| it.core.fits_lanes());
+        !self.is_clear && self.are_numbered() && a.as_filled().is_none() && is_simple
+    }
+}
+
+impl<D: Dimension> Pair<D> {
+    /// Finds which of its parts are due for a look. [`Self::collide_parts`] does the rest.
+    pub(super) fn list_parts<'a>(&mut self, sides: &Sides<'a, D>, length_unit: f32) -> ListedParts<'a, D> {
+        let Sides { bodies, colliders, .. } = *sides;
+        let shapes @ [a, b] =
+            [0, 1].map(|side| SweptShape { shape: &colliders[side].options.shape, path: sides.path(side) });
+        let builder = sides.builder(self.tolerance, length_unit);
+        let mut listed = ListedParts { sides: *sides, shapes, builder, room: 0.0, is_clear: false };
+        if self.manifolds.is_empty() && self.near_parts.as_ref().is_none_or(|near| near.is_empty()) {
+            let clearance = a.shape.clearance(a.path.start.inverse_transform_point(b.path.start.position));
+            listed.room = clearance - colliders[1].max_extent - listed.builder.margin;
+            listed.is_clear = listed.room > bodies[0].max_travel + bodies[1].max_travel;
+            if listed.is_clear {
+                return listed;
+            }
+        }
+        // Two shapes of small parts have many pairs of them in a little room.
+        let part_size = a.shape.part_size().max(b.shape.part_size());
+        let margin = listed.builder.margin.min(part_size.max(TOUCH_BAND * self.tolerance));
+        let size = sides.size().min(LISTED_PARTS * part_size);
+        let unlisted = match listed.are_numbered() {
+            true => self.near_parts.get_or_insert_default().list_due([&a, &b], margin, size),
+            false => margin,
+        };
+        (listed.builder.margin, listed.room) = (margin, unlisted - 0.5 * margin);
+        listed
+    }
+
+    /// Visits them, if they are numbered, in the order that they will be collided in.
+    #[inline(always)]
+    pub(super) fn for_each_listed_part(&self, listed: &ListedParts<D>, mut visit: impl FnMut(&SweptPair<D>)) {
+        let [a, b] = &listed.shapes;
+        for indices in self.near_parts.iter().flat_map(|near| near.due()) {
+            with_part_pair(
+                a,
+                b,
+                indices,
+                #[inline(always)]
+                |_, swept| visit(swept),
+            );
+        }
+    }
+
+    /// Adds the manifolds, and returns how far the bodies can move before there may be more.
+    #[inline(never)]
+    pub(super) fn collide_parts(&mut self, listed: &ListedParts<D>, model: &Model<D>, take_found: TakeFound<D>) -> f32 {
+        let ListedParts { sides: Sides { bodies, colliders, .. }, shapes: [a, b], builder, room, is_clear } = listed;
+        if *is_clear {
+            return *room;
+        }
+        // Merging facet by facet can lose a corner of a filled mesh's face, so those are left to the reduction.
+        let is_one_surface = a.shape.as_filled().is_some() || !a.shape.is_compound() && !bodies[0].is_movable;
+        let merges = is_one_surface && b.shape.as_filled().is_none();
+        let materials = |manifold: &Manifold<D>| {
+            let index = || colliders[0].options.part_materials.index_of(manifold.part_of(0, a.shape, &a.path.start));
+            let of_b = || colliders[1].options.part_materials.index_of(manifold.part_of(1, b.shape, &b.path.start));
+            (colliders[0].has_part_materials.then(index), colliders[1].has_part_materials.then(of_b))
+        };
+        let identity = |manifold: &Manifold<D>| (manifold.parts[1], materials(manifold));
+        let mut recycle_distance = *room;
+        let mut take_up = |pair: &mut Self, outcome: &Outcome<D>| {
+            recycle_distance = recycle_distance.min(builder.recycle_distance(outcome));
+            match *outcome {
+                Outcome::Contact(_) if pair.manifolds.len() >= MAX_UNREDUCED => pair.reduce_manifolds(model, materials),
+                Outcome::Contact(time) if merges => merge_last(&mut pair.manifolds, time, builder.tolerance, identity),
+                Outcome::Contact(_) | Outcome::Apart(_) | Outcome::Hidden | Outcome::Passing => {}
+            }
+        };
+        if let Some(mut near) = self.near_parts.take_if(|_| listed.are_numbered()) {
+            near.visit_due(b.shape, |indices, hint| {
+                let found =
+                    take_found(&mut self.manifolds).and_then(|it| listed.judge(it, indices, &mut self.manifolds));
+                let (outcome, parting) = match found {
+                    Some(Outcome::Apart(SeparatingAxis { normal, gap })) => {
+                        let axis = SeparatingAxis { normal: a.path.start.rotation.unrotate(normal), gap };
+                        (Outcome::Apart(axis), Some(Parting { axis, level: None }))
+                    }
+                    Some(outcome) => (outcome, None),
+                    None => listed.build_alone(indices, hint, &mut self.manifolds),
+                };
+                take_up(self, &outcome);
+                parting
+            });
+            self.near_parts = Some(near);
+        } else {
+            for_each_outer_part_pair(a, b, builder.margin, |parts, swept| {
+                let outcome = listed.build(parts, swept, &mut Hint::<D>::default(), &mut self.manifolds);
+                take_up(self, &outcome);
+            });
+        }
+        if self.manifolds.len() > FEW_MANIFOLDS {
+            self.reduce_manifolds(model, materials);
+        }
+        recycle_distance
+    }
+}
+
+impl<D: Dimension> ListedParts<'_, D> {
+    /// What is left of a kernel's outcome once the joins of A's part have had their say. `None` if they give another normal.
+    #[inline(always)]
+    fn judge(&self, found: Outcome<D>, indices: [u32; 2], manifolds: &mut ManifoldList<D>) -> Option<Outcome<D>> {
+        let (Outcome::Contact(_), Some(manifold), [a, _]) = (&found, manifolds.last_mut(), &self.shapes) else {
+            return Some(found);
+        };
+        manifold.parts = indices;
+        if manifold.is_on_face || a.shape.is_compound() {
+            return Some(found);
+        }
+        let verdict = a.shape.part(indices[0], &mut None)?.judge(a.path.start.rotation.unrotate(manifold.normal));
+        if verdict == Verdict::Keep {
+            return Some(found);
+        }
+        manifolds.pop();
+        (verdict == Verdict::Drop).then_some(Outcome::Hidden)
+    }
+
+    #[inline(never)]
+    fn build(
+        &self,
+        parts: [&Part<D>; 2],
+        swept: &SweptPair<D>,
+        hint: &mut Hint<D>,
+        manifolds: &mut ManifoldList<D>,
+    ) -> Outcome<D> {
+        self.builder.build(parts, swept, hint, manifolds)
+    }
+
+    /// Collides two numbered parts without a kernel.
+    #[inline(always)]
+    fn build_alone(
+        &self,
+        indices: [u32; 2],
+        hint: &mut Hint<D>,
+        manifolds: &mut ManifoldList<D>,
+    ) -> (Outcome<D>, Option<Parting<D>>) {
+        let ([a, b], mut found) = (&self.shapes, (Outcome::Hidden, None));
+        with_part_pair(
+            a,
+            b,
+            indices,
+            #[inline(always)]
+            |parts, swept| {
+                found.0 = self.build(parts, swept, hint, manifolds);
+                if let Outcome::Apart(axis) = found.0 {
+                    found.1 = Some(Parting::of(parts[0], axis));
+                }
+            },
+        );
+        found
+    }
+}
+
+/// Makes the last manifold, found at `time`, one with any other that is of the same flat surface and has the same `identity`.
+fn merge_last<D: Dimension, M: PartialEq>(
+    manifolds: &mut ManifoldList<D>,
+    time: f32,
+    tolerance: f32,
+    identity: impl Fn(&Manifold<D>) -> M,
+) {
+    let Some((last, others)) = manifolds.split_last_mut() else { return };
+    let is_level = |other: &&mut Manifold<D>| {
+        // The gaps of a sweep are wound back, and no longer show where the surface is.
+        let is_swept_onto_faces = time > 0.0 && other.is_on_face && last.is_on_face;
+        other.normal.dot(last.normal) >= FACE_COSINE
+            && (is_swept_onto_faces || other.is_coplanar_with(last, tolerance))
+            && identity(other) == identity(last)
+    };
+    if let Some(other) = others.iter_mut().take(COMPARED_PLANES).find(is_level) {
+        other.absorb(last, tolerance);
+        manifolds.pop();
+    }
+}

@@ -1,0 +1,235 @@
+//! The manifolds of simple convex shapes, one pair in each SIMD lane.
+//!
+//! It does what [`ManifoldBuilder::build`] does for shapes that are clear of each other for the step, or that touch as it
+//! begins, and for any two balls. Any other pair that needs a sweep, or whose nearest points its kernel has not found, is left to that.
+
+use super::manifold::{Manifold, ManifoldList};
+use super::manifold_builder::{ManifoldBuilder, Outcome};
+use super::near_parts::SeparatingAxis;
+use crate::base::tuning::{FACE_COSINE, ROUNDING};
+use crate::geometry::shape::Core;
+use crate::geometry::sweep::{SweptPair, aim_above};
+use crate::geometry::wide::{ABSENT, Kernel, WideCores, WidePoint, WideSeparation};
+use crate::math::wide::{Columns, Motion, Real, Turn, Vector, WideSpace, in_lanes};
+use crate::math::{Dimension, Few, Rotation};
+
+/// One shape in each lane, on its path.
+#[derive(Clone, Copy)]
+struct Mover<D: Dimension, L: Real> {
+    position: Vector<D, L>,
+    rotation: Turn<D, L>,
+    motion: Motion<D, L>,
+    /// From the point that it turns about to its origin, and how far its core reaches from there.
+    pivot_offset: Vector<D, L>,
+    extent: L,
+    radius: L,
+}
+
+pub struct WideBuilder<D: Dimension, L: Real> {
+    cores: <D::Core as Core<D>>::Wide<L>,
+    movers: [Mover<D, L>; 2],
+    /// As in [`ManifoldBuilder`].
+    margin: L,
+    tolerance: L,
+    slack: L,
+    phantom_gap: L,
+    /// What was found, along the world's axes. The points are measured from B's centre of mass.
+    normal: Vector<D, L>,
+    distance: L,
+    points: D::Points<WidePoint<D, L>>,
+    /// The fraction of the step that has passed by then.
+    time: L,
+    /// The masks of the outcomes.
+    is_apart: L,
+    is_passing: L,
+    is_contact: L,
+    is_on_face: L,
+}
+
+impl<D: Dimension, L: Real> WideBuilder<D, L> {
+    pub fn new(zero: L) -> Self {
+        let (vector, motion) = (Columns::repeat(zero), Motion::zeroed(zero));
+        Self {
+            cores: WideCores::zeroed(zero),
+            movers: [Mover {
+                position: vector,
+                rotation: Columns::repeat(zero),
+                motion,
+                pivot_offset: vector,
+                extent: zero,
+                radius: zero,
+            }; 2],
+            margin: zero,
+            tolerance: zero,
+            slack: zero,
+            phantom_gap: zero,
+            normal: vector,
+            distance: zero,
+            points: Few::all(WidePoint::absent(zero)),
+            time: zero,
+            is_apart: zero,
+            is_passing: zero,
+            is_contact: zero,
+            is_on_face: zero,
+        }
+    }
+
+    #[inline(always)]
+    pub fn stage(
+        &mut self,
+        lane: usize,
+        kernel: Kernel,
+        builder: &ManifoldBuilder<D>,
+        SweptPair { a, b }: &SweptPair<D>,
+    ) {
+        for (mover, swept) in self.movers.iter_mut().zip([a, b]) {
+            mover.position.set_lane(lane, swept.path.start.position);
+            mover.motion.linear.set_lane(lane, swept.path.shift);
+            mover.radius.set_lane(lane, swept.convex.radius);
+        }
+        if kernel != Kernel::Balls {
+            self.cores.stage(lane, [&a.convex.core, &b.convex.core]);
+            for (mover, swept) in self.movers.iter_mut().zip([a, b]) {
+                mover.rotation.set_turn(lane, swept.path.start.rotation.parts());
+                mover.motion.angular.set_lane(lane, swept.path.turn);
+                mover.pivot_offset.set_lane(lane, swept.path.pivot_offset);
+                mover.extent.set_lane(lane, swept.convex.extent);
+            }
+        }
+        self.margin.set_lane(lane, builder.margin);
+        self.tolerance.set_lane(lane, builder.tolerance);
+        self.slack.set_lane(lane, builder.slack);
+        self.phantom_gap.set_lane(lane, builder.phantom_gap);
+    }
+
+    /// Finds the outcome of each of the lanes that have been staged, all of which have this kernel.
+    pub fn build(&mut self, kernel: Kernel) {
+        match kernel {
+            Kernel::Balls => in_lanes!(self.margin, { self.build_balls() }),
+            _ => in_lanes!(self.margin, { self.build_cores(kernel) }),
+        }
+    }
+
+    /// The mask of where a gap that may close by `approach` needs no sweep, if it is within the margin, and that of where it
+    /// cannot close at all.
+    #[inline(always)]
+    fn certainty(&self, approach: L) -> [L; 2] {
+        let is_clear = (approach + self.phantom_gap).is_below(self.distance);
+        [is_clear + self.distance.is_below(self.tolerance) + approach.is_below(self.slack), is_clear]
+    }
+
+    #[inline(always)]
+    fn build_cores(&mut self, kernel: Kernel) {
+        let ([a, b], zero) = (self.movers, self.margin.zero());
+        let to_a = D::Wide::<L>::inverted(a.rotation);
+        self.cores.place(D::Wide::<L>::rotate(to_a, b.position - a.position), D::Wide::<L>::compose(to_a, b.rotation));
+        let separation = self.cores.separation(kernel);
+        self.distance = separation.distance - (a.radius + b.radius);
+        self.normal = D::Wide::<L>::rotate(a.rotation, separation.normal);
+
+        let mut approach = (a.motion.linear - b.motion.linear).dot(self.normal);
+        for Mover { motion, pivot_offset, extent, .. } in &self.movers {
+            approach += D::Wide::<L>::swing(motion.angular, self.normal).length() * (pivot_offset.length() + *extent);
+        }
+        let [needs_no_sweep, is_clear] = self.certainty(approach);
+        (self.time, self.is_passing) = (zero, zero);
+        self.is_apart = self.margin.if_below(self.distance, is_clear, zero);
+        self.is_contact =
+            self.distance.if_below(self.margin, separation.is_least_overlap.select(needs_no_sweep, zero), zero);
+        if self.is_contact.any() {
+            self.find_points(kernel, &separation, self.margin + approach.at_least(zero));
+        }
+    }
+
+    #[inline(always)]
+    fn build_balls(&mut self) {
+        let ([a, b], zero, one) = (self.movers, self.margin.zero(), self.margin.filled(1.0));
+        let (offset, shift, reach) = (b.position - a.position, b.motion.linear - a.motion.linear, a.radius + b.radius);
+        let length = offset.length();
+        let approach = -shift.dot(offset) * length.inverse_or_zero();
+        self.distance = length - reach;
+        let [needs_no_sweep, is_clear] = self.certainty(approach);
+        let is_certain = self.margin.if_below(self.distance, is_clear, needs_no_sweep);
+
+        // The sweep stops short of the surface, where a general one would.
+        let (target, way) = (reach + self.tolerance * aim_above(0.0, 1.0), shift.normalized());
+        let miss = (offset - way * offset.dot(way)).length();
+        let root = ((target - miss) * (target + miss) * shift.length_squared()).square_root();
+        let hit = (length - target) * (length + target) / (approach * length + root);
+        self.time = is_certain.select(zero, zero.if_below(hit, one.if_below(hit, zero, hit), zero));
+
+        let between = offset + shift * self.time;
+        let gap = between.length() - reach;
+        self.normal = between.normalized();
+        let wound_back = (gap - self.time * shift.dot(self.normal)).at_least(zero);
+        self.points = Few::all(WidePoint::absent(zero));
+        self.points[0] = WidePoint { point: self.normal * -b.radius, gap: self.time.select(wound_back, gap) };
+        self.is_on_face = zero;
+        self.is_apart = self.time.select(zero, self.margin.is_below(self.distance));
+        let is_missed = (self.time + self.is_apart + is_certain).select(zero, one);
+        self.is_passing = (self.distance - approach).if_below(self.phantom_gap, is_missed, zero);
+        // Balls at one place have no normal.
+        self.is_contact = (self.is_apart + self.is_passing).select(zero, self.normal.length_squared());
+    }
+
+    #[inline(always)]
+    fn find_points(&mut self, kernel: Kernel, separation: &WideSeparation<D, L>, max_gap: L) {
+        let ([a, b], zero, absent) = (self.movers, max_gap.zero(), max_gap.filled(ABSENT));
+        let radii = a.radius + b.radius;
+        // A normal that is nearly a face's is that face's, or a ball would feel the edge of each tile.
+        let face = self.cores.face_normal(kernel, separation.normal);
+        self.is_on_face = zero.filled(FACE_COSINE).if_below(face.dot(separation.normal), self.is_contact, zero);
+        let normal = face.only_if(self.is_on_face, separation.normal);
+        self.normal = D::Wide::<L>::rotate(a.rotation, normal);
+        self.points = self.cores.clip(kernel, normal, max_gap + radii, self.tolerance);
+
+        // The gap along an axis is their distance only if some point has it.
+        let mut least_gap = absent;
+        for WidePoint { gap, .. } in self.points.as_ref() {
+            least_gap = gap.at_most(least_gap);
+        }
+        let takes_nearest = least_gap.if_below(absent, zero, separation.has_point);
+        let allowance = self.is_on_face.select(self.tolerance, (a.extent + b.extent + radii) * ROUNDING);
+        let is_found = least_gap.if_below(separation.distance + allowance, self.is_contact, takes_nearest);
+        self.is_contact = is_found.select(self.is_contact, zero);
+        let first = &mut self.points[0];
+        first.point = separation.point.only_if(takes_nearest, first.point);
+        first.gap = takes_nearest.select(separation.distance, first.gap);
+        for WidePoint { point, gap } in self.points.as_mut() {
+            *point = D::Wide::<L>::rotate(a.rotation, *point - normal * b.radius) + a.position;
+            *gap -= radii;
+        }
+    }
+
+    /// Whether it has found a lane's outcome.
+    #[inline(always)]
+    pub fn has_outcome(&self, lane: usize) -> bool {
+        (self.is_apart.lane(lane) > 0.0) | (self.is_passing.lane(lane) > 0.0) | (self.is_contact.lane(lane) > 0.0)
+    }
+
+    /// That outcome, whose axis is along the world's. `offset` is from A's centre of mass to B's.
+    #[inline(always)]
+    pub fn outcome(&self, lane: usize, offset: D::Vector, manifolds: &mut ManifoldList<D>) -> Outcome<D> {
+        let normal = self.normal.lane(lane);
+        if self.is_apart.lane(lane) > 0.0 {
+            return Outcome::Apart(SeparatingAxis { normal, gap: self.distance.lane(lane) });
+        }
+        if self.is_passing.lane(lane) > 0.0 {
+            return Outcome::Passing;
+        }
+        manifolds.push(Manifold::blank());
+        let Some(manifold) = manifolds.last_mut() else { return Outcome::Hidden };
+        let ([a, b], time) = (&self.movers, self.time.lane(lane));
+        let shift = b.motion.linear.lane::<D::Vector>(lane) - a.motion.linear.lane(lane);
+        (manifold.normal, manifold.offset, manifold.time) = (normal, offset + shift * time, time);
+        manifold.is_on_face = self.is_on_face.lane(lane) > 0.0;
+        manifold.radius = manifold.is_on_face.then_some(b.radius.lane(lane));
+        for WidePoint { point, gap } in self.points.as_ref() {
+            manifold.push_if(gap.lane(lane) < ABSENT, (point.lane(lane), gap.lane(lane)));
+        }
+        Outcome::Contact(time)
+    }
+}
+
+#[cfg(all(test, feature = "2d", feature = "3d"))]
+mod tests;

@@ -1,0 +1,136 @@
+//! The wide narrow phase agrees with the plain one.
+
+use proptest::prelude::*;
+use proptest::test_runner::{RngSeed, TestRunner};
+
+use super::*;
+use crate::geometry::shape::{Convex, Part};
+use crate::geometry::sweep::{Path, SweptConvex};
+use crate::math::{Linear, Pose, Spatial};
+use crate::{Dim2, Dim3};
+
+const MARGIN: f32 = 0.02;
+const TOLERANCE: f32 = 0.0005;
+const CASES: u32 = 4000;
+
+fn numbers<V: Linear>(size: f32) -> impl Strategy<Value = V> {
+    [-size..size, -size..size, -size..size].prop_map(|all| V::from_fn(|i| all[i]))
+}
+
+/// A ball, a capsule, a box, a rounded box or a triangle.
+fn convex<D: Dimension>() -> impl Strategy<Value = Convex<D>> {
+    (0..5, numbers::<D::Vector>(1.0), 0.05..0.5f32).prop_map(|(kind, size, radius)| {
+        let half = size.map_each(|it| 0.05 + it.abs());
+        let up = D::Vector::axis(1) * half.at(1);
+        match kind {
+            0 => Convex { radius, ..Convex::point() },
+            1 => Convex { radius, ..Convex::simplex(&[-up, up]) },
+            2 => Convex::cuboid(half),
+            3 => Convex { radius, ..Convex::cuboid(half) },
+            _ if D::AXES == 3 => Convex::simplex(&[-up, up, half]),
+            _ => Convex::new(D::Core::hull(&[-up, up, half]).unwrap(), 0.0),
+        }
+    })
+}
+
+/// Faces are often level with each other, or nearly so.
+fn turn<D: Dimension>() -> impl Strategy<Value = D::Rotation> {
+    (numbers::<D::Angular>(3.0), prop::sample::select(&[0.0, 1e-3, 0.02, 1.0, 1.0][..]))
+        .prop_map(|(angle, scale)| D::Rotation::exp(angle * scale))
+}
+
+/// Returns whether the wide builder had an outcome.
+fn compare<D: Dimension>(swept: &SweptPair<D>, kernel: Kernel) -> bool {
+    let SweptPair { a, b } = swept;
+    let builder = ManifoldBuilder::<D> {
+        offset: -a.path.start.position,
+        motions: [a, b].map(|it| Spatial::new(it.path.shift, it.path.turn)),
+        is_outline_motion: false,
+        margin: MARGIN,
+        tolerance: TOLERANCE,
+        slack: 0.01,
+        phantom_gap: 0.0,
+    };
+    let mut wide = WideBuilder::<D, f32>::new(0.0);
+    wide.stage(0, kernel, &builder, swept);
+    wide.build(kernel);
+    if !wide.has_outcome(0) {
+        return false;
+    }
+    let (mut found, mut expected) = (ManifoldList::new(), ManifoldList::new());
+    builder.build([&Part::whole(a.convex), &Part::whole(b.convex)], swept, &mut Default::default(), &mut expected);
+    let distance = swept.at_start(f32::MAX, &mut Default::default()).separation.distance;
+    if let Outcome::Apart(axis) = wide.outcome(0, builder.offset, &mut found) {
+        assert!(axis.gap <= distance + 1e-4, "{} is more than {distance}", axis.gap);
+    }
+    if found.is_empty() {
+        assert!(expected.is_empty());
+        return true;
+    }
+    let ([found], [expected]) = (&found[..], &expected[..]) else { panic!("{found:?} is not {expected:?}") };
+    // A face whose gap is within the tolerance of the nearest points' may take their place.
+    assert!(found.is_on_face || found.normal.dot(expected.normal) > 0.999, "{found:?} is not {expected:?}");
+    assert!((found.least_gap() - distance).abs() <= 2.0 * TOLERANCE, "{found:?} is not at {distance}");
+    for point in found.points() {
+        let from_b = b.convex.separation(
+            &Convex::point(),
+            &b.path.start.relative(&Pose::at(point.arm)),
+            1.0,
+            &mut Default::default(),
+        );
+        assert!(
+            from_b.distance.abs() <= TOLERANCE + 0.01 * b.convex.radius
+                || b.convex.radius > 0.0 && from_b.distance < 0.0,
+            "{point:?} is off B"
+        );
+    }
+    // Of many points each may keep other ones.
+    if expected.points().len() < 4 && found.normal.dot(expected.normal) > FACE_COSINE {
+        for point in expected.points() {
+            let is_like = |own: &_| {
+                let crate::contacts::manifold::ManifoldPoint::<D> { arm, gap, .. } = *own;
+                (arm - point.arm).length() < 0.01 && (gap - point.gap).abs() < 2.0 * TOLERANCE
+            };
+            assert!(found.points().iter().any(is_like), "{found:?} is not {expected:?}");
+        }
+    }
+    true
+}
+
+fn agrees_with_the_plain_builder<D: Dimension>() {
+    let config =
+        ProptestConfig { cases: CASES, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() };
+    let poses = (numbers::<D::Angular>(3.0), turn::<D>(), numbers::<D::Vector>(1.0), -0.01..0.04f32);
+    let motion = (numbers::<D::Vector>(0.015), numbers::<D::Angular>(0.005));
+    let (taken, decided) = (std::cell::Cell::new(0), std::cell::Cell::new(0));
+    let result =
+        TestRunner::new(config).run(&([convex::<D>(), convex::<D>()], poses, motion), |([a, b], poses, motion)| {
+            let kernel = if a.extent + b.extent == 0.0 { Some(Kernel::Balls) } else { a.core.kernel(&b.core) };
+            let ((angle, turn, way, gap), Some(kernel)) = (poses, kernel) else { return Ok(()) };
+            // B is brought along their normal until they have that gap.
+            let far = Pose::new(way.direction().unwrap_or(D::Vector::axis(0)) * 5.0 * way.length().sqrt(), turn);
+            let apart = a.separation(&b, &far, f32::MAX, &mut Default::default());
+            let frame = D::Rotation::exp(angle);
+            let of_a = Pose::new(-frame.rotate(far.position + apart.normal * (gap - apart.distance)), frame);
+            let of_b = Pose::new(D::Vector::ZERO, frame.compose(turn));
+            let swept = SweptPair {
+                a: SweptConvex { convex: &a, path: Path::straight(of_a, D::Vector::ZERO) },
+                b: SweptConvex { convex: &b, path: Path { turn: motion.1, ..Path::straight(of_b, motion.0) } },
+            };
+            taken.set(taken.get() + 1);
+            decided.set(decided.get() + u32::from(compare(&swept, kernel)));
+            Ok(())
+        });
+    result.unwrap();
+    assert!(2 * taken.get() > CASES && 3 * decided.get() > taken.get(), "it decided {decided:?} of {taken:?}");
+}
+
+#[test]
+fn agrees_with_the_plain_builder_in_the_plane() {
+    agrees_with_the_plain_builder::<Dim2>();
+}
+
+#[test]
+fn agrees_with_the_plain_builder_in_space() {
+    agrees_with_the_plain_builder::<Dim3>();
+}

@@ -1,0 +1,162 @@
+//! A face of a box in each lane, and the part of another that lies over it.
+
+use super::{ABSENT, WidePoint};
+use crate::base::tuning::ROUNDING;
+use crate::geometry::shape::DEPTH_WEIGHT;
+use crate::math::Dim3;
+use crate::math::wide::{Columns, Real, Vector};
+
+type Vec3<L> = Vector<Dim3, L>;
+
+/// Its coordinates are a place along each of its two sides, and a gap from it.
+#[derive(Clone, Copy)]
+pub struct Plane<L: Real> {
+    pub origin: Vec3<L>,
+    pub normal: Vec3<L>,
+    pub sides: [Vec3<L>; 2],
+}
+
+/// A rectangle about the origin of a plane.
+#[derive(Clone, Copy)]
+pub struct Face<L: Real> {
+    pub plane: Plane<L>,
+    pub half_size: [L; 2],
+}
+
+impl<L: Real> Plane<L> {
+    /// The coordinates of a face's centre, and of the ways from there to two of its sides. Gaps are along `direction`.
+    #[inline(always)]
+    pub fn project(&self, Face { plane, half_size }: &Face<L>, direction: Vec3<L>) -> (Vec3<L>, [Vec3<L>; 2]) {
+        let slope = self.normal * self.normal.dot(direction).inverse_or_zero();
+        let mut all = [plane.origin - self.origin, plane.sides[0] * half_size[0], plane.sides[1] * half_size[1]];
+        for vector in &mut all {
+            let gap = vector.dot(slope);
+            let flat = *vector - direction * gap;
+            *vector = Columns::from_slice(&[flat.dot(self.sides[0]), flat.dot(self.sides[1]), gap]);
+        }
+        (all[0], [all[1], all[2]])
+    }
+
+    /// Of the `corners` that are within `max_gap`: a deep one, the farthest from that, and the farthest to each side of those two.
+    #[inline(always)]
+    pub fn spanning_points<const COUNT: usize>(
+        &self,
+        mut corners: [Vec3<L>; COUNT],
+        direction: Vec3<L>,
+        max_gap: L,
+        tolerance: L,
+    ) -> [WidePoint<Dim3, L>; 4] {
+        let absent = max_gap.filled(ABSENT);
+        let mut first = Best::above(max_gap.filled(f32::MIN));
+        for corner in &mut corners {
+            corner[2] = corner[2].if_below(max_gap, corner[2], absent);
+            // Along this slant no side or diagonal of a square is level.
+            first.offer(*corner, corner[0] * 0.8 + corner[1] * 0.6 - corner[2] * DEPTH_WEIGHT);
+        }
+        let mut second = Best::above(tolerance * tolerance);
+        for &corner in &corners {
+            let offset = corner - first.corner;
+            second.offer(corner, offset[0] * offset[0] + offset[1] * offset[1]);
+        }
+        let span = second.corner - first.corner;
+        let least_area = second.corner[2].if_below(absent, tolerance * second.score.square_root(), absent);
+        let (mut left, mut right) = (Best::above(least_area), Best::above(least_area));
+        for &corner in &corners {
+            let offset = corner - first.corner;
+            let area = span[0] * offset[1] - span[1] * offset[0];
+            left.offer(corner, area);
+            right.offer(corner, -area);
+        }
+        let mut points = [WidePoint::absent(max_gap.zero()); 4];
+        for (own, Best { corner, .. }) in points.iter_mut().zip([first, second, left, right]) {
+            let flat = self.origin + self.sides[0] * corner[0] + self.sides[1] * corner[1];
+            *own = WidePoint { point: flat + direction * corner[2].at_most(max_gap), gap: corner[2] };
+        }
+        points
+    }
+}
+
+impl<L: Real> Face<L> {
+    /// Itself where `mask` holds, and `otherwise` elsewhere.
+    #[inline(always)]
+    pub fn only_if(mut self, mask: L, otherwise: &Self) -> Self {
+        self.plane.normal = self.plane.normal.only_if(mask, otherwise.plane.normal);
+        self.plane.origin = self.plane.origin.only_if(mask, otherwise.plane.origin);
+        for i in 0..2 {
+            self.plane.sides[i] = self.plane.sides[i].only_if(mask, otherwise.plane.sides[i]);
+            self.half_size[i] = mask.select(self.half_size[i], otherwise.half_size[i]);
+        }
+        self
+    }
+
+    /// Up to four points of `incident` that span its part over this face along `direction`, each with its gap.
+    ///
+    /// That part's corners are the ends of what is left of its four edges, and this face's own corners that are under it.
+    #[inline(always)]
+    pub fn clip(&self, incident: &Self, direction: Vec3<L>, max_gap: L, tolerance: L) -> [WidePoint<Dim3, L>; 4] {
+        let (center, arms) = self.plane.project(incident, direction);
+        let (one, absent, [x, y]) = (max_gap.filled(1.0), max_gap.filled(ABSENT), self.half_size);
+        // An edge that runs along one of its own must not be lost to rounding.
+        let reach = [x * (1.0 + ROUNDING), y * (1.0 + ROUNDING)];
+        let mut corners = [center; 12];
+        for side in 0..2 {
+            let way = arms[side];
+            let rates = [one / way[0], one / way[1]];
+            for (half, middle) in [center - arms[1 - side], center + arms[1 - side]].into_iter().enumerate() {
+                let (mut enter, mut leave) = (-one, one);
+                for i in 0..2 {
+                    let (near, far) = ((-reach[i] - middle[i]) * rates[i], (reach[i] - middle[i]) * rates[i]);
+                    enter = near.at_most(far).at_least(enter);
+                    leave = near.at_least(far).at_most(leave);
+                }
+                for (end, place) in [enter, leave].into_iter().enumerate() {
+                    let corner = &mut corners[4 * side + 2 * half + end];
+                    *corner = middle + way * place;
+                    corner[2] = leave.if_below(enter, absent, corner[2]);
+                }
+            }
+        }
+        for (index, own) in [[-x, -y], [x, -y], [x, y], [-x, y]].into_iter().enumerate() {
+            corners[8 + index] = corner_within(own, center, arms);
+        }
+        self.plane.spanning_points(corners, direction, max_gap, tolerance)
+    }
+}
+
+/// A place of a plane, with its gap to the parallelogram that reaches `u` and `v` from `center`. That is absent outside it.
+#[inline(always)]
+pub fn corner_within<L: Real>([x, y]: [L; 2], center: Vec3<L>, [u, v]: [Vec3<L>; 2]) -> Vec3<L> {
+    let one = x.filled(1.0);
+    let scale = one / (u[0] * v[1] - u[1] * v[0]);
+    let along_u = ((x - center[0]) * v[1] - (y - center[1]) * v[0]) * scale;
+    let along_v = ((y - center[1]) * u[0] - (x - center[0]) * u[1]) * scale;
+    let (gap, absent) = (center[2] + u[2] * along_u + v[2] * along_v, x.filled(ABSENT));
+    Columns::from_slice(&[
+        x,
+        y,
+        along_u.magnitude().if_below(one, along_v.magnitude().if_below(one, gap, absent), absent),
+    ])
+}
+
+/// The corner with the highest score so far.
+struct Best<L: Real> {
+    corner: Vec3<L>,
+    score: L,
+}
+
+impl<L: Real> Best<L> {
+    /// An absent one, which gives way to any that scores above `least`.
+    #[inline(always)]
+    fn above(least: L) -> Self {
+        Self { corner: Columns::from_slice(&[least.zero(), least.zero(), least.filled(ABSENT)]), score: least }
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, corner: Vec3<L>, score: L) {
+        let score = corner[2].if_below(score.filled(ABSENT), score, self.score);
+        for i in 0..3 {
+            self.corner[i] = self.score.if_below(score, corner[i], self.corner[i]);
+        }
+        self.score = score.at_least(self.score);
+    }
+}

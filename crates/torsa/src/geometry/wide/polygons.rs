@@ -1,0 +1,143 @@
+//! Polygons of up to four vertices, which include circles and capsules, in lanes. `geometry/polygons.rs` is the plain form.
+
+use super::{ABSENT, Kernel, WideCores, WidePoint, WideSeparation, nearest_between};
+use crate::geometry::polygons::ROUNDING_SHARE;
+use crate::geometry::shape::Polygon;
+use crate::math::Dim2;
+use crate::math::wide::{Columns, Real, Turn, Vector, Wide2, WideSpace};
+
+type Vec2<L> = Vector<Dim2, L>;
+
+/// Those past a polygon's count repeat its first.
+#[derive(Clone, Copy)]
+struct Corners<L: Real> {
+    vertices: [Vec2<L>; 4],
+    /// Of the edge that starts at each vertex. A lone vertex has zero.
+    normals: [Vec2<L>; 4],
+}
+
+/// The edge of a polygon that looks most nearly along some direction.
+#[derive(Clone, Copy)]
+struct Edge<L: Real> {
+    ends: [Vec2<L>; 2],
+    normal: Vec2<L>,
+}
+
+impl<L: Real> Corners<L> {
+    /// The normal of the edge that `other` stands farthest outside, and how far.
+    #[inline(always)]
+    fn best_axis(&self, other: &Self) -> (Vec2<L>, L) {
+        let (mut best, zero) = (self.normals[0], self.normals[0][0].zero());
+        let mut widest = zero.filled(f32::MIN);
+        for i in 0..4 {
+            let mut gap = zero.filled(f32::MAX);
+            for j in 0..4 {
+                gap = self.normals[i].dot(other.vertices[j] - self.vertices[i]).at_most(gap);
+            }
+            best = self.normals[i].only_if(widest.is_below(gap), best);
+            widest = gap.at_least(widest);
+        }
+        (best, best.length_squared().select(widest, zero.filled(f32::MIN)))
+    }
+
+    #[inline(always)]
+    fn facing(&self, direction: Vec2<L>) -> Edge<L> {
+        let mut edge = Edge { ends: [self.vertices[0], self.vertices[1]], normal: self.normals[0] };
+        let mut cosine = edge.normal.dot(direction);
+        for i in 1..4 {
+            let own = self.normals[i].dot(direction);
+            let is_better = cosine.is_below(own);
+            edge.ends[0] = self.vertices[i].only_if(is_better, edge.ends[0]);
+            edge.ends[1] = self.vertices[(i + 1) % 4].only_if(is_better, edge.ends[1]);
+            edge.normal = self.normals[i].only_if(is_better, edge.normal);
+            cosine = own.at_least(cosine);
+        }
+        edge
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct WidePolygons<L: Real>([Corners<L>; 2]);
+
+impl<L: Real> WideCores<Dim2, L> for WidePolygons<L> {
+    #[inline(always)]
+    fn zeroed(zero: L) -> Self {
+        let vectors = [Columns::repeat(zero); 4];
+        Self([Corners { vertices: vectors, normals: vectors }; 2])
+    }
+
+    #[inline(always)]
+    fn stage(&mut self, lane: usize, cores: [&Polygon; 2]) {
+        for (corners, core) in self.0.iter_mut().zip(cores) {
+            for i in 0..4 {
+                corners.vertices[i].set_lane(lane, core.vertex(i));
+                corners.normals[i].set_lane(lane, core.normal(i));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn place(&mut self, position: Vec2<L>, rotation: Turn<Dim2, L>) {
+        let Corners { vertices, normals } = &mut self.0[1];
+        for i in 0..4 {
+            vertices[i] = Wide2::rotate(rotation, vertices[i]) + position;
+            normals[i] = Wide2::rotate(rotation, normals[i]);
+        }
+    }
+
+    #[inline(always)]
+    fn separation(&self, _: Kernel) -> WideSeparation<Dim2, L> {
+        let [a, b] = &self.0;
+        let ((normal_of_a, gap_of_a), (normal_of_b, gap_of_b)) = (a.best_axis(b), b.best_axis(a));
+        let (is_of_b, distance) = (gap_of_a.is_below(gap_of_b), gap_of_b.at_least(gap_of_a));
+        let (normal, zero) = ((-normal_of_b).only_if(is_of_b, normal_of_a), distance.zero());
+        let (of_a, of_b) = (a.facing(normal).ends, b.facing(-normal).ends);
+
+        // The axis is the answer if the cores overlap, or if the nearest corner of the one is over the edge of the other.
+        let corner_of_a = of_a[1].only_if(normal.dot(of_a[1] - of_a[0]), of_a[0]);
+        let corner_of_b = of_b[1].only_if(normal.dot(of_b[0] - of_b[1]), of_b[0]);
+        let corner = corner_of_a.only_if(is_of_b, corner_of_b);
+        let [start, end] = [of_b[0].only_if(is_of_b, of_a[0]), of_b[1].only_if(is_of_b, of_a[1])];
+        let is_over = (corner - start).dot(end - start).at_most((end - corner).dot(end - start));
+        let rounding = ((of_a[1] - of_a[0]).length() + (of_b[1] - of_b[0]).length()) * ROUNDING_SHARE;
+        let [from, to] = nearest_between::<Dim2, L>(of_a, of_b);
+        let (offset, is_off_edge) = (to - from, zero.if_below(is_over, zero, distance + rounding));
+        let is_at_corners = rounding.if_below(Wide2::cross(offset, normal)[0].magnitude(), is_off_edge, zero);
+
+        let on_axis = (corner + normal * distance).only_if(is_of_b, corner);
+        let length = offset.length();
+        WideSeparation {
+            normal: (offset * length.inverse_or_zero()).only_if(is_at_corners, normal),
+            distance: is_at_corners.select(length, distance),
+            point: to.only_if(is_off_edge, on_axis),
+            has_point: zero.filled(1.0),
+            is_least_overlap: zero.filled(1.0),
+        }
+    }
+
+    #[inline(always)]
+    fn face_normal(&self, _: Kernel, direction: Vec2<L>) -> Vec2<L> {
+        self.0[0].facing(direction).normal
+    }
+
+    #[inline(always)]
+    fn clip(&self, _: Kernel, normal: Vec2<L>, max_gap: L, tolerance: L) -> [WidePoint<Dim2, L>; 2] {
+        let ([a0, a1], [b0, b1]) = (self.0[0].facing(normal).ends, self.0[1].facing(-normal).ends);
+        let tangent = Vec2::<L>::from_slice(&[-normal[1], normal[0]]);
+        // Facing edges run opposite ways, so along the tangent a0 <= a1 and b1 <= b0.
+        let [at_a0, at_a1, at_b0, at_b1] = [a0.dot(tangent), a1.dot(tangent), b0.dot(tangent), b1.dot(tangent)];
+        let [low, high] = [at_a0.at_least(at_b1), at_a1.at_most(at_b0)];
+        let along_a = (a1 - a0) * (at_a1 - at_a0).inverse_or_zero();
+        let along_b = (b0 - b1) * (at_b0 - at_b1).inverse_or_zero();
+        let absent = max_gap.filled(ABSENT);
+        let mut points = [WidePoint::absent(max_gap.zero()); 2];
+        for (own, at) in points.iter_mut().zip([low, high]) {
+            let point = b1 + along_b * (at - at_b1);
+            let gap = normal.dot(point - (a0 + along_a * (at - at_a0)));
+            *own = WidePoint { point, gap: high.if_below(low, absent, max_gap.if_below(gap, absent, gap)) };
+        }
+        points[1].gap =
+            (low + tolerance).if_below(high, points[1].gap, points[0].gap.if_below(absent, absent, points[1].gap));
+        points
+    }
+}

@@ -1,0 +1,98 @@
+//! A triangle in each lane, against a box, a capsule or a ball. `geometry/triangles.rs` is the plain form.
+
+use super::face::{Face, Plane, corner_within};
+use super::solids::OrientedBox;
+use super::{ABSENT, WidePoint, WideSeparation, nearest_between};
+use crate::base::tuning::ROUNDING;
+use crate::geometry::features::GLANCING;
+use crate::geometry::triangles::SHALLOW_SHARE;
+use crate::math::Dim3;
+use crate::math::wide::{Columns, Real, Vector, Wide3, WideSpace};
+
+type Vec3<L> = Vector<Dim3, L>;
+
+#[derive(Clone, Copy)]
+pub struct Triangle<L: Real> {
+    pub vertices: [Vec3<L>; 3],
+    /// Its vertices run anticlockwise about this.
+    pub normal: Vec3<L>,
+}
+
+impl<L: Real> Triangle<L> {
+    /// The normal of its side that looks along `direction`.
+    #[inline(always)]
+    pub fn facing(&self, direction: Vec3<L>) -> Vec3<L> {
+        (-self.normal).only_if(-self.normal.dot(direction), self.normal)
+    }
+
+    /// The better of two axes: its normal, and the shortest way from an edge to the core of a capsule, or to the middle of a box.
+    #[inline(always)]
+    pub fn separation(&self, solid: &OrientedBox<L>) -> WideSeparation<Dim3, L> {
+        let (vertices, zero) = (self.vertices, self.normal[0].zero());
+        let up = self.facing(solid.center - vertices[0]);
+        let height = up.dot(solid.center - vertices[0]) - solid.reach(up);
+
+        let half_way = solid.axes[1] * solid.has_faces().select(zero, solid.half_size[1]);
+        let spine = [solid.center - half_way, solid.center + half_way];
+        let [mut from, mut to] = nearest_between::<Dim3, L>([vertices[2], vertices[0]], spine);
+        for i in 0..2 {
+            let [own_from, own_to] = nearest_between::<Dim3, L>([vertices[i], vertices[i + 1]], spine);
+            let is_nearer = (own_to - own_from).length_squared().is_below((to - from).length_squared());
+            (from, to) = (own_from.only_if(is_nearer, from), own_to.only_if(is_nearer, to));
+        }
+        let (away, length) = ((to - from).normalized(), (to - from).length());
+        let top = away.dot(vertices[0]).at_least(away.dot(vertices[1])).at_least(away.dot(vertices[2]));
+        let gap = away.dot(solid.center) - solid.reach(away) - top;
+
+        let shallow = solid.half_size.length() * SHALLOW_SHARE;
+        let is_at_edge = height.if_below(gap, length - shallow, zero);
+        let (normal, distance) = (away.only_if(is_at_edge, up), is_at_edge.select(gap, height));
+        // A capsule that meets the rim from the side may lie along it, and would then need two points.
+        let is_one_point =
+            normal.dot(up).if_below(zero.filled(GLANCING), shallow.is_below(zero.filled(f32::MIN_POSITIVE)), length);
+        let is_nearest = (length - gap).if_below(length * ROUNDING.sqrt(), is_one_point, zero);
+        let has_point = solid.has_faces().select(zero, is_at_edge.select(is_nearest, zero));
+        WideSeparation { normal, distance, point: to, has_point, is_least_overlap: distance + shallow }
+    }
+
+    /// Up to four points of `incident` that span its part over the triangle along `direction`, each with its gap.
+    #[inline(always)]
+    pub fn clip(&self, incident: &Face<L>, direction: Vec3<L>, max_gap: L, tolerance: L) -> [WidePoint<Dim3, L>; 4] {
+        let ([origin, second, third], zero) = (self.vertices, max_gap.zero());
+        let along = (second - origin).normalized();
+        let plane = Plane { origin, normal: self.facing(direction), sides: [along, Wide3::cross(self.normal, along)] };
+        let (center, arms) = plane.project(incident, direction);
+        let (one, absent) = (zero.filled(1.0), zero.filled(ABSENT));
+        let vertices = [
+            [zero; 2],
+            [(second - origin).dot(along), zero],
+            [(third - origin).dot(along), (third - origin).dot(plane.sides[1])],
+        ];
+
+        let mut corners = [center; 11];
+        for side in 0..2 {
+            let way = arms[side];
+            for (half, middle) in [center - arms[1 - side], center + arms[1 - side]].into_iter().enumerate() {
+                let (mut enter, mut leave) = (-one, one);
+                for i in 0..3 {
+                    let ([x, y], [next_x, next_y]) = (vertices[i], vertices[(i + 1) % 3]);
+                    let inside = (next_x - x) * (middle[1] - y) - (next_y - y) * (middle[0] - x);
+                    let rate = (next_x - x) * way[1] - (next_y - y) * way[0];
+                    let crossing = inside / rate.magnitude().at_least(zero.filled(f32::MIN_POSITIVE));
+                    enter = zero.if_below(rate, (-crossing).at_least(enter), enter);
+                    leave = zero.if_below(rate, leave, crossing.at_most(leave));
+                }
+                for (end, place) in [enter, leave].into_iter().enumerate() {
+                    let corner = &mut corners[4 * side + 2 * half + end];
+                    *corner = middle + way * place;
+                    corner[2] = leave.if_below(enter, absent, corner[2]);
+                }
+            }
+        }
+        for i in 0..3 {
+            corners[8 + i] = corner_within(vertices[i], center, arms);
+        }
+        let max_gap = zero.filled(GLANCING).if_below(plane.normal.dot(direction), max_gap, zero.filled(f32::MIN));
+        plane.spanning_points(corners, direction, max_gap, tolerance)
+    }
+}
