@@ -99,8 +99,8 @@ impl Factoring {
         first: usize,
     ) -> usize {
         let unsweepable = chosen.partition_point(|it| it.priority <= Priority::Servo);
-        let can_sweep_finely =
-            island.has_mechanism && sources.model.settings.substeps.is_none() && island.can_sweep_finely(unsweepable);
+        let may_add_substeps = island.has_mechanism && sources.model.settings.substeps.is_none();
+        let can_sweep_finely = may_add_substeps && island.can_sweep_finely(unsweepable);
         while let Some(&Candidate { priority, .. }) = chosen.last() {
             let restless = chosen.iter().map(|it| restlessness(it, nodes, sources)).sum();
             if island.can_factor(restless, can_sweep_finely)
@@ -112,7 +112,8 @@ impl Factoring {
             chosen.iter_mut().for_each(|it| it.component = 0);
             chosen.sort_unstable();
             // Fine sweeps of a whole mechanism do better than factored joints whose contacts are swept coarsely.
-            island.is_finely_swept |= priority <= Priority::Joint || priority < Priority::Load && can_sweep_finely;
+            island.is_finely_swept |=
+                may_add_substeps && priority <= Priority::Joint || can_sweep_finely && priority < Priority::Load;
             let kept = chosen.partition_point(|it| it.priority < priority);
             chosen = &mut chosen[..if island.is_finely_swept { kept.min(unsweepable) } else { kept }];
         }

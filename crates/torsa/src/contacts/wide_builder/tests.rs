@@ -6,8 +6,7 @@ use proptest::test_runner::{RngSeed, TestRunner};
 use super::*;
 use crate::geometry::shape::{Convex, Part};
 use crate::geometry::sweep::{Path, SweptConvex};
-use crate::math::{Linear, Pose, Spatial};
-use crate::{Dim2, Dim3};
+use crate::math::{Dim2, Dim3, Linear, Pose, Spatial};
 
 const MARGIN: f32 = 0.02;
 const TOLERANCE: f32 = 0.0005;
