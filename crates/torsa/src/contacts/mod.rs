@@ -144,7 +144,7 @@ impl<D: Dimension> Contacts<D> {
     }
 
     pub fn release_memory(&mut self) {
-        self.locals.iter_mut().for_each(|local| local.0 = PairLists::default());
+        self.locals.iter_mut().for_each(|local| *local = Default::default());
         self.lists.release_memory();
         self.pairs.release_memory();
         self.endings.iter_mut().for_each(Vec::shrink_to_fit);

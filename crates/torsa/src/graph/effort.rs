@@ -30,6 +30,8 @@ pub const MAX_LOAD_SUBSTEPS: f32 = 128.0;
 const SWING_WEIGHT: f32 = 2.0;
 /// To find which of so many contacts are closed, and which of those slide, may take tens of milliseconds.
 const MAX_RESTLESS_CONTACTS: f32 = 256.0;
+/// So few are worth that whatever the masses.
+const FEW_RESTLESS_CONTACTS: f32 = 32.0;
 /// So many loops double the work of factoring, since they fill the factor in.
 const COSTLY_LOOPS: f32 = 16.0;
 /// So many rows that come to their bounds, or leave them, double the work of a factored solve.
@@ -128,9 +130,9 @@ impl Island {
     pub fn can_factor(&self, contacts: usize, can_sweep_finely: bool) -> bool {
         let work = contacts as f32 * (1.0 + 2.0 * self.bounded_joints as f32 / COSTLY_BOUNDS);
         // To hang all its mass from its lightest link would call for about this many substeps.
-        let substeps = (self.mass * self.lightest_link).sqrt().max(COSTLY_BOUNDS);
+        let substeps = (self.mass * self.lightest_link).sqrt();
         let fraction = if can_sweep_finely { (substeps / MAX_LOAD_SUBSTEPS).min(1.0) } else { 1.0 };
-        self.joints == 0 || work <= fraction * MAX_RESTLESS_CONTACTS
+        self.joints == 0 || work <= FEW_RESTLESS_CONTACTS.max(fraction * MAX_RESTLESS_CONTACTS)
     }
 
     /// Whether it can afford to be swept finely, beside so many factored constraints, and those would not be most of the work.

@@ -41,17 +41,19 @@ impl<L: Real> Plane<L> {
     #[inline(always)]
     pub fn spanning_points<const COUNT: usize>(
         &self,
-        mut corners: [Vec3<L>; COUNT],
+        (mut corners, center): ([Vec3<L>; COUNT], Vec3<L>),
         direction: Vec3<L>,
         max_gap: L,
         tolerance: L,
     ) -> [WidePoint<Dim3, L>; 4] {
         let absent = max_gap.filled(ABSENT);
-        let mut first = Best::above(max_gap.filled(f32::MIN));
+        // Along this slant no side or diagonal of a square is level. A sweep favours the first point, so the slant turns
+        // towards the incident face's `center`: a brick's two supports then favour opposite sides, and a wall does not lean.
+        let sign = (center[0] * 0.8).if_below(center[1] * -0.6, absent.filled(-1.0), absent.filled(1.0));
+        let (slant, mut first) = ([sign * 0.8, sign * 0.6], Best::above(max_gap.filled(f32::MIN)));
         for corner in &mut corners {
             corner[2] = corner[2].if_below(max_gap, corner[2], absent);
-            // Along this slant no side or diagonal of a square is level.
-            first.offer(*corner, corner[0] * 0.8 + corner[1] * 0.6 - corner[2] * DEPTH_WEIGHT);
+            first.offer(*corner, corner[0] * slant[0] + corner[1] * slant[1] - corner[2] * DEPTH_WEIGHT);
         }
         let mut second = Best::above(tolerance * tolerance);
         for &corner in &corners {
@@ -119,7 +121,7 @@ impl<L: Real> Face<L> {
         for (index, own) in [[-x, -y], [x, -y], [x, y], [-x, y]].into_iter().enumerate() {
             corners[8 + index] = corner_within(own, center, arms);
         }
-        self.plane.spanning_points(corners, direction, max_gap, tolerance)
+        self.plane.spanning_points((corners, center), direction, max_gap, tolerance)
     }
 }
 

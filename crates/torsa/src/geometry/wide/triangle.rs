@@ -93,6 +93,6 @@ impl<L: Real> Triangle<L> {
             corners[8 + i] = corner_within(vertices[i], center, arms);
         }
         let max_gap = zero.filled(GLANCING).if_below(plane.normal.dot(direction), max_gap, zero.filled(f32::MIN));
-        plane.spanning_points(corners, direction, max_gap, tolerance)
+        plane.spanning_points((corners, center), direction, max_gap, tolerance)
     }
 }
