@@ -6,7 +6,7 @@ use torsa::vehicle::{VehicleControls, VehicleOptions, WheelCast, WheelOptions};
 use crate::lab::*;
 
 /// Of [`busy_world`] after five seconds, on every platform and in every profile. They change when results do.
-pub const PINNED: [u64; 2] = [0xd0fae9bad3de0de5, 0x3a1818354dba783e];
+pub const PINNED: [u64; 2] = [0x905f734f1a497dd8, 0x09e86cc841ec19e8];
 
 /// Shapes of every sort that fall on a mesh, a motor that swings a chain through them, a stack that sleeps, and
 /// to one side some machines, a pond and a car.

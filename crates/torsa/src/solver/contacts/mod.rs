@@ -29,6 +29,8 @@ const PRELOAD_RATE: f32 = 0.02;
 /// In half widths of the smaller collider. A preload leaves this much give, without which a tower's corners would flicker
 /// between touching and clear.
 const PRELOADED_DEFLECTION: f32 = 0.0005;
+/// The same for a single point. Its normal turns as it is lifted, so a heap that had come to rest would shift and then collapse.
+const PRELOADED_POINT_DEFLECTION: f32 = 0.03;
 
 #[derive(Clone, Copy)]
 struct PointRow<D: Dimension, L: Lanes> {
@@ -430,7 +432,10 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let approach_speed = self.approach_speed + zero;
         let masses = self.sum_of_masses(zero);
         let soft = timing.contact[0];
-        let borne = masses * self.thickness * (PRELOADED_DEFLECTION * soft.bias / soft.impulse_scale);
+        let has_face = if self.count > 1 { self.points[1].mass } else { zero };
+        let stiffness = soft.bias / soft.impulse_scale;
+        let [of_face, of_point] = [PRELOADED_DEFLECTION * stiffness, PRELOADED_POINT_DEFLECTION * stiffness];
+        let borne = masses * self.thickness * has_face.select(zero.filled(of_face), zero.filled(of_point));
         let preload =
             (self.preload + ((self.load(zero) - borne).at_least(zero) - self.preload) * PRELOAD_RATE) * rate + zero;
         let mut points: D::Points<[L; 2]> = Few::all([zero; 2]);
