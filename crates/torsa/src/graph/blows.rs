@@ -122,10 +122,8 @@ impl Blows {
         if points == 0 {
             return false;
         }
-        let (pair, manifold) = (&sources.pairs[edge.constraint.0], sources.manifold(edge.constraint));
-        let normal = in_space::<D>(manifold.normal);
-        // A face that is driven into what it already lies on, and does not bounce, is held flat by that.
-        let is_pressed = || manifold.least_gap() <= pair.tolerance && pair.coefficients_of(manifold).restitution == 0.0;
+        let normal = in_space::<D>(sources.manifold(edge.constraint).normal);
+
         let is_fast = speed >= sources.least_blow_speed();
         let is_flat = |struck: &Struck, body: &Body<D>| {
             struck.points > 1 && body.velocity.angular.length() * body.max_extent < FLAT_SPIN_FRACTION * speed
@@ -147,10 +145,7 @@ impl Blows {
             // They also keep a body's inertia as the step found it.
             let turn = body.motion.angular.length().max(0.5 * speed * sources.dt / (body.max_extent + body.thickness));
             let is_upset = || body.principal_inertia.as_ref().is_some_and(|inertia| inertia.is_upset_by(turn));
-            if is_fast
-                && (is_flat(struck, body) && !is_pressed() || is_adrift || is_upset())
-                && island.factoring_demand() < EXACTNESS
-            {
+            if is_fast && (is_flat(struck, body) || is_adrift || is_upset()) && island.factoring_demand() < EXACTNESS {
                 island.jam(EXACTNESS * island.blow_cost());
             }
         }
