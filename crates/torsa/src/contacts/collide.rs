@@ -6,13 +6,13 @@ use super::manifold::Manifold;
 use super::manifold_builder::ManifoldBuilder;
 use super::pair::{Overlap, Pair, Solidity};
 use super::recycling::{Leeway, Travel};
+use super::wide_builder::Method;
 use crate::base::tuning::{
     ALIKE_COSINE, FLAT_RECYCLE_SHARE, FLAT_SINE, ONE_WAY_COSINE, PILE_RECYCLE_SHARE, POINT_RECYCLE_SHARE, TOUCH_BAND,
     contact_margin,
 };
 use crate::geometry::shape::{Convex, Core, Part, ShapePart};
 use crate::geometry::sweep::{Path, SweptConvex, SweptPair};
-use crate::geometry::wide::Kernel;
 use crate::math::{Dimension, Linear, Rotation};
 use crate::model::{Body, Collider, Model};
 
@@ -78,11 +78,11 @@ impl<'a, D: Dimension> Sides<'a, D> {
 
     /// What collides their convex shapes in lanes, if anything does.
     #[inline(always)]
-    pub fn kernel(&self, [a, b]: [&Convex<D>; 2]) -> Option<Kernel> {
+    pub fn wide_method(&self, [a, b]: [&Convex<D>; 2]) -> Option<Method> {
         if self.is_centered_ball(0, a) & self.is_centered_ball(1, b) {
-            Some(Kernel::Balls)
+            Some(Method::Balls)
         } else {
-            a.core.kernel(&b.core)
+            a.core.kernel(&b.core).map(Method::Cores)
         }
     }
 
@@ -168,7 +168,7 @@ impl<D: Dimension> Pair<D> {
         self.renew_manifolds(sides, travels, old, |pair| {
             let outcome =
                 builder.build([&Part::whole(a), &Part::whole(b)], &swept, &mut pair.hint, &mut pair.manifolds);
-            builder.leeway(outcome, |axis| swept.a.path.start.rotation.rotate(axis))
+            outcome.leeway(builder.margin, |axis| swept.a.path.start.rotation.rotate(axis))
         })
     }
 

@@ -4,10 +4,9 @@ use arrayvec::ArrayVec;
 
 use super::manifold::ManifoldList;
 use super::manifold_builder::{ManifoldBuilder, Outcome};
-use super::wide_builder::WideBuilder;
+use super::wide_builder::{Method, WideBuilder};
 use crate::geometry::shape::Core;
 use crate::geometry::sweep::SweptPair;
-use crate::geometry::wide::Kernel;
 use crate::math::Dimension;
 use crate::math::wide::{Lanes, MAX_LANES};
 
@@ -44,33 +43,33 @@ impl<D: Dimension> Findings<D> {
 
 /// Each lane that is filled has a `T`, which says whose it is.
 pub struct LaneQueue<T, D: Dimension, L: Lanes> {
-    kernel: Kernel,
+    method: Method,
     pub builder: WideBuilder<D, L>,
     pub owners: ArrayVec<T, MAX_LANES>,
 }
 
 impl<T, D: Dimension, L: Lanes> LaneQueue<T, D, L> {
     pub fn new(zero: L) -> Self {
-        Self { kernel: Kernel::Faces, builder: WideBuilder::new(zero), owners: ArrayVec::new() }
+        Self { method: Method::Balls, builder: WideBuilder::new(zero), owners: ArrayVec::new() }
     }
 
-    /// Whether it must be emptied before it can take a pair with this kernel.
+    /// Whether it must be emptied before it can take a pair with this method.
     #[inline(always)]
-    pub fn is_full_for(&self, kernel: Kernel) -> bool {
-        self.owners.len() == L::COUNT || self.kernel != kernel
+    pub fn is_full_for(&self, method: Method) -> bool {
+        self.owners.len() == L::COUNT || self.method != method
     }
 
     #[inline(always)]
-    pub fn push(&mut self, owner: T, kernel: Kernel, builder: &ManifoldBuilder<D>, swept: &SweptPair<D>) {
-        self.kernel = kernel;
-        self.builder.stage(self.owners.len(), kernel, builder, swept);
+    pub fn push(&mut self, owner: T, method: Method, builder: &ManifoldBuilder<D>, swept: &SweptPair<D>) {
+        self.method = method;
+        self.builder.stage(self.owners.len(), method, builder, swept);
         self.owners.push(owner);
     }
 
     /// Finds the outcomes of its lanes.
     pub fn build(&mut self) {
         if !self.owners.is_empty() {
-            self.builder.build(self.kernel);
+            self.builder.build(self.method);
         }
     }
 }
@@ -82,11 +81,11 @@ impl<D: Dimension, L: Lanes> PartQueue<D, L> {
     /// Gives two parts their place among the findings, which stays empty unless they have a kernel.
     #[inline(always)]
     pub fn push_parts(&mut self, builder: &ManifoldBuilder<D>, swept: &SweptPair<D>, findings: &mut Findings<D>) {
-        if let Some(kernel) = swept.a.convex.core.kernel(&swept.b.convex.core) {
-            if self.is_full_for(kernel) {
+        if let Some(method) = swept.a.convex.core.kernel(&swept.b.convex.core).map(Method::Cores) {
+            if self.is_full_for(method) {
                 self.empty_into(findings);
             }
-            self.push((findings.len(), builder.offset), kernel, builder, swept);
+            self.push((findings.len(), builder.offset), method, builder, swept);
         }
         findings.outcomes.push(None);
     }

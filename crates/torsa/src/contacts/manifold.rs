@@ -74,20 +74,11 @@ impl<D: Dimension> Manifold<D> {
         }
     }
 
-    #[inline(always)]
-    pub fn at_point(normal: D::Vector, offset: D::Vector, arm: D::Vector, gap: f32, time: f32) -> Self {
-        let mut manifold = Self { normal, offset, time, ..Self::blank() };
-        manifold.push((arm, gap));
-        manifold
-    }
-
     /// A touch at B's centre of mass, which cannot turn B. It belongs to no part.
     pub fn at_center(normal: D::Vector, offset: D::Vector, gap: f32) -> Self {
-        Self {
-            is_touching: true,
-            parts: [Part::<D>::NONE; 2],
-            ..Self::at_point(normal, offset, D::Vector::ZERO, gap, 0.0)
-        }
+        let mut manifold = Self { normal, offset, is_touching: true, parts: [Part::<D>::NONE; 2], ..Self::blank() };
+        manifold.push((D::Vector::ZERO, gap));
+        manifold
     }
 
     #[inline(always)]

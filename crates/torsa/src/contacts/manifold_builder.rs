@@ -15,7 +15,7 @@ use crate::math::{Dimension, Linear, Rotation, Spatial};
 
 #[derive(Clone, Copy)]
 pub enum Outcome<D: Dimension> {
-    /// Along this axis, in the frame of A's part.
+    /// Along this axis. A [`ManifoldBuilder`] gives it in the frame of A's part, and a kernel along the world's axes.
     Apart(SeparatingAxis<D>),
     /// Near, but only at a join, or with no point within the margin.
     Hidden,
@@ -23,6 +23,25 @@ pub enum Outcome<D: Dimension> {
     Passing,
     /// A manifold was added, as it is when this share of the step has passed.
     Contact(f32),
+}
+
+impl<D: Dimension> Outcome<D> {
+    /// How far the bodies can move before it may be another, for a contact margin.
+    #[inline(always)]
+    pub fn recycle_distance(&self, margin: f32) -> f32 {
+        match *self {
+            Self::Apart(axis) => (axis.gap - 0.5 * margin).min(f32::MAX),
+            Self::Hidden | Self::Contact(0.0) => 0.5 * margin,
+            Self::Passing | Self::Contact(_) => 0.0,
+        }
+    }
+
+    /// The same for two convex shapes. `in_world` turns the axis that parts them.
+    #[inline(always)]
+    pub fn leeway(self, margin: f32, in_world: impl FnOnce(D::Vector) -> D::Vector) -> Leeway<D> {
+        let axis = if let Self::Apart(axis) = self { in_world(axis.normal) } else { D::Vector::ZERO };
+        Leeway { distance: self.recycle_distance(margin), axis }
+    }
 }
 
 /// What all the parts of a pair share. Positions are measured from B's centre of mass.
@@ -40,23 +59,6 @@ pub struct ManifoldBuilder<D: Dimension> {
 }
 
 impl<D: Dimension> ManifoldBuilder<D> {
-    /// How far the bodies can move before an outcome may be another.
-    #[inline(always)]
-    pub fn recycle_distance(&self, outcome: &Outcome<D>) -> f32 {
-        match *outcome {
-            Outcome::Apart(axis) => (axis.gap - 0.5 * self.margin).min(f32::MAX),
-            Outcome::Hidden | Outcome::Contact(0.0) => 0.5 * self.margin,
-            Outcome::Passing | Outcome::Contact(_) => 0.0,
-        }
-    }
-
-    /// The same for two convex shapes. `in_world` turns the axis that parts them.
-    #[inline(always)]
-    pub fn leeway(&self, outcome: Outcome<D>, in_world: impl FnOnce(D::Vector) -> D::Vector) -> Leeway<D> {
-        let axis = if let Outcome::Apart(axis) = outcome { in_world(axis.normal) } else { D::Vector::ZERO };
-        Leeway { distance: self.recycle_distance(&outcome), axis }
-    }
-
     #[inline(always)]
     pub fn build(
         &self,

@@ -59,15 +59,15 @@ impl<D: Dimension> WideJob for PairRun<'_, D> {
                 self.queue_parts(place, &sides, &mut parts, &mut waiting);
                 continue;
             };
-            let Some(kernel) = sides.kernel(convexes) else {
+            let Some(method) = sides.wide_method(convexes) else {
                 self.renew_alone(place, &sides);
                 continue;
             };
-            if pairs.is_full_for(kernel) {
+            if pairs.is_full_for(method) {
                 self.renew_queued(&mut pairs);
             }
             let builder = sides.builder(self.pairs[place].tolerance, self.model.settings.length_unit);
-            pairs.push((place, sides), kernel, &builder, &sides.swept(convexes));
+            pairs.push((place, sides), method, &builder, &sides.swept(convexes));
         }
         self.renew_queued(&mut pairs);
         self.renew_waiting(&mut parts, &mut waiting);
@@ -154,7 +154,6 @@ impl<'a, D: Dimension> PairRun<'a, D> {
     #[inline(never)]
     fn renew_queued<L: Lanes>(&mut self, queue: &mut PairQueue<D, L>) {
         queue.build();
-        let length_unit = self.model.settings.length_unit;
         for (lane, (place, sides)) in queue.owners.iter().enumerate() {
             if !queue.builder.has_outcome(lane) {
                 self.renew_alone(*place, sides);
@@ -163,7 +162,7 @@ impl<'a, D: Dimension> PairRun<'a, D> {
             self.renew(*place, sides, |pair, travels, old| {
                 pair.renew_manifolds(sides, travels, old, |pair| {
                     let outcome = queue.builder.outcome(lane, sides.offset, &mut pair.manifolds);
-                    sides.builder(pair.tolerance, length_unit).leeway(outcome, |axis| axis)
+                    outcome.leeway(queue.builder.margin(lane), |axis| axis)
                 })
             });
         }

@@ -108,7 +108,7 @@ impl<D: Dimension> Pair<D> {
         let identity = |manifold: &Manifold<D>| (manifold.parts[1], materials(manifold));
         let mut recycle_distance = *room;
         let mut take_up = |pair: &mut Self, outcome: &Outcome<D>| {
-            recycle_distance = recycle_distance.min(builder.recycle_distance(outcome));
+            recycle_distance = recycle_distance.min(outcome.recycle_distance(builder.margin));
             match *outcome {
                 Outcome::Contact(_) if pair.manifolds.len() >= MAX_UNREDUCED => pair.reduce_manifolds(model, materials),
                 Outcome::Contact(time) if merges => merge_last(&mut pair.manifolds, time, builder.tolerance, identity),

@@ -82,6 +82,10 @@ impl Blows {
             // scatters long before that.
             let spreading = if is_stack { (storeys / MAX_SWEPT_MASS_RATIO).max(1.0) } else { 1.0 };
             island.jam(SUBSTEPS_PER_MASS_RATIO * storeys * spreading);
+            // Substeps keep a stack from sinking, but its top is thrown back all the same, and the more so the higher it is.
+            if is_stack {
+                island.factor_if_cheaper_than(EXACTNESS * storeys);
+            }
         }
         if may_pinch {
             self.find_pinches(nodes, edges, islands, sources);
@@ -145,14 +149,16 @@ impl Blows {
             // They also keep a body's inertia as the step found it.
             let turn = body.motion.angular.length().max(0.5 * speed * sources.dt / (body.max_extent + body.thickness));
             let is_upset = || body.principal_inertia.as_ref().is_some_and(|inertia| inertia.is_upset_by(turn));
-            if is_fast && (is_flat(struck, body) || is_adrift || is_upset()) && island.factoring_demand() < EXACTNESS {
-                island.jam(EXACTNESS * island.blow_cost());
+            if is_fast && (is_flat(struck, body) || is_adrift || is_upset()) {
+                island.factor_if_cheaper_than(EXACTNESS);
             }
         }
         // A stack that lands is stopped through its lowest bodies.
         if is_fast && !bodies[0].is_movable && !nodes.get(edge.ends[1]).is_articulated {
             let closing = (in_space::<D>(bodies[0].velocity.linear) * island.mass - island.momentum).dot(normal);
-            let mass_ratio = (closing / speed).min(island.mass) / sources.mass_of(bodies[1]);
+            // A heavy body at the bottom makes the way through the others no shorter.
+            let link = sources.mass_of(bodies[1]).min(island.mass / island.bodies.len() as f32);
+            let mass_ratio = (closing / speed).min(island.mass) / link;
             let struck = &mut self.struck[edge.ends[1] as usize];
             let landing = &mut self.landings[nodes.island_of(edge.ends) as usize];
             landing.mass_ratio = landing.mass_ratio.max(mass_ratio);

@@ -120,19 +120,26 @@ impl Island {
         self.jam_substeps = self.jam_substeps.max(substeps);
     }
 
+    /// Has its coming blow factored, if a steady load would be at this many substeps.
+    pub fn factor_if_cheaper_than(&mut self, substeps: f32) {
+        if self.factoring_demand() < substeps {
+            self.jam(substeps * self.blow_cost());
+        }
+    }
+
     /// Whether a blow could get it more effort. The larger it is, the fewer substeps it can afford for one.
     pub fn may_jam(&self) -> bool {
         (1..=BUSY_BUDGET / (2 * SUBSTEPS as usize)).contains(&self.constraints())
     }
 
-    /// Whether it is worth factoring so many restless contacts. With joints that is done in several substeps, and each contact
+    /// Whether it is worth factoring so many restless contacts with its joints. That is done in several substeps, and each contact
     /// that changes has the limits and the motors found anew. Fewer are worth it where fine sweeps would do as well.
     pub fn can_factor(&self, contacts: usize, can_sweep_finely: bool) -> bool {
         let work = contacts as f32 * (1.0 + 2.0 * self.bounded_joints as f32 / COSTLY_BOUNDS);
         // To hang all its mass from its lightest link would call for about this many substeps.
         let substeps = (self.mass * self.lightest_link).sqrt();
         let fraction = if can_sweep_finely { (substeps / MAX_LOAD_SUBSTEPS).min(1.0) } else { 1.0 };
-        self.joints == 0 || work <= FEW_RESTLESS_CONTACTS.max(fraction * MAX_RESTLESS_CONTACTS)
+        work <= FEW_RESTLESS_CONTACTS.max(fraction * MAX_RESTLESS_CONTACTS)
     }
 
     /// Whether it can afford to be swept finely, beside so many factored constraints, and those would not be most of the work.

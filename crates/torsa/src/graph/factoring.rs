@@ -102,8 +102,8 @@ impl Factoring {
         let may_add_substeps = island.has_mechanism && sources.model.settings.substeps.is_none();
         let can_sweep_finely = may_add_substeps && island.can_sweep_finely(unsweepable);
         while let Some(&Candidate { priority, .. }) = chosen.last() {
-            let restless = chosen.iter().map(|it| restlessness(it, nodes, sources)).sum();
-            if island.can_factor(restless, can_sweep_finely)
+            let restless = || chosen.iter().map(|it| restlessness(it, nodes, sources)).sum();
+            if (island.joints == 0 || island.can_factor(restless(), can_sweep_finely))
                 && let Some(count) = self.order_sets(D::AXES, nodes, chosen, sets, first)
             {
                 (island.last_factored, island.factored_sets) = (priority, first..first + count);

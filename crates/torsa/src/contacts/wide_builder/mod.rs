@@ -13,6 +13,14 @@ use crate::geometry::wide::{ABSENT, Kernel, WideCores, WidePoint, WideSeparation
 use crate::math::wide::{Columns, Motion, Real, Turn, Vector, WideSpace, in_lanes};
 use crate::math::{Dimension, Few, Rotation};
 
+/// The code that a pair takes. All the lanes of a batch take the same.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Method {
+    /// Two balls about their centres of mass, whose sweep is a quadratic.
+    Balls,
+    Cores(Kernel),
+}
+
 /// One shape in each lane, on its path.
 #[derive(Clone, Copy)]
 struct Mover<D: Dimension, L: Real> {
@@ -78,7 +86,7 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
     pub fn stage(
         &mut self,
         lane: usize,
-        kernel: Kernel,
+        method: Method,
         builder: &ManifoldBuilder<D>,
         SweptPair { a, b }: &SweptPair<D>,
     ) {
@@ -87,7 +95,7 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
             mover.motion.linear.set_lane(lane, swept.path.shift);
             mover.radius.set_lane(lane, swept.convex.radius);
         }
-        if kernel != Kernel::Balls {
+        if method != Method::Balls {
             self.cores.stage(lane, [&a.convex.core, &b.convex.core]);
             for (mover, swept) in self.movers.iter_mut().zip([a, b]) {
                 mover.rotation.set_turn(lane, swept.path.start.rotation.parts());
@@ -102,11 +110,11 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
         self.phantom_gap.set_lane(lane, builder.phantom_gap);
     }
 
-    /// Finds the outcome of each of the lanes that have been staged, all of which have this kernel.
-    pub fn build(&mut self, kernel: Kernel) {
-        match kernel {
-            Kernel::Balls => in_lanes!(self.margin, { self.build_balls() }),
-            _ => in_lanes!(self.margin, { self.build_cores(kernel) }),
+    /// Finds the outcome of each of the lanes that have been staged, all of which take this method.
+    pub fn build(&mut self, method: Method) {
+        match method {
+            Method::Balls => in_lanes!(self.margin, { self.build_balls() }),
+            Method::Cores(kernel) => in_lanes!(self.margin, { self.build_cores(kernel) }),
         }
     }
 
@@ -199,6 +207,11 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
             *point = D::Wide::<L>::rotate(a.rotation, *point - normal * b.radius) + a.position;
             *gap -= radii;
         }
+    }
+
+    #[inline(always)]
+    pub fn margin(&self, lane: usize) -> f32 {
+        self.margin.lane(lane)
     }
 
     /// Whether it has found a lane's outcome.

@@ -39,7 +39,7 @@ fn turn<D: Dimension>() -> impl Strategy<Value = D::Rotation> {
 }
 
 /// Returns whether the wide builder had an outcome.
-fn compare<D: Dimension>(swept: &SweptPair<D>, kernel: Kernel) -> bool {
+fn compare<D: Dimension>(swept: &SweptPair<D>, method: Method) -> bool {
     let SweptPair { a, b } = swept;
     let builder = ManifoldBuilder::<D> {
         offset: -a.path.start.position,
@@ -51,8 +51,8 @@ fn compare<D: Dimension>(swept: &SweptPair<D>, kernel: Kernel) -> bool {
         phantom_gap: 0.0,
     };
     let mut wide = WideBuilder::<D, f32>::new(0.0);
-    wide.stage(0, kernel, &builder, swept);
-    wide.build(kernel);
+    wide.stage(0, method, &builder, swept);
+    wide.build(method);
     if !wide.has_outcome(0) {
         return false;
     }
@@ -104,8 +104,12 @@ fn agrees_with_the_plain_builder<D: Dimension>() {
     let (taken, decided) = (std::cell::Cell::new(0), std::cell::Cell::new(0));
     let result =
         TestRunner::new(config).run(&([convex::<D>(), convex::<D>()], poses, motion), |([a, b], poses, motion)| {
-            let kernel = if a.extent + b.extent == 0.0 { Some(Kernel::Balls) } else { a.core.kernel(&b.core) };
-            let ((angle, turn, way, gap), Some(kernel)) = (poses, kernel) else { return Ok(()) };
+            let method = if a.extent + b.extent == 0.0 {
+                Some(Method::Balls)
+            } else {
+                a.core.kernel(&b.core).map(Method::Cores)
+            };
+            let ((angle, turn, way, gap), Some(method)) = (poses, method) else { return Ok(()) };
             // B is brought along their normal until they have that gap.
             let far = Pose::new(way.direction().unwrap_or(D::Vector::axis(0)) * 5.0 * way.length().sqrt(), turn);
             let apart = a.separation(&b, &far, f32::MAX, &mut Default::default());
@@ -117,7 +121,7 @@ fn agrees_with_the_plain_builder<D: Dimension>() {
                 b: SweptConvex { convex: &b, path: Path { turn: motion.1, ..Path::straight(of_b, motion.0) } },
             };
             taken.set(taken.get() + 1);
-            decided.set(decided.get() + u32::from(compare(&swept, kernel)));
+            decided.set(decided.get() + u32::from(compare(&swept, method)));
             Ok(())
         });
     result.unwrap();

@@ -284,7 +284,7 @@ impl Core<Dim2> for Polygon {
     /// Two points have no axis to begin with.
     #[inline(always)]
     fn kernel(&self, other: &Self) -> Option<Kernel> {
-        (self.is_small() & other.is_small() & (self.count + other.count > 2)).then_some(Kernel::Faces)
+        (self.fits_lanes() & other.fits_lanes() & (self.count + other.count > 2)).then_some(Kernel::Faces)
     }
 
     fn planes(&self) -> Option<impl Iterator<Item = (Vec2, f32)>> {

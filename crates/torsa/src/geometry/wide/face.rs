@@ -97,32 +97,51 @@ impl<L: Real> Face<L> {
     #[inline(always)]
     pub fn clip(&self, incident: &Self, direction: Vec3<L>, max_gap: L, tolerance: L) -> [WidePoint<Dim3, L>; 4] {
         let (center, arms) = self.plane.project(incident, direction);
-        let (one, absent, [x, y]) = (max_gap.filled(1.0), max_gap.filled(ABSENT), self.half_size);
+        let [x, y] = self.half_size;
         // An edge that runs along one of its own must not be lost to rounding.
         let reach = [x * (1.0 + ROUNDING), y * (1.0 + ROUNDING)];
-        let mut corners = [center; 12];
-        for side in 0..2 {
-            let way = arms[side];
-            let rates = [one / way[0], one / way[1]];
-            for (half, middle) in [center - arms[1 - side], center + arms[1 - side]].into_iter().enumerate() {
-                let (mut enter, mut leave) = (-one, one);
+        let mut corners: [_; 12] = clipped_edges(
+            center,
+            arms,
+            #[inline(always)]
+            |middle, way, [mut enter, mut leave]| {
                 for i in 0..2 {
-                    let (near, far) = ((-reach[i] - middle[i]) * rates[i], (reach[i] - middle[i]) * rates[i]);
+                    let rate = x.filled(1.0) / way[i];
+                    let (near, far) = ((-reach[i] - middle[i]) * rate, (reach[i] - middle[i]) * rate);
                     enter = near.at_most(far).at_least(enter);
                     leave = near.at_least(far).at_most(leave);
                 }
-                for (end, place) in [enter, leave].into_iter().enumerate() {
-                    let corner = &mut corners[4 * side + 2 * half + end];
-                    *corner = middle + way * place;
-                    corner[2] = leave.if_below(enter, absent, corner[2]);
-                }
-            }
-        }
+                [enter, leave]
+            },
+        );
         for (index, own) in [[-x, -y], [x, -y], [x, y], [-x, y]].into_iter().enumerate() {
             corners[8 + index] = corner_within(own, center, arms);
         }
         self.plane.spanning_points((corners, center), direction, max_gap, tolerance)
     }
+}
+
+/// The first eight are the ends of what is left of a parallelogram's edges, which are absent if nothing is.
+///
+/// `narrow` takes an edge's middle, the way from there to its end, and a range of multiples of that. It returns the part to keep.
+#[inline(always)]
+pub fn clipped_edges<L: Real, const COUNT: usize>(
+    center: Vec3<L>,
+    arms: [Vec3<L>; 2],
+    narrow: impl Fn(Vec3<L>, Vec3<L>, [L; 2]) -> [L; 2],
+) -> [Vec3<L>; COUNT] {
+    let (one, absent, mut corners) = (center[0].filled(1.0), center[0].filled(ABSENT), [center; COUNT]);
+    for side in 0..2 {
+        for (half, middle) in [center - arms[1 - side], center + arms[1 - side]].into_iter().enumerate() {
+            let [enter, leave] = narrow(middle, arms[side], [-one, one]);
+            for (end, place) in [enter, leave].into_iter().enumerate() {
+                let corner = &mut corners[4 * side + 2 * half + end];
+                *corner = middle + arms[side] * place;
+                corner[2] = leave.if_below(enter, absent, corner[2]);
+            }
+        }
+    }
+    corners
 }
 
 /// A place of a plane, with its gap to the parallelogram that reaches `u` and `v` from `center`. That is absent outside it.

@@ -27,8 +27,6 @@ pub const ABSENT: f32 = f32::MAX;
 /// The code that a pair of cores needs. All the lanes of a batch take the same.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kernel {
-    /// Two balls about their centres of mass, whose sweep is a quadratic. Their cores play no part.
-    Balls,
     /// Separating axes, and a face that is clipped to another.
     Faces,
     /// The nearest points of two segments.

@@ -212,7 +212,7 @@ impl<L: Real> WideCores<Dim3, L> for WideSolids<L> {
         match kernel {
             Kernel::Faces => self.separating_axis(),
             Kernel::Triangle => self.triangle.separation(&self.b),
-            Kernel::Segments | Kernel::Balls => self.nearest_points(),
+            Kernel::Segments => self.nearest_points(),
         }
     }
 
@@ -221,7 +221,7 @@ impl<L: Real> WideCores<Dim3, L> for WideSolids<L> {
         match kernel {
             Kernel::Faces => OrientedBox::unturned(self.half_size_of_a).facing(direction).plane.normal,
             Kernel::Triangle => self.triangle.facing(direction),
-            Kernel::Segments | Kernel::Balls => Columns::repeat(direction[0].zero()),
+            Kernel::Segments => Columns::repeat(direction[0].zero()),
         }
     }
 
@@ -230,7 +230,7 @@ impl<L: Real> WideCores<Dim3, L> for WideSolids<L> {
         match kernel {
             Kernel::Faces => self.clip_faces(normal, max_gap, tolerance),
             Kernel::Triangle => self.triangle.clip(&self.b.facing(-normal), normal, max_gap, tolerance),
-            Kernel::Segments | Kernel::Balls => [WidePoint::absent(max_gap.zero()); 4],
+            Kernel::Segments => [WidePoint::absent(max_gap.zero()); 4],
         }
     }
 }

@@ -1,8 +1,8 @@
 //! A triangle in each lane, against a box, a capsule or a ball. `geometry/triangles.rs` is the plain form.
 
-use super::face::{Face, Plane, corner_within};
+use super::face::{Face, Plane, clipped_edges, corner_within};
 use super::solids::OrientedBox;
-use super::{ABSENT, WidePoint, WideSeparation, nearest_between};
+use super::{WidePoint, WideSeparation, nearest_between};
 use crate::base::tuning::ROUNDING;
 use crate::geometry::features::GLANCING;
 use crate::geometry::triangles::SHALLOW_SHARE;
@@ -62,18 +62,17 @@ impl<L: Real> Triangle<L> {
         let along = (second - origin).normalized();
         let plane = Plane { origin, normal: self.facing(direction), sides: [along, Wide3::cross(self.normal, along)] };
         let (center, arms) = plane.project(incident, direction);
-        let (one, absent) = (zero.filled(1.0), zero.filled(ABSENT));
         let vertices = [
             [zero; 2],
             [(second - origin).dot(along), zero],
             [(third - origin).dot(along), (third - origin).dot(plane.sides[1])],
         ];
 
-        let mut corners = [center; 11];
-        for side in 0..2 {
-            let way = arms[side];
-            for (half, middle) in [center - arms[1 - side], center + arms[1 - side]].into_iter().enumerate() {
-                let (mut enter, mut leave) = (-one, one);
+        let mut corners: [_; 11] = clipped_edges(
+            center,
+            arms,
+            #[inline(always)]
+            |middle, way, [mut enter, mut leave]| {
                 for i in 0..3 {
                     let ([x, y], [next_x, next_y]) = (vertices[i], vertices[(i + 1) % 3]);
                     let inside = (next_x - x) * (middle[1] - y) - (next_y - y) * (middle[0] - x);
@@ -82,13 +81,9 @@ impl<L: Real> Triangle<L> {
                     enter = zero.if_below(rate, (-crossing).at_least(enter), enter);
                     leave = zero.if_below(rate, leave, crossing.at_most(leave));
                 }
-                for (end, place) in [enter, leave].into_iter().enumerate() {
-                    let corner = &mut corners[4 * side + 2 * half + end];
-                    *corner = middle + way * place;
-                    corner[2] = leave.if_below(enter, absent, corner[2]);
-                }
-            }
-        }
+                [enter, leave]
+            },
+        );
         for i in 0..3 {
             corners[8 + i] = corner_within(vertices[i], center, arms);
         }

@@ -2,12 +2,21 @@
 
 use super::prelude::*;
 
-laws! { bulldozer, lift, bat, press }
+laws! { bulldozer, bricks_that_touch_are_not_thrown_ahead, lift, bat, press }
 
 /// A blade gathers a row of unequal bricks, and pushes them along the floor.
 pub fn bulldozer<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    push_row(scene, random, 1.3);
+}
+
+fn bricks_that_touch_are_not_thrown_ahead<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    push_row(scene, random, 1.0);
+}
+
+/// The bricks' middles are at most `widest_spacing` of their lengths apart.
+fn push_row<D: Dimension>(scene: &mut Scene<D>, random: &mut Random, widest_spacing: f32) {
     let (count, size, speed) = (random.count(1, 8), random.scale(0.3, 1.5), random.scale(0.5, 5.0));
-    let (spacing, friction) = (size * random.uniform(1.0, 1.3), random.uniform(0.1, 0.6));
+    let (spacing, friction) = (size * random.uniform(1.0, widest_spacing), random.uniform(0.1, 0.6));
     for index in 0..count {
         let brick = block(size * vec3(1.0, 0.5, 1.0), xy(spacing * (index + 1) as f32, 0.25 * size));
         scene.add(brick.density(random.scale(1.0, 30.0)).friction(friction));
