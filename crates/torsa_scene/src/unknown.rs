@@ -14,7 +14,7 @@ use crate::error::JsonError;
 const MAX_WORD: usize = 64;
 
 /// What other tools, or the Rust API, call a thing, and what a file does.
-const SYNONYMS: [(&str, &str); 7] = [
+const SYNONYMS: [(&str, &str); 8] = [
     ("circle", "ball"),
     ("sphere", "ball"),
     ("rectangle", "box"),
@@ -22,6 +22,7 @@ const SYNONYMS: [(&str, &str); 7] = [
     ("mass", "mass_override"),
     ("revolute", "hinge"),
     ("prismatic", "slider"),
+    ("weld", "fixed"),
 ];
 
 type Words = &'static [&'static str];
