@@ -313,7 +313,10 @@ impl GraphBuilder {
         for edge in &self.edges.joints {
             let joint = &model.joints[edge.constraint];
             let island = &mut islands[self.nodes.island_of(edge.ends) as usize];
-            island.bounded_joints += usize::from(!joint.row_set.has_only_locks());
+            // A rope that is taut mostly stays so, as those of a suspension bridge do.
+            let is_taut =
+                matches!(joint.options.kind, JointKind::Distance(_)) && joint.reaction.linear != D::Vector::ZERO;
+            island.bounded_joints += usize::from(!joint.row_set.has_only_locks() && !is_taut);
             island.plain_joints += usize::from(joint.row_set.has_only_locks() && !joint.options.is_breakable());
             if let JointKind::Distance(_) = joint.options.kind {
                 let [a, b] = joint.bodies.map(|id| model.bodies[id].velocity.linear);

@@ -33,7 +33,7 @@ pub struct Island {
     pub joints: usize,
     /// Those of its joints that have only locks, and are no machines, and never break.
     pub(super) plain_joints: usize,
-    /// Those that have more than locks.
+    /// Those that may come to a bound, or leave one.
     pub(super) bounded_joints: usize,
     /// kg
     pub mass: f32,

@@ -8,7 +8,7 @@ use super::effort::{MAX_LOAD_SUBSTEPS, substeps_for_blow};
 use super::nodes::{Edges, Nodes, Priority};
 use super::sources::Sources;
 use crate::base::UnionFind;
-use crate::base::tuning::{SUBSTEP_ANGLE, SUBSTEPS};
+use crate::base::tuning::SUBSTEPS;
 use crate::math::{Dimension, Linear, Rotation, invert_or_zero};
 use crate::model::{Body, Joint, JointKind, NO_CLUSTER, Role};
 
@@ -17,6 +17,8 @@ const MAX_LINK_MASS_RATIO: f32 = 30.0;
 /// They keep a body's inertia as the step found it, which will not do for a link whose moments differ by more than this.
 /// That is a stick about 12 times as long as it is thick.
 const MAX_SLENDERNESS: f32 = 80.0;
+/// rad. Nor will it do for one that turns further than this in a step, which would gain energy, ever faster.
+const MAX_SWEPT_TURN: f32 = 0.7;
 
 /// Sums over an articulation, which its root holds.
 #[derive(Clone, Copy, Default)]
@@ -42,9 +44,7 @@ impl Articulation {
         if body.joints().len() > 1 {
             self.lightest_link = self.lightest_link.max(invert_or_zero(mass));
         }
-        // Sweeps keep a body's inertia as the step found it. A link that turns further than the usual substeps allow for would
-        // gain energy by that, ever faster.
-        let is_fast = || body.velocity.angular.length() * dt > SUBSTEPS as f32 * SUBSTEP_ANGLE;
+        let is_fast = || body.velocity.angular.length() * dt > MAX_SWEPT_TURN;
         let is_upset =
             body.principal_inertia.as_ref().is_some_and(|it| it.slenderness() > MAX_SLENDERNESS || is_fast());
         self.needs_factoring |=

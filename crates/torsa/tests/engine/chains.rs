@@ -188,7 +188,7 @@ fn chain_follows_a_moving_mount<D: Dimension>() {
 /// With a limit, two links are a limp tree, which would be swept if it spun slowly.
 #[test]
 fn links_that_spin_fast_gain_no_energy() {
-    proptest!(cases(20), |(spin in vector(30.0), twist in 100.0..300.0f32, length in 0.2..0.6f32)| {
+    proptest!(cases(200), |(spin in vector(30.0), twist in 100.0..300.0f32, length in 0.2..0.6f32)| {
         let mut lab = Lab::<Dim3>::weightless();
         let ends = [-1.0, 1.0].map(|side| Vec3::Y * (0.5 * side * length));
         let [a, b] = ends.map(|end| lab.add(ColliderOptions::new(Shape::capsule(0.2 * length, 0.5 * length)), Pose::at(end)));

@@ -184,7 +184,7 @@ impl<D: Dimension> FactoredContact<D> {
                     continue;
                 }
             };
-            row.ask_rigid(bias, scales.stiffness(Rigidity::Joint, false), Bound::PUSHES);
+            row.ask_rigid(bias, scales.stiffness(Rigidity::Stop, false), Bound::PUSHES);
         }
         self.ask_friction(None, scales, rows);
     }

@@ -126,7 +126,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         for (lane, &(_, set)) in self.islands.iter().enumerate().rev() {
             self.scales = group.scales(context, &context.layout.factored_sets[set]);
             for (stiffness, is_angular) in self.lock_stiffnesses.iter_mut().zip([false, true]) {
-                stiffness.set_lane(lane, self.scales.stiffness(Rigidity::Joint, is_angular));
+                stiffness.set_lane(lane, self.scales.stiffness(Rigidity::Lock, is_angular));
             }
         }
         in_lanes!(self.zero, {

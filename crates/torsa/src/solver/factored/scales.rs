@@ -18,7 +18,10 @@ const SPEED_TOLERANCE: f32 = 2e-4;
 pub enum Rigidity {
     Motor = 30,
     Contact = 1_000,
-    Joint = 10_000,
+    /// Of a joint's limit, or of a contact while it bounces.
+    Stop = 10_000,
+    /// A long truss bears its load through levers, and so feels only a tiny fraction of this.
+    Lock = 100_000_000,
 }
 
 #[derive(Clone, Copy, Default)]

@@ -5,6 +5,7 @@ use super::prelude::*;
 laws! {
     net,
     lattice_cantilever,
+    long_jib,
     slab_on_chains,
     swinging_mesh,
 }
@@ -64,6 +65,38 @@ fn lattice_cantilever<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
 
     let run = scene.run(0.5);
     scene.at_most("sag over its length", run.travel() / (pitch * counts[0] as f32), 0.002);
+}
+
+/// A slender truss of pinned bars stands out from a wall, with a weight at its tip. By moments about its foot, the tie at its top
+/// bears tens of times that weight. It breaks if it is rated a little under that, and otherwise nothing moves.
+fn long_jib<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let (bays, depth, is_strong) = (random.count(10, 70), random.scale(0.5, 2.0), random.pick(&[false, true]));
+    let knot = |index: usize| depth * xy(0.5 * index as f32, (index % 2) as f32);
+    let (mut holders, mut moment) = (vec![None; 2 * bays + 1], 0.0);
+    for index in 1..holders.len() {
+        for other in index.saturating_sub(2)..index {
+            let rod = scene.add(bar(knot(other), knot(index), 0.04 * depth).ghost());
+            moment += scene.mass(rod) * G * knot(other).midpoint(knot(index)).x;
+            scene.join(holders[other], rod, hinge(), knot(other));
+            match holders[index] {
+                None => holders[index] = Some(rod),
+                holder => _ = scene.join(holder, rod, hinge(), knot(index)),
+            }
+        }
+    }
+    let (tip, mass) = (knot(2 * bays), random.scale(1.0, 100.0) * scene.mass(0));
+    let weight = scene.add(ball(0.2 * depth, tip).weighing(mass).ghost());
+    scene.join(holders[2 * bays], weight, JointKind::PIN, tip);
+    let rod = JointKind::Distance(JointAxis::limited(depth, depth));
+    let tie = scene.join_frames(None, 0, rod, [knot(1) - xy(depth, 0.0), knot(1)], D::Rotation::NONE);
+    scene.set_break_force(tie, (moment + mass * G * tip.x) / depth * if is_strong { 1.1 } else { 0.9 });
+    scene.forbid_sleep();
+
+    let run = scene.run(1.0);
+    scene.at_most("ties that met the wrong fate", f32::from(run.end().joints[tie].is_some() != is_strong), 0.0);
+    if is_strong {
+        scene.at_most("m of sag", run.travel(), 0.002);
+    }
 }
 
 /// A slab is dropped on four chains that lie on each other, and are each far lighter than it.
