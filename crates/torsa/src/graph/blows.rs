@@ -84,7 +84,7 @@ impl Blows {
             island.jam(SUBSTEPS_PER_MASS_RATIO * storeys * spreading);
             // Substeps keep a stack from sinking, but its top is thrown back all the same, and the more so the higher it is.
             if is_stack {
-                island.factor_if_cheaper_than(EXACTNESS * storeys);
+                island.factor_if_cheaper_than(EXACTNESS * storeys.min(MAX_SWEPT_MASS_RATIO));
             }
         }
         if may_pinch {

@@ -89,8 +89,6 @@ pub enum IslandKind {
     Pile,
     /// Sweeps do more than that, or meet factored constraints.
     Mixed,
-    /// The same, and they hold a mechanism.
-    FinelySwept,
     /// Nothing is swept.
     Factored,
 }
@@ -117,7 +115,6 @@ impl Island {
     pub fn kind(&self) -> IslandKind {
         match self.factored_sets.is_empty() {
             false if self.is_wholly_factored() => IslandKind::Factored,
-            _ if self.is_finely_swept => IslandKind::FinelySwept,
             true if self.joints == 0 && !self.has_fields && !self.has_resistance => IslandKind::Pile,
             _ => IslandKind::Mixed,
         }

@@ -14,11 +14,9 @@ use crate::model::{Body, Joint, JointKind, NO_CLUSTER, Role};
 
 /// Sweeps pass loads on through a link that is at most this many times lighter than the heaviest body of its articulation.
 const MAX_LINK_MASS_RATIO: f32 = 30.0;
-/// They keep a body's inertia as the step found it, which will not do for a link whose moments differ by more than this.
+/// Their contacts keep a body's inertia as the step found it, which will not do for a link whose moments differ by more than this.
 /// That is a stick about 12 times as long as it is thick.
 const MAX_SLENDERNESS: f32 = 80.0;
-/// rad. Nor will it do for one that turns further than this in a step, which would gain energy, ever faster.
-const MAX_SWEPT_TURN: f32 = 0.7;
 
 /// Sums over an articulation, which its root holds.
 #[derive(Clone, Copy, Default)]
@@ -37,16 +35,14 @@ struct Articulation {
 }
 
 impl Articulation {
-    /// Counts a body, which has this mass with all that is welded to it, for a step of `dt`.
-    fn add<D: Dimension>(&mut self, body: &Body<D>, mass: f32, dt: f32) {
+    /// Counts a body, which has this mass with all that is welded to it.
+    fn add<D: Dimension>(&mut self, body: &Body<D>, mass: f32) {
         self.mass += mass;
         self.heaviest = self.heaviest.max(mass);
         if body.joints().len() > 1 {
             self.lightest_link = self.lightest_link.max(invert_or_zero(mass));
         }
-        let is_fast = || body.velocity.angular.length() * dt > MAX_SWEPT_TURN;
-        let is_upset =
-            body.principal_inertia.as_ref().is_some_and(|it| it.slenderness() > MAX_SLENDERNESS || is_fast());
+        let is_upset = body.principal_inertia.as_ref().is_some_and(|it| it.slenderness() > MAX_SLENDERNESS);
         self.needs_factoring |=
             self.heaviest * self.lightest_link > MAX_LINK_MASS_RATIO || is_upset && body.cluster == NO_CLUSTER;
     }
@@ -161,7 +157,7 @@ impl Mechanisms {
         }
         for ((_, body), position) in model.bodies.awake().zip(0..) {
             if nodes.get(position).is_articulated {
-                self.of(position).add(body, sources.mass_of(body), sources.dt);
+                self.of(position).add(body, sources.mass_of(body));
             }
         }
     }

@@ -7,7 +7,7 @@ use crate::base::tuning::{
     CONTACT_DAMPING_RATIO, CONTACT_FREQUENCY_SHARE, JOINT_DAMPING_RATIO, JOINT_FREQUENCY_SHARE, MAX_PUSH_SPEED,
     SLIP_SPEED, SUBSTEPS,
 };
-use crate::graph::{Group, IslandKind};
+use crate::graph::Group;
 use crate::math::Dimension;
 use crate::math::wide::Real;
 
@@ -23,7 +23,8 @@ pub struct Timing {
     pub recovery_share: f32,
     pub max_push_speed: f32,
     pub slip_speed: f32,
-    /// Whether the inertia that joints act on turns with their bodies. Contacts keep that of the step's start.
+    /// Whether the inertia that joints act on turns with their bodies, without which links that tumble gain energy. Contacts
+    /// keep that of the step's start.
     pub turns_inertia: bool,
     /// Whether load can get any of its islands more effort.
     pub adapts: bool,
@@ -45,7 +46,7 @@ impl Timing {
             recovery_share: if is_automatic { SUBSTEPS as f32 / group.substeps as f32 } else { 1.0 },
             max_push_speed: MAX_PUSH_SPEED * unit,
             slip_speed: SLIP_SPEED * unit,
-            turns_inertia: D::AXES == 3 && group.kind == IslandKind::FinelySwept,
+            turns_inertia: D::AXES == 3 && !group.joint_colors.is_empty(),
             adapts: is_automatic && context.layout.islands[group.islands.start].can_stiffen(),
 
             is_cold,

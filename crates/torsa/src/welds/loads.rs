@@ -232,9 +232,10 @@ impl<D: Dimension> Welds<D> {
 
 /// The mean in the last step, about the body's centre of mass.
 fn load_of_unmerged_joints<D: Dimension>(joints: &Joints<D>, id: BodyId, body: &Body<D>) -> Spatial<D> {
-    let (back, mut sum) = (D::Rotation::exp(body.motion.angular * -0.5), Spatial::ZERO);
+    let mut sum = Spatial::ZERO;
     for joint in body.joints().iter().map(|&joint| &joints[joint]).filter(|joint| !joint.is_merged) {
         let side = usize::from(joint.bodies[1] == id);
+        let back = D::Rotation::exp(body.motion.angular * -0.5);
         let arm = back.rotate(body.rotation.rotate(joint.options.frames[side].position - body.mass.center));
         let Spatial { linear, angular } = joint.mean_reaction * if side == 1 { 1.0 } else { -1.0 };
         sum += Spatial::new(linear, angular + D::cross(arm, linear));

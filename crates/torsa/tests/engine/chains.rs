@@ -185,7 +185,7 @@ fn chain_follows_a_moving_mount<D: Dimension>() {
     });
 }
 
-/// With a limit, two links are a limp tree, which would be swept if it spun slowly.
+/// With a limit, two links are a limp tree, which is swept.
 #[test]
 fn links_that_spin_fast_gain_no_energy() {
     proptest!(cases(200), |(spin in vector(30.0), twist in 100.0..300.0f32, length in 0.2..0.6f32)| {
