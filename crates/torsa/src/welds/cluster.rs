@@ -17,6 +17,8 @@ pub struct Cluster<D: Dimension> {
     /// In order. The first is the root, whose row of the solver's tables the cluster has.
     pub members: Vec<BodyId>,
     pub(super) welds: Vec<JointId>,
+    /// How many of those each member has.
+    pub(super) weld_counts: Vec<usize>,
     /// kg
     pub mass: f32,
     /// N. No lesser force on a member breaks a weld of that member.
@@ -52,11 +54,23 @@ impl<D: Dimension> Cluster<D> {
         }
         members.sort_unstable();
         welds.sort_unstable();
+        let count_welds = |&id: &BodyId| bodies[id].joints().iter().filter(|&&id| joints[id].is_merged).count();
+        let weld_counts = members.iter().map(count_welds).collect();
         let mass = members.iter().map(|&id| bodies[id].mass()).sum();
         let ratings = welds.iter().flat_map(|&id| joints[id].bodies.map(|body| rating(&joints[id], &bodies[body])));
         let least_rating = ratings.fold(f32::INFINITY, f32::min);
         let carrier = Body::new(Arc::default(), Pose::IDENTITY, 0);
-        Some(Self { members, welds, mass, least_rating, carrier, resistance: None, momenta: Vec::new(), frame: None })
+        Some(Self {
+            members,
+            welds,
+            weld_counts,
+            mass,
+            least_rating,
+            carrier,
+            resistance: None,
+            momenta: Vec::new(),
+            frame: None,
+        })
     }
 
     /// Sums up its members. An impulse that one of them was given is shared with the rest.

@@ -24,8 +24,9 @@ const BUDGET_RATIO: usize = 8;
 #[derive(Clone)]
 pub struct Frame<D: Dimension> {
     stiffness: Arc<Stiffness<D>>,
-    /// The x that was last found.
+    /// The x that was last found, and K x.
     displacements: Vec<BlockVector<D>>,
+    balanced: Vec<BlockVector<D>>,
 }
 
 struct Stiffness<D: Dimension> {
@@ -91,10 +92,10 @@ impl<D: Dimension> Stiffness<D> {
         (0..2).map(|side| x.get(nodes[side] as usize).map_or(0.0, |x| dot::<D, _>(&row[side], x))).sum()
     }
 
-    /// Adds `scale` K x.
-    fn add_product(&self, x: &[BlockVector<D>], scale: f64, sum: &mut [BlockVector<D>]) {
+    /// Adds K x.
+    fn add_product(&self, x: &[BlockVector<D>], sum: &mut [BlockVector<D>]) {
         for entry @ (nodes, row) in &self.rows {
-            let load = scale * Self::stretch(entry, x);
+            let load = Self::stretch(entry, x);
             (0..2).for_each(|side| {
                 sum.get_mut(nodes[side] as usize).into_iter().for_each(|it| add_scaled::<D, _>(it, &row[side], load))
             });
@@ -113,15 +114,16 @@ pub struct LoadSolver<D: Dimension> {
 
 impl<D: Dimension> LoadSolver<D> {
     /// Solves K x = `residual` by preconditioned conjugate gradients, starting from the last x.
-    fn solve(&mut self, Frame { stiffness, displacements }: &mut Frame<D>) {
+    fn solve(&mut self, Frame { stiffness, displacements, balanced }: &mut Frame<D>) {
         let Self { residual, search, image, .. } = self;
         let product =
             |a: &[BlockVector<D>], b: &[BlockVector<D>]| a.iter().zip(b).map(|(a, b)| dot::<D, _>(a, b)).sum::<f64>();
         let floor = TOLERANCE * TOLERANCE * product(residual, residual);
         if !(floor > 0.0 && floor.is_finite()) {
+            balanced.fill(zero_vector::<D>());
             return displacements.fill(zero_vector::<D>());
         }
-        stiffness.add_product(displacements, -1.0, residual);
+        residual.iter_mut().zip(&*balanced).for_each(|(left, part)| add_scaled::<D, _>(left, part, -1.0));
         search.clear();
         search.resize(residual.len(), zero_vector::<D>());
         let mut last_size = f64::INFINITY;
@@ -135,10 +137,11 @@ impl<D: Dimension> LoadSolver<D> {
             image.iter_mut().zip(&*search).for_each(|(next, last)| add_scaled::<D, _>(next, last, size / last_size));
             std::mem::swap(search, image);
             image.fill(zero_vector::<D>());
-            stiffness.add_product(search, 1.0, image);
+            stiffness.add_product(search, image);
             let length = size / product(search, image);
             displacements.iter_mut().zip(&*search).for_each(|(x, way)| add_scaled::<D, _>(x, way, length));
             residual.iter_mut().zip(&*image).for_each(|(left, part)| add_scaled::<D, _>(left, part, -length));
+            balanced.iter_mut().zip(&*image).for_each(|(sum, part)| add_scaled::<D, _>(sum, part, length));
             last_size = size;
         }
     }
@@ -146,17 +149,18 @@ impl<D: Dimension> LoadSolver<D> {
 
 impl<D: Dimension> Cluster<D> {
     /// Finds the mean load that each member's welds must have put on it, along the world's axes half way through the step.
+    /// `outside` gives the rest of the load on the member at a place.
     fn find_wanted(
         &self,
         bodies: &Bodies<D>,
-        outside: impl Fn(BodyId) -> Spatial<D>,
+        outside: impl Fn(usize) -> Spatial<D>,
         dt: f32,
         wanted: &mut Vec<Spatial<D>>,
     ) {
         let members = || self.members.iter().map(|&id| &bodies[id]);
         wanted.clear();
-        wanted.extend(self.members.iter().zip(members()).zip(&self.momenta).map(|((&id, member), &before)| {
-            (Spatial::new(member.momentum(), member.angular_momentum()) - before) * (1.0 / dt) - outside(id)
+        wanted.extend(members().zip(&self.momenta).enumerate().map(|(index, (member, &before))| {
+            (Spatial::new(member.momentum(), member.angular_momentum()) - before) * (1.0 / dt) - outside(index)
         }));
         // What is known of the loads from outside is not exact. The whole cluster's inertia takes up what they lack.
         let root = &bodies[self.members[0]];
@@ -186,6 +190,7 @@ impl<D: Dimension> Cluster<D> {
         let mut frame = self.frame.take().unwrap_or_else(|| Frame {
             stiffness: Arc::new(Stiffness::new(self, bodies, joints)),
             displacements: vec![zero_vector::<D>(); self.members.len()],
+            balanced: vec![zero_vector::<D>(); self.members.len()],
         });
         let lever = frame.stiffness.lever;
         let back = D::Rotation::exp(bodies[self.members[0]].motion.angular * -0.5);
@@ -205,8 +210,10 @@ impl<D: Dimension> Cluster<D> {
             joint.warm_fraction = 1.0;
             joint.bear(joint.reaction, dt);
         }
-        let overload = |&id: &JointId| (id, joints[id].options.overload(joints[id].recent_load));
-        broken.extend(worst_overloads(self.welds.iter().map(overload)));
+        if self.least_rating.is_finite() {
+            let overload = |&id: &JointId| (id, joints[id].options.overload(joints[id].recent_load));
+            broken.extend(worst_overloads(self.welds.iter().map(overload)));
+        }
         self.frame = Some(frame);
     }
 }
@@ -223,7 +230,12 @@ impl<D: Dimension> Welds<D> {
         broken: &mut Vec<JointId>,
     ) {
         for cluster in self.clusters.iter_mut().flatten().filter(|cluster| bodies.is_awake(cluster.members[0])) {
-            let outside = |id| other_loads(id) + load_of_unmerged_joints(joints, id, &bodies[id]);
+            let outside = |index: usize| {
+                let id = cluster.members[index];
+                let has_only_welds = bodies[id].joints().len() == cluster.weld_counts[index];
+                other_loads(id)
+                    + if has_only_welds { Spatial::ZERO } else { load_of_unmerged_joints(joints, id, &bodies[id]) }
+            };
             cluster.find_wanted(bodies, outside, dt, &mut self.load_solver.wanted);
             cluster.find_loads(joints, bodies, &mut self.load_solver, dt, broken);
         }

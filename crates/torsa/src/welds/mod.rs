@@ -116,6 +116,6 @@ fn can_merge<D: Dimension>(bodies: &Bodies<D>, joint: &Joint<D>, length_unit: f3
     let pose = joint.pose(bodies);
     let tolerance = TOUCH_DISTANCE * if joint.is_merged { OPENING_ERROR } else { MERGING_ERROR };
     let [a, b, c, _] = pose.rotation.parts();
-    let sine = if D::AXES == 2 { libm::hypotf(1.0 - a, b) } else { 2.0 * (a * a + b * b + c * c).sqrt() };
+    let sine = if D::AXES == 2 { ((1.0 - a) * (1.0 - a) + b * b).sqrt() } else { 2.0 * (a * a + b * b + c * c).sqrt() };
     pose.position.length() <= tolerance * length_unit && sine <= tolerance
 }
