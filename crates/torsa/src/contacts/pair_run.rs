@@ -106,11 +106,14 @@ impl<'a, D: Dimension> PairRun<'a, D> {
             prefetch(pair, usize::MAX);
         }
         if let Some(pair) = ahead(4) {
-            pair.colliders.iter().for_each(|&id| prefetch(&self.model.colliders[id], 128));
+            pair.colliders.iter().for_each(|&id| prefetch(&self.model.colliders[id], 64));
             pair.bodies.iter().for_each(|&id| prefetch(&self.model.bodies[id], 128));
             pair.near_parts.iter().for_each(|near| prefetch(&**near, usize::MAX));
         }
         if let Some(pair) = ahead(2) {
+            pair.colliders.iter().for_each(|&id| prefetch(&self.model.colliders[id].options.shape, usize::MAX));
+        }
+        if let Some(pair) = ahead(1) {
             pair.colliders.iter().for_each(|&id| self.model.colliders[id].options.shape.prefetch());
             if let Some(near) = &pair.near_parts {
                 near.prefetch();

@@ -69,9 +69,12 @@ impl<D: Dimension> Dynamics<D> {
                 let ahead =
                     |turns: usize| Some(&colliders[*bodies[usize::from(*spent.get(turn + turns)?)].colliders.first()?]);
                 if let Some(collider) = ahead(4) {
-                    prefetch(collider, 192);
+                    prefetch(collider, 64);
                 }
                 if let Some(collider) = ahead(2) {
+                    prefetch(&collider.options.shape, usize::MAX);
+                }
+                if let Some(collider) = ahead(1) {
                     collider.options.shape.prefetch();
                 }
                 let body = &bodies[usize::from(place)];

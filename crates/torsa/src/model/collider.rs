@@ -1,9 +1,11 @@
 //! A shape on a body, with its surface and its filter.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use super::body::Body;
-use super::inner_balls::InnerBalls;
+use super::collider_design::ColliderDesign;
 use super::material::{Material, mended};
 use super::part_materials::PartMaterials;
 use crate::base::{BodyId, Checked, ColliderId, InputError, PairId};
@@ -119,7 +121,7 @@ impl<D: Dimension> ColliderOptions<D> {
 
 /// A collider, as a [`World`](crate::World) holds it.
 #[derive(Clone, Debug)]
-#[repr(C)] // The narrow phase reads no further than the shape.
+#[repr(C)] // The narrow phase reads no further than the options.
 pub struct Collider<D: Dimension> {
     /// Its box in the broad phase, which is larger than it.
     pub(crate) bounds: Aabb<D>,
@@ -134,7 +136,7 @@ pub struct Collider<D: Dimension> {
     pub(crate) is_crowded: bool,
     /// How many of its pairs have it as B, and an immovable A.
     pub(crate) anchored_pairs: u32,
-    pub(crate) options: ColliderOptions<D>,
+    pub(crate) options: Arc<ColliderDesign<D>>,
     pub(crate) body: BodyId,
     /// Where it stands in its body's list.
     pub(crate) place: u32,
@@ -144,11 +146,10 @@ pub struct Collider<D: Dimension> {
     pub(crate) tag: u64,
     /// Each with the other collider.
     pub(crate) pairs: SmallVec<[(PairId, ColliderId); 1]>,
-    pub(crate) inner_balls: InnerBalls<D>,
 }
 
 impl<D: Dimension> Collider<D> {
-    pub(crate) fn new(options: ColliderOptions<D>, (body, place): (BodyId, u32), tag: u64) -> Self {
+    pub(crate) fn new(options: Arc<ColliderDesign<D>>, (body, place): (BodyId, u32), tag: u64) -> Self {
         Self {
             is_offset: options.pose != Pose::IDENTITY,
             is_one_way: options.one_way.is_some(),
@@ -161,7 +162,6 @@ impl<D: Dimension> Collider<D> {
             bounds: Aabb::empty(),
             leaf: None,
             pairs: SmallVec::new(),
-            inner_balls: InnerBalls::default(),
             options,
             body,
             place,
@@ -169,7 +169,7 @@ impl<D: Dimension> Collider<D> {
         }
     }
 
-    pub(crate) fn set_options(&mut self, options: ColliderOptions<D>) {
+    pub(crate) fn set_options(&mut self, options: Arc<ColliderDesign<D>>) {
         let fresh = Self::new(options, (self.body, self.place), self.tag);
         *self = Self {
             bounds: self.bounds,
@@ -184,7 +184,7 @@ impl<D: Dimension> Collider<D> {
 
     /// In its body's frame.
     pub(crate) fn mass(&self, length_unit: f32) -> MassProperties<D> {
-        let ColliderOptions { shape, pose, density, sensor, .. } = &self.options;
+        let ColliderOptions { shape, pose, density, sensor, .. } = self.options();
         let density = (0..D::AXES).fold(*density, |density, _| density / length_unit);
         if *sensor { MassProperties::NOTHING } else { shape.mass_properties(density).placed(pose) }
     }

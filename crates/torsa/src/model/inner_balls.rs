@@ -18,12 +18,12 @@ pub struct InnerBall<D: Dimension> {
 }
 
 /// One for each convex part of a collider, but for the inner cells of a grid. They are found when first needed, which for a static one is never.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct InnerBalls<D: Dimension>(OnceLock<SmallVec<[InnerBall<D>; 1]>>);
 
 impl<D: Dimension> Collider<D> {
     pub(crate) fn inner_balls(&self) -> &[InnerBall<D>] {
-        self.inner_balls.0.get_or_init(|| {
+        self.options.inner_balls.0.get_or_init(|| {
             if let Some(filled) = self.options.shape.as_filled() {
                 let ball = |&(center, depth)| InnerBall {
                     center: self.options.pose.transform_point(center),

@@ -2,6 +2,7 @@
 
 mod body;
 mod collider;
+mod collider_design;
 mod damping;
 mod field;
 mod inner_balls;
@@ -11,6 +12,7 @@ mod material;
 mod part_materials;
 mod resistance;
 mod settings;
+mod shared;
 mod weight_shares;
 
 use crate::base::{Arena, BodyId, ColliderId, JointId, PairId};
@@ -19,9 +21,10 @@ use crate::geometry::sweep::Path;
 use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation};
 pub use body::{
     Bodies, Body, BodyKind, BodyOptions, BodyTables, Clearance, FatBoxSlack, InverseMass, Locks, MassOverride,
-    NO_CLUSTER, NO_SOLVER_INDEX, PrincipalInertia, Rest, SharedOptions, TurnSlack, WorldInverseMass, coast, stand_in,
+    NO_CLUSTER, NO_SOLVER_INDEX, PrincipalInertia, Rest, TurnSlack, WorldInverseMass, coast, stand_in,
 };
 pub use collider::{Collider, ColliderOptions, Layers};
+pub use collider_design::ColliderDesign;
 pub use damping::Damping;
 pub use field::{FieldSample, Fields, ForceField, Load};
 pub use inner_balls::{INNER_RADIUS_SHARE, InnerBall};
@@ -34,6 +37,7 @@ pub use material::{Coefficients, Combine, Material};
 pub use part_materials::PartMaterials;
 pub use resistance::{Resistance, Resistances};
 pub use settings::{Settings, SpinSubsteps};
+pub use shared::Shared;
 pub use weight_shares::weight_shares;
 
 pub type Colliders<D> = Arena<ColliderId, Collider<D>>;

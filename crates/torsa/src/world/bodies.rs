@@ -4,7 +4,9 @@ use super::World;
 use crate::base::{BodyId, Checked, InputError, drain_sorted};
 use crate::geometry::MassProperties;
 use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation, Spatial, Tensor, check};
-use crate::model::{Body, BodyKind, BodyOptions, InverseMass, Load, MassOverride, NO_SOLVER_INDEX, stand_in};
+use crate::model::{
+    Body, BodyKind, BodyOptions, ColliderDesign, InverseMass, Load, MassOverride, NO_SOLVER_INDEX, stand_in,
+};
 
 impl<D: Dimension> World<D> {
     /// Adds a body at rest. Until it has colliders, a dynamic one weighs a kilogram. `tag` is yours to use.
@@ -69,10 +71,10 @@ impl<D: Dimension> World<D> {
         self.editable(id)?;
         let colliders = self.model.bodies[id].colliders.iter();
         let fitted =
-            colliders.map(|&own| Ok((own, Self::fitted(self.model.colliders[own].options.clone(), options.kind)?)));
+            colliders.map(|&own| Ok((own, Self::fitted(self.model.colliders[own].options().clone(), options.kind)?)));
         for (own, fitted) in fitted.collect::<Checked<Vec<_>>>()? {
-            if self.model.colliders[own].options != fitted {
-                self.model.colliders[own].set_options(fitted);
+            if *self.model.colliders[own].options() != fitted {
+                self.model.colliders[own].set_options(ColliderDesign::share(fitted, &mut self.collider_designs));
             }
         }
         let old = *std::mem::replace(&mut self.model.bodies[id].options, self.body_options.share(options));

@@ -4,7 +4,7 @@ use super::World;
 use super::events::Event;
 use crate::base::{BodyId, Checked, ColliderId, InputError, PairId};
 use crate::math::{Aabb, Dimension, Linear, Pose, check};
-use crate::model::{BodyKind, Collider, ColliderOptions, Model};
+use crate::model::{BodyKind, Collider, ColliderDesign, ColliderOptions, Model};
 
 /// kg m². Sums of greater ones would overflow an `f32`.
 const MAX_INERTIA: f64 = 1e36;
@@ -22,7 +22,7 @@ impl<D: Dimension> World<D> {
     ) -> Result<ColliderId, InputError> {
         let options = options.checked()?;
         let kind = self.editable(body)?.options.kind;
-        let options = Self::fitted(options, kind)?;
+        let options = ColliderDesign::share(Self::fitted(options, kind)?, &mut self.collider_designs);
         let place = self.model.bodies[body].colliders.len() as u32;
         let id = self.model.colliders.insert(Collider::new(options, (body, place), tag));
         self.model.bodies[body].colliders.push(id);
@@ -46,7 +46,7 @@ impl<D: Dimension> World<D> {
         self.finish_step();
         let old = self.model.colliders.get(id).ok_or_else(|| InputError::missing("collider"))?;
         let body = old.body;
-        let before = &old.options;
+        let before = old.options();
         let options = Self::fitted(options, self.model.bodies[body].options.kind)?;
         if *before == options {
             return Ok(());
@@ -57,7 +57,7 @@ impl<D: Dimension> World<D> {
         if role(before) != role(&options) {
             self.remove_pairs_of(id);
         }
-        self.model.colliders[id].set_options(options);
+        self.model.colliders[id].set_options(ColliderDesign::share(options, &mut self.collider_designs));
         self.place_collider(id);
         match changed_cells {
             Some(cells) if self.model.bodies[body].options.kind == BodyKind::Static => self.disturb_near(id, &cells),

@@ -25,7 +25,10 @@ use crate::controllers::{Characters, Fluids, GroundFriction, Skins, Vehicles};
 use crate::dynamics::Dynamics;
 use crate::graph::Graph;
 use crate::math::{Aabb, Dimension};
-use crate::model::{Body, Clearance, Clock, Collider, FatBoxSlack, Joint, Model, Resistances, Settings, SharedOptions};
+use crate::model::{
+    Body, BodyOptions, Clearance, Clock, Collider, ColliderDesign, FatBoxSlack, Joint, Model, Resistances, Settings,
+    Shared,
+};
 use crate::solver::Solver;
 use crate::welds::Welds;
 pub use events::Event;
@@ -50,7 +53,8 @@ pub use workload::Island;
 #[derive(Clone, Default)]
 pub struct World<D: Dimension> {
     model: Model<D>,
-    body_options: SharedOptions,
+    body_options: Shared<BodyOptions>,
+    collider_designs: Shared<ColliderDesign<D>>,
     broad_phase: BroadPhase<D>,
     contacts: Contacts<D>,
     welds: Welds<D>,

@@ -12,7 +12,6 @@ mod options;
 mod principal_inertia;
 mod record;
 mod rest;
-mod shared_options;
 mod tables;
 mod turn_slack;
 
@@ -31,7 +30,6 @@ pub use options::{BodyKind, BodyOptions, Locks};
 pub use principal_inertia::{PrincipalInertia, coast};
 use record::BodyRecord;
 pub use rest::Rest;
-pub use shared_options::SharedOptions;
 pub use tables::{Bodies, BodyTables};
 pub use turn_slack::TurnSlack;
 
