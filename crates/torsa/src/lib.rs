@@ -69,6 +69,11 @@ pub mod fluid {
     pub use crate::controllers::{Blow, Explosion, Fluid, Waves};
 }
 
+/// Where the time of a step goes. See [`World::profile_step`].
+pub mod profile {
+    pub use crate::base::{Profile, Stage};
+}
+
 /// Vehicles whose wheels are casts. See [`World::set_vehicle`].
 pub mod vehicle {
     pub use crate::controllers::{

@@ -6,6 +6,7 @@ use std::time::Duration;
 use bevy_torsa::Space;
 use serde::Serialize;
 use torsa::glam::{Quat, Vec2, Vec3};
+use torsa::profile::Profile;
 use torsa::{BodyId, Dim2, Dim3, Dimension, Workers, World};
 
 use crate::layout::Layout;
@@ -35,6 +36,10 @@ pub enum BodyState {
 
 pub trait Stepper {
     fn step(&mut self);
+    fn profile_step(&mut self, _threads: usize) -> Option<Profile> {
+        self.step();
+        None
+    }
     fn states(&self) -> Vec<BodyState>;
 }
 
@@ -66,6 +71,11 @@ impl Simulation {
     /// Takes one fixed step.
     pub fn step(&mut self) {
         self.0.step();
+    }
+
+    /// The same, as [`World::profile_step`] takes it. Only the bare engine gives a profile.
+    pub fn profile_step(&mut self, threads: usize) -> Option<Profile> {
+        self.0.profile_step(threads)
     }
 
     /// Of the bodies, in the file's order.
@@ -125,6 +135,10 @@ impl<D: Space> Bare<D> {
 impl<D: Dimension> Stepper for Bare<D> {
     fn step(&mut self) {
         self.world.step(self.dt, &self.pool);
+    }
+
+    fn profile_step(&mut self, threads: usize) -> Option<Profile> {
+        Some(self.world.profile_step(self.dt, threads))
     }
 
     fn states(&self) -> Vec<BodyState> {

@@ -1,4 +1,4 @@
-//! Arenas and ids, errors, the worker team and the tuning constants.
+//! Arenas and ids, errors, the worker team, the profiler and the tuning constants.
 
 mod arena;
 #[macro_use]
@@ -6,6 +6,7 @@ mod ensure;
 mod error;
 mod ids;
 mod prefetch;
+mod profile;
 mod simd_width;
 mod team;
 pub mod tuning;
@@ -16,6 +17,7 @@ pub use arena::{Arena, Positions, Tables, make_room};
 pub use error::{Checked, InputError};
 pub use ids::{BodyId, ColliderId, FieldId, FluidId, Id, JointId, PairId};
 pub use prefetch::prefetch;
+pub use profile::{Profile, Stage, begin_stage, profile};
 pub use simd_width::SimdWidth;
 pub use team::Team;
 pub use union_find::UnionFind;

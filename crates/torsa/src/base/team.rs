@@ -6,6 +6,7 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
+use super::profile::Sharing;
 use super::workers::Workers;
 
 /// More than one, so that a thread that is late holds up little.
@@ -102,6 +103,7 @@ impl Team {
         if self.helpers == 0 || blocks < 2 {
             return work(0, items);
         }
+        let _sharing = Sharing::begin(true);
         let len = items.len();
         let items = Start(items.as_mut_ptr());
         self.run_stage(blocks, &|block| {

@@ -3,6 +3,8 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, PoisonError};
 
+use super::profile::Sharing;
+
 /// The threads that a host lends to a step. Results do not depend on how many there are.
 pub trait Workers: Sync {
     /// How many calls of a job can run at once.
@@ -67,6 +69,7 @@ pub fn share<T, L: Default + Send>(
     if copies == 1 {
         return tasks.for_each(|task| work(&mut locals[0], task));
     }
+    let _sharing = Sharing::begin(true);
     let locals = Mutex::new(locals.iter_mut());
     let tasks = Mutex::new(tasks);
     workers.run(copies, &|| {

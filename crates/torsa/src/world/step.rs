@@ -3,7 +3,9 @@
 use super::World;
 use super::events::Event;
 use crate::base::tuning::{LIGHT_PHASE_BODIES, TEAM_ITEMS};
-use crate::base::{BodyId, PairId, PerWorker, SingleThread, Team, Workers, drain_sorted, prefetch, share_runs};
+use crate::base::{
+    BodyId, PairId, PerWorker, SingleThread, Stage, Team, Workers, begin_stage, drain_sorted, prefetch, share_runs,
+};
 use crate::broad_phase::Proxy;
 use crate::contacts::note_bounce;
 use crate::dynamics::{Ended, Strays};
@@ -143,20 +145,27 @@ impl<D: Dimension> World<D> {
                 self.measure_changed_bodies();
 
                 self.find_contacts(workers);
+                begin_stage(Stage::Bodies);
                 Phase::Integrate
             }
             Phase::Integrate => {
                 self.wake_touched(workers);
                 self.list_resistances(workers);
+                begin_stage(Stage::Graph);
                 self.update_graph();
+                begin_stage(Stage::Bodies);
                 self.advance_free_bodies(workers);
                 Phase::Resolve
             }
             Phase::Resolve => {
+                begin_stage(Stage::Solver);
                 self.solve(workers);
                 self.find_weld_loads();
+                begin_stage(Stage::Bodies);
                 self.find_strays(workers);
+                begin_stage(Stage::Continuous);
                 self.clamp_motions(workers);
+                begin_stage(Stage::Bodies);
                 self.end_controllers();
                 self.report(workers);
                 Phase::Damp
@@ -182,13 +191,16 @@ impl<D: Dimension> World<D> {
             workers,
             &mut handover.outgrown,
         );
+        begin_stage(Stage::BroadPhase);
         broad_phase.move_proxies(&mut model.colliders, &mut handover.outgrown);
         broad_phase.find_crowds(model, workers);
         broad_phase.mark_crowds(&mut model.colliders, &model.bodies);
         let found = broad_phase.find_pairs(model, contacts.pairs().len(), workers);
         contacts.add_pairs((&mut model.bodies, &mut model.colliders), found, model.settings.length_unit);
+        begin_stage(Stage::NarrowPhase);
         contacts.collide(model, dynamics.travels(), workers, &mut handover.separated);
 
+        begin_stage(Stage::BroadPhase);
         let mut separated = std::mem::take(&mut handover.separated);
         for (turn, &id) in separated.iter().enumerate() {
             separated.get(turn + 4).into_iter().for_each(|&later| prefetch(&self.contacts.pairs()[later], usize::MAX));
@@ -197,6 +209,7 @@ impl<D: Dimension> World<D> {
         separated.clear();
         self.handover.separated = separated;
 
+        begin_stage(Stage::NarrowPhase);
         let view = QueryView::new(&self.model, &self.broad_phase);
         self.contacts.filter_against_level(&self.model, workers, &|intruder, grid, obstacles| {
             view.shift_out_of_grid(intruder, grid, f32::MAX, obstacles)
@@ -330,6 +343,7 @@ impl<D: Dimension> World<D> {
             graph.wake_island(Sleepers::of(model, contacts), id);
             to_refit.push(id);
         }
+        begin_stage(Stage::BroadPhase);
         broad_phase.refit((&mut model.bodies, &mut model.colliders), to_refit, model.settings.length_unit);
     }
 

@@ -1,7 +1,7 @@
-//! How much there is for a step to do.
+//! How much there is for a step to do, and how long that takes.
 
 use super::World;
-use crate::base::BodyId;
+use crate::base::{BodyId, Profile, profile};
 use crate::math::Dimension;
 
 /// Awake bodies that touch or are joined, and so are solved together.
@@ -46,6 +46,20 @@ impl<D: Dimension> World<D> {
             joints: island.joints,
             substeps: island.plan.substeps,
         })
+    }
+
+    /// Takes a [step](Self::step) on the calling thread, and times its stages. The work is split as it would be for so many
+    /// `threads`, which tells how much of it they could share. It reads the system's clock, which WebAssembly lacks.
+    ///
+    /// ```
+    /// use torsa::profile::Stage;
+    ///
+    /// let profile = torsa::World::<torsa::Dim3>::default().profile_step(1.0 / 64.0, 8);
+    /// // An empty world has nothing to share.
+    /// assert_eq!(profile.serial_time(Stage::Solver), profile.time(Stage::Solver));
+    /// ```
+    pub fn profile_step(&mut self, dt: f32, threads: usize) -> Profile {
+        profile(threads, |workers| self.step(dt, workers))
     }
 
     /// How many pairs of colliders are near enough to be watched, asleep or not.
