@@ -9,6 +9,7 @@ use super::layout::Island;
 use super::nodes::{Edges, Nodes, RawEdge};
 use super::sources::Sources;
 use crate::base::PairId;
+use crate::base::tuning::ALIKE_COSINE;
 use crate::math::{Dimension, Linear};
 use crate::model::Body;
 
@@ -28,6 +29,8 @@ struct Struck {
     push: Vec3,
     speed: f32,
     is_by_immovable: bool,
+    /// The way that the last fast one pushes, whatever struck it.
+    way: Vec3,
     has_landed: bool,
     /// How many points it is struck at.
     points: u32,
@@ -82,10 +85,6 @@ impl Blows {
             // scatters long before that.
             let spreading = if is_stack { (storeys / MAX_SWEPT_MASS_RATIO).max(1.0) } else { 1.0 };
             island.jam(SUBSTEPS_PER_MASS_RATIO * storeys * spreading);
-            // Substeps keep a stack from sinking, but its top is thrown back all the same, and the more so the higher it is.
-            if is_stack {
-                island.factor_if_cheaper_than(EXACTNESS * storeys.min(MAX_SWEPT_MASS_RATIO));
-            }
         }
         if may_pinch {
             self.find_pinches(nodes, edges, islands, sources);
@@ -97,12 +96,18 @@ impl Blows {
         let (model, least_speed) = (sources.model, sources.least_blow_speed());
         for edge in &edges.contacts {
             for (side, sign) in [1.0, -1.0].into_iter().enumerate().filter(|it| nodes.get(edge.ends[it.0]).is_movable) {
-                let Struck { push, speed, is_by_immovable, .. } = self.struck[edge.ends[side] as usize];
+                let Struck { push, speed, is_by_immovable, way, .. } = self.struck[edge.ends[side] as usize];
+                let normal = || in_space::<D>(sources.manifold(edge.constraint).normal) * sign;
+                // Sweeps pass a blow along a row as a wave, which throws its far end off with any number of substeps.
+                if way != Vec3::ZERO && nodes.get(edge.ends[1 - side]).is_movable && way.dot(normal()) > ALIKE_COSINE {
+                    let island = &mut islands[nodes.island_of(edge.ends) as usize];
+                    island.jam(if island.is_tree() { f32::INFINITY } else { 0.0 });
+                }
                 if speed > 0.0 {
                     // What a heavy body drives it into may be backed by anything. The ground only stops what is behind it.
                     let bodies = sources.pairs[edge.constraint.0].bodies.map(|id| &model.bodies[id]);
                     let share = if is_by_immovable { sources.share_against(bodies, side) } else { 1.0 };
-                    let coupling = (push.dot(in_space::<D>(sources.manifold(edge.constraint).normal)) * sign).max(0.0);
+                    let coupling = push.dot(normal()).max(0.0);
                     // Each sweep over the two contacts takes this fraction of the blow.
                     let taken = (1.0 - share * coupling * coupling).max(0.0);
                     if speed * speed > taken * least_speed * least_speed {
@@ -145,12 +150,13 @@ impl Blows {
             }
             // Sweeps would tilt a face that lands flat, and lose some of the angular momentum of bodies in flight.
             struck.points += points;
+            struck.way = if is_fast { push } else { struck.way };
             let is_adrift = !island.is_anchored && body.max_extent > 0.0;
             // They also keep a body's inertia as the step found it.
             let turn = body.motion.angular.length().max(0.5 * speed * sources.dt / (body.max_extent + body.thickness));
             let is_upset = || body.principal_inertia.as_ref().is_some_and(|inertia| inertia.is_upset_by(turn));
-            if is_fast && (is_flat(struck, body) || is_adrift || is_upset()) {
-                island.factor_if_cheaper_than(EXACTNESS);
+            if is_fast && (is_flat(struck, body) || is_adrift || is_upset()) && island.factoring_demand() < EXACTNESS {
+                island.jam(EXACTNESS * island.blow_cost());
             }
         }
         // A stack that lands is stopped through its lowest bodies.

@@ -281,6 +281,7 @@ impl GraphBuilder {
             island.carriers += usize::from(body.cluster == NO_CLUSTER || node.is_articulated);
             island.contacts += node.contacts as usize;
             island.joints += node.joints as usize;
+            island.anchors += node.anchors as usize;
             island.is_anchored |= node.is_anchored;
             island.has_fields |= model.fields.act_on(body);
             if node.is_mechanism {

@@ -120,11 +120,9 @@ impl Island {
         self.jam_substeps = self.jam_substeps.max(substeps);
     }
 
-    /// Has its coming blow factored, if a steady load would be at this many substeps.
-    pub fn factor_if_cheaper_than(&mut self, substeps: f32) {
-        if self.factoring_demand() < substeps {
-            self.jam(substeps * self.blow_cost());
-        }
+    /// Whether its movable bodies close no loop, so that its factor has no fill.
+    pub fn is_tree(&self) -> bool {
+        self.constraints() - self.anchors < self.bodies.len()
     }
 
     /// Whether a blow could get it more effort. The larger it is, the fewer substeps it can afford for one.

@@ -65,6 +65,8 @@ pub struct Node {
     /// Those of which it is the last movable body.
     pub contacts: u32,
     pub joints: u32,
+    /// Those of both that have an immovable body.
+    pub anchors: u32,
     pub island: u32,
     pub group: u32,
     /// The factored set that it is in, if any.
@@ -126,6 +128,7 @@ impl Nodes {
         owner.is_constrained = true;
         owner.contacts += contacts;
         owner.joints += joints;
+        owner.anchors += (contacts + joints) * u32::from(movable != [true; 2]);
         owner.is_anchored |= movable != [true; 2];
     }
 

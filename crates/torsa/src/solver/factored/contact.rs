@@ -337,7 +337,10 @@ impl<D: Dimension> FactoredContact<D> {
                 manifold.friction.angular += row.part(1).angular * row.force;
             }
         }
-        manifold.scale_forces(warm_fraction);
+        // Once a blow is over, no weight keeps up the forces that it left across gravity.
+        let was_jammed = context.layout.islands[island as usize].jam_substeps > 0.0;
+        let upright = context.settings.gravity.dot(manifold.normal).abs() / context.settings.reference_gravity();
+        manifold.scale_forces(warm_fraction * if was_jammed { upright } else { 1.0 });
         manifold.impulse = self.total_impulse;
         manifold.preload = 0.0;
         manifold.was_factored = true;

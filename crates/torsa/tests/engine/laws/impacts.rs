@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 
-laws! { door, flipper, wedge, heap, faces_meet_as_a_step_ends }
+laws! { struck_row_moves_as_one, door, flipper, wedge, heap, faces_meet_as_a_step_ends }
 
 /// A slick ball strikes a free door. The hinge takes its share of the blow.
 pub fn door<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
@@ -98,4 +98,20 @@ fn faces_meet_as_a_step_ends<D: Dimension>(scene: &mut Scene<D>, random: &mut Ra
         0.002,
     );
     scene.at_most("m from touching", (cubes[0].position.distance(cubes[1].position) - size).abs(), 0.005);
+}
+
+/// A block runs into a row of others that touch, on a slick floor. Nothing bounces, so all go on at one speed, and in line.
+fn struck_row_moves_as_one<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let (count, size, speed) = (random.count(2, 100), random.scale(0.2, 1.0), random.scale(2.0, 15.0));
+    let brick = |place: f32| cube(size, size * xy(place, 0.5)).slick(0.0);
+    scene.add(brick(-1.5).weighing(random.scale(1.0, 30.0)).moving(xy(speed, 0.0)));
+    for index in 0..count {
+        scene.add(brick(index as f32).weighing(random.scale(1.0, 3.0)));
+    }
+    let common = xy(speed * scene.mass(0) / scene.total_mass(), 0.0);
+    scene.add(ground(400.0).slick(0.0));
+
+    let run = scene.run(0.5);
+    let error = worst(run.end().bodies[..=count].iter().map(|brick| brick.velocity.distance(common)));
+    scene.at_most("share of the blow that is given back", error / speed, 0.005);
 }
