@@ -11,7 +11,7 @@ use crate::case::{Case, Check, Recipe};
 use crate::parts::{Space, noise, noise_vector, side_for, with};
 use crate::ragdoll;
 
-pub const ALL: [Recipe; 10] = [
+pub const ALL: [Recipe; 14] = [
     ("ragdolls", ragdolls),
     ("ragdoll_heap", ragdoll_heap),
     ("ropes", ropes),
@@ -22,6 +22,10 @@ pub const ALL: [Recipe; 10] = [
     ("furniture", furniture),
     ("siege", siege),
     ("drum", drum),
+    ("dominoes", dominoes),
+    ("landslide", landslide),
+    ("footbridges", footbridges),
+    ("bumpers", bumpers),
 ];
 
 const HZ: u32 = 64;
@@ -212,4 +216,84 @@ fn drum(space: Space) -> Case {
     let shell = with(shell, json!({ "kind": "kinematic", "angular_velocity": space.spin(Vec3::Z * 0.6) }));
     let boxes = cells.map(|cell| space.block(Vec3::splat(0.25), 0.3 * cell));
     Case::new(scene(space, 6, boxes.chain([shell])), [Check::Above(-1.5 * half), Check::Moved])
+}
+
+/// Rows of dominoes fall, while most of each row sleeps.
+fn dominoes(space: Space) -> Case {
+    const IN_A_ROW: usize = 60;
+    let (mut bodies, places) = (Vec::new(), space.grid(25, 36.0, 1));
+    for (place, i) in places.iter().flat_map(|place| (0..IN_A_ROW).map(move |i| (place, i))) {
+        let domino = space.block(vec3(0.15, 1.4, 0.6), place + vec3(0.55 * i as f32 - 16.0, 0.7, 0.0));
+        let push = if i == 0 { 1.0 } else { 0.0 };
+        let (velocity, spin) = (space.vector(1.4 * push * Vec3::X), space.spin(-2.0 * push * Vec3::Z));
+        bodies.push(with(domino, json!({ "density": WATER / 2.0, "velocity": velocity, "angular_velocity": spin })));
+    }
+    bodies.push(space.floor(2.0 * half_width(&places) + 60.0));
+    kept(scene(space, 6, bodies))
+}
+
+/// Stones, planks and trunks slide down both sides of a rough valley, and meet at its bottom.
+fn landslide(space: Space) -> Case {
+    let places = space.grid(900, 1.6, space.pick(10, 2));
+    let half = half_width(&places) + 8.0;
+    let height = |x: f32, z: f32| 0.5 * x.abs() + 4.0 * (z / half).powi(2) + 0.2 * (1.0 + (1.3 * x).sin() * z.cos());
+    let things = places.iter().enumerate().map(|(i, place)| {
+        let shape = match i % 3 {
+            0 => json!({ "ball": 0.35 + 0.15 * noise(i) }),
+            1 => json!({ "box": space.vector(vec3(1.2, 0.2, 0.4)) }),
+            _ => json!({ "capsule": { "radius": 0.2, "length": 0.9 } }),
+        };
+        let thing = space.body(shape, place.with_y(height(place.x, place.z) + 1.5 + 1.8 * place.y));
+        with(thing, json!({ "rotation": space.turn(3.0 * noise(i + places.len())), "density": WATER }))
+    });
+    kept(scene(space, 6, things.chain([space.land(half.ceil() as i32, 1.0, height)])))
+}
+
+/// Crates land on bridges of hinged planks that hang in a shallow V.
+fn footbridges(space: Space) -> Case {
+    const PLANKS: usize = 16;
+    const SLOPE: f32 = 0.2;
+    let (mut bodies, mut joints, places) = (Vec::new(), Vec::new(), space.grid(30, 14.0, 1));
+    for place in &places {
+        let knot = |i: usize| {
+            let along = 0.5 * (i as f32 - 0.5 * PLANKS as f32);
+            place + vec3(along * SLOPE.cos(), 3.0 + along.abs() * SLOPE.sin(), 0.0)
+        };
+        let post = |i: usize| with(space.ball(0.05, knot(i)), json!({ "kind": "static", "collides": false }));
+        let first = bodies.len();
+        bodies.push(post(0));
+        for i in 0..PLANKS {
+            let plank = space.block(vec3(0.45, 0.1, 1.5), knot(i).midpoint(knot(i + 1)));
+            let rotation = space.turn(if 2 * i < PLANKS { -SLOPE } else { SLOPE });
+            bodies.push(with(plank, json!({ "rotation": rotation, "density": WATER / 2.0 })));
+        }
+        bodies.push(post(PLANKS));
+        for i in 0..=PLANKS {
+            let anchors = [if i == 0 { 0.0 } else { 0.25 }, if i == PLANKS { 0.0 } else { -0.25 }];
+            let anchors = anchors.map(|x| space.vector(Vec3::X * x));
+            joints.push(json!({ "hinge": { "bodies": [first + i, first + i + 1], "anchors": anchors } }));
+        }
+        for i in 0..6 {
+            let at = place + vec3(0.8 * i as f32 - 2.0, 4.5 + 0.3 * i as f32, 0.0);
+            bodies.push(with(space.block(Vec3::splat(0.5), at), json!({ "density": WATER / 5.0 })));
+        }
+    }
+    bodies.push(space.floor(2.0 * half_width(&places) + 60.0));
+    joined(scene(space, 6, bodies), joints, 0.03)
+}
+
+/// Pucks skid about a rink, among spinning bars.
+fn bumpers(space: Space) -> Case {
+    let places = space.grid(space.pick(600, 1200), 0.8, space.pick(6, 1));
+    let half = half_width(&places) + 1.0;
+    let pucks = places.iter().enumerate().map(|(i, place)| {
+        let puck = space.block(vec3(0.4, 0.25, 0.4), place.with_y(2.5 + 0.8 * place.y));
+        let velocity = space.vector(4.0 * noise_vector(i).with_y(0.0));
+        with(puck, json!({ "velocity": velocity, "friction": 0.1, "restitution": 0.3 }))
+    });
+    let bars = space.grid(space.pick(16, 25), 5.0, 1).into_iter().map(|place| {
+        let bar = space.block(vec3(2.0, 0.3, 0.3), place.with_y(space.pick(1.1, 0.2)));
+        with(bar, json!({ "kind": "kinematic", "angular_velocity": space.spin(space.pick(Vec3::Z, Vec3::Y) * 3.0) }))
+    });
+    kept(scene(space, 6, pucks.chain(bars).chain(tub(space, half, 30.0))))
 }

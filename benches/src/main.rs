@@ -11,6 +11,7 @@ mod games;
 mod headless;
 mod matches;
 mod parts;
+mod phases;
 #[path = "../peers/src/probes.rs"]
 mod probes;
 mod ragdoll;
@@ -63,6 +64,12 @@ struct Arguments {
     /// Measure crowds, blasts and shapes of many parts instead, each beside a simpler scene
     #[arg(long, conflicts_with_all = ["costs", "features", "cars", "matches"])]
     cliffs: bool,
+    /// Give the time of each phase of the scenes instead, beside Box's
+    #[arg(long, conflicts_with_all = ["costs", "features", "cars", "matches", "cliffs"])]
+    phases: bool,
+    /// Give the part of the scenes' steps that threads cannot share instead
+    #[arg(long, conflicts_with_all = ["costs", "features", "cars", "matches", "cliffs", "phases"])]
+    serial: bool,
     /// Where the other engines are built
     #[arg(long, value_name = "FOLDER")]
     peers_target: Option<PathBuf>,
@@ -91,6 +98,12 @@ fn compare_engines(arguments: &Arguments) -> Result {
     let all = recipes.iter().flat_map(|&(name, build)| [2, 3].map(|axes| (format!("{name}-{axes}d"), build, axes)));
     arguments.check_names(&all.clone().map(|(name, ..)| name).collect::<Vec<_>>())?;
     let cases = all.filter(|(name, ..)| arguments.wants(name)).map(|(name, build, axes)| (name, build(Space(axes))));
+    if arguments.serial {
+        return phases::measure_serial_share(cases);
+    }
+    if arguments.phases {
+        return phases::compare(cases, &Runner(arguments.build_peers()?, "box"), arguments.rounds);
+    }
     let rows = compare::run(cases, &runner::build_torsa()?, &arguments.build_peers()?, arguments)?;
 
     let is_charted = arguments.only.is_empty() && arguments.threads == 1 && !arguments.stress && !arguments.avx2;

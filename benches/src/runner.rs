@@ -65,10 +65,10 @@ pub fn build_torsa() -> Result<PathBuf> {
     build(folder(), target, "torsa-run", &["--package", "torsa_scene"], &[])
 }
 
-/// With AVX2, which the other engines choose when they are compiled.
+/// With AVX2, which the other engines choose when they are compiled. Their Bevy 0.20 asks for a newer Rust than it needs.
 pub fn build_peers(target: &Path, with_jolt: bool) -> Result<PathBuf> {
     let flags = [("RUSTFLAGS", "-C target-cpu=x86-64-v3"), ("CFLAGS", "-O3 -DNDEBUG -mavx2")];
-    let options: &[&str] = if with_jolt { &["--features", "jolt"] } else { &[] };
+    let options = &["--ignore-rust-version", "--features", if with_jolt { "jolt" } else { "" }];
     build(&folder().join("peers"), &std::path::absolute(target)?, "torsa_peers", options, &flags)
 }
 

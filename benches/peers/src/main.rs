@@ -19,6 +19,11 @@ use std::{error::Error, time::Instant};
 trait Simulation {
     fn step(&mut self);
     fn states(&self) -> Vec<Value>;
+
+    /// Milliseconds that the last step's broad phase, narrow phase and solver took, if the engine tells.
+    fn phases(&self) -> [f32; 3] {
+        [0.0; 3]
+    }
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -64,11 +69,14 @@ fn main() -> Result<(), Box<dyn Error>> {
         _ => return Err("unknown engine or dimension".into()),
     };
 
-    let mut times = Vec::new();
+    let (mut times, mut phases) = (Vec::new(), [0.0; 3]);
     for step in 1..=scene.steps {
         let start = Instant::now();
         simulation.step();
         times.push(start.elapsed().as_secs_f64() * 1e3);
+        if step > 1 {
+            phases.iter_mut().zip(simulation.phases()).for_each(|(sum, time)| *sum += f64::from(time));
+        }
         if step % every == 0 || step == scene.steps {
             println!("{}", json!({ "step": step, "bodies": simulation.states() }));
         }
@@ -78,6 +86,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let timing = json!({
         "first_step_ms": first,
         "mean_step_ms": rest.iter().sum::<f64>() / rest.len().max(1) as f64,
+        "mean_phase_ms": phases.map(|sum| sum / rest.len().max(1) as f64),
         "worst_step_ms": rest.first().unwrap_or(&0.0),
         "p99_step_ms": rest.get(rest.len() / 100).unwrap_or(&0.0),
     });

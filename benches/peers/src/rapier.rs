@@ -21,6 +21,7 @@ macro_rules! engine {
                 let context = RapierContextInitialization::InitializeDefaultRapierContext {
                     integration_parameters,
                     rapier_configuration,
+                    broad_phase_optimization_strategy: Default::default(),
                 };
                 app.insert_resource(TimestepMode::Fixed { dt: (1.0 / scene.hz) as f32, substeps: 1 }).add_plugins(
                     RapierPhysicsPlugin::<NoUserData>::default().with_custom_initialization(context).in_fixed_schedule(),
