@@ -91,7 +91,7 @@ impl Blows {
         }
     }
 
-    /// Finds the contacts that a struck body is driven into.
+    /// Finds the contacts that a struck body is driven into, which pinch it or pass its blow on.
     fn find_pinches<D: Dimension>(&self, nodes: &Nodes, edges: &Edges, islands: &mut [Island], sources: &Sources<D>) {
         let (model, least_speed) = (sources.model, sources.least_blow_speed());
         for edge in &edges.contacts {
@@ -101,7 +101,9 @@ impl Blows {
                 // Sweeps pass a blow along a row as a wave, which throws its far end off with any number of substeps.
                 if way != Vec3::ZERO && nodes.get(edge.ends[1 - side]).is_movable && way.dot(normal()) > ALIKE_COSINE {
                     let island = &mut islands[nodes.island_of(edge.ends) as usize];
-                    island.jam(if island.is_tree() { f32::INFINITY } else { 0.0 });
+                    if island.is_tree() {
+                        island.jam(f32::INFINITY);
+                    }
                 }
                 if speed > 0.0 {
                     // What a heavy body drives it into may be backed by anything. The ground only stops what is behind it.
@@ -162,9 +164,7 @@ impl Blows {
         // A stack that lands is stopped through its lowest bodies.
         if is_fast && !bodies[0].is_movable && !nodes.get(edge.ends[1]).is_articulated {
             let closing = (in_space::<D>(bodies[0].velocity.linear) * island.mass - island.momentum).dot(normal);
-            // A heavy body at the bottom makes the way through the others no shorter.
-            let link = sources.mass_of(bodies[1]).min(island.mass / island.bodies.len() as f32);
-            let mass_ratio = (closing / speed).min(island.mass) / link;
+            let mass_ratio = (closing / speed).min(island.mass) / sources.mass_of(bodies[1]);
             let struck = &mut self.struck[edge.ends[1] as usize];
             let landing = &mut self.landings[nodes.island_of(edge.ends) as usize];
             landing.mass_ratio = landing.mass_ratio.max(mass_ratio);

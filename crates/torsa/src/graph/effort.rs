@@ -122,7 +122,7 @@ impl Island {
 
     /// Whether its movable bodies close no loop, so that its factor has no fill.
     pub fn is_tree(&self) -> bool {
-        self.constraints() - self.anchors < self.bodies.len()
+        self.constraints() - self.anchors < self.carriers
     }
 
     /// Whether a blow could get it more effort. The larger it is, the fewer substeps it can afford for one.

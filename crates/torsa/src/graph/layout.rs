@@ -31,12 +31,12 @@ pub struct Island {
     pub contacts: usize,
     /// With the wheels of vehicles, and without merged welds.
     pub joints: usize,
-    /// Those of its constraints that have an immovable body.
-    pub(super) anchors: usize,
     /// Those of its joints that have only locks, and are no machines, and never break.
     pub(super) plain_joints: usize,
     /// Those that may come to a bound, or leave one.
     pub(super) bounded_joints: usize,
+    /// Those of all its constraints that have an immovable body.
+    pub(super) anchors: usize,
     /// kg
     pub mass: f32,
     /// 1/kg, of the lightest body of its mechanisms.
