@@ -1,11 +1,14 @@
 //! The same inputs give the same bits.
 
+use torsa::profile::{Profile, Stage};
+
 use crate::busy::{PINNED, busy_world, hash};
 use crate::lab::*;
 
 in_both! {
     busy_world_has_its_pinned_hash_at_every_lane_width,
     threads_change_nothing,
+    profiled_step_is_a_step,
     clone_steps_as_the_original_does,
 }
 
@@ -41,6 +44,17 @@ fn threads_change_nothing<D: Dimension>() {
         hash(&start.world.clone().with(|world| (0..90).for_each(|_| world.step(DT, &Threads(threads)))))
     });
     assert_eq!(hashes, [hashes[0]; 3]);
+}
+
+fn profiled_step_is_a_step<D: Dimension>() {
+    let start = busy_world::<D>(600).world;
+    let plain = start.clone().with(|world| (0..10).for_each(|_| world.step(DT, &SingleThread)));
+    for threads in [0, 1, 8] {
+        let (mut world, mut sum) = (start.clone(), Profile::default());
+        (0..10).for_each(|_| sum += world.profile_step(DT, threads));
+        assert_eq!(hash(&world), hash(&plain));
+        assert_eq!(sum.serial_time(Stage::Bodies) < sum.time(Stage::Bodies), threads > 1);
+    }
 }
 
 fn clone_steps_as_the_original_does<D: Dimension>() {
