@@ -48,21 +48,41 @@ ids! {
     JointId,
 }
 
-/// Names a pair. It is half the size of the others, and once its pair is removed it may come to name another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct PairId(u32);
+/// These are half the size of the others, and once an item is removed its id may come to name another.
+macro_rules! short_ids {
+    ($($(#[$doc:meta])* $name:ident),+ $(,)?) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(u32);
 
-impl Id for PairId {
-    const HAS_GENERATION: bool = false;
+        impl Id for $name {
+            const HAS_GENERATION: bool = false;
 
+            #[inline(always)]
+            fn from_key(key: Key) -> Self {
+                Self(key.slot)
+            }
+
+            #[inline(always)]
+            fn key(self) -> Key {
+                Key { slot: self.0, generation: 0 }
+            }
+        }
+    )+};
+}
+
+short_ids! {
+    /// Names a pair.
+    PairId,
+    /// Names an island.
+    IslandId,
+}
+
+impl IslandId {
+    /// A small number that no other living island has.
     #[inline(always)]
-    fn from_key(key: Key) -> Self {
-        Self(key.slot)
-    }
-
-    #[inline(always)]
-    fn key(self) -> Key {
-        Key { slot: self.0, generation: 0 }
+    pub fn index(self) -> usize {
+        self.0 as usize
     }
 }
 

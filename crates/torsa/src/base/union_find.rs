@@ -23,14 +23,16 @@ impl UnionFind {
         member
     }
 
+    /// Returns whether they were apart.
     #[inline(always)]
-    pub fn join(&mut self, a: u32, b: u32) {
+    pub fn join(&mut self, a: u32, b: u32) -> bool {
         // In a pile most have been joined already, and their paths are short.
         let grandparent = |member: u32| self.parents[self.parents[member as usize] as usize];
         if grandparent(a) == grandparent(b) {
-            return;
+            return false;
         }
         let (a, b) = (self.root(a), self.root(b));
         self.parents[a.max(b) as usize] = a.min(b);
+        a != b
     }
 }

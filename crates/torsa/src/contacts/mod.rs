@@ -136,7 +136,7 @@ impl<D: Dimension> Contacts<D> {
     pub fn mean_load(&self, colliders: &Colliders<D>, (id, body): (BodyId, &Body<D>), dt: f32) -> Spatial<D> {
         let mut sum = Spatial::ZERO;
         for pair in body.pairs(colliders).map(|pair| &self.pairs[pair]) {
-            for manifold in pair.manifolds[..pair.active as usize].iter().filter(|it| it.impulse > 0.0) {
+            for manifold in pair.active_manifolds().iter().filter(|it| it.impulse > 0.0) {
                 sum += manifold.mean_load(usize::from(pair.bodies[1] == id), dt);
             }
         }

@@ -115,8 +115,9 @@ impl<D: Dimension> Contacts<D> {
         }
     }
 
-    /// Whether any pair has gained or lost a manifold in this step. It says so once.
-    pub fn take_changes(&mut self) -> bool {
-        self.lists.changed.drain(..).any(|id| self.pairs[id].active != self.pairs[id].in_graph)
+    /// The pairs that have gained or lost a manifold in this step. It gives them once.
+    pub fn take_changes(&mut self) -> impl Iterator<Item = PairId> {
+        let Self { pairs, lists, .. } = self;
+        lists.changed.drain(..).filter(|&id| pairs[id].active != pairs[id].in_graph)
     }
 }

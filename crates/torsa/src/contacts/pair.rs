@@ -119,6 +119,12 @@ impl<D: Dimension> Pair<D> {
         }
     }
 
+    /// Those that are the solver's to hold.
+    #[inline(always)]
+    pub fn active_manifolds(&self) -> &[Manifold<D>] {
+        &self.manifolds[..self.active as usize]
+    }
+
     #[inline(always)]
     pub fn coefficients_of(&self, manifold: &Manifold<D>) -> &Coefficients {
         let Some(by_parts) = &self.part_coefficients else { return &self.coefficients };
@@ -129,7 +135,7 @@ impl<D: Dimension> Pair<D> {
     #[inline]
     pub fn approach_speed(&self, bodies: [&Body<D>; 2], dt: f32) -> f32 {
         let mut fastest = 0f32;
-        for manifold in &self.manifolds[..self.active as usize] {
+        for manifold in self.active_manifolds() {
             for point in manifold.points() {
                 let speed = -manifold.opening(point.arm, [bodies[0].velocity, bodies[1].velocity]);
                 fastest = fastest.max(if speed * dt > point.gap { speed } else { 0.0 });

@@ -1,4 +1,4 @@
-//! Finding the islands that are about to take a blow which sweeps would spoil.
+//! Finding whether an island is about to take a blow which sweeps would spoil.
 //!
 //! Sweeps pass an impulse on one point at a time. Where a body is pinched between things far heavier than itself, that
 //! takes many of them, and meanwhile their warm start acts as a spring: what should stop dead sinks in and is thrown back.
@@ -6,9 +6,9 @@
 use glam::Vec3;
 
 use super::layout::Island;
-use super::nodes::{Edges, Nodes, RawEdge};
+use super::links::{Link, ManifoldId};
+use super::nodes::Nodes;
 use super::sources::Sources;
-use crate::base::PairId;
 use crate::base::tuning::ALIKE_COSINE;
 use crate::math::{Dimension, Linear};
 use crate::model::Body;
@@ -50,10 +50,9 @@ struct Landing {
 /// Working memory.
 #[derive(Default)]
 pub struct Blows {
-    /// By a body's position.
+    /// By a member's place.
     struck: Vec<Struck>,
-    /// By an island's number.
-    landings: Vec<Landing>,
+    landing: Landing,
 }
 
 pub fn in_space<D: Dimension>(vector: D::Vector) -> Vec3 {
@@ -61,86 +60,82 @@ pub fn in_space<D: Dimension>(vector: D::Vector) -> Vec3 {
 }
 
 impl Blows {
-    /// Raises the `jam_substeps` of the islands that may jam.
-    pub fn find<D: Dimension>(&mut self, nodes: &Nodes, edges: &Edges, islands: &mut [Island], sources: &Sources<D>) {
-        if sources.model.settings.substeps.is_some() || !islands.iter().any(Island::may_jam) {
-            return;
-        }
+    /// Raises an island's `jam_substeps`.
+    pub fn find<D: Dimension>(
+        &mut self,
+        nodes: &Nodes,
+        contacts: &[Link<ManifoldId>],
+        sources: &Sources<D>,
+        island: &mut Island,
+    ) {
         self.struck.clear();
-        self.struck.resize(nodes.all.len(), Struck::default());
-        self.landings.clear();
-        self.landings.resize(islands.len(), Landing::default());
-        let mut may_pinch = false;
-        for edge in edges.contacts.iter().filter(|edge| sources.may_strike(nodes, edge.ends)) {
-            let island = &mut islands[nodes.island_of(edge.ends) as usize];
-            if island.may_jam() {
-                may_pinch |= self.note_blow(edge, nodes, island, sources) && island.contacts > 1;
-            }
+        self.landing = Landing::default();
+        for link in contacts.iter().filter(|link| sources.may_strike(nodes, link.ends)) {
+            self.note_blow(link, nodes, island, sources);
         }
-        for (island, &Landing { mass_ratio, bodies, is_stack }) in
-            islands.iter_mut().zip(&self.landings).filter(|it| it.1.bodies > 0)
-        {
+        if let Landing { mass_ratio, bodies: bodies @ 1.., is_stack } = self.landing {
             let storeys = mass_ratio / bodies as f32;
             // Sweeps pass a blow up a stack as heat spreads, in a time that grows with the square of its height. A heap
             // scatters long before that.
             let spreading = if is_stack { (storeys / MAX_SWEPT_MASS_RATIO).max(1.0) } else { 1.0 };
             island.jam(SUBSTEPS_PER_MASS_RATIO * storeys * spreading);
         }
-        if may_pinch {
-            self.find_pinches(nodes, edges, islands, sources);
+        island.expects_blow |= !self.struck.is_empty();
+        if contacts.len() > 1 && self.struck.iter().any(|struck| struck.way != Vec3::ZERO || struck.speed > 0.0) {
+            self.find_pinches(contacts, island, sources);
         }
     }
 
     /// Finds the contacts that a struck body is driven into, which pinch it or pass its blow on.
-    fn find_pinches<D: Dimension>(&self, nodes: &Nodes, edges: &Edges, islands: &mut [Island], sources: &Sources<D>) {
-        let (model, least_speed) = (sources.model, sources.least_blow_speed());
-        for edge in &edges.contacts {
-            for (side, sign) in [1.0, -1.0].into_iter().enumerate().filter(|it| nodes.get(edge.ends[it.0]).is_movable) {
-                let Struck { push, speed, is_by_immovable, way, .. } = self.struck[edge.ends[side] as usize];
-                let normal = || in_space::<D>(sources.manifold(edge.constraint).normal) * sign;
+    fn find_pinches<D: Dimension>(&self, contacts: &[Link<ManifoldId>], island: &mut Island, sources: &Sources<D>) {
+        let (least_speed, is_tree) = (sources.least_blow_speed(), island.is_tree());
+        for link in contacts {
+            for (side, sign) in [1.0, -1.0].into_iter().enumerate() {
+                let Some(&Struck { push, speed, is_by_immovable, way, .. }) = self.struck.get(link.ends[side].place())
+                else {
+                    continue;
+                };
+                let normal = || in_space::<D>(sources.manifold(link.constraint).normal) * sign;
                 // Sweeps pass a blow along a row as a wave, which throws its far end off with any number of substeps.
-                if way != Vec3::ZERO && nodes.get(edge.ends[1 - side]).is_movable && way.dot(normal()) > ALIKE_COSINE {
-                    let island = &mut islands[nodes.island_of(edge.ends) as usize];
-                    if island.is_tree() {
-                        island.jam(f32::INFINITY);
-                    }
+                if is_tree && way != Vec3::ZERO && !link.is_anchored() && way.dot(normal()) > ALIKE_COSINE {
+                    return island.jam(f32::INFINITY);
                 }
                 if speed > 0.0 {
                     // What a heavy body drives it into may be backed by anything. The ground only stops what is behind it.
-                    let bodies = sources.pairs[edge.constraint.0].bodies.map(|id| &model.bodies[id]);
+                    let bodies = sources.bodies_of(link.constraint);
                     let share = if is_by_immovable { sources.share_against(bodies, side) } else { 1.0 };
                     let coupling = push.dot(normal()).max(0.0);
                     // Each sweep over the two contacts takes this fraction of the blow.
                     let taken = (1.0 - share * coupling * coupling).max(0.0);
                     if speed * speed > taken * least_speed * least_speed {
-                        islands[nodes.island_of(edge.ends) as usize].jam(SUBSTEPS_PER_MASS_RATIO / taken);
+                        island.jam(SUBSTEPS_PER_MASS_RATIO / taken);
                     }
                 }
             }
         }
     }
 
-    /// Returns whether the contact closes in this step.
     fn note_blow<D: Dimension>(
         &mut self,
-        edge: &RawEdge<(PairId, u32)>,
+        link: &Link<ManifoldId>,
         nodes: &Nodes,
         island: &mut Island,
         sources: &Sources<D>,
-    ) -> bool {
-        let bodies = sources.pairs[edge.constraint.0].bodies.map(|id| &sources.model.bodies[id]);
-        let (speed, points) = sources.blow_at(edge.constraint, bodies);
+    ) {
+        let bodies = sources.bodies_of(link.constraint);
+        let (speed, points) = sources.blow_at(link.constraint, bodies);
         if points == 0 {
-            return false;
+            return;
         }
-        let normal = in_space::<D>(sources.manifold(edge.constraint).normal);
+        self.struck.resize(nodes.members().len(), Struck::default());
+        let normal = in_space::<D>(sources.manifold(link.constraint).normal);
 
         let is_fast = speed >= sources.least_blow_speed();
         let is_flat = |struck: &Struck, body: &Body<D>| {
             struck.points > 1 && body.velocity.angular.length() * body.max_extent < FLAT_SPIN_FRACTION * speed
         };
-        for (side, push) in [-normal, normal].into_iter().enumerate().filter(|it| bodies[it.0].is_movable) {
-            let (body, struck) = (bodies[side], &mut self.struck[edge.ends[side] as usize]);
+        for (side, push) in [-normal, normal].into_iter().enumerate().filter(|it| link.ends[it.0].is_movable()) {
+            let (body, struck) = (bodies[side], &mut self.struck[link.ends[side].place()]);
             let share = sources.share_against(bodies, side);
             if share > 1.0 - 1.0 / MAX_SWEPT_MASS_RATIO && speed > struck.speed {
                 *struck = Struck {
@@ -162,15 +157,14 @@ impl Blows {
             }
         }
         // A stack that lands is stopped through its lowest bodies.
-        if is_fast && !bodies[0].is_movable && !nodes.get(edge.ends[1]).is_articulated {
+        if is_fast && !bodies[0].is_movable && !nodes.get(link.ends[1]).is_articulated {
             let closing = (in_space::<D>(bodies[0].velocity.linear) * island.mass - island.momentum).dot(normal);
             let mass_ratio = (closing / speed).min(island.mass) / sources.mass_of(bodies[1]);
-            let struck = &mut self.struck[edge.ends[1] as usize];
-            let landing = &mut self.landings[nodes.island_of(edge.ends) as usize];
+            let struck = &mut self.struck[link.ends[1].place()];
+            let landing = &mut self.landing;
             landing.mass_ratio = landing.mass_ratio.max(mass_ratio);
             landing.bodies += u32::from(!std::mem::replace(&mut struck.has_landed, true));
             landing.is_stack |= points > 1 && is_flat(struck, bodies[1]);
         }
-        true
     }
 }

@@ -26,6 +26,8 @@ const HYSTERESIS: f32 = 0.7;
 const DEMAND_DECAY_RATE: f32 = 2.0;
 /// The most substeps that a load or a blow calls for.
 pub const MAX_LOAD_SUBSTEPS: f32 = 128.0;
+/// s. With this a pendulum of 20 cm keeps its energy to within 1%.
+const LONGEST_JOINT_SUBSTEP: f32 = 0.0042;
 /// A rope that snaps taut turns its beads faster than they came, so its swing counts this many times over.
 const SWING_WEIGHT: f32 = 2.0;
 /// To find which of so many contacts are closed, and which of those slide, may take tens of milliseconds.
@@ -50,6 +52,8 @@ pub struct Effort {
     /// Whether things fell on it.
     pub is_struck: bool,
     pub spin_substeps: u32,
+    /// Whether it heeds blows, and any of its bodies is fast enough to strike one.
+    pub is_moving: bool,
 }
 
 impl Island {
@@ -130,6 +134,11 @@ impl Island {
         (1..=BUSY_BUDGET / (2 * SUBSTEPS as usize)).contains(&self.constraints())
     }
 
+    /// Whether a blow at a contact could change its plan.
+    pub fn heeds_blows(&self) -> bool {
+        self.contacts > 0 && (self.may_jam() || self.joints > 0)
+    }
+
     /// Whether it is worth factoring so many restless contacts with its joints. That is done in several substeps, and each contact
     /// that changes has the limits and the motors found anew. Fewer are worth it where fine sweeps would do as well.
     pub fn can_factor(&self, contacts: usize, can_sweep_finely: bool) -> bool {
@@ -200,6 +209,11 @@ impl Island {
 fn next_common_count(substeps: u32) -> u32 {
     let power = substeps.next_power_of_two();
     if substeps <= power / 4 * 3 { power / 4 * 3 } else { power }
+}
+
+/// Of an island that has joints or resistances, even if all its constraints are factored.
+pub fn least_joint_substeps(dt: f32) -> u32 {
+    ((dt / LONGEST_JOINT_SUBSTEP).ceil() as u32).clamp(1, MAX_LOAD_SUBSTEPS as u32)
 }
 
 /// A ball that turns about its own centre moves no contact, however fast it spins.

@@ -1,10 +1,12 @@
-//! Choosing the constraints of each island that are factored, and the order of their bodies.
+//! Choosing the constraints of an island that are factored, and the order of their bodies.
 
+use super::islands::IslandGraph;
 use super::layout::{FactoredSet, Island};
-use super::nodes::{Edges, Nodes, Priority};
+use super::links::{End, ManifoldId, Priority, Tie, members_of};
+use super::nodes::Nodes;
 use super::sources::Sources;
+use crate::base::UnionFind;
 use crate::base::tuning::factoring_budget;
-use crate::base::{PairId, UnionFind};
 use crate::math::Dimension;
 use crate::math::sparse::MinimumDegree;
 
@@ -13,101 +15,83 @@ const UNUSED: u32 = u32::MAX;
 /// A constraint that its island would like to factor, or a body of a mechanism.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Candidate {
-    island: u32,
     /// Once the choice is made, the first body of those that chosen constraints join to it.
     component: u32,
     priority: Priority,
-    ends: [u32; 2],
-    /// A contact's manifold, by its pair and its place there.
-    manifold: Option<(PairId, u32)>,
+    ends: [End; 2],
+    manifold: Option<ManifoldId>,
 }
 
 /// Working memory.
 #[derive(Default)]
 pub struct Factoring {
-    /// For each island, the least urgent priority that it would like to factor.
-    last_wanted: Vec<Option<Priority>>,
     candidates: Vec<Candidate>,
-    /// For each body, its number among those that are being ordered, and the reverse.
+    /// For each member, its number among those that are being ordered, and the reverse.
     numbers: Vec<u32>,
-    positions: Vec<u32>,
+    places: Vec<u32>,
     ordering: MinimumDegree,
     components: UnionFind,
 }
 
 impl Factoring {
-    /// Fills the first of `sets`, with bodies that are still named by their positions, and returns how many.
+    /// Makes an island's sets, and marks the links that are in them.
     pub fn choose<D: Dimension>(
         &mut self,
+        nodes: &Nodes,
+        graph: &mut IslandGraph,
         sources: &Sources<D>,
-        nodes: &mut Nodes,
-        edges: &mut Edges,
-        islands: &mut [Island],
-        sets: &mut Vec<FactoredSet>,
-    ) -> usize {
-        let last_wanted = |island: &Island| match island.is_overloaded() {
-            true => Some(Priority::Load),
-            false => island.has_mechanism.then_some(Priority::Contact),
+        island: &mut Island,
+    ) {
+        let last_wanted = match island.is_overloaded() {
+            true => Priority::Load,
+            false if island.has_mechanism => Priority::Contact,
+            false => {
+                graph.contacts.iter_mut().for_each(|link| link.is_factored = false);
+                return graph.joints.iter_mut().for_each(|link| link.is_factored = false);
+            }
         };
-        self.last_wanted.clear();
-        self.last_wanted.extend(islands.iter().map(last_wanted));
-        if self.last_wanted.iter().all(Option::is_none) {
-            return 0;
-        }
         let mut candidates = std::mem::take(&mut self.candidates);
         candidates.clear();
-        let mut offer = |ends: [u32; 2], priority: Priority, manifold| {
-            let island = nodes.island_of(ends);
-            if Some(priority) <= self.last_wanted[island as usize] {
-                islands[island as usize].mechanism_constraints +=
-                    usize::from(priority < Priority::Load && ends[0] != ends[1]);
-                candidates.push(Candidate { island, component: 0, priority, ends, manifold });
+        let mut offer = |ends: [End; 2], priority: Priority, manifold| {
+            if priority <= last_wanted {
+                island.mechanism_constraints += usize::from(priority < Priority::Load && ends[0] != ends[1]);
+                candidates.push(Candidate { component: 0, priority, ends, manifold });
             }
         };
-        edges.for_each(|ends, priority, manifold, _| offer(ends, priority, manifold));
-        let mechanisms = nodes.all.iter().zip(0..).filter(|(node, _)| node.is_mechanism);
-        mechanisms.for_each(|(_, position)| offer([position; 2], Priority::Joint, None));
+        graph.for_each_constraint(nodes, |ends, priority, manifold, _| offer(ends, priority, manifold));
+        let mechanisms = nodes.members().iter().enumerate().filter(|(_, node)| node.is_mechanism);
+        mechanisms.for_each(|(place, _)| offer([End::member(place); 2], Priority::Joint, None));
         candidates.sort_unstable();
-        self.numbers.resize(nodes.all.len(), UNUSED);
+        self.numbers.resize(self.numbers.len().max(graph.members.len()), UNUSED);
 
-        let mut count = 0;
-        for own in candidates.chunk_by_mut(|a, b| a.island == b.island) {
-            let island = &mut islands[own[0].island as usize];
-            count += self.choose_for(island, own, (nodes, sources), sets, count);
-            for index in island.factored_sets.clone() {
-                island.factored_bodies += sets[index].bodies.len();
-                sets[index].bodies.iter().for_each(|&(position, _)| nodes.at(position).set = index as u32);
-            }
-        }
+        let last_factored = self.choose_among(&mut candidates, (nodes, graph), sources, island);
         self.candidates = candidates;
-        edges.for_each(|ends, priority, _, is_factored| {
-            let island = &mut islands[nodes.island_of(ends) as usize];
-            *is_factored = !island.factored_sets.is_empty() && priority <= island.last_factored;
+        island.factored_bodies = graph.sets[island.factored_sets.clone()].iter().map(|set| set.bodies.len()).sum();
+        graph.for_each_constraint(nodes, |_, priority, _, is_factored| {
+            *is_factored = Some(priority) <= last_factored;
             island.factored += usize::from(*is_factored);
         });
-        count
     }
 
-    /// Gives up the least urgent of an island's candidates until it can afford to factor the rest. Makes their sets from
-    /// `first` on, and returns how many.
-    fn choose_for<D: Dimension>(
+    /// Gives up the least urgent of an island's candidates until it can afford to factor the rest. Makes their sets, and returns
+    /// the least urgent priority in them.
+    fn choose_among<D: Dimension>(
         &mut self,
-        island: &mut Island,
         mut chosen: &mut [Candidate],
-        (nodes, sources): (&Nodes, &Sources<D>),
-        sets: &mut Vec<FactoredSet>,
-        first: usize,
-    ) -> usize {
+        (nodes, graph): (&Nodes, &mut IslandGraph),
+        sources: &Sources<D>,
+        island: &mut Island,
+    ) -> Option<Priority> {
         let unsweepable = chosen.partition_point(|it| it.priority <= Priority::Servo);
         let may_add_substeps = island.has_mechanism && sources.model.settings.substeps.is_none();
         let can_sweep_finely = may_add_substeps && island.can_sweep_finely(unsweepable);
         while let Some(&Candidate { priority, .. }) = chosen.last() {
-            let restless = || chosen.iter().map(|it| restlessness(it, nodes, sources)).sum();
+            let restless = || chosen.iter().map(|it| restlessness(it, (nodes, graph), sources)).sum();
             if (island.joints == 0 || island.can_factor(restless(), can_sweep_finely))
-                && let Some(count) = self.order_sets(D::AXES, nodes, chosen, sets, first)
+                && let Some(count) = self.order_sets(D::AXES, nodes, chosen, &mut graph.sets)
             {
-                (island.last_factored, island.factored_sets) = (priority, first..first + count);
-                return count;
+                island.factored_sets = 0..count;
+                return Some(priority);
             }
             chosen.iter_mut().for_each(|it| it.component = 0);
             chosen.sort_unstable();
@@ -117,70 +101,63 @@ impl Factoring {
             let kept = chosen.partition_point(|it| it.priority < priority);
             chosen = &mut chosen[..if island.is_finely_swept { kept.min(unsweepable) } else { kept }];
         }
-        0
+        None
     }
 
-    /// Makes a set, from `first` on, of each part of these that hangs together. Returns how many, if all can be factored soon
-    /// enough.
+    /// Makes a set of each part of these that hangs together. Returns how many, if all can be factored soon enough.
     fn order_sets(
         &mut self,
         axes: usize,
         nodes: &Nodes,
         chosen: &mut [Candidate],
         sets: &mut Vec<FactoredSet>,
-        first: usize,
     ) -> Option<usize> {
         let is_needed = chosen.last()?.priority == Priority::Machine;
-        self.number(nodes, chosen);
-        let Self { numbers, positions, components, .. } = self;
-        components.reset(positions.len());
-        let movable = |ends: [u32; 2]| {
-            let is_movable = ends.map(|end| nodes.get(end).is_movable);
-            [usize::from(!is_movable[0]), usize::from(is_movable[1])].map(|side| numbers[ends[side] as usize])
-        };
-        chosen.iter().map(|it| movable(it.ends)).for_each(|[a, b]| components.join(a, b));
+        self.number(chosen);
+        let Self { numbers, places, components, .. } = self;
+        components.reset(places.len());
+        let movable = |ends| members_of(ends).map(|place| numbers[place]);
+        chosen.iter().map(|it| movable(it.ends)).for_each(|[a, b]| _ = components.join(a, b));
         chosen.iter_mut().for_each(|it| it.component = components.root(movable(it.ends)[0]));
-        positions.iter().for_each(|&position| numbers[position as usize] = UNUSED);
+        places.iter().for_each(|&place| numbers[place as usize] = UNUSED);
         chosen.sort_unstable();
         let mut count = 0;
         for part in chosen.chunk_by(|a, b| a.component == b.component) {
-            sets.resize_with(sets.len().max(first + count + 1), FactoredSet::default);
+            sets.resize_with(sets.len().max(count + 1), FactoredSet::default);
             let budget = if is_needed { usize::MAX } else { factoring_budget(axes, part.len()) };
-            self.order(nodes, part, budget, &mut sets[first + count]).then_some(())?;
+            self.order(nodes, part, budget, &mut sets[count]).then_some(())?;
             count += 1;
         }
         Some(count)
     }
 
     /// Numbers their movable bodies.
-    fn number(&mut self, nodes: &Nodes, chosen: &[Candidate]) {
-        self.positions.clear();
-        for end in chosen.iter().flat_map(|it| it.ends).filter(|&end| nodes.get(end).is_movable) {
-            if self.numbers[end as usize] == UNUSED {
-                self.numbers[end as usize] = self.positions.len() as u32;
-                self.positions.push(end);
+    fn number(&mut self, chosen: &[Candidate]) {
+        self.places.clear();
+        for end in chosen.iter().flat_map(|it| it.ends).filter(|end| end.is_movable()) {
+            if self.numbers[end.place()] == UNUSED {
+                self.numbers[end.place()] = self.places.len() as u32;
+                self.places.push(end.place() as u32);
             }
         }
     }
 
     /// Returns whether a factoring of these takes no more than `budget` products of blocks.
     fn order(&mut self, nodes: &Nodes, chosen: &[Candidate], budget: usize, set: &mut FactoredSet) -> bool {
-        self.number(nodes, chosen);
-        let Self { numbers, positions, ordering, .. } = self;
-        let is_movable = |end: &u32| nodes.get(*end).is_movable;
-        let inner = chosen.iter().filter(|it| it.ends.iter().all(is_movable));
+        self.number(chosen);
+        let Self { numbers, places, ordering, .. } = self;
+        let inner = chosen.iter().filter(|it| it.ends.iter().all(|end| end.is_movable()));
         let is_affordable = ordering.order(
-            positions.len(),
-            inner.map(|it| it.ends.map(|end| numbers[end as usize])),
+            places.len(),
+            inner.map(|it| it.ends.map(|end| numbers[end.place()])),
             budget,
             &mut set.pattern,
         );
-        positions.iter().for_each(|&position| numbers[position as usize] = UNUSED);
+        places.iter().for_each(|&place| numbers[place as usize] = UNUSED);
         if is_affordable {
-            [&mut set.contacts, &mut set.joints, &mut set.controllers].into_iter().for_each(Vec::clear);
-            set.bodies.resize(positions.len(), Default::default());
-            for (&position, &rank) in positions.iter().zip(ordering.ranks()) {
-                set.bodies[rank as usize] = (position, nodes.get(position).is_mechanism);
+            set.bodies.resize(places.len(), Default::default());
+            for (&place, &rank) in places.iter().zip(ordering.ranks()) {
+                set.bodies[rank as usize] = (place, nodes.0[place as usize].is_mechanism);
             }
         }
         is_affordable
@@ -189,13 +166,17 @@ impl Factoring {
 
 /// 1 for a contact that is likely to open, close or slip, as those of a cargo at rest are not, and otherwise 0. One that the sweeps
 /// have loaded counts twice: it has given way, which takes a search to undo, and its island must not go to and fro.
-fn restlessness<D: Dimension>(candidate: &Candidate, nodes: &Nodes, sources: &Sources<D>) -> usize {
+fn restlessness<D: Dimension>(
+    candidate: &Candidate,
+    (nodes, graph): (&Nodes, &IslandGraph),
+    sources: &Sources<D>,
+) -> usize {
     let Candidate { ends, manifold: Some(manifold), priority, .. } = *candidate else { return 0 };
     let is_moving = || {
-        let [a, b] = ends.map(|end| &sources.model.bodies[sources.model.bodies.ids()[end as usize]]);
+        let [a, b] = ends.map(|end| sources.body_at(graph, end));
         (b.velocity - a.velocity).extreme(b.max_extent) > 0.5 * sources.least_blow_speed()
     };
-    let may_count = priority == Priority::Support || ends.iter().all(|&end| nodes.get(end).is_movable);
+    let may_count = priority == Priority::Support || ends.iter().all(|end| end.is_movable());
     if !(may_count && (ends.iter().all(|&end| nodes.get(end).is_mechanism) || is_moving())) {
         return 0;
     }
@@ -203,13 +184,21 @@ fn restlessness<D: Dimension>(candidate: &Candidate, nodes: &Nodes, sources: &So
     1 + usize::from(!manifold.was_factored && manifold.impulse > 0.0)
 }
 
-impl Edges {
+impl IslandGraph {
     /// Visits the ends and the priority of each, its manifold if it is a contact, and whether it is factored.
-    fn for_each(&mut self, mut visit: impl FnMut([u32; 2], Priority, Option<(PairId, u32)>, &mut bool)) {
-        for edge in &mut self.contacts {
-            visit(edge.ends, edge.priority, Some(edge.constraint), &mut edge.is_factored);
+    fn for_each_constraint(
+        &mut self,
+        nodes: &Nodes,
+        mut visit: impl FnMut([End; 2], Priority, Option<ManifoldId>, &mut bool),
+    ) {
+        for link in &mut self.contacts {
+            visit(link.ends, nodes.priority_of_contact(link), Some(link.constraint), &mut link.is_factored);
         }
-        self.joints.iter_mut().for_each(|edge| visit(edge.ends, edge.priority, None, &mut edge.is_factored));
-        self.controlled.iter_mut().for_each(|edge| visit(edge.ends, edge.priority, None, &mut edge.is_factored));
+        for link in &mut self.joints {
+            visit(link.ends, nodes.priority_of_joint(link), None, &mut link.is_factored);
+        }
+        for link in self.ties.iter_mut().filter(|link| matches!(link.constraint, Tie::Controller(_))) {
+            visit(link.ends, link.priority, None, &mut link.is_factored);
+        }
     }
 }

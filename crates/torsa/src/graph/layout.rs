@@ -1,11 +1,11 @@
-//! The order in which constraints are solved. It is kept until a constraint comes or goes.
+//! The order in which constraints are solved. It is kept until a constraint comes or goes, or a plan changes.
 //!
 //! Nothing here depends on the lane width or the number of threads, so neither do the results.
 
 use std::ops::Range;
 
-use super::nodes::Priority;
-use crate::base::{BodyId, JointId, PairId};
+use super::links::ManifoldId;
+use crate::base::{BodyId, IslandId, JointId};
 use crate::math::sparse::Pattern;
 
 /// A constraint, with the rows of its bodies in its group's tables.
@@ -23,7 +23,7 @@ pub struct Color {
     pub is_serial: bool,
 }
 
-/// Bodies that constraints or fields join.
+/// Bodies that constraints or fields join, as they were when their step was planned.
 #[derive(Clone, Default)]
 pub struct Island {
     pub bodies: Range<usize>,
@@ -31,23 +31,30 @@ pub struct Island {
     pub contacts: usize,
     /// With the wheels of vehicles, and without merged welds.
     pub joints: usize,
+    /// Those of its joints that are the rows of controllers.
+    pub(super) controlled: usize,
     /// Those of its joints that have only locks, and are no machines, and never break.
     pub(super) plain_joints: usize,
     /// Those that may come to a bound, or leave one.
     pub(super) bounded_joints: usize,
     /// Those of all its constraints that have an immovable body.
     pub(super) anchors: usize,
+    /// Those that need a row for it.
+    pub(super) anchored_joints: usize,
+    pub(super) kinematic_contacts: usize,
     /// kg
     pub mass: f32,
     /// 1/kg, of the lightest body of its mechanisms.
     pub(super) lightest_link: f32,
-    /// m. Of its lowest and its highest centre of mass, above that of its first body, when it was laid out.
+    /// m. Of its lowest and its highest centre of mass, above that of its first body.
     pub(super) heights: [f32; 2],
-    /// kg m/s, when it was laid out.
+    /// kg m/s
     pub(super) momentum: glam::Vec3,
     /// Whether a constraint joins it to an immovable body.
     pub is_anchored: bool,
     pub has_mechanism: bool,
+    /// Whether it is about to take a blow.
+    pub(super) expects_blow: bool,
     /// The substeps that sweeps would need to stop the blow that it is about to take.
     pub jam_substeps: f32,
     /// Whether a force field or a resistance acts on any of its bodies.
@@ -55,7 +62,7 @@ pub struct Island {
     pub has_resistance: bool,
     /// The substeps that its load has lately called for.
     pub demand: f32,
-    /// Those that its fastest spin and its hardest blow called for when it was laid out.
+    /// Those that its fastest spin and its hardest blow call for.
     pub spin_substeps: u32,
     pub blow_substeps: f32,
     /// The same for its bodies' drag. As a spin does, that calls for them even if all its constraints are factored.
@@ -69,14 +76,15 @@ pub struct Island {
     /// How many of its bodies the solver moves, which leaves out all but the root of a cluster, and how many are factored.
     pub carriers: usize,
     pub factored_bodies: usize,
-    pub(super) last_factored: Priority,
     /// Whether its mechanisms are swept, with so many substeps that they are rigid all the same.
     pub(super) is_finely_swept: bool,
     /// Their places among the layout's. One that is wholly factored has one.
     pub factored_sets: Range<usize>,
+    /// Zero unless it may share lanes. Those that can share them with each other have the same.
+    pub(super) likeness: u16,
 }
 
-/// What an island's loads decide. The graph is built anew when it changes.
+/// What an island's loads decide. The island is planned anew when it changes.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Plan {
     pub substeps: u32,
@@ -96,6 +104,9 @@ pub enum IslandKind {
 }
 
 impl Island {
+    /// Every likeness is less.
+    pub(super) const LIKENESSES: u16 = 1 << 14;
+
     pub fn is_wholly_factored(&self) -> bool {
         self.factored == self.constraints() && self.factored_bodies == self.carriers && !self.has_fields
     }
@@ -128,7 +139,8 @@ impl Island {
 pub struct FactoredSet {
     /// Its island's place in the layout.
     pub island: u32,
-    /// In the order of elimination: the row of each in its group's tables, and whether it is part of a mechanism.
+    /// In the order of elimination: the row of each in its group's tables, and whether it is part of a mechanism. Until the set is
+    /// laid out, a body's place in its island stands for its row.
     pub bodies: Vec<(u32, bool)>,
     pub pattern: Pattern,
     /// Places among the layout's.
@@ -156,8 +168,9 @@ pub struct Group {
     /// Its swept constraints, colour by colour, and then its factored ones.
     pub contacts: Range<usize>,
     pub joints: Range<usize>,
-    pub contact_colors: Range<usize>,
-    pub joint_colors: Range<usize>,
+    pub factored_sets: Range<usize>,
+    pub contact_colors: Vec<Color>,
+    pub joint_colors: Vec<Color>,
     pub kind: IslandKind,
     /// Of one substep, in swept constraints.
     pub work: usize,
@@ -172,10 +185,9 @@ pub struct Layout {
     pub bodies: Vec<BodyId>,
     pub immovables: Vec<BodyId>,
     pub islands: Vec<Island>,
+    pub(super) island_ids: Vec<IslandId>,
     pub groups: Vec<Group>,
-    pub colors: Vec<Color>,
-    /// Each manifold, by its pair and its place there.
-    pub contacts: Vec<Edge<(PairId, u32)>>,
+    pub contacts: Vec<Edge<ManifoldId>>,
     pub joints: Vec<Edge<JointId>>,
     /// Those that no island names are spare.
     pub factored_sets: Vec<FactoredSet>,
@@ -186,14 +198,5 @@ impl Layout {
     pub fn island_of(&self, group: &Group, index: usize) -> &Island {
         let islands = &self.islands[group.islands.clone()];
         &islands[islands.partition_point(|island| island.bodies.end <= index)]
-    }
-
-    /// Where the constraints of some successive colours stand.
-    pub fn edges_of(&self, colors: &Range<usize>) -> Range<usize> {
-        match &self.colors[colors.clone()] {
-            [] => 0..0,
-            [only] => only.edges.clone(),
-            [first, .., last] => first.edges.start..last.edges.end,
-        }
     }
 }

@@ -5,12 +5,15 @@
 
 use super::blows::MAX_SWEPT_MASS_RATIO;
 use super::effort::{MAX_LOAD_SUBSTEPS, substeps_for_blow};
-use super::nodes::{Edges, Nodes, Priority};
+use super::islands::IslandGraph;
+use super::layout::Island;
+use super::links::{End, Link, Tie};
+use super::nodes::Nodes;
 use super::sources::Sources;
 use crate::base::UnionFind;
 use crate::base::tuning::SUBSTEPS;
 use crate::math::{Dimension, Linear, Rotation, invert_or_zero};
-use crate::model::{Body, Joint, JointKind, NO_CLUSTER, Role};
+use crate::model::{Body, Joint, JointKind, NO_CLUSTER, Resistance, Role};
 
 /// Sweeps pass loads on through a link that is at most this many times lighter than the heaviest body of its articulation.
 const MAX_LINK_MASS_RATIO: f32 = 30.0;
@@ -75,63 +78,56 @@ fn bears_far_more<D: Dimension>(body: &Body<D>, sources: &Sources<D>) -> bool {
     })
 }
 
+/// A float that water holds far more stiffly than its own mass does is pinched by whatever bears on it.
+pub fn is_pinched_float<D: Dimension>(resistance: &Resistance<D>, dt: f32) -> bool {
+    resistance.added_mass + resistance.rates[0] * dt / SUBSTEPS as f32 > MAX_SWEPT_MASS_RATIO
+}
+
 impl Mechanisms {
-    /// Marks the bodies of mechanisms, and gives their constraints priority.
-    pub fn find<D: Dimension>(&mut self, nodes: &mut Nodes, edges: &mut Edges, sources: &Sources<D>) {
-        self.articulations.clear();
-        if edges.joints.is_empty()
-            && edges.controlled.is_empty()
-            && sources.welds.is_empty()
-            && sources.resistances.all().is_empty()
-        {
+    /// Marks the bodies of an island's mechanisms, and finds the blows on its other articulations.
+    pub fn find<D: Dimension>(
+        &mut self,
+        nodes: &mut Nodes,
+        graph: &IslandGraph,
+        sources: &Sources<D>,
+        island: &mut Island,
+    ) {
+        if graph.joints.is_empty() && graph.ties.is_empty() {
             return;
         }
-        self.link(nodes, edges, sources);
-        self.weigh_blows(nodes, edges, sources);
-        for (node, position) in nodes.all.iter_mut().zip(0..).filter(|(node, _)| node.is_articulated) {
-            let Articulation { is_jammed, needs_factoring, has_losses, .. } = *self.of(position);
-            node.is_mechanism = needs_factoring || !has_losses || is_jammed;
-        }
-        let raise = |ends: [u32; 2], priority: &mut Priority, to: Priority| {
-            if *priority == Priority::Load && ends.iter().any(|&end| nodes.get(end).is_mechanism) {
-                *priority = to;
+        self.link(nodes, graph, sources);
+        island.expects_blow |= self.weigh_blows(nodes, graph, sources);
+        for (place, (node, member)) in nodes.0.iter_mut().zip(&graph.members).enumerate() {
+            let Articulation { is_jammed, needs_factoring, has_losses, blow, .. } = *self.of(End::member(place));
+            node.is_mechanism = node.is_articulated && (needs_factoring || !has_losses || is_jammed);
+            if node.is_mechanism {
+                island.has_mechanism = true;
+                island.lightest_link = island.lightest_link.max(sources.model.bodies[member.id].mass.inverse_mass);
+                island.jam(if is_jammed { f32::INFINITY } else { 0.0 });
+            } else {
+                island.blow_substeps = island.blow_substeps.max(blow);
             }
-        };
-        edges.joints.iter_mut().for_each(|edge| raise(edge.ends, &mut edge.priority, Priority::Joint));
-        for edge in &mut edges.contacts {
-            let to = if nodes.get(edge.ends[0]).is_movable { Priority::Contact } else { Priority::Support };
-            raise(edge.ends, &mut edge.priority, to);
         }
     }
 
-    /// The substeps that the hardest blow on an articulated body calls for.
-    pub fn blow_on(&mut self, position: u32) -> f32 {
-        self.of(position).blow
+    fn of(&mut self, member: End) -> &mut Articulation {
+        &mut self.articulations[self.linked.root(member.place() as u32) as usize]
     }
 
-    /// Whether an articulated body is about to take a blow that sweeps cannot pass on.
-    pub fn is_jammed(&mut self, position: u32) -> bool {
-        self.of(position).is_jammed
-    }
-
-    fn of(&mut self, position: u32) -> &mut Articulation {
-        &mut self.articulations[self.linked.root(position) as usize]
-    }
-
-    fn link<D: Dimension>(&mut self, nodes: &mut Nodes, edges: &Edges, sources: &Sources<D>) {
+    fn link<D: Dimension>(&mut self, nodes: &mut Nodes, graph: &IslandGraph, sources: &Sources<D>) {
         let model = sources.model;
-        self.linked.reset(nodes.all.len());
-        self.articulations.resize(nodes.all.len(), Articulation::default());
-        let joints = edges.joints.iter().map(|edge| (edge.ends, Some(&model.joints[edge.constraint])));
-        for (ends, joint) in joints.chain(edges.controlled.iter().map(|edge| (edge.ends, None))) {
-            let is_movable = ends.map(|end| nodes.get(end).is_movable);
-            let own = [ends[usize::from(!is_movable[0])], ends[usize::from(is_movable[1])]];
+        self.linked.reset(graph.members.len());
+        self.articulations.clear();
+        self.articulations.resize(graph.members.len(), Articulation::default());
+        let joints = graph.joints.iter().map(|link| (link.members(), Some(&model.joints[link.constraint])));
+        let controlled = graph.ties.iter().filter(|link| matches!(link.constraint, Tie::Controller(_)));
+        for (members, joint) in joints.chain(controlled.map(|link| (link.members(), None))) {
+            let own = members.map(End::member);
             own.into_iter().for_each(|end| nodes.at(end).is_articulated = true);
             let [a, b] = own.map(|end| *self.of(end));
             // A joint to something immovable counts as a loop.
-            let closes_loop = self.linked.root(own[0]) == self.linked.root(own[1]);
+            let closes_loop = !self.linked.join(members[0] as u32, members[1] as u32);
             let has_role = |role: &Role| joint.is_some_and(|joint| joint.row_set.has(*role));
-            self.linked.join(own[0], own[1]);
             *self.of(own[0]) = Articulation {
                 needs_factoring: a.needs_factoring
                     || b.needs_factoring
@@ -143,34 +139,39 @@ impl Mechanisms {
                 ..a
             };
         }
-        // A float that water holds far more stiffly than its own mass does is pinched by whatever bears on it.
-        for (id, resistance) in sources.resistances.all() {
-            let (position, h) = (sources.position(*id), sources.dt / SUBSTEPS as f32);
-            if resistance.added_mass + resistance.rates[0] * h > MAX_SWEPT_MASS_RATIO && nodes.get(position).is_touched
+        let is_welded = graph.ties.iter().any(|link| link.constraint == Tie::Weld);
+        let is_alone = graph.contacts.is_empty() && graph.joints.is_empty() && !is_welded;
+        for &Link { constraint, ends: [own, member], .. } in &graph.ties {
+            if constraint == Tie::Weld {
+                nodes.at(own).is_articulated = true;
+            } else if constraint == Tie::Resistance
+                && !is_alone
+                && sources
+                    .resistances
+                    .of(graph.members[member.place()].id)
+                    .is_some_and(|it| is_pinched_float(it, sources.dt))
             {
-                nodes.at(position).is_articulated = true;
-                self.of(position).needs_factoring = true;
+                nodes.at(own).is_articulated = true;
+                self.of(own).needs_factoring = true;
             }
         }
-        for cluster in sources.welds.awake(&model.bodies) {
-            nodes.at(sources.position(cluster.members[0])).is_articulated = true;
-        }
-        for ((_, body), position) in model.bodies.awake().zip(0..) {
-            if nodes.get(position).is_articulated {
-                self.of(position).add(body, sources.mass_of(body));
-            }
+        for (place, member) in graph.members.iter().enumerate().filter(|it| nodes.0[it.0].is_articulated) {
+            let body = &model.bodies[member.id];
+            self.of(End::member(place)).add(body, sources.mass_of(body));
         }
     }
 
-    fn weigh_blows<D: Dimension>(&mut self, nodes: &Nodes, edges: &Edges, sources: &Sources<D>) {
-        let Sources { model, pairs, dt, .. } = *sources;
-        for end in edges.contacts.iter().flat_map(|edge| edge.ends).filter(|&end| nodes.get(end).is_articulated) {
+    /// Returns whether there is any.
+    fn weigh_blows<D: Dimension>(&mut self, nodes: &Nodes, graph: &IslandGraph, sources: &Sources<D>) -> bool {
+        let Sources { model, dt, jolted, .. } = *sources;
+        for end in graph.contacts.iter().flat_map(|link| link.ends).filter(|&end| nodes.get(end).is_articulated) {
             self.of(end).has_losses = true;
         }
-        let mut strike = |ends: [u32; 2], bodies: [&Body<D>; 2], speed: f32| {
+        let mut expects_blow = false;
+        let mut strike = |ends: [End; 2], bodies: [&Body<D>; 2], speed: f32| {
             for side in (0..2).filter(|&side| speed > 0.0 && nodes.get(ends[side]).is_articulated) {
                 let (articulation, own) = (self.of(ends[side]), sources.mass_of(bodies[side]));
-                articulation.has_losses = true;
+                (articulation.has_losses, expects_blow) = (true, true);
                 if !articulation.needs_factoring && articulation.mass > own {
                     let share = sources.share_against(bodies, side);
                     let blow =
@@ -184,20 +185,24 @@ impl Mechanisms {
                 }
             }
         };
-        for edge in edges.contacts.iter().filter(|edge| sources.may_strike(nodes, edge.ends)) {
-            if edge.ends.iter().any(|&end| nodes.get(end).is_articulated) {
-                let bodies = pairs[edge.constraint.0].bodies.map(|id| &model.bodies[id]);
-                strike(edge.ends, bodies, sources.blow_at(edge.constraint, bodies).0);
+        for link in graph.contacts.iter().filter(|link| sources.may_strike(nodes, link.ends)) {
+            if link.ends.iter().any(|&end| nodes.get(end).is_articulated) {
+                let bodies = sources.bodies_of(link.constraint);
+                strike(link.ends, bodies, sources.blow_at(link.constraint, bodies).0);
             }
         }
-        let jolted = sources.jolted.iter().filter_map(|&id| model.bodies.get(id)).flat_map(|body| body.joints());
-        for joint in jolted.map(|&id| &model.joints[id]) {
+        for link in graph.joints.iter().filter(|_| !jolted.is_empty()) {
+            let joint = &model.joints[link.constraint];
+            if !joint.bodies.iter().any(|id| jolted.binary_search(id).is_ok()) {
+                continue;
+            }
             let bodies = joint.bodies.map(|id| &model.bodies[id]);
             let [a, b] = [0, 1].map(|side| {
                 let arm = joint.options.frames[side].position - bodies[side].mass.center;
                 bodies[side].velocity.at_arm(bodies[side].rotation.rotate(arm))
             });
-            strike(joint.bodies.map(|id| sources.position(id)), bodies, (b - a).length());
+            strike(link.ends, bodies, (b - a).length());
         }
+        expects_blow
     }
 }

@@ -1,31 +1,46 @@
 //! The constraint graph: islands, the groups and colours that they are solved in, and sleep.
+//!
+//! Islands and colours last from step to step, and change only where constraints do. Before each step:
+//!
+//! 1. New constraints are linked, which merges islands (`changes.rs`).
+//! 2. Each island that has changed colours its new links, and is split if it has come apart (`splitting.rs`).
+//! 3. Each island that has changed, or is about to take a blow, is planned anew (`planner.rs`).
+//! 4. If any of that has changed what the solver is to do, the islands are packed into groups (`packing.rs`).
 
 mod blows;
-mod builder;
+mod changes;
 mod demands;
 mod effort;
 mod factoring;
 mod first_loads;
+mod islands;
 mod layout;
+mod links;
 mod mechanisms;
 mod nodes;
+mod packing;
+mod planner;
 mod sleep;
 mod sources;
-
-use std::collections::HashSet;
+mod splitting;
+mod validation;
 
 use crate::base::tuning::{CALM_STEPS, GROUP_CONSTRAINTS};
-use crate::base::{BodyId, Scratch};
-use crate::contacts::Pairs;
+use crate::base::{BodyId, PairId, PerWorker, Scratch, Work, Workers, run_length, share_runs};
+use crate::contacts::{Pair, Pairs};
 use crate::math::Dimension;
-use crate::model::{Bodies, Model, Resistances, Settings};
+use crate::model::{Bodies, Body, Model, NO_SOLVER_INDEX, Resistances, Settings};
 use crate::welds::Welds;
-use builder::GraphBuilder;
-use demands::Demands;
-use effort::substeps_for_drag;
+use changes::Changes;
+use effort::least_joint_substeps;
 pub use effort::{ContactLoad, Effort, substeps_for_joint, substeps_for_spin, substeps_for_swing};
+use islands::{Due, Islands};
 pub use layout::{Color, Edge, FactoredSet, Group, IslandKind, Layout};
+use packing::Packer;
+use planner::Planner;
 pub use sleep::{Sleepers, Wakefulness, rests};
+use sources::Sources;
+use splitting::Splitter;
 
 /// What holds bodies in a step, beside their contacts and joints.
 pub struct Attachments<'a, D: Dimension> {
@@ -35,25 +50,31 @@ pub struct Attachments<'a, D: Dimension> {
     pub controlled: &'a [(u32, [BodyId; 2])],
 }
 
-/// The constraint graph. It is kept from step to step, and built anew once a constraint has come or gone.
 #[derive(Clone, Default)]
 pub struct Graph {
+    islands: Islands,
+    changes: Changes,
     layout: Layout,
-    demands: Demands,
-    /// Whether its islands are out of date.
-    is_stale: bool,
-    /// Whether an island may need another plan, though it has the same constraints.
-    needs_planning: bool,
-    /// Steps since it was last built.
+    /// Whether an island has gone since the layout was made, or has been marked for colouring or splitting by an edit.
+    has_edited_islands: bool,
+    /// The fewest substeps that joints took in the last step, which depends on its length.
+    joint_substeps: u32,
+    /// Steps since the layout was last made.
     age: u32,
     fell_asleep: Vec<BodyId>,
-    /// The jointed bodies whose velocity has been edited since the last step.
-    jolted: Vec<BodyId>,
-    /// The attachments that it was built with. Each resisted body has the substeps that its drag called for.
-    resisted: Vec<(BodyId, u32)>,
-    controlled: Vec<(u32, [BodyId; 2])>,
-    builder: Scratch<GraphBuilder>,
-    waking: Scratch<Vec<BodyId>>,
+    /// The bodies that have fallen asleep with a solver index.
+    retired: Vec<BodyId>,
+    work: Scratch<WorkingMemory>,
+}
+
+#[derive(Default)]
+struct WorkingMemory {
+    splitters: PerWorker<Splitter>,
+    planners: PerWorker<Planner>,
+    packer: Packer,
+    /// By the index of an island's id, the solver index of its first member.
+    first_indices: Vec<u32>,
+    waking: Vec<BodyId>,
 }
 
 impl Graph {
@@ -63,67 +84,169 @@ impl Graph {
         &self.layout
     }
 
-    /// After a constraint has come or gone, or a body's part in one has changed.
-    pub fn invalidate(&mut self) {
-        self.is_stale = true;
+    /// Whether a body or a constraint has come or gone since then.
+    fn is_stale(&self) -> bool {
+        self.has_edited_islands || self.changes.is_any()
     }
 
-    /// After an edit to the velocity of a jointed body, which is a blow to its joints.
-    pub fn note_jolt(&mut self, id: BodyId) {
-        self.jolted.push(id);
-        self.is_stale = true;
+    /// After clusters have changed.
+    pub fn note_clusters(&mut self) {
+        self.changes.is_all_stale = true;
+    }
+
+    /// After a joint has come or gone, or has other rows, or one of its bodies has become movable or immovable.
+    pub fn note_joints(&mut self) {
+        self.changes.are_joints_stale = true;
+        self.changes.are_ties_stale = true;
+    }
+
+    /// After the bodies that fields couple have changed.
+    pub fn note_systems(&mut self) {
+        self.changes.are_ties_stale = true;
+    }
+
+    /// After these pairs have gained or lost manifolds.
+    pub fn note_pairs(&mut self, ids: impl Iterator<Item = PairId>) {
+        self.changes.pairs.extend(ids);
+    }
+
+    /// After an edit that a body's island must be planned anew for, as one to its mass or its fields.
+    pub fn note_body(&mut self, id: BodyId) {
+        self.islands.island_of(id).into_iter().for_each(|island| island.require(Due::Plan));
+    }
+
+    fn plan_all_anew(&mut self) {
+        self.islands.all.awake_mut().1.iter_mut().for_each(|island| island.require(Due::Plan));
+    }
+
+    /// After an edit to the velocity of a body, which is a blow to its joints and may lead to others.
+    pub fn note_velocity<D: Dimension>(&mut self, id: BodyId, body: &Body<D>) {
+        let is_jolt = body.is_movable && !body.joints().is_empty();
+        self.changes.jolted.extend(is_jolt.then_some(id));
+        match self.islands.island_of(id) {
+            Some(island) if is_jolt => island.require(Due::Plan),
+            Some(island) if island.summary.heeds_blows() => island.require(Due::Watch),
+            _ => {}
+        }
+    }
+
+    /// Before a pair is removed.
+    pub fn forget_pair<D: Dimension>(&mut self, id: PairId, pair: &Pair<D>) {
+        if pair.in_graph > 0
+            && let Some(island) = self.islands.island_of(pair.bodies[1])
+        {
+            (island.due, island.has_lost_pair) = (Due::Split, true);
+            self.changes.removed_pairs.push(id);
+        }
+    }
+
+    /// After an edit to a body's dominance, which decides whether its contacts can be factored.
+    pub fn note_dominance(&mut self, id: BodyId) {
+        self.islands.island_of(id).into_iter().for_each(|island| island.require(Due::Coloring));
+        self.has_edited_islands = true;
+    }
+
+    /// After a body has been removed from a world that has this `ground`, or has become movable or immovable.
+    pub fn forget_body(&mut self, id: BodyId, ground: BodyId) {
+        // A wheel may stand on it.
+        self.changes.are_ties_stale |= self.changes.has_controllers();
+        if let Some(island) = self.islands.island_of(id) {
+            self.has_edited_islands = true;
+            self.changes.are_ties_stale |= !island.ties.is_empty();
+        }
+        self.islands.forget_body(id, ground);
     }
 
     pub fn begin_step(&mut self) {
         self.fell_asleep.clear();
     }
 
-    /// After a body has been removed.
-    pub fn forget_body(&mut self, id: BodyId) {
-        self.demands.set(id, 0.0);
-    }
-
-    /// Builds it anew if its islands or their plans are out of date. It then returns `true`, and [`Self::index_bodies`] must
-    /// follow. It gives first forces to the `pairs` of stacks that are new.
+    /// Brings it up to date. Returns whether the layout is new, and [`Self::index_bodies`] must then follow. It gives first forces
+    /// to the `pairs` of stacks that are new.
     pub fn update<D: Dimension>(
         &mut self,
-        model: &Model<D>,
-        pairs: &mut Pairs<D>,
+        (model, pairs): (&Model<D>, &mut Pairs<D>),
         attachments: &Attachments<D>,
         dt: f32,
+        workers: &dyn Workers,
     ) -> bool {
-        let resisted = || attachments.resistances.all().iter().map(|(id, it)| (*id, substeps_for_drag(it, dt)));
-        let is_due = self.is_stale
-            || self.needs_planning
-            || !resisted().eq(self.resisted.iter().copied())
-            || self.controlled != attachments.controlled;
-        if is_due {
-            self.resisted.clear();
-            self.resisted.extend(resisted());
-            attachments.controlled.clone_into(&mut self.controlled);
-            self.is_stale = false;
-            self.demands.take_from(&self.layout, &model.bodies);
-            let own = (&mut self.layout, &mut self.demands);
-            self.needs_planning = self.builder.build(own, (model, pairs), attachments, &self.jolted, dt);
-            self.jolted.clear();
-            self.layout.version += 1;
-            self.age = 0;
+        self.changes.compare(attachments, dt);
+        if std::mem::replace(&mut self.joint_substeps, least_joint_substeps(dt)) != self.joint_substeps {
+            self.plan_all_anew();
         }
-        self.age = self.age.saturating_add(1);
-        is_due
+        let is_stale = self.is_stale();
+        let Self { islands, changes, layout, work, .. } = self;
+        let (WorkingMemory { splitters, planners, packer, .. }, &Attachments { welds, resistances, .. }) =
+            (&mut **work, attachments);
+        if is_stale {
+            changes.apply(islands, (model, pairs, welds), dt);
+            islands.mend((pairs, &changes.removed_pairs), workers, splitters);
+            changes.removed_pairs.clear();
+            self.has_edited_islands = false;
+        }
+
+        changes.jolted.sort_unstable();
+        let sources = &Sources { model, pairs, welds, resistances, jolted: &changes.jolted, dt };
+        let graphs = islands.all.awake_mut().1;
+        if graphs.iter().any(|graph| graph.due > Due::Nothing) {
+            let runs = graphs.chunks_mut(run_length(workers, graphs.len(), Work::Heavy));
+            share_runs(workers, planners, runs, |planner, run| {
+                run.iter_mut().for_each(|it| planner.update(it, sources))
+            });
+        }
+        changes.jolted.clear();
+        let (mut has_planned, mut needs_layout) = (false, is_stale);
+        for planner in planners.iter_mut() {
+            has_planned |= std::mem::take(&mut planner.has_planned);
+            needs_layout |= std::mem::take(&mut planner.needs_layout);
+        }
+
+        if needs_layout {
+            packer.lay_out(layout, (islands, changes.joint_forms.len()), model, workers);
+        } else if has_planned {
+            layout.renew_summaries(islands);
+        }
+        self.age = if needs_layout { 1 } else { self.age.saturating_add(1) };
+        needs_layout
     }
 
     /// Tells each body its place in the layout.
-    pub fn index_bodies<D: Dimension>(&mut self, bodies: &mut Bodies<D>) {
-        self.builder.give_indices(&self.layout, bodies);
+    pub fn index_bodies<D: Dimension>(&mut self, bodies: &mut Bodies<D>, workers: &dyn Workers) {
+        for id in self.retired.drain(..) {
+            bodies.get_mut(id).into_iter().for_each(|body| body.solver_index = NO_SOLVER_INDEX);
+        }
+        let (islands, first_indices) = (&self.islands, &mut self.work.first_indices);
+        for (id, island) in self.layout.island_ids.iter().zip(&self.layout.islands) {
+            first_indices.resize(first_indices.len().max(id.index() + 1), 0);
+            first_indices[id.index()] = island.bodies.start as u32;
+        }
+        let (ids, bodies) = bodies.awake_mut();
+        let run = run_length(workers, ids.len(), Work::Light);
+        let runs = ids.chunks(run).zip(bodies.chunks_mut(run));
+        share_runs(workers, &mut PerWorker::default(), runs, |(), (ids, bodies)| {
+            for (&id, body) in ids.iter().zip(bodies) {
+                let seat = islands.seat_of(id);
+                body.solver_index =
+                    seat.map_or(NO_SOLVER_INDEX, |seat| first_indices[seat.island.index()] + seat.place);
+            }
+        });
     }
 
     /// Takes up what each island's step called for, in the order of the layout.
     pub fn adapt<D: Dimension>(&mut self, efforts: impl Iterator<Item = Effort>, settings: &Settings<D>, dt: f32) {
-        for (island, effort) in self.layout.islands.iter_mut().zip(efforts) {
-            island.demand = island.next_demand(&effort, dt);
-            (island.jam_substeps, island.blow_substeps) = (0.0, 0.0);
-            self.needs_planning |= island.choose_plan(effort.spin_substeps, 0.0, settings) != island.plan;
+        for (&id, effort) in self.layout.island_ids.iter().zip(efforts) {
+            let graph = &mut self.islands.all[id];
+            let island = &mut graph.summary;
+            let may_be_struck = effort.is_moving || island.kinematic_contacts > 0 && island.heeds_blows();
+            let is_outgrown = settings.substeps.is_none() && {
+                island.demand = island.next_demand(&effort, dt);
+                graph.due < Due::Plan && island.choose_plan(effort.spin_substeps, 0.0, settings) != island.plan
+            };
+            match (is_outgrown, may_be_struck) {
+                (true, _) => graph.require(Due::Plan),
+                (false, true) => graph.require(Due::Watch),
+                (false, false) => {}
+            }
         }
     }
 
@@ -132,50 +255,11 @@ impl Graph {
     pub fn release_memory_if_calm(&mut self) -> bool {
         let is_time = self.age == CALM_STEPS && self.layout.contacts.len() > GROUP_CONSTRAINTS;
         if is_time {
-            self.builder = Scratch::default();
+            self.islands.release_memory();
+            self.changes.release_memory();
+            self.work = Scratch::default();
             self.layout.contacts.shrink_to_fit();
         }
         is_time
-    }
-
-    /// A movable body belongs to one group, with all its constraints, and no two of one colour share it.
-    pub fn validate<D: Dimension>(&self, model: &Model<D>, pairs: &Pairs<D>, welds: &Welds<D>) -> Result<(), String> {
-        if self.is_stale {
-            return Ok(());
-        }
-        for (id, pair) in pairs.iter() {
-            ensure!(pair.in_graph == if pairs.is_awake(id) { pair.active } else { 0 }, id);
-        }
-        let Layout { bodies, groups, colors, contacts, joints, .. } = &self.layout;
-        for (&id, solver_index) in bodies.iter().zip(0..) {
-            ensure!(
-                model.bodies.get(id).is_some_and(|body| body.solver_index == solver_index && body.is_movable)
-                    && model.bodies.is_awake(id),
-                id
-            );
-        }
-        for group in groups {
-            let sorts = [(&group.contact_colors, true), (&group.joint_colors, false)];
-            for (color, is_contact) in
-                sorts.iter().flat_map(|&(range, sort)| colors[range.clone()].iter().map(move |color| (color, sort)))
-            {
-                let mut taken = HashSet::new();
-                for edge in color.edges.clone() {
-                    let (ends, rows) = match is_contact {
-                        true => (pairs[contacts[edge].constraint.0].bodies, contacts[edge].rows),
-                        false => (model.joints[joints[edge].constraint].bodies, joints[edge].rows),
-                    };
-                    for (side, (id, row)) in ends.into_iter().zip(rows).enumerate() {
-                        let is_only_read = is_contact && side == 0 && !model.bodies[id].is_movable;
-                        ensure!(row > 0 && (is_only_read || color.is_serial || taken.insert(row)), id, row);
-                        ensure!(!is_contact || side == 0 || model.bodies[id].is_movable, id);
-                        let own = bodies[group.bodies.clone()].get((row as usize).wrapping_sub(1));
-                        let root = welds.cluster_of(&model.bodies[id]).map_or(id, |cluster| cluster.members[0]);
-                        ensure!(own == model.bodies[id].is_movable.then_some(&root), id, row);
-                    }
-                }
-            }
-        }
-        Ok(())
     }
 }

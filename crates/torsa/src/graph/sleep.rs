@@ -159,8 +159,9 @@ impl Graph {
         &self.fell_asleep
     }
 
+    /// It also has every island planned anew.
     pub fn wake_all<D: Dimension>(&mut self, Sleepers { bodies, joints, pairs, colliders }: Sleepers<D>) {
-        self.invalidate();
+        self.plan_all_anew();
         let movable: Vec<_> = bodies.iter().filter(|(_, body)| body.is_movable).map(|(id, _)| id).collect();
         movable.into_iter().for_each(|id| self.wake_island(Sleepers { bodies, joints, pairs, colliders }, id));
     }
@@ -175,20 +176,22 @@ impl Graph {
         if !bodies.set_awake(id, true) {
             return;
         }
-        let waking = &mut *self.waking;
+        let (waking, changes) = (&mut self.work.waking, &mut self.changes);
         waking.push(id);
         while let Some(id) = waking.pop() {
             let first = waking.len();
             for &(pair, _) in bodies[id].colliders.iter().flat_map(|&collider| &colliders[collider].pairs) {
-                if pairs.set_awake(pair, true) && pairs[pair].active > 0 {
+                pairs.set_awake(pair, true);
+                if pairs[pair].active > pairs[pair].in_graph {
                     waking.extend(pairs[pair].bodies);
+                    changes.pairs.push(pair);
                 }
             }
             for &joint in bodies[id].joints() {
                 joints.set_awake(joint, true);
+                (changes.are_joints_stale, changes.are_ties_stale) = (true, true);
                 waking.extend(joints[joint].bodies);
             }
-            self.is_stale |= waking.len() > first;
             for index in (first..waking.len()).rev() {
                 let other = waking[index];
                 if bodies[other].is_movable && bodies.set_awake(other, true) {
@@ -205,7 +208,7 @@ impl Graph {
         sleepy.sort_unstable();
         let (free, mut riders) = (sleepy.len(), Vec::new());
         // A broken joint leaves the islands out of date.
-        for island in self.layout.islands.iter().filter(|_| model.settings.sleeping && !self.is_stale) {
+        for island in self.layout.islands.iter().filter(|_| model.settings.sleeping && !self.is_stale()) {
             let ids = &self.layout.bodies[island.bodies.clone()];
             let bodies = || ids.iter().map(|&id| &model.bodies[id]);
             let stops_alone = |body: &Body<D>| {
@@ -230,7 +233,12 @@ impl Graph {
         let Sleepers { bodies, joints, pairs, colliders } = sleepers;
         self.fell_asleep.append(sleepy);
         for &id in &self.fell_asleep {
-            self.is_stale |= bodies[id].is_constrained();
+            if let Some(seat) = self.islands.seat_of(id) {
+                self.changes.are_ties_stale |= !self.islands.all[seat.island].ties.is_empty();
+                self.islands.dissolve(seat.island);
+                self.has_edited_islands = true;
+            }
+            self.retired.extend(bodies[id].is_constrained().then_some(id));
             bodies.put_to_sleep(id);
         }
         let is_asleep = |ends: [BodyId; 2]| !ends.iter().any(|&end| bodies.is_awake(end));

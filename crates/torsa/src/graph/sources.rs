@@ -1,10 +1,10 @@
-//! What the graph is built from.
+//! What an island is planned from.
 
-use std::cell::Cell;
-
+use super::islands::IslandGraph;
+use super::links::{End, Link, ManifoldId};
 use super::nodes::Nodes;
+use crate::base::BodyId;
 use crate::base::tuning::{BOUNCE_SPEED, LEAST_BLOW_SPEED};
-use crate::base::{BodyId, PairId};
 use crate::contacts::{Manifold, Pairs};
 use crate::math::{Dimension, Linear};
 use crate::model::{Body, Model, Resistances};
@@ -15,18 +15,23 @@ pub struct Sources<'a, D: Dimension> {
     pub pairs: &'a Pairs<D>,
     pub welds: &'a Welds<D>,
     pub resistances: &'a Resistances<D>,
-    /// The jointed bodies whose velocity has been edited since the last step.
+    /// The jointed bodies whose velocity has been edited since the last step, in order.
     pub jolted: &'a [BodyId],
     pub dt: f32,
-    /// Whether a contact is closing at speed, so that the next step must look for blows again.
-    pub expects_blow: Cell<bool>,
 }
 
 impl<D: Dimension> Sources<'_, D> {
-    /// Where a body, or the root of its cluster, stands in the arena.
-    pub fn position(&self, id: BodyId) -> u32 {
-        let root = self.welds.cluster_of(&self.model.bodies[id]).map_or(id, |cluster| cluster.members[0]);
-        self.model.bodies.position(root) as u32
+    /// At an end of one of an island's links.
+    #[inline]
+    pub fn body_at(&self, graph: &IslandGraph, end: End) -> &Body<D> {
+        let Model { bodies, ground, .. } = self.model;
+        let immovable = || end.immovable_index().and_then(|index| bodies.at_index(index)).map_or(*ground, |it| it.0);
+        &bodies[graph.members.get(end.place()).map_or_else(immovable, |member| member.id)]
+    }
+
+    #[inline(always)]
+    pub fn bodies_of(&self, (pair, _): ManifoldId) -> [&Body<D>; 2] {
+        self.pairs[pair].bodies.map(|id| &self.model.bodies[id])
     }
 
     /// With all that is welded to it.
@@ -40,7 +45,7 @@ impl<D: Dimension> Sources<'_, D> {
         if other > 0.0 { other / (own + other) } else { 1.0 }
     }
 
-    pub fn manifold(&self, (pair, place): (PairId, u32)) -> &Manifold<D> {
+    pub fn manifold(&self, (pair, place): ManifoldId) -> &Manifold<D> {
         &self.pairs[pair].manifolds[place as usize]
     }
 
@@ -48,25 +53,36 @@ impl<D: Dimension> Sources<'_, D> {
         LEAST_BLOW_SPEED * self.model.settings.length_unit
     }
 
-    /// Whether the bodies at these positions move fast enough to strike a blow.
+    /// Whether the bodies at these ends move fast enough to strike a blow.
     #[inline(always)]
-    pub fn may_strike(&self, nodes: &Nodes, ends: [u32; 2]) -> bool {
-        nodes.get(ends[0]).max_travel + nodes.get(ends[1]).max_travel >= 0.5 * self.least_blow_speed() * self.dt
+    pub fn may_strike(&self, nodes: &Nodes, ends: [End; 2]) -> bool {
+        self.is_fast(nodes.get(ends[0]).max_travel + nodes.get(ends[1]).max_travel)
+    }
+
+    #[inline(always)]
+    fn is_fast(&self, travel: f32) -> bool {
+        travel >= 0.5 * self.least_blow_speed() * self.dt
+    }
+
+    /// Whether any of these is about to strike a blow.
+    pub fn is_any_closing(&self, contacts: &[Link<ManifoldId>]) -> bool {
+        contacts.iter().any(|link| {
+            let bodies = self.bodies_of(link.constraint);
+            self.is_fast(bodies[0].max_travel + bodies[1].max_travel) && self.blow_at(link.constraint, bodies).1 > 0
+        })
     }
 
     /// The speed of the fastest point of a contact that closes in this step, and how many do.
     #[inline]
-    pub fn blow_at(&self, contact: (PairId, u32), bodies: [&Body<D>; 2]) -> (f32, u32) {
+    pub fn blow_at(&self, contact: ManifoldId, bodies: [&Body<D>; 2]) -> (f32, u32) {
         let (mut fastest, mut count) = (0f32, 0);
         let (manifold, settings) = (self.manifold(contact), &self.model.settings);
         let gained = settings.gravity.length() * self.dt;
         for point in manifold.points() {
             let speed = -manifold.opening(point.arm, bodies.map(|body| body.velocity));
-            if speed > BOUNCE_SPEED * settings.length_unit {
-                self.expects_blow.set(true);
-                if (speed + gained) * self.dt + self.pairs[contact.0].tolerance > point.gap {
-                    (fastest, count) = (fastest.max(speed), count + 1);
-                }
+            let closes = (speed + gained) * self.dt + self.pairs[contact.0].tolerance > point.gap;
+            if closes & (speed > BOUNCE_SPEED * settings.length_unit) {
+                (fastest, count) = (fastest.max(speed), count + 1);
             }
         }
         (fastest, count)

@@ -257,7 +257,7 @@ impl<D: Dimension> Fields<D> {
             let mut places =
                 field.bodies.as_ref().unwrap_or(&members).iter().filter_map(|id| members.binary_search(id).ok());
             if let Some(first) = places.next() {
-                places.for_each(|place| union_find.join(first as u32, place as u32));
+                places.for_each(|place| _ = union_find.join(first as u32, place as u32));
             }
         }
         self.systems = vec![Vec::new(); members.len()];

@@ -22,7 +22,7 @@ use super::resistances::ResistanceBatch;
 use super::tables::Tables;
 use super::timing::Timing;
 use super::{JOINT_WORK, work_in};
-use crate::base::tuning::{BUSY_BUDGET, MAX_BOUNCES, SUBSTEPS};
+use crate::base::tuning::{BOUNCE_SPEED, BUSY_BUDGET, MAX_BOUNCES, SUBSTEPS};
 use crate::base::{BodyId, PerWorker, Team, Work, Workers, run_length, share};
 use crate::contacts::Pair;
 use crate::graph::{Group, IslandKind, substeps_for_spin};
@@ -117,8 +117,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
 
     fn number_nodes(&mut self, context: &Context<D>, group: &Group) {
         self.node_outcomes.clear();
-        for set in context.layout.islands[group.islands.clone()].iter().flat_map(|island| island.factored_sets.clone())
-        {
+        for set in group.factored_sets.clone() {
             self.node_of.resize(group.bodies.len(), 0);
             self.node_outcomes.resize(group.bodies.len(), None);
             let bodies = context.layout.factored_sets[set].bodies.iter().zip(0..);
@@ -147,7 +146,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
 
     fn begin_factored(&mut self, context: &Context<D>, group: &Group) {
         self.factored_count = 0;
-        for set in context.layout.islands[group.islands.clone()].iter().flat_map(|it| it.factored_sets.clone()) {
+        for set in group.factored_sets.clone() {
             self.factored.resize_with(self.factored.len().max(self.factored_count + 1), FactoredIsland::default);
             self.factored[self.factored_count].begin(context, NumberedGroup { group, nodes: &self.node_of }, set);
             self.factored_count += 1;
@@ -168,12 +167,11 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         let has_resistance = layout.islands[group.islands.clone()].iter().any(|island| island.has_resistance);
         self.resistances
             .lay_out_bodies(if has_resistance { group.bodies.len() } else { 0 }, || ResistanceBatch::zeroed(zero));
-        let colors = &layout.colors[group.contact_colors.clone()];
+        let colors = &group.contact_colors;
         let last_body_row = group.bodies.len() as u32;
         self.contacts.lay_out_edges(colors, &layout.contacts, last_body_row, team, || ContactBatch::zeroed(zero));
         // Each end of a joint has a row of its own, even an immovable one.
-        let colors = &layout.colors[group.joint_colors.clone()];
-        self.joints.lay_out_edges(colors, &layout.joints, u32::MAX, team, || JointBatch::zeroed(zero));
+        self.joints.lay_out_edges(&group.joint_colors, &layout.joints, u32::MAX, team, || JointBatch::zeroed(zero));
     }
 
     /// Takes the step, in the tables, the batches and the nodes alone.
@@ -323,12 +321,14 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         let runs = context.bodies.take().into_runs(run_length(team, group.bodies.len(), Work::Light));
         let context = &*context;
         let islands = &context.layout.islands[group.islands.clone()];
+        let least_speed = BOUNCE_SPEED * context.settings.length_unit;
         let is_cold = group.bodies.len() * size_of::<Body<D>>() > CACHE_BYTES / 2;
         share(team, &mut PerWorker::default(), runs, |(): &mut (), mut bodies| {
             let Range { start, end } = bodies.indices();
             let first = islands.partition_point(|island| island.bodies.end <= start);
             let reviewed = islands[first..].iter().zip(&context.reviews[group.islands.start + first..]);
             for (island, review) in reviewed.take_while(|(island, _)| island.bodies.start < end) {
+                let mut is_moving = false;
                 for index in island.bodies.start.max(start)..island.bodies.end.min(end) {
                     let Some(body) = bodies.at_mut(index) else { continue };
                     if is_cold {
@@ -347,7 +347,10 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
                     if context.settings.substeps.is_none() {
                         review.note_spin(substeps_for_spin(body, context.settings, context.dt));
                     }
+                    is_moving =
+                        is_moving || island.heeds_blows() && body.velocity.extreme(body.max_extent) > least_speed;
                 }
+                review.note_motion(is_moving);
             }
         });
     }

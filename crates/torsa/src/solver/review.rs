@@ -17,6 +17,8 @@ pub struct Review {
     force: AtomicU32,
     /// Whether any of its bodies met at speed.
     is_struck: AtomicBool,
+    /// Whether any is fast enough to strike a blow in the next step.
+    is_moving: AtomicBool,
     /// Whether several threads solve it.
     is_shared: bool,
 }
@@ -57,6 +59,13 @@ impl Review {
         self.raise(&self.spin_substeps, substeps as f32);
     }
 
+    #[inline(always)]
+    pub fn note_motion(&self, is_moving: bool) {
+        if is_moving {
+            self.is_moving.store(true, Relaxed);
+        }
+    }
+
     /// The fraction of its forces that starts the next step. After a blow no force may be more than the island's
     /// `weight`, or the sweeps would give that blow again. All are scaled alike, so that they still balance.
     #[inline(always)]
@@ -69,6 +78,7 @@ impl Review {
     pub fn effort(&self) -> Effort {
         let is_struck = self.is_struck.load(Relaxed);
         let load_substeps = read(&self.substeps[usize::from(is_struck)]);
-        Effort { load_substeps, is_struck, spin_substeps: read(&self.spin_substeps) as u32 }
+        let (spin_substeps, is_moving) = (read(&self.spin_substeps) as u32, self.is_moving.load(Relaxed));
+        Effort { load_substeps, is_struck, spin_substeps, is_moving }
     }
 }

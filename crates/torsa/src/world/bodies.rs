@@ -35,11 +35,8 @@ impl<D: Dimension> World<D> {
             self.detach_collider(collider);
         }
         self.model.fields.release(id, &self.model.bodies[id]);
-        if self.model.bodies[id].is_constrained() {
-            self.graph.invalidate();
-        }
         self.model.bodies.remove(id);
-        self.graph.forget_body(id);
+        self.graph.forget_body(id, self.model.ground);
         self.skins.forget(id);
         self.characters.set_mass(id, None);
         self.ground_friction.note(&self.model, id);
@@ -82,6 +79,9 @@ impl<D: Dimension> World<D> {
             self.reconsider_body(id);
         } else if old.locks != options.locks {
             self.apply_mass(id);
+        }
+        if old.dominance != options.dominance {
+            self.graph.note_dominance(id);
         }
         if old != options {
             self.ground_friction.note(&self.model, id);
@@ -207,9 +207,7 @@ impl<D: Dimension> World<D> {
             BodyKind::Static => Spatial::ZERO,
         };
         body.restart();
-        if body.is_movable && !body.joints().is_empty() {
-            self.graph.note_jolt(id);
-        }
+        self.graph.note_velocity(id, body);
         if body.is_movable || body.velocity != Spatial::ZERO {
             self.wake_island(id);
         }
@@ -219,7 +217,6 @@ impl<D: Dimension> World<D> {
     pub(super) fn reconsider_body(&mut self, id: BodyId) {
         self.disturb(id);
         self.weigh(id);
-        self.graph.invalidate();
         for index in 0..self.model.bodies[id].colliders.len() {
             let collider = self.model.bodies[id].colliders[index];
             self.remove_pairs_of(collider);
@@ -277,6 +274,7 @@ impl<D: Dimension> World<D> {
 
     fn assign_mass(&mut self, id: BodyId, mass: InverseMass<D>) {
         self.welds.note_body(&self.model, id);
+        self.graph.note_body(id);
         self.skins.forget(id);
         self.model.bodies.forget_fat_box_slack(id);
         let body = &mut self.model.bodies[id];
@@ -294,12 +292,13 @@ impl<D: Dimension> World<D> {
             body.solver_index = NO_SOLVER_INDEX;
             body.load = Spatial::ZERO;
             self.model.fields.invalidate_systems();
-            if was_movable || !body.joints().is_empty() {
-                self.graph.invalidate();
+            if !body.joints().is_empty() {
+                self.graph.note_joints();
             }
             for index in 0..body.colliders.len() {
                 self.remove_pairs_of(self.model.bodies[id].colliders[index]);
             }
+            self.graph.forget_body(id, self.model.ground);
             self.broad_phase.buffer_moves(&self.model.bodies[id]);
         }
         (0..self.model.bodies[id].joints().len())

@@ -131,11 +131,9 @@ impl<D: Dimension> World<D> {
         let change = self.contacts.report_touch(&self.model, id, false);
         self.events.extend(change.and_then(|change| Event::of_contact(change, &self.characters)));
         let pair = &self.contacts.pairs()[id];
-        let (bodies, was_in_graph, had_manifolds) = (pair.bodies, pair.in_graph > 0, !pair.manifolds.is_empty());
+        let (bodies, had_manifolds) = (pair.bodies, !pair.manifolds.is_empty());
+        self.graph.forget_pair(id, pair);
         self.contacts.remove_pair(&mut self.model.colliders, id);
-        if was_in_graph {
-            self.graph.invalidate();
-        }
         if had_manifolds {
             bodies.into_iter().for_each(|body| self.wake_movable(body));
         }

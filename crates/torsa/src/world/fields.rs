@@ -70,7 +70,10 @@ impl<D: Dimension> World<D> {
 
     fn wake_subjects(&mut self, bodies: Option<&[BodyId]>) {
         match bodies {
-            Some(list) => list.iter().for_each(|&id| self.wake_movable(id)),
+            Some(list) => list.iter().for_each(|&id| {
+                self.graph.note_body(id);
+                self.wake_movable(id);
+            }),
             None => self.wake_all(),
         }
     }

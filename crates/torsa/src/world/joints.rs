@@ -191,7 +191,7 @@ impl<D: Dimension> World<D> {
         let joint = &mut self.model.joints[id];
         let has_point_constraint = joint.suits_point_constraint(joint.bodies.map(|id| &self.model.bodies[id]));
         if std::mem::replace(&mut joint.has_point_constraint, has_point_constraint) != has_point_constraint {
-            self.graph.invalidate();
+            self.graph.note_joints();
         }
     }
 
@@ -227,7 +227,7 @@ impl<D: Dimension> World<D> {
     fn joint_changed(&mut self, bodies: [BodyId; 2], is_reshaped: bool) {
         bodies.into_iter().for_each(|body| self.wake_movable(body));
         if is_reshaped {
-            self.graph.invalidate();
+            self.graph.note_joints();
             let mover = if self.model.bodies[bodies[1]].is_movable { bodies[1] } else { bodies[0] };
             let pairs = self.model.pairs_of(mover);
             let is_barred = |&id: &PairId| {

@@ -60,7 +60,7 @@ impl<D: Dimension> World<D> {
         let shared = std::mem::replace(&mut self.model.joints[id].bodies[0], own);
         self.model.bodies[shared].record_mut().joints.retain(|&other| other != id);
         self.model.bodies[own].record_mut().joints.push(id);
-        self.graph.invalidate();
+        self.graph.note_joints();
         own
     }
 }

@@ -66,7 +66,12 @@ impl<D: Dimension> World<D> {
     /// The second phase: advances the free bodies with their integrators. Out of turn it does nothing.
     pub fn integrate(&mut self, workers: &dyn Workers) {
         let is_light = self.model.fields.is_empty() && self.fluids.all().len() == 0 && self.vehicles.iter().len() == 0;
-        self.run_if_next(Phase::Integrate, if is_light { self.for_light_phase(workers) } else { workers });
+        let workers = if is_light { self.for_light_phase(workers) } else { workers };
+        // Even a few vehicles or fields may be worth sharing.
+        match self.awake_items() >= TEAM_ITEMS {
+            true => self.with_team(workers, &mut |world, workers| world.run_if_next(Phase::Integrate, workers)),
+            false => self.run_if_next(Phase::Integrate, workers),
+        }
     }
 
     /// The third phase: advances and bounces touching and jointed bodies, and reports events. Out of turn it does nothing.
@@ -152,7 +157,7 @@ impl<D: Dimension> World<D> {
                 self.wake_touched(workers);
                 self.list_resistances(workers);
                 begin_stage(Stage::Graph);
-                self.update_graph();
+                self.update_graph(workers);
                 begin_stage(Stage::Bodies);
                 self.advance_free_bodies(workers);
                 Phase::Resolve
@@ -179,10 +184,11 @@ impl<D: Dimension> World<D> {
 
     fn find_contacts(&mut self, workers: &dyn Workers) {
         let Self { model, broad_phase, contacts, welds, graph, dynamics, handover, .. } = self;
-        if model.fields.update_systems(&model.bodies)
-            | welds.update(&mut model.bodies, &mut model.joints, model.settings.length_unit)
-        {
-            graph.invalidate();
+        if model.fields.update_systems(&model.bodies) {
+            graph.note_systems();
+        }
+        if welds.update(&mut model.bodies, &mut model.joints, model.settings.length_unit) {
+            graph.note_clusters();
         }
         dynamics.predict(
             &mut model.bodies,
@@ -257,19 +263,19 @@ impl<D: Dimension> World<D> {
             .for_each(|(id, resistance)| model.bodies.rest_mut(*id).is_supported = resistance.supports);
     }
 
-    fn update_graph(&mut self) {
+    fn update_graph(&mut self, workers: &dyn Workers) {
         let Self { model, broad_phase, contacts, welds, graph, vehicles, resistances, handover, clock, .. } = self;
         let read = (&model.colliders, model.settings.length_unit);
         contacts.depenetrate(&mut model.bodies, read, broad_phase.crowded_bodies(), *clock, &mut handover.touched);
         handover.touched.drain(..).for_each(|id| model.bodies.rest_mut(id).disturb());
         let lent = (&mut model.bodies, &mut model.joints);
-        let has_opened = !welds.is_empty() && welds.open_struck(lent, (&model.colliders, contacts.pairs()), clock.dt);
-        if contacts.take_changes() | has_opened {
-            graph.invalidate();
+        if !welds.is_empty() && welds.open_struck(lent, (&model.colliders, contacts.pairs()), clock.dt) {
+            graph.note_clusters();
         }
+        graph.note_pairs(contacts.take_changes());
         let attachments = Attachments { welds, resistances, controlled: vehicles.controlled() };
-        if graph.update(model, contacts.pairs_mut(), &attachments, clock.dt) {
-            graph.index_bodies(&mut model.bodies);
+        if graph.update((model, contacts.pairs_mut()), &attachments, clock.dt, workers) {
+            graph.index_bodies(&mut model.bodies, workers);
         }
     }
 
@@ -289,9 +295,7 @@ impl<D: Dimension> World<D> {
         let lent = (&mut model.bodies, &mut model.joints, contacts.pairs_mut());
         let read = (graph.layout(), &model.fields, &model.settings);
         solver.solve(lent, read, attachments, *clock, workers, &mut handover.solved);
-        if model.settings.substeps.is_none() {
-            graph.adapt(solver.efforts(), &model.settings, clock.dt);
-        }
+        graph.adapt(solver.efforts(), &model.settings, clock.dt);
         dynamics.advance_kinematic_bodies(&mut model.bodies, &mut handover.solved.runaways);
     }
 

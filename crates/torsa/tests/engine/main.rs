@@ -23,6 +23,7 @@ mod fluids;
 mod geometry;
 mod hulls;
 mod integrators;
+mod islands;
 mod joints;
 mod lab;
 mod laws;

@@ -550,3 +550,18 @@ fn car_wakes_its_barge_without_a_jolt() {
     drive.step();
     assert!(drive.lab.is_awake(barge) && drive.lab.get(barge).velocity().length() < 0.005);
 }
+
+#[test]
+fn car_falls_with_a_platform_that_is_let_go() {
+    draw("falling platform", |random| {
+        let mut lab = any_rate(random).with(|lab| lab.tune(|it| it.sleeping = false));
+        let platform = lab.fix(block(20.0, 1.0, 20.0).with(|it| it.density = 500.0), at(0.0, -0.5));
+        let mut drive = Car::any(random).put(lab, Pose::IDENTITY, 0.0);
+        drive.lab.run(1.0);
+        drive.lab.edit(platform, |it| it.kind = BodyKind::Dynamic);
+        let start = drive.lab.time();
+        drive.lab.run(1.0);
+        let mass = drive.lab.mass(platform) + drive.lab.mass(drive.car);
+        assert_near!(drive.lab.momenta().0.y / mass, -G * (drive.lab.time() - start) as f32, 0.05);
+    });
+}

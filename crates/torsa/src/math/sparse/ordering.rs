@@ -21,6 +21,12 @@ impl Pattern {
         self.ends.len()
     }
 
+    /// As `clone_from` would, but in the memory that it has.
+    pub fn copy_from(&mut self, other: &Self) {
+        self.ends.clone_from(&other.ends);
+        self.columns.clone_from(&other.columns);
+    }
+
     pub fn blocks(&self) -> usize {
         self.columns.len()
     }

@@ -1,0 +1,216 @@
+//! The constraints that have come or gone since the last step, and how they get into the islands.
+//!
+//! Contacts change all the time, and are added one by one. Joints and ties seldom do, and are then all listed anew.
+
+use super::Attachments;
+use super::effort::substeps_for_drag;
+use super::first_loads::hand_down_weights;
+use super::islands::{Due, IslandGraph, Islands};
+use super::links::{End, Link, ManifoldId, Priority, Tie};
+use super::mechanisms::is_pinched_float;
+use crate::base::{BodyId, PairId};
+use crate::contacts::{Manifolds, Pairs};
+use crate::math::Dimension;
+use crate::model::{BodyKind, Model, Role, RowSet};
+use crate::welds::Welds;
+
+#[derive(Clone, Default)]
+pub struct Changes {
+    /// The pairs that may have other manifolds than the graph has of them.
+    pub pairs: Vec<PairId>,
+    /// The pairs that were removed while the graph had manifolds of them. Their ids may have come to name others.
+    pub removed_pairs: Vec<PairId>,
+    /// The jointed bodies whose velocity has been edited.
+    pub jolted: Vec<BodyId>,
+    pub are_joints_stale: bool,
+    pub are_ties_stale: bool,
+    /// Whether clusters have changed, and with them the bodies that any constraint may end at.
+    pub is_all_stale: bool,
+    /// The attachments as they were last listed. Each resisted body has what its plan depends on: the substeps that its drag
+    /// called for, and whether a load would pinch it.
+    resisted: Vec<(BodyId, u32, bool)>,
+    controlled: Vec<(u32, [BodyId; 2])>,
+    /// The rows that the awake joints have, in order. A joint's form is its place here.
+    pub joint_forms: Vec<(RowSet, bool)>,
+    /// Working memory.
+    new_contacts: Vec<ManifoldId>,
+}
+
+impl Changes {
+    pub fn is_any(&self) -> bool {
+        !(self.pairs.is_empty() && self.removed_pairs.is_empty())
+            || self.are_joints_stale
+            || self.are_ties_stale
+            || self.is_all_stale
+    }
+
+    pub fn has_controllers(&self) -> bool {
+        !self.controlled.is_empty()
+    }
+
+    /// The bodies that its resistances and its controllers act on.
+    pub fn attached_bodies(&self) -> impl Iterator<Item = BodyId> {
+        self.resisted.iter().map(|it| it.0).chain(self.controlled.iter().flat_map(|it| it.1))
+    }
+
+    /// Finds whether these are not the attachments of the last step.
+    pub fn compare<D: Dimension>(&mut self, attachments: &Attachments<D>, dt: f32) {
+        let resisted = || {
+            attachments
+                .resistances
+                .all()
+                .iter()
+                .map(|(id, it)| (*id, substeps_for_drag(it, dt), is_pinched_float(it, dt)))
+        };
+        if !resisted().eq(self.resisted.iter().copied()) || self.controlled != attachments.controlled {
+            self.resisted.clear();
+            self.resisted.extend(resisted());
+            attachments.controlled.clone_into(&mut self.controlled);
+            self.are_ties_stale = true;
+        }
+    }
+
+    /// Adds the links that have come, and marks the islands that have lost any. It gives first forces to the `pairs` of stacks
+    /// that are new.
+    pub fn apply<D: Dimension>(
+        &mut self,
+        islands: &mut Islands,
+        (model, pairs, welds): (&Model<D>, &mut Pairs<D>, &Welds<D>),
+        dt: f32,
+    ) {
+        if std::mem::take(&mut self.is_all_stale) {
+            self.start_afresh(islands, pairs);
+        }
+        self.removed_pairs.sort_unstable();
+        self.list_new_contacts(islands, pairs);
+        hand_down_weights(&self.new_contacts, model, (pairs, &mut islands.demands), dt);
+        let mut linker = Linker { islands, model, welds };
+        if std::mem::take(&mut self.are_joints_stale) {
+            linker.relist_joints(&mut self.joint_forms);
+        }
+        self.new_contacts.drain(..).for_each(|contact| linker.add_contact(contact, pairs));
+        // Whether bodies that a field couples are tied depends on their contacts.
+        if std::mem::take(&mut self.are_ties_stale) || !model.fields.systems().is_empty() {
+            linker.relist_ties(&self.resisted, &self.controlled);
+        }
+    }
+
+    fn start_afresh<D: Dimension>(&mut self, islands: &mut Islands, pairs: &mut Pairs<D>) {
+        while let Some(&last) = islands.all.ids().last() {
+            islands.dissolve(last);
+        }
+        (self.are_joints_stale, self.are_ties_stale) = (true, true);
+        self.pairs.clear();
+        let (ids, pairs, recycling_states) = pairs.awake_noted();
+        for ((&id, pair), recycling) in ids.iter().zip(pairs).zip(recycling_states) {
+            if recycling.manifolds != Manifolds::Nothing {
+                pair.in_graph = 0;
+                self.pairs.push(id);
+            }
+        }
+    }
+
+    fn list_new_contacts<D: Dimension>(&mut self, islands: &mut Islands, pairs: &mut Pairs<D>) {
+        for id in self.pairs.drain(..) {
+            if pairs.get(id).is_none() || !pairs.is_awake(id) {
+                continue;
+            }
+            let (pair, position, recycling_states) = pairs.locate_mut(id);
+            self.new_contacts.extend((pair.in_graph..pair.active).map(|place| (id, place)));
+            if pair.active < pair.in_graph {
+                islands.island_of(pair.bodies[1]).into_iter().for_each(|island| island.require(Due::Split));
+            }
+            pair.in_graph = pair.active;
+            recycling_states[position].manifolds = Manifolds::of(pair);
+        }
+    }
+
+    pub fn release_memory(&mut self) {
+        self.pairs.shrink_to_fit();
+        self.new_contacts.shrink_to_fit();
+    }
+}
+
+/// Makes links of constraints.
+struct Linker<'a, D: Dimension> {
+    islands: &'a mut Islands,
+    model: &'a Model<D>,
+    welds: &'a Welds<D>,
+}
+
+impl<D: Dimension> Linker<'_, D> {
+    /// Of a body's cluster, or else the body.
+    #[inline]
+    fn root_of(&self, id: BodyId) -> BodyId {
+        self.welds.cluster_of(&self.model.bodies[id]).map_or(id, |cluster| cluster.members[0])
+    }
+
+    /// Joins two bodies, or the roots of their clusters, unless those are one.
+    #[inline]
+    fn join_roots(&mut self, bodies: [BodyId; 2]) -> Option<(&mut IslandGraph, [End; 2])> {
+        let roots = Some(bodies.map(|id| self.root_of(id))).filter(|[a, b]| a != b)?;
+        self.islands.join(roots, self.model)
+    }
+
+    fn add_contact(&mut self, contact: ManifoldId, pairs: &Pairs<D>) {
+        let bodies = pairs[contact.0].bodies;
+        let is_static = self.model.bodies[bodies[0]].options.kind == BodyKind::Static;
+        if let Some((island, [a, b])) = self.join_roots(bodies) {
+            // Its form and its priority are found with its colour.
+            island.contacts.push(Link::new(contact, [if is_static { End::STATIC } else { a }, b], 0, Priority::Load));
+        }
+    }
+
+    fn relist_joints(&mut self, forms: &mut Vec<(RowSet, bool)>) {
+        for island in self.islands.all.awake_mut().1.iter_mut().filter(|island| !island.joints.is_empty()) {
+            island.joints.clear();
+            island.require(Due::Split);
+        }
+        let model = self.model;
+        let joints = || model.joints.awake().filter(|(_, joint)| !joint.is_merged);
+        forms.clear();
+        for (_, joint) in joints() {
+            if let Err(place) = forms.binary_search(&joint.layout()) {
+                forms.insert(place, joint.layout());
+            }
+        }
+        for (id, joint) in joints() {
+            let priority = match joint.machine {
+                Some(_) => Priority::Machine,
+                None if joint.row_set.has(Role::Servo) => Priority::Servo,
+                None => Priority::Load,
+            };
+            let form = forms.partition_point(|form| *form < joint.layout()) as u16;
+            if let Some((island, ends)) = self.join_roots(joint.bodies) {
+                island.joints.push(Link::new(id, ends, form, priority));
+            }
+        }
+    }
+
+    fn relist_ties(&mut self, resisted: &[(BodyId, u32, bool)], controlled: &[(u32, [BodyId; 2])]) {
+        for island in self.islands.all.awake_mut().1.iter_mut().filter(|island| !island.ties.is_empty()) {
+            island.ties.clear();
+            island.require(Due::Split);
+        }
+        let (model, welds) = (self.model, self.welds);
+        for cluster in welds.awake(&model.bodies) {
+            cluster.members.iter().for_each(|&id| self.tie([cluster.members[0], id], Tie::Weld));
+        }
+        resisted.iter().for_each(|&(id, ..)| self.tie([self.root_of(id), id], Tie::Resistance));
+        for &(controller, bodies) in controlled {
+            self.tie(bodies.map(|id| self.root_of(id)), Tie::Controller(controller));
+        }
+        // Bodies that fields couple must see each other at the same stage, so the solver takes all of them or none.
+        for system in model.fields.systems() {
+            if system.iter().any(|&id| self.islands.seat_of(id).is_some()) {
+                system.iter().for_each(|&id| self.tie([system[0], id], Tie::Field));
+            }
+        }
+    }
+
+    fn tie(&mut self, bodies: [BodyId; 2], tie: Tie) {
+        if let Some((island, ends)) = self.islands.join(bodies, self.model) {
+            island.ties.push(Link::new(tie, ends, 0, Priority::Machine));
+        }
+    }
+}

@@ -1,0 +1,225 @@
+//! The islands, which last from step to step.
+//!
+//! A new link merges two islands at once, by moving the smaller into the larger. An island that has lost a link is split before
+//! its next step (`splitting.rs`). The others are left as they are.
+
+use std::sync::{Mutex, PoisonError};
+
+use super::demands::Demands;
+use super::layout::{FactoredSet, Island};
+use super::links::{End, Link, ManifoldId, Tie};
+use crate::base::tuning::GROUP_CONSTRAINTS;
+use crate::base::{Arena, BodyId, IslandId, JointId, Scratch};
+use crate::math::Dimension;
+use crate::model::Model;
+
+/// A movable body of an island.
+#[derive(Clone, Copy)]
+pub struct Member {
+    /// The world's ground stands in for a body that has been removed, until its island is split.
+    pub id: BodyId,
+    /// The demand for substeps that it has brought, until its island is next planned. Otherwise it has its island's.
+    pub demand: Option<f32>,
+}
+
+/// What is to be done about an island before its next step. Each takes in those before it.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Due {
+    #[default]
+    Nothing,
+    /// A look for blows, since its bodies move.
+    Watch,
+    Plan,
+    /// It has gained links. This and the next are done only in a step that finds the graph stale.
+    Coloring,
+    /// It has lost links.
+    Split,
+}
+
+/// An island's bodies and links, and its plan.
+#[derive(Clone, Default)]
+pub struct IslandGraph {
+    pub members: Vec<Member>,
+    /// For each member, a bit for the colour of each of its contacts.
+    pub colors: Vec<u64>,
+    pub contacts: Vec<Link<ManifoldId>>,
+    pub joints: Vec<Link<JointId>>,
+    pub ties: Vec<Link<Tie>>,
+    /// As it was last planned.
+    pub summary: Island,
+    /// Their bodies are named by their places among the members. Those that the summary does not count are spare.
+    pub sets: Vec<FactoredSet>,
+    pub due: Due,
+    /// Whether a pair that it has a contact of has been removed.
+    pub has_lost_pair: bool,
+}
+
+impl IslandGraph {
+    pub fn demand_of(&self, member: &Member) -> f32 {
+        member.demand.unwrap_or(self.summary.demand)
+    }
+
+    #[inline(always)]
+    pub fn require(&mut self, due: Due) {
+        self.due = self.due.max(due);
+    }
+
+    /// Takes all that another has.
+    fn absorb(&mut self, other: &Self) {
+        let first = self.members.len();
+        let shifted = |place| first + place;
+        self.members.extend(other.members.iter().map(|it| Member { demand: Some(other.demand_of(it)), ..*it }));
+        self.colors.extend_from_slice(&other.colors);
+        self.contacts.extend(other.contacts.iter().map(|link| link.renumbered(shifted)));
+        self.joints.extend(other.joints.iter().map(|link| link.renumbered(shifted)));
+        self.ties.extend(other.ties.iter().map(|link| link.renumbered(shifted)));
+        self.require(other.due);
+        self.has_lost_pair |= other.has_lost_pair;
+    }
+}
+
+/// Empty islands, whose lists have room, so that a step need not allocate.
+#[derive(Default)]
+pub struct Spares(Mutex<Vec<IslandGraph>>);
+
+impl Spares {
+    pub fn take(&self) -> IslandGraph {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).pop().unwrap_or_default()
+    }
+
+    fn keep(&mut self, mut island: IslandGraph) {
+        // A lone box must not come to hold the memory of a pile.
+        if island.members.capacity() > GROUP_CONSTRAINTS {
+            return;
+        }
+        island.members.clear();
+        island.colors.clear();
+        island.contacts.clear();
+        island.joints.clear();
+        island.ties.clear();
+        island.has_lost_pair = false;
+        (island.summary, island.due) = Default::default();
+        self.0.get_mut().unwrap_or_else(PoisonError::into_inner).push(island);
+    }
+}
+
+/// Where a body is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Seat {
+    pub island: IslandId,
+    pub place: u32,
+}
+
+#[derive(Clone, Default)]
+pub struct Islands {
+    pub all: Arena<IslandId, IslandGraph>,
+    /// By the index of a body's id.
+    seats: Vec<Option<Seat>>,
+    /// Of the bodies that are in no island.
+    pub demands: Demands,
+    pub spares: Scratch<Spares>,
+}
+
+impl Islands {
+    #[inline(always)]
+    pub fn seat_of(&self, id: BodyId) -> Option<Seat> {
+        self.seats.get(id.index()).copied().flatten()
+    }
+
+    /// Of a body, if it is in one.
+    #[inline]
+    pub fn island_of(&mut self, id: BodyId) -> Option<&mut IslandGraph> {
+        let seat = self.seat_of(id)?;
+        Some(&mut self.all[seat.island])
+    }
+
+    /// Puts two bodies in one island. Returns that and their ends, if either is movable and awake.
+    #[inline]
+    pub fn join<D: Dimension>(
+        &mut self,
+        bodies: [BodyId; 2],
+        model: &Model<D>,
+    ) -> Option<(&mut IslandGraph, [End; 2])> {
+        let is_member = bodies.map(|id| model.bodies[id].is_movable && model.bodies.is_awake(id));
+        let island = match [0, 1].map(|side| self.seat_of(bodies[side]).filter(|_| is_member[side])) {
+            [Some(a), Some(b)] if a.island != b.island => self.merge([a.island, b.island]),
+            [Some(seat), _] | [_, Some(seat)] => seat.island,
+            [None, None] if is_member == [false; 2] => return None,
+            [None, None] => self.all.insert_awake(self.spares.take(), ()),
+        };
+        let ends = [0, 1].map(|side| match (bodies[side], self.seat_of(bodies[side])) {
+            (id, _) if !is_member[side] => End::immovable(id),
+            (_, Some(seat)) => End::member(seat.place as usize),
+            (id, None) => self.admit(island, Member { id, demand: Some(self.demands.of(id)) }),
+        });
+        let island = &mut self.all[island];
+        island.require(Due::Coloring);
+        Some((island, ends))
+    }
+
+    fn admit(&mut self, id: IslandId, member: Member) -> End {
+        let island = &mut self.all[id];
+        let place = island.members.len();
+        island.members.push(member);
+        island.colors.push(0);
+        self.seat_from(id, place);
+        End::member(place)
+    }
+
+    /// Returns the one that is left.
+    fn merge(&mut self, mut ids: [IslandId; 2]) -> IslandId {
+        if self.all[ids[0]].members.len() < self.all[ids[1]].members.len() {
+            ids.reverse();
+        }
+        if let Some(smaller) = self.all.remove(ids[1]) {
+            let first = self.all[ids[0]].members.len();
+            self.all[ids[0]].absorb(&smaller);
+            self.seat_from(ids[0], first);
+            self.spares.keep(smaller);
+        }
+        ids[0]
+    }
+
+    /// Notes where an island's members are, from the place `first` on.
+    pub fn seat_from(&mut self, island: IslandId, first: usize) {
+        for (member, place) in self.all[island].members[first..].iter().zip(first as u32..) {
+            if self.seats.len() <= member.id.index() {
+                self.seats.resize(member.id.index() + 1, None);
+            }
+            self.seats[member.id.index()] = Some(Seat { island, place });
+        }
+    }
+
+    /// Of a body that has left its island, and is to remember this demand.
+    pub fn unseat(&mut self, id: BodyId, demand: f32) {
+        self.seats.get_mut(id.index()).map(Option::take);
+        self.demands.set(id, demand);
+    }
+
+    /// Takes an island away, with all its links.
+    pub fn dissolve(&mut self, id: IslandId) {
+        if let Some(island) = self.all.remove(id) {
+            island.members.iter().for_each(|member| self.unseat(member.id, island.demand_of(member)));
+            self.spares.keep(island);
+        }
+    }
+
+    /// After a body has been removed, or has become immovable. Its links must go before the next step.
+    pub fn forget_body(&mut self, id: BodyId, ground: BodyId) {
+        if let Some(Seat { island, place }) = self.seat_of(id) {
+            self.all[island].members[place as usize].id = ground;
+            self.all[island].require(Due::Split);
+        }
+        self.unseat(id, 0.0);
+    }
+
+    pub fn release_memory(&mut self) {
+        self.spares = Scratch::default();
+        self.all.release_memory();
+        for IslandGraph { members, colors, contacts, .. } in self.all.awake_mut().1 {
+            members.shrink_to_fit();
+            colors.shrink_to_fit();
+            contacts.shrink_to_fit();
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! The edges of the graph: what links the bodies of an island.
+
+use crate::base::{BodyId, PairId};
+
+/// Colours from here on are for constraints with an immovable body, which so have the last word.
+const FIRST_ANCHORED_COLOR: u8 = 40;
+/// Takes what found no colour. Its constraints are solved one by one.
+pub const OVERFLOW: u8 = 64;
+/// The colour of a link that is new.
+pub const UNCOLORED: u8 = u8::MAX;
+
+/// How badly a constraint needs to be factored. An island factors all up to some priority, as far as it can afford to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Priority {
+    /// A gear, a pulley, a path or a wheel, which the sweeps do not know.
+    #[default]
+    Machine,
+    /// A joint with a servo. Sweeps do not know the inertia of all that it drives, and so cannot tell when it must brake.
+    Servo,
+    /// Any other joint of a mechanism.
+    Joint,
+    /// A contact of a mechanism with something immovable. Were that swept, a light wheel would sink under its load.
+    Support,
+    /// Any other contact of a mechanism.
+    Contact,
+    /// Any other, in an island that is overloaded.
+    Load,
+    /// A contact that pushes one body and not the other, which a symmetric matrix cannot say.
+    Never,
+}
+
+/// One end of a link: a member of its island, by its place there, or an immovable body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct End(u32);
+
+impl End {
+    /// Marks the index of an immovable body's id.
+    const IMMOVABLE: u32 = 1 << 31;
+    /// To a contact, every static body is the same.
+    pub const STATIC: Self = Self(u32::MAX);
+
+    #[inline(always)]
+    pub fn member(place: usize) -> Self {
+        Self(place as u32)
+    }
+
+    pub fn immovable(id: BodyId) -> Self {
+        Self(Self::IMMOVABLE | id.index() as u32)
+    }
+
+    #[inline(always)]
+    pub fn is_movable(self) -> bool {
+        self.0 < Self::IMMOVABLE
+    }
+
+    /// Of a member. That of an immovable body is past the end of any table.
+    #[inline(always)]
+    pub fn place(self) -> usize {
+        self.0 as usize
+    }
+
+    /// The index of the id of an immovable body, unless that is [`Self::STATIC`].
+    #[inline(always)]
+    pub fn immovable_index(self) -> Option<u32> {
+        (Self::IMMOVABLE..Self::STATIC.0).contains(&self.0).then_some(self.0 & !Self::IMMOVABLE)
+    }
+}
+
+/// The places of the movable ones among two ends. If there is one, that comes twice.
+#[inline(always)]
+pub fn members_of([a, b]: [End; 2]) -> [usize; 2] {
+    [if a.is_movable() { a } else { b }, if b.is_movable() { b } else { a }].map(End::place)
+}
+
+/// A manifold, by its pair and its place there.
+pub type ManifoldId = (PairId, u32);
+
+/// What holds bodies in an island, beside contacts and joints.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tie {
+    /// From the root of a cluster to each of its members.
+    Weld,
+    /// From the root of a body's cluster to that body, or else from the body to itself.
+    Resistance,
+    /// Between bodies that a field couples. These alone make no island.
+    Field,
+    /// The rows of the controller that has this number.
+    Controller(u32),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Link<T> {
+    pub constraint: T,
+    /// A constraint of a welded body ends at the root of its cluster. At least one end is movable.
+    pub ends: [End; 2],
+    /// Constraints of one form stand together in their colour, so that no lane waits for a longer neighbour. It is a contact's
+    /// number of points less one, or the rank of a joint's rows.
+    pub form: u16,
+    pub color: u8,
+    /// Before its mechanism has raised it.
+    pub priority: Priority,
+    /// As its island was last planned.
+    pub is_factored: bool,
+}
+
+impl<T> Link<T> {
+    #[inline(always)]
+    pub fn new(constraint: T, ends: [End; 2], form: u16, priority: Priority) -> Self {
+        Self { constraint, ends, form, color: UNCOLORED, priority, is_factored: false }
+    }
+
+    #[inline(always)]
+    pub fn is_anchored(&self) -> bool {
+        !(self.ends[0].is_movable() & self.ends[1].is_movable())
+    }
+
+    /// See [`members_of`].
+    #[inline(always)]
+    pub fn members(&self) -> [usize; 2] {
+        members_of(self.ends)
+    }
+
+    /// Takes the first colour that both its bodies lack. `taken` has a bit for each colour of each member.
+    #[inline(always)]
+    pub fn take_color(&mut self, taken: &mut [u64]) {
+        let ([a, b], early) = (self.members(), (1 << FIRST_ANCHORED_COLOR) - 1);
+        let barred = if self.is_anchored() { early } else { !early };
+        self.color = (barred | taken[a] | taken[b]).trailing_ones() as u8;
+        let bit = self.color_bit();
+        taken[a] |= bit;
+        taken[b] |= bit;
+    }
+
+    #[inline(always)]
+    pub fn release_color(&self, taken: &mut [u64]) {
+        self.members().into_iter().for_each(|place| taken[place] &= !self.color_bit());
+    }
+
+    #[inline(always)]
+    fn color_bit(&self) -> u64 {
+        1u64.checked_shl(self.color.into()).unwrap_or(0)
+    }
+
+    /// After its island's members have changed places.
+    #[inline(always)]
+    pub fn renumbered(self, place_of: impl Fn(usize) -> usize) -> Self {
+        let ends = self.ends.map(|end| if end.is_movable() { End::member(place_of(end.place())) } else { end });
+        Self { ends, ..self }
+    }
+}

@@ -1,0 +1,207 @@
+//! Bringing the islands whose links have changed up to date, each by itself: lost contacts go, new links get their colours, and
+//! an island that has come apart is split.
+//!
+//! A contact keeps its colour for as long as it lasts. Islands are split at once, and not one in each step as Box2D does, since
+//! an island's size decides its plan.
+
+use super::islands::{Due, IslandGraph, Islands, Spares};
+use super::links::{Link, OVERFLOW, Priority, Tie, UNCOLORED};
+use crate::base::{BodyId, IslandId, PairId, PerWorker, UnionFind, Work, Workers, run_length, share_runs};
+use crate::contacts::{Manifolds, Pairs};
+use crate::math::Dimension;
+
+/// Working memory, and what one worker has split off.
+#[derive(Default)]
+pub struct Splitter {
+    joint_colors: Vec<u64>,
+    components: UnionFind,
+    /// By the place of each component's first member.
+    sizes: Vec<u32>,
+    is_held: Vec<bool>,
+    /// By a member's old place, where it goes and its place there.
+    moves: Vec<(Destination, u32)>,
+    /// The islands whose members have changed places, and those that have come of them.
+    split: Vec<IslandId>,
+    born: Vec<IslandGraph>,
+    /// The bodies that are left with no link, each with its demand.
+    freed: Vec<(BodyId, f32)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Destination {
+    Stays,
+    Free,
+    /// By its place among the islands that were born.
+    Born(u32),
+}
+
+impl Islands {
+    /// `removed_pairs` are in order.
+    pub fn mend<D: Dimension>(
+        &mut self,
+        (pairs, removed_pairs): (&Pairs<D>, &[PairId]),
+        workers: &dyn Workers,
+        splitters: &mut PerWorker<Splitter>,
+    ) {
+        let ((ids, islands), spares) = (self.all.awake_mut(), &*self.spares);
+        let run = run_length(workers, ids.len(), Work::Heavy);
+        share_runs(workers, splitters, ids.chunks(run).zip(islands.chunks_mut(run)), |splitter, (ids, islands)| {
+            for (&id, island) in ids.iter().zip(islands).filter(|(_, island)| island.due >= Due::Coloring) {
+                island.drop_lost_contacts(pairs, removed_pairs);
+                island.color(&mut splitter.joint_colors);
+                if island.due == Due::Split && splitter.split(island, spares) {
+                    splitter.split.push(id);
+                }
+            }
+        });
+        let Some((all, others)) = splitters.split_first_mut() else { return };
+        for other in others {
+            all.split.append(&mut other.split);
+            all.born.append(&mut other.born);
+            all.freed.append(&mut other.freed);
+        }
+        all.freed.drain(..).for_each(|(id, demand)| self.unseat(id, demand));
+        all.split.sort_unstable();
+        for id in all.split.drain(..) {
+            if self.all[id].members.is_empty() { self.dissolve(id) } else { self.seat_from(id, 0) }
+        }
+        all.born.sort_unstable_by_key(|island| island.members[0].id);
+        for island in all.born.drain(..) {
+            let id = self.all.insert_awake(island, ());
+            self.seat_from(id, 0);
+        }
+    }
+}
+
+impl IslandGraph {
+    /// It also brings the form and the priority of the others up to date.
+    fn drop_lost_contacts<D: Dimension>(&mut self, pairs: &Pairs<D>, removed_pairs: &[PairId]) {
+        let Self { contacts, colors, has_lost_pair, .. } = self;
+        let removed_pairs = if std::mem::take(has_lost_pair) { removed_pairs } else { &[] };
+        let mut index = 0;
+        while let Some(link) = contacts.get_mut(index) {
+            let (id, place) = link.constraint;
+            // A link that is new is of whatever pair has taken over the id.
+            let is_removed = removed_pairs.binary_search(&id).is_ok() && link.color != UNCOLORED;
+            let recycling = (!is_removed).then(|| pairs.note(id));
+            let points = recycling.and_then(|recycling| match recycling.manifolds {
+                Manifolds::Nothing => None,
+                Manifolds::Single(points) => (place == 0).then_some(points.into()),
+                Manifolds::Other => pairs[id].active_manifolds().get(place as usize).map(|it| it.points().len()),
+            });
+            if let (Some(recycling), Some(points)) = (recycling, points) {
+                link.form = points as u16 - 1;
+                link.priority = if recycling.is_one_sided { Priority::Never } else { Priority::Load };
+                index += 1;
+            } else {
+                contacts.swap_remove(index).release_color(colors);
+            }
+        }
+    }
+
+    /// `joint_colors` is working memory.
+    fn color(&mut self, joint_colors: &mut Vec<u64>) {
+        for link in self.contacts.iter_mut().filter(|link| link.color >= OVERFLOW) {
+            link.take_color(&mut self.colors);
+        }
+        // Joints are coloured in one order, so that those of islands that are built alike fill each other's lanes.
+        if self.joints.iter().any(|link| link.color == UNCOLORED) {
+            self.joints.sort_unstable_by_key(|link| (link.form, link.constraint));
+            joint_colors.clear();
+            joint_colors.resize(self.members.len(), 0);
+            self.joints.iter_mut().for_each(|link| link.take_color(joint_colors));
+        }
+    }
+}
+
+impl Splitter {
+    /// Leaves an island its largest component. Returns whether it had any other, or none that a constraint holds.
+    fn split(&mut self, island: &mut IslandGraph, spares: &Spares) -> bool {
+        let count = island.members.len();
+        self.components.reset(count);
+        let joins = self.join(&island.contacts) + self.join(&island.joints) + self.join(&island.ties);
+        let holding_ties = || island.ties.iter().filter(|link| link.constraint != Tie::Field);
+        let held = || {
+            let (contacts, joints) = (island.contacts.iter(), island.joints.iter());
+            contacts.map(Link::members).chain(joints.map(Link::members)).chain(holding_ties().map(Link::members))
+        };
+        if joins + 1 == count && held().next().is_some() {
+            return false;
+        }
+        let Self { components, sizes, is_held, .. } = self;
+        sizes.clear();
+        sizes.resize(count, 0);
+        is_held.clear();
+        is_held.resize(count, false);
+        held().for_each(|[_, place]| is_held[place] = true);
+        for place in 0..count {
+            let root = components.root(place as u32) as usize;
+            sizes[root] += 1;
+            is_held[root] |= is_held[place];
+        }
+        let largest = (0..count).filter(|&root| is_held[root]).max_by_key(|&root| sizes[root]);
+        self.move_members(island, largest, spares);
+        self.move_links(island, |island| &mut island.contacts);
+        self.move_links(island, |island| &mut island.joints);
+        self.move_links(island, |island| &mut island.ties);
+        true
+    }
+
+    /// Returns how many of the links joined two components.
+    #[inline]
+    fn join<T>(&mut self, links: &[Link<T>]) -> usize {
+        links.iter().map(Link::members).filter(|&[a, b]| self.components.join(a as u32, b as u32)).count()
+    }
+
+    /// The component whose first member is at `kept` stays.
+    fn move_members(&mut self, island: &mut IslandGraph, kept: Option<usize>, spares: &Spares) {
+        self.moves.clear();
+        let mut staying = 0;
+        for place in 0..island.members.len() {
+            let (member, colors) = (island.members[place], island.colors[place]);
+            let destination = match self.components.root(place as u32) as usize {
+                root if root < place => self.moves[root].0,
+                root if Some(root) == kept => Destination::Stays,
+                root if !self.is_held[root] => Destination::Free,
+                _ => {
+                    let born = self.born.push_mut(spares.take());
+                    (born.summary.demand, born.due) = (island.summary.demand, Due::Coloring);
+                    Destination::Born(self.born.len() as u32 - 1)
+                }
+            };
+            let new_place = match destination {
+                Destination::Stays => {
+                    (island.members[staying], island.colors[staying]) = (member, colors);
+                    staying += 1;
+                    staying - 1
+                }
+                Destination::Free => {
+                    self.freed.push((member.id, island.demand_of(&member)));
+                    0
+                }
+                Destination::Born(number) => {
+                    let born = &mut self.born[number as usize];
+                    born.members.push(member);
+                    born.colors.push(colors);
+                    born.members.len() - 1
+                }
+            };
+            self.moves.push((destination, new_place as u32));
+        }
+        island.members.truncate(staying);
+        island.colors.truncate(staying);
+    }
+
+    #[inline]
+    fn move_links<T: Copy>(&mut self, island: &mut IslandGraph, list: impl Fn(&mut IslandGraph) -> &mut Vec<Link<T>>) {
+        let Self { moves, born, .. } = self;
+        list(island).retain_mut(|link| {
+            let destination = moves[link.members()[1]].0;
+            *link = link.renumbered(|place| moves[place].1 as usize);
+            if let Destination::Born(number) = destination {
+                list(&mut born[number as usize]).push(*link);
+            }
+            destination == Destination::Stays
+        });
+    }
+}

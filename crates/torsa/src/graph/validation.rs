@@ -1,0 +1,117 @@
+//! Checking the graph that has been kept against the constraints as they are.
+
+use std::collections::HashSet;
+
+use super::Graph;
+use super::islands::Seat;
+use super::layout::Layout;
+use super::links::{Link, Tie};
+use crate::base::UnionFind;
+use crate::contacts::Pairs;
+use crate::math::Dimension;
+use crate::model::Model;
+use crate::welds::Welds;
+
+impl Graph {
+    pub fn validate<D: Dimension>(&self, model: &Model<D>, pairs: &Pairs<D>, welds: &Welds<D>) -> Result<(), String> {
+        if self.is_stale() {
+            return Ok(());
+        }
+        self.validate_constraints(model, pairs)?;
+        self.validate_islands(model)?;
+        self.validate_groups(model, pairs, welds)
+    }
+
+    /// The layout has each awake constraint once, and no other.
+    fn validate_constraints<D: Dimension>(&self, model: &Model<D>, pairs: &Pairs<D>) -> Result<(), String> {
+        let is_linked = |bodies: [_; 2]| {
+            let [a, b] = bodies.map(|id| &model.bodies[id]);
+            !a.is_welded_to(b) && bodies.iter().any(|&id| model.bodies[id].is_movable && model.bodies.is_awake(id))
+        };
+        for (id, pair) in pairs.iter() {
+            ensure!(pair.in_graph == if pairs.is_awake(id) { pair.active } else { 0 }, id);
+        }
+        let linked = pairs.awake().filter(|(_, pair)| is_linked(pair.bodies));
+        let contacts = linked.flat_map(|(id, pair)| (0..pair.active).map(move |place| (id, place)));
+        ensure!(sorted(contacts) == sorted(self.layout.contacts.iter().map(|edge| edge.constraint)), "contacts");
+        let joints = model.joints.awake().filter(|(_, joint)| !joint.is_merged && is_linked(joint.bodies));
+        ensure!(
+            sorted(joints.map(|it| it.0)) == sorted(self.layout.joints.iter().map(|edge| edge.constraint)),
+            "joints"
+        );
+        Ok(())
+    }
+
+    /// Each island hangs together, and has a constraint.
+    fn validate_islands<D: Dimension>(&self, model: &Model<D>) -> Result<(), String> {
+        let mut components = UnionFind::default();
+        for (island, graph) in self.islands.all.iter() {
+            for (member, place) in graph.members.iter().zip(0..) {
+                ensure!(self.islands.seat_of(member.id) == Some(Seat { island, place }), member.id);
+            }
+            components.reset(graph.members.len());
+            let links = graph.contacts.iter().map(Link::members).chain(graph.joints.iter().map(Link::members));
+            let links = links.chain(graph.ties.iter().map(Link::members));
+            ensure!(
+                links.filter(|&[a, b]| components.join(a as u32, b as u32)).count() + 1 == graph.members.len(),
+                island
+            );
+            let has_tie = graph.ties.iter().any(|link| link.constraint != Tie::Field);
+            ensure!(has_tie || graph.contacts.len() + graph.joints.len() > 0, island);
+        }
+        for id in self.changes.attached_bodies().filter(|&id| model.bodies.get(id).is_some_and(|it| it.is_movable)) {
+            let has_tie = |seat: Seat| !self.islands.all[seat.island].ties.is_empty();
+            ensure!(self.islands.seat_of(id).is_some_and(has_tie) || !model.bodies.is_awake(id), id);
+        }
+        for (id, body) in model.bodies.iter() {
+            ensure!(body.is_constrained() == self.islands.seat_of(id).is_some(), id);
+        }
+        Ok(())
+    }
+
+    /// A movable body belongs to one group, with all its constraints, and no two of one colour share it.
+    fn validate_groups<D: Dimension>(
+        &self,
+        model: &Model<D>,
+        pairs: &Pairs<D>,
+        welds: &Welds<D>,
+    ) -> Result<(), String> {
+        let Layout { bodies, groups, contacts, joints, .. } = &self.layout;
+        for (&id, solver_index) in bodies.iter().zip(0..) {
+            ensure!(
+                model.bodies.get(id).is_some_and(|body| body.solver_index == solver_index && body.is_movable)
+                    && model.bodies.is_awake(id),
+                id
+            );
+        }
+        for group in groups {
+            let sorts = [(&group.contact_colors, true), (&group.joint_colors, false)];
+            for (color, is_contact) in
+                sorts.iter().flat_map(|&(colors, sort)| colors.iter().map(move |color| (color, sort)))
+            {
+                let mut taken = HashSet::new();
+                for edge in color.edges.clone() {
+                    let (ends, rows) = match is_contact {
+                        true => (pairs[contacts[edge].constraint.0].bodies, contacts[edge].rows),
+                        false => (model.joints[joints[edge].constraint].bodies, joints[edge].rows),
+                    };
+                    for (side, (id, row)) in ends.into_iter().zip(rows).enumerate() {
+                        let is_only_read = is_contact && side == 0 && !model.bodies[id].is_movable;
+                        ensure!(row > 0 && (is_only_read || color.is_serial || taken.insert(row)), id, row);
+                        ensure!(!is_contact || side == 0 || model.bodies[id].is_movable, id);
+                        let own = bodies[group.bodies.clone()].get((row as usize).wrapping_sub(1));
+                        let root = welds.cluster_of(&model.bodies[id]).map_or(id, |cluster| cluster.members[0]);
+                        ensure!(own == model.bodies[id].is_movable.then_some(&root), id, row);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
+    let mut items: Vec<_> = items.collect();
+    items.sort_unstable();
+    items
+}
