@@ -43,7 +43,7 @@ impl Profile {
         self.times[stage as usize].iter().sum()
     }
 
-    /// The part of that which is not shared among threads.
+    /// The part of that which threads cannot share. It counts what one task takes beyond all those that run beside it.
     pub fn serial_time(&self, stage: Stage) -> Duration {
         self.times[stage as usize][0]
     }
@@ -60,6 +60,8 @@ struct Stopwatch {
     since: Instant,
     stage: Stage,
     is_shared: bool,
+    /// Since work began to be shared: the time of all its tasks, and of the longest.
+    tasks: [Duration; 2],
 }
 
 thread_local! {
@@ -71,8 +73,10 @@ thread_local! {
 fn lap<T>(change: impl FnOnce(&mut Stopwatch) -> T) -> Option<T> {
     STOPWATCH.with_borrow_mut(|stopwatch| {
         let (stopwatch, now) = (stopwatch.as_mut()?, Instant::now());
-        stopwatch.profile.times[stopwatch.stage as usize][usize::from(stopwatch.is_shared)] +=
-            now - std::mem::replace(&mut stopwatch.since, now);
+        let time = now - std::mem::replace(&mut stopwatch.since, now);
+        stopwatch.profile.times[stopwatch.stage as usize][usize::from(stopwatch.is_shared)] += time;
+        let [all, longest] = stopwatch.tasks;
+        stopwatch.tasks = if stopwatch.is_shared { [all + time, longest.max(time)] } else { Default::default() };
         Some(change(stopwatch))
     })
 }
@@ -82,20 +86,31 @@ pub fn begin_stage(stage: Stage) {
     lap(|stopwatch| stopwatch.stage = stage);
 }
 
-/// While it lives, time counts as shared among threads, or as serial.
+/// Counts what follows as another of the tasks that threads share.
+#[inline]
+pub fn begin_task() {
+    lap(|_| {});
+}
+
+/// While it lives, time counts as shared among threads, but for what one task takes beyond all the others together.
 pub struct Sharing {
     was_shared: bool,
 }
 
 impl Sharing {
-    pub fn begin(is_shared: bool) -> Self {
-        Self { was_shared: lap(|stopwatch| std::mem::replace(&mut stopwatch.is_shared, is_shared)).unwrap_or_default() }
+    pub fn begin() -> Self {
+        Self { was_shared: lap(|stopwatch| std::mem::replace(&mut stopwatch.is_shared, true)).unwrap_or_default() }
     }
 }
 
 impl Drop for Sharing {
     fn drop(&mut self) {
-        lap(|stopwatch| stopwatch.is_shared = self.was_shared);
+        lap(|Stopwatch { profile, stage, is_shared, tasks: [all, longest], .. }| {
+            *is_shared = self.was_shared;
+            let alone = if *is_shared { Duration::ZERO } else { longest.saturating_sub(*all - *longest) };
+            let [serial, shared] = &mut profile.times[*stage as usize];
+            (*serial, *shared) = (*serial + alone, shared.saturating_sub(alone));
+        });
     }
 }
 
@@ -115,7 +130,13 @@ impl Workers for Pretended {
 /// Times `work` on the calling thread, with workers that have it split as for so many `threads`.
 pub fn profile(threads: usize, work: impl FnOnce(&dyn Workers)) -> Profile {
     let (profile, since) = (Profile::default(), Instant::now());
-    STOPWATCH.set(Some(Stopwatch { profile, since, stage: Stage::Bodies, is_shared: false }));
+    STOPWATCH.set(Some(Stopwatch {
+        profile,
+        since,
+        stage: Stage::Bodies,
+        is_shared: false,
+        tasks: Default::default(),
+    }));
     work(&Pretended(threads.max(1)));
     begin_stage(Stage::Bodies);
     STOPWATCH.take().map_or(profile, |stopwatch| stopwatch.profile)

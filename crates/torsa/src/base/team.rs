@@ -6,7 +6,7 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use super::profile::Sharing;
+use super::profile::{Sharing, begin_task};
 use super::workers::Workers;
 
 /// More than one, so that a thread that is late holds up little.
@@ -103,10 +103,11 @@ impl Team {
         if self.helpers == 0 || blocks < 2 {
             return work(0, items);
         }
-        let _sharing = Sharing::begin(true);
+        let _sharing = Sharing::begin();
         let len = items.len();
         let items = Start(items.as_mut_ptr());
         self.run_stage(blocks, &|block| {
+            begin_task();
             let items = &items;
             let [from, to] = [block, block + 1].map(|end| end * (len / blocks) + end.min(len % blocks));
             // SAFETY: the blocks are disjoint parts of the slice, and each is claimed once.

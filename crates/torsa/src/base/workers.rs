@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, PoisonError};
 
-use super::profile::Sharing;
+use super::profile::{Sharing, begin_task};
 
 /// The threads that a host lends to a step. Results do not depend on how many there are.
 pub trait Workers: Sync {
@@ -69,12 +69,13 @@ pub fn share<T, L: Default + Send>(
     if copies == 1 {
         return tasks.for_each(|task| work(&mut locals[0], task));
     }
-    let _sharing = Sharing::begin(true);
+    let _sharing = Sharing::begin();
     let locals = Mutex::new(locals.iter_mut());
     let tasks = Mutex::new(tasks);
     workers.run(copies, &|| {
         if let Some(local) = take_next(&locals) {
             while let Some(task) = take_next(&tasks) {
+                begin_task();
                 work(local, task);
             }
         }
@@ -124,7 +125,10 @@ pub fn share_runs<T, L: Default + Send>(
             let mut runs = runs.lock().unwrap_or_else(PoisonError::into_inner);
             if copy % 2 == 0 { runs.next() } else { runs.next_back() }
         };
-        std::iter::from_fn(take).for_each(|run| work(local, run));
+        std::iter::from_fn(take).for_each(|run| {
+            begin_task();
+            work(local, run);
+        });
     });
 }
 
