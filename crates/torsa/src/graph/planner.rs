@@ -119,7 +119,7 @@ impl Planner {
             // A rope that is taut mostly stays so, as those of a suspension bridge do.
             let is_taut =
                 matches!(joint.options.kind, JointKind::Distance(_)) && joint.reaction.linear != D::Vector::ZERO;
-            island.bounded_joints += usize::from(!joint.row_set.has_only_locks() && !is_taut);
+            island.bounded_joints += usize::from(joint.row_set.has_bounds() && !is_taut);
             island.plain_joints += usize::from(joint.row_set.has_only_locks() && !joint.options.is_breakable());
             if let JointKind::Distance(_) = joint.options.kind {
                 let [a, b] = joint.bodies.map(|id| model.bodies[id].velocity.linear);

@@ -109,6 +109,11 @@ impl RowSet {
         self.0 >> COORDINATE_SLOTS == 0
     }
 
+    /// Whether any of its rows can come to a bound, as a lock or a plain spring cannot.
+    pub fn has_bounds(self) -> bool {
+        [Role::SoftLimits, Role::Motor, Role::Servo, Role::Lower, Role::Upper].into_iter().any(|role| self.has(role))
+    }
+
     #[inline(always)]
     pub fn has(self, role: Role) -> bool {
         self.0 >> (COORDINATE_SLOTS * role as u8) & ((1 << COORDINATE_SLOTS) - 1) != 0

@@ -7,8 +7,11 @@ use crate::model::{Coordinate, Role};
 use crate::solver::jacobian::{AngularJacobian, InverseMasses};
 use crate::solver::timing::Timing;
 
-/// rad in a substep. A stiffer spring is as good as rigid, and would overflow.
-const MAX_SPRING_ANGLE: f32 = 1e4;
+/// rad in a substep. In a lattice, one sweep has a spring's force lag by as many substeps as its drag, which takes (ω h)² of its
+/// damping away. A stiffer spring would so shake the lattice apart.
+const MAX_SPRING_ANGLE: f32 = 1.0;
+/// In times a spring's mass. A stronger damper is as good as rigid, and would overflow.
+const MAX_DRAG: f32 = 1e8;
 
 #[derive(Clone, Copy)]
 #[repr(C)] // What a lock needs comes first.
@@ -84,17 +87,16 @@ impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
         self.impulse = impulse;
     }
 
-    /// λ = -m h (ω² (C + θ h v) + 2 ζ ω v), with v the speed after it. θ is near 0 for a soft spring, which then keeps
-    /// its energy, and near 1 for one that is too stiff for the substep, which then stays stable.
+    /// λ = -m h (ω² (C + θ h v) + 2 ζ ω v), with v the speed after it and θ = (ω h)². So a soft spring keeps its energy, and one
+    /// that is too stiff for the substep stays stable.
     #[inline(always)]
     pub fn spring_impulse(&self, speed: L, h: f32) -> L {
         let angle = (self.speed * h).at_most(speed.filled(MAX_SPRING_ANGLE));
         let per_mass = self.mass.inverse_or_zero() * h;
         let most = speed.filled(MAX_SPRING_ANGLE * MAX_SPRING_ANGLE);
-        let square = angle * angle + (self.stiffness * per_mass * h).at_most(most);
-        let drag = square * square / (square + 1.0)
-            + self.damping_ratio * angle * 2.0
-            + (self.damping * per_mass).at_most(most);
+        let square = (angle * angle + self.stiffness * per_mass * h).at_most(most);
+        let damping = self.damping_ratio * angle * 2.0 + self.damping * per_mass;
+        let drag = square * square + damping.at_most(speed.filled(MAX_DRAG));
         let zero = speed.filled(0.0);
         let error = match self.role {
             Role::SoftLimits => self.error - self.error.at_least(self.slack[0]).at_most(self.slack[1]),

@@ -5,6 +5,7 @@ use super::prelude::*;
 laws! {
     net,
     lattice_cantilever,
+    lattice_of_stiff_springs,
     long_jib,
     slab_on_chains,
     swinging_mesh,
@@ -65,6 +66,28 @@ fn lattice_cantilever<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
 
     let run = scene.run(0.5);
     scene.at_most("sag over its length", run.travel() / (pitch * counts[0] as f32), 0.002);
+}
+
+/// A braced lattice of springs, of any stiffness past what its weight would show, is dropped a little way on to the ground.
+fn lattice_of_stiff_springs<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let (side, drop) = (random.count(2, if D::AXES == 2 { 28 } else { 7 }), random.scale(0.005, 0.02));
+    let (mass, stiffness) = (random.scale(1.0, 10.0), random.scale(1e8, 1e13));
+    let spring = Spring::from_stiffness(stiffness, random.zero_or(0.01, 1.0) * (mass * stiffness).sqrt());
+    let place = |node: usize| {
+        vec3((node % side) as f32, (node / side % side) as f32 + 0.1 + drop, (node / (side * side)) as f32)
+    };
+    for node in 0..side.pow(D::AXES as u32) {
+        scene.add(ball(0.1, place(node)).weighing(mass));
+        for other in (0..node).filter(|&other| place(node).distance(place(other)) < 1.5) {
+            let kind =
+                JointKind::Distance(JointAxis::FREE.with_spring(spring.towards(place(node).distance(place(other)))));
+            scene.join_frames(Some(other), node, kind, [other, node].map(place), D::Rotation::NONE);
+        }
+    }
+    scene.add(ground(100.0));
+
+    let run = scene.run(0.5);
+    scene.at_most("m moved beyond its drop", run.travel() - drop, 0.01);
 }
 
 /// A slender truss of pinned bars stands out from a wall, with a weight at its tip. By moments about its foot, the tie at its top
