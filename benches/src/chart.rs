@@ -4,11 +4,11 @@ const SERIES: [(&str, &str); 2] =
     [("#e8833a", "bare, over Box2D or Box3D"), ("#3a7de8", "in Bevy, over the faster of Rapier and Avian")];
 
 pub fn draw(leads: &[(String, [f64; 2])]) -> String {
-    let (x, bottom) = (|lead: f64| 250.0 + 100.0 * lead.clamp(0.5, 16.0).log2(), 50 + 26 * leads.len());
+    let (x, bottom) = (|lead: f64| 490.0 + 65.0 * lead.clamp(0.03, 8.0).log2(), 50 + 26 * leads.len());
     let mut parts = vec![format!(r#"<rect width="700" height="{}" fill="white"/>"#, bottom + 30)];
-    for lead in [0.5, 1.0, 2.0, 4.0, 8.0, 16.0] {
+    for lead in [0.03, 0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0] {
         parts.push(format!(
-            r##"<path d="M{0} 44V{bottom}" stroke="#ccc"/><text x="{0}" y="{1}" text-anchor="middle">{lead}×</text>"##,
+            r##"<path d="M{0:.1} 44V{bottom}" stroke="#ccc"/><text x="{0:.1}" y="{1}" text-anchor="middle">{lead}×</text>"##,
             x(lead),
             bottom + 16
         ));
@@ -17,7 +17,7 @@ pub fn draw(leads: &[(String, [f64; 2])]) -> String {
         parts.push(format!(r#"<text x="250" y="{}" fill="{color}">Torsa's lead {name}</text>"#, 18 + 16 * side));
         for (row, (_, lead)) in leads.iter().enumerate() {
             parts.push(format!(
-                r#"<path d="M250 {}H{:.1}" stroke="{color}" stroke-width="9"/>"#,
+                r#"<path d="M490 {}H{:.1}" stroke="{color}" stroke-width="9"/>"#,
                 57 + 26 * row + 10 * side,
                 x(lead[side])
             ));
