@@ -22,6 +22,7 @@ pub struct Changes {
     pub removed_pairs: Vec<PairId>,
     /// The jointed bodies whose velocity has been edited.
     pub jolted: Vec<BodyId>,
+    /// The ties are then listed anew too, since a cluster wakes with its welds.
     pub are_joints_stale: bool,
     pub are_ties_stale: bool,
     /// Whether clusters have changed, and with them the bodies that any constraint may end at.
@@ -87,6 +88,7 @@ impl Changes {
         let mut linker = Linker { islands, model, welds };
         if std::mem::take(&mut self.are_joints_stale) {
             linker.relist_joints(&mut self.joint_forms);
+            self.are_ties_stale = true;
         }
         self.new_contacts.drain(..).for_each(|contact| linker.add_contact(contact, pairs));
         // Whether bodies that a field couples are tied depends on their contacts.
@@ -99,7 +101,7 @@ impl Changes {
         while let Some(&last) = islands.all.ids().last() {
             islands.dissolve(last);
         }
-        (self.are_joints_stale, self.are_ties_stale) = (true, true);
+        self.are_joints_stale = true;
         self.pairs.clear();
         let (ids, pairs, recycling_states) = pairs.awake_noted();
         for ((&id, pair), recycling) in ids.iter().zip(pairs).zip(recycling_states) {
@@ -139,16 +141,10 @@ struct Linker<'a, D: Dimension> {
 }
 
 impl<D: Dimension> Linker<'_, D> {
-    /// Of a body's cluster, or else the body.
-    #[inline]
-    fn root_of(&self, id: BodyId) -> BodyId {
-        self.welds.cluster_of(&self.model.bodies[id]).map_or(id, |cluster| cluster.members[0])
-    }
-
     /// Joins two bodies, or the roots of their clusters, unless those are one.
     #[inline]
     fn join_roots(&mut self, bodies: [BodyId; 2]) -> Option<(&mut IslandGraph, [End; 2])> {
-        let roots = Some(bodies.map(|id| self.root_of(id))).filter(|[a, b]| a != b)?;
+        let roots = Some(bodies.map(|id| self.welds.root_of(&self.model.bodies, id))).filter(|[a, b]| a != b)?;
         self.islands.join(roots, self.model)
     }
 
@@ -196,9 +192,9 @@ impl<D: Dimension> Linker<'_, D> {
         for cluster in welds.awake(&model.bodies) {
             cluster.members.iter().for_each(|&id| self.tie([cluster.members[0], id], Tie::Weld));
         }
-        resisted.iter().for_each(|&(id, ..)| self.tie([self.root_of(id), id], Tie::Resistance));
+        resisted.iter().for_each(|&(id, ..)| self.tie([welds.root_of(&model.bodies, id), id], Tie::Resistance));
         for &(controller, bodies) in controlled {
-            self.tie(bodies.map(|id| self.root_of(id)), Tie::Controller(controller));
+            self.tie(bodies.map(|id| welds.root_of(&model.bodies, id)), Tie::Controller(controller));
         }
         // Bodies that fields couple must see each other at the same stage, so the solver takes all of them or none.
         for system in model.fields.systems() {

@@ -26,7 +26,7 @@ mod splitting;
 mod validation;
 
 use crate::base::tuning::{CALM_STEPS, GROUP_CONSTRAINTS};
-use crate::base::{BodyId, PairId, PerWorker, Scratch, Work, Workers, run_length, share_runs};
+use crate::base::{BodyId, IslandId, PairId, PerWorker, Scratch, Work, Workers, run_length, share_runs};
 use crate::contacts::{Pair, Pairs};
 use crate::math::Dimension;
 use crate::model::{Bodies, Body, Model, NO_SOLVER_INDEX, Resistances, Settings};
@@ -97,7 +97,6 @@ impl Graph {
     /// After a joint has come or gone, or has other rows, or one of its bodies has become movable or immovable.
     pub fn note_joints(&mut self) {
         self.changes.are_joints_stale = true;
-        self.changes.are_ties_stale = true;
     }
 
     /// After the bodies that fields couple have changed.
@@ -150,11 +149,16 @@ impl Graph {
     pub fn forget_body(&mut self, id: BodyId, ground: BodyId) {
         // A wheel may stand on it.
         self.changes.are_ties_stale |= self.changes.has_controllers();
-        if let Some(island) = self.islands.island_of(id) {
-            self.has_edited_islands = true;
-            self.changes.are_ties_stale |= !island.ties.is_empty();
-        }
+        self.note_departure(id);
         self.islands.forget_body(id, ground);
+    }
+
+    /// Before a body leaves its island. Returns that island, if it has one.
+    fn note_departure(&mut self, id: BodyId) -> Option<IslandId> {
+        let island = self.islands.seat_of(id)?.island;
+        self.has_edited_islands = true;
+        self.changes.are_ties_stale |= !self.islands.all[island].ties.is_empty();
+        Some(island)
     }
 
     pub fn begin_step(&mut self) {

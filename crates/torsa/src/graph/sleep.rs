@@ -189,7 +189,7 @@ impl Graph {
             }
             for &joint in bodies[id].joints() {
                 joints.set_awake(joint, true);
-                (changes.are_joints_stale, changes.are_ties_stale) = (true, true);
+                changes.are_joints_stale = true;
                 waking.extend(joints[joint].bodies);
             }
             for index in (first..waking.len()).rev() {
@@ -232,11 +232,10 @@ impl Graph {
     pub fn put_to_sleep<D: Dimension>(&mut self, sleepers: Sleepers<D>, sleepy: &mut Vec<BodyId>) {
         let Sleepers { bodies, joints, pairs, colliders } = sleepers;
         self.fell_asleep.append(sleepy);
-        for &id in &self.fell_asleep {
-            if let Some(seat) = self.islands.seat_of(id) {
-                self.changes.are_ties_stale |= !self.islands.all[seat.island].ties.is_empty();
-                self.islands.dissolve(seat.island);
-                self.has_edited_islands = true;
+        for index in 0..self.fell_asleep.len() {
+            let id = self.fell_asleep[index];
+            if let Some(island) = self.note_departure(id) {
+                self.islands.dissolve(island);
             }
             self.retired.extend(bodies[id].is_constrained().then_some(id));
             bodies.put_to_sleep(id);

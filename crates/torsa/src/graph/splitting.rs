@@ -54,13 +54,12 @@ impl Islands {
                 }
             }
         });
+        splitters.iter_mut().flat_map(|it| it.freed.drain(..)).for_each(|(id, demand)| self.unseat(id, demand));
         let Some((all, others)) = splitters.split_first_mut() else { return };
         for other in others {
             all.split.append(&mut other.split);
             all.born.append(&mut other.born);
-            all.freed.append(&mut other.freed);
         }
-        all.freed.drain(..).for_each(|(id, demand)| self.unseat(id, demand));
         all.split.sort_unstable();
         for id in all.split.drain(..) {
             if self.all[id].members.is_empty() { self.dissolve(id) } else { self.seat_from(id, 0) }
@@ -165,7 +164,7 @@ impl Splitter {
                 root if !self.is_held[root] => Destination::Free,
                 _ => {
                     let born = self.born.push_mut(spares.take());
-                    (born.summary.demand, born.due) = (island.summary.demand, Due::Coloring);
+                    (born.summary.demand, born.due) = (island.summary.demand, Due::Plan);
                     Destination::Born(self.born.len() as u32 - 1)
                 }
             };

@@ -100,7 +100,7 @@ impl Graph {
                         ensure!(row > 0 && (is_only_read || color.is_serial || taken.insert(row)), id, row);
                         ensure!(!is_contact || side == 0 || model.bodies[id].is_movable, id);
                         let own = bodies[group.bodies.clone()].get((row as usize).wrapping_sub(1));
-                        let root = welds.cluster_of(&model.bodies[id]).map_or(id, |cluster| cluster.members[0]);
+                        let root = welds.root_of(&model.bodies, id);
                         ensure!(own == model.bodies[id].is_movable.then_some(&root), id, row);
                     }
                 }

@@ -328,7 +328,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
             let first = islands.partition_point(|island| island.bodies.end <= start);
             let reviewed = islands[first..].iter().zip(&context.reviews[group.islands.start + first..]);
             for (island, review) in reviewed.take_while(|(island, _)| island.bodies.start < end) {
-                let mut is_moving = false;
+                let (heeds_blows, mut is_moving) = (island.heeds_blows(), false);
                 for index in island.bodies.start.max(start)..island.bodies.end.min(end) {
                     let Some(body) = bodies.at_mut(index) else { continue };
                     if is_cold {
@@ -347,8 +347,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
                     if context.settings.substeps.is_none() {
                         review.note_spin(substeps_for_spin(body, context.settings, context.dt));
                     }
-                    is_moving =
-                        is_moving || island.heeds_blows() && body.velocity.extreme(body.max_extent) > least_speed;
+                    is_moving = is_moving || heeds_blows && body.velocity.extreme(body.max_extent) > least_speed;
                 }
                 review.note_motion(is_moving);
             }

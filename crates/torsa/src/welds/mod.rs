@@ -59,6 +59,12 @@ impl<D: Dimension> Welds<D> {
         self.clusters.get(body.cluster as usize)?.as_ref()
     }
 
+    /// Of a body's cluster, or else the body.
+    #[inline]
+    pub fn root_of(&self, bodies: &Bodies<D>, id: BodyId) -> BodyId {
+        self.cluster_of(&bodies[id]).map_or(id, |cluster| cluster.members[0])
+    }
+
     /// The body that the solver moves for this one.
     #[inline(always)]
     pub fn carrier_of<'a>(&'a self, body: &'a Body<D>) -> &'a Body<D> {
