@@ -214,6 +214,22 @@ fn meshes_stack<D: Dimension>() {
     });
 }
 
+#[test]
+fn side_of_a_tilted_mesh_does_not_push_on_the_floor() {
+    draw("tilted mesh", |random| {
+        for _ in 0..50 {
+            let (mut lab, size) = (Lab::<Dim3>::weightless(), random.scale(0.1, 2.0));
+            lab.floor(0.6, 0.0);
+            let rotation = Quat::from_scaled_axis(random.vector(0.01).with_y(0.0));
+            let height = 0.5 * size * (rotation.inverse() * Vec3::Y).abs().element_sum();
+            let start = Vec3::Y * (height - random.uniform(0.0, 0.004) * size);
+            let body = lab.add(mesh(&boxed::<Dim3>(Vec3::splat(size), random.count(2, 4))), Pose::new(start, rotation));
+            lab.run(0.1);
+            assert_near!(lab.position(body), start, 0.01 * size, size, rotation);
+        }
+    });
+}
+
 fn it_slides_by_its_friction_over_another<D: Dimension>() {
     draw("mesh sliding", |random| {
         let (mut lab, speed, friction) =

@@ -1,5 +1,7 @@
 //! Every shape as convex parts, each of which knows where it joins the others.
 
+use std::f32::consts::FRAC_1_SQRT_2;
+
 use smallvec::SmallVec;
 
 use super::grid::{Cell, Grid, index_of};
@@ -133,15 +135,17 @@ impl<'a, D: Dimension> Part<'a, D> {
         let [(first, top), (second, next), _] = corners;
         let rises = |way: D::Vector, up: D::Vector, slack: f32| way.dot(up) > slack * way.length();
 
-        let is_at_edge =
-            D::AXES == 3 && !rises(top - next, normal.across(face).direction().unwrap_or(normal), EDGE_SINE);
+        let leaning = normal.across(face).direction().unwrap_or(normal);
+        let is_at_edge = D::AXES == 3 && !rises(top - next, leaning, EDGE_SINE);
         let beyond = if is_at_edge { surface.common_neighbours([first, second]) } else { surface.neighbours(first) };
         // Only the way across an edge counts, or a sliver beyond it would seem to run along it.
         let along = (next - top).direction().filter(|_| is_at_edge).unwrap_or_default();
         let ways = beyond.iter().filter(|id| !ids.contains(id)).map(|&id| (surface.vertex(id) - top).across(along));
         let mut verdict = Verdict::Keep;
         for way in ways.filter(|&way| rises(way, normal, RISE_SHARE * FLAT_SINE)) {
-            if rises(way, face, -FLAT_SINE) && face.dot(normal) > FLAT_SINE {
+            // The face must go on the way that the normal leans. A neighbour along a crease would turn it through a right angle.
+            let goes_on = rises(way, face, -FLAT_SINE) && rises(way.across(face), leaning, FRAC_1_SQRT_2);
+            if goes_on && face.dot(normal) > FLAT_SINE {
                 return Verdict::Replace(face);
             }
             verdict = Verdict::Drop;
