@@ -9,7 +9,9 @@ use super::layout::{Island, Plan};
 use crate::base::tuning::{BUSY_BUDGET, CALM_BUDGET, CONTACT_FREQUENCY_SHARE, JOINT_FREQUENCY_SHARE, SUBSTEPS};
 use crate::math::wide::Real;
 use crate::math::{Dimension, Linear, invert_or_zero};
-use crate::model::{Body, Joint, JointAxis, JointKind, Resistance, Settings, SpinSubsteps};
+use crate::model::{
+    Body, Joint, JointAxis, JointKind, Moved, PULLEY_STOP_FRACTION, Resistance, Settings, SpinSubsteps,
+};
 
 /// How far a contact may give way, in touch distances, before its island takes more substeps.
 const CONTACT_DEFLECTION: f32 = 5.0;
@@ -223,12 +225,30 @@ pub fn substeps_for_spin<D: Dimension>(body: &Body<D>, settings: &Settings<D>, d
     settings.spin_substeps.count(if is_ball { 0.0 } else { body.velocity.angular.length() }, dt)
 }
 
-/// A rod or a rope has no body whose spin would count, so its own swing does. `velocity` is that of one end against the other.
+/// A rod or a rope has no body whose spin would count, so its own swing does. `velocities` are those of its two bodies, and
+/// `bodies` may be a step behind them.
 #[inline]
-pub fn substeps_for_swing<D: Dimension>(joint: &Joint<D>, velocity: D::Vector, settings: &Settings<D>, dt: f32) -> u32 {
-    match &joint.options.kind {
+pub fn substeps_for_swing<D: Dimension>(
+    joint: &Joint<D>,
+    bodies: [&Body<D>; 2],
+    velocities: [D::Vector; 2],
+    settings: &Settings<D>,
+    dt: f32,
+) -> u32 {
+    let count =
+        |speed: f32, length: f32| settings.spin_substeps.count(SWING_WEIGHT * speed * invert_or_zero(length), dt);
+    match joint.options.kind {
         JointKind::Distance(JointAxis { limits: Some([_, length]), .. }) => {
-            settings.spin_substeps.count(SWING_WEIGHT * velocity.length() * invert_or_zero(*length), dt)
+            count((velocities[1] - velocities[0]).length(), length)
+        }
+        // An end that is hauled up to its wheel swings ever faster.
+        JointKind::Pulley { wheels, length, .. } => {
+            let ropes = joint.ropes(wheels, bodies, &bodies.map(Moved::not_yet));
+            let [first, second] = [0, 1].map(|side| {
+                let speed = velocities[side].length();
+                count(speed, (ropes[side].length() - 2.0 * speed * dt).max(PULLEY_STOP_FRACTION * length))
+            });
+            first.max(second)
         }
         _ => 1,
     }

@@ -121,9 +121,11 @@ impl Planner {
                 matches!(joint.options.kind, JointKind::Distance(_)) && joint.reaction.linear != D::Vector::ZERO;
             island.bounded_joints += usize::from(joint.row_set.has_bounds() && !is_taut);
             island.plain_joints += usize::from(joint.row_set.has_only_locks() && !joint.options.is_breakable());
-            if let JointKind::Distance(_) = joint.options.kind {
-                let [a, b] = joint.bodies.map(|id| model.bodies[id].velocity.linear);
-                island.spin_substeps = island.spin_substeps.max(substeps_for_swing(joint, b - a, &model.settings, *dt));
+            if let JointKind::Distance(_) | JointKind::Pulley { .. } = joint.options.kind {
+                let bodies = joint.bodies.map(|id| &model.bodies[id]);
+                let swing =
+                    substeps_for_swing(joint, bodies, bodies.map(|it| it.velocity.linear), &model.settings, *dt);
+                island.spin_substeps = island.spin_substeps.max(swing);
             }
         }
         for link @ &Link { ends: [a, b], .. } in &graph.ties {

@@ -31,7 +31,7 @@ pub use inner_balls::{INNER_RADIUS_SHARE, InnerBall};
 pub use integrator::Integrator;
 pub use joint::{
     BallMotor, Coordinate, Joint, JointAxis, JointKind, JointOptions, JointPath, JointRow, Machine, Motor, Moved,
-    PathPlace, Role, RowSet, Spring, worst_overloads,
+    PULLEY_STOP_FRACTION, PathPlace, Role, RowSet, Spring, worst_overloads,
 };
 pub use material::{Coefficients, Combine, Material};
 pub use part_materials::PartMaterials;

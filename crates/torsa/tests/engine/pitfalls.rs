@@ -54,13 +54,16 @@ fn touch_starts_no_sooner_than_its_bounce<D: Dimension>() {
 fn pulley_keeps_its_length_with_a_weight_at_its_wheel<D: Dimension>() {
     draw("pulley end", |random| {
         let mut lab = Lab::<D>::at_any_rate(random);
-        let [light, heavy] = [0.0, 2.0].map(|x| lab.add(cube(0.3), at(x, -2.0)));
+        let swing = random.zero_or(0.0, 0.5);
+        let light = lab.add(cube(0.3), at(2.0 * swing.sin(), -2.0 * swing.cos()));
+        let heavy = lab.add(cube(0.3), at(2.0, -2.0));
         lab.weigh(light, 1.0);
         lab.weigh(heavy, random.scale(2.0, 100.0));
         let kind = JointKind::Pulley { wheels: [0.0, 2.0].map(|x| v::<D>(x, 0.0, 0.0)), ratio: 1.0, length: 4.0 };
         let rope = lab.add_joint(Some(light), heavy, JointOptions::new(kind, [Pose::IDENTITY; 2]), 0).unwrap();
         lab.watch(10.0, |lab| assert!(lab.joint_position(rope).unwrap() < 4.01));
-        assert!(lab.position(heavy).at(1) < -3.8);
+        // One that swings may whirl round its wheel, and so hold the other up.
+        assert!(swing > 0.0 || lab.position(heavy).at(1) < -3.8);
     });
 }
 

@@ -18,7 +18,7 @@ use crate::math::{Dimension, Linear, Pose, Spatial, Tensor, check};
 pub use kind::{BallMotor, JointAxis, JointKind, Motor, Spring};
 pub use machine::{Machine, Moved};
 pub use path::{JointPath, PathPlace};
-pub use rows::{Coordinate, JointRow, Role, RowSet};
+pub use rows::{Coordinate, JointRow, PULLEY_STOP_FRACTION, Role, RowSet};
 use turns::Turns;
 
 /// All that makes a joint. Start from [`JointOptions::new`].

@@ -89,7 +89,7 @@ impl Role {
 }
 
 /// Each end of a pulley's rope stops this fraction of its length from its wheel, where the rope would have no direction.
-const PULLEY_STOP_FRACTION: f32 = 0.005;
+pub const PULLEY_STOP_FRACTION: f32 = 0.005;
 
 /// The bits that each role has in a [`RowSet`].
 const COORDINATE_SLOTS: u8 = 18;

@@ -235,13 +235,13 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
     fn review_joints(&self, context: &Context<D>, sets: &[&FactoredSet]) {
         for (index, own) in self.joints.iter().enumerate() {
             let forces = own.reaction::<true>(&self.system.rows).linear.length();
-            let [a, b] = own.nodes.map(|node| &self.nodes[node as usize].velocity);
-            let velocities = b.linear - a.linear;
             for (lane, (set, &(island, _))) in sets.iter().zip(&self.islands).enumerate().take(L::COUNT) {
                 let (review, force) = (&context.reviews[island as usize], forces.lane(lane));
                 let joint = || context.joints.at(set.joints[index] as usize);
                 if !own.sway_rows.is_empty() {
-                    review.note_spin(substeps_for_swing(joint(), velocities.lane(lane), context.settings, context.dt));
+                    let bodies = joint().bodies.map(|id| context.bodies.get(id));
+                    let velocities = own.nodes.map(|node| self.nodes[node as usize].velocity.linear.lane(lane));
+                    review.note_spin(substeps_for_swing(joint(), bodies, velocities, context.settings, context.dt));
                 }
                 let mut substeps = [0.0; 2];
                 if !own.nodes.into_iter().any(|node| set.is_mechanism(node)) {
