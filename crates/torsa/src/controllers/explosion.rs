@@ -89,9 +89,9 @@ impl<D: Dimension> Explosion<D> {
         filter: Filter<D>,
     ) -> Vec<Blow<D>> {
         let shields = &|collider: &Collider<D>| !collider.options.sensor && filter(collider);
-        let shadows = Shadows::new(view, self.position, shields);
+        let mut shadows = Shadows::new(view, self.position, shields);
         let ball = SkinPart::<D>::facets_of_ball();
-        let impulse_on = |(id, skin): (BodyId, &Skin<D>)| {
+        let mut impulse_on = |(id, skin): (BodyId, &Skin<D>)| {
             let body = &view.model.bodies[id];
             let from_blast = body.center - PrecisePoint::new(self.position);
             let mut impulse = Spatial::ZERO;
@@ -104,26 +104,20 @@ impl<D: Dimension> Explosion<D> {
                     if (from_blast + corners[0]).dot(normal) >= 0.0 {
                         continue;
                     }
-                    let is_lit = |arm: D::Vector| {
-                        let (way, distance) = ((from_blast + arm).direction(), (from_blast + arm).length());
-                        // Facets are not exact, so a ray that meets the body within a piece's length has reached it.
-                        let slack = PIECE_SHARE * part.radius;
-                        way.is_some_and(|way| !shadows.is_occluded(way, distance, id, slack))
-                    };
                     // From afar it pushes along its way. Close by, it presses on the whole face that it spreads over.
                     let push_at = |arm: D::Vector| {
-                        let (way, distance) =
-                            ((from_blast + arm).direction().unwrap_or_default(), (from_blast + arm).length());
-                        let nearness = skin.radius * skin.radius / (skin.radius * skin.radius + distance * distance);
-                        way * (-way.dot(normal) * (1.0 - nearness)) - normal * nearness
+                        let (offset, size) = (from_blast + arm, skin.radius * skin.radius);
+                        (offset * -offset.dot(normal) - normal * size) * (size + offset.length_squared()).recip()
                     };
-                    let exposure = Exposure::<D> {
+                    // Facets are not exact, so a ray that meets the body within a piece's length has reached it.
+                    let longest = PIECE_SHARE * part.radius;
+                    let mut exposure = Exposure::<D, _, _> {
                         from_blast,
-                        longest: PIECE_SHARE * part.radius,
-                        fraction_at: &|arm| push_at(arm).length(),
-                        is_lit: &is_lit,
+                        longest,
+                        fraction_at: |arm| push_at(arm).length(),
+                        sight_of: |arm| shadows.sight_of(from_blast + arm, id, longest),
                     };
-                    exposure.for_each_lit_piece(corners, &mut |arm, area| {
+                    exposure.for_each_lit_sample(corners, &mut |arm, area| {
                         let strength =
                             self.impulse_per_area * (1.0 - (from_blast + arm).length() / self.radius).max(0.0);
                         impulse += Spatial::acting_at(arm, push_at(arm) * (strength * area));

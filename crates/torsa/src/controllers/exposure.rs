@@ -1,86 +1,129 @@
 //! The pieces of a facet that a blast reaches.
 //!
 //! A ray for each piece would be hundreds for a crate. So a facet is halved, with rays to its corners and its middle,
-//! only until those agree, and the rays gather along the edges of shadows.
+//! only until those agree, or until the edge of a shadow runs straight through a piece, which is then cut along it.
 
 use crate::geometry::Facet;
 use crate::math::{Dimension, Linear};
 
-/// rad. A piece that looks wider than this from the blast is halved whatever its rays say, since a whole shadow may lie
-/// between them.
+/// rad. A piece that looks wider than this from the blast is halved even if its rays agree, since a whole shadow may lie
+/// between them. Across a narrower one the blast's strength is near enough quadratic.
 const WIDEST_ANGLE: f32 = 0.25;
 /// A ray aims this share of the way from a corner to the middle, so that it does not graze what the facet stands on.
 const INSET_SHARE: f32 = 0.05;
+/// The rays that find where a shadow's edge crosses a side of a piece.
+const BISECTIONS: u32 = 3;
+
+/// What a ray from the blast to a point meets.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sight {
+    Clear,
+    /// A convex collider, by its index. Its shadow is convex too.
+    Convex(u32),
+    /// Any other.
+    Blocked,
+}
 
 /// Points are measured from a body's centre of mass.
-pub struct Exposure<'a, D: Dimension> {
+pub struct Exposure<D: Dimension, F, S> {
     /// From the blast to that centre.
     pub from_blast: D::Vector,
     /// A piece that faces the blast is not halved if its edges are no longer than this.
     pub longest: f32,
     /// The fraction of the blast's full strength that the facet takes at a point. A piece that takes less may be larger.
-    pub fraction_at: &'a dyn Fn(D::Vector) -> f32,
+    pub fraction_at: F,
     /// Casts a ray from the blast to a point.
-    pub is_lit: &'a dyn Fn(D::Vector) -> bool,
+    pub sight_of: S,
 }
 
-/// A corner of a piece, the point that stands for it, and whether the blast reaches that, if a ray has told.
+/// A corner of a piece, the point that stands for it, and what hides that, once a ray has told.
 #[derive(Clone, Copy)]
 struct Corner<D: Dimension> {
     point: D::Vector,
     target: D::Vector,
-    is_lit: Option<bool>,
+    sight: Option<Sight>,
 }
 
-impl<D: Dimension> Exposure<'_, D> {
-    /// Visits the middle and the size of each.
-    pub fn for_each_lit_piece(&self, corners: [D::Vector; 3], visit: &mut impl FnMut(D::Vector, f32)) {
+impl<D: Dimension, F: Fn(D::Vector) -> f32, S: FnMut(D::Vector) -> Sight> Exposure<D, F, S> {
+    /// Visits points that the blast reaches, each with the area that it stands for.
+    pub fn for_each_lit_sample(&mut self, corners: [D::Vector; 3], visit: &mut impl FnMut(D::Vector, f32)) {
         let middle = middle_of::<D>(corners);
-        let corner = |point| Corner { point, target: point + (middle - point) * INSET_SHARE, is_lit: None };
-        self.divide(corners.map(corner), false, visit);
+        let corner = |point| Corner { point, target: point + (middle - point) * INSET_SHARE, sight: None };
+        self.divide(corners.map(corner), visit);
     }
 
-    /// Halves a piece across its longest edge. `is_known_lit` says that it needs no more rays.
-    fn divide(&self, mut corners: [Corner<D>; 3], mut is_known_lit: bool, visit: &mut impl FnMut(D::Vector, f32)) {
+    /// Halves a piece across its longest edge, until it is all lit, all dark or too small to matter.
+    fn divide(&mut self, mut corners: [Corner<D>; 3], visit: &mut impl FnMut(D::Vector, f32)) {
         if D::AXES == 3 {
-            let length = |first: usize| (corners[(first + 1) % 3].point - corners[first].point).length_squared();
-            let first = (1..3).fold(0, |best, first| if length(first) > length(best) { first } else { best });
-            corners.rotate_left(first);
+            let [a, b, c] = corners;
+            let [ab, bc, ca] = [[a, b], [b, c], [c, a]].map(|[from, to]| (to.point - from.point).length_squared());
+            if bc > ab || ca > ab {
+                corners = if ca > bc { [c, a, b] } else { [b, c, a] };
+            }
         }
         let points @ [a, b, _] = corners.map(|corner| corner.point);
-        let (middle, half_way, length) = (middle_of::<D>(points), (a + b) * 0.5, (b - a).length());
+        let (middle, half_way, square) = (middle_of::<D>(points), (a + b) * 0.5, (b - a).length_squared());
         let fraction = (self.fraction_at)(middle);
-        if length * if D::AXES == 2 { fraction } else { fraction.sqrt() } <= self.longest
-            || half_way == a
-            || half_way == b
-        {
-            if is_known_lit || (self.is_lit)(middle) {
+        let weighted_square = square * if D::AXES == 2 { fraction * fraction } else { fraction };
+        if weighted_square <= self.longest * self.longest || half_way == a || half_way == b {
+            if self.is_lit(middle) {
                 visit(middle, Facet::<D>::size(&points));
             }
             return;
         }
-        let widest = WIDEST_ANGLE * (self.from_blast + middle).length();
-        if !is_known_lit && length < widest {
-            let mut is_lit = |place: usize| {
-                let Corner { target, is_lit, .. } = &mut corners[place];
-                *is_lit.get_or_insert_with(|| (self.is_lit)(*target))
-            };
-            let first = is_lit(0);
-            if (1..D::AXES).all(|place| is_lit(place) == first) && (self.is_lit)(middle) == first {
-                if !first {
-                    return;
+        let mut sight_of = |place: usize| {
+            let Corner { target, sight, .. } = &mut corners[place];
+            *sight.get_or_insert_with(|| (self.sight_of)(*target))
+        };
+        let first = sight_of(0);
+        if matches!(first, Sight::Convex(_)) && (1..D::AXES).all(|place| sight_of(place) == first) {
+            return;
+        }
+        if square < WIDEST_ANGLE * WIDEST_ANGLE * (self.from_blast + middle).length_squared() {
+            let are_lit = [0, 1, D::AXES - 1].map(|place| sight_of(place) == Sight::Clear);
+            let straight = self.longest * (1 << (BISECTIONS - 1)) as f32;
+            if are_lit == [are_lit[0]; 3] && self.is_lit(middle) == are_lit[0] {
+                if are_lit[0] {
+                    Facet::<D>::for_each_sample(&points, visit);
                 }
-                is_known_lit = true;
+                return;
+            } else if D::AXES == 3 && weighted_square <= straight * straight && self.cut(corners, are_lit, visit) {
+                return;
             }
         }
-        // The blast hardly changes across a piece that looks a quarter as wide as that.
-        if is_known_lit && length < 0.25 * widest {
-            return visit(middle, Facet::<D>::size(&points));
-        }
         let [a, b, c] = corners;
-        let between = Corner { point: half_way, target: (a.target + b.target) * 0.5, is_lit: None };
-        self.divide([a, between, c], is_known_lit, visit);
-        self.divide([between, b, c], is_known_lit, visit);
+        let mut between = Corner { point: half_way, target: (a.target + b.target) * 0.5, sight: None };
+        if matches!(a.sight, Some(Sight::Convex(_))) && a.sight == b.sight {
+            between.sight = a.sight;
+        }
+        self.divide([a, between, c], visit);
+        self.divide([between, b, c], visit);
+    }
+
+    /// Visits the lit part of a triangle if a straight line parts one corner from the other two. Returns whether one does.
+    fn cut(&mut self, corners: [Corner<D>; 3], are_lit: [bool; 3], visit: &mut impl FnMut(D::Vector, f32)) -> bool {
+        let is_lone = |&place: &usize| are_lit.iter().filter(|&&is_lit| is_lit == are_lit[place]).count() == 1;
+        let Some(place) = (0..3).find(is_lone) else { return false };
+        let ([lone, b, c], is_lone_lit) = ([0, 1, 2].map(|next| corners[(place + next) % 3]), are_lit[place]);
+        let [to_b, to_c] = [b, c].map(|other| {
+            (0..BISECTIONS).fold(0.5, |fraction, halvings| {
+                let is_short = self.is_lit(lone.target + (other.target - lone.target) * fraction) == is_lone_lit;
+                fraction + if is_short { 0.25 } else { -0.25 } / (1 << halvings) as f32
+            })
+        });
+        let is_middle_lit = (to_b + to_c < 3.0 * to_b * to_c) == is_lone_lit;
+        if self.is_lit(middle_of::<D>([lone.point, b.point, c.point])) != is_middle_lit {
+            return false;
+        }
+        let [on_b, on_c] = [(b, to_b), (c, to_c)].map(|(other, to)| lone.point + (other.point - lone.point) * to);
+        let pieces = [[lone.point, on_b, on_c], [on_b, b.point, c.point], [on_b, c.point, on_c]];
+        let lit = if is_lone_lit { &pieces[..1] } else { &pieces[1..] };
+        lit.iter().for_each(|piece| Facet::<D>::for_each_sample(piece, &mut *visit));
+        true
+    }
+
+    fn is_lit(&mut self, point: D::Vector) -> bool {
+        (self.sight_of)(point) == Sight::Clear
     }
 }
 

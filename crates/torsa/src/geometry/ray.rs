@@ -87,8 +87,8 @@ impl<D: Dimension> Ray<D> {
     }
 
     /// The same for the faces of a box, a pair at a time.
-    #[inline]
-    fn enter_box(&self, half_size: D::Vector, limit: f32) -> Entry<D> {
+    #[inline(always)]
+    pub fn enter_box(&self, half_size: D::Vector, limit: f32) -> Entry<D> {
         let inverse = self.direction.map_each(f32::recip);
         let (enter, _) = Aabb::<D>::centered(D::Vector::ZERO, half_size).crossing(self.origin, inverse, limit)?;
         let side = |axis: usize| -inverse.at(axis).signum();

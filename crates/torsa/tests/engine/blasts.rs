@@ -10,6 +10,7 @@ in_both! {
     blast_pushes_by_distance_and_the_area_shown,
     near_blast_pushes_a_box_alike_however_it_is_cut_into_parts,
     wall_shields_what_it_hides,
+    any_shadow_takes_its_area_off_a_face,
     blast_on_a_surface_pushes_it_and_stays_on_its_side,
     blast_gets_out_of_its_grenade_and_wakes_what_it_reaches,
 }
@@ -55,6 +56,32 @@ fn wall_shields_what_it_hides<D: Dimension>() {
     pushes.into_iter().zip([0.0, 0.5, 1.0, 0.0, 0.0]).for_each(|(push, share)| assert_near!(push, share, 0.05));
     // Only its upper half is pushed.
     assert!(lab.spin(half) < -0.5);
+}
+
+fn any_shadow_takes_its_area_off_a_face<D: Dimension>() {
+    const RAYS: usize = 64;
+    draw("shadow", |random| {
+        let errors = [(); 20].map(|()| {
+            let (mut lab, size) = (Lab::<D>::weightless(), random.scale(0.2, 5.0));
+            let body = lab.add(cube(size), at(0.5 * size, 0.0));
+            let shield = if random.chance(0.5) { cube(2.0 * size) } else { ball(size) };
+            let (way, off) = (random.uniform(-3.1, 3.1), random.uniform(0.6, 1.6) * size);
+            let aside = if D::AXES == 2 { [off, 0.0] } else { [off * way.cos(), off * way.sin()] };
+            lab.fix(shield, Pose::new(v::<D>(-2.0 * size, aside[0], aside[1]), random.rotation::<D>()));
+            let origin = v::<D>(-100.0 * size, 0.0, 0.0);
+            let place = |index: usize| ((index as f32 + 0.5) / RAYS as f32 - 0.5) * size;
+            lab.refresh_queries();
+            let lit = (0..RAYS * RAYS).filter(|index| {
+                let way = v::<D>(0.0, place(index / RAYS), place(index % RAYS)) - origin;
+                lab.cast_ray(origin, way, f32::MAX, &|_| true).is_some_and(|hit| hit.distance > 99.5 * size)
+            });
+            let expected = lit.count() as f32 / (RAYS * RAYS) as f32;
+            lab.explode(Explosion::new(origin, 200.0 * size, 2.0), &|_| true).unwrap();
+            (lab.get(body).momentum().at(0) / size.powi(D::AXES as i32 - 1) - expected).abs()
+        });
+        // The tip of a shadow may slip between the blast's rays.
+        assert!(errors.iter().all(|&error| error < 0.2) && errors.iter().sum::<f32>() < 0.03 * 20.0, "{errors:?}");
+    });
 }
 
 fn blast_gets_out_of_its_grenade_and_wakes_what_it_reaches<D: Dimension>() {

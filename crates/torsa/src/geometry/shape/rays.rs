@@ -1,7 +1,7 @@
 //! Where a ray meets a shape of many parts.
 
 use super::parts::{Part, Surface};
-use super::{Filled, Kind, Shape};
+use super::{Core, Filled, Kind, Shape};
 use crate::geometry::ray::{Entry, Ray};
 use crate::geometry::tree::{FourBoxes, Trail};
 use crate::math::{Aabb, Dimension, Linear, Rotation};
@@ -37,6 +37,15 @@ impl<D: Dimension> Ray<D> {
 }
 
 impl<D: Dimension> Shape<D> {
+    /// How far a ray in the shape's frame goes before it meets it. For a box that is much quicker than with the normal.
+    #[inline(always)]
+    pub(crate) fn distance_along(&self, ray: &Ray<D>, limit: f32) -> Option<f32> {
+        match self.as_convex().filter(|it| it.radius == 0.0).and_then(|it| it.core.as_box()) {
+            Some(half_size) => ray.enter_box(half_size, limit).map(|entry| entry.0),
+            None => self.cast_ray(ray, limit).map(|entry| entry.0),
+        }
+    }
+
     /// Where a ray in the shape's frame first meets it.
     pub(crate) fn cast_ray(&self, ray: &Ray<D>, mut limit: f32) -> Option<PartEntry<D>> {
         let mut first = None;
