@@ -10,9 +10,9 @@ use std::ops::Range;
 
 use glam::DVec3;
 
-use super::active_set::SLIDING_TOLERANCE;
+use super::active_set::{MAX_SLIDING_TOLERANCE, SLIDING_TOLERANCE};
 use super::row::{Bound, Row};
-use super::search::{MAX_ITERATIONS, Search};
+use super::search::Search;
 use super::system::System;
 use crate::math::Dimension;
 
@@ -107,7 +107,7 @@ impl<D: Dimension> System<D> {
         Smoothing { iteration, mut stalls, product, last_miss }: Smoothing,
         revise: &mut impl FnMut(&mut [Row<D>]) -> bool,
     ) -> Search {
-        let meets_bounds = self.meets_bounds(SLIDING_TOLERANCE * f64::from(MAX_ITERATIONS));
+        let meets_bounds = self.meets_bounds(MAX_SLIDING_TOLERANCE);
         // The first step is taken whole, since it starts far from every law.
         let allowed = if iteration == 0 || meets_bounds { f64::MAX } else { last_miss.max(product) };
         let miss = self.search_line(product, allowed);
