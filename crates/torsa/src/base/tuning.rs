@@ -60,7 +60,7 @@ pub const SUBSTEP_ANGLE: f32 = 0.25;
 pub const MAX_SUBSTEPS: u32 = 1024;
 /// An island takes no extra substeps past this much work, so that no pile can stall a game. A swept constraint's substep is 1.
 pub const CALM_BUDGET: usize = 32768;
-/// The same while things fall on it or spin in it, when a little give does not show. It also bounds a substep's sweeps for bounces.
+/// The same while things fall on it or spin in it, when a little give does not show. It also bounds a substep's rounds of bounces.
 pub const BUSY_BUDGET: usize = 8192;
 /// Contact frequency as a share of the substep rate: 32 Hz at 256 substeps a second. Past 0.25 stacks ring.
 pub const CONTACT_FREQUENCY_SHARE: f32 = 0.125;

@@ -7,7 +7,8 @@
 use super::contact::{Arrival, FactoredContact, Part};
 use super::row::Stage;
 use super::{FactoredIsland, Linkage};
-use crate::base::tuning::MAX_BOUNCES;
+use crate::base::tuning::{BUSY_BUDGET, MAX_BOUNCES};
+use crate::graph::FACTORED_WORK;
 use crate::math::Dimension;
 use crate::solver::context::Context;
 
@@ -18,7 +19,8 @@ impl<D: Dimension> FactoredIsland<D> {
             return;
         }
         self.linkage.system.measure_speeds(&self.linkage.nodes);
-        for _ in 0..MAX_BOUNCES {
+        // Each is a solve of the whole set, and a pile's have no end.
+        for _ in 0..(BUSY_BUDGET / (FACTORED_WORK * self.others.contacts.len())).clamp(2, MAX_BOUNCES) {
             if let Some((first, _)) = self.is_adrift.then(|| self.first_arrival()).flatten() {
                 self.follow_contacts(first.time);
             }
