@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 
-use super::ids::{Id, Key};
+use super::ids::{Id, Key, Short};
 
 #[derive(Clone, Copy)]
 struct Slot {
@@ -203,6 +203,12 @@ impl<I: Id, T, N: Tables> Arena<I, T, N> {
         Some((*self.ids.get(position)?, self.items.get(position)?))
     }
 
+    /// The whole id of a living item.
+    #[inline(always)]
+    pub fn id_of(&self, short: Short<I>) -> I {
+        I::from_key(Key { slot: short.index(), generation: self.slots[short.index() as usize].generation })
+    }
+
     /// Where a living item stands, until the next insertion, removal, waking or sleeping.
     #[inline(always)]
     pub fn position(&self, id: I) -> usize {
@@ -331,6 +337,23 @@ impl<I: Id, T, N: Tables> IndexMut<I> for Arena<I, T, N> {
     #[inline(always)]
     fn index_mut(&mut self, id: I) -> &mut T {
         let position = self.position(id);
+        &mut self.items[position]
+    }
+}
+
+impl<I: Id, T, N: Tables> Index<Short<I>> for Arena<I, T, N> {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, short: Short<I>) -> &T {
+        &self.items[self.position_at(short.index())]
+    }
+}
+
+impl<I: Id, T, N: Tables> IndexMut<Short<I>> for Arena<I, T, N> {
+    #[inline(always)]
+    fn index_mut(&mut self, short: Short<I>) -> &mut T {
+        let position = self.position_at(short.index());
         &mut self.items[position]
     }
 }

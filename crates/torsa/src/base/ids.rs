@@ -1,5 +1,7 @@
 //! Typed ids of the items of an [`Arena`](super::Arena).
 
+use std::marker::PhantomData;
+
 /// A slot in an arena, and which of that slot's tenants is meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
@@ -13,6 +15,24 @@ pub trait Id: Copy {
 
     fn from_key(key: Key) -> Self;
     fn key(self) -> Key;
+}
+
+/// Half of an id, for records that are removed before the item that they name is. Its arena knows the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Short<I>(u32, PhantomData<I>);
+
+impl<I> Short<I> {
+    #[inline(always)]
+    pub fn index(self) -> u32 {
+        self.0
+    }
+}
+
+impl<I: Id> From<I> for Short<I> {
+    #[inline(always)]
+    fn from(id: I) -> Self {
+        Self(id.key().slot, PhantomData)
+    }
 }
 
 macro_rules! ids {
@@ -55,6 +75,14 @@ macro_rules! short_ids {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(u32);
 
+        impl $name {
+            /// A small number that no other living id of this type has.
+            #[inline(always)]
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
         impl Id for $name {
             const HAS_GENERATION: bool = false;
 
@@ -76,14 +104,6 @@ short_ids! {
     PairId,
     /// Names an island.
     IslandId,
-}
-
-impl IslandId {
-    /// A small number that no other living island has.
-    #[inline(always)]
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
 }
 
 macro_rules! public_indices {

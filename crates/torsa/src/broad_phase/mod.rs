@@ -289,7 +289,7 @@ fn is_pair_due<D: Dimension>(model: &Model<D>, a: &Collider<D>, b: &Collider<D>)
 fn new_pair<D: Dimension>(model: &Model<D>, [first, second]: [u32; 2]) -> Option<[ColliderId; 2]> {
     let (id, collider) = model.colliders.at_index(first)?;
     let has_few = collider.pairs.len() <= FEW_PAIRS;
-    if has_few && collider.pairs.iter().any(|entry| entry.1.index() == second as usize) {
+    if has_few && collider.pairs.iter().any(|entry| entry.1.index() == second) {
         return None;
     }
     let (other_id, other) = model.colliders.at_index(second)?;

@@ -78,7 +78,7 @@ impl<D: Dimension> Rationing<D> {
         let Some(class) = Class::of(model, own) else { return true };
         let is_larger = |other_id: ColliderId, other: &Collider<D>| (other.max_extent, other_id) > (own.max_extent, id);
         let ration = |other: &Class| if class.kind == Kind::Sensor { Kind::Sensor } else { other.kind } as usize;
-        let mut known: Vec<_> = own.pairs.iter().map(|entry| entry.1).collect();
+        let mut known: Vec<_> = own.pairs.iter().map(|entry| model.colliders.id_of(entry.1)).collect();
         known.retain(|&other| is_larger(other, &model.colliders[other]));
         known.sort_unstable();
         let mut rooms = [PAIRS_PER_COLLIDER; 3];

@@ -195,20 +195,20 @@ impl<D: Dimension> Pair<D> {
         self.knows_surfaces =
             !has_part_materials && [first, second].iter().all(|it| it.surface_velocity == D::Vector::ZERO);
         if self.knows_surfaces {
-            self.surface_velocity = D::Vector::ZERO;
-            self.part_coefficients = None;
+            self.surfaces = None;
             return;
         }
         let poses = [0, 1].map(|side| colliders[side].pose_from(bodies[1].center, bodies[side]));
-        self.surface_velocity =
+        let surfaces = self.surfaces.get_or_insert_default();
+        surfaces.velocity =
             poses[1].rotation.rotate(second.surface_velocity) - poses[0].rotation.rotate(first.surface_velocity);
         let of_manifold = |manifold: &Manifold<D>| {
             let of_first = first.material_of(manifold.part_of(0, &first.shape, &poses[0]));
             (manifold.parts, of_first.against(second.material_of(manifold.part_of(1, &second.shape, &poses[1]))))
         };
-        self.part_coefficients.iter_mut().for_each(|known| known.clear());
+        surfaces.part_coefficients.clear();
         if has_part_materials {
-            self.part_coefficients.get_or_insert_default().extend(self.manifolds.iter().map(of_manifold));
+            surfaces.part_coefficients.extend(self.manifolds.iter().map(of_manifold));
         }
     }
 

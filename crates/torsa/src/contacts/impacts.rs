@@ -34,6 +34,7 @@ impl<D: Dimension> Contacts<D> {
         let count = last.len();
         for &id in listeners.iter() {
             for &(pair, other) in &model.colliders[id].pairs {
+                let other = model.colliders.id_of(other);
                 let is_others_turn = other < id && listeners.contains(&other);
                 if self.pairs.is_awake(pair) && !is_others_turn {
                     self.pairs[pair].list_impacts(model, last);

@@ -10,7 +10,7 @@ use super::manifold::Manifold;
 use super::pair::{Pair, Pairs};
 use super::reduction::patch_size;
 use crate::base::tuning::{CONTACT_MARGIN, FACE_COSINE};
-use crate::base::{BodyId, ColliderId, PairId};
+use crate::base::{BodyId, ColliderId, PairId, Short};
 use crate::geometry::shape::{Core, Part};
 use crate::geometry::sweep::SweptConvex;
 use crate::geometry::{SweptShape, for_each_part_pair, with_part_pair};
@@ -45,7 +45,7 @@ struct Reach {
 }
 
 impl<D: Dimension> Seen<'_, D> {
-    fn top_part(&self) -> (ColliderId, u32) {
+    fn top_part(&self) -> (Short<ColliderId>, u32) {
         (self.pair.colliders[self.top], self.manifold.parts[self.top])
     }
 

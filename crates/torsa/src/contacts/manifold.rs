@@ -34,8 +34,8 @@ pub struct Manifold<D: Dimension> {
     pub was_factored: bool,
     /// The fraction of the step that has passed when the bodies lie so.
     pub time: f32,
-    /// m. The radius with which B's surface curves about a point of B, if it does.
-    pub radius: Option<f32>,
+    /// m. The radius with which B's surface curves about a point of B. It is negative if there is no such point.
+    radius: f32,
     /// N. The load that it has long borne, under which a soft contact does not give way.
     pub preload: f32,
     /// On B, in the last substep: the force at the middle of the points, and the torque against twisting and rolling.
@@ -65,7 +65,7 @@ impl<D: Dimension> Manifold<D> {
             is_on_face: false,
             was_factored: false,
             time: 0.0,
-            radius: None,
+            radius: -1.0,
             preload: 0.0,
             friction: Spatial::ZERO,
             impulse: 0.0,
@@ -207,15 +207,23 @@ impl<D: Dimension> Manifold<D> {
         Spatial::new(force, D::cross(arm, force) + self.friction.angular) * sign
     }
 
+    /// Takes the radius with which B's surface curves about a point of B, if it does.
+    #[inline(always)]
+    pub fn set_radius(&mut self, radius: Option<f32>) {
+        self.radius = radius.unwrap_or(-1.0);
+    }
+
     /// Carries its points on to where the bodies will be half way through their `motions`. The solver keeps the arms for a
     /// whole step. Those of its start would lag, and so make a rocking body rock ever further.
     #[inline]
     pub fn center_in_step(&mut self, [a, b]: [Spatial<D>; 2]) {
-        let Some(radius) = self.radius else { return };
+        if self.radius < 0.0 {
+            return;
+        }
         let normal = self.normal + D::swing(a.angular, self.normal) * 0.5;
         let normal =
             if a.angular == D::Angular::ZERO { self.normal } else { normal.direction().unwrap_or(self.normal) };
-        let [before, after] = [self.normal, normal].map(|normal| normal * radius);
+        let [before, after] = [self.normal, normal].map(|normal| normal * self.radius);
         for point in self.points_mut() {
             point.arm += D::swing(b.angular, point.arm + before) * 0.5 + (before - after);
         }

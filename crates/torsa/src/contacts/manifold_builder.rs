@@ -161,7 +161,7 @@ impl<D: Dimension> ManifoldBuilder<D> {
         let is_curved = b.core.as_frustum().or(b.core.as_two_balls()).is_some();
         // The line that a cone rolls on turns with its outline.
         let follows_motion = !is_curved || self.is_outline_motion && patch.len() == 2;
-        manifold.radius = (face.is_some() && follows_motion).then_some(b.radius);
+        manifold.set_radius((face.is_some() && follows_motion).then_some(b.radius));
         if time > 0.0 {
             for (arm, gap) in &mut patch {
                 *gap = (*gap - time * manifold.opening(*arm, self.motions)).max(0.0);

@@ -91,8 +91,8 @@ impl<D: Dimension> Contacts<D> {
         let is_anchored = !bodies[a.body].is_movable;
         let id = self.pairs.insert_awake(Pair::new(ids, [a, b], length_unit), Recycling::new(a, b, is_anchored));
         forget_clearance(bodies, [a.body, b.body]);
-        colliders[ids[0]].pairs.push((id, ids[1]));
-        colliders[ids[1]].pairs.push((id, ids[0]));
+        colliders[ids[0]].pairs.push((id, ids[1].into()));
+        colliders[ids[1]].pairs.push((id, ids[0].into()));
         colliders[ids[1]].anchored_pairs += u32::from(is_anchored);
     }
 
@@ -154,11 +154,12 @@ impl<D: Dimension> Contacts<D> {
         for (id, collider) in model.colliders.iter() {
             for &(pair, other) in &collider.pairs {
                 let ends = self.pairs.get(pair).map(|pair| pair.colliders);
-                ensure!(ends == Some([id, other]) || ends == Some([other, id]), id, pair);
+                ensure!(ends == Some([id.into(), other]) || ends == Some([other, id.into()]), id, pair);
             }
         }
         for (id, collider) in model.colliders.iter() {
-            let is_anchored = |pair: PairId| self.pairs.note(pair).is_anchored && self.pairs[pair].colliders[1] == id;
+            let is_anchored =
+                |pair: PairId| self.pairs.note(pair).is_anchored && self.pairs[pair].colliders[1] == id.into();
             ensure!(
                 collider.pairs.iter().filter(|it| is_anchored(it.0)).count() == collider.anchored_pairs as usize,
                 id
@@ -166,8 +167,8 @@ impl<D: Dimension> Contacts<D> {
         }
         let mut seen = HashSet::new();
         for (id, pair) in self.pairs.iter() {
-            let [a, b] = pair.colliders;
-            ensure!(seen.insert((a.min(b), a.max(b))) && model.pair_of(pair.colliders) == Some(id), id);
+            let [a, b] = pair.collider_ids(model);
+            ensure!(seen.insert((a.min(b), a.max(b))) && model.pair_of([a, b]) == Some(id), id);
             ensure!(model.can_meet(&model.colliders[a], &model.colliders[b]), id);
             let recycling = self.pairs.note(id);
             ensure!(recycling.bodies == pair.bodies.map(|body| body.index() as u32), id);

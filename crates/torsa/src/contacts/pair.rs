@@ -6,15 +6,21 @@ use super::manifold::{Manifold, ManifoldList};
 use super::near_parts::NearParts;
 use super::recycling::Recycling;
 use crate::base::tuning::{TOUCH_DISTANCE, TOUCH_SHARE};
-use crate::base::{Arena, BodyId, ColliderId, PairId};
+use crate::base::{Arena, BodyId, ColliderId, PairId, Short};
 use crate::geometry::shape::Hint;
 use crate::math::Dimension;
-use crate::model::{Body, Coefficients, Collider};
+use crate::model::{Body, Coefficients, Collider, Model};
 
 pub type Pairs<D> = Arena<PairId, Pair<D>, Vec<Recycling<D>>>;
 
-/// By the parts that they are of.
-pub type PartCoefficients = SmallVec<[([u32; 2], Coefficients); 2]>;
+/// What the surfaces of only a few pairs have.
+#[derive(Clone, Debug, Default)]
+pub struct Surfaces<D: Dimension> {
+    /// Of B's surface relative to A's, beyond what their bodies' motion gives.
+    pub velocity: D::Vector,
+    /// Where a collider has materials for its parts, what the manifold of each two parts has in place of the pair's coefficients.
+    pub part_coefficients: SmallVec<[([u32; 2], Coefficients); 2]>,
+}
 
 /// Whether the colliders stop each other for now.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -72,15 +78,12 @@ pub struct Pair<D: Dimension> {
     /// Surfaces this near are touching.
     pub tolerance: f32,
     pub coefficients: Coefficients,
-    /// Of B's surface relative to A's, beyond what their bodies' motion gives.
-    pub surface_velocity: D::Vector,
     /// Half the width of the smaller collider.
     pub thickness: f32,
-    /// Where a collider has materials for its parts, what each manifold has in place of the coefficients.
-    pub(super) part_coefficients: Option<Box<PartCoefficients>>,
+    pub(super) surfaces: Option<Box<Surfaces<D>>>,
     pub manifolds: ManifoldList<D>,
     pub bodies: [BodyId; 2],
-    pub colliders: [ColliderId; 2],
+    pub colliders: [Short<ColliderId>; 2],
     /// Where it stands in each collider's list.
     pub(super) places: [u32; 2],
     /// For two convex shapes.
@@ -106,11 +109,10 @@ impl<D: Dimension> Pair<D> {
             in_graph: 0,
             tolerance: (TOUCH_DISTANCE * length_unit).min(TOUCH_SHARE * a.max_extent.min(b.max_extent)),
             coefficients: a.options.material.coefficients,
-            surface_velocity: D::Vector::default(),
             thickness: 0.0,
-            part_coefficients: None,
+            surfaces: None,
             manifolds: ManifoldList::new(),
-            colliders: ids,
+            colliders: ids.map(Short::from),
             places: [a.pairs.len() as u32, b.pairs.len() as u32],
             overlap: Overlap::Edited,
             knows_surfaces: false,
@@ -127,8 +129,20 @@ impl<D: Dimension> Pair<D> {
 
     #[inline(always)]
     pub fn coefficients_of(&self, manifold: &Manifold<D>) -> &Coefficients {
-        let Some(by_parts) = &self.part_coefficients else { return &self.coefficients };
-        by_parts.iter().find(|entry| entry.0 == manifold.parts).map_or(&self.coefficients, |entry| &entry.1)
+        let Some(surfaces) = &self.surfaces else { return &self.coefficients };
+        let own = surfaces.part_coefficients.iter().find(|entry| entry.0 == manifold.parts);
+        own.map_or(&self.coefficients, |entry| &entry.1)
+    }
+
+    /// See [`Surfaces::velocity`].
+    #[inline(always)]
+    pub fn surface_velocity(&self) -> D::Vector {
+        self.surfaces.as_ref().map(|surfaces| surfaces.velocity).unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn collider_ids(&self, model: &Model<D>) -> [ColliderId; 2] {
+        self.colliders.map(|short| model.colliders.id_of(short))
     }
 
     /// m/s. The fastest that any of its points will strike in a step of `dt`, by the velocities of its bodies.

@@ -69,7 +69,7 @@ impl<D: Dimension> Pair<D> {
             approach_speed: manifold.approach_speed,
             impulse: manifold.impulse,
             parts: self.parts_of(manifold, model),
-            ..Touch::between(model, self.colliders)
+            ..Touch::between(model, self.collider_ids(model))
         }
     }
 }
@@ -104,7 +104,7 @@ impl<D: Dimension> Contacts<D> {
         let pair = &self.pairs[id];
         let touching = || pair.manifolds.iter().filter(|manifold| manifold.is_touching);
         let Some(hardest) = touching().max_by(|a, b| a.impulse.total_cmp(&b.impulse)).filter(|_| is_touching) else {
-            return Some(TouchChange::Ended(Touch::between(model, pair.colliders)));
+            return Some(TouchChange::Ended(Touch::between(model, pair.collider_ids(model))));
         };
         let impulse = touching().map(|manifold| manifold.impulse).sum();
         Some(TouchChange::Started(Touch { impulse, ..pair.touch_at(hardest, model) }))
@@ -128,7 +128,7 @@ impl<D: Dimension> Contacts<D> {
             normal,
             approach_speed,
             parts,
-            ..Touch::between(model, self.pairs[id].colliders)
+            ..Touch::between(model, self.pairs[id].collider_ids(model))
         }))
     }
 }

@@ -5,7 +5,7 @@ use super::manifold::Manifold;
 use super::narrow_phase::PairLists;
 use super::pair::{Pair, Solidity};
 use super::recycling::Recycling;
-use crate::base::{ColliderId, InputError, PairId};
+use crate::base::{ColliderId, InputError, PairId, Short};
 use crate::geometry::shape::ShapePart;
 use crate::math::{Dimension, check, invert_or_zero};
 use crate::model::{Coefficients, Model};
@@ -45,7 +45,7 @@ pub struct ContactPoint<D: Dimension> {
 impl<'a, D: Dimension> Contact<'a, D> {
     /// The two colliders.
     pub fn colliders(&self) -> [ColliderId; 2] {
-        self.in_order(self.pair.colliders)
+        self.in_order(self.pair.collider_ids(self.model))
     }
 
     /// The part of each collider's shape. Level facets or cells of one material make one contact, which names one of them.
@@ -130,7 +130,7 @@ impl<D: Dimension> ContactEdit<'_, D> {
     pub fn set_coefficients(&mut self, coefficients: Coefficients) -> Result<(), InputError> {
         coefficients.check()?;
         self.pair.coefficients = coefficients;
-        self.pair.part_coefficients = None;
+        self.pair.surfaces.iter_mut().for_each(|surfaces| surfaces.part_coefficients.clear());
         self.lists.edited.push(self.id);
         Ok(())
     }
@@ -138,7 +138,7 @@ impl<D: Dimension> ContactEdit<'_, D> {
     /// Has friction drag the second collider along the first at this velocity, in m/s.
     pub fn set_surface_velocity(&mut self, velocity: D::Vector) -> Result<(), InputError> {
         check::finite("surface velocity", velocity)?;
-        self.pair.surface_velocity = -velocity;
+        self.pair.surfaces.get_or_insert_default().velocity = -velocity;
         self.lists.edited.push(self.id);
         Ok(())
     }
@@ -180,7 +180,7 @@ impl<D: Dimension> Pair<D> {
     pub fn contacts<'a>(
         &'a self,
         model: &'a Model<D>,
-        first: ColliderId,
+        first: Short<ColliderId>,
         dt: f32,
     ) -> impl Iterator<Item = Contact<'a, D>> {
         let sign = if first == self.colliders[0] { 1.0 } else { -1.0 };

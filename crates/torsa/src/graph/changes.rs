@@ -19,7 +19,7 @@ pub struct Changes {
     /// The pairs that may have other manifolds than the graph has of them.
     pub pairs: Vec<PairId>,
     /// The pairs that were removed while the graph had manifolds of them. Their ids may have come to name others.
-    pub removed_pairs: Vec<PairId>,
+    pub removed_pairs: PairSet,
     /// The jointed bodies whose velocity has been edited.
     pub jolted: Vec<BodyId>,
     /// The ties are then listed anew too, since a cluster wakes with its welds.
@@ -35,6 +35,30 @@ pub struct Changes {
     pub joint_forms: Vec<(RowSet, bool)>,
     /// Working memory.
     new_contacts: Vec<ManifoldId>,
+}
+
+/// A bit for each pair, up to the last that is in it.
+#[derive(Clone, Default)]
+pub struct PairSet(Vec<u64>);
+
+impl PairSet {
+    pub fn insert(&mut self, id: PairId) {
+        self.0.resize(self.0.len().max(id.index() / 64 + 1), 0);
+        self.0[id.index() / 64] |= 1 << (id.index() % 64);
+    }
+
+    #[inline(always)]
+    pub fn contains(&self, id: PairId) -> bool {
+        self.0.get(id.index() / 64).is_some_and(|bits| bits >> (id.index() % 64) & 1 == 1)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
 }
 
 impl Changes {
@@ -82,7 +106,6 @@ impl Changes {
         if std::mem::take(&mut self.is_all_stale) {
             self.start_afresh(islands, pairs);
         }
-        self.removed_pairs.sort_unstable();
         self.list_new_contacts(islands, pairs);
         hand_down_weights(&self.new_contacts, model, (pairs, &mut islands.demands), dt);
         let mut linker = Linker { islands, model, welds };

@@ -50,8 +50,6 @@ pub struct IslandGraph {
     /// Their bodies are named by their places among the members. Those that the summary does not count are spare.
     pub sets: Vec<FactoredSet>,
     pub due: Due,
-    /// Whether a pair that it has a contact of has been removed.
-    pub has_lost_pair: bool,
 }
 
 impl IslandGraph {
@@ -74,7 +72,6 @@ impl IslandGraph {
         self.joints.extend(other.joints.iter().map(|link| link.renumbered(shifted)));
         self.ties.extend(other.ties.iter().map(|link| link.renumbered(shifted)));
         self.require(other.due);
-        self.has_lost_pair |= other.has_lost_pair;
     }
 }
 
@@ -97,7 +94,6 @@ impl Spares {
         island.contacts.clear();
         island.joints.clear();
         island.ties.clear();
-        island.has_lost_pair = false;
         (island.summary, island.due) = Default::default();
         self.0.get_mut().unwrap_or_else(PoisonError::into_inner).push(island);
     }

@@ -134,8 +134,8 @@ impl Graph {
         if pair.in_graph > 0
             && let Some(island) = self.islands.island_of(pair.bodies[1])
         {
-            (island.due, island.has_lost_pair) = (Due::Split, true);
-            self.changes.removed_pairs.push(id);
+            island.require(Due::Split);
+            self.changes.removed_pairs.insert(id);
         }
     }
 

@@ -265,7 +265,7 @@ fn is_driven<D: Dimension>(model: &Model<D>, pairs: &Pairs<D>, id: BodyId) -> bo
             && body.velocity.angular == D::Angular::ZERO
             && body.velocity.linear.length() < REST_SPEED * model.settings.length_unit
     };
-    model.pairs_of(id).any(|pair| pairs[pair].active > 0 && pairs[pair].surface_velocity != D::Vector::ZERO)
+    model.pairs_of(id).any(|pair| pairs[pair].active > 0 && pairs[pair].surface_velocity() != D::Vector::ZERO)
         || model.bodies[id].joints().iter().any(|&joint| model.joints[joint].is_driving())
         || awake_kinematics_on(model, pairs, id).any(|kinematic| !is_riding(&model.bodies[kinematic]))
 }

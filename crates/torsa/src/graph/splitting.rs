@@ -4,9 +4,10 @@
 //! A contact keeps its colour for as long as it lasts. Islands are split at once, and not one in each step as Box2D does, since
 //! an island's size decides its plan.
 
+use super::changes::PairSet;
 use super::islands::{Due, IslandGraph, Islands, Spares};
 use super::links::{Link, OVERFLOW, Priority, Tie, UNCOLORED};
-use crate::base::{BodyId, IslandId, PairId, PerWorker, UnionFind, Work, Workers, run_length, share_runs};
+use crate::base::{BodyId, IslandId, PerWorker, UnionFind, Work, Workers, run_length, share_runs};
 use crate::contacts::{Manifolds, Pairs};
 use crate::math::Dimension;
 
@@ -36,10 +37,9 @@ enum Destination {
 }
 
 impl Islands {
-    /// `removed_pairs` are in order.
     pub fn mend<D: Dimension>(
         &mut self,
-        (pairs, removed_pairs): (&Pairs<D>, &[PairId]),
+        (pairs, removed_pairs): (&Pairs<D>, &PairSet),
         workers: &dyn Workers,
         splitters: &mut PerWorker<Splitter>,
     ) {
@@ -74,14 +74,13 @@ impl Islands {
 
 impl IslandGraph {
     /// It also brings the form and the priority of the others up to date.
-    fn drop_lost_contacts<D: Dimension>(&mut self, pairs: &Pairs<D>, removed_pairs: &[PairId]) {
-        let Self { contacts, colors, has_lost_pair, .. } = self;
-        let removed_pairs = if std::mem::take(has_lost_pair) { removed_pairs } else { &[] };
+    fn drop_lost_contacts<D: Dimension>(&mut self, pairs: &Pairs<D>, removed_pairs: &PairSet) {
+        let Self { contacts, colors, .. } = self;
         let mut index = 0;
         while let Some(link) = contacts.get_mut(index) {
             let (id, place) = link.constraint;
             // A link that is new is of whatever pair has taken over the id.
-            let is_removed = removed_pairs.binary_search(&id).is_ok() && link.color != UNCOLORED;
+            let is_removed = removed_pairs.contains(id) && link.color != UNCOLORED;
             let recycling = (!is_removed).then(|| pairs.note(id));
             let points = recycling.and_then(|recycling| match recycling.manifolds {
                 Manifolds::Nothing => None,

@@ -6,7 +6,7 @@ use super::Graph;
 use super::islands::Seat;
 use super::layout::Layout;
 use super::links::{Link, Tie};
-use crate::base::UnionFind;
+use crate::base::{BodyId, UnionFind};
 use crate::contacts::Pairs;
 use crate::math::Dimension;
 use crate::model::Model;
@@ -24,7 +24,7 @@ impl Graph {
 
     /// The layout has each awake constraint once, and no other.
     fn validate_constraints<D: Dimension>(&self, model: &Model<D>, pairs: &Pairs<D>) -> Result<(), String> {
-        let is_linked = |bodies: [_; 2]| {
+        let is_linked = |bodies: [BodyId; 2]| {
             let [a, b] = bodies.map(|id| &model.bodies[id]);
             !a.is_welded_to(b) && bodies.iter().any(|&id| model.bodies[id].is_movable && model.bodies.is_awake(id))
         };

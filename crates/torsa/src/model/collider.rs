@@ -8,7 +8,7 @@ use super::body::Body;
 use super::collider_design::ColliderDesign;
 use super::material::{Material, mended};
 use super::part_materials::PartMaterials;
-use crate::base::{BodyId, Checked, ColliderId, InputError, PairId};
+use crate::base::{BodyId, Checked, ColliderId, InputError, PairId, Short};
 use crate::geometry::MassProperties;
 use crate::geometry::shape::{Shape, ShapePart};
 use crate::geometry::sweep::Path;
@@ -145,7 +145,7 @@ pub struct Collider<D: Dimension> {
     pub(crate) revision: u32,
     pub(crate) tag: u64,
     /// Each with the other collider.
-    pub(crate) pairs: SmallVec<[(PairId, ColliderId); 1]>,
+    pub(crate) pairs: SmallVec<[(PairId, Short<ColliderId>); 2]>,
 }
 
 impl<D: Dimension> Collider<D> {

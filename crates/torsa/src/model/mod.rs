@@ -83,7 +83,7 @@ impl<D: Dimension> Model<D> {
     pub fn pair_of(&self, ids: [ColliderId; 2]) -> Option<PairId> {
         let [a, b] = ids.map(|id| &self.colliders[id].pairs);
         let (list, other) = if a.len() <= b.len() { (a, ids[1]) } else { (b, ids[0]) };
-        list.iter().find(|entry| entry.1 == other).map(|entry| entry.0)
+        list.iter().find(|entry| entry.1 == other.into()).map(|entry| entry.0)
     }
 
     pub fn pairs_of(&self, body: BodyId) -> impl Iterator<Item = PairId> {

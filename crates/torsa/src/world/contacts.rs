@@ -16,14 +16,15 @@ impl<D: Dimension> World<D> {
     /// The contacts that touch a collider, each with that collider first.
     pub fn contacts_of(&self, id: ColliderId) -> impl Iterator<Item = Contact<'_, D>> {
         let pairs = self.model.colliders.get(id).into_iter().flat_map(|collider| &collider.pairs);
-        pairs.flat_map(move |entry| self.contacts.pairs()[entry.0].contacts(&self.model, id, self.clock.dt))
+        pairs.flat_map(move |entry| self.contacts.pairs()[entry.0].contacts(&self.model, id.into(), self.clock.dt))
     }
 
     /// The colliders that touch this one, or overlap it where either is a sensor: those with a start and no end yet.
     pub fn touching(&self, id: ColliderId) -> impl Iterator<Item = ColliderId> {
         let pairs = self.model.colliders.get(id).into_iter().flat_map(|collider| &collider.pairs);
-        let by_contact = pairs.filter(|entry| self.contacts.pairs()[entry.0].is_touching).map(|entry| entry.1);
+        let by_contact = pairs.filter(|entry| self.contacts.pairs()[entry.0].is_touching);
         by_contact
+            .map(|entry| self.model.colliders.id_of(entry.1))
             .filter(move |&other| !self.characters.touches().holds([id, other]))
             .chain(self.characters.touches().of(id))
     }

@@ -2,7 +2,7 @@
 
 use super::World;
 use crate::base::tuning::REST_SPEED;
-use crate::base::{BodyId, Checked, ColliderId, InputError};
+use crate::base::{BodyId, Checked, ColliderId, InputError, PairId};
 use crate::controllers::{Character, CharacterMove, Presence, Surroundings, Walker};
 use crate::geometry::shape::Shape;
 use crate::math::{Dimension, Linear, Pose, check};
@@ -87,7 +87,7 @@ impl<D: Dimension> World<D> {
             self.set_pose(id, Pose { rotation, ..self.model.bodies[id].pose() })?;
             self.wake_island(id);
         }
-        let bears = |pair| self.contacts.pairs()[pair].manifolds.iter().any(|manifold| manifold.impulse > 0.0);
+        let bears = |pair: PairId| self.contacts.pairs()[pair].manifolds.iter().any(|manifold| manifold.impulse > 0.0);
         let is_pressed = self.model.bodies[id].is_movable && self.model.pairs_of(id).any(bears);
         let around = Surroundings {
             view: self.view(),

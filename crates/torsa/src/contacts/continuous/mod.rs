@@ -142,7 +142,7 @@ impl<D: Dimension> Sweeper<'_, D> {
                 if is_let_through(pair) {
                     saw_all = false;
                 } else {
-                    visit(other, obstacle);
+                    visit(self.model.colliders.id_of(other), obstacle);
                 }
             }
         } else {

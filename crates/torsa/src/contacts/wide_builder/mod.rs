@@ -236,7 +236,7 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
         let shift = b.motion.linear.lane::<D::Vector>(lane) - a.motion.linear.lane(lane);
         (manifold.normal, manifold.offset, manifold.time) = (normal, offset + shift * time, time);
         manifold.is_on_face = self.is_on_face.lane(lane) > 0.0;
-        manifold.radius = manifold.is_on_face.then_some(b.radius.lane(lane));
+        manifold.set_radius(manifold.is_on_face.then_some(b.radius.lane(lane)));
         for WidePoint { point, gap } in self.points.as_ref() {
             manifold.push_if(gap.lane(lane) < ABSENT, (point.lane(lane), gap.lane(lane)));
         }

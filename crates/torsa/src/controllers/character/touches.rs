@@ -78,7 +78,7 @@ impl CharacterTouches {
                 lasting.push([ids[0].min(ids[1]), ids[0].max(ids[1])]);
                 match by_contact(ids) {
                     _ if self.holds(ids) => {}
-                    Some(pair) => self.insert(pair.colliders),
+                    Some(pair) => self.insert(pair.collider_ids(view.model)),
                     None => {
                         self.insert(ids);
                         report(TouchChange::Started(touch(view.model, presence, &hit)));

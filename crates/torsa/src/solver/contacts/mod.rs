@@ -169,7 +169,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             let [of_first, of_second] = context.offsets_of(pair);
             staged.offset.set_lane(lane, manifold.offset + (of_first - of_second));
             self.preload[lane] = manifold.preload * timing.h;
-            staged.surfaces.velocity.set_lane(lane, pair.surface_velocity);
+            staged.surfaces.velocity.set_lane(lane, pair.surface_velocity());
             staged.surfaces.friction.linear.set_lane(lane, manifold.friction.linear);
             staged.surfaces.friction.angular.set_lane(lane, manifold.friction.angular);
             self.thickness[lane] = pair.thickness;

@@ -100,7 +100,7 @@ impl<D: Dimension> FactoredContact<D> {
             separations: Few::all(f32::MAX),
             frictions: frictions::<D>(coefficients, pair.thickness, radius),
             surface_speeds: tangents
-                .map(|tangent| tangent.dot(pair.surface_velocity - acceleration * (0.5 * (context.dt - scales.h)))),
+                .map(|tangent| tangent.dot(pair.surface_velocity() - acceleration * (0.5 * (context.dt - scales.h)))),
             tolerance: pair.tolerance,
             offsets: [second.center - first.center, manifold.offset + of_first - of_second],
             strikes: coefficients.restitution > 0.0 || is_adrift,
