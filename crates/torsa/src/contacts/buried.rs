@@ -61,11 +61,12 @@ impl<D: Dimension> Burial<'_, D> {
             .iter()
             .copied()
             .find(|&id| is_grid(id) && intruder.is_buried_in_grid(&shape_of(id), obstacle(id).thickness));
+        let level_of = |id: PairId| Some(obstacle(id).body).filter(|&body| self.model.bodies[body].is_movable);
         let ways_of = |&id: &PairId| match grave {
             Some(grave) if grave == id => Some(self.ways_out_of_grid(&intruder, id)),
-            // The way out may lead through the next chunk of the level.
-            Some(_) if is_grid(id) => Some(WaysOut::new()),
-            None if is_grid(id) => None,
+            // The way out may lead through the next chunk of the level, but that of a loose grid does not lead through the floor.
+            Some(grave) if is_grid(id) && level_of(id) == level_of(grave) => Some(WaysOut::new()),
+            _ if is_grid(id) => None,
             _ => Some(intruder.ways_out_of_surface(&shape_of(id))).filter(|ways| !ways.is_empty()),
         };
         pairs.iter().map(ways_of).collect()

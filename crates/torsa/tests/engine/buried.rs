@@ -14,6 +14,7 @@ in_both! {
     crate_leaves_a_cell_that_is_filled_around_it,
     crate_leaves_by_a_side_that_is_not_blocked,
     crate_with_no_way_out_stays,
+    floor_bears_a_crate_that_is_buried_in_a_loose_grid,
     character_leaves_a_cell_that_is_filled_around_it,
     character_with_no_way_out_is_crushed,
     half_buried_character_comes_out_on_top,
@@ -254,4 +255,18 @@ fn half_buried_character_comes_out_on_top<D: Dimension>() {
         assert_near!(lab.position(character.body).at(1), half_height, 0.05 * radius);
         prop_assert!(!character.state.is_crushed);
     });
+}
+
+fn floor_bears_a_crate_that_is_buried_in_a_loose_grid<D: Dimension>() {
+    let mut lab = Lab::<D>::default();
+    let cells = |size: D::Vector| {
+        let layer = (0..1 << (D::AXES - 1)).map(|cell| v::<D>(-((cell & 1) as f32), -1.0, -((cell >> 1) as f32)));
+        let cells = layer.map(|cell| (0..D::AXES).map(|axis| cell.at(axis) as i32).collect()).collect();
+        ColliderOptions::new(Shape::from_data(&ShapeData::Grid { cell_size: size, cells }).unwrap())
+    };
+    lab.fix(cells(D::Vector::splat(5.0)), Pose::IDENTITY);
+    lab.add(cells(v::<D>(1.0, 0.2, 1.0)), at(0.0, 0.8));
+    let heavy = lab.throw(cube(1.0), at(0.0, 0.7), 0.0, -5.0);
+    lab.weigh(heavy, 1000.0);
+    lab.watch(1.0, |lab| assert!(lab.position(heavy).at(1) > 0.48));
 }
