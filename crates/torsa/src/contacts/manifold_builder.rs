@@ -185,10 +185,13 @@ fn agreed_normal<D: Dimension>(
         Verdict::Replace(own) => Verdict::Replace(-turn.rotate(own)),
         other => other,
     };
+    let is_of_face = || parts[0].convex.core.face_normal(found).is_some_and(|face| face.dot(found) >= FACE_COSINE);
     let (normal, of_other) = match of_a {
         Verdict::Drop => return None,
         Verdict::Replace(normal) => (normal, of_b(normal)),
         Verdict::Keep => match of_b(found) {
+            // A face of A has only its own normal, and B's next part is nearer to it.
+            Verdict::Replace(_) if is_of_face() => return None,
             Verdict::Replace(normal) => (normal, parts[0].judge(normal)),
             verdict => (found, verdict),
         },

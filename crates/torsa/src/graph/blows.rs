@@ -151,9 +151,11 @@ impl Blows {
             let is_adrift = !island.is_anchored && body.max_extent > 0.0;
             // They also keep a body's inertia as the step found it.
             let turn = body.motion.angular.length().max(0.5 * speed * sources.dt / (body.max_extent + body.thickness));
-            let is_upset = || body.principal_inertia.as_ref().is_some_and(|inertia| inertia.is_upset_by(turn));
-            if is_fast && (is_flat(struck, body) || is_adrift || is_upset()) && island.factoring_demand() < EXACTNESS {
-                island.jam(EXACTNESS * island.blow_cost());
+            let is_upset = is_fast && body.principal_inertia.as_ref().is_some_and(|inertia| inertia.is_upset_by(turn));
+            // One body is quick to factor, however many of its parts land.
+            let worth = EXACTNESS + if is_upset && island.carriers == 1 { island.factoring_demand() } else { 0.0 };
+            if (is_upset || is_fast && (is_flat(struck, body) || is_adrift)) && island.factoring_demand() < worth {
+                island.jam(worth * island.blow_cost());
             }
         }
         // A stack that lands is stopped through its lowest bodies.

@@ -230,6 +230,25 @@ fn side_of_a_tilted_mesh_does_not_push_on_the_floor() {
     });
 }
 
+#[test]
+fn spinning_mesh_leaves_a_slick_floor_straight_up_and_gains_no_energy() {
+    draw("spinning mesh", |random| {
+        for _ in 0..5 {
+            let mut lab = Lab::<Dim3>::at_any_rate(random);
+            lab.floor(0.0, 0.0);
+            let size = Vec3::from_array([(); 3].map(|()| random.scale(0.1, 0.5)));
+            let collider = surfaced(mesh(&boxed::<Dim3>(size, 3)), 0.0, random.zero_or(0.5, 0.8));
+            let body = lab.add(collider, Pose::new(Vec3::Y * 2.0, random.rotation::<Dim3>()));
+            lab.set_velocity(body, Vec3::ZERO, random.vector(50.0)).unwrap();
+            let energy = lab.energy();
+            lab.watch(1.5, |lab| {
+                assert!(lab.energy() < 1.05 * energy, "{size}");
+                assert_near!(lab.get(body).velocity().with_y(0.0), Vec3::ZERO, 0.05, size);
+            });
+        }
+    });
+}
+
 fn it_slides_by_its_friction_over_another<D: Dimension>() {
     draw("mesh sliding", |random| {
         let (mut lab, speed, friction) =
