@@ -300,8 +300,8 @@ pub struct ContactLoad<L> {
     /// m. Its touch distance, and half the width of its smaller collider.
     pub tolerance: L,
     pub thickness: L,
-    /// The mass of its island, and [`Island::max_storeys`].
-    pub island_mass: L,
+    /// Its island's [`Island::steady_force`] and [`Island::max_storeys`].
+    pub steady_force: L,
     pub max_storeys: L,
     pub is_anchored: bool,
 }
@@ -311,8 +311,8 @@ impl<L: Real> ContactLoad<L> {
     #[inline(always)]
     pub fn substeps<D: Dimension>(&self, settings: &Settings<D>, dt: f32) -> [L; 2] {
         let gravity = settings.reference_gravity();
-        // A blow is over before more substeps could help, so no more than the island's weight counts.
-        let acceleration = self.force.at_most(self.island_mass * gravity) * self.inverse_mass;
+        // A blow is over before more substeps could help, so no more than a steady force counts.
+        let acceleration = self.force.at_most(self.steady_force) * self.inverse_mass;
         // A column of n bodies of width s buckles unless ω² > 1.3 g n³ / s (Greenhill 1881). This leaves a factor of two.
         let storeys = (acceleration * (0.5 / gravity)).at_most(self.max_storeys);
         let fraction = (storeys.filled(1.5) / (storeys * storeys)).at_most(storeys.filled(MAX_DEFLECTION_FRACTION));

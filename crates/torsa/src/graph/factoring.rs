@@ -42,6 +42,10 @@ impl Factoring {
         sources: &Sources<D>,
         island: &mut Island,
     ) {
+        if island.has_mechanism {
+            let mut count = |priority| island.mechanism_constraints += usize::from(priority < Priority::Load);
+            graph.for_each_constraint(nodes, |_, priority, _, _| count(priority));
+        }
         let last_wanted = match island.is_overloaded() {
             true => Priority::Load,
             false if island.has_mechanism => Priority::Contact,
@@ -54,7 +58,6 @@ impl Factoring {
         candidates.clear();
         let mut offer = |ends: [End; 2], priority: Priority, manifold| {
             if priority <= last_wanted {
-                island.mechanism_constraints += usize::from(priority < Priority::Load && ends[0] != ends[1]);
                 candidates.push(Candidate { component: 0, priority, ends, manifold });
             }
         };

@@ -81,7 +81,7 @@ pub fn hand_down_weights<D: Dimension>(
                 inverse_mass: bodies[upper].mass.inverse_mass + bodies[lower].mass.inverse_mass,
                 tolerance: pair.tolerance,
                 thickness: pair.thickness,
-                island_mass: f32::MAX,
+                steady_force: f32::MAX,
                 max_storeys: 1.0,
                 is_anchored: !bodies[lower].is_movable,
             };

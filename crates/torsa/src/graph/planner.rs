@@ -11,7 +11,7 @@ use super::mechanisms::Mechanisms;
 use super::nodes::{Node, Nodes};
 use super::sources::Sources;
 use crate::math::{Dimension, Linear};
-use crate::model::JointKind;
+use crate::model::{Joint, JointKind, Model, Role};
 
 /// Working memory.
 #[derive(Default)]
@@ -112,8 +112,12 @@ impl Planner {
                 island.kinematic_contacts += 1;
             }
         }
+        island.steady_force = island.mass * model.settings.reference_gravity();
         for link in &graph.joints {
             let joint = &model.joints[link.constraint];
+            if joint.row_set.has(Role::Motor) || joint.row_set.has(Role::Servo) {
+                island.steady_force = island.steady_force.max(thrust(joint, model));
+            }
             island.anchored_joints += usize::from(link.is_anchored());
             island.is_anchored |= joint.is_grounded();
             // A rope that is taut mostly stays so, as those of a suspension bridge do.
@@ -151,4 +155,12 @@ impl Planner {
         island.anchors += island.anchored_joints;
         island.is_anchored |= island.anchors > 0;
     }
+}
+
+/// N. The most that a joint's motors can push with. One that turns does so at the end of the shorter of its movable bodies.
+fn thrust<D: Dimension>(joint: &Joint<D>, model: &Model<D>) -> f32 {
+    let movable = joint.bodies.iter().map(|&id| &model.bodies[id]).filter(|body| body.is_movable);
+    let arm = movable.map(|body| body.max_extent + body.thickness).fold(f32::MAX, f32::min);
+    let motors = joint.rows.iter().filter(|row| matches!(row.role, Role::Motor | Role::Servo));
+    motors.map(|row| if row.coordinate.is_angular() { row.max_force / arm } else { row.max_force }).fold(0.0, f32::max)
 }

@@ -76,15 +76,15 @@ impl<'a, D: Dimension> Context<'a, D> {
 
     /// N
     #[inline(always)]
-    pub fn weight_of(&self, island: u32) -> f32 {
-        self.layout.islands[island as usize].mass * self.settings.reference_gravity()
+    pub fn steady_force_of(&self, island: u32) -> f32 {
+        self.layout.islands[island as usize].steady_force
     }
 
     /// See [`Review::warm_fraction`]. All the island's constraints must have been reviewed.
     #[inline(always)]
     pub fn warm_fraction(&self, island: u32) -> f32 {
         let own = &self.layout.islands[island as usize];
-        self.reviews[island as usize].warm_fraction(self.weight_of(island), own.blow_substeps + own.jam_substeps > 0.0)
+        self.reviews[island as usize].warm_fraction(own.steady_force, own.blow_substeps + own.jam_substeps > 0.0)
     }
 
     /// [`Self::offset_of`] both bodies of a pair.

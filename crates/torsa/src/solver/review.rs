@@ -67,11 +67,11 @@ impl Review {
     }
 
     /// The fraction of its forces that starts the next step. After a blow no force may be more than the island's
-    /// `weight`, or the sweeps would give that blow again. All are scaled alike, so that they still balance.
+    /// `steady_force`, or the sweeps would give that blow again. All are scaled alike, so that they still balance.
     #[inline(always)]
-    pub fn warm_fraction(&self, weight: f32, expected_blow: bool) -> f32 {
+    pub fn warm_fraction(&self, steady_force: f32, expected_blow: bool) -> f32 {
         let force = read(&self.force);
-        if (expected_blow || self.is_struck.load(Relaxed)) && force > weight { weight / force } else { 1.0 }
+        if (expected_blow || self.is_struck.load(Relaxed)) && force > steady_force { steady_force / force } else { 1.0 }
     }
 
     #[inline]

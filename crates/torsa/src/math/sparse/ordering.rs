@@ -13,6 +13,8 @@ pub struct Pattern {
     ends: Vec<u32>,
     /// The later node of each block, in rising order for each node.
     columns: Vec<u32>,
+    /// About the most edges that lie between two nodes of the graph, by the shortest way.
+    diameter: u32,
 }
 
 impl Pattern {
@@ -25,6 +27,11 @@ impl Pattern {
     pub fn copy_from(&mut self, other: &Self) {
         self.ends.clone_from(&other.ends);
         self.columns.clone_from(&other.columns);
+        self.diameter = other.diameter;
+    }
+
+    pub fn diameter(&self) -> u32 {
+        self.diameter
     }
 
     pub fn blocks(&self) -> usize {
@@ -70,6 +77,8 @@ pub struct MinimumDegree {
     /// For each node, the last one that was found to be its neighbour.
     marks: Vec<u32>,
     ranks: Vec<u32>,
+    /// The nodes that a search has reached, each with its distance.
+    reached: Vec<(u32, u32)>,
 }
 
 impl MinimumDegree {
@@ -88,6 +97,8 @@ impl MinimumDegree {
         pattern: &mut Pattern,
     ) -> bool {
         self.connect(nodes, edges);
+        let (end, _) = self.farthest_from(0);
+        pattern.diameter = self.farthest_from(end).1;
         pattern.ends.clear();
         pattern.columns.clear();
         while let Some(Reverse((degree, _, node))) = self.queue.pop() {
@@ -131,6 +142,24 @@ impl MinimumDegree {
             list.clear();
             list.resize(nodes, NOT_ELIMINATED);
         }
+    }
+
+    /// The node that a breadth-first search reaches last, and its distance.
+    fn farthest_from(&mut self, start: u32) -> (u32, u32) {
+        let Self { neighbours, marks, reached, .. } = self;
+        reached.clear();
+        if let Some(mark) = marks.get_mut(start as usize) {
+            *mark = start;
+            reached.push((start, 0));
+        }
+        let mut next = 0;
+        while let Some(&(node, distance)) = reached.get(next) {
+            let is_new = |other: &&u32| std::mem::replace(&mut marks[**other as usize], node) == NOT_ELIMINATED;
+            reached.extend(neighbours[node as usize].iter().filter(is_new).map(|&other| (other, distance + 1)));
+            next += 1;
+        }
+        marks.fill(NOT_ELIMINATED);
+        reached.last().copied().unwrap_or_default()
     }
 
     /// Makes the neighbours of a node that has been eliminated neighbours of each other.

@@ -19,13 +19,13 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             inverse_mass: self.linear_inverse_mass,
             tolerance: self.tolerance,
             thickness: self.thickness,
-            island_mass: zero,
+            steady_force: zero,
             max_storeys: zero,
             is_anchored: rows.is_anchored(),
         };
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
             let island = &context.layout.islands[edge.island as usize];
-            load.island_mass[lane] = island.mass;
+            load.steady_force[lane] = island.steady_force;
             load.max_storeys[lane] = island.max_storeys(self.thickness[lane]);
         }
         let [substeps, least_substeps] = load.substeps(context.settings, context.dt);

@@ -184,7 +184,7 @@ impl<D: Dimension> FactoredContact<D> {
                     continue;
                 }
             };
-            row.ask_rigid(bias, scales.stiffness(Rigidity::Stop, false), Bound::PUSHES);
+            row.ask_rigid(bias, scales.stiffness(Rigidity::Joint, false), Bound::PUSHES);
         }
         self.ask_friction(None, scales, rows);
     }
@@ -313,7 +313,7 @@ impl<D: Dimension> FactoredContact<D> {
             inverse_mass: bodies[0].mass.inverse_mass + bodies[1].mass.inverse_mass,
             tolerance: pair.tolerance,
             thickness: pair.thickness,
-            island_mass: context.layout.islands[index].mass,
+            steady_force: context.layout.islands[index].steady_force,
             max_storeys: context.layout.islands[index].max_storeys(pair.thickness),
             is_anchored: !bodies[0].is_movable,
         };

@@ -69,10 +69,12 @@ pub struct FactoredJoint<D: Dimension, L: Real = f32> {
     pub rows: Range<usize>,
     /// How many of them, from the first, hold the anchors together along the world's axes.
     point_rows: usize,
-    /// The rows that follow those of the joint, across each of its ropes.
+    /// The rows that follow those of the joint, across each of its ropes or round the rim of its cone.
     pub sway_rows: Range<usize>,
-    /// m
+    /// m. A cone has its angle here.
     rope_lengths: [L; 2],
+    /// The limit on its swing, if it has one.
+    cone_row: Option<usize>,
     /// From each node's centre of mass to its anchor, and the joint's frames, along the node's axes.
     own_arms: [Vector<D, L>; 2],
     own_rotations: [Turn<D, L>; 2],
@@ -88,10 +90,12 @@ pub struct FactoredJoint<D: Dimension, L: Real = f32> {
     pub is_broken: bool,
 }
 
-fn ropes_of<D: Dimension>(joint: &Joint<D>) -> usize {
+/// The coordinate and the number of a joint's rows that sway: across each rope, or round the rim of a cone.
+fn sways_of<D: Dimension>(joint: &Joint<D>) -> (Coordinate, usize) {
     match joint.rows.first().map(|row| row.coordinate) {
-        Some(Coordinate::Distance) => 1,
-        _ => 2 * usize::from(joint.is_grounded()),
+        Some(Coordinate::Distance) => (Coordinate::Distance, D::AXES - 1),
+        _ if joint.is_grounded() => (Coordinate::Distance, 2 * (D::AXES - 1)),
+        _ => (Coordinate::Swing, joint.rows.iter().filter(|row| row.coordinate == Coordinate::Swing).count()),
     }
 }
 
@@ -107,7 +111,8 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
         errors: &mut Vec<JointError<L>>,
     ) -> Self {
         let (joint, first) = (context.joints.at(edge), rows.len());
-        let sway = std::iter::repeat_n((Coordinate::Distance, Role::Spring), ropes_of(joint) * (D::AXES - 1));
+        let (swaying, count) = sways_of(joint);
+        let sway = std::iter::repeat_n((swaying, Role::Spring), count);
         for (coordinate, role) in joint.rows.iter().map(|row| (row.coordinate, row.role)).chain(sway) {
             rows.push_mut(Row::new(nodes, pattern, scales.tolerance(coordinate.is_angular()), zero)).is_lock =
                 role == Role::Lock;
@@ -129,6 +134,7 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
             point_rows: joint.point_rows(),
             sway_rows: first + joint.rows.len()..rows.len(),
             rope_lengths: [zero; 2],
+            cone_row: joint.rows.iter().position(|row| row.coordinate == Coordinate::Swing).map(|place| first + place),
             own_arms: [vector; 2],
             own_rotations: [D::Wide::<L>::unturned(zero); 2],
             first_arms: [vector; 2],
@@ -243,7 +249,13 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
             }
             last = Some((error.coordinate, measure));
         }
-        if PLACES && !self.sway_rows.is_empty() {
+        if PLACES && let Some(cone) = self.cone_row {
+            let own_axis = D::Wide::<L>::rotate_angular(frames.rotations[1], Columns::unit(zero, D::AXES - 1));
+            let across = D::Wide::<L>::commutator(rows[cone].jacobian[1].angular, own_axis);
+            let turning = |angular| Motion { linear: Columns::repeat(zero), angular };
+            rows[self.sway_rows.start].jacobian = [turning(-across), turning(across)];
+            self.rope_lengths[0] = errors[cone - self.rows.start].reference;
+        } else if PLACES && !self.sway_rows.is_empty() {
             self.place_rope(0, frames.separation, [1.0; 2], rows);
         }
     }
@@ -324,8 +336,8 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
         sum.length()
     }
 
-    /// A light bead on a taut rope would sway at ω² = tension / (length × mass), faster than a substep can follow. So as much
-    /// of that stiffness as is too much is taken implicitly (after Tournier and others 2015), where `mask` holds. Returns the
+    /// A light bead on a taut rope would sway at ω² = tension / (length × mass), faster than a substep can follow, and so would
+    /// a link that leans on the rim of a narrow cone. So as much of that stiffness as is too much is taken implicitly (after Tournier and others 2015), where `mask` holds. Returns the
     /// mask of where the stiffness was far short.
     #[inline(always)]
     pub fn ask_sway(&self, stage: Stage, h: f32, rows: &mut [Row<D, L>], mask: L) -> L {
@@ -338,7 +350,10 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
                 continue;
             };
             let rope = (index - self.sway_rows.start) / (D::AXES - 1);
-            let pull = self.pull(if self.sway_rows.len() < D::AXES { 1 } else { rope }, rows);
+            let pull = match self.cone_row {
+                Some(cone) => L::narrowed(rows[cone].impulse).magnitude(),
+                None => self.pull(if self.sway_rows.len() < D::AXES { 1 } else { rope }, rows),
+            };
             let row = &mut rows[index];
             let (own_mass, before) = (L::narrowed(row.inverse_mass).inverse_or_zero(), L::narrowed(row.stiffness));
             let excess = pull * (h * h / span) * self.rope_lengths[rope].inverse_or_zero() - own_mass;

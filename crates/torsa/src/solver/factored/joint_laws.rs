@@ -88,5 +88,5 @@ fn ask_limit<D: Dimension>(stage: Stage, error: &JointError, scales: &Scales, ro
         Stage::Recover => error.now,
     };
     let bound = if error.role == Role::Lower { Bound::PUSHES } else { Bound::PULLS };
-    row.ask_rigid(bias, scales.stiffness(Rigidity::Stop, is_angular), bound);
+    row.ask_rigid(bias, scales.stiffness(Rigidity::Joint, is_angular), bound);
 }

@@ -7,7 +7,7 @@ use arrayvec::ArrayVec;
 
 use super::joint::{FactoredJoint, JointError};
 use super::node::Node;
-use super::scales::{Rigidity, Scales};
+use super::scales::Scales;
 use super::system::System;
 use crate::base::UnionFind;
 use crate::graph::{FactoredSet, Group, IslandKind, substeps_for_joint, substeps_for_swing};
@@ -124,9 +124,10 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         self.elapsed = 0.0;
         self.last_kick = if group.group.kind == IslandKind::Factored { 0.5 * h } else { 0.0 };
         for (lane, &(_, set)) in self.islands.iter().enumerate().rev() {
-            self.scales = group.scales(context, &context.layout.factored_sets[set]);
+            let set = &context.layout.factored_sets[set];
+            self.scales = group.scales(context, set);
             for (stiffness, is_angular) in self.lock_stiffnesses.iter_mut().zip([false, true]) {
-                stiffness.set_lane(lane, self.scales.stiffness(Rigidity::Lock, is_angular));
+                stiffness.set_lane(lane, self.scales.lock_stiffness(set.pattern.diameter(), is_angular));
             }
         }
         in_lanes!(self.zero, {
@@ -248,7 +249,8 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
                     let bodies = joint().bodies.map(|id| context.welds.carrier_of(context.bodies.get(id)));
                     let acceleration = force * (bodies[0].mass.inverse_mass + bodies[1].mass.inverse_mass);
                     let whole = substeps_for_joint(acceleration, 0.0, context.settings.length_unit, context.dt);
-                    substeps = [whole, whole * (context.weight_of(island) * invert_or_zero(force)).min(1.0).sqrt()];
+                    substeps =
+                        [whole, whole * (context.steady_force_of(island) * invert_or_zero(force)).min(1.0).sqrt()];
                 }
                 review.note_load(substeps, force, false);
             }

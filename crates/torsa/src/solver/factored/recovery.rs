@@ -10,6 +10,8 @@ use crate::solver::context::Context;
 
 /// In touch distances. Less overlap or joint error than this is left as it is.
 pub const SLOP: f32 = 0.25;
+/// The same for joints that close a loop. Their locks may repeat each other only while they are met, and otherwise brake it.
+const LOOP_SLOP: f32 = 0.005;
 
 impl<D: Dimension, L: Real> Linkage<D, L> {
     /// m. The worst that a lock or a limit is broken by ahead.
@@ -32,7 +34,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         solve: impl FnOnce(&mut Self, L),
     ) -> Option<L> {
         let (zero, violation) = (self.zero, self.violation());
-        let slop = zero.filled(SLOP * self.scales.touch_distance());
+        let slop = zero.filled(if self.has_loops { LOOP_SLOP } else { SLOP } * self.scales.touch_distance());
         let mask = slop.is_below(violation).at_least(is_overlapping);
         if !mask.any() {
             return None;

@@ -18,10 +18,8 @@ const SPEED_TOLERANCE: f32 = 2e-4;
 pub enum Rigidity {
     Motor = 30,
     Contact = 1_000,
-    /// Of a joint's limit, or of a contact while it bounces.
-    Stop = 10_000,
-    /// A long truss bears its load through levers, and so feels only a tiny fraction of this.
-    Lock = 100_000_000,
+    /// Of a joint's lock or limit, or of a contact while it bounces.
+    Joint = 10_000,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -78,6 +76,16 @@ impl Scales {
     #[inline(always)]
     pub fn stiffness(&self, rigidity: Rigidity, is_angular: bool) -> f64 {
         f64::from(rigidity as u32) * self.masses[usize::from(is_angular)]
+    }
+
+    /// Of the locks of a set that is so many links long. A truss bears its load through levers, and feels a fraction of their
+    /// stiffness that falls with the cube of its length. A short linkage must not have more: where its locks repeat each other,
+    /// as those of coupled cranks do, they never quite agree, and would brake it.
+    pub fn lock_stiffness(&self, links: u32, is_angular: bool) -> f64 {
+        const SHORT_LINKAGE: f64 = 6.0;
+        const LONGEST_LINKAGE: f64 = 130.0;
+        let ratio = f64::from(links).clamp(SHORT_LINKAGE, LONGEST_LINKAGE) / SHORT_LINKAGE;
+        self.stiffness(Rigidity::Joint, is_angular) * ratio * ratio * ratio
     }
 
     #[inline(always)]

@@ -16,10 +16,10 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         let impulse = self.impulse(zero).linear;
         let force = impulse.dot(impulse).square_root() * timing.inverse_h;
         let edges = &context.layout.joints[rows.span()];
-        let (inverse_mass, weight) = (self.linear_inverse_mass(zero), Self::island_weights(zero, rows, context));
+        let (inverse_mass, steady_force) = (self.linear_inverse_mass(zero), Self::steady_forces(zero, rows, context));
         let (tipping, unit) = (self.tipping(zero), context.settings.length_unit);
         let whole = substeps_for_joint(force * inverse_mass, force * tipping, unit, context.dt);
-        let steady = whole * (weight * force.inverse_or_zero()).at_most(zero.filled(1.0)).square_root();
+        let steady = whole * (steady_force * force.inverse_or_zero()).at_most(zero.filled(1.0)).square_root();
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
             context.reviews[edge.island as usize].note_load([whole[lane], steady[lane]], force[lane], false);
         }
@@ -36,12 +36,12 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     }
 
     #[inline(always)]
-    fn island_weights(zero: L, rows: &Rows<D, L>, context: &Context<D>) -> L {
-        let mut weights = zero;
+    fn steady_forces(zero: L, rows: &Rows<D, L>, context: &Context<D>) -> L {
+        let mut forces = zero;
         for (lane, edge) in context.layout.joints[rows.span()].iter().enumerate().take(L::COUNT) {
-            weights[lane] = context.weight_of(edge.island);
+            forces[lane] = context.steady_force_of(edge.island);
         }
-        weights
+        forces
     }
 
     /// 1/(kg m). A force F at the anchors makes a body rock about its centre of mass at up to ω² = F |arm| / I.

@@ -3,18 +3,17 @@
 use super::prelude::*;
 
 laws! {
-    pendulum,
-    linkage,
-    windmill,
-    cantilever,
-    joint_tree,
-    bridge,
-    chain_snaps_taut,
-    welded_tumble,
-    hinge_stop,
-    beam_sleeps,
-    bridge_sleeps,
-}
+pendulum,
+linkage,
+windmill,
+cantilever,
+joint_tree,
+bridge,
+chain_snaps_taut,
+welded_tumble,
+hinge_stop,
+beam_sleeps,
+bridge_sleeps, coupled_cranks, stiff_tail }
 
 pub fn pendulum<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let (length, angle) = (random.scale(0.2, 10.0), random.uniform(0.3, 2.5));
@@ -217,4 +216,44 @@ pub fn hinge_stop<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     scene.at_most("rad past the limit", run.worst(past), 0.02);
     scene.at_most("rad off the limit at the end", past(run.end()).abs(), 0.02);
     scene.at_most("share of energy gained", run.energy_gain() / (scene.weight() * length), 0.02);
+}
+
+/// Three or more cranks carry one rod, as a locomotive's wheels do. All but two only repeat what the others say, and so nothing
+/// brakes them.
+fn coupled_cranks<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let (count, throw, spin) = (random.count(3, 6), random.scale(0.1, 2.0), random.uniform(1.0, 8.0));
+    let tilt = random.rotation::<D>();
+    let tilted = |vector: Vec3| from_vector::<D>(tilt.rotate(to_vector::<D>(vector)));
+    let (way, axis) = (tilted(xy(-spin * throw, 0.0)), if D::AXES == 3 { tilted(Vec3::Z) } else { Vec3::Z });
+    scene.set_gravity(Vec3::ZERO);
+    scene.forbid_sleep();
+    let middle = tilted(xy(count as f32, 1.5) * throw);
+    let rod =
+        scene.add(block(Vec3::new(2.0 * count as f32, 1.0, 0.2) * throw, middle).rotated(tilt).moving(way).ghost());
+    for index in 0..count {
+        let [hub, pin] = [0.0, 1.0].map(|up| tilted(xy(2.0 * index as f32, (index % 2) as f32 + up) * throw));
+        let crank = scene.add(cube(0.5 * throw, hub).rotated(tilt).spinning(axis * spin).ghost());
+        scene.join_frames(None, crank, hinge(), [hub; 2], tilt);
+        scene.join_frames(Some(crank), rod, hinge(), [pin; 2], tilt);
+    }
+
+    let run = scene.run(5.0);
+    scene.at_most("share of the energy gained or lost", run.energy_drift() / run.start().energy as f32, 0.02);
+}
+
+/// Links whose ball joints let them swing aside by only a few degrees are flicked sideways as they fall.
+fn stiff_tail<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let (count, length) = (random.count(2, 8), random.scale(0.2, 1.0));
+    let kind = JointKind::Ball { max_swing: Some(random.scale(0.02, 0.1)), twist: JointAxis::FREE, motor: None };
+    let mut last = None;
+    for index in 0..count {
+        let [start, end] = [index, index + 1].map(|knot| xy(knot as f32 * length, 0.0));
+        let flick = if index + 1 == count { Vec3::Z } else { Vec3::ZERO };
+        let link = scene.add(bar(start, end, 0.25 * length).moving(flick).ghost());
+        scene.join(last.replace(link), link, kind.clone(), start);
+    }
+
+    let run = scene.run(4.0);
+    scene.at_most("share of the energy gained", run.energy_gain() / (scene.weight() * count as f32 * length), 0.02);
+    scene.at_most("m at the widest joint", run.widest_gap(), 0.01);
 }

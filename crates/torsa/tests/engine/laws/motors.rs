@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 
-laws! { spin_up, motor_work, motor_on_limit, servo_arm }
+laws! { spin_up, motor_work, motor_on_limit, servo_arm, vice }
 
 fn driven<D: Dimension>(axis: JointAxis, motor: Motor) -> JointKind<D> {
     JointKind::Hinge(axis.with_motor(motor))
@@ -84,4 +84,18 @@ pub fn servo_arm<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let error = worst(run.last_seconds(1.0).map(|frame| frame.bodies[count - 1].position.distance(goal)));
     scene.at_most("the hand's error over the reach", error / reach, 0.01);
     scene.at_most("m of gap", run.widest_gap(), 0.01);
+}
+
+/// A jaw whose motor is far stronger than their weight clamps a row of crates against a wall, and stalls.
+fn vice<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let (count, size) = (random.count(1, 6), random.scale(0.1, 1.0));
+    scene.add(block(size * Vec3::new(1.0, 3.0, 3.0), xy(-size, 0.0)).fixed());
+    (0..count).for_each(|index| _ = scene.add(cube(size, xy(index as f32 * size, 0.0))));
+    let (place, weight) = (xy(count as f32 * size, 0.0), scene.weight());
+    let jaw = scene.add(block(size * Vec3::new(1.0, 3.0, 3.0), place).density(random.scale(0.01, 1.0)));
+    let motor = Motor::speed(-random.scale(0.1, 0.4), random.scale(10.0, 300.0) * weight);
+    scene.join(None, jaw, JointKind::Slider(JointAxis::FREE.with_motor(motor)), place);
+
+    let run = scene.run(2.0);
+    scene.at_most("share of a crate's size moved", run.travel() / size, 0.1);
 }
