@@ -8,7 +8,7 @@ use crate::geometry::shape::Hint;
 use crate::geometry::sweep::Path;
 use crate::geometry::{SweptShape, for_each_listed_part_pair};
 use crate::math::{Dimension, Linear, Pose, Rotation, Spatial};
-use crate::model::{Body, Collider};
+use crate::model::{Body, Collider, JointKind};
 
 /// Share of the allowed depth within which a sweep finds it.
 const DEPTH_PRECISION: f32 = 0.25;
@@ -43,19 +43,19 @@ impl<D: Dimension> Sweeper<'_, D> {
 
     /// Along a path of the body's centre of mass, while the obstacles go through the last `share` of their step.
     fn first_sinking(&self, body: &Body<D>, path: &Path<D>, share: f32) -> Option<Impact<D>> {
-        let mut first: Option<Impact<D>> = None;
+        let (mut first, is_bullet) = (None::<Impact<D>>, body.options.bullet || self.is_ram(body));
         for &id in &body.colliders {
             let mover = &self.model.colliders[id];
             if mover.options.sensor || mover.leaf.is_none() {
                 continue;
             }
             // Holding a jointed body back would open its joints by more than it sinks. Its inner balls still stop it.
-            let may_sink = !body.joints().is_empty() && !body.options.bullet && !mover.is_one_way;
+            let may_sink = !body.joints().is_empty() && !is_bullet && !mover.is_one_way;
             let fit = ProxyFit::new(mover, body, self.model.settings.length_unit);
             let bounds = fit.through(Spatial::new(path.shift, body.motion.angular)).shifted(path.start.position);
             let inner = Pose::new(mover.options.pose.position - body.mass.center, mover.options.pose.rotation);
             let moving = SweptShape { shape: &mover.options.shape, path: path.carrying(Some(&inner)) };
-            self.for_each_obstacle(id, &bounds, body.options.bullet, |other, obstacle| {
+            self.for_each_obstacle(id, &bounds, is_bullet, |other, obstacle| {
                 if obstacle.bounds.overlaps(&bounds)
                     && (!may_sink || obstacle.is_one_way)
                     && !self.gives_way(obstacle.body, mover.body)
@@ -67,6 +67,15 @@ impl<D: Dimension> Sweeper<'_, D> {
             });
         }
         first
+    }
+
+    /// Whether a body only slides along something immovable. A motor or a spring can then shoot it further in one step than was
+    /// predicted, and to hold it back tears nothing.
+    fn is_ram(&self, body: &Body<D>) -> bool {
+        let &[id] = body.joints() else { return false };
+        let joint = &self.model.joints[id];
+        matches!(joint.options.kind, JointKind::Slider(_))
+            && joint.bodies.iter().any(|&id| !self.model.bodies[id].is_movable)
     }
 
     /// Of two bullets, it is enough to hold back the faster.

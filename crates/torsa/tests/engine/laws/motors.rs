@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 
-laws! { spin_up, motor_work, motor_on_limit, servo_arm, vice }
+laws! { spin_up, motor_work, motor_on_limit, servo_arm, vice, ram }
 
 fn driven<D: Dimension>(axis: JointAxis, motor: Motor) -> JointKind<D> {
     JointKind::Hinge(axis.with_motor(motor))
@@ -98,4 +98,20 @@ fn vice<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
 
     let run = scene.run(2.0);
     scene.at_most("share of a crate's size moved", run.travel() / size, 0.1);
+}
+
+/// A plate that starts from rest is driven at a crate, which stands against a wall, at more than the crate's size in a step.
+fn ram<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let size = random.scale(0.15, 0.5);
+    scene.set_gravity(Vec3::ZERO);
+    scene.add(block(size * Vec3::new(1.0, 3.0, 3.0), xy(-size, 0.0)).fixed());
+    scene.add(cube(size, Vec3::ZERO));
+    let place = xy(size * random.uniform(1.2, 2.0), 0.0);
+    let plate = scene.add(cube(size, place));
+    let speed = size * scene.rate() * random.uniform(1.0, 2.0);
+    let motor = Motor::speed(-speed, 4.0 * scene.mass(plate) * speed * scene.rate());
+    scene.join(None, plate, JointKind::Slider(JointAxis::FREE.with_motor(motor)), place);
+
+    let run = scene.run(1.0);
+    scene.at_most("share of a crate's size off", (run.end().bodies[plate].position.x / size - 1.0).abs(), 0.05);
 }
