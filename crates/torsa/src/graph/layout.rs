@@ -44,7 +44,7 @@ pub struct Island {
     pub(super) kinematic_contacts: usize,
     /// kg
     pub mass: f32,
-    /// N. The most that can bear on it for long: its weight, or the force of its strongest motor.
+    /// N. The most that can bear on it for long: its weight, or the force of its strongest motor or spring.
     pub steady_force: f32,
     /// 1/kg, of the lightest body of its mechanisms.
     pub(super) lightest_link: f32,

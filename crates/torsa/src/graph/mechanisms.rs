@@ -11,9 +11,9 @@ use super::links::{End, Link, Tie};
 use super::nodes::Nodes;
 use super::sources::Sources;
 use crate::base::UnionFind;
-use crate::base::tuning::SUBSTEPS;
+use crate::base::tuning::{SUBSTEP_ANGLE, SUBSTEPS};
 use crate::math::{Dimension, Linear, Rotation, invert_or_zero};
-use crate::model::{Body, Joint, JointKind, NO_CLUSTER, Resistance, Role};
+use crate::model::{Body, Joint, JointAxis, JointKind, NO_CLUSTER, Resistance, Role};
 
 /// Sweeps pass loads on through a link that is at most this many times lighter than the heaviest body of its articulation.
 const MAX_LINK_MASS_RATIO: f32 = 30.0;
@@ -62,8 +62,18 @@ pub struct Mechanisms {
 fn needs_factoring<D: Dimension>(joint: &Joint<D>) -> bool {
     joint.machine.is_some()
         || joint.options.is_breakable()
+        || is_stiff(joint)
         || matches!(joint.options.kind, JointKind::Fixed | JointKind::Distance(_))
         || [Role::Servo, Role::Spring, Role::SoftLimits].iter().any(|&role| joint.row_set.has(role))
+}
+
+/// Whether a joint has so little play that it passes bending on, which sweeps are far slower to spread than a force.
+fn is_stiff<D: Dimension>(joint: &Joint<D>) -> bool {
+    match joint.options.kind {
+        JointKind::Hinge(JointAxis { limits: Some([min, max]), .. }) => max - min <= SUBSTEP_ANGLE,
+        JointKind::Ball { max_swing: Some(swing), .. } => 2.0 * swing <= SUBSTEP_ANGLE,
+        _ => false,
+    }
 }
 
 /// Whether a body is joined to one that is too heavy to be stopped through it, as a cart's wheel is. One that is joined at its

@@ -11,7 +11,7 @@ use super::mechanisms::Mechanisms;
 use super::nodes::{Node, Nodes};
 use super::sources::Sources;
 use crate::math::{Dimension, Linear};
-use crate::model::{Joint, JointKind, Model, Role};
+use crate::model::{Joint, JointKind, JointRow, Model, Role};
 
 /// Working memory.
 #[derive(Default)]
@@ -115,7 +115,7 @@ impl Planner {
         island.steady_force = island.mass * model.settings.reference_gravity();
         for link in &graph.joints {
             let joint = &model.joints[link.constraint];
-            if joint.row_set.has(Role::Motor) || joint.row_set.has(Role::Servo) {
+            if [Role::Motor, Role::Servo, Role::Spring].iter().any(|&role| joint.row_set.has(role)) {
                 island.steady_force = island.steady_force.max(thrust(joint, model));
             }
             island.anchored_joints += usize::from(link.is_anchored());
@@ -157,10 +157,15 @@ impl Planner {
     }
 }
 
-/// N. The most that a joint's motors can push with. One that turns does so at the end of the shorter of its movable bodies.
+/// N. The most that a joint's motors can push with, or that its springs do now. One that turns pushes at the end of the shorter of
+/// its movable bodies.
 fn thrust<D: Dimension>(joint: &Joint<D>, model: &Model<D>) -> f32 {
     let movable = joint.bodies.iter().map(|&id| &model.bodies[id]).filter(|body| body.is_movable);
     let arm = movable.map(|body| body.max_extent + body.thickness).fold(f32::MAX, f32::min);
-    let motors = joint.rows.iter().filter(|row| matches!(row.role, Role::Motor | Role::Servo));
-    motors.map(|row| if row.coordinate.is_angular() { row.max_force / arm } else { row.max_force }).fold(0.0, f32::max)
+    let force_of = |row: &JointRow| match row.role {
+        Role::Motor | Role::Servo => row.max_force,
+        Role::Spring => row.force.abs(),
+        Role::Lock | Role::SoftLimits | Role::Lower | Role::Upper => 0.0,
+    };
+    joint.rows.iter().map(|row| force_of(row) / if row.coordinate.is_angular() { arm } else { 1.0 }).fold(0.0, f32::max)
 }

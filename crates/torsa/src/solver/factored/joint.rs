@@ -114,8 +114,8 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
         let (swaying, count) = sways_of(joint);
         let sway = std::iter::repeat_n((swaying, Role::Spring), count);
         for (coordinate, role) in joint.rows.iter().map(|row| (row.coordinate, row.role)).chain(sway) {
-            rows.push_mut(Row::new(nodes, pattern, scales.tolerance(coordinate.is_angular()), zero)).is_lock =
-                role == Role::Lock;
+            let row = rows.push_mut(Row::new(nodes, pattern, scales.tolerance(coordinate.is_angular()), zero));
+            (row.is_lock, row.is_cone) = (role == Role::Lock, (coordinate, role) == (Coordinate::Swing, Role::Upper));
             errors.push(JointError {
                 coordinate,
                 role,

@@ -76,6 +76,8 @@ pub struct Row<D: Dimension, L: Real = f32> {
     pub inverse_mass: L::Double,
     /// Whether it is a joint's lock.
     pub(super) is_lock: bool,
+    /// Whether it is the limit of a joint's swing.
+    pub(super) is_cone: bool,
     /// The Jacobian, in coordinates in which every node has unit mass.
     pub(super) weighted: [BlockVector<D, L::Double>; 2],
     pub(super) state: State<L::Double>,
@@ -125,6 +127,7 @@ impl<D: Dimension, L: Real> Row<D, L> {
             force,
             inverse_mass: nil,
             is_lock: false,
+            is_cone: false,
             weighted: [Few::all(nil); 2],
             state: State {
                 first_speed: nil,

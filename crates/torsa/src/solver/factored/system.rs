@@ -100,7 +100,7 @@ impl<D: Dimension, L: Real> System<D, L> {
     pub(super) fn count_lock_work(&mut self, mask: L) {
         in_lanes!(self.zero, {
             let mut twice_work = self.zero.widened();
-            for row in self.rows.iter().filter(|row| row.is_lock) {
+            for row in self.rows.iter().filter(|row| row.is_lock || row.is_cone) {
                 twice_work += (row.impulse - row.applied) * (row.state.first_speed + row.state.speed);
             }
             self.lock_work += mask.select(L::narrowed(twice_work) * 0.5, mask);

@@ -13,7 +13,7 @@ chain_snaps_taut,
 welded_tumble,
 hinge_stop,
 beam_sleeps,
-bridge_sleeps, coupled_cranks, stiff_tail }
+bridge_sleeps, coupled_cranks, stiff_tail, dropped_spine }
 
 pub fn pendulum<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let (length, angle) = (random.scale(0.2, 10.0), random.uniform(0.3, 2.5));
@@ -244,7 +244,7 @@ fn coupled_cranks<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
 /// Links whose ball joints let them swing aside by only a few degrees are flicked sideways as they fall.
 fn stiff_tail<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let (count, length) = (random.count(2, 8), random.scale(0.2, 1.0));
-    let kind = JointKind::Ball { max_swing: Some(random.scale(0.02, 0.1)), twist: JointAxis::FREE, motor: None };
+    let kind = JointKind::Ball { max_swing: Some(random.scale(0.002, 0.1)), twist: JointAxis::FREE, motor: None };
     let mut last = None;
     for index in 0..count {
         let [start, end] = [index, index + 1].map(|knot| xy(knot as f32 * length, 0.0));
@@ -256,4 +256,21 @@ fn stiff_tail<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let run = scene.run(4.0);
     scene.at_most("share of the energy gained", run.energy_gain() / (scene.weight() * count as f32 * length), 0.02);
     scene.at_most("m at the widest joint", run.widest_gap(), 0.01);
+}
+
+/// A chain whose hinges have next to no play lands on the ground at a slant.
+fn dropped_spine<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let (count, slant, play) = (random.count(8, 25), random.uniform(0.1, 0.5), random.zero_or(0.003, 0.1));
+    let knot = |index: usize| xy(0.0, 1.0) + polar(0.3 * index as f32, slant);
+    scene.add(ground(100.0));
+    let mut last = None;
+    for index in 0..count {
+        let link = scene.add(bar(knot(index), knot(index + 1), 0.08));
+        if let Some(last) = last.replace(link) {
+            scene.join(Some(last), link, JointKind::Hinge(JointAxis::limited(-play, play)), knot(index));
+        }
+    }
+
+    let run = scene.run(2.0);
+    scene.at_most("share of the energy gained", run.energy_gain() / (scene.weight() * knot(count / 2).y), 0.03);
 }
