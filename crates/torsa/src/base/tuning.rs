@@ -105,7 +105,13 @@ pub const BOUNCE_SPEED: f32 = 0.05;
 /// m/s. A slower blow would throw nothing back far enough to see. So a wheel's hard stop pushes back no faster.
 pub const LEAST_BLOW_SPEED: f32 = 0.5;
 /// Rounds of bounces in one substep. The limit ends the rattle of a ball in a wedge.
-pub const MAX_BOUNCES: usize = 16;
+const MAX_BOUNCES: usize = 16;
+
+/// Those that can be afforded, if each takes this much work. The bounces of a pile have no end.
+pub fn bounce_rounds(work: usize) -> usize {
+    (BUSY_BUDGET / work).clamp(2, MAX_BOUNCES)
+}
+
 /// Share of its thickness that a body may sink in one step before it is held back.
 pub const SINK_SHARE: f32 = 0.4;
 

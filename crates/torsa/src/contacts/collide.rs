@@ -195,7 +195,8 @@ impl<D: Dimension> Pair<D> {
         self.knows_surfaces =
             !has_part_materials && [first, second].iter().all(|it| it.surface_velocity == D::Vector::ZERO);
         if self.knows_surfaces {
-            self.surfaces = None;
+            // A hook may fill it again in every step, which must not allocate.
+            self.surfaces.iter_mut().for_each(|surfaces| **surfaces = Default::default());
             return;
         }
         let poses = [0, 1].map(|side| colliders[side].pose_from(bodies[1].center, bodies[side]));

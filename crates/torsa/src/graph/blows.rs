@@ -152,10 +152,13 @@ impl Blows {
             // They also keep a body's inertia as the step found it.
             let turn = body.motion.angular.length().max(0.5 * speed * sources.dt / (body.max_extent + body.thickness));
             let is_upset = is_fast && body.principal_inertia.as_ref().is_some_and(|inertia| inertia.is_upset_by(turn));
-            // One body is quick to factor, however many of its parts land.
-            let worth = EXACTNESS + if is_upset && island.carriers == 1 { island.factoring_demand() } else { 0.0 };
-            if (is_upset || is_fast && (is_flat(struck, body) || is_adrift)) && island.factoring_demand() < worth {
-                island.jam(worth * island.blow_cost());
+            if is_upset && island.carriers == 1 {
+                // One body is quick to factor, however many of its parts land.
+                island.jam(f32::INFINITY);
+            } else if (is_upset || is_fast && (is_flat(struck, body) || is_adrift))
+                && island.factoring_demand() < EXACTNESS
+            {
+                island.jam(EXACTNESS * island.blow_cost());
             }
         }
         // A stack that lands is stopped through its lowest bodies.

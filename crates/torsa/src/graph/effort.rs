@@ -51,6 +51,8 @@ pub const FACTORED_WORK: usize = 16;
 /// The substeps that an island's step called for.
 pub struct Effort {
     pub load_substeps: f32,
+    /// N. The most that any of its constraints bore.
+    pub force: f32,
     /// Whether things fell on it.
     pub is_struck: bool,
     pub spin_substeps: u32,
@@ -77,6 +79,12 @@ impl Island {
         }
         let remembered = (self.demand / (1.0 + DEMAND_DECAY_RATE * dt)).max(wanted / HYSTERESIS);
         remembered.min(self.demand).max(wanted)
+    }
+
+    /// Whether its motors or springs may have come to press on its swept constraints with more than its steady force.
+    #[inline]
+    pub fn may_be_overdriven(&self, effort: &Effort) -> bool {
+        self.is_driven && self.has_mechanism && self.factored < self.constraints() && effort.force > self.steady_force
     }
 
     /// The most bodies of this half width that may stand on each other in it, with a factor of two to spare.

@@ -44,8 +44,10 @@ pub struct Island {
     pub(super) kinematic_contacts: usize,
     /// kg
     pub mass: f32,
-    /// N. The most that can bear on it for long: its weight, or the force of its strongest motor or spring.
+    /// N. The most that can bear on it for long: its weight, or twice what its strongest motor or spring pushes with.
     pub steady_force: f32,
+    /// Whether it has any motor or spring.
+    pub(super) is_driven: bool,
     /// 1/kg, of the lightest body of its mechanisms.
     pub(super) lightest_link: f32,
     /// m. Of its lowest and its highest centre of mass, above that of its first body.

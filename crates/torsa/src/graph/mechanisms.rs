@@ -70,8 +70,11 @@ fn needs_factoring<D: Dimension>(joint: &Joint<D>) -> bool {
 /// Whether a joint has so little play that it passes bending on, which sweeps are far slower to spread than a force.
 fn is_stiff<D: Dimension>(joint: &Joint<D>) -> bool {
     match joint.options.kind {
-        JointKind::Hinge(JointAxis { limits: Some([min, max]), .. }) => max - min <= SUBSTEP_ANGLE,
-        JointKind::Ball { max_swing: Some(swing), .. } => 2.0 * swing <= SUBSTEP_ANGLE,
+        JointKind::Ball { max_swing, .. } if D::AXES == 3 => {
+            max_swing.is_some_and(|swing| 2.0 * swing <= SUBSTEP_ANGLE)
+        }
+        JointKind::Hinge(JointAxis { limits: Some([min, max]), .. })
+        | JointKind::Ball { twist: JointAxis { limits: Some([min, max]), .. }, .. } => max - min <= SUBSTEP_ANGLE,
         _ => false,
     }
 }

@@ -244,7 +244,8 @@ impl Graph {
             let may_be_struck = effort.is_moving || island.kinematic_contacts > 0 && island.heeds_blows();
             let is_outgrown = settings.substeps.is_none() && {
                 island.demand = island.next_demand(&effort, dt);
-                graph.due < Due::Plan && island.choose_plan(effort.spin_substeps, 0.0, settings) != island.plan
+                island.may_be_overdriven(&effort)
+                    || graph.due < Due::Plan && island.choose_plan(effort.spin_substeps, 0.0, settings) != island.plan
             };
             match (is_outgrown, may_be_struck) {
                 (true, _) => graph.require(Due::Plan),

@@ -11,7 +11,10 @@ use super::mechanisms::Mechanisms;
 use super::nodes::{Node, Nodes};
 use super::sources::Sources;
 use crate::math::{Dimension, Linear};
-use crate::model::{Joint, JointKind, JointRow, Model, Role};
+use crate::model::{Joint, JointKind, Model, Role};
+
+/// The rows that can push with a force of their own for as long as they like.
+const DRIVES: [Role; 3] = [Role::Motor, Role::Servo, Role::Spring];
 
 /// Working memory.
 #[derive(Default)]
@@ -115,8 +118,10 @@ impl Planner {
         island.steady_force = island.mass * model.settings.reference_gravity();
         for link in &graph.joints {
             let joint = &model.joints[link.constraint];
-            if [Role::Motor, Role::Servo, Role::Spring].iter().any(|&role| joint.row_set.has(role)) {
-                island.steady_force = island.steady_force.max(thrust(joint, model));
+            if DRIVES.iter().any(|&role| joint.row_set.has(role)) {
+                island.is_driven = true;
+                // The margin lets a force grow without a new plan in every step.
+                island.steady_force = island.steady_force.max(2.0 * thrust(joint, model));
             }
             island.anchored_joints += usize::from(link.is_anchored());
             island.is_anchored |= joint.is_grounded();
@@ -157,15 +162,10 @@ impl Planner {
     }
 }
 
-/// N. The most that a joint's motors can push with, or that its springs do now. One that turns pushes at the end of the shorter of
-/// its movable bodies.
+/// N. The most that a joint's motors and springs push with. One that turns does so at the end of the shorter of its movable bodies.
 fn thrust<D: Dimension>(joint: &Joint<D>, model: &Model<D>) -> f32 {
     let movable = joint.bodies.iter().map(|&id| &model.bodies[id]).filter(|body| body.is_movable);
     let arm = movable.map(|body| body.max_extent + body.thickness).fold(f32::MAX, f32::min);
-    let force_of = |row: &JointRow| match row.role {
-        Role::Motor | Role::Servo => row.max_force,
-        Role::Spring => row.force.abs(),
-        Role::Lock | Role::SoftLimits | Role::Lower | Role::Upper => 0.0,
-    };
-    joint.rows.iter().map(|row| force_of(row) / if row.coordinate.is_angular() { arm } else { 1.0 }).fold(0.0, f32::max)
+    let drives = joint.rows.iter().filter(|row| DRIVES.contains(&row.role));
+    drives.map(|row| row.force.abs() / if row.coordinate.is_angular() { arm } else { 1.0 }).fold(0.0, f32::max)
 }

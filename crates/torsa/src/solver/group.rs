@@ -22,7 +22,7 @@ use super::resistances::ResistanceBatch;
 use super::tables::Tables;
 use super::timing::Timing;
 use super::{JOINT_WORK, work_in};
-use crate::base::tuning::{BOUNCE_SPEED, BUSY_BUDGET, MAX_BOUNCES, SUBSTEPS};
+use crate::base::tuning::{BOUNCE_SPEED, SUBSTEPS, bounce_rounds};
 use crate::base::{BodyId, PerWorker, Team, Work, Workers, run_length, share};
 use crate::contacts::Pair;
 use crate::graph::{Group, IslandKind, substeps_for_spin};
@@ -188,7 +188,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         sweep!(pass, joints, SCALAR_GRAIN, |batch, rows| batch.prepare(zero, rows, context, timing));
         sweep!(pass, contacts, SCALAR_GRAIN, |batch, rows| batch.prepare(zero, rows, context, timing));
         let is_bouncy = contacts.iter().any(|(batch, _)| batch.is_bouncy());
-        let bounce_sweeps = if is_bouncy { (BUSY_BUDGET / group.contacts.len()).clamp(2, MAX_BOUNCES) } else { 0 };
+        let bounce_sweeps = if is_bouncy { bounce_rounds(group.contacts.len()) } else { 0 };
         let pairs_ahead = context.workers * group.contacts.len();
         for substep in 0..group.substeps {
             let elapsed = substep as f32 * timing.h;

@@ -79,6 +79,6 @@ impl Review {
         let is_struck = self.is_struck.load(Relaxed);
         let load_substeps = read(&self.substeps[usize::from(is_struck)]);
         let (spin_substeps, is_moving) = (read(&self.spin_substeps) as u32, self.is_moving.load(Relaxed));
-        Effort { load_substeps, is_struck, spin_substeps, is_moving }
+        Effort { load_substeps, force: read(&self.force), is_struck, spin_substeps, is_moving }
     }
 }

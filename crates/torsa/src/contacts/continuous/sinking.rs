@@ -8,7 +8,7 @@ use crate::geometry::shape::Hint;
 use crate::geometry::sweep::Path;
 use crate::geometry::{SweptShape, for_each_listed_part_pair};
 use crate::math::{Dimension, Linear, Pose, Rotation, Spatial};
-use crate::model::{Body, Collider, JointKind};
+use crate::model::{Body, BodyKind, Collider, JointKind};
 
 /// Share of the allowed depth within which a sweep finds it.
 const DEPTH_PRECISION: f32 = 0.25;
@@ -30,6 +30,9 @@ impl<D: Dimension> Sweeper<'_, D> {
         let end = Path::straight(Pose::new(D::Vector::ZERO, body.rotation), body.motion.linear);
         let path = Path { turn: body.motion.angular, ..end }.rewound(share);
         let impact = self.first_sinking(body, &path, share)?;
+        if self.is_ram(body) {
+            return Some(path.at(impact.time));
+        }
 
         // It goes along with what it hit for the rest of the step, and keeps the motion that does not lead inward.
         let obstacle = &self.model.bodies[impact.obstacle];
@@ -69,13 +72,13 @@ impl<D: Dimension> Sweeper<'_, D> {
         first
     }
 
-    /// Whether a body only slides along something immovable. A motor or a spring can then shoot it further in one step than was
-    /// predicted, and to hold it back tears nothing.
+    /// Whether a body only slides along something that is fixed. A motor or a spring can then shoot it further in one step than was
+    /// predicted, and to hold it back on its own path tears nothing.
     fn is_ram(&self, body: &Body<D>) -> bool {
         let &[id] = body.joints() else { return false };
         let joint = &self.model.joints[id];
         matches!(joint.options.kind, JointKind::Slider(_))
-            && joint.bodies.iter().any(|&id| !self.model.bodies[id].is_movable)
+            && joint.bodies.iter().any(|&id| self.model.bodies[id].options.kind == BodyKind::Static)
     }
 
     /// Of two bullets, it is enough to hold back the faster.

@@ -7,7 +7,7 @@
 use super::contact::{Arrival, FactoredContact, Part};
 use super::row::Stage;
 use super::{FactoredIsland, Linkage};
-use crate::base::tuning::{BUSY_BUDGET, MAX_BOUNCES};
+use crate::base::tuning::bounce_rounds;
 use crate::graph::FACTORED_WORK;
 use crate::math::Dimension;
 use crate::solver::context::Context;
@@ -19,8 +19,7 @@ impl<D: Dimension> FactoredIsland<D> {
             return;
         }
         self.linkage.system.measure_speeds(&self.linkage.nodes);
-        // Each is a solve of the whole set, and a pile's have no end.
-        for _ in 0..(BUSY_BUDGET / (FACTORED_WORK * self.others.contacts.len())).clamp(2, MAX_BOUNCES) {
+        for _ in 0..bounce_rounds(FACTORED_WORK * self.others.contacts.len()) {
             if let Some((first, _)) = self.is_adrift.then(|| self.first_arrival()).flatten() {
                 self.follow_contacts(first.time);
             }

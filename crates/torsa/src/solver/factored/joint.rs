@@ -71,8 +71,8 @@ pub struct FactoredJoint<D: Dimension, L: Real = f32> {
     point_rows: usize,
     /// The rows that follow those of the joint, across each of its ropes or round the rim of its cone.
     pub sway_rows: Range<usize>,
-    /// m. A cone has its angle here.
-    rope_lengths: [L; 2],
+    /// The length of each rope, or the angle of the cone.
+    sway_radii: [L; 2],
     /// The limit on its swing, if it has one.
     cone_row: Option<usize>,
     /// From each node's centre of mass to its anchor, and the joint's frames, along the node's axes.
@@ -133,7 +133,7 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
             rows: first..first + joint.rows.len(),
             point_rows: joint.point_rows(),
             sway_rows: first + joint.rows.len()..rows.len(),
-            rope_lengths: [zero; 2],
+            sway_radii: [zero; 2],
             cone_row: joint.rows.iter().position(|row| row.coordinate == Coordinate::Swing).map(|place| first + place),
             own_arms: [vector; 2],
             own_rotations: [D::Wide::<L>::unturned(zero); 2],
@@ -254,7 +254,7 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
             let across = D::Wide::<L>::commutator(rows[cone].jacobian[1].angular, own_axis);
             let turning = |angular| Motion { linear: Columns::repeat(zero), angular };
             rows[self.sway_rows.start].jacobian = [turning(-across), turning(across)];
-            self.rope_lengths[0] = errors[cone - self.rows.start].reference;
+            self.sway_radii[0] = errors[cone - self.rows.start].reference;
         } else if PLACES && !self.sway_rows.is_empty() {
             self.place_rope(0, frames.separation, [1.0; 2], rows);
         }
@@ -269,7 +269,7 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
         errors: &mut [JointError<L>],
         mut rows: Option<&mut [Row<D, L>]>,
     ) {
-        let (joint, zero) = (context.joints.at(self.edge), self.rope_lengths[0].zero());
+        let (joint, zero) = (context.joints.at(self.edge), self.sway_radii[0].zero());
         let (bodies, nodes) = (joint.bodies.map(|id| context.bodies.get(id)), nodes.map(|node| node.lane(0)));
         let moved = [0, 1].map(|side| {
             let (motion, rotation, _) =
@@ -294,7 +294,7 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
     /// `holds` is 1 for each node that the rope ends on.
     #[inline(always)]
     fn place_rope(&mut self, rope: usize, span: Vector<D, L>, holds: [f32; 2], rows: &mut [Row<D, L>]) {
-        self.rope_lengths[rope] = span.length();
+        self.sway_radii[rope] = span.length();
         let tangents = D::Wide::<L>::tangents(span.normalized());
         let first = self.sway_rows.start + rope * (D::AXES - 1);
         for (row, tangent) in rows[first..first + D::AXES - 1].iter_mut().zip(tangents) {
@@ -329,7 +329,7 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
     /// The impulse that its rows give one of its nodes, without the turn.
     #[inline(always)]
     fn pull(&self, side: usize, rows: &[Row<D, L>]) -> L {
-        let mut sum = Vector::<D, L>::repeat(self.rope_lengths[0].zero());
+        let mut sum = Vector::<D, L>::repeat(self.sway_radii[0].zero());
         for row in &rows[self.rows.clone()] {
             sum += row.jacobian[side].linear * L::narrowed(row.impulse);
         }
@@ -337,8 +337,8 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
     }
 
     /// A light bead on a taut rope would sway at ω² = tension / (length × mass), faster than a substep can follow, and so would
-    /// a link that leans on the rim of a narrow cone. So as much of that stiffness as is too much is taken implicitly (after Tournier and others 2015), where `mask` holds. Returns the
-    /// mask of where the stiffness was far short.
+    /// a link that leans on the rim of a narrow cone. So as much of that stiffness as is too much is taken implicitly (after
+    /// Tournier and others 2015), where `mask` holds. Returns the mask of where the stiffness was far short.
     #[inline(always)]
     pub fn ask_sway(&self, stage: Stage, h: f32, rows: &mut [Row<D, L>], mask: L) -> L {
         let (zero, mut was_short) = (mask.zero(), mask.zero());
@@ -356,7 +356,7 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
             };
             let row = &mut rows[index];
             let (own_mass, before) = (L::narrowed(row.inverse_mass).inverse_or_zero(), L::narrowed(row.stiffness));
-            let excess = pull * (h * h / span) * self.rope_lengths[rope].inverse_or_zero() - own_mass;
+            let excess = pull * (h * h / span) * self.sway_radii[rope].inverse_or_zero() - own_mass;
             let stiffness = own_mass.select(excess.at_least(zero), zero);
             was_short = was_short.at_least((before * 2.0 + own_mass).is_below(stiffness));
             row.ask(zero.widened(), zero, mask.select(stiffness, before).widened(), Bound::None);
@@ -367,7 +367,7 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
     /// On the second body, about its anchor, from its rows' impulses or, with `OF_FORCES`, from their forces.
     #[inline(always)]
     pub fn reaction<const OF_FORCES: bool>(&self, rows: &[Row<D, L>]) -> Motion<D, L> {
-        let mut sum = Motion::<D, L>::zeroed(self.rope_lengths[0].zero());
+        let mut sum = Motion::<D, L>::zeroed(self.sway_radii[0].zero());
         for row in &rows[self.rows.clone()] {
             sum = sum + row.jacobian[1] * if OF_FORCES { row.force } else { L::narrowed(row.impulse) };
         }

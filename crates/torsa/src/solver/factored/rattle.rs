@@ -99,7 +99,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         }
     }
 
-    /// The mask of where the locks have done more work in this step than following their arcs explains.
+    /// The mask of where the locks and cones have done more work in this step than following their arcs explains.
     fn gains_energy(&mut self) -> L {
         in_lanes!(self.zero, {
             let may_gain = (self.energy * MAX_WORK_FRACTION).is_below(self.system.lock_work);

@@ -10,7 +10,7 @@ use crate::solver::context::Context;
 
 /// In touch distances. Less overlap or joint error than this is left as it is.
 pub const SLOP: f32 = 0.25;
-/// The same for joints that close a loop. Their locks may repeat each other only while they are met, and otherwise brake it.
+/// The same for the joints of a set that has a loop. Their locks may repeat each other only while they are met, and otherwise brake it.
 const LOOP_SLOP: f32 = 0.005;
 
 impl<D: Dimension, L: Real> Linkage<D, L> {
@@ -58,12 +58,14 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
             }
             // Joints that cannot all be met, as in a chain that is too short, would have their bodies flung to and fro.
             let mut fraction = mask / excess;
+            let allowed =
+                violation.at_least(is_overlapping.select(zero.filled(SLOP * self.scales.touch_distance()), slop));
             for retreat in [0.25, 0.0, 0.0] {
                 for node in &mut self.nodes {
                     node.displace(node.velocity * fraction);
                 }
                 self.measure_joints(context);
-                let is_worse = violation.at_least(slop).is_below(self.violation()) * fraction;
+                let is_worse = allowed.is_below(self.violation()) * fraction;
                 if !is_worse.any() {
                     break;
                 }

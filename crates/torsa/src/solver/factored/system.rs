@@ -27,7 +27,7 @@ pub struct System<D: Dimension, L: Real = f32> {
     pub(super) frictions: Vec<(usize, Bound)>,
     /// For each movable node, the change of its velocity in this solve, in coordinates in which it has unit mass.
     pub(super) changes: Vec<BlockVector<D, L::Double>>,
-    /// J. What the locks' impulses have added to the kinetic energy since this was last cleared.
+    /// J. What the impulses of locks and cones have added to the kinetic energy since this was last cleared.
     pub(super) lock_work: L,
     zero: L,
 }

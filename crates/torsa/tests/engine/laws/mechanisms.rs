@@ -3,17 +3,21 @@
 use super::prelude::*;
 
 laws! {
-pendulum,
-linkage,
-windmill,
-cantilever,
-joint_tree,
-bridge,
-chain_snaps_taut,
-welded_tumble,
-hinge_stop,
-beam_sleeps,
-bridge_sleeps, coupled_cranks, stiff_tail, dropped_spine }
+    pendulum,
+    linkage,
+    windmill,
+    cantilever,
+    joint_tree,
+    bridge,
+    chain_snaps_taut,
+    welded_tumble,
+    hinge_stop,
+    beam_sleeps,
+    bridge_sleeps,
+    coupled_cranks,
+    stiff_tail,
+    dropped_spine,
+}
 
 pub fn pendulum<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let (length, angle) = (random.scale(0.2, 10.0), random.uniform(0.3, 2.5));
@@ -244,7 +248,9 @@ fn coupled_cranks<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
 /// Links whose ball joints let them swing aside by only a few degrees are flicked sideways as they fall.
 fn stiff_tail<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let (count, length) = (random.count(2, 8), random.scale(0.2, 1.0));
-    let kind = JointKind::Ball { max_swing: Some(random.scale(0.002, 0.1)), twist: JointAxis::FREE, motor: None };
+    let play = random.scale(0.002, 0.1);
+    let twist = if D::AXES == 2 { JointAxis::limited(-play, play) } else { JointAxis::FREE };
+    let kind = JointKind::Ball { max_swing: Some(play), twist, motor: None };
     let mut last = None;
     for index in 0..count {
         let [start, end] = [index, index + 1].map(|knot| xy(knot as f32 * length, 0.0));

@@ -97,6 +97,7 @@ fn vice<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     scene.join(None, jaw, JointKind::Slider(JointAxis::FREE.with_motor(motor)), place);
 
     let run = scene.run(2.0);
+    // Nothing but the jaw's grip keeps the crates from falling.
     scene.at_most("share of a crate's size moved", run.travel() / size, 0.1);
 }
 
