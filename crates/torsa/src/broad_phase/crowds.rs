@@ -34,11 +34,12 @@ impl Crowds {
         let edited = move_buffer.iter().filter(|entry| entry.1 == Aabb::empty());
         let mut suspects: Vec<_> = edited.filter_map(|entry| Some(model.colliders.get(entry.0)?.body)).collect();
         suspects.extend(&self.former);
-        suspects.retain(|&id| model.bodies.get(id).is_some_and(|body| body.is_movable));
+        suspects.retain(|&id| model.bodies.get(id).is_some_and(|body| body.design.is_movable));
         suspects.sort_unstable();
         suspects.dedup();
         share(workers, &mut self.locals, runs_of(workers, &suspects, Work::Medium), |members, ids| {
-            let is_member = |&&id: &&BodyId| model.bodies[id].colliders.iter().any(|&it| is_crowded(model, moving, it));
+            let is_member =
+                |&&id: &&BodyId| model.bodies[id].colliders().iter().any(|&it| is_crowded(model, moving, it));
             members.extend(ids.iter().filter(is_member));
         });
         collect_sorted(&mut self.locals, |local| local, &mut self.members);
@@ -54,13 +55,13 @@ impl Crowds {
         move_buffer: &mut Vec<Proxy<D>>,
     ) {
         for body in self.former.drain(..).filter_map(|id| bodies.get(id)) {
-            for &id in &body.colliders {
+            for &id in body.colliders() {
                 colliders[id].is_crowded = false;
                 move_buffer.push((id, Aabb::empty()));
             }
         }
         let mut bounds = Aabb::empty();
-        for &id in self.members.iter().flat_map(|&id| &bodies[id].colliders) {
+        for &id in self.members.iter().flat_map(|&id| bodies[id].colliders()) {
             colliders[id].is_crowded = true;
             bounds = bounds.union(&colliders[id].bounds);
         }
@@ -75,7 +76,7 @@ impl Crowds {
 /// A member also passes through loose colliders that are no larger than it, or those that have left would pin it down.
 pub fn pass_through_each_other<D: Dimension>(model: &Model<D>, a: &Collider<D>, b: &Collider<D>) -> bool {
     let passes = |own: &Collider<D>, other: &Collider<D>| {
-        let is_loose = !other.options.sensor && model.bodies[other.body].is_movable;
+        let is_loose = !other.options.sensor && model.bodies[other.body].design.is_movable;
         own.is_crowded && (other.is_crowded || !own.options.sensor && is_loose && other.max_extent <= own.max_extent)
     };
     passes(a, b) || passes(b, a)
@@ -92,7 +93,7 @@ fn is_crowded<D: Dimension>(model: &Model<D>, moving: &Tree<D>, id: ColliderId) 
     let holds_middle = |other: &Collider<D>| {
         let other_body = &model.bodies[other.body];
         let is_obstacle =
-            other.has_volume() && !other.is_one_way && other_body.is_movable && model.can_meet(own, other);
+            other.has_volume() && !other.is_one_way && other_body.design.is_movable && model.can_meet(own, other);
         is_obstacle && contains_origin(other, &other.pose_from(middle, other_body))
     };
     let mut depth = 0;

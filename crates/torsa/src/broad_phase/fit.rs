@@ -35,7 +35,7 @@ impl<D: Dimension> ProxyFit<D> {
             tight: collider.options.shape.bounds(&pose),
             ball,
             center,
-            max_extent: body.max_extent,
+            max_extent: body.design.max_extent,
             margin: margin + rounding,
         }
     }
@@ -72,7 +72,7 @@ pub fn fit_proxies<D: Dimension>(
     outgrown: &mut Vec<Proxy<D>>,
 ) -> FatBoxSlack<D> {
     let mut fat_box_slack = FatBoxSlack::all_round(f32::MAX);
-    for &id in &body.colliders {
+    for &id in body.colliders() {
         let collider = &colliders[id];
         if collider.leaf.is_none() {
             continue;

@@ -64,7 +64,7 @@ impl<D: Dimension> BroadPhase<D> {
         }
         bodies.forget_fat_box_slack(collider.body);
         let body = &bodies[collider.body];
-        let is_static = body.options.kind == BodyKind::Static;
+        let is_static = body.design.options.kind == BodyKind::Static;
         let fit = ProxyFit::new(collider, body, unit);
         let bounds = if is_static { fit.through(Spatial::ZERO) } else { fit.fat(Spatial::ZERO, unit) };
         collider.bounds = Aabb::empty();
@@ -80,7 +80,7 @@ impl<D: Dimension> BroadPhase<D> {
 
     /// Has a body's colliders look for neighbours again.
     pub fn buffer_moves(&mut self, body: &Body<D>) {
-        self.move_buffer.extend(body.colliders.iter().map(|&id| (id, Aabb::empty())));
+        self.move_buffer.extend(body.colliders().iter().map(|&id| (id, Aabb::empty())));
     }
 
     /// Moves the boxes that [`fit_proxies`] listed, and empties the list.
@@ -214,7 +214,7 @@ impl<D: Dimension> BroadPhase<D> {
         let mut indices = Vec::new();
         for (id, collider) in model.colliders.iter() {
             let Some((_, is_static)) = collider.leaf else { continue };
-            ensure!(is_static == (model.bodies[collider.body].options.kind == BodyKind::Static), id);
+            ensure!(is_static == (model.bodies[collider.body].design.options.kind == BodyKind::Static), id);
             let slack = 1e-3 * collider.max_extent + 1e-6 * collider.bounds.center().length();
             let tight = collider.options.shape.bounds(&model.pose_of(collider));
             ensure!(collider.bounds.inflated(slack).contains(&tight), id);

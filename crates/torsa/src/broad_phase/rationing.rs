@@ -37,7 +37,7 @@ struct Class {
 
 impl Class {
     fn of<D: Dimension>(model: &Model<D>, collider: &Collider<D>) -> Option<Self> {
-        let solid = if model.bodies[collider.body].is_movable { Kind::Movable } else { Kind::Immovable };
+        let solid = if model.bodies[collider.body].design.is_movable { Kind::Movable } else { Kind::Immovable };
         let Layers { member_of, collides_with } = collider.options.layers;
         Some(Self {
             magnitude: libm::ilogbf(collider.max_extent),

@@ -45,7 +45,7 @@ impl<D: Dimension> Burial<'_, D> {
     /// For each pair, what is to replace its contacts, if anything.
     fn ways_out(&self, body: BodyId, pairs: &[PairId]) -> SmallVec<[Option<WaysOut<D>>; 4]> {
         let center = self.model.bodies[body].center;
-        let colliders = self.model.bodies[body].colliders.iter().map(|&id| &self.model.colliders[id]);
+        let colliders = self.model.bodies[body].colliders().iter().map(|&id| &self.model.colliders[id]);
         let obstacle = |id: PairId| &self.model.colliders[self.pairs[id].colliders[0]];
         let is_paired =
             |own: &&Collider<D>| !own.options.sensor && pairs.iter().any(|&id| self.model.can_meet(obstacle(id), own));
@@ -61,7 +61,7 @@ impl<D: Dimension> Burial<'_, D> {
             .iter()
             .copied()
             .find(|&id| is_grid(id) && intruder.is_buried_in_grid(&shape_of(id), obstacle(id).thickness));
-        let level_of = |id: PairId| Some(obstacle(id).body).filter(|&body| self.model.bodies[body].is_movable);
+        let level_of = |id: PairId| Some(obstacle(id).body).filter(|&body| self.model.bodies[body].design.is_movable);
         let ways_of = |&id: &PairId| match grave {
             Some(grave) if grave == id => Some(self.ways_out_of_grid(&intruder, id)),
             // The way out may lead through the next chunk of the level, but that of a loose grid does not lead through the floor.
@@ -76,7 +76,7 @@ impl<D: Dimension> Burial<'_, D> {
     fn ways_out_of_grid(&self, intruder: &Intruder<D>, id: PairId) -> WaysOut<D> {
         let [grid, own] = self.pairs[id].colliders.map(|id| &self.model.colliders[id]);
         let obstacles = |other: &Collider<D>| {
-            let is_fixed = other.body == grid.body || !self.model.bodies[other.body].is_movable;
+            let is_fixed = other.body == grid.body || !self.model.bodies[other.body].design.is_movable;
             is_fixed && !other.options.sensor && !other.is_one_way && self.model.can_meet(other, own)
         };
         let shift = (self.find_exit)(intruder, grid, &obstacles).unwrap_or_default();

@@ -48,12 +48,12 @@ impl<'a, D: Dimension> Sides<'a, D> {
     pub fn builder(&self, tolerance: f32, length_unit: f32) -> ManifoldBuilder<D> {
         let Self { bodies, offset, .. } = *self;
         // A character skims the edges of stairs, where the least phantom would stop it.
-        let skims = bodies[1].is_character & !bodies[0].is_movable;
-        let is_held = |body: &Body<D>| body.is_constrained() | !body.is_movable;
+        let skims = bodies[1].design.is_character & !bodies[0].design.is_movable;
+        let is_held = |body: &Body<D>| body.is_constrained() | !body.design.is_movable;
         ManifoldBuilder {
             offset,
             motions: [bodies[0].motion, bodies[1].motion],
-            is_outline_motion: bodies[1].has_axis_of_symmetry(),
+            is_outline_motion: bodies[1].design.has_axis_of_symmetry(),
             margin: contact_margin(self.size(), length_unit),
             tolerance,
             slack: if is_held(bodies[0]) & is_held(bodies[1]) & !skims {
@@ -88,7 +88,7 @@ impl<'a, D: Dimension> Sides<'a, D> {
 
     #[inline(always)]
     fn is_centered_ball(&self, side: usize, convex: &Convex<D>) -> bool {
-        (convex.extent == 0.0) & !self.colliders[side].is_offset & (self.bodies[side].max_extent == 0.0)
+        (convex.extent == 0.0) & !self.colliders[side].is_offset & (self.bodies[side].design.max_extent == 0.0)
     }
 
     /// Of a collider in this step, measured from B's centre of mass.
@@ -127,7 +127,7 @@ impl<D: Dimension> Pair<D> {
             .fold(leeway.distance, |least, manifold| least.min(size * self.recycle_share(manifold, bodies)));
         if colliders[0].is_one_way | colliders[1].is_one_way {
             let up = |side: usize| colliders[side].options.one_way.map(|up| sides.path(side).start.rotation.rotate(up));
-            let drops = bodies.iter().any(|body| body.options.drops_through);
+            let drops = bodies.iter().any(|body| body.design.options.drops_through);
             filter_one_way(self, !old.is_empty(), [up(0), up(1).map(|up| -up)], drops, travels);
             recycle_distance = recycle_distance.min(POINT_RECYCLE_SHARE * size);
         }
@@ -177,8 +177,9 @@ impl<D: Dimension> Pair<D> {
     fn recycle_share(&self, manifold: &Manifold<D>, bodies: [&Body<D>; 2]) -> f32 {
         // Only a body that bears on a point or an edge can rock.
         let bearing = manifold.count_within(self.tolerance);
-        let is_steady = (bearing == 0) | (bearing >= D::AXES) | manifold.is_on_face & (bodies[1].max_extent == 0.0);
-        let rocking = if bodies[0].is_movable { PILE_RECYCLE_SHARE } else { POINT_RECYCLE_SHARE };
+        let is_steady =
+            (bearing == 0) | (bearing >= D::AXES) | manifold.is_on_face & (bodies[1].design.max_extent == 0.0);
+        let rocking = if bodies[0].design.is_movable { PILE_RECYCLE_SHARE } else { POINT_RECYCLE_SHARE };
         if is_steady { FLAT_RECYCLE_SHARE } else { rocking }
     }
 
@@ -186,9 +187,9 @@ impl<D: Dimension> Pair<D> {
         let [first, second] = colliders.map(|collider| &collider.options);
         self.coefficients = first.material.against(&second.material);
         self.thickness = colliders[usize::from(colliders[1].max_extent <= colliders[0].max_extent)].thickness;
-        self.dominant = match bodies[0].options.dominance.cmp(&bodies[1].options.dominance) {
-            Ordering::Greater if bodies[0].is_movable => Some(0),
-            Ordering::Less if bodies[0].is_movable => Some(1),
+        self.dominant = match bodies[0].design.options.dominance.cmp(&bodies[1].design.options.dominance) {
+            Ordering::Greater if bodies[0].design.is_movable => Some(0),
+            Ordering::Less if bodies[0].design.is_movable => Some(1),
             _ => None,
         };
         let has_part_materials = colliders[0].has_part_materials || colliders[1].has_part_materials;

@@ -60,8 +60,9 @@ impl<D: Dimension> Contacts<D> {
         for (&id, &(_, motion)) in work.ids.iter().zip(&work.movers).filter(|entry| entry.1.1 != Spatial::ZERO) {
             let body = &mut bodies[id];
             // A long lever can ask for more than a body can safely be moved.
-            let motion =
-                motion * (SINK_SHARE * body.thickness * invert_or_zero(motion.extreme(body.max_extent))).min(1.0);
+            let motion = motion
+                * (SINK_SHARE * body.design.thickness * invert_or_zero(motion.extreme(body.design.max_extent)))
+                    .min(1.0);
             body.center += motion.linear;
             body.rotation = body.rotation.turned(motion.angular);
             moved.push(id);
@@ -95,7 +96,7 @@ impl<D: Dimension> Contacts<D> {
     ) {
         let overlapping = self.lists.overlapping.iter().flat_map(|&id| self.pairs[id].bodies);
         ids.clear();
-        ids.extend(overlapping.filter(|&id| bodies[id].is_movable).chain(crowded.iter().copied()));
+        ids.extend(overlapping.filter(|&id| bodies[id].design.is_movable).chain(crowded.iter().copied()));
         ids.sort_unstable();
         ids.dedup();
         pairs.clear();
@@ -113,9 +114,9 @@ impl<D: Dimension> Contacts<D> {
         let max_push = MAX_PUSH_SPEED * length_unit * clock.dt;
         for &id in crowded {
             let body = &bodies[id];
-            let drift = drift_of::<D>(id, clock.time) * max_push.min(SINK_SHARE * body.thickness);
+            let drift = drift_of::<D>(id, clock.time) * max_push.min(SINK_SHARE * body.design.thickness);
             movers[ids.partition_point(|&other| other < id)].1 =
-                body.options.locks.applied_to(Spatial::new(drift, D::Angular::ZERO));
+                body.design.options.locks.applied_to(Spatial::new(drift, D::Angular::ZERO));
         }
         for pair in pairs.iter().map(|&id| &self.pairs[id]) {
             let ends = pair.bodies.map(|id| ids.partition_point(|&other| other < id));

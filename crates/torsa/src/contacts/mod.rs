@@ -88,7 +88,7 @@ impl<D: Dimension> Contacts<D> {
             ids.reverse();
         }
         let (a, b) = (&colliders[ids[0]], &colliders[ids[1]]);
-        let is_anchored = !bodies[a.body].is_movable;
+        let is_anchored = !bodies[a.body].design.is_movable;
         let id = self.pairs.insert_awake(Pair::new(ids, [a, b], length_unit), Recycling::new(a, b, is_anchored));
         forget_clearance(bodies, [a.body, b.body]);
         colliders[ids[0]].pairs.push((id, ids[1].into()));
@@ -184,7 +184,7 @@ impl<D: Dimension> Contacts<D> {
 #[inline(always)]
 fn rank<D: Dimension>(bodies: &Bodies<D>, collider: &Collider<D>) -> u64 {
     let shape = &collider.options.shape;
-    let traits = [shape.is_half_space(), !bodies[collider.body].is_movable, shape.as_convex().is_none()];
+    let traits = [shape.is_half_space(), !bodies[collider.body].design.is_movable, shape.as_convex().is_none()];
     // The bits of lengths are in the same order as they are.
     traits.into_iter().fold(0, |rank, has| rank << 1 | u64::from(has)) << 32 | u64::from(collider.max_extent.to_bits())
 }

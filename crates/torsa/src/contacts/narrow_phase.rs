@@ -103,7 +103,7 @@ impl<D: Dimension> Contacts<D> {
     pub fn list_touched(&self, model: &Model<D>, touched: &mut Vec<BodyId>) {
         let pairs = self.lists.changed.iter().map(|&id| &self.pairs[id]);
         let bodies = pairs.filter(|pair| pair.active > 0).flat_map(|pair| pair.bodies);
-        touched.extend(bodies.filter(|&id| !model.bodies.is_awake(id) && model.bodies[id].is_movable));
+        touched.extend(bodies.filter(|&id| !model.bodies.is_awake(id) && model.bodies[id].design.is_movable));
     }
 
     /// Lets the pairs sleep whose bodies still do, once the touched ones have been woken.

@@ -246,14 +246,14 @@ impl<'a, D: Dimension> PairRun<'a, D> {
         }
         if pair.active > 0 {
             let has_joins = |side: usize| {
-                bodies[side].has_many_colliders || pair.active > 1 && colliders[side].options.shape.is_compound()
+                bodies[side].colliders().len() > 1 || pair.active > 1 && colliders[side].options.shape.is_compound()
             };
             let [a, b] = pair.bodies;
-            if !bodies[0].is_movable && (colliders[1].anchored_pairs > 1 || has_joins(0) || has_joins(1)) {
+            if !bodies[0].design.is_movable && (colliders[1].anchored_pairs > 1 || has_joins(0) || has_joins(1)) {
                 lists.meetings.push((b, None));
-            } else if bodies[0].is_movable && (has_joins(0) || has_joins(1)) {
+            } else if bodies[0].design.is_movable && (has_joins(0) || has_joins(1)) {
                 // Each of its pairs must name a meeting alike, and the body with fewer colliders is quicker to search.
-                let is_first_simpler = (bodies[0].colliders.len(), a) < (bodies[1].colliders.len(), b);
+                let is_first_simpler = (bodies[0].colliders().len(), a) < (bodies[1].colliders().len(), b);
                 lists.meetings.push(if is_first_simpler { (a, Some(b)) } else { (b, Some(a)) });
             }
         }

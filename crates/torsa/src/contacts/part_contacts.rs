@@ -98,7 +98,7 @@ impl<D: Dimension> Pair<D> {
             return *room;
         }
         // Merging facet by facet can lose a corner of a filled mesh's face, so those are left to the reduction.
-        let is_one_surface = a.shape.as_filled().is_some() || !a.shape.is_compound() && !bodies[0].is_movable;
+        let is_one_surface = a.shape.as_filled().is_some() || !a.shape.is_compound() && !bodies[0].design.is_movable;
         let merges = is_one_surface && b.shape.as_filled().is_none();
         let materials = |manifold: &Manifold<D>| {
             let index = || colliders[0].options.part_materials.index_of(manifold.part_of(0, a.shape, &a.path.start));

@@ -60,7 +60,7 @@ impl<D: Dimension> Explosion<D> {
             let mut shift = D::Vector::ZERO;
             view.find_nearby(&Shape::point(), Pose::at(self.position), 0.5 * stand_off, filter, &mut |hit| {
                 let collider = &view.model.colliders[hit.collider];
-                let is_static = view.model.bodies[collider.body].options.kind == BodyKind::Static;
+                let is_static = view.model.bodies[collider.body].design.options.kind == BodyKind::Static;
                 if !collider.options.sensor && (is_static || hit.distance > -stand_off) && shift == D::Vector::ZERO {
                     shift = hit.normal * (stand_off - hit.distance);
                 }
@@ -97,7 +97,8 @@ impl<D: Dimension> Explosion<D> {
             let mut impulse = Spatial::ZERO;
             for part in &skin.parts {
                 let (facets, scale) = if part.facets.is_empty() { (&ball, part.radius) } else { (&part.facets, 1.0) };
-                let arm = |corner: D::Vector| body.rotation.rotate(part.center - body.mass.center + corner * scale);
+                let arm =
+                    |corner: D::Vector| body.rotation.rotate(part.center - body.design.mass.center + corner * scale);
                 for facet in facets.iter().filter(|facet| facet.is_exposed) {
                     let normal = body.rotation.rotate(facet.normal);
                     let corners = facet.corners.map(arm);

@@ -17,7 +17,7 @@ pub struct GroundFriction<D: Dimension>(BTreeMap<BodyId, Spatial<D>>);
 impl<D: Dimension> GroundFriction<D> {
     /// After a body has been added, edited or removed.
     pub fn note(&mut self, model: &Model<D>, id: BodyId) {
-        if model.bodies.get(id).is_some_and(|body| body.options.ground_friction > 0.0) {
+        if model.bodies.get(id).is_some_and(|body| body.design.options.ground_friction > 0.0) {
             self.0.entry(id).or_default();
         } else {
             self.0.remove(&id);
@@ -28,10 +28,13 @@ impl<D: Dimension> GroundFriction<D> {
     pub fn list_resistances(&self, model: &Model<D>, resistances: &mut Resistances<D>) {
         let awake = self.0.iter().filter(|entry| model.bodies.is_awake(*entry.0));
         resistances.extend(awake.filter_map(|(&id, &friction)| {
-            let body = Some(&model.bodies[id]).filter(|body| body.mass.inverse_mass > 0.0 && !body.is_character)?;
+            let body = Some(&model.bodies[id])
+                .filter(|body| body.design.mass.inverse_mass > 0.0 && !body.design.is_character)?;
             let inertia = body.world_inertia();
-            let gyration = (D::Angular::from_fn(|i| inertia.entry(i, i)).greatest() * body.mass.inverse_mass).sqrt();
-            let max_force = body.options.ground_friction * body.mass() * EARTH_GRAVITY * model.settings.length_unit;
+            let gyration =
+                (D::Angular::from_fn(|i| inertia.entry(i, i)).greatest() * body.design.mass.inverse_mass).sqrt();
+            let max_force =
+                body.design.options.ground_friction * body.mass() * EARTH_GRAVITY * model.settings.length_unit;
             let max_friction = [max_force, max_force * gyration];
             Some((id, Resistance { max_friction, friction, supports: true, ..Resistance::default() }))
         }));

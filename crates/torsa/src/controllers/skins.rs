@@ -56,6 +56,6 @@ fn solids_of<'a, D: Dimension>(
     body: &'a Body<D>,
     colliders: &'a Colliders<D>,
 ) -> impl Iterator<Item = (&'a Shape<D>, Pose<D>)> + Clone {
-    let solid = body.colliders.iter().map(|&id| &colliders[id]).filter(|it| it.has_volume());
+    let solid = body.colliders().iter().map(|&id| &colliders[id]).filter(|it| it.has_volume());
     solid.map(|it| (&it.options.shape, it.options.pose))
 }

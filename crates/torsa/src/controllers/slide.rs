@@ -85,7 +85,7 @@ impl<'a, D: Dimension> Slider<'a, D> {
 
     /// Of a collider, from where it is.
     pub fn of_collider(view: QueryView<'a, D>, dt: f32, collider: &'a Collider<D>, filter: Filter<'a, D>) -> Self {
-        let drops_through = view.model.bodies[collider.body].options.drops_through;
+        let drops_through = view.model.bodies[collider.body].design.options.drops_through;
         Self { drops_through, ..Self::new(view, dt, &collider.options.shape, view.placed(collider).pose(), filter) }
     }
 
@@ -217,7 +217,7 @@ impl<'a, D: Dimension> Slider<'a, D> {
         let length = 2.0 * self.shape.bounds(&self.pose).half_size().greatest();
         let limit = length + grid.options.shape.cell_size()?.greatest();
         let obstacles = |other: &Collider<D>| {
-            let is_fixed = other.body == grid.body || !self.view.model.bodies[other.body].is_movable;
+            let is_fixed = other.body == grid.body || !self.view.model.bodies[other.body].design.is_movable;
             is_fixed && !other.is_one_way && (self.filter)(other)
         };
         let intruder = self.as_intruder();

@@ -9,7 +9,9 @@ use super::verlet::VerletMemories;
 use crate::base::BodyId;
 use crate::math::wide::{Lanes, MAX_LANES, in_lanes};
 use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor};
-use crate::model::{Bodies, Body, Damping, FieldSample, Fields, Integrator, Settings, SpinSubsteps, WorldInverseMass};
+use crate::model::{
+    Bodies, Body, Damping, FieldSample, Fields, Integrator, Settings, SpinMemory, SpinSubsteps, WorldInverseMass,
+};
 
 pub struct FreeFlight<'a, D: Dimension> {
     pub settings: &'a Settings<D>,
@@ -26,6 +28,28 @@ pub struct Flyer<'a, D: Dimension> {
     pub body: &'a mut Body<D>,
     /// It is given what damping is to take from the velocity, in the step's last phase.
     pub pending_damping: &'a mut Spatial<D>,
+    pub spin_memory: &'a mut SpinMemory<D>,
+}
+
+impl<'a, D: Dimension> Flyer<'a, D> {
+    fn of(id: BodyId, bodies: &'a mut Bodies<D>, pending_dampings: &'a mut [Spatial<D>]) -> Self {
+        let (body, position, tables) = bodies.locate_mut(id);
+        Self {
+            id,
+            body,
+            pending_damping: &mut pending_dampings[position],
+            spin_memory: &mut tables.spin_memories[position],
+        }
+    }
+
+    /// Its velocity, and its angular momentum if it tumbles, or else its spin.
+    #[inline(always)]
+    fn drive(&self) -> Spatial<D> {
+        let Body { velocity, rotation, has_flown, design, .. } = &*self.body;
+        let Some(inertia) = &design.principal_inertia else { return *velocity };
+        let known = self.spin_memory.momentum_at(velocity.angular).filter(|_| *has_flown);
+        Spatial::new(velocity.linear, known.unwrap_or_else(|| inertia.momentum(*rotation, velocity.angular)))
+    }
 }
 
 /// The linear and the angular decay of one step.
@@ -53,14 +77,14 @@ impl<D: Dimension> FreeFlight<'_, D> {
         for flyer in bodies {
             let (id, body) = (flyer.id, &*flyer.body);
             let spin = body.velocity.angular;
-            let momentum = Self::drive(body).angular;
+            let momentum = flyer.drive().angular;
             let is_ballistic = self.is_ballistic(body);
             if self.settings.damping_of(body) != damping {
                 damping = self.settings.damping_of(body);
                 decays = self.decays(damping);
             }
             let turning_time = self.dt * decays[1].mean;
-            let is_sound = match body.principal_inertia.as_deref().filter(|_| momentum != D::Angular::ZERO) {
+            let is_sound = match body.design.principal_inertia.as_ref().filter(|_| momentum != D::Angular::ZERO) {
                 None if is_ballistic => {
                     let rotation = body.rotation.turned(spin * turning_time);
                     self.fly(flyer, rotation, spin, &decays)
@@ -92,7 +116,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
         in_lanes!(zero, { batch.coast() });
         for (lane, (flyer, decays)) in waiting.drain(..).enumerate() {
             let (id, (rotation, spin, momentum)) = (flyer.id, batch.get(lane));
-            flyer.body.principal_inertia.iter_mut().for_each(|inertia| inertia.remember(spin, momentum));
+            *flyer.spin_memory = SpinMemory::new(spin, momentum);
             runaways.extend((!self.fly(flyer, rotation, spin, &decays)).then_some(id));
         }
     }
@@ -100,7 +124,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
     #[inline(never)] // One copy serves every lane width.
     fn advance(&self, flyer: Flyer<D>, decays: &Decays) -> bool {
         let (id, body) = (flyer.id, &*flyer.body);
-        let mut members = [self.member(id, body, decays)];
+        let mut members = [self.member(&flyer, decays)];
         let scheme = self.scheme(body);
         let count = self.substeps(body);
         let h = self.dt / count as f32;
@@ -118,7 +142,8 @@ impl<D: Dimension> FreeFlight<'_, D> {
         self.scheme(body) == Integrator::VelocityVerlet
             && body.load.angular == D::Angular::ZERO
             && !self.fields.act_on(body)
-            && (self.substeps(body) == 1 || body.is_isotropic() && self.settings.spin_substeps != SpinSubsteps::Precise)
+            && (self.substeps(body) == 1
+                || body.design.is_isotropic() && self.settings.spin_substeps != SpinSubsteps::Precise)
     }
 
     /// The exact step of such a body, given the rotation that it ends with and its spin there before damping.
@@ -148,16 +173,16 @@ impl<D: Dimension> FreeFlight<'_, D> {
         pending_dampings: &mut [Spatial<D>],
         runaways: &mut Vec<BodyId>,
     ) {
-        let mut members: Vec<_> = ids
-            .iter()
-            .map(|&id| self.member(id, &bodies[id], &self.decays(self.settings.damping_of(&bodies[id]))))
-            .collect();
+        let mut member = |&id: &BodyId| {
+            let flyer = Flyer::of(id, bodies, pending_dampings);
+            self.member(&flyer, &self.decays(self.settings.damping_of(flyer.body)))
+        };
+        let mut members: Vec<_> = ids.iter().map(&mut member).collect();
         let count = ids.iter().map(|&id| self.substeps(&bodies[id])).max().unwrap_or(1);
         self.advance_in_fields(self.scheme(&bodies[ids[0]]), count, &mut members, ids, &|id| &bodies[id]);
         for (&id, member) in ids.iter().zip(&members) {
             let decays = self.decays(self.settings.damping_of(&bodies[id]));
-            let pending_damping = &mut pending_dampings[bodies.position(id)];
-            if !self.finish(Flyer { id, body: &mut bodies[id], pending_damping }, member, &decays) {
+            if !self.finish(Flyer::of(id, bodies, pending_dampings), member, &decays) {
                 runaways.push(id);
             }
         }
@@ -192,13 +217,14 @@ impl<D: Dimension> FreeFlight<'_, D> {
     fn scheme(&self, body: &Body<D>) -> Integrator {
         let is_dragged_to_a_stop = || {
             let [linear, angular] = self.fields.drag_coefficients(body, body.velocity.linear);
-            (linear * body.mass.inverse_mass).max(angular * body.mass.inverse_inertia.trace()) * self.dt > 1.0
+            (linear * body.design.mass.inverse_mass).max(angular * body.design.mass.inverse_inertia.trace()) * self.dt
+                > 1.0
         };
         // An explicit scheme would turn such a body round, ever faster.
         if self.fields.act_on(body) && is_dragged_to_a_stop() {
             return Integrator::BackwardEuler;
         }
-        body.options.integrator.unwrap_or(self.settings.integrator)
+        body.design.options.integrator.unwrap_or(self.settings.integrator)
     }
 
     #[inline(always)]
@@ -211,31 +237,21 @@ impl<D: Dimension> FreeFlight<'_, D> {
         [Decay::new(damping.linear, self.dt), Decay::new(damping.angular, self.dt)]
     }
 
-    #[inline(always)]
-    fn drive(body: &Body<D>) -> Spatial<D> {
-        let spin = body.velocity.angular;
-        Spatial::new(
-            body.velocity.linear,
-            body.principal_inertia
-                .as_ref()
-                .map_or(spin, |principal_inertia| principal_inertia.momentum(body.rotation, spin)),
-        )
-    }
-
     /// The scheme is given a velocity and forces that are scaled to cover the distance that the damped body does.
     #[inline(always)]
-    fn member(&self, id: BodyId, body: &Body<D>, decays: &Decays) -> FreeBody<D> {
-        let (linear, angular) = match body.principal_inertia {
-            Some(_) => (body.linear_inverse_mass(), D::Inertia::diagonal(D::Angular::splat(1.0))),
-            None => (body.linear_inverse_mass(), body.world_inverse_mass().angular),
+    fn member(&self, flyer: &Flyer<D>, decays: &Decays) -> FreeBody<D> {
+        let (id, body) = (flyer.id, &*flyer.body);
+        let (linear, angular) = match body.design.principal_inertia {
+            Some(_) => (body.design.linear_inverse_mass(), D::Inertia::diagonal(D::Angular::splat(1.0))),
+            None => (body.design.linear_inverse_mass(), body.world_inverse_mass().angular),
         };
         let steady = Spatial::new(body.steady_acceleration(self.settings.gravity), angular.apply(body.load.angular));
-        let drive = scaled(Self::drive(body), decays, |decay| decay.mean);
+        let drive = scaled(flyer.drive(), decays, |decay| decay.mean);
         let state = FreeState { shift: D::Vector::ZERO, rotation: body.rotation, drive };
         FreeBody {
             state,
             stage: state,
-            principal_inertia: body.principal_inertia.as_deref().copied(),
+            principal_inertia: body.design.principal_inertia,
             response: WorldInverseMass {
                 linear: linear * decays[0].drift_share,
                 angular: angular * decays[1].drift_share,
@@ -250,19 +266,19 @@ impl<D: Dimension> FreeFlight<'_, D> {
     }
 
     #[inline(always)]
-    fn finish(&self, Flyer { id, body, pending_damping }: Flyer<D>, member: &FreeBody<D>, decays: &Decays) -> bool {
+    fn finish(&self, flyer: Flyer<D>, member: &FreeBody<D>, decays: &Decays) -> bool {
         let mut state = member.state;
         let is_damped =
             decays[0].mean != 1.0 || decays[1].mean != 1.0 || decays[0].kept != 1.0 || decays[1].kept != 1.0;
         let mut decay = Spatial::ZERO;
         if is_damped {
-            let start = Self::drive(body);
+            let start = flyer.drive();
             let gained = scaled(state.drive - scaled(start, decays, |d| d.mean), decays, |d| 1.0 / d.drift_share);
             let drive = scaled(start, decays, |d| d.kept) + scaled(gained, decays, |d| d.mean);
             state.drive = start + gained;
             decay = member.velocity(&state) - member.velocity(&FreeState { drive, ..state });
         }
-        let velocity = member.velocity(&state);
+        let (Flyer { id, body, pending_damping, spin_memory }, velocity) = (flyer, member.velocity(&state));
         let turn = (body.velocity.angular + velocity.angular - decay.angular) * (0.5 * self.dt);
         if !body.arrive(Spatial::new(state.shift, turn), state.rotation, velocity) {
             return false;
@@ -270,9 +286,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
         *pending_damping = decay;
         body.is_held = false;
         body.has_flown = true;
-        if let Some(principal_inertia) = &mut body.principal_inertia {
-            principal_inertia.remember(velocity.angular, state.drive.angular);
-        }
+        *spin_memory = SpinMemory::new(velocity.angular, state.drive.angular);
         if let Some(memory) = member.memory.filter(|_| self.fields.act_on(body)) {
             self.memories.remember(id, memory);
         }

@@ -31,10 +31,8 @@ fn plus<D: Dimension>(a: &[Spatial<D>], b: &[Spatial<D>], factor: f32) -> Unknow
 /// The state at the end of the step, if the velocity there is `velocity`.
 fn arrival<D: Dimension>(member: &FreeBody<D>, velocity: Spatial<D>, h: f32) -> FreeState<D> {
     let state = member.ahead(velocity * h, Spatial::ZERO);
-    let angular = member.principal_inertia.map_or(velocity.angular, |mut principal_inertia| {
-        principal_inertia.forget();
-        principal_inertia.momentum(state.rotation, velocity.angular)
-    });
+    let angular =
+        member.principal_inertia.map_or(velocity.angular, |inertia| inertia.momentum(state.rotation, velocity.angular));
     FreeState { drive: Spatial::new(velocity.linear, angular), ..state }
 }
 

@@ -17,7 +17,7 @@ use crate::contacts::Travel;
 use crate::graph::rests;
 use crate::math::wide::{Lanes, WideJob, dispatch};
 use crate::math::{Dimension, Linear, Rotation, Spatial};
-use crate::model::{Bodies, Body, BodyTables, Clock, Fields, Settings};
+use crate::model::{Bodies, Body, BodyTables, Clock, Fields, Settings, SpinMemory};
 pub use decay::Decay;
 use free::{Flyer, FreeFlight};
 pub use prediction::Strays;
@@ -61,17 +61,20 @@ struct FreeBodyRun<'a, D: Dimension> {
     ids: &'a [BodyId],
     bodies: &'a mut [Body<D>],
     pending_dampings: &'a mut [Spatial<D>],
+    spin_memories: &'a mut [SpinMemory<D>],
     runaways: &'a mut Vec<BodyId>,
 }
 
 impl<D: Dimension> WideJob for FreeBodyRun<'_, D> {
     fn run<L: Lanes>(self, zero: L) {
-        let Self { flight, ids, bodies, pending_dampings, runaways } = self;
-        let free = izip!(ids, bodies, pending_dampings).filter_map(|(&id, body, pending_damping)| {
-            body.prefetch_later();
-            let is_free = !body.is_constrained() && body.is_movable && !flight.fields.couple(body);
-            is_free.then_some(Flyer { id, body, pending_damping })
-        });
+        let Self { flight, ids, bodies, pending_dampings, spin_memories, runaways } = self;
+        let free = izip!(ids, bodies, pending_dampings, spin_memories).filter_map(
+            |(&id, body, pending_damping, spin_memory)| {
+                body.prefetch_later();
+                let is_free = !body.is_constrained() && body.design.is_movable && !flight.fields.couple(body);
+                is_free.then_some(Flyer { id, body, pending_damping, spin_memory })
+            },
+        );
         flight.advance_all(zero, free, runaways);
     }
 }
@@ -90,12 +93,25 @@ impl<D: Dimension> Dynamics<D> {
         let flight = FreeFlight { settings, fields, memories: &self.memories, time: clock.time, dt: clock.dt };
         self.pending_dampings.resize(bodies.awake_ids().len(), Spatial::ZERO);
         if bodies.awake_ids().len() > constrained {
-            let (ids, bodies) = bodies.awake_mut();
+            let (ids, bodies, BodyTables { spin_memories, .. }) = bodies.awake_with_tables();
             let run = run_length(workers, ids.len(), Work::Light);
-            let runs = izip!(ids.chunks(run), bodies.chunks_mut(run), self.pending_dampings.chunks_mut(run));
-            share_runs(workers, &mut self.locals, runs, |Local { runaways, .. }, (ids, bodies, pending_dampings)| {
-                dispatch(settings.simd_width, FreeBodyRun { flight: &flight, ids, bodies, pending_dampings, runaways });
-            });
+            let runs = izip!(
+                ids.chunks(run),
+                bodies.chunks_mut(run),
+                self.pending_dampings.chunks_mut(run),
+                spin_memories.chunks_mut(run)
+            );
+            share_runs(
+                workers,
+                &mut self.locals,
+                runs,
+                |Local { runaways, .. }, (ids, bodies, pending_dampings, spin_memories)| {
+                    dispatch(
+                        settings.simd_width,
+                        FreeBodyRun { flight: &flight, ids, bodies, pending_dampings, spin_memories, runaways },
+                    );
+                },
+            );
             self.locals.iter_mut().for_each(|local| runaways.append(&mut local.runaways));
         }
         for system in fields.systems() {
@@ -141,7 +157,7 @@ impl<D: Dimension> Dynamics<D> {
                 izip!(ids, bodies, pending_dampings, own_rests, turn_slacks)
             {
                 body.prefetch_later();
-                if body.is_movable {
+                if body.design.is_movable {
                     body.velocity = body.velocity - std::mem::take(pending_damping);
                     body.limit_speed();
                     let spin = body.velocity.angular.capped(settings.spin_limit(body));

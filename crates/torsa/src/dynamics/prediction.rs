@@ -48,7 +48,7 @@ impl<D: Dimension> Dynamics<D> {
                 izip!(0.., ids, &mut *bodies, &mut *slacks, clearances, travels, predictions)
             {
                 body.prefetch_later();
-                if body.is_movable {
+                if body.design.is_movable {
                     body.limit_speed();
                     body.velocity.angular = body.velocity.angular.capped(settings.spin_limit(body));
                 } else {
@@ -56,18 +56,19 @@ impl<D: Dimension> Dynamics<D> {
                 }
                 let fall = body.predicted_acceleration(settings.gravity) * (0.5 * dt * dt);
                 let motion = body.outline_motion(body.velocity * dt + Spatial::new(fall, D::Angular::ZERO));
-                *travel = Travel::new([body.outline_motion(body.motion), motion], body.max_extent);
+                *travel = Travel::new([body.outline_motion(body.motion), motion], body.design.max_extent);
                 *prediction = motion;
                 body.set_out(motion);
-                slack.spend(motion, body.max_extent);
+                slack.spend(motion, body.design.max_extent);
                 clearance.begin_step(body);
                 spent[count] = place;
                 count += usize::from(slack.is_spent());
             }
             let spent = &spent[..count];
             for (turn, &place) in spent.iter().enumerate() {
-                let ahead =
-                    |turns: usize| Some(&colliders[*bodies[usize::from(*spent.get(turn + turns)?)].colliders.first()?]);
+                let ahead = |turns: usize| {
+                    Some(&colliders[*bodies[usize::from(*spent.get(turn + turns)?)].colliders().first()?])
+                };
                 if let Some(collider) = ahead(4) {
                     prefetch(collider, 64);
                 }
@@ -118,8 +119,8 @@ impl<D: Dimension> Dynamics<D> {
             {
                 body.prefetch_later();
                 let motion = body.outline_motion(body.motion);
-                body.max_travel = motion.extreme(body.max_extent);
-                fat_box_slack.spend(motion - prediction, body.max_extent);
+                body.max_travel = motion.extreme(body.design.max_extent);
+                fat_box_slack.spend(motion - prediction, body.design.max_extent);
                 clearance.end_step(body);
                 if (Mover { body, clearance, fat_box_slack }).needs_sweep(fields) {
                     strays.to_sweep.push(id);

@@ -132,7 +132,7 @@ impl Blows {
 
         let is_fast = speed >= sources.least_blow_speed();
         let is_flat = |struck: &Struck, body: &Body<D>| {
-            struck.points > 1 && body.velocity.angular.length() * body.max_extent < FLAT_SPIN_FRACTION * speed
+            struck.points > 1 && body.velocity.angular.length() * body.design.max_extent < FLAT_SPIN_FRACTION * speed
         };
         for (side, push) in [-normal, normal].into_iter().enumerate().filter(|it| link.ends[it.0].is_movable()) {
             let (body, struck) = (bodies[side], &mut self.struck[link.ends[side].place()]);
@@ -141,17 +141,22 @@ impl Blows {
                 *struck = Struck {
                     push: push * share.sqrt(),
                     speed,
-                    is_by_immovable: !bodies[1 - side].is_movable,
+                    is_by_immovable: !bodies[1 - side].design.is_movable,
                     ..*struck
                 };
             }
             // Sweeps would tilt a face that lands flat, and lose some of the angular momentum of bodies in flight.
             struck.points += points;
             struck.way = if is_fast { push } else { struck.way };
-            let is_adrift = !island.is_anchored && body.max_extent > 0.0;
+            let is_adrift = !island.is_anchored && body.design.max_extent > 0.0;
             // They also keep a body's inertia as the step found it.
-            let turn = body.motion.angular.length().max(0.5 * speed * sources.dt / (body.max_extent + body.thickness));
-            let is_upset = is_fast && body.principal_inertia.as_ref().is_some_and(|inertia| inertia.is_upset_by(turn));
+            let turn = body
+                .motion
+                .angular
+                .length()
+                .max(0.5 * speed * sources.dt / (body.design.max_extent + body.design.thickness));
+            let is_upset =
+                is_fast && body.design.principal_inertia.as_ref().is_some_and(|inertia| inertia.is_upset_by(turn));
             if is_upset && island.carriers == 1 {
                 // One body is quick to factor, however many of its parts land.
                 island.jam(f32::INFINITY);
@@ -162,7 +167,7 @@ impl Blows {
             }
         }
         // A stack that lands is stopped through its lowest bodies.
-        if is_fast && !bodies[0].is_movable && !nodes.get(link.ends[1]).is_articulated {
+        if is_fast && !bodies[0].design.is_movable && !nodes.get(link.ends[1]).is_articulated {
             let closing = (in_space::<D>(bodies[0].velocity.linear) * island.mass - island.momentum).dot(normal);
             let mass_ratio = (closing / speed).min(island.mass) / sources.mass_of(bodies[1]);
             let struck = &mut self.struck[link.ends[1].place()];

@@ -173,7 +173,7 @@ impl<D: Dimension> Linker<'_, D> {
 
     fn add_contact(&mut self, contact: ManifoldId, pairs: &Pairs<D>) {
         let bodies = pairs[contact.0].bodies;
-        let is_static = self.model.bodies[bodies[0]].options.kind == BodyKind::Static;
+        let is_static = self.model.bodies[bodies[0]].design.options.kind == BodyKind::Static;
         if let Some((island, [a, b])) = self.join_roots(bodies) {
             // Its form and its priority are found with its colour.
             island.contacts.push(Link::new(contact, [if is_static { End::STATIC } else { a }, b], 0, Priority::Load));

@@ -229,7 +229,7 @@ pub fn least_joint_substeps(dt: f32) -> u32 {
 /// A ball that turns about its own centre moves no contact, however fast it spins.
 #[inline]
 pub fn substeps_for_spin<D: Dimension>(body: &Body<D>, settings: &Settings<D>, dt: f32) -> u32 {
-    let is_ball = body.max_extent == 0.0 && body.joints().is_empty() && body.principal_inertia.is_none();
+    let is_ball = body.design.max_extent == 0.0 && body.joints().is_empty() && body.design.principal_inertia.is_none();
     settings.spin_substeps.count(if is_ball { 0.0 } else { body.velocity.angular.length() }, dt)
 }
 
@@ -265,7 +265,7 @@ pub fn substeps_for_swing<D: Dimension>(
 /// The substeps at which a body that has borne no load yet could bear its like. Dice would else sink in their first step.
 pub fn first_demand<D: Dimension>(body: &Body<D>, settings: &Settings<D>, dt: f32) -> f32 {
     let acceleration = 2.0 * settings.gravity.length();
-    let deflection = (MAX_DEFLECTION_FRACTION * body.thickness).max(f32::MIN_POSITIVE);
+    let deflection = (MAX_DEFLECTION_FRACTION * body.design.thickness).max(f32::MIN_POSITIVE);
     substeps_for_load(acceleration, deflection, CONTACT_FREQUENCY_SHARE, dt).min(MAX_LOAD_SUBSTEPS)
 }
 

@@ -32,7 +32,7 @@ pub fn hand_down_weights<D: Dimension>(
     let Model { bodies, settings, .. } = model;
     let Some(down) = settings.gravity.direction() else { return };
     let is_new = |body: &Body<D>| {
-        !body.is_movable || !body.is_constrained() && body.velocity == Spatial::ZERO && body.joints().is_empty()
+        !body.design.is_movable || !body.is_constrained() && body.velocity == Spatial::ZERO && body.joints().is_empty()
     };
     let mut supports = Vec::new();
     for &contact in contacts.iter().filter(|contact| pairs[contact.0].bodies.iter().all(|&id| is_new(&bodies[id]))) {
@@ -41,7 +41,7 @@ pub fn hand_down_weights<D: Dimension>(
         let cosine = manifold.normal.dot(down);
         let ends = if cosine < 0.0 { pair.bodies } else { [pair.bodies[1], pair.bodies[0]] };
         let is_flat = manifold.count_within(pair.tolerance) >= D::AXES && manifold.impulse == 0.0;
-        if cosine.abs() > ALIKE_COSINE && is_flat && bodies[ends[1]].is_movable {
+        if cosine.abs() > ALIKE_COSINE && is_flat && bodies[ends[1]].design.is_movable {
             let depth = (bodies[ends[1]].center - bodies.awake_items()[0].center).dot(down);
             supports.push(Support { depth, ends, contact });
         }
@@ -55,7 +55,7 @@ pub fn hand_down_weights<D: Dimension>(
     // From the bottom up, each body that stands on something that stands gets its own weight.
     let mut weights = HashMap::new();
     supports.retain(|&Support { ends: [lower, upper], .. }| {
-        let (body, stands) = (&bodies[upper], !bodies[lower].is_movable || weights.contains_key(&lower));
+        let (body, stands) = (&bodies[upper], !bodies[lower].design.is_movable || weights.contains_key(&lower));
         if stands {
             weights.insert(upper, (body.steady_acceleration(settings.gravity).dot(down) * body.mass()).max(0.0));
         }
@@ -78,12 +78,12 @@ pub fn hand_down_weights<D: Dimension>(
             weights.entry(lower).and_modify(|weight| *weight += force);
             let load = ContactLoad {
                 force,
-                inverse_mass: bodies[upper].mass.inverse_mass + bodies[lower].mass.inverse_mass,
+                inverse_mass: bodies[upper].design.mass.inverse_mass + bodies[lower].design.mass.inverse_mass,
                 tolerance: pair.tolerance,
                 thickness: pair.thickness,
                 steady_force: f32::MAX,
                 max_storeys: 1.0,
-                is_anchored: !bodies[lower].is_movable,
+                is_anchored: !bodies[lower].design.is_movable,
             };
             demands.set(upper, demands.of(upper).max(load.substeps(settings, dt)[0]));
         }

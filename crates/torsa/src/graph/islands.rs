@@ -136,7 +136,7 @@ impl Islands {
         bodies: [BodyId; 2],
         model: &Model<D>,
     ) -> Option<(&mut IslandGraph, [End; 2])> {
-        let is_member = bodies.map(|id| model.bodies[id].is_movable && model.bodies.is_awake(id));
+        let is_member = bodies.map(|id| model.bodies[id].design.is_movable && model.bodies.is_awake(id));
         let island = match [0, 1].map(|side| self.seat_of(bodies[side]).filter(|_| is_member[side])) {
             [Some(a), Some(b)] if a.island != b.island => self.merge([a.island, b.island]),
             [Some(seat), _] | [_, Some(seat)] => seat.island,

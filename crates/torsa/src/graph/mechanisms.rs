@@ -45,7 +45,7 @@ impl Articulation {
         if body.joints().len() > 1 {
             self.lightest_link = self.lightest_link.max(invert_or_zero(mass));
         }
-        let is_upset = body.principal_inertia.as_ref().is_some_and(|it| it.slenderness() > MAX_SLENDERNESS);
+        let is_upset = body.design.principal_inertia.as_ref().is_some_and(|it| it.slenderness() > MAX_SLENDERNESS);
         self.needs_factoring |=
             self.heaviest * self.lightest_link > MAX_LINK_MASS_RATIO || is_upset && body.cluster == NO_CLUSTER;
     }
@@ -85,8 +85,8 @@ fn bears_far_more<D: Dimension>(body: &Body<D>, sources: &Sources<D>) -> bool {
     let Sources { model, .. } = sources;
     body.joints().iter().map(|&id| &model.joints[id]).any(|joint| {
         let own = usize::from(std::ptr::eq(body, &model.bodies[joint.bodies[1]]));
-        let arm = (joint.options.frames[own].position - body.mass.center).length();
-        let ratio = MAX_SWEPT_MASS_RATIO * (1.0 + (arm / (body.max_extent + body.thickness)).min(1.0));
+        let arm = (joint.options.frames[own].position - body.design.mass.center).length();
+        let ratio = MAX_SWEPT_MASS_RATIO * (1.0 + (arm / (body.design.max_extent + body.design.thickness)).min(1.0));
         sources.mass_of(&model.bodies[joint.bodies[1 - own]]) > ratio * sources.mass_of(body)
     })
 }
@@ -115,7 +115,8 @@ impl Mechanisms {
             node.is_mechanism = node.is_articulated && (needs_factoring || !has_losses || is_jammed);
             if node.is_mechanism {
                 island.has_mechanism = true;
-                island.lightest_link = island.lightest_link.max(sources.model.bodies[member.id].mass.inverse_mass);
+                island.lightest_link =
+                    island.lightest_link.max(sources.model.bodies[member.id].design.mass.inverse_mass);
                 island.jam(if is_jammed { f32::INFINITY } else { 0.0 });
             } else {
                 island.blow_substeps = island.blow_substeps.max(blow);
@@ -211,7 +212,7 @@ impl Mechanisms {
             }
             let bodies = joint.bodies.map(|id| &model.bodies[id]);
             let [a, b] = [0, 1].map(|side| {
-                let arm = joint.options.frames[side].position - bodies[side].mass.center;
+                let arm = joint.options.frames[side].position - bodies[side].design.mass.center;
                 bodies[side].velocity.at_arm(bodies[side].rotation.rotate(arm))
             });
             strike(link.ends, bodies, (b - a).length());

@@ -120,7 +120,7 @@ impl Graph {
 
     /// After an edit to the velocity of a body, which is a blow to its joints and may lead to others.
     pub fn note_velocity<D: Dimension>(&mut self, id: BodyId, body: &Body<D>) {
-        let is_jolt = body.is_movable && !body.joints().is_empty();
+        let is_jolt = body.design.is_movable && !body.joints().is_empty();
         self.changes.jolted.extend(is_jolt.then_some(id));
         match self.islands.island_of(id) {
             Some(island) if is_jolt => island.require(Due::Plan),

@@ -164,8 +164,8 @@ impl Planner {
 
 /// N. The most that a joint's motors and springs push with. One that turns does so at the end of the shorter of its movable bodies.
 fn thrust<D: Dimension>(joint: &Joint<D>, model: &Model<D>) -> f32 {
-    let movable = joint.bodies.iter().map(|&id| &model.bodies[id]).filter(|body| body.is_movable);
-    let arm = movable.map(|body| body.max_extent + body.thickness).fold(f32::MAX, f32::min);
+    let movable = joint.bodies.iter().map(|&id| &model.bodies[id]).filter(|body| body.design.is_movable);
+    let arm = movable.map(|body| body.design.max_extent + body.design.thickness).fold(f32::MAX, f32::min);
     let drives = joint.rows.iter().filter(|row| DRIVES.contains(&row.role));
     drives.map(|row| row.force.abs() / if row.coordinate.is_angular() { arm } else { 1.0 }).fold(0.0, f32::max)
 }

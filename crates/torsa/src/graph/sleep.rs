@@ -23,20 +23,20 @@ pub fn rests<D: Dimension>(
     fields: &Fields<D>,
     dt: f32,
 ) -> bool {
-    if !body.is_movable {
+    if !body.design.is_movable {
         return body.velocity == Spatial::ZERO;
     }
     if !settings.sleeping {
         return false;
     }
     let (speed, limit) = speed_and_limit(body, rest, settings, fields, dt);
-    if speed > limit || !body.options.can_sleep || body.load != Spatial::ZERO || fields.are_restless(body) {
+    if speed > limit || !body.design.options.can_sleep || body.load != Spatial::ZERO || fields.are_restless(body) {
         rest.disturb();
     } else {
         let still_speed = limit * if rest.is_supported { AFLOAT_SHARE } else { STILL_SHARE };
         rest.count(speed, dt, || {
             speed <= still_speed
-                || body.options.sleep_speed.is_some()
+                || body.design.options.sleep_speed.is_some()
                 || body.joints().is_empty() && least_damping(body, settings, fields) > 0.0
         });
     }
@@ -52,14 +52,14 @@ fn speed_and_limit<D: Dimension>(
     fields: &Fields<D>,
     dt: f32,
 ) -> (f32, f32) {
-    let radius = body.max_extent + body.thickness.min(settings.length_unit);
+    let radius = body.design.max_extent + body.design.thickness.min(settings.length_unit);
     let speed = body.velocity.extreme(radius).max(body.max_travel / dt);
     let rest_speed = REST_SPEED * settings.length_unit;
     if body.is_constrained() || rest.is_supported {
-        return (speed, body.options.sleep_speed.unwrap_or(rest_speed));
+        return (speed, body.design.options.sleep_speed.unwrap_or(rest_speed));
     }
     // Nothing but damping will ever stop a free body, however slow it is.
-    let limit = match (body.options.sleep_speed, least_damping(body, settings, fields)) {
+    let limit = match (body.design.options.sleep_speed, least_damping(body, settings, fields)) {
         (Some(own), _) if is_adrift(body, settings, fields) => own,
         (_, 0.0) => 0.0,
         (_, rate) => rest_speed.max(rate * COASTING_DISTANCE * settings.length_unit),
@@ -133,7 +133,8 @@ impl Graph {
         id: BodyId,
     ) -> Option<(Wakefulness, BodyId)> {
         let solver_index =
-            model.bodies.get(id).filter(|body| body.is_movable && model.bodies.is_awake(id))?.solver_index as usize;
+            model.bodies.get(id).filter(|body| body.design.is_movable && model.bodies.is_awake(id))?.solver_index
+                as usize;
         let island = self.layout.islands.iter().find(|island| island.bodies.contains(&solver_index));
         let mates = island.map_or(&[][..], |island| &self.layout.bodies[island.bodies.clone()]);
         let reason = |id: BodyId| {
@@ -142,7 +143,7 @@ impl Graph {
             let (speed, limit) = speed_and_limit(body, rest, &model.settings, &model.fields, dt);
             let reason = match () {
                 () if !model.settings.sleeping => Wakefulness::SleepingIsOff,
-                () if !body.options.can_sleep => Wakefulness::CannotSleep,
+                () if !body.design.options.can_sleep => Wakefulness::CannotSleep,
                 () if model.fields.are_restless(body) => Wakefulness::ChangingField,
                 () if is_driven(model, pairs, id) => Wakefulness::Driven,
                 () if speed > limit => Wakefulness::Moving,
@@ -162,7 +163,7 @@ impl Graph {
     /// It also has every island planned anew.
     pub fn wake_all<D: Dimension>(&mut self, Sleepers { bodies, joints, pairs, colliders }: Sleepers<D>) {
         self.plan_all_anew();
-        let movable: Vec<_> = bodies.iter().filter(|(_, body)| body.is_movable).map(|(id, _)| id).collect();
+        let movable: Vec<_> = bodies.iter().filter(|(_, body)| body.design.is_movable).map(|(id, _)| id).collect();
         movable.into_iter().for_each(|id| self.wake_island(Sleepers { bodies, joints, pairs, colliders }, id));
     }
 
@@ -180,7 +181,7 @@ impl Graph {
         waking.push(id);
         while let Some(id) = waking.pop() {
             let first = waking.len();
-            for &(pair, _) in bodies[id].colliders.iter().flat_map(|&collider| &colliders[collider].pairs) {
+            for &(pair, _) in bodies[id].colliders().iter().flat_map(|&collider| &colliders[collider].pairs) {
                 pairs.set_awake(pair, true);
                 if pairs[pair].active > pairs[pair].in_graph {
                     waking.extend(pairs[pair].bodies);
@@ -194,7 +195,7 @@ impl Graph {
             }
             for index in (first..waking.len()).rev() {
                 let other = waking[index];
-                if bodies[other].is_movable && bodies.set_awake(other, true) {
+                if bodies[other].design.is_movable && bodies.set_awake(other, true) {
                     bodies.rest_mut(other).disturb();
                 } else {
                     waking.swap_remove(index);
@@ -213,7 +214,7 @@ impl Graph {
             let bodies = || ids.iter().map(|&id| &model.bodies[id]);
             let stops_alone = |body: &Body<D>| {
                 body.velocity == Spatial::ZERO
-                    || body.options.sleep_speed.is_some() && is_adrift(body, &model.settings, &model.fields)
+                    || body.design.options.sleep_speed.is_some() && is_adrift(body, &model.settings, &model.fields)
                     || least_damping(body, &model.settings, &model.fields) > 0.0
             };
             let rests = || ids.iter().map(|&id| model.bodies.rest(id));
@@ -261,7 +262,7 @@ impl Graph {
 fn is_driven<D: Dimension>(model: &Model<D>, pairs: &Pairs<D>, id: BodyId) -> bool {
     // A character that stands still moves as its floor does, and the two would keep each other awake.
     let is_riding = |body: &Body<D>| {
-        body.is_character
+        body.design.is_character
             && body.velocity.angular == D::Angular::ZERO
             && body.velocity.linear.length() < REST_SPEED * model.settings.length_unit
     };
@@ -275,5 +276,5 @@ fn awake_kinematics_on<D: Dimension>(model: &Model<D>, pairs: &Pairs<D>, id: Bod
     let touched =
         model.pairs_of(id).map(|pair| &pairs[pair]).filter(|pair| pair.active > 0).flat_map(|pair| pair.bodies);
     let joined = model.bodies[id].joints().iter().flat_map(|&joint| model.joints[joint].bodies);
-    touched.chain(joined).filter(|&end| !model.bodies[end].is_movable && model.bodies.is_awake(end))
+    touched.chain(joined).filter(|&end| !model.bodies[end].design.is_movable && model.bodies.is_awake(end))
 }

@@ -26,7 +26,8 @@ impl Graph {
     fn validate_constraints<D: Dimension>(&self, model: &Model<D>, pairs: &Pairs<D>) -> Result<(), String> {
         let is_linked = |bodies: [BodyId; 2]| {
             let [a, b] = bodies.map(|id| &model.bodies[id]);
-            !a.is_welded_to(b) && bodies.iter().any(|&id| model.bodies[id].is_movable && model.bodies.is_awake(id))
+            !a.is_welded_to(b)
+                && bodies.iter().any(|&id| model.bodies[id].design.is_movable && model.bodies.is_awake(id))
         };
         for (id, pair) in pairs.iter() {
             ensure!(pair.in_graph == if pairs.is_awake(id) { pair.active } else { 0 }, id);
@@ -59,7 +60,9 @@ impl Graph {
             let has_tie = graph.ties.iter().any(|link| link.constraint != Tie::Field);
             ensure!(has_tie || graph.contacts.len() + graph.joints.len() > 0, island);
         }
-        for id in self.changes.attached_bodies().filter(|&id| model.bodies.get(id).is_some_and(|it| it.is_movable)) {
+        for id in
+            self.changes.attached_bodies().filter(|&id| model.bodies.get(id).is_some_and(|it| it.design.is_movable))
+        {
             let has_tie = |seat: Seat| !self.islands.all[seat.island].ties.is_empty();
             ensure!(self.islands.seat_of(id).is_some_and(has_tie) || !model.bodies.is_awake(id), id);
         }
@@ -79,7 +82,7 @@ impl Graph {
         let Layout { bodies, groups, contacts, joints, .. } = &self.layout;
         for (&id, solver_index) in bodies.iter().zip(0..) {
             ensure!(
-                model.bodies.get(id).is_some_and(|body| body.solver_index == solver_index && body.is_movable)
+                model.bodies.get(id).is_some_and(|body| body.solver_index == solver_index && body.design.is_movable)
                     && model.bodies.is_awake(id),
                 id
             );
@@ -96,12 +99,12 @@ impl Graph {
                         false => (model.joints[joints[edge].constraint].bodies, joints[edge].rows),
                     };
                     for (side, (id, row)) in ends.into_iter().zip(rows).enumerate() {
-                        let is_only_read = is_contact && side == 0 && !model.bodies[id].is_movable;
+                        let is_only_read = is_contact && side == 0 && !model.bodies[id].design.is_movable;
                         ensure!(row > 0 && (is_only_read || color.is_serial || taken.insert(row)), id, row);
-                        ensure!(!is_contact || side == 0 || model.bodies[id].is_movable, id);
+                        ensure!(!is_contact || side == 0 || model.bodies[id].design.is_movable, id);
                         let own = bodies[group.bodies.clone()].get((row as usize).wrapping_sub(1));
                         let root = welds.root_of(&model.bodies, id);
-                        ensure!(own == model.bodies[id].is_movable.then_some(&root), id, row);
+                        ensure!(own == model.bodies[id].design.is_movable.then_some(&root), id, row);
                     }
                 }
             }

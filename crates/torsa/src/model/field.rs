@@ -249,7 +249,7 @@ impl<D: Dimension> Fields<D> {
             return false;
         }
         let mut members: Vec<_> =
-            bodies.iter().filter(|(_, body)| body.is_movable && self.couple(body)).map(|(id, _)| id).collect();
+            bodies.iter().filter(|(_, body)| body.design.is_movable && self.couple(body)).map(|(id, _)| id).collect();
         members.sort_unstable();
         let mut union_find = UnionFind::default();
         union_find.reset(members.len());

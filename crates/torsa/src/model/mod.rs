@@ -20,8 +20,9 @@ use crate::geometry::SweptShape;
 use crate::geometry::sweep::Path;
 use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation};
 pub use body::{
-    Bodies, Body, BodyKind, BodyOptions, BodyTables, Clearance, FatBoxSlack, InverseMass, Locks, MassOverride,
-    NO_CLUSTER, NO_SOLVER_INDEX, PrincipalInertia, Rest, TurnSlack, WorldInverseMass, coast, stand_in,
+    Bodies, Body, BodyDesign, BodyKind, BodyOptions, BodyTables, Clearance, FatBoxSlack, InverseMass, Locks,
+    MassOverride, NO_CLUSTER, NO_SOLVER_INDEX, PrincipalInertia, Rest, SpinMemory, TurnSlack, WorldInverseMass, coast,
+    stand_in,
 };
 pub use collider::{Collider, ColliderOptions, Layers};
 pub use collider_design::ColliderDesign;
@@ -101,14 +102,14 @@ impl<D: Dimension> Model<D> {
             return true;
         }
         let joints = if first.joints().len() <= second.joints().len() { first.joints() } else { second.joints() };
-        (first.is_movable || second.is_movable)
+        (first.design.is_movable || second.design.is_movable)
             && !joints.iter().any(|&id| self.joints[id].keeps_apart([a.body, b.body]))
     }
 
     /// Whether `other` is in the way of a character's collider. A kinematic one is stopped by all that its layers meet.
     pub fn blocks(&self, own: &Collider<D>, other: &Collider<D>) -> bool {
         !other.options.sensor
-            && match self.bodies[own.body].is_movable {
+            && match self.bodies[own.body].design.is_movable {
                 true => self.can_meet(own, other),
                 false => own.body != other.body && own.options.layers.meets(other.options.layers),
             }
@@ -144,7 +145,7 @@ impl<D: Dimension> Model<D> {
             ensure!(body.center.rounded().all_finite() && body.velocity.dot(&body.velocity).is_finite(), id);
             ensure!((body.rotation.norm() - 1.0).abs() < 1e-3, id);
             ensure!(self.bodies.is_awake(id) || body.velocity == Default::default(), id);
-            for (&collider, place) in body.colliders.iter().zip(0..) {
+            for (&collider, place) in body.colliders().iter().zip(0..) {
                 ensure!(
                     self.colliders.get(collider).is_some_and(|own| (own.body, own.place) == (id, place)),
                     id,
@@ -157,7 +158,7 @@ impl<D: Dimension> Model<D> {
             }
         }
         for (id, collider) in self.colliders.iter() {
-            ensure!(self.bodies.get(collider.body).is_some_and(|body| body.colliders.contains(&id)), id);
+            ensure!(self.bodies.get(collider.body).is_some_and(|body| body.colliders().contains(&id)), id);
         }
         Ok(())
     }

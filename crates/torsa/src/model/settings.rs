@@ -85,12 +85,12 @@ impl<D: Dimension> Default for Settings<D> {
 impl<D: Dimension> Settings<D> {
     #[inline(always)]
     pub(crate) fn damping_of(&self, body: &Body<D>) -> Damping {
-        body.options.damping.unwrap_or(self.damping)
+        body.design.options.damping.unwrap_or(self.damping)
     }
 
     #[inline(always)]
     pub(crate) fn spin_limit(&self, body: &Body<D>) -> f32 {
-        body.options.max_angular_speed.unwrap_or(self.max_angular_speed)
+        body.design.options.max_angular_speed.unwrap_or(self.max_angular_speed)
     }
 
     /// The size of gravity, or of the Earth's if that is more, so that a weightless world still has a scale of force.

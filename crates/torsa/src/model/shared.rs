@@ -1,4 +1,4 @@
-//! Sharing one copy of their options among bodies or colliders, which mostly have one of a few.
+//! Sharing one copy of their design among bodies or colliders, which mostly have one of a few.
 
 use std::sync::Arc;
 

@@ -57,8 +57,9 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
             let body = context.bodies.get(id);
             body.prefetch_later();
             let body = context.welds.carrier_of(body);
-            let mut inverse_mass = WorldInverseMass { linear: body.linear_inverse_mass(), angular: D::Inertia::NIL };
-            if let Some(principal_inertia) = &body.principal_inertia {
+            let mut inverse_mass =
+                WorldInverseMass { linear: body.design.linear_inverse_mass(), angular: D::Inertia::NIL };
+            if let Some(principal_inertia) = &body.design.principal_inertia {
                 turns[0].set_turn(lane, body.rotation.parts());
                 turns[1].set_turn(lane, principal_inertia.axes.parts());
                 inverse_moments.set_lane(lane, principal_inertia.inverse_moments);
@@ -70,10 +71,13 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
             let numbers = row.as_flattened_mut();
             (0..D::AXES).for_each(|i| numbers[i] = inverse_mass.linear.at(i));
             entries.iter().enumerate().for_each(|(k, &(i, j))| numbers[D::AXES + k] = inverse_mass.angular.entry(i, j));
-            numbers[numbers.len() - 1] =
-                if body.is_held || body.is_character || !body.is_movable { 0.0 } else { body.options.gravity_scale };
+            numbers[numbers.len() - 1] = if body.is_held || body.design.is_character || !body.design.is_movable {
+                0.0
+            } else {
+                body.design.options.gravity_scale
+            };
             rows.start(lane, body, row);
-            if !body.is_movable {
+            if !body.design.is_movable {
                 continue;
             }
             // Bodies mostly share their damping, so its exponentials are kept from one to the next.

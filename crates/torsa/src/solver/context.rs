@@ -104,8 +104,8 @@ impl<'a, D: Dimension> Context<'a, D> {
         for (frame, id) in frames.iter_mut().zip(joint.bodies).filter(|_| !self.welds.is_empty()) {
             let body = self.bodies.get(id);
             if self.welds.cluster_of(body).is_some() {
-                *frame =
-                    Pose::new(self.offset_of(body) - body.rotation.rotate(body.mass.center), body.rotation) * *frame;
+                *frame = Pose::new(self.offset_of(body) - body.rotation.rotate(body.design.mass.center), body.rotation)
+                    * *frame;
             }
         }
         frames

@@ -42,7 +42,7 @@ impl<D: Dimension> FieldKicks<D> {
         let (ids, time) = (&context.layout.bodies[group.bodies.clone()], context.time + f64::from(elapsed));
         let sample = |id| {
             let body = context.bodies.get(id);
-            if !body.is_movable {
+            if !body.design.is_movable {
                 return FieldSample::coasting(body, time, elapsed);
             }
             let outcome = tables.outcome(context.row_of(body, group), context.welds.carrier_of(body));
@@ -58,7 +58,7 @@ impl<D: Dimension> FieldKicks<D> {
             kick.change = inverse_mass.apply(load) * h;
             kick.velocity = tables.velocity(kick.row);
             kick.drag = [
-                linear * context.welds.carrier_of(body).mass.inverse_mass * h,
+                linear * context.welds.carrier_of(body).design.mass.inverse_mass * h,
                 angular * inverse_mass.angular.trace() * h,
             ];
         }

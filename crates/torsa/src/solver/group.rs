@@ -347,7 +347,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
                     if context.settings.substeps.is_none() {
                         review.note_spin(substeps_for_spin(body, context.settings, context.dt));
                     }
-                    is_moving = is_moving || heeds_blows && body.velocity.extreme(body.max_extent) > least_speed;
+                    is_moving = is_moving || heeds_blows && body.velocity.extreme(body.design.max_extent) > least_speed;
                 }
                 review.note_motion(is_moving);
             }

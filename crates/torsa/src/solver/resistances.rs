@@ -74,14 +74,14 @@ impl<D: Dimension, L: Lanes> ResistanceBatch<D, L> {
             } else {
                 spin.dot(inverse_mass.angular.apply(spin))
             };
-            for (part, inverse) in [body.mass.inverse_mass, turning].into_iter().enumerate() {
+            for (part, inverse) in [body.design.mass.inverse_mass, turning].into_iter().enumerate() {
                 self.rates[part][lane] = law.rates[part] * h;
                 self.drag_rates[part][lane] = law.drag_rates[part] * h;
                 self.max_friction[part][lane] = law.max_friction[part] * inverse * h;
             }
             self.added_mass[lane] = law.added_mass;
             self.flow.set_lane(lane, law.flow);
-            self.max_extent[lane] = body.max_extent;
+            self.max_extent[lane] = body.design.max_extent;
             self.is_alone[lane] = f32::from(context.layout.island_of(group, index).constraints() == 0);
         }
     }

@@ -12,8 +12,8 @@ pub type StartPoseRow = [[f32; 4]; 4];
 pub fn start_pose_row<D: Dimension>(body: &Body<D>) -> StartPoseRow {
     let block = |vector: D::Vector| std::array::from_fn(|i| if i < D::AXES { vector.at(i) } else { 0.0 });
     let rounded = body.center.rounded();
-    let mut own_center = block(body.mass.center);
-    own_center[3] = f32::from(body.options.kind != BodyKind::Static);
+    let mut own_center = block(body.design.mass.center);
+    own_center[3] = f32::from(body.design.options.kind != BodyKind::Static);
     [body.rotation.parts(), block(rounded), block(body.center - PrecisePoint::new(rounded)), own_center]
 }
 

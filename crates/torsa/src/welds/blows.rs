@@ -29,8 +29,9 @@ impl<D: Dimension> Welds<D> {
                         if bodies[0].is_welded_to(bodies[1]) {
                             return 0.0;
                         }
-                        let inverse_mass =
-                            |body: &&Body<D>| self.cluster_of(body).map_or(body.mass.inverse_mass, |it| 1.0 / it.mass);
+                        let inverse_mass = |body: &&Body<D>| {
+                            self.cluster_of(body).map_or(body.design.mass.inverse_mass, |it| 1.0 / it.mass)
+                        };
                         let inverse_mass: f32 = bodies.iter().map(inverse_mass).sum();
                         pair.approach_speed(bodies, dt) * (1.0 + pair.coefficients.restitution) / inverse_mass
                     });
@@ -75,5 +76,5 @@ impl<D: Dimension> Welds<D> {
 
 /// N. The least force on a body that could break one of its welds.
 pub fn rating<D: Dimension>(weld: &Joint<D>, body: &Body<D>) -> f32 {
-    weld.options.break_force.min(weld.options.break_torque / body.max_extent)
+    weld.options.break_force.min(weld.options.break_torque / body.design.max_extent)
 }

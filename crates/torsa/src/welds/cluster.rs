@@ -59,7 +59,7 @@ impl<D: Dimension> Cluster<D> {
         let mass = members.iter().map(|&id| bodies[id].mass()).sum();
         let ratings = welds.iter().flat_map(|&id| joints[id].bodies.map(|body| rating(&joints[id], &bodies[body])));
         let least_rating = ratings.fold(f32::INFINITY, f32::min);
-        let carrier = Body::new(Arc::default(), Pose::IDENTITY, 0);
+        let carrier = Body::new(Arc::new(BodyOptions::default().into()), Pose::IDENTITY, 0);
         Some(Self {
             members,
             welds,
@@ -93,18 +93,19 @@ impl<D: Dimension> Cluster<D> {
             self.momenta.push(Spatial::new(member.momentum(), member.angular_momentum()));
             inertia = inertia + member.world_inertia() + D::Inertia::of_point(arm) * member.mass();
             momentum += member.angular_momentum() + D::cross(arm, member.velocity.linear - velocity) * member.mass();
-            let lightness = model.settings.gravity * (member.mass() * (member.options.gravity_scale - 1.0));
+            let lightness = model.settings.gravity * (member.mass() * (member.design.options.gravity_scale - 1.0));
             load += Spatial::acting_at(arm, member.load.linear + lightness)
                 + Spatial::new(D::Vector::ZERO, member.load.angular);
-            max_extent = max_extent.max(arm.length() + member.max_extent);
+            max_extent = max_extent.max(arm.length() + member.design.max_extent);
             spin_limit = spin_limit.min(model.settings.spin_limit(member));
         }
         let whole = MassProperties { mass, center: D::Vector::ZERO, inertia };
-        carrier.set_mass(MassOverride::default().applied_to(whole, model.settings.length_unit));
+        let design = Arc::make_mut(&mut carrier.design);
+        *design = design.with_mass(MassOverride::default().applied_to(whole, model.settings.length_unit));
+        design.max_extent = max_extent;
         carrier.center = center;
-        carrier.velocity = Spatial::new(velocity, carrier.mass.inverse_inertia.apply(momentum));
+        carrier.velocity = Spatial::new(velocity, carrier.design.mass.inverse_inertia.apply(momentum));
         carrier.load = load;
-        carrier.max_extent = max_extent;
         carrier.solver_index = root.solver_index;
         carrier.least_inertia = root.least_inertia;
         carrier.is_held = root.is_held;
@@ -121,11 +122,8 @@ impl<D: Dimension> Cluster<D> {
                 self.resistance.get_or_insert_default().add(&resistance.carried(member, carrier));
             }
         }
-        let options = BodyOptions { damping: Some(damping), max_angular_speed: Some(spin_limit), ..*carrier.options };
-        // A snapshot shares them, and to write them would then make a copy.
-        if options != *carrier.options {
-            *Arc::make_mut(&mut carrier.options) = options;
-        }
+        let options = &mut Arc::make_mut(&mut carrier.design).options;
+        (options.damping, options.max_angular_speed) = (Some(damping), Some(spin_limit));
     }
 
     /// The fraction of its mass that a member has.

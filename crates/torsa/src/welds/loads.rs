@@ -56,7 +56,7 @@ impl<D: Dimension> Stiffness<D> {
             ordering.order(nodes, std::iter::empty(), budget, &mut pattern);
         }
         let ranks = ordering.ranks().to_vec();
-        let gyration = |body: &Body<D>| (body.world_inertia().trace() * body.mass.inverse_mass).sqrt();
+        let gyration = |body: &Body<D>| (body.world_inertia().trace() * body.design.mass.inverse_mass).sqrt();
         let lever = cluster.members.iter().map(|&id| gyration(&bodies[id])).sum::<f32>() / nodes as f32;
 
         let mut rows = Vec::new();
@@ -66,7 +66,7 @@ impl<D: Dimension> Stiffness<D> {
                 let unit = Spatial::<D>::from_fn(|i| f32::from(i == axis));
                 let on = |side: usize| {
                     let frame = weld.options.frames[side];
-                    let arm = frame.position - bodies[weld.bodies[side]].mass.center;
+                    let arm = frame.position - bodies[weld.bodies[side]].design.mass.center;
                     let force = frame.rotation.rotate(unit.linear);
                     Spatial::<D>::new(
                         force,
@@ -171,7 +171,7 @@ impl<D: Dimension> Cluster<D> {
         let excess = members().zip(&*wanted).fold(Spatial::<D>::ZERO, |sum, (member, load)| {
             sum + Spatial::new(load.linear, load.angular + D::cross(arm(member), load.linear))
         });
-        let turning = back.inverted().rotate_tensor(self.carrier.mass.inverse_inertia).apply(excess.angular);
+        let turning = back.inverted().rotate_tensor(self.carrier.design.mass.inverse_inertia).apply(excess.angular);
         let acceleration = Spatial::<D>::new(excess.linear * (1.0 / self.mass), turning);
         for (member, load) in members().zip(wanted) {
             let torque = back.rotate_tensor(member.world_inertia()).apply(turning);
@@ -248,7 +248,7 @@ fn load_of_unmerged_joints<D: Dimension>(joints: &Joints<D>, id: BodyId, body: &
     for joint in body.joints().iter().map(|&joint| &joints[joint]).filter(|joint| !joint.is_merged) {
         let side = usize::from(joint.bodies[1] == id);
         let back = D::Rotation::exp(body.motion.angular * -0.5);
-        let arm = back.rotate(body.rotation.rotate(joint.options.frames[side].position - body.mass.center));
+        let arm = back.rotate(body.rotation.rotate(joint.options.frames[side].position - body.design.mass.center));
         let Spatial { linear, angular } = joint.mean_reaction * if side == 1 { 1.0 } else { -1.0 };
         sum += Spatial::new(linear, angular + D::cross(arm, linear));
     }

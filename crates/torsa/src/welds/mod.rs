@@ -114,7 +114,9 @@ impl<D: Dimension> Welds<D> {
 fn can_merge<D: Dimension>(bodies: &Bodies<D>, joint: &Joint<D>, length_unit: f32) -> bool {
     let is_free = |&id: &BodyId| {
         let body: &Body<D> = &bodies[id];
-        body.mass.inverse_mass > 0.0 && body.turns_freely() && body.options.locks == Locks::default()
+        body.design.mass.inverse_mass > 0.0
+            && body.design.turns_freely()
+            && body.design.options.locks == Locks::default()
     };
     if !joint.bodies.iter().all(is_free) {
         return false;

@@ -5,7 +5,7 @@ use crate::base::{BodyId, Checked, InputError, drain_sorted};
 use crate::geometry::MassProperties;
 use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation, Spatial, Tensor, check};
 use crate::model::{
-    Body, BodyKind, BodyOptions, ColliderDesign, InverseMass, Load, MassOverride, NO_SOLVER_INDEX, stand_in,
+    Body, BodyDesign, BodyKind, BodyOptions, ColliderDesign, InverseMass, Load, MassOverride, NO_SOLVER_INDEX, stand_in,
 };
 
 impl<D: Dimension> World<D> {
@@ -15,7 +15,7 @@ impl<D: Dimension> World<D> {
         let pose = check::unit_pose(pose)?;
         options.check()?;
         self.finish_step();
-        let id = self.model.bodies.insert(Body::new(self.body_options.share(options), pose, tag));
+        let id = self.model.bodies.insert(Body::new(self.body_designs.share(options.into()), pose, tag));
         self.apply_mass(id);
         self.ground_friction.note(&self.model, id);
         Ok(id)
@@ -31,7 +31,7 @@ impl<D: Dimension> World<D> {
         while let Some(&joint) = self.model.bodies[id].joints().last() {
             self.remove_joint(joint);
         }
-        while let Some(&collider) = self.model.bodies[id].colliders.last() {
+        while let Some(&collider) = self.model.bodies[id].colliders().last() {
             self.detach_collider(collider);
         }
         self.model.fields.release(id, &self.model.bodies[id]);
@@ -51,7 +51,7 @@ impl<D: Dimension> World<D> {
 
     /// Every body.
     pub fn bodies(&self) -> impl Iterator<Item = (BodyId, &Body<D>)> {
-        self.model.bodies.iter().filter(|(_, body)| !body.is_ground)
+        self.model.bodies.iter().filter(|(_, body)| !body.is_ground())
     }
 
     /// The bodies that the last step may have changed: those that are awake, and those that it put to sleep.
@@ -66,7 +66,7 @@ impl<D: Dimension> World<D> {
     pub fn set_body_options(&mut self, id: BodyId, options: BodyOptions) -> Result<(), InputError> {
         options.check()?;
         self.editable(id)?;
-        let colliders = self.model.bodies[id].colliders.iter();
+        let colliders = self.model.bodies[id].colliders().iter();
         let fitted =
             colliders.map(|&own| Ok((own, Self::fitted(self.model.colliders[own].options().clone(), options.kind)?)));
         for (own, fitted) in fitted.collect::<Checked<Vec<_>>>()? {
@@ -74,7 +74,9 @@ impl<D: Dimension> World<D> {
                 self.model.colliders[own].set_options(ColliderDesign::share(fitted, &mut self.collider_designs));
             }
         }
-        let old = *std::mem::replace(&mut self.model.bodies[id].options, self.body_options.share(options));
+        let design = &mut self.model.bodies[id].design;
+        let old = design.options;
+        *design = self.body_designs.share(BodyDesign { options, ..**design });
         if old.kind != options.kind {
             self.reconsider_body(id);
         } else if old.locks != options.locks {
@@ -113,11 +115,11 @@ impl<D: Dimension> World<D> {
 
     pub(super) fn place_body(&mut self, id: BodyId, origin: PrecisePoint<D>, rotation: D::Rotation) {
         let body = &mut self.model.bodies[id];
-        body.center = origin + rotation.rotate(body.mass.center);
+        body.center = origin + rotation.rotate(body.design.mass.center);
         body.rotation = rotation;
         body.restart();
-        for index in 0..body.colliders.len() {
-            self.place_collider(self.model.bodies[id].colliders[index]);
+        for index in 0..body.colliders().len() {
+            self.place_collider(self.model.bodies[id].colliders()[index]);
         }
         self.restart_machines_of([id]);
         self.disturb(id);
@@ -144,7 +146,7 @@ impl<D: Dimension> World<D> {
         check::positive("time step", dt)?;
         let least_shift = NEGLIGIBLE * self.model.settings.length_unit;
         let body = self.editable(id)?;
-        let shift = PrecisePoint::new(target.position) + target.rotation.rotate(body.mass.center) - body.center;
+        let shift = PrecisePoint::new(target.position) + target.rotation.rotate(body.design.mass.center) - body.center;
         let turn = target.rotation.compose(body.rotation.inverted()).log();
         let turns = turn.length() > NEGLIGIBLE;
         let moves = turns || shift.length() > least_shift && target.position != body.pose().position;
@@ -157,7 +159,7 @@ impl<D: Dimension> World<D> {
         check::finite("force", load.force)?;
         check::finite("torque", load.torque)?;
         let body = self.editable(id)?;
-        if body.is_movable && load != Load::default() {
+        if body.design.is_movable && load != Load::default() {
             body.load += Spatial::new(load.force, load.torque);
             self.wake_island(id);
         }
@@ -196,19 +198,19 @@ impl<D: Dimension> World<D> {
 
     pub(super) fn editable(&mut self, id: BodyId) -> Checked<&mut Body<D>> {
         self.finish_step();
-        self.model.bodies.get_mut(id).filter(|body| !body.is_ground).ok_or_else(|| InputError::missing("body"))
+        self.model.bodies.get_mut(id).filter(|body| !body.is_ground()).ok_or_else(|| InputError::missing("body"))
     }
 
     pub(super) fn assign_velocity(&mut self, id: BodyId, velocity: Spatial<D>) {
         let body = &mut self.model.bodies[id];
-        body.velocity = match body.options.kind {
-            BodyKind::Dynamic => body.options.locks.applied_to(velocity),
+        body.velocity = match body.design.options.kind {
+            BodyKind::Dynamic => body.design.options.locks.applied_to(velocity),
             BodyKind::Kinematic => velocity,
             BodyKind::Static => Spatial::ZERO,
         };
         body.restart();
         self.graph.note_velocity(id, body);
-        if body.is_movable || body.velocity != Spatial::ZERO {
+        if body.design.is_movable || body.velocity != Spatial::ZERO {
             self.wake_island(id);
         }
     }
@@ -217,8 +219,8 @@ impl<D: Dimension> World<D> {
     pub(super) fn reconsider_body(&mut self, id: BodyId) {
         self.disturb(id);
         self.weigh(id);
-        for index in 0..self.model.bodies[id].colliders.len() {
-            let collider = self.model.bodies[id].colliders[index];
+        for index in 0..self.model.bodies[id].colliders().len() {
+            let collider = self.model.bodies[id].colliders()[index];
             self.remove_pairs_of(collider);
             self.place_collider(collider);
         }
@@ -228,7 +230,7 @@ impl<D: Dimension> World<D> {
     pub(super) fn weigh(&mut self, id: BodyId) {
         let body = &mut self.model.bodies[id];
         body.set_found_mass(None);
-        if body.options.kind != BodyKind::Static && body.colliders.len() > 1 {
+        if body.design.options.kind != BodyKind::Static && body.colliders().len() > 1 {
             let mass = self.mass_of_colliders(id);
             self.model.bodies[id].set_found_mass(Some(mass));
         }
@@ -237,20 +239,20 @@ impl<D: Dimension> World<D> {
 
     fn mass_of_colliders(&self, id: BodyId) -> MassProperties<D> {
         let body = &self.model.bodies[id];
-        let masses = body.colliders.iter().map(|&id| self.model.colliders[id].mass(self.model.settings.length_unit));
+        let masses = body.colliders().iter().map(|&id| self.model.colliders[id].mass(self.model.settings.length_unit));
         body.found_mass().unwrap_or_else(|| masses.fold(MassProperties::NOTHING, |sum, it| sum + it))
     }
 
     pub(super) fn apply_mass(&mut self, id: BodyId) {
         let body = &self.model.bodies[id];
         let unit = self.model.settings.length_unit;
-        if body.options.kind == BodyKind::Static {
-            if body.mass != InverseMass::IMMOVABLE {
+        if body.design.options.kind == BodyKind::Static {
+            if body.design.mass != InverseMass::IMMOVABLE {
                 self.assign_mass(id, InverseMass::IMMOVABLE);
             }
             return;
         }
-        let is_bare = body.colliders.iter().all(|&id| self.model.colliders[id].options.sensor);
+        let is_bare = body.colliders().iter().all(|&id| self.model.colliders[id].options.sensor);
         let mut values = body.mass_override();
         values.mass = self.characters.mass_of(id).or(values.mass);
         self.assign_mass(
@@ -266,7 +268,8 @@ impl<D: Dimension> World<D> {
         for id in drain_sorted(&mut mass_changed) {
             let Some(body) = self.model.bodies.get_mut(id) else { continue };
             body.has_stepped = true;
-            body.measure(&self.model.colliders);
+            let colliders = body.colliders().iter().map(|&id| &self.model.colliders[id]);
+            body.design = self.body_designs.share(body.design.with_extents(colliders));
             self.disturb(id);
         }
         self.mass_changed = mass_changed;
@@ -278,25 +281,23 @@ impl<D: Dimension> World<D> {
         self.skins.forget(id);
         self.model.bodies.forget_fat_box_slack(id);
         let body = &mut self.model.bodies[id];
-        let was_movable = body.is_movable;
+        let was_movable = body.design.is_movable;
         // Sums of extreme masses can still overflow.
-        body.set_mass(if mass.center.all_finite() && mass.inverse_inertia.apply(D::Angular::splat(1.0)).all_finite() {
-            mass
-        } else {
-            InverseMass::IMMOVABLE
-        });
+        let is_finite = mass.center.all_finite() && mass.inverse_inertia.apply(D::Angular::splat(1.0)).all_finite();
+        let design = body.design.with_mass(if is_finite { mass } else { InverseMass::IMMOVABLE });
+        body.set_mass(self.body_designs.share(design));
         if self.mass_changed.last() != Some(&id) {
             self.mass_changed.push(id);
         }
-        if was_movable != body.is_movable {
+        if was_movable != body.design.is_movable {
             body.solver_index = NO_SOLVER_INDEX;
             body.load = Spatial::ZERO;
             self.model.fields.invalidate_systems();
             if !body.joints().is_empty() {
                 self.graph.note_joints();
             }
-            for index in 0..body.colliders.len() {
-                self.remove_pairs_of(self.model.bodies[id].colliders[index]);
+            for index in 0..body.colliders().len() {
+                self.remove_pairs_of(self.model.bodies[id].colliders()[index]);
             }
             self.graph.forget_body(id, self.model.ground);
             self.broad_phase.buffer_moves(&self.model.bodies[id]);

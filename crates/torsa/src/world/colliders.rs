@@ -21,11 +21,11 @@ impl<D: Dimension> World<D> {
         tag: u64,
     ) -> Result<ColliderId, InputError> {
         let options = options.checked()?;
-        let kind = self.editable(body)?.options.kind;
+        let kind = self.editable(body)?.design.options.kind;
         let options = ColliderDesign::share(Self::fitted(options, kind)?, &mut self.collider_designs);
-        let place = self.model.bodies[body].colliders.len() as u32;
+        let place = self.model.bodies[body].colliders().len() as u32;
         let id = self.model.colliders.insert(Collider::new(options, (body, place), tag));
-        self.model.bodies[body].colliders.push(id);
+        self.model.bodies[body].add_collider(id);
         match self.model.bodies[body].found_mass() {
             _ if kind == BodyKind::Static => {}
             Some(sum) => {
@@ -47,7 +47,7 @@ impl<D: Dimension> World<D> {
         let old = self.model.colliders.get(id).ok_or_else(|| InputError::missing("collider"))?;
         let body = old.body;
         let before = old.options();
-        let options = Self::fitted(options, self.model.bodies[body].options.kind)?;
+        let options = Self::fitted(options, self.model.bodies[body].design.options.kind)?;
         if *before == options {
             return Ok(());
         }
@@ -60,7 +60,9 @@ impl<D: Dimension> World<D> {
         self.model.colliders[id].set_options(ColliderDesign::share(options, &mut self.collider_designs));
         self.place_collider(id);
         match changed_cells {
-            Some(cells) if self.model.bodies[body].options.kind == BodyKind::Static => self.disturb_near(id, &cells),
+            Some(cells) if self.model.bodies[body].design.options.kind == BodyKind::Static => {
+                self.disturb_near(id, &cells)
+            }
             _ => {
                 self.recompute_mass(body);
                 self.disturb_collider(id);
@@ -101,7 +103,7 @@ impl<D: Dimension> World<D> {
     }
 
     fn recompute_mass(&mut self, body: BodyId) {
-        if self.model.bodies[body].options.kind != BodyKind::Static {
+        if self.model.bodies[body].design.options.kind != BodyKind::Static {
             self.weigh(body);
             self.disturb(body);
         }
@@ -113,9 +115,9 @@ impl<D: Dimension> World<D> {
         let Some(mut collider) = self.model.colliders.remove(id) else { return };
         self.broad_phase.remove(&mut collider);
         self.contacts.note_impact_threshold(&self.model, id);
-        let list = &mut self.model.bodies[collider.body].colliders;
-        list.swap_remove(collider.place as usize);
-        if let Some(&moved) = list.get(collider.place as usize) {
+        let body = &mut self.model.bodies[collider.body];
+        body.remove_collider(collider.place as usize);
+        if let Some(&moved) = body.colliders().get(collider.place as usize) {
             self.model.colliders[moved].place = collider.place;
         }
     }

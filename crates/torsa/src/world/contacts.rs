@@ -34,7 +34,7 @@ impl<D: Dimension> World<D> {
     pub fn can_collide(&self, first: ColliderId, second: ColliderId) -> bool {
         let (Some(a), Some(b)) = (self.collider(first), self.collider(second)) else { return false };
         let stops_character =
-            |own: &Collider<D>, other| self.model.bodies[own.body].is_character && self.model.blocks(own, other);
+            |own: &Collider<D>, other| self.model.bodies[own.body].design.is_character && self.model.blocks(own, other);
         !a.options.sensor
             && !b.options.sensor
             && (self.model.can_meet(a, b) || stops_character(a, b) || stops_character(b, a))

@@ -6,7 +6,7 @@ use crate::base::{BodyId, Checked, ColliderId, InputError, PairId};
 use crate::controllers::{Character, CharacterMove, Presence, Surroundings, Walker};
 use crate::geometry::shape::Shape;
 use crate::math::{Dimension, Linear, Pose, check};
-use crate::model::{BodyKind, Clock};
+use crate::model::{BodyDesign, BodyKind, Clock};
 
 impl<D: Dimension> World<D> {
     /// As [`move_character`](Self::move_character), for a character that has only the defaults beside its walk.
@@ -27,7 +27,7 @@ impl<D: Dimension> World<D> {
         let collider = self.character_collider(id)?;
         self.set_character_mass(id, true, character.walker.mass);
         let body = &self.model.bodies[id];
-        let can_move = body.options.kind == BodyKind::Kinematic || body.is_movable;
+        let can_move = body.design.options.kind == BodyKind::Kinematic || body.design.is_movable;
         let outcome = check::require(can_move, "character's mass", body.mass(), "make it greater than zero")
             .and_then(|()| D::routines().walk(self, collider, character, dt));
         if self.characters.get(id).is_none() {
@@ -58,9 +58,9 @@ impl<D: Dimension> World<D> {
     }
 
     fn character_collider(&mut self, id: BodyId) -> Checked<ColliderId> {
-        let kind = self.editable(id)?.options.kind;
+        let kind = self.editable(id)?.design.options.kind;
         check::require(kind != BodyKind::Static, "character's body", kind, "make it kinematic or dynamic")?;
-        let solid = self.model.bodies[id].colliders.iter().find(|&&id| self.model.colliders[id].has_volume());
+        let solid = self.model.bodies[id].colliders().iter().find(|&&id| self.model.colliders[id].has_volume());
         solid
             .copied()
             .ok_or_else(|| InputError::new("character", "has no solid collider", "give it one, such as a capsule"))
@@ -68,14 +68,14 @@ impl<D: Dimension> World<D> {
 
     fn set_character_mass(&mut self, id: BodyId, is_character: bool, mass: Option<f32>) {
         let body = &mut self.model.bodies[id];
-        if (body.is_character, self.characters.mass_of(id)) != (is_character, mass) {
+        if (body.design.is_character, self.characters.mass_of(id)) != (is_character, mass) {
             // Nothing could ever stop the spin that it had as a loose body.
-            if is_character && !body.is_character && body.is_movable {
+            if is_character && !body.design.is_character && body.design.is_movable {
                 body.velocity.angular = D::Angular::ZERO;
             }
-            body.is_character = is_character;
+            body.design = self.body_designs.share(BodyDesign { is_character, ..*body.design });
             self.characters.set_mass(id, mass);
-            if body.options.kind == BodyKind::Dynamic {
+            if body.design.options.kind == BodyKind::Dynamic {
                 self.apply_mass(id);
             }
         }
@@ -88,7 +88,7 @@ impl<D: Dimension> World<D> {
             self.wake_island(id);
         }
         let bears = |pair: PairId| self.contacts.pairs()[pair].manifolds.iter().any(|manifold| manifold.impulse > 0.0);
-        let is_pressed = self.model.bodies[id].is_movable && self.model.pairs_of(id).any(bears);
+        let is_pressed = self.model.bodies[id].design.is_movable && self.model.pairs_of(id).any(bears);
         let around = Surroundings {
             view: self.view(),
             characters: &self.characters,

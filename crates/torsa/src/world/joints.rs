@@ -69,7 +69,7 @@ impl<D: Dimension> World<D> {
         let is_reshaped = before != shape(joint);
         let has_moved = old_frames != joint.options.frames;
         let has_new_anchor = old_frames[0].position != joint.options.frames[0].position;
-        if has_new_anchor && self.model.bodies[bodies[0]].is_ground {
+        if has_new_anchor && self.model.bodies[bodies[0]].is_ground() {
             self.model.bodies[bodies[0]].center = PrecisePoint::default();
         }
         if was_wheel || joint.is_wheel() {
@@ -125,10 +125,9 @@ impl<D: Dimension> World<D> {
 
     /// A joint's bodies. The first is `None` if it is the world.
     pub fn joint_bodies(&self, id: JointId) -> Option<(Option<BodyId>, BodyId)> {
-        self.model
-            .joints
-            .get(id)
-            .map(|joint| (Some(joint.bodies[0]).filter(|&first| !self.model.bodies[first].is_ground), joint.bodies[1]))
+        self.model.joints.get(id).map(|joint| {
+            (Some(joint.bodies[0]).filter(|&first| !self.model.bodies[first].is_ground()), joint.bodies[1])
+        })
     }
 
     /// A joint's two frames, in the world.
@@ -160,7 +159,7 @@ impl<D: Dimension> World<D> {
     pub(super) fn restart_machines_of(&mut self, bodies: impl IntoIterator<Item = BodyId>) {
         for body in bodies {
             let own = &self.model.bodies[body];
-            for index in 0..if own.is_ground { 0 } else { own.joints().len() } {
+            for index in 0..if own.is_ground() { 0 } else { own.joints().len() } {
                 let joint = &mut self.model.joints[self.model.bodies[body].joints()[index]];
                 joint.machine.as_deref_mut().into_iter().for_each(Machine::restart);
                 joint.bodies.into_iter().for_each(|end| self.model.bodies.turn_slack_mut(end).forget());
@@ -176,7 +175,7 @@ impl<D: Dimension> World<D> {
         let wheels: SmallVec<[_; 8]> = chassis.joints().iter().copied().filter(is_own).collect();
         let arms = wheels.iter().map(|&wheel| {
             let Pose { position, rotation } = model.joints[wheel].options.frames[0];
-            (position - chassis.mass.center).across(rotation.rotate(D::Vector::axis(1)))
+            (position - chassis.design.mass.center).across(rotation.rotate(D::Vector::axis(1)))
         });
         for (&wheel, share) in wheels.iter().zip(weight_shares(arms)) {
             let joint = &mut model.joints[wheel];
@@ -218,7 +217,7 @@ impl<D: Dimension> World<D> {
             self.share_weight_of(joint.bodies[0]);
         }
         self.joint_changed(joint.bodies, true);
-        if joint.bodies[0] != self.model.ground && self.model.bodies[joint.bodies[0]].is_ground {
+        if joint.bodies[0] != self.model.ground && self.model.bodies[joint.bodies[0]].is_ground() {
             self.model.bodies.remove(joint.bodies[0]);
         }
         Some(joint)
@@ -228,7 +227,7 @@ impl<D: Dimension> World<D> {
         bodies.into_iter().for_each(|body| self.wake_movable(body));
         if is_reshaped {
             self.graph.note_joints();
-            let mover = if self.model.bodies[bodies[1]].is_movable { bodies[1] } else { bodies[0] };
+            let mover = if self.model.bodies[bodies[1]].design.is_movable { bodies[1] } else { bodies[0] };
             let pairs = self.model.pairs_of(mover);
             let is_barred = |&id: &PairId| {
                 let [a, b] = self.contacts.pairs()[id].colliders.map(|id| &self.model.colliders[id]);

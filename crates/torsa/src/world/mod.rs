@@ -26,7 +26,7 @@ use crate::dynamics::Dynamics;
 use crate::graph::Graph;
 use crate::math::{Aabb, Dimension};
 use crate::model::{
-    Body, BodyOptions, Clearance, Clock, Collider, ColliderDesign, FatBoxSlack, Joint, Model, Resistances, Settings,
+    Body, BodyDesign, Clearance, Clock, Collider, ColliderDesign, FatBoxSlack, Joint, Model, Resistances, Settings,
     Shared,
 };
 use crate::solver::Solver;
@@ -53,7 +53,7 @@ pub use workload::Island;
 #[derive(Clone, Default)]
 pub struct World<D: Dimension> {
     model: Model<D>,
-    body_options: Shared<BodyOptions>,
+    body_designs: Shared<BodyDesign<D>>,
     collider_designs: Shared<ColliderDesign<D>>,
     broad_phase: BroadPhase<D>,
     contacts: Contacts<D>,

@@ -16,7 +16,7 @@ impl<D: Dimension> World<D> {
         check::finite("origin", origin.rounded())?;
         self.finish_step();
         let moved = |point: D::Vector| PrecisePoint::new(point) - origin;
-        for body in self.model.bodies.split().1.iter_mut().filter(|body| !body.is_ground) {
+        for body in self.model.bodies.split().1.iter_mut().filter(|body| !body.is_ground()) {
             body.center = body.center.measured_from(origin);
         }
         self.model.bodies.tables_mut().clearances.iter_mut().for_each(|it| it.shift_origin(origin));
@@ -41,7 +41,7 @@ impl<D: Dimension> World<D> {
     fn shift_world_anchor(&mut self, id: JointId, origin: PrecisePoint<D>) {
         let joint = &mut self.model.joints[id];
         let ground = &self.model.bodies[joint.bodies[0]];
-        if !ground.is_ground {
+        if !ground.is_ground() {
             return;
         }
         let anchor = (ground.center + joint.options.frames[0].position).measured_from(origin);

@@ -26,7 +26,7 @@ impl<D: Dimension> World<D> {
     }
 
     pub(super) fn wake_movable(&mut self, id: BodyId) {
-        if self.model.bodies[id].is_movable {
+        if self.model.bodies[id].design.is_movable {
             self.wake_island(id);
         }
     }
@@ -42,8 +42,8 @@ impl<D: Dimension> World<D> {
     /// After an edit: has a body's contacts found anew, and wakes what depends on it.
     pub(super) fn disturb(&mut self, id: BodyId) {
         self.wake_movable(id);
-        for index in 0..self.model.bodies[id].colliders.len() {
-            self.disturb_collider(self.model.bodies[id].colliders[index]);
+        for index in 0..self.model.bodies[id].colliders().len() {
+            self.disturb_collider(self.model.bodies[id].colliders()[index]);
         }
         for index in 0..self.model.bodies[id].joints().len() {
             let ends = self.model.joints[self.model.bodies[id].joints()[index]].bodies;

@@ -10,7 +10,7 @@ impl<D: Dimension> World<D> {
     /// Gives a body in space wheels, or changes those that it has. They do nothing while it is kinematic.
     pub fn set_vehicle(&mut self, chassis: BodyId, options: VehicleOptions<D>) -> Result<(), InputError> {
         options.check()?;
-        let kind = self.editable(chassis)?.options.kind;
+        let kind = self.editable(chassis)?.design.options.kind;
         check::require(kind != BodyKind::Static, "vehicle's body", kind, "make it dynamic")?;
         if self.vehicles.set(&self.model, chassis, options) {
             self.wake_movable(chassis);

@@ -22,7 +22,7 @@ impl<'a, D: Dimension> Mover<'a, D> {
     #[inline(always)]
     pub fn needs_sweep(&self, fields: &Fields<D>) -> bool {
         let has_strayed = self.fat_box_slack.is_spent() && self.clearance.bounced_at().is_some();
-        self.body.is_movable && (self.clearance.is_spent() || has_strayed || self.may_have_sunk(fields))
+        self.body.design.is_movable && (self.clearance.is_spent() || has_strayed || self.may_have_sunk(fields))
     }
 
     /// Whether it is fast, may have left the predicted path that the narrow phase swept, and is not known to be clear of all that
@@ -32,7 +32,7 @@ impl<'a, D: Dimension> Mover<'a, D> {
         let Self { body, clearance, fat_box_slack } = self;
         body.is_fast()
             && (body.is_constrained() || fields.act_on(body))
-            && (clearance.is_within(body.max_extent) || fat_box_slack.is_spent() || body.options.bullet)
+            && (clearance.is_within(body.design.max_extent) || fat_box_slack.is_spent() || body.design.options.bullet)
     }
 }
 
@@ -40,7 +40,7 @@ impl<'a, D: Dimension> Mover<'a, D> {
 /// its motion carries on over the whole step. Returns `false` for a body so slow that its straight way will do.
 pub fn note_bounce<D: Dimension>(bodies: &mut Bodies<D>, id: BodyId, time: f32, dt: f32) -> bool {
     let body = &mut bodies[id];
-    if !body.is_movable || body.velocity.linear.length() * dt <= SINK_SHARE * body.thickness {
+    if !body.design.is_movable || body.velocity.linear.length() * dt <= SINK_SHARE * body.design.thickness {
         return false;
     }
     body.motion.linear = body.velocity.linear * dt;
@@ -59,8 +59,8 @@ pub fn spend_clearances_near<D: Dimension>(
     let Body { center, motion, .. } = bodies[id];
     let shift = motion.linear.length();
     let turn = motion.angular.length();
-    for index in 0..bodies[id].colliders.len() {
-        for &(_, other) in &colliders[bodies[id].colliders[index]].pairs {
+    for index in 0..bodies[id].colliders().len() {
+        for &(_, other) in &colliders[bodies[id].colliders()[index]].pairs {
             let neighbour = colliders[other].body;
             let arm = (bodies[neighbour].center - center).length() + bodies[neighbour].max_travel + shift;
             bodies.clearance_mut(neighbour).count_obstacle(shift, turn, arm);
@@ -73,7 +73,7 @@ pub fn spend_clearances_near<D: Dimension>(
 
 /// After a pair of these bodies was made or edited.
 pub fn forget_clearance<D: Dimension>(bodies: &mut Bodies<D>, [a, b]: [BodyId; 2]) {
-    match (bodies[a].is_movable, bodies[b].is_movable) {
+    match (bodies[a].design.is_movable, bodies[b].design.is_movable) {
         (true, false) => bodies.clearance_mut(a).forget(),
         (false, true) => bodies.clearance_mut(b).forget(),
         (true, true) | (false, false) => {}

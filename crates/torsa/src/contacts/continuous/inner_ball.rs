@@ -120,7 +120,7 @@ impl<D: Dimension> Sweeper<'_, D> {
         if depth <= 0.0 {
             return true;
         }
-        let way = body.options.locks.applied_to(Spatial::<D>::new(hit.normal, D::Angular::ZERO)).linear;
+        let way = body.design.options.locks.applied_to(Spatial::<D>::new(hit.normal, D::Angular::ZERO)).linear;
         let freedom = way.dot(hit.normal);
         // A slide along a surface that all but faces a locked axis would fling it.
         if freedom < 1.0 - ALIKE_COSINE * ALIKE_COSINE {
@@ -139,14 +139,14 @@ impl<D: Dimension> Sweeper<'_, D> {
     fn survey(&self, leg: &Leg<D>) -> Survey<D> {
         let body = leg.body;
         let mut survey = Survey { hit: None, clearance: f32::INFINITY, max_extent: 0.0 };
-        for &id in &body.colliders {
+        for &id in body.colliders() {
             let mover = &self.model.colliders[id];
             if mover.options.sensor || mover.leaf.is_none() {
                 continue;
             }
             let mut bounds = Aabb::empty();
             for ball in mover.inner_balls() {
-                let arm = ball.center - body.mass.center;
+                let arm = ball.center - body.design.mass.center;
                 let ends = [leg.from, leg.to].map(|end| end.pose.transform_point(arm));
                 let bulge = arm.length() * (0.125 * body.motion.angular.length_squared()).min(1.0);
                 bounds = bounds.union(&Aabb::around(ends).inflated(ball.radius + bulge));
@@ -173,7 +173,7 @@ impl<D: Dimension> Sweeper<'_, D> {
         let offset = other.center - leg.body.center;
         // The obstacle's frame, at times that count back from the end of the step.
         let frame = obstacle.path(other, offset, other.motion);
-        let arm = ball.center - leg.body.mass.center;
+        let arm = ball.center - leg.body.design.mass.center;
         let seen = |time: f32, pose: Pose<D>| frame.at(time - 1.0).inverse_transform_point(pose.transform_point(arm));
 
         // A chord strays from a path by an eighth of the path's second derivative, which is kept within the radius.

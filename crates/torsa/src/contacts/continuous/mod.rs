@@ -124,7 +124,7 @@ impl<D: Dimension> Sweeper<'_, D> {
     ) -> bool {
         let mover = &self.model.colliders[id];
         let is_wanted = |obstacle: &Collider<D>| {
-            (with_movable || !self.model.bodies[obstacle.body].is_movable) && !obstacle.options.sensor
+            (with_movable || !self.model.bodies[obstacle.body].design.is_movable) && !obstacle.options.sensor
         };
         let is_let_through = |id: PairId| {
             let pair = &self.pairs[id];
@@ -167,7 +167,7 @@ impl<D: Dimension> Sweeper<'_, D> {
             collider.options.one_way.is_none_or(|side| {
                 let side =
                     self.model.bodies[collider.body].rotation.rotate(collider.options.pose.rotation.rotate(side));
-                let drops = self.model.bodies[mover.body].options.drops_through;
+                let drops = self.model.bodies[mover.body].design.options.drops_through;
                 !drops && side.dot(outward) >= ONE_WAY_COSINE
             })
         };
@@ -191,6 +191,6 @@ fn turn_between<D: Dimension>(from: D::Rotation, to: D::Rotation) -> D::Angular 
 /// As much of a correction to a body's pose as its locks allow.
 fn within_locks<D: Dimension>(body: &Body<D>, pose: Pose<D>) -> Pose<D> {
     let wanted = Spatial::<D>::new(pose.position, turn_between::<D>(body.rotation, pose.rotation));
-    let allowed = body.options.locks.applied_to(wanted);
+    let allowed = body.design.options.locks.applied_to(wanted);
     Pose::new(allowed.linear, body.rotation.turned(allowed.angular))
 }

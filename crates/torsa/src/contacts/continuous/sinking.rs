@@ -46,8 +46,8 @@ impl<D: Dimension> Sweeper<'_, D> {
 
     /// Along a path of the body's centre of mass, while the obstacles go through the last `share` of their step.
     fn first_sinking(&self, body: &Body<D>, path: &Path<D>, share: f32) -> Option<Impact<D>> {
-        let (mut first, is_bullet) = (None::<Impact<D>>, body.options.bullet || self.is_ram(body));
-        for &id in &body.colliders {
+        let (mut first, is_bullet) = (None::<Impact<D>>, body.design.options.bullet || self.is_ram(body));
+        for &id in body.colliders() {
             let mover = &self.model.colliders[id];
             if mover.options.sensor || mover.leaf.is_none() {
                 continue;
@@ -56,7 +56,7 @@ impl<D: Dimension> Sweeper<'_, D> {
             let may_sink = !body.joints().is_empty() && !is_bullet && !mover.is_one_way;
             let fit = ProxyFit::new(mover, body, self.model.settings.length_unit);
             let bounds = fit.through(Spatial::new(path.shift, body.motion.angular)).shifted(path.start.position);
-            let inner = Pose::new(mover.options.pose.position - body.mass.center, mover.options.pose.rotation);
+            let inner = Pose::new(mover.options.pose.position - body.design.mass.center, mover.options.pose.rotation);
             let moving = SweptShape { shape: &mover.options.shape, path: path.carrying(Some(&inner)) };
             self.for_each_obstacle(id, &bounds, is_bullet, |other, obstacle| {
                 if obstacle.bounds.overlaps(&bounds)
@@ -78,14 +78,14 @@ impl<D: Dimension> Sweeper<'_, D> {
         let &[id] = body.joints() else { return false };
         let joint = &self.model.joints[id];
         matches!(joint.options.kind, JointKind::Slider(_))
-            && joint.bodies.iter().any(|&id| self.model.bodies[id].options.kind == BodyKind::Static)
+            && joint.bodies.iter().any(|&id| self.model.bodies[id].design.options.kind == BodyKind::Static)
     }
 
     /// Of two bullets, it is enough to hold back the faster.
     fn gives_way(&self, obstacle: BodyId, mover: BodyId) -> bool {
         let other = &self.model.bodies[obstacle];
-        other.options.bullet
-            && other.is_movable
+        other.design.options.bullet
+            && other.design.is_movable
             && (other.max_travel, obstacle) > (self.model.bodies[mover].max_travel, mover)
     }
 

@@ -94,11 +94,11 @@ impl<D: Dimension> Characters<D> {
         if self.longest_move > 0.0 {
             view.for_each_moving_in(&bounds.inflated(self.longest_move), |collider| {
                 let body = &view.model.bodies[collider.body];
-                if body.is_character
+                if body.design.is_character
                     && filter(collider)
                     && let Some(presence) = self.all.get(&collider.body).filter(|it| it.is_fresh)
                 {
-                    found.push((body.colliders[collider.place as usize], presence.destination - body.center));
+                    found.push((body.colliders()[collider.place as usize], presence.destination - body.center));
                 }
             });
         }
@@ -116,7 +116,9 @@ impl<D: Dimension> Characters<D> {
     /// Lists what they do to the loose floors that are awake.
     pub fn list_resistances(&mut self, model: &Model<D>, dt: f32, resistances: &mut Resistances<D>) {
         for rider in self.all.values_mut().filter_map(|presence| presence.rider.as_mut()) {
-            if model.bodies.get(rider.floor).is_some_and(|it| it.is_movable) && model.bodies.is_awake(rider.floor) {
+            if model.bodies.get(rider.floor).is_some_and(|it| it.design.is_movable)
+                && model.bodies.is_awake(rider.floor)
+            {
                 resistances.extend([(rider.floor, rider.resistance(model, dt))]);
             }
         }

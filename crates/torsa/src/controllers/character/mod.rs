@@ -69,12 +69,12 @@ impl<D: Dimension> Character<D> {
         if self.is_top_down {
             self.walker.drift = D::Vector::ZERO;
         }
-        if !body.is_movable {
+        if !body.design.is_movable {
             self.knock_back = D::Vector::ZERO;
         }
         let weight = model.settings.reference_gravity() * dt;
-        let back = if body.is_movable { self.take_pushes(body, last, weight, dt) } else { D::Vector::ZERO };
-        let mut gravity = model.settings.gravity.length() * body.options.gravity_scale;
+        let back = if body.design.is_movable { self.take_pushes(body, last, weight, dt) } else { D::Vector::ZERO };
+        let mut gravity = model.settings.gravity.length() * body.design.options.gravity_scale;
         let ends = [gait.feet, gait.head].map(|height| view.origin + (start + up * height));
         let water = fluids.immersion_between(ends, collider.options.layers, clock.time).filter(|_| !self.is_top_down);
         self.immersion = water.map_or(0.0, |(immersion, _)| immersion);
@@ -87,13 +87,13 @@ impl<D: Dimension> Character<D> {
         let escape = slider.escape(|hit| {
             let other = &model.bodies[model.colliders[hit.collider].body];
             // A loose body is the solver's to push away, unless it is underfoot.
-            let is_firm = !other.is_movable || hit.normal.dot(up) >= gait.level;
+            let is_firm = !other.design.is_movable || hit.normal.dot(up) >= gait.level;
             // Of two characters, the one with the thinner skin would push the other along.
             is_firm
                 && hit.distance
                     < if is_pressed {
                         -skin
-                    } else if other.is_character {
+                    } else if other.design.is_character {
                         0.0
                     } else {
                         f32::MAX
@@ -125,7 +125,7 @@ impl<D: Dimension> Character<D> {
         slider.ride_floor(&mut self.walker, up, flown);
 
         let own_mass = || self.walker.mass.unwrap_or_else(|| collider.mass(model.settings.length_unit).mass);
-        let mass = if body.is_movable { body.mass() } else { own_mass() };
+        let mass = if body.design.is_movable { body.mass() } else { own_mass() };
         let motion = slider.pose.position - start;
         let presence = Presence {
             collider: own,
@@ -139,13 +139,14 @@ impl<D: Dimension> Character<D> {
                 last,
                 [mass, gait.head - gait.feet],
                 up * -(mass * gravity.max(0.0)),
-                body.is_movable.then_some(intent),
+                body.design.is_movable.then_some(intent),
             ),
             met: self.sends_events.then(|| met.clone().map(|hit| view.in_world(hit))),
             standing: self.walker.measure_in_world(view.origin),
         };
         let shove = mass * weight * self.walker.strength / met.walls.len() as f32;
-        let shoves = met.walls.iter().filter(|_| !body.is_movable).map(|wall| self.shove(view, wall, shove)).collect();
+        let shoves =
+            met.walls.iter().filter(|_| !body.design.is_movable).map(|wall| self.shove(view, wall, shove)).collect();
         CharacterMove { shift, presence, shoves }
     }
 
@@ -159,7 +160,7 @@ impl<D: Dimension> Character<D> {
         gravity: f32,
         start: D::Vector,
     ) -> (Met<D>, D::Vector) {
-        if !body.is_movable {
+        if !body.design.is_movable {
             return (gait.step(slider, &mut self.walker, push, gravity), D::Vector::ZERO);
         }
         // A dynamic character walks on into what is loose, and the solver then shares their momentum.
@@ -173,7 +174,7 @@ impl<D: Dimension> Character<D> {
                 |other: &Collider<D>| loose.all().all(|hit| body_of(hit) != other.body) && (slider.filter)(other);
             let (mut trial, mut walker) = (Slider { filter: &filter, ..*slider }, self.walker);
             let mut met = gait.step(&mut trial, &mut walker, push, gravity);
-            let is_loose = |hit: &Hit<D>| model.bodies[body_of(hit)].is_movable && Some(body_of(hit)) != floor;
+            let is_loose = |hit: &Hit<D>| model.bodies[body_of(hit)].design.is_movable && Some(body_of(hit)) != floor;
             if (met.walls.iter().chain(&met.ceiling)).any(is_loose) && rounds.next().is_some() {
                 loose.walls.extend(met.walls.into_iter().filter(is_loose));
                 loose.ceiling = loose.ceiling.or(met.ceiling.filter(is_loose));
@@ -181,7 +182,7 @@ impl<D: Dimension> Character<D> {
             }
             let way_back = start - trial.pose.position;
             let is_firm = |other: &Collider<D>| {
-                (!model.bodies[other.body].is_movable || Some(other.body) == floor) && filter(other)
+                (!model.bodies[other.body].design.is_movable || Some(other.body) == floor) && filter(other)
             };
             let corner = Slider { skin: 0.5 * trial.skin, filter: &is_firm, ..trial }.cast(way_back);
             let shift = corner.map(|hit| way_back * (hit.distance / way_back.length() - 1.0));
@@ -209,7 +210,7 @@ impl<D: Dimension> Character<D> {
     ) -> Option<Rider<D>> {
         let (model, footing) = (view.model, self.walker.floor?);
         let floor = model.colliders[footing.collider].body;
-        let body = Some(&model.bodies[floor]).filter(|body| body.is_movable)?;
+        let body = Some(&model.bodies[floor]).filter(|body| body.design.is_movable)?;
         // Its footing is where the floor will have taken it by the end of the step.
         let [local, expected] = self.walker.foothold?;
         let foothold = local + body.rotation.unrotate(footing.point - expected);

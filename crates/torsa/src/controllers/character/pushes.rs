@@ -66,7 +66,8 @@ impl<D: Dimension> Character<D> {
 
     /// A wall that cannot move takes the knock-back that leads into it.
     pub(super) fn stop_at_walls(&mut self, model: &Model<D>, met: &Met<D>) {
-        for wall in met.walls.iter().filter(|wall| !model.bodies[model.colliders[wall.collider].body].is_movable) {
+        for wall in met.walls.iter().filter(|wall| !model.bodies[model.colliders[wall.collider].body].design.is_movable)
+        {
             let outward = wall.normal.across(self.up()).direction().unwrap_or_default();
             self.knock_back -= outward * self.knock_back.dot(outward).min(0.0);
         }

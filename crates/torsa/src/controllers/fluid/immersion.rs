@@ -36,7 +36,7 @@ impl<'a, D: Dimension> Immersion<'a, D> {
         let mut wetting = Wetting::DRY;
         for part in &skin.parts {
             let mut placed =
-                PlacedPart { part, center: rotation.rotate(part.center - body.mass.center), rotation, velocity };
+                PlacedPart { part, center: rotation.rotate(part.center - body.design.mass.center), rotation, velocity };
             let mut level = Level::flat(bounds.max.at(1));
             if fluid.waves.is_some() {
                 fit_to_waves(fluid, center, clock, &mut placed, &mut level);
@@ -77,11 +77,11 @@ impl<'a, D: Dimension> Immersion<'a, D> {
         let gravity = if fluid.has_surface { fluid.pose.rotation.unrotate(settings.gravity) } else { D::Vector::ZERO };
 
         // Of something that is spread over the body, to its mass and to its least inertia, or more.
-        let inverse_inertia = rotation.rotate_tensor(body.mass.inverse_inertia);
+        let inverse_inertia = rotation.rotate_tensor(body.design.mass.inverse_inertia);
         let ratios = |spread: Spread<D>| {
             let column = |j| D::Angular::from_fn(|i| spread.moment.entry(i, j));
             let trace: f32 = (0..D::Angular::LEN).map(|j| inverse_inertia.apply(column(j)).at(j)).sum();
-            Vec2::new(spread.total * body.mass.inverse_mass, trace).max(Vec2::ZERO)
+            Vec2::new(spread.total * body.design.mass.inverse_mass, trace).max(Vec2::ZERO)
         };
 
         // The waterplane is a spring, on which the displaced mass has a critical damping of 2 √(k m).
@@ -93,10 +93,11 @@ impl<'a, D: Dimension> Immersion<'a, D> {
         let drag = 0.5 * density * fluid.drag;
         // To an implicit step of h, a damping C and a stiffness K are a damping of C + h K.
         let for_bobbing = ratios(wetting.waterplane) * ((bobbing + stiffness * dt) * dt);
-        let viscous = for_bobbing.max(Vec2::splat(displaced * body.mass.inverse_mass)) * fluid.linear_drag;
+        let viscous = for_bobbing.max(Vec2::splat(displaced * body.design.mass.inverse_mass)) * fluid.linear_drag;
         // The lift also swings the body about its centre of mass, as a pendulum.
         let swing = Spread { total: 0.0, moment: D::Inertia::diagonal(D::Angular::splat(centroid.length())) };
-        let carried = if fluid.has_surface { ADDED_MASS_SHARE * displaced * body.mass.inverse_mass } else { 0.0 };
+        let carried =
+            if fluid.has_surface { ADDED_MASS_SHARE * displaced * body.design.mass.inverse_mass } else { 0.0 };
         let rates = for_bobbing / dt + ratios(swing) * (displaced * gravity.length() * dt) + viscous;
 
         let lift = Spatial::acting_at(centroid, gravity * -displaced);

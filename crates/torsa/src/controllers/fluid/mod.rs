@@ -89,7 +89,7 @@ impl<D: Dimension> Fluids<D> {
         let Model { bodies, .. } = view.model;
         for (_, fluid) in self.all.iter().filter(|(_, fluid)| fluid.waves.is_some()) {
             view.for_each_moving_in(&fluid.reach(), |collider| {
-                let is_asleep = bodies[collider.body].is_movable && !bodies.is_awake(collider.body);
+                let is_asleep = bodies[collider.body].design.is_movable && !bodies.is_awake(collider.body);
                 if is_asleep && fluid.layers.meets(collider.options.layers) {
                     let is_washed = Immersion::is_at_surface(fluid, &bodies[collider.body], collider, clock);
                     washed.extend(is_washed.then_some(collider.body));
@@ -115,11 +115,11 @@ impl<D: Dimension> Fluids<D> {
         let (ids, bodies) = bodies.awake_mut();
         let run = run_length(workers, ids.len(), Work::Medium);
         share_runs(workers, found, ids.chunks(run).zip(bodies.chunks_mut(run)), |found, (ids, bodies)| {
-            for (&id, body) in ids.iter().zip(bodies).filter(|(_, body)| body.is_movable) {
+            for (&id, body) in ids.iter().zip(bodies).filter(|(_, body)| body.design.is_movable) {
                 let (mut volume, mut made) = (0.0, None);
                 for fluid in near(all, tree, body, colliders, clock.dt).into_iter().map(|id| &all[id]) {
                     // It swims by rules of its own.
-                    if body.is_character && fluid.has_surface {
+                    if body.design.is_character && fluid.has_surface {
                         continue;
                     }
                     let skin =
@@ -150,7 +150,7 @@ fn near<D: Dimension>(
     dt: f32,
 ) -> SmallVec<[FluidId; 4]> {
     let mut near = SmallVec::new();
-    for collider in body.colliders.iter().map(|&id| &colliders[id]).filter(|it| !it.options.sensor) {
+    for collider in body.colliders().iter().map(|&id| &colliders[id]).filter(|it| !it.options.sensor) {
         tree.overlapping(&collider.bounds.swept(body.velocity.linear * dt), |place| {
             let id = all.ids()[place as usize];
             near.extend((!near.contains(&id) && all[id].layers.meets(collider.options.layers)).then_some(id));

@@ -49,7 +49,7 @@ impl<D: Dimension> Struts<'_, D> {
     /// As far down as each wheel can come in this step.
     pub fn find_grounds(&self, wheels: &mut [Strut<D>], trail: &mut Trail) {
         let Self { view, chassis, up, .. } = *self;
-        let own = chassis.colliders.iter().map(|&id| &view.model.colliders[id]).find(|own| !own.options.sensor);
+        let own = chassis.colliders().iter().map(|&id| &view.model.colliders[id]).find(|own| !own.options.sensor);
         let filter = &|other: &Collider<D>| {
             let is_solid_here = |side| view.model.pose_of(other).rotation.rotate(side).dot(up) > ONE_WAY_COSINE;
             !other.options.sensor
@@ -76,7 +76,7 @@ impl<D: Dimension> Struts<'_, D> {
     fn way_down(&self, wheel: &Strut<D>, height: f32) -> (Ray<D>, f32) {
         let Self { chassis, up, dt, .. } = *self;
         let travel = wheel.options.travel();
-        let top = chassis.rotation.rotate(wheel.options.position - chassis.mass.center) + up * height;
+        let top = chassis.rotation.rotate(wheel.options.position - chassis.design.mass.center) + up * height;
         let reach = height + travel.max(-chassis.velocity.at_arm(top).dot(up) * dt - travel);
         (Ray { origin: top, direction: -up }, reach)
     }

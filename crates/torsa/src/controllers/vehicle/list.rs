@@ -62,7 +62,7 @@ impl<D: Dimension> Vehicles<D> {
 
     /// Lists the sleeping vehicles whose ground has gone, changed or woken.
     pub fn list_disturbed(&self, model: &Model<D>, disturbed: &mut Vec<BodyId>) {
-        let is_asleep = |chassis: BodyId| !model.bodies.is_awake(chassis) && model.bodies[chassis].is_movable;
+        let is_asleep = |chassis: BodyId| !model.bodies.is_awake(chassis) && model.bodies[chassis].design.is_movable;
         for vehicle in self.all.iter().filter(|vehicle| is_asleep(vehicle.chassis)) {
             let mut grounds = vehicle.wheels.iter().filter_map(|wheel| wheel.ground);
             let is_as_it_was = grounds.all(|(hit, revision)| {
@@ -96,7 +96,7 @@ impl<D: Dimension> Vehicles<D> {
                 vehicles.get(place + 2).into_iter().for_each(|later| prefetch(later, usize::MAX));
                 vehicles.get(place + 1).into_iter().for_each(|next| next.prefetch(view.model));
                 let vehicle = &mut vehicles[place];
-                if bodies[vehicle.chassis].mass.inverse_mass == 0.0 {
+                if bodies[vehicle.chassis].design.mass.inverse_mass == 0.0 {
                     vehicle.wheels.iter_mut().for_each(|wheel| (wheel.ground, wheel.forces) = (None, [0.0; 4]));
                 } else if bodies.is_awake(vehicle.chassis) && !std::mem::replace(&mut vehicle.is_running, true) {
                     vehicle.begin_step(view, dt);
@@ -106,7 +106,7 @@ impl<D: Dimension> Vehicles<D> {
         self.controlled.clear();
         for (vehicle, number) in self.all.iter().filter(|vehicle| vehicle.is_running).zip(0..) {
             self.controlled.extend(vehicle.grounds().map(|ground| (number, [ground, vehicle.chassis])));
-            grounds.extend(vehicle.grounds().filter(|&id| bodies[id].is_movable && !bodies.is_awake(id)));
+            grounds.extend(vehicle.grounds().filter(|&id| bodies[id].design.is_movable && !bodies.is_awake(id)));
         }
     }
 

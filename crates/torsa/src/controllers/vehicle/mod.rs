@@ -137,7 +137,7 @@ impl<D: Dimension> Vehicle<D> {
         let model = view.model;
         let (chassis, unit) = (&model.bodies[self.chassis], model.settings.length_unit);
         self.setup.refresh(&self.options, chassis, unit);
-        let gravity = (model.settings.gravity * chassis.options.gravity_scale).length();
+        let gravity = (model.settings.gravity * chassis.design.options.gravity_scale).length();
         let gravity = if gravity > 0.0 { gravity } else { EARTH_GRAVITY * unit };
         (self.gravity, self.length_unit) = (gravity, unit);
         self.steer(chassis, model, gravity, dt);

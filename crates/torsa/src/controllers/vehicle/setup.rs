@@ -58,7 +58,7 @@ fn mean(numbers: impl Iterator<Item = f32> + Clone) -> f32 {
 
 impl<D: Dimension> Setup<D> {
     pub fn refresh(&mut self, options: &VehicleOptions<D>, chassis: &Body<D>, unit: f32) {
-        let purpose = Some((chassis.mass(), chassis.mass.center, unit));
+        let purpose = Some((chassis.mass(), chassis.design.mass.center, unit));
         if self.made_for != purpose {
             *self = Self { made_for: purpose, ..Self::new(options, chassis, unit) };
         }
@@ -83,7 +83,7 @@ impl<D: Dimension> Setup<D> {
             (miss(&all[nearest]) < slack && right(wheel).abs() > slack).then_some(nearest)
         };
 
-        let arms = all.iter().map(|wheel| (wheel.position - chassis.mass.center).across(D::Vector::axis(1)));
+        let arms = all.iter().map(|wheel| (wheel.position - chassis.design.mass.center).across(D::Vector::axis(1)));
         let total_drive: f32 = all.iter().map(|wheel| wheel.drive).sum();
         let set_up = |(wheel, share): (&WheelOptions<D>, f32)| {
             let sprung_mass = share * chassis.mass();

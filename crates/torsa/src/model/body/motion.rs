@@ -1,6 +1,8 @@
 //! A body's record of its motion through a step.
 
-use super::{Body, BodyKind, InverseMass};
+use std::sync::Arc;
+
+use super::{Body, BodyDesign, BodyKind, InverseMass};
 use crate::base::tuning::{LARGEST_INPUT, SINK_SHARE};
 use crate::math::{Dimension, Linear, Rotation, Spatial, check};
 
@@ -9,7 +11,7 @@ impl<D: Dimension> Body<D> {
     #[inline(always)]
     pub(crate) fn set_out(&mut self, motion: Spatial<D>) {
         self.motion = motion;
-        self.max_travel = motion.extreme(self.max_extent);
+        self.max_travel = motion.extreme(self.design.max_extent);
     }
 
     /// Ends its step. If the numbers have run away it stops where it was, and this returns `false`.
@@ -33,41 +35,55 @@ impl<D: Dimension> Body<D> {
 
     #[inline(always)]
     pub(crate) fn limit_speed(&mut self) {
-        let limit = self.options.max_speed;
+        let limit = self.design.options.max_speed;
         if limit < f32::INFINITY && self.velocity.linear.length() > limit {
             self.velocity.linear = self.velocity.linear.capped(limit);
             self.restart();
         }
     }
 
+    /// Takes a design with a new mass. Its origin stays where it is, and its rigid motion as it is.
+    pub(crate) fn set_mass(&mut self, design: Arc<BodyDesign<D>>) {
+        self.keep_rigid_motion(&design.mass);
+        self.center = self.origin() + self.rotation.rotate(design.mass.center);
+        self.design = design;
+        self.restart();
+    }
+
     /// Takes the velocity of the point that is to be the centre of mass: v + ω × shift.
     ///
     /// A body that no force can move keeps the velocity that it was given, or a turning platform would drift for ever.
-    pub(super) fn keep_rigid_motion(&mut self, new: &InverseMass<D>) {
-        let has_mass = self.mass.inverse_mass > 0.0 || new.inverse_mass > 0.0;
-        if !self.has_stepped || !has_mass || new.center == self.mass.center {
+    fn keep_rigid_motion(&mut self, new: &InverseMass<D>) {
+        let has_mass = self.design.mass.inverse_mass > 0.0 || new.inverse_mass > 0.0;
+        if !self.has_stepped || !has_mass || new.center == self.design.mass.center {
             return;
         }
-        let linear = self.velocity.at_arm(self.rotation.rotate(new.center - self.mass.center));
-        if self.options.kind == BodyKind::Dynamic && check::finite("velocity", linear).is_ok() {
-            self.velocity = self.options.locks.applied_to(Spatial::new(linear, self.velocity.angular));
-            self.restart();
+        let linear = self.velocity.at_arm(self.rotation.rotate(new.center - self.design.mass.center));
+        if self.design.options.kind == BodyKind::Dynamic && check::finite("velocity", linear).is_ok() {
+            self.velocity = self.design.options.locks.applied_to(Spatial::new(linear, self.velocity.angular));
         }
     }
 
     /// Drops what the integrators carry from step to step, after an edit.
+    #[inline(always)]
     pub(crate) fn restart(&mut self) {
-        if std::mem::take(&mut self.has_flown)
-            && let Some(principal_inertia) = &mut self.principal_inertia
-        {
-            principal_inertia.forget();
+        self.has_flown = false;
+    }
+
+    /// A motion less its turn about the axis of symmetry. A log that rolls turns fast, but moves no part of its outline by that.
+    #[inline(always)]
+    pub(crate) fn outline_motion(&self, motion: Spatial<D>) -> Spatial<D> {
+        if !self.design.has_axis_of_symmetry() {
+            return motion;
         }
+        let axis = self.rotation.rotate_angular(self.design.axis_of_symmetry);
+        Spatial::new(motion.linear, motion.angular - axis * axis.dot(motion.angular))
     }
 
     /// Whether it moved far enough in this step to have sunk into something.
     #[inline(always)]
     pub(crate) fn is_fast(&self) -> bool {
-        self.max_travel > SINK_SHARE * self.thickness
+        self.max_travel > SINK_SHARE * self.design.thickness
     }
 
     /// A body that the solver held in the last step is taken to be held up still.

@@ -3,29 +3,18 @@
 use crate::math::wide::{Angular, Columns, Real, Turn, WideSpace};
 use crate::math::{Dimension, Linear, Rotation, Tensor};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PrincipalInertia<D: Dimension> {
     /// The principal axes, in the body's frame.
     pub axes: D::Rotation,
     /// In rising order.
     pub inverse_moments: D::Angular,
-    /// A spin and the angular momentum that it came from. Converting back each step would let rounding pile up.
-    known: [D::Angular; 2],
 }
 
 impl<D: Dimension> PrincipalInertia<D> {
     pub fn new(inverse_inertia: D::Inertia) -> Self {
         let (axes, inverse_moments) = inverse_inertia.principal();
-        Self { axes, inverse_moments, known: [D::Angular::ZERO; 2] }
-    }
-
-    pub fn forget(&mut self) {
-        self.known = [D::Angular::ZERO; 2];
-    }
-
-    #[inline]
-    pub fn remember(&mut self, spin: D::Angular, momentum: D::Angular) {
-        self.known = [spin, momentum];
+        Self { axes, inverse_moments }
     }
 
     #[inline]
@@ -35,11 +24,7 @@ impl<D: Dimension> PrincipalInertia<D> {
 
     #[inline]
     pub fn momentum(&self, rotation: D::Rotation, spin: D::Angular) -> D::Angular {
-        if spin == self.known[0] {
-            self.known[1]
-        } else {
-            self.scaled(rotation, spin, self.inverse_moments.map_each(f32::recip))
-        }
+        self.scaled(rotation, spin, self.inverse_moments.map_each(f32::recip))
     }
 
     #[inline]

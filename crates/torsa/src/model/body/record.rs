@@ -1,21 +1,65 @@
 //! The cold part of a body. Most bodies have none.
 
-use super::{Body, MassOverride};
-use crate::base::{FieldId, JointId};
+use std::sync::Arc;
+
+use super::{Body, BodyKind, BodyOptions, MassOverride};
+use crate::base::{ColliderId, FieldId, JointId};
 use crate::geometry::MassProperties;
-use crate::math::Dimension;
+use crate::math::{Dimension, Pose};
 
 #[derive(Clone, Debug, Default)]
 pub struct BodyRecord<D: Dimension> {
     pub joints: Vec<JointId>,
+    /// If it has several.
+    colliders: Vec<ColliderId>,
     pub fields: Vec<FieldId>,
     pub mass_override: MassOverride<D>,
     /// Of the colliders, if there are several, so that adding one more need not weigh them all again.
     pub found_mass: Option<MassProperties<D>>,
     pub submerged_volume: f32,
+    is_ground: bool,
 }
 
 impl<D: Dimension> Body<D> {
+    /// One that stands for the world in a joint, and is none of the user's.
+    pub(crate) fn ground() -> Self {
+        let mut ground = Self::new(Arc::new(BodyOptions::from(BodyKind::Static).into()), Pose::IDENTITY, 0);
+        ground.record_mut().is_ground = true;
+        ground
+    }
+
+    #[inline]
+    pub(crate) fn is_ground(&self) -> bool {
+        self.record.as_ref().is_some_and(|record| record.is_ground)
+    }
+
+    /// Its colliders.
+    #[inline(always)]
+    pub fn colliders(&self) -> &[ColliderId] {
+        match (&self.only_collider, &self.record) {
+            (None, Some(record)) => &record.colliders,
+            (only, _) => only.as_slice(),
+        }
+    }
+
+    pub(crate) fn add_collider(&mut self, id: ColliderId) {
+        if self.colliders().is_empty() {
+            self.only_collider = Some(id);
+        } else {
+            let first = self.only_collider.take();
+            self.record_mut().colliders.extend(first.into_iter().chain([id]));
+        }
+    }
+
+    /// The last collider takes its place in the list.
+    pub(crate) fn remove_collider(&mut self, place: usize) {
+        if self.only_collider.take().is_none() {
+            let list = &mut self.record_mut().colliders;
+            list.swap_remove(place);
+            self.only_collider = if list.len() == 1 { list.pop() } else { None };
+        }
+    }
+
     /// Its joints.
     #[inline]
     pub fn joints(&self) -> &[JointId] {

@@ -1,6 +1,6 @@
 //! What single subsystems keep of each body, in tables beside the bodies, so that no other pass reads it.
 
-use super::{Body, Clearance, FatBoxSlack, Rest, TurnSlack};
+use super::{Body, Clearance, FatBoxSlack, Rest, SpinMemory, TurnSlack};
 use crate::base::{Arena, BodyId, Tables};
 use crate::math::{Dimension, Spatial};
 
@@ -14,6 +14,8 @@ pub struct BodyTables<D: Dimension> {
     pub clearances: Vec<Clearance<D>>,
     /// Of the count of hinges' whole turns.
     pub turn_slacks: Vec<TurnSlack>,
+    /// Of free flight.
+    pub spin_memories: Vec<SpinMemory<D>>,
     /// Of sleep.
     pub rests: Vec<Rest>,
 }
@@ -21,10 +23,11 @@ pub struct BodyTables<D: Dimension> {
 /// Calls a method of [`Tables`] on each table.
 macro_rules! on_each {
     ($tables:ident.$method:ident($($argument:expr),*)) => {{
-        let BodyTables { fat_box_slacks, clearances, turn_slacks, rests } = $tables;
+        let BodyTables { fat_box_slacks, clearances, turn_slacks, spin_memories, rests } = $tables;
         Tables::$method(fat_box_slacks, $($argument),*);
         Tables::$method(clearances, $($argument),*);
         Tables::$method(turn_slacks, $($argument),*);
+        Tables::$method(spin_memories, $($argument),*);
         Tables::$method(rests, $($argument),*);
     }};
 }

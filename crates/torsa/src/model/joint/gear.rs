@@ -131,7 +131,7 @@ impl<D: Dimension> Model<D> {
             _ => !slides && joint.is_hinge(),
         };
         let own =
-            self.bodies[body].joints().iter().filter(|&&id| !self.bodies[body].is_ground && suits(&self.joints[id]));
+            self.bodies[body].joints().iter().filter(|&&id| !self.bodies[body].is_ground() && suits(&self.joints[id]));
         let id = *own.min_by_key(|&&id| (Some(id) != known, self.joints[id].bodies[1] != body))?;
         let joint = &self.joints[id];
         let side = usize::from(joint.bodies[1] == body);
@@ -140,7 +140,7 @@ impl<D: Dimension> Model<D> {
             joint: id,
             frame: joint.options.frames[side],
             slides,
-            is_carried: self.bodies[joint.bodies[1 - side]].options.kind != BodyKind::Static,
+            is_carried: self.bodies[joint.bodies[1 - side]].design.options.kind != BodyKind::Static,
             position: if side == 1 { position } else { -position },
         })
     }

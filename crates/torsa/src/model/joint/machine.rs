@@ -31,7 +31,7 @@ impl<D: Dimension> Moved<D> {
 
     /// From the body's centre of mass to a point in its frame.
     pub fn arm(&self, body: &Body<D>, point: D::Vector) -> D::Vector {
-        self.rotation.rotate(point - body.mass.center)
+        self.rotation.rotate(point - body.design.mass.center)
     }
 }
 

@@ -120,9 +120,9 @@ impl<D: Dimension> Joint<D> {
         let mut shifting = 0.0;
         let mut swinging = 0.0;
         for (body, frame) in bodies.into_iter().zip(&self.options.frames) {
-            let turning: f32 = (0..D::Angular::LEN).map(|i| body.mass.inverse_inertia.entry(i, i)).sum();
-            shifting += body.linear_inverse_mass().least();
-            swinging += turning * (frame.position - body.mass.center).length_squared();
+            let turning: f32 = (0..D::Angular::LEN).map(|i| body.design.mass.inverse_inertia.entry(i, i)).sum();
+            shifting += body.design.linear_inverse_mass().least();
+            swinging += turning * (frame.position - body.design.mass.center).length_squared();
         }
         self.rows.iter().filter(is_pinned).count() == D::AXES && swinging < MAX_POINT_CONDITION * shifting
     }

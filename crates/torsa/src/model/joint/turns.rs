@@ -67,7 +67,7 @@ impl<D: Dimension> Joint<D> {
     pub(crate) fn pose(&self, bodies: &Bodies<D>) -> Pose<D> {
         let [first, second] = self.bodies.map(|id| &bodies[id]);
         let placed = [(first, D::Vector::ZERO), (second, second.center - first.center)]
-            .map(|(body, center)| Pose::new(center - body.rotation.rotate(body.mass.center), body.rotation));
+            .map(|(body, center)| Pose::new(center - body.rotation.rotate(body.design.mass.center), body.rotation));
         (placed[0] * self.options.frames[0]).relative(&(placed[1] * self.options.frames[1]))
     }
 }

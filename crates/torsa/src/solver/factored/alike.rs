@@ -30,7 +30,7 @@ pub fn count_alike<D: Dimension>(
 }
 
 fn are_alike<D: Dimension>(context: &Context<D>, group: NumberedGroup, [a, b]: [&FactoredSet; 2]) -> bool {
-    let tumbles = |&(row, _): &(u32, bool)| group.carrier(context, row).principal_inertia.is_some();
+    let tumbles = |&(row, _): &(u32, bool)| group.carrier(context, row).design.principal_inertia.is_some();
     let layout = |&edge: &u32| {
         let ends = context.layout.joints[edge as usize].rows.map(|row| group.node_of(row));
         (ends, context.joints.at(edge as usize).layout())

@@ -310,12 +310,12 @@ impl<D: Dimension> FactoredContact<D> {
         let bodies = pair.bodies.map(|id| context.welds.carrier_of(context.bodies.get(id)));
         let load = ContactLoad {
             force,
-            inverse_mass: bodies[0].mass.inverse_mass + bodies[1].mass.inverse_mass,
+            inverse_mass: bodies[0].design.mass.inverse_mass + bodies[1].design.mass.inverse_mass,
             tolerance: pair.tolerance,
             thickness: pair.thickness,
             steady_force: context.layout.islands[index].steady_force,
             max_storeys: context.layout.islands[index].max_storeys(pair.thickness),
-            is_anchored: !bodies[0].is_movable,
+            is_anchored: !bodies[0].design.is_movable,
         };
         context.reviews[index].note_load(load.substeps(context.settings, context.dt), force, is_struck);
     }

@@ -158,7 +158,7 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
         let frames = context.frames_of(joint);
         let anchors = [0, 1].map(|side| {
             let carrier = context.welds.carrier_of(context.bodies.get(joint.bodies[side]));
-            let own_arm = frames[side].position - carrier.mass.center;
+            let own_arm = frames[side].position - carrier.design.mass.center;
             let arm = carrier.rotation.rotate(own_arm);
             self.own_arms[side].set_lane(lane, own_arm);
             self.own_rotations[side].set_turn(lane, frames[side].rotation.parts());

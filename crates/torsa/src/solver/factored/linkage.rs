@@ -145,7 +145,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         let Self { zero, nodes, joints, errors, system, scales, linked, .. } = self;
         nodes.clear();
         for &(row, _) in &set.bodies {
-            nodes.push(Node::blank(*zero, group.carrier(context, row).principal_inertia.is_some()));
+            nodes.push(Node::blank(*zero, group.carrier(context, row).design.principal_inertia.is_some()));
         }
         self.movable = nodes.len();
         let still = nodes.len() as u32;
@@ -247,7 +247,8 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
                 let mut substeps = [0.0; 2];
                 if !own.nodes.into_iter().any(|node| set.is_mechanism(node)) {
                     let bodies = joint().bodies.map(|id| context.welds.carrier_of(context.bodies.get(id)));
-                    let acceleration = force * (bodies[0].mass.inverse_mass + bodies[1].mass.inverse_mass);
+                    let acceleration =
+                        force * (bodies[0].design.mass.inverse_mass + bodies[1].design.mass.inverse_mass);
                     let whole = substeps_for_joint(acceleration, 0.0, context.settings.length_unit, context.dt);
                     substeps =
                         [whole, whole * (context.steady_force_of(island) * invert_or_zero(force)).min(1.0).sqrt()];

@@ -89,7 +89,7 @@ impl<D: Dimension> FactoredIsland<D> {
         // To a contact, all that is immovable and at rest is the same.
         let node_for = |nodes: &mut Vec<Node<D>>, id: BodyId| {
             let body = context.welds.carrier_of(context.bodies.get(id));
-            if body.is_movable {
+            if body.design.is_movable {
                 return group.nodes[body.solver_index as usize - group.group.bodies.start];
             } else if body.velocity == Spatial::ZERO {
                 return still;

@@ -163,11 +163,11 @@ impl<D: Dimension, L: Real> Node<D, L> {
             self.kick_times[part].set_lane(lane, 0.5 * h * decay.mean);
         }
         self.spin_limit.set_lane(lane, settings.spin_limit(body));
-        self.linear_root.set_lane(lane, body.linear_inverse_mass().map_each(f32::sqrt));
+        self.linear_root.set_lane(lane, body.design.linear_inverse_mass().map_each(f32::sqrt));
         self.least_inertia.set_lane(lane, body.least_inertia);
         self.steady_inertia.set_lane(lane, body.least_inertia);
         self.is_held.set_lane(lane, body.is_held.into());
-        let greatest = match (&mut self.inertia, &body.principal_inertia) {
+        let greatest = match (&mut self.inertia, &body.design.principal_inertia) {
             (NodeInertia::Tumbling { axes, inverse_moments, .. }, Some(own)) => {
                 let directions = D::Wide::<f32>::axes(Columns::splat_turn(0.0, own.axes.parts()));
                 for axis in 0..D::Angular::LEN {

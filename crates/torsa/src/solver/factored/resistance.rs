@@ -44,10 +44,11 @@ impl<D: Dimension> FactoredResistance<D> {
         };
         let unit = |axis: usize| Spatial::<D>::from_fn(|i| f32::from(i == axis));
         // About its principal axes a body's inertia has no cross terms.
-        let principal = |axis: usize| match axis.checked_sub(D::AXES).filter(|_| body.principal_inertia.is_some()) {
-            Some(axis) => Spatial::new(D::Vector::ZERO, node.angular_roots[axis].normalized().lane(0)),
-            None => unit(axis),
-        };
+        let principal =
+            |axis: usize| match axis.checked_sub(D::AXES).filter(|_| body.design.principal_inertia.is_some()) {
+                Some(axis) => Spatial::new(D::Vector::ZERO, node.angular_roots[axis].normalized().lane(0)),
+                None => unit(axis),
+            };
         let is_in_fluid = law.load != Spatial::ZERO || law.rates != [0.0; 2] || law.drag_rates != [0.0; 2];
         Self {
             id,
@@ -56,7 +57,7 @@ impl<D: Dimension> FactoredResistance<D> {
             fluid_rows: add(is_in_fluid, &principal, Spatial::ZERO),
             friction_rows: add(law.max_friction[0] > 0.0, &unit, law.friction),
             first_velocity: node.velocity.lane(0),
-            max_extent: body.max_extent,
+            max_extent: body.design.max_extent,
             speed_fraction: 1.0,
         }
     }

@@ -48,8 +48,8 @@ impl Scales {
         for body in bodies {
             own_mass += body.mass();
             // This is within a factor of three of its least moment, which is a cheaper thing to find than its greatest.
-            inertia += invert_or_zero(body.mass.inverse_inertia.trace()) * D::Angular::LEN as f32;
-            reach = reach.max((body.center - origin).length() + body.max_extent);
+            inertia += invert_or_zero(body.design.mass.inverse_inertia.trace()) * D::Angular::LEN as f32;
+            reach = reach.max((body.center - origin).length() + body.design.max_extent);
         }
         // A wheel that cannot be shifted has an inertia and no mass.
         let least_reach = if own_mass > 0.0 { f32::INFINITY } else { reach.max(TOUCH_DISTANCE * settings.length_unit) };

@@ -1,0 +1,116 @@
+//! The part of a body that a step reads and never writes. Bodies that are alike share one.
+
+use super::mass::MOMENT_ROUNDING;
+use super::{BodyKind, BodyOptions, InverseMass, PrincipalInertia};
+use crate::base::tuning::ROUNDING;
+use crate::geometry::shape::Core;
+use crate::math::{Dimension, Linear, Rotation, Tensor};
+use crate::model::Collider;
+
+/// Moments that differ by less than this fraction are equal, so that the body is spared the gyroscopic terms.
+const ISOTROPIC_SPREAD: f32 = 2e-6;
+
+/// A body's options, with what follows from them and from its colliders.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)] // Keeps what the narrow phase reads together at the front.
+pub struct BodyDesign<D: Dimension> {
+    /// m. How far the colliders' cores reach from the centre of mass.
+    pub max_extent: f32,
+    /// m. Half the width of the thinnest collider.
+    pub thickness: f32,
+    pub is_movable: bool,
+    /// Whether it is walked, which then sees to its fall. No contact or joint turns it.
+    pub is_character: bool,
+    /// In its own frame, if no turn about it changes its colliders, as for a log or a barrel. Otherwise zero.
+    pub axis_of_symmetry: D::Angular,
+    pub mass: InverseMass<D>,
+    pub options: BodyOptions,
+    /// For a body whose moments of inertia differ.
+    pub principal_inertia: Option<PrincipalInertia<D>>,
+}
+
+/// Of a body that has no mass and no colliders yet.
+impl<D: Dimension> From<BodyOptions> for BodyDesign<D> {
+    fn from(options: BodyOptions) -> Self {
+        Self {
+            max_extent: 0.0,
+            thickness: f32::MAX,
+            is_movable: false,
+            is_character: false,
+            axis_of_symmetry: D::Angular::ZERO,
+            mass: InverseMass::IMMOVABLE,
+            options,
+            principal_inertia: None,
+        }
+    }
+}
+
+impl<D: Dimension> BodyDesign<D> {
+    /// The same with as much of this mass as its options allow.
+    pub fn with_mass(mut self, mut mass: InverseMass<D>) -> Self {
+        if self.options.kind != BodyKind::Dynamic {
+            mass = InverseMass { center: mass.center, ..InverseMass::IMMOVABLE };
+        }
+        if self.is_character {
+            mass.inverse_inertia = D::Inertia::NIL;
+        }
+        let moments = mass.inverse_inertia.principal().1;
+        if moments.greatest() - moments.least() <= ISOTROPIC_SPREAD * moments.greatest() {
+            mass.inverse_inertia = D::Inertia::diagonal(D::Angular::splat(mass.inverse_inertia.entry(0, 0)));
+        }
+        self.mass = mass;
+        self.is_movable = mass.inverse_mass > 0.0 || mass.inverse_inertia != D::Inertia::NIL;
+        let tumbles = !self.is_isotropic()
+            && !self.options.locks.holds_rotation()
+            && moments.least() > MOMENT_ROUNDING * moments.greatest();
+        Self { principal_inertia: tumbles.then(|| PrincipalInertia::new(mass.inverse_inertia)), ..self }
+    }
+
+    /// The same with the extents of these colliders, about its centre of mass.
+    pub fn with_extents<'a>(mut self, colliders: impl ExactSizeIterator<Item = &'a Collider<D>>) -> Self {
+        let may_be_symmetric = colliders.len() == 1 && self.is_movable;
+        (self.max_extent, self.thickness, self.axis_of_symmetry) = (0.0, f32::MAX, D::Angular::ZERO);
+        for collider in colliders {
+            let extent = collider.options.shape.as_convex().map_or(collider.max_extent, |convex| convex.extent);
+            self.max_extent =
+                self.max_extent.max((collider.options.pose.position - self.mass.center).length() + extent);
+            self.thickness = self.thickness.min(if collider.options.sensor { f32::MAX } else { collider.thickness });
+            if may_be_symmetric {
+                self.axis_of_symmetry = self.symmetry_of(collider).unwrap_or_default();
+            }
+        }
+        self
+    }
+
+    /// The axis of a collider, if that passes through the centre of mass, and its surface has no direction that a turn would change.
+    fn symmetry_of(&self, collider: &Collider<D>) -> Option<D::Angular> {
+        let pose = &collider.options.pose;
+        if collider.is_one_way || collider.options.surface_velocity != D::Vector::ZERO {
+            return None;
+        }
+        let axis = pose.rotation.rotate_angular(collider.options.shape.as_convex()?.core.axis_of_symmetry());
+        (D::swing(axis, pose.position - self.mass.center).length() <= ROUNDING * self.max_extent).then_some(axis)
+    }
+
+    #[inline(always)]
+    pub fn has_axis_of_symmetry(&self) -> bool {
+        D::AXES == 3 && self.axis_of_symmetry != D::Angular::ZERO
+    }
+
+    #[inline(always)]
+    pub fn is_isotropic(&self) -> bool {
+        let tensor = self.mass.inverse_inertia;
+        D::AXES == 2 || tensor == D::Inertia::diagonal(D::Angular::splat(tensor.entry(0, 0)))
+    }
+
+    /// Whether a torque about any axis turns it.
+    #[inline]
+    pub fn turns_freely(&self) -> bool {
+        self.principal_inertia.is_some() || self.is_isotropic() && self.mass.inverse_inertia.entry(0, 0) > 0.0
+    }
+
+    #[inline(always)]
+    pub fn linear_inverse_mass(&self) -> D::Vector {
+        self.options.locks.freedom::<D>().linear * self.mass.inverse_mass
+    }
+}
