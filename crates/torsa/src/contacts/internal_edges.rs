@@ -11,7 +11,7 @@ use super::pair::{Pair, Pairs};
 use super::reduction::patch_size;
 use crate::base::tuning::{CONTACT_MARGIN, FACE_COSINE};
 use crate::base::{BodyId, ColliderId, PairId, Short};
-use crate::geometry::shape::{Core, Part};
+use crate::geometry::shape::Part;
 use crate::geometry::sweep::SweptConvex;
 use crate::geometry::{SweptShape, for_each_part_pair, with_part_pair};
 use crate::math::{Dimension, Linear, Rotation};
@@ -96,7 +96,7 @@ impl<D: Dimension> Seen<'_, D> {
             let [lower, upper] = [sides[1 - self.top], sides[self.top]];
             let faces = |side: &SweptConvex<D>, way: D::Vector| {
                 let way = side.path.start.rotation.unrotate(way);
-                side.convex.core.face_normal(way).is_some_and(|face| face.dot(way) >= FACE_COSINE)
+                side.convex.face_along(way).is_some()
             };
             reach = Some(Reach {
                 lower_top: lower.convex.extent_along(&lower.path.start, up),

@@ -8,7 +8,6 @@ use std::f32::consts::FRAC_1_SQRT_2;
 use super::manifold::{Manifold, ManifoldList};
 use super::near_parts::SeparatingAxis;
 use super::recycling::Leeway;
-use crate::base::tuning::FACE_COSINE;
 use crate::geometry::shape::{Core, Hint, Part, Patch, Separation, Verdict};
 use crate::geometry::sweep::{SweepSample, SweptPair};
 use crate::math::{Dimension, Linear, Rotation, Spatial};
@@ -133,8 +132,13 @@ impl<D: Dimension> ManifoldBuilder<D> {
         let a = swept.a.convex;
         let b = swept.b.convex;
         // A normal that is nearly a face's is that face's, or a ball would feel the edge of each tile.
-        let face = a.core.face_normal(normal).filter(|face| face.dot(normal) >= FACE_COSINE);
+        let face = a.face_along(normal);
         let is_replaced = normal != found;
+        // A tip that has sunk through the next facet may be nearest to the back of this one, which must not hold it under.
+        let middle_of_b = || 0.5 * (b.extent_along(&pose, normal) - b.extent_along(&pose, -normal));
+        if is_replaced && parts[0].is_two_sided() && middle_of_b() < a.reach(normal) {
+            return None;
+        }
         let normal = face.unwrap_or(normal);
         let mut patch = Patch::<D>::new();
         if is_replaced || a.extent > 0.0 && b.extent > 0.0 {
@@ -185,13 +189,12 @@ fn agreed_normal<D: Dimension>(
         Verdict::Replace(own) => Verdict::Replace(-turn.rotate(own)),
         other => other,
     };
-    let is_of_face = || parts[0].convex.core.face_normal(found).is_some_and(|face| face.dot(found) >= FACE_COSINE);
     let (normal, of_other) = match of_a {
         Verdict::Drop => return None,
         Verdict::Replace(normal) => (normal, of_b(normal)),
         Verdict::Keep => match of_b(found) {
             // A face of A has only its own normal, and B's next part is nearer to it.
-            Verdict::Replace(_) if is_of_face() => return None,
+            Verdict::Replace(_) if parts[0].convex.face_along(found).is_some() => return None,
             Verdict::Replace(normal) => (normal, parts[0].judge(normal)),
             verdict => (found, verdict),
         },

@@ -35,10 +35,9 @@ pub struct PairRunMemory<D: Dimension> {
 type PairQueue<'a, D, L> = LaneQueue<(usize, Sides<'a, D>), D, L>;
 
 /// Pairs whose parts are in a [`PartQueue`], or have been through it.
-type Waiting<'a, D> = ArrayVec<(usize, ListedParts<'a, D>), WAITING_PAIRS>;
+type Waiting<'a, D> = ArrayVec<(usize, ListedParts<'a, D>), WAITING_PARTS>;
 
-/// So many pairs, or pairs of parts, fill a few batches and stay in the cache meanwhile.
-const WAITING_PAIRS: usize = 32;
+/// So many pairs of parts fill a few batches and stay in the cache meanwhile.
 const WAITING_PARTS: usize = 4 * MAX_LANES;
 
 impl<D: Dimension> WideJob for PairRun<'_, D> {

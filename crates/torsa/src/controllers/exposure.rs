@@ -3,6 +3,7 @@
 //! A ray for each piece would be hundreds for a crate. So a facet is halved, with rays to its corners and its middle,
 //! only until those agree, or until the edge of a shadow runs straight through a piece, which is then cut along it.
 
+use crate::base::{ColliderId, Short};
 use crate::geometry::Facet;
 use crate::math::{Dimension, Linear};
 
@@ -18,8 +19,8 @@ const BISECTIONS: u32 = 3;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sight {
     Clear,
-    /// A convex collider, by its index. Its shadow is convex too.
-    Convex(u32),
+    /// A convex collider, whose shadow is convex too.
+    Convex(Short<ColliderId>),
     /// Any other.
     Blocked,
 }

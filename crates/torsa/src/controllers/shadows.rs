@@ -63,7 +63,7 @@ impl<'a, D: Dimension> Shadows<'a, D> {
         let collider @ Collider { body, options, .. } = &model.colliders[id];
         let pose = collider.pose_from(PrecisePoint::new(self.origin), &model.bodies[*body]);
         let origin = pose.inverse_transform_point(D::Vector::default());
-        let sight = if options.shape.as_convex().is_some() { Sight::Convex(id.index() as u32) } else { Sight::Blocked };
+        let sight = if options.shape.as_convex().is_some() { Sight::Convex(id.into()) } else { Sight::Blocked };
         self.recent.truncate(RECENT_SHIELDS - 1);
         self.recent.insert(0, Shield { body: *body, sight, shape: &options.shape, rotation: pose.rotation, origin });
         sight

@@ -18,8 +18,6 @@ const SKIN_SHARE: f32 = 0.025;
 const MIN_WIDTH_SHARE: f32 = 0.1;
 /// In skins. Less motion is dropped.
 pub const MIN_MOTION: f32 = 1e-3;
-/// In skins. A shape that is this far from everything has no overlap to leave.
-const CLEAR_GAP: f32 = 0.6;
 /// In skins. What rounding and sweeps may leave a shape's place off by. One that is nearer to a one-way collider came from
 /// inside it, and a step may be too high by as much.
 pub const SKIN_SLACK: f32 = 0.25;
@@ -156,7 +154,7 @@ impl<'a, D: Dimension> Slider<'a, D> {
                 0.0
             });
             deepest = hits.iter().map(|hit| hit.distance).fold(self.skin, f32::min);
-            if deepest >= CLEAR_GAP * self.skin {
+            if deepest >= (1.0 - SKIN_SLACK) * self.skin {
                 break;
             }
             if let Some(grid) = self.burying_grid(&hits) {

@@ -57,7 +57,7 @@ impl<D: Dimension> Ray<D> {
     }
 
     pub fn cast_against(&self, convex: &Convex<D>, limit: f32) -> Entry<D> {
-        if let Some(half_size) = convex.core.as_box().filter(|_| convex.radius == 0.0) {
+        if let Some(half_size) = convex.as_sharp_box() {
             return self.enter_box(half_size, limit);
         }
         match convex.core.planes() {

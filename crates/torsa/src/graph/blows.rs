@@ -11,7 +11,6 @@ use super::nodes::Nodes;
 use super::sources::Sources;
 use crate::base::tuning::ALIKE_COSINE;
 use crate::math::{Dimension, Linear};
-use crate::model::Body;
 
 /// The most mass that a few sweeps can stop through a body, in times its own.
 pub const MAX_SWEPT_MASS_RATIO: f32 = 4.0;
@@ -43,8 +42,6 @@ struct Landing {
     mass_ratio: f32,
     /// How many bodies land.
     bodies: u32,
-    /// Whether one lands flat on a face.
-    is_stack: bool,
 }
 
 /// Working memory.
@@ -73,12 +70,8 @@ impl Blows {
         for link in contacts.iter().filter(|link| sources.may_strike(nodes, link.ends)) {
             self.note_blow(link, nodes, island, sources);
         }
-        if let Landing { mass_ratio, bodies: bodies @ 1.., is_stack } = self.landing {
-            let storeys = mass_ratio / bodies as f32;
-            // Sweeps pass a blow up a stack as heat spreads, in a time that grows with the square of its height. A heap
-            // scatters long before that.
-            let spreading = if is_stack { (storeys / MAX_SWEPT_MASS_RATIO).max(1.0) } else { 1.0 };
-            island.jam(SUBSTEPS_PER_MASS_RATIO * storeys * spreading);
+        if let Landing { mass_ratio, bodies: bodies @ 1.. } = self.landing {
+            island.jam(SUBSTEPS_PER_MASS_RATIO * mass_ratio / bodies as f32);
         }
         island.expects_blow |= !self.struck.is_empty();
         if contacts.len() > 1 && self.struck.iter().any(|struck| struck.way != Vec3::ZERO || struck.speed > 0.0) {
@@ -131,9 +124,6 @@ impl Blows {
         let normal = in_space::<D>(sources.manifold(link.constraint).normal);
 
         let is_fast = speed >= sources.least_blow_speed();
-        let is_flat = |struck: &Struck, body: &Body<D>| {
-            struck.points > 1 && body.velocity.angular.length() * body.design.max_extent < FLAT_SPIN_FRACTION * speed
-        };
         for (side, push) in [-normal, normal].into_iter().enumerate().filter(|it| link.ends[it.0].is_movable()) {
             let (body, struck) = (bodies[side], &mut self.struck[link.ends[side].place()]);
             let share = sources.share_against(bodies, side);
@@ -148,6 +138,8 @@ impl Blows {
             // Sweeps would tilt a face that lands flat, and lose some of the angular momentum of bodies in flight.
             struck.points += points;
             struck.way = if is_fast { push } else { struck.way };
+            let is_flat = struck.points > 1
+                && body.velocity.angular.length() * body.design.max_extent < FLAT_SPIN_FRACTION * speed;
             let is_adrift = !island.is_anchored && body.design.max_extent > 0.0;
             // They also keep a body's inertia as the step found it.
             let turn = body
@@ -160,9 +152,7 @@ impl Blows {
             if is_upset && island.carriers == 1 {
                 // One body is quick to factor, however many of its parts land.
                 island.jam(f32::INFINITY);
-            } else if (is_upset || is_fast && (is_flat(struck, body) || is_adrift))
-                && island.factoring_demand() < EXACTNESS
-            {
+            } else if (is_upset || is_fast && (is_flat || is_adrift)) && island.factoring_demand() < EXACTNESS {
                 island.jam(EXACTNESS * island.blow_cost());
             }
         }
@@ -174,7 +164,6 @@ impl Blows {
             let landing = &mut self.landing;
             landing.mass_ratio = landing.mass_ratio.max(mass_ratio);
             landing.bodies += u32::from(!std::mem::replace(&mut struck.has_landed, true));
-            landing.is_stack |= points > 1 && is_flat(struck, bodies[1]);
         }
     }
 }

@@ -13,12 +13,10 @@ use crate::model::{
     Body, Joint, JointAxis, JointKind, Moved, PULLEY_STOP_FRACTION, Resistance, Settings, SpinSubsteps,
 };
 
-/// How far a contact may give way, in touch distances, before its island takes more substeps.
-const CONTACT_DEFLECTION: f32 = 5.0;
-/// That is at most this fraction of the smaller collider's half width, so that dice stack as crates do.
-const MAX_DEFLECTION_FRACTION: f32 = 0.01;
-/// m. How far a joint may give way under a load, and a contact in an island that cannot afford to be any stiffer.
+/// m. How far a contact may give way under a load before its island takes more substeps. A joint may give way half as far.
 const VISIBLE_DEFLECTION: f32 = 0.004;
+/// In a calm island a contact gives way by at most this fraction of the smaller collider's half width, so that dice stack as crates do.
+const MAX_DEFLECTION_FRACTION: f32 = 0.01;
 /// m. How far a blow may open a swept joint.
 const BLOW_DEFLECTION: f32 = 0.015;
 /// An island gets less effort only once its load calls for under this fraction of what it has. Nearer 1, it would go to
@@ -36,17 +34,19 @@ const SWING_WEIGHT: f32 = 2.0;
 const MAX_RESTLESS_CONTACTS: f32 = 256.0;
 /// So few are worth that whatever the masses.
 const FEW_RESTLESS_CONTACTS: f32 = 32.0;
-/// So many loops double the work of factoring, since they fill the factor in.
-const COSTLY_LOOPS: f32 = 16.0;
-/// So many rows that come to their bounds, or leave them, double the work of a factored solve.
-const COSTLY_BOUNDS: f32 = 16.0;
 /// The most substeps of a mechanism that is swept. Each of its constraints is allowed that much work, which is about what it
 /// would take if it were factored at the size where that stops.
 const MAX_MECHANISM_SUBSTEPS: f32 = 512.0;
 /// Sweeps leave so many lanes idle that a small group takes as long as one with this many more constraints.
 pub const IDLE_LANES: usize = 24;
-/// The work of a factored constraint's substep.
+/// The work of a factored constraint's substep, where that of a swept one is 1.
 pub const FACTORED_WORK: usize = 16;
+
+/// How many times that work it takes in a set that has so many loops, which fill the factor in, or so many rows that come to their
+/// bounds or leave them. Each of those adds about as much as a sweep over the whole set.
+fn complication(loops_or_bounds: usize) -> f32 {
+    1.0 + loops_or_bounds as f32 / FACTORED_WORK as f32
+}
 
 /// The substeps that an island's step called for.
 pub struct Effort {
@@ -104,8 +104,8 @@ impl Island {
 
     /// The demand past which it is cheaper to factor all its constraints than to sweep them.
     pub fn factoring_demand(&self) -> f32 {
-        let loops = self.constraints().saturating_sub(self.bodies.len()) as f32;
-        let factoring = (SUBSTEPS as usize * FACTORED_WORK * self.constraints()) as f32 * (1.0 + loops / COSTLY_LOOPS);
+        let loops = self.constraints().saturating_sub(self.bodies.len());
+        let factoring = (SUBSTEPS as usize * FACTORED_WORK * self.constraints()) as f32 * complication(loops);
         // Beside sweeps, factored rows are solved once more in each substep.
         let sweeping = self.constraints() + 3 * FACTORED_WORK / 2 * self.mechanism_constraints + IDLE_LANES;
         // Small islands that are only swept fill each other's idle lanes.
@@ -115,7 +115,7 @@ impl Island {
 
     /// How many times the work of a steady load it takes to factor a blow, which changes the rows that are at their bounds.
     pub fn blow_cost(&self) -> f32 {
-        1.0 + self.constraints() as f32 / COSTLY_BOUNDS
+        complication(self.constraints())
     }
 
     /// Whether its load calls for all its constraints to be factored.
@@ -152,7 +152,7 @@ impl Island {
     /// Whether it is worth factoring so many restless contacts with its joints. That is done in several substeps, and each contact
     /// that changes has the limits and the motors found anew. Fewer are worth it where fine sweeps would do as well.
     pub fn can_factor(&self, contacts: usize, can_sweep_finely: bool) -> bool {
-        let work = contacts as f32 * (1.0 + 2.0 * self.bounded_joints as f32 / COSTLY_BOUNDS);
+        let work = contacts as f32 * complication(2 * self.bounded_joints);
         // To hang all its mass from its lightest link would call for about this many substeps.
         let substeps = (self.mass * self.lightest_link).sqrt();
         let fraction = if can_sweep_finely { (substeps / MAX_LOAD_SUBSTEPS).min(1.0) } else { 1.0 };
@@ -275,14 +275,14 @@ fn substeps_for_load<L: Real>(acceleration: L, deflection: L, frequency_fraction
     (acceleration / deflection).square_root() * (dt / (TAU * frequency_fraction))
 }
 
-/// The same for a joint. `tipping` is the ω² at which its force makes a body rock about its centre of mass.
+/// The same for a joint that bears `force`, and for as much of that as can be steady. `inverse_mass` is that of both its bodies.
 #[inline(always)]
-pub fn substeps_for_joint<L: Real>(acceleration: L, tipping: L, length_unit: f32, dt: f32) -> L {
-    /// rad. The phase that such rocking may go through in a substep. Much more makes it grow.
-    const TIPPING_ANGLE: f32 = 2.0;
-    let deflection = acceleration.filled(0.5 * VISIBLE_DEFLECTION * length_unit);
-    substeps_for_load(acceleration, deflection, JOINT_FREQUENCY_SHARE, dt)
-        .at_least(tipping.square_root() * (dt / TIPPING_ANGLE))
+pub fn substeps_for_joint<L: Real>(force: L, steady_force: L, inverse_mass: L, length_unit: f32, dt: f32) -> [L; 2] {
+    let deflection = force.filled(0.5 * VISIBLE_DEFLECTION * length_unit);
+    [
+        substeps_for_load(force * inverse_mass, deflection, JOINT_FREQUENCY_SHARE, dt),
+        substeps_for_load(force.at_most(steady_force) * inverse_mass, deflection, JOINT_FREQUENCY_SHARE, dt),
+    ]
 }
 
 /// The substeps at which sweeps pass a blow on through joints before those open. `mass_ratio` is that of all that is
@@ -305,8 +305,7 @@ pub struct ContactLoad<L> {
     pub force: L,
     /// 1/kg, of its two bodies together.
     pub inverse_mass: L,
-    /// m. Its touch distance, and half the width of its smaller collider.
-    pub tolerance: L,
+    /// m. Half the width of its smaller collider.
     pub thickness: L,
     /// Its island's [`Island::steady_force`] and [`Island::max_storeys`].
     pub steady_force: L,
@@ -324,9 +323,9 @@ impl<L: Real> ContactLoad<L> {
         // A column of n bodies of width s buckles unless ω² > 1.3 g n³ / s (Greenhill 1881). This leaves a factor of two.
         let storeys = (acceleration * (0.5 / gravity)).at_most(self.max_storeys);
         let fraction = (storeys.filled(1.5) / (storeys * storeys)).at_most(storeys.filled(MAX_DEFLECTION_FRACTION));
-        let deflection = (self.tolerance * CONTACT_DEFLECTION).at_most(self.thickness * fraction);
-        let frequency = CONTACT_FREQUENCY_SHARE * if self.is_anchored { 2.0 } else { 1.0 };
         let visible = storeys.filled(VISIBLE_DEFLECTION * settings.length_unit);
+        let deflection = visible.at_most(self.thickness * fraction);
+        let frequency = CONTACT_FREQUENCY_SHARE * if self.is_anchored { 2.0 } else { 1.0 };
         [
             substeps_for_load(acceleration, deflection, frequency, dt),
             substeps_for_load(acceleration, visible, frequency, dt),

@@ -79,7 +79,6 @@ pub fn hand_down_weights<D: Dimension>(
             let load = ContactLoad {
                 force,
                 inverse_mass: bodies[upper].design.mass.inverse_mass + bodies[lower].design.mass.inverse_mass,
-                tolerance: pair.tolerance,
                 thickness: pair.thickness,
                 steady_force: f32::MAX,
                 max_storeys: 1.0,

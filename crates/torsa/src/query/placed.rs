@@ -1,9 +1,9 @@
 //! Rays, casts and nearest points against one shape.
 
 use super::{Cast, GRAZING_COSINE, ROUNDING, checked_ray};
-use crate::base::tuning::{FACE_COSINE, LARGEST_INPUT};
+use crate::base::tuning::LARGEST_INPUT;
 use crate::geometry::ray::Ray;
-use crate::geometry::shape::{Core, Hint, Part, PartEntry, Shape, ShapePart, Verdict};
+use crate::geometry::shape::{Hint, Part, PartEntry, Shape, ShapePart, Verdict};
 use crate::geometry::sweep::{Path, SweepSample, SweptPair};
 use crate::geometry::tree::Trail;
 use crate::geometry::{SweptShape, for_each_part_pair};
@@ -319,7 +319,7 @@ fn first_touch<D: Dimension>(swept: &SweptPair<D>, skin: f32, tolerance: f32) ->
     let at_start = swept.at_start(swept.max_travel() + skin + tolerance, &mut hint);
     let sample = swept.time_of_impact(at_start, skin, tolerance, hint)?;
     let normal = sample.separation.normal;
-    let is_on_face = swept.a.convex.core.face_normal(normal).is_some_and(|face| face.dot(normal) >= FACE_COSINE);
+    let is_on_face = swept.a.convex.face_along(normal).is_some();
     (skin == 0.0 || is_on_face || swept.time_of_impact(sample, GRAZING_SKIN_SHARE * skin, tolerance, hint).is_some())
         .then_some(sample)
 }

@@ -74,12 +74,6 @@ impl<'a, D: Dimension> Context<'a, D> {
         self.welds.cluster_of(body).map_or(D::Vector::ZERO, |cluster| body.center - cluster.carrier.center)
     }
 
-    /// N
-    #[inline(always)]
-    pub fn steady_force_of(&self, island: u32) -> f32 {
-        self.layout.islands[island as usize].steady_force
-    }
-
     /// See [`Review::warm_fraction`]. All the island's constraints must have been reviewed.
     #[inline(always)]
     pub fn warm_fraction(&self, island: u32) -> f32 {

@@ -39,7 +39,7 @@ use crate::math::wide::{Lanes, WideJob, dispatch};
 use crate::math::{Dimension, Spatial};
 use crate::model::{Bodies, Clock, Fields, Joints, Settings};
 use context::Context;
-pub use factored::{Bound, ControlledRow, Controller, Controllers, Rigidity, Row, Scales, Stage};
+pub use factored::{Bound, ControlledRow, Controller, Controllers, Rigidity, Row, SLIDING_TOLERANCE, Scales, Stage};
 use group::Workspace;
 use loans::{Ledger, Loans};
 use review::Review;

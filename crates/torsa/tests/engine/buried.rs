@@ -9,6 +9,7 @@ use crate::levels::terrain;
 in_both! {
     half_buried_shape_comes_out_on_top,
     shape_centred_on_a_floor_comes_out_on_top,
+    sunken_tip_is_not_held_under_the_next_facet,
     clamp_stays_on_its_shelf,
     buried_crate_leaves_by_the_nearest_side,
     crate_leaves_a_cell_that_is_filled_around_it,
@@ -88,6 +89,21 @@ fn shape_centred_on_a_floor_comes_out_on_top<D: Dimension>() {
         let body = add_centered(&mut lab, &shape, D::Vector::ZERO, pose.rotation);
         lab.run(2.0);
         prop_assert!(lab.get(body).center_of_mass().at(1) > 0.0 && depth(&lab, body) < 0.02);
+    });
+}
+
+/// A wedge slides over the joins of a floor, edge first. Strong gravity and one substep keep it a little sunk.
+fn sunken_tip_is_not_held_under_the_next_facet<D: Dimension>() {
+    proptest!(cases(40), |(height in 0.2..0.8f32, speed in 0.5..4.0f32, pitch in 0.4..1.5f32, gravity in 50.0..200.0f32)| {
+        let mut lab = Lab::<D>::default();
+        lab.tune(|it| (it.substeps, it.gravity) = (Some(1), v::<D>(0.0, -gravity, 0.0)));
+        lab.fix(surfaced(terrain(pitch, |_, _| 0.0), 0.0, 0.0), Pose::IDENTITY);
+        let corners = [-0.3, 0.3].map(|z| [(1.0, 0.0), (0.0, 0.0), (0.0, height)].map(|(x, y)| v::<D>(x, y, z)));
+        let wedge = ColliderOptions::new(Shape::convex_hull(corners.as_flattened()).unwrap());
+        lab.throw(surfaced(wedge, 0.0, 0.0), at(-2.0, 0.0), speed, 0.0);
+        let mut lowest = 1f32;
+        lab.watch(1.0, |lab| lowest = lab.contacts().map(|it| it.normal().at(1)).fold(lowest, f32::min));
+        prop_assert!(lowest > 0.0, "the floor pushes along {lowest}");
     });
 }
 

@@ -51,6 +51,19 @@ fn touch_starts_no_sooner_than_its_bounce<D: Dimension>() {
     }
 }
 
+/// How near the light end of a swinging Atwood's machine first comes to its wheel from 2 m, or 0.15 m if it comes nearer:
+/// (1 + M) r'' = r θ'² + g (cos θ - M), and (r² θ')' = -g r sin θ.
+fn nearest_approach(mut angle: f64, ratio: f64) -> f64 {
+    let (g, h, mut radius, mut rate, mut momentum) = (f64::from(G), 1e-5, 2.0f64, 0.0, 0.0);
+    while rate <= 0.0 && radius > 0.15 {
+        momentum -= h * g * radius * angle.sin();
+        rate += h * (momentum * momentum / radius.powi(3) + g * (angle.cos() - ratio)) / (1.0 + ratio);
+        angle += h * momentum / (radius * radius);
+        radius += h * rate;
+    }
+    radius
+}
+
 fn pulley_keeps_its_length_with_a_weight_at_its_wheel<D: Dimension>() {
     draw("pulley end", |random| {
         let mut lab = Lab::<D>::at_any_rate(random);
@@ -58,11 +71,18 @@ fn pulley_keeps_its_length_with_a_weight_at_its_wheel<D: Dimension>() {
         let light = lab.add(cube(0.3), at(2.0 * swing.sin(), -2.0 * swing.cos()));
         let heavy = lab.add(cube(0.3), at(2.0, -2.0));
         lab.weigh(light, 1.0);
-        lab.weigh(heavy, random.scale(2.0, 100.0));
+        let ratio = random.scale(2.0, 100.0);
+        lab.weigh(heavy, ratio);
         let kind = JointKind::Pulley { wheels: [0.0, 2.0].map(|x| v::<D>(x, 0.0, 0.0)), ratio: 1.0, length: 4.0 };
         let rope = lab.add_joint(Some(light), heavy, JointOptions::new(kind, [Pose::IDENTITY; 2]), 0).unwrap();
-        lab.watch(10.0, |lab| assert!(lab.joint_position(rope).unwrap() < 4.01));
-        // One that swings may whirl round its wheel, and so hold the other up.
+        let mut lowest = 0f32;
+        lab.watch(10.0, |lab| {
+            assert!(lab.joint_position(rope).unwrap() < 4.01);
+            lowest = lowest.min(lab.position(heavy).at(1));
+        });
+        // An end that swings whirls round its wheel, and hauls the other load up again.
+        let expected = nearest_approach(swing.into(), ratio.into()) as f32 - 4.0;
+        assert!(lowest < expected + 0.05, "{lowest} is above {expected}");
         assert!(swing > 0.0 || lab.position(heavy).at(1) < -3.8);
     });
 }

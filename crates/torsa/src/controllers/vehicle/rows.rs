@@ -12,12 +12,10 @@ use super::differential::Differential;
 use super::tyre::TyreProblem;
 use crate::base::tuning::{LEAST_BLOW_SPEED, SERVO_SHARE};
 use crate::math::{Dimension, Linear, invert_or_zero};
-use crate::solver::{Bound, ControlledRow, Controller, Rigidity, Row, Scales, Stage};
+use crate::solver::{Bound, ControlledRow, Controller, Rigidity, Row, SLIDING_TOLERANCE, Scales, Stage};
 
 /// A tyre yields at least this fraction as much as the mass on it, so that stopped ones share their load evenly.
 const LEAST_COMPLIANCE: f32 = 0.02;
-/// The fraction of its grip by which a tyre's impulse may be off.
-const GRIP_TOLERANCE: f32 = 0.002;
 
 /// Those of a wheel that is on the ground: its spring, its hard stop, and its tyre, ahead and to the right.
 type WheelRows<D> = [Row<D>; 4];
@@ -89,7 +87,7 @@ impl<D: Dimension> Vehicle<D> {
             for (axis, row) in tyre.iter_mut().enumerate() {
                 let change = (solution.impulse[axis] - impulse[axis]).abs();
                 has_changed |= change * problem.inverse_mass[axis] > row.tolerance
-                    && change > GRIP_TOLERANCE * problem.max_impulse[axis];
+                    && change > SLIDING_TOLERANCE as f32 * problem.max_impulse[axis];
                 let bias = -rolling_speed[axis] - contact.surface_speed[axis];
                 row.ask(0.0, bias, damping[axis].into(), Bound::None);
             }

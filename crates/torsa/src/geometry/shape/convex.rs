@@ -5,6 +5,7 @@ use std::fmt::Debug;
 use smallvec::SmallVec;
 
 use crate::base::Checked;
+use crate::base::tuning::FACE_COSINE;
 use crate::geometry::MassProperties;
 use crate::geometry::wide::{Kernel, WideCores};
 use crate::math::wide::Real;
@@ -144,6 +145,18 @@ impl<D: Dimension> Convex<D> {
     /// Half the width of the shape where it is thinnest, or less.
     pub fn thickness(&self) -> f32 {
         self.core.inner_radius() + self.radius
+    }
+
+    /// Its half size, if it is a box that is not rounded.
+    #[inline(always)]
+    pub fn as_sharp_box(&self) -> Option<D::Vector> {
+        self.core.as_box().filter(|_| self.radius == 0.0)
+    }
+
+    /// The normal of the face that `normal` is that of, near enough.
+    #[inline]
+    pub fn face_along(&self, normal: D::Vector) -> Option<D::Vector> {
+        self.core.face_normal(normal).filter(|face| face.dot(normal) >= FACE_COSINE)
     }
 
     /// How far the shape reaches along a unit vector.

@@ -86,6 +86,12 @@ impl<'a, D: Dimension> Part<'a, D> {
         !matches!(self.joins, Joins::Nothing)
     }
 
+    /// Whether it is a facet with no solid behind it, which can be met from either side.
+    #[inline(always)]
+    pub fn is_two_sided(&self) -> bool {
+        matches!(self.joins, Joins::Facet(_))
+    }
+
     /// How far it reaches along a unit vector while its shape is at `pose`.
     #[inline(always)]
     pub fn extent_along(&self, pose: &Pose<D>, unit: D::Vector) -> f32 {

@@ -1,7 +1,7 @@
 //! Where a ray meets a shape of many parts.
 
 use super::parts::{Part, Surface};
-use super::{Core, Filled, Kind, Shape};
+use super::{Filled, Kind, Shape};
 use crate::geometry::ray::{Entry, Ray};
 use crate::geometry::tree::{FourBoxes, Trail};
 use crate::math::{Aabb, Dimension, Linear, Rotation};
@@ -40,7 +40,7 @@ impl<D: Dimension> Shape<D> {
     /// How far a ray in the shape's frame goes before it meets it. For a box that is much quicker than with the normal.
     #[inline(always)]
     pub(crate) fn distance_along(&self, ray: &Ray<D>, limit: f32) -> Option<f32> {
-        match self.as_convex().filter(|it| it.radius == 0.0).and_then(|it| it.core.as_box()) {
+        match self.as_convex().and_then(|it| it.as_sharp_box()) {
             Some(half_size) => ray.enter_box(half_size, limit).map(|entry| entry.0),
             None => self.cast_ray(ray, limit).map(|entry| entry.0),
         }

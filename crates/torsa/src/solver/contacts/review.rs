@@ -17,7 +17,6 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let mut load = ContactLoad {
             force: force.at_least(self.first_impulse * timing.inverse_h),
             inverse_mass: self.linear_inverse_mass,
-            tolerance: self.tolerance,
             thickness: self.thickness,
             steady_force: zero,
             max_storeys: zero,

@@ -4,9 +4,8 @@
 //! row. Each iteration takes the clamp as linear about the last z: a row that is inside its bound follows its law, and one
 //! that is outside stays at the bound. Friction that slides is μ Σ λₙ, with its load solved for at the same time.
 //!
-//! That takes one iteration while nothing changes, and a few for most blows. Rows that all leave their bounds at once may go
-//! round in circles, so later iterations free only the worst, as Lawson and Hanson (1974) do. Where that fails too, `smoothing.rs`
-//! takes over. Whatever either ends with meets the locks and keeps momentum.
+//! That takes one iteration while nothing changes, and a few for most blows. Many rows that change at once may go round in
+//! circles, and then `smoothing.rs` takes over. Whatever either ends with meets the locks and keeps momentum.
 
 use std::ops::Range;
 
@@ -16,9 +15,8 @@ use super::row::{Bound, Row, Slide};
 use super::system::System;
 use crate::math::Dimension;
 
-/// The fraction of its radius by which the impulse of a sliding ball may be off, for each iteration that has been taken, and at most.
-pub const SLIDING_TOLERANCE: f64 = 0.01;
-pub const MAX_SLIDING_TOLERANCE: f64 = 0.04;
+/// The fraction of its bound by which the impulse of anything that slides may be off.
+pub const SLIDING_TOLERANCE: f64 = 0.02;
 
 impl<D: Dimension> System<D> {
     /// Takes up the rows' laws, and guesses which are at their bounds from their guessed impulses and their last speeds.
@@ -43,11 +41,11 @@ impl<D: Dimension> System<D> {
             }
             index += count;
         }
-        self.switch_rows(0.0);
+        self.switch_rows();
     }
 
     /// Whether every impulse is near enough to its clamped trial.
-    pub(super) fn meets_bounds(&self, sliding_tolerance: f64) -> bool {
+    pub(super) fn meets_bounds(&self) -> bool {
         self.rows.iter().enumerate().skip(self.first_bounded).all(|(index, row)| match row.bound {
             Bound::None | Bound::Shared => true,
             Bound::Between(low, high) => row.is_negligible(row.impulse - row.trial().max(low).min(high)),
@@ -58,36 +56,18 @@ impl<D: Dimension> System<D> {
                 let slides = trial.length_squared() > radius * radius;
                 let allowed = if radius == 0.0 { DVec3::ZERO } else { trial.clamp_length_max(radius) };
                 let miss = (allowed - impulse).length();
-                slides && miss <= sliding_tolerance * radius
+                slides && miss <= SLIDING_TOLERANCE * radius
                     || self.rows[rows].iter().all(|row| row.is_negligible(miss))
             }
         })
     }
 
-    /// The greatest miss of a row that is at a bound, or infinity if a row that follows its law is past one.
-    pub(super) fn worst_miss(&self) -> f64 {
-        let miss_of = |row: &Row<D>| match row.bound {
-            Bound::Between(low, high) if low < high => row.miss(low, high),
-            _ => 0.0,
-        };
-        let misses = self.rows[self.first_bounded..].iter().map(|row| (row, miss_of(row)));
-        misses
-            .map(|(row, miss)| if miss > 0.0 && row.state.slope > 0.0 { f64::INFINITY } else { miss })
-            .fold(0.0, f64::max)
-    }
-
-    /// Gives each row the linear law that its trial impulse calls for. One that is at a bound stays there unless it misses by
-    /// at least `least_miss`.
-    pub(super) fn switch_rows(&mut self, least_miss: f64) {
+    /// Gives each row the linear law that its trial impulse calls for.
+    pub(super) fn switch_rows(&mut self) {
         for index in self.first_bounded..self.rows.len() {
             let row = &mut self.rows[index];
             let has_changed = match row.bound {
                 Bound::None | Bound::Shared => false,
-                Bound::Between(low, high)
-                    if least_miss > 0.0 && row.state.slope == 0.0 && row.miss(low, high) < least_miss =>
-                {
-                    false
-                }
                 Bound::Between(low, high) => {
                     // A row that is just at its bound takes hold, so that a load passes down a stack in one iteration.
                     let (trial, slack) = (row.trial(), row.weight() * f64::from(row.tolerance));
@@ -183,13 +163,6 @@ impl<D: Dimension> Row<D> {
     pub(super) fn trial(&self) -> f64 {
         let by_law = self.preload - self.stiffness * (self.state.speed + f64::from(self.bias));
         self.impulse + (by_law - self.impulse) * self.state.give
-    }
-
-    /// J. Twice the energy of what its impulse lacks of its clamped trial, or zero if that does not matter.
-    #[inline(always)]
-    fn miss(&self, low: f64, high: f64) -> f64 {
-        let change = self.impulse - self.trial().max(low).min(high);
-        if self.is_negligible(change) { 0.0 } else { change * change * self.inverse_mass }
     }
 
     /// Whether a change of its impulse would change its own speed by too little to matter.

@@ -311,7 +311,6 @@ impl<D: Dimension> FactoredContact<D> {
         let load = ContactLoad {
             force,
             inverse_mass: bodies[0].design.mass.inverse_mass + bodies[1].design.mass.inverse_mass,
-            tolerance: pair.tolerance,
             thickness: pair.thickness,
             steady_force: context.layout.islands[index].steady_force,
             max_storeys: context.layout.islands[index].max_storeys(pair.thickness),

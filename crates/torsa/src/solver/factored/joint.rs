@@ -90,12 +90,12 @@ pub struct FactoredJoint<D: Dimension, L: Real = f32> {
     pub is_broken: bool,
 }
 
-/// The coordinate and the number of a joint's rows that sway: across each rope, or round the rim of a cone.
-fn sways_of<D: Dimension>(joint: &Joint<D>) -> (Coordinate, usize) {
+/// How many ropes or rods a joint has.
+fn count_ropes<D: Dimension>(joint: &Joint<D>) -> usize {
     match joint.rows.first().map(|row| row.coordinate) {
-        Some(Coordinate::Distance) => (Coordinate::Distance, D::AXES - 1),
-        _ if joint.is_grounded() => (Coordinate::Distance, 2 * (D::AXES - 1)),
-        _ => (Coordinate::Swing, joint.rows.iter().filter(|row| row.coordinate == Coordinate::Swing).count()),
+        Some(Coordinate::Distance) => 1,
+        _ if joint.is_grounded() => 2,
+        _ => 0,
     }
 }
 
@@ -111,11 +111,15 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
         errors: &mut Vec<JointError<L>>,
     ) -> Self {
         let (joint, first) = (context.joints.at(edge), rows.len());
-        let (swaying, count) = sways_of(joint);
-        let sway = std::iter::repeat_n((swaying, Role::Spring), count);
+        let cone_row = joint.rows.iter().position(|row| row.coordinate == Coordinate::Swing).map(|place| first + place);
+        let sway = match cone_row {
+            Some(_) => std::iter::repeat_n((Coordinate::Swing, Role::Spring), 1),
+            None => std::iter::repeat_n((Coordinate::Distance, Role::Spring), count_ropes(joint) * (D::AXES - 1)),
+        };
         for (coordinate, role) in joint.rows.iter().map(|row| (row.coordinate, row.role)).chain(sway) {
+            let is_cone = cone_row == Some(rows.len());
             let row = rows.push_mut(Row::new(nodes, pattern, scales.tolerance(coordinate.is_angular()), zero));
-            (row.is_lock, row.is_cone) = (role == Role::Lock, (coordinate, role) == (Coordinate::Swing, Role::Upper));
+            (row.is_lock, row.is_cone) = (role == Role::Lock, is_cone);
             errors.push(JointError {
                 coordinate,
                 role,
@@ -134,7 +138,7 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
             point_rows: joint.point_rows(),
             sway_rows: first + joint.rows.len()..rows.len(),
             sway_radii: [zero; 2],
-            cone_row: joint.rows.iter().position(|row| row.coordinate == Coordinate::Swing).map(|place| first + place),
+            cone_row,
             own_arms: [vector; 2],
             own_rotations: [D::Wide::<L>::unturned(zero); 2],
             first_arms: [vector; 2],
@@ -144,6 +148,11 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
             is_breakable: joint.options.is_breakable(),
             is_broken: false,
         }
+    }
+
+    #[inline(always)]
+    pub fn has_rope(&self) -> bool {
+        self.cone_row.is_none() && !self.sway_rows.is_empty()
     }
 
     #[inline(always)]
@@ -255,7 +264,7 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
             let turning = |angular| Motion { linear: Columns::repeat(zero), angular };
             rows[self.sway_rows.start].jacobian = [turning(-across), turning(across)];
             self.sway_radii[0] = errors[cone - self.rows.start].reference;
-        } else if PLACES && !self.sway_rows.is_empty() {
+        } else if PLACES && self.has_rope() {
             self.place_rope(0, frames.separation, [1.0; 2], rows);
         }
     }

@@ -13,7 +13,7 @@ use crate::base::UnionFind;
 use crate::graph::{FactoredSet, Group, IslandKind, substeps_for_joint, substeps_for_swing};
 use crate::math::sparse::Pattern;
 use crate::math::wide::{Columns, MAX_LANES, Number, Real, in_lanes};
-use crate::math::{Dimension, Spatial, invert_or_zero};
+use crate::math::{Dimension, Spatial};
 use crate::model::Body;
 use crate::solver::context::{Context, Outcome};
 
@@ -239,7 +239,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
             for (lane, (set, &(island, _))) in sets.iter().zip(&self.islands).enumerate().take(L::COUNT) {
                 let (review, force) = (&context.reviews[island as usize], forces.lane(lane));
                 let joint = || context.joints.at(set.joints[index] as usize);
-                if !own.sway_rows.is_empty() {
+                if own.has_rope() {
                     let bodies = joint().bodies.map(|id| context.bodies.get(id));
                     let velocities = own.nodes.map(|node| self.nodes[node as usize].velocity.linear.lane(lane));
                     review.note_spin(substeps_for_swing(joint(), bodies, velocities, context.settings, context.dt));
@@ -247,11 +247,10 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
                 let mut substeps = [0.0; 2];
                 if !own.nodes.into_iter().any(|node| set.is_mechanism(node)) {
                     let bodies = joint().bodies.map(|id| context.welds.carrier_of(context.bodies.get(id)));
-                    let acceleration =
-                        force * (bodies[0].design.mass.inverse_mass + bodies[1].design.mass.inverse_mass);
-                    let whole = substeps_for_joint(acceleration, 0.0, context.settings.length_unit, context.dt);
-                    substeps =
-                        [whole, whole * (context.steady_force_of(island) * invert_or_zero(force)).min(1.0).sqrt()];
+                    let inverse_mass = bodies[0].design.mass.inverse_mass + bodies[1].design.mass.inverse_mass;
+                    let (steady_force, unit) =
+                        (context.layout.islands[island as usize].steady_force, context.settings.length_unit);
+                    substeps = substeps_for_joint(force, steady_force, inverse_mass, unit, context.dt);
                 }
                 review.note_load(substeps, force, false);
             }

@@ -31,6 +31,7 @@ use super::tables::Tables;
 use crate::base::BodyId;
 use crate::graph::Group;
 use crate::math::{Dimension, Rotation, Spatial};
+pub use active_set::SLIDING_TOLERANCE;
 pub use alike::{AlikeIslands, count_alike};
 use contact::FactoredContact;
 pub use controller::{ControlledRow, Controller, Controllers};

@@ -83,8 +83,7 @@ impl Scales {
     /// as those of coupled cranks do, they never quite agree, and would brake it.
     pub fn lock_stiffness(&self, links: u32, is_angular: bool) -> f64 {
         const SHORT_LINKAGE: f64 = 6.0;
-        const LONGEST_LINKAGE: f64 = 130.0;
-        let ratio = f64::from(links).clamp(SHORT_LINKAGE, LONGEST_LINKAGE) / SHORT_LINKAGE;
+        let ratio = f64::from(links).max(SHORT_LINKAGE) / SHORT_LINKAGE;
         self.stiffness(Rigidity::Joint, is_angular) * ratio * ratio * ratio
     }
 

@@ -3,7 +3,6 @@
 //! A search only gives the rows linear laws and looks at what a linear solve made of them. So several searches can share each
 //! such solve, one in each lane.
 
-use super::active_set::{MAX_SLIDING_TOLERANCE, SLIDING_TOLERANCE};
 use super::node::Node;
 use super::row::{Bound, Row};
 use super::smoothing::Smoothing;
@@ -11,9 +10,8 @@ use super::system::System;
 use crate::math::Dimension;
 use crate::math::sparse::Pattern;
 
-/// From this iteration of the active set on, rows leave their bounds one at a time, and after the second number it is given up.
-const FIRST_CAREFUL_ITERATION: u32 = 3;
-const MAX_ITERATIONS: u32 = 12;
+/// An active set that has not settled after so many iterations is likely to cycle, and smoothing is quicker.
+const MAX_ITERATIONS: u32 = 5;
 
 /// What the coming linear solve is for.
 #[derive(Clone, Copy)]
@@ -73,19 +71,17 @@ impl<D: Dimension> System<D> {
             self.clear_open_rows();
         }
         if let Search::Smoothed | Search::Retreated = self.search {
-            self.frictions.drain(..).for_each(|(index, bound)| self.rows[index].bound = bound);
-            self.switch_rows(0.0);
+            self.release_radii();
+            self.switch_rows();
         }
     }
 
     fn iterate(&mut self, iteration: u32, revise: &mut impl FnMut(&mut [Row<D>]) -> bool) -> Search {
         let is_revised = self.revise(revise);
-        if self.meets_bounds((SLIDING_TOLERANCE * f64::from(iteration)).min(MAX_SLIDING_TOLERANCE)) {
-            if !is_revised {
-                return Search::Settled;
-            }
-        } else {
-            self.switch_rows(if iteration < FIRST_CAREFUL_ITERATION { 0.0 } else { self.worst_miss() });
+        if !self.meets_bounds() {
+            self.switch_rows();
+        } else if !is_revised {
+            return Search::Settled;
         }
         if iteration < MAX_ITERATIONS {
             return Search::ActiveSet(iteration + 1);

@@ -3,22 +3,22 @@
 //! The corner of each clamp is rounded off, so that a row's room λ and its slack u have λ u = τ and not λ u = 0. Every row then
 //! feels its bound coming, and Newton's method converges however many change their state. τ shrinks as fast as the rows follow.
 //!
-//! Friction that feeds its own load can lead Newton's method astray (Painlevé 1895). Each ball then keeps the radius that it has
-//! come to, which makes the problem convex. Such friction is too strong or too weak for its load, but it does no work.
+//! Friction that feeds its own load can lead Newton's method astray (Painlevé 1895). Once a step has stalled, each ball takes its
+//! radius from the load of the iteration before. Half way through it keeps the radius that it has come to, which makes the
+//! problem convex. Such friction is too strong or too weak for its load, but it does no work.
 
 use std::ops::Range;
 
 use glam::DVec3;
 
-use super::active_set::{MAX_SLIDING_TOLERANCE, SLIDING_TOLERANCE};
+use super::active_set::SLIDING_TOLERANCE;
 use super::row::{Bound, Row};
 use super::search::Search;
 use super::system::System;
 use crate::math::Dimension;
 
-/// The radii are fixed after half of them, or once so many steps have stalled.
+/// Bounds the cost of one search.
 const MAX_SMOOTH_ITERATIONS: u32 = 40;
-const MAX_STALLS: u32 = 2;
 /// The most that τ shrinks to in an iteration.
 const SHRINK_FRACTION: f64 = 0.1;
 /// A step that leaves the rows further from their laws is halved up to so many times.
@@ -28,7 +28,7 @@ const MAX_HALVINGS: u32 = 3;
 #[derive(Clone, Copy)]
 pub struct Smoothing {
     iteration: u32,
-    stalls: u32,
+    has_stalled: bool,
     /// J. τ, and the mean miss before this iteration.
     product: f64,
     last_miss: f64,
@@ -90,12 +90,13 @@ impl<D: Dimension> Row<D> {
 impl<D: Dimension> System<D> {
     pub(super) fn start_smoothing(&mut self) -> Search {
         let product = self.mean_miss::<false>(0.0);
-        self.linearize(Smoothing { iteration: 0, stalls: 0, product, last_miss: product })
+        self.linearize(Smoothing { iteration: 0, has_stalled: false, product, last_miss: product })
     }
 
     /// Gives the rows the tangents of their rounded laws.
     fn linearize(&mut self, state: Smoothing) -> Search {
-        if state.stalls == MAX_STALLS || state.iteration == MAX_SMOOTH_ITERATIONS / 2 {
+        let halfway = MAX_SMOOTH_ITERATIONS / 2;
+        if state.has_stalled && state.iteration < halfway || state.iteration == halfway {
             self.fix_radii();
         }
         self.rows.iter_mut().for_each(|row| row.state.last = [row.impulse, row.state.speed]);
@@ -104,14 +105,14 @@ impl<D: Dimension> System<D> {
 
     pub(super) fn iterate_smoothly(
         &mut self,
-        Smoothing { iteration, mut stalls, product, last_miss }: Smoothing,
+        Smoothing { iteration, mut has_stalled, product, last_miss }: Smoothing,
         revise: &mut impl FnMut(&mut [Row<D>]) -> bool,
     ) -> Search {
-        let meets_bounds = self.meets_bounds(MAX_SLIDING_TOLERANCE);
+        let meets_bounds = self.meets_bounds();
         // The first step is taken whole, since it starts far from every law.
         let allowed = if iteration == 0 || meets_bounds { f64::MAX } else { last_miss.max(product) };
         let miss = self.search_line(product, allowed);
-        stalls += if miss.is_finite() { u32::from(miss > allowed) } else { MAX_STALLS.saturating_sub(stalls) };
+        has_stalled |= !miss.is_finite() || miss > allowed;
         let is_revised = self.revise(revise);
         let is_last = iteration + 1 == MAX_SMOOTH_ITERATIONS;
         if meets_bounds && (is_last || !is_revised && self.is_unstressed(product)) {
@@ -120,18 +121,24 @@ impl<D: Dimension> System<D> {
             self.begin_retreat()
         } else {
             let product = (SHRINK_FRACTION * product).max(if meets_bounds { 0.0 } else { miss.min(product) });
-            self.linearize(Smoothing { iteration: iteration + 1, stalls, product, last_miss })
+            self.linearize(Smoothing { iteration: iteration + 1, has_stalled, product, last_miss })
         }
     }
 
-    /// Makes each friction a ball of the radius that it has now.
+    /// Makes each friction a ball of the radius that its load gives it now.
     fn fix_radii(&mut self) {
+        self.release_radii();
         for index in self.first_bounded..self.rows.len() {
             if let bound @ Bound::Friction { rows, .. } = self.rows[index].bound {
                 self.frictions.push((index, bound));
                 self.rows[index].bound = Bound::Ball { rows, radius: self.radius(index) };
             }
         }
+    }
+
+    /// Has each friction follow its load again.
+    pub(super) fn release_radii(&mut self) {
+        self.frictions.drain(..).for_each(|(index, bound)| self.rows[index].bound = bound);
     }
 
     #[inline(always)]

@@ -10,8 +10,6 @@ use crate::solver::timing::Timing;
 /// rad in a substep. In a lattice, one sweep has a spring's force lag by as many substeps as its drag, which takes (ω h)² of its
 /// damping away. A stiffer spring would so shake the lattice apart.
 const MAX_SPRING_ANGLE: f32 = 1.0;
-/// In times a spring's mass. A stronger damper is as good as rigid, and would overflow.
-const MAX_DRAG: f32 = 1e8;
 
 #[derive(Clone, Copy)]
 #[repr(C)] // What a lock needs comes first.
@@ -96,13 +94,15 @@ impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
         let most = speed.filled(MAX_SPRING_ANGLE * MAX_SPRING_ANGLE);
         let square = (angle * angle + self.stiffness * per_mass * h).at_most(most);
         let damping = self.damping_ratio * angle * 2.0 + self.damping * per_mass;
-        let drag = square * square + damping.at_most(speed.filled(MAX_DRAG));
-        let zero = speed.filled(0.0);
+        let drag = square * square + damping;
+        let (zero, one) = (speed.filled(0.0), speed.filled(1.0));
         let error = match self.role {
             Role::SoftLimits => self.error - self.error.at_least(self.slack[0]).at_most(self.slack[1]),
             _ => self.error,
         };
-        let impulse = (self.impulse * drag - self.mass * (error * square * (1.0 / h) + speed * drag)) / (drag + 1.0);
+        // In this form no damper is too strong: an infinite one is rigid.
+        let impulse =
+            (self.impulse - self.mass * speed) / (one / drag + 1.0) - self.mass * error * square / ((drag + 1.0) * h);
         match self.role {
             // They only ever push back.
             Role::SoftLimits => (impulse * error).if_below(zero, impulse, zero),

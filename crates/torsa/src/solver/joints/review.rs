@@ -6,7 +6,6 @@ use crate::math::Dimension;
 use crate::math::wide::{Columns, Lanes};
 use crate::solver::batches::Rows;
 use crate::solver::context::Context;
-use crate::solver::jacobian::AngularJacobian;
 use crate::solver::timing::Timing;
 
 impl<D: Dimension, L: Lanes> JointBatch<D, L> {
@@ -17,9 +16,8 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         let force = impulse.dot(impulse).square_root() * timing.inverse_h;
         let edges = &context.layout.joints[rows.span()];
         let (inverse_mass, steady_force) = (self.linear_inverse_mass(zero), Self::steady_forces(zero, rows, context));
-        let (tipping, unit) = (self.tipping(zero), context.settings.length_unit);
-        let whole = substeps_for_joint(force * inverse_mass, force * tipping, unit, context.dt);
-        let steady = whole * (steady_force * force.inverse_or_zero()).at_most(zero.filled(1.0)).square_root();
+        let [whole, steady] =
+            substeps_for_joint(force, steady_force, inverse_mass, context.settings.length_unit, context.dt);
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
             context.reviews[edge.island as usize].note_load([whole[lane], steady[lane]], force[lane], false);
         }
@@ -39,23 +37,8 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     fn steady_forces(zero: L, rows: &Rows<D, L>, context: &Context<D>) -> L {
         let mut forces = zero;
         for (lane, edge) in context.layout.joints[rows.span()].iter().enumerate().take(L::COUNT) {
-            forces[lane] = context.steady_force_of(edge.island);
+            forces[lane] = context.layout.islands[edge.island as usize].steady_force;
         }
         forces
-    }
-
-    /// 1/(kg m). A force F at the anchors makes a body rock about its centre of mass at up to ω² = F |arm| / I.
-    #[inline(always)]
-    fn tipping(&self, zero: L) -> L {
-        let mut most = zero;
-        for axis in 0..D::AXES {
-            for spin in
-                AngularJacobian::along(Columns::unit(zero, axis), self.point_constraint.arms, &self.inverse_masses)
-                    .spins
-            {
-                most = most.at_least(spin.dot(spin));
-            }
-        }
-        most.square_root()
     }
 }

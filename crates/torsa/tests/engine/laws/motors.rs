@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 
-laws! { spin_up, motor_work, motor_on_limit, servo_arm, vice, ram }
+laws! { spin_up, motor_work, motor_on_limit, servo_arm, vice, ram, paddle_jam }
 
 fn driven<D: Dimension>(axis: JointAxis, motor: Motor) -> JointKind<D> {
     JointKind::Hinge(axis.with_motor(motor))
@@ -115,4 +115,23 @@ fn ram<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
 
     let run = scene.run(1.0);
     scene.at_most("share of a crate's size off", (run.end().bodies[plate].position.x / size - 1.0).abs(), 0.05);
+}
+
+/// The edge of a strong paddle comes down on a small, rough box that lies on the floor, and is too tall to pass under it. The box
+/// stalls the paddle, or is pushed along. It is not shot out.
+fn paddle_jam<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let (radius, speed) = (random.scale(0.7, 2.0), random.scale(1.0, 5.0));
+    let size = radius * random.uniform(0.05, 0.1);
+    scene.add(block(Vec3::new(20.0, 2.0, 20.0), xy(0.0, -1.0)).fixed());
+    let hub = xy(0.0, radius + size * random.uniform(0.7, 0.95));
+    let paddle = scene.add(block(radius * Vec3::new(2.0, 0.1, 1.0), hub).density(random.scale(3.0, 100.0)));
+    let motor = Motor::speed(speed, random.scale(3.0, 30.0) * scene.weight() * radius);
+    scene.join(None, paddle, driven(JointAxis::FREE, motor), hub);
+    let yaw = D::Rotation::NONE.turned(to_angular::<D>(Vec3::Y * random.uniform(0.0, PI)));
+    let place = xy(-radius * random.uniform(0.1, 0.2), 0.5 * size);
+    let pinched = scene.add(block(size * Vec3::new(0.5, 1.0, 1.0), place).rotated(yaw));
+
+    let run = scene.run(2.2 / speed);
+    let fastest = run.worst(|frame| frame.bodies[pinched].velocity.length());
+    scene.at_most("speed over that of the paddle's edge", fastest / (speed * radius), 3.0);
 }
