@@ -5,6 +5,7 @@
 
 use glam::Vec3;
 
+use super::effort::MAX_LOAD_SUBSTEPS;
 use super::layout::Island;
 use super::links::{Link, ManifoldId};
 use super::nodes::Nodes;
@@ -101,7 +102,9 @@ impl Blows {
                     // Each sweep over the two contacts takes this fraction of the blow.
                     let taken = (1.0 - share * coupling * coupling).max(0.0);
                     if speed * speed > taken * least_speed * least_speed {
-                        island.jam(SUBSTEPS_PER_MASS_RATIO / taken);
+                        // A tight pinch has a large island factored, which is slow, only if far more mass may be behind it.
+                        let for_all_mass = SUBSTEPS_PER_MASS_RATIO * island.mass / sources.mass_of(bodies[side]);
+                        island.jam((SUBSTEPS_PER_MASS_RATIO / taken).min(for_all_mass.max(MAX_LOAD_SUBSTEPS)));
                     }
                 }
             }

@@ -310,6 +310,8 @@ pub struct ContactLoad<L> {
     /// Its island's [`Island::steady_force`] and [`Island::max_storeys`].
     pub steady_force: L,
     pub max_storeys: L,
+    /// The mask of where it has more than one point, as the contacts of a column do.
+    pub is_face: L,
     pub is_anchored: bool,
 }
 
@@ -321,7 +323,7 @@ impl<L: Real> ContactLoad<L> {
         // A blow is over before more substeps could help, so no more than a steady force counts.
         let acceleration = self.force.at_most(self.steady_force) * self.inverse_mass;
         // A column of n bodies of width s buckles unless ω² > 1.3 g n³ / s (Greenhill 1881). This leaves a factor of two.
-        let storeys = (acceleration * (0.5 / gravity)).at_most(self.max_storeys);
+        let storeys = (acceleration * (0.5 / gravity)).at_most(self.is_face.select(self.max_storeys, self.is_face));
         let fraction = (storeys.filled(1.5) / (storeys * storeys)).at_most(storeys.filled(MAX_DEFLECTION_FRACTION));
         let visible = storeys.filled(VISIBLE_DEFLECTION * settings.length_unit);
         let deflection = visible.at_most(self.thickness * fraction);

@@ -81,7 +81,8 @@ pub fn hand_down_weights<D: Dimension>(
                 inverse_mass: bodies[upper].design.mass.inverse_mass + bodies[lower].design.mass.inverse_mass,
                 thickness: pair.thickness,
                 steady_force: f32::MAX,
-                max_storeys: 1.0,
+                max_storeys: 0.0,
+                is_face: 0.0,
                 is_anchored: !bodies[lower].design.is_movable,
             };
             demands.set(upper, demands.of(upper).max(load.substeps(settings, dt)[0]));

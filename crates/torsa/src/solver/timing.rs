@@ -60,6 +60,15 @@ impl Timing {
         most / speed.at_least(most) * self.recovery_share
     }
 
+    /// The fraction of a factored constraint's force that starts the sweeps, where all of it would give this `speed` in a substep.
+    /// It may have borne a car on a pebble, or the stress of a wedge, of which the sweeps know nothing. So it may give no more speed
+    /// than they push with themselves.
+    #[inline(always)]
+    pub fn inherited_fraction<L: Real>(&self, speed: L) -> L {
+        let most = speed.filled(self.max_push_speed);
+        most / speed.at_least(most)
+    }
+
     /// Asks for one of `parts` equal parts of the batch after this one. A kernel spreads these calls over its length,
     /// since a burst of prefetches for a whole batch is more than a core can have under way.
     #[inline(always)]

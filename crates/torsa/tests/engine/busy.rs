@@ -6,7 +6,7 @@ use torsa::vehicle::{VehicleControls, VehicleOptions, WheelCast, WheelOptions};
 use crate::lab::*;
 
 /// Of [`busy_world`] after five seconds, on every platform and in every profile. They change when results do.
-pub const PINNED: [u64; 2] = [0x6e886abb3fcc6138, 0xb7fbb48efb559f9f];
+pub const PINNED: [u64; 2] = [0xb4bdc280d5f6c012, 0x703b856f9dbb971f];
 
 /// Shapes of every sort that fall on a mesh, a motor that swings a chain through them, a stack that sleeps, and
 /// to one side some machines, a pond and a car.

@@ -9,6 +9,7 @@ in_both! {
     light_chain_trails_a_head_that_starts_and_stops,
     touch_starts_no_sooner_than_its_bounce,
     pulley_keeps_its_length_with_a_weight_at_its_wheel,
+    limbs_that_were_under_great_stress_are_not_flung,
     touch_starts_where_a_fast_ball_meets_a_wall,
     resting_stack_reports_no_impact,
     ground_friction_in_water_goes_by_the_body_s_own_mass,
@@ -84,6 +85,28 @@ fn pulley_keeps_its_length_with_a_weight_at_its_wheel<D: Dimension>() {
         let expected = nearest_approach(swing.into(), ratio.into()) as f32 - 4.0;
         assert!(lowest < expected + 0.05, "{lowest} is above {expected}");
         assert!(swing > 0.0 || lab.position(heavy).at(1) < -3.8);
+    });
+}
+
+/// A chain on the floor is pulled hard from both ends while its joints can break, and so are factored. Then it is let go, and swept.
+fn limbs_that_were_under_great_stress_are_not_flung<D: Dimension>() {
+    draw("released stress", |random| {
+        let mut lab = Lab::<D>::at_any_rate(random);
+        lab.floor(0.5, 0.0);
+        let links: Vec<_> =
+            (0..random.count(4, 10)).map(|index| lab.add(cube(0.3), at(0.4 * index as f32, 0.15))).collect();
+        let pin = JointOptions::new(JointKind::Hinge(JointAxis::FREE), [at(0.2, 0.0), at(-0.2, 0.0)]);
+        let breakable = pin.clone().with(|it| it.break_force = 1e12);
+        let join = |pair: &[BodyId]| lab.add_joint(Some(pair[0]), pair[1], breakable.clone(), 0).unwrap();
+        let joints: Vec<_> = links.windows(2).map(join).collect();
+        let pull = v::<D>(random.scale(1e4, 1e5) * lab.mass(links[0]), 0.0, 0.0);
+        for _ in 0..10 {
+            lab.apply_load(links[0], Load { force: -pull, ..Load::default() }).unwrap();
+            lab.apply_load(links[links.len() - 1], Load { force: pull, ..Load::default() }).unwrap();
+            lab.run(lab.dt());
+        }
+        joints.into_iter().for_each(|id| lab.set_joint(id, pin.clone()).unwrap());
+        lab.watch(0.2, |lab| links.iter().for_each(|&id| assert!(lab.get(id).velocity().length() < 1.0)));
     });
 }
 

@@ -74,6 +74,8 @@ pub struct Joint<D: Dimension> {
     pub(crate) reaction: Spatial<D>,
     /// The fraction of its reaction, and of its rows' forces, that starts the next step.
     pub(crate) warm_fraction: f32,
+    /// Whether its forces were found by factoring, and so may be more than sweeps could take back.
+    pub(crate) was_factored: bool,
     /// Whether the rows that lock its anchors together are solved as one block.
     pub(crate) has_point_constraint: bool,
     /// Whether it is a weld whose bodies are one to the solver.
@@ -99,6 +101,7 @@ impl<D: Dimension> Joint<D> {
             bodies,
             reaction: Spatial::ZERO,
             warm_fraction: 1.0,
+            was_factored: false,
             has_point_constraint: false,
             is_merged: false,
             mean_reaction: Spatial::ZERO,

@@ -263,17 +263,21 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         self.friction.begin(self.normal, &staged.surfaces, &velocities, timing);
     }
 
-    /// A factored contact may have borne a car on a pebble, or the stress of a wedge, of which the sweeps know nothing. So where
-    /// `mask` holds, its forces start them with no more speed than they push with themselves.
+    /// Where `mask` holds, the last step factored the contact.
     #[inline(always)]
     fn limit_warm_start(&mut self, mask: L, surfaces: &mut Surfaces<D, L>, timing: &Timing) {
-        let (one, most) = (mask.filled(1.0), mask.filled(timing.max_push_speed));
         let speed = mask * self.load(mask.zero()) * self.linear_inverse_mass * timing.h;
-        let fraction = most.if_below(speed, most / speed, one);
+        let fraction = timing.inherited_fraction(speed);
         surfaces.friction = surfaces.friction * fraction;
         for point in self.points.as_mut() {
             point.impulse = point.impulse * fraction;
         }
+    }
+
+    /// The mask of the lanes that have more than one point.
+    #[inline(always)]
+    fn is_face(&self, zero: L) -> L {
+        if self.count > 1 { self.points[1].mass } else { zero }
     }
 
     #[inline(always)]
@@ -432,10 +436,9 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let approach_speed = self.approach_speed + zero;
         let masses = self.sum_of_masses(zero);
         let soft = timing.contact[0];
-        let has_face = if self.count > 1 { self.points[1].mass } else { zero };
         let stiffness = soft.bias / soft.impulse_scale;
         let [of_face, of_point] = [PRELOADED_DEFLECTION * stiffness, PRELOADED_POINT_DEFLECTION * stiffness];
-        let borne = masses * self.thickness * has_face.select(zero.filled(of_face), zero.filled(of_point));
+        let borne = masses * self.thickness * self.is_face(zero).select(zero.filled(of_face), zero.filled(of_point));
         let preload =
             (self.preload + ((self.load(zero) - borne).at_least(zero) - self.preload) * PRELOAD_RATE) * rate + zero;
         let mut points: D::Points<[L; 2]> = Few::all([zero; 2]);

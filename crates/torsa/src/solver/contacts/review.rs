@@ -20,6 +20,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             thickness: self.thickness,
             steady_force: zero,
             max_storeys: zero,
+            is_face: self.is_face(zero),
             is_anchored: rows.is_anchored(),
         };
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {

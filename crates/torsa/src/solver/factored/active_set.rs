@@ -41,7 +41,11 @@ impl<D: Dimension> System<D> {
             }
             index += count;
         }
+        self.are_locks_factored = false;
         self.switch_rows();
+        if let Some(product) = self.last_smoothing {
+            self.round_laws(product);
+        }
     }
 
     /// Whether every impulse is near enough to its clamped trial.

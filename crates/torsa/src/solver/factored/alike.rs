@@ -136,8 +136,8 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         let mut is_searching = true;
         while std::mem::take(&mut is_searching) {
             lanes.iter_mut().for_each(|own| system.is_factored &= std::mem::replace(&mut own.system.is_factored, true));
-            system.factor(pattern, false, |matrix| {
-                lanes.iter().for_each(|own| add_laws(&own.system.rows, false, matrix, OneLane(own.lane)));
+            system.factor(pattern, |matrix| {
+                lanes.iter().for_each(|own| add_laws(&own.system.rows, matrix, OneLane(own.lane)));
             });
             system.begin_linear(pattern);
             lanes.iter_mut().filter(is_open).for_each(|own| own.find_impulses::<false, _>(&mut system.changes));
@@ -154,10 +154,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
             own.system.keep_impulses(1.0);
         }
         if self.has_loops && stage != Stage::Recover {
-            // That takes a factor of the locks alone.
-            self.system.is_factored &= lanes.is_empty();
-            self.system.remove_self_stress(pattern, mask);
-            self.system.is_factored &= lanes.is_empty();
+            self.system.remove_self_stress(pattern, mask, !lanes.is_empty());
         }
     }
 

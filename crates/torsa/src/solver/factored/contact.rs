@@ -314,6 +314,7 @@ impl<D: Dimension> FactoredContact<D> {
             thickness: pair.thickness,
             steady_force: context.layout.islands[index].steady_force,
             max_storeys: context.layout.islands[index].max_storeys(pair.thickness),
+            is_face: (self.normals.len() > 1).into(),
             is_anchored: !bodies[0].design.is_movable,
         };
         context.reviews[index].note_load(load.substeps(context.settings, context.dt), force, is_struck);

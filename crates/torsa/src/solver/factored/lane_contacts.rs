@@ -68,7 +68,7 @@ impl<D: Dimension> LaneContacts<D> {
         );
         self.touched.sort_unstable();
         self.touched.dedup();
-        self.system.rows.clear();
+        self.system.clear();
         self.system.clear_changes(&set.pattern);
         self.follow(&linkage.nodes);
         self.contacts.clear();

@@ -150,7 +150,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         self.movable = nodes.len();
         let still = nodes.len() as u32;
         nodes.push(Node::blank(*zero, false));
-        system.rows.clear();
+        system.clear();
         joints.clear();
         errors.clear();
         linked.reset(nodes.len());
@@ -268,7 +268,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
                 let edge = set.joints[index] as usize;
                 let Some(joint) = context.joints.at_mut(edge) else { continue };
                 let impulse = own.total_impulse.lane(lane) + Spatial::ZERO;
-                joint.warm_fraction = warm_fraction;
+                (joint.warm_fraction, joint.was_factored) = (warm_fraction, true);
                 if own.is_broken {
                     (joint.reaction, joint.mean_reaction) = (impulse, Spatial::ZERO);
                     context.solved().broken.push(layout.joints[edge].constraint);

@@ -18,6 +18,8 @@ const MAX_ITERATIONS: u32 = 5;
 pub enum Search {
     /// This iteration of the active set, from 1.
     ActiveSet(u32),
+    /// A try with the rounded laws, at the τ that the last search ended with.
+    Resumed(f64),
     /// The speeds at which smoothing starts.
     Start,
     Smoothing(Smoothing),
@@ -27,8 +29,8 @@ pub enum Search {
     Last,
     /// Nothing: the active set has settled.
     Settled,
-    /// Nothing: smoothing has converged.
-    Smoothed,
+    /// Nothing: smoothing has converged, at this τ.
+    Smoothed(f64),
     /// Nothing: it has not.
     Retreated,
 }
@@ -49,29 +51,31 @@ impl<D: Dimension> System<D> {
 
     pub(super) fn begin_search(&mut self, nodes: &[Node<D>]) {
         self.note_first_speeds(nodes);
-        self.search = Search::ActiveSet(1);
+        self.search = self.last_smoothing.map_or(Search::ActiveSet(1), Search::Resumed);
     }
 
     /// After a linear solve, returns whether it needs another. If not, the laws stay as they are.
     pub(super) fn continue_search(&mut self, revise: &mut impl FnMut(&mut [Row<D>]) -> bool) -> bool {
         self.search = match self.search {
             Search::ActiveSet(iteration) => self.iterate(iteration, revise),
+            Search::Resumed(product) => self.resume_smoothing(product, revise),
             Search::Start => self.start_smoothing(),
             Search::Smoothing(smoothing) => self.iterate_smoothly(smoothing, revise),
             Search::Retreat(first_slope) => self.continue_retreat(first_slope),
             Search::Last => Search::Retreated,
-            ended @ (Search::Settled | Search::Smoothed | Search::Retreated) => ended,
+            ended @ (Search::Settled | Search::Smoothed(_) | Search::Retreated) => ended,
         };
-        !matches!(self.search, Search::Settled | Search::Smoothed | Search::Retreated)
+        !matches!(self.search, Search::Settled | Search::Smoothed(_) | Search::Retreated)
     }
 
     /// Leaves the rows the laws that the next search is to start from.
     pub(super) fn end_search(&mut self) {
-        if let Search::Smoothed = self.search {
+        self.release_radii();
+        self.last_smoothing = None;
+        if let Search::Smoothed(product) = self.search {
             self.clear_open_rows();
-        }
-        if let Search::Smoothed | Search::Retreated = self.search {
-            self.release_radii();
+            self.last_smoothing = Some(product);
+        } else if let Search::Retreated = self.search {
             self.switch_rows();
         }
     }

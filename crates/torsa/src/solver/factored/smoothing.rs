@@ -3,6 +3,9 @@
 //! The corner of each clamp is rounded off, so that a row's room λ and its slack u have λ u = τ and not λ u = 0. Every row then
 //! feels its bound coming, and Newton's method converges however many change their state. τ shrinks as fast as the rows follow.
 //!
+//! What has cycled once mostly does so again. So the next search of the step first tries the rounded laws at the τ that this one
+//! ended with, which takes one linear solve.
+//!
 //! Friction that feeds its own load can lead Newton's method astray (Painlevé 1895). Once a step has stalled, each ball takes its
 //! radius from the load of the iteration before. Half way through it keeps the radius that it has come to, which makes the
 //! problem convex. Such friction is too strong or too weak for its load, but it does no work.
@@ -29,6 +32,8 @@ const MAX_HALVINGS: u32 = 3;
 pub struct Smoothing {
     iteration: u32,
     has_stalled: bool,
+    /// Whether τ has just been shrunk as far as it may be.
+    has_shrunk: bool,
     /// J. τ, and the mean miss before this iteration.
     product: f64,
     last_miss: f64,
@@ -90,7 +95,20 @@ impl<D: Dimension> Row<D> {
 impl<D: Dimension> System<D> {
     pub(super) fn start_smoothing(&mut self) -> Search {
         let product = self.mean_miss::<false>(0.0);
-        self.linearize(Smoothing { iteration: 0, has_stalled: false, product, last_miss: product })
+        self.linearize(Smoothing { iteration: 0, has_stalled: false, has_shrunk: false, product, last_miss: product })
+    }
+
+    pub(super) fn resume_smoothing(&mut self, product: f64, revise: &mut impl FnMut(&mut [Row<D>]) -> bool) -> Search {
+        let is_revised = self.revise(revise);
+        if !is_revised && self.meets_bounds() {
+            return Search::Smoothed(product);
+        }
+        self.start_smoothing()
+    }
+
+    /// For a search that is to be resumed. Rows whose bounds leave them no choice keep their laws.
+    pub(super) fn round_laws(&mut self, product: f64) {
+        self.mean_miss::<true>(product);
     }
 
     /// Gives the rows the tangents of their rounded laws.
@@ -105,7 +123,7 @@ impl<D: Dimension> System<D> {
 
     pub(super) fn iterate_smoothly(
         &mut self,
-        Smoothing { iteration, mut has_stalled, product, last_miss }: Smoothing,
+        Smoothing { iteration, mut has_stalled, has_shrunk, product, last_miss }: Smoothing,
         revise: &mut impl FnMut(&mut [Row<D>]) -> bool,
     ) -> Search {
         let meets_bounds = self.meets_bounds();
@@ -115,13 +133,14 @@ impl<D: Dimension> System<D> {
         has_stalled |= !miss.is_finite() || miss > allowed;
         let is_revised = self.revise(revise);
         let is_last = iteration + 1 == MAX_SMOOTH_ITERATIONS;
-        if meets_bounds && (is_last || !is_revised && self.is_unstressed(product)) {
-            Search::Smoothed
+        if meets_bounds && (is_last || !is_revised && has_shrunk && self.is_unstressed()) {
+            Search::Smoothed(product)
         } else if is_last {
             self.begin_retreat()
         } else {
-            let product = (SHRINK_FRACTION * product).max(if meets_bounds { 0.0 } else { miss.min(product) });
-            self.linearize(Smoothing { iteration: iteration + 1, has_stalled, product, last_miss })
+            let has_shrunk = meets_bounds || miss <= SHRINK_FRACTION * product;
+            let product = if has_shrunk { SHRINK_FRACTION * product } else { miss.min(product) };
+            self.linearize(Smoothing { iteration: iteration + 1, has_stalled, has_shrunk, product, last_miss })
         }
     }
 
@@ -225,15 +244,13 @@ impl<D: Dimension> System<D> {
         miss
     }
 
-    /// Where rows oppose each other, smoothing leaves a stress of √(τ stiffness) in them. That may be a hundredth of the greatest
-    /// impulse, or one that is too small to matter.
-    fn is_unstressed(&self, smoothing: f64) -> bool {
-        let mut ranged = self.rows[self.first_bounded..].iter().filter(|row| row.range().is_some()).peekable();
-        ranged.peek().is_none()
-            || ranged.any(|row| {
-                let stress = SLIDING_TOLERANCE * row.impulse.abs() + f64::from(row.tolerance) / row.inverse_mass;
-                smoothing * row.stiffness <= stress * stress
-            })
+    /// Where rows oppose each other, smoothing leaves a stress of √(τ stiffness) in them, which falls as τ does. So there is none
+    /// to speak of if the last iteration, which shrank τ, has left the sum of the impulses nearly as it was.
+    fn is_unstressed(&self) -> bool {
+        let ranged = || self.rows[self.first_bounded..].iter().filter(|row| row.range().is_some());
+        let change = ranged().map(|row| row.impulse.abs() - row.state.last[0].abs()).sum::<f64>().abs();
+        change == 0.0
+            || ranged().any(|row| change <= SLIDING_TOLERANCE * row.impulse.abs() || row.is_negligible(change))
     }
 
     /// What is left of the impulse of a row that is clear would count as a touch.

@@ -58,7 +58,7 @@ impl<D: Dimension> Others<D> {
             is_revised
         });
         if linkage.has_loops && stage != Stage::Recover {
-            linkage.system.remove_self_stress(pattern, 1.0);
+            linkage.system.remove_self_stress(pattern, 1.0, false);
         }
     }
 }

@@ -20,6 +20,13 @@ pub struct System<D: Dimension, L: Real = f32> {
     pub rows: Vec<Row<D, L>>,
     pub(super) matrix: BlockMatrix<D, L::Double>,
     pub(super) is_factored: bool,
+    /// That of the locks alone, for a set that has a loop and other rows too.
+    lock_matrix: BlockMatrix<D, L::Double>,
+    pub(super) are_locks_factored: bool,
+    /// J. The τ that the last search ended with, if it was smoothed, and the next is to go on from there.
+    pub(super) last_smoothing: Option<f64>,
+    /// Whether its stage is one in which the forces act.
+    is_steady: bool,
     /// No row before this one has a bound in this solve.
     pub(super) first_bounded: usize,
     pub(super) search: Search,
@@ -34,11 +41,15 @@ pub struct System<D: Dimension, L: Real = f32> {
 
 impl<D: Dimension, L: Real> System<D, L> {
     pub fn new(zero: L) -> Self {
-        let (matrix, frictions) = Default::default();
+        let (matrix, lock_matrix, frictions) = Default::default();
         Self {
             rows: Vec::new(),
             matrix,
             is_factored: false,
+            lock_matrix,
+            are_locks_factored: false,
+            last_smoothing: None,
+            is_steady: false,
             first_bounded: 0,
             search: Search::Settled,
             frictions,
@@ -48,9 +59,15 @@ impl<D: Dimension, L: Real> System<D, L> {
         }
     }
 
+    /// Empties it for another set.
+    pub fn clear(&mut self) {
+        self.rows.clear();
+        self.last_smoothing = None;
+    }
+
     /// Takes up new Jacobians or masses.
     pub fn weigh(&mut self, nodes: &[Node<D, L>]) {
-        self.is_factored = false;
+        (self.is_factored, self.are_locks_factored) = (false, false);
         in_lanes!(self.zero, {
             for row in &mut self.rows {
                 row.weigh(nodes);
@@ -116,20 +133,28 @@ impl<D: Dimension, L: Real> System<D, L> {
     }
 
     /// Leaves the locks the least impulses that do the same to the nodes, where `mask` holds. In a loop, the rounding of
-    /// positions would otherwise set them against each other with many times their load.
-    pub fn remove_self_stress(&mut self, pattern: &Pattern, mask: L) {
+    /// positions would otherwise set them against each other with many times their load. `has_others` says whether its last
+    /// solve had rows that are not its own.
+    pub fn remove_self_stress(&mut self, pattern: &Pattern, mask: L, has_others: bool) {
         // Any other row in the matrix would take a part of the locks' load, which would then be lost.
-        let has_only_locks =
-            self.rows.iter().all(|row| row.is_lock || !row.state.slope.any() && row.state.slide.is_none());
-        self.is_factored &= has_only_locks;
-        self.factor(pattern, true, |_| {});
-        self.is_factored = has_only_locks;
+        let is_idle = |row: &Row<D, L>| !row.state.slope.any() && row.state.slide.is_none();
+        let has_only_locks = self.is_factored && !has_others && self.rows.iter().all(|row| row.is_lock || is_idle(row));
+        if !has_only_locks && !std::mem::replace(&mut self.are_locks_factored, true) {
+            in_lanes!(self.zero, {
+                let unit_mass = self.zero.filled(1.0).widened();
+                self.lock_matrix.reset(pattern, unit_mass);
+                for row in self.rows.iter().filter(|row| row.is_lock && row.state.slope.any()) {
+                    self.lock_matrix.add_row(row.nodes, row.block, &row.weighted, row.state.slope);
+                }
+                self.lock_matrix.factor(pattern, unit_mass);
+            });
+        }
         in_lanes!(self.zero, {
             self.clear_changes(pattern);
             for row in self.rows.iter().filter(|row| row.is_lock) {
                 row.push(row.impulse, &mut self.changes);
             }
-            self.matrix.solve(pattern, &mut self.changes);
+            if has_only_locks { &self.matrix } else { &self.lock_matrix }.solve(pattern, &mut self.changes);
             for row in self.rows.iter_mut().filter(|row| row.is_lock) {
                 row.impulse = row.stiffness * row.gained(&self.changes);
             }
@@ -144,19 +169,14 @@ impl<D: Dimension, L: Real> System<D, L> {
     }
 
     /// `add_others` may add rows that are not its own.
-    pub(super) fn factor(
-        &mut self,
-        pattern: &Pattern,
-        takes_only_locks: bool,
-        add_others: impl FnOnce(&mut BlockMatrix<D, L::Double>),
-    ) {
+    pub(super) fn factor(&mut self, pattern: &Pattern, add_others: impl FnOnce(&mut BlockMatrix<D, L::Double>)) {
         if std::mem::replace(&mut self.is_factored, true) {
             return;
         }
         in_lanes!(self.zero, {
             let unit_mass = self.zero.filled(1.0).widened();
             self.matrix.reset(pattern, unit_mass);
-            add_laws(&self.rows, takes_only_locks, &mut self.matrix, AllLanes);
+            add_laws(&self.rows, &mut self.matrix, AllLanes);
             add_others(&mut self.matrix);
             self.matrix.factor(pattern, unit_mass);
         });
@@ -164,7 +184,7 @@ impl<D: Dimension, L: Real> System<D, L> {
 
     /// Finds the impulses, and the changes of velocity, with each row in the state that it has.
     pub(super) fn solve_linear(&mut self, pattern: &Pattern) {
-        self.factor(pattern, false, |_| {});
+        self.factor(pattern, |_| {});
         self.begin_linear(pattern);
         self.end_linear(pattern);
     }
@@ -189,6 +209,11 @@ impl<D: Dimension, L: Real> System<D, L> {
 
     /// Sets each row's guess for a stage.
     pub(super) fn guess_impulses(&mut self, stage: Stage) {
+        // A bounce or a recovery has little in common with the solve before it, or with the one after.
+        let is_steady = stage.span() > 0.0;
+        if !(std::mem::replace(&mut self.is_steady, is_steady) && is_steady) {
+            self.last_smoothing = None;
+        }
         in_lanes!(self.zero, {
             for row in &mut self.rows {
                 row.applied = if let Stage::Settle { .. } = stage { row.applied } else { self.zero.widened() };
@@ -261,12 +286,11 @@ impl<D: Dimension, L: Real> System<D, L> {
 #[inline(always)]
 pub(super) fn add_laws<D: Dimension, L: Real, N: Number>(
     rows: &[Row<D, L>],
-    takes_only_locks: bool,
     matrix: &mut BlockMatrix<D, N>,
     target: impl Target<N, Term = L::Double>,
 ) {
     let mut has_slides = false;
-    for row in rows.iter().filter(|row| row.is_lock || !takes_only_locks) {
+    for row in rows {
         if row.state.slope.any() {
             matrix.add_row_to(target, (row.nodes, row.block), &row.weighted, row.state.slope);
         }

@@ -25,7 +25,7 @@ use super::timing::Timing;
 use crate::base::JointId;
 use crate::base::tuning::REDUNDANT_FRACTION;
 use crate::math::wide::{Columns, Lanes, Motion, Turn, Vector, WideSpace};
-use crate::math::{Dimension, Rotation, Spatial};
+use crate::math::{Dimension, Linear, Rotation, Spatial};
 use crate::model::{Coordinate, Joint, JointKind, Role};
 use ball_motor::drive_ball;
 use joint_row::WideJointRow;
@@ -95,7 +95,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         for (lane, index) in span.clone().enumerate().take(L::COUNT) {
             timing.fetch_next(self, lane, L::COUNT);
             context.joints.prefetch(span.end + lane, self.joint_bytes(lane));
-            self.stage(lane, context.joints.at(index), context, timing.h);
+            self.stage(lane, context.joints.at(index), context, timing);
         }
         if self.sums_impulses {
             self.total_impulse = Motion::zeroed(zero);
@@ -143,8 +143,13 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
 
     /// Leaves the frames as the bodies have them, not yet placed in the world.
     #[inline(always)]
-    fn stage(&mut self, lane: usize, joint: &Joint<D>, context: &Context<D>, h: f32) {
-        let (frames, warm_time) = (context.frames_of(joint), h * joint.warm_fraction);
+    fn stage(&mut self, lane: usize, joint: &Joint<D>, context: &Context<D>, timing: &Timing) {
+        let (frames, h) = (context.frames_of(joint), timing.h);
+        let mut warm_time = h * joint.warm_fraction;
+        if joint.was_factored {
+            let inverse_mass = self.linear_inverse_mass(self.bend[0].zero())[lane];
+            warm_time *= timing.inherited_fraction(joint.reaction.linear.length() * inverse_mass * warm_time);
+        }
         for side in 0..2 {
             self.first.arms[side].set_lane(lane, frames[side].position);
         }
@@ -443,6 +448,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             let is_sound = reaction.dot(&reaction).is_finite();
             joint.reaction = if is_sound { reaction } else { Spatial::ZERO };
             joint.warm_fraction = if timing.adapts { context.warm_fraction(edge.island) } else { 1.0 };
+            joint.was_factored = false;
             if self.sums_impulses && is_sound && (!context.welds.is_empty() || joint.options.is_breakable()) {
                 joint.bear(self.total_impulse.lane(lane) * (1.0 / context.dt) + Spatial::ZERO, context.dt);
                 if joint.options.overload(joint.recent_load) > 1.0 {
