@@ -77,7 +77,7 @@ pub struct JointRow {
     /// Of a spring, on top of what its frequency and damping ratio give.
     pub stiffness: f32,
     pub damping: f32,
-    /// Where soft limits are, from the target.
+    /// Where its soft limits are, or the hard ones that a motor drives towards, from the target.
     pub slack: [f32; 2],
 }
 
@@ -170,6 +170,7 @@ impl Rows {
             let speed = speed.min(LARGEST_INPUT);
             let max_force = max_force.min(LARGEST_INPUT);
             let winds = is_angle && !is_narrow;
+            let has_slack = role == Role::SoftLimits || axis.soft_limits.is_none();
             self.0.push(JointRow {
                 coordinate,
                 role,
@@ -182,7 +183,11 @@ impl Rows {
                 force: 0.0,
                 stiffness,
                 damping,
-                slack: [0.0; 2],
+                slack: if has_slack {
+                    [min, max].map(|end| (end - target).clamp(-LARGEST_INPUT, LARGEST_INPUT))
+                } else {
+                    [-LARGEST_INPUT, LARGEST_INPUT]
+                },
             });
         };
         let soft_limits = axis.soft_limits.filter(|_| axis.limits.is_some());
@@ -199,10 +204,7 @@ impl Rows {
         if let Some(spring) = soft_limits {
             // Errors are measured from the target, so it is a limit that is there.
             let target = if min > -LARGEST_INPUT { min } else { max.min(LARGEST_INPUT) };
-            push(Role::SoftLimits, target, TAU * spring.frequency, f32::MAX, Some(spring));
-            let last = self.0.len() - 1;
-            self.0[last].slack = [min - target, max - target].map(|end| end.clamp(-LARGEST_INPUT, LARGEST_INPUT));
-            return;
+            return push(Role::SoftLimits, target, TAU * spring.frequency, f32::MAX, Some(spring));
         }
         // A distance cannot fall below zero anyway, and has no direction there.
         if min > if coordinate == Coordinate::Distance { 0.0 } else { -LARGEST_INPUT } {

@@ -39,6 +39,7 @@ pub struct WideJointRow<D: Dimension, L: Lanes> {
     /// Of a spring.
     pub stiffness: L,
     pub damping: L,
+    /// See [`JointRow::slack`](crate::model::JointRow::slack).
     pub slack: [L; 2],
 }
 
@@ -156,7 +157,14 @@ impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
                 let wanted = (-self.error * (SERVO_SHARE * timing.inverse_h)).within(braking.at_most(self.speed));
                 (self.impulse - self.mass * (speed - wanted)).within(self.max_impulse)
             }
-            _ => (self.impulse - self.mass * (speed - self.speed)).within(self.max_impulse),
+            _ => {
+                // It stops at its limits, which comes to the same as pressing on them. A soft one would give way to a strong motor.
+                let zero = speed.filled(0.0);
+                let slowest = ((self.slack[0] - self.error) * timing.inverse_h).at_most(zero);
+                let fastest = ((self.slack[1] - self.error) * timing.inverse_h).at_least(zero);
+                let wanted = self.speed.at_least(slowest).at_most(fastest);
+                (self.impulse - self.mass * (speed - wanted)).within(self.max_impulse)
+            }
         }
     }
 }

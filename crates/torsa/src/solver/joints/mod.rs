@@ -167,6 +167,8 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         for wide in &mut self.rows {
             let row = &joint.rows[usize::from(wide.source)];
             let upper = wide.upper_source.map(|source| &joint.rows[usize::from(source)]);
+            // A factored motor and its limit may have pressed on each other with any force.
+            let warm_time = if joint.was_factored && row.role != Role::Lock { 0.0 } else { warm_time };
             wide.impulse[lane] = (row.force + upper.map_or(0.0, |upper| upper.force)) * warm_time;
             wide.target[lane] = row.target;
             wide.reference[lane] = row.reference;
@@ -175,12 +177,12 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             } else if row.role != Role::Lock {
                 wide.speed[lane] = row.speed;
                 wide.max_impulse[lane] = row.max_force * h;
+                [wide.slack[0][lane], wide.slack[1][lane]] = row.slack;
             }
             if row.role.is_spring() {
                 wide.damping_ratio[lane] = row.damping_ratio;
                 wide.stiffness[lane] = row.stiffness;
                 wide.damping[lane] = row.damping;
-                [wide.slack[0][lane], wide.slack[1][lane]] = row.slack;
             }
         }
     }

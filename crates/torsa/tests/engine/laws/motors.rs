@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 
-laws! { spin_up, motor_work, motor_on_limit, servo_arm, vice, ram, paddle_jam }
+laws! { spin_up, motor_work, motor_on_limit, loose_motor_on_limit, servo_arm, vice, ram, paddle_jam }
 
 fn driven<D: Dimension>(axis: JointAxis, motor: Motor) -> JointKind<D> {
     JointKind::Hinge(axis.with_motor(motor))
@@ -58,6 +58,20 @@ pub fn motor_on_limit<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     scene.at_most("rad off the limit at the end", off_limit, 0.02);
     scene.at_most("m/s at the end", buzz, 0.01);
     scene.at_most("m of gap", run.widest_gap(), 0.01);
+}
+
+/// The same between two loose bars of like weight, which are swept, with a motor that is far stronger than they need.
+fn loose_motor_on_limit<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let (length, stop) = (random.scale(0.3, 3.0), random.uniform(0.3, 1.5));
+    let [first, second] = [-1.0, 1.0].map(|side| scene.add(bar(Vec3::ZERO, xy(side * length, 0.0), length / 6.0)));
+    let speed = random.pick(&[-1.0, 1.0]) * random.scale(1.5, 15.0);
+    let motor = Motor::speed(speed, random.scale(1e3, 1e6) * scene.weight() * length);
+    let joint = scene.join(Some(first), second, driven(JointAxis::limited(-stop, stop), motor), Vec3::ZERO);
+    scene.set_gravity(Vec3::ZERO);
+
+    let run = scene.run(2.0);
+    scene.at_most("rad past the limit", run.widest_overturn(), 0.02);
+    scene.at_most("rad off the limit at the end", (run.end().joint(joint).angle - stop.copysign(speed)).abs(), 0.02);
 }
 
 /// Servos with torque to spare bend an arm to a pose, and hold it there with a load in its hand.
