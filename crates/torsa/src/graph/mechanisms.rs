@@ -11,9 +11,9 @@ use super::links::{End, Link, Tie};
 use super::nodes::Nodes;
 use super::sources::Sources;
 use crate::base::UnionFind;
-use crate::base::tuning::{SUBSTEP_ANGLE, SUBSTEPS};
+use crate::base::tuning::SUBSTEPS;
 use crate::math::{Dimension, Linear, Rotation, invert_or_zero};
-use crate::model::{Body, Joint, JointAxis, JointKind, NO_CLUSTER, Resistance, Role};
+use crate::model::{Body, Joint, NO_CLUSTER, Resistance, Role};
 
 /// Sweeps pass loads on through a link that is at most this many times lighter than the heaviest body of its articulation.
 const MAX_LINK_MASS_RATIO: f32 = 30.0;
@@ -56,27 +56,6 @@ impl Articulation {
 pub struct Mechanisms {
     linked: UnionFind,
     articulations: Vec<Articulation>,
-}
-
-/// Whether a joint holds a pose or stores energy, or has a load that decides its fate.
-fn needs_factoring<D: Dimension>(joint: &Joint<D>) -> bool {
-    joint.machine.is_some()
-        || joint.options.is_breakable()
-        || is_stiff(joint)
-        || matches!(joint.options.kind, JointKind::Fixed | JointKind::Distance(_))
-        || [Role::Servo, Role::Spring, Role::SoftLimits].iter().any(|&role| joint.row_set.has(role))
-}
-
-/// Whether a joint has so little play that it passes bending on, which sweeps are far slower to spread than a force.
-fn is_stiff<D: Dimension>(joint: &Joint<D>) -> bool {
-    match joint.options.kind {
-        JointKind::Ball { max_swing, .. } if D::AXES == 3 => {
-            max_swing.is_some_and(|swing| 2.0 * swing <= SUBSTEP_ANGLE)
-        }
-        JointKind::Hinge(JointAxis { limits: Some([min, max]), .. })
-        | JointKind::Ball { twist: JointAxis { limits: Some([min, max]), .. }, .. } => max - min <= SUBSTEP_ANGLE,
-        _ => false,
-    }
 }
 
 /// Whether a body is joined to one that is too heavy to be stopped through it, as a cart's wheel is. One that is joined at its
@@ -146,7 +125,7 @@ impl Mechanisms {
                 needs_factoring: a.needs_factoring
                     || b.needs_factoring
                     || closes_loop
-                    || joint.is_none_or(needs_factoring),
+                    || joint.is_none_or(Joint::needs_factoring),
                 has_losses: a.has_losses
                     || b.has_losses
                     || [Role::Motor, Role::Lower, Role::Upper].iter().any(has_role),

@@ -61,7 +61,13 @@ impl<D: Dimension> World<D> {
             return Ok(());
         }
         let shape = |joint: &Joint<D>| {
-            (joint.layout(), joint.options.bodies_collide, joint.is_grounded(), joint.options.is_breakable())
+            (
+                joint.layout(),
+                joint.options.bodies_collide,
+                joint.is_grounded(),
+                joint.options.is_breakable(),
+                joint.needs_factoring(),
+            )
         };
         let (before, was_hinge, was_wheel, old_frames) =
             (shape(joint), joint.is_hinge(), joint.is_wheel(), joint.options.frames);

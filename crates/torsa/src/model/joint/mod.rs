@@ -7,6 +7,7 @@ mod path;
 mod rows;
 #[cfg(feature = "serde")]
 mod spring_keys;
+mod stiffness;
 mod turns;
 
 use smallvec::SmallVec;

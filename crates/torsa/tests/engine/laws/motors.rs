@@ -1,8 +1,10 @@
 //! Motors give exactly the force that they have, and limits hold against them.
 
+use torsa::BallMotor;
+
 use super::prelude::*;
 
-laws! { spin_up, motor_work, motor_on_limit, loose_motor_on_limit, servo_arm, vice, ram, paddle_jam }
+laws! { spin_up, motor_work, motor_on_limit, loose_motor_on_limit, driven_tree, servo_arm, vice, ram, paddle_jam }
 
 fn driven<D: Dimension>(axis: JointAxis, motor: Motor) -> JointKind<D> {
     JointKind::Hinge(axis.with_motor(motor))
@@ -72,6 +74,39 @@ fn loose_motor_on_limit<D: Dimension>(scene: &mut Scene<D>, random: &mut Random)
     let run = scene.run(2.0);
     scene.at_most("rad past the limit", run.widest_overturn(), 0.02);
     scene.at_most("rad off the limit at the end", (run.end().joint(joint).angle - stop.copysign(speed)).abs(), 0.02);
+}
+
+/// A loose chain of like bars lies on the floor, or floats. Its joints are of any kind, with limits, and motors of any strength.
+fn driven_tree<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let (count, length) = (random.count(2, 6), random.scale(0.3, 1.5));
+    let knuckle = |index: usize| xy(length * index as f32, 0.1 * length);
+    for index in 0..count {
+        scene.add(bar(knuckle(index), knuckle(index + 1), 0.2 * length).density(random.scale(1.0, 3.0)));
+    }
+    let weight = scene.weight();
+    for index in 1..count {
+        let (force, speed) = (weight * random.scale(0.1, 1e5), random.pick(&[-1.0, 0.0, 1.0]) * random.scale(0.5, 5.0));
+        let stop = random.uniform(0.2, 0.6);
+        let limited = |stop: f32, motor: Motor| JointAxis::limited(-stop, stop).with_motor(motor);
+        let kind = match random.count(0, D::AXES - 1) {
+            0 => JointKind::Hinge(limited(stop, Motor::speed(speed, force * length))),
+            1 => JointKind::Slider(limited(stop * length, Motor::speed(0.3 * speed * length, force))),
+            _ => {
+                let motor = Some(BallMotor::spin(to_angular::<D>(random.vector(1.0) * speed), force * length));
+                JointKind::Ball { max_swing: Some(stop), twist: JointAxis::limited(-stop, stop), motor }
+            }
+        };
+        scene.join(Some(index - 1), index, kind, knuckle(index));
+    }
+    if random.chance(0.7) {
+        scene.add(ground(100.0));
+    } else {
+        scene.set_gravity(Vec3::ZERO);
+    }
+
+    let run = scene.run(3.0);
+    scene.at_most("rad past a limit", run.widest_overturn(), 0.05);
+    scene.at_most("m of gap", run.widest_gap(), 0.02);
 }
 
 /// Servos with torque to spare bend an arm to a pose, and hold it there with a load in its hand.
