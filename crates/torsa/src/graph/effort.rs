@@ -200,8 +200,10 @@ impl Island {
             true => self.demand.clamp(MAX_LOAD_SUBSTEPS, MAX_MECHANISM_SUBSTEPS),
             false => self.demand.min(MAX_LOAD_SUBSTEPS),
         };
+        // An open joint shows far more than an overlap does, so a blow on joints may treble the substeps of any island.
+        let least_affordable = if self.blow_substeps > 0.0 { 3 * SUBSTEPS } else { 0 };
         let for_sweeps = (count(for_load).min(affordable(self.calm_budget(self.factored))))
-            .max(count(for_blow.min(MAX_LOAD_SUBSTEPS)).min(affordable(BUSY_BUDGET)));
+            .max(count(for_blow.min(MAX_LOAD_SUBSTEPS)).min(affordable(BUSY_BUDGET).max(least_affordable)));
         let for_sweeps = if self.is_wholly_factored() {
             self.least_substeps
         } else {
