@@ -65,6 +65,16 @@ impl<'a, D: Dimension> Sides<'a, D> {
         }
     }
 
+    /// The same for two convex shapes. Bodies that were knocked off their paths in the last step mostly are again, as in a heap that
+    /// things fall on. So their contact reaches that far, and no sweep is trusted more finely. Parts would get too many contacts so.
+    #[inline(always)]
+    pub fn convex_builder(&self, tolerance: f32, length_unit: f32) -> ManifoldBuilder<D> {
+        let builder = self.builder(tolerance, length_unit);
+        let deviation = self.bodies[0].deviation + self.bodies[1].deviation;
+        let doubt = if builder.slack > 0.0 { deviation.min(self.size()) } else { 0.0 };
+        ManifoldBuilder { margin: builder.margin.max(doubt), slack: builder.slack + doubt, ..builder }
+    }
+
     /// Their shapes, if both are convex.
     #[inline(always)]
     pub fn convexes(&self) -> Option<[&'a Convex<D>; 2]> {
@@ -164,7 +174,7 @@ impl<D: Dimension> Pair<D> {
             let build = |pair: &mut Self| Leeway::all_round(pair.collide_parts(&listed, model, &mut |_| None));
             return self.renew_manifolds(sides, travels, old, build);
         };
-        let (builder, swept) = (sides.builder(self.tolerance, model.settings.length_unit), sides.swept([a, b]));
+        let (builder, swept) = (sides.convex_builder(self.tolerance, model.settings.length_unit), sides.swept([a, b]));
         self.renew_manifolds(sides, travels, old, |pair| {
             let outcome =
                 builder.build([&Part::whole(a), &Part::whole(b)], &swept, &mut pair.hint, &mut pair.manifolds);

@@ -65,7 +65,7 @@ impl<D: Dimension> WideJob for PairRun<'_, D> {
             if pairs.is_full_for(method) {
                 self.renew_queued(&mut pairs);
             }
-            let builder = sides.builder(self.pairs[place].tolerance, self.model.settings.length_unit);
+            let builder = sides.convex_builder(self.pairs[place].tolerance, self.model.settings.length_unit);
             pairs.push((place, sides), method, &builder, &sides.swept(convexes));
         }
         self.renew_queued(&mut pairs);

@@ -120,7 +120,9 @@ impl<D: Dimension> Dynamics<D> {
                 body.prefetch_later();
                 let motion = body.outline_motion(body.motion);
                 body.max_travel = motion.extreme(body.design.max_extent);
-                fat_box_slack.spend(motion - prediction, body.design.max_extent);
+                let error = motion - prediction;
+                body.deviation = error.extreme(body.design.max_extent) * f32::from(body.is_held);
+                fat_box_slack.spend(error, body.design.max_extent);
                 clearance.end_step(body);
                 if (Mover { body, clearance, fat_box_slack }).needs_sweep(fields) {
                     strays.to_sweep.push(id);

@@ -56,8 +56,7 @@ impl Timing {
     /// The fraction of a joint's pull that may undo its error, where all of it would give this `speed`.
     #[inline(always)]
     pub fn recovery_fraction<L: Real>(&self, speed: L) -> L {
-        let most = speed.filled(self.max_push_speed / self.recovery_share);
-        most / speed.at_least(most) * self.recovery_share
+        fraction_within(speed, self.max_push_speed / self.recovery_share) * self.recovery_share
     }
 
     /// The fraction of a factored constraint's force that starts the sweeps, where all of it would give this `speed` in a substep.
@@ -65,8 +64,7 @@ impl Timing {
     /// than they push with themselves.
     #[inline(always)]
     pub fn inherited_fraction<L: Real>(&self, speed: L) -> L {
-        let most = speed.filled(self.max_push_speed);
-        most / speed.at_least(most)
+        fraction_within(speed, self.max_push_speed)
     }
 
     /// Asks for one of `parts` equal parts of the batch after this one. A kernel spreads these calls over its length,
@@ -84,4 +82,11 @@ impl Timing {
             prefetch(std::ptr::from_ref(batch).wrapping_add(1).wrapping_byte_add(part * bytes), bytes);
         }
     }
+}
+
+/// The greatest fraction of a speed, up to all of it, that is within a limit.
+#[inline(always)]
+fn fraction_within<L: Real>(speed: L, limit: f32) -> L {
+    let limit = speed.filled(limit);
+    limit / speed.at_least(limit)
 }

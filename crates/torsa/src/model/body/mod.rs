@@ -53,6 +53,8 @@ pub struct Body<D: Dimension> {
     pub(crate) motion: Spatial<D>,
     /// The most that any point of its outline moves in `motion`.
     pub(crate) max_travel: f32,
+    /// The most that any point of its outline ended its last step from where it was predicted to. Zero unless it `is_held`.
+    pub(crate) deviation: f32,
     /// Its place among the bodies that the solver advances.
     pub(crate) solver_index: u32,
     /// The bodies that are welded to it, by their place among the world's clusters.
@@ -90,6 +92,7 @@ impl<D: Dimension> Body<D> {
             velocity: Spatial::ZERO,
             motion: Spatial::ZERO,
             max_travel: 0.0,
+            deviation: 0.0,
             solver_index: NO_SOLVER_INDEX,
             cluster: NO_CLUSTER,
             least_inertia: 0.0,

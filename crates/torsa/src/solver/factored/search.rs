@@ -10,8 +10,10 @@ use super::system::System;
 use crate::math::Dimension;
 use crate::math::sparse::Pattern;
 
-/// An active set that has not settled after so many iterations is likely to cycle, and smoothing is quicker.
-const MAX_ITERATIONS: u32 = 5;
+/// From this iteration of the active set on, rows leave their bounds one at a time, and after the second number it is given up.
+/// Without that care, a stack that is struck takes twice as long.
+const FIRST_CAREFUL_ITERATION: u32 = 3;
+const MAX_ITERATIONS: u32 = 12;
 
 /// What the coming linear solve is for.
 #[derive(Clone, Copy)]
@@ -76,14 +78,14 @@ impl<D: Dimension> System<D> {
             self.clear_open_rows();
             self.last_smoothing = Some(product);
         } else if let Search::Retreated = self.search {
-            self.switch_rows();
+            self.switch_rows(0.0);
         }
     }
 
     fn iterate(&mut self, iteration: u32, revise: &mut impl FnMut(&mut [Row<D>]) -> bool) -> Search {
         let is_revised = self.revise(revise);
         if !self.meets_bounds() {
-            self.switch_rows();
+            self.switch_rows(if iteration < FIRST_CAREFUL_ITERATION { 0.0 } else { self.worst_miss() });
         } else if !is_revised {
             return Search::Settled;
         }
