@@ -17,6 +17,9 @@ use crate::math::wide::{Columns, Inertia, Lanes, Motion, Table, Turn, WideSpace}
 use crate::math::{Dimension, Rotation};
 use crate::model::Body;
 
+/// A row is named by this many times its number, which an address takes without a shift: no row has fewer bytes.
+const ROW_UNIT: u32 = 16;
+
 /// The rows of a batch's two bodies, A and B, in each lane.
 #[derive(Clone)]
 struct Ends<L: Lanes> {
@@ -116,8 +119,8 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
             let mut last_row = 0;
             let mut rows = [L::Indices::default(); 2];
             for (lane, [a, b]) in (start..end).map(&rows_of).enumerate() {
-                rows[0].as_mut()[lane] = a;
-                rows[1].as_mut()[lane] = b;
+                rows[0].as_mut()[lane] = a.wrapping_mul(ROW_UNIT);
+                rows[1].as_mut()[lane] = b.wrapping_mul(ROW_UNIT);
                 last_row = last_row.max(a).max(b);
             }
             self.row_count = self.row_count.max((last_row as usize).saturating_add(1));
@@ -134,12 +137,12 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
         let mut are_independent = true;
         for (ends, mark) in marked() {
             for &row in ends.rows[usize::from(ends.is_anchored)..].iter().flat_map(AsRef::as_ref) {
-                let writer = std::mem::replace(&mut self.writers[row as usize], mark);
+                let writer = std::mem::replace(&mut self.writers[(row / ROW_UNIT) as usize], mark);
                 are_independent &= writer < first_mark || writer == mark;
             }
         }
         for (ends, mark) in marked().filter(|(ends, _)| ends.is_anchored) {
-            for writer in ends.rows[0].as_ref().iter().map(|&row| self.writers[row as usize]) {
+            for writer in ends.rows[0].as_ref().iter().map(|&row| self.writers[(row / ROW_UNIT) as usize]) {
                 are_independent &= writer < first_mark || writer == mark;
             }
         }
@@ -254,9 +257,15 @@ impl<'a, R> SharedTable<'a, R> {
     }
 
     #[inline(always)]
+    fn at(&self, row: u32) -> *mut R {
+        const { assert!(size_of::<R>().is_multiple_of(ROW_UNIT as usize)) };
+        self.0.wrapping_byte_add(row as usize * (size_of::<R>() / ROW_UNIT as usize))
+    }
+
+    #[inline(always)]
     fn set(&self, row: u32, value: R) {
         // SAFETY: the row is one that a batch writes, so it is in bounds and no other thread uses it.
-        unsafe { self.0.add(row as usize).write(value) }
+        unsafe { self.at(row).write(value) }
     }
 }
 
@@ -264,13 +273,13 @@ impl<R: AsRef<[[f32; 4]]> + AsMut<[[f32; 4]]>> Table for SharedTable<'_, R> {
     #[inline(always)]
     fn read(&self, row: u32, part: usize) -> &[f32; 4] {
         // SAFETY: the row is one of a batch's, so it is in bounds and no other thread writes it.
-        &unsafe { &*self.0.add(row as usize) }.as_ref()[part]
+        &unsafe { &*self.at(row) }.as_ref()[part]
     }
 
     #[inline(always)]
     fn write(&self, row: u32, part: usize, block: [f32; 4]) {
         // SAFETY: as in `set`.
-        unsafe { &mut *self.0.add(row as usize) }.as_mut()[part] = block;
+        unsafe { &mut *self.at(row) }.as_mut()[part] = block;
     }
 }
 

@@ -70,6 +70,16 @@ impl<N: Number> Number for Halves<N> {
     }
 
     #[inline(always)]
+    fn at_most(self, other: Self) -> Self {
+        Self(self.0.at_most(other.0), self.1.at_most(other.1))
+    }
+
+    #[inline(always)]
+    fn at_least(self, other: Self) -> Self {
+        Self(self.0.at_least(other.0), self.1.at_least(other.1))
+    }
+
+    #[inline(always)]
     fn any_below(self, other: Self) -> bool {
         self.0.any_below(other.0) | self.1.any_below(other.1)
     }

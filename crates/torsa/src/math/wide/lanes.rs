@@ -73,6 +73,19 @@ macro_rules! number_basics {
             self.simd_lt(other).select(then, otherwise)
         }
 
+        /// x86's minimum and maximum are defined as the selections that other platforms make, and take a third of the time.
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        #[inline(always)]
+        fn at_most(self, other: Self) -> Self {
+            self.min(other)
+        }
+
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        #[inline(always)]
+        fn at_least(self, other: Self) -> Self {
+            self.max(other)
+        }
+
         #[inline(always)]
         fn any_below(self, other: Self) -> bool {
             self.simd_lt(other).any_true()
