@@ -84,7 +84,7 @@ pub fn pass_through_each_other<D: Dimension>(model: &Model<D>, a: &Collider<D>, 
 
 fn is_crowded<D: Dimension>(model: &Model<D>, moving: &Tree<D>, id: ColliderId) -> bool {
     let own = &model.colliders[id];
-    if !own.has_volume() || own.is_one_way || own.leaf.is_none() {
+    if !own.has_volume() || own.is_one_way || own.tree.is_none() {
         return false;
     }
     let Some(ball) = own.inner_balls().first() else { return false };

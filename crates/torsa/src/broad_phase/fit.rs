@@ -74,7 +74,7 @@ pub fn fit_proxies<D: Dimension>(
     let mut fat_box_slack = FatBoxSlack::all_round(f32::MAX);
     for &id in body.colliders() {
         let collider = &colliders[id];
-        if collider.leaf.is_none() {
+        if collider.tree.is_none() {
             continue;
         }
         let fit = ProxyFit::new(collider, body, length_unit);

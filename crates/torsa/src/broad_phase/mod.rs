@@ -15,9 +15,9 @@ use crate::base::{
     BodyId, ColliderId, PerWorker, Scratch, Work, Workers, collect_sorted, drain_sorted, prefetch, run_length, runs_of,
     share,
 };
-use crate::geometry::tree::{FourBoxes, Movers, Trail, Tree};
+use crate::geometry::tree::{DynamicTree, Movers, Tree};
 use crate::math::{Aabb, Dimension, Linear, Spatial};
-use crate::model::{Bodies, Body, BodyKind, Collider, Colliders, Layers, Model};
+use crate::model::{Bodies, Body, BodyKind, Collider, Colliders, Layers, Model, TreeKind};
 use crowds::{Crowds, pass_through_each_other};
 pub use fit::{Proxy, ProxyFit, fit_proxies};
 use rationing::{PAIRS_PER_COLLIDER, Rationing};
@@ -27,8 +27,8 @@ const FEW_PAIRS: usize = 32;
 
 #[derive(Clone, Default)]
 pub struct BroadPhase<D: Dimension> {
-    fixed: Tree<D>,
-    moving: Tree<D>,
+    fixed: DynamicTree<D>,
+    moving: DynamicTree<D>,
     /// Colliders that have yet to look for neighbours, each with a box in which it has all its pairs.
     move_buffer: Vec<Proxy<D>>,
     crowds: Crowds,
@@ -40,7 +40,7 @@ pub struct BroadPhase<D: Dimension> {
 
 #[derive(Default)]
 struct PairSearch<D: Dimension> {
-    /// What each worker has found, and the nodes that it has yet to compare.
+    /// What each worker has found, and the leaves that it has yet to look at.
     locals: PerWorker<(Vec<[ColliderId; 2]>, Vec<[u32; 2]>)>,
     movers: Movers<D>,
     found: Vec<[ColliderId; 2]>,
@@ -60,7 +60,7 @@ impl<D: Dimension> BroadPhase<D> {
     /// Gives a collider a new box, after an edit.
     pub fn replace(&mut self, id: ColliderId, collider: &mut Collider<D>, bodies: &mut Bodies<D>, unit: f32) {
         if collider.options.layers == Layers::NONE {
-            return self.remove(collider);
+            return self.remove(id, collider);
         }
         bodies.forget_fat_box_slack(collider.body);
         let body = &bodies[collider.body];
@@ -68,12 +68,12 @@ impl<D: Dimension> BroadPhase<D> {
         let fit = ProxyFit::new(collider, body, unit);
         let bounds = if is_static { fit.through(Spatial::ZERO) } else { fit.fat(Spatial::ZERO, unit) };
         collider.bounds = Aabb::empty();
-        self.place(id, collider, bounds, is_static);
+        self.place(id, collider, bounds, if is_static { TreeKind::Static } else { TreeKind::Moving });
     }
 
-    pub fn remove(&mut self, collider: &mut Collider<D>) {
-        if let Some((leaf, is_static)) = collider.leaf.take() {
-            self.tree(is_static).remove(leaf);
+    pub fn remove(&mut self, id: ColliderId, collider: &mut Collider<D>) {
+        if let Some(kind) = collider.tree.take() {
+            self.tree(kind).remove(id.index() as u32);
         }
         collider.bounds = Aabb::empty();
     }
@@ -88,10 +88,7 @@ impl<D: Dimension> BroadPhase<D> {
         outgrown.sort_unstable_by_key(|entry| entry.0);
         for (turn, &(id, bounds)) in outgrown.iter().enumerate() {
             outgrown.get(turn + 8).into_iter().for_each(|ahead| prefetch(&colliders[ahead.0], 64));
-            if let Some((leaf, false)) = outgrown.get(turn + 4).and_then(|ahead| colliders[ahead.0].leaf) {
-                self.moving.prefetch(leaf);
-            }
-            self.place(id, &mut colliders[id], bounds, false);
+            self.place(id, &mut colliders[id], bounds, TreeKind::Moving);
         }
         outgrown.clear();
     }
@@ -143,7 +140,7 @@ impl<D: Dimension> BroadPhase<D> {
             self.move_buffer.extend(model.colliders.iter().map(|entry| (entry.0, Aabb::empty())));
         }
         let limit = PAIRS_PER_COLLIDER * model.colliders.len();
-        // A search meets fewer than two pairs of nodes for each pair of leaves.
+        // A search that has room makes fewer comparisons than there may be pairs.
         let is_whole = self.search_from_movers(model, 2 * limit, workers);
         if !is_whole || self.collect_found() > limit.saturating_sub(pair_count) {
             let has_room = self.search_rationed(model, workers);
@@ -161,28 +158,28 @@ impl<D: Dimension> BroadPhase<D> {
         found.len()
     }
 
-    /// Gives up, and returns `false`, if more than `limit` boxes overlap. Their sum does not depend on the workers.
+    /// Gives up, and returns `false`, if its comparisons and its pairs are more than `limit`. Their sum does not depend on the workers.
     fn search_from_movers(&mut self, model: &Model<D>, limit: usize, workers: &dyn Workers) -> bool {
         let Self { fixed, moving, move_buffer, search, .. } = self;
         let PairSearch { locals, movers, .. } = &mut **search;
         let moved = move_buffer.iter().filter_map(|&(id, before)| match *model.colliders.get(id)? {
-            Collider { leaf: Some((leaf, false)), is_crowded: false, .. } => Some((leaf, before)),
+            Collider { tree: Some(TreeKind::Moving), is_crowded: false, .. } => Some((id.index() as u32, before)),
             _ => None,
         });
         movers.list(moving, moved);
         let overlaps = AtomicUsize::new(0);
-        let run = run_length(workers, movers.branches.len(), Work::Medium);
-        share(workers, locals, movers.branches.chunks(run), |(found, queue), branches| {
+        let run = run_length(workers, movers.nodes.len(), Work::Heavy);
+        share(workers, locals, movers.nodes.chunks(run), |(found, leaves), nodes| {
             let Some(room) = limit.checked_sub(overlaps.load(Relaxed)) else { return };
             let visit = |indices| found.extend(new_pair(model, indices));
-            overlaps.fetch_add(movers.self_overlap(moving, branches, queue, room, visit), Relaxed);
+            overlaps.fetch_add(movers.self_overlap(moving, nodes, leaves, room, visit), Relaxed);
         });
         share(workers, locals, runs_of(workers, move_buffer, Work::Medium), |(found, _), ids| {
             let Some(room) = limit.checked_sub(overlaps.load(Relaxed)) else { return };
-            let (known, mut trail) = (found.len(), Trail::default());
-            for four in ids.chunks(4) {
+            let known = found.len();
+            for proxy in ids {
                 if found.len() - known <= room {
-                    search_other_tree(model, [fixed, moving], four, &mut trail, found);
+                    search_other_tree(model, [fixed, moving], proxy, found);
                 }
             }
             overlaps.fetch_add(found.len() - known, Relaxed);
@@ -213,8 +210,11 @@ impl<D: Dimension> BroadPhase<D> {
         let buffered: HashSet<_> = self.move_buffer.iter().map(|entry| entry.0).collect();
         let mut indices = Vec::new();
         for (id, collider) in model.colliders.iter() {
-            let Some((_, is_static)) = collider.leaf else { continue };
-            ensure!(is_static == (model.bodies[collider.body].design.options.kind == BodyKind::Static), id);
+            let Some(kind) = collider.tree else { continue };
+            ensure!(
+                (kind == TreeKind::Static) == (model.bodies[collider.body].design.options.kind == BodyKind::Static),
+                id
+            );
             let slack = 1e-3 * collider.max_extent + 1e-6 * collider.bounds.center().length();
             let tight = collider.options.shape.bounds(&model.pose_of(collider));
             ensure!(collider.bounds.inflated(slack).contains(&tight), id);
@@ -231,51 +231,40 @@ impl<D: Dimension> BroadPhase<D> {
         Ok(())
     }
 
-    fn tree(&mut self, is_static: bool) -> &mut Tree<D> {
-        if is_static { &mut self.fixed } else { &mut self.moving }
+    fn tree(&mut self, kind: TreeKind) -> &mut DynamicTree<D> {
+        match kind {
+            TreeKind::Static => &mut self.fixed,
+            TreeKind::Moving => &mut self.moving,
+        }
     }
 
-    fn place(&mut self, id: ColliderId, collider: &mut Collider<D>, bounds: Aabb<D>, is_static: bool) {
-        match collider.leaf {
-            Some((leaf, was_static)) if was_static == is_static => self.tree(is_static).relocate(leaf, bounds),
-            _ => {
-                self.remove(collider);
-                collider.leaf = Some((self.tree(is_static).insert(bounds, id.index() as u32), is_static));
-            }
+    #[inline]
+    fn place(&mut self, id: ColliderId, collider: &mut Collider<D>, bounds: Aabb<D>, kind: TreeKind) {
+        if collider.tree == Some(kind) {
+            self.tree(kind).relocate(id.index() as u32, bounds);
+        } else {
+            self.remove(id, collider);
+            self.tree(kind).insert(id.index() as u32, bounds);
+            collider.tree = Some(kind);
         }
         self.move_buffer.push((id, std::mem::replace(&mut collider.bounds, bounds)));
     }
 }
 
-/// Adds the new pairs that up to four movers have with the tree that they are not in. Searches that go together share the
-/// upper levels.
-#[inline]
+/// Adds the new pairs that a mover has with the tree that it is not in.
+#[inline(always)]
 fn search_other_tree<D: Dimension>(
     model: &Model<D>,
     [fixed, moving]: [&Tree<D>; 2],
-    movers: &[Proxy<D>],
-    trail: &mut Trail,
+    (id, before): &Proxy<D>,
     found: &mut Vec<[ColliderId; 2]>,
 ) {
-    let mut boxes = [Aabb::<D>::empty(); 4];
-    for (&(id, _), own) in movers.iter().zip(&mut boxes) {
-        match model.colliders.get(id) {
-            Some(&Collider { leaf: Some((_, false)), bounds, .. }) => *own = bounds,
-            Some(Collider { leaf: Some((_, true)), bounds, .. }) => {
-                moving.overlapping(bounds, |other| found.extend(new_pair(model, [id.index() as u32, other])));
-            }
-            _ => {}
-        }
+    let visit = |other| found.extend(new_pair(model, [id.index() as u32, other]));
+    match model.colliders.get(*id) {
+        Some(Collider { tree: Some(TreeKind::Moving), bounds, .. }) => fixed.newly_overlapping(bounds, before, visit),
+        Some(Collider { tree: Some(TreeKind::Static), bounds, .. }) => moving.overlapping(bounds, visit),
+        _ => {}
     }
-    let boxes = FourBoxes::new(boxes.into_iter());
-    fixed.leaves_overlapping_any(&boxes, trail, |other, bounds| {
-        let lanes = boxes.overlapping(bounds);
-        for (_, (id, before)) in movers.iter().enumerate().filter(|(lane, _)| lanes >> lane & 1 == 1) {
-            if !before.overlaps(bounds) {
-                found.extend(new_pair(model, [id.index() as u32, other]));
-            }
-        }
-    });
 }
 
 /// Whether two colliders are to have a pair while their boxes overlap.

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use crate::base::ColliderId;
 use crate::geometry::tree::Tree;
 use crate::math::{Dimension, Linear};
-use crate::model::{Collider, Layers, Model};
+use crate::model::{Collider, Layers, Model, TreeKind};
 
 /// Pairs are rationed in a world that would have more than this many for each collider. It is then also the most that a
 /// collider takes with larger ones of each kind.
@@ -42,7 +42,7 @@ impl Class {
         Some(Self {
             magnitude: libm::ilogbf(collider.max_extent),
             kind: if collider.options.sensor { Kind::Sensor } else { solid },
-            is_static: collider.leaf?.1,
+            is_static: collider.tree? == TreeKind::Static,
             is_crowded: collider.is_crowded,
             layers: [member_of, collides_with],
         })
@@ -61,14 +61,13 @@ pub struct Rationing<D: Dimension>(BTreeMap<Class, Tree<D>>);
 
 impl<D: Dimension> Rationing<D> {
     pub fn new(model: &Model<D>) -> Self {
-        let mut classes = BTreeMap::<_, Tree<D>>::new();
+        let mut classes = BTreeMap::<_, Vec<_>>::new();
         for (id, collider) in model.colliders.iter() {
             if let Some(class) = Class::of(model, collider) {
-                classes.entry(class).or_default().insert(collider.bounds, id.index() as u32);
+                classes.entry(class).or_default().push((collider.bounds, id.index() as u32));
             }
         }
-        classes.values_mut().for_each(Tree::rebuild);
-        Self(classes)
+        Self(classes.into_iter().map(|(class, leaves)| (class, Tree::of_leaves(leaves.into_iter()))).collect())
     }
 
     /// Adds the pairs that a collider lacks with larger ones to `found`, the nearest of those that it meets first, while it has

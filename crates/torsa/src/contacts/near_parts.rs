@@ -165,9 +165,11 @@ impl<D: Dimension> NearParts<D> {
     fn list(&mut self, [a, b]: [&SweptShape<D>; 2], margin: f32, size: f32, travel: f32) {
         // A shape that outruns any list would only be slowed by a long one.
         let wanted = (FAT_BOX_STEPS * travel).max(MAX_MARGIN_SHARE * size);
-        self.room = if 2.0 * travel < size { wanted.min(size) } else { 0.0 };
+        let is_fast = 2.0 * travel >= size;
+        self.room = if is_fast { 0.0 } else { wanted.min(size) };
         let mut listed = PartIndices::new();
-        list_part_pairs(a, b, margin + self.room, &mut listed);
+        // It would also be through a part that a sample missed before the next look.
+        list_part_pairs(a, b, margin + self.room, is_fast, &mut listed);
         listed.sort_unstable_by_key(|&indices| sort_key(indices));
         let (known, mut place) = (self.pairs.len(), 0);
         for indices in listed {

@@ -79,20 +79,16 @@ fn visit_part_pairs<D: Dimension, const OUTER: bool>(
 /// Adds the indices of the same to `listed`, for shapes that have numbered parts.
 ///
 /// Long, thin parts, such as the fans that close two drums, may all cross each other. So once the list has more than
-/// [`PAIRS_PER_PART`] for each part of either shape, a part of B takes only a sample of that many neighbours.
-pub fn list_part_pairs<D: Dimension>(a: &SweptShape<D>, b: &SweptShape<D>, margin: f32, listed: &mut PartIndices) {
-    list_with_room(a, b, margin, 0, listed);
-}
-
-/// The same, with room for so many `more`. Returns whether it listed all.
-#[inline(always)]
-fn list_with_room<D: Dimension>(
+/// [`PAIRS_PER_PART`] for each part of either shape, and [`EXACT_PAIRS`] more if it `is_urgent`, a part of B takes only a sample of
+/// that many neighbours. Returns whether it listed all.
+pub fn list_part_pairs<D: Dimension>(
     a: &SweptShape<D>,
     b: &SweptShape<D>,
     margin: f32,
-    more: usize,
+    is_urgent: bool,
     listed: &mut PartIndices,
 ) -> bool {
+    let more = if is_urgent { EXACT_PAIRS } else { 0 };
     let (mut parts_of_a, mut parts_of_b, mut is_whole) = (0, 0, true);
     let mut with_part_of_b = |of_b: &Part<D>| {
         let bounds = b.path.carrying(of_b.pose.as_ref()).bounds_from(&a.path, of_b.convex).inflated(margin);
@@ -129,7 +125,7 @@ pub fn for_each_listed_part_pair<D: Dimension>(
         return true;
     }
     let mut listed = PartIndices::new();
-    let is_whole = list_with_room(a, b, margin, EXACT_PAIRS, &mut listed);
+    let is_whole = list_part_pairs(a, b, margin, true, &mut listed);
     listed.into_iter().for_each(|indices| with_part_pair(a, b, indices, &mut visit));
     is_whole
 }

@@ -12,7 +12,6 @@ use crate::base::{BodyId, Checked, ColliderId, InputError, PairId, Short};
 use crate::geometry::MassProperties;
 use crate::geometry::shape::{Shape, ShapePart};
 use crate::geometry::sweep::Path;
-use crate::geometry::tree::Leaf;
 use crate::math::{Aabb, Dimension, Linear, Pose, PrecisePoint, Spatial, check};
 
 /// Two colliders meet if each is in a layer that the other collides with. Each bit is a layer.
@@ -119,14 +118,21 @@ impl<D: Dimension> ColliderOptions<D> {
     }
 }
 
+/// The colliders of static bodies have one tree of the broad phase, and all others have another.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum TreeKind {
+    Static,
+    Moving,
+}
+
 /// A collider, as a [`World`](crate::World) holds it.
 #[derive(Clone, Debug)]
 #[repr(C)] // The narrow phase reads no further than the options.
 pub struct Collider<D: Dimension> {
     /// Its box in the broad phase, which is larger than it.
     pub(crate) bounds: Aabb<D>,
-    /// Its leaf, and whether that is in the static tree.
-    pub(crate) leaf: Option<(Leaf, bool)>,
+    /// The broad phase's tree that holds that box, unless it is in no layer.
+    pub(crate) tree: Option<TreeKind>,
     pub(crate) max_extent: f32,
     /// Whether its pose differs from its body's.
     pub(crate) is_offset: bool,
@@ -160,7 +166,7 @@ impl<D: Dimension> Collider<D> {
             thickness: options.shape.thickness(),
             revision: 0,
             bounds: Aabb::empty(),
-            leaf: None,
+            tree: None,
             pairs: SmallVec::new(),
             options,
             body,
@@ -173,7 +179,7 @@ impl<D: Dimension> Collider<D> {
         let fresh = Self::new(options, (self.body, self.place), self.tag);
         *self = Self {
             bounds: self.bounds,
-            leaf: self.leaf,
+            tree: self.tree,
             is_crowded: self.is_crowded,
             anchored_pairs: self.anchored_pairs,
             revision: self.revision,

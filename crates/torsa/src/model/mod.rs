@@ -24,7 +24,7 @@ pub use body::{
     MassOverride, NO_CLUSTER, NO_SOLVER_INDEX, PrincipalInertia, Rest, SpinMemory, TurnSlack, WorldInverseMass, coast,
     stand_in,
 };
-pub use collider::{Collider, ColliderOptions, Layers};
+pub use collider::{Collider, ColliderOptions, Layers, TreeKind};
 pub use collider_design::ColliderDesign;
 pub use damping::Damping;
 pub use field::{FieldSample, Fields, ForceField, Load};

@@ -8,7 +8,6 @@ use crate::base::tuning::{LARGEST_INPUT, TOUCH_DISTANCE, TOUCH_SHARE};
 use crate::broad_phase::BroadPhase;
 use crate::geometry::ray::Ray;
 use crate::geometry::shape::{Shape, ShapePart};
-use crate::geometry::tree::Trail;
 use crate::math::{Aabb, Dimension, Linear, Pose, PrecisePoint, check};
 use crate::model::{Body, Collider, Model};
 pub use placed::{PlacedShape, ShapeHit, Sweep};
@@ -178,7 +177,7 @@ impl<'a, D: Dimension> QueryView<'a, D> {
         });
     }
 
-    /// Visits where each of up to four short rays, by its place, first meets each collider. They come with their limits,
+    /// Visits where each of some short rays, by its place, first meets each collider. They come with their limits,
     /// and their origins are measured from `origin`. For rays that lie close together, it is quicker than one by one.
     #[inline]
     pub fn trace_short_rays(
@@ -186,14 +185,11 @@ impl<'a, D: Dimension> QueryView<'a, D> {
         origin: PrecisePoint<D>,
         rays: &[(Ray<D>, f32)],
         filter: Filter<D>,
-        trail: &mut Trail,
         mut visit: impl FnMut(usize, Hit<D>),
     ) {
         let bounds = rays.iter().fold(Aabb::empty(), |all, (ray, limit)| all.union(&ray.bounds(*limit)));
         self.for_each_in(&bounds.shifted(origin.rounded()), filter, |id, collider| {
-            for (place, hit) in self.placed(collider).trace_short(origin, rays, trail).into_iter().enumerate() {
-                hit.into_iter().for_each(|hit| visit(place, Hit::on(id, hit)));
-            }
+            self.placed(collider).trace_each(origin, rays, |place, hit| visit(place, Hit::on(id, hit)));
         });
     }
 

@@ -5,7 +5,6 @@ use crate::base::tuning::LARGEST_INPUT;
 use crate::geometry::ray::Ray;
 use crate::geometry::shape::{Hint, Part, PartEntry, Shape, ShapePart, Verdict};
 use crate::geometry::sweep::{Path, SweepSample, SweptPair};
-use crate::geometry::tree::Trail;
 use crate::geometry::{SweptShape, for_each_part_pair};
 use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation, Spatial, check};
 use crate::model::{Body, Collider};
@@ -162,21 +161,22 @@ impl<'a, D: Dimension> PlacedShape<'a, D> {
         Some(self.hit_of_ray(entry, &local, ray.at(entry.0)))
     }
 
-    /// For up to four short rays, each with its limit, whose origins are measured from `origin`.
+    /// Visits where each of some rays, by its place, first meets it. They come with their limits, and their origins are measured
+    /// from `origin`.
     #[inline]
-    pub(crate) fn trace_short(
+    pub(crate) fn trace_each(
         &self,
         origin: PrecisePoint<D>,
         rays: &[(Ray<D>, f32)],
-        trail: &mut Trail,
-    ) -> [Option<ShapeHit<D>>; 4] {
+        mut visit: impl FnMut(usize, ShapeHit<D>),
+    ) {
         let pose = self.pose_from(origin);
-        let local: arrayvec::ArrayVec<_, 4> = rays.iter().map(|&(ray, limit)| (ray.seen_from(&pose), limit)).collect();
-        let entries = self.shape.cast_short_rays(&local, trail);
-        std::array::from_fn(|lane| {
-            let entry = entries[lane]?;
-            Some(self.hit_of_ray(entry, &local[lane].0, (origin + rays[lane].0.at(entry.0)).rounded()))
-        })
+        for (place, (ray, limit)) in rays.iter().enumerate() {
+            let local = ray.seen_from(&pose);
+            if let Some(entry) = self.shape.cast_ray(&local, *limit) {
+                visit(place, self.hit_of_ray(entry, &local, (origin + ray.at(entry.0)).rounded()));
+            }
+        }
     }
 
     #[inline(always)]

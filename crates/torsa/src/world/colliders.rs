@@ -113,7 +113,7 @@ impl<D: Dimension> World<D> {
         self.remove_pairs_of(id);
         self.characters.end_touches_of(&self.model, id, |change| self.events.push(change.into()));
         let Some(mut collider) = self.model.colliders.remove(id) else { return };
-        self.broad_phase.remove(&mut collider);
+        self.broad_phase.remove(id, &mut collider);
         self.contacts.note_impact_threshold(&self.model, id);
         let body = &mut self.model.bodies[collider.body];
         body.remove_collider(collider.place as usize);

@@ -124,7 +124,7 @@ impl<D: Dimension> World<D> {
 
     /// Roughly how much memory a clone takes, apart from meshes and hulls, which it shares.
     pub fn bytes(&self) -> usize {
-        // Each item also has its id, its slot and its places in lists, and a collider has two nodes of a tree.
+        // Each item also has its id, its slot and its places in lists, and a collider has its share of a tree.
         const OVERHEAD: usize = 64;
         let of = |count: usize, size: usize| count * (size + OVERHEAD);
         let colliders = of(self.model.colliders.len(), size_of::<Collider<D>>() + 2 * size_of::<Aabb<D>>() + OVERHEAD);

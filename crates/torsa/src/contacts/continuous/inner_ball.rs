@@ -141,7 +141,7 @@ impl<D: Dimension> Sweeper<'_, D> {
         let mut survey = Survey { hit: None, clearance: f32::INFINITY, max_extent: 0.0 };
         for &id in body.colliders() {
             let mover = &self.model.colliders[id];
-            if mover.options.sensor || mover.leaf.is_none() {
+            if mover.options.sensor || mover.tree.is_none() {
                 continue;
             }
             let mut bounds = Aabb::empty();

@@ -49,7 +49,7 @@ impl<D: Dimension> Sweeper<'_, D> {
         let (mut first, is_bullet) = (None::<Impact<D>>, body.design.options.bullet || self.is_ram(body));
         for &id in body.colliders() {
             let mover = &self.model.colliders[id];
-            if mover.options.sensor || mover.leaf.is_none() {
+            if mover.options.sensor || mover.tree.is_none() {
                 continue;
             }
             // Holding a jointed body back would open its joints by more than it sinks. Its inner balls still stop it.

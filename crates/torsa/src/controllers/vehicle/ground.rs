@@ -7,7 +7,6 @@ use super::{CRAWLING_SPEED, WheelOptions};
 use crate::base::tuning::ONE_WAY_COSINE;
 use crate::geometry::ray::Ray;
 use crate::geometry::shape::Shape;
-use crate::geometry::tree::Trail;
 use crate::math::{Dimension, Linear, Rotation};
 use crate::model::{Body, Collider};
 use crate::query::{Cast, Filter, Hit, QueryView};
@@ -47,7 +46,7 @@ pub struct Struts<'a, D: Dimension> {
 
 impl<D: Dimension> Struts<'_, D> {
     /// As far down as each wheel can come in this step.
-    pub fn find_grounds(&self, wheels: &mut [Strut<D>], trail: &mut Trail) {
+    pub fn find_grounds(&self, wheels: &mut [Strut<D>]) {
         let Self { view, chassis, up, .. } = *self;
         let own = chassis.colliders().iter().map(|&id| &view.model.colliders[id]).find(|own| !own.options.sensor);
         let filter = &|other: &Collider<D>| {
@@ -67,7 +66,7 @@ impl<D: Dimension> Struts<'_, D> {
                 }
             }
             if !with_rays.is_empty() {
-                self.trace(&mut with_rays, filter, trail);
+                self.trace(&mut with_rays, filter);
             }
         }
     }
@@ -85,13 +84,13 @@ impl<D: Dimension> Struts<'_, D> {
         hit.normal.dot(self.up) > GROUND_COSINE
     }
 
-    fn trace(&self, wheels: &mut [&mut Strut<D>], filter: Filter<D>, trail: &mut Trail) {
+    fn trace(&self, wheels: &mut [&mut Strut<D>], filter: Filter<D>) {
         let ray_of = |wheel: &&mut Strut<D>| {
             let (ray, reach) = self.way_down(wheel, wheel.options.travel());
             (ray, reach + wheel.options.radius)
         };
         let rays: ArrayVec<_, 4> = wheels.iter().map(ray_of).collect();
-        self.view.trace_short_rays(self.chassis.center, &rays, filter, trail, |place, hit| {
+        self.view.trace_short_rays(self.chassis.center, &rays, filter, |place, hit| {
             let Strut { options, ground, .. } = &mut *wheels[place];
             if hit.distance > 0.0 && self.is_ground(&hit) && ground.is_none_or(|it| hit.distance < it.hit.distance) {
                 let compression = options.travel() - (hit.distance - options.radius);

@@ -17,7 +17,6 @@ use smallvec::SmallVec;
 
 use crate::base::tuning::{EARTH_GRAVITY, REST_SPEED};
 use crate::base::{BodyId, prefetch};
-use crate::geometry::tree::Trail;
 use crate::math::{Dimension, Linear, Rotation, invert_or_zero};
 use crate::model::{Body, Model};
 use crate::query::QueryView;
@@ -49,7 +48,6 @@ pub struct Vehicle<D: Dimension> {
     /// s
     substep: f32,
     length_unit: f32,
-    trail: Trail,
     /// From -1 to 1, on its way to what the controls say.
     steering: f32,
     speed: f32,
@@ -72,7 +70,6 @@ impl<D: Dimension> Vehicle<D> {
             gravity: 0.0,
             substep: 0.0,
             length_unit: 1.0,
-            trail: Trail::default(),
             options,
             controls: VehicleControls::default(),
             setup: Setup::default(),
@@ -142,13 +139,13 @@ impl<D: Dimension> Vehicle<D> {
         (self.gravity, self.length_unit) = (gravity, unit);
         self.steer(chassis, model, gravity, dt);
 
-        let Self { options, setup, wheels, trail, .. } = self;
+        let Self { options, setup, wheels, .. } = self;
         let up = chassis.rotation.rotate(D::Vector::axis(1));
         let mut struts = SmallVec::<[Strut<D>; 4]>::new();
         for ((options, setup), wheel) in options.wheels.iter().zip(&setup.wheels).zip(&*wheels) {
             struts.push(Strut { options, setup, ground: None, heading: chassis.rotation.rotate(wheel.heading()) });
         }
-        Struts { view, chassis, up, dt }.find_grounds(&mut struts, trail);
+        Struts { view, chassis, up, dt }.find_grounds(&mut struts);
         for (strut, wheel) in struts.iter().zip(&mut *wheels) {
             wheel.stand_on(strut.ground.as_ref(), strut.options.travel(), chassis, model);
             // What is welded to the chassis cannot hold it up.

@@ -129,19 +129,10 @@ impl<D: Dimension> Mesh<D> {
         self.shared.tree.along(&RaySlabs::new(origin, direction, D::Vector::ZERO), limit, visit);
     }
 
-    pub(super) fn unscaled_tree(&self) -> &Tree<D> {
-        &self.shared.tree
-    }
-
     /// A box as the tree sees it.
     #[inline(always)]
-    pub(super) fn unscaled(&self, bounds: &Aabb<D>) -> Aabb<D> {
+    fn unscaled(&self, bounds: &Aabb<D>) -> Aabb<D> {
         bounds.scaled(self.inverse_scale)
-    }
-
-    #[inline(always)]
-    pub(super) fn unscaled_bounds_of(&self, index: u32) -> Aabb<D> {
-        Aabb::around(self.facet(index).map(|id| self.shared.vertices[id as usize]))
     }
 
     pub(super) fn len(&self) -> usize {

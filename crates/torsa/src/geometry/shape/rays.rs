@@ -3,7 +3,6 @@
 use super::parts::{Part, Surface};
 use super::{Filled, Kind, Shape};
 use crate::geometry::ray::{Entry, Ray};
-use crate::geometry::tree::{FourBoxes, Trail};
 use crate::math::{Aabb, Dimension, Linear, Rotation};
 
 /// A distance along a ray, the surface's normal there, and the index of the part.
@@ -76,26 +75,5 @@ impl<D: Dimension> Shape<D> {
             Kind::Invalid(_) => {}
         }
         first
-    }
-
-    /// The same for up to four short rays, each with its limit. Those that lie close share their way down a mesh's tree.
-    #[inline]
-    pub(crate) fn cast_short_rays(&self, rays: &[(Ray<D>, f32)], trail: &mut Trail) -> [Option<PartEntry<D>>; 4] {
-        let Kind::Mesh(mesh) = &self.0 else {
-            return std::array::from_fn(|lane| rays.get(lane).and_then(|(ray, limit)| self.cast_ray(ray, *limit)));
-        };
-        let mut firsts = [None::<PartEntry<D>>; 4];
-        let boxes = FourBoxes::new(rays.iter().map(|(ray, limit)| mesh.unscaled(&ray.bounds(*limit))));
-        mesh.unscaled_tree().overlapping_any(&boxes, trail, |index| {
-            let reaching = boxes.overlapping(&mesh.unscaled_bounds_of(index));
-            for (lane, ((ray, limit), first)) in rays.iter().zip(&mut firsts).enumerate() {
-                if reaching >> lane & 1 == 1
-                    && let Some((distance, normal)) = enter_facet(&**mesh, index, ray, first.map_or(*limit, |it| it.0))
-                {
-                    *first = Some((distance, normal, index));
-                }
-            }
-        });
-        firsts
     }
 }

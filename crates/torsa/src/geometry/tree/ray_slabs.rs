@@ -1,18 +1,19 @@
 //! Following a ray, or a box that moves along one, through a tree.
 
-use glam::{Vec4, Vec4Swizzles, vec4};
+use glam::Vec4;
 
-use super::{LEAF, Tree};
-use crate::math::{Aabb, Dimension, Linear};
+use super::boxes::{Eight, Spans};
+use super::{EightBoxes, ROOT, Slots, Tree, least_slot, slots_at_most};
+use crate::math::{Dimension, Linear};
 
-/// A line of travel, laid out to be tested against two boxes at once.
+/// A line of travel, laid out to be tested against a node's boxes at once.
 pub struct RaySlabs([Slab; 3]);
 
-/// One axis of a ray. The lanes are for where it enters each of two boxes, and then for where it leaves each.
+/// One axis of a ray, in every lane.
 #[derive(Clone, Copy, Default)]
 struct Slab {
-    origin: Vec4,
-    /// 1 / direction, negated for leaving, so that one maximum finds both ends of a crossing.
+    /// Of the side of the moving box that goes first, and of the one that goes last.
+    origins: [Vec4; 2],
     inverse_direction: Vec4,
     is_backward: bool,
 }
@@ -23,27 +24,33 @@ impl RaySlabs {
     pub fn new<V: Linear>(origin: V, direction: V, half_size: V) -> Self {
         let mut slabs = [Slab::default(); 3];
         for (axis, slab) in slabs.iter_mut().enumerate().take(V::LEN) {
-            let signs = vec4(1.0, 1.0, -1.0, -1.0);
             let inverse_direction = direction.at(axis).recip();
-            let origin = origin.at(axis) + signs * half_size.at(axis).copysign(inverse_direction);
-            *slab = Slab { origin, inverse_direction: signs * inverse_direction, is_backward: inverse_direction < 0.0 };
+            let lead = half_size.at(axis).copysign(inverse_direction);
+            *slab = Slab {
+                origins: [origin.at(axis) + lead, origin.at(axis) - lead].map(Vec4::splat),
+                inverse_direction: Vec4::splat(inverse_direction),
+                is_backward: inverse_direction < 0.0,
+            };
         }
         Self(slabs)
     }
 
     /// How far along each box begins, and a bit for each that is met within `limit`.
     #[inline(always)]
-    fn entries<D: Dimension>(&self, [a, b]: [&Aabb<D>; 2], limit: f32) -> ([f32; 2], u32) {
-        let mut ends = vec4(0.0, 0.0, -limit, -limit);
+    fn entries<D: Dimension>(&self, boxes: &EightBoxes<D>, limit: f32) -> (Eight, u32) {
+        let (mut entries, mut exits) = ([Vec4::ZERO; 2], [Vec4::splat(limit); 2]);
         for (axis, slab) in self.0.iter().enumerate().take(D::AXES) {
-            let sides = vec4(a.min.at(axis), b.min.at(axis), a.max.at(axis), b.max.at(axis));
-            let distances =
-                (if slab.is_backward { sides.zwxy() } else { sides } - slab.origin) * slab.inverse_direction;
-            // A ray that runs along a side gives NaN. This passes over it on every platform, as `Vec4::max` does not.
-            ends = std::array::from_fn(|lane| if distances[lane] > ends[lane] { distances[lane] } else { ends[lane] })
-                .into();
+            let Spans { min, max } = boxes.along(axis);
+            let (near, far) = if slab.is_backward { (max, min) } else { (min, max) };
+            for half in 0..2 {
+                let entry = (near[half] - slab.origins[0]) * slab.inverse_direction;
+                let exit = (far[half] - slab.origins[1]) * slab.inverse_direction;
+                // A ray that runs along a side gives NaN. This passes over it on every platform, as `Vec4::max` does not.
+                entries[half] = Vec4::select(entry.cmpgt(entries[half]), entry, entries[half]);
+                exits[half] = Vec4::select(exit.cmplt(exits[half]), exit, exits[half]);
+            }
         }
-        ([ends.x, ends.y], ends.cmple(-ends.zwxy()).bitmask() & 0b11)
+        (entries, slots_at_most(entries, exits))
     }
 }
 
@@ -51,38 +58,19 @@ impl<D: Dimension> Tree<D> {
     /// Visits the leaves that `ray_slabs` meets within `limit`, roughly the nearest first. `visit` may lower the limit.
     #[inline]
     pub fn along(&self, ray_slabs: &RaySlabs, limit: &mut f32, mut visit: impl FnMut(u32, &mut f32)) {
-        if let Some(root) = self.nodes.get(self.root as usize)
-            && ray_slabs.entries([&root.bounds; 2], *limit).1 != 0
-        {
-            self.along_under(root.children, ray_slabs, limit, &mut visit);
-        }
+        self.along_under(ROOT, ray_slabs, limit, &mut visit);
     }
 
-    fn along_under(
-        &self,
-        mut children: [u32; 2],
-        ray_slabs: &RaySlabs,
-        limit: &mut f32,
-        visit: &mut impl FnMut(u32, &mut f32),
-    ) {
-        while children[0] != LEAF {
-            let [left, right] = children.map(|child| &self.nodes[child as usize]);
-            children = match ray_slabs.entries([&left.bounds, &right.bounds], *limit) {
-                (_, 0b00) => return,
-                (_, 0b01) => left.children,
-                (_, 0b10) => right.children,
-                ([to_left, to_right], _) => {
-                    let (near, far, to_far) =
-                        if to_left <= to_right { (left, right, to_right) } else { (right, left, to_left) };
-                    self.along_under(near.children, ray_slabs, limit, visit);
-                    if to_far > *limit {
-                        return;
-                    }
-                    far.children
-                }
-            };
+    fn along_under(&self, at: usize, ray_slabs: &RaySlabs, limit: &mut f32, visit: &mut impl FnMut(u32, &mut f32)) {
+        let node = &self.nodes[at];
+        let (entries, mut left) = ray_slabs.entries(&node.boxes, *limit);
+        while let Some(slot) = least_slot(&entries, Slots(left & node.used()), *limit) {
+            left &= !(1 << slot);
+            match node.is_leaf(slot) {
+                true => visit(node.children[slot], limit),
+                false => self.along_under(node.children[slot] as usize, ray_slabs, limit, visit),
+            }
         }
-        visit(children[1], limit);
     }
 }
 
@@ -94,6 +82,7 @@ mod tests {
 
     use super::*;
     use crate::Dim3;
+    use crate::math::Aabb;
 
     /// Whole numbers keep the arithmetic exact, and make rays run along sides.
     fn whole(range: std::ops::RangeInclusive<i32>) -> impl Strategy<Value = Vec3> {

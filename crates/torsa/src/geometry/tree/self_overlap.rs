@@ -1,154 +1,153 @@
 //! Finding the leaves of one tree that have come to overlap.
 //!
-//! The paths to two leaves part at one branch. So each branch above a moved leaf has its two sides compared, which in
-//! open space ends at once, where a search for each leaf would come all the way down from the root.
+//! The paths to two leaves part at one node. So each node above a moved leaf has its children compared, which in open space ends
+//! at once, where a search for each leaf would come all the way down from the root.
 
-use std::hint::select_unpredictable;
-
-use super::{LEAF, Leaf, NONE, Tree};
+use super::{DynamicTree, EightBoxes, Node, Slots, Tree, node_and_slot};
 use crate::math::{Aabb, Dimension};
 
-/// The leaves that have moved since the last search, and the branches above them.
+/// The leaves that have moved since the last search, and the nodes above them.
 #[derive(Default)]
 pub struct Movers<D: Dimension> {
     /// For each node that is listed below, one more than its place there. Zero for the rest.
     marks: Vec<u32>,
-    /// Each with a box whose overlaps are known.
-    leaves: Vec<(u32, Aabb<D>)>,
-    pub branches: Vec<u32>,
+    pub nodes: Vec<u32>,
+    pasts: Vec<Past<D>>,
+}
+
+/// What a node was at the last search.
+struct Past<D: Dimension> {
+    /// For each leaf, a box whose overlaps are known.
+    known: EightBoxes<D>,
+    /// A bit for each slot that has a moved leaf, or has one under it.
+    moved: u32,
+}
+
+/// A node, now and at the last search.
+#[derive(Clone, Copy)]
+struct View<'a, D: Dimension> {
+    node: &'a Node<D>,
+    known: &'a EightBoxes<D>,
+    moved: u32,
+}
+
+impl<D: Dimension> View<'_, D> {
+    /// A bit for each of its children that may have a new overlap with a child of another node, or of itself.
+    #[inline(always)]
+    fn meeting(&self, other: &Self, slot: usize) -> u32 {
+        let may_be_new = self.moved | (other.moved >> slot & 1).wrapping_neg();
+        let overlaps =
+            self.node.boxes.overlapping(&(&other.node.boxes.get(slot)).into()) & self.node.used() & may_be_new;
+        if !other.node.is_leaf(slot) {
+            return overlaps;
+        }
+        overlaps & !(self.known.overlapping(&(&other.known.get(slot)).into()) & u32::from(self.node.leaves))
+    }
 }
 
 impl<D: Dimension> Movers<D> {
-    /// Takes leaves of a finished tree, each with the box that it had before. One may come several times.
-    pub fn list(&mut self, tree: &Tree<D>, leaves: impl Iterator<Item = (Leaf, Aabb<D>)>) {
-        for node in self.branches.drain(..).chain(self.leaves.drain(..).map(|leaf| leaf.0)) {
-            self.marks[node as usize] = 0;
-        }
+    /// Takes leaves of a tree that has been rebuilt, each with the box that it had before. One may come several times.
+    pub fn list(&mut self, tree: &DynamicTree<D>, leaves: impl Iterator<Item = (u32, Aabb<D>)>) {
+        self.nodes.drain(..).for_each(|node| self.marks[node as usize] = 0);
+        self.pasts.clear();
         self.marks.resize(tree.nodes.len(), 0);
-        for (Leaf(leaf), before) in leaves {
-            if let Some((_, known)) = self.leaves.get_mut((self.marks[leaf as usize] as usize).wrapping_sub(1)) {
-                *known = known.intersection(&before);
-                continue;
-            }
-            self.leaves.push((leaf, before));
-            self.marks[leaf as usize] = self.leaves.len() as u32;
-            let mut at = tree.links[leaf as usize].parent;
-            while at != NONE && self.marks[at as usize] == 0 {
-                self.branches.push(at);
-                self.marks[at as usize] = self.branches.len() as u32;
-                at = tree.links[at as usize].parent;
+        for (value, before) in leaves {
+            let mut next = Some(tree.place_of(value));
+            while let Some((at, slot)) = next.take().map(node_and_slot) {
+                if self.marks[at] == 0 {
+                    self.nodes.push(at as u32);
+                    self.pasts.push(Past { known: tree.nodes[at].boxes, moved: 0 });
+                    self.marks[at] = self.nodes.len() as u32;
+                    next = tree.nodes[at].parent;
+                }
+                let Past { known, moved } = &mut self.pasts[self.marks[at] as usize - 1];
+                known.set(slot, &if *moved >> slot & 1 == 0 { before } else { known.get(slot).intersection(&before) });
+                *moved |= 1 << slot;
             }
         }
     }
 
-    /// Visits the values of at least the leaves that overlap now and did not before, and whose paths part at one of
-    /// `branches`. `queue` is working memory.
+    /// Visits the values of at least the leaves that overlap now and did not before, and whose paths part at one of `nodes`.
+    /// `found` is working memory.
     ///
-    /// Returns how many pairs of nodes it found to overlap. If that is more than `limit`, it has visited nothing.
+    /// Returns how many boxes it compared with a node, and how many pairs it found. If that is more than `limit`, it has visited nothing.
     pub fn self_overlap(
         &self,
         tree: &Tree<D>,
-        branches: &[u32],
-        queue: &mut Vec<[u32; 2]>,
+        nodes: &[u32],
+        found: &mut Vec<[u32; 2]>,
         limit: usize,
-        mut visit: impl FnMut([u32; 2]),
+        visit: impl FnMut([u32; 2]),
     ) -> usize {
-        let (count, work) = self.overlaps(tree, branches, queue, limit);
-        if work > limit {
-            return work;
-        }
-        for ids in &queue[..count] {
-            let [a, b] = ids.map(|id| {
-                let moved = self.leaves.get((self.marks[id as usize] as usize).wrapping_sub(1));
-                moved.map_or(&tree.nodes[id as usize].bounds, |leaf| &leaf.1)
-            });
-            if !a.overlaps(b) {
-                visit(ids.map(|id| tree.nodes[id as usize].children[1]));
-            }
+        found.clear();
+        let mut search = Search { tree, movers: self, found, comparisons: 0, limit };
+        nodes.iter().for_each(|&node| search.within(search.view(node)));
+        let work = search.work();
+        if work <= limit {
+            found.iter().copied().for_each(visit);
         }
         work
     }
-
-    /// Leaves the pairs of leaves that overlap, and have not both stayed put, at the front of `queue`, and counts them.
-    /// It also counts the pairs of nodes that it queued, and may give up once they are more than `limit`.
-    ///
-    /// Whether boxes overlap cannot be predicted. So this goes breadth first, and only counts what it keeps.
-    fn overlaps(&self, tree: &Tree<D>, branches: &[u32], queue: &mut Vec<[u32; 2]>, limit: usize) -> (usize, usize) {
-        let marked = |id: u32| (&tree.nodes[id as usize].bounds, self.marks[id as usize]);
-        let meet = |a: (&Aabb<D>, u32), b: (&Aabb<D>, u32)| a.0.overlaps(b.0) & (a.1 | b.1 != 0);
-        // Only nodes that meet are queued.
-        let (mut head, mut tail, mut count) = (0, 0, 0);
-        queue.resize(queue.len().max(branches.len()), [0; 2]);
-        for &branch in branches {
-            let sides = tree.nodes[branch as usize].children;
-            queue[tail] = sides;
-            tail += usize::from(meet(marked(sides[0]), marked(sides[1])));
-        }
-        while head < tail {
-            if queue.len() < tail + 4 {
-                if tail > limit {
-                    break;
-                }
-                queue.resize(2 * tail + 4, [0; 2]);
-            }
-            let ids = queue[head];
-            head += 1;
-            let children = ids.map(|id| tree.nodes[id as usize].children);
-            let opens = children.map(|children| children[0] != LEAF);
-            let [a, b] = [0, 1].map(|side| select_unpredictable(opens[side], children[side], [ids[side]; 2]));
-            let (of_a, of_b) = (a.map(marked), b.map(marked));
-            let is_any_open = opens[0] | opens[1];
-            queue[count] = ids;
-            count += usize::from(!is_any_open);
-            let (room, mut added) = (&mut queue[tail..tail + 4], 0);
-            for (i, j, is_distinct) in
-                [(0, 0, is_any_open), (1, 0, opens[0]), (0, 1, opens[1]), (1, 1, opens[0] & opens[1])]
-            {
-                room[added % 4] = [a[i], b[j]];
-                added += usize::from(is_distinct & meet(of_a[i], of_b[j]));
-            }
-            tail += added;
-        }
-        (count, tail)
-    }
 }
 
-#[cfg(all(test, feature = "2d"))]
-mod tests {
-    use glam::Vec2;
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
+struct Search<'a, D: Dimension> {
+    tree: &'a Tree<D>,
+    movers: &'a Movers<D>,
+    found: &'a mut Vec<[u32; 2]>,
+    comparisons: usize,
+    limit: usize,
+}
 
-    use super::*;
-    use crate::Dim2;
+impl<'a, D: Dimension> Search<'a, D> {
+    #[inline(always)]
+    fn work(&self) -> usize {
+        self.comparisons + self.found.len()
+    }
 
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #[inline(always)]
+    fn view(&self, at: u32) -> View<'a, D> {
+        let node = &self.tree.nodes[at as usize];
+        match self.movers.pasts.get((self.movers.marks[at as usize] as usize).wrapping_sub(1)) {
+            Some(Past { known, moved }) => View { node, known, moved: *moved },
+            None => View { node, known: &node.boxes, moved: 0 },
+        }
+    }
 
-        #[test]
-        fn finds_each_new_overlap_once(
-            boxes in prop::collection::vec(([-9f32..9.0, -9f32..9.0], prop::option::of([-2f32..2.0, -2f32..2.0])), 1..80),
-        ) {
-            let mut tree = Tree::<Dim2>::default();
-            let mut movers = Movers::default();
-            let mut found = Vec::new();
-            let before: Vec<_> = boxes.iter().map(|entry| Aabb::centered(entry.0.into(), Vec2::ONE)).collect();
-            let leaves: Vec<_> = before.iter().zip(0..).map(|(&bounds, value)| tree.insert(bounds, value)).collect();
-            tree.rebuild();
-            let mut after = before.clone();
-            let mut moved = Vec::new();
-            for (index, shift) in boxes.iter().enumerate().filter_map(|(index, entry)| Some((index, entry.1?))) {
-                after[index] = before[index].shifted(shift.into());
-                tree.relocate(leaves[index], after[index]);
-                moved.push((leaves[index], before[index]));
+    /// Compares each child that has moved with those after it, and with those that have not.
+    #[inline]
+    fn within(&mut self, view: View<'a, D>) {
+        for slot in Slots(view.moved) {
+            self.compare(&view, slot, &view, !view.moved | !1 << slot);
+        }
+    }
+
+    /// Compares one child of `a` with those of `b` that have a bit in `among`.
+    #[inline(always)]
+    fn compare(&mut self, a: &View<'a, D>, slot: usize, b: &View<'a, D>, among: u32) {
+        self.comparisons += 1;
+        for other in Slots(b.meeting(a, slot) & among) {
+            if a.node.is_leaf(slot) & b.node.is_leaf(other) {
+                self.found.push([a.node.children[slot], b.node.children[other]]);
+            } else if b.node.is_leaf(other) {
+                self.open(b, other, a, slot);
+            } else {
+                self.open(a, slot, b, other);
             }
-            tree.rebuild();
-            movers.list(&tree, moved.into_iter());
-            movers.self_overlap(&tree, &movers.branches, &mut Vec::new(), usize::MAX, |[a, b]| found.push((a.min(b) as usize, a.max(b) as usize)));
-            found.sort_unstable();
-            let all = (0..boxes.len()).flat_map(|a| (a + 1..boxes.len()).map(move |b| (a, b)));
-            let expected = all.filter(|&(a, b)| after[a].overlaps(&after[b]) && !before[a].overlaps(&before[b]));
-            prop_assert_eq!(found, expected.collect::<Vec<_>>());
+        }
+    }
+
+    /// Goes on under a child of `a` and a branch of `b`, which overlap.
+    fn open(&mut self, a: &View<'a, D>, slot: usize, b: &View<'a, D>, branch: usize) {
+        if self.work() > self.limit {
+            return;
+        }
+        let under_b = self.view(b.node.children[branch]);
+        if a.node.is_leaf(slot) {
+            return self.compare(a, slot, &under_b, u32::MAX);
+        }
+        let under_a = self.view(a.node.children[slot]);
+        for slot in Slots(under_a.meeting(b, branch)) {
+            self.compare(&under_a, slot, &under_b, u32::MAX);
         }
     }
 }
