@@ -22,6 +22,6 @@ pub use simd_width::SimdWidth;
 pub use team::Team;
 pub use union_find::UnionFind;
 pub use workers::{
-    MAX_RUN, PerWorker, Scratch, SingleThread, Work, Workers, collect_sorted, drain_sorted, run_length, runs_of, share,
-    share_runs,
+    MAX_RUN, PerWorker, Scratch, SingleThread, Work, Workers, collect_sorted, drain_sorted, push_if, run_length,
+    runs_of, share, share_runs,
 };

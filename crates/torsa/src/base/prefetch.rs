@@ -4,7 +4,7 @@
 #[inline(always)]
 pub fn prefetch<T>(value: *const T, bytes: usize) {
     #[cfg(target_arch = "x86_64")]
-    for offset in (0..bytes.min(size_of::<T>())).step_by(64) {
+    for offset in lines_of::<T>(bytes.min(size_of::<T>())) {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         #[expect(unsafe_code)]
         // SAFETY: every x86-64 has the instruction, and it reads nothing.
@@ -13,4 +13,13 @@ pub fn prefetch<T>(value: *const T, bytes: usize) {
         };
     }
     let _ = (value, bytes);
+}
+
+/// An offset into each cache line that the first `bytes` of a value may lie in, wherever in a line it begins.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn lines_of<T>(bytes: usize) -> impl Iterator<Item = usize> {
+    const LINE: usize = 64;
+    let count = if bytes > 1 { (bytes + LINE.saturating_sub(align_of::<T>())).div_ceil(LINE) } else { bytes };
+    (0..count).map(move |line| if align_of::<T>() < LINE { (line * LINE).min(bytes - 1) } else { line * LINE })
 }

@@ -20,7 +20,8 @@ pub const MAX_MARGIN_SHARE: f32 = 0.25;
 /// Of colliders of which the smaller has this size.
 #[inline(always)]
 pub fn contact_margin(size: f32, length_unit: f32) -> f32 {
-    (CONTACT_MARGIN * length_unit).min(MAX_MARGIN_SHARE * size)
+    let (most, by_size) = (CONTACT_MARGIN * length_unit, MAX_MARGIN_SHARE * size);
+    if by_size < most { by_size } else { most }
 }
 
 /// m. Surfaces this near count as touching, for events, impacts and internal edges.

@@ -136,6 +136,13 @@ fn take_next<I: Iterator>(items: &Mutex<I>) -> Option<I::Item> {
     items.lock().unwrap_or_else(PoisonError::into_inner).next()
 }
 
+/// Adds an item where `is_wanted` holds, without a branch, for a choice that cannot be predicted.
+#[inline(always)]
+pub fn push_if<T: Copy>(list: &mut Vec<T>, is_wanted: bool, item: T) {
+    list.push(item);
+    list.truncate(list.len() - usize::from(!is_wanted));
+}
+
 /// Moves what each worker collected into `all`, in an order that does not depend on the workers.
 pub fn collect_sorted<L, T: Ord>(locals: &mut PerWorker<L>, list: impl Fn(&mut L) -> &mut Vec<T>, all: &mut Vec<T>) {
     locals.iter_mut().for_each(|local| all.append(list(local)));

@@ -40,7 +40,7 @@ impl<D: Dimension> ProxyFit<D> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn turning(&self, turn: D::Angular) -> Aabb<D> {
         self.tight
             .inflated(turn.length() * self.max_extent)
@@ -49,16 +49,17 @@ impl<D: Dimension> ProxyFit<D> {
             .shifted(self.center)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn through(&self, motion: Spatial<D>) -> Aabb<D> {
         self.turning(motion.angular).swept(motion.linear)
     }
 
+    #[inline(always)]
     pub fn fat(&self, motion: Spatial<D>, length_unit: f32) -> Aabb<D> {
         let size = self.tight.half_size().greatest();
         // A body that crosses its own size in a step would collect pairs along a whole corridor.
         let steps = (2.0 * size / motion.linear.length()).clamp(1.0, FAT_BOX_STEPS);
-        self.through(motion * steps).inflated((FAT_BOX_MARGIN * length_unit).min(MAX_MARGIN_SHARE * size))
+        self.through(motion * steps).inflated((FAT_BOX_MARGIN * length_unit).lesser(MAX_MARGIN_SHARE * size))
     }
 }
 
@@ -85,7 +86,7 @@ pub fn fit_proxies<D: Dimension>(
         let is_oversized = |bounds: &Aabb<D>, held: &Aabb<D>| {
             bounds.half_size().greatest() > OVERSIZE_RATIO * held.half_size().greatest()
         };
-        if !bounds.contains(&needed) || is_oversized(&bounds, &needed) {
+        if !bounds.contains(&needed) | is_oversized(&bounds, &needed) {
             bounds = fit.fat(body.motion, length_unit).union(&needed);
             outgrown.push((id, bounds));
         }

@@ -87,7 +87,10 @@ impl<D: Dimension> BroadPhase<D> {
     pub fn move_proxies(&mut self, colliders: &mut Colliders<D>, outgrown: &mut Vec<Proxy<D>>) {
         outgrown.sort_unstable_by_key(|entry| entry.0);
         for (turn, &(id, bounds)) in outgrown.iter().enumerate() {
-            outgrown.get(turn + 8).into_iter().for_each(|ahead| prefetch(&colliders[ahead.0], 64));
+            outgrown
+                .get(turn + 8)
+                .into_iter()
+                .for_each(|ahead| prefetch(&colliders[ahead.0], Collider::<D>::HOT_BYTES));
             self.place(id, &mut colliders[id], bounds, TreeKind::Moving);
         }
         outgrown.clear();

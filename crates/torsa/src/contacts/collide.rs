@@ -7,6 +7,7 @@ use super::manifold_builder::ManifoldBuilder;
 use super::pair::{Overlap, Pair, Solidity};
 use super::recycling::{Leeway, Travel};
 use super::wide_builder::Method;
+use crate::base::prefetch;
 use crate::base::tuning::{
     ALIKE_COSINE, FLAT_RECYCLE_SHARE, FLAT_SINE, ONE_WAY_COSINE, PILE_RECYCLE_SHARE, POINT_RECYCLE_SHARE, TOUCH_BAND,
     contact_margin,
@@ -17,7 +18,9 @@ use crate::math::{Dimension, Linear, Rotation};
 use crate::model::{Body, Collider, Model};
 
 /// A manifold that is less like an old one starts cold.
-const MIN_LIKENESS: f32 = 0.9;
+pub const MIN_LIKENESS: f32 = 0.9;
+/// What it adds to the likeness of two manifolds that they are of the same parts.
+pub const SAME_PARTS_LIKENESS: f32 = 1.0 - ALIKE_COSINE;
 /// In touch distances. A body that was deeper in a one-way collider a step before it is first found there came from inside.
 const ONE_WAY_DEPTH: f32 = 10.0;
 
@@ -31,17 +34,22 @@ pub struct Sides<'a, D: Dimension> {
 }
 
 impl<'a, D: Dimension> Sides<'a, D> {
-    #[inline(always)]
     pub fn of(pair: &Pair<D>, model: &'a Model<D>) -> Self {
-        let bodies = [&model.bodies[pair.bodies[0]], &model.bodies[pair.bodies[1]]];
-        let colliders = [&model.colliders[pair.colliders[0]], &model.colliders[pair.colliders[1]]];
+        Self::new(
+            pair.bodies.map(|body| &model.bodies[body]),
+            pair.colliders.map(|collider| &model.colliders[collider]),
+        )
+    }
+
+    #[inline(always)]
+    pub fn new(bodies: [&'a Body<D>; 2], colliders: [&'a Collider<D>; 2]) -> Self {
         Self { bodies, colliders, offset: bodies[1].center - bodies[0].center }
     }
 
     /// How far the smaller collider reaches.
     #[inline(always)]
     pub fn size(&self) -> f32 {
-        self.colliders[0].max_extent.min(self.colliders[1].max_extent)
+        self.colliders[0].max_extent.lesser(self.colliders[1].max_extent)
     }
 
     #[inline(always)]
@@ -50,17 +58,14 @@ impl<'a, D: Dimension> Sides<'a, D> {
         // A character skims the edges of stairs, where the least phantom would stop it.
         let skims = bodies[1].design.is_character & !bodies[0].design.is_movable;
         let is_held = |body: &Body<D>| body.is_constrained() | !body.design.is_movable;
+        let may_be_pushed = is_held(bodies[0]) & is_held(bodies[1]) & !skims;
         ManifoldBuilder {
             offset,
             motions: [bodies[0].motion, bodies[1].motion],
             is_outline_motion: bodies[1].design.has_axis_of_symmetry(),
             margin: contact_margin(self.size(), length_unit),
             tolerance,
-            slack: if is_held(bodies[0]) & is_held(bodies[1]) & !skims {
-                FLAT_RECYCLE_SHARE * self.size()
-            } else {
-                0.0
-            },
+            slack: FLAT_RECYCLE_SHARE * self.size() * f32::from(may_be_pushed),
             phantom_gap: if skims { 2.0 * tolerance } else { 0.0 },
         }
     }
@@ -71,8 +76,8 @@ impl<'a, D: Dimension> Sides<'a, D> {
     pub fn convex_builder(&self, tolerance: f32, length_unit: f32) -> ManifoldBuilder<D> {
         let builder = self.builder(tolerance, length_unit);
         let deviation = self.bodies[0].deviation + self.bodies[1].deviation;
-        let doubt = if builder.slack > 0.0 { deviation.min(self.size()) } else { 0.0 };
-        ManifoldBuilder { margin: builder.margin.max(doubt), slack: builder.slack + doubt, ..builder }
+        let doubt = if builder.slack > 0.0 { deviation.lesser(self.size()) } else { 0.0 };
+        ManifoldBuilder { margin: builder.margin.greater(doubt), slack: builder.slack + doubt, ..builder }
     }
 
     /// Their shapes, if both are convex.
@@ -110,6 +115,27 @@ impl<'a, D: Dimension> Sides<'a, D> {
 }
 
 impl<D: Dimension> Pair<D> {
+    /// Whether nothing but a fresh manifold has a say in what it holds, and it holds just what the graph has of it.
+    #[inline(always)]
+    pub(super) fn is_plain(&self, Sides { bodies, colliders, .. }: &Sides<D>) -> bool {
+        let is_one_way = colliders[0].is_one_way | colliders[1].is_one_way;
+        let is_in_graph = (self.active == self.in_graph) & (self.active as usize == self.manifolds.len());
+        is_in_graph
+            & ((self.active == 1) | (self.active == 0) & !self.is_touching)
+            & (self.solidity == Solidity::Solid)
+            & !(is_one_way | self.is_reduced | bodies[0].is_welded_to(bodies[1]))
+    }
+
+    /// Asks for what it and its shapes keep elsewhere to be brought into the cache.
+    #[inline(always)]
+    pub(super) fn prefetch_parts(&self, sides: &Sides<D>) {
+        sides.colliders.iter().for_each(|collider| collider.options.shape.prefetch());
+        if let Some(near) = &self.near_parts {
+            near.prefetch();
+            self.manifolds.iter().take(4).for_each(|manifold| prefetch(manifold, usize::MAX));
+        }
+    }
+
     /// Makes its manifolds anew with `build`, and returns how far its bodies can move before that must be done again.
     /// `old` is working memory.
     #[inline(always)]
@@ -134,7 +160,7 @@ impl<D: Dimension> Pair<D> {
         let mut recycle_distance = self
             .manifolds
             .iter()
-            .fold(leeway.distance, |least, manifold| least.min(size * self.recycle_share(manifold, bodies)));
+            .fold(leeway.distance, |least, manifold| (size * self.recycle_share(manifold, bodies)).lesser(least));
         if colliders[0].is_one_way | colliders[1].is_one_way {
             let up = |side: usize| colliders[side].options.one_way.map(|up| sides.path(side).start.rotation.rotate(up));
             let drops = bodies.iter().any(|body| body.design.options.drops_through);
@@ -189,8 +215,7 @@ impl<D: Dimension> Pair<D> {
         let bearing = manifold.count_within(self.tolerance);
         let is_steady =
             (bearing == 0) | (bearing >= D::AXES) | manifold.is_on_face & (bodies[1].design.max_extent == 0.0);
-        let rocking = if bodies[0].design.is_movable { PILE_RECYCLE_SHARE } else { POINT_RECYCLE_SHARE };
-        if is_steady { FLAT_RECYCLE_SHARE } else { rocking }
+        if is_steady { FLAT_RECYCLE_SHARE } else { rocking_recycle_share(bodies[0]) }
     }
 
     pub(super) fn learn_surfaces(&mut self, bodies: [&Body<D>; 2], colliders: [&Collider<D>; 2]) {
@@ -234,13 +259,19 @@ impl<D: Dimension> Pair<D> {
     }
 }
 
+/// The same as [`Pair::recycle_share`] for a manifold that may rock on this first body.
+#[inline(always)]
+pub fn rocking_recycle_share<D: Dimension>(first: &Body<D>) -> f32 {
+    if first.design.is_movable { PILE_RECYCLE_SHARE } else { POINT_RECYCLE_SHARE }
+}
+
 /// Each fresh manifold is warm started from the old one that is most like it.
 #[inline]
 fn inherit_forces<D: Dimension>(fresh: &mut [Manifold<D>], old: &[Manifold<D>], is_b_one_part: bool) {
     for old in old {
         // Of those whose normals are alike, one of the same parts is the most like it.
         let likeness = |new: &Manifold<D>| {
-            new.normal.dot(old.normal) + if new.parts == old.parts { 1.0 - ALIKE_COSINE } else { 0.0 }
+            new.normal.dot(old.normal) + if new.parts == old.parts { SAME_PARTS_LIKENESS } else { 0.0 }
         };
         let alike = fresh
             .iter_mut()

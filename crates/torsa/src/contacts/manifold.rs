@@ -119,11 +119,21 @@ impl<D: Dimension> Manifold<D> {
         self.count += 1;
     }
 
-    /// The same without a branch, which a point that may be there or not would mislead. It must have room.
+    /// All its slots. Those past its points hold anything finite.
     #[inline(always)]
-    pub fn push_if(&mut self, is_there: bool, point: (D::Vector, f32)) {
-        self.push(point);
-        self.count -= u8::from(!is_there);
+    pub fn slots(&self) -> &[ManifoldPoint<D>] {
+        self.slots.as_ref()
+    }
+
+    /// Takes those of some points that have a bit in `present`, without a branch.
+    #[inline(always)]
+    pub fn set_present_points(&mut self, present: u32, point_at: impl Fn(usize) -> ManifoldPoint<D>) {
+        let mut count = 0;
+        for index in 0..D::MANIFOLD_POINTS {
+            self.slots[count % D::MANIFOLD_POINTS] = point_at(index);
+            count += (present >> index & 1) as usize;
+        }
+        self.count = count as u8;
     }
 
     /// Takes as many arms and gaps as it can hold: a deep one, and those that span the most with it.
@@ -191,8 +201,8 @@ impl<D: Dimension> Manifold<D> {
     #[inline(always)]
     pub fn update_touch(&mut self, least_gap: f32, tolerance: f32) -> bool {
         // A touch ends further out than it begins, so that it does not flicker.
-        let touch_gap = if self.is_touching { TOUCH_BAND * tolerance } else { tolerance };
-        let is_touching = self.impulse > 0.0 || least_gap <= touch_gap;
+        let is_near = (least_gap <= tolerance) | self.is_touching & (least_gap <= TOUCH_BAND * tolerance);
+        let is_touching = (self.impulse > 0.0) | is_near;
         std::mem::replace(&mut self.is_touching, is_touching) != is_touching
     }
 

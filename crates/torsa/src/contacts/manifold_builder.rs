@@ -29,7 +29,7 @@ impl<D: Dimension> Outcome<D> {
     #[inline(always)]
     pub fn recycle_distance(&self, margin: f32) -> f32 {
         match *self {
-            Self::Apart(axis) => (axis.gap - 0.5 * margin).min(f32::MAX),
+            Self::Apart(axis) => (axis.gap - 0.5 * margin).lesser(f32::MAX),
             Self::Hidden | Self::Contact(0.0) => 0.5 * margin,
             Self::Passing | Self::Contact(_) => 0.0,
         }

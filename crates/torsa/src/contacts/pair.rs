@@ -59,7 +59,7 @@ impl Overlap {
 
 /// The first collider, A, is the immovable or the larger one. Normals point from it to the second, B.
 #[derive(Clone, Debug)]
-#[repr(C)] // The solver reads only the first fields.
+#[repr(C, align(32))] // The solver reads no further than the manifolds.
 pub struct Pair<D: Dimension> {
     pub is_sensor: bool,
     /// As the last event said.
@@ -77,23 +77,23 @@ pub struct Pair<D: Dimension> {
     pub in_graph: u32,
     /// Surfaces this near are touching.
     pub tolerance: f32,
-    pub coefficients: Coefficients,
     /// Half the width of the smaller collider.
     pub thickness: f32,
-    pub(super) surfaces: Option<Box<Surfaces<D>>>,
-    pub manifolds: ManifoldList<D>,
     pub bodies: [BodyId; 2],
     pub colliders: [Short<ColliderId>; 2],
     /// Where it stands in each collider's list.
     pub(super) places: [u32; 2],
+    /// For shapes that are not both convex.
+    pub(super) near_parts: Option<Box<NearParts<D>>>,
+    pub coefficients: Coefficients,
+    pub(super) surfaces: Option<Box<Surfaces<D>>>,
+    pub manifolds: ManifoldList<D>,
     /// For two convex shapes.
     pub(super) hint: Hint<D>,
-    /// For any others.
-    pub(super) near_parts: Option<Box<NearParts<D>>>,
 }
 
 impl<D: Dimension> Pair<D> {
-    pub const SOLVER_BYTES: usize = std::mem::offset_of!(Self, bodies);
+    pub const SOLVER_BYTES: usize = std::mem::offset_of!(Self, hint);
 
     /// `ids` are in the order A, B.
     #[inline(always)]
@@ -132,6 +132,12 @@ impl<D: Dimension> Pair<D> {
         let Some(surfaces) = &self.surfaces else { return &self.coefficients };
         let own = surfaces.part_coefficients.iter().find(|entry| entry.0 == manifold.parts);
         own.map_or(&self.coefficients, |entry| &entry.1)
+    }
+
+    /// Whether it may have a surface velocity, or coefficients for its parts.
+    #[inline(always)]
+    pub fn has_surfaces(&self) -> bool {
+        self.surfaces.is_some()
     }
 
     /// See [`Surfaces::velocity`].

@@ -9,10 +9,11 @@ use super::narrow_phase::PairLists;
 use super::pair::{Overlap, Pair};
 use super::part_contacts::{ListedParts, TakeFound};
 use super::recycling::{LIKENESSES, Leeway, Manifolds, Recycling, Travel};
-use crate::base::{MAX_RUN, PairId, prefetch};
+use super::wide_builder::WideRenewal;
+use crate::base::{MAX_RUN, PairId, prefetch, push_if};
 use crate::math::Dimension;
-use crate::math::wide::{Lanes, MAX_LANES, WideJob};
-use crate::model::Model;
+use crate::math::wide::{Lanes, MAX_LANES, WideJob, lanes_of};
+use crate::model::{Body, Collider, Model};
 
 pub struct PairRun<'a, D: Dimension> {
     pub model: &'a Model<D>,
@@ -32,10 +33,22 @@ pub struct PairRunMemory<D: Dimension> {
 }
 
 /// Pairs of convex shapes, each by its place in the run.
-type PairQueue<'a, D, L> = LaneQueue<(usize, Sides<'a, D>), D, L>;
+struct PairQueue<'a, D: Dimension, L: Lanes> {
+    lanes: LaneQueue<(usize, Sides<'a, D>), D, L>,
+    renewal: WideRenewal<D, L>,
+    /// A bit for each lane whose pair [is plain](Pair::is_plain), and for each whose pair has a manifold.
+    plain: u32,
+    touching: u32,
+}
 
 /// Pairs whose parts are in a [`PartQueue`], or have been through it.
 type Waiting<'a, D> = ArrayVec<(usize, ListedParts<'a, D>), WAITING_PARTS>;
+
+/// Pairs whose fat boxes still overlap, each by its place in the run.
+type Near<'a, D> = ArrayVec<(usize, Sides<'a, D>), NEAR_PAIRS>;
+
+/// So many pairs stay in the cache, with their bodies and their colliders.
+const NEAR_PAIRS: usize = 2 * MAX_LANES;
 
 /// So many pairs of parts fill a few batches and stay in the cache meanwhile.
 const WAITING_PARTS: usize = 4 * MAX_LANES;
@@ -46,27 +59,16 @@ impl<D: Dimension> WideJob for PairRun<'_, D> {
         if count == 0 {
             return;
         }
-        let (mut pairs, mut parts, mut waiting) = (PairQueue::new(zero), PartQueue::new(zero), Waiting::new());
-        for (turn, &place) in due[..count].iter().enumerate() {
-            self.prefetch(&due[turn..count]);
-            let place = usize::from(place);
-            let sides = Sides::of(&self.pairs[place], self.model);
-            if !self.needs_manifolds(place, &sides) {
-                continue;
+        let mut pairs =
+            PairQueue { lanes: LaneQueue::new(zero), renewal: WideRenewal::new(zero), plain: 0, touching: 0 };
+        let (mut parts, mut waiting) = (PartQueue::new(zero), Waiting::new());
+        for first in (0..count).step_by(NEAR_PAIRS) {
+            let mut near = Near::new();
+            self.list_near(&due[first..count], &mut near);
+            for (turn, (place, sides)) in near.iter().enumerate() {
+                near.get(turn + 2).into_iter().for_each(|(place, sides)| self.pairs[*place].prefetch_parts(sides));
+                self.collide(*place, sides, &mut pairs, (&mut parts, &mut waiting));
             }
-            let Some(convexes) = sides.convexes() else {
-                self.queue_parts(place, &sides, &mut parts, &mut waiting);
-                continue;
-            };
-            let Some(method) = sides.wide_method(convexes) else {
-                self.renew_alone(place, &sides);
-                continue;
-            };
-            if pairs.is_full_for(method) {
-                self.renew_queued(&mut pairs);
-            }
-            let builder = sides.convex_builder(self.pairs[place].tolerance, self.model.settings.length_unit);
-            pairs.push((place, sides), method, &builder, &sides.swept(convexes));
         }
         self.renew_queued(&mut pairs);
         self.renew_waiting(&mut parts, &mut waiting);
@@ -84,59 +86,80 @@ impl<'a, D: Dimension> PairRun<'a, D> {
     #[inline(never)]
     fn list_due(&mut self) -> ([u16; MAX_RUN], usize) {
         let (mut due, mut count) = ([0u16; MAX_RUN], 0);
-        for (first, recycling_states) in (0..).step_by(64).zip(self.recycling_states.chunks_mut(64)) {
-            let mut marks = recycling_states.iter_mut().zip(0..).fold(0, |marks, (recycling, bit)| {
-                marks | u64::from(recycling.is_due(Self::travels_of(self.travels, self.model, recycling.bodies))) << bit
-            });
-            while marks != 0 {
-                due[count] = first + marks.trailing_zeros() as u16;
-                count += 1;
-                marks &= marks - 1;
-            }
+        for (place, recycling) in self.recycling_states.iter_mut().enumerate() {
+            let travels = Self::travels_of(self.travels, self.model, recycling.bodies);
+            due[count % MAX_RUN] = place as u16;
+            count += usize::from(recycling.is_due(travels));
         }
         (by_likeness(&due[..count], self.recycling_states), count)
     }
 
-    /// Asks for what the coming pairs will read, one pointer further for each that is nearer.
-    #[inline(always)]
-    fn prefetch(&self, coming: &[u16]) {
-        let ahead = |turns: usize| coming.get(turns).map(|&place| &self.pairs[usize::from(place)]);
-        if let Some(pair) = ahead(8) {
-            prefetch(pair, usize::MAX);
+    /// Looks up the sides of the first of the pairs that are `due`, and lists those that are to be removed. It takes no branch, so
+    /// that it waits for the memory of many pairs at once.
+    #[inline(never)]
+    fn list_near(&mut self, due: &[u16], near: &mut Near<'a, D>) {
+        let mut ends = ArrayVec::<_, NEAR_PAIRS>::new();
+        for (turn, &place) in due.iter().enumerate().take(NEAR_PAIRS) {
+            due.get(turn + MAX_LANES)
+                .into_iter()
+                .for_each(|&later| prefetch(&self.pairs[usize::from(later)], usize::MAX));
+            let pair = &self.pairs[usize::from(place)];
+            let bodies = [&self.model.bodies[pair.bodies[0]], &self.model.bodies[pair.bodies[1]]];
+            let colliders = [&self.model.colliders[pair.colliders[0]], &self.model.colliders[pair.colliders[1]]];
+            bodies.into_iter().for_each(|body| prefetch(body, Body::<D>::HOT_BYTES));
+            colliders.into_iter().for_each(|collider| prefetch(collider, Collider::<D>::HOT_BYTES));
+            prefetch(
+                pair.near_parts.as_deref().map_or(std::ptr::from_ref(pair).cast(), std::ptr::from_ref),
+                usize::MAX,
+            );
+            ends.push((bodies, colliders));
         }
-        if let Some(pair) = ahead(4) {
-            pair.colliders.iter().for_each(|&id| prefetch(&self.model.colliders[id], 64));
-            pair.bodies.iter().for_each(|&id| prefetch(&self.model.bodies[id], 128));
-            pair.near_parts.iter().for_each(|near| prefetch(&**near, usize::MAX));
-        }
-        if let Some(pair) = ahead(2) {
-            pair.colliders.iter().for_each(|&id| prefetch(&self.model.colliders[id].options.shape, usize::MAX));
-        }
-        if let Some(pair) = ahead(1) {
-            pair.colliders.iter().for_each(|&id| self.model.colliders[id].options.shape.prefetch());
-            if let Some(near) = &pair.near_parts {
-                near.prefetch();
-                pair.manifolds.iter().for_each(|manifold| prefetch(manifold, usize::MAX));
-            }
+        for (&place, &(bodies, colliders)) in due.iter().zip(&ends) {
+            bodies.into_iter().for_each(|body| prefetch(&body.design.max_extent, 1));
+            colliders.into_iter().for_each(|collider| prefetch(&collider.options.shape, usize::MAX));
+            let overlaps = colliders[0].bounds.overlaps(&colliders[1].bounds);
+            push_if(&mut self.lists.separated, !overlaps, self.ids[usize::from(place)]);
+            near.push((place.into(), Sides::new(bodies, colliders)));
+            near.truncate(near.len() - usize::from(!overlaps));
         }
     }
 
-    /// Lists a pair that is to be removed, to sleep, to be sensed or to be dug out, and returns whether it is to be collided.
+    /// Collides a pair, or queues it.
+    #[inline(always)]
+    fn collide<L: Lanes>(
+        &mut self,
+        place: usize,
+        sides: &Sides<'a, D>,
+        queue: &mut PairQueue<'a, D, L>,
+        (parts, waiting): (&mut PartQueue<D, L>, &mut Waiting<'a, D>),
+    ) {
+        if !self.needs_manifolds(place, sides) {
+            return;
+        }
+        let Some(convexes) = sides.convexes() else { return self.queue_parts(place, sides, parts, waiting) };
+        let Some(method) = sides.wide_method(convexes) else { return self.renew_alone(place, sides) };
+        if queue.lanes.is_full_for(method) {
+            self.renew_queued(queue);
+        }
+        let (pair, lane) = (&self.pairs[place], queue.lanes.owners.len());
+        queue.plain |= u32::from(pair.is_plain(sides)) << lane;
+        queue.touching |= u32::from(pair.active > 0) << lane;
+        let builder = sides.convex_builder(pair.tolerance, self.model.settings.length_unit);
+        queue.lanes.push((place, *sides), method, &builder, &sides.swept(convexes));
+    }
+
+    /// Lists a pair that is to sleep, to be sensed or to be dug out, and returns whether it is to be collided.
     #[inline(always)]
     fn needs_manifolds(&mut self, place: usize, Sides { colliders, .. }: &Sides<D>) -> bool {
         let (id, pair, lists) = (self.ids[place], &mut self.pairs[place], &mut *self.lists);
-        if !colliders[0].bounds.overlaps(&colliders[1].bounds) {
-            lists.separated.push(id);
-            return false;
-        }
-        if !pair.bodies.iter().any(|&body| self.model.bodies.is_awake(body)) {
+        if !(self.model.bodies.is_awake(pair.bodies[0]) | self.model.bodies.is_awake(pair.bodies[1])) {
             lists.idle.push(id);
         }
         if pair.is_sensor {
             lists.sensors.push(id);
             return false;
         }
-        if pair.overlap != Overlap::Solved && colliders[0].can_bury() {
+        if colliders[0].can_bury() && pair.overlap != Overlap::Solved {
             lists.intruders.push(pair.bodies[1]);
             if pair.overlap.is_buried() {
                 return false;
@@ -155,20 +178,56 @@ impl<'a, D: Dimension> PairRun<'a, D> {
     /// Empties the queue.
     #[inline(never)]
     fn renew_queued<L: Lanes>(&mut self, queue: &mut PairQueue<D, L>) {
-        queue.build();
-        for (lane, (place, sides)) in queue.owners.iter().enumerate() {
-            if !queue.builder.has_outcome(lane) {
-                self.renew_alone(*place, sides);
-                continue;
-            }
+        let (plain, touching) = (std::mem::take(&mut queue.plain), std::mem::take(&mut queue.touching));
+        queue.lanes.build();
+        // Lanes that take the same branches go one after another.
+        let (LaneQueue { builder, owners, .. }, staged) = (&queue.lanes, (1 << queue.lanes.owners.len()) - 1);
+        let [contacts, others, unsettled] = builder.lanes_by_outcome().map(|lanes| lanes & staged);
+        lanes_of(unsettled).map(|lane| &owners[lane]).for_each(|(place, sides)| self.renew_alone(*place, sides));
+        let stay_apart = others & plain & !touching;
+        for lane in lanes_of(stay_apart) {
+            let outcome = builder.outcome_without_contact(lane);
+            self.pairs[owners[lane].0].overlap = Overlap::Solved;
+            self.recycling_states[owners[lane].0].leeway = outcome.leeway(builder.margin(lane), |axis| axis);
+        }
+        let is_solved = |&lane: &usize| self.pairs[owners[lane].0].overlap == Overlap::Solved;
+        let usual = lanes_of(contacts & plain).filter(is_solved).fold(0, |lanes, lane| lanes | 1 << lane);
+        for lane in lanes_of((contacts | others) & !(stay_apart | usual)) {
+            let (place, sides) = &owners[lane];
             self.renew(*place, sides, |pair, travels, old| {
                 pair.renew_manifolds(sides, travels, old, |pair| {
-                    let outcome = queue.builder.outcome(lane, sides.offset, &mut pair.manifolds);
-                    outcome.leeway(queue.builder.margin(lane), |axis| axis)
+                    let outcome = builder.outcome(lane, sides.offset, &mut pair.manifolds);
+                    outcome.leeway(builder.margin(lane), |axis| axis)
                 })
             });
         }
-        queue.owners.clear();
+        if usual != 0 {
+            self.renew_in_lanes(queue, usual, touching);
+        }
+        queue.lanes.owners.clear();
+    }
+
+    /// For the `lanes` of plain pairs that have a contact, of which those that were `touching` had one.
+    #[inline(always)]
+    fn renew_in_lanes<L: Lanes>(&mut self, queue: &mut PairQueue<D, L>, lanes: u32, touching: u32) {
+        let PairQueue { lanes: LaneQueue { builder, owners, .. }, renewal, .. } = queue;
+        for (place, _) in lanes_of(lanes & !touching).map(|lane| &owners[lane]) {
+            self.pairs[*place].manifolds.push(Manifold::blank());
+            self.pairs[*place].active = 1;
+        }
+        for lane in lanes_of(lanes) {
+            renewal.stage(lane, &owners[lane].1, &self.pairs[owners[lane].0].manifolds[0]);
+        }
+        renewal.renew(builder);
+        for lane in lanes_of(lanes) {
+            let (place, sides) = &owners[lane];
+            let pair = &mut self.pairs[*place];
+            let distance = renewal.store(builder, lane, &mut pair.manifolds[0]);
+            if !pair.knows_surfaces {
+                pair.learn_surfaces(sides.bodies, sides.colliders);
+            }
+            self.list_renewed(*place, sides, Leeway::all_round(distance));
+        }
     }
 
     #[inline(never)]
@@ -218,7 +277,7 @@ impl<'a, D: Dimension> PairRun<'a, D> {
         });
     }
 
-    /// Has `collide` make a pair's manifolds anew, and lists the pair for whatever must follow.
+    /// Has `collide` make a pair's manifolds anew.
     #[inline(always)]
     fn renew(
         &mut self,
@@ -226,15 +285,20 @@ impl<'a, D: Dimension> PairRun<'a, D> {
         sides: &Sides<D>,
         collide: impl FnOnce(&mut Pair<D>, [&Travel<D>; 2], &mut Vec<Manifold<D>>) -> Leeway<D>,
     ) {
+        let travels = Self::travels_of(self.travels, self.model, self.recycling_states[place].bodies);
+        let leeway = collide(&mut self.pairs[place], travels, &mut self.memory.old_manifolds);
+        self.list_renewed(place, sides, leeway);
+    }
+
+    /// Lists a pair whose manifolds have been made anew for whatever must follow.
+    #[inline(always)]
+    fn list_renewed(&mut self, place: usize, &Sides { bodies, colliders, .. }: &Sides<D>, leeway: Leeway<D>) {
         let (id, pair, recycling) = (self.ids[place], &mut self.pairs[place], &mut self.recycling_states[place]);
-        let (Sides { bodies, colliders, .. }, lists) = (*sides, &mut *self.lists);
-        let travels = Self::travels_of(self.travels, self.model, recycling.bodies);
-        recycling.leeway = collide(pair, travels, &mut self.memory.old_manifolds);
+        let lists = &mut *self.lists;
+        recycling.leeway = leeway;
         recycling.manifolds = Manifolds::of(pair);
         recycling.is_one_sided = pair.dominant.is_some();
-        if pair.active != pair.in_graph {
-            lists.changed.push(id);
-        }
+        push_if(&mut lists.changed, pair.active != pair.in_graph, id);
         if bodies[0].is_welded_to(bodies[1]) {
             pair.touch_without_force();
         } else if pair.overlap.needs_depenetration() {

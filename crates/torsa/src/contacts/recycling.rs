@@ -110,7 +110,9 @@ impl<D: Dimension> Recycling<D> {
         let fraction =
             std::hint::select_unpredictable(x.to_bits() | y.to_bits() | z.to_bits() != 0, PARTING_FRACTION, 1.0);
         let spent = (sums.xyxy().map(f32::sqrt) * fraction).max(sums.zwzw()) + (a.z_and_swings + b.z_and_swings).zwzw();
-        *distance -= spent.x * f32::from(!self.is_sensor);
+        if !self.is_sensor {
+            *distance -= spent.x;
+        }
         self.is_sensor | (*distance <= spent.y)
     }
 }

@@ -3,11 +3,11 @@
 use itertools::izip;
 
 use super::{Dynamics, Local};
-use crate::base::{BodyId, MAX_RUN, Work, Workers, drain_sorted, prefetch, run_length, share_runs};
+use crate::base::{BodyId, MAX_RUN, Work, Workers, drain_sorted, prefetch, push_if, run_length, share_runs};
 use crate::broad_phase::{Proxy, fit_proxies};
 use crate::contacts::{Mover, Travel, spend_clearances_near};
 use crate::math::{Dimension, Linear, Spatial};
-use crate::model::{Bodies, BodyTables, Colliders, Fields, Settings};
+use crate::model::{Bodies, BodyTables, Collider, Colliders, Fields, Settings};
 
 /// The few bodies that need more work once they have been advanced, in no order.
 #[derive(Clone, Default)]
@@ -44,8 +44,8 @@ impl<D: Dimension> Dynamics<D> {
         share_runs(workers, &mut self.locals, runs, |Local { kinematic, outgrown, .. }, run| {
             let (ids, bodies, slacks, clearances, travels, predictions) = run;
             let (mut spent, mut count) = ([0u16; MAX_RUN], 0);
-            for (place, &id, body, slack, clearance, travel, prediction) in
-                izip!(0.., ids, &mut *bodies, &mut *slacks, clearances, travels, predictions)
+            for (place, (&id, body, slack, clearance, travel, prediction)) in
+                izip!(ids, &mut *bodies, &mut *slacks, clearances, travels, predictions).enumerate()
             {
                 body.prefetch_later();
                 if body.design.is_movable {
@@ -61,7 +61,7 @@ impl<D: Dimension> Dynamics<D> {
                 body.set_out(motion);
                 slack.spend(motion, body.design.max_extent);
                 clearance.begin_step(body);
-                spent[count] = place;
+                spent[count % MAX_RUN] = place as u16;
                 count += usize::from(slack.is_spent());
             }
             let spent = &spent[..count];
@@ -70,7 +70,7 @@ impl<D: Dimension> Dynamics<D> {
                     Some(&colliders[*bodies[usize::from(*spent.get(turn + turns)?)].colliders().first()?])
                 };
                 if let Some(collider) = ahead(4) {
-                    prefetch(collider, 64);
+                    prefetch(collider, Collider::<D>::HOT_BYTES);
                 }
                 if let Some(collider) = ahead(2) {
                     prefetch(&collider.options.shape, usize::MAX);
@@ -124,12 +124,8 @@ impl<D: Dimension> Dynamics<D> {
                 body.deviation = error.extreme(body.design.max_extent) * f32::from(body.is_held);
                 fat_box_slack.spend(error, body.design.max_extent);
                 clearance.end_step(body);
-                if (Mover { body, clearance, fat_box_slack }).needs_sweep(fields) {
-                    strays.to_sweep.push(id);
-                }
-                if fat_box_slack.is_spent() {
-                    strays.to_refit.push(id);
-                }
+                push_if(&mut strays.to_sweep, Mover { body, clearance, fat_box_slack }.needs_sweep(fields), id);
+                push_if(&mut strays.to_refit, fat_box_slack.is_spent(), id);
             }
         });
         for local in self.locals.iter_mut() {

@@ -87,10 +87,10 @@ impl Island {
         self.is_driven && self.has_mechanism && self.factored < self.constraints() && effort.force > self.steady_force
     }
 
-    /// The most bodies of this half width that may stand on each other in it, with a factor of two to spare.
+    /// m. From its lowest centre of mass to its highest.
     #[inline(always)]
-    pub fn max_storeys(&self, thickness: f32) -> f32 {
-        (self.bodies.len() as u32 as f32).min(2.0 + (self.heights[1] - self.heights[0]) / thickness)
+    pub fn height(&self) -> f32 {
+        self.heights[1] - self.heights[0]
     }
 
     pub fn constraints(&self) -> usize {
@@ -228,11 +228,11 @@ pub fn least_joint_substeps(dt: f32) -> u32 {
     ((dt / LONGEST_JOINT_SUBSTEP).ceil() as u32).clamp(1, MAX_LOAD_SUBSTEPS as u32)
 }
 
-/// A ball that turns about its own centre moves no contact, however fast it spins.
-#[inline]
-pub fn substeps_for_spin<D: Dimension>(body: &Body<D>, settings: &Settings<D>, dt: f32) -> u32 {
-    let is_ball = body.design.max_extent == 0.0 && body.joints().is_empty() && body.design.principal_inertia.is_none();
-    settings.spin_substeps.count(if is_ball { 0.0 } else { body.velocity.angular.length() }, dt)
+/// The square of the spin that substeps are to follow. A ball that turns about its own centre moves no contact, however fast it spins.
+#[inline(always)]
+pub fn squared_spin<D: Dimension>(body: &Body<D>) -> f32 {
+    let is_ball = (body.design.max_extent == 0.0) & body.design.principal_inertia.is_none() && body.joints().is_empty();
+    if is_ball { 0.0 } else { body.velocity.angular.length_squared() }
 }
 
 /// A rod or a rope has no body whose spin would count, so its own swing does. `velocities` are those of its two bodies, and
@@ -301,6 +301,12 @@ pub fn substeps_for_drag<D: Dimension>(resistance: &Resistance<D>, dt: f32) -> u
     if substeps > SUBSTEPS as f32 { (substeps.min(MAX_LOAD_SUBSTEPS) as u32).next_power_of_two() } else { 0 }
 }
 
+/// The most bodies of this half width that may stand on each other in an island, with a factor of two to spare.
+#[inline(always)]
+pub fn max_storeys<L: Real>(bodies: L, height: L, thickness: L) -> L {
+    (height / thickness + 2.0).at_most(bodies)
+}
+
 /// The load on a contact, in each lane.
 pub struct ContactLoad<L> {
     /// N
@@ -309,7 +315,7 @@ pub struct ContactLoad<L> {
     pub inverse_mass: L,
     /// m. Half the width of its smaller collider.
     pub thickness: L,
-    /// Its island's [`Island::steady_force`] and [`Island::max_storeys`].
+    /// Its island's [`Island::steady_force`] and [`max_storeys`].
     pub steady_force: L,
     pub max_storeys: L,
     /// The mask of where it has more than one point, as the contacts of a column do.

@@ -33,9 +33,11 @@ use crate::model::{Bodies, Body, Model, NO_SOLVER_INDEX, Resistances, Settings};
 use crate::welds::Welds;
 use changes::Changes;
 use effort::least_joint_substeps;
-pub use effort::{ContactLoad, Effort, FACTORED_WORK, substeps_for_joint, substeps_for_spin, substeps_for_swing};
+pub use effort::{
+    ContactLoad, Effort, FACTORED_WORK, max_storeys, squared_spin, substeps_for_joint, substeps_for_swing,
+};
 use islands::{Due, Islands};
-pub use layout::{Color, Edge, FactoredSet, Group, IslandKind, Layout};
+pub use layout::{Color, Edge, FactoredSet, Group, Island, IslandKind, Layout};
 use packing::Packer;
 use planner::Planner;
 pub use sleep::{Sleepers, Wakefulness, rests};

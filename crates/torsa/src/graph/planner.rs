@@ -2,7 +2,7 @@
 //! factored, and how many substeps it takes. No island's plan depends on another, so threads share them.
 
 use super::blows::{Blows, in_space};
-use super::effort::{first_demand, least_joint_substeps, substeps_for_drag, substeps_for_spin, substeps_for_swing};
+use super::effort::{first_demand, least_joint_substeps, squared_spin, substeps_for_drag, substeps_for_swing};
 use super::factoring::Factoring;
 use super::islands::{Due, IslandGraph};
 use super::layout::Island;
@@ -82,7 +82,7 @@ impl Planner {
         island.carriers = graph.members.len();
         island.heights = if down.is_some() { [0.0; 2] } else { [f32::MIN, f32::MAX] };
         // Each demand is measured from the first, so that the mean of equal ones is exact.
-        let (mut first, mut excess) = (None, 0.0);
+        let (mut first, mut excess, mut fastest_spin) = (None, 0.0, 0.0);
         self.nodes.0.clear();
         self.nodes.0.extend(graph.members.iter_mut().map(|member| {
             let body = &model.bodies[member.id];
@@ -93,13 +93,16 @@ impl Planner {
                 excess += demand - *first.get_or_insert(demand);
                 let (mass, height) = (body.mass(), -down.unwrap_or_default().dot(body.center - origin));
                 island.mass += mass;
-                island.heights = [island.heights[0].min(height), island.heights[1].max(height)];
+                island.heights = [island.heights[0].lesser(height), island.heights[1].greater(height)];
                 island.momentum += in_space::<D>(body.velocity.linear * mass);
-                island.spin_substeps = island.spin_substeps.max(substeps_for_spin(body, &model.settings, *dt));
+                fastest_spin = squared_spin(body).greater(fastest_spin);
             }
             Node { max_travel: body.max_travel, ..Node::default() }
         }));
         self.nodes.0.push(Node::default());
+        if model.settings.substeps.is_none() {
+            island.spin_substeps = model.settings.spin_substeps.count(fastest_spin.sqrt(), *dt);
+        }
         // By the mean, a stone that falls on a heap neither stiffens it nor softens it.
         island.demand = first.unwrap_or(0.0) + excess / graph.members.len() as f32;
     }

@@ -52,8 +52,8 @@ fn speed_and_limit<D: Dimension>(
     fields: &Fields<D>,
     dt: f32,
 ) -> (f32, f32) {
-    let radius = body.design.max_extent + body.design.thickness.min(settings.length_unit);
-    let speed = body.velocity.extreme(radius).max(body.max_travel / dt);
+    let radius = body.design.max_extent + body.design.thickness.lesser(settings.length_unit);
+    let speed = body.velocity.extreme(radius).greater(body.max_travel / dt);
     let rest_speed = REST_SPEED * settings.length_unit;
     if body.is_constrained() || rest.is_supported {
         return (speed, body.design.options.sleep_speed.unwrap_or(rest_speed));

@@ -155,6 +155,9 @@ pub struct Collider<D: Dimension> {
 }
 
 impl<D: Dimension> Collider<D> {
+    /// How much of it the fitting of boxes and the narrow phase read.
+    pub(crate) const HOT_BYTES: usize = std::mem::offset_of!(Self, body);
+
     pub(crate) fn new(options: Arc<ColliderDesign<D>>, (body, place): (BodyId, u32), tag: u64) -> Self {
         Self {
             is_offset: options.pose != Pose::IDENTITY,

@@ -28,6 +28,10 @@ struct Ends<L: Lanes> {
     span: Range<u32>,
     /// Whether A's rows are only read.
     is_anchored: bool,
+    /// Whether A is static in every lane, so that its velocity and its motion are known to be zero.
+    is_static: bool,
+    /// Whether each lane's row follows that of the lane before.
+    is_successive: bool,
 }
 
 impl<L: Lanes> Ends<L> {
@@ -70,15 +74,19 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
         &self.batches[index]
     }
 
-    /// For the bodies in rows 1 to `count`, each of which is both the A and the B of its lane.
+    /// For the bodies in rows 1 to `count`, each of which is both the A and the B of its lane. Spare lanes take the rows after them.
     pub fn lay_out_bodies(&mut self, count: usize, blank: impl FnOnce() -> B) {
         self.clear();
-        self.push_batches(0..count, L::COUNT, |index| [index as u32 + 1; 2], |_| true);
+        let padded = count.next_multiple_of(L::COUNT);
+        self.push_batches(0..padded, L::COUNT, |index| [index as u32 + 1; 2], 0);
+        for ends in &mut self.ends {
+            (ends.span.end, ends.is_static, ends.is_successive) = (ends.span.end.min(count as u32), false, true);
+        }
         self.colors.push((0..self.ends.len(), true));
         self.make_batches(blank);
     }
 
-    /// A batch only reads its A if the first lane's row is past `last_written`.
+    /// A batch only reads its A if the first lane's row is past `last_written`. The next row is that of every static body.
     pub fn lay_out_edges<T>(
         &mut self,
         colors: &[Color],
@@ -91,7 +99,7 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
         for color in colors {
             let first = self.ends.len();
             let lanes = if color.is_serial { 1 } else { L::COUNT };
-            self.push_batches(color.edges.clone(), lanes, |index| edges[index].rows, |[a, _]| a > last_written);
+            self.push_batches(color.edges.clone(), lanes, |index| edges[index].rows, last_written);
             let batches = first..self.ends.len();
             let is_shared = team.count() > 1 && !color.is_serial && self.are_independent(batches.clone());
             self.colors.push((batches, is_shared));
@@ -112,19 +120,21 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
         items: Range<usize>,
         lanes: usize,
         rows_of: impl Fn(usize) -> [u32; 2],
-        is_anchored: impl Fn([u32; 2]) -> bool,
+        last_written: u32,
     ) {
         for start in items.clone().step_by(lanes) {
             let end = (start + lanes).min(items.end);
-            let mut last_row = 0;
+            let (mut last_row, mut last_of_a) = (0, 0);
             let mut rows = [L::Indices::default(); 2];
             for (lane, [a, b]) in (start..end).map(&rows_of).enumerate() {
                 rows[0].as_mut()[lane] = a.wrapping_mul(ROW_UNIT);
                 rows[1].as_mut()[lane] = b.wrapping_mul(ROW_UNIT);
-                last_row = last_row.max(a).max(b);
+                (last_row, last_of_a) = (last_row.max(a).max(b), last_of_a.max(a));
             }
             self.row_count = self.row_count.max((last_row as usize).saturating_add(1));
-            self.ends.push(Ends { rows, span: start as u32..end as u32, is_anchored: is_anchored(rows_of(start)) });
+            let is_anchored = rows_of(start)[0] > last_written;
+            let is_static = is_anchored && last_of_a - 1 == last_written;
+            self.ends.push(Ends { rows, span: start as u32..end as u32, is_anchored, is_static, is_successive: false });
         }
     }
 
@@ -271,15 +281,16 @@ impl<'a, R> SharedTable<'a, R> {
 
 impl<R: AsRef<[[f32; 4]]> + AsMut<[[f32; 4]]>> Table for SharedTable<'_, R> {
     #[inline(always)]
-    fn read(&self, row: u32, part: usize) -> &[f32; 4] {
+    fn read<const COUNT: usize>(&self, row: u32, part: usize) -> &[f32; COUNT] {
         // SAFETY: the row is one of a batch's, so it is in bounds and no other thread writes it.
-        &unsafe { &*self.at(row) }.as_ref()[part]
+        let numbers = unsafe { &*self.at(row) }.as_ref().as_flattened();
+        &numbers[4 * part..][..COUNT].as_chunks().0[0]
     }
 
     #[inline(always)]
-    fn write(&self, row: u32, part: usize, block: [f32; 4]) {
+    fn write<const COUNT: usize>(&self, row: u32, part: usize, numbers: [f32; COUNT]) {
         // SAFETY: as in `set`.
-        unsafe { &mut *self.at(row) }.as_mut()[part] = block;
+        unsafe { &mut *self.at(row) }.as_mut().as_flattened_mut()[4 * part..][..COUNT].copy_from_slice(&numbers);
     }
 }
 
@@ -325,23 +336,53 @@ impl<D: Dimension, L: Lanes> Rows<'_, D, L> {
     }
 
     #[inline(always)]
-    pub fn velocity(&self, zero: L, side: usize) -> Motion<D, L> {
-        D::Wide::<L>::gather(zero, &self.tables.velocities, &self.ends.rows[side])
+    fn gather_both(&self, zero: L, table: &SharedTable<D::Row>) -> [Motion<D, L>; 2] {
+        let [a, b] = &self.ends.rows;
+        let of_a = if self.ends.is_static { Motion::zeroed(zero) } else { D::Wide::<L>::gather(zero, table, a) };
+        [of_a, D::Wide::<L>::gather(zero, table, b)]
+    }
+
+    #[inline(always)]
+    fn scatter_both(&self, [a, b]: [Motion<D, L>; 2], table: &SharedTable<D::Row>) {
+        if !self.ends.is_anchored {
+            D::Wide::<L>::scatter(a, table, &self.ends.rows[0]);
+        }
+        D::Wide::<L>::scatter(b, table, &self.ends.rows[1]);
+    }
+
+    /// For a batch of bodies: a table from their first row on, and their rows in that. Those are constants, which need no loads.
+    #[inline(always)]
+    fn successive<'a, R>(&self, table: &SharedTable<'a, R>) -> (SharedTable<'a, R>, L::Indices) {
+        assert!(self.ends.is_successive);
+        let mut rows = L::Indices::default();
+        for lane in 0..L::COUNT {
+            rows.as_mut()[lane] = lane as u32 * ROW_UNIT;
+        }
+        (SharedTable(table.at(self.ends.rows[1].as_ref()[0]), PhantomData), rows)
+    }
+
+    /// Of a batch of bodies.
+    #[inline(always)]
+    pub fn velocity(&self, zero: L) -> Motion<D, L> {
+        let (table, rows) = self.successive(&self.tables.velocities);
+        D::Wide::<L>::gather(zero, &table, &rows)
     }
 
     #[inline(always)]
     pub fn velocities(&self, zero: L) -> [Motion<D, L>; 2] {
-        [self.velocity(zero, 0), self.velocity(zero, 1)]
+        self.gather_both(zero, &self.tables.velocities)
     }
 
+    /// Of a batch of bodies, since the step began.
     #[inline(always)]
-    pub fn motion(&self, zero: L, side: usize) -> Motion<D, L> {
-        D::Wide::<L>::gather(zero, &self.tables.motions, &self.ends.rows[side])
+    pub fn motion(&self, zero: L) -> Motion<D, L> {
+        let (table, rows) = self.successive(&self.tables.motions);
+        D::Wide::<L>::gather(zero, &table, &rows)
     }
 
     #[inline(always)]
     pub fn motions(&self, zero: L) -> [Motion<D, L>; 2] {
-        [self.motion(zero, 0), self.motion(zero, 1)]
+        self.gather_both(zero, &self.tables.motions)
     }
 
     #[inline(always)]
@@ -363,54 +404,50 @@ impl<D: Dimension, L: Lanes> Rows<'_, D, L> {
     }
 
     #[inline(always)]
-    pub fn set_velocities(&mut self, [a, b]: [Motion<D, L>; 2]) {
-        if !self.ends.is_anchored {
-            D::Wide::<L>::scatter(a, &self.tables.velocities, &self.ends.rows[0]);
-        }
-        self.set_velocity(b);
+    pub fn set_velocities(&mut self, velocities: [Motion<D, L>; 2]) {
+        self.scatter_both(velocities, &self.tables.velocities);
     }
 
-    /// Of B.
+    #[inline(always)]
+    pub fn set_motions(&mut self, motions: [Motion<D, L>; 2]) {
+        self.scatter_both(motions, &self.tables.motions);
+    }
+
+    /// Of a batch of bodies, as are the three that follow.
     #[inline(always)]
     pub fn set_velocity(&mut self, velocity: Motion<D, L>) {
-        D::Wide::<L>::scatter(velocity, &self.tables.velocities, &self.ends.rows[1]);
+        let (table, rows) = self.successive(&self.tables.velocities);
+        D::Wide::<L>::scatter(velocity, &table, &rows);
     }
 
-    #[inline(always)]
-    pub fn set_motions(&mut self, [a, b]: [Motion<D, L>; 2]) {
-        if !self.ends.is_anchored {
-            D::Wide::<L>::scatter(a, &self.tables.motions, &self.ends.rows[0]);
-        }
-        self.set_motion(b);
-    }
-
-    /// Of B, since the step began.
     #[inline(always)]
     pub fn set_motion(&mut self, motion: Motion<D, L>) {
-        D::Wide::<L>::scatter(motion, &self.tables.motions, &self.ends.rows[1]);
+        let (table, rows) = self.successive(&self.tables.motions);
+        D::Wide::<L>::scatter(motion, &table, &rows);
     }
 
-    /// The same.
     #[inline(always)]
     pub fn set_turn(&mut self, zero: L, turn: Turn<D, L>) {
+        let (table, rows) = self.successive(&self.tables.turns);
         let mut parts = [zero; 4];
         for i in 0..Turn::<D, L>::LEN {
             parts[i] = turn[i];
         }
-        L::scatter(parts, &self.tables.turns, &self.ends.rows[1], 0);
+        L::scatter(parts, &table, &rows, 0);
     }
 
-    /// Writes the inertia in the [`InverseMassRow`] of B, in space, in the lanes where `tensor` is not zero.
+    /// Writes the inertia in each [`InverseMassRow`], in space, in the lanes where `tensor` is not zero.
     #[inline(always)]
     pub fn set_inverse_inertia(&mut self, zero: L, tensor: Inertia<D, L>) {
+        let (table, rows) = self.successive(&self.tables.inverse_masses);
         for part in 0..3 {
-            let mut block = self.inverse_mass_block(zero, 1, part);
+            let mut block = zero.gather(&table, &rows, part);
             for (place, number) in (4 * part..).zip(&mut block) {
                 if (D::AXES..D::AXES + Inertia::<D, L>::LEN).contains(&place) {
                     *number = zero.if_below(tensor[0], tensor[place - D::AXES], *number);
                 }
             }
-            L::scatter(block, &self.tables.inverse_masses, &self.ends.rows[1], part);
+            L::scatter(block, &table, &rows, part);
         }
     }
 

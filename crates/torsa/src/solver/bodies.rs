@@ -1,12 +1,14 @@
 //! The bodies' own part of a substep: forces, damping, movement and Euler's equations.
 
+use arrayvec::ArrayVec;
+
 use super::batches::Rows;
 use super::context::Context;
 use super::tables::InverseMassRow;
 use super::timing::Timing;
-use crate::base::BodyId;
+use crate::base::{BodyId, prefetch};
 use crate::dynamics::Decay;
-use crate::math::wide::{Angular, Columns, Inertia, Lanes, Motion, Turn, WideSpace};
+use crate::math::wide::{Angular, Columns, Inertia, Lanes, MAX_LANES, Motion, Turn, WideSpace};
 use crate::math::{Dimension, Linear, Rotation, Tensor};
 use crate::model::{Damping, WorldInverseMass};
 
@@ -53,10 +55,15 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
         let entries = D::Wide::<L>::ENTRIES;
         let (mut turns, mut inverse_moments) = ([self.turn; 2], Angular::<D, L>::repeat(zero));
         let (mut damping, mut decays) = (Damping::default(), [Decay::new(0.0, h); 2]);
-        for (lane, &id) in ids[rows.span()].iter().enumerate().take(L::COUNT) {
-            let body = context.bodies.get(id);
-            body.prefetch_later();
-            let body = context.welds.carrier_of(body);
+        // The bodies are found first, so that their designs are on their way while the first are read.
+        let mut bodies = ArrayVec::<_, MAX_LANES>::new();
+        for &id in ids[rows.span()].iter().take(L::COUNT) {
+            let body = context.welds.carrier_of(context.bodies.get(id));
+            prefetch(&*body.design, usize::MAX);
+            prefetch(body, usize::MAX);
+            bodies.push(body);
+        }
+        for (lane, body) in bodies.into_iter().enumerate().take(L::COUNT) {
             let mut inverse_mass =
                 WorldInverseMass { linear: body.design.linear_inverse_mass(), angular: D::Inertia::NIL };
             if let Some(principal_inertia) = &body.design.principal_inertia {
@@ -71,11 +78,8 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
             let numbers = row.as_flattened_mut();
             (0..D::AXES).for_each(|i| numbers[i] = inverse_mass.linear.at(i));
             entries.iter().enumerate().for_each(|(k, &(i, j))| numbers[D::AXES + k] = inverse_mass.angular.entry(i, j));
-            numbers[numbers.len() - 1] = if body.is_held || body.design.is_character || !body.design.is_movable {
-                0.0
-            } else {
-                body.design.options.gravity_scale
-            };
+            let is_held = body.is_held | body.design.is_character | !body.design.is_movable;
+            numbers[numbers.len() - 1] = body.design.options.gravity_scale * f32::from(!is_held) + 0.0;
             rows.start(lane, body, row);
             if !body.design.is_movable {
                 continue;
@@ -119,7 +123,7 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
     /// notes that, for [`Self::accelerate`] to give again, which saves a sweep over all the contacts.
     #[inline(always)]
     pub fn note_warm_start(&mut self, zero: L, rows: &Rows<D, L>) {
-        let velocity = rows.velocity(zero, 1);
+        let velocity = rows.velocity(zero);
         self.unconstrained.linear -= velocity.linear;
         self.unconstrained.angular -= velocity.angular;
     }
@@ -127,7 +131,7 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
     /// With `repeats` it also gives the warm start that was noted.
     #[inline(always)]
     pub fn accelerate(&mut self, zero: L, rows: &mut Rows<D, L>, repeats: bool) {
-        let before = rows.velocity(zero, 1);
+        let before = rows.velocity(zero);
         let noted = self.unconstrained;
         let mut velocity = Motion {
             linear: before.linear * self.kept[0] + self.steady_kick.linear,
@@ -151,12 +155,12 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
     pub fn advance(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing, [stores_turn, is_shifted]: [bool; 2]) {
         /// rad. The series for a turn is sound up to this. Only a ball, which looks the same however it is turned, goes past it.
         const MAX_TURN: f32 = 2.0;
-        let mut velocity = rows.velocity(zero, 1);
+        let mut velocity = rows.velocity(zero);
         let h = zero.filled(timing.h);
         let mut spin = velocity.angular.capped(self.max_spin);
         let mut turn = spin * h;
         if is_shifted {
-            let shifted = rows.motion(zero, 1);
+            let shifted = rows.motion(zero);
             turn += shifted.angular - self.motion.angular;
             self.motion.linear = shifted.linear;
         }

@@ -74,11 +74,10 @@ impl<'a, D: Dimension> Context<'a, D> {
         self.welds.cluster_of(body).map_or(D::Vector::ZERO, |cluster| body.center - cluster.carrier.center)
     }
 
-    /// See [`Review::warm_fraction`]. All the island's constraints must have been reviewed.
+    /// See [`Review::warm_fraction`].
     #[inline(always)]
     pub fn warm_fraction(&self, island: u32) -> f32 {
-        let own = &self.layout.islands[island as usize];
-        self.reviews[island as usize].warm_fraction(own.steady_force, own.blow_substeps + own.jam_substeps > 0.0)
+        self.reviews[island as usize].warm_fraction()
     }
 
     /// [`Self::offset_of`] both bodies of a pair.

@@ -25,13 +25,16 @@ use super::{JOINT_WORK, work_in};
 use crate::base::tuning::{BOUNCE_SPEED, SUBSTEPS, bounce_rounds};
 use crate::base::{BodyId, PerWorker, Team, Work, Workers, run_length, share};
 use crate::contacts::Pair;
-use crate::graph::{Group, IslandKind, substeps_for_spin};
+use crate::graph::{Group, IslandKind, squared_spin};
 use crate::math::wide::Lanes;
-use crate::math::{Dimension, Spatial, Tensor};
+use crate::math::{Dimension, Linear, Spatial, Tensor};
 use crate::model::Body;
+use crate::welds::Cluster;
 
 /// Batches that take more than this do not stay in a core's own cache from one sweep to the next.
 const CACHE_BYTES: usize = 1 << 20;
+/// How far ahead of a pass over bodies they are asked for.
+const BODIES_AHEAD: usize = 6;
 /// The fewest batches of contacts of the plane that are worth giving to another thread.
 const GRAIN: usize = 16;
 /// The same for work that goes lane by lane.
@@ -161,7 +164,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         }
         self.ids.clear();
         self.ids.extend(layout.bodies[group.bodies.clone()].iter().chain(&layout.immovables[group.immovables.clone()]));
-        self.tables.make_room(self.ids.len() + 1, !group.joint_colors.is_empty());
+        self.tables.make_room(self.ids.len().next_multiple_of(L::COUNT) + 1, !group.joint_colors.is_empty());
         self.bodies.lay_out_bodies(self.ids.len(), || BodyBatch::zeroed(zero));
 
         let has_resistance = layout.islands[group.islands.clone()].iter().any(|island| island.has_resistance);
@@ -322,36 +325,47 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         let context = &*context;
         let islands = &context.layout.islands[group.islands.clone()];
         let least_speed = BOUNCE_SPEED * context.settings.length_unit;
-        let is_cold = group.bodies.len() * size_of::<Body<D>>() > CACHE_BYTES / 2;
         share(team, &mut PerWorker::default(), runs, |(): &mut (), mut bodies| {
             let Range { start, end } = bodies.indices();
             let first = islands.partition_point(|island| island.bodies.end <= start);
             let reviewed = islands[first..].iter().zip(&context.reviews[group.islands.start + first..]);
             for (island, review) in reviewed.take_while(|(island, _)| island.bodies.start < end) {
-                let (heeds_blows, mut is_moving) = (island.heeds_blows(), false);
+                let (heeds_blows, mut is_moving, mut fastest_spin) = (island.heeds_blows(), false, 0.0);
                 for index in island.bodies.start.max(start)..island.bodies.end.min(end) {
+                    bodies.prefetch(index + BODIES_AHEAD, usize::MAX);
                     let Some(body) = bodies.at_mut(index) else { continue };
-                    if is_cold {
-                        body.prefetch_later();
-                    }
-                    let row = context.row_of(body, group);
-                    let node = self.node_outcomes.get(row - 1).copied().flatten();
-                    let outcome = node
-                        .map_or_else(|| self.tables.outcome(row, context.welds.carrier_of(body)), |node| node.outcome);
-                    body.is_held = node.map_or_else(
-                        || self.bodies.batch((row - 1) / L::COUNT).is_held((row - 1) % L::COUNT),
-                        |node| node.is_held,
-                    );
-                    body.least_inertia = node.map_or(0.0, |node| node.least_inertia);
-                    context.arrive(context.layout.bodies[index], body, context.place(body, outcome));
-                    if context.settings.substeps.is_none() {
-                        review.note_spin(substeps_for_spin(body, context.settings, context.dt));
-                    }
-                    is_moving = is_moving || heeds_blows && body.velocity.extreme(body.design.max_extent) > least_speed;
+                    let NodeOutcome { outcome, is_held, least_inertia } = match context.welds.cluster_of(body) {
+                        None => self.outcome(index - group.bodies.start, body),
+                        Some(cluster) => self.member_outcome(cluster, body, group),
+                    };
+                    (body.is_held, body.least_inertia) = (is_held, least_inertia);
+                    context.arrive(context.layout.bodies[index], body, outcome);
+                    fastest_spin = squared_spin(body).greater(fastest_spin);
+                    is_moving |= heeds_blows && body.velocity.extreme(body.design.max_extent) > least_speed;
+                }
+                if context.settings.substeps.is_none() {
+                    review.note_spin(context.settings.spin_substeps.count(fastest_spin.sqrt(), context.dt));
                 }
                 review.note_motion(is_moving);
             }
         });
+    }
+
+    /// Of the body that the solver has moved at this place among the group's.
+    #[inline(always)]
+    fn outcome(&self, place: usize, body: &Body<D>) -> NodeOutcome<D> {
+        if let Some(Some(node)) = self.node_outcomes.get(place) {
+            return *node;
+        }
+        let is_held = self.bodies.batch(place / L::COUNT).is_held(place % L::COUNT);
+        NodeOutcome { outcome: self.tables.outcome(place + 1, body), is_held, least_inertia: 0.0 }
+    }
+
+    /// Of a welded body, from that of its carrier.
+    #[inline(never)]
+    fn member_outcome(&self, cluster: &Cluster<D>, body: &Body<D>, group: &Group) -> NodeOutcome<D> {
+        let carried = self.outcome(cluster.carrier.solver_index as usize - group.bodies.start, &cluster.carrier);
+        NodeOutcome { outcome: cluster.place(body, carried.outcome), ..carried }
     }
 }
 

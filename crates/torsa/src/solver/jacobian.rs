@@ -22,16 +22,20 @@ impl<D: Dimension, L: Lanes> InverseMasses<D, L> {
 
     #[inline(always)]
     pub fn gather(zero: L, rows: &Rows<D, L>) -> Self {
-        let mut both = Self::zeroed(zero);
-        for side in 0..2 {
-            let mut columns = [[zero; 4]; 3];
-            for (part, block) in columns.iter_mut().enumerate().take((D::AXES + Inertia::<D, L>::LEN).div_ceil(4)) {
-                *block = rows.inverse_mass_block(zero, side, part);
-            }
-            both.linear[side] = Columns::from_slice(columns.as_flattened());
-            both.angular[side] = Columns::from_slice(&columns.as_flattened()[D::AXES..]);
+        let (a, b) = (Self::gather_side(zero, rows, 0), Self::gather_side(zero, rows, 1));
+        Self { linear: [a.0, b.0], angular: [a.1, b.1] }
+    }
+
+    /// It has no loop, which would be too long to unroll and so go through memory.
+    #[inline(always)]
+    fn gather_side(zero: L, rows: &Rows<D, L>, side: usize) -> (Vector<D, L>, Inertia<D, L>) {
+        let mut blocks = [rows.inverse_mass_block(zero, side, 0), [zero; 4], [zero; 4]];
+        if D::AXES + Inertia::<D, L>::LEN > 4 {
+            blocks[1] = rows.inverse_mass_block(zero, side, 1);
+            blocks[2] = rows.inverse_mass_block(zero, side, 2);
         }
-        both
+        let columns = blocks.as_flattened();
+        (Columns::from_slice(columns), Columns::from_slice(&columns[D::AXES..]))
     }
 
     /// Has one body of one lane ignore its impulses.

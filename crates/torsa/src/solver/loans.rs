@@ -131,6 +131,17 @@ impl<'a, I: Id, T> Loans<'a, I, T> {
         unsafe { &*self.items.add(position) }
     }
 
+    /// The same for some successive loans, whose range is checked only once.
+    #[inline(always)]
+    pub fn each(&self, indices: Range<usize>) -> impl Iterator<Item = &T> {
+        assert!(self.own.start <= indices.start && indices.end <= self.own.end);
+        self.ledger.positions[indices.clone()].iter().enumerate().map(move |(offset, &entry)| match entry & REPEAT {
+            // SAFETY: as in `at`, since this is the item's first loan.
+            0 => unsafe { &*self.items.add(entry as usize) },
+            _ => self.at(indices.start + offset),
+        })
+    }
+
     /// `None` if the item belongs to another part.
     #[inline(always)]
     pub fn at_mut(&mut self, index: usize) -> Option<&mut T> {

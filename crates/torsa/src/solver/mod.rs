@@ -127,7 +127,7 @@ impl Solver {
         self.reviews.clear();
         for group in &layout.groups {
             let is_shared = is_shared::<D>(group, workers);
-            self.reviews.resize_with(group.islands.end, || Review::new(is_shared));
+            self.reviews.extend(layout.islands[group.islands.clone()].iter().map(|it| Review::new(it, is_shared)));
         }
         if layout.groups.is_empty() {
             return;

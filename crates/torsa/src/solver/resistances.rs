@@ -58,7 +58,7 @@ impl<D: Dimension, L: Lanes> ResistanceBatch<D, L> {
     #[inline(always)]
     pub fn prepare(&mut self, zero: L, rows: &Rows<D, L>, context: &Context<D>, group: &Group, h: f32) {
         *self = Self::zeroed(zero);
-        self.first_velocity = rows.velocity(zero, 1);
+        self.first_velocity = rows.velocity(zero);
         for (lane, index) in rows.span().map(|place| group.bodies.start + place).enumerate().take(L::COUNT) {
             let Some(law) = context.resistance_of(context.layout.bodies[index]) else { continue };
             let body = context.welds.carrier_of(context.bodies.at(index));
@@ -95,7 +95,7 @@ impl<D: Dimension, L: Lanes> ResistanceBatch<D, L> {
     /// Before the forces of a substep.
     #[inline(always)]
     pub fn begin(&mut self, zero: L, rows: &Rows<D, L>) {
-        self.last_velocity = rows.velocity(zero, 1);
+        self.last_velocity = rows.velocity(zero);
         let [now, first] = [self.speed_squared(&self.last_velocity), self.speed_squared(&self.first_velocity)];
         self.speed_fraction = now.if_below(first, (now / first).square_root(), zero.filled(1.0));
     }
@@ -103,7 +103,7 @@ impl<D: Dimension, L: Lanes> ResistanceBatch<D, L> {
     /// After them: gives again what its rows gave in the last substep.
     #[inline(always)]
     pub fn warm_start(&mut self, zero: L, rows: &mut Rows<D, L>) {
-        let mut velocity = rows.velocity(zero, 1);
+        let mut velocity = rows.velocity(zero);
         velocity.linear += self.of_fluid.linear + self.of_friction.linear;
         velocity.angular += self.of_fluid.angular + self.of_friction.angular;
         rows.set_velocity(velocity);
@@ -111,7 +111,7 @@ impl<D: Dimension, L: Lanes> ResistanceBatch<D, L> {
 
     #[inline(always)]
     pub fn solve(&mut self, zero: L, rows: &mut Rows<D, L>) {
-        let mut velocity = rows.velocity(zero, 1);
+        let mut velocity = rows.velocity(zero);
         let (fraction, added_mass) = (self.speed_fraction, self.added_mass);
         macro_rules! solve {
             ($part:ident, $index:literal) => {
@@ -137,7 +137,7 @@ impl<D: Dimension, L: Lanes> ResistanceBatch<D, L> {
     /// Has a body that nothing else holds move by the mean of its velocities, which is exact under a steady force.
     #[inline(always)]
     pub fn center_move(&self, zero: L, rows: &mut Rows<D, L>, timing: &Timing) {
-        let (velocity, mut motion) = (rows.velocity(zero, 1), rows.motion(zero, 1));
+        let (velocity, mut motion) = (rows.velocity(zero), rows.motion(zero));
         let time = self.is_alone * (0.5 * timing.h);
         motion.linear += (self.last_velocity.linear - velocity.linear) * time;
         motion.angular += (self.last_velocity.angular - velocity.angular) * time;

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 
-use crate::graph::Effort;
+use crate::graph::{Effort, Island};
 
 /// What an island's bodies and constraints made of a step. Nothing in it depends on the order that they speak in.
 ///
@@ -21,6 +21,10 @@ pub struct Review {
     is_moving: AtomicBool,
     /// Whether several threads solve it.
     is_shared: bool,
+    /// N. Its [`Island::steady_force`].
+    steady_force: f32,
+    /// Whether it was planned for a blow.
+    expected_blow: bool,
 }
 
 #[inline(always)]
@@ -29,8 +33,10 @@ fn read(greatest: &AtomicU32) -> f32 {
 }
 
 impl Review {
-    pub fn new(is_shared: bool) -> Self {
-        Self { is_shared, ..Self::default() }
+    #[inline]
+    pub fn new(island: &Island, is_shared: bool) -> Self {
+        let expected_blow = island.blow_substeps + island.jam_substeps > 0.0;
+        Self { is_shared, steady_force: island.steady_force, expected_blow, ..Self::default() }
     }
 
     #[inline(always)]
@@ -49,8 +55,9 @@ impl Review {
         self.raise(&self.substeps[0], substeps[0]);
         self.raise(&self.substeps[1], substeps[1]);
         self.raise(&self.force, force);
-        if is_struck && !self.is_struck.load(Relaxed) {
-            self.is_struck.store(true, Relaxed);
+        let was_struck = self.is_struck.load(Relaxed);
+        if !self.is_shared || is_struck & !was_struck {
+            self.is_struck.store(is_struck | was_struck, Relaxed);
         }
     }
 
@@ -67,11 +74,13 @@ impl Review {
     }
 
     /// The fraction of its forces that starts the next step. After a blow no force may be more than the island's
-    /// `steady_force`, or the sweeps would give that blow again. All are scaled alike, so that they still balance.
+    /// steady force, or the sweeps would give that blow again. All are scaled alike, so that they still balance. All its
+    /// constraints must have been reviewed.
     #[inline(always)]
-    pub fn warm_fraction(&self, steady_force: f32, expected_blow: bool) -> f32 {
+    pub fn warm_fraction(&self) -> f32 {
         let force = read(&self.force);
-        if (expected_blow || self.is_struck.load(Relaxed)) && force > steady_force { steady_force / force } else { 1.0 }
+        let is_scaled = (self.expected_blow | self.is_struck.load(Relaxed)) & (force > self.steady_force);
+        if is_scaled { self.steady_force / force } else { 1.0 }
     }
 
     #[inline]

@@ -21,8 +21,8 @@ impl<'a, D: Dimension> Mover<'a, D> {
     /// Whether it may have gone into something.
     #[inline(always)]
     pub fn needs_sweep(&self, fields: &Fields<D>) -> bool {
-        let has_strayed = self.fat_box_slack.is_spent() && self.clearance.bounced_at().is_some();
-        self.body.design.is_movable && (self.clearance.is_spent() || has_strayed || self.may_have_sunk(fields))
+        let has_strayed = self.fat_box_slack.is_spent() & self.clearance.bounced_at().is_some();
+        self.body.design.is_movable & (self.clearance.is_spent() | has_strayed | self.may_have_sunk(fields))
     }
 
     /// Whether it is fast, may have left the predicted path that the narrow phase swept, and is not known to be clear of all that
@@ -31,8 +31,8 @@ impl<'a, D: Dimension> Mover<'a, D> {
     pub(super) fn may_have_sunk(&self, fields: &Fields<D>) -> bool {
         let Self { body, clearance, fat_box_slack } = self;
         body.is_fast()
-            && (body.is_constrained() || fields.act_on(body))
-            && (clearance.is_within(body.design.max_extent) || fat_box_slack.is_spent() || body.design.options.bullet)
+            & (body.is_constrained() | fields.act_on(body))
+            & (clearance.is_within(body.design.max_extent) | fat_box_slack.is_spent() | body.design.options.bullet)
     }
 }
 

@@ -3,7 +3,9 @@
 //! It does what [`ManifoldBuilder::build`] does for shapes that are clear of each other for the step, or that touch as it
 //! begins, and for any two balls. Any other pair that needs a sweep, or whose nearest points its kernel has not found, is left to that.
 
-use super::manifold::{Manifold, ManifoldList};
+mod renewal;
+
+use super::manifold::{Manifold, ManifoldList, ManifoldPoint};
 use super::manifold_builder::{ManifoldBuilder, Outcome};
 use super::near_parts::SeparatingAxis;
 use crate::base::tuning::{FACE_COSINE, ROUNDING};
@@ -12,6 +14,8 @@ use crate::geometry::sweep::{SweptPair, aim_above};
 use crate::geometry::wide::{ABSENT, Kernel, WideCores, WidePoint, WideSeparation};
 use crate::math::wide::{Columns, Motion, Real, Turn, Vector, WideSpace, in_lanes};
 use crate::math::{Dimension, Few, Rotation};
+
+pub use renewal::WideRenewal;
 
 /// The code that a pair takes. All the lanes of a batch take the same.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -214,6 +218,14 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
         self.margin.lane(lane)
     }
 
+    /// A bit for each lane that has a contact, for each that has another outcome, and for each that has none.
+    #[inline(always)]
+    pub fn lanes_by_outcome(&self) -> [u32; 3] {
+        let [contacts, others] =
+            in_lanes!(self.margin, { [self.is_contact.bits(), (self.is_apart + self.is_passing).bits()] });
+        [contacts & !others, others, !(contacts | others)]
+    }
+
     /// Whether it has found a lane's outcome.
     #[inline(always)]
     pub fn has_outcome(&self, lane: usize) -> bool {
@@ -223,13 +235,10 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
     /// That outcome, whose axis is along the world's. `offset` is from A's centre of mass to B's.
     #[inline(always)]
     pub fn outcome(&self, lane: usize, offset: D::Vector, manifolds: &mut ManifoldList<D>) -> Outcome<D> {
+        if (self.is_apart.lane(lane) > 0.0) | (self.is_passing.lane(lane) > 0.0) {
+            return self.outcome_without_contact(lane);
+        }
         let normal = self.normal.lane(lane);
-        if self.is_apart.lane(lane) > 0.0 {
-            return Outcome::Apart(SeparatingAxis { normal, gap: self.distance.lane(lane) });
-        }
-        if self.is_passing.lane(lane) > 0.0 {
-            return Outcome::Passing;
-        }
         manifolds.push(Manifold::blank());
         let Some(manifold) = manifolds.last_mut() else { return Outcome::Hidden };
         let ([a, b], time) = (&self.movers, self.time.lane(lane));
@@ -237,10 +246,27 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
         (manifold.normal, manifold.offset, manifold.time) = (normal, offset + shift * time, time);
         manifold.is_on_face = self.is_on_face.lane(lane) > 0.0;
         manifold.set_radius(manifold.is_on_face.then_some(b.radius.lane(lane)));
-        for WidePoint { point, gap } in self.points.as_ref() {
-            manifold.push_if(gap.lane(lane) < ABSENT, (point.lane(lane), gap.lane(lane)));
-        }
+        self.give_points(lane, manifold, |_| 0.0);
         Outcome::Contact(time)
+    }
+
+    /// The same for a lane that is known to have no contact.
+    #[inline(always)]
+    pub fn outcome_without_contact(&self, lane: usize) -> Outcome<D> {
+        match self.is_apart.lane(lane) > 0.0 {
+            true => Outcome::Apart(SeparatingAxis { normal: self.normal.lane(lane), gap: self.distance.lane(lane) }),
+            false => Outcome::Passing,
+        }
+    }
+
+    /// Each takes the force that goes with its index.
+    #[inline(always)]
+    fn give_points(&self, lane: usize, manifold: &mut Manifold<D>, force_of: impl Fn(usize) -> f32) {
+        let is_present = |index: usize| u32::from(self.points[index].gap.lane(lane) < ABSENT) << index;
+        manifold.set_present_points((0..D::MANIFOLD_POINTS).map(is_present).sum(), |index| {
+            let WidePoint { point, gap } = &self.points[index];
+            ManifoldPoint { arm: point.lane(lane), gap: gap.lane(lane), force: force_of(index) }
+        });
     }
 }
 

@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 
 use super::*;
+use crate::contacts::collide::{MIN_LIKENESS, SAME_PARTS_LIKENESS};
 use crate::geometry::shape::{Convex, Part};
 use crate::geometry::sweep::{Path, SweptConvex};
 use crate::math::{Dim2, Dim3, Linear, Pose, Spatial};
@@ -93,7 +94,34 @@ fn compare<D: Dimension>(swept: &SweptPair<D>, method: Method) -> bool {
             assert!(found.points().iter().any(is_like), "{found:?} is not {expected:?}");
         }
     }
+    compare_renewals(&mut wide, found, &builder);
     true
+}
+
+/// The old manifold is the `fresh` one, displaced and loaded.
+fn compare_renewals<D: Dimension>(wide: &mut WideBuilder<D, f32>, fresh: &Manifold<D>, builder: &ManifoldBuilder<D>) {
+    let mut old = *fresh;
+    for (index, point) in old.points_mut().iter_mut().enumerate() {
+        point.arm = point.arm * 0.9 + builder.motions[1].linear * 20.0;
+        point.force = (1 << index) as f32;
+    }
+    old.normal = (old.normal + builder.motions[1].linear * 40.0).direction().unwrap();
+    let mut expected = *fresh;
+    if fresh.normal.dot(old.normal) + SAME_PARTS_LIKENESS > MIN_LIKENESS {
+        expected.inherit(&old);
+        if expected.time == 0.0 {
+            expected.center_in_step(builder.motions);
+        }
+    }
+    let mut renewal = WideRenewal::new(0.0);
+    renewal.stage_old(0, &old, builder.offset);
+    renewal.renew(wide);
+    renewal.store(wide, 0, &mut old);
+    let numbers = |it: &Manifold<D>| {
+        let points: Vec<_> = it.points().iter().map(|point| (point.arm, point.gap, point.force)).collect();
+        (it.normal, it.offset, it.time, it.is_on_face, points)
+    };
+    assert_eq!(numbers(&old), numbers(&expected));
 }
 
 fn agrees_with_the_plain_builder<D: Dimension>() {

@@ -69,9 +69,13 @@ impl<L: Real> WideCores<Dim2, L> for WidePolygons<L> {
     #[inline(always)]
     fn stage(&mut self, lane: usize, cores: [&Polygon; 2]) {
         for (corners, core) in self.0.iter_mut().zip(cores) {
+            let Some(four) = core.fours().first() else { continue };
+            let (vertices, normals) = (four.vertices(), four.normals());
             for i in 0..4 {
-                corners.vertices[i].set_lane(lane, core.vertex(i));
-                corners.normals[i].set_lane(lane, core.normal(i));
+                for axis in 0..2 {
+                    corners.vertices[i][axis].set_lane(lane, vertices[axis][i]);
+                    corners.normals[i][axis].set_lane(lane, normals[axis][i]);
+                }
             }
         }
     }

@@ -12,15 +12,16 @@ pub const MAX_LANES: usize = 16;
 
 /// Rows that are each some blocks of four numbers.
 pub trait Table {
-    fn read(&self, row: u32, part: usize) -> &[f32; 4];
-    fn write(&self, row: u32, part: usize, block: [f32; 4]);
+    /// So many of a row's numbers, from the start of block `part`.
+    fn read<const COUNT: usize>(&self, row: u32, part: usize) -> &[f32; COUNT];
+    fn write<const COUNT: usize>(&self, row: u32, part: usize, numbers: [f32; COUNT]);
 }
 
 /// A register of `f32`.
 ///
 /// # Safety
 ///
-/// `gather` and `scatter` may use only the rows that they are given, and `gather` may only read, with no reference kept.
+/// Its gathers and scatters may use only the rows that they are given, and a gather may only read, with no reference kept.
 pub unsafe trait Lanes: Real + IndexMut<usize, Output = f32> {
     /// A row number for each lane.
     type Indices: Copy + Default + Send + Sync + AsRef<[u32]> + AsMut<[u32]>;
@@ -28,6 +29,18 @@ pub unsafe trait Lanes: Real + IndexMut<usize, Output = f32> {
     /// The four numbers in block `part` of each lane's row, as four registers.
     fn gather(self, rows: &impl Table, indices: &Self::Indices, part: usize) -> [Self; 4];
     fn scatter(columns: [Self; 4], rows: &impl Table, indices: &Self::Indices, part: usize);
+
+    /// The same for the first two blocks.
+    #[inline(always)]
+    fn gather_two(self, rows: &impl Table, indices: &Self::Indices) -> [[Self; 4]; 2] {
+        [self.gather(rows, indices, 0), self.gather(rows, indices, 1)]
+    }
+
+    #[inline(always)]
+    fn scatter_two([first, second]: [[Self; 4]; 2], rows: &impl Table, indices: &Self::Indices) {
+        Self::scatter(first, rows, indices, 0);
+        Self::scatter(second, rows, indices, 1);
+    }
 }
 
 /// A register as blocks of four lanes.
@@ -126,6 +139,11 @@ macro_rules! registers {
             #[inline(always)]
             fn narrowed(Halves(low, high): Self::Double) -> Self {
                 low.narrow(high)
+            }
+
+            #[inline(always)]
+            fn bits(self) -> u32 {
+                self.simd_gt(Self::splat(self.simd, 0.0)).to_bitmask() as u32
             }
         }
     };
@@ -238,6 +256,27 @@ mod x86 {
         }
     );
 
+    kernel!(
+        /// The even blocks of both, and then the odd ones.
+        #[inline(always)]
+        fn unzip_blocks(simd: Avx512, a: __m512, b: __m512) -> (f32x16<Avx512>, f32x16<Avx512>) {
+            let (even, odd) =
+                (_mm512_shuffle_f32x4::<0b10_00_10_00>(a, b), _mm512_shuffle_f32x4::<0b11_01_11_01>(a, b));
+            (even.simd_into(simd), odd.simd_into(simd))
+        }
+    );
+
+    kernel!(
+        /// The reverse.
+        #[inline(always)]
+        fn zip_blocks(simd: Avx512, even: __m512, odd: __m512) -> (f32x16<Avx512>, f32x16<Avx512>) {
+            let (even, odd) = (_mm512_castps_pd(even), _mm512_castps_pd(odd));
+            let low = _mm512_permutex2var_pd(even, _mm512_setr_epi64(0, 1, 8, 9, 2, 3, 10, 11), odd);
+            let high = _mm512_permutex2var_pd(even, _mm512_setr_epi64(4, 5, 12, 13, 6, 7, 14, 15), odd);
+            (_mm512_castpd_ps(low).simd_into(simd), _mm512_castpd_ps(high).simd_into(simd))
+        }
+    );
+
     // SAFETY: its gather and scatter keep to the given rows.
     unsafe impl Lanes for f32x8<Avx2> {
         lanes_basics!(8);
@@ -258,6 +297,35 @@ mod x86 {
     // SAFETY: its gather and scatter keep to the given rows.
     unsafe impl Lanes for f32x16<Avx512> {
         lanes_basics!(16);
+
+        /// A register takes two whole rows, which halves the loads.
+        #[inline(always)]
+        fn gather_two(self, rows: &impl Table, indices: &[u32; 16]) -> [[Self; 4]; 2] {
+            let (mut firsts, mut seconds) = ([self; 4], [self; 4]);
+            for lane in 0..4 {
+                let mut halves = [self; 2];
+                for half in 0..2 {
+                    let low = f32x8::load_array_ref(self.simd, rows.read(indices[lane + 8 * half], 0));
+                    halves[half] =
+                        low.combine(f32x8::load_array_ref(self.simd, rows.read(indices[lane + 8 * half + 4], 0)));
+                }
+                (firsts[lane], seconds[lane]) = unzip_blocks(self.simd, halves[0].into(), halves[1].into());
+            }
+            [transpose(firsts), transpose(seconds)]
+        }
+
+        #[inline(always)]
+        fn scatter_two([first, second]: [[Self; 4]; 2], rows: &impl Table, indices: &[u32; 16]) {
+            let (firsts, seconds) = (transpose(first), transpose(second));
+            for lane in 0..4 {
+                let (low, high) = zip_blocks(first[0].simd, firsts[lane].into(), seconds[lane].into());
+                for (half, register) in [low, high].into_iter().enumerate() {
+                    let (low, high) = register.split();
+                    rows.write(indices[lane + 8 * half], 0, *low.as_array());
+                    rows.write(indices[lane + 8 * half + 4], 0, *high.as_array());
+                }
+            }
+        }
     }
 
     impl Blocks for f32x16<Avx512> {

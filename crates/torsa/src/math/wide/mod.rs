@@ -17,6 +17,16 @@ macro_rules! in_lanes {
 }
 pub(crate) use in_lanes;
 
+/// The lanes that have a bit, in order.
+#[inline(always)]
+pub fn lanes_of(mut bits: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (bits != 0).then(|| bits.trailing_zeros() as usize % MAX_LANES)?;
+        bits &= bits - 1;
+        Some(lane)
+    })
+}
+
 mod columns;
 mod halves;
 mod lanes;

@@ -88,6 +88,8 @@ pub trait Real:
     fn square_root(self) -> Self;
     fn widened(self) -> Self::Double;
     fn narrowed(double: Self::Double) -> Self;
+    /// A bit for each lane in which this mask holds.
+    fn bits(self) -> u32;
 
     #[inline(always)]
     fn inverse_or_zero(self) -> Self {
@@ -177,6 +179,11 @@ impl Real for f32 {
     #[inline(always)]
     fn narrowed(double: f64) -> Self {
         double as f32
+    }
+
+    #[inline(always)]
+    fn bits(self) -> u32 {
+        (self > 0.0).into()
     }
 }
 

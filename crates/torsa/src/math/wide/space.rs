@@ -290,8 +290,7 @@ unsafe impl<L: Real> WideSpace<crate::Dim3, L> for Wide3 {
     where
         L: Lanes,
     {
-        let [x, y, z, i] = zero.gather(rows, indices, 0);
-        let [j, k, ..] = zero.gather(rows, indices, 1);
+        let [[x, y, z, i], [j, k, ..]] = zero.gather_two(rows, indices);
         Motion { linear: Wide([x, y, z]), angular: Wide([i, j, k]) }
     }
 
@@ -301,7 +300,7 @@ unsafe impl<L: Real> WideSpace<crate::Dim3, L> for Wide3 {
         L: Lanes,
     {
         let zero = angular[0].filled(0.0);
-        L::scatter([linear[0], linear[1], linear[2], angular[0]], rows, indices, 0);
-        L::scatter([angular[1], angular[2], zero, zero], rows, indices, 1);
+        let columns = [[linear[0], linear[1], linear[2], angular[0]], [angular[1], angular[2], zero, zero]];
+        L::scatter_two(columns, rows, indices);
     }
 }

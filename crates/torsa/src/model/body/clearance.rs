@@ -44,9 +44,6 @@ impl<D: Dimension> Clearance<D> {
     /// Counts all that has moved the body since the step began, bounces and depenetration included.
     #[inline(always)]
     pub fn end_step(&mut self, &Body { center, rotation, .. }: &Body<D>) {
-        if self.distance == f32::INFINITY {
-            return;
-        }
         self.distance -= (center - self.start_center).length();
         if self.max_extent > 0.0 {
             self.distance -= self.start_rotation.chord_to(rotation) * self.max_extent;

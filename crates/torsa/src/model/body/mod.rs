@@ -77,6 +77,9 @@ pub struct Body<D: Dimension> {
 }
 
 impl<D: Dimension> Body<D> {
+    /// How much of it the narrow phase reads.
+    pub(crate) const HOT_BYTES: usize = std::mem::offset_of!(Self, least_inertia);
+
     /// For a pass over bodies in order, which crosses pages too often for the processor's own prefetching.
     #[inline(always)]
     pub(crate) fn prefetch_later(&self) {

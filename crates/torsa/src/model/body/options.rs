@@ -47,6 +47,9 @@ impl Locks {
     /// 1 for each free axis and 0 for each locked one.
     #[inline(always)]
     pub(super) fn freedom<D: Dimension>(self) -> Spatial<D> {
+        if self == Self::default() {
+            return Spatial::from_fn(|_| 1.0);
+        }
         let free = |bit: usize| f32::from(!self.0 >> bit & 1);
         Spatial::new(D::Vector::from_fn(free), D::Angular::from_fn(|i| free(6 - D::Angular::LEN + i)))
     }

@@ -19,8 +19,9 @@ use super::timing::Timing;
 use crate::base::PairId;
 use crate::base::tuning::{SINK_SHARE, TOUCH_BAND};
 use crate::contacts::Pair;
-use crate::math::wide::{Columns, Lanes, Motion, Vector};
-use crate::math::{Dimension, Few, Spatial};
+use crate::math::wide::{Columns, Lanes, Motion, Vector, lanes_of};
+use crate::math::{Dimension, Few};
+use crate::model::Coefficients;
 pub use friction::Friction;
 use friction::Surfaces;
 
@@ -83,7 +84,7 @@ struct Staged<D: Dimension, L: Lanes> {
     offset: Vector<D, L>,
     arms: D::Points<Vector<D, L>>,
     surfaces: Surfaces<D, L>,
-    /// The mask of where the last step factored the contact, if there is any.
+    /// The mask of where the last step factored the contact, if there may be any.
     was_factored: Option<L>,
 }
 
@@ -141,60 +142,73 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             surfaces: Surfaces { friction: Motion::zeroed(zero), velocity: vector, static_coefficient: zero },
             was_factored: None,
         };
-        self.count = 0;
-        self.rolls = false;
         self.dominant = [0; 2];
         self.normal = vector;
-        self.tolerance = zero;
-        self.preload = zero;
-        self.friction.coefficient = zero;
-        self.friction.rolling_lever = zero;
-        if std::mem::take(&mut self.is_bouncy) {
-            self.restitution = zero;
-        }
+        (self.tolerance, self.preload, self.restitution) = (zero, zero, zero);
+        (self.friction.coefficient, self.friction.rolling_lever) = (zero, zero);
         for point in self.points.as_mut() {
             point.first_gap = zero.filled(Self::ABSENT);
             point.impulse = zero;
         }
-        for (lane, edge) in context.layout.contacts[span.clone()].iter().enumerate().take(L::COUNT) {
+        let (edges, mut count, mut is_unusual) = (&context.layout.contacts[span.clone()], 0, false);
+        for (lane, (edge, pair)) in edges.iter().zip(context.pairs.each(span.clone())).enumerate().take(L::COUNT) {
             timing.fetch_next_front(self, Self::SWEPT_BYTES, lane, L::COUNT);
             context.pairs.prefetch(span.end + lane, Pair::<D>::SOLVER_BYTES);
-            let pair = context.pairs.at(span.start + lane);
             let manifold = &pair.manifolds[edge.constraint.1 as usize];
-            let coefficients = pair.coefficients_of(manifold);
+            self.set_coefficients(lane, &pair.coefficients, &mut staged.surfaces);
             self.normal.set_lane(lane, manifold.normal);
-            self.tolerance[lane] = pair.tolerance;
-            self.friction.coefficient[lane] = coefficients.sliding_friction;
-            staged.surfaces.static_coefficient[lane] = coefficients.static_friction;
-            let [of_first, of_second] = context.offsets_of(pair);
-            staged.offset.set_lane(lane, manifold.offset + (of_first - of_second));
-            self.preload[lane] = manifold.preload * timing.h;
+            (self.tolerance[lane], self.thickness[lane]) = (pair.tolerance, pair.thickness);
+            self.preload[lane] = manifold.preload;
+            staged.offset.set_lane(lane, manifold.offset);
+            staged.surfaces.friction.set_lane(lane, manifold.friction);
+            for ((point, row), arm) in manifold.points().iter().zip(self.points.as_mut()).zip(staged.arms.as_mut()) {
+                (row.first_gap[lane], row.impulse[lane]) = (point.gap, point.force);
+                arm.set_lane(lane, point.arm);
+            }
+            count = count.max(manifold.points().len());
+            is_unusual |= pair.has_surfaces() | manifold.was_factored | pair.dominant.is_some();
+        }
+        self.count = count;
+        if is_unusual || !context.welds.is_empty() {
+            self.stage_unusual(zero, span, context, &mut staged);
+        }
+        self.preload = self.preload * timing.h;
+        self.is_bouncy = self.restitution.any();
+        self.rolls = self.friction.rolling_lever.any();
+        self.friction.rolling_lever =
+            self.friction.rolling_lever.select(self.friction.rolling_lever * self.thickness, zero);
+        staged
+    }
+
+    /// It leaves the rolling resistance in the place of its lever.
+    #[inline(always)]
+    fn set_coefficients(&mut self, lane: usize, coefficients: &Coefficients, surfaces: &mut Surfaces<D, L>) {
+        surfaces.static_coefficient[lane] = coefficients.static_friction;
+        self.friction.coefficient[lane] = coefficients.sliding_friction;
+        self.restitution[lane] = coefficients.restitution;
+        self.friction.rolling_lever[lane] = coefficients.rolling_resistance;
+    }
+
+    /// Adds what few contacts have.
+    #[inline(always)]
+    fn stage_unusual(&mut self, zero: L, span: Range<usize>, context: &Context<D>, staged: &mut Staged<D, L>) {
+        let edges = &context.layout.contacts[span.clone()];
+        for (lane, (edge, pair)) in edges.iter().zip(context.pairs.each(span)).enumerate().take(L::COUNT) {
+            let manifold = &pair.manifolds[edge.constraint.1 as usize];
+            self.set_coefficients(lane, pair.coefficients_of(manifold), &mut staged.surfaces);
             staged.surfaces.velocity.set_lane(lane, pair.surface_velocity());
-            staged.surfaces.friction.linear.set_lane(lane, manifold.friction.linear);
-            staged.surfaces.friction.angular.set_lane(lane, manifold.friction.angular);
-            self.thickness[lane] = pair.thickness;
-            if coefficients.rolling_resistance > 0.0 {
-                self.rolls = true;
-                self.friction.rolling_lever[lane] = coefficients.rolling_resistance * pair.thickness;
-            }
-            if coefficients.restitution > 0.0 {
-                self.is_bouncy = true;
-                self.restitution[lane] = coefficients.restitution;
-            }
-            if manifold.was_factored {
-                staged.was_factored.get_or_insert(zero)[lane] = 1.0;
-            }
+            staged.was_factored.get_or_insert(zero)[lane] = manifold.was_factored.into();
             if let Some(side) = pair.dominant {
                 self.dominant[usize::from(side) % 2] |= 1 << lane;
             }
-            self.count = self.count.max(manifold.points().len());
-            for ((point, row), arm) in manifold.points().iter().zip(self.points.as_mut()).zip(staged.arms.as_mut()) {
-                row.first_gap[lane] = point.gap;
-                row.impulse[lane] = point.force;
-                arm.set_lane(lane, point.arm + of_second);
+            if !context.welds.is_empty() {
+                let [of_first, of_second] = context.offsets_of(pair);
+                staged.offset.set_lane(lane, manifold.offset + (of_first - of_second));
+                for (point, arm) in manifold.points().iter().zip(staged.arms.as_mut()) {
+                    arm.set_lane(lane, point.arm + of_second);
+                }
             }
         }
-        staged
     }
 
     #[inline(always)]
@@ -449,41 +463,44 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             least_gap = row.gap.at_most(least_gap);
             size += point[1];
         }
-        for (lane, edge) in context.layout.contacts[span.clone()].iter().enumerate().take(L::COUNT) {
+        let friction = Motion { linear: force, angular: torque };
+        let edges = &context.layout.contacts[span.clone()];
+        // A blow is no load, and does not count towards the preload.
+        let mut warm_fractions = zero.filled(1.0);
+        for (lane, edge) in edges.iter().enumerate().take(if timing.adapts { L::COUNT } else { 0 }) {
+            warm_fractions[lane] = context.warm_fraction(edge.island);
+        }
+        let (is_struck, is_sound) =
+            (warm_fractions.is_below(zero.filled(1.0)).bits(), size.is_below(zero.filled(f32::INFINITY)).bits());
+        let is_fast = (self.thickness * SINK_SHARE).is_below(approach_speed * context.dt);
+        let has_bounced = if self.is_bouncy { self.bounce_time.if_below(zero, zero, is_fast).bits() } else { 0 };
+        let (mut touch_changes, unusual) = (0, is_struck | !is_sound);
+        for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
             if timing.is_cold {
                 timing.fetch_next_front(self, Self::SWEPT_BYTES, lane, L::COUNT);
                 pairs.prefetch(span.end + lane, Pair::<D>::SOLVER_BYTES);
             }
-            let (id, place) = edge.constraint;
             let Some(pair) = pairs.at_mut(span.start + lane) else { continue };
-            let manifold = &mut pair.manifolds[place as usize];
+            let manifold = &mut pair.manifolds[edge.constraint.1 as usize];
             for (point, [gap, force]) in manifold.points_mut().iter_mut().zip(points.as_ref()) {
-                point.gap = gap[lane];
-                point.force = force[lane];
+                (point.gap, point.force) = (gap[lane], force[lane]);
             }
-            manifold.friction = Spatial::new(force.lane(lane), torque.lane(lane));
-            manifold.impulse = impulse[lane];
+            manifold.friction = friction.lane(lane);
+            (manifold.impulse, manifold.approach_speed) = (impulse[lane], approach_speed[lane]);
             manifold.was_factored = false;
-            manifold.approach_speed = approach_speed[lane];
-            // A blow is no load, and does not count towards the preload.
-            let warm_fraction = if timing.adapts { context.warm_fraction(edge.island) } else { 1.0 };
-            if warm_fraction < 1.0 {
-                manifold.scale_forces(warm_fraction);
-            } else {
-                manifold.preload = preload[lane];
+            match (unusual >> lane & 1, is_sound >> lane & 1) {
+                (0, _) => manifold.preload = preload[lane],
+                (_, 0) => manifold.forget_forces(),
+                _ => manifold.scale_forces(warm_fractions[lane]),
             }
-            if self.is_bouncy
-                && self.bounce_time[lane] >= 0.0
-                && approach_speed[lane] * context.dt > SINK_SHARE * pair.thickness
-            {
-                context.solved().bounces.push((id, self.bounce_time[lane] / context.dt));
-            }
-            if !size[lane].is_finite() {
-                manifold.forget_forces();
-            }
-            if manifold.update_touch(least_gap[lane], pair.tolerance) {
-                context.solved().touch_changes.push(id);
-            }
+            touch_changes |= u32::from(manifold.update_touch(least_gap[lane], pair.tolerance)) << lane;
+        }
+        if touch_changes | has_bounced != 0 {
+            let mut solved = context.solved();
+            solved.touch_changes.extend(lanes_of(touch_changes).map(|lane| edges[lane].constraint.0));
+            solved.bounces.extend(
+                lanes_of(has_bounced).map(|lane| (edges[lane].constraint.0, self.bounce_time[lane] / context.dt)),
+            );
         }
     }
 }

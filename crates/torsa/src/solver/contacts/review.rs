@@ -1,7 +1,7 @@
 //! What the loads on swept contacts call for.
 
 use super::ContactBatch;
-use crate::graph::ContactLoad;
+use crate::graph::{ContactLoad, max_storeys};
 use crate::math::Dimension;
 use crate::math::wide::Lanes;
 use crate::solver::batches::Rows;
@@ -23,11 +23,13 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             is_face: self.is_face(zero),
             is_anchored: rows.is_anchored(),
         };
+        let (mut counts, mut heights) = (zero, zero);
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
             let island = &context.layout.islands[edge.island as usize];
             load.steady_force[lane] = island.steady_force;
-            load.max_storeys[lane] = island.max_storeys(self.thickness[lane]);
+            (counts[lane], heights[lane]) = (island.bodies.len() as u32 as f32, island.height());
         }
+        load.max_storeys = max_storeys(counts, heights, self.thickness);
         let [substeps, least_substeps] = load.substeps(context.settings, context.dt);
         let blow = zero.if_below(self.total_impulse, self.approach_speed, zero) - self.least_bounce_speed;
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {

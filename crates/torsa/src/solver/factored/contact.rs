@@ -9,7 +9,7 @@ use super::row::{Bound, Row, Stage};
 use super::scales::{NEGLIGIBLE_ERROR, Rigidity, Scales};
 use crate::base::tuning::{SLIP_SPEED, TOUCH_BAND};
 use crate::contacts::Manifold;
-use crate::graph::{ContactLoad, Edge, FactoredSet};
+use crate::graph::{ContactLoad, Edge, FactoredSet, max_storeys};
 use crate::math::sparse::Pattern;
 use crate::math::wide::Columns;
 use crate::math::{Dimension, Few, Linear, Spatial, invert_or_zero};
@@ -306,14 +306,14 @@ impl<D: Dimension> FactoredContact<D> {
         if self.nodes.into_iter().any(|node| set.is_mechanism(node)) {
             return context.reviews[index].note_load([0.0; 2], force, false);
         }
-        let pair = context.pairs.at(self.edge);
+        let (pair, island) = (context.pairs.at(self.edge), &context.layout.islands[index]);
         let bodies = pair.bodies.map(|id| context.welds.carrier_of(context.bodies.get(id)));
         let load = ContactLoad {
             force,
             inverse_mass: bodies[0].design.mass.inverse_mass + bodies[1].design.mass.inverse_mass,
             thickness: pair.thickness,
-            steady_force: context.layout.islands[index].steady_force,
-            max_storeys: context.layout.islands[index].max_storeys(pair.thickness),
+            steady_force: island.steady_force,
+            max_storeys: max_storeys(island.bodies.len() as f32, island.height(), pair.thickness),
             is_face: (self.normals.len() > 1).into(),
             is_anchored: !bodies[0].design.is_movable,
         };

@@ -1,0 +1,149 @@
+//! What `Pair::renew_manifolds` does with a fresh manifold, for pairs of convex shapes that have nothing unusual, one in each lane.
+//!
+//! Nearly all its choices cannot be predicted, so a pair takes longer over them than its kernel does.
+
+use super::WideBuilder;
+use crate::base::tuning::FLAT_RECYCLE_SHARE;
+use crate::contacts::collide::{MIN_LIKENESS, SAME_PARTS_LIKENESS, Sides, rocking_recycle_share};
+use crate::contacts::manifold::Manifold;
+use crate::geometry::wide::{ABSENT, WidePoint};
+use crate::math::wide::{Columns, Real, Vector, WideSpace, in_lanes};
+use crate::math::{Dimension, Few};
+
+pub struct WideRenewal<D: Dimension, L: Real> {
+    /// Of the old manifold. A lane that has none has no points.
+    old_normal: Vector<D, L>,
+    old_count: L,
+    old_points: D::Points<(Vector<D, L>, L)>,
+    /// As in [`Sides`].
+    offset: Vector<D, L>,
+    size: L,
+    /// The recycle share of a manifold that may rock, and how far B reaches beyond being a ball.
+    rocking_share: L,
+    extent_of_b: L,
+    /// What was found: the mask of where the old manifold is like the new, the forces of the new points, and how far the bodies
+    /// can move and keep them.
+    inherits: L,
+    forces: D::Points<L>,
+    recycle_distance: L,
+}
+
+impl<D: Dimension, L: Real> WideRenewal<D, L> {
+    pub fn new(zero: L) -> Self {
+        let vector = Columns::repeat(zero);
+        Self {
+            old_normal: vector,
+            old_count: zero,
+            old_points: Few::all((vector, zero)),
+            offset: vector,
+            size: zero,
+            rocking_share: zero,
+            extent_of_b: zero,
+            inherits: zero,
+            forces: Few::all(zero),
+            recycle_distance: zero,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn stage_old(&mut self, lane: usize, old: &Manifold<D>, offset: D::Vector) {
+        self.old_normal.set_lane(lane, old.normal);
+        self.old_count.set_lane(lane, old.points().len() as u8 as f32);
+        for ((arm, force), point) in self.old_points.as_mut().iter_mut().zip(old.slots()) {
+            arm.set_lane(lane, point.arm);
+            force.set_lane(lane, point.force);
+        }
+        self.offset.set_lane(lane, offset);
+    }
+
+    #[inline(always)]
+    pub fn stage(&mut self, lane: usize, sides: &Sides<D>, old: &Manifold<D>) {
+        self.stage_old(lane, old, sides.offset);
+        self.size.set_lane(lane, sides.size());
+        self.rocking_share.set_lane(lane, rocking_recycle_share(sides.bodies[0]));
+        self.extent_of_b.set_lane(lane, sides.bodies[1].design.max_extent);
+    }
+
+    /// Changes the contacts that `built` has, so that only the outcomes of its other lanes can be read from then on.
+    pub fn renew(&mut self, built: &mut WideBuilder<D, L>) {
+        in_lanes!(self.size, {
+            let shift = built.movers[1].motion.linear - built.movers[0].motion.linear;
+            self.offset += shift * built.time;
+            self.find_recycle_distance(built);
+            self.inherit(built);
+            self.center_in_step(built, shift);
+        });
+    }
+
+    #[inline(always)]
+    fn find_recycle_distance(&mut self, built: &WideBuilder<D, L>) {
+        let (zero, one) = (self.size.zero(), self.size.filled(1.0));
+        let mut bearing = zero;
+        for point in built.points.as_ref() {
+            bearing += built.tolerance.if_below(point.gap, zero, one);
+        }
+        let may_rock = bearing.if_below(zero.filled(D::AXES as f32), bearing, zero);
+        let may_rock = built.is_on_face.select(self.extent_of_b.select(may_rock, zero), may_rock);
+        let share = may_rock.select(self.rocking_share, zero.filled(FLAT_RECYCLE_SHARE));
+        self.recycle_distance = (self.size * share).at_most(built.time.select(zero, built.margin * 0.5));
+    }
+
+    /// Each old point hands its force to the first of the nearest new ones.
+    #[inline(always)]
+    fn inherit(&mut self, built: &WideBuilder<D, L>) {
+        let (zero, absent) = (self.size.zero(), self.size.filled(ABSENT));
+        let likeness = built.normal.dot(self.old_normal) + SAME_PARTS_LIKENESS;
+        self.inherits = zero.filled(MIN_LIKENESS).if_below(likeness, self.old_count, zero);
+        self.forces = Few::all(zero);
+        for (index, &(arm, force)) in self.old_points.as_ref().iter().enumerate() {
+            let (mut least, mut heir) = (absent, zero);
+            for (place, WidePoint { point, gap }) in built.points.as_ref().iter().enumerate() {
+                let distance = gap.if_below(absent, (*point - arm).length_squared(), absent);
+                heir = distance.if_below(least, zero.filled(place as f32), heir);
+                least = distance.at_most(least);
+            }
+            let force = zero.filled(index as f32).if_below(self.inherits, force.at_least(zero), zero);
+            for (place, sum) in self.forces.as_mut().iter_mut().enumerate() {
+                *sum += (heir - place as f32).magnitude().select(zero, force);
+            }
+        }
+    }
+
+    /// As [`Manifold::center_in_step`] does, for a manifold on a face that bears a load.
+    #[inline(always)]
+    fn center_in_step(&mut self, built: &mut WideBuilder<D, L>, shift: Vector<D, L>) {
+        let (zero, half, [a, b]) = (self.size.zero(), self.size.filled(0.5), &built.movers);
+        let mut load = zero;
+        for &force in self.forces.as_ref() {
+            load += force;
+        }
+        let is_centered = built.time.select(zero, built.is_on_face.select(load, zero));
+        let mut normal = built.normal + D::Wide::<L>::swing(a.motion.angular, built.normal) * half;
+        let length = normal.length();
+        for axis in 0..D::AXES {
+            normal[axis] = normal[axis] / length;
+        }
+        let normal = normal.only_if(a.motion.angular.length_squared(), built.normal);
+        let (before, after) = (built.normal * b.radius, normal * b.radius);
+        for WidePoint { point, .. } in built.points.as_mut() {
+            let carried = *point + (D::Wide::<L>::swing(b.motion.angular, *point + before) * half + (before - after));
+            *point = carried.only_if(is_centered, *point);
+        }
+        self.offset = (self.offset + shift * half).only_if(is_centered, self.offset);
+        built.normal = normal.only_if(built.is_contact.select(is_centered, zero), built.normal);
+        built.time = is_centered.select(half, built.time);
+    }
+
+    /// Makes a lane's old manifold the new one. Returns how far the bodies can move and keep it.
+    #[inline(always)]
+    pub fn store(&self, built: &WideBuilder<D, L>, lane: usize, manifold: &mut Manifold<D>) -> f32 {
+        if self.inherits.lane(lane) == 0.0 {
+            *manifold = Manifold::blank();
+        }
+        (manifold.normal, manifold.offset) = (built.normal.lane(lane), self.offset.lane(lane));
+        (manifold.time, manifold.is_on_face) = (built.time.lane(lane), built.is_on_face.lane(lane) > 0.0);
+        (manifold.impulse, manifold.approach_speed) = (0.0, 0.0);
+        built.give_points(lane, manifold, |index| self.forces[index].lane(lane));
+        self.recycle_distance.lane(lane)
+    }
+}
