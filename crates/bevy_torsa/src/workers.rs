@@ -1,5 +1,7 @@
 //! Lending Bevy's compute pool to the engine.
 
+use std::time::Instant;
+
 use bevy::tasks::{ComputeTaskPool, TaskPool};
 use torsa::Workers;
 
@@ -24,5 +26,9 @@ impl Workers for ComputePool {
             }
             job();
         });
+    }
+
+    fn now(&self) -> Option<Instant> {
+        Some(Instant::now())
     }
 }

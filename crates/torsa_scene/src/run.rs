@@ -1,7 +1,7 @@
 //! Stepping a scene without a window.
 
 use std::num::NonZeroUsize;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bevy_torsa::Space;
 use serde::Serialize;
@@ -160,5 +160,9 @@ impl Workers for Pool {
             (1..copies).for_each(|_| scope.spawn(|_| job()));
             job();
         });
+    }
+
+    fn now(&self) -> Option<Instant> {
+        Some(Instant::now())
     }
 }

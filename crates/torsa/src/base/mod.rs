@@ -9,6 +9,7 @@ mod prefetch;
 mod profile;
 mod simd_width;
 mod team;
+mod thread_choice;
 pub mod tuning;
 mod union_find;
 mod workers;
@@ -20,6 +21,7 @@ pub use prefetch::prefetch;
 pub use profile::{Profile, Stage, begin_stage, profile};
 pub use simd_width::SimdWidth;
 pub use team::Team;
+pub use thread_choice::ThreadChoice;
 pub use union_find::UnionFind;
 pub use workers::{
     MAX_RUN, PerWorker, Scratch, SingleThread, Work, Workers, collect_sorted, drain_sorted, push_if, run_length,

@@ -2,6 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
 
 use super::profile::{Sharing, begin_task};
 
@@ -12,6 +13,11 @@ pub trait Workers: Sync {
 
     /// Calls `job` at least once and at most `copies` times, at once where it can, and returns when those calls have.
     fn run(&self, copies: usize, job: &(dyn Fn() + Sync));
+
+    /// The time, if the host lends a clock too. A world then keeps to one thread for as long as that proves faster.
+    fn now(&self) -> Option<Instant> {
+        None
+    }
 }
 
 /// Runs everything on the calling thread.

@@ -116,7 +116,7 @@ impl<D: Dimension> NearParts<D> {
         for pair in &mut self.pairs {
             if let Some(axis) = &mut pair.axis {
                 axis.gap -= past.approach(axis);
-                let mut is_clear = axis.gap > margin + coming.approach(axis).max(0.0);
+                let mut is_clear = axis.gap > margin + coming.approach(axis).greater(0.0);
                 // That allows for any turn of B. Where it is too little, the part itself is held against the axis.
                 if !is_clear
                     && may_recheck
@@ -131,7 +131,7 @@ impl<D: Dimension> NearParts<D> {
                     };
                 }
                 if is_clear {
-                    nearest = nearest.min(axis.gap);
+                    nearest = axis.gap.lesser(nearest);
                 } else {
                     pair.axis = None;
                 }
@@ -176,8 +176,11 @@ impl<D: Dimension> NearParts<D> {
             while place < known && sort_key(self.pairs[place].indices) < sort_key(indices) {
                 place += 1;
             }
-            let old = self.pairs[..known].get(place).filter(|pair| pair.indices == indices).cloned();
-            self.pairs.push(old.unwrap_or(PartPair { indices, axis: None, level: 0.0, hint: Hint::<D>::default() }));
+            if self.pairs[..known].get(place).is_some_and(|pair| pair.indices == indices) {
+                self.pairs.extend_from_within(place..=place);
+            } else {
+                self.pairs.push(PartPair { indices, axis: None, level: 0.0, hint: Hint::<D>::default() });
+            }
         }
         self.pairs.drain(..known);
     }

@@ -51,10 +51,10 @@ impl<D: Dimension> Pair<D> {
     /// Finds which of its parts are due for a look. [`Self::collide_parts`] does the rest.
     pub(super) fn list_parts<'a>(&mut self, sides: &Sides<'a, D>, length_unit: f32) -> ListedParts<'a, D> {
         let Sides { bodies, colliders, .. } = *sides;
-        let shapes @ [a, b] =
-            [0, 1].map(|side| SweptShape { shape: &colliders[side].options.shape, path: sides.path(side) });
+        let a = SweptShape { shape: &colliders[0].options.shape, path: sides.path(0) };
+        let b = SweptShape { shape: &colliders[1].options.shape, path: sides.path(1) };
         let builder = sides.builder(self.tolerance, length_unit);
-        let mut listed = ListedParts { sides: *sides, shapes, builder, room: 0.0, is_clear: false };
+        let mut listed = ListedParts { sides: *sides, shapes: [a, b], builder, room: 0.0, is_clear: false };
         if self.manifolds.is_empty() && self.near_parts.as_ref().is_none_or(|near| near.is_empty()) {
             let clearance = a.shape.clearance(a.path.start.inverse_transform_point(b.path.start.position));
             listed.room = clearance - colliders[1].max_extent - listed.builder.margin;
@@ -65,8 +65,8 @@ impl<D: Dimension> Pair<D> {
         }
         // Two shapes of small parts have many pairs of them in a little room.
         let part_size = a.shape.part_size().max(b.shape.part_size());
-        let margin = listed.builder.margin.min(part_size.max(TOUCH_BAND * self.tolerance));
-        let size = sides.size().min(LISTED_PARTS * part_size);
+        let margin = listed.builder.margin.lesser(part_size.greater(TOUCH_BAND * self.tolerance));
+        let size = sides.size().lesser(LISTED_PARTS * part_size);
         let unlisted = match listed.are_numbered() {
             true => self.near_parts.get_or_insert_default().list_due([&a, &b], margin, size),
             false => margin,

@@ -18,7 +18,7 @@ mod tension;
 mod vehicles;
 mod workload;
 
-use crate::base::{BodyId, InputError, JointId, Scratch};
+use crate::base::{BodyId, InputError, JointId, Scratch, ThreadChoice};
 use crate::broad_phase::BroadPhase;
 use crate::contacts::{Contacts, Pair};
 use crate::controllers::{Characters, Fluids, GroundFriction, Skins, Vehicles};
@@ -70,6 +70,7 @@ pub struct World<D: Dimension> {
     clock: Clock,
     phase: Phase,
     handover: Handover<D>,
+    thread_choice: Scratch<ThreadChoice>,
     /// The bodies whose mass has changed since the last step.
     mass_changed: Vec<BodyId>,
     /// The hinges whose whole turns changed in the last step.

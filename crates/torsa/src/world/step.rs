@@ -39,6 +39,7 @@ pub struct Handover<D: Dimension> {
 impl<D: Dimension> World<D> {
     /// Advances the world by `dt` seconds. A `dt` that is not a positive, finite number advances nothing.
     pub fn step(&mut self, dt: f32, workers: &dyn Workers) {
+        self.thread_choice.begin_step();
         self.with_team(workers, &mut |world, workers| {
             world.begin_step(dt, workers);
             for phase in [Phase::Integrate, Phase::Resolve, Phase::Damp] {
@@ -49,6 +50,7 @@ impl<D: Dimension> World<D> {
 
     /// The first phase of a step: finds the pairs, and the contact points that `dt` seconds will bring.
     pub fn detect(&mut self, dt: f32, workers: &dyn Workers) {
+        self.thread_choice.begin_step();
         self.with_team(workers, &mut |world, workers| world.begin_step(dt, workers));
     }
 
@@ -86,15 +88,23 @@ impl<D: Dimension> World<D> {
 
     /// For a phase by itself that is one quick pass over the bodies.
     fn for_light_phase<'a>(&self, workers: &'a dyn Workers) -> &'a dyn Workers {
-        if self.model.bodies.awake_ids().len() >= LIGHT_PHASE_BODIES { workers } else { &SingleThread }
+        let is_shared = self.model.bodies.awake_ids().len() >= LIGHT_PHASE_BODIES && !self.thread_choice.is_alone();
+        if is_shared { workers } else { &SingleThread }
     }
 
     /// In a busy world, wakes the workers once for all the stages of `work`. A quiet one is not worth waking them for.
     fn with_team(&mut self, workers: &dyn Workers, work: &mut (dyn FnMut(&mut Self, &dyn Workers) + Send)) {
-        if workers.count() > 1 && self.awake_items() >= TEAM_ITEMS {
-            Team::gather(workers, |team| work(self, team));
-        } else {
+        if workers.count() <= 1 || self.awake_items() < TEAM_ITEMS {
+            return work(self, &SingleThread);
+        }
+        let start = workers.now();
+        if start.is_some() && self.thread_choice.is_alone() {
             work(self, &SingleThread);
+        } else {
+            Team::gather(workers, |team| work(self, team));
+        }
+        if let (Some(start), Some(end)) = (start, workers.now()) {
+            self.thread_choice.count(end.saturating_duration_since(start));
         }
     }
 
