@@ -12,6 +12,8 @@ const TRIAL_STEPS: usize = 2;
 const STEPS_BETWEEN_TRIALS: usize = 8;
 /// After a trial that lost time, the world steps for this many times as long before the next.
 const PATIENCE: u32 = 200;
+/// In steps. A trial that loses more than this in each may have met a hitch, which must not put off the next for minutes.
+const MAX_LOSS: u32 = 4;
 
 #[derive(Default)]
 pub struct ThreadChoice {
@@ -53,7 +55,8 @@ impl ThreadChoice {
                 // A trial that wins may have done so by chance, so it is soon challenged.
                 if fastest >= to_beat {
                     self.is_alone = !self.is_alone;
-                    self.until_trial = (fastest - to_beat) * (TRIAL_STEPS as u32 * PATIENCE);
+                    let loss = (fastest - to_beat).min(to_beat.saturating_mul(MAX_LOSS));
+                    self.until_trial = loss.saturating_mul(TRIAL_STEPS as u32 * PATIENCE);
                 }
                 (self.to_beat, self.steps) = (None, 0);
             }
@@ -92,5 +95,13 @@ mod tests {
                 prop_assert!(slowdown(&mut choice, 5000, costs) < 1.0 + 2.0 / f64::from(PATIENCE));
             }
         }
+    }
+
+    #[test]
+    fn a_hitch_in_a_trial_is_soon_made_good() {
+        let mut choice = ThreadChoice::default();
+        slowdown(&mut choice, (STEPS_BETWEEN_TRIALS + TRIAL_STEPS) as u32, [2e-3, 1.0]);
+        slowdown(&mut choice, 2000, [2e-3, 1e-3]);
+        assert!(slowdown(&mut choice, 1000, [2e-3, 1e-3]) < 1.02);
     }
 }

@@ -143,7 +143,7 @@ impl<D: Dimension> BroadPhase<D> {
             self.move_buffer.extend(model.colliders.iter().map(|entry| (entry.0, Aabb::empty())));
         }
         let limit = PAIRS_PER_COLLIDER * model.colliders.len();
-        // A search that has room makes fewer comparisons than there may be pairs.
+        // The search is given up after twice as many comparisons as there may be pairs, which only a pile-up takes.
         let is_whole = self.search_from_movers(model, 2 * limit, workers);
         if !is_whole || self.collect_found() > limit.saturating_sub(pair_count) {
             let has_room = self.search_rationed(model, workers);

@@ -71,11 +71,14 @@ impl<'a, D: Dimension> Sides<'a, D> {
     }
 
     /// The same for two convex shapes. Bodies that were knocked off their paths in the last step mostly are again, as in a heap that
-    /// things fall on. So their contact reaches that far, and no sweep is trusted more finely. Parts would get too many contacts so.
+    /// things fall on. So their contact reaches as far as that error, and a shorter approach needs no sweep. Meshes and compounds
+    /// are left out, since too many of their parts would then get contacts.
     #[inline(always)]
     pub fn convex_builder(&self, tolerance: f32, length_unit: f32) -> ManifoldBuilder<D> {
         let builder = self.builder(tolerance, length_unit);
-        let deviation = self.bodies[0].deviation + self.bodies[1].deviation;
+        // A body that has been made static keeps its last deviation, which no longer counts.
+        let deviation_of = |body: &Body<D>| body.deviation * f32::from(body.design.is_movable);
+        let deviation = deviation_of(self.bodies[0]) + deviation_of(self.bodies[1]);
         let doubt = if builder.slack > 0.0 { deviation.lesser(self.size()) } else { 0.0 };
         ManifoldBuilder { margin: builder.margin.greater(doubt), slack: builder.slack + doubt, ..builder }
     }

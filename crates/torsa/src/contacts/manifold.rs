@@ -119,7 +119,7 @@ impl<D: Dimension> Manifold<D> {
         self.count += 1;
     }
 
-    /// All its slots. Those past its points hold anything finite.
+    /// All its slots. Those past its points may hold anything.
     #[inline(always)]
     pub fn slots(&self) -> &[ManifoldPoint<D>] {
         self.slots.as_ref()

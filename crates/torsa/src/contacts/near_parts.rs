@@ -168,7 +168,7 @@ impl<D: Dimension> NearParts<D> {
         let is_fast = 2.0 * travel >= size;
         self.room = if is_fast { 0.0 } else { wanted.min(size) };
         let mut listed = PartIndices::new();
-        // It would also be through a part that a sample missed before the next look.
+        // A fast shape would pass right through a part that a sample left out, so its list may be longer.
         list_part_pairs(a, b, margin + self.room, is_fast, &mut listed);
         listed.sort_unstable_by_key(|&indices| sort_key(indices));
         let (known, mut place) = (self.pairs.len(), 0);

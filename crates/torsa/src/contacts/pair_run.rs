@@ -94,8 +94,8 @@ impl<'a, D: Dimension> PairRun<'a, D> {
         (by_likeness(&due[..count], self.recycling_states), count)
     }
 
-    /// Looks up the sides of the first of the pairs that are `due`, and lists those that are to be removed. It takes no branch, so
-    /// that it waits for the memory of many pairs at once.
+    /// Looks up the sides of the first of the pairs that are `due`, and lists those that are to be removed. No branch depends on a
+    /// pair, so it waits for the memory of many pairs at once.
     #[inline(never)]
     fn list_near(&mut self, due: &[u16], near: &mut Near<'a, D>) {
         let mut ends = ArrayVec::<_, NEAR_PAIRS>::new();
@@ -108,6 +108,7 @@ impl<'a, D: Dimension> PairRun<'a, D> {
             let colliders = [&self.model.colliders[pair.colliders[0]], &self.model.colliders[pair.colliders[1]]];
             bodies.into_iter().for_each(|body| prefetch(body, Body::<D>::HOT_BYTES));
             colliders.into_iter().for_each(|collider| prefetch(collider, Collider::<D>::HOT_BYTES));
+            // A pair that has no list of parts asks for itself again, which spares a branch.
             prefetch(
                 pair.near_parts.as_deref().map_or(std::ptr::from_ref(pair).cast(), std::ptr::from_ref),
                 usize::MAX,
@@ -188,7 +189,9 @@ impl<'a, D: Dimension> PairRun<'a, D> {
         for lane in lanes_of(stay_apart) {
             let outcome = builder.outcome_without_contact(lane);
             self.pairs[owners[lane].0].overlap = Overlap::Solved;
-            self.recycling_states[owners[lane].0].leeway = outcome.leeway(builder.margin(lane), |axis| axis);
+            let recycling = &mut self.recycling_states[owners[lane].0];
+            recycling.leeway = outcome.leeway(builder.margin(lane), |axis| axis);
+            recycling.manifolds = Manifolds::Nothing;
         }
         let is_solved = |&lane: &usize| self.pairs[owners[lane].0].overlap == Overlap::Solved;
         let usual = lanes_of(contacts & plain).filter(is_solved).fold(0, |lanes, lane| lanes | 1 << lane);

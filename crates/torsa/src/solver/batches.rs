@@ -28,7 +28,7 @@ struct Ends<L: Lanes> {
     span: Range<u32>,
     /// Whether A's rows are only read.
     is_anchored: bool,
-    /// Whether A is static in every lane, so that its velocity and its motion are known to be zero.
+    /// Whether the colouring has made A static in every lane, so that its velocity and its motion are known to be zero.
     is_static: bool,
     /// Whether each lane's row follows that of the lane before.
     is_successive: bool,
@@ -78,6 +78,7 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
     pub fn lay_out_bodies(&mut self, count: usize, blank: impl FnOnce() -> B) {
         self.clear();
         let padded = count.next_multiple_of(L::COUNT);
+        assert!(padded < (u32::MAX / ROW_UNIT) as usize, "rows that wrapped round would be shared");
         self.push_batches(0..padded, L::COUNT, |index| [index as u32 + 1; 2], 0);
         for ends in &mut self.ends {
             (ends.span.end, ends.is_static, ends.is_successive) = (ends.span.end.min(count as u32), false, true);
@@ -413,7 +414,7 @@ impl<D: Dimension, L: Lanes> Rows<'_, D, L> {
         self.scatter_both(motions, &self.tables.motions);
     }
 
-    /// Of a batch of bodies, as are the three that follow.
+    /// Of a batch of bodies, as are `set_motion`, `set_turn` and `set_inverse_inertia`.
     #[inline(always)]
     pub fn set_velocity(&mut self, velocity: Motion<D, L>) {
         let (table, rows) = self.successive(&self.tables.velocities);

@@ -83,13 +83,12 @@ impl<D: Dimension> World<D> {
 
     /// The last phase: damping, speed limits and sleep. Out of turn it does nothing.
     pub fn damp(&mut self, workers: &dyn Workers) {
-        self.run_if_next(Phase::Damp, self.for_light_phase(workers));
+        self.with_team(self.for_light_phase(workers), &mut |world, workers| world.run_if_next(Phase::Damp, workers));
     }
 
     /// For a phase by itself that is one quick pass over the bodies.
     fn for_light_phase<'a>(&self, workers: &'a dyn Workers) -> &'a dyn Workers {
-        let is_shared = self.model.bodies.awake_ids().len() >= LIGHT_PHASE_BODIES && !self.thread_choice.is_alone();
-        if is_shared { workers } else { &SingleThread }
+        if self.model.bodies.awake_ids().len() >= LIGHT_PHASE_BODIES { workers } else { &SingleThread }
     }
 
     /// In a busy world, wakes the workers once for all the stages of `work`. A quiet one is not worth waking them for.

@@ -9,7 +9,7 @@ use crate::base::make_room;
 use crate::math::{Aabb, Dimension, Linear};
 
 /// Past this depth the centres are so uneven that only halving the count bounds the recursion.
-const MAX_UNEVEN_DEPTH: u32 = 16;
+pub const MAX_UNEVEN_DEPTH: u8 = 16;
 
 /// A leaf or a finished branch that waits for a parent.
 #[derive(Clone, Copy)]
@@ -58,7 +58,7 @@ impl<D: Dimension, F: FnMut(u32, Place)> Builder<'_, D, F> {
     }
 
     /// Returns the box of the node.
-    fn fill(&mut self, at: usize, keys: &mut [Key<D>], depth: u32) -> Aabb<D> {
+    fn fill(&mut self, at: usize, keys: &mut [Key<D>], depth: u8) -> Aabb<D> {
         let mut parts = ArrayVec::<Range<usize>, SLOTS>::new();
         parts.push(0..keys.len());
         while !parts.is_full()
@@ -100,6 +100,7 @@ impl<D: Dimension, F: FnMut(u32, Place)> Builder<'_, D, F> {
         } else {
             node.branches |= 1 << slot;
             self.tree.nodes[child as usize].parent = Some(place);
+            self.tree.nodes[at].height = self.tree.nodes[at].height.max(self.tree.nodes[child as usize].height + 1);
         }
     }
 

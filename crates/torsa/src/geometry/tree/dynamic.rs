@@ -6,7 +6,7 @@
 
 use std::ops::Deref;
 
-use super::build::{Builder, Key, Orphan};
+use super::build::{Builder, Key, MAX_UNEVEN_DEPTH, Orphan};
 use super::{Place, ROOT, SLOTS, Slots, Tree, node_and_slot};
 use crate::base::Scratch;
 use crate::base::tuning::TREE_REFITS;
@@ -15,7 +15,7 @@ use crate::math::{Aabb, Dimension, Linear};
 /// Marks a place among the orphans.
 const ORPHANED: Place = 1 << 31;
 
-/// A leaf is known by its value, which is to be a small number that no other leaf has. Searches see the tree as of its last rebuild.
+/// A leaf is known by its value, which is to be a small number that no other leaf has. After a change, rebuild the tree before a search.
 #[derive(Clone, Default)]
 pub struct DynamicTree<D: Dimension> {
     tree: Tree<D>,
@@ -124,14 +124,16 @@ impl<D: Dimension> DynamicTree<D> {
         self.tree.nodes[at].boxes.union()
     }
 
-    /// Makes orphans of its children, but dissolves those that are stale. So it does those that are half empty, which would pile up.
+    /// Makes orphans of its children, but dissolves those that are stale. So it does those that are half empty, which would pile up,
+    /// and those that are tall, since a branch that is kept may sink deeper with every rebuild.
     fn dissolve(&mut self, at: usize) {
         for slot in Slots(self.tree.nodes[at].used()) {
             let node = &self.tree.nodes[at];
             let (child, is_leaf) = (node.children[slot], node.is_leaf(slot));
             let is_kept = is_leaf || {
                 let branch = &self.tree.nodes[child as usize];
-                !branch.is_stale && (branch.branches != 0 || 2 * branch.leaves.count_ones() as usize > SLOTS)
+                let is_full_enough = branch.branches != 0 || 2 * branch.leaves.count_ones() as usize > SLOTS;
+                !branch.is_stale && is_full_enough && branch.height < MAX_UNEVEN_DEPTH
             };
             if is_kept {
                 self.orphans.push(Orphan { bounds: node.boxes.get(slot), child, is_leaf });

@@ -31,6 +31,8 @@ struct Node<D: Dimension> {
     unfit: u8,
     /// Whether it is to be dissolved when the tree is next built.
     is_stale: bool,
+    /// The most levels of nodes that are under it.
+    height: u8,
     /// The root has none.
     parent: Option<Place>,
 }
@@ -39,7 +41,7 @@ impl<D: Dimension> Node<D> {
     #[inline(always)]
     fn empty() -> Self {
         let (boxes, children) = (EightBoxes::empty(), [0; SLOTS]);
-        Self { boxes, children, leaves: 0, branches: 0, unfit: 0, is_stale: false, parent: None }
+        Self { boxes, children, leaves: 0, branches: 0, unfit: 0, is_stale: false, height: 0, parent: None }
     }
 
     /// A bit for each slot that has a child.

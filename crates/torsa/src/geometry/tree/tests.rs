@@ -68,3 +68,15 @@ proptest! {
         prop_assert_eq!(found, expected.collect::<Vec<_>>());
     }
 }
+
+#[test]
+fn boxes_added_one_by_one_at_one_place_make_a_shallow_tree() {
+    let mut tree = DynamicTree::<Dim2>::default();
+    for value in 0..2000 {
+        tree.insert(value, Aabb::centered(Vec2::ZERO, Vec2::ONE));
+        tree.rebuild();
+    }
+    let parent = |&place: &Place| tree.nodes[node_and_slot(place).0].parent;
+    let depth = (0..2000).map(|value| std::iter::successors(Some(tree.place_of(value)), parent).count()).max().unwrap();
+    assert!(depth <= 2 * usize::from(build::MAX_UNEVEN_DEPTH), "{depth}");
+}

@@ -10,9 +10,10 @@ use super::system::System;
 use crate::math::Dimension;
 use crate::math::sparse::Pattern;
 
-/// From this iteration of the active set on, rows leave their bounds one at a time, and after the second number it is given up.
-/// Without that care, a stack that is struck takes twice as long.
+/// From this iteration of the active set on, rows leave their bounds one at a time. Without that care, a stack that is struck
+/// takes twice as long.
 const FIRST_CAREFUL_ITERATION: u32 = 3;
+/// The active set is given up after so many iterations.
 const MAX_ITERATIONS: u32 = 12;
 
 /// What the coming linear solve is for.
