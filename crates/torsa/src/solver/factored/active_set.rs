@@ -4,9 +4,8 @@
 //! row. Each iteration takes the clamp as linear about the last z: a row that is inside its bound follows its law, and one
 //! that is outside stays at the bound. Friction that slides is μ Σ λₙ, with its load solved for at the same time.
 //!
-//! That takes one iteration while nothing changes, and a few for most blows. Rows that all leave their bounds at once may go
-//! round in circles, so later iterations free only the worst, as Lawson and Hanson (1974) do. Where that fails too, `smoothing.rs`
-//! takes over. Whatever either ends with meets the locks and keeps momentum.
+//! That takes one iteration while nothing changes, and a few for most blows. Many rows that change at once may go round in
+//! circles, and then `smoothing.rs` takes over. Whatever either ends with meets the locks and keeps momentum.
 
 use std::ops::Range;
 
@@ -43,7 +42,7 @@ impl<D: Dimension> System<D> {
             index += count;
         }
         self.are_locks_factored = false;
-        self.switch_rows(0.0);
+        self.switch_rows();
         if let Some(product) = self.last_smoothing {
             self.round_laws(product);
         }
@@ -67,30 +66,12 @@ impl<D: Dimension> System<D> {
         })
     }
 
-    /// The greatest miss of a row that is at a bound, or infinity if a row that follows its law is past one.
-    pub(super) fn worst_miss(&self) -> f64 {
-        let miss_of = |row: &Row<D>| match row.bound {
-            Bound::Between(low, high) if low < high => row.miss(low, high),
-            _ => 0.0,
-        };
-        let misses = self.rows[self.first_bounded..].iter().map(|row| (row, miss_of(row)));
-        misses
-            .map(|(row, miss)| if miss > 0.0 && row.state.slope > 0.0 { f64::INFINITY } else { miss })
-            .fold(0.0, f64::max)
-    }
-
-    /// Gives each row the linear law that its trial impulse calls for. One that is at a bound stays there unless it misses by
-    /// at least `least_miss`.
-    pub(super) fn switch_rows(&mut self, least_miss: f64) {
+    /// Gives each row the linear law that its trial impulse calls for.
+    pub(super) fn switch_rows(&mut self) {
         for index in self.first_bounded..self.rows.len() {
             let row = &mut self.rows[index];
             let has_changed = match row.bound {
                 Bound::None | Bound::Shared => false,
-                Bound::Between(low, high)
-                    if least_miss > 0.0 && row.state.slope == 0.0 && row.miss(low, high) < least_miss =>
-                {
-                    false
-                }
                 Bound::Between(low, high) => {
                     // A row that is just at its bound takes hold, so that a load passes down a stack in one iteration.
                     let (trial, slack) = (row.trial(), row.weight() * f64::from(row.tolerance));
@@ -186,13 +167,6 @@ impl<D: Dimension> Row<D> {
     pub(super) fn trial(&self) -> f64 {
         let by_law = self.preload - self.stiffness * (self.state.speed + f64::from(self.bias));
         self.impulse + (by_law - self.impulse) * self.state.give
-    }
-
-    /// J. Twice the energy of what its impulse lacks of its clamped trial, or zero if that does not matter.
-    #[inline(always)]
-    fn miss(&self, low: f64, high: f64) -> f64 {
-        let change = self.impulse - self.trial().max(low).min(high);
-        if self.is_negligible(change) { 0.0 } else { change * change * self.inverse_mass }
     }
 
     /// Whether a change of its impulse would change its own speed by too little to matter.

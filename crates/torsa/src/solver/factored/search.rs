@@ -10,11 +10,9 @@ use super::system::System;
 use crate::math::Dimension;
 use crate::math::sparse::Pattern;
 
-/// From this iteration of the active set on, rows leave their bounds one at a time. Without that care, a stack that is struck
-/// takes twice as long.
-const FIRST_CAREFUL_ITERATION: u32 = 3;
-/// The active set is given up after so many iterations.
-const MAX_ITERATIONS: u32 = 12;
+/// An active set that has not settled after so many iterations is likely to cycle, and smoothing is quicker.
+/// Freeing one row at a time would settle more of them, but leaves tiny stacks and pressed queues with lopsided loads that topple them.
+const MAX_ITERATIONS: u32 = 8;
 
 /// What the coming linear solve is for.
 #[derive(Clone, Copy)]
@@ -79,14 +77,14 @@ impl<D: Dimension> System<D> {
             self.clear_open_rows();
             self.last_smoothing = Some(product);
         } else if let Search::Retreated = self.search {
-            self.switch_rows(0.0);
+            self.switch_rows();
         }
     }
 
     fn iterate(&mut self, iteration: u32, revise: &mut impl FnMut(&mut [Row<D>]) -> bool) -> Search {
         let is_revised = self.revise(revise);
         if !self.meets_bounds() {
-            self.switch_rows(if iteration < FIRST_CAREFUL_ITERATION { 0.0 } else { self.worst_miss() });
+            self.switch_rows();
         } else if !is_revised {
             return Search::Settled;
         }
