@@ -59,6 +59,7 @@ impl Dimension for Dim2 {
     type Points<T: Copy + Send + Sync> = [T; 2];
     type Tangents<T: Copy + Send + Sync> = [T; 1];
     type Freedoms<T: Copy + Send + Sync> = [T; 3];
+    type PaddedFreedoms = super::wide::FourDoubles;
     type InSpace<T: Copy + Send + Sync> = [T; 0];
     type Row = [[f32; 4]; 1];
     type Wide<L: Real> = Wide2;

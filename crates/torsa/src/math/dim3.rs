@@ -17,6 +17,7 @@ impl Dimension for Dim3 {
     type Points<T: Copy + Send + Sync> = [T; 4];
     type Tangents<T: Copy + Send + Sync> = [T; 2];
     type Freedoms<T: Copy + Send + Sync> = [T; 6];
+    type PaddedFreedoms = super::wide::EightDoubles;
     type InSpace<T: Copy + Send + Sync> = [T; 1];
     type Row = [[f32; 4]; 2];
     type Wide<L: Real> = Wide3;

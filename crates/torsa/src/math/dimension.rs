@@ -41,6 +41,9 @@ pub trait Dimension: PerDimension<Self> + Copy + Debug + Default + PartialEq + S
     /// One `T` for each degree of freedom of a body.
     #[doc(hidden)]
     type Freedoms<T: Copy + Send + Sync>: Few<T>;
+    /// An `f64` for each of those, padded to fill a register.
+    #[doc(hidden)]
+    type PaddedFreedoms: Few<f64>;
     /// One `T` in space, and none in the plane.
     #[doc(hidden)]
     type InSpace<T: Copy + Send + Sync>: Few<T>;

@@ -9,7 +9,9 @@ use std::sync::Arc;
 use super::{Cluster, Welds};
 use crate::base::tuning::factoring_budget;
 use crate::base::{BodyId, JointId};
-use crate::math::sparse::{BlockMatrix, BlockVector, MinimumDegree, Pattern, add_scaled, dot, zero_vector};
+use crate::math::sparse::{
+    AllLanes, BlockMatrix, BlockVector, Entries, MinimumDegree, Pattern, add_scaled, dot, zero_vector,
+};
 use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor};
 use crate::model::{Bodies, Body, Joints, worst_overloads};
 
@@ -81,10 +83,12 @@ impl<D: Dimension> Stiffness<D> {
         let held = |axis| [widen(Spatial::<D>::from_fn(|i| f32::from(i == axis))), zero_vector::<D>()];
         rows.extend((0..Spatial::<D>::LEN).map(|axis| ([last, last + 1], held(axis))));
 
-        let mut factors = BlockMatrix::default();
-        factors.reset(&pattern, 0.0);
-        rows.iter().for_each(|(nodes, row)| factors.add_row(*nodes, pattern.block_between(*nodes), row, 1.0));
-        factors.factor(&pattern, f64::EPSILON);
+        let (mut factors, strip) = (BlockMatrix::default(), Entries::new(0.0));
+        factors.reset(strip, &pattern, 0.0);
+        for (nodes, row) in &rows {
+            factors.add_row(AllLanes(strip), (*nodes, pattern.block_between(*nodes)), row, 1.0);
+        }
+        factors.factor(strip, &pattern, f64::EPSILON);
         Self { ranks, rows, lever, pattern, factors }
     }
 

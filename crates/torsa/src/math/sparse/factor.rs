@@ -3,18 +3,16 @@
 //! It is mostly symmetric and positive definite, and then L is Uᵀ and is not stored. Matrices with one pattern can be factored
 //! side by side, one in each lane.
 
-use super::{AllLanes, BlockVector, Pattern, Target, add_scaled, dot};
-use crate::math::wide::{Number, in_lanes};
+use super::{Block, BlockVector, Line, Pattern, Strip, Target, add_scaled, dot};
+use crate::math::wide::{Entry, Number, in_lanes};
 use crate::math::{Dimension, Few, Spatial};
-
-type Block<D, N> = <D as Dimension>::Freedoms<BlockVector<D, N>>;
 
 /// The two nodes of a row, and the block that couples them.
 type Place = ([u32; 2], Option<u32>);
 
 /// It is kept in `f64`, since a rigid row is many orders of magnitude stiffer than a light body is heavy.
 #[derive(Clone)]
-pub struct BlockMatrix<D: Dimension, N: Number = f64> {
+pub struct BlockMatrix<D: Dimension, N: Entry = f64> {
     upper: Triangle<D, N>,
     /// That of its transpose, unless it is symmetric.
     lower: Triangle<D, N>,
@@ -24,55 +22,51 @@ pub struct BlockMatrix<D: Dimension, N: Number = f64> {
 
 /// The entries on the diagonal and above it.
 #[derive(Clone)]
-struct Triangle<D: Dimension, N: Number> {
+struct Triangle<D: Dimension, N: Entry> {
     /// Only the upper triangles count. Once factored, each holds D⁻¹ on its diagonal and U above that.
     diagonal: Vec<Block<D, N>>,
     /// In the order of the pattern. Once factored, each holds D U.
     blocks: Vec<Block<D, N>>,
 }
 
-impl<D: Dimension, N: Number> Default for BlockMatrix<D, N> {
+impl<D: Dimension, N: Entry> Default for BlockMatrix<D, N> {
     fn default() -> Self {
         let empty = || Triangle { diagonal: Vec::new(), blocks: Vec::new() };
         Self { upper: empty(), lower: empty(), asymmetry: None }
     }
 }
 
-impl<D: Dimension, N: Number> BlockMatrix<D, N> {
+impl<D: Dimension, N: Entry> BlockMatrix<D, N> {
     const SIZE: usize = Spatial::<D>::LEN;
 
     /// Makes it `scale` times the identity.
     #[inline(always)]
-    pub fn reset(&mut self, pattern: &Pattern, scale: N) {
-        let (Triangle { diagonal, blocks }, zeros) = (&mut self.upper, Few::all(scale.zero()));
+    pub fn reset(&mut self, strip: impl Strip<D, N>, pattern: &Pattern, scale: N) {
+        let Triangle { diagonal, blocks } = &mut self.upper;
         self.asymmetry = None;
         if (diagonal.len(), blocks.len()) != (pattern.nodes(), pattern.blocks()) {
-            diagonal.resize(pattern.nodes(), Few::all(zeros));
-            blocks.resize(pattern.blocks(), Few::all(zeros));
+            let zeros = Few::all(Few::all(scale.zero()));
+            diagonal.resize(pattern.nodes(), zeros);
+            blocks.resize(pattern.blocks(), zeros);
         }
+        let zeros: BlockVector<D, N> = Few::all(scale.zero());
         for block in diagonal {
-            for i in 0..Self::SIZE {
-                for j in first_column::<N>(i)..Self::SIZE {
-                    block[i][j] = if i == j { scale } else { scale.zero() };
-                }
-            }
+            for_each_freedom!(i, {
+                let mut row = zeros;
+                row[i] = scale;
+                strip.of_vector(&row).store(&mut block[i], i);
+            });
         }
         for block in blocks {
             for i in 0..Self::SIZE {
-                block[i] = zeros;
+                strip.of_vector(&zeros).store(&mut block[i], 0);
             }
         }
     }
 
-    /// Adds `weight` Jᵀ J for a row J between two nodes, which `block` couples. A node that it lacks is left out.
+    /// Adds `weight` Jᵀ J for a row J to some of its lanes. A node that it lacks is left out.
     #[inline(always)]
-    pub fn add_row(&mut self, nodes: [u32; 2], block: Option<u32>, row: &[BlockVector<D, N>; 2], weight: N) {
-        self.add_row_to(AllLanes, (nodes, block), row, weight);
-    }
-
-    /// The same for some of its lanes.
-    #[inline(always)]
-    pub fn add_row_to<T: Target<N>>(
+    pub fn add_row<T: Target<D, N>>(
         &mut self,
         target: T,
         place: Place,
@@ -86,8 +80,8 @@ impl<D: Dimension, N: Number> BlockMatrix<D, N> {
     }
 
     /// The same for leftᵀ right, which is not symmetric.
-    #[inline]
-    pub fn add_product_to<T: Target<N>>(
+    #[inline(always)]
+    pub fn add_product<T: Target<D, N>>(
         &mut self,
         target: T,
         place: Place,
@@ -95,55 +89,61 @@ impl<D: Dimension, N: Number> BlockMatrix<D, N> {
     ) {
         let Self { upper, lower, asymmetry } = self;
         let Some(first) = upper.diagonal.first() else { return };
-        let mask = asymmetry.get_or_insert_with(|| {
-            lower.diagonal.clone_from(&upper.diagonal);
-            lower.blocks.clone_from(&upper.blocks);
-            first[0][0].zero()
-        });
+        if asymmetry.is_none() {
+            lower.copy_from(upper);
+        }
+        target.mark(asymmetry.get_or_insert(first[0][0].zero()));
         let one = left[0][0].filled(1.0.into());
-        target.add(mask, one);
         upper.add(target, place, [left, right], one);
         lower.add(target, place, [right, left], one);
     }
 
     /// The caller knows that no pivot of a symmetric matrix is truly under `least_pivot`, so one that rounding takes there is
     /// raised to it. Those of any other are taken as they come.
-    pub fn factor(&mut self, pattern: &Pattern, least_pivot: N) {
+    pub fn factor(&mut self, strip: impl Strip<D, N>, pattern: &Pattern, least_pivot: N) {
         if let Some(mask) = self.asymmetry {
-            return self.factor_asymmetric(pattern, mask, least_pivot);
+            return self.factor_asymmetric(strip, pattern, mask, least_pivot);
         }
-        in_lanes!(least_pivot, {
-            for node in 0..pattern.nodes() {
-                let (pivots, own, mut later) = self.upper.split(node, pattern);
-                for i in 0..Self::SIZE {
-                    let row = pivots[i];
-                    pivot::<D, N>(pivots, i, &row, row[i].at_least(least_pivot));
+        strip.vectorize(
+            #[inline(always)]
+            || {
+                for node in 0..pattern.nodes() {
+                    let (pivots, own, mut later) = self.upper.split(node, pattern);
+                    let mut rows = load(strip, pivots);
+                    for_each_freedom!(i, {
+                        let row = rows[i];
+                        pivot::<D, N, _>(&mut rows, i, row, row.at(i).at_least(least_pivot), &mut pivots[i]);
+                    });
+                    reduce(strip, own, pivots);
+                    later.update(strip, pattern, own, pivots, own);
                 }
-                reduce::<D, N>(own, pivots);
-                later.update(pattern, own, pivots, own);
-            }
-        });
+            },
+        );
     }
 
     /// A lane that is symmetric gets the bits that it would get alone.
     #[inline(never)]
-    fn factor_asymmetric(&mut self, pattern: &Pattern, mask: N, least_pivot: N) {
-        in_lanes!(mask, {
-            for node in 0..pattern.nodes() {
-                let (upper_pivots, upper, mut later_upper) = self.upper.split(node, pattern);
-                let (lower_pivots, lower, mut later_lower) = self.lower.split(node, pattern);
-                for i in 0..Self::SIZE {
-                    let (row, column) = (upper_pivots[i], lower_pivots[i]);
-                    let value = mask.select(row[i], row[i].at_least(least_pivot));
-                    pivot::<D, N>(upper_pivots, i, &column, value);
-                    pivot::<D, N>(lower_pivots, i, &row, value);
+    fn factor_asymmetric(&mut self, strip: impl Strip<D, N>, pattern: &Pattern, mask: N, least_pivot: N) {
+        strip.vectorize(
+            #[inline(always)]
+            || {
+                for node in 0..pattern.nodes() {
+                    let (upper_pivots, upper, mut later_upper) = self.upper.split(node, pattern);
+                    let (lower_pivots, lower, mut later_lower) = self.lower.split(node, pattern);
+                    let (mut rows, mut columns) = (load(strip, upper_pivots), load(strip, lower_pivots));
+                    for_each_freedom!(i, {
+                        let (row, column) = (rows[i], columns[i]);
+                        let value = mask.select(row.at(i), row.at(i).at_least(least_pivot));
+                        pivot::<D, N, _>(&mut rows, i, column, value, &mut upper_pivots[i]);
+                        pivot::<D, N, _>(&mut columns, i, row, value, &mut lower_pivots[i]);
+                    });
+                    reduce(strip, upper, lower_pivots);
+                    reduce(strip, lower, upper_pivots);
+                    later_upper.update(strip, pattern, lower, upper_pivots, upper);
+                    later_lower.update(strip, pattern, upper, upper_pivots, lower);
                 }
-                reduce::<D, N>(upper, lower_pivots);
-                reduce::<D, N>(lower, upper_pivots);
-                later_upper.update(pattern, lower, upper_pivots, upper);
-                later_lower.update(pattern, upper, upper_pivots, lower);
-            }
-        });
+            },
+        );
     }
 
     /// Replaces `x` with A⁻¹ x, once it has been factored.
@@ -156,93 +156,125 @@ impl<D: Dimension, N: Number> BlockMatrix<D, N> {
     }
 }
 
-/// Where the sums in a row of a diagonal block begin. Plain numbers go in pairs, which fill a register.
 #[inline(always)]
-fn first_column<N: Number>(row: usize) -> usize {
-    if N::COUNT == 1 { row & !1 } else { row }
+fn load<D: Dimension, N: Entry, S: Strip<D, N>>(strip: S, block: &Block<D, N>) -> D::Freedoms<S> {
+    let mut rows: D::Freedoms<S> = Few::all(strip);
+    for i in 0..Spatial::<D>::LEN {
+        rows[i] = strip.load(&block[i]);
+    }
+    rows
 }
 
-/// Eliminates unknown `i` within a diagonal block. `column` is what stands below the pivot, which is `value`.
+/// A row of a block, without its padding.
 #[inline(always)]
-fn pivot<D: Dimension, N: Number>(block: &mut Block<D, N>, i: usize, column: &BlockVector<D, N>, value: N) {
-    let (row, inverse) = (block[i], value.filled(1.0.into()) / value);
-    block[i][i] = inverse;
+fn entries<D: Dimension, N: Entry>(line: &Line<D, N>) -> BlockVector<D, N> {
+    let mut vector: BlockVector<D, N> = Few::all(line[0]);
+    for i in 0..Spatial::<D>::LEN {
+        vector[i] = line[i];
+    }
+    vector
+}
+
+/// Eliminates unknown `i` from the rows of a diagonal block, and stores its row in `factored`. `column` is what stands below
+/// the pivot, which is `value`.
+#[inline(always)]
+fn pivot<D: Dimension, N: Entry, S: Strip<D, N>>(
+    rows: &mut D::Freedoms<S>,
+    i: usize,
+    column: S,
+    value: N,
+    factored: &mut Line<D, N>,
+) {
+    let (row, inverse) = (rows[i], value.filled(1.0) / value);
+    row.times(inverse).store(factored, i + 1);
+    factored[i] = inverse;
     for j in i + 1..Spatial::<D>::LEN {
-        block[i][j] = row[j] * inverse;
-        for k in j..Spatial::<D>::LEN {
-            block[j][k] -= column[j] * inverse * row[k];
-        }
+        rows[j] = rows[j].minus(row.times(column.at(j) * inverse));
     }
 }
 
 /// Multiplies each block by L⁻¹, where `pivots` holds Lᵀ.
 #[inline(always)]
-fn reduce<D: Dimension, N: Number>(blocks: &mut [Block<D, N>], pivots: &Block<D, N>) {
+fn reduce<D: Dimension, N: Entry>(strip: impl Strip<D, N>, blocks: &mut [Block<D, N>], pivots: &Block<D, N>) {
     for block in blocks {
         for i in 1..Spatial::<D>::LEN {
-            let mut row = block[i];
+            let mut row = strip.load(&block[i]);
             for j in 0..i {
-                add_scaled::<D, N>(&mut row, &block[j], -pivots[j][i]);
+                row = row.minus(strip.load(&block[j]).times(pivots[j][i]));
             }
-            block[i] = row;
+            row.store(&mut block[i], 0);
         }
     }
 }
 
 /// What follows a node in a triangle.
-struct Later<'a, D: Dimension, N: Number> {
+struct Later<'a, D: Dimension, N: Entry> {
     node: usize,
     diagonal: &'a mut [Block<D, N>],
     blocks: &'a mut [Block<D, N>],
 }
 
-impl<D: Dimension, N: Number> Later<'_, D, N> {
+impl<D: Dimension, N: Entry> Later<'_, D, N> {
     /// Takes away leftᵀ D⁻¹ right, for each two of the node's blocks.
     #[inline(always)]
-    fn update(&mut self, pattern: &Pattern, left: &[Block<D, N>], pivots: &Block<D, N>, right: &[Block<D, N>]) {
+    fn update(
+        &mut self,
+        strip: impl Strip<D, N>,
+        pattern: &Pattern,
+        left: &[Block<D, N>],
+        pivots: &Block<D, N>,
+        right: &[Block<D, N>],
+    ) {
         let own = pattern.blocks_of(self.node);
         for (first, left) in left.iter().enumerate() {
             let neighbour = pattern.column(own.start + first);
-            subtract_product::<D, N, true>(&mut self.diagonal[neighbour - self.node - 1], left, pivots, &right[first]);
+            subtract_product::<D, N, true>(
+                strip,
+                &mut self.diagonal[neighbour - self.node - 1],
+                left,
+                pivots,
+                &right[first],
+            );
             let mut target = pattern.blocks_of(neighbour).start;
             for second in first + 1..right.len() {
                 while pattern.column(target) != pattern.column(own.start + second) {
                     target += 1;
                 }
-                subtract_product::<D, N, false>(&mut self.blocks[target - own.end], left, pivots, &right[second]);
+                subtract_product::<D, N, false>(
+                    strip,
+                    &mut self.blocks[target - own.end],
+                    left,
+                    pivots,
+                    &right[second],
+                );
             }
         }
     }
 }
 
 #[inline(always)]
-fn subtract_product<D: Dimension, N: Number, const IS_DIAGONAL: bool>(
+fn subtract_product<D: Dimension, N: Entry, const IS_DIAGONAL: bool>(
+    strip: impl Strip<D, N>,
     sum: &mut Block<D, N>,
     left: &Block<D, N>,
     pivots: &Block<D, N>,
     right: &Block<D, N>,
 ) {
-    for i in 0..Spatial::<D>::LEN {
-        let columns = if IS_DIAGONAL { first_column::<N>(i) } else { 0 }..Spatial::<D>::LEN;
-        let mut row = sum[i];
+    for_each_freedom!(i, {
+        let mut row = strip.load(&sum[i]);
         for k in 0..Spatial::<D>::LEN {
-            let factor = left[k][i] * pivots[k][k];
-            for j in columns.clone() {
-                row[j] -= right[k][j] * factor;
-            }
+            row = row.minus(strip.load(&right[k]).times(strip.load(&left[k]).times(pivots[k][k]).at(i)));
         }
-        for j in columns {
-            sum[i][j] = row[j];
-        }
-    }
+        row.store(&mut sum[i], if IS_DIAGONAL { i } else { 0 });
+    });
 }
 
-impl<D: Dimension, N: Number> Triangle<D, N> {
+impl<D: Dimension, N: Entry> Triangle<D, N> {
     const SIZE: usize = Spatial::<D>::LEN;
 
     /// Adds `weight` leftᵀ right.
     #[inline(always)]
-    fn add<T: Target<N>>(
+    fn add<T: Target<D, N>>(
         &mut self,
         target: T,
         (nodes, block): Place,
@@ -251,23 +283,20 @@ impl<D: Dimension, N: Number> Triangle<D, N> {
     ) {
         for side in 0..2 {
             if let Some(diagonal) = self.diagonal.get_mut(nodes[side] as usize) {
-                let (left, right) = (left[side], right[side]);
-                for i in 0..Self::SIZE {
-                    for j in first_column::<N>(i)..Self::SIZE {
-                        target.add(&mut diagonal[i][j], right[j] * (weight * left[i]));
-                    }
-                }
+                target.add_product::<true>(diagonal, [&left[side], &right[side]], weight);
             }
         }
         if let Some(block) = block {
             let earlier = usize::from(nodes[1] < nodes[0]);
-            let (block, left, right) = (&mut self.blocks[block as usize], left[earlier], right[1 - earlier]);
-            for i in 0..Self::SIZE {
-                for j in 0..Self::SIZE {
-                    target.add(&mut block[i][j], right[j] * (weight * left[i]));
-                }
-            }
+            let block = &mut self.blocks[block as usize];
+            target.add_product::<false>(block, [&left[earlier], &right[1 - earlier]], weight);
         }
+    }
+
+    #[inline(never)]
+    fn copy_from(&mut self, other: &Self) {
+        self.diagonal.clone_from(&other.diagonal);
+        self.blocks.clone_from(&other.blocks);
     }
 
     /// A node's diagonal block, its other blocks, and what follows them.
@@ -293,7 +322,7 @@ impl<D: Dimension, N: Number> Triangle<D, N> {
             for block in pattern.blocks_of(node) {
                 let mut later = x[pattern.column(block)];
                 for i in 0..Self::SIZE {
-                    add_scaled::<D, N>(&mut later, &self.blocks[block][i], -pivots[i][i] * own[i]);
+                    add_scaled::<D, N>(&mut later, &entries::<D, N>(&self.blocks[block][i]), -pivots[i][i] * own[i]);
                 }
                 x[pattern.column(block)] = later;
             }
@@ -306,7 +335,7 @@ impl<D: Dimension, N: Number> Triangle<D, N> {
             let mut own = x[node];
             for block in pattern.blocks_of(node) {
                 for i in 0..Self::SIZE {
-                    own[i] -= dot::<D, N>(&self.blocks[block][i], &x[pattern.column(block)]);
+                    own[i] -= dot::<D, N>(&entries::<D, N>(&self.blocks[block][i]), &x[pattern.column(block)]);
                 }
             }
             for i in (0..Self::SIZE).rev() {

@@ -1,51 +1,38 @@
 //! Sparse symmetric matrices with one block row for each body, and their factors.
 #![expect(clippy::needless_range_loop, reason = "indices follow the equations")]
 
+/// Repeats a block for each of a body's freedoms. A loop that the compiler left rolled would keep its strips in memory.
+macro_rules! for_each_freedom {
+    ($index:ident, $body:block) => {
+        for_each_freedom!($index in [0, 1, 2, 3, 4, 5], $body)
+    };
+    ($index:ident in [$($value:literal),*], $body:block) => {$(
+        if const { $value < Spatial::<D>::LEN } {
+            let $index: usize = $value;
+            $body
+        }
+    )*};
+}
+
 mod factor;
 mod ordering;
+mod strip;
+mod target;
 
 pub use factor::BlockMatrix;
 pub use ordering::{MinimumDegree, Pattern};
+pub use strip::{Entries, Strip, StripJob, dispatch};
+pub use target::{AllLanes, OneLane, Target};
 
-use super::wide::Number;
+use super::wide::{Entry, Number};
 use super::{Dimension, Spatial};
 
 /// One number for each of a body's degrees of freedom.
 pub type BlockVector<D, N = f64> = <D as Dimension>::Freedoms<N>;
 
-/// The lanes of a matrix that a row is added to.
-pub trait Target<N>: Copy {
-    /// What the row is made of.
-    type Term: Number;
-
-    fn add(self, sum: &mut N, term: Self::Term);
-}
-
-/// For a row that has as many lanes.
-#[derive(Clone, Copy)]
-pub struct AllLanes;
-
-/// For a row of plain numbers.
-#[derive(Clone, Copy)]
-pub struct OneLane(pub usize);
-
-impl<N: Number> Target<N> for AllLanes {
-    type Term = N;
-
-    #[inline(always)]
-    fn add(self, sum: &mut N, term: N) {
-        *sum += term;
-    }
-}
-
-impl<N: Number<Element = f64>> Target<N> for OneLane {
-    type Term = f64;
-
-    #[inline(always)]
-    fn add(self, sum: &mut N, term: f64) {
-        sum.set_lane(self.0, sum.lane(self.0) + term);
-    }
-}
+/// A row of a block, as it is stored.
+type Line<D, N> = <N as Entry>::Line<D>;
+type Block<D, N> = <D as Dimension>::Freedoms<Line<D, N>>;
 
 /// The sums run in pairs, which fill a register on every platform and round alike on all.
 #[inline(always)]

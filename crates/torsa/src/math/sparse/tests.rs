@@ -1,6 +1,7 @@
 //! The sparse factoring, against Gaussian elimination on a dense copy.
 
 use super::*;
+use crate::base::SimdWidth;
 use crate::math::{Dim2, Dim3};
 
 struct Random(u64);
@@ -38,8 +39,8 @@ fn solve_dense(mut rows: Vec<Vec<f64>>) -> Vec<f64> {
     (0..size).map(|row| rows[row][size] / rows[row][row]).collect()
 }
 
-/// With an odd seed, some rows are not symmetric.
-fn agrees_with_dense<D: Dimension>(seed: u64) {
+/// Returns the bits of the solution. With an odd seed, some rows are not symmetric.
+fn agrees_with_dense<D: Dimension>(strip: impl Strip<D, f64>, seed: u64) -> Vec<u64> {
     let mut random = Random(seed);
     let (size, nodes) = (Spatial::<D>::LEN, 1 + random.below(24) as usize);
     // One more node stands for what is immovable. Edges repeat and close loops.
@@ -49,7 +50,7 @@ fn agrees_with_dense<D: Dimension>(seed: u64) {
     assert!(ordering.order(nodes, inner, usize::MAX, &mut pattern));
 
     let mut matrix = BlockMatrix::<D>::default();
-    matrix.reset(&pattern, 1.0);
+    matrix.reset(strip, &pattern, 1.0);
     let mut x: Vec<_> = (0..nodes).map(|_| random.vector::<D>()).collect();
     let unknowns = nodes * size;
     let identity = |row: usize| (0..unknowns).map(move |column| f64::from(row == column));
@@ -61,10 +62,10 @@ fn agrees_with_dense<D: Dimension>(seed: u64) {
         let mut other = row;
         if seed % 2 == 1 && random.next() < 0.3 {
             other.iter_mut().for_each(|part| add_scaled::<D, _>(part, &random.vector::<D>(), 0.3));
-            matrix.add_product_to(AllLanes, (ends, pattern.block_between(ends)), [&row, &other]);
+            matrix.add_product(AllLanes(strip), (ends, pattern.block_between(ends)), [&row, &other]);
             weight = 1.0;
         } else {
-            matrix.add_row(ends, pattern.block_between(ends), &row, weight);
+            matrix.add_row(AllLanes(strip), (ends, pattern.block_between(ends)), &row, weight);
         }
         let entries = |row: [BlockVector<D>; 2]| {
             let all = (0..2 * size).map(move |i| (ends[i / size] as usize * size + i % size, row[i / size][i % size]));
@@ -74,18 +75,30 @@ fn agrees_with_dense<D: Dimension>(seed: u64) {
             entries(other).for_each(|(j, right)| dense[i][j] += weight * left * right);
         }
     }
-    matrix.factor(&pattern, 1.0);
+    matrix.factor(strip, &pattern, 1.0);
     matrix.solve(&pattern, &mut x);
     for (row, expected) in solve_dense(dense).into_iter().enumerate() {
         let found = x[row / size][row % size];
         assert!((found - expected).abs() < 1e-6, "seed {seed}: {found} for {expected}");
     }
+    x.iter().flat_map(|vector| vector.as_ref().iter().map(|entry| entry.to_bits())).collect()
+}
+
+/// Solves the system of a seed with a kind of strip, and with plain numbers.
+struct Comparison(u64);
+
+impl<D: Dimension> StripJob<D> for Comparison {
+    fn run(self, strip: impl Strip<D, f64>) {
+        assert_eq!(agrees_with_dense(strip, self.0), agrees_with_dense::<D>(Entries::new(0.0), self.0));
+    }
 }
 
 #[test]
-fn solution_is_that_of_a_dense_solve() {
-    (0..60).for_each(agrees_with_dense::<Dim2>);
-    (0..60).for_each(agrees_with_dense::<Dim3>);
+fn solution_is_that_of_a_dense_solve_with_the_same_bits_at_any_width() {
+    for (seed, width) in (0..60).flat_map(|seed| [(seed, SimdWidth::Eight), (seed, SimdWidth::Sixteen)]) {
+        dispatch::<Dim2>(width, Comparison(seed));
+        dispatch::<Dim3>(width, Comparison(seed));
+    }
 }
 
 #[test]

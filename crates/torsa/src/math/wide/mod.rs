@@ -28,6 +28,7 @@ pub fn lanes_of(mut bits: u32) -> impl Iterator<Item = usize> {
 }
 
 mod columns;
+mod entry;
 mod halves;
 mod lanes;
 mod motion;
@@ -35,6 +36,11 @@ mod number;
 mod space;
 
 pub use columns::Columns;
+#[cfg(feature = "3d")]
+pub use entry::EightDoubles;
+pub use entry::Entry;
+#[cfg(feature = "2d")]
+pub use entry::FourDoubles;
 pub use lanes::{Lanes, MAX_LANES, Table, WideJob, dispatch};
 pub use motion::Motion;
 pub use number::{Number, Real};

@@ -5,6 +5,8 @@
 use std::f32::consts::PI;
 use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub, SubAssign};
 
+use super::Entry;
+
 /// One number in each lane. Only operations that round alike on every platform are offered.
 pub trait Number:
     Copy
@@ -83,7 +85,7 @@ pub trait Real:
     Number<Element = f32> + Add<f32, Output = Self> + Sub<f32, Output = Self> + Mul<f32, Output = Self>
 {
     /// An `f64` in each of as many lanes.
-    type Double: Number<Element = f64>;
+    type Double: Entry;
 
     fn square_root(self) -> Self;
     fn widened(self) -> Self::Double;

@@ -10,7 +10,7 @@ use super::row::Stage;
 use super::system::add_laws;
 use crate::graph::FactoredSet;
 use crate::math::Dimension;
-use crate::math::sparse::OneLane;
+use crate::math::sparse::{Entries, OneLane};
 use crate::math::wide::Real;
 use crate::solver::context::Context;
 
@@ -125,7 +125,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
 
     /// Finds and applies the impulses where `mask` holds. A lane whose search has ended gets the same again from each solve.
     fn solve_with(&mut self, lanes: &mut [LaneContacts<D>], context: &Context<D>, stage: Stage, mask: L) {
-        let pattern = self.pattern(context);
+        let (pattern, strip) = (self.pattern(context), Entries::new(self.zero.widened()));
         let Self { system, nodes, .. } = self;
         let is_open = |own: &&mut LaneContacts<D>| mask.lane(own.lane) > 0.0;
         system.note_first_speeds(nodes);
@@ -136,7 +136,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         let mut is_searching = true;
         while std::mem::take(&mut is_searching) {
             lanes.iter_mut().for_each(|own| system.is_factored &= std::mem::replace(&mut own.system.is_factored, true));
-            system.factor(pattern, |matrix| {
+            system.factor(strip, pattern, |matrix| {
                 lanes.iter().for_each(|own| add_laws(&own.system.rows, matrix, OneLane(own.lane)));
             });
             system.begin_linear(pattern);

@@ -7,6 +7,7 @@ use super::node::Node;
 use super::row::{Bound, Row};
 use super::smoothing::Smoothing;
 use super::system::System;
+use crate::base::SimdWidth;
 use crate::math::Dimension;
 use crate::math::sparse::Pattern;
 
@@ -39,11 +40,17 @@ pub enum Search {
 impl<D: Dimension> System<D> {
     /// Finds the impulses, and applies them. After each iteration `revise` may change rows that have no bound, and then
     /// returns `true`.
-    pub fn solve(&mut self, nodes: &mut [Node<D>], pattern: &Pattern, mut revise: impl FnMut(&mut [Row<D>]) -> bool) {
+    pub fn solve(
+        &mut self,
+        nodes: &mut [Node<D>],
+        pattern: &Pattern,
+        width: SimdWidth,
+        mut revise: impl FnMut(&mut [Row<D>]) -> bool,
+    ) {
         self.begin_search(nodes);
-        self.solve_linear(pattern);
+        self.solve_linear(pattern, width);
         while self.continue_search(&mut revise) {
-            self.solve_linear(pattern);
+            self.solve_linear(pattern, width);
         }
         self.end_search();
         self.count_lock_work(1.0);

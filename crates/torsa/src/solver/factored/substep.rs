@@ -50,7 +50,7 @@ impl<D: Dimension> Others<D> {
     /// Finds the impulses, and applies them, whatever they do to the joints.
     pub(super) fn solve_unbroken(&self, linkage: &mut Linkage<D>, context: &Context<D>, stage: Stage) {
         let pattern = linkage.pattern(context);
-        linkage.system.solve(&mut linkage.nodes, pattern, |rows| {
+        linkage.system.solve(&mut linkage.nodes, pattern, context.settings.simd_width, |rows| {
             let mut is_revised = false;
             for (controller, own) in &self.controllers {
                 context.controllers.with(*controller, &mut |it| is_revised |= it.revise(stage, &mut rows[own.clone()]));

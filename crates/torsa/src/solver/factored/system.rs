@@ -11,9 +11,12 @@ use glam::DMat3;
 use super::node::Node;
 use super::row::{Bound, Row, Stage, coupling};
 use super::search::Search;
+use crate::base::SimdWidth;
 use crate::base::tuning::REDUNDANT_FRACTION;
-use crate::math::sparse::{AllLanes, BlockMatrix, BlockVector, Pattern, Target, add_scaled, zero_vector};
-use crate::math::wide::{Number, Real, in_lanes};
+use crate::math::sparse::{
+    AllLanes, BlockMatrix, BlockVector, Entries, Pattern, Strip, StripJob, Target, add_scaled, dispatch, zero_vector,
+};
+use crate::math::wide::{Entry, Number, Real, in_lanes};
 use crate::math::{Dimension, Few};
 
 pub struct System<D: Dimension, L: Real = f32> {
@@ -142,11 +145,12 @@ impl<D: Dimension, L: Real> System<D, L> {
         if !has_only_locks && !std::mem::replace(&mut self.are_locks_factored, true) {
             in_lanes!(self.zero, {
                 let unit_mass = self.zero.filled(1.0).widened();
-                self.lock_matrix.reset(pattern, unit_mass);
+                let strip = Entries::new(unit_mass);
+                self.lock_matrix.reset(strip, pattern, unit_mass);
                 for row in self.rows.iter().filter(|row| row.is_lock && row.state.slope.any()) {
-                    self.lock_matrix.add_row(row.nodes, row.block, &row.weighted, row.state.slope);
+                    self.lock_matrix.add_row(AllLanes(strip), (row.nodes, row.block), &row.weighted, row.state.slope);
                 }
-                self.lock_matrix.factor(pattern, unit_mass);
+                self.lock_matrix.factor(strip, pattern, unit_mass);
             });
         }
         in_lanes!(self.zero, {
@@ -169,24 +173,25 @@ impl<D: Dimension, L: Real> System<D, L> {
     }
 
     /// `add_others` may add rows that are not its own.
-    pub(super) fn factor(&mut self, pattern: &Pattern, add_others: impl FnOnce(&mut BlockMatrix<D, L::Double>)) {
+    pub(super) fn factor(
+        &mut self,
+        strip: impl Strip<D, L::Double>,
+        pattern: &Pattern,
+        add_others: impl FnOnce(&mut BlockMatrix<D, L::Double>),
+    ) {
         if std::mem::replace(&mut self.is_factored, true) {
             return;
         }
-        in_lanes!(self.zero, {
-            let unit_mass = self.zero.filled(1.0).widened();
-            self.matrix.reset(pattern, unit_mass);
-            add_laws(&self.rows, &mut self.matrix, AllLanes);
-            add_others(&mut self.matrix);
-            self.matrix.factor(pattern, unit_mass);
-        });
-    }
-
-    /// Finds the impulses, and the changes of velocity, with each row in the state that it has.
-    pub(super) fn solve_linear(&mut self, pattern: &Pattern) {
-        self.factor(pattern, |_| {});
-        self.begin_linear(pattern);
-        self.end_linear(pattern);
+        strip.vectorize(
+            #[inline(always)]
+            || {
+                let unit_mass = self.zero.filled(1.0).widened();
+                self.matrix.reset(strip, pattern, unit_mass);
+                add_laws(&self.rows, &mut self.matrix, AllLanes(strip));
+                add_others(&mut self.matrix);
+                self.matrix.factor(strip, pattern, unit_mass);
+            },
+        );
     }
 
     /// Sums the impulses that the rows would give if no speed changed. Others may be added to that.
@@ -284,29 +289,30 @@ impl<D: Dimension, L: Real> System<D, L> {
 
 /// Adds the slopes of the rows' linear laws to a matrix.
 #[inline(always)]
-pub(super) fn add_laws<D: Dimension, L: Real, N: Number>(
+pub(super) fn add_laws<D: Dimension, L: Real, N: Entry>(
     rows: &[Row<D, L>],
     matrix: &mut BlockMatrix<D, N>,
-    target: impl Target<N, Term = L::Double>,
+    target: impl Target<D, N, Term = L::Double>,
 ) {
     let mut has_slides = false;
     for row in rows {
         if row.state.slope.any() {
-            matrix.add_row_to(target, (row.nodes, row.block), &row.weighted, row.state.slope);
+            matrix.add_row(target, (row.nodes, row.block), &row.weighted, row.state.slope);
         }
         has_slides |= row.state.slide.is_some();
     }
-    if has_slides {
+    // Rows in lanes have no bounds.
+    if const { L::COUNT == 1 } && has_slides {
         add_slides(rows, matrix, target);
     }
 }
 
 /// Friction that follows its load makes the matrix asymmetric.
-#[inline(never)]
-fn add_slides<D: Dimension, L: Real, N: Number>(
+#[inline(always)]
+fn add_slides<D: Dimension, L: Real, N: Entry>(
     rows: &[Row<D, L>],
     matrix: &mut BlockMatrix<D, N>,
-    target: impl Target<N, Term = L::Double>,
+    target: impl Target<D, N, Term = L::Double>,
 ) {
     for follows_load in [false, true] {
         for (index, first) in rows.iter().enumerate().filter(|(_, row)| !matches!(row.bound, Bound::Shared)) {
@@ -318,7 +324,7 @@ fn add_slides<D: Dimension, L: Real, N: Number>(
             }
             if !follows_load {
                 if slide.extra_slope != 0.0 {
-                    matrix.add_row_to(target, place, &along, nil.filled(slide.extra_slope));
+                    matrix.add_row(target, place, &along, nil.filled(slide.extra_slope));
                 }
                 continue;
             }
@@ -326,7 +332,7 @@ fn add_slides<D: Dimension, L: Real, N: Number>(
             for row in &rows[first.bound.normals().0] {
                 add_rows::<D, _>(&mut cause, &row.weighted, row.state.slope * nil.filled(slide.load_ratio));
             }
-            matrix.add_product_to(target, place, [&along, &cause]);
+            matrix.add_product(target, place, [&along, &cause]);
         }
     }
 }
@@ -365,7 +371,24 @@ impl<D: Dimension, L: Real> Row<D, L> {
     }
 }
 
+struct Factoring<'a, D: Dimension>(&'a mut System<D>, &'a Pattern);
+
+impl<D: Dimension> StripJob<D> for Factoring<'_, D> {
+    fn run(self, strip: impl Strip<D, f64>) {
+        self.0.factor(strip, self.1, |_| {});
+    }
+}
+
 impl<D: Dimension> System<D> {
+    /// Finds the impulses, and the changes of velocity, with each row in the state that it has.
+    pub(super) fn solve_linear(&mut self, pattern: &Pattern, width: SimdWidth) {
+        if !self.is_factored {
+            dispatch(width, Factoring(self, pattern));
+        }
+        self.begin_linear(pattern);
+        self.end_linear(pattern);
+    }
+
     /// Applies the impulses as they are.
     pub fn apply(&mut self, nodes: &mut [Node<D>], pattern: &Pattern) {
         self.clear_changes(pattern);
