@@ -24,6 +24,9 @@ use crate::math::Dimension;
 const MAX_SMOOTH_ITERATIONS: u32 = 40;
 /// The most that τ shrinks to in an iteration.
 const SHRINK_FRACTION: f64 = 0.1;
+/// After a step that stalls, τ is at least this fraction of the miss. Far from corners that are sharper, Newton's method
+/// would leap from one side of them to the other for good.
+const STALLED_FRACTION: f64 = 1e-3;
 /// A step that leaves the rows further from their laws is halved up to so many times.
 const MAX_HALVINGS: u32 = 3;
 
@@ -139,7 +142,11 @@ impl<D: Dimension> System<D> {
             self.begin_retreat()
         } else {
             let has_shrunk = meets_bounds || miss <= SHRINK_FRACTION * product;
-            let product = if has_shrunk { SHRINK_FRACTION * product } else { miss.min(product) };
+            let product = match () {
+                () if has_shrunk => SHRINK_FRACTION * product,
+                () if miss > allowed && miss.is_finite() => product.max(STALLED_FRACTION * miss),
+                () => miss.min(product),
+            };
             self.linearize(Smoothing { iteration: iteration + 1, has_stalled, has_shrunk, product, last_miss })
         }
     }
