@@ -10,6 +10,8 @@ laws! {
     great_pyramid,
     slab_on_crates,
     stack_lands_dead,
+    tiny_stack_is_struck,
+    queue_on_a_belt,
     break_shot,
     long_chain_swings,
     lift_stops_at_its_limit,
@@ -132,6 +134,39 @@ fn stack_lands_dead<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let run = scene.run(1.5);
     scene.at_most("share of energy gained", run.energy_gain() / (scene.weight() * height), 0.03);
     scene.at_most("m off its resting height", (run.end().distance_from(run.start()) - height).abs(), 0.02);
+}
+
+/// A block of a few millimetres is dropped on a stack of its like. It falls by as much as its own height in the first step.
+fn tiny_stack_is_struck<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let (rows, size) = (random.count(3, 5), 0.5 * G / scene.rate().powi(2) * random.scale(1.0, 10.0));
+    courses(rows, rows, size).for_each(|place| _ = scene.add(cube(size, place)));
+    let (drop, aside) = (size * random.uniform(0.5, 1.5), size * random.uniform(-0.15, 0.15));
+    scene.add(cube(size, xy(aside, drop + size * (rows as f32 + 0.5))));
+    scene.add(block(size * vec3(50.0, 2.0, 50.0), xy(0.0, -size)).fixed());
+
+    let run = scene.run(1.5);
+    scene.at_most("sizes off its resting place", (run.end().distance_from(run.start()) - drop).abs() / size, 0.1);
+}
+
+/// A belt presses a queue of crates against a stop. The queue neither buckles nor is squashed.
+fn queue_on_a_belt<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let (count, length, speed) = (random.count(3, 30), random.scale(0.3, 1.0), random.scale(0.3, 3.0));
+    let gap = 0.03 * length;
+    for index in 0..count {
+        let place = xy(-(length + gap) * (index as f32 + 0.5), 0.25 * length);
+        scene.add(block(length * vec3(1.0, 0.5, 1.0), place).friction(0.3));
+    }
+    scene.add(block(vec3(1.0, 4.0, 4.0), xy(0.5, 2.0)).fixed());
+    let mut belt = ground(200.0).friction(0.3);
+    belt.collider.surface_velocity = to_vector::<D>(xy(speed, 0.0));
+    scene.add(belt);
+
+    let slack = gap * (count as f32 - 0.5);
+    let run = scene.run(slack / speed + 3.0);
+    let squash = (run.end().distance_from(run.start()) - slack).abs() / (count as f32 * length);
+    scene.at_most("share of its length off", squash, 0.01);
+    let lift = run.worst(|frame| worst(frame.bodies[..count].iter().map(|it| it.position.y / length - 0.25)));
+    scene.at_most("lift over a crate's length", lift, 0.03);
 }
 
 /// An elastic ball scatters a rack of its like.
