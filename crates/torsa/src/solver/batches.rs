@@ -32,6 +32,8 @@ struct Ends<L: Lanes> {
     is_static: bool,
     /// Whether each lane's row follows that of the lane before.
     is_successive: bool,
+    /// Whether the next batch is of its colour, and so writes none of its rows.
+    has_peer_next: bool,
 }
 
 impl<L: Lanes> Ends<L> {
@@ -135,7 +137,14 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
             self.row_count = self.row_count.max((last_row as usize).saturating_add(1));
             let is_anchored = rows_of(start)[0] > last_written;
             let is_static = is_anchored && last_of_a - 1 == last_written;
-            self.ends.push(Ends { rows, span: start as u32..end as u32, is_anchored, is_static, is_successive: false });
+            self.ends.push(Ends {
+                rows,
+                span: start as u32..end as u32,
+                is_anchored,
+                is_static,
+                is_successive: false,
+                has_peer_next: lanes > 1 && end < items.end,
+            });
         }
     }
 
@@ -181,6 +190,61 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
         grain: usize,
         kernel: impl Fn(&mut B, &mut Rows<D, L>) + Sync,
     ) {
+        self.for_each_run(
+            zero,
+            tables,
+            (team, grain),
+            #[inline(always)]
+            |batches, ends, tables| {
+                for (batch, ends) in batches.iter_mut().zip(ends) {
+                    kernel(batch, &mut Rows { tables, ends });
+                }
+            },
+        );
+    }
+
+    /// The same for a kernel that returns its bodies' new velocities. Those are stored after the next batch's kernel, where the
+    /// colours allow. Stores that wait for the end of a kernel's long chain would keep the core from starting on the next.
+    #[inline(always)]
+    pub fn sweep_velocities<D: Dimension>(
+        &mut self,
+        zero: L,
+        tables: &mut Tables<D>,
+        team: &Team,
+        grain: usize,
+        kernel: impl Fn(&mut B, &Rows<D, L>) -> [Motion<D, L>; 2] + Sync,
+    ) {
+        self.for_each_run(
+            zero,
+            tables,
+            (team, grain),
+            #[inline(always)]
+            |batches, ends, tables| {
+                let (mut waiting, mut unstored, count) = (None, [Motion::zeroed(zero); 2], batches.len());
+                for (index, (batch, ends)) in batches.iter_mut().zip(ends).enumerate() {
+                    let velocities = kernel(batch, &Rows { tables, ends });
+                    if let Some(ends) = waiting.take() {
+                        Rows { tables, ends }.set_velocities(unstored);
+                    }
+                    unstored = velocities;
+                    if ends.has_peer_next && index + 1 < count {
+                        waiting = Some(ends);
+                    } else {
+                        Rows { tables, ends }.set_velocities(velocities);
+                    }
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn for_each_run<D: Dimension>(
+        &mut self,
+        zero: L,
+        tables: &mut Tables<D>,
+        (team, grain): (&Team, usize),
+        work: impl Fn(&mut [B], &[Ends<L>], &SharedTables<D>) + Sync,
+    ) {
         if self.ends.is_empty() {
             return;
         }
@@ -188,13 +252,8 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
         let run = |batches: &mut [B], ends: &[Ends<L>]| {
             zero.vectorize(
                 #[inline(always)]
-                || {
-                    // A copy of its own lets the compiler keep the pointers in registers.
-                    let tables = SharedTables { ..tables };
-                    for (batch, ends) in batches.iter_mut().zip(ends) {
-                        kernel(batch, &mut Rows { tables: &tables, ends });
-                    }
-                },
+                // A copy of its own lets the compiler keep the pointers in registers.
+                || work(batches, ends, &SharedTables { ..tables }),
             )
         };
         if team.count() == 1 {

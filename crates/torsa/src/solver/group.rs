@@ -84,7 +84,10 @@ impl<D: Dimension, L: Lanes> Default for Workspace<D, L> {
 /// Runs a kernel on each of some [`Batches`], inlined, as its SIMD needs. `$pass` is a [`Pass`].
 macro_rules! sweep {
     ($pass:ident, $batches:ident, $grain:expr, |$batch:ident, $rows:ident| $kernel:expr) => {
-        $batches.sweep(
+        sweep!($pass, $batches.sweep, $grain, |$batch, $rows| $kernel)
+    };
+    ($pass:ident, $batches:ident.$method:ident, $grain:expr, |$batch:ident, $rows:ident| $kernel:expr) => {
+        $batches.$method(
             $pass.zero,
             $pass.tables,
             $pass.team,
@@ -249,7 +252,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
                 island.store_velocities(context, pass.tables);
             }
             sweep!(pass, joints, joint_grain, |batch, rows| batch.solve(zero, rows, timing));
-            sweep!(pass, contacts, grain, |batch, rows| batch.solve(zero, rows, timing));
+            sweep!(pass, contacts.sweep_velocities, grain, |batch, rows| batch.solve(zero, rows, timing));
             sweep!(pass, resistances, 2 * grain, |batch, rows| {
                 batch.solve(zero, rows);
                 batch.center_move(zero, rows, timing);
@@ -267,7 +270,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
             }
 
             sweep!(pass, joints, joint_grain, |batch, rows| batch.relax(zero, rows, timing));
-            sweep!(pass, contacts, grain, |batch, rows| {
+            sweep!(pass, contacts.sweep_velocities, grain, |batch, rows| {
                 if !timing.is_cold {
                     prefetch_later_pairs::<D, L>(context, rows.span().start + pairs_ahead, substep);
                 }

@@ -352,7 +352,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
 
     /// The sweep before the bodies move, which pushes overlap out.
     #[inline(always)]
-    pub fn solve(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing) {
+    pub fn solve(&mut self, zero: L, rows: &Rows<D, L>, timing: &Timing) -> [Motion<D, L>; 2] {
         timing.fetch_next_front(self, Self::NORMAL_BYTES, 0, 4);
         let mut velocities = rows.velocities(zero);
         timing.fetch_next_front(self, Self::NORMAL_BYTES, 1, 4);
@@ -381,13 +381,13 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         timing.fetch_next_front(self, Self::NORMAL_BYTES, 2, 4);
         self.inverse_masses.push(self.normal * total, &mut velocities);
         timing.fetch_next_front(self, Self::NORMAL_BYTES, 3, 4);
-        rows.set_velocities(velocities);
+        velocities
     }
 
     /// The sweep after the bodies have moved, which takes back the speed of pushing apart and applies friction.
     /// After the last substep a point that is still clear is left to the next step, which then knows its true speed.
     #[inline(always)]
-    pub fn relax(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing, is_last: bool) {
+    pub fn relax(&mut self, zero: L, rows: &Rows<D, L>, timing: &Timing, is_last: bool) -> [Motion<D, L>; 2] {
         timing.fetch_next_front(self, Self::SWEPT_BYTES, 0, 4);
         let motions = rows.motions(zero);
         let mut velocities = rows.velocities(zero);
@@ -428,7 +428,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         }
         self.friction.resist_slip(load, &self.inverse_masses, &mut velocities);
         timing.fetch_next_front(self, Self::SWEPT_BYTES, 3, 4);
-        rows.set_velocities(velocities);
+        velocities
     }
 
     #[inline(always)]

@@ -45,22 +45,29 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let opening = self.normal.dot(motions[1].linear - motions[0].linear);
         let (load, never) = (self.load(zero), zero.filled(f32::MAX));
         let mut times: D::Points<L> = Few::all(never);
-        let mut time = never;
+        let (mut separations, mut is_any_due) = (approaches, zero);
+        let mut are_due: D::Points<L> = Few::all(zero);
         for (index, point) in self.points.as_ref().iter().enumerate().take(self.count) {
-            let (approach, separation) =
-                (approaches[index], point.first_gap + opening + point.jacobian.speed(&motions));
-            let is_incoming = self.is_incoming(zero, approach, point.mass, load);
+            separations[index] = point.first_gap + opening + point.jacobian.speed(&motions);
+            let is_incoming = self.is_incoming(zero, approaches[index], point.mass, load);
+            let reach = (approaches[index] + self.closing_acceleration * (0.5 * timing.h)) * timing.h + self.tolerance;
+            are_due[index] = separations[index].if_below(reach, is_incoming, zero);
+            is_any_due += are_due[index];
+        }
+        if !is_any_due.any() {
+            return false;
+        }
+
+        let mut time = never;
+        for index in (0..D::MANIFOLD_POINTS).take(self.count) {
+            let (approach, separation) = (approaches[index], separations[index]);
             let arrival =
                 (approach * approach + self.closing_acceleration * separation * 2.0).at_least(zero).square_root();
-            let reach = (approach + self.closing_acceleration * (0.5 * timing.h)) * timing.h + self.tolerance;
             let own = (separation * 2.0 / (approach + arrival))
                 .at_most(zero.filled(timing.h))
                 .at_least(zero.filled(-timing.dt));
-            times[index] = separation.if_below(reach, zero.if_below(is_incoming, own, never), never);
+            times[index] = are_due[index].select(own, never);
             time = time.at_most(times[index]);
-        }
-        if !time.any_below(never) {
-            return false;
         }
 
         // Points that strike together do so at their middle, so that a face that lands flat leaves flat.
