@@ -2,6 +2,7 @@
 //!
 //! An articulation is some bodies that joints link. One that is a limp tree of like masses, as a ragdoll or a cart is, loses
 //! energy in any case and soon lies still. Any other is a mechanism, in which a soft joint would show, and is factored.
+//! So are its contacts, but for those of a light cargo that is spread over its links.
 
 use super::blows::MAX_SWEPT_MASS_RATIO;
 use super::effort::{MAX_LOAD_SUBSTEPS, substeps_for_blow};
@@ -20,6 +21,8 @@ const MAX_LINK_MASS_RATIO: f32 = 30.0;
 /// Their contacts keep a body's inertia as the step found it, which will not do for a link whose moments differ by more than this.
 /// That is a stick about 12 times as long as it is thick.
 const MAX_SLENDERNESS: f32 = 80.0;
+/// A cargo that lies on so many links, as on the planks of a bridge, keeps shifting as they do. On one deck it mostly lies still.
+const MIN_LADEN_LINKS: u32 = 3;
 
 /// Sums over an articulation, which its root holds.
 #[derive(Clone, Copy, Default)]
@@ -28,6 +31,11 @@ struct Articulation {
     /// kg and 1/kg: the mass of its heaviest body, and the inverse of that of its lightest link between two others.
     heaviest: f32,
     lightest_link: f32,
+    /// 1/kg. The same for any of its bodies.
+    lightest: f32,
+    /// How many of its bodies bear loose ones, and whether any such contact would be too much for the sweeps.
+    laden_links: u32,
+    is_pinched: bool,
     /// The substeps that the hardest blow on it calls for.
     blow: f32,
     /// Whether that is too many, or the blow pinches one of its bodies against a far heavier one.
@@ -42,6 +50,7 @@ impl Articulation {
     fn add<D: Dimension>(&mut self, body: &Body<D>, mass: f32) {
         self.mass += mass;
         self.heaviest = self.heaviest.max(mass);
+        self.lightest = self.lightest.max(invert_or_zero(mass));
         if body.joints().len() > 1 {
             self.lightest_link = self.lightest_link.max(invert_or_zero(mass));
         }
@@ -101,6 +110,35 @@ impl Mechanisms {
                 island.blow_substeps = island.blow_substeps.max(blow);
             }
         }
+        if island.has_mechanism && sources.model.settings.substeps.is_none() {
+            self.find_light_cargo(nodes, graph, sources, island.mass);
+        }
+    }
+
+    /// Marks the links that bear a cargo which keeps shifting, so that a search for its bounds would take most of the step. None of
+    /// it may strike a blow, or be far heavier than what it lies on.
+    fn find_light_cargo<D: Dimension>(
+        &mut self,
+        nodes: &mut Nodes,
+        graph: &IslandGraph,
+        sources: &Sources<D>,
+        mass: f32,
+    ) {
+        for link in &graph.contacts {
+            let Some(side) = nodes.side_with_cargo(link) else { continue };
+            let (bodies, articulation) = (sources.bodies_of(link.constraint), self.of(link.ends[side]));
+            articulation.laden_links +=
+                u32::from(!std::mem::replace(&mut nodes.at(link.ends[side]).has_light_cargo, true));
+            articulation.is_pinched |= sources.mass_of(bodies[1 - side])
+                > MAX_SWEPT_MASS_RATIO * sources.mass_of(bodies[side])
+                || sources.blow_at(link.constraint, bodies).0 > sources.least_blow_speed();
+        }
+        let loose_mass = mass - self.articulations.iter().map(|it| it.mass).sum::<f32>();
+        for (place, node) in nodes.0.iter_mut().enumerate().filter(|(_, node)| node.has_light_cargo) {
+            let Articulation { laden_links, is_pinched, lightest, .. } = *self.of(End::member(place));
+            node.has_light_cargo =
+                laden_links >= MIN_LADEN_LINKS && !is_pinched && loose_mass * lightest <= MAX_LINK_MASS_RATIO;
+        }
     }
 
     fn of(&mut self, member: End) -> &mut Articulation {
@@ -145,7 +183,7 @@ impl Mechanisms {
                     .is_some_and(|it| is_pinched_float(it, sources.dt))
             {
                 nodes.at(own).is_articulated = true;
-                self.of(own).needs_factoring = true;
+                (self.of(own).needs_factoring, self.of(own).is_pinched) = (true, true);
             }
         }
         for (place, member) in graph.members.iter().enumerate().filter(|it| nodes.0[it.0].is_articulated) {

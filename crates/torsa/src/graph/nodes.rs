@@ -11,6 +11,8 @@ pub struct Node {
     pub is_articulated: bool,
     /// Whether it is part of something that the sweeps would not do for.
     pub is_mechanism: bool,
+    /// Whether they would do for its contacts with loose bodies all the same.
+    pub has_light_cargo: bool,
 }
 
 /// One for each member, and then one that stands for all the immovable bodies.
@@ -33,10 +35,21 @@ impl Nodes {
         &self.0[..self.0.len() - 1]
     }
 
+    /// Of a contact between a mechanism and a loose body, the side that the mechanism is on.
+    #[inline]
+    pub fn side_with_cargo(&self, link: &Link<ManifoldId>) -> Option<usize> {
+        let bears =
+            |&side: &usize| self.get(link.ends[side]).is_mechanism && !self.get(link.ends[1 - side]).is_articulated;
+        (0..2).find(bears).filter(|_| !link.is_anchored())
+    }
+
     /// The constraints of a mechanism are the first to be factored.
     #[inline]
     pub fn priority_of_contact(&self, link: &Link<ManifoldId>) -> Priority {
-        self.raised(link, if link.is_anchored() { Priority::Support } else { Priority::Contact })
+        match self.side_with_cargo(link) {
+            Some(side) if self.get(link.ends[side]).has_light_cargo => link.priority,
+            _ => self.raised(link, if link.is_anchored() { Priority::Support } else { Priority::Contact }),
+        }
     }
 
     #[inline]

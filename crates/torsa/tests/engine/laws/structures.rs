@@ -7,6 +7,7 @@ laws! {
     boom,
     truss,
     crane,
+    crates_on_a_rope_bridge,
     great_pyramid,
     slab_on_crates,
     stack_lands_dead,
@@ -103,6 +104,28 @@ fn crane<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     scene.at_most("m of gap", run.widest_gap(), 0.02);
     scene.at_most("share of energy gained", run.energy_gain() / fall, 0.03);
     scene.at_least("m moved", run.travel(), 1.0);
+}
+
+/// Crates of about a plank's mass are dropped on a slack bridge, and slide together as it sways.
+fn crates_on_a_rope_bridge<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+    let (planks, length, slope) = (2 * random.count(5, 12), random.scale(0.3, 1.0), random.uniform(0.05, 0.4));
+    let knot = |index: usize| {
+        let along = length * (index as f32 - 0.5 * planks as f32);
+        xy(along * libm::cosf(slope), along.abs() * libm::sinf(slope))
+    };
+    for index in 0..planks {
+        scene.add(plank(knot(index), knot(index + 1), 0.2 * length, 3.0 * length));
+        scene.join(index.checked_sub(1), index, hinge(), knot(index));
+    }
+    scene.join(None, planks - 1, hinge(), knot(planks));
+    for index in 0..random.count(4, 6) {
+        let place = length * xy(1.4 * (index as f32 - 2.5), random.uniform(2.5, 4.0));
+        scene.add(cube(length, place).weighing(scene.mass(0) * random.scale(0.2, 4.0)));
+    }
+
+    let run = scene.run(4.0);
+    scene.at_most("m of height gained", run.energy_gain() / scene.weight(), 0.01);
+    scene.at_most("m of gap", run.widest_gap(), 0.002);
 }
 
 fn great_pyramid<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
