@@ -32,7 +32,7 @@ pub mod sweep;
 pub mod tracing;
 pub mod tree;
 #[cfg(feature = "3d")]
-mod triangles;
+pub mod triangles;
 pub mod wide;
 
 pub use burial::{Intruder, WayOut, WaysOut, candidate_shifts, overlaps_deeper};

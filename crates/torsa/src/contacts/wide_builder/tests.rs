@@ -5,8 +5,9 @@ use proptest::test_runner::{RngSeed, TestRunner};
 
 use super::*;
 use crate::contacts::collide::{MIN_LIKENESS, SAME_PARTS_LIKENESS};
-use crate::geometry::shape::{Convex, Part};
+use crate::geometry::shape::{Convex, Part, around_circle};
 use crate::geometry::sweep::{Path, SweptConvex};
+use crate::geometry::triangles::SHALLOW_SHARE;
 use crate::math::{Dim2, Dim3, Linear, Pose, Spatial};
 
 const MARGIN: f32 = 0.02;
@@ -17,9 +18,9 @@ fn numbers<V: Linear>(size: f32) -> impl Strategy<Value = V> {
     [-size..size, -size..size, -size..size].prop_map(|all| V::from_fn(|i| all[i]))
 }
 
-/// A ball, a capsule, a box, a rounded box or a triangle.
+/// A ball, a capsule, a box, a rounded box or a triangle, or in the plane a polygon of up to eight sides.
 fn convex<D: Dimension>() -> impl Strategy<Value = Convex<D>> {
-    (0..5, numbers::<D::Vector>(1.0), 0.05..0.5f32).prop_map(|(kind, size, radius)| {
+    (0..6, numbers::<D::Vector>(1.0), 0.05..0.5f32, 3..=8usize).prop_map(|(kind, size, radius, sides)| {
         let half = size.map_each(|it| 0.05 + it.abs());
         let up = D::Vector::axis(1) * half.at(1);
         match kind {
@@ -28,7 +29,10 @@ fn convex<D: Dimension>() -> impl Strategy<Value = Convex<D>> {
             2 => Convex::cuboid(half),
             3 => Convex { radius, ..Convex::cuboid(half) },
             _ if D::AXES == 3 => Convex::simplex(&[-up, up, half]),
-            _ => Convex::new(D::Core::hull(&[-up, up, half]).unwrap(), 0.0),
+            _ => {
+                let corner = |(cos, sin)| D::Vector::from_fn(|i| [cos + radius * sin, sin][i] * half.at(i));
+                Convex::new(D::Core::hull(&around_circle(sides).map(corner).collect::<Vec<_>>()).unwrap(), 0.0)
+            }
         }
     })
 }
@@ -70,7 +74,10 @@ fn compare<D: Dimension>(swept: &SweptPair<D>, method: Method) -> bool {
     let ([found], [expected]) = (&found[..], &expected[..]) else { panic!("{found:?} is not {expected:?}") };
     // A face whose gap is within the tolerance of the nearest points' may take their place.
     assert!(found.is_on_face || found.normal.dot(expected.normal) > 0.999, "{found:?} is not {expected:?}");
-    assert!((found.least_gap() - distance).abs() <= 2.0 * TOLERANCE, "{found:?} is not at {distance}");
+    // A triangle's own normal stands for any other way out of a shallow overlap.
+    let is_shallow = (-SHALLOW_SHARE * b.convex.extent..distance.min(0.0)).contains(&found.least_gap());
+    let stands_in = method == Method::Cores(Kernel::Triangle) && found.is_on_face && is_shallow;
+    assert!(stands_in || (found.least_gap() - distance).abs() <= 2.0 * TOLERANCE, "{found:?} is not at {distance}");
     for point in found.points() {
         let from_b = b.convex.separation(
             &Convex::point(),

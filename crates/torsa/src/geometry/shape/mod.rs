@@ -39,7 +39,7 @@ pub use mesh::Mesh;
 pub use naming::ShapePart;
 pub use parts::{Part, Surface, Verdict};
 #[cfg(feature = "2d")]
-pub use polygon::Polygon;
+pub use polygon::{FourCorners, Polygon};
 pub use rays::PartEntry;
 #[cfg(feature = "3d")]
 pub use solid::{Solid, ball_tops, radial};

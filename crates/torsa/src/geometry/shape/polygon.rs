@@ -278,7 +278,7 @@ impl Core<Dim2> for Polygon {
 
     #[inline(always)]
     fn fits_lanes(&self) -> bool {
-        self.is_small()
+        self.count <= 8
     }
 
     /// Two points have no axis to begin with.

@@ -1,19 +1,23 @@
-//! Polygons of up to four vertices, which include circles and capsules, in lanes. `geometry/polygons.rs` is the plain form.
+//! Polygons of up to eight vertices, which include circles and capsules, in lanes. `geometry/polygons.rs` is the plain form.
 
 use super::{ABSENT, Kernel, WideCores, WidePoint, WideSeparation, nearest_between};
 use crate::geometry::polygons::ROUNDING_SHARE;
-use crate::geometry::shape::Polygon;
+use crate::geometry::shape::{FourCorners, Polygon};
 use crate::math::Dim2;
 use crate::math::wide::{Columns, Real, Turn, Vector, Wide2, WideSpace};
 
 type Vec2<L> = Vector<Dim2, L>;
 
-/// Those past a polygon's count repeat its first.
+/// Those past a polygon's count repeat its first, and so change no result.
 #[derive(Clone, Copy)]
 struct Corners<L: Real> {
-    vertices: [Vec2<L>; 4],
+    vertices: [[Vec2<L>; 4]; 2],
     /// Of the edge that starts at each vertex. A lone vertex has zero.
-    normals: [Vec2<L>; 4],
+    normals: [[Vec2<L>; 4]; 2],
+    /// The mask of the lanes that have been given a second four.
+    has_second_four: L,
+    /// How many fours any lane needs.
+    fours: usize,
 }
 
 /// The edge of a polygon that looks most nearly along some direction.
@@ -24,33 +28,67 @@ struct Edge<L: Real> {
 }
 
 impl<L: Real> Corners<L> {
+    #[inline(always)]
+    fn stage(&mut self, lane: usize, index: usize, four: &FourCorners) {
+        let (vertices, normals) = (four.vertices(), four.normals());
+        for i in 0..4 {
+            for axis in 0..2 {
+                self.vertices[index][i][axis].set_lane(lane, vertices[axis][i]);
+                self.normals[index][i][axis].set_lane(lane, normals[axis][i]);
+            }
+        }
+    }
+
+    /// Once the lanes are filled, gives all of them a second four if any has one.
+    #[inline(always)]
+    fn pad(&mut self) {
+        let mask = self.has_second_four;
+        (self.fours, self.has_second_four) = (1 + usize::from(mask.any()), mask.zero());
+        if self.fours == 2 {
+            for i in 0..4 {
+                self.vertices[1][i] = self.vertices[1][i].only_if(mask, self.vertices[0][0]);
+                self.normals[1][i] = self.normals[1][i].only_if(mask, self.normals[0][0]);
+            }
+        }
+    }
+
     /// The normal of the edge that `other` stands farthest outside, and how far.
     #[inline(always)]
     fn best_axis(&self, other: &Self) -> (Vec2<L>, L) {
-        let (mut best, zero) = (self.normals[0], self.normals[0][0].zero());
+        let (mut best, zero) = (self.normals[0][0], self.has_second_four.zero());
         let mut widest = zero.filled(f32::MIN);
-        for i in 0..4 {
-            let mut gap = zero.filled(f32::MAX);
-            for j in 0..4 {
-                gap = self.normals[i].dot(other.vertices[j] - self.vertices[i]).at_most(gap);
+        for (vertices, normals) in self.vertices.iter().zip(&self.normals).take(self.fours) {
+            let mut gaps = [zero.filled(f32::MAX); 4];
+            for others in other.vertices.iter().take(other.fours) {
+                for i in 0..4 {
+                    for &vertex in others {
+                        gaps[i] = normals[i].dot(vertex - vertices[i]).at_most(gaps[i]);
+                    }
+                }
             }
-            best = self.normals[i].only_if(widest.is_below(gap), best);
-            widest = gap.at_least(widest);
+            for i in 0..4 {
+                best = normals[i].only_if(widest.is_below(gaps[i]), best);
+                widest = gaps[i].at_least(widest);
+            }
         }
         (best, best.length_squared().select(widest, zero.filled(f32::MIN)))
     }
 
     #[inline(always)]
     fn facing(&self, direction: Vec2<L>) -> Edge<L> {
-        let mut edge = Edge { ends: [self.vertices[0], self.vertices[1]], normal: self.normals[0] };
+        let mut edge = Edge { ends: [self.vertices[0][0], self.vertices[0][1]], normal: self.normals[0][0] };
         let mut cosine = edge.normal.dot(direction);
-        for i in 1..4 {
-            let own = self.normals[i].dot(direction);
-            let is_better = cosine.is_below(own);
-            edge.ends[0] = self.vertices[i].only_if(is_better, edge.ends[0]);
-            edge.ends[1] = self.vertices[(i + 1) % 4].only_if(is_better, edge.ends[1]);
-            edge.normal = self.normals[i].only_if(is_better, edge.normal);
-            cosine = own.at_least(cosine);
+        for four in (0..2).take(self.fours) {
+            let (vertices, normals) = (&self.vertices[four], &self.normals[four]);
+            let after = &self.vertices[usize::from(four + 1 < self.fours)][0];
+            for i in 0..4 {
+                let own = normals[i].dot(direction);
+                let is_better = cosine.is_below(own);
+                edge.ends[0] = vertices[i].only_if(is_better, edge.ends[0]);
+                edge.ends[1] = vertices.get(i + 1).unwrap_or(after).only_if(is_better, edge.ends[1]);
+                edge.normal = normals[i].only_if(is_better, edge.normal);
+                cosine = own.at_least(cosine);
+            }
         }
         edge
     }
@@ -62,30 +100,32 @@ pub struct WidePolygons<L: Real>([Corners<L>; 2]);
 impl<L: Real> WideCores<Dim2, L> for WidePolygons<L> {
     #[inline(always)]
     fn zeroed(zero: L) -> Self {
-        let vectors = [Columns::repeat(zero); 4];
-        Self([Corners { vertices: vectors, normals: vectors }; 2])
+        let vectors = [[Columns::repeat(zero); 4]; 2];
+        Self([Corners { vertices: vectors, normals: vectors, has_second_four: zero, fours: 1 }; 2])
     }
 
     #[inline(always)]
     fn stage(&mut self, lane: usize, cores: [&Polygon; 2]) {
         for (corners, core) in self.0.iter_mut().zip(cores) {
-            let Some(four) = core.fours().first() else { continue };
-            let (vertices, normals) = (four.vertices(), four.normals());
-            for i in 0..4 {
-                for axis in 0..2 {
-                    corners.vertices[i][axis].set_lane(lane, vertices[axis][i]);
-                    corners.normals[i][axis].set_lane(lane, normals[axis][i]);
-                }
+            let [first, rest @ ..] = core.fours() else { continue };
+            corners.stage(lane, 0, first);
+            if let [second] = rest {
+                corners.stage(lane, 1, second);
+                corners.has_second_four.set_lane(lane, 1.0);
             }
         }
     }
 
     #[inline(always)]
     fn place(&mut self, position: Vec2<L>, rotation: Turn<Dim2, L>) {
-        let Corners { vertices, normals } = &mut self.0[1];
-        for i in 0..4 {
-            vertices[i] = Wide2::rotate(rotation, vertices[i]) + position;
-            normals[i] = Wide2::rotate(rotation, normals[i]);
+        let [a, b] = &mut self.0;
+        a.pad();
+        b.pad();
+        for (vertices, normals) in b.vertices.iter_mut().zip(&mut b.normals).take(b.fours) {
+            for i in 0..4 {
+                vertices[i] = Wide2::rotate(rotation, vertices[i]) + position;
+                normals[i] = Wide2::rotate(rotation, normals[i]);
+            }
         }
     }
 
