@@ -162,7 +162,11 @@ macro_rules! lanes_basics {
                 self.load_blocks(rows, indices, 3, part),
             ])
         }
+    };
+}
 
+macro_rules! scatter_by_blocks {
+    ($count:literal) => {
         #[inline(always)]
         fn scatter(columns: [Self; 4], rows: &impl Table, indices: &[u32; $count], part: usize) {
             #[inline(always)]
@@ -191,6 +195,7 @@ registers!([S] f32x4<S>, 4, f64x2<S>, 2);
 // SAFETY: its gather and scatter keep to the given rows.
 unsafe impl<S: Simd> Lanes for f32x4<S> {
     lanes_basics!(4);
+    scatter_by_blocks!(4);
 }
 
 impl<S: Simd> Blocks for f32x4<S> {
@@ -277,9 +282,21 @@ mod x86 {
         }
     );
 
+    kernel!(
+        /// Pairs of numbers from each in turn.
+        #[inline(always)]
+        fn zip_pairs(simd: Avx512, a: __m512, b: __m512) -> (f32x16<Avx512>, f32x16<Avx512>) {
+            let (a, b) = (_mm512_castps_pd(a), _mm512_castps_pd(b));
+            let low = _mm512_permutex2var_pd(a, _mm512_setr_epi64(0, 8, 1, 9, 2, 10, 3, 11), b);
+            let high = _mm512_permutex2var_pd(a, _mm512_setr_epi64(4, 12, 5, 13, 6, 14, 7, 15), b);
+            (_mm512_castpd_ps(low).simd_into(simd), _mm512_castpd_ps(high).simd_into(simd))
+        }
+    );
+
     // SAFETY: its gather and scatter keep to the given rows.
     unsafe impl Lanes for f32x8<Avx2> {
         lanes_basics!(8);
+        scatter_by_blocks!(8);
     }
 
     impl Blocks for f32x8<Avx2> {
@@ -297,6 +314,20 @@ mod x86 {
     // SAFETY: its gather and scatter keep to the given rows.
     unsafe impl Lanes for f32x16<Avx512> {
         lanes_basics!(16);
+
+        /// The compiler would split a transposition within blocks into one for each block, which is four times the work.
+        #[inline(always)]
+        fn scatter([x, y, z, w]: [Self; 4], rows: &impl Table, indices: &[u32; 16], part: usize) {
+            let (front, back) = (x.interleave_blocks(y), z.interleave_blocks(w));
+            for (first, (front, back)) in [(0, (front.0, back.0)), (2, (front.1, back.1))] {
+                let (low, high) = zip_pairs(x.simd, front.into(), back.into());
+                for (first, register) in [(first, low), (first + 8, high)] {
+                    for (lane, &block) in [0, 1, 4, 5].into_iter().zip(register.as_array().as_chunks::<4>().0) {
+                        rows.write(indices[first + lane], part, block);
+                    }
+                }
+            }
+        }
 
         /// A register takes two whole rows, which halves the loads.
         #[inline(always)]
