@@ -32,8 +32,8 @@ const LONGEST_JOINT_SUBSTEP: f32 = 0.0042;
 const SWING_WEIGHT: f32 = 2.0;
 /// To find which of so many contacts are closed, and which of those slide, may take tens of milliseconds.
 const MAX_RESTLESS_CONTACTS: f32 = 256.0;
-/// So few are worth that whatever the masses.
-const FEW_RESTLESS_CONTACTS: f32 = 32.0;
+/// So few are worth that whatever the masses. With more, as in a tank's track, the search takes several times as long as fine sweeps.
+const FEW_RESTLESS_CONTACTS: f32 = 16.0;
 /// The most substeps of a mechanism that is swept. Each of its constraints is allowed that much work, which is about what it
 /// would take if it were factored at the size where that stops.
 const MAX_MECHANISM_SUBSTEPS: f32 = 512.0;

@@ -11,6 +11,8 @@ use crate::math::Dimension;
 use crate::math::sparse::MinimumDegree;
 
 const UNUSED: u32 = u32::MAX;
+/// Contacts have a set factored about this many times as often, while their bounds are searched for.
+const SEARCH_FACTORINGS: usize = 4;
 
 /// A constraint that its island would like to factor, or a body of a mechanism.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -90,8 +92,14 @@ impl Factoring {
         let can_sweep_finely = may_add_substeps && island.can_sweep_finely(unsweepable);
         while let Some(&Candidate { priority, .. }) = chosen.last() {
             let restless = || chosen.iter().map(|it| restlessness(it, (nodes, graph), sources)).sum();
+            let has_contacts = || chosen.iter().any(|it| it.manifold.is_some());
+            let is_searched = can_sweep_finely && priority < Priority::Load && has_contacts();
+            let budget = |constraints| match priority {
+                Priority::Machine => usize::MAX,
+                _ => factoring_budget(D::AXES, constraints) / if is_searched { SEARCH_FACTORINGS } else { 1 },
+            };
             if (island.joints == 0 || island.can_factor(restless(), can_sweep_finely))
-                && let Some(count) = self.order_sets(D::AXES, nodes, chosen, &mut graph.sets)
+                && let Some(count) = self.order_sets(budget, nodes, chosen, &mut graph.sets)
             {
                 island.factored_sets = 0..count;
                 return Some(priority);
@@ -107,15 +115,14 @@ impl Factoring {
         None
     }
 
-    /// Makes a set of each part of these that hangs together. Returns how many, if all can be factored soon enough.
+    /// Makes a set of each part of these that hangs together. Returns how many, if each is within the `budget` for its size.
     fn order_sets(
         &mut self,
-        axes: usize,
+        budget: impl Fn(usize) -> usize,
         nodes: &Nodes,
         chosen: &mut [Candidate],
         sets: &mut Vec<FactoredSet>,
     ) -> Option<usize> {
-        let is_needed = chosen.last()?.priority == Priority::Machine;
         self.number(chosen);
         let Self { numbers, places, components, .. } = self;
         components.reset(places.len());
@@ -127,8 +134,7 @@ impl Factoring {
         let mut count = 0;
         for part in chosen.chunk_by(|a, b| a.component == b.component) {
             sets.resize_with(sets.len().max(count + 1), FactoredSet::default);
-            let budget = if is_needed { usize::MAX } else { factoring_budget(axes, part.len()) };
-            self.order(nodes, part, budget, &mut sets[count]).then_some(())?;
+            self.order(nodes, part, budget(part.len()), &mut sets[count]).then_some(())?;
             count += 1;
         }
         Some(count)
