@@ -31,7 +31,7 @@ struct Articulation {
     /// kg and 1/kg: the mass of its heaviest body, and the inverse of that of its lightest link between two others.
     heaviest: f32,
     lightest_link: f32,
-    /// 1/kg. The same for any of its bodies.
+    /// 1/kg. The inverse mass of its lightest body.
     lightest: f32,
     /// How many of its bodies bear loose ones, and whether any such contact would be too much for the sweeps.
     laden_links: u32,

@@ -11,7 +11,7 @@ pub struct Node {
     pub is_articulated: bool,
     /// Whether it is part of something that the sweeps would not do for.
     pub is_mechanism: bool,
-    /// Whether they would do for its contacts with loose bodies all the same.
+    /// Whether its contacts with loose bodies are swept all the same.
     pub has_light_cargo: bool,
 }
 
