@@ -60,6 +60,7 @@ impl<D: Dimension> Layout<D> {
     pub fn build(&self) -> Result<(World<D>, Vec<BodyId>), SceneError> {
         let mut world = World::default();
         world.set_settings(self.settings).map_err(|error| placed(format_args!(""), error))?;
+        world.reserve(self.bodies.len(), self.bodies.iter().map(|body| body.colliders.len()).sum());
         let mut ids = Vec::with_capacity(self.bodies.len());
         for (index, body) in self.bodies.iter().enumerate() {
             let mut add = || {

@@ -3,22 +3,16 @@
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 
-use super::ids::{Id, Key, Short};
-
-#[derive(Clone, Copy)]
-struct Slot {
-    position: u32,
-    generation: u32,
-}
+use super::ids::{Id, Key, Name, Short};
 
 /// Where the items of an arena stand.
 #[derive(Clone, Copy)]
-pub struct Positions<'a, I>(&'a [Slot], PhantomData<I>);
+pub struct Positions<'a, I>(&'a [u32], PhantomData<I>);
 
 impl<I: Id> Positions<'_, I> {
     #[inline(always)]
     pub fn of(&self, id: I) -> usize {
-        self.0[id.key().slot as usize].position as usize
+        self.0[id.key().slot as usize] as usize
     }
 }
 
@@ -69,7 +63,9 @@ pub struct Arena<I, T, N = Vec<()>> {
     items: Vec<T>,
     tables: N,
     ids: Vec<I>,
-    slots: Vec<Slot>,
+    /// For each slot, where its item stands, and how many it has had before. Ids that tell no tenants apart need no count.
+    positions: Vec<u32>,
+    generations: Vec<u32>,
     vacant: Vec<u32>,
     awake: usize,
     /// Times that items have changed places.
@@ -82,7 +78,8 @@ impl<I, T, N: Default> Default for Arena<I, T, N> {
             items: Vec::new(),
             tables: N::default(),
             ids: Vec::new(),
-            slots: Vec::new(),
+            positions: Vec::new(),
+            generations: Vec::new(),
             vacant: Vec::new(),
             awake: 0,
             moves: 0,
@@ -127,11 +124,12 @@ impl<I: Id, T, N: Tables> Arena<I, T, N> {
     fn insert_with(&mut self, item: T, row: N::Row) -> I {
         self.reserve(1);
         let slot = self.vacant.pop().unwrap_or_else(|| {
-            self.slots.push(Slot { position: 0, generation: 0 });
-            self.slots.len() as u32 - 1
+            self.positions.push(0);
+            self.generations.extend(I::HAS_GENERATION.then_some(0));
+            self.positions.len() as u32 - 1
         });
-        self.slots[slot as usize].position = self.items.len() as u32;
-        let id = I::from_key(Key { slot, generation: self.slots[slot as usize].generation });
+        self.positions[slot as usize] = self.items.len() as u32;
+        let id = self.tenant_of(slot);
         self.items.push(item);
         self.tables.push(row);
         self.ids.push(id);
@@ -142,7 +140,9 @@ impl<I: Id, T, N: Tables> Arena<I, T, N> {
         make_room(&mut self.items, more);
         self.tables.make_room(more);
         make_room(&mut self.ids, more);
-        make_room(&mut self.slots, more.saturating_sub(self.vacant.len()));
+        let slots = more.saturating_sub(self.vacant.len());
+        make_room(&mut self.positions, slots);
+        make_room(&mut self.generations, if I::HAS_GENERATION { slots } else { 0 });
     }
 
     /// For items that come in floods. Each growth moves them all to fresh pages, so it at least quadruples. The
@@ -160,7 +160,7 @@ impl<I: Id, T, N: Tables> Arena<I, T, N> {
             self.items.shrink_to(wanted);
             self.tables.shrink_to(wanted);
             self.ids.shrink_to(wanted);
-            self.slots.shrink_to(wanted);
+            self.positions.shrink_to(wanted);
         }
     }
 
@@ -177,11 +177,12 @@ impl<I: Id, T, N: Tables> Arena<I, T, N> {
         self.ids.swap_remove(position);
         if let Some(moved) = self.ids.get(position) {
             self.moves += 1;
-            self.slots[moved.key().slot as usize].position = position as u32;
+            self.positions[moved.key().slot as usize] = position as u32;
         }
-        let slot = &mut self.slots[id.key().slot as usize];
-        *slot = Slot { position: u32::MAX, generation: slot.generation.wrapping_add(I::HAS_GENERATION.into()) };
-        self.vacant.push(id.key().slot);
+        let slot = id.key().slot;
+        self.positions[slot as usize] = u32::MAX;
+        self.generations.get_mut(slot as usize).into_iter().for_each(|count| *count = count.wrapping_add(1));
+        self.vacant.push(slot);
         Some(self.items.swap_remove(position))
     }
 
@@ -199,31 +200,30 @@ impl<I: Id, T, N: Tables> Arena<I, T, N> {
     /// The living item whose id has this index.
     #[inline(always)]
     pub fn at_index(&self, index: u32) -> Option<(I, &T)> {
-        let position = self.slots.get(index as usize)?.position as usize;
+        let position = *self.positions.get(index as usize)? as usize;
         Some((*self.ids.get(position)?, self.items.get(position)?))
     }
 
     /// The whole id of a living item.
     #[inline(always)]
     pub fn id_of(&self, short: Short<I>) -> I {
-        I::from_key(Key { slot: short.index(), generation: self.slots[short.index() as usize].generation })
+        self.tenant_of(short.index())
+    }
+
+    #[inline(always)]
+    fn tenant_of(&self, slot: u32) -> I {
+        I::from_key(Key { slot, generation: if I::HAS_GENERATION { self.generations[slot as usize] } else { 0 } })
     }
 
     /// Where a living item stands, until the next insertion, removal, waking or sleeping.
     #[inline(always)]
-    pub fn position(&self, id: I) -> usize {
-        debug_assert!(self.checked_position(id).is_some());
-        self.slots[id.key().slot as usize].position as usize
-    }
-
-    /// The same from an id's index.
-    #[inline(always)]
-    pub fn position_at(&self, index: u32) -> usize {
-        self.slots[index as usize].position as usize
+    pub fn position(&self, id: impl Name<I>) -> usize {
+        debug_assert!(id.whole().is_none_or(|id| self.get(id).is_some()));
+        self.positions[id.slot() as usize] as usize
     }
 
     #[inline(always)]
-    pub fn is_awake(&self, id: I) -> bool {
+    pub fn is_awake(&self, id: impl Name<I>) -> bool {
         self.position(id) < self.awake
     }
 
@@ -294,13 +294,14 @@ impl<I: Id, T, N: Tables> Arena<I, T, N> {
     }
 
     pub fn split(&mut self) -> (Positions<'_, I>, &mut [T]) {
-        (Positions(&self.slots, PhantomData), &mut self.items)
+        (Positions(&self.positions, PhantomData), &mut self.items)
     }
 
     #[inline(always)]
     fn checked_position(&self, id: I) -> Option<usize> {
-        let slot = self.slots.get(id.key().slot as usize)?;
-        (slot.generation == id.key().generation).then_some(slot.position as usize)
+        let Key { slot, generation } = id.key();
+        let position = *self.positions.get(slot as usize)?;
+        (self.tenant_of(slot).key().generation == generation).then_some(position as usize)
     }
 
     fn swap(&mut self, a: usize, b: usize) {
@@ -310,7 +311,7 @@ impl<I: Id, T, N: Tables> Arena<I, T, N> {
             self.tables.swap(a, b);
             self.ids.swap(a, b);
             for position in [a, b] {
-                self.slots[self.ids[position].key().slot as usize].position = position as u32;
+                self.positions[self.ids[position].key().slot as usize] = position as u32;
             }
         }
     }
@@ -324,36 +325,19 @@ pub fn make_room<T>(list: &mut Vec<T>, more: usize) {
     }
 }
 
-impl<I: Id, T, N: Tables> Index<I> for Arena<I, T, N> {
+impl<I: Id, K: Name<I>, T, N: Tables> Index<K> for Arena<I, T, N> {
     type Output = T;
 
     #[inline(always)]
-    fn index(&self, id: I) -> &T {
+    fn index(&self, id: K) -> &T {
         &self.items[self.position(id)]
     }
 }
 
-impl<I: Id, T, N: Tables> IndexMut<I> for Arena<I, T, N> {
+impl<I: Id, K: Name<I>, T, N: Tables> IndexMut<K> for Arena<I, T, N> {
     #[inline(always)]
-    fn index_mut(&mut self, id: I) -> &mut T {
+    fn index_mut(&mut self, id: K) -> &mut T {
         let position = self.position(id);
-        &mut self.items[position]
-    }
-}
-
-impl<I: Id, T, N: Tables> Index<Short<I>> for Arena<I, T, N> {
-    type Output = T;
-
-    #[inline(always)]
-    fn index(&self, short: Short<I>) -> &T {
-        &self.items[self.position_at(short.index())]
-    }
-}
-
-impl<I: Id, T, N: Tables> IndexMut<Short<I>> for Arena<I, T, N> {
-    #[inline(always)]
-    fn index_mut(&mut self, short: Short<I>) -> &mut T {
-        let position = self.position_at(short.index());
         &mut self.items[position]
     }
 }

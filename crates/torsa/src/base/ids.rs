@@ -35,6 +35,34 @@ impl<I: Id> From<I> for Short<I> {
     }
 }
 
+/// What names a living item: its id, or half of that.
+pub trait Name<I>: Copy {
+    fn slot(self) -> u32;
+    fn whole(self) -> Option<I>;
+}
+
+impl<I: Id> Name<I> for I {
+    #[inline(always)]
+    fn slot(self) -> u32 {
+        self.key().slot
+    }
+
+    fn whole(self) -> Option<I> {
+        Some(self)
+    }
+}
+
+impl<I: Id> Name<I> for Short<I> {
+    #[inline(always)]
+    fn slot(self) -> u32 {
+        self.0
+    }
+
+    fn whole(self) -> Option<I> {
+        None
+    }
+}
+
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident),+ $(,)?) => {$(
         $(#[$doc])*

@@ -16,7 +16,7 @@ mod workers;
 
 pub use arena::{Arena, Positions, Tables, make_room};
 pub use error::{Checked, InputError};
-pub use ids::{BodyId, ColliderId, FieldId, FluidId, Id, IslandId, JointId, PairId, Short};
+pub use ids::{BodyId, ColliderId, FieldId, FluidId, Id, IslandId, JointId, Name, PairId, Short};
 pub use prefetch::prefetch;
 pub use profile::{Profile, Stage, begin_stage, profile};
 pub use simd_width::SimdWidth;

@@ -35,6 +35,8 @@ pub const TOUCH_BAND: f32 = 4.0;
 pub const FAT_BOX_MARGIN: f32 = 0.03;
 /// Steps of travel that a collider's fat box allows for, and so does a list of the parts that are near it.
 pub const FAT_BOX_STEPS: f32 = 3.0;
+/// To search so many entries of a collider's list of pairs is quicker than to look at another collider or pair.
+pub const FEW_PAIRS: usize = 32;
 /// Times that a tree is only fitted to its moved leaves before it is built anew. More makes searches slower.
 pub const TREE_REFITS: u32 = 10;
 

@@ -11,6 +11,7 @@ use std::collections::HashSet;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
+use crate::base::tuning::FEW_PAIRS;
 use crate::base::{
     BodyId, ColliderId, PerWorker, Scratch, Work, Workers, collect_sorted, drain_sorted, prefetch, run_length, runs_of,
     share,
@@ -21,9 +22,6 @@ use crate::model::{Bodies, Body, BodyKind, Collider, Colliders, Layers, Model, T
 use crowds::{Crowds, pass_through_each_other};
 pub use fit::{Proxy, ProxyFit, fit_proxies};
 use rationing::{PAIRS_PER_COLLIDER, Rationing};
-
-/// A collider with no more pairs than this is searched for one without a look at the other collider.
-const FEW_PAIRS: usize = 32;
 
 #[derive(Clone, Default)]
 pub struct BroadPhase<D: Dimension> {

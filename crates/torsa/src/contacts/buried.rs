@@ -30,7 +30,9 @@ impl<D: Dimension> Burial<'_, D> {
     pub fn free_if_buried(&mut self, body: BodyId, mut report: impl FnMut(PairId, bool)) {
         let is_candidate = |&id: &PairId| {
             let pair = &self.pairs[id];
-            !pair.is_sensor && pair.bodies[1] == body && self.model.colliders[pair.colliders[0]].can_bury()
+            !pair.is_sensor
+                && pair.bodies(&self.model.colliders)[1] == body
+                && self.model.colliders[pair.colliders[0]].can_bury()
         };
         let pairs: SmallVec<[PairId; 4]> = self.model.pairs_of(body).filter(is_candidate).collect();
         let ways = self.ways_out(body, &pairs);
@@ -134,7 +136,7 @@ impl<D: Dimension> Pair<D> {
             }
             self.manifolds.push(manifold);
         }
-        self.active = self.manifolds.len() as u32;
+        self.activate_manifolds();
         self.forget_rejection();
     }
 }

@@ -7,7 +7,6 @@ use super::manifold_builder::ManifoldBuilder;
 use super::pair::{Overlap, Pair, Solidity};
 use super::recycling::{Leeway, Travel};
 use super::wide_builder::Method;
-use crate::base::prefetch;
 use crate::base::tuning::{
     ALIKE_COSINE, FLAT_RECYCLE_SHARE, FLAT_SINE, ONE_WAY_COSINE, PILE_RECYCLE_SHARE, POINT_RECYCLE_SHARE, TOUCH_BAND,
     contact_margin,
@@ -35,10 +34,8 @@ pub struct Sides<'a, D: Dimension> {
 
 impl<'a, D: Dimension> Sides<'a, D> {
     pub fn of(pair: &Pair<D>, model: &'a Model<D>) -> Self {
-        Self::new(
-            pair.bodies.map(|body| &model.bodies[body]),
-            pair.colliders.map(|collider| &model.colliders[collider]),
-        )
+        let colliders = pair.colliders.map(|collider| &model.colliders[collider]);
+        Self::new(colliders.map(|collider| &model.bodies[collider.body]), colliders)
     }
 
     #[inline(always)]
@@ -62,7 +59,6 @@ impl<'a, D: Dimension> Sides<'a, D> {
         ManifoldBuilder {
             offset,
             motions: [bodies[0].motion, bodies[1].motion],
-            is_outline_motion: bodies[1].design.has_axis_of_symmetry(),
             margin: contact_margin(self.size(), length_unit),
             tolerance,
             slack: FLAT_RECYCLE_SHARE * self.size() * f32::from(may_be_pushed),
@@ -109,6 +105,18 @@ impl<'a, D: Dimension> Sides<'a, D> {
         (convex.extent == 0.0) & !self.colliders[side].is_offset & (self.bodies[side].design.max_extent == 0.0)
     }
 
+    /// If a manifold is on a face of A, the radius with which B's surface curves there about a point that moves with B.
+    #[inline(always)]
+    fn radius_on_face(&self, manifold: &Manifold<D>) -> Option<f32> {
+        let shape = manifold.is_on_face.then_some(&self.colliders[1].options.shape)?;
+        // Only convex shapes, alone or in a compound, can be round.
+        let Some(convex) = shape.convex_part(manifold.parts[1]) else { return Some(0.0) };
+        let is_curved = convex.core.as_frustum().or(convex.core.as_two_balls()).is_some();
+        // The line that a cone rolls on turns with its outline.
+        let is_rolling = self.bodies[1].design.has_axis_of_symmetry() && manifold.points().len() == 2;
+        (!is_curved || is_rolling).then_some(convex.radius)
+    }
+
     /// Of a collider in this step, measured from B's centre of mass.
     #[inline(always)]
     pub fn path(&self, side: usize) -> Path<D> {
@@ -133,10 +141,7 @@ impl<D: Dimension> Pair<D> {
     #[inline(always)]
     pub(super) fn prefetch_parts(&self, sides: &Sides<D>) {
         sides.colliders.iter().for_each(|collider| collider.options.shape.prefetch());
-        if let Some(near) = &self.near_parts {
-            near.prefetch();
-            self.manifolds.iter().take(4).for_each(|manifold| prefetch(manifold, usize::MAX));
-        }
+        self.manifolds.prefetch();
     }
 
     /// Makes its manifolds anew with `build`, and returns how far its bodies can move before that must be done again.
@@ -179,10 +184,12 @@ impl<D: Dimension> Pair<D> {
         for manifold in
             self.manifolds.iter_mut().filter(|it| it.time == 0.0 && it.points().iter().any(|it| it.force > 0.0))
         {
-            manifold.center_in_step([bodies[0].motion, bodies[1].motion]);
+            if let Some(radius) = sides.radius_on_face(manifold) {
+                manifold.center_in_step(radius, [bodies[0].motion, bodies[1].motion]);
+            }
         }
         self.forget_rejection();
-        self.active = self.manifolds.len() as u32;
+        self.activate_manifolds();
         if self.active > 0 && !self.knows_surfaces {
             self.learn_surfaces(bodies, colliders);
         }
@@ -205,8 +212,11 @@ impl<D: Dimension> Pair<D> {
         };
         let (builder, swept) = (sides.convex_builder(self.tolerance, model.settings.length_unit), sides.swept([a, b]));
         self.renew_manifolds(sides, travels, old, |pair| {
-            let outcome =
-                builder.build([&Part::whole(a), &Part::whole(b)], &swept, &mut pair.hint, &mut pair.manifolds);
+            let mut hint = pair.manifolds.extras().map(|extras| extras.hint).unwrap_or_default();
+            let outcome = builder.build([&Part::whole(a), &Part::whole(b)], &swept, &mut hint, &mut pair.manifolds);
+            if D::AXES == 3 && a.core.kernel(&b.core).is_none() {
+                pair.manifolds.make_extras().hint = hint;
+            }
             outcome.leeway(builder.margin, |axis| swept.a.path.start.rotation.rotate(axis))
         })
     }
@@ -235,11 +245,11 @@ impl<D: Dimension> Pair<D> {
             !has_part_materials && [first, second].iter().all(|it| it.surface_velocity == D::Vector::ZERO);
         if self.knows_surfaces {
             // A hook may fill it again in every step, which must not allocate.
-            self.surfaces.iter_mut().for_each(|surfaces| **surfaces = Default::default());
+            self.surfaces_mut().into_iter().for_each(|surfaces| *surfaces = Default::default());
             return;
         }
         let poses = [0, 1].map(|side| colliders[side].pose_from(bodies[1].center, bodies[side]));
-        let surfaces = self.surfaces.get_or_insert_default();
+        let mut surfaces = self.manifolds.make_extras().surfaces.take().unwrap_or_default();
         surfaces.velocity =
             poses[1].rotation.rotate(second.surface_velocity) - poses[0].rotation.rotate(first.surface_velocity);
         let of_manifold = |manifold: &Manifold<D>| {
@@ -250,14 +260,15 @@ impl<D: Dimension> Pair<D> {
         if has_part_materials {
             surfaces.part_coefficients.extend(self.manifolds.iter().map(of_manifold));
         }
+        self.manifolds.make_extras().surfaces = Some(surfaces);
     }
 
     /// The parts of its two shapes that a manifold is of.
     pub(super) fn parts_of(&self, manifold: &Manifold<D>, model: &Model<D>) -> [ShapePart; 2] {
+        let Sides { bodies, colliders, .. } = Sides::of(self, model);
         [0, 1].map(|side| {
-            let collider = &model.colliders[self.colliders[side]];
-            let pose = collider.pose_from(model.bodies[self.bodies[1]].center, &model.bodies[collider.body]);
-            manifold.part_of(side, &collider.options.shape, &pose)
+            let pose = colliders[side].pose_from(bodies[1].center, bodies[side]);
+            manifold.part_of(side, &colliders[side].options.shape, &pose)
         })
     }
 }

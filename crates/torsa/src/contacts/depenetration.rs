@@ -94,7 +94,7 @@ impl<D: Dimension> Contacts<D> {
         clock: Clock,
         Depenetration { pairs, gaps, ids, movers, rows }: &mut Depenetration<D>,
     ) {
-        let overlapping = self.lists.overlapping.iter().flat_map(|&id| self.pairs[id].bodies);
+        let overlapping = self.lists.overlapping.iter().flat_map(|&id| self.pairs[id].bodies(colliders));
         ids.clear();
         ids.extend(overlapping.filter(|&id| bodies[id].design.is_movable).chain(crowded.iter().copied()));
         ids.sort_unstable();
@@ -105,7 +105,7 @@ impl<D: Dimension> Contacts<D> {
         pairs.dedup();
         gaps.clear();
         gaps.extend(pairs.iter().map(|&id| least_gap(&self.pairs[id])));
-        ids.extend(pairs.iter().flat_map(|&id| self.pairs[id].bodies));
+        ids.extend(pairs.iter().flat_map(|&id| self.pairs[id].bodies(colliders)));
         ids.sort_unstable();
         ids.dedup();
         movers.clear();
@@ -119,7 +119,7 @@ impl<D: Dimension> Contacts<D> {
                 body.design.options.locks.applied_to(Spatial::new(drift, D::Angular::ZERO));
         }
         for pair in pairs.iter().map(|&id| &self.pairs[id]) {
-            let ends = pair.bodies.map(|id| ids.partition_point(|&other| other < id));
+            let ends = pair.bodies(colliders).map(|id| ids.partition_point(|&other| other < id));
             for (manifold, point) in
                 pair.manifolds.iter().flat_map(|manifold| manifold.points().iter().map(move |point| (manifold, point)))
             {
@@ -145,8 +145,8 @@ impl<D: Dimension> Contacts<D> {
             if pair.manifolds.is_empty() && pair.overlap == Overlap::Solved {
                 pair.overlap = Overlap::Edited;
             }
-            let motions = pair.bodies.map(|body| if body == id { motion } else { Spatial::ZERO });
-            for manifold in &mut pair.manifolds {
+            let motions = pair.bodies(colliders).map(|body| if body == id { motion } else { Spatial::ZERO });
+            for manifold in pair.manifolds.iter_mut() {
                 let before = *manifold;
                 manifold.points_mut().iter_mut().for_each(|point| point.gap += before.opening(point.arm, motions));
             }

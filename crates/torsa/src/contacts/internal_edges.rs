@@ -82,7 +82,7 @@ impl<D: Dimension> Seen<'_, D> {
     }
 
     fn reach(&self, model: &Model<D>, up: D::Vector) -> Option<Reach> {
-        let origin = model.bodies[self.pair.bodies[self.top]].center;
+        let origin = model.bodies[self.pair.bodies(&model.colliders)[self.top]].center;
         let [a, b] = self.pair.colliders.map(|id| {
             let collider = &model.colliders[id];
             let body = &model.bodies[collider.body];
@@ -187,8 +187,8 @@ fn manifolds_of<'a, D: Dimension>(
     let mut contacts = SmallVec::new();
     for id in model.pairs_of(body).filter(|&id| pairs.note(id).may_touch(met.is_none())) {
         let pair = &pairs[id];
-        let top = usize::from(pair.bodies[1] == body);
-        if met.is_none_or(|met| pair.bodies[1 - top] == met) {
+        let top = usize::from(pair.bodies(&model.colliders)[1] == body);
+        if met.is_none_or(|met| pair.bodies(&model.colliders)[1 - top] == met) {
             contacts.extend(pair.manifolds.iter().enumerate().map(|(place, manifold)| {
                 let normal = if top == 1 { manifold.normal } else { -manifold.normal };
                 Seen { key: Some((id, place)), pair, manifold, top, normal }

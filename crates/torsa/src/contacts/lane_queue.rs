@@ -2,8 +2,8 @@
 
 use arrayvec::ArrayVec;
 
-use super::manifold::ManifoldList;
 use super::manifold_builder::{ManifoldBuilder, Outcome};
+use super::manifold_list::ManifoldList;
 use super::wide_builder::{Method, WideBuilder};
 use crate::geometry::shape::Core;
 use crate::geometry::sweep::SweptPair;

@@ -1,13 +1,8 @@
 //! The points at which two convex parts meet along one normal.
 
-use smallvec::SmallVec;
-
 use crate::base::tuning::TOUCH_BAND;
 use crate::geometry::shape::{DEPTH_WEIGHT, Part, Patch, Shape, ShapePart};
 use crate::math::{Dimension, Few, Linear, Pose, Spatial, greatest, invert_or_zero};
-
-/// Those of one pair.
-pub type ManifoldList<D> = SmallVec<[Manifold<D>; 1]>;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ManifoldPoint<D: Dimension> {
@@ -34,8 +29,6 @@ pub struct Manifold<D: Dimension> {
     pub was_factored: bool,
     /// The fraction of the step that has passed when the bodies lie so.
     pub time: f32,
-    /// m. The radius with which B's surface curves about a point of B. It is negative if there is no such point.
-    radius: f32,
     /// N. The load that it has long borne, under which a soft contact does not give way.
     pub preload: f32,
     /// On B, in the last substep: the force at the middle of the points, and the torque against twisting and rolling.
@@ -65,7 +58,6 @@ impl<D: Dimension> Manifold<D> {
             is_on_face: false,
             was_factored: false,
             time: 0.0,
-            radius: -1.0,
             preload: 0.0,
             friction: Spatial::ZERO,
             impulse: 0.0,
@@ -217,23 +209,15 @@ impl<D: Dimension> Manifold<D> {
         Spatial::new(force, D::cross(arm, force) + self.friction.angular) * sign
     }
 
-    /// Takes the radius with which B's surface curves about a point of B, if it does.
-    #[inline(always)]
-    pub fn set_radius(&mut self, radius: Option<f32>) {
-        self.radius = radius.unwrap_or(-1.0);
-    }
-
     /// Carries its points on to where the bodies will be half way through their `motions`. The solver keeps the arms for a
-    /// whole step. Those of its start would lag, and so make a rocking body rock ever further.
+    /// whole step. Those of its start would lag, and so make a rocking body rock ever further. B's surface curves with
+    /// `radius` about a point of B.
     #[inline]
-    pub fn center_in_step(&mut self, [a, b]: [Spatial<D>; 2]) {
-        if self.radius < 0.0 {
-            return;
-        }
+    pub fn center_in_step(&mut self, radius: f32, [a, b]: [Spatial<D>; 2]) {
         let normal = self.normal + D::swing(a.angular, self.normal) * 0.5;
         let normal =
             if a.angular == D::Angular::ZERO { self.normal } else { normal.direction().unwrap_or(self.normal) };
-        let [before, after] = [self.normal, normal].map(|normal| normal * self.radius);
+        let [before, after] = [self.normal, normal].map(|normal| normal * radius);
         for point in self.points_mut() {
             point.arm += D::swing(b.angular, point.arm + before) * 0.5 + (before - after);
         }

@@ -5,10 +5,11 @@
 
 use std::f32::consts::FRAC_1_SQRT_2;
 
-use super::manifold::{Manifold, ManifoldList};
+use super::manifold::Manifold;
+use super::manifold_list::ManifoldList;
 use super::near_parts::SeparatingAxis;
 use super::recycling::Leeway;
-use crate::geometry::shape::{Core, Hint, Part, Patch, Separation, Verdict};
+use crate::geometry::shape::{Hint, Part, Patch, Separation, Verdict};
 use crate::geometry::sweep::{SweepSample, SweptPair};
 use crate::math::{Dimension, Linear, Rotation, Spatial};
 
@@ -47,8 +48,6 @@ impl<D: Dimension> Outcome<D> {
 pub struct ManifoldBuilder<D: Dimension> {
     pub offset: D::Vector,
     pub motions: [Spatial<D>; 2],
-    /// Whether B's motion leaves out its turn about an axis of symmetry.
-    pub is_outline_motion: bool,
     pub margin: f32,
     pub tolerance: f32,
     /// An approach this short needs no sweep.
@@ -92,7 +91,7 @@ impl<D: Dimension> ManifoldBuilder<D> {
             return if hit.is_some() { Outcome::Passing } else { Outcome::Hidden };
         };
         if is_doubtful && hit.is_none() && self.is_phantom(manifold) {
-            manifolds.pop();
+            manifolds.remove_last();
             return Outcome::Passing;
         }
         Outcome::Contact(sample.time)
@@ -162,10 +161,6 @@ impl<D: Dimension> ManifoldBuilder<D> {
         manifold.parts = parts.map(|part| part.index);
         manifold.is_on_face = face.is_some();
         manifold.time = time;
-        let is_curved = b.core.as_frustum().or(b.core.as_two_balls()).is_some();
-        // The line that a cone rolls on turns with its outline.
-        let follows_motion = !is_curved || self.is_outline_motion && patch.len() == 2;
-        manifold.set_radius((face.is_some() && follows_motion).then_some(b.radius));
         if time > 0.0 {
             for (arm, gap) in &mut patch {
                 *gap = (*gap - time * manifold.opening(*arm, self.motions)).max(0.0);

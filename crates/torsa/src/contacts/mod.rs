@@ -9,6 +9,7 @@ mod internal_edges;
 mod lane_queue;
 mod manifold;
 mod manifold_builder;
+mod manifold_list;
 mod narrow_phase;
 mod near_parts;
 mod pair;
@@ -23,6 +24,7 @@ mod wide_builder;
 
 use std::collections::HashSet;
 
+use crate::base::tuning::FEW_PAIRS;
 use crate::base::{BodyId, ColliderId, PairId, PerWorker, Scratch};
 use crate::math::{Dimension, Spatial};
 use crate::model::{Bodies, Body, Collider, Colliders, Model};
@@ -36,7 +38,7 @@ use pair::Overlap;
 pub use pair::{Pair, Pairs};
 use pair_run::PairRunMemory;
 use recycling::Recycling;
-pub use recycling::{Manifolds, Travel};
+pub use recycling::{Manifolds, PairKind, Travel};
 use sensors::Reading;
 pub use touches::{Touch, TouchChange};
 pub use views::{Contact, ContactEdit, ContactPoint};
@@ -88,24 +90,28 @@ impl<D: Dimension> Contacts<D> {
             ids.reverse();
         }
         let (a, b) = (&colliders[ids[0]], &colliders[ids[1]]);
-        let is_anchored = !bodies[a.body].design.is_movable;
-        let id = self.pairs.insert_awake(Pair::new(ids, [a, b], length_unit), Recycling::new(a, b, is_anchored));
+        let recycling = Recycling::new(a, b, !bodies[a.body].design.is_movable);
+        let id = self.pairs.insert_awake(Pair::new(ids, [a, b], length_unit), recycling);
         forget_clearance(bodies, [a.body, b.body]);
-        colliders[ids[0]].pairs.push((id, ids[1].into()));
-        colliders[ids[1]].pairs.push((id, ids[0].into()));
-        colliders[ids[1]].anchored_pairs += u32::from(is_anchored);
+        colliders[ids[0]].list_pair(id, ids[1]);
+        colliders[ids[1]].list_pair(id, ids[0]);
+        colliders[ids[1]].anchored_pairs += u32::from(recycling.is_anchored());
     }
 
     pub fn remove_pair(&mut self, all: &mut Colliders<D>, id: PairId) {
-        let Pair { colliders, places, .. } = self.pairs[id];
-        all[colliders[1]].anchored_pairs -= u32::from(self.pairs.note(id).is_anchored);
+        let Pair { colliders, place: likely_place, .. } = self.pairs[id];
+        all[colliders[1]].anchored_pairs -= u32::from(self.pairs.note(id).is_anchored());
         self.pairs.remove(id);
-        for (collider, place) in colliders.into_iter().zip(places) {
+        for collider in colliders {
             let list = &mut all[collider].pairs;
-            list.swap_remove(place as usize);
-            if let Some(&(moved, _)) = list.get(place as usize) {
-                let moved = &mut self.pairs[moved];
-                moved.places[usize::from(moved.colliders[1] == collider)] = place;
+            let is_at = |place: &usize| list.get(*place).is_some_and(|entry| entry.0 == id);
+            let Some(place) = Some(likely_place as usize).filter(is_at).or_else(|| (0..list.len()).find(is_at)) else {
+                continue;
+            };
+            list.swap_remove(place);
+            // The ground's list is too long to search. In a short one, that is quicker than a visit to the pair that has moved.
+            if let Some(&(moved, _)) = list.get(place).filter(|_| place >= FEW_PAIRS) {
+                self.pairs[moved].place = place as u32;
             }
         }
     }
@@ -113,18 +119,17 @@ impl<D: Dimension> Contacts<D> {
     /// After an edit to one of its colliders: has all that is known of a pair found anew.
     pub fn reset_pair(&mut self, bodies: &mut Bodies<D>, id: PairId) {
         self.pairs.set_awake(id, true);
-        self.pairs.note_mut(id).expire();
         let pair = &mut self.pairs[id];
         pair.overlap = if pair.overlap.is_buried() { Overlap::Leaving } else { Overlap::Edited };
         pair.knows_surfaces = false;
-        pair.near_parts = None;
-        forget_clearance(bodies, pair.bodies);
+        pair.manifolds.extras_mut().into_iter().for_each(|extras| extras.near_parts = Default::default());
+        self.forget_distance(bodies, id);
     }
 
     /// After an edit that leaves a pair's contacts as they are, but may have put something in its way. It wakes nothing.
     pub fn forget_distance(&mut self, bodies: &mut Bodies<D>, id: PairId) {
         self.pairs.note_mut(id).expire();
-        forget_clearance(bodies, self.pairs[id].bodies);
+        forget_clearance(bodies, self.pairs.note(id).bodies.map(|body| bodies.id_of(body)));
     }
 
     /// Has the manifolds of a body that left its predicted path made anew in the next step.
@@ -137,7 +142,7 @@ impl<D: Dimension> Contacts<D> {
         let mut sum = Spatial::ZERO;
         for pair in body.pairs(colliders).map(|pair| &self.pairs[pair]) {
             for manifold in pair.active_manifolds().iter().filter(|it| it.impulse > 0.0) {
-                sum += manifold.mean_load(usize::from(pair.bodies[1] == id), dt);
+                sum += manifold.mean_load(usize::from(pair.bodies(colliders)[1] == id), dt);
             }
         }
         sum
@@ -159,7 +164,7 @@ impl<D: Dimension> Contacts<D> {
         }
         for (id, collider) in model.colliders.iter() {
             let is_anchored =
-                |pair: PairId| self.pairs.note(pair).is_anchored && self.pairs[pair].colliders[1] == id.into();
+                |pair: PairId| self.pairs.note(pair).is_anchored() && self.pairs[pair].colliders[1] == id.into();
             ensure!(
                 collider.pairs.iter().filter(|it| is_anchored(it.0)).count() == collider.anchored_pairs as usize,
                 id
@@ -171,10 +176,10 @@ impl<D: Dimension> Contacts<D> {
             ensure!(seen.insert((a.min(b), a.max(b))) && model.pair_of([a, b]) == Some(id), id);
             ensure!(model.can_meet(&model.colliders[a], &model.colliders[b]), id);
             let recycling = self.pairs.note(id);
-            ensure!(recycling.bodies == pair.bodies.map(|body| body.index() as u32), id);
+            ensure!(recycling.bodies == pair.bodies(&model.colliders).map(Into::into), id);
             ensure!(recycling.manifolds == Manifolds::Other || recycling.manifolds == Manifolds::of(pair), id);
             ensure!(pair.active as usize <= pair.manifolds.len() && !pair.is_touch_unreported(), id);
-            ensure!(self.pairs.is_awake(id) || !pair.bodies.iter().any(|&body| model.bodies.is_awake(body)), id);
+            ensure!(self.pairs.is_awake(id) || !recycling.bodies.iter().any(|&body| model.bodies.is_awake(body)), id);
         }
         Ok(())
     }

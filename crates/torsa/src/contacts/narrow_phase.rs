@@ -85,7 +85,7 @@ impl<D: Dimension> Contacts<D> {
         for (id, place) in lists.internal_edges.drain(..).rev() {
             let pair = &mut pairs[id];
             pair.manifolds.remove(place);
-            pair.active = pair.manifolds.len() as u32;
+            pair.activate_manifolds();
             pairs.note_mut(id).expire();
             lists.changed.push(id);
             lists.touch_changes.push(id);
@@ -102,14 +102,14 @@ impl<D: Dimension> Contacts<D> {
     /// Adds the sleeping bodies that have a new contact to `touched`.
     pub fn list_touched(&self, model: &Model<D>, touched: &mut Vec<BodyId>) {
         let pairs = self.lists.changed.iter().map(|&id| &self.pairs[id]);
-        let bodies = pairs.filter(|pair| pair.active > 0).flat_map(|pair| pair.bodies);
+        let bodies = pairs.filter(|pair| pair.active > 0).flat_map(|pair| pair.bodies(&model.colliders));
         touched.extend(bodies.filter(|&id| !model.bodies.is_awake(id) && model.bodies[id].design.is_movable));
     }
 
     /// Lets the pairs sleep whose bodies still do, once the touched ones have been woken.
     pub fn rest_idle_pairs(&mut self, model: &Model<D>) {
         for id in self.lists.idle.drain(..) {
-            if !model.is_either_awake(self.pairs[id].bodies) {
+            if !model.is_either_awake(self.pairs[id].bodies(&model.colliders)) {
                 self.pairs.set_awake(id, false);
             }
         }

@@ -1,26 +1,14 @@
 //! Two colliders whose fat boxes overlap.
 
-use smallvec::SmallVec;
-
-use super::manifold::{Manifold, ManifoldList};
-use super::near_parts::NearParts;
+use super::manifold::Manifold;
+use super::manifold_list::{ManifoldList, Surfaces};
 use super::recycling::Recycling;
 use crate::base::tuning::{TOUCH_DISTANCE, TOUCH_SHARE};
 use crate::base::{Arena, BodyId, ColliderId, PairId, Short};
-use crate::geometry::shape::Hint;
 use crate::math::Dimension;
-use crate::model::{Body, Coefficients, Collider, Model};
+use crate::model::{Body, Coefficients, Collider, Colliders, Model};
 
 pub type Pairs<D> = Arena<PairId, Pair<D>, Vec<Recycling<D>>>;
-
-/// What the surfaces of only a few pairs have.
-#[derive(Clone, Debug, Default)]
-pub struct Surfaces<D: Dimension> {
-    /// Of B's surface relative to A's, beyond what their bodies' motion gives.
-    pub velocity: D::Vector,
-    /// Where a collider has materials for its parts, what the manifold of each two parts has in place of the pair's coefficients.
-    pub part_coefficients: SmallVec<[([u32; 2], Coefficients); 2]>,
-}
 
 /// Whether the colliders stop each other for now.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,7 +47,6 @@ impl Overlap {
 
 /// The first collider, A, is the immovable or the larger one. Normals point from it to the second, B.
 #[derive(Clone, Debug)]
-#[repr(C, align(32))] // The solver reads no further than the manifolds.
 pub struct Pair<D: Dimension> {
     pub is_sensor: bool,
     /// As the last event said.
@@ -73,33 +60,24 @@ pub struct Pair<D: Dimension> {
     /// The side, if any, whose body the contact does not move, though both bodies are movable.
     pub dominant: Option<u8>,
     /// How many manifolds, from the first, are the solver's to hold, and how many the graph has.
-    pub active: u32,
-    pub in_graph: u32,
+    pub active: u16,
+    pub in_graph: u16,
     /// Surfaces this near are touching.
     pub tolerance: f32,
     /// Half the width of the smaller collider.
     pub thickness: f32,
-    pub bodies: [BodyId; 2],
     pub colliders: [Short<ColliderId>; 2],
-    /// Where it stands in each collider's list.
-    pub(super) places: [u32; 2],
-    /// For shapes that are not both convex.
-    pub(super) near_parts: Option<Box<NearParts<D>>>,
+    /// Where it is likely to stand in the longer of its colliders' lists. A list that does not have it there is searched.
+    pub(super) place: u32,
     pub coefficients: Coefficients,
-    pub(super) surfaces: Option<Box<Surfaces<D>>>,
     pub manifolds: ManifoldList<D>,
-    /// For two convex shapes.
-    pub(super) hint: Hint<D>,
 }
 
 impl<D: Dimension> Pair<D> {
-    pub const SOLVER_BYTES: usize = std::mem::offset_of!(Self, hint);
-
     /// `ids` are in the order A, B.
     #[inline(always)]
     pub(super) fn new(ids: [ColliderId; 2], [a, b]: [&Collider<D>; 2], length_unit: f32) -> Self {
         Self {
-            bodies: [a.body, b.body],
             is_sensor: a.options.sensor || b.options.sensor,
             is_touching: false,
             solidity: Solidity::Solid,
@@ -110,15 +88,34 @@ impl<D: Dimension> Pair<D> {
             tolerance: (TOUCH_DISTANCE * length_unit).min(TOUCH_SHARE * a.max_extent.min(b.max_extent)),
             coefficients: a.options.material.coefficients,
             thickness: 0.0,
-            surfaces: None,
-            manifolds: ManifoldList::new(),
+            manifolds: ManifoldList::Empty,
             colliders: ids.map(Short::from),
-            places: [a.pairs.len() as u32, b.pairs.len() as u32],
+            place: a.pairs.len().max(b.pairs.len()) as u32,
             overlap: Overlap::Edited,
             knows_surfaces: false,
-            hint: Default::default(),
-            near_parts: None,
         }
+    }
+
+    /// Those of its colliders.
+    #[inline(always)]
+    pub fn bodies(&self, colliders: &Colliders<D>) -> [BodyId; 2] {
+        self.colliders.map(|collider| colliders[collider].body)
+    }
+
+    /// Makes all its manifolds the solver's to hold.
+    #[inline(always)]
+    pub(super) fn activate_manifolds(&mut self) {
+        self.active = self.manifolds.len().try_into().unwrap_or(u16::MAX);
+    }
+
+    #[inline(always)]
+    fn surfaces(&self) -> Option<&Surfaces<D>> {
+        self.manifolds.extras()?.surfaces.as_deref()
+    }
+
+    #[inline(always)]
+    pub(super) fn surfaces_mut(&mut self) -> Option<&mut Surfaces<D>> {
+        self.manifolds.extras_mut()?.surfaces.as_deref_mut()
     }
 
     /// Those that are the solver's to hold.
@@ -129,7 +126,7 @@ impl<D: Dimension> Pair<D> {
 
     #[inline(always)]
     pub fn coefficients_of(&self, manifold: &Manifold<D>) -> &Coefficients {
-        let Some(surfaces) = &self.surfaces else { return &self.coefficients };
+        let Some(surfaces) = self.surfaces() else { return &self.coefficients };
         let own = surfaces.part_coefficients.iter().find(|entry| entry.0 == manifold.parts);
         own.map_or(&self.coefficients, |entry| &entry.1)
     }
@@ -137,13 +134,13 @@ impl<D: Dimension> Pair<D> {
     /// Whether it may have a surface velocity, or coefficients for its parts.
     #[inline(always)]
     pub fn has_surfaces(&self) -> bool {
-        self.surfaces.is_some()
+        self.surfaces().is_some()
     }
 
     /// See [`Surfaces::velocity`].
     #[inline(always)]
     pub fn surface_velocity(&self) -> D::Vector {
-        self.surfaces.as_ref().map(|surfaces| surfaces.velocity).unwrap_or_default()
+        self.surfaces().map(|surfaces| surfaces.velocity).unwrap_or_default()
     }
 
     #[inline]
@@ -166,7 +163,7 @@ impl<D: Dimension> Pair<D> {
 
     /// For two members of one cluster of welded bodies, which the solver never sees.
     pub fn touch_without_force(&mut self) {
-        for manifold in &mut self.manifolds {
+        for manifold in self.manifolds.iter_mut() {
             manifold.forget_forces();
             manifold.impulse = 0.0;
             manifold.update_touch(manifold.least_gap(), self.tolerance);

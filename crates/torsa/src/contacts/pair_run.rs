@@ -10,7 +10,7 @@ use super::pair::{Overlap, Pair};
 use super::part_contacts::{ListedParts, TakeFound};
 use super::recycling::{LIKENESSES, Leeway, Manifolds, Recycling, Travel};
 use super::wide_builder::WideRenewal;
-use crate::base::{MAX_RUN, PairId, prefetch, push_if};
+use crate::base::{BodyId, MAX_RUN, PairId, Short, prefetch, push_if};
 use crate::math::Dimension;
 use crate::math::wide::{Lanes, MAX_LANES, WideJob, lanes_of};
 use crate::model::{Body, Collider, Model};
@@ -77,9 +77,9 @@ impl<D: Dimension> WideJob for PairRun<'_, D> {
 
 impl<'a, D: Dimension> PairRun<'a, D> {
     #[inline(always)]
-    fn travels_of(travels: &'a [Travel<D>], model: &Model<D>, [a, b]: [u32; 2]) -> [&'a Travel<D>; 2] {
+    fn travels_of(travels: &'a [Travel<D>], model: &Model<D>, [a, b]: [Short<BodyId>; 2]) -> [&'a Travel<D>; 2] {
         let last = travels.len() - 1;
-        [&travels[model.bodies.position_at(a).min(last)], &travels[model.bodies.position_at(b).min(last)]]
+        [&travels[model.bodies.position(a).min(last)], &travels[model.bodies.position(b).min(last)]]
     }
 
     /// The places of the pairs that are too stale to recycle, with like ones together, and how many there are.
@@ -104,15 +104,11 @@ impl<'a, D: Dimension> PairRun<'a, D> {
                 .into_iter()
                 .for_each(|&later| prefetch(&self.pairs[usize::from(later)], usize::MAX));
             let pair = &self.pairs[usize::from(place)];
-            let bodies = [&self.model.bodies[pair.bodies[0]], &self.model.bodies[pair.bodies[1]]];
+            let [a, b] = self.recycling_states[usize::from(place)].bodies;
+            let bodies = [&self.model.bodies[a], &self.model.bodies[b]];
             let colliders = [&self.model.colliders[pair.colliders[0]], &self.model.colliders[pair.colliders[1]]];
             bodies.into_iter().for_each(|body| prefetch(body, Body::<D>::HOT_BYTES));
             colliders.into_iter().for_each(|collider| prefetch(collider, Collider::<D>::HOT_BYTES));
-            // A pair that has no list of parts asks for itself again, which spares a branch.
-            prefetch(
-                pair.near_parts.as_deref().map_or(std::ptr::from_ref(pair).cast(), std::ptr::from_ref),
-                usize::MAX,
-            );
             ends.push((bodies, colliders));
         }
         for (&place, &(bodies, colliders)) in due.iter().zip(&ends) {
@@ -153,7 +149,8 @@ impl<'a, D: Dimension> PairRun<'a, D> {
     #[inline(always)]
     fn needs_manifolds(&mut self, place: usize, Sides { colliders, .. }: &Sides<D>) -> bool {
         let (id, pair, lists) = (self.ids[place], &mut self.pairs[place], &mut *self.lists);
-        if !(self.model.bodies.is_awake(pair.bodies[0]) | self.model.bodies.is_awake(pair.bodies[1])) {
+        let [a, b] = self.recycling_states[place].bodies;
+        if !(self.model.bodies.is_awake(a) | self.model.bodies.is_awake(b)) {
             lists.idle.push(id);
         }
         if pair.is_sensor {
@@ -161,7 +158,7 @@ impl<'a, D: Dimension> PairRun<'a, D> {
             return false;
         }
         if colliders[0].can_bury() && pair.overlap != Overlap::Solved {
-            lists.intruders.push(pair.bodies[1]);
+            lists.intruders.push(colliders[1].body);
             if pair.overlap.is_buried() {
                 return false;
             }
@@ -300,7 +297,7 @@ impl<'a, D: Dimension> PairRun<'a, D> {
         let lists = &mut *self.lists;
         recycling.leeway = leeway;
         recycling.manifolds = Manifolds::of(pair);
-        recycling.is_one_sided = pair.dominant.is_some();
+        recycling.note_dominance(pair.dominant.is_some());
         push_if(&mut lists.changed, pair.active != pair.in_graph, id);
         if bodies[0].is_welded_to(bodies[1]) {
             pair.touch_without_force();
@@ -314,7 +311,7 @@ impl<'a, D: Dimension> PairRun<'a, D> {
             let has_joins = |side: usize| {
                 bodies[side].colliders().len() > 1 || pair.active > 1 && colliders[side].options.shape.is_compound()
             };
-            let [a, b] = pair.bodies;
+            let [a, b] = colliders.map(|collider| collider.body);
             if !bodies[0].design.is_movable && (colliders[1].anchored_pairs > 1 || has_joins(0) || has_joins(1)) {
                 lists.meetings.push((b, None));
             } else if bodies[0].design.is_movable && (has_joins(0) || has_joins(1)) {

@@ -2,8 +2,9 @@
 //! lanes with those of other pairs.
 
 use super::collide::Sides;
-use super::manifold::{Manifold, ManifoldList};
+use super::manifold::Manifold;
 use super::manifold_builder::{ManifoldBuilder, Outcome};
+use super::manifold_list::ManifoldList;
 use super::near_parts::{Parting, SeparatingAxis};
 use super::pair::Pair;
 use super::reduction::{COMPARED_PLANES, FEW_MANIFOLDS};
@@ -55,7 +56,7 @@ impl<D: Dimension> Pair<D> {
         let b = SweptShape { shape: &colliders[1].options.shape, path: sides.path(1) };
         let builder = sides.builder(self.tolerance, length_unit);
         let mut listed = ListedParts { sides: *sides, shapes: [a, b], builder, room: 0.0, is_clear: false };
-        if self.manifolds.is_empty() && self.near_parts.as_ref().is_none_or(|near| near.is_empty()) {
+        if self.manifolds.is_empty() && self.manifolds.extras().is_none_or(|extras| extras.near_parts.is_empty()) {
             let clearance = a.shape.clearance(a.path.start.inverse_transform_point(b.path.start.position));
             listed.room = clearance - colliders[1].max_extent - listed.builder.margin;
             listed.is_clear = listed.room > bodies[0].max_travel + bodies[1].max_travel;
@@ -68,7 +69,7 @@ impl<D: Dimension> Pair<D> {
         let margin = listed.builder.margin.lesser(part_size.greater(TOUCH_BAND * self.tolerance));
         let size = sides.size().lesser(LISTED_PARTS * part_size);
         let unlisted = match listed.are_numbered() {
-            true => self.near_parts.get_or_insert_default().list_due([&a, &b], margin, size),
+            true => self.manifolds.make_extras().near_parts.list_due([&a, &b], margin, size),
             false => margin,
         };
         (listed.builder.margin, listed.room) = (margin, unlisted - 0.5 * margin);
@@ -79,7 +80,7 @@ impl<D: Dimension> Pair<D> {
     #[inline(always)]
     pub(super) fn for_each_listed_part(&self, listed: &ListedParts<D>, mut visit: impl FnMut(&SweptPair<D>)) {
         let [a, b] = &listed.shapes;
-        for indices in self.near_parts.iter().flat_map(|near| near.due()) {
+        for indices in self.manifolds.extras().into_iter().flat_map(|extras| extras.near_parts.due()) {
             with_part_pair(
                 a,
                 b,
@@ -115,7 +116,8 @@ impl<D: Dimension> Pair<D> {
                 Outcome::Contact(_) | Outcome::Apart(_) | Outcome::Hidden | Outcome::Passing => {}
             }
         };
-        if let Some(mut near) = self.near_parts.take_if(|_| listed.are_numbered()) {
+        if listed.are_numbered() {
+            let mut near = std::mem::take(&mut self.manifolds.make_extras().near_parts);
             near.visit_due(b.shape, |indices, hint| {
                 let found =
                     take_found(&mut self.manifolds).and_then(|it| listed.judge(it, indices, &mut self.manifolds));
@@ -130,7 +132,7 @@ impl<D: Dimension> Pair<D> {
                 take_up(self, &outcome);
                 parting
             });
-            self.near_parts = Some(near);
+            self.manifolds.make_extras().near_parts = near;
         } else {
             for_each_outer_part_pair(a, b, builder.margin, |parts, swept| {
                 let outcome = listed.build(parts, swept, &mut Hint::<D>::default(), &mut self.manifolds);
@@ -159,7 +161,7 @@ impl<D: Dimension> ListedParts<'_, D> {
         if verdict == Verdict::Keep {
             return Some(found);
         }
-        manifolds.pop();
+        manifolds.remove_last();
         (verdict == Verdict::Drop).then_some(Outcome::Hidden)
     }
 
@@ -216,6 +218,6 @@ fn merge_last<D: Dimension, M: PartialEq>(
     };
     if let Some(other) = others.iter_mut().take(COMPARED_PLANES).find(is_level) {
         other.absorb(last, tolerance);
-        manifolds.pop();
+        manifolds.remove_last();
     }
 }

@@ -8,6 +8,7 @@ use std::marker::PhantomData;
 use glam::{Vec4, Vec4Swizzles, vec4};
 
 use super::pair::Pair;
+use crate::base::{BodyId, Short};
 use crate::math::{Dimension, Linear, Spatial};
 use crate::model::Collider;
 
@@ -31,14 +32,10 @@ impl<D: Dimension> Leeway<D> {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Recycling<D: Dimension> {
-    /// The indices of the bodies' ids.
-    pub bodies: [u32; 2],
+    /// Those of the pair's colliders.
+    pub bodies: [Short<BodyId>; 2],
     pub leeway: Leeway<D>,
-    pub is_sensor: bool,
-    /// Whether A is immovable.
-    pub is_anchored: bool,
-    /// Whether one body is dominant.
-    pub is_one_sided: bool,
+    pub kind: PairKind,
     pub manifolds: Manifolds,
     /// Pairs of like shapes take the same branches, and so are quicker one after another.
     pub likeness: u8,
@@ -46,6 +43,18 @@ pub struct Recycling<D: Dimension> {
 
 /// Every likeness is less.
 pub const LIKENESSES: usize = 16;
+
+/// Which of a pair's bodies its contacts move.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PairKind {
+    Mutual,
+    /// Both are movable, and one is dominant.
+    OneSided,
+    /// A is immovable.
+    Anchored,
+    /// Neither, since a collider is a sensor.
+    Sensor,
+}
 
 /// What the solver is to hold of a pair.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -71,21 +80,36 @@ impl Manifolds {
 
 impl<D: Dimension> Recycling<D> {
     pub fn new(a: &Collider<D>, b: &Collider<D>, is_anchored: bool) -> Self {
+        let kind = match (a.options.sensor || b.options.sensor, is_anchored) {
+            (true, _) => PairKind::Sensor,
+            (false, true) => PairKind::Anchored,
+            (false, false) => PairKind::Mutual,
+        };
         Self {
-            bodies: [a.body.index() as u32, b.body.index() as u32],
+            bodies: [a.body.into(), b.body.into()],
             leeway: Leeway::all_round(0.0),
-            is_sensor: a.options.sensor || b.options.sensor,
-            is_anchored,
-            is_one_sided: false,
+            kind,
             manifolds: Manifolds::Nothing,
             likeness: 4 * a.options.shape.family() + b.options.shape.family(),
         }
     }
 
+    #[inline(always)]
+    pub fn is_anchored(&self) -> bool {
+        self.kind == PairKind::Anchored
+    }
+
+    /// Of a pair that is no sensor.
+    #[inline(always)]
+    pub(super) fn note_dominance(&mut self, is_one_sided: bool) {
+        let of_movables = if is_one_sided { PairKind::OneSided } else { PairKind::Mutual };
+        self.kind = if self.is_anchored() { PairKind::Anchored } else { of_movables };
+    }
+
     /// Whether it may have a manifold, and is anchored or not.
     #[inline(always)]
     pub fn may_touch(&self, is_anchored: bool) -> bool {
-        (self.is_anchored == is_anchored) & (self.manifolds != Manifolds::Nothing)
+        (self.is_anchored() == is_anchored) & (self.manifolds != Manifolds::Nothing)
     }
 
     /// Has the manifolds made anew in the next step.
@@ -110,10 +134,11 @@ impl<D: Dimension> Recycling<D> {
         let fraction =
             std::hint::select_unpredictable(x.to_bits() | y.to_bits() | z.to_bits() != 0, PARTING_FRACTION, 1.0);
         let spent = (sums.xyxy().map(f32::sqrt) * fraction).max(sums.zwzw()) + (a.z_and_swings + b.z_and_swings).zwzw();
-        if !self.is_sensor {
+        let is_sensor = self.kind == PairKind::Sensor;
+        if !is_sensor {
             *distance -= spent.x;
         }
-        self.is_sensor | (*distance <= spent.y)
+        is_sensor | (*distance <= spent.y)
     }
 }
 

@@ -25,8 +25,8 @@ impl<D: Dimension> Contacts<D> {
         let Self { pairs, lists, readings, .. } = self;
         lists.sensors.retain(|&id| {
             let recycling = pairs.note_mut(id);
-            let travel = |body: u32| model.bodies.at_index(body).map_or(0.0, |(_, body)| body.max_travel);
-            recycling.leeway.distance -= travel(recycling.bodies[0]) + travel(recycling.bodies[1]);
+            let travel = |side: usize| model.bodies[recycling.bodies[side]].max_travel;
+            recycling.leeway.distance -= travel(0) + travel(1);
             recycling.leeway.distance <= 0.0
         });
         share(workers, readings, runs_of(workers, &lists.sensors, Work::Medium), |readings, ids| {
@@ -47,8 +47,8 @@ impl<D: Dimension> Contacts<D> {
 }
 
 fn sense<D: Dimension>(model: &Model<D>, id: PairId, pair: &Pair<D>) -> Reading<D> {
-    let [a, b] = pair.bodies.map(|id| model.bodies.clearance(id).bounced_at().unwrap_or(0.0));
-    let (share, origin) = (1.0 - a.max(b), model.bodies[pair.bodies[1]].center);
+    let [a, b] = pair.bodies(&model.colliders).map(|id| model.bodies.clearance(id).bounced_at().unwrap_or(0.0));
+    let (share, origin) = (1.0 - a.max(b), model.bodies[pair.bodies(&model.colliders)[1]].center);
     let [a, b] = pair.collider_ids(model).map(|id| model.trail(id, origin, share));
     // The parts of a shape are looked at this far out, so that a miss holds for some steps.
     let sizes = pair.colliders.map(|id| model.colliders[id].max_extent);

@@ -58,9 +58,10 @@ impl<D: Dimension> Pair<D> {
         let nearest = manifold.points().iter().filter(|point| point.gap <= deepest);
         let (sum, count) = nearest.fold((D::Vector::ZERO, 0.0), |(sum, count), point| (sum + point.arm, count + 1.0));
         // A is the immovable or the larger body, and so the one that the blow turns least from its path.
-        let first = &model.bodies[self.bodies[0]];
-        let travel = match model.bodies.is_awake(self.bodies[0]) {
-            true => model.bodies.clearance(self.bodies[0]).start(first.center).position * (manifold.time - 1.0),
+        let id = model.colliders[self.colliders[0]].body;
+        let first = &model.bodies[id];
+        let travel = match model.bodies.is_awake(id) {
+            true => model.bodies.clearance(id).start(first.center).position * (manifold.time - 1.0),
             false => D::Vector::ZERO,
         };
         Touch {
@@ -121,7 +122,7 @@ impl<D: Dimension> Contacts<D> {
         if std::mem::replace(&mut self.pairs[id].is_touching, true) {
             return None;
         }
-        let [a, b] = self.pairs[id].bodies.map(|id| model.bodies[id].velocity_at(point));
+        let [a, b] = self.pairs[id].bodies(&model.colliders).map(|id| model.bodies[id].velocity_at(point));
         let approach_speed = normal.dot(a - b).max(0.0);
         Some(TouchChange::Started(Touch {
             point,

@@ -1,6 +1,7 @@
 //! What a user sees of a contact, and may change.
 
 use super::Contacts;
+use super::collide::Sides;
 use super::manifold::Manifold;
 use super::narrow_phase::PairLists;
 use super::pair::{Pair, Solidity};
@@ -74,7 +75,7 @@ impl<'a, D: Dimension> Contact<'a, D> {
 
     /// Up to two in the plane, and four in space.
     pub fn points(&self) -> impl Iterator<Item = ContactPoint<D>> + use<'a, D> {
-        let origin = self.model.bodies[self.pair.bodies[1]].center;
+        let origin = Sides::of(self.pair, self.model).bodies[1].center;
         self.manifold.points().iter().map(move |p| ContactPoint {
             position: (origin + p.arm).rounded(),
             gap: p.gap,
@@ -130,7 +131,7 @@ impl<D: Dimension> ContactEdit<'_, D> {
     pub fn set_coefficients(&mut self, coefficients: Coefficients) -> Result<(), InputError> {
         coefficients.check()?;
         self.pair.coefficients = coefficients;
-        self.pair.surfaces.iter_mut().for_each(|surfaces| surfaces.part_coefficients.clear());
+        self.pair.surfaces_mut().into_iter().for_each(|surfaces| surfaces.part_coefficients.clear());
         self.lists.edited.push(self.id);
         Ok(())
     }
@@ -138,7 +139,7 @@ impl<D: Dimension> ContactEdit<'_, D> {
     /// Has friction drag the second collider along the first at this velocity, in m/s.
     pub fn set_surface_velocity(&mut self, velocity: D::Vector) -> Result<(), InputError> {
         check::finite("surface velocity", velocity)?;
-        self.pair.surfaces.get_or_insert_default().velocity = -velocity;
+        self.pair.manifolds.make_extras().surfaces.get_or_insert_default().velocity = -velocity;
         self.lists.edited.push(self.id);
         Ok(())
     }
@@ -150,7 +151,8 @@ impl<D: Dimension> Contacts<D> {
         for id in self.lists.edited.drain(..) {
             // The id may have come to name another pair, to which this does no harm.
             let Some(pair) = self.pairs.get_mut(id) else { continue };
-            pair.learn_surfaces(pair.bodies.map(|id| &model.bodies[id]), pair.colliders.map(|id| &model.colliders[id]));
+            let Sides { bodies, colliders, .. } = Sides::of(pair, model);
+            pair.learn_surfaces(bodies, colliders);
         }
     }
 
@@ -160,14 +162,13 @@ impl<D: Dimension> Contacts<D> {
         for ((&id, pair), recycling) in
             ids.iter().zip(pairs).zip(recycling_states).filter(|((_, pair), _)| pair.active > 0)
         {
-            let tags = pair.colliders.map(|id| model.colliders[id].tag);
-            let bodies = pair.bodies.map(|id| &model.bodies[id]);
+            let Sides { bodies, colliders, .. } = Sides::of(pair, model);
             hook(&mut ContactEdit {
                 id,
                 pair,
                 recycling,
                 lists: &mut self.lists,
-                tags,
+                tags: colliders.map(|collider| collider.tag),
                 body_tags: bodies.map(|body| body.tag),
                 model,
             });

@@ -143,7 +143,10 @@ impl Changes {
             let (pair, position, recycling_states) = pairs.locate_mut(id);
             self.new_contacts.extend((pair.in_graph..pair.active).map(|place| (id, place)));
             if pair.active < pair.in_graph {
-                islands.island_of(pair.bodies[1]).into_iter().for_each(|island| island.require(Due::Split));
+                islands
+                    .island_of(recycling_states[position].bodies[1])
+                    .into_iter()
+                    .for_each(|island| island.require(Due::Split));
             }
             pair.in_graph = pair.active;
             recycling_states[position].manifolds = Manifolds::of(pair);
@@ -172,7 +175,7 @@ impl<D: Dimension> Linker<'_, D> {
     }
 
     fn add_contact(&mut self, contact: ManifoldId, pairs: &Pairs<D>) {
-        let bodies = pairs[contact.0].bodies;
+        let bodies = pairs.note(contact.0).bodies.map(|body| self.model.bodies.id_of(body));
         let is_static = self.model.bodies[bodies[0]].design.options.kind == BodyKind::Static;
         if let Some((island, [a, b])) = self.join_roots(bodies) {
             // Its form and its priority are found with its colour.

@@ -35,11 +35,13 @@ pub fn hand_down_weights<D: Dimension>(
         !body.design.is_movable || !body.is_constrained() && body.velocity == Spatial::ZERO && body.joints().is_empty()
     };
     let mut supports = Vec::new();
-    for &contact in contacts.iter().filter(|contact| pairs[contact.0].bodies.iter().all(|&id| is_new(&bodies[id]))) {
+    for &contact in contacts.iter().filter(|contact| pairs.note(contact.0).bodies.iter().all(|&id| is_new(&bodies[id])))
+    {
         let pair = &pairs[contact.0];
         let manifold = &pair.manifolds[contact.1 as usize];
         let cosine = manifold.normal.dot(down);
-        let ends = if cosine < 0.0 { pair.bodies } else { [pair.bodies[1], pair.bodies[0]] };
+        let [a, b] = pair.bodies(&model.colliders);
+        let ends = if cosine < 0.0 { [a, b] } else { [b, a] };
         let is_flat = manifold.count_within(pair.tolerance) >= D::AXES && manifold.impulse == 0.0;
         if cosine.abs() > ALIKE_COSINE && is_flat && bodies[ends[1]].design.is_movable {
             let depth = (bodies[ends[1]].center - bodies.awake_items()[0].center).dot(down);

@@ -9,7 +9,7 @@ use super::demands::Demands;
 use super::layout::{FactoredSet, Island};
 use super::links::{End, Link, ManifoldId, Tie};
 use crate::base::tuning::GROUP_CONSTRAINTS;
-use crate::base::{Arena, BodyId, IslandId, JointId, Scratch};
+use crate::base::{Arena, BodyId, IslandId, JointId, Name, Scratch};
 use crate::math::Dimension;
 use crate::model::Model;
 
@@ -118,13 +118,13 @@ pub struct Islands {
 
 impl Islands {
     #[inline(always)]
-    pub fn seat_of(&self, id: BodyId) -> Option<Seat> {
-        self.seats.get(id.index()).copied().flatten()
+    pub fn seat_of(&self, id: impl Name<BodyId>) -> Option<Seat> {
+        self.seats.get(id.slot() as usize).copied().flatten()
     }
 
     /// Of a body, if it is in one.
     #[inline]
-    pub fn island_of(&mut self, id: BodyId) -> Option<&mut IslandGraph> {
+    pub fn island_of(&mut self, id: impl Name<BodyId>) -> Option<&mut IslandGraph> {
         let seat = self.seat_of(id)?;
         Some(&mut self.all[seat.island])
     }

@@ -73,7 +73,7 @@ pub fn members_of([a, b]: [End; 2]) -> [usize; 2] {
 }
 
 /// A manifold, by its pair and its place there.
-pub type ManifoldId = (PairId, u32);
+pub type ManifoldId = (PairId, u16);
 
 /// What holds bodies in an island, beside contacts and joints.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -27,7 +27,7 @@ mod validation;
 
 use crate::base::tuning::{CALM_STEPS, GROUP_CONSTRAINTS};
 use crate::base::{BodyId, IslandId, PairId, PerWorker, Scratch, Work, Workers, run_length, share_runs};
-use crate::contacts::{Pair, Pairs};
+use crate::contacts::Pairs;
 use crate::math::Dimension;
 use crate::model::{Bodies, Body, Model, NO_SOLVER_INDEX, Resistances, Settings};
 use crate::welds::Welds;
@@ -132,9 +132,9 @@ impl Graph {
     }
 
     /// Before a pair is removed.
-    pub fn forget_pair<D: Dimension>(&mut self, id: PairId, pair: &Pair<D>) {
-        if pair.in_graph > 0
-            && let Some(island) = self.islands.island_of(pair.bodies[1])
+    pub fn forget_pair<D: Dimension>(&mut self, id: PairId, pairs: &Pairs<D>) {
+        if pairs[id].in_graph > 0
+            && let Some(island) = self.islands.island_of(pairs.note(id).bodies[1])
         {
             island.require(Due::Split);
             self.changes.removed_pairs.insert(id);

@@ -184,7 +184,7 @@ impl Graph {
             for &(pair, _) in bodies[id].colliders().iter().flat_map(|&collider| &colliders[collider].pairs) {
                 pairs.set_awake(pair, true);
                 if pairs[pair].active > pairs[pair].in_graph {
-                    waking.extend(pairs[pair].bodies);
+                    waking.extend(pairs[pair].bodies(colliders));
                     changes.pairs.push(pair);
                 }
             }
@@ -246,7 +246,7 @@ impl Graph {
             for id in body.pairs(colliders) {
                 // Its last travel is no longer there to be counted.
                 pairs.note_mut(id).expire();
-                if is_asleep(pairs[id].bodies) {
+                if is_asleep(pairs[id].bodies(colliders)) {
                     pairs[id].in_graph = 0;
                     pairs.set_awake(id, false);
                 }
@@ -273,8 +273,11 @@ fn is_driven<D: Dimension>(model: &Model<D>, pairs: &Pairs<D>, id: BodyId) -> bo
 
 /// The awake, immovable bodies that touch a body or are joined to it.
 fn awake_kinematics_on<D: Dimension>(model: &Model<D>, pairs: &Pairs<D>, id: BodyId) -> impl Iterator<Item = BodyId> {
-    let touched =
-        model.pairs_of(id).map(|pair| &pairs[pair]).filter(|pair| pair.active > 0).flat_map(|pair| pair.bodies);
+    let touched = model
+        .pairs_of(id)
+        .map(|pair| &pairs[pair])
+        .filter(|pair| pair.active > 0)
+        .flat_map(|pair| pair.bodies(&model.colliders));
     let joined = model.bodies[id].joints().iter().flat_map(|&joint| model.joints[joint].bodies);
     touched.chain(joined).filter(|&end| !model.bodies[end].design.is_movable && model.bodies.is_awake(end))
 }

@@ -31,7 +31,7 @@ impl<D: Dimension> Sources<'_, D> {
 
     #[inline(always)]
     pub fn bodies_of(&self, (pair, _): ManifoldId) -> [&Body<D>; 2] {
-        self.pairs[pair].bodies.map(|id| &self.model.bodies[id])
+        self.pairs.note(pair).bodies.map(|id| &self.model.bodies[id])
     }
 
     /// With all that is welded to it.

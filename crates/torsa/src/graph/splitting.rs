@@ -8,7 +8,7 @@ use super::changes::PairSet;
 use super::islands::{Due, IslandGraph, Islands, Spares};
 use super::links::{Link, OVERFLOW, Priority, Tie, UNCOLORED};
 use crate::base::{BodyId, IslandId, PerWorker, UnionFind, Work, Workers, run_length, share_runs};
-use crate::contacts::{Manifolds, Pairs};
+use crate::contacts::{Manifolds, PairKind, Pairs};
 use crate::math::Dimension;
 
 /// Working memory, and what one worker has split off.
@@ -89,7 +89,7 @@ impl IslandGraph {
             });
             if let (Some(recycling), Some(points)) = (recycling, points) {
                 link.form = points as u16 - 1;
-                link.priority = if recycling.is_one_sided { Priority::Never } else { Priority::Load };
+                link.priority = if recycling.kind == PairKind::OneSided { Priority::Never } else { Priority::Load };
                 index += 1;
             } else {
                 contacts.swap_remove(index).release_color(colors);

@@ -32,7 +32,7 @@ impl Graph {
         for (id, pair) in pairs.iter() {
             ensure!(pair.in_graph == if pairs.is_awake(id) { pair.active } else { 0 }, id);
         }
-        let linked = pairs.awake().filter(|(_, pair)| is_linked(pair.bodies));
+        let linked = pairs.awake().filter(|(_, pair)| is_linked(pair.bodies(&model.colliders)));
         let contacts = linked.flat_map(|(id, pair)| (0..pair.active).map(move |place| (id, place)));
         ensure!(sorted(contacts) == sorted(self.layout.contacts.iter().map(|edge| edge.constraint)), "contacts");
         let joints = model.joints.awake().filter(|(_, joint)| !joint.is_merged && is_linked(joint.bodies));
@@ -95,7 +95,7 @@ impl Graph {
                 let mut taken = HashSet::new();
                 for edge in color.edges.clone() {
                     let (ends, rows) = match is_contact {
-                        true => (pairs[contacts[edge].constraint.0].bodies, contacts[edge].rows),
+                        true => (pairs[contacts[edge].constraint.0].bodies(&model.colliders), contacts[edge].rows),
                         false => (model.joints[joints[edge].constraint].bodies, joints[edge].rows),
                     };
                     for (side, (id, row)) in ends.into_iter().zip(rows).enumerate() {

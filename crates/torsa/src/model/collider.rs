@@ -191,6 +191,15 @@ impl<D: Dimension> Collider<D> {
         };
     }
 
+    /// Its list grows by half, where a `SmallVec` would double.
+    #[inline(always)]
+    pub(crate) fn list_pair(&mut self, pair: PairId, other: ColliderId) {
+        if self.pairs.len() == self.pairs.capacity() {
+            self.pairs.grow(self.pairs.len() + (self.pairs.len() / 2).max(2));
+        }
+        self.pairs.push((pair, other.into()));
+    }
+
     /// In its body's frame.
     pub(crate) fn mass(&self, length_unit: f32) -> MassProperties<D> {
         let ColliderOptions { shape, pose, density, sensor, .. } = self.options();

@@ -12,7 +12,7 @@ use crate::contacts::Pair;
 use crate::graph::{Group, Layout};
 use crate::math::wide::{Real, Vector};
 use crate::math::{Dimension, Linear, Pose, Rotation, Spatial};
-use crate::model::{Body, Fields, Joint, Resistance, Resistances, Settings};
+use crate::model::{Body, Colliders, Fields, Joint, Resistance, Resistances, Settings};
 use crate::welds::Welds;
 
 /// The motion, the rotation and the velocity that a body ends its step with.
@@ -23,6 +23,7 @@ pub struct Context<'a, D: Dimension> {
     pub bodies: Loans<'a, BodyId, Body<D>>,
     pub pairs: Loans<'a, PairId, Pair<D>>,
     pub joints: Loans<'a, JointId, Joint<D>>,
+    pub colliders: &'a Colliders<D>,
     pub layout: &'a Layout,
     pub settings: &'a Settings<D>,
     pub fields: &'a Fields<D>,
@@ -86,7 +87,7 @@ impl<'a, D: Dimension> Context<'a, D> {
         if self.welds.is_empty() {
             [D::Vector::ZERO; 2]
         } else {
-            pair.bodies.map(|id| self.offset_of(self.bodies.get(id)))
+            pair.bodies(self.colliders).map(|id| self.offset_of(self.bodies.get(id)))
         }
     }
 

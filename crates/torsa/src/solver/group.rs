@@ -24,7 +24,6 @@ use super::timing::Timing;
 use super::{JOINT_WORK, work_in};
 use crate::base::tuning::{BOUNCE_SPEED, SUBSTEPS, bounce_rounds};
 use crate::base::{BodyId, PerWorker, Team, Work, Workers, run_length, share};
-use crate::contacts::Pair;
 use crate::graph::{Group, IslandKind, squared_spin};
 use crate::math::wide::Lanes;
 use crate::math::{Dimension, Linear, Spatial, Tensor};
@@ -378,6 +377,6 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
 fn prefetch_later_pairs<D: Dimension, L: Lanes>(context: &Context<D>, first: usize, substep: u32) {
     let count = L::COUNT / SUBSTEPS as usize;
     for lane in (count * substep as usize..L::COUNT).take(count) {
-        context.pairs.prefetch(first + lane, Pair::<D>::SOLVER_BYTES);
+        context.pairs.prefetch(first + lane, usize::MAX);
     }
 }

@@ -37,7 +37,7 @@ use crate::contacts::Pairs;
 use crate::graph::{Attachments, Effort, Group, IslandKind, Layout};
 use crate::math::wide::{Lanes, WideJob, dispatch};
 use crate::math::{Dimension, Spatial};
-use crate::model::{Bodies, Clock, Fields, Joints, Settings};
+use crate::model::{Bodies, Clock, Colliders, Fields, Joints, Settings};
 use context::Context;
 pub use factored::{Bound, ControlledRow, Controller, Controllers, Rigidity, Row, SLIDING_TOLERANCE, Scales, Stage};
 use group::Workspace;
@@ -118,7 +118,7 @@ impl Solver {
     pub fn solve<D: Dimension>(
         &mut self,
         (bodies, joints, pairs): (&mut Bodies<D>, &mut Joints<D>, &mut Pairs<D>),
-        (layout, fields, settings): (&Layout, &Fields<D>, &Settings<D>),
+        (layout, colliders, fields, settings): (&Layout, &Colliders<D>, &Fields<D>, &Settings<D>),
         (attachments, controllers): (&Attachments<D>, &dyn Controllers<D>),
         clock: Clock,
         workers: &dyn Workers,
@@ -139,6 +139,7 @@ impl Solver {
             bodies: Loans::new(bodies, layout.bodies.iter().copied(), layout.version, body_ledger),
             pairs: Loans::new(pairs, layout.contacts.iter().map(|edge| edge.constraint.0), layout.version, pair_ledger),
             joints: Loans::new(joints, layout.joints.iter().map(|edge| edge.constraint), layout.version, joint_ledger),
+            colliders,
             layout,
             settings,
             fields,

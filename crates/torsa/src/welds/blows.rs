@@ -25,7 +25,7 @@ impl<D: Dimension> Welds<D> {
             for &id in &cluster.members {
                 let blows =
                     bodies[id].pairs(colliders).map(|pair| &pairs[pair]).filter(|pair| pair.active > 0).map(|pair| {
-                        let bodies = pair.bodies.map(|id| &bodies[id]);
+                        let bodies = pair.bodies(colliders).map(|id| &bodies[id]);
                         if bodies[0].is_welded_to(bodies[1]) {
                             return 0.0;
                         }

@@ -123,7 +123,7 @@ impl<D: Dimension> World<D> {
     }
 
     pub(super) fn remove_pairs_of(&mut self, id: ColliderId) {
-        while let Some(&(pair, _)) = self.model.colliders[id].pairs.last() {
+        while let Some(&(pair, _)) = self.model.colliders[id].pairs.first() {
             self.remove_pair(pair);
         }
     }
@@ -133,8 +133,8 @@ impl<D: Dimension> World<D> {
         let change = self.contacts.report_touch(&self.model, id, false);
         self.events.extend(change.and_then(|change| Event::of_contact(change, &self.characters)));
         let pair = &self.contacts.pairs()[id];
-        let (bodies, had_manifolds) = (pair.bodies, !pair.manifolds.is_empty());
-        self.graph.forget_pair(id, pair);
+        let (bodies, had_manifolds) = (pair.bodies(&self.model.colliders), !pair.manifolds.is_empty());
+        self.graph.forget_pair(id, self.contacts.pairs());
         self.contacts.remove_pair(&mut self.model.colliders, id);
         if had_manifolds {
             bodies.into_iter().for_each(|body| self.wake_movable(body));

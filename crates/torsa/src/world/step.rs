@@ -302,7 +302,7 @@ impl<D: Dimension> World<D> {
         let (controlled, controllers) = vehicles.lend();
         let attachments = (&Attachments { welds, resistances, controlled }, &controllers as _);
         let lent = (&mut model.bodies, &mut model.joints, contacts.pairs_mut());
-        let read = (graph.layout(), &model.fields, &model.settings);
+        let read = (graph.layout(), &model.colliders, &model.fields, &model.settings);
         solver.solve(lent, read, attachments, *clock, workers, &mut handover.solved);
         graph.adapt(solver.efforts(), &model.settings, clock.dt);
         dynamics.advance_kinematic_bodies(&mut model.bodies, &mut handover.solved.runaways);
@@ -335,7 +335,7 @@ impl<D: Dimension> World<D> {
     fn find_strays(&mut self, workers: &dyn Workers) {
         let Self { model, contacts, dynamics, handover, clock, .. } = self;
         for (pair, time) in handover.solved.bounces.drain(..) {
-            for id in contacts.pairs()[pair].bodies {
+            for id in contacts.pairs()[pair].bodies(&model.colliders) {
                 if note_bounce(&mut model.bodies, id, time, clock.dt) {
                     contacts.expire_pairs_of(model, id);
                 }

@@ -133,7 +133,7 @@ impl<D: Dimension> Sweeper<'_, D> {
         // Within its fat box, a collider has a pair with all that it can meet.
         let mut saw_all = mover.bounds.contains(bounds);
         if saw_all {
-            let wanted = mover.pairs.iter().filter(|entry| with_movable || self.pairs.note(entry.0).is_anchored);
+            let wanted = mover.pairs.iter().filter(|entry| with_movable || self.pairs.note(entry.0).is_anchored());
             for &(pair, other) in wanted.take(if with_movable { usize::MAX } else { mover.anchored_pairs as usize }) {
                 let obstacle = &self.model.colliders[other];
                 if !is_wanted(obstacle) {

@@ -5,8 +5,9 @@
 
 mod renewal;
 
-use super::manifold::{Manifold, ManifoldList, ManifoldPoint};
+use super::manifold::{Manifold, ManifoldPoint};
 use super::manifold_builder::{ManifoldBuilder, Outcome};
+use super::manifold_list::ManifoldList;
 use super::near_parts::SeparatingAxis;
 use crate::base::tuning::{FACE_COSINE, ROUNDING};
 use crate::geometry::shape::Core;
@@ -245,7 +246,6 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
         let shift = b.motion.linear.lane::<D::Vector>(lane) - a.motion.linear.lane(lane);
         (manifold.normal, manifold.offset, manifold.time) = (normal, offset + shift * time, time);
         manifold.is_on_face = self.is_on_face.lane(lane) > 0.0;
-        manifold.set_radius(manifold.is_on_face.then_some(b.radius.lane(lane)));
         self.give_points(lane, manifold, |_| 0.0);
         Outcome::Contact(time)
     }

@@ -61,7 +61,7 @@ fn compare<D: Dimension>(swept: &SweptPair<D>, method: Method) -> bool {
     if !wide.has_outcome(0) {
         return false;
     }
-    let (mut found, mut expected) = (ManifoldList::new(), ManifoldList::new());
+    let (mut found, mut expected) = (ManifoldList::default(), ManifoldList::default());
     builder.build([&Part::whole(a.convex), &Part::whole(b.convex)], swept, &mut Default::default(), &mut expected);
     let distance = swept.at_start(f32::MAX, &mut Default::default()).separation.distance;
     if let Outcome::Apart(axis) = wide.outcome(0, builder.offset, &mut found) {

@@ -189,6 +189,12 @@ impl<D: Dimension> Shape<D> {
         }
     }
 
+    /// A convex shape itself, or a part of a compound.
+    #[inline(always)]
+    pub(crate) fn convex_part(&self, index: u32) -> Option<&Convex<D>> {
+        if let Kind::Compound(compound) = &self.0 { Some(&compound.parts[index as usize].1) } else { self.as_convex() }
+    }
+
     /// A numbered part. One that has to be made is kept in `facet`.
     #[inline(always)]
     pub(crate) fn part<'a>(&'a self, index: u32, facet: &'a mut Option<Convex<D>>) -> Option<Part<'a, D>> {

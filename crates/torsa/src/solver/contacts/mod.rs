@@ -153,7 +153,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let (edges, mut count, mut is_unusual) = (&context.layout.contacts[span.clone()], 0, false);
         for (lane, (edge, pair)) in edges.iter().zip(context.pairs.each(span.clone())).enumerate().take(L::COUNT) {
             timing.fetch_next_front(self, Self::SWEPT_BYTES, lane, L::COUNT);
-            context.pairs.prefetch(span.end + lane, Pair::<D>::SOLVER_BYTES);
+            context.pairs.prefetch(span.end + lane, usize::MAX);
             let manifold = &pair.manifolds[edge.constraint.1 as usize];
             self.set_coefficients(lane, &pair.coefficients, &mut staged.surfaces);
             self.normal.set_lane(lane, manifold.normal);
@@ -478,7 +478,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
             if timing.is_cold {
                 timing.fetch_next_front(self, Self::SWEPT_BYTES, lane, L::COUNT);
-                pairs.prefetch(span.end + lane, Pair::<D>::SOLVER_BYTES);
+                pairs.prefetch(span.end + lane, usize::MAX);
             }
             let Some(pair) = pairs.at_mut(span.start + lane) else { continue };
             let manifold = &mut pair.manifolds[edge.constraint.1 as usize];

@@ -84,7 +84,7 @@ impl<D: Dimension> FactoredContact<D> {
         let (middle, radius) = friction_patch(manifold, pair.tolerance);
         let tangents = tangents::<D>(manifold.normal);
         let [of_first, of_second] = context.offsets_of(pair);
-        let [first, second] = pair.bodies.map(|id| context.welds.carrier_of(context.bodies.get(id)));
+        let [first, second] = pair.bodies(context.colliders).map(|id| context.welds.carrier_of(context.bodies.get(id)));
         let is_adrift = context.layout.islands[context.layout.contacts[edge].island as usize].is_adrift();
         let [a, b] = ends.map(|end| &nodes[end as usize]);
         let velocities = [a, b].map(|node| node.velocity.lane(0));
@@ -307,7 +307,7 @@ impl<D: Dimension> FactoredContact<D> {
             return context.reviews[index].note_load([0.0; 2], force, false);
         }
         let (pair, island) = (context.pairs.at(self.edge), &context.layout.islands[index]);
-        let bodies = pair.bodies.map(|id| context.welds.carrier_of(context.bodies.get(id)));
+        let bodies = pair.bodies(context.colliders).map(|id| context.welds.carrier_of(context.bodies.get(id)));
         let load = ContactLoad {
             force,
             inverse_mass: bodies[0].design.mass.inverse_mass + bodies[1].design.mass.inverse_mass,

@@ -32,7 +32,7 @@ pub fn can_share_lanes<D: Dimension>(context: &Context<D>, set: &FactoredSet) ->
     set.contacts.iter().all(|&edge| {
         let pair = context.pairs.at(edge as usize);
         let manifold = &pair.manifolds[context.layout.contacts[edge as usize].constraint.1 as usize];
-        let first = context.bodies.get(pair.bodies[0]);
+        let first = context.bodies.get(pair.bodies(context.colliders)[0]);
         pair.coefficients_of(manifold).restitution == 0.0
             && (first.design.is_movable || first.velocity == Spatial::ZERO)
     })

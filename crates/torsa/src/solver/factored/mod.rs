@@ -101,7 +101,7 @@ impl<D: Dimension> FactoredIsland<D> {
         let (rows, given) = (&mut system.rows, (context, &*scales, &set.pattern));
         contacts.clear();
         for &edge in &set.contacts {
-            let ends = context.pairs.at(edge as usize).bodies.map(|id| node_for(nodes, id));
+            let ends = context.pairs.at(edge as usize).bodies(context.colliders).map(|id| node_for(nodes, id));
             contacts.push(FactoredContact::new(edge as usize, ends, given, nodes, rows));
         }
         resistances.clear();
