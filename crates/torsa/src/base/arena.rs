@@ -12,7 +12,7 @@ pub struct Positions<'a, I>(&'a [u32], PhantomData<I>);
 impl<I: Id> Positions<'_, I> {
     #[inline(always)]
     pub fn of(&self, id: I) -> usize {
-        self.0[id.key().slot as usize] as usize
+        self.0[id.slot() as usize] as usize
     }
 }
 
@@ -63,10 +63,10 @@ pub struct Arena<I, T, N = Vec<()>> {
     items: Vec<T>,
     tables: N,
     ids: Vec<I>,
-    /// For each slot, where its item stands, and how many it has had before. Ids that tell no tenants apart need no count.
+    /// For each slot, where its item stands.
     positions: Vec<u32>,
-    generations: Vec<u32>,
-    vacant: Vec<u32>,
+    /// The ids that the next items are to have, each in a slot that has been left.
+    vacant: Vec<I>,
     awake: usize,
     /// Times that items have changed places.
     moves: u64,
@@ -79,7 +79,6 @@ impl<I, T, N: Default> Default for Arena<I, T, N> {
             tables: N::default(),
             ids: Vec::new(),
             positions: Vec::new(),
-            generations: Vec::new(),
             vacant: Vec::new(),
             awake: 0,
             moves: 0,
@@ -123,13 +122,11 @@ impl<I: Id, T, N: Tables> Arena<I, T, N> {
     #[inline(always)]
     fn insert_with(&mut self, item: T, row: N::Row) -> I {
         self.reserve(1);
-        let slot = self.vacant.pop().unwrap_or_else(|| {
+        let id = self.vacant.pop().unwrap_or_else(|| {
             self.positions.push(0);
-            self.generations.extend(I::HAS_GENERATION.then_some(0));
-            self.positions.len() as u32 - 1
+            I::from_key(Key::first_in(self.positions.len() as u32 - 1))
         });
-        self.positions[slot as usize] = self.items.len() as u32;
-        let id = self.tenant_of(slot);
+        self.positions[id.slot() as usize] = self.items.len() as u32;
         self.items.push(item);
         self.tables.push(row);
         self.ids.push(id);
@@ -140,9 +137,7 @@ impl<I: Id, T, N: Tables> Arena<I, T, N> {
         make_room(&mut self.items, more);
         self.tables.make_room(more);
         make_room(&mut self.ids, more);
-        let slots = more.saturating_sub(self.vacant.len());
-        make_room(&mut self.positions, slots);
-        make_room(&mut self.generations, if I::HAS_GENERATION { slots } else { 0 });
+        make_room(&mut self.positions, more.saturating_sub(self.vacant.len()));
     }
 
     /// For items that come in floods. Each growth moves them all to fresh pages, so it at least quadruples. The
@@ -177,12 +172,10 @@ impl<I: Id, T, N: Tables> Arena<I, T, N> {
         self.ids.swap_remove(position);
         if let Some(moved) = self.ids.get(position) {
             self.moves += 1;
-            self.positions[moved.key().slot as usize] = position as u32;
+            self.positions[moved.slot() as usize] = position as u32;
         }
-        let slot = id.key().slot;
-        self.positions[slot as usize] = u32::MAX;
-        self.generations.get_mut(slot as usize).into_iter().for_each(|count| *count = count.wrapping_add(1));
-        self.vacant.push(slot);
+        self.positions[id.slot() as usize] = u32::MAX;
+        self.vacant.push(I::from_key(id.key().next()));
         Some(self.items.swap_remove(position))
     }
 
@@ -207,12 +200,7 @@ impl<I: Id, T, N: Tables> Arena<I, T, N> {
     /// The whole id of a living item.
     #[inline(always)]
     pub fn id_of(&self, short: Short<I>) -> I {
-        self.tenant_of(short.index())
-    }
-
-    #[inline(always)]
-    fn tenant_of(&self, slot: u32) -> I {
-        I::from_key(Key { slot, generation: if I::HAS_GENERATION { self.generations[slot as usize] } else { 0 } })
+        self.ids[self.position(short)]
     }
 
     /// Where a living item stands, until the next insertion, removal, waking or sleeping.
@@ -299,9 +287,8 @@ impl<I: Id, T, N: Tables> Arena<I, T, N> {
 
     #[inline(always)]
     fn checked_position(&self, id: I) -> Option<usize> {
-        let Key { slot, generation } = id.key();
-        let position = *self.positions.get(slot as usize)?;
-        (self.tenant_of(slot).key().generation == generation).then_some(position as usize)
+        let position = *self.positions.get(id.slot() as usize)? as usize;
+        (self.ids.get(position) == Some(&id)).then_some(position)
     }
 
     fn swap(&mut self, a: usize, b: usize) {
@@ -311,7 +298,7 @@ impl<I: Id, T, N: Tables> Arena<I, T, N> {
             self.tables.swap(a, b);
             self.ids.swap(a, b);
             for position in [a, b] {
-                self.positions[self.ids[position].key().slot as usize] = position as u32;
+                self.positions[self.ids[position].slot() as usize] = position as u32;
             }
         }
     }
@@ -323,6 +310,16 @@ pub fn make_room<T>(list: &mut Vec<T>, more: usize) {
     if list.capacity() - list.len() < more {
         list.reserve_exact(more.max(list.len() / 8).max(4));
     }
+}
+
+/// An entry of such a list, which is lengthened with `blank` ones if it is too short.
+#[inline(always)]
+pub fn entry_at<T: Copy>(list: &mut Vec<T>, index: usize, blank: T) -> &mut T {
+    if list.len() <= index {
+        make_room(list, index + 1 - list.len());
+        list.resize(index + 1, blank);
+    }
+    &mut list[index]
 }
 
 impl<I: Id, K: Name<I>, T, N: Tables> Index<K> for Arena<I, T, N> {

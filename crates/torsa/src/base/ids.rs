@@ -1,18 +1,30 @@
 //! Typed ids of the items of an [`Arena`](super::Arena).
 
 use std::marker::PhantomData;
+use std::num::NonZeroU32;
 
 /// A slot in an arena, and which of that slot's tenants is meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
-    pub(super) slot: u32,
-    pub(super) generation: u32,
+    slot: u32,
+    /// It is never zero, so that an optional id is no larger than an id.
+    generation: NonZeroU32,
 }
 
-pub trait Id: Copy {
-    /// Whether it tells the tenants of a slot apart.
-    const HAS_GENERATION: bool = true;
+impl Key {
+    #[inline(always)]
+    pub(super) fn first_in(slot: u32) -> Self {
+        Self { slot, generation: NonZeroU32::MIN }
+    }
 
+    /// Of the slot's next tenant.
+    #[inline(always)]
+    pub(super) fn next(self) -> Self {
+        Self { generation: self.generation.checked_add(1).unwrap_or(NonZeroU32::MIN), ..self }
+    }
+}
+
+pub trait Id: Copy + PartialEq {
     fn from_key(key: Key) -> Self;
     fn key(self) -> Key;
 }
@@ -112,8 +124,6 @@ macro_rules! short_ids {
         }
 
         impl Id for $name {
-            const HAS_GENERATION: bool = false;
-
             #[inline(always)]
             fn from_key(key: Key) -> Self {
                 Self(key.slot)
@@ -121,7 +131,7 @@ macro_rules! short_ids {
 
             #[inline(always)]
             fn key(self) -> Key {
-                Key { slot: self.0, generation: 0 }
+                Key::first_in(self.0)
             }
         }
     )+};
@@ -132,6 +142,11 @@ short_ids! {
     PairId,
     /// Names an island.
     IslandId,
+}
+
+impl IslandId {
+    /// It names no island.
+    pub const NONE: Self = Self(u32::MAX);
 }
 
 macro_rules! public_indices {

@@ -14,7 +14,7 @@ pub mod tuning;
 mod union_find;
 mod workers;
 
-pub use arena::{Arena, Positions, Tables, make_room};
+pub use arena::{Arena, Positions, Tables, entry_at, make_room};
 pub use error::{Checked, InputError};
 pub use ids::{BodyId, ColliderId, FieldId, FluidId, Id, IslandId, JointId, Name, PairId, Short};
 pub use prefetch::prefetch;

@@ -62,7 +62,7 @@ impl<D: Dimension> Burial<'_, D> {
         let grave = pairs
             .iter()
             .copied()
-            .find(|&id| is_grid(id) && intruder.is_buried_in_grid(&shape_of(id), obstacle(id).thickness));
+            .find(|&id| is_grid(id) && intruder.is_buried_in_grid(&shape_of(id), obstacle(id).options.thickness));
         let level_of = |id: PairId| Some(obstacle(id).body).filter(|&body| self.model.bodies[body].design.is_movable);
         let ways_of = |&id: &PairId| match grave {
             Some(grave) if grave == id => Some(self.ways_out_of_grid(&intruder, id)),

@@ -234,7 +234,7 @@ impl<D: Dimension> Pair<D> {
     pub(super) fn learn_surfaces(&mut self, bodies: [&Body<D>; 2], colliders: [&Collider<D>; 2]) {
         let [first, second] = colliders.map(|collider| &collider.options);
         self.coefficients = first.material.against(&second.material);
-        self.thickness = colliders[usize::from(colliders[1].max_extent <= colliders[0].max_extent)].thickness;
+        self.thickness = colliders[usize::from(colliders[1].max_extent <= colliders[0].max_extent)].options.thickness;
         self.dominant = match bodies[0].design.options.dominance.cmp(&bodies[1].design.options.dominance) {
             Ordering::Greater if bodies[0].design.is_movable => Some(0),
             Ordering::Less if bodies[0].design.is_movable => Some(1),

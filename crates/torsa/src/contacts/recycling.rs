@@ -3,13 +3,11 @@
 //! A pile has several pairs for each contact, and waiting for memory would be most of their cost. So all that this
 //! takes is in two small tables: a [`Recycling`] for each pair and a [`Travel`] for each awake body.
 
-use std::marker::PhantomData;
-
 use glam::{Vec4, Vec4Swizzles, vec4};
 
 use super::pair::Pair;
 use crate::base::{BodyId, Short};
-use crate::math::{Dimension, Linear, Spatial};
+use crate::math::{Dimension, Few, Linear, Spatial};
 use crate::model::Collider;
 
 /// Shapes that slide past each other or part spend this fraction of their travel, so that their pair is dropped in the end.
@@ -125,15 +123,16 @@ impl<D: Dimension> Recycling<D> {
         let Leeway { distance, axis } = &mut self.leeway;
         let [x, y, z] = [0, 1, 2].map(|i| if i < D::AXES { axis.at(i) } else { 0.0 });
         // The lanes become the squared shifts of the two steps, and then their approaches.
-        let shifts = a.shifts - b.shifts;
+        let shifts = Vec4::from(a.shifts) - Vec4::from(b.shifts);
         let mut sums = shifts.xyxy() * vec4(shifts.x, shifts.y, x, x) + shifts.zwzw() * vec4(shifts.z, shifts.w, y, y);
         if D::AXES == 3 {
-            let shifts = a.z_and_swings - b.z_and_swings;
+            let shifts = a.z_and_swings() - b.z_and_swings();
             sums += shifts.xyxy() * vec4(shifts.x, shifts.y, z, z);
         }
         let fraction =
             std::hint::select_unpredictable(x.to_bits() | y.to_bits() | z.to_bits() != 0, PARTING_FRACTION, 1.0);
-        let spent = (sums.xyxy().map(f32::sqrt) * fraction).max(sums.zwzw()) + (a.z_and_swings + b.z_and_swings).zwzw();
+        let spent =
+            (sums.xyxy().map(f32::sqrt) * fraction).max(sums.zwzw()) + (a.z_and_swings() + b.z_and_swings()).zwzw();
         let is_sensor = self.kind == PairKind::Sensor;
         if !is_sensor {
             *distance -= spent.x;
@@ -143,33 +142,38 @@ impl<D: Dimension> Recycling<D> {
 }
 
 /// A body's motion in the last step and as predicted for this one, side by side so that one SIMD register takes both.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Travel<D: Dimension> {
     /// Along x, and along y.
-    shifts: Vec4,
-    /// Along z, and then the most that turning moves any point.
-    z_and_swings: Vec4,
-    dimension: PhantomData<D>,
+    shifts: [f32; 4],
+    z_shifts: D::InSpace<[f32; 2]>,
+    /// The most that turning moves any point.
+    swings: [f32; 2],
+}
+
+impl<D: Dimension> Default for Travel<D> {
+    fn default() -> Self {
+        Self::new([Spatial::ZERO; 2], 0.0)
+    }
 }
 
 impl<D: Dimension> Travel<D> {
     #[inline(always)]
     pub fn new(motions: [Spatial<D>; 2], max_extent: f32) -> Self {
-        let along = |axis| motions.map(|motion| if axis < D::AXES { motion.linear.at(axis) } else { 0.0 });
+        let [x, y, z] = [0, 1, D::AXES - 1].map(|axis| motions.map(|motion| motion.linear.at(axis)));
         let swings = motions.map(|motion| motion.angular.length() * max_extent);
-        let side_by_side = |[a, b]: [f32; 2], [c, d]: [f32; 2]| vec4(a, b, c, d);
-        Self {
-            shifts: side_by_side(along(0), along(1)),
-            z_and_swings: side_by_side(along(2), swings),
-            dimension: PhantomData,
-        }
+        Self { shifts: [x[0], x[1], y[0], y[1]], z_shifts: Few::all(z), swings }
+    }
+
+    #[inline(always)]
+    fn z_and_swings(&self) -> Vec4 {
+        let z = self.z_shifts.as_ref().first().unwrap_or(&[0.0; 2]);
+        vec4(z[0], z[1], self.swings[0], self.swings[1])
     }
 
     /// The most that the last step closed any gap along a normal that points from this body to `other`.
     pub fn last_approach(&self, other: &Self, normal: D::Vector) -> f32 {
-        let (shifts, z_shifts) = (self.shifts - other.shifts, self.z_and_swings - other.z_and_swings);
-        D::Vector::from_fn(|axis| [shifts.x, shifts.z, z_shifts.x][axis]).dot(normal)
-            + self.z_and_swings.z
-            + other.z_and_swings.z
+        let last_shift = |of: &Self| D::Vector::from_fn(|axis| [of.shifts[0], of.shifts[2], of.z_and_swings().x][axis]);
+        (last_shift(self) - last_shift(other)).dot(normal) + self.swings[0] + other.swings[0]
     }
 }

@@ -205,7 +205,7 @@ impl<'a, D: Dimension> Slider<'a, D> {
         let mut colliders = self.deep_hits(hits).into_iter().map(|hit| &self.view.model.colliders[hit.collider]);
         let intruder = self.as_intruder();
         let is_buried = |grid: &Collider<D>| {
-            intruder.is_buried_in_grid(&self.view.model.standing(grid, intruder.center), grid.thickness)
+            intruder.is_buried_in_grid(&self.view.model.standing(grid, intruder.center), grid.options.thickness)
         };
         colliders.find(|&it| !it.options.shape.is_surface() && is_buried(it))
     }

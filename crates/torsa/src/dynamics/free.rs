@@ -22,24 +22,22 @@ pub struct FreeFlight<'a, D: Dimension> {
     pub dt: f32,
 }
 
+/// What damping is to take from the velocities of some bodies in the step's last phase, each with its position.
+pub type Dampings<D> = Vec<(u32, Spatial<D>)>;
+
 /// A body that is to be advanced.
 pub struct Flyer<'a, D: Dimension> {
     pub id: BodyId,
     pub body: &'a mut Body<D>,
-    /// It is given what damping is to take from the velocity, in the step's last phase.
-    pub pending_damping: &'a mut Spatial<D>,
+    /// Where it stands among the awake ones.
+    pub position: usize,
     pub spin_memory: &'a mut SpinMemory<D>,
 }
 
 impl<'a, D: Dimension> Flyer<'a, D> {
-    fn of(id: BodyId, bodies: &'a mut Bodies<D>, pending_dampings: &'a mut [Spatial<D>]) -> Self {
+    fn of(id: BodyId, bodies: &'a mut Bodies<D>) -> Self {
         let (body, position, tables) = bodies.locate_mut(id);
-        Self {
-            id,
-            body,
-            pending_damping: &mut pending_dampings[position],
-            spin_memory: &mut tables.spin_memories[position],
-        }
+        Self { id, body, position, spin_memory: &mut tables.spin_memories[position] }
     }
 
     /// Its velocity, and its angular momentum if it tumbles, or else its spin.
@@ -67,6 +65,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
         &self,
         zero: L,
         bodies: impl Iterator<Item = Flyer<'b, D>>,
+        dampings: &mut Dampings<D>,
         runaways: &mut Vec<BodyId>,
     ) {
         let mut batch = GyroscopicBatch::zeroed(zero);
@@ -87,22 +86,22 @@ impl<D: Dimension> FreeFlight<'_, D> {
             let is_sound = match body.design.principal_inertia.as_ref().filter(|_| momentum != D::Angular::ZERO) {
                 None if is_ballistic => {
                     let rotation = body.rotation.turned(spin * turning_time);
-                    self.fly(flyer, rotation, spin, &decays)
+                    self.fly(flyer, rotation, spin, &decays, dampings)
                 }
                 Some(inertia) if is_ballistic => {
                     batch.set(waiting.len(), inertia, body.rotation, momentum, turning_time);
                     waiting.push((flyer, decays));
                     if waiting.len() == L::COUNT {
-                        self.tumble(zero, &mut batch, &mut waiting, runaways);
+                        self.tumble(zero, &mut batch, &mut waiting, dampings, runaways);
                     }
                     continue;
                 }
-                _ => self.advance(flyer, &decays),
+                _ => self.advance(flyer, &decays, dampings),
             };
             runaways.extend((!is_sound).then_some(id));
         }
         if !waiting.is_empty() {
-            self.tumble(zero, &mut batch, &mut waiting, runaways);
+            self.tumble(zero, &mut batch, &mut waiting, dampings, runaways);
         }
     }
 
@@ -111,18 +110,19 @@ impl<D: Dimension> FreeFlight<'_, D> {
         zero: L,
         batch: &mut GyroscopicBatch<D, L>,
         waiting: &mut ArrayVec<(Flyer<D>, Decays), MAX_LANES>,
+        dampings: &mut Dampings<D>,
         runaways: &mut Vec<BodyId>,
     ) {
         in_lanes!(zero, { batch.coast() });
         for (lane, (flyer, decays)) in waiting.drain(..).enumerate() {
             let (id, (rotation, spin, momentum)) = (flyer.id, batch.get(lane));
             *flyer.spin_memory = SpinMemory::new(spin, momentum);
-            runaways.extend((!self.fly(flyer, rotation, spin, &decays)).then_some(id));
+            runaways.extend((!self.fly(flyer, rotation, spin, &decays, dampings)).then_some(id));
         }
     }
 
     #[inline(never)] // One copy serves every lane width.
-    fn advance(&self, flyer: Flyer<D>, decays: &Decays) -> bool {
+    fn advance(&self, flyer: Flyer<D>, decays: &Decays, dampings: &mut Dampings<D>) -> bool {
         let (id, body) = (flyer.id, &*flyer.body);
         let mut members = [self.member(&flyer, decays)];
         let scheme = self.scheme(body);
@@ -133,7 +133,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
         } else {
             (0..count).for_each(|_| scheme.advance(&mut members, h, |_: &mut [FreeBody<D>], _| {}));
         }
-        self.finish(flyer, &members[0], decays)
+        self.finish(flyer, &members[0], decays, dampings)
     }
 
     /// Whether all that acts on it is a steady force and damping, under the default scheme, and one substep will do.
@@ -148,7 +148,14 @@ impl<D: Dimension> FreeFlight<'_, D> {
 
     /// The exact step of such a body, given the rotation that it ends with and its spin there before damping.
     #[inline(always)]
-    fn fly(&self, flyer: Flyer<D>, rotation: D::Rotation, spin: D::Angular, [linear, angular]: &Decays) -> bool {
+    fn fly(
+        &self,
+        flyer: Flyer<D>,
+        rotation: D::Rotation,
+        spin: D::Angular,
+        [linear, angular]: &Decays,
+        dampings: &mut Dampings<D>,
+    ) -> bool {
         let body = flyer.body;
         let kick = body.steady_acceleration(self.settings.gravity) * (0.5 * self.dt);
         let start = body.velocity;
@@ -160,21 +167,21 @@ impl<D: Dimension> FreeFlight<'_, D> {
         let is_sound = body.arrive(Spatial::new(shift, turn), rotation, velocity);
         if is_sound && (linear.kept != 1.0 || angular.kept != 1.0) {
             let slowing = start.linear * (1.0 - linear.kept) + kick * (2.0 * (1.0 - linear.mean));
-            *flyer.pending_damping = Spatial::new(slowing, spin * (1.0 - angular.kept));
+            dampings.push((flyer.position as u32, Spatial::new(slowing, spin * (1.0 - angular.kept))));
         }
         is_sound
     }
 
-    /// For bodies, in order of id, that fields couple. They share the first one's scheme. `pending_dampings` are by position.
+    /// For bodies, in order of id, that fields couple. They share the first one's scheme.
     pub fn advance_together(
         &self,
         ids: &[BodyId],
         bodies: &mut Bodies<D>,
-        pending_dampings: &mut [Spatial<D>],
+        dampings: &mut Dampings<D>,
         runaways: &mut Vec<BodyId>,
     ) {
         let mut member = |&id: &BodyId| {
-            let flyer = Flyer::of(id, bodies, pending_dampings);
+            let flyer = Flyer::of(id, bodies);
             self.member(&flyer, &self.decays(self.settings.damping_of(flyer.body)))
         };
         let mut members: Vec<_> = ids.iter().map(&mut member).collect();
@@ -182,7 +189,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
         self.advance_in_fields(self.scheme(&bodies[ids[0]]), count, &mut members, ids, &|id| &bodies[id]);
         for (&id, member) in ids.iter().zip(&members) {
             let decays = self.decays(self.settings.damping_of(&bodies[id]));
-            if !self.finish(Flyer::of(id, bodies, pending_dampings), member, &decays) {
+            if !self.finish(Flyer::of(id, bodies), member, &decays, dampings) {
                 runaways.push(id);
             }
         }
@@ -266,7 +273,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
     }
 
     #[inline(always)]
-    fn finish(&self, flyer: Flyer<D>, member: &FreeBody<D>, decays: &Decays) -> bool {
+    fn finish(&self, flyer: Flyer<D>, member: &FreeBody<D>, decays: &Decays, dampings: &mut Dampings<D>) -> bool {
         let mut state = member.state;
         let is_damped =
             decays[0].mean != 1.0 || decays[1].mean != 1.0 || decays[0].kept != 1.0 || decays[1].kept != 1.0;
@@ -278,12 +285,12 @@ impl<D: Dimension> FreeFlight<'_, D> {
             state.drive = start + gained;
             decay = member.velocity(&state) - member.velocity(&FreeState { drive, ..state });
         }
-        let (Flyer { id, body, pending_damping, spin_memory }, velocity) = (flyer, member.velocity(&state));
+        let (Flyer { id, body, position, spin_memory }, velocity) = (flyer, member.velocity(&state));
         let turn = (body.velocity.angular + velocity.angular - decay.angular) * (0.5 * self.dt);
         if !body.arrive(Spatial::new(state.shift, turn), state.rotation, velocity) {
             return false;
         }
-        *pending_damping = decay;
+        dampings.extend(is_damped.then_some((position as u32, decay)));
         body.is_held = false;
         body.has_flown = true;
         *spin_memory = SpinMemory::new(velocity.angular, state.drive.angular);

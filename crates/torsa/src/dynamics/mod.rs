@@ -19,7 +19,7 @@ use crate::math::wide::{Lanes, WideJob, dispatch};
 use crate::math::{Dimension, Linear, Rotation, Spatial};
 use crate::model::{Bodies, Body, BodyTables, Clock, Fields, Settings, SpinMemory};
 pub use decay::Decay;
-use free::{Flyer, FreeFlight};
+use free::{Dampings, Flyer, FreeFlight};
 pub use prediction::Strays;
 use verlet::VerletMemories;
 
@@ -30,8 +30,10 @@ pub struct Dynamics<D: Dimension> {
     kinematic: Vec<BodyId>,
     travels: Scratch<Vec<Travel<D>>>,
     predictions: Vec<Spatial<D>>,
-    /// What damping is yet to take from each free body's velocity.
-    pending_dampings: Vec<Spatial<D>>,
+    /// For each run of so many bodies, and for those that fields couple.
+    dampings: Vec<Dampings<D>>,
+    damping_run: usize,
+    coupled_dampings: Dampings<D>,
     memories: VerletMemories<D>,
     locals: PerWorker<Local<D>>,
 }
@@ -60,22 +62,22 @@ struct FreeBodyRun<'a, D: Dimension> {
     flight: &'a FreeFlight<'a, D>,
     ids: &'a [BodyId],
     bodies: &'a mut [Body<D>],
-    pending_dampings: &'a mut [Spatial<D>],
+    /// The position of the first.
+    first: usize,
+    dampings: &'a mut Dampings<D>,
     spin_memories: &'a mut [SpinMemory<D>],
     runaways: &'a mut Vec<BodyId>,
 }
 
 impl<D: Dimension> WideJob for FreeBodyRun<'_, D> {
     fn run<L: Lanes>(self, zero: L) {
-        let Self { flight, ids, bodies, pending_dampings, spin_memories, runaways } = self;
-        let free = izip!(ids, bodies, pending_dampings, spin_memories).filter_map(
-            |(&id, body, pending_damping, spin_memory)| {
-                body.prefetch_later();
-                let is_free = !body.is_constrained() && body.design.is_movable && !flight.fields.couple(body);
-                is_free.then_some(Flyer { id, body, pending_damping, spin_memory })
-            },
-        );
-        flight.advance_all(zero, free, runaways);
+        let Self { flight, ids, bodies, first, dampings, spin_memories, runaways } = self;
+        let free = izip!(ids, bodies, first.., spin_memories).filter_map(|(&id, body, position, spin_memory)| {
+            body.prefetch_later();
+            let is_free = !body.is_constrained() && body.design.is_movable && !flight.fields.couple(body);
+            is_free.then_some(Flyer { id, body, position, spin_memory })
+        });
+        flight.advance_all(zero, free, dampings, runaways);
     }
 }
 
@@ -91,32 +93,22 @@ impl<D: Dimension> Dynamics<D> {
         runaways: &mut Vec<BodyId>,
     ) {
         let flight = FreeFlight { settings, fields, memories: &self.memories, time: clock.time, dt: clock.dt };
-        self.pending_dampings.resize(bodies.awake_ids().len(), Spatial::ZERO);
+        let run = run_length(workers, bodies.awake_ids().len(), Work::Light);
+        self.damping_run = run;
         if bodies.awake_ids().len() > constrained {
             let (ids, bodies, BodyTables { spin_memories, .. }) = bodies.awake_with_tables();
-            let run = run_length(workers, ids.len(), Work::Light);
-            let runs = izip!(
-                ids.chunks(run),
-                bodies.chunks_mut(run),
-                self.pending_dampings.chunks_mut(run),
-                spin_memories.chunks_mut(run)
-            );
-            share_runs(
-                workers,
-                &mut self.locals,
-                runs,
-                |Local { runaways, .. }, (ids, bodies, pending_dampings, spin_memories)| {
-                    dispatch(
-                        settings.simd_width,
-                        FreeBodyRun { flight: &flight, ids, bodies, pending_dampings, spin_memories, runaways },
-                    );
-                },
-            );
+            let dampings = for_runs(&mut self.dampings, ids.len().div_ceil(run));
+            let runs = izip!(ids.chunks(run), bodies.chunks_mut(run), dampings, spin_memories.chunks_mut(run));
+            share_runs(workers, &mut self.locals, runs.enumerate(), |Local { runaways, .. }, (number, own)| {
+                let ((ids, bodies, dampings, spin_memories), first) = (own, number * run);
+                let job = FreeBodyRun { flight: &flight, ids, bodies, first, dampings, spin_memories, runaways };
+                dispatch(settings.simd_width, job);
+            });
             self.locals.iter_mut().for_each(|local| runaways.append(&mut local.runaways));
         }
         for system in fields.systems() {
             if !bodies[system[0]].is_constrained() {
-                flight.advance_together(system, bodies, &mut self.pending_dampings, runaways);
+                flight.advance_together(system, bodies, &mut self.coupled_dampings, runaways);
             }
         }
         self.memories.end_step();
@@ -141,42 +133,56 @@ impl<D: Dimension> Dynamics<D> {
         workers: &dyn Workers,
         ended: &mut Ended,
     ) {
-        let (ids, bodies, BodyTables { rests: all_rests, turn_slacks, .. }) = bodies.awake_with_tables();
-        self.pending_dampings.resize(ids.len(), Spatial::ZERO);
-        let run = run_length(workers, ids.len(), Work::Light);
-        let runs = izip!(
-            ids.chunks(run),
-            bodies.chunks_mut(run),
-            self.pending_dampings.chunks_mut(run),
-            all_rests.chunks_mut(run),
-            turn_slacks.chunks_mut(run),
-        );
-        share_runs(workers, &mut self.locals, runs, |local, run| {
-            let (ids, bodies, pending_dampings, own_rests, turn_slacks) = run;
-            for (&id, body, pending_damping, rest, turn_slack) in
-                izip!(ids, bodies, pending_dampings, own_rests, turn_slacks)
-            {
-                body.prefetch_later();
-                if body.design.is_movable {
-                    body.velocity = body.velocity - std::mem::take(pending_damping);
-                    body.limit_speed();
-                    let spin = body.velocity.angular.capped(settings.spin_limit(body));
-                    let is_negligible = spin.length_squared() < settings.min_angular_speed * settings.min_angular_speed;
-                    body.velocity.angular = if is_negligible && !body.is_spinning_up { D::Angular::ZERO } else { spin };
-                }
+        let (ids, bodies, BodyTables { rests: all_rests, .. }) = bodies.awake_with_tables();
+        damp(bodies, 0, &mut self.coupled_dampings);
+        let run = self.damping_run;
+        let dampings = for_runs(&mut self.dampings, ids.len().div_ceil(run));
+        let runs = izip!(ids.chunks(run), bodies.chunks_mut(run), dampings, all_rests.chunks_mut(run));
+        share_runs(
+            workers,
+            &mut self.locals,
+            runs.enumerate(),
+            |local, (number, (ids, bodies, dampings, own_rests))| {
+                damp(bodies, number * run, dampings);
+                for (&id, body, rest) in izip!(ids, bodies, own_rests) {
+                    body.prefetch_later();
+                    if body.design.is_movable {
+                        body.limit_speed();
+                        let spin = body.velocity.angular.capped(settings.spin_limit(body));
+                        let is_negligible =
+                            spin.length_squared() < settings.min_angular_speed * settings.min_angular_speed;
+                        body.velocity.angular =
+                            if is_negligible && !body.is_spinning_up { D::Angular::ZERO } else { spin };
+                    }
 
-                if rests(body, rest, settings, fields, dt) && !body.is_constrained() {
-                    local.ended.ready_to_sleep.push(id);
+                    if rests(body, rest, settings, fields, dt) && !body.is_constrained() {
+                        local.ended.ready_to_sleep.push(id);
+                    }
+                    if body.spend_turn_slack() {
+                        local.ended.turned.push(id);
+                    }
+                    body.load = Spatial::ZERO;
                 }
-                if turn_slack.spend(body.motion.angular) {
-                    local.ended.turned.push(id);
-                }
-                body.load = Spatial::ZERO;
-            }
-        });
+            },
+        );
         for local in self.locals.iter_mut() {
             ended.ready_to_sleep.append(&mut local.ended.ready_to_sleep);
             ended.turned.append(&mut local.ended.turned);
         }
+    }
+}
+
+/// The first `count` lists. Those past them keep their room.
+fn for_runs<D: Dimension>(dampings: &mut Vec<Dampings<D>>, count: usize) -> &mut [Dampings<D>] {
+    dampings.resize_with(dampings.len().max(count), Vec::new);
+    &mut dampings[..count]
+}
+
+/// Empties `dampings`. The first of the `bodies` has the position `first`.
+#[inline(always)]
+fn damp<D: Dimension>(bodies: &mut [Body<D>], first: usize, dampings: &mut Dampings<D>) {
+    for (position, damping) in dampings.drain(..) {
+        let body = &mut bodies[position as usize - first];
+        body.velocity = body.velocity - damping;
     }
 }

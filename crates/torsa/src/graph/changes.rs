@@ -141,7 +141,7 @@ impl Changes {
                 continue;
             }
             let (pair, position, recycling_states) = pairs.locate_mut(id);
-            self.new_contacts.extend((pair.in_graph..pair.active).map(|place| (id, place)));
+            self.new_contacts.extend((pair.in_graph..pair.active).map(|place| ManifoldId(id, place)));
             if pair.active < pair.in_graph {
                 islands
                     .island_of(recycling_states[position].bodies[1])

@@ -1,6 +1,6 @@
 //! The substeps that a body's last island called for, which it brings to its next one.
 
-use crate::base::BodyId;
+use crate::base::{BodyId, entry_at};
 
 /// By the index of a body's id. Zero for a body that has borne no load yet.
 #[derive(Clone, Default)]
@@ -14,9 +14,6 @@ impl Demands {
 
     #[inline]
     pub fn set(&mut self, id: BodyId, demand: f32) {
-        if self.0.len() <= id.index() {
-            self.0.resize(id.index() + 1, 0.0);
-        }
-        self.0[id.index()] = demand;
+        *entry_at(&mut self.0, id.index(), 0.0) = demand;
     }
 }

@@ -67,7 +67,7 @@ pub fn hand_down_weights<D: Dimension>(
     for under_one in supports.chunk_by(|a, b| a.ends[1] == b.ends[1]).rev() {
         let upper = under_one[0].ends[1];
         let force = weights[&upper] / under_one.len() as f32;
-        for &Support { ends: [lower, _], contact: (id, place), .. } in under_one {
+        for &Support { ends: [lower, _], contact: ManifoldId(id, place), .. } in under_one {
             let pair = &mut pairs[id];
             let manifold = &mut pair.manifolds[place as usize];
             let each = force * invert_or_zero(manifold.count_within(pair.tolerance) as f32);

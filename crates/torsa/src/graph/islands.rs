@@ -9,18 +9,9 @@ use super::demands::Demands;
 use super::layout::{FactoredSet, Island};
 use super::links::{End, Link, ManifoldId, Tie};
 use crate::base::tuning::GROUP_CONSTRAINTS;
-use crate::base::{Arena, BodyId, IslandId, JointId, Name, Scratch};
+use crate::base::{Arena, BodyId, IslandId, JointId, Name, Scratch, entry_at};
 use crate::math::Dimension;
 use crate::model::Model;
-
-/// A movable body of an island.
-#[derive(Clone, Copy)]
-pub struct Member {
-    /// The world's ground stands in for a body that has been removed, until its island is split.
-    pub id: BodyId,
-    /// The demand for substeps that it has brought, until its island is next planned. Otherwise it has its island's.
-    pub demand: Option<f32>,
-}
 
 /// What is to be done about an island before its next step. Each takes in those before it.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,7 +30,10 @@ pub enum Due {
 /// An island's bodies and links, and its plan.
 #[derive(Clone, Default)]
 pub struct IslandGraph {
-    pub members: Vec<Member>,
+    /// Its movable bodies. The world's ground stands in for one that has been removed, until the island is split.
+    pub members: Vec<BodyId>,
+    /// How many of them, from the first, it was last planned with. Each of the rest has brought a demand of its own.
+    pub planned_members: usize,
     /// For each member, a bit for the colour of each of its contacts.
     pub colors: Vec<u64>,
     pub contacts: Vec<Link<ManifoldId>>,
@@ -53,8 +47,9 @@ pub struct IslandGraph {
 }
 
 impl IslandGraph {
-    pub fn demand_of(&self, member: &Member) -> f32 {
-        member.demand.unwrap_or(self.summary.demand)
+    /// Has the members that it was planned with remember its demand.
+    fn hand_out_demand(&self, demands: &mut Demands) {
+        self.members[..self.planned_members].iter().for_each(|&id| demands.set(id, self.summary.demand));
     }
 
     #[inline(always)]
@@ -66,7 +61,7 @@ impl IslandGraph {
     fn absorb(&mut self, other: &Self) {
         let first = self.members.len();
         let shifted = |place| first + place;
-        self.members.extend(other.members.iter().map(|it| Member { demand: Some(other.demand_of(it)), ..*it }));
+        self.members.extend_from_slice(&other.members);
         self.colors.extend_from_slice(&other.colors);
         self.contacts.extend(other.contacts.iter().map(|link| link.renumbered(shifted)));
         self.joints.extend(other.joints.iter().map(|link| link.renumbered(shifted)));
@@ -94,7 +89,7 @@ impl Spares {
         island.contacts.clear();
         island.joints.clear();
         island.ties.clear();
-        (island.summary, island.due) = Default::default();
+        (island.planned_members, island.summary, island.due) = Default::default();
         self.0.get_mut().unwrap_or_else(PoisonError::into_inner).push(island);
     }
 }
@@ -106,12 +101,17 @@ pub struct Seat {
     pub place: u32,
 }
 
+impl Seat {
+    /// That of a body that is in no island.
+    const NONE: Self = Self { island: IslandId::NONE, place: 0 };
+}
+
 #[derive(Clone, Default)]
 pub struct Islands {
     pub all: Arena<IslandId, IslandGraph>,
     /// By the index of a body's id.
-    seats: Vec<Option<Seat>>,
-    /// Of the bodies that are in no island.
+    seats: Vec<Seat>,
+    /// Of the bodies that are in no island, or have just come to one.
     pub demands: Demands,
     pub spares: Scratch<Spares>,
 }
@@ -119,7 +119,7 @@ pub struct Islands {
 impl Islands {
     #[inline(always)]
     pub fn seat_of(&self, id: impl Name<BodyId>) -> Option<Seat> {
-        self.seats.get(id.slot() as usize).copied().flatten()
+        self.seats.get(id.slot() as usize).copied().filter(|seat| seat.island != IslandId::NONE)
     }
 
     /// Of a body, if it is in one.
@@ -146,14 +146,14 @@ impl Islands {
         let ends = [0, 1].map(|side| match (bodies[side], self.seat_of(bodies[side])) {
             (id, _) if !is_member[side] => End::immovable(id),
             (_, Some(seat)) => End::member(seat.place as usize),
-            (id, None) => self.admit(island, Member { id, demand: Some(self.demands.of(id)) }),
+            (id, None) => self.admit(island, id),
         });
         let island = &mut self.all[island];
         island.require(Due::Coloring);
         Some((island, ends))
     }
 
-    fn admit(&mut self, id: IslandId, member: Member) -> End {
+    fn admit(&mut self, id: IslandId, member: BodyId) -> End {
         let island = &mut self.all[id];
         let place = island.members.len();
         island.members.push(member);
@@ -169,6 +169,7 @@ impl Islands {
         }
         if let Some(smaller) = self.all.remove(ids[1]) {
             let first = self.all[ids[0]].members.len();
+            smaller.hand_out_demand(&mut self.demands);
             self.all[ids[0]].absorb(&smaller);
             self.seat_from(ids[0], first);
             self.spares.keep(smaller);
@@ -179,23 +180,20 @@ impl Islands {
     /// Notes where an island's members are, from the place `first` on.
     pub fn seat_from(&mut self, island: IslandId, first: usize) {
         for (member, place) in self.all[island].members[first..].iter().zip(first as u32..) {
-            if self.seats.len() <= member.id.index() {
-                self.seats.resize(member.id.index() + 1, None);
-            }
-            self.seats[member.id.index()] = Some(Seat { island, place });
+            *entry_at(&mut self.seats, member.index(), Seat::NONE) = Seat { island, place };
         }
     }
 
-    /// Of a body that has left its island, and is to remember this demand.
-    pub fn unseat(&mut self, id: BodyId, demand: f32) {
-        self.seats.get_mut(id.index()).map(Option::take);
-        self.demands.set(id, demand);
+    /// Of a body that has left its island.
+    pub fn unseat(&mut self, id: BodyId) {
+        self.seats.get_mut(id.index()).into_iter().for_each(|seat| *seat = Seat::NONE);
     }
 
     /// Takes an island away, with all its links.
     pub fn dissolve(&mut self, id: IslandId) {
         if let Some(island) = self.all.remove(id) {
-            island.members.iter().for_each(|member| self.unseat(member.id, island.demand_of(member)));
+            island.hand_out_demand(&mut self.demands);
+            island.members.iter().for_each(|&member| self.unseat(member));
             self.spares.keep(island);
         }
     }
@@ -203,10 +201,11 @@ impl Islands {
     /// After a body has been removed, or has become immovable. Its links must go before the next step.
     pub fn forget_body(&mut self, id: BodyId, ground: BodyId) {
         if let Some(Seat { island, place }) = self.seat_of(id) {
-            self.all[island].members[place as usize].id = ground;
+            self.all[island].members[place as usize] = ground;
             self.all[island].require(Due::Split);
         }
-        self.unseat(id, 0.0);
+        self.unseat(id);
+        self.demands.set(id, 0.0);
     }
 
     pub fn release_memory(&mut self) {

@@ -13,7 +13,8 @@ use crate::math::sparse::Pattern;
 pub struct Edge<T> {
     pub constraint: T,
     pub rows: [u32; 2],
-    pub island: u32,
+    /// Its island's place in the group, which has at most some hundreds.
+    pub island: u16,
 }
 
 /// Constraints that share no movable body, unless `is_serial`. Joints of one colour also have the same rows.

@@ -73,7 +73,9 @@ pub fn members_of([a, b]: [End; 2]) -> [usize; 2] {
 }
 
 /// A manifold, by its pair and its place there.
-pub type ManifoldId = (PairId, u16);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(C, packed(2))] // A link and an edge each have a use for the rest of its second word.
+pub struct ManifoldId(pub PairId, pub u16);
 
 /// What holds bodies in an island, beside contacts and joints.
 #[derive(Clone, Copy, Debug, PartialEq)]

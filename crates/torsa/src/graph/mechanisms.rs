@@ -98,13 +98,12 @@ impl Mechanisms {
         }
         self.link(nodes, graph, sources);
         island.expects_blow |= self.weigh_blows(nodes, graph, sources);
-        for (place, (node, member)) in nodes.0.iter_mut().zip(&graph.members).enumerate() {
+        for (place, (node, &member)) in nodes.0.iter_mut().zip(&graph.members).enumerate() {
             let Articulation { is_jammed, needs_factoring, has_losses, blow, .. } = *self.of(End::member(place));
             node.is_mechanism = node.is_articulated && (needs_factoring || !has_losses || is_jammed);
             if node.is_mechanism {
                 island.has_mechanism = true;
-                island.lightest_link =
-                    island.lightest_link.max(sources.model.bodies[member.id].design.mass.inverse_mass);
+                island.lightest_link = island.lightest_link.max(sources.model.bodies[member].design.mass.inverse_mass);
                 island.jam(if is_jammed { f32::INFINITY } else { 0.0 });
             } else {
                 island.blow_substeps = island.blow_substeps.max(blow);
@@ -179,15 +178,15 @@ impl Mechanisms {
                 && !is_alone
                 && sources
                     .resistances
-                    .of(graph.members[member.place()].id)
+                    .of(graph.members[member.place()])
                     .is_some_and(|it| is_pinched_float(it, sources.dt))
             {
                 nodes.at(own).is_articulated = true;
                 (self.of(own).needs_factoring, self.of(own).is_pinched) = (true, true);
             }
         }
-        for (place, member) in graph.members.iter().enumerate().filter(|it| nodes.0[it.0].is_articulated) {
-            let body = &model.bodies[member.id];
+        for (place, &member) in graph.members.iter().enumerate().filter(|it| nodes.0[it.0].is_articulated) {
+            let body = &model.bodies[member];
             self.of(End::member(place)).add(body, sources.mass_of(body));
         }
     }

@@ -38,6 +38,7 @@ pub use effort::{
 };
 use islands::{Due, Islands};
 pub use layout::{Color, Edge, FactoredSet, Group, Island, IslandKind, Layout};
+pub use links::ManifoldId;
 use packing::Packer;
 use planner::Planner;
 pub use sleep::{Sleepers, Wakefulness, rests};
@@ -192,7 +193,8 @@ impl Graph {
         }
 
         changes.jolted.sort_unstable();
-        let sources = &Sources { model, pairs, welds, resistances, jolted: &changes.jolted, dt };
+        let sources =
+            &Sources { model, pairs, welds, resistances, demands: &islands.demands, jolted: &changes.jolted, dt };
         let graphs = islands.all.awake_mut().1;
         if graphs.iter().any(|graph| graph.due > Due::Nothing) {
             let runs = graphs.chunks_mut(run_length(workers, graphs.len(), Work::Heavy));

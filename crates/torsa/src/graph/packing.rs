@@ -257,7 +257,7 @@ impl GroupSorter {
         immovables[0] = model.ground;
         for (island, summary, graph) in islands {
             let first = summary.bodies.start - group.bodies.start;
-            bodies[first..].iter_mut().zip(&graph.members).for_each(|(id, member)| *id = member.id);
+            bodies[first..][..graph.members.len()].copy_from_slice(&graph.members);
             let mut row_of = |end: End| match end.immovable_index().and_then(|index| model.bodies.at_index(index)) {
                 Some((id, _)) => {
                     immovable_rows += 1;
@@ -266,18 +266,21 @@ impl GroupSorter {
                 }
                 None => (first + 1).saturating_add(end.place()).min(static_row as usize) as u32,
             };
+            let in_group = (island as usize - group.islands.start) as u16;
             let sets = &mut sets[summary.factored_sets.start - group.factored_sets.start..];
             let sets = self.begin_sets(&mut sets[..summary.factored_sets.len()], graph, island, first);
             for link in &graph.contacts {
                 let place = self.contacts.place(link);
-                contacts[place] = Edge { constraint: link.constraint, rows: link.ends.map(&mut row_of), island };
+                contacts[place] =
+                    Edge { constraint: link.constraint, rows: link.ends.map(&mut row_of), island: in_group };
                 if link.is_factored {
                     sets[self.set_of[link.members()[0]] as usize].contacts.push((group.contacts.start + place) as u32);
                 }
             }
             for link in &graph.joints {
                 let place = self.joints.place(link);
-                joints[place] = Edge { constraint: link.constraint, rows: link.ends.map(&mut row_of), island };
+                joints[place] =
+                    Edge { constraint: link.constraint, rows: link.ends.map(&mut row_of), island: in_group };
                 if link.is_factored {
                     sets[self.set_of[link.members()[0]] as usize].joints.push((group.joints.start + place) as u32);
                 }

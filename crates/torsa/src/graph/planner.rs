@@ -74,19 +74,20 @@ impl Planner {
         &mut self,
         graph: &mut IslandGraph,
         demand: f32,
-        Sources { model, dt, .. }: &Sources<D>,
+        Sources { model, demands, dt, .. }: &Sources<D>,
         island: &mut Island,
     ) {
-        let (down, origin) = (model.settings.gravity.direction(), model.bodies[graph.members[0].id].center);
+        let (down, origin) = (model.settings.gravity.direction(), model.bodies[graph.members[0]].center);
         island.bodies = 0..graph.members.len();
         island.carriers = graph.members.len();
         island.heights = if down.is_some() { [0.0; 2] } else { [f32::MIN, f32::MAX] };
         // Each demand is measured from the first, so that the mean of equal ones is exact.
         let (mut first, mut excess, mut fastest_spin) = (None, 0.0, 0.0);
         self.nodes.0.clear();
-        self.nodes.0.extend(graph.members.iter_mut().map(|member| {
-            let body = &model.bodies[member.id];
-            let demand = member.demand.take().unwrap_or(demand);
+        let planned = std::mem::replace(&mut graph.planned_members, graph.members.len());
+        self.nodes.0.extend(graph.members.iter().enumerate().map(|(place, &id)| {
+            let body = &model.bodies[id];
+            let demand = if place < planned { demand } else { demands.of(id) };
             island.has_fields |= model.fields.act_on(body);
             if model.settings.substeps.is_none() {
                 let demand = if demand > 0.0 { demand } else { first_demand(body, &model.settings, *dt) };
@@ -147,7 +148,7 @@ impl Planner {
                     nodes.at(a).max_travel = nodes.get(a).max_travel.max(nodes.get(b).max_travel);
                 }
                 Tie::Resistance => {
-                    let resistance = sources.resistances.of(graph.members[b.place()].id);
+                    let resistance = sources.resistances.of(graph.members[b.place()]);
                     island.has_resistance = true;
                     island.drag_substeps =
                         island.drag_substeps.max(resistance.map_or(0, |it| substeps_for_drag(it, *dt)));

@@ -1,5 +1,6 @@
 //! What an island is planned from.
 
+use super::demands::Demands;
 use super::islands::IslandGraph;
 use super::links::{End, Link, ManifoldId};
 use super::nodes::Nodes;
@@ -15,6 +16,7 @@ pub struct Sources<'a, D: Dimension> {
     pub pairs: &'a Pairs<D>,
     pub welds: &'a Welds<D>,
     pub resistances: &'a Resistances<D>,
+    pub demands: &'a Demands,
     /// The jointed bodies whose velocity has been edited since the last step, in order.
     pub jolted: &'a [BodyId],
     pub dt: f32,
@@ -26,11 +28,11 @@ impl<D: Dimension> Sources<'_, D> {
     pub fn body_at(&self, graph: &IslandGraph, end: End) -> &Body<D> {
         let Model { bodies, ground, .. } = self.model;
         let immovable = || end.immovable_index().and_then(|index| bodies.at_index(index)).map_or(*ground, |it| it.0);
-        &bodies[graph.members.get(end.place()).map_or_else(immovable, |member| member.id)]
+        &bodies[graph.members.get(end.place()).copied().unwrap_or_else(immovable)]
     }
 
     #[inline(always)]
-    pub fn bodies_of(&self, (pair, _): ManifoldId) -> [&Body<D>; 2] {
+    pub fn bodies_of(&self, ManifoldId(pair, _): ManifoldId) -> [&Body<D>; 2] {
         self.pairs.note(pair).bodies.map(|id| &self.model.bodies[id])
     }
 
@@ -45,7 +47,7 @@ impl<D: Dimension> Sources<'_, D> {
         if other > 0.0 { other / (own + other) } else { 1.0 }
     }
 
-    pub fn manifold(&self, (pair, place): ManifoldId) -> &Manifold<D> {
+    pub fn manifold(&self, ManifoldId(pair, place): ManifoldId) -> &Manifold<D> {
         &self.pairs[pair].manifolds[place as usize]
     }
 

@@ -6,7 +6,7 @@
 
 use super::changes::PairSet;
 use super::islands::{Due, IslandGraph, Islands, Spares};
-use super::links::{Link, OVERFLOW, Priority, Tie, UNCOLORED};
+use super::links::{Link, ManifoldId, OVERFLOW, Priority, Tie, UNCOLORED};
 use crate::base::{BodyId, IslandId, PerWorker, UnionFind, Work, Workers, run_length, share_runs};
 use crate::contacts::{Manifolds, PairKind, Pairs};
 use crate::math::Dimension;
@@ -24,8 +24,8 @@ pub struct Splitter {
     /// The islands whose members have changed places, and those that have come of them.
     split: Vec<IslandId>,
     born: Vec<IslandGraph>,
-    /// The bodies that are left with no link, each with its demand.
-    freed: Vec<(BodyId, f32)>,
+    /// The bodies that are left with no link, each with its island's demand unless it has its own.
+    freed: Vec<(BodyId, Option<f32>)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -54,7 +54,10 @@ impl Islands {
                 }
             }
         });
-        splitters.iter_mut().flat_map(|it| it.freed.drain(..)).for_each(|(id, demand)| self.unseat(id, demand));
+        for (id, demand) in splitters.iter_mut().flat_map(|it| it.freed.drain(..)) {
+            self.unseat(id);
+            demand.into_iter().for_each(|demand| self.demands.set(id, demand));
+        }
         let Some((all, others)) = splitters.split_first_mut() else { return };
         for other in others {
             all.split.append(&mut other.split);
@@ -64,7 +67,7 @@ impl Islands {
         for id in all.split.drain(..) {
             if self.all[id].members.is_empty() { self.dissolve(id) } else { self.seat_from(id, 0) }
         }
-        all.born.sort_unstable_by_key(|island| island.members[0].id);
+        all.born.sort_unstable_by_key(|island| island.members[0]);
         for island in all.born.drain(..) {
             let id = self.all.insert_awake(island, ());
             self.seat_from(id, 0);
@@ -78,7 +81,7 @@ impl IslandGraph {
         let Self { contacts, colors, .. } = self;
         let mut index = 0;
         while let Some(link) = contacts.get_mut(index) {
-            let (id, place) = link.constraint;
+            let ManifoldId(id, place) = link.constraint;
             // A link that is new is of whatever pair has taken over the id.
             let is_removed = removed_pairs.contains(id) && link.color != UNCOLORED;
             let recycling = (!is_removed).then(|| pairs.note(id));
@@ -154,7 +157,7 @@ impl Splitter {
     /// The component whose first member is at `kept` stays.
     fn move_members(&mut self, island: &mut IslandGraph, kept: Option<usize>, spares: &Spares) {
         self.moves.clear();
-        let mut staying = 0;
+        let (mut staying, planned) = (0, std::mem::take(&mut island.planned_members));
         for place in 0..island.members.len() {
             let (member, colors) = (island.members[place], island.colors[place]);
             let destination = match self.components.root(place as u32) as usize {
@@ -170,15 +173,17 @@ impl Splitter {
             let new_place = match destination {
                 Destination::Stays => {
                     (island.members[staying], island.colors[staying]) = (member, colors);
+                    island.planned_members += usize::from(place < planned);
                     staying += 1;
                     staying - 1
                 }
                 Destination::Free => {
-                    self.freed.push((member.id, island.demand_of(&member)));
+                    self.freed.push((member, (place < planned).then_some(island.summary.demand)));
                     0
                 }
                 Destination::Born(number) => {
                     let born = &mut self.born[number as usize];
+                    born.planned_members += usize::from(place < planned);
                     born.members.push(member);
                     born.colors.push(colors);
                     born.members.len() - 1

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::Graph;
 use super::islands::Seat;
 use super::layout::Layout;
-use super::links::{Link, Tie};
+use super::links::{Link, ManifoldId, Tie};
 use crate::base::{BodyId, UnionFind};
 use crate::contacts::Pairs;
 use crate::math::Dimension;
@@ -33,7 +33,7 @@ impl Graph {
             ensure!(pair.in_graph == if pairs.is_awake(id) { pair.active } else { 0 }, id);
         }
         let linked = pairs.awake().filter(|(_, pair)| is_linked(pair.bodies(&model.colliders)));
-        let contacts = linked.flat_map(|(id, pair)| (0..pair.active).map(move |place| (id, place)));
+        let contacts = linked.flat_map(|(id, pair)| (0..pair.active).map(move |place| ManifoldId(id, place)));
         ensure!(sorted(contacts) == sorted(self.layout.contacts.iter().map(|edge| edge.constraint)), "contacts");
         let joints = model.joints.awake().filter(|(_, joint)| !joint.is_merged && is_linked(joint.bodies));
         ensure!(
@@ -47,8 +47,8 @@ impl Graph {
     fn validate_islands<D: Dimension>(&self, model: &Model<D>) -> Result<(), String> {
         let mut components = UnionFind::default();
         for (island, graph) in self.islands.all.iter() {
-            for (member, place) in graph.members.iter().zip(0..) {
-                ensure!(self.islands.seat_of(member.id) == Some(Seat { island, place }), member.id);
+            for (&member, place) in graph.members.iter().zip(0..) {
+                ensure!(self.islands.seat_of(member) == Some(Seat { island, place }), member);
             }
             components.reset(graph.members.len());
             let links = graph.contacts.iter().map(Link::members).chain(graph.joints.iter().map(Link::members));

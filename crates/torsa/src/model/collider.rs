@@ -133,20 +133,19 @@ pub struct Collider<D: Dimension> {
     pub(crate) bounds: Aabb<D>,
     /// The broad phase's tree that holds that box, unless it is in no layer.
     pub(crate) tree: Option<TreeKind>,
-    pub(crate) max_extent: f32,
     /// Whether its pose differs from its body's.
     pub(crate) is_offset: bool,
     pub(crate) is_one_way: bool,
     pub(crate) has_part_materials: bool,
     /// Whether its body is in a crowd, whose members make no pairs with each other.
     pub(crate) is_crowded: bool,
+    pub(crate) max_extent: f32,
     /// How many of its pairs have it as B, and an immovable A.
     pub(crate) anchored_pairs: u32,
     pub(crate) options: Arc<ColliderDesign<D>>,
     pub(crate) body: BodyId,
     /// Where it stands in its body's list.
     pub(crate) place: u32,
-    pub(crate) thickness: f32,
     /// Counts the edits that may have moved or changed it.
     pub(crate) revision: u32,
     pub(crate) tag: u64,
@@ -166,7 +165,6 @@ impl<D: Dimension> Collider<D> {
             is_crowded: false,
             anchored_pairs: 0,
             max_extent: options.shape.max_extent(),
-            thickness: options.shape.thickness(),
             revision: 0,
             bounds: Aabb::empty(),
             tree: None,
@@ -240,7 +238,7 @@ impl<D: Dimension> Collider<D> {
 
     /// Whether it is solid, and has an inside.
     pub(crate) fn has_volume(&self) -> bool {
-        !self.options.sensor && self.thickness > 0.0
+        !self.options.sensor && self.options.thickness > 0.0
     }
 
     /// Whether its parts, each by itself, can fail to push out what is deep inside it.

@@ -9,7 +9,7 @@ use super::review::Review;
 use crate::base::tuning::BOUNCE_SPEED;
 use crate::base::{BodyId, JointId, PairId};
 use crate::contacts::Pair;
-use crate::graph::{Group, Layout};
+use crate::graph::{Edge, Group, Layout};
 use crate::math::wide::{Real, Vector};
 use crate::math::{Dimension, Linear, Pose, Rotation, Spatial};
 use crate::model::{Body, Colliders, Fields, Joint, Resistance, Resistances, Settings};
@@ -34,6 +34,8 @@ pub struct Context<'a, D: Dimension> {
     pub dt: f32,
     /// How many threads take groups.
     pub workers: usize,
+    /// The place in the layout of its group's first island.
+    pub first_island: usize,
     /// One for each island of the layout.
     pub reviews: &'a [Review],
     pub solved: &'a Mutex<Solved<D>>,
@@ -55,6 +57,7 @@ impl<'a, D: Dimension> Context<'a, D> {
             bodies: self.bodies.split_front(group.bodies.len()),
             pairs: self.pairs.split_front(group.contacts.len()),
             joints: self.joints.split_front(group.joints.len()),
+            first_island: group.islands.start,
             ..*self
         }
     }
@@ -75,10 +78,16 @@ impl<'a, D: Dimension> Context<'a, D> {
         self.welds.cluster_of(body).map_or(D::Vector::ZERO, |cluster| body.center - cluster.carrier.center)
     }
 
+    /// The place in the layout of the island that an edge is in.
+    #[inline(always)]
+    pub fn island_of<T>(&self, edge: &Edge<T>) -> usize {
+        self.first_island + usize::from(edge.island)
+    }
+
     /// See [`Review::warm_fraction`].
     #[inline(always)]
-    pub fn warm_fraction(&self, island: u32) -> f32 {
-        self.reviews[island as usize].warm_fraction()
+    pub fn warm_fraction(&self, island: usize) -> f32 {
+        self.reviews[island].warm_fraction()
     }
 
     /// [`Self::offset_of`] both bodies of a pair.

@@ -340,7 +340,8 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
                         None => self.outcome(index - group.bodies.start, body),
                         Some(cluster) => self.member_outcome(cluster, body, group),
                     };
-                    (body.is_held, body.least_inertia) = (is_held, least_inertia);
+                    body.is_held = is_held;
+                    body.set_least_inertia(least_inertia);
                     context.arrive(context.layout.bodies[index], body, outcome);
                     fastest_spin = squared_spin(body).greater(fastest_spin);
                     is_moving |= heeds_blows && body.velocity.extreme(body.design.max_extent) > least_speed;

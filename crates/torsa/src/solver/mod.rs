@@ -149,6 +149,7 @@ impl Solver {
             time: clock.time,
             dt: clock.dt,
             workers: workers.count(),
+            first_island: 0,
             reviews: &self.reviews,
             solved: &lists,
         };

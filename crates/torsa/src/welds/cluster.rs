@@ -107,7 +107,7 @@ impl<D: Dimension> Cluster<D> {
         carrier.velocity = Spatial::new(velocity, carrier.design.mass.inverse_inertia.apply(momentum));
         carrier.load = load;
         carrier.solver_index = root.solver_index;
-        carrier.least_inertia = root.least_inertia;
+        carrier.set_least_inertia(root.least_inertia());
         carrier.is_held = root.is_held;
 
         let mut damping = Damping::default();

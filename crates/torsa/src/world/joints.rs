@@ -168,7 +168,7 @@ impl<D: Dimension> World<D> {
             for index in 0..if own.is_ground() { 0 } else { own.joints().len() } {
                 let joint = &mut self.model.joints[self.model.bodies[body].joints()[index]];
                 joint.machine.as_deref_mut().into_iter().for_each(Machine::restart);
-                joint.bodies.into_iter().for_each(|end| self.model.bodies.turn_slack_mut(end).forget());
+                joint.bodies.into_iter().for_each(|end| self.model.bodies[end].record_mut().turn_slack.forget());
             }
         }
     }

@@ -99,7 +99,7 @@ impl<D: Dimension> Sweeper<'_, D> {
         let obstacle = &self.model.colliders[id];
         let trail = self.model.trail(id, self.model.bodies[mover.body].center, share);
         // A flat shape counts as thick as its touch distance may be.
-        let thickness = mover.thickness.max(TOUCH_SHARE * mover.max_extent);
+        let thickness = mover.options.thickness.max(TOUCH_SHARE * mover.max_extent);
         let allowance = SINK_SHARE * thickness;
         let mut first: Option<Impact<D>> = None;
         for_each_listed_part_pair(&trail, moving, 0.0, |_, swept| {

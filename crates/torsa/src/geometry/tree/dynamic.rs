@@ -8,8 +8,8 @@ use std::ops::Deref;
 
 use super::build::{Builder, Key, MAX_UNEVEN_DEPTH, Orphan};
 use super::{Place, ROOT, SLOTS, Slots, Tree, node_and_slot};
-use crate::base::Scratch;
 use crate::base::tuning::TREE_REFITS;
+use crate::base::{Scratch, entry_at};
 use crate::math::{Aabb, Dimension, Linear};
 
 /// Marks a place among the orphans.
@@ -53,8 +53,7 @@ impl<D: Dimension> DynamicTree<D> {
             let nearest = Slots(node.used()).min_by_key(distance);
             next = nearest.filter(|&slot| !node.is_leaf(slot)).map(|slot| node.children[slot] as usize);
         }
-        self.places.resize(self.places.len().max(value as usize + 1), 0);
-        self.places[value as usize] = ORPHANED | self.orphans.len() as Place;
+        *entry_at(&mut self.places, value as usize, 0) = ORPHANED | self.orphans.len() as Place;
         self.orphans.push(Orphan { bounds, child: value, is_leaf: true });
         self.refits_left = 0;
     }

@@ -4,7 +4,8 @@ use super::Body;
 use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation};
 
 /// Where a body began its step, when it last bounced, and how much further it can go before its inner balls must be swept.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))] // Its centre and its rotation would otherwise have it padded.
 pub struct Clearance<D: Dimension> {
     /// Infinite while the body has no pair with anything immovable.
     distance: f32,
@@ -12,33 +13,33 @@ pub struct Clearance<D: Dimension> {
     max_extent: f32,
     start_center: PrecisePoint<D>,
     start_rotation: D::Rotation,
-    /// The fraction of this step that had passed at its last bounce.
-    bounced_at: Option<f32>,
+    /// The fraction of this step that had passed at its last bounce. It is negative if there was none.
+    bounced_at: f32,
 }
 
 impl<D: Dimension> Default for Clearance<D> {
     fn default() -> Self {
         let (start_center, start_rotation) = (PrecisePoint::default(), D::Rotation::NONE);
-        Self { distance: f32::INFINITY, max_extent: 0.0, start_center, start_rotation, bounced_at: None }
+        Self { distance: f32::INFINITY, max_extent: 0.0, start_center, start_rotation, bounced_at: -1.0 }
     }
 }
 
 impl<D: Dimension> Clearance<D> {
     #[inline(always)]
     pub fn begin_step(&mut self, body: &Body<D>) {
-        (self.start_center, self.start_rotation, self.bounced_at) = (body.center, body.rotation, None);
+        (self.start_center, self.start_rotation, self.bounced_at) = (body.center, body.rotation, -1.0);
     }
 
     /// Of a bounce at the fraction `time` of the step.
     pub fn note_bounce(&mut self, time: f32) {
         /// A bounce counts as no later in the step than this, so that there is a way since then.
         const LATEST: f32 = 0.999;
-        self.bounced_at = Some(self.bounced_at.unwrap_or(0.0).max(time.min(LATEST)));
+        self.bounced_at = self.bounced_at.max(time.clamp(0.0, LATEST));
     }
 
     #[inline(always)]
     pub fn bounced_at(&self) -> Option<f32> {
-        self.bounced_at
+        (self.bounced_at >= 0.0).then_some(self.bounced_at)
     }
 
     /// Counts all that has moved the body since the step began, bounces and depenetration included.

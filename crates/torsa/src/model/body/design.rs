@@ -74,7 +74,8 @@ impl<D: Dimension> BodyDesign<D> {
             let extent = collider.options.shape.as_convex().map_or(collider.max_extent, |convex| convex.extent);
             self.max_extent =
                 self.max_extent.max((collider.options.pose.position - self.mass.center).length() + extent);
-            self.thickness = self.thickness.min(if collider.options.sensor { f32::MAX } else { collider.thickness });
+            self.thickness =
+                self.thickness.min(if collider.options.sensor { f32::MAX } else { collider.options.thickness });
             if may_be_symmetric {
                 self.axis_of_symmetry = self.symmetry_of(collider).unwrap_or_default();
             }

@@ -7,8 +7,6 @@ use crate::math::{Aabb, Dimension, Linear, Spatial};
 pub struct FatBoxSlack<D: Dimension> {
     down: D::Vector,
     up: D::Vector,
-    /// Whether any of those is negative. Reading them back just after they were written would stall.
-    is_spent: bool,
 }
 
 /// An unknown one, which has the boxes looked at before they are next relied on.
@@ -21,30 +19,25 @@ impl<D: Dimension> Default for FatBoxSlack<D> {
 
 impl<D: Dimension> FatBoxSlack<D> {
     #[inline(always)]
-    fn new(down: D::Vector, up: D::Vector) -> Self {
-        Self { down, up, is_spent: down.lesser(up).least() < 0.0 }
-    }
-
-    #[inline(always)]
     pub fn all_round(distance: f32) -> Self {
-        Self::new(D::Vector::splat(distance), D::Vector::splat(distance))
+        Self { down: D::Vector::splat(distance), up: D::Vector::splat(distance) }
     }
 
     /// No more than `inner` has within `outer`.
     #[inline(always)]
     pub fn within(self, outer: &Aabb<D>, inner: &Aabb<D>) -> Self {
-        Self::new(self.down.lesser(inner.min - outer.min), self.up.lesser(outer.max - inner.max))
+        Self { down: self.down.lesser(inner.min - outer.min), up: self.up.lesser(outer.max - inner.max) }
     }
 
     /// Counts a motion of a body whose colliders extend this far.
     #[inline(always)]
     pub fn spend(&mut self, motion: Spatial<D>, max_extent: f32) {
         let swing = D::Vector::splat(motion.angular.length() * max_extent);
-        *self = Self::new(self.down + (motion.linear - swing), self.up - (motion.linear + swing));
+        *self = Self { down: self.down + (motion.linear - swing), up: self.up - (motion.linear + swing) };
     }
 
     #[inline(always)]
     pub fn is_spent(&self) -> bool {
-        self.is_spent
+        self.down.lesser(self.up).least() < 0.0
     }
 }

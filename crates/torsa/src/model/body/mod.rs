@@ -59,8 +59,6 @@ pub struct Body<D: Dimension> {
     pub(crate) solver_index: u32,
     /// The bodies that are welded to it, by their place among the world's clusters.
     pub(crate) cluster: u32,
-    /// kg m². What a steady load has had the solver raise its moments of inertia to, as a link of a taut chain.
-    pub(crate) least_inertia: f32,
     pub(crate) is_spinning_up: bool,
     /// Whether a step has begun with its mass in place. Until then its velocity is that of whatever centre it ends up with.
     pub(crate) has_stepped: bool,
@@ -78,7 +76,7 @@ pub struct Body<D: Dimension> {
 
 impl<D: Dimension> Body<D> {
     /// How much of it the narrow phase reads.
-    pub(crate) const HOT_BYTES: usize = std::mem::offset_of!(Self, least_inertia);
+    pub(crate) const HOT_BYTES: usize = std::mem::offset_of!(Self, is_spinning_up);
 
     /// For a pass over bodies in order, which crosses pages too often for the processor's own prefetching.
     #[inline(always)]
@@ -98,7 +96,6 @@ impl<D: Dimension> Body<D> {
             deviation: 0.0,
             solver_index: NO_SOLVER_INDEX,
             cluster: NO_CLUSTER,
-            least_inertia: 0.0,
             is_spinning_up: false,
             has_stepped: false,
             has_flown: false,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Body, BodyKind, BodyOptions, MassOverride};
+use super::{Body, BodyKind, BodyOptions, MassOverride, TurnSlack};
 use crate::base::{ColliderId, FieldId, JointId};
 use crate::geometry::MassProperties;
 use crate::math::{Dimension, Pose};
@@ -17,6 +17,9 @@ pub struct BodyRecord<D: Dimension> {
     /// Of the colliders, if there are several, so that adding one more need not weigh them all again.
     pub found_mass: Option<MassProperties<D>>,
     pub submerged_volume: f32,
+    /// kg m². What a steady load has had the solver raise its moments of inertia to, as a link of a taut chain.
+    least_inertia: f32,
+    pub turn_slack: TurnSlack,
     is_ground: bool,
 }
 
@@ -80,6 +83,24 @@ impl<D: Dimension> Body<D> {
         if volume != self.submerged_volume() {
             self.record_mut().submerged_volume = volume;
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn least_inertia(&self) -> f32 {
+        self.record.as_ref().map_or(0.0, |record| record.least_inertia)
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_least_inertia(&mut self, inertia: f32) {
+        if inertia > 0.0 || self.record.is_some() {
+            self.record_mut().least_inertia = inertia;
+        }
+    }
+
+    /// Counts this step's turn against its hinges, and returns whether one of them may have made a whole turn.
+    #[inline(always)]
+    pub(crate) fn spend_turn_slack(&mut self) -> bool {
+        self.record.as_mut().is_some_and(|record| record.turn_slack.spend(self.motion.angular))
     }
 
     #[inline]

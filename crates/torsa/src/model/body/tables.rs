@@ -1,6 +1,6 @@
 //! What single subsystems keep of each body, in tables beside the bodies, so that no other pass reads it.
 
-use super::{Body, Clearance, FatBoxSlack, Rest, SpinMemory, TurnSlack};
+use super::{Body, Clearance, FatBoxSlack, Rest, SpinMemory};
 use crate::base::{Arena, BodyId, Tables};
 use crate::math::{Dimension, Spatial};
 
@@ -12,8 +12,6 @@ pub struct BodyTables<D: Dimension> {
     pub fat_box_slacks: Vec<FatBoxSlack<D>>,
     /// Of continuous collision.
     pub clearances: Vec<Clearance<D>>,
-    /// Of the count of hinges' whole turns.
-    pub turn_slacks: Vec<TurnSlack>,
     /// Of free flight.
     pub spin_memories: Vec<SpinMemory<D>>,
     /// Of sleep.
@@ -23,10 +21,9 @@ pub struct BodyTables<D: Dimension> {
 /// Calls a method of [`Tables`] on each table.
 macro_rules! on_each {
     ($tables:ident.$method:ident($($argument:expr),*)) => {{
-        let BodyTables { fat_box_slacks, clearances, turn_slacks, spin_memories, rests } = $tables;
+        let BodyTables { fat_box_slacks, clearances, spin_memories, rests } = $tables;
         Tables::$method(fat_box_slacks, $($argument),*);
         Tables::$method(clearances, $($argument),*);
-        Tables::$method(turn_slacks, $($argument),*);
         Tables::$method(spin_memories, $($argument),*);
         Tables::$method(rests, $($argument),*);
     }};
@@ -78,11 +75,6 @@ impl<D: Dimension> Bodies<D> {
     pub fn clearance_mut(&mut self, id: BodyId) -> &mut Clearance<D> {
         let (_, position, tables) = self.locate_mut(id);
         &mut tables.clearances[position]
-    }
-
-    pub fn turn_slack_mut(&mut self, id: BodyId) -> &mut TurnSlack {
-        let (_, position, tables) = self.locate_mut(id);
-        &mut tables.turn_slacks[position]
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use crate::math::Linear;
 
 /// rad. How much further a body may turn before its hinges are looked at.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct TurnSlack(f32);
 
 impl Default for TurnSlack {

@@ -116,7 +116,7 @@ impl<D: Dimension> Model<D> {
     /// After a step that spent the slack of `bodies`, which it empties. Lists the hinges whose count has changed.
     pub fn count_turns_of(&mut self, bodies: &mut Vec<BodyId>, changed: &mut Vec<JointId>) {
         for id in bodies.drain(..) {
-            *self.bodies.turn_slack_mut(id) = TurnSlack::default();
+            self.bodies[id].record_mut().turn_slack = TurnSlack::default();
             changed.extend(self.bodies[id].joints());
         }
         changed.sort_unstable();
@@ -138,7 +138,7 @@ impl<D: Dimension> Model<D> {
         }
         let turns = joint.turns.moved_to(self.joint_angle(joint), change);
         let slack = 0.5 * (PI - turns.angle.abs()).min(MAX_UNSEEN_ANGLE);
-        joint.bodies.into_iter().for_each(|body| self.bodies.turn_slack_mut(body).limit(slack));
+        joint.bodies.into_iter().for_each(|body| self.bodies[body].record_mut().turn_slack.limit(slack));
         std::mem::replace(&mut self.joints[id].turns, turns).count != turns.count
     }
 }

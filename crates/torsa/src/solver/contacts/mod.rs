@@ -468,7 +468,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         // A blow is no load, and does not count towards the preload.
         let mut warm_fractions = zero.filled(1.0);
         for (lane, edge) in edges.iter().enumerate().take(if timing.adapts { L::COUNT } else { 0 }) {
-            warm_fractions[lane] = context.warm_fraction(edge.island);
+            warm_fractions[lane] = context.warm_fraction(context.island_of(edge));
         }
         let (is_struck, is_sound) =
             (warm_fractions.is_below(zero.filled(1.0)).bits(), size.is_below(zero.filled(f32::INFINITY)).bits());

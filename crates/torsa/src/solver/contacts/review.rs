@@ -25,7 +25,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         };
         let (mut counts, mut heights) = (zero, zero);
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
-            let island = &context.layout.islands[edge.island as usize];
+            let island = &context.layout.islands[context.island_of(edge)];
             load.steady_force[lane] = island.steady_force;
             (counts[lane], heights[lane]) = (island.bodies.len() as u32 as f32, island.height());
         }
@@ -33,7 +33,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let [substeps, least_substeps] = load.substeps(context.settings, context.dt);
         let blow = zero.if_below(self.total_impulse, self.approach_speed, zero) - self.least_bounce_speed;
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
-            context.reviews[edge.island as usize].note_load(
+            context.reviews[context.island_of(edge)].note_load(
                 [substeps[lane], least_substeps[lane]],
                 force[lane],
                 blow[lane] > 0.0,

@@ -9,7 +9,7 @@ use super::row::{Bound, Row, Stage};
 use super::scales::{NEGLIGIBLE_ERROR, Rigidity, Scales};
 use crate::base::tuning::{SLIP_SPEED, TOUCH_BAND};
 use crate::contacts::Manifold;
-use crate::graph::{ContactLoad, Edge, FactoredSet, max_storeys};
+use crate::graph::{ContactLoad, FactoredSet, ManifoldId, max_storeys};
 use crate::math::sparse::Pattern;
 use crate::math::wide::Columns;
 use crate::math::{Dimension, Few, Linear, Spatial, invert_or_zero};
@@ -85,7 +85,7 @@ impl<D: Dimension> FactoredContact<D> {
         let tangents = tangents::<D>(manifold.normal);
         let [of_first, of_second] = context.offsets_of(pair);
         let [first, second] = pair.bodies(context.colliders).map(|id| context.welds.carrier_of(context.bodies.get(id)));
-        let is_adrift = context.layout.islands[context.layout.contacts[edge].island as usize].is_adrift();
+        let is_adrift = context.layout.islands[context.island_of(&context.layout.contacts[edge])].is_adrift();
         let [a, b] = ends.map(|end| &nodes[end as usize]);
         let velocities = [a, b].map(|node| node.velocity.lane(0));
         let spin = velocities[usize::from(a.inverse_mass() > b.inverse_mass())].angular;
@@ -301,7 +301,7 @@ impl<D: Dimension> FactoredContact<D> {
             return;
         }
         let force = self.points(rows).map(|(_, row)| row.force).sum();
-        let index = context.layout.contacts[self.edge].island as usize;
+        let index = context.island_of(&context.layout.contacts[self.edge]);
         let is_struck = self.total_impulse > 0.0 && self.approach_speed > self.least_bounce_speed;
         if self.nodes.into_iter().any(|node| set.is_mechanism(node)) {
             return context.reviews[index].note_load([0.0; 2], force, false);
@@ -321,7 +321,8 @@ impl<D: Dimension> FactoredContact<D> {
     }
 
     pub fn write_back(&self, context: &mut Context<D>, rows: &[Row<D>]) {
-        let Edge { constraint: (id, place), island, .. } = context.layout.contacts[self.edge];
+        let edge = &context.layout.contacts[self.edge];
+        let (ManifoldId(id, place), island) = (edge.constraint, context.island_of(edge));
         let warm_fraction = context.warm_fraction(island);
         let pair = context.pairs.get_mut(id);
         let manifold = &mut pair.manifolds[place as usize];
@@ -338,7 +339,7 @@ impl<D: Dimension> FactoredContact<D> {
             }
         }
         // Once a blow is over, no weight keeps up the forces that it left across gravity.
-        let was_jammed = context.layout.islands[island as usize].jam_substeps > 0.0;
+        let was_jammed = context.layout.islands[island].jam_substeps > 0.0;
         let upright = context.settings.gravity.dot(manifold.normal).abs() / context.settings.reference_gravity();
         manifold.scale_forces(warm_fraction * if was_jammed { upright } else { 1.0 });
         manifold.impulse = self.total_impulse;

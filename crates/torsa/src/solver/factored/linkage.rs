@@ -260,7 +260,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
     #[inline(always)]
     fn write_back_joints(&self, context: &mut Context<D>, sets: &[&FactoredSet]) {
         let warm_fractions: ArrayVec<_, MAX_LANES> =
-            self.islands.iter().map(|it| context.warm_fraction(it.0)).collect();
+            self.islands.iter().map(|it| context.warm_fraction(it.0 as usize)).collect();
         let (layout, dt) = (context.layout, context.dt);
         for (index, own) in self.joints.iter().enumerate() {
             let reactions = own.reaction::<true>(&self.system.rows);

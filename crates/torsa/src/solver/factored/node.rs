@@ -164,8 +164,8 @@ impl<D: Dimension, L: Real> Node<D, L> {
         }
         self.spin_limit.set_lane(lane, settings.spin_limit(body));
         self.linear_root.set_lane(lane, body.design.linear_inverse_mass().map_each(f32::sqrt));
-        self.least_inertia.set_lane(lane, body.least_inertia);
-        self.steady_inertia.set_lane(lane, body.least_inertia);
+        self.least_inertia.set_lane(lane, body.least_inertia());
+        self.steady_inertia.set_lane(lane, body.least_inertia());
         self.is_held.set_lane(lane, body.is_held.into());
         let greatest = match (&mut self.inertia, &body.design.principal_inertia) {
             (NodeInertia::Tumbling { axes, inverse_moments, .. }, Some(own)) => {

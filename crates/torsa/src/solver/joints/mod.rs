@@ -449,7 +449,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             let reaction = impulse * timing.inverse_h + Spatial::ZERO;
             let is_sound = reaction.dot(&reaction).is_finite();
             joint.reaction = if is_sound { reaction } else { Spatial::ZERO };
-            joint.warm_fraction = if timing.adapts { context.warm_fraction(edge.island) } else { 1.0 };
+            joint.warm_fraction = if timing.adapts { context.warm_fraction(context.island_of(edge)) } else { 1.0 };
             joint.was_factored = false;
             if self.sums_impulses && is_sound && (!context.welds.is_empty() || joint.options.is_breakable()) {
                 joint.bear(self.total_impulse.lane(lane) * (1.0 / context.dt) + Spatial::ZERO, context.dt);

@@ -19,7 +19,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         let [whole, steady] =
             substeps_for_joint(force, steady_force, inverse_mass, context.settings.length_unit, context.dt);
         for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
-            context.reviews[edge.island as usize].note_load([whole[lane], steady[lane]], force[lane], false);
+            context.reviews[context.island_of(edge)].note_load([whole[lane], steady[lane]], force[lane], false);
         }
     }
 
@@ -37,7 +37,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     fn steady_forces(zero: L, rows: &Rows<D, L>, context: &Context<D>) -> L {
         let mut forces = zero;
         for (lane, edge) in context.layout.joints[rows.span()].iter().enumerate().take(L::COUNT) {
-            forces[lane] = context.layout.islands[edge.island as usize].steady_force;
+            forces[lane] = context.layout.islands[context.island_of(edge)].steady_force;
         }
         forces
     }
