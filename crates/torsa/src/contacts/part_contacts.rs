@@ -65,7 +65,7 @@ impl<D: Dimension> Pair<D> {
             }
         }
         // Two shapes of small parts have many pairs of them in a little room.
-        let part_size = a.shape.part_size().max(b.shape.part_size());
+        let part_size = colliders[0].options.part_size.greater(colliders[1].options.part_size);
         let margin = listed.builder.margin.lesser(part_size.greater(TOUCH_BAND * self.tolerance));
         let size = sides.size().lesser(LISTED_PARTS * part_size);
         let unlisted = match listed.are_numbered() {

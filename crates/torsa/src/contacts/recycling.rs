@@ -160,9 +160,14 @@ impl<D: Dimension> Default for Travel<D> {
 impl<D: Dimension> Travel<D> {
     #[inline(always)]
     pub fn new(motions: [Spatial<D>; 2], max_extent: f32) -> Self {
-        let [x, y, z] = [0, 1, D::AXES - 1].map(|axis| motions.map(|motion| motion.linear.at(axis)));
-        let swings = motions.map(|motion| motion.angular.length() * max_extent);
-        Self { shifts: [x[0], x[1], y[0], y[1]], z_shifts: Few::all(z), swings }
+        let [last, next] = motions;
+        let along = |axis: usize| [last.linear.at(axis), next.linear.at(axis)];
+        let ([x, y], swings) = ([along(0), along(1)], [last.angular.length(), next.angular.length()]);
+        Self {
+            shifts: [x[0], x[1], y[0], y[1]],
+            z_shifts: Few::all(along(D::AXES - 1)),
+            swings: [swings[0] * max_extent, swings[1] * max_extent],
+        }
     }
 
     #[inline(always)]

@@ -9,6 +9,8 @@ mod integrator;
 mod prediction;
 mod verlet;
 
+use std::hint::select_unpredictable;
+
 use itertools::izip;
 
 use crate::base::{BodyId, PerWorker, Scratch, Work, Workers, run_length, share_runs};
@@ -114,6 +116,10 @@ impl<D: Dimension> Dynamics<D> {
         self.memories.end_step();
     }
 
+    pub fn release_memory(&mut self) {
+        self.locals = PerWorker::default();
+    }
+
     /// They go last, so that the solver sees them where the step began.
     pub fn advance_kinematic_bodies(&self, bodies: &mut Bodies<D>, runaways: &mut Vec<BodyId>) {
         for &id in &self.kinematic {
@@ -152,7 +158,7 @@ impl<D: Dimension> Dynamics<D> {
                         let is_negligible =
                             spin.length_squared() < settings.min_angular_speed * settings.min_angular_speed;
                         body.velocity.angular =
-                            if is_negligible && !body.is_spinning_up { D::Angular::ZERO } else { spin };
+                            select_unpredictable(is_negligible & !body.is_spinning_up, D::Angular::ZERO, spin);
                     }
 
                     if rests(body, rest, settings, fields, dt) && !body.is_constrained() {

@@ -59,10 +59,11 @@ impl<D: Dimension> Dynamics<D> {
                 *travel = Travel::new([body.outline_motion(body.motion), motion], body.design.max_extent);
                 *prediction = motion;
                 body.set_out(motion);
-                slack.spend(motion, body.design.max_extent);
                 clearance.begin_step(body);
+                let left = slack.after(motion, body.design.max_extent);
+                *slack = left;
                 spent[count % MAX_RUN] = place as u16;
-                count += usize::from(slack.is_spent());
+                count += usize::from(left.is_spent());
             }
             let spent = &spent[..count];
             for (turn, &place) in spent.iter().enumerate() {
@@ -114,15 +115,14 @@ impl<D: Dimension> Dynamics<D> {
         );
         share_runs(workers, &mut self.locals, runs, |Local { strays, .. }, run| {
             let (ids, bodies, slacks, clearances, predictions) = run;
-            for (&id, body, fat_box_slack, clearance, &prediction) in
-                izip!(ids, bodies, slacks, clearances, predictions)
-            {
+            for (&id, body, slack, clearance, &prediction) in izip!(ids, bodies, slacks, clearances, predictions) {
                 body.prefetch_later();
                 let motion = body.outline_motion(body.motion);
                 body.max_travel = motion.extreme(body.design.max_extent);
                 let error = motion - prediction;
                 body.deviation = error.extreme(body.design.max_extent) * f32::from(body.is_held);
-                fat_box_slack.spend(error, body.design.max_extent);
+                let fat_box_slack = &slack.after(error, body.design.max_extent);
+                *slack = *fat_box_slack;
                 clearance.end_step(body);
                 push_if(&mut strays.to_sweep, Mover { body, clearance, fat_box_slack }.needs_sweep(fields), id);
                 push_if(&mut strays.to_refit, fat_box_slack.is_spent(), id);

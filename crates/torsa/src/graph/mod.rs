@@ -268,6 +268,7 @@ impl Graph {
             self.changes.release_memory();
             self.work = Scratch::default();
             self.layout.contacts.shrink_to_fit();
+            self.layout.islands.shrink_to_fit();
         }
         is_time
     }

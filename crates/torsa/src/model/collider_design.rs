@@ -14,6 +14,8 @@ pub struct ColliderDesign<D: Dimension> {
     options: ColliderOptions<D>,
     /// m. Half the width of its thinnest part, or less.
     pub thickness: f32,
+    /// m. About half the distance from one part to the next.
+    pub part_size: f32,
     pub(super) inner_balls: InnerBalls<D>,
 }
 
@@ -21,7 +23,12 @@ impl<D: Dimension> ColliderDesign<D> {
     /// One whose data may be large is not shared, since it would be slow to compare, and would outlive its level.
     pub fn share(options: ColliderOptions<D>, known: &mut Shared<Self>) -> Arc<Self> {
         let is_small = options.shape.as_convex().is_some() && options.part_materials.is_empty();
-        let design = Self { thickness: options.shape.thickness(), options, inner_balls: InnerBalls::default() };
+        let design = Self {
+            thickness: options.shape.thickness(),
+            part_size: options.shape.part_size(),
+            options,
+            inner_balls: InnerBalls::default(),
+        };
         if is_small { known.share(design) } else { Arc::new(design) }
     }
 }

@@ -391,6 +391,7 @@ impl<D: Dimension> World<D> {
         if graph.release_memory_if_calm() {
             broad_phase.release_memory();
             contacts.release_memory();
+            dynamics.release_memory();
             *handover = Handover::default();
             self.events.shrink_to_fit();
             self.mass_changed.shrink_to_fit();

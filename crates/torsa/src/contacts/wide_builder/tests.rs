@@ -49,7 +49,6 @@ fn compare<D: Dimension>(swept: &SweptPair<D>, method: Method) -> bool {
     let builder = ManifoldBuilder::<D> {
         offset: -a.path.start.position,
         motions: [a, b].map(|it| Spatial::new(it.path.shift, it.path.turn)),
-        is_outline_motion: false,
         margin: MARGIN,
         tolerance: TOLERANCE,
         slack: 0.01,
@@ -116,8 +115,8 @@ fn compare_renewals<D: Dimension>(wide: &mut WideBuilder<D, f32>, fresh: &Manifo
     let mut expected = *fresh;
     if fresh.normal.dot(old.normal) + SAME_PARTS_LIKENESS > MIN_LIKENESS {
         expected.inherit(&old);
-        if expected.time == 0.0 {
-            expected.center_in_step(builder.motions);
+        if expected.time == 0.0 && expected.is_on_face {
+            expected.center_in_step(wide.movers[1].radius, builder.motions);
         }
     }
     let mut renewal = WideRenewal::new(0.0);

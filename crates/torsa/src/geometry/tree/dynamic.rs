@@ -39,6 +39,7 @@ impl<D: Dimension> Deref for DynamicTree<D> {
 
 impl<D: Dimension> DynamicTree<D> {
     pub fn release_memory(&mut self) {
+        self.tree.nodes.shrink_to_fit();
         self.orphans.shrink_to_fit();
         self.keys = Scratch::default();
     }

@@ -29,11 +29,11 @@ impl<D: Dimension> FatBoxSlack<D> {
         Self { down: self.down.lesser(inner.min - outer.min), up: self.up.lesser(outer.max - inner.max) }
     }
 
-    /// Counts a motion of a body whose colliders extend this far.
+    /// What is left after a motion of a body whose colliders extend this far.
     #[inline(always)]
-    pub fn spend(&mut self, motion: Spatial<D>, max_extent: f32) {
+    pub fn after(self, motion: Spatial<D>, max_extent: f32) -> Self {
         let swing = D::Vector::splat(motion.angular.length() * max_extent);
-        *self = Self { down: self.down + (motion.linear - swing), up: self.up - (motion.linear + swing) };
+        Self { down: self.down + (motion.linear - swing), up: self.up - (motion.linear + swing) }
     }
 
     #[inline(always)]
