@@ -23,6 +23,18 @@ impl UnionFind {
         member
     }
 
+    /// Makes each member's [parent](Self::parent) its root, until the next join. A parent is never greater than its child.
+    pub fn flatten(&mut self) {
+        for member in 0..self.parents.len() {
+            self.parents[member] = self.parents[self.parents[member] as usize];
+        }
+    }
+
+    #[inline(always)]
+    pub fn parent(&self, member: u32) -> u32 {
+        self.parents[member as usize]
+    }
+
     /// Returns whether they were apart.
     #[inline(always)]
     pub fn join(&mut self, a: u32, b: u32) -> bool {

@@ -146,7 +146,7 @@ impl Changes {
                 islands
                     .island_of(recycling_states[position].bodies[1])
                     .into_iter()
-                    .for_each(|island| island.require(Due::Split));
+                    .for_each(|island| island.require(Due::Loss));
             }
             pair.in_graph = pair.active;
             recycling_states[position].manifolds = Manifolds::of(pair);

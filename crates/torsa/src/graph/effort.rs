@@ -37,6 +37,8 @@ const FEW_RESTLESS_CONTACTS: f32 = 16.0;
 /// The most substeps of a mechanism that is swept. Each of its constraints is allowed that much work, which is about what it
 /// would take if it were factored at the size where that stops.
 const MAX_MECHANISM_SUBSTEPS: f32 = 512.0;
+/// An island with more constraints cannot afford to double its substeps for a blow.
+pub const MAX_JAMMED_CONSTRAINTS: usize = BUSY_BUDGET / (2 * SUBSTEPS as usize);
 /// Sweeps leave so many lanes idle that a small group takes as long as one with this many more constraints.
 pub const IDLE_LANES: usize = 24;
 /// The work of a factored constraint's substep, where that of a swept one is 1.
@@ -141,7 +143,7 @@ impl Island {
 
     /// Whether a blow could get it more effort. The larger it is, the fewer substeps it can afford for one.
     pub fn may_jam(&self) -> bool {
-        (1..=BUSY_BUDGET / (2 * SUBSTEPS as usize)).contains(&self.constraints())
+        (1..=MAX_JAMMED_CONSTRAINTS).contains(&self.constraints())
     }
 
     /// Whether a blow at a contact could change its plan.

@@ -1,7 +1,7 @@
 //! The islands, which last from step to step.
 //!
-//! A new link merges two islands at once, by moving the smaller into the larger. An island that has lost a link is split before
-//! its next step (`splitting.rs`). The others are left as they are.
+//! A new link merges two islands at once, by moving the smaller into the larger. An island that has lost a link may have to be
+//! split (`splitting.rs`). The others are left as they are.
 
 use std::sync::{Mutex, PoisonError};
 
@@ -21,9 +21,11 @@ pub enum Due {
     /// A look for blows, since its bodies move.
     Watch,
     Plan,
-    /// It has gained links. This and the next are done only in a step that finds the graph stale.
+    /// It has gained links. This and those after it are done only in a step that finds the graph stale.
     Coloring,
-    /// It has lost links.
+    /// It has lost contacts, and may have come apart.
+    Loss,
+    /// It has lost a body or another link, or has put off its split for long enough.
     Split,
 }
 
@@ -44,6 +46,8 @@ pub struct IslandGraph {
     /// Their bodies are named by their places among the members. Those that the summary does not count are spare.
     pub sets: Vec<FactoredSet>,
     pub due: Due,
+    /// How many steps it has put off a split for.
+    pub unsplit_steps: u8,
 }
 
 impl IslandGraph {
@@ -67,6 +71,7 @@ impl IslandGraph {
         self.joints.extend(other.joints.iter().map(|link| link.renumbered(shifted)));
         self.ties.extend(other.ties.iter().map(|link| link.renumbered(shifted)));
         self.require(other.due);
+        self.unsplit_steps = self.unsplit_steps.max(other.unsplit_steps);
     }
 }
 
@@ -89,7 +94,7 @@ impl Spares {
         island.contacts.clear();
         island.joints.clear();
         island.ties.clear();
-        (island.planned_members, island.summary, island.due) = Default::default();
+        (island.planned_members, island.unsplit_steps, island.summary, island.due) = Default::default();
         self.0.get_mut().unwrap_or_else(PoisonError::into_inner).push(island);
     }
 }

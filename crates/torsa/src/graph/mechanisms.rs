@@ -140,8 +140,9 @@ impl Mechanisms {
         }
     }
 
+    #[inline(always)]
     fn of(&mut self, member: End) -> &mut Articulation {
-        &mut self.articulations[self.linked.root(member.place() as u32) as usize]
+        &mut self.articulations[self.linked.parent(member.place() as u32) as usize]
     }
 
     fn link<D: Dimension>(&mut self, nodes: &mut Nodes, graph: &IslandGraph, sources: &Sources<D>) {
@@ -152,23 +153,15 @@ impl Mechanisms {
         let joints = graph.joints.iter().map(|link| (link.members(), Some(&model.joints[link.constraint])));
         let controlled = graph.ties.iter().filter(|link| matches!(link.constraint, Tie::Controller(_)));
         for (members, joint) in joints.chain(controlled.map(|link| (link.members(), None))) {
-            let own = members.map(End::member);
-            own.into_iter().for_each(|end| nodes.at(end).is_articulated = true);
-            let [a, b] = own.map(|end| *self.of(end));
+            members.into_iter().for_each(|place| nodes.0[place].is_articulated = true);
             // A joint to something immovable counts as a loop.
             let closes_loop = !self.linked.join(members[0] as u32, members[1] as u32);
             let has_role = |role: &Role| joint.is_some_and(|joint| joint.row_set.has(*role));
-            *self.of(own[0]) = Articulation {
-                needs_factoring: a.needs_factoring
-                    || b.needs_factoring
-                    || closes_loop
-                    || joint.is_none_or(Joint::needs_factoring),
-                has_losses: a.has_losses
-                    || b.has_losses
-                    || [Role::Motor, Role::Lower, Role::Upper].iter().any(has_role),
-                ..a
-            };
+            let own = &mut self.articulations[members[0]];
+            own.needs_factoring |= closes_loop || joint.is_none_or(Joint::needs_factoring);
+            own.has_losses |= [Role::Motor, Role::Lower, Role::Upper].iter().any(has_role);
         }
+        self.linked.flatten();
         let is_welded = graph.ties.iter().any(|link| link.constraint == Tie::Weld);
         let is_alone = graph.contacts.is_empty() && graph.joints.is_empty() && !is_welded;
         for &Link { constraint, ends: [own, member], .. } in &graph.ties {
@@ -187,7 +180,11 @@ impl Mechanisms {
         }
         for (place, &member) in graph.members.iter().enumerate().filter(|it| nodes.0[it.0].is_articulated) {
             let body = &model.bodies[member];
-            self.of(End::member(place)).add(body, sources.mass_of(body));
+            let Articulation { needs_factoring, has_losses, .. } = self.articulations[place];
+            let whole = self.of(End::member(place));
+            whole.needs_factoring |= needs_factoring;
+            whole.has_losses |= has_losses;
+            whole.add(body, sources.mass_of(body));
         }
     }
 

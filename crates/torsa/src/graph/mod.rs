@@ -137,7 +137,7 @@ impl Graph {
         if pairs[id].in_graph > 0
             && let Some(island) = self.islands.island_of(pairs.note(id).bodies[1])
         {
-            island.require(Due::Split);
+            island.require(Due::Loss);
             self.changes.removed_pairs.insert(id);
         }
     }
@@ -244,6 +244,7 @@ impl Graph {
     pub fn adapt<D: Dimension>(&mut self, efforts: impl Iterator<Item = Effort>, settings: &Settings<D>, dt: f32) {
         for (&id, effort) in self.layout.island_ids.iter().zip(efforts) {
             let graph = &mut self.islands.all[id];
+            self.has_edited_islands |= graph.count_unsplit_step();
             let island = &mut graph.summary;
             let may_be_struck = effort.is_moving || island.kinematic_contacts > 0 && island.heeds_blows();
             let is_outgrown = settings.substeps.is_none() && {

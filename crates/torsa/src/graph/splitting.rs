@@ -2,14 +2,18 @@
 //! an island that has come apart is split.
 //!
 //! A contact keeps its colour for as long as it lasts. Islands are split at once, and not one in each step as Box2D does, since
-//! an island's size decides its plan.
+//! an island's size decides its plan. Only a pile too large for that waits a few steps, since it loses some contact in every one.
 
 use super::changes::PairSet;
+use super::effort::MAX_JAMMED_CONSTRAINTS;
 use super::islands::{Due, IslandGraph, Islands, Spares};
 use super::links::{Link, ManifoldId, OVERFLOW, Priority, Tie, UNCOLORED};
 use crate::base::{BodyId, IslandId, PerWorker, UnionFind, Work, Workers, run_length, share_runs};
 use crate::contacts::{Manifolds, PairKind, Pairs};
 use crate::math::Dimension;
+
+/// The most steps that a large pile puts off its split for. What has left it is meanwhile moved by the pile's substeps.
+const MAX_UNSPLIT_STEPS: u8 = 8;
 
 /// Working memory, and what one worker has split off.
 #[derive(Default)]
@@ -49,7 +53,7 @@ impl Islands {
             for (&id, island) in ids.iter().zip(islands).filter(|(_, island)| island.due >= Due::Coloring) {
                 island.drop_lost_contacts(pairs, removed_pairs);
                 island.color(&mut splitter.joint_colors);
-                if island.due == Due::Split && splitter.split(island, spares) {
+                if island.takes_split() && splitter.split(island, spares) {
                     splitter.split.push(id);
                 }
             }
@@ -76,6 +80,25 @@ impl Islands {
 }
 
 impl IslandGraph {
+    /// Whether it is to be split now.
+    fn takes_split(&mut self) -> bool {
+        let may_be_apart = self.due >= Due::Loss || self.unsplit_steps > 0;
+        let is_only_swept = self.ties.is_empty() && self.summary.factored_sets.is_empty() && !self.summary.has_fields;
+        let is_large = self.contacts.len() + self.joints.len() > MAX_JAMMED_CONSTRAINTS;
+        let waits = may_be_apart && self.due < Due::Split && is_only_swept && is_large;
+        self.unsplit_steps = if waits { self.unsplit_steps.max(1) } else { 0 };
+        may_be_apart && !waits
+    }
+
+    /// After a step. Returns whether a split that it has put off is now due.
+    #[inline]
+    pub fn count_unsplit_step(&mut self) -> bool {
+        self.unsplit_steps += u8::from(self.unsplit_steps > 0);
+        let is_due = self.unsplit_steps > MAX_UNSPLIT_STEPS;
+        self.require(if is_due { Due::Split } else { Due::Nothing });
+        is_due
+    }
+
     /// It also brings the form and the priority of the others up to date.
     fn drop_lost_contacts<D: Dimension>(&mut self, pairs: &Pairs<D>, removed_pairs: &PairSet) {
         let Self { contacts, colors, .. } = self;
@@ -130,13 +153,14 @@ impl Splitter {
             return false;
         }
         let Self { components, sizes, is_held, .. } = self;
+        components.flatten();
         sizes.clear();
         sizes.resize(count, 0);
         is_held.clear();
         is_held.resize(count, false);
         held().for_each(|[_, place]| is_held[place] = true);
         for place in 0..count {
-            let root = components.root(place as u32) as usize;
+            let root = components.parent(place as u32) as usize;
             sizes[root] += 1;
             is_held[root] |= is_held[place];
         }
@@ -160,7 +184,7 @@ impl Splitter {
         let (mut staying, planned) = (0, std::mem::take(&mut island.planned_members));
         for place in 0..island.members.len() {
             let (member, colors) = (island.members[place], island.colors[place]);
-            let destination = match self.components.root(place as u32) as usize {
+            let destination = match self.components.parent(place as u32) as usize {
                 root if root < place => self.moves[root].0,
                 root if Some(root) == kept => Destination::Stays,
                 root if !self.is_held[root] => Destination::Free,

@@ -43,7 +43,7 @@ impl Graph {
         Ok(())
     }
 
-    /// Each island hangs together, and has a constraint.
+    /// Each island hangs together, unless it has put off its split, and has a constraint.
     fn validate_islands<D: Dimension>(&self, model: &Model<D>) -> Result<(), String> {
         let mut components = UnionFind::default();
         for (island, graph) in self.islands.all.iter() {
@@ -54,7 +54,8 @@ impl Graph {
             let links = graph.contacts.iter().map(Link::members).chain(graph.joints.iter().map(Link::members));
             let links = links.chain(graph.ties.iter().map(Link::members));
             ensure!(
-                links.filter(|&[a, b]| components.join(a as u32, b as u32)).count() + 1 == graph.members.len(),
+                links.filter(|&[a, b]| components.join(a as u32, b as u32)).count() + 1 == graph.members.len()
+                    || graph.unsplit_steps > 0,
                 island
             );
             let has_tie = graph.ties.iter().any(|link| link.constraint != Tie::Field);
