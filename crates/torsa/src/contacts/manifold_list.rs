@@ -145,3 +145,49 @@ impl<D: Dimension> DerefMut for ManifoldList<D> {
         }
     }
 }
+
+#[cfg(all(test, feature = "2d"))]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::Dim2;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #[test]
+        fn holds_what_a_vec_would_and_keeps_its_extras(edits in prop::collection::vec((0..8, 0..4u32), 20)) {
+            let (mut list, mut expected, mut has_surfaces) = (ManifoldList::<Dim2>::Empty, Vec::new(), false);
+            for (edit, number) in edits {
+                match edit {
+                    0 => {
+                        list.clear();
+                        expected.clear();
+                    }
+                    1 => {
+                        list.remove_last();
+                        expected.pop();
+                    }
+                    2 => {
+                        list.retain(|it| it.parts[0] != number);
+                        expected.retain(|&it| it != number);
+                    }
+                    3 if list.len() > number as usize => {
+                        list.remove(number as usize);
+                        expected.remove(number as usize);
+                    }
+                    4 if number == 0 => (list.make_extras().surfaces, has_surfaces) = (Some(Box::default()), true),
+                    _ => {
+                        let mut manifold = Manifold::blank();
+                        manifold.parts[0] = number;
+                        list.push(manifold);
+                        expected.push(number);
+                    }
+                }
+                assert_eq!(list.iter().map(|it| it.parts[0]).collect::<Vec<_>>(), expected);
+                assert_eq!(list.extras().is_some_and(|extras| extras.surfaces.is_some()), has_surfaces);
+            }
+        }
+    }
+}

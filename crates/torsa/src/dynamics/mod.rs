@@ -154,7 +154,8 @@ impl<D: Dimension> Dynamics<D> {
                     body.prefetch_later();
                     if body.design.is_movable {
                         body.limit_speed();
-                        let spin = body.velocity.angular.capped(settings.spin_limit(body));
+                        body.limit_spin(settings.spin_limit(body));
+                        let spin = body.velocity.angular;
                         let is_negligible =
                             spin.length_squared() < settings.min_angular_speed * settings.min_angular_speed;
                         body.velocity.angular =

@@ -50,7 +50,7 @@ impl<D: Dimension> Dynamics<D> {
                 body.prefetch_later();
                 if body.design.is_movable {
                     body.limit_speed();
-                    body.velocity.angular = body.velocity.angular.capped(settings.spin_limit(body));
+                    body.limit_spin(settings.spin_limit(body));
                 } else {
                     kinematic.push(id);
                 }

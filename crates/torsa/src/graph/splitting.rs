@@ -2,7 +2,7 @@
 //! an island that has come apart is split.
 //!
 //! A contact keeps its colour for as long as it lasts. Islands are split at once, and not one in each step as Box2D does, since
-//! an island's size decides its plan. Only a pile too large for that waits a few steps, since it loses some contact in every one.
+//! an island's size decides its plan. Only a pile that is too large for that waits a few steps, since it loses some contact in every one.
 
 use super::changes::PairSet;
 use super::effort::MAX_JAMMED_CONSTRAINTS;

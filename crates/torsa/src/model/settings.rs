@@ -31,6 +31,7 @@ impl SpinSubsteps {
     #[inline]
     pub(crate) fn count(self, spin: f32, dt: f32) -> u32 {
         let per_second = match self {
+            Self::MaxAngle(angle) if spin * dt <= angle => return 1,
             Self::MaxAngle(angle) => spin / angle,
             Self::Precise => (10.0 * (spin + 1.0)).max(1000.0),
         };

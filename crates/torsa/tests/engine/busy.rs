@@ -6,7 +6,7 @@ use torsa::vehicle::{VehicleControls, VehicleOptions, WheelCast, WheelOptions};
 use crate::lab::*;
 
 /// Of [`busy_world`] after five seconds, on every platform and in every profile. They change when results do.
-pub const PINNED: [u64; 2] = [0x8c5015b3ad1cd652, 0xd72a816278e59088];
+pub const PINNED: [u64; 2] = [0xe19342dc731ed86b, 0xa55c90897abc1af5];
 
 /// Shapes of every sort that fall on a mesh, a motor that swings a chain through them, a stack that sleeps, and
 /// to one side some machines, a pond and a car.

@@ -115,8 +115,11 @@ pub trait Columns<L: Real>:
             self[0] = self[0].within(limit);
             return self;
         }
-        let length = self.dot(self).square_root();
-        self * limit.if_below(length, limit / length, limit.filled(1.0))
+        let (square, most) = (self.dot(self), limit * limit);
+        if !most.any_below(square) {
+            return self;
+        }
+        self * most.if_below(square, limit / square.square_root(), limit.filled(1.0))
     }
 
     #[inline(always)]

@@ -112,7 +112,7 @@ unsafe impl<L: Real> WideSpace<crate::Dim2, L> for Wide2 {
     #[inline(always)]
     fn turned(rotation: Wide<L, 2>, Wide([angle]): Wide<L, 1>) -> Wide<L, 2> {
         let (cos, sinc) = cos_sinc(angle * angle);
-        Self::compose(Wide([cos, sinc * angle]), rotation).normalized()
+        Self::compose(Wide([cos, sinc * angle]), rotation).renormalized_fast()
     }
 
     #[inline(always)]
@@ -220,7 +220,7 @@ unsafe impl<L: Real> WideSpace<crate::Dim3, L> for Wide3 {
     fn turned(rotation: Wide<L, 4>, angle: Wide<L, 3>) -> Wide<L, 4> {
         let (cos, sinc) = cos_sinc(angle.dot(angle) * 0.25);
         let Wide([x, y, z]) = angle * (sinc * 0.5);
-        Self::compose(Wide([x, y, z, cos]), rotation).normalized()
+        Self::compose(Wide([x, y, z, cos]), rotation).renormalized_fast()
     }
 
     #[inline(always)]

@@ -42,6 +42,15 @@ impl<D: Dimension> Body<D> {
         }
     }
 
+    /// Few bodies reach the limit, and the others must not wait for its division.
+    #[inline(always)]
+    pub(crate) fn limit_spin(&mut self, limit: f32) {
+        if self.velocity.angular.length_squared() > limit * limit {
+            std::hint::cold_path();
+            self.velocity.angular = self.velocity.angular.capped(limit);
+        }
+    }
+
     /// Takes a design with a new mass. Its origin stays where it is, and its rigid motion as it is.
     pub(crate) fn set_mass(&mut self, design: Arc<BodyDesign<D>>) {
         self.keep_rigid_motion(&design.mass);

@@ -371,9 +371,9 @@ impl<D: Dimension, L: Real> Row<D, L> {
     }
 }
 
-struct Factoring<'a, D: Dimension>(&'a mut System<D>, &'a Pattern);
+struct FactorJob<'a, D: Dimension>(&'a mut System<D>, &'a Pattern);
 
-impl<D: Dimension> StripJob<D> for Factoring<'_, D> {
+impl<D: Dimension> StripJob<D> for FactorJob<'_, D> {
     fn run(self, strip: impl Strip<D, f64>) {
         self.0.factor(strip, self.1, |_| {});
     }
@@ -383,7 +383,7 @@ impl<D: Dimension> System<D> {
     /// Finds the impulses, and the changes of velocity, with each row in the state that it has.
     pub(super) fn solve_linear(&mut self, pattern: &Pattern, width: SimdWidth) {
         if !self.is_factored {
-            dispatch(width, Factoring(self, pattern));
+            dispatch(width, FactorJob(self, pattern));
         }
         self.begin_linear(pattern);
         self.end_linear(pattern);
