@@ -14,6 +14,8 @@ use crate::model::{Bodies, BodyTables, Collider, Colliders, Fields, Settings};
 pub struct Strays {
     /// They left their predicted path fast enough to sink into something, or have spent their clearance.
     pub to_sweep: Vec<BodyId>,
+    /// They were knocked off their predicted path by more than half their width.
+    pub knocked: Vec<BodyId>,
     /// They may have left their fat boxes.
     pub to_refit: Vec<BodyId>,
 }
@@ -125,11 +127,15 @@ impl<D: Dimension> Dynamics<D> {
                 *slack = *fat_box_slack;
                 clearance.end_step(body);
                 push_if(&mut strays.to_sweep, Mover { body, clearance, fat_box_slack }.needs_sweep(fields), id);
+                if body.is_knocked() {
+                    strays.knocked.push(id);
+                }
                 push_if(&mut strays.to_refit, fat_box_slack.is_spent(), id);
             }
         });
         for local in self.locals.iter_mut() {
             strays.to_sweep.append(&mut local.strays.to_sweep);
+            strays.knocked.append(&mut local.strays.knocked);
             strays.to_refit.append(&mut local.strays.to_refit);
         }
         for id in drain_sorted(&mut self.kinematic) {

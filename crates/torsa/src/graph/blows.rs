@@ -83,6 +83,13 @@ impl Blows {
     /// Finds the contacts that a struck body is driven into, which pinch it or pass its blow on.
     fn find_pinches<D: Dimension>(&self, contacts: &[Link<ManifoldId>], island: &mut Island, sources: &Sources<D>) {
         let (least_speed, is_tree) = (sources.least_blow_speed(), island.is_tree());
+        // A fast body may have a contact with the next but one, which makes a loop in what is still a row.
+        let is_in_line = |way: Vec3| {
+            contacts.iter().filter(|link| !link.is_anchored()).all(|link| {
+                let offset = in_space::<D>(sources.manifold(link.constraint).offset);
+                way.dot(offset).abs() > ALIKE_COSINE * offset.length()
+            })
+        };
         for link in contacts {
             for (side, sign) in [1.0, -1.0].into_iter().enumerate() {
                 let Some(&Struck { push, speed, is_by_immovable, way, .. }) = self.struck.get(link.ends[side].place())
@@ -91,7 +98,8 @@ impl Blows {
                 };
                 let normal = || in_space::<D>(sources.manifold(link.constraint).normal) * sign;
                 // Sweeps pass a blow along a row as a wave, which throws its far end off with any number of substeps.
-                if is_tree && way != Vec3::ZERO && !link.is_anchored() && way.dot(normal()) > ALIKE_COSINE {
+                let may_be_row = way != Vec3::ZERO && !link.is_anchored() && (is_tree || is_in_line(way));
+                if may_be_row && way.dot(normal()) > ALIKE_COSINE {
                     return island.jam(f32::INFINITY);
                 }
                 if speed > 0.0 {

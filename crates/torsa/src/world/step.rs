@@ -15,6 +15,9 @@ use crate::model::{FieldSample, Model};
 use crate::query::QueryView;
 use crate::solver::Solved;
 
+/// Bounds the rounds of continuous collision. Each after the first holds back one more body of a column that has landed.
+const MAX_SWEEP_ROUNDS: usize = 32;
+
 /// The phase that comes next.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Phase {
@@ -348,14 +351,22 @@ impl<D: Dimension> World<D> {
     /// Deals with the bodies that did not go where they were predicted to.
     fn clamp_motions(&mut self, workers: &dyn Workers) {
         let Self { model, broad_phase, contacts, graph, handover, .. } = self;
-        let Strays { to_sweep, to_refit } = &mut handover.strays;
-        contacts.sweep(model, broad_phase, to_sweep, workers);
-        contacts.clamp_motions(&mut model.bodies, model.settings.gravity, to_sweep);
-        for id in to_sweep.drain(..) {
-            contacts.expire_pairs_of(model, id);
-            graph.wake_island(Sleepers::of(model, contacts), id);
-            to_refit.push(id);
+        let Strays { to_sweep, knocked, to_refit } = &mut handover.strays;
+        for round in 0..MAX_SWEEP_ROUNDS {
+            contacts.sweep(model, broad_phase, (to_sweep, round > 0), workers);
+            contacts.clamp_motions(&mut model.bodies, model.settings.gravity, to_sweep);
+            for id in to_sweep.drain(..) {
+                contacts.expire_pairs_of(model, id);
+                graph.wake_island(Sleepers::of(model, contacts), id);
+                to_refit.push(id);
+                knocked.push(id);
+            }
+            contacts.list_overtakers(model, knocked, to_sweep);
+            if to_sweep.is_empty() {
+                break;
+            }
         }
+        to_sweep.clear();
         begin_stage(Stage::BroadPhase);
         broad_phase.refit((&mut model.bodies, &mut model.colliders), to_refit, model.settings.length_unit);
     }

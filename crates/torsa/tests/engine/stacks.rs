@@ -1,8 +1,10 @@
 //! Load, overlap and sleep.
 
 use crate::lab::*;
+use crate::laws::draw;
 
 in_both! {
+    crates_that_fall_together_land_on_each_other,
     field_on_one_box_of_a_stack_pushes_only_that,
     light_box_bears_a_heavy_one,
     tall_tower_stands,
@@ -171,4 +173,23 @@ fn field_on_one_box_of_a_stack_pushes_only_that<D: Dimension>() {
         [lower, upper].into_iter().for_each(|id| assert_near!(lab.get(id).velocity(), velocity, 2e-3));
         assert_near!(lab.get(aside).velocity(), D::Vector::ZERO, 2e-3);
     }
+}
+
+/// None approaches the one below it until that has landed.
+fn crates_that_fall_together_land_on_each_other<D: Dimension>() {
+    draw("falling column", |random| {
+        let mut lab = Lab::<D>::at_rate(random.pick(&[30.0, 60.0, 64.0, 120.0]));
+        let (count, size) = (random.count(2, 6), random.uniform(0.1, 0.5));
+        let (pitch, height) = (size * random.uniform(1.1, 2.5), random.uniform(1.0, 3.0));
+        let speed = size / lab.dt() * random.uniform(2.0, 6.0);
+        lab.floor(0.6, 0.0);
+        let column: Vec<_> = (0..count)
+            .map(|place| lab.throw(cube(size), at(0.0, height + place as f32 * pitch), 0.0, -speed))
+            .collect();
+        lab.watch((height + count as f32 * pitch) / speed + count as f32 * lab.dt(), |lab| {
+            let heights: Vec<_> = column.iter().map(|&id| lab.position(id).at(1) / size).collect();
+            assert!(heights.is_sorted(), "{heights:?}");
+        });
+        assert!(column.iter().all(|&id| lab.get(id).velocity().length() < 0.25 * speed));
+    });
 }

@@ -1,16 +1,18 @@
 //! Continuous collision: the last word on where a body ends its step, whatever the solver made of it.
 //!
-//! Both sweeps are relative, so an obstacle that moves or turns sweeps too.
+//! The sweeps are relative, so an obstacle that moves or turns sweeps too.
 //!
 //! 1. A fast body that was turned from its predicted path is held back before its shape sinks far ([`sinking`]). That
 //!    depth counts from the start of the step, so a body that is squeezed could still creep through a wall.
 //! 2. So a small ball inside each convex part never enters a static or kinematic collider ([`inner_ball`]).
+//! 3. A body that may have gone through a movable one, with which no contact was foreseen, is held back too ([`overtaking`]).
 //!
 //! A body that is held back slides along what it hit. The contact that it is left in stops it, or bounces it, in the
 //! next step. Being held back gives it no energy.
 
 mod due;
 mod inner_ball;
+mod overtaking;
 mod sinking;
 
 use super::Contacts;
@@ -39,6 +41,7 @@ impl<D: Dimension> Body<D> {
         let before = spin_energy(self);
         self.motion += Spatial::new(shift, turn_between::<D>(self.rotation, rotation));
         self.center += shift;
+        self.deviation += shift.length();
         self.rotation = rotation;
         self.restart();
 
@@ -56,17 +59,18 @@ impl<D: Dimension> Body<D> {
 }
 
 impl<D: Dimension> Contacts<D> {
-    /// Sweeps the bodies in `due`, which it empties. [`Self::clamp_motions`] must follow.
+    /// Sweeps the bodies in `due`, which it empties. Overtakers are swept against movable bodies too.
+    /// [`Self::clamp_motions`] must follow.
     pub fn sweep(
         &mut self,
         model: &Model<D>,
         broad_phase: &BroadPhase<D>,
-        due: &mut Vec<BodyId>,
+        (due, are_overtakers): (&mut Vec<BodyId>, bool),
         workers: &dyn Workers,
     ) {
         due.sort_unstable();
         due.dedup();
-        let sweeper = Sweeper { model, broad_phase, pairs: &self.pairs };
+        let sweeper = Sweeper { model, broad_phase, pairs: &self.pairs, are_overtakers };
         share(workers, &mut self.endings, runs_of(workers, due, Work::Heavy), |endings, ids| {
             endings.extend(ids.iter().map(|&id| sweeper.ending_of(id)));
         });
@@ -92,6 +96,8 @@ struct Sweeper<'a, D: Dimension> {
     model: &'a Model<D>,
     broad_phase: &'a BroadPhase<D>,
     pairs: &'a Pairs<D>,
+    /// Whether the bodies are swept against the movable ones that they [may have overtaken](overtaking).
+    are_overtakers: bool,
 }
 
 impl<D: Dimension> Sweeper<'_, D> {
@@ -103,8 +109,9 @@ impl<D: Dimension> Sweeper<'_, D> {
             velocity: body.velocity.linear,
             clearance: *clearance,
         };
-        let held =
-            mover.may_have_sunk(&self.model.fields).then(|| self.stop_sinking(body, clearance.bounced_at())).flatten();
+        let held = (self.are_overtakers || mover.may_have_sunk(&self.model.fields))
+            .then(|| self.stop_sinking(body, clearance.bounced_at()))
+            .flatten();
         ending.pose = held.unwrap_or(ending.pose);
         if held.is_some() || clearance.is_spent() || fat_box_slack.is_spent() {
             self.keep_inner_balls_out(body, &mut ending);

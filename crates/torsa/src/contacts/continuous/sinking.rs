@@ -4,6 +4,7 @@ use super::{Sweeper, carried, within_locks};
 use crate::base::tuning::{SINK_SHARE, TOUCH_SHARE};
 use crate::base::{BodyId, ColliderId};
 use crate::broad_phase::ProxyFit;
+use crate::contacts::PairKind;
 use crate::geometry::shape::Hint;
 use crate::geometry::sweep::Path;
 use crate::geometry::{SweptShape, for_each_listed_part_pair};
@@ -58,8 +59,9 @@ impl<D: Dimension> Sweeper<'_, D> {
             let bounds = fit.through(Spatial::new(path.shift, body.motion.angular)).shifted(path.start.position);
             let inner = Pose::new(mover.options.pose.position - body.design.mass.center, mover.options.pose.rotation);
             let moving = SweptShape { shape: &mover.options.shape, path: path.carrying(Some(&inner)) };
-            self.for_each_obstacle(id, &bounds, is_bullet, |other, obstacle| {
+            self.for_each_obstacle(id, &bounds, is_bullet || self.are_overtakers, |other, obstacle| {
                 if obstacle.bounds.overlaps(&bounds)
+                    && (is_bullet || self.may_hold_back([other, id], body))
                     && (!may_sink || obstacle.is_one_way)
                     && !self.gives_way(obstacle.body, mover.body)
                     && let Some(impact) = self.sinking_into(other, mover, &moving, share)
@@ -70,6 +72,14 @@ impl<D: Dimension> Sweeper<'_, D> {
             });
         }
         first
+    }
+
+    /// Whether the first of two colliders is swept against for the second, whose body is no bullet.
+    fn may_hold_back(&self, colliders: [ColliderId; 2], body: &Body<D>) -> bool {
+        let other = &self.model.bodies[self.model.colliders[colliders[0]].body];
+        let has_no_contact = |pair| self.pairs.note(pair).kind == PairKind::Mutual && self.pairs[pair].active == 0;
+        !other.design.is_movable
+            || body.may_overtake(other) && self.model.pair_of(colliders).is_some_and(has_no_contact)
     }
 
     /// Whether a body only slides along something that is fixed. A motor or a spring can then shoot it further in one step than was

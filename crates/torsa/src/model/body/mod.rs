@@ -53,7 +53,8 @@ pub struct Body<D: Dimension> {
     pub(crate) motion: Spatial<D>,
     /// The most that any point of its outline moves in `motion`.
     pub(crate) max_travel: f32,
-    /// The most that any point of its outline ended its last step from where it was predicted to. Zero unless it `is_held`.
+    /// The most that any point of its outline ended its last step from where it was predicted to. Zero unless it `is_held`, or
+    /// was held back.
     pub(crate) deviation: f32,
     /// Its place among the bodies that the solver advances.
     pub(crate) solver_index: u32,

@@ -1,0 +1,40 @@
+//! Finding the bodies that may have gone through a movable one, because either was knocked off its predicted path.
+//!
+//! Of two crates that fall together, the upper has no contact with the lower, which then lands. The faster of such a pair is swept
+//! against the slower. If that holds it back it has been knocked too, and the body behind it is next.
+
+use crate::base::BodyId;
+use crate::contacts::{Contacts, PairKind};
+use crate::math::{Dimension, Linear};
+use crate::model::{Body, Model};
+
+impl<D: Dimension> Body<D> {
+    /// Whether it has ended its step further from its predicted place than half its width.
+    #[inline(always)]
+    pub(crate) fn is_knocked(&self) -> bool {
+        self.deviation > self.design.thickness
+    }
+
+    /// Whether it is the faster of two, of which either has been knocked.
+    #[inline(always)]
+    pub(super) fn may_overtake(&self, other: &Self) -> bool {
+        (self.is_knocked() || other.is_knocked())
+            && self.motion.linear.length_squared() > other.motion.linear.length_squared()
+    }
+}
+
+impl<D: Dimension> Contacts<D> {
+    /// Adds those among the `knocked` bodies and their neighbours that may have overtaken another to `due`. It empties `knocked`.
+    pub fn list_overtakers(&self, model: &Model<D>, knocked: &mut Vec<BodyId>, due: &mut Vec<BodyId>) {
+        for pair in knocked.drain(..).flat_map(|id| model.pairs_of(id)) {
+            let recycling = self.pairs.note(pair);
+            if recycling.kind == PairKind::Mutual && !recycling.may_touch(false) {
+                let [a, b] = recycling.bodies;
+                let overtakes = |&[own, other]: &[_; 2]| {
+                    model.bodies[own].may_overtake(&model.bodies[other]) && model.bodies[own].joints().is_empty()
+                };
+                due.extend([[a, b], [b, a]].into_iter().find(overtakes).map(|[own, _]| model.bodies.id_of(own)));
+            }
+        }
+    }
+}
