@@ -109,7 +109,7 @@ impl<D: Dimension> Contacts<D> {
                 continue;
             };
             list.swap_remove(place);
-            // The ground's list is too long to search. In a short one, that is quicker than a visit to the pair that has moved.
+            // A long list, such as a floor's, is too slow to search, so the pair that has moved is told its place.
             if let Some(&(moved, _)) = list.get(place).filter(|_| place >= FEW_PAIRS) {
                 self.pairs[moved].place = place as u32;
             }

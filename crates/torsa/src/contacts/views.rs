@@ -117,7 +117,8 @@ impl<D: Dimension> ContactEdit<'_, D> {
         self.pair.manifolds.first().map_or(self.pair.coefficients, |first| *self.pair.coefficients_of(first))
     }
 
-    /// Lets them pass through each other, with no event.
+    /// Lets them pass through each other, with no event. Continuous collision may yet hold back a fast body that had no contact
+    /// to reject, so use layers for colliders that are never to meet.
     pub fn reject(&mut self) {
         self.pair.manifolds.clear();
         self.pair.active = 0;

@@ -32,9 +32,11 @@ pub struct Dynamics<D: Dimension> {
     kinematic: Vec<BodyId>,
     travels: Scratch<Vec<Travel<D>>>,
     predictions: Vec<Spatial<D>>,
-    /// For each run of so many bodies, and for those that fields couple.
+    /// One list for each run of bodies.
     dampings: Vec<Dampings<D>>,
+    /// The length of those runs is kept, since the last phase may be given other workers.
     damping_run: usize,
+    /// The bodies that fields couple are in no run.
     coupled_dampings: Dampings<D>,
     memories: VerletMemories<D>,
     locals: PerWorker<Local<D>>,

@@ -57,6 +57,14 @@ pub fn in_space<D: Dimension>(vector: D::Vector) -> Vec3 {
     Vec3::from_array(std::array::from_fn(|axis| if axis < D::AXES { vector.at(axis) } else { 0.0 }))
 }
 
+/// Whether the movable bodies that have these contacts with each other lie along one line.
+fn are_in_line<D: Dimension>(contacts: &[Link<ManifoldId>], sources: &Sources<D>) -> bool {
+    let mut offsets =
+        contacts.iter().filter(|link| !link.is_anchored()).map(|it| sources.manifold(it.constraint).offset);
+    let axis = offsets.next().and_then(Linear::direction);
+    axis.is_some_and(|axis| offsets.all(|offset| axis.dot(offset).abs() > ALIKE_COSINE * offset.length()))
+}
+
 impl Blows {
     /// Raises an island's `jam_substeps`.
     pub fn find<D: Dimension>(
@@ -82,14 +90,9 @@ impl Blows {
 
     /// Finds the contacts that a struck body is driven into, which pinch it or pass its blow on.
     fn find_pinches<D: Dimension>(&self, contacts: &[Link<ManifoldId>], island: &mut Island, sources: &Sources<D>) {
-        let (least_speed, is_tree) = (sources.least_blow_speed(), island.is_tree());
+        let least_speed = sources.least_blow_speed();
         // A fast body may have a contact with the next but one, which makes a loop in what is still a row.
-        let is_in_line = |way: Vec3| {
-            contacts.iter().filter(|link| !link.is_anchored()).all(|link| {
-                let offset = in_space::<D>(sources.manifold(link.constraint).offset);
-                way.dot(offset).abs() > ALIKE_COSINE * offset.length()
-            })
-        };
+        let may_be_row = island.is_tree() || are_in_line(contacts, sources);
         for link in contacts {
             for (side, sign) in [1.0, -1.0].into_iter().enumerate() {
                 let Some(&Struck { push, speed, is_by_immovable, way, .. }) = self.struck.get(link.ends[side].place())
@@ -98,8 +101,7 @@ impl Blows {
                 };
                 let normal = || in_space::<D>(sources.manifold(link.constraint).normal) * sign;
                 // Sweeps pass a blow along a row as a wave, which throws its far end off with any number of substeps.
-                let may_be_row = way != Vec3::ZERO && !link.is_anchored() && (is_tree || is_in_line(way));
-                if may_be_row && way.dot(normal()) > ALIKE_COSINE {
+                if may_be_row && way != Vec3::ZERO && !link.is_anchored() && way.dot(normal()) > ALIKE_COSINE {
                     return island.jam(f32::INFINITY);
                 }
                 if speed > 0.0 {

@@ -25,7 +25,7 @@ pub enum Due {
     Coloring,
     /// It has lost contacts, and may have come apart.
     Loss,
-    /// It has lost a body or another link, or has put off its split for long enough.
+    /// It has lost a body or another link, or a body of it has been moved by an edit, or it has put off its split for long enough.
     Split,
 }
 

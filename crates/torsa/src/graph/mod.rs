@@ -3,7 +3,8 @@
 //! Islands and colours last from step to step, and change only where constraints do. Before each step:
 //!
 //! 1. New constraints are linked, which merges islands (`changes.rs`).
-//! 2. Each island that has changed colours its new links, and is split if it has come apart (`splitting.rs`).
+//! 2. Each island that has changed colours its new links, and is split if it has come apart. A large pile waits a few steps
+//!    for that (`splitting.rs`).
 //! 3. Each island that has changed, or is about to take a blow, is planned anew (`planner.rs`).
 //! 4. If any of that has changed what the solver is to do, the islands are packed into groups (`packing.rs`).
 
@@ -115,6 +116,11 @@ impl Graph {
     /// After an edit that a body's island must be planned anew for, as one to its mass or its fields.
     pub fn note_body(&mut self, id: BodyId) {
         self.islands.island_of(id).into_iter().for_each(|island| island.require(Due::Plan));
+    }
+
+    /// After an edit to a body's pose. If that takes it out of its island, the split is not put off.
+    pub fn note_pose(&mut self, id: BodyId) {
+        self.islands.island_of(id).into_iter().for_each(|island| island.require(Due::Split));
     }
 
     fn plan_all_anew(&mut self) {

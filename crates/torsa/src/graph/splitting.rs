@@ -2,7 +2,8 @@
 //! an island that has come apart is split.
 //!
 //! A contact keeps its colour for as long as it lasts. Islands are split at once, and not one in each step as Box2D does, since
-//! an island's size decides its plan. Only a pile that is too large for that waits a few steps, since it loses some contact in every one.
+//! an island's size decides its plan. A large pile loses a contact in every step, and a split would not change its plan, so it
+//! waits a few steps.
 
 use super::changes::PairSet;
 use super::effort::MAX_JAMMED_CONSTRAINTS;

@@ -122,6 +122,7 @@ impl<D: Dimension> World<D> {
             self.place_collider(self.model.bodies[id].colliders()[index]);
         }
         self.restart_machines_of([id]);
+        self.graph.note_pose(id);
         self.disturb(id);
     }
 

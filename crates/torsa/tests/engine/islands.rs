@@ -48,20 +48,20 @@ fn crate_thrown_out_of_a_large_pile_keeps_to_its_parabola_and_is_soon_free<D: Di
         let (mut lab, count) = (Lab::<D>::sleepless(), random.count(600, 800));
         let size = random.uniform(0.2, 1.0);
         lab.fix(block(2.0 * size * count as f32, 1.0, 4.0), at(0.0, -0.5));
-        let row: Vec<_> = (0..count).map(|index| lab.add(cube(size), at(index as f32 * size, 0.5 * size))).collect();
+        let slick = || surfaced(cube(size), 0.0, 0.0);
+        let row: Vec<_> = (0..count).map(|index| lab.add(slick(), at(index as f32 * size, 0.5 * size))).collect();
         lab.run(0.1);
         assert_eq!(sizes(&lab), [count]);
 
-        let (taken, start) = (random.count(1, count - 2), at::<D>(0.0, random.uniform(20.0, 50.0)));
-        let (velocity, gravity) =
-            (v::<D>(random.uniform(-9.0, 9.0), random.uniform(0.0, 9.0), 0.0), lab.settings().gravity);
-        lab.set_pose(row[taken], start).unwrap();
+        let taken = random.count(1, count - 2);
+        let (start, gravity) = (lab.position(row[taken]), lab.settings().gravity);
+        let velocity = v::<D>(0.0, size / lab.dt() * random.uniform(0.6, 1.0), 0.0);
         lab.set_velocity(row[taken], velocity, about_z::<D>(0.0)).unwrap();
-        for step in 1..=9 {
+        for step in 1..=12 {
             lab.run(lab.dt());
             let time = step as f32 * lab.dt();
-            let expected = start.position + velocity * time + gravity * (0.5 * time * time);
-            assert!((lab.position(row[taken]) - expected).length() < 1e-4, "in step {step}");
+            let expected = start + velocity * time + gravity * (0.5 * time * time);
+            assert!((lab.position(row[taken]) - expected).length() < 0.01 * size, "in step {step}");
         }
         assert!(!lab.get(row[taken]).is_constrained());
         assert_eq!(sizes(&lab), vec![taken, count - 1 - taken].with(|sizes| sizes.sort_unstable()));

@@ -5,6 +5,7 @@ use crate::laws::draw;
 
 in_both! {
     crates_that_fall_together_land_on_each_other,
+    dominant_crate_is_not_held_back_by_one_that_lands_under_it,
     field_on_one_box_of_a_stack_pushes_only_that,
     light_box_bears_a_heavy_one,
     tall_tower_stands,
@@ -180,16 +181,25 @@ fn crates_that_fall_together_land_on_each_other<D: Dimension>() {
     draw("falling column", |random| {
         let mut lab = Lab::<D>::at_rate(random.pick(&[30.0, 60.0, 64.0, 120.0]));
         let (count, size) = (random.count(2, 6), random.uniform(0.1, 0.5));
-        let (pitch, height) = (size * random.uniform(1.1, 2.5), random.uniform(1.0, 3.0));
+        let mut heights = vec![random.uniform(1.0, 3.0)];
+        (1..count).for_each(|above| heights.push(heights[above - 1] + size * (1.0 + random.zero_or(0.1, 1.5))));
         let speed = size / lab.dt() * random.uniform(2.0, 6.0);
         lab.floor(0.6, 0.0);
-        let column: Vec<_> = (0..count)
-            .map(|place| lab.throw(cube(size), at(0.0, height + place as f32 * pitch), 0.0, -speed))
-            .collect();
-        lab.watch((height + count as f32 * pitch) / speed + count as f32 * lab.dt(), |lab| {
+        let column: Vec<_> = heights.iter().map(|&y| lab.throw(cube(size), at(0.0, y), 0.0, -speed)).collect();
+        lab.watch(heights[count - 1] / speed + count as f32 * lab.dt(), |lab| {
             let heights: Vec<_> = column.iter().map(|&id| lab.position(id).at(1) / size).collect();
             assert!(heights.is_sorted(), "{heights:?}");
         });
         assert!(column.iter().all(|&id| lab.get(id).velocity().length() < 0.25 * speed));
     });
+}
+
+fn dominant_crate_is_not_held_back_by_one_that_lands_under_it<D: Dimension>() {
+    let mut lab = Lab::<D>::weightless();
+    lab.floor(0.6, 0.0);
+    let speed = 2.0 / lab.dt();
+    let [_, upper] = [0.5, 2.3].map(|y| lab.throw(cube(0.4), at(0.0, y), 0.0, -speed));
+    lab.edit(upper, |it| it.dominance = 1);
+    lab.run(lab.dt());
+    assert!((lab.position(upper).at(1) - 0.3).abs() < 1e-4);
 }

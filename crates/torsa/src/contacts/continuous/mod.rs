@@ -5,7 +5,7 @@
 //! 1. A fast body that was turned from its predicted path is held back before its shape sinks far ([`sinking`]). That
 //!    depth counts from the start of the step, so a body that is squeezed could still creep through a wall.
 //! 2. So a small ball inside each convex part never enters a static or kinematic collider ([`inner_ball`]).
-//! 3. A body that may have gone through a movable one, with which no contact was foreseen, is held back too ([`overtaking`]).
+//! 3. A body that may have gone through a movable one, since either was knocked off its path, is held back too ([`overtaking`]).
 //!
 //! A body that is held back slides along what it hit. The contact that it is left in stops it, or bounces it, in the
 //! next step. Being held back gives it no energy.

@@ -9,17 +9,19 @@ use crate::math::{Dimension, Linear};
 use crate::model::{Body, Model};
 
 impl<D: Dimension> Body<D> {
-    /// Whether it has ended its step further from its predicted place than half its width.
+    /// Whether it has ended its step further from its predicted place than half the width of its thinnest collider.
     #[inline(always)]
     pub(crate) fn is_knocked(&self) -> bool {
         self.deviation > self.design.thickness
     }
 
-    /// Whether it is the faster of two, of which either has been knocked.
+    /// Whether either has been knocked, and it is the faster, and the other may stop it. Their places in the world break a tie.
     #[inline(always)]
     pub(super) fn may_overtake(&self, other: &Self) -> bool {
+        let rank = |body: &Self| (body.motion.linear.length_squared(), std::ptr::from_ref(body));
         (self.is_knocked() || other.is_knocked())
-            && self.motion.linear.length_squared() > other.motion.linear.length_squared()
+            && rank(self) > rank(other)
+            && self.design.options.dominance <= other.design.options.dominance
     }
 }
 
@@ -28,7 +30,7 @@ impl<D: Dimension> Contacts<D> {
     pub fn list_overtakers(&self, model: &Model<D>, knocked: &mut Vec<BodyId>, due: &mut Vec<BodyId>) {
         for pair in knocked.drain(..).flat_map(|id| model.pairs_of(id)) {
             let recycling = self.pairs.note(pair);
-            if recycling.kind == PairKind::Mutual && !recycling.may_touch(false) {
+            if let PairKind::Mutual | PairKind::OneSided = recycling.kind {
                 let [a, b] = recycling.bodies;
                 let overtakes = |&[own, other]: &[_; 2]| {
                     model.bodies[own].may_overtake(&model.bodies[other]) && model.bodies[own].joints().is_empty()

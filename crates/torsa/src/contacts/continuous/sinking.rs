@@ -4,7 +4,6 @@ use super::{Sweeper, carried, within_locks};
 use crate::base::tuning::{SINK_SHARE, TOUCH_SHARE};
 use crate::base::{BodyId, ColliderId};
 use crate::broad_phase::ProxyFit;
-use crate::contacts::PairKind;
 use crate::geometry::shape::Hint;
 use crate::geometry::sweep::Path;
 use crate::geometry::{SweptShape, for_each_listed_part_pair};
@@ -74,12 +73,11 @@ impl<D: Dimension> Sweeper<'_, D> {
         first
     }
 
-    /// Whether the first of two colliders is swept against for the second, whose body is no bullet.
+    /// Whether the first collider may hold back the second, whose body is no bullet.
     fn may_hold_back(&self, colliders: [ColliderId; 2], body: &Body<D>) -> bool {
         let other = &self.model.bodies[self.model.colliders[colliders[0]].body];
-        let has_no_contact = |pair| self.pairs.note(pair).kind == PairKind::Mutual && self.pairs[pair].active == 0;
-        !other.design.is_movable
-            || body.may_overtake(other) && self.model.pair_of(colliders).is_some_and(has_no_contact)
+        // The members of a crowd have no pairs, and pass through each other.
+        !other.design.is_movable || body.may_overtake(other) && self.model.pair_of(colliders).is_some()
     }
 
     /// Whether a body only slides along something that is fixed. A motor or a spring can then shoot it further in one step than was

@@ -93,7 +93,8 @@ pub struct BodyOptions {
     pub integrator: Option<Integrator>,
     /// The axes that a dynamic body may not move along or turn about.
     pub locks: Locks,
-    /// Whether it is swept against moving bodies, as every fast body is against static ones.
+    /// Whether it is swept against all the moving bodies on its way, as every fast body is against static ones. Any other is swept
+    /// only against those near its predicted path.
     pub bullet: bool,
     /// Whether it may sleep.
     pub can_sleep: bool,
