@@ -144,6 +144,14 @@ short_ids! {
     IslandId,
 }
 
+impl PairId {
+    /// The reverse of [`Self::index`].
+    #[inline(always)]
+    pub fn at_index(index: u32) -> Self {
+        Self(index)
+    }
+}
+
 impl IslandId {
     /// It names no island.
     pub const NONE: Self = Self(u32::MAX);

@@ -6,8 +6,10 @@
 use smallvec::SmallVec;
 
 use super::collide::Sides;
+use super::editor::PairEditor;
 use super::manifold::Manifold;
-use super::pair::{Overlap, Pair, Pairs};
+use super::pair::Overlap;
+use super::pairs::Pairs;
 use super::recycling::{Manifolds, Travel};
 use crate::base::tuning::{FACE_COSINE, FLAT_SINE, TOUCH_BAND};
 use crate::base::{BodyId, PairId};
@@ -30,7 +32,7 @@ impl<D: Dimension> Burial<'_, D> {
     pub fn free_if_buried(&mut self, body: BodyId, mut report: impl FnMut(PairId, bool)) {
         let is_candidate = |&id: &PairId| {
             let pair = &self.pairs[id];
-            !pair.is_sensor
+            !self.pairs.note(id).is_sensor()
                 && pair.bodies(&self.model.colliders)[1] == body
                 && self.model.colliders[pair.colliders[0]].can_bury()
         };
@@ -90,36 +92,34 @@ impl<D: Dimension> Burial<'_, D> {
 
     /// The narrow phase leaves a pair that was buried to this.
     fn renew_contacts(&mut self, id: PairId, ways: Option<WaysOut<D>>) {
-        let pair = &mut self.pairs[id];
-        let (model, sides @ Sides { bodies, colliders, .. }) = (self.model, Sides::of(pair, self.model));
-        let before = pair.manifolds.clone();
-        let is_in_grid = ways.is_some() && !colliders[0].options.shape.is_surface();
-        if is_in_grid {
-            pair.manifolds.clear();
-        } else {
-            pair.collide_alone(&sides, [&Travel::default(); 2], model, &mut Vec::new());
-        }
-        pair.overlap = match &ways {
-            // In the step that it comes out, the last of its overlap is undone too, or the solver would give it speed.
-            None => Overlap::Edited,
-            Some(ways) if ways.iter().any(|way| way.distance > 0.0) => Overlap::Leaving,
-            Some(_) => Overlap::Trapped,
-        };
-        if let Some(ways) = ways {
-            pair.follow_ways_out(&ways, bodies, &before);
-            pair.learn_surfaces(bodies, colliders);
-        }
+        let (model, sides @ Sides { bodies, colliders, .. }) = (self.model, Sides::of(&self.pairs[id], self.model));
+        self.pairs.edit(id, |editor| {
+            if ways.is_some() && !colliders[0].options.shape.is_surface() {
+                editor.load_old();
+            } else {
+                editor.collide_alone(&sides, [&Travel::default(); 2], model);
+            }
+            editor.pair.overlap = match &ways {
+                // In the step that it comes out, the last of its overlap is undone too, or the solver would give it speed.
+                None => Overlap::Edited,
+                Some(ways) if ways.iter().any(|way| way.distance > 0.0) => Overlap::Leaving,
+                Some(_) => Overlap::Trapped,
+            };
+            if let Some(ways) = ways {
+                editor.follow_ways_out(&ways, bodies);
+                editor.store(&sides);
+            }
+        });
         let recycling = self.pairs.note_mut(id);
         recycling.leeway.distance = 0.0;
         recycling.manifolds = Manifolds::Other;
     }
 }
 
-impl<D: Dimension> Pair<D> {
-    /// `before` are the manifolds that warm start the new ones.
-    fn follow_ways_out(&mut self, ways: &[WayOut<D>], bodies: [&Body<D>; 2], before: &[Manifold<D>]) {
+impl<D: Dimension> PairEditor<'_, D> {
+    fn follow_ways_out(&mut self, ways: &[WayOut<D>], bodies: [&Body<D>; 2]) {
         // A wall that is part of the same mesh still stops the body.
-        let tolerance = self.tolerance;
+        let tolerance = self.pair.tolerance;
         self.manifolds.retain(|manifold| {
             let is_in_the_way = ways.iter().any(|way| way.normal.dot(manifold.normal) < -FLAT_SINE);
             manifold.least_gap() >= -tolerance && !is_in_the_way
@@ -127,7 +127,7 @@ impl<D: Dimension> Pair<D> {
         for way in ways {
             let mut manifold = Manifold::at_center(way.normal, bodies[1].center - bodies[0].center, -way.distance);
             let is_same = |old: &&Manifold<D>| old.parts == manifold.parts && old.normal.dot(way.normal) >= FACE_COSINE;
-            if let Some(old) = before.iter().find(is_same) {
+            if let Some(old) = self.old_manifolds.iter().find(is_same) {
                 manifold.inherit(old);
                 // A contact that only holds the body keeps its depth, or the body would creep.
                 if way.distance == 0.0 {
@@ -136,7 +136,6 @@ impl<D: Dimension> Pair<D> {
             }
             self.manifolds.push(manifold);
         }
-        self.activate_manifolds();
-        self.forget_rejection();
+        self.pair.forget_rejection();
     }
 }

@@ -1,7 +1,6 @@
 //! The manifolds of one pair, and how long they last.
 
-use std::cmp::Ordering;
-
+use super::editor::PairEditor;
 use super::manifold::Manifold;
 use super::manifold_builder::ManifoldBuilder;
 use super::pair::{Overlap, Pair, Solidity};
@@ -130,137 +129,17 @@ impl<D: Dimension> Pair<D> {
     #[inline(always)]
     pub(super) fn is_plain(&self, Sides { bodies, colliders, .. }: &Sides<D>) -> bool {
         let is_one_way = colliders[0].is_one_way | colliders[1].is_one_way;
-        let is_in_graph = (self.active == self.in_graph) & (self.active as usize == self.manifolds.len());
-        is_in_graph
-            & ((self.active == 1) | (self.active == 0) & !self.is_touching)
+        (self.manifold_count == self.in_graph)
+            & ((self.manifold_count == 1) | (self.manifold_count == 0) & !self.is_touching)
             & (self.solidity == Solidity::Solid)
-            & !(is_one_way | self.is_reduced | bodies[0].is_welded_to(bodies[1]))
+            & !(is_one_way | self.is_reduced() | bodies[0].is_welded_to(bodies[1]))
     }
 
     /// Asks for what it and its shapes keep elsewhere to be brought into the cache.
     #[inline(always)]
     pub(super) fn prefetch_parts(&self, sides: &Sides<D>) {
         sides.colliders.iter().for_each(|collider| collider.options.shape.prefetch());
-        self.manifolds.prefetch();
-    }
-
-    /// Makes its manifolds anew with `build`, and returns how far its bodies can move before that must be done again.
-    /// `old` is working memory.
-    #[inline(always)]
-    pub(super) fn renew_manifolds(
-        &mut self,
-        sides: &Sides<D>,
-        travels: [&Travel<D>; 2],
-        old: &mut Vec<Manifold<D>>,
-        build: impl FnOnce(&mut Self) -> Leeway<D>,
-    ) -> Leeway<D> {
-        let (Sides { bodies, colliders, .. }, size) = (*sides, sides.size());
-        old.clear();
-        self.manifolds.iter().for_each(|manifold| old.push(*manifold));
-        self.manifolds.clear();
-        let was_reduced = std::mem::take(&mut self.is_reduced);
-        let leeway = build(self);
-        if old.is_empty() && self.manifolds.is_empty() && self.solidity != Solidity::PassingThrough {
-            self.solidity = Solidity::Solid;
-            self.overlap = Overlap::Solved;
-            return leeway;
-        }
-        let mut recycle_distance = self
-            .manifolds
-            .iter()
-            .fold(leeway.distance, |least, manifold| (size * self.recycle_share(manifold, bodies)).lesser(least));
-        if colliders[0].is_one_way | colliders[1].is_one_way {
-            let up = |side: usize| colliders[side].options.one_way.map(|up| sides.path(side).start.rotation.rotate(up));
-            let drops = bodies.iter().any(|body| body.design.options.drops_through);
-            filter_one_way(self, !old.is_empty(), [up(0), up(1).map(|up| -up)], drops, travels);
-            recycle_distance = recycle_distance.min(POINT_RECYCLE_SHARE * size);
-        }
-        let is_deep = || self.manifolds.iter().any(|it| it.least_gap() < -TOUCH_BAND * self.tolerance);
-        self.overlap = if self.overlap.needs_depenetration() && is_deep() { Overlap::Edited } else { Overlap::Solved };
-        match was_reduced | self.is_reduced {
-            true => inherit_forces_by_plane(&mut self.manifolds, old),
-            false => inherit_forces(&mut self.manifolds, old, colliders[1].options.shape.as_filled().is_some()),
-        }
-        for manifold in
-            self.manifolds.iter_mut().filter(|it| it.time == 0.0 && it.points().iter().any(|it| it.force > 0.0))
-        {
-            if let Some(radius) = sides.radius_on_face(manifold) {
-                manifold.center_in_step(radius, [bodies[0].motion, bodies[1].motion]);
-            }
-        }
-        self.forget_rejection();
-        self.activate_manifolds();
-        if self.active > 0 && !self.knows_surfaces {
-            self.learn_surfaces(bodies, colliders);
-        }
-        Leeway::all_round(if self.overlap.needs_depenetration() { 0.0 } else { recycle_distance })
-    }
-
-    /// Makes its manifolds anew without a kernel, and returns the same.
-    #[inline(never)]
-    pub(super) fn collide_alone(
-        &mut self,
-        sides: &Sides<D>,
-        travels: [&Travel<D>; 2],
-        model: &Model<D>,
-        old: &mut Vec<Manifold<D>>,
-    ) -> Leeway<D> {
-        let Some([a, b]) = sides.convexes() else {
-            let listed = self.list_parts(sides, model.settings.length_unit);
-            let build = |pair: &mut Self| Leeway::all_round(pair.collide_parts(&listed, model, &mut |_| None));
-            return self.renew_manifolds(sides, travels, old, build);
-        };
-        let (builder, swept) = (sides.convex_builder(self.tolerance, model.settings.length_unit), sides.swept([a, b]));
-        self.renew_manifolds(sides, travels, old, |pair| {
-            let mut hint = pair.manifolds.extras().map(|extras| extras.hint).unwrap_or_default();
-            let outcome = builder.build([&Part::whole(a), &Part::whole(b)], &swept, &mut hint, &mut pair.manifolds);
-            if D::AXES == 3 && a.core.kernel(&b.core).is_none() {
-                pair.manifolds.make_extras().hint = hint;
-            }
-            outcome.leeway(builder.margin, |axis| swept.a.path.start.rotation.rotate(axis))
-        })
-    }
-
-    /// The share of the smaller collider's size that the bodies can move and keep this manifold.
-    #[inline(always)]
-    fn recycle_share(&self, manifold: &Manifold<D>, bodies: [&Body<D>; 2]) -> f32 {
-        // Only a body that bears on a point or an edge can rock.
-        let bearing = manifold.count_within(self.tolerance);
-        let is_steady =
-            (bearing == 0) | (bearing >= D::AXES) | manifold.is_on_face & (bodies[1].design.max_extent == 0.0);
-        if is_steady { FLAT_RECYCLE_SHARE } else { rocking_recycle_share(bodies[0]) }
-    }
-
-    pub(super) fn learn_surfaces(&mut self, bodies: [&Body<D>; 2], colliders: [&Collider<D>; 2]) {
-        let [first, second] = colliders.map(|collider| &collider.options);
-        self.coefficients = first.material.against(&second.material);
-        self.thickness = colliders[usize::from(colliders[1].max_extent <= colliders[0].max_extent)].options.thickness;
-        self.dominant = match bodies[0].design.options.dominance.cmp(&bodies[1].design.options.dominance) {
-            Ordering::Greater if bodies[0].design.is_movable => Some(0),
-            Ordering::Less if bodies[0].design.is_movable => Some(1),
-            _ => None,
-        };
-        let has_part_materials = colliders[0].has_part_materials || colliders[1].has_part_materials;
-        self.knows_surfaces =
-            !has_part_materials && [first, second].iter().all(|it| it.surface_velocity == D::Vector::ZERO);
-        if self.knows_surfaces {
-            // A hook may fill it again in every step, which must not allocate.
-            self.surfaces_mut().into_iter().for_each(|surfaces| *surfaces = Default::default());
-            return;
-        }
-        let poses = [0, 1].map(|side| colliders[side].pose_from(bodies[1].center, bodies[side]));
-        let mut surfaces = self.manifolds.make_extras().surfaces.take().unwrap_or_default();
-        surfaces.velocity =
-            poses[1].rotation.rotate(second.surface_velocity) - poses[0].rotation.rotate(first.surface_velocity);
-        let of_manifold = |manifold: &Manifold<D>| {
-            let of_first = first.material_of(manifold.part_of(0, &first.shape, &poses[0]));
-            (manifold.parts, of_first.against(second.material_of(manifold.part_of(1, &second.shape, &poses[1]))))
-        };
-        surfaces.part_coefficients.clear();
-        if has_part_materials {
-            surfaces.part_coefficients.extend(self.manifolds.iter().map(of_manifold));
-        }
-        self.manifolds.make_extras().surfaces = Some(surfaces);
+        self.extras().into_iter().for_each(|extras| extras.near_parts.prefetch());
     }
 
     /// The parts of its two shapes that a manifold is of.
@@ -273,7 +152,88 @@ impl<D: Dimension> Pair<D> {
     }
 }
 
-/// The same as [`Pair::recycle_share`] for a manifold that may rock on this first body.
+impl<D: Dimension> PairEditor<'_, D> {
+    /// Makes its manifolds anew with `build`, and returns how far its bodies can move before that must be done again.
+    #[inline(always)]
+    pub(super) fn renew_manifolds(
+        &mut self,
+        sides: &Sides<D>,
+        travels: [&Travel<D>; 2],
+        build: impl FnOnce(&mut Self) -> Leeway<D>,
+    ) -> Leeway<D> {
+        let (Sides { bodies, colliders, .. }, size) = (*sides, sides.size());
+        self.load_old();
+        let was_reduced = self.pair.extras_mut().is_some_and(|extras| std::mem::take(&mut extras.is_reduced));
+        let leeway = build(self);
+        if self.old_manifolds.is_empty() && self.manifolds.is_empty() && self.pair.solidity != Solidity::PassingThrough
+        {
+            self.pair.solidity = Solidity::Solid;
+            self.pair.overlap = Overlap::Solved;
+            return leeway;
+        }
+        let mut recycle_distance = self
+            .manifolds
+            .iter()
+            .fold(leeway.distance, |least, manifold| (size * self.recycle_share(manifold, bodies)).lesser(least));
+        if colliders[0].is_one_way | colliders[1].is_one_way {
+            let up = |side: usize| colliders[side].options.one_way.map(|up| sides.path(side).start.rotation.rotate(up));
+            let drops = bodies.iter().any(|body| body.design.options.drops_through);
+            filter_one_way(self, [up(0), up(1).map(|up| -up)], drops, travels);
+            recycle_distance = recycle_distance.min(POINT_RECYCLE_SHARE * size);
+        }
+        let is_deep = || self.manifolds.iter().any(|it| it.least_gap() < -TOUCH_BAND * self.pair.tolerance);
+        self.pair.overlap =
+            if self.pair.overlap.needs_depenetration() && is_deep() { Overlap::Edited } else { Overlap::Solved };
+        match was_reduced | self.pair.is_reduced() {
+            true => inherit_forces_by_plane(self.manifolds, self.old_manifolds),
+            false => {
+                inherit_forces(self.manifolds, self.old_manifolds, colliders[1].options.shape.as_filled().is_some())
+            }
+        }
+        for manifold in
+            self.manifolds.iter_mut().filter(|it| it.time == 0.0 && it.points().iter().any(|it| it.force > 0.0))
+        {
+            if let Some(radius) = sides.radius_on_face(manifold) {
+                manifold.center_in_step(radius, [bodies[0].motion, bodies[1].motion]);
+            }
+        }
+        self.pair.forget_rejection();
+        self.store(sides);
+        Leeway::all_round(if self.pair.overlap.needs_depenetration() { 0.0 } else { recycle_distance })
+    }
+
+    /// Makes its manifolds anew without a kernel, and returns the same.
+    #[inline(never)]
+    pub(super) fn collide_alone(&mut self, sides: &Sides<D>, travels: [&Travel<D>; 2], model: &Model<D>) -> Leeway<D> {
+        let Some([a, b]) = sides.convexes() else {
+            let listed = self.pair.list_parts(sides, model.settings.length_unit);
+            let build = |editor: &mut Self| Leeway::all_round(editor.collide_parts(&listed, model, &mut |_| None));
+            return self.renew_manifolds(sides, travels, build);
+        };
+        let (builder, swept) =
+            (sides.convex_builder(self.pair.tolerance, model.settings.length_unit), sides.swept([a, b]));
+        self.renew_manifolds(sides, travels, |editor| {
+            let mut hint = editor.pair.extras().map(|extras| extras.hint).unwrap_or_default();
+            let outcome = builder.build([&Part::whole(a), &Part::whole(b)], &swept, &mut hint, editor.manifolds);
+            if D::AXES == 3 && a.core.kernel(&b.core).is_none() {
+                editor.pair.make_extras().hint = hint;
+            }
+            outcome.leeway(builder.margin, |axis| swept.a.path.start.rotation.rotate(axis))
+        })
+    }
+
+    /// The share of the smaller collider's size that the bodies can move and keep this manifold.
+    #[inline(always)]
+    fn recycle_share(&self, manifold: &Manifold<D>, bodies: [&Body<D>; 2]) -> f32 {
+        // Only a body that bears on a point or an edge can rock.
+        let bearing = manifold.count_within(self.pair.tolerance);
+        let is_steady =
+            (bearing == 0) | (bearing >= D::AXES) | manifold.is_on_face & (bodies[1].design.max_extent == 0.0);
+        if is_steady { FLAT_RECYCLE_SHARE } else { rocking_recycle_share(bodies[0]) }
+    }
+}
+
+/// The same as [`PairEditor::recycle_share`] for a manifold that may rock on this first body.
 #[inline(always)]
 pub fn rocking_recycle_share<D: Dimension>(first: &Body<D>) -> f32 {
     if first.design.is_movable { PILE_RECYCLE_SHARE } else { POINT_RECYCLE_SHARE }
@@ -313,13 +273,12 @@ fn inherit_forces_by_plane<D: Dimension>(fresh: &mut [Manifold<D>], old: &[Manif
 
 /// `sides` are the normals that each collider, if it is one-way, is solid along.
 fn filter_one_way<D: Dimension>(
-    pair: &mut Pair<D>,
-    was_solid: bool,
+    PairEditor { pair, manifolds: fresh, old_manifolds, .. }: &mut PairEditor<D>,
     sides: [Option<D::Vector>; 2],
     drops: bool,
     [a, b]: [&Travel<D>; 2],
 ) {
-    let fresh = &mut pair.manifolds;
+    let was_solid = !old_manifolds.is_empty();
     let overlaps = fresh.iter().any(|manifold| manifold.least_gap() < -pair.tolerance);
     let is_near = fresh.iter().any(|manifold| manifold.least_gap() < pair.tolerance);
     fresh.retain(|manifold| {

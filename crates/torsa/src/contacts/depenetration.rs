@@ -6,7 +6,8 @@
 //! The members of a crowd have no contacts with each other. Each drifts its own way, as far as its other contacts allow.
 
 use super::Contacts;
-use super::pair::{Overlap, Pair};
+use super::pair::Overlap;
+use super::pairs::Pairs;
 use crate::base::tuning::{MAX_PUSH_SPEED, PUSH_SWEEPS, SINK_SHARE, TOUCH_BAND};
 use crate::base::{BodyId, PairId};
 use crate::math::{Dimension, Linear, Rotation, Spatial, invert_or_zero};
@@ -72,16 +73,19 @@ impl<D: Dimension> Contacts<D> {
         }
         // Overlap that these moves have made is not the solver's either.
         for (&id, &before) in work.pairs.iter().zip(&work.gaps) {
-            let pair = &mut self.pairs[id];
-            let is_deeper = least_gap(pair) < (before - pair.tolerance).min(-TOUCH_BAND * pair.tolerance);
+            let (gap, pair) = (least_gap(&self.pairs, id), &mut self.pairs[id]);
+            let is_deeper = gap < (before - pair.tolerance).min(-TOUCH_BAND * pair.tolerance);
             if is_deeper && pair.overlap == Overlap::Solved {
                 pair.overlap = Overlap::Edited;
                 self.lists.overlapping.push(id);
             }
         }
         for id in self.lists.overlapping.drain(..) {
-            let manifolds = self.pairs[id].manifolds.iter_mut();
-            manifolds.flat_map(|manifold| manifold.points_mut()).for_each(|point| point.gap = point.gap.max(0.0));
+            for lane in self.pairs.lanes_of(&self.pairs[id]) {
+                lane.update(|manifold| {
+                    manifold.points_mut().iter_mut().for_each(|point| point.gap = point.gap.max(0.0))
+                });
+            }
         }
         *self.depenetration = work;
     }
@@ -100,11 +104,13 @@ impl<D: Dimension> Contacts<D> {
         ids.sort_unstable();
         ids.dedup();
         pairs.clear();
-        pairs.extend(ids.iter().flat_map(|&id| bodies[id].pairs(colliders)).filter(|&id| self.pairs[id].active > 0));
+        pairs.extend(
+            ids.iter().flat_map(|&id| bodies[id].pairs(colliders)).filter(|&id| self.pairs[id].manifold_count > 0),
+        );
         pairs.sort_unstable();
         pairs.dedup();
         gaps.clear();
-        gaps.extend(pairs.iter().map(|&id| least_gap(&self.pairs[id])));
+        gaps.extend(pairs.iter().map(|&id| least_gap(&self.pairs, id)));
         ids.extend(pairs.iter().flat_map(|&id| self.pairs[id].bodies(colliders)));
         ids.sort_unstable();
         ids.dedup();
@@ -120,14 +126,13 @@ impl<D: Dimension> Contacts<D> {
         }
         for pair in pairs.iter().map(|&id| &self.pairs[id]) {
             let ends = pair.bodies(colliders).map(|id| ids.partition_point(|&other| other < id));
-            for (manifold, point) in
-                pair.manifolds.iter().flat_map(|manifold| manifold.points().iter().map(move |point| (manifold, point)))
-            {
+            let lanes = self.pairs.lanes_of(pair);
+            for (lane, point) in lanes.flat_map(|lane| lane.points().map(move |point| (lane, point))) {
                 let mut pushes = [
-                    Spatial::acting_at(point.arm + manifold.offset, -manifold.normal),
-                    Spatial::acting_at(point.arm, manifold.normal),
+                    Spatial::acting_at(point.arm + lane.offset(), -lane.normal()),
+                    Spatial::acting_at(point.arm, lane.normal()),
                 ];
-                pair.dominant.into_iter().for_each(|side| pushes[usize::from(side)] = Spatial::ZERO);
+                pair.dominant().into_iter().for_each(|side| pushes[usize::from(side)] = Spatial::ZERO);
                 let inverse_mass: f32 =
                     (0..2).map(|side| movers[ends[side]].0.apply(pushes[side]).dot(&pushes[side])).sum();
                 let wanted = (-point.gap).min(if pair.overlap.needs_depenetration() { max_push } else { 0.0 });
@@ -138,24 +143,24 @@ impl<D: Dimension> Contacts<D> {
 
     /// Brings the gaps of a body's contacts up to date with a small move of it.
     fn shift_gaps(&mut self, (body, colliders): (&Body<D>, &Colliders<D>), id: BodyId, motion: Spatial<D>) {
-        for pair in body.pairs(colliders) {
-            self.pairs.note_mut(pair).expire();
-            let pair = &mut self.pairs[pair];
+        for pair_id in body.pairs(colliders) {
+            self.pairs.note_mut(pair_id).expire();
+            let pair = &mut self.pairs[pair_id];
             // No row has kept the body out of this neighbour.
-            if pair.manifolds.is_empty() && pair.overlap == Overlap::Solved {
+            if pair.manifold_count == 0 && pair.overlap == Overlap::Solved {
                 pair.overlap = Overlap::Edited;
             }
             let motions = pair.bodies(colliders).map(|body| if body == id { motion } else { Spatial::ZERO });
-            for manifold in pair.manifolds.iter_mut() {
-                let before = *manifold;
-                manifold.points_mut().iter_mut().for_each(|point| point.gap += before.opening(point.arm, motions));
+            for lane in self.pairs.lanes_of(&self.pairs[pair_id]) {
+                let openings = lane.openings(motions);
+                lane.update(|it| it.points_mut().iter_mut().zip(openings).for_each(|(point, by)| point.gap += by.1));
             }
         }
     }
 }
 
-fn least_gap<D: Dimension>(pair: &Pair<D>) -> f32 {
-    pair.manifolds.iter().fold(f32::MAX, |least, manifold| least.min(manifold.least_gap()))
+fn least_gap<D: Dimension>(pairs: &Pairs<D>, id: PairId) -> f32 {
+    pairs.manifolds_of(&pairs[id]).fold(f32::MAX, |least, manifold| least.min(manifold.least_gap()))
 }
 
 /// A point of the unit ball. Those of successive bodies fill it evenly, so a crowd thins out evenly.

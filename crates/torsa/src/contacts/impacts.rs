@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use smallvec::SmallVec;
 
-use super::{Contacts, Manifold, Pair, Touch};
+use super::{Contacts, Manifold, Pair, Pairs, Touch};
 use crate::base::ColliderId;
 use crate::base::tuning::{ALIKE_COSINE, BOUNCE_SPEED};
 use crate::math::{Dimension, Linear};
@@ -37,7 +37,7 @@ impl<D: Dimension> Contacts<D> {
                 let other = model.colliders.id_of(other);
                 let is_others_turn = other < id && listeners.contains(&other);
                 if self.pairs.is_awake(pair) && !is_others_turn {
-                    self.pairs[pair].list_impacts(model, last);
+                    self.pairs[pair].list_impacts(model, &self.pairs, last);
                 }
             }
         }
@@ -55,12 +55,13 @@ impl<D: Dimension> Contacts<D> {
 }
 
 impl<D: Dimension> Pair<D> {
-    fn list_impacts(&self, model: &Model<D>, impacts: &mut Vec<Touch<D>>) {
+    fn list_impacts(&self, model: &Model<D>, pairs: &Pairs<D>, impacts: &mut Vec<Touch<D>>) {
         // A weight that rests gives an impulse in every step too, but does not approach.
-        let is_struck = |manifold: &&Manifold<D>| {
+        let is_struck = |manifold: &Manifold<D>| {
             manifold.impulse > 0.0 && manifold.approach_speed > BOUNCE_SPEED * model.settings.length_unit
         };
-        let mut struck: SmallVec<[_; 4]> = self.manifolds.iter().filter(is_struck).collect();
+        let manifolds: SmallVec<[_; 4]> = pairs.manifolds_of(self).filter(is_struck).collect();
+        let mut struck: SmallVec<[_; 4]> = manifolds.iter().collect();
         while let Some(&hardest) = struck.iter().max_by(|a, b| a.impulse.total_cmp(&b.impulse)) {
             let is_alike =
                 |other: &Manifold<D>| std::ptr::eq(other, hardest) || other.normal.dot(hardest.normal) > ALIKE_COSINE;

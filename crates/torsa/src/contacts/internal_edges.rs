@@ -6,19 +6,18 @@
 
 use smallvec::SmallVec;
 
+use super::lanes::{Lane, ManifoldId};
 use super::manifold::Manifold;
-use super::pair::{Pair, Pairs};
+use super::pair::Pair;
+use super::pairs::Pairs;
 use super::reduction::patch_size;
 use crate::base::tuning::{CONTACT_MARGIN, FACE_COSINE};
-use crate::base::{BodyId, ColliderId, PairId, Short};
+use crate::base::{BodyId, ColliderId, Short};
 use crate::geometry::shape::Part;
 use crate::geometry::sweep::SweptConvex;
 use crate::geometry::{SweptShape, for_each_part_pair, with_part_pair};
 use crate::math::{Dimension, Linear, Rotation};
 use crate::model::Model;
-
-/// A manifold, by its pair and its place there.
-pub type ManifoldKey = (PairId, usize);
 
 /// A movable body, and the one that it meets, or `None` for all that are immovable.
 pub type Meeting = (BodyId, Option<BodyId>);
@@ -27,7 +26,7 @@ pub type Meeting = (BodyId, Option<BodyId>);
 #[derive(Clone, Copy)]
 struct Seen<'a, D: Dimension> {
     /// `None` while the pair's manifolds are still being made.
-    key: Option<ManifoldKey>,
+    key: Option<ManifoldId>,
     pair: &'a Pair<D>,
     manifold: &'a Manifold<D>,
     /// The side of the pair that the top body is on.
@@ -156,13 +155,17 @@ pub fn find_internal_edges<D: Dimension>(
     model: &Model<D>,
     pairs: &Pairs<D>,
     meeting: Meeting,
-    found: &mut Vec<ManifoldKey>,
+    found: &mut Vec<ManifoldId>,
 ) {
-    let contacts = manifolds_of(model, pairs, meeting);
-    let Some(first) = contacts.first() else { return };
-    if contacts.iter().all(|it| it.normal.dot(first.normal) >= FACE_COSINE) {
+    let lanes = lanes_of(model, pairs, meeting);
+    let Some(&(_, first_pair, _, first_normal)) = lanes.first() else { return };
+    if lanes.iter().all(|&(.., normal)| normal.dot(first_normal) >= FACE_COSINE) {
         return;
     }
+    let manifolds: SmallVec<[_; 8]> = lanes.iter().map(|it| it.1.manifold_in(it.0)).collect();
+    let contacts: SmallVec<[_; 8]> = (lanes.iter().zip(&manifolds))
+        .map(|(&(lane, pair, top, normal), manifold)| Seen { key: Some(lane.id()), pair, manifold, top, normal })
+        .collect();
     let coverings: SmallVec<[[usize; 2]; 16]> = (highest_faces(model, &contacts).into_iter())
         .flat_map(|face| (0..contacts.len()).map(move |other| [face, other]))
         .filter(|&[face, other]| contacts[face].covers(&contacts[other], model))
@@ -170,7 +173,7 @@ pub fn find_internal_edges<D: Dimension>(
     // A face that is itself covered hides nothing. Of two that cover each other, one that is sunk deeper is the false one.
     let is_false = |&[face, other]: &[usize; 2]| {
         let [own, others] = [face, other].map(|index| contacts[index].manifold.least_gap());
-        own < others.min(0.0) - first.pair.tolerance && coverings.contains(&[other, face])
+        own < others.min(0.0) - first_pair.tolerance && coverings.contains(&[other, face])
     };
     let mut is_covered = SmallVec::<[bool; 16]>::from_elem(false, contacts.len());
     let mut is_dropped = is_covered.clone();
@@ -179,23 +182,24 @@ pub fn find_internal_edges<D: Dimension>(
     found.extend(contacts.iter().zip(is_dropped).filter_map(|(seen, is_dropped)| seen.key.filter(|_| is_dropped)));
 }
 
-fn manifolds_of<'a, D: Dimension>(
+/// A manifold's lane and its pair, with the `top` and the `normal` that it is [`Seen`] with.
+type Found<'a, D> = (Lane<'a, D>, &'a Pair<D>, usize, <D as Dimension>::Vector);
+
+fn lanes_of<'a, D: Dimension>(
     model: &Model<D>,
     pairs: &'a Pairs<D>,
     (body, met): Meeting,
-) -> SmallVec<[Seen<'a, D>; 8]> {
-    let mut contacts = SmallVec::new();
+) -> SmallVec<[Found<'a, D>; 8]> {
+    let mut found = SmallVec::new();
     for id in model.pairs_of(body).filter(|&id| pairs.note(id).may_touch(met.is_none())) {
-        let pair = &pairs[id];
-        let top = usize::from(pair.bodies(&model.colliders)[1] == body);
-        if met.is_none_or(|met| pair.bodies(&model.colliders)[1 - top] == met) {
-            contacts.extend(pair.manifolds.iter().enumerate().map(|(place, manifold)| {
-                let normal = if top == 1 { manifold.normal } else { -manifold.normal };
-                Seen { key: Some((id, place)), pair, manifold, top, normal }
-            }));
+        let (pair, bodies) = (&pairs[id], pairs.note(id).bodies);
+        let top = usize::from(bodies[1] == body.into());
+        if met.is_none_or(|met| bodies[1 - top] == met.into()) {
+            let towards_top = |lane: Lane<D>| if top == 1 { lane.normal() } else { -lane.normal() };
+            found.extend(pairs.lanes_of(pair).map(|lane| (lane, pair, top, towards_top(lane))));
         }
     }
-    contacts
+    found
 }
 
 /// The places among `contacts` of those that may cover others. Of the tiles that look one way under one part of the top

@@ -2,8 +2,8 @@
 
 use arrayvec::ArrayVec;
 
+use super::manifold::Manifold;
 use super::manifold_builder::{ManifoldBuilder, Outcome};
-use super::manifold_list::ManifoldList;
 use super::wide_builder::{Method, WideBuilder};
 use crate::geometry::shape::Core;
 use crate::geometry::sweep::SweptPair;
@@ -15,7 +15,7 @@ use crate::math::wide::{Lanes, MAX_LANES};
 pub struct Findings<D: Dimension> {
     outcomes: Vec<Option<Outcome<D>>>,
     /// One for each outcome that is a contact.
-    manifolds: ManifoldList<D>,
+    manifolds: Vec<Manifold<D>>,
 }
 
 impl<D: Dimension> Findings<D> {
@@ -24,7 +24,7 @@ impl<D: Dimension> Findings<D> {
     }
 
     /// Returns a function that gives the next outcome, and adds its manifold to a list.
-    pub fn reader(&self) -> impl FnMut(&mut ManifoldList<D>) -> Option<Outcome<D>> {
+    pub fn reader(&self) -> impl FnMut(&mut Vec<Manifold<D>>) -> Option<Outcome<D>> {
         let (mut outcomes, mut found) = (self.outcomes.iter(), self.manifolds.iter());
         move |manifolds| {
             let outcome = (*outcomes.next()?)?;

@@ -66,6 +66,14 @@ impl<D: Dimension> Manifold<D> {
         }
     }
 
+    /// A blank one but for so many points. `point_at` is asked for every slot, so that no branch depends on the count.
+    #[inline(always)]
+    pub fn with_points(count: usize, point_at: impl Fn(usize) -> ManifoldPoint<D>) -> Self {
+        let mut manifold = Self { count: count as u8, ..Self::blank() };
+        (0..D::MANIFOLD_POINTS).for_each(|index| manifold.slots[index] = point_at(index));
+        manifold
+    }
+
     /// A touch at B's centre of mass, which cannot turn B. It belongs to no part.
     pub fn at_center(normal: D::Vector, offset: D::Vector, gap: f32) -> Self {
         let mut manifold = Self { normal, offset, is_touching: true, parts: [Part::<D>::NONE; 2], ..Self::blank() };
@@ -101,31 +109,14 @@ impl<D: Dimension> Manifold<D> {
 
     /// How far the gap at `arm` opens when A and B move so.
     #[inline(always)]
-    pub fn opening(&self, arm: D::Vector, [a, b]: [Spatial<D>; 2]) -> f32 {
-        self.normal.dot(b.at_arm(arm) - a.at_arm(arm + self.offset))
+    pub fn opening(&self, arm: D::Vector, motions: [Spatial<D>; 2]) -> f32 {
+        opening([self.normal, self.offset], arm, motions)
     }
 
     #[inline(always)]
     fn push(&mut self, (arm, gap): (D::Vector, f32)) {
         self.slots.as_mut()[usize::from(self.count)] = ManifoldPoint { arm, gap, force: 0.0 };
         self.count += 1;
-    }
-
-    /// All its slots. Those past its points may hold anything.
-    #[inline(always)]
-    pub fn slots(&self) -> &[ManifoldPoint<D>] {
-        self.slots.as_ref()
-    }
-
-    /// Takes those of some points that have a bit in `present`, without a branch.
-    #[inline(always)]
-    pub fn set_present_points(&mut self, present: u32, point_at: impl Fn(usize) -> ManifoldPoint<D>) {
-        let mut count = 0;
-        for index in 0..D::MANIFOLD_POINTS {
-            self.slots[count % D::MANIFOLD_POINTS] = point_at(index);
-            count += (present >> index & 1) as usize;
-        }
-        self.count = count as u8;
     }
 
     /// Takes as many arms and gaps as it can hold: a deep one, and those that span the most with it.
@@ -255,6 +246,12 @@ impl<D: Dimension> Manifold<D> {
             }
         }
     }
+}
+
+/// See [`Manifold::opening`].
+#[inline(always)]
+pub fn opening<D: Dimension>([normal, offset]: [D::Vector; 2], arm: D::Vector, [a, b]: [Spatial<D>; 2]) -> f32 {
+    normal.dot(b.at_arm(arm) - a.at_arm(arm + offset))
 }
 
 #[inline(always)]

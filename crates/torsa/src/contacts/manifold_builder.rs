@@ -6,7 +6,6 @@
 use std::f32::consts::FRAC_1_SQRT_2;
 
 use super::manifold::Manifold;
-use super::manifold_list::ManifoldList;
 use super::near_parts::SeparatingAxis;
 use super::recycling::Leeway;
 use crate::geometry::shape::{Hint, Part, Patch, Separation, Verdict};
@@ -63,7 +62,7 @@ impl<D: Dimension> ManifoldBuilder<D> {
         parts: [&Part<D>; 2],
         swept: &SweptPair<D>,
         hint: &mut Hint<D>,
-        manifolds: &mut ManifoldList<D>,
+        manifolds: &mut Vec<Manifold<D>>,
     ) -> Outcome<D> {
         let limit = self.margin + swept.max_travel();
         let SweptPair { a, b } = swept;
@@ -91,7 +90,7 @@ impl<D: Dimension> ManifoldBuilder<D> {
             return if hit.is_some() { Outcome::Passing } else { Outcome::Hidden };
         };
         if is_doubtful && hit.is_none() && self.is_phantom(manifold) {
-            manifolds.remove_last();
+            manifolds.pop();
             return Outcome::Passing;
         }
         Outcome::Contact(sample.time)
@@ -119,7 +118,7 @@ impl<D: Dimension> ManifoldBuilder<D> {
         swept: &SweptPair<D>,
         sample: &SweepSample<D>,
         max_gap: f32,
-        manifolds: &'a mut ManifoldList<D>,
+        manifolds: &'a mut Vec<Manifold<D>>,
     ) -> Option<&'a Manifold<D>> {
         let SweepSample { time, frame, pose, separation: Separation { normal: found, distance, point } } = *sample;
         let normal = match parts[0].judge(found) {

@@ -4,16 +4,18 @@ mod buried;
 mod collide;
 mod continuous;
 mod depenetration;
+mod editor;
 mod impacts;
 mod internal_edges;
 mod lane_queue;
+mod lanes;
 mod manifold;
 mod manifold_builder;
-mod manifold_list;
 mod narrow_phase;
 mod near_parts;
 mod pair;
 mod pair_run;
+mod pairs;
 mod part_contacts;
 mod recycling;
 mod reduction;
@@ -32,11 +34,15 @@ use continuous::{Ending, forget_clearance};
 pub use continuous::{Mover, note_bounce, spend_clearances_near};
 use depenetration::Depenetration;
 use impacts::Impacts;
+pub use lanes::{
+    ABSENT_GAP, Lane, LaneBatch, LaneList, LaneStore, ListId, ManifoldId, Surface, SweptForces, WideSurfaces,
+};
 pub use manifold::Manifold;
 use narrow_phase::PairLists;
 use pair::Overlap;
-pub use pair::{Pair, Pairs};
+pub use pair::Pair;
 use pair_run::PairRunMemory;
+pub use pairs::Pairs;
 use recycling::Recycling;
 pub use recycling::{Manifolds, PairKind, Travel};
 use sensors::Reading;
@@ -122,7 +128,7 @@ impl<D: Dimension> Contacts<D> {
         let pair = &mut self.pairs[id];
         pair.overlap = if pair.overlap.is_buried() { Overlap::Leaving } else { Overlap::Edited };
         pair.knows_surfaces = false;
-        pair.manifolds.extras_mut().into_iter().for_each(|extras| extras.near_parts = Default::default());
+        pair.extras_mut().into_iter().for_each(|extras| extras.near_parts = Default::default());
         self.forget_distance(bodies, id);
     }
 
@@ -141,7 +147,7 @@ impl<D: Dimension> Contacts<D> {
     pub fn mean_load(&self, colliders: &Colliders<D>, (id, body): (BodyId, &Body<D>), dt: f32) -> Spatial<D> {
         let mut sum = Spatial::ZERO;
         for pair in body.pairs(colliders).map(|pair| &self.pairs[pair]) {
-            for manifold in pair.active_manifolds().iter().filter(|it| it.impulse > 0.0) {
+            for manifold in self.pairs.manifolds_of(pair).filter(|it| it.impulse > 0.0) {
                 sum += manifold.mean_load(usize::from(pair.bodies(colliders)[1] == id), dt);
             }
         }
@@ -178,10 +184,10 @@ impl<D: Dimension> Contacts<D> {
             let recycling = self.pairs.note(id);
             ensure!(recycling.bodies == pair.bodies(&model.colliders).map(Into::into), id);
             ensure!(recycling.manifolds == Manifolds::Other || recycling.manifolds == Manifolds::of(pair), id);
-            ensure!(pair.active as usize <= pair.manifolds.len() && !pair.is_touch_unreported(), id);
+            ensure!(!self.pairs.is_touch_unreported(id), id);
             ensure!(self.pairs.is_awake(id) || !recycling.bodies.iter().any(|&body| model.bodies.is_awake(body)), id);
         }
-        Ok(())
+        self.pairs.validate_lanes()
     }
 }
 

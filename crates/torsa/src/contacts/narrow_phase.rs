@@ -2,8 +2,11 @@
 
 use super::Contacts;
 use super::buried::{Burial, ExitFinder};
-use super::internal_edges::{ManifoldKey, Meeting, find_internal_edges};
+use super::collide::Sides;
+use super::internal_edges::{Meeting, find_internal_edges};
+use super::lanes::ManifoldId;
 use super::pair_run::PairRun;
+use super::pairs::Pairs;
 use super::recycling::Travel;
 use crate::base::{BodyId, PairId, Work, Workers, collect_sorted, run_length, runs_of, share, share_runs};
 use crate::math::Dimension;
@@ -27,7 +30,7 @@ pub struct PairLists {
     /// Bodies whose fresh manifolds may be at joins.
     pub(super) meetings: Vec<Meeting>,
     /// Those of their manifolds that are of internal edges.
-    internal_edges: Vec<ManifoldKey>,
+    internal_edges: Vec<ManifoldId>,
     /// Pairs whose surfaces a hook has changed for one step.
     pub edited: Vec<PairId>,
     /// Bodies that an edit may have buried in a mesh or a grid.
@@ -53,17 +56,18 @@ impl<D: Dimension> Contacts<D> {
         separated: &mut Vec<PairId>,
     ) {
         self.undo_edits(model);
-        let Self { pairs, lists, locals, .. } = self;
-        let (ids, pairs, recycling_states) = pairs.awake_noted();
+        let Self { pairs: Pairs { arena, lanes, .. }, lists, locals, .. } = self;
+        let (ids, pairs, recycling_states) = arena.awake_noted();
         let run = run_length(workers, ids.len(), Work::Medium);
         let runs = ids.chunks(run).zip(pairs.chunks_mut(run)).zip(recycling_states.chunks_mut(run));
         share_runs(workers, locals, runs, |(lists, memory), ((ids, pairs), recycling_states)| {
             dispatch(
                 model.settings.simd_width,
-                PairRun { model, travels, ids, pairs, recycling_states, lists, memory },
+                PairRun { model, travels, ids, pairs, recycling_states, lanes, lists, memory },
             );
         });
 
+        locals.iter_mut().for_each(|(_, memory)| self.pairs.take_in(&mut memory.editor.begun));
         collect_sorted(locals, |local| &mut local.0.separated, separated);
         collect_sorted(locals, |local| &mut local.0.changed, &mut lists.changed);
         collect_sorted(locals, |local| &mut local.0.idle, &mut lists.idle);
@@ -82,10 +86,13 @@ impl<D: Dimension> Contacts<D> {
         });
         lists.meetings.clear();
         collect_sorted(locals, |local| &mut local.0.internal_edges, &mut lists.internal_edges);
-        for (id, place) in lists.internal_edges.drain(..).rev() {
-            let pair = &mut pairs[id];
-            pair.manifolds.remove(place);
-            pair.activate_manifolds();
+        for ManifoldId(id, place) in lists.internal_edges.drain(..).rev() {
+            pairs.edit(id, |editor| {
+                editor.load_old();
+                editor.manifolds.append(editor.old_manifolds);
+                editor.manifolds.remove(place.into());
+                editor.store(&Sides::of(editor.pair, model));
+            });
             pairs.note_mut(id).expire();
             lists.changed.push(id);
             lists.touch_changes.push(id);
@@ -102,7 +109,7 @@ impl<D: Dimension> Contacts<D> {
     /// Adds the sleeping bodies that have a new contact to `touched`.
     pub fn list_touched(&self, model: &Model<D>, touched: &mut Vec<BodyId>) {
         let pairs = self.lists.changed.iter().map(|&id| &self.pairs[id]);
-        let bodies = pairs.filter(|pair| pair.active > 0).flat_map(|pair| pair.bodies(&model.colliders));
+        let bodies = pairs.filter(|pair| pair.manifold_count > 0).flat_map(|pair| pair.bodies(&model.colliders));
         touched.extend(bodies.filter(|&id| !model.bodies.is_awake(id) && model.bodies[id].design.is_movable));
     }
 
@@ -118,6 +125,9 @@ impl<D: Dimension> Contacts<D> {
     /// The pairs that have gained or lost a manifold in this step. It gives them once.
     pub fn take_changes(&mut self) -> impl Iterator<Item = PairId> {
         let Self { pairs, lists, .. } = self;
-        lists.changed.drain(..).filter(|&id| pairs[id].active != pairs[id].in_graph)
+        lists.changed.drain(..).filter(|&id| {
+            pairs.vacate_spare_lanes(id);
+            pairs[id].manifold_count != pairs[id].in_graph
+        })
     }
 }

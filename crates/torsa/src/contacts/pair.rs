@@ -1,14 +1,15 @@
 //! Two colliders whose fat boxes overlap.
 
-use super::manifold::Manifold;
-use super::manifold_list::{ManifoldList, Surfaces};
-use super::recycling::Recycling;
-use crate::base::tuning::{TOUCH_DISTANCE, TOUCH_SHARE};
-use crate::base::{Arena, BodyId, ColliderId, PairId, Short};
-use crate::math::Dimension;
-use crate::model::{Body, Coefficients, Collider, Colliders, Model};
+use smallvec::SmallVec;
 
-pub type Pairs<D> = Arena<PairId, Pair<D>, Vec<Recycling<D>>>;
+use super::lanes::{Lane, LaneId, LaneStore};
+use super::manifold::Manifold;
+use super::near_parts::NearParts;
+use crate::base::tuning::{TOUCH_DISTANCE, TOUCH_SHARE};
+use crate::base::{BodyId, ColliderId, Short, prefetch};
+use crate::geometry::shape::Hint;
+use crate::math::Dimension;
+use crate::model::{Collider, Colliders, Model};
 
 /// Whether the colliders stop each other for now.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,29 +49,41 @@ impl Overlap {
 /// The first collider, A, is the immovable or the larger one. Normals point from it to the second, B.
 #[derive(Clone, Debug)]
 pub struct Pair<D: Dimension> {
-    pub is_sensor: bool,
     /// As the last event said.
     pub is_touching: bool,
     pub solidity: Solidity,
     pub overlap: Overlap,
-    /// Whether its coefficients, thickness and surface velocity will stay as they are until an edit.
+    /// Whether its manifolds have their surfaces, and those will stay as they are until an edit.
     pub knows_surfaces: bool,
-    /// Whether its manifolds have been reduced, so that each stands for many parts.
-    pub(super) is_reduced: bool,
-    /// The side, if any, whose body the contact does not move, though both bodies are movable.
-    pub dominant: Option<u8>,
-    /// How many manifolds, from the first, are the solver's to hold, and how many the graph has.
-    pub active: u16,
+    /// How many manifolds it has, and how many the graph has of it.
+    pub manifold_count: u16,
     pub in_graph: u16,
     /// Surfaces this near are touching.
     pub tolerance: f32,
-    /// Half the width of the smaller collider.
-    pub thickness: f32,
     pub colliders: [Short<ColliderId>; 2],
     /// Where it is likely to stand in the longer of its colliders' lists. A list that does not have it there is searched.
     pub(super) place: u32,
-    pub coefficients: Coefficients,
-    pub manifolds: ManifoldList<D>,
+    first_lane: LaneId,
+    extras: Option<Box<Extras<D>>>,
+}
+
+/// What a pair of two simple convex shapes does without.
+#[derive(Clone, Debug, Default)]
+pub struct Extras<D: Dimension> {
+    /// For shapes that are not both convex.
+    pub near_parts: NearParts<D>,
+    /// Those after the first.
+    lanes: SmallVec<[LaneId; 2]>,
+    /// Those of each manifold, unless all are of two whole shapes.
+    parts: SmallVec<[[u32; 2]; 2]>,
+    /// Whether its manifolds have been reduced, so that each stands for many parts.
+    pub is_reduced: bool,
+    /// The side, if any, whose body the contact does not move, though both bodies are movable.
+    pub dominant: Option<u8>,
+    /// For two convex shapes that have no kernel.
+    pub hint: Hint<D>,
+    /// Of B's surface relative to A's, beyond what their bodies' motion gives.
+    pub surface_velocity: D::Vector,
 }
 
 impl<D: Dimension> Pair<D> {
@@ -78,21 +91,17 @@ impl<D: Dimension> Pair<D> {
     #[inline(always)]
     pub(super) fn new(ids: [ColliderId; 2], [a, b]: [&Collider<D>; 2], length_unit: f32) -> Self {
         Self {
-            is_sensor: a.options.sensor || b.options.sensor,
             is_touching: false,
             solidity: Solidity::Solid,
-            is_reduced: false,
-            dominant: None,
-            active: 0,
+            manifold_count: 0,
             in_graph: 0,
             tolerance: (TOUCH_DISTANCE * length_unit).min(TOUCH_SHARE * a.max_extent.min(b.max_extent)),
-            coefficients: a.options.material.coefficients,
-            thickness: 0.0,
-            manifolds: ManifoldList::Empty,
             colliders: ids.map(Short::from),
             place: a.pairs.len().max(b.pairs.len()) as u32,
             overlap: Overlap::Edited,
             knows_surfaces: false,
+            first_lane: LaneId::NONE,
+            extras: None,
         }
     }
 
@@ -102,71 +111,110 @@ impl<D: Dimension> Pair<D> {
         self.colliders.map(|collider| colliders[collider].body)
     }
 
-    /// Makes all its manifolds the solver's to hold.
-    #[inline(always)]
-    pub(super) fn activate_manifolds(&mut self) {
-        self.active = self.manifolds.len().try_into().unwrap_or(u16::MAX);
-    }
-
-    #[inline(always)]
-    fn surfaces(&self) -> Option<&Surfaces<D>> {
-        self.manifolds.extras()?.surfaces.as_deref()
-    }
-
-    #[inline(always)]
-    pub(super) fn surfaces_mut(&mut self) -> Option<&mut Surfaces<D>> {
-        self.manifolds.extras_mut()?.surfaces.as_deref_mut()
-    }
-
-    /// Those that are the solver's to hold.
-    #[inline(always)]
-    pub fn active_manifolds(&self) -> &[Manifold<D>] {
-        &self.manifolds[..self.active as usize]
-    }
-
-    #[inline(always)]
-    pub fn coefficients_of(&self, manifold: &Manifold<D>) -> &Coefficients {
-        let Some(surfaces) = self.surfaces() else { return &self.coefficients };
-        let own = surfaces.part_coefficients.iter().find(|entry| entry.0 == manifold.parts);
-        own.map_or(&self.coefficients, |entry| &entry.1)
-    }
-
-    /// Whether it may have a surface velocity, or coefficients for its parts.
-    #[inline(always)]
-    pub fn has_surfaces(&self) -> bool {
-        self.surfaces().is_some()
-    }
-
-    /// See [`Surfaces::velocity`].
-    #[inline(always)]
-    pub fn surface_velocity(&self) -> D::Vector {
-        self.surfaces().map(|surfaces| surfaces.velocity).unwrap_or_default()
-    }
-
     #[inline]
     pub fn collider_ids(&self, model: &Model<D>) -> [ColliderId; 2] {
         self.colliders.map(|short| model.colliders.id_of(short))
     }
 
-    /// m/s. The fastest that any of its points will strike in a step of `dt`, by the velocities of its bodies.
-    #[inline]
-    pub fn approach_speed(&self, bodies: [&Body<D>; 2], dt: f32) -> f32 {
-        let mut fastest = 0f32;
-        for manifold in self.active_manifolds() {
-            for point in manifold.points() {
-                let speed = -manifold.opening(point.arm, [bodies[0].velocity, bodies[1].velocity]);
-                fastest = fastest.max(if speed * dt > point.gap { speed } else { 0.0 });
-            }
-        }
-        fastest
+    #[inline(always)]
+    pub(super) fn extras(&self) -> Option<&Extras<D>> {
+        self.extras.as_deref()
     }
 
-    /// For two members of one cluster of welded bodies, which the solver never sees.
-    pub fn touch_without_force(&mut self) {
-        for manifold in self.manifolds.iter_mut() {
-            manifold.forget_forces();
-            manifold.impulse = 0.0;
-            manifold.update_touch(manifold.least_gap(), self.tolerance);
+    #[inline(always)]
+    pub(super) fn extras_mut(&mut self) -> Option<&mut Extras<D>> {
+        self.extras.as_deref_mut()
+    }
+
+    /// Its extras, which it makes room for if it has none.
+    #[inline(always)]
+    pub(super) fn make_extras(&mut self) -> &mut Extras<D> {
+        self.extras.get_or_insert_default()
+    }
+
+    /// See [`Extras::surface_velocity`].
+    #[inline(always)]
+    pub fn surface_velocity(&self) -> D::Vector {
+        self.extras().map(|extras| extras.surface_velocity).unwrap_or_default()
+    }
+
+    /// See [`Extras::dominant`].
+    #[inline(always)]
+    pub fn dominant(&self) -> Option<u8> {
+        self.extras()?.dominant
+    }
+
+    /// See [`Extras::is_reduced`].
+    #[inline(always)]
+    pub(super) fn is_reduced(&self) -> bool {
+        self.extras().is_some_and(|extras| extras.is_reduced)
+    }
+
+    /// A copy of the manifold in one of its lanes.
+    #[inline(always)]
+    pub fn manifold_in(&self, lane: Lane<D>) -> Manifold<D> {
+        let (mut manifold, place) = (lane.get(), usize::from(lane.id().1));
+        manifold.parts = self.extras().and_then(|extras| extras.parts.get(place)).copied().unwrap_or_default();
+        manifold
+    }
+
+    #[inline(always)]
+    pub(super) fn keep_parts_of(&mut self, manifolds: &[Manifold<D>]) {
+        if self.extras.is_some() || manifolds.iter().any(|manifold| manifold.parts != [0; 2]) {
+            let parts = &mut self.make_extras().parts;
+            parts.clear();
+            manifolds.iter().for_each(|manifold| parts.push(manifold.parts));
+        }
+    }
+
+    /// Of the manifold at this place.
+    #[inline(always)]
+    pub fn lane_id(&self, place: u16) -> LaneId {
+        match (place.checked_sub(1), self.extras()) {
+            (Some(later), Some(extras)) => extras.lanes[usize::from(later)],
+            _ => self.first_lane,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn lane_id_mut(&mut self, place: u16) -> &mut LaneId {
+        match (place.checked_sub(1), &mut self.extras) {
+            (Some(later), Some(extras)) => &mut extras.lanes[usize::from(later)],
+            _ => &mut self.first_lane,
+        }
+    }
+
+    /// Those of its manifolds.
+    #[inline(always)]
+    pub(super) fn lanes_in<'a>(&'a self, store: &'a LaneStore<D>) -> impl Iterator<Item = Lane<'a, D>> + Clone {
+        (0..self.manifold_count).map(|place| store.lane(self.lane_id(place)))
+    }
+
+    /// It counts the spare ones too, whose manifolds it has lost in this step.
+    #[inline(always)]
+    pub(super) fn lane_count(&self) -> usize {
+        usize::from(self.first_lane != LaneId::NONE) + self.extras().map_or(0, |extras| extras.lanes.len())
+    }
+
+    #[inline(always)]
+    pub(super) fn push_lane(&mut self, lane: LaneId) {
+        if self.first_lane == LaneId::NONE { self.first_lane = lane } else { self.make_extras().lanes.push(lane) }
+    }
+
+    #[inline(always)]
+    pub(super) fn pop_spare_lane(&mut self) -> Option<LaneId> {
+        (self.lane_count() > usize::from(self.manifold_count)).then(|| {
+            let later = self.extras_mut().and_then(|extras| extras.lanes.pop());
+            later.unwrap_or_else(|| std::mem::replace(&mut self.first_lane, LaneId::NONE))
+        })
+    }
+
+    /// Asks for its extras and its first lane to be brought into the cache.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, store: &LaneStore<D>) {
+        self.extras().into_iter().for_each(|extras| prefetch(extras, usize::MAX));
+        if self.manifold_count > 0 {
+            store.lane(self.first_lane).prefetch();
         }
     }
 
@@ -178,9 +226,9 @@ impl<D: Dimension> Pair<D> {
         }
     }
 
-    /// Whether an event is due.
-    #[inline]
-    pub fn is_touch_unreported(&self) -> bool {
-        !self.is_sensor && self.is_touching != self.manifolds.iter().any(|manifold| manifold.is_touching)
+    /// Whether an event is due, if it has no sensor and these are its `lanes`.
+    #[inline(always)]
+    pub(super) fn is_touch_unreported<'a>(&self, mut lanes: impl Iterator<Item = Lane<'a, D>>) -> bool {
+        self.is_touching != lanes.any(Lane::is_touching)
     }
 }

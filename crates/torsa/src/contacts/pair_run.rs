@@ -3,8 +3,9 @@
 use arrayvec::ArrayVec;
 
 use super::collide::Sides;
+use super::editor::{EditorMemory, PairEditor};
 use super::lane_queue::{Findings, LaneQueue, PartQueue};
-use super::manifold::Manifold;
+use super::lanes::LaneStore;
 use super::narrow_phase::PairLists;
 use super::pair::{Overlap, Pair};
 use super::part_contacts::{ListedParts, TakeFound};
@@ -22,13 +23,14 @@ pub struct PairRun<'a, D: Dimension> {
     pub ids: &'a [PairId],
     pub pairs: &'a mut [Pair<D>],
     pub recycling_states: &'a mut [Recycling<D>],
+    pub lanes: &'a LaneStore<D>,
     pub lists: &'a mut PairLists,
     pub memory: &'a mut PairRunMemory<D>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct PairRunMemory<D: Dimension> {
-    old_manifolds: Vec<Manifold<D>>,
+    pub editor: EditorMemory<D>,
     findings: Findings<D>,
 }
 
@@ -82,6 +84,11 @@ impl<'a, D: Dimension> PairRun<'a, D> {
         [&travels[model.bodies.position(a).min(last)], &travels[model.bodies.position(b).min(last)]]
     }
 
+    #[inline(always)]
+    fn editor(&mut self, place: usize) -> PairEditor<'_, D> {
+        PairEditor::new(self.ids[place], &mut self.pairs[place], self.lanes, &mut self.memory.editor)
+    }
+
     /// The places of the pairs that are too stale to recycle, with like ones together, and how many there are.
     #[inline(never)]
     fn list_due(&mut self) -> ([u16; MAX_RUN], usize) {
@@ -109,6 +116,7 @@ impl<'a, D: Dimension> PairRun<'a, D> {
             let colliders = [&self.model.colliders[pair.colliders[0]], &self.model.colliders[pair.colliders[1]]];
             bodies.into_iter().for_each(|body| prefetch(body, Body::<D>::HOT_BYTES));
             colliders.into_iter().for_each(|collider| prefetch(collider, Collider::<D>::HOT_BYTES));
+            pair.prefetch(self.lanes);
             ends.push((bodies, colliders));
         }
         for (&place, &(bodies, colliders)) in due.iter().zip(&ends) {
@@ -140,7 +148,7 @@ impl<'a, D: Dimension> PairRun<'a, D> {
         }
         let (pair, lane) = (&self.pairs[place], queue.lanes.owners.len());
         queue.plain |= u32::from(pair.is_plain(sides)) << lane;
-        queue.touching |= u32::from(pair.active > 0) << lane;
+        queue.touching |= u32::from(pair.manifold_count > 0) << lane;
         let builder = sides.convex_builder(pair.tolerance, self.model.settings.length_unit);
         queue.lanes.push((place, *sides), method, &builder, &sides.swept(convexes));
     }
@@ -153,7 +161,7 @@ impl<'a, D: Dimension> PairRun<'a, D> {
         if !(self.model.bodies.is_awake(a) | self.model.bodies.is_awake(b)) {
             lists.idle.push(id);
         }
-        if pair.is_sensor {
+        if self.recycling_states[place].is_sensor() {
             lists.sensors.push(id);
             return false;
         }
@@ -170,7 +178,7 @@ impl<'a, D: Dimension> PairRun<'a, D> {
     #[inline(never)]
     fn renew_alone(&mut self, place: usize, sides: &Sides<D>) {
         let model = self.model;
-        self.renew(place, sides, |pair, travels, old| pair.collide_alone(sides, travels, model, old));
+        self.renew(place, sides, |editor, travels| editor.collide_alone(sides, travels, model));
     }
 
     /// Empties the queue.
@@ -194,9 +202,9 @@ impl<'a, D: Dimension> PairRun<'a, D> {
         let usual = lanes_of(contacts & plain).filter(is_solved).fold(0, |lanes, lane| lanes | 1 << lane);
         for lane in lanes_of((contacts | others) & !(stay_apart | usual)) {
             let (place, sides) = &owners[lane];
-            self.renew(*place, sides, |pair, travels, old| {
-                pair.renew_manifolds(sides, travels, old, |pair| {
-                    let outcome = builder.outcome(lane, sides.offset, &mut pair.manifolds);
+            self.renew(*place, sides, |editor, travels| {
+                editor.renew_manifolds(sides, travels, |editor| {
+                    let outcome = builder.outcome(lane, sides.offset, editor.manifolds);
                     outcome.leeway(builder.margin(lane), |axis| axis)
                 })
             });
@@ -211,20 +219,17 @@ impl<'a, D: Dimension> PairRun<'a, D> {
     #[inline(always)]
     fn renew_in_lanes<L: Lanes>(&mut self, queue: &mut PairQueue<D, L>, lanes: u32, touching: u32) {
         let PairQueue { lanes: LaneQueue { builder, owners, .. }, renewal, .. } = queue;
-        for (place, _) in lanes_of(lanes & !touching).map(|lane| &owners[lane]) {
-            self.pairs[*place].manifolds.push(Manifold::blank());
-            self.pairs[*place].active = 1;
-        }
+        lanes_of(lanes & !touching).for_each(|lane| self.editor(owners[lane].0).add_lane());
         for lane in lanes_of(lanes) {
-            renewal.stage(lane, &owners[lane].1, &self.pairs[owners[lane].0].manifolds[0]);
+            renewal.stage(lane, &owners[lane].1, self.editor(owners[lane].0).lane(0));
         }
         renewal.renew(builder);
         for lane in lanes_of(lanes) {
             let (place, sides) = &owners[lane];
-            let pair = &mut self.pairs[*place];
-            let distance = renewal.store(builder, lane, &mut pair.manifolds[0]);
-            if !pair.knows_surfaces {
-                pair.learn_surfaces(sides.bodies, sides.colliders);
+            let mut editor = self.editor(*place);
+            let distance = renewal.store(builder, lane, editor.lane(0));
+            if !editor.pair.knows_surfaces {
+                editor.learn_surfaces(sides);
             }
             self.list_renewed(*place, sides, Leeway::all_round(distance));
         }
@@ -270,9 +275,9 @@ impl<'a, D: Dimension> PairRun<'a, D> {
     #[inline(never)]
     fn renew_listed(&mut self, place: usize, listed: &ListedParts<D>, take_found: TakeFound<D>) {
         let (model, sides) = (self.model, &listed.sides);
-        self.renew(place, sides, |pair, travels, old| {
-            pair.renew_manifolds(sides, travels, old, |pair| {
-                Leeway::all_round(pair.collide_parts(listed, model, take_found))
+        self.renew(place, sides, |editor, travels| {
+            editor.renew_manifolds(sides, travels, |editor| {
+                Leeway::all_round(editor.collide_parts(listed, model, take_found))
             })
         });
     }
@@ -283,33 +288,35 @@ impl<'a, D: Dimension> PairRun<'a, D> {
         &mut self,
         place: usize,
         sides: &Sides<D>,
-        collide: impl FnOnce(&mut Pair<D>, [&Travel<D>; 2], &mut Vec<Manifold<D>>) -> Leeway<D>,
+        collide: impl FnOnce(&mut PairEditor<D>, [&Travel<D>; 2]) -> Leeway<D>,
     ) {
         let travels = Self::travels_of(self.travels, self.model, self.recycling_states[place].bodies);
-        let leeway = collide(&mut self.pairs[place], travels, &mut self.memory.old_manifolds);
+        let leeway = collide(&mut self.editor(place), travels);
         self.list_renewed(place, sides, leeway);
     }
 
     /// Lists a pair whose manifolds have been made anew for whatever must follow.
     #[inline(always)]
     fn list_renewed(&mut self, place: usize, &Sides { bodies, colliders, .. }: &Sides<D>, leeway: Leeway<D>) {
-        let (id, pair, recycling) = (self.ids[place], &mut self.pairs[place], &mut self.recycling_states[place]);
-        let lists = &mut *self.lists;
+        let (id, recycling, lists) = (self.ids[place], &mut self.recycling_states[place], &mut *self.lists);
+        let editor = PairEditor::new(id, &mut self.pairs[place], self.lanes, &mut self.memory.editor);
+        let (pair, count) = (&*editor.pair, editor.pair.manifold_count);
         recycling.leeway = leeway;
         recycling.manifolds = Manifolds::of(pair);
-        recycling.note_dominance(pair.dominant.is_some());
-        push_if(&mut lists.changed, pair.active != pair.in_graph, id);
+        recycling.note_dominance(pair.dominant().is_some());
+        push_if(&mut lists.changed, (count != pair.in_graph) | (usize::from(count) != pair.lane_count()), id);
         if bodies[0].is_welded_to(bodies[1]) {
-            pair.touch_without_force();
+            editor.touch_without_force();
         } else if pair.overlap.needs_depenetration() {
             lists.overlapping.push(id);
         }
-        if pair.is_touch_unreported() {
+        if pair.is_touch_unreported(editor.lanes()) {
             lists.touch_changes.push(id);
         }
-        if pair.active > 0 {
+        if pair.manifold_count > 0 {
             let has_joins = |side: usize| {
-                bodies[side].colliders().len() > 1 || pair.active > 1 && colliders[side].options.shape.is_compound()
+                bodies[side].colliders().len() > 1
+                    || pair.manifold_count > 1 && colliders[side].options.shape.is_compound()
             };
             let [a, b] = colliders.map(|collider| collider.body);
             if !bodies[0].design.is_movable && (colliders[1].anchored_pairs > 1 || has_joins(0) || has_joins(1)) {

@@ -2,9 +2,9 @@
 //! lanes with those of other pairs.
 
 use super::collide::Sides;
+use super::editor::PairEditor;
 use super::manifold::Manifold;
 use super::manifold_builder::{ManifoldBuilder, Outcome};
-use super::manifold_list::ManifoldList;
 use super::near_parts::{Parting, SeparatingAxis};
 use super::pair::Pair;
 use super::reduction::{COMPARED_PLANES, FEW_MANIFOLDS};
@@ -22,7 +22,7 @@ const MAX_UNREDUCED: usize = 16_384;
 
 /// It is called for each listed part in turn, and gives the outcome that a kernel has found, if one has. An axis is then along
 /// the world's, and a manifold has been added to the list.
-pub type TakeFound<'a, D> = &'a mut dyn FnMut(&mut ManifoldList<D>) -> Option<Outcome<D>>;
+pub type TakeFound<'a, D> = &'a mut dyn FnMut(&mut Vec<Manifold<D>>) -> Option<Outcome<D>>;
 
 /// A pair whose parts have been listed.
 pub struct ListedParts<'a, D: Dimension> {
@@ -56,7 +56,7 @@ impl<D: Dimension> Pair<D> {
         let b = SweptShape { shape: &colliders[1].options.shape, path: sides.path(1) };
         let builder = sides.builder(self.tolerance, length_unit);
         let mut listed = ListedParts { sides: *sides, shapes: [a, b], builder, room: 0.0, is_clear: false };
-        if self.manifolds.is_empty() && self.manifolds.extras().is_none_or(|extras| extras.near_parts.is_empty()) {
+        if self.manifold_count == 0 && self.extras().is_none_or(|extras| extras.near_parts.is_empty()) {
             let clearance = a.shape.clearance(a.path.start.inverse_transform_point(b.path.start.position));
             listed.room = clearance - colliders[1].max_extent - listed.builder.margin;
             listed.is_clear = listed.room > bodies[0].max_travel + bodies[1].max_travel;
@@ -69,7 +69,7 @@ impl<D: Dimension> Pair<D> {
         let margin = listed.builder.margin.lesser(part_size.greater(TOUCH_BAND * self.tolerance));
         let size = sides.size().lesser(LISTED_PARTS * part_size);
         let unlisted = match listed.are_numbered() {
-            true => self.manifolds.make_extras().near_parts.list_due([&a, &b], margin, size),
+            true => self.make_extras().near_parts.list_due([&a, &b], margin, size),
             false => margin,
         };
         (listed.builder.margin, listed.room) = (margin, unlisted - 0.5 * margin);
@@ -80,7 +80,7 @@ impl<D: Dimension> Pair<D> {
     #[inline(always)]
     pub(super) fn for_each_listed_part(&self, listed: &ListedParts<D>, mut visit: impl FnMut(&SweptPair<D>)) {
         let [a, b] = &listed.shapes;
-        for indices in self.manifolds.extras().into_iter().flat_map(|extras| extras.near_parts.due()) {
+        for indices in self.extras().into_iter().flat_map(|extras| extras.near_parts.due()) {
             with_part_pair(
                 a,
                 b,
@@ -90,7 +90,9 @@ impl<D: Dimension> Pair<D> {
             );
         }
     }
+}
 
+impl<D: Dimension> PairEditor<'_, D> {
     /// Adds the manifolds, and returns how far the bodies can move before there may be more.
     #[inline(never)]
     pub(super) fn collide_parts(&mut self, listed: &ListedParts<D>, model: &Model<D>, take_found: TakeFound<D>) -> f32 {
@@ -108,34 +110,35 @@ impl<D: Dimension> Pair<D> {
         };
         let identity = |manifold: &Manifold<D>| (manifold.parts[1], materials(manifold));
         let mut recycle_distance = *room;
-        let mut take_up = |pair: &mut Self, outcome: &Outcome<D>| {
+        let mut take_up = |editor: &mut Self, outcome: &Outcome<D>| {
             recycle_distance = recycle_distance.min(outcome.recycle_distance(builder.margin));
             match *outcome {
-                Outcome::Contact(_) if pair.manifolds.len() >= MAX_UNREDUCED => pair.reduce_manifolds(model, materials),
-                Outcome::Contact(time) if merges => merge_last(&mut pair.manifolds, time, builder.tolerance, identity),
+                Outcome::Contact(_) if editor.manifolds.len() >= MAX_UNREDUCED => {
+                    editor.reduce_manifolds(model, materials)
+                }
+                Outcome::Contact(time) if merges => merge_last(editor.manifolds, time, builder.tolerance, identity),
                 Outcome::Contact(_) | Outcome::Apart(_) | Outcome::Hidden | Outcome::Passing => {}
             }
         };
         if listed.are_numbered() {
-            let mut near = std::mem::take(&mut self.manifolds.make_extras().near_parts);
+            let mut near = std::mem::take(&mut self.pair.make_extras().near_parts);
             near.visit_due(b.shape, |indices, hint| {
-                let found =
-                    take_found(&mut self.manifolds).and_then(|it| listed.judge(it, indices, &mut self.manifolds));
+                let found = take_found(self.manifolds).and_then(|it| listed.judge(it, indices, self.manifolds));
                 let (outcome, parting) = match found {
                     Some(Outcome::Apart(SeparatingAxis { normal, gap })) => {
                         let axis = SeparatingAxis { normal: a.path.start.rotation.unrotate(normal), gap };
                         (Outcome::Apart(axis), Some(Parting { axis, level: None }))
                     }
                     Some(outcome) => (outcome, None),
-                    None => listed.build_alone(indices, hint, &mut self.manifolds),
+                    None => listed.build_alone(indices, hint, self.manifolds),
                 };
                 take_up(self, &outcome);
                 parting
             });
-            self.manifolds.make_extras().near_parts = near;
+            self.pair.make_extras().near_parts = near;
         } else {
             for_each_outer_part_pair(a, b, builder.margin, |parts, swept| {
-                let outcome = listed.build(parts, swept, &mut Hint::<D>::default(), &mut self.manifolds);
+                let outcome = listed.build(parts, swept, &mut Hint::<D>::default(), self.manifolds);
                 take_up(self, &outcome);
             });
         }
@@ -149,7 +152,7 @@ impl<D: Dimension> Pair<D> {
 impl<D: Dimension> ListedParts<'_, D> {
     /// What is left of a kernel's outcome once the joins of A's part have had their say. `None` if they give another normal.
     #[inline(always)]
-    fn judge(&self, found: Outcome<D>, indices: [u32; 2], manifolds: &mut ManifoldList<D>) -> Option<Outcome<D>> {
+    fn judge(&self, found: Outcome<D>, indices: [u32; 2], manifolds: &mut Vec<Manifold<D>>) -> Option<Outcome<D>> {
         let (Outcome::Contact(_), Some(manifold), [a, _]) = (&found, manifolds.last_mut(), &self.shapes) else {
             return Some(found);
         };
@@ -161,7 +164,7 @@ impl<D: Dimension> ListedParts<'_, D> {
         if verdict == Verdict::Keep {
             return Some(found);
         }
-        manifolds.remove_last();
+        manifolds.pop();
         (verdict == Verdict::Drop).then_some(Outcome::Hidden)
     }
 
@@ -171,7 +174,7 @@ impl<D: Dimension> ListedParts<'_, D> {
         parts: [&Part<D>; 2],
         swept: &SweptPair<D>,
         hint: &mut Hint<D>,
-        manifolds: &mut ManifoldList<D>,
+        manifolds: &mut Vec<Manifold<D>>,
     ) -> Outcome<D> {
         self.builder.build(parts, swept, hint, manifolds)
     }
@@ -182,7 +185,7 @@ impl<D: Dimension> ListedParts<'_, D> {
         &self,
         indices: [u32; 2],
         hint: &mut Hint<D>,
-        manifolds: &mut ManifoldList<D>,
+        manifolds: &mut Vec<Manifold<D>>,
     ) -> (Outcome<D>, Option<Parting<D>>) {
         let ([a, b], mut found) = (&self.shapes, (Outcome::Hidden, None));
         with_part_pair(
@@ -203,7 +206,7 @@ impl<D: Dimension> ListedParts<'_, D> {
 
 /// Makes the last manifold, found at `time`, one with any other that is of the same flat surface and has the same `identity`.
 fn merge_last<D: Dimension, M: PartialEq>(
-    manifolds: &mut ManifoldList<D>,
+    manifolds: &mut Vec<Manifold<D>>,
     time: f32,
     tolerance: f32,
     identity: impl Fn(&Manifold<D>) -> M,
@@ -218,6 +221,6 @@ fn merge_last<D: Dimension, M: PartialEq>(
     };
     if let Some(other) = others.iter_mut().take(COMPARED_PLANES).find(is_level) {
         other.absorb(last, tolerance);
-        manifolds.remove_last();
+        manifolds.pop();
     }
 }

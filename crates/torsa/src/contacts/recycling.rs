@@ -59,8 +59,8 @@ pub enum PairKind {
 pub enum Manifolds {
     /// And it holds nothing now.
     Nothing,
-    /// One manifold, as it does now, with this many points.
-    Single(u8),
+    /// One manifold, as it does now.
+    Single,
     /// Only the pair can say.
     Other,
 }
@@ -68,9 +68,9 @@ pub enum Manifolds {
 impl Manifolds {
     #[inline(always)]
     pub fn of<D: Dimension>(pair: &Pair<D>) -> Self {
-        match (pair.active, pair.in_graph) {
+        match (pair.manifold_count, pair.in_graph) {
             (0, 0) => Self::Nothing,
-            (1, 1) => Self::Single(pair.manifolds[0].points().len() as u8),
+            (1, 1) => Self::Single,
             _ => Self::Other,
         }
     }
@@ -97,6 +97,11 @@ impl<D: Dimension> Recycling<D> {
         self.kind == PairKind::Anchored
     }
 
+    #[inline(always)]
+    pub fn is_sensor(&self) -> bool {
+        self.kind == PairKind::Sensor
+    }
+
     /// Of a pair that is no sensor.
     #[inline(always)]
     pub(super) fn note_dominance(&mut self, is_one_sided: bool) {
@@ -120,7 +125,7 @@ impl<D: Dimension> Recycling<D> {
     /// Counts the last step's motion, and says whether this step's would be too much. A sensor counts its own.
     #[inline(always)]
     pub fn is_due(&mut self, [a, b]: [&Travel<D>; 2]) -> bool {
-        let Leeway { distance, axis } = &mut self.leeway;
+        let axis = self.leeway.axis;
         let [x, y, z] = [0, 1, 2].map(|i| if i < D::AXES { axis.at(i) } else { 0.0 });
         // The lanes become the squared shifts of the two steps, and then their approaches.
         let shifts = Vec4::from(a.shifts) - Vec4::from(b.shifts);
@@ -133,7 +138,7 @@ impl<D: Dimension> Recycling<D> {
             std::hint::select_unpredictable(x.to_bits() | y.to_bits() | z.to_bits() != 0, PARTING_FRACTION, 1.0);
         let spent =
             (sums.xyxy().map(f32::sqrt) * fraction).max(sums.zwzw()) + (a.z_and_swings() + b.z_and_swings()).zwzw();
-        let is_sensor = self.kind == PairKind::Sensor;
+        let (is_sensor, distance) = (self.is_sensor(), &mut self.leeway.distance);
         if !is_sensor {
             *distance -= spent.x;
         }

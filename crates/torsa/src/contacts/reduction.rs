@@ -5,9 +5,9 @@
 
 use smallvec::SmallVec;
 
+use super::editor::PairEditor;
 use super::internal_edges::is_hidden_by;
 use super::manifold::Manifold;
-use super::pair::Pair;
 use crate::base::tuning::FACE_COSINE;
 use crate::geometry::shape::Patch;
 use crate::math::{Dimension, Linear, invert_or_zero};
@@ -28,10 +28,11 @@ struct Plane<D: Dimension, M> {
     points: Patch<D>,
 }
 
-impl<D: Dimension> Pair<D> {
+impl<D: Dimension> PairEditor<'_, D> {
     /// Manifolds stay apart if `materials` tells them apart.
     #[inline(never)]
     pub(super) fn reduce_manifolds<M: PartialEq>(&mut self, model: &Model<D>, materials: impl Fn(&Manifold<D>) -> M) {
+        let tolerance = self.pair.tolerance;
         let mut order: SmallVec<[_; 16]> =
             self.manifolds.iter().map(|manifold| (patch_size(manifold), manifold)).collect();
         order.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -40,14 +41,18 @@ impl<D: Dimension> Pair<D> {
             let materials = materials(manifold);
             let points = manifold.points().iter().map(|point| (point.arm, point.gap));
             let holds = |plane: &&mut Plane<D, M>| {
-                plane.materials == materials && is_in_plane(&plane.deepest, manifold, self.tolerance)
+                plane.materials == materials && is_in_plane(&plane.deepest, manifold, tolerance)
             };
             if let Some(plane) = planes.iter_mut().find(holds) {
                 plane.points.extend(points);
                 if manifold.least_gap() < plane.deepest.least_gap() {
                     plane.deepest = manifold.along(&plane.deepest);
                 }
-            } else if !planes.iter().take(COMPARED_PLANES).any(|it| is_hidden_by(model, self, manifold, &it.deepest)) {
+            } else if !planes
+                .iter()
+                .take(COMPARED_PLANES)
+                .any(|it| is_hidden_by(model, self.pair, manifold, &it.deepest))
+            {
                 if planes.len() == 2 * MAX_PLANES {
                     keep_nearest(&mut planes);
                 }
@@ -58,15 +63,15 @@ impl<D: Dimension> Pair<D> {
         if planes.len() == self.manifolds.len() {
             return;
         }
-        self.is_reduced = true;
+        self.pair.make_extras().is_reduced = true;
         self.manifolds.clear();
         for Plane { mut deepest, mut points, .. } in planes {
             // The outermost points cannot stand for a ridge or a stud between them, which gets a manifold of its own.
             for _ in 0..FEW_MANIFOLDS {
-                deepest.set_outermost_points(&points, self.tolerance);
+                deepest.set_outermost_points(&points, tolerance);
                 self.manifolds.push(deepest);
                 let (first, slope) = (deepest.points()[0], gap_slope(&deepest));
-                points.retain(|&mut (arm, gap)| gap < first.gap + slope.dot(arm - first.arm) - self.tolerance);
+                points.retain(|&mut (arm, gap)| gap < first.gap + slope.dot(arm - first.arm) - tolerance);
                 points.retain(|&mut (arm, _)| deepest.points().iter().all(|kept| kept.arm != arm));
                 if points.is_empty() {
                     break;

@@ -1,7 +1,7 @@
 //! Touches that begin and end.
 
 use super::sensors::SensorOverlap;
-use super::{Contacts, Manifold, Pair};
+use super::{Contacts, Lane, Manifold, Pair};
 use crate::base::tuning::TOUCH_BAND;
 use crate::base::{ColliderId, PairId, drain_sorted};
 use crate::geometry::shape::ShapePart;
@@ -90,7 +90,7 @@ impl<D: Dimension> Contacts<D> {
     ) {
         solved.append(&mut self.lists.touch_changes);
         for id in drain_sorted(solved) {
-            if self.pairs[id].is_touch_unreported() {
+            if self.pairs.is_touch_unreported(id) {
                 self.report_touch(model, id, !self.pairs[id].is_touching).map(&mut report);
             }
         }
@@ -103,12 +103,13 @@ impl<D: Dimension> Contacts<D> {
             return None;
         }
         let pair = &self.pairs[id];
-        let touching = || pair.manifolds.iter().filter(|manifold| manifold.is_touching);
-        let Some(hardest) = touching().max_by(|a, b| a.impulse.total_cmp(&b.impulse)).filter(|_| is_touching) else {
+        let touching = || self.pairs.lanes_of(pair).filter(|lane| lane.is_touching());
+        let Some(hardest) = touching().max_by(|a, b| a.impulse().total_cmp(&b.impulse())).filter(|_| is_touching)
+        else {
             return Some(TouchChange::Ended(Touch::between(model, pair.collider_ids(model))));
         };
-        let impulse = touching().map(|manifold| manifold.impulse).sum();
-        Some(TouchChange::Started(Touch { impulse, ..pair.touch_at(hardest, model) }))
+        let impulse = touching().map(Lane::impulse).sum();
+        Some(TouchChange::Started(Touch { impulse, ..pair.touch_at(&pair.manifold_in(hardest), model) }))
     }
 
     /// Of a sensor.

@@ -2,9 +2,10 @@
 
 use super::Contacts;
 use super::collide::Sides;
-use super::manifold::Manifold;
+use super::lanes::{Lane, LaneStore, Surface};
 use super::narrow_phase::PairLists;
 use super::pair::{Pair, Solidity};
+use super::pairs::Pairs;
 use super::recycling::Recycling;
 use crate::base::{ColliderId, InputError, PairId, Short};
 use crate::geometry::shape::ShapePart;
@@ -16,7 +17,7 @@ use crate::model::{Coefficients, Model};
 pub struct Contact<'a, D: Dimension> {
     model: &'a Model<D>,
     pair: &'a Pair<D>,
-    manifold: &'a Manifold<D>,
+    lane: Lane<'a, D>,
     /// -1 if the colliders are the other way round from the pair's.
     sign: f32,
     dt: f32,
@@ -51,7 +52,7 @@ impl<'a, D: Dimension> Contact<'a, D> {
 
     /// The part of each collider's shape. Level facets or cells of one material make one contact, which names one of them.
     pub fn parts(&self) -> [ShapePart; 2] {
-        self.in_order(self.pair.parts_of(self.manifold, self.model))
+        self.in_order(self.pair.parts_of(&self.pair.manifold_in(self.lane), self.model))
     }
 
     fn in_order<T>(&self, [a, b]: [T; 2]) -> [T; 2] {
@@ -60,23 +61,23 @@ impl<'a, D: Dimension> Contact<'a, D> {
 
     /// From the first collider towards the second.
     pub fn normal(&self) -> D::Vector {
-        self.manifold.normal * self.sign
+        self.lane.normal() * self.sign
     }
 
     /// N, along the normal, as a mean over the last step. It is zero within a [`ContactEdit`].
     pub fn normal_force(&self) -> f32 {
-        self.manifold.impulse * invert_or_zero(self.dt)
+        self.lane.impulse() * invert_or_zero(self.dt)
     }
 
     /// N, on the second collider, at the end of the last step.
     pub fn friction_force(&self) -> D::Vector {
-        self.manifold.friction.linear * self.sign
+        self.lane.get().friction.linear * self.sign
     }
 
     /// Up to two in the plane, and four in space.
     pub fn points(&self) -> impl Iterator<Item = ContactPoint<D>> + use<'a, D> {
         let origin = Sides::of(self.pair, self.model).bodies[1].center;
-        self.manifold.points().iter().map(move |p| ContactPoint {
+        self.lane.points().map(move |p| ContactPoint {
             position: (origin + p.arm).rounded(),
             gap: p.gap,
             force: p.force,
@@ -89,6 +90,7 @@ pub struct ContactEdit<'a, D: Dimension> {
     id: PairId,
     pair: &'a mut Pair<D>,
     recycling: &'a mut Recycling<D>,
+    lanes: &'a LaneStore<D>,
     lists: &'a mut PairLists,
     tags: [u64; 2],
     body_tags: [u64; 2],
@@ -109,19 +111,19 @@ impl<D: Dimension> ContactEdit<'_, D> {
     /// Where they touch, or will.
     pub fn contacts(&self) -> impl Iterator<Item = Contact<'_, D>> {
         let (model, pair) = (self.model, &*self.pair);
-        pair.manifolds.iter().map(move |manifold| Contact { model, pair, manifold, sign: 1.0, dt: 0.0 })
+        pair.lanes_in(self.lanes).map(move |lane| Contact { model, pair, lane, sign: 1.0, dt: 0.0 })
     }
 
     /// What their two materials come to, at their first contact.
     pub fn coefficients(&self) -> Coefficients {
-        self.pair.manifolds.first().map_or(self.pair.coefficients, |first| *self.pair.coefficients_of(first))
+        // A pair that has been rejected still has its lanes.
+        self.lanes.lane(self.pair.lane_id(0)).surface().coefficients
     }
 
     /// Lets them pass through each other, with no event. Continuous collision may yet hold back a fast body that had no contact
     /// to reject, so use layers for colliders that are never to meet.
     pub fn reject(&mut self) {
-        self.pair.manifolds.clear();
-        self.pair.active = 0;
+        self.pair.manifold_count = 0;
         self.pair.solidity = Solidity::Rejected;
         self.recycling.expire();
         self.lists.changed.push(self.id);
@@ -131,18 +133,22 @@ impl<D: Dimension> ContactEdit<'_, D> {
     /// Uses these in place of what their materials come to.
     pub fn set_coefficients(&mut self, coefficients: Coefficients) -> Result<(), InputError> {
         coefficients.check()?;
-        self.pair.coefficients = coefficients;
-        self.pair.surfaces_mut().into_iter().for_each(|surfaces| surfaces.part_coefficients.clear());
-        self.lists.edited.push(self.id);
+        self.change_surfaces(|surface| Surface { coefficients, ..surface });
         Ok(())
     }
 
     /// Has friction drag the second collider along the first at this velocity, in m/s.
     pub fn set_surface_velocity(&mut self, velocity: D::Vector) -> Result<(), InputError> {
         check::finite("surface velocity", velocity)?;
-        self.pair.manifolds.make_extras().surfaces.get_or_insert_default().velocity = -velocity;
-        self.lists.edited.push(self.id);
+        self.pair.make_extras().surface_velocity = -velocity;
+        self.change_surfaces(|surface| Surface { is_unusual: true, ..surface });
         Ok(())
+    }
+
+    fn change_surfaces(&mut self, change: impl Fn(Surface) -> Surface) {
+        let lanes = (0..self.pair.lane_count() as u16).map(|place| self.lanes.lane(self.pair.lane_id(place)));
+        lanes.for_each(|lane| lane.set_surface(change(lane.surface())));
+        self.lists.edited.push(self.id);
     }
 }
 
@@ -151,23 +157,24 @@ impl<D: Dimension> Contacts<D> {
     pub(super) fn undo_edits(&mut self, model: &Model<D>) {
         for id in self.lists.edited.drain(..) {
             // The id may have come to name another pair, to which this does no harm.
-            let Some(pair) = self.pairs.get_mut(id) else { continue };
-            let Sides { bodies, colliders, .. } = Sides::of(pair, model);
-            pair.learn_surfaces(bodies, colliders);
+            if let Some(sides) = self.pairs.get(id).map(|pair| Sides::of(pair, model)) {
+                self.pairs.edit(id, |editor| editor.learn_surfaces(&sides));
+            }
         }
     }
 
     /// Shows `hook` each contact of an awake body.
     pub fn edit(&mut self, model: &Model<D>, mut hook: impl FnMut(&mut ContactEdit<D>)) {
-        let (ids, pairs, recycling_states) = self.pairs.awake_noted();
+        let (ids, pairs, recycling_states) = self.pairs.arena.awake_noted();
         for ((&id, pair), recycling) in
-            ids.iter().zip(pairs).zip(recycling_states).filter(|((_, pair), _)| pair.active > 0)
+            ids.iter().zip(pairs).zip(recycling_states).filter(|((_, pair), _)| pair.manifold_count > 0)
         {
             let Sides { bodies, colliders, .. } = Sides::of(pair, model);
             hook(&mut ContactEdit {
                 id,
                 pair,
                 recycling,
+                lanes: &self.pairs.lanes,
                 lists: &mut self.lists,
                 tags: colliders.map(|collider| collider.tag),
                 body_tags: bodies.map(|body| body.tag),
@@ -177,16 +184,15 @@ impl<D: Dimension> Contacts<D> {
     }
 }
 
-impl<D: Dimension> Pair<D> {
-    /// Those that touch, as `first` sees them, after a step of `dt`.
+impl<D: Dimension> Pairs<D> {
+    /// Those of a pair that touch, as `first` sees them, after a step of `dt`.
     pub fn contacts<'a>(
         &'a self,
         model: &'a Model<D>,
-        first: Short<ColliderId>,
+        (pair, first): (&'a Pair<D>, Short<ColliderId>),
         dt: f32,
     ) -> impl Iterator<Item = Contact<'a, D>> {
-        let sign = if first == self.colliders[0] { 1.0 } else { -1.0 };
-        let touching = self.manifolds.iter().filter(|manifold| manifold.is_touching);
-        touching.map(move |manifold| Contact { model, pair: self, manifold, sign, dt })
+        let sign = if first == pair.colliders[0] { 1.0 } else { -1.0 };
+        self.lanes_of(pair).filter(|lane| lane.is_touching()).map(move |lane| Contact { model, pair, lane, sign, dt })
     }
 }

@@ -7,10 +7,11 @@ use glam::Vec3;
 
 use super::effort::MAX_LOAD_SUBSTEPS;
 use super::layout::Island;
-use super::links::{Link, ManifoldId};
+use super::links::Link;
 use super::nodes::Nodes;
 use super::sources::Sources;
 use crate::base::tuning::ALIKE_COSINE;
+use crate::contacts::ManifoldId;
 use crate::math::{Dimension, Linear};
 
 /// The most mass that a few sweeps can stop through a body, in times its own.
@@ -60,7 +61,7 @@ pub fn in_space<D: Dimension>(vector: D::Vector) -> Vec3 {
 /// Whether the movable bodies that have these contacts with each other lie along one line.
 fn are_in_line<D: Dimension>(contacts: &[Link<ManifoldId>], sources: &Sources<D>) -> bool {
     let mut offsets =
-        contacts.iter().filter(|link| !link.is_anchored()).map(|it| sources.manifold(it.constraint).offset);
+        contacts.iter().filter(|link| !link.is_anchored()).map(|it| sources.pairs.lane(it.constraint).offset());
     let axis = offsets.next().and_then(Linear::direction);
     axis.is_some_and(|axis| offsets.all(|offset| axis.dot(offset).abs() > ALIKE_COSINE * offset.length()))
 }
@@ -99,7 +100,7 @@ impl Blows {
                 else {
                     continue;
                 };
-                let normal = || in_space::<D>(sources.manifold(link.constraint).normal) * sign;
+                let normal = || in_space::<D>(sources.pairs.lane(link.constraint).normal()) * sign;
                 // Sweeps pass a blow along a row as a wave, which throws its far end off with any number of substeps.
                 if may_be_row && way != Vec3::ZERO && !link.is_anchored() && way.dot(normal()) > ALIKE_COSINE {
                     return island.jam(f32::INFINITY);
@@ -134,7 +135,7 @@ impl Blows {
             return;
         }
         self.struck.resize(nodes.members().len(), Struck::default());
-        let normal = in_space::<D>(sources.manifold(link.constraint).normal);
+        let normal = in_space::<D>(sources.pairs.lane(link.constraint).normal());
 
         let is_fast = speed >= sources.least_blow_speed();
         for (side, push) in [-normal, normal].into_iter().enumerate().filter(|it| link.ends[it.0].is_movable()) {

@@ -6,10 +6,10 @@ use super::Attachments;
 use super::effort::substeps_for_drag;
 use super::first_loads::hand_down_weights;
 use super::islands::{Due, IslandGraph, Islands};
-use super::links::{End, Link, ManifoldId, Priority, Tie};
+use super::links::{End, Link, Priority, Tie};
 use super::mechanisms::is_pinched_float;
 use crate::base::{BodyId, PairId};
-use crate::contacts::{Manifolds, Pairs};
+use crate::contacts::{ManifoldId, Manifolds, Pairs};
 use crate::math::Dimension;
 use crate::model::{BodyKind, Model, Role, RowSet};
 use crate::welds::Welds;
@@ -126,13 +126,8 @@ impl Changes {
         }
         self.are_joints_stale = true;
         self.pairs.clear();
-        let (ids, pairs, recycling_states) = pairs.awake_noted();
-        for ((&id, pair), recycling) in ids.iter().zip(pairs).zip(recycling_states) {
-            if recycling.manifolds != Manifolds::Nothing {
-                pair.in_graph = 0;
-                self.pairs.push(id);
-            }
-        }
+        self.pairs.extend(pairs.awake_ids().iter().filter(|&&id| pairs.note(id).manifolds != Manifolds::Nothing));
+        self.pairs.iter().for_each(|&id| pairs.unlink(id));
     }
 
     fn list_new_contacts<D: Dimension>(&mut self, islands: &mut Islands, pairs: &mut Pairs<D>) {
@@ -141,14 +136,14 @@ impl Changes {
                 continue;
             }
             let (pair, position, recycling_states) = pairs.locate_mut(id);
-            self.new_contacts.extend((pair.in_graph..pair.active).map(|place| ManifoldId(id, place)));
-            if pair.active < pair.in_graph {
+            self.new_contacts.extend((pair.in_graph..pair.manifold_count).map(|place| ManifoldId(id, place)));
+            if pair.manifold_count < pair.in_graph {
                 islands
                     .island_of(recycling_states[position].bodies[1])
                     .into_iter()
                     .for_each(|island| island.require(Due::Loss));
             }
-            pair.in_graph = pair.active;
+            pair.in_graph = pair.manifold_count;
             recycling_states[position].manifolds = Manifolds::of(pair);
         }
     }
@@ -178,7 +173,7 @@ impl<D: Dimension> Linker<'_, D> {
         let bodies = pairs.note(contact.0).bodies.map(|body| self.model.bodies.id_of(body));
         let is_static = self.model.bodies[bodies[0]].design.options.kind == BodyKind::Static;
         if let Some((island, [a, b])) = self.join_roots(bodies) {
-            // Its form and its priority are found with its colour.
+            // Its priority is found with its colour.
             island.contacts.push(Link::new(contact, [if is_static { End::STATIC } else { a }, b], 0, Priority::Load));
         }
     }

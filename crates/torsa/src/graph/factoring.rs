@@ -2,11 +2,12 @@
 
 use super::islands::IslandGraph;
 use super::layout::{FactoredSet, Island};
-use super::links::{End, ManifoldId, Priority, Tie, members_of};
+use super::links::{End, Priority, Tie, members_of};
 use super::nodes::Nodes;
 use super::sources::Sources;
 use crate::base::UnionFind;
 use crate::base::tuning::factoring_budget;
+use crate::contacts::ManifoldId;
 use crate::math::Dimension;
 use crate::math::sparse::MinimumDegree;
 
@@ -189,8 +190,8 @@ fn restlessness<D: Dimension>(
     if !(may_count && (ends.iter().all(|&end| nodes.get(end).is_mechanism) || is_moving())) {
         return 0;
     }
-    let manifold = sources.manifold(manifold);
-    1 + usize::from(!manifold.was_factored && manifold.impulse > 0.0)
+    let lane = sources.pairs.lane(manifold);
+    1 + usize::from(!lane.was_factored() && lane.impulse() > 0.0)
 }
 
 impl IslandGraph {

@@ -6,10 +6,9 @@ use foldhash::{HashMap, HashMapExt};
 
 use super::demands::Demands;
 use super::effort::ContactLoad;
-use super::links::ManifoldId;
 use crate::base::BodyId;
 use crate::base::tuning::ALIKE_COSINE;
-use crate::contacts::Pairs;
+use crate::contacts::{ManifoldId, Pairs};
 use crate::math::{Dimension, Linear, Spatial, invert_or_zero};
 use crate::model::{Body, Model};
 
@@ -38,7 +37,7 @@ pub fn hand_down_weights<D: Dimension>(
     for &contact in contacts.iter().filter(|contact| pairs.note(contact.0).bodies.iter().all(|&id| is_new(&bodies[id])))
     {
         let pair = &pairs[contact.0];
-        let manifold = &pair.manifolds[contact.1 as usize];
+        let manifold = pairs.lane(contact).get();
         let cosine = manifold.normal.dot(down);
         let [a, b] = pair.bodies(&model.colliders);
         let ends = if cosine < 0.0 { [a, b] } else { [b, a] };
@@ -67,21 +66,19 @@ pub fn hand_down_weights<D: Dimension>(
     for under_one in supports.chunk_by(|a, b| a.ends[1] == b.ends[1]).rev() {
         let upper = under_one[0].ends[1];
         let force = weights[&upper] / under_one.len() as f32;
-        for &Support { ends: [lower, _], contact: ManifoldId(id, place), .. } in under_one {
-            let pair = &mut pairs[id];
-            let manifold = &mut pair.manifolds[place as usize];
-            let each = force * invert_or_zero(manifold.count_within(pair.tolerance) as f32);
-            manifold
-                .points_mut()
-                .iter_mut()
-                .filter(|point| point.gap <= pair.tolerance)
-                .for_each(|point| point.force = each);
-            manifold.preload = force;
+        for &Support { ends: [lower, _], contact, .. } in under_one {
+            let lane = pairs.lane(contact);
+            lane.update(|manifold| {
+                let each = force * invert_or_zero(manifold.count_within(lane.tolerance()) as f32);
+                let bearing = manifold.points_mut().iter_mut().filter(|point| point.gap <= lane.tolerance());
+                bearing.for_each(|point| point.force = each);
+                manifold.preload = force;
+            });
             weights.entry(lower).and_modify(|weight| *weight += force);
             let load = ContactLoad {
                 force,
                 inverse_mass: bodies[upper].design.mass.inverse_mass + bodies[lower].design.mass.inverse_mass,
-                thickness: pair.thickness,
+                thickness: lane.surface().thickness,
                 steady_force: f32::MAX,
                 max_storeys: 0.0,
                 is_face: 0.0,

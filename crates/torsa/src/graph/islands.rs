@@ -7,9 +7,10 @@ use std::sync::{Mutex, PoisonError};
 
 use super::demands::Demands;
 use super::layout::{FactoredSet, Island};
-use super::links::{End, Link, ManifoldId, Tie};
+use super::links::{End, Link, MISFILED, Tie, UNCOLORED};
 use crate::base::tuning::GROUP_CONSTRAINTS;
 use crate::base::{Arena, BodyId, IslandId, JointId, Name, Scratch, entry_at};
+use crate::contacts::ManifoldId;
 use crate::math::Dimension;
 use crate::model::Model;
 
@@ -48,6 +49,9 @@ pub struct IslandGraph {
     pub due: Due,
     /// How many steps it has put off a split for.
     pub unsplit_steps: u8,
+    /// The set of lists that its swept manifolds are in, and whether each is known to be in the right one.
+    pub list_set: Option<u32>,
+    pub is_filed: bool,
 }
 
 impl IslandGraph {
@@ -61,8 +65,20 @@ impl IslandGraph {
         self.due = self.due.max(due);
     }
 
+    /// Has its manifolds filed anew, if they are in another set of lists.
+    #[inline]
+    pub fn move_to_list_set(&mut self, set: Option<u32>) {
+        if std::mem::replace(&mut self.list_set, set) != set {
+            self.is_filed = false;
+            let swept = self.contacts.iter_mut().filter(|link| link.filed_under != UNCOLORED);
+            swept.for_each(|link| link.filed_under = MISFILED);
+        }
+    }
+
     /// Takes all that another has.
-    fn absorb(&mut self, other: &Self) {
+    fn absorb(&mut self, other: &mut Self) {
+        self.list_set = self.list_set.or(other.list_set);
+        other.move_to_list_set(self.list_set);
         let first = self.members.len();
         let shifted = |place| first + place;
         self.members.extend_from_slice(&other.members);
@@ -94,7 +110,8 @@ impl Spares {
         island.contacts.clear();
         island.joints.clear();
         island.ties.clear();
-        (island.planned_members, island.unsplit_steps, island.summary, island.due) = Default::default();
+        (island.planned_members, island.unsplit_steps, island.summary, island.due, island.list_set) =
+            Default::default();
         self.0.get_mut().unwrap_or_else(PoisonError::into_inner).push(island);
     }
 }
@@ -172,10 +189,10 @@ impl Islands {
         if self.all[ids[0]].members.len() < self.all[ids[1]].members.len() {
             ids.reverse();
         }
-        if let Some(smaller) = self.all.remove(ids[1]) {
+        if let Some(mut smaller) = self.all.remove(ids[1]) {
             let first = self.all[ids[0]].members.len();
             smaller.hand_out_demand(&mut self.demands);
-            self.all[ids[0]].absorb(&smaller);
+            self.all[ids[0]].absorb(&mut smaller);
             self.seat_from(ids[0], first);
             self.spares.keep(smaller);
         }

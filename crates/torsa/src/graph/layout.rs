@@ -4,8 +4,8 @@
 
 use std::ops::Range;
 
-use super::links::ManifoldId;
 use crate::base::{BodyId, IslandId, JointId};
+use crate::contacts::{ListId, ManifoldId};
 use crate::math::sparse::Pattern;
 
 /// A constraint, with the rows of its bodies in its group's tables.
@@ -17,7 +17,7 @@ pub struct Edge<T> {
     pub island: u16,
 }
 
-/// Constraints that share no movable body, unless `is_serial`. Joints of one colour also have the same rows.
+/// Joints that have the same rows, and share no movable body unless `is_serial`.
 #[derive(Clone)]
 pub struct Color {
     pub edges: Range<usize>,
@@ -148,8 +148,9 @@ pub struct FactoredSet {
     /// laid out, a body's place in its island stands for its row.
     pub bodies: Vec<(u32, bool)>,
     pub pattern: Pattern,
+    /// Every immovable body has the row of the static ones here.
+    pub contacts: Vec<Edge<ManifoldId>>,
     /// Places among the layout's.
-    pub contacts: Vec<u32>,
     pub joints: Vec<u32>,
     /// The numbers of its controllers.
     pub controllers: Vec<u32>,
@@ -168,13 +169,16 @@ impl FactoredSet {
 pub struct Group {
     pub islands: Range<usize>,
     pub bodies: Range<usize>,
-    /// Immovable bodies, once for each of their constraints. The first stands for every static body in a contact.
+    /// The first stands for every static body in a contact. So many `kinematics` follow, one for each of their contacts, and then the
+    /// immovable bodies of joints, one for each joint.
     pub immovables: Range<usize>,
-    /// Its swept constraints, colour by colour, and then its factored ones.
-    pub contacts: Range<usize>,
+    pub kinematics: usize,
+    /// How many manifolds it has, and the lists of the swept ones, one for each colour.
+    pub contacts: usize,
+    pub contact_lists: Range<usize>,
+    /// Its swept joints, colour by colour, and then its factored ones.
     pub joints: Range<usize>,
     pub factored_sets: Range<usize>,
-    pub contact_colors: Vec<Color>,
     pub joint_colors: Vec<Color>,
     pub kind: IslandKind,
     /// Of one substep, in swept constraints.
@@ -192,7 +196,7 @@ pub struct Layout {
     pub islands: Vec<Island>,
     pub(super) island_ids: Vec<IslandId>,
     pub groups: Vec<Group>,
-    pub contacts: Vec<Edge<ManifoldId>>,
+    pub contact_lists: Vec<ListId>,
     pub joints: Vec<Edge<JointId>>,
     /// Those that no island names are spare.
     pub factored_sets: Vec<FactoredSet>,

@@ -1,6 +1,6 @@
 //! The edges of the graph: what links the bodies of an island.
 
-use crate::base::{BodyId, PairId};
+use crate::base::BodyId;
 
 /// Colours from here on are for constraints with an immovable body, which so have the last word.
 const FIRST_ANCHORED_COLOR: u8 = 40;
@@ -8,6 +8,8 @@ const FIRST_ANCHORED_COLOR: u8 = 40;
 pub const OVERFLOW: u8 = 64;
 /// The colour of a link that is new.
 pub const UNCOLORED: u8 = u8::MAX;
+/// No list has this colour.
+pub const MISFILED: u8 = UNCOLORED - 1;
 
 /// How badly a constraint needs to be factored. An island factors all up to some priority, as far as it can afford to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,11 +74,6 @@ pub fn members_of([a, b]: [End; 2]) -> [usize; 2] {
     [if a.is_movable() { a } else { b }, if b.is_movable() { b } else { a }].map(End::place)
 }
 
-/// A manifold, by its pair and its place there.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[repr(C, packed(2))] // A link and an edge each have a use for the rest of its second word.
-pub struct ManifoldId(pub PairId, pub u16);
-
 /// What holds bodies in an island, beside contacts and joints.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tie {
@@ -95,10 +92,11 @@ pub struct Link<T> {
     pub constraint: T,
     /// A constraint of a welded body ends at the root of its cluster. At least one end is movable.
     pub ends: [End; 2],
-    /// Constraints of one form stand together in their colour, so that no lane waits for a longer neighbour. It is a contact's
-    /// number of points less one, or the rank of a joint's rows.
+    /// The rank of a joint's rows. Joints of one form stand together in their colour.
     pub form: u16,
     pub color: u8,
+    /// The colour of the list that a manifold is in. It is [`UNCOLORED`] for the loose list, and [`MISFILED`] for another group's.
+    pub filed_under: u8,
     /// Before its mechanism has raised it.
     pub priority: Priority,
     /// As its island was last planned.
@@ -108,7 +106,7 @@ pub struct Link<T> {
 impl<T> Link<T> {
     #[inline(always)]
     pub fn new(constraint: T, ends: [End; 2], form: u16, priority: Priority) -> Self {
-        Self { constraint, ends, form, color: UNCOLORED, priority, is_factored: false }
+        Self { constraint, ends, form, color: UNCOLORED, filed_under: UNCOLORED, priority, is_factored: false }
     }
 
     #[inline(always)]

@@ -6,13 +6,15 @@
 //! 2. Each island that has changed colours its new links, and is split if it has come apart. A large pile waits a few steps
 //!    for that (`splitting.rs`).
 //! 3. Each island that has changed, or is about to take a blow, is planned anew (`planner.rs`).
-//! 4. If any of that has changed what the solver is to do, the islands are packed into groups (`packing.rs`).
+//! 4. If any of that has changed what the solver is to do, the islands are packed into groups (`packing.rs`), and the manifolds
+//!    that are new to their group and colour are given lanes there (`filing.rs`).
 
 mod blows;
 mod changes;
 mod demands;
 mod effort;
 mod factoring;
+mod filing;
 mod first_loads;
 mod islands;
 mod layout;
@@ -37,9 +39,9 @@ use effort::least_joint_substeps;
 pub use effort::{
     ContactLoad, Effort, FACTORED_WORK, max_storeys, squared_spin, substeps_for_joint, substeps_for_swing,
 };
+use filing::Filing;
 use islands::{Due, Islands};
-pub use layout::{Color, Edge, FactoredSet, Group, Island, IslandKind, Layout};
-pub use links::ManifoldId;
+pub use layout::{Edge, FactoredSet, Group, Island, IslandKind, Layout};
 use packing::Packer;
 use planner::Planner;
 pub use sleep::{Sleepers, Wakefulness, rests};
@@ -59,6 +61,7 @@ pub struct Graph {
     islands: Islands,
     changes: Changes,
     layout: Layout,
+    filing: Filing,
     /// Whether an island has gone since the layout was made, or has been marked for colouring or splitting by an edit.
     has_edited_islands: bool,
     /// The fewest substeps that joints took in the last step, which depends on its length.
@@ -188,7 +191,7 @@ impl Graph {
             self.plan_all_anew();
         }
         let is_stale = self.is_stale();
-        let Self { islands, changes, layout, work, .. } = self;
+        let Self { islands, changes, layout, filing, work, .. } = self;
         let (WorkingMemory { splitters, planners, packer, .. }, &Attachments { welds, resistances, .. }) =
             (&mut **work, attachments);
         if is_stale {
@@ -217,6 +220,8 @@ impl Graph {
 
         if needs_layout {
             packer.lay_out(layout, (islands, changes.joint_forms.len()), model, workers);
+            filing.file(layout, islands, pairs);
+            pairs.tidy_lanes(workers);
         } else if has_planned {
             layout.renew_summaries(islands);
         }
@@ -269,12 +274,12 @@ impl Graph {
     /// Contacts that form all at once leave long lists behind, which a world at peace does not need.
     /// Returns whether now is the time to give such memory back.
     pub fn release_memory_if_calm(&mut self) -> bool {
-        let is_time = self.age == CALM_STEPS && self.layout.contacts.len() > GROUP_CONSTRAINTS;
+        let contacts = || self.layout.groups.iter().map(|group| group.contacts).sum::<usize>();
+        let is_time = self.age == CALM_STEPS && contacts() > GROUP_CONSTRAINTS;
         if is_time {
             self.islands.release_memory();
             self.changes.release_memory();
             self.work = Scratch::default();
-            self.layout.contacts.shrink_to_fit();
             self.layout.islands.shrink_to_fit();
         }
         is_time

@@ -1,7 +1,8 @@
 //! What the planning of one island knows of its bodies.
 
-use super::links::{End, Link, ManifoldId, Priority};
+use super::links::{End, Link, Priority};
 use crate::base::JointId;
+use crate::contacts::ManifoldId;
 
 #[derive(Clone, Copy, Default)]
 pub struct Node {

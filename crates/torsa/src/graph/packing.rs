@@ -1,11 +1,11 @@
-//! Making the [`Layout`] of the islands. They are packed into groups, and threads then sort each group's constraints by colour.
+//! Making the [`Layout`] of the islands. They are packed into groups, and threads then sort each group's joints by colour.
 
 use std::ops::Range;
 
 use super::effort::IDLE_LANES;
 use super::islands::{IslandGraph, Islands};
 use super::layout::{Color, Edge, FactoredSet, Group, Island, Layout};
-use super::links::{End, Link, ManifoldId, OVERFLOW, Tie};
+use super::links::{End, Link, OVERFLOW, Tie};
 use crate::base::tuning::GROUP_CONSTRAINTS;
 use crate::base::{BodyId, JointId, PerWorker, Workers, share};
 use crate::math::Dimension;
@@ -31,7 +31,6 @@ struct GroupLists<'a> {
     group: &'a mut Group,
     bodies: &'a mut [BodyId],
     immovables: &'a mut [BodyId],
-    contacts: &'a mut [Edge<ManifoldId>],
     joints: &'a mut [Edge<JointId>],
     sets: &'a mut [FactoredSet],
 }
@@ -47,21 +46,23 @@ impl Packer {
     ) {
         self.pack(layout, islands);
         layout.version += 1;
-        let Layout { bodies, immovables, islands: summaries, groups, contacts, joints, factored_sets, .. } = layout;
+        let Layout { bodies, immovables, islands: summaries, groups, joints, factored_sets, .. } = layout;
         let (graphs, none) = (islands.all.awake_items(), Group::default());
         let last = groups.last().unwrap_or(&none);
         bodies.resize(last.bodies.end, model.ground);
         immovables.resize(last.immovables.end, model.ground);
-        resize(contacts, last.contacts.end, graphs.iter().flat_map(|graph| &graph.contacts));
-        resize(joints, last.joints.end, graphs.iter().flat_map(|graph| &graph.joints));
+        // What new places hold is written over.
+        match graphs.iter().flat_map(|graph| &graph.joints).next() {
+            Some(link) => joints.resize(last.joints.end, Edge { constraint: link.constraint, rows: [0; 2], island: 0 }),
+            None => joints.clear(),
+        }
         factored_sets.resize_with(factored_sets.len().max(last.factored_sets.end), FactoredSet::default);
 
         let (mut bodies, mut immovables, mut sets) = (&mut bodies[..], &mut immovables[..], &mut factored_sets[..]);
-        let (mut contacts, mut joints) = (&mut contacts[..], &mut joints[..]);
+        let mut joints = &mut joints[..];
         let lists = groups.iter_mut().map(|group| GroupLists {
             bodies: split_front(&mut bodies, &group.bodies),
             immovables: split_front(&mut immovables, &group.immovables),
-            contacts: split_front(&mut contacts, &group.contacts),
             joints: split_front(&mut joints, &group.joints),
             sets: split_front(&mut sets, &group.factored_sets),
             group,
@@ -130,10 +131,11 @@ impl Group {
             islands: after(&before.islands),
             bodies: after(&before.bodies),
             immovables: before.immovables.end..before.immovables.end + 1,
-            contacts: after(&before.contacts),
+            kinematics: 0,
+            contacts: 0,
+            contact_lists: 0..0,
             joints: after(&before.joints),
             factored_sets: after(&before.factored_sets),
-            contact_colors: std::mem::take(&mut self.contact_colors),
             joint_colors: std::mem::take(&mut self.joint_colors),
             kind: island.kind(),
             work: 0,
@@ -151,18 +153,11 @@ impl Group {
         self.work += work;
         self.islands.end += 1;
         self.immovables.end += island.kinematic_contacts + island.anchored_joints;
-        self.contacts.end += island.contacts;
+        self.kinematics += island.kinematic_contacts;
+        self.contacts += island.contacts;
         self.joints.end += island.joints - island.controlled;
         let bodies = grow(&mut self.bodies, island.bodies.len());
         Island { bodies, factored_sets: grow(&mut self.factored_sets, island.factored_sets.len()), ..island.clone() }
-    }
-}
-
-/// What new places hold is written over, and is any of these.
-fn resize<'a, T: Copy + 'a>(edges: &mut Vec<Edge<T>>, len: usize, mut links: impl Iterator<Item = &'a Link<T>>) {
-    match links.next() {
-        Some(link) => edges.resize(len, Edge { constraint: link.constraint, rows: [0; 2], island: 0 }),
-        None => edges.clear(),
     }
 }
 
@@ -170,7 +165,7 @@ fn split_front<'a, T>(list: &mut &'a mut [T], range: &Range<usize>) -> &'a mut [
     list.split_off_mut(..range.len()).unwrap_or_default()
 }
 
-/// A counting sort of constraints by colour and form.
+/// A counting sort of joints by colour and form.
 #[derive(Default)]
 struct Buckets {
     forms: usize,
@@ -186,39 +181,34 @@ impl Buckets {
     }
 
     #[inline(always)]
-    fn count<T>(&mut self, links: &[Link<T>]) {
+    fn count(&mut self, links: &[Link<JointId>]) {
         for link in links {
             *self.cursor_of(link) += 1;
         }
     }
 
     #[inline(always)]
-    fn cursor_of<T>(&mut self, link: &Link<T>) -> &mut u32 {
+    fn cursor_of(&mut self, link: &Link<JointId>) -> &mut u32 {
         let color = if link.is_factored { FACTORED } else { link.color };
         &mut self.cursors[usize::from(color) * self.forms + usize::from(link.form)]
     }
 
-    /// Ends the counting, and lists the colours of edges that begin at `first`. With `parts_forms`, each form is a colour apart.
-    fn list_colors(&mut self, first: usize, parts_forms: bool, colors: &mut Vec<Color>) {
+    /// Ends the counting, and lists the colours of edges that begin at `first`. Each form is a colour apart.
+    fn list_colors(&mut self, first: usize, colors: &mut Vec<Color>) {
         colors.clear();
         let mut start = 0;
         for (cursors, color) in self.cursors.chunks_mut(self.forms.max(1)).zip(0..) {
-            let listed = colors.len();
             for cursor in cursors.iter_mut().filter(|count| **count > 0) {
                 let edges = first + start as usize..first + (start + *cursor) as usize;
                 start += std::mem::replace(cursor, start);
-                match colors[listed..].last_mut() {
-                    _ if color == FACTORED => {}
-                    Some(last) if !parts_forms => last.edges.end = edges.end,
-                    _ => colors.push(Color { edges, is_serial: color == OVERFLOW }),
-                }
+                colors.extend((color != FACTORED).then_some(Color { edges, is_serial: color == OVERFLOW }));
             }
         }
     }
 
     /// Gives a constraint that was counted its place.
     #[inline(always)]
-    fn place<T>(&mut self, link: &Link<T>) -> usize {
+    fn place(&mut self, link: &Link<JointId>) -> usize {
         let cursor = self.cursor_of(link);
         *cursor += 1;
         *cursor as usize - 1
@@ -228,7 +218,6 @@ impl Buckets {
 /// Working memory.
 #[derive(Default)]
 struct GroupSorter {
-    contacts: Buckets,
     joints: Buckets,
     /// The factored set of each of an island's members that is in one.
     set_of: Vec<u32>,
@@ -238,45 +227,42 @@ impl GroupSorter {
     /// Each of the group's `islands` has its number, its summary in the layout and its graph.
     fn fill<'a, D: Dimension>(
         &mut self,
-        GroupLists { group, bodies, immovables, contacts, joints, sets }: GroupLists,
+        GroupLists { group, bodies, immovables, joints, sets }: GroupLists,
         islands: impl Iterator<Item = (u32, &'a Island, &'a IslandGraph)> + Clone,
         joint_forms: usize,
         model: &Model<D>,
     ) {
-        self.contacts.begin(2 * (D::AXES - 1));
         self.joints.begin(joint_forms);
-        for (_, _, graph) in islands.clone() {
-            self.contacts.count(&graph.contacts);
-            self.joints.count(&graph.joints);
-        }
-        self.contacts.list_colors(group.contacts.start, false, &mut group.contact_colors);
-        self.joints.list_colors(group.joints.start, true, &mut group.joint_colors);
+        islands.clone().for_each(|(_, _, graph)| self.joints.count(&graph.joints));
+        self.joints.list_colors(group.joints.start, &mut group.joint_colors);
 
         // The rows of immovable bodies follow those of the group's own. The first stands for every static body in a contact.
-        let (static_row, mut immovable_rows) = (bodies.len() as u32 + 1, 0);
+        let (static_row, mut kinematics, mut last_immovable) = (bodies.len() as u32 + 1, 0, group.kinematics);
+        let immovable_at = |end: End| Some(model.bodies.at_index(end.immovable_index()?)?.0);
         immovables[0] = model.ground;
         for (island, summary, graph) in islands {
             let first = summary.bodies.start - group.bodies.start;
             bodies[first..][..graph.members.len()].copy_from_slice(&graph.members);
-            let mut row_of = |end: End| match end.immovable_index().and_then(|index| model.bodies.at_index(index)) {
-                Some((id, _)) => {
-                    immovable_rows += 1;
-                    immovables[immovable_rows] = id;
-                    static_row + immovable_rows as u32
-                }
-                None => (first + 1).saturating_add(end.place()).min(static_row as usize) as u32,
-            };
+            let member_row = |end: End| (first + 1).saturating_add(end.place()).min(static_row as usize) as u32;
+            for id in graph.contacts.iter().filter_map(|it| immovable_at(it.ends[0])).take(summary.kinematic_contacts) {
+                kinematics += 1;
+                immovables[kinematics] = id;
+            }
             let in_group = (island as usize - group.islands.start) as u16;
             let sets = &mut sets[summary.factored_sets.start - group.factored_sets.start..];
             let sets = self.begin_sets(&mut sets[..summary.factored_sets.len()], graph, island, first);
-            for link in &graph.contacts {
-                let place = self.contacts.place(link);
-                contacts[place] =
-                    Edge { constraint: link.constraint, rows: link.ends.map(&mut row_of), island: in_group };
-                if link.is_factored {
-                    sets[self.set_of[link.members()[0]] as usize].contacts.push((group.contacts.start + place) as u32);
+            if !sets.is_empty() {
+                for link in graph.contacts.iter().filter(|link| link.is_factored) {
+                    let edge = Edge { constraint: link.constraint, rows: link.ends.map(member_row), island: in_group };
+                    sets[self.set_of[link.members()[0]] as usize].contacts.push(edge);
                 }
             }
+            let mut row_of = |end: End| {
+                let Some(id) = immovable_at(end) else { return member_row(end) };
+                last_immovable += 1;
+                immovables[last_immovable] = id;
+                static_row + last_immovable as u32
+            };
             for link in &graph.joints {
                 let place = self.joints.place(link);
                 joints[place] =
@@ -303,7 +289,8 @@ impl GroupSorter {
         self.set_of.resize(graph.members.len(), 0);
         for ((set, own), number) in sets.iter_mut().zip(&graph.sets).zip(0..) {
             own.bodies.iter().for_each(|&(place, _)| self.set_of[place as usize] = number);
-            [&mut set.contacts, &mut set.joints, &mut set.controllers].into_iter().for_each(Vec::clear);
+            set.contacts.clear();
+            [&mut set.joints, &mut set.controllers].into_iter().for_each(Vec::clear);
             set.island = island;
             set.pattern.copy_from(&own.pattern);
             set.bodies.clear();

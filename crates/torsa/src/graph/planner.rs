@@ -39,7 +39,7 @@ impl Planner {
         let old = std::mem::take(&mut graph.summary);
         graph.summary = self.plan(graph, old.demand, sources);
         let Island { plan, factored_sets, expects_blow, .. } = &graph.summary;
-        self.has_planned = true;
+        (self.has_planned, graph.is_filed) = (true, false);
         self.needs_layout |= (plan.substeps, graph.summary.kind()) != (old.plan.substeps, old.kind())
             || !(factored_sets.is_empty() && old.factored_sets.is_empty());
         // A plan for a blow lasts for one step.

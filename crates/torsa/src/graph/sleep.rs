@@ -183,7 +183,7 @@ impl Graph {
             let first = waking.len();
             for &(pair, _) in bodies[id].colliders().iter().flat_map(|&collider| &colliders[collider].pairs) {
                 pairs.set_awake(pair, true);
-                if pairs[pair].active > pairs[pair].in_graph {
+                if pairs[pair].manifold_count > pairs[pair].in_graph {
                     waking.extend(pairs[pair].bodies(colliders));
                     changes.pairs.push(pair);
                 }
@@ -247,7 +247,7 @@ impl Graph {
                 // Its last travel is no longer there to be counted.
                 pairs.note_mut(id).expire();
                 if is_asleep(pairs[id].bodies(colliders)) {
-                    pairs[id].in_graph = 0;
+                    pairs.unlink(id);
                     pairs.set_awake(id, false);
                 }
             }
@@ -266,7 +266,7 @@ fn is_driven<D: Dimension>(model: &Model<D>, pairs: &Pairs<D>, id: BodyId) -> bo
             && body.velocity.angular == D::Angular::ZERO
             && body.velocity.linear.length() < REST_SPEED * model.settings.length_unit
     };
-    model.pairs_of(id).any(|pair| pairs[pair].active > 0 && pairs[pair].surface_velocity() != D::Vector::ZERO)
+    model.pairs_of(id).any(|pair| pairs[pair].manifold_count > 0 && pairs[pair].surface_velocity() != D::Vector::ZERO)
         || model.bodies[id].joints().iter().any(|&joint| model.joints[joint].is_driving())
         || awake_kinematics_on(model, pairs, id).any(|kinematic| !is_riding(&model.bodies[kinematic]))
 }
@@ -276,7 +276,7 @@ fn awake_kinematics_on<D: Dimension>(model: &Model<D>, pairs: &Pairs<D>, id: Bod
     let touched = model
         .pairs_of(id)
         .map(|pair| &pairs[pair])
-        .filter(|pair| pair.active > 0)
+        .filter(|pair| pair.manifold_count > 0)
         .flat_map(|pair| pair.bodies(&model.colliders));
     let joined = model.bodies[id].joints().iter().flat_map(|&joint| model.joints[joint].bodies);
     touched.chain(joined).filter(|&end| !model.bodies[end].design.is_movable && model.bodies.is_awake(end))

@@ -2,11 +2,11 @@
 
 use super::demands::Demands;
 use super::islands::IslandGraph;
-use super::links::{End, Link, ManifoldId};
+use super::links::{End, Link};
 use super::nodes::Nodes;
 use crate::base::BodyId;
 use crate::base::tuning::{BOUNCE_SPEED, LEAST_BLOW_SPEED};
-use crate::contacts::{Manifold, Pairs};
+use crate::contacts::{ManifoldId, Pairs};
 use crate::math::{Dimension, Linear};
 use crate::model::{Body, Model, Resistances};
 use crate::welds::Welds;
@@ -47,10 +47,6 @@ impl<D: Dimension> Sources<'_, D> {
         if other > 0.0 { other / (own + other) } else { 1.0 }
     }
 
-    pub fn manifold(&self, ManifoldId(pair, place): ManifoldId) -> &Manifold<D> {
-        &self.pairs[pair].manifolds[place as usize]
-    }
-
     pub fn least_blow_speed(&self) -> f32 {
         LEAST_BLOW_SPEED * self.model.settings.length_unit
     }
@@ -78,11 +74,11 @@ impl<D: Dimension> Sources<'_, D> {
     #[inline]
     pub fn blow_at(&self, contact: ManifoldId, bodies: [&Body<D>; 2]) -> (f32, u32) {
         let (mut fastest, mut count) = (0f32, 0);
-        let (manifold, settings) = (self.manifold(contact), &self.model.settings);
-        let gained = settings.gravity.length() * self.dt;
-        for point in manifold.points() {
-            let speed = -manifold.opening(point.arm, bodies.map(|body| body.velocity));
-            let closes = (speed + gained) * self.dt + self.pairs[contact.0].tolerance > point.gap;
+        let (lane, settings) = (self.pairs.lane(contact), &self.model.settings);
+        let (gained, tolerance) = (settings.gravity.length() * self.dt, lane.tolerance());
+        for (gap, parting_speed) in lane.openings(bodies.map(|body| body.velocity)) {
+            let speed = -parting_speed;
+            let closes = (speed + gained) * self.dt + tolerance > gap;
             if closes & (speed > BOUNCE_SPEED * settings.length_unit) {
                 (fastest, count) = (fastest.max(speed), count + 1);
             }

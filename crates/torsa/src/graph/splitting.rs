@@ -8,9 +8,9 @@
 use super::changes::PairSet;
 use super::effort::MAX_JAMMED_CONSTRAINTS;
 use super::islands::{Due, IslandGraph, Islands, Spares};
-use super::links::{Link, ManifoldId, OVERFLOW, Priority, Tie, UNCOLORED};
+use super::links::{Link, OVERFLOW, Priority, Tie, UNCOLORED};
 use crate::base::{BodyId, IslandId, PerWorker, UnionFind, Work, Workers, run_length, share_runs};
-use crate::contacts::{Manifolds, PairKind, Pairs};
+use crate::contacts::{ManifoldId, Manifolds, PairKind, Pairs};
 use crate::math::Dimension;
 
 /// The most steps that a large pile puts off its split for. What has left it is meanwhile moved by the pile's substeps.
@@ -100,7 +100,7 @@ impl IslandGraph {
         is_due
     }
 
-    /// It also brings the form and the priority of the others up to date.
+    /// It also brings the priority of the others up to date.
     fn drop_lost_contacts<D: Dimension>(&mut self, pairs: &Pairs<D>, removed_pairs: &PairSet) {
         let Self { contacts, colors, .. } = self;
         let mut index = 0;
@@ -109,13 +109,12 @@ impl IslandGraph {
             // A link that is new is of whatever pair has taken over the id.
             let is_removed = removed_pairs.contains(id) && link.color != UNCOLORED;
             let recycling = (!is_removed).then(|| pairs.note(id));
-            let points = recycling.and_then(|recycling| match recycling.manifolds {
-                Manifolds::Nothing => None,
-                Manifolds::Single(points) => (place == 0).then_some(points.into()),
-                Manifolds::Other => pairs[id].active_manifolds().get(place as usize).map(|it| it.points().len()),
+            let lasting = recycling.filter(|recycling| match recycling.manifolds {
+                Manifolds::Nothing => false,
+                Manifolds::Single => place == 0,
+                Manifolds::Other => place < pairs[id].manifold_count,
             });
-            if let (Some(recycling), Some(points)) = (recycling, points) {
-                link.form = points as u16 - 1;
+            if let Some(recycling) = lasting {
                 link.priority = if recycling.kind == PairKind::OneSided { Priority::Never } else { Priority::Load };
                 index += 1;
             } else {
@@ -191,7 +190,8 @@ impl Splitter {
                 root if !self.is_held[root] => Destination::Free,
                 _ => {
                     let born = self.born.push_mut(spares.take());
-                    (born.summary.demand, born.due) = (island.summary.demand, Due::Plan);
+                    (born.summary.demand, born.due, born.list_set) =
+                        (island.summary.demand, Due::Plan, island.list_set);
                     Destination::Born(self.born.len() as u32 - 1)
                 }
             };

@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use super::Graph;
 use super::islands::Seat;
 use super::layout::Layout;
-use super::links::{Link, ManifoldId, Tie};
+use super::links::{Link, Tie};
 use crate::base::{BodyId, UnionFind};
-use crate::contacts::Pairs;
+use crate::contacts::{Lane, ListId, ManifoldId, Pairs};
 use crate::math::Dimension;
-use crate::model::Model;
+use crate::model::{BodyKind, Model};
 use crate::welds::Welds;
 
 impl Graph {
@@ -30,11 +30,14 @@ impl Graph {
                 && bodies.iter().any(|&id| model.bodies[id].design.is_movable && model.bodies.is_awake(id))
         };
         for (id, pair) in pairs.iter() {
-            ensure!(pair.in_graph == if pairs.is_awake(id) { pair.active } else { 0 }, id);
+            ensure!(pair.in_graph == if pairs.is_awake(id) { pair.manifold_count } else { 0 }, id);
         }
         let linked = pairs.awake().filter(|(_, pair)| is_linked(pair.bodies(&model.colliders)));
-        let contacts = linked.flat_map(|(id, pair)| (0..pair.active).map(move |place| ManifoldId(id, place)));
-        ensure!(sorted(contacts) == sorted(self.layout.contacts.iter().map(|edge| edge.constraint)), "contacts");
+        let contacts = linked.flat_map(|(id, pair)| (0..pair.manifold_count).map(move |place| ManifoldId(id, place)));
+        let swept = self.layout.contact_lists.iter().flat_map(|&list| lanes_of(pairs, list)).map(Lane::id);
+        let sets = self.layout.groups.iter().flat_map(|group| &self.layout.factored_sets[group.factored_sets.clone()]);
+        let factored = sets.flat_map(|set| &set.contacts).map(|edge| edge.constraint);
+        ensure!(sorted(contacts) == sorted(swept.chain(factored)), "contacts");
         let joints = model.joints.awake().filter(|(_, joint)| !joint.is_merged && is_linked(joint.bodies));
         ensure!(
             sorted(joints.map(|it| it.0)) == sorted(self.layout.joints.iter().map(|edge| edge.constraint)),
@@ -80,7 +83,7 @@ impl Graph {
         pairs: &Pairs<D>,
         welds: &Welds<D>,
     ) -> Result<(), String> {
-        let Layout { bodies, groups, contacts, joints, .. } = &self.layout;
+        let Layout { bodies, groups, contact_lists, joints, .. } = &self.layout;
         for (&id, solver_index) in bodies.iter().zip(0..) {
             ensure!(
                 model.bodies.get(id).is_some_and(|body| body.solver_index == solver_index && body.design.is_movable)
@@ -89,20 +92,26 @@ impl Graph {
             );
         }
         for group in groups {
-            let sorts = [(&group.contact_colors, true), (&group.joint_colors, false)];
-            for (color, is_contact) in
-                sorts.iter().flat_map(|&(colors, sort)| colors.iter().map(move |color| (color, sort)))
-            {
+            let is_own = |id: BodyId| group.bodies.contains(&(model.bodies[id].solver_index as usize));
+            let kinematics = &self.layout.immovables[group.immovables.clone()][1..][..group.kinematics];
+            for &list in &contact_lists[group.contact_lists.clone()] {
+                let (mut taken, is_serial) = (HashSet::new(), pairs.lanes.list(list).is_serial());
+                for lane in lanes_of(pairs, list) {
+                    let [a, b] = pairs[lane.id().0].bodies(&model.colliders).map(|id| welds.root_of(&model.bodies, id));
+                    let is_static = model.bodies[a].design.options.kind == BodyKind::Static;
+                    ensure!(
+                        lane.bodies() == [if is_static { u32::MAX } else { a.index() as u32 }, b.index() as u32],
+                        b
+                    );
+                    let mut is_written = |id| is_own(id) && (is_serial || taken.insert(id));
+                    ensure!(is_written(b) && (is_static || is_written(a) || kinematics.contains(&a)), a, b);
+                }
+            }
+            for color in &group.joint_colors {
                 let mut taken = HashSet::new();
-                for edge in color.edges.clone() {
-                    let (ends, rows) = match is_contact {
-                        true => (pairs[contacts[edge].constraint.0].bodies(&model.colliders), contacts[edge].rows),
-                        false => (model.joints[joints[edge].constraint].bodies, joints[edge].rows),
-                    };
-                    for (side, (id, row)) in ends.into_iter().zip(rows).enumerate() {
-                        let is_only_read = is_contact && side == 0 && !model.bodies[id].design.is_movable;
-                        ensure!(row > 0 && (is_only_read || color.is_serial || taken.insert(row)), id, row);
-                        ensure!(!is_contact || side == 0 || model.bodies[id].design.is_movable, id);
+                for edge in &joints[color.edges.clone()] {
+                    for (id, row) in model.joints[edge.constraint].bodies.into_iter().zip(edge.rows) {
+                        ensure!(row > 0 && (color.is_serial || taken.insert(row)), id, row);
                         let own = bodies[group.bodies.clone()].get((row as usize).wrapping_sub(1));
                         let root = welds.root_of(&model.bodies, id);
                         ensure!(own == model.bodies[id].design.is_movable.then_some(&root), id, row);
@@ -112,6 +121,11 @@ impl Graph {
         }
         Ok(())
     }
+}
+
+fn lanes_of<D: Dimension>(pairs: &Pairs<D>, list: ListId) -> impl Iterator<Item = Lane<'_, D>> {
+    let list = pairs.lanes.list(list);
+    (0..list.manifold_count()).map(|turn| list.lane_at(turn))
 }
 
 fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {

@@ -8,23 +8,25 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use super::loans::Loans;
+use arrayvec::ArrayVec;
+
 use super::start_pose::{StartPoseRow, start_pose_row};
 use super::tables::{InverseMassRow, Tables, TurnRow};
-use crate::base::{Id, PerWorker, Team, Work, Workers, run_length, share};
-use crate::graph::{Color, Edge};
+use crate::base::{PerWorker, Team, Workers, share};
 use crate::math::wide::{Columns, Inertia, Lanes, Motion, Table, Turn, WideSpace};
 use crate::math::{Dimension, Rotation};
 use crate::model::Body;
 
 /// A row is named by this many times its number, which an address takes without a shift: no row has fewer bytes.
 const ROW_UNIT: u32 = 16;
+/// How many batches a thread takes at a time in a visit.
+const VISITED_BATCHES: usize = 8;
 
 /// The rows of a batch's two bodies, A and B, in each lane.
 #[derive(Clone)]
 struct Ends<L: Lanes> {
     rows: [L::Indices; 2],
-    /// Its edges, or its bodies.
+    /// Its joints, its bodies, or its turns in a list of manifolds.
     span: Range<u32>,
     /// Whether A's rows are only read.
     is_anchored: bool,
@@ -41,6 +43,46 @@ impl<L: Lanes> Ends<L> {
     fn span(&self) -> Range<usize> {
         self.span.start as usize..self.span.end as usize
     }
+
+    /// Gives the first `lanes` their rows, none of which may be past `last_row`. The batch only reads its A if the first lane's is past
+    /// `last_written`. The next row is that of every static body.
+    #[inline(always)]
+    fn name_rows(&mut self, lanes: usize, [last_row, last_written]: [u32; 2], rows_of: impl Fn(usize) -> [u32; 2]) {
+        let mut last_of_a = 0;
+        for lane in 0..lanes.min(L::COUNT) {
+            let [a, b] = rows_of(lane);
+            assert!(a.max(b) <= last_row);
+            (self.rows[0].as_mut()[lane], self.rows[1].as_mut()[lane]) = (a * ROW_UNIT, b * ROW_UNIT);
+            last_of_a = last_of_a.max(a);
+        }
+        self.is_anchored = self.rows[0].as_ref()[0] / ROW_UNIT > last_written;
+        self.is_static = self.is_anchored && last_of_a - 1 == last_written;
+    }
+}
+
+/// Whether no row that one of these batches writes is used by another. Unused lanes count, with row 0. `writers` is working memory.
+fn are_independent<L: Lanes>(batches: &[Ends<L>], row_count: usize, writers: &mut Vec<u32>) -> bool {
+    writers.clear();
+    writers.resize(row_count, 0);
+    let mut are_independent = true;
+    for (ends, mark) in batches.iter().zip(1..) {
+        for &row in ends.rows[usize::from(ends.is_anchored)..].iter().flat_map(AsRef::as_ref) {
+            let writer = std::mem::replace(&mut writers[(row / ROW_UNIT) as usize], mark);
+            are_independent &= (writer == 0) | (writer == mark);
+        }
+    }
+    for (ends, mark) in batches.iter().zip(1..).filter(|(ends, _)| ends.is_anchored) {
+        for writer in ends.rows[0].as_ref().iter().map(|&row| writers[(row / ROW_UNIT) as usize]) {
+            are_independent &= (writer == 0) | (writer == mark);
+        }
+    }
+    are_independent
+}
+
+struct Color {
+    batches: Range<usize>,
+    /// Whether its batches have been found to be independent, so that threads may share them.
+    is_shared: bool,
 }
 
 /// Batches of one sort, colour after colour.
@@ -48,17 +90,18 @@ pub struct Batches<B, L: Lanes> {
     /// Those past the last of `ends` are spare.
     batches: Vec<B>,
     ends: Vec<Ends<L>>,
-    /// The batches of each colour, and whether threads may share them.
-    colors: Vec<(Range<usize>, bool)>,
+    colors: Vec<Color>,
     /// Every row is less.
     row_count: usize,
-    /// For the check: the last colour that wrote each row.
-    writers: Vec<u32>,
+    /// Whether its lanes have been given their rows since it was laid out.
+    has_rows: bool,
+    writers: PerWorker<Vec<u32>>,
 }
 
 impl<B, L: Lanes> Default for Batches<B, L> {
     fn default() -> Self {
-        Self { batches: Vec::new(), ends: Vec::new(), colors: Vec::new(), row_count: 0, writers: Vec::new() }
+        let (batches, ends, colors, writers) = Default::default();
+        Self { batches, ends, colors, row_count: 0, has_rows: false, writers }
     }
 }
 
@@ -78,98 +121,41 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
 
     /// For the bodies in rows 1 to `count`, each of which is both the A and the B of its lane. Spare lanes take the rows after them.
     pub fn lay_out_bodies(&mut self, count: usize, blank: impl FnOnce() -> B) {
-        self.clear();
         let padded = count.next_multiple_of(L::COUNT);
-        assert!(padded < (u32::MAX / ROW_UNIT) as usize, "rows that wrapped round would be shared");
-        self.push_batches(0..padded, L::COUNT, |index| [index as u32 + 1; 2], 0);
+        self.lay_out([(0..count, false)].into_iter(), padded + 1, blank);
         for ends in &mut self.ends {
-            (ends.span.end, ends.is_static, ends.is_successive) = (ends.span.end.min(count as u32), false, true);
+            let first = ends.span.start + 1;
+            ends.name_rows(L::COUNT, [padded as u32, 0], |lane| [first + lane as u32; 2]);
+            (ends.is_anchored, ends.is_static, ends.is_successive) = (false, false, true);
         }
-        self.colors.push((0..self.ends.len(), true));
-        self.make_batches(blank);
+        self.colors.iter_mut().for_each(|color| color.is_shared = true);
     }
 
-    /// A batch only reads its A if the first lane's row is past `last_written`. The next row is that of every static body.
-    pub fn lay_out_edges<T>(
+    /// Cuts colours into batches, whose lanes all have row 0 until [`Self::prepare`]. Each colour has its items, and whether
+    /// those are to be solved one by one.
+    #[inline]
+    pub fn lay_out(
         &mut self,
-        colors: &[Color],
-        edges: &[Edge<T>],
-        last_written: u32,
-        team: &Team,
+        colors: impl Iterator<Item = (Range<usize>, bool)>,
+        row_count: usize,
         blank: impl FnOnce() -> B,
     ) {
-        self.clear();
-        for color in colors {
-            let first = self.ends.len();
-            let lanes = if color.is_serial { 1 } else { L::COUNT };
-            self.push_batches(color.edges.clone(), lanes, |index| edges[index].rows, last_written);
-            let batches = first..self.ends.len();
-            let is_shared = team.count() > 1 && !color.is_serial && self.are_independent(batches.clone());
-            self.colors.push((batches, is_shared));
-        }
-        self.make_batches(blank);
-    }
-
-    fn clear(&mut self) {
+        assert!((1..(u32::MAX / ROW_UNIT) as usize).contains(&row_count), "rows that wrapped round would be shared");
         self.ends.clear();
         self.colors.clear();
-        self.writers.clear();
-        self.row_count = 1;
-    }
-
-    #[inline(always)]
-    fn push_batches(
-        &mut self,
-        items: Range<usize>,
-        lanes: usize,
-        rows_of: impl Fn(usize) -> [u32; 2],
-        last_written: u32,
-    ) {
-        for start in items.clone().step_by(lanes) {
-            let end = (start + lanes).min(items.end);
-            let (mut last_row, mut last_of_a) = (0, 0);
-            let mut rows = [L::Indices::default(); 2];
-            for (lane, [a, b]) in (start..end).map(&rows_of).enumerate() {
-                rows[0].as_mut()[lane] = a.wrapping_mul(ROW_UNIT);
-                rows[1].as_mut()[lane] = b.wrapping_mul(ROW_UNIT);
-                (last_row, last_of_a) = (last_row.max(a).max(b), last_of_a.max(a));
-            }
-            self.row_count = self.row_count.max((last_row as usize).saturating_add(1));
-            let is_anchored = rows_of(start)[0] > last_written;
-            let is_static = is_anchored && last_of_a - 1 == last_written;
-            self.ends.push(Ends {
-                rows,
-                span: start as u32..end as u32,
-                is_anchored,
-                is_static,
+        (self.row_count, self.has_rows) = (row_count, false);
+        for (items, is_serial) in colors {
+            let (first, lanes) = (self.ends.len(), if is_serial { 1 } else { L::COUNT });
+            self.ends.extend(items.clone().step_by(lanes).map(|start| Ends {
+                rows: Default::default(),
+                span: start as u32..(start + lanes).min(items.end) as u32,
+                is_anchored: false,
+                is_static: false,
                 is_successive: false,
-                has_peer_next: lanes > 1 && end < items.end,
-            });
+                has_peer_next: !is_serial && start + lanes < items.end,
+            }));
+            self.colors.push(Color { batches: first..self.ends.len(), is_shared: false });
         }
-    }
-
-    /// Whether no row that one of these batches writes is used by another. Unused lanes count, with row 0.
-    fn are_independent(&mut self, batches: Range<usize>) -> bool {
-        self.writers.resize(self.row_count, 0);
-        // Marks rise from batch to batch, so those of earlier colours are all less than this.
-        let first_mark = batches.start as u32 + 1;
-        let marked = || self.ends[batches.clone()].iter().zip(first_mark..);
-        let mut are_independent = true;
-        for (ends, mark) in marked() {
-            for &row in ends.rows[usize::from(ends.is_anchored)..].iter().flat_map(AsRef::as_ref) {
-                let writer = std::mem::replace(&mut self.writers[(row / ROW_UNIT) as usize], mark);
-                are_independent &= writer < first_mark || writer == mark;
-            }
-        }
-        for (ends, mark) in marked().filter(|(ends, _)| ends.is_anchored) {
-            for writer in ends.rows[0].as_ref().iter().map(|&row| self.writers[(row / ROW_UNIT) as usize]) {
-                are_independent &= writer < first_mark || writer == mark;
-            }
-        }
-        are_independent
-    }
-
-    fn make_batches(&mut self, blank: impl FnOnce() -> B) {
         if self.ends.len() > self.batches.len() {
             if self.ends.len() > self.batches.capacity() {
                 // They hold nothing between steps, so a growth need not copy them.
@@ -259,49 +245,89 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
         if team.count() == 1 {
             return run(&mut self.batches, &self.ends);
         }
-        for (range, is_shared) in &self.colors {
+        for Color { batches: range, is_shared } in &self.colors {
             let ends = &self.ends[range.clone()];
             let grain = if *is_shared { grain } else { usize::MAX };
             team.share(&mut self.batches[range.clone()], grain, |first, batches| run(batches, &ends[first..]));
         }
     }
 
-    /// Runs `kernel` on each batch, with its edges and with loans that have their items, but perhaps for repeats.
-    /// A batch with such a repeat is run once more, with all the loans.
+    /// Runs `kernel` on each batch, with what `item_for` gives for its span, in their order. It cannot write the tables, so threads
+    /// need not wait for each other between colours.
     #[inline(always)]
-    pub fn write_back<I: Id + Sync, T: Send + Sync>(
+    pub fn visit<D: Dimension, T: Send>(
         &mut self,
         zero: L,
-        mut loans: Loans<I, T>,
-        team: &Team,
-        kernel: impl Fn(&mut B, Range<usize>, &mut Loans<I, T>) + Sync,
+        tables: &mut Tables<D>,
+        sharing: (&Team, impl FnMut(Range<usize>) -> Option<T> + Send),
+        kernel: impl Fn(&mut B, &Rows<D, L>, T) + Sync,
     ) {
-        let write = |batches: &mut [B], ends: &[Ends<L>], loans: &mut Loans<I, T>| {
+        self.visit_ends(
+            zero,
+            tables,
+            sharing,
+            #[inline(always)]
+            |batch, ends, tables, item| kernel(batch, &Rows { tables, ends }, item),
+        );
+    }
+
+    /// The first visit of a step. After a new layout it gives each lane its rows first: see [`Ends::name_rows`].
+    #[inline(always)]
+    pub fn prepare<D: Dimension, T: Send>(
+        &mut self,
+        zero: L,
+        tables: &mut Tables<D>,
+        (team, item_for): (&Team, impl FnMut(Range<usize>) -> Option<T> + Send),
+        (last_written, rows_of): (u32, impl Fn(&T, usize) -> [u32; 2] + Sync),
+        kernel: impl Fn(&mut B, &Rows<D, L>, T) + Sync,
+    ) {
+        let (has_rows, row_count) = (std::mem::replace(&mut self.has_rows, true), self.row_count);
+        self.colors.iter_mut().for_each(|color| color.is_shared &= has_rows);
+        self.visit_ends(
+            zero,
+            tables,
+            (team, item_for),
+            #[inline(always)]
+            |batch, ends, tables, item| {
+                if !has_rows {
+                    ends.is_successive = false;
+                    ends.name_rows(ends.span.len(), [row_count as u32 - 1, last_written], |lane| rows_of(&item, lane));
+                }
+                kernel(batch, &Rows { tables, ends }, item)
+            },
+        );
+        if !has_rows && team.count() > 1 {
+            share(team, &mut self.writers, self.colors.iter_mut(), |writers, Color { batches, is_shared }| {
+                *is_shared = batches.len() > 1 && are_independent(&self.ends[batches.clone()], row_count, writers);
+            });
+        }
+    }
+
+    #[inline(always)]
+    fn visit_ends<D: Dimension, T: Send>(
+        &mut self,
+        zero: L,
+        tables: &mut Tables<D>,
+        (team, mut item_for): (&Team, impl FnMut(Range<usize>) -> Option<T> + Send),
+        kernel: impl Fn(&mut B, &mut Ends<L>, &SharedTables<D>, T) + Sync,
+    ) {
+        let tables = SharedTables::new(tables, self.row_count);
+        let runs = self.batches.chunks_mut(VISITED_BATCHES).zip(self.ends.chunks_mut(VISITED_BATCHES));
+        let runs = runs.map(|(batches, ends)| {
+            let items: ArrayVec<T, VISITED_BATCHES> = ends.iter().map_while(|it| item_for(it.span())).collect();
+            (batches, ends, items)
+        });
+        share(team, &mut PerWorker::default(), runs, |(): &mut (), (batches, ends, items)| {
             zero.vectorize(
                 #[inline(always)]
                 || {
-                    for (batch, ends) in batches.iter_mut().zip(ends) {
-                        kernel(batch, ends.span(), loans);
+                    let tables = &SharedTables { ..tables };
+                    for ((batch, ends), item) in batches.iter_mut().zip(ends).zip(items) {
+                        kernel(batch, ends, tables, item);
                     }
                 },
             )
-        };
-        if team.count() == 1 {
-            return write(&mut self.batches, &self.ends, &mut loans);
-        }
-        let mut rest = loans.reborrow();
-        let run = run_length(team, self.batches.len(), Work::Medium);
-        let runs = self.batches.chunks_mut(run).zip(self.ends.chunks(run));
-        let runs =
-            runs.map(|(batches, ends)| (batches, ends, rest.split_front(ends.iter().map(|it| it.span.len()).sum())));
-        share(team, &mut PerWorker::default(), runs, |(): &mut (), (batches, ends, mut loans)| {
-            write(batches, ends, &mut loans)
         });
-        for (batch, ends) in self.batches.chunks_mut(1).zip(self.ends.chunks(1)) {
-            if ends[0].span().any(|index| loans.is_repeat(index)) {
-                write(batch, ends, &mut loans);
-            }
-        }
     }
 }
 
@@ -383,10 +409,16 @@ pub struct Rows<'a, D: Dimension, L: Lanes> {
 }
 
 impl<D: Dimension, L: Lanes> Rows<'_, D, L> {
-    /// The batch's edges, or its bodies.
+    /// The batch's joints, its bodies, or its turns in a list of manifolds.
     #[inline(always)]
     pub fn span(&self) -> Range<usize> {
         self.ends.span()
+    }
+
+    /// The row of one lane's B.
+    #[inline(always)]
+    pub fn second_row(&self, lane: usize) -> usize {
+        (self.ends.rows[1].as_ref()[lane] / ROW_UNIT) as usize
     }
 
     /// Whether A is immovable, and so may share its row. A colour holds only such contacts or only others.

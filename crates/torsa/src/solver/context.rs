@@ -7,8 +7,8 @@ use super::factored::Controllers;
 use super::loans::Loans;
 use super::review::Review;
 use crate::base::tuning::BOUNCE_SPEED;
-use crate::base::{BodyId, JointId, PairId};
-use crate::contacts::Pair;
+use crate::base::{BodyId, JointId};
+use crate::contacts::{LaneList, Pair, Pairs};
 use crate::graph::{Edge, Group, Layout};
 use crate::math::wide::{Real, Vector};
 use crate::math::{Dimension, Linear, Pose, Rotation, Spatial};
@@ -21,8 +21,10 @@ pub type Outcome<D> = (Spatial<D>, <D as Dimension>::Rotation, Spatial<D>);
 pub struct Context<'a, D: Dimension> {
     /// Lent in the order of the layout.
     pub bodies: Loans<'a, BodyId, Body<D>>,
-    pub pairs: Loans<'a, PairId, Pair<D>>,
     pub joints: Loans<'a, JointId, Joint<D>>,
+    /// The lists of swept manifolds, in that order too. They are missing from the `pairs` meanwhile.
+    pub contact_lists: &'a mut [LaneList<D>],
+    pub pairs: &'a Pairs<D>,
     pub colliders: &'a Colliders<D>,
     pub layout: &'a Layout,
     pub settings: &'a Settings<D>,
@@ -32,8 +34,6 @@ pub struct Context<'a, D: Dimension> {
     pub controllers: &'a dyn Controllers<D>,
     pub time: f64,
     pub dt: f32,
-    /// How many threads take groups.
-    pub workers: usize,
     /// The place in the layout of its group's first island.
     pub first_island: usize,
     /// One for each island of the layout.
@@ -45,7 +45,7 @@ impl<'a, D: Dimension> Context<'a, D> {
     pub fn reborrow(&mut self) -> Context<'_, D> {
         Context {
             bodies: self.bodies.reborrow(),
-            pairs: self.pairs.reborrow(),
+            contact_lists: self.contact_lists,
             joints: self.joints.reborrow(),
             ..*self
         }
@@ -55,7 +55,7 @@ impl<'a, D: Dimension> Context<'a, D> {
     pub fn split_off(&mut self, group: &Group) -> Self {
         Self {
             bodies: self.bodies.split_front(group.bodies.len()),
-            pairs: self.pairs.split_front(group.contacts.len()),
+            contact_lists: self.contact_lists.split_off_mut(..group.contact_lists.len()).unwrap_or_default(),
             joints: self.joints.split_front(group.joints.len()),
             first_island: group.islands.start,
             ..*self

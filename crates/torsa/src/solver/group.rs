@@ -15,6 +15,7 @@ use super::batches::Batches;
 use super::bodies::BodyBatch;
 use super::contacts::ContactBatch;
 use super::context::Context;
+use super::directory::Directory;
 use super::factored::{AlikeIslands, FactoredIsland, NodeOutcome, NumberedGroup, count_alike};
 use super::field_kicks::FieldKicks;
 use super::joints::JointBatch;
@@ -22,8 +23,9 @@ use super::resistances::ResistanceBatch;
 use super::tables::Tables;
 use super::timing::Timing;
 use super::{JOINT_WORK, work_in};
-use crate::base::tuning::{BOUNCE_SPEED, SUBSTEPS, bounce_rounds};
+use crate::base::tuning::{BOUNCE_SPEED, bounce_rounds};
 use crate::base::{BodyId, PerWorker, Team, Work, Workers, run_length, share};
+use crate::contacts::{LaneBatch, LaneList};
 use crate::graph::{Group, IslandKind, squared_spin};
 use crate::math::wide::Lanes;
 use crate::math::{Dimension, Linear, Spatial, Tensor};
@@ -45,6 +47,7 @@ pub struct Workspace<D: Dimension, L: Lanes> {
     laid_out_for: Option<(u64, usize, usize)>,
     /// The group's own bodies, then the immovable ones.
     ids: Vec<BodyId>,
+    directory: Directory,
     bodies: Batches<BodyBatch<D, L>, L>,
     contacts: Batches<ContactBatch<D, L>, L>,
     joints: Batches<JointBatch<D, L>, L>,
@@ -66,6 +69,7 @@ impl<D: Dimension, L: Lanes> Default for Workspace<D, L> {
             tables: Tables::default(),
             laid_out_for: None,
             ids: Vec::new(),
+            directory: Directory::default(),
             bodies: Batches::default(),
             contacts: Batches::default(),
             joints: Batches::default(),
@@ -97,6 +101,22 @@ macro_rules! sweep {
     };
 }
 
+/// The same for [`Batches::visit`].
+macro_rules! visit {
+    ($pass:ident, $batches:ident, $item_for:expr, |$batch:ident, $rows:pat_param, $item:pat_param| $kernel:expr) => {
+        $batches.visit(
+            $pass.zero,
+            $pass.tables,
+            ($pass.team, $item_for),
+            #[inline(always)]
+            |$batch, $rows, $item| $kernel,
+        )
+    };
+}
+
+/// A group, with its lists of manifolds.
+type Listed<'a, D> = (&'a Group, &'a mut [LaneList<D>]);
+
 /// What every sweep of a group needs.
 struct Pass<'a, D: Dimension, L> {
     zero: L,
@@ -113,9 +133,11 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
             self.begin_factored(context, group);
             self.lay_out(context, group, zero, team);
             let timing = &Timing::new(context, group, self.contacts.bytes() + self.joints.bytes() > CACHE_BYTES);
+            let lists = std::mem::take(&mut context.contact_lists);
+            self.prepare(context, (group, lists), zero, team, timing);
             self.step(context, group, zero, team, timing);
             self.write_back_factored(context);
-            self.write_back_swept(context, group, zero, team, timing);
+            self.write_back_swept(context, (group, lists), zero, team, timing);
         }
         self.write_back_bodies(context, group, team);
     }
@@ -172,29 +194,53 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         let has_resistance = layout.islands[group.islands.clone()].iter().any(|island| island.has_resistance);
         self.resistances
             .lay_out_bodies(if has_resistance { group.bodies.len() } else { 0 }, || ResistanceBatch::zeroed(zero));
-        let colors = &group.contact_colors;
-        let last_body_row = group.bodies.len() as u32;
-        self.contacts.lay_out_edges(colors, &layout.contacts, last_body_row, team, || ContactBatch::zeroed(zero));
-        // Each end of a joint has a row of its own, even an immovable one.
-        self.joints.lay_out_edges(&group.joint_colors, &layout.joints, u32::MAX, team, || JointBatch::zeroed(zero));
+        let row_count = self.ids.len() + 1;
+        let colors = group.joint_colors.iter().map(|color| (color.edges.clone(), color.is_serial));
+        self.joints.lay_out(colors, row_count, || JointBatch::zeroed(zero));
+        let colors = context.contact_lists.iter().map(|list| (0..list.manifold_count(), list.is_serial()));
+        self.contacts.lay_out(colors, row_count, || ContactBatch::zeroed(zero));
+        if !context.contact_lists.is_empty() {
+            self.directory.make(layout, group);
+        }
+    }
+
+    /// Fills the tables and the batches.
+    fn prepare(&mut self, context: &Context<D>, (group, lists): Listed<D>, zero: L, team: &Team, timing: &Timing) {
+        let Self { tables, ids, directory, bodies, contacts, joints, resistances, kicks, .. } = self;
+        let pass = Pass { zero, tables, team };
+        kicks.list(context, group);
+        sweep!(pass, bodies, SCALAR_GRAIN, |batch, rows| batch.prepare(zero, rows, ids, context, timing.h));
+        sweep!(pass, resistances, SCALAR_GRAIN, |batch, rows| batch.prepare(zero, rows, context, group, timing.h));
+        joints.prepare(
+            zero,
+            tables,
+            (team, |span| context.layout.joints.get(span)),
+            // Each end of a joint has a row of its own, even an immovable one.
+            (u32::MAX, |edges, lane| edges[lane].rows),
+            #[inline(always)]
+            |batch, rows, _| batch.prepare(zero, rows, context, timing),
+        );
+        let mut lanes = lists.iter_mut().flat_map(|list| list.batches(L::COUNT));
+        contacts.prepare(
+            zero,
+            tables,
+            (team, |_| lanes.next().inspect(LaneBatch::prefetch)),
+            (group.bodies.len() as u32, |lanes, lane| lanes.bodies(lane).map(|body| directory.row_of(body))),
+            #[inline(always)]
+            |batch, rows, lanes| batch.prepare(zero, rows, &lanes, context, timing),
+        );
     }
 
     /// Takes the step, in the tables, the batches and the nodes alone.
     fn step(&mut self, context: &Context<D>, group: &Group, zero: L, team: &Team, timing: &Timing) {
-        let Self { tables, ids, bodies, contacts, joints, resistances, kicks, .. } = self;
+        let Self { tables, directory, bodies, contacts, joints, resistances, kicks, .. } = self;
         let factored = &mut self.factored[..self.factored_count];
         let pass = Pass { zero, tables, team };
         let grain = GRAIN.div_ceil(work_in::<D>());
         let joint_grain = grain.div_ceil(JOINT_WORK);
 
-        kicks.list(context, group);
-        sweep!(pass, bodies, SCALAR_GRAIN, |batch, rows| batch.prepare(zero, rows, ids, context, timing.h));
-        sweep!(pass, resistances, SCALAR_GRAIN, |batch, rows| batch.prepare(zero, rows, context, group, timing.h));
-        sweep!(pass, joints, SCALAR_GRAIN, |batch, rows| batch.prepare(zero, rows, context, timing));
-        sweep!(pass, contacts, SCALAR_GRAIN, |batch, rows| batch.prepare(zero, rows, context, timing));
         let is_bouncy = contacts.iter().any(|(batch, _)| batch.is_bouncy());
-        let bounce_sweeps = if is_bouncy { bounce_rounds(group.contacts.len()) } else { 0 };
-        let pairs_ahead = context.workers * group.contacts.len();
+        let bounce_sweeps = if is_bouncy { bounce_rounds(group.contacts) } else { 0 };
         for substep in 0..group.substeps {
             let elapsed = substep as f32 * timing.h;
             let repeats = group.kind == IslandKind::Pile && substep > 0;
@@ -269,19 +315,15 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
             }
 
             sweep!(pass, joints, joint_grain, |batch, rows| batch.relax(zero, rows, timing));
-            sweep!(pass, contacts.sweep_velocities, grain, |batch, rows| {
-                if !timing.is_cold {
-                    prefetch_later_pairs::<D, L>(context, rows.span().start + pairs_ahead, substep);
-                }
-                batch.relax(zero, rows, timing, is_last)
-            });
+            sweep!(pass, contacts.sweep_velocities, grain, |batch, rows| batch.relax(zero, rows, timing, is_last));
             sweep!(pass, resistances, 2 * grain, |batch, rows| batch.solve(zero, rows));
             factored.iter_mut().for_each(|island| island.load_velocities(context, pass.tables));
         }
         factored.iter_mut().for_each(|island| island.settle(context));
         if timing.adapts {
-            sweep!(pass, joints, SCALAR_GRAIN, |batch, rows| batch.review(zero, rows, context, timing));
-            sweep!(pass, contacts, SCALAR_GRAIN, |batch, rows| batch.review(zero, rows, context, timing));
+            visit!(pass, joints, |_| Some(()), |batch, rows, ()| batch.review(zero, rows, context, timing));
+            visit!(pass, contacts, |_| Some(()), |batch, rows, ()| batch
+                .review(zero, rows, directory, context, timing));
         }
     }
 
@@ -291,7 +333,14 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         factored.iter_mut().for_each(|island| island.write_back(context, &mut self.node_outcomes));
     }
 
-    fn write_back_swept(&mut self, context: &mut Context<D>, group: &Group, zero: L, team: &Team, timing: &Timing) {
+    fn write_back_swept(
+        &mut self,
+        context: &mut Context<D>,
+        (group, lists): Listed<D>,
+        zero: L,
+        team: &Team,
+        timing: &Timing,
+    ) {
         for (batch, places) in self.resistances.iter() {
             for (lane, place) in
                 places.enumerate().filter(|&(_, place)| self.node_outcomes.get(place).is_none_or(Option::is_none))
@@ -303,23 +352,15 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
                 context.solved().frictions.push((self.ids[place], load));
             }
         }
-        let joints = context.joints.take();
-        let pairs = context.pairs.take();
-        let context = &*context;
-        self.joints.write_back(
-            zero,
-            joints,
-            team,
-            #[inline(always)]
-            |batch, span, joints| batch.write_back(zero, span, joints, context, timing),
-        );
-        self.contacts.write_back(
-            zero,
-            pairs,
-            team,
-            #[inline(always)]
-            |batch, span, pairs| batch.write_back(zero, span, pairs, context, timing),
-        );
+        let Self { tables, directory, contacts, joints, .. } = self;
+        let (pass, mut loans, context) = (Pass { zero, tables, team }, context.joints.take(), &*context);
+        visit!(pass, joints, |span| Some(loans.split_front(span.len())), |batch, _, loans| {
+            batch.write_back(zero, loans, context, timing)
+        });
+        let mut lanes = lists.iter_mut().flat_map(|list| list.batches(L::COUNT));
+        visit!(pass, contacts, |_| lanes.next(), |batch, rows, lanes| {
+            batch.write_back(zero, (rows, directory), lanes, context, timing)
+        });
     }
 
     fn write_back_bodies(&self, context: &mut Context<D>, group: &Group, team: &Team) {
@@ -335,7 +376,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
                 let (heeds_blows, mut is_moving, mut fastest_spin) = (island.heeds_blows(), false, 0.0);
                 for index in island.bodies.start.max(start)..island.bodies.end.min(end) {
                     bodies.prefetch(index + BODIES_AHEAD, usize::MAX);
-                    let Some(body) = bodies.at_mut(index) else { continue };
+                    let body = bodies.at_mut(index);
                     let NodeOutcome { outcome, is_held, least_inertia } = match context.welds.cluster_of(body) {
                         None => self.outcome(index - group.bodies.start, body),
                         Some(cluster) => self.member_outcome(cluster, body, group),
@@ -369,15 +410,5 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
     fn member_outcome(&self, cluster: &Cluster<D>, body: &Body<D>, group: &Group) -> NodeOutcome<D> {
         let carried = self.outcome(cluster.carrier.solver_index as usize - group.bodies.start, &cluster.carrier);
         NodeOutcome { outcome: cluster.place(body, carried.outcome), ..carried }
-    }
-}
-
-/// While a small group computes, memory is idle. So each substep asks for a share of one batch's worth of pairs of the
-/// group that this thread is likely to take next.
-#[inline(always)]
-fn prefetch_later_pairs<D: Dimension, L: Lanes>(context: &Context<D>, first: usize, substep: u32) {
-    let count = L::COUNT / SUBSTEPS as usize;
-    for lane in (count * substep as usize..L::COUNT).take(count) {
-        context.pairs.prefetch(first + lane, usize::MAX);
     }
 }

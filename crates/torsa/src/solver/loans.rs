@@ -1,8 +1,8 @@
 //! Lending the items of an arena to threads, in an order of the solver's choosing.
 //!
 //! [`Loans`] are to a list of ids what `&mut [T]` is to a range: they can be split, and the parts used at once. An item
-//! belongs to the part that holds its first place in the list, which is checked at each use. So no list, however
-//! wrong, can make two threads share one.
+//! may be in the list only once, and belongs to the part that holds its place there, which is checked at each use. So no list,
+//! however wrong, can make two threads share one.
 
 #![allow(unsafe_code)]
 
@@ -12,16 +12,14 @@ use std::ops::Range;
 use crate::base::{Arena, Id, Positions, Tables, prefetch};
 
 const NOT_LENT: u32 = u32::MAX;
-/// Marks a loan of an item that is earlier in the list too, as a pair with several manifolds is.
-const REPEAT: u32 = 1 << 31;
 
 /// The memory of [`Loans`].
 #[derive(Default)]
 pub struct Ledger {
     /// For each loan, where its item stands in the arena.
     positions: Vec<u32>,
-    /// For each awake item, its first loan.
-    first_loans: Vec<u32>,
+    /// For each awake item, its loan.
+    loans: Vec<u32>,
     /// The version of the list, and the moves of the arena, that it was made for.
     made_for: Option<[u64; 2]>,
     /// Every position is less.
@@ -29,19 +27,15 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    /// Panics unless each position is less than `bound`.
+    /// Panics unless each position is less than `bound`, and comes once.
     fn record(&mut self, positions: impl Iterator<Item = usize>, bound: usize) {
-        assert!(bound < REPEAT as usize);
+        assert!(bound < NOT_LENT as usize);
         self.bound = bound;
-        self.first_loans.clear();
-        self.first_loans.resize(bound, NOT_LENT);
+        self.loans.clear();
+        self.loans.resize(bound, NOT_LENT);
         self.positions.clear();
         self.positions.extend(positions.zip(0..NOT_LENT).map(|(position, index)| {
-            let first = &mut self.first_loans[position];
-            if *first != NOT_LENT {
-                return position as u32 | REPEAT;
-            }
-            *first = index;
+            assert!(std::mem::replace(&mut self.loans[position], index) == NOT_LENT, "an item is lent once");
             position as u32
         }));
     }
@@ -109,69 +103,42 @@ impl<'a, I: Id, T> Loans<'a, I, T> {
         (0..self.own.len().div_ceil(run)).map(move |_| self.split_front(run))
     }
 
-    /// Whether a loan's item is earlier in the list too, and so may belong to another part.
-    pub fn is_repeat(&self, index: usize) -> bool {
-        self.ledger.positions[index] & REPEAT != 0
-    }
-
-    /// Where a loan's item stands, if it is one of its own.
+    /// Panics unless it is one of its own.
     #[inline(always)]
-    fn own_position(&self, index: usize) -> Option<usize> {
-        let entry = self.ledger.positions[index];
-        let position = (entry & !REPEAT) as usize;
-        let first = if entry & REPEAT == 0 { index } else { self.ledger.first_loans[position] as usize };
-        self.own.contains(&first).then_some(position)
+    fn own_position(&self, index: usize) -> usize {
+        assert!(self.own.contains(&index), "a group uses only its own loans");
+        self.ledger.positions[index] as usize
     }
 
     /// Panics if the item belongs to another part.
     #[inline(always)]
     pub fn at(&self, index: usize) -> &T {
-        let position = self.own_position(index).expect("a group uses only its own loans");
-        // SAFETY: `new` checked the position, and no other part has the item's first loan.
-        unsafe { &*self.items.add(position) }
+        // SAFETY: `new` checked the position, and no other part has the item's loan.
+        unsafe { &*self.items.add(self.own_position(index)) }
     }
 
-    /// The same for some successive loans, whose range is checked only once.
+    /// Panics if the item belongs to another part.
     #[inline(always)]
-    pub fn each(&self, indices: Range<usize>) -> impl Iterator<Item = &T> {
-        assert!(self.own.start <= indices.start && indices.end <= self.own.end);
-        self.ledger.positions[indices.clone()].iter().enumerate().map(move |(offset, &entry)| match entry & REPEAT {
-            // SAFETY: as in `at`, since this is the item's first loan.
-            0 => unsafe { &*self.items.add(entry as usize) },
-            _ => self.at(indices.start + offset),
-        })
-    }
-
-    /// `None` if the item belongs to another part.
-    #[inline(always)]
-    pub fn at_mut(&mut self, index: usize) -> Option<&mut T> {
-        let position = self.own_position(index)?;
+    pub fn at_mut(&mut self, index: usize) -> &mut T {
         // SAFETY: as in `at`.
-        Some(unsafe { &mut *self.items.add(position) })
+        unsafe { &mut *self.items.add(self.own_position(index)) }
     }
 
     /// One of its own, or one that is not lent. Panics for any other.
     #[inline(always)]
     pub fn get(&self, id: I) -> &T {
         let position = self.positions.of(id);
-        let first = self.ledger.first_loans.get(position).copied().unwrap_or(NOT_LENT);
-        assert!(self.own.contains(&(first as usize)) || first == NOT_LENT && position < self.item_count);
-        // SAFETY: it is in bounds, and only the part with an item's first loan can write it.
+        let loan = self.ledger.loans.get(position).copied().unwrap_or(NOT_LENT);
+        assert!(self.own.contains(&(loan as usize)) || loan == NOT_LENT && position < self.item_count);
+        // SAFETY: it is in bounds, and only the part with an item's loan can write it.
         unsafe { &*self.items.add(position) }
-    }
-
-    /// Panics unless it is one of its own.
-    #[inline(always)]
-    pub fn get_mut(&mut self, id: I) -> &mut T {
-        let first = self.ledger.first_loans[self.positions.of(id)];
-        self.at_mut(first as usize).expect("a group changes only its own loans")
     }
 
     /// Asks for the first bytes of any loan's item to be brought into the cache. Past the end it does nothing.
     #[inline(always)]
     pub fn prefetch(&self, index: usize, bytes: usize) {
-        if let Some(&entry) = self.ledger.positions.get(index) {
-            prefetch(self.items.wrapping_add((entry & !REPEAT) as usize), bytes);
+        if let Some(&position) = self.ledger.positions.get(index) {
+            prefetch(self.items.wrapping_add(position as usize), bytes);
         }
     }
 }
@@ -189,20 +156,27 @@ mod tests {
     }
 
     #[test]
-    fn item_that_is_listed_twice_goes_to_one_thread() {
+    fn each_item_goes_to_one_thread() {
         let (mut arena, ids) = numbers();
         let mut ledger = Ledger::default();
-        let loans = Loans::new(&mut arena, [2, 0, 2, 1].map(|place| ids[place]).into_iter(), 0, &mut ledger);
+        let loans = Loans::new(&mut arena, [2, 0, 1].map(|place| ids[place]).into_iter(), 0, &mut ledger);
         std::thread::scope(|scope| {
             for mut part in loans.into_runs(2) {
                 let unlent = ids[3];
                 scope.spawn(move || {
                     let step = 10 * *part.get(unlent);
-                    part.indices().for_each(|index| _ = part.at_mut(index).map(|number| *number += step));
+                    part.indices().for_each(|index| *part.at_mut(index) += step);
                 });
             }
         });
         assert_eq!(ids.iter().map(|&id| arena[id]).collect::<Vec<_>>(), [30, 31, 32, 3]);
+    }
+
+    #[test]
+    #[should_panic = "lent once"]
+    fn item_cannot_be_lent_twice() {
+        let (mut arena, ids) = numbers();
+        Loans::new(&mut arena, [ids[1], ids[1]].into_iter(), 0, &mut Ledger::default());
     }
 
     #[test]

@@ -14,6 +14,7 @@ mod bodies;
 mod contacts;
 mod context;
 mod coordinates;
+mod directory;
 mod factored;
 mod factors;
 mod field_kicks;
@@ -33,7 +34,7 @@ use std::sync::{Mutex, PoisonError};
 
 use crate::base::tuning::TEAM_WORK;
 use crate::base::{BodyId, JointId, PairId, PerWorker, Team, Workers, share};
-use crate::contacts::Pairs;
+use crate::contacts::{LaneList, Pairs};
 use crate::graph::{Attachments, Effort, Group, IslandKind, Layout};
 use crate::math::wide::{Lanes, WideJob, dispatch};
 use crate::math::{Dimension, Spatial};
@@ -54,17 +55,19 @@ const fn work_in<D: Dimension>() -> usize {
 
 /// Whether a group is large enough for threads to share it colour by colour.
 fn is_shared<D: Dimension>(group: &Group, workers: &dyn Workers) -> bool {
-    let work = group.contacts.len() + JOINT_WORK * group.joints.len();
+    let work = group.contacts + JOINT_WORK * group.joints.len();
     workers.count() > 1 && group.kind != IslandKind::Factored && work * work_in::<D>() >= TEAM_WORK
 }
 
 /// It holds only working memory, whose type depends on the lane width.
 #[derive(Default)]
-pub struct Solver {
+pub struct Solver<D: Dimension> {
     workspaces: PerWorker<Option<Box<dyn Any + Send + Sync>>>,
     /// One for each island of the layout.
     reviews: Vec<Review>,
-    ledgers: [Ledger; 3],
+    ledgers: [Ledger; 2],
+    /// Empty between steps.
+    contact_lists: Vec<LaneList<D>>,
 }
 
 /// What is left to do after a solve, in no order.
@@ -113,9 +116,9 @@ impl<D: Dimension> WideJob for Solve<'_, D> {
     }
 }
 
-impl Solver {
+impl<D: Dimension> Solver<D> {
     /// Advances the bodies of a layout by a step, and stores the impulses in their constraints.
-    pub fn solve<D: Dimension>(
+    pub fn solve(
         &mut self,
         (bodies, joints, pairs): (&mut Bodies<D>, &mut Joints<D>, &mut Pairs<D>),
         (layout, colliders, fields, settings): (&Layout, &Colliders<D>, &Fields<D>, &Settings<D>),
@@ -134,10 +137,12 @@ impl Solver {
         }
 
         let lists = Mutex::new(std::mem::take(solved));
-        let [body_ledger, pair_ledger, joint_ledger] = &mut self.ledgers;
+        self.contact_lists.extend(layout.contact_lists.iter().map(|&id| std::mem::take(pairs.lanes.list_mut(id))));
+        let [body_ledger, joint_ledger] = &mut self.ledgers;
         let context = Context {
             bodies: Loans::new(bodies, layout.bodies.iter().copied(), layout.version, body_ledger),
-            pairs: Loans::new(pairs, layout.contacts.iter().map(|edge| edge.constraint.0), layout.version, pair_ledger),
+            contact_lists: &mut self.contact_lists,
+            pairs,
             joints: Loans::new(joints, layout.joints.iter().map(|edge| edge.constraint), layout.version, joint_ledger),
             colliders,
             layout,
@@ -148,12 +153,14 @@ impl Solver {
             controllers,
             time: clock.time,
             dt: clock.dt,
-            workers: workers.count(),
             first_island: 0,
             reviews: &self.reviews,
             solved: &lists,
         };
         dispatch(settings.simd_width, Solve { context, workspaces: &mut self.workspaces, workers });
+        for (&id, list) in layout.contact_lists.iter().zip(self.contact_lists.drain(..)) {
+            *pairs.lanes.list_mut(id) = list;
+        }
         *solved = lists.into_inner().unwrap_or_else(PoisonError::into_inner);
     }
 

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use super::Welds;
 use crate::base::BodyId;
 use crate::base::tuning::BREAKING_TIME;
-use crate::contacts::Pairs;
+use crate::contacts::{Lane, Pairs};
 use crate::math::Dimension;
 use crate::model::{Bodies, Body, Colliders, Joint, Joints};
 
@@ -24,17 +24,20 @@ impl<D: Dimension> Welds<D> {
         for cluster in self.awake(bodies).filter(|cluster| cluster.least_rating.is_finite()) {
             for &id in &cluster.members {
                 let blows =
-                    bodies[id].pairs(colliders).map(|pair| &pairs[pair]).filter(|pair| pair.active > 0).map(|pair| {
-                        let bodies = pair.bodies(colliders).map(|id| &bodies[id]);
-                        if bodies[0].is_welded_to(bodies[1]) {
-                            return 0.0;
-                        }
-                        let inverse_mass = |body: &&Body<D>| {
-                            self.cluster_of(body).map_or(body.design.mass.inverse_mass, |it| 1.0 / it.mass)
-                        };
-                        let inverse_mass: f32 = bodies.iter().map(inverse_mass).sum();
-                        pair.approach_speed(bodies, dt) * (1.0 + pair.coefficients.restitution) / inverse_mass
-                    });
+                    bodies[id].pairs(colliders).map(|pair| &pairs[pair]).filter(|pair| pair.manifold_count > 0).map(
+                        |pair| {
+                            let bodies = pair.bodies(colliders).map(|id| &bodies[id]);
+                            if bodies[0].is_welded_to(bodies[1]) {
+                                return 0.0;
+                            }
+                            let inverse_mass = |body: &&Body<D>| {
+                                self.cluster_of(body).map_or(body.design.mass.inverse_mass, |it| 1.0 / it.mass)
+                            };
+                            let inverse_mass: f32 = bodies.iter().map(inverse_mass).sum();
+                            let changes = pairs.lanes_of(pair).map(|lane| change_of_speed(lane, bodies, dt));
+                            changes.fold(0.0, f32::max) / inverse_mass
+                        },
+                    );
                 let force = blows.fold(0.0, f32::max) / BREAKING_TIME.max(dt);
                 struck.extend((force > 0.0).then_some((id, force)));
             }
@@ -77,4 +80,10 @@ impl<D: Dimension> Welds<D> {
 /// N. The least force on a body that could break one of its welds.
 pub fn rating<D: Dimension>(weld: &Joint<D>, body: &Body<D>) -> f32 {
     weld.options.break_force.min(weld.options.break_torque / body.design.max_extent)
+}
+
+/// m/s. The most that a manifold's bounce or stop will change the speed of any of its points by, in a step of `dt`.
+fn change_of_speed<D: Dimension>(lane: Lane<D>, bodies: [&Body<D>; 2], dt: f32) -> f32 {
+    let striking = lane.openings(bodies.map(|body| body.velocity)).filter(|&(gap, speed)| -speed * dt > gap);
+    striking.fold(0f32, |fastest, (_, speed)| fastest.max(-speed)) * (1.0 + lane.surface().coefficients.restitution)
 }

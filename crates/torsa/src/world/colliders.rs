@@ -133,7 +133,7 @@ impl<D: Dimension> World<D> {
         let change = self.contacts.report_touch(&self.model, id, false);
         self.events.extend(change.and_then(|change| Event::of_contact(change, &self.characters)));
         let pair = &self.contacts.pairs()[id];
-        let (bodies, had_manifolds) = (pair.bodies(&self.model.colliders), !pair.manifolds.is_empty());
+        let (bodies, had_manifolds) = (pair.bodies(&self.model.colliders), pair.manifold_count > 0);
         self.graph.forget_pair(id, self.contacts.pairs());
         self.contacts.remove_pair(&mut self.model.colliders, id);
         if had_manifolds {

@@ -10,13 +10,14 @@ use crate::model::Collider;
 impl<D: Dimension> World<D> {
     /// Every contact that touches.
     pub fn contacts(&self) -> impl Iterator<Item = Contact<'_, D>> {
-        self.contacts.pairs().iter().flat_map(|(_, pair)| pair.contacts(&self.model, pair.colliders[0], self.clock.dt))
+        let pairs = self.contacts.pairs();
+        pairs.iter().flat_map(|(_, pair)| pairs.contacts(&self.model, (pair, pair.colliders[0]), self.clock.dt))
     }
 
     /// The contacts that touch a collider, each with that collider first.
     pub fn contacts_of(&self, id: ColliderId) -> impl Iterator<Item = Contact<'_, D>> {
-        let pairs = self.model.colliders.get(id).into_iter().flat_map(|collider| &collider.pairs);
-        pairs.flat_map(move |entry| self.contacts.pairs()[entry.0].contacts(&self.model, id.into(), self.clock.dt))
+        let (pairs, own) = (self.contacts.pairs(), self.model.colliders.get(id).into_iter().flat_map(|it| &it.pairs));
+        own.flat_map(move |entry| pairs.contacts(&self.model, (&pairs[entry.0], id.into()), self.clock.dt))
     }
 
     /// The colliders that touch this one, or overlap it where either is a sensor: those with a start and no end yet.

@@ -87,7 +87,8 @@ impl<D: Dimension> World<D> {
             self.set_pose(id, Pose { rotation, ..self.model.bodies[id].pose() })?;
             self.wake_island(id);
         }
-        let bears = |pair: PairId| self.contacts.pairs()[pair].manifolds.iter().any(|manifold| manifold.impulse > 0.0);
+        let pairs = self.contacts.pairs();
+        let bears = |pair: PairId| pairs.lanes_of(&pairs[pair]).any(|lane| lane.impulse() > 0.0);
         let is_pressed = self.model.bodies[id].design.is_movable && self.model.pairs_of(id).any(bears);
         let around = Surroundings {
             view: self.view(),

@@ -81,7 +81,7 @@ impl<D: Dimension> World<D> {
 
     fn disturb_pair(&mut self, id: PairId) {
         let pair = &self.contacts.pairs()[id];
-        if !pair.manifolds.is_empty() {
+        if pair.manifold_count > 0 {
             pair.bodies(&self.model.colliders).into_iter().for_each(|body| self.wake_movable(body));
         }
         self.contacts.reset_pair(&mut self.model.bodies, id);

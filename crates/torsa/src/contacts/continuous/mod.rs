@@ -16,7 +16,8 @@ mod overtaking;
 mod sinking;
 
 use super::Contacts;
-use super::pair::{Pairs, Solidity};
+use super::pair::Solidity;
+use super::pairs::Pairs;
 use crate::base::tuning::ONE_WAY_COSINE;
 use crate::base::{BodyId, ColliderId, PairId, Work, Workers, runs_of, share};
 use crate::broad_phase::BroadPhase;

@@ -5,9 +5,9 @@
 
 mod renewal;
 
+use super::lanes::ABSENT_GAP;
 use super::manifold::{Manifold, ManifoldPoint};
 use super::manifold_builder::{ManifoldBuilder, Outcome};
-use super::manifold_list::ManifoldList;
 use super::near_parts::SeparatingAxis;
 use crate::base::tuning::{FACE_COSINE, ROUNDING};
 use crate::geometry::shape::Core;
@@ -212,6 +212,22 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
             *point = D::Wide::<L>::rotate(a.rotation, *point - normal * b.radius) + a.position;
             *gap -= radii;
         }
+        self.close_up_points();
+    }
+
+    /// Brings the points that are present to the front, in their order.
+    #[inline(always)]
+    fn close_up_points(&mut self) {
+        let absent = self.margin.filled(ABSENT_GAP);
+        for last in (1..D::MANIFOLD_POINTS).rev() {
+            for index in 0..last {
+                let (own, next) = (self.points[index], self.points[index + 1]);
+                let is_present = own.gap.is_below(absent);
+                self.points[index].point = own.point.only_if(is_present, next.point);
+                self.points[index].gap = is_present.select(own.gap, next.gap);
+                self.points[index + 1].gap = is_present.select(next.gap, absent);
+            }
+        }
     }
 
     #[inline(always)]
@@ -235,18 +251,17 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
 
     /// That outcome, whose axis is along the world's. `offset` is from A's centre of mass to B's.
     #[inline(always)]
-    pub fn outcome(&self, lane: usize, offset: D::Vector, manifolds: &mut ManifoldList<D>) -> Outcome<D> {
+    pub fn outcome(&self, lane: usize, offset: D::Vector, manifolds: &mut Vec<Manifold<D>>) -> Outcome<D> {
         if (self.is_apart.lane(lane) > 0.0) | (self.is_passing.lane(lane) > 0.0) {
             return self.outcome_without_contact(lane);
         }
         let normal = self.normal.lane(lane);
-        manifolds.push(Manifold::blank());
-        let Some(manifold) = manifolds.last_mut() else { return Outcome::Hidden };
+        let manifold =
+            manifolds.push_mut(Manifold::with_points(self.point_count(lane), |index| self.point(lane, index, 0.0)));
         let ([a, b], time) = (&self.movers, self.time.lane(lane));
         let shift = b.motion.linear.lane::<D::Vector>(lane) - a.motion.linear.lane(lane);
         (manifold.normal, manifold.offset, manifold.time) = (normal, offset + shift * time, time);
         manifold.is_on_face = self.is_on_face.lane(lane) > 0.0;
-        self.give_points(lane, manifold, |_| 0.0);
         Outcome::Contact(time)
     }
 
@@ -259,14 +274,15 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
         }
     }
 
-    /// Each takes the force that goes with its index.
     #[inline(always)]
-    fn give_points(&self, lane: usize, manifold: &mut Manifold<D>, force_of: impl Fn(usize) -> f32) {
-        let is_present = |index: usize| u32::from(self.points[index].gap.lane(lane) < ABSENT) << index;
-        manifold.set_present_points((0..D::MANIFOLD_POINTS).map(is_present).sum(), |index| {
-            let WidePoint { point, gap } = &self.points[index];
-            ManifoldPoint { arm: point.lane(lane), gap: gap.lane(lane), force: force_of(index) }
-        });
+    fn point_count(&self, lane: usize) -> usize {
+        self.points.as_ref().iter().map(|point| usize::from(point.gap.lane(lane) < ABSENT_GAP)).sum()
+    }
+
+    #[inline(always)]
+    fn point(&self, lane: usize, index: usize, force: f32) -> ManifoldPoint<D> {
+        let WidePoint { point, gap } = &self.points[index];
+        ManifoldPoint { arm: point.lane(lane), gap: gap.lane(lane), force }
     }
 }
 

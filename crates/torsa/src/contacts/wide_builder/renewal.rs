@@ -1,12 +1,13 @@
-//! What `Pair::renew_manifolds` does with a fresh manifold, for pairs of convex shapes that have nothing unusual, one in each lane.
+//! What `PairEditor::renew_manifolds` does with a fresh manifold, for pairs of convex shapes that have nothing unusual, one in each lane.
 //!
 //! Nearly all its choices cannot be predicted, so a pair takes longer over them than its kernel does.
 
 use super::WideBuilder;
 use crate::base::tuning::FLAT_RECYCLE_SHARE;
 use crate::contacts::collide::{MIN_LIKENESS, SAME_PARTS_LIKENESS, Sides, rocking_recycle_share};
+use crate::contacts::lanes::{ABSENT_GAP, Lane};
 use crate::contacts::manifold::Manifold;
-use crate::geometry::wide::{ABSENT, WidePoint};
+use crate::geometry::wide::WidePoint;
 use crate::math::wide::{Columns, Real, Vector, WideSpace, in_lanes};
 use crate::math::{Dimension, Few};
 
@@ -46,10 +47,11 @@ impl<D: Dimension, L: Real> WideRenewal<D, L> {
     }
 
     #[inline(always)]
-    pub(super) fn stage_old(&mut self, lane: usize, old: &Manifold<D>, offset: D::Vector) {
-        self.old_normal.set_lane(lane, old.normal);
-        self.old_count.set_lane(lane, old.points().len() as u8 as f32);
-        for ((arm, force), point) in self.old_points.as_mut().iter_mut().zip(old.slots()) {
+    pub(super) fn stage_old(&mut self, lane: usize, old: Lane<D>, offset: D::Vector) {
+        self.old_normal.set_lane(lane, old.normal());
+        self.old_count.set_lane(lane, old.point_count() as u8 as f32);
+        for (index, (arm, force)) in self.old_points.as_mut().iter_mut().enumerate() {
+            let point = old.point(index);
             arm.set_lane(lane, point.arm);
             force.set_lane(lane, point.force);
         }
@@ -57,7 +59,7 @@ impl<D: Dimension, L: Real> WideRenewal<D, L> {
     }
 
     #[inline(always)]
-    pub fn stage(&mut self, lane: usize, sides: &Sides<D>, old: &Manifold<D>) {
+    pub fn stage(&mut self, lane: usize, sides: &Sides<D>, old: Lane<D>) {
         self.stage_old(lane, old, sides.offset);
         self.size.set_lane(lane, sides.size());
         self.rocking_share.set_lane(lane, rocking_recycle_share(sides.bodies[0]));
@@ -72,6 +74,10 @@ impl<D: Dimension, L: Real> WideRenewal<D, L> {
             self.find_recycle_distance(built);
             self.inherit(built);
             self.center_in_step(built, shift);
+            let (zero, absent) = (self.size.zero(), self.size.filled(ABSENT_GAP));
+            for WidePoint { point, gap } in built.points.as_mut() {
+                (*point, *gap) = (point.only_if(gap.is_below(absent), Columns::repeat(zero)), gap.at_most(absent));
+            }
         });
     }
 
@@ -91,7 +97,7 @@ impl<D: Dimension, L: Real> WideRenewal<D, L> {
     /// Each old point hands its force to the first of the nearest new ones.
     #[inline(always)]
     fn inherit(&mut self, built: &WideBuilder<D, L>) {
-        let (zero, absent) = (self.size.zero(), self.size.filled(ABSENT));
+        let (zero, absent) = (self.size.zero(), self.size.filled(ABSENT_GAP));
         let likeness = built.normal.dot(self.old_normal) + SAME_PARTS_LIKENESS;
         self.inherits = zero.filled(MIN_LIKENESS).if_below(likeness, self.old_count, zero);
         self.forces = Few::all(zero);
@@ -136,14 +142,14 @@ impl<D: Dimension, L: Real> WideRenewal<D, L> {
 
     /// Makes a lane's old manifold the new one. Returns how far the bodies can move and keep it.
     #[inline(always)]
-    pub fn store(&self, built: &WideBuilder<D, L>, lane: usize, manifold: &mut Manifold<D>) -> f32 {
+    pub fn store(&self, built: &WideBuilder<D, L>, lane: usize, manifold: Lane<D>) -> f32 {
         if self.inherits.lane(lane) == 0.0 {
-            *manifold = Manifold::blank();
+            manifold.set_heritage(&Manifold::blank());
         }
-        (manifold.normal, manifold.offset) = (built.normal.lane(lane), self.offset.lane(lane));
-        (manifold.time, manifold.is_on_face) = (built.time.lane(lane), built.is_on_face.lane(lane) > 0.0);
-        (manifold.impulse, manifold.approach_speed) = (0.0, 0.0);
-        built.give_points(lane, manifold, |index| self.forces[index].lane(lane));
+        let frame = [built.normal.lane(lane), self.offset.lane(lane)];
+        manifold.set_frame(frame, built.time.lane(lane), built.is_on_face.lane(lane) > 0.0);
+        manifold.set_blow(0.0, 0.0);
+        manifold.set_points(built.point_count(lane), |index| built.point(lane, index, self.forces[index].lane(lane)));
         self.recycle_distance.lane(lane)
     }
 }

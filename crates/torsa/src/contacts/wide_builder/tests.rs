@@ -5,6 +5,7 @@ use proptest::test_runner::{RngSeed, TestRunner};
 
 use super::*;
 use crate::contacts::collide::{MIN_LIKENESS, SAME_PARTS_LIKENESS};
+use crate::contacts::lanes::LaneList;
 use crate::geometry::shape::{Convex, Part, around_circle};
 use crate::geometry::sweep::{Path, SweptConvex};
 use crate::geometry::triangles::SHALLOW_SHARE;
@@ -60,7 +61,7 @@ fn compare<D: Dimension>(swept: &SweptPair<D>, method: Method) -> bool {
     if !wide.has_outcome(0) {
         return false;
     }
-    let (mut found, mut expected) = (ManifoldList::default(), ManifoldList::default());
+    let (mut found, mut expected) = (Vec::new(), Vec::new());
     builder.build([&Part::whole(a.convex), &Part::whole(b.convex)], swept, &mut Default::default(), &mut expected);
     let distance = swept.at_start(f32::MAX, &mut Default::default()).separation.distance;
     if let Outcome::Apart(axis) = wide.outcome(0, builder.offset, &mut found) {
@@ -120,14 +121,17 @@ fn compare_renewals<D: Dimension>(wide: &mut WideBuilder<D, f32>, fresh: &Manifo
         }
     }
     let mut renewal = WideRenewal::new(0.0);
-    renewal.stage_old(0, &old, builder.offset);
+    let mut list = LaneList::default();
+    list.take_lane(None);
+    list.lane(0).set(&old);
+    renewal.stage_old(0, list.lane(0), builder.offset);
     renewal.renew(wide);
-    renewal.store(wide, 0, &mut old);
+    renewal.store(wide, 0, list.lane(0));
     let numbers = |it: &Manifold<D>| {
         let points: Vec<_> = it.points().iter().map(|point| (point.arm, point.gap, point.force)).collect();
         (it.normal, it.offset, it.time, it.is_on_face, points)
     };
-    assert_eq!(numbers(&old), numbers(&expected));
+    assert_eq!(numbers(&list.lane(0).get()), numbers(&expected));
 }
 
 fn agrees_with_the_plain_builder<D: Dimension>() {

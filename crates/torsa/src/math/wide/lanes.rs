@@ -26,6 +26,15 @@ pub unsafe trait Lanes: Real + IndexMut<usize, Output = f32> {
     /// A row number for each lane.
     type Indices: Copy + Default + Send + Sync + AsRef<[u32]> + AsMut<[u32]>;
 
+    /// A register of as many of these blocks as it takes.
+    fn of_blocks(self, blocks: [&[f32; 4]; MAX_LANES / 4]) -> Self;
+    /// The reverse.
+    fn block(&self, index: usize) -> [f32; 4];
+    /// A bit for each lane whose own bits include any of `mask`.
+    fn lanes_with_bits(self, mask: u32) -> u32;
+    /// Of its positive numbers, or else zero.
+    fn greatest(self) -> f32;
+
     /// The four numbers in block `part` of each lane's row, as four registers.
     fn gather(self, rows: &impl Table, indices: &Self::Indices, part: usize) -> [Self; 4];
     fn scatter(columns: [Self; 4], rows: &impl Table, indices: &Self::Indices, part: usize);
@@ -150,8 +159,25 @@ macro_rules! registers {
 }
 
 macro_rules! lanes_basics {
-    ($count:literal) => {
+    ($count:literal, $bits:ident) => {
         type Indices = [u32; $count];
+
+        #[inline(always)]
+        fn block(&self, index: usize) -> [f32; 4] {
+            self.as_array().as_chunks().0[index]
+        }
+
+        #[inline(always)]
+        fn greatest(self) -> f32 {
+            let zero = Self::splat(self.simd, 0.0);
+            self.simd_gt(zero).select(self, zero).reduce_max()
+        }
+
+        #[inline(always)]
+        fn lanes_with_bits(self, mask: u32) -> u32 {
+            let bits = self.bitcast::<fearless_simd::$bits<_>>() & mask;
+            (!bits.simd_eq(0)).to_bitmask() as u32
+        }
 
         #[inline(always)]
         fn gather(self, rows: &impl Table, indices: &[u32; $count], part: usize) -> [Self; 4] {
@@ -194,8 +220,13 @@ registers!([S] f32x4<S>, 4, f64x2<S>, 2);
 
 // SAFETY: its gather and scatter keep to the given rows.
 unsafe impl<S: Simd> Lanes for f32x4<S> {
-    lanes_basics!(4);
+    lanes_basics!(4, u32x4);
     scatter_by_blocks!(4);
+
+    #[inline(always)]
+    fn of_blocks(self, [only, ..]: [&[f32; 4]; 4]) -> Self {
+        f32x4::load_array_ref(self.simd, only)
+    }
 }
 
 impl<S: Simd> Blocks for f32x4<S> {
@@ -240,7 +271,7 @@ mod x86 {
     use std::arch::x86_64::*;
 
     use fearless_simd::prelude::*;
-    use fearless_simd::{Avx2, Avx512, f32x8, f32x16, f64x4, f64x8, kernel};
+    use fearless_simd::{Avx2, Avx512, f32x4, f32x8, f32x16, f64x4, f64x8, kernel};
 
     use super::{Blocks, Halves, Lanes, Real, Table, block, transpose};
 
@@ -295,8 +326,13 @@ mod x86 {
 
     // SAFETY: its gather and scatter keep to the given rows.
     unsafe impl Lanes for f32x8<Avx2> {
-        lanes_basics!(8);
+        lanes_basics!(8, u32x8);
         scatter_by_blocks!(8);
+
+        #[inline(always)]
+        fn of_blocks(self, [a, b, ..]: [&[f32; 4]; 4]) -> Self {
+            f32x4::load_array_ref(self.simd, a).combine(f32x4::load_array_ref(self.simd, b))
+        }
     }
 
     impl Blocks for f32x8<Avx2> {
@@ -313,7 +349,13 @@ mod x86 {
 
     // SAFETY: its gather and scatter keep to the given rows.
     unsafe impl Lanes for f32x16<Avx512> {
-        lanes_basics!(16);
+        lanes_basics!(16, u32x16);
+
+        #[inline(always)]
+        fn of_blocks(self, [a, b, c, d]: [&[f32; 4]; 4]) -> Self {
+            let low = f32x4::load_array_ref(self.simd, a).combine(f32x4::load_array_ref(self.simd, b));
+            low.combine(f32x4::load_array_ref(self.simd, c).combine(f32x4::load_array_ref(self.simd, d)))
+        }
 
         /// The compiler would split a transposition within blocks into one for each block, which is four times the work.
         #[inline(always)]

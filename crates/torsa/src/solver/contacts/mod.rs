@@ -9,19 +9,16 @@ mod restitution;
 mod review;
 
 use std::mem::offset_of;
-use std::ops::Range;
 
 use super::batches::Rows;
 use super::context::Context;
+use super::directory::Directory;
 use super::jacobian::{AngularJacobian, InverseMasses};
-use super::loans::Loans;
 use super::timing::Timing;
-use crate::base::PairId;
 use crate::base::tuning::{SINK_SHARE, TOUCH_BAND};
-use crate::contacts::Pair;
+use crate::contacts::{ABSENT_GAP, LaneBatch, Pair, SweptForces, WideSurfaces};
 use crate::math::wide::{Columns, Lanes, Motion, Vector, lanes_of};
 use crate::math::{Dimension, Few};
-use crate::model::Coefficients;
 pub use friction::Friction;
 use friction::Surfaces;
 
@@ -52,8 +49,6 @@ pub struct ContactBatch<D: Dimension, L: Lanes> {
     count: usize,
     rolls: bool,
     is_bouncy: bool,
-    /// For each side, a bit for each lane whose body there is dominant.
-    dominant: [u16; 2],
     normal: Vector<D, L>,
     /// The speed along the normal that a unit impulse gives, without turning.
     linear_inverse_mass: L,
@@ -79,18 +74,14 @@ pub struct ContactBatch<D: Dimension, L: Lanes> {
     preload: L,
 }
 
-/// What is read lane by lane, and needed only while preparing.
+/// What is needed only while preparing.
 struct Staged<D: Dimension, L: Lanes> {
     offset: Vector<D, L>,
     arms: D::Points<Vector<D, L>>,
     surfaces: Surfaces<D, L>,
-    /// The mask of where the last step factored the contact, if there may be any.
-    was_factored: Option<L>,
 }
 
 impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
-    /// The gap of a point that a lane lacks.
-    const ABSENT: f32 = 1e18;
     /// How much of a batch the sweeps read, without friction and with it.
     const NORMAL_BYTES: usize = offset_of!(Self, friction);
     const SWEPT_BYTES: usize = offset_of!(Self, first_impulse);
@@ -102,7 +93,6 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             count: 0,
             rolls: false,
             is_bouncy: false,
-            dominant: [0; 2],
             normal: vector,
             linear_inverse_mass: zero,
             preload: zero,
@@ -133,103 +123,63 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         self.is_bouncy
     }
 
+    /// Returns a bit for each lane that the last step factored, and for each whose pair is unusual.
     #[inline(always)]
-    fn stage(&mut self, zero: L, span: Range<usize>, context: &Context<D>, timing: &Timing) -> Staged<D, L> {
-        let vector = Vector::<D, L>::repeat(zero);
-        let mut staged: Staged<D, L> = Staged {
-            offset: vector,
-            arms: Few::all(vector),
-            surfaces: Surfaces { friction: Motion::zeroed(zero), velocity: vector, static_coefficient: zero },
-            was_factored: None,
-        };
-        self.dominant = [0; 2];
-        self.normal = vector;
-        (self.tolerance, self.preload, self.restitution) = (zero, zero, zero);
-        (self.friction.coefficient, self.friction.rolling_lever) = (zero, zero);
-        for point in self.points.as_mut() {
-            point.first_gap = zero.filled(Self::ABSENT);
-            point.impulse = zero;
+    fn load_lanes(&mut self, zero: L, lanes: &LaneBatch<D>, timing: &Timing) -> (Staged<D, L>, [u32; 2]) {
+        let (reader, vector) = (lanes.reader(), Vector::<D, L>::repeat(zero));
+        let (headers, mut arms) = (reader.headers(zero), <D::Points<_>>::all(vector));
+        (self.count, self.normal) = (headers.count, reader.normal(zero));
+        for (index, point) in self.points.as_mut().iter_mut().enumerate().take(self.count) {
+            (arms[index], point.first_gap, point.impulse) = reader.point(zero, index);
         }
-        let (edges, mut count, mut is_unusual) = (&context.layout.contacts[span.clone()], 0, false);
-        for (lane, (edge, pair)) in edges.iter().zip(context.pairs.each(span.clone())).enumerate().take(L::COUNT) {
-            timing.fetch_next_front(self, Self::SWEPT_BYTES, lane, L::COUNT);
-            context.pairs.prefetch(span.end + lane, usize::MAX);
-            let manifold = &pair.manifolds[edge.constraint.1 as usize];
-            self.set_coefficients(lane, &pair.coefficients, &mut staged.surfaces);
-            self.normal.set_lane(lane, manifold.normal);
-            (self.tolerance[lane], self.thickness[lane]) = (pair.tolerance, pair.thickness);
-            self.preload[lane] = manifold.preload;
-            staged.offset.set_lane(lane, manifold.offset);
-            staged.surfaces.friction.set_lane(lane, manifold.friction);
-            for ((point, row), arm) in manifold.points().iter().zip(self.points.as_mut()).zip(staged.arms.as_mut()) {
-                (row.first_gap[lane], row.impulse[lane]) = (point.gap, point.force);
-                arm.set_lane(lane, point.arm);
-            }
-            count = count.max(manifold.points().len());
-            is_unusual |= pair.has_surfaces() | manifold.was_factored | pair.dominant.is_some();
-        }
-        self.count = count;
-        if is_unusual || !context.welds.is_empty() {
-            self.stage_unusual(zero, span, context, &mut staged);
-        }
-        self.preload = self.preload * timing.h;
-        self.is_bouncy = self.restitution.any();
-        self.rolls = self.friction.rolling_lever.any();
-        self.friction.rolling_lever =
-            self.friction.rolling_lever.select(self.friction.rolling_lever * self.thickness, zero);
-        staged
+        let WideSurfaces { static_friction, sliding_friction, restitution, rolling_resistance, thickness, tolerance } =
+            reader.surfaces(zero);
+        (self.tolerance, self.thickness, self.restitution) = (tolerance, thickness, restitution);
+        (self.is_bouncy, self.rolls) = (restitution.any(), rolling_resistance.any());
+        self.friction.coefficient = sliding_friction;
+        self.friction.rolling_lever = rolling_resistance.select(rolling_resistance * thickness, zero);
+        self.preload = reader.preload(zero) * timing.h;
+        let surfaces =
+            Surfaces { friction: reader.friction(zero), velocity: vector, static_coefficient: static_friction };
+        (Staged { offset: reader.offset(zero), arms, surfaces }, [headers.factored, headers.unusual])
     }
 
-    /// It leaves the rolling resistance in the place of its lever.
+    /// Adds what few contacts have, and their pairs keep, in one lane.
     #[inline(always)]
-    fn set_coefficients(&mut self, lane: usize, coefficients: &Coefficients, surfaces: &mut Surfaces<D, L>) {
-        surfaces.static_coefficient[lane] = coefficients.static_friction;
-        self.friction.coefficient[lane] = coefficients.sliding_friction;
-        self.restitution[lane] = coefficients.restitution;
-        self.friction.rolling_lever[lane] = coefficients.rolling_resistance;
-    }
-
-    /// Adds what few contacts have.
-    #[inline(always)]
-    fn stage_unusual(&mut self, zero: L, span: Range<usize>, context: &Context<D>, staged: &mut Staged<D, L>) {
-        let edges = &context.layout.contacts[span.clone()];
-        for (lane, (edge, pair)) in edges.iter().zip(context.pairs.each(span)).enumerate().take(L::COUNT) {
-            let manifold = &pair.manifolds[edge.constraint.1 as usize];
-            self.set_coefficients(lane, pair.coefficients_of(manifold), &mut staged.surfaces);
-            staged.surfaces.velocity.set_lane(lane, pair.surface_velocity());
-            staged.was_factored.get_or_insert(zero)[lane] = manifold.was_factored.into();
-            if let Some(side) = pair.dominant {
-                self.dominant[usize::from(side) % 2] |= 1 << lane;
-            }
-            if !context.welds.is_empty() {
-                let [of_first, of_second] = context.offsets_of(pair);
-                staged.offset.set_lane(lane, manifold.offset + (of_first - of_second));
-                for (point, arm) in manifold.points().iter().zip(staged.arms.as_mut()) {
-                    arm.set_lane(lane, point.arm + of_second);
-                }
+    fn look_up_pair(&mut self, lane: usize, pair: &Pair<D>, context: &Context<D>, staged: &mut Staged<D, L>) {
+        staged.surfaces.velocity.set_lane(lane, pair.surface_velocity());
+        if let Some(side) = pair.dominant() {
+            self.inverse_masses.clear_body(usize::from(side) % 2, lane);
+        }
+        if !context.welds.is_empty() {
+            let [of_first, of_second] = context.offsets_of(pair);
+            staged.offset.set_lane(lane, staged.offset.lane::<D::Vector>(lane) + (of_first - of_second));
+            for arm in staged.arms.as_mut() {
+                arm.set_lane(lane, arm.lane::<D::Vector>(lane) + of_second);
             }
         }
     }
 
     #[inline(always)]
-    pub fn prepare(&mut self, zero: L, rows: &Rows<D, L>, context: &Context<D>, timing: &Timing) {
-        let mut staged = self.stage(zero, rows.span(), context, timing);
+    pub fn prepare(&mut self, zero: L, rows: &Rows<D, L>, lanes: &LaneBatch<D>, context: &Context<D>, timing: &Timing) {
+        let (mut staged, [factored, unusual]) = self.load_lanes(zero, lanes, timing);
+        timing.fetch_next_front(self, Self::SWEPT_BYTES, 0, 2);
         self.inverse_masses = InverseMasses::gather(zero, rows);
-        for (side, mut lanes) in self.dominant.into_iter().enumerate() {
-            while lanes != 0 {
-                self.inverse_masses.clear_body(side, lanes.trailing_zeros() as usize);
-                lanes &= lanes - 1;
-            }
+        for lane in lanes_of(if context.welds.is_empty() { unusual } else { (1 << rows.span().len()) - 1 }) {
+            self.look_up_pair(lane, &context.pairs[lanes.pair(lane)], context, &mut staged);
         }
         self.linear_inverse_mass = self.inverse_masses.linear_coupling(self.normal, self.normal);
-        if let Some(mask) = staged.was_factored {
+        if factored != 0 {
+            let mut mask = zero;
+            lanes_of(factored).for_each(|lane| mask[lane] = 1.0);
             self.limit_warm_start(mask, &mut staged.surfaces, timing);
         }
+        timing.fetch_next_front(self, Self::SWEPT_BYTES, 1, 2);
         let velocities = rows.velocities(zero);
         let linear_speed = self.normal.dot(velocities[1].linear - velocities[0].linear);
 
-        let absent = zero.filled(Self::ABSENT);
-        let mut least_gap = zero.filled(Self::ABSENT);
+        let absent = zero.filled(ABSENT_GAP);
+        let mut least_gap = zero.filled(ABSENT_GAP);
         self.total_impulse = zero;
         self.approach_speed = zero;
         let mut first_impulse = zero;
@@ -404,7 +354,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let weights = self.inelastic_points(zero, linear_speed, &velocities);
         for (index, point) in self.points.as_mut().iter_mut().enumerate().take(self.count) {
             let bias =
-                release.if_below(point.gap, zero.filled(Self::ABSENT), point.gap.at_least(zero) * timing.inverse_h);
+                release.if_below(point.gap, zero.filled(ABSENT_GAP), point.gap.at_least(zero) * timing.inverse_h);
             let kept = point.impulse - point.mass * bias;
             let change = point.settle(
                 (kept - point.mass * (linear_speed + point.jacobian.speed(&velocities))) * weights[index],
@@ -435,11 +385,12 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     pub fn write_back(
         &self,
         zero: L,
-        span: Range<usize>,
-        pairs: &mut Loans<PairId, Pair<D>>,
+        (rows, directory): (&Rows<D, L>, &Directory),
+        mut lanes: LaneBatch<D>,
         context: &Context<D>,
         timing: &Timing,
     ) {
+        timing.fetch_next_front(self, Self::SWEPT_BYTES, 0, 2);
         let rate = zero.filled(timing.inverse_h);
         let force = self.friction.linear(self.friction.impulses) * rate;
         let torque = self.friction.torque(self.normal) * rate;
@@ -456,52 +407,65 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let preload =
             (self.preload + ((self.load(zero) - borne).at_least(zero) - self.preload) * PRELOAD_RATE) * rate + zero;
         let mut points: D::Points<[L; 2]> = Few::all([zero; 2]);
-        let mut least_gap = zero.filled(f32::MAX);
+        let (mut least_gap, absent) = (zero.filled(f32::MAX), zero.filled(ABSENT_GAP));
         let mut size = force.dot(force) + torque.dot(torque);
         for (point, row) in points.as_mut().iter_mut().zip(self.points.as_ref()).take(self.count) {
-            *point = [row.gap + zero, row.impulse * rate + zero];
+            *point = [row.first_gap.if_below(absent, row.gap + zero, absent), row.impulse * rate + zero];
             least_gap = row.gap.at_most(least_gap);
             size += point[1];
         }
-        let friction = Motion { linear: force, angular: torque };
-        let edges = &context.layout.contacts[span.clone()];
-        // A blow is no load, and does not count towards the preload.
+        let mut forces = SweptForces {
+            points,
+            friction: Motion { linear: force, angular: torque },
+            preload,
+            impulse,
+            approach_speed,
+        };
         let mut warm_fractions = zero.filled(1.0);
-        for (lane, edge) in edges.iter().enumerate().take(if timing.adapts { L::COUNT } else { 0 }) {
-            warm_fractions[lane] = context.warm_fraction(context.island_of(edge));
+        match directory.only_island() {
+            _ if !timing.adapts => {}
+            Some(island) => warm_fractions = zero.filled(context.warm_fraction(island)),
+            None => {
+                for lane in 0..rows.span().len().min(L::COUNT) {
+                    warm_fractions[lane] = context.warm_fraction(directory.island_at(rows.second_row(lane)));
+                }
+            }
         }
-        let (is_struck, is_sound) =
-            (warm_fractions.is_below(zero.filled(1.0)).bits(), size.is_below(zero.filled(f32::INFINITY)).bits());
+        Self::scale_forces(&mut forces, warm_fractions, lanes.reader().preload(zero), size);
+        lanes.store(&forces, self.count);
+        timing.fetch_next_front(self, Self::SWEPT_BYTES, 1, 2);
+
+        // As in `Manifold::update_touch`.
+        let headers = lanes.reader().headers(zero);
+        let is_beyond = |distance: L| least_gap.if_below(absent, distance.is_below(least_gap), zero.filled(1.0)).bits();
+        let is_near = !is_beyond(self.tolerance) | headers.touching & !is_beyond(self.tolerance * TOUCH_BAND);
+        let used = (1 << rows.span().len()) - 1;
+        let touch_changes = ((impulse.bits() | is_near) ^ headers.touching) & used;
+        lanes.toggle_touches(touch_changes);
+        lanes.forget_factoring(headers.factored);
         let is_fast = (self.thickness * SINK_SHARE).is_below(approach_speed * context.dt);
         let has_bounced = if self.is_bouncy { self.bounce_time.if_below(zero, zero, is_fast).bits() } else { 0 };
-        let (mut touch_changes, unusual) = (0, is_struck | !is_sound);
-        for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
-            if timing.is_cold {
-                timing.fetch_next_front(self, Self::SWEPT_BYTES, lane, L::COUNT);
-                pairs.prefetch(span.end + lane, usize::MAX);
-            }
-            let Some(pair) = pairs.at_mut(span.start + lane) else { continue };
-            let manifold = &mut pair.manifolds[edge.constraint.1 as usize];
-            for (point, [gap, force]) in manifold.points_mut().iter_mut().zip(points.as_ref()) {
-                (point.gap, point.force) = (gap[lane], force[lane]);
-            }
-            manifold.friction = friction.lane(lane);
-            (manifold.impulse, manifold.approach_speed) = (impulse[lane], approach_speed[lane]);
-            manifold.was_factored = false;
-            match (unusual >> lane & 1, is_sound >> lane & 1) {
-                (0, _) => manifold.preload = preload[lane],
-                (_, 0) => manifold.forget_forces(),
-                _ => manifold.scale_forces(warm_fractions[lane]),
-            }
-            touch_changes |= u32::from(manifold.update_touch(least_gap[lane], pair.tolerance)) << lane;
-        }
         if touch_changes | has_bounced != 0 {
             let mut solved = context.solved();
-            solved.touch_changes.extend(lanes_of(touch_changes).map(|lane| edges[lane].constraint.0));
-            solved.bounces.extend(
-                lanes_of(has_bounced).map(|lane| (edges[lane].constraint.0, self.bounce_time[lane] / context.dt)),
-            );
+            solved.touch_changes.extend(lanes_of(touch_changes).map(|lane| lanes.pair(lane)));
+            solved
+                .bounces
+                .extend(lanes_of(has_bounced).map(|lane| (lanes.pair(lane), self.bounce_time[lane] / context.dt)));
         }
+    }
+
+    /// Keeps these fractions of the forces to start the next step from, and none where their `size` has run away. A blow is no load, so
+    /// a contact that keeps less than all also keeps its `old_preload`.
+    #[inline(always)]
+    fn scale_forces(forces: &mut SweptForces<D, L>, fractions: L, old_preload: L, size: L) {
+        let (zero, is_sound) = (size.zero(), size.is_below(size.filled(f32::INFINITY)));
+        let Motion { linear, angular } = forces.friction * fractions;
+        forces.friction.linear = linear.only_if(is_sound, Columns::repeat(zero));
+        forces.friction.angular = angular.only_if(is_sound, Columns::repeat(zero));
+        for [_, force] in forces.points.as_mut() {
+            *force = is_sound.select(*force * fractions, zero);
+        }
+        forces.preload = is_sound.select(fractions.if_below(zero.filled(1.0), old_preload, forces.preload), zero);
     }
 }
 

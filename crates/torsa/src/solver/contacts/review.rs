@@ -1,18 +1,21 @@
 //! What the loads on swept contacts call for.
 
 use super::ContactBatch;
+use crate::contacts::ABSENT_GAP;
 use crate::graph::{ContactLoad, max_storeys};
 use crate::math::Dimension;
 use crate::math::wide::Lanes;
 use crate::solver::batches::Rows;
 use crate::solver::context::Context;
+use crate::solver::directory::Directory;
 use crate::solver::timing::Timing;
 
 impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     /// Tells each island how its contact fared.
     #[inline(always)]
-    pub fn review(&self, zero: L, rows: &Rows<D, L>, context: &Context<D>, timing: &Timing) {
-        let edges = &context.layout.contacts[rows.span()];
+    pub fn review(&self, zero: L, rows: &Rows<D, L>, directory: &Directory, context: &Context<D>, timing: &Timing) {
+        let island_at = |lane| directory.island_at(rows.second_row(lane));
+        let lanes = 0..rows.span().len().min(L::COUNT);
         let force = self.load(zero) * timing.inverse_h;
         let mut load = ContactLoad {
             force: force.at_least(self.first_impulse * timing.inverse_h),
@@ -24,16 +27,26 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             is_anchored: rows.is_anchored(),
         };
         let (mut counts, mut heights) = (zero, zero);
-        for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
-            let island = &context.layout.islands[context.island_of(edge)];
-            load.steady_force[lane] = island.steady_force;
-            (counts[lane], heights[lane]) = (island.bodies.len() as u32 as f32, island.height());
+        if let Some(island) = directory.only_island().map(|island| &context.layout.islands[island]) {
+            load.steady_force = zero.filled(island.steady_force);
+            (counts, heights) = (zero.filled(island.bodies.len() as u32 as f32), zero.filled(island.height()));
+        } else {
+            for lane in lanes.clone() {
+                let island = &context.layout.islands[island_at(lane)];
+                load.steady_force[lane] = island.steady_force;
+                (counts[lane], heights[lane]) = (island.bodies.len() as u32 as f32, island.height());
+            }
         }
         load.max_storeys = max_storeys(counts, heights, self.thickness);
         let [substeps, least_substeps] = load.substeps(context.settings, context.dt);
         let blow = zero.if_below(self.total_impulse, self.approach_speed, zero) - self.least_bounce_speed;
-        for (lane, edge) in edges.iter().enumerate().take(L::COUNT) {
-            context.reviews[context.island_of(edge)].note_load(
+        if let Some(island) = directory.only_island() {
+            let is_used = self.points[0].first_gap.is_below(zero.filled(ABSENT_GAP));
+            let substeps = [is_used.select(substeps, zero).greatest(), is_used.select(least_substeps, zero).greatest()];
+            return context.reviews[island].note_load(substeps, force.greatest(), is_used.select(blow, zero).any());
+        }
+        for lane in lanes {
+            context.reviews[island_at(lane)].note_load(
                 [substeps[lane], least_substeps[lane]],
                 force[lane],
                 blow[lane] > 0.0,

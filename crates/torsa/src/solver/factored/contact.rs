@@ -8,8 +8,8 @@ use super::node::Node;
 use super::row::{Bound, Row, Stage};
 use super::scales::{NEGLIGIBLE_ERROR, Rigidity, Scales};
 use crate::base::tuning::{SLIP_SPEED, TOUCH_BAND};
-use crate::contacts::Manifold;
-use crate::graph::{ContactLoad, FactoredSet, ManifoldId, max_storeys};
+use crate::contacts::{Manifold, ManifoldId, Surface};
+use crate::graph::{ContactLoad, Edge, FactoredSet, max_storeys};
 use crate::math::sparse::Pattern;
 use crate::math::wide::Columns;
 use crate::math::{Dimension, Few, Linear, Spatial, invert_or_zero};
@@ -44,8 +44,7 @@ pub struct Arrival {
 }
 
 pub struct FactoredContact<D: Dimension> {
-    /// Its place among the layout's.
-    edge: usize,
+    edge: Edge<ManifoldId>,
     pub nodes: [u32; 2],
     normals: Range<usize>,
     separations: D::Points<f32>,
@@ -72,20 +71,19 @@ pub struct FactoredContact<D: Dimension> {
 impl<D: Dimension> FactoredContact<D> {
     /// Adds its rows.
     pub fn new(
-        edge: usize,
+        edge: Edge<ManifoldId>,
         ends: [u32; 2],
         (context, scales, pattern): (&Context<D>, &Scales, &Pattern),
         nodes: &[Node<D>],
         rows: &mut Vec<Row<D>>,
     ) -> Self {
-        let pair = context.pairs.at(edge);
-        let manifold = &pair.manifolds[context.layout.contacts[edge].constraint.1 as usize];
-        let coefficients = pair.coefficients_of(manifold);
+        let (pair, lane) = (&context.pairs[edge.constraint.0], context.pairs.lane(edge.constraint));
+        let (manifold, Surface { coefficients, thickness, .. }) = (&lane.get(), &lane.surface());
         let (middle, radius) = friction_patch(manifold, pair.tolerance);
         let tangents = tangents::<D>(manifold.normal);
         let [of_first, of_second] = context.offsets_of(pair);
         let [first, second] = pair.bodies(context.colliders).map(|id| context.welds.carrier_of(context.bodies.get(id)));
-        let is_adrift = context.layout.islands[context.island_of(&context.layout.contacts[edge])].is_adrift();
+        let is_adrift = context.layout.islands[context.island_of(&edge)].is_adrift();
         let [a, b] = ends.map(|end| &nodes[end as usize]);
         let velocities = [a, b].map(|node| node.velocity.lane(0));
         let spin = velocities[usize::from(a.inverse_mass() > b.inverse_mass())].angular;
@@ -98,7 +96,7 @@ impl<D: Dimension> FactoredContact<D> {
             nodes: ends,
             normals: rows.len()..rows.len() + manifold.points().len(),
             separations: Few::all(f32::MAX),
-            frictions: frictions::<D>(coefficients, pair.thickness, radius),
+            frictions: frictions::<D>(coefficients, *thickness, radius),
             surface_speeds: tangents
                 .map(|tangent| tangent.dot(pair.surface_velocity() - acceleration * (0.5 * (context.dt - scales.h)))),
             tolerance: pair.tolerance,
@@ -301,31 +299,34 @@ impl<D: Dimension> FactoredContact<D> {
             return;
         }
         let force = self.points(rows).map(|(_, row)| row.force).sum();
-        let index = context.island_of(&context.layout.contacts[self.edge]);
+        let index = context.island_of(&self.edge);
         let is_struck = self.total_impulse > 0.0 && self.approach_speed > self.least_bounce_speed;
         if self.nodes.into_iter().any(|node| set.is_mechanism(node)) {
             return context.reviews[index].note_load([0.0; 2], force, false);
         }
-        let (pair, island) = (context.pairs.at(self.edge), &context.layout.islands[index]);
+        let (pair, island) = (&context.pairs[self.edge.constraint.0], &context.layout.islands[index]);
+        let thickness = context.pairs.lane(self.edge.constraint).surface().thickness;
         let bodies = pair.bodies(context.colliders).map(|id| context.welds.carrier_of(context.bodies.get(id)));
         let load = ContactLoad {
             force,
             inverse_mass: bodies[0].design.mass.inverse_mass + bodies[1].design.mass.inverse_mass,
-            thickness: pair.thickness,
+            thickness,
             steady_force: island.steady_force,
-            max_storeys: max_storeys(island.bodies.len() as f32, island.height(), pair.thickness),
+            max_storeys: max_storeys(island.bodies.len() as f32, island.height(), thickness),
             is_face: (self.normals.len() > 1).into(),
             is_anchored: !bodies[0].design.is_movable,
         };
         context.reviews[index].note_load(load.substeps(context.settings, context.dt), force, is_struck);
     }
 
-    pub fn write_back(&self, context: &mut Context<D>, rows: &[Row<D>]) {
-        let edge = &context.layout.contacts[self.edge];
-        let (ManifoldId(id, place), island) = (edge.constraint, context.island_of(edge));
+    pub fn write_back(&self, context: &Context<D>, rows: &[Row<D>]) {
+        context.pairs.lane(self.edge.constraint).update(|manifold| self.write_to(manifold, context, rows));
+    }
+
+    #[inline(always)]
+    fn write_to(&self, manifold: &mut Manifold<D>, context: &Context<D>, rows: &[Row<D>]) {
+        let (id, island) = (self.edge.constraint.0, context.island_of(&self.edge));
         let warm_fraction = context.warm_fraction(island);
-        let pair = context.pairs.get_mut(id);
-        let manifold = &mut pair.manifolds[place as usize];
         for (point, (separation, row)) in manifold.points_mut().iter_mut().zip(self.points(rows)) {
             (point.gap, point.force) = (separation, row.force);
         }

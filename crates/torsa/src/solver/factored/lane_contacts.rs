@@ -9,7 +9,7 @@ use super::node::Node;
 use super::row::Stage;
 use super::scales::Scales;
 use super::system::System;
-use crate::graph::FactoredSet;
+use crate::graph::{Edge, FactoredSet};
 use crate::math::sparse::BlockVector;
 use crate::math::wide::{Number, Real};
 use crate::math::{Dimension, Spatial};
@@ -30,10 +30,9 @@ pub struct LaneContacts<D: Dimension> {
 /// Whether a set's contacts can do without bounces, and touch nothing immovable that moves.
 pub fn can_share_lanes<D: Dimension>(context: &Context<D>, set: &FactoredSet) -> bool {
     set.contacts.iter().all(|&edge| {
-        let pair = context.pairs.at(edge as usize);
-        let manifold = &pair.manifolds[context.layout.contacts[edge as usize].constraint.1 as usize];
+        let pair = &context.pairs[edge.constraint.0];
         let first = context.bodies.get(pair.bodies(context.colliders)[0]);
-        pair.coefficients_of(manifold).restitution == 0.0
+        context.pairs.lane(edge.constraint).surface().coefficients.restitution == 0.0
             && (first.design.is_movable || first.velocity == Spatial::ZERO)
     })
 }
@@ -55,9 +54,7 @@ impl<D: Dimension> LaneContacts<D> {
         linkage: &Linkage<D, L>,
     ) {
         let still = linkage.movable;
-        let ends = |edge: u32| {
-            context.layout.contacts[edge as usize].rows.map(|row| group.node_of(row).unwrap_or(still as u32))
-        };
+        let ends = |edge: Edge<_>| edge.rows.map(|row| group.node_of(row).unwrap_or(still as u32));
         self.lane = lane;
         self.scales = group.scales(context, set);
         self.nodes.truncate(still);
@@ -74,13 +71,7 @@ impl<D: Dimension> LaneContacts<D> {
         self.contacts.clear();
         for &edge in &set.contacts {
             let given = (context, &self.scales, &set.pattern);
-            self.contacts.push(FactoredContact::new(
-                edge as usize,
-                ends(edge),
-                given,
-                &self.nodes,
-                &mut self.system.rows,
-            ));
+            self.contacts.push(FactoredContact::new(edge, ends(edge), given, &self.nodes, &mut self.system.rows));
         }
         self.scales.allow_for_crushing(&linkage.nodes[still..], lane, &self.contacts);
     }

@@ -266,7 +266,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
             let reactions = own.reaction::<true>(&self.system.rows);
             for (lane, (set, &warm_fraction)) in sets.iter().zip(&warm_fractions).enumerate().take(L::COUNT) {
                 let edge = set.joints[index] as usize;
-                let Some(joint) = context.joints.at_mut(edge) else { continue };
+                let joint = context.joints.at_mut(edge);
                 let impulse = own.total_impulse.lane(lane) + Spatial::ZERO;
                 (joint.warm_fraction, joint.was_factored) = (warm_fraction, true);
                 if own.is_broken {

@@ -101,8 +101,8 @@ impl<D: Dimension> FactoredIsland<D> {
         let (rows, given) = (&mut system.rows, (context, &*scales, &set.pattern));
         contacts.clear();
         for &edge in &set.contacts {
-            let ends = context.pairs.at(edge as usize).bodies(context.colliders).map(|id| node_for(nodes, id));
-            contacts.push(FactoredContact::new(edge as usize, ends, given, nodes, rows));
+            let ends = context.pairs[edge.constraint.0].bodies(context.colliders).map(|id| node_for(nodes, id));
+            contacts.push(FactoredContact::new(edge, ends, given, nodes, rows));
         }
         resistances.clear();
         for (&(row, _), node) in set.bodies.iter().zip(0..).filter(|_| layout.islands[island].has_resistance) {

@@ -12,7 +12,6 @@ mod review;
 
 use std::f32::consts::TAU;
 use std::mem::offset_of;
-use std::ops::Range;
 
 use super::batches::Rows;
 use super::context::Context;
@@ -431,20 +430,14 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     }
 
     #[inline(always)]
-    pub fn write_back(
-        &mut self,
-        zero: L,
-        span: Range<usize>,
-        joints: &mut Loans<JointId, Joint<D>>,
-        context: &Context<D>,
-        timing: &Timing,
-    ) {
+    pub fn write_back(&mut self, zero: L, mut joints: Loans<JointId, Joint<D>>, context: &Context<D>, timing: &Timing) {
+        let span = joints.indices();
         let total = self.impulse(zero);
         self.make_impulses_plain();
         for (lane, edge) in context.layout.joints[span.clone()].iter().enumerate().take(L::COUNT) {
             timing.fetch_next(self, lane, L::COUNT);
             joints.prefetch(span.end + lane, self.joint_bytes(lane));
-            let Some(joint) = joints.at_mut(span.start + lane) else { continue };
+            let joint = joints.at_mut(span.start + lane);
             let impulse = total.lane(lane);
             let reaction = impulse * timing.inverse_h + Spatial::ZERO;
             let is_sound = reaction.dot(&reaction).is_finite();

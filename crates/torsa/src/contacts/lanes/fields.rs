@@ -1,0 +1,76 @@
+//! How manifolds are laid out in memory.
+//!
+//! Four lanes make a quad, which has a block of four numbers for each field. A register of any width is loaded from whole blocks, with no
+//! shuffle. Blocks as wide as the widest register would spread one manifold over four times as many cache lines.
+
+use std::marker::PhantomData;
+use std::sync::atomic::AtomicU32;
+
+use crate::math::{Dimension, Spatial};
+
+/// The lanes in a quad.
+pub const QUAD: usize = 4;
+/// The gap of a point that a lane lacks. Its arm and its force are zero.
+pub const ABSENT_GAP: f32 = 1e18;
+
+/// One field of a quad. Threads write the lanes of one quad at once, so its numbers are atomic, which costs nothing as they are relaxed.
+pub type Block = [AtomicU32; QUAD];
+
+/// The place of each field among the blocks of a quad. Those that a renewal uses come first.
+pub struct Fields<D>(PhantomData<D>);
+
+impl<D: Dimension> Fields<D> {
+    /// See [`header`].
+    pub const HEADER: usize = 0;
+    pub const PAIR: usize = 1;
+    pub const BODIES: usize = 2;
+    pub const NORMAL: usize = 4;
+    pub const OFFSET: usize = Self::NORMAL + D::AXES;
+    pub const TIME: usize = Self::OFFSET + D::AXES;
+    pub const TOLERANCE: usize = Self::TIME + 1;
+    pub const IMPULSE: usize = Self::TOLERANCE + 1;
+    pub const APPROACH_SPEED: usize = Self::IMPULSE + 1;
+    pub const FRICTION: usize = Self::arm(D::MANIFOLD_POINTS);
+    pub const PRELOAD: usize = Self::FRICTION + Spatial::<D>::LEN;
+    pub const STATIC_FRICTION: usize = Self::PRELOAD + 1;
+    pub const SLIDING_FRICTION: usize = Self::STATIC_FRICTION + 1;
+    pub const RESTITUTION: usize = Self::SLIDING_FRICTION + 1;
+    pub const ROLLING_RESISTANCE: usize = Self::RESTITUTION + 1;
+    pub const THICKNESS: usize = Self::ROLLING_RESISTANCE + 1;
+    pub const COUNT: usize = Self::THICKNESS + 1;
+
+    pub const fn arm(point: usize) -> usize {
+        Self::APPROACH_SPEED + 1 + point * (D::AXES + 2)
+    }
+
+    pub const fn gap(point: usize) -> usize {
+        Self::arm(point) + D::AXES
+    }
+
+    pub const fn force(point: usize) -> usize {
+        Self::gap(point) + 1
+    }
+
+    /// A quad that has no manifolds, and then room to spare.
+    pub const BLANK: &[[f32; QUAD]; 64] = &{
+        let (mut blocks, mut point) = ([[0.0; QUAD]; 64], 0);
+        while point < D::MANIFOLD_POINTS {
+            blocks[Self::gap(point)] = [ABSENT_GAP; QUAD];
+            point += 1;
+        }
+        blocks
+    };
+}
+
+/// The bits of a lane's first field.
+pub mod header {
+    /// How many points it has. A hole has none.
+    pub const POINTS: u32 = 0b111;
+    pub const IS_TOUCHING: u32 = 1 << 3;
+    pub const IS_ON_FACE: u32 = 1 << 4;
+    pub const WAS_FACTORED: u32 = 1 << 5;
+    /// Its pair has a dominant body or a surface velocity, which the solver must look up.
+    pub const IS_UNUSUAL: u32 = 1 << 6;
+    /// The manifold's place in its pair is the upper half.
+    pub const PLACE_SHIFT: u32 = 16;
+}

@@ -1,0 +1,131 @@
+//! Where manifolds live, with their impulses, from step to step: each in a SIMD lane of its own.
+//!
+//! The swept manifolds of one colour of one group are a [`LaneList`], which the solver loads and stores a register at a time. The
+//! narrow phase writes only the lanes that it renews, so a recycled manifold is never copied. The manifolds that are not swept, being
+//! new, asleep or factored, are in the loose list.
+
+mod batch;
+mod fields;
+mod lane;
+mod list;
+
+use crate::base::PairId;
+use crate::math::Dimension;
+pub use batch::{LaneBatch, SweptForces, WideSurfaces};
+pub use fields::ABSENT_GAP;
+pub use lane::{Lane, Surface};
+pub use list::{LaneList, TidyingMemory};
+
+/// A manifold, by its pair and its place there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(C, packed(2))] // A link and an edge each have a use for the rest of its second word.
+pub struct ManifoldId(pub PairId, pub u16);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ListId(u32);
+
+impl ListId {
+    pub const LOOSE: Self = Self(0);
+    /// Stands for the list in which a thread keeps the manifolds that it has just begun.
+    pub(super) const BEGUN: Self = Self(u32::MAX - 1);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LaneId {
+    pub list: ListId,
+    pub index: u32,
+}
+
+impl LaneId {
+    /// It names no lane.
+    pub(super) const NONE: Self = Self { list: ListId(u32::MAX), index: 0 };
+}
+
+#[derive(Clone)]
+pub struct LaneStore<D: Dimension> {
+    lists: Vec<LaneList<D>>,
+    vacant_lists: Vec<ListId>,
+    /// The holes in the loose list. They are filled one by one, since that list holds all that sleeps and is too long to tidy.
+    loose_holes: Vec<u32>,
+}
+
+impl<D: Dimension> Default for LaneStore<D> {
+    fn default() -> Self {
+        Self { lists: vec![LaneList::default()], vacant_lists: Vec::new(), loose_holes: Vec::new() }
+    }
+}
+
+impl<D: Dimension> LaneStore<D> {
+    #[inline(always)]
+    pub fn lane(&self, id: LaneId) -> Lane<'_, D> {
+        self.list(id.list).lane(id.index as usize)
+    }
+
+    #[inline(always)]
+    pub fn list(&self, id: ListId) -> &LaneList<D> {
+        &self.lists[id.0 as usize]
+    }
+
+    #[inline]
+    pub fn list_mut(&mut self, id: ListId) -> &mut LaneList<D> {
+        &mut self.lists[id.0 as usize]
+    }
+
+    /// An empty list. See [`LaneList::is_serial`].
+    pub fn open_list(&mut self, is_serial: bool) -> ListId {
+        let id = self.vacant_lists.pop().unwrap_or_else(|| {
+            self.lists.push(LaneList::default());
+            ListId(self.lists.len() as u32 - 1)
+        });
+        self.list_mut(id).reset(is_serial);
+        id
+    }
+
+    /// Of a list that all its manifolds have left.
+    pub fn close_list(&mut self, id: ListId) {
+        self.list_mut(id).reset(false);
+        self.vacant_lists.push(id);
+    }
+
+    /// A blank lane in a list.
+    #[inline]
+    pub(super) fn take_lane(&mut self, list: ListId) -> LaneId {
+        let hole = if list == ListId::LOOSE { self.loose_holes.pop() } else { None };
+        LaneId { list, index: self.list_mut(list).take_lane(hole) }
+    }
+
+    #[inline]
+    pub(super) fn vacate(&mut self, id: LaneId) {
+        self.list_mut(id.list).vacate(id.index as usize);
+        self.loose_holes.extend((id.list == ListId::LOOSE).then_some(id.index));
+    }
+
+    /// Moves a manifold to another list, and returns its new lane.
+    #[inline]
+    pub(super) fn relocate(&mut self, from: LaneId, list: ListId) -> LaneId {
+        let to = self.take_lane(list);
+        self.lane(to).copy_from(self.lane(from));
+        self.vacate(from);
+        to
+    }
+
+    /// Those that may need to be [tidied](LaneList::tidy), which the loose one does not.
+    pub(super) fn swept_lists(&mut self) -> impl Iterator<Item = &mut LaneList<D>> {
+        self.lists.iter_mut().skip(1)
+    }
+
+    /// Adds the manifolds that it has moved, each with its new lane, to `moved`.
+    pub(super) fn release_memory(&mut self, moved: &mut Vec<(ManifoldId, u32)>) {
+        self.list_mut(ListId::LOOSE).tidy(&mut TidyingMemory::default(), moved);
+        self.loose_holes = Vec::new();
+        self.lists.iter_mut().for_each(LaneList::release_memory);
+    }
+
+    /// How many manifolds it has.
+    pub fn len(&self) -> usize {
+        self.lists.iter().map(LaneList::manifold_count).sum()
+    }
+
+    /// Of the memory that one takes.
+    pub const LANE_BYTES: usize = fields::Fields::<D>::COUNT * size_of::<f32>();
+}
