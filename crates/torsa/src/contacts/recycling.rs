@@ -7,7 +7,8 @@ use glam::{Vec4, Vec4Swizzles, vec4};
 
 use super::pair::Pair;
 use crate::base::{BodyId, Short};
-use crate::math::{Dimension, Few, Linear, Spatial};
+use crate::math::wide::{Real, Vector};
+use crate::math::{Dimension, Few, Linear};
 use crate::model::Collider;
 
 /// Shapes that slide past each other or part spend this fraction of their travel, so that their pair is dropped in the end.
@@ -158,21 +159,25 @@ pub struct Travel<D: Dimension> {
 
 impl<D: Dimension> Default for Travel<D> {
     fn default() -> Self {
-        Self::new([Spatial::ZERO; 2], 0.0)
+        Self { shifts: [0.0; 4], z_shifts: Few::all([0.0; 2]), swings: [0.0; 2] }
     }
 }
 
 impl<D: Dimension> Travel<D> {
+    /// One for each lane.
     #[inline(always)]
-    pub fn new(motions: [Spatial<D>; 2], max_extent: f32) -> Self {
-        let [last, next] = motions;
-        let along = |axis: usize| [last.linear.at(axis), next.linear.at(axis)];
-        let ([x, y], swings) = ([along(0), along(1)], [last.angular.length(), next.angular.length()]);
-        Self {
-            shifts: [x[0], x[1], y[0], y[1]],
-            z_shifts: Few::all(along(D::AXES - 1)),
-            swings: [swings[0] * max_extent, swings[1] * max_extent],
-        }
+    pub fn write<L: Real>(travels: &mut [Self], [last, next]: [Vector<D, L>; 2], swings: [L; 2]) {
+        let (travels, z) = (&mut travels[..L::COUNT], D::AXES - 1);
+        L::write_rows([last[0], next[0], last[1], next[1], last[z], next[z], swings[0], swings[1]], |lane, row| {
+            let [a, b, c, d, e, f, g, h] = row;
+            travels[lane] = Self { shifts: [a, b, c, d], z_shifts: Few::all([e, f]), swings: [g, h] };
+        });
+    }
+
+    /// Of the last step, with 0, and of this one, with 1.
+    #[inline(always)]
+    pub fn shift(&self, step: usize) -> D::Vector {
+        D::Vector::from_fn(|axis| [self.shifts[step], self.shifts[2 + step], self.z_and_swings()[step]][axis])
     }
 
     #[inline(always)]
@@ -183,7 +188,6 @@ impl<D: Dimension> Travel<D> {
 
     /// The most that the last step closed any gap along a normal that points from this body to `other`.
     pub fn last_approach(&self, other: &Self, normal: D::Vector) -> f32 {
-        let last_shift = |of: &Self| D::Vector::from_fn(|axis| [of.shifts[0], of.shifts[2], of.z_and_swings().x][axis]);
-        (last_shift(self) - last_shift(other)).dot(normal) + self.swings[0] + other.swings[0]
+        (self.shift(0) - other.shift(0)).dot(normal) + self.swings[0] + other.swings[0]
     }
 }

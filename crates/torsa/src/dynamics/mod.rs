@@ -1,27 +1,27 @@
 //! How bodies that touch nothing move under forces, and the passes over all awake bodies.
 
+mod body_lanes;
 mod decay;
 mod field_load;
 mod free;
 mod gyroscopic;
 mod implicit;
 mod integrator;
+mod limits;
 mod prediction;
 mod verlet;
-
-use std::hint::select_unpredictable;
 
 use itertools::izip;
 
 use crate::base::{BodyId, PerWorker, Scratch, Work, Workers, run_length, share_runs};
 use crate::broad_phase::Proxy;
 use crate::contacts::Travel;
-use crate::graph::rests;
 use crate::math::wide::{Lanes, WideJob, dispatch};
-use crate::math::{Dimension, Linear, Rotation, Spatial};
+use crate::math::{Dimension, Rotation};
 use crate::model::{Bodies, Body, BodyTables, Clock, Fields, Settings, SpinMemory};
 pub use decay::Decay;
 use free::{Dampings, Flyer, FreeFlight};
+use limits::Limiting;
 pub use prediction::Strays;
 use verlet::VerletMemories;
 
@@ -31,7 +31,7 @@ pub struct Dynamics<D: Dimension> {
     /// Awake and immovable, as of the last [`Self::predict`].
     kinematic: Vec<BodyId>,
     travels: Scratch<Vec<Travel<D>>>,
-    predictions: Vec<Spatial<D>>,
+    predicted_turns: Vec<D::Angular>,
     /// One list for each run of bodies.
     dampings: Vec<Dampings<D>>,
     /// The length of those runs is kept, since the last phase may be given other workers.
@@ -77,7 +77,7 @@ impl<D: Dimension> WideJob for FreeBodyRun<'_, D> {
     fn run<L: Lanes>(self, zero: L) {
         let Self { flight, ids, bodies, first, dampings, spin_memories, runaways } = self;
         let free = izip!(ids, bodies, first.., spin_memories).filter_map(|(&id, body, position, spin_memory)| {
-            body.prefetch_later();
+            body.prefetch_later(1);
             let is_free = !body.is_constrained() && body.design.is_movable && !flight.fields.couple(body);
             is_free.then_some(Flyer { id, body, position, spin_memory })
         });
@@ -141,39 +141,16 @@ impl<D: Dimension> Dynamics<D> {
         workers: &dyn Workers,
         ended: &mut Ended,
     ) {
-        let (ids, bodies, BodyTables { rests: all_rests, .. }) = bodies.awake_with_tables();
+        let (ids, bodies, BodyTables { rests, .. }) = bodies.awake_with_tables();
         damp(bodies, 0, &mut self.coupled_dampings);
         let run = self.damping_run;
         let dampings = for_runs(&mut self.dampings, ids.len().div_ceil(run));
-        let runs = izip!(ids.chunks(run), bodies.chunks_mut(run), dampings, all_rests.chunks_mut(run));
-        share_runs(
-            workers,
-            &mut self.locals,
-            runs.enumerate(),
-            |local, (number, (ids, bodies, dampings, own_rests))| {
-                damp(bodies, number * run, dampings);
-                for (&id, body, rest) in izip!(ids, bodies, own_rests) {
-                    body.prefetch_later();
-                    if body.design.is_movable {
-                        body.limit_speed();
-                        body.limit_spin(settings.spin_limit(body));
-                        let spin = body.velocity.angular;
-                        let is_negligible =
-                            spin.length_squared() < settings.min_angular_speed * settings.min_angular_speed;
-                        body.velocity.angular =
-                            select_unpredictable(is_negligible & !body.is_spinning_up, D::Angular::ZERO, spin);
-                    }
-
-                    if rests(body, rest, settings, fields, dt) && !body.is_constrained() {
-                        local.ended.ready_to_sleep.push(id);
-                    }
-                    if body.spend_turn_slack() {
-                        local.ended.turned.push(id);
-                    }
-                    body.load = Spatial::ZERO;
-                }
-            },
-        );
+        let runs = izip!(ids.chunks(run), bodies.chunks_mut(run), dampings, rests.chunks_mut(run));
+        share_runs(workers, &mut self.locals, runs.enumerate(), |Local { ended, .. }, (number, own)| {
+            let (ids, bodies, dampings, rests) = own;
+            damp(bodies, number * run, dampings);
+            dispatch(settings.simd_width, Limiting { ids, bodies, rests, fields, settings, dt, ended });
+        });
         for local in self.locals.iter_mut() {
             ended.ready_to_sleep.append(&mut local.ended.ready_to_sleep);
             ended.turned.append(&mut local.ended.turned);

@@ -2,12 +2,15 @@
 
 use itertools::izip;
 
+use super::body_lanes::BodyLanes;
 use super::{Dynamics, Local};
+use crate::base::tuning::SINK_SHARE;
 use crate::base::{BodyId, MAX_RUN, Work, Workers, drain_sorted, prefetch, push_if, run_length, share_runs};
 use crate::broad_phase::{Proxy, fit_proxies};
 use crate::contacts::{Mover, Travel, spend_clearances_near};
+use crate::math::wide::{Columns, Lanes, Motion, Real, Vector, WideJob, dispatch, in_batches, lanes_of};
 use crate::math::{Dimension, Linear, Spatial};
-use crate::model::{Bodies, BodyTables, Collider, Colliders, Fields, Settings};
+use crate::model::{Bodies, Body, BodyTables, Clearance, Collider, Colliders, FatBoxSlack, Fields, Settings};
 
 /// The few bodies that need more work once they have been advanced, in no order.
 #[derive(Clone, Default)]
@@ -20,6 +23,16 @@ pub struct Strays {
     pub to_refit: Vec<BodyId>,
 }
 
+/// Some successive awake bodies, with their entries in the tables.
+struct Run<'a, D: Dimension> {
+    ids: &'a [BodyId],
+    bodies: &'a mut [Body<D>],
+    slacks: &'a mut [FatBoxSlack<D>],
+    clearances: &'a mut [Clearance<D>],
+    travels: &'a mut [Travel<D>],
+    turns: &'a mut [D::Angular],
+}
+
 impl<D: Dimension> Dynamics<D> {
     /// Guesses each body's motion, and adds the fat boxes that are too small for it to `outgrown`.
     pub fn predict(
@@ -30,60 +43,8 @@ impl<D: Dimension> Dynamics<D> {
         workers: &dyn Workers,
         outgrown: &mut Vec<Proxy<D>>,
     ) {
-        let (ids, bodies, BodyTables { fat_box_slacks, clearances, .. }) = bodies.awake_with_tables();
-        self.travels.resize(ids.len() + 1, Travel::default());
-        self.travels[ids.len()] = Travel::default();
-        self.predictions.resize(ids.len(), Spatial::ZERO);
-        let run = run_length(workers, ids.len(), Work::Light);
-        let runs = izip!(
-            ids.chunks(run),
-            bodies.chunks_mut(run),
-            fat_box_slacks.chunks_mut(run),
-            clearances.chunks_mut(run),
-            self.travels.chunks_mut(run),
-            self.predictions.chunks_mut(run),
-        );
-        share_runs(workers, &mut self.locals, runs, |Local { kinematic, outgrown, .. }, run| {
-            let (ids, bodies, slacks, clearances, travels, predictions) = run;
-            let (mut spent, mut count) = ([0u16; MAX_RUN], 0);
-            for (place, (&id, body, slack, clearance, travel, prediction)) in
-                izip!(ids, &mut *bodies, &mut *slacks, clearances, travels, predictions).enumerate()
-            {
-                body.prefetch_later();
-                if body.design.is_movable {
-                    body.limit_speed();
-                    body.limit_spin(settings.spin_limit(body));
-                } else {
-                    kinematic.push(id);
-                }
-                let fall = body.predicted_acceleration(settings.gravity) * (0.5 * dt * dt);
-                let motion = body.outline_motion(body.velocity * dt + Spatial::new(fall, D::Angular::ZERO));
-                *travel = Travel::new([body.outline_motion(body.motion), motion], body.design.max_extent);
-                *prediction = motion;
-                body.set_out(motion);
-                clearance.begin_step(body);
-                let left = slack.after(motion, body.design.max_extent);
-                *slack = left;
-                spent[count % MAX_RUN] = place as u16;
-                count += usize::from(left.is_spent());
-            }
-            let spent = &spent[..count];
-            for (turn, &place) in spent.iter().enumerate() {
-                let ahead = |turns: usize| {
-                    Some(&colliders[*bodies[usize::from(*spent.get(turn + turns)?)].colliders().first()?])
-                };
-                if let Some(collider) = ahead(4) {
-                    prefetch(collider, Collider::<D>::HOT_BYTES);
-                }
-                if let Some(collider) = ahead(2) {
-                    prefetch(&collider.options.shape, usize::MAX);
-                }
-                if let Some(collider) = ahead(1) {
-                    collider.options.shape.prefetch();
-                }
-                let body = &bodies[usize::from(place)];
-                slacks[usize::from(place)] = fit_proxies(colliders, body, body.motion, settings.length_unit, outgrown);
-            }
+        self.for_each_run(bodies, workers, |run, local| {
+            dispatch(settings.simd_width, Prediction { run, colliders, settings, dt, local });
         });
         for local in self.locals.iter_mut() {
             self.kinematic.append(&mut local.kinematic);
@@ -100,38 +61,12 @@ impl<D: Dimension> Dynamics<D> {
     pub fn find_strays(
         &mut self,
         bodies: &mut Bodies<D>,
-        (colliders, fields): (&Colliders<D>, &Fields<D>),
+        (colliders, fields, settings): (&Colliders<D>, &Fields<D>, &Settings<D>),
         workers: &dyn Workers,
         strays: &mut Strays,
     ) {
-        let (ids, awake, BodyTables { fat_box_slacks, clearances, .. }) = bodies.awake_with_tables();
-        // Those that have woken since were predicted to stay.
-        self.predictions.resize(ids.len(), Spatial::ZERO);
-        let run = run_length(workers, ids.len(), Work::Light);
-        let runs = izip!(
-            ids.chunks(run),
-            awake.chunks_mut(run),
-            fat_box_slacks.chunks_mut(run),
-            clearances.chunks_mut(run),
-            self.predictions.chunks(run),
-        );
-        share_runs(workers, &mut self.locals, runs, |Local { strays, .. }, run| {
-            let (ids, bodies, slacks, clearances, predictions) = run;
-            for (&id, body, slack, clearance, &prediction) in izip!(ids, bodies, slacks, clearances, predictions) {
-                body.prefetch_later();
-                let motion = body.outline_motion(body.motion);
-                body.max_travel = motion.extreme(body.design.max_extent);
-                let error = motion - prediction;
-                body.deviation = error.extreme(body.design.max_extent) * f32::from(body.is_held);
-                let fat_box_slack = &slack.after(error, body.design.max_extent);
-                *slack = *fat_box_slack;
-                clearance.end_step(body);
-                push_if(&mut strays.to_sweep, Mover { body, clearance, fat_box_slack }.needs_sweep(fields), id);
-                if body.is_knocked() {
-                    strays.knocked.push(id);
-                }
-                push_if(&mut strays.to_refit, fat_box_slack.is_spent(), id);
-            }
+        self.for_each_run(bodies, workers, |run, Local { strays, .. }| {
+            dispatch(settings.simd_width, Reckoning { run, fields, strays });
         });
         for local in self.locals.iter_mut() {
             strays.to_sweep.append(&mut local.strays.to_sweep);
@@ -140,6 +75,149 @@ impl<D: Dimension> Dynamics<D> {
         }
         for id in drain_sorted(&mut self.kinematic) {
             spend_clearances_near(bodies, (colliders, fields), id, &mut strays.to_sweep);
+        }
+    }
+
+    fn for_each_run(
+        &mut self,
+        bodies: &mut Bodies<D>,
+        workers: &dyn Workers,
+        work: impl Fn(Run<D>, &mut Local<D>) + Sync,
+    ) {
+        let (ids, bodies, BodyTables { fat_box_slacks, clearances, .. }) = bodies.awake_with_tables();
+        // Bodies that have woken since the prediction were predicted to stay.
+        self.travels.resize(ids.len() + 1, Travel::default());
+        self.travels[ids.len()] = Travel::default();
+        self.predicted_turns.resize(ids.len(), D::Angular::ZERO);
+        let run = run_length(workers, ids.len(), Work::Light);
+        let runs = izip!(
+            ids.chunks(run),
+            bodies.chunks_mut(run),
+            fat_box_slacks.chunks_mut(run),
+            clearances.chunks_mut(run),
+            self.travels.chunks_mut(run),
+            self.predicted_turns.chunks_mut(run),
+        );
+        share_runs(workers, &mut self.locals, runs, |local, (ids, bodies, slacks, clearances, travels, turns)| {
+            let len = ids.len();
+            let (slacks, clearances, travels) = (&mut slacks[..len], &mut clearances[..len], &mut travels[..len]);
+            work(Run { ids, bodies, slacks, clearances, travels, turns }, local);
+        });
+    }
+}
+
+struct Prediction<'a, D: Dimension> {
+    run: Run<'a, D>,
+    colliders: &'a Colliders<D>,
+    settings: &'a Settings<D>,
+    dt: f32,
+    local: &'a mut Local<D>,
+}
+
+impl<D: Dimension> WideJob for Prediction<'_, D> {
+    fn run<L: Lanes>(mut self, zero: L) {
+        let (mut spent, mut count) = ([0u16; MAX_RUN], 0);
+        in_batches!(zero, self.run.ids.len(), |zero, first| for lane in lanes_of(self.set_out(zero, first)) {
+            spent[count % MAX_RUN] = (first + lane) as u16;
+            count += 1;
+        });
+        self.fit_proxies(&spent[..count]);
+    }
+}
+
+impl<D: Dimension> Prediction<'_, D> {
+    /// Of the bodies from `first` on. Returns a bit for each that may leave its fat boxes.
+    #[inline(always)]
+    fn set_out<L: Real>(&mut self, zero: L, first: usize) -> u32 {
+        let (Run { ids, bodies, slacks, clearances, travels, turns }, dt) = (&mut self.run, self.dt);
+        let mut lanes = BodyLanes::new(zero, bodies, first);
+        let mut next = lanes.limit_velocities(self.settings) * zero.filled(dt);
+        let (bodies, gravity) = (&lanes.bodies[..L::COUNT], self.settings.gravity);
+        let columns = zero.read_rows(|lane| {
+            let (acceleration, is_immovable) =
+                (bodies[lane].predicted_acceleration(gravity), !bodies[lane].design.is_movable);
+            std::array::from_fn(|index| if index < D::AXES { acceleration.at(index) } else { is_immovable.into() })
+        });
+        self.local.kinematic.extend(lanes_of(columns[D::AXES].bits()).map(|lane| ids[first + lane]));
+        next.linear += Vector::<D, L>::from_slice(&columns) * zero.filled(0.5 * dt * dt);
+        next.angular += Columns::repeat(zero);
+
+        let (mut last, _) = Motion::read(zero, |lane| (bodies[lane].motion, bodies[lane].max_travel));
+        lanes.keep_to_outlines([&mut last, &mut next]);
+        let swings = [last.angle() * lanes.max_extent, next.angle() * lanes.max_extent];
+        Travel::write(&mut travels[first..], [last.linear, next.linear], swings);
+        let (bodies, clearances) = (&mut lanes.bodies[..L::COUNT], &mut clearances[first..][..L::COUNT]);
+        let turns = &mut turns[first..][..L::COUNT];
+        next.write(next.linear.length() + swings[1], |lane, motion, max_travel| {
+            (bodies[lane].motion, bodies[lane].max_travel, turns[lane]) = (motion, max_travel, motion.angular);
+            clearances[lane].begin_step(&bodies[lane]);
+        });
+        FatBoxSlack::spend(&mut slacks[first..], next, lanes.max_extent)
+    }
+
+    /// Of the bodies at these places in the run.
+    #[inline(never)]
+    fn fit_proxies(&mut self, places: &[u16]) {
+        let Self { run: Run { bodies, slacks, .. }, colliders, settings, local, .. } = self;
+        for (turn, &place) in places.iter().enumerate() {
+            let ahead =
+                |turns: usize| Some(&colliders[*bodies[usize::from(*places.get(turn + turns)?)].colliders().first()?]);
+            if let Some(collider) = ahead(4) {
+                prefetch(collider, Collider::<D>::HOT_BYTES);
+            }
+            if let Some(collider) = ahead(2) {
+                prefetch(&collider.options.shape, usize::MAX);
+            }
+            if let Some(collider) = ahead(1) {
+                collider.options.shape.prefetch();
+            }
+            let body = &bodies[usize::from(place)];
+            slacks[usize::from(place)] =
+                fit_proxies(colliders, body, body.motion, settings.length_unit, &mut local.outgrown);
+        }
+    }
+}
+
+struct Reckoning<'a, D: Dimension> {
+    run: Run<'a, D>,
+    fields: &'a Fields<D>,
+    strays: &'a mut Strays,
+}
+
+impl<D: Dimension> WideJob for Reckoning<'_, D> {
+    fn run<L: Lanes>(mut self, zero: L) {
+        in_batches!(zero, self.run.ids.len(), |zero, first| self.find_strays(zero, first));
+    }
+}
+
+impl<D: Dimension> Reckoning<'_, D> {
+    /// Among the bodies from `first` on.
+    #[inline(always)]
+    fn find_strays<L: Real>(&mut self, zero: L, first: usize) {
+        let (Run { ids, bodies, slacks, clearances, travels, turns }, strays) = (&mut self.run, &mut *self.strays);
+        let lanes = BodyLanes::new(zero, bodies, first);
+        let (own, travels, turns) =
+            (&lanes.bodies[..L::COUNT], &travels[first..][..L::COUNT], &turns[first..][..L::COUNT]);
+        let (mut motion, _) = Motion::read(zero, |lane| (own[lane].motion, own[lane].max_travel));
+        lanes.keep_to_outlines([&mut motion]);
+        let (predicted, is_held) =
+            Motion::read(zero, |lane| (Spatial::new(travels[lane].shift(1), turns[lane]), own[lane].is_held.into()));
+        let error = motion - predicted;
+        let (max_travel, deviation) = (motion.extreme(lanes.max_extent), error.extreme(lanes.max_extent) * is_held);
+        let outgrown = FatBoxSlack::spend(&mut slacks[first..], error, lanes.max_extent);
+        let unclear = Clearance::end_step(zero, &mut clearances[first..], own);
+        let mut may_have_turned = if self.fields.is_empty() { 0 } else { u32::MAX };
+        for (lane, body) in lanes.bodies[..L::COUNT].iter_mut().enumerate() {
+            (body.max_travel, body.deviation) = (max_travel.lane(lane), deviation.lane(lane));
+            may_have_turned |= u32::from(body.is_constrained()) << lane;
+        }
+
+        strays.to_refit.extend(lanes_of(outgrown).map(|lane| ids[first + lane]));
+        strays.knocked.extend(lanes_of(lanes.thickness.is_below(deviation).bits()).map(|lane| ids[first + lane]));
+        let fast = (lanes.thickness * SINK_SHARE).is_below(max_travel).bits();
+        for place in lanes_of(outgrown | unclear | fast & may_have_turned).map(|lane| first + lane) {
+            let mover = Mover { body: &bodies[place], clearance: &clearances[place], fat_box_slack: &slacks[place] };
+            push_if(&mut strays.to_sweep, mover.needs_sweep(self.fields), ids[place]);
         }
     }
 }

@@ -44,7 +44,7 @@ use islands::{Due, Islands};
 pub use layout::{Edge, FactoredSet, Group, Island, IslandKind, Layout};
 use packing::Packer;
 use planner::Planner;
-pub use sleep::{Sleepers, Wakefulness, rests};
+pub use sleep::{Sleepers, Wakefulness, rests, speeds_for_rest, usual_rest_speed};
 use sources::Sources;
 use splitting::Splitter;
 

@@ -4,6 +4,7 @@ use super::Graph;
 use crate::base::tuning::REST_SPEED;
 use crate::base::{BodyId, drain_sorted};
 use crate::contacts::{Contacts, Pairs};
+use crate::math::wide::{Motion, Real};
 use crate::math::{Dimension, Linear, Spatial};
 use crate::model::{Bodies, Body, Colliders, Damping, Fields, Joints, Model, Rest, Settings};
 
@@ -14,22 +15,16 @@ const AFLOAT_SHARE: f32 = 0.2;
 /// m. A free body has all but stopped if damping will let it go no further than this.
 const COASTING_DISTANCE: f32 = 0.02;
 
-/// Times a body's rest, and returns whether it has been long enough.
+/// Times the rest of a movable body that has this [speed](speeds_for_rest), and returns whether it has been long enough.
 #[inline]
 pub fn rests<D: Dimension>(
-    body: &Body<D>,
+    (body, speed): (&Body<D>, f32),
     rest: &mut Rest,
     settings: &Settings<D>,
     fields: &Fields<D>,
     dt: f32,
 ) -> bool {
-    if !body.design.is_movable {
-        return body.velocity == Spatial::ZERO;
-    }
-    if !settings.sleeping {
-        return false;
-    }
-    let (speed, limit) = speed_and_limit(body, rest, settings, fields, dt);
+    let limit = rest_limit(body, rest, settings, fields);
     if speed > limit || !body.design.options.can_sleep || body.load != Spatial::ZERO || fields.are_restless(body) {
         rest.disturb();
     } else {
@@ -43,28 +38,42 @@ pub fn rests<D: Dimension>(
     rest.is_long_enough()
 }
 
-/// The speed of a body's fastest point, and the most that counts as rest.
-#[inline]
-fn speed_and_limit<D: Dimension>(
-    body: &Body<D>,
-    rest: &Rest,
+/// Those of the fastest points of bodies that have these velocities and have travelled so far in a step, one in each lane.
+#[inline(always)]
+pub fn speeds_for_rest<D: Dimension, L: Real>(
+    velocity: Motion<D, L>,
+    travel: L,
+    [max_extent, thickness]: [L; 2],
     settings: &Settings<D>,
-    fields: &Fields<D>,
     dt: f32,
-) -> (f32, f32) {
-    let radius = body.design.max_extent + body.design.thickness.lesser(settings.length_unit);
-    let speed = body.velocity.extreme(radius).greater(body.max_travel / dt);
+) -> L {
+    let radius = max_extent + thickness.at_most(travel.filled(settings.length_unit));
+    velocity.extreme(radius).at_least(travel / travel.filled(dt))
+}
+
+/// A speed past which a body is sure not to be at rest. It is negative for an immovable one, whose rest is not timed.
+#[inline(always)]
+pub fn usual_rest_speed<D: Dimension>(body: &Body<D>, settings: &Settings<D>) -> f32 {
+    let Damping { linear, angular } = settings.damping_of(body);
+    let coasting_speed = linear.greater(angular) * COASTING_DISTANCE;
+    let speed = (REST_SPEED.greater(coasting_speed) * settings.length_unit)
+        .greater(body.design.options.sleep_speed.unwrap_or(0.0));
+    if body.design.is_movable { speed } else { -1.0 }
+}
+
+/// The most speed that counts as rest.
+#[inline]
+fn rest_limit<D: Dimension>(body: &Body<D>, rest: &Rest, settings: &Settings<D>, fields: &Fields<D>) -> f32 {
     let rest_speed = REST_SPEED * settings.length_unit;
     if body.is_constrained() || rest.is_supported {
-        return (speed, body.design.options.sleep_speed.unwrap_or(rest_speed));
+        return body.design.options.sleep_speed.unwrap_or(rest_speed);
     }
     // Nothing but damping will ever stop a free body, however slow it is.
-    let limit = match (body.design.options.sleep_speed, least_damping(body, settings, fields)) {
+    match (body.design.options.sleep_speed, least_damping(body, settings, fields)) {
         (Some(own), _) if is_adrift(body, settings, fields) => own,
         (_, 0.0) => 0.0,
         (_, rate) => rest_speed.max(rate * COASTING_DISTANCE * settings.length_unit),
-    };
-    (speed, limit)
+    }
 }
 
 /// Whether no gravity or field acts on it.
@@ -140,7 +149,9 @@ impl Graph {
         let reason = |id: BodyId| {
             let body = model.bodies.get(id)?;
             let rest = model.bodies.rest(id);
-            let (speed, limit) = speed_and_limit(body, rest, &model.settings, &model.fields, dt);
+            let sizes = [body.design.max_extent, body.design.thickness];
+            let speed = speeds_for_rest(body.velocity.into(), body.max_travel, sizes, &model.settings, dt);
+            let limit = rest_limit(body, rest, &model.settings, &model.fields);
             let reason = match () {
                 () if !model.settings.sleeping => Wakefulness::SleepingIsOff,
                 () if !body.design.options.can_sleep => Wakefulness::CannotSleep,

@@ -149,9 +149,15 @@ pub trait Rotation<D: Dimension>: Sealed + Storable + Copy + Debug + PartialEq +
     #[doc(hidden)]
     #[inline(always)]
     fn chord_to(self, other: Self) -> f32 {
+        self.squared_chord_to(other).sqrt()
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    fn squared_chord_to(self, other: Self) -> f32 {
         // That is as far as the complex number moves, or at most twice as far as the quaternion.
         let (from, to) = (self.parts(), other.parts());
-        (D::AXES - 1) as f32 * (0..4).map(|i| (to[i] - from[i]) * (to[i] - from[i])).sum::<f32>().sqrt()
+        (D::AXES - 1).pow(2) as f32 * (0..4).map(|i| (to[i] - from[i]) * (to[i] - from[i])).sum::<f32>()
     }
 
     /// Turned further, about the world's axes.

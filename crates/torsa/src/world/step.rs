@@ -344,7 +344,12 @@ impl<D: Dimension> World<D> {
                 }
             }
         }
-        dynamics.find_strays(&mut model.bodies, (&model.colliders, &model.fields), workers, &mut handover.strays);
+        dynamics.find_strays(
+            &mut model.bodies,
+            (&model.colliders, &model.fields, &model.settings),
+            workers,
+            &mut handover.strays,
+        );
         handover.strays.to_refit.extend(&handover.solved.runaways);
     }
 

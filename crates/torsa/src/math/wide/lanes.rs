@@ -3,8 +3,8 @@ use std::ops::IndexMut;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, f32x4, f64x2};
 
-use super::Real;
 use super::halves::Halves;
+use super::{Real, Row};
 use crate::base::SimdWidth;
 
 /// No register has more.
@@ -68,6 +68,37 @@ fn transpose<L: Blocks>([a, b, c, d]: [L; 4]) -> [L; 4] {
     let (first, second) = ac_low.interleave_blocks(bd_low);
     let (third, fourth) = ac_high.interleave_blocks(bd_high);
     [first, second, third, fourth]
+}
+
+#[inline(always)]
+fn read_rows<L: Blocks>(zero: L, row_of: impl Fn(usize) -> Row) -> Row<L> {
+    let mut halves = [[zero; 4]; 2];
+    for lane in 0..4 {
+        let mut rows = [[0.0; 8]; MAX_LANES / 4];
+        for (block, row) in rows.iter_mut().enumerate().take(L::COUNT / 4) {
+            *row = row_of(4 * block + lane);
+        }
+        for (half, registers) in halves.iter_mut().enumerate() {
+            registers[lane] = zero.of_blocks(rows.each_ref().map(|row| &row.as_chunks().0[half]));
+        }
+    }
+    let ([a, b, c, d], [e, f, g, h]) = (transpose(halves[0]), transpose(halves[1]));
+    [a, b, c, d, e, f, g, h]
+}
+
+#[inline(always)]
+fn write_rows<L: Blocks>([a, b, c, d, e, f, g, h]: Row<L>, mut write: impl FnMut(usize, Row)) {
+    let (front, back) = (transpose([a, b, c, d]), transpose([e, f, g, h]));
+    // The compiler would make a loop over the blocks into scatter instructions, which are many times slower.
+    macro_rules! write_blocks {
+        ($($block:literal)*) => {$(
+            for lane in 0..if $block < L::COUNT / 4 { 4 } else { 0 } {
+                let ([a, b, c, d], [e, f, g, h]) = (front[lane].block($block), back[lane].block($block));
+                write(4 * $block + lane, [a, b, c, d, e, f, g, h]);
+            }
+        )*};
+    }
+    write_blocks!(0 1 2 3);
 }
 
 macro_rules! number_basics {
@@ -153,6 +184,16 @@ macro_rules! registers {
             #[inline(always)]
             fn bits(self) -> u32 {
                 self.simd_gt(Self::splat(self.simd, 0.0)).to_bitmask() as u32
+            }
+
+            #[inline(always)]
+            fn read_rows(self, row_of: impl Fn(usize) -> Row) -> Row<Self> {
+                read_rows(self, row_of)
+            }
+
+            #[inline(always)]
+            fn write_rows(columns: Row<Self>, write: impl FnMut(usize, Row)) {
+                write_rows(columns, write);
             }
         }
     };
@@ -273,7 +314,7 @@ mod x86 {
     use fearless_simd::prelude::*;
     use fearless_simd::{Avx2, Avx512, f32x4, f32x8, f32x16, f64x4, f64x8, kernel};
 
-    use super::{Blocks, Halves, Lanes, Real, Table, block, transpose};
+    use super::{Blocks, Halves, Lanes, Real, Row, Table, block, read_rows, transpose, write_rows};
 
     registers!([] f32x8<Avx2>, 8, f64x4<Avx2>, 4);
     registers!([] f32x16<Avx512>, 16, f64x8<Avx512>, 8);

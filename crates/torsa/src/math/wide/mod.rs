@@ -17,6 +17,30 @@ macro_rules! in_lanes {
 }
 pub(crate) use in_lanes;
 
+/// Runs a kernel on so many items, a register's worth at a time, and on the last few one by one. It is given a zero of the width
+/// that it is to take, and the first of its items.
+macro_rules! in_batches {
+    ($zero:expr, $count:expr, |$own_zero:ident, $first:ident| $kernel:expr) => {{
+        let (count, lanes) = ($count, $crate::math::wide::lane_count($zero));
+        $crate::math::wide::in_lanes!($zero, {
+            for batch in 0..count / $crate::math::wide::lane_count($zero) {
+                let ($own_zero, $first) = ($zero, batch * $crate::math::wide::lane_count($zero));
+                $kernel;
+            }
+        });
+        for $first in count - count % lanes..count {
+            let $own_zero = 0f32;
+            $kernel;
+        }
+    }};
+}
+pub(crate) use in_batches;
+
+#[inline(always)]
+pub const fn lane_count<L: Number>(_: L) -> usize {
+    L::COUNT
+}
+
 /// The lanes that have a bit, in order.
 #[inline(always)]
 pub fn lanes_of(mut bits: u32) -> impl Iterator<Item = usize> {
@@ -43,7 +67,7 @@ pub use entry::Entry;
 pub use entry::FourDoubles;
 pub use lanes::{Lanes, MAX_LANES, Table, WideJob, dispatch};
 pub use motion::Motion;
-pub use number::{Number, Real};
+pub use number::{Number, Real, Row};
 #[cfg(feature = "2d")]
 pub use space::Wide2;
 #[cfg(feature = "3d")]

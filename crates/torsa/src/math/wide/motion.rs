@@ -46,6 +46,39 @@ impl<D: Dimension, L: Real> Motion<D, L> {
         if index < D::AXES { self.linear[index] } else { self.angular[index - D::AXES] }
     }
 
+    /// Of each lane's motion, and of one more number. It is quickest if that follows the motion in memory.
+    #[inline(always)]
+    pub fn read(zero: L, motion_of: impl Fn(usize) -> (Spatial<D>, f32)) -> (Self, L) {
+        let columns = zero.read_rows(|lane| {
+            let (motion, more) = motion_of(lane);
+            std::array::from_fn(|index| if index < Spatial::<D>::LEN { motion.at(index) } else { more })
+        });
+        let motion = Self { linear: Columns::from_slice(&columns), angular: Columns::from_slice(&columns[D::AXES..]) };
+        (motion, columns[Spatial::<D>::LEN])
+    }
+
+    /// The reverse.
+    #[inline(always)]
+    pub fn write(self, more: L, mut write: impl FnMut(usize, Spatial<D>, f32)) {
+        let mut columns = [more; 8];
+        for (index, column) in columns.iter_mut().enumerate().take(Spatial::<D>::LEN) {
+            *column = self.at(index);
+        }
+        L::write_rows(columns, |lane, row| write(lane, Spatial::from_fn(|index| row[index]), row[Spatial::<D>::LEN]));
+    }
+
+    /// See [`Spatial::extreme`].
+    #[inline(always)]
+    pub fn extreme(&self, max_extent: L) -> L {
+        self.linear.length() + self.angle() * max_extent
+    }
+
+    /// The size of its angular part.
+    #[inline(always)]
+    pub fn angle(&self) -> L {
+        if D::AXES == 2 { self.angular[0].magnitude() + 0.0 } else { self.angular.length() }
+    }
+
     #[inline(always)]
     pub fn dot(&self, other: &Self) -> L {
         self.linear.dot(other.linear) + self.angular.dot(other.angular)

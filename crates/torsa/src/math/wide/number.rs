@@ -80,6 +80,9 @@ pub trait Number:
     }
 }
 
+/// Some numbers of one record, or a register of each. Those that are not used cost nothing.
+pub type Row<T = f32> = [T; 8];
+
 /// An `f32` in each lane.
 pub trait Real:
     Number<Element = f32> + Add<f32, Output = Self> + Sub<f32, Output = Self> + Mul<f32, Output = Self>
@@ -92,6 +95,10 @@ pub trait Real:
     fn narrowed(double: Self::Double) -> Self;
     /// A bit for each lane in which this mask holds.
     fn bits(self) -> u32;
+    /// Transposes a row for each lane into registers. Fours that lie side by side in memory are the quickest.
+    fn read_rows(self, row_of: impl Fn(usize) -> Row) -> Row<Self>;
+    /// The reverse.
+    fn write_rows(columns: Row<Self>, write: impl FnMut(usize, Row));
 
     #[inline(always)]
     fn inverse_or_zero(self) -> Self {
@@ -186,6 +193,16 @@ impl Real for f32 {
     #[inline(always)]
     fn bits(self) -> u32 {
         (self > 0.0).into()
+    }
+
+    #[inline(always)]
+    fn read_rows(self, row_of: impl Fn(usize) -> Row) -> Row {
+        row_of(0)
+    }
+
+    #[inline(always)]
+    fn write_rows(columns: Row, mut write: impl FnMut(usize, Row)) {
+        write(0, columns);
     }
 }
 

@@ -1,6 +1,7 @@
 //! Telling that a body's inner balls cannot have reached anything immovable, without a look at any shape.
 
 use super::Body;
+use crate::math::wide::{Columns, Real, Vector};
 use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation};
 
 /// Where a body began its step, when it last bounced, and how much further it can go before its inner balls must be swept.
@@ -42,13 +43,21 @@ impl<D: Dimension> Clearance<D> {
         (self.bounced_at >= 0.0).then_some(self.bounced_at)
     }
 
-    /// Counts all that has moved the body since the step began, bounces and depenetration included.
+    /// Counts all that has moved some bodies since the step began, bounces and depenetration included, one in each lane. Returns a bit
+    /// for each clearance that is spent.
     #[inline(always)]
-    pub fn end_step(&mut self, &Body { center, rotation, .. }: &Body<D>) {
-        self.distance -= (center - self.start_center).length();
-        if self.max_extent > 0.0 {
-            self.distance -= self.start_rotation.chord_to(rotation) * self.max_extent;
-        }
+    pub fn end_step<L: Real>(zero: L, clearances: &mut [Self], bodies: &[Body<D>]) -> u32 {
+        let (clearances, bodies) = (&mut clearances[..L::COUNT], &bodies[..L::COUNT]);
+        let columns = zero.read_rows(|lane| {
+            let (own, body) = (clearances[lane], &bodies[lane]);
+            let (shift, chord) = (body.center - own.start_center, own.start_rotation.squared_chord_to(body.rotation));
+            [shift.at(0), shift.at(1), shift.at(D::AXES - 1), chord, own.distance, own.max_extent, 0.0, 0.0]
+        });
+        let [.., squared_chord, distance, max_extent, _, _] = columns;
+        let swing = max_extent.select(squared_chord.square_root() * max_extent, zero);
+        let distance = distance - Vector::<D, L>::from_slice(&columns).length() - swing;
+        clearances.iter_mut().enumerate().for_each(|(lane, own)| own.distance = distance.lane(lane));
+        (-distance).bits()
     }
 
     /// Counts an obstacle's shift and turn. `arm` is the farthest that the centre of mass was from what it turned about.

@@ -98,6 +98,12 @@ impl<D: Dimension> BodyDesign<D> {
         D::AXES == 3 && self.axis_of_symmetry != D::Angular::ZERO
     }
 
+    /// Of speed or of spin.
+    #[inline(always)]
+    pub fn has_own_limit(&self) -> bool {
+        (self.options.max_speed != f32::INFINITY) | self.options.max_angular_speed.is_some()
+    }
+
     #[inline(always)]
     pub fn is_isotropic(&self) -> bool {
         let tensor = self.mass.inverse_inertia;

@@ -1,6 +1,7 @@
 //! Telling that a body's colliders are still inside their fat boxes, without reading them.
 
-use crate::math::{Aabb, Dimension, Linear, Spatial};
+use crate::math::wide::{Motion, Real};
+use crate::math::{Aabb, Dimension, Linear};
 
 /// How much further a body can move down each axis, and up it, from where its motion ends.
 #[derive(Clone, Copy, Debug)]
@@ -29,15 +30,29 @@ impl<D: Dimension> FatBoxSlack<D> {
         Self { down: self.down.lesser(inner.min - outer.min), up: self.up.lesser(outer.max - inner.max) }
     }
 
-    /// What is left after a motion of a body whose colliders extend this far.
-    #[inline(always)]
-    pub fn after(self, motion: Spatial<D>, max_extent: f32) -> Self {
-        let swing = D::Vector::splat(motion.angular.length() * max_extent);
-        Self { down: self.down + (motion.linear - swing), up: self.up - (motion.linear + swing) }
-    }
-
     #[inline(always)]
     pub fn is_spent(&self) -> bool {
         self.down.lesser(self.up).least() < 0.0
+    }
+
+    /// Counts the motions of bodies whose colliders extend this far, one in each lane. Returns a bit for each slack that is spent.
+    #[inline(always)]
+    pub fn spend<L: Real>(slacks: &mut [Self], motion: Motion<D, L>, max_extent: L) -> u32 {
+        let (zero, slacks) = (max_extent.zero(), &mut slacks[..L::COUNT]);
+        let mut sides = zero.read_rows(|lane| {
+            let Self { down, up } = slacks[lane];
+            std::array::from_fn(|index| if index < D::AXES { down.at(index) } else { up.at(index % D::AXES) })
+        });
+        let (swing, mut least) = (motion.angle() * max_extent, zero);
+        for axis in 0..D::AXES {
+            sides[axis] += motion.linear[axis] - swing;
+            sides[D::AXES + axis] -= motion.linear[axis] + swing;
+            least = sides[axis].at_most(sides[D::AXES + axis]).at_most(least);
+        }
+        L::write_rows(sides, |lane, row| {
+            let [down, up] = [0, D::AXES].map(|first| D::Vector::from_fn(|axis| row[first + axis]));
+            slacks[lane] = Self { down, up };
+        });
+        (-least).bits()
     }
 }

@@ -48,7 +48,7 @@ pub struct Body<D: Dimension> {
     pub(crate) design: Arc<BodyDesign<D>>,
     pub(crate) rotation: D::Rotation,
     pub(crate) velocity: Spatial<D>,
-    /// The shift and turn of this step: predicted, as an [`Self::outline_motion`], until the body has been advanced, and actual
+    /// The shift and turn of this step: predicted, without any turn about its axis of symmetry, until the body has been advanced, and actual
     /// from then on.
     pub(crate) motion: Spatial<D>,
     /// The most that any point of its outline moves in `motion`.
@@ -79,11 +79,14 @@ impl<D: Dimension> Body<D> {
     /// How much of it the narrow phase reads.
     pub(crate) const HOT_BYTES: usize = std::mem::offset_of!(Self, is_spinning_up);
 
-    /// For a pass over bodies in order, which crosses pages too often for the processor's own prefetching.
+    /// For a pass over bodies in order, so many `lanes` at a time, which crosses pages too often for the processor's own prefetching.
     #[inline(always)]
-    pub(crate) fn prefetch_later(&self) {
+    pub(crate) fn prefetch_later(&self, lanes: usize) {
         const BODIES_AHEAD: usize = 6;
-        prefetch(std::ptr::from_ref(self).wrapping_add(BODIES_AHEAD), std::mem::offset_of!(Self, only_collider));
+        prefetch(
+            std::ptr::from_ref(self).wrapping_add(BODIES_AHEAD.max(lanes)),
+            std::mem::offset_of!(Self, only_collider),
+        );
     }
 
     pub(crate) fn new(design: Arc<BodyDesign<D>>, pose: Pose<D>, tag: u64) -> Self {

@@ -79,16 +79,6 @@ impl<D: Dimension> Body<D> {
         self.has_flown = false;
     }
 
-    /// A motion less its turn about the axis of symmetry. A log that rolls turns fast, but moves no part of its outline by that.
-    #[inline(always)]
-    pub(crate) fn outline_motion(&self, motion: Spatial<D>) -> Spatial<D> {
-        if !self.design.has_axis_of_symmetry() {
-            return motion;
-        }
-        let axis = self.rotation.rotate_angular(self.design.axis_of_symmetry);
-        Spatial::new(motion.linear, motion.angular - axis * axis.dot(motion.angular))
-    }
-
     /// Whether it moved far enough in this step to have sunk into something.
     #[inline(always)]
     pub(crate) fn is_fast(&self) -> bool {
