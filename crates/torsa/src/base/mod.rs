@@ -18,12 +18,12 @@ pub use arena::{Arena, Positions, Tables, entry_at, make_room};
 pub use error::{Checked, InputError};
 pub use ids::{BodyId, ColliderId, FieldId, FluidId, Id, IslandId, JointId, Name, PairId, Short};
 pub use prefetch::prefetch;
-pub use profile::{Profile, Stage, begin_stage, profile};
+pub use profile::{Profile, Stage, begin_stage, in_stage, profile};
 pub use simd_width::SimdWidth;
 pub use team::Team;
 pub use thread_choice::ThreadChoice;
 pub use union_find::UnionFind;
 pub use workers::{
-    MAX_RUN, PerWorker, Scratch, SingleThread, Work, Workers, collect_sorted, drain_sorted, push_if, run_length,
-    runs_of, share, share_runs,
+    MAX_RUN, PerWorker, Scratch, SingleThread, Work, Workers, beside, collect_sorted, drain_sorted, push_if,
+    run_length, runs_of, share, share_map, share_runs,
 };

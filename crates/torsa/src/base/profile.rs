@@ -86,6 +86,13 @@ pub fn begin_stage(stage: Stage) {
     lap(|stopwatch| stopwatch.stage = stage);
 }
 
+/// Counts `work` towards a stage, and what follows towards that which came before.
+pub fn in_stage(stage: Stage, work: impl FnOnce()) {
+    let before = lap(|stopwatch| std::mem::replace(&mut stopwatch.stage, stage));
+    work();
+    before.into_iter().for_each(begin_stage);
+}
+
 /// Counts what follows as another of the tasks that threads share.
 #[inline]
 pub fn begin_task() {

@@ -88,6 +88,28 @@ pub fn share<T, L: Default + Send>(
     });
 }
 
+/// Has one of the workers do a `task` that cannot be shared, while the others begin on the first thing that `work` shares.
+pub fn beside(workers: &dyn Workers, task: impl FnOnce() + Send, work: impl FnOnce(&dyn Workers)) {
+    struct Beside<'a, I>(&'a dyn Workers, Mutex<I>);
+
+    impl<I: Iterator<Item: FnOnce()> + Send> Workers for Beside<'_, I> {
+        fn count(&self) -> usize {
+            self.0.count()
+        }
+
+        fn run(&self, copies: usize, job: &(dyn Fn() + Sync)) {
+            self.0.run(copies, &|| {
+                take_next(&self.1).into_iter().for_each(|task| task());
+                job();
+            });
+        }
+    }
+
+    let workers = Beside(workers, Mutex::new(std::iter::once(task)));
+    work(&workers);
+    take_next(&workers.1).into_iter().for_each(|task| task());
+}
+
 /// The most items that a worker takes at a time.
 pub const MAX_RUN: usize = 512;
 
@@ -108,6 +130,24 @@ pub fn run_length(workers: &dyn Workers, len: usize, work: Work) -> usize {
     /// More than one, so that a thread that is late or slow holds up little.
     const RUNS_PER_WORKER: usize = 6;
     if workers.count() > 1 { (len / RUNS_PER_WORKER / workers.count()).clamp(work as usize, MAX_RUN) } else { MAX_RUN }
+}
+
+/// Adds what `map` makes of each item to `results`, in order.
+pub fn share_map<T: Sync, R: Default + Send>(
+    workers: &dyn Workers,
+    (items, work): (&[T], Work),
+    results: &mut Vec<R>,
+    map: impl Fn(&T) -> R + Sync,
+) {
+    if workers.count() == 1 {
+        return results.extend(items.iter().map(map));
+    }
+    let (first, run) = (results.len(), run_length(workers, items.len(), work));
+    results.resize_with(first + items.len(), R::default);
+    let runs = items.chunks(run).zip(results[first..].chunks_mut(run));
+    share(workers, &mut PerWorker::default(), runs, |(), (items, results)| {
+        items.iter().zip(results).for_each(|(item, result)| *result = map(item));
+    });
 }
 
 /// A list, cut into such runs.

@@ -18,23 +18,24 @@ pub struct Crowds {
     /// The members of all crowds, in order.
     pub members: Vec<BodyId>,
     former: Vec<BodyId>,
+    suspects: Vec<BodyId>,
     locals: PerWorker<Vec<BodyId>>,
 }
 
 impl Crowds {
-    /// Decides anew for the members, and for the edited colliders in `move_buffer`.
-    pub fn find<D: Dimension>(
-        &mut self,
-        model: &Model<D>,
-        moving: &Tree<D>,
-        move_buffer: &[Proxy<D>],
-        workers: &dyn Workers,
-    ) {
+    /// Lists the members, and the bodies of the edited colliders in `move_buffer`. Returns whether there are any.
+    pub fn list_suspects<D: Dimension>(&mut self, model: &Model<D>, move_buffer: &[Proxy<D>]) -> bool {
         self.former.append(&mut self.members);
         let edited = move_buffer.iter().filter(|entry| entry.1 == Aabb::empty());
-        let mut suspects: Vec<_> = edited.filter_map(|entry| Some(model.colliders.get(entry.0)?.body)).collect();
-        suspects.extend(&self.former);
-        suspects.retain(|&id| model.bodies.get(id).is_some_and(|body| body.design.is_movable));
+        self.suspects.extend(edited.filter_map(|entry| Some(model.colliders.get(entry.0)?.body)));
+        self.suspects.extend(&self.former);
+        self.suspects.retain(|&id| model.bodies.get(id).is_some_and(|body| body.design.is_movable));
+        !self.suspects.is_empty()
+    }
+
+    /// Decides anew for the suspects.
+    pub fn find<D: Dimension>(&mut self, model: &Model<D>, moving: &Tree<D>, workers: &dyn Workers) {
+        let mut suspects = std::mem::take(&mut self.suspects);
         suspects.sort_unstable();
         suspects.dedup();
         share(workers, &mut self.locals, runs_of(workers, &suspects, Work::Medium), |members, ids| {
@@ -59,6 +60,9 @@ impl Crowds {
                 colliders[id].is_crowded = false;
                 move_buffer.push((id, Aabb::empty()));
             }
+        }
+        if self.members.is_empty() {
+            return;
         }
         let mut bounds = Aabb::empty();
         for &id in self.members.iter().flat_map(|&id| bodies[id].colliders()) {

@@ -3,7 +3,7 @@
 use crate::base::ColliderId;
 use crate::base::tuning::{FAT_BOX_MARGIN, FAT_BOX_STEPS, MAX_MARGIN_SHARE, contact_margin};
 use crate::math::{Aabb, Dimension, Linear, Spatial};
-use crate::model::{Body, Collider, Colliders, FatBoxSlack};
+use crate::model::{Body, Collider, Colliders, FatBoxSlack, TreeKind};
 
 /// A box that is this many times larger than it need be is given up.
 const OVERSIZE_RATIO: f32 = 4.0;
@@ -75,7 +75,7 @@ pub fn fit_proxies<D: Dimension>(
     let mut fat_box_slack = FatBoxSlack::all_round(f32::MAX);
     for &id in body.colliders() {
         let collider = &colliders[id];
-        if collider.tree.is_none() {
+        if collider.tree != Some(TreeKind::Moving) {
             continue;
         }
         let fit = ProxyFit::new(collider, body, length_unit);

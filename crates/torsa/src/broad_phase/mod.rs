@@ -13,12 +13,11 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use crate::base::tuning::FEW_PAIRS;
 use crate::base::{
-    BodyId, ColliderId, PerWorker, Scratch, Work, Workers, collect_sorted, drain_sorted, prefetch, run_length, runs_of,
-    share,
+    BodyId, ColliderId, PerWorker, Scratch, Work, Workers, collect_sorted, prefetch, run_length, runs_of, share,
 };
 use crate::geometry::tree::{DynamicTree, Movers, Tree};
 use crate::math::{Aabb, Dimension, Linear, Spatial};
-use crate::model::{Bodies, Body, BodyKind, Collider, Colliders, Layers, Model, TreeKind};
+use crate::model::{Bodies, Body, BodyKind, Collider, Colliders, FatBoxSlack, Layers, Model, TreeKind};
 use crowds::{Crowds, pass_through_each_other};
 pub use fit::{Proxy, ProxyFit, fit_proxies};
 use rationing::{PAIRS_PER_COLLIDER, Rationing};
@@ -33,7 +32,16 @@ pub struct BroadPhase<D: Dimension> {
     /// How many pairs there were after the last search, if that left some out for want of room.
     rationed_pairs: Option<usize>,
     search: Scratch<PairSearch<D>>,
-    outgrown: Scratch<Vec<Proxy<D>>>,
+    /// The boxes that colliders have been given, and their leaves are to have. It is empty between phases.
+    pending: Vec<Proxy<D>>,
+    refits: PerWorker<Refits<D>>,
+}
+
+/// What one worker has found.
+#[derive(Default)]
+struct Refits<D: Dimension> {
+    outgrown: Vec<Proxy<D>>,
+    slacks: Vec<(BodyId, FatBoxSlack<D>)>,
 }
 
 #[derive(Default)]
@@ -81,38 +89,44 @@ impl<D: Dimension> BroadPhase<D> {
         self.move_buffer.extend(body.colliders().iter().map(|&id| (id, Aabb::empty())));
     }
 
-    /// Moves the boxes that [`fit_proxies`] listed, and empties the list.
+    /// Gives colliders the boxes that [`fit_proxies`] listed, and empties the list. [`Self::rebuild`] must follow.
     pub fn move_proxies(&mut self, colliders: &mut Colliders<D>, outgrown: &mut Vec<Proxy<D>>) {
-        outgrown.sort_unstable_by_key(|entry| entry.0);
         for (turn, &(id, bounds)) in outgrown.iter().enumerate() {
-            outgrown
-                .get(turn + 8)
-                .into_iter()
-                .for_each(|ahead| prefetch(&colliders[ahead.0], Collider::<D>::HOT_BYTES));
-            self.place(id, &mut colliders[id], bounds, TreeKind::Moving);
+            outgrown.get(turn + 8).into_iter().for_each(|ahead| prefetch(&colliders[ahead.0].bounds, usize::MAX));
+            self.move_buffer.push((id, std::mem::replace(&mut colliders[id].bounds, bounds)));
         }
-        outgrown.clear();
+        self.pending.append(outgrown);
     }
 
-    /// Fits the boxes of these bodies to where they have ended their step, and empties the list.
+    /// Fits the boxes of these bodies to where they have ended their step, and empties the list. [`Self::rebuild`] must follow.
     pub fn refit(
         &mut self,
         (bodies, colliders): (&mut Bodies<D>, &mut Colliders<D>),
         due: &mut Vec<BodyId>,
         unit: f32,
+        workers: &dyn Workers,
     ) {
-        let mut outgrown = std::mem::take(&mut *self.outgrown);
-        for id in drain_sorted(due) {
-            let (body, position, tables) = bodies.locate_mut(id);
-            tables.fat_box_slacks[position] = fit_proxies(colliders, body, Spatial::ZERO, unit, &mut outgrown);
+        due.sort_unstable();
+        due.dedup();
+        let mut refits = std::mem::take(&mut self.refits);
+        share(workers, &mut refits, runs_of(workers, due, Work::Medium), |Refits { outgrown, slacks }, ids| {
+            slacks
+                .extend(ids.iter().map(|&id| (id, fit_proxies(colliders, &bodies[id], Spatial::ZERO, unit, outgrown))));
+        });
+        due.clear();
+        for Refits { outgrown, slacks } in refits.iter_mut() {
+            for (id, slack) in slacks.drain(..) {
+                let (_, position, tables) = bodies.locate_mut(id);
+                tables.fat_box_slacks[position] = slack;
+            }
+            self.move_proxies(colliders, outgrown);
         }
-        self.move_proxies(colliders, &mut outgrown);
-        *self.outgrown = outgrown;
-        self.rebuild();
+        self.refits = refits;
     }
 
-    /// Brings the trees' branches up to date with their leaves.
+    /// Brings the trees up to date with the colliders' boxes. The order that leaves are moved in does not matter.
     pub fn rebuild(&mut self) {
+        self.pending.drain(..).for_each(|(id, bounds)| self.moving.relocate(id.index() as u32, bounds));
         self.fixed.rebuild();
         self.moving.rebuild();
     }
@@ -124,8 +138,10 @@ impl<D: Dimension> BroadPhase<D> {
 
     /// Decides which bodies are in crowds. [`Self::mark_crowds`] must follow.
     pub fn find_crowds(&mut self, model: &Model<D>, workers: &dyn Workers) {
-        self.rebuild();
-        self.crowds.find(model, &self.moving, &self.move_buffer, workers);
+        if self.crowds.list_suspects(model, &self.move_buffer) {
+            self.rebuild();
+            self.crowds.find(model, &self.moving, workers);
+        }
     }
 
     /// Tells the colliders whether they are in crowds.
@@ -133,13 +149,22 @@ impl<D: Dimension> BroadPhase<D> {
         self.crowds.mark(colliders, bodies, &self.moving, &mut self.move_buffer);
     }
 
-    /// Empties the move buffer. Returns the colliders that are to have a pair and have none, in order.
-    /// The world has `pair_count` pairs so far.
-    pub fn find_pairs(&mut self, model: &Model<D>, pair_count: usize, workers: &dyn Workers) -> &[[ColliderId; 2]] {
+    /// Does the part of a search for pairs that threads cannot share. The world has `pair_count` pairs so far.
+    pub fn begin_search(&mut self, model: &Model<D>, pair_count: usize) {
+        self.rebuild();
         if self.rationed_pairs.take_if(|&mut count| pair_count < count || !self.move_buffer.is_empty()).is_some() {
             // There may be room now for the pairs that were left out.
             self.move_buffer.extend(model.colliders.iter().map(|entry| (entry.0, Aabb::empty())));
         }
+        let moved = self.move_buffer.iter().filter_map(|&(id, before)| match *model.colliders.get(id)? {
+            Collider { tree: Some(TreeKind::Moving), is_crowded: false, .. } => Some((id.index() as u32, before)),
+            _ => None,
+        });
+        self.search.movers.list(&self.moving, moved);
+    }
+
+    /// Does the rest, and empties the move buffer. Returns the colliders that are to have a pair and have none, in order.
+    pub fn find_pairs(&mut self, model: &Model<D>, pair_count: usize, workers: &dyn Workers) -> &[[ColliderId; 2]] {
         let limit = PAIRS_PER_COLLIDER * model.colliders.len();
         // The search is given up after twice as many comparisons as there may be pairs, which only a pile-up takes.
         let is_whole = self.search_from_movers(model, 2 * limit, workers);
@@ -163,11 +188,6 @@ impl<D: Dimension> BroadPhase<D> {
     fn search_from_movers(&mut self, model: &Model<D>, limit: usize, workers: &dyn Workers) -> bool {
         let Self { fixed, moving, move_buffer, search, .. } = self;
         let PairSearch { locals, movers, .. } = &mut **search;
-        let moved = move_buffer.iter().filter_map(|&(id, before)| match *model.colliders.get(id)? {
-            Collider { tree: Some(TreeKind::Moving), is_crowded: false, .. } => Some((id.index() as u32, before)),
-            _ => None,
-        });
-        movers.list(moving, moved);
         let overlaps = AtomicUsize::new(0);
         let run = run_length(workers, movers.nodes.len(), Work::Heavy);
         share(workers, locals, movers.nodes.chunks(run), |(found, leaves), nodes| {
@@ -201,6 +221,8 @@ impl<D: Dimension> BroadPhase<D> {
 
     pub fn release_memory(&mut self) {
         self.search = Scratch::default();
+        self.refits = PerWorker::default();
+        self.pending.shrink_to_fit();
         self.move_buffer.shrink_to_fit();
         self.fixed.release_memory();
         self.moving.release_memory();

@@ -10,7 +10,7 @@ use super::editor::PairEditor;
 use super::manifold::Manifold;
 use super::pair::Overlap;
 use super::pairs::Pairs;
-use super::recycling::{Manifolds, Travel};
+use super::recycling::Travel;
 use crate::base::tuning::{FACE_COSINE, FLAT_SINE, TOUCH_BAND};
 use crate::base::{BodyId, PairId};
 use crate::geometry::{Intruder, WayOut, WaysOut};
@@ -112,7 +112,7 @@ impl<D: Dimension> Burial<'_, D> {
         });
         let recycling = self.pairs.note_mut(id);
         recycling.leeway.distance = 0.0;
-        recycling.manifolds = Manifolds::Other;
+        recycling.has_manifolds = true;
     }
 }
 

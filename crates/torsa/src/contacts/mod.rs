@@ -44,7 +44,7 @@ pub use pair::Pair;
 use pair_run::PairRunMemory;
 pub use pairs::Pairs;
 use recycling::Recycling;
-pub use recycling::{Manifolds, PairKind, Travel};
+pub use recycling::{PairKind, Travel};
 use sensors::Reading;
 pub use touches::{Touch, TouchChange};
 pub use views::{Contact, ContactEdit, ContactPoint};
@@ -59,6 +59,7 @@ pub struct Contacts<D: Dimension> {
     depenetration: Scratch<Depenetration<D>>,
     endings: PerWorker<Vec<Ending<D>>>,
     readings: PerWorker<Vec<Reading<D>>>,
+    touch_changes: Scratch<Vec<Option<TouchChange<D>>>>,
     impacts: Impacts<D>,
 }
 
@@ -156,6 +157,7 @@ impl<D: Dimension> Contacts<D> {
 
     pub fn release_memory(&mut self) {
         self.locals.iter_mut().for_each(|local| *local = Default::default());
+        self.touch_changes = Scratch::default();
         self.lists.release_memory();
         self.pairs.release_memory();
         self.endings.iter_mut().for_each(Vec::shrink_to_fit);
@@ -183,7 +185,7 @@ impl<D: Dimension> Contacts<D> {
             ensure!(model.can_meet(&model.colliders[a], &model.colliders[b]), id);
             let recycling = self.pairs.note(id);
             ensure!(recycling.bodies == pair.bodies(&model.colliders).map(Into::into), id);
-            ensure!(recycling.manifolds == Manifolds::Other || recycling.manifolds == Manifolds::of(pair), id);
+            ensure!(recycling.has_manifolds || pair.manifold_count + pair.in_graph == 0, id);
             ensure!(!self.pairs.is_touch_unreported(id), id);
             ensure!(self.pairs.is_awake(id) || !recycling.bodies.iter().any(|&body| model.bodies.is_awake(body)), id);
         }

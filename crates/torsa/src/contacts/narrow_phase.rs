@@ -45,19 +45,14 @@ impl PairLists {
 }
 
 impl<D: Dimension> Contacts<D> {
-    /// Makes anew the manifolds that are too stale to recycle. Adds the pairs that are to be removed to `separated`.
+    /// Makes anew the manifolds that are too stale to recycle, of the awake pairs from the position `first` on.
     ///
     /// `travels` are those of the awake bodies, and then one that stands for all the rest.
-    pub fn collide(
-        &mut self,
-        model: &Model<D>,
-        travels: &[Travel<D>],
-        workers: &dyn Workers,
-        separated: &mut Vec<PairId>,
-    ) {
+    pub fn collide(&mut self, first: usize, model: &Model<D>, travels: &[Travel<D>], workers: &dyn Workers) {
         self.undo_edits(model);
-        let Self { pairs: Pairs { arena, lanes, .. }, lists, locals, .. } = self;
+        let Self { pairs: Pairs { arena, lanes, .. }, locals, .. } = self;
         let (ids, pairs, recycling_states) = arena.awake_noted();
+        let (ids, pairs, recycling_states) = (&ids[first..], &mut pairs[first..], &mut recycling_states[first..]);
         let run = run_length(workers, ids.len(), Work::Medium);
         let runs = ids.chunks(run).zip(pairs.chunks_mut(run)).zip(recycling_states.chunks_mut(run));
         share_runs(workers, locals, runs, |(lists, memory), ((ids, pairs), recycling_states)| {
@@ -66,8 +61,12 @@ impl<D: Dimension> Contacts<D> {
                 PairRun { model, travels, ids, pairs, recycling_states, lanes, lists, memory },
             );
         });
+    }
 
-        locals.iter_mut().for_each(|(_, memory)| self.pairs.take_in(&mut memory.editor.begun));
+    /// Takes up what the workers have found. Adds the pairs that are to be removed to `separated`.
+    pub fn collect_findings(&mut self, separated: &mut Vec<PairId>) {
+        let Self { pairs, lists, locals, .. } = self;
+        locals.iter_mut().for_each(|(_, memory)| pairs.take_in(&mut memory.editor.begun));
         collect_sorted(locals, |local| &mut local.0.separated, separated);
         collect_sorted(locals, |local| &mut local.0.changed, &mut lists.changed);
         collect_sorted(locals, |local| &mut local.0.idle, &mut lists.idle);

@@ -9,7 +9,7 @@ use super::lanes::LaneStore;
 use super::narrow_phase::PairLists;
 use super::pair::{Overlap, Pair};
 use super::part_contacts::{ListedParts, TakeFound};
-use super::recycling::{LIKENESSES, Leeway, Manifolds, Recycling, Travel};
+use super::recycling::{LIKENESSES, Leeway, Recycling, Travel};
 use super::wide_builder::WideRenewal;
 use crate::base::{BodyId, MAX_RUN, PairId, Short, prefetch, push_if};
 use crate::math::Dimension;
@@ -196,7 +196,7 @@ impl<'a, D: Dimension> PairRun<'a, D> {
             self.pairs[owners[lane].0].overlap = Overlap::Solved;
             let recycling = &mut self.recycling_states[owners[lane].0];
             recycling.leeway = outcome.leeway(builder.margin(lane), |axis| axis);
-            recycling.manifolds = Manifolds::Nothing;
+            recycling.has_manifolds = false;
         }
         let is_solved = |&lane: &usize| self.pairs[owners[lane].0].overlap == Overlap::Solved;
         let usual = lanes_of(contacts & plain).filter(is_solved).fold(0, |lanes, lane| lanes | 1 << lane);
@@ -302,7 +302,7 @@ impl<'a, D: Dimension> PairRun<'a, D> {
         let editor = PairEditor::new(id, &mut self.pairs[place], self.lanes, &mut self.memory.editor);
         let (pair, count) = (&*editor.pair, editor.pair.manifold_count);
         recycling.leeway = leeway;
-        recycling.manifolds = Manifolds::of(pair);
+        recycling.has_manifolds = count | pair.in_graph != 0;
         recycling.note_dominance(pair.dominant().is_some());
         push_if(&mut lists.changed, (count != pair.in_graph) | (usize::from(count) != pair.lane_count()), id);
         if bodies[0].is_welded_to(bodies[1]) {
@@ -335,7 +335,7 @@ impl<'a, D: Dimension> PairRun<'a, D> {
 fn by_likeness<D: Dimension>(places: &[u16], recycling_states: &[Recycling<D>]) -> [u16; MAX_RUN] {
     let key = |place: u16| {
         let recycling = &recycling_states[usize::from(place)];
-        usize::from(recycling.likeness) % LIKENESSES * 2 + usize::from(recycling.manifolds == Manifolds::Nothing)
+        usize::from(recycling.likeness) % LIKENESSES * 2 + usize::from(!recycling.has_manifolds)
     };
     let (mut starts, mut sorted) = ([0u16; 2 * LIKENESSES], [0; MAX_RUN]);
     places.iter().for_each(|&place| starts[key(place)] += 1);

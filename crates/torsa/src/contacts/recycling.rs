@@ -5,7 +5,6 @@
 
 use glam::{Vec4, Vec4Swizzles, vec4};
 
-use super::pair::Pair;
 use crate::base::{BodyId, Short};
 use crate::math::wide::{Real, Vector};
 use crate::math::{Dimension, Few, Linear};
@@ -35,7 +34,8 @@ pub struct Recycling<D: Dimension> {
     pub bodies: [Short<BodyId>; 2],
     pub leeway: Leeway<D>,
     pub kind: PairKind,
-    pub manifolds: Manifolds,
+    /// Whether the pair, or the graph, may have any of its manifolds.
+    pub has_manifolds: bool,
     /// Pairs of like shapes take the same branches, and so are quicker one after another.
     pub likeness: u8,
 }
@@ -55,28 +55,6 @@ pub enum PairKind {
     Sensor,
 }
 
-/// What the solver is to hold of a pair.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Manifolds {
-    /// And it holds nothing now.
-    Nothing,
-    /// One manifold, as it does now.
-    Single,
-    /// Only the pair can say.
-    Other,
-}
-
-impl Manifolds {
-    #[inline(always)]
-    pub fn of<D: Dimension>(pair: &Pair<D>) -> Self {
-        match (pair.manifold_count, pair.in_graph) {
-            (0, 0) => Self::Nothing,
-            (1, 1) => Self::Single,
-            _ => Self::Other,
-        }
-    }
-}
-
 impl<D: Dimension> Recycling<D> {
     pub fn new(a: &Collider<D>, b: &Collider<D>, is_anchored: bool) -> Self {
         let kind = match (a.options.sensor || b.options.sensor, is_anchored) {
@@ -88,7 +66,7 @@ impl<D: Dimension> Recycling<D> {
             bodies: [a.body.into(), b.body.into()],
             leeway: Leeway::all_round(0.0),
             kind,
-            manifolds: Manifolds::Nothing,
+            has_manifolds: false,
             likeness: 4 * a.options.shape.family() + b.options.shape.family(),
         }
     }
@@ -113,14 +91,13 @@ impl<D: Dimension> Recycling<D> {
     /// Whether it may have a manifold, and is anchored or not.
     #[inline(always)]
     pub fn may_touch(&self, is_anchored: bool) -> bool {
-        (self.is_anchored() == is_anchored) & (self.manifolds != Manifolds::Nothing)
+        (self.is_anchored() == is_anchored) & self.has_manifolds
     }
 
     /// Has the manifolds made anew in the next step.
     #[inline]
     pub fn expire(&mut self) {
         self.leeway = Leeway::all_round(0.0);
-        self.manifolds = if self.manifolds == Manifolds::Nothing { Manifolds::Nothing } else { Manifolds::Other };
     }
 
     /// Counts the last step's motion, and says whether this step's would be too much. A sensor counts its own.

@@ -1,9 +1,9 @@
 //! Touches that begin and end.
 
 use super::sensors::SensorOverlap;
-use super::{Contacts, Lane, Manifold, Pair};
+use super::{Contacts, Lane, Manifold, Pair, Pairs};
 use crate::base::tuning::TOUCH_BAND;
-use crate::base::{ColliderId, PairId, drain_sorted};
+use crate::base::{ColliderId, MAX_RUN, PairId, Work, Workers, share_map};
 use crate::geometry::shape::ShapePart;
 use crate::math::{Dimension, Linear, invert_or_zero};
 use crate::model::Model;
@@ -80,36 +80,51 @@ pub enum TouchChange<D: Dimension> {
     Ended(Touch<D>),
 }
 
+impl<D: Dimension> Pairs<D> {
+    #[inline]
+    fn touch_change(&self, model: &Model<D>, id: PairId, is_touching: bool) -> TouchChange<D> {
+        let pair = &self[id];
+        let touching = || self.lanes_of(pair).filter(|lane| lane.is_touching());
+        let Some(hardest) = touching().max_by(|a, b| a.impulse().total_cmp(&b.impulse())).filter(|_| is_touching)
+        else {
+            return TouchChange::Ended(Touch::between(model, pair.collider_ids(model)));
+        };
+        let impulse = touching().map(Lane::impulse).sum();
+        TouchChange::Started(Touch { impulse, ..pair.touch_at(&pair.manifold_in(hardest), model) })
+    }
+}
+
 impl<D: Dimension> Contacts<D> {
     /// Reports what began and ended in this step. `solved` are the pairs whose touch the solver changed; it is emptied.
     pub fn report_touches(
         &mut self,
         model: &Model<D>,
         solved: &mut Vec<PairId>,
+        workers: &dyn Workers,
         mut report: impl FnMut(TouchChange<D>),
     ) {
-        solved.append(&mut self.lists.touch_changes);
-        for id in drain_sorted(solved) {
-            if self.pairs.is_touch_unreported(id) {
-                self.report_touch(model, id, !self.pairs[id].is_touching).map(&mut report);
+        let Self { pairs, lists, touch_changes: changes, .. } = self;
+        solved.append(&mut lists.touch_changes);
+        solved.sort_unstable();
+        solved.dedup();
+        // A few runs at a time stay in the cache.
+        for ids in solved.chunks(MAX_RUN * workers.count()) {
+            share_map(workers, (ids, Work::Medium), changes, |&id| {
+                pairs.is_touch_unreported(id).then(|| pairs.touch_change(model, id, !pairs[id].is_touching))
+            });
+            for (&id, change) in ids.iter().zip(changes.drain(..)).filter_map(|(id, change)| Some((id, change?))) {
+                pairs[id].is_touching = matches!(change, TouchChange::Started(_));
+                report(change);
             }
         }
+        solved.clear();
     }
 
     /// Returns nothing if the last event already said so.
     #[inline]
     pub fn report_touch(&mut self, model: &Model<D>, id: PairId, is_touching: bool) -> Option<TouchChange<D>> {
-        if std::mem::replace(&mut self.pairs[id].is_touching, is_touching) == is_touching {
-            return None;
-        }
-        let pair = &self.pairs[id];
-        let touching = || self.pairs.lanes_of(pair).filter(|lane| lane.is_touching());
-        let Some(hardest) = touching().max_by(|a, b| a.impulse().total_cmp(&b.impulse())).filter(|_| is_touching)
-        else {
-            return Some(TouchChange::Ended(Touch::between(model, pair.collider_ids(model))));
-        };
-        let impulse = touching().map(Lane::impulse).sum();
-        Some(TouchChange::Started(Touch { impulse, ..pair.touch_at(&pair.manifold_in(hardest), model) }))
+        let was_touching = std::mem::replace(&mut self.pairs[id].is_touching, is_touching);
+        (was_touching != is_touching).then(|| self.pairs.touch_change(model, id, is_touching))
     }
 
     /// Of a sensor.

@@ -6,10 +6,10 @@ use super::Attachments;
 use super::effort::substeps_for_drag;
 use super::first_loads::hand_down_weights;
 use super::islands::{Due, IslandGraph, Islands};
-use super::links::{End, Link, Priority, Tie};
+use super::links::{End, Link, Priority, Tie, UNCOLORED};
 use super::mechanisms::is_pinched_float;
 use crate::base::{BodyId, PairId};
-use crate::contacts::{ManifoldId, Manifolds, Pairs};
+use crate::contacts::{ManifoldId, Pairs};
 use crate::math::Dimension;
 use crate::model::{BodyKind, Model, Role, RowSet};
 use crate::welds::Welds;
@@ -18,8 +18,7 @@ use crate::welds::Welds;
 pub struct Changes {
     /// The pairs that may have other manifolds than the graph has of them.
     pub pairs: Vec<PairId>,
-    /// The pairs that were removed while the graph had manifolds of them. Their ids may have come to name others.
-    pub removed_pairs: PairSet,
+    pub losses: Losses,
     /// The jointed bodies whose velocity has been edited.
     pub jolted: Vec<BodyId>,
     /// The ties are then listed anew too, since a cluster wakes with its welds.
@@ -37,33 +36,55 @@ pub struct Changes {
     new_contacts: Vec<ManifoldId>,
 }
 
+/// The pairs that the graph has links of, and that have lost their manifolds.
+#[derive(Clone, Default)]
+pub struct Losses {
+    /// Each that has lost any.
+    pairs: PairSet,
+    /// Those that have been removed. Their ids may have come to name others.
+    removed: PairSet,
+}
+
+impl Losses {
+    pub fn note_removal(&mut self, id: PairId) {
+        self.pairs.insert(id);
+        self.removed.insert(id);
+    }
+
+    #[inline(always)]
+    pub fn has<D: Dimension>(&self, link: &Link<ManifoldId>, pairs: &Pairs<D>) -> bool {
+        let ManifoldId(id, place) = link.constraint;
+        // A link that is new is of whatever pair has taken over the id.
+        self.pairs.contains(id)
+            && link.color != UNCOLORED
+            && (self.removed.contains(id) || place >= pairs[id].manifold_count)
+    }
+
+    pub fn clear(&mut self) {
+        self.pairs.0.clear();
+        self.removed.0.clear();
+    }
+}
+
 /// A bit for each pair, up to the last that is in it.
 #[derive(Clone, Default)]
-pub struct PairSet(Vec<u64>);
+struct PairSet(Vec<u64>);
 
 impl PairSet {
-    pub fn insert(&mut self, id: PairId) {
+    fn insert(&mut self, id: PairId) {
         self.0.resize(self.0.len().max(id.index() / 64 + 1), 0);
         self.0[id.index() / 64] |= 1 << (id.index() % 64);
     }
 
     #[inline(always)]
-    pub fn contains(&self, id: PairId) -> bool {
+    fn contains(&self, id: PairId) -> bool {
         self.0.get(id.index() / 64).is_some_and(|bits| bits >> (id.index() % 64) & 1 == 1)
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn clear(&mut self) {
-        self.0.clear();
     }
 }
 
 impl Changes {
     pub fn is_any(&self) -> bool {
-        !(self.pairs.is_empty() && self.removed_pairs.is_empty())
+        !(self.pairs.is_empty() && self.losses.pairs.0.is_empty())
             || self.are_joints_stale
             || self.are_ties_stale
             || self.is_all_stale
@@ -126,7 +147,7 @@ impl Changes {
         }
         self.are_joints_stale = true;
         self.pairs.clear();
-        self.pairs.extend(pairs.awake_ids().iter().filter(|&&id| pairs.note(id).manifolds != Manifolds::Nothing));
+        self.pairs.extend(pairs.awake_ids().iter().filter(|&&id| pairs.note(id).has_manifolds));
         self.pairs.iter().for_each(|&id| pairs.unlink(id));
     }
 
@@ -138,13 +159,14 @@ impl Changes {
             let (pair, position, recycling_states) = pairs.locate_mut(id);
             self.new_contacts.extend((pair.in_graph..pair.manifold_count).map(|place| ManifoldId(id, place)));
             if pair.manifold_count < pair.in_graph {
+                self.losses.pairs.insert(id);
                 islands
                     .island_of(recycling_states[position].bodies[1])
                     .into_iter()
                     .for_each(|island| island.require(Due::Loss));
             }
             pair.in_graph = pair.manifold_count;
-            recycling_states[position].manifolds = Manifolds::of(pair);
+            recycling_states[position].has_manifolds = pair.manifold_count > 0;
         }
     }
 
@@ -173,8 +195,8 @@ impl<D: Dimension> Linker<'_, D> {
         let bodies = pairs.note(contact.0).bodies.map(|body| self.model.bodies.id_of(body));
         let is_static = self.model.bodies[bodies[0]].design.options.kind == BodyKind::Static;
         if let Some((island, [a, b])) = self.join_roots(bodies) {
-            // Its priority is found with its colour.
-            island.contacts.push(Link::new(contact, [if is_static { End::STATIC } else { a }, b], 0, Priority::Load));
+            let priority = Priority::of_contact(pairs.note(contact.0).kind);
+            island.contacts.push(Link::new(contact, [if is_static { End::STATIC } else { a }, b], 0, priority));
         }
     }
 

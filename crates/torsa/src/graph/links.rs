@@ -1,6 +1,7 @@
 //! The edges of the graph: what links the bodies of an island.
 
 use crate::base::BodyId;
+use crate::contacts::PairKind;
 
 /// Colours from here on are for constraints with an immovable body, which so have the last word.
 const FIRST_ANCHORED_COLOR: u8 = 40;
@@ -29,6 +30,13 @@ pub enum Priority {
     Load,
     /// A contact that pushes one body and not the other, which a symmetric matrix cannot say.
     Never,
+}
+
+impl Priority {
+    #[inline(always)]
+    pub fn of_contact(kind: PairKind) -> Self {
+        if kind == PairKind::OneSided { Self::Never } else { Self::Load }
+    }
 }
 
 /// One end of a link: a member of its island, by its place there, or an immovable body.

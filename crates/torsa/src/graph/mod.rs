@@ -147,13 +147,13 @@ impl Graph {
             && let Some(island) = self.islands.island_of(pairs.note(id).bodies[1])
         {
             island.require(Due::Loss);
-            self.changes.removed_pairs.insert(id);
+            self.changes.losses.note_removal(id);
         }
     }
 
     /// After an edit to a body's dominance, which decides whether its contacts can be factored.
     pub fn note_dominance(&mut self, id: BodyId) {
-        self.islands.island_of(id).into_iter().for_each(|island| island.require(Due::Coloring));
+        self.islands.island_of(id).into_iter().for_each(|island| island.require(Due::Split));
         self.has_edited_islands = true;
     }
 
@@ -196,8 +196,8 @@ impl Graph {
             (&mut **work, attachments);
         if is_stale {
             changes.apply(islands, (model, pairs, welds), dt);
-            islands.mend((pairs, &changes.removed_pairs), workers, splitters);
-            changes.removed_pairs.clear();
+            islands.mend((pairs, &changes.losses), workers, splitters);
+            changes.losses.clear();
             self.has_edited_islands = false;
         }
 

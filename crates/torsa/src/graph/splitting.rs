@@ -5,12 +5,12 @@
 //! an island's size decides its plan. A large pile loses a contact in every step, and a split would not change its plan, so it
 //! waits a few steps.
 
-use super::changes::PairSet;
+use super::changes::Losses;
 use super::effort::MAX_JAMMED_CONSTRAINTS;
 use super::islands::{Due, IslandGraph, Islands, Spares};
 use super::links::{Link, OVERFLOW, Priority, Tie, UNCOLORED};
 use crate::base::{BodyId, IslandId, PerWorker, UnionFind, Work, Workers, run_length, share_runs};
-use crate::contacts::{ManifoldId, Manifolds, PairKind, Pairs};
+use crate::contacts::Pairs;
 use crate::math::Dimension;
 
 /// The most steps that a large pile puts off its split for. What has left it is meanwhile moved by the pile's substeps.
@@ -44,7 +44,7 @@ enum Destination {
 impl Islands {
     pub fn mend<D: Dimension>(
         &mut self,
-        (pairs, removed_pairs): (&Pairs<D>, &PairSet),
+        (pairs, losses): (&Pairs<D>, &Losses),
         workers: &dyn Workers,
         splitters: &mut PerWorker<Splitter>,
     ) {
@@ -52,7 +52,9 @@ impl Islands {
         let run = run_length(workers, ids.len(), Work::Heavy);
         share_runs(workers, splitters, ids.chunks(run).zip(islands.chunks_mut(run)), |splitter, (ids, islands)| {
             for (&id, island) in ids.iter().zip(islands).filter(|(_, island)| island.due >= Due::Coloring) {
-                island.drop_lost_contacts(pairs, removed_pairs);
+                if island.due >= Due::Loss {
+                    island.drop_lost_contacts(pairs, losses);
+                }
                 island.color(&mut splitter.joint_colors);
                 if island.takes_split() && splitter.split(island, spares) {
                     splitter.split.push(id);
@@ -100,26 +102,16 @@ impl IslandGraph {
         is_due
     }
 
-    /// It also brings the priority of the others up to date.
-    fn drop_lost_contacts<D: Dimension>(&mut self, pairs: &Pairs<D>, removed_pairs: &PairSet) {
+    /// Before a split it also brings the priority of the others up to date, since a body's dominance may have been edited.
+    fn drop_lost_contacts<D: Dimension>(&mut self, pairs: &Pairs<D>, losses: &Losses) {
         let Self { contacts, colors, .. } = self;
         let mut index = 0;
-        while let Some(link) = contacts.get_mut(index) {
-            let ManifoldId(id, place) = link.constraint;
-            // A link that is new is of whatever pair has taken over the id.
-            let is_removed = removed_pairs.contains(id) && link.color != UNCOLORED;
-            let recycling = (!is_removed).then(|| pairs.note(id));
-            let lasting = recycling.filter(|recycling| match recycling.manifolds {
-                Manifolds::Nothing => false,
-                Manifolds::Single => place == 0,
-                Manifolds::Other => place < pairs[id].manifold_count,
-            });
-            if let Some(recycling) = lasting {
-                link.priority = if recycling.kind == PairKind::OneSided { Priority::Never } else { Priority::Load };
-                index += 1;
-            } else {
-                contacts.swap_remove(index).release_color(colors);
-            }
+        while let Some(kept) = contacts[index..].iter().position(|link| losses.has(link, pairs)) {
+            index += kept;
+            contacts.swap_remove(index).release_color(colors);
+        }
+        for link in contacts.iter_mut().filter(|_| self.due == Due::Split) {
+            link.priority = Priority::of_contact(pairs.note(link.constraint.0).kind);
         }
     }
 

@@ -4,7 +4,8 @@ use super::World;
 use super::events::Event;
 use crate::base::tuning::{LIGHT_PHASE_BODIES, TEAM_ITEMS};
 use crate::base::{
-    BodyId, PairId, PerWorker, SingleThread, Stage, Team, Workers, begin_stage, drain_sorted, prefetch, share_runs,
+    BodyId, PairId, PerWorker, SingleThread, Stage, Team, Workers, begin_stage, beside, drain_sorted, in_stage,
+    prefetch, share_runs,
 };
 use crate::broad_phase::Proxy;
 use crate::contacts::note_bounce;
@@ -213,10 +214,18 @@ impl<D: Dimension> World<D> {
         broad_phase.move_proxies(&mut model.colliders, &mut handover.outgrown);
         broad_phase.find_crowds(model, workers);
         broad_phase.mark_crowds(&mut model.colliders, &model.bodies);
-        let found = broad_phase.find_pairs(model, contacts.pairs().len(), workers);
+
+        // One thread sees to the trees while the others collide the pairs that there are.
+        begin_stage(Stage::NarrowPhase);
+        let (pair_count, old_pairs) = (contacts.pairs().len(), contacts.pairs().awake_ids().len());
+        let begin_search = || in_stage(Stage::BroadPhase, || broad_phase.begin_search(model, pair_count));
+        beside(workers, begin_search, |workers| contacts.collide(0, model, dynamics.travels(), workers));
+        begin_stage(Stage::BroadPhase);
+        let found = broad_phase.find_pairs(model, pair_count, workers);
         contacts.add_pairs((&mut model.bodies, &mut model.colliders), found, model.settings.length_unit);
         begin_stage(Stage::NarrowPhase);
-        contacts.collide(model, dynamics.travels(), workers, &mut handover.separated);
+        contacts.collide(old_pairs, model, dynamics.travels(), workers);
+        contacts.collect_findings(&mut handover.separated);
 
         begin_stage(Stage::BroadPhase);
         let mut separated = std::mem::take(&mut handover.separated);
@@ -373,14 +382,17 @@ impl<D: Dimension> World<D> {
         }
         to_sweep.clear();
         begin_stage(Stage::BroadPhase);
-        broad_phase.refit((&mut model.bodies, &mut model.colliders), to_refit, model.settings.length_unit);
+        broad_phase.refit((&mut model.bodies, &mut model.colliders), to_refit, model.settings.length_unit, workers);
     }
 
     fn report(&mut self, workers: &dyn Workers) {
         let mut solved = std::mem::take(&mut self.handover.solved);
         let Self { model, broad_phase, contacts, characters, events, clock, .. } = self;
         let mut report = |change| events.extend(Event::of_contact(change, characters));
-        contacts.report_touches(model, &mut solved.touch_changes, &mut report);
+        let rebuild = || in_stage(Stage::BroadPhase, || broad_phase.rebuild());
+        beside(workers, rebuild, |workers| {
+            contacts.report_touches(model, &mut solved.touch_changes, workers, &mut report)
+        });
         contacts.report_sensors(model, workers, &mut report);
         let view = QueryView::new(model, broad_phase);
         characters.report_touches(view, contacts.pairs(), clock.dt, |change| events.push(change.into()));
