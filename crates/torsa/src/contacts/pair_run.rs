@@ -13,7 +13,7 @@ use super::recycling::{LIKENESSES, Leeway, Recycling, Travel};
 use super::wide_builder::WideRenewal;
 use crate::base::{BodyId, MAX_RUN, PairId, Short, prefetch, push_if};
 use crate::math::Dimension;
-use crate::math::wide::{Lanes, MAX_LANES, WideJob, lanes_of};
+use crate::math::wide::{Lanes, MAX_LANES, WideJob, in_batches, lane_count, lanes_of};
 use crate::model::{Body, Collider, Model};
 
 pub struct PairRun<'a, D: Dimension> {
@@ -57,7 +57,7 @@ const WAITING_PARTS: usize = 4 * MAX_LANES;
 
 impl<D: Dimension> WideJob for PairRun<'_, D> {
     fn run<L: Lanes>(mut self, zero: L) {
-        let (due, count) = self.list_due();
+        let (due, count) = self.list_due(zero);
         if count == 0 {
             return;
         }
@@ -91,13 +91,18 @@ impl<'a, D: Dimension> PairRun<'a, D> {
 
     /// The places of the pairs that are too stale to recycle, with like ones together, and how many there are.
     #[inline(never)]
-    fn list_due(&mut self) -> ([u16; MAX_RUN], usize) {
+    fn list_due<L: Lanes>(&mut self, zero: L) -> ([u16; MAX_RUN], usize) {
+        let (states, travels, bodies) = (&mut *self.recycling_states, self.travels, &self.model.bodies);
+        let last = travels.len() - 1;
+        let travel_of = move |body: Short<BodyId>| &travels[bodies.position(body).min(last)];
         let (mut due, mut count) = ([0u16; MAX_RUN], 0);
-        for (place, recycling) in self.recycling_states.iter_mut().enumerate() {
-            let travels = Self::travels_of(self.travels, self.model, recycling.bodies);
-            due[count % MAX_RUN] = place as u16;
-            count += usize::from(recycling.is_due(travels));
-        }
+        in_batches!(zero, states.len(), |zero, first| {
+            let lanes = Recycling::spend(zero, &mut states[first..], travel_of);
+            for lane in 0..lane_count(zero) {
+                due[count % MAX_RUN] = (first + lane) as u16;
+                count += (lanes >> lane & 1) as usize;
+            }
+        });
         (by_likeness(&due[..count], self.recycling_states), count)
     }
 

@@ -3,10 +3,8 @@
 //! A pile has several pairs for each contact, and waiting for memory would be most of their cost. So all that this
 //! takes is in two small tables: a [`Recycling`] for each pair and a [`Travel`] for each awake body.
 
-use glam::{Vec4, Vec4Swizzles, vec4};
-
 use crate::base::{BodyId, Short};
-use crate::math::wide::{Real, Vector};
+use crate::math::wide::{Columns, Real, Row, Vector};
 use crate::math::{Dimension, Few, Linear};
 use crate::model::Collider;
 
@@ -100,38 +98,51 @@ impl<D: Dimension> Recycling<D> {
         self.leeway = Leeway::all_round(0.0);
     }
 
-    /// Counts the last step's motion, and says whether this step's would be too much. A sensor counts its own.
+    /// Counts the last step's motion against some pairs, one in each lane. Returns a bit for each that this step's would be too much
+    /// for, and for each sensor, which counts its own.
     #[inline(always)]
-    pub fn is_due(&mut self, [a, b]: [&Travel<D>; 2]) -> bool {
-        let axis = self.leeway.axis;
-        let [x, y, z] = [0, 1, 2].map(|i| if i < D::AXES { axis.at(i) } else { 0.0 });
-        // The lanes become the squared shifts of the two steps, and then their approaches.
-        let shifts = Vec4::from(a.shifts) - Vec4::from(b.shifts);
-        let mut sums = shifts.xyxy() * vec4(shifts.x, shifts.y, x, x) + shifts.zwzw() * vec4(shifts.z, shifts.w, y, y);
-        if D::AXES == 3 {
-            let shifts = a.z_and_swings() - b.z_and_swings();
-            sums += shifts.xyxy() * vec4(shifts.x, shifts.y, z, z);
+    pub fn spend<'a, L: Real>(zero: L, states: &mut [Self], travel_of: impl Fn(Short<BodyId>) -> &'a Travel<D>) -> u32 {
+        let states = &mut states[..L::COUNT];
+        let own = zero.read_rows(
+            #[inline(always)]
+            |lane| {
+                let Self { leeway: Leeway { distance, axis }, kind, .. } = states[lane];
+                let is_sensor = f32::from(kind == PairKind::Sensor);
+                [axis.at(0), axis.at(1), axis.at(D::AXES - 1), distance, is_sensor, 0.0, 0.0, 0.0]
+            },
+        );
+        let (axis, [_, _, _, distance, is_sensor, ..]) = (Vector::<D, L>::from_slice(&own), own);
+        let of_a = zero.read_rows(
+            #[inline(always)]
+            |lane| travel_of(states[lane].bodies[0]).row(),
+        );
+        let of_b = zero.read_rows(
+            #[inline(always)]
+            |lane| travel_of(states[lane].bodies[1]).row(),
+        );
+        let fraction = axis.length_squared().select(zero.filled(PARTING_FRACTION), zero.filled(1.0));
+        let mut spent = [zero; 2];
+        for (step, spent) in spent.iter_mut().enumerate() {
+            let ((shift_a, swing_a), (shift_b, swing_b)) =
+                (Travel::<D>::of_step(&of_a, step), Travel::<D>::of_step(&of_b, step));
+            let shift = shift_a - shift_b;
+            *spent = (shift.length() * fraction).at_least(shift.dot(axis)) + (swing_a + swing_b);
         }
-        let fraction =
-            std::hint::select_unpredictable(x.to_bits() | y.to_bits() | z.to_bits() != 0, PARTING_FRACTION, 1.0);
-        let spent =
-            (sums.xyxy().map(f32::sqrt) * fraction).max(sums.zwzw()) + (a.z_and_swings() + b.z_and_swings()).zwzw();
-        let (is_sensor, distance) = (self.is_sensor(), &mut self.leeway.distance);
-        if !is_sensor {
-            *distance -= spent.x;
-        }
-        is_sensor | (*distance <= spent.y)
+        let distance = is_sensor.select(distance, distance - spent[0]);
+        states.iter_mut().enumerate().for_each(|(lane, state)| state.leeway.distance = distance.lane(lane));
+        spent[1].if_below(distance, is_sensor, zero.filled(1.0)).bits()
     }
 }
 
-/// A body's motion in the last step and as predicted for this one, side by side so that one SIMD register takes both.
+/// A body's motion in the last step and as predicted for this one, as one row for SIMD lanes to read.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub struct Travel<D: Dimension> {
     /// Along x, and along y.
     shifts: [f32; 4],
-    z_shifts: D::InSpace<[f32; 2]>,
     /// The most that turning moves any point.
     swings: [f32; 2],
+    z_shifts: D::InSpace<[f32; 2]>,
 }
 
 impl<D: Dimension> Default for Travel<D> {
@@ -145,22 +156,29 @@ impl<D: Dimension> Travel<D> {
     #[inline(always)]
     pub fn write<L: Real>(travels: &mut [Self], [last, next]: [Vector<D, L>; 2], swings: [L; 2]) {
         let (travels, z) = (&mut travels[..L::COUNT], D::AXES - 1);
-        L::write_rows([last[0], next[0], last[1], next[1], last[z], next[z], swings[0], swings[1]], |lane, row| {
+        L::write_rows([last[0], next[0], last[1], next[1], swings[0], swings[1], last[z], next[z]], |lane, row| {
             let [a, b, c, d, e, f, g, h] = row;
-            travels[lane] = Self { shifts: [a, b, c, d], z_shifts: Few::all([e, f]), swings: [g, h] };
+            travels[lane] = Self { shifts: [a, b, c, d], swings: [e, f], z_shifts: Few::all([g, h]) };
         });
     }
 
     /// Of the last step, with 0, and of this one, with 1.
     #[inline(always)]
     pub fn shift(&self, step: usize) -> D::Vector {
-        D::Vector::from_fn(|axis| [self.shifts[step], self.shifts[2 + step], self.z_and_swings()[step]][axis])
+        Self::of_step(&self.row(), step).0.lane(0)
     }
 
     #[inline(always)]
-    fn z_and_swings(&self) -> Vec4 {
-        let z = self.z_shifts.as_ref().first().unwrap_or(&[0.0; 2]);
-        vec4(z[0], z[1], self.swings[0], self.swings[1])
+    fn row(&self) -> Row {
+        let ([a, b, c, d], [e, f]) = (self.shifts, self.swings);
+        let [g, h] = *self.z_shifts.as_ref().first().unwrap_or(&self.swings);
+        [a, b, c, d, e, f, g, h]
+    }
+
+    /// The shift and the swing of one step, from a row in each lane.
+    #[inline(always)]
+    fn of_step<L: Real>(row: &Row<L>, step: usize) -> (Vector<D, L>, L) {
+        (Columns::from_slice(&[row[step], row[2 + step], row[6 + step]]), row[4 + step])
     }
 
     /// The most that the last step closed any gap along a normal that points from this body to `other`.

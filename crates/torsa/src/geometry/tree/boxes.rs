@@ -1,6 +1,6 @@
 //! Eight boxes, laid out to be tested at once in the registers that every target has.
 
-use glam::Vec4;
+use glam::{BVec4A, Vec4};
 
 use crate::math::{Aabb, Dimension, Few, Linear};
 
@@ -112,13 +112,17 @@ impl<D: Dimension> EightBoxes<D> {
     /// A bit for each that overlaps a box.
     #[inline(always)]
     pub fn overlapping(&self, probe: &Probe) -> u32 {
-        let [low, high] = [0, 1].map(|half| {
-            let along = |axis: usize| {
-                self.along(axis).min[half].cmple(probe.max[axis]) & probe.min[axis].cmple(self.along(axis).max[half])
-            };
-            (1..D::AXES).fold(along(0), |all, axis| all & along(axis)).bitmask()
-        });
-        low | high << 4
+        self.overlapping_in(probe, 0) | self.overlapping_in(probe, 1) << 4
+    }
+
+    #[inline(always)]
+    fn overlapping_in(&self, probe: &Probe, half: usize) -> u32 {
+        let mut overlaps = BVec4A::TRUE;
+        for axis in 0..D::AXES {
+            let Spans { min, max } = self.along(axis);
+            overlaps &= min[half].cmple(probe.max[axis]) & probe.min[axis].cmple(max[half]);
+        }
+        overlaps.bitmask()
     }
 
     /// The squares of their distances from a point, and of their diagonals.

@@ -1,3 +1,4 @@
+use std::mem::MaybeUninit;
 use std::ops::IndexMut;
 
 use fearless_simd::prelude::*;
@@ -101,6 +102,13 @@ fn write_rows<L: Blocks>([a, b, c, d, e, f, g, h]: Row<L>, mut write: impl FnMut
     write_blocks!(0 1 2 3);
 }
 
+/// Has the compiler align its caller's stack as a `T` is. It does not do so for the registers that it spills, which would then
+/// straddle cache lines and pages.
+#[inline(always)]
+fn align_stack<T>() {
+    std::hint::black_box(&mut MaybeUninit::<T>::uninit());
+}
+
 macro_rules! number_basics {
     ($element:ty, $count:literal) => {
         type Element = $element;
@@ -146,7 +154,13 @@ macro_rules! number_basics {
 
         #[inline(always)]
         fn vectorize<R>(self, kernel: impl FnOnce() -> R) -> R {
-            self.simd.vectorize(kernel)
+            self.simd.vectorize(
+                #[inline(always)]
+                || {
+                    align_stack::<Self>();
+                    kernel()
+                },
+            )
         }
     };
 }
@@ -314,7 +328,7 @@ mod x86 {
     use fearless_simd::prelude::*;
     use fearless_simd::{Avx2, Avx512, f32x4, f32x8, f32x16, f64x4, f64x8, kernel};
 
-    use super::{Blocks, Halves, Lanes, Real, Row, Table, block, read_rows, transpose, write_rows};
+    use super::{Blocks, Halves, Lanes, Real, Row, Table, align_stack, block, read_rows, transpose, write_rows};
 
     registers!([] f32x8<Avx2>, 8, f64x4<Avx2>, 4);
     registers!([] f32x16<Avx512>, 16, f64x8<Avx512>, 8);
