@@ -158,18 +158,7 @@ impl Workers for Team {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    struct Threads(usize);
-
-    impl Workers for Threads {
-        fn count(&self) -> usize {
-            self.0
-        }
-
-        fn run(&self, copies: usize, job: &(dyn Fn() + Sync)) {
-            std::thread::scope(|scope| (0..copies).for_each(|_| _ = scope.spawn(job)));
-        }
-    }
+    use crate::base::workers::tests::Threads;
 
     #[test]
     fn callers_at_once_and_nested_ones_each_get_every_item_once() {

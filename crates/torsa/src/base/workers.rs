@@ -202,3 +202,44 @@ pub fn drain_sorted<T: Ord>(list: &mut Vec<T>) -> impl Iterator<Item = T> {
     list.dedup();
     list.drain(..)
 }
+
+#[cfg(test)]
+pub mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+    use super::*;
+
+    pub struct Threads(pub usize);
+
+    impl Workers for Threads {
+        fn count(&self) -> usize {
+            self.0
+        }
+
+        fn run(&self, copies: usize, job: &(dyn Fn() + Sync)) {
+            std::thread::scope(|scope| (0..copies).for_each(|_| _ = scope.spawn(job)));
+        }
+    }
+
+    #[test]
+    fn task_is_done_once_however_often_the_work_beside_it_is_shared() {
+        for (threads, stages) in itertools::iproduct!(1..4, 0..3) {
+            let (mut calls, sum) = (0, AtomicUsize::new(0));
+            let stage = |workers: &dyn Workers| {
+                share(workers, &mut PerWorker::default(), 1..11, |(), item| _ = sum.fetch_add(item, Relaxed));
+            };
+            beside(&Threads(threads), || calls += 1, |workers| (0..stages).for_each(|_| stage(workers)));
+            assert_eq!((calls, sum.into_inner()), (1, 55 * stages));
+        }
+    }
+
+    #[test]
+    fn shared_map_adds_its_results_in_order() {
+        let items: Vec<usize> = (1..2000).collect();
+        for threads in 1..4 {
+            let mut squares = vec![0];
+            share_map(&Threads(threads), (&items, Work::Heavy), &mut squares, |item| item * item);
+            assert!(squares.into_iter().eq((0..2000).map(|item| item * item)));
+        }
+    }
+}

@@ -18,27 +18,31 @@ pub struct Crowds {
     /// The members of all crowds, in order.
     pub members: Vec<BodyId>,
     former: Vec<BodyId>,
-    suspects: Vec<BodyId>,
     locals: PerWorker<Vec<BodyId>>,
 }
 
 impl Crowds {
-    /// Lists the members, and the bodies of the edited colliders in `move_buffer`. Returns whether there are any.
-    pub fn list_suspects<D: Dimension>(&mut self, model: &Model<D>, move_buffer: &[Proxy<D>]) -> bool {
+    /// Returns the members, and the bodies of the edited colliders in `move_buffer`, in order. None is a member until it is found anew.
+    pub fn take_suspects<D: Dimension>(&mut self, model: &Model<D>, move_buffer: &[Proxy<D>]) -> Vec<BodyId> {
         self.former.append(&mut self.members);
         let edited = move_buffer.iter().filter(|entry| entry.1 == Aabb::empty());
-        self.suspects.extend(edited.filter_map(|entry| Some(model.colliders.get(entry.0)?.body)));
-        self.suspects.extend(&self.former);
-        self.suspects.retain(|&id| model.bodies.get(id).is_some_and(|body| body.design.is_movable));
-        !self.suspects.is_empty()
-    }
-
-    /// Decides anew for the suspects.
-    pub fn find<D: Dimension>(&mut self, model: &Model<D>, moving: &Tree<D>, workers: &dyn Workers) {
-        let mut suspects = std::mem::take(&mut self.suspects);
+        let mut suspects: Vec<_> = edited.filter_map(|entry| Some(model.colliders.get(entry.0)?.body)).collect();
+        suspects.extend(&self.former);
+        suspects.retain(|&id| model.bodies.get(id).is_some_and(|body| body.design.is_movable));
         suspects.sort_unstable();
         suspects.dedup();
-        share(workers, &mut self.locals, runs_of(workers, &suspects, Work::Medium), |members, ids| {
+        suspects
+    }
+
+    /// Makes members of the `suspects` that are in a crowd.
+    pub fn find<D: Dimension>(
+        &mut self,
+        suspects: &[BodyId],
+        model: &Model<D>,
+        moving: &Tree<D>,
+        workers: &dyn Workers,
+    ) {
+        share(workers, &mut self.locals, runs_of(workers, suspects, Work::Medium), |members, ids| {
             let is_member =
                 |&&id: &&BodyId| model.bodies[id].colliders().iter().any(|&it| is_crowded(model, moving, it));
             members.extend(ids.iter().filter(is_member));

@@ -138,9 +138,10 @@ impl<D: Dimension> BroadPhase<D> {
 
     /// Decides which bodies are in crowds. [`Self::mark_crowds`] must follow.
     pub fn find_crowds(&mut self, model: &Model<D>, workers: &dyn Workers) {
-        if self.crowds.list_suspects(model, &self.move_buffer) {
+        let suspects = self.crowds.take_suspects(model, &self.move_buffer);
+        if !suspects.is_empty() {
             self.rebuild();
-            self.crowds.find(model, &self.moving, workers);
+            self.crowds.find(&suspects, model, &self.moving, workers);
         }
     }
 

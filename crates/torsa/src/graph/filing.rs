@@ -125,3 +125,18 @@ impl ListSet {
         });
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn choice_with_more_than_half_of_the_votes_wins_in_any_order() {
+        let votes = [(7, 3), (1, 4), (7, 2), (2, 1), (7, 2), (1, 1)];
+        for (start, stride) in itertools::iproduct!(0..6, [1, 5]) {
+            let winner = majority((0..6).map(|turn| votes[(start + stride * turn) % 6]));
+            assert_eq!(winner.map(|(choice, _)| choice), Some(7));
+        }
+        assert_eq!(majority(std::iter::empty()), None);
+    }
+}
