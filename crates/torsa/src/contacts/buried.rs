@@ -110,7 +110,9 @@ impl<D: Dimension> Burial<'_, D> {
                 editor.store(&sides);
             }
         });
+        let is_one_sided = self.pairs[id].dominant().is_some();
         let recycling = self.pairs.note_mut(id);
+        recycling.note_dominance(is_one_sided);
         recycling.leeway.distance = 0.0;
         recycling.has_manifolds = true;
     }

@@ -34,9 +34,7 @@ use continuous::{Ending, forget_clearance};
 pub use continuous::{Mover, note_bounce, spend_clearances_near};
 use depenetration::Depenetration;
 use impacts::Impacts;
-pub use lanes::{
-    ABSENT_GAP, Lane, LaneBatch, LaneList, LaneStore, ListId, ManifoldId, Surface, SweptForces, WideSurfaces,
-};
+pub use lanes::{ABSENT_GAP, Lane, LaneBatch, LaneList, ListId, ManifoldId, Surface, SweptForces, WideSurfaces};
 pub use manifold::Manifold;
 use narrow_phase::PairLists;
 use pair::Overlap;
@@ -186,6 +184,10 @@ impl<D: Dimension> Contacts<D> {
             let recycling = self.pairs.note(id);
             ensure!(recycling.bodies == pair.bodies(&model.colliders).map(Into::into), id);
             ensure!(recycling.has_manifolds || pair.manifold_count + pair.in_graph == 0, id);
+            ensure!(
+                pair.manifold_count == 0 || pair.dominant().is_some() == (recycling.kind == PairKind::OneSided),
+                id
+            );
             ensure!(!self.pairs.is_touch_unreported(id), id);
             ensure!(self.pairs.is_awake(id) || !recycling.bodies.iter().any(|&body| model.bodies.is_awake(body)), id);
         }

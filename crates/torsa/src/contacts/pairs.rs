@@ -127,13 +127,19 @@ impl<D: Dimension> Pairs<D> {
             list.into_iter().for_each(|list| list.tidy(memory, moved));
         });
         drop(untidy);
+        if self.lanes.is_loose_list_sparse()
+            && let Some(Tidier { memory, moved }) = self.tidiers.first_mut()
+        {
+            self.lanes.tidy_loose_list(memory, moved);
+        }
         self.tidiers.iter_mut().for_each(|tidier| follow_moves(&mut self.arena, &mut tidier.moved));
     }
 
     pub(super) fn release_memory(&mut self) {
         let mut moved = Vec::new();
-        self.lanes.release_memory(&mut moved);
+        self.lanes.tidy_loose_list(&mut TidyingMemory::default(), &mut moved);
         follow_moves(&mut self.arena, &mut moved);
+        self.lanes.release_memory();
         self.arena.release_memory();
         (self.memory, self.tidiers) = Default::default();
     }

@@ -29,6 +29,7 @@ impl<'a, D: Dimension, L: Real> BodyLanes<'a, D, L> {
     #[inline(always)]
     pub fn limit_velocities(&mut self, settings: &Settings<D>) -> Motion<D, L> {
         let (zero, bodies) = (self.thickness.zero(), &mut self.bodies[..L::COUNT]);
+        // The spare number is the one that follows in memory, which is the quickest to read.
         let (mut velocity, _) = Motion::read(zero, |lane| (bodies[lane].velocity, bodies[lane].motion.at(0)));
         let max_spin = zero.filled(settings.max_angular_speed * settings.max_angular_speed);
         let has_own_limit = bodies.iter().fold(false, |any, body| any | body.design.has_own_limit());

@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 use super::Ended;
 use super::body_lanes::BodyLanes;
 use crate::base::BodyId;
-use crate::graph::{rests, speeds_for_rest, usual_rest_speed};
+use crate::graph::{max_rest_speed, rests, speeds_for_rest};
 use crate::math::wide::{Columns, Lanes, Real, WideJob, in_batches, lanes_of};
 use crate::math::{Dimension, Linear, Spatial};
 use crate::model::{Body, Fields, Rest, Settings};
@@ -45,7 +45,7 @@ impl<D: Dimension> Limiting<'_, D> {
 
         if settings.sleeping {
             let [travel, rest_speed, ..] = zero.read_rows(|lane| {
-                [bodies[lane].max_travel, usual_rest_speed(&bodies[lane], settings), 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
+                [bodies[lane].max_travel, max_rest_speed(&bodies[lane], settings), 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]
             });
             let speed = speeds_for_rest(velocity, travel, [lanes.max_extent, lanes.thickness], settings, self.dt);
             let moving = rest_speed.is_below(speed).bits();

@@ -13,7 +13,7 @@ mod verlet;
 
 use itertools::izip;
 
-use crate::base::{BodyId, PerWorker, Scratch, Work, Workers, run_length, share_runs};
+use crate::base::{BodyId, PerWorker, Work, Workers, run_length, share_runs};
 use crate::broad_phase::Proxy;
 use crate::contacts::Travel;
 use crate::math::wide::{Lanes, WideJob, dispatch};
@@ -30,7 +30,7 @@ use verlet::VerletMemories;
 pub struct Dynamics<D: Dimension> {
     /// Awake and immovable, as of the last [`Self::predict`].
     kinematic: Vec<BodyId>,
-    travels: Scratch<Vec<Travel<D>>>,
+    travels: Vec<Travel<D>>,
     predicted_turns: Vec<D::Angular>,
     /// One list for each run of bodies.
     dampings: Vec<Dampings<D>>,

@@ -1,4 +1,4 @@
-//! The passes that keep track of where bodies go: the guess that a step begins with, and the reckoning once they have moved.
+//! The passes that keep track of where bodies go: the guess that a step begins with, and the search for strays once they have moved.
 
 use itertools::izip;
 
@@ -66,7 +66,7 @@ impl<D: Dimension> Dynamics<D> {
         strays: &mut Strays,
     ) {
         self.for_each_run(bodies, workers, |run, Local { strays, .. }| {
-            dispatch(settings.simd_width, Reckoning { run, fields, strays });
+            dispatch(settings.simd_width, StraySearch { run, fields, strays });
         });
         for local in self.locals.iter_mut() {
             strays.to_sweep.append(&mut local.strays.to_sweep);
@@ -140,6 +140,7 @@ impl<D: Dimension> Prediction<'_, D> {
         });
         self.local.kinematic.extend(lanes_of(columns[D::AXES].bits()).map(|lane| ids[first + lane]));
         next.linear += Vector::<D, L>::from_slice(&columns) * zero.filled(0.5 * dt * dt);
+        // Adding zero turns -0 into 0, as it does in the linear part.
         next.angular += Columns::repeat(zero);
 
         let (mut last, _) = Motion::read(zero, |lane| (bodies[lane].motion, bodies[lane].max_travel));
@@ -178,19 +179,19 @@ impl<D: Dimension> Prediction<'_, D> {
     }
 }
 
-struct Reckoning<'a, D: Dimension> {
+struct StraySearch<'a, D: Dimension> {
     run: Run<'a, D>,
     fields: &'a Fields<D>,
     strays: &'a mut Strays,
 }
 
-impl<D: Dimension> WideJob for Reckoning<'_, D> {
+impl<D: Dimension> WideJob for StraySearch<'_, D> {
     fn run<L: Lanes>(mut self, zero: L) {
         in_batches!(zero, self.run.ids.len(), |zero, first| self.find_strays(zero, first));
     }
 }
 
-impl<D: Dimension> Reckoning<'_, D> {
+impl<D: Dimension> StraySearch<'_, D> {
     /// Among the bodies from `first` on.
     #[inline(always)]
     fn find_strays<L: Real>(&mut self, zero: L, first: usize) {

@@ -44,7 +44,7 @@ use islands::{Due, Islands};
 pub use layout::{Edge, FactoredSet, Group, Island, IslandKind, Layout};
 use packing::Packer;
 use planner::Planner;
-pub use sleep::{Sleepers, Wakefulness, rests, speeds_for_rest, usual_rest_speed};
+pub use sleep::{Sleepers, Wakefulness, max_rest_speed, rests, speeds_for_rest};
 use sources::Sources;
 use splitting::Splitter;
 

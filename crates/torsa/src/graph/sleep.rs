@@ -53,7 +53,7 @@ pub fn speeds_for_rest<D: Dimension, L: Real>(
 
 /// A speed past which a body is sure not to be at rest. It is negative for an immovable one, whose rest is not timed.
 #[inline(always)]
-pub fn usual_rest_speed<D: Dimension>(body: &Body<D>, settings: &Settings<D>) -> f32 {
+pub fn max_rest_speed<D: Dimension>(body: &Body<D>, settings: &Settings<D>) -> f32 {
     let Damping { linear, angular } = settings.damping_of(body);
     let coasting_speed = linear.greater(angular) * COASTING_DISTANCE;
     let speed = (REST_SPEED.greater(coasting_speed) * settings.length_unit)

@@ -20,7 +20,7 @@ mod workload;
 
 use crate::base::{BodyId, InputError, JointId, Scratch, ThreadChoice};
 use crate::broad_phase::BroadPhase;
-use crate::contacts::{Contacts, LaneStore, Pair};
+use crate::contacts::{Contacts, Pair};
 use crate::controllers::{Characters, Fluids, GroundFriction, Skins, Vehicles};
 use crate::dynamics::Dynamics;
 use crate::graph::Graph;
@@ -132,7 +132,7 @@ impl<D: Dimension> World<D> {
         colliders
             + of(self.model.bodies.len(), size_of::<(Body<D>, Clearance<D>, FatBoxSlack<D>)>())
             + of(self.contacts.pairs().len(), size_of::<Pair<D>>())
-            + of(self.contacts.pairs().lanes.len(), LaneStore::<D>::LANE_BYTES)
+            + self.contacts.pairs().lanes.bytes()
             + of(self.model.joints.len(), size_of::<Joint<D>>())
     }
 

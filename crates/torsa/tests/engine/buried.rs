@@ -16,6 +16,7 @@ in_both! {
     crate_leaves_by_a_side_that_is_not_blocked,
     crate_with_no_way_out_stays,
     floor_bears_a_crate_that_is_buried_in_a_loose_grid,
+    dominant_grid_keeps_its_speed_while_a_crate_is_buried_in_it,
     character_leaves_a_cell_that_is_filled_around_it,
     character_with_no_way_out_is_crushed,
     half_buried_character_comes_out_on_top,
@@ -285,4 +286,19 @@ fn floor_bears_a_crate_that_is_buried_in_a_loose_grid<D: Dimension>() {
     let heavy = lab.throw(cube(1.0), at(0.0, 0.7), 0.0, -5.0);
     lab.weigh(heavy, 1000.0);
     lab.watch(1.0, |lab| assert!(lab.position(heavy).at(1) > 0.48));
+}
+
+fn dominant_grid_keeps_its_speed_while_a_crate_is_buried_in_it<D: Dimension>() {
+    let mut lab = Lab::<D>::weightless();
+    let cells =
+        (0..5i32.pow(D::AXES as u32)).map(|cell| (0..D::AXES as u32).map(|axis| cell / 5i32.pow(axis) % 5).collect());
+    let grid = Shape::from_data(&ShapeData::Grid { cell_size: D::Vector::splat(1.0), cells: cells.collect() }).unwrap();
+    let ship = lab.throw(ColliderOptions::new(grid), Pose::IDENTITY, 1.0, 0.0);
+    lab.edit(ship, |it| it.dominance = 1);
+    let stowaway = lab.add(cube(0.4), Pose::new(D::Vector::splat(2.5), D::Rotation::NONE));
+    lab.weigh(stowaway, 1e5);
+    lab.watch(1.0, |lab| {
+        lab.validate().unwrap();
+        assert_near!(lab.get(ship).velocity(), v::<D>(1.0, 0.0, 0.0), 1e-4);
+    });
 }

@@ -10,6 +10,8 @@ in_both! {
     threads_change_nothing,
     profiled_step_is_a_step,
     clone_steps_as_the_original_does,
+    clone_takes_nothing_for_contacts_that_are_gone,
+    clone_within_a_step_goes_on_as_the_original_does,
 }
 
 fn busy_world_has_its_pinned_hash_at_every_lane_width<D: Dimension>() {
@@ -65,4 +67,30 @@ fn clone_steps_as_the_original_does<D: Dimension>() {
         copy.run(0.7);
         assert_eq!((hash(&lab), &lab.events), (hash(&copy), &copy.events));
     }
+}
+
+fn clone_within_a_step_goes_on_as_the_original_does<D: Dimension>() {
+    let mut plain = busy_world::<D>(60).world;
+    let mut copy = plain.clone();
+    for _ in 0..150 {
+        plain.step(DT, &SingleThread);
+        copy.detect(DT, &SingleThread);
+        for phase in [World::integrate, World::resolve, World::damp] {
+            copy = copy.clone();
+            phase(&mut copy, &SingleThread);
+        }
+    }
+    assert_eq!(hash(&copy), hash(&plain));
+    copy.validate().unwrap();
+}
+
+fn clone_takes_nothing_for_contacts_that_are_gone<D: Dimension>() {
+    let mut lab = Lab::<D>::default();
+    lab.floor(0.5, 0.0);
+    let before = lab.bytes();
+    let crates: Vec<_> = (0..40).map(|index| lab.add(cube(0.5), at(index as f32 - 20.0, 0.25))).collect();
+    lab.run(0.1);
+    crates.into_iter().for_each(|id| _ = lab.remove_body(id));
+    lab.run(0.1);
+    assert_eq!(lab.bytes(), before);
 }

@@ -210,8 +210,8 @@ impl<'a, D: Dimension> Lane<'a, D> {
         let (points, absent) = (manifold.points(), ManifoldPoint { arm: D::Vector::ZERO, gap: ABSENT_GAP, force: 0.0 });
         self.set_points(points.len(), |index| *points.get(index).unwrap_or(&absent));
         self.set_frame([manifold.normal, manifold.offset], manifold.time, manifold.is_on_face);
-        self.set_blow(manifold.impulse, manifold.approach_speed);
-        self.set_heritage(manifold);
+        self.set_impulse(manifold.impulse, manifold.approach_speed);
+        self.set_warm_start(manifold);
     }
 
     /// Changes its manifold in a copy.
@@ -248,14 +248,14 @@ impl<'a, D: Dimension> Lane<'a, D> {
     }
 
     #[inline(always)]
-    pub(in crate::contacts) fn set_blow(self, impulse: f32, approach_speed: f32) {
+    pub(in crate::contacts) fn set_impulse(self, impulse: f32, approach_speed: f32) {
         self.set_number(Fields::<D>::IMPULSE, impulse);
         self.set_number(Fields::<D>::APPROACH_SPEED, approach_speed);
     }
 
     /// Takes all that a renewal would otherwise keep.
     #[inline(always)]
-    pub(in crate::contacts) fn set_heritage(self, manifold: &Manifold<D>) {
+    pub(in crate::contacts) fn set_warm_start(self, manifold: &Manifold<D>) {
         self.set_vector(Fields::<D>::FRICTION, manifold.friction.linear);
         self.set_vector(Fields::<D>::FRICTION + D::AXES, manifold.friction.angular);
         self.set_number(Fields::<D>::PRELOAD, manifold.preload);

@@ -48,6 +48,10 @@ impl<D: Dimension> LaneList<D> {
         (self.len - self.holes) as usize
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        size_of_val(self.blocks.as_slice())
+    }
+
     /// The index of the lane that has this turn in the solver.
     #[inline(always)]
     fn index_at(&self, turn: usize) -> usize {

@@ -1,8 +1,8 @@
 //! Where manifolds live, with their impulses, from step to step: each in a SIMD lane of its own.
 //!
 //! The swept manifolds of one colour of one group are a [`LaneList`], which the solver loads and stores a register at a time. The
-//! narrow phase writes only the lanes that it renews, so a recycled manifold is never copied. The manifolds that are not swept, being
-//! new, asleep or factored, are in the loose list.
+//! narrow phase writes only the lanes that it renews, so a recycled manifold stays where it is. The manifolds that are not swept, being
+//! new, asleep, factored or within a welded cluster, are in the loose list.
 
 mod batch;
 mod fields;
@@ -45,7 +45,7 @@ impl LaneId {
 pub struct LaneStore<D: Dimension> {
     lists: Vec<LaneList<D>>,
     vacant_lists: Vec<ListId>,
-    /// The holes in the loose list. They are filled one by one, since that list holds all that sleeps and is too long to tidy.
+    /// The holes in the loose list. They are filled one by one, since that list holds all that sleeps and is too long to tidy often.
     loose_holes: Vec<u32>,
 }
 
@@ -87,7 +87,7 @@ impl<D: Dimension> LaneStore<D> {
         self.vacant_lists.push(id);
     }
 
-    /// A blank lane in a list.
+    /// A lane in a list, whose fields may hold anything.
     #[inline]
     pub(super) fn take_lane(&mut self, list: ListId) -> LaneId {
         let hole = if list == ListId::LOOSE { self.loose_holes.pop() } else { None };
@@ -109,15 +109,24 @@ impl<D: Dimension> LaneStore<D> {
         to
     }
 
-    /// Those that may need to be [tidied](LaneList::tidy), which the loose one does not.
+    /// Those that are to be [tidied](LaneList::tidy) whenever they change, which the loose one is not.
     pub(super) fn swept_lists(&mut self) -> impl Iterator<Item = &mut LaneList<D>> {
         self.lists.iter_mut().skip(1)
     }
 
+    /// Whether most of the loose list is holes, as it is once a pile has woken. Each clone would copy those.
+    pub(super) fn is_loose_list_sparse(&self) -> bool {
+        self.loose_holes.len() > self.list(ListId::LOOSE).manifold_count()
+    }
+
     /// Adds the manifolds that it has moved, each with its new lane, to `moved`.
-    pub(super) fn release_memory(&mut self, moved: &mut Vec<(ManifoldId, u32)>) {
-        self.list_mut(ListId::LOOSE).tidy(&mut TidyingMemory::default(), moved);
-        self.loose_holes = Vec::new();
+    pub(super) fn tidy_loose_list(&mut self, memory: &mut TidyingMemory, moved: &mut Vec<(ManifoldId, u32)>) {
+        self.list_mut(ListId::LOOSE).tidy(memory, moved);
+        self.loose_holes.clear();
+    }
+
+    pub(super) fn release_memory(&mut self) {
+        self.loose_holes.shrink_to_fit();
         self.lists.iter_mut().for_each(LaneList::release_memory);
     }
 
@@ -126,6 +135,8 @@ impl<D: Dimension> LaneStore<D> {
         self.lists.iter().map(LaneList::manifold_count).sum()
     }
 
-    /// Of the memory that one takes.
-    pub const LANE_BYTES: usize = fields::Fields::<D>::COUNT * size_of::<f32>();
+    /// The memory that a clone takes.
+    pub fn bytes(&self) -> usize {
+        self.lists.iter().map(LaneList::bytes).sum()
+    }
 }

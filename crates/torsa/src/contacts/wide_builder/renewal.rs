@@ -144,11 +144,11 @@ impl<D: Dimension, L: Real> WideRenewal<D, L> {
     #[inline(always)]
     pub fn store(&self, built: &WideBuilder<D, L>, lane: usize, manifold: Lane<D>) -> f32 {
         if self.inherits.lane(lane) == 0.0 {
-            manifold.set_heritage(&Manifold::blank());
+            manifold.set_warm_start(&Manifold::blank());
         }
         let frame = [built.normal.lane(lane), self.offset.lane(lane)];
         manifold.set_frame(frame, built.time.lane(lane), built.is_on_face.lane(lane) > 0.0);
-        manifold.set_blow(0.0, 0.0);
+        manifold.set_impulse(0.0, 0.0);
         manifold.set_points(built.point_count(lane), |index| built.point(lane, index, self.forces[index].lane(lane)));
         self.recycle_distance.lane(lane)
     }
