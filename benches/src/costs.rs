@@ -54,12 +54,12 @@ fn time(count: u32, mut work: impl FnMut()) -> f64 {
 }
 
 /// The least of each figure over some rounds, since a busy machine only ever adds time.
-fn least<const N: usize>(mut round: impl FnMut() -> Result<[f64; N]>) -> Result<[f64; N]> {
+pub fn least<const N: usize>(mut round: impl FnMut() -> Result<[f64; N]>) -> Result<[f64; N]> {
     (0..3).try_fold([f64::MAX; N], |least, _| round().map(|times| std::array::from_fn(|i| times[i].min(least[i]))))
 }
 
 /// Milliseconds per step, the bytes that the world holds, and the allocations of ten more steps.
-fn run_bare(scene: &Value, steps: u32) -> Result<(f64, usize, usize)> {
+pub fn run_bare(scene: &Value, steps: u32) -> Result<(f64, usize, usize)> {
     let scene = Scene::parse(scene.to_string().as_bytes())?;
     let before = BYTES.load(Relaxed);
     let mut simulation = Simulation::new(&scene, Host::Bare, NonZeroUsize::MIN)?;

@@ -9,6 +9,7 @@ mod costs;
 mod features;
 mod games;
 mod headless;
+mod kernel;
 mod matches;
 mod parts;
 mod phases;
@@ -70,6 +71,9 @@ struct Arguments {
     /// Give the part of the scenes' steps that threads cannot share instead
     #[arg(long, conflicts_with_all = ["costs", "features", "cars", "matches", "cliffs", "phases"])]
     serial: bool,
+    /// Time a substep beside the most arithmetic that a core can do instead
+    #[arg(long, conflicts_with_all = ["costs", "features", "cars", "matches", "cliffs", "phases", "serial"])]
+    kernel: bool,
     /// Where the other engines are built
     #[arg(long, value_name = "FOLDER")]
     peers_target: Option<PathBuf>,
@@ -115,6 +119,9 @@ fn compare_engines(arguments: &Arguments) -> Result {
 
 fn main() -> Result {
     let arguments = Arguments::parse();
+    if arguments.kernel {
+        return kernel::measure();
+    }
     if arguments.matches {
         matches::measure(arguments.threads as usize, arguments.rounds);
         return Ok(());

@@ -7,7 +7,7 @@ use crate::case::{Case, Check, Recipe};
 use crate::parts::{Space, noise, noise_vector, with};
 
 impl Space {
-    fn scene(self, steps: u32, bodies: impl Iterator<Item = Value>) -> Value {
+    pub fn scene(self, steps: u32, bodies: impl Iterator<Item = Value>) -> Value {
         let (gravity, bodies) = (self.vector(Vec3::Y * -9.81), bodies.collect::<Value>());
         json!({ "dimension": self.0, "hz": 60, "steps": steps, "substeps": 4, "sleeping": false, "gravity": gravity, "bodies": bodies })
     }
