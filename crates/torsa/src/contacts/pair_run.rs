@@ -78,10 +78,10 @@ impl<D: Dimension> WideJob for PairRun<'_, D> {
 }
 
 impl<'a, D: Dimension> PairRun<'a, D> {
+    /// The last of `travels` stands for every body that was not awake at the prediction.
     #[inline(always)]
-    fn travels_of(travels: &'a [Travel<D>], model: &Model<D>, [a, b]: [Short<BodyId>; 2]) -> [&'a Travel<D>; 2] {
-        let last = travels.len() - 1;
-        [&travels[model.bodies.position(a).min(last)], &travels[model.bodies.position(b).min(last)]]
+    fn travel_of(travels: &'a [Travel<D>], model: &Model<D>, body: Short<BodyId>) -> &'a Travel<D> {
+        &travels[model.bodies.position(body).min(travels.len() - 1)]
     }
 
     #[inline(always)]
@@ -92,9 +92,8 @@ impl<'a, D: Dimension> PairRun<'a, D> {
     /// The places of the pairs that are too stale to recycle, with like ones together, and how many there are.
     #[inline(never)]
     fn list_due<L: Lanes>(&mut self, zero: L) -> ([u16; MAX_RUN], usize) {
-        let (states, travels, bodies) = (&mut *self.recycling_states, self.travels, &self.model.bodies);
-        let last = travels.len() - 1;
-        let travel_of = move |body: Short<BodyId>| &travels[bodies.position(body).min(last)];
+        let (states, travels, model) = (&mut *self.recycling_states, self.travels, self.model);
+        let travel_of = move |body| Self::travel_of(travels, model, body);
         let (mut due, mut count) = ([0u16; MAX_RUN], 0);
         in_batches!(zero, states.len(), |zero, first| {
             let lanes = Recycling::spend(zero, &mut states[first..], travel_of);
@@ -295,7 +294,8 @@ impl<'a, D: Dimension> PairRun<'a, D> {
         sides: &Sides<D>,
         collide: impl FnOnce(&mut PairEditor<D>, [&Travel<D>; 2]) -> Leeway<D>,
     ) {
-        let travels = Self::travels_of(self.travels, self.model, self.recycling_states[place].bodies);
+        let [a, b] = self.recycling_states[place].bodies;
+        let travels = [Self::travel_of(self.travels, self.model, a), Self::travel_of(self.travels, self.model, b)];
         let leeway = collide(&mut self.editor(place), travels);
         self.list_renewed(place, sides, leeway);
     }

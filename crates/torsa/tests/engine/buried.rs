@@ -290,10 +290,7 @@ fn floor_bears_a_crate_that_is_buried_in_a_loose_grid<D: Dimension>() {
 
 fn dominant_grid_keeps_its_speed_while_a_crate_is_buried_in_it<D: Dimension>() {
     let mut lab = Lab::<D>::weightless();
-    let cells =
-        (0..5i32.pow(D::AXES as u32)).map(|cell| (0..D::AXES as u32).map(|axis| cell / 5i32.pow(axis) % 5).collect());
-    let grid = Shape::from_data(&ShapeData::Grid { cell_size: D::Vector::splat(1.0), cells: cells.collect() }).unwrap();
-    let ship = lab.throw(ColliderOptions::new(grid), Pose::IDENTITY, 1.0, 0.0);
+    let ship = lab.throw(grid(1.0, cells::<D>([0; 3], [5; 3])), Pose::IDENTITY, 1.0, 0.0);
     lab.edit(ship, |it| it.dominance = 1);
     let stowaway = lab.add(cube(0.4), Pose::new(D::Vector::splat(2.5), D::Rotation::NONE));
     lab.weigh(stowaway, 1e5);
