@@ -1,10 +1,11 @@
 //! Typed ids of the items of an [`Arena`](super::Arena).
 
+use std::cmp::Ordering;
 use std::marker::PhantomData;
 use std::num::NonZeroU32;
 
 /// A slot in an arena, and which of that slot's tenants is meant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Key {
     slot: u32,
     /// It is never zero, so that an optional id is no larger than an id.
@@ -21,6 +22,22 @@ impl Key {
     #[inline(always)]
     pub(super) fn next(self) -> Self {
         Self { generation: self.generation.checked_add(1).unwrap_or(NonZeroU32::MIN), ..self }
+    }
+}
+
+impl Ord for Key {
+    /// Compares the slots and then the generations as one number, so that a sort needs no branch.
+    #[inline(always)]
+    fn cmp(&self, other: &Self) -> Ordering {
+        let rank = |key: &Self| u64::from(key.slot) << 32 | u64::from(key.generation.get());
+        rank(self).cmp(&rank(other))
+    }
+}
+
+impl PartialOrd for Key {
+    #[inline(always)]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 

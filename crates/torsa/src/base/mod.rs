@@ -21,9 +21,9 @@ pub use prefetch::prefetch;
 pub use profile::{Profile, Stage, begin_stage, in_stage, profile};
 pub use simd_width::SimdWidth;
 pub use team::Team;
-pub use thread_choice::ThreadChoice;
+pub use thread_choice::{Teamwork, ThreadChoice};
 pub use union_find::UnionFind;
 pub use workers::{
     MAX_RUN, PerWorker, Scratch, SingleThread, Work, Workers, beside, collect_sorted, drain_sorted, push_if,
-    run_length, runs_of, share, share_map, share_runs,
+    run_length, runs_of, share, share_edits, share_map, share_reads, share_runs,
 };

@@ -96,10 +96,12 @@ impl Team {
         });
     }
 
-    /// Calls `work` on runs of at least `grain` items, each with the index of its first.
+    /// Calls `work` on runs of at least `grain` items, each with the index of its first. A thread gets several runs only if they
+    /// are several times that long, since each has to be claimed.
     #[inline]
     pub fn share<T: Send + Sync>(&self, items: &mut [T], grain: usize, work: impl Fn(usize, &mut [T]) + Sync) {
-        let blocks = (items.len() / grain).min(self.helpers.saturating_add(1).saturating_mul(BLOCKS_PER_THREAD));
+        let (grains, threads) = (items.len() / grain, self.helpers.saturating_add(1));
+        let blocks = (grains / BLOCKS_PER_THREAD).clamp(grains.min(threads), threads.saturating_mul(BLOCKS_PER_THREAD));
         if self.helpers == 0 || blocks < 2 {
             return work(0, items);
         }

@@ -1,36 +1,54 @@
-//! Whether a busy world steps faster with its workers or on one thread, found by trying both now and then.
+//! How much of its work a busy world shares among threads, found by trying each way now and then.
 //!
 //! Where cores share no cache, handing bodies from one to another can cost more than the work saves, and nothing but a clock
 //! tells. Results are the same either way.
 
 use std::time::Duration;
 
-/// A trial of the other way takes this many steps, and is held against as many before it. The faster of each counts, since the
+/// A trial of another way takes this many steps, and is held against as many before it. The faster of each counts, since the
 /// first step after a change finds its data in the wrong cache.
 const TRIAL_STEPS: usize = 2;
 /// The least number of steps between trials.
 const STEPS_BETWEEN_TRIALS: usize = 8;
-/// After a trial that lost time, the world steps for this many times as long before the next.
+/// After a trial that lost time, the world steps for this many times as long before it tries that way again.
 const PATIENCE: u32 = 200;
 /// In steps. A trial that loses more than this in each may have met a hitch, which must not put off the next for minutes.
 const MAX_LOSS: u32 = 4;
 
+/// The finest parts of a step that threads share.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Teamwork {
+    /// The colours of a large island's sweeps, each of which hands most of its bodies from core to core.
+    #[default]
+    Colors,
+    /// Runs of bodies and of pairs, and whole islands.
+    Islands,
+    /// One thread does it all.
+    None,
+}
+
+impl Teamwork {
+    const ALL: [Self; 3] = [Self::Colors, Self::Islands, Self::None];
+}
+
 #[derive(Default)]
 pub struct ThreadChoice {
-    is_alone: bool,
+    teamwork: Teamwork,
     /// What the step that is under way has taken so far.
     elapsed: Duration,
     /// The times of the last steps, and the number of steps since a trial began or ended.
     recent: [Duration; TRIAL_STEPS],
     steps: usize,
-    /// During a trial, the time of a step before it.
-    to_beat: Option<Duration>,
-    until_trial: Duration,
+    /// During a trial, the way before it, and the time of a step then.
+    to_beat: Option<(Teamwork, Duration)>,
+    /// The ways take turns to be tried, each once it has waited this long.
+    last_tried: Teamwork,
+    until_trials: [Duration; Teamwork::ALL.len()],
 }
 
 impl ThreadChoice {
-    pub fn is_alone(&self) -> bool {
-        self.is_alone
+    pub fn teamwork(&self) -> Teamwork {
+        self.teamwork
     }
 
     pub fn count(&mut self, time: Duration) {
@@ -45,22 +63,29 @@ impl ThreadChoice {
         }
         self.recent[self.steps % TRIAL_STEPS] = time;
         self.steps += 1;
-        self.until_trial = self.until_trial.saturating_sub(time);
+        self.until_trials = self.until_trials.map(|wait| wait.saturating_sub(time));
         let fastest = self.recent.into_iter().fold(time, Duration::min);
         match self.to_beat {
-            None if self.steps >= STEPS_BETWEEN_TRIALS && self.until_trial.is_zero() => {
-                (self.is_alone, self.to_beat, self.steps) = (!self.is_alone, Some(fastest), 0);
-            }
-            Some(to_beat) if self.steps == TRIAL_STEPS => {
+            None if self.steps >= STEPS_BETWEEN_TRIALS => self.begin_trial(fastest),
+            Some((before, to_beat)) if self.steps == TRIAL_STEPS => {
                 // A trial that wins may have done so by chance, so it is soon challenged.
                 if fastest >= to_beat {
-                    self.is_alone = !self.is_alone;
                     let loss = (fastest - to_beat).min(to_beat.saturating_mul(MAX_LOSS));
-                    self.until_trial = loss.saturating_mul(TRIAL_STEPS as u32 * PATIENCE);
+                    self.until_trials[self.teamwork as usize] = loss.saturating_mul(TRIAL_STEPS as u32 * PATIENCE);
+                    self.teamwork = before;
                 }
                 (self.to_beat, self.steps) = (None, 0);
             }
             _ => {}
+        }
+    }
+
+    /// It does nothing if every other way has yet to wait.
+    fn begin_trial(&mut self, to_beat: Duration) {
+        let mut turns = Teamwork::ALL.into_iter().cycle().skip(self.last_tried as usize + 1).take(Teamwork::ALL.len());
+        if let Some(way) = turns.find(|&way| way != self.teamwork && self.until_trials[way as usize].is_zero()) {
+            self.to_beat = Some((self.teamwork, to_beat));
+            (self.teamwork, self.last_tried, self.steps) = (way, way, 0);
         }
     }
 }
@@ -72,25 +97,26 @@ mod tests {
 
     use super::*;
 
-    /// The time that some steps take, over the least that they could. `costs` are in seconds, with the workers and alone.
-    fn slowdown(choice: &mut ThreadChoice, steps: u32, costs: [f64; 2]) -> f64 {
+    /// The time that some steps take, over the least that they could. `costs` are in seconds, for each of [`Teamwork::ALL`].
+    fn slowdown(choice: &mut ThreadChoice, steps: u32, costs: [f64; 3]) -> f64 {
         let mut total = 0.0;
         for _ in 0..steps {
             choice.begin_step();
-            let time = costs[usize::from(choice.is_alone())];
+            let time = costs[choice.teamwork() as usize];
             choice.count(Duration::from_secs_f64(time));
             total += time;
         }
-        total / (f64::from(steps) * costs[0].min(costs[1]))
+        total / (f64::from(steps) * costs.into_iter().fold(f64::MAX, f64::min))
     }
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
         #[test]
-        fn it_keeps_to_the_faster_way_and_follows_a_change(alone in 1e-4..1e-2, ratio in 0.2..3.0) {
+        fn it_keeps_to_the_fastest_way_and_follows_a_change(alone in 1e-4..1e-2, a in 0.2..3.0, b in 0.2..3.0) {
             let mut choice = ThreadChoice::default();
-            for costs in [[ratio * alone, alone], [alone, ratio * alone]] {
+            for ratios in [[a, b, 1.0], [1.0, a, b], [b, 1.0, a]] {
+                let costs = ratios.map(|ratio: f64| ratio.min(5.0 * a.min(b)) * alone);
                 slowdown(&mut choice, 2000, costs);
                 prop_assert!(slowdown(&mut choice, 5000, costs) < 1.0 + 2.0 / f64::from(PATIENCE));
             }
@@ -100,8 +126,8 @@ mod tests {
     #[test]
     fn a_hitch_in_a_trial_is_soon_made_good() {
         let mut choice = ThreadChoice::default();
-        slowdown(&mut choice, (STEPS_BETWEEN_TRIALS + TRIAL_STEPS) as u32, [2e-3, 1.0]);
-        slowdown(&mut choice, 2000, [2e-3, 1e-3]);
-        assert!(slowdown(&mut choice, 1000, [2e-3, 1e-3]) < 1.02);
+        slowdown(&mut choice, 2 * (STEPS_BETWEEN_TRIALS + TRIAL_STEPS) as u32, [2e-3, 1.0, 1.0]);
+        slowdown(&mut choice, 2000, [2e-3, 2e-3, 1e-3]);
+        assert!(slowdown(&mut choice, 1000, [2e-3, 2e-3, 1e-3]) < 1.02);
     }
 }

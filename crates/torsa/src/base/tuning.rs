@@ -100,8 +100,6 @@ pub const CALM_STEPS: u32 = 16;
 pub const TEAM_ITEMS: usize = 512;
 /// A pass over fewer bodies than this is done before a thread can be woken for it.
 pub const LIGHT_PHASE_BODIES: usize = 2048;
-/// A group whose sweeps have this much work, in contacts of the plane, is worth sharing among threads colour by colour.
-pub const TEAM_WORK: usize = 3000;
 
 /// m/s. A slower impact does not bounce.
 pub const BOUNCE_SPEED: f32 = 0.05;

@@ -14,7 +14,7 @@ pub trait Workers: Sync {
     /// Calls `job` at least once and at most `copies` times, at once where it can, and returns when those calls have.
     fn run(&self, copies: usize, job: &(dyn Fn() + Sync));
 
-    /// The time, if the host lends a clock too. A world then keeps to one thread for as long as that proves faster.
+    /// The time, if the host lends a clock too. A world then shares less of its work, or none, for as long as that proves faster.
     fn now(&self) -> Option<Instant> {
         None
     }
@@ -150,6 +150,45 @@ pub fn share_map<T: Sync, R: Default + Send>(
     });
 }
 
+/// Calls `take` on each item, in order, with what `read` gives for it. The workers share the reading, so sums do not depend on them.
+#[inline(always)]
+pub fn share_reads<T: Sync, R: Default + Send>(
+    workers: &dyn Workers,
+    (items, memory): (&[T], &mut Vec<R>),
+    read: impl Fn(&T) -> R + Sync,
+    mut take: impl FnMut(&T, R),
+) {
+    if items.len() <= Work::Light as usize || workers.count() == 1 {
+        return items.iter().for_each(|item| take(item, read(item)));
+    }
+    share_map(workers, (items, Work::Light), memory, read);
+    items.iter().zip(memory.drain(..)).for_each(|(item, reading)| take(item, reading));
+}
+
+/// Makes edits, each to the item at its position. Each worker takes a range of the items, and makes those edits in their order.
+#[inline]
+pub fn share_edits<T: Send, E: Sync>(
+    workers: &dyn Workers,
+    items: &mut [T],
+    edits: &[(u32, E)],
+    apply: impl Fn(&mut T, &E) + Sync,
+) {
+    // Each worker passes over all the edits, so none takes more than one range.
+    let ranges = workers.count().min(edits.len() / Work::Medium as usize);
+    if ranges < 2 {
+        return edits.iter().for_each(|(position, edit)| apply(&mut items[*position as usize], edit));
+    }
+    let positions = edits.iter().map(|edit| edit.0 as usize);
+    let (first, last) = positions.fold((usize::MAX, 0), |(first, last), it| (first.min(it), last.max(it)));
+    let range = (last + 1 - first).div_ceil(ranges);
+    share(workers, &mut PerWorker::default(), items[first..=last].chunks_mut(range).enumerate(), |(), (turn, own)| {
+        for (position, edit) in edits {
+            let place = (*position as usize).wrapping_sub(first + turn * range);
+            own.get_mut(place).into_iter().for_each(|item| apply(item, edit));
+        }
+    });
+}
+
 /// A list, cut into such runs.
 #[inline]
 pub fn runs_of<'a, T>(workers: &dyn Workers, items: &'a [T], work: Work) -> std::slice::Chunks<'a, T> {
@@ -230,6 +269,18 @@ pub mod tests {
             };
             beside(&Threads(threads), || calls += 1, |workers| (0..stages).for_each(|_| stage(workers)));
             assert_eq!((calls, sum.into_inner()), (1, 55 * stages));
+        }
+    }
+
+    #[test]
+    fn each_item_gets_its_shared_edits_in_order() {
+        let edits: Vec<(u32, u32)> = (0..1000).map(|turn| (7 + turn * turn % 53, turn)).collect();
+        for threads in 1..6 {
+            let mut lists = vec![Vec::new(); 70];
+            share_edits(&Threads(threads), &mut lists, &edits, |list, &turn| list.push(turn));
+            for (list, position) in lists.into_iter().zip(0..) {
+                assert!(edits.iter().filter(|edit| edit.0 == position).map(|edit| edit.1).eq(list));
+            }
         }
     }
 

@@ -9,6 +9,7 @@ mod impacts;
 mod internal_edges;
 mod lane_queue;
 mod lanes;
+mod listing;
 mod manifold;
 mod manifold_builder;
 mod narrow_phase;
@@ -26,22 +27,21 @@ mod wide_builder;
 
 use std::collections::HashSet;
 
-use crate::base::tuning::FEW_PAIRS;
-use crate::base::{BodyId, ColliderId, PairId, PerWorker, Scratch};
+use crate::base::{BodyId, PairId, PerWorker, Scratch};
 use crate::math::{Dimension, Spatial};
-use crate::model::{Bodies, Body, Collider, Colliders, Model};
+use crate::model::{Bodies, Body, Colliders, Model};
+pub use continuous::{Approach, Mover, note_bounce, spend_clearances_near};
 use continuous::{Ending, forget_clearance};
-pub use continuous::{Mover, note_bounce, spend_clearances_near};
 use depenetration::Depenetration;
 use impacts::Impacts;
 pub use lanes::{ABSENT_GAP, Lane, LaneBatch, LaneList, ListId, ManifoldId, Surface, SweptForces, WideSurfaces};
+use listing::ListingMemory;
 pub use manifold::Manifold;
 use narrow_phase::PairLists;
 use pair::Overlap;
 pub use pair::Pair;
 use pair_run::PairRunMemory;
 pub use pairs::Pairs;
-use recycling::Recycling;
 pub use recycling::{PairKind, Travel};
 use sensors::Reading;
 pub use touches::{Touch, TouchChange};
@@ -54,6 +54,7 @@ pub struct Contacts<D: Dimension> {
     /// What the narrow phase leaves for later in the step.
     lists: PairLists,
     locals: PerWorker<(PairLists, PairRunMemory<D>)>,
+    listing: Scratch<ListingMemory<D>>,
     depenetration: Scratch<Depenetration<D>>,
     endings: PerWorker<Vec<Ending<D>>>,
     readings: PerWorker<Vec<Reading<D>>>,
@@ -73,54 +74,6 @@ impl<D: Dimension> Contacts<D> {
         &mut self.pairs
     }
 
-    /// Each collider lists its new pair, and a body's clearance is no longer known.
-    pub fn add_pairs(
-        &mut self,
-        (bodies, colliders): (&mut Bodies<D>, &mut Colliders<D>),
-        found: &[[ColliderId; 2]],
-        length_unit: f32,
-    ) {
-        self.pairs.reserve_amply(found.len());
-        found.iter().for_each(|&ids| self.add_pair((bodies, colliders), ids, length_unit));
-    }
-
-    fn add_pair(
-        &mut self,
-        (bodies, colliders): (&mut Bodies<D>, &mut Colliders<D>),
-        mut ids: [ColliderId; 2],
-        length_unit: f32,
-    ) {
-        let ranks = ids.map(|id| rank(bodies, &colliders[id]));
-        if ranks[0] < ranks[1] {
-            ids.reverse();
-        }
-        let (a, b) = (&colliders[ids[0]], &colliders[ids[1]]);
-        let recycling = Recycling::new(a, b, !bodies[a.body].design.is_movable);
-        let id = self.pairs.insert_awake(Pair::new(ids, [a, b], length_unit), recycling);
-        forget_clearance(bodies, [a.body, b.body]);
-        colliders[ids[0]].list_pair(id, ids[1]);
-        colliders[ids[1]].list_pair(id, ids[0]);
-        colliders[ids[1]].anchored_pairs += u32::from(recycling.is_anchored());
-    }
-
-    pub fn remove_pair(&mut self, all: &mut Colliders<D>, id: PairId) {
-        let Pair { colliders, place: likely_place, .. } = self.pairs[id];
-        all[colliders[1]].anchored_pairs -= u32::from(self.pairs.note(id).is_anchored());
-        self.pairs.remove(id);
-        for collider in colliders {
-            let list = &mut all[collider].pairs;
-            let is_at = |place: &usize| list.get(*place).is_some_and(|entry| entry.0 == id);
-            let Some(place) = Some(likely_place as usize).filter(is_at).or_else(|| (0..list.len()).find(is_at)) else {
-                continue;
-            };
-            list.swap_remove(place);
-            // A long list, such as a floor's, is too slow to search, so the pair that has moved is told its place.
-            if let Some(&(moved, _)) = list.get(place).filter(|_| place >= FEW_PAIRS) {
-                self.pairs[moved].place = place as u32;
-            }
-        }
-    }
-
     /// After an edit to one of its colliders: has all that is known of a pair found anew.
     pub fn reset_pair(&mut self, bodies: &mut Bodies<D>, id: PairId) {
         self.pairs.set_awake(id, true);
@@ -134,7 +87,7 @@ impl<D: Dimension> Contacts<D> {
     /// After an edit that leaves a pair's contacts as they are, but may have put something in its way. It wakes nothing.
     pub fn forget_distance(&mut self, bodies: &mut Bodies<D>, id: PairId) {
         self.pairs.note_mut(id).expire();
-        forget_clearance(bodies, self.pairs.note(id).bodies.map(|body| bodies.id_of(body)));
+        forget_clearance(bodies, self.pairs.note(id));
     }
 
     /// Has the manifolds of a body that left its predicted path made anew in the next step.
@@ -155,7 +108,7 @@ impl<D: Dimension> Contacts<D> {
 
     pub fn release_memory(&mut self) {
         self.locals.iter_mut().for_each(|local| *local = Default::default());
-        self.touch_changes = Scratch::default();
+        (self.listing, self.touch_changes) = Default::default();
         self.lists.release_memory();
         self.pairs.release_memory();
         self.endings.iter_mut().for_each(Vec::shrink_to_fit);
@@ -193,13 +146,4 @@ impl<D: Dimension> Contacts<D> {
         }
         self.pairs.validate_lanes()
     }
-}
-
-/// The collider of higher rank is a pair's A.
-#[inline(always)]
-fn rank<D: Dimension>(bodies: &Bodies<D>, collider: &Collider<D>) -> u64 {
-    let shape = &collider.options.shape;
-    let traits = [shape.is_half_space(), !bodies[collider.body].design.is_movable, shape.as_convex().is_none()];
-    // The bits of lengths are in the same order as they are.
-    traits.into_iter().fold(0, |rank, has| rank << 1 | u64::from(has)) << 32 | u64::from(collider.max_extent.to_bits())
 }

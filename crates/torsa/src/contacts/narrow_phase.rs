@@ -25,7 +25,7 @@ pub struct PairLists {
     /// That an edit has put inside each other.
     pub overlapping: Vec<PairId>,
     pub sensors: Vec<PairId>,
-    /// Whose touch may have begun or ended.
+    /// Whose touch may have begun or ended, in no order.
     pub touch_changes: Vec<PairId>,
     /// Bodies whose fresh manifolds may be at joins.
     pub(super) meetings: Vec<Meeting>,
@@ -72,7 +72,7 @@ impl<D: Dimension> Contacts<D> {
         collect_sorted(locals, |local| &mut local.0.idle, &mut lists.idle);
         collect_sorted(locals, |local| &mut local.0.overlapping, &mut lists.overlapping);
         collect_sorted(locals, |local| &mut local.0.sensors, &mut lists.sensors);
-        collect_sorted(locals, |local| &mut local.0.touch_changes, &mut lists.touch_changes);
+        locals.iter_mut().for_each(|(local, _)| lists.touch_changes.append(&mut local.touch_changes));
         collect_sorted(locals, |local| &mut local.0.meetings, &mut lists.meetings);
         collect_sorted(locals, |local| &mut local.0.intruders, &mut lists.intruders);
     }

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::lanes::{Lane, LaneId, LaneStore};
+use super::listing::ListPlace;
 use super::manifold::Manifold;
 use super::near_parts::NearParts;
 use crate::base::tuning::{TOUCH_DISTANCE, TOUCH_SHARE};
@@ -61,8 +62,7 @@ pub struct Pair<D: Dimension> {
     /// Surfaces this near are touching.
     pub tolerance: f32,
     pub colliders: [Short<ColliderId>; 2],
-    /// Where it is likely to stand in the longer of its colliders' lists. A list that does not have it there is searched.
-    pub(super) place: u32,
+    pub(super) place: ListPlace,
     first_lane: LaneId,
     extras: Option<Box<Extras<D>>>,
 }
@@ -97,7 +97,7 @@ impl<D: Dimension> Pair<D> {
             in_graph: 0,
             tolerance: (TOUCH_DISTANCE * length_unit).min(TOUCH_SHARE * a.max_extent.min(b.max_extent)),
             colliders: ids.map(Short::from),
-            place: a.pairs.len().max(b.pairs.len()) as u32,
+            place: ListPlace::default(),
             overlap: Overlap::Edited,
             knows_surfaces: false,
             first_lane: LaneId::NONE,

@@ -13,9 +13,9 @@ mod verlet;
 
 use itertools::izip;
 
-use crate::base::{BodyId, PerWorker, Work, Workers, run_length, share_runs};
+use crate::base::{BodyId, PerWorker, Scratch, Work, Workers, run_length, share_runs};
 use crate::broad_phase::Proxy;
-use crate::contacts::Travel;
+use crate::contacts::{Approach, Travel};
 use crate::math::wide::{Lanes, WideJob, dispatch};
 use crate::math::{Dimension, Rotation};
 use crate::model::{Bodies, Body, BodyTables, Clock, Fields, Settings, SpinMemory};
@@ -40,6 +40,7 @@ pub struct Dynamics<D: Dimension> {
     coupled_dampings: Dampings<D>,
     memories: VerletMemories<D>,
     locals: PerWorker<Local<D>>,
+    approaches: Scratch<Vec<Option<Approach>>>,
 }
 
 /// What one worker collects.
@@ -119,7 +120,7 @@ impl<D: Dimension> Dynamics<D> {
     }
 
     pub fn release_memory(&mut self) {
-        self.locals = PerWorker::default();
+        (self.locals, self.approaches) = Default::default();
     }
 
     /// They go last, so that the solver sees them where the step began.

@@ -74,7 +74,13 @@ impl<D: Dimension> Dynamics<D> {
             strays.to_refit.append(&mut local.strays.to_refit);
         }
         for id in drain_sorted(&mut self.kinematic) {
-            spend_clearances_near(bodies, (colliders, fields), id, &mut strays.to_sweep);
+            spend_clearances_near(
+                bodies,
+                (colliders, fields),
+                id,
+                (workers, &mut self.approaches),
+                &mut strays.to_sweep,
+            );
         }
     }
 

@@ -6,6 +6,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use super::demands::Demands;
+use super::effort::MAX_JAMMED_CONSTRAINTS;
 use super::layout::{FactoredSet, Island};
 use super::links::{End, Link, MISFILED, Tie, UNCOLORED};
 use crate::base::tuning::GROUP_CONSTRAINTS;
@@ -55,6 +56,12 @@ pub struct IslandGraph {
 }
 
 impl IslandGraph {
+    /// Whether it cannot afford more substeps for a blow. Threads then plan it together, and it may put off a split.
+    #[inline]
+    pub fn is_large(&self) -> bool {
+        self.contacts.len() + self.joints.len() > MAX_JAMMED_CONSTRAINTS
+    }
+
     /// Has the members that it was planned with remember its demand.
     fn hand_out_demand(&self, demands: &mut Demands) {
         self.members[..self.planned_members].iter().for_each(|&id| demands.set(id, self.summary.demand));

@@ -11,10 +11,11 @@ use super::layout::Island;
 use super::links::{End, Link, Tie};
 use super::nodes::Nodes;
 use super::sources::Sources;
-use crate::base::UnionFind;
 use crate::base::tuning::SUBSTEPS;
+use crate::base::{BodyId, JointId, UnionFind, Workers, share_reads};
+use crate::contacts::ManifoldId;
 use crate::math::{Dimension, Linear, Rotation, invert_or_zero};
-use crate::model::{Body, Joint, NO_CLUSTER, Resistance, Role};
+use crate::model::{Body, NO_CLUSTER, Resistance, Role};
 
 /// Sweeps pass loads on through a link that is at most this many times lighter than the heaviest body of its articulation.
 const MAX_LINK_MASS_RATIO: f32 = 30.0;
@@ -45,18 +46,34 @@ struct Articulation {
     has_losses: bool,
 }
 
+/// What a body adds to those sums.
+#[derive(Default)]
+struct Part {
+    /// With all that is welded to it.
+    mass: f32,
+    inverse_mass: f32,
+    /// Whether it is joined to two others or more.
+    is_link: bool,
+    is_slender: bool,
+}
+
+impl Part {
+    #[inline(always)]
+    fn of<D: Dimension>(body: &Body<D>, sources: &Sources<D>) -> Self {
+        let is_slender = body.design.principal_inertia.as_ref().is_some_and(|it| it.slenderness() > MAX_SLENDERNESS);
+        let (mass, is_slender) = (sources.mass_of(body), is_slender && body.cluster == NO_CLUSTER);
+        Self { mass, inverse_mass: invert_or_zero(mass), is_link: body.joints().len() > 1, is_slender }
+    }
+}
+
 impl Articulation {
-    /// Counts a body, which has this mass with all that is welded to it.
-    fn add<D: Dimension>(&mut self, body: &Body<D>, mass: f32) {
+    #[inline(always)]
+    fn add(&mut self, Part { mass, inverse_mass, is_link, is_slender }: Part) {
         self.mass += mass;
-        self.heaviest = self.heaviest.max(mass);
-        self.lightest = self.lightest.max(invert_or_zero(mass));
-        if body.joints().len() > 1 {
-            self.lightest_link = self.lightest_link.max(invert_or_zero(mass));
-        }
-        let is_upset = body.design.principal_inertia.as_ref().is_some_and(|it| it.slenderness() > MAX_SLENDERNESS);
-        self.needs_factoring |=
-            self.heaviest * self.lightest_link > MAX_LINK_MASS_RATIO || is_upset && body.cluster == NO_CLUSTER;
+        self.heaviest = self.heaviest.greater(mass);
+        self.lightest = self.lightest.greater(inverse_mass);
+        self.lightest_link = self.lightest_link.greater(if is_link { inverse_mass } else { 0.0 });
+        self.needs_factoring |= (self.heaviest * self.lightest_link > MAX_LINK_MASS_RATIO) | is_slender;
     }
 }
 
@@ -65,6 +82,10 @@ impl Articulation {
 pub struct Mechanisms {
     linked: UnionFind,
     articulations: Vec<Articulation>,
+    /// What threads have read: whether each joint needs factoring and has losses, each body, and the speed of each blow.
+    joints: Vec<(bool, bool)>,
+    parts: Vec<Part>,
+    speeds: Vec<f32>,
 }
 
 /// Whether a body is joined to one that is too heavy to be stopped through it, as a cart's wheel is. One that is joined at its
@@ -90,14 +111,14 @@ impl Mechanisms {
         &mut self,
         nodes: &mut Nodes,
         graph: &IslandGraph,
-        sources: &Sources<D>,
+        (sources, workers): (&Sources<D>, &dyn Workers),
         island: &mut Island,
     ) {
         if graph.joints.is_empty() && graph.ties.is_empty() {
             return;
         }
-        self.link(nodes, graph, sources);
-        island.expects_blow |= self.weigh_blows(nodes, graph, sources);
+        self.link(nodes, graph, sources, workers);
+        island.expects_blow |= self.weigh_blows(nodes, graph, sources, workers);
         for (place, (node, &member)) in nodes.0.iter_mut().zip(&graph.members).enumerate() {
             let Articulation { is_jammed, needs_factoring, has_losses, blow, .. } = *self.of(End::member(place));
             node.is_mechanism = node.is_articulated && (needs_factoring || !has_losses || is_jammed);
@@ -145,22 +166,32 @@ impl Mechanisms {
         &mut self.articulations[self.linked.parent(member.place() as u32) as usize]
     }
 
-    fn link<D: Dimension>(&mut self, nodes: &mut Nodes, graph: &IslandGraph, sources: &Sources<D>) {
+    fn link<D: Dimension>(
+        &mut self,
+        nodes: &mut Nodes,
+        graph: &IslandGraph,
+        sources: &Sources<D>,
+        workers: &dyn Workers,
+    ) {
         let model = sources.model;
         self.linked.reset(graph.members.len());
         self.articulations.clear();
         self.articulations.resize(graph.members.len(), Articulation::default());
-        let joints = graph.joints.iter().map(|link| (link.members(), Some(&model.joints[link.constraint])));
-        let controlled = graph.ties.iter().filter(|link| matches!(link.constraint, Tie::Controller(_)));
-        for (members, joint) in joints.chain(controlled.map(|link| (link.members(), None))) {
+        let mut join = |members: [usize; 2], (needs_factoring, has_losses): (bool, bool)| {
             members.into_iter().for_each(|place| nodes.0[place].is_articulated = true);
             // A joint to something immovable counts as a loop.
             let closes_loop = !self.linked.join(members[0] as u32, members[1] as u32);
-            let has_role = |role: &Role| joint.is_some_and(|joint| joint.row_set.has(*role));
             let own = &mut self.articulations[members[0]];
-            own.needs_factoring |= closes_loop || joint.is_none_or(Joint::needs_factoring);
-            own.has_losses |= [Role::Motor, Role::Lower, Role::Upper].iter().any(has_role);
-        }
+            own.needs_factoring |= closes_loop | needs_factoring;
+            own.has_losses |= has_losses;
+        };
+        let read = |link: &Link<JointId>| {
+            let joint = &model.joints[link.constraint];
+            (joint.needs_factoring(), [Role::Motor, Role::Lower, Role::Upper].iter().any(|&it| joint.row_set.has(it)))
+        };
+        share_reads(workers, (&graph.joints, &mut self.joints), read, |link, traits| join(link.members(), traits));
+        let controlled = graph.ties.iter().filter(|link| matches!(link.constraint, Tie::Controller(_)));
+        controlled.for_each(|link| join(link.members(), (true, false)));
         self.linked.flatten();
         let is_welded = graph.ties.iter().any(|link| link.constraint == Tie::Weld);
         let is_alone = graph.contacts.is_empty() && graph.joints.is_empty() && !is_welded;
@@ -178,23 +209,31 @@ impl Mechanisms {
                 (self.of(own).needs_factoring, self.of(own).is_pinched) = (true, true);
             }
         }
-        for (place, &member) in graph.members.iter().enumerate().filter(|it| nodes.0[it.0].is_articulated) {
-            let body = &model.bodies[member];
-            let Articulation { needs_factoring, has_losses, .. } = self.articulations[place];
-            let whole = self.of(End::member(place));
+        let Self { linked, articulations, parts, .. } = self;
+        let (read, mut places) = (|&id: &BodyId| Part::of(&model.bodies[id], sources), 0..);
+        share_reads(workers, (&graph.members, parts), read, |_, part| {
+            let Some(place) = places.next().filter(|&place| nodes.0[place].is_articulated) else { return };
+            let Articulation { needs_factoring, has_losses, .. } = articulations[place];
+            let whole = &mut articulations[linked.parent(place as u32) as usize];
             whole.needs_factoring |= needs_factoring;
             whole.has_losses |= has_losses;
-            whole.add(body, sources.mass_of(body));
-        }
+            whole.add(part);
+        });
     }
 
     /// Returns whether there is any.
-    fn weigh_blows<D: Dimension>(&mut self, nodes: &Nodes, graph: &IslandGraph, sources: &Sources<D>) -> bool {
+    fn weigh_blows<D: Dimension>(
+        &mut self,
+        nodes: &Nodes,
+        graph: &IslandGraph,
+        sources: &Sources<D>,
+        workers: &dyn Workers,
+    ) -> bool {
         let Sources { model, dt, jolted, .. } = *sources;
         for end in graph.contacts.iter().flat_map(|link| link.ends).filter(|&end| nodes.get(end).is_articulated) {
             self.of(end).has_losses = true;
         }
-        let mut expects_blow = false;
+        let (mut expects_blow, mut speeds) = (false, std::mem::take(&mut self.speeds));
         let mut strike = |ends: [End; 2], bodies: [&Body<D>; 2], speed: f32| {
             for side in (0..2).filter(|&side| speed > 0.0 && nodes.get(ends[side]).is_articulated) {
                 let (articulation, own) = (self.of(ends[side]), sources.mass_of(bodies[side]));
@@ -212,12 +251,16 @@ impl Mechanisms {
                 }
             }
         };
-        for link in graph.contacts.iter().filter(|link| sources.may_strike(nodes, link.ends)) {
-            if link.ends.iter().any(|&end| nodes.get(end).is_articulated) {
-                let bodies = sources.bodies_of(link.constraint);
-                strike(link.ends, bodies, sources.blow_at(link.constraint, bodies).0);
+        let speed_at = |link: &Link<ManifoldId>| {
+            let may_matter =
+                sources.may_strike(nodes, link.ends) && link.ends.iter().any(|&end| nodes.get(end).is_articulated);
+            if may_matter { sources.blow_at(link.constraint, sources.bodies_of(link.constraint)).0 } else { 0.0 }
+        };
+        share_reads(workers, (&graph.contacts, &mut speeds), speed_at, |link, speed| {
+            if speed > 0.0 {
+                strike(link.ends, sources.bodies_of(link.constraint), speed);
             }
-        }
+        });
         for link in graph.joints.iter().filter(|_| !jolted.is_empty()) {
             let joint = &model.joints[link.constraint];
             if !joint.bodies.iter().any(|id| jolted.binary_search(id).is_ok()) {
@@ -230,6 +273,7 @@ impl Mechanisms {
             });
             strike(link.ends, bodies, (b - a).length());
         }
+        self.speeds = speeds;
         expects_blow
     }
 }

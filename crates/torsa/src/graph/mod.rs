@@ -26,10 +26,11 @@ mod planner;
 mod sleep;
 mod sources;
 mod splitting;
+mod survey;
 mod validation;
 
 use crate::base::tuning::{CALM_STEPS, GROUP_CONSTRAINTS};
-use crate::base::{BodyId, IslandId, PairId, PerWorker, Scratch, Work, Workers, run_length, share_runs};
+use crate::base::{BodyId, IslandId, PairId, PerWorker, Scratch, SingleThread, Work, Workers, run_length, share_runs};
 use crate::contacts::Pairs;
 use crate::math::Dimension;
 use crate::model::{Bodies, Body, Model, NO_SOLVER_INDEX, Resistances, Settings};
@@ -208,8 +209,9 @@ impl Graph {
         if graphs.iter().any(|graph| graph.due > Due::Nothing) {
             let runs = graphs.chunks_mut(run_length(workers, graphs.len(), Work::Heavy));
             share_runs(workers, planners, runs, |planner, run| {
-                run.iter_mut().for_each(|it| planner.update(it, sources))
+                run.iter_mut().filter(|it| !it.is_large()).for_each(|it| planner.update(it, sources, &SingleThread))
             });
+            graphs.iter_mut().filter(|it| it.is_large()).for_each(|it| planners[0].update(it, sources, workers));
         }
         changes.jolted.clear();
         let (mut has_planned, mut needs_layout) = (false, is_stale);

@@ -6,7 +6,6 @@
 //! waits a few steps.
 
 use super::changes::Losses;
-use super::effort::MAX_JAMMED_CONSTRAINTS;
 use super::islands::{Due, IslandGraph, Islands, Spares};
 use super::links::{Link, OVERFLOW, Priority, Tie, UNCOLORED};
 use crate::base::{BodyId, IslandId, PerWorker, UnionFind, Work, Workers, run_length, share_runs};
@@ -87,8 +86,7 @@ impl IslandGraph {
     fn takes_split(&mut self) -> bool {
         let may_be_apart = self.due >= Due::Loss || self.unsplit_steps > 0;
         let is_only_swept = self.ties.is_empty() && self.summary.factored_sets.is_empty() && !self.summary.has_fields;
-        let is_large = self.contacts.len() + self.joints.len() > MAX_JAMMED_CONSTRAINTS;
-        let waits = may_be_apart && self.due < Due::Split && is_only_swept && is_large;
+        let waits = may_be_apart && self.due < Due::Split && is_only_swept && self.is_large();
         self.unsplit_steps = if waits { self.unsplit_steps.max(1) } else { 0 };
         may_be_apart && !waits
     }

@@ -191,11 +191,11 @@ impl<D: Dimension> Collider<D> {
 
     /// Its list grows by half, where a `SmallVec` would double.
     #[inline(always)]
-    pub(crate) fn list_pair(&mut self, pair: PairId, other: ColliderId) {
+    pub(crate) fn list_pair(&mut self, pair: PairId, other: Short<ColliderId>) {
         if self.pairs.len() == self.pairs.capacity() {
             self.pairs.grow(self.pairs.len() + (self.pairs.len() / 2).max(2));
         }
-        self.pairs.push((pair, other.into()));
+        self.pairs.push((pair, other));
     }
 
     /// In its body's frame.

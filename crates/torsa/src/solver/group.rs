@@ -22,7 +22,6 @@ use super::joints::JointBatch;
 use super::resistances::ResistanceBatch;
 use super::tables::Tables;
 use super::timing::Timing;
-use super::{JOINT_WORK, work_in};
 use crate::base::tuning::{BOUNCE_SPEED, bounce_rounds};
 use crate::base::{BodyId, PerWorker, Team, Work, Workers, run_length, share};
 use crate::contacts::{LaneBatch, LaneList};
@@ -36,10 +35,17 @@ use crate::welds::Cluster;
 const CACHE_BYTES: usize = 1 << 20;
 /// How far ahead of a pass over bodies they are asked for.
 const BODIES_AHEAD: usize = 6;
-/// The fewest batches of contacts of the plane that are worth giving to another thread.
-const GRAIN: usize = 16;
+/// The fewest batches of contacts of the plane that are worth giving to another thread, as in Box2D.
+const GRAIN: usize = 4;
 /// The same for work that goes lane by lane.
-const SCALAR_GRAIN: usize = 4;
+const SCALAR_GRAIN: usize = 1;
+/// How many contacts take as long to solve as one joint.
+const JOINT_WORK: usize = 3;
+
+/// How many constraints of the plane take as long to solve as one of this dimension.
+const fn work_in<D: Dimension>() -> usize {
+    2 * D::AXES - 3
+}
 
 pub struct Workspace<D: Dimension, L: Lanes> {
     tables: Tables<D>,

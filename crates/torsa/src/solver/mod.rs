@@ -32,8 +32,8 @@ mod timing;
 use std::any::Any;
 use std::sync::{Mutex, PoisonError};
 
-use crate::base::tuning::TEAM_WORK;
-use crate::base::{BodyId, JointId, PairId, PerWorker, Team, Workers, share};
+use crate::base::tuning::GROUP_CONSTRAINTS;
+use crate::base::{BodyId, JointId, PairId, PerWorker, Team, Teamwork, Workers, share};
 use crate::contacts::{LaneList, Pairs};
 use crate::graph::{Attachments, Effort, Group, IslandKind, Layout};
 use crate::math::wide::{Lanes, WideJob, dispatch};
@@ -45,18 +45,16 @@ use group::Workspace;
 use loans::{Ledger, Loans};
 use review::Review;
 
-/// How many contacts take as long to solve as one joint.
-const JOINT_WORK: usize = 3;
-
-/// How many constraints of the plane take as long to solve as one of this dimension.
-const fn work_in<D: Dimension>() -> usize {
-    2 * D::AXES - 3
+/// Whether a group is an island that is too large for a core's own cache, and has colours for threads to share.
+fn is_large(group: &Group) -> bool {
+    group.kind != IslandKind::Factored && group.work > GROUP_CONSTRAINTS
 }
 
-/// Whether a group is large enough for threads to share it colour by colour.
-fn is_shared<D: Dimension>(group: &Group, workers: &dyn Workers) -> bool {
-    let work = group.contacts + JOINT_WORK * group.joints.len();
-    workers.count() > 1 && group.kind != IslandKind::Factored && work * work_in::<D>() >= TEAM_WORK
+/// Whether any large group is more than one thread's part of the work, and so would keep the others waiting.
+fn is_uneven(groups: &[Group], workers: &dyn Workers) -> bool {
+    let work = |group: &Group| group.work as u64 * u64::from(group.substeps);
+    let even_part = groups.iter().map(work).sum::<u64>() / workers.count().max(1) as u64;
+    groups.iter().any(|group| is_large(group) && work(group) > even_part)
 }
 
 /// It holds only working memory, whose type depends on the lane width.
@@ -88,11 +86,14 @@ struct Solve<'a, D: Dimension> {
     context: Context<'a, D>,
     workspaces: &'a mut PerWorker<Option<Box<dyn Any + Send + Sync>>>,
     workers: &'a dyn Workers,
+    /// Whether the workers take each large group together, colour by colour.
+    shares_colors: bool,
 }
 
 impl<D: Dimension> WideJob for Solve<'_, D> {
     fn run<L: Lanes>(self, zero: L) {
-        let Self { mut context, workspaces, workers } = self;
+        let Self { mut context, workspaces, workers, shares_colors } = self;
+        let is_shared = |group| shares_colors && is_large(group);
         let solve =
             |slot: &mut Option<Box<dyn Any + Send + Sync>>, mut context: Context<D>, group: &Group, team: &Team| {
                 let mut workspace: Box<Workspace<D, L>> =
@@ -103,13 +104,13 @@ impl<D: Dimension> WideJob for Solve<'_, D> {
         let groups = &context.layout.groups;
         let mut rest = context.reborrow();
         share(workers, workspaces, groups.iter().map(|group| (group, rest.split_off(group))), |slot, (group, own)| {
-            if !is_shared::<D>(group, workers) {
+            if !is_shared(group) {
                 solve(slot, own, group, &Team::alone());
             }
         });
         for group in groups {
             let own = context.split_off(group);
-            if is_shared::<D>(group, workers) {
+            if is_shared(group) {
                 Team::gather(workers, |team| solve(&mut workspaces[0], own, group, team));
             }
         }
@@ -124,12 +125,13 @@ impl<D: Dimension> Solver<D> {
         (layout, colliders, fields, settings): (&Layout, &Colliders<D>, &Fields<D>, &Settings<D>),
         (attachments, controllers): (&Attachments<D>, &dyn Controllers<D>),
         clock: Clock,
-        workers: &dyn Workers,
+        (workers, teamwork): (&dyn Workers, Teamwork),
         solved: &mut Solved<D>,
     ) {
+        let shares_colors = teamwork == Teamwork::Colors && is_uneven(&layout.groups, workers);
         self.reviews.clear();
         for group in &layout.groups {
-            let is_shared = is_shared::<D>(group, workers);
+            let is_shared = shares_colors && is_large(group);
             self.reviews.extend(layout.islands[group.islands.clone()].iter().map(|it| Review::new(it, is_shared)));
         }
         if layout.groups.is_empty() {
@@ -157,7 +159,7 @@ impl<D: Dimension> Solver<D> {
             reviews: &self.reviews,
             solved: &lists,
         };
-        dispatch(settings.simd_width, Solve { context, workspaces: &mut self.workspaces, workers });
+        dispatch(settings.simd_width, Solve { context, workspaces: &mut self.workspaces, workers, shares_colors });
         for (&id, list) in layout.contact_lists.iter().zip(self.contact_lists.drain(..)) {
             *pairs.lanes.list_mut(id) = list;
         }

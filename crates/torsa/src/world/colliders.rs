@@ -2,7 +2,7 @@
 
 use super::World;
 use super::events::Event;
-use crate::base::{BodyId, Checked, ColliderId, InputError, PairId};
+use crate::base::{BodyId, Checked, ColliderId, InputError, PairId, SingleThread, Workers};
 use crate::math::{Aabb, Dimension, Linear, Pose, check};
 use crate::model::{BodyKind, Collider, ColliderDesign, ColliderOptions, Model};
 
@@ -128,16 +128,21 @@ impl<D: Dimension> World<D> {
         }
     }
 
-    /// Ends the contact, if there was one, and wakes what it held up.
     pub(super) fn remove_pair(&mut self, id: PairId) {
-        let change = self.contacts.report_touch(&self.model, id, false);
-        self.events.extend(change.and_then(|change| Event::of_contact(change, &self.characters)));
-        let pair = &self.contacts.pairs()[id];
-        let (bodies, had_manifolds) = (pair.bodies(&self.model.colliders), pair.manifold_count > 0);
-        self.graph.forget_pair(id, self.contacts.pairs());
-        self.contacts.remove_pair(&mut self.model.colliders, id);
-        if had_manifolds {
-            bodies.into_iter().for_each(|body| self.wake_movable(body));
+        self.remove_pairs(&[id], &SingleThread);
+    }
+
+    /// Ends each one's contact, if there was one, and wakes what it held up.
+    pub(super) fn remove_pairs(&mut self, ids: &[PairId], workers: &dyn Workers) {
+        self.contacts.unlist_pairs(&mut self.model.colliders, ids, workers);
+        for &id in ids {
+            let change = self.contacts.report_touch(&self.model, id, false);
+            self.events.extend(change.and_then(|change| Event::of_contact(change, &self.characters)));
+            let pair = &self.contacts.pairs()[id];
+            let held = (pair.manifold_count > 0).then(|| pair.bodies(&self.model.colliders));
+            self.graph.forget_pair(id, self.contacts.pairs());
+            self.contacts.remove_unlisted_pair(id);
+            held.into_iter().flatten().for_each(|body| self.wake_movable(body));
         }
     }
 

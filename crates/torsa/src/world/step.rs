@@ -4,8 +4,8 @@ use super::World;
 use super::events::Event;
 use crate::base::tuning::{LIGHT_PHASE_BODIES, TEAM_ITEMS};
 use crate::base::{
-    BodyId, PairId, PerWorker, SingleThread, Stage, Team, Workers, begin_stage, beside, drain_sorted, in_stage,
-    prefetch, share_runs,
+    BodyId, PairId, PerWorker, Scratch, SingleThread, Stage, Team, Teamwork, Workers, begin_stage, beside,
+    drain_sorted, in_stage, share_runs,
 };
 use crate::broad_phase::Proxy;
 use crate::contacts::note_bounce;
@@ -101,7 +101,10 @@ impl<D: Dimension> World<D> {
             return work(self, &SingleThread);
         }
         let start = workers.now();
-        if start.is_some() && self.thread_choice.is_alone() {
+        if start.is_none() {
+            self.thread_choice = Scratch::default();
+        }
+        if self.thread_choice.teamwork() == Teamwork::None {
             work(self, &SingleThread);
         } else {
             Team::gather(workers, |team| work(self, team));
@@ -222,17 +225,14 @@ impl<D: Dimension> World<D> {
         beside(workers, begin_search, |workers| contacts.collide(0, model, dynamics.travels(), workers));
         begin_stage(Stage::BroadPhase);
         let found = broad_phase.find_pairs(model, pair_count, workers);
-        contacts.add_pairs((&mut model.bodies, &mut model.colliders), found, model.settings.length_unit);
+        contacts.add_pairs((&mut model.bodies, &mut model.colliders), found, model.settings.length_unit, workers);
         begin_stage(Stage::NarrowPhase);
         contacts.collide(old_pairs, model, dynamics.travels(), workers);
         contacts.collect_findings(&mut handover.separated);
 
         begin_stage(Stage::BroadPhase);
         let mut separated = std::mem::take(&mut handover.separated);
-        for (turn, &id) in separated.iter().enumerate() {
-            separated.get(turn + 4).into_iter().for_each(|&later| prefetch(&self.contacts.pairs()[later], usize::MAX));
-            self.remove_pair(id);
-        }
+        self.remove_pairs(&separated, workers);
         separated.clear();
         self.handover.separated = separated;
 
@@ -308,6 +308,7 @@ impl<D: Dimension> World<D> {
     }
 
     fn solve(&mut self, workers: &dyn Workers) {
+        let workers = (workers, self.thread_choice.teamwork());
         let Self { model, contacts, welds, graph, dynamics, solver, vehicles, resistances, handover, clock, .. } = self;
         model.prepare_machines();
         welds.gather(model, resistances);

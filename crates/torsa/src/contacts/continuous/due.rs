@@ -1,7 +1,8 @@
 //! Telling which bodies are due for a sweep, without a look at any shape.
 
-use crate::base::BodyId;
 use crate::base::tuning::SINK_SHARE;
+use crate::base::{BodyId, Work, Workers, share_map};
+use crate::contacts::recycling::{PairKind, Recycling};
 use crate::math::{Dimension, Linear};
 use crate::model::{Bodies, Body, Clearance, Colliders, FatBoxSlack, Fields};
 
@@ -30,9 +31,14 @@ impl<'a, D: Dimension> Mover<'a, D> {
     #[inline(always)]
     pub(super) fn may_have_sunk(&self, fields: &Fields<D>) -> bool {
         let Self { body, clearance, fat_box_slack } = self;
-        body.is_fast()
-            & (body.is_constrained() | fields.act_on(body))
+        self.may_have_turned(fields)
             & (clearance.is_within(body.design.max_extent) | fat_box_slack.is_spent() | body.design.options.bullet)
+    }
+
+    /// Whether it is fast, and may have left its predicted path.
+    #[inline(always)]
+    fn may_have_turned(&self, fields: &Fields<D>) -> bool {
+        self.body.is_fast() & (self.body.is_constrained() | fields.act_on(self.body))
     }
 }
 
@@ -49,30 +55,57 @@ pub fn note_bounce<D: Dimension>(bodies: &mut Bodies<D>, id: BodyId, time: f32, 
     true
 }
 
-/// Counts a kinematic body's motion against the bodies near it, and adds those that it may have reached to `due`.
+/// What a kinematic body's motion means for a body near it.
+#[derive(Clone, Copy)]
+pub struct Approach {
+    body: BodyId,
+    /// m. How much of the body's clearance it takes.
+    distance: f32,
+    /// m. A fast body needs a sweep once something immovable may be this near to its centre of mass.
+    reach: Option<f32>,
+    is_due: bool,
+}
+
+/// Counts a kinematic body's motion against the bodies near it, and adds those that it may have reached to `due`. That has the awake
+/// ones that needed a sweep before. `approaches` is working memory.
 pub fn spend_clearances_near<D: Dimension>(
     bodies: &mut Bodies<D>,
     (colliders, fields): (&Colliders<D>, &Fields<D>),
     id: BodyId,
+    (workers, approaches): (&dyn Workers, &mut Vec<Option<Approach>>),
     due: &mut Vec<BodyId>,
 ) {
     let Body { center, motion, .. } = bodies[id];
-    let shift = motion.linear.length();
-    let turn = motion.angular.length();
-    for index in 0..bodies[id].colliders().len() {
-        for &(_, other) in &colliders[bodies[id].colliders()[index]].pairs {
-            let neighbour = colliders[other].body;
-            let arm = (bodies[neighbour].center - center).length() + bodies[neighbour].max_travel + shift;
-            bodies.clearance_mut(neighbour).count_obstacle(shift, turn, arm);
-            if Mover::of(bodies, neighbour).needs_sweep(fields) {
-                due.push(neighbour);
-            }
+    let (shift, turn) = (motion.linear.length(), motion.angular.length());
+    for &collider in bodies[id].colliders() {
+        share_map(workers, (&colliders[collider].pairs, Work::Light), approaches, |&(_, other)| {
+            let id = colliders[other].body;
+            let mover @ Mover { body, clearance, .. } = Mover::of(bodies, id);
+            let arm = (body.center - center).length() + body.max_travel + shift;
+            body.design.is_movable.then(|| Approach {
+                body: id,
+                distance: clearance.taken_by_obstacle(shift, turn, arm),
+                reach: mover.may_have_turned(fields).then_some(body.design.max_extent),
+                is_due: bodies.is_awake(id) && mover.needs_sweep(fields),
+            })
+        });
+    }
+    for Approach { body, distance, reach, is_due } in approaches.drain(..).flatten() {
+        let clearance = bodies.clearance_mut(body);
+        clearance.spend(distance);
+        if !is_due && (clearance.is_spent() || reach.is_some_and(|reach| clearance.is_within(reach))) {
+            due.push(body);
         }
     }
 }
 
-/// After a pair of these bodies was made or edited.
-pub fn forget_clearance<D: Dimension>(bodies: &mut Bodies<D>, [a, b]: [BodyId; 2]) {
+/// After a pair was made or edited.
+#[inline]
+pub fn forget_clearance<D: Dimension>(bodies: &mut Bodies<D>, pair: &Recycling<D>) {
+    if let PairKind::Mutual | PairKind::OneSided = pair.kind {
+        return;
+    }
+    let [a, b] = pair.bodies.map(|body| bodies.id_of(body));
     match (bodies[a].design.is_movable, bodies[b].design.is_movable) {
         (true, false) => bodies.clearance_mut(a).forget(),
         (false, true) => bodies.clearance_mut(b).forget(),

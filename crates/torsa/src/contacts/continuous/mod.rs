@@ -23,7 +23,7 @@ use crate::base::{BodyId, ColliderId, PairId, Work, Workers, runs_of, share};
 use crate::broad_phase::BroadPhase;
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation, Spatial};
 use crate::model::{Bodies, Body, Clearance, Collider, Model};
-pub use due::{Mover, forget_clearance, note_bounce, spend_clearances_near};
+pub use due::{Approach, Mover, forget_clearance, note_bounce, spend_clearances_near};
 
 /// How a body is to end its step.
 pub struct Ending<D: Dimension> {

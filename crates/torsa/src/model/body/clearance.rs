@@ -60,10 +60,15 @@ impl<D: Dimension> Clearance<D> {
         (-distance).bits()
     }
 
-    /// Counts an obstacle's shift and turn. `arm` is the farthest that the centre of mass was from what it turned about.
+    /// How much of it an obstacle's shift and turn take. `arm` is the farthest that the centre of mass was from what it turned about.
     #[inline]
-    pub fn count_obstacle(&mut self, shift: f32, turn: f32, arm: f32) {
-        self.distance -= shift + turn * (arm + self.max_extent);
+    pub fn taken_by_obstacle(&self, shift: f32, turn: f32, arm: f32) -> f32 {
+        shift + turn * (arm + self.max_extent)
+    }
+
+    #[inline]
+    pub fn spend(&mut self, distance: f32) {
+        self.distance -= distance;
     }
 
     /// Has the inner balls swept in the next step, since something new may be near.
