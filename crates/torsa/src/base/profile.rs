@@ -58,8 +58,8 @@ impl AddAssign for Profile {
 struct Stopwatch {
     profile: Profile,
     since: Instant,
-    /// What it takes to read the clock. Each lap includes that once, and a step has up to thousands.
-    clock_time: Duration,
+    /// What a lap of nothing takes. It is left out of each, since a step has up to thousands.
+    empty_lap: Duration,
     stage: Stage,
     is_shared: bool,
     /// Since work began to be shared: the time of all its tasks, and of the longest.
@@ -75,7 +75,7 @@ thread_local! {
 fn lap<T>(change: impl FnOnce(&mut Stopwatch) -> T) -> Option<T> {
     STOPWATCH.with_borrow_mut(|stopwatch| {
         let (stopwatch, now) = (stopwatch.as_mut()?, Instant::now());
-        let time = (now - std::mem::replace(&mut stopwatch.since, now)).saturating_sub(stopwatch.clock_time);
+        let time = (now - std::mem::replace(&mut stopwatch.since, now)).saturating_sub(stopwatch.empty_lap);
         stopwatch.profile.times[stopwatch.stage as usize][usize::from(stopwatch.is_shared)] += time;
         let [all, longest] = stopwatch.tasks;
         stopwatch.tasks = if stopwatch.is_shared { [all + time, longest.max(time)] } else { Default::default() };
@@ -138,16 +138,18 @@ impl Workers for Pretended {
 
 /// Times `work` on the calling thread, with workers that have it split as for so many `threads`.
 pub fn profile(threads: usize, work: impl FnOnce(&dyn Workers)) -> Profile {
-    let clock_time = (0..8).map(|_| Instant::now().elapsed()).min().unwrap_or_default();
-    let (profile, since) = (Profile::default(), Instant::now());
+    let (profile, tasks, empty_lap) = Default::default();
     STOPWATCH.set(Some(Stopwatch {
         profile,
-        since,
-        clock_time,
+        since: Instant::now(),
+        empty_lap,
         stage: Stage::Bodies,
         is_shared: false,
-        tasks: Default::default(),
+        tasks,
     }));
+    let take_lap = |_| lap(|stopwatch| std::mem::take(&mut stopwatch.profile).time(Stage::Bodies));
+    let empty_lap = (0..8).filter_map(take_lap).min().unwrap_or_default();
+    lap(|stopwatch| stopwatch.empty_lap = empty_lap);
     work(&Pretended(threads.max(1)));
     begin_stage(Stage::Bodies);
     STOPWATCH.take().map_or(profile, |stopwatch| stopwatch.profile)

@@ -89,7 +89,7 @@ pub fn share<T, L: Default + Send>(
 }
 
 /// Has one of the workers do a `task` that cannot be shared, while the others begin on the first thing that `work` shares.
-pub fn beside(workers: &dyn Workers, task: impl FnOnce() + Send, work: impl FnOnce(&dyn Workers)) {
+pub fn beside<R>(workers: &dyn Workers, task: impl FnOnce() + Send, work: impl FnOnce(&dyn Workers) -> R) -> R {
     struct Beside<'a, I>(&'a dyn Workers, Mutex<I>);
 
     impl<I: Iterator<Item: FnOnce()> + Send> Workers for Beside<'_, I> {
@@ -106,8 +106,9 @@ pub fn beside(workers: &dyn Workers, task: impl FnOnce() + Send, work: impl FnOn
     }
 
     let workers = Beside(workers, Mutex::new(std::iter::once(task)));
-    work(&workers);
+    let result = work(&workers);
     take_next(&workers.1).into_iter().for_each(|task| task());
+    result
 }
 
 /// The most items that a worker takes at a time.

@@ -107,9 +107,11 @@ impl<D: Dimension> Contacts<D> {
 
     /// Adds the sleeping bodies that have a new contact to `touched`.
     pub fn list_touched(&self, model: &Model<D>, touched: &mut Vec<BodyId>) {
-        let pairs = self.lists.changed.iter().map(|&id| &self.pairs[id]);
-        let bodies = pairs.filter(|pair| pair.manifold_count > 0).flat_map(|pair| pair.bodies(&model.colliders));
-        touched.extend(bodies.filter(|&id| !model.bodies.is_awake(id) && model.bodies[id].design.is_movable));
+        for &pair in &self.lists.changed {
+            let asleep = self.pairs.note(pair).bodies.into_iter().filter(|&body| !model.bodies.is_awake(body));
+            let woken = asleep.filter(|&id| model.bodies[id].design.is_movable && self.pairs[pair].manifold_count > 0);
+            touched.extend(woken.map(|body| model.bodies.id_of(body)));
+        }
     }
 
     /// Lets the pairs sleep whose bodies still do, once the touched ones have been woken.

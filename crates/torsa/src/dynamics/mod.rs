@@ -40,7 +40,7 @@ pub struct Dynamics<D: Dimension> {
     coupled_dampings: Dampings<D>,
     memories: VerletMemories<D>,
     locals: PerWorker<Local<D>>,
-    approaches: Scratch<Vec<Option<Approach>>>,
+    approaches: Scratch<Vec<Approach>>,
 }
 
 /// What one worker collects.

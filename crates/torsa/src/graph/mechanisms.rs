@@ -117,7 +117,11 @@ impl Mechanisms {
         if graph.joints.is_empty() && graph.ties.is_empty() {
             return;
         }
-        self.link(nodes, graph, sources, workers);
+        if !self.link(nodes, graph, sources, workers) {
+            for end in graph.contacts.iter().flat_map(|link| link.ends).filter(|&end| nodes.get(end).is_articulated) {
+                self.of(end).has_losses = true;
+            }
+        }
         island.expects_blow |= self.weigh_blows(nodes, graph, sources, workers);
         for (place, (node, &member)) in nodes.0.iter_mut().zip(&graph.members).enumerate() {
             let Articulation { is_jammed, needs_factoring, has_losses, blow, .. } = *self.of(End::member(place));
@@ -166,14 +170,15 @@ impl Mechanisms {
         &mut self.articulations[self.linked.parent(member.place() as u32) as usize]
     }
 
+    /// Returns whether every articulation is known to have losses, even if it touches nothing.
     fn link<D: Dimension>(
         &mut self,
         nodes: &mut Nodes,
         graph: &IslandGraph,
         sources: &Sources<D>,
         workers: &dyn Workers,
-    ) {
-        let model = sources.model;
+    ) -> bool {
+        let (model, mut all_have_losses) = (sources.model, true);
         self.linked.reset(graph.members.len());
         self.articulations.clear();
         self.articulations.resize(graph.members.len(), Articulation::default());
@@ -181,9 +186,8 @@ impl Mechanisms {
             members.into_iter().for_each(|place| nodes.0[place].is_articulated = true);
             // A joint to something immovable counts as a loop.
             let closes_loop = !self.linked.join(members[0] as u32, members[1] as u32);
-            let own = &mut self.articulations[members[0]];
-            own.needs_factoring |= closes_loop | needs_factoring;
-            own.has_losses |= has_losses;
+            self.articulations[members[0]].needs_factoring |= closes_loop | needs_factoring;
+            members.into_iter().for_each(|place| self.articulations[place].has_losses |= has_losses);
         };
         let read = |link: &Link<JointId>| {
             let joint = &model.joints[link.constraint];
@@ -218,7 +222,9 @@ impl Mechanisms {
             whole.needs_factoring |= needs_factoring;
             whole.has_losses |= has_losses;
             whole.add(part);
+            all_have_losses &= whole.has_losses;
         });
+        all_have_losses
     }
 
     /// Returns whether there is any.
@@ -230,9 +236,6 @@ impl Mechanisms {
         workers: &dyn Workers,
     ) -> bool {
         let Sources { model, dt, jolted, .. } = *sources;
-        for end in graph.contacts.iter().flat_map(|link| link.ends).filter(|&end| nodes.get(end).is_articulated) {
-            self.of(end).has_losses = true;
-        }
         let (mut expects_blow, mut speeds) = (false, std::mem::take(&mut self.speeds));
         let mut strike = |ends: [End; 2], bodies: [&Body<D>; 2], speed: f32| {
             for side in (0..2).filter(|&side| speed > 0.0 && nodes.get(ends[side]).is_articulated) {

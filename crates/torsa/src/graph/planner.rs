@@ -51,9 +51,8 @@ impl Planner {
         sources: &Sources<D>,
         workers: &dyn Workers,
     ) -> Island {
-        let mut island = Island { least_substeps: 1, ..Island::default() };
-        self.survey.sum_bodies(&mut self.nodes, (graph, demand), (sources, workers), &mut island);
-        self.survey.sum_links(&mut self.nodes, graph, (sources, workers), &mut island);
+        let mut island = self.survey.take(&mut self.nodes, (graph, demand), sources, workers);
+        graph.planned_members = graph.members.len();
         self.mechanisms.find(&mut self.nodes, graph, (sources, workers), &mut island);
         if island.may_jam() && sources.model.settings.substeps.is_none() {
             self.blows.find(&self.nodes, &graph.contacts, sources, &mut island);

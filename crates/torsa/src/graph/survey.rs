@@ -1,4 +1,6 @@
 //! What an island is made of: the sums over its bodies and its links that its plan begins with.
+//!
+//! A large island is summed in sections, which threads share. The sections do not depend on the threads, so neither does the rounding.
 
 use glam::Vec3;
 
@@ -6,10 +8,11 @@ use super::blows::in_space;
 use super::effort::{first_demand, squared_spin, substeps_for_drag, substeps_for_swing};
 use super::islands::IslandGraph;
 use super::layout::Island;
-use super::links::{End, Link, Tie};
+use super::links::{Link, Tie};
 use super::nodes::{Node, Nodes};
 use super::sources::Sources;
-use crate::base::{Workers, share_reads};
+use crate::base::{JointId, PerWorker, Work, Workers, share};
+use crate::contacts::ManifoldId;
 use crate::math::{Dimension, Linear};
 use crate::model::{Joint, JointKind, Model, Role};
 
@@ -19,167 +22,241 @@ const DRIVES: [Role; 3] = [Role::Motor, Role::Servo, Role::Spring];
 /// Working memory.
 #[derive(Default)]
 pub struct Survey {
-    bodies: Vec<BodyTerms>,
-    joints: Vec<JointTerms>,
+    sections: Vec<(BodySums, LinkSums)>,
 }
 
-/// What a body adds to its island's sums.
-#[derive(Default)]
-struct BodyTerms {
+/// Most are those of an [`Island`].
+#[derive(Clone, Copy, Default)]
+struct BodySums {
     mass: f32,
-    height: f32,
+    heights: [f32; 2],
     momentum: Vec3,
+    /// Each demand is measured from that of the first member, so that the mean of equal ones is exact.
+    excess_demand: f32,
     squared_spin: f32,
-    max_travel: f32,
     has_fields: bool,
 }
 
-/// The same of a joint.
-#[derive(Default)]
-struct JointTerms {
-    /// N. It has none unless it has a motor or a spring.
-    thrust: Option<f32>,
-    swing_substeps: u32,
+#[derive(Clone, Copy, Default)]
+struct LinkSums {
+    anchored_contacts: usize,
+    kinematic_contacts: usize,
+    /// m. How far the fastest kinematic body that it touches is to travel in this step.
+    kinematic_travel: f32,
+    anchored_joints: usize,
+    bounded_joints: usize,
+    plain_joints: usize,
     is_grounded: bool,
-    is_bounded: bool,
-    is_plain: bool,
+    is_driven: bool,
+    /// N. The most that any motor or spring pushes with.
+    thrust: f32,
+    swing_substeps: u32,
 }
 
 impl Survey {
-    /// `demand` is that of the members which have brought none.
-    pub fn sum_bodies<D: Dimension>(
+    /// Makes the `nodes` too. `demand` is that of the members which have brought none.
+    pub fn take<D: Dimension>(
         &mut self,
         nodes: &mut Nodes,
-        (graph, demand): (&mut IslandGraph, f32),
-        (Sources { model, demands, dt, .. }, workers): (&Sources<D>, &dyn Workers),
-        island: &mut Island,
-    ) {
-        let (down, origin) = (model.settings.gravity.direction(), model.bodies[graph.members[0]].center);
-        island.bodies = 0..graph.members.len();
-        island.carriers = graph.members.len();
-        island.heights = if down.is_some() { [0.0; 2] } else { [f32::MIN, f32::MAX] };
-        // Each demand is measured from the first, so that the mean of equal ones is exact.
-        let (mut first, mut excess, mut fastest_spin) = (None, 0.0, 0.0);
-        let planned = std::mem::replace(&mut graph.planned_members, graph.members.len());
-        nodes.0.clear();
-        share_reads(
-            workers,
-            (&graph.members, &mut self.bodies),
-            #[inline(always)]
-            |&id| {
-                let body = &model.bodies[id];
-                BodyTerms {
-                    mass: body.mass(),
-                    height: -down.unwrap_or_default().dot(body.center - origin),
-                    momentum: in_space::<D>(body.velocity.linear * body.mass()),
-                    squared_spin: squared_spin(body),
-                    max_travel: body.max_travel,
-                    has_fields: model.fields.act_on(body),
-                }
-            },
-            #[inline(always)]
-            |&id, BodyTerms { mass, height, momentum, squared_spin, max_travel, has_fields }| {
-                island.has_fields |= has_fields;
-                if model.settings.substeps.is_none() {
-                    let demand = if nodes.0.len() < planned { demand } else { demands.of(id) };
-                    let demand =
-                        if demand > 0.0 { demand } else { first_demand(&model.bodies[id], &model.settings, *dt) };
-                    excess += demand - *first.get_or_insert(demand);
-                    island.mass += mass;
-                    island.heights = [island.heights[0].lesser(height), island.heights[1].greater(height)];
-                    island.momentum += momentum;
-                    fastest_spin = squared_spin.greater(fastest_spin);
-                }
-                nodes.0.push(Node { max_travel, ..Node::default() });
-            },
-        );
-        nodes.0.push(Node::default());
+        (graph, demand): (&IslandGraph, f32),
+        sources: &Sources<D>,
+        workers: &dyn Workers,
+    ) -> Island {
+        let (Sources { model, dt, .. }, count) = (sources, graph.members.len());
+        let members = Members { graph, demand, sources };
+        nodes.0.resize(count + 1, Node::default());
+        let (bodies, links) = match graph.is_large() {
+            true => self.sum_sections(&members, &mut nodes.0[..count], workers),
+            false => {
+                (members.sum(0, &mut nodes.0[..count]), LinkSums::of(&graph.contacts, &graph.joints, graph, sources))
+            }
+        };
+        nodes.0[count] = Node { max_travel: links.kinematic_travel, ..Node::default() };
+
+        let mut island = Island {
+            bodies: 0..count,
+            carriers: count,
+            contacts: graph.contacts.len(),
+            joints: graph.joints.len(),
+            plain_joints: links.plain_joints,
+            bounded_joints: links.bounded_joints,
+            anchors: links.anchored_contacts + links.anchored_joints,
+            anchored_joints: links.anchored_joints,
+            kinematic_contacts: links.kinematic_contacts,
+            mass: bodies.mass,
+            // The margin lets a force grow without a new plan in every step.
+            steady_force: (bodies.mass * model.settings.reference_gravity()).max(2.0 * links.thrust),
+            is_driven: links.is_driven,
+            heights: if model.settings.gravity.direction().is_some() { bodies.heights } else { [f32::MIN, f32::MAX] },
+            momentum: bodies.momentum,
+            has_fields: bodies.has_fields,
+            spin_substeps: links.swing_substeps,
+            least_substeps: 1,
+            ..Island::default()
+        };
         if model.settings.substeps.is_none() {
-            island.spin_substeps = model.settings.spin_substeps.count(fastest_spin.sqrt(), *dt);
+            let for_spin = model.settings.spin_substeps.count(bodies.squared_spin.sqrt(), *dt);
+            island.spin_substeps = island.spin_substeps.max(for_spin);
+            // By the mean, a stone that falls on a heap neither stiffens it nor softens it.
+            island.demand = members.demand_at(0) + bodies.excess_demand / count as f32;
         }
-        // By the mean, a stone that falls on a heap neither stiffens it nor softens it.
-        island.demand = first.unwrap_or(0.0) + excess / graph.members.len() as f32;
+        add_ties(nodes, graph, sources, &mut island);
+        island.is_anchored = links.is_grounded || island.anchors > 0;
+        island
     }
 
-    pub fn sum_links<D: Dimension>(
+    fn sum_sections<D: Dimension>(
         &mut self,
-        nodes: &mut Nodes,
-        graph: &IslandGraph,
-        (sources, workers): (&Sources<D>, &dyn Workers),
-        island: &mut Island,
-    ) {
-        let Sources { model, dt, .. } = sources;
-        (island.contacts, island.joints) = (graph.contacts.len(), graph.joints.len());
-        for link in &graph.contacts {
-            island.anchors += usize::from(link.is_anchored());
-            if link.ends[0].immovable_index().is_some() {
-                let travel = &mut nodes.at(End::STATIC).max_travel;
-                *travel = travel.max(sources.body_at(graph, link.ends[0]).max_travel);
-                island.kinematic_contacts += 1;
-            }
-        }
-        island.steady_force = island.mass * model.settings.reference_gravity();
-        share_reads(
-            workers,
-            (&graph.joints, &mut self.joints),
-            #[inline(always)]
-            |link| JointTerms::of(&model.joints[link.constraint], model, *dt),
-            #[inline(always)]
-            |link, joint| {
-                if let Some(thrust) = joint.thrust {
-                    island.is_driven = true;
-                    // The margin lets a force grow without a new plan in every step.
-                    island.steady_force = island.steady_force.max(2.0 * thrust);
-                }
-                island.anchored_joints += usize::from(link.is_anchored());
-                island.is_anchored |= joint.is_grounded;
-                island.bounded_joints += usize::from(joint.is_bounded);
-                island.plain_joints += usize::from(joint.is_plain);
-                island.spin_substeps = island.spin_substeps.max(joint.swing_substeps);
-            },
-        );
-        for link @ &Link { ends: [a, b], .. } in &graph.ties {
-            match link.constraint {
-                Tie::Weld => {
-                    island.carriers -= usize::from(a != b);
-                    nodes.at(a).max_travel = nodes.get(a).max_travel.max(nodes.get(b).max_travel);
-                }
-                Tie::Resistance => {
-                    let resistance = sources.resistances.of(graph.members[b.place()]);
-                    island.has_resistance = true;
-                    island.drag_substeps =
-                        island.drag_substeps.max(resistance.map_or(0, |it| substeps_for_drag(it, *dt)));
-                }
-                Tie::Controller(_) => {
-                    island.joints += 1;
-                    island.controlled += 1;
-                    island.anchors += usize::from(link.is_anchored());
-                }
-                Tie::Field => {}
-            }
-        }
-        island.anchors += island.anchored_joints;
-        island.is_anchored |= island.anchors > 0;
+        members @ &Members { graph, sources, .. }: &Members<D>,
+        nodes: &mut [Node],
+        workers: &dyn Workers,
+    ) -> (BodySums, LinkSums) {
+        let sections = nodes.chunks_mut(Work::Light as usize);
+        let count = sections.len();
+        self.sections.resize(count, Default::default());
+        let tasks = sections.zip(&mut self.sections).enumerate();
+        share(workers, &mut PerWorker::default(), tasks, |(), (turn, (nodes, sums))| {
+            let part =
+                |len: usize| turn * (len / count)..if turn + 1 < count { (turn + 1) * (len / count) } else { len };
+            let (contacts, joints) =
+                (&graph.contacts[part(graph.contacts.len())], &graph.joints[part(graph.joints.len())]);
+            *sums = (members.sum(turn * Work::Light as usize, nodes), LinkSums::of(contacts, joints, graph, sources));
+        });
+        self.sections.iter().fold(Default::default(), |all, own| (all.0.with(&own.0), all.1.with(&own.1)))
     }
 }
 
-impl JointTerms {
+/// An island's bodies.
+struct Members<'a, D: Dimension> {
+    graph: &'a IslandGraph,
+    demand: f32,
+    sources: &'a Sources<'a, D>,
+}
+
+impl<D: Dimension> Members<'_, D> {
     #[inline(always)]
-    fn of<D: Dimension>(joint: &Joint<D>, model: &Model<D>, dt: f32) -> Self {
+    fn demand_at(&self, place: usize) -> f32 {
+        let (Sources { model, demands, dt, .. }, id) = (self.sources, self.graph.members[place]);
+        let demand = if place < self.graph.planned_members { self.demand } else { demands.of(id) };
+        if demand > 0.0 { demand } else { first_demand(&model.bodies[id], &model.settings, *dt) }
+    }
+
+    /// Over those from the place `first` on that have these nodes, which it fills.
+    #[inline]
+    fn sum(&self, first: usize, nodes: &mut [Node]) -> BodySums {
+        let (Model { bodies, fields, settings, .. }, members) = (self.sources.model, &self.graph.members);
+        let (down, origin) = (settings.gravity.direction().unwrap_or_default(), bodies[members[0]].center);
+        let (mut sums, first_demand) = (BodySums::default(), self.demand_at(0));
+        for ((node, &id), place) in nodes.iter_mut().zip(&members[first..]).zip(first..) {
+            let body = &bodies[id];
+            *node = Node { max_travel: body.max_travel, ..Node::default() };
+            sums.has_fields |= fields.act_on(body);
+            if settings.substeps.is_none() {
+                let (mass, height) = (body.mass(), -down.dot(body.center - origin));
+                sums = sums.with(&BodySums {
+                    mass,
+                    heights: [height; 2],
+                    momentum: in_space::<D>(body.velocity.linear * mass),
+                    excess_demand: self.demand_at(place) - first_demand,
+                    squared_spin: squared_spin(body),
+                    has_fields: false,
+                });
+            }
+        }
+        sums
+    }
+}
+
+impl BodySums {
+    #[inline(always)]
+    fn with(self, other: &Self) -> Self {
+        Self {
+            mass: self.mass + other.mass,
+            heights: [self.heights[0].lesser(other.heights[0]), self.heights[1].greater(other.heights[1])],
+            momentum: self.momentum + other.momentum,
+            excess_demand: self.excess_demand + other.excess_demand,
+            squared_spin: other.squared_spin.greater(self.squared_spin),
+            has_fields: self.has_fields | other.has_fields,
+        }
+    }
+}
+
+impl LinkSums {
+    /// Over some of an island's links.
+    #[inline]
+    fn of<D: Dimension>(
+        contacts: &[Link<ManifoldId>],
+        joints: &[Link<JointId>],
+        graph: &IslandGraph,
+        sources: &Sources<D>,
+    ) -> Self {
+        let mut sums = Self::default();
+        for link in contacts {
+            sums.anchored_contacts += usize::from(link.is_anchored());
+            if link.ends[0].immovable_index().is_some() {
+                sums.kinematic_travel = sums.kinematic_travel.max(sources.body_at(graph, link.ends[0]).max_travel);
+                sums.kinematic_contacts += 1;
+            }
+        }
+        for link in joints {
+            sums.anchored_joints += usize::from(link.is_anchored());
+            sums.add_joint(&sources.model.joints[link.constraint], sources);
+        }
+        sums
+    }
+
+    #[inline(always)]
+    fn add_joint<D: Dimension>(&mut self, joint: &Joint<D>, Sources { model, dt, .. }: &Sources<D>) {
+        if DRIVES.iter().any(|&role| joint.row_set.has(role)) {
+            (self.is_driven, self.thrust) = (true, self.thrust.max(thrust(joint, model)));
+        }
+        self.is_grounded |= joint.is_grounded();
         // A rope that is taut mostly stays so, as those of a suspension bridge do.
         let is_taut = matches!(joint.options.kind, JointKind::Distance(_)) && joint.reaction.linear != D::Vector::ZERO;
-        let mut swing_substeps = 0;
+        self.bounded_joints += usize::from(joint.row_set.has_bounds() && !is_taut);
+        self.plain_joints += usize::from(joint.row_set.has_only_locks() && !joint.options.is_breakable());
         if let JointKind::Distance(_) | JointKind::Pulley { .. } = joint.options.kind {
             let bodies = joint.bodies.map(|id| &model.bodies[id]);
-            swing_substeps =
-                substeps_for_swing(joint, bodies, bodies.map(|it| it.velocity.linear), &model.settings, dt);
+            let swing = substeps_for_swing(joint, bodies, bodies.map(|it| it.velocity.linear), &model.settings, *dt);
+            self.swing_substeps = self.swing_substeps.max(swing);
         }
+    }
+
+    fn with(self, other: &Self) -> Self {
         Self {
-            thrust: DRIVES.iter().any(|&role| joint.row_set.has(role)).then(|| thrust(joint, model)),
-            swing_substeps,
-            is_grounded: joint.is_grounded(),
-            is_bounded: joint.row_set.has_bounds() && !is_taut,
-            is_plain: joint.row_set.has_only_locks() && !joint.options.is_breakable(),
+            anchored_contacts: self.anchored_contacts + other.anchored_contacts,
+            kinematic_contacts: self.kinematic_contacts + other.kinematic_contacts,
+            kinematic_travel: self.kinematic_travel.max(other.kinematic_travel),
+            anchored_joints: self.anchored_joints + other.anchored_joints,
+            bounded_joints: self.bounded_joints + other.bounded_joints,
+            plain_joints: self.plain_joints + other.plain_joints,
+            is_grounded: self.is_grounded | other.is_grounded,
+            is_driven: self.is_driven | other.is_driven,
+            thrust: self.thrust.max(other.thrust),
+            swing_substeps: self.swing_substeps.max(other.swing_substeps),
+        }
+    }
+}
+
+fn add_ties<D: Dimension>(nodes: &mut Nodes, graph: &IslandGraph, sources: &Sources<D>, island: &mut Island) {
+    for link @ &Link { ends: [a, b], .. } in &graph.ties {
+        match link.constraint {
+            Tie::Weld => {
+                island.carriers -= usize::from(a != b);
+                nodes.at(a).max_travel = nodes.get(a).max_travel.max(nodes.get(b).max_travel);
+            }
+            Tie::Resistance => {
+                let resistance = sources.resistances.of(graph.members[b.place()]);
+                island.has_resistance = true;
+                island.drag_substeps =
+                    island.drag_substeps.max(resistance.map_or(0, |it| substeps_for_drag(it, sources.dt)));
+            }
+            Tie::Controller(_) => {
+                island.joints += 1;
+                island.controlled += 1;
+                island.anchors += usize::from(link.is_anchored());
+            }
+            Tie::Field => {}
         }
     }
 }

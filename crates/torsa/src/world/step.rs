@@ -224,7 +224,8 @@ impl<D: Dimension> World<D> {
         let begin_search = || in_stage(Stage::BroadPhase, || broad_phase.begin_search(model, pair_count));
         beside(workers, begin_search, |workers| contacts.collide(0, model, dynamics.travels(), workers));
         begin_stage(Stage::BroadPhase);
-        let found = broad_phase.find_pairs(model, pair_count, workers);
+        let collect = || in_stage(Stage::NarrowPhase, || contacts.collect_findings(&mut handover.separated));
+        let found = beside(workers, collect, |workers| broad_phase.find_pairs(model, pair_count, workers));
         contacts.add_pairs((&mut model.bodies, &mut model.colliders), found, model.settings.length_unit, workers);
         begin_stage(Stage::NarrowPhase);
         contacts.collide(old_pairs, model, dynamics.travels(), workers);

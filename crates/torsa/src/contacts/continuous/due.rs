@@ -56,14 +56,14 @@ pub fn note_bounce<D: Dimension>(bodies: &mut Bodies<D>, id: BodyId, time: f32, 
 }
 
 /// What a kinematic body's motion means for a body near it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Approach {
-    body: BodyId,
-    /// m. How much of the body's clearance it takes.
+    /// Of that body, among all.
+    position: u32,
+    /// m. How much of its clearance is taken.
     distance: f32,
-    /// m. A fast body needs a sweep once something immovable may be this near to its centre of mass.
-    reach: Option<f32>,
-    is_due: bool,
+    /// m. It comes to need a sweep once less than this is left.
+    least_clearance: f32,
 }
 
 /// Counts a kinematic body's motion against the bodies near it, and adds those that it may have reached to `due`. That has the awake
@@ -72,7 +72,7 @@ pub fn spend_clearances_near<D: Dimension>(
     bodies: &mut Bodies<D>,
     (colliders, fields): (&Colliders<D>, &Fields<D>),
     id: BodyId,
-    (workers, approaches): (&dyn Workers, &mut Vec<Option<Approach>>),
+    (workers, approaches): (&dyn Workers, &mut Vec<Approach>),
     due: &mut Vec<BodyId>,
 ) {
     let Body { center, motion, .. } = bodies[id];
@@ -82,19 +82,19 @@ pub fn spend_clearances_near<D: Dimension>(
             let id = colliders[other].body;
             let mover @ Mover { body, clearance, .. } = Mover::of(bodies, id);
             let arm = (body.center - center).length() + body.max_travel + shift;
-            body.design.is_movable.then(|| Approach {
-                body: id,
-                distance: clearance.taken_by_obstacle(shift, turn, arm),
-                reach: mover.may_have_turned(fields).then_some(body.design.max_extent),
-                is_due: bodies.is_awake(id) && mover.needs_sweep(fields),
-            })
+            let is_listed = bodies.is_awake(id) && mover.needs_sweep(fields);
+            let least_clearance = match mover.may_have_turned(fields) {
+                _ if is_listed || !body.design.is_movable => f32::NEG_INFINITY,
+                true => clearance.for_reach(body.design.max_extent),
+                false => 0.0,
+            };
+            let distance = clearance.taken_by_obstacle(shift, turn, arm);
+            Approach { position: bodies.position(id) as u32, distance, least_clearance }
         });
     }
-    for Approach { body, distance, reach, is_due } in approaches.drain(..).flatten() {
-        let clearance = bodies.clearance_mut(body);
-        clearance.spend(distance);
-        if !is_due && (clearance.is_spent() || reach.is_some_and(|reach| clearance.is_within(reach))) {
-            due.push(body);
+    for Approach { position, distance, least_clearance } in approaches.drain(..) {
+        if bodies.tables_mut().clearances[position as usize].spend(distance) < least_clearance {
+            due.push(bodies.ids()[position as usize]);
         }
     }
 }

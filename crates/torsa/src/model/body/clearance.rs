@@ -66,9 +66,11 @@ impl<D: Dimension> Clearance<D> {
         shift + turn * (arm + self.max_extent)
     }
 
+    /// Returns what is left.
     #[inline]
-    pub fn spend(&mut self, distance: f32) {
+    pub fn spend(&mut self, distance: f32) -> f32 {
         self.distance -= distance;
+        self.distance
     }
 
     /// Has the inner balls swept in the next step, since something new may be near.
@@ -85,7 +87,13 @@ impl<D: Dimension> Clearance<D> {
     /// Whether something immovable may be this near to the centre of mass.
     #[inline(always)]
     pub fn is_within(&self, distance: f32) -> bool {
-        self.distance - self.max_extent < distance
+        self.distance < self.for_reach(distance)
+    }
+
+    /// The least clearance at which nothing immovable can be this near to the centre of mass.
+    #[inline(always)]
+    pub fn for_reach(&self, distance: f32) -> f32 {
+        self.max_extent + distance
     }
 
     pub fn renew(&mut self, distance: f32, max_extent: f32) {
