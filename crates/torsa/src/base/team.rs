@@ -96,15 +96,15 @@ impl Team {
         });
     }
 
-    /// Calls `work` on runs of at least `grain` items, each with the index of its first. A thread gets several runs only if they
-    /// are several times that long, since each has to be claimed.
+    /// Calls `work` on runs of the items, each with the index of its first. Up to `grain` items are not shared. A thread gets several
+    /// runs only if they are several times that long, since each has to be claimed.
     #[inline]
     pub fn share<T: Send + Sync>(&self, items: &mut [T], grain: usize, work: impl Fn(usize, &mut [T]) + Sync) {
-        let (grains, threads) = (items.len() / grain, self.helpers.saturating_add(1));
-        let blocks = (grains / BLOCKS_PER_THREAD).clamp(grains.min(threads), threads.saturating_mul(BLOCKS_PER_THREAD));
-        if self.helpers == 0 || blocks < 2 {
+        if self.helpers == 0 || items.len() <= grain {
             return work(0, items);
         }
+        let (grains, threads) = (items.len().div_ceil(grain), self.helpers.saturating_add(1));
+        let blocks = (grains / BLOCKS_PER_THREAD).clamp(grains.min(threads), threads.saturating_mul(BLOCKS_PER_THREAD));
         let _sharing = Sharing::begin();
         let len = items.len();
         let items = Start(items.as_mut_ptr());

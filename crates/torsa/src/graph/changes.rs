@@ -128,7 +128,7 @@ impl Changes {
             self.start_afresh(islands, pairs);
         }
         self.list_new_contacts(islands, pairs);
-        hand_down_weights(&self.new_contacts, model, (pairs, &mut islands.demands), dt);
+        hand_down_weights(&self.new_contacts, model, (pairs, islands), dt);
         let mut linker = Linker { islands, model, welds };
         if std::mem::take(&mut self.are_joints_stale) {
             linker.relist_joints(&mut self.joint_forms);
@@ -193,7 +193,8 @@ impl<D: Dimension> Linker<'_, D> {
 
     fn add_contact(&mut self, contact: ManifoldId, pairs: &Pairs<D>) {
         let bodies = pairs.note(contact.0).bodies.map(|body| self.model.bodies.id_of(body));
-        let is_static = self.model.bodies[bodies[0]].design.options.kind == BodyKind::Static;
+        let is_static =
+            pairs.note(contact.0).is_anchored() && self.model.bodies[bodies[0]].design.options.kind == BodyKind::Static;
         if let Some((island, [a, b])) = self.join_roots(bodies) {
             let priority = Priority::of_contact(pairs.note(contact.0).kind);
             island.contacts.push(Link::new(contact, [if is_static { End::STATIC } else { a }, b], 0, priority));

@@ -4,10 +4,10 @@
 
 use foldhash::{HashMap, HashMapExt};
 
-use super::demands::Demands;
 use super::effort::ContactLoad;
-use crate::base::BodyId;
+use super::islands::Islands;
 use crate::base::tuning::ALIKE_COSINE;
+use crate::base::{BodyId, Short};
 use crate::contacts::{ManifoldId, Pairs};
 use crate::math::{Dimension, Linear, Spatial, invert_or_zero};
 use crate::model::{Body, Model};
@@ -25,7 +25,7 @@ struct Support {
 pub fn hand_down_weights<D: Dimension>(
     contacts: &[ManifoldId],
     model: &Model<D>,
-    (pairs, demands): (&mut Pairs<D>, &mut Demands),
+    (pairs, islands): (&mut Pairs<D>, &mut Islands),
     dt: f32,
 ) {
     let Model { bodies, settings, .. } = model;
@@ -34,8 +34,11 @@ pub fn hand_down_weights<D: Dimension>(
         !body.design.is_movable || !body.is_constrained() && body.velocity == Spatial::ZERO && body.joints().is_empty()
     };
     let mut supports = Vec::new();
-    for &contact in contacts.iter().filter(|contact| pairs.note(contact.0).bodies.iter().all(|&id| is_new(&bodies[id])))
-    {
+    // The seats tell of most bodies that they are not new, and are quicker to read.
+    let are_new = |ids: [Short<BodyId>; 2]| {
+        ids.iter().all(|&id| islands.seat_of(id).is_none()) && ids.iter().all(|&id| is_new(&bodies[id]))
+    };
+    for &contact in contacts.iter().filter(|contact| are_new(pairs.note(contact.0).bodies)) {
         let pair = &pairs[contact.0];
         let manifold = pairs.lane(contact).get();
         let cosine = manifold.normal.dot(down);
@@ -84,7 +87,7 @@ pub fn hand_down_weights<D: Dimension>(
                 is_face: 0.0,
                 is_anchored: !bodies[lower].design.is_movable,
             };
-            demands.set(upper, demands.of(upper).max(load.substeps(settings, dt)[0]));
+            islands.demands.set(upper, islands.demands.of(upper).max(load.substeps(settings, dt)[0]));
         }
     }
 }

@@ -165,7 +165,9 @@ impl Islands {
         bodies: [BodyId; 2],
         model: &Model<D>,
     ) -> Option<(&mut IslandGraph, [End; 2])> {
-        let is_member = bodies.map(|id| model.bodies[id].design.is_movable && model.bodies.is_awake(id));
+        // A seat is quicker to read than a body.
+        let is_movable = |id: BodyId| self.seat_of(id).is_some() || model.bodies[id].design.is_movable;
+        let is_member = bodies.map(|id| model.bodies.is_awake(id) && is_movable(id));
         let island = match [0, 1].map(|side| self.seat_of(bodies[side]).filter(|_| is_member[side])) {
             [Some(a), Some(b)] if a.island != b.island => self.merge([a.island, b.island]),
             [Some(seat), _] | [_, Some(seat)] => seat.island,

@@ -166,7 +166,7 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
     }
 
     /// Runs `kernel` on each batch with SIMD turned on, so it must be `#[inline(always)]`.
-    /// A thread takes at least `grain` batches at a time.
+    /// Threads share a colour that has more than `grain` batches.
     #[inline(always)]
     pub fn sweep<D: Dimension>(
         &mut self,

@@ -18,9 +18,8 @@ impl Directory {
     pub fn make(&mut self, layout: &Layout, group: &Group) {
         (self.static_row, self.first_island) = (group.bodies.len() as u32 + 1, group.islands.start);
         let kinematics = layout.immovables[group.immovables.clone()].iter().zip(self.static_row..).skip(1);
-        for (id, row) in layout.bodies[group.bodies.clone()].iter().zip(1..).chain(kinematics.take(group.kinematics)) {
-            *entry_at(&mut self.rows, id.index(), 0) = row;
-        }
+        let rows = layout.bodies[group.bodies.clone()].iter().zip(1..).chain(kinematics.take(group.kinematics));
+        rows.for_each(|(id, row)| *entry_at(&mut self.rows, id.index(), 0) = row);
         self.islands.clear();
         for (island, place) in layout.islands[group.islands.clone()].iter().zip(0..).filter(|_| group.islands.len() > 1)
         {

@@ -35,7 +35,7 @@ use crate::welds::Cluster;
 const CACHE_BYTES: usize = 1 << 20;
 /// How far ahead of a pass over bodies they are asked for.
 const BODIES_AHEAD: usize = 6;
-/// The fewest batches of contacts of the plane that are worth giving to another thread, as in Box2D.
+/// Threads share a colour that has more than this many batches of contacts of the plane, as in Box2D.
 const GRAIN: usize = 4;
 /// The same for work that goes lane by lane.
 const SCALAR_GRAIN: usize = 1;

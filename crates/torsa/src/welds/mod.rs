@@ -62,7 +62,7 @@ impl<D: Dimension> Welds<D> {
     /// Of a body's cluster, or else the body.
     #[inline]
     pub fn root_of(&self, bodies: &Bodies<D>, id: BodyId) -> BodyId {
-        self.cluster_of(&bodies[id]).map_or(id, |cluster| cluster.members[0])
+        if self.is_empty() { id } else { self.cluster_of(&bodies[id]).map_or(id, |cluster| cluster.members[0]) }
     }
 
     /// The body that the solver moves for this one.

@@ -3,7 +3,7 @@
 //! It is mostly symmetric and positive definite, and then L is Uᵀ and is not stored. Matrices with one pattern can be factored
 //! side by side, one in each lane.
 
-use super::{Block, BlockVector, Line, Pattern, Strip, Target, add_scaled, dot};
+use super::{Block, BlockVector, Line, Pattern, Strip, Target, add_scaled, dot, entrywise};
 use crate::math::wide::{Entry, Number, in_lanes};
 use crate::math::{Dimension, Few, Spatial};
 
@@ -79,6 +79,27 @@ impl<D: Dimension, N: Entry> BlockMatrix<D, N> {
         }
     }
 
+    /// The same for several rows between two nodes, in all its lanes. It must be symmetric.
+    #[inline(always)]
+    pub fn add_rows<const ROWS: usize>(
+        &mut self,
+        (nodes, block): Place,
+        rows: [&[BlockVector<D, N>; 2]; ROWS],
+        weights: &[N; ROWS],
+    ) {
+        debug_assert!(self.asymmetry.is_none());
+        let parts = |side: usize| rows.map(|row| &row[side]);
+        for side in 0..2 {
+            if let Some(diagonal) = self.upper.diagonal.get_mut(nodes[side] as usize) {
+                entrywise::add_products::<D, N, true, ROWS>(diagonal, [parts(side); 2], weights);
+            }
+        }
+        if let Some(block) = block {
+            let (block, earlier) = (&mut self.upper.blocks[block as usize], usize::from(nodes[1] < nodes[0]));
+            entrywise::add_products::<D, N, false, ROWS>(block, [parts(earlier), parts(1 - earlier)], weights);
+        }
+    }
+
     /// The same for leftᵀ right, which is not symmetric.
     #[inline(always)]
     pub fn add_product<T: Target<D, N>>(
@@ -109,11 +130,7 @@ impl<D: Dimension, N: Entry> BlockMatrix<D, N> {
             || {
                 for node in 0..pattern.nodes() {
                     let (pivots, own, mut later) = self.upper.split(node, pattern);
-                    let mut rows = load(strip, pivots);
-                    for_each_freedom!(i, {
-                        let row = rows[i];
-                        pivot::<D, N, _>(&mut rows, i, row, row.at(i).at_least(least_pivot), &mut pivots[i]);
-                    });
+                    factor_diagonal(strip, pivots, least_pivot);
                     reduce(strip, own, pivots);
                     later.update(strip, pattern, own, pivots, own);
                 }
@@ -154,6 +171,19 @@ impl<D: Dimension, N: Entry> BlockMatrix<D, N> {
             self.upper.substitute_back(pattern, x);
         });
     }
+}
+
+/// Of a symmetric matrix.
+#[inline(always)]
+fn factor_diagonal<D: Dimension, N: Entry>(strip: impl Strip<D, N>, block: &mut Block<D, N>, least_pivot: N) {
+    if const { N::COUNT > 1 } {
+        return entrywise::factor_diagonal::<D, N>(block, least_pivot);
+    }
+    let mut rows = load(strip, block);
+    for_each_freedom!(i, {
+        let row = rows[i];
+        pivot::<D, N, _>(&mut rows, i, row, row.at(i).at_least(least_pivot), &mut block[i]);
+    });
 }
 
 #[inline(always)]
@@ -197,6 +227,10 @@ fn pivot<D: Dimension, N: Entry, S: Strip<D, N>>(
 #[inline(always)]
 fn reduce<D: Dimension, N: Entry>(strip: impl Strip<D, N>, blocks: &mut [Block<D, N>], pivots: &Block<D, N>) {
     for block in blocks {
+        if const { N::COUNT > 1 } {
+            entrywise::reduce::<D, N>(block, pivots);
+            continue;
+        }
         for i in 1..Spatial::<D>::LEN {
             let mut row = strip.load(&block[i]);
             for j in 0..i {
@@ -260,6 +294,9 @@ fn subtract_product<D: Dimension, N: Entry, const IS_DIAGONAL: bool>(
     pivots: &Block<D, N>,
     right: &Block<D, N>,
 ) {
+    if const { N::COUNT > 1 } {
+        return entrywise::subtract_product::<D, N, IS_DIAGONAL>(sum, [left, pivots, right]);
+    }
     for_each_freedom!(i, {
         let mut row = strip.load(&sum[i]);
         for k in 0..Spatial::<D>::LEN {

@@ -14,6 +14,7 @@ macro_rules! for_each_freedom {
     )*};
 }
 
+mod entrywise;
 mod factor;
 mod ordering;
 mod strip;

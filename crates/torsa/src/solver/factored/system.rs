@@ -187,7 +187,11 @@ impl<D: Dimension, L: Real> System<D, L> {
             || {
                 let unit_mass = self.zero.filled(1.0).widened();
                 self.matrix.reset(strip, pattern, unit_mass);
-                add_laws(&self.rows, &mut self.matrix, AllLanes(strip));
+                if const { L::COUNT == 1 } {
+                    add_laws(&self.rows, &mut self.matrix, AllLanes(strip));
+                } else {
+                    add_laws_in_lanes(&self.rows, &mut self.matrix);
+                }
                 add_others(&mut self.matrix);
                 self.matrix.factor(strip, pattern, unit_mass);
             },
@@ -301,9 +305,32 @@ pub(super) fn add_laws<D: Dimension, L: Real, N: Entry>(
         }
         has_slides |= row.state.slide.is_some();
     }
-    // Rows in lanes have no bounds.
-    if const { L::COUNT == 1 } && has_slides {
+    if has_slides {
         add_slides(rows, matrix, target);
+    }
+}
+
+/// The same for rows in lanes, which have no bounds. The locks that hold two anchors together are added at once.
+#[inline(always)]
+fn add_laws_in_lanes<D: Dimension, L: Real>(mut rows: &[Row<D, L>], matrix: &mut BlockMatrix<D, L::Double>) {
+    while let [first, rest @ ..] = rows {
+        let (place, joins) = ((first.nodes, first.block), |row: &Row<D, L>| row.nodes == first.nodes && row.is_lock);
+        rows = match rest {
+            _ if !first.state.slope.any() => rest,
+            [second, third, rest @ ..] if D::AXES == 3 && joins(second) && joins(third) => {
+                let slopes = [first.state.slope, second.state.slope, third.state.slope];
+                matrix.add_rows(place, [&first.weighted, &second.weighted, &third.weighted], &slopes);
+                rest
+            }
+            [second, rest @ ..] if joins(second) => {
+                matrix.add_rows(place, [&first.weighted, &second.weighted], &[first.state.slope, second.state.slope]);
+                rest
+            }
+            _ => {
+                matrix.add_rows(place, [&first.weighted], &[first.state.slope]);
+                rest
+            }
+        };
     }
 }
 
