@@ -6,6 +6,8 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
+use crossbeam_utils::CachePadded;
+
 use super::profile::{Sharing, begin_task};
 use super::workers::Workers;
 
@@ -23,13 +25,20 @@ type Stage<'a> = &'a (dyn Fn(usize) + Sync);
 #[derive(Default)]
 pub struct Team {
     helpers: usize,
+    offer: CachePadded<Offer>,
+    /// How many blocks the helpers have done, in all the stages so far.
+    helped: CachePadded<AtomicUsize>,
+    /// Whether a stage is under way, whose caller alone may make an offer.
+    is_busy: CachePadded<AtomicBool>,
+}
+
+/// What the helpers watch.
+#[derive(Default)]
+struct Offer {
     stage: AtomicPtr<Stage<'static>>,
     /// The blocks that are left, as a range: its start in the high half and its end in the low half. The leader takes
     /// from the start and helpers from the end, so that each keeps to much the same bodies from stage to stage.
     open: AtomicU64,
-    unfinished: AtomicUsize,
-    /// Whether a stage is under way, whose caller alone may set the fields above.
-    is_busy: AtomicBool,
     is_dismissed: AtomicBool,
 }
 
@@ -84,15 +93,15 @@ impl Team {
             let _restore = Finally(|| IS_ENGAGED.set(was_engaged));
             let lead = lead.lock().unwrap_or_else(PoisonError::into_inner).take();
             if let Some(lead) = lead {
-                let _dismiss = Finally(|| team.is_dismissed.store(true, Ordering::Release));
+                let _dismiss = Finally(|| team.offer.is_dismissed.store(true, Ordering::Release));
                 return lead(&team);
             }
             // A force field that waits on the host's pool may be handed this job there. It would then wait for itself.
             if was_engaged && !is_nested {
                 return;
             }
-            let is_dismissed = || team.is_dismissed.load(Ordering::Acquire);
-            while !is_dismissed() && wait_until(HELPER_PATIENCE, || team.work(false) || is_dismissed()) {}
+            let is_dismissed = || team.offer.is_dismissed.load(Ordering::Acquire);
+            while !is_dismissed() && wait_until(HELPER_PATIENCE, || team.help() || is_dismissed()) {}
         });
     }
 
@@ -119,30 +128,39 @@ impl Team {
 
     /// Runs each block once. A caller that finds the team busy does them all itself.
     fn run_stage(&self, blocks: usize, stage: Stage) {
-        if blocks > u32::MAX as usize || self.is_busy.swap(true, Ordering::Acquire) {
+        if !(2..=u32::MAX as usize).contains(&blocks) || self.is_busy.swap(true, Ordering::Acquire) {
             return (0..blocks).for_each(stage);
         }
-        self.stage.store(std::ptr::from_ref(&stage).cast_mut().cast(), Ordering::Relaxed);
-        self.unfinished.store(blocks, Ordering::Relaxed);
-        self.open.store(blocks as u64, Ordering::Release);
+        let (Offer { stage: offered, open, .. }, helped) = (&*self.offer, self.helped.load(Ordering::Relaxed));
+        offered.store(std::ptr::from_ref(&stage).cast_mut().cast(), Ordering::Relaxed);
+        // The first block is its own, so that it need not wait for a claim.
+        open.store(1 << 32 | blocks as u64, Ordering::Release);
         let _outlive_helpers = Finally(|| {
-            let unclaimed = self.open.swap(0, Ordering::AcqRel);
-            let abandoned = (unclaimed as u32 - (unclaimed >> 32) as u32) as usize;
-            wait_until(u64::MAX, || self.unfinished.load(Ordering::Acquire) == abandoned);
+            // Only after a panic are any blocks left. The helpers have claimed all those past the end.
+            let (Ok(left) | Err(left)) = self.claim(|_| 0);
+            let all_helped = helped.wrapping_add(blocks - left as u32 as usize);
+            wait_until(u64::MAX, || self.helped.load(Ordering::Acquire) == all_helped);
             self.is_busy.store(false, Ordering::Release);
         });
-        while self.work(true) {}
+        stage(0);
+        while let Ok(open) = self.claim(|open| open + (1 << 32)) {
+            stage((open >> 32) as usize);
+        }
+    }
+
+    /// Has `rest` say what is left of the open blocks, if there are any. Returns those that were open.
+    fn claim(&self, rest: impl Fn(u64) -> u64) -> Result<u64, u64> {
+        let rest = |open: u64| (open >> 32 < open & 0xffff_ffff).then(|| rest(open));
+        self.offer.open.fetch_update(Ordering::Acquire, Ordering::Relaxed, rest)
     }
 
     /// Does one block, if any is left.
-    fn work(&self, is_leader: bool) -> bool {
-        let claim =
-            |open: u64| (open >> 32 < open & 0xffff_ffff).then(|| if is_leader { open + (1 << 32) } else { open - 1 });
-        let Ok(open) = self.open.fetch_update(Ordering::Acquire, Ordering::Relaxed, claim) else { return false };
-        let _finish = Finally(|| _ = self.unfinished.fetch_sub(1, Ordering::Release));
+    fn help(&self) -> bool {
+        let Ok(open) = self.claim(|open| open - 1) else { return false };
+        let _finish = Finally(|| _ = self.helped.fetch_add(1, Ordering::Release));
         // SAFETY: `run_stage` published the stage before opening its blocks, and does not return while one is claimed.
-        let stage = unsafe { *self.stage.load(Ordering::Relaxed) };
-        stage(if is_leader { open >> 32 } else { (open & 0xffff_ffff) - 1 } as usize);
+        let stage = unsafe { *self.offer.stage.load(Ordering::Relaxed) };
+        stage((open as u32 - 1) as usize);
         true
     }
 }
@@ -161,6 +179,17 @@ impl Workers for Team {
 mod tests {
     use super::*;
     use crate::base::workers::tests::Threads;
+
+    #[test]
+    fn stage_that_panics_leaves_the_team_fit_for_the_next() {
+        let mut list = [0; 64];
+        Team::gather(&Threads(2), |team| {
+            let stage = || team.share(&mut [0; 64], 1, |first, _| assert!(first > 0, "the leader's block fails"));
+            assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(stage)).is_err());
+            team.share(&mut list, 1, |_, run| run.iter_mut().for_each(|item| *item += 1));
+        });
+        assert_eq!(list, [1; 64]);
+    }
 
     #[test]
     fn callers_at_once_and_nested_ones_each_get_every_item_once() {

@@ -15,12 +15,14 @@ const PATIENCE: u32 = 200;
 /// In steps. A trial that loses more than this in each may have met a hitch, which must not put off the next for minutes.
 const MAX_LOSS: u32 = 4;
 
-/// The finest parts of a step that threads share.
+/// The finest parts of a step that threads share, from the finest way to none.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Teamwork {
-    /// The colours of a large island's sweeps, each of which hands most of its bodies from core to core.
+    /// Nearly all the colours of a large island's sweeps, each of which hands most of its bodies from core to core.
+    SmallColors,
+    /// Those that take some microseconds.
     #[default]
-    Colors,
+    LargeColors,
     /// Runs of bodies and of pairs, and whole islands.
     Islands,
     /// One thread does it all.
@@ -28,7 +30,16 @@ pub enum Teamwork {
 }
 
 impl Teamwork {
-    const ALL: [Self; 3] = [Self::Colors, Self::Islands, Self::None];
+    const ALL: [Self; 4] = [Self::SmallColors, Self::LargeColors, Self::Islands, Self::None];
+
+    /// Threads share a colour that has more than this many batches of contacts of the plane. Box2D shares those with more than 4.
+    pub fn color_grain(self) -> Option<usize> {
+        match self {
+            Self::SmallColors => Some(4),
+            Self::LargeColors => Some(32),
+            Self::Islands | Self::None => None,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -47,6 +58,10 @@ pub struct ThreadChoice {
 }
 
 impl ThreadChoice {
+    pub fn starting_with(teamwork: Teamwork) -> Self {
+        Self { teamwork, ..Self::default() }
+    }
+
     pub fn teamwork(&self) -> Teamwork {
         self.teamwork
     }
@@ -83,7 +98,10 @@ impl ThreadChoice {
     /// It does nothing if every other way has yet to wait.
     fn begin_trial(&mut self, to_beat: Duration) {
         let mut turns = Teamwork::ALL.into_iter().cycle().skip(self.last_tried as usize + 1).take(Teamwork::ALL.len());
-        if let Some(way) = turns.find(|&way| way != self.teamwork && self.until_trials[way as usize].is_zero()) {
+        // Small colours can take twice as long as any other way, so they are tried only where large ones have won.
+        let is_rival =
+            |way| way != self.teamwork && (way != Teamwork::SmallColors || self.teamwork == Teamwork::LargeColors);
+        if let Some(way) = turns.find(|&way| is_rival(way) && self.until_trials[way as usize].is_zero()) {
             self.to_beat = Some((self.teamwork, to_beat));
             (self.teamwork, self.last_tried, self.steps) = (way, way, 0);
         }
@@ -98,7 +116,7 @@ mod tests {
     use super::*;
 
     /// The time that some steps take, over the least that they could. `costs` are in seconds, for each of [`Teamwork::ALL`].
-    fn slowdown(choice: &mut ThreadChoice, steps: u32, costs: [f64; 3]) -> f64 {
+    fn slowdown(choice: &mut ThreadChoice, steps: u32, costs: [f64; 4]) -> f64 {
         let mut total = 0.0;
         for _ in 0..steps {
             choice.begin_step();
@@ -113,21 +131,29 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
         #[test]
-        fn it_keeps_to_the_fastest_way_and_follows_a_change(alone in 1e-4..1e-2, a in 0.2..3.0, b in 0.2..3.0) {
-            let mut choice = ThreadChoice::default();
-            for ratios in [[a, b, 1.0], [1.0, a, b], [b, 1.0, a]] {
-                let costs = ratios.map(|ratio: f64| ratio.min(5.0 * a.min(b)) * alone);
+        fn it_keeps_to_the_fastest_way_and_follows_a_change(least in 1e-4..1e-2, ratios in [1.0..5.0, 1.0..5.0, 1.0..5.0]) {
+            let (mut choice, [a, b, c]): (_, [f64; 3]) = (ThreadChoice::default(), ratios);
+            // Small colours are the fastest only where large ones are the next.
+            for ratios in [[a, b, c, 1.0], [1.0, b.min(c).sqrt(), b, c], [a, b, 1.0, c], [a, 1.0, b, c]] {
+                let costs = ratios.map(|ratio| ratio * least);
                 slowdown(&mut choice, 2000, costs);
-                prop_assert!(slowdown(&mut choice, 5000, costs) < 1.0 + 2.0 / f64::from(PATIENCE));
+                // Each of the three other ways loses one part in `PATIENCE`.
+                prop_assert!(slowdown(&mut choice, 5000, costs) < 1.0 + 4.0 / f64::from(PATIENCE));
             }
         }
     }
 
     #[test]
+    fn small_colors_are_not_tried_where_large_ones_lose() {
+        let mut choice = ThreadChoice::default();
+        assert!(slowdown(&mut choice, 5000, [1e3, 2e-3, 1e-3, 2e-3]) < 1.02);
+    }
+
+    #[test]
     fn a_hitch_in_a_trial_is_soon_made_good() {
         let mut choice = ThreadChoice::default();
-        slowdown(&mut choice, 2 * (STEPS_BETWEEN_TRIALS + TRIAL_STEPS) as u32, [2e-3, 1.0, 1.0]);
-        slowdown(&mut choice, 2000, [2e-3, 2e-3, 1e-3]);
-        assert!(slowdown(&mut choice, 1000, [2e-3, 2e-3, 1e-3]) < 1.02);
+        slowdown(&mut choice, 3 * (STEPS_BETWEEN_TRIALS + TRIAL_STEPS) as u32, [1.0, 2e-3, 1.0, 1.0]);
+        slowdown(&mut choice, 2000, [2e-3, 2e-3, 2e-3, 1e-3]);
+        assert!(slowdown(&mut choice, 1000, [2e-3, 2e-3, 2e-3, 1e-3]) < 1.02);
     }
 }

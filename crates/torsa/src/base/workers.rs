@@ -286,6 +286,17 @@ pub mod tests {
     }
 
     #[test]
+    fn shared_readings_are_taken_in_order() {
+        let items: Vec<usize> = (0..2000).collect();
+        for (threads, len) in itertools::iproduct!(1..4, [0, 5, 2000]) {
+            let (items, mut taken) = (&items[..len], Vec::new());
+            let take = |&item: &usize, square| taken.push((item, square));
+            share_reads(&Threads(threads), (items, &mut Vec::new()), |item| item * item, take);
+            assert!(taken.into_iter().eq((0..len).map(|item| (item, item * item))));
+        }
+    }
+
+    #[test]
     fn shared_map_adds_its_results_in_order() {
         let items: Vec<usize> = (1..2000).collect();
         for threads in 1..4 {

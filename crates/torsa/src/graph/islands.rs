@@ -56,7 +56,7 @@ pub struct IslandGraph {
 }
 
 impl IslandGraph {
-    /// Whether it cannot afford more substeps for a blow. Threads then plan it together, and it may put off a split.
+    /// Whether it cannot afford more substeps for a blow. It is then surveyed in sections, and may put off a split.
     #[inline]
     pub fn is_large(&self) -> bool {
         self.contacts.len() + self.joints.len() > MAX_JAMMED_CONSTRAINTS

@@ -30,7 +30,7 @@ mod survey;
 mod validation;
 
 use crate::base::tuning::{CALM_STEPS, GROUP_CONSTRAINTS};
-use crate::base::{BodyId, IslandId, PairId, PerWorker, Scratch, SingleThread, Work, Workers, run_length, share_runs};
+use crate::base::{BodyId, IslandId, PairId, PerWorker, Scratch, Work, Workers, run_length, share_runs};
 use crate::contacts::Pairs;
 use crate::math::Dimension;
 use crate::model::{Bodies, Body, Model, NO_SOLVER_INDEX, Resistances, Settings};
@@ -44,7 +44,7 @@ use filing::Filing;
 use islands::{Due, Islands};
 pub use layout::{Edge, FactoredSet, Group, Island, IslandKind, Layout};
 use packing::Packer;
-use planner::Planner;
+use planner::{Planner, plan_islands};
 pub use sleep::{Sleepers, Wakefulness, max_rest_speed, rests, speeds_for_rest};
 use sources::Sources;
 use splitting::Splitter;
@@ -205,14 +205,7 @@ impl Graph {
         changes.jolted.sort_unstable();
         let sources =
             &Sources { model, pairs, welds, resistances, demands: &islands.demands, jolted: &changes.jolted, dt };
-        let graphs = islands.all.awake_mut().1;
-        if graphs.iter().any(|graph| graph.due > Due::Nothing) {
-            let runs = graphs.chunks_mut(run_length(workers, graphs.len(), Work::Heavy));
-            share_runs(workers, planners, runs, |planner, run| {
-                run.iter_mut().filter(|it| !it.is_large()).for_each(|it| planner.update(it, sources, &SingleThread))
-            });
-            graphs.iter_mut().filter(|it| it.is_large()).for_each(|it| planners[0].update(it, sources, workers));
-        }
+        plan_islands(islands.all.awake_mut().1, sources, workers, planners);
         changes.jolted.clear();
         let (mut has_planned, mut needs_layout) = (false, is_stale);
         for planner in planners.iter_mut() {

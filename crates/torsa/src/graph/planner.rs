@@ -1,5 +1,6 @@
 //! Planning the step of each island that needs a new plan: what it is made of, the blows that it is about to take, what is
-//! factored, and how many substeps it takes. No island's plan depends on another, so threads share them. They take a large one together.
+//! factored, and how many substeps it takes. No island's plan depends on another, so threads share them. They take one together
+//! if it is most of the work.
 
 use super::blows::Blows;
 use super::effort::least_joint_substeps;
@@ -10,7 +11,7 @@ use super::mechanisms::Mechanisms;
 use super::nodes::Nodes;
 use super::sources::Sources;
 use super::survey::Survey;
-use crate::base::Workers;
+use crate::base::{PerWorker, SingleThread, Work, Workers, run_length, share_runs};
 use crate::math::Dimension;
 
 /// Working memory.
@@ -26,10 +27,26 @@ pub struct Planner {
     pub needs_layout: bool,
 }
 
+/// Plans those anew for which that is due.
+pub fn plan_islands<D: Dimension>(
+    graphs: &mut [IslandGraph],
+    sources: &Sources<D>,
+    workers: &dyn Workers,
+    planners: &mut PerWorker<Planner>,
+) {
+    let due = graphs.iter().filter(|graph| graph.due > Due::Nothing);
+    let Some(members) = due.map(|graph| graph.members.len()).reduce(|sum, more| sum + more) else { return };
+    let is_most = |graph: &IslandGraph| graph.is_large() && 2 * graph.members.len() > members;
+    let runs = graphs.chunks_mut(run_length(workers, graphs.len(), Work::Heavy));
+    share_runs(workers, planners, runs, |planner, run| {
+        run.iter_mut().filter(|it| !is_most(it)).for_each(|it| planner.update(it, sources, &SingleThread))
+    });
+    graphs.iter_mut().filter(|it| is_most(it)).for_each(|it| planners[0].update(it, sources, workers));
+}
+
 impl Planner {
-    /// Plans an island anew, if that is due.
     #[inline]
-    pub fn update<D: Dimension>(&mut self, graph: &mut IslandGraph, sources: &Sources<D>, workers: &dyn Workers) {
+    fn update<D: Dimension>(&mut self, graph: &mut IslandGraph, sources: &Sources<D>, workers: &dyn Workers) {
         let due = std::mem::take(&mut graph.due);
         if due < Due::Plan && !(due == Due::Watch && sources.is_any_closing(&graph.contacts)) {
             return;

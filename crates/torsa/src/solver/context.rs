@@ -34,6 +34,8 @@ pub struct Context<'a, D: Dimension> {
     pub controllers: &'a dyn Controllers<D>,
     pub time: f64,
     pub dt: f32,
+    /// See [`Teamwork::color_grain`](crate::base::Teamwork::color_grain).
+    pub color_grain: usize,
     /// The place in the layout of its group's first island.
     pub first_island: usize,
     /// One for each island of the layout.

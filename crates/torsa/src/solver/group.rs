@@ -22,6 +22,7 @@ use super::joints::JointBatch;
 use super::resistances::ResistanceBatch;
 use super::tables::Tables;
 use super::timing::Timing;
+use super::{JOINT_WORK, work_in};
 use crate::base::tuning::{BOUNCE_SPEED, bounce_rounds};
 use crate::base::{BodyId, PerWorker, Team, Work, Workers, run_length, share};
 use crate::contacts::{LaneBatch, LaneList};
@@ -35,17 +36,8 @@ use crate::welds::Cluster;
 const CACHE_BYTES: usize = 1 << 20;
 /// How far ahead of a pass over bodies they are asked for.
 const BODIES_AHEAD: usize = 6;
-/// Threads share a colour that has more than this many batches of contacts of the plane, as in Box2D.
-const GRAIN: usize = 4;
-/// The same for work that goes lane by lane.
-const SCALAR_GRAIN: usize = 1;
-/// How many contacts take as long to solve as one joint.
-const JOINT_WORK: usize = 3;
-
-/// How many constraints of the plane take as long to solve as one of this dimension.
-const fn work_in<D: Dimension>() -> usize {
-    2 * D::AXES - 3
-}
+/// How many contacts take as long to solve as one body does to prepare.
+const PREPARATION_WORK: usize = 8;
 
 pub struct Workspace<D: Dimension, L: Lanes> {
     tables: Tables<D>,
@@ -214,9 +206,10 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
     fn prepare(&mut self, context: &Context<D>, (group, lists): Listed<D>, zero: L, team: &Team, timing: &Timing) {
         let Self { tables, ids, directory, bodies, contacts, joints, resistances, kicks, .. } = self;
         let pass = Pass { zero, tables, team };
+        let grain = context.color_grain.div_ceil(PREPARATION_WORK);
         kicks.list(context, group);
-        sweep!(pass, bodies, SCALAR_GRAIN, |batch, rows| batch.prepare(zero, rows, ids, context, timing.h));
-        sweep!(pass, resistances, SCALAR_GRAIN, |batch, rows| batch.prepare(zero, rows, context, group, timing.h));
+        sweep!(pass, bodies, grain, |batch, rows| batch.prepare(zero, rows, ids, context, timing.h));
+        sweep!(pass, resistances, grain, |batch, rows| batch.prepare(zero, rows, context, group, timing.h));
         joints.prepare(
             zero,
             tables,
@@ -242,7 +235,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         let Self { tables, directory, bodies, contacts, joints, resistances, kicks, .. } = self;
         let factored = &mut self.factored[..self.factored_count];
         let pass = Pass { zero, tables, team };
-        let grain = GRAIN.div_ceil(work_in::<D>());
+        let grain = context.color_grain.div_ceil(work_in::<D>());
         let joint_grain = grain.div_ceil(JOINT_WORK);
 
         let is_bouncy = contacts.iter().any(|(batch, _)| batch.is_bouncy());

@@ -45,22 +45,38 @@ use group::Workspace;
 use loans::{Ledger, Loans};
 use review::Review;
 
-/// Whether a group is an island that is too large for a core's own cache, and has colours for threads to share.
-fn is_large(group: &Group) -> bool {
-    group.kind != IslandKind::Factored && group.work > GROUP_CONSTRAINTS
+/// How many contacts take as long to solve as one joint.
+const JOINT_WORK: usize = 3;
+/// A pile's colours are wider than a grain once it has about this many contacts for each batch of that: a dozen colours, of 8 lanes.
+const CONTACTS_PER_GRAIN: usize = 96;
+
+/// How many constraints of the plane take as long to solve as one of this dimension.
+const fn work_in<D: Dimension>() -> usize {
+    2 * D::AXES - 3
 }
 
-/// Whether any large group is more than one thread's part of the work, and so would keep the others waiting.
-fn is_uneven(groups: &[Group], workers: &dyn Workers) -> bool {
+/// Whether a group is an island that is too large to be packed with others, and has colours that are wider than `grain`.
+fn is_wide<D: Dimension>(group: &Group, grain: usize) -> bool {
+    let work = (group.contacts + JOINT_WORK * group.joints.len()) * work_in::<D>();
+    group.kind != IslandKind::Factored && group.work > GROUP_CONSTRAINTS && work >= CONTACTS_PER_GRAIN * grain
+}
+
+/// Whether any such group is more than one thread's part of the work, and so would keep the others waiting.
+fn is_uneven<D: Dimension>(groups: &[Group], grain: usize, workers: &dyn Workers) -> bool {
     let work = |group: &Group| group.work as u64 * u64::from(group.substeps);
     let even_part = groups.iter().map(work).sum::<u64>() / workers.count().max(1) as u64;
-    groups.iter().any(|group| is_large(group) && work(group) > even_part)
+    groups.iter().any(|group| is_wide::<D>(group, grain) && work(group) > even_part)
 }
 
-/// It holds only working memory, whose type depends on the lane width.
+/// A [`Workspace`], whose type depends on the lane width.
+type AnyWorkspace = Option<Box<dyn Any + Send + Sync>>;
+
+/// It holds only working memory.
 #[derive(Default)]
 pub struct Solver<D: Dimension> {
-    workspaces: PerWorker<Option<Box<dyn Any + Send + Sync>>>,
+    workspaces: PerWorker<AnyWorkspace>,
+    /// For the largest group, so that not every worker's comes to be as large, and for those that the workers take together.
+    main_workspace: AnyWorkspace,
     /// One for each island of the layout.
     reviews: Vec<Review>,
     ledgers: [Ledger; 2],
@@ -84,34 +100,37 @@ pub struct Solved<D: Dimension> {
 
 struct Solve<'a, D: Dimension> {
     context: Context<'a, D>,
-    workspaces: &'a mut PerWorker<Option<Box<dyn Any + Send + Sync>>>,
+    workspaces: &'a mut PerWorker<AnyWorkspace>,
+    main_workspace: &'a mut AnyWorkspace,
     workers: &'a dyn Workers,
-    /// Whether the workers take each large group together, colour by colour.
-    shares_colors: bool,
+    /// Whether the workers take a group together, colour by colour.
+    is_shared: &'a (dyn Fn(&Group) -> bool + Sync),
 }
 
 impl<D: Dimension> WideJob for Solve<'_, D> {
     fn run<L: Lanes>(self, zero: L) {
-        let Self { mut context, workspaces, workers, shares_colors } = self;
-        let is_shared = |group| shares_colors && is_large(group);
-        let solve =
-            |slot: &mut Option<Box<dyn Any + Send + Sync>>, mut context: Context<D>, group: &Group, team: &Team| {
-                let mut workspace: Box<Workspace<D, L>> =
-                    slot.take().and_then(|any| any.downcast().ok()).unwrap_or_default();
-                workspace.solve(&mut context, group, zero, team);
-                *slot = Some(workspace);
-            };
+        let Self { mut context, workspaces, main_workspace, workers, is_shared } = self;
+        let solve = |slot: &mut AnyWorkspace, mut context: Context<D>, group: &Group, team: &Team| {
+            let mut workspace: Box<Workspace<D, L>> =
+                slot.take().and_then(|any| any.downcast().ok()).unwrap_or_default();
+            workspace.solve(&mut context, group, zero, team);
+            *slot = Some(workspace);
+        };
         let groups = &context.layout.groups;
         let mut rest = context.reborrow();
-        share(workers, workspaces, groups.iter().map(|group| (group, rest.split_off(group))), |slot, (group, own)| {
+        let most_work = groups.iter().map(|group| group.work).fold(GROUP_CONSTRAINTS + 1, usize::max);
+        let mut main = Some(&mut *main_workspace);
+        let tasks =
+            groups.iter().map(|group| (group, rest.split_off(group), main.take_if(|_| group.work == most_work)));
+        share(workers, workspaces, tasks, |slot, (group, own, main)| {
             if !is_shared(group) {
-                solve(slot, own, group, &Team::alone());
+                solve(main.unwrap_or(slot), own, group, &Team::alone());
             }
         });
         for group in groups {
             let own = context.split_off(group);
             if is_shared(group) {
-                Team::gather(workers, |team| solve(&mut workspaces[0], own, group, team));
+                Team::gather(workers, |team| solve(main_workspace, own, group, team));
             }
         }
     }
@@ -128,10 +147,11 @@ impl<D: Dimension> Solver<D> {
         (workers, teamwork): (&dyn Workers, Teamwork),
         solved: &mut Solved<D>,
     ) {
-        let shares_colors = teamwork == Teamwork::Colors && is_uneven(&layout.groups, workers);
+        let grain = teamwork.color_grain().filter(|&grain| is_uneven::<D>(&layout.groups, grain, workers));
+        let is_shared = &|group: &Group| grain.is_some_and(|grain| is_wide::<D>(group, grain));
         self.reviews.clear();
         for group in &layout.groups {
-            let is_shared = shares_colors && is_large(group);
+            let is_shared = is_shared(group);
             self.reviews.extend(layout.islands[group.islands.clone()].iter().map(|it| Review::new(it, is_shared)));
         }
         if layout.groups.is_empty() {
@@ -155,11 +175,13 @@ impl<D: Dimension> Solver<D> {
             controllers,
             time: clock.time,
             dt: clock.dt,
+            color_grain: grain.unwrap_or(1),
             first_island: 0,
             reviews: &self.reviews,
             solved: &lists,
         };
-        dispatch(settings.simd_width, Solve { context, workspaces: &mut self.workspaces, workers, shares_colors });
+        let (workspaces, main_workspace) = (&mut self.workspaces, &mut self.main_workspace);
+        dispatch(settings.simd_width, Solve { context, workspaces, main_workspace, workers, is_shared });
         for (&id, list) in layout.contact_lists.iter().zip(self.contact_lists.drain(..)) {
             *pairs.lanes.list_mut(id) = list;
         }

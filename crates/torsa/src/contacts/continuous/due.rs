@@ -66,8 +66,8 @@ pub struct Approach {
     least_clearance: f32,
 }
 
-/// Counts a kinematic body's motion against the bodies near it, and adds those that it may have reached to `due`. That has the awake
-/// ones that needed a sweep before. `approaches` is working memory.
+/// Counts a kinematic body's motion against the bodies near it, and adds those that it may have reached to `due`, which must
+/// already hold the awake ones that need a sweep. `approaches` is working memory.
 pub fn spend_clearances_near<D: Dimension>(
     bodies: &mut Bodies<D>,
     (colliders, fields): (&Colliders<D>, &Fields<D>),
