@@ -127,7 +127,7 @@ impl<D: Dimension> Manifold<D> {
             return self.push(only);
         }
         if let [first, second] = patch[..]
-            && (second.0 - first.0).across(self.normal).length_squared() > tolerance * tolerance
+            && (second.0 - first.0).reject_from_unit(self.normal).length_squared() > tolerance * tolerance
         {
             self.push(first);
             return self.push(second);
@@ -140,7 +140,8 @@ impl<D: Dimension> Manifold<D> {
     pub fn set_outermost_points(&mut self, patch: &Patch<D>, tolerance: f32) {
         let tangent = D::perpendicular(self.normal);
         let rim = best::<D>(patch, |arm, _| -arm.dot(tangent)).1.0;
-        let corner = best::<D>(patch, |arm, gap| (arm - rim).across(self.normal).length() - DEPTH_WEIGHT * gap).1;
+        let corner =
+            best::<D>(patch, |arm, gap| (arm - rim).reject_from_unit(self.normal).length() - DEPTH_WEIGHT * gap).1;
         self.count = 0;
         self.span_from(corner, patch, tolerance);
     }
@@ -148,13 +149,13 @@ impl<D: Dimension> Manifold<D> {
     #[inline(always)]
     fn span_from(&mut self, first: (D::Vector, f32), patch: &Patch<D>, tolerance: f32) {
         self.push(first);
-        let (span, second) = best::<D>(patch, |arm, _| (arm - first.0).across(self.normal).length_squared());
+        let (span, second) = best::<D>(patch, |arm, _| (arm - first.0).reject_from_unit(self.normal).length_squared());
         if span <= tolerance * tolerance {
             return;
         }
         self.push(second);
         if D::AXES == 3 {
-            let side = D::swing(D::Angular::from_fn(|i| self.normal.at(i)), second.0 - first.0);
+            let side = D::cross_spin(D::Angular::from_fn(|i| self.normal.at(i)), second.0 - first.0);
             for side in [side, -side] {
                 let (area, point) = best::<D>(patch, |arm, _| (arm - first.0).dot(side));
                 if area > tolerance * span.sqrt() {
@@ -205,12 +206,12 @@ impl<D: Dimension> Manifold<D> {
     /// `radius` about a point of B.
     #[inline]
     pub fn center_in_step(&mut self, radius: f32, [a, b]: [Spatial<D>; 2]) {
-        let normal = self.normal + D::swing(a.angular, self.normal) * 0.5;
+        let normal = self.normal + D::cross_spin(a.angular, self.normal) * 0.5;
         let normal =
             if a.angular == D::Angular::ZERO { self.normal } else { normal.direction().unwrap_or(self.normal) };
         let [before, after] = [self.normal, normal].map(|normal| normal * radius);
         for point in self.points_mut() {
-            point.arm += D::swing(b.angular, point.arm + before) * 0.5 + (before - after);
+            point.arm += D::cross_spin(b.angular, point.arm + before) * 0.5 + (before - after);
         }
         self.offset += (b.linear - a.linear) * 0.5;
         self.normal = normal;

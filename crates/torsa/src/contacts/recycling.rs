@@ -120,17 +120,17 @@ impl<D: Dimension> Recycling<D> {
             #[inline(always)]
             |lane| travel_of(states[lane].bodies[1]).row(),
         );
-        let fraction = axis.length_squared().select(zero.filled(PARTING_FRACTION), zero.filled(1.0));
+        let fraction = axis.length_squared().select(zero.splat(PARTING_FRACTION), zero.splat(1.0));
         let mut spent = [zero; 2];
         for (step, spent) in spent.iter_mut().enumerate() {
             let ((shift_a, swing_a), (shift_b, swing_b)) =
                 (Travel::<D>::of_step(&of_a, step), Travel::<D>::of_step(&of_b, step));
             let shift = shift_a - shift_b;
-            *spent = (shift.length() * fraction).at_least(shift.dot(axis)) + (swing_a + swing_b);
+            *spent = (shift.length() * fraction).max(shift.dot(axis)) + (swing_a + swing_b);
         }
         let distance = is_sensor.select(distance, distance - spent[0]);
         states.iter_mut().enumerate().for_each(|(lane, state)| state.leeway.distance = distance.lane(lane));
-        spent[1].if_below(distance, is_sensor, zero.filled(1.0)).bits()
+        spent[1].select_lt(distance, is_sensor, zero.splat(1.0)).bits()
     }
 }
 

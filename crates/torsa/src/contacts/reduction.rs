@@ -101,8 +101,8 @@ fn gap_slope<D: Dimension>(manifold: &Manifold<D>) -> D::Vector {
     let first = manifold.points()[0];
     let (mut slope, mut known) = (D::Vector::ZERO, D::Vector::ZERO);
     for point in manifold.points().iter().take(D::AXES).skip(1) {
-        let offset = (point.arm - first.arm).across(manifold.normal);
-        known = offset.across(known).direction().unwrap_or_default();
+        let offset = (point.arm - first.arm).reject_from_unit(manifold.normal);
+        known = offset.reject_from_unit(known).direction().unwrap_or_default();
         slope += known * ((point.gap - first.gap - slope.dot(offset)) * invert_or_zero(known.dot(offset).abs()));
     }
     slope

@@ -67,10 +67,12 @@ pub type Planes<D> = SmallVec<[<D as Dimension>::Vector; 6]>;
 /// The nearest motion that goes against none of the planes: along one, along the crease of two, or none.
 pub fn clipped<D: Dimension>(motion: D::Vector, planes: &Planes<D>) -> D::Vector {
     let is_free = |way: &D::Vector| planes.iter().all(|plane| plane.dot(*way) >= -ROUNDING * way.length());
-    let along_planes = planes.iter().filter(|plane| plane.dot(motion) < 0.0).map(|&plane| motion.across(plane));
+    let along_planes =
+        planes.iter().filter(|plane| plane.dot(motion) < 0.0).map(|&plane| motion.reject_from_unit(plane));
     let pairs =
         planes.iter().enumerate().flat_map(|(i, &a)| planes[..i].iter().map(move |&b| (a, b))).filter(|_| D::AXES == 3);
-    let along_creases = pairs.filter_map(|(a, b)| Some(motion.across(a).across(b.across(a).direction()?)));
+    let along_creases = pairs
+        .filter_map(|(a, b)| Some(motion.reject_from_unit(a).reject_from_unit(b.reject_from_unit(a).direction()?)));
     let ways = [motion].into_iter().chain(along_planes).chain(along_creases).filter(is_free);
     ways.max_by(|a, b| a.length_squared().total_cmp(&b.length_squared())).unwrap_or_default()
 }

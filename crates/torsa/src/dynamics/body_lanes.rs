@@ -31,7 +31,7 @@ impl<'a, D: Dimension, L: Real> BodyLanes<'a, D, L> {
         let (zero, bodies) = (self.thickness.zero(), &mut self.bodies[..L::COUNT]);
         // The spare number is the one that follows in memory, which is the quickest to read.
         let (mut velocity, _) = Motion::read(zero, |lane| (bodies[lane].velocity, bodies[lane].motion.at(0)));
-        let max_spin = zero.filled(settings.max_angular_speed * settings.max_angular_speed);
+        let max_spin = zero.splat(settings.max_angular_speed * settings.max_angular_speed);
         let has_own_limit = bodies.iter().fold(false, |any, body| any | body.design.has_own_limit());
         let is_too_fast = max_spin.is_below(velocity.angular.length_squared()).bits();
         for lane in lanes_of(if has_own_limit { (1 << L::COUNT) - 1 } else { is_too_fast }) {

@@ -36,7 +36,7 @@ impl<D: Dimension> Limiting<'_, D> {
         let mut velocity = lanes.limit_velocities(settings);
         let (bodies, own_rests) = (&mut lanes.bodies[..L::COUNT], &mut self.rests[first..][..L::COUNT]);
         let (spin, least_spin) = (velocity.angular.length_squared(), settings.min_angular_speed);
-        for lane in lanes_of(spin.if_below(zero.filled(least_spin * least_spin), spin, zero).bits()) {
+        for lane in lanes_of(spin.select_lt(zero.splat(least_spin * least_spin), spin, zero).bits()) {
             let body = &mut bodies[lane];
             let stops = body.design.is_movable & !body.is_spinning_up;
             body.velocity.angular = select_unpredictable(stops, D::Angular::ZERO, body.velocity.angular);

@@ -137,7 +137,7 @@ impl<D: Dimension> Prediction<'_, D> {
     fn set_out<L: Real>(&mut self, zero: L, first: usize) -> u32 {
         let (Run { ids, bodies, slacks, clearances, travels, turns }, dt) = (&mut self.run, self.dt);
         let mut lanes = BodyLanes::new(zero, bodies, first);
-        let mut next = lanes.limit_velocities(self.settings) * zero.filled(dt);
+        let mut next = lanes.limit_velocities(self.settings) * zero.splat(dt);
         let (bodies, gravity) = (&lanes.bodies[..L::COUNT], self.settings.gravity);
         let columns = zero.read_rows(|lane| {
             let (acceleration, is_immovable) =
@@ -145,7 +145,7 @@ impl<D: Dimension> Prediction<'_, D> {
             std::array::from_fn(|index| if index < D::AXES { acceleration.at(index) } else { is_immovable.into() })
         });
         self.local.kinematic.extend(lanes_of(columns[D::AXES].bits()).map(|lane| ids[first + lane]));
-        next.linear += Vector::<D, L>::from_slice(&columns) * zero.filled(0.5 * dt * dt);
+        next.linear += Vector::<D, L>::from_slice(&columns) * zero.splat(0.5 * dt * dt);
         // Adding zero turns -0 into 0, as it does in the linear part.
         next.angular += Columns::repeat(zero);
 

@@ -96,8 +96,8 @@ pub fn clip(a: &Solid, b: &Solid, pose: &Pose<Dim3>, normal: Vec3, patch: &mut P
 }
 
 fn clip_edges([a0, a1]: [Vec3; 2], [b0, b1]: [Vec3; 2], normal: Vec3, patch: &mut Patch<Dim3>) {
-    let u = (a1 - a0).across(normal);
-    let v = (b1 - b0).across(normal);
+    let u = (a1 - a0).reject_from_unit(normal);
+    let v = (b1 - b0).reject_from_unit(normal);
     if u.cross(v).length_squared() < PARALLEL_EDGES * u.length_squared() * v.length_squared() {
         // Where B's ends are, as shares of the way along A.
         let [from, to] = [b0, b1].map(|end| (end - a0).dot(u) / u.length_squared());

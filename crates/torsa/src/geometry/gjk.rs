@@ -94,7 +94,7 @@ pub fn separation(
         let Some(lifted) = problem.distance(&mut simplex, lift, limit) else { break };
         normal = lifted.normal;
         found = Separation { distance: lifted.distance - lift.dot(normal), ..lifted };
-        if found.distance > limit || lift.across(normal).length() < SETTLED * clearance {
+        if found.distance > limit || lift.reject_from_unit(normal).length() < SETTLED * clearance {
             break;
         }
     }

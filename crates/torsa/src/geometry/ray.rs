@@ -123,7 +123,7 @@ impl<D: Dimension> Ray<D> {
         if self.origin.length() <= radius {
             return Some((0.0, -self.direction));
         }
-        let nearest = self.origin.across(self.direction);
+        let nearest = self.origin.reject_from_unit(self.direction);
         let half_chord = (radius * radius - nearest.length_squared()).sqrt();
         let distance = -self.origin.dot(self.direction) - half_chord;
         let normal = (nearest - self.direction * half_chord).direction()?;

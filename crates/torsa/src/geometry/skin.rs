@@ -157,7 +157,11 @@ fn facets<D: Dimension>(convex: &Convex<D>, rotation: D::Rotation) -> Vec<Facet<
     let facet = |corners: [D::Vector; 3]| {
         let corners @ [a, b, c] = corners.map(|corner| rotation.rotate(corner - mass.center));
         let along = (b - a).direction()?;
-        let out = if D::AXES == 2 { a.across(along) } else { D::swing(D::Angular::from_fn(|i| along.at(i)), c - a) };
+        let out = if D::AXES == 2 {
+            a.reject_from_unit(along)
+        } else {
+            D::cross_spin(D::Angular::from_fn(|i| along.at(i)), c - a)
+        };
         let normal = out.direction()?;
         Some(Facet { corners, normal: normal * normal.dot(a).signum(), is_exposed: true })
     };

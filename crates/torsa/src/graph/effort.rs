@@ -282,10 +282,10 @@ fn substeps_for_load<L: Real>(acceleration: L, deflection: L, frequency_fraction
 /// The same for a joint that bears `force`, and for as much of that as can be steady. `inverse_mass` is that of both its bodies.
 #[inline(always)]
 pub fn substeps_for_joint<L: Real>(force: L, steady_force: L, inverse_mass: L, length_unit: f32, dt: f32) -> [L; 2] {
-    let deflection = force.filled(0.5 * VISIBLE_DEFLECTION * length_unit);
+    let deflection = force.splat(0.5 * VISIBLE_DEFLECTION * length_unit);
     [
         substeps_for_load(force * inverse_mass, deflection, JOINT_FREQUENCY_SHARE, dt),
-        substeps_for_load(force.at_most(steady_force) * inverse_mass, deflection, JOINT_FREQUENCY_SHARE, dt),
+        substeps_for_load(force.min(steady_force) * inverse_mass, deflection, JOINT_FREQUENCY_SHARE, dt),
     ]
 }
 
@@ -306,7 +306,7 @@ pub fn substeps_for_drag<D: Dimension>(resistance: &Resistance<D>, dt: f32) -> u
 /// The most bodies of this half width that may stand on each other in an island, with a factor of two to spare.
 #[inline(always)]
 pub fn max_storeys<L: Real>(bodies: L, height: L, thickness: L) -> L {
-    (height / thickness + 2.0).at_most(bodies)
+    (height / thickness + 2.0).min(bodies)
 }
 
 /// The load on a contact, in each lane.
@@ -331,12 +331,12 @@ impl<L: Real> ContactLoad<L> {
     pub fn substeps<D: Dimension>(&self, settings: &Settings<D>, dt: f32) -> [L; 2] {
         let gravity = settings.reference_gravity();
         // A blow is over before more substeps could help, so no more than a steady force counts.
-        let acceleration = self.force.at_most(self.steady_force) * self.inverse_mass;
+        let acceleration = self.force.min(self.steady_force) * self.inverse_mass;
         // A column of n bodies of width s buckles unless ω² > 1.3 g n³ / s (Greenhill 1881). This leaves a factor of two.
-        let storeys = (acceleration * (0.5 / gravity)).at_most(self.is_face.select(self.max_storeys, self.is_face));
-        let fraction = (storeys.filled(1.5) / (storeys * storeys)).at_most(storeys.filled(MAX_DEFLECTION_FRACTION));
-        let visible = storeys.filled(VISIBLE_DEFLECTION * settings.length_unit);
-        let deflection = visible.at_most(self.thickness * fraction);
+        let storeys = (acceleration * (0.5 / gravity)).min(self.is_face.select(self.max_storeys, self.is_face));
+        let fraction = (storeys.splat(1.5) / (storeys * storeys)).min(storeys.splat(MAX_DEFLECTION_FRACTION));
+        let visible = storeys.splat(VISIBLE_DEFLECTION * settings.length_unit);
+        let deflection = visible.min(self.thickness * fraction);
         let frequency = CONTACT_FREQUENCY_SHARE * if self.is_anchored { 2.0 } else { 1.0 };
         [
             substeps_for_load(acceleration, deflection, frequency, dt),

@@ -47,8 +47,8 @@ pub fn speeds_for_rest<D: Dimension, L: Real>(
     settings: &Settings<D>,
     dt: f32,
 ) -> L {
-    let radius = max_extent + thickness.at_most(travel.filled(settings.length_unit));
-    velocity.extreme(radius).at_least(travel / travel.filled(dt))
+    let radius = max_extent + thickness.min(travel.splat(settings.length_unit));
+    velocity.extreme(radius).max(travel / travel.splat(dt))
 }
 
 /// A speed past which a body is sure not to be at rest. It is negative for an immovable one, whose rest is not timed.

@@ -70,7 +70,7 @@ impl Dimension for Dim2 {
     }
 
     #[inline(always)]
-    fn swing(spin: f32, arm: Vec2) -> Vec2 {
+    fn cross_spin(spin: f32, arm: Vec2) -> Vec2 {
         arm.perp() * spin
     }
 

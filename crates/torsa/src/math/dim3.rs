@@ -28,7 +28,7 @@ impl Dimension for Dim3 {
     }
 
     #[inline(always)]
-    fn swing(spin: Vec3, arm: Vec3) -> Vec3 {
+    fn cross_spin(spin: Vec3, arm: Vec3) -> Vec3 {
         spin.cross(arm)
     }
 

@@ -62,7 +62,7 @@ pub trait Dimension: PerDimension<Self> + Copy + Debug + Default + PartialEq + S
     fn cross(arm: Self::Vector, force: Self::Vector) -> Self::Angular;
     /// spin × arm
     #[doc(hidden)]
-    fn swing(spin: Self::Angular, arm: Self::Vector) -> Self::Vector;
+    fn cross_spin(spin: Self::Angular, arm: Self::Vector) -> Self::Vector;
     /// The cross product of two spins, which is zero in the plane.
     #[doc(hidden)]
     fn commutator(a: Self::Angular, b: Self::Angular) -> Self::Angular;

@@ -85,14 +85,14 @@ pub trait Linear:
     /// What is left after removing the part along `unit`.
     #[doc(hidden)]
     #[inline(always)]
-    fn across(self, unit: Self) -> Self {
+    fn reject_from_unit(self, unit: Self) -> Self {
         self - unit * self.dot(unit)
     }
 
     /// Shortened, if need be, to `limit`.
     #[doc(hidden)]
     #[inline(always)]
-    fn capped(self, limit: f32) -> Self {
+    fn clamp_length_to(self, limit: f32) -> Self {
         if self.length_squared() > limit * limit { self * (limit / self.length()) } else { self }
     }
 

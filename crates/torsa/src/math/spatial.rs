@@ -37,7 +37,7 @@ impl<D: Dimension> Spatial<D> {
     /// The motion of the point at `arm` from the centre of mass.
     #[inline(always)]
     pub fn at_arm(&self, arm: D::Vector) -> D::Vector {
-        self.linear + D::swing(self.angular, arm)
+        self.linear + D::cross_spin(self.angular, arm)
     }
 
     /// The most that a point within `max_extent` of the centre of mass moves.

@@ -536,7 +536,7 @@ impl<D: Dimension, L: Lanes> Rows<'_, D, L> {
             let mut block = zero.gather(&table, &rows, part);
             for (place, number) in (4 * part..).zip(&mut block) {
                 if (D::AXES..D::AXES + Inertia::<D, L>::LEN).contains(&place) {
-                    *number = zero.if_below(tensor[0], tensor[place - D::AXES], *number);
+                    *number = zero.select_lt(tensor[0], tensor[place - D::AXES], *number);
                 }
             }
             L::scatter(block, &table, &rows, part);

@@ -36,8 +36,8 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
     pub fn zeroed(zero: L) -> Self {
         Self {
             steady_kick: Motion::zeroed(zero),
-            kept: [zero.filled(1.0); 2],
-            max_spin: zero.filled(f32::MAX),
+            kept: [zero.splat(1.0); 2],
+            max_spin: zero.splat(f32::MAX),
             unconstrained: Motion::zeroed(zero),
             motion: Motion::zeroed(zero),
             turn: D::Wide::<L>::unturned(zero),
@@ -156,8 +156,8 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
         /// rad. The series for a turn is sound up to this. Only a ball, which looks the same however it is turned, goes past it.
         const MAX_TURN: f32 = 2.0;
         let mut velocity = rows.velocity(zero);
-        let h = zero.filled(timing.h);
-        let mut spin = velocity.angular.capped(self.max_spin);
+        let h = zero.splat(timing.h);
+        let mut spin = velocity.angular.clamp_length_to(self.max_spin);
         let mut turn = spin * h;
         if is_shifted {
             let shifted = rows.motion(zero);
@@ -166,16 +166,16 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
         }
         // A body in free fall moves by the mean of its velocities, and so keeps to its parabola.
         let constrained = velocity.linear - self.unconstrained.linear;
-        self.is_held = zero.if_below(constrained.dot(constrained), zero.filled(1.0), zero);
+        self.is_held = zero.select_lt(constrained.dot(constrained), zero.splat(1.0), zero);
         self.motion.linear += (velocity.linear + self.steady_kick.linear * ((self.is_held - 1.0) * 0.5)) * h;
         self.motion.angular += turn;
         let before = self.turn;
-        self.turn = D::Wide::<L>::turned(before, turn.capped(zero.filled(MAX_TURN)));
+        self.turn = D::Wide::<L>::turned(before, turn.clamp_length_to(zero.splat(MAX_TURN)));
         if self.tumbles {
             let local = D::Wide::<L>::rotate_angular(D::Wide::<L>::inverted(before), spin);
             // A shift is not about the spin, which must turn with a body that tumbles, to keep its energy.
             let (carried, shift) = (D::Wide::<L>::rotate_angular(self.turn, local) - spin, turn - spin * h);
-            spin += carried * zero.if_below(shift.dot(shift).at_most(self.inertia[0]), zero.filled(1.0), zero);
+            spin += carried * zero.select_lt(shift.dot(shift).min(self.inertia[0]), zero.splat(1.0), zero);
             spin += D::Wide::<L>::rotate_angular(self.turn, self.precession(local, h));
             if timing.turns_inertia {
                 rows.set_inverse_inertia(zero, self.turned_inverse_inertia(zero));
@@ -211,7 +211,7 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
         let gained = D::Wide::<L>::apply(self.inverse_inertia, change);
         let before = spin.dot(momentum);
         let after = (spin + gained).dot(momentum + change);
-        let excess = before.if_below(after, (before / after).square_root() - 1.0, h.filled(0.0));
+        let excess = before.select_lt(after, (before / after).square_root() - 1.0, h.splat(0.0));
         gained + (spin + gained) * excess
     }
 }

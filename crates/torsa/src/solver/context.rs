@@ -133,7 +133,7 @@ impl<'a, D: Dimension> Context<'a, D> {
 
     #[inline(always)]
     pub fn gravity_along<L: Real>(&self, direction: Vector<D, L>) -> L {
-        let mut sum = direction[0].filled(0.0);
+        let mut sum = direction[0].splat(0.0);
         for axis in 0..D::AXES {
             sum += direction[axis] * self.settings.gravity.at(axis);
         }
@@ -144,7 +144,7 @@ impl<'a, D: Dimension> Context<'a, D> {
     #[inline(always)]
     pub fn least_bounce_speed<L: Real>(&self, normal: Vector<D, L>) -> L {
         let falling = self.gravity_along(normal) * (2.0 * self.dt);
-        falling.at_least(-falling).at_least(falling.filled(BOUNCE_SPEED * self.settings.length_unit))
+        falling.max(-falling).max(falling.splat(BOUNCE_SPEED * self.settings.length_unit))
     }
 
     /// Ends a body's step.

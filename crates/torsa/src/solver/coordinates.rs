@@ -84,22 +84,22 @@ fn angular<D: Dimension, L: Real>(
             if let Coordinate::Skew(_) = coordinate {
                 return (part + part, gradient);
             }
-            let inverse = zero.filled(1.0) / (part * part + w * w).at_least(zero.filled(POLE_FLOOR));
+            let inverse = zero.splat(1.0) / (part * part + w * w).max(zero.splat(POLE_FLOOR));
             (part.angle_with(w) * 2.0, (gradient * w + v * part) * inverse)
         }
         Coordinate::Aim(axis) => {
             let unit = Angular::<D, L>::unit(zero, axis.into());
             let sine = v.dot(v).square_root();
-            let angle = sine.angle_with(w.at_least(-w)) * w.if_below(zero, zero.filled(-2.0), zero.filled(2.0));
+            let angle = sine.angle_with(w.max(-w)) * w.select_lt(zero, zero.splat(-2.0), zero.splat(2.0));
             (v.dot(unit) * angle * sine.inverse_or_zero(), unit)
         }
         _ => {
             // B's z, seen from A, moves at ω × z, so a function of it grows about z × its gradient.
             let z = D::Wide::<L>::rotate_angular(q, Columns::unit(zero, 2));
             let (value, gradient) = match coordinate {
-                Coordinate::Camber => (z[1], [zero, zero.filled(1.0), zero]),
+                Coordinate::Camber => (z[1], [zero, zero.splat(1.0), zero]),
                 Coordinate::Steer => {
-                    let inverse = zero.filled(1.0) / (z[0] * z[0] + z[2] * z[2]).at_least(zero.filled(POLE_FLOOR));
+                    let inverse = zero.splat(1.0) / (z[0] * z[0] + z[2] * z[2]).max(zero.splat(POLE_FLOOR));
                     (z[0].angle_with(z[2]), [z[2] * inverse, zero, -z[0] * inverse])
                 }
                 _ => {

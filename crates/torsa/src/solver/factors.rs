@@ -24,8 +24,7 @@ impl<D: Dimension, L: Lanes> Factors<D, L> {
         for i in 0..D::AXES {
             let entry = columns[i][i];
             let floor = floors[i];
-            masses[i] =
-                if DROPS { floor.if_below(entry, entry, zero) } else { entry.at_least(floor) }.inverse_or_zero();
+            masses[i] = if DROPS { floor.select_lt(entry, entry, zero) } else { entry.max(floor) }.inverse_or_zero();
             for j in i + 1..D::AXES {
                 shares[i + j - 1] = columns[i][j] * masses[i];
                 columns[j] -= columns[i] * shares[i + j - 1];

@@ -97,7 +97,7 @@ impl<D: Dimension, L: Lanes> ResistanceBatch<D, L> {
     pub fn begin(&mut self, zero: L, rows: &Rows<D, L>) {
         self.last_velocity = rows.velocity(zero);
         let [now, first] = [self.speed_squared(&self.last_velocity), self.speed_squared(&self.first_velocity)];
-        self.speed_fraction = now.if_below(first, (now / first).square_root(), zero.filled(1.0));
+        self.speed_fraction = now.select_lt(first, (now / first).square_root(), zero.splat(1.0));
     }
 
     /// After them: gives again what its rows gave in the last substep.
@@ -122,7 +122,7 @@ impl<D: Dimension, L: Lanes> ResistanceBatch<D, L> {
                     - (dry - self.last_velocity.$part) * added_mass;
                 let inverse_mass = (rate + added_mass + 1.0).inverse_or_zero();
                 let friction = (self.of_friction.$part - (dry + pull * inverse_mass) * (rate + added_mass + 1.0))
-                    .capped(self.max_friction[$index]);
+                    .clamp_length_to(self.max_friction[$index]);
                 let change = friction - self.of_friction.$part;
                 self.of_fluid.$part = (pull - change * (rate + added_mass)) * inverse_mass;
                 self.of_friction.$part = friction;

@@ -87,6 +87,6 @@ impl Timing {
 /// The greatest fraction of a speed, up to all of it, that is within a limit.
 #[inline(always)]
 fn fraction_within<L: Real>(speed: L, limit: f32) -> L {
-    let limit = speed.filled(limit);
-    limit / speed.at_least(limit)
+    let limit = speed.splat(limit);
+    limit / speed.max(limit)
 }

@@ -181,7 +181,7 @@ impl<D: Dimension> World<D> {
         let wheels: SmallVec<[_; 8]> = chassis.joints().iter().copied().filter(is_own).collect();
         let arms = wheels.iter().map(|&wheel| {
             let Pose { position, rotation } = model.joints[wheel].options.frames[0];
-            (position - chassis.design.mass.center).across(rotation.rotate(D::Vector::axis(1)))
+            (position - chassis.design.mass.center).reject_from_unit(rotation.rotate(D::Vector::axis(1)))
         });
         for (&wheel, share) in wheels.iter().zip(weight_shares(arms)) {
             let joint = &mut model.joints[wheel];

@@ -64,7 +64,7 @@ fn depth<D: Dimension>(lab: &Lab<D>, body: BodyId) -> f32 {
 /// The height of the ground under a point, or over it.
 fn ground_height<D: Dimension>(lab: &Lab<D>, ground: BodyId, point: D::Vector) -> f32 {
     let (up, ground) = (v::<D>(0.0, 1.0, 0.0), lab.collider(lab.get(ground).colliders()[0]).unwrap());
-    let hit = lab.cast_ray(point.across(up) + up * 10.0, -up, 20.0, &|other| std::ptr::eq(other, ground));
+    let hit = lab.cast_ray(point.reject_from_unit(up) + up * 10.0, -up, 20.0, &|other| std::ptr::eq(other, ground));
     hit.unwrap().point.at(1)
 }
 

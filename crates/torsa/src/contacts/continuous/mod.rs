@@ -55,7 +55,7 @@ impl<D: Dimension> Body<D> {
         let lift = -self.steady_acceleration(gravity).dot(shift);
         let speed_squared = ending.velocity.length_squared() - 2.0 * lift;
         self.velocity.linear =
-            if lift > 0.0 { ending.velocity.capped(speed_squared.max(0.0).sqrt()) } else { ending.velocity };
+            if lift > 0.0 { ending.velocity.clamp_length_to(speed_squared.max(0.0).sqrt()) } else { ending.velocity };
     }
 }
 

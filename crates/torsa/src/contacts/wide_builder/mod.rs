@@ -142,56 +142,57 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
 
         let mut approach = (a.motion.linear - b.motion.linear).dot(self.normal);
         for Mover { motion, pivot_offset, extent, .. } in &self.movers {
-            approach += D::Wide::<L>::swing(motion.angular, self.normal).length() * (pivot_offset.length() + *extent);
+            approach +=
+                D::Wide::<L>::cross_spin(motion.angular, self.normal).length() * (pivot_offset.length() + *extent);
         }
         let [needs_no_sweep, is_clear] = self.certainty(approach);
         (self.time, self.is_passing) = (zero, zero);
-        self.is_apart = self.margin.if_below(self.distance, is_clear, zero);
+        self.is_apart = self.margin.select_lt(self.distance, is_clear, zero);
         self.is_contact =
-            self.distance.if_below(self.margin, separation.is_least_overlap.select(needs_no_sweep, zero), zero);
+            self.distance.select_lt(self.margin, separation.is_least_overlap.select(needs_no_sweep, zero), zero);
         if self.is_contact.any() {
-            self.find_points(kernel, &separation, self.margin + approach.at_least(zero));
+            self.find_points(kernel, &separation, self.margin + approach.max(zero));
         }
     }
 
     #[inline(always)]
     fn build_balls(&mut self) {
-        let ([a, b], zero, one) = (self.movers, self.margin.zero(), self.margin.filled(1.0));
+        let ([a, b], zero, one) = (self.movers, self.margin.zero(), self.margin.splat(1.0));
         let (offset, shift, reach) = (b.position - a.position, b.motion.linear - a.motion.linear, a.radius + b.radius);
         let length = offset.length();
         let approach = -shift.dot(offset) * length.inverse_or_zero();
         self.distance = length - reach;
         let [needs_no_sweep, is_clear] = self.certainty(approach);
-        let is_certain = self.margin.if_below(self.distance, is_clear, needs_no_sweep);
+        let is_certain = self.margin.select_lt(self.distance, is_clear, needs_no_sweep);
 
         // The sweep stops short of the surface, where a general one would.
         let (target, way) = (reach + self.tolerance * aim_above(0.0, 1.0), shift.normalized());
         let miss = (offset - way * offset.dot(way)).length();
         let root = ((target - miss) * (target + miss) * shift.length_squared()).square_root();
         let hit = (length - target) * (length + target) / (approach * length + root);
-        self.time = is_certain.select(zero, zero.if_below(hit, one.if_below(hit, zero, hit), zero));
+        self.time = is_certain.select(zero, zero.select_lt(hit, one.select_lt(hit, zero, hit), zero));
 
         let between = offset + shift * self.time;
         let gap = between.length() - reach;
         self.normal = between.normalized();
-        let wound_back = (gap - self.time * shift.dot(self.normal)).at_least(zero);
+        let wound_back = (gap - self.time * shift.dot(self.normal)).max(zero);
         self.points = Few::all(WidePoint::absent(zero));
         self.points[0] = WidePoint { point: self.normal * -b.radius, gap: self.time.select(wound_back, gap) };
         self.is_on_face = zero;
         self.is_apart = self.time.select(zero, self.margin.is_below(self.distance));
         let is_missed = (self.time + self.is_apart + is_certain).select(zero, one);
-        self.is_passing = (self.distance - approach).if_below(self.phantom_gap, is_missed, zero);
+        self.is_passing = (self.distance - approach).select_lt(self.phantom_gap, is_missed, zero);
         // Balls at one place have no normal.
         self.is_contact = (self.is_apart + self.is_passing).select(zero, self.normal.length_squared());
     }
 
     #[inline(always)]
     fn find_points(&mut self, kernel: Kernel, separation: &WideSeparation<D, L>, max_gap: L) {
-        let ([a, b], zero, absent) = (self.movers, max_gap.zero(), max_gap.filled(ABSENT));
+        let ([a, b], zero, absent) = (self.movers, max_gap.zero(), max_gap.splat(ABSENT));
         let radii = a.radius + b.radius;
         // A normal that is nearly a face's is that face's, or a ball would feel the edge of each tile.
         let face = self.cores.face_normal(kernel, separation.normal);
-        self.is_on_face = zero.filled(FACE_COSINE).if_below(face.dot(separation.normal), self.is_contact, zero);
+        self.is_on_face = zero.splat(FACE_COSINE).select_lt(face.dot(separation.normal), self.is_contact, zero);
         let normal = face.only_if(self.is_on_face, separation.normal);
         self.normal = D::Wide::<L>::rotate(a.rotation, normal);
         self.points = self.cores.clip(kernel, normal, max_gap + radii, self.tolerance);
@@ -199,11 +200,11 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
         // The gap along an axis is their distance only if some point has it.
         let mut least_gap = absent;
         for WidePoint { gap, .. } in self.points.as_ref() {
-            least_gap = gap.at_most(least_gap);
+            least_gap = gap.min(least_gap);
         }
-        let takes_nearest = least_gap.if_below(absent, zero, separation.has_point);
+        let takes_nearest = least_gap.select_lt(absent, zero, separation.has_point);
         let allowance = self.is_on_face.select(self.tolerance, (a.extent + b.extent + radii) * ROUNDING);
-        let is_found = least_gap.if_below(separation.distance + allowance, self.is_contact, takes_nearest);
+        let is_found = least_gap.select_lt(separation.distance + allowance, self.is_contact, takes_nearest);
         self.is_contact = is_found.select(self.is_contact, zero);
         let first = &mut self.points[0];
         first.point = separation.point.only_if(takes_nearest, first.point);
@@ -218,7 +219,7 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
     /// Brings the points that are present to the front, in their order.
     #[inline(always)]
     fn close_up_points(&mut self) {
-        let absent = self.margin.filled(ABSENT_GAP);
+        let absent = self.margin.splat(ABSENT_GAP);
         for last in (1..D::MANIFOLD_POINTS).rev() {
             for index in 0..last {
                 let (own, next) = (self.points[index], self.points[index + 1]);

@@ -74,41 +74,41 @@ impl<D: Dimension, L: Real> WideRenewal<D, L> {
             self.find_recycle_distance(built);
             self.inherit(built);
             self.center_in_step(built, shift);
-            let (zero, absent) = (self.size.zero(), self.size.filled(ABSENT_GAP));
+            let (zero, absent) = (self.size.zero(), self.size.splat(ABSENT_GAP));
             for WidePoint { point, gap } in built.points.as_mut() {
-                (*point, *gap) = (point.only_if(gap.is_below(absent), Columns::repeat(zero)), gap.at_most(absent));
+                (*point, *gap) = (point.only_if(gap.is_below(absent), Columns::repeat(zero)), gap.min(absent));
             }
         });
     }
 
     #[inline(always)]
     fn find_recycle_distance(&mut self, built: &WideBuilder<D, L>) {
-        let (zero, one) = (self.size.zero(), self.size.filled(1.0));
+        let (zero, one) = (self.size.zero(), self.size.splat(1.0));
         let mut bearing = zero;
         for point in built.points.as_ref() {
-            bearing += built.tolerance.if_below(point.gap, zero, one);
+            bearing += built.tolerance.select_lt(point.gap, zero, one);
         }
-        let may_rock = bearing.if_below(zero.filled(D::AXES as f32), bearing, zero);
+        let may_rock = bearing.select_lt(zero.splat(D::AXES as f32), bearing, zero);
         let may_rock = built.is_on_face.select(self.extent_of_b.select(may_rock, zero), may_rock);
-        let share = may_rock.select(self.rocking_share, zero.filled(FLAT_RECYCLE_SHARE));
-        self.recycle_distance = (self.size * share).at_most(built.time.select(zero, built.margin * 0.5));
+        let share = may_rock.select(self.rocking_share, zero.splat(FLAT_RECYCLE_SHARE));
+        self.recycle_distance = (self.size * share).min(built.time.select(zero, built.margin * 0.5));
     }
 
     /// Each old point hands its force to the first of the nearest new ones.
     #[inline(always)]
     fn inherit(&mut self, built: &WideBuilder<D, L>) {
-        let (zero, absent) = (self.size.zero(), self.size.filled(ABSENT_GAP));
+        let (zero, absent) = (self.size.zero(), self.size.splat(ABSENT_GAP));
         let likeness = built.normal.dot(self.old_normal) + SAME_PARTS_LIKENESS;
-        self.inherits = zero.filled(MIN_LIKENESS).if_below(likeness, self.old_count, zero);
+        self.inherits = zero.splat(MIN_LIKENESS).select_lt(likeness, self.old_count, zero);
         self.forces = Few::all(zero);
         for (index, &(arm, force)) in self.old_points.as_ref().iter().enumerate() {
             let (mut least, mut heir) = (absent, zero);
             for (place, WidePoint { point, gap }) in built.points.as_ref().iter().enumerate() {
-                let distance = gap.if_below(absent, (*point - arm).length_squared(), absent);
-                heir = distance.if_below(least, zero.filled(place as f32), heir);
-                least = distance.at_most(least);
+                let distance = gap.select_lt(absent, (*point - arm).length_squared(), absent);
+                heir = distance.select_lt(least, zero.splat(place as f32), heir);
+                least = distance.min(least);
             }
-            let force = zero.filled(index as f32).if_below(self.inherits, force.at_least(zero), zero);
+            let force = zero.splat(index as f32).select_lt(self.inherits, force.max(zero), zero);
             for (place, sum) in self.forces.as_mut().iter_mut().enumerate() {
                 *sum += (heir - place as f32).magnitude().select(zero, force);
             }
@@ -118,13 +118,13 @@ impl<D: Dimension, L: Real> WideRenewal<D, L> {
     /// As [`Manifold::center_in_step`] does, for a manifold on a face that bears a load.
     #[inline(always)]
     fn center_in_step(&mut self, built: &mut WideBuilder<D, L>, shift: Vector<D, L>) {
-        let (zero, half, [a, b]) = (self.size.zero(), self.size.filled(0.5), &built.movers);
+        let (zero, half, [a, b]) = (self.size.zero(), self.size.splat(0.5), &built.movers);
         let mut load = zero;
         for &force in self.forces.as_ref() {
             load += force;
         }
         let is_centered = built.time.select(zero, built.is_on_face.select(load, zero));
-        let mut normal = built.normal + D::Wide::<L>::swing(a.motion.angular, built.normal) * half;
+        let mut normal = built.normal + D::Wide::<L>::cross_spin(a.motion.angular, built.normal) * half;
         let length = normal.length();
         for axis in 0..D::AXES {
             normal[axis] = normal[axis] / length;
@@ -132,7 +132,8 @@ impl<D: Dimension, L: Real> WideRenewal<D, L> {
         let normal = normal.only_if(a.motion.angular.length_squared(), built.normal);
         let (before, after) = (built.normal * b.radius, normal * b.radius);
         for WidePoint { point, .. } in built.points.as_mut() {
-            let carried = *point + (D::Wide::<L>::swing(b.motion.angular, *point + before) * half + (before - after));
+            let carried =
+                *point + (D::Wide::<L>::cross_spin(b.motion.angular, *point + before) * half + (before - after));
             *point = carried.only_if(is_centered, *point);
         }
         self.offset = (self.offset + shift * half).only_if(is_centered, self.offset);

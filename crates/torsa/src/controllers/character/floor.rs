@@ -46,19 +46,19 @@ impl<D: Dimension> Slider<'_, D> {
         let Some(floor) = &mut walker.floor else { return };
         let collider = &self.view.model.colliders[floor.collider];
         let body = &self.view.model.bodies[collider.body];
-        let underfoot = floor.point + (self.pose.position - floor.point).across(up);
+        let underfoot = floor.point + (self.pose.position - floor.point).reject_from_unit(up);
         let arm = self.view.origin + underfoot - body.center;
         let turn = D::Rotation::exp(body.velocity.angular * self.dt);
         let motion = body.velocity.linear * self.dt + (turn.rotate(arm) - arm);
         let surface_velocity = collider.options.pose.rotation.rotate(collider.options.surface_velocity);
-        let belt = body.rotation.rotate(surface_velocity).across(floor.normal);
+        let belt = body.rotation.rotate(surface_velocity).reject_from_unit(floor.normal);
         let local = self.view.pose_of(body).inverse_transform_point(underfoot);
         walker.foothold = Some([local, self.view.pose_of(body).transform_point(local) + motion]);
         walker.drift = motion * (1.0 / self.dt) + belt;
         floor.point += motion;
 
         let carried = motion + belt * self.dt;
-        let way = carried.across(up).direction().unwrap_or_default();
+        let way = carried.reject_from_unit(up).direction().unwrap_or_default();
         let done = way * flown.dot(way).min(carried.dot(way)).max(0.0);
         self.carry(floor.collider, carried - done);
     }

@@ -75,7 +75,8 @@ impl<D: Dimension> Gait<D> {
         let height = (hit.point - slider.pose.position).dot(self.up) - self.feet;
         upward >= self.level
             || upward > MIN_STAIR_COSINE && height <= self.step_height + slider.skin && {
-                let behind = hit.point - hit.normal.across(self.up) * slider.skin + self.up * (2.0 * slider.skin);
+                let behind =
+                    hit.point - hit.normal.reject_from_unit(self.up) * slider.skin + self.up * (2.0 * slider.skin);
                 let top = slider.view.first_on_ray(behind, -self.up, 4.0 * slider.skin, slider.filter);
                 top.is_some_and(|top| top.distance > 0.0 && top.normal.dot(self.up) >= self.level)
             }
@@ -90,7 +91,7 @@ impl<D: Dimension> Gait<D> {
             if upward >= self.level {
                 *rest -= self.up * (rest.dot(hit.normal) / upward);
             } else {
-                planes.extend(hit.normal.across(self.up).direction());
+                planes.extend(hit.normal.reject_from_unit(self.up).direction());
                 walls.push(*hit);
             }
         });
@@ -116,26 +117,27 @@ impl<D: Dimension> Gait<D> {
             return Some(hit);
         }
         // Beside a steep face, that face is met first although the floor is there too.
-        lowered.pose.position = slider.pose.position + hit.normal.across(self.up) * (SKIN_SLACK * slider.skin);
+        lowered.pose.position =
+            slider.pose.position + hit.normal.reject_from_unit(self.up) * (SKIN_SLACK * slider.skin);
         lowered.cast(self.up * -slider.skin).filter(|hit| self.is_floor(&lowered, hit))
     }
 
     /// The floor that it is on, unless it has jumped.
     pub fn ground(&self, walker: &Walker<D>, skin: f32) -> Option<Footing<D>> {
         // Rounding leaves a little of any level velocity along a slanted up.
-        let slack = SLOPE_SLACK * walker.velocity.across(self.up).length() + skin;
+        let slack = SLOPE_SLACK * walker.velocity.reject_from_unit(self.up).length() + skin;
         walker.floor.filter(|_| walker.velocity.dot(self.up) <= slack)
     }
 
     /// First level, then up or down. `push` is a level velocity on top of its own.
     pub fn step(&self, slider: &mut Slider<D>, walker: &mut Walker<D>, push: D::Vector, gravity: f32) -> Met<D> {
         let dt = slider.dt;
-        let level = walker.velocity.across(self.up);
+        let level = walker.velocity.reject_from_unit(self.up);
         let mut rise = walker.velocity.dot(self.up);
         let ground = self.ground(walker, slider.skin);
         if ground.is_none() {
             rise += walker.drift.dot(self.up);
-            walker.drift = walker.drift.across(self.up);
+            walker.drift = walker.drift.reject_from_unit(self.up);
         }
         let motion = (if ground.is_some() { level } else { level + walker.drift } + push) * dt;
         let start = *slider;
@@ -158,7 +160,7 @@ impl<D: Dimension> Gait<D> {
             let depth = self.step_height + 2.0 * slider.skin + motion.length() * slope;
             met.floor = met.floor.or_else(|| self.settle(slider, depth));
             rise = if met.floor.is_some() { 0.0 } else { walker.drift.dot(self.up) };
-            walker.drift = walker.drift.across(self.up);
+            walker.drift = walker.drift.reject_from_unit(self.up);
         }
         met.ceiling = met.walls.iter().find(|hit| self.is_ceiling(hit)).copied();
         if met.floor.is_none() {

@@ -132,7 +132,7 @@ impl<D: Dimension> Character<D> {
             is_fresh: true,
             velocity: (motion - shift) * (1.0 / dt),
             destination: body.center + motion,
-            wish: self.walker.velocity.across(up),
+            wish: self.walker.velocity.reject_from_unit(up),
             intent,
             rider: self.rider(
                 view,
@@ -227,7 +227,7 @@ impl<D: Dimension> Character<D> {
     fn shove(&self, view: QueryView<D>, wall: &Hit<D>, most: f32) -> (BodyId, Spatial<D>) {
         let id = view.model.colliders[wall.collider].body;
         let body = &view.model.bodies[id];
-        let way = (-wall.normal.across(self.up())).direction().unwrap_or_default();
+        let way = (-wall.normal.reject_from_unit(self.up())).direction().unwrap_or_default();
         let unit = Spatial::acting_at(view.origin + wall.point - body.center, way);
         let closing = (self.walker.velocity + self.walker.drift).dot(way) - body.velocity.dot(&unit);
         let needed = closing * invert_or_zero(body.world_inverse_mass().apply(unit).dot(&unit));

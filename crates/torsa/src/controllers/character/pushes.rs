@@ -33,10 +33,10 @@ impl<D: Dimension> Character<D> {
         } else if lift > weight {
             self.walker.velocity += up * lift;
         }
-        self.knock_back = (self.knock_back + received).across(up);
+        self.knock_back = (self.knock_back + received).reject_from_unit(up);
 
         // What only cancelled its wish goes when the wish does. Otherwise, tied up, it would stagger back on letting go.
-        let wish = self.walker.velocity.across(up);
+        let wish = self.walker.velocity.reject_from_unit(up);
         if let Some(last) = last {
             let (way, stall) = self.stall(last.wish);
             self.knock_back += way * (last.wish - wish).dot(way).clamp(0.0, stall);
@@ -52,10 +52,10 @@ impl<D: Dimension> Character<D> {
         if !has_footing {
             return D::Vector::ZERO;
         }
-        self.knock_back -= skid.capped(self.grip * weight);
+        self.knock_back -= skid.clamp_length_to(self.grip * weight);
         let has_held = stall == 0.0 && skid.length() <= self.grip * weight && received != D::Vector::ZERO;
-        let slip = last.filter(|_| has_held).map(|last| (last.destination - body.center).across(up));
-        slip.unwrap_or_default().capped(self.grip * weight * dt)
+        let slip = last.filter(|_| has_held).map(|last| (last.destination - body.center).reject_from_unit(up));
+        slip.unwrap_or_default().clamp_length_to(self.grip * weight * dt)
     }
 
     /// The direction of a wish, and how much of it the knock-back cancels.
@@ -68,7 +68,7 @@ impl<D: Dimension> Character<D> {
     pub(super) fn stop_at_walls(&mut self, model: &Model<D>, met: &Met<D>) {
         for wall in met.walls.iter().filter(|wall| !model.bodies[model.colliders[wall.collider].body].design.is_movable)
         {
-            let outward = wall.normal.across(self.up()).direction().unwrap_or_default();
+            let outward = wall.normal.reject_from_unit(self.up()).direction().unwrap_or_default();
             self.knock_back -= outward * self.knock_back.dot(outward).min(0.0);
         }
     }

@@ -20,7 +20,7 @@ impl<D: Dimension> Character<D> {
         }
         walker.velocity += up * ((flow.dot(up) + self.stroke - walker.velocity.dot(up)) * share);
         if walker.floor.is_none() {
-            walker.drift += (flow - walker.drift).across(up) * share;
+            walker.drift += (flow - walker.drift).reject_from_unit(up) * share;
         }
         self.knock_back = self.knock_back * (1.0 - share);
         weight

@@ -88,7 +88,7 @@ impl<D: Dimension> Walker<D> {
 
     /// Ends its fall and its contacts. The level velocity is the game's wish, and stays.
     pub(super) fn stop(&mut self, up: D::Vector) {
-        self.velocity = self.velocity.across(up);
+        self.velocity = self.velocity.reject_from_unit(up);
         self.drift = D::Vector::ZERO;
         self.floor = None;
         self.wall = None;

@@ -121,7 +121,7 @@ impl<'a, D: Dimension> Immersion<'a, D> {
 
 /// Above a point in the fluid's frame.
 pub fn height_at<D: Dimension>(fluid: &Fluid<D>, point: D::Vector, time: f64) -> f32 {
-    let on_surface = fluid.pose.transform_point(point.across(D::Vector::axis(1)));
+    let on_surface = fluid.pose.transform_point(point.reject_from_unit(D::Vector::axis(1)));
     fluid.waves.as_ref().map_or(0.0, |waves| waves.height(on_surface, time))
 }
 
@@ -134,10 +134,10 @@ fn fit_to_waves<D: Dimension>(
     level: &mut Level<D>,
 ) {
     let up = D::Vector::axis(1);
-    let mut spans =
-        [0, 1, 2].map(|axis| placed.rotation.rotate(D::Vector::axis(axis) * placed.part.half_size).across(up));
+    let mut spans = [0, 1, 2]
+        .map(|axis| placed.rotation.rotate(D::Vector::axis(axis) * placed.part.half_size).reject_from_unit(up));
     spans.sort_by(|a, b| b.length_squared().total_cmp(&a.length_squared()));
-    let spans = [spans[0], spans[1].across(spans[0].direction().unwrap_or_default())];
+    let spans = [spans[0], spans[1].reject_from_unit(spans[0].direction().unwrap_or_default())];
     let rows: &[f32] = if D::AXES == 3 { &WAVE_SAMPLES } else { &[0.0] };
     let count = (rows.len() * WAVE_SAMPLES.len()) as f32;
     let variance = WAVE_SAMPLES.iter().map(|place| place * place).sum::<f32>() / WAVE_SAMPLES.len() as f32;

@@ -69,7 +69,7 @@ impl<D: Dimension> Fluids<D> {
         let wetted = liquids.filter_map(|fluid| {
             let [a, b] = ends.map(|end| fluid.pose.rotation.unrotate(end - PrecisePoint::new(fluid.pose.position)));
             let (bounds, middle) = (fluid.bounds(), (a + b) * 0.5);
-            if bounds.distance_squared(middle.across(D::Vector::axis(1))) > 0.0 {
+            if bounds.distance_squared(middle.reject_from_unit(D::Vector::axis(1))) > 0.0 {
                 return None;
             }
             let [low, high] = [a.at(1).min(b.at(1)), a.at(1).max(b.at(1))];

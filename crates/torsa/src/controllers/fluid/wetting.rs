@@ -121,7 +121,7 @@ impl<D: Dimension> Wetting<D> {
     #[inline(always)]
     fn add_waterplane(&mut self, point: D::Vector, area: f32, velocity: Spatial<D>) {
         let up = D::Vector::axis(1);
-        self.waterplane.add(area, point.across(up));
+        self.waterplane.add(area, point.reject_from_unit(up));
         self.rising += Spatial::acting_at(point, up * (area * velocity.at_arm(point).at(1)));
     }
 
@@ -142,7 +142,7 @@ impl<D: Dimension> Wetting<D> {
     fn add_ball(&mut self, placed: &PlacedPart<D>, depth: f32, bounds: &Aabb<D>, sign: f32) {
         let PlacedPart { part: &SkinPart { radius, volume: whole, .. }, center, velocity, .. } = *placed;
         let share_inside = |axis: usize| {
-            let [min, max] = [bounds.min, bounds.max].map(|wall| (wall - center).at(axis).capped(radius));
+            let [min, max] = [bounds.min, bounds.max].map(|wall| (wall - center).at(axis).clamp_length_to(radius));
             0.5 * (max - min) / radius
         };
         let share = sign * (0..D::AXES).filter(|&axis| axis != 1).map(share_inside).product::<f32>();

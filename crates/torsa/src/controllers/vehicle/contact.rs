@@ -40,8 +40,8 @@ impl<D: Dimension> WheelContact<D> {
         let under = &model.bodies[collider.body];
         let apart = chassis.center - under.center;
         let normal = ground.hit.normal;
-        let forward = strut.heading.across(normal).direction().unwrap_or_else(|| D::perpendicular(normal));
-        let right = D::swing(D::Angular::from_fn(|axis| forward.at(axis)), normal);
+        let forward = strut.heading.reject_from_unit(normal).direction().unwrap_or_else(|| D::perpendicular(normal));
+        let right = D::cross_spin(D::Angular::from_fn(|axis| forward.at(axis)), normal);
         let arm = ground.arm - normal * (options.roll_center * ground.arm.dot(normal));
         wheel.pushes = [(arm, forward), (arm, right)];
         let jacobians = [(ground.arm, normal), (arm, forward), (arm, right)].map(|(arm, direction)| {

@@ -93,7 +93,7 @@ impl Drivetrain {
         let driven_mean = |of: &dyn Fn(usize) -> f32| -> f32 {
             setup.wheels.iter().enumerate().map(|(index, wheel)| wheel.drive_share * of(index)).sum()
         };
-        let (mut throttle, mut brake) = (controls.throttle.capped(1.0), controls.brake.clamp(0.0, 1.0));
+        let (mut throttle, mut brake) = (controls.throttle.clamp_length_to(1.0), controls.brake.clamp(0.0, 1.0));
         let gear = match controls.gear {
             Some(gear) => {
                 (throttle, brake) = (throttle.max(0.0), brake.max(-throttle));

@@ -104,11 +104,11 @@ impl<D: Dimension> Struts<'_, D> {
         let height = wheel.options.travel() + HEADROOM_SHARE * radius;
         let (ray, limit) = self.way_down(wheel, height);
         let view = self.view.from(self.chassis.center);
-        let axle = D::swing(D::Angular::from_fn(|axis| wheel.heading.at(axis)), self.up);
+        let axle = D::cross_spin(D::Angular::from_fn(|axis| wheel.heading.at(axis)), self.up);
         let rotation = D::Rotation::between(D::Vector::axis(1), axle);
         let accepts = &|hit: &Hit<D>| self.is_ground(hit);
         let hit = view.sweep(shape, &Cast { rotation, ray, limit, skin: 0.0, accepts }, filter)?;
-        let arm = ray.at(hit.distance) - hit.normal.across(axle).direction().unwrap_or(self.up) * radius;
+        let arm = ray.at(hit.distance) - hit.normal.reject_from_unit(axle).direction().unwrap_or(self.up) * radius;
         let normal = self.felt_normal(view, &hit, EDGE_SHARE * radius, filter);
         Some(Ground { hit: view.in_world(Hit { normal, ..hit }), arm, compression: height - hit.distance })
     }
@@ -116,7 +116,7 @@ impl<D: Dimension> Struts<'_, D> {
     /// The normal that a wheel feels. A fast tyre gives way to an edge, and rolls on to its top. If it took the edge for
     /// a ramp, it would be thrown into the air.
     fn felt_normal(&self, view: QueryView<D>, hit: &Hit<D>, near: f32, filter: Filter<D>) -> D::Vector {
-        let Some(outward) = hit.normal.across(self.up).direction() else { return hit.normal };
+        let Some(outward) = hit.normal.reject_from_unit(self.up).direction() else { return hit.normal };
         let probe = Ray { origin: hit.point + (self.up * 2.0 - outward * 0.5) * near, direction: -self.up };
         let (mut top, mut limit) = (self.up, 4.0 * near);
         view.trace_ray(probe, limit, filter, &mut |hit| {

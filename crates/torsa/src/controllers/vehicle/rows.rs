@@ -122,7 +122,8 @@ impl<D: Dimension> Controller<D> for Vehicle<D> {
         for ((index, contact), [spring, stop, ..]) in self.contacts().zip(by_wheel_mut(rows)) {
             let (setup, compression) = (&self.setup.wheels[index], self.wheels[index].compression);
             let (other, bar_stiffness) = setup.bar.unwrap_or((index, 0.0));
-            let twist = compression.capped(travel(index)) - self.wheels[other].compression.capped(travel(other));
+            let twist = compression.clamp_length_to(travel(index))
+                - self.wheels[other].compression.clamp_length_to(travel(other));
             let force = setup.sprung_mass * self.gravity + setup.stiffness * compression + bar_stiffness * twist;
             // A spring that is stiff for the substep is taken where the move leads.
             let stiffness = (setup.stiffness + bar_stiffness) * contact.slant * contact.slant * scales.h;

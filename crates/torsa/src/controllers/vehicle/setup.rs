@@ -83,7 +83,8 @@ impl<D: Dimension> Setup<D> {
             (miss(&all[nearest]) < slack && right(wheel).abs() > slack).then_some(nearest)
         };
 
-        let arms = all.iter().map(|wheel| (wheel.position - chassis.design.mass.center).across(D::Vector::axis(1)));
+        let arms =
+            all.iter().map(|wheel| (wheel.position - chassis.design.mass.center).reject_from_unit(D::Vector::axis(1)));
         let total_drive: f32 = all.iter().map(|wheel| wheel.drive).sum();
         let set_up = |(wheel, share): (&WheelOptions<D>, f32)| {
             let sprung_mass = share * chassis.mass();

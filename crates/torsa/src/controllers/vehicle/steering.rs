@@ -34,13 +34,13 @@ impl<D: Dimension> Vehicle<D> {
                 let GripCurve { peak_slip: best_angle, peak_grip: grip, .. } = options.tyre.sideways;
                 let friction = grip * ground.options.material_of(hit.part).coefficients.sliding_friction;
                 let tightest = self.setup.wheelbase * friction * gravity / (speed * speed);
-                angle = self.steering * setup.max_steering.capped(tightest + ASSISTED_SLIP_SHARE * best_angle);
+                angle = self.steering * setup.max_steering.clamp_length_to(tightest + ASSISTED_SLIP_SHARE * best_angle);
                 if !lets_slide {
-                    angle += COUNTERSTEER * setup.max_steering.signum() * (slide - slide.capped(best_angle));
+                    angle += COUNTERSTEER * setup.max_steering.signum() * (slide - slide.clamp_length_to(best_angle));
                 }
             }
             // All the axles point to one centre of the turn.
-            let (sin, cos) = sin_cos(angle.capped(setup.max_steering.abs()));
+            let (sin, cos) = sin_cos(angle.clamp_length_to(setup.max_steering.abs()));
             let inward = (cos - sin * setup.ackermann).max(cos / MAX_ACKERMANN);
             wheel.steering = if sin == 0.0 { 0.0 } else { libm::atan2f(sin, inward) };
         }

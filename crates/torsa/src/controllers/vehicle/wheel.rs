@@ -127,14 +127,14 @@ impl<D: Dimension> Wheel<D> {
 
     /// Follows where the chassis and the ground really went.
     pub(super) fn end_step(&mut self, travel: f32, chassis: &Body<D>, model: &Model<D>, dt: f32) {
-        self.compression = self.compression.capped(travel);
+        self.compression = self.compression.clamp_length_to(travel);
         let is_stopped = self.spin == 0.0 && !self.solution.is_sliding;
         let Some((hit, _)) = &self.ground else { return self.creep = Vec2::ZERO };
         let collider = &model.colliders[hit.collider];
         let shift = |body: &Body<D>, arm: D::Vector| {
             // By the arc, to second order, which a turntable needs.
-            let swung = D::swing(body.motion.angular, arm);
-            body.motion.linear + swung + D::swing(body.motion.angular, swung) * 0.5
+            let swung = D::cross_spin(body.motion.angular, arm);
+            body.motion.linear + swung + D::cross_spin(body.motion.angular, swung) * 0.5
         };
         let conveyed = model.pose_of(collider).rotation.rotate(collider.options.surface_velocity * dt);
         let moved = |(arm, direction): (D::Vector, D::Vector)| {

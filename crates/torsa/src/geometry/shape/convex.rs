@@ -215,7 +215,7 @@ impl<D: Dimension> Convex<D> {
     pub fn placed_and_scaled(&self, pose: &Pose<D>, scale: D::Vector) -> Checked<Self> {
         let stretch = |v: D::Vector| pose.rotation.unrotate(pose.rotation.rotate(v) * scale);
         let along_axes = D::Vector::from_fn(|i| stretch(D::Vector::axis(i)).at(i));
-        let shear = (0..D::AXES).map(|i| stretch(D::Vector::axis(i)).across(D::Vector::axis(i)).length());
+        let shear = (0..D::AXES).map(|i| stretch(D::Vector::axis(i)).reject_from_unit(D::Vector::axis(i)).length());
         if shear.sum::<f32>() <= NEGLIGIBLE_SHARE * scale.length() {
             return self.scaled(along_axes);
         }

@@ -217,7 +217,9 @@ fn convex_data<D: Dimension>(convex: &Convex<D>) -> ShapeData<D> {
             ShapeData::TaperedCylinder { bottom_radius, top_radius, height }
         }
         ([_], _) => return ShapeData::Ball(radius),
-        (&[start, end], _) if radius > 0.0 && start == -end && half.across(D::Vector::axis(1)) == D::Vector::ZERO => {
+        (&[start, end], _)
+            if radius > 0.0 && start == -end && half.reject_from_unit(D::Vector::axis(1)) == D::Vector::ZERO =>
+        {
             return ShapeData::Capsule { radius, length: 2.0 * half.at(1) };
         }
         (&[start, end], _) => ShapeData::Segment([start, end]),

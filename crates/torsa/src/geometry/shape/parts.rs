@@ -39,7 +39,11 @@ pub trait Surface<D: Dimension> {
     #[inline(always)]
     fn wound_normal(&self, index: u32) -> D::Vector {
         let [a, b, c] = self.corners(index);
-        if D::AXES == 2 { D::perpendicular(b - a) } else { D::swing(D::Angular::from_fn(|i| (b - a).at(i)), c - a) }
+        if D::AXES == 2 {
+            D::perpendicular(b - a)
+        } else {
+            D::cross_spin(D::Angular::from_fn(|i| (b - a).at(i)), c - a)
+        }
     }
 }
 
@@ -141,16 +145,17 @@ impl<'a, D: Dimension> Part<'a, D> {
         let [(first, top), (second, next), _] = corners;
         let rises = |way: D::Vector, up: D::Vector, slack: f32| way.dot(up) > slack * way.length();
 
-        let leaning = normal.across(face).direction().unwrap_or(normal);
+        let leaning = normal.reject_from_unit(face).direction().unwrap_or(normal);
         let is_at_edge = D::AXES == 3 && !rises(top - next, leaning, EDGE_SINE);
         let beyond = if is_at_edge { surface.common_neighbours([first, second]) } else { surface.neighbours(first) };
         // Only the way across an edge counts, or a sliver beyond it would seem to run along it.
         let along = (next - top).direction().filter(|_| is_at_edge).unwrap_or_default();
-        let ways = beyond.iter().filter(|id| !ids.contains(id)).map(|&id| (surface.vertex(id) - top).across(along));
+        let ways =
+            beyond.iter().filter(|id| !ids.contains(id)).map(|&id| (surface.vertex(id) - top).reject_from_unit(along));
         let mut verdict = Verdict::Keep;
         for way in ways.filter(|&way| rises(way, normal, RISE_SHARE * FLAT_SINE)) {
             // The face must go on the way that the normal leans. A neighbour along a crease would turn it through a right angle.
-            let goes_on = rises(way, face, -FLAT_SINE) && rises(way.across(face), leaning, FRAC_1_SQRT_2);
+            let goes_on = rises(way, face, -FLAT_SINE) && rises(way.reject_from_unit(face), leaning, FRAC_1_SQRT_2);
             if goes_on && face.dot(normal) > FLAT_SINE {
                 return Verdict::Replace(face);
             }

@@ -102,7 +102,7 @@ impl<D: Dimension> SweptConvex<'_, D> {
     /// The most that turning moves any point along a unit vector.
     #[inline(always)]
     fn swing(&self, unit: D::Vector) -> f32 {
-        D::swing(self.path.turn, unit).length() * self.path.max_extent(self.convex.extent)
+        D::cross_spin(self.path.turn, unit).length() * self.path.max_extent(self.convex.extent)
     }
 }
 

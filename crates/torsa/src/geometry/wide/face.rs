@@ -46,13 +46,13 @@ impl<L: Real> Plane<L> {
         max_gap: L,
         tolerance: L,
     ) -> [WidePoint<Dim3, L>; 4] {
-        let absent = max_gap.filled(ABSENT);
+        let absent = max_gap.splat(ABSENT);
         // Along this slant no side or diagonal of a square is level. A sweep favours the first point, so the slant turns
         // towards the incident face's `center`: a brick's two supports then favour opposite sides, and a wall does not lean.
-        let sign = (center[0] * 0.8).if_below(center[1] * -0.6, absent.filled(-1.0), absent.filled(1.0));
-        let (slant, mut first) = ([sign * 0.8, sign * 0.6], Best::above(max_gap.filled(f32::MIN)));
+        let sign = (center[0] * 0.8).select_lt(center[1] * -0.6, absent.splat(-1.0), absent.splat(1.0));
+        let (slant, mut first) = ([sign * 0.8, sign * 0.6], Best::above(max_gap.splat(f32::MIN)));
         for corner in &mut corners {
-            corner[2] = corner[2].if_below(max_gap, corner[2], absent);
+            corner[2] = corner[2].select_lt(max_gap, corner[2], absent);
             first.offer(*corner, corner[0] * slant[0] + corner[1] * slant[1] - corner[2] * DEPTH_WEIGHT);
         }
         let mut second = Best::above(tolerance * tolerance);
@@ -61,7 +61,7 @@ impl<L: Real> Plane<L> {
             second.offer(corner, offset[0] * offset[0] + offset[1] * offset[1]);
         }
         let span = second.corner - first.corner;
-        let least_area = second.corner[2].if_below(absent, tolerance * second.score.square_root(), absent);
+        let least_area = second.corner[2].select_lt(absent, tolerance * second.score.square_root(), absent);
         let (mut left, mut right) = (Best::above(least_area), Best::above(least_area));
         for &corner in &corners {
             let offset = corner - first.corner;
@@ -72,7 +72,7 @@ impl<L: Real> Plane<L> {
         let mut points = [WidePoint::absent(max_gap.zero()); 4];
         for (own, Best { corner, .. }) in points.iter_mut().zip([first, second, left, right]) {
             let flat = self.origin + self.sides[0] * corner[0] + self.sides[1] * corner[1];
-            *own = WidePoint { point: flat + direction * corner[2].at_most(max_gap), gap: corner[2] };
+            *own = WidePoint { point: flat + direction * corner[2].min(max_gap), gap: corner[2] };
         }
         points
     }
@@ -106,10 +106,10 @@ impl<L: Real> Face<L> {
             #[inline(always)]
             |middle, way, [mut enter, mut leave]| {
                 for i in 0..2 {
-                    let rate = x.filled(1.0) / way[i];
+                    let rate = x.splat(1.0) / way[i];
                     let (near, far) = ((-reach[i] - middle[i]) * rate, (reach[i] - middle[i]) * rate);
-                    enter = near.at_most(far).at_least(enter);
-                    leave = near.at_least(far).at_most(leave);
+                    enter = near.min(far).max(enter);
+                    leave = near.max(far).min(leave);
                 }
                 [enter, leave]
             },
@@ -130,14 +130,14 @@ pub fn clipped_edges<L: Real, const COUNT: usize>(
     arms: [Vec3<L>; 2],
     narrow: impl Fn(Vec3<L>, Vec3<L>, [L; 2]) -> [L; 2],
 ) -> [Vec3<L>; COUNT] {
-    let (one, absent, mut corners) = (center[0].filled(1.0), center[0].filled(ABSENT), [center; COUNT]);
+    let (one, absent, mut corners) = (center[0].splat(1.0), center[0].splat(ABSENT), [center; COUNT]);
     for side in 0..2 {
         for (half, middle) in [center - arms[1 - side], center + arms[1 - side]].into_iter().enumerate() {
             let [enter, leave] = narrow(middle, arms[side], [-one, one]);
             for (end, place) in [enter, leave].into_iter().enumerate() {
                 let corner = &mut corners[4 * side + 2 * half + end];
                 *corner = middle + arms[side] * place;
-                corner[2] = leave.if_below(enter, absent, corner[2]);
+                corner[2] = leave.select_lt(enter, absent, corner[2]);
             }
         }
     }
@@ -147,15 +147,15 @@ pub fn clipped_edges<L: Real, const COUNT: usize>(
 /// A place of a plane, with its gap to the parallelogram that reaches `u` and `v` from `center`. That is absent outside it.
 #[inline(always)]
 pub fn corner_within<L: Real>([x, y]: [L; 2], center: Vec3<L>, [u, v]: [Vec3<L>; 2]) -> Vec3<L> {
-    let one = x.filled(1.0);
+    let one = x.splat(1.0);
     let scale = one / (u[0] * v[1] - u[1] * v[0]);
     let along_u = ((x - center[0]) * v[1] - (y - center[1]) * v[0]) * scale;
     let along_v = ((y - center[1]) * u[0] - (x - center[0]) * u[1]) * scale;
-    let (gap, absent) = (center[2] + u[2] * along_u + v[2] * along_v, x.filled(ABSENT));
+    let (gap, absent) = (center[2] + u[2] * along_u + v[2] * along_v, x.splat(ABSENT));
     Columns::from_slice(&[
         x,
         y,
-        along_u.magnitude().if_below(one, along_v.magnitude().if_below(one, gap, absent), absent),
+        along_u.magnitude().select_lt(one, along_v.magnitude().select_lt(one, gap, absent), absent),
     ])
 }
 
@@ -169,15 +169,15 @@ impl<L: Real> Best<L> {
     /// An absent one, which gives way to any that scores above `least`.
     #[inline(always)]
     fn above(least: L) -> Self {
-        Self { corner: Columns::from_slice(&[least.zero(), least.zero(), least.filled(ABSENT)]), score: least }
+        Self { corner: Columns::from_slice(&[least.zero(), least.zero(), least.splat(ABSENT)]), score: least }
     }
 
     #[inline(always)]
     fn offer(&mut self, corner: Vec3<L>, score: L) {
-        let score = corner[2].if_below(score.filled(ABSENT), score, self.score);
+        let score = corner[2].select_lt(score.splat(ABSENT), score, self.score);
         for i in 0..3 {
-            self.corner[i] = self.score.if_below(score, corner[i], self.corner[i]);
+            self.corner[i] = self.score.select_lt(score, corner[i], self.corner[i]);
         }
-        self.score = score.at_least(self.score);
+        self.score = score.max(self.score);
     }
 }

@@ -59,7 +59,7 @@ pub struct WidePoint<D: Dimension, L: Real> {
 impl<D: Dimension, L: Real> WidePoint<D, L> {
     #[inline(always)]
     pub fn absent(zero: L) -> Self {
-        Self { point: Columns::repeat(zero), gap: zero.filled(ABSENT) }
+        Self { point: Columns::repeat(zero), gap: zero.splat(ABSENT) }
     }
 }
 
@@ -96,5 +96,5 @@ fn nearest_between<D: Dimension, L: Real>(a: [Vector<D, L>; 2], b: [Vector<D, L>
 
 #[inline(always)]
 fn within_unit<L: Real>(fraction: L) -> L {
-    fraction.at_least(fraction.zero()).at_most(fraction.filled(1.0))
+    fraction.max(fraction.zero()).min(fraction.splat(1.0))
 }

@@ -56,22 +56,22 @@ impl<L: Real> Corners<L> {
     #[inline(always)]
     fn best_axis(&self, other: &Self) -> (Vec2<L>, L) {
         let (mut best, zero) = (self.normals[0][0], self.has_second_four.zero());
-        let mut widest = zero.filled(f32::MIN);
+        let mut widest = zero.splat(f32::MIN);
         for (vertices, normals) in self.vertices.iter().zip(&self.normals).take(self.fours) {
-            let mut gaps = [zero.filled(f32::MAX); 4];
+            let mut gaps = [zero.splat(f32::MAX); 4];
             for others in other.vertices.iter().take(other.fours) {
                 for i in 0..4 {
                     for &vertex in others {
-                        gaps[i] = normals[i].dot(vertex - vertices[i]).at_most(gaps[i]);
+                        gaps[i] = normals[i].dot(vertex - vertices[i]).min(gaps[i]);
                     }
                 }
             }
             for i in 0..4 {
                 best = normals[i].only_if(widest.is_below(gaps[i]), best);
-                widest = gaps[i].at_least(widest);
+                widest = gaps[i].max(widest);
             }
         }
-        (best, best.length_squared().select(widest, zero.filled(f32::MIN)))
+        (best, best.length_squared().select(widest, zero.splat(f32::MIN)))
     }
 
     #[inline(always)]
@@ -87,7 +87,7 @@ impl<L: Real> Corners<L> {
                 edge.ends[0] = vertices[i].only_if(is_better, edge.ends[0]);
                 edge.ends[1] = vertices.get(i + 1).unwrap_or(after).only_if(is_better, edge.ends[1]);
                 edge.normal = normals[i].only_if(is_better, edge.normal);
-                cosine = own.at_least(cosine);
+                cosine = own.max(cosine);
             }
         }
         edge
@@ -133,7 +133,7 @@ impl<L: Real> WideCores<Dim2, L> for WidePolygons<L> {
     fn separation(&self, _: Kernel) -> WideSeparation<Dim2, L> {
         let [a, b] = &self.0;
         let ((normal_of_a, gap_of_a), (normal_of_b, gap_of_b)) = (a.best_axis(b), b.best_axis(a));
-        let (is_of_b, distance) = (gap_of_a.is_below(gap_of_b), gap_of_b.at_least(gap_of_a));
+        let (is_of_b, distance) = (gap_of_a.is_below(gap_of_b), gap_of_b.max(gap_of_a));
         let (normal, zero) = ((-normal_of_b).only_if(is_of_b, normal_of_a), distance.zero());
         let (of_a, of_b) = (a.facing(normal).ends, b.facing(-normal).ends);
 
@@ -142,11 +142,11 @@ impl<L: Real> WideCores<Dim2, L> for WidePolygons<L> {
         let corner_of_b = of_b[1].only_if(normal.dot(of_b[0] - of_b[1]), of_b[0]);
         let corner = corner_of_a.only_if(is_of_b, corner_of_b);
         let [start, end] = [of_b[0].only_if(is_of_b, of_a[0]), of_b[1].only_if(is_of_b, of_a[1])];
-        let is_over = (corner - start).dot(end - start).at_most((end - corner).dot(end - start));
+        let is_over = (corner - start).dot(end - start).min((end - corner).dot(end - start));
         let rounding = ((of_a[1] - of_a[0]).length() + (of_b[1] - of_b[0]).length()) * ROUNDING_SHARE;
         let [from, to] = nearest_between::<Dim2, L>(of_a, of_b);
-        let (offset, is_off_edge) = (to - from, zero.if_below(is_over, zero, distance + rounding));
-        let is_at_corners = rounding.if_below(Wide2::cross(offset, normal)[0].magnitude(), is_off_edge, zero);
+        let (offset, is_off_edge) = (to - from, zero.select_lt(is_over, zero, distance + rounding));
+        let is_at_corners = rounding.select_lt(Wide2::cross(offset, normal)[0].magnitude(), is_off_edge, zero);
 
         let on_axis = (corner + normal * distance).only_if(is_of_b, corner);
         let length = offset.length();
@@ -154,8 +154,8 @@ impl<L: Real> WideCores<Dim2, L> for WidePolygons<L> {
             normal: (offset * length.inverse_or_zero()).only_if(is_at_corners, normal),
             distance: is_at_corners.select(length, distance),
             point: to.only_if(is_off_edge, on_axis),
-            has_point: zero.filled(1.0),
-            is_least_overlap: zero.filled(1.0),
+            has_point: zero.splat(1.0),
+            is_least_overlap: zero.splat(1.0),
         }
     }
 
@@ -170,18 +170,18 @@ impl<L: Real> WideCores<Dim2, L> for WidePolygons<L> {
         let tangent = Vec2::<L>::from_slice(&[-normal[1], normal[0]]);
         // Facing edges run opposite ways, so along the tangent a0 <= a1 and b1 <= b0.
         let [at_a0, at_a1, at_b0, at_b1] = [a0.dot(tangent), a1.dot(tangent), b0.dot(tangent), b1.dot(tangent)];
-        let [low, high] = [at_a0.at_least(at_b1), at_a1.at_most(at_b0)];
+        let [low, high] = [at_a0.max(at_b1), at_a1.min(at_b0)];
         let along_a = (a1 - a0) * (at_a1 - at_a0).inverse_or_zero();
         let along_b = (b0 - b1) * (at_b0 - at_b1).inverse_or_zero();
-        let absent = max_gap.filled(ABSENT);
+        let absent = max_gap.splat(ABSENT);
         let mut points = [WidePoint::absent(max_gap.zero()); 2];
         for (own, at) in points.iter_mut().zip([low, high]) {
             let point = b1 + along_b * (at - at_b1);
             let gap = normal.dot(point - (a0 + along_a * (at - at_a0)));
-            *own = WidePoint { point, gap: high.if_below(low, absent, max_gap.if_below(gap, absent, gap)) };
+            *own = WidePoint { point, gap: high.select_lt(low, absent, max_gap.select_lt(gap, absent, gap)) };
         }
         points[1].gap =
-            (low + tolerance).if_below(high, points[1].gap, points[0].gap.if_below(absent, absent, points[1].gap));
+            (low + tolerance).select_lt(high, points[1].gap, points[0].gap.select_lt(absent, absent, points[1].gap));
         points
     }
 }

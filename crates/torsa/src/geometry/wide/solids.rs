@@ -97,7 +97,7 @@ impl<L: Real> BestAxis<L> {
     /// Takes an axis where `mask` holds, if its gap is wider by `preference`.
     #[inline(always)]
     fn offer(&mut self, normal: Vec3<L>, gap: L, mask: L, preference: L) {
-        let is_better = (self.gap + preference).if_below(gap, mask, mask.zero());
+        let is_better = (self.gap + preference).select_lt(gap, mask, mask.zero());
         self.normal = normal.only_if(is_better, self.normal);
         self.gap = is_better.select(gap, self.gap);
     }
@@ -108,14 +108,14 @@ impl<L: Real> WideSolids<L> {
     #[inline(always)]
     fn separating_axis(&self) -> WideSeparation<Dim3, L> {
         let (a, OrientedBox { center, axes, half_size: b }) = (self.half_size_of_a, self.b);
-        let (zero, one) = (center[0].zero(), center[0].filled(1.0));
+        let (zero, one) = (center[0].zero(), center[0].splat(1.0));
         let mut spans = axes;
         for span in &mut spans {
             *span = Columns::from_slice(&[span[0].magnitude(), span[1].magnitude(), span[2].magnitude()]);
         }
-        let size = a[0].at_least(a[1]).at_least(a[2]).at_most(b[0].at_least(b[1]).at_least(b[2]));
+        let size = a[0].max(a[1]).max(a[2]).min(b[0].max(b[1]).max(b[2]));
         let preference = size * cuboids::PREFERENCE_SHARE;
-        let mut best = BestAxis { normal: center, gap: zero.filled(f32::MIN) };
+        let mut best = BestAxis { normal: center, gap: zero.splat(f32::MIN) };
         let reach_of_b = spans[0] * b[0] + spans[1] * b[1] + spans[2] * b[2];
         for i in 0..3 {
             best.offer(Columns::unit(zero, i), center[i].magnitude() - a[i] - reach_of_b[i], one, zero);
@@ -134,7 +134,7 @@ impl<L: Real> WideSolids<L> {
                 let scale = one / squared_sine.square_root();
                 let widths = a[k] * spans[j][l] + a[l] * spans[j][k] + b[p] * spans[q][i] + b[q] * spans[p][i];
                 let gap = ((center[k] * cross[k] + center[l] * cross[l]).magnitude() - widths) * scale;
-                let crosses = zero.filled(cuboids::PARALLEL_EDGES).if_below(squared_sine, b[j], zero);
+                let crosses = zero.splat(cuboids::PARALLEL_EDGES).select_lt(squared_sine, b[j], zero);
                 best.offer(cross * scale, gap, crosses, preference);
             }
         }
@@ -151,7 +151,7 @@ impl<L: Real> WideSolids<L> {
         // Segments that lie side by side need two points. Those that cross have no nearest direction, only rounding.
         let (u, v) = (up_a - normal * up_a.dot(normal), up_b - normal * up_b.dot(normal));
         let (zero, least) = (distance.zero(), u.length_squared() * v.length_squared() * features::PARALLEL_EDGES);
-        let has_point = Wide3::cross(u, v).length_squared().if_below(least, zero, distance - to.length() * ROUNDING);
+        let has_point = Wide3::cross(u, v).length_squared().select_lt(least, zero, distance - to.length() * ROUNDING);
         // Rounding may leave the points short of the nearest, but not the gap along their direction.
         let gap = center.dot(normal) - up_a.dot(normal).magnitude() - up_b.dot(normal).magnitude();
         WideSeparation {
@@ -168,11 +168,11 @@ impl<L: Real> WideSolids<L> {
     fn clip_faces(&self, normal: Vec3<L>, max_gap: L, tolerance: L) -> [WidePoint<Dim3, L>; 4] {
         let (of_a, of_b) = (OrientedBox::unturned(self.half_size_of_a).facing(normal), self.b.facing(-normal));
         let (zero, lead) = (max_gap.zero(), -of_b.plane.normal.dot(normal) - of_a.plane.normal.dot(normal));
-        let is_of_b = zero.filled(features::FIRST_FACE_BIAS).if_below(lead, self.b.has_faces(), zero);
+        let is_of_b = zero.splat(features::FIRST_FACE_BIAS).select_lt(lead, self.b.has_faces(), zero);
         let (reference, incident) = (of_b.only_if(is_of_b, &of_a), of_a.only_if(is_of_b, &of_b));
         let mut points = reference.clip(&incident, (-normal).only_if(is_of_b, normal), max_gap, tolerance);
         for WidePoint { point, gap } in &mut points {
-            *point += normal * is_of_b.select(gap.at_most(max_gap), zero);
+            *point += normal * is_of_b.select(gap.min(max_gap), zero);
         }
         points
     }

@@ -41,16 +41,16 @@ impl<L: Real> Triangle<L> {
             (from, to) = (own_from.only_if(is_nearer, from), own_to.only_if(is_nearer, to));
         }
         let (away, length) = ((to - from).normalized(), (to - from).length());
-        let top = away.dot(vertices[0]).at_least(away.dot(vertices[1])).at_least(away.dot(vertices[2]));
+        let top = away.dot(vertices[0]).max(away.dot(vertices[1])).max(away.dot(vertices[2]));
         let gap = away.dot(solid.center) - solid.reach(away) - top;
 
         let shallow = solid.half_size.length() * SHALLOW_SHARE;
-        let is_at_edge = height.if_below(gap, length - shallow, zero);
+        let is_at_edge = height.select_lt(gap, length - shallow, zero);
         let (normal, distance) = (away.only_if(is_at_edge, up), is_at_edge.select(gap, height));
         // A capsule that meets the rim from the side may lie along it, and would then need two points.
         let is_one_point =
-            normal.dot(up).if_below(zero.filled(GLANCING), shallow.is_below(zero.filled(f32::MIN_POSITIVE)), length);
-        let is_nearest = (length - gap).if_below(length * ROUNDING.sqrt(), is_one_point, zero);
+            normal.dot(up).select_lt(zero.splat(GLANCING), shallow.is_below(zero.splat(f32::MIN_POSITIVE)), length);
+        let is_nearest = (length - gap).select_lt(length * ROUNDING.sqrt(), is_one_point, zero);
         let has_point = solid.has_faces().select(zero, is_at_edge.select(is_nearest, zero));
         WideSeparation { normal, distance, point: to, has_point, is_least_overlap: distance + shallow }
     }
@@ -77,9 +77,9 @@ impl<L: Real> Triangle<L> {
                     let ([x, y], [next_x, next_y]) = (vertices[i], vertices[(i + 1) % 3]);
                     let inside = (next_x - x) * (middle[1] - y) - (next_y - y) * (middle[0] - x);
                     let rate = (next_x - x) * way[1] - (next_y - y) * way[0];
-                    let crossing = inside / rate.magnitude().at_least(zero.filled(f32::MIN_POSITIVE));
-                    enter = zero.if_below(rate, (-crossing).at_least(enter), enter);
-                    leave = zero.if_below(rate, leave, crossing.at_most(leave));
+                    let crossing = inside / rate.magnitude().max(zero.splat(f32::MIN_POSITIVE));
+                    enter = zero.select_lt(rate, (-crossing).max(enter), enter);
+                    leave = zero.select_lt(rate, leave, crossing.min(leave));
                 }
                 [enter, leave]
             },
@@ -87,7 +87,7 @@ impl<L: Real> Triangle<L> {
         for i in 0..3 {
             corners[8 + i] = corner_within(vertices[i], center, arms);
         }
-        let max_gap = zero.filled(GLANCING).if_below(plane.normal.dot(direction), max_gap, zero.filled(f32::MIN));
+        let max_gap = zero.splat(GLANCING).select_lt(plane.normal.dot(direction), max_gap, zero.splat(f32::MIN));
         plane.spanning_points((corners, center), direction, max_gap, tolerance)
     }
 }

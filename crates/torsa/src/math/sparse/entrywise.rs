@@ -11,7 +11,7 @@ use crate::math::{Dimension, Spatial};
 #[inline(always)]
 pub fn factor_diagonal<D: Dimension, N: Entry>(block: &mut Block<D, N>, least_pivot: N) {
     for_each_freedom!(i, {
-        let inverse = least_pivot.filled(1.0) / block[i][i].at_least(least_pivot);
+        let inverse = least_pivot.splat(1.0) / block[i][i].max(least_pivot);
         block[i][i] = inverse;
         for j in i + 1..Spatial::<D>::LEN {
             let ratio = block[i][j] * inverse;

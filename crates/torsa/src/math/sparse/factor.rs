@@ -114,7 +114,7 @@ impl<D: Dimension, N: Entry> BlockMatrix<D, N> {
             lower.copy_from(upper);
         }
         target.mark(asymmetry.get_or_insert(first[0][0].zero()));
-        let one = left[0][0].filled(1.0.into());
+        let one = left[0][0].splat(1.0.into());
         upper.add(target, place, [left, right], one);
         lower.add(target, place, [right, left], one);
     }
@@ -150,7 +150,7 @@ impl<D: Dimension, N: Entry> BlockMatrix<D, N> {
                     let (mut rows, mut columns) = (load(strip, upper_pivots), load(strip, lower_pivots));
                     for_each_freedom!(i, {
                         let (row, column) = (rows[i], columns[i]);
-                        let value = mask.select(row.at(i), row.at(i).at_least(least_pivot));
+                        let value = mask.select(row.at(i), row.at(i).max(least_pivot));
                         pivot::<D, N, _>(&mut rows, i, column, value, &mut upper_pivots[i]);
                         pivot::<D, N, _>(&mut columns, i, row, value, &mut lower_pivots[i]);
                     });
@@ -182,7 +182,7 @@ fn factor_diagonal<D: Dimension, N: Entry>(strip: impl Strip<D, N>, block: &mut 
     let mut rows = load(strip, block);
     for_each_freedom!(i, {
         let row = rows[i];
-        pivot::<D, N, _>(&mut rows, i, row, row.at(i).at_least(least_pivot), &mut block[i]);
+        pivot::<D, N, _>(&mut rows, i, row, row.at(i).max(least_pivot), &mut block[i]);
     });
 }
 
@@ -215,7 +215,7 @@ fn pivot<D: Dimension, N: Entry, S: Strip<D, N>>(
     value: N,
     factored: &mut Line<D, N>,
 ) {
-    let (row, inverse) = (rows[i], value.filled(1.0) / value);
+    let (row, inverse) = (rows[i], value.splat(1.0) / value);
     row.times(inverse).store(factored, i + 1);
     factored[i] = inverse;
     for j in i + 1..Spatial::<D>::LEN {

@@ -106,12 +106,12 @@ pub fn dispatch<D: Dimension>(width: SimdWidth, job: impl StripJob<D>) {
         let level = Level::new();
         if const { D::AXES == 2 } {
             if let Some(simd) = level.as_avx2() {
-                return job.run(x86::Register(f64x4::splat(simd, 0.0)));
+                return job.run(x86::Register(<f64x4<_> as SimdBase<_>>::splat(simd, 0.0)));
             }
         } else if let Some(simd) = level.as_avx512().filter(|_| width >= SimdWidth::Sixteen) {
-            return job.run(x86::Register(f64x8::splat(simd, 0.0)));
+            return job.run(x86::Register(<f64x8<_> as SimdBase<_>>::splat(simd, 0.0)));
         } else if let Some(simd) = level.as_avx2() {
-            return job.run(x86::Register(f64x8::splat(simd, 0.0)));
+            return job.run(x86::Register(<f64x8<_> as SimdBase<_>>::splat(simd, 0.0)));
         }
     }
     job.run(Entries::new(0.0));

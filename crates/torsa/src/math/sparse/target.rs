@@ -47,7 +47,7 @@ impl<D: Dimension, N: Entry, S: Strip<D, N>> Target<D, N> for AllLanes<S> {
 
     #[inline(always)]
     fn mark(self, mask: &mut N) {
-        *mask = mask.filled(1.0);
+        *mask = mask.splat(1.0);
     }
 }
 

@@ -38,7 +38,7 @@ pub trait Columns<L: Real>:
     fn unit(zero: L, axis: usize) -> Self {
         let mut all = Self::repeat(zero);
         for i in 0..Self::LEN {
-            all[i] = zero.filled(if i == axis { 1.0 } else { 0.0 });
+            all[i] = zero.splat(if i == axis { 1.0 } else { 0.0 });
         }
         all
     }
@@ -88,7 +88,7 @@ pub trait Columns<L: Real>:
     fn splat<V: Linear>(zero: L, value: V) -> Self {
         let mut all = Self::repeat(zero);
         for i in 0..V::LEN {
-            all[i] = zero.filled(value.at(i));
+            all[i] = zero.splat(value.at(i));
         }
         all
     }
@@ -96,7 +96,7 @@ pub trait Columns<L: Real>:
     /// The same from the parts of a rotation.
     #[inline(always)]
     fn splat_turn(zero: L, [a, b, c, d]: [f32; 4]) -> Self {
-        Self::from_slice(&[zero.filled(a), zero.filled(b), zero.filled(c), zero.filled(d)])
+        Self::from_slice(&[zero.splat(a), zero.splat(b), zero.splat(c), zero.splat(d)])
     }
 
     /// The product, component by component.
@@ -110,7 +110,7 @@ pub trait Columns<L: Real>:
 
     /// Shortened, if need be, to `limit`.
     #[inline(always)]
-    fn capped(mut self, limit: L) -> Self {
+    fn clamp_length_to(mut self, limit: L) -> Self {
         if Self::LEN == 1 {
             self[0] = self[0].within(limit);
             return self;
@@ -119,7 +119,7 @@ pub trait Columns<L: Real>:
         if !most.any_below(square) {
             return self;
         }
-        self * most.if_below(square, limit / square.square_root(), limit.filled(1.0))
+        self * most.select_lt(square, limit / square.square_root(), limit.splat(1.0))
     }
 
     #[inline(always)]

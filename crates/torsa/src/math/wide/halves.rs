@@ -50,8 +50,8 @@ impl<N: Number> Number for Halves<N> {
     const COUNT: usize = 2 * N::COUNT;
 
     #[inline(always)]
-    fn filled(self, value: N::Element) -> Self {
-        Self(self.0.filled(value), self.1.filled(value))
+    fn splat(self, value: N::Element) -> Self {
+        Self(self.0.splat(value), self.1.splat(value))
     }
 
     #[inline(always)]
@@ -65,18 +65,18 @@ impl<N: Number> Number for Halves<N> {
     }
 
     #[inline(always)]
-    fn if_below(self, other: Self, then: Self, otherwise: Self) -> Self {
-        Self(self.0.if_below(other.0, then.0, otherwise.0), self.1.if_below(other.1, then.1, otherwise.1))
+    fn select_lt(self, other: Self, then: Self, otherwise: Self) -> Self {
+        Self(self.0.select_lt(other.0, then.0, otherwise.0), self.1.select_lt(other.1, then.1, otherwise.1))
     }
 
     #[inline(always)]
-    fn at_most(self, other: Self) -> Self {
-        Self(self.0.at_most(other.0), self.1.at_most(other.1))
+    fn min(self, other: Self) -> Self {
+        Self(self.0.min(other.0), self.1.min(other.1))
     }
 
     #[inline(always)]
-    fn at_least(self, other: Self) -> Self {
-        Self(self.0.at_least(other.0), self.1.at_least(other.1))
+    fn max(self, other: Self) -> Self {
+        Self(self.0.max(other.0), self.1.max(other.1))
     }
 
     #[inline(always)]

@@ -115,8 +115,8 @@ macro_rules! number_basics {
         const COUNT: usize = $count;
 
         #[inline(always)]
-        fn filled(self, value: $element) -> Self {
-            Self::splat(self.simd, value)
+        fn splat(self, value: $element) -> Self {
+            SimdBase::splat(self.simd, value)
         }
 
         #[inline(always)]
@@ -130,21 +130,21 @@ macro_rules! number_basics {
         }
 
         #[inline(always)]
-        fn if_below(self, other: Self, then: Self, otherwise: Self) -> Self {
+        fn select_lt(self, other: Self, then: Self, otherwise: Self) -> Self {
             self.simd_lt(other).select(then, otherwise)
         }
 
         /// x86's minimum and maximum are defined as the selections that other platforms make, and take a third of the time.
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         #[inline(always)]
-        fn at_most(self, other: Self) -> Self {
-            self.min(other)
+        fn min(self, other: Self) -> Self {
+            SimdBase::min(self, other)
         }
 
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         #[inline(always)]
-        fn at_least(self, other: Self) -> Self {
-            self.max(other)
+        fn max(self, other: Self) -> Self {
+            SimdBase::max(self, other)
         }
 
         #[inline(always)]

@@ -25,11 +25,11 @@ pub trait Number:
     const COUNT: usize;
 
     /// `value` in every lane. `self` is only the proof that the instruction set is there.
-    fn filled(self, value: Self::Element) -> Self;
+    fn splat(self, value: Self::Element) -> Self;
     fn lane(&self, lane: usize) -> Self::Element;
     fn set_lane(&mut self, lane: usize, value: Self::Element);
     /// `then` where `self < other`, and `otherwise` elsewhere.
-    fn if_below(self, other: Self, then: Self, otherwise: Self) -> Self;
+    fn select_lt(self, other: Self, then: Self, otherwise: Self) -> Self;
     /// Whether `self < other` in any lane.
     fn any_below(self, other: Self) -> bool;
     /// Runs `kernel` with this instruction set turned on.
@@ -37,40 +37,42 @@ pub trait Number:
 
     #[inline(always)]
     fn zero(self) -> Self {
-        self.filled(0.0.into())
+        self.splat(0.0.into())
     }
 
+    /// Unlike `f32::min`, it gives `other` if either is NaN or they are equal, on every platform.
     #[inline(always)]
-    fn at_most(self, other: Self) -> Self {
-        self.if_below(other, self, other)
+    fn min(self, other: Self) -> Self {
+        self.select_lt(other, self, other)
     }
 
+    /// It treats NaN and equal numbers as [`Self::min`] does.
     #[inline(always)]
-    fn at_least(self, other: Self) -> Self {
-        other.if_below(self, self, other)
+    fn max(self, other: Self) -> Self {
+        other.select_lt(self, self, other)
     }
 
     /// Clamped to ±`limit`.
     #[inline(always)]
     fn within(self, limit: Self) -> Self {
-        self.at_least(-limit).at_most(limit)
+        self.max(-limit).min(limit)
     }
 
     #[inline(always)]
     fn magnitude(self) -> Self {
-        self.at_least(-self)
+        self.max(-self)
     }
 
     /// The mask that is 1 where `self < other`.
     #[inline(always)]
     fn is_below(self, other: Self) -> Self {
-        self.if_below(other, self.filled(1.0.into()), self.zero())
+        self.select_lt(other, self.splat(1.0.into()), self.zero())
     }
 
     /// `then` where this mask holds, and `otherwise` elsewhere.
     #[inline(always)]
     fn select(self, then: Self, otherwise: Self) -> Self {
-        self.zero().if_below(self, then, otherwise)
+        self.zero().select_lt(self, then, otherwise)
     }
 
     /// Whether this mask holds in any lane.
@@ -102,7 +104,7 @@ pub trait Real:
 
     #[inline(always)]
     fn inverse_or_zero(self) -> Self {
-        self.filled(f32::MIN_POSITIVE).if_below(self, self.filled(1.0) / self, self.filled(0.0))
+        self.splat(f32::MIN_POSITIVE).select_lt(self, self.splat(1.0) / self, self.splat(0.0))
     }
 
     /// The nearest whole number, below 2²². Adding 1.5 × 2²³ leaves no bits for a fraction.
@@ -114,19 +116,19 @@ pub trait Real:
     /// The angle of the point (`x`, `self`), by a polynomial on one octant (Abramowitz and Stegun, 4.4.49).
     #[inline(always)]
     fn angle_with(self, x: Self) -> Self {
-        let zero = self.filled(0.0);
+        let zero = self.splat(0.0);
         let y = self;
-        let (run, rise) = (x.at_least(-x), y.at_least(-y));
-        let tan = run.at_most(rise) * run.at_least(rise).inverse_or_zero();
+        let (run, rise) = (x.max(-x), y.max(-y));
+        let tan = run.min(rise) * run.max(rise).inverse_or_zero();
         // In pairs, so that few products wait for another.
         let square = tan * tan;
         let fourth = square * square;
         let low = (square * 0.199_935_51 - 0.333_331_45) + fourth * (square * 0.106_562_64 - 0.142_089);
         let high = (square * 0.042_909_615 - 0.075_289_64) + fourth * (square * 0.002_866_225_7 - 0.016_165_737);
         let octant = tan + tan * square * (low + fourth * fourth * high);
-        let acute = run.if_below(rise, self.filled(0.5 * PI) - octant, octant);
-        let acute = y.if_below(zero, -acute, acute);
-        x.if_below(zero, y.if_below(zero, self.filled(-PI), self.filled(PI)) - acute, acute)
+        let acute = run.select_lt(rise, self.splat(0.5 * PI) - octant, octant);
+        let acute = y.select_lt(zero, -acute, acute);
+        x.select_lt(zero, y.select_lt(zero, self.splat(-PI), self.splat(PI)) - acute, acute)
     }
 }
 
@@ -137,7 +139,7 @@ macro_rules! one_lane {
             const COUNT: usize = 1;
 
             #[inline(always)]
-            fn filled(self, value: Self) -> Self {
+            fn splat(self, value: Self) -> Self {
                 value
             }
 
@@ -152,7 +154,7 @@ macro_rules! one_lane {
             }
 
             #[inline(always)]
-            fn if_below(self, other: Self, then: Self, otherwise: Self) -> Self {
+            fn select_lt(self, other: Self, then: Self, otherwise: Self) -> Self {
                 if self < other { then } else { otherwise }
             }
 

@@ -40,7 +40,7 @@ pub unsafe trait WideSpace<D: Dimension, L: Real> {
     /// The angular axes, turned. The plane has only the first.
     fn axes(rotation: Self::Turn) -> [Self::Angular; 3];
     /// spin × arm
-    fn swing(spin: Self::Angular, arm: Self::Vector) -> Self::Vector;
+    fn cross_spin(spin: Self::Angular, arm: Self::Vector) -> Self::Vector;
     /// The cross product of two spins, which is zero in the plane.
     fn commutator(a: Self::Angular, b: Self::Angular) -> Self::Angular;
     /// The spin about a vector, which is zero in the plane.
@@ -68,7 +68,7 @@ fn cos_sinc<L: Real>(square: L) -> (L, L) {
 fn exact_cos_sinc<L: Real>(square: L) -> (L, L) {
     const SERIES_END: f32 = 0.25;
     let (mut cos, mut sinc) = cos_sinc(square);
-    if square.filled(SERIES_END).any_below(square) {
+    if square.splat(SERIES_END).any_below(square) {
         for lane in 0..L::COUNT {
             if square.lane(lane) > SERIES_END {
                 let angle = square.lane(lane).sqrt();
@@ -128,7 +128,7 @@ unsafe impl<L: Real> WideSpace<crate::Dim2, L> for Wide2 {
 
     #[inline(always)]
     fn unturned(zero: L) -> Wide<L, 2> {
-        Wide([zero.filled(1.0), zero])
+        Wide([zero.splat(1.0), zero])
     }
 
     #[inline(always)]
@@ -143,22 +143,22 @@ unsafe impl<L: Real> WideSpace<crate::Dim2, L> for Wide2 {
 
     #[inline(always)]
     fn axes(rotation: Wide<L, 2>) -> [Wide<L, 1>; 3] {
-        [Wide([rotation[0].filled(1.0)]); 3]
+        [Wide([rotation[0].splat(1.0)]); 3]
     }
 
     #[inline(always)]
-    fn swing(Wide([spin]): Wide<L, 1>, Wide([x, y]): Wide<L, 2>) -> Wide<L, 2> {
+    fn cross_spin(Wide([spin]): Wide<L, 1>, Wide([x, y]): Wide<L, 2>) -> Wide<L, 2> {
         Wide([-y * spin, x * spin])
     }
 
     #[inline(always)]
     fn commutator(a: Wide<L, 1>, _: Wide<L, 1>) -> Wide<L, 1> {
-        Wide([a[0].filled(0.0)])
+        Wide([a[0].splat(0.0)])
     }
 
     #[inline(always)]
     fn axial(vector: Wide<L, 2>) -> Wide<L, 1> {
-        Wide([vector[0].filled(0.0)])
+        Wide([vector[0].splat(0.0)])
     }
 
     #[inline(always)]
@@ -180,7 +180,7 @@ unsafe impl<L: Real> WideSpace<crate::Dim2, L> for Wide2 {
     where
         L: Lanes,
     {
-        L::scatter([linear[0], linear[1], angular[0], angular[0].filled(0.0)], rows, indices, 0);
+        L::scatter([linear[0], linear[1], angular[0], angular[0].splat(0.0)], rows, indices, 0);
     }
 }
 
@@ -210,8 +210,8 @@ unsafe impl<L: Real> WideSpace<crate::Dim3, L> for Wide3 {
     /// Duff and others, "Building an Orthonormal Basis, Revisited" (2017).
     #[inline(always)]
     fn tangents(Wide([x, y, z]): Wide<L, 3>) -> [Wide<L, 3>; 2] {
-        let sign = z.if_below(z.filled(0.0), z.filled(-1.0), z.filled(1.0));
-        let a = z.filled(-1.0) / (sign + z);
+        let sign = z.select_lt(z.splat(0.0), z.splat(-1.0), z.splat(1.0));
+        let a = z.splat(-1.0) / (sign + z);
         let b = x * y * a;
         [Wide([sign * x * x * a + 1.0, sign * b, -sign * x]), Wide([b, sign + y * y * a, -y])]
     }
@@ -237,7 +237,7 @@ unsafe impl<L: Real> WideSpace<crate::Dim3, L> for Wide3 {
 
     #[inline(always)]
     fn unturned(zero: L) -> Wide<L, 4> {
-        Wide([zero, zero, zero, zero.filled(1.0)])
+        Wide([zero, zero, zero, zero.splat(1.0)])
     }
 
     #[inline(always)]
@@ -255,7 +255,7 @@ unsafe impl<L: Real> WideSpace<crate::Dim3, L> for Wide3 {
 
     #[inline(always)]
     fn axes(Wide([x, y, z, w]): Wide<L, 4>) -> [Wide<L, 3>; 3] {
-        let (x2, y2, z2, one) = (x + x, y + y, z + z, w.filled(1.0));
+        let (x2, y2, z2, one) = (x + x, y + y, z + z, w.splat(1.0));
         [
             Wide([one - (y * y2 + z * z2), x * y2 + w * z2, x * z2 - w * y2]),
             Wide([x * y2 - w * z2, one - (x * x2 + z * z2), y * z2 + w * x2]),
@@ -264,7 +264,7 @@ unsafe impl<L: Real> WideSpace<crate::Dim3, L> for Wide3 {
     }
 
     #[inline(always)]
-    fn swing(spin: Wide<L, 3>, arm: Wide<L, 3>) -> Wide<L, 3> {
+    fn cross_spin(spin: Wide<L, 3>, arm: Wide<L, 3>) -> Wide<L, 3> {
         Self::cross(spin, arm)
     }
 
@@ -299,7 +299,7 @@ unsafe impl<L: Real> WideSpace<crate::Dim3, L> for Wide3 {
     where
         L: Lanes,
     {
-        let zero = angular[0].filled(0.0);
+        let zero = angular[0].splat(0.0);
         let columns = [[linear[0], linear[1], linear[2], angular[0]], [angular[1], angular[2], zero, zero]];
         L::scatter_two(columns, rows, indices);
     }

@@ -90,7 +90,7 @@ impl<D: Dimension> BodyDesign<D> {
             return None;
         }
         let axis = pose.rotation.rotate_angular(collider.options.shape.as_convex()?.core.axis_of_symmetry());
-        (D::swing(axis, pose.position - self.mass.center).length() <= ROUNDING * self.max_extent).then_some(axis)
+        (D::cross_spin(axis, pose.position - self.mass.center).length() <= ROUNDING * self.max_extent).then_some(axis)
     }
 
     #[inline(always)]

@@ -47,7 +47,7 @@ impl<D: Dimension> FatBoxSlack<D> {
         for axis in 0..D::AXES {
             sides[axis] += motion.linear[axis] - swing;
             sides[D::AXES + axis] -= motion.linear[axis] + swing;
-            least = sides[axis].at_most(sides[D::AXES + axis]).at_most(least);
+            least = sides[axis].min(sides[D::AXES + axis]).min(least);
         }
         L::write_rows(sides, |lane, row| {
             let [down, up] = [0, D::AXES].map(|first| D::Vector::from_fn(|axis| row[first + axis]));

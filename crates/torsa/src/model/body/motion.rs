@@ -37,7 +37,7 @@ impl<D: Dimension> Body<D> {
     pub(crate) fn limit_speed(&mut self) {
         let limit = self.design.options.max_speed;
         if limit < f32::INFINITY && self.velocity.linear.length() > limit {
-            self.velocity.linear = self.velocity.linear.capped(limit);
+            self.velocity.linear = self.velocity.linear.clamp_length_to(limit);
             self.restart();
         }
     }
@@ -47,7 +47,7 @@ impl<D: Dimension> Body<D> {
     pub(crate) fn limit_spin(&mut self, limit: f32) {
         if self.velocity.angular.length_squared() > limit * limit {
             std::hint::cold_path();
-            self.velocity.angular = self.velocity.angular.capped(limit);
+            self.velocity.angular = self.velocity.angular.clamp_length_to(limit);
         }
     }
 

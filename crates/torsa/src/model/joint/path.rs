@@ -313,7 +313,7 @@ fn find_rotations<D: Dimension>(knots: &mut [Knot<D>], is_closed: bool) {
     carry(knots, &|ends, unrolled| {
         let (roll, levelness) = roll_towards(unrolled, up);
         let bend = (unrolled.rotate(forward) - ends[0].rotation.rotate(forward)).length();
-        (0.5 * libm::sinf(2.0 * roll)).capped(LEVELLING_RATE * levelness * bend)
+        (0.5 * libm::sinf(2.0 * roll)).clamp_length_to(LEVELLING_RATE * levelness * bend)
     });
     if is_closed {
         let last = knots[knots.len() - 1];

@@ -65,7 +65,7 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
     /// Finds its rows and their masses.
     #[inline(always)]
     pub fn place(&mut self, normal: Vector<D, L>, arms: [Vector<D, L>; 2], inverse_masses: &InverseMasses<D, L>) {
-        let zero = normal[0].filled(0.0);
+        let zero = normal[0].splat(0.0);
         let directions = D::Wide::<L>::tangents(normal);
         let mut couplings = [zero; 2];
         for i in 0..D::AXES - 1 {
@@ -87,14 +87,14 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
             .inverse_or_zero();
         let xy = inverse_masses.linear_coupling(directions[0], directions[1])
             + self.tangents[0].jacobian.coupling(&self.tangents[1].jacobian);
-        solid.least_mass = (xx.at_least(yy) + xy.at_least(-xy)).inverse_or_zero();
+        solid.least_mass = (xx.max(yy) + xy.max(-xy)).inverse_or_zero();
         // Locked axes can leave the block without an inverse.
         let determinant = xx * yy - xy * xy;
         let floor = (xx + yy) * (xx + yy) * ROUNDING;
         let inverse = determinant.inverse_or_zero();
-        self.tangents[0].mass = floor.if_below(determinant, yy * inverse, solid.least_mass);
-        self.tangents[1].mass = floor.if_below(determinant, xx * inverse, solid.least_mass);
-        solid.cross_mass = floor.if_below(determinant, -xy * inverse, zero);
+        self.tangents[0].mass = floor.select_lt(determinant, yy * inverse, solid.least_mass);
+        self.tangents[1].mass = floor.select_lt(determinant, xx * inverse, solid.least_mass);
+        solid.cross_mass = floor.select_lt(determinant, -xy * inverse, zero);
     }
 
     /// Takes up the last step's forces, and the static coefficient where nothing slips.
@@ -106,7 +106,7 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
         velocities: &Velocities<D, L>,
         timing: &Timing,
     ) {
-        let zero = normal[0].filled(0.0);
+        let zero = normal[0].splat(0.0);
         let mut slip = zero;
         for i in 0..D::AXES - 1 {
             self.tangents[i].surface_speed = self.tangents[i].direction.dot(surfaces.velocity);
@@ -114,15 +114,15 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
             let speed = self.slip(i, velocities);
             slip += speed * speed;
         }
-        let limit = zero.filled(timing.slip_speed * timing.slip_speed);
-        self.coefficient = slip.if_below(limit, surfaces.static_coefficient, self.coefficient);
-        let mut torque = surfaces.friction.angular * zero.filled(timing.h);
+        let limit = zero.splat(timing.slip_speed * timing.slip_speed);
+        self.coefficient = slip.select_lt(limit, surfaces.static_coefficient, self.coefficient);
+        let mut torque = surfaces.friction.angular * zero.splat(timing.h);
         if D::AXES == 3 {
             let axis = D::Wide::<L>::axial(normal);
             self.solid[0].twist_impulse = axis.dot(torque);
             torque -= axis * self.solid[0].twist_impulse;
         }
-        self.rolling_impulse = torque * zero.if_below(self.rolling_lever, zero.filled(1.0), zero);
+        self.rolling_impulse = torque * zero.select_lt(self.rolling_lever, zero.splat(1.0), zero);
     }
 
     #[inline(always)]
@@ -174,10 +174,10 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
             let stick = [x - (xx * u + xy * v), y - (xy * u + yy * v)];
             let slide = [x - least_mass * u, y - least_mass * v];
             let length = (slide[0] * slide[0] + slide[1] * slide[1]).square_root();
-            let share = limit.if_below(length, limit / length, limit.filled(1.0));
+            let share = limit.select_lt(length, limit / length, limit.splat(1.0));
             let need = stick[0] * stick[0] + stick[1] * stick[1];
             for i in 0..2 {
-                self.impulses[i] = need.if_below(limit * limit, stick[i], slide[i] * share);
+                self.impulses[i] = need.select_lt(limit * limit, stick[i], slide[i] * share);
             }
         }
         for i in 0..D::AXES - 1 {
@@ -189,7 +189,7 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
     /// The same for the impulse of a bounce, which the next substep does not start from.
     #[inline(always)]
     pub fn resist_blow(&mut self, load: L, inverse_masses: &InverseMasses<D, L>, velocities: &mut Velocities<D, L>) {
-        let kept = std::mem::replace(&mut self.impulses, Few::all(load.filled(0.0)));
+        let kept = std::mem::replace(&mut self.impulses, Few::all(load.splat(0.0)));
         self.resist_slip(load, inverse_masses, velocities);
         self.impulses = kept;
     }
@@ -227,7 +227,8 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
         let inverse_mass = spin.dot(D::Wide::<L>::apply(inverse_masses.angular[0] + inverse_masses.angular[1], spin));
         let before = self.rolling_impulse;
         let limit = load * self.rolling_lever;
-        self.rolling_impulse = (before - spin * (spin.dot(spin) * inverse_mass.inverse_or_zero())).capped(limit);
+        self.rolling_impulse =
+            (before - spin * (spin.dot(spin) * inverse_mass.inverse_or_zero())).clamp_length_to(limit);
         inverse_masses.twist(self.rolling_impulse - before, velocities);
     }
 }

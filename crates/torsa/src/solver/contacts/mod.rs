@@ -178,8 +178,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let velocities = rows.velocities(zero);
         let linear_speed = self.normal.dot(velocities[1].linear - velocities[0].linear);
 
-        let absent = zero.filled(ABSENT_GAP);
-        let mut least_gap = zero.filled(ABSENT_GAP);
+        let absent = zero.splat(ABSENT_GAP);
+        let mut least_gap = zero.splat(ABSENT_GAP);
         self.total_impulse = zero;
         self.approach_speed = zero;
         let mut first_impulse = zero;
@@ -187,14 +187,14 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             let arm = staged.arms[index];
             point.jacobian = AngularJacobian::along(self.normal, [arm + staged.offset, arm], &self.inverse_masses);
             let mass = (self.linear_inverse_mass + point.jacobian.coupling(&point.jacobian)).inverse_or_zero();
-            point.mass = point.first_gap.if_below(absent, mass, zero);
+            point.mass = point.first_gap.select_lt(absent, mass, zero);
             point.gap = point.first_gap;
             point.impulse = point.impulse * timing.h;
             first_impulse += point.impulse;
-            let approach = point.first_gap.if_below(absent, -linear_speed - point.jacobian.speed(&velocities), zero);
+            let approach = point.first_gap.select_lt(absent, -linear_speed - point.jacobian.speed(&velocities), zero);
 
-            self.approach_speed = self.approach_speed.at_least(approach);
-            least_gap = least_gap.at_most(point.gap);
+            self.approach_speed = self.approach_speed.max(approach);
+            least_gap = least_gap.min(point.gap);
         }
         self.lift = self.preload * self.sum_of_masses(zero).inverse_or_zero();
         if timing.adapts || self.is_bouncy {
@@ -205,15 +205,14 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         if self.is_bouncy {
             let falling = rows.inverse_mass_block(zero, 0, 2)[3] - rows.inverse_mass_block(zero, 1, 2)[3];
             self.closing_acceleration = context.gravity_along(self.normal) * falling;
-            self.bounce_time = zero.filled(-1.0);
+            self.bounce_time = zero.splat(-1.0);
         }
 
         // Points that are well clear of the surface have no say in where friction acts.
         let mut middle = Vector::<D, L>::repeat(zero);
         let mut weights = zero;
         for (point, &arm) in self.points.as_ref().iter().zip(staged.arms.as_ref()).take(self.count) {
-            let weight =
-                (self.tolerance * TOUCH_BAND - (point.gap.at_least(zero) - least_gap.at_least(zero))).at_least(zero);
+            let weight = (self.tolerance * TOUCH_BAND - (point.gap.max(zero) - least_gap.max(zero))).max(zero);
             middle += arm * weight;
             weights += weight;
         }
@@ -266,7 +265,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     /// For each point, 0 if it is left for a bounce, and otherwise 1.
     #[inline(always)]
     fn inelastic_points(&self, zero: L, linear_speed: L, velocities: &[Motion<D, L>; 2]) -> D::Points<L> {
-        let mut weights = <D::Points<L>>::all(zero.filled(1.0));
+        let mut weights = <D::Points<L>>::all(zero.splat(1.0));
         if !self.is_bouncy {
             return weights;
         }
@@ -274,8 +273,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         for (index, point) in self.points.as_ref().iter().enumerate().take(self.count) {
             let approach = -linear_speed - point.jacobian.speed(velocities);
             let is_incoming = self.is_incoming(zero, approach, point.mass, load);
-            let if_bounced = point.gap.if_below(-self.tolerance, zero, is_incoming);
-            weights[index] -= self.bounce_time.if_below(zero, is_incoming, if_bounced);
+            let if_bounced = point.gap.select_lt(-self.tolerance, zero, is_incoming);
+            weights[index] -= self.bounce_time.select_lt(zero, is_incoming, if_bounced);
         }
         weights
     }
@@ -317,10 +316,9 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             // It may push as hard as holding its load takes, and beyond that only as hard as recovery may.
             let moment = point.mass * point.gap;
             let holding = point.impulse * soft.impulse_scale - lift * point.mass + moment * soft.bias;
-            let recovering = (moment * recovery_rate).at_least(point.mass * fastest_recovery);
-            let kept =
-                point.impulse - zero.if_below(point.gap, moment * timing.inverse_h, holding.at_least(recovering));
-            let mass_scale = zero.if_below(point.gap, point.mass, point.mass * soft.mass_scale);
+            let recovering = (moment * recovery_rate).max(point.mass * fastest_recovery);
+            let kept = point.impulse - zero.select_lt(point.gap, moment * timing.inverse_h, holding.max(recovering));
+            let mass_scale = zero.select_lt(point.gap, point.mass, point.mass * soft.mass_scale);
             let change = point.settle(
                 (kept - mass_scale * (linear_speed + point.jacobian.speed(&velocities))) * weights[index],
                 &mut velocities,
@@ -347,14 +345,13 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let mut total = zero;
         let mut load = zero;
         let mut twist_load = zero;
-        let release = if is_last { self.tolerance } else { zero.filled(f32::MAX) };
+        let release = if is_last { self.tolerance } else { zero.splat(f32::MAX) };
         for point in self.points.as_mut().iter_mut().take(self.count) {
             point.gap = point.first_gap + opening + point.jacobian.speed(&motions);
         }
         let weights = self.inelastic_points(zero, linear_speed, &velocities);
         for (index, point) in self.points.as_mut().iter_mut().enumerate().take(self.count) {
-            let bias =
-                release.if_below(point.gap, zero.filled(ABSENT_GAP), point.gap.at_least(zero) * timing.inverse_h);
+            let bias = release.select_lt(point.gap, zero.splat(ABSENT_GAP), point.gap.max(zero) * timing.inverse_h);
             let kept = point.impulse - point.mass * bias;
             let change = point.settle(
                 (kept - point.mass * (linear_speed + point.jacobian.speed(&velocities))) * weights[index],
@@ -391,7 +388,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         timing: &Timing,
     ) {
         timing.fetch_next_front(self, Self::SWEPT_BYTES, 0, 2);
-        let rate = zero.filled(timing.inverse_h);
+        let rate = zero.splat(timing.inverse_h);
         let force = self.friction.linear(self.friction.impulses) * rate;
         let torque = self.friction.torque(self.normal) * rate;
         // Whether a kernel skipped a batch of zeros depends on the lane width, so -0 is turned into 0 by adding zero.
@@ -403,15 +400,15 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let soft = timing.contact[0];
         let stiffness = soft.bias / soft.impulse_scale;
         let [of_face, of_point] = [PRELOADED_DEFLECTION * stiffness, PRELOADED_POINT_DEFLECTION * stiffness];
-        let borne = masses * self.thickness * self.is_face(zero).select(zero.filled(of_face), zero.filled(of_point));
+        let borne = masses * self.thickness * self.is_face(zero).select(zero.splat(of_face), zero.splat(of_point));
         let preload =
-            (self.preload + ((self.load(zero) - borne).at_least(zero) - self.preload) * PRELOAD_RATE) * rate + zero;
+            (self.preload + ((self.load(zero) - borne).max(zero) - self.preload) * PRELOAD_RATE) * rate + zero;
         let mut points: D::Points<[L; 2]> = Few::all([zero; 2]);
-        let (mut least_gap, absent) = (zero.filled(f32::MAX), zero.filled(ABSENT_GAP));
+        let (mut least_gap, absent) = (zero.splat(f32::MAX), zero.splat(ABSENT_GAP));
         let mut size = force.dot(force) + torque.dot(torque);
         for (point, row) in points.as_mut().iter_mut().zip(self.points.as_ref()).take(self.count) {
-            *point = [row.first_gap.if_below(absent, row.gap + zero, absent), row.impulse * rate + zero];
-            least_gap = row.gap.at_most(least_gap);
+            *point = [row.first_gap.select_lt(absent, row.gap + zero, absent), row.impulse * rate + zero];
+            least_gap = row.gap.min(least_gap);
             size += point[1];
         }
         let mut forces = SweptForces {
@@ -421,10 +418,10 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             impulse,
             approach_speed,
         };
-        let mut warm_fractions = zero.filled(1.0);
+        let mut warm_fractions = zero.splat(1.0);
         match directory.only_island() {
             _ if !timing.adapts => {}
-            Some(island) => warm_fractions = zero.filled(context.warm_fraction(island)),
+            Some(island) => warm_fractions = zero.splat(context.warm_fraction(island)),
             None => {
                 for lane in 0..rows.span().len().min(L::COUNT) {
                     warm_fractions[lane] = context.warm_fraction(directory.island_at(rows.second_row(lane)));
@@ -437,14 +434,14 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
 
         // As in `Manifold::update_touch`.
         let headers = lanes.reader().headers(zero);
-        let is_beyond = |distance: L| least_gap.if_below(absent, distance.is_below(least_gap), zero.filled(1.0)).bits();
+        let is_beyond = |distance: L| least_gap.select_lt(absent, distance.is_below(least_gap), zero.splat(1.0)).bits();
         let is_near = !is_beyond(self.tolerance) | headers.touching & !is_beyond(self.tolerance * TOUCH_BAND);
         let used = (1 << rows.span().len()) - 1;
         let touch_changes = ((impulse.bits() | is_near) ^ headers.touching) & used;
         lanes.toggle_touches(touch_changes);
         lanes.forget_factoring(headers.factored);
         let is_fast = (self.thickness * SINK_SHARE).is_below(approach_speed * context.dt);
-        let has_bounced = if self.is_bouncy { self.bounce_time.if_below(zero, zero, is_fast).bits() } else { 0 };
+        let has_bounced = if self.is_bouncy { self.bounce_time.select_lt(zero, zero, is_fast).bits() } else { 0 };
         if touch_changes | has_bounced != 0 {
             let mut solved = context.solved();
             solved.touch_changes.extend(lanes_of(touch_changes).map(|lane| lanes.pair(lane)));
@@ -458,14 +455,14 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     /// a contact that keeps less than all also keeps its `old_preload`.
     #[inline(always)]
     fn scale_forces(forces: &mut SweptForces<D, L>, fractions: L, old_preload: L, size: L) {
-        let (zero, is_sound) = (size.zero(), size.is_below(size.filled(f32::INFINITY)));
+        let (zero, is_sound) = (size.zero(), size.is_below(size.splat(f32::INFINITY)));
         let Motion { linear, angular } = forces.friction * fractions;
         forces.friction.linear = linear.only_if(is_sound, Columns::repeat(zero));
         forces.friction.angular = angular.only_if(is_sound, Columns::repeat(zero));
         for [_, force] in forces.points.as_mut() {
             *force = is_sound.select(*force * fractions, zero);
         }
-        forces.preload = is_sound.select(fractions.if_below(zero.filled(1.0), old_preload, forces.preload), zero);
+        forces.preload = is_sound.select(fractions.select_lt(zero.splat(1.0), old_preload, forces.preload), zero);
     }
 }
 
@@ -473,7 +470,7 @@ impl<D: Dimension, L: Lanes> PointRow<D, L> {
     /// Takes `wanted` as its impulse, unless that pulls, and applies the angular part of the change.
     #[inline(always)]
     fn settle(&mut self, wanted: L, velocities: &mut [Motion<D, L>; 2]) -> L {
-        let impulse = wanted.at_least(wanted.filled(0.0));
+        let impulse = wanted.max(wanted.splat(0.0));
         let change = impulse - std::mem::replace(&mut self.impulse, impulse);
         self.jacobian.push(change, velocities);
         change

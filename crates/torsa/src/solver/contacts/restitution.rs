@@ -19,8 +19,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     /// 1 where a point that approaches at this speed is on its way to a bounce, and elsewhere 0.
     #[inline(always)]
     pub(super) fn is_incoming(&self, zero: L, approach: L, mass: L, load: L) -> L {
-        let is_unloaded = load.if_below(mass * approach * MAX_LOAD_FRACTION, zero.filled(1.0), zero);
-        self.least_bounce_speed.if_below(approach, zero.if_below(self.restitution, is_unloaded, zero), zero)
+        let is_unloaded = load.select_lt(mass * approach * MAX_LOAD_FRACTION, zero.splat(1.0), zero);
+        self.least_bounce_speed.select_lt(approach, zero.select_lt(self.restitution, is_unloaded, zero), zero)
     }
 
     /// Returns whether any lane bounced. `elapsed` is the time at which the substep begins.
@@ -34,8 +34,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let mut approaches: D::Points<L> = Few::all(zero);
         let mut fastest = zero;
         for (index, point) in self.points.as_ref().iter().enumerate().take(self.count) {
-            approaches[index] = zero.if_below(point.mass, -linear_speed - point.jacobian.speed(&before), zero);
-            fastest = fastest.at_least(approaches[index]);
+            approaches[index] = zero.select_lt(point.mass, -linear_speed - point.jacobian.speed(&before), zero);
+            fastest = fastest.max(approaches[index]);
         }
         if !self.least_bounce_speed.any_below(fastest) {
             return false;
@@ -43,7 +43,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
 
         let mut motions = rows.motions(zero);
         let opening = self.normal.dot(motions[1].linear - motions[0].linear);
-        let (load, never) = (self.load(zero), zero.filled(f32::MAX));
+        let (load, never) = (self.load(zero), zero.splat(f32::MAX));
         let mut times: D::Points<L> = Few::all(never);
         let (mut separations, mut is_any_due) = (approaches, zero);
         let mut are_due: D::Points<L> = Few::all(zero);
@@ -51,7 +51,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             separations[index] = point.first_gap + opening + point.jacobian.speed(&motions);
             let is_incoming = self.is_incoming(zero, approaches[index], point.mass, load);
             let reach = (approaches[index] + self.closing_acceleration * (0.5 * timing.h)) * timing.h + self.tolerance;
-            are_due[index] = separations[index].if_below(reach, is_incoming, zero);
+            are_due[index] = separations[index].select_lt(reach, is_incoming, zero);
             is_any_due += are_due[index];
         }
         if !is_any_due.any() {
@@ -61,29 +61,26 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let mut time = never;
         for index in (0..D::MANIFOLD_POINTS).take(self.count) {
             let (approach, separation) = (approaches[index], separations[index]);
-            let arrival =
-                (approach * approach + self.closing_acceleration * separation * 2.0).at_least(zero).square_root();
-            let own = (separation * 2.0 / (approach + arrival))
-                .at_most(zero.filled(timing.h))
-                .at_least(zero.filled(-timing.dt));
+            let arrival = (approach * approach + self.closing_acceleration * separation * 2.0).max(zero).square_root();
+            let own = (separation * 2.0 / (approach + arrival)).min(zero.splat(timing.h)).max(zero.splat(-timing.dt));
             times[index] = are_due[index].select(own, never);
-            time = time.at_most(times[index]);
+            time = time.min(times[index]);
         }
 
         // Points that strike together do so at their middle, so that a face that lands flat leaves flat.
         let (mut jacobian, mut count) = (AngularJacobian::<D, L>::zeroed(zero), zero);
         for (index, point) in self.points.as_ref().iter().enumerate().take(self.count) {
             let is_together =
-                ((times[index] - time) * approaches[index]).if_below(self.tolerance, zero.filled(1.0), zero);
-            let weight = times[index].if_below(never, is_together, zero);
+                ((times[index] - time) * approaches[index]).select_lt(self.tolerance, zero.splat(1.0), zero);
+            let weight = times[index].select_lt(never, is_together, zero);
             jacobian.subtract(&point.jacobian, -weight);
             count += weight;
         }
         jacobian.scale(count.inverse_or_zero());
-        let time = zero.if_below(count, time, zero);
+        let time = zero.select_lt(count, time, zero);
         let speed = self.closing_acceleration * time - linear_speed - jacobian.speed(&before);
         let mass = (self.linear_inverse_mass + jacobian.coupling(&jacobian)).inverse_or_zero();
-        let impulse = zero.if_below(count, (speed * mass * (self.restitution + 1.0)).at_least(zero), zero);
+        let impulse = zero.select_lt(count, (speed * mass * (self.restitution + 1.0)).max(zero), zero);
         let mut velocities = before;
         jacobian.push(impulse, &mut velocities);
         self.inverse_masses.push(self.normal * impulse, &mut velocities);
@@ -97,8 +94,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         rows.set_motions(motions);
         self.total_impulse += impulse;
         self.approach_speed =
-            zero.if_below(count, self.bounce_time.if_below(zero, speed, self.approach_speed), self.approach_speed);
-        self.bounce_time = zero.if_below(count, (time + elapsed).at_least(zero), self.bounce_time);
+            zero.select_lt(count, self.bounce_time.select_lt(zero, speed, self.approach_speed), self.approach_speed);
+        self.bounce_time = zero.select_lt(count, (time + elapsed).max(zero), self.bounce_time);
         true
     }
 }

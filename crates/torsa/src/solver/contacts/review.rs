@@ -18,7 +18,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let lanes = 0..rows.span().len().min(L::COUNT);
         let force = self.load(zero) * timing.inverse_h;
         let mut load = ContactLoad {
-            force: force.at_least(self.first_impulse * timing.inverse_h),
+            force: force.max(self.first_impulse * timing.inverse_h),
             inverse_mass: self.linear_inverse_mass,
             thickness: self.thickness,
             steady_force: zero,
@@ -28,8 +28,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         };
         let (mut counts, mut heights) = (zero, zero);
         if let Some(island) = directory.only_island().map(|island| &context.layout.islands[island]) {
-            load.steady_force = zero.filled(island.steady_force);
-            (counts, heights) = (zero.filled(island.bodies.len() as u32 as f32), zero.filled(island.height()));
+            load.steady_force = zero.splat(island.steady_force);
+            (counts, heights) = (zero.splat(island.bodies.len() as u32 as f32), zero.splat(island.height()));
         } else {
             for lane in lanes.clone() {
                 let island = &context.layout.islands[island_at(lane)];
@@ -39,9 +39,9 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         }
         load.max_storeys = max_storeys(counts, heights, self.thickness);
         let [substeps, least_substeps] = load.substeps(context.settings, context.dt);
-        let blow = zero.if_below(self.total_impulse, self.approach_speed, zero) - self.least_bounce_speed;
+        let blow = zero.select_lt(self.total_impulse, self.approach_speed, zero) - self.least_bounce_speed;
         if let Some(island) = directory.only_island() {
-            let is_used = self.points[0].first_gap.is_below(zero.filled(ABSENT_GAP));
+            let is_used = self.points[0].first_gap.is_below(zero.splat(ABSENT_GAP));
             let substeps = [is_used.select(substeps, zero).greatest(), is_used.select(least_substeps, zero).greatest()];
             return context.reviews[island].note_load(substeps, force.greatest(), is_used.select(blow, zero).any());
         }

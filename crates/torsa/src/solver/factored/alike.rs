@@ -81,10 +81,10 @@ impl<D: Dimension, L: Real> AlikeIslands<D, L> {
         }
         let stage = linkage.kick_last();
         linkage.ask_with(lanes, stage);
-        linkage.solve_with(lanes, context, stage, linkage.zero.filled(1.0));
+        linkage.solve_with(lanes, context, stage, linkage.zero.splat(1.0));
         linkage.note_forces_with(lanes, context, stage, true);
 
-        let mut is_sound = linkage.zero.filled(1.0);
+        let mut is_sound = linkage.zero.splat(1.0);
         lanes.iter_mut().for_each(|own| is_sound.set_lane(own.lane, own.system.forget_runaways(1.0)));
         let is_sound = linkage.forget_runaways(is_sound);
         linkage.review(context);

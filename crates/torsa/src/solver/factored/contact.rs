@@ -87,7 +87,7 @@ impl<D: Dimension> FactoredContact<D> {
         let [a, b] = ends.map(|end| &nodes[end as usize]);
         let velocities = [a, b].map(|node| node.velocity.lane(0));
         let spin = velocities[usize::from(a.inverse_mass() > b.inverse_mass())].angular;
-        let acceleration = D::swing(spin, velocities[0].linear - velocities[1].linear)
+        let acceleration = D::cross_spin(spin, velocities[0].linear - velocities[1].linear)
             * if is_adrift { 0.0 } else { 2.0 * manifold.time };
         let surface_accelerations = tangents.map(|tangent| tangent.dot(acceleration));
         let mut contact = Self {
@@ -359,7 +359,7 @@ impl<D: Dimension> FactoredContact<D> {
 /// Unit vectors at right angles to a normal and to each other. The plane has only the first.
 fn tangents<D: Dimension>(normal: D::Vector) -> [D::Vector; 2] {
     let first = D::perpendicular(normal);
-    [first, D::swing(D::Angular::from_fn(|i| normal.at(i)), first)]
+    [first, D::cross_spin(D::Angular::from_fn(|i| normal.at(i)), first)]
 }
 
 /// The middle of the points that bear, and their mean distance from it.

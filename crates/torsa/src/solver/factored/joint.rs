@@ -36,8 +36,8 @@ impl<L: Real> JointError<L> {
     pub fn held_part(&self, error: L) -> L {
         match self.role {
             Role::Lock => error,
-            Role::Lower => error.at_most(error.zero()),
-            Role::Upper => error.at_least(error.zero()),
+            Role::Lower => error.min(error.zero()),
+            Role::Upper => error.max(error.zero()),
             Role::Spring | Role::SoftLimits | Role::Motor | Role::Servo => error.zero(),
         }
     }
@@ -53,7 +53,7 @@ impl<L: Real> JointError<L> {
     #[inline(always)]
     pub fn aim<D: Dimension>(&mut self, scales: &Scales, row: &mut Row<D, L>, mask: L) -> L {
         let (Role::Lock | Role::Lower | Role::Upper) = self.role else { return mask.zero() };
-        let bend = mask.select((self.ahead - self.now) / mask.filled(scales.h) - row.speed, self.bend);
+        let bend = mask.select((self.ahead - self.now) / mask.splat(scales.h) - row.speed, self.bend);
         row.bias += bend - std::mem::replace(&mut self.bend, bend);
         let miss = self.ahead - self.held_part(self.now);
         let unmet = L::narrowed(row.impulse).magnitude().select(miss, self.held_part(miss));
@@ -289,7 +289,7 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
         let offsets = [0, 1].map(|side| nodes[side].rotation.rotate(context.offset_of(bodies[side])));
         for (index, model) in joint.rows.iter().enumerate() {
             let (value, mut jacobian) = placed.measure(model);
-            errors[index].ahead = zero.filled(value);
+            errors[index].ahead = zero.splat(value);
             (0..2).for_each(|side| jacobian[side].angular += D::cross(offsets[side], jacobian[side].linear));
             let jacobian = jacobian.map(|part| Motion::splat(zero, part));
             rows.iter_mut().for_each(|rows| rows[self.rows.start + index].jacobian = jacobian);
@@ -309,7 +309,7 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
         for (row, tangent) in rows[first..first + D::AXES - 1].iter_mut().zip(tangents) {
             row.act_along(tangent, self.arms);
             for side in 0..2 {
-                row.jacobian[side] = row.jacobian[side] * span[0].filled(holds[side]);
+                row.jacobian[side] = row.jacobian[side] * span[0].splat(holds[side]);
             }
         }
     }
@@ -366,8 +366,8 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
             let row = &mut rows[index];
             let (own_mass, before) = (L::narrowed(row.inverse_mass).inverse_or_zero(), L::narrowed(row.stiffness));
             let excess = pull * (h * h / span) * self.sway_radii[rope].inverse_or_zero() - own_mass;
-            let stiffness = own_mass.select(excess.at_least(zero), zero);
-            was_short = was_short.at_least((before * 2.0 + own_mass).is_below(stiffness));
+            let stiffness = own_mass.select(excess.max(zero), zero);
+            was_short = was_short.max((before * 2.0 + own_mass).is_below(stiffness));
             row.ask(zero.widened(), zero, mask.select(stiffness, before).widened(), Bound::None);
         }
         was_short

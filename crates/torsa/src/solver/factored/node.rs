@@ -125,9 +125,9 @@ impl<D: Dimension, L: Real> Node<D, L> {
             saved_velocity: still,
             steady_acceleration: still.linear,
             steady_torque: angular,
-            kept: [zero.filled(1.0); 2],
+            kept: [zero.splat(1.0); 2],
             kick_times: [zero; 2],
-            spin_limit: zero.filled(f32::INFINITY),
+            spin_limit: zero.splat(f32::INFINITY),
             linear_root: still.linear,
             angular_roots: [angular; 3],
             least_inertia: zero,
@@ -190,17 +190,17 @@ impl<D: Dimension, L: Real> Node<D, L> {
     /// For its rotation and its least inertia as they are now.
     #[inline(always)]
     pub fn find_inertia(&mut self) {
-        let one = self.least_inertia.filled(1.0);
+        let one = self.least_inertia.splat(1.0);
         match &mut self.inertia {
             NodeInertia::Steady(roots) => {
-                let scale = one / (self.greatest_inverse_moment * self.least_inertia).at_least(one).square_root();
+                let scale = one / (self.greatest_inverse_moment * self.least_inertia).max(one).square_root();
                 for axis in 0..D::Angular::LEN {
                     self.angular_roots[axis] = roots[axis] * scale;
                 }
             }
             NodeInertia::Tumbling { inverse_moments: [own, lowered], .. } => {
                 for axis in 0..D::Angular::LEN {
-                    lowered[axis] = own[axis] / (own[axis] * self.least_inertia).at_least(one);
+                    lowered[axis] = own[axis] / (own[axis] * self.least_inertia).max(one);
                 }
                 self.turn_inertia();
             }
@@ -226,7 +226,7 @@ impl<D: Dimension, L: Real> Node<D, L> {
     #[inline(always)]
     pub fn is_too_light(&self, h: f32) -> L {
         let shortfall = self.needed_inertia(h) * self.angular_roots[D::Angular::LEN / 2].length_squared();
-        shortfall.filled(2.0).is_below(shortfall)
+        shortfall.splat(2.0).is_below(shortfall)
     }
 
     /// A light link of a taut chain would rock at ω² = geometric stiffness / I, faster than a substep can follow, and ever
@@ -234,9 +234,9 @@ impl<D: Dimension, L: Real> Node<D, L> {
     /// momentum as that rises and its spin as that falls, and so gains energy by neither. `elapsed` seconds have passed.
     #[inline(always)]
     pub fn stiffen(&mut self, needed_inertia: L, elapsed: f32) {
-        let (before, one) = (self.least_inertia, needed_inertia.filled(1.0));
-        self.least_inertia = needed_inertia.at_least(before * (1.0 / (1.0 + INERTIA_RATE * elapsed)));
-        if !one.any_below(before.at_least(self.least_inertia) * self.greatest_inverse_moment) {
+        let (before, one) = (self.least_inertia, needed_inertia.splat(1.0));
+        self.least_inertia = needed_inertia.max(before * (1.0 / (1.0 + INERTIA_RATE * elapsed)));
+        if !one.any_below(before.max(self.least_inertia) * self.greatest_inverse_moment) {
             return;
         }
         let roots = self.angular_roots;
@@ -244,7 +244,7 @@ impl<D: Dimension, L: Real> Node<D, L> {
         for axis in 0..D::Angular::LEN {
             let (old, new) = (roots[axis].length_squared(), self.angular_roots[axis]);
             let lost = old - new.length_squared();
-            let fraction = (old * ROUNDING).if_below(lost, lost * old.inverse_or_zero(), one.zero());
+            let fraction = (old * ROUNDING).select_lt(lost, lost * old.inverse_or_zero(), one.zero());
             self.velocity.angular -=
                 new * (new.dot(self.velocity.angular) * new.length_squared().inverse_or_zero() * fraction);
         }
@@ -254,8 +254,8 @@ impl<D: Dimension, L: Real> Node<D, L> {
     /// the next step, as if from nowhere. So the steady part follows a rise only slowly, and the rest ends with the step.
     #[inline(always)]
     pub fn follow_steady_inertia(&mut self, elapsed: f32) {
-        let steady = self.steady_inertia.at_least(self.greatest_inverse_moment.inverse_or_zero());
-        self.steady_inertia = (steady * (1.0 + INERTIA_RATE * elapsed)).at_most(self.least_inertia);
+        let steady = self.steady_inertia.max(self.greatest_inverse_moment.inverse_or_zero());
+        self.steady_inertia = (steady * (1.0 + INERTIA_RATE * elapsed)).min(self.least_inertia);
     }
 
     /// kg, along one of the world's axes. Zero if it cannot move along that.
@@ -310,7 +310,7 @@ impl<D: Dimension, L: Real> Node<D, L> {
         if (self.spin_limit * self.spin_limit).any_below(self.velocity.angular.length_squared()) {
             let is_too_fast = (self.spin_limit * self.spin_limit).is_below(self.velocity.angular.length_squared());
             self.velocity.angular =
-                self.velocity.angular.capped(self.spin_limit).only_if(is_too_fast, self.velocity.angular);
+                self.velocity.angular.clamp_length_to(self.spin_limit).only_if(is_too_fast, self.velocity.angular);
         }
         for root in &self.angular_roots[..D::Angular::LEN] {
             self.velocity.angular += *root * (root.dot(self.steady_torque) * self.kick_times[1]);
@@ -320,7 +320,7 @@ impl<D: Dimension, L: Real> Node<D, L> {
     /// Finds where its velocity leads in `time`.
     #[inline(always)]
     pub fn look_ahead(&mut self, time: f32) {
-        let (spin, mut time) = (self.velocity.angular, self.least_inertia.filled(time));
+        let (spin, mut time) = (self.velocity.angular, self.least_inertia.splat(time));
         let motion = self.velocity * time + self.shift;
         let NodeInertia::Tumbling { axes, inverse_moments: [_, lowered], momentum } = &mut self.inertia else {
             return self.displace(motion);
@@ -331,7 +331,7 @@ impl<D: Dimension, L: Real> Node<D, L> {
             let (root, moment) = (self.angular_roots[axis], lowered[axis].inverse_or_zero());
             *momentum += root * (root.dot(spin) * moment * moment);
         }
-        let is_spinning = time.filled(f32::MIN_POSITIVE).is_below(spin.length_squared());
+        let is_spinning = time.splat(f32::MIN_POSITIVE).is_below(spin.length_squared());
         let mut start = self.now.rotation;
         if self.shift.angular.length_squared().any() {
             // Only coasting, and turning about the momentum, keep both that and the energy. So those make up the shift.
@@ -342,7 +342,7 @@ impl<D: Dimension, L: Real> Node<D, L> {
         }
         // A blow may give it far more spin than the substeps were chosen for.
         let pieces = (spin.length() * time.magnitude() * (1.0 / SUBSTEP_ANGLE) + 0.5).nearest_whole();
-        let mut pieces = pieces.at_least(time.filled(1.0)).at_most(time.filled(MAX_SUBSTEPS as f32));
+        let mut pieces = pieces.max(time.splat(1.0)).min(time.splat(MAX_SUBSTEPS as f32));
         let (mut rotation, piece) = (start, time / pieces);
         while pieces.any() {
             rotation = coast::<D, L>(rotation, *axes, *lowered, *momentum, piece).only_if(pieces, rotation);

@@ -26,7 +26,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         in_lanes!(*zero, {
             for joint in joints {
                 joint.ask_locks(stage, self.lock_stiffnesses, errors, &mut system.rows);
-                joint.ask_sway(stage, self.scales.h, &mut system.rows, zero.filled(1.0));
+                joint.ask_sway(stage, self.scales.h, &mut system.rows, zero.splat(1.0));
             }
         });
     }
@@ -38,7 +38,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
             (self.system.lock_work, self.energy) = (self.zero, self.zero);
             if !self.joints.is_empty() {
                 // Later substeps start from the arcs of the one before.
-                self.aim(context, self.zero.filled(1.0));
+                self.aim(context, self.zero.splat(1.0));
             }
         }
         self.kick_for(self.span);
@@ -70,8 +70,8 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
     /// Finds the impulses of the move, until the joints hold where it leads. `solve` finds them, for the arcs as they are
     /// known so far, where its mask holds.
     pub(super) fn converge(&mut self, context: &Context<D>, mut solve: impl FnMut(&mut Self, L)) {
-        let (zero, touch_distance) = (self.zero, self.zero.filled(self.scales.touch_distance()));
-        let (mut miss, mut is_open) = (zero.filled(f32::INFINITY), zero.filled(1.0));
+        let (zero, touch_distance) = (self.zero, self.zero.splat(self.scales.touch_distance()));
+        let (mut miss, mut is_open) = (zero.splat(f32::INFINITY), zero.splat(1.0));
         for correction in 1..=MAX_CORRECTIONS {
             solve(self, is_open);
             let may_stiffen = correction <= MAX_CORRECTIONS / 2 && !self.joints.is_empty();
@@ -142,7 +142,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
             self.measure_joints(context);
             let mut worst = self.zero;
             for (error, row) in self.errors.iter_mut().zip(&mut self.system.rows) {
-                worst = error.aim(&self.scales, row, mask).at_least(worst);
+                worst = error.aim(&self.scales, row, mask).max(worst);
             }
             worst
         })
@@ -171,7 +171,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
             }
             let mut has_light_links = *zero;
             for node in nodes.iter() {
-                has_light_links = has_light_links.at_least(node.is_too_light(h) * mask);
+                has_light_links = has_light_links.max(node.is_too_light(h) * mask);
             }
             if has_light_links.any() {
                 for node in &mut nodes[..self.movable] {
@@ -181,7 +181,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
             }
             let mut has_light_beads = *zero;
             for joint in joints.iter() {
-                has_light_beads = has_light_beads.at_least(joint.ask_sway(stage, h, &mut system.rows, *zero) * mask);
+                has_light_beads = has_light_beads.max(joint.ask_sway(stage, h, &mut system.rows, *zero) * mask);
             }
             if has_light_beads.any() {
                 for joint in joints.iter() {
@@ -189,7 +189,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
                 }
                 system.follow_laws();
             }
-            has_light_links.at_least(has_light_beads)
+            has_light_links.max(has_light_beads)
         })
     }
 

@@ -19,7 +19,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         in_lanes!(self.zero, {
             let mut worst = self.zero;
             for error in &self.errors {
-                worst = error.violation(&self.scales).at_least(worst);
+                worst = error.violation(&self.scales).max(worst);
             }
             worst
         })
@@ -34,8 +34,8 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         solve: impl FnOnce(&mut Self, L),
     ) -> Option<L> {
         let (zero, violation) = (self.zero, self.violation());
-        let slop = zero.filled(if self.has_loops { LOOP_SLOP } else { SLOP } * self.scales.touch_distance());
-        let mask = slop.is_below(violation).at_least(is_overlapping);
+        let slop = zero.splat(if self.has_loops { LOOP_SLOP } else { SLOP } * self.scales.touch_distance());
+        let mask = slop.is_below(violation).max(is_overlapping);
         if !mask.any() {
             return None;
         }
@@ -49,17 +49,15 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         });
         solve(self, mask);
         Some(in_lanes!(zero, {
-            let farthest =
-                (violation * 0.5).at_least(zero.filled(MAX_PUSH_SPEED * self.scales.length_unit * context.dt));
-            let mut excess = zero.filled(1.0);
+            let farthest = (violation * 0.5).max(zero.splat(MAX_PUSH_SPEED * self.scales.length_unit * context.dt));
+            let mut excess = zero.splat(1.0);
             for Motion { linear, angular } in self.nodes.iter().map(|node| &node.velocity) {
-                excess = (linear.length() / farthest).at_least(excess);
-                excess = (angular.length() * (1.0 / SUBSTEP_ANGLE)).at_least(excess);
+                excess = (linear.length() / farthest).max(excess);
+                excess = (angular.length() * (1.0 / SUBSTEP_ANGLE)).max(excess);
             }
             // Joints that cannot all be met, as in a chain that is too short, would have their bodies flung to and fro.
             let mut fraction = mask / excess;
-            let allowed =
-                violation.at_least(is_overlapping.select(zero.filled(SLOP * self.scales.touch_distance()), slop));
+            let allowed = violation.max(is_overlapping.select(zero.splat(SLOP * self.scales.touch_distance()), slop));
             for retreat in [0.25, 0.0, 0.0] {
                 for node in &mut self.nodes {
                     node.displace(node.velocity * fraction);

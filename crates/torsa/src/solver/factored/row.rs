@@ -198,9 +198,9 @@ impl<D: Dimension, L: Real> Row<D, L> {
     pub fn ask_rigid(&mut self, bias: L, mut stiffness: L::Double, bound: Bound) {
         /// In times its own mass. Beside a stiffer row, rounding would take the mass of a light node out of the matrix.
         const MAX_STIFFNESS: f64 = 1e11;
-        let (most, ratio) = (stiffness.filled(MAX_STIFFNESS), stiffness * self.inverse_mass);
+        let (most, ratio) = (stiffness.splat(MAX_STIFFNESS), stiffness * self.inverse_mass);
         if most.any_below(ratio) {
-            stiffness = most.if_below(ratio, most / self.inverse_mass, stiffness);
+            stiffness = most.select_lt(ratio, most / self.inverse_mass, stiffness);
         }
         self.ask(self.impulse, bias, stiffness, bound);
     }

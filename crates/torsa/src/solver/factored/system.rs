@@ -144,7 +144,7 @@ impl<D: Dimension, L: Real> System<D, L> {
         let has_only_locks = self.is_factored && !has_others && self.rows.iter().all(|row| row.is_lock || is_idle(row));
         if !has_only_locks && !std::mem::replace(&mut self.are_locks_factored, true) {
             in_lanes!(self.zero, {
-                let unit_mass = self.zero.filled(1.0).widened();
+                let unit_mass = self.zero.splat(1.0).widened();
                 let strip = Entries::new(unit_mass);
                 self.lock_matrix.reset(strip, pattern, unit_mass);
                 for row in self.rows.iter().filter(|row| row.is_lock && row.state.slope.any()) {
@@ -185,7 +185,7 @@ impl<D: Dimension, L: Real> System<D, L> {
         strip.vectorize(
             #[inline(always)]
             || {
-                let unit_mass = self.zero.filled(1.0).widened();
+                let unit_mass = self.zero.splat(1.0).widened();
                 self.matrix.reset(strip, pattern, unit_mass);
                 if const { L::COUNT == 1 } {
                     add_laws(&self.rows, &mut self.matrix, AllLanes(strip));
@@ -237,9 +237,9 @@ impl<D: Dimension, L: Real> System<D, L> {
             for row in &mut self.rows {
                 let mut impulse = row.impulse;
                 if let Bound::Between(low, high) = row.bound {
-                    impulse = impulse.at_least(impulse.filled(low)).at_most(impulse.filled(high));
+                    impulse = impulse.max(impulse.splat(low)).min(impulse.splat(high));
                 }
-                row.force = L::narrowed(impulse) / self.zero.filled(stage.span());
+                row.force = L::narrowed(impulse) / self.zero.splat(stage.span());
             }
         });
     }
@@ -275,14 +275,14 @@ impl<D: Dimension, L: Real> System<D, L> {
             };
             let (ball, mut along) = (index..index + row.bound.rows(), self.zero.widened());
             for normal in row.bound.normals().0 {
-                along += rows[normal].impulse * along.filled(slide.load_ratio);
+                along += rows[normal].impulse * along.splat(slide.load_ratio);
             }
             index = ball.end;
             for row in &mut rows[ball.clone()] {
-                along -= row.follow_speed::<IS_SOLVED>(changes) * along.filled(row.direction() * slide.extra_slope);
+                along -= row.follow_speed::<IS_SOLVED>(changes) * along.splat(row.direction() * slide.extra_slope);
             }
             for row in &mut rows[ball] {
-                row.impulse += along * along.filled(row.direction());
+                row.impulse += along * along.splat(row.direction());
                 if !IS_SOLVED {
                     row.push_change(changes);
                 }
@@ -347,17 +347,17 @@ fn add_slides<D: Dimension, L: Real, N: Entry>(
             let (place, nil) = ((first.nodes, first.block), first.impulse.zero());
             let (mut along, mut cause) = ([Few::all(nil); 2], [Few::all(nil); 2]);
             for row in &rows[index..index + first.bound.rows()] {
-                add_rows::<D, _>(&mut along, &row.weighted, nil.filled(row.direction()));
+                add_rows::<D, _>(&mut along, &row.weighted, nil.splat(row.direction()));
             }
             if !follows_load {
                 if slide.extra_slope != 0.0 {
-                    matrix.add_row(target, place, &along, nil.filled(slide.extra_slope));
+                    matrix.add_row(target, place, &along, nil.splat(slide.extra_slope));
                 }
                 continue;
             }
-            add_rows::<D, _>(&mut cause, &along, nil.filled(slide.extra_slope));
+            add_rows::<D, _>(&mut cause, &along, nil.splat(slide.extra_slope));
             for row in &rows[first.bound.normals().0] {
-                add_rows::<D, _>(&mut cause, &row.weighted, row.state.slope * nil.filled(slide.load_ratio));
+                add_rows::<D, _>(&mut cause, &row.weighted, row.state.slope * nil.splat(slide.load_ratio));
             }
             matrix.add_product(target, place, [&along, &cause]);
         }

@@ -45,12 +45,12 @@ pub fn drive_ball<D: Dimension, L: Lanes>(
         // No faster than half its torque can stop it from. At a rate r, that takes the torque r² |K⁻¹ error| / 2.
         let moment = factors.solve(error);
         let braking = (limit * timing.inverse_h * moment.dot(moment).square_root().inverse_or_zero()).square_root();
-        wanted = -error * braking.at_most(zero.filled(SERVO_SHARE * timing.inverse_h));
+        wanted = -error * braking.min(zero.splat(SERVO_SHARE * timing.inverse_h));
     }
     let mut impulse = factors.solve(wanted - unheld);
     for _ in 0..ITERATIONS {
         let square = impulse.dot(impulse);
-        let excess = (square.square_root() * limit.inverse_or_zero() - 1.0).at_least(zero);
+        let excess = (square.square_root() * limit.inverse_or_zero() - 1.0).max(zero);
         let shift = excess * (square * impulse.dot(factors.solve(impulse)).inverse_or_zero());
         for i in 0..D::AXES {
             columns[i][i] += shift;
@@ -58,7 +58,7 @@ pub fn drive_ball<D: Dimension, L: Lanes>(
         factors = Factors::of::<true>(zero, columns, floors);
         impulse = factors.solve(wanted - unheld);
     }
-    impulse = impulse.capped(limit);
+    impulse = impulse.clamp_length_to(limit);
     for i in 0..D::AXES {
         rows[i].settle(impulse[i], inverse_masses, velocities);
     }

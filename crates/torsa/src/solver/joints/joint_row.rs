@@ -90,15 +90,15 @@ impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
     /// that is too stiff for the substep stays stable.
     #[inline(always)]
     pub fn spring_impulse(&self, speed: L, h: f32) -> L {
-        let angle = (self.speed * h).at_most(speed.filled(MAX_SPRING_ANGLE));
+        let angle = (self.speed * h).min(speed.splat(MAX_SPRING_ANGLE));
         let per_mass = self.mass.inverse_or_zero() * h;
-        let most = speed.filled(MAX_SPRING_ANGLE * MAX_SPRING_ANGLE);
-        let square = (angle * angle + self.stiffness * per_mass * h).at_most(most);
+        let most = speed.splat(MAX_SPRING_ANGLE * MAX_SPRING_ANGLE);
+        let square = (angle * angle + self.stiffness * per_mass * h).min(most);
         let damping = self.damping_ratio * angle * 2.0 + self.damping * per_mass;
         let drag = square * square + damping;
-        let (zero, one) = (speed.filled(0.0), speed.filled(1.0));
+        let (zero, one) = (speed.splat(0.0), speed.splat(1.0));
         let error = match self.role {
-            Role::SoftLimits => self.error - self.error.at_least(self.slack[0]).at_most(self.slack[1]),
+            Role::SoftLimits => self.error - self.error.max(self.slack[0]).min(self.slack[1]),
             _ => self.error,
         };
         // In this form no damper is too strong: an infinite one is rigid.
@@ -106,7 +106,7 @@ impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
             (self.impulse - self.mass * speed) / (one / drag + 1.0) - self.mass * error * square / ((drag + 1.0) * h);
         match self.role {
             // They only ever push back.
-            Role::SoftLimits => (impulse * error).if_below(zero, impulse, zero),
+            Role::SoftLimits => (impulse * error).select_lt(zero, impulse, zero),
             _ => impulse,
         }
     }
@@ -119,24 +119,24 @@ impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
         }
         let impulse_scale = self.impulse * timing.joint.impulse_scale;
         let fraction = match self.coordinate.is_angular() {
-            true => error.filled(timing.recovery_share),
-            false => timing.recovery_fraction(error.at_least(-error) * timing.joint.bias),
+            true => error.splat(timing.recovery_share),
+            false => timing.recovery_fraction(error.max(-error) * timing.joint.bias),
         };
         let pull = self.mass * error * timing.joint.bias;
-        let pull = pull.within(impulse_scale.at_least(-impulse_scale) + pull.at_least(-pull) * fraction);
+        let pull = pull.within(impulse_scale.max(-impulse_scale) + pull.max(-pull) * fraction);
         self.impulse - impulse_scale - pull - self.mass * speed * timing.joint.mass_scale
     }
 
     /// Of a limit that is `error` away: it may be approached, and then holds as a lock does.
     #[inline(always)]
     fn limit_impulse(&self, role: Role, speed: L, error: L, is_soft: bool, timing: &Timing) -> L {
-        let zero = speed.filled(0.0);
+        let zero = speed.splat(0.0);
         let approaching = self.impulse - self.mass * (speed + error * timing.inverse_h);
         let pressed = self.holding_impulse(speed, error, is_soft, timing);
         if role == Role::Lower {
-            zero.if_below(error, approaching, pressed).at_least(zero)
+            zero.select_lt(error, approaching, pressed).max(zero)
         } else {
-            error.if_below(zero, approaching, pressed).at_most(zero)
+            error.select_lt(zero, approaching, pressed).min(zero)
         }
     }
 
@@ -151,18 +151,18 @@ impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
             Role::Lower | Role::Upper => self.limit_impulse(self.role, speed, self.error, is_soft, timing),
             Role::Servo => {
                 // No faster than half its force can stop it from: v² = 2 (F / 2m) x.
-                let distance = self.error.at_least(-self.error);
+                let distance = self.error.max(-self.error);
                 let braking =
                     (self.max_impulse * timing.inverse_h * self.mass.inverse_or_zero() * distance).square_root();
-                let wanted = (-self.error * (SERVO_SHARE * timing.inverse_h)).within(braking.at_most(self.speed));
+                let wanted = (-self.error * (SERVO_SHARE * timing.inverse_h)).within(braking.min(self.speed));
                 (self.impulse - self.mass * (speed - wanted)).within(self.max_impulse)
             }
             _ => {
                 // It stops at its limits, which comes to the same as pressing on them. A soft one would give way to a strong motor.
-                let zero = speed.filled(0.0);
-                let slowest = ((self.slack[0] - self.error) * timing.inverse_h).at_most(zero);
-                let fastest = ((self.slack[1] - self.error) * timing.inverse_h).at_least(zero);
-                let wanted = self.speed.at_least(slowest).at_most(fastest);
+                let zero = speed.splat(0.0);
+                let slowest = ((self.slack[0] - self.error) * timing.inverse_h).min(zero);
+                let fastest = ((self.slack[1] - self.error) * timing.inverse_h).max(zero);
+                let wanted = self.speed.max(slowest).min(fastest);
                 (self.impulse - self.mass * (speed - wanted)).within(self.max_impulse)
             }
         }

@@ -217,10 +217,11 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     fn predict_bend(&mut self, zero: L, velocities: &[Motion<D, L>; 2], timing: &Timing) {
         let mut bends = [Vector::<D, L>::repeat(zero); 2];
         for side in 0..2 {
-            let spin = velocities[side].angular.capped(zero.filled(timing.inverse_h));
-            bends[side] = D::Wide::<L>::swing(spin, D::Wide::<L>::swing(spin, self.point_constraint.arms[side]));
+            let spin = velocities[side].angular.clamp_length_to(zero.splat(timing.inverse_h));
+            bends[side] =
+                D::Wide::<L>::cross_spin(spin, D::Wide::<L>::cross_spin(spin, self.point_constraint.arms[side]));
         }
-        self.bend = (bends[1] - bends[0]) * zero.filled(0.5 * timing.h);
+        self.bend = (bends[1] - bends[0]) * zero.splat(0.5 * timing.h);
     }
 
     /// Takes the impulses as along the plain rows, and leaves them along the orthogonal ones.
@@ -244,7 +245,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
                 ));
                 jacobian.subtract(
                     &AngularJacobian::along(share, self.point_constraint.arms, &self.inverse_masses),
-                    zero.filled(1.0),
+                    zero.splat(1.0),
                 );
                 direction -= share;
                 locks_error += share.dot(self.point_constraint.error);
@@ -259,8 +260,8 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             }
             // A row that the others already settle has nothing left to move.
             let inverse_mass = self.inverse_masses.linear_coupling(direction, direction) + jacobian.coupling(&jacobian);
-            row.mass = (plain * REDUNDANT_FRACTION).if_below(inverse_mass, inverse_mass.inverse_or_zero(), zero);
-            row.impulse = zero.if_below(row.mass, row.impulse, zero);
+            row.mass = (plain * REDUNDANT_FRACTION).select_lt(inverse_mass, inverse_mass.inverse_or_zero(), zero);
+            row.impulse = zero.select_lt(row.mass, row.impulse, zero);
             row.direction = direction;
             row.jacobian = jacobian;
             row.error = (value - row.target) - locks_error;
@@ -320,15 +321,15 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         let bend = self.bend;
         if self.has_point_constraint {
             let Softness { mass_scale, bias, impulse_scale } = timing.joint;
-            let speed = (self.point_constraint.speed_at(&velocities) + bend) * zero.filled(mass_scale);
-            let impulse_scale = self.point_constraint.impulse * zero.filled(impulse_scale);
-            let pull = self.point_constraint.error * zero.filled(bias);
+            let speed = (self.point_constraint.speed_at(&velocities) + bend) * zero.splat(mass_scale);
+            let impulse_scale = self.point_constraint.impulse * zero.splat(impulse_scale);
+            let pull = self.point_constraint.error * zero.splat(bias);
             let change = if timing.recovery_share < 1.0 {
                 // It may pull as hard as holding its load takes, and beyond that only as hard as recovery may.
                 let fraction = timing.recovery_fraction(pull.dot(pull).square_root());
                 let pull = self.point_constraint.impulse_for(pull);
                 let limit = impulse_scale.dot(impulse_scale).square_root() + pull.dot(pull).square_root() * fraction;
-                impulse_scale + self.point_constraint.impulse_for(speed) + pull.capped(limit)
+                impulse_scale + self.point_constraint.impulse_for(speed) + pull.clamp_length_to(limit)
             } else {
                 impulse_scale + self.point_constraint.impulse_for(speed + pull)
             };

@@ -47,8 +47,8 @@ impl<D: Dimension, L: Lanes> PointConstraint<D, L> {
         inverse_masses: &InverseMasses<D, L>,
     ) -> Vector<D, L> {
         (inverse_masses.linear[0] + inverse_masses.linear[1]).times(direction)
-            + D::Wide::<L>::swing(jacobian.spins[0], self.arms[0])
-            + D::Wide::<L>::swing(jacobian.spins[1], self.arms[1])
+            + D::Wide::<L>::cross_spin(jacobian.spins[0], self.arms[0])
+            + D::Wide::<L>::cross_spin(jacobian.spins[1], self.arms[1])
     }
 
     /// K⁻¹ `speed`
@@ -60,7 +60,7 @@ impl<D: Dimension, L: Lanes> PointConstraint<D, L> {
     #[inline(always)]
     pub fn speed_at(&self, [a, b]: &[Motion<D, L>; 2]) -> Vector<D, L> {
         (b.linear - a.linear)
-            + (D::Wide::<L>::swing(b.angular, self.arms[1]) - D::Wide::<L>::swing(a.angular, self.arms[0]))
+            + (D::Wide::<L>::cross_spin(b.angular, self.arms[1]) - D::Wide::<L>::cross_spin(a.angular, self.arms[0]))
     }
 
     #[inline(always)]

@@ -28,7 +28,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     pub(super) fn linear_inverse_mass(&self, zero: L) -> L {
         let mut most = zero;
         for axis in 0..D::AXES {
-            most = most.at_least(self.inverse_masses.linear[0][axis] + self.inverse_masses.linear[1][axis]);
+            most = most.max(self.inverse_masses.linear[0][axis] + self.inverse_masses.linear[1][axis]);
         }
         most
     }
