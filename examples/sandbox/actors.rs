@@ -170,8 +170,8 @@ fn replay<D: Kit>(
 fn shuttle<D: Kit>(time: Res<PhysicsTime>, mut bodies: Query<(&mut Shuttle, &mut D::TargetPose)>) {
     for (mut shuttle, mut target) in &mut bodies {
         shuttle.elapsed = (shuttle.elapsed + time.delta_secs()) % shuttle.period;
-        let share = 0.5 - 0.5 * (std::f32::consts::TAU * shuttle.elapsed / shuttle.period).cos();
-        **target = D::isometry(shuttle.ends[0].lerp(shuttle.ends[1], share));
+        let fraction = 0.5 - 0.5 * (std::f32::consts::TAU * shuttle.elapsed / shuttle.period).cos();
+        **target = D::isometry(shuttle.ends[0].lerp(shuttle.ends[1], fraction));
     }
 }
 

@@ -161,11 +161,13 @@ fn flash(
     mut commands: Commands,
 ) {
     for (entity, mut flash) in &mut flashes {
-        let share = (flash.age / FLASH_TIME).min(1.0);
-        let color = Paint::Amber.color().with_alpha(1.0 - share);
-        gizmos.circle(Isometry3d::new(flash.center, eye.rotation), flash.radius * share.sqrt(), color).resolution(64);
+        let fraction = (flash.age / FLASH_TIME).min(1.0);
+        let color = Paint::Amber.color().with_alpha(1.0 - fraction);
+        gizmos
+            .circle(Isometry3d::new(flash.center, eye.rotation), flash.radius * fraction.sqrt(), color)
+            .resolution(64);
         flash.age += time.delta_secs();
-        if share >= 1.0 {
+        if fraction >= 1.0 {
             commands.entity(entity).despawn();
         }
     }

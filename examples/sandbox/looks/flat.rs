@@ -10,8 +10,8 @@ use super::{GROUND_REACH, assemble};
 
 const CIRCLE_SIDES: usize = 48;
 const RIM_SHADE: f32 = 0.3;
-/// The rim's width as a share of the shape's, and the most that it is, in m.
-const RIM_SHARE: f32 = 0.06;
+/// The rim's width as a fraction of the shape's, and the most that it is, in m.
+const RIM_FRACTION: f32 = 0.06;
 const WIDEST_RIM: f32 = 0.04;
 /// m. Of a line, which has no face.
 const LINE_WIDTH: f32 = 0.12;
@@ -45,7 +45,7 @@ pub fn mesh<D: Space>(shape: &Shape<D>) -> Mesh {
     let bounds = shape.bounds(&Pose::IDENTITY);
     let (width, shade) = match face.is_empty() {
         true => (LINE_WIDTH, 1.0),
-        false => ((RIM_SHARE * (bounds.max - bounds.min).least()).min(WIDEST_RIM), RIM_SHADE),
+        false => ((RIM_FRACTION * (bounds.max - bounds.min).least()).min(WIDEST_RIM), RIM_SHADE),
     };
     let strips = lines.into_iter().flat_map(|[start, end]| {
         let along = (end - start).normalize_or_zero() * (0.5 * width);

@@ -12,8 +12,8 @@ use super::{GROUND_REACH, assemble};
 
 /// Sides around a round shape.
 const SIDES: u32 = 40;
-/// A box's bevel as a share of its least size, and the most that it is, in m.
-const BEVEL_SHARE: f32 = 0.06;
+/// A box's bevel as a fraction of its least size, and the most that it is, in m.
+const BEVEL_FRACTION: f32 = 0.06;
 const WIDEST_BEVEL: f32 = 0.04;
 /// Facets whose normals have a greater dot product than this are shaded as one curved surface.
 const SMOOTH_ABOVE: f32 = 0.8;
@@ -52,7 +52,7 @@ fn corners<D: Space>(data: &ShapeData<D>) -> Vec<Corner> {
             of_frustum(bottom_radius, top_radius, height)
         }
         ShapeData::Box(size) => {
-            let bevel = (BEVEL_SHARE * lift(size).min_element()).min(WIDEST_BEVEL);
+            let bevel = (BEVEL_FRACTION * lift(size).min_element()).min(WIDEST_BEVEL);
             rounded_box(0.5 * lift(size) - bevel, bevel, 1)
         }
         ShapeData::Rounded { shape, radius } if let ShapeData::Box(size) = &**shape => {

@@ -30,7 +30,7 @@ pub fn plugin(app: &mut App) {
         .add_systems(Update, follow_view.after(camera::place));
 }
 
-/// With mipmaps, without which far lines would shimmer. Each pixel has the share of it that lines cover.
+/// With mipmaps, without which far lines would shimmer. Each pixel has the fraction of it that lines cover.
 fn grid(anisotropy: u16) -> Image {
     let level = |size: u32| {
         let pixel = GRID_TILE / size as f32;
@@ -98,9 +98,9 @@ fn setup(
 }
 
 /// From the horizon's colour to the zenith's, by a function of height.
-fn shaded(mesh: Mesh, share: fn(f32) -> f32) -> Mesh {
+fn shaded(mesh: Mesh, fraction: fn(f32) -> f32) -> Mesh {
     let positions = mesh.attribute(Mesh::ATTRIBUTE_POSITION).and_then(VertexAttributeValues::as_float3);
-    let color = |position: &[f32; 3]| HORIZON.mix(&ZENITH, share(position[1])).to_linear().to_f32_array();
+    let color = |position: &[f32; 3]| HORIZON.mix(&ZENITH, fraction(position[1])).to_linear().to_f32_array();
     let colors: Vec<_> = positions.into_iter().flatten().map(color).collect();
     mesh.with_inserted_attribute(Mesh::ATTRIBUTE_COLOR, colors)
 }

@@ -84,8 +84,8 @@ pub fn materials<D: Kit>(world: &mut World) {
     let mut stage = Stage::<D>::new(world, 4.5, 15.0);
     stage.ground();
     for i in 0..4 {
-        let (share, ramp) = (i as f32 / 3.0, turned(vec3(-5.0, 2.0 + 2.2 * i as f32, 0.0), -0.35));
-        let friction = Friction::new(0.2 + 0.2 * share);
+        let (fraction, ramp) = (i as f32 / 3.0, turned(vec3(-5.0, 2.0 + 2.2 * i as f32, 0.0), -0.35));
+        let friction = Friction::new(0.2 + 0.2 * fraction);
         stage.fixed(cuboid(7.0, 0.2, 2.0), Vec3::ZERO).insert((ramp, friction));
         stage.label(format!("Friction {:.2}", friction.sliding_coefficient), ramp.translation - vec3(0.5, 0.6, 0.0));
         let place = ramp * Transform::from_xyz(-2.8, 0.4, 0.0);
@@ -94,7 +94,7 @@ pub fn materials<D: Kit>(world: &mut World) {
             place,
             friction,
         ));
-        let bounce = Restitution::new(0.4 + 0.6 * share);
+        let bounce = Restitution::new(0.4 + 0.6 * fraction);
         stage.label(format!("{:.1}", bounce.coefficient), vec3(4.0 + 1.2 * i as f32, 4.9, 0.0));
         stage
             .body(Shape::ball(0.35), vec3(4.0 + 1.2 * i as f32, 4.0, 0.0))

@@ -21,7 +21,7 @@ use crate::tools::Tool;
 const MARGIN: f32 = 8.0;
 const WIDEST_CARD: f32 = 620.0;
 
-/// What the panels and the caption leave of the window, as shares of it.
+/// What the panels and the caption leave of the window, as fractions of it.
 #[derive(Resource)]
 pub struct FreeArea(pub Rect);
 
@@ -105,8 +105,8 @@ fn show(
         card(&context, "caption", layout.view, Align2::CENTER_BOTTOM, theme::PANEL, |ui| caption(ui, world.resource()));
     notice(&context, layout.view, &mut world.resource_mut::<Notice>());
     let free = layout.view.with_max_y(caption.top().max(layout.view.center().y));
-    let share = |corner: egui::Pos2| vec2(corner.x / screen.width(), corner.y / screen.height());
-    world.insert_resource(FreeArea(Rect::from_corners(share(free.min), share(free.max))));
+    let fraction = |corner: egui::Pos2| vec2(corner.x / screen.width(), corner.y / screen.height());
+    world.insert_resource(FreeArea(Rect::from_corners(fraction(free.min), fraction(free.max))));
     _ = world.run_system_cached_with(labels::show, (context, layout.view));
 }
 

@@ -250,7 +250,7 @@ macro_rules! character {
                 self.knock_back
             }
 
-            /// The share of its height that is in a fluid.
+            /// The fraction of its height that is in a fluid.
             pub fn immersion(&self) -> f32 {
                 self.immersion
             }

@@ -13,8 +13,8 @@ use crate::Space;
 
 /// How many stretches a curve is sampled in.
 const CURVE_SAMPLES: u16 = 512;
-/// Ends of a curve that are nearer than this share of its length meet.
-const CLOSING_SHARE: f32 = 1e-4;
+/// Ends of a curve that are nearer than this fraction of its length meet.
+const CLOSING_FRACTION: f32 = 1e-4;
 
 /// Where a joint's anchors are, or how its frames are turned.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
@@ -139,7 +139,7 @@ macro_rules! joint {
                 let samples = (0..=CURVE_SAMPLES).take_while(|_| domain.is_bounded());
                 let mut points: Vec<_> = samples.map(|index| curve.sample_clamped(sample(index))).collect();
                 let length: f32 = points.windows(2).map(|ends| ends[0].distance(ends[1])).sum();
-                let is_closed = matches!(points[..], [start, .., end] if start.distance(end) < CLOSING_SHARE * length);
+                let is_closed = matches!(points[..], [start, .., end] if start.distance(end) < CLOSING_FRACTION * length);
                 points.truncate(points.len() - usize::from(is_closed));
                 Self::new(first, second, $kind::Path { points, is_closed, travel: JointAxis::FREE, aligns: true })
             }

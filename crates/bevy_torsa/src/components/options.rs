@@ -25,7 +25,7 @@ pub struct Damping {
 }
 
 impl Damping {
-    /// From the shares of velocity and of spin that are left after a second: 0.99 means spin *= 0.99^dt.
+    /// From the fractions of velocity and of spin that are left after a second: 0.99 means spin *= 0.99^dt.
     pub fn from_share_kept(linear: f32, angular: f32) -> Self {
         torsa::Damping::from_share_kept(linear, angular).into()
     }

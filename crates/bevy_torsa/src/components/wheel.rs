@@ -116,7 +116,7 @@ pub enum WheelCast {
 
 convert_enum!(WheelCast, engine::WheelCast, [Ray, Ball, Cylinder]);
 
-/// The spring and the damper of a wheel, by how the share of the chassis that it bears bounces on them.
+/// The spring and the damper of a wheel, by how the fraction of the chassis that it bears bounces on them.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[non_exhaustive]
@@ -167,7 +167,7 @@ pub struct Tyre {
     pub forward: GripCurve,
     /// By the slip angle, in rad.
     pub sideways: GripCurve,
-    /// The share of its load with which it holds back.
+    /// The fraction of its load with which it holds back.
     pub rolling_resistance: f32,
 }
 
@@ -191,7 +191,7 @@ pub struct WheelState {
     pub steering_angle: f32,
     /// rad/s, rolling ahead.
     pub spin: f32,
-    /// How much faster than the ground its tread goes, as a share: -1 if it is locked, and above 0 if it is driven.
+    /// How much faster than the ground its tread goes, as a fraction: -1 if it is locked, and above 0 if it is driven.
     pub slip: f32,
     /// rad. How far to the right of its heading it is going.
     pub slip_angle: f32,

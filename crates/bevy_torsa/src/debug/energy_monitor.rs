@@ -7,7 +7,7 @@ use torsa::Linear;
 use crate::Space;
 use crate::sync::{Simulation, State};
 
-/// In step n of a fall the energy grows by the share 2 / n. This is that 2, with a margin.
+/// In step n of a fall the energy grows by the fraction 2 / n. This is that 2, with a margin.
 const FALL_GROWTH: f32 = 2.5;
 /// m/s. Slower motion is let pass, however weak gravity is.
 const QUIET_SPEED: f32 = 0.1;
@@ -33,7 +33,7 @@ const QUIET_SPEED: f32 = 0.1;
 pub struct EnergyMonitor {
     /// Whether it watches.
     pub enabled: bool,
-    /// The change in one step, as a share of the energy before it, that counts as a jump. By default 0.2.
+    /// The change in one step, as a fraction of the energy before it, that counts as a jump. By default 0.2.
     pub jump_share: f32,
     /// Simulated seconds that must pass between warnings. By default 1.
     pub quiet_time: f32,

@@ -12,8 +12,8 @@ use super::schema::{self, Fault, Geometry, Plane, Shape, Tapered};
 use crate::Collider3d;
 use crate::components::{Triangles, triangles};
 
-/// A capsule's end that is a point is given this share of the other's radius.
-const POINT_SHARE: f32 = 1e-3;
+/// A capsule's end that is a point is given this fraction of the other's radius.
+const POINT_FRACTION: f32 = 1e-3;
 /// m. The size of a plane that has an end one way only, or two sides.
 const ENDLESS: f32 = 1e4;
 
@@ -149,6 +149,7 @@ fn capsule_of(Tapered { height, radius_bottom: bottom, radius_top: top }: Tapere
             Collider3d::sphere(bottom.max(top)),
         )]);
     }
-    let [bottom, top] = [bottom, top].map(|radius| if radius == 0.0 { POINT_SHARE * (bottom + top) } else { radius });
+    let [bottom, top] =
+        [bottom, top].map(|radius| if radius == 0.0 { POINT_FRACTION * (bottom + top) } else { radius });
     Collider3d::tapered_capsule(bottom, top, height)
 }

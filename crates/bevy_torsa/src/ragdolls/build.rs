@@ -14,18 +14,18 @@ use crate::*;
 
 /// kg/m³, of water.
 const DENSITY: f32 = 1000.0;
-/// No limb is lighter than this share of the mean, since great ratios make joints stretch.
-const LEAST_MASS_SHARE: f32 = 0.2;
+/// No limb is lighter than this fraction of the mean, since great ratios make joints stretch.
+const LEAST_MASS_FRACTION: f32 = 0.2;
 /// m/s²
 const GRAVITY: f32 = 9.81;
 /// A joint's torque, over that of holding out at half its reach the mean, by ratio, of what it bears and of the whole.
 const STRENGTH: f32 = 2.0;
 /// Its friction, over the torque of holding out what it bears.
-const FRICTION_SHARE: f32 = 0.08;
+const FRICTION_FRACTION: f32 = 0.08;
 /// Flesh does not roll far.
 const ROLLING_RESISTANCE: f32 = 0.2;
-/// Capsules that are within this share of their radii of touching at rest never collide.
-const TOUCHING_SHARE: f32 = 1.05;
+/// Capsules that are within this fraction of their radii of touching at rest never collide.
+const TOUCHING_RATIO: f32 = 1.05;
 
 pub fn build_ragdolls(
     mut ragdolls: Query<(Entity, &Ragdoll3d, &mut RagdollBlend), (Without<Limbs>, Without<PhysicsDisabled>)>,
@@ -152,7 +152,7 @@ impl Builder<'_> {
         let density = DENSITY / (self.unit * self.unit * self.unit);
         let own = || colliders.iter().map(|collider| collider.mass_properties(density).mass);
         let total: f32 = own().sum();
-        let raised = || own().map(|mass| mass.max(LEAST_MASS_SHARE * total / colliders.len() as f32));
+        let raised = || own().map(|mass| mass.max(LEAST_MASS_FRACTION * total / colliders.len() as f32));
         let scale = self.ragdoll.mass.unwrap_or(total) / raised().sum::<f32>();
         raised().map(|mass| mass * scale).collect()
     }
@@ -185,7 +185,7 @@ impl Builder<'_> {
             joint,
             frames: [parent, bone].map(|end| compose(end.rotation.conjugate(), frame)),
             torque: STRENGTH * (mass * masses.iter().sum::<f32>()).sqrt() * torque_per_mass,
-            friction: FRICTION_SHARE * mass * torque_per_mass,
+            friction: FRICTION_FRACTION * mass * torque_per_mass,
             following: Some(1.0),
             animated: local,
             physical: local,
@@ -207,10 +207,10 @@ fn collider(bone: &Bone) -> Collider3d {
 fn touch(a: &Bone, b: &Bone) -> bool {
     const PROJECTIONS: usize = 8;
     let nearest = |([start, end], _): ([Vec3; 2], f32), point: Vec3| {
-        let share = (point - start).dot(end - start) / start.distance_squared(end).max(f32::MIN_POSITIVE);
-        start.lerp(end, share.clamp(0.0, 1.0))
+        let fraction = (point - start).dot(end - start) / start.distance_squared(end).max(f32::MIN_POSITIVE);
+        start.lerp(end, fraction.clamp(0.0, 1.0))
     };
     // Going back and forth between two convex sets leads to their nearest points.
     let on_a = (0..PROJECTIONS).fold(a.capsule.0[0], |on_a, _| nearest(a.capsule, nearest(b.capsule, on_a)));
-    on_a.distance(nearest(b.capsule, on_a)) < TOUCHING_SHARE * (a.capsule.1 + b.capsule.1)
+    on_a.distance(nearest(b.capsule, on_a)) < TOUCHING_RATIO * (a.capsule.1 + b.capsule.1)
 }

@@ -19,8 +19,8 @@ use crate::*;
 
 /// m/s. If a limb would have to go faster to follow the animation, they all jump there, and push nothing on the way.
 const JUMP_SPEED: f32 = 60.0;
-/// The share of a step's motion in what a limb takes with it when it is let go. Frames and steps do not come in turn.
-const MOTION_SHARE: f32 = 0.5;
+/// The fraction of a step's motion in what a limb takes with it when it is let go. Frames and steps do not come in turn.
+const MOTION_FRACTION: f32 = 0.5;
 /// rad. Limits that make way for the animation leave it this much room.
 const ROOM: f32 = 0.05;
 /// m or rad. A smaller change is rounding, and would keep the ragdoll awake.
@@ -154,7 +154,7 @@ impl LimbPartsItem<'_, '_> {
                 self.limb.motion = [self.velocity.0, self.spin.0];
                 self.limb.following = Some(0.0);
             }
-            (Some(share), true) => self.limb.following = Some((share + change).min(1.0)),
+            (Some(fraction), true) => self.limb.following = Some((fraction + change).min(1.0)),
             (Some(_), false) => {
                 [self.velocity.0, self.spin.0] = self.limb.motion;
                 self.limb.following = None;
@@ -172,7 +172,7 @@ impl LimbPartsItem<'_, '_> {
         let motion = if is_there { [Vec3::ZERO; 2] } else { [shift / dt, angle / dt] };
         self.velocity.set_if_neq(motion[0].into());
         self.spin.set_if_neq(motion[1].into());
-        self.limb.motion = [0, 1].map(|part| self.limb.motion[part].lerp(motion[part], MOTION_SHARE));
+        self.limb.motion = [0, 1].map(|part| self.limb.motion[part].lerp(motion[part], MOTION_FRACTION));
     }
 
     /// As it loses power, its limits go back to its own from wherever the animation has taken them.

@@ -26,8 +26,8 @@ impl Limb {
 
     /// The bone's `Transform` that it is to follow, or be driven towards.
     pub(super) fn target(&self) -> Transform {
-        let share = self.following.unwrap_or(1.0);
-        mix(&self.animated, &self.physical, 1.0 - share * share * (3.0 - 2.0 * share))
+        let fraction = self.following.unwrap_or(1.0);
+        mix(&self.animated, &self.physical, 1.0 - fraction * fraction * (3.0 - 2.0 * fraction))
     }
 }
 
@@ -46,13 +46,13 @@ pub fn restore_bones(limbs: Query<&Limb>, mut bones: Query<&mut Transform>) {
 }
 
 /// Keeps the scale of `from`.
-fn mix(from: &Transform, to: &Transform, share: f32) -> Transform {
+fn mix(from: &Transform, to: &Transform, fraction: f32) -> Transform {
     let turn = compose(to.rotation, from.rotation.conjugate()).log();
-    let rotation = compose(<Quat as Rotation<_>>::exp(turn * share), from.rotation);
-    if share == 0.0 {
+    let rotation = compose(<Quat as Rotation<_>>::exp(turn * fraction), from.rotation);
+    if fraction == 0.0 {
         *from
     } else {
-        Transform { translation: from.translation.lerp(to.translation, share), rotation, ..*from }
+        Transform { translation: from.translation.lerp(to.translation, fraction), rotation, ..*from }
     }
 }
 

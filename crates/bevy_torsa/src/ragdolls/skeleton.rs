@@ -10,10 +10,10 @@ use crate::sync::frame::{Frame, rotate};
 
 /// The most bones in a list, and the most entities above one.
 const MAX_BONES: usize = 256;
-/// A bone with nothing below it is this share as long as the one above.
-const END_SHARE: f32 = 0.6;
-/// A radius is this share of its bone's length, and within these shares of the skeleton's size. A trunk has the most.
-const RADIUS_SHARE: f32 = 0.18;
+/// A bone with nothing below it has this fraction of the length of the one above.
+const END_FRACTION: f32 = 0.6;
+/// A radius is this fraction of its bone's length, and within these fractions of the skeleton's size. A trunk has the most.
+const RADIUS_FRACTION: f32 = 0.18;
 const RADIUS_RANGE: [f32; 2] = [0.025, 0.07];
 
 /// Every vector is in one frame, which is the world's or the mesh's.
@@ -97,7 +97,7 @@ pub fn from_list(list: &[RagdollBone], places: &Places) -> Result<Vec<Bone>, Inp
         let Transform { translation, rotation, scale } = frames[index].0;
         match (list[index].tip, children().count(), parents[index]) {
             (Some(tip), ..) => translation + rotate(rotation, tip * scale.signum()),
-            (None, 0, Some(parent)) => translation + (translation - position(parent)) * END_SHARE,
+            (None, 0, Some(parent)) => translation + (translation - position(parent)) * END_FRACTION,
             (None, 0, None) => translation,
             (None, count, _) => children().sum::<Vec3>() / count as f32,
         }
@@ -108,7 +108,7 @@ pub fn from_list(list: &[RagdollBone], places: &Places) -> Result<Vec<Bone>, Inp
         let (start, span) = (position(index), tip(index) - position(index));
         let is_trunk =
             part.is_trunk() || parents[index].is_none() && list.len() > 1 && span.length() < RADIUS_RANGE[1] * size;
-        let fitting = (RADIUS_SHARE * span.length()).max(RADIUS_RANGE[0] * size).min(RADIUS_RANGE[1] * size);
+        let fitting = (RADIUS_FRACTION * span.length()).max(RADIUS_RANGE[0] * size).min(RADIUS_RANGE[1] * size);
         let radius = listed.radius.unwrap_or(if is_trunk { RADIUS_RANGE[1] * size } else { fitting });
         if radius <= 0.0 || !radius.is_finite() || !span.is_finite() {
             let problem = format!("{} has a radius of {radius} and a length of {}", listed.entity, span.length());

@@ -14,7 +14,7 @@ use super::anatomy::BodyPart;
 use super::skeleton::{Bone, Places, size_of_points};
 use crate::sync::frame::rotate;
 
-// Shares of the figure's size.
+// Fractions of the figure's size.
 /// A bone that moves less than this, with all that is below it, gets no limb. A hand is 0.1.
 const LEAST_LIMB: f32 = 0.08;
 /// In a run of bones that are shorter than that, limbs start this far apart.
@@ -24,8 +24,8 @@ const TWIST_DISTANCE: f32 = 0.02;
 /// A bone with no vertices is the root limb only if it is this near to the middle, as hips are and the floor is not.
 const HUB_DISTANCE: f32 = 0.25;
 const LEAST_RADIUS: f32 = 0.01;
-/// The ends of a capsule's axis are this share of its radius short of the farthest vertices.
-const INSET_SHARE: f32 = 0.8;
+/// The ends of a capsule's axis are this fraction of its radius short of the farthest vertices.
+const INSET_FRACTION: f32 = 0.8;
 
 #[derive(SystemParam)]
 pub struct Skins<'w, 's> {
@@ -251,6 +251,6 @@ fn fit_capsule(points: &[Vec3], least_radius: f32) -> ([Vec3; 2], f32) {
     let (axis, radius) = (rotate(axes, Vec3::Z), (squares.x + squares.y).max(0.0).sqrt().max(least_radius));
     let (low, high) =
         offsets().map(|it| it.dot(axis)).fold((0f32, 0f32), |(low, high), it| (low.min(it), high.max(it)));
-    let inset = (INSET_SHARE * radius).min(0.5 * (high - low));
+    let inset = (INSET_FRACTION * radius).min(0.5 * (high - low));
     ([center + axis * (low + inset), center + axis * (high - inset)], radius)
 }

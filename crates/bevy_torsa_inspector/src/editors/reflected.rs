@@ -14,8 +14,8 @@ const MOST_ITEMS: usize = 32;
 /// Private fields in which a character keeps what it found. Reflection does not tell those from its options.
 const RESULTS: [&str; 10] =
     ["stroke", "knock back", "immersion", "floor turn", "drift", "foothold", "floor", "wall", "ceiling", "is crushed"];
-/// A drag of one point changes a number by this share of it, or of a tenth if it is less.
-const DRAG_SHARE: f32 = 0.01;
+/// A drag of one point changes a number by this fraction of it, or of a tenth if it is less.
+const DRAG_FRACTION: f32 = 0.01;
 
 /// Shows a component if the entity has it, and writes it only if it is edited.
 pub fn component<C: Tunable>(ui: &mut Ui, entity: &mut EntityWorldMut) {
@@ -67,7 +67,7 @@ fn edit(ui: &mut Ui, label: &str, value: &mut dyn PartialReflect) -> bool {
     let labelled =
         |ui: &mut Ui, drag: DragValue| ui.horizontal(|ui| ui.add(drag).labelled_by(ui.label(label).id).changed()).inner;
     if let Some(number) = value.try_downcast_mut::<f32>() {
-        let speed = if number.is_finite() { DRAG_SHARE * number.abs().max(0.1) } else { 0.0 };
+        let speed = if number.is_finite() { DRAG_FRACTION * number.abs().max(0.1) } else { 0.0 };
         labelled(ui, widgets::number(number).speed(speed))
     } else if let Some(number) = value.try_downcast_mut::<i32>() {
         labelled(ui, DragValue::new(number).speed(0.1))

@@ -22,7 +22,7 @@ const SUSPECT_SIZE: f32 = 10.0;
 const SIZE_SAMPLE: usize = 101;
 /// Rounding must not make a ratio of just [`EXTREME_MASS_RATIO`] count as more.
 const RATIO_MARGIN: f32 = 1.001;
-/// The share of its limit at which a spin counts as held to it, for rounding.
+/// The fraction of its limit at which a spin counts as held to it, for rounding.
 const AT_LIMIT: f32 = 0.9999;
 
 /// What has happened in past steps, by entity.

@@ -89,9 +89,9 @@ pub fn clear(mut colors: ResMut<BodyColors>) {
     colors.top = 0.0;
 }
 
-fn shade(share: f32) -> Color {
+fn shade(fraction: f32) -> Color {
     let last = (SHADES - 1) as f32;
-    let place = (share.clamp(0.0, 1.0) * last).round() / last * (SCALE.len() - 1) as f32;
+    let place = (fraction.clamp(0.0, 1.0) * last).round() / last * (SCALE.len() - 1) as f32;
     let low = (place as usize).min(SCALE.len() - 2);
     SCALE[low].mix(&SCALE[low + 1], place - low as f32)
 }

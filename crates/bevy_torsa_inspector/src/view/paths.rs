@@ -13,8 +13,8 @@ use crate::shown_world::Shown;
 
 /// Steps that the prediction looks ahead.
 const LOOKAHEAD: usize = 96;
-/// Predicting steps the whole world, so it takes at most about this share of the time.
-const PREDICTION_SHARE: f64 = 0.2;
+/// Predicting steps the whole world, so it takes at most about this fraction of the time.
+const PREDICTION_FRACTION: f64 = 0.2;
 /// A prediction is cut short after this long, so that a large world does not freeze the view.
 const PREDICTION_TIME: Duration = Duration::from_millis(50);
 
@@ -68,7 +68,7 @@ pub fn draw<D: Inspected>(
                     .map(|body| D::lift(body.center_of_mass(), 0.0))
             });
             forecast.points = ahead.collect();
-            forecast.due = real.elapsed_secs_f64() + start.elapsed().as_secs_f64() / PREDICTION_SHARE;
+            forecast.due = real.elapsed_secs_f64() + start.elapsed().as_secs_f64() / PREDICTION_FRACTION;
         }
         gizmos.linestrip(forecast.points.iter().copied(), css::SPRING_GREEN);
     }

@@ -14,20 +14,20 @@ pub const EARTH_GRAVITY: f32 = 9.81;
 
 /// m. Points this near become contacts before they touch. Less lets piles jitter; more costs time.
 pub const CONTACT_MARGIN: f32 = 0.02;
-/// No margin is more than this share of a collider's size, so that dice do not make pairs as crates would.
-pub const MAX_MARGIN_SHARE: f32 = 0.25;
+/// No margin is more than this fraction of a collider's size, so that dice do not make pairs as crates would.
+pub const MAX_MARGIN_FRACTION: f32 = 0.25;
 
 /// Of colliders of which the smaller has this size.
 #[inline(always)]
 pub fn contact_margin(size: f32, length_unit: f32) -> f32 {
-    let (most, by_size) = (CONTACT_MARGIN * length_unit, MAX_MARGIN_SHARE * size);
+    let (most, by_size) = (CONTACT_MARGIN * length_unit, MAX_MARGIN_FRACTION * size);
     if by_size < most { by_size } else { most }
 }
 
 /// m. Surfaces this near count as touching, for events, impacts and internal edges.
 pub const TOUCH_DISTANCE: f32 = 0.0005;
-/// The touch distance is at most this share of the smaller collider's size, so that dice behave as crates do.
-pub const TOUCH_SHARE: f32 = 0.005;
+/// The touch distance is at most this fraction of the smaller collider's size, so that dice behave as crates do.
+pub const TOUCH_FRACTION: f32 = 0.005;
 /// In touch distances. Gaps that differ by less are alike: a touch does not end, friction acts at all such points, and overlap
 /// that an edit made is left to the solver.
 pub const TOUCH_BAND: f32 = 4.0;
@@ -40,12 +40,12 @@ pub const FEW_PAIRS: usize = 32;
 /// Times that a tree is only fitted to its moved leaves before it is built anew. More makes searches slower.
 pub const TREE_REFITS: u32 = 10;
 
-/// Share of the smaller collider's size that two faces may slide or turn before their manifold is made anew.
-pub const FLAT_RECYCLE_SHARE: f32 = 0.03;
+/// Fraction of the smaller collider's size that two faces may slide or turn before their manifold is made anew.
+pub const FLAT_RECYCLE_FRACTION: f32 = 0.03;
 /// The same for a point or an edge. The stale arm lags the motion, so more keeps rocking bodies rocking.
-pub const POINT_RECYCLE_SHARE: f32 = 0.0005;
+pub const POINT_RECYCLE_FRACTION: f32 = 0.0005;
 /// The same between two movable bodies, whose other contacts take that energy away.
-pub const PILE_RECYCLE_SHARE: f32 = 0.004;
+pub const PILE_RECYCLE_FRACTION: f32 = 0.004;
 /// A normal whose cosine with a face's is above this is that face's (0.36°).
 pub const FACE_COSINE: f32 = 1.0 - 2e-5;
 /// Facets that meet at an angle with a smaller sine than this (0.29°) are one flat surface.
@@ -65,8 +65,8 @@ pub const MAX_SUBSTEPS: u32 = 1024;
 pub const CALM_BUDGET: usize = 32768;
 /// The same while things fall on it or spin in it, when a little give does not show. It also bounds a substep's rounds of bounces.
 pub const BUSY_BUDGET: usize = 8192;
-/// Contact frequency as a share of the substep rate: 32 Hz at 256 substeps a second. Past 0.25 stacks ring.
-pub const CONTACT_FREQUENCY_SHARE: f32 = 0.125;
+/// Contact frequency as a fraction of the substep rate: 32 Hz at 256 substeps a second. Past 0.25 stacks ring.
+pub const CONTACT_FREQUENCY_RATIO: f32 = 0.125;
 /// Overdamped, so that overlap is undone without a bounce.
 pub const CONTACT_DAMPING_RATIO: f32 = 10.0;
 /// m/s. The fastest that overlapping bodies are moved apart.
@@ -78,9 +78,9 @@ pub const MAX_SLIDES: usize = 8;
 /// m/s. A contact that slips slower than this has static friction.
 pub const SLIP_SPEED: f32 = 0.02;
 /// The most of its way that a servo or a wheel's hard stop closes in a substep. More overshoots.
-pub const SERVO_SHARE: f32 = 0.25;
-/// Joint frequency as a share of the substep rate, and its damping ratio.
-pub const JOINT_FREQUENCY_SHARE: f32 = 0.25;
+pub const SERVO_FRACTION: f32 = 0.25;
+/// Joint frequency as a fraction of the substep rate, and its damping ratio.
+pub const JOINT_FREQUENCY_RATIO: f32 = 0.25;
 pub const JOINT_DAMPING_RATIO: f32 = 2.0;
 /// A point constraint may yield this many times more across its arms than along them. More loses the difference to rounding.
 pub const MAX_POINT_CONDITION: f32 = 1e4;
@@ -113,8 +113,8 @@ pub fn bounce_rounds(work: usize) -> usize {
     (BUSY_BUDGET / work).clamp(2, MAX_BOUNCES)
 }
 
-/// Share of its thickness that a body may sink in one step before it is held back.
-pub const SINK_SHARE: f32 = 0.4;
+/// Fraction of its thickness that a body may sink in one step before it is held back.
+pub const SINK_FRACTION: f32 = 0.4;
 
 /// m/s. A supported body is at rest while its fastest point is slower than this.
 pub const REST_SPEED: f32 = 0.005;

@@ -1,7 +1,7 @@
 //! The fat box that stands for a collider in the broad phase.
 
 use crate::base::ColliderId;
-use crate::base::tuning::{FAT_BOX_MARGIN, FAT_BOX_STEPS, MAX_MARGIN_SHARE, contact_margin};
+use crate::base::tuning::{FAT_BOX_MARGIN, FAT_BOX_STEPS, MAX_MARGIN_FRACTION, contact_margin};
 use crate::math::{Aabb, Dimension, Linear, Spatial};
 use crate::model::{Body, Collider, Colliders, FatBoxSlack, TreeKind};
 
@@ -59,7 +59,7 @@ impl<D: Dimension> ProxyFit<D> {
         let size = self.tight.half_size().greatest();
         // A body that crosses its own size in a step would collect pairs along a whole corridor.
         let steps = (2.0 * size / motion.linear.length()).clamp(1.0, FAT_BOX_STEPS);
-        self.through(motion * steps).inflated((FAT_BOX_MARGIN * length_unit).lesser(MAX_MARGIN_SHARE * size))
+        self.through(motion * steps).inflated((FAT_BOX_MARGIN * length_unit).lesser(MAX_MARGIN_FRACTION * size))
     }
 }
 

@@ -7,8 +7,8 @@ use super::pair::{Overlap, Pair, Solidity};
 use super::recycling::{Leeway, Travel};
 use super::wide_builder::Method;
 use crate::base::tuning::{
-    ALIKE_COSINE, FLAT_RECYCLE_SHARE, FLAT_SINE, ONE_WAY_COSINE, PILE_RECYCLE_SHARE, POINT_RECYCLE_SHARE, TOUCH_BAND,
-    contact_margin,
+    ALIKE_COSINE, FLAT_RECYCLE_FRACTION, FLAT_SINE, ONE_WAY_COSINE, PILE_RECYCLE_FRACTION, POINT_RECYCLE_FRACTION,
+    TOUCH_BAND, contact_margin,
 };
 use crate::geometry::shape::{Convex, Core, Part, ShapePart};
 use crate::geometry::sweep::{Path, SweptConvex, SweptPair};
@@ -60,7 +60,7 @@ impl<'a, D: Dimension> Sides<'a, D> {
             motions: [bodies[0].motion, bodies[1].motion],
             margin: contact_margin(self.size(), length_unit),
             tolerance,
-            slack: FLAT_RECYCLE_SHARE * self.size() * f32::from(may_be_pushed),
+            slack: FLAT_RECYCLE_FRACTION * self.size() * f32::from(may_be_pushed),
             phantom_gap: if skims { 2.0 * tolerance } else { 0.0 },
         }
     }
@@ -174,12 +174,12 @@ impl<D: Dimension> PairEditor<'_, D> {
         let mut recycle_distance = self
             .manifolds
             .iter()
-            .fold(leeway.distance, |least, manifold| (size * self.recycle_share(manifold, bodies)).lesser(least));
+            .fold(leeway.distance, |least, manifold| (size * self.recycle_fraction(manifold, bodies)).lesser(least));
         if colliders[0].is_one_way | colliders[1].is_one_way {
             let up = |side: usize| colliders[side].options.one_way.map(|up| sides.path(side).start.rotation.rotate(up));
             let drops = bodies.iter().any(|body| body.design.options.drops_through);
             filter_one_way(self, [up(0), up(1).map(|up| -up)], drops, travels);
-            recycle_distance = recycle_distance.min(POINT_RECYCLE_SHARE * size);
+            recycle_distance = recycle_distance.min(POINT_RECYCLE_FRACTION * size);
         }
         let is_deep = || self.manifolds.iter().any(|it| it.least_gap() < -TOUCH_BAND * self.pair.tolerance);
         self.pair.overlap =
@@ -222,21 +222,21 @@ impl<D: Dimension> PairEditor<'_, D> {
         })
     }
 
-    /// The share of the smaller collider's size that the bodies can move and keep this manifold.
+    /// The fraction of the smaller collider's size that the bodies can move and keep this manifold.
     #[inline(always)]
-    fn recycle_share(&self, manifold: &Manifold<D>, bodies: [&Body<D>; 2]) -> f32 {
+    fn recycle_fraction(&self, manifold: &Manifold<D>, bodies: [&Body<D>; 2]) -> f32 {
         // Only a body that bears on a point or an edge can rock.
         let bearing = manifold.count_within(self.pair.tolerance);
         let is_steady =
             (bearing == 0) | (bearing >= D::AXES) | manifold.is_on_face & (bodies[1].design.max_extent == 0.0);
-        if is_steady { FLAT_RECYCLE_SHARE } else { rocking_recycle_share(bodies[0]) }
+        if is_steady { FLAT_RECYCLE_FRACTION } else { rocking_recycle_fraction(bodies[0]) }
     }
 }
 
 /// The same as [`PairEditor::recycle_share`] for a manifold that may rock on this first body.
 #[inline(always)]
-pub fn rocking_recycle_share<D: Dimension>(first: &Body<D>) -> f32 {
-    if first.design.is_movable { PILE_RECYCLE_SHARE } else { POINT_RECYCLE_SHARE }
+pub fn rocking_recycle_fraction<D: Dimension>(first: &Body<D>) -> f32 {
+    if first.design.is_movable { PILE_RECYCLE_FRACTION } else { POINT_RECYCLE_FRACTION }
 }
 
 /// Each fresh manifold is warm started from the old one that is most like it.

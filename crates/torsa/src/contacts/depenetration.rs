@@ -8,7 +8,7 @@
 use super::Contacts;
 use super::pair::Overlap;
 use super::pairs::Pairs;
-use crate::base::tuning::{MAX_PUSH_SPEED, PUSH_SWEEPS, SINK_SHARE, TOUCH_BAND};
+use crate::base::tuning::{MAX_PUSH_SPEED, PUSH_SWEEPS, SINK_FRACTION, TOUCH_BAND};
 use crate::base::{BodyId, PairId};
 use crate::math::{Dimension, Linear, Rotation, Spatial, invert_or_zero};
 use crate::model::{Bodies, Body, Clock, Colliders, WorldInverseMass};
@@ -62,7 +62,7 @@ impl<D: Dimension> Contacts<D> {
             let body = &mut bodies[id];
             // A long lever can ask for more than a body can safely be moved.
             let motion = motion
-                * (SINK_SHARE * body.design.thickness * invert_or_zero(motion.extreme(body.design.max_extent)))
+                * (SINK_FRACTION * body.design.thickness * invert_or_zero(motion.extreme(body.design.max_extent)))
                     .min(1.0);
             body.center += motion.linear;
             body.rotation = body.rotation.turned(motion.angular);
@@ -120,7 +120,7 @@ impl<D: Dimension> Contacts<D> {
         let max_push = MAX_PUSH_SPEED * length_unit * clock.dt;
         for &id in crowded {
             let body = &bodies[id];
-            let drift = drift_of::<D>(id, clock.time) * max_push.min(SINK_SHARE * body.design.thickness);
+            let drift = drift_of::<D>(id, clock.time) * max_push.min(SINK_FRACTION * body.design.thickness);
             movers[ids.partition_point(|&other| other < id)].1 =
                 body.design.options.locks.applied_to(Spatial::new(drift, D::Angular::ZERO));
         }

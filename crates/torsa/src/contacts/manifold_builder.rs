@@ -20,7 +20,7 @@ pub enum Outcome<D: Dimension> {
     Hidden,
     /// Near, but with nothing to hold.
     Passing,
-    /// A manifold was added, as it is when this share of the step has passed.
+    /// A manifold was added, as it is when this fraction of the step has passed.
     Contact(f32),
 }
 

@@ -4,7 +4,7 @@
 //! So neither the shapes' trees nor those parts are looked at again until the shapes have moved far enough.
 
 use crate::base::prefetch;
-use crate::base::tuning::{FAT_BOX_STEPS, MAX_MARGIN_SHARE};
+use crate::base::tuning::{FAT_BOX_STEPS, MAX_MARGIN_FRACTION};
 use crate::geometry::shape::{Core, Hint, Part, Shape};
 use crate::geometry::{PartIndices, SweptShape, list_part_pairs};
 use crate::math::{Dimension, Linear, Pose, Rotation};
@@ -164,7 +164,7 @@ impl<D: Dimension> NearParts<D> {
     #[inline(never)]
     fn list(&mut self, [a, b]: [&SweptShape<D>; 2], margin: f32, size: f32, travel: f32) {
         // A shape that outruns any list would only be slowed by a long one.
-        let wanted = (FAT_BOX_STEPS * travel).max(MAX_MARGIN_SHARE * size);
+        let wanted = (FAT_BOX_STEPS * travel).max(MAX_MARGIN_FRACTION * size);
         let is_fast = 2.0 * travel >= size;
         self.room = if is_fast { 0.0 } else { wanted.min(size) };
         let mut listed = PartIndices::new();

@@ -6,7 +6,7 @@ use super::lanes::{Lane, LaneId, LaneStore};
 use super::listing::ListPlace;
 use super::manifold::Manifold;
 use super::near_parts::NearParts;
-use crate::base::tuning::{TOUCH_DISTANCE, TOUCH_SHARE};
+use crate::base::tuning::{TOUCH_DISTANCE, TOUCH_FRACTION};
 use crate::base::{BodyId, ColliderId, Short, prefetch};
 use crate::geometry::shape::Hint;
 use crate::math::Dimension;
@@ -95,7 +95,7 @@ impl<D: Dimension> Pair<D> {
             solidity: Solidity::Solid,
             manifold_count: 0,
             in_graph: 0,
-            tolerance: (TOUCH_DISTANCE * length_unit).min(TOUCH_SHARE * a.max_extent.min(b.max_extent)),
+            tolerance: (TOUCH_DISTANCE * length_unit).min(TOUCH_FRACTION * a.max_extent.min(b.max_extent)),
             colliders: ids.map(Short::from),
             place: ListPlace::default(),
             overlap: Overlap::Edited,

@@ -48,8 +48,8 @@ impl<D: Dimension> Contacts<D> {
 
 fn sense<D: Dimension>(model: &Model<D>, id: PairId, pair: &Pair<D>) -> Reading<D> {
     let [a, b] = pair.bodies(&model.colliders).map(|id| model.bodies.clearance(id).bounced_at().unwrap_or(0.0));
-    let (share, origin) = (1.0 - a.max(b), model.bodies[pair.bodies(&model.colliders)[1]].center);
-    let [a, b] = pair.collider_ids(model).map(|id| model.trail(id, origin, share));
+    let (fraction, origin) = (1.0 - a.max(b), model.bodies[pair.bodies(&model.colliders)[1]].center);
+    let [a, b] = pair.collider_ids(model).map(|id| model.trail(id, origin, fraction));
     // The parts of a shape are looked at this far out, so that a miss holds for some steps.
     let sizes = pair.colliders.map(|id| model.colliders[id].max_extent);
     let margin = contact_margin(sizes[0].min(sizes[1]), model.settings.length_unit);

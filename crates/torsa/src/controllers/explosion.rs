@@ -9,8 +9,8 @@ use crate::math::{Aabb, Dimension, Linear, Pose, PrecisePoint, Rotation, Spatial
 use crate::model::{BodyKind, Collider};
 use crate::query::{Filter, QueryView};
 
-/// A facet is cut into pieces no longer than this share of its part's radius, each of which is shielded or not.
-const PIECE_SHARE: f32 = 0.25;
+/// A facet is cut into pieces no longer than this fraction of its part's radius, each of which is shielded or not.
+const PIECE_FRACTION: f32 = 0.25;
 
 /// m. A blast on a surface, or in something static, goes off this far outside it.
 const STAND_OFF: f32 = 0.01;
@@ -111,7 +111,7 @@ impl<D: Dimension> Explosion<D> {
                         (offset * -offset.dot(normal) - normal * size) * (size + offset.length_squared()).recip()
                     };
                     // Facets are not exact, so a ray that meets the body within a piece's length has reached it.
-                    let longest = PIECE_SHARE * part.radius;
+                    let longest = PIECE_FRACTION * part.radius;
                     let mut exposure = Exposure::<D, _, _> {
                         from_blast,
                         longest,

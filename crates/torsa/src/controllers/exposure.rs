@@ -10,8 +10,8 @@ use crate::math::{Dimension, Linear};
 /// rad. A piece that looks wider than this from the blast is halved even if its rays agree, since a whole shadow may lie
 /// between them. Across a narrower one the blast's strength is near enough quadratic.
 const WIDEST_ANGLE: f32 = 0.25;
-/// A ray aims this share of the way from a corner to the middle, so that it does not graze what the facet stands on.
-const INSET_SHARE: f32 = 0.05;
+/// A ray aims this fraction of the way from a corner to the middle, so that it does not graze what the facet stands on.
+const INSET_FRACTION: f32 = 0.05;
 /// The rays that find where a shadow's edge crosses a side of a piece.
 const BISECTIONS: u32 = 3;
 
@@ -49,7 +49,7 @@ impl<D: Dimension, F: Fn(D::Vector) -> f32, S: FnMut(D::Vector) -> Sight> Exposu
     /// Visits points that the blast reaches, each with the area that it stands for.
     pub fn for_each_lit_sample(&mut self, corners: [D::Vector; 3], visit: &mut impl FnMut(D::Vector, f32)) {
         let middle = middle_of::<D>(corners);
-        let corner = |point| Corner { point, target: point + (middle - point) * INSET_SHARE, sight: None };
+        let corner = |point| Corner { point, target: point + (middle - point) * INSET_FRACTION, sight: None };
         self.divide(corners.map(corner), visit);
     }
 

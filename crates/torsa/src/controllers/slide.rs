@@ -12,10 +12,10 @@ use crate::math::{Dimension, Linear, Pose, Rotation};
 use crate::model::Collider;
 use crate::query::{Cast, Filter, GRAZING_COSINE, Hit, QueryView};
 
-/// The skin, as a share of a shape's half width.
-const SKIN_SHARE: f32 = 0.025;
+/// The skin, as a fraction of a shape's half width.
+const SKIN_FRACTION: f32 = 0.025;
 /// For its skin, a thin shape counts as this wide for its size.
-const MIN_WIDTH_SHARE: f32 = 0.1;
+const MIN_WIDTH_FRACTION: f32 = 0.1;
 /// In skins. Less motion is dropped.
 pub const MIN_MOTION: f32 = 1e-3;
 /// In skins. What rounding and sweeps may leave a shape's place off by. One that is nearer to a one-way collider came from
@@ -79,7 +79,7 @@ pub fn clipped<D: Dimension>(motion: D::Vector, planes: &Planes<D>) -> D::Vector
 
 impl<'a, D: Dimension> Slider<'a, D> {
     pub fn new(view: QueryView<'a, D>, dt: f32, shape: &'a Shape<D>, pose: Pose<D>, filter: Filter<'a, D>) -> Self {
-        let skin = SKIN_SHARE * shape.thickness().max(MIN_WIDTH_SHARE * shape.max_extent());
+        let skin = SKIN_FRACTION * shape.thickness().max(MIN_WIDTH_FRACTION * shape.max_extent());
         Self { view, shape, pose, filter, skin, dt, drops_through: false, moved: &[] }
     }
 

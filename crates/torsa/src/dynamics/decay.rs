@@ -7,20 +7,21 @@
 pub struct Decay {
     pub kept: f32,
     pub mean: f32,
-    pub drift_share: f32,
+    pub drift_fraction: f32,
 }
 
 impl Decay {
     #[inline]
     pub fn new(rate: f32, time: f32) -> Self {
         if rate == 0.0 {
-            return Self { kept: 1.0, mean: 1.0, drift_share: 1.0 };
+            return Self { kept: 1.0, mean: 1.0, drift_fraction: 1.0 };
         }
         let x = f64::from(rate) * f64::from(time);
         // For small x the closed forms cancel to nothing.
-        let drift_share = if x < 1e-3 { 1.0 - x / 3.0 + x * x / 12.0 } else { 2.0 * (x + libm::expm1(-x)) / (x * x) };
-        let mean = if x < 1.0 { 1.0 - 0.5 * x * drift_share } else { -libm::expm1(-x) / x };
+        let drift_fraction =
+            if x < 1e-3 { 1.0 - x / 3.0 + x * x / 12.0 } else { 2.0 * (x + libm::expm1(-x)) / (x * x) };
+        let mean = if x < 1.0 { 1.0 - 0.5 * x * drift_fraction } else { -libm::expm1(-x) / x };
         let kept = if x < 1.0 { 1.0 - x * mean } else { libm::exp(-x) };
-        Self { kept: kept as f32, mean: mean as f32, drift_share: drift_share as f32 }
+        Self { kept: kept as f32, mean: mean as f32, drift_fraction: drift_fraction as f32 }
     }
 }

@@ -159,7 +159,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
         let body = flyer.body;
         let kick = body.steady_acceleration(self.settings.gravity) * (0.5 * self.dt);
         let start = body.velocity;
-        let shift = (start.linear * linear.mean + kick * linear.drift_share) * self.dt;
+        let shift = (start.linear * linear.mean + kick * linear.drift_fraction) * self.dt;
         let turn = (start.angular + spin) * (0.5 * self.dt * angular.mean);
         let velocity = Spatial::new(start.linear + kick + kick, spin);
         body.has_flown = true;
@@ -260,10 +260,10 @@ impl<D: Dimension> FreeFlight<'_, D> {
             stage: state,
             principal_inertia: body.design.principal_inertia,
             response: WorldInverseMass {
-                linear: linear * decays[0].drift_share,
-                angular: angular * decays[1].drift_share,
+                linear: linear * decays[0].drift_fraction,
+                angular: angular * decays[1].drift_fraction,
             },
-            steady_rate: scaled(steady, decays, |decay| decay.drift_share),
+            steady_rate: scaled(steady, decays, |decay| decay.drift_fraction),
             field_rate: Spatial::ZERO,
             memory: self.memories.of(id).filter(|_| {
                 body.has_flown && self.scheme(body) == Integrator::PositionVerlet && self.fields.act_on(body)
@@ -280,7 +280,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
         let mut decay = Spatial::ZERO;
         if is_damped {
             let start = flyer.drive();
-            let gained = scaled(state.drive - scaled(start, decays, |d| d.mean), decays, |d| 1.0 / d.drift_share);
+            let gained = scaled(state.drive - scaled(start, decays, |d| d.mean), decays, |d| 1.0 / d.drift_fraction);
             let drive = scaled(start, decays, |d| d.kept) + scaled(gained, decays, |d| d.mean);
             state.drive = start + gained;
             decay = member.velocity(&state) - member.velocity(&FreeState { drive, ..state });

@@ -13,9 +13,9 @@ type Unknowns<D> = SmallVec<[Spatial<D>; 2]>;
 
 const NEWTON_STEPS: usize = 12;
 const MAX_DIRECTIONS: usize = 48;
-/// The finite difference, as a share of the velocities.
-const NUDGE_SHARE: f32 = 1e-3;
-/// Squared shares of error at which Newton's method and its linear solve end.
+/// The finite difference, as a fraction of the velocities.
+const NUDGE_FRACTION: f32 = 1e-3;
+/// Squared fractions of error at which Newton's method and its linear solve end.
 const NEWTON_TOLERANCE: f32 = 1e-14;
 const LINEAR_TOLERANCE: f32 = 1e-8;
 
@@ -39,7 +39,7 @@ fn arrival<D: Dimension>(member: &FreeBody<D>, velocity: Spatial<D>, h: f32) -> 
 pub fn backward_euler<D: Dimension>(members: &mut [FreeBody<D>], h: f32, evaluate: impl Evaluate<D>) {
     let mut guess: Unknowns<D> = members.iter().map(|member| member.velocity(&member.state)).collect();
     // A nudge must move the bodies far enough to show above the rounding of their positions.
-    let nudge = NUDGE_SHARE * (1.0 / h + dot(&guess, &guess).sqrt());
+    let nudge = NUDGE_FRACTION * (1.0 / h + dot(&guess, &guess).sqrt());
     let mut residual = |guess: &[Spatial<D>]| -> Unknowns<D> {
         members.iter_mut().zip(guess).for_each(|(member, &velocity)| member.stage = arrival(member, velocity, h));
         evaluate(members, h);
@@ -58,7 +58,7 @@ pub fn backward_euler<D: Dimension>(members: &mut [FreeBody<D>], h: f32, evaluat
             change.iter_mut().for_each(|part| *part = *part * invert_or_zero(scale));
             change
         });
-        let mut tries = [1.0, 0.5, 0.25, 0.125].into_iter().map(|share| plus(&guess, &correction, -share));
+        let mut tries = [1.0, 0.5, 0.25, 0.125].into_iter().map(|fraction| plus(&guess, &correction, -fraction));
         let better = tries.find_map(|next| Some(residual(&next)).filter(|r| dot(r, r) < size).map(|r| (next, r)));
         let Some(better) = better else { break };
         (guess, error) = better;

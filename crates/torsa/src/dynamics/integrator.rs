@@ -123,7 +123,7 @@ fn position_verlet<D: Dimension>(member: &mut FreeBody<D>, h: f32) {
     member.memory = Some(VerletMemory { rate: member.field_rate, h });
 }
 
-/// A scheme whose every stage starts out along the slope of the one before, for the share `nodes[i]` of the step.
+/// A scheme whose every stage starts out along the slope of the one before, for the fraction `nodes[i]` of the step.
 ///
 /// Turns do not commute, so each stage's spin is carried back to the start before it is summed (Munthe-Kaas 1999).
 fn runge_kutta<D: Dimension>(

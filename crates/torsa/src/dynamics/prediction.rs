@@ -4,7 +4,7 @@ use itertools::izip;
 
 use super::body_lanes::BodyLanes;
 use super::{Dynamics, Local};
-use crate::base::tuning::SINK_SHARE;
+use crate::base::tuning::SINK_FRACTION;
 use crate::base::{BodyId, MAX_RUN, Work, Workers, drain_sorted, prefetch, push_if, run_length, share_runs};
 use crate::broad_phase::{Proxy, fit_proxies};
 use crate::contacts::{Mover, Travel, spend_clearances_near};
@@ -221,7 +221,7 @@ impl<D: Dimension> StraySearch<'_, D> {
 
         strays.to_refit.extend(lanes_of(outgrown).map(|lane| ids[first + lane]));
         strays.knocked.extend(lanes_of(lanes.thickness.is_below(deviation).bits()).map(|lane| ids[first + lane]));
-        let fast = (lanes.thickness * SINK_SHARE).is_below(max_travel).bits();
+        let fast = (lanes.thickness * SINK_FRACTION).is_below(max_travel).bits();
         for place in lanes_of(outgrown | unclear | fast & may_have_turned).map(|lane| first + lane) {
             let mover = Mover { body: &bodies[place], clearance: &clearances[place], fat_box_slack: &slacks[place] };
             push_if(&mut strays.to_sweep, mover.needs_sweep(self.fields), ids[place]);

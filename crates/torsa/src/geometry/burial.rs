@@ -13,8 +13,8 @@ use super::sweep::SweptPair;
 use crate::base::tuning::{FACE_COSINE, FLAT_SINE};
 use crate::math::{Aabb, Dimension, Linear, Pose, PrecisePoint, Rotation};
 
-/// Share of the thinner part's half width. A shallower overlap is left to ordinary contacts, which let a body tip.
-const BURIED_SHARE: f32 = 0.4;
+/// Fraction of the thinner part's half width. A shallower overlap is left to ordinary contacts, which let a body tip.
+const BURIED_FRACTION: f32 = 0.4;
 /// Cells that a grid is searched along each axis. It bounds the cost of a shape that is deep in a mountain.
 const STRAIGHT_CELLS: usize = 64;
 /// The same for ways along several axes at once, whose number grows with the cube of this.
@@ -86,7 +86,7 @@ impl<D: Dimension> Intruder<'_, D> {
 
     /// The depth from which an overlap of parts with this half width buries it.
     fn burying_depth(&self, thickness: f32) -> f32 {
-        if self.was_buried { self.slack } else { self.slack.max(BURIED_SHARE * thickness) }
+        if self.was_buried { self.slack } else { self.slack.max(BURIED_FRACTION * thickness) }
     }
 
     fn is_convex(&self) -> bool {

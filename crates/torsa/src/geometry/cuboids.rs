@@ -7,8 +7,8 @@ use crate::math::{Dim3, Pose, greatest};
 
 /// Edges that cross at a smaller squared sine have no reliable normal, and a face's will do.
 pub const PARALLEL_EDGES: f32 = 1e-6;
-/// Share of the smaller cuboid's size by which a later axis must be better, so that rounding does not choose.
-pub const PREFERENCE_SHARE: f32 = 1e-5;
+/// Fraction of the smaller cuboid's size by which a later axis must be better, so that rounding does not choose.
+pub const PREFERENCE_FRACTION: f32 = 1e-5;
 
 /// `None` where the best axis does not lead to the nearest points, as between two corners.
 #[inline]
@@ -16,7 +16,7 @@ pub fn separation(a: Vec3, b: Vec3, pose: &Pose<Dim3>, limit: f32) -> Option<Sep
     let turn = Dim3::matrix(pose.rotation);
     let axes_of_b = [turn.x_axis, turn.y_axis, turn.z_axis].map(Vec3A::from);
     let spans = axes_of_b.map(Vec3A::abs);
-    let preference = PREFERENCE_SHARE * a.max_element().min(b.max_element());
+    let preference = PREFERENCE_FRACTION * a.max_element().min(b.max_element());
     let center = Vec3A::from(pose.position);
     let half = Vec3A::from(a);
     let corner_of_b = |up: Vec3| b.copysign(-turn.mul_transpose_vec3(up));

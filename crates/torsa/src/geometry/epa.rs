@@ -12,9 +12,9 @@ use super::gjk::{Corner, Problem, Simplex};
 /// Only round solids that are nearly concentric use them all, and for those many directions are nearly the best.
 const MAX_CORNERS: usize = 128;
 const MAX_FACES: usize = 2 * MAX_CORNERS;
-/// Share of the smaller solid's size within which the bounds have met.
+/// Fraction of the smaller solid's size within which the bounds have met.
 const TOLERANCE: f64 = 1e-5;
-/// Share of a corner's distance from the origin within which it lies in a face's plane, but for rounding.
+/// Fraction of a corner's distance from the origin within which it lies in a face's plane, but for rounding.
 const COPLANAR: f64 = 1e-12;
 
 #[derive(Clone, Copy)]

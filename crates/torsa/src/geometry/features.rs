@@ -99,12 +99,12 @@ fn clip_edges([a0, a1]: [Vec3; 2], [b0, b1]: [Vec3; 2], normal: Vec3, patch: &mu
     let u = (a1 - a0).reject_from_unit(normal);
     let v = (b1 - b0).reject_from_unit(normal);
     if u.cross(v).length_squared() < PARALLEL_EDGES * u.length_squared() * v.length_squared() {
-        // Where B's ends are, as shares of the way along A.
+        // Where B's ends are, as fractions of the way along A.
         let [from, to] = [b0, b1].map(|end| (end - a0).dot(u) / u.length_squared());
         if from.min(to) <= 1.0 && from.max(to) >= 0.0 && from != to {
-            for share in [from, to].map(|share| share.clamp(0.0, 1.0)) {
-                let point = b0 + (b1 - b0) * ((share - from) / (to - from));
-                patch.push((point, normal.dot(point - (a0 + (a1 - a0) * share))));
+            for fraction in [from, to].map(|fraction| fraction.clamp(0.0, 1.0)) {
+                let point = b0 + (b1 - b0) * ((fraction - from) / (to - from));
+                patch.push((point, normal.dot(point - (a0 + (a1 - a0) * fraction))));
             }
         }
     }

@@ -14,16 +14,16 @@ use super::epa;
 use crate::geometry::shape::{Convex, Core, Separation, Solid};
 use crate::math::{Dim3, Linear, Pose, Rotation};
 
-/// Share of the smaller solid's size that overlapping ones are lifted clear by.
-const CLEARANCE_SHARE: f32 = 0.02;
+/// Fraction of the smaller solid's size that overlapping ones are lifted clear by.
+const CLEARANCE_FRACTION: f32 = 0.02;
 /// In clearances. A deeper overlap has all directions searched.
 const DEEP: f32 = 4.0;
 /// In clearances. The descent ends once a lift strays less from the normal.
 const SETTLED: f32 = 0.01;
-/// Share of the size within which a distance is found.
+/// Fraction of the size within which a distance is found.
 const TOLERANCE: f64 = 1e-6;
-/// Share of itself within which a distance past the limit is found. More has such pairs looked at again sooner.
-const ROUGH_SHARE: f64 = 0.2;
+/// Fraction of itself within which a distance past the limit is found. More has such pairs looked at again sooner.
+const ROUGH_FRACTION: f64 = 0.2;
 /// The squared sine under which a tetrahedron has no inside.
 const FLAT_TETRAHEDRON: f64 = 1e-20;
 /// Rounds of the descent, and of one distance.
@@ -53,7 +53,7 @@ pub(super) struct Problem<'a> {
     a: &'a Solid,
     b: &'a Solid,
     pose: &'a Pose<Dim3>,
-    /// The length that tolerances are shares of.
+    /// The length that tolerances are fractions of.
     pub size: f64,
 }
 
@@ -67,7 +67,7 @@ pub fn separation(
     let size = (a.extent + a.radius).min(b.extent + b.radius);
     let size = if size > 0.0 { size } else { 0.1 * (a.extent + b.extent).max(1e-6) };
     let problem = Problem { a: &a.core, b: &b.core, pose, size: size.into() };
-    let clearance = CLEARANCE_SHARE * size;
+    let clearance = CLEARANCE_FRACTION * size;
 
     let is_cold = hint.normal == Vec3::ZERO;
     let first_guess = || a.core.face_towards(pose.position).or(pose.position.direction()).unwrap_or(Vec3::Y);
@@ -152,7 +152,7 @@ impl Problem<'_> {
             let unit = nearest / length;
             let next = self.lowest(unit.as_vec3());
             let gain = length - unit.dot(next.difference - origin);
-            if next.difference.dot(unit) > f64::from(limit) && gain < ROUGH_SHARE * length {
+            if next.difference.dot(unit) > f64::from(limit) && gain < ROUGH_FRACTION * length {
                 return Some(Separation { normal: unit.as_vec3(), distance: (length - gain) as f32, point: next.on_b });
             }
             if gain <= TOLERANCE * self.size || simplex.iter().any(|corner| corner.difference == next.difference) {
@@ -178,8 +178,8 @@ fn reduce(simplex: &mut Simplex, origin: DVec3) -> Option<DVec3> {
     let weights = match simplex.len() {
         1 => [1.0, 0.0, 0.0, 0.0],
         2 => {
-            let share = share_along(at(0), at(1));
-            [1.0 - share, share, 0.0, 0.0]
+            let fraction = fraction_along(at(0), at(1));
+            [1.0 - fraction, fraction, 0.0, 0.0]
         }
         3 => {
             let [u, v, w] = triangle_weights([at(0), at(1), at(2)]);
@@ -201,7 +201,7 @@ fn reduce(simplex: &mut Simplex, origin: DVec3) -> Option<DVec3> {
 }
 
 #[inline]
-fn share_along(start: DVec3, end: DVec3) -> f64 {
+fn fraction_along(start: DVec3, end: DVec3) -> f64 {
     let edge = end - start;
     (-start.dot(edge) / edge.length_squared().max(f64::MIN_POSITIVE)).clamp(0.0, 1.0)
 }
@@ -220,13 +220,13 @@ fn triangle_weights(corners: [DVec3; 3]) -> [f64; 3] {
     for opposite in (0..3).filter(|&corner| areas[corner] <= 0.0) {
         let from = (opposite + 1) % 3;
         let to = (opposite + 2) % 3;
-        let share = share_along(corners[from], corners[to]);
-        let distance = (corners[from] + (corners[to] - corners[from]) * share).length_squared();
+        let fraction = fraction_along(corners[from], corners[to]);
+        let distance = (corners[from] + (corners[to] - corners[from]) * fraction).length_squared();
         if distance < least {
             least = distance;
             weights[opposite] = 0.0;
-            weights[from] = 1.0 - share;
-            weights[to] = share;
+            weights[from] = 1.0 - fraction;
+            weights[to] = fraction;
         }
     }
     weights

@@ -2,16 +2,16 @@
 
 use glam::DVec2;
 
-/// Share of their coordinates within which points count as in line, or in one plane. Exported models are this coarse.
-const COPLANAR_SHARE: f64 = 1e-5;
-/// That is at most this share of a hull's thickness, so that a thin hull keeps its shape.
-const THICKNESS_SHARE: f64 = 1e-3;
-/// Points that are thinner than this share of their coordinates are flat, but for the rounding of an `f32`.
-pub const FLAT_SHARE: f64 = 1e-6;
+/// Fraction of their coordinates within which points count as in line, or in one plane. Exported models are this coarse.
+const COPLANAR_FRACTION: f64 = 1e-5;
+/// That is at most this fraction of a hull's thickness, so that a thin hull keeps its shape.
+const THICKNESS_FRACTION: f64 = 1e-3;
+/// Points that are thinner than this fraction of their coordinates are flat, but for the rounding of an `f32`.
+pub const FLAT_FRACTION: f64 = 1e-6;
 
 /// How far a point may stand out from an edge or a face and be no corner. `max_extent` is the points' from the origin.
 pub fn hull_tolerance(max_extent: f64, thickness: f64) -> f64 {
-    (COPLANAR_SHARE * max_extent).min(THICKNESS_SHARE * thickness)
+    (COPLANAR_FRACTION * max_extent).min(THICKNESS_FRACTION * thickness)
 }
 
 /// The first of the items with the greatest score, and that score.
@@ -54,7 +54,7 @@ pub fn convex_polygon(points: &[glam::Vec2]) -> Option<Vec<glam::Vec2>> {
     let along = precise[chord[1]] - precise[chord[0]];
     let largest = precise.iter().fold(DVec2::ZERO, |largest, point| largest.max(point.abs()));
     let coordinates = largest.dot(along.normalize().perp().abs()).max(0.5 * along.length());
-    if thickness <= FLAT_SHARE * coordinates {
+    if thickness <= FLAT_FRACTION * coordinates {
         return None;
     }
     let ring = outline(&precise, hull_tolerance(largest.length(), thickness));

@@ -7,7 +7,7 @@ use crate::math::fours::greatest_of_fours;
 use crate::math::{Dim2, Linear, Pose, Rotation, greatest, nearest_on_segment};
 
 /// What rounding leaves of a length.
-pub const ROUNDING_SHARE: f32 = 1e-6;
+pub const ROUNDING_FRACTION: f32 = 1e-6;
 
 /// The edge of `polygon` that `other`, placed at `pose`, stands farthest outside, and how far.
 #[inline(always)]
@@ -102,7 +102,7 @@ fn separation_of_any(a: &Polygon, b: &Polygon, pose: &Pose<Dim2>, limit: f32) ->
     let [b0, b1] = facing_edge(b, pose, -normal);
     // No edge's normal parts two segments that lie end to end in one line.
     let both_thin = a.count() <= 2 && b.count() <= 2;
-    let rounding = ROUNDING_SHARE * ((a1 - a0).abs() + (b1 - b0).abs()).greatest();
+    let rounding = ROUNDING_FRACTION * ((a1 - a0).abs() + (b1 - b0).abs()).greatest();
     if distance < if both_thin { -rounding } else { 0.0 } {
         return along_axis;
     }

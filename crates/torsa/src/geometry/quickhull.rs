@@ -6,7 +6,7 @@
 use foldhash::HashMap;
 use glam::{DVec3, Vec3};
 
-use super::outline::{FLAT_SHARE, highest, hull_tolerance};
+use super::outline::{FLAT_FRACTION, highest, hull_tolerance};
 
 /// Anticlockwise from outside, by the places of its corners among the points.
 pub type Triangle = [usize; 3];
@@ -74,7 +74,7 @@ fn large_tetrahedron(points: &[Vec3]) -> Option<([usize; 4], f64)> {
 
     let largest = all().fold(DVec3::ZERO, |largest, index| largest.max(at(index).abs()));
     let coordinates = largest.dot(normal.abs()).max(0.5 * length);
-    (thickness > FLAT_SHARE * coordinates).then(|| ([a, b, c, apex], hull_tolerance(largest.length(), thickness)))
+    (thickness > FLAT_FRACTION * coordinates).then(|| ([a, b, c, apex], hull_tolerance(largest.length(), thickness)))
 }
 
 impl Builder<'_> {

@@ -5,11 +5,11 @@ use crate::geometry::shape::{Convex, Core};
 use crate::geometry::tree::RaySlabs;
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation};
 
-/// Share of its length that a stretch of a march is widened by, so that none misses a border.
+/// Fraction of its length that a stretch of a march is widened by, so that none misses a border.
 const STRETCH_OVERLAP: f32 = 1e-3;
 /// Bounds the cost of a march.
 const MAX_STRETCHES: f32 = 65536.0;
-/// Share of a curved shape's size within which a ray finds it.
+/// Fraction of a curved shape's size within which a ray finds it.
 const SWEEP_TOLERANCE: f32 = 2e-5;
 
 #[derive(Clone, Copy, Debug)]

@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 use super::four_points::FourPoints;
 use crate::math::{Dim3, Pose};
 
-/// Share of its distance from the origin that rounding may put a corner outside a side that it is on.
-const ROUNDING_SHARE: f32 = 2e-6;
+/// Fraction of its distance from the origin that rounding may put a corner outside a side that it is on.
+const ROUNDING_FRACTION: f32 = 2e-6;
 /// A face whose normal has a smaller cosine with the line of sight is only its edges.
 const EDGE_ON: f32 = 1e-2;
 
@@ -95,7 +95,7 @@ impl Ring {
         for (index, starts) in self.fours.iter().enumerate() {
             let ends = self.ends(index);
             let (enter, leave) = face.stretches_over(starts, &ends, up);
-            let at = |share: Vec4| FourPoints([0, 1, 2].map(|i| starts.0[i] + (ends.0[i] - starts.0[i]) * share));
+            let at = |fraction: Vec4| FourPoints([0, 1, 2].map(|i| starts.0[i] + (ends.0[i] - starts.0[i]) * fraction));
             let crossing = enter.cmple(leave).bitmask() & self.lanes(index);
             visit_lanes(&at(enter), crossing);
             // An edge by itself is there twice, once each way.
@@ -114,7 +114,7 @@ impl Ring {
         }
     }
 
-    /// The shares of their lengths at which four edges come over this face, and leave it.
+    /// The fractions of their lengths at which four edges come over this face, and leave it.
     #[inline(always)]
     fn stretches_over(&self, starts: &FourPoints, ends: &FourPoints, up: Vec3) -> (Vec4, Vec4) {
         let (mut enter, mut leave) = (Vec4::ZERO, Vec4::ONE);
@@ -122,7 +122,7 @@ impl Ring {
         for index in 0..self.fours.len() {
             let FourSides { normals, offsets } = self.sides(index, up);
             let [x, y, z] = normals.0;
-            let offsets = offsets + (x.abs() + y.abs() + z.abs()) * (ROUNDING_SHARE * size);
+            let offsets = offsets + (x.abs() + y.abs() + z.abs()) * (ROUNDING_FRACTION * size);
             for side in 0..4 {
                 let before = starts.dot(normals.at(side)) - offsets[side];
                 let after = ends.dot(normals.at(side)) - offsets[side];

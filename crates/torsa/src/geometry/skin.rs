@@ -8,8 +8,8 @@ use crate::math::{Aabb, Dimension, Linear, Pose, Rotation, invert_or_zero};
 
 /// A round surface has this many facets around. Its volume is then made exact, and its area is within 2%.
 const ROUND_FACETS: usize = 12;
-/// A facet is covered if another part holds the point that is this share of its own part's radius out from it.
-const COVER_SHARE: f32 = 1e-3;
+/// A facet is covered if another part holds the point that is this fraction of its own part's radius out from it.
+const COVER_FRACTION: f32 = 1e-3;
 
 /// A triangle, or in the plane a segment, whose third corner is not used.
 #[derive(Clone, Copy, Debug)]
@@ -54,7 +54,7 @@ impl<D: Dimension> Facet<D> {
         let [a, b, c] = *corners;
         let weight = Self::size(corners) / D::AXES as f32;
         if D::AXES == 2 {
-            [GAUSS_PLACE, 1.0 - GAUSS_PLACE].into_iter().for_each(|share| visit(a + (b - a) * share, weight));
+            [GAUSS_PLACE, 1.0 - GAUSS_PLACE].into_iter().for_each(|fraction| visit(a + (b - a) * fraction, weight));
         } else {
             [a + b, b + c, c + a].into_iter().for_each(|twice| visit(twice * 0.5, weight));
         }
@@ -203,7 +203,7 @@ impl<D: Dimension> Skin<D> {
             for SkinPart { center, radius, facets, .. } in &mut parts {
                 for facet in facets {
                     let middle = facet.corners[..D::AXES].iter().fold(D::Vector::ZERO, |sum, &corner| sum + corner);
-                    let outside = middle * (1.0 / D::AXES as f32) + facet.normal * (COVER_SHARE * *radius);
+                    let outside = middle * (1.0 / D::AXES as f32) + facet.normal * (COVER_FRACTION * *radius);
                     facet.is_exposed = !is_inside(*center + outside, *center);
                 }
             }

@@ -56,8 +56,8 @@ fn simplified(mut outline: Vec<Vec2>, tolerance: f32) -> Vec<Vec2> {
     while let Some((start, end)) = spans.pop() {
         let distance = |index: usize| {
             let (chord, offset) = (point(end) - point(start), point(index) - point(start));
-            let share = offset.dot(chord) / chord.length_squared().max(f32::MIN_POSITIVE);
-            (offset - chord * share.clamp(0.0, 1.0)).length()
+            let fraction = offset.dot(chord) / chord.length_squared().max(f32::MIN_POSITIVE);
+            (offset - chord * fraction.clamp(0.0, 1.0)).length()
         };
         match (start + 1..end).map(|index| (distance(index), index)).max_by(|a, b| a.0.total_cmp(&b.0)) {
             Some((distance, furthest)) if distance > tolerance => spans.extend([(furthest, end), (start, furthest)]),

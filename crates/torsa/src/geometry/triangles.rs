@@ -7,9 +7,9 @@ use crate::geometry::shape::{Convex, Core, Separation, Solid};
 use crate::math::fours::greatest_of_fours;
 use crate::math::{Dim3, Linear, Pose, Rotation};
 
-/// Share of a solid's size. In so shallow an overlap a triangle's own normal is the least way out, and over so short a gap
+/// Fraction of a solid's size. In so shallow an overlap a triangle's own normal is the least way out, and over so short a gap
 /// the way between two edges is lost to rounding.
-pub const SHALLOW_SHARE: f32 = 0.01;
+pub const SHALLOW_FRACTION: f32 = 0.01;
 
 /// The first is there twice.
 struct Edges {
@@ -78,7 +78,7 @@ pub fn separation(
         Some(ends) => ends[usize::from(up.dot(ends[1] - ends[0]) < 0.0)],
         None => lowest(solid, pose, up),
     };
-    let (height, shallow) = (up.dot(point - a), SHALLOW_SHARE * solid.extent);
+    let (height, shallow) = (up.dot(point - a), SHALLOW_FRACTION * solid.extent);
     let is_over = edges.is_under(point, normal);
     if height > limit || height > -shallow && is_over {
         return Some(Separation { normal: up, distance: height, point });

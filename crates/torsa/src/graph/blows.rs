@@ -26,7 +26,7 @@ const FLAT_SPIN_FRACTION: f32 = 0.1;
 /// The blows on one body.
 #[derive(Clone, Copy, Default)]
 struct Struck {
-    /// Of the hardest from something far heavier: the way that it pushes, times the root of the striker's share of their mass.
+    /// Of the hardest from something far heavier: the way that it pushes, times the root of the striker's fraction of their mass.
     push: Vec3,
     speed: f32,
     is_by_immovable: bool,
@@ -108,10 +108,10 @@ impl Blows {
                 if speed > 0.0 {
                     // What a heavy body drives it into may be backed by anything. The ground only stops what is behind it.
                     let bodies = sources.bodies_of(link.constraint);
-                    let share = if is_by_immovable { sources.share_against(bodies, side) } else { 1.0 };
+                    let fraction = if is_by_immovable { sources.mass_fraction_against(bodies, side) } else { 1.0 };
                     let coupling = push.dot(normal()).max(0.0);
                     // Each sweep over the two contacts takes this fraction of the blow.
-                    let taken = (1.0 - share * coupling * coupling).max(0.0);
+                    let taken = (1.0 - fraction * coupling * coupling).max(0.0);
                     if speed * speed > taken * least_speed * least_speed {
                         // A tight pinch has a large island factored, which is slow, only if far more mass may be behind it.
                         let for_all_mass = SUBSTEPS_PER_MASS_RATIO * island.mass / sources.mass_of(bodies[side]);
@@ -140,10 +140,10 @@ impl Blows {
         let is_fast = speed >= sources.least_blow_speed();
         for (side, push) in [-normal, normal].into_iter().enumerate().filter(|it| link.ends[it.0].is_movable()) {
             let (body, struck) = (bodies[side], &mut self.struck[link.ends[side].place()]);
-            let share = sources.share_against(bodies, side);
-            if share > 1.0 - 1.0 / MAX_SWEPT_MASS_RATIO && speed > struck.speed {
+            let fraction = sources.mass_fraction_against(bodies, side);
+            if fraction > 1.0 - 1.0 / MAX_SWEPT_MASS_RATIO && speed > struck.speed {
                 *struck = Struck {
-                    push: push * share.sqrt(),
+                    push: push * fraction.sqrt(),
                     speed,
                     is_by_immovable: !bodies[1 - side].design.is_movable,
                     ..*struck

@@ -6,7 +6,7 @@
 use std::f32::consts::TAU;
 
 use super::layout::{Island, Plan};
-use crate::base::tuning::{BUSY_BUDGET, CALM_BUDGET, CONTACT_FREQUENCY_SHARE, JOINT_FREQUENCY_SHARE, SUBSTEPS};
+use crate::base::tuning::{BUSY_BUDGET, CALM_BUDGET, CONTACT_FREQUENCY_RATIO, JOINT_FREQUENCY_RATIO, SUBSTEPS};
 use crate::math::wide::Real;
 use crate::math::{Dimension, Linear, invert_or_zero};
 use crate::model::{
@@ -270,7 +270,7 @@ pub fn substeps_for_swing<D: Dimension>(
 pub fn first_demand<D: Dimension>(body: &Body<D>, settings: &Settings<D>, dt: f32) -> f32 {
     let acceleration = 2.0 * settings.gravity.length();
     let deflection = (MAX_DEFLECTION_FRACTION * body.design.thickness).max(f32::MIN_POSITIVE);
-    substeps_for_load(acceleration, deflection, CONTACT_FREQUENCY_SHARE, dt).min(MAX_LOAD_SUBSTEPS)
+    substeps_for_load(acceleration, deflection, CONTACT_FREQUENCY_RATIO, dt).min(MAX_LOAD_SUBSTEPS)
 }
 
 /// The substeps at which a constraint with this acceleration, F (1/m₁ + 1/m₂), gives way by `deflection`.
@@ -284,8 +284,8 @@ fn substeps_for_load<L: Real>(acceleration: L, deflection: L, frequency_fraction
 pub fn substeps_for_joint<L: Real>(force: L, steady_force: L, inverse_mass: L, length_unit: f32, dt: f32) -> [L; 2] {
     let deflection = force.splat(0.5 * VISIBLE_DEFLECTION * length_unit);
     [
-        substeps_for_load(force * inverse_mass, deflection, JOINT_FREQUENCY_SHARE, dt),
-        substeps_for_load(force.min(steady_force) * inverse_mass, deflection, JOINT_FREQUENCY_SHARE, dt),
+        substeps_for_load(force * inverse_mass, deflection, JOINT_FREQUENCY_RATIO, dt),
+        substeps_for_load(force.min(steady_force) * inverse_mass, deflection, JOINT_FREQUENCY_RATIO, dt),
     ]
 }
 
@@ -337,7 +337,7 @@ impl<L: Real> ContactLoad<L> {
         let fraction = (storeys.splat(1.5) / (storeys * storeys)).min(storeys.splat(MAX_DEFLECTION_FRACTION));
         let visible = storeys.splat(VISIBLE_DEFLECTION * settings.length_unit);
         let deflection = visible.min(self.thickness * fraction);
-        let frequency = CONTACT_FREQUENCY_SHARE * if self.is_anchored { 2.0 } else { 1.0 };
+        let frequency = CONTACT_FREQUENCY_RATIO * if self.is_anchored { 2.0 } else { 1.0 };
         [
             substeps_for_load(acceleration, deflection, frequency, dt),
             substeps_for_load(acceleration, visible, frequency, dt),

@@ -242,14 +242,14 @@ impl Mechanisms {
                 let (articulation, own) = (self.of(ends[side]), sources.mass_of(bodies[side]));
                 (articulation.has_losses, expects_blow) = (true, true);
                 if !articulation.needs_factoring && articulation.mass > own {
-                    let share = sources.share_against(bodies, side);
+                    let fraction = sources.mass_fraction_against(bodies, side);
                     let blow =
-                        substeps_for_blow(speed * share, articulation.mass / own, model.settings.length_unit, dt);
+                        substeps_for_blow(speed * fraction, articulation.mass / own, model.settings.length_unit, dt);
                     articulation.blow = articulation.blow.max(blow);
-                    let is_heavy = share * (1.0 + MAX_SWEPT_MASS_RATIO) > MAX_SWEPT_MASS_RATIO;
+                    let is_heavy = fraction * (1.0 + MAX_SWEPT_MASS_RATIO) > MAX_SWEPT_MASS_RATIO;
                     articulation.is_jammed |= blow > MAX_LOAD_SUBSTEPS
                         || (is_heavy
-                            && speed * share >= sources.least_blow_speed()
+                            && speed * fraction >= sources.least_blow_speed()
                             && bears_far_more(bodies[side], sources));
                 }
             }

@@ -9,9 +9,9 @@ use crate::math::{Dimension, Linear, Spatial};
 use crate::model::{Bodies, Body, Colliders, Damping, Fields, Joints, Model, Rest, Settings};
 
 /// A body whose speed is under this fraction of the rest speed counts as still, whether or not it is slowing.
-const STILL_SHARE: f32 = 0.02;
+const STILL_FRACTION: f32 = 0.02;
 /// The same for a floating one, which no friction stops, and which so slows ever more gently.
-const AFLOAT_SHARE: f32 = 0.2;
+const AFLOAT_FRACTION: f32 = 0.2;
 /// m. A free body has all but stopped if damping will let it go no further than this.
 const COASTING_DISTANCE: f32 = 0.02;
 
@@ -28,7 +28,7 @@ pub fn rests<D: Dimension>(
     if speed > limit || !body.design.options.can_sleep || body.load != Spatial::ZERO || fields.are_restless(body) {
         rest.disturb();
     } else {
-        let still_speed = limit * if rest.is_supported { AFLOAT_SHARE } else { STILL_SHARE };
+        let still_speed = limit * if rest.is_supported { AFLOAT_FRACTION } else { STILL_FRACTION };
         rest.count(speed, dt, || {
             speed <= still_speed
                 || body.design.options.sleep_speed.is_some()

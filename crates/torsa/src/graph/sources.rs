@@ -42,7 +42,7 @@ impl<D: Dimension> Sources<'_, D> {
     }
 
     /// The other body's fraction of the mass of both.
-    pub fn share_against(&self, bodies: [&Body<D>; 2], side: usize) -> f32 {
+    pub fn mass_fraction_against(&self, bodies: [&Body<D>; 2], side: usize) -> f32 {
         let [own, other] = [side, 1 - side].map(|side| self.mass_of(bodies[side]));
         if other > 0.0 { other / (own + other) } else { 1.0 }
     }

@@ -14,9 +14,9 @@ pub struct Damping {
 }
 
 impl Damping {
-    /// From the shares of velocity and of spin that are left after a second: 0.99 means spin *= 0.99^dt.
+    /// From the fractions of velocity and of spin that are left after a second: 0.99 means spin *= 0.99^dt.
     pub fn from_share_kept(linear: f32, angular: f32) -> Self {
-        let rate = |share: f32| 0.0 - libm::logf(if share == 0.0 { f32::MIN_POSITIVE } else { share });
+        let rate = |fraction: f32| 0.0 - libm::logf(if fraction == 0.0 { f32::MIN_POSITIVE } else { fraction });
         Self { linear: rate(linear), angular: rate(angular) }
     }
 

@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 use super::collider::Collider;
 use crate::math::{Dimension, Pose};
 
-/// An inner ball's radius, as a share of its part's thickness. A body that has only sunk its share must not reach it.
-pub const INNER_RADIUS_SHARE: f32 = 0.25;
+/// An inner ball's radius, as a fraction of its part's thickness. A body that has only sunk its share must not reach it.
+pub const INNER_RADIUS_FRACTION: f32 = 0.25;
 
 #[derive(Clone, Copy, Debug)]
 pub struct InnerBall<D: Dimension> {
@@ -27,7 +27,7 @@ impl<D: Dimension> Collider<D> {
             if let Some(filled) = self.options.shape.as_filled() {
                 let ball = |&(center, depth)| InnerBall {
                     center: self.options.pose.transform_point(center),
-                    radius: INNER_RADIUS_SHARE * depth,
+                    radius: INNER_RADIUS_FRACTION * depth,
                 };
                 return filled.interior.deep_points.iter().map(ball).collect();
             }
@@ -35,7 +35,7 @@ impl<D: Dimension> Collider<D> {
             self.options.shape.for_each_outer_part(&self.options.shape.bounds(&Pose::IDENTITY), |part| {
                 let center =
                     (self.options.pose * part.pose.unwrap_or_default()).transform_point(part.convex.mass().center);
-                balls.push(InnerBall { center, radius: INNER_RADIUS_SHARE * part.convex.thickness() });
+                balls.push(InnerBall { center, radius: INNER_RADIUS_FRACTION * part.convex.thickness() });
             });
             balls
         })

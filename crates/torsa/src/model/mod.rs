@@ -28,7 +28,7 @@ pub use collider::{Collider, ColliderOptions, Layers, TreeKind};
 pub use collider_design::ColliderDesign;
 pub use damping::Damping;
 pub use field::{FieldSample, Fields, ForceField, Load};
-pub use inner_balls::{INNER_RADIUS_SHARE, InnerBall};
+pub use inner_balls::{INNER_RADIUS_FRACTION, InnerBall};
 pub use integrator::Integrator;
 pub use joint::{
     BallMotor, Coordinate, Joint, JointAxis, JointKind, JointOptions, JointPath, JointRow, Machine, Motor, Moved,
@@ -121,13 +121,13 @@ impl<D: Dimension> Model<D> {
         SweptShape { shape: &collider.options.shape, path: Path::straight(pose, D::Vector::ZERO) }
     }
 
-    /// The way that a collider has come in the last `share` of this step, measured from `origin`.
-    pub fn trail(&self, id: ColliderId, origin: PrecisePoint<D>, share: f32) -> SweptShape<'_, D> {
+    /// The way that a collider has come in the last `fraction` of this step, measured from `origin`.
+    pub fn trail(&self, id: ColliderId, origin: PrecisePoint<D>, fraction: f32) -> SweptShape<'_, D> {
         let collider = &self.colliders[id];
         let body = &self.bodies[self.colliders[id].body];
         SweptShape {
             shape: &collider.options.shape,
-            path: collider.path(body, body.center - origin, body.motion).rewound(share),
+            path: collider.path(body, body.center - origin, body.motion).rewound(fraction),
         }
     }
 

@@ -5,10 +5,10 @@ use smallvec::SmallVec;
 
 use crate::math::Linear;
 
-/// Wheels that spread less than this share as widely one way as the other, squared, are in a line.
-const LINE_SHARE: f64 = 1e-4;
-/// No wheel has less than this share of an even load, even where the centre of mass is outside them, as on a trailer.
-const LEAST_SHARE: f64 = 0.05;
+/// Wheels are in a line if the squared ratio of their narrower spread to their wider one is less than this.
+const LINE_FRACTION: f64 = 1e-4;
+/// No wheel has less than this fraction of an even load, even where the centre of mass is outside them, as on a trailer.
+const LEAST_FRACTION: f64 = 0.05;
 
 /// The most even shares that balance the weight. `arms` run level from the centre of mass to each wheel.
 ///
@@ -20,9 +20,9 @@ pub fn weight_shares<V: Linear>(arms: impl Iterator<Item = V>) -> SmallVec<[f32;
     let mean = arms.iter().sum::<DVec3>() * even;
     let offsets = || arms.iter().map(|&arm| arm - mean);
     let spread: DMat3 = offsets().map(|it| DMat3::from_cols(it * it.x, it * it.y, it * it.z)).sum();
-    let floor = LINE_SHARE * offsets().map(DVec3::length_squared).sum::<f64>() + 1e-30;
+    let floor = LINE_FRACTION * offsets().map(DVec3::length_squared).sum::<f64>() + 1e-30;
     let tilt = (spread + DMat3::IDENTITY * floor).inverse() * -mean;
     let relief = offsets().map(|offset| -tilt.dot(offset)).fold(f64::MIN_POSITIVE, f64::max);
-    let tilt = tilt * ((1.0 - LEAST_SHARE) * even / relief).min(1.0);
+    let tilt = tilt * ((1.0 - LEAST_FRACTION) * even / relief).min(1.0);
     offsets().map(|offset| (even + tilt.dot(offset)) as f32).collect()
 }

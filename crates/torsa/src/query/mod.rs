@@ -4,7 +4,7 @@ mod placed;
 mod way_out;
 
 use crate::base::ColliderId;
-use crate::base::tuning::{LARGEST_INPUT, TOUCH_DISTANCE, TOUCH_SHARE};
+use crate::base::tuning::{LARGEST_INPUT, TOUCH_DISTANCE, TOUCH_FRACTION};
 use crate::broad_phase::BroadPhase;
 use crate::geometry::ray::Ray;
 use crate::geometry::shape::{Shape, ShapePart};
@@ -14,9 +14,9 @@ pub use placed::{PlacedShape, ShapeHit, Sweep};
 
 /// A motion that goes into a surface by less than this cosine slides along it.
 pub const GRAZING_COSINE: f32 = 1e-4;
-/// Share of the touch distance that a cast stops within.
+/// Fraction of the touch distance that a cast stops within.
 const CAST_PRECISION: f32 = 0.2;
-/// The least length, and share of a length, that is not lost to rounding.
+/// The least length, and fraction of a length, that is not lost to rounding.
 const ROUNDING: f32 = 1e-6;
 
 /// Is told of a hit, and returns how far to go on looking.
@@ -194,7 +194,7 @@ impl<'a, D: Dimension> QueryView<'a, D> {
     }
 
     pub fn cast_tolerance(&self, shape: &Shape<D>) -> f32 {
-        CAST_PRECISION * (TOUCH_DISTANCE * self.model.settings.length_unit).min(TOUCH_SHARE * shape.max_extent())
+        CAST_PRECISION * (TOUCH_DISTANCE * self.model.settings.length_unit).min(TOUCH_FRACTION * shape.max_extent())
     }
 
     pub fn sweep(&self, shape: &Shape<D>, cast: &Cast<D>, filter: Filter<D>) -> Option<Hit<D>> {

@@ -9,11 +9,11 @@ use crate::geometry::{SweptShape, for_each_part_pair};
 use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation, Spatial, check};
 use crate::model::{Body, Collider};
 
-/// An edge that comes no nearer than this share of the skin only grazes it.
-const GRAZING_SKIN_SHARE: f32 = 0.7;
+/// An edge that comes no nearer than this fraction of the skin only grazes it.
+const GRAZING_SKIN_FRACTION: f32 = 0.7;
 /// The first stretch of a cast, in its shape's sizes.
 const FIRST_STRETCH: f32 = 4.0;
-/// Share of its shape's size that a cast stops within, where there is no world to give a length.
+/// Fraction of its shape's size that a cast stops within, where there is no world to give a length.
 const LONE_PRECISION: f32 = 1e-4;
 
 /// A place on a shape that a query found.
@@ -320,6 +320,6 @@ fn first_touch<D: Dimension>(swept: &SweptPair<D>, skin: f32, tolerance: f32) ->
     let sample = swept.time_of_impact(at_start, skin, tolerance, hint)?;
     let normal = sample.separation.normal;
     let is_on_face = swept.a.convex.face_along(normal).is_some();
-    (skin == 0.0 || is_on_face || swept.time_of_impact(sample, GRAZING_SKIN_SHARE * skin, tolerance, hint).is_some())
+    (skin == 0.0 || is_on_face || swept.time_of_impact(sample, GRAZING_SKIN_FRACTION * skin, tolerance, hint).is_some())
         .then_some(sample)
 }

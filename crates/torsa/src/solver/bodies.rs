@@ -15,7 +15,7 @@ use crate::model::{Damping, WorldInverseMass};
 /// Bodies in successive rows.
 #[derive(Clone, Copy)]
 pub struct BodyBatch<D: Dimension, L: Lanes> {
-    /// The velocity that steady forces add in a substep, and the linear and angular shares that damping leaves.
+    /// The velocity that steady forces add in a substep, and the linear and angular fractions that damping leaves.
     steady_kick: Motion<D, L>,
     kept: [L; 2],
     max_spin: L,

@@ -8,29 +8,29 @@ pub struct Factors<D: Dimension, L: Lanes> {
     /// The inverse of D.
     masses: Vector<D, L>,
     /// The entry of L in row j and column i is at i + j - 1.
-    shares: Angular<D, L>,
+    multipliers: Angular<D, L>,
 }
 
 impl<D: Dimension, L: Lanes> Factors<D, L> {
     #[inline(always)]
     pub fn zeroed(zero: L) -> Self {
-        Self { masses: Columns::repeat(zero), shares: Columns::repeat(zero) }
+        Self { masses: Columns::repeat(zero), multipliers: Columns::repeat(zero) }
     }
 
     /// An entry of D that is under its floor is raised to that or, with `DROPS`, has its direction left out.
     #[inline(always)]
     pub fn of<const DROPS: bool>(zero: L, mut columns: [Vector<D, L>; 3], floors: [L; 3]) -> Self {
-        let Self { mut masses, mut shares } = Self::zeroed(zero);
+        let Self { mut masses, mut multipliers } = Self::zeroed(zero);
         for i in 0..D::AXES {
             let entry = columns[i][i];
             let floor = floors[i];
             masses[i] = if DROPS { floor.select_lt(entry, entry, zero) } else { entry.max(floor) }.inverse_or_zero();
             for j in i + 1..D::AXES {
-                shares[i + j - 1] = columns[i][j] * masses[i];
-                columns[j] -= columns[i] * shares[i + j - 1];
+                multipliers[i + j - 1] = columns[i][j] * masses[i];
+                columns[j] -= columns[i] * multipliers[i + j - 1];
             }
         }
-        Self { masses, shares }
+        Self { masses, multipliers }
     }
 
     /// K⁻¹ `speed`
@@ -38,13 +38,13 @@ impl<D: Dimension, L: Lanes> Factors<D, L> {
     pub fn solve(&self, mut speed: Vector<D, L>) -> Vector<D, L> {
         for i in 0..D::AXES {
             for j in i + 1..D::AXES {
-                speed[j] = speed[j] - speed[i] * self.shares[i + j - 1];
+                speed[j] = speed[j] - speed[i] * self.multipliers[i + j - 1];
             }
         }
         let mut impulse = speed.times(self.masses);
         for i in (0..D::AXES).rev() {
             for j in i + 1..D::AXES {
-                impulse[i] = impulse[i] - impulse[j] * self.shares[i + j - 1];
+                impulse[i] = impulse[i] - impulse[j] * self.multipliers[i + j - 1];
             }
         }
         impulse

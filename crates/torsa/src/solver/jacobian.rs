@@ -120,10 +120,10 @@ impl<D: Dimension, L: Lanes> AngularJacobian<D, L> {
     }
 
     #[inline(always)]
-    pub fn subtract(&mut self, other: &Self, share: L) {
+    pub fn subtract(&mut self, other: &Self, factor: L) {
         for side in 0..2 {
-            self.axes[side] -= other.axes[side] * share;
-            self.spins[side] -= other.spins[side] * share;
+            self.axes[side] -= other.axes[side] * factor;
+            self.spins[side] -= other.spins[side] * factor;
         }
     }
 }

@@ -16,9 +16,9 @@ pub struct Softness {
 }
 
 impl Softness {
-    /// `share` is the frequency over the rate of substeps.
-    pub fn new(share: f32, damping_ratio: f32, h: f32) -> Self {
-        let angle = TAU * share;
+    /// `frequency_ratio` is the frequency over the rate of substeps.
+    pub fn new(frequency_ratio: f32, damping_ratio: f32, h: f32) -> Self {
+        let angle = TAU * frequency_ratio;
         let k = angle * (2.0 * damping_ratio + angle);
         Self { mass_scale: k / (1.0 + k), bias: angle * angle / (h * (1.0 + k)), impulse_scale: 1.0 / (1.0 + k) }
     }

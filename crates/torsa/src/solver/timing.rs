@@ -4,7 +4,7 @@ use super::context::Context;
 use super::softness::Softness;
 use crate::base::prefetch;
 use crate::base::tuning::{
-    CONTACT_DAMPING_RATIO, CONTACT_FREQUENCY_SHARE, JOINT_DAMPING_RATIO, JOINT_FREQUENCY_SHARE, MAX_PUSH_SPEED,
+    CONTACT_DAMPING_RATIO, CONTACT_FREQUENCY_RATIO, JOINT_DAMPING_RATIO, JOINT_FREQUENCY_RATIO, MAX_PUSH_SPEED,
     SLIP_SPEED, SUBSTEPS,
 };
 use crate::graph::Group;
@@ -20,7 +20,7 @@ pub struct Timing {
     pub joint: Softness,
     /// The usual number of substeps over this group's, if that is less than 1. Extra substeps bear more load, but undo
     /// an error no faster, so that a change in their number does no work on the bodies.
-    pub recovery_share: f32,
+    pub recovery_scale: f32,
     pub max_push_speed: f32,
     pub slip_speed: f32,
     /// Whether the inertia that joints act on turns with their bodies, without which links that tumble gain energy. Contacts
@@ -41,9 +41,9 @@ impl Timing {
             dt: context.dt,
             h,
             inverse_h: 1.0 / h,
-            contact: [1.0, 2.0].map(|factor| Softness::new(factor * CONTACT_FREQUENCY_SHARE, CONTACT_DAMPING_RATIO, h)),
-            joint: Softness::new(JOINT_FREQUENCY_SHARE, JOINT_DAMPING_RATIO, h),
-            recovery_share: if is_automatic { SUBSTEPS as f32 / group.substeps as f32 } else { 1.0 },
+            contact: [1.0, 2.0].map(|factor| Softness::new(factor * CONTACT_FREQUENCY_RATIO, CONTACT_DAMPING_RATIO, h)),
+            joint: Softness::new(JOINT_FREQUENCY_RATIO, JOINT_DAMPING_RATIO, h),
+            recovery_scale: if is_automatic { SUBSTEPS as f32 / group.substeps as f32 } else { 1.0 },
             max_push_speed: MAX_PUSH_SPEED * unit,
             slip_speed: SLIP_SPEED * unit,
             turns_inertia: D::AXES == 3 && !group.joint_colors.is_empty(),
@@ -56,7 +56,7 @@ impl Timing {
     /// The fraction of a joint's pull that may undo its error, where all of it would give this `speed`.
     #[inline(always)]
     pub fn recovery_fraction<L: Real>(&self, speed: L) -> L {
-        fraction_within(speed, self.max_push_speed / self.recovery_share) * self.recovery_share
+        fraction_within(speed, self.max_push_speed / self.recovery_scale) * self.recovery_scale
     }
 
     /// The fraction of a factored constraint's force that starts the sweeps, where all of it would give this `speed` in a substep.

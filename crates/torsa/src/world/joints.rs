@@ -183,9 +183,9 @@ impl<D: Dimension> World<D> {
             let Pose { position, rotation } = model.joints[wheel].options.frames[0];
             (position - chassis.design.mass.center).reject_from_unit(rotation.rotate(D::Vector::axis(1)))
         });
-        for (&wheel, share) in wheels.iter().zip(weight_shares(arms)) {
+        for (&wheel, fraction) in wheels.iter().zip(weight_shares(arms)) {
             let joint = &mut model.joints[wheel];
-            if std::mem::replace(&mut joint.sprung_mass, share * chassis.mass()) != joint.sprung_mass {
+            if std::mem::replace(&mut joint.sprung_mass, fraction * chassis.mass()) != joint.sprung_mass {
                 joint.edit(joint.options.clone());
             }
         }

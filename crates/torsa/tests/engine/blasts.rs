@@ -53,7 +53,7 @@ fn wall_shields_what_it_hides<D: Dimension>() {
     let beyond = lab.add(cube(1.0), at(0.0, 201.0));
     lab.explode(Explosion::new(D::Vector::ZERO, 200.0, 2.0), &|_| true).unwrap();
     let pushes = [hidden, half, open, behind_that, beyond].map(|id| lab.get(id).momentum().length());
-    pushes.into_iter().zip([0.0, 0.5, 1.0, 0.0, 0.0]).for_each(|(push, share)| assert_near!(push, share, 0.05));
+    pushes.into_iter().zip([0.0, 0.5, 1.0, 0.0, 0.0]).for_each(|(push, fraction)| assert_near!(push, fraction, 0.05));
     // Only its upper half is pushed.
     assert!(lab.spin(half) < -0.5);
 }

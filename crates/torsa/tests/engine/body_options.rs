@@ -62,8 +62,8 @@ fn kinematic_body_reaches_its_target_carries_its_load_and_rests<D: Dimension>() 
         lab.watch(6.0, |lab| {
             assert_near!(lab.position(platform), target.position, 1e-5);
             steps += 1.0;
-            let share = 0.5 - 0.5 * (std::f32::consts::PI * (steps * lab.dt() / 3.0).min(1.0)).cos();
-            target = Pose { position: v::<D>(end.x, end.y, end.z) * share, ..turned(0.0, 0.0, tilt * share) };
+            let fraction = 0.5 - 0.5 * (std::f32::consts::PI * (steps * lab.dt() / 3.0).min(1.0)).cos();
+            target = Pose { position: v::<D>(end.x, end.y, end.z) * fraction, ..turned(0.0, 0.0, tilt * fraction) };
             let dt = lab.dt();
             lab.move_to(platform, target, dt).unwrap();
         });
@@ -92,9 +92,9 @@ fn rolling_ball_reports_the_wall_of_the_level_that_it_touches<D: Dimension>() {
         let level = Shape::compound(parts.map(|(pose, size)| (pose, Shape::cuboid(size))));
         lab.fix(surfaced(ColliderOptions::new(level), 0.0, 0.0), at(0.0, 0.0));
         let mass = random.scale(0.1, 100.0);
-        let [loud, _] = [(0.0, 0.1), (5.0, 3.0)].map(|(side, share)| {
+        let [loud, _] = [(0.0, 0.1), (5.0, 3.0)].map(|(side, fraction)| {
             let collider =
-                surfaced(ball(radius), 0.0, restitution).with(|it| it.impact_threshold = Some(share * mass * speed));
+                surfaced(ball(radius), 0.0, restitution).with(|it| it.impact_threshold = Some(fraction * mass * speed));
             // In the plane the quiet one meets the wall's other side.
             let way = if side == 0.0 { 1.0 } else { -1.0 };
             let id = lab.throw(

@@ -221,19 +221,20 @@ fn boulder_shares_its_momentum<D: Dimension>() {
 
 fn it_pushes_what_its_strength_can_and_jumps_on_to_it<D: Dimension>() {
     draw("pushing", |random| {
-        for share in [random.uniform(0.02, 0.6), random.uniform(1.3, 10.0)] {
+        for fraction in [random.uniform(0.02, 0.6), random.uniform(1.3, 10.0)] {
             let (mut stage, speed) = (Stage::<D>::new(random), random.uniform(1.0, 4.0));
             let hero = stage.enter(BodyKind::Dynamic, 70.0, 0.0, 0.0);
             let load = stage.lab.add(block(3.0, 1.0, 3.0), at(2.5, 0.5));
-            stage.lab.weigh(load, share * 2.0 * 70.0 / 0.6);
+            stage.lab.weigh(load, fraction * 2.0 * 70.0 / 0.6);
             stage.walk(hero, speed);
             stage.run(3.0);
             let before = stage.lab.position(load);
             stage.run(1.0);
             // It lags by what the load takes from its speed in a step.
-            let (expected, lag) = if share < 1.0 { (speed, share * 2.0 * G * stage.lab.dt()) } else { (0.0, 0.0) };
-            assert_near!(stage.lab.position(load).at(0) - before.at(0), expected, lag + 0.02, share);
-            if share > 1.0 {
+            let (expected, lag) =
+                if fraction < 1.0 { (speed, fraction * 2.0 * G * stage.lab.dt()) } else { (0.0, 0.0) };
+            assert_near!(stage.lab.position(load).at(0) - before.at(0), expected, lag + 0.02, fraction);
+            if fraction > 1.0 {
                 stage.jump(hero, 6.0);
                 stage.run(1.1);
                 assert_near!(stage.feet(hero).at(1), 1.0, 0.1);

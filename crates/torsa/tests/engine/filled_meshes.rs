@@ -48,12 +48,13 @@ fn lathed(profile: &[Vec2], sides: usize) -> Facets {
 
 /// With each side cut into this many cells each way.
 fn boxed<D: Dimension>(size: Vec3, cells: usize) -> Facets {
-    let share = |index: usize| index as f32 / cells as f32 - 0.5;
+    let fraction = |index: usize| index as f32 / cells as f32 - 0.5;
     let mut facets = Facets::new();
     for (axis, side) in (0..D::AXES).flat_map(|axis| [(axis, -0.5), (axis, 0.5)]) {
         let [out, first, second] = [0, 1, 2].map(|next| Vec3::axis((axis + next) % D::AXES) * size);
-        let corner =
-            |i: usize, j: usize| out * side + first * share(i) + second * if D::AXES == 2 { 0.0 } else { share(j) };
+        let corner = |i: usize, j: usize| {
+            out * side + first * fraction(i) + second * if D::AXES == 2 { 0.0 } else { fraction(j) }
+        };
         let start = facets.len();
         for (i, j) in (0..cells).flat_map(|i| (0..if D::AXES == 2 { 1 } else { cells }).map(move |j| (i, j))) {
             let [a, b, c, d] = [corner(i, j), corner(i + 1, j), corner(i + 1, j + 1), corner(i, j + 1)];

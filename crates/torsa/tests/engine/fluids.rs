@@ -58,8 +58,8 @@ fn body_floats_with_its_density_under_and_sleeps<D: Dimension>() {
         let body = lab.add(dense(ColliderOptions::new(shape.clone()), density), pose);
         lab.run(60.0);
         assert!(!lab.is_awake(body), "{size} m of {density}: {:?} {shape:?}", lab.get(body).velocity());
-        let share = lab.get(body).submerged_volume() / shape.mass_properties(1.0).mass;
-        assert_near!(share, density / 1000.0, 1e-5 * density, size, shape);
+        let fraction = lab.get(body).submerged_volume() / shape.mass_properties(1.0).mass;
+        assert_near!(fraction, density / 1000.0, 1e-5 * density, size, shape);
     });
 }
 
@@ -122,7 +122,7 @@ fn submerged_volume_agrees_with_counting_points<D: Dimension>() {
         let shape = any_shape::<D>(random, 1.0);
         let pose = Pose::new(D::Vector::from_fn(|_| random.uniform(-0.3, 0.3)), random.rotation::<D>());
         let body = lab.add(ColliderOptions::new(shape.clone()), pose);
-        // A ball's share near a wall is not exact.
+        // A ball's fraction near a wall is not exact.
         let is_ball = matches!(shape.to_data(), Ok(ShapeData::Ball(_)));
         let size = D::Vector::from_fn(|axis| if is_ball && axis != 1 { 9.0 } else { random.uniform(0.5, 1.5) });
         let water = Fluid::water(size).with(|it| it.pose.rotation = random.rotation::<D>());
@@ -136,8 +136,8 @@ fn submerged_volume_agrees_with_counting_points<D: Dimension>() {
             (0..D::AXES).all(|axis| own.at(axis).abs() < 0.5 * size.at(axis))
                 && !lab.overlap_point(point, &|_| true).is_empty()
         };
-        let share = (0..POINTS).filter(is_wet).count() as f32 / POINTS as f32;
-        let expected = share * (bounds.max - bounds.min).components().product::<f32>();
+        let fraction = (0..POINTS).filter(is_wet).count() as f32 / POINTS as f32;
+        let expected = fraction * (bounds.max - bounds.min).components().product::<f32>();
         assert_near!(lab.get(body).submerged_volume(), expected, 0.02 * shape.mass_properties(1.0).mass, shape);
     });
 }

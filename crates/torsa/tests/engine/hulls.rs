@@ -70,7 +70,7 @@ fn hulls_of_lattice_points_are_right<D: Dimension>() {
         }
         let hull = built.unwrap();
 
-        // Rounding the points to `f32` moves the faces by this share of the thickness.
+        // Rounding the points to `f32` moves the faces by this fraction of the thickness.
         let rounding = 1e-5 + 2e-6 * scale.x / scale.y;
         let mass = hull.mass_properties(1.0);
         let cell_volume: f32 = flatten::<D>(scale).components().product();
@@ -86,10 +86,10 @@ fn hulls_of_lattice_points_are_right<D: Dimension>() {
         for target in targets {
             let way = target.with_z(if D::AXES == 2 { 0.0 } else { target.z }).as_dvec3().normalize() * 8.0;
             let planes = triangles.iter().map(|&[a, b, c]| ((b - a).cross(c - a), a)).filter(|(normal, _)| normal.dot(way) > 0.0);
-            let share = planes.map(|(normal, corner)| normal.dot(corner - center) / normal.dot(way)).fold(1.0, f64::min);
+            let fraction = planes.map(|(normal, corner)| normal.dot(corner - center) / normal.dot(way)).fold(1.0, f64::min);
             let (from, to) = (placed(center + way), placed(center));
             let hit = lab.cast_ray(from, to - from, f32::INFINITY, &|_| true).unwrap();
-            assert_near!(hit.distance / (to - from).length(), 1.0 - share as f32, 4.0 * rounding);
+            assert_near!(hit.distance / (to - from).length(), 1.0 - fraction as f32, 4.0 * rounding);
         }
     });
 }

@@ -73,10 +73,10 @@ fn untidy_outline_gives_what_a_clean_one_does_and_a_flat_one_is_refused() {
 #[test]
 fn traced_ring_has_its_area_and_traced_box_its_corners() {
     draw("tracing", |random| {
-        let (outer, share) = (random.uniform(20.0, 200.0), random.uniform(0.2, 0.8));
-        let is_solid = |pixel: UVec2| (share * outer..outer).contains(&(pixel.as_vec2() - outer).length());
+        let (outer, fraction) = (random.uniform(20.0, 200.0), random.uniform(0.2, 0.8));
+        let is_solid = |pixel: UVec2| (fraction * outer..outer).contains(&(pixel.as_vec2() - outer).length());
         let outlines = trace_outlines(UVec2::splat(2 * outer as u32 + 2), 1.0, is_solid).unwrap();
-        let (area, perimeter) = (PI * outer * outer * (1.0 - share * share), 2.0 * PI * outer * (1.0 + share));
+        let (area, perimeter) = (PI * outer * outer * (1.0 - fraction * fraction), 2.0 * PI * outer * (1.0 + fraction));
         assert_near!(Shape::from_outlines(&outlines).unwrap().mass_properties(1.0).mass, area, 0.5 * perimeter);
         assert!(outlines.len() == 2 && outlines.concat().len() < perimeter as usize / 3);
     });

@@ -137,14 +137,14 @@ fn resting_stack_reports_no_impact<D: Dimension>() {
 fn ground_friction_in_water_goes_by_the_body_s_own_mass<D: Dimension>() {
     draw("wet friction", |random| {
         let (friction, density) = (random.scale(0.2, 1.0), random.scale(1.0, 50.0));
-        for share in [0.8, 1.25] {
+        for fraction in [0.8, 1.25] {
             let mut lab = Lab::<D>::at_any_rate(random).without_gravity();
             lab.add_fluid(Fluid::water(D::Vector::splat(f32::INFINITY))).unwrap();
             let options = BodyOptions::default().with(|it| it.ground_friction = friction);
             let id = lab.spawn(options, cube(0.5).with(|it| it.density = density), at(0.0, -5.0));
-            let load = Load { force: v::<D>(share * friction * G * lab.mass(id), 0.0, 0.0), ..Load::default() };
+            let load = Load { force: v::<D>(fraction * friction * G * lab.mass(id), 0.0, 0.0), ..Load::default() };
             lab.watch(1.0, |lab| lab.apply_load(id, load).unwrap());
-            assert_eq!(lab.get(id).velocity().length() > 1e-4, share > 1.0, "{:?}", lab.get(id).velocity());
+            assert_eq!(lab.get(id).velocity().length() > 1e-4, fraction > 1.0, "{:?}", lab.get(id).velocity());
         }
     });
 }

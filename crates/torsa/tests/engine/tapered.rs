@@ -13,7 +13,9 @@ fn any_sizes(random: &mut Random) -> [f32; 3] {
 
 /// The radius at a height, of the widest of the balls that lie between the two at the ends.
 fn capsule_radius([bottom, top, length]: [f32; 3], y: f32) -> f32 {
-    let ball = |share: f32| ((bottom + (top - bottom) * share).powi(2) - (y - (share - 0.5) * length).powi(2)).max(0.0);
+    let ball = |fraction: f32| {
+        ((bottom + (top - bottom) * fraction).powi(2) - (y - (fraction - 0.5) * length).powi(2)).max(0.0)
+    };
     (0..=500).map(|index| ball(index as f32 / 500.0)).fold(0.0, f32::max).sqrt()
 }
 

@@ -42,13 +42,14 @@ fn ground_friction_stops_a_body_in_its_time_and_lets_it_sleep<D: Dimension>() {
 
 fn ground_friction_holds_against_a_weak_force_and_yields_to_a_strong_one<D: Dimension>() {
     draw("ground grip", |random| {
-        for share in [random.uniform(0.1, 0.95), random.uniform(1.1, 4.0)] {
+        for fraction in [random.uniform(0.1, 0.95), random.uniform(1.1, 4.0)] {
             let (mut lab, id, friction) = any_crate::<D>(random);
-            let load = Load { force: v::<D>(0.6, 0.8, 0.0) * (share * friction * G * lab.mass(id)), ..Load::default() };
+            let load =
+                Load { force: v::<D>(0.6, 0.8, 0.0) * (fraction * friction * G * lab.mass(id)), ..Load::default() };
             lab.apply_load(id, load).unwrap();
             lab.watch(2.0, |lab| lab.apply_load(id, load).unwrap());
-            let expected = 2.0 * (share - 1.0).max(0.0) * friction * G;
-            assert_near!(lab.position(id).length(), expected, 1e-4 + 1e-3 * expected, share);
+            let expected = 2.0 * (fraction - 1.0).max(0.0) * friction * G;
+            assert_near!(lab.position(id).length(), expected, 1e-4 + 1e-3 * expected, fraction);
         }
     });
 }

@@ -359,10 +359,10 @@ fn limited_slip_gets_a_car_off_ice_where_an_open_differential_does_not() {
 #[test]
 fn anti_roll_bars_stiffen_a_car_in_roll_alone() {
     draw("bars", |random| {
-        let (mut car, share) = (Car::any(random).with(|car| car.center = Vec3::ZERO), random.uniform(0.2, 2.0));
+        let (mut car, fraction) = (Car::any(random).with(|car| car.center = Vec3::ZERO), random.uniform(0.2, 2.0));
         // A cylinder would rise on its rim.
         car.options.wheels.iter_mut().for_each(|wheel| wheel.cast = WheelCast::Ray);
-        let [plain, barred] = [0.0, share].map(|anti_roll| {
+        let [plain, barred] = [0.0, fraction].map(|anti_roll| {
             let mut drive = car.clone().with(|car| car.options.anti_roll = anti_roll).on_road(Lab::default(), 0.6, 0.0);
             for _ in 0..300 {
                 drive
@@ -373,7 +373,7 @@ fn anti_roll_bars_stiffen_a_car_in_roll_alone() {
             }
             (drive.lab.angle(drive.car), drive.position().y)
         });
-        assert_near!(plain.0 / barred.0, 1.0 + 2.0 * share, 0.05);
+        assert_near!(plain.0 / barred.0, 1.0 + 2.0 * fraction, 0.05);
         assert_near!(plain.1, barred.1, 1e-3);
     });
 }

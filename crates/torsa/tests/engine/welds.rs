@@ -47,7 +47,7 @@ fn each_weld_of_a_beam_bears_what_lies_beyond_it<D: Dimension>() {
 
 fn spinning_bar_splits_with_its_momentum<D: Dimension>() {
     draw("spinning bar", |random| {
-        for share in [0.8, 1.25] {
+        for fraction in [0.8, 1.25] {
             let (mut lab, count) = (Lab::<D>::at_any_rate(random).without_gravity(), random.count(2, 30));
             let (cubes, welds) = row(&mut lab, random, count);
             let moment = |ids: &[BodyId]| ids.iter().map(|&id| lab.mass(id) * lab.position(id).at(0)).sum::<f32>();
@@ -56,14 +56,14 @@ fn spinning_bar_splits_with_its_momentum<D: Dimension>() {
                 (moment(&cubes) / mass(&cubes), random.scale(0.5, 4.0), random.count(1, count - 1));
             let tension = spin * spin * (moment(&cubes[place..]) - mass(&cubes[place..]) * middle);
             let weakest = lab.joint(welds[place - 1]).unwrap().options().clone();
-            lab.set_joint(welds[place - 1], weakest.with(|it| it.break_force = share * tension)).unwrap();
+            lab.set_joint(welds[place - 1], weakest.with(|it| it.break_force = fraction * tension)).unwrap();
             for &id in &cubes {
                 let velocity = v::<D>(0.0, spin * (lab.position(id).at(0) - middle), 0.0);
                 lab.set_velocity(id, velocity, about_z::<D>(spin)).unwrap();
             }
             let (angular, energy) = (lab.momenta().1, lab.energy());
             lab.run(0.2);
-            assert_eq!(lab.joints().count(), welds.len() - usize::from(share < 1.0), "{share}");
+            assert_eq!(lab.joints().count(), welds.len() - usize::from(fraction < 1.0), "{fraction}");
             assert_near!(lab.momenta().0, D::Vector::ZERO, 1e-3 * angular.length() / count as f32);
             assert_near!(lab.momenta().1, angular, 0.01 * angular.length());
             assert_near!(lab.energy(), energy, 0.01 * energy);
@@ -90,15 +90,15 @@ fn removing_a_weld_frees_what_it_held<D: Dimension>() {
 fn weld_breaks_from_one_speed_at_any_step<D: Dimension>() {
     draw("breaking speed", |random| {
         let (mass, strength) = (random.scale(1.0, 50.0), random.scale(500.0, 5000.0));
-        for (rate, share) in [50.0, 64.0, 120.0, 640.0].into_iter().flat_map(|rate| [(rate, 0.8), (rate, 1.25)]) {
-            let (mut lab, speed) = (Lab::<D>::at_rate(rate).without_gravity(), share * strength * 0.02 / mass);
+        for (rate, fraction) in [50.0, 64.0, 120.0, 640.0].into_iter().flat_map(|rate| [(rate, 0.8), (rate, 1.25)]) {
+            let (mut lab, speed) = (Lab::<D>::at_rate(rate).without_gravity(), fraction * strength * 0.02 / mass);
             let plate = lab.add(cube(1.0), at(0.5, 0.0));
             lab.weigh(plate, 0.01 * mass);
             let joint = weld(&mut lab, None, plate, 0.5, strength);
             let shot = lab.throw(ball(0.2), at(-0.2 - 0.113 * speed, 0.0), speed, 0.0);
             lab.weigh(shot, mass);
             lab.run(0.3);
-            assert_eq!(lab.joint(joint).is_none(), share > 1.0, "{rate} Hz, {speed} m/s");
+            assert_eq!(lab.joint(joint).is_none(), fraction > 1.0, "{rate} Hz, {speed} m/s");
         }
     });
 }

@@ -12,9 +12,9 @@ const NORMAL_LENGTH: f32 = 0.25;
 /// rad. The arrow of a faster spin takes a wider circle, so that it never meets its tail.
 const LONGEST_CURL: f32 = 5.0;
 /// The most that a curled arrow's tip takes of its radius.
-const TIP_SHARE_OF_RADIUS: f32 = 0.4;
+const TIP_FRACTION_OF_RADIUS: f32 = 0.4;
 /// The most that it takes of its length.
-const TIP_SHARE_OF_LENGTH: f32 = 0.5;
+const TIP_FRACTION_OF_LENGTH: f32 = 0.5;
 /// m of arrow for each m/s or rad/s.
 const SPEED_SCALE: f32 = 0.1;
 /// m of line for each N.
@@ -66,7 +66,7 @@ pub fn draw_bodies<D: Space>(pen: &mut Pen<D>, shown: &PhysicsGizmos) {
                 .map(|end| D::lift(end, 0.0).truncate());
             pen.gizmos
                 .arrow_2d(from, to, css::RED)
-                .with_tip_length((TIP_SHARE_OF_RADIUS * radius).min(TIP_SHARE_OF_LENGTH * spin.length()));
+                .with_tip_length((TIP_FRACTION_OF_RADIUS * radius).min(TIP_FRACTION_OF_LENGTH * spin.length()));
         }
     }
     for &(point, force) in world.applied.iter().filter(|_| shown.forces) {

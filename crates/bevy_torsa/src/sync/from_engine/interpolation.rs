@@ -24,16 +24,16 @@ pub fn blend<D: Space>(world: &mut World) {
     }
 }
 
-fn draw<D: Space>(world: &mut World, share: f32) {
+fn draw<D: Space>(world: &mut World, fraction: f32) {
     if world.resource::<State<D>>().worlds.iter().any(|world| !world.moving.is_empty()) {
         // Commands that were just applied carry the present tick, which must not pass for the plugin's own.
         world.increment_change_tick();
-        systems::run_with(world, show::<D>, share);
+        systems::run_with(world, show::<D>, fraction);
     }
 }
 
 fn show<D: Space>(
-    In(share): In<f32>,
+    In(fraction): In<f32>,
     mut state: ResMut<State<D>>,
     mut transforms: Query<(Entity, &mut Transform), With<D::Position>>,
     mut blended: Local<BodySet>,
@@ -50,14 +50,14 @@ fn show<D: Space>(
         |edited_transforms, Entry { entity, .. }, _, synced, mut transform| {
             edited_transforms.extend(own.is_users(transform.last_changed(), ticks.this_run()).then_some(entity));
             let (from, to) = (synced.before, synced.now);
-            let rotation = if share == 1.0 || from.rotation == to.rotation {
+            let rotation = if fraction == 1.0 || from.rotation == to.rotation {
                 to.rotation
             } else {
-                from.rotation.lerp(to.rotation, share)
+                from.rotation.lerp(to.rotation, fraction)
             };
             synced.show(
                 LocalPose {
-                    translation: to.translation + (from.translation - to.translation) * (1.0 - share),
+                    translation: to.translation + (from.translation - to.translation) * (1.0 - fraction),
                     rotation,
                 },
                 &mut transform,
@@ -66,5 +66,5 @@ fn show<D: Space>(
     );
     notes.drain_into(edited_transforms);
     own.drawn = ticks.this_run();
-    own.is_blended = share < 1.0;
+    own.is_blended = fraction < 1.0;
 }

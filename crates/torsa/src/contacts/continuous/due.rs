@@ -1,6 +1,6 @@
 //! Telling which bodies are due for a sweep, without a look at any shape.
 
-use crate::base::tuning::SINK_SHARE;
+use crate::base::tuning::SINK_FRACTION;
 use crate::base::{BodyId, Work, Workers, share_map};
 use crate::contacts::recycling::{PairKind, Recycling};
 use crate::math::{Dimension, Linear};
@@ -46,7 +46,7 @@ impl<'a, D: Dimension> Mover<'a, D> {
 /// its motion carries on over the whole step. Returns `false` for a body so slow that its straight way will do.
 pub fn note_bounce<D: Dimension>(bodies: &mut Bodies<D>, id: BodyId, time: f32, dt: f32) -> bool {
     let body = &mut bodies[id];
-    if !body.design.is_movable || body.velocity.linear.length() * dt <= SINK_SHARE * body.design.thickness {
+    if !body.design.is_movable || body.velocity.linear.length() * dt <= SINK_FRACTION * body.design.thickness {
         return false;
     }
     body.motion.linear = body.velocity.linear * dt;

@@ -9,7 +9,7 @@ use crate::base::tuning::{ALIKE_COSINE, MAX_SLIDES};
 use crate::geometry::shape::Shape;
 use crate::geometry::sweep::{BallCast, Path, pass_ball};
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation, Spatial};
-use crate::model::{Body, Collider, INNER_RADIUS_SHARE, InnerBall};
+use crate::model::{Body, Collider, INNER_RADIUS_FRACTION, InnerBall};
 
 /// In radii. A ball that hit is put this far out, so that it can slide on without hitting again.
 const STANDOFF: f32 = 1.125;
@@ -18,7 +18,7 @@ const SUNK: f32 = 2.0;
 /// Bounds the cost of following one curved path.
 const MAX_CHORDS: f32 = 64.0;
 
-/// The pose of a body's centre of mass when a share of the step has passed.
+/// The pose of a body's centre of mass when a fraction of the step has passed.
 #[derive(Clone, Copy)]
 struct Waypoint<D: Dimension> {
     time: f32,
@@ -42,16 +42,16 @@ impl<D: Dimension> Leg<'_, D> {
         Path { turn, ..Path::straight(self.from.pose, self.to.pose.position - self.from.pose.position) }
     }
 
-    fn time(&self, share: f32) -> f32 {
-        self.from.time + (self.to.time - self.from.time) * share
+    fn time(&self, fraction: f32) -> f32 {
+        self.from.time + (self.to.time - self.from.time) * fraction
     }
 }
 
 /// An inner ball's first touch. The surface's plane is given where it lies at the end of the step.
 #[derive(Clone, Copy)]
 struct BallHit<D: Dimension> {
-    /// As a share of the leg.
-    share: f32,
+    /// As a fraction of the leg.
+    fraction: f32,
     obstacle: BodyId,
     /// From the body's centre of mass to the ball's, in the body's frame.
     arm: D::Vector,
@@ -101,7 +101,7 @@ impl<D: Dimension> Sweeper<'_, D> {
                 ending.clearance.renew(if heeds_moving { survey.clearance } else { 0.0 }, survey.max_extent);
                 return true;
             };
-            from = Waypoint { time: leg.time(hit.share), pose: leg.path().at(hit.share) };
+            from = Waypoint { time: leg.time(hit.fraction), pose: leg.path().at(hit.fraction) };
             support = Some(hit.obstacle);
             slides += 1;
             if slides > MAX_SLIDES || !self.push_out(body, &hit, ending) {
@@ -188,19 +188,19 @@ impl<D: Dimension> Sweeper<'_, D> {
 
         let mut from = seen(leg.from.time, leg.from.pose);
         for chord in 1..=chords {
-            let share = chord as f32 / chords as f32;
-            let to = seen(leg.time(share), if chord == chords { leg.to.pose } else { leg.path().at(share) });
+            let fraction = chord as f32 / chords as f32;
+            let to = seen(leg.time(fraction), if chord == chords { leg.to.pose } else { leg.path().at(fraction) });
             let is_solid = |normal| self.is_solid(obstacle, mover, frame.start.rotation.rotate(normal));
             match pass_shape(&obstacle.options.shape, from, to, ball.radius, is_solid) {
                 BallCast::Buried => return survey.clearance = 0.0,
                 BallCast::Clear(distance) if chord == chords => survey.clearance = survey.clearance.min(distance),
                 BallCast::Clear(_) => {}
                 BallCast::Hit { time, normal, surface, start_distance } => {
-                    let share = share - (1.0 - time) / chords as f32;
-                    if survey.hit.is_none_or(|first| share < first.share) {
+                    let fraction = fraction - (1.0 - time) / chords as f32;
+                    if survey.hit.is_none_or(|first| fraction < first.fraction) {
                         let normal = frame.start.rotation.rotate(normal);
                         survey.hit = Some(BallHit {
-                            share,
+                            fraction,
                             obstacle: obstacle.body,
                             arm,
                             normal,
@@ -225,7 +225,7 @@ fn pass_shape<D: Dimension>(
     is_solid: impl Fn(D::Vector) -> bool,
 ) -> BallCast<D> {
     // Parts beyond this are not looked at. A body at rest is one thickness from its support.
-    let range = radius / INNER_RADIUS_SHARE;
+    let range = radius / INNER_RADIUS_FRACTION;
     let mut nearby: Option<BallCast<D>> = None;
     shape.for_each_part(&Aabb::around([from, to]).inflated(range), |part| {
         let passage = match pass_ball(part.convex, &part.pose.unwrap_or_default(), [from, to], radius) {

@@ -1,7 +1,7 @@
 //! Holding back a fast body before its shape sinks far into something.
 
 use super::{Sweeper, carried, within_locks};
-use crate::base::tuning::{SINK_SHARE, TOUCH_SHARE};
+use crate::base::tuning::{SINK_FRACTION, TOUCH_FRACTION};
 use crate::base::{BodyId, ColliderId};
 use crate::broad_phase::ProxyFit;
 use crate::geometry::shape::Hint;
@@ -10,13 +10,13 @@ use crate::geometry::{SweptShape, for_each_listed_part_pair};
 use crate::math::{Dimension, Linear, Pose, Rotation, Spatial};
 use crate::model::{Body, BodyKind, Collider, JointKind};
 
-/// Share of the allowed depth within which a sweep finds it.
+/// Fraction of the allowed depth within which a sweep finds it.
 const DEPTH_PRECISION: f32 = 0.25;
 
 /// The moment when a body has sunk as far as it may.
 #[derive(Clone, Copy)]
 struct Impact<D: Dimension> {
-    /// As a share of the path.
+    /// As a fraction of the path.
     time: f32,
     obstacle: BodyId,
     /// Out of the obstacle, in the world.
@@ -26,17 +26,17 @@ struct Impact<D: Dimension> {
 impl<D: Dimension> Sweeper<'_, D> {
     /// The pose that a body's centre of mass is to end in, if it sank too far since its last bounce.
     pub(super) fn stop_sinking(&self, body: &Body<D>, bounced_at: Option<f32>) -> Option<Pose<D>> {
-        let share = 1.0 - bounced_at.unwrap_or(0.0);
+        let fraction = 1.0 - bounced_at.unwrap_or(0.0);
         let end = Path::straight(Pose::new(D::Vector::ZERO, body.rotation), body.motion.linear);
-        let path = Path { turn: body.motion.angular, ..end }.rewound(share);
-        let impact = self.first_sinking(body, &path, share)?;
+        let path = Path { turn: body.motion.angular, ..end }.rewound(fraction);
+        let impact = self.first_sinking(body, &path, fraction)?;
         if self.is_ram(body) {
             return Some(path.at(impact.time));
         }
 
         // It goes along with what it hit for the rest of the step, and keeps the motion that does not lead inward.
         let obstacle = &self.model.bodies[impact.obstacle];
-        let rest = obstacle.motion * (share * (1.0 - impact.time));
+        let rest = obstacle.motion * (fraction * (1.0 - impact.time));
         let held = carried(path.at(impact.time), obstacle.center - body.center, rest);
         let normal = D::Rotation::exp(rest.angular).rotate(impact.normal);
         let slide = Path::straight(held, normal * held.position.dot(normal).max(0.0) - held.position);
@@ -44,8 +44,8 @@ impl<D: Dimension> Sweeper<'_, D> {
         Some(within_locks(body, slide.at(slid)))
     }
 
-    /// Along a path of the body's centre of mass, while the obstacles go through the last `share` of their step.
-    fn first_sinking(&self, body: &Body<D>, path: &Path<D>, share: f32) -> Option<Impact<D>> {
+    /// Along a path of the body's centre of mass, while the obstacles go through the last `fraction` of their step.
+    fn first_sinking(&self, body: &Body<D>, path: &Path<D>, fraction: f32) -> Option<Impact<D>> {
         let (mut first, is_bullet) = (None::<Impact<D>>, body.design.options.bullet || self.is_ram(body));
         for &id in body.colliders() {
             let mover = &self.model.colliders[id];
@@ -63,7 +63,7 @@ impl<D: Dimension> Sweeper<'_, D> {
                     && (is_bullet || self.may_hold_back([other, id], body))
                     && (!may_sink || obstacle.is_one_way)
                     && !self.gives_way(obstacle.body, mover.body)
-                    && let Some(impact) = self.sinking_into(other, mover, &moving, share)
+                    && let Some(impact) = self.sinking_into(other, mover, &moving, fraction)
                     && first.is_none_or(|first| impact.time < first.time)
                 {
                     first = Some(impact);
@@ -102,13 +102,13 @@ impl<D: Dimension> Sweeper<'_, D> {
         id: ColliderId,
         mover: &Collider<D>,
         moving: &SweptShape<D>,
-        share: f32,
+        fraction: f32,
     ) -> Option<Impact<D>> {
         let obstacle = &self.model.colliders[id];
-        let trail = self.model.trail(id, self.model.bodies[mover.body].center, share);
+        let trail = self.model.trail(id, self.model.bodies[mover.body].center, fraction);
         // A flat shape counts as thick as its touch distance may be.
-        let thickness = mover.options.thickness.max(TOUCH_SHARE * mover.max_extent);
-        let allowance = SINK_SHARE * thickness;
+        let thickness = mover.options.thickness.max(TOUCH_FRACTION * mover.max_extent);
+        let allowance = SINK_FRACTION * thickness;
         let mut first: Option<Impact<D>> = None;
         for_each_listed_part_pair(&trail, moving, 0.0, |_, swept| {
             if swept.stays_shallower_than((1.0 - DEPTH_PRECISION) * allowance) {
@@ -121,7 +121,7 @@ impl<D: Dimension> Sweeper<'_, D> {
             let normal = sample.frame.rotation.rotate(sample.separation.normal);
             if self.is_solid(obstacle, mover, normal) && first.is_none_or(|first| sample.time < first.time) {
                 // A one-way collider lets through whatever is found inside it.
-                let surface = || swept.time_of_impact(start, 0.0, TOUCH_SHARE * thickness, hint).unwrap_or(sample);
+                let surface = || swept.time_of_impact(start, 0.0, TOUCH_FRACTION * thickness, hint).unwrap_or(sample);
                 let time = if obstacle.is_one_way || mover.is_one_way { surface().time } else { sample.time };
                 first = Some(Impact { time, obstacle: obstacle.body, normal });
             }

@@ -3,8 +3,8 @@
 //! Nearly all its choices cannot be predicted, so a pair takes longer over them than its kernel does.
 
 use super::WideBuilder;
-use crate::base::tuning::FLAT_RECYCLE_SHARE;
-use crate::contacts::collide::{MIN_LIKENESS, SAME_PARTS_LIKENESS, Sides, rocking_recycle_share};
+use crate::base::tuning::FLAT_RECYCLE_FRACTION;
+use crate::contacts::collide::{MIN_LIKENESS, SAME_PARTS_LIKENESS, Sides, rocking_recycle_fraction};
 use crate::contacts::lanes::{ABSENT_GAP, Lane};
 use crate::contacts::manifold::Manifold;
 use crate::geometry::wide::WidePoint;
@@ -19,8 +19,8 @@ pub struct WideRenewal<D: Dimension, L: Real> {
     /// As in [`Sides`].
     offset: Vector<D, L>,
     size: L,
-    /// The recycle share of a manifold that may rock, and how far B reaches beyond being a ball.
-    rocking_share: L,
+    /// The recycle fraction of a manifold that may rock, and how far B reaches beyond being a ball.
+    rocking_fraction: L,
     extent_of_b: L,
     /// What was found: the mask of where the old manifold is like the new, the forces of the new points, and how far the bodies
     /// can move and keep them.
@@ -38,7 +38,7 @@ impl<D: Dimension, L: Real> WideRenewal<D, L> {
             old_points: Few::all((vector, zero)),
             offset: vector,
             size: zero,
-            rocking_share: zero,
+            rocking_fraction: zero,
             extent_of_b: zero,
             inherits: zero,
             forces: Few::all(zero),
@@ -62,7 +62,7 @@ impl<D: Dimension, L: Real> WideRenewal<D, L> {
     pub fn stage(&mut self, lane: usize, sides: &Sides<D>, old: Lane<D>) {
         self.stage_old(lane, old, sides.offset);
         self.size.set_lane(lane, sides.size());
-        self.rocking_share.set_lane(lane, rocking_recycle_share(sides.bodies[0]));
+        self.rocking_fraction.set_lane(lane, rocking_recycle_fraction(sides.bodies[0]));
         self.extent_of_b.set_lane(lane, sides.bodies[1].design.max_extent);
     }
 
@@ -90,8 +90,8 @@ impl<D: Dimension, L: Real> WideRenewal<D, L> {
         }
         let may_rock = bearing.select_lt(zero.splat(D::AXES as f32), bearing, zero);
         let may_rock = built.is_on_face.select(self.extent_of_b.select(may_rock, zero), may_rock);
-        let share = may_rock.select(self.rocking_share, zero.splat(FLAT_RECYCLE_SHARE));
-        self.recycle_distance = (self.size * share).min(built.time.select(zero, built.margin * 0.5));
+        let fraction = may_rock.select(self.rocking_fraction, zero.splat(FLAT_RECYCLE_FRACTION));
+        self.recycle_distance = (self.size * fraction).min(built.time.select(zero, built.margin * 0.5));
     }
 
     /// Each old point hands its force to the first of the nearest new ones.

@@ -8,7 +8,7 @@ use crate::contacts::collide::{MIN_LIKENESS, SAME_PARTS_LIKENESS};
 use crate::contacts::lanes::LaneList;
 use crate::geometry::shape::{Convex, Part, around_circle};
 use crate::geometry::sweep::{Path, SweptConvex};
-use crate::geometry::triangles::SHALLOW_SHARE;
+use crate::geometry::triangles::SHALLOW_FRACTION;
 use crate::math::{Dim2, Dim3, Linear, Pose, Spatial};
 
 const MARGIN: f32 = 0.02;
@@ -75,7 +75,7 @@ fn compare<D: Dimension>(swept: &SweptPair<D>, method: Method) -> bool {
     // A face whose gap is within the tolerance of the nearest points' may take their place.
     assert!(found.is_on_face || found.normal.dot(expected.normal) > 0.999, "{found:?} is not {expected:?}");
     // A triangle's own normal stands for any other way out of a shallow overlap.
-    let is_shallow = (-SHALLOW_SHARE * b.convex.extent..distance.min(0.0)).contains(&found.least_gap());
+    let is_shallow = (-SHALLOW_FRACTION * b.convex.extent..distance.min(0.0)).contains(&found.least_gap());
     let stands_in = method == Method::Cores(Kernel::Triangle) && found.is_on_face && is_shallow;
     assert!(stands_in || (found.least_gap() - distance).abs() <= 2.0 * TOLERANCE, "{found:?} is not at {distance}");
     for point in found.points() {

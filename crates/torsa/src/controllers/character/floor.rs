@@ -101,8 +101,8 @@ impl<D: Dimension> Rider<D> {
     pub fn resistance(&mut self, model: &Model<D>, dt: f32) -> Resistance<D> {
         let floor = &model.bodies[self.floor];
         let arm = floor.rotation.rotate(self.foothold - floor.design.mass.center);
-        let share = 1.0 - Decay::new(1.0 / LEG_TIME, dt).kept;
-        let change = (Spatial::new(floor.velocity.at_arm(arm), floor.velocity.angular) - self.velocity) * share;
+        let fraction = 1.0 - Decay::new(1.0 / LEG_TIME, dt).kept;
+        let change = (Spatial::new(floor.velocity.at_arm(arm), floor.velocity.angular) - self.velocity) * fraction;
         self.velocity += change;
         let of_ankles = Spatial::new(D::Vector::ZERO, change.angular * (self.inertia / dt));
 
@@ -111,7 +111,7 @@ impl<D: Dimension> Rider<D> {
             [self.mass * floor.design.mass.inverse_mass, (self.inertia + self.mass * arm.length_squared()) * turning];
         Resistance {
             load: Spatial::acting_at(arm, self.weight - change.linear * (self.mass / dt)) - of_ankles,
-            rates: ratios.map(|ratio| ratio * share / dt),
+            rates: ratios.map(|ratio| ratio * fraction / dt),
             ..Resistance::default()
         }
     }

@@ -11,11 +11,11 @@ use crate::query::Hit;
 
 /// The edge of a stair is no floor where its normal is less upward than this.
 const MIN_STAIR_COSINE: f32 = 0.02;
-/// Share of a character's half height that it steps up, unless it says otherwise.
-const DEFAULT_STEP_SHARE: f32 = 0.4;
+/// Fraction of a character's half height that it steps up, unless it says otherwise.
+const DEFAULT_STEP_FRACTION: f32 = 0.4;
 /// Keeps a slope that is just at the limit, and level ground under a slanted up, clear of rounding.
 const SLOPE_SLACK: f32 = 1e-4;
-/// Share of its motion. A climb that gains less is not made, and a fall that makes less is wedged.
+/// Fraction of its motion. A climb that gains less is not made, and a fall that makes less is wedged.
 const MIN_PROGRESS: f32 = 0.01;
 
 /// What stays the same through a character's step.
@@ -63,7 +63,7 @@ impl<D: Dimension> Gait<D> {
         Self {
             up,
             level: (sin_cos(character.walker.max_slope).1 - SLOPE_SLACK).max(SLOPE_SLACK),
-            step_height: character.walker.step_height.unwrap_or(DEFAULT_STEP_SHARE * bounds.half_size().at(1)),
+            step_height: character.walker.step_height.unwrap_or(DEFAULT_STEP_FRACTION * bounds.half_size().at(1)),
             feet: bounds.min.at(1),
             head: bounds.max.at(1),
         }

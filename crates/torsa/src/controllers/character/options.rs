@@ -28,7 +28,7 @@ pub struct Character<D: Dimension> {
     pub stroke: f32,
     /// m/s. What pushes have added to its level velocity, and its grip has yet to take away.
     pub knock_back: D::Vector,
-    /// The share of its height that is under water.
+    /// The fraction of its height that is under water.
     pub immersion: f32,
     /// rad, about its up, that its floor turned in the last step.
     pub floor_turn: f32,

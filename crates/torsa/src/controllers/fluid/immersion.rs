@@ -8,8 +8,8 @@ use crate::geometry::Skin;
 use crate::math::{Dimension, Linear, PrecisePoint, Rotation, Spatial, Tensor, invert_or_zero};
 use crate::model::{Body, Clock, Collider, Resistance, Settings};
 
-/// The share of the mass that it displaces that a body carries along, as a ball does. No body counts as lighter.
-const ADDED_MASS_SHARE: f32 = 0.5;
+/// The fraction of the mass that it displaces that a body carries along, as a ball does. No body counts as lighter.
+const ADDED_MASS_FRACTION: f32 = 0.5;
 /// Bobbing that is too quick for the step is damped by this times h K, which for an implicit step is about critical.
 const STIFF_DAMPING: f32 = 5.0;
 /// Where waves are sampled, along each half width of a part.
@@ -97,7 +97,7 @@ impl<'a, D: Dimension> Immersion<'a, D> {
         // The lift also swings the body about its centre of mass, as a pendulum.
         let swing = Spread { total: 0.0, moment: D::Inertia::diagonal(D::Angular::splat(centroid.length())) };
         let carried =
-            if fluid.has_surface { ADDED_MASS_SHARE * displaced * body.design.mass.inverse_mass } else { 0.0 };
+            if fluid.has_surface { ADDED_MASS_FRACTION * displaced * body.design.mass.inverse_mass } else { 0.0 };
         let rates = for_bobbing / dt + ratios(swing) * (displaced * gravity.length() * dt) + viscous;
 
         let lift = Spatial::acting_at(centroid, gravity * -displaced);

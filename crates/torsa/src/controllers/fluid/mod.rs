@@ -62,7 +62,7 @@ impl<D: Dimension> Fluids<D> {
         &mut self.all
     }
 
-    /// The share of a line that is in a liquid which meets these layers, and that liquid's flow.
+    /// The fraction of a line that is in a liquid which meets these layers, and that liquid's flow.
     pub fn immersion_between(&self, ends: [PrecisePoint<D>; 2], layers: Layers, time: f64) -> Option<(f32, D::Vector)> {
         let liquids =
             self.all.iter().map(|entry| entry.1).filter(|fluid| fluid.has_surface && fluid.layers.meets(layers));

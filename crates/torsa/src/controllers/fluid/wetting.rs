@@ -138,14 +138,14 @@ impl<D: Dimension> Wetting<D> {
         }
     }
 
-    /// By the formulas for a cap. Near a wall it counts by the share of its width that is inside.
+    /// By the formulas for a cap. Near a wall it counts by the fraction of its width that is inside.
     fn add_ball(&mut self, placed: &PlacedPart<D>, depth: f32, bounds: &Aabb<D>, sign: f32) {
         let PlacedPart { part: &SkinPart { radius, volume: whole, .. }, center, velocity, .. } = *placed;
-        let share_inside = |axis: usize| {
+        let fraction_inside = |axis: usize| {
             let [min, max] = [bounds.min, bounds.max].map(|wall| (wall - center).at(axis).clamp_length_to(radius));
             0.5 * (max - min) / radius
         };
-        let share = sign * (0..D::AXES).filter(|&axis| axis != 1).map(share_inside).product::<f32>();
+        let fraction = sign * (0..D::AXES).filter(|&axis| axis != 1).map(fraction_inside).product::<f32>();
         let depth = depth.min(radius);
         let square = (radius * radius - depth * depth).max(0.0);
         let (volume, moment, waterplane, shown) = if D::AXES == 2 {
@@ -156,13 +156,13 @@ impl<D: Dimension> Wetting<D> {
             let volume = PI / 3.0 * (radius + depth) * (radius + depth) * (2.0 * radius - depth);
             (volume, PI / 4.0 * square * square, PI * square, PI * radius * radius)
         };
-        self.volume += share * volume;
-        self.moment += (center * volume - D::Vector::axis(1) * moment) * share;
+        self.volume += fraction * volume;
+        self.moment += (center * volume - D::Vector::axis(1) * moment) * fraction;
         if sign > 0.0 {
-            self.add_waterplane(center, share * waterplane, velocity);
+            self.add_waterplane(center, fraction * waterplane, velocity);
         }
         if let Some(way) = velocity.at_arm(center).direction() {
-            self.add_drag(center, way, share * shown * volume * invert_or_zero(whole), velocity);
+            self.add_drag(center, way, fraction * shown * volume * invert_or_zero(whole), velocity);
         }
     }
 }

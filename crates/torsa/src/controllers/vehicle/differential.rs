@@ -4,10 +4,10 @@ use super::tyre::{Hub, TyreProblem};
 use super::{CRAWLING_SPEED, Vehicle};
 use crate::math::{Dimension, invert_or_zero};
 
-/// A wheel in the air is slowed as if it bore this share of its load.
-const BEARING_SHARE: f32 = 0.1;
-/// The aids leave a cornering tyre at least this share of its best slip for braking or driving.
-const LEAST_SLIP_SHARE: f32 = 0.25;
+/// A wheel in the air is slowed as if it bore this fraction of its load.
+const BEARING_FRACTION: f32 = 0.1;
+/// The aids leave a cornering tyre at least this fraction of its best slip for braking or driving.
+const LEAST_SLIP_FRACTION: f32 = 0.25;
 
 /// As of one iteration. Spins and torques are along the way that the engine drives.
 pub struct Differential {
@@ -67,21 +67,21 @@ impl Differential {
         let Vehicle { ref options, drive, gravity, length_unit, .. } = *vehicle;
         let (wheel, setup, state, dt) =
             (&options.wheels[index], &vehicle.setup.wheels[index], &vehicle.wheels[index], self.span);
-        let (radius, share) = (wheel.radius, setup.drive_share);
+        let (radius, fraction) = (wheel.radius, setup.drive_share);
         let crawl = CRAWLING_SPEED * length_unit;
         let peak_slip = wheel.tyre.forward.peak_slip;
         // A wheel that does not steer keeps the vehicle from spinning, so its sideways grip comes first.
         let cornering =
             if setup.max_steering == 0.0 { state.slip_angle.abs() / wheel.tyre.sideways.peak_slip } else { 0.0 };
-        let allowed_slip = peak_slip * (1.0 - cornering).max(LEAST_SLIP_SHARE);
-        let load = load.max(BEARING_SHARE * setup.sprung_mass * gravity);
+        let allowed_slip = peak_slip * (1.0 - cornering).max(LEAST_SLIP_FRACTION);
+        let load = load.max(BEARING_FRACTION * setup.sprung_mass * gravity);
         let resistance = wheel.tyre.rolling_resistance * load * radius * dt;
         let braking = Self::braking(vehicle, index) * dt;
-        let driving = drive.torque.abs() * share * dt;
+        let driving = drive.torque.abs() * fraction * dt;
 
         if braking >= driving {
             problem.free_spin += self.direction * driving * invert_or_zero(problem.inertia);
-            let most = braking + resistance + drive.engine_braking * share * dt;
+            let most = braking + resistance + drive.engine_braking * fraction * dt;
             let has_hand_brake = drive.hand_brake * setup.hand_brake_torque > 0.0;
             return match speeds.filter(|[speed, _]| options.anti_lock && !has_hand_brake && speed.abs() > 0.5 * crawl) {
                 Some([speed, end_speed]) => {
@@ -92,7 +92,7 @@ impl Differential {
             };
         }
 
-        let of_engine = state.first_spin * self.direction + drive.spin_room / share;
+        let of_engine = state.first_spin * self.direction + drive.spin_room / fraction;
         let mut fastest = of_engine.min((options.limited_slip * self.slowest + peak_slip * crawl) / radius);
         if let Some([speed, end_speed]) = speeds.filter(|_| options.traction_control) {
             fastest = fastest.min((end_speed * self.direction + allowed_slip * speed.abs().max(crawl)) / radius);

@@ -10,10 +10,10 @@ use crate::math::{Dimension, Linear, invert_or_zero};
 const RPM: f32 = TAU / 60.0;
 /// m/s. Automatic gears go into reverse, or out of it, only below this.
 const REVERSING_SPEED: f32 = 1.0;
-/// They change down only to under this share of the speed at which they would change up again.
-const HUNTING_SHARE: f32 = 0.9;
-/// The limiter takes the torque away over this share of the greatest speed.
-const LIMITER_SHARE: f32 = 0.02;
+/// They change down only to under this fraction of the speed at which they would change up again.
+const HUNTING_FRACTION: f32 = 0.9;
+/// The limiter takes the torque away over this fraction of the greatest speed.
+const LIMITER_FRACTION: f32 = 0.02;
 /// 1/s. How fast an engine that drives nothing follows the throttle.
 const REVVING_RATE: f32 = 5.0;
 
@@ -48,7 +48,7 @@ impl Gearbox {
             }
     }
 
-    /// The forward gear for wheels that would turn the engine at this share of its greatest speed in a ratio of 1.
+    /// The forward gear for wheels that would turn the engine at this fraction of its greatest speed in a ratio of 1.
     fn choose(&self, gear: i32, speed: f32) -> i32 {
         let speed_in = |gear: i32| speed * self.ratio(gear);
         let mut next = gear;
@@ -56,7 +56,7 @@ impl Gearbox {
             next += 1;
         }
         let is_slow =
-            |gear: i32| speed_in(gear) < self.shift_down && speed_in(gear - 1) < HUNTING_SHARE * self.shift_up;
+            |gear: i32| speed_in(gear) < self.shift_down && speed_in(gear - 1) < HUNTING_FRACTION * self.shift_up;
         while next > 1 && is_slow(next) {
             next -= 1;
         }
@@ -65,12 +65,12 @@ impl Gearbox {
 }
 
 impl Engine {
-    /// At a share of its greatest speed.
-    fn torque_share(&self, speed: f32) -> f32 {
+    /// At a fraction of its greatest speed.
+    fn torque_fraction(&self, speed: f32) -> f32 {
         let next = self.curve.partition_point(|point| point[0] < speed);
         let [[from, low], [to, high]] =
             [next.saturating_sub(1), next.min(self.curve.len() - 1)].map(|it| self.curve[it]);
-        let limiter = ((1.0 - speed) / LIMITER_SHARE).clamp(0.0, 1.0);
+        let limiter = ((1.0 - speed) / LIMITER_FRACTION).clamp(0.0, 1.0);
         (low + (high - low) * (speed - from) * invert_or_zero(to - from)) * limiter
     }
 }
@@ -127,7 +127,7 @@ impl Drivetrain {
         let geared_torque = setup.engine_torque * ratio * engaged;
         let above_idle = (self.rpm - engine.idle_rpm) / (engine.max_rpm - engine.idle_rpm);
         Drive {
-            torque: geared_torque * throttle * engine.torque_share(self.rpm / engine.max_rpm),
+            torque: geared_torque * throttle * engine.torque_fraction(self.rpm / engine.max_rpm),
             engine_braking: if throttle == 0.0 { geared_torque.abs() * engine.braking * above_idle } else { 0.0 },
             spin_room: (engine.max_rpm - geared_rpm) * RPM * invert_or_zero(ratio.abs()),
             brake,

@@ -13,10 +13,10 @@ use crate::query::{Cast, Filter, Hit, QueryView};
 
 /// A surface whose normal has a smaller cosine with the strut is a wall, which a wheel does not stand on.
 pub const GROUND_COSINE: f32 = 0.3;
-/// A shape starts this share of its radius above its hard stop, so that it can tell how far it is past that.
-const HEADROOM_SHARE: f32 = 0.5;
-/// The top of an edge is looked for within this share of the radius.
-const EDGE_SHARE: f32 = 0.05;
+/// A shape starts this fraction of its radius above its hard stop, so that it can tell how far it is past that.
+const HEADROOM_FRACTION: f32 = 0.5;
+/// The top of an edge is looked for within this fraction of the radius.
+const EDGE_FRACTION: f32 = 0.05;
 
 #[derive(Clone, Copy)]
 pub struct Ground<D: Dimension> {
@@ -101,7 +101,7 @@ impl<D: Dimension> Struts<'_, D> {
 
     fn cast(&self, wheel: &Strut<D>, shape: &Shape<D>, filter: Filter<D>) -> Option<Ground<D>> {
         let radius = wheel.options.radius;
-        let height = wheel.options.travel() + HEADROOM_SHARE * radius;
+        let height = wheel.options.travel() + HEADROOM_FRACTION * radius;
         let (ray, limit) = self.way_down(wheel, height);
         let view = self.view.from(self.chassis.center);
         let axle = D::cross_spin(D::Angular::from_fn(|axis| wheel.heading.at(axis)), self.up);
@@ -109,7 +109,7 @@ impl<D: Dimension> Struts<'_, D> {
         let accepts = &|hit: &Hit<D>| self.is_ground(hit);
         let hit = view.sweep(shape, &Cast { rotation, ray, limit, skin: 0.0, accepts }, filter)?;
         let arm = ray.at(hit.distance) - hit.normal.reject_from_unit(axle).direction().unwrap_or(self.up) * radius;
-        let normal = self.felt_normal(view, &hit, EDGE_SHARE * radius, filter);
+        let normal = self.felt_normal(view, &hit, EDGE_FRACTION * radius, filter);
         Some(Ground { hit: view.in_world(Hit { normal, ..hit }), arm, compression: height - hit.distance })
     }
 
@@ -126,7 +126,7 @@ impl<D: Dimension> Struts<'_, D> {
             limit
         });
         let speed = self.chassis.velocity.linear.length() / (CRAWLING_SPEED * self.view.model.settings.length_unit);
-        let share = 1.0 / (speed * speed).max(1.0);
-        (top + (hit.normal - top) * share).direction().unwrap_or(top)
+        let fraction = 1.0 / (speed * speed).max(1.0);
+        (top + (hit.normal - top) * fraction).direction().unwrap_or(top)
     }
 }

@@ -13,13 +13,13 @@ const MAX_WHEELS: usize = 256;
 pub struct Engine {
     /// N m, at its strongest. `None` suits the chassis' mass and the wheels' size.
     pub torque: Option<f32>,
-    /// Points, each a share of the greatest speed and the share of the torque there, in rising order of speed.
+    /// Points, each a fraction of the greatest speed and the fraction of the torque there, in rising order of speed.
     pub curve: Vec<[f32; 2]>,
     /// Turns in a minute. Below this, the clutch slips.
     pub idle_rpm: f32,
     /// Turns in a minute.
     pub max_rpm: f32,
-    /// The share of its torque with which it holds back, at its greatest speed and with no throttle.
+    /// The fraction of its torque with which it holds back, at its greatest speed and with no throttle.
     pub braking: f32,
 }
 
@@ -41,9 +41,9 @@ pub struct Gearbox {
     pub reverse_ratio: f32,
     /// Multiplies them all.
     pub final_ratio: f32,
-    /// The share of the engine's greatest speed above which it changes up by itself.
+    /// The fraction of the engine's greatest speed above which it changes up by itself.
     pub shift_up: f32,
-    /// The share below which it changes down.
+    /// The fraction below which it changes down.
     pub shift_down: f32,
     /// s. How long a change leaves the wheels without drive.
     pub shift_time: f32,
@@ -69,12 +69,12 @@ pub struct VehicleOptions<D: Dimension> {
     /// No wheel is driven to more than this many times the speed of the slowest, which gets its torque instead.
     /// Infinity is an open differential.
     pub limited_slip: f32,
-    /// The stiffness of the anti-roll bar between each wheel and its mirror image, as a share of their springs'.
+    /// The stiffness of the anti-roll bar between each wheel and its mirror image, as a fraction of their springs'.
     pub anti_roll: f32,
     /// Where the tyres' forces act, from 0 at the ground to 1 at the height of the centre of mass, where no turn and no
     /// braking can tip it over.
     pub roll_center: f32,
-    /// The share by which wheels that do not steer have more sideways grip, so that it runs wide and does not spin.
+    /// The fraction by which wheels that do not steer have more sideways grip, so that it runs wide and does not spin.
     pub understeer: f32,
     /// s. How long the steering takes from straight to full lock.
     pub steering_time: f32,
@@ -114,7 +114,7 @@ impl<D: Dimension> VehicleOptions<D> {
 
         let Engine { torque, ref curve, idle_rpm, max_rpm, braking } = self.engine;
         check::non_negative("engine torque", torque.unwrap_or(0.0))?;
-        curve.as_flattened().iter().try_for_each(|&share| check::non_negative("engine curve", share))?;
+        curve.as_flattened().iter().try_for_each(|&fraction| check::non_negative("engine curve", fraction))?;
         let is_rising = !curve.is_empty() && curve.is_sorted_by(|a, b| a[0] < b[0]);
         check::require(is_rising, "engine curve", curve, "give one or more points, in rising order of speed")?;
         check::non_negative("idle rpm", idle_rpm).and(check::positive("maximum rpm", max_rpm))?;

@@ -8,16 +8,16 @@ use crate::geometry::shape::{Shape, ShapeData};
 use crate::math::{Dimension, Linear, invert_or_zero};
 use crate::model::{Body, weight_shares};
 
-/// The defaults. A wheel is a disc of this share of the mass that it bears.
-const WHEEL_MASS_SHARE: f32 = 0.06;
+/// The defaults. A wheel is a disc of this fraction of the mass that it bears.
+const WHEEL_MASS_FRACTION: f32 = 0.06;
 /// rad
 const STEERING_ANGLE: f32 = 0.6;
 /// In Earth's gravities. How hard a brake could slow what its wheel bears at rest.
 const BRAKING: f32 = 2.5;
 /// m/s². What the engine would give the vehicle with no gears.
 const ENGINE_ACCELERATION: f32 = 0.6;
-/// Wheels within this share of their radius of the middle are neither ahead of it nor behind it, nor to one side.
-const MIDDLE_SHARE: f32 = 0.5;
+/// Wheels within this fraction of their radius of the middle are neither ahead of it nor behind it, nor to one side.
+const MIDDLE_FRACTION: f32 = 0.5;
 
 #[derive(Clone, Debug, Default)]
 pub struct WheelSetup<D: Dimension> {
@@ -69,7 +69,8 @@ impl<D: Dimension> Setup<D> {
         let right = |wheel: &WheelOptions<D>| wheel.position.at(0) - mean(all.iter().map(|it| it.position.at(0)));
         let back = |wheel: &WheelOptions<D>| wheel.position.at(D::AXES - 1);
         let ends = [f32::min, f32::max].map(|pick| all.iter().map(back).reduce(pick).unwrap_or(0.0));
-        let ahead = |wheel: &WheelOptions<D>| (0.5 * (ends[0] + ends[1]) - back(wheel)) / (MIDDLE_SHARE * wheel.radius);
+        let ahead =
+            |wheel: &WheelOptions<D>| (0.5 * (ends[0] + ends[1]) - back(wheel)) / (MIDDLE_FRACTION * wheel.radius);
         let steering = |wheel: &WheelOptions<D>| {
             wheel.max_steering.unwrap_or(if ahead(wheel) > 1.0 { STEERING_ANGLE } else { 0.0 })
         };
@@ -79,15 +80,15 @@ impl<D: Dimension> Setup<D> {
             let miss =
                 |other: &WheelOptions<D>| (right(other) + right(wheel)).abs() + (back(other) - back(wheel)).abs();
             let nearest = (0..all.len()).min_by(|&a, &b| miss(&all[a]).total_cmp(&miss(&all[b])))?;
-            let slack = MIDDLE_SHARE * wheel.radius;
+            let slack = MIDDLE_FRACTION * wheel.radius;
             (miss(&all[nearest]) < slack && right(wheel).abs() > slack).then_some(nearest)
         };
 
         let arms =
             all.iter().map(|wheel| (wheel.position - chassis.design.mass.center).reject_from_unit(D::Vector::axis(1)));
         let total_drive: f32 = all.iter().map(|wheel| wheel.drive).sum();
-        let set_up = |(wheel, share): (&WheelOptions<D>, f32)| {
-            let sprung_mass = share * chassis.mass();
+        let set_up = |(wheel, fraction): (&WheelOptions<D>, f32)| {
+            let sprung_mass = fraction * chassis.mass();
             let rate = TAU * wheel.suspension.frequency;
             let braking = BRAKING * EARTH_GRAVITY * unit * sprung_mass * wheel.radius;
             let cylinder = ShapeData::Cylinder { radius: wheel.radius, height: wheel.width() };
@@ -96,9 +97,9 @@ impl<D: Dimension> Setup<D> {
                 sprung_mass,
                 stiffness: sprung_mass * rate * rate,
                 damping: 2.0 * wheel.suspension.damping_ratio * sprung_mass * rate,
-                inertia: wheel.inertia.unwrap_or(0.5 * WHEEL_MASS_SHARE * sprung_mass * wheel.radius * wheel.radius),
+                inertia: wheel.inertia.unwrap_or(0.5 * WHEEL_MASS_FRACTION * sprung_mass * wheel.radius * wheel.radius),
                 max_steering: steering(wheel),
-                ackermann: if lever.abs() > MIDDLE_SHARE * wheel.radius { right(wheel) / lever } else { 0.0 },
+                ackermann: if lever.abs() > MIDDLE_FRACTION * wheel.radius { right(wheel) / lever } else { 0.0 },
                 drive_share: wheel.drive * invert_or_zero(total_drive),
                 brake_torque: wheel.brake_torque.unwrap_or(braking),
                 hand_brake_torque: wheel.hand_brake_torque.unwrap_or(if ahead(wheel) > -1.0 { 0.0 } else { braking }),

@@ -4,8 +4,8 @@ use super::{CRAWLING_SPEED, GripCurve, Vehicle, ahead, ground_velocity};
 use crate::math::{Dimension, Linear, Rotation, sin_cos};
 use crate::model::{Body, Model};
 
-/// With assistance, full lock is what the tightest turn needs, plus this share of the tyre's best slip angle.
-const ASSISTED_SLIP_SHARE: f32 = 0.5;
+/// With assistance, full lock is what the tightest turn needs, plus this fraction of the tyre's best slip angle.
+const ASSISTED_SLIP_FRACTION: f32 = 0.5;
 /// And for each radian that it slides by beyond that best angle, it steers this many into the slide.
 const COUNTERSTEER: f32 = 1.5;
 /// An inner wheel's tangent is at most this many times the middle's.
@@ -34,7 +34,8 @@ impl<D: Dimension> Vehicle<D> {
                 let GripCurve { peak_slip: best_angle, peak_grip: grip, .. } = options.tyre.sideways;
                 let friction = grip * ground.options.material_of(hit.part).coefficients.sliding_friction;
                 let tightest = self.setup.wheelbase * friction * gravity / (speed * speed);
-                angle = self.steering * setup.max_steering.clamp_length_to(tightest + ASSISTED_SLIP_SHARE * best_angle);
+                angle =
+                    self.steering * setup.max_steering.clamp_length_to(tightest + ASSISTED_SLIP_FRACTION * best_angle);
                 if !lets_slide {
                     angle += COUNTERSTEER * setup.max_steering.signum() * (slide - slide.clamp_length_to(best_angle));
                 }

@@ -105,22 +105,22 @@ impl TyreProblem {
         }
         let slip = self.free_speed - Vec2::X * (spin * self.radius);
         let of_wheel = Vec2::X * (self.radius * self.radius * inverse_inertia);
-        // In shares of the radii.
+        // In fractions of the radii.
         let wanted = -slip * self.max_impulse;
         let mut diagonal = (self.inverse_mass + self.compliance + of_wheel) * self.max_impulse * self.max_impulse;
         diagonal = diagonal.max(Vec2::splat(f32::MIN_POSITIVE));
-        let mut share = wanted / diagonal;
-        if share.length_squared() <= 1.0 {
-            return (share * self.max_impulse, false);
+        let mut fraction = wanted / diagonal;
+        if fraction.length_squared() <= 1.0 {
+            return (fraction * self.max_impulse, false);
         }
         // ν is at least this, which also keeps the squares from overflowing.
         diagonal += (wanted.abs() - diagonal).max_element().max(0.0);
-        share = wanted / diagonal;
+        fraction = wanted / diagonal;
         for _ in 0..NEWTON_STEPS {
-            let square = share.length_squared();
-            diagonal += (square.sqrt() - 1.0).max(0.0) * square * invert_or_zero(share.dot(share / diagonal));
-            share = wanted / diagonal;
+            let square = fraction.length_squared();
+            diagonal += (square.sqrt() - 1.0).max(0.0) * square * invert_or_zero(fraction.dot(fraction / diagonal));
+            fraction = wanted / diagonal;
         }
-        (share * self.max_impulse * invert_or_zero(share.length()), true)
+        (fraction * self.max_impulse * invert_or_zero(fraction.length()), true)
     }
 }

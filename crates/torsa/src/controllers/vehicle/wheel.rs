@@ -91,7 +91,7 @@ impl<D: Dimension> Wheel<D> {
         self.spin
     }
 
-    /// How much faster than the ground its tread goes, as a share: -1 if it is locked, and above 0 if it is driven.
+    /// How much faster than the ground its tread goes, as a fraction: -1 if it is locked, and above 0 if it is driven.
     pub fn slip(&self) -> f32 {
         self.slip
     }

@@ -4,8 +4,8 @@ use crate::base::{Checked, InputError};
 use crate::math::{Dimension, check};
 
 /// Of the radius.
-const WIDTH_SHARE: f32 = 0.7;
-const TRAVEL_SHARE: f32 = 0.45;
+const WIDTH_FRACTION: f32 = 0.7;
+const TRAVEL_FRACTION: f32 = 0.45;
 /// rad. A wheel that stood across the way would not steer.
 const MAX_STEERING_ANGLE: f32 = 1.5;
 
@@ -23,7 +23,7 @@ pub enum WheelCast {
     Cylinder,
 }
 
-/// The spring and the damper of a wheel, by how the share of the chassis that it bears bounces on them.
+/// The spring and the damper of a wheel, by how the fraction of the chassis that it bears bounces on them.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
 #[non_exhaustive]
@@ -79,7 +79,7 @@ pub struct Tyre {
     pub forward: GripCurve,
     /// By the slip angle, in rad.
     pub sideways: GripCurve,
-    /// The share of its load with which it holds back.
+    /// The fraction of its load with which it holds back.
     pub rolling_resistance: f32,
 }
 
@@ -145,12 +145,12 @@ impl<D: Dimension> WheelOptions<D> {
 
     /// m, as given or as suits its radius.
     pub fn width(&self) -> f32 {
-        self.width.unwrap_or(WIDTH_SHARE * self.radius)
+        self.width.unwrap_or(WIDTH_FRACTION * self.radius)
     }
 
     /// m, as given or as suits its radius.
     pub fn travel(&self) -> f32 {
-        self.suspension.travel.unwrap_or(TRAVEL_SHARE * self.radius)
+        self.suspension.travel.unwrap_or(TRAVEL_FRACTION * self.radius)
     }
 
     /// Whether a world would take it.

@@ -13,7 +13,7 @@ use crate::math::{Aabb, Dimension, Linear, Pose, Rotation, greatest};
 use crate::per_dimension::PerDimension;
 
 /// Less shear is none, and corners whose heights differ by less are level.
-const NEGLIGIBLE_SHARE: f32 = 1e-4;
+const NEGLIGIBLE_FRACTION: f32 = 1e-4;
 
 /// A point counts as this much further out for each unit that it is deeper, so that level points keep their order from
 /// step to step and tilted ones yield their deepest.
@@ -216,7 +216,7 @@ impl<D: Dimension> Convex<D> {
         let stretch = |v: D::Vector| pose.rotation.unrotate(pose.rotation.rotate(v) * scale);
         let along_axes = D::Vector::from_fn(|i| stretch(D::Vector::axis(i)).at(i));
         let shear = (0..D::AXES).map(|i| stretch(D::Vector::axis(i)).reject_from_unit(D::Vector::axis(i)).length());
-        if shear.sum::<f32>() <= NEGLIGIBLE_SHARE * scale.length() {
+        if shear.sum::<f32>() <= NEGLIGIBLE_FRACTION * scale.length() {
             return self.scaled(along_axes);
         }
         let corners = self.faceted(D::Vector::splat(1.0))?.corners();
@@ -234,7 +234,7 @@ impl<D: Dimension> Convex<D> {
         if self.radius > 0.0 {
             let swollen = |unit: D::Vector| {
                 let height = points.iter().map(|point| point.dot(unit)).fold(f32::MIN, f32::max)
-                    - NEGLIGIBLE_SHARE * self.extent;
+                    - NEGLIGIBLE_FRACTION * self.extent;
                 let highest = points.iter().filter(move |point| point.dot(unit) >= height);
                 highest.map(move |&point| point + unit * self.radius)
             };

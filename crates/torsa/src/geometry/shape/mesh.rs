@@ -13,8 +13,8 @@ use crate::geometry::ray::Ray;
 use crate::geometry::tree::{RaySlabs, Tree};
 use crate::math::{Aabb, Dimension, Linear, check};
 
-/// A triangle that is thinner than this share of its length has no normal, and is dropped.
-const SLIVER_SHARE: f32 = 1e-6;
+/// A triangle that is thinner than this fraction of its length has no normal, and is dropped.
+const SLIVER_FRACTION: f32 = 1e-6;
 
 #[derive(Debug)]
 pub struct Mesh<D: Dimension> {
@@ -67,7 +67,7 @@ impl<D: Dimension> Mesh<D> {
             key[..D::AXES].sort_unstable();
             key[2] = key[D::AXES - 1];
             longest > 0.0
-                && (D::AXES == 2 || D::cross(b - a, c - a).length() > SLIVER_SHARE * longest)
+                && (D::AXES == 2 || D::cross(b - a, c - a).length() > SLIVER_FRACTION * longest)
                 && seen.insert(key)
         };
         let (mut facets, mut dropped) = (Vec::new(), Vec::new());

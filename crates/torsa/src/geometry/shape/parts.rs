@@ -11,8 +11,8 @@ use crate::math::{Aabb, Dimension, Linear, Pose, Rotation};
 
 /// An edge that is more level than this across the normal is met as a whole, not at its corner.
 const EDGE_SINE: f32 = 0.02;
-/// A neighbour that rises by this share of `FLAT_SINE` along a normal is met first.
-const RISE_SHARE: f32 = 0.1;
+/// A neighbour that rises by this fraction of `FLAT_SINE` along a normal is met first.
+const RISE_FRACTION: f32 = 0.1;
 
 pub type Neighbours = SmallVec<[u32; 8]>;
 
@@ -153,7 +153,7 @@ impl<'a, D: Dimension> Part<'a, D> {
         let ways =
             beyond.iter().filter(|id| !ids.contains(id)).map(|&id| (surface.vertex(id) - top).reject_from_unit(along));
         let mut verdict = Verdict::Keep;
-        for way in ways.filter(|&way| rises(way, normal, RISE_SHARE * FLAT_SINE)) {
+        for way in ways.filter(|&way| rises(way, normal, RISE_FRACTION * FLAT_SINE)) {
             // The face must go on the way that the normal leans. A neighbour along a crease would turn it through a right angle.
             let goes_on = rises(way, face, -FLAT_SINE) && rises(way.reject_from_unit(face), leaning, FRAC_1_SQRT_2);
             if goes_on && face.dot(normal) > FLAT_SINE {

@@ -16,7 +16,7 @@ use crate::math::fours::{Four, four_of, greatest_of_fours, highest_of_fours, spa
 use crate::math::wide::Real;
 use crate::math::{Aabb, Dim2, Linear, Pose, Rotation2};
 
-/// A squared offset of the centre of mass, as a share of the area, that is only rounding.
+/// A squared offset of the centre of mass, as a fraction of the area, that is only rounding.
 const CENTER_ROUNDING: f32 = 1e-12;
 
 /// Its vertices run anticlockwise.

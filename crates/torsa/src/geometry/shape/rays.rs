@@ -8,8 +8,8 @@ use crate::math::{Aabb, Dimension, Linear, Rotation};
 /// A distance along a ray, the surface's normal there, and the index of the part.
 pub type PartEntry<D> = (f32, <D as Dimension>::Vector, u32);
 
-/// Share of its length that the box around a ray is widened by, so that rounding loses no facet.
-const BOX_MARGIN_SHARE: f32 = 1e-3;
+/// Fraction of its length that the box around a ray is widened by, so that rounding loses no facet.
+const BOX_MARGIN_FRACTION: f32 = 1e-3;
 
 #[inline]
 pub(super) fn enter_facet<D: Dimension>(surface: &impl Surface<D>, index: u32, ray: &Ray<D>, limit: f32) -> Entry<D> {
@@ -31,7 +31,7 @@ impl<D: Dimension> Ray<D> {
     /// A box that holds it as far as `limit`.
     #[inline]
     pub fn bounds(&self, limit: f32) -> Aabb<D> {
-        Aabb::around([self.origin, self.at(limit)]).inflated(BOX_MARGIN_SHARE * limit)
+        Aabb::around([self.origin, self.at(limit)]).inflated(BOX_MARGIN_FRACTION * limit)
     }
 }
 

@@ -40,10 +40,10 @@ impl<D: Dimension> Path<D> {
         }
     }
 
-    /// The path that ends where this one starts, and takes `share` of its time.
-    pub fn rewound(&self, share: f32) -> Self {
-        let pivot_offset = D::Rotation::exp(self.turn * -share).rotate(self.pivot_offset);
-        Self { start: self.at(-share), pivot_offset, shift: self.shift * share, turn: self.turn * share }
+    /// The path that ends where this one starts, and takes `fraction` of its time.
+    pub fn rewound(&self, fraction: f32) -> Self {
+        let pivot_offset = D::Rotation::exp(self.turn * -fraction).rotate(self.pivot_offset);
+        Self { start: self.at(-fraction), pivot_offset, shift: self.shift * fraction, turn: self.turn * fraction }
     }
 
     /// How far from the turning point anything within `extent` of the origin can be.

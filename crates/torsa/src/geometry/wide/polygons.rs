@@ -1,7 +1,7 @@
 //! Polygons of up to eight vertices, which include circles and capsules, in lanes. `geometry/polygons.rs` is the plain form.
 
 use super::{ABSENT, Kernel, WideCores, WidePoint, WideSeparation, nearest_between};
-use crate::geometry::polygons::ROUNDING_SHARE;
+use crate::geometry::polygons::ROUNDING_FRACTION;
 use crate::geometry::shape::{FourCorners, Polygon};
 use crate::math::Dim2;
 use crate::math::wide::{Columns, Real, Turn, Vector, Wide2, WideSpace};
@@ -143,7 +143,7 @@ impl<L: Real> WideCores<Dim2, L> for WidePolygons<L> {
         let corner = corner_of_a.only_if(is_of_b, corner_of_b);
         let [start, end] = [of_b[0].only_if(is_of_b, of_a[0]), of_b[1].only_if(is_of_b, of_a[1])];
         let is_over = (corner - start).dot(end - start).min((end - corner).dot(end - start));
-        let rounding = ((of_a[1] - of_a[0]).length() + (of_b[1] - of_b[0]).length()) * ROUNDING_SHARE;
+        let rounding = ((of_a[1] - of_a[0]).length() + (of_b[1] - of_b[0]).length()) * ROUNDING_FRACTION;
         let [from, to] = nearest_between::<Dim2, L>(of_a, of_b);
         let (offset, is_off_edge) = (to - from, zero.select_lt(is_over, zero, distance + rounding));
         let is_at_corners = rounding.select_lt(Wide2::cross(offset, normal)[0].magnitude(), is_off_edge, zero);

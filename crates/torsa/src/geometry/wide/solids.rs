@@ -114,7 +114,7 @@ impl<L: Real> WideSolids<L> {
             *span = Columns::from_slice(&[span[0].magnitude(), span[1].magnitude(), span[2].magnitude()]);
         }
         let size = a[0].max(a[1]).max(a[2]).min(b[0].max(b[1]).max(b[2]));
-        let preference = size * cuboids::PREFERENCE_SHARE;
+        let preference = size * cuboids::PREFERENCE_FRACTION;
         let mut best = BestAxis { normal: center, gap: zero.splat(f32::MIN) };
         let reach_of_b = spans[0] * b[0] + spans[1] * b[1] + spans[2] * b[2];
         for i in 0..3 {

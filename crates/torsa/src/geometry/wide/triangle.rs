@@ -5,7 +5,7 @@ use super::solids::OrientedBox;
 use super::{WidePoint, WideSeparation, nearest_between};
 use crate::base::tuning::ROUNDING;
 use crate::geometry::features::GLANCING;
-use crate::geometry::triangles::SHALLOW_SHARE;
+use crate::geometry::triangles::SHALLOW_FRACTION;
 use crate::math::Dim3;
 use crate::math::wide::{Columns, Real, Vector, Wide3, WideSpace};
 
@@ -44,7 +44,7 @@ impl<L: Real> Triangle<L> {
         let top = away.dot(vertices[0]).max(away.dot(vertices[1])).max(away.dot(vertices[2]));
         let gap = away.dot(solid.center) - solid.reach(away) - top;
 
-        let shallow = solid.half_size.length() * SHALLOW_SHARE;
+        let shallow = solid.half_size.length() * SHALLOW_FRACTION;
         let is_at_edge = height.select_lt(gap, length - shallow, zero);
         let (normal, distance) = (away.only_if(is_at_edge, up), is_at_edge.select(gap, height));
         // A capsule that meets the rim from the side may lie along it, and would then need two points.

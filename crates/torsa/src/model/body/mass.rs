@@ -4,9 +4,9 @@ use crate::base::{Checked, InputError};
 use crate::geometry::MassProperties;
 use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor, check, invert_or_zero};
 
-/// A moment that is a smaller share of the greatest is rounding.
+/// A moment that is a smaller fraction of the greatest is rounding.
 pub const MOMENT_ROUNDING: f32 = 1e-7;
-/// Share of its greatest moment by which a typed tensor may be lopsided or negative.
+/// Fraction of its greatest moment by which a typed tensor may be lopsided or negative.
 const TENSOR_SLACK: f32 = 1e-4;
 
 /// Values that take the place of those that a body's colliders give it.

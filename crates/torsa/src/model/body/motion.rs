@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Body, BodyDesign, BodyKind, InverseMass};
-use crate::base::tuning::{LARGEST_INPUT, SINK_SHARE};
+use crate::base::tuning::{LARGEST_INPUT, SINK_FRACTION};
 use crate::math::{Dimension, Linear, Rotation, Spatial, check};
 
 impl<D: Dimension> Body<D> {
@@ -82,7 +82,7 @@ impl<D: Dimension> Body<D> {
     /// Whether it moved far enough in this step to have sunk into something.
     #[inline(always)]
     pub(crate) fn is_fast(&self) -> bool {
-        self.max_travel > SINK_SHARE * self.design.thickness
+        self.max_travel > SINK_FRACTION * self.design.thickness
     }
 
     /// A body that the solver held in the last step is taken to be held up still.

@@ -10,7 +10,7 @@ use crate::math::{Dimension, Linear, Pose, Rotation, Spatial, invert_or_zero};
 use crate::model::{Body, BodyKind, Model};
 
 /// Two mounts whose motions differ by a smaller squared sine are on one axis.
-const COAXIAL_SHARE: f32 = 1e-3;
+const COAXIAL_SQUARED_SINE: f32 = 1e-3;
 
 #[derive(Clone, Copy, Debug)]
 struct Mount<D: Dimension> {
@@ -71,7 +71,7 @@ impl<D: Dimension> Gear<D> {
             // The push along the rack, with the torque that its arm lacks.
             let push = second * self.weights[1];
             push + first * (-self.weights[0] - push.dot(&motions[0]))
-        } else if a * d - b * b > COAXIAL_SHARE * a * d {
+        } else if a * d - b * b > COAXIAL_SQUARED_SINE * a * d {
             let [on_first, on_second] = [-self.weights[0], self.weights[1]].map(|work| work / (a * d - b * b));
             wrenches[0] * (d * on_first - b * on_second) + wrenches[1] * (a * on_second - b * on_first)
         } else {

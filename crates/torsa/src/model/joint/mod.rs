@@ -90,7 +90,7 @@ pub struct Joint<D: Dimension> {
     pub(crate) recent_load: Spatial<D>,
     pub(crate) machine: Option<Box<Machine<D>>>,
     turns: Turns,
-    /// kg. The share of its chassis that a wheel bears.
+    /// kg. The fraction of its chassis that a wheel bears.
     pub(crate) sprung_mass: f32,
 }
 

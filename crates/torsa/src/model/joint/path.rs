@@ -6,13 +6,13 @@ use crate::base::{Checked, InputError};
 use crate::math::{Dimension, Linear, Pose, Rotation, check, invert_or_zero};
 
 const MAX_POINTS: usize = 100_000;
-/// Neighbours that are nearer than this share of the path's length are one point.
-const SAME_POINT_SHARE: f32 = 1e-6;
+/// Neighbours that are nearer than this fraction of the path's length are one point.
+const SAME_POINT_FRACTION: f32 = 1e-6;
 /// Each sweep over the slopes at least halves their error.
 const SLOPE_SWEEPS: u32 = 24;
-/// Newton's method ends after this many steps, or at one that is this share of its segment.
+/// Newton's method ends after this many steps, or at one that is this fraction of its segment.
 const NEWTON_STEPS: u32 = 16;
-const NEWTON_SHARE: f32 = 1e-4;
+const NEWTON_FRACTION: f32 = 1e-4;
 /// The places and weights of Gauss's rule on 0 to 1.
 const GAUSS: [(f32, f32); 3] = [(0.112_701_67, 5.0 / 18.0), (0.5, 8.0 / 18.0), (0.887_298_35, 5.0 / 18.0)];
 /// The frame rolls back to level by at most this many radians for each radian of bend. A steeper spiral banks it.
@@ -53,7 +53,7 @@ struct Knot<D: Dimension> {
 struct Sample<'a, D: Dimension> {
     ends: [&'a Knot<D>; 2],
     /// From 0 to 1 in the segment.
-    share: f32,
+    fraction: f32,
     /// From the first end.
     offset: D::Vector,
     slope: D::Vector,
@@ -142,9 +142,9 @@ impl<D: Dimension> JointPath<D> {
             (sample, separation)
         };
         let nearest_of_all = || {
-            let shares = || (0..8u8).map(|eighth| f32::from(eighth) / 8.0);
+            let fractions = || (0..8u8).map(|eighth| f32::from(eighth) / 8.0);
             let tries = knots.windows(2).flat_map(|ends| {
-                shares().map(|share| ends[0].parameter + share * (ends[1].parameter - ends[0].parameter))
+                fractions().map(|fraction| ends[0].parameter + fraction * (ends[1].parameter - ends[0].parameter))
             });
             let tries = tries.map(|parameter| (parameter, sample_at(parameter).1.length_squared()));
             tries.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0.0, |best| best.0)
@@ -154,7 +154,7 @@ impl<D: Dimension> JointPath<D> {
             let rate = sample.slope.length_squared() + (-separation.dot(sample.bend)).max(0.0);
             let before = sample.parameter();
             (sample, separation) = sample_at(before + separation.dot(sample.slope) * invert_or_zero(rate));
-            if (sample.parameter() - before).abs() <= NEWTON_SHARE * sample.span() {
+            if (sample.parameter() - before).abs() <= NEWTON_FRACTION * sample.span() {
                 break;
             }
         }
@@ -182,23 +182,23 @@ fn segment<D: Dimension>(knots: &[Knot<D>], is_passed: impl Fn(&Knot<D>) -> bool
 }
 
 /// The cubic that changes by `change` over `span`, with these slopes at its ends: its change, its slope and its bend.
-fn hermite<V: Linear>(change: V, [start, end]: [V; 2], span: f32, share: f32) -> (V, V, V) {
+fn hermite<V: Linear>(change: V, [start, end]: [V; 2], span: f32, fraction: f32) -> (V, V, V) {
     let chord = change * (1.0 / span);
     let square = chord * 3.0 - start * 2.0 - end;
     let cube = start + end - chord * 2.0;
     (
-        (start + (square + cube * share) * share) * (share * span),
-        start + (square * 2.0 + cube * (3.0 * share)) * share,
-        (square * 2.0 + cube * (6.0 * share)) * (1.0 / span),
+        (start + (square + cube * fraction) * fraction) * (fraction * span),
+        start + (square * 2.0 + cube * (3.0 * fraction)) * fraction,
+        (square * 2.0 + cube * (6.0 * fraction)) * (1.0 / span),
     )
 }
 
 impl<'a, D: Dimension> Sample<'a, D> {
     fn new(ends @ [start, end]: [&'a Knot<D>; 2], parameter: f32) -> Self {
         let span = end.parameter - start.parameter;
-        let share = ((parameter - start.parameter) / span).clamp(0.0, 1.0);
-        let (offset, slope, bend) = hermite(end.position - start.position, [start.slope, end.slope], span, share);
-        Self { ends, share, offset, slope, bend }
+        let fraction = ((parameter - start.parameter) / span).clamp(0.0, 1.0);
+        let (offset, slope, bend) = hermite(end.position - start.position, [start.slope, end.slope], span, fraction);
+        Self { ends, fraction, offset, slope, bend }
     }
 
     fn span(&self) -> f32 {
@@ -206,11 +206,11 @@ impl<'a, D: Dimension> Sample<'a, D> {
     }
 
     fn parameter(&self) -> f32 {
-        self.ends[0].parameter + self.share * self.span()
+        self.ends[0].parameter + self.fraction * self.span()
     }
 
     fn distance(&self) -> f32 {
-        let way = self.share * self.span();
+        let way = self.fraction * self.span();
         let speed = |place: f32| Self::new(self.ends, self.ends[0].parameter + place * way).slope.length();
         self.ends[0].distance + way * GAUSS.iter().map(|&(place, weight)| weight * speed(place)).sum::<f32>()
     }
@@ -222,7 +222,7 @@ impl<'a, D: Dimension> Sample<'a, D> {
     /// Since the first end, and its slope.
     fn roll(&self) -> (f32, f32) {
         let (offset, slope, _) =
-            hermite(self.ends[0].roll, self.ends.map(|end| end.roll_slope), self.span(), self.share);
+            hermite(self.ends[0].roll, self.ends.map(|end| end.roll_slope), self.span(), self.fraction);
         (offset, slope)
     }
 
@@ -236,7 +236,7 @@ impl<'a, D: Dimension> Sample<'a, D> {
 fn fit<D: Dimension>(points: &[D::Vector], is_closed: bool) -> Checked<Vec<Knot<D>>> {
     check::require(points.len() <= MAX_POINTS, "path's number of points", points.len(), "use at most 100,000")?;
     points.iter().try_for_each(|&point| check::finite("path point", point))?;
-    let least_chord = SAME_POINT_SHARE * points.windows(2).map(|ends| (ends[1] - ends[0]).length()).sum::<f32>();
+    let least_chord = SAME_POINT_FRACTION * points.windows(2).map(|ends| (ends[1] - ends[0]).length()).sum::<f32>();
     let mut positions = points.to_vec();
     positions.extend(points.first().filter(|_| is_closed));
     positions.dedup_by(|later, earlier| (*later - *earlier).length() <= least_chord);

@@ -174,10 +174,10 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
             let stick = [x - (xx * u + xy * v), y - (xy * u + yy * v)];
             let slide = [x - least_mass * u, y - least_mass * v];
             let length = (slide[0] * slide[0] + slide[1] * slide[1]).square_root();
-            let share = limit.select_lt(length, limit / length, limit.splat(1.0));
+            let fraction = limit.select_lt(length, limit / length, limit.splat(1.0));
             let need = stick[0] * stick[0] + stick[1] * stick[1];
             for i in 0..2 {
-                self.impulses[i] = need.select_lt(limit * limit, stick[i], slide[i] * share);
+                self.impulses[i] = need.select_lt(limit * limit, stick[i], slide[i] * fraction);
             }
         }
         for i in 0..D::AXES - 1 {

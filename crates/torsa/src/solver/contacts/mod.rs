@@ -15,7 +15,7 @@ use super::context::Context;
 use super::directory::Directory;
 use super::jacobian::{AngularJacobian, InverseMasses};
 use super::timing::Timing;
-use crate::base::tuning::{SINK_SHARE, TOUCH_BAND};
+use crate::base::tuning::{SINK_FRACTION, TOUCH_BAND};
 use crate::contacts::{ABSENT_GAP, LaneBatch, Pair, SweptForces, WideSurfaces};
 use crate::math::wide::{Columns, Lanes, Motion, Vector, lanes_of};
 use crate::math::{Dimension, Few};
@@ -306,7 +306,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let mut velocities = rows.velocities(zero);
         timing.fetch_next_front(self, Self::NORMAL_BYTES, 1, 4);
         let soft = timing.contact[usize::from(rows.is_anchored())];
-        let recovery_rate = soft.bias * timing.recovery_share;
+        let recovery_rate = soft.bias * timing.recovery_scale;
         let fastest_recovery = -timing.max_push_speed * soft.mass_scale;
         let mut linear_speed = self.normal.dot(velocities[1].linear - velocities[0].linear);
         let mut total = zero;
@@ -440,7 +440,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let touch_changes = ((impulse.bits() | is_near) ^ headers.touching) & used;
         lanes.toggle_touches(touch_changes);
         lanes.forget_factoring(headers.factored);
-        let is_fast = (self.thickness * SINK_SHARE).is_below(approach_speed * context.dt);
+        let is_fast = (self.thickness * SINK_FRACTION).is_below(approach_speed * context.dt);
         let has_bounced = if self.is_bouncy { self.bounce_time.select_lt(zero, zero, is_fast).bits() } else { 0 };
         if touch_changes | has_bounced != 0 {
             let mut solved = context.solved();

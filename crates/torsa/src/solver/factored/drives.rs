@@ -8,7 +8,7 @@ use super::joint::JointError;
 use super::row::{Bound, Row, Stage};
 use super::scales::{Rigidity, Scales};
 use super::system::System;
-use crate::base::tuning::SERVO_SHARE;
+use crate::base::tuning::SERVO_FRACTION;
 use crate::math::Dimension;
 use crate::model::{Coordinate, JointRow, Role};
 
@@ -68,7 +68,7 @@ pub fn ask_motor<D: Dimension>(
     } else {
         (0..count).for_each(|axis| wanted[axis] = (-errors[axis].now).into());
         let inverse_mass = system.inverse_mass_within(rows.clone(), locks);
-        let rate = braking_rate(wanted, inverse_mass, models[0].max_force).min((SERVO_SHARE / scales.h).into());
+        let rate = braking_rate(wanted, inverse_mass, models[0].max_force).min((SERVO_FRACTION / scales.h).into());
         wanted = (wanted * rate).clamp_length_max(models[0].speed.into());
     }
     let duration = if stage == Stage::Impact { IMPACT_FRACTION * scales.h } else { stage.span() };

@@ -4,7 +4,7 @@
 //! spill the torque that lifts it into that light axis, and it would chatter.
 
 use super::joint_row::WideJointRow;
-use crate::base::tuning::SERVO_SHARE;
+use crate::base::tuning::SERVO_FRACTION;
 use crate::math::Dimension;
 use crate::math::wide::{Columns, Lanes, Motion, Vector};
 use crate::model::Role;
@@ -45,7 +45,7 @@ pub fn drive_ball<D: Dimension, L: Lanes>(
         // No faster than half its torque can stop it from. At a rate r, that takes the torque r² |K⁻¹ error| / 2.
         let moment = factors.solve(error);
         let braking = (limit * timing.inverse_h * moment.dot(moment).square_root().inverse_or_zero()).square_root();
-        wanted = -error * braking.min(zero.splat(SERVO_SHARE * timing.inverse_h));
+        wanted = -error * braking.min(zero.splat(SERVO_FRACTION * timing.inverse_h));
     }
     let mut impulse = factors.solve(wanted - unheld);
     for _ in 0..ITERATIONS {

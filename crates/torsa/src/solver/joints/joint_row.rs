@@ -1,6 +1,6 @@
 //! One lock, spring, motor or limit of a joint, in each lane.
 
-use crate::base::tuning::SERVO_SHARE;
+use crate::base::tuning::SERVO_FRACTION;
 use crate::math::Dimension;
 use crate::math::wide::{Columns, Lanes, Motion, Vector};
 use crate::model::{Coordinate, Role};
@@ -28,7 +28,7 @@ pub struct WideJointRow<D: Dimension, L: Lanes> {
     pub impulse: L,
     pub target: L,
     /// How much of each locked row was taken out of this one.
-    pub shares: [L; 6],
+    pub projections: [L; 6],
     pub speed: L,
     pub max_impulse: L,
     pub damping_ratio: L,
@@ -56,7 +56,7 @@ impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
             error: zero,
             impulse: zero,
             target: zero,
-            shares: [zero; 6],
+            projections: [zero; 6],
             speed: zero,
             max_impulse: zero,
             damping_ratio: zero,
@@ -119,7 +119,7 @@ impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
         }
         let impulse_scale = self.impulse * timing.joint.impulse_scale;
         let fraction = match self.coordinate.is_angular() {
-            true => error.splat(timing.recovery_share),
+            true => error.splat(timing.recovery_scale),
             false => timing.recovery_fraction(error.max(-error) * timing.joint.bias),
         };
         let pull = self.mass * error * timing.joint.bias;
@@ -154,7 +154,7 @@ impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
                 let distance = self.error.max(-self.error);
                 let braking =
                     (self.max_impulse * timing.inverse_h * self.mass.inverse_or_zero() * distance).square_root();
-                let wanted = (-self.error * (SERVO_SHARE * timing.inverse_h)).within(braking.min(self.speed));
+                let wanted = (-self.error * (SERVO_FRACTION * timing.inverse_h)).within(braking.min(self.speed));
                 (self.impulse - self.mass * (speed - wanted)).within(self.max_impulse)
             }
             _ => {

@@ -238,25 +238,25 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             let mut locks_error = zero;
             let plain = self.inverse_masses.linear_coupling(direction, direction) + jacobian.coupling(&jacobian);
             if self.has_point_constraint {
-                let share = self.point_constraint.impulse_for(self.point_constraint.anchor_speed(
+                let projection = self.point_constraint.impulse_for(self.point_constraint.anchor_speed(
                     direction,
                     &jacobian,
                     &self.inverse_masses,
                 ));
                 jacobian.subtract(
-                    &AngularJacobian::along(share, self.point_constraint.arms, &self.inverse_masses),
+                    &AngularJacobian::along(projection, self.point_constraint.arms, &self.inverse_masses),
                     zero.splat(1.0),
                 );
-                direction -= share;
-                locks_error += share.dot(self.point_constraint.error);
+                direction -= projection;
+                locks_error += projection.dot(self.point_constraint.error);
             }
-            for (lock, share) in earlier.iter().zip(&mut row.shares).take(self.locks.into()) {
-                *share = (self.inverse_masses.linear_coupling(direction, lock.direction)
+            for (lock, projection) in earlier.iter().zip(&mut row.projections).take(self.locks.into()) {
+                *projection = (self.inverse_masses.linear_coupling(direction, lock.direction)
                     + jacobian.coupling(&lock.jacobian))
                     * lock.mass;
-                direction -= lock.direction * *share;
-                jacobian.subtract(&lock.jacobian, *share);
-                locks_error += lock.error * *share;
+                direction -= lock.direction * *projection;
+                jacobian.subtract(&lock.jacobian, *projection);
+                locks_error += lock.error * *projection;
             }
             // A row that the others already settle has nothing left to move.
             let inverse_mass = self.inverse_masses.linear_coupling(direction, direction) + jacobian.coupling(&jacobian);
@@ -281,8 +281,8 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
     #[inline(always)]
     fn pass_on(&mut self, index: usize, sign: f32) {
         let (earlier, [row, ..]) = self.rows.split_at_mut(index) else { return };
-        for (lock, &share) in earlier.iter_mut().zip(&row.shares).take(self.locks.into()) {
-            lock.impulse += share * row.impulse * sign;
+        for (lock, &projection) in earlier.iter_mut().zip(&row.projections).take(self.locks.into()) {
+            lock.impulse += projection * row.impulse * sign;
         }
     }
 
@@ -324,7 +324,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             let speed = (self.point_constraint.speed_at(&velocities) + bend) * zero.splat(mass_scale);
             let impulse_scale = self.point_constraint.impulse * zero.splat(impulse_scale);
             let pull = self.point_constraint.error * zero.splat(bias);
-            let change = if timing.recovery_share < 1.0 {
+            let change = if timing.recovery_scale < 1.0 {
                 // It may pull as hard as holding its load takes, and beyond that only as hard as recovery may.
                 let fraction = timing.recovery_fraction(pull.dot(pull).square_root());
                 let pull = self.point_constraint.impulse_for(pull);

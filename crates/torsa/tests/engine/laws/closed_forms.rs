@@ -34,7 +34,7 @@ fn elastic_bounce<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let run = scene.run(60.0);
     let highest = worst(run.last_seconds(1.0).map(|frame| apex(frame, radius)));
     let fall = worst(run.last_seconds(5.0).map(|frame| height + radius - frame.bodies[0].position.y));
-    scene.at_most("share of the height off", (highest / height - 1.0).abs(), 0.01);
+    scene.at_most("fraction of the height off", (highest / height - 1.0).abs(), 0.01);
     scene.at_most("m into the ground", fall - height, 0.02);
     scene.at_least("m fallen", fall, 0.5 * height + radius);
 }
@@ -46,7 +46,7 @@ pub fn half_bounce<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
 
     let run = scene.run((2.0 * height / G).sqrt() * (1.0 + restitution));
     let exact = restitution * restitution * height;
-    scene.at_most("share of the rebound's height off", (apex(run.end(), 0.25) / exact - 1.0).abs(), 0.002);
+    scene.at_most("fraction of the rebound's height off", (apex(run.end(), 0.25) / exact - 1.0).abs(), 0.002);
 }
 
 pub fn cradle<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
@@ -60,7 +60,7 @@ pub fn cradle<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let run = scene.run(2.0);
     let exact = |index: usize| if index == count - 1 { speed } else { 0.0 };
     let error = worst(run.end().bodies.iter().enumerate().map(|(index, ball)| (ball.velocity.x - exact(index)).abs()));
-    scene.at_most("share of the striker's speed off", error / speed, 0.01);
+    scene.at_most("fraction of the striker's speed off", error / speed, 0.01);
 }
 
 /// How far a thing goes down a slope. Gravity is tilted instead of the ground, so that it starts exactly at rest.
@@ -80,7 +80,7 @@ pub fn slide<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let (tilt, friction, seconds) = (random.scale(30.0, 50.0).to_radians(), random.scale(0.1, 0.45), 3.0);
     let exact = 0.5 * G * (tilt.sin() - friction * tilt.cos()) * seconds * seconds;
     let distance = descent(scene, brick(), tilt, friction, seconds);
-    scene.at_most("share of the distance off", (distance / exact - 1.0).abs(), 0.002);
+    scene.at_most("fraction of the distance off", (distance / exact - 1.0).abs(), 0.002);
 }
 
 pub fn stick<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
@@ -94,7 +94,7 @@ pub fn roll<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let rolling_mass = if D::AXES == 2 { 1.5 } else { 1.4 };
     let exact = 0.5 * G * tilt.sin() / rolling_mass * seconds * seconds;
     let distance = descent(scene, ball(radius, xy(0.0, radius)), tilt, 0.8, seconds);
-    scene.at_most("share of the distance off", (distance / exact - 1.0).abs(), 0.002);
+    scene.at_most("fraction of the distance off", (distance / exact - 1.0).abs(), 0.002);
 }
 
 /// A chain with a heavy last link is released level.
@@ -158,7 +158,7 @@ pub fn bullet<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let run = scene.run(0.5);
     let exact = speed * scene.mass(shot) / scene.total_mass();
     let error = worst(run.end().bodies.iter().map(|body| (body.velocity.x / exact - 1.0).abs()));
-    scene.at_most("share of the common speed off", error, 0.01);
+    scene.at_most("fraction of the common speed off", error, 0.01);
 }
 
 /// A slick box crosses 90 m of a flat floor that lies from x = 0 to 100.
@@ -171,8 +171,8 @@ fn cross_seams<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let run = scene.run(90.0 / velocity.x);
     let stumble = worst(run.frames[SETTLING + 1..].iter().map(|frame| frame.bodies[body].velocity.distance(velocity)));
     let covered = (run.end().bodies[body].position.x - 1.0) / (velocity.x * run.end().time);
-    scene.at_most("share of the speed off, at the worst seam", stumble / velocity.x, 0.002);
-    scene.at_most("share of the distance off", (covered - 1.0).abs(), 0.002);
+    scene.at_most("fraction of the speed off, at the worst seam", stumble / velocity.x, 0.002);
+    scene.at_most("fraction of the distance off", (covered - 1.0).abs(), 0.002);
 }
 
 pub fn tile_seams<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {

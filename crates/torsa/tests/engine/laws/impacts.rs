@@ -20,7 +20,7 @@ pub fn door<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     scene.set_gravity(Vec3::ZERO);
 
     let rebound = scene.run(0.1).end().bodies[shot].velocity.y / speed;
-    scene.at_most("share of the ball's speed off", (rebound - (restitution - ratio) / (1.0 + ratio)).abs(), 0.03);
+    scene.at_most("fraction of the ball's speed off", (rebound - (restitution - ratio) / (1.0 + ratio)).abs(), 0.03);
 }
 
 /// A slick ball strikes a hinged bar that rests on its limit, and so cannot give way.
@@ -35,7 +35,7 @@ pub fn flipper<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     scene.set_gravity(Vec3::ZERO);
 
     let rebound = scene.run(0.3).end().bodies[shot].velocity.y / speed;
-    scene.at_most("share of the ball's speed off", (rebound - restitution).abs(), 0.05);
+    scene.at_most("fraction of the ball's speed off", (rebound - restitution).abs(), 0.05);
 }
 
 /// A dead, slick ball drops into a narrow V.
@@ -51,7 +51,7 @@ pub fn wedge<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     }
 
     let run = scene.run(3.0);
-    scene.at_most("share of energy gained", run.energy_gain() / (scene.weight() * fall), 0.03);
+    scene.at_most("fraction of energy gained", run.energy_gain() / (scene.weight() * fall), 0.03);
     scene.at_most("m into a wall", (run.end().bodies[shot].position.y - rest).abs() * sine, 0.005);
 }
 
@@ -74,7 +74,7 @@ pub fn heap<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
 
     let run = scene.run(10.0);
     let fall = scene.weight() * size * count as f32 / 6.0;
-    scene.at_most("share of energy gained", run.energy_gain() / fall, 0.01);
+    scene.at_most("fraction of energy gained", run.energy_gain() / fall, 0.01);
     scene.at_most("bodies lost", run.end().lost(count, |position| position.y < 0.0), 0.0);
     scene.at_least("m moved", run.travel(), size);
 }
@@ -91,9 +91,9 @@ fn faces_meet_as_a_step_ends<D: Dimension>(scene: &mut Scene<D>, random: &mut Ra
     let run = scene.run(seconds + 1.0);
     let cubes = &run.end().bodies;
     let error = worst(cubes.iter().map(|cube| cube.velocity.distance(xy(0.5 * speed, 0.0))));
-    scene.at_most("share of the speed off", error / speed, 0.002);
+    scene.at_most("fraction of the speed off", error / speed, 0.002);
     scene.at_most(
-        "spin, as a share of the speed",
+        "spin, as a fraction of the speed",
         worst(cubes.iter().map(|cube| cube.spin.length())) * size / speed,
         0.002,
     );
@@ -113,5 +113,5 @@ fn struck_row_moves_as_one<D: Dimension>(scene: &mut Scene<D>, random: &mut Rand
 
     let run = scene.run(0.5);
     let error = worst(run.end().bodies[..=count].iter().map(|brick| brick.velocity.distance(common)));
-    scene.at_most("share of the blow that is given back", error / speed, 0.005);
+    scene.at_most("fraction of the impact that is given back", error / speed, 0.005);
 }

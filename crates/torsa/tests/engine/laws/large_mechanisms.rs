@@ -154,6 +154,6 @@ fn swinging_mesh<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     scene.forbid_sleep();
 
     let run = scene.run(1.0);
-    scene.at_most("share of energy off", run.energy_drift() / (scene.weight() * run.travel()), 0.01);
+    scene.at_most("fraction of energy off", run.energy_drift() / (scene.weight() * run.travel()), 0.01);
     scene.at_least("m moved", run.travel(), pitch);
 }

@@ -27,7 +27,7 @@ pub fn pendulum<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
 
     let run = scene.run(20.0);
     let swing = scene.weight() * length * (1.0 - angle.cos());
-    scene.at_most("share of energy off", run.energy_drift() / swing, 0.01);
+    scene.at_most("fraction of energy off", run.energy_drift() / swing, 0.01);
     scene.at_most("m of gap", run.widest_gap(), 0.005);
     scene.at_least("m moved", run.travel(), 0.1 * length);
 }
@@ -46,7 +46,7 @@ pub fn linkage<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
 
     let run = scene.run(10.0);
     let swing = scene.weight() * length * (1.0 - angle.cos());
-    scene.at_most("share of energy off", run.energy_drift() / swing, 0.03);
+    scene.at_most("fraction of energy off", run.energy_drift() / swing, 0.03);
     scene.at_most("m of gap", run.widest_gap(), 0.005);
     scene.at_least("m moved", run.travel(), 0.1 * length);
 }
@@ -67,7 +67,7 @@ pub fn windmill<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let run = scene.run(5.0);
     let speed = rate * (radius + 0.5 * reach);
     let error = run.worst(|frame| worst(frame.bodies[1..].iter().map(|blade| (blade.velocity.length() - speed).abs())));
-    scene.at_most("share of a blade's speed off", error / speed.max(2.0), 0.02);
+    scene.at_most("fraction of a blade's speed off", error / speed.max(2.0), 0.02);
     scene.at_least("m moved", run.travel(), if rate > 0.0 { 0.5 } else { 0.0 });
 }
 
@@ -115,7 +115,7 @@ pub fn joint_tree<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     scene.forbid_sleep();
 
     let run = scene.run(10.0);
-    scene.at_most("share of energy gained", run.energy_gain() / (scene.weight() * size), 0.02);
+    scene.at_most("fraction of energy gained", run.energy_gain() / (scene.weight() * size), 0.02);
     scene.at_most("m of gap", run.widest_gap(), 0.01);
     scene.at_least("m moved", run.travel(), 0.1 * size);
 }
@@ -175,7 +175,7 @@ fn chain_snaps_taut<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     // The hook does work as it moves, so energy is counted in its frame: less the drift times the momentum.
     let momentum = |frame: &Frame| -> Vec3 { (0..=weight).map(|it| frame.bodies[it].velocity * scene.mass(it)).sum() };
     let gain = run.energy_gain_with(|frame| -drift.dot(momentum(frame) - momentum(run.start())));
-    scene.at_most("share of the fall's energy gained", gain / (scene.weight() * fall), 0.1);
+    scene.at_most("fraction of the fall's energy gained", gain / (scene.weight() * fall), 0.1);
     scene.at_most("gap over a substep's fall", run.widest_gap() / overshoot, 1.0);
     scene.at_least("m fallen", run.worst(|frame| end.y - frame.bodies[weight].position.y), 0.9 * fall);
 }
@@ -202,7 +202,7 @@ fn welded_tumble<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let run = scene.run(10.0);
     let momentum: Vec3 = [foot, stem].map(|body| run.start().bodies[body].velocity * scene.mass(body)).iter().sum();
     let turning = run.start().energy as f32 - 0.5 * momentum.length_squared() / scene.total_mass();
-    scene.at_most("share of the energy of turning off", run.energy_drift() / turning, 0.02);
+    scene.at_most("fraction of the energy of turning off", run.energy_drift() / turning, 0.02);
     scene.at_least("m moved", run.travel(), 0.1);
 }
 
@@ -219,7 +219,7 @@ pub fn hinge_stop<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let past = |frame: &Frame| -frame.bodies[hand].position.truncate().to_angle() - stop;
     scene.at_most("rad past the limit", run.worst(past), 0.02);
     scene.at_most("rad off the limit at the end", past(run.end()).abs(), 0.02);
-    scene.at_most("share of energy gained", run.energy_gain() / (scene.weight() * length), 0.02);
+    scene.at_most("fraction of energy gained", run.energy_gain() / (scene.weight() * length), 0.02);
 }
 
 /// Three or more cranks carry one rod, as a locomotive's wheels do. All but two only repeat what the others say, and so nothing
@@ -242,7 +242,7 @@ fn coupled_cranks<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     }
 
     let run = scene.run(5.0);
-    scene.at_most("share of the energy gained or lost", run.energy_drift() / run.start().energy as f32, 0.02);
+    scene.at_most("fraction of the energy gained or lost", run.energy_drift() / run.start().energy as f32, 0.02);
 }
 
 /// Links whose ball joints let them swing aside by only a few degrees are flicked sideways as they fall.
@@ -260,7 +260,7 @@ fn stiff_tail<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     }
 
     let run = scene.run(4.0);
-    scene.at_most("share of the energy gained", run.energy_gain() / (scene.weight() * count as f32 * length), 0.02);
+    scene.at_most("fraction of the energy gained", run.energy_gain() / (scene.weight() * count as f32 * length), 0.02);
     scene.at_most("m at the widest joint", run.widest_gap(), 0.01);
 }
 
@@ -278,5 +278,5 @@ fn dropped_spine<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     }
 
     let run = scene.run(2.0);
-    scene.at_most("share of the energy gained", run.energy_gain() / (scene.weight() * knot(count / 2).y), 0.03);
+    scene.at_most("fraction of the energy gained", run.energy_gain() / (scene.weight() * knot(count / 2).y), 0.03);
 }

@@ -22,7 +22,7 @@ pub fn spin_up<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
 
     let run = scene.run(2.0 * seconds);
     let error = run.worst(|frame| (frame.bodies[flywheel].spin.z / speed - (frame.time / seconds).min(1.0)).abs());
-    scene.at_most("share of the speed off", error, 0.02);
+    scene.at_most("fraction of the speed off", error, 0.02);
 }
 
 /// A motor too weak to turn an arm over makes it swing. The arm's energy is the torque times the angle.
@@ -38,7 +38,7 @@ fn motor_work<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let widest = run.worst(|frame| frame.joint(joint).angle);
     let error =
         run.worst(|frame| ((frame.energy - run.start().energy) as f32 - torque * frame.joint(joint).angle).abs());
-    scene.at_most("share of the work off", error / (torque * widest), 0.02);
+    scene.at_most("fraction of the work off", error / (torque * widest), 0.02);
     scene.at_least("rad turned", widest, 0.3);
 }
 
@@ -147,7 +147,7 @@ fn vice<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
 
     let run = scene.run(2.0);
     // Nothing but the jaw's grip keeps the crates from falling.
-    scene.at_most("share of a crate's size moved", run.travel() / size, 0.1);
+    scene.at_most("fraction of a crate's size moved", run.travel() / size, 0.1);
 }
 
 /// A plate that starts from rest is driven at a crate, which stands against a wall, at more than the crate's size in a step.
@@ -163,7 +163,7 @@ fn ram<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     scene.join(None, plate, JointKind::Slider(JointAxis::FREE.with_motor(motor)), place);
 
     let run = scene.run(1.0);
-    scene.at_most("share of a crate's size off", (run.end().bodies[plate].position.x / size - 1.0).abs(), 0.05);
+    scene.at_most("fraction of a crate's size off", (run.end().bodies[plate].position.x / size - 1.0).abs(), 0.05);
 }
 
 /// The edge of a strong paddle comes down on a small, rough box that lies on the floor, and is too tall to pass under it. The box

@@ -93,7 +93,7 @@ fn room<D: Dimension>(scene: &mut Scene<D>, random: &mut Random, joint_chance: f
     // All that there is, counted from the floor.
     let energy = run.start().energy as f32 + scene.total_mass() * gravity * half;
     let lost = run.worst(|frame| frame.lost(count, |position| position.abs().max_element() > half + 0.5 * cell));
-    scene.at_most("share of energy gained", run.energy_gain() / energy, 0.01);
+    scene.at_most("fraction of energy gained", run.energy_gain() / energy, 0.01);
     scene.at_most("bodies lost", lost, 0.0);
     scene.at_least("m moved", run.travel(), 0.1 * cell);
 }

@@ -29,7 +29,7 @@ fn push_row<D: Dimension>(scene: &mut Scene<D>, random: &mut Random, widest_spac
     let gaps =
         (0..count).map(|index| bodies[index].position.x - bodies[index.checked_sub(1).unwrap_or(blade)].position.x);
     let error = worst(bodies[..count].iter().map(|brick| brick.velocity.distance(xy(speed, 0.0))));
-    scene.at_most("share of the speed off", error / speed, 0.02);
+    scene.at_most("fraction of the speed off", error / speed, 0.02);
     scene.at_most("m from touching", worst(gaps.map(|gap| (gap - size).abs())), 0.01);
 }
 
@@ -61,7 +61,7 @@ pub fn bat<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let run = scene.run(0.3);
     let lead = |frame: &Frame| frame.bodies[shot].position.x - frame.bodies[plate].position.x;
     let error = run.end().bodies[shot].velocity.distance(xy((1.0 + restitution) * speed, 0.0));
-    scene.at_most("share of the speed off", error / speed, 0.02);
+    scene.at_most("fraction of the speed off", error / speed, 0.02);
     scene.at_most("m into the plate", run.worst(|frame| radius + 0.5 * thickness - lead(frame)), 0.01);
 }
 

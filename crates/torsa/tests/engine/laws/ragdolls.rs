@@ -70,7 +70,7 @@ pub fn limp_ragdoll<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     scene.add(ground(100.0));
 
     let run = scene.run(5.0);
-    scene.at_most("share of energy gained", run.energy_gain() / run.start().energy as f32, 0.02);
+    scene.at_most("fraction of energy gained", run.energy_gain() / run.start().energy as f32, 0.02);
     scene.at_most("m of gap", run.widest_gap(), 0.02);
     scene.at_most("rad past a limit", run.widest_overturn(), 0.1);
     scene.at_most("bones lost", run.end().lost(count, |position| position.y < 0.0), 0.0);
@@ -112,7 +112,7 @@ fn heap_of_powered_ragdolls<D: Dimension>(scene: &mut Scene<D>, random: &mut Ran
     scene.add(ground(100.0));
 
     let run = scene.run(3.0);
-    scene.at_most("share of energy gained", run.energy_gain() / run.start().energy as f32, 0.02);
+    scene.at_most("fraction of energy gained", run.energy_gain() / run.start().energy as f32, 0.02);
     scene.at_most("m of gap", run.widest_gap(), 0.02);
     scene.at_most("bones lost", run.end().lost(count, |position| position.y < 0.0), 0.0);
     scene.at_least("m moved", run.travel(), REACH);

@@ -20,8 +20,8 @@ impl Random {
     }
 
     pub fn uniform(&mut self, low: f32, high: f32) -> f32 {
-        let share = (self.bits() >> 40) as f32 / (1 << 24) as f32;
-        low + (high - low) * share
+        let fraction = (self.bits() >> 40) as f32 / (1 << 24) as f32;
+        low + (high - low) * fraction
     }
 
     /// A size or a ratio: every order of magnitude is as likely.
@@ -59,8 +59,8 @@ impl Random {
         if D::AXES == 2 {
             return about_z::<D>(angle);
         }
-        let share = self.uniform(0.0, 1.0);
-        let (first, second) = (polar(share.sqrt(), angle), polar((1.0 - share).sqrt(), self.uniform(-PI, PI)));
+        let fraction = self.uniform(0.0, 1.0);
+        let (first, second) = (polar(fraction.sqrt(), angle), polar((1.0 - fraction).sqrt(), self.uniform(-PI, PI)));
         D::Rotation::from_parts([first.x, first.y, second.x, second.y])
     }
 }

@@ -31,7 +31,7 @@ pub struct Scene<D: Dimension> {
     bodies: Vec<BodyId>,
     joints: Vec<JointId>,
     breaches: Vec<String>,
-    /// The greatest of its figures, each as a share of its limit.
+    /// The greatest of its figures, each as a fraction of its limit.
     worst_share: f32,
 }
 

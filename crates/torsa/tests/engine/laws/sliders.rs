@@ -16,7 +16,7 @@ pub fn rail<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let run = scene.run(seconds + 1.0);
     let exact = |time: f32| (0.5 * acceleration * time * time).min(length);
     let error = run.worst(|frame| (frame.joint(joint).offset.x - exact(frame.time)).abs());
-    scene.at_most("share of the distance off", error / length, 0.01);
+    scene.at_most("fraction of the distance off", error / length, 0.01);
     scene.at_most("m off the rail or past the stop", run.widest_gap(), 0.01);
     scene.at_most("rad turned", run.worst(|frame| frame.joint(joint).angle.abs()), 0.02);
 }
@@ -31,11 +31,11 @@ pub fn trolley<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     scene.forbid_sleep();
 
     let run = scene.run(10.0);
-    let bob_share = scene.mass(bob) / scene.total_mass();
-    let center = |frame: &Frame| frame.bodies[cart].position.lerp(frame.bodies[bob].position, bob_share).x;
+    let bob_fraction = scene.mass(bob) / scene.total_mass();
+    let center = |frame: &Frame| frame.bodies[cart].position.lerp(frame.bodies[bob].position, bob_fraction).x;
     let swing = scene.mass(bob) * G * length * (1.0 - angle.cos());
     scene.at_most("drift over length", run.worst(|frame| (center(frame) - center(run.start())).abs()) / length, 0.01);
-    scene.at_most("share of energy off", run.energy_drift() / swing, 0.03);
+    scene.at_most("fraction of energy off", run.energy_drift() / swing, 0.03);
     scene.at_most("m of gap", run.widest_gap(), 0.005);
     scene.at_least("m moved", run.travel(), 0.1 * length);
 }
@@ -56,7 +56,7 @@ fn piston<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     scene.set_gravity(Vec3::ZERO);
 
     let run = scene.run(5.0);
-    scene.at_most("share of energy off", run.energy_drift() / run.start().energy as f32, 0.03);
+    scene.at_most("fraction of energy off", run.energy_drift() / run.start().energy as f32, 0.03);
     scene.at_most("m of gap", run.widest_gap(), 0.005);
     scene.at_least("m moved", run.travel(), 1.9 * throw);
 }

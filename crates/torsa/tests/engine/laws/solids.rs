@@ -75,6 +75,6 @@ fn splinter<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     scene.add(terrain([25; 2], bumps));
 
     let run = scene.run(2.0);
-    scene.at_most("share of energy gained", run.energy_gain() / run.start().energy as f32, 0.01);
+    scene.at_most("fraction of energy gained", run.energy_gain() / run.start().energy as f32, 0.01);
     scene.at_least("m moved", run.travel(), 1.0);
 }

@@ -20,7 +20,7 @@ pub fn oscillator<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
         (-decay * time).exp() * (cos + decay / damped * sin) - 1.0
     };
     let error = run.worst(|frame| (frame.bodies[weight].position.y / sag - exact(frame.time)).abs());
-    scene.at_most("share of the sag off", error, 0.05);
+    scene.at_most("fraction of the sag off", error, 0.05);
 }
 
 /// Unequal balls on springs are let go from a slant.
@@ -44,7 +44,7 @@ fn spring_chain<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
         (0..count).map(|joint| 0.5 * stiffnesses[joint] * stretch(joint).powi(2)).sum()
     };
     let fall = scene.weight() * count as f32 * length;
-    scene.at_most("share of energy gained", run.energy_gain_with(stored) / fall, 0.02);
+    scene.at_most("fraction of energy gained", run.energy_gain_with(stored) / fall, 0.02);
     scene.at_least("m moved", run.travel(), 0.3 * length);
 }
 
@@ -66,7 +66,7 @@ pub fn rope_snaps_taut<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) 
     let error = worst(slack.map(|frame| (fall(frame) - 0.5 * G * frame.time * frame.time).abs()));
     scene.at_most("error of the free fall over length", error / length, 0.01);
     scene.at_most("m of stretch", run.widest_gap(), 0.01);
-    scene.at_most("share of energy gained", run.energy_gain() / (scene.weight() * length), 0.02);
+    scene.at_most("fraction of energy gained", run.energy_gain() / (scene.weight() * length), 0.02);
     scene.at_least("m moved", run.travel(), 0.5 * length);
 }
 
@@ -85,6 +85,6 @@ pub fn beaded_rope<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let run = scene.run(6.0);
     let reach = count as f32 * length;
     scene.at_most("m of stretch", run.widest_gap(), 0.01);
-    scene.at_most("share of energy gained", run.energy_gain() / (scene.weight() * reach), 0.02);
+    scene.at_most("fraction of energy gained", run.energy_gain() / (scene.weight() * reach), 0.02);
     scene.at_least("m moved", run.travel(), 0.5 * reach);
 }

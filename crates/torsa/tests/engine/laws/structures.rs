@@ -102,7 +102,7 @@ fn crane<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
 
     let run = scene.run(3.0);
     scene.at_most("m of gap", run.widest_gap(), 0.02);
-    scene.at_most("share of energy gained", run.energy_gain() / fall, 0.03);
+    scene.at_most("fraction of energy gained", run.energy_gain() / fall, 0.03);
     scene.at_least("m moved", run.travel(), 1.0);
 }
 
@@ -155,7 +155,7 @@ fn stack_lands_dead<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     scene.add(ground(100.0));
 
     let run = scene.run(1.5);
-    scene.at_most("share of energy gained", run.energy_gain() / (scene.weight() * height), 0.03);
+    scene.at_most("fraction of energy gained", run.energy_gain() / (scene.weight() * height), 0.03);
     scene.at_most("m off its resting height", (run.end().distance_from(run.start()) - height).abs(), 0.02);
 }
 
@@ -187,7 +187,7 @@ fn queue_on_a_belt<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let slack = gap * (count as f32 - 0.5);
     let run = scene.run(slack / speed + 3.0);
     let squash = (run.end().distance_from(run.start()) - slack).abs() / (count as f32 * length);
-    scene.at_most("share of its length off", squash, 0.01);
+    scene.at_most("fraction of its length off", squash, 0.01);
     let lift = run.worst(|frame| worst(frame.bodies[..count].iter().map(|it| it.position.y / length - 0.25)));
     scene.at_most("lift over a crate's length", lift, 0.03);
 }
@@ -203,9 +203,9 @@ fn break_shot<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     scene.set_gravity(Vec3::ZERO);
 
     let run = scene.run(2.0);
-    scene.at_most("share of energy off", run.energy_drift() / run.start().energy as f32, 0.05);
+    scene.at_most("fraction of energy off", run.energy_drift() / run.start().energy as f32, 0.05);
     scene.at_least(
-        "share of the balls that moved",
+        "fraction of the balls that moved",
         run.end().bodies.iter().filter(|it| it.velocity != Vec3::ZERO).count() as f32,
         4.0,
     );
@@ -224,7 +224,7 @@ fn long_chain_swings<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
 
     let run = scene.run(4.0);
     let swing = scene.mass(weight) * G * length * (1.0 - angle.cos());
-    scene.at_most("share of energy off", run.energy_drift() / swing, 0.03);
+    scene.at_most("fraction of energy off", run.energy_drift() / swing, 0.03);
     scene.at_most("m of gap", run.widest_gap(), 0.005);
     scene.at_least("m moved", run.travel(), 0.1 * length);
 }
@@ -240,5 +240,5 @@ fn lift_stops_at_its_limit<D: Dimension>(scene: &mut Scene<D>, random: &mut Rand
 
     let run = scene.run(travel / speed + 1.5);
     scene.at_most("m past its stop", run.widest_gap(), 0.005);
-    scene.at_least("share of its way", run.end().joint(0).offset.x / travel, 0.99);
+    scene.at_least("fraction of its way", run.end().joint(0).offset.x / travel, 0.99);
 }

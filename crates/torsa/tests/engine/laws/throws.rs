@@ -10,7 +10,7 @@ laws! { spinning_splinters, jointed_sticks }
 fn run_in_room<D: Dimension>(scene: &mut Scene<D>, half: f32) -> Recording {
     scene.add(shell(half, half).with(|it| it.position = xy(0.0, half)).fixed());
     let run = scene.run(2.0);
-    scene.at_most("share of energy gained", run.energy_gain() / run.start().energy as f32, 0.05);
+    scene.at_most("fraction of energy gained", run.energy_gain() / run.start().energy as f32, 0.05);
     run
 }
 

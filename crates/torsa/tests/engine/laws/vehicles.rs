@@ -43,7 +43,7 @@ pub fn cart_drop<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
 
     let run = scene.run(4.0);
     let drop = run.start().bodies[frame].position.y - run.end().bodies[frame].position.y;
-    scene.at_most("share of energy gained", run.energy_gain() / (scene.weight() * height), 0.03);
+    scene.at_most("fraction of energy gained", run.energy_gain() / (scene.weight() * height), 0.03);
     scene.at_most("m of gap", run.widest_gap(), 0.02);
     scene.at_most("m off its resting height", (drop - height).abs(), 0.01);
 }
@@ -54,7 +54,7 @@ pub fn kerb<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     add_kerb(scene, height, speed);
 
     let run = scene.run(2.0);
-    scene.at_most("share of energy gained", run.energy_gain() / (0.5 * scene.total_mass() * speed * speed), 0.02);
+    scene.at_most("fraction of energy gained", run.energy_gain() / (0.5 * scene.total_mass() * speed * speed), 0.02);
     scene.at_most("m of gap", run.widest_gap(), 0.02);
     scene.at_least("m moved", run.travel(), 1.0);
 }
@@ -76,7 +76,7 @@ fn stiff_car<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let stiffness = wheel_mass * (TAU * frequency).powi(2);
     let stored = |frame: &Frame| frame.joints.iter().flatten().map(|it| 0.5 * stiffness * it.offset.y.powi(2)).sum();
     let motion = 0.5 * scene.total_mass() * speed * speed;
-    scene.at_most("share of energy gained", run.energy_gain_with(stored) / motion, 0.01);
+    scene.at_most("fraction of energy gained", run.energy_gain_with(stored) / motion, 0.01);
     scene.at_most("m of gap", run.widest_gap(), 0.02);
     scene.at_least("m moved", run.travel(), 0.4 * speed);
 }
