@@ -50,7 +50,7 @@ pub const PILE_RECYCLE_FRACTION: f32 = 0.004;
 pub const FACE_COSINE: f32 = 1.0 - 2e-5;
 /// Facets that meet at an angle with a smaller sine than this (0.29°) are one flat surface.
 pub const FLAT_SINE: f32 = 0.005;
-/// Normals with a greater cosine (8°) point roughly one way: they take one blow together, or bear a weight squarely.
+/// Normals with a greater cosine (8°) point roughly one way: they take one impact together, or bear a weight squarely.
 pub const ALIKE_COSINE: f32 = 0.99;
 /// A one-way collider is solid to contacts within this cosine (60°) of its solid side.
 pub const ONE_WAY_COSINE: f32 = 0.5;
@@ -84,7 +84,7 @@ pub const JOINT_FREQUENCY_RATIO: f32 = 0.25;
 pub const JOINT_DAMPING_RATIO: f32 = 2.0;
 /// A point constraint may yield this many times more across its arms than along them. More loses the difference to rounding.
 pub const MAX_POINT_CONDITION: f32 = 1e4;
-/// s. A joint breaks by its mean load over this time, or over the step if that is longer. So a blow counts the same at any
+/// s. A joint breaks by its mean load over this time, or over the step if that is longer. So an impact counts the same at any
 /// usual step rate, and in slow motion.
 pub const BREAKING_TIME: f32 = 0.02;
 
@@ -103,8 +103,8 @@ pub const LIGHT_PHASE_BODIES: usize = 2048;
 
 /// m/s. A slower impact does not bounce.
 pub const BOUNCE_SPEED: f32 = 0.05;
-/// m/s. A slower blow would throw nothing back far enough to see. So a wheel's hard stop pushes back no faster.
-pub const LEAST_BLOW_SPEED: f32 = 0.5;
+/// m/s. A slower impact would throw nothing back far enough to see. So a wheel's hard stop pushes back no faster.
+pub const LEAST_IMPACT_SPEED: f32 = 0.5;
 /// Rounds of bounces in one substep. The limit ends the rattle of a ball in a wedge.
 const MAX_BOUNCES: usize = 16;
 

@@ -283,7 +283,7 @@ fn filter_one_way<D: Dimension>(
     let is_near = fresh.iter().any(|manifold| manifold.least_gap() < pair.tolerance);
     fresh.retain(|manifold| {
         let is_on_top = sides.iter().flatten().all(|side| side.dot(manifold.normal) >= ONE_WAY_COSINE);
-        // A blow can drive a body in from above, in a step that foresaw no contact.
+        // An impact can drive a body in from above, in a step that foresaw no contact.
         let gap_before = manifold.least_gap() + a.last_approach(b, manifold.normal).max(0.0);
         is_on_top && (was_solid || gap_before >= -ONE_WAY_DEPTH * pair.tolerance)
     });

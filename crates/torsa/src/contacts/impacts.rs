@@ -1,4 +1,4 @@
-//! Blows that are hard enough to report, whether or not their colliders already touched.
+//! Impacts that are hard enough to report, whether or not their colliders already touched.
 
 use std::collections::BTreeSet;
 
@@ -43,13 +43,13 @@ impl<D: Dimension> Contacts<D> {
         }
         last[count..].sort_by_key(|touch| touch.colliders);
         let (old, fresh) = last.split_at(count);
-        // A blow that comes just as a step ends is finished in the next.
-        let is_rest_of_blow = |touch: &Touch<D>| {
+        // An impact that comes just as a step ends is finished in the next.
+        let is_rest_of_impact = |touch: &Touch<D>| {
             let earlier = &old[old.partition_point(|it| it.colliders < touch.colliders)..];
             let mut earlier = earlier.iter().take_while(|it| it.colliders == touch.colliders);
             earlier.any(|it| it.normal.dot(touch.normal) > ALIKE_COSINE && it.approach_speed > touch.approach_speed)
         };
-        fresh.iter().copied().filter(|touch| !is_rest_of_blow(touch)).for_each(report);
+        fresh.iter().copied().filter(|touch| !is_rest_of_impact(touch)).for_each(report);
         last.drain(..count);
     }
 }

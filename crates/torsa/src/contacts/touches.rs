@@ -57,7 +57,7 @@ impl<D: Dimension> Pair<D> {
         let deepest = manifold.least_gap() + TOUCH_BAND * self.tolerance;
         let nearest = manifold.points().iter().filter(|point| point.gap <= deepest);
         let (sum, count) = nearest.fold((D::Vector::ZERO, 0.0), |(sum, count), point| (sum + point.arm, count + 1.0));
-        // A is the immovable or the larger body, and so the one that the blow turns least from its path.
+        // A is the immovable or the larger body, and so the one that the impact turns least from its path.
         let id = model.colliders[self.colliders[0]].body;
         let first = &model.bodies[id];
         let travel = match model.bodies.is_awake(id) {

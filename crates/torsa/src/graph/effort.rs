@@ -1,4 +1,4 @@
-//! How much work an island gets. That is chosen before its step, from its joints, its last loads and its blows.
+//! How much work an island gets. That is chosen before its step, from its joints, its last loads and its impacts.
 //!
 //! A swept constraint is a spring whose frequency ω is a fraction of the substep rate, so under a force F it gives way by
 //! F (1/m₁ + 1/m₂) / ω². An island whose load would make that show takes more substeps, or is factored where that is cheaper.
@@ -17,14 +17,14 @@ use crate::model::{
 const VISIBLE_DEFLECTION: f32 = 0.004;
 /// In a calm island a contact gives way by at most this fraction of the smaller collider's half width, so that dice stack as crates do.
 const MAX_DEFLECTION_FRACTION: f32 = 0.01;
-/// m. How far a blow may open a swept joint.
-const BLOW_DEFLECTION: f32 = 0.015;
+/// m. How far an impact may open a swept joint.
+const IMPACT_DEFLECTION: f32 = 0.015;
 /// An island gets less effort only once its load calls for under this fraction of what it has. Nearer 1, it would go to
 /// and fro, and each change would shake it.
 const HYSTERESIS: f32 = 0.7;
 /// 1/s. How fast the demand for substeps is forgotten. More lets a swinging load outrun it.
 const DEMAND_DECAY_RATE: f32 = 2.0;
-/// The most substeps that a load or a blow calls for.
+/// The most substeps that a load or an impact calls for.
 pub const MAX_LOAD_SUBSTEPS: f32 = 128.0;
 /// s. With this a pendulum of 20 cm keeps its energy to within 1%.
 const LONGEST_JOINT_SUBSTEP: f32 = 0.0042;
@@ -37,7 +37,7 @@ const FEW_RESTLESS_CONTACTS: f32 = 16.0;
 /// The most substeps of a mechanism that is swept. Each of its constraints is allowed that much work, which is about what it
 /// would take if it were factored at the size where that stops.
 const MAX_MECHANISM_SUBSTEPS: f32 = 512.0;
-/// An island with more constraints cannot afford to double its substeps for a blow.
+/// An island with more constraints cannot afford to double its substeps for an impact.
 pub const MAX_JAMMED_CONSTRAINTS: usize = BUSY_BUDGET / (2 * SUBSTEPS as usize);
 /// Sweeps leave so many lanes idle that a small group takes as long as one with this many more constraints.
 pub const IDLE_LANES: usize = 24;
@@ -58,7 +58,7 @@ pub struct Effort {
     /// Whether things fell on it.
     pub is_struck: bool,
     pub spin_substeps: u32,
-    /// Whether it heeds blows, and any of its bodies is fast enough to strike one.
+    /// Whether it heeds impacts, and any of its bodies is fast enough to cause one.
     pub is_moving: bool,
 }
 
@@ -115,19 +115,22 @@ impl Island {
         (factoring / sweeping as f32).max(least as f32)
     }
 
-    /// How many times the work of a steady load it takes to factor a blow, which changes the rows that are at their bounds.
-    pub fn blow_cost(&self) -> f32 {
+    /// How many times the work of a steady load it takes to factor an impact, which changes the rows that are at their bounds.
+    pub fn impact_cost(&self) -> f32 {
         complication(self.constraints())
     }
 
     /// Whether its load calls for all its constraints to be factored.
     pub fn is_overloaded(&self) -> bool {
-        // A blow makes all of its contacts restless.
-        let for_blow =
-            if self.constraints() as f32 <= MAX_RESTLESS_CONTACTS { self.jam_substeps / self.blow_cost() } else { 0.0 };
-        let demand = self.demand.max(for_blow);
+        // An impact makes all of its contacts restless.
+        let for_impact = if self.constraints() as f32 <= MAX_RESTLESS_CONTACTS {
+            self.jam_substeps / self.impact_cost()
+        } else {
+            0.0
+        };
+        let demand = self.demand.max(for_impact);
         if self.has_mechanism {
-            return demand.max(self.blow_substeps).max(SUBSTEPS as f32) > self.factoring_demand();
+            return demand.max(self.impact_substeps).max(SUBSTEPS as f32) > self.factoring_demand();
         }
         demand > SUBSTEPS as f32 && demand > self.factoring_demand()
     }
@@ -141,13 +144,13 @@ impl Island {
         self.constraints() - self.anchors < self.carriers
     }
 
-    /// Whether a blow could get it more effort. The larger it is, the fewer substeps it can afford for one.
+    /// Whether an impact could get it more effort. The larger it is, the fewer substeps it can afford for one.
     pub fn may_jam(&self) -> bool {
         (1..=MAX_JAMMED_CONSTRAINTS).contains(&self.constraints())
     }
 
-    /// Whether a blow at a contact could change its plan.
-    pub fn heeds_blows(&self) -> bool {
+    /// Whether an impact at a contact could change its plan.
+    pub fn heeds_impacts(&self) -> bool {
         self.contacts > 0 && (self.may_jam() || self.joints > 0)
     }
 
@@ -181,31 +184,31 @@ impl Island {
         1 << (budget / (self.constraints() + (FACTORED_WORK - 1) * factored).max(1)).max(1).ilog2()
     }
 
-    /// For its demand, and for the substeps that its fastest spin and its hardest blow call for.
+    /// For its demand, and for the substeps that its fastest spin and its hardest impact call for.
     #[inline]
-    pub fn choose_plan<D: Dimension>(&self, for_spin: u32, for_blow: f32, settings: &Settings<D>) -> Plan {
+    pub fn choose_plan<D: Dimension>(&self, for_spin: u32, for_impact: f32, settings: &Settings<D>) -> Plan {
         let for_spin = for_spin.max(self.drag_substeps);
         // Most islands call for nothing, and a game may have thousands.
         if !self.has_mechanism
             && self.factored_sets.is_empty()
-            && self.demand.max(for_blow).max(for_spin as f32) <= SUBSTEPS as f32
+            && self.demand.max(for_impact).max(for_spin as f32) <= SUBSTEPS as f32
         {
             return Plan { substeps: settings.substeps.unwrap_or(SUBSTEPS), is_overloaded: false };
         }
-        self.plan_for_demands(for_spin, for_blow, settings)
+        self.plan_for_demands(for_spin, for_impact, settings)
     }
 
-    fn plan_for_demands<D: Dimension>(&self, for_spin: u32, for_blow: f32, settings: &Settings<D>) -> Plan {
+    fn plan_for_demands<D: Dimension>(&self, for_spin: u32, for_impact: f32, settings: &Settings<D>) -> Plan {
         let affordable = |budget| self.affordable(budget, self.factored);
         let count = |demand: f32| next_common_count(demand.ceil() as u32);
         let for_load = match self.is_finely_swept {
             true => self.demand.clamp(MAX_LOAD_SUBSTEPS, MAX_MECHANISM_SUBSTEPS),
             false => self.demand.min(MAX_LOAD_SUBSTEPS),
         };
-        // An open joint shows far more than an overlap does, so a blow on joints may treble the substeps of any island.
-        let least_affordable = if self.blow_substeps > 0.0 { 3 * SUBSTEPS } else { 0 };
+        // An open joint shows far more than an overlap does, so an impact on joints may treble the substeps of any island.
+        let least_affordable = if self.impact_substeps > 0.0 { 3 * SUBSTEPS } else { 0 };
         let for_sweeps = (count(for_load).min(affordable(self.calm_budget(self.factored))))
-            .max(count(for_blow.min(MAX_LOAD_SUBSTEPS)).min(affordable(BUSY_BUDGET).max(least_affordable)));
+            .max(count(for_impact.min(MAX_LOAD_SUBSTEPS)).min(affordable(BUSY_BUDGET).max(least_affordable)));
         let for_sweeps = if self.is_wholly_factored() {
             self.least_substeps
         } else {
@@ -289,10 +292,10 @@ pub fn substeps_for_joint<L: Real>(force: L, steady_force: L, inverse_mass: L, l
     ]
 }
 
-/// The substeps at which sweeps pass a blow on through joints before those open. `mass_ratio` is that of all that is
+/// The substeps at which sweeps pass an impact on through joints before those open. `mass_ratio` is that of all that is
 /// jointed together to the body that is struck.
-pub fn substeps_for_blow(speed: f32, mass_ratio: f32, length_unit: f32, dt: f32) -> f32 {
-    speed * dt * mass_ratio.sqrt() / (BLOW_DEFLECTION * length_unit)
+pub fn substeps_for_impact(speed: f32, mass_ratio: f32, length_unit: f32, dt: f32) -> f32 {
+    speed * dt * mass_ratio.sqrt() / (IMPACT_DEFLECTION * length_unit)
 }
 
 /// The substeps in each of which drag at most halves a body's speed. A bullet would else go metres into water that stops it in
@@ -330,7 +333,7 @@ impl<L: Real> ContactLoad<L> {
     #[inline(always)]
     pub fn substeps<D: Dimension>(&self, settings: &Settings<D>, dt: f32) -> [L; 2] {
         let gravity = settings.reference_gravity();
-        // A blow is over before more substeps could help, so no more than a steady force counts.
+        // An impact is over before more substeps could help, so no more than a steady force counts.
         let acceleration = self.force.min(self.steady_force) * self.inverse_mass;
         // A column of n bodies of width s buckles unless ω² > 1.3 g n³ / s (Greenhill 1881). This leaves a factor of two.
         let storeys = (acceleration * (0.5 / gravity)).min(self.is_face.select(self.max_storeys, self.is_face));

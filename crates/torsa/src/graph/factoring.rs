@@ -184,7 +184,7 @@ fn restlessness<D: Dimension>(
     let Candidate { ends, manifold: Some(manifold), priority, .. } = *candidate else { return 0 };
     let is_moving = || {
         let [a, b] = ends.map(|end| sources.body_at(graph, end));
-        (b.velocity - a.velocity).extreme(b.design.max_extent) > 0.5 * sources.least_blow_speed()
+        (b.velocity - a.velocity).extreme(b.design.max_extent) > 0.5 * sources.least_impact_speed()
     };
     let may_count = priority == Priority::Support || ends.iter().all(|end| end.is_movable());
     if !(may_count && (ends.iter().all(|&end| nodes.get(end).is_mechanism) || is_moving())) {

@@ -20,7 +20,7 @@ use crate::model::Model;
 pub enum Due {
     #[default]
     Nothing,
-    /// A look for blows, since its bodies move.
+    /// A look for impacts, since its bodies move.
     Watch,
     Plan,
     /// It has gained links. This and those after it are done only in a step that finds the graph stale.
@@ -56,7 +56,7 @@ pub struct IslandGraph {
 }
 
 impl IslandGraph {
-    /// Whether it cannot afford more substeps for a blow. It is then surveyed in sections, and may put off a split.
+    /// Whether it cannot afford more substeps for an impact. It is then surveyed in sections, and may put off a split.
     #[inline]
     pub fn is_large(&self) -> bool {
         self.contacts.len() + self.joints.len() > MAX_JAMMED_CONSTRAINTS

@@ -58,18 +58,18 @@ pub struct Island {
     /// Whether a constraint joins it to an immovable body.
     pub is_anchored: bool,
     pub has_mechanism: bool,
-    /// Whether it is about to take a blow.
-    pub(super) expects_blow: bool,
-    /// The substeps that sweeps would need to stop the blow that it is about to take.
+    /// Whether it is about to take an impact.
+    pub(super) expects_impact: bool,
+    /// The substeps that sweeps would need to stop the impact that it is about to take.
     pub jam_substeps: f32,
     /// Whether a force field or a resistance acts on any of its bodies.
     pub has_fields: bool,
     pub has_resistance: bool,
     /// The substeps that its load has lately called for.
     pub demand: f32,
-    /// Those that its fastest spin and its hardest blow call for.
+    /// Those that its fastest spin and its hardest impact call for.
     pub spin_substeps: u32,
-    pub blow_substeps: f32,
+    pub impact_substeps: f32,
     /// The same for its bodies' drag. As a spin does, that calls for them even if all its constraints are factored.
     pub(super) drag_substeps: u32,
     /// Those that it needs even if nothing is swept.

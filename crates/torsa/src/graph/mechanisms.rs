@@ -4,8 +4,8 @@
 //! energy in any case and soon lies still. Any other is a mechanism, in which a soft joint would show, and is factored.
 //! So are its contacts, but for those of a light cargo that is spread over its links.
 
-use super::blows::MAX_SWEPT_MASS_RATIO;
-use super::effort::{MAX_LOAD_SUBSTEPS, substeps_for_blow};
+use super::effort::{MAX_LOAD_SUBSTEPS, substeps_for_impact};
+use super::impacts::MAX_SWEPT_MASS_RATIO;
 use super::islands::IslandGraph;
 use super::layout::Island;
 use super::links::{End, Link, Tie};
@@ -37,9 +37,9 @@ struct Articulation {
     /// How many of its bodies bear loose ones, and whether any such contact would be too much for the sweeps.
     laden_links: u32,
     is_pinched: bool,
-    /// The substeps that the hardest blow on it calls for.
-    blow: f32,
-    /// Whether that is too many, or the blow pinches one of its bodies against a far heavier one.
+    /// The substeps that the hardest impact on it calls for.
+    impact: f32,
+    /// Whether that is too many, or the impact pinches one of its bodies against a far heavier one.
     is_jammed: bool,
     needs_factoring: bool,
     /// Whether it touches anything, or has a motor or a limit.
@@ -82,14 +82,14 @@ impl Articulation {
 pub struct Mechanisms {
     linked: UnionFind,
     articulations: Vec<Articulation>,
-    /// What threads have read: whether each joint needs factoring and has losses, each body, and the speed of each blow.
+    /// What threads have read: whether each joint needs factoring and has losses, each body, and the speed of each impact.
     joints: Vec<(bool, bool)>,
     parts: Vec<Part>,
     speeds: Vec<f32>,
 }
 
 /// Whether a body is joined to one that is too heavy to be stopped through it, as a cart's wheel is. One that is joined at its
-/// end swings away from a blow, and so may bear twice as much.
+/// end swings away from an impact, and so may bear twice as much.
 fn bears_far_more<D: Dimension>(body: &Body<D>, sources: &Sources<D>) -> bool {
     let Sources { model, .. } = sources;
     body.joints().iter().map(|&id| &model.joints[id]).any(|joint| {
@@ -106,7 +106,7 @@ pub fn is_pinched_float<D: Dimension>(resistance: &Resistance<D>, dt: f32) -> bo
 }
 
 impl Mechanisms {
-    /// Marks the bodies of an island's mechanisms, and finds the blows on its other articulations.
+    /// Marks the bodies of an island's mechanisms, and finds the impacts on its other articulations.
     pub fn find<D: Dimension>(
         &mut self,
         nodes: &mut Nodes,
@@ -122,16 +122,16 @@ impl Mechanisms {
                 self.of(end).has_losses = true;
             }
         }
-        island.expects_blow |= self.weigh_blows(nodes, graph, sources, workers);
+        island.expects_impact |= self.weigh_impacts(nodes, graph, sources, workers);
         for (place, (node, &member)) in nodes.0.iter_mut().zip(&graph.members).enumerate() {
-            let Articulation { is_jammed, needs_factoring, has_losses, blow, .. } = *self.of(End::member(place));
+            let Articulation { is_jammed, needs_factoring, has_losses, impact, .. } = *self.of(End::member(place));
             node.is_mechanism = node.is_articulated && (needs_factoring || !has_losses || is_jammed);
             if node.is_mechanism {
                 island.has_mechanism = true;
                 island.lightest_link = island.lightest_link.max(sources.model.bodies[member].design.mass.inverse_mass);
                 island.jam(if is_jammed { f32::INFINITY } else { 0.0 });
             } else {
-                island.blow_substeps = island.blow_substeps.max(blow);
+                island.impact_substeps = island.impact_substeps.max(impact);
             }
         }
         if island.has_mechanism && sources.model.settings.substeps.is_none() {
@@ -140,7 +140,7 @@ impl Mechanisms {
     }
 
     /// Marks the links that bear a cargo which keeps shifting, so that a search for its bounds would take most of the step. None of
-    /// it may strike a blow, or be far heavier than what it lies on.
+    /// it may cause an impact, or be far heavier than what it lies on.
     fn find_light_cargo<D: Dimension>(
         &mut self,
         nodes: &mut Nodes,
@@ -155,7 +155,7 @@ impl Mechanisms {
                 u32::from(!std::mem::replace(&mut nodes.at(link.ends[side]).has_light_cargo, true));
             articulation.is_pinched |= sources.mass_of(bodies[1 - side])
                 > MAX_SWEPT_MASS_RATIO * sources.mass_of(bodies[side])
-                || sources.blow_at(link.constraint, bodies).0 > sources.least_blow_speed();
+                || sources.impact_at(link.constraint, bodies).0 > sources.least_impact_speed();
         }
         let loose_mass = mass - self.articulations.iter().map(|it| it.mass).sum::<f32>();
         for (place, node) in nodes.0.iter_mut().enumerate().filter(|(_, node)| node.has_light_cargo) {
@@ -228,7 +228,7 @@ impl Mechanisms {
     }
 
     /// Returns whether there is any.
-    fn weigh_blows<D: Dimension>(
+    fn weigh_impacts<D: Dimension>(
         &mut self,
         nodes: &Nodes,
         graph: &IslandGraph,
@@ -236,20 +236,20 @@ impl Mechanisms {
         workers: &dyn Workers,
     ) -> bool {
         let Sources { model, dt, jolted, .. } = *sources;
-        let (mut expects_blow, mut speeds) = (false, std::mem::take(&mut self.speeds));
+        let (mut expects_impact, mut speeds) = (false, std::mem::take(&mut self.speeds));
         let mut strike = |ends: [End; 2], bodies: [&Body<D>; 2], speed: f32| {
             for side in (0..2).filter(|&side| speed > 0.0 && nodes.get(ends[side]).is_articulated) {
                 let (articulation, own) = (self.of(ends[side]), sources.mass_of(bodies[side]));
-                (articulation.has_losses, expects_blow) = (true, true);
+                (articulation.has_losses, expects_impact) = (true, true);
                 if !articulation.needs_factoring && articulation.mass > own {
                     let fraction = sources.mass_fraction_against(bodies, side);
-                    let blow =
-                        substeps_for_blow(speed * fraction, articulation.mass / own, model.settings.length_unit, dt);
-                    articulation.blow = articulation.blow.max(blow);
+                    let impact =
+                        substeps_for_impact(speed * fraction, articulation.mass / own, model.settings.length_unit, dt);
+                    articulation.impact = articulation.impact.max(impact);
                     let is_heavy = fraction * (1.0 + MAX_SWEPT_MASS_RATIO) > MAX_SWEPT_MASS_RATIO;
-                    articulation.is_jammed |= blow > MAX_LOAD_SUBSTEPS
+                    articulation.is_jammed |= impact > MAX_LOAD_SUBSTEPS
                         || (is_heavy
-                            && speed * fraction >= sources.least_blow_speed()
+                            && speed * fraction >= sources.least_impact_speed()
                             && bears_far_more(bodies[side], sources));
                 }
             }
@@ -257,7 +257,7 @@ impl Mechanisms {
         let speed_at = |link: &Link<ManifoldId>| {
             let may_matter =
                 sources.may_strike(nodes, link.ends) && link.ends.iter().any(|&end| nodes.get(end).is_articulated);
-            if may_matter { sources.blow_at(link.constraint, sources.bodies_of(link.constraint)).0 } else { 0.0 }
+            if may_matter { sources.impact_at(link.constraint, sources.bodies_of(link.constraint)).0 } else { 0.0 }
         };
         share_reads(workers, (&graph.contacts, &mut speeds), speed_at, |link, speed| {
             if speed > 0.0 {
@@ -277,6 +277,6 @@ impl Mechanisms {
             strike(link.ends, bodies, (b - a).length());
         }
         self.speeds = speeds;
-        expects_blow
+        expects_impact
     }
 }

@@ -5,17 +5,17 @@
 //! 1. New constraints are linked, which merges islands (`changes.rs`).
 //! 2. Each island that has changed colours its new links, and is split if it has come apart. A large pile waits a few steps
 //!    for that (`splitting.rs`).
-//! 3. Each island that has changed, or is about to take a blow, is planned anew (`planner.rs`).
+//! 3. Each island that has changed, or is about to take an impact, is planned anew (`planner.rs`).
 //! 4. If any of that has changed what the solver is to do, the islands are packed into groups (`packing.rs`), and the manifolds
 //!    that are new to their group and colour are given lanes there (`filing.rs`).
 
-mod blows;
 mod changes;
 mod demands;
 mod effort;
 mod factoring;
 mod filing;
 mod first_loads;
+mod impacts;
 mod islands;
 mod layout;
 mod links;
@@ -131,13 +131,13 @@ impl Graph {
         self.islands.all.awake_mut().1.iter_mut().for_each(|island| island.require(Due::Plan));
     }
 
-    /// After an edit to the velocity of a body, which is a blow to its joints and may lead to others.
+    /// After an edit to the velocity of a body, which is an impact to its joints and may lead to others.
     pub fn note_velocity<D: Dimension>(&mut self, id: BodyId, body: &Body<D>) {
         let is_jolt = body.design.is_movable && !body.joints().is_empty();
         self.changes.jolted.extend(is_jolt.then_some(id));
         match self.islands.island_of(id) {
             Some(island) if is_jolt => island.require(Due::Plan),
-            Some(island) if island.summary.heeds_blows() => island.require(Due::Watch),
+            Some(island) if island.summary.heeds_impacts() => island.require(Due::Watch),
             _ => {}
         }
     }
@@ -252,7 +252,7 @@ impl Graph {
             let graph = &mut self.islands.all[id];
             self.has_edited_islands |= graph.count_unsplit_step();
             let island = &mut graph.summary;
-            let may_be_struck = effort.is_moving || island.kinematic_contacts > 0 && island.heeds_blows();
+            let may_be_struck = effort.is_moving || island.kinematic_contacts > 0 && island.heeds_impacts();
             let is_outgrown = settings.substeps.is_none() && {
                 island.demand = island.next_demand(&effort, dt);
                 island.may_be_overdriven(&effort)

@@ -1,10 +1,10 @@
-//! Planning the step of each island that needs a new plan: what it is made of, the blows that it is about to take, what is
+//! Planning the step of each island that needs a new plan: what it is made of, the impacts that it is about to take, what is
 //! factored, and how many substeps it takes. No island's plan depends on another, so threads share them. They take one together
 //! if it is most of the work.
 
-use super::blows::Blows;
 use super::effort::least_joint_substeps;
 use super::factoring::Factoring;
+use super::impacts::Impacts;
 use super::islands::{Due, IslandGraph};
 use super::layout::Island;
 use super::mechanisms::Mechanisms;
@@ -20,7 +20,7 @@ pub struct Planner {
     nodes: Nodes,
     survey: Survey,
     mechanisms: Mechanisms,
-    blows: Blows,
+    impacts: Impacts,
     factoring: Factoring,
     /// Whether it has planned any island, and whether any of those no longer fits its place in the layout.
     pub has_planned: bool,
@@ -53,12 +53,12 @@ impl Planner {
         }
         let old = std::mem::take(&mut graph.summary);
         graph.summary = self.plan(graph, old.demand, sources, workers);
-        let Island { plan, factored_sets, expects_blow, .. } = &graph.summary;
+        let Island { plan, factored_sets, expects_impact, .. } = &graph.summary;
         (self.has_planned, graph.is_filed) = (true, false);
         self.needs_layout |= (plan.substeps, graph.summary.kind()) != (old.plan.substeps, old.kind())
             || !(factored_sets.is_empty() && old.factored_sets.is_empty());
-        // A plan for a blow lasts for one step.
-        graph.due = if *expects_blow { Due::Plan } else { Due::Nothing };
+        // A plan for an impact lasts for one step.
+        graph.due = if *expects_impact { Due::Plan } else { Due::Nothing };
     }
 
     fn plan<D: Dimension>(
@@ -72,7 +72,7 @@ impl Planner {
         graph.planned_members = graph.members.len();
         self.mechanisms.find(&mut self.nodes, graph, (sources, workers), &mut island);
         if island.may_jam() && sources.model.settings.substeps.is_none() {
-            self.blows.find(&self.nodes, &graph.contacts, sources, &mut island);
+            self.impacts.find(&self.nodes, &graph.contacts, sources, &mut island);
         } else if !island.may_jam() {
             island.jam_substeps = 0.0;
         }
@@ -81,8 +81,8 @@ impl Planner {
         if island.joints > 0 || island.has_resistance {
             island.least_substeps = least_joint_substeps(sources.dt);
         }
-        let for_blow = island.blow_substeps.max(island.jam_substeps);
-        island.plan = island.choose_plan(island.spin_substeps, for_blow, &sources.model.settings);
+        let for_impact = island.impact_substeps.max(island.jam_substeps);
+        island.plan = island.choose_plan(island.spin_substeps, for_impact, &sources.model.settings);
         if island.may_share_lanes() {
             island.likeness = 1 + (graph.sets[0].pattern.digest() % u64::from(Island::LIKENESSES - 1)) as u16;
         }

@@ -5,7 +5,7 @@ use super::islands::IslandGraph;
 use super::links::{End, Link};
 use super::nodes::Nodes;
 use crate::base::BodyId;
-use crate::base::tuning::{BOUNCE_SPEED, LEAST_BLOW_SPEED};
+use crate::base::tuning::{BOUNCE_SPEED, LEAST_IMPACT_SPEED};
 use crate::contacts::{ManifoldId, Pairs};
 use crate::math::{Dimension, Linear};
 use crate::model::{Body, Model, Resistances};
@@ -47,11 +47,11 @@ impl<D: Dimension> Sources<'_, D> {
         if other > 0.0 { other / (own + other) } else { 1.0 }
     }
 
-    pub fn least_blow_speed(&self) -> f32 {
-        LEAST_BLOW_SPEED * self.model.settings.length_unit
+    pub fn least_impact_speed(&self) -> f32 {
+        LEAST_IMPACT_SPEED * self.model.settings.length_unit
     }
 
-    /// Whether the bodies at these ends move fast enough to strike a blow.
+    /// Whether the bodies at these ends move fast enough to cause an impact.
     #[inline(always)]
     pub fn may_strike(&self, nodes: &Nodes, ends: [End; 2]) -> bool {
         self.is_fast(nodes.get(ends[0]).max_travel + nodes.get(ends[1]).max_travel)
@@ -59,20 +59,20 @@ impl<D: Dimension> Sources<'_, D> {
 
     #[inline(always)]
     fn is_fast(&self, travel: f32) -> bool {
-        travel >= 0.5 * self.least_blow_speed() * self.dt
+        travel >= 0.5 * self.least_impact_speed() * self.dt
     }
 
-    /// Whether any of these is about to strike a blow.
+    /// Whether any of these is about to cause an impact.
     pub fn is_any_closing(&self, contacts: &[Link<ManifoldId>]) -> bool {
         contacts.iter().any(|link| {
             let bodies = self.bodies_of(link.constraint);
-            self.is_fast(bodies[0].max_travel + bodies[1].max_travel) && self.blow_at(link.constraint, bodies).1 > 0
+            self.is_fast(bodies[0].max_travel + bodies[1].max_travel) && self.impact_at(link.constraint, bodies).1 > 0
         })
     }
 
     /// The speed of the fastest point of a contact that closes in this step, and how many do.
     #[inline]
-    pub fn blow_at(&self, contact: ManifoldId, bodies: [&Body<D>; 2]) -> (f32, u32) {
+    pub fn impact_at(&self, contact: ManifoldId, bodies: [&Body<D>; 2]) -> (f32, u32) {
         let (mut fastest, mut count) = (0f32, 0);
         let (lane, settings) = (self.pairs.lane(contact), &self.model.settings);
         let (gained, tolerance) = (settings.gravity.length() * self.dt, lane.tolerance());

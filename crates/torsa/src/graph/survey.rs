@@ -4,8 +4,8 @@
 
 use glam::Vec3;
 
-use super::blows::in_space;
 use super::effort::{first_demand, squared_spin, substeps_for_drag, substeps_for_swing};
+use super::impacts::in_space;
 use super::islands::IslandGraph;
 use super::layout::Island;
 use super::links::{Link, Tie};

@@ -62,7 +62,7 @@ pub struct ColliderOptions<D: Dimension> {
     pub sensor: bool,
     /// In its own frame, the only side from which it is solid.
     pub one_way: Option<D::Vector>,
-    /// N s. It reports each blow of at least this impulse, as an [`Event::Impact`](crate::Event::Impact).
+    /// N s. It reports each impact of at least this impulse, as an [`Event::Impact`](crate::Event::Impact).
     pub impact_threshold: Option<f32>,
     /// In place of its material, for some of its parts.
     pub part_materials: PartMaterials,

@@ -372,7 +372,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
             let first = islands.partition_point(|island| island.bodies.end <= start);
             let reviewed = islands[first..].iter().zip(&context.reviews[group.islands.start + first..]);
             for (island, review) in reviewed.take_while(|(island, _)| island.bodies.start < end) {
-                let (heeds_blows, mut is_moving, mut fastest_spin) = (island.heeds_blows(), false, 0.0);
+                let (heeds_impacts, mut is_moving, mut fastest_spin) = (island.heeds_impacts(), false, 0.0);
                 for index in island.bodies.start.max(start)..island.bodies.end.min(end) {
                     bodies.prefetch(index + BODIES_AHEAD, usize::MAX);
                     let body = bodies.at_mut(index);
@@ -384,7 +384,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
                     body.set_least_inertia(least_inertia);
                     context.arrive(context.layout.bodies[index], body, outcome);
                     fastest_spin = squared_spin(body).greater(fastest_spin);
-                    is_moving |= heeds_blows && body.velocity.extreme(body.design.max_extent) > least_speed;
+                    is_moving |= heeds_impacts && body.velocity.extreme(body.design.max_extent) > least_speed;
                 }
                 if context.settings.substeps.is_none() {
                     review.note_spin(context.settings.spin_substeps.count(fastest_spin.sqrt(), context.dt));

@@ -17,14 +17,14 @@ pub struct Review {
     force: AtomicU32,
     /// Whether any of its bodies met at speed.
     is_struck: AtomicBool,
-    /// Whether any is fast enough to strike a blow in the next step.
+    /// Whether any is fast enough to cause an impact in the next step.
     is_moving: AtomicBool,
     /// Whether several threads solve it.
     is_shared: bool,
     /// N. Its [`Island::steady_force`].
     steady_force: f32,
-    /// Whether it was planned for a blow.
-    expected_blow: bool,
+    /// Whether it was planned for an impact.
+    expected_impact: bool,
 }
 
 #[inline(always)]
@@ -35,8 +35,8 @@ fn read(greatest: &AtomicU32) -> f32 {
 impl Review {
     #[inline]
     pub fn new(island: &Island, is_shared: bool) -> Self {
-        let expected_blow = island.blow_substeps + island.jam_substeps > 0.0;
-        Self { is_shared, steady_force: island.steady_force, expected_blow, ..Self::default() }
+        let expected_impact = island.impact_substeps + island.jam_substeps > 0.0;
+        Self { is_shared, steady_force: island.steady_force, expected_impact, ..Self::default() }
     }
 
     #[inline(always)]
@@ -73,13 +73,13 @@ impl Review {
         }
     }
 
-    /// The fraction of its forces that starts the next step. After a blow no force may be more than the island's
-    /// steady force, or the sweeps would give that blow again. All are scaled alike, so that they still balance. All its
+    /// The fraction of its forces that starts the next step. After an impact no force may be more than the island's
+    /// steady force, or the sweeps would repeat that impact. All are scaled alike, so that they still balance. All its
     /// constraints must have been reviewed.
     #[inline(always)]
     pub fn warm_fraction(&self) -> f32 {
         let force = read(&self.force);
-        let is_scaled = (self.expected_blow | self.is_struck.load(Relaxed)) & (force > self.steady_force);
+        let is_scaled = (self.expected_impact | self.is_struck.load(Relaxed)) & (force > self.steady_force);
         if is_scaled { self.steady_force / force } else { 1.0 }
     }
 

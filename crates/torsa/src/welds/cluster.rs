@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Welds;
-use super::blows::rating;
+use super::impacts::rating;
 use super::loads::Frame;
 use crate::base::{BodyId, JointId};
 use crate::geometry::MassProperties;

@@ -1,9 +1,9 @@
 //! Bodies that fixed joints hold together are one rigid body to the solver: a cluster.
 //!
-//! A weld is merged while it is closed. One that is open, or that a blow is about to break, is an ordinary joint.
+//! A weld is merged while it is closed. One that is open, or that an impact is about to break, is an ordinary joint.
 
-mod blows;
 mod cluster;
+mod impacts;
 mod loads;
 
 use crate::base::tuning::TOUCH_DISTANCE;

@@ -30,13 +30,13 @@ pub struct Gait<D: Dimension> {
     pub head: f32,
 }
 
-pub type Blows<D> = SmallVec<[Hit<D>; 4]>;
+pub type WallHits<D> = SmallVec<[Hit<D>; 4]>;
 
 /// What a character met in a step.
 #[derive(Clone, Default)]
 pub struct Met<D: Dimension> {
     pub floor: Option<Hit<D>>,
-    pub walls: Blows<D>,
+    pub walls: WallHits<D>,
     pub ceiling: Option<Hit<D>>,
 }
 
@@ -83,8 +83,8 @@ impl<D: Dimension> Gait<D> {
     }
 
     /// Keeps its level speed on a slope that it can climb, and treats any other as upright.
-    fn go_level(&self, slider: &mut Slider<D>, motion: D::Vector) -> Blows<D> {
-        let mut walls = Blows::new();
+    fn go_level(&self, slider: &mut Slider<D>, motion: D::Vector) -> WallHits<D> {
+        let mut walls = WallHits::new();
         slider.slide(motion, |_, hit, rest, planes| {
             let upward = hit.normal.dot(self.up);
             planes.push(hit.normal);
@@ -99,7 +99,7 @@ impl<D: Dimension> Gait<D> {
     }
 
     /// Up, along and down again, if that ends on a floor no more than a step above `ground`.
-    fn climb(&self, slider: &mut Slider<D>, motion: D::Vector, ground: f32) -> Option<(Blows<D>, Hit<D>)> {
+    fn climb(&self, slider: &mut Slider<D>, motion: D::Vector, ground: f32) -> Option<(WallHits<D>, Hit<D>)> {
         let start = slider.pose.position;
         slider.advance(self.up * (self.step_height + slider.skin));
         let walls = self.go_level(slider, motion);

@@ -10,7 +10,7 @@ use super::Vehicle;
 use super::contact::WheelContact;
 use super::differential::Differential;
 use super::tyre::TyreProblem;
-use crate::base::tuning::{LEAST_BLOW_SPEED, SERVO_FRACTION};
+use crate::base::tuning::{LEAST_IMPACT_SPEED, SERVO_FRACTION};
 use crate::math::{Dimension, Linear, invert_or_zero};
 use crate::solver::{Bound, ControlledRow, Controller, Rigidity, Row, SLIDING_TOLERANCE, Scales, Stage};
 
@@ -143,7 +143,7 @@ impl<D: Dimension> Controller<D> for Vehicle<D> {
             let room = (travel(index) - compression) / contact.slant;
             let bias = match stage {
                 Stage::Move { .. } if room < 0.0 => {
-                    (SERVO_FRACTION * room / scales.h).max(-LEAST_BLOW_SPEED * scales.length_unit)
+                    (SERVO_FRACTION * room / scales.h).max(-LEAST_IMPACT_SPEED * scales.length_unit)
                 }
                 _ => room.max(0.0) / scales.h,
             };

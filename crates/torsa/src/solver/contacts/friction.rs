@@ -188,7 +188,7 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
 
     /// The same for the impulse of a bounce, which the next substep does not start from.
     #[inline(always)]
-    pub fn resist_blow(&mut self, load: L, inverse_masses: &InverseMasses<D, L>, velocities: &mut Velocities<D, L>) {
+    pub fn resist_impact(&mut self, load: L, inverse_masses: &InverseMasses<D, L>, velocities: &mut Velocities<D, L>) {
         let kept = std::mem::replace(&mut self.impulses, Few::all(load.splat(0.0)));
         self.resist_slip(load, inverse_masses, velocities);
         self.impulses = kept;

@@ -451,7 +451,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         }
     }
 
-    /// Keeps these fractions of the forces to start the next step from, and none where their `size` has run away. A blow is no load, so
+    /// Keeps these fractions of the forces to start the next step from, and none where their `size` has run away. An impact is no load, so
     /// a contact that keeps less than all also keeps its `old_preload`.
     #[inline(always)]
     fn scale_forces(forces: &mut SweptForces<D, L>, fractions: L, old_preload: L, size: L) {

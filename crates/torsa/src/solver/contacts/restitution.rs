@@ -84,7 +84,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let mut velocities = before;
         jacobian.push(impulse, &mut velocities);
         self.inverse_masses.push(self.normal * impulse, &mut velocities);
-        self.friction.resist_blow(impulse, &self.inverse_masses, &mut velocities);
+        self.friction.resist_impact(impulse, &self.inverse_masses, &mut velocities);
         for side in 0..2 {
             let Motion { linear, angular } = &mut motions[side];
             *linear += (before[side].linear - velocities[side].linear) * time;

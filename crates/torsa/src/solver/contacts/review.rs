@@ -39,17 +39,17 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         }
         load.max_storeys = max_storeys(counts, heights, self.thickness);
         let [substeps, least_substeps] = load.substeps(context.settings, context.dt);
-        let blow = zero.select_lt(self.total_impulse, self.approach_speed, zero) - self.least_bounce_speed;
+        let impact = zero.select_lt(self.total_impulse, self.approach_speed, zero) - self.least_bounce_speed;
         if let Some(island) = directory.only_island() {
             let is_used = self.points[0].first_gap.is_below(zero.splat(ABSENT_GAP));
             let substeps = [is_used.select(substeps, zero).greatest(), is_used.select(least_substeps, zero).greatest()];
-            return context.reviews[island].note_load(substeps, force.greatest(), is_used.select(blow, zero).any());
+            return context.reviews[island].note_load(substeps, force.greatest(), is_used.select(impact, zero).any());
         }
         for lane in lanes {
             context.reviews[island_at(lane)].note_load(
                 [substeps[lane], least_substeps[lane]],
                 force[lane],
-                blow[lane] > 0.0,
+                impact[lane] > 0.0,
             );
         }
     }

@@ -4,7 +4,7 @@
 //! row. Each iteration takes the clamp as linear about the last z: a row that is inside its bound follows its law, and one
 //! that is outside stays at the bound. Friction that slides is μ Σ λₙ, with its load solved for at the same time.
 //!
-//! That takes one iteration while nothing changes, and a few for most blows. Many rows that change at once may go round in
+//! That takes one iteration while nothing changes, and a few for most impacts. Many rows that change at once may go round in
 //! circles, and then `smoothing.rs` takes over. Whatever either ends with meets the locks and keeps momentum.
 
 use std::ops::Range;

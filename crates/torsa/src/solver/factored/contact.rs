@@ -29,9 +29,9 @@ struct Friction {
 pub enum Part {
     /// Its approach is reversed.
     Struck,
-    /// It passes the blow on.
+    /// It passes the impact on.
     Bearing,
-    /// It waits for its own turn, which is what sends a blow along a row of balls.
+    /// It waits for its own turn, which is what sends an impact along a row of balls.
     Waiting,
 }
 
@@ -56,7 +56,7 @@ pub struct FactoredContact<D: Dimension> {
     tolerance: f32,
     /// From the first node's centre of mass to the second's: when the step began, and as its rows have it.
     offsets: [D::Vector; 2],
-    /// Whether its blows are solved at their moment.
+    /// Whether its impacts are solved at their moment.
     pub strikes: bool,
     pub restitution: f32,
     least_bounce_speed: f32,
@@ -339,7 +339,7 @@ impl<D: Dimension> FactoredContact<D> {
                 manifold.friction.angular += row.part(1).angular * row.force;
             }
         }
-        // Once a blow is over, no weight keeps up the forces that it left across gravity.
+        // Once an impact is over, no weight keeps up the forces that it left across gravity.
         let was_jammed = context.layout.islands[island].jam_substeps > 0.0;
         let upright = context.settings.gravity.dot(manifold.normal).abs() / context.settings.reference_gravity();
         manifold.scale_forces(warm_fraction * if was_jammed { upright } else { 1.0 });

@@ -1,4 +1,4 @@
-//! Bounces, through all the joints and contacts that the blow reaches.
+//! Bounces, through all the joints and contacts that the impact reaches.
 //!
 //! Poisson's model: find the impulses that just stop the approach, then give the fraction e of them again. Friction follows,
 //! and can only take energy away, so no bounce adds any unless e is above 1. A change Δv that comes τ into the substep is

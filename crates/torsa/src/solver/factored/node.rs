@@ -7,7 +7,7 @@ use crate::math::wide::{Angular, Columns, Motion, Real, Turn, Vector, WideSpace}
 use crate::math::{Dimension, Few, Linear, Rotation, Spatial, Tensor, invert_or_zero};
 use crate::model::{Body, Moved, Settings, coast};
 
-/// 1/s. How fast raised inertia is given up, and how fast its steady part may grow. Less stores a blow's energy for longer.
+/// 1/s. How fast raised inertia is given up, and how fast its steady part may grow. Less stores an impact's energy for longer.
 const INERTIA_RATE: f32 = 100.0;
 
 /// The wide counterpart of [`Moved`].
@@ -340,7 +340,7 @@ impl<D: Dimension, L: Real> Node<D, L> {
             start = turned::<D, L>(start, (axis * axis.dot(shift - spin * delay)).only_if(is_spinning, shift));
             time += delay;
         }
-        // A blow may give it far more spin than the substeps were chosen for.
+        // An impact may give it far more spin than the substeps were chosen for.
         let pieces = (spin.length() * time.magnitude() * (1.0 / SUBSTEP_ANGLE) + 0.5).nearest_whole();
         let mut pieces = pieces.max(time.splat(1.0)).min(time.splat(MAX_SUBSTEPS as f32));
         let (mut rotation, piece) = (start, time / pieces);

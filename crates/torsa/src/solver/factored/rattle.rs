@@ -158,7 +158,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
     }
 
     /// Finds the geometric stiffness that the impulses give. Returns the part of `mask` where the move must be solved again,
-    /// since a chain has been pulled taut at a blow.
+    /// since a chain has been pulled taut all at once.
     fn stiffen_light_links(&mut self, mask: L) -> L {
         let (stage, h) = (self.move_stage(), self.scales.h);
         let Self { zero, nodes, joints, system, .. } = self;

@@ -25,7 +25,7 @@ impl<D: Dimension> Others<D> {
         }
     }
 
-    /// A joint that the impulses overload is taken out, and they are found again, so that it takes nothing of the blow.
+    /// A joint that the impulses overload is taken out, and they are found again, so that it takes nothing of the impact.
     pub(super) fn solve(&self, linkage: &mut Linkage<D>, context: &Context<D>, stage: Stage) {
         let work = linkage.system.lock_work;
         self.solve_unbroken(linkage, context, stage);

@@ -1,4 +1,4 @@
-//! Opening the welds that a blow is about to break.
+//! Opening the welds that an impact is about to break.
 //!
 //! A merged weld is found to be overloaded only after the step, when it has already stopped what struck it. An open one
 //! breaks within the solve, and so absorbs next to nothing, and spares the welds behind it.
@@ -23,7 +23,7 @@ impl<D: Dimension> Welds<D> {
         let mut struck = Vec::new();
         for cluster in self.awake(bodies).filter(|cluster| cluster.least_rating.is_finite()) {
             for &id in &cluster.members {
-                let blows =
+                let impacts =
                     bodies[id].pairs(colliders).map(|pair| &pairs[pair]).filter(|pair| pair.manifold_count > 0).map(
                         |pair| {
                             let bodies = pair.bodies(colliders).map(|id| &bodies[id]);
@@ -38,7 +38,7 @@ impl<D: Dimension> Welds<D> {
                             changes.fold(0.0, f32::max) / inverse_mass
                         },
                     );
-                let force = blows.fold(0.0, f32::max) / BREAKING_TIME.max(dt);
+                let force = impacts.fold(0.0, f32::max) / BREAKING_TIME.max(dt);
                 struck.extend((force > 0.0).then_some((id, force)));
             }
         }

@@ -1,4 +1,4 @@
-//! Finding whether an island is about to take a blow which sweeps would spoil.
+//! Finding whether an island is about to take an impact which sweeps would spoil.
 //!
 //! Sweeps pass an impulse on one point at a time. Where a body is pinched between things far heavier than itself, that
 //! takes many of them, and meanwhile their warm start acts as a spring: what should stop dead sinks in and is thrown back.
@@ -18,12 +18,12 @@ use crate::math::{Dimension, Linear};
 pub const MAX_SWEPT_MASS_RATIO: f32 = 4.0;
 /// For each time its own mass that is stopped through a body.
 const SUBSTEPS_PER_MASS_RATIO: f32 = 2.0;
-/// What it is worth, in substeps, to get a blow exactly right where sweeps would be a little off.
+/// What it is worth, in substeps, to get an impact exactly right where sweeps would be a little off.
 const EXACTNESS: f32 = 16.0;
 /// A body whose spin moves it by more than this fraction of its approach is tumbling, and no tilt would show.
 const FLAT_SPIN_FRACTION: f32 = 0.1;
 
-/// The blows on one body.
+/// The impacts on one body.
 #[derive(Clone, Copy, Default)]
 struct Struck {
     /// Of the hardest from something far heavier: the way that it pushes, times the root of the striker's fraction of their mass.
@@ -48,7 +48,7 @@ struct Landing {
 
 /// Working memory.
 #[derive(Default)]
-pub struct Blows {
+pub struct Impacts {
     /// By a member's place.
     struck: Vec<Struck>,
     landing: Landing,
@@ -66,7 +66,7 @@ fn are_in_line<D: Dimension>(contacts: &[Link<ManifoldId>], sources: &Sources<D>
     axis.is_some_and(|axis| offsets.all(|offset| axis.dot(offset).abs() > ALIKE_COSINE * offset.length()))
 }
 
-impl Blows {
+impl Impacts {
     /// Raises an island's `jam_substeps`.
     pub fn find<D: Dimension>(
         &mut self,
@@ -78,20 +78,20 @@ impl Blows {
         self.struck.clear();
         self.landing = Landing::default();
         for link in contacts.iter().filter(|link| sources.may_strike(nodes, link.ends)) {
-            self.note_blow(link, nodes, island, sources);
+            self.note_impact(link, nodes, island, sources);
         }
         if let Landing { mass_ratio, bodies: bodies @ 1.. } = self.landing {
             island.jam(SUBSTEPS_PER_MASS_RATIO * mass_ratio / bodies as f32);
         }
-        island.expects_blow |= !self.struck.is_empty();
+        island.expects_impact |= !self.struck.is_empty();
         if contacts.len() > 1 && self.struck.iter().any(|struck| struck.way != Vec3::ZERO || struck.speed > 0.0) {
             self.find_pinches(contacts, island, sources);
         }
     }
 
-    /// Finds the contacts that a struck body is driven into, which pinch it or pass its blow on.
+    /// Finds the contacts that a struck body is driven into, which pinch it or pass its impact on.
     fn find_pinches<D: Dimension>(&self, contacts: &[Link<ManifoldId>], island: &mut Island, sources: &Sources<D>) {
-        let least_speed = sources.least_blow_speed();
+        let least_speed = sources.least_impact_speed();
         // A fast body may have a contact with the next but one, which makes a loop in what is still a row.
         let may_be_row = island.is_tree() || are_in_line(contacts, sources);
         for link in contacts {
@@ -101,7 +101,7 @@ impl Blows {
                     continue;
                 };
                 let normal = || in_space::<D>(sources.pairs.lane(link.constraint).normal()) * sign;
-                // Sweeps pass a blow along a row as a wave, which throws its far end off with any number of substeps.
+                // Sweeps pass an impact along a row as a wave, which throws its far end off with any number of substeps.
                 if may_be_row && way != Vec3::ZERO && !link.is_anchored() && way.dot(normal()) > ALIKE_COSINE {
                     return island.jam(f32::INFINITY);
                 }
@@ -110,7 +110,7 @@ impl Blows {
                     let bodies = sources.bodies_of(link.constraint);
                     let fraction = if is_by_immovable { sources.mass_fraction_against(bodies, side) } else { 1.0 };
                     let coupling = push.dot(normal()).max(0.0);
-                    // Each sweep over the two contacts takes this fraction of the blow.
+                    // Each sweep over the two contacts takes this fraction of the impact.
                     let taken = (1.0 - fraction * coupling * coupling).max(0.0);
                     if speed * speed > taken * least_speed * least_speed {
                         // A tight pinch has a large island factored, which is slow, only if far more mass may be behind it.
@@ -122,7 +122,7 @@ impl Blows {
         }
     }
 
-    fn note_blow<D: Dimension>(
+    fn note_impact<D: Dimension>(
         &mut self,
         link: &Link<ManifoldId>,
         nodes: &Nodes,
@@ -130,14 +130,14 @@ impl Blows {
         sources: &Sources<D>,
     ) {
         let bodies = sources.bodies_of(link.constraint);
-        let (speed, points) = sources.blow_at(link.constraint, bodies);
+        let (speed, points) = sources.impact_at(link.constraint, bodies);
         if points == 0 {
             return;
         }
         self.struck.resize(nodes.members().len(), Struck::default());
         let normal = in_space::<D>(sources.pairs.lane(link.constraint).normal());
 
-        let is_fast = speed >= sources.least_blow_speed();
+        let is_fast = speed >= sources.least_impact_speed();
         for (side, push) in [-normal, normal].into_iter().enumerate().filter(|it| link.ends[it.0].is_movable()) {
             let (body, struck) = (bodies[side], &mut self.struck[link.ends[side].place()]);
             let fraction = sources.mass_fraction_against(bodies, side);
@@ -167,7 +167,7 @@ impl Blows {
                 // One body is quick to factor, however many of its parts land.
                 island.jam(f32::INFINITY);
             } else if (is_upset || is_fast && (is_flat || is_adrift)) && island.factoring_demand() < EXACTNESS {
-                island.jam(EXACTNESS * island.blow_cost());
+                island.jam(EXACTNESS * island.impact_cost());
             }
         }
         // A stack that lands is stopped through its lowest bodies.
