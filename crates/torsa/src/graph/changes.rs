@@ -3,11 +3,11 @@
 //! Contacts change all the time, and are added one by one. Joints and ties seldom do, and are then all listed anew.
 
 use super::Attachments;
+use super::articulations::is_pinched_float;
 use super::effort::substeps_for_drag;
 use super::first_loads::hand_down_weights;
 use super::islands::{Due, IslandGraph, Islands};
 use super::links::{End, Link, Priority, Tie, UNCOLORED};
-use super::mechanisms::is_pinched_float;
 use crate::base::{BodyId, PairId};
 use crate::contacts::{ManifoldId, Pairs};
 use crate::math::Dimension;
@@ -202,9 +202,12 @@ impl<D: Dimension> Linker<'_, D> {
     }
 
     fn relist_joints(&mut self, forms: &mut Vec<(RowSet, bool)>) {
-        for island in self.islands.all.awake_mut().1.iter_mut().filter(|island| !island.joints.is_empty()) {
-            island.joints.clear();
-            island.require(Due::Split);
+        for island in self.islands.all.awake_mut().1 {
+            island.articulations.are_known = false;
+            if !island.joints.is_empty() {
+                island.joints.clear();
+                island.require(Due::Split);
+            }
         }
         let model = self.model;
         let joints = || model.joints.awake().filter(|(_, joint)| !joint.is_merged);

@@ -5,6 +5,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use super::articulations::Articulations;
 use super::demands::Demands;
 use super::effort::MAX_JAMMED_CONSTRAINTS;
 use super::layout::{FactoredSet, Island};
@@ -43,6 +44,7 @@ pub struct IslandGraph {
     pub contacts: Vec<Link<ManifoldId>>,
     pub joints: Vec<Link<JointId>>,
     pub ties: Vec<Link<Tie>>,
+    pub articulations: Articulations,
     /// As it was last planned.
     pub summary: Island,
     /// Their bodies are named by their places among the members. Those that the summary does not count are spare.
@@ -87,6 +89,9 @@ impl IslandGraph {
         self.list_set = self.list_set.or(other.list_set);
         other.move_to_list_set(self.list_set);
         let first = self.members.len();
+        if !other.joints.is_empty() {
+            self.articulations.absorb(&other.articulations, first);
+        }
         let shifted = |place| first + place;
         self.members.extend_from_slice(&other.members);
         self.colors.extend_from_slice(&other.colors);
@@ -117,6 +122,7 @@ impl Spares {
         island.contacts.clear();
         island.joints.clear();
         island.ties.clear();
+        island.articulations.are_known = false;
         (island.planned_members, island.unsplit_steps, island.summary, island.due, island.list_set) =
             Default::default();
         self.0.get_mut().unwrap_or_else(PoisonError::into_inner).push(island);

@@ -4,87 +4,48 @@
 //! energy in any case and soon lies still. Any other is a mechanism, in which a soft joint would show, and is factored.
 //! So are its contacts, but for those of a light cargo that is spread over its links.
 
+use super::articulations::{Articulation, ArticulationFinder, MAX_LINK_MASS_RATIO};
 use super::effort::{MAX_LOAD_SUBSTEPS, substeps_for_impact};
 use super::impacts::MAX_SWEPT_MASS_RATIO;
 use super::islands::IslandGraph;
 use super::layout::Island;
-use super::links::{End, Link, Tie};
+use super::links::{End, Link};
 use super::nodes::Nodes;
 use super::sources::Sources;
-use crate::base::tuning::SUBSTEPS;
-use crate::base::{BodyId, JointId, UnionFind, Workers, share_reads};
+use crate::base::{Workers, share_reads};
 use crate::contacts::ManifoldId;
-use crate::math::{Dimension, Linear, Rotation, invert_or_zero};
-use crate::model::{Body, NO_CLUSTER, Resistance, Role};
+use crate::math::{Dimension, Linear, Rotation};
+use crate::model::Body;
 
-/// Sweeps pass loads on through a link that is at most this many times lighter than the heaviest body of its articulation.
-const MAX_LINK_MASS_RATIO: f32 = 30.0;
-/// Their contacts keep a body's inertia as the step found it, which will not do for a link whose moments differ by more than this.
-/// That is a stick about 12 times as long as it is thick.
-const MAX_SLENDERNESS: f32 = 80.0;
 /// A cargo that lies on so many links, as on the planks of a bridge, keeps shifting as they do. On one deck it mostly lies still.
 const MIN_LADEN_LINKS: u32 = 3;
 
-/// Sums over an articulation, which its root holds.
+/// What contacts do to an articulation in the coming step.
 #[derive(Clone, Copy, Default)]
-struct Articulation {
-    mass: f32,
-    /// kg and 1/kg: the mass of its heaviest body, and the inverse of that of its lightest link between two others.
-    heaviest: f32,
-    lightest_link: f32,
-    /// 1/kg. The inverse mass of its lightest body.
-    lightest: f32,
-    /// How many of its bodies bear loose ones, and whether any such contact would be too much for the sweeps.
-    laden_links: u32,
-    is_pinched: bool,
+struct Burden {
+    is_touched: bool,
     /// The substeps that the hardest impact on it calls for.
     impact: f32,
     /// Whether that is too many, or the impact pinches one of its bodies against a far heavier one.
     is_jammed: bool,
-    needs_factoring: bool,
-    /// Whether it touches anything, or has a motor or a limit.
-    has_losses: bool,
-}
-
-/// What a body adds to those sums.
-#[derive(Default)]
-struct Part {
-    /// With all that is welded to it.
-    mass: f32,
-    inverse_mass: f32,
-    /// Whether it is joined to two others or more.
-    is_link: bool,
-    is_slender: bool,
-}
-
-impl Part {
-    #[inline(always)]
-    fn of<D: Dimension>(body: &Body<D>, sources: &Sources<D>) -> Self {
-        let is_slender = body.design.principal_inertia.as_ref().is_some_and(|it| it.slenderness() > MAX_SLENDERNESS);
-        let (mass, is_slender) = (sources.mass_of(body), is_slender && body.cluster == NO_CLUSTER);
-        Self { mass, inverse_mass: invert_or_zero(mass), is_link: body.joints().len() > 1, is_slender }
-    }
+    /// How many of its bodies bear loose ones, and whether any such contact would be too much for the sweeps.
+    laden_links: u32,
+    is_pinched: bool,
 }
 
 impl Articulation {
-    #[inline(always)]
-    fn add(&mut self, Part { mass, inverse_mass, is_link, is_slender }: Part) {
-        self.mass += mass;
-        self.heaviest = self.heaviest.greater(mass);
-        self.lightest = self.lightest.greater(inverse_mass);
-        self.lightest_link = self.lightest_link.greater(if is_link { inverse_mass } else { 0.0 });
-        self.needs_factoring |= (self.heaviest * self.lightest_link > MAX_LINK_MASS_RATIO) | is_slender;
+    fn is_mechanism(&self, burden: &Burden) -> bool {
+        self.needs_factoring || !(self.has_losses || burden.is_touched) || burden.is_jammed
     }
 }
 
 /// Working memory.
 #[derive(Default)]
 pub struct Mechanisms {
-    linked: UnionFind,
-    articulations: Vec<Articulation>,
-    /// What threads have read: whether each joint needs factoring and has losses, each body, and the speed of each impact.
-    joints: Vec<(bool, bool)>,
-    parts: Vec<Part>,
+    finder: ArticulationFinder,
+    /// One for each articulation.
+    burdens: Vec<Burden>,
+    /// The speed of the impact at each contact.
     speeds: Vec<f32>,
 }
 
@@ -100,38 +61,41 @@ fn bears_far_more<D: Dimension>(body: &Body<D>, sources: &Sources<D>) -> bool {
     })
 }
 
-/// A float that water holds far more stiffly than its own mass does is pinched by whatever bears on it.
-pub fn is_pinched_float<D: Dimension>(resistance: &Resistance<D>, dt: f32) -> bool {
-    resistance.added_mass + resistance.rates[0] * dt / SUBSTEPS as f32 > MAX_SWEPT_MASS_RATIO
-}
-
 impl Mechanisms {
     /// Marks the bodies of an island's mechanisms, and finds the impacts on its other articulations.
     pub fn find<D: Dimension>(
         &mut self,
         nodes: &mut Nodes,
-        graph: &IslandGraph,
+        graph: &mut IslandGraph,
         (sources, workers): (&Sources<D>, &dyn Workers),
         island: &mut Island,
     ) {
         if graph.joints.is_empty() && graph.ties.is_empty() {
             return;
         }
-        if !self.link(nodes, graph, sources, workers) {
-            for end in graph.contacts.iter().flat_map(|link| link.ends).filter(|&end| nodes.get(end).is_articulated) {
-                self.of(end).has_losses = true;
-            }
+        self.finder.update(graph, sources);
+        let articulations = &graph.articulations;
+        self.burdens.clear();
+        self.burdens.resize(articulations.all.len(), Burden::default());
+        if articulations.all.iter().any(|it| !it.has_losses) {
+            let ends = graph.contacts.iter().flat_map(|link| link.ends);
+            ends.filter_map(|end| articulations.number_of(end)).for_each(|it| self.burdens[it].is_touched = true);
         }
         island.expects_impact |= self.weigh_impacts(nodes, graph, sources, workers);
-        for (place, (node, &member)) in nodes.0.iter_mut().zip(&graph.members).enumerate() {
-            let Articulation { is_jammed, needs_factoring, has_losses, impact, .. } = *self.of(End::member(place));
-            node.is_mechanism = node.is_articulated && (needs_factoring || !has_losses || is_jammed);
-            if node.is_mechanism {
+        for (articulation, burden) in articulations.all.iter().zip(&self.burdens) {
+            if articulation.is_mechanism(burden) {
                 island.has_mechanism = true;
-                island.lightest_link = island.lightest_link.max(sources.model.bodies[member].design.mass.inverse_mass);
-                island.jam(if is_jammed { f32::INFINITY } else { 0.0 });
+                island.jam(if burden.is_jammed { f32::INFINITY } else { 0.0 });
             } else {
-                island.impact_substeps = island.impact_substeps.max(impact);
+                island.impact_substeps = island.impact_substeps.max(burden.impact);
+            }
+        }
+        for (place, (node, &member)) in nodes.0.iter_mut().zip(&graph.members).enumerate() {
+            let Some(number) = articulations.number_of(End::member(place)) else { continue };
+            node.is_articulated = true;
+            if island.has_mechanism && articulations.all[number].is_mechanism(&self.burdens[number]) {
+                node.is_mechanism = true;
+                island.lightest_link = island.lightest_link.max(sources.model.bodies[member].design.mass.inverse_mass);
             }
         }
         if island.has_mechanism && sources.model.settings.substeps.is_none() {
@@ -148,83 +112,24 @@ impl Mechanisms {
         sources: &Sources<D>,
         mass: f32,
     ) {
+        let articulations = &graph.articulations;
         for link in &graph.contacts {
             let Some(side) = nodes.side_with_cargo(link) else { continue };
-            let (bodies, articulation) = (sources.bodies_of(link.constraint), self.of(link.ends[side]));
-            articulation.laden_links +=
-                u32::from(!std::mem::replace(&mut nodes.at(link.ends[side]).has_light_cargo, true));
-            articulation.is_pinched |= sources.mass_of(bodies[1 - side])
+            let Some(number) = articulations.number_of(link.ends[side]) else { continue };
+            let (bodies, burden) = (sources.bodies_of(link.constraint), &mut self.burdens[number]);
+            burden.laden_links += u32::from(!std::mem::replace(&mut nodes.at(link.ends[side]).has_light_cargo, true));
+            burden.is_pinched |= sources.mass_of(bodies[1 - side])
                 > MAX_SWEPT_MASS_RATIO * sources.mass_of(bodies[side])
                 || sources.impact_at(link.constraint, bodies).0 > sources.least_impact_speed();
         }
-        let loose_mass = mass - self.articulations.iter().map(|it| it.mass).sum::<f32>();
+        let loose_mass = mass - articulations.all.iter().map(|it| it.mass).sum::<f32>();
         for (place, node) in nodes.0.iter_mut().enumerate().filter(|(_, node)| node.has_light_cargo) {
-            let Articulation { laden_links, is_pinched, lightest, .. } = *self.of(End::member(place));
-            node.has_light_cargo =
-                laden_links >= MIN_LADEN_LINKS && !is_pinched && loose_mass * lightest <= MAX_LINK_MASS_RATIO;
+            let Some(number) = articulations.number_of(End::member(place)) else { continue };
+            let (articulation, burden) = (&articulations.all[number], &self.burdens[number]);
+            node.has_light_cargo = burden.laden_links >= MIN_LADEN_LINKS
+                && !(burden.is_pinched || articulation.is_pinched)
+                && loose_mass * articulation.lightest <= MAX_LINK_MASS_RATIO;
         }
-    }
-
-    #[inline(always)]
-    fn of(&mut self, member: End) -> &mut Articulation {
-        &mut self.articulations[self.linked.parent(member.place() as u32) as usize]
-    }
-
-    /// Returns whether every articulation is known to have losses, even if it touches nothing.
-    fn link<D: Dimension>(
-        &mut self,
-        nodes: &mut Nodes,
-        graph: &IslandGraph,
-        sources: &Sources<D>,
-        workers: &dyn Workers,
-    ) -> bool {
-        let (model, mut all_have_losses) = (sources.model, true);
-        self.linked.reset(graph.members.len());
-        self.articulations.clear();
-        self.articulations.resize(graph.members.len(), Articulation::default());
-        let mut join = |members: [usize; 2], (needs_factoring, has_losses): (bool, bool)| {
-            members.into_iter().for_each(|place| nodes.0[place].is_articulated = true);
-            // A joint to something immovable counts as a loop.
-            let closes_loop = !self.linked.join(members[0] as u32, members[1] as u32);
-            self.articulations[members[0]].needs_factoring |= closes_loop | needs_factoring;
-            members.into_iter().for_each(|place| self.articulations[place].has_losses |= has_losses);
-        };
-        let read = |link: &Link<JointId>| {
-            let joint = &model.joints[link.constraint];
-            (joint.needs_factoring(), [Role::Motor, Role::Lower, Role::Upper].iter().any(|&it| joint.row_set.has(it)))
-        };
-        share_reads(workers, (&graph.joints, &mut self.joints), read, |link, traits| join(link.members(), traits));
-        let controlled = graph.ties.iter().filter(|link| matches!(link.constraint, Tie::Controller(_)));
-        controlled.for_each(|link| join(link.members(), (true, false)));
-        self.linked.flatten();
-        let is_welded = graph.ties.iter().any(|link| link.constraint == Tie::Weld);
-        let is_alone = graph.contacts.is_empty() && graph.joints.is_empty() && !is_welded;
-        for &Link { constraint, ends: [own, member], .. } in &graph.ties {
-            if constraint == Tie::Weld {
-                nodes.at(own).is_articulated = true;
-            } else if constraint == Tie::Resistance
-                && !is_alone
-                && sources
-                    .resistances
-                    .of(graph.members[member.place()])
-                    .is_some_and(|it| is_pinched_float(it, sources.dt))
-            {
-                nodes.at(own).is_articulated = true;
-                (self.of(own).needs_factoring, self.of(own).is_pinched) = (true, true);
-            }
-        }
-        let Self { linked, articulations, parts, .. } = self;
-        let (read, mut places) = (|&id: &BodyId| Part::of(&model.bodies[id], sources), 0..);
-        share_reads(workers, (&graph.members, parts), read, |_, part| {
-            let Some(place) = places.next().filter(|&place| nodes.0[place].is_articulated) else { return };
-            let Articulation { needs_factoring, has_losses, .. } = articulations[place];
-            let whole = &mut articulations[linked.parent(place as u32) as usize];
-            whole.needs_factoring |= needs_factoring;
-            whole.has_losses |= has_losses;
-            whole.add(part);
-            all_have_losses &= whole.has_losses;
-        });
-        all_have_losses
     }
 
     /// Returns whether there is any.
@@ -236,18 +141,20 @@ impl Mechanisms {
         workers: &dyn Workers,
     ) -> bool {
         let Sources { model, dt, jolted, .. } = *sources;
-        let (mut expects_impact, mut speeds) = (false, std::mem::take(&mut self.speeds));
+        let (Self { burdens, speeds, .. }, articulations, mut expects_impact) = (self, &graph.articulations, false);
         let mut strike = |ends: [End; 2], bodies: [&Body<D>; 2], speed: f32| {
-            for side in (0..2).filter(|&side| speed > 0.0 && nodes.get(ends[side]).is_articulated) {
-                let (articulation, own) = (self.of(ends[side]), sources.mass_of(bodies[side]));
-                (articulation.has_losses, expects_impact) = (true, true);
+            for side in (0..2).filter(|_| speed > 0.0) {
+                let Some(number) = articulations.number_of(ends[side]) else { continue };
+                let (articulation, burden) = (&articulations.all[number], &mut burdens[number]);
+                let own = sources.mass_of(bodies[side]);
+                (burden.is_touched, expects_impact) = (true, true);
                 if !articulation.needs_factoring && articulation.mass > own {
                     let fraction = sources.mass_fraction_against(bodies, side);
                     let impact =
                         substeps_for_impact(speed * fraction, articulation.mass / own, model.settings.length_unit, dt);
-                    articulation.impact = articulation.impact.max(impact);
+                    burden.impact = burden.impact.max(impact);
                     let is_heavy = fraction * (1.0 + MAX_SWEPT_MASS_RATIO) > MAX_SWEPT_MASS_RATIO;
-                    articulation.is_jammed |= impact > MAX_LOAD_SUBSTEPS
+                    burden.is_jammed |= impact > MAX_LOAD_SUBSTEPS
                         || (is_heavy
                             && speed * fraction >= sources.least_impact_speed()
                             && bears_far_more(bodies[side], sources));
@@ -255,11 +162,11 @@ impl Mechanisms {
             }
         };
         let speed_at = |link: &Link<ManifoldId>| {
-            let may_matter =
-                sources.may_strike(nodes, link.ends) && link.ends.iter().any(|&end| nodes.get(end).is_articulated);
+            let may_matter = sources.may_strike(nodes, link.ends)
+                && link.ends.iter().any(|&end| articulations.number_of(end).is_some());
             if may_matter { sources.impact_at(link.constraint, sources.bodies_of(link.constraint)).0 } else { 0.0 }
         };
-        share_reads(workers, (&graph.contacts, &mut speeds), speed_at, |link, speed| {
+        share_reads(workers, (&graph.contacts, speeds), speed_at, |link, speed| {
             if speed > 0.0 {
                 strike(link.ends, sources.bodies_of(link.constraint), speed);
             }
@@ -276,7 +183,6 @@ impl Mechanisms {
             });
             strike(link.ends, bodies, (b - a).length());
         }
-        self.speeds = speeds;
         expects_impact
     }
 }

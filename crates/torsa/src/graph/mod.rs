@@ -9,6 +9,7 @@
 //! 4. If any of that has changed what the solver is to do, the islands are packed into groups (`packing.rs`), and the manifolds
 //!    that are new to their group and colour are given lanes there (`filing.rs`).
 
+mod articulations;
 mod changes;
 mod demands;
 mod effort;
@@ -119,7 +120,10 @@ impl Graph {
 
     /// After an edit that a body's island must be planned anew for, as one to its mass or its fields.
     pub fn note_body(&mut self, id: BodyId) {
-        self.islands.island_of(id).into_iter().for_each(|island| island.require(Due::Plan));
+        if let Some(island) = self.islands.island_of(id) {
+            island.articulations.are_known = false;
+            island.require(Due::Plan);
+        }
     }
 
     /// After an edit to a body's pose. If that takes it out of its island, the split is not put off.

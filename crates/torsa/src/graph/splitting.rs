@@ -171,6 +171,7 @@ impl Splitter {
     /// The component whose first member is at `kept` stays.
     fn move_members(&mut self, island: &mut IslandGraph, kept: Option<usize>, spares: &Spares) {
         self.moves.clear();
+        island.articulations.are_known = false;
         let (mut staying, planned) = (0, std::mem::take(&mut island.planned_members));
         for place in 0..island.members.len() {
             let (member, colors) = (island.members[place], island.colors[place]);

@@ -3,13 +3,15 @@
 use std::collections::HashSet;
 
 use super::Graph;
-use super::islands::Seat;
+use super::articulations::ArticulationFinder;
+use super::islands::{IslandGraph, Seat};
 use super::layout::Layout;
-use super::links::{Link, Tie};
+use super::links::{End, Link, Tie};
+use super::sources::Sources;
 use crate::base::{BodyId, UnionFind};
 use crate::contacts::{Lane, ListId, ManifoldId, Pairs};
 use crate::math::Dimension;
-use crate::model::{BodyKind, Model};
+use crate::model::{BodyKind, Model, Resistances};
 use crate::welds::Welds;
 
 impl Graph {
@@ -19,6 +21,7 @@ impl Graph {
         }
         self.validate_constraints(model, pairs)?;
         self.validate_islands(model)?;
+        self.validate_articulations(model, pairs, welds)?;
         self.validate_groups(model, pairs, welds)
     }
 
@@ -43,6 +46,25 @@ impl Graph {
             sorted(joints.map(|it| it.0)) == sorted(self.layout.joints.iter().map(|edge| edge.constraint)),
             "joints"
         );
+        Ok(())
+    }
+
+    /// Those that an island has kept are those that it would find. It keeps none while it has ties, and so needs no resistances.
+    fn validate_articulations<D: Dimension>(
+        &self,
+        model: &Model<D>,
+        pairs: &Pairs<D>,
+        welds: &Welds<D>,
+    ) -> Result<(), String> {
+        let (resistances, demands) = (&Resistances::default(), &self.islands.demands);
+        let sources = Sources { model, pairs, welds, resistances, demands, jolted: &[], dt: 0.0 };
+        for (island, graph) in self.islands.all.iter().filter(|(_, graph)| graph.articulations.are_known) {
+            let mut fresh = IslandGraph { articulations: Default::default(), ..graph.clone() };
+            ArticulationFinder::default().update(&mut fresh, &sources);
+            let (kept, fresh) = (&graph.articulations, &fresh.articulations);
+            let mut members = (0..graph.members.len()).map(End::member);
+            ensure!(kept.all == fresh.all && members.all(|it| kept.number_of(it) == fresh.number_of(it)), island);
+        }
         Ok(())
     }
 
