@@ -1,7 +1,7 @@
 //! How much of its work a busy world shares among threads, found by trying each way now and then.
 //!
 //! Where cores share no cache, handing bodies from one to another can cost more than the work saves, and nothing but a clock
-//! tells. Results are the same either way.
+//! tells. Results are the same in every way.
 
 use std::time::Duration;
 
@@ -20,7 +20,7 @@ const MAX_LOSS: u32 = 4;
 pub enum Teamwork {
     /// Nearly all the colours of a large island's sweeps, each of which hands most of its bodies from core to core.
     SmallColors,
-    /// Those that take some microseconds.
+    /// Only the colours that take some microseconds to sweep.
     #[default]
     LargeColors,
     /// Runs of bodies and of pairs, and whole islands.

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::collider::Collider;
 use crate::math::{Dimension, Pose};
 
-/// An inner ball's radius, as a fraction of its part's thickness. A body that has only sunk its share must not reach it.
+/// An inner ball's radius, as a fraction of its part's thickness. A body that has sunk only as far as it may must not reach it.
 pub const INNER_RADIUS_FRACTION: f32 = 0.25;
 
 #[derive(Clone, Copy, Debug)]
