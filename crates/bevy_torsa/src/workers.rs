@@ -1,7 +1,5 @@
 //! Lending Bevy's compute pool to the engine.
 
-use std::time::Instant;
-
 use bevy::tasks::{ComputeTaskPool, TaskPool};
 use torsa::Workers;
 
@@ -26,9 +24,5 @@ impl Workers for ComputePool {
             }
             job();
         });
-    }
-
-    fn now(&self) -> Option<Instant> {
-        Some(Instant::now())
     }
 }

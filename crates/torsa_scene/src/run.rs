@@ -161,8 +161,4 @@ impl Workers for Pool {
             job();
         });
     }
-
-    fn now(&self) -> Option<Instant> {
-        Some(Instant::now())
-    }
 }

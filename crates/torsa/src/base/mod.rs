@@ -24,6 +24,6 @@ pub use team::Team;
 pub use thread_choice::{Teamwork, ThreadChoice};
 pub use union_find::UnionFind;
 pub use workers::{
-    MAX_RUN, PerWorker, Scratch, SingleThread, Work, Workers, beside, collect_sorted, drain_sorted, push_if,
-    run_length, runs_of, share, share_edits, share_map, share_reads, share_runs,
+    MAX_RUN, PerWorker, Scratch, SingleThread, Work, Workers, beside, collect_sorted, collect_sorted_by_key,
+    drain_sorted, push_if, run_length, runs_of, share, share_edits, share_map, share_runs,
 };

@@ -123,8 +123,8 @@ impl Drop for Sharing {
     }
 }
 
-/// Has work split as for so many threads, and does it all on the calling one. Its clock stands still, so a world tries no other way.
-struct Pretended(usize, Instant);
+/// Has work split as for so many threads, and does it all on the calling one. No way of sharing is then faster than another.
+struct Pretended(usize);
 
 impl Workers for Pretended {
     fn count(&self) -> usize {
@@ -136,7 +136,7 @@ impl Workers for Pretended {
     }
 
     fn now(&self) -> Option<Instant> {
-        Some(self.1)
+        None
     }
 }
 
@@ -154,7 +154,7 @@ pub fn profile(threads: usize, work: impl FnOnce(&dyn Workers)) -> Profile {
     let take_lap = |_| lap(|stopwatch| std::mem::take(&mut stopwatch.profile).time(Stage::Bodies));
     let empty_lap = (0..8).filter_map(take_lap).min().unwrap_or_default();
     lap(|stopwatch| stopwatch.empty_lap = empty_lap);
-    work(&Pretended(threads.max(1), Instant::now()));
+    work(&Pretended(threads.max(1)));
     begin_stage(Stage::Bodies);
     STOPWATCH.take().map_or(profile, |stopwatch| stopwatch.profile)
 }

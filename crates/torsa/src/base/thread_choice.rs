@@ -18,10 +18,11 @@ const MAX_LOSS: u32 = 4;
 /// The finest parts of a step that threads share, from the finest way to none.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Teamwork {
-    /// Nearly all the colours of a large island's sweeps, each of which hands most of its bodies from core to core.
+    /// Nearly all the colours of a large island's sweeps, each of which hands most of its bodies from core to core. A world
+    /// starts so, as Box2D always does.
+    #[default]
     SmallColors,
     /// Only the colours that take some microseconds to sweep.
-    #[default]
     LargeColors,
     /// Runs of bodies and of pairs, and whole islands.
     Islands,
@@ -58,10 +59,6 @@ pub struct ThreadChoice {
 }
 
 impl ThreadChoice {
-    pub fn starting_with(teamwork: Teamwork) -> Self {
-        Self { teamwork, ..Self::default() }
-    }
-
     pub fn teamwork(&self) -> Teamwork {
         self.teamwork
     }
@@ -98,7 +95,7 @@ impl ThreadChoice {
     /// It does nothing if every other way has yet to wait.
     fn begin_trial(&mut self, to_beat: Duration) {
         let mut turns = Teamwork::ALL.into_iter().cycle().skip(self.last_tried as usize + 1).take(Teamwork::ALL.len());
-        // Small colours can take twice as long as any other way, so they are tried only where large ones have won.
+        // Small colours can take twice as long as any other way, so they are tried again only where large ones have won.
         let is_rival =
             |way| way != self.teamwork && (way != Teamwork::SmallColors || self.teamwork == Teamwork::LargeColors);
         if let Some(way) = turns.find(|&way| is_rival(way) && self.until_trials[way as usize].is_zero()) {
@@ -144,15 +141,16 @@ mod tests {
     }
 
     #[test]
-    fn small_colors_are_not_tried_where_large_ones_lose() {
-        let mut choice = ThreadChoice::default();
-        assert!(slowdown(&mut choice, 5000, [1e3, 2e-3, 1e-3, 2e-3]) < 1.02);
+    fn small_colors_are_left_at_the_first_trial_and_not_tried_again_where_large_ones_lose() {
+        let (mut choice, costs) = (ThreadChoice::default(), [1e3, 2e-3, 1e-3, 2e-3]);
+        slowdown(&mut choice, STEPS_BETWEEN_TRIALS as u32, costs);
+        assert!(slowdown(&mut choice, 5000, costs) < 1.02);
     }
 
     #[test]
     fn a_hitch_in_a_trial_is_soon_made_good() {
         let mut choice = ThreadChoice::default();
-        slowdown(&mut choice, 3 * (STEPS_BETWEEN_TRIALS + TRIAL_STEPS) as u32, [1.0, 2e-3, 1.0, 1.0]);
+        slowdown(&mut choice, 4 * (STEPS_BETWEEN_TRIALS + TRIAL_STEPS) as u32, [1.0, 2e-3, 1.0, 1.0]);
         slowdown(&mut choice, 2000, [2e-3, 2e-3, 2e-3, 1e-3]);
         assert!(slowdown(&mut choice, 1000, [2e-3, 2e-3, 2e-3, 1e-3]) < 1.02);
     }

@@ -14,9 +14,10 @@ pub trait Workers: Sync {
     /// Calls `job` at least once and at most `copies` times, at once where it can, and returns when those calls have.
     fn run(&self, copies: usize, job: &(dyn Fn() + Sync));
 
-    /// The time, if the host lends a clock too. A world then shares less of its work, or none, for as long as that proves faster.
+    /// The clock by which a world shares less of its work, or none, for as long as that proves faster. Without one it shares all that
+    /// it can. The default is the system's clock, except on WebAssembly, which has none.
     fn now(&self) -> Option<Instant> {
-        None
+        cfg!(not(target_family = "wasm")).then(Instant::now)
     }
 }
 
@@ -151,21 +152,6 @@ pub fn share_map<T: Sync, R: Default + Send>(
     });
 }
 
-/// Calls `take` on each item, in order, with what `read` gives for it. The workers share the reading, so sums do not depend on them.
-#[inline(always)]
-pub fn share_reads<T: Sync, R: Default + Send>(
-    workers: &dyn Workers,
-    (items, memory): (&[T], &mut Vec<R>),
-    read: impl Fn(&T) -> R + Sync,
-    mut take: impl FnMut(&T, R),
-) {
-    if items.len() <= Work::Light as usize || workers.count() == 1 {
-        return items.iter().for_each(|item| take(item, read(item)));
-    }
-    share_map(workers, (items, Work::Light), memory, read);
-    items.iter().zip(memory.drain(..)).for_each(|(item, reading)| take(item, reading));
-}
-
 /// Makes edits, each to the item at its position. Each worker takes a range of the items, and makes those edits in their order.
 #[inline]
 pub fn share_edits<T: Send, E: Sync>(
@@ -230,9 +216,23 @@ pub fn push_if<T: Copy>(list: &mut Vec<T>, is_wanted: bool, item: T) {
 }
 
 /// Moves what each worker collected into `all`, in an order that does not depend on the workers.
-pub fn collect_sorted<L, T: Ord>(locals: &mut PerWorker<L>, list: impl Fn(&mut L) -> &mut Vec<T>, all: &mut Vec<T>) {
+pub fn collect_sorted<L, T: Ord + Copy>(
+    locals: &mut PerWorker<L>,
+    list: impl Fn(&mut L) -> &mut Vec<T>,
+    all: &mut Vec<T>,
+) {
+    collect_sorted_by_key(locals, list, all, |&item| item);
+}
+
+/// The same in the order of a key, which no two different items share.
+pub fn collect_sorted_by_key<L, T: PartialEq, K: Ord>(
+    locals: &mut PerWorker<L>,
+    list: impl Fn(&mut L) -> &mut Vec<T>,
+    all: &mut Vec<T>,
+    key: impl Fn(&T) -> K,
+) {
     locals.iter_mut().for_each(|local| all.append(list(local)));
-    all.sort_unstable();
+    all.sort_unstable_by_key(key);
     all.dedup();
 }
 
@@ -282,17 +282,6 @@ pub mod tests {
             for (list, position) in lists.into_iter().zip(0..) {
                 assert!(edits.iter().filter(|edit| edit.0 == position).map(|edit| edit.1).eq(list));
             }
-        }
-    }
-
-    #[test]
-    fn shared_readings_are_taken_in_order() {
-        let items: Vec<usize> = (0..2000).collect();
-        for (threads, len) in itertools::iproduct!(1..4, [0, 5, 2000]) {
-            let (items, mut taken) = (&items[..len], Vec::new());
-            let take = |&item: &usize, square| taken.push((item, square));
-            share_reads(&Threads(threads), (items, &mut Vec::new()), |item| item * item, take);
-            assert!(taken.into_iter().eq((0..len).map(|item| (item, item * item))));
         }
     }
 

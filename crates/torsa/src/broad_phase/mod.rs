@@ -12,7 +12,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use crate::base::tuning::FEW_PAIRS;
-use crate::base::{BodyId, ColliderId, PerWorker, Scratch, Work, Workers, prefetch, run_length, runs_of, share};
+use crate::base::{
+    BodyId, ColliderId, PerWorker, Scratch, Work, Workers, collect_sorted_by_key, prefetch, run_length, runs_of, share,
+};
 use crate::geometry::tree::{DynamicTree, Movers, Tree};
 use crate::math::{Aabb, Dimension, Linear, Spatial};
 use crate::model::{Bodies, Body, BodyKind, Collider, Colliders, FatBoxSlack, Layers, Model, TreeKind};
@@ -179,9 +181,12 @@ impl<D: Dimension> BroadPhase<D> {
     fn collect_found(&mut self) -> usize {
         let PairSearch { locals, found, .. } = &mut *self.search;
         found.clear();
-        locals.iter_mut().for_each(|local| found.append(&mut local.0));
-        found.sort_unstable_by_key(|[a, b]| (a.index() as u64) << 32 | b.index() as u64);
-        found.dedup();
+        collect_sorted_by_key(
+            locals,
+            |local| &mut local.0,
+            found,
+            |[a, b]| (a.index() as u64) << 32 | b.index() as u64,
+        );
         found.len()
     }
 

@@ -12,7 +12,7 @@ use super::layout::Island;
 use super::links::{End, Link};
 use super::nodes::Nodes;
 use super::sources::Sources;
-use crate::base::{Workers, share_reads};
+use crate::base::{Work, Workers, share_map};
 use crate::contacts::ManifoldId;
 use crate::math::{Dimension, Linear, Rotation};
 use crate::model::Body;
@@ -143,7 +143,7 @@ impl Mechanisms {
         let Sources { model, dt, jolted, .. } = *sources;
         let (Self { burdens, speeds, .. }, articulations, mut expects_impact) = (self, &graph.articulations, false);
         let mut strike = |ends: [End; 2], bodies: [&Body<D>; 2], speed: f32| {
-            for side in (0..2).filter(|_| speed > 0.0) {
+            for side in 0..2 {
                 let Some(number) = articulations.number_of(ends[side]) else { continue };
                 let (articulation, burden) = (&articulations.all[number], &mut burdens[number]);
                 let own = sources.mass_of(bodies[side]);
@@ -166,11 +166,10 @@ impl Mechanisms {
                 && link.ends.iter().any(|&end| articulations.number_of(end).is_some());
             if may_matter { sources.impact_at(link.constraint, sources.bodies_of(link.constraint)).0 } else { 0.0 }
         };
-        share_reads(workers, (&graph.contacts, speeds), speed_at, |link, speed| {
-            if speed > 0.0 {
-                strike(link.ends, sources.bodies_of(link.constraint), speed);
-            }
-        });
+        share_map(workers, (&graph.contacts, Work::Light), speeds, speed_at);
+        for (link, speed) in graph.contacts.iter().zip(speeds.drain(..)).filter(|&(_, speed)| speed > 0.0) {
+            strike(link.ends, sources.bodies_of(link.constraint), speed);
+        }
         for link in graph.joints.iter().filter(|_| !jolted.is_empty()) {
             let joint = &model.joints[link.constraint];
             if !joint.bodies.iter().any(|id| jolted.binary_search(id).is_ok()) {
@@ -181,7 +180,9 @@ impl Mechanisms {
                 let arm = joint.options.frames[side].position - bodies[side].design.mass.center;
                 bodies[side].velocity.at_arm(bodies[side].rotation.rotate(arm))
             });
-            strike(link.ends, bodies, (b - a).length());
+            if a != b {
+                strike(link.ends, bodies, (b - a).length());
+            }
         }
         expects_impact
     }

@@ -1,7 +1,7 @@
 //! How much there is for a step to do, and how long that takes.
 
 use super::World;
-use crate::base::{BodyId, Profile, Teamwork, ThreadChoice, profile};
+use crate::base::{BodyId, Profile, profile};
 use crate::math::Dimension;
 
 /// Awake bodies that touch or are joined, and so are solved together.
@@ -48,7 +48,7 @@ impl<D: Dimension> World<D> {
         })
     }
 
-    /// Takes a [step](Self::step) on the calling thread, and times its stages. The work is split as finely as it may be for so many
+    /// Takes a [step](Self::step) on the calling thread, and times its stages. The work is split as a new world splits it for so many
     /// `threads`, which tells how much of it they could share. It reads the system's clock, which WebAssembly lacks.
     ///
     /// ```
@@ -59,10 +59,7 @@ impl<D: Dimension> World<D> {
     /// assert_eq!(profile.serial_time(Stage::Solver), profile.time(Stage::Solver));
     /// ```
     pub fn profile_step(&mut self, dt: f32, threads: usize) -> Profile {
-        let choice = std::mem::replace(&mut *self.thread_choice, ThreadChoice::starting_with(Teamwork::SmallColors));
-        let profile = profile(threads, |workers| self.step(dt, workers));
-        *self.thread_choice = choice;
-        profile
+        profile(threads, |workers| self.step(dt, workers))
     }
 
     /// How many pairs of colliders are near enough to be watched, asleep or not.
