@@ -1,7 +1,7 @@
 //! Stepping a scene without a window.
 
 use std::num::NonZeroUsize;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bevy_torsa::Space;
 use serde::Serialize;

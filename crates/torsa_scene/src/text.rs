@@ -9,19 +9,13 @@ use crate::SceneError;
 const MAX_NESTING: usize = 64;
 
 fn decode(bytes: &[u8]) -> Result<String, SceneError> {
-    let wide = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&rest.as_chunks().0.iter().map(|&pair| unit(pair)).collect::<Vec<_>>())
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
-        // Only comments can hold anything but ASCII, so their encoding does not matter.
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest).into_owned(),
-    };
+    // A byte-order mark is heeded. Only comments can hold anything but ASCII, so their encoding does not matter.
+    let text = encoding_rs::UTF_8.decode(bytes).0.into_owned();
     if text.trim().is_empty() { Err(SceneError::new("", "is empty")) } else { Ok(text) }
 }
 
 /// Blanks comments and trailing commas, so that lines and columns stay as they are, and lowers the case of names.
+/// A whole number such as `128.0` or `1e3` is written as an integer, which any key for a number takes.
 pub fn to_plain_json(bytes: &[u8]) -> Result<String, SceneError> {
     let mut text = decode(bytes)?.into_bytes();
     let refuse = |text: &[u8], at: usize, cause: &str| {
@@ -32,6 +26,8 @@ pub fn to_plain_json(bytes: &[u8]) -> Result<String, SceneError> {
     // The last byte that was not blank, and its place if it is a comma that may turn out to trail.
     let mut last = b' ';
     let mut comma = None;
+    // The numbers that grow, which shifts the rest of their lines.
+    let mut longer = Vec::new();
     while let Some(&byte) = text.get(at) {
         let mut end = at + 1;
         match (byte, text.get(end)) {
@@ -52,6 +48,13 @@ pub fn to_plain_json(bytes: &[u8]) -> Result<String, SceneError> {
                 }
                 end += 1;
             }
+            (b'0'..=b'9', _) => {
+                end += text[end..].iter().take_while(|byte| byte.is_ascii_digit() || b".eE+-".contains(byte)).count();
+                match as_integer(&text[at..end]).map(|integer| format!("{integer:<width$}", width = end - at)) {
+                    Some(integer) if integer.len() == end - at => text[at..end].copy_from_slice(integer.as_bytes()),
+                    integer => longer.extend(integer.map(|integer| (at..end, integer))),
+                }
+            }
             (b'[' | b'{', _) if depth == MAX_NESTING => return refuse(&text, at, "is nested more than 64 deep"),
             (b'[' | b'{', _) => depth += 1,
             (b']' | b'}', _) => {
@@ -66,7 +69,19 @@ pub fn to_plain_json(bytes: &[u8]) -> Result<String, SceneError> {
         }
         at = end;
     }
-    Ok(String::from_utf8_lossy(&text).into_owned())
+    let (mut plain, mut copied) = (String::with_capacity(text.len()), 0);
+    for (place, integer) in longer.into_iter().chain([(text.len()..text.len(), String::new())]) {
+        plain.extend([&*String::from_utf8_lossy(&text[copied..place.start]), &integer]);
+        copied = place.end;
+    }
+    Ok(plain)
+}
+
+/// The value of a number that is whole, fits any key, and is not written as an integer.
+fn as_integer(token: &[u8]) -> Option<u32> {
+    let is_decimal = token.iter().any(|byte| !byte.is_ascii_digit());
+    let value: f64 = serde_json::from_slice(is_decimal.then_some(token)?).ok()?;
+    (f64::from(value as u32) == value).then_some(value as u32)
 }
 
 pub fn to_text(file: &impl Serialize) -> String {

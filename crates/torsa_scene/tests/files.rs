@@ -95,6 +95,20 @@ fn files_as_people_save_them_read_as_clean_ones() {
 }
 
 #[test]
+fn whole_number_is_read_however_a_script_writes_it() {
+    let text = |steps: &str, index: &str| {
+        let body = r#"{"shape": {"ball": 0.50}, "position": [-0.0, 1e-1]}"#;
+        let joint = format!(r#"{{"pin": {{"bodies": [null, {index}], "anchors": [[0, 0], [0, 0]]}}}}"#);
+        let header = format!(r#""dimension": 2.0, "hz": 6.4e1, "steps": {steps}, "gravity": [0, -10.0]"#);
+        format!(r#"{{{header}, "bodies": [{body}], "joints": [{joint}]}}"#)
+    };
+    for steps in ["1000.0", "1e3", "1.0E+03", "1000.000"] {
+        assert_eq!(parse(&text(steps, "0.0")).to_json(), parse(&text("1000", "0")).to_json());
+    }
+    assert!(Scene::parse(text("1000.5", "0").as_bytes()).is_err_and(|error| error.to_string().contains("steps")));
+}
+
+#[test]
 fn errors_name_the_place_and_the_cause() {
     let with = |body: &str| {
         format!(
