@@ -10,7 +10,8 @@ macro_rules! pages {
 
         #[test]
         fn every_page_is_listed_and_no_snippet_is_ignored() {
-            for file in std::fs::read_dir("../docs").unwrap() {
+            let folders = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).ancestors();
+            for file in folders.map(|folder| folder.join("docs")).find_map(|docs| docs.read_dir().ok()).unwrap() {
                 let path = format!("docs/{}", file.unwrap().file_name().display());
                 assert!(!path.ends_with(".md") || [$($path),+].contains(&&*path), "{path} is not listed");
             }

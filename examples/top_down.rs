@@ -114,12 +114,7 @@ fn restart(
         *tally = Tally { best: tally.best, ..default() };
         commands.spawn((
             Player { lives: LIVES, reload: 0.0, mercy: 0.0 },
-            (
-                Character2d::top_down().with_events().with_grip(2.5),
-                RigidBody2d::Dynamic,
-                Mass(80.0),
-                Touching::default(),
-            ),
+            (Character2d::top_down().with_grip(2.5), RigidBody2d::Dynamic, Mass(80.0), Touching::default()),
             painter.solid(Collider2d::circle(14.0), Color::srgb(0.4, 0.8, 1.0)),
         ));
     }
@@ -216,7 +211,8 @@ fn bite(
 ) {
     let (entity, mut player, touching, position, mass, mut forces) = player.into_inner();
     player.mercy -= time.delta_secs();
-    if let Some(monster) = monsters.iter_many(touching.iter().copied()).next().filter(|_| player.mercy <= 0.0) {
+    if let Some(monster) = touching.iter().find_map(|&entity| monsters.get(entity).ok()).filter(|_| player.mercy <= 0.0)
+    {
         forces.apply_impulse((position.0 - monster.0).normalize_or_zero() * mass.0 * BITE_SPEED);
         (player.lives, player.mercy) = (player.lives - 1, MERCY_TIME);
         if player.lives == 0 {

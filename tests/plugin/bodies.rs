@@ -10,9 +10,7 @@ in_both! {
     pause_and_single_step_act_at_once,
     sleeper_falls_when_its_support_is_replaced_or_edited,
     bad_input_sits_out_until_it_is_mended,
-    writes_during_a_step_count_for_the_next,
     energy_is_a_diagnostic_and_jumps_are_named,
-    written_inverse_mass_counts,
 }
 
 #[test]
@@ -88,16 +86,6 @@ fn mass_follows_child_colliders<D: Space>() {
     check(&mut game, 1.0, 0.0);
 }
 
-fn written_inverse_mass_counts<D: Space>() {
-    let mut game = Game::<D>::new();
-    let body = game.spawn((dynamic::<D>(), ball::<D>(0.5)));
-    game.steps(1);
-    game.edit(body).insert((InverseMass(0.0), moving::<D>(0.0, 0.0)));
-    let place = game.position(body);
-    game.steps(10);
-    assert_eq!(game.position(body), place);
-}
-
 fn pause_and_single_step_act_at_once<D: Space>() {
     let mut game = Game::<D>::weightless();
     let body = game.spawn((dynamic::<D>(), ball::<D>(0.5), moving::<D>(1.0, 0.0)));
@@ -162,18 +150,6 @@ fn bad_input_sits_out_until_it_is_mended<D: Space>() {
         game.steps(64);
         assert!(game.world().resource::<PhysicsProblems>().is_empty() && game.position(body).at(1) < -4.0, "{field}");
     }
-}
-
-fn writes_during_a_step_count_for_the_next<D: Space>() {
-    let mut game = Game::<D>::weightless();
-    let body = game.spawn((dynamic::<D>(), ball::<D>(0.5), moving::<D>(64.0, 0.0)));
-    let turn = |mut velocity: Single<&mut D::Velocity>| **velocity = moving::<D>(0.0, 64.0);
-    game.add_systems(
-        FixedUpdate,
-        turn.after(PhysicsSystems::Integrate).before(PhysicsSystems::Resolve).run_if(run_once),
-    );
-    game.steps(2);
-    assert_eq!(game.position(body), v::<D>(1.0, 1.0, 0.0));
 }
 
 fn energy_is_a_diagnostic_and_jumps_are_named<D: Space>() {

@@ -199,7 +199,7 @@ macro_rules! character_tests {
             fn snapshot_replays_a_knock_back_to_the_bit() {
                 let mut game = Game::<D>::new();
                 game.floor();
-                let hero = hero(&mut game, (dynamic::<D>(), Mass(50.0), $character::default().with_events()));
+                let hero = hero(&mut game, (dynamic::<D>(), Mass(50.0), $character::default()));
                 game.spawn((dynamic::<D>(), ball::<D>(0.5), Mass(200.0), at(-2.0, 0.5), moving::<D>(8.0, 0.0)));
                 game.steps(16);
                 let snapshot = PhysicsSnapshot::<D>::save(game.world_mut()).unwrap();

@@ -2,8 +2,6 @@
 
 use std::f32::consts::{PI, TAU};
 
-use bevy::math::cubic_splines::CubicCardinalSpline;
-
 use crate::game::*;
 
 #[test]

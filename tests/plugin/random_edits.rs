@@ -36,7 +36,7 @@ fn make_character<'a, 'w, D: Space>(
 ) -> &'a mut EntityWorldMut<'w> {
     macro_rules! insert {
         ($character:ident, $crouch:ident, $dimension:ty) => {{
-            let mut character = $character::default().with_events().turning_with_floor();
+            let mut character = $character::default().turning_with_floor();
             character.is_top_down = random.random_bool(0.2);
             character.velocity = v::<$dimension>(random.random_range(-3.0..3.0), 2.0, 0.0);
             let mut crouch = $crouch::new(ball::<$dimension>(0.2));
@@ -184,7 +184,10 @@ fn meddle<D: Space>(world: &mut World) {
                 [0.0, 0.0, 5.0, f32::NAN][random.random_range(0..4)],
             )),
             14 => it.insert(Sensor),
-            15 => it.insert(Mass([0.0, -1.0, 1e-3, 500.0][random.random_range(0..4)])),
+            15 => match [0.0, -1.0, 1e-3, 500.0][random.random_range(0..4)] {
+                mass if random.random() => it.insert(Mass(mass)),
+                inverse => it.insert(InverseMass(inverse)),
+            },
             16 => it.insert((Restitution::new(random.random()), Bullet)),
             17 => it.insert(PhysicsDisabled),
             18 => it.insert(CollisionLayers::new(random.random_range(0..3), 3)),
@@ -216,6 +219,19 @@ fn meddle<D: Space>(world: &mut World) {
     });
 }
 
+fn shove<D: Space>(mut chaos: If<ResMut<Chaos>>, mut bodies: Query<(&mut D::Velocity, &mut Transform)>) {
+    let Chaos { random, entities, .. } = &mut *chaos.0;
+    for &entity in entities.iter() {
+        let Ok((mut velocity, mut transform)) = bodies.get_mut(entity) else { continue };
+        match random.random_range(0..200) {
+            0 => **velocity += v::<D>(random.random_range(-20.0..20.0), 3.0, 0.0),
+            1 => transform.translation.y += 0.1,
+            2..20 => **velocity = **velocity * 0.9,
+            _ => {}
+        }
+    }
+}
+
 /// `TORSA_OPERATIONS` sets how many there are, and `TORSA_FIRST_ROUND` where they begin.
 /// Each round has a fresh app, since Bevy keeps every archetype for ever.
 fn random_edits_leave_everything_consistent<D: Space>() {
@@ -240,7 +256,8 @@ fn play_round<D: Space>(round: usize, operations: usize) {
     let is_stormy = |time: Res<Time>| time.elapsed().as_secs() % 8 < 6;
     let in_step = (
         meddle::<D>.in_set(PhysicsSystems::Forces),
-        meddle::<D>.after(PhysicsSystems::Detect).before(PhysicsSystems::Resolve),
+        meddle::<D>.in_set([PhysicsSystems::Detect, PhysicsSystems::Integrate, PhysicsSystems::Resolve][round % 3]),
+        shove::<D>.in_set([PhysicsSystems::Integrate, PhysicsSystems::Detect, PhysicsSystems::Resolve][round % 3]),
     );
     game.add_systems(FixedUpdate, in_step.run_if(is_stormy)).add_systems(Update, meddle::<D>.run_if(is_stormy));
     let burst = move |world: &mut World| (0..1 + round * 7 % 32).for_each(|_| meddle::<D>(world));

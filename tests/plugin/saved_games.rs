@@ -11,10 +11,7 @@ use serde::de::DeserializeSeed;
 use crate::game::*;
 
 fn game_of_both_dimensions() -> Game<Dim3> {
-    Game::with(default(), |app| {
-        app.add_plugins(Physics2dPlugin::default()).register_type::<Transform>();
-        app.register_type::<ChildOf>().register_type::<Children>();
-    })
+    Game::with(default(), |app| _ = app.add_plugins(Physics2dPlugin::default()))
 }
 
 /// The first is a 3D body, the second a 2D one, and the fifth a field on the first.
@@ -200,7 +197,7 @@ fn pushed_characters_and_part_materials_go_on_after_loading() {
     let body = (RigidBody3d::Dynamic, Collider3d::capsule(0.4, 1.0), Transform::from_xyz(1.0, 0.91, 5.0));
     let mut crouch = Crouch3d::new(Collider3d::sphere(0.4));
     crouch.is_wanted = true;
-    let hero = game.spawn((Character3d::default().with_events().with_grip(0.2), body, crouch, Touching::default()));
+    let hero = game.spawn((Character3d::default().with_grip(0.2), body, crouch, Touching::default()));
     let options = (Dominance(2), MaxSpeed(3.0), SleepThreshold(0.1), GroundFriction(0.1), ReportsSleep);
     let puck =
         game.spawn((RigidBody2d::Dynamic, Collider2d::polygon(&[Vec2::ZERO, Vec2::X, Vec2::Y]).unwrap(), options));

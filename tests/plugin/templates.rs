@@ -7,6 +7,7 @@ use bevy_torsa::worlds::*;
 use crate::game::*;
 
 #[test]
+#[cfg_attr(bevy_0_20, expect(deprecated, reason = "Bevy 0.19 has no other way to list children"))]
 fn template_names_the_bodies_of_its_joints_and_its_world() {
     let mut game = Game::<Dim3>::with(default(), |app| _ = app.add_plugins((AssetPlugin::default(), ScenePlugin)));
     let scene = bsn! {

@@ -20,11 +20,13 @@
 
 #![cfg_attr(not(any(feature = "2d", feature = "3d")), allow(unused))]
 
+mod bevy_version;
 mod components;
 mod debug;
 mod events;
 #[cfg(feature = "gltf")]
 pub mod gltf;
+mod order;
 mod plugin;
 mod queries;
 #[cfg(feature = "3d")]

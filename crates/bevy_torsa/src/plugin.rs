@@ -5,7 +5,8 @@ use std::marker::PhantomData;
 use bevy::ecs::schedule::{InternedScheduleLabel, ScheduleLabel};
 use bevy::prelude::*;
 
-use crate::components::internal::WorldComponent;
+use crate::bevy_version::OnInsert;
+use crate::components::internal::{SettingsResource, WorldComponent};
 use crate::debug::diagnostics::{self, PhaseTimes};
 use crate::sync::from_engine::interpolation;
 use crate::sync::{State, body_options, origin, to_engine};
@@ -13,8 +14,9 @@ use crate::*;
 
 /// The parts of a step, which run in this order in `FixedUpdate`.
 ///
-/// From `Detect` to `WriteBack` the state is in the engine, where a system between two sets reads it through
-/// [`Physics`]. A component that is written in that stretch counts as an edit for the next step.
+/// A system that is in one of these sets, or is ordered after it, runs right after that phase. It reads poses and velocities as
+/// the phase left them, and the rest of the step goes on from what it writes to them. Any other edit, such as a new collider or a force
+/// from after `Forces`, counts from the next step. A system with no such order runs before the step.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -128,20 +130,12 @@ impl Command for RefreshPhysics {
     }
 }
 
-/// Settings that name no unit of their own take this one, and so does their gravity if it is the default.
-fn in_unit<D: Space>(mut settings: torsa::Settings<D>, unit: f32) -> torsa::Settings<D> {
-    let default = torsa::Settings::<D>::default();
-    if settings.length_unit == default.length_unit {
-        settings.length_unit = unit;
-        settings.gravity = settings.gravity * if settings.gravity == default.gravity { unit } else { 1.0 };
-    }
-    settings
-}
-
 fn register_types<D: Space>(app: &mut App) {
     macro_rules! register {
         ($($type:ty),+) => {{ $(app.register_type::<$type>();)+ }};
     }
+    // A body needs these in a saved game too, and Bevy registers them only with a feature that a server may lack.
+    register!(Transform, GlobalTransform, TransformTreeChanged, ChildOf, Children, Name);
     register!(D::RigidBody, D::Position, D::Orientation, D::Velocity, D::AngularVelocity, D::Forces);
     register!(InverseMass, D::InverseInertia, D::CenterOfMass);
     register!(D::Collider, Sensor, CollisionLayers, D::OneWay, D::SurfaceVelocity);
@@ -177,6 +171,7 @@ impl<D: Space> PhysicsPlugin<D> {
     fn add_shared(&self, app: &mut App) {
         use PhysicsSystems::*;
         app.init_resource::<step::AnyWorldSteps>()
+            .init_resource::<order::WatchedPhases>()
             .init_resource::<PhysicsTime>()
             .init_resource::<PhysicsProblems>()
             .init_resource::<EnergyMonitor>();
@@ -210,6 +205,7 @@ impl<D: Space> PhysicsPlugin<D> {
         for part in [Prepare, Detect, Integrate, Resolve, Damp, WriteBack, DebugDraw] {
             app.configure_sets(self.schedule, (InDimension(part, 2), InDimension(part, 3)).chain().in_set(part));
         }
+        app.edit_schedule(self.schedule, |schedule| _ = schedule.add_build_pass(order::PlaceSystems));
         #[cfg(feature = "tuning")]
         tuning::install(app, self.schedule);
     }
@@ -228,13 +224,13 @@ impl<D: Space> Plugin for PhysicsPlugin<D> {
 impl<D: Space> PhysicsPlugin<D> {
     pub(crate) fn install(&self, app: &mut App) {
         if let Some(unit) = self.length_unit {
-            app.add_observer(move |_: On<Insert, D::Settings>, mut settings: ResMut<D::Settings>| {
-                *settings = in_unit(settings.clone().into(), unit).into();
+            app.add_observer(move |_: OnInsert<D::Settings>, mut settings: ResMut<D::Settings>| {
+                *settings = settings.clone().in_unit(unit);
             });
-            app.add_observer(move |event: On<Insert, D::PhysicsWorld>, mut worlds: Query<&mut D::PhysicsWorld>| {
+            app.add_observer(move |event: OnInsert<D::PhysicsWorld>, mut worlds: Query<&mut D::PhysicsWorld>| {
                 if let Ok(mut world) = worlds.get_mut(event.entity) {
                     let (settings, _) = world.parts_mut();
-                    *settings = in_unit::<D>(settings.clone().into(), unit).into();
+                    *settings = settings.clone().in_unit(unit);
                 }
             });
         }

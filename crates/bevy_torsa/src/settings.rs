@@ -2,6 +2,7 @@
 
 use bevy::prelude::*;
 
+use crate::components::internal::SettingsResource;
 use crate::components::{convert_enum, for_both};
 use crate::{Damping, Integrator};
 
@@ -45,7 +46,7 @@ macro_rules! settings {
         /// settings.damping.angular = 0.1;
         /// App::new().add_plugins(Physics3dPlugin::default()).insert_resource(settings);
         /// ```
-        #[derive(Resource, Clone, Copy, Debug, PartialEq, Reflect)]
+        #[derive(Resource, Clone, Copy, Debug, Reflect)]
         #[type_path = "bevy_torsa"]
         #[reflect(Resource, Default, Clone, Debug, PartialEq)]
         #[non_exhaustive]
@@ -71,12 +72,32 @@ macro_rules! settings {
             pub length_unit: f32,
             /// Holds the solver to narrower SIMD than the processor has.
             pub simd_width: SimdWidth,
+            /// A gravity that was given may be the same numbers as the default, which the length unit scales.
+            #[reflect(ignore, clone)]
+            is_gravity_given: bool,
         }
 
         impl $name {
-            /// With this gravity, in m/s². Under a length unit give it in units, as only the very default is scaled.
+            /// With this gravity, in units of length per s². The plugin's length unit does not scale it.
             pub fn with_gravity(self, gravity: $vector) -> Self {
-                Self { gravity, ..self }
+                Self { gravity, is_gravity_given: true, ..self }
+            }
+        }
+
+        impl SettingsResource for $name {
+            fn in_unit(self, unit: f32) -> Self {
+                let default = Self::default();
+                let scale = if self.gravity == default.gravity && !self.is_gravity_given { unit } else { 1.0 };
+                match self.length_unit == default.length_unit {
+                    true => Self { length_unit: unit, gravity: self.gravity * scale, ..self },
+                    false => self,
+                }
+            }
+        }
+
+        impl PartialEq for $name {
+            fn eq(&self, other: &Self) -> bool {
+                torsa::Settings::from(*self) == torsa::Settings::from(*other)
             }
         }
 
@@ -104,6 +125,7 @@ macro_rules! settings {
                     sleeping: from.sleeping,
                     length_unit: from.length_unit,
                     simd_width: from.simd_width.into(),
+                    is_gravity_given: false,
                 }
             }
         }

@@ -12,7 +12,7 @@ use crate::PhysicsPlugin;
 
 use crate::components::internal::{
     CharacterComponent, CrouchComponent, ExplosionComponent, FieldComponent, FluidComponent, Gathered, JointComponent,
-    WorldComponent,
+    SettingsResource, WorldComponent,
 };
 
 /// A component that the plugin reads, writes, saves and registers.
@@ -70,7 +70,12 @@ pub trait Space: Dimension {
     type Character: Part + CharacterComponent<Self>;
     type Crouch: Part + CrouchComponent<Self::Collider>;
     type TargetPose: Holds<Self::Isometry>;
-    type Settings: Part + Resource + Default + Into<torsa::Settings<Self>> + From<torsa::Settings<Self>>;
+    type Settings: Part
+        + Resource
+        + SettingsResource
+        + Default
+        + Into<torsa::Settings<Self>>
+        + From<torsa::Settings<Self>>;
     type PhysicsWorld: Part + Default + WorldComponent<Self::Settings>;
 
     /// `"2d"` or `"3d"`.

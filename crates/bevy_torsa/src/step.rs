@@ -10,12 +10,14 @@ use torsa::Workers;
 
 use crate::body::{Animated, ReportsSleep, Sleeping};
 use crate::collision::Touching;
+use crate::debug::bodiless::{self, Bodiless};
 use crate::debug::diagnostics::{self, PhaseTimes};
 use crate::debug::energy_monitor;
+use crate::order::WatchedPhases;
 use crate::sync::to_engine::{
     begin_ticks, crouch_characters, lead_to_targets, set_off_explosions, steer_characters, sync_to_engine, take_forces,
 };
-use crate::sync::{Simulation, State, from_engine, origin, teleport};
+use crate::sync::{Simulation, State, from_engine, mid_step, origin, teleport};
 use crate::systems::is_used;
 use crate::workers::ComputePool;
 use crate::{EnergyMonitor, PhysicsDiagnostics, PhysicsSystems, PhysicsTime, Space, systems};
@@ -61,7 +63,7 @@ fn advance<D: Space>(world: &mut World, phase: PhysicsSystems, work: fn(&mut Sim
     );
 }
 
-pub fn prepare<D: Space>(world: &mut World) {
+pub fn prepare<D: Space>(world: &mut World, bodiless: &mut Bodiless<D>) {
     timed::<D>(world, PhysicsSystems::Prepare, |world| {
         if world.resource::<State<D>>().uses_worlds {
             systems::run(world, begin_ticks::<D>);
@@ -71,6 +73,7 @@ pub fn prepare<D: Space>(world: &mut World) {
             crate::ragdolls::prepare(world);
         }
         sync_to_engine::<D>(world);
+        bodiless::report(world, bodiless);
     });
     world.resource_mut::<AnyWorldSteps>().0 |= any_world::<D>(world, Simulation::is_stepping);
     world.resource_mut::<State<D>>().ticks.prepared = world.change_tick();
@@ -92,7 +95,7 @@ pub fn detect<D: Space>(world: &mut World) {
             }
         }
         let mut state = world.resource_mut::<State<D>>();
-        state.is_in_step = true;
+        (state.is_in_step, state.is_written) = (true, false);
         state.worlds.iter_mut().filter(|it| it.is_stepping()).for_each(|it| it.applied.clear());
         if !state.with_forces.is_empty() {
             systems::run(world, take_forces::<D>);
@@ -101,6 +104,7 @@ pub fn detect<D: Space>(world: &mut World) {
             steer::<D>(world);
         }
         advance::<D>(world, PhysicsSystems::Detect, |it, workers| it.engine.detect(it.dt, workers));
+        show_if_watched::<D>(world, PhysicsSystems::Detect);
     });
 }
 
@@ -121,18 +125,40 @@ fn steer<D: Space>(world: &mut World) {
 }
 
 pub fn integrate<D: Space>(world: &mut World) {
-    let phase = PhysicsSystems::Integrate;
-    timed::<D>(world, phase, |world| advance::<D>(world, phase, |it, workers| it.engine.integrate(workers)));
+    continue_step::<D>(world, PhysicsSystems::Integrate, |it, workers| it.engine.integrate(workers));
 }
 
 pub fn resolve<D: Space>(world: &mut World) {
-    let phase = PhysicsSystems::Resolve;
-    timed::<D>(world, phase, |world| advance::<D>(world, phase, |it, workers| it.engine.resolve(workers)));
+    continue_step::<D>(world, PhysicsSystems::Resolve, |it, workers| it.engine.resolve(workers));
 }
 
 pub fn damp<D: Space>(world: &mut World) {
-    let phase = PhysicsSystems::Damp;
-    timed::<D>(world, phase, |world| advance::<D>(world, phase, |it, workers| it.engine.damp(workers)));
+    continue_step::<D>(world, PhysicsSystems::Damp, |it, workers| it.engine.damp(workers));
+}
+
+fn continue_step<D: Space>(world: &mut World, phase: PhysicsSystems, work: fn(&mut Simulation<D>, &dyn Workers)) {
+    timed::<D>(world, phase, |world| {
+        take_writes::<D>(world);
+        advance::<D>(world, phase, work);
+        show_if_watched::<D>(world, phase);
+    });
+}
+
+/// Writes the components, if a game's system is to run before the next phase.
+fn show_if_watched<D: Space>(world: &mut World, phase: PhysicsSystems) {
+    if world.resource::<WatchedPhases>().contains(phase, D::AXES) && any_world::<D>(world, Simulation::is_stepping) {
+        write_motions::<D>(world);
+        world.resource_mut::<State<D>>().is_shown = true;
+    }
+}
+
+/// Takes in what such a system has written.
+fn take_writes<D: Space>(world: &mut World) {
+    if std::mem::take(&mut world.resource_mut::<State<D>>().is_shown) {
+        // Commands that were just applied carry the present tick, which must not pass for the plugin's own.
+        world.increment_change_tick();
+        systems::run(world, mid_step::take_writes::<D>);
+    }
 }
 
 pub fn write_back<D: Space>(world: &mut World, mut events: Local<from_engine::EventQueues<D>>) {
@@ -143,6 +169,7 @@ pub fn write_back<D: Space>(world: &mut World, mut events: Local<from_engine::Ev
             moving.iter().for_each(|id| synced[id.index()].before = synced[id.index()].now);
         }
         if has_stepped {
+            take_writes::<D>(world);
             write_results::<D>(world);
         }
         world.resource_mut::<State<D>>().is_in_step = false;
@@ -150,6 +177,9 @@ pub fn write_back<D: Space>(world: &mut World, mut events: Local<from_engine::Ev
             systems::run(world, from_engine::write_reports::<D>);
         }
         from_engine::announce_events::<D>(world, &mut events);
+        if world.resource_mut::<State<D>>().displaced.drain().count() > 0 {
+            sync_to_engine::<D>(world);
+        }
         teleport::carry_out_teleports::<D>(world);
         origin::carry_out_shifts(world);
     });
@@ -163,21 +193,30 @@ pub fn write_back<D: Space>(world: &mut World, mut events: Local<from_engine::Ev
     }
 }
 
-fn write_results<D: Space>(world: &mut World) {
+/// Writes the poses and the velocities of the bodies that the step has moved.
+fn write_motions<D: Space>(world: &mut World) {
     world.increment_change_tick();
-    systems::run(world, from_engine::write_components::<D>);
+    if !world.resource::<State<D>>().displaced.is_empty() {
+        systems::run(world, mid_step::carry_written_poses::<D>);
+    }
+    let is_first = !std::mem::replace(&mut world.resource_mut::<State<D>>().is_written, true);
+    systems::run_with(world, from_engine::write_components::<D>, is_first);
     if is_used::<D::PrecisePosition>(world) {
         systems::run(world, from_engine::write_precise_positions::<D>);
     }
+    if !world.resource::<State<D>>().nested.is_empty() {
+        systems::run(world, from_engine::write_nested::<D>);
+    }
+}
+
+fn write_results<D: Space>(world: &mut World) {
+    write_motions::<D>(world);
     if any_world::<D>(world, |it| it.engine.turned_joints().next().is_some()) {
         systems::run(world, from_engine::write_turns::<D>);
     }
     #[cfg(feature = "3d")]
     if any_world::<D>(world, |it| it.engine.vehicles().next().is_some()) {
         systems::run(world, from_engine::write_vehicles);
-    }
-    if !world.resource::<State<D>>().nested.is_empty() {
-        systems::run(world, from_engine::write_nested::<D>);
     }
 }
 

@@ -7,6 +7,8 @@ use bevy::prelude::*;
 use bevy::window::PrimaryWindow;
 use bevy_egui::{EguiContext, EguiGlobalSettings, EguiRenderOutput, EguiSchedule, PrimaryEguiContext, egui};
 
+use crate::bevy_version::OnAdd;
+
 /// On the camera that the inspector gave the context to.
 #[derive(Component)]
 pub struct Chosen;
@@ -60,7 +62,7 @@ fn successor(last: Option<&egui::Context>) -> EguiContext {
 }
 
 /// `bevy_egui` panics at two primary contexts, so the inspector's gives way to one that is placed later.
-pub fn give_way(added: On<Add, PrimaryEguiContext>, chosen: Query<Entity, With<Chosen>>, mut commands: Commands) {
+pub fn give_way(added: OnAdd<PrimaryEguiContext>, chosen: Query<Entity, With<Chosen>>, mut commands: Commands) {
     for camera in chosen.iter().filter(|&camera| camera != added.entity) {
         commands.entity(camera).try_remove::<Context>();
     }

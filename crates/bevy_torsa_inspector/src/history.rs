@@ -52,10 +52,12 @@ pub struct Sample<D: Inspected> {
     pub selected: Option<(Entity, D::Vector)>,
 }
 
-#[derive(Resource, Default)]
+#[derive(Resource)]
 pub struct History<D: Inspected> {
     pub samples: VecDeque<Sample<D>>,
     world: Option<Entity>,
+    /// s. The world's time at which the plots' time is zero, which is `None` until the next step if that is to be then.
+    start: Option<f64>,
 }
 
 pub fn record<D: Inspected>(
@@ -65,13 +67,14 @@ pub fn record<D: Inspected>(
 ) {
     let physics = shown.physics();
     if history.world != physics.world() {
-        *history = History { samples: default(), world: physics.world() };
+        *history = History { world: physics.world(), ..default() };
     }
     if physics.delta_secs() == 0.0 {
         return;
     }
     let engine = physics.engine();
-    let (time, units) = (engine.time(), Units(engine.settings().length_unit));
+    let start = *history.start.get_or_insert(engine.time() - f64::from(physics.delta_secs()));
+    let (time, units) = (engine.time() - start, Units(engine.settings().length_unit));
     let totals = physics.totals();
     let [kinetic, potential] = [totals.kinetic_energy, potential_energy(engine)].map(|energy| units.to_si(energy, 2));
     let selected = shown.inspector.selected.and_then(|entity| Some((entity, physics.body(entity)?)));
@@ -108,7 +111,17 @@ pub fn record<D: Inspected>(
     });
 }
 
+impl<D: Inspected> Default for History<D> {
+    fn default() -> Self {
+        Self { start: Some(0.0), ..Self::from_now() }
+    }
+}
+
 impl<D: Inspected> History<D> {
+    pub fn from_now() -> Self {
+        Self { samples: default(), world: None, start: None }
+    }
+
     /// Each time that has a finite value in a column, with that value.
     pub fn curve(&self, column: usize) -> impl Iterator<Item = [f64; 2]> {
         self.samples.iter().filter_map(move |it| Some([it.time, it.values[column].filter(|y| y.is_finite())?.into()]))

@@ -10,6 +10,7 @@
 
 #![cfg_attr(not(any(feature = "2d", feature = "3d")), allow(unused))]
 
+mod bevy_version;
 mod context;
 mod editors;
 mod history;
@@ -32,6 +33,7 @@ use bevy::prelude::*;
 pub use bevy_egui;
 use bevy_egui::{EguiGlobalSettings, EguiPlugin, EguiPrimaryContextPass};
 use bevy_torsa::PhysicsSystems;
+use bevy_torsa::tuning::PhysicsTuning;
 use inspected::Inspected;
 pub use panel::inspector_ui;
 use tabs::{Tab, problems};
@@ -40,7 +42,7 @@ use view::{coloring, paths, pointer};
 
 /// Adds the inspector's window, for whichever dimensions the app has.
 ///
-/// It adds `EguiPlugin` if the app has not, so add your own before it, or use [`without_egui`](Self::without_egui).
+/// If the app has no `EguiPlugin` once all its plugins are added, it adds one.
 /// It expects physics in `FixedUpdate`. It has egui absorb Bevy's input, so pointer and key presses on any egui window do
 /// not reach the game.
 ///
@@ -55,16 +57,7 @@ use view::{coloring, paths, pointer};
 /// ```
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
-pub struct PhysicsInspectorPlugin {
-    leaves_egui_out: bool,
-}
-
-impl PhysicsInspectorPlugin {
-    /// For an app that adds `EguiPlugin` later, since Bevy refuses a plugin that is added twice.
-    pub fn without_egui(self) -> Self {
-        Self { leaves_egui_out: true }
-    }
-}
+pub struct PhysicsInspectorPlugin;
 
 /// The state of the inspector.
 ///
@@ -90,6 +83,8 @@ pub struct PhysicsInspector {
     pub selected: Option<Entity>,
     /// What the left mouse button does to a body in the view.
     pub tool: PointerTool,
+    /// Whether the Bodies tab offers a choice of that. Switch it off if your own interface does.
+    pub has_tool_choice: bool,
     /// Whether the timeline records. It is off by default, since going back despawns what has been spawned since.
     pub records: bool,
     /// Bytes that the timeline may take. To cover a minute, it keeps older moments further apart. By default 64 MiB.
@@ -122,6 +117,7 @@ impl Default for PhysicsInspector {
             toggle_key: Some(KeyCode::F12),
             selected: None,
             tool: PointerTool::default(),
+            has_tool_choice: true,
             records: false,
             timeline_budget: 64 << 20,
             compared: None,
@@ -140,12 +136,12 @@ impl Default for PhysicsInspector {
 }
 
 impl PhysicsInspector {
-    /// Empties the plots, the timeline and the list of past problems, as when a new level begins.
+    /// Empties the plots, the timeline and the list of past problems, as when a new level begins. The plots' time starts again at zero.
     pub fn forget_past(world: &mut World) {
         fn forget<D: Inspected>(world: &mut World) {
             if world.contains_resource::<timeline::Timeline<D>>() {
                 world.insert_resource(timeline::Timeline::<D>::default());
-                world.insert_resource(history::History::<D>::default());
+                world.insert_resource(history::History::<D>::from_now());
             }
         }
         #[cfg(feature = "2d")]
@@ -153,6 +149,12 @@ impl PhysicsInspector {
         #[cfg(feature = "3d")]
         forget::<bevy_torsa::engine::Dim3>(world);
         world.insert_resource(problems::Log::default());
+    }
+
+    /// Replaces the list of tuned values, as when another level begins, and returns the old list. It changes no component. To have
+    /// the values count in a level that is spawned anew, insert them as a resource.
+    pub fn replace_tuning(world: &mut World, values: PhysicsTuning) -> PhysicsTuning {
+        tuned::replace(world, values)
     }
 
     /// Takes a click on a body or on one of its parts. Returns whether that is now the selection.
@@ -189,9 +191,6 @@ impl Plugin for PhysicsInspectorPlugin {
             .init_resource::<tuned::Tuned>();
         // With no window there is no egui, but the panel can still be shown in one of the app's own.
         if app.is_plugin_added::<bevy::window::WindowPlugin>() {
-            if !self.leaves_egui_out && !app.is_plugin_added::<EguiPlugin>() {
-                app.add_plugins(EguiPlugin::default());
-            }
             app.world_mut().get_resource_or_init::<EguiGlobalSettings>().enable_absorb_bevy_input_system = true;
             let keep_context = context::keep_on_screen.run_if(is_open);
             app.add_observer(context::give_way)
@@ -202,6 +201,11 @@ impl Plugin for PhysicsInspectorPlugin {
     }
 
     fn finish(&self, app: &mut App) {
+        // Bevy panics at a plugin that is added twice, and does not finish one that is added this late.
+        if app.is_plugin_added::<bevy::window::WindowPlugin>() && !app.is_plugin_added::<EguiPlugin>() {
+            app.add_plugins(EguiPlugin::default());
+            EguiPlugin::default().finish(app);
+        }
         #[cfg(feature = "2d")]
         add_dimension::<bevy_torsa::engine::Dim2>(app);
         #[cfg(feature = "3d")]

@@ -5,9 +5,29 @@ use bevy_torsa::engine::BodyKind;
 
 use crate::inspected::Inspected;
 
-/// Its name, or else what it is, with its id.
+/// Its name, or else what it is, with its id. A joint without a name is known by what it joins.
 pub fn name_of(world: &World, entity: Entity) -> String {
+    match joined_by(world, entity).filter(|_| world.get::<Name>(entity).is_none()) {
+        Some(bodies) => format!("{} of {bodies}", description(world, entity)),
+        None => own_name(world, entity),
+    }
+}
+
+fn own_name(world: &World, entity: Entity) -> String {
     world.get::<Name>(entity).map_or_else(|| format!("{} {entity}", description(world, entity)), Name::to_string)
+}
+
+/// The two bodies of a joint, as in `Door and the world`.
+pub fn joined_by(world: &World, joint: Entity) -> Option<String> {
+    let bodies = [
+        #[cfg(feature = "2d")]
+        world.get::<bevy_torsa::Joint2d>(joint).map(|joint| (joint.first, joint.second)),
+        #[cfg(feature = "3d")]
+        world.get::<bevy_torsa::Joint3d>(joint).map(|joint| (joint.first, joint.second)),
+    ];
+    let (first, second): (Option<Entity>, Entity) = bodies.into_iter().flatten().next()?;
+    let first = first.map_or_else(|| "the world".to_owned(), |first| own_name(world, first));
+    Some(format!("{} and {first}", own_name(world, second)))
 }
 
 /// Such as `dynamic box`, `character` or `hinge`.

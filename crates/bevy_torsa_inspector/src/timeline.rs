@@ -131,6 +131,7 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
         ));
         if is_moved.inner {
             snapshot.restore(world);
+            crate::tuned::apply_again(world);
             timeline.shown = Some(moment);
             time.paused = true;
         }

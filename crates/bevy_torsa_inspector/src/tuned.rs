@@ -37,6 +37,16 @@ pub fn note<C: Tunable>(world: &mut World, entity: Option<Entity>, edit: [Option
     tuned.outcome = noted.err().map(|error| format!("That edit cannot be saved. {error}")).unwrap_or_default();
 }
 
+/// Puts another list in the place of what has been tuned, and returns the old one.
+pub fn replace(world: &mut World, values: PhysicsTuning) -> PhysicsTuning {
+    std::mem::replace(&mut *world.resource_mut::<Tuned>(), Tuned { values, ..default() }).values
+}
+
+/// After a rewind, which has put back the values from before.
+pub fn apply_again(world: &mut World) {
+    world.resource::<Tuned>().values.clone().apply(world);
+}
+
 /// Gives an entity a component, or takes it away, and notes that.
 pub fn set<C: Tunable>(entity: &mut EntityWorldMut, value: Option<C>) {
     let (id, before) = (entity.id(), entity.get::<C>().cloned());

@@ -58,7 +58,7 @@ fn window_moves_to_the_best_camera_that_there_is() {
 fn app_may_add_egui_before_or_after_and_place_its_context_itself() {
     let orders: [fn(&mut App); 2] = [
         |app| _ = app.add_plugins((EguiPlugin::default(), PhysicsInspectorPlugin::default())),
-        |app| _ = app.add_plugins((PhysicsInspectorPlugin::default().without_egui(), EguiPlugin::default())),
+        |app| _ = app.add_plugins((PhysicsInspectorPlugin::default(), EguiPlugin::default())),
     ];
     for add_tools in orders {
         let mut app = app(add_tools);

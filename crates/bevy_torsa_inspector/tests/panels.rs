@@ -181,6 +181,42 @@ fn parts_tab_edits_a_fluid_and_a_joint() {
 }
 
 #[test]
+fn joint_is_known_by_what_it_joins() {
+    let mut lab = Lab::new();
+    let spinner = lab.1;
+    lab.world().spawn(Joint2d::hinge(None, spinner));
+    lab.steps(1);
+    lab.click("Parts");
+    lab.click("hinge joint of =Spinner and the world");
+    assert!(lab.0.query_by_label_contains("anchors: Local").is_some());
+    assert!(lab.0.query_by_label_contains(": Some").is_none());
+}
+
+#[test]
+fn tuned_value_outlasts_a_rewind() {
+    let mut lab = Lab::new();
+    lab.click("Record");
+    lab.steps(20);
+    lab.slide("Angular damping, 1/s");
+    lab.inspector().selected = Some(lab.1);
+    lab.click("Bodies");
+    lab.slide("Linear damping, 1/s");
+    lab.steps(2);
+    lab.slide("Timeline");
+    assert_eq!((lab.world().resource::<PhysicsSettings2d>().damping.angular, lab.get::<Damping>().linear), (2.5, 2.5));
+}
+
+#[test]
+fn plots_of_a_new_level_start_at_zero() {
+    let mut lab = Lab::new();
+    lab.steps(20);
+    PhysicsInspector::forget_past(lab.world());
+    lab.steps(1);
+    lab.click("Plots");
+    assert!(lab.click("Copy CSV").unwrap().lines().nth(1).unwrap().starts_with("0.015625,"));
+}
+
+#[test]
 fn units_are_right_in_a_pixel_game() {
     let mut lab = Lab::with(Physics2dPlugin::default().with_length_unit(100.0));
     let [_, body] = lab.resting_crate(100.0, 0.0);
@@ -271,7 +307,7 @@ fn lists_say_what_things_are_and_edit_colliders_fields_and_characters() {
     lab.0.query_all_by_role(Role::CheckBox).last().unwrap().click_accesskit();
     lab.steps(0);
     let world = lab.world();
-    assert!(world.entity(ball).contains::<Sensor>() && world.get::<Character2d>(hero).unwrap().sends_events);
+    assert!(world.entity(ball).contains::<Sensor>() && !world.get::<Character2d>(hero).unwrap().sends_events);
     assert_eq!(world.get(ball), Some(&CollisionLayers::new(1 | 1 << 13, u32::MAX)));
     assert_eq!(world.get(ball), Some(&Restitution::new(1.0)));
     assert!(matches!(world.get(spring), Some(ForceField2d::Spring { anchor: None, .. })));

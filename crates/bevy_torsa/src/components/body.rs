@@ -6,48 +6,54 @@ use bevy::prelude::*;
 use super::Forces2d;
 #[cfg(feature = "3d")]
 use super::Forces3d;
+use crate::bevy_version::scene_enum;
 use crate::sync::clones::clone_body;
 
 value_component! {
     /// 1/kg. Kept current from the colliders and any [`Mass`]. Zero is immovable.
     ///
-    /// Writing it, the inverse inertia or the centre of mass holds until the body's colliders, kind, locks or
-    /// overrides next change. For a mass that lasts, use [`Mass`].
+    /// A value that a game writes to it, or spawns the body with, lasts: the body is given the [`Mass`] that it stands for. Remove that to
+    /// have the colliders decide again. The inverse inertia and the centre of mass work in the same way, each with its own override.
     InverseMass(f32) = 0.0
 }
 
 value_component! {
     /// kg, in place of the mass of a body's colliders, whose inertia is scaled to match. Zero is immovable.
+    ///
+    /// On a collider below a body, it is the mass of that collider, in place of a density.
     Mass(f32) = 1.0
 }
 
 macro_rules! rigid_body {
-    ($body:ident in $dimension:ty: requires $($required:ident),+) => {
-        /// Makes an entity a rigid body. Its shape is the colliders on it and on its descendants.
-        ///
-        /// ```
-        /// # use bevy::prelude::*;
-        /// # use bevy_torsa::prelude::*;
-        /// fn setup(mut commands: Commands) {
-        ///     commands.spawn((RigidBody3d::Static, Collider3d::half_space(Vec3::Y)));
-        ///     commands.spawn((RigidBody3d::Dynamic, Collider3d::sphere(0.5), Transform::from_xyz(0.0, 4.0, 0.0)));
-        ///     commands.spawn((RigidBody2d::Kinematic, Collider2d::rectangle(4.0, 0.2), AngularVelocity2d(1.0)));
-        /// }
-        /// # bevy::ecs::system::assert_is_system(setup);
-        /// ```
-        #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect, bevy::ecs::VariantDefaults)]
-        #[type_path = "bevy_torsa"]
-        #[reflect(Component, Default, Clone, Debug, PartialEq)]
-        #[component(clone_behavior = Custom(clone_body::<$dimension>))]
-        #[require(Transform, InverseMass, $($required),+)]
-        pub enum $body {
-            /// Moved by forces, contacts and joints.
-            #[default]
-            Dynamic,
-            /// Never moved.
-            Static,
-            /// Moved by its own velocity, whatever is in the way.
-            Kinematic,
+    ($body:ident in $dimension:ty: requires $inertia:ident = $nil:expr, $($required:ident),+) => {
+        scene_enum! {
+            /// Makes an entity a rigid body. Its shape is the colliders on it and on its descendants.
+            ///
+            /// ```
+            /// # use bevy::prelude::*;
+            /// # use bevy_torsa::prelude::*;
+            /// fn setup(mut commands: Commands) {
+            ///     commands.spawn((RigidBody3d::Static, Collider3d::half_space(Vec3::Y)));
+            ///     commands.spawn((RigidBody3d::Dynamic, Collider3d::sphere(0.5), Transform::from_xyz(0.0, 4.0, 0.0)));
+            ///     commands.spawn((RigidBody2d::Kinematic, Collider2d::rectangle(4.0, 0.2), AngularVelocity2d(1.0)));
+            /// }
+            /// # bevy::ecs::system::assert_is_system(setup);
+            /// ```
+            #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+            #[type_path = "bevy_torsa"]
+            #[reflect(Component, Default, Clone, Debug, PartialEq)]
+            #[component(clone_behavior = Custom(clone_body::<$dimension>))]
+            // A negative zero tells a value that was left out from a zero that was given.
+            #[require(Transform, InverseMass(-0.0), $inertia($nil), $($required),+)]
+            pub enum $body {
+                /// Moved by forces, contacts and joints.
+                #[default]
+                Dynamic,
+                /// Never moved.
+                Static,
+                /// Moved by its own velocity, whatever is in the way.
+                Kinematic,
+            }
         }
 
         convert_enum!($body, torsa::BodyKind, [Dynamic, Static, Kinematic]);
@@ -57,13 +63,13 @@ macro_rules! rigid_body {
 #[cfg(feature = "2d")]
 rigid_body! {
     RigidBody2d in torsa::Dim2: requires
-    Position2d, Rotation2d, Velocity2d, AngularVelocity2d, InverseInertia2d, CenterOfMass2d, Forces2d
+    InverseInertia2d = -0.0, Position2d, Rotation2d, Velocity2d, AngularVelocity2d, CenterOfMass2d, Forces2d
 }
 
 #[cfg(feature = "3d")]
 rigid_body! {
     RigidBody3d in torsa::Dim3: requires
-    Position3d, Rotation3d, Velocity3d, AngularVelocity3d, InverseInertia3d, CenterOfMass3d, Forces3d
+    InverseInertia3d = -Mat3::ZERO, Position3d, Rotation3d, Velocity3d, AngularVelocity3d, CenterOfMass3d, Forces3d
 }
 
 value_components! {

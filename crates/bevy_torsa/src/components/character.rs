@@ -63,7 +63,7 @@ macro_rules! character {
             /// Whether it has no up, no fall and no floor.
             #[reflect(default)]
             pub is_top_down: bool,
-            /// Whether what it walks into or stands on gives collision events.
+            /// Whether what it walks into or stands on gives collision events. By default it does.
             #[reflect(default)]
             pub sends_events: bool,
             /// Whether its body turns about its up as its floor does.
@@ -130,7 +130,7 @@ macro_rules! character {
                     grip: default_grip(),
                     buoyancy: default_buoyancy(),
                     is_top_down: false,
-                    sends_events: false,
+                    sends_events: true,
                     turns_with_floor: false,
                     stays_upright: false,
                     stroke: 0.0,
@@ -151,11 +151,6 @@ macro_rules! character {
             /// For a game that is seen from above, or for flying. [`walk`](Self::walk) sets all of its velocity.
             pub fn top_down() -> Self {
                 Self { is_top_down: true, ..Self::default() }
-            }
-
-            /// With collision events for what it walks into or stands on.
-            pub fn with_events(self) -> Self {
-                Self { sends_events: true, ..self }
             }
 
             /// Turning as its floor does.

@@ -10,6 +10,8 @@ use super::Collider3d;
 #[cfg(feature = "mesh")]
 use super::MeshShape;
 
+use crate::bevy_version::{OnInsert, scene_enum};
+
 /// What the descriptions of the plane and of space have in common.
 pub(crate) trait Description: Component + GetTypeRegistration {
     type Collider: Component + Clone + PartialEq;
@@ -24,35 +26,37 @@ macro_rules! collider_shape {
         $name:ident makes $collider:ident, by default $default:expr;
         $($(#[$doc:meta])* $variant:ident { $($field:ident: $type:ty),+ } => $make:expr,)+
     ) => {
-        /// A collider as plain, reflected data, which Blender, scene files and generic inspectors can write.
-        ///
-        /// The plugin gives its entity the collider, and makes that again when this changes. To remove this leaves the
-        /// collider. Sizes are full extents, in metres.
-        ///
-        /// ```
-        /// # use bevy::prelude::*;
-        /// # use bevy_torsa::prelude::*;
-        /// # use bevy_torsa::collision::*;
-        /// # let mut app = App::new();
-        /// # let world = app.add_plugins(Physics3dPlugin::default()).world_mut();
-        /// let ball = world.spawn(ColliderShape3d::Sphere { radius: 0.5 }).id();
-        /// # world.flush();
-        /// assert_eq!(world.get(ball), Some(&Collider3d::sphere(0.5)));
-        /// ```
-        #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, bevy::ecs::VariantDefaults)]
-        #[type_path = "bevy_torsa"]
-        #[reflect(Component, Default, Clone, Debug, PartialEq)]
-        #[require(Transform)]
-        #[non_exhaustive]
-        #[expect(missing_docs, reason = "the fields are named as the collider's constructors name them")]
-        pub enum $name {
-            $($(#[$doc])* $variant { $($field: $type),+ },)+
-            /// From the entity's own mesh, or else from those of its children, where a glTF node has them. It waits for
-            /// them to load, follows their changes, and sends [`ColliderReady`] each time.
+        scene_enum! {
+            /// A collider as plain, reflected data, which Blender, scene files and generic inspectors can write.
             ///
-            /// A 3D decomposition is found on another thread, and the hull stands in until then.
-            #[cfg(feature = "mesh")]
-            FromMesh(MeshShape),
+            /// The plugin gives its entity the collider, and makes that again when this changes. To remove this leaves the
+            /// collider. Sizes are full extents, in metres.
+            ///
+            /// ```
+            /// # use bevy::prelude::*;
+            /// # use bevy_torsa::prelude::*;
+            /// # use bevy_torsa::collision::*;
+            /// # let mut app = App::new();
+            /// # let world = app.add_plugins(Physics3dPlugin::default()).world_mut();
+            /// let ball = world.spawn(ColliderShape3d::Sphere { radius: 0.5 }).id();
+            /// # world.flush();
+            /// assert_eq!(world.get(ball), Some(&Collider3d::sphere(0.5)));
+            /// ```
+            #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+            #[type_path = "bevy_torsa"]
+            #[reflect(Component, Default, Clone, Debug, PartialEq)]
+            #[require(Transform)]
+            #[non_exhaustive]
+            #[expect(missing_docs, reason = "the fields are named as the collider's constructors name them")]
+            pub enum $name {
+                $($(#[$doc])* $variant { $($field: $type),+ },)+
+                /// From the entity's own mesh, or else from those of its children, where a glTF node has them. It waits for
+                /// them to load, follows their changes, and sends [`ColliderReady`] each time.
+                ///
+                /// A 3D decomposition is found on another thread, and the hull stands in until then.
+                #[cfg(feature = "mesh")]
+                FromMesh(MeshShape),
+            }
         }
 
         impl Default for $name {
@@ -143,7 +147,7 @@ pub(crate) fn add_collider_shapes(app: &mut App, axes: usize) {
 fn add<S: Description>(app: &mut App) {
     // The observer is for a body that is spawned between two steps, and the system for edits in place.
     app.register_type::<S>().add_systems(PreUpdate, follow_edits::<S>.run_if(any_with_component::<S>));
-    app.add_observer(|event: On<Insert, S>, shapes: Query<&S>, mut commands: Commands| {
+    app.add_observer(|event: OnInsert<S>, shapes: Query<&S>, mut commands: Commands| {
         if let Some(collider) = shapes.get(event.entity).ok().and_then(S::primitive) {
             commands.entity(event.entity).try_insert(collider);
         }

@@ -7,6 +7,7 @@ use torsa::{ForceField, Load};
 
 use super::internal::FieldComponent;
 use crate::Space;
+use crate::bevy_version::scene_enum;
 
 /// Limits the force field on this entity to some bodies. Without it, a field acts on every dynamic body.
 #[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
@@ -16,69 +17,71 @@ pub struct ActsOn(#[entities] pub Vec<Entity>);
 
 macro_rules! fields {
     ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident, $custom:ident, $sample:ident) => {
-        /// A force on centres of mass that depends on where they are and how they move. See [`ActsOn`].
-        ///
-        /// ```
-        /// # use bevy::prelude::*;
-        /// # use bevy_torsa::prelude::*;
-        /// fn setup(mut commands: Commands) {
-        ///     let moon = commands.spawn((RigidBody2d::Dynamic, Position2d(Vec2::X * 4.0), Velocity2d(Vec2::Y * 5.0))).id();
-        ///     commands.spawn((ForceField2d::Attractor { position: Vec2::ZERO, strength: 100.0 }, ActsOn(vec![moon])));
-        /// }
-        /// # bevy::ecs::system::assert_is_system(setup);
-        /// ```
-        #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect, bevy::ecs::VariantDefaults)]
-        #[type_path = "bevy_torsa"]
-        #[reflect(Component, Clone, Debug, PartialEq)]
-        #[non_exhaustive]
-        pub enum $name {
-            /// The same acceleration everywhere, in m/s², on top of the world's gravity.
-            Gravity($vector),
-            /// Pulls at strength / r² m/s².
-            Attractor {
-                /// m. The world point that it pulls towards.
-                position: $vector,
-                /// m³/s²
-                strength: f32,
-            },
-            /// Each body pulls each other with constant m₁ m₂ / (r² + softening²).
-            MutualGravity {
-                /// N m²/kg²
-                constant: f32,
-                /// m. Bounds the force in a close pass.
-                softening: f32,
-            },
-            /// Pulls with stiffness (r - rest_length) + damping r'.
-            Spring {
-                /// m. The world point at its other end, or `None` for a spring between the two bodies that it acts on.
-                anchor: Option<$vector>,
-                /// N/m
-                stiffness: f32,
-                /// N s/m
-                damping: f32,
-                /// m
-                rest_length: f32,
-            },
-            /// With u the velocity through the wind, a force of -(linear + quadratic |u|) u.
-            Drag {
-                /// N s/m
-                linear: f32,
-                /// N s²/m²
-                quadratic: f32,
-                /// N m s. The torque is -angular times the spin.
-                angular: f32,
-                /// m/s
-                wind: $vector,
-            },
-            /// Pulls at strength r / (r² + softening²)^(3/2) m/s², which is Plummer's softening.
-            SoftenedAttractor {
-                /// m. The world point that it pulls towards.
-                position: $vector,
-                /// m³/s²
-                strength: f32,
-                /// m. Bounds the force in a close pass.
-                softening: f32,
-            },
+        scene_enum! {
+            /// A force on centres of mass that depends on where they are and how they move. See [`ActsOn`].
+            ///
+            /// ```
+            /// # use bevy::prelude::*;
+            /// # use bevy_torsa::prelude::*;
+            /// fn setup(mut commands: Commands) {
+            ///     let moon = commands.spawn((RigidBody2d::Dynamic, Position2d(Vec2::X * 4.0), Velocity2d(Vec2::Y * 5.0))).id();
+            ///     commands.spawn((ForceField2d::Attractor { position: Vec2::ZERO, strength: 100.0 }, ActsOn(vec![moon])));
+            /// }
+            /// # bevy::ecs::system::assert_is_system(setup);
+            /// ```
+            #[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+            #[type_path = "bevy_torsa"]
+            #[reflect(Component, Clone, Debug, PartialEq)]
+            #[non_exhaustive]
+            pub enum $name {
+                /// The same acceleration everywhere, in m/s², on top of the world's gravity.
+                Gravity($vector),
+                /// Pulls at strength / r² m/s².
+                Attractor {
+                    /// m. The world point that it pulls towards.
+                    position: $vector,
+                    /// m³/s²
+                    strength: f32,
+                },
+                /// Each body pulls each other with constant m₁ m₂ / (r² + softening²).
+                MutualGravity {
+                    /// N m²/kg²
+                    constant: f32,
+                    /// m. Bounds the force in a close pass.
+                    softening: f32,
+                },
+                /// Pulls with stiffness (r - rest_length) + damping r'.
+                Spring {
+                    /// m. The world point at its other end, or `None` for a spring between the two bodies that it acts on.
+                    anchor: Option<$vector>,
+                    /// N/m
+                    stiffness: f32,
+                    /// N s/m
+                    damping: f32,
+                    /// m
+                    rest_length: f32,
+                },
+                /// With u the velocity through the wind, a force of -(linear + quadratic |u|) u.
+                Drag {
+                    /// N s/m
+                    linear: f32,
+                    /// N s²/m²
+                    quadratic: f32,
+                    /// N m s. The torque is -angular times the spin.
+                    angular: f32,
+                    /// m/s
+                    wind: $vector,
+                },
+                /// Pulls at strength r / (r² + softening²)^(3/2) m/s², which is Plummer's softening.
+                SoftenedAttractor {
+                    /// m. The world point that it pulls towards.
+                    position: $vector,
+                    /// m³/s²
+                    strength: f32,
+                    /// m. Bounds the force in a close pass.
+                    softening: f32,
+                },
+            }
         }
 
         /// No force.

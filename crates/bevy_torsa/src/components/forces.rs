@@ -130,6 +130,10 @@ macro_rules! forces {
                 loads
             }
 
+            fn shift(&mut self, moved: impl Fn($vector) -> $vector) {
+                self.at_points.iter_mut().filter(|it| !it.is_local).for_each(|it| it.point = moved(it.point));
+            }
+
             fn drop_forces(&mut self) {
                 self.force = default();
                 self.torque = default();

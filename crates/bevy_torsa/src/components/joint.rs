@@ -70,6 +70,9 @@ macro_rules! joint {
             /// plus its [position](crate::Physics::joint_position). Its limits and its spring count from what is written.
             #[reflect(default)]
             pub turns: Option<i32>,
+            /// A setting that it was given, and that its kind has no place for.
+            #[reflect(ignore, clone)]
+            misplaced: Option<&'static str>,
         }
 
         impl $name {
@@ -87,6 +90,7 @@ macro_rules! joint {
                     break_force: f32::INFINITY,
                     break_torque: f32::INFINITY,
                     turns: None,
+misplaced: None,
                 }
             }
 
@@ -156,13 +160,13 @@ macro_rules! joint {
 
             /// With limits on its [main axis](Self::axis_mut), in m or rad.
             pub fn with_limits(mut self, min: f32, max: f32) -> Self {
-                self.axis_mut().into_iter().for_each(|axis| axis.limits = Some([min, max]));
+                self.edit_axis("limits", |axis| axis.limits = Some([min, max]));
                 self
             }
 
             /// With limits on its [main axis](Self::axis_mut) that give way as a spring does.
             pub fn with_soft_limits(mut self, min: f32, max: f32, spring: JointSpring) -> Self {
-                self.axis_mut().into_iter().for_each(|axis| axis.soft_limits = Some(spring));
+                self.edit_axis("limits", |axis| axis.soft_limits = Some(spring));
                 self.with_limits(min, max)
             }
 
@@ -174,7 +178,7 @@ macro_rules! joint {
 
             /// With a spring on its [main axis](Self::axis_mut).
             pub fn with_spring(mut self, spring: JointSpring) -> Self {
-                self.axis_mut().into_iter().for_each(|axis| axis.spring = Some(spring));
+                self.edit_axis("spring", |axis| axis.spring = Some(spring));
                 self
             }
 
@@ -190,15 +194,20 @@ macro_rules! joint {
 
             /// Sets or removes the motor on its [main axis](Self::axis_mut).
             pub fn set_motor(&mut self, motor: impl Into<Option<JointMotor>>) {
-                if let Some(axis) = self.axis_mut() {
-                    axis.motor = motor.into();
+                match motor.into() {
+                    Some(motor) => self.edit_axis("motor", |axis| axis.motor = Some(motor)),
+                    None => self.axis_mut().into_iter().for_each(|axis| axis.motor = None),
                 }
             }
 
             /// Its main axis: the only one that moves, a wheel's spin, a ball joint's twist or the way along a path.
-            /// The other kinds have none.
+            /// The other kinds have none, and limits, a motor or a spring for it are listed in [`PhysicsProblems`](crate::PhysicsProblems).
             pub fn axis_mut(&mut self) -> Option<&mut JointAxis> {
                 self.kind.axis_mut()
+            }
+
+            fn edit_axis(&mut self, setting: &'static str, edit: impl FnOnce(&mut JointAxis)) {
+                self.misplaced = self.axis_mut().map(edit).map_or(Some(setting), |()| self.misplaced);
             }
 
             /// A zero direction leaves a rotation that is reported as bad.
@@ -216,6 +225,10 @@ macro_rules! joint {
             fn is_settled(&self) -> bool {
                 matches!((self.anchors, self.rotations), (Some(JointPlacement::Local(_)), JointPlacement::Local(_)))
                     && !matches!(self.kind, $kind::Pulley { length: None, .. })
+            }
+
+            fn misplaced_setting(&self) -> Option<&'static str> {
+                self.misplaced
             }
 
             fn is_gear(&self) -> bool {
@@ -302,6 +315,7 @@ macro_rules! joint {
                     break_force,
                     break_torque,
                     turns: None,
+misplaced: None,
                 }
             }
         }
@@ -353,8 +367,9 @@ impl Joint3d {
 
     /// Sets or removes that motor.
     pub fn set_ball_motor(&mut self, motor: impl Into<Option<BallMotor3d>>) {
-        if let JointKind3d::Ball { motor: own, .. } = &mut self.kind {
-            *own = motor.into();
+        match &mut self.kind {
+            JointKind3d::Ball { motor: own, .. } => *own = motor.into(),
+            _ => self.misplaced = motor.into().map(|_| "ball motor").or(self.misplaced),
         }
     }
 

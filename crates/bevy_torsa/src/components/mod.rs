@@ -169,12 +169,15 @@ pub(crate) mod internal {
         /// Takes the force and the impulse, each about the centre of mass, and shows each force with its point.
         fn take(&mut self, body: &Body<D>, scale: D::Vector, show: impl FnMut(D::Vector, D::Vector)) -> [Load<D>; 2];
         fn drop_forces(&mut self);
+        /// Moves each of its points that is in the world.
+        fn shift(&mut self, moved: impl Fn(D::Vector) -> D::Vector);
     }
 
     pub trait JointComponent<D: Dimension> {
         fn bodies(&self) -> (Option<Entity>, Entity);
         fn is_settled(&self) -> bool;
         fn is_gear(&self) -> bool;
+        fn misplaced_setting(&self) -> Option<&'static str>;
         /// Moves each of its points that is in the world. `anchor` is where the engine has put the first.
         fn shift(&mut self, moved: impl Fn(D::Vector) -> D::Vector, anchor: Option<D::Vector>);
         fn turns_mut(&mut self) -> &mut Option<i32>;
@@ -201,6 +204,11 @@ pub(crate) mod internal {
         /// With the name of its diagnostics.
         fn parts(&self) -> (&Settings, &crate::PhysicsTime, Option<&str>);
         fn parts_mut(&mut self) -> (&mut Settings, &mut crate::PhysicsTime);
+    }
+
+    pub trait SettingsResource {
+        /// Settings that name no unit of their own take this one, and so does a gravity that was not given.
+        fn in_unit(self, unit: f32) -> Self;
     }
 
     pub trait FieldComponent<D: Dimension>: Sized {

@@ -39,12 +39,15 @@ marker_component! {
 marker_component! {
     /// A kinematic body that goes through a step to where its `Transform` has been put, as by an animation.
     ///
-    /// So it has a velocity, and pushes, carries and throws what it meets. Any other body jumps there.
+    /// So it has a velocity, and pushes, carries and throws what it meets. Any other body jumps there, and so does this one
+    /// when its position component is written.
     Animated
 }
 
 value_components! {
     /// Where in the world a kinematic body is to be at the end of the next step. Its velocity follows from that.
+    ///
+    /// If it is added with its default value, it becomes the pose that the body has.
     #[doc(alias("KinematicPositionBased", "set_next_kinematic_position"))]
     TargetPose2d(Isometry2d) = Isometry2d::IDENTITY,
     TargetPose3d(Isometry3d) = Isometry3d::IDENTITY

@@ -4,6 +4,8 @@ use std::ops::BitOr;
 
 use bevy::prelude::*;
 
+use crate::bevy_version::scene_enum;
+
 /// Rates of decay, in 1/s: left alone, a speed falls as exp(-rate t), at any tick rate.
 ///
 /// On a body, it takes the place of the world's.
@@ -43,36 +45,38 @@ impl From<torsa::Damping> for Damping {
     }
 }
 
-/// The scheme that advances a body while it has no contact and no joint. On a body, it takes the place of the world's.
-///
-/// ```
-/// # use bevy::prelude::*;
-/// # use bevy_torsa::prelude::*;
-/// fn setup(mut commands: Commands) {
-///     commands.spawn((RigidBody3d::Dynamic, Integrator::Rk4));
-/// }
-/// # bevy::ecs::system::assert_is_system(setup);
-/// ```
-#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect, bevy::ecs::VariantDefaults)]
-#[type_path = "bevy_torsa"]
-#[reflect(Component, Default, Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Integrator {
-    /// First order. An oscillator's energy grows.
-    ExplicitEuler,
-    /// First order, with bounded energy.
-    SemiImplicitEuler,
-    /// First order. Energy decays, and no force is too stiff.
-    BackwardEuler,
-    /// Second order. Energy grows slowly.
-    Midpoint,
-    /// Fourth order. Energy decays very slowly.
-    Rk4,
-    /// Second order, with bounded energy and one force evaluation.
-    PositionVerlet,
-    /// Second order, with bounded energy.
-    #[default]
-    VelocityVerlet,
+scene_enum! {
+    /// The scheme that advances a body while it has no contact and no joint. On a body, it takes the place of the world's.
+    ///
+    /// ```
+    /// # use bevy::prelude::*;
+    /// # use bevy_torsa::prelude::*;
+    /// fn setup(mut commands: Commands) {
+    ///     commands.spawn((RigidBody3d::Dynamic, Integrator::Rk4));
+    /// }
+    /// # bevy::ecs::system::assert_is_system(setup);
+    /// ```
+    #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+    #[type_path = "bevy_torsa"]
+    #[reflect(Component, Default, Clone, Debug, PartialEq)]
+    #[non_exhaustive]
+    pub enum Integrator {
+        /// First order. An oscillator's energy grows.
+        ExplicitEuler,
+        /// First order, with bounded energy.
+        SemiImplicitEuler,
+        /// First order. Energy decays, and no force is too stiff.
+        BackwardEuler,
+        /// Second order. Energy grows slowly.
+        Midpoint,
+        /// Fourth order. Energy decays very slowly.
+        Rk4,
+        /// Second order, with bounded energy and one force evaluation.
+        PositionVerlet,
+        /// Second order, with bounded energy.
+        #[default]
+        VelocityVerlet,
+    }
 }
 
 impl Integrator {

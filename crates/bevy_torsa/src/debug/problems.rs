@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use bevy::prelude::*;
 use torsa::InputError;
 
+use crate::bevy_version::{OnAdd, OnRemove};
+
 /// The entities whose physics is refused, each with the field and the remedy. They sit out until they are mended.
 /// A collider with a bad density or coefficient goes on, with the nearest valid one.
 ///
@@ -39,6 +41,9 @@ pub enum Source {
     /// A value that was mended, on a collider and on a body.
     Material(usize),
     GroundFriction(usize),
+    /// A component that needs a body, and a setting that a kind of joint has no place for.
+    Bodiless(usize),
+    JointSetting(usize),
     Character(usize),
     Crouch(usize),
     Target(usize),
@@ -76,6 +81,10 @@ impl PhysicsProblems {
     /// among the problems.
     pub fn warnings(&self) -> impl Iterator<Item = (Entity, &InputError)> {
         self.warnings.iter().map(|(key, warning)| (key.0, warning))
+    }
+
+    pub(crate) fn has(&self, entity: Entity, source: Source) -> bool {
+        self.entries.contains_key(&(entity, source))
     }
 
     pub(crate) fn warn(&mut self, entity: Entity, source: Source, name: Option<&Name>, warning: InputError) {
@@ -137,12 +146,12 @@ fn subject(entity: Entity, name: Option<&Name>) -> String {
 #[cfg(all(feature = "2d", feature = "3d"))]
 pub fn watch_strays<D: crate::Space>(app: &mut App) {
     fn watch<C: Component>(app: &mut App, field: &'static str, axes: usize) {
-        app.add_observer(move |event: On<Add, C>, mut problems: ResMut<PhysicsProblems>, names: Query<&Name>| {
+        app.add_observer(move |event: OnAdd<C>, mut problems: ResMut<PhysicsProblems>, names: Query<&Name>| {
             let remedy = "use the components of the other dimension, or add this one's physics plugin too";
             let error = InputError::new(field, format!("is {axes}D, and the app has no {axes}D physics"), remedy);
             problems.report(event.entity, Source::Stray(field), names.get(event.entity).ok(), error);
         });
-        app.add_observer(move |event: On<Remove, C>, mut problems: ResMut<PhysicsProblems>| {
+        app.add_observer(move |event: OnRemove<C>, mut problems: ResMut<PhysicsProblems>| {
             problems.clear(event.entity, Source::Stray(field));
         });
     }

@@ -1,11 +1,11 @@
 //! Which world a [`Physics`] looks into, and from where.
 
 use bevy::ecs::change_detection::Tick;
-use bevy::ecs::query::FilteredAccessSet;
 use bevy::ecs::system::{ReadOnlySystemParam, SystemMeta, SystemParam, SystemParamValidationError};
 use bevy::ecs::world::unsafe_world_cell::UnsafeWorldCell;
 use bevy::prelude::*;
 
+use crate::bevy_version::SystemAccess;
 use crate::sync::{Owner, Simulation, Slot};
 use crate::{Physics, Space};
 
@@ -25,7 +25,7 @@ unsafe impl<D: Space> SystemParam for Viewpoint<D> {
 
     fn init_state(_: &mut World) {}
 
-    fn init_access(_: &(), _: &mut SystemMeta, _: &mut FilteredAccessSet, _: &mut World) {}
+    fn init_access(_: &(), _: &mut SystemMeta, _: &mut SystemAccess, _: &mut World) {}
 
     unsafe fn get_param(
         _: &mut (),

@@ -101,12 +101,13 @@ pub fn drive_limbs(
         let power = (blend.power + if ragdoll.mode == RagdollMode::Limp { -change } else { change }).clamp(0.0, 1.0);
         blend.set_if_neq(RagdollBlend { power, is_animated, is_suspended: false });
 
-        let mut order: Vec<_> = limbs.iter_many(own.iter()).map(|parts| (parts.limb.depth, parts.entity)).collect();
+        let mut order: Vec<_> =
+            own.iter().flat_map(|limb| limbs.get(limb)).map(|parts| (parts.limb.depth, parts.entity)).collect();
         order.sort_unstable();
         let mut targets: Vec<Target> = Vec::new();
         let mut jumps = false;
-        let mut each = limbs.iter_many_mut(order.iter().map(|entry| entry.1));
-        while let Some(mut parts) = each.fetch_next() {
+        for &(_, entity) in order.iter() {
+            let Ok(mut parts) = limbs.get_mut(entity) else { continue };
             let (limb, bone) = (parts.entity, parts.limb.bone);
             let parent = parent_frame(bone, &parents, |above| {
                 let of_limb = targets.iter().find(|target| target.bone == above).map(|target| &target.local);

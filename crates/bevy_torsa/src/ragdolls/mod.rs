@@ -13,6 +13,7 @@ use bevy::app::AnimationSystems;
 use bevy::prelude::*;
 use torsa::Dim3;
 
+use crate::bevy_version::{OnAdd, OnRemove};
 use crate::components::ragdoll::{Limb, LimbOf, Limbs, Ragdoll3d, RagdollBlend};
 use crate::debug::problems::Source;
 use crate::sync::State;
@@ -34,13 +35,13 @@ pub fn install(app: &mut App) {
     {
         app.init_resource::<HasRagdolls>();
     }
-    app.add_observer(|event: On<Add, Ragdoll3d>, mut state: ResMut<State<Dim3>>, mut commands: Commands| {
+    app.add_observer(|event: OnAdd<Ragdoll3d>, mut state: ResMut<State<Dim3>>, mut commands: Commands| {
         // Snapshots hold the entities that have a record.
         state.mark(event.entity);
         commands.init_resource::<HasRagdolls>();
     });
     app.add_observer(
-        |event: On<Remove, Ragdoll3d>,
+        |event: OnRemove<Ragdoll3d>,
          mut state: ResMut<State<Dim3>>,
          mut problems: ResMut<PhysicsProblems>,
          mut commands: Commands| {

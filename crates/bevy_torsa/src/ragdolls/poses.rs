@@ -72,11 +72,11 @@ pub fn show_limbs(
     for (ragdoll, blend, own) in ragdolls.iter().filter(|(_, blend, _)| !blend.is_suspended) {
         let weight = if ragdoll.weight >= 0.0 { ragdoll.weight.min(1.0) } else { 0.0 };
         order.clear();
-        order.extend(limbs.iter_many(own.iter()).map(|(entity, limb, _)| (limb.depth, entity)));
+        order.extend(own.iter().flat_map(|limb| limbs.get(limb)).map(|(entity, limb, _)| (limb.depth, entity)));
         order.sort_unstable();
         // Each bone is first put where its limb is, since those below it are placed within that.
-        let mut each = limbs.iter_many_mut(order.iter().map(|entry| entry.1));
-        while let Some((_, mut limb, body)) = each.fetch_next() {
+        for &(_, entity) in order.iter() {
+            let Ok((_, mut limb, body)) = limbs.get_mut(entity) else { continue };
             let parent = parent_frame(limb.bone, &parents, |above| bones.get(above).copied().unwrap_or_default());
             let Ok(mut bone) = bones.get_mut(limb.bone) else { continue };
             limb.note_animation(&bone);
@@ -84,8 +84,8 @@ pub fn show_limbs(
                 (bone.translation, bone.rotation) = parent.localize(body.translation, body.rotation);
             }
         }
-        let mut each = limbs.iter_many_mut(order.iter().map(|entry| entry.1));
-        while let Some((_, mut limb, _)) = each.fetch_next() {
+        for &(_, entity) in order.iter() {
+            let Ok((_, mut limb, _)) = limbs.get_mut(entity) else { continue };
             let Ok(mut bone) = bones.get_mut(limb.bone) else { continue };
             let full = if blend.is_animated { limb.target() } else { *bone };
             limb.shown = mix(&limb.animated, &full, if full == limb.animated { 0.0 } else { weight });

@@ -55,7 +55,7 @@ impl Places<'_, '_> {
     pub fn frame(&self, entity: Entity) -> Result<Frame, InputError> {
         let lacking = || InputError::new("bone", format!("{entity} has no Transform"), "name an entity that has one");
         let own = self.transforms.get(entity).map_err(|_| lacking())?;
-        let above = self.transforms.iter_many(self.ancestors(entity)?.into_iter().rev());
+        let above = self.ancestors(entity)?.into_iter().rev().flat_map(|above| self.transforms.get(above));
         Ok(above.chain([own]).fold(Frame::IDENTITY, |frame, local| frame.child(local)))
     }
 

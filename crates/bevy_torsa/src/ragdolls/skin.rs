@@ -64,12 +64,12 @@ impl Skins<'_, '_> {
         let is_ready = |instance: Option<&WorldInstance>| {
             instance.zip(self.spawner.as_ref()).is_some_and(|(instance, spawner)| spawner.instance_is_ready(**instance))
         };
-        if !self.scenes.iter_many(&below).all(is_ready) {
+        if !below.iter().flat_map(|&entity| self.scenes.get(entity)).all(is_ready) {
             return Ok(None);
         }
         let mut rig: Vec<RigBone> = Vec::new();
         let mut indices = EntityHashMap::default();
-        for (skin, mesh) in self.skinned.iter_many(&below) {
+        for (skin, mesh) in below.iter().flat_map(|&entity| self.skinned.get(entity)) {
             let mesh = self.meshes.as_ref().and_then(|all| all.get(mesh));
             let bindposes = self.bindposes.as_ref().and_then(|all| all.get(&skin.inverse_bindposes));
             let Some((mesh, bindposes)) = mesh.zip(bindposes) else { return Ok(None) };

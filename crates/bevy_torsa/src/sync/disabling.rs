@@ -13,6 +13,7 @@ use bevy::prelude::*;
 
 use super::State;
 use crate::Space;
+use crate::bevy_version::{OnAdd, OnRemove, without_nested_queries};
 
 fn disabling_ids(world: &World) -> impl Iterator<Item = ComponentId> {
     world.get_resource::<DefaultQueryFilters>().into_iter().flat_map(DefaultQueryFilters::disabling_ids)
@@ -31,8 +32,8 @@ pub fn watch<D: Space>(world: &mut World) {
     let watched = world.get_resource_or_init::<Watched<D>>().0;
     let new: Vec<_> = disabling_ids(world).skip(watched).collect();
     for id in new {
-        let leave = |event: On<Add>, mut state: ResMut<State<D>>| state.mark_if_known(event.entity);
-        let come_back = |event: On<Remove>, mut state: ResMut<State<D>>| state.mark_with_shape(event.entity);
+        let leave = |event: OnAdd, mut state: ResMut<State<D>>| state.mark_if_known(event.entity);
+        let come_back = |event: OnRemove, mut state: ResMut<State<D>>| state.mark_with_shape(event.entity);
         world.spawn(Observer::new(leave).with_component(id));
         world.spawn(Observer::new(come_back).with_component(id));
         world.resource_mut::<Watched<D>>().0 += 1;
@@ -73,6 +74,8 @@ unsafe impl WorldQuery for AllowDisabled {
     fn matches_component_set(_: &Self::State, _: &impl Fn(ComponentId) -> bool) -> bool {
         true
     }
+
+    without_nested_queries!();
 }
 
 #[expect(unsafe_code, reason = "Bevy has no filter for components that are known only at run time")]

@@ -18,7 +18,7 @@ impl<D: Space> State<D> {
             fluids: part_of(&self.fluids, is_own),
             wheels: part_of(&self.wheels, is_own),
             next_serial: self.next_serial,
-            ticks: self.ticks,
+            ticks: self.ticks.clone(),
             ..default()
         };
         excerpt.worlds[DEFAULT_WORLD] = self.worlds[world].clone();

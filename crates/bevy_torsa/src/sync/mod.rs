@@ -9,6 +9,7 @@ pub mod frame;
 pub mod from_engine;
 mod hierarchy;
 pub mod membership;
+pub mod mid_step;
 pub mod origin;
 mod prefetch;
 mod simulation;
@@ -20,7 +21,7 @@ pub mod watch;
 
 pub(crate) use disabling::AllowDisabled;
 pub use hierarchy::Hierarchy;
-#[cfg(feature = "picking")]
+#[cfg(any(feature = "picking", feature = "mesh"))]
 pub use hierarchy::MAX_DEPTH;
 pub use simulation::{DEFAULT_WORLD, Owner, Simulation, Slot};
 #[cfg(feature = "3d")]

@@ -14,7 +14,7 @@ use super::membership::Membership;
 use super::teleport::carry_out_teleports;
 use super::to_engine::sync_to_engine;
 use super::{AllowDisabled, Hierarchy, Simulation, Slot, State};
-use crate::components::internal::{ExplosionComponent, FieldComponent, JointComponent};
+use crate::components::internal::{ExplosionComponent, FieldComponent, Gathered, JointComponent};
 use crate::debug::problems::Source;
 use crate::worlds::{OriginShifted, PhysicsOrigin, ShiftOrigin, WorldOrigin};
 use crate::{PhysicsProblems, Space, systems};
@@ -115,7 +115,7 @@ fn shift_transforms(
     // A world's own entity stays, so that what is later spawned below it lands where it would have.
     let is_in_world = |entity| !membership.is_world(entity) && membership.world_of(entity) == shift.world;
     let local_offset = |entity: Entity| {
-        let above = || transforms.iter_many(parents.iter_ancestors(entity).take(MAX_DEPTH));
+        let above = || parents.iter_ancestors(entity).take(MAX_DEPTH).flat_map(|above| transforms.get(above));
         let sign = i8::from(is_in_world(entity)) - i8::from(above().next().is_some_and(|parent| is_in_world(parent.0)));
         let chain: Vec<_> = above().take_while(|_| sign != 0).collect();
         let parent = chain.into_iter().rev().fold(Frame::IDENTITY, |frame, (_, local)| frame.child(local)).0;
@@ -140,6 +140,7 @@ struct Points<'w, 's, D: Space> {
     positions: Query<'w, 's, (Entity, &'static mut <D as Space>::Position), AllowDisabled>,
     precise_positions: Query<'w, 's, (Entity, &'static mut <D as Space>::PrecisePosition), AllowDisabled>,
     targets: Query<'w, 's, (Entity, &'static mut <D as Space>::TargetPose), AllowDisabled>,
+    forces: Query<'w, 's, (Entity, &'static mut <D as Space>::Forces), AllowDisabled>,
     joints: Query<'w, 's, (Entity, &'static mut <D as Space>::Joint), AllowDisabled>,
     fields: Query<'w, 's, (Entity, &'static mut <D as Space>::ForceField), AllowDisabled>,
     explosions: Query<'w, 's, (Entity, &'static mut <D as Space>::Explosion), AllowDisabled>,
@@ -161,7 +162,8 @@ fn shift_physics<D: Space>(
     *origin += shift.offset;
     applied.iter_mut().for_each(|(point, _)| *point = shifted(*point));
     explosions.iter_mut().for_each(|(_, explosion)| explosion.position = shifted(explosion.position));
-    let targets = synced.iter_mut().filter_map(|synced| synced.lead.as_mut()?.target.as_mut());
+    let leads = synced.iter_mut().filter_map(|synced| synced.lead.as_deref_mut());
+    let targets = leads.flat_map(|lead| [&mut lead.target, &mut lead.followed]).flatten();
     targets.for_each(|target| target.position = shifted(target.position));
     points.shift(&state, slot, moved, shifted);
     for (entity, position_tick) in absent {
@@ -216,6 +218,9 @@ impl<D: Space> Points<'_, '_, D> {
         for (_, mut target) in self.targets.iter_mut().filter(|entry| is_own(entry.0)) {
             let pose = D::pose(**target);
             **target = D::isometry_of_pose(Pose { position: shifted(pose.position), ..pose });
+        }
+        for (_, mut forces) in self.forces.iter_mut().filter(|entry| !entry.1.is_empty() && is_own(entry.0)) {
+            forces.shift(shifted);
         }
         for (entity, mut joint) in self.joints.iter_mut().filter(|entry| is_own(entry.0)) {
             let held = state.records.get(&entity).and_then(|record| state.worlds[slot].engine.joint(record.joint?));

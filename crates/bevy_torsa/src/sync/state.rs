@@ -1,6 +1,6 @@
 //! The worlds, and the bookkeeping that ties them to entities.
 
-use bevy::ecs::change_detection::Tick;
+use bevy::ecs::change_detection::{MAX_CHANGE_AGE, Tick};
 use bevy::ecs::entity::EntityHashMap;
 use bevy::prelude::*;
 use torsa::fluid::FluidId;
@@ -8,7 +8,9 @@ use torsa::{BodyId, ColliderId, FieldId, JointId};
 
 use super::clones::Place;
 use super::frame::Frame;
+use super::mid_step::Displaced;
 use super::teleport::Teleport;
+use super::watch::EditWindow;
 use super::{DEFAULT_WORLD, Owner, Simulation, Slot, SyncedBody};
 use crate::Space;
 
@@ -46,9 +48,14 @@ pub struct State<D: Space> {
     pub nested: EntityHashMap<u32>,
     /// These wait for the end of the step that they were asked for in.
     pub due_teleports: Vec<Teleport<D>>,
+    /// The bodies whose poses a game has written in the step that is under way.
+    pub displaced: EntityHashMap<Displaced<D>>,
     pub ticks: Ticks,
     /// From `Detect` to `WriteBack`.
     pub is_in_step: bool,
+    /// Whether components have been written in this step, and whether that was after its latest phase, for a game's system to see.
+    pub is_written: bool,
+    pub is_shown: bool,
 }
 
 /// By their slots.
@@ -73,12 +80,14 @@ pub struct WheelMount {
 }
 
 /// What tells a user's write from the plugin's own, without reading the value.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Ticks {
     /// All changes up to here have been seen.
     pub scanned: Option<Tick>,
     pub written: Tick,
     pub drawn: Tick,
+    /// The plugin's writes between phases since the last scan. Most games have none.
+    pub within_step: Vec<Tick>,
     /// The world's tick when the sync of `Prepare` ended.
     pub prepared: Tick,
     /// Whether `Transform`s now show a blend of two steps.
@@ -89,7 +98,20 @@ impl Ticks {
     /// Whether a write at `tick` was a user's, and has yet to be seen.
     #[inline]
     pub fn is_users(&self, tick: Tick, now: Tick) -> bool {
-        tick != self.written && tick != self.drawn && tick.is_newer_than(self.scanned.unwrap_or_default(), now)
+        tick != self.written
+            && tick != self.drawn
+            && tick.is_newer_than(self.scanned.unwrap_or_default(), now)
+            && !self.within_step.contains(&tick)
+    }
+
+    /// The same test, for whole columns.
+    pub fn edit_window(&self, now: Tick) -> EditWindow {
+        EditWindow {
+            now: now.get(),
+            age: self.scanned.map_or(MAX_CHANGE_AGE, |since| now.get().wrapping_sub(since.get())),
+            own: [self.written.get(), self.drawn.get()],
+            within_step: self.within_step.clone(),
+        }
     }
 }
 
@@ -112,6 +134,8 @@ pub struct Record {
     pub blocks: Option<Entity>,
     /// It cannot be in the world that it asks for, and is in none.
     pub is_stranded: bool,
+    /// It was given a default target pose, which has yet to be made its own pose.
+    pub has_unset_target: bool,
     pub was_body: bool,
     pub has_physics_below: bool,
     pub is_queued: bool,

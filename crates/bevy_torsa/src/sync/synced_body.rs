@@ -25,6 +25,28 @@ impl<D: Space> LocalPose<D> {
         transform.translation = D::lift(self.translation, transform.translation.z);
         transform.rotation = self.rotation;
     }
+
+    #[inline]
+    pub fn differences(&self, other: &Self) -> Parts {
+        let axes = D::lift(self.translation, 0.0).cmpne(D::lift(other.translation, 0.0));
+        Parts { axes, rotation: self.rotation != other.rotation }
+    }
+
+    #[inline]
+    pub fn with_parts_of(&self, other: &Self, parts: Parts) -> Self {
+        let [own, theirs] = [self, other].map(|pose| D::lift(pose.translation, 0.0));
+        Self {
+            translation: D::flatten(Vec3::select(parts.axes, theirs, own)),
+            rotation: if parts.rotation { other.rotation } else { self.rotation },
+        }
+    }
+}
+
+/// Some of the parts of a [`LocalPose`]. A game that writes one coordinate leaves the others to physics.
+#[derive(Clone, Copy, PartialEq, Default)]
+pub struct Parts {
+    axes: BVec3,
+    rotation: bool,
 }
 
 /// What the plugin last wrote for a body.
@@ -37,6 +59,9 @@ pub struct SyncedBody<D: Space> {
     /// What its `Transform` was last set to.
     pub shown: LocalPose<D>,
     pub interpolates: bool,
+    /// What a game wrote between the last two runs of fixed steps. These parts are not blended, since a game that adds to them in
+    /// each frame would add to a pose that lags.
+    pub steered: Parts,
     /// Unless it is an upright root.
     pub placement: Option<Box<Placement>>,
     /// In the world.
@@ -52,6 +77,8 @@ pub struct SyncedBody<D: Space> {
 pub struct Lead<D: Space> {
     /// Where its `Transform` has been put since the last step.
     pub target: Option<Pose<D>>,
+    /// Where it was last led to.
+    pub followed: Option<Pose<D>>,
     /// What it was last given.
     pub velocity: D::Vector,
 }
@@ -75,6 +102,7 @@ impl<D: Space> SyncedBody<D> {
             now: shown,
             shown,
             interpolates: false,
+            steered: default(),
             placement: None,
             lead: None,
             precise: None,
@@ -102,24 +130,23 @@ impl<D: Space> SyncedBody<D> {
     /// A `Transform` with what the plugin has blended put back to the truth, and what a user has written left.
     #[inline]
     pub fn unblended(&self, transform: &Transform) -> LocalPose<D> {
-        let LocalPose { translation, rotation } = LocalPose::<D>::of(transform);
-        LocalPose {
-            translation: if translation == self.shown.translation { self.now.translation } else { translation },
-            rotation: if rotation == self.shown.rotation { self.now.rotation } else { rotation },
-        }
+        let found = LocalPose::<D>::of(transform);
+        self.now.with_parts_of(&found, found.differences(&self.shown))
     }
 
     /// Sets the parts of a `Transform` that no user has written since they were last set.
     #[inline]
     pub fn show(&mut self, local: LocalPose<D>, transform: &mut Mut<Transform>) {
         let found = LocalPose::<D>::of(transform);
-        if found.translation == self.shown.translation && local.translation != found.translation {
-            transform.translation = D::lift(local.translation, transform.translation.z);
-            self.shown.translation = local.translation;
+        let mut new = local;
+        if found == self.shown {
+            self.shown = local;
+        } else {
+            let written = found.differences(&self.shown);
+            (new, self.shown) = (local.with_parts_of(&found, written), local.with_parts_of(&self.shown, written));
         }
-        if found.rotation == self.shown.rotation && local.rotation != found.rotation {
-            transform.rotation = local.rotation;
-            self.shown.rotation = local.rotation;
+        if new != found {
+            new.put(transform);
         }
     }
 }

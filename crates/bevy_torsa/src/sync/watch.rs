@@ -19,6 +19,7 @@ pub struct EditWindow {
     pub age: u32,
     /// Those at which the plugin wrote.
     pub own: [u32; 2],
+    pub within_step: Vec<Tick>,
 }
 
 impl EditWindow {
@@ -28,8 +29,13 @@ impl EditWindow {
     }
 
     #[inline(always)]
-    fn holds(&self, tick: Tick) -> bool {
+    fn may_hold(&self, tick: Tick) -> bool {
         self.is_recent(tick) & (tick.get() != self.own[0]) & (tick.get() != self.own[1])
+    }
+
+    #[inline(always)]
+    fn holds(&self, tick: Tick) -> bool {
+        self.may_hold(tick) && !self.within_step.contains(&tick)
     }
 }
 
@@ -52,7 +58,7 @@ impl<C: Component, F: ArchetypeFilter> Changes for Watch<'_, '_, C, F> {
             for (entities, ticks) in entities.chunks(RUN).zip(column.changed_ticks_slice().chunks(RUN)) {
                 prefetch(ticks.as_ptr().cast::<[Tick; RUN]>().wrapping_add(RUNS_AHEAD), usize::MAX);
                 // Most of a level is never written, which the first test tells for less.
-                if any(ticks, |tick| window.is_recent(tick)) && any(ticks, |tick| window.holds(tick)) {
+                if any(ticks, |tick| window.is_recent(tick)) && any(ticks, |tick| window.may_hold(tick)) {
                     entities.iter().zip(ticks).filter(|entry| window.holds(*entry.1)).for_each(|entry| visit(*entry.0));
                 }
             }
@@ -101,7 +107,7 @@ macro_rules! watch_list {
             fn observe_removals(app: &mut App) {
                 $(
                     $(#[$only])*
-                    app.add_observer(|event: On<Remove, $type>, mut state: ResMut<State<D>>| state.mark_if_known(event.entity));
+                    app.add_observer(|event: $crate::bevy_version::OnRemove<$type>, mut state: ResMut<State<D>>| state.mark_if_known(event.entity));
                 )+
             }
         }

@@ -3,12 +3,14 @@
 use bevy::ecs::component::Components;
 use bevy::ecs::resource::IsResource;
 use bevy::ecs::schedule::InternedScheduleLabel;
+use bevy::ecs::system::RunSystemOnce;
 use bevy::prelude::*;
 use bevy::reflect::serde::TypedReflectDeserializer;
 use bevy::reflect::{ReflectRef, TypeInfo, TypeRegistration, TypeRegistry};
 use ron::value::RawValue;
 
 use super::{PhysicsTuning, REMOVED};
+use crate::bevy_version::with_field;
 use crate::sync::AllowDisabled;
 use crate::{PhysicsSystems, step};
 
@@ -42,34 +44,44 @@ pub fn install(app: &mut App, schedule: InternedScheduleLabel) {
 }
 
 fn tune(world: &mut World) {
-    _ = world.run_system_cached(find_due);
-    apply_due(world);
+    let mut progress = std::mem::take(&mut *world.resource_mut::<Progress>());
+    let is_new = world.run_system_cached(|tuning: Res<PhysicsTuning>| tuning.is_changed()).unwrap_or(false);
+    if is_new {
+        progress = Progress::new(world.resource(), world);
+    }
+    _ = world.run_system_cached_with(find_due, (&mut progress, is_new));
+    progress.apply_due(world);
+    *world.resource_mut() = progress;
 }
 
+pub fn at_once(tuning: &PhysicsTuning, world: &mut World) {
+    let mut progress = Progress::new(tuning, world);
+    _ = world.run_system_once_with(find_due, (&mut progress, true));
+    progress.apply_due(world);
+}
+
+/// A tuning that `is_new` is due for the settings and for every named entity, and else only for those that have just got their names.
 fn find_due(
-    (tuning, types): (Res<PhysicsTuning>, Res<AppTypeRegistry>),
+    (InMut(Progress { changes, due }), In(is_new)): (InMut<Progress>, In<bool>),
     (named, renamed): (Query<(Entity, &Name), AllowDisabled>, Query<(Entity, &Name), (Changed<Name>, AllowDisabled)>),
     resources: Query<(Entity, &IsResource), Allow<IsResource>>,
     components: &Components,
-    mut progress: ResMut<Progress>,
 ) {
-    let Progress { changes, due } = &mut *progress;
-    if tuning.is_changed() {
-        *changes = read_all(&tuning, &types.read());
+    if is_new {
         // Bevy keeps a resource on an entity of its own.
         let holder = |change: &Change| {
             let id = components.get_id(change.component.type_id())?;
             resources.iter().find(|resource| resource.1.resource_component_id() == id).map(|resource| resource.0)
         };
         let settings = changes.iter().enumerate().filter(|entry| entry.1.name.is_none());
-        *due = settings.filter_map(|(index, change)| Some((holder(change)?, index))).collect();
+        due.extend(settings.filter_map(|(index, change)| Some((holder(change)?, index))));
     }
     let queue = |(entity, name): (Entity, &Name)| {
         let name = Some(name.as_str());
         let first = changes.partition_point(|change| change.name.as_deref() < name);
         due.extend((first..changes.len()).take_while(|&i| changes[i].name.as_deref() == name).map(|i| (entity, i)));
     };
-    if tuning.is_changed() { named.iter().for_each(queue) } else { renamed.iter().for_each(queue) }
+    if is_new { named.iter().for_each(queue) } else { renamed.iter().for_each(queue) }
 }
 
 /// In order of name, and each whole component before its fields.
@@ -118,13 +130,17 @@ fn read(name: Option<String>, key: &str, text: &RawValue, types: &TypeRegistry) 
     Ok(Change { name, key: key.into(), component: component.clone(), field: field.map(|it| it.name()), value })
 }
 
-fn apply_due(world: &mut World) {
-    let types = world.resource::<AppTypeRegistry>().clone();
-    let mut progress = std::mem::take(&mut *world.resource_mut::<Progress>());
-    progress.due.retain(|&(entity, index)| {
-        world.get_entity_mut(entity).is_ok_and(|entity| !progress.changes[index].apply(entity, &types.read()))
-    });
-    *world.resource_mut() = progress;
+impl Progress {
+    fn new(tuning: &PhysicsTuning, world: &World) -> Self {
+        Self { changes: read_all(tuning, &world.resource::<AppTypeRegistry>().read()), due: Vec::new() }
+    }
+
+    fn apply_due(&mut self, world: &mut World) {
+        let types = world.resource::<AppTypeRegistry>().clone();
+        self.due.retain(|&(entity, index)| {
+            world.get_entity_mut(entity).is_ok_and(|entity| !self.changes[index].apply(entity, &types.read()))
+        });
+    }
 }
 
 impl Change {
@@ -139,9 +155,8 @@ impl Change {
                     return false;
                 };
                 // Applying in place could not shorten a list, such as a gearbox's ratios.
-                let mut new = old.to_dynamic_struct();
-                new.insert_boxed(field, value.to_dynamic());
-                match self.component.data::<ReflectFromReflect>().and_then(|it| it.from_reflect(&new)) {
+                let new = with_field(old, field, &**value);
+                match self.component.data::<ReflectFromReflect>().zip(new).and_then(|(it, new)| it.from_reflect(&new)) {
                     Some(new) if self.name.is_some() => component.insert(&mut entity, new.as_partial_reflect(), types),
                     // Settings that are inserted would be scaled by the length unit again.
                     Some(new) => component.apply(entity, new.as_partial_reflect()),

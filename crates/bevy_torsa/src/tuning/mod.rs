@@ -121,6 +121,11 @@ impl PhysicsTuning {
         }
     }
 
+    /// Gives its values at once to the settings, and to the named entities that there are.
+    pub fn apply(&self, world: &mut World) {
+        apply::at_once(self, world);
+    }
+
     /// Whether it has no values.
     pub fn is_empty(&self) -> bool {
         self.settings.is_empty() && self.entities.values().all(Values::is_empty)

@@ -81,8 +81,8 @@ fn edit(ui: &mut Ui, label: &str, value: &mut dyn PartialReflect) -> bool {
         widgets::vector(ui, label, vector)
     } else if let Some(vector) = value.try_downcast_mut::<Vec3>() {
         widgets::vector(ui, label, vector)
-    } else if let Some(entity) = value.try_downcast_ref::<Entity>() {
-        ui.label(format!("{label}: {entity}"));
+    } else if value.represents::<Entity>() || value.represents::<Option<Entity>>() {
+        // The part's heading names the entities, which a number would not.
         false
     } else {
         optional(ui, label, value, 1.0f32)
@@ -116,7 +116,11 @@ fn nested(ui: &mut Ui, label: &str, value: &mut dyn PartialReflect) -> bool {
         if let Some(changed) = choose(ui, label, choice) {
             return changed;
         }
-        title = format!("{label}: {}", choice.variant_name());
+        match choice.variant_name() {
+            "None" => return false,
+            "Some" => return choice.field_at_mut(0).is_some_and(|inner| edit(ui, label, inner)),
+            variant => title = format!("{label}: {variant}"),
+        }
     }
     egui::CollapsingHeader::new(title).id_salt(label).show(ui, |ui| fields(ui, value)).body_returned == Some(true)
 }

@@ -50,12 +50,14 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
     ui.weak(format!("{} of {total} bodies", list.matches.len()));
     world.insert_resource(list);
 
-    ui.horizontal(|ui| {
-        ui.label("Left button:");
-        for tool in [PointerTool::Off, PointerTool::Select, PointerTool::Drag, PointerTool::Flick] {
-            ui.selectable_value(&mut inspector.tool, tool, format!("{tool:?}"));
-        }
-    });
+    if inspector.has_tool_choice {
+        ui.horizontal(|ui| {
+            ui.label("Left button:");
+            for tool in [PointerTool::Off, PointerTool::Select, PointerTool::Drag, PointerTool::Flick] {
+                ui.selectable_value(&mut inspector.tool, tool, format!("{tool:?}"));
+            }
+        });
+    }
     ui.horizontal(|ui| {
         ui.checkbox(&mut inspector.shows_trail, "Trail");
         ui.checkbox(&mut inspector.shows_forecast, "Predicted path");

@@ -6,7 +6,7 @@ use bevy_torsa::PhysicsProblems;
 
 use crate::editors::{body, collider, reflected, status};
 use crate::inspected::Inspected;
-use crate::names::name_of;
+use crate::names::{joined_by, name_of};
 use crate::numbers::Units;
 use crate::shown_world::{self, read};
 use crate::{PhysicsInspector, meeting, tuned};
@@ -88,6 +88,9 @@ fn body_of<D: Inspected>(world: &mut World, entity: Entity) -> Option<Entity> {
 fn show_part<D: Inspected>(ui: &mut Ui, world: &mut World, entity: Entity) {
     let units = shown_world::units::<D>(world);
     ui.strong(name_of(world, entity));
+    if let Some(bodies) = joined_by(world, entity) {
+        ui.label(format!("It joins {bodies}."));
+    }
     if let Some(error) = world.resource::<PhysicsProblems>().get(entity) {
         ui.label(format!("Refused: {error}."));
     }

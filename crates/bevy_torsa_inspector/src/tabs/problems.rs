@@ -57,7 +57,9 @@ pub fn watch<D: Inspected>(physics: Physics<D>, mut jumps: MessageReader<EnergyJ
 fn watch_spins<D: Inspected>(physics: &Physics<D>, log: &mut Log) {
     for (_, body) in physics.engine().stirred_bodies().filter(|(_, body)| body.inverse_mass().inverse_mass > 0.0) {
         let limit = body.options().max_angular_speed.unwrap_or(physics.engine().settings().max_angular_speed);
-        if log.limited.len() < MOST_LISTED && limit > 0.0 && body.angular_velocity().length() >= AT_LIMIT * limit {
+        // A limit that a game has chosen is meant to be reached.
+        let is_default = limit == bevy_torsa::engine::Settings::<D>::default().max_angular_speed;
+        if log.limited.len() < MOST_LISTED && is_default && body.angular_velocity().length() >= AT_LIMIT * limit {
             let text = || {
                 format!(
                     "was held to the spin limit of {limit} rad/s; if it should spin faster, give it a MaxAngularSpeed"

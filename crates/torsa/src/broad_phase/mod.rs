@@ -5,6 +5,7 @@
 
 mod crowds;
 mod fit;
+mod moved_statics;
 mod rationing;
 
 use std::collections::HashSet;
@@ -20,6 +21,7 @@ use crate::math::{Aabb, Dimension, Linear, Spatial};
 use crate::model::{Bodies, Body, BodyKind, Collider, Colliders, FatBoxSlack, Layers, Model, TreeKind};
 use crowds::{Crowds, pass_through_each_other};
 pub use fit::{Proxy, ProxyFit, fit_proxies};
+use moved_statics::MovedStatics;
 use rationing::{PAIRS_PER_COLLIDER, Rationing};
 
 #[derive(Clone, Default)]
@@ -28,6 +30,7 @@ pub struct BroadPhase<D: Dimension> {
     moving: DynamicTree<D>,
     /// Colliders that have yet to look for neighbours, each with a box in which it has all its pairs.
     move_buffer: Vec<Proxy<D>>,
+    moved_statics: MovedStatics<D>,
     crowds: Crowds,
     /// How many pairs there were after the last search, if that left some out for want of room.
     rationed_pairs: Option<usize>,
@@ -61,6 +64,10 @@ impl<D: Dimension> BroadPhase<D> {
 
     pub fn reserve(&mut self, colliders: usize) {
         self.move_buffer.reserve(colliders);
+    }
+
+    pub fn moved_statics(&mut self) -> &mut MovedStatics<D> {
+        &mut self.moved_statics
     }
 
     /// Gives a collider a new box, after an edit.
@@ -173,6 +180,10 @@ impl<D: Dimension> BroadPhase<D> {
             let has_room = self.search_rationed(model, workers);
             self.rationed_pairs = Some(pair_count + self.collect_found()).filter(|_| !has_room);
         }
+        if self.moved_statics.find_pairs(model, &self.fixed, &mut self.search.found) {
+            self.search.found.sort_unstable_by_key(pair_key);
+            self.search.found.dedup();
+        }
         self.move_buffer.clear();
         &self.search.found
     }
@@ -181,12 +192,7 @@ impl<D: Dimension> BroadPhase<D> {
     fn collect_found(&mut self) -> usize {
         let PairSearch { locals, found, .. } = &mut *self.search;
         found.clear();
-        collect_sorted_by_key(
-            locals,
-            |local| &mut local.0,
-            found,
-            |[a, b]| (a.index() as u64) << 32 | b.index() as u64,
-        );
+        collect_sorted_by_key(locals, |local| &mut local.0, found, pair_key);
         found.len()
     }
 
@@ -280,6 +286,11 @@ impl<D: Dimension> BroadPhase<D> {
     }
 }
 
+#[inline(always)]
+fn pair_key([a, b]: &[ColliderId; 2]) -> u64 {
+    (a.index() as u64) << 32 | b.index() as u64
+}
+
 /// Adds the new pairs that a mover has with the tree that it is not in.
 #[inline(always)]
 fn search_other_tree<D: Dimension>(
@@ -299,7 +310,7 @@ fn search_other_tree<D: Dimension>(
 /// Whether two colliders are to have a pair while their boxes overlap.
 #[inline]
 fn is_pair_due<D: Dimension>(model: &Model<D>, a: &Collider<D>, b: &Collider<D>) -> bool {
-    !((a.is_crowded | b.is_crowded) && pass_through_each_other(model, a, b)) && model.can_meet(a, b)
+    !((a.is_crowded | b.is_crowded) && pass_through_each_other(model, a, b)) && model.can_touch(a, b)
 }
 
 /// The colliders with these indices, if they are to have a pair and have none.

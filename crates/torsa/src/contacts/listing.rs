@@ -122,7 +122,7 @@ fn new_pair<D: Dimension>(
         ids.reverse();
     }
     let [a, b] = ids.map(|id| &colliders[id]);
-    (Pair::new(ids, [a, b], length_unit), Recycling::new(a, b, !bodies[a.body].design.is_movable))
+    (Pair::new(ids, [a, b], length_unit), Recycling::new(a, b, [a, b].map(|it| bodies[it.body].design.is_movable)))
 }
 
 /// The collider of higher rank is a pair's A.

@@ -133,7 +133,7 @@ impl<D: Dimension> Contacts<D> {
         for (id, pair) in self.pairs.iter() {
             let [a, b] = pair.collider_ids(model);
             ensure!(seen.insert((a.min(b), a.max(b))) && model.pair_of([a, b]) == Some(id), id);
-            ensure!(model.can_meet(&model.colliders[a], &model.colliders[b]), id);
+            ensure!(model.can_touch(&model.colliders[a], &model.colliders[b]), id);
             let recycling = self.pairs.note(id);
             ensure!(recycling.bodies == pair.bodies(&model.colliders).map(Into::into), id);
             ensure!(recycling.has_manifolds || pair.manifold_count + pair.in_graph == 0, id);

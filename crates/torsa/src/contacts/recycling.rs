@@ -49,16 +49,17 @@ pub enum PairKind {
     OneSided,
     /// A is immovable.
     Anchored,
-    /// Neither, since a collider is a sensor.
+    /// Neither pushes the other, since a collider is a sensor or both bodies are immovable.
     Sensor,
 }
 
 impl<D: Dimension> Recycling<D> {
-    pub fn new(a: &Collider<D>, b: &Collider<D>, is_anchored: bool) -> Self {
-        let kind = match (a.options.sensor || b.options.sensor, is_anchored) {
-            (true, _) => PairKind::Sensor,
-            (false, true) => PairKind::Anchored,
-            (false, false) => PairKind::Mutual,
+    pub fn new(a: &Collider<D>, b: &Collider<D>, are_movable: [bool; 2]) -> Self {
+        let kind = match are_movable {
+            _ if a.options.sensor || b.options.sensor => PairKind::Sensor,
+            [false, false] => PairKind::Sensor,
+            [true, true] => PairKind::Mutual,
+            _ => PairKind::Anchored,
         };
         Self {
             bodies: [a.body.into(), b.body.into()],

@@ -1,9 +1,9 @@
-//! What overlaps a sensor once the step is done, or passed through it on the way.
+//! What overlaps a sensor once the step is done, or passed through it on the way. Two immovable bodies are sensed likewise.
 
 use super::Contacts;
 use super::pair::Pair;
 use super::touches::TouchChange;
-use crate::base::tuning::contact_margin;
+use crate::base::tuning::{TOUCH_BAND, contact_margin};
 use crate::base::{PairId, Work, Workers, runs_of, share};
 use crate::geometry::for_each_listed_part_pair;
 use crate::geometry::shape::{Hint, ShapePart};
@@ -47,6 +47,13 @@ impl<D: Dimension> Contacts<D> {
 }
 
 fn sense<D: Dimension>(model: &Model<D>, id: PairId, pair: &Pair<D>) -> Reading<D> {
+    let are_solid = pair.colliders.iter().all(|&id| !model.colliders[id].options.sensor);
+    // A character finds its own touches.
+    if are_solid && pair.bodies(&model.colliders).iter().any(|&id| model.bodies[id].design.is_character) {
+        return (id, 0.0, None);
+    }
+    // A platform that slides along a wall must not begin and end a touch with each rounding.
+    let reach = if are_solid { pair.tolerance * if pair.is_touching { TOUCH_BAND } else { 1.0 } } else { 0.0 };
     let [a, b] = pair.bodies(&model.colliders).map(|id| model.bodies.clearance(id).bounced_at().unwrap_or(0.0));
     let (fraction, origin) = (1.0 - a.max(b), model.bodies[pair.bodies(&model.colliders)[1]].center);
     let [a, b] = pair.collider_ids(model).map(|id| model.trail(id, origin, fraction));
@@ -61,7 +68,7 @@ fn sense<D: Dimension>(model: &Model<D>, id: PairId, pair: &Pair<D>) -> Reading<
         let mut hint = Hint::<D>::default();
         let end = swept.at(1.0, f32::MAX, &mut hint);
         nearest = nearest.min(end.separation.distance);
-        if end.separation.distance <= 0.0 {
+        if end.separation.distance <= reach {
             found = Some(with_parts(end));
         } else if !pair.is_touching && found.is_none() && end.separation.distance < swept.max_travel() {
             let start = swept.at_start(f32::MAX, &mut hint);
@@ -70,7 +77,7 @@ fn sense<D: Dimension>(model: &Model<D>, id: PairId, pair: &Pair<D>) -> Reading<
         }
     });
     // A sample says nothing of how far the rest are.
-    let nearest = if is_whole { nearest } else { 0.0 };
+    let nearest = if is_whole { nearest - reach } else { 0.0 };
     let touch = found.map(|(sample, parts)| {
         let point = (origin + sample.frame.transform_point(sample.separation.point)).rounded();
         SensorOverlap { point, normal: sample.frame.rotation.rotate(sample.separation.normal), parts }

@@ -17,8 +17,8 @@ use crate::base::{BodyId, PerWorker, Scratch, Work, Workers, run_length, share_r
 use crate::broad_phase::Proxy;
 use crate::contacts::{Approach, Travel};
 use crate::math::wide::{Lanes, WideJob, dispatch};
-use crate::math::{Dimension, Rotation};
-use crate::model::{Bodies, Body, BodyTables, Clock, Fields, Settings, SpinMemory};
+use crate::math::{Dimension, Rotation, Spatial};
+use crate::model::{Bodies, Body, BodyTables, Clock, Damping, Fields, Settings, SpinMemory};
 pub use decay::Decay;
 use free::{Dampings, Flyer, FreeFlight};
 use limits::Limiting;
@@ -36,8 +36,8 @@ pub struct Dynamics<D: Dimension> {
     dampings: Vec<Dampings<D>>,
     /// The length of those runs is kept, since the last phase may be given other workers.
     damping_run: usize,
-    /// The bodies that fields couple are in no run.
-    coupled_dampings: Dampings<D>,
+    /// Of the bodies that fields couple, which are in no run, and of edits within the step.
+    other_dampings: Dampings<D>,
     memories: VerletMemories<D>,
     locals: PerWorker<Local<D>>,
     approaches: Scratch<Vec<Approach>>,
@@ -113,10 +113,26 @@ impl<D: Dimension> Dynamics<D> {
         }
         for system in fields.systems() {
             if !bodies[system[0]].is_constrained() {
-                flight.advance_together(system, bodies, &mut self.coupled_dampings, runaways);
+                flight.advance_together(system, bodies, &mut self.other_dampings, runaways);
             }
         }
         self.memories.end_step();
+    }
+
+    /// After an edit to the velocity of an awake body between its advance and the last phase, which must damp the change too.
+    pub fn note_velocity(
+        &mut self,
+        bodies: &mut Bodies<D>,
+        (id, old): (BodyId, Spatial<D>),
+        settings: &Settings<D>,
+        dt: f32,
+    ) {
+        let (body, position, _) = bodies.locate_mut(id);
+        let (rates, change) = (settings.damping_of(body), body.velocity - old);
+        if !body.is_constrained() && rates != Damping::default() {
+            let [linear, angular] = [rates.linear, rates.angular].map(|rate| 1.0 - Decay::new(rate, dt).kept);
+            self.other_dampings.push((position as u32, Spatial::new(change.linear * linear, change.angular * angular)));
+        }
     }
 
     pub fn release_memory(&mut self) {
@@ -143,7 +159,7 @@ impl<D: Dimension> Dynamics<D> {
         ended: &mut Ended,
     ) {
         let (ids, bodies, BodyTables { rests, .. }) = bodies.awake_with_tables();
-        damp(bodies, 0, &mut self.coupled_dampings);
+        damp(bodies, 0, &mut self.other_dampings);
         let run = self.damping_run;
         let dampings = for_runs(&mut self.dampings, ids.len().div_ceil(run));
         let runs = izip!(ids.chunks(run), bodies.chunks_mut(run), dampings, rests.chunks_mut(run));

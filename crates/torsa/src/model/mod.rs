@@ -91,19 +91,23 @@ impl<D: Dimension> Model<D> {
         self.bodies[body].pairs(&self.colliders)
     }
 
-    /// Whether two colliders are to touch or to sense each other.
+    /// Whether two colliders are to push or to sense each other.
     pub fn can_meet(&self, a: &Collider<D>, b: &Collider<D>) -> bool {
+        let can_yield = || [a, b].iter().any(|it| self.bodies[it.body].design.is_movable);
+        self.can_touch(a, b) && (a.options.sensor || b.options.sensor || can_yield())
+    }
+
+    /// Whether there are events for two colliders. Those of immovable bodies pass through each other, and have events all the same.
+    pub fn can_touch(&self, a: &Collider<D>, b: &Collider<D>) -> bool {
         if a.body == b.body || !a.options.layers.meets(b.options.layers) {
             return false;
         }
-        let first = &self.bodies[a.body];
-        let second = &self.bodies[b.body];
         if a.options.sensor || b.options.sensor {
             return true;
         }
+        let (first, second) = (&self.bodies[a.body], &self.bodies[b.body]);
         let joints = if first.joints().len() <= second.joints().len() { first.joints() } else { second.joints() };
-        (first.design.is_movable || second.design.is_movable)
-            && !joints.iter().any(|&id| self.joints[id].keeps_apart([a.body, b.body]))
+        !joints.iter().any(|&id| self.joints[id].keeps_apart([a.body, b.body]))
     }
 
     /// Whether `other` is in the way of a character's collider. A kinematic one is stopped by all that its layers meet.

@@ -1,6 +1,7 @@
 //! Adding, editing and removing bodies.
 
 use super::World;
+use super::step::Phase;
 use crate::base::{BodyId, Checked, InputError, drain_sorted};
 use crate::geometry::MassProperties;
 use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation, Spatial, Tensor, check};
@@ -18,6 +19,9 @@ impl<D: Dimension> World<D> {
         let id = self.model.bodies.insert(Body::new(self.body_designs.share(options.into()), pose, tag));
         self.apply_mass(id);
         self.ground_friction.note(&self.model, id);
+        if options.kind == BodyKind::Static {
+            self.broad_phase.moved_statics().note_addition(id);
+        }
         Ok(id)
     }
 
@@ -115,6 +119,9 @@ impl<D: Dimension> World<D> {
 
     pub(super) fn place_body(&mut self, id: BodyId, origin: PrecisePoint<D>, rotation: D::Rotation) {
         let body = &mut self.model.bodies[id];
+        if body.design.options.kind == BodyKind::Static {
+            self.broad_phase.moved_statics().note_move(id, body);
+        }
         body.center = origin + rotation.rotate(body.design.mass.center);
         body.rotation = rotation;
         body.restart();
@@ -134,6 +141,34 @@ impl<D: Dimension> World<D> {
             self.assign_velocity(id, Spatial::new(linear, angular));
         }
         Ok(())
+    }
+
+    /// The same between two phases of a step, which goes on from that velocity. Any other edit has the step finished first.
+    ///
+    /// It does nothing, and returns `false`, where the step has no part left for the body: if that is not dynamic, or sleeps
+    /// and [`integrate`](Self::integrate) has run, or no step is under way.
+    pub fn set_velocity_within_step(
+        &mut self,
+        id: BodyId,
+        linear: D::Vector,
+        angular: D::Angular,
+    ) -> Result<bool, InputError> {
+        check::finite("velocity", linear)?;
+        check::finite("angular velocity", angular)?;
+        let body = self.model.bodies.get(id).ok_or_else(|| InputError::missing("body"))?;
+        let (old, is_advanced) = (body.velocity, self.phase != Phase::Integrate);
+        if !body.design.is_movable || self.phase == Phase::Detect || is_advanced && !self.is_awake(id) {
+            return Ok(false);
+        }
+        if old != Spatial::new(linear, angular) {
+            self.assign_velocity(id, Spatial::new(linear, angular));
+            // The body leaves its predicted path as if it had bounced at the start, and continuous collision must see to it.
+            self.model.bodies.clearance_mut(id).note_bounce(0.0);
+            if is_advanced {
+                self.dynamics.note_velocity(&mut self.model.bodies, (id, old), &self.model.settings, self.clock.dt);
+            }
+        }
+        Ok(true)
     }
 
     /// Gives a body the velocity and the spin that take its origin to `target` in a step of `dt` seconds.
@@ -203,7 +238,8 @@ impl<D: Dimension> World<D> {
     }
 
     pub(super) fn assign_velocity(&mut self, id: BodyId, velocity: Spatial<D>) {
-        let body = &mut self.model.bodies[id];
+        let (is_awake, body) = (self.model.bodies.is_awake(id), &mut self.model.bodies[id]);
+        let old = body.velocity;
         body.velocity = match body.design.options.kind {
             BodyKind::Dynamic => body.design.options.locks.applied_to(velocity),
             BodyKind::Kinematic => velocity,
@@ -211,7 +247,11 @@ impl<D: Dimension> World<D> {
         };
         body.restart();
         self.graph.note_velocity(id, body);
-        if body.design.is_movable || body.velocity != Spatial::ZERO {
+        // A body that a game brakes in each step must be able to fall asleep.
+        let is_braked = is_awake
+            && body.velocity.linear.length_squared() <= old.linear.length_squared()
+            && body.velocity.angular.length_squared() <= old.angular.length_squared();
+        if !is_braked && (body.design.is_movable || body.velocity != Spatial::ZERO) {
             self.wake_island(id);
         }
     }

@@ -237,7 +237,7 @@ impl<D: Dimension> World<D> {
             let pairs = self.model.pairs_of(mover);
             let is_barred = |&id: &PairId| {
                 let [a, b] = self.contacts.pairs()[id].colliders.map(|id| &self.model.colliders[id]);
-                !self.model.can_meet(a, b)
+                !self.model.can_touch(a, b)
             };
             pairs.filter(is_barred).collect::<SmallVec<[_; 4]>>().into_iter().for_each(|id| self.remove_pair(id));
             self.broad_phase.buffer_moves(&self.model.bodies[mover]);

@@ -214,6 +214,7 @@ impl<D: Dimension> World<D> {
             &mut handover.outgrown,
         );
         begin_stage(Stage::BroadPhase);
+        broad_phase.moved_statics().begin_step(&mut model.bodies);
         broad_phase.move_proxies(&mut model.colliders, &mut handover.outgrown);
         broad_phase.find_crowds(model, workers);
         broad_phase.mark_crowds(&mut model.colliders, &model.bodies);

@@ -10,13 +10,14 @@ use torsa::InputError;
 
 use super::{MeshCollider, MeshShape, Triangles, read, withdraw};
 use crate::PhysicsProblems;
+use crate::bevy_version::OnRemove;
 use crate::components::collider_shape::{ColliderReady, Description};
 use crate::debug::problems::Source;
 use crate::sync::frame::rotate;
 
 pub(in crate::components) fn add<S: Description<Collider: MeshCollider>>(app: &mut App) {
     app.add_message::<ColliderReady>().add_systems(PreUpdate, follow_meshes::<S>.run_if(any_with_component::<S>));
-    app.add_observer(|event: On<Remove, S>, problems: ResMut<_>| withdraw(event.entity, problems));
+    app.add_observer(|event: OnRemove<S>, problems: ResMut<_>| withdraw(event.entity, problems));
 }
 
 /// Meshes, each at its place within the collider's entity.
@@ -53,8 +54,11 @@ impl<S: Description<Collider: MeshCollider>> Described<'_, '_, S> {
             let Some(shape) = description.mesh_shape() else { continue };
             let owners = || self.owners(entity, children.as_deref());
             let has_new_children = !self.meshes.contains(entity) && children.as_ref().is_some_and(Ref::is_changed);
-            let has_new_mesh =
-                || self.meshes.iter_many(owners()).any(|mesh| mesh.is_changed() || changed.contains(&mesh.id()));
+            let has_new_mesh = || {
+                owners()
+                    .flat_map(|owner| self.meshes.get(owner))
+                    .any(|mesh| mesh.is_changed() || changed.contains(&mesh.id()))
+            };
             if !(description.is_changed() || has_new_children || has_new_mesh()) {
                 continue;
             }

@@ -9,11 +9,11 @@ use super::{MeshCollider, MeshShape, read};
 use crate::PhysicsProblems;
 use crate::debug::problems::Source;
 
-/// The rules that a scene's colliders were made by. A reload spawns the same instance anew, with none.
+/// The rules that a scene's colliders were made by, for what comes later. A reload spawns the same instance anew, with none.
 #[derive(Component)]
 pub struct MadeByRules<R: Component> {
     pub rules: R,
-    pub instance: InstanceId,
+    pub instance: Option<InstanceId>,
 }
 
 /// A collider that was made from a mesh in a file. One that a user has since replaced is left alone.
@@ -26,7 +26,7 @@ pub struct MadeFromFile<C: MeshCollider> {
 pub fn add<R: Component + Clone, C: MeshCollider>(app: &mut App) {
     app.add_systems(PreUpdate, follow_meshes::<C>.run_if(any_with_component::<MadeFromFile<C>>));
     app.add_observer(|event: On<WorldInstanceReady>, roots: Query<&MadeByRules<R>>, mut commands: Commands| {
-        if let Some(made) = roots.get(event.entity).ok().filter(|made| made.instance == event.instance_id) {
+        if let Some(made) = roots.get(event.entity).ok().filter(|made| made.instance == Some(event.instance_id)) {
             commands.entity(event.entity).try_insert_if_new(made.rules.clone());
         }
     });

@@ -1,8 +1,10 @@
 //! Colliders for all the meshes and sprites of a scene, once it has loaded.
 
 use std::collections::HashMap;
+use std::marker::PhantomData;
 
 use bevy::asset::UntypedAssetId;
+use bevy::ecs::entity::EntityHashSet;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy::reflect::GetTypeRegistration;
@@ -12,7 +14,9 @@ use torsa::InputError;
 use super::reload::{self, MadeByRules, MadeFromFile};
 use super::{MeshCollider, MeshShape, read, withdraw};
 use crate::PhysicsProblems;
+use crate::bevy_version::{OnAdd, OnInsert, OnRemove};
 use crate::debug::problems::Source;
+use crate::sync::MAX_DEPTH;
 
 /// What the components of the plane and of space have in common.
 trait Rules: Component + Clone + GetTypeRegistration {
@@ -76,8 +80,8 @@ macro_rules! scene_colliders {
 #[cfg(feature = "2d")]
 scene_colliders! {
     /// Gives a collider to each `Mesh2d` on or below this entity, and with the `sprite` feature to each `Sprite`, as soon as
-    /// they have loaded. By default they are solid. It then sends [`SceneCollidersReady`] and removes itself. What already
-    /// has a collider keeps it.
+    /// they have loaded. By default they are solid. It then sends [`SceneCollidersReady`] and removes itself. What is put below
+    /// the entity later gets a collider too. What already has one keeps it.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -92,7 +96,8 @@ scene_colliders! {
 #[cfg(feature = "3d")]
 scene_colliders! {
     /// Gives a collider to each mesh on or below this entity, as soon as its scene and its meshes have loaded.
-    /// It then sends [`SceneCollidersReady`] and removes itself. A mesh that already has a collider keeps it.
+    /// It then sends [`SceneCollidersReady`] and removes itself. A mesh that is put below the entity later gets a collider too.
+    /// One that already has a collider keeps it.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -118,7 +123,8 @@ pub(crate) fn add_scene_colliders(app: &mut App, axes: usize) {
     if axes == 2 {
         add::<SceneColliders2d>(app);
         #[cfg(feature = "sprite")]
-        app.add_observer(|event: On<Remove, Sprite>, problems: ResMut<_>| withdraw(event.entity, problems));
+        app.add_observer(|event: OnRemove<Sprite>, problems: ResMut<_>| withdraw(event.entity, problems))
+            .add_observer(note_latecomer::<SceneColliders2d, Sprite>);
     }
     #[cfg(feature = "3d")]
     if axes == 3 {
@@ -128,11 +134,17 @@ pub(crate) fn add_scene_colliders(app: &mut App, axes: usize) {
 
 fn add<R: Rules>(app: &mut App) {
     reload::add::<R, R::Collider>(app);
+    let has_latecomers = |latecomers: Res<Latecomers<R>>| !latecomers.0.is_empty();
     app.register_type::<R>()
         .add_message::<SceneCollidersReady>()
-        .add_systems(PreUpdate, build::<R>.run_if(any_with_component::<R>))
-        .add_observer(|event: On<Add, R::Collider>, problems: ResMut<_>| withdraw(event.entity, problems))
-        .add_observer(|event: On<Remove, MeshOf<R>>, problems: ResMut<_>| withdraw(event.entity, problems));
+        .insert_resource(Latecomers::<R>(Vec::new(), PhantomData))
+        .add_systems(
+            PreUpdate,
+            (build::<R>.run_if(any_with_component::<R>), follow_up::<R>.run_if(has_latecomers)).chain(),
+        )
+        .add_observer(note_latecomer::<R, (MeshOf<R>, ChildOf)>)
+        .add_observer(|event: OnAdd<R::Collider>, problems: ResMut<_>| withdraw(event.entity, problems))
+        .add_observer(|event: OnRemove<MeshOf<R>>, problems: ResMut<_>| withdraw(event.entity, problems));
 }
 
 /// What colliders are made from.
@@ -155,7 +167,22 @@ struct Made<R: Rules> {
     of_sprites: HashMap<(AssetId<Image>, u8, String), Result<crate::Collider2d, InputError>>,
 }
 
+impl<R: Rules> Made<R> {
+    fn new() -> Self {
+        Self {
+            of_meshes: HashMap::new(),
+            #[cfg(feature = "sprite")]
+            of_sprites: HashMap::new(),
+        }
+    }
+}
+
 impl<R: Rules> Looks<'_, '_, R> {
+    /// As one does whose handle was only reserved.
+    fn lacks_mesh(&self, entity: Entity) -> bool {
+        self.bare_meshes.get(entity).is_ok_and(|mesh| self.meshes.as_ref().is_none_or(|all| !all.contains(&**mesh)))
+    }
+
     fn is_awaited<A: Asset>(&self, handle: &Handle<A>, assets: Option<&Assets<A>>) -> bool {
         let is_loading = |server: &Res<AssetServer>| server.load_state(UntypedAssetId::from(handle)).is_loading();
         assets.is_none_or(|assets| !assets.contains(handle) && self.server.as_ref().is_some_and(is_loading))
@@ -210,44 +237,94 @@ impl<R: Rules> Looks<'_, '_, R> {
     }
 }
 
+/// What may still need a collider, below an entity whose colliders have been made.
+#[derive(Resource)]
+struct Latecomers<R: Rules>(Vec<Entity>, PhantomData<R>);
+
+fn note_latecomer<R: Rules, B: Bundle>(
+    event: OnInsert<B>,
+    roots: Query<(), With<MadeByRules<R>>>,
+    parents: Query<&ChildOf>,
+    mut latecomers: ResMut<Latecomers<R>>,
+) {
+    if !roots.is_empty() && lineage(&parents, event.entity).any(|entity| roots.contains(entity)) {
+        latecomers.0.push(event.entity);
+    }
+}
+
+/// An entity, and then its ancestors.
+fn lineage<'a>(parents: &'a Query<&ChildOf>, entity: Entity) -> impl Iterator<Item = Entity> + 'a {
+    std::iter::successors(Some(entity), |&entity| parents.get(entity).ok().map(ChildOf::parent)).take(MAX_DEPTH)
+}
+
+#[derive(SystemParam)]
+struct Builder<'w, 's, R: Rules> {
+    parents: Query<'w, 's, &'static ChildOf>,
+    names: Query<'w, 's, &'static Name>,
+    looks: Looks<'w, 's, R>,
+    described: Query<'w, 's, (), With<<R as Rules>::Description>>,
+    latecomers: ResMut<'w, Latecomers<R>>,
+    problems: ResMut<'w, PhysicsProblems>,
+    commands: Commands<'w, 's>,
+}
+
+impl<R: Rules> Builder<'_, '_, R> {
+    /// Gives an entity the collider that the rules of its `root` call for, or has it wait for its mesh.
+    fn apply(&mut self, entity: Entity, (root, rules): (Entity, &R), made: &mut Made<R>) {
+        let lineage = || lineage(&self.parents, entity);
+        let within = lineage().position(|ancestor| ancestor == root).map_or(0, |depth| depth + 1);
+        let shape = rules.shape(lineage().take(within).flat_map(|entity| self.names.get(entity)));
+        // A description on a glTF node stands for the meshes on its children.
+        let Some(shape) = shape.filter(|_| !lineage().take(2).any(|it| self.described.contains(it))) else { return };
+        if self.looks.is_loading(entity) || self.looks.lacks_mesh(entity) {
+            self.latecomers.0.push(entity);
+        } else if let Err(error) = self.looks.give_collider(self.commands.entity(entity), shape, made) {
+            self.problems.report(entity, Source::Mesh, self.names.get(entity).ok(), error);
+        }
+    }
+}
+
 fn build<R: Rules>(
     roots: Query<(Entity, &R, Option<&WorldInstance>, Has<WorldAssetRoot>)>,
-    (children, parents, names): (Query<&Children>, Query<&ChildOf>, Query<&Name>),
-    looks: Looks<R>,
-    described: Query<(), With<R::Description>>,
+    children: Query<&Children>,
     spawner: Option<Res<WorldInstanceSpawner>>,
-    mut problems: ResMut<PhysicsProblems>,
-    mut commands: Commands,
+    mut builder: Builder<R>,
 ) {
-    let mut made = Made::<R> {
-        of_meshes: HashMap::new(),
-        #[cfg(feature = "sprite")]
-        of_sprites: HashMap::new(),
-    };
+    let mut made = Made::new();
     for (root, rules, instance, is_scene) in &roots {
         let is_spawned = !is_scene
             || instance.zip(spawner.as_ref()).is_some_and(|(instance, spawner)| spawner.instance_is_ready(**instance));
         let members = || children.iter_descendants(root).chain([root]);
-        if !is_spawned || members().any(|entity| looks.is_loading(entity)) {
+        if !is_spawned || members().any(|entity| builder.looks.is_loading(entity)) {
             continue;
         }
-        for entity in members() {
-            let lineage = || std::iter::once(entity).chain(parents.iter_ancestors(entity));
-            let within = lineage().position(|ancestor| ancestor == root).map_or(0, |depth| depth + 1);
-            // A description on a glTF node stands for the meshes on its children.
-            if !lineage().take(2).any(|it| described.contains(it))
-                && let Some(shape) = rules.shape(names.iter_many(lineage().take(within)))
-                && let Err(error) = looks.give_collider(commands.entity(entity), shape, &mut made)
-            {
-                problems.report(entity, Source::Mesh, names.get(entity).ok(), error);
-            }
-        }
-        if let Some(instance) = instance {
-            commands.entity(root).try_insert(MadeByRules { rules: rules.clone(), instance: **instance });
-        }
-        commands.entity(root).try_remove::<R>();
+        members().for_each(|entity| builder.apply(entity, (root, rules), &mut made));
+        let commands = &mut builder.commands;
+        let made_by = MadeByRules { rules: rules.clone(), instance: instance.map(|instance| **instance) };
+        commands.entity(root).try_insert(made_by).try_remove::<R>();
         commands.queue(crate::RefreshPhysics);
         commands.write_message(SceneCollidersReady { entity: root });
         commands.trigger(SceneCollidersReady { entity: root });
+    }
+}
+
+fn follow_up<R: Rules>(
+    roots: Query<(Option<&MadeByRules<R>>, Has<R>), Or<(With<MadeByRules<R>>, With<R>)>>,
+    children: Query<&Children>,
+    mut builder: Builder<R>,
+) {
+    let (mut made, mut seen) = (Made::new(), EntityHashSet::new());
+    let mut due = std::mem::take(&mut builder.latecomers.0);
+    due.reverse();
+    while let Some(entity) = due.pop() {
+        if !seen.insert(entity) {
+            continue;
+        }
+        due.extend(children.get(entity).into_iter().flatten().rev());
+        // The nearest rules count. Those that have yet to be applied will see to it themselves.
+        let nearest = lineage(&builder.parents, entity).find_map(|root| Some((root, roots.get(root).ok()?)));
+        if let Some((root, (Some(made_by), false))) = nearest {
+            builder.apply(entity, (root, &made_by.rules), &mut made);
+        }
     }
 }

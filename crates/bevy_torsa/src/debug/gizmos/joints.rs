@@ -2,7 +2,7 @@
 
 use bevy::color::palettes::css;
 use bevy::prelude::*;
-use torsa::{JointAxis, JointKind, Linear, Pose, Rotation};
+use torsa::{BodyId, JointAxis, JointKind, Linear, Pose, Rotation};
 
 use super::PhysicsGizmos;
 use super::pen::{ARC_RADIUS, Pen};
@@ -34,17 +34,31 @@ impl<D: Space> Pen<'_, '_, '_, D> {
     }
 }
 
+/// What joins the two anchors.
+fn draw_link<D: Space>(pen: &mut Pen<D>, kind: &JointKind<D>, bodies: [Option<BodyId>; 2], [a, b]: [D::Vector; 2]) {
+    match kind {
+        &JointKind::Gear { ratio } => return pen.gears(bodies, ratio),
+        &JointKind::RackAndPinion { radius } => return pen.pinion(bodies[0], radius),
+        JointKind::Path { .. } => return pen.cross(b, css::MAGENTA),
+        JointKind::Distance(JointAxis { spring: Some(_), .. })
+        | JointKind::Slider(JointAxis { spring: Some(_), .. }) => pen.spring(a, b),
+        JointKind::Pulley { wheels, .. } => {
+            pen.polyline([a, wheels[0], wheels[1], b].into_iter(), css::MAGENTA);
+            wheels.iter().for_each(|&wheel| pen.pulley_wheel(wheel));
+        }
+        _ => pen.line(a, b, css::MAGENTA),
+    }
+    pen.cross(b, css::MAGENTA);
+    if bodies[0].is_some() { pen.cross(a, css::MAGENTA) } else { pen.mount(a) }
+}
+
 #[deny(clippy::wildcard_enum_match_arm, reason = "a new kind of joint needs an arm here")]
 pub fn draw_joints<D: Space>(pen: &mut Pen<D>, shown: &PhysicsGizmos) {
     let world = pen.world;
     for (id, joint) in world.engine.joints().take_while(|_| shown.joints) {
         let Some([a, b]) = world.engine.joint_frames(id) else { continue };
-        pen.cross(b.position, css::MAGENTA);
-        if !matches!(joint.options().kind, JointKind::Path { .. }) {
-            let wheels = if let JointKind::Pulley { wheels, .. } = &joint.options().kind { &wheels[..] } else { &[] };
-            pen.cross(a.position, css::MAGENTA);
-            pen.polyline([a.position].into_iter().chain(wheels.iter().copied()).chain([b.position]), css::MAGENTA);
-        }
+        let Some((first, second)) = world.engine.joint_bodies(id) else { continue };
+        draw_link(pen, &joint.options().kind, [first, Some(second)], [a.position, b.position]);
         match &joint.options().kind {
             JointKind::Slider(axis) => pen.limits(&a, axis, ALONG_X),
             JointKind::Distance(axis) => {

@@ -3,6 +3,7 @@
 mod bodies;
 mod controllers;
 mod joints;
+mod machine_parts;
 mod pen;
 
 use bevy::ecs::schedule::InternedScheduleLabel;
@@ -45,7 +46,7 @@ pub struct PhysicsGizmos {
     pub contacts: bool,
     /// A box along the world's axes around each collider.
     pub bounding_boxes: bool,
-    /// Anchors in magenta, and limits in gold.
+    /// Anchors, springs, gears, pulleys and mounts in magenta, and limits in gold.
     pub joints: bool,
     /// Wheels in white, or red while they slide, with their travel in gold and their load in cyan.
     #[reflect(default)]

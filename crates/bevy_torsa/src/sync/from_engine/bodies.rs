@@ -17,7 +17,9 @@ const BODIES_AHEAD: usize = 6;
 /// The most of a body that is fetched ahead.
 const BODY_BYTES: usize = 384;
 
+/// `is_first` says that no earlier phase of this step has had them written.
 pub fn write_components<D: Space>(
+    In(is_first): In<bool>,
     mut state: ResMut<State<D>>,
     mut bodies: Query<(
         Entity,
@@ -29,7 +31,7 @@ pub fn write_components<D: Space>(
 ) {
     let State { worlds, ticks: own, edited_transforms, .. } = &mut *state;
     let is_users = |tick| own.is_users(tick, ticks.this_run());
-    for Simulation { engine, synced, moving, .. } in worlds.iter_mut().filter(|world| world.is_stepping()) {
+    for Simulation { engine, synced, moving, .. } in worlds.iter_mut().filter(|it| is_first && it.is_stepping()) {
         for id in moving.drain(..).filter(|&id| !engine.is_awake(id)) {
             synced[id.index()].before = synced[id.index()].now;
         }
@@ -46,7 +48,9 @@ pub fn write_components<D: Space>(
             prefetch(std::ptr::from_ref(body).wrapping_add(BODIES_AHEAD), BODY_BYTES);
             let pose = body.pose();
             let (mut position, mut rotation, mut velocity, mut spin, mut transform) = components;
-            synced.before = synced.now;
+            if is_first {
+                synced.before = synced.now;
+            }
             if **position != pose.position || **rotation != D::from_engine(pose.rotation) {
                 notes.edited_transforms.extend(is_users(transform.last_changed()).then_some(entity));
                 synced.now = synced.localize(pose);
@@ -63,6 +67,9 @@ pub fn write_components<D: Space>(
         notes.moving.drain(..).for_each(|(world, id)| worlds[world].moving.push(id));
         edited_transforms.append(&mut notes.edited_transforms);
     }
+    if !is_first {
+        own.within_step.push(own.written);
+    }
     own.written = ticks.this_run();
 }
 
@@ -74,7 +81,7 @@ pub fn write_precise_positions<D: Space>(mut state: ResMut<State<D>>, mut positi
         for (id, body) in world.engine.stirred_bodies() {
             let Some(last) = world.synced[id.index()].precise.as_deref_mut() else { continue };
             let now = body.precise_position() + origin;
-            // What a user wrote during the step stays, as an edit for the next one.
+            // What a user wrote during the step stays, until it is taken in.
             if let Some(mut position) =
                 positions.get_mut(world.entities[id.index()]).ok().filter(|it| ***it == *last && now != *last)
             {
@@ -92,7 +99,7 @@ pub struct Notes {
     edited_transforms: Vec<Entity>,
 }
 
-/// What a user wrote during the step stays, as an edit for the next one.
+/// What a user wrote during the step stays, until it is taken in.
 #[inline]
 fn write<C: Component + PartialEq>(component: &mut Mut<C>, value: C, is_users: impl Fn(Tick) -> bool) {
     if **component != value && !is_users(component.last_changed()) {

@@ -49,7 +49,13 @@ fn show<D: Space>(
         #[inline(always)]
         |edited_transforms, Entry { entity, .. }, _, synced, mut transform| {
             edited_transforms.extend(own.is_users(transform.last_changed(), ticks.this_run()).then_some(entity));
-            let (from, to) = (synced.before, synced.now);
+            if fraction == 1.0 {
+                synced.steered = LocalPose::of(&transform).differences(&synced.shown);
+            }
+            let (mut from, to) = (synced.before, synced.now);
+            if synced.steered != default() {
+                from = from.with_parts_of(&to, synced.steered);
+            }
             let rotation = if fraction == 1.0 || from.rotation == to.rotation {
                 to.rotation
             } else {

@@ -2,7 +2,7 @@
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use torsa::{BodyId, BodyKind, BodyOptions, InputError, Pose, Tensor};
+use torsa::{BodyId, BodyKind, BodyOptions, InputError, Linear, Pose};
 
 use super::Reconciler;
 use crate::debug::problems::Source;
@@ -16,11 +16,7 @@ use crate::*;
 pub struct Bodies<'w, 's, D: Space> {
     options: Query<'w, 's, BodyComponents<D>>,
     pub poses: Query<'w, 's, (&'static mut <D as Space>::Position, &'static mut <D as Space>::Orientation)>,
-    masses: Query<
-        'w,
-        's,
-        (&'static mut InverseMass, &'static mut <D as Space>::InverseInertia, &'static mut <D as Space>::CenterOfMass),
-    >,
+    targets: Query<'w, 's, &'static mut <D as Space>::TargetPose>,
 }
 
 impl<D: Space> Reconciler<'_, '_, '_, D> {
@@ -87,20 +83,28 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
             engine.set_body_options(id, wanted.options)?;
         }
         let mut local = LocalPose::of(&local);
+        let mut has_jumped = precise.is_some();
         if known.is_some() && old_pose != pose {
-            if wanted.is_animated && wanted.options.kind == BodyKind::Kinematic {
+            let written = self.ecs.bodies.poses.get(entity).map(|it| Pose::new(**it.0, D::to_engine(**it.1)));
+            let is_teleport = written.is_ok_and(|written| written != old_pose);
+            if wanted.is_animated && wanted.options.kind == BodyKind::Kinematic && !is_teleport {
                 // Until the step has taken it there, its true `Transform` is the one that it had.
                 let synced = &mut synced[id.index()];
                 synced.lead.get_or_insert_default().target = Some(pose);
                 local = synced.now;
             } else {
                 engine.set_pose(id, pose)?;
+                has_jumped = true;
             }
         }
         engine.set_mass_override(id, wanted.mass)?;
         self.settle_precise_position(entity, id, precise)?;
-        self.take_written_mass(entity, id, known.is_some())?;
+        match known {
+            Some(_) => self.take_written_mass(entity, id)?,
+            None => self.note_brought_mass(entity, id, cloned_from.is_some())?,
+        }
         self.update_velocity(entity, id, known.is_some())?;
+        self.settle_target(entity, id, has_jumped);
 
         let Simulation { engine, synced, .. } = &mut self.state.worlds[self.slot];
         let synced = &mut synced[id.index()];
@@ -123,6 +127,31 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         }
         self.stale_masses.push((self.slot, id));
         Ok(())
+    }
+
+    /// A target that was left at its default is where the body is, and so is an old one once the body has jumped. Else the body
+    /// would cross all that lies between in one step.
+    fn settle_target(&mut self, entity: Entity, id: BodyId, has_jumped: bool) {
+        let is_unset = std::mem::take(&mut self.state.record(entity).has_unset_target);
+        let Simulation { engine, synced, .. } = &mut self.state.worlds[self.slot];
+        let lead = synced[id.index()].lead.as_deref_mut().filter(|_| has_jumped);
+        let followed = lead.and_then(|lead| {
+            lead.target = None;
+            lead.followed
+        });
+        let Some((mut target, body)) = self.ecs.bodies.targets.get_mut(entity).ok().zip(engine.body(id)) else {
+            return;
+        };
+        let (given, own) = (D::pose(**target), body.pose());
+        if is_unset {
+            // A game may have written some of it since.
+            let position =
+                D::Vector::from_fn(|axis| if given.position.at(axis) == 0.0 { own } else { given }.position.at(axis));
+            let rotation = if given.rotation == Pose::<D>::IDENTITY.rotation { own.rotation } else { given.rotation };
+            **target = D::isometry_of_pose(Pose::new(position, rotation));
+        } else if followed == Some(given) {
+            **target = D::isometry_of_pose(own);
+        }
     }
 
     fn add_body(&mut self, entity: Entity, options: BodyOptions, pose: Pose<D>) -> Result<BodyId, InputError> {
@@ -191,60 +220,9 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
             now.rotation = derived.rotation;
         }
         let Ok(mut transform) = self.ecs.hierarchy.transforms.get_mut(entity) else { return };
-        let before = synced.now;
-        let mut shown = LocalPose::<D>::of(&transform);
-        synced.shown = shown;
-        if now.translation != before.translation {
-            synced.before.translation = now.translation;
-            shown.translation = now.translation;
-        }
-        if now.rotation != before.rotation {
-            synced.before.rotation = now.rotation;
-            shown.rotation = now.rotation;
-        }
-        synced.now = now;
-        synced.show(shown, &mut transform);
-    }
-
-    fn take_written_mass(&mut self, entity: Entity, id: BodyId, was_known: bool) -> Result<(), InputError> {
-        let Ok((mass, inertia, center)) = self.ecs.bodies.masses.get(entity) else { return Ok(()) };
-        let Some(body) = self.world().engine.body(id) else { return Ok(()) };
-        let last = self.world().synced[id.index()].mass;
-        let mut now = *body.inverse_mass();
-        let written = torsa::InverseMass { inverse_mass: mass.0, center: **center, inverse_inertia: **inertia };
-        if !was_known {
-            // What a new body brings along is stale, but one that was refused stays refused.
-            return if self.problems.get(entity).is_some() { written.check() } else { Ok(()) };
-        }
-        if written == last {
-            return Ok(());
-        }
-        if written.inverse_mass != last.inverse_mass {
-            now.inverse_mass = written.inverse_mass;
-        }
-        if written.center != last.center {
-            now.center = written.center;
-        }
-        if written.inverse_inertia != last.inverse_inertia {
-            now.inverse_inertia = written.inverse_inertia;
-        }
-        if written.inverse_mass == 0.0 && last.inverse_mass != 0.0 {
-            now.inverse_inertia = D::Inertia::NIL;
-        }
-        self.engine().set_inverse_mass(id, now)
-    }
-
-    pub(super) fn write_masses(&mut self) {
-        for (slot, id) in self.stale_masses.drain(..) {
-            let Simulation { engine, synced, entities, .. } = &mut self.state.worlds[slot];
-            let Some(body) = engine.body(id) else { continue };
-            let synced = &mut synced[id.index()];
-            synced.mass = *body.inverse_mass();
-            if let Ok((mut mass, mut inertia, mut center)) = self.ecs.bodies.masses.get_mut(entities[id.index()]) {
-                mass.set_if_neq(InverseMass(synced.mass.inverse_mass));
-                inertia.set_if_neq(synced.mass.inverse_inertia.into());
-                center.set_if_neq(synced.mass.center.into());
-            }
-        }
+        let jumped = now.differences(&synced.now);
+        synced.before = synced.before.with_parts_of(&now, jumped);
+        (synced.now, synced.shown) = (now, LocalPose::of(&transform));
+        synced.show(synced.shown.with_parts_of(&now, jumped), &mut transform);
     }
 }

@@ -73,7 +73,7 @@ fn for_each_ignored<D: Space>(
     }
     if body.colliders().iter().any(|&id| engine.collider(id).is_some_and(|it| it.options().impact_threshold.is_some()))
     {
-        let remedy = "for those, make it `with_events` and read the approach speed of a collision's start";
+        let remedy = "for those, read the approach speed of a collision's start";
         warn(InputError::new(
             "ImpactThreshold",
             "tells of what hits a character, and not of what it walks into or lands on",

@@ -21,6 +21,7 @@ pub struct Colliders<'w, 's, D: Space> {
 pub struct Own<D: Space> {
     shape: &'static <D as Space>::Collider,
     sensor: Has<Sensor>,
+    mass: Option<&'static Mass>,
     surface_velocity: Option<&'static <D as Space>::SurfaceVelocity>,
     one_way: Option<&'static <D as Space>::OneWay>,
     part_materials: Option<&'static PartMaterials>,
@@ -105,7 +106,12 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
             .filter_map(|source| self.ecs.colliders.surfaces.get(source).ok())
             .for_each(|surface| surface.apply(&mut options));
         options.part_materials = own.part_materials.map(|materials| materials.0.clone()).unwrap_or_default();
-        self.problems.update(entity, Source::Material(D::AXES), &self.ecs.names, options.mend_materials());
+        let is_body = self.ecs.hierarchy.is_body(entity);
+        let unit = self.world().engine.settings().length_unit;
+        let refusal =
+            own.mass.filter(|_| !is_body).and_then(|mass| weigh(&mut options, mass.0, owner != entity, unit).err());
+        let fault = options.mend_materials();
+        self.problems.update(entity, Source::Material(D::AXES), &self.ecs.names, refusal.or(fault));
 
         let id = match known.filter(|_| old.is_some_and(|old| old.body() == body)) {
             Some(id) => self.engine().set_collider(id, options).map(|()| id)?,
@@ -120,4 +126,20 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         self.stale_masses.extend((owner != entity).then_some((self.slot, body)));
         Ok(())
     }
+}
+
+/// Gives a collider that is no body itself the density at which it has this mass.
+fn weigh<D: Space>(options: &mut ColliderOptions<D>, mass: f32, has_body: bool, unit: f32) -> Result<(), InputError> {
+    let volume = (0..D::AXES).fold(options.shape.mass_properties(1.0).mass, |volume, _| volume / unit);
+    if !has_body {
+        return Err(InputError::new("Mass", "is on no body", "give the entity a rigid body, or a parent that has one"));
+    }
+    if options.sensor || !volume.is_normal() {
+        return Err(InputError::new("Mass", "is on a collider that weighs nothing", "move it to the body"));
+    }
+    if !(0.0..f32::INFINITY).contains(&mass) {
+        return Err(InputError::new("mass", format!("is {mass}"), "make it finite, and zero or more"));
+    }
+    options.density = mass / volume;
+    Ok(())
 }

@@ -7,8 +7,9 @@ use torsa::{BodyId, InputError, Linear, Pose, Rotation};
 
 use super::Reconciler;
 use crate::components::internal::{FieldComponent, JointComponent};
+use crate::debug::problems::Source;
 use crate::sync::membership::across_worlds;
-use crate::sync::{Simulation, State};
+use crate::sync::{Hierarchy, Simulation, State};
 use crate::{ActsOn, Space};
 
 #[derive(SystemParam)]
@@ -28,6 +29,15 @@ impl<D: Space> Links<'_, '_, D> {
         let listed = self.fields.get(entity).ok().and_then(|found| found.1);
         jointed.into_iter().chain(listed.into_iter().flat_map(|list| list.0.iter().copied()))
     }
+}
+
+/// Whether an entity is below a body, and is none itself.
+fn is_part<D: Space>(hierarchy: &Hierarchy<D>, entity: Entity) -> bool {
+    hierarchy.owner(entity).is_some_and(|owner| owner != entity)
+}
+
+fn names_a_part(field: &'static str) -> InputError {
+    InputError::new(field, "names a part of a body", "name the entity that has the rigid body")
 }
 
 impl<D: Space> Reconciler<'_, '_, '_, D> {
@@ -88,6 +98,10 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
     }
 
     fn sync_joint(&mut self, entity: Entity) -> Result<(), InputError> {
+        let misplaced = self.ecs.links.joints.get(entity).ok().and_then(JointComponent::misplaced_setting);
+        let remedy = "use a kind of joint that has it, or set it on an axis of a generic joint's `kind`";
+        let fault = misplaced.map(|setting| InputError::new(setting, "has no place in this kind of joint", remedy));
+        self.problems.update(entity, Source::JointSetting(D::AXES), &self.ecs.names, fault);
         let outcome = self.update_joint(entity);
         if !matches!(outcome, Ok(true))
             && let Some(id) = self.state.record(entity).joint.take()
@@ -106,6 +120,10 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         };
         let (first, second) = joint.bodies();
         let state = &mut *self.state;
+        if first.into_iter().chain([second]).any(|named| is_part(&self.ecs.hierarchy, named)) {
+            state.waiting.push(entity);
+            return Err(names_a_part("joint"));
+        }
         // The world is always there.
         let first = first.map_or(Some(None), |first| state.locate(first).map(Some));
         let Some((first, second)) = first.zip(state.locate(second)) else {
@@ -157,6 +175,9 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
     /// The bodies that a field names, if it names any. It fails if one is in another world than the field.
     fn subjects(&self, entity: Entity) -> Result<Option<Vec<BodyId>>, InputError> {
         let Ok((_, Some(ActsOn(named)))) = self.ecs.links.fields.get(entity) else { return Ok(None) };
+        if named.iter().any(|&named| is_part(&self.ecs.hierarchy, named)) {
+            return Err(names_a_part("force field"));
+        }
         let own = self.state.slot_of(entity);
         let located = named.iter().filter_map(|&body| self.state.locate(body));
         let ids: Option<Vec<_>> = located.map(|(slot, id)| (slot == own).then_some(id)).collect();

@@ -10,6 +10,7 @@ mod explosions;
 mod fluids;
 mod forces;
 mod links;
+mod masses;
 mod precise;
 mod scan;
 mod targets;
@@ -26,7 +27,7 @@ pub use explosions::set_off_explosions;
 pub use forces::take_forces;
 pub use scan::{Descriptions, watch};
 pub use targets::lead_to_targets;
-use torsa::{BodyId, InputError};
+use torsa::{BodyId, InputError, Linear};
 #[cfg(feature = "3d")]
 pub use vehicles::take_controls;
 
@@ -51,17 +52,32 @@ pub fn sync_to_engine<D: Space>(world: &mut World) {
     let mut state = world.resource_mut::<State<D>>();
     state.worlds[DEFAULT_WORLD].origin = *origin;
     let outcome = worlds::take_conditions(&mut state, DEFAULT_WORLD, settings, &time);
+    let (unit_warning, source) = (forgotten_unit(&settings), Source::Settings(D::AXES));
     let is_due = !state.dirty.is_empty() || !state.edited_velocities.is_empty();
     let mut problems = world.resource_mut::<PhysicsProblems>();
     match outcome {
-        Ok(()) => problems.bypass_change_detection().clear(Entity::PLACEHOLDER, Source::Settings(D::AXES)),
-        Err(error) => problems.report(Entity::PLACEHOLDER, Source::Settings(D::AXES), None, error),
+        Ok(()) => problems.bypass_change_detection().clear(Entity::PLACEHOLDER, source),
+        Err(error) => problems.report(Entity::PLACEHOLDER, source, None, error),
+    }
+    match unit_warning {
+        Some(warning) => problems.bypass_change_detection().warn(Entity::PLACEHOLDER, source, None, warning),
+        None => problems.bypass_change_detection().retain_warnings(source, |_, _| false),
     }
     if is_due {
         systems::run(world, reconcile::<D>);
         let mut state = world.resource_mut::<State<D>>();
         state.synced_serial = state.next_serial;
     }
+}
+
+/// A game in pixels that has not said so gets tolerances of a fraction of a pixel, and undoes overlap at 3 pixels a second.
+fn forgotten_unit<D: Space>(settings: &torsa::Settings<D>) -> Option<InputError> {
+    /// m/s². Ten times the Earth's, which no game in metres has.
+    const STRONGEST_GRAVITY: f32 = 98.1;
+    let remedy =
+        "if the game is in pixels, add the physics plugin `.with_length_unit(100.0)`, with the pixels in a metre";
+    (settings.length_unit == 1.0 && settings.gravity.length() > STRONGEST_GRAVITY)
+        .then(|| InputError::new("length unit", "is 1, which does not suit so strong a gravity", remedy))
 }
 
 /// Marks what a game has touched, and notes which world each new entity is for. It adds nothing to any engine.
@@ -92,6 +108,7 @@ struct Entities<'w, 's, D: Space> {
     explosions: Query<'w, 's, (), With<<D as Space>::Explosion>>,
     precise_positions: Query<'w, 's, &'static mut <D as Space>::PrecisePosition>,
     bodies: bodies::Bodies<'w, 's, D>,
+    masses: masses::Masses<'w, 's, D>,
     velocities: velocities::Velocities<'w, 's, D>,
     colliders: colliders::Colliders<'w, 's, D>,
     links: links::Links<'w, 's, D>,
@@ -99,6 +116,7 @@ struct Entities<'w, 's, D: Space> {
     #[cfg(feature = "3d")]
     vehicles: vehicles::Vehicles<'w, 's>,
     names: Query<'w, 's, &'static Name>,
+    commands: Commands<'w, 's>,
 }
 
 /// Compares marked entities with the engine, and edits the engine to match.
@@ -111,6 +129,8 @@ struct Reconciler<'a, 'w, 's, D: Space> {
     slot: Slot,
     /// Bodies whose mass may have changed.
     stale_masses: Vec<(Slot, BodyId)>,
+    /// New bodies that came with a value for their inverse mass, inverse inertia or centre.
+    brought_masses: Vec<(Slot, BodyId)>,
     /// Bodies whose linear velocity a game has written since the last sync.
     written_velocities: EntityHashSet,
     /// Whether a body came, went or was rescaled, which the joints and fields that name it must follow.
@@ -131,6 +151,7 @@ fn reconcile<D: Space>(
         ticks,
         slot: DEFAULT_WORLD,
         stale_masses: Vec::new(),
+        brought_masses: Vec::new(),
         written_velocities: default(),
         have_bodies_changed: false,
     };
@@ -149,6 +170,7 @@ fn reconcile<D: Space>(
             reconciler.conclude(entity, outcome);
         }
     }
+    reconciler.take_brought_masses();
     reconciler.sync_links(links);
     reconciler.settle_velocities();
     reconciler.write_masses();

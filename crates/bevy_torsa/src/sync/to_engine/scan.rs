@@ -4,6 +4,7 @@ use bevy::ecs::change_detection::MAX_CHANGE_AGE;
 use bevy::ecs::system::{SystemChangeTick, SystemParam};
 use bevy::prelude::*;
 
+use crate::bevy_version::{OnAdd, OnRemove};
 use crate::components::internal::Gathered;
 use crate::sync::State;
 use crate::sync::body_options::OptionWatches;
@@ -99,20 +100,23 @@ pub fn watch<D: Space>(app: &mut App) {
     Descriptions::<D>::observe_removals(app);
     super::worlds::watch_worlds::<D>(app);
     app.add_observer(
-        |event: On<
-            Add,
-            (D::RigidBody, D::Collider, D::Joint, D::ForceField, D::CustomField, D::Fluid, D::Explosion),
-        >,
+        |event: OnAdd<(D::RigidBody, D::Collider, D::Joint, D::ForceField, D::CustomField, D::Fluid, D::Explosion)>,
          mut state: ResMut<State<D>>| {
             state.mark(event.entity);
         },
     );
+    app.add_observer(|event: OnAdd<D::TargetPose>, targets: Query<&D::TargetPose>, mut state: ResMut<State<D>>| {
+        if targets.get(event.entity).is_ok_and(|target| D::pose(**target) == torsa::Pose::IDENTITY) {
+            state.record(event.entity).has_unset_target = true;
+            state.mark(event.entity);
+        }
+    });
     #[cfg(feature = "3d")]
     if D::AXES == 3 {
-        app.add_observer(|event: On<Add, vehicle::Wheel3d>, mut state: ResMut<State<D>>| state.mark(event.entity));
+        app.add_observer(|event: OnAdd<vehicle::Wheel3d>, mut state: ResMut<State<D>>| state.mark(event.entity));
     }
     app.add_observer(
-        |event: On<Remove, (ChildOf, Transform, D::Collider, D::Velocity, D::AngularVelocity)>,
+        |event: OnRemove<(ChildOf, Transform, D::Collider, D::Velocity, D::AngularVelocity)>,
          mut state: ResMut<State<D>>| state.mark_with_shape(event.entity),
     );
 }
@@ -138,10 +142,10 @@ pub fn scan<D: Space>(
     ticks: SystemChangeTick,
 ) {
     let state = &mut *state;
-    let now = ticks.this_run();
-    let age = state.ticks.scanned.replace(now).map_or(MAX_CHANGE_AGE, |since| now.get().wrapping_sub(since.get()));
-    let window = EditWindow { now: now.get(), age, own: [state.ticks.written.get(), state.ticks.drawn.get()] };
-    if age == MAX_CHANGE_AGE {
+    let window = state.ticks.edit_window(ticks.this_run());
+    state.ticks.scanned = Some(ticks.this_run());
+    state.ticks.within_step.clear();
+    if window.age == MAX_CHANGE_AGE {
         // These may have been spawned before the plugin was added.
         descriptions.roles.for_each_changed(&window, &mut |entity| state.mark(entity));
     }

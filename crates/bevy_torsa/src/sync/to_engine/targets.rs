@@ -31,7 +31,7 @@ pub fn lead_to_targets<D: Space>(
     }
     entities.extend(led.iter().map(|entry| entry.0));
     state.in_order(&mut entities);
-    for (entity, target, is_character, name) in led.iter_many(&entities) {
+    for (entity, target, is_character, name) in entities.iter().flat_map(|&entity| led.get(entity)) {
         let Some((slot, id)) = state.locate(entity) else { continue };
         let Simulation { engine, synced, dt, .. } = &mut state.worlds[slot];
         let Some(body) = engine.body(id).filter(|_| *dt > 0.0) else { continue };
@@ -42,6 +42,7 @@ pub fn lead_to_targets<D: Space>(
         } else {
             Err(InputError::new("target pose", "cannot lead this body", "make it kinematic, and no character"))
         };
+        lead.followed = Some(target);
         lead.velocity = engine.body(id).map(|body| body.velocity()).unwrap_or_default();
         match outcome {
             Ok(()) => problems.bypass_change_detection().clear(entity, source),

@@ -4,6 +4,7 @@ use bevy::prelude::*;
 use torsa::InputError;
 
 use super::Reconciler;
+use crate::bevy_version::{OnAdd, OnInsert, OnRemove};
 use crate::components::internal::WorldComponent;
 use crate::debug::diagnostics::Measurements;
 use crate::debug::problems::Source;
@@ -20,11 +21,11 @@ pub fn watch_worlds<D: Space>(app: &mut App) {
         state.uses_worlds = true;
         state.mark_if_known(entity);
     }
-    app.add_observer(|event: On<Insert, InWorld>, mut state: ResMut<State<D>>| note(&mut state, event.entity));
-    app.add_observer(|event: On<Add, (D::PhysicsWorld, WorldOrigin)>, mut state: ResMut<State<D>>| {
+    app.add_observer(|event: OnInsert<InWorld>, mut state: ResMut<State<D>>| note(&mut state, event.entity));
+    app.add_observer(|event: OnAdd<(D::PhysicsWorld, WorldOrigin)>, mut state: ResMut<State<D>>| {
         note(&mut state, event.entity)
     });
-    app.add_observer(|event: On<Remove, (InWorld, D::PhysicsWorld, WorldOrigin)>, mut state: ResMut<State<D>>| {
+    app.add_observer(|event: OnRemove<(InWorld, D::PhysicsWorld, WorldOrigin)>, mut state: ResMut<State<D>>| {
         note(&mut state, event.entity);
     });
 }

@@ -38,7 +38,8 @@ impl<'a, D: Dimension> Mover<'a, D> {
     /// Whether it is fast, and may have left its predicted path.
     #[inline(always)]
     fn may_have_turned(&self, fields: &Fields<D>) -> bool {
-        self.body.is_fast() & (self.body.is_constrained() | fields.act_on(self.body))
+        self.body.is_fast()
+            & (self.body.is_constrained() | fields.act_on(self.body) | self.clearance.bounced_at().is_some())
     }
 }
 

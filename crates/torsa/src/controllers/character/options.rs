@@ -47,7 +47,7 @@ impl<D: Dimension> From<Walker<D>> for Character<D> {
         Self {
             walker,
             is_top_down: false,
-            sends_events: false,
+            sends_events: true,
             turns_with_floor: false,
             stays_upright: false,
             grip: 1.0,
