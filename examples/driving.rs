@@ -1,6 +1,6 @@
 //! A car on hills, with ramps and kerbs.
-//!
-//! The arrow keys or W, A, S and D drive, Space is the hand brake, R puts the car back, and G shows the wheels' loads.
+
+mod caption;
 
 use std::f32::consts::FRAC_PI_2;
 
@@ -10,6 +10,7 @@ use bevy::prelude::*;
 use bevy_torsa::prelude::*;
 use bevy_torsa::vehicle::*;
 
+const CONTROLS: &str = "Arrows or W, A, S, D: drive\nSpace: hand brake\nR: put the car back\nG: show the wheels' loads";
 /// m
 const GROUND_SIZE: f32 = 600.0;
 const GROUND_SAMPLES: usize = 151;
@@ -20,7 +21,7 @@ const CAMERA_RATE: f32 = 4.0;
 
 fn main() {
     App::new()
-        .add_plugins((DefaultPlugins, Physics3dPlugin::default()))
+        .add_plugins((DefaultPlugins, Physics3dPlugin::default(), caption::plugin(CONTROLS)))
         .insert_resource(ClearColor(Color::srgb(0.5, 0.7, 0.9)))
         .insert_resource(GlobalAmbientLight { brightness: 400.0, ..default() })
         .add_systems(Startup, (build_course, build_car))
@@ -117,13 +118,13 @@ fn drive(
     }
 }
 
-fn show_dashboard(state: Single<&VehicleState, Changed<VehicleState>>, mut window: Single<&mut Window>) {
-    window.title = format!("{:3.0} km/h, gear {}, {:4.0} rpm", 3.6 * state.speed, state.gear, state.rpm);
+fn show_dashboard(state: Single<&VehicleState, Changed<VehicleState>>, mut text: Single<&mut Text2d>) {
+    text.0 = format!("{:3.0} km/h, gear {}, {:4.0} rpm\n\n{CONTROLS}", 3.6 * state.speed, state.gear, state.rpm);
 }
 
 fn chase(
     car: Single<&Transform, With<Vehicle3d>>,
-    mut camera: Single<&mut Transform, (With<Camera>, Without<Vehicle3d>)>,
+    mut camera: Single<&mut Transform, (With<Camera3d>, Without<Vehicle3d>)>,
     mut heading: Local<Option<Vec3>>,
     time: Res<Time>,
 ) {

@@ -1,7 +1,6 @@
 //! A walking figure that becomes a ragdoll.
-//!
-//! 1 follows the animation, 2 is powered towards it, and 3 goes limp. Space throws a ball at it, and G shows its limbs.
 
+mod caption;
 mod figure;
 
 use bevy::camera::visibility::NoFrustumCulling;
@@ -9,9 +8,12 @@ use bevy::prelude::*;
 use bevy_torsa::prelude::*;
 use bevy_torsa::ragdoll::*;
 
+const CONTROLS: &str =
+    "1: follow the animation\n2: be powered towards it\n3: go limp\nSpace: throw a ball\nG: show the limbs";
+
 fn main() {
     App::new()
-        .add_plugins((DefaultPlugins, Physics3dPlugin::default()))
+        .add_plugins((DefaultPlugins, Physics3dPlugin::default(), caption::plugin(CONTROLS)))
         .insert_resource(GlobalAmbientLight { brightness: 500.0, ..default() })
         .add_systems(Startup, setup)
         .add_systems(Update, (figure::walk, choose_mode, throw))

@@ -1,12 +1,13 @@
 //! The scene that is shown, and loading it.
 
+use std::collections::HashMap;
 use std::path::Path;
 
-use bevy::math::bounding::{Aabb3d, BoundingVolume};
 use bevy::prelude::*;
 use bevy_torsa::engine::{Dim2, Dim3, Linear};
 use bevy_torsa::fluid::{Fluid2d, Fluid3d};
 use bevy_torsa::prelude::*;
+use bevy_torsa::tuning::PhysicsTuning;
 use bevy_torsa::worlds::{PhysicsOrigin, ShiftOrigin};
 use bevy_torsa::{Physics, Space};
 use bevy_torsa_inspector::{Coloring, PhysicsInspector};
@@ -15,6 +16,7 @@ use torsa_scene::Scene;
 use crate::bounds::Bounds;
 use crate::camera::View;
 use crate::scenes::{self, BuiltIn};
+use crate::sliders::Sliders;
 use crate::stage::Prop;
 
 /// Changing or touching it loads the scene afresh.
@@ -57,30 +59,41 @@ type Physical = Or<(
     With<Fluid3d>,
 )>;
 
-fn load(world: &mut World, mut last: Local<String>) {
+/// What is kept of a scene while another is shown.
+#[derive(Default)]
+struct Kept {
+    tuning: PhysicsTuning,
+    sliders: Sliders,
+}
+
+fn load(world: &mut World, mut last: Local<String>, mut kept: Local<HashMap<String, Kept>>) {
     clear(world);
-    let choice = world.resource::<Choice>().clone();
-    let view = world.get_resource::<View>().copied();
-    let name = match choice {
-        Choice::BuiltIn(scene) => {
-            scene.build(world);
-            RefreshPhysics.apply(world);
-            scene.name()
-        }
-        Choice::File(path, scene) => {
-            scene.spawn(world);
-            RefreshPhysics.apply(world);
-            _ = if scene.dimension() == 2 {
-                world.run_system_cached(frame::<Dim2>)
-            } else {
-                world.run_system_cached(frame::<Dim3>)
-            };
-            format!("{path} in {}D", scene.dimension())
-        }
+    let (choice, view) = (world.resource::<Choice>().clone(), world.get_resource::<View>().copied());
+    let tuning = PhysicsInspector::replace_tuning(world, default());
+    kept.insert(last.clone(), Kept { tuning, sliders: world.remove_resource().unwrap_or_default() });
+    let name = match &choice {
+        Choice::BuiltIn(scene) => scene.name(),
+        Choice::File(path, scene) => format!("{path} in {}D", scene.dimension()),
     };
-    // A restart or a reload leaves the camera where it has been put.
-    if let Some(view) = view.filter(|_| *last == name) {
-        world.insert_resource(view);
+    let Kept { tuning, sliders } = kept.remove(&name).unwrap_or_default();
+    PhysicsInspector::replace_tuning(world, tuning.clone());
+    world.insert_resource(tuning);
+    world.insert_resource(sliders);
+    match &choice {
+        Choice::BuiltIn(scene) => scene.build(world),
+        Choice::File(_, scene) => _ = scene.spawn(world),
+    }
+    RefreshPhysics.apply(world);
+    if let Choice::File(_, scene) = choice {
+        _ = match scene.dimension() {
+            2 => world.run_system_cached(frame::<Dim2>),
+            _ => world.run_system_cached(frame::<Dim3>),
+        };
+    }
+    // A restart or a reload leaves the camera, the pause and the pace as they have been set.
+    match view.filter(|_| *last == name) {
+        Some(view) => world.insert_resource(view),
+        None => world.insert_resource(PhysicsTime::default()),
     }
     *last = name;
 }
@@ -108,15 +121,13 @@ fn frame<D: Space>(physics: Physics<D>, mut commands: Commands) {
         let own = engine
             .colliders()
             .filter(move |it| engine.body(it.1.body()).is_some_and(|body| (body.mass() > 0.0) == moves));
-        own.filter_map(|(id, _)| engine.collider_bounds(id))
-            .map(|it| Aabb3d { min: D::lift(it.min, 0.0).into(), max: D::lift(it.max, 0.0).into() })
+        own.filter_map(|(id, _)| engine.collider_bounds(id)).map(|it| (D::lift(it.min, 0.0), D::lift(it.max, 0.0)))
     };
-    let around = |moves: bool| boxes(moves).reduce(|all, next| all.merge(&next));
-    let moving = around(true).unwrap_or(Aabb3d::new(Vec3::ZERO, Vec3::ZERO));
-    let height = (4.0 * moving.half_size().max_element()).max(10.0 * unit);
-    commands.insert_resource(View::new(D::AXES, moving.center().into(), height));
+    let around = |moves: bool| boxes(moves).reduce(|all, next| (all.0.min(next.0), all.1.max(next.1)));
+    let (min, max) = around(true).unwrap_or_default();
+    let height = (2.0 * (max - min).max_element()).max(10.0 * unit);
+    commands.insert_resource(View::new(D::AXES, min.midpoint(max), height));
     let falls = engine.settings().gravity.at(1) < 0.0;
-    let lowest =
-        around(false).filter(|_| falls).map_or(f32::NEG_INFINITY, |fixed| fixed.min.y.min(moving.min.y) - height);
+    let lowest = around(false).filter(|_| falls).map_or(f32::NEG_INFINITY, |fixed| fixed.0.y.min(min.y) - height);
     commands.insert_resource(Bounds { lowest, reach: f32::INFINITY });
 }

@@ -3,9 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy::time::common_conditions::on_real_timer;
+use bevy_torsa::fluid::{Waves2d, Waves3d};
 use bevy_torsa::prelude::*;
+use bevy_torsa::worlds::{PhysicsWorld2d, PhysicsWorld3d};
 use torsa_scene::{Scene, SceneError};
 
 use crate::camera::View;
@@ -88,8 +91,41 @@ fn reload(mut watched: ResMut<Watched>, mut choice: ResMut<Choice>, mut notice: 
     }
 }
 
+type Any<'w, 's, A, B> = Query<'w, 's, (), Or<(With<A>, With<B>)>>;
+
+/// What a scene may have that a scene file cannot hold.
+#[derive(SystemParam)]
+pub struct LeftOut<'w, 's> {
+    characters: Any<'w, 's, Character2d, Character3d>,
+    worlds: Any<'w, 's, PhysicsWorld2d, PhysicsWorld3d>,
+    disabled: Query<'w, 's, (), With<PhysicsDisabled>>,
+    fields: Any<'w, 's, CustomField2d, CustomField3d>,
+    waves: Any<'w, 's, Waves2d, Waves3d>,
+}
+
+impl LeftOut<'_, '_> {
+    fn sentence(&self) -> String {
+        let counts = [
+            (self.characters.count(), "the controllers of characters"),
+            (self.worlds.count(), "the other worlds"),
+            (self.disabled.count(), "what is disabled"),
+            (self.fields.count(), "the fields that are code"),
+            (self.waves.count(), "the waves"),
+        ];
+        let names: Vec<_> = counts.into_iter().filter(|entry| entry.0 > 0).map(|entry| entry.1).collect();
+        if names.is_empty() { String::new() } else { format!("\nLeft out: {}.", names.join(", ")) }
+    }
+}
+
 /// To the working folder, under a name that is not taken, with ten seconds to run.
-pub fn save(plane: Physics2d, space: Physics3d, view: Res<View>, time: Res<Time<Fixed>>, mut notice: ResMut<Notice>) {
+pub fn save(
+    plane: Physics2d,
+    space: Physics3d,
+    view: Res<View>,
+    time: Res<Time<Fixed>>,
+    left_out: LeftOut,
+    mut notice: ResMut<Notice>,
+) {
     let hz = 1.0 / time.timestep().as_secs_f64();
     let steps = (10.0 * hz).round() as u64;
     let scene = if view.is_flat {
@@ -102,7 +138,10 @@ pub fn save(plane: Physics2d, space: Physics3d, view: Res<View>, time: Res<Time<
     let outcome =
         scene.map_err(|error| error.to_string()).and_then(|scene| scene.save(&name).map_err(|error| error.to_string()));
     *notice = match outcome {
-        Ok(()) => Notice::News(format!("Saved {name}")),
+        Ok(()) => {
+            let path = std::path::absolute(&name).unwrap_or_else(|_| name.into());
+            Notice::News(format!("Saved {}{}", path.display(), left_out.sentence()))
+        }
         Err(error) => Notice::Error(format!("{name} was not saved: {error}")),
     };
 }

@@ -24,10 +24,10 @@ pub trait Kit: Space {
     fn cylinder(radius: f32, height: f32) -> Shape<Self>;
     fn cone(radius: f32, height: f32) -> Shape<Self>;
     /// A square of this width, from a function of x and z.
-    fn terrain(width: f32, height: fn(f32, f32) -> f32) -> Shape<Self>;
+    fn terrain(width: f32, height: impl Fn(f32, f32) -> f32) -> Shape<Self>;
     fn grid(cell_size: f32, cells: impl Iterator<Item = IVec3>) -> Shape<Self>;
     fn isometry(at: Vec3) -> Self::Isometry;
-    fn waves(height: fn(Vec3, f64) -> f32) -> Self::Waves;
+    fn waves(height: impl Fn(Vec3, f64) -> f32 + Send + Sync + 'static) -> Self::Waves;
     fn character() -> Self::Character;
     /// It jumps at that speed if it is on a floor.
     fn walk(character: &mut Self::Character, velocity: Vec3, jump: Option<f32>);
@@ -82,7 +82,7 @@ impl Kit for Dim2 {
         Shape::convex_hull(&corners).expect("a triangle has an area")
     }
 
-    fn terrain(width: f32, height: fn(f32, f32) -> f32) -> Shape<Self> {
+    fn terrain(width: f32, height: impl Fn(f32, f32) -> f32) -> Shape<Self> {
         let heights: Vec<_> = (0..SAMPLES).map(|i| height(sample(i, width), 0.0)).collect();
         Shape::<Self>::height_field(&heights, width).expect("the heights are finite")
     }
@@ -95,7 +95,7 @@ impl Kit for Dim2 {
         at.truncate().into()
     }
 
-    fn waves(height: fn(Vec3, f64) -> f32) -> Waves2d {
+    fn waves(height: impl Fn(Vec3, f64) -> f32 + Send + Sync + 'static) -> Waves2d {
         Waves2d::new(move |point, time| height(point.extend(0.0), time))
     }
 
@@ -159,7 +159,7 @@ impl Kit for Dim3 {
         Shape::cone(radius, height)
     }
 
-    fn terrain(width: f32, height: fn(f32, f32) -> f32) -> Shape<Self> {
+    fn terrain(width: f32, height: impl Fn(f32, f32) -> f32) -> Shape<Self> {
         let heights: Vec<_> =
             (0..SAMPLES * SAMPLES).map(|i| height(sample(i % SAMPLES, width), sample(i / SAMPLES, width))).collect();
         Shape::<Self>::height_field(&heights, SAMPLES, Vec2::splat(width)).expect("the heights are finite")
@@ -173,7 +173,7 @@ impl Kit for Dim3 {
         at.into()
     }
 
-    fn waves(height: fn(Vec3, f64) -> f32) -> Waves3d {
+    fn waves(height: impl Fn(Vec3, f64) -> f32 + Send + Sync + 'static) -> Waves3d {
         Waves3d::new(height)
     }
 

@@ -12,6 +12,8 @@ mod looks;
 mod palette;
 mod pictures;
 mod scenes;
+mod shaders;
+mod sliders;
 mod stage;
 #[cfg(test)]
 mod tests;
@@ -67,8 +69,11 @@ fn main() -> AppExit {
     };
     // Nothing is drawn until its shader is ready, so a picture must wait for them.
     let renderer = RenderPlugin { synchronous_pipeline_compilation: arguments.pictures.are_wanted(), ..default() };
-    app.add_plugins(DefaultPlugins.set(WindowPlugin { primary_window: Some(window), ..default() }).set(renderer))
-        .add_plugins((simulation, camera::plugin, looks::plugin, tools::plugin, ui::plugin, arguments.pictures))
+    app.add_plugins(DefaultPlugins.set(WindowPlugin { primary_window: Some(window), ..default() }).set(renderer));
+    if !arguments.pictures.are_wanted() {
+        app.add_plugins(shaders::plugin);
+    }
+    app.add_plugins((simulation, camera::plugin, looks::plugin, tools::plugin, ui::plugin, arguments.pictures))
         .insert_resource(choice);
     #[cfg(target_arch = "wasm32")]
     app.add_systems(First, web::take_requests);

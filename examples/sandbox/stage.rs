@@ -13,6 +13,7 @@ use crate::bounds::Bounds;
 use crate::camera::View;
 pub use crate::kit::Kit;
 pub use crate::palette::Paint;
+pub use crate::sliders::slider;
 use crate::ui::Label;
 
 /// m/s². The default gravity, which scenes work their numbers out from.

@@ -10,10 +10,13 @@ use bevy::prelude::*;
 use bevy::time::TimeUpdateStrategy;
 use bevy::world_serialization::WorldSerializationPlugin;
 use bevy_torsa::prelude::*;
+use bevy_torsa::tuning::PhysicsTuning;
+use bevy_torsa_inspector::PhysicsInspector;
 
 use crate::choice::Choice;
 use crate::files::Notice;
 use crate::scenes;
+use crate::sliders::{Slider, Sliders};
 
 fn sandbox(scene: &str) -> App {
     let mut app = App::new();
@@ -38,19 +41,50 @@ fn bodies(app: &mut App) -> usize {
 fn every_scene_runs_with_no_problem_and_leaves_nothing_behind() {
     let mut app = sandbox("pyramid-2d");
     for scene in scenes::all() {
-        app.insert_resource(Choice::BuiltIn(scene));
-        run(&mut app, 4);
-        while bodies(&mut app) == 0 {
-            let level = app.world_mut().query::<&WorldAssetRoot>().single(app.world()).unwrap().0.clone();
-            assert!(!app.world().resource::<AssetServer>().load_state(&level).is_failed());
+        let settings: [fn(&Slider) -> f32; 3] = [|it| it.value, |it| *it.range.start(), |it| *it.range.end()];
+        for setting in settings {
+            let sliders = app.world_mut().get_resource_mut::<Sliders>().into_iter();
+            sliders.flat_map(|it| &mut it.into_inner().0).for_each(|slider| slider.value = setting(slider));
+            app.insert_resource(Choice::BuiltIn(scene));
             run(&mut app, 2);
+            while bodies(&mut app) == 0 {
+                let level = app.world_mut().query::<&WorldAssetRoot>().single(app.world()).unwrap().0.clone();
+                assert!(!app.world().resource::<AssetServer>().load_state(&level).is_failed());
+                run(&mut app, 2);
+            }
+            let problems = app.world().resource::<PhysicsProblems>();
+            assert_eq!(problems.iter().chain(problems.warnings()).next(), None, "{}", scene.name());
         }
-        let problems = app.world().resource::<PhysicsProblems>();
-        assert_eq!(problems.iter().chain(problems.warnings()).next(), None, "{}", scene.name());
+        assert!(app.world().resource::<Sliders>().0.len() >= 2, "{}", scene.name());
     }
     app.insert_resource(Choice::find("pyramid-3d").unwrap());
     run(&mut app, 1);
-    assert_eq!(bodies(&mut app), 211);
+    // Its slider has stayed at 40 rows.
+    assert_eq!(bodies(&mut app), 1 + 40 * 41 / 2);
+}
+
+#[test]
+fn tuning_outlasts_a_restart_and_belongs_to_its_scene() {
+    let mut app = sandbox("coasting-2d");
+    run(&mut app, 2);
+    let tuning: PhysicsTuning = r#"(
+        settings: { "PhysicsSettings2d.damping": (linear: 3.2, angular: 0.0) },
+        entities: { "Damped at 1/s": { "Damping.linear": 7.0 } },
+    )"#
+    .parse()
+    .unwrap();
+    PhysicsInspector::replace_tuning(app.world_mut(), tuning);
+    for (scene, is_tuned, is_paused) in
+        [("coasting-2d", true, true), ("falling-2d", false, false), ("coasting-2d", true, false)]
+    {
+        app.world_mut().resource_mut::<PhysicsTime>().paused = true;
+        app.insert_resource(Choice::find(scene).unwrap());
+        run(&mut app, 2);
+        let world = app.world_mut();
+        assert_eq!(world.resource::<PhysicsSettings2d>().damping.linear, if is_tuned { 3.2 } else { 0.0 });
+        assert_eq!(world.query::<&Damping>().iter(world).any(|damping| damping.linear == 7.0), is_tuned);
+        assert_eq!(world.resource::<PhysicsTime>().paused, is_paused);
+    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! What the left mouse button does: drag, shoot, spawn or blast.
+//! What the left mouse button does: drag, shoot, spawn, blast, flick or only select.
 
 use bevy::prelude::*;
 use bevy_egui::input::EguiWantsInput;
@@ -25,14 +25,18 @@ pub enum Tool {
     Shoot,
     Spawn,
     Blast,
+    Flick,
+    Select,
 }
 
 impl Tool {
-    pub const ALL: [(Self, KeyCode); 4] = [
+    pub const ALL: [(Self, KeyCode); 6] = [
         (Self::Drag, KeyCode::Digit1),
         (Self::Shoot, KeyCode::Digit2),
         (Self::Spawn, KeyCode::Digit3),
         (Self::Blast, KeyCode::Digit4),
+        (Self::Flick, KeyCode::Digit5),
+        (Self::Select, KeyCode::Digit6),
     ];
 }
 
@@ -54,12 +58,12 @@ fn switch(keys: Res<ButtonInput<KeyCode>>, mut tool: ResMut<Tool>, mut inspector
     if let Some((chosen, _)) = Tool::ALL.into_iter().find(|entry| keys.just_pressed(entry.1)) {
         *tool = chosen;
     }
-    if tool.is_changed() {
-        inspector.tool = if *tool == Tool::Drag { PointerTool::Drag } else { PointerTool::Off };
-    } else if inspector.tool != PointerTool::Off {
-        // One of the inspector's own tools has been chosen there.
-        *tool.bypass_change_detection() = Tool::Drag;
-    }
+    inspector.tool = match *tool {
+        Tool::Drag => PointerTool::Drag,
+        Tool::Flick => PointerTool::Flick,
+        Tool::Select => PointerTool::Select,
+        Tool::Shoot | Tool::Spawn | Tool::Blast => PointerTool::Off,
+    };
 }
 
 /// The ray under the pointer, when the tool is due to act.
@@ -122,7 +126,7 @@ fn act<D: Kit>(
     };
     *number += 1;
     let mut made = match *tool {
-        Tool::Drag => return,
+        Tool::Drag | Tool::Flick | Tool::Select => return,
         Tool::Shoot => {
             // In 2D it comes in from above, on the left.
             let way = if D::AXES == 2 { vec3(0.8, -0.6, 0.0) } else { *ray.direction };

@@ -13,10 +13,12 @@ use crate::figure::spawn_figure;
 use crate::stage::*;
 
 pub fn figures(world: &mut World) {
+    let height = slider(world, "Starting height, m", 0.05, 0.05..=2.0);
+    let spacing = slider(world, "Spacing, m", 1.6, 0.6..=2.0);
     let mut stage = Stage::<Dim3>::new(world, 1.1, 4.5);
     stage.ground();
     for (index, mode) in (0u8..).zip([RagdollMode::Animated, RagdollMode::Powered, RagdollMode::Limp]) {
-        let place = Transform::from_xyz(1.6 * (f32::from(index) - 1.0), 0.05, 0.0);
+        let place = Transform::from_xyz(spacing * (f32::from(index) - 1.0), height, 0.0);
         let name = Name::new(format!("{mode:?}"));
         stage.label(name.as_str(), place.translation + Vec3::Y * 2.2);
         let world = &mut *stage.0;
@@ -28,16 +30,18 @@ pub fn figures(world: &mut World) {
 }
 
 pub fn character<D: Kit>(world: &mut World) {
+    let rise = slider(world, "Height of a stair, m", 0.2, 0.05..=0.4);
+    let slope = slider(world, "Slope, rad", 0.45, 0.1..=1.1);
     let mut stage = Stage::<D>::new(world, 1.0, 12.0);
     stage.ground();
     for step in 1..=8 {
-        let height = 0.2 * step as f32;
+        let height = rise * step as f32;
         stage.fixed(cuboid(0.5, height, 3.0), vec3(1.5 + 0.5 * step as f32, 0.5 * height, 0.0));
     }
     let ends = [vec3(7.0, 1.45, 0.0), vec3(12.0, 3.5, 0.0)];
     let ferry = (Name::new("Ferry"), Shuttle::new(ends, 8.0), D::TargetPose::from(D::isometry(ends[0])));
     stage.add(BodyKind::Kinematic, cuboid(2.4, 0.3, 3.0), ends[0]).insert(ferry);
-    stage.fixed(cuboid(5.0, 0.3, 3.0), Vec3::ZERO).insert((Name::new("Slope"), turned(vec3(-8.5, 1.0, 0.0), -0.45)));
+    stage.fixed(cuboid(5.0, 0.3, 3.0), Vec3::ZERO).insert((Name::new("Slope"), turned(vec3(-8.5, 1.0, 0.0), -slope)));
     stage.fixed(cuboid(2.5, 0.15, 2.0), vec3(-1.0, 1.5, -2.0)).insert((
         Name::new("One-way plank"),
         D::OneWay::from(D::flatten(Vec3::Y)),
@@ -49,6 +53,8 @@ pub fn character<D: Kit>(world: &mut World) {
 }
 
 pub fn top_down(world: &mut World) {
+    let speed = slider(world, "Starting speed, m/s", 3.2, 1.0..=10.0);
+    let grip = slider(world, "Big crates' ground friction", 0.4, 0.0..=1.0);
     let mut stage = Stage::<Dim2>::new(world, 0.0, 12.0);
     stage.weightless();
     for side in [-1.0, 1.0] {
@@ -60,7 +66,7 @@ pub fn top_down(world: &mut World) {
         stage.key(format!("Ground friction {friction}"), start + vec3(-0.4, 0.8, 0.0), Paint::bright(lane + 1));
         stage.body(cuboid(0.7, 0.7, 1.0), start).insert((
             GroundFriction(friction),
-            velocity::<Dim2>(3.2, 0.0, 0.0),
+            velocity::<Dim2>(speed, 0.0, 0.0),
             Paint::bright(lane + 1),
         ));
     }
@@ -75,7 +81,7 @@ pub fn top_down(world: &mut World) {
     (0..4).for_each(|i| {
         _ = stage
             .body(cuboid(0.9, 0.9, 1.0), vec3(2.0 * i as f32 - 3.0, -3.0 + 0.55 * (i % 2 * 2 - 1) as f32, 0.0))
-            .insert((GroundFriction(0.4), Paint::Wood))
+            .insert((GroundFriction(grip), Paint::Wood))
     });
     let player = (Name::new("Player"), Character2d::top_down(), SeenFromAbove, Paint::Coral);
     stage.add(BodyKind::Kinematic, Shape::ball(0.4), vec3(4.5, 0.0, 0.0)).insert(player);

@@ -26,7 +26,8 @@ fn caption(lane: usize, effect: impl Fn(f32) -> String) -> String {
 }
 
 pub fn coasting<D: Kit>(world: &mut World) {
-    const SPEED: f32 = 5.0;
+    let speed = slider(world, "Starting speed, m/s", 5.0, 1.0..=7.0);
+    let radius = slider(world, "Radius, m", 0.35, 0.1..=0.6);
     let mut stage = Stage::<D>::new(world, 4.5, 12.0);
     stage.weightless();
     stage.ground();
@@ -34,17 +35,19 @@ pub fn coasting<D: Kit>(world: &mut World) {
     for lane in 0..RATES.len() {
         let start = vec3(-6.0, 8.5 - 1.8 * lane as f32, 0.0);
         stage.key(
-            caption(lane, |rate| format!(": stops in {} m", SPEED / rate)),
+            caption(lane, |rate| format!(": stops in {:.2} m", speed / rate)),
             start + vec3(-0.4, 0.8, 0.0),
             Paint::bright(lane),
         );
-        let mut body = stage.body(Shape::ball(0.35), start);
-        body.insert((velocity::<D>(SPEED, 0.0, 0.0), Trail::default()));
+        let mut body = stage.body(Shape::ball(radius), start);
+        body.insert((velocity::<D>(speed, 0.0, 0.0), Trail::default()));
         enter(body, lane, |linear| Damping { linear, angular: 0.0 }, 5.0);
     }
 }
 
 pub fn falling<D: Kit>(world: &mut World) {
+    let throw = slider(world, "Starting speed, m/s down", 0.0, -5.0..=20.0);
+    let mass = slider(world, "Mass, kg", 1.0, 0.1..=100.0);
     let mut stage = Stage::<D>::new(world, 6.5, 15.0);
     stage.ground();
     stage.face_on();
@@ -52,12 +55,14 @@ pub fn falling<D: Kit>(world: &mut World) {
         let start = vec3(3.3 * lane as f32 - 6.6, 11.5, 0.0);
         stage.label(caption(lane, |rate| format!("\nup to {:.1} m/s", 9.81 / rate)), start + Vec3::Y * 1.4);
         let mut body = stage.body(Shape::ball(0.45), start);
-        body.insert(Trail::default());
+        body.insert((Trail::default(), Mass(mass), velocity::<D>(0.0, -throw, 0.0)));
         enter(body, lane, |linear| Damping { linear, angular: 0.0 }, 6.0);
     }
 }
 
 pub fn spinners<D: Kit>(world: &mut World) {
+    let spin = slider(world, "Starting spin, rad/s", 12.0, 1.0..=40.0);
+    let length = slider(world, "Length, m", 2.2, 0.5..=2.8);
     let mut stage = Stage::<D>::new(world, 3.0, 12.5);
     stage.weightless();
     stage.ground();
@@ -65,8 +70,8 @@ pub fn spinners<D: Kit>(world: &mut World) {
     for lane in 0..RATES.len() {
         let place = vec3(3.0 * lane as f32 - 6.0, 2.5, 0.0);
         stage.label(caption(lane, |rate| format!("\nhalves in {:.2} s", LN_2 / rate)), place + Vec3::Y * 2.2);
-        let mut body = stage.body(cuboid(2.2, 0.4, 0.4), place);
-        body.insert(D::AngularVelocity::from(D::about_z(12.0)));
+        let mut body = stage.body(cuboid(length, 0.4, 0.4), place);
+        body.insert(D::AngularVelocity::from(D::about_z(spin)));
         enter(body, lane, |angular| Damping { linear: 0.0, angular }, 8.0);
     }
 }

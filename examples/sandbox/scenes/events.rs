@@ -9,10 +9,12 @@ use crate::actors::{Emitter, Foreseen, Replayed, Scanner, Tripwire};
 use crate::stage::*;
 
 pub fn filters<D: Kit>(world: &mut World) {
+    let height = slider(world, "Plank's height, m", 4.0, 3.0..=6.0);
+    let interval = slider(world, "Steps between bodies", 24, 8..=64);
     const BLUE: CollisionLayers = CollisionLayers::new(2, !2);
     let mut stage = Stage::<D>::new(world, 4.0, 14.0);
     stage.ground();
-    stage.fixed(cuboid(5.0, 0.2, 3.0), vec3(-4.0, 4.0, 0.0)).insert((
+    stage.fixed(cuboid(5.0, 0.2, 3.0), vec3(-4.0, height, 0.0)).insert((
         Name::new("One-way plank"),
         D::OneWay::from(D::flatten(Vec3::Y)),
         Paint::Wood,
@@ -26,7 +28,7 @@ pub fn filters<D: Kit>(world: &mut World) {
     for at in [vec3(-4.0, 2.3, 0.0), vec3(2.5, 2.5, 0.0)] {
         stage.fixed(cuboid(3.0, 1.0, 2.0), at).insert((Name::new("Sensor"), Sensor, Tripwire, Paint::Mint));
     }
-    world.spawn(Emitter::bundle(24, 15, |world, number| match number % 3 {
+    world.spawn(Emitter::bundle(interval, 15, |world, number| match number % 3 {
         0 => loose(
             world,
             cuboid::<D>(0.6, 0.6, 0.6),
@@ -39,13 +41,15 @@ pub fn filters<D: Kit>(world: &mut World) {
 }
 
 pub fn queries<D: Kit>(world: &mut World) {
+    let size = slider(world, "Size of the obstacles", 1.8, 0.5..=2.5);
+    let distance = slider(world, "Their distance, m", 5.0, 3.0..=7.0);
     let mut stage = Stage::<D>::new(world, 4.0, 14.0);
     stage.ground();
     for i in 0..7 {
         stage.body(assorted(i), vec3(2.0 * i as f32 - 6.0, 1.0, 0.0));
         stage.fixed(
-            assorted::<D>(i).scaled(D::flatten(Vec3::splat(1.8))),
-            (Vec2::from_angle(0.5 * i as f32) * 5.0).extend(0.0) + Vec3::Y * 4.5,
+            assorted::<D>(i).scaled(D::flatten(Vec3::splat(size))),
+            (Vec2::from_angle(0.5 * i as f32) * distance).extend(0.0) + Vec3::Y * 4.5,
         );
     }
     stage.add(BodyKind::Kinematic, Shape::ball(0.2), Vec3::Y * 4.5).insert((Name::new("Scanner"), Scanner));
@@ -58,10 +62,12 @@ pub fn shatter(world: &mut World) {
     stage.label("From 7 m", vec3(2.5, 8.6, 0.0));
     world.spawn(Emitter::bundle(64, 4, |world, number| {
         let at = if number % 2 == 0 { vec3(2.5, 7.6, 0.0) } else { vec3(-2.5, 1.6, 0.0) };
+        let threshold = slider(world, "Breaking impulse, N s", 8.0, 2.0..=15.0);
+        let mass = slider(world, "Mass, kg", 1.0, 0.5..=3.0);
         let parts = (
             Name::new("Crate"),
-            Mass(1.0),
-            ImpactThreshold(8.0),
+            Mass(mass),
+            ImpactThreshold(threshold),
             Paint::Wood,
             turned(at + scatter(number) * vec3(0.0, 0.0, 2.5), 0.1),
         );
@@ -96,13 +102,15 @@ fn break_up(
 struct Piece;
 
 pub fn digging(world: &mut World) {
+    let interval = slider(world, "Steps between balls", 8, 2..=40);
     let mut stage = Stage::<Dim2>::new(world, 5.0, 14.0);
     stage.ground();
     let height = |x: i32| 13 + (3.0 * (0.25 * x as f32).sin()) as i32;
     let cells = (-20..20).flat_map(|x| (0..height(x)).map(move |y| ivec3(x, y, 0)));
     stage.fixed(Dim2::grid(0.4, cells), Vec3::ZERO).insert((Name::new("Earth"), Paint::Wood)).observe(dig);
-    world.spawn(Emitter::bundle(8, 30, |world, number| {
-        loose(world, Shape::<Dim2>::ball(0.25), Vec3::Y * 12.0 + 6.0 * scatter(number), Restitution::new(0.4))
+    world.spawn(Emitter::bundle(interval, 30, |world, number| {
+        let radius = slider(world, "Radius of a ball, m", 0.25, 0.1..=0.6);
+        loose(world, Shape::<Dim2>::ball(radius), Vec3::Y * 12.0 + 6.0 * scatter(number), Restitution::new(0.4))
     }));
 }
 
@@ -114,10 +122,13 @@ fn dig(touch: On<CollisionStart2d>, mut grids: Query<&mut Collider2d>) -> Result
 }
 
 pub fn preview<D: Kit>(world: &mut World) {
+    let speed = slider(world, "Speed across, m/s", 4.5, 0.0..=12.0);
+    let bounce = slider(world, "Restitution", 0.8, 0.0..=1.0);
     let mut stage = Stage::<D>::new(world, 4.0, 13.0);
     stage.ground();
     stage.fixed(cuboid(0.4, 8.0, 4.0), vec3(6.5, 4.0, 0.0));
     stage.fixed(cuboid(4.0, 0.3, 3.0), Vec3::ZERO).insert(turned(vec3(2.0, 2.5, 0.0), -0.3));
-    let thrown = (velocity::<D>(4.5, 10.5, 0.0), Restitution::new(0.8), Foreseen, Replayed::every(6.0), Paint::Coral);
+    let thrown =
+        (velocity::<D>(speed, 10.5, 0.0), Restitution::new(bounce), Foreseen, Replayed::every(6.0), Paint::Coral);
     stage.body(Shape::ball(0.35), vec3(-6.5, 1.0, 0.0)).insert((Name::new("Ball"), thrown));
 }

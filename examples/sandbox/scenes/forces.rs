@@ -8,13 +8,15 @@ use crate::actors::{Replayed, Thruster, Trail};
 use crate::stage::*;
 
 pub fn push<D: Kit>(world: &mut World) {
+    let force = slider(world, "Force, N", 100.0, 10.0..=400.0);
+    let arm = slider(world, "Arm, m", 0.8, -1.0..=1.0);
     let mut stage = Stage::<D>::new(world, 4.5, 12.0);
     stage.weightless();
     stage.ground();
     let mut shown = stage.gizmos();
     (shown.forces, shown.velocities, shown.angular_velocities, shown.centers_of_mass) = (true, true, true, true);
-    for (name, x, lever) in [("Through the centre", -3.0, 0.0), ("Off the centre", 3.0, 0.8)] {
-        let thruster = Thruster { force: Vec3::Y * 100.0, point: vec3(lever, -0.5, 0.0) };
+    for (name, x, lever) in [("Through the centre", -3.0, 0.0), ("Off the centre", 3.0, arm)] {
+        let thruster = Thruster { force: Vec3::Y * force, point: vec3(lever, -0.5, 0.0) };
         let damping = Damping { linear: 1.0, angular: 0.5 };
         stage.body(cuboid(2.0, 1.0, 1.0), vec3(x, 2.0, 0.0)).insert((
             Name::new(name),
@@ -29,13 +31,15 @@ pub fn push<D: Kit>(world: &mut World) {
 }
 
 pub fn t_handle(world: &mut World) {
+    let spin = slider(world, "Spin, rad/s", 10.0, 1.0..=30.0);
+    let wobble = slider(world, "Wobble, rad/s", 0.1, 0.0..=1.0);
     let mut stage = Stage::<Dim3>::new(world, 2.5, 6.0);
     stage.weightless();
     stage.ground();
     stage.gizmos().angular_velocities = true;
     let bar = (Collider3d::cylinder(0.25, 3.0), Paint::Coral);
     let stem = (Collider3d::cylinder(0.2, 1.6), Paint::Teal, turned(Vec3::X, std::f32::consts::FRAC_PI_2));
-    let spin = AngularVelocity3d(vec3(10.0, 0.1, 0.0));
+    let spin = AngularVelocity3d(vec3(spin, wobble, 0.0));
     world.spawn((
         Name::new("T-handle"),
         RigidBody3d::Dynamic,
@@ -48,10 +52,12 @@ pub fn t_handle(world: &mut World) {
 
 /// The figure of eight that Cris Moore found, from Carles Simó's starting values.
 pub fn three_bodies<D: Kit>(world: &mut World) {
+    let constant = slider(world, "Constant of gravity", 64.0, 55.0..=75.0);
+    let softening = slider(world, "Softening, m", 0.0, 0.0..=1.0);
     let mut stage = Stage::<D>::new(world, 5.0, 9.0);
     stage.weightless();
     stage.ground();
-    stage.field(ForceField::MutualGravity { constant: 64.0, softening: 0.0 });
+    stage.field(ForceField::MutualGravity { constant, softening });
     let (place, pace) = (4.0 * vec3(0.970_004_4, -0.243_087_5, 0.0), 4.0 * vec3(-0.932_407_4, -0.864_731_5, 0.0));
     for (number, (place, pace)) in
         [(place, -0.5 * pace), (-place, -0.5 * pace), (Vec3::ZERO, pace)].into_iter().enumerate()

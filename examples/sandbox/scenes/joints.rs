@@ -31,9 +31,11 @@ pub fn chain<D: Kit>(
 }
 
 pub fn bridge<D: Kit>(world: &mut World) {
+    let sag = slider(world, "Sag, rad", 0.25f32, 0.05..=0.4);
+    let loads = slider(world, "Loads", 8, 0..=8);
     let mut stage = Stage::<D>::new(world, 3.0, 15.0);
     stage.ground().insert(Transform::from_xyz(0.0, -3.0, 0.0));
-    let (sag, length) = (0.25f32, 0.7);
+    let length = 0.7;
     let (left, middle) = chain(
         &mut stage,
         vec3(-10.0 * length * sag.cos(), 4.0, 0.0),
@@ -52,10 +54,12 @@ pub fn bridge<D: Kit>(world: &mut World) {
     for side in [-1.0, 1.0] {
         stage.fixed(cuboid(2.0, 7.0, 3.0), vec3(7.9 * side, 0.5, 0.0));
     }
-    (0..8).for_each(|i| _ = stage.body(assorted(i), vec3(1.3 * i as f32 - 4.5, 6.0, 0.0)));
+    (0..loads).for_each(|i| _ = stage.body(assorted(i), vec3(1.3 * i as f32 - 4.5, 6.0, 0.0)));
 }
 
 pub fn ragdoll<D: Kit>(world: &mut World) {
+    let speed = slider(world, "Starting speed, m/s", 2.0, 0.0..=8.0);
+    let swing = slider(world, "Swing of shoulders and hips, rad", 1.2, 0.3..=2.0);
     let mut stage = Stage::<D>::new(world, 3.0, 9.0);
     stage.ground();
     (0..7).for_each(|i| {
@@ -70,7 +74,7 @@ pub fn ragdoll<D: Kit>(world: &mut World) {
             let shape = Shape::capsule(radius, (from.distance(to) - radius).max(0.0));
             stage
                 .body(shape, Vec3::ZERO)
-                .insert((place, velocity::<D>(2.0, 0.0, 0.0), Density(20.0), Paint::bright(2 * i)))
+                .insert((place, velocity::<D>(speed, 0.0, 0.0), Density(20.0), Paint::bright(2 * i)))
                 .id()
         };
         let (hips, neck) = (Vec3::Y * 0.95, Vec3::Y * 1.5);
@@ -86,7 +90,7 @@ pub fn ragdoll<D: Kit>(world: &mut World) {
                     limb(&mut stage, root, root + bone, radius),
                     limb(&mut stage, root + bone, root + 2.0 * bone, radius),
                 );
-                stage.0.spawn(D::socket(torso, upper, origin + root, bone, 1.2));
+                stage.0.spawn(D::socket(torso, upper, origin + root, bone, swing));
                 stage.0.spawn(D::hinge(Some(upper), lower, origin + root + bone, JointAxis::limited(-2.2, 0.0)));
             }
         }
@@ -94,10 +98,12 @@ pub fn ragdoll<D: Kit>(world: &mut World) {
 }
 
 pub fn double_pendulum<D: Kit>(world: &mut World) {
+    let start = slider(world, "Starting angle, rad", 0.5, -1.5..=1.5);
+    let difference = slider(world, "Difference, rad", 0.001, 0.0..=0.01);
     let mut stage = Stage::<D>::new(world, -0.5, 7.5);
     stage.ground().insert(Transform::from_xyz(0.0, -4.0, 0.0));
     stage.gizmos().joints = true;
-    for (paint, angle) in [(Paint::Coral, 0.5), (Paint::Amber, 0.501)] {
+    for (paint, angle) in [(Paint::Coral, start), (Paint::Amber, start + difference)] {
         let (rod, mut last) = (Vec2::from_angle(angle).extend(0.0) * 1.5, None);
         for i in [0.0, 1.0] {
             let parts = (turned(rod * (i + 0.5), angle + FRAC_PI_2), CollisionLayers::NONE, paint);
@@ -109,6 +115,8 @@ pub fn double_pendulum<D: Kit>(world: &mut World) {
 }
 
 pub fn gyroscope(world: &mut World) {
+    let spin = slider(world, "Spin, rad/s", 40.0, 5.0..=150.0);
+    let radius = slider(world, "Radius, m", 0.9, 0.4..=1.0);
     let mut stage = Stage::<Dim3>::new(world, 1.5, 6.0);
     stage.ground();
     stage.gizmos().joints = true;
@@ -117,21 +125,23 @@ pub fn gyroscope(world: &mut World) {
     let wheel = (
         Name::new("Wheel"),
         turned(vec3(0.8, 2.0, 0.0), FRAC_PI_2),
-        AngularVelocity3d(Vec3::X * 40.0),
+        AngularVelocity3d(Vec3::X * spin),
         Paint::Amber,
         Trail::default(),
     );
-    let wheel = stage.body(Shape::cylinder(0.9, 0.15), Vec3::ZERO).insert((wheel, children![axle])).id();
+    let wheel = stage.body(Shape::cylinder(radius, 0.15), Vec3::ZERO).insert((wheel, children![axle])).id();
     world.spawn(Joint3d::ball(None, wheel).at(Vec3::Y * 2.0));
 }
 
 pub fn kinds<D: Kit>(world: &mut World) {
+    let frequency = slider(world, "Springs' frequency, Hz", 0.8, 0.5..=5.0);
+    let speed = slider(world, "Motor's speed, rad/s", 2.0, -10.0..=10.0);
     let mut stage = Stage::<D>::new(world, 3.5, 13.0);
     stage.ground();
     stage.face_on();
     stage.gizmos().joints = true;
     let axis = |axis: JointAxis| engine::JointAxis::from(axis);
-    let (spring, motor) = (JointSpring::new(0.8, 0.02), JointMotor::speed(2.0, 100.0));
+    let (spring, motor) = (JointSpring::new(frequency, 0.02), JointMotor::speed(speed, 100.0));
     let all: [(&str, JointKind<D>); 6] = [
         ("Hinge", JointKind::Hinge(axis(JointAxis::FREE))),
         ("Limit", JointKind::Hinge(axis(JointAxis::limited(-0.8, 0.0)))),
@@ -151,11 +161,14 @@ pub fn kinds<D: Kit>(world: &mut World) {
 }
 
 pub fn breaking<D: Kit>(world: &mut World) {
+    let weakest = slider(world, "Strength of the weakest mount, N", 200.0, 50.0..=500.0);
+    let interval = slider(world, "Steps between balls", 10, 5..=40);
     let mut stage = Stage::<D>::new(world, 4.0, 12.0);
     stage.ground();
     stage.face_on();
-    for (x, limit) in [(-4.5, 200.0), (0.0, 400.0), (4.5, 600.0)] {
-        stage.label(format!("Breaks at {limit} N"), vec3(x, 6.6, 0.0));
+    stage.gizmos().joints = true;
+    for (x, limit) in [(-4.5, weakest), (0.0, 2.0 * weakest), (4.5, 3.0 * weakest)] {
+        stage.label(format!("Breaks at {limit:.0} N"), vec3(x, 6.6, 0.0));
         let bar = |x: f32, y: f32, size: Shape<D>| (engine::Pose::at(D::flatten(vec3(x, y, 0.0))), size);
         let sides = [-1.4, 1.4].map(|x| bar(x, 0.7, cuboid(0.2, 1.6, 1.4)));
         let ends = [-0.8, 0.8].map(|z| (engine::Pose::at(D::flatten(vec3(0.0, 0.25, z))), cuboid(3.0, 0.7, 0.2)));
@@ -171,7 +184,7 @@ pub fn breaking<D: Kit>(world: &mut World) {
         options.break_force = limit;
         stage.0.spawn(Name::new("Mount")).insert_joint(None, tray, &options);
     }
-    world.spawn(Emitter::bundle(10, 90, |world, number| {
+    world.spawn(Emitter::bundle(interval, 90, |world, number| {
         let at = vec3(4.5 * (number % 3) as f32 - 4.5, 5.6, 0.0) + scatter(number) * vec3(0.9, 0.0, 0.3);
         loose(world, Shape::<D>::ball(0.22), at, Mass(0.05 + 0.02 * number.min(200) as f32))
     }));

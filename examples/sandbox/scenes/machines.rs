@@ -18,11 +18,13 @@ fn cog<D: Kit>(stage: &mut Stage<D>, at: Vec3, radius: f32, axis: JointAxis) -> 
 }
 
 pub fn machines<D: Kit>(world: &mut World) {
+    let speed = slider(world, "Motor's speed, rad/s", 2.0, -8.0..=8.0);
+    let mass = slider(world, "Heavier box, kg", 1.1, 1.0..=3.0);
     let mut stage = Stage::<D>::new(world, 5.0, 15.0);
     stage.ground();
     stage.gizmos().joints = true;
 
-    let driver = cog(&mut stage, vec3(-8.0, 4.0, 0.0), 0.6, JointAxis::FREE.with_motor(JointMotor::speed(2.0, 50.0)));
+    let driver = cog(&mut stage, vec3(-8.0, 4.0, 0.0), 0.6, JointAxis::FREE.with_motor(JointMotor::speed(speed, 50.0)));
     let driven = cog(&mut stage, vec3(-6.0, 4.0, 0.0), 1.2, JointAxis::FREE);
     stage.join(Some(driver), driven, JointKind::Gear { ratio: -0.5 }, [Vec3::ZERO; 2]);
     // A weight swings this pinion to and fro.
@@ -37,7 +39,7 @@ pub fn machines<D: Kit>(world: &mut World) {
     stage.join(None, rack, JointKind::Slider(engine::JointAxis::FREE), [vec3(-6.0, 7.0, 0.0), Vec3::ZERO]);
     stage.join(Some(pinion), rack, JointKind::RackAndPinion { radius: 0.9 }, [Vec3::ZERO; 2]);
 
-    let [light, heavy] = [(-2.5, 1.0), (-0.5, 1.1)]
+    let [light, heavy] = [(-2.5, 1.0), (-0.5, mass)]
         .map(|(x, mass)| stage.body(cuboid(0.8, 0.8, 0.8), vec3(x, 4.0, 0.0)).insert(Mass(mass)).id());
     let wheels = [-2.5, -0.5].map(|x| D::flatten(vec3(x, 9.0, 0.0)));
     stage.join(Some(light), heavy, JointKind::Pulley { wheels, ratio: 1.0, length: 10.0 }, [Vec3::ZERO; 2]);

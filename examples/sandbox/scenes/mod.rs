@@ -32,6 +32,7 @@ pub struct Entry {
     pub title: &'static str,
     /// What to watch.
     pub about: &'static str,
+    module: &'static str,
     /// In 2D and in 3D.
     builds: [Option<fn(&mut World)>; 2],
 }
@@ -44,6 +45,10 @@ pub struct BuiltIn {
 }
 
 impl Entry {
+    pub fn source(&self) -> String {
+        format!("examples/sandbox/scenes/{}.rs", self.module)
+    }
+
     pub fn has_both(&self) -> bool {
         self.builds.iter().all(Option::is_some)
     }
@@ -78,94 +83,101 @@ pub fn plugin(app: &mut App) {
     files.insert_asset(PathBuf::new(), Path::new("sandbox/level.gltf"), include_bytes!("level.gltf"));
 }
 
-macro_rules! both {
+/// The module of a scene, and its functions for 2D and for 3D.
+type Builds = (&'static str, [Option<fn(&mut World)>; 2]);
+
+macro_rules! builds {
     ($module:ident::$build:ident) => {
-        [Some($module::$build::<Dim2>), Some($module::$build::<Dim3>)]
+        (stringify!($module), [Some($module::$build::<Dim2>), Some($module::$build::<Dim3>)])
+    };
+    (2d: $module:ident::$plane:ident, 3d: $space:ident) => {
+        (stringify!($module), [Some($module::$plane), Some($module::$space)])
+    };
+    (2d: $module:ident::$build:ident) => {
+        (stringify!($module), [Some($module::$build), None])
+    };
+    (3d: $module:ident::$build:ident) => {
+        (stringify!($module), [None, Some($module::$build)])
     };
 }
 
-const fn entry(
-    name: &'static str,
-    title: &'static str,
-    builds: [Option<fn(&mut World)>; 2],
-    about: &'static str,
-) -> Entry {
-    Entry { name, title, about, builds }
+const fn entry(name: &'static str, title: &'static str, (module, builds): Builds, about: &'static str) -> Entry {
+    Entry { name, title, about, module, builds }
 }
 
 #[rustfmt::skip]
 pub const TOPICS: &[Topic] = &[
     Topic { title: "Start here", entries: &[
-        entry("playground", "Playground", both!(contacts::playground),
+        entry("playground", "Playground", builds!(contacts::playground),
             "A wrecking ball, a paddle and a rain of shapes. Drag something, then raise the damping in the inspector."),
-        entry("crowd", "10,000 bodies", both!(contacts::crowd),
+        entry("crowd", "10,000 bodies", builds!(contacts::crowd),
             "They share two meshes and seven materials. The Profile tab shows where a step goes. It needs a release build."),
     ] },
     Topic { title: "Damping", entries: &[
-        entry("coasting", "Coasting", both!(damping::coasting),
+        entry("coasting", "Coasting", builds!(damping::coasting),
             "Twice the linear damping stops a ball in half the way. The top one follows the world's slider."),
-        entry("falling", "Terminal speed", both!(damping::falling),
+        entry("falling", "Terminal speed", builds!(damping::falling),
             "A damped fall levels off at gravity over the rate. The first one follows the world's slider."),
-        entry("spinners", "Spinners", both!(damping::spinners),
+        entry("spinners", "Spinners", builds!(damping::spinners),
             "Angular damping halves a spin in a set time. The first one follows the world's slider."),
-        entry("spin-limit", "Spin limit", both!(spin_limit::spin_limit),
+        entry("spin-limit", "Spin limit", builds!(spin_limit::spin_limit),
             "A ball that reaches its spin limit rolls no faster. The top one follows the world's slider."),
     ] },
     Topic { title: "Integrators", entries: &[
-        entry("springs", "Springs", both!(integrators::springs),
+        entry("springs", "Springs", builds!(integrators::springs),
             "Seven equal springs. Explicit Euler's swing grows, backward Euler's dies, and the rest keep theirs."),
-        entry("orbits", "Orbits", both!(integrators::orbits),
+        entry("orbits", "Orbits", builds!(integrators::orbits),
             "Seven starts on one orbit. Explicit Euler spirals out, and backward Euler in."),
     ] },
     Topic { title: "Forces", entries: &[
-        entry("push", "Force and torque", both!(forces::push), "The same force on two boxes. Off the centre, it turns the box too."),
-        entry("three-bodies", "Three bodies", both!(forces::three_bodies), "Under their own gravity, they chase each other round a figure of eight."),
-        entry("t-handle", "T-handle", [None, Some(forces::t_handle)], "Spun about its middle axis, it flips over and over."),
-        entry("gyroscope", "Gyroscope", [None, Some(joints::gyroscope)], "A spinning wheel precesses instead of falling."),
-        entry("water", "Water", both!(fluids::water), "Densities from 100 to 1,300 float ever lower, and a raft bears a load over the waves."),
-        entry("blasts", "Wind and blasts", both!(fluids::blasts), "Wind blows boards along. A blast comes every four seconds, and the wall shields."),
+        entry("push", "Force and torque", builds!(forces::push), "The same force on two boxes. Off the centre, it turns the box too."),
+        entry("three-bodies", "Three bodies", builds!(forces::three_bodies), "Under their own gravity, they chase each other round a figure of eight."),
+        entry("t-handle", "T-handle", builds!(3d: forces::t_handle), "Spun about its middle axis, it flips over and over."),
+        entry("gyroscope", "Gyroscope", builds!(3d: joints::gyroscope), "A spinning wheel precesses instead of falling."),
+        entry("water", "Water", builds!(fluids::water), "Densities from 100 to 1,300 float ever lower, and a raft bears a load over the waves."),
+        entry("blasts", "Wind and blasts", builds!(fluids::blasts), "Wind blows boards along. A blast comes every four seconds, and the wall shields."),
     ] },
     Topic { title: "Contacts", entries: &[
-        entry("pyramid", "Pyramid", both!(contacts::pyramid), "210 boxes stand, and then sleep. Try shooting them."),
-        entry("heavy", "Heavy on light", both!(contacts::heavy), "Light boxes bear a thousand times their mass. The colours show the load."),
-        entry("materials", "Materials", both!(contacts::materials), "Friction rises up the ramps, and bounce along the balls. A belt carries boxes."),
-        entry("bullets", "Bullets", both!(contacts::bullets), "At 150 m/s, they are stopped by a thin wall below and by loose planks above."),
-        entry("platforms", "Moving platforms", both!(contacts::platforms), "Kinematic bodies are led along paths, and carry their stacks."),
-        entry("sleep", "Sleep", both!(contacts::sleep), "Each island turns blue as it falls asleep. Drag a box to wake its own."),
+        entry("pyramid", "Pyramid", builds!(contacts::pyramid), "210 boxes stand, and then sleep. Try shooting them."),
+        entry("heavy", "Heavy on light", builds!(contacts::heavy), "Light boxes bear a thousand times their mass. The colours show the load."),
+        entry("materials", "Materials", builds!(contacts::materials), "Friction rises up the ramps, and bounce along the balls. A belt carries boxes."),
+        entry("bullets", "Bullets", builds!(contacts::bullets), "At 150 m/s, they are stopped by a thin wall below and by loose planks above."),
+        entry("platforms", "Moving platforms", builds!(contacts::platforms), "Kinematic bodies are led along paths, and carry their stacks."),
+        entry("sleep", "Sleep", builds!(contacts::sleep), "Each island turns blue as it falls asleep. Drag a box to wake its own."),
     ] },
     Topic { title: "Shapes", entries: &[
-        entry("rain", "Convex shapes", both!(contacts::rain), "Balls, boxes, capsules, cylinders, cones and hulls settle in a bin."),
-        entry("shapes", "Terrain and grids", both!(shapes::shapes), "Nothing snags on the joins of a height field, a grid or a compound."),
-        entry("concave", "Concave bodies", [Some(shapes::concave_2d), Some(shapes::concave_3d)],
+        entry("rain", "Convex shapes", builds!(contacts::rain), "Balls, boxes, capsules, cylinders, cones and hulls settle in a bin."),
+        entry("shapes", "Terrain and grids", builds!(shapes::shapes), "Nothing snags on the joins of a height field, a grid or a compound."),
+        entry("concave", "Concave bodies", builds!(2d: shapes::concave_2d, 3d: concave_3d),
             "Concave shapes that move: the bowl holds its balls, and the others hook into each other. Drag them."),
     ] },
     Topic { title: "Events and queries", entries: &[
-        entry("filters", "Filters and sensors", both!(events::filters), "Sensors light up, the plank is one-way, and blue balls pass the blue bar."),
-        entry("shatter", "Impacts", [None, Some(events::shatter)], "A crate breaks up at an impact of 8 N s, and survives a gentler one."),
-        entry("digging", "Digging", [Some(events::digging), None], "Each hard hit names a cell of the grid, which is then emptied."),
-        entry("queries", "Casts", both!(events::queries), "Rays in gold, a ball cast in cyan, and the nearest loose point in magenta."),
-        entry("preview", "Looking ahead", both!(events::preview), "A copy of the simulation is stepped ahead. The ball keeps to that path, bounces and all."),
+        entry("filters", "Filters and sensors", builds!(events::filters), "Sensors light up, the plank is one-way, and blue balls pass the blue bar."),
+        entry("shatter", "Impacts", builds!(3d: events::shatter), "A crate breaks up at an impact of 8 N s, and survives a gentler one."),
+        entry("digging", "Digging", builds!(2d: events::digging), "Each hard hit names a cell of the grid, which is then emptied."),
+        entry("queries", "Casts", builds!(events::queries), "Rays in gold, a ball cast in cyan, and the nearest loose point in magenta."),
+        entry("preview", "Looking ahead", builds!(events::preview), "A copy of the simulation is stepped ahead. The ball keeps to that path, bounces and all."),
     ] },
     Topic { title: "Joints", entries: &[
-        entry("joints", "Kinds of joint", both!(joints::kinds), "Hinges, limits, motors, sliders, ropes and springs. Edit them in the Parts tab."),
-        entry("bridge", "Bridge", both!(joints::bridge), "Planks on hinges bear their load without coming apart."),
-        entry("breaking", "Breaking", both!(joints::breaking), "Ever heavier balls land, and each mount gives way at its own force."),
-        entry("wall", "Brick wall", both!(wall::wall), "Cannonballs break up 500 bricks. Each is welded to its neighbours, and the lowest to the ground."),
-        entry("truss", "Truss bridge", both!(truss::truss), "Rods are red where they pull and blue where they push. The diagonals change sign as the car passes."),
-        entry("double-pendulum", "Double pendulum", both!(joints::double_pendulum), "Two that start a hair apart soon disagree. The Plots tab shows that they keep their energy."),
-        entry("machines", "Machines", both!(machines::machines), "A motor turns gears, and a weight rocks a rack. Two boxes share a pulley, and a cart runs on a loop."),
-        entry("ragdoll", "Rag dolls", both!(joints::ragdoll), "Limbs with limits tumble down the stairs."),
+        entry("joints", "Kinds of joint", builds!(joints::kinds), "Hinges, limits, motors, sliders, ropes and springs. Edit them in the Parts tab."),
+        entry("bridge", "Bridge", builds!(joints::bridge), "Planks on hinges bear their load without coming apart."),
+        entry("breaking", "Breaking", builds!(joints::breaking), "Ever heavier balls land, and each mount gives way at its own force."),
+        entry("wall", "Brick wall", builds!(wall::wall), "Cannonballs break up 500 bricks. Each is welded to its neighbours, and the lowest to the ground."),
+        entry("truss", "Truss bridge", builds!(truss::truss), "Rods are red where they pull and blue where they push. The diagonals change sign as the car passes."),
+        entry("double-pendulum", "Double pendulum", builds!(joints::double_pendulum), "Two that start a hair apart soon disagree. The Plots tab shows that they keep their energy."),
+        entry("machines", "Machines", builds!(machines::machines), "A motor turns gears, and a weight rocks a rack. Two boxes share a pulley, and a cart runs on a loop."),
+        entry("ragdoll", "Rag dolls", builds!(joints::ragdoll), "Limbs with limits tumble down the stairs."),
     ] },
     Topic { title: "Characters and cars", entries: &[
-        entry("character", "Character", both!(characters::character), "Walk with the arrow keys, and jump with Space. It climbs stairs, rides the ferry and pushes boxes."),
-        entry("top-down", "From above", [Some(characters::top_down), None], "With no gravity, ground friction stops the crates. Walk with the arrow keys."),
-        entry("figures", "Skinned figures", [None, Some(characters::figures)], "Three ragdolls with one animation. Drag them, or switch their modes in the Parts tab."),
-        entry("car", "Car on joints", both!(vehicles::car), "Its wheels are bodies. Drive with the arrow keys."),
-        entry("vehicle", "Vehicle", [None, Some(vehicles::vehicle)], "It has tyres, an engine and gears. Drive with the arrow keys. Space is the hand brake."),
+        entry("character", "Character", builds!(characters::character), "Walk with the arrow keys, and jump with Space. It climbs stairs, rides the ferry and pushes boxes."),
+        entry("top-down", "From above", builds!(2d: characters::top_down), "With no gravity, ground friction stops the crates. Walk with the arrow keys."),
+        entry("figures", "Skinned figures", builds!(3d: characters::figures), "Three ragdolls with one animation. Drag them, or switch their modes in the Parts tab."),
+        entry("car", "Car on joints", builds!(vehicles::car), "Its wheels are bodies. Drive with the arrow keys."),
+        entry("vehicle", "Vehicle", builds!(3d: vehicles::vehicle), "It has tyres, an engine and gears. Drive with the arrow keys. Space is the hand brake."),
     ] },
     Topic { title: "Worlds", entries: &[
-        entry("worlds", "Three worlds", both!(worlds::worlds), "Each has its own gravity and its own clock. Choose one in the inspector, and pause it."),
-        entry("far-away", "10,000 km away", both!(worlds::far_away), "Dominoes 3 cm thick, at a distance where single precision counts in whole metres."),
-        entry("level", "From a glTF file", [None, Some(worlds::level)], "The bodies, shapes, materials and hinge are all read from the file's physics extensions."),
+        entry("worlds", "Three worlds", builds!(worlds::worlds), "Each has its own gravity and its own clock. Choose one in the inspector, and pause it."),
+        entry("far-away", "10,000 km away", builds!(worlds::far_away), "Dominoes 3 cm thick, at a distance where single precision counts in whole metres."),
+        entry("level", "From a glTF file", builds!(3d: worlds::level), "The bodies, shapes, materials and hinge are all read from the file's physics extensions."),
     ] },
 ];

@@ -14,6 +14,7 @@ const BAYS: usize = 6;
 /// m
 const BAY: f32 = 3.0;
 const SPAN: f32 = BAYS as f32 * BAY;
+/// The colours are scaled for a truss of this height.
 const HEIGHT: f32 = 2.6;
 const WIDTH: f32 = 3.2;
 const DECK_THICKNESS: f32 = 0.2;
@@ -31,6 +32,8 @@ const ABOUT_X: usize = 3;
 type Node = (Entity, Vec3);
 
 pub fn truss<D: Kit>(world: &mut World) {
+    let height = slider(world, "Height of the truss, m", HEIGHT, 2.0..=4.0);
+    let load = slider(world, "Load at mid-span, kg", 0.0, 0.0..=5.0);
     let mut stage = Stage::<D>::new(world, 1.0, 23.0);
     stage.ground().insert(Transform::from_xyz(0.0, 0.5 * DECK_THICKNESS - BANK_HEIGHT, 0.0));
     for side in [-1.0, 1.0] {
@@ -40,7 +43,8 @@ pub fn truss<D: Kit>(world: &mut World) {
     let place = |bays: f32, y: f32| vec3(bays * BAY - 0.5 * SPAN, y, 0.0);
     let kind = |i| if i == 0 { BodyKind::Static } else { BodyKind::Dynamic };
     let lower: Vec<_> = (0..=BAYS).map(|i| node(&mut stage, kind(i), place(i as f32, 0.0))).collect();
-    let upper: Vec<_> = (0..BAYS).map(|i| node(&mut stage, BodyKind::Dynamic, place(i as f32 + 0.5, HEIGHT))).collect();
+    let upper: Vec<_> = (0..BAYS).map(|i| node(&mut stage, BodyKind::Dynamic, place(i as f32 + 0.5, height))).collect();
+    stage.0.entity_mut(lower[BAYS / 2].0).insert(Mass(NODE_MASS + load));
     // The left end is fixed, and the right one is on rollers.
     stage.join(None, lower[BAYS].0, locking(&[ALONG_Y, ABOUT_X]), [lower[BAYS].1, Vec3::ZERO]);
     for i in 0..BAYS {

@@ -15,10 +15,12 @@ use crate::stage::*;
 const OPEN_COUNTRY: Bounds = Bounds { lowest: -15.0, reach: f32::INFINITY };
 
 pub fn car<D: Kit>(world: &mut World) {
+    let height = slider(world, "Height of the hills, m", 0.7f32, 0.0..=0.7);
+    let grip = slider(world, "Ground's friction", 1.0, 0.05..=1.5);
     let mut stage = Stage::<D>::new(world, 1.0, 12.0);
     stage.0.insert_resource(OPEN_COUNTRY);
-    let hills = |x: f32, z: f32| 0.7 * (0.3 * x).sin() * (0.2 * z).cos() + (x * x + z * z).powi(2) / 1e6;
-    stage.fixed(D::terrain(120.0, hills), Vec3::ZERO).insert((Name::new("Hills"), Friction::new(1.0), Paint::Grass));
+    let hills = move |x: f32, z: f32| height * (0.3 * x).sin() * (0.2 * z).cos() + (x * x + z * z).powi(2) / 1e6;
+    stage.fixed(D::terrain(120.0, hills), Vec3::ZERO).insert((Name::new("Hills"), Friction::new(grip), Paint::Grass));
     stage.pyramid(3, 0.5, vec3(5.2, 0.75, 0.0));
     let chassis = jointed_car(&mut stage, Vec3::Y * 1.5, |_, is_front| Driven { steers: is_front });
     world.entity_mut(chassis).insert(Followed);
@@ -44,12 +46,14 @@ pub fn jointed_car<D: Kit, B: Bundle>(stage: &mut Stage<D>, at: Vec3, driver: im
 }
 
 pub fn vehicle(world: &mut World) {
+    let height = slider(world, "Height of the hills, m", 0.8f32, 0.0..=3.0);
+    let grip = slider(world, "Ground's friction", 0.9, 0.05..=1.5);
     let mut stage = Stage::<Dim3>::new(world, 0.0, 12.0);
     stage.0.insert_resource(OPEN_COUNTRY);
 
-    stage.fixed(Dim3::terrain(200.0, |x, z| 0.8 * (0.12 * x).sin() * (0.1 * z).sin()), Vec3::ZERO).insert((
+    stage.fixed(Dim3::terrain(200.0, move |x, z| height * (0.12 * x).sin() * (0.1 * z).sin()), Vec3::ZERO).insert((
         Name::new("Hills"),
-        Friction::new(0.9),
+        Friction::new(grip),
         Paint::Grass,
     ));
     stage.pyramid(4, 0.8, vec3(0.0, 0.2, -15.0));

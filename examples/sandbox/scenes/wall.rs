@@ -14,22 +14,21 @@ const COURSES: usize = 25;
 const BRICK: Vec3 = vec3(0.5, 0.25, 0.5);
 /// kg
 const BRICK_MASS: f32 = 1.0;
-/// N. A joint with no wall above it bears this, which is the weight of fifteen bricks.
-const COHESION: f32 = 150.0;
 /// A joint bears this many times the weight of a column of bricks above it, on top of its cohesion.
 const SAFETY_FACTOR: f32 = 3.0;
 /// m. A joint's torque rating over its force rating. It lets the foot bear the moment of a blow that punches out bricks.
 const LEVER: f32 = 1.5;
-/// kg and m/s. Stopping the ball takes 750 N s, and a joint at mid-height breaks at about 10 N s in 20 ms.
-const BALL_MASS: f32 = 25.0;
+/// m/s
 const BALL_SPEED: f32 = 30.0;
 
 pub fn wall<D: Kit>(world: &mut World) {
+    // A joint with no wall above it bears this. The usual value is the weight of fifteen bricks.
+    let cohesion = slider(world, "Cohesion, N", 150.0, 50.0..=2000.0);
     let mut stage = Stage::<D>::new(world, 3.5, 13.0);
     let ground = (stage.ground().id(), Vec3::ZERO);
     let mut below: Vec<(Entity, Vec3)> = Vec::new();
     for course in 0..COURSES {
-        let rating = COHESION + SAFETY_FACTOR * BRICK_MASS * GRAVITY * (COURSES - course) as f32;
+        let rating = cohesion + SAFETY_FACTOR * BRICK_MASS * GRAVITY * (COURSES - course) as f32;
         let mut laid: Vec<(Entity, Vec3)> = Vec::new();
         for column in 0..COLUMNS {
             // Every other course is offset by half a brick, so each brick lies on two.
@@ -61,12 +60,14 @@ fn weld<D: Kit>(stage: &mut Stage<D>, bodies: [(Entity, Vec3); 2], at: Vec3, rat
 
 /// Fires at the wall's face, or in the plane at its end.
 fn fire<D: Kit>(world: &mut World, number: usize) -> Entity {
+    // Stopping the usual ball takes 750 N s, and a joint at mid-height breaks at about 10 N s in 20 ms.
+    let mass = slider(world, "Mass of a ball, kg", 25.0, 1.0..=100.0);
     let size = vec3(COLUMNS as f32, COURSES as f32, 0.0) * BRICK;
     let spread = scatter(number + 1);
     let target = vec3(0.4 * spread.x, 0.55 + 0.35 * spread.z, 0.0) * size;
     let muzzle = if D::AXES == 2 { vec3(-22.0, target.y, 0.0) } else { vec3(-4.0, 1.0, 20.0) };
     let flight_time = muzzle.distance(target) / BALL_SPEED;
     let launch = (target - muzzle) / flight_time + Vec3::Y * (0.5 * GRAVITY * flight_time);
-    let parts = (Name::new("Cannonball"), Mass(BALL_MASS), Bullet, Paint::Slate, D::Velocity::from(D::flatten(launch)));
+    let parts = (Name::new("Cannonball"), Mass(mass), Bullet, Paint::Slate, D::Velocity::from(D::flatten(launch)));
     loose(world, Shape::<D>::ball(0.4), muzzle, parts)
 }

@@ -16,6 +16,8 @@ use layout::Layout;
 
 use crate::choice::Choice;
 use crate::files::{self, Notice};
+use crate::shaders::Compiling;
+use crate::sliders;
 use crate::tools::Tool;
 
 const MARGIN: f32 = 8.0;
@@ -37,6 +39,7 @@ pub fn plugin(app: &mut App) {
     // It stays at work while its panel is hidden, since it is what drags bodies and records the timeline.
     let mut inspector = app.world_mut().resource_mut::<PhysicsInspector>();
     (inspector.records, inspector.has_window, inspector.toggle_key) = (true, false, None);
+    inspector.has_tool_choice = false;
     app.insert_resource(FreeArea(Rect::new(0.0, 0.0, 1.0, 1.0)))
         .insert_resource(Panels { has_gallery: true, has_inspector: true, axes: 3 })
         .add_systems(Update, shortcuts)
@@ -88,6 +91,9 @@ fn show(
     *had_inspector = Some(panels.has_inspector);
     let layout = Layout::new(screen, panels.has_gallery, panels.has_inspector);
     let shown = if let Choice::BuiltIn(scene) = world.resource() { Some(*scene) } else { None };
+    if let Some(Choice::File(_, scene)) = world.get_resource_ref::<Choice>().filter(Ref::is_changed).as_deref() {
+        panels.axes = scene.dimension();
+    }
     if panels.has_gallery
         && let Some(scene) = panel(&context, "gallery", layout.gallery, |ui| gallery::show(ui, shown, &mut panels.axes))
     {
@@ -101,9 +107,12 @@ fn show(
     panel(&context, "bar", layout.bar, |ui| ui.horizontal_centered(|ui| bar(ui, world, &mut panels)));
     world.insert_resource(panels);
 
-    let caption =
-        card(&context, "caption", layout.view, Align2::CENTER_BOTTOM, theme::PANEL, |ui| caption(ui, world.resource()));
+    let caption = card(&context, "caption", layout.view, Align2::CENTER_BOTTOM, theme::PANEL, |ui| caption(ui, world));
     notice(&context, layout.view, &mut world.resource_mut::<Notice>());
+    if world.get_resource::<Compiling>().is_some_and(Compiling::is_under_way) {
+        let text = "Compiling shaders. The scene starts once it can be drawn.";
+        card(&context, "compiling", layout.view, Align2::CENTER_CENTER, theme::PANEL, |ui| _ = ui.label(text));
+    }
     let free = layout.view.with_max_y(caption.top().max(layout.view.center().y));
     let fraction = |corner: egui::Pos2| vec2(corner.x / screen.width(), corner.y / screen.height());
     world.insert_resource(FreeArea(Rect::from_corners(fraction(free.min), fraction(free.max))));
@@ -165,15 +174,24 @@ fn bar(ui: &mut Ui, world: &mut World, panels: &mut Panels) {
     });
 }
 
-fn caption(ui: &mut Ui, choice: &Choice) {
+fn caption(ui: &mut Ui, world: &mut World) {
+    let choice = world.resource::<Choice>();
     let (title, about, axes) = match choice {
         Choice::BuiltIn(scene) => (scene.entry.title, scene.entry.about, scene.axes),
         Choice::File(path, scene) => {
             (path.as_str(), "It is loaded again whenever the file changes.", scene.dimension())
         }
     };
-    ui.heading(title);
+    ui.horizontal_wrapped(|ui| {
+        ui.heading(title);
+        if let Choice::BuiltIn(scene) = choice {
+            ui.label(RichText::new(scene.entry.source()).small().color(theme::QUIET_TEXT));
+        }
+    });
     ui.label(about);
+    if world.get_resource_mut().is_some_and(|mut own| sliders::show(ui, &mut own)) {
+        world.resource_mut::<Choice>().set_changed();
+    }
     let steering = if axes == 2 { "Right button: pan." } else { "Right button: orbit. Middle: pan." };
     ui.label(
         RichText::new(format!("{steering} Wheel: zoom. P: pause. Drop a scene file here to open it."))
