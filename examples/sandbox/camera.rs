@@ -1,7 +1,7 @@
 //! A camera that pans, zooms and, in 3D, orbits.
 
 use bevy::camera::ScalingMode;
-use bevy::core_pipeline::tonemapping::Tonemapping;
+use bevy::core_pipeline::tonemapping::{DebandDither, Tonemapping};
 use bevy::input::mouse::{AccumulatedMouseScroll, MouseScrollUnit};
 
 use bevy::prelude::*;
@@ -45,7 +45,7 @@ pub fn plugin(app: &mut App) {
 
 fn setup(mut commands: Commands, mut gizmos: ResMut<GizmoConfigStore>) {
     // The palette is shown as it is.
-    commands.spawn((Camera3d::default(), Tonemapping::None));
+    commands.spawn((Camera3d::default(), Tonemapping::None, DebandDither::Disabled));
     gizmos.config_mut::<DefaultGizmoConfigGroup>().0.depth_bias = -1.0;
 }
 

@@ -10,6 +10,7 @@ in_both! {
     inverse_mass_counts_and_lasts_however_it_is_given,
     inverse_inertia_and_center_count_and_last,
     results_that_a_copy_brings_do_not_fix_its_mass,
+    refused_mass_is_mended_by_the_next_write,
     default_target_is_where_the_body_is,
     teleport_of_a_led_body_touches_nothing_on_the_way,
     mass_of_a_child_collider_counts,
@@ -72,15 +73,37 @@ fn results_that_a_copy_brings_do_not_fix_its_mass<D: Space>() {
     game.steps(1);
     let clone = game.edit(original).clone_and_spawn();
     game.edit(clone).insert((Density(4.0), at(5.0, 0.0)));
-    let results = (game.get::<InverseMass>(original), game.get::<D::InverseInertia>(original));
-    let loaded = game.spawn((dynamic::<D>(), block::<D>(1.0, 1.0), at(10.0, 0.0), results));
-    let zeros = (InverseMass(0.0), D::InverseInertia::from(torsa::Tensor::NIL));
+    let results = (
+        game.get::<InverseMass>(original),
+        game.get::<D::InverseInertia>(original),
+        game.get::<D::CenterOfMass>(original),
+    );
+    let loaded = game.spawn((dynamic::<D>(), block::<D>(1.0, 1.0), Density(9.0), at(10.0, 0.0), results));
+    let zeros = (InverseMass(0.0), D::InverseInertia::from(torsa::Tensor::NIL), D::CenterOfMass::from(D::Vector::ZERO));
     let saved_early = game.spawn((dynamic::<D>(), block::<D>(1.0, 1.0), at(15.0, 0.0), zeros));
     game.steps(1);
     for body in [clone, loaded, saved_early] {
         game.edit(body).insert(Density(4.0));
         game.steps(1);
         assert_eq!(game.get::<InverseMass>(body).0, 0.25);
+    }
+}
+
+fn refused_mass_is_mended_by_the_next_write<D: Space>() {
+    type Edit = fn(&mut EntityWorldMut, f32);
+    let edits: [(Edit, f32); 2] =
+        [(|it, mass| _ = it.insert(Mass(mass)), 0.2), (|it, mass| _ = it.insert(InverseMass(mass)), 5.0)];
+    for (edit, expected) in edits {
+        let mut game = Game::<D>::weightless();
+        let body = game.spawn((dynamic::<D>(), block::<D>(1.0, 1.0)));
+        game.steps(1);
+        for value in [-1.0, 5.0] {
+            edit(&mut game.edit(body), value);
+            game.steps(2);
+            assert_eq!(game.problems().len(), usize::from(value < 0.0));
+        }
+        assert_near!(game.get::<InverseMass>(body).0, expected, 1e-6);
+        assert_near!(inverse_inertia(&game, body), 6.0 * expected, 1e-4);
     }
 }
 
@@ -165,9 +188,10 @@ fn joint_to_a_part_or_with_a_setting_that_it_cannot_have_is_refused() {
         assert_eq!(game.problems(), [(joint, field)]);
         game.edit(joint).despawn();
     }
-    let field = game.spawn((ForceField3d::Gravity(Vec3::X), ActsOn(vec![part])));
-    game.steps(1);
+    let field = game.spawn((ForceField3d::Gravity(Vec3::X), ActsOn(vec![part, body])));
+    game.steps(64);
     assert_eq!(game.problems(), [(field, "force field")]);
+    assert_near!(game.velocity(body).x, 1.0, 1e-3);
 }
 
 fn collider_without_a_body_trips_a_sensor_that_it_is_moved_through<D: Space>() {
@@ -244,6 +268,12 @@ fn meshes_that_come_late_get_their_colliders() {
     game.steps(1);
     let have = [empty, child, leaf, grass, stranger].map(|entity| game.edit(entity).contains::<Collider2d>());
     assert_eq!(have, [true, true, true, false, false]);
+
+    // A restore inserts each parent again, which must not bring back a collider that the game has removed.
+    game.edit(leaf).remove::<Collider2d>().insert(ChildOf(branch));
+    game.edit(branch).insert(ChildOf(root));
+    game.steps(2);
+    assert!(!game.edit(leaf).contains::<Collider2d>());
 }
 
 fn gravity_of_a_game_in_pixels_warns_of_a_forgotten_unit<D: Space>() {

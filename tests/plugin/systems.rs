@@ -23,6 +23,7 @@ in_both! {
     bad_velocity_within_a_step_is_reported,
     motion_is_blended_with_a_system_after_every_phase,
     system_with_no_order_runs_before_the_step,
+    commands_count_from_where_their_system_stands,
     nudge_from_a_frame_adds_to_the_motion_at_any_frame_rate,
     place_that_a_frame_assigns_is_taken_exactly,
 }
@@ -233,6 +234,20 @@ fn system_with_no_order_runs_before_the_step<D: Space>() {
     }
     game.steps(2);
     assert_eq!(game.position(body).at(0), 3.0);
+}
+
+fn commands_count_from_where_their_system_stands<D: Space>() {
+    let mut game = Game::<D>::weightless();
+    let bodies = [0; 2].map(|_| game.spawn(dynamic::<D>()));
+    let push = move |index: usize| {
+        move |mut commands: Commands| _ = commands.entity(bodies[index]).insert(moving::<D>(64.0, 0.0))
+    };
+    game.add_systems(FixedUpdate, push(0).after(Detect));
+    // These two have no order against the step, however Bevy applies the commands of others.
+    let steer = move |mut all: Query<&mut D::Velocity>| **all.get_mut(bodies[1]).unwrap() += v::<D>(64.0, 0.0, 0.0);
+    game.add_systems(FixedUpdate, ((push(1), steer).chain(), (|_: Commands| {}).in_set(Resolve)));
+    game.steps(1);
+    assert_eq!(bodies.map(|body| game.position(body).at(0)), [1.0, 2.0]);
 }
 
 fn nudge_from_a_frame_adds_to_the_motion_at_any_frame_rate<D: Space>() {

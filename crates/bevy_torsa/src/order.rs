@@ -8,7 +8,8 @@ use std::collections::HashMap;
 
 use bevy::ecs::schedule::graph::{DiGraph, Direction};
 use bevy::ecs::schedule::{
-    FlattenedDependencies, NodeId, ScheduleBuildError, ScheduleBuildPass, ScheduleGraph, SystemKey, SystemSetKey,
+    FlattenedDependencies, NodeId, ScheduleBuildError, ScheduleBuildPass, ScheduleBuildSettings, ScheduleGraph,
+    SystemKey, SystemSetKey,
 };
 use bevy::platform::hash::FixedHasher;
 use bevy::prelude::*;
@@ -30,9 +31,17 @@ impl WatchedPhases {
     }
 }
 
+pub fn install(schedule: &mut Schedule) {
+    // Bevy's pass that adds the points where commands are applied must come after this one, and so is taken out and put back. It shares those
+    // points among systems, which would else tie unrelated ones to the step.
+    let settings = schedule.get_build_settings();
+    schedule.set_build_settings(ScheduleBuildSettings { auto_insert_apply_deferred: false, ..settings.clone() });
+    schedule.add_build_pass(PlaceSystems).set_build_settings(settings);
+}
+
 /// The pass that gives the systems of one schedule their places.
 #[derive(Debug)]
-pub struct PlaceSystems;
+struct PlaceSystems;
 
 impl ScheduleBuildPass for PlaceSystems {
     type EdgeOptions = ();

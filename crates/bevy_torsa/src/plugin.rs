@@ -15,8 +15,8 @@ use crate::*;
 /// The parts of a step, which run in this order in `FixedUpdate`.
 ///
 /// A system that is in one of these sets, or is ordered after it, runs right after that phase. It reads poses and velocities as
-/// the phase left them, and the rest of the step goes on from what it writes to them. Any other edit, such as a new collider or a force
-/// from after `Forces`, counts from the next step. A system with no such order runs before the step.
+/// the phase left them, and the rest of the step goes on from what it writes to them. Any other edit from after `Forces`, such as
+/// a new collider, a force or a kinematic body's velocity, counts from the next step. A system with no such order runs before the step.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -205,7 +205,7 @@ impl<D: Space> PhysicsPlugin<D> {
         for part in [Prepare, Detect, Integrate, Resolve, Damp, WriteBack, DebugDraw] {
             app.configure_sets(self.schedule, (InDimension(part, 2), InDimension(part, 3)).chain().in_set(part));
         }
-        app.edit_schedule(self.schedule, |schedule| _ = schedule.add_build_pass(order::PlaceSystems));
+        app.edit_schedule(self.schedule, order::install);
         #[cfg(feature = "tuning")]
         tuning::install(app, self.schedule);
     }

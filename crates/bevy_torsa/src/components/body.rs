@@ -9,11 +9,15 @@ use super::Forces3d;
 use crate::bevy_version::scene_enum;
 use crate::sync::clones::clone_body;
 
+/// What a body gets for an inverse mass, an inverse inertia or a centre that it is spawned without. Its sign tells it from a zero that was given.
+pub(crate) const LEFT_OUT: f32 = -0.0;
+
 value_component! {
     /// 1/kg. Kept current from the colliders and any [`Mass`]. Zero is immovable.
     ///
     /// A value that a game writes to it, or spawns the body with, lasts: the body is given the [`Mass`] that it stands for. Remove that to
     /// have the colliders decide again. The inverse inertia and the centre of mass work in the same way, each with its own override.
+    /// A body that is spawned with all three, as from a saved game, has them found anew.
     InverseMass(f32) = 0.0
 }
 
@@ -25,7 +29,7 @@ value_component! {
 }
 
 macro_rules! rigid_body {
-    ($body:ident in $dimension:ty: requires $inertia:ident = $nil:expr, $($required:ident),+) => {
+    ($body:ident in $dimension:ty: requires [$($result:ident($left_out:expr)),+], $($required:ident),+) => {
         scene_enum! {
             /// Makes an entity a rigid body. Its shape is the colliders on it and on its descendants.
             ///
@@ -43,8 +47,7 @@ macro_rules! rigid_body {
             #[type_path = "bevy_torsa"]
             #[reflect(Component, Default, Clone, Debug, PartialEq)]
             #[component(clone_behavior = Custom(clone_body::<$dimension>))]
-            // A negative zero tells a value that was left out from a zero that was given.
-            #[require(Transform, InverseMass(-0.0), $inertia($nil), $($required),+)]
+            #[require(Transform, InverseMass(LEFT_OUT), $($result($left_out),)+ $($required),+)]
             pub enum $body {
                 /// Moved by forces, contacts and joints.
                 #[default]
@@ -63,13 +66,15 @@ macro_rules! rigid_body {
 #[cfg(feature = "2d")]
 rigid_body! {
     RigidBody2d in torsa::Dim2: requires
-    InverseInertia2d = -0.0, Position2d, Rotation2d, Velocity2d, AngularVelocity2d, CenterOfMass2d, Forces2d
+    [InverseInertia2d(LEFT_OUT), CenterOfMass2d(Vec2::splat(LEFT_OUT))],
+    Position2d, Rotation2d, Velocity2d, AngularVelocity2d, Forces2d
 }
 
 #[cfg(feature = "3d")]
 rigid_body! {
     RigidBody3d in torsa::Dim3: requires
-    InverseInertia3d = -Mat3::ZERO, Position3d, Rotation3d, Velocity3d, AngularVelocity3d, CenterOfMass3d, Forces3d
+    [InverseInertia3d(Mat3::from_cols_array(&[LEFT_OUT; 9])), CenterOfMass3d(Vec3::splat(LEFT_OUT))],
+    Position3d, Rotation3d, Velocity3d, AngularVelocity3d, Forces3d
 }
 
 value_components! {

@@ -41,9 +41,12 @@ pub enum Source {
     /// A value that was mended, on a collider and on a body.
     Material(usize),
     GroundFriction(usize),
-    /// A component that needs a body, and a setting that a kind of joint has no place for.
+    /// A component that needs a body.
     Bodiless(usize),
+    /// A setting that a kind of joint has no place for.
     JointSetting(usize),
+    /// An entity that a field names and cannot act on.
+    Subjects(usize),
     Character(usize),
     Crouch(usize),
     Target(usize),

@@ -50,9 +50,7 @@ impl Class {
 
     fn may_meet(&self, other: &Self) -> bool {
         let [own, others] = [self, other].map(|it| Layers { member_of: it.layers[0], collides_with: it.layers[1] });
-        let are_immovable = self.kind == Kind::Immovable && other.kind == Kind::Immovable;
-        own.meets(others)
-            && !(are_immovable || self.is_static && other.is_static || self.is_crowded && other.is_crowded)
+        own.meets(others) && !(self.is_static && other.is_static || self.is_crowded && other.is_crowded)
     }
 }
 

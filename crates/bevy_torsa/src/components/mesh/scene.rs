@@ -124,7 +124,7 @@ pub(crate) fn add_scene_colliders(app: &mut App, axes: usize) {
         add::<SceneColliders2d>(app);
         #[cfg(feature = "sprite")]
         app.add_observer(|event: OnRemove<Sprite>, problems: ResMut<_>| withdraw(event.entity, problems))
-            .add_observer(note_latecomer::<SceneColliders2d, Sprite>);
+            .add_observer(note_new_looks::<SceneColliders2d, Sprite>);
     }
     #[cfg(feature = "3d")]
     if axes == 3 {
@@ -134,15 +134,16 @@ pub(crate) fn add_scene_colliders(app: &mut App, axes: usize) {
 
 fn add<R: Rules>(app: &mut App) {
     reload::add::<R, R::Collider>(app);
-    let has_latecomers = |latecomers: Res<Latecomers<R>>| !latecomers.0.is_empty();
+    let has_latecomers = |latecomers: Res<Latecomers<R>>| !(latecomers.new.is_empty() && latecomers.waiting.is_empty());
     app.register_type::<R>()
         .add_message::<SceneCollidersReady>()
-        .insert_resource(Latecomers::<R>(Vec::new(), PhantomData))
+        .insert_resource(Latecomers::<R> { new: Vec::new(), waiting: Vec::new(), rules: PhantomData })
         .add_systems(
             PreUpdate,
             (build::<R>.run_if(any_with_component::<R>), follow_up::<R>.run_if(has_latecomers)).chain(),
         )
-        .add_observer(note_latecomer::<R, (MeshOf<R>, ChildOf)>)
+        .add_observer(note_new_looks::<R, MeshOf<R>>)
+        .add_observer(note_new_child::<R>)
         .add_observer(|event: OnAdd<R::Collider>, problems: ResMut<_>| withdraw(event.entity, problems))
         .add_observer(|event: OnRemove<MeshOf<R>>, problems: ResMut<_>| withdraw(event.entity, problems));
 }
@@ -178,9 +179,10 @@ impl<R: Rules> Made<R> {
 }
 
 impl<R: Rules> Looks<'_, '_, R> {
-    /// As one does whose handle was only reserved.
-    fn lacks_mesh(&self, entity: Entity) -> bool {
-        self.bare_meshes.get(entity).is_ok_and(|mesh| self.meshes.as_ref().is_none_or(|all| !all.contains(&**mesh)))
+    /// Whether it has no collider, and a mesh that the game has yet to make. One from a file is loading, or has failed to.
+    fn has_reserved_mesh(&self, entity: Entity) -> bool {
+        let is_there = |mesh: &Handle<Mesh>| self.meshes.as_ref().is_some_and(|all| all.contains(mesh));
+        self.bare_meshes.get(entity).is_ok_and(|mesh| mesh.path().is_none() && !is_there(mesh))
     }
 
     fn is_awaited<A: Asset>(&self, handle: &Handle<A>, assets: Option<&Assets<A>>) -> bool {
@@ -223,9 +225,9 @@ impl<R: Rules> Looks<'_, '_, R> {
             );
             return Ok(());
         }
-        if let Ok(handle) = self.bare_meshes.get(entity.id())
-            && let Some(mesh) = self.meshes.as_ref().and_then(|meshes| meshes.get(&**handle))
-        {
+        if let Ok(handle) = self.bare_meshes.get(entity.id()) {
+            let mesh = self.meshes.as_ref().and_then(|meshes| meshes.get(&**handle));
+            let mesh = mesh.ok_or_else(|| InputError::new("mesh", "is not there", "see why it failed to load"))?;
             let make = || R::Collider::from_triangles(read(mesh)?, shape);
             let collider = made.of_meshes.entry((handle.id(), shape as u8)).or_insert_with(make).clone()?;
             if handle.path().is_some() {
@@ -239,16 +241,40 @@ impl<R: Rules> Looks<'_, '_, R> {
 
 /// What may still need a collider, below an entity whose colliders have been made.
 #[derive(Resource)]
-struct Latecomers<R: Rules>(Vec<Entity>, PhantomData<R>);
+struct Latecomers<R: Rules> {
+    /// Each with what is below it.
+    new: Vec<Entity>,
+    /// Their meshes or images have yet to arrive.
+    waiting: Vec<Entity>,
+    rules: PhantomData<R>,
+}
 
-fn note_latecomer<R: Rules, B: Bundle>(
-    event: OnInsert<B>,
-    roots: Query<(), With<MadeByRules<R>>>,
-    parents: Query<&ChildOf>,
-    mut latecomers: ResMut<Latecomers<R>>,
-) {
-    if !roots.is_empty() && lineage(&parents, event.entity).any(|entity| roots.contains(entity)) {
-        latecomers.0.push(event.entity);
+/// On an entity that rules have been applied to, so that a collider which the game then removes stays away.
+#[derive(Component)]
+struct Seen;
+
+#[derive(SystemParam)]
+struct Arrivals<'w, 's, R: Rules> {
+    roots: Query<'w, 's, (), With<MadeByRules<R>>>,
+    parents: Query<'w, 's, &'static ChildOf>,
+    latecomers: ResMut<'w, Latecomers<R>>,
+}
+
+impl<R: Rules> Arrivals<'_, '_, R> {
+    fn note(&mut self, entity: Entity) {
+        if lineage(&self.parents, entity).any(|above| self.roots.contains(above)) {
+            self.latecomers.new.push(entity);
+        }
+    }
+}
+
+fn note_new_looks<R: Rules, C: Component>(event: OnAdd<C>, mut arrivals: Arrivals<R>) {
+    arrivals.note(event.entity);
+}
+
+fn note_new_child<R: Rules>(event: OnInsert<ChildOf>, unseen: Query<(), Without<Seen>>, mut arrivals: Arrivals<R>) {
+    if unseen.contains(event.entity) {
+        arrivals.note(event.entity);
     }
 }
 
@@ -271,13 +297,14 @@ struct Builder<'w, 's, R: Rules> {
 impl<R: Rules> Builder<'_, '_, R> {
     /// Gives an entity the collider that the rules of its `root` call for, or has it wait for its mesh.
     fn apply(&mut self, entity: Entity, (root, rules): (Entity, &R), made: &mut Made<R>) {
+        self.commands.entity(entity).try_insert_if_new(Seen);
         let lineage = || lineage(&self.parents, entity);
         let within = lineage().position(|ancestor| ancestor == root).map_or(0, |depth| depth + 1);
         let shape = rules.shape(lineage().take(within).flat_map(|entity| self.names.get(entity)));
         // A description on a glTF node stands for the meshes on its children.
         let Some(shape) = shape.filter(|_| !lineage().take(2).any(|it| self.described.contains(it))) else { return };
-        if self.looks.is_loading(entity) || self.looks.lacks_mesh(entity) {
-            self.latecomers.0.push(entity);
+        if self.looks.is_loading(entity) || self.looks.has_reserved_mesh(entity) {
+            self.latecomers.waiting.push(entity);
         } else if let Err(error) = self.looks.give_collider(self.commands.entity(entity), shape, made) {
             self.problems.report(entity, Source::Mesh, self.names.get(entity).ok(), error);
         }
@@ -310,17 +337,17 @@ fn build<R: Rules>(
 
 fn follow_up<R: Rules>(
     roots: Query<(Option<&MadeByRules<R>>, Has<R>), Or<(With<MadeByRules<R>>, With<R>)>>,
-    children: Query<&Children>,
+    (children, unseen): (Query<&Children>, Query<(), Without<Seen>>),
     mut builder: Builder<R>,
 ) {
-    let (mut made, mut seen) = (Made::new(), EntityHashSet::new());
-    let mut due = std::mem::take(&mut builder.latecomers.0);
-    due.reverse();
-    while let Some(entity) = due.pop() {
-        if !seen.insert(entity) {
-            continue;
-        }
-        due.extend(children.get(entity).into_iter().flatten().rev());
+    let (mut made, Latecomers { new, waiting, .. }) = (Made::new(), &mut *builder.latecomers);
+    let mut due = std::mem::take(waiting);
+    for entity in new.drain(..) {
+        due.push(entity);
+        due.extend(children.iter_descendants(entity).filter(|&below| unseen.contains(below)));
+    }
+    let mut listed = EntityHashSet::new();
+    for entity in due.into_iter().filter(|&entity| listed.insert(entity)) {
         // The nearest rules count. Those that have yet to be applied will see to it themselves.
         let nearest = lineage(&builder.parents, entity).find_map(|root| Some((root, roots.get(root).ok()?)));
         if let Some((root, (Some(made_by), false))) = nearest {

@@ -101,7 +101,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         self.settle_precise_position(entity, id, precise)?;
         match known {
             Some(_) => self.take_written_mass(entity, id)?,
-            None => self.note_brought_mass(entity, id, cloned_from.is_some())?,
+            None => self.take_brought_mass(entity, id)?,
         }
         self.update_velocity(entity, id, known.is_some())?;
         self.settle_target(entity, id, has_jumped);

@@ -31,9 +31,10 @@ impl<D: Space> Links<'_, '_, D> {
     }
 }
 
-/// Whether an entity is below a body, and is none itself.
-fn is_part<D: Space>(hierarchy: &Hierarchy<D>, entity: Entity) -> bool {
+/// Whether an entity is below a body, and has never been one itself.
+fn is_part<D: Space>(hierarchy: &Hierarchy<D>, state: &State<D>, entity: Entity) -> bool {
     hierarchy.owner(entity).is_some_and(|owner| owner != entity)
+        && state.records.get(&entity).is_none_or(|it| !it.was_body)
 }
 
 fn names_a_part(field: &'static str) -> InputError {
@@ -120,7 +121,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         };
         let (first, second) = joint.bodies();
         let state = &mut *self.state;
-        if first.into_iter().chain([second]).any(|named| is_part(&self.ecs.hierarchy, named)) {
+        if first.into_iter().chain([second]).any(|named| is_part(&self.ecs.hierarchy, state, named)) {
             state.waiting.push(entity);
             return Err(names_a_part("joint"));
         }
@@ -175,9 +176,6 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
     /// The bodies that a field names, if it names any. It fails if one is in another world than the field.
     fn subjects(&self, entity: Entity) -> Result<Option<Vec<BodyId>>, InputError> {
         let Ok((_, Some(ActsOn(named)))) = self.ecs.links.fields.get(entity) else { return Ok(None) };
-        if named.iter().any(|&named| is_part(&self.ecs.hierarchy, named)) {
-            return Err(names_a_part("force field"));
-        }
         let own = self.state.slot_of(entity);
         let located = named.iter().filter_map(|&body| self.state.locate(body));
         let ids: Option<Vec<_>> = located.map(|(slot, id)| (slot == own).then_some(id)).collect();
@@ -197,6 +195,9 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
             self.note_ancestors(entity);
         }
         let found = self.ecs.links.fields.get(entity).ok().filter(|_| self.ecs.hierarchy.is_enabled(entity));
+        let mut listed = found.and_then(|found| found.1).into_iter().flat_map(|list| &list.0);
+        let fault = listed.any(|&it| is_part(&self.ecs.hierarchy, self.state, it)).then(|| names_a_part("force field"));
+        self.problems.update(entity, Source::Subjects(D::AXES), &self.ecs.names, fault);
         let named = found.and_then(|found| found.1).map(|list| list.0.len());
         let law = found.and_then(|((plain, custom), _)| {
             plain.map(|field| field.to_engine()).or(custom.map(|field| field.clone().into()))

@@ -4,12 +4,10 @@ use bevy::prelude::*;
 use torsa::{BodyId, InputError, Linear, MassOverride, Tensor};
 
 use super::Reconciler;
+use crate::components::LEFT_OUT;
 use crate::sync::Simulation;
 use crate::sync::body_options::insert_some;
 use crate::{InverseMass, Mass, Space};
-
-/// A value that a new body brings is what its colliders give it if the two differ by less than this fraction, as in a saved game.
-const SAME_FRACTION: f32 = 1e-4;
 
 pub type Masses<'w, 's, D> = Query<
     'w,
@@ -35,34 +33,39 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
             written.inverse_inertia != last.inverse_inertia,
             written.center != last.center,
         ];
-        self.override_mass(entity, id, written, parts)
-    }
-
-    /// Of a body that has just been added, and has yet to get its colliders.
-    pub(super) fn note_brought_mass(&mut self, entity: Entity, id: BodyId, is_clone: bool) -> Result<(), InputError> {
-        let Some(brought) = self.mass_components(entity) else { return Ok(()) };
-        // A clone, or a body that comes back, brings results that may be stale, unless they are what it was refused for.
-        if !is_clone && !self.state.record(entity).was_body || self.problems.get(entity).is_some() {
-            brought.check()?;
-            self.brought_masses.extend(given_parts(&brought).contains(&true).then_some((self.slot, id)));
-        }
-        Ok(())
-    }
-
-    /// Runs once every collider is in place.
-    pub(super) fn take_brought_masses(&mut self) {
-        for (slot, id) in std::mem::take(&mut self.brought_masses) {
-            self.slot = slot;
-            let entity = self.world().entities[id.index()];
-            let Some(brought) = self.mass_components(entity) else { continue };
-            // The mass goes first, since the inertia follows it.
-            for part in (0..3).filter(|&part| given_parts(&brought)[part]) {
-                if self.world().engine.body(id).is_some_and(|body| differences(&brought, body.inverse_mass())[part]) {
-                    let outcome = self.override_mass(entity, id, brought, std::array::from_fn(|it| it == part));
-                    outcome.err().into_iter().for_each(|error| self.conclude(entity, Err(error)));
-                }
+        let outcome = self.override_mass(entity, id, written, parts);
+        // A refused body comes back as a new one, with only what the game has written.
+        if let (Err(_), Ok((mut mass, mut inertia, mut center))) = (&outcome, self.ecs.masses.get_mut(entity)) {
+            if !parts[0] {
+                mass.0 = LEFT_OUT;
+            }
+            if !parts[1] {
+                **inertia = D::Inertia::from_entries(|_, _| LEFT_OUT);
+            }
+            if !parts[2] {
+                **center = D::Vector::splat(LEFT_OUT);
             }
         }
+        outcome
+    }
+
+    /// Of a body that has just been added. An override that it has too counts first.
+    pub(super) fn take_brought_mass(&mut self, entity: Entity, id: BodyId) -> Result<(), InputError> {
+        let Some(brought) = self.mass_components(entity) else { return Ok(()) };
+        let is_given = |number: f32| number.to_bits() != LEFT_OUT.to_bits();
+        let given = [
+            is_given(brought.inverse_mass),
+            is_given(brought.inverse_inertia.entry(0, 0)),
+            (0..D::AXES).any(|axis| is_given(brought.center.at(axis))),
+        ];
+        // A saved game, a clone and a body that comes back bring all three. Those are results, and may be stale.
+        if given == [true; 3] {
+            return if self.problems.get(entity).is_some() { brought.check() } else { Ok(()) };
+        }
+        let own = self.world().engine.body(id).map(torsa::Body::mass_override).unwrap_or_default();
+        let parts =
+            [given[0] && own.mass.is_none(), given[1] && own.inertia.is_none(), given[2] && own.center.is_none()];
+        if parts == [false; 3] { Ok(()) } else { self.override_mass(entity, id, brought, parts) }
     }
 
     /// Has these parts of a `value` take the place of what the colliders give, in the engine and as components.
@@ -95,38 +98,19 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
             let synced = &mut synced[id.index()];
             synced.mass = *body.inverse_mass();
             if let Ok((mut mass, mut inertia, mut center)) = self.ecs.masses.get_mut(entities[id.index()]) {
-                mass.set_if_neq(InverseMass(synced.mass.inverse_mass));
-                inertia.set_if_neq(synced.mass.inverse_inertia.into());
-                center.set_if_neq(synced.mass.center.into());
-                // The sign of a zero that was left out must not stay.
-                (mass.bypass_change_detection().0, **inertia.bypass_change_detection()) =
-                    (synced.mass.inverse_mass, synced.mass.inverse_inertia);
+                keep_current(&mut mass, InverseMass(synced.mass.inverse_mass));
+                keep_current(&mut inertia, synced.mass.inverse_inertia.into());
+                keep_current(&mut center, (synced.mass.center + D::Vector::ZERO).into());
             }
         }
     }
 }
 
-/// A body that is spawned without an inverse mass or inertia gets a negative zero. A game that was saved before its first step may
-/// have a plain zero for both.
-fn given_parts<D: Space>(brought: &torsa::InverseMass<D>) -> Parts {
-    let values = [brought.inverse_mass, brought.inverse_inertia.trace()];
-    let are_zeros = values.map(f32::to_bits) == [0; 2];
-    let [mass, inertia] = [brought.inverse_mass, brought.inverse_inertia.entry(0, 0)].map(f32::is_sign_positive);
-    [mass && !are_zeros, inertia && !are_zeros, brought.center != D::Vector::ZERO]
-}
-
-fn differences<D: Space>(a: &torsa::InverseMass<D>, b: &torsa::InverseMass<D>) -> Parts {
-    let differs = |difference: f32, scale: f32| difference > SAME_FRACTION * scale;
-    let along = |axis| {
-        (a.inverse_inertia.apply(D::Angular::axis(axis)) - b.inverse_inertia.apply(D::Angular::axis(axis))).length()
-    };
-    let gyration_radius = (b.inverse_mass / b.inverse_inertia.trace()).sqrt();
-    [
-        differs((a.inverse_mass - b.inverse_mass).abs(), b.inverse_mass),
-        differs((0..D::Angular::LEN).map(along).sum(), b.inverse_inertia.trace()),
-        differs(
-            (a.center - b.center).length(),
-            if gyration_radius.is_finite() { gyration_radius } else { b.center.length() },
-        ),
-    ]
+/// It also replaces a [`LEFT_OUT`] with a plain zero, which is no change.
+fn keep_current<C: Component + PartialEq>(component: &mut Mut<C>, value: C) {
+    if **component == value {
+        *component.bypass_change_detection() = value;
+    } else {
+        **component = value;
+    }
 }

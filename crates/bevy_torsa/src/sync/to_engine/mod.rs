@@ -129,8 +129,6 @@ struct Reconciler<'a, 'w, 's, D: Space> {
     slot: Slot,
     /// Bodies whose mass may have changed.
     stale_masses: Vec<(Slot, BodyId)>,
-    /// New bodies that came with a value for their inverse mass, inverse inertia or centre.
-    brought_masses: Vec<(Slot, BodyId)>,
     /// Bodies whose linear velocity a game has written since the last sync.
     written_velocities: EntityHashSet,
     /// Whether a body came, went or was rescaled, which the joints and fields that name it must follow.
@@ -151,7 +149,6 @@ fn reconcile<D: Space>(
         ticks,
         slot: DEFAULT_WORLD,
         stale_masses: Vec::new(),
-        brought_masses: Vec::new(),
         written_velocities: default(),
         have_bodies_changed: false,
     };
@@ -170,7 +167,6 @@ fn reconcile<D: Space>(
             reconciler.conclude(entity, outcome);
         }
     }
-    reconciler.take_brought_masses();
     reconciler.sync_links(links);
     reconciler.settle_velocities();
     reconciler.write_masses();

@@ -6,9 +6,9 @@ use bevy::prelude::*;
 
 use crate::bevy_version::{OnAdd, OnRemove};
 use crate::components::internal::Gathered;
-use crate::sync::State;
 use crate::sync::body_options::OptionWatches;
 use crate::sync::watch::{Changes, ComponentVisitor, EditWindow, Watch, WatchList, watch_list};
+use crate::sync::{AllowDisabled, State};
 use crate::*;
 
 /// With no more entities queued than this, asking their records costs less than building a table of them.
@@ -105,12 +105,14 @@ pub fn watch<D: Space>(app: &mut App) {
             state.mark(event.entity);
         },
     );
-    app.add_observer(|event: OnAdd<D::TargetPose>, targets: Query<&D::TargetPose>, mut state: ResMut<State<D>>| {
-        if targets.get(event.entity).is_ok_and(|target| D::pose(**target) == torsa::Pose::IDENTITY) {
-            state.record(event.entity).has_unset_target = true;
-            state.mark(event.entity);
-        }
-    });
+    app.add_observer(
+        |event: OnAdd<D::TargetPose>, targets: Query<&D::TargetPose, AllowDisabled>, mut state: ResMut<State<D>>| {
+            if targets.get(event.entity).is_ok_and(|target| D::pose(**target) == torsa::Pose::IDENTITY) {
+                state.record(event.entity).has_unset_target = true;
+                state.mark(event.entity);
+            }
+        },
+    );
     #[cfg(feature = "3d")]
     if D::AXES == 3 {
         app.add_observer(|event: OnAdd<vehicle::Wheel3d>, mut state: ResMut<State<D>>| state.mark(event.entity));
