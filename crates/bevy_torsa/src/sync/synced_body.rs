@@ -134,19 +134,20 @@ impl<D: Space> SyncedBody<D> {
         self.now.with_parts_of(&found, found.differences(&self.shown))
     }
 
-    /// Sets the parts of a `Transform` that no user has written since they were last set.
+    /// Sets the parts of a `Transform` that no user has written since they were last set. Returns the others.
     #[inline]
-    pub fn show(&mut self, local: LocalPose<D>, transform: &mut Mut<Transform>) {
+    pub fn show(&mut self, local: LocalPose<D>, transform: &mut Mut<Transform>) -> Parts {
         let found = LocalPose::<D>::of(transform);
-        let mut new = local;
+        let (mut new, mut written) = (local, Parts::default());
         if found == self.shown {
             self.shown = local;
         } else {
-            let written = found.differences(&self.shown);
+            written = found.differences(&self.shown);
             (new, self.shown) = (local.with_parts_of(&found, written), local.with_parts_of(&self.shown, written));
         }
         if new != found {
             new.put(transform);
         }
+        written
     }
 }

@@ -50,17 +50,15 @@ fn show<D: Space>(
         |edited_transforms, Entry { entity, .. }, _, synced, mut transform| {
             edited_transforms.extend(own.is_users(transform.last_changed(), ticks.this_run()).then_some(entity));
             if fraction == 1.0 {
-                synced.steered = LocalPose::of(&transform).differences(&synced.shown);
+                synced.steered = synced.show(synced.now, &mut transform);
+                return;
             }
             let (mut from, to) = (synced.before, synced.now);
             if synced.steered != default() {
                 from = from.with_parts_of(&to, synced.steered);
             }
-            let rotation = if fraction == 1.0 || from.rotation == to.rotation {
-                to.rotation
-            } else {
-                from.rotation.lerp(to.rotation, fraction)
-            };
+            let rotation =
+                if from.rotation == to.rotation { to.rotation } else { from.rotation.lerp(to.rotation, fraction) };
             synced.show(
                 LocalPose {
                     translation: to.translation + (from.translation - to.translation) * (1.0 - fraction),
