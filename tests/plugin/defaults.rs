@@ -158,7 +158,7 @@ fn mass_of_a_child_collider_counts<D: Space>() {
 
 fn component_that_needs_a_body_is_refused_without_one<D: Space>() {
     let mut game = Game::<D>::new();
-    let body = game.spawn(dynamic::<D>());
+    let body = game.spawn((dynamic::<D>(), ball::<D>(1.0), Mass(2.0)));
     let part = game.spawn((ball::<D>(1.0), GravityScale(0.0), ChildOf(body)));
     let loose = game.spawn((moving::<D>(1.0, 0.0), at(9.0, 0.0)));
     game.steps(1);

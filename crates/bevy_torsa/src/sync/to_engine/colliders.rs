@@ -106,7 +106,8 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
             .filter_map(|source| self.ecs.colliders.surfaces.get(source).ok())
             .for_each(|surface| surface.apply(&mut options));
         options.part_materials = own.part_materials.map(|materials| materials.0.clone()).unwrap_or_default();
-        let is_body = self.ecs.hierarchy.is_body(entity);
+        // A body that a game has frozen, by removing its kind, keeps its mass for later.
+        let is_body = self.ecs.hierarchy.is_body(entity) || owner == entity && self.ecs.masses.contains(entity);
         let unit = self.world().engine.settings().length_unit;
         let refusal =
             own.mass.filter(|_| !is_body).and_then(|mass| weigh(&mut options, mass.0, owner != entity, unit).err());
