@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use bevy::prelude::*;
 use torsa::InputError;
 
+#[cfg(all(feature = "2d", feature = "3d"))]
 use crate::bevy_version::{OnAdd, OnRemove};
 
 /// The entities whose physics is refused, each with the field and the remedy. They sit out until they are mended.
