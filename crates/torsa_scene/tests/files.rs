@@ -185,7 +185,10 @@ fn errors_name_the_place_and_the_cause() {
 #[test]
 fn runner_prints_frames_and_refuses_bad_files() {
     let run = |arguments: &[&str]| Command::new(env!("CARGO_BIN_EXE_torsa-run")).args(arguments).output().unwrap();
-    let output = String::from_utf8(run(&["tests/every_key_2d.json", "--every", "50"]).stdout).unwrap();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, SCENES[0]).unwrap();
+    let path = file.path().to_str().unwrap();
+    let output = String::from_utf8(run(&[path, "--every", "50"]).stdout).unwrap();
     let lines: Vec<serde_json::Value> = output.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert_eq!(
         lines.iter().map(|line| line["step"].as_u64()).collect::<Vec<_>>(),
@@ -193,7 +196,7 @@ fn runner_prints_frames_and_refuses_bad_files() {
     );
     assert!(lines[3]["mean_step_ms"].is_number());
     assert!(lines[3]["p99_step_ms"].as_f64().unwrap() <= lines[3]["worst_step_ms"].as_f64().unwrap());
-    let table = String::from_utf8(run(&["tests/every_key_2d.json", "--format", "csv"]).stdout).unwrap();
+    let table = String::from_utf8(run(&[path, "--format", "csv"]).stdout).unwrap();
     assert_eq!(table.lines().count(), 1 + lines[0]["bodies"].as_array().unwrap().len());
     let refusal = run(&["Cargo.toml"]);
     assert_eq!((refusal.status.code(), refusal.stdout.len()), (Some(2), 0));
