@@ -1,8 +1,7 @@
 //! All that differs between Bevy 0.19 and 0.20. The manifests in `bevy-0.20` set `bevy_0_20`.
 
-#![cfg_attr(not(feature = "tuning"), allow(dead_code, reason = "only tuning copies reflected values"))]
-
 use bevy::prelude::*;
+#[cfg(feature = "tuning")]
 use bevy::reflect::structs::{DynamicStruct, Struct};
 
 pub(crate) use version::*;
@@ -19,6 +18,7 @@ mod version {
     pub type SystemAccess = bevy::ecs::query::FilteredAccessSet;
 
     /// A copy of a struct with another value in one field. It is `None` if some part cannot be copied.
+    #[cfg(feature = "tuning")]
     pub fn with_field(old: &dyn Struct, field: &str, value: &dyn PartialReflect) -> Option<DynamicStruct> {
         let mut new = old.to_dynamic_struct();
         new.insert_boxed(field, value.to_dynamic());
@@ -51,6 +51,7 @@ mod version {
     pub type OnInsert<'w, 't, B = ()> = On<'w, 't, Insert<B>>;
     pub type OnRemove<'w, 't, B = ()> = On<'w, 't, Remove<B>>;
 
+    #[cfg(feature = "tuning")]
     pub fn with_field(old: &dyn Struct, field: &str, value: &dyn PartialReflect) -> Option<DynamicStruct> {
         let mut new = old.to_dynamic_struct().ok()?;
         new.insert_boxed(field, value.to_dynamic().ok()?);
