@@ -94,7 +94,7 @@ pub fn record<D: Inspected>(
     }
     let [contacts, joints, islands] =
         engine.islands().fold([0; 3], |sums, it| [sums[0] + it.contacts, sums[1] + it.joints, sums[2] + 1]);
-    let awake = engine.stirred_bodies().filter(|body| engine.is_awake(body.0)).count();
+    let awake = engine.active_bodies().filter(|body| engine.is_awake(body.0)).count();
     let counts = [awake, engine.pair_count(), contacts, joints, islands];
     values[COUNTS].copy_from_slice(&counts.map(|count| Some(count as f32)));
 

@@ -66,7 +66,7 @@ pub use world::{Event, Island, Queries, World};
 /// Water, wind and blasts. See [`World::add_fluid`] and [`World::explode`].
 pub mod fluid {
     pub use crate::base::FluidId;
-    pub use crate::controllers::{Blow, Explosion, Fluid, Waves};
+    pub use crate::controllers::{BlastImpulse, Explosion, Fluid, Waves};
 }
 
 /// Where the time of a step goes. See [`World::profile_step`].

@@ -16,7 +16,7 @@ const BRICK: Vec3 = vec3(0.5, 0.25, 0.5);
 const BRICK_MASS: f32 = 1.0;
 /// A joint bears this many times the weight of a column of bricks above it, on top of its cohesion.
 const SAFETY_FACTOR: f32 = 3.0;
-/// m. A joint's torque rating over its force rating. It lets the foot bear the moment of a blow that punches out bricks.
+/// m. A joint's torque rating over its force rating. It lets the foot bear the moment of an impact that punches out bricks.
 const LEVER: f32 = 1.5;
 /// m/s
 const BALL_SPEED: f32 = 30.0;

@@ -6,7 +6,7 @@ use torsa::{Material, ShapePart};
 use super::{Friction, Restitution};
 
 value_component! {
-    /// N s. A collider reports each blow of at least this impulse. One without it takes its body's.
+    /// N s. A collider reports each impact of at least this impulse. One without it takes its body's.
     ImpactThreshold(f32) = 0.0
 }
 

@@ -109,7 +109,7 @@ impl<D: Space> Physics<'_, D> {
 }
 
 fn totals<D: Space>(engine: &torsa::World<D>) -> Totals<D> {
-    engine.stirred_bodies().fold(Totals::default(), |sum, (_, body)| {
+    engine.active_bodies().fold(Totals::default(), |sum, (_, body)| {
         let (linear, angular) = (body.momentum(), body.angular_momentum());
         Totals {
             kinetic_energy: sum.kinetic_energy

@@ -94,7 +94,7 @@ pub fn watch<D: Space>(
 fn find_jump<D: Space>(world: &Simulation<D>, monitor: &EnergyMonitor, watch: &mut Watch) -> Option<EnergyJump> {
     let (engine, dt) = (&world.engine, world.dt);
     let now: EntityHashMap<f32> =
-        engine.stirred_bodies().map(|(_, body)| (Entity::from_bits(body.tag()), body.kinetic_energy())).collect();
+        engine.active_bodies().map(|(_, body)| (Entity::from_bits(body.tag()), body.kinetic_energy())).collect();
     let old = std::mem::replace(&mut watch.energies, now);
     let follows_on = watch
         .seen_at
@@ -106,7 +106,7 @@ fn find_jump<D: Space>(world: &Simulation<D>, monitor: &EnergyMonitor, watch: &m
     let settings = engine.settings();
     let first_steps = FALL_GROWTH / monitor.jump_share + 1.0;
     let speed = (settings.gravity.length() * dt * first_steps).max(QUIET_SPEED * settings.length_unit);
-    let mass: f32 = engine.stirred_bodies().map(|(_, body)| body.mass()).sum();
+    let mass: f32 = engine.active_bodies().map(|(_, body)| body.mass()).sum();
     let is_jump = (after - before).abs() > monitor.jump_share * before.max(0.5 * mass * speed * speed);
     let is_due = watch.warned_at.is_none_or(|warned| (engine.time() - warned).abs() >= f64::from(monitor.quiet_time));
     let change = |entity: &Entity| (watch.energies.get(entity).unwrap_or(&0.0) - old.get(entity).unwrap_or(&0.0)).abs();

@@ -55,7 +55,7 @@ pub fn watch<D: Inspected>(physics: Physics<D>, mut jumps: MessageReader<EnergyJ
 }
 
 fn watch_spins<D: Inspected>(physics: &Physics<D>, log: &mut Log) {
-    for (_, body) in physics.engine().stirred_bodies().filter(|(_, body)| body.inverse_mass().inverse_mass > 0.0) {
+    for (_, body) in physics.engine().active_bodies().filter(|(_, body)| body.inverse_mass().inverse_mass > 0.0) {
         let limit = body.options().max_angular_speed.unwrap_or(physics.engine().settings().max_angular_speed);
         // A limit that a game has chosen is meant to be reached.
         let is_default = limit == bevy_torsa::engine::Settings::<D>::default().max_angular_speed;

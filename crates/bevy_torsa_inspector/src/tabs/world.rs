@@ -80,7 +80,7 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
         format!(
             "bodies: {}, awake: {}, joints: {}",
             engine.bodies().count(),
-            engine.stirred_bodies().filter(|body| engine.is_awake(body.0)).count(),
+            engine.active_bodies().filter(|body| engine.is_awake(body.0)).count(),
             engine.joints().count()
         )
     }));

@@ -28,7 +28,7 @@ pub fn contact_margin(size: f32, length_unit: f32) -> f32 {
 pub const TOUCH_DISTANCE: f32 = 0.0005;
 /// The touch distance is at most this fraction of the smaller collider's size, so that dice behave as crates do.
 pub const TOUCH_FRACTION: f32 = 0.005;
-/// In touch distances. Gaps that differ by less are alike: a touch does not end, friction acts at all such points, and overlap
+/// In touch distances. Separations that differ by less are alike: a touch does not end, friction acts at all such points, and overlap
 /// that an edit made is left to the solver.
 pub const TOUCH_BAND: f32 = 4.0;
 /// m. How far a collider may stray before the broad phase looks at it again. More makes more pairs.
@@ -102,14 +102,14 @@ pub const TEAM_ITEMS: usize = 512;
 pub const LIGHT_PHASE_BODIES: usize = 2048;
 
 /// m/s. A slower impact does not bounce.
-pub const BOUNCE_SPEED: f32 = 0.05;
+pub const RESTITUTION_THRESHOLD: f32 = 0.05;
 /// m/s. A slower impact would throw nothing back far enough to see. So a wheel's hard stop pushes back no faster.
 pub const LEAST_IMPACT_SPEED: f32 = 0.5;
 /// Rounds of bounces in one substep. The limit ends the rattle of a ball in a wedge.
 const MAX_BOUNCES: usize = 16;
 
 /// Those that can be afforded, if each takes this much work. The bounces of a pile have no end.
-pub fn bounce_rounds(work: usize) -> usize {
+pub fn restitution_rounds(work: usize) -> usize {
     (BUSY_BUDGET / work).clamp(2, MAX_BOUNCES)
 }
 

@@ -124,7 +124,7 @@ impl<D: Dimension> PairEditor<'_, D> {
         let tolerance = self.pair.tolerance;
         self.manifolds.retain(|manifold| {
             let is_in_the_way = ways.iter().any(|way| way.normal.dot(manifold.normal) < -FLAT_SINE);
-            manifold.least_gap() >= -tolerance && !is_in_the_way
+            manifold.least_separation() >= -tolerance && !is_in_the_way
         });
         for way in ways {
             let mut manifold = Manifold::at_center(way.normal, bodies[1].center - bodies[0].center, -way.distance);
@@ -133,7 +133,7 @@ impl<D: Dimension> PairEditor<'_, D> {
                 manifold.inherit(old);
                 // A contact that only holds the body keeps its depth, or the body would creep.
                 if way.distance == 0.0 {
-                    manifold.points_mut()[0].gap = old.least_gap();
+                    manifold.points_mut()[0].separation = old.least_separation();
                 }
             }
             self.manifolds.push(manifold);

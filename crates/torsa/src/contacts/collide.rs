@@ -61,7 +61,7 @@ impl<'a, D: Dimension> Sides<'a, D> {
             margin: contact_margin(self.size(), length_unit),
             tolerance,
             slack: FLAT_RECYCLE_FRACTION * self.size() * f32::from(may_be_pushed),
-            phantom_gap: if skims { 2.0 * tolerance } else { 0.0 },
+            phantom_separation: if skims { 2.0 * tolerance } else { 0.0 },
         }
     }
 
@@ -181,7 +181,7 @@ impl<D: Dimension> PairEditor<'_, D> {
             filter_one_way(self, [up(0), up(1).map(|up| -up)], drops, travels);
             recycle_distance = recycle_distance.min(POINT_RECYCLE_FRACTION * size);
         }
-        let is_deep = || self.manifolds.iter().any(|it| it.least_gap() < -TOUCH_BAND * self.pair.tolerance);
+        let is_deep = || self.manifolds.iter().any(|it| it.least_separation() < -TOUCH_BAND * self.pair.tolerance);
         self.pair.overlap =
             if self.pair.overlap.needs_depenetration() && is_deep() { Overlap::Edited } else { Overlap::Solved };
         match was_reduced | self.pair.is_reduced() {
@@ -233,7 +233,7 @@ impl<D: Dimension> PairEditor<'_, D> {
     }
 }
 
-/// The same as [`PairEditor::recycle_share`] for a manifold that may rock on this first body.
+/// The same as [`PairEditor::recycle_fraction`] for a manifold that may rock on this first body.
 #[inline(always)]
 pub fn rocking_recycle_fraction<D: Dimension>(first: &Body<D>) -> f32 {
     if first.design.is_movable { PILE_RECYCLE_FRACTION } else { POINT_RECYCLE_FRACTION }
@@ -279,13 +279,13 @@ fn filter_one_way<D: Dimension>(
     [a, b]: [&Travel<D>; 2],
 ) {
     let was_solid = !old_manifolds.is_empty();
-    let overlaps = fresh.iter().any(|manifold| manifold.least_gap() < -pair.tolerance);
-    let is_near = fresh.iter().any(|manifold| manifold.least_gap() < pair.tolerance);
+    let overlaps = fresh.iter().any(|manifold| manifold.least_separation() < -pair.tolerance);
+    let is_near = fresh.iter().any(|manifold| manifold.least_separation() < pair.tolerance);
     fresh.retain(|manifold| {
         let is_on_top = sides.iter().flatten().all(|side| side.dot(manifold.normal) >= ONE_WAY_COSINE);
         // An impact can drive a body in from above, in a step that foresaw no contact.
-        let gap_before = manifold.least_gap() + a.last_approach(b, manifold.normal).max(0.0);
-        is_on_top && (was_solid || gap_before >= -ONE_WAY_DEPTH * pair.tolerance)
+        let separation_before = manifold.least_separation() + a.last_approach(b, manifold.normal).max(0.0);
+        is_on_top && (was_solid || separation_before >= -ONE_WAY_DEPTH * pair.tolerance)
     });
     let was_passing = pair.solidity == Solidity::PassingThrough;
     let is_passing = is_near && (drops || was_passing) || overlaps && fresh.is_empty();

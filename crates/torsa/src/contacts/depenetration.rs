@@ -26,7 +26,7 @@ struct PushRow<D: Dimension> {
 pub struct Depenetration<D: Dimension> {
     pairs: Vec<PairId>,
     /// The least of each pair, before the bodies are moved.
-    gaps: Vec<f32>,
+    separations: Vec<f32>,
     ids: Vec<BodyId>,
     movers: Vec<(WorldInverseMass<D>, Spatial<D>)>,
     rows: Vec<PushRow<D>>,
@@ -68,13 +68,13 @@ impl<D: Dimension> Contacts<D> {
             body.rotation = body.rotation.turned(motion.angular);
             moved.push(id);
             body.restart();
-            self.shift_gaps((body, colliders), id, motion);
+            self.shift_separations((body, colliders), id, motion);
             bodies.forget_fat_box_slack(id);
         }
         // Overlap that these moves have made is not the solver's either.
-        for (&id, &before) in work.pairs.iter().zip(&work.gaps) {
-            let (gap, pair) = (least_gap(&self.pairs, id), &mut self.pairs[id]);
-            let is_deeper = gap < (before - pair.tolerance).min(-TOUCH_BAND * pair.tolerance);
+        for (&id, &before) in work.pairs.iter().zip(&work.separations) {
+            let (separation, pair) = (least_separation(&self.pairs, id), &mut self.pairs[id]);
+            let is_deeper = separation < (before - pair.tolerance).min(-TOUCH_BAND * pair.tolerance);
             if is_deeper && pair.overlap == Overlap::Solved {
                 pair.overlap = Overlap::Edited;
                 self.lists.overlapping.push(id);
@@ -83,7 +83,7 @@ impl<D: Dimension> Contacts<D> {
         for id in self.lists.overlapping.drain(..) {
             for lane in self.pairs.lanes_of(&self.pairs[id]) {
                 lane.update(|manifold| {
-                    manifold.points_mut().iter_mut().for_each(|point| point.gap = point.gap.max(0.0))
+                    manifold.points_mut().iter_mut().for_each(|point| point.separation = point.separation.max(0.0))
                 });
             }
         }
@@ -96,7 +96,7 @@ impl<D: Dimension> Contacts<D> {
         (bodies, colliders, length_unit): (&Bodies<D>, &Colliders<D>, f32),
         crowded: &[BodyId],
         clock: Clock,
-        Depenetration { pairs, gaps, ids, movers, rows }: &mut Depenetration<D>,
+        Depenetration { pairs, separations, ids, movers, rows }: &mut Depenetration<D>,
     ) {
         let overlapping = self.lists.overlapping.iter().flat_map(|&id| self.pairs[id].bodies(colliders));
         ids.clear();
@@ -109,8 +109,8 @@ impl<D: Dimension> Contacts<D> {
         );
         pairs.sort_unstable();
         pairs.dedup();
-        gaps.clear();
-        gaps.extend(pairs.iter().map(|&id| least_gap(&self.pairs, id)));
+        separations.clear();
+        separations.extend(pairs.iter().map(|&id| least_separation(&self.pairs, id)));
         ids.extend(pairs.iter().flat_map(|&id| self.pairs[id].bodies(colliders)));
         ids.sort_unstable();
         ids.dedup();
@@ -135,14 +135,14 @@ impl<D: Dimension> Contacts<D> {
                 pair.dominant().into_iter().for_each(|side| pushes[usize::from(side)] = Spatial::ZERO);
                 let inverse_mass: f32 =
                     (0..2).map(|side| movers[ends[side]].0.apply(pushes[side]).dot(&pushes[side])).sum();
-                let wanted = (-point.gap).min(if pair.overlap.needs_depenetration() { max_push } else { 0.0 });
+                let wanted = (-point.separation).min(if pair.overlap.needs_depenetration() { max_push } else { 0.0 });
                 rows.push(PushRow { movers: ends, pushes, wanted, mass: invert_or_zero(inverse_mass), total: 0.0 });
             }
         }
     }
 
-    /// Brings the gaps of a body's contacts up to date with a small move of it.
-    fn shift_gaps(&mut self, (body, colliders): (&Body<D>, &Colliders<D>), id: BodyId, motion: Spatial<D>) {
+    /// Brings the separations of a body's contacts up to date with a small move of it.
+    fn shift_separations(&mut self, (body, colliders): (&Body<D>, &Colliders<D>), id: BodyId, motion: Spatial<D>) {
         for pair_id in body.pairs(colliders) {
             self.pairs.note_mut(pair_id).expire();
             let pair = &mut self.pairs[pair_id];
@@ -153,14 +153,16 @@ impl<D: Dimension> Contacts<D> {
             let motions = pair.bodies(colliders).map(|body| if body == id { motion } else { Spatial::ZERO });
             for lane in self.pairs.lanes_of(&self.pairs[pair_id]) {
                 let openings = lane.openings(motions);
-                lane.update(|it| it.points_mut().iter_mut().zip(openings).for_each(|(point, by)| point.gap += by.1));
+                lane.update(|it| {
+                    it.points_mut().iter_mut().zip(openings).for_each(|(point, by)| point.separation += by.1)
+                });
             }
         }
     }
 }
 
-fn least_gap<D: Dimension>(pairs: &Pairs<D>, id: PairId) -> f32 {
-    pairs.manifolds_of(&pairs[id]).fold(f32::MAX, |least, manifold| least.min(manifold.least_gap()))
+fn least_separation<D: Dimension>(pairs: &Pairs<D>, id: PairId) -> f32 {
+    pairs.manifolds_of(&pairs[id]).fold(f32::MAX, |least, manifold| least.min(manifold.least_separation()))
 }
 
 /// A point of the unit ball. Those of successive bodies fill it evenly, so a crowd thins out evenly.

@@ -128,7 +128,7 @@ impl<'a, D: Dimension> PairEditor<'a, D> {
             lane.update(|manifold| {
                 manifold.forget_forces();
                 manifold.impulse = 0.0;
-                manifold.update_touch(manifold.least_gap(), self.pair.tolerance);
+                manifold.update_touch(manifold.least_separation(), self.pair.tolerance);
             });
         }
     }

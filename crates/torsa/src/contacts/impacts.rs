@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::{Contacts, Manifold, Pair, Pairs, Touch};
 use crate::base::ColliderId;
-use crate::base::tuning::{ALIKE_COSINE, BOUNCE_SPEED};
+use crate::base::tuning::{ALIKE_COSINE, RESTITUTION_THRESHOLD};
 use crate::math::{Dimension, Linear};
 use crate::model::Model;
 
@@ -58,7 +58,7 @@ impl<D: Dimension> Pair<D> {
     fn list_impacts(&self, model: &Model<D>, pairs: &Pairs<D>, impacts: &mut Vec<Touch<D>>) {
         // A weight that rests gives an impulse in every step too, but does not approach.
         let is_struck = |manifold: &Manifold<D>| {
-            manifold.impulse > 0.0 && manifold.approach_speed > BOUNCE_SPEED * model.settings.length_unit
+            manifold.impulse > 0.0 && manifold.approach_speed > RESTITUTION_THRESHOLD * model.settings.length_unit
         };
         let manifolds: SmallVec<[_; 4]> = pairs.manifolds_of(self).filter(is_struck).collect();
         let mut struck: SmallVec<[_; 4]> = manifolds.iter().collect();

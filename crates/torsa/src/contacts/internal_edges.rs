@@ -54,7 +54,7 @@ impl<D: Dimension> Seen<'_, D> {
         let origin = if top == 1 { D::Vector::ZERO } else { manifold.offset };
         manifold.points().iter().map(move |point| {
             let on_b = point.arm + origin;
-            let sides = [on_b - manifold.normal * point.gap, on_b].map(|point| point.dot(up));
+            let sides = [on_b - manifold.normal * point.separation, on_b].map(|point| point.dot(up));
             [sides[1 - top], sides[top]]
         })
     }
@@ -172,7 +172,7 @@ pub fn find_internal_edges<D: Dimension>(
         .collect();
     // A face that is itself covered hides nothing. Of two that cover each other, one that is sunk deeper is the false one.
     let is_false = |&[face, other]: &[usize; 2]| {
-        let [own, others] = [face, other].map(|index| contacts[index].manifold.least_gap());
+        let [own, others] = [face, other].map(|index| contacts[index].manifold.least_separation());
         own < others.min(0.0) - first_pair.tolerance && coverings.contains(&[other, face])
     };
     let mut is_covered = SmallVec::<[bool; 16]>::from_elem(false, contacts.len());

@@ -9,7 +9,7 @@ pub struct ManifoldPoint<D: Dimension> {
     /// From B's centre of mass, along the world's axes.
     pub arm: D::Vector,
     /// At the start of the step. The solver carries it on to the next.
-    pub gap: f32,
+    pub separation: f32,
     /// N, in the last substep. The next step starts from it.
     pub force: f32,
 }
@@ -75,9 +75,9 @@ impl<D: Dimension> Manifold<D> {
     }
 
     /// A touch at B's centre of mass, which cannot turn B. It belongs to no part.
-    pub fn at_center(normal: D::Vector, offset: D::Vector, gap: f32) -> Self {
+    pub fn at_center(normal: D::Vector, offset: D::Vector, separation: f32) -> Self {
         let mut manifold = Self { normal, offset, is_touching: true, parts: [Part::<D>::NONE; 2], ..Self::blank() };
-        manifold.push((D::Vector::ZERO, gap));
+        manifold.push((D::Vector::ZERO, separation));
         manifold
     }
 
@@ -92,8 +92,10 @@ impl<D: Dimension> Manifold<D> {
     }
 
     #[inline]
-    pub fn least_gap(&self) -> f32 {
-        self.points().iter().fold(f32::MAX, |least, point| if point.gap < least { point.gap } else { least })
+    pub fn least_separation(&self) -> f32 {
+        self.points()
+            .iter()
+            .fold(f32::MAX, |least, point| if point.separation < least { point.separation } else { least })
     }
 
     /// The part that it has of one side's shape, whose pose is measured from B's centre of mass.
@@ -101,25 +103,25 @@ impl<D: Dimension> Manifold<D> {
         shape.name_near(self.parts[side], pose.inverse_transform_point(self.slots.as_ref()[0].arm))
     }
 
-    /// How many points have at most this gap.
+    /// How many points have at most this separation.
     #[inline(always)]
-    pub fn count_within(&self, gap: f32) -> usize {
-        self.points().iter().filter(|point| point.gap <= gap).count()
+    pub fn count_within(&self, separation: f32) -> usize {
+        self.points().iter().filter(|point| point.separation <= separation).count()
     }
 
-    /// How far the gap at `arm` opens when A and B move so.
+    /// How far the separation at `arm` opens when A and B move so.
     #[inline(always)]
     pub fn opening(&self, arm: D::Vector, motions: [Spatial<D>; 2]) -> f32 {
         opening([self.normal, self.offset], arm, motions)
     }
 
     #[inline(always)]
-    fn push(&mut self, (arm, gap): (D::Vector, f32)) {
-        self.slots.as_mut()[usize::from(self.count)] = ManifoldPoint { arm, gap, force: 0.0 };
+    fn push(&mut self, (arm, separation): (D::Vector, f32)) {
+        self.slots.as_mut()[usize::from(self.count)] = ManifoldPoint { arm, separation, force: 0.0 };
         self.count += 1;
     }
 
-    /// Takes as many arms and gaps as it can hold: a deep one, and those that span the most with it.
+    /// Takes as many arms and separations as it can hold: a deep one, and those that span the most with it.
     #[inline]
     pub fn set_points(&mut self, patch: &Patch<D>, tolerance: f32) {
         self.count = 0;
@@ -133,15 +135,21 @@ impl<D: Dimension> Manifold<D> {
             return self.push(second);
         }
         let tangent = D::perpendicular(self.normal);
-        self.span_from(best::<D>(patch, |arm, gap| arm.dot(tangent) - DEPTH_WEIGHT * gap).1, patch, tolerance);
+        self.span_from(
+            best::<D>(patch, |arm, separation| arm.dot(tangent) - DEPTH_WEIGHT * separation).1,
+            patch,
+            tolerance,
+        );
     }
 
     /// The same for the points of several parts, many of which lie along the sides of the patch. It begins at a corner.
     pub fn set_outermost_points(&mut self, patch: &Patch<D>, tolerance: f32) {
         let tangent = D::perpendicular(self.normal);
         let rim = best::<D>(patch, |arm, _| -arm.dot(tangent)).1.0;
-        let corner =
-            best::<D>(patch, |arm, gap| (arm - rim).reject_from_unit(self.normal).length() - DEPTH_WEIGHT * gap).1;
+        let corner = best::<D>(patch, |arm, separation| {
+            (arm - rim).reject_from_unit(self.normal).length() - DEPTH_WEIGHT * separation
+        })
+        .1;
         self.count = 0;
         self.span_from(corner, patch, tolerance);
     }
@@ -169,31 +177,34 @@ impl<D: Dimension> Manifold<D> {
     ///
     /// Only then do the outermost points stand for the rest. A ridge between them would be lost.
     pub fn is_coplanar_with(&self, other: &Self, tolerance: f32) -> bool {
-        let heights = self.points().iter().chain(other.points()).map(|point| point.arm.dot(self.normal) - point.gap);
+        let heights =
+            self.points().iter().chain(other.points()).map(|point| point.arm.dot(self.normal) - point.separation);
         let (low, high) = heights.fold((f32::MAX, f32::MIN), |(low, high), height| (low.min(height), high.max(height)));
         high - low <= tolerance
     }
 
     /// Adds the points of a manifold with the same normal.
     pub fn absorb(&mut self, other: &Self, tolerance: f32) {
-        let patch = self.points().iter().chain(other.points()).map(|point| (point.arm, point.gap)).collect();
+        let patch = self.points().iter().chain(other.points()).map(|point| (point.arm, point.separation)).collect();
         self.set_outermost_points(&patch, tolerance);
         self.is_on_face |= other.is_on_face;
     }
 
     /// Notes whether it touched in the step that has just been solved, and returns whether that has changed.
     #[inline(always)]
-    pub fn update_touch(&mut self, least_gap: f32, tolerance: f32) -> bool {
+    pub fn update_touch(&mut self, least_separation: f32, tolerance: f32) -> bool {
         // A touch ends further out than it begins, so that it does not flicker.
-        let is_near = (least_gap <= tolerance) | self.is_touching & (least_gap <= TOUCH_BAND * tolerance);
+        let is_near = (least_separation <= tolerance) | self.is_touching & (least_separation <= TOUCH_BAND * tolerance);
         let is_touching = (self.impulse > 0.0) | is_near;
         std::mem::replace(&mut self.is_touching, is_touching) != is_touching
     }
 
     /// The mean force and torque of the last step on one side's body, about its centre of mass.
     pub fn mean_load(&self, side: usize, dt: f32) -> Spatial<D> {
-        let least_gap = self.least_gap();
-        let weight = |point: &ManifoldPoint<D>| point.force + if point.gap == least_gap { f32::EPSILON } else { 0.0 };
+        let least_separation = self.least_separation();
+        let weight = |point: &ManifoldPoint<D>| {
+            point.force + if point.separation == least_separation { f32::EPSILON } else { 0.0 }
+        };
         let scale = invert_or_zero(self.points().iter().map(weight).sum());
         let middle = self.points().iter().fold(D::Vector::ZERO, |sum, point| sum + point.arm * (weight(point) * scale));
         let force = self.normal * (self.impulse / dt) + self.friction.linear;
@@ -257,6 +268,6 @@ pub fn opening<D: Dimension>([normal, offset]: [D::Vector; 2], arm: D::Vector, [
 
 #[inline(always)]
 fn best<D: Dimension>(patch: &[(D::Vector, f32)], score: impl Fn(D::Vector, f32) -> f32) -> (f32, (D::Vector, f32)) {
-    let (index, highest) = greatest(patch.iter().map(|&(arm, gap)| score(arm, gap)));
+    let (index, highest) = greatest(patch.iter().map(|&(arm, separation)| score(arm, separation)));
     (highest, patch.get(index).copied().unwrap_or_default())
 }

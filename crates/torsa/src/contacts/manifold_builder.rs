@@ -1,7 +1,7 @@
 //! The manifold of two convex parts.
 //!
-//! A gap that this step's motion might close is checked by a sweep. A hit gives the manifold of that moment, with
-//! its gaps wound back to the start of the step, and a miss gives none: so nothing tunnels, and nothing hits a phantom.
+//! A separation that this step's motion might close is checked by a sweep. A hit gives the manifold of that moment, with
+//! its separations wound back to the start of the step, and a miss gives none: so nothing tunnels, and nothing hits a phantom.
 
 use std::f32::consts::FRAC_1_SQRT_2;
 
@@ -29,7 +29,7 @@ impl<D: Dimension> Outcome<D> {
     #[inline(always)]
     pub fn recycle_distance(&self, margin: f32) -> f32 {
         match *self {
-            Self::Apart(axis) => (axis.gap - 0.5 * margin).lesser(f32::MAX),
+            Self::Apart(axis) => (axis.separation - 0.5 * margin).lesser(f32::MAX),
             Self::Hidden | Self::Contact(0.0) => 0.5 * margin,
             Self::Passing | Self::Contact(_) => 0.0,
         }
@@ -51,8 +51,8 @@ pub struct ManifoldBuilder<D: Dimension> {
     pub tolerance: f32,
     /// An approach this short needs no sweep.
     pub slack: f32,
-    /// A miss whose manifold would end the step within this gap is a phantom too.
-    pub phantom_gap: f32,
+    /// A miss whose manifold would end the step within this separation is a phantom too.
+    pub phantom_separation: f32,
 }
 
 impl<D: Dimension> ManifoldBuilder<D> {
@@ -70,11 +70,11 @@ impl<D: Dimension> ManifoldBuilder<D> {
         let between = b.path.start.position - a.path.start.position;
         if between.length() - sizes > limit {
             let normal = a.path.start.rotation.unrotate(between * between.length().recip());
-            return Outcome::Apart(SeparatingAxis { normal, gap: between.length() - sizes });
+            return Outcome::Apart(SeparatingAxis { normal, separation: between.length() - sizes });
         }
         let start = swept.at_start(limit, hint);
         let distance = start.separation.distance;
-        let apart = Outcome::Apart(SeparatingAxis { normal: start.separation.normal, gap: distance });
+        let apart = Outcome::Apart(SeparatingAxis { normal: start.separation.normal, separation: distance });
         if distance > limit || distance.is_nan() {
             return apart;
         }
@@ -96,18 +96,21 @@ impl<D: Dimension> ManifoldBuilder<D> {
         Outcome::Contact(sample.time)
     }
 
-    /// Whether a gap that may close by `approach` needs a sweep.
+    /// Whether a separation that may close by `approach` needs a sweep.
     #[inline(always)]
     fn is_doubtful(&self, distance: f32, approach: f32) -> bool {
         (distance > self.tolerance)
-            & (distance < approach + self.phantom_gap)
+            & (distance < approach + self.phantom_separation)
             & ((distance > self.margin) | (approach > self.slack))
     }
 
     /// Whether the manifold of parts that miss each other would still hold them back.
     #[inline(always)]
     fn is_phantom(&self, manifold: &Manifold<D>) -> bool {
-        manifold.points().iter().any(|point| point.gap + manifold.opening(point.arm, self.motions) < self.phantom_gap)
+        manifold
+            .points()
+            .iter()
+            .any(|point| point.separation + manifold.opening(point.arm, self.motions) < self.phantom_separation)
     }
 
     /// It is made in its place, since copying what has just been written would stall.
@@ -117,7 +120,7 @@ impl<D: Dimension> ManifoldBuilder<D> {
         parts: [&Part<D>; 2],
         swept: &SweptPair<D>,
         sample: &SweepSample<D>,
-        max_gap: f32,
+        max_separation: f32,
         manifolds: &'a mut Vec<Manifold<D>>,
     ) -> Option<&'a Manifold<D>> {
         let SweepSample { time, frame, pose, separation: Separation { normal: found, distance, point } } = *sample;
@@ -142,11 +145,11 @@ impl<D: Dimension> ManifoldBuilder<D> {
         if is_replaced || a.extent > 0.0 && b.extent > 0.0 {
             a.clip(b, &pose, normal, &mut patch);
         }
-        if !is_replaced && patch.iter().all(|&(_, gap)| gap > distance + self.tolerance) {
+        if !is_replaced && patch.iter().all(|&(_, separation)| separation > distance + self.tolerance) {
             patch.push((point + (found - normal) * b.radius, distance));
         }
-        if patch.iter().any(|&(_, gap)| gap > max_gap) {
-            patch.retain(|&mut (_, gap)| gap <= max_gap);
+        if patch.iter().any(|&(_, separation)| separation > max_separation) {
+            patch.retain(|&mut (_, separation)| separation <= max_separation);
         }
         if patch.is_empty() {
             return None;
@@ -161,8 +164,8 @@ impl<D: Dimension> ManifoldBuilder<D> {
         manifold.is_on_face = face.is_some();
         manifold.time = time;
         if time > 0.0 {
-            for (arm, gap) in &mut patch {
-                *gap = (*gap - time * manifold.opening(*arm, self.motions)).max(0.0);
+            for (arm, separation) in &mut patch {
+                *separation = (*separation - time * manifold.opening(*arm, self.motions)).max(0.0);
             }
         }
         manifold.set_points(&patch, self.tolerance);

@@ -34,7 +34,7 @@ pub use continuous::{Approach, Mover, note_bounce, spend_clearances_near};
 use continuous::{Ending, forget_clearance};
 use depenetration::Depenetration;
 use impacts::Impacts;
-pub use lanes::{ABSENT_GAP, Lane, LaneBatch, LaneList, ListId, ManifoldId, Surface, SweptForces, WideSurfaces};
+pub use lanes::{ABSENT_SEPARATION, Lane, LaneBatch, LaneList, ListId, ManifoldId, Surface, SweptForces, WideSurfaces};
 use listing::ListingMemory;
 pub use manifold::Manifold;
 use narrow_phase::PairLists;

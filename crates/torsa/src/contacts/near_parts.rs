@@ -9,26 +9,26 @@ use crate::geometry::shape::{Core, Hint, Part, Shape};
 use crate::geometry::{PartIndices, SweptShape, list_part_pairs};
 use crate::math::{Dimension, Linear, Pose, Rotation};
 
-/// A direction from one convex part to another, and the gap between them along it.
+/// A direction from one convex part to another, and the separation between them along it.
 #[derive(Clone, Copy, Debug)]
 pub struct SeparatingAxis<D: Dimension> {
     pub normal: D::Vector,
-    pub gap: f32,
+    pub separation: f32,
 }
 
 /// What parts two parts of shapes, in the frame of A's shape.
 pub struct Parting<D: Dimension> {
     pub axis: SeparatingAxis<D>,
-    /// How far A's part reaches along that, unless it is just what B's part and the gap leave.
+    /// How far A's part reaches along that, unless it is just what B's part and the separation leave.
     pub level: Option<f32>,
 }
 
 impl<D: Dimension> Parting<D> {
     /// From an axis in the frame of A's part.
     #[inline(always)]
-    pub fn of(part: &Part<D>, SeparatingAxis { normal, gap }: SeparatingAxis<D>) -> Self {
+    pub fn of(part: &Part<D>, SeparatingAxis { normal, separation }: SeparatingAxis<D>) -> Self {
         let Pose { position, rotation } = part.pose.unwrap_or_default();
-        let axis = SeparatingAxis { normal: rotation.rotate(normal), gap };
+        let axis = SeparatingAxis { normal: rotation.rotate(normal), separation };
         Self { axis, level: (D::AXES == 3).then(|| part.convex.reach(normal) + position.dot(axis.normal)) }
     }
 }
@@ -36,7 +36,7 @@ impl<D: Dimension> Parting<D> {
 #[derive(Clone, Debug)]
 struct PartPair<D: Dimension> {
     indices: [u32; 2],
-    /// In A's frame. Its gap is at most the true one. Parts that have none are due for a look.
+    /// In A's frame. Its separation is at most the true one. Parts that have none are due for a look.
     axis: Option<SeparatingAxis<D>>,
     /// How far A's part reaches along that.
     level: f32,
@@ -65,7 +65,7 @@ impl<D: Dimension> RelativeMotion<D> {
         self.shift.length() + self.swing
     }
 
-    /// The most that it closes a gap.
+    /// The most that it closes a separation.
     #[inline(always)]
     fn approach(&self, axis: &SeparatingAxis<D>) -> f32 {
         self.swing - self.shift.dot(axis.normal)
@@ -115,23 +115,23 @@ impl<D: Dimension> NearParts<D> {
         let (mut nearest, mut end) = (margin + self.room, None);
         for pair in &mut self.pairs {
             if let Some(axis) = &mut pair.axis {
-                axis.gap -= past.approach(axis);
-                let mut is_clear = axis.gap > margin + coming.approach(axis).greater(0.0);
+                axis.separation -= past.approach(axis);
+                let mut is_clear = axis.separation > margin + coming.approach(axis).greater(0.0);
                 // That allows for any turn of B. Where it is too little, the part itself is held against the axis.
                 if !is_clear
                     && may_recheck
                     && let Some(part) = b.shape.part(pair.indices[1], &mut None)
                 {
-                    axis.gap = -part.extent_along(&pose, -axis.normal) - pair.level;
-                    is_clear = axis.gap > margin && {
+                    axis.separation = -part.extent_along(&pose, -axis.normal) - pair.level;
+                    is_clear = axis.separation > margin && {
                         let (last_pose, sag) = *end.get_or_insert_with(|| {
                             (b.path.end_seen_from(&a.path), b.path.sag_seen_from(&a.path, extent))
                         });
-                        axis.gap.min(-part.extent_along(&last_pose, -axis.normal) - pair.level) - sag > margin
+                        axis.separation.min(-part.extent_along(&last_pose, -axis.normal) - pair.level) - sag > margin
                     };
                 }
                 if is_clear {
-                    nearest = axis.gap.lesser(nearest);
+                    nearest = axis.separation.lesser(nearest);
                 } else {
                     pair.axis = None;
                 }
@@ -153,8 +153,9 @@ impl<D: Dimension> NearParts<D> {
             let Some(Parting { axis, level }) = visit(pair.indices, &mut pair.hint) else { continue };
             pair.axis = Some(axis);
             if D::AXES == 3 {
-                let under_b =
-                    || Some(-b.part(pair.indices[1], &mut None)?.extent_along(&self.pose, -axis.normal) - axis.gap);
+                let under_b = || {
+                    Some(-b.part(pair.indices[1], &mut None)?.extent_along(&self.pose, -axis.normal) - axis.separation)
+                };
                 pair.level = level.or_else(under_b).unwrap_or(f32::MAX);
             }
         }
@@ -232,7 +233,7 @@ mod tests {
                     let mut parting = None;
                     with_part_pair(&a, &b, indices, |parts, swept| {
                         let found = swept.at_start(MARGIN, hint).separation;
-                        let axis = SeparatingAxis { normal: found.normal, gap: found.distance };
+                        let axis = SeparatingAxis { normal: found.normal, separation: found.distance };
                         parting = (found.distance > MARGIN).then(|| Parting::of(parts[0], axis));
                     });
                     // A kernel gives no level.

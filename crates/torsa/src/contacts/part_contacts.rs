@@ -125,8 +125,8 @@ impl<D: Dimension> PairEditor<'_, D> {
             near.visit_due(b.shape, |indices, hint| {
                 let found = take_found(self.manifolds).and_then(|it| listed.judge(it, indices, self.manifolds));
                 let (outcome, parting) = match found {
-                    Some(Outcome::Apart(SeparatingAxis { normal, gap })) => {
-                        let axis = SeparatingAxis { normal: a.path.start.rotation.unrotate(normal), gap };
+                    Some(Outcome::Apart(SeparatingAxis { normal, separation })) => {
+                        let axis = SeparatingAxis { normal: a.path.start.rotation.unrotate(normal), separation };
                         (Outcome::Apart(axis), Some(Parting { axis, level: None }))
                     }
                     Some(outcome) => (outcome, None),
@@ -213,7 +213,7 @@ fn merge_last<D: Dimension, M: PartialEq>(
 ) {
     let Some((last, others)) = manifolds.split_last_mut() else { return };
     let is_level = |other: &&mut Manifold<D>| {
-        // The gaps of a sweep are wound back, and no longer show where the surface is.
+        // The separations of a sweep are wound back, and no longer show where the surface is.
         let is_swept_onto_faces = time > 0.0 && other.is_on_face && last.is_on_face;
         other.normal.dot(last.normal) >= FACE_COSINE
             && (is_swept_onto_faces || other.is_coplanar_with(last, tolerance))

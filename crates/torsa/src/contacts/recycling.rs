@@ -182,7 +182,7 @@ impl<D: Dimension> Travel<D> {
         (Columns::from_slice(&[row[step], row[2 + step], row[6 + step]]), row[4 + step])
     }
 
-    /// The most that the last step closed any gap along a normal that points from this body to `other`.
+    /// The most that the last step closed any separation along a normal that points from this body to `other`.
     pub fn last_approach(&self, other: &Self, normal: D::Vector) -> f32 {
         (self.shift(0) - other.shift(0)).dot(normal) + self.swings[0] + other.swings[0]
     }

@@ -39,13 +39,13 @@ impl<D: Dimension> PairEditor<'_, D> {
         let mut planes = SmallVec::<[Plane<D, M>; 4]>::new();
         for (_, manifold) in order {
             let materials = materials(manifold);
-            let points = manifold.points().iter().map(|point| (point.arm, point.gap));
+            let points = manifold.points().iter().map(|point| (point.arm, point.separation));
             let holds = |plane: &&mut Plane<D, M>| {
                 plane.materials == materials && is_in_plane(&plane.deepest, manifold, tolerance)
             };
             if let Some(plane) = planes.iter_mut().find(holds) {
                 plane.points.extend(points);
-                if manifold.least_gap() < plane.deepest.least_gap() {
+                if manifold.least_separation() < plane.deepest.least_separation() {
                     plane.deepest = manifold.along(&plane.deepest);
                 }
             } else if !planes
@@ -70,8 +70,10 @@ impl<D: Dimension> PairEditor<'_, D> {
             for _ in 0..FEW_MANIFOLDS {
                 deepest.set_outermost_points(&points, tolerance);
                 self.manifolds.push(deepest);
-                let (first, slope) = (deepest.points()[0], gap_slope(&deepest));
-                points.retain(|&mut (arm, gap)| gap < first.gap + slope.dot(arm - first.arm) - tolerance);
+                let (first, slope) = (deepest.points()[0], separation_slope(&deepest));
+                points.retain(|&mut (arm, separation)| {
+                    separation < first.separation + slope.dot(arm - first.arm) - tolerance
+                });
                 points.retain(|&mut (arm, _)| deepest.points().iter().all(|kept| kept.arm != arm));
                 if points.is_empty() {
                     break;
@@ -91,19 +93,20 @@ impl<D: Dimension> Manifold<D> {
 
 fn keep_nearest<D: Dimension, M>(planes: &mut SmallVec<[Plane<D, M>; 4]>) {
     if planes.len() > MAX_PLANES {
-        planes.sort_by(|a, b| a.deepest.least_gap().total_cmp(&b.deepest.least_gap()));
+        planes.sort_by(|a, b| a.deepest.least_separation().total_cmp(&b.deepest.least_separation()));
         planes.truncate(MAX_PLANES);
     }
 }
 
-/// How the gap changes along the surface, as its first points show it.
-fn gap_slope<D: Dimension>(manifold: &Manifold<D>) -> D::Vector {
+/// How the separation changes along the surface, as its first points show it.
+fn separation_slope<D: Dimension>(manifold: &Manifold<D>) -> D::Vector {
     let first = manifold.points()[0];
     let (mut slope, mut known) = (D::Vector::ZERO, D::Vector::ZERO);
     for point in manifold.points().iter().take(D::AXES).skip(1) {
         let offset = (point.arm - first.arm).reject_from_unit(manifold.normal);
         known = offset.reject_from_unit(known).direction().unwrap_or_default();
-        slope += known * ((point.gap - first.gap - slope.dot(offset)) * invert_or_zero(known.dot(offset).abs()));
+        slope += known
+            * ((point.separation - first.separation - slope.dot(offset)) * invert_or_zero(known.dot(offset).abs()));
     }
     slope
 }

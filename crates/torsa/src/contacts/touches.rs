@@ -54,8 +54,8 @@ impl<D: Dimension> Touch<D> {
 impl<D: Dimension> Pair<D> {
     /// As one of its manifolds was in the last step.
     pub(super) fn touch_at(&self, manifold: &Manifold<D>, model: &Model<D>) -> Touch<D> {
-        let deepest = manifold.least_gap() + TOUCH_BAND * self.tolerance;
-        let nearest = manifold.points().iter().filter(|point| point.gap <= deepest);
+        let deepest = manifold.least_separation() + TOUCH_BAND * self.tolerance;
+        let nearest = manifold.points().iter().filter(|point| point.separation <= deepest);
         let (sum, count) = nearest.fold((D::Vector::ZERO, 0.0), |(sum, count), point| (sum + point.arm, count + 1.0));
         // A is the immovable or the larger body, and so the one that the impact turns least from its path.
         let id = model.colliders[self.colliders[0]].body;

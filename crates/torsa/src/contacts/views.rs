@@ -38,8 +38,8 @@ pub struct ContactPoint<D: Dimension> {
     /// m, in the world.
     pub position: D::Vector,
     /// m. Negative where the colliders overlap.
-    #[doc(alias("separation", "penetration", "depth"))]
-    pub gap: f32,
+    #[doc(alias("gap", "penetration", "depth"))]
+    pub separation: f32,
     /// N, along the normal, at the end of the last step.
     pub force: f32,
 }
@@ -79,7 +79,7 @@ impl<'a, D: Dimension> Contact<'a, D> {
         let origin = Sides::of(self.pair, self.model).bodies[1].center;
         self.lane.points().map(move |p| ContactPoint {
             position: (origin + p.arm).rounded(),
-            gap: p.gap,
+            separation: p.separation,
             force: p.force,
         })
     }

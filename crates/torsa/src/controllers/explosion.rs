@@ -18,7 +18,7 @@ const STAND_OFF: f32 = 0.01;
 /// What a blast gave a body.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Blow<D: Dimension> {
+pub struct BlastImpulse<D: Dimension> {
     /// A dynamic body, or a kinematic one, which does not answer it.
     pub body: BodyId,
     /// N s
@@ -82,12 +82,12 @@ impl<D: Dimension> Explosion<D> {
         found
     }
 
-    pub(crate) fn blows(
+    pub(crate) fn impulses(
         &self,
         view: QueryView<D>,
         bodies: impl Iterator<Item = (BodyId, impl AsRef<Skin<D>>)>,
         filter: Filter<D>,
-    ) -> Vec<Blow<D>> {
+    ) -> Vec<BlastImpulse<D>> {
         let shields = &|collider: &Collider<D>| !collider.options.sensor && filter(collider);
         let mut shadows = Shadows::new(view, self.position, shields);
         let ball = SkinPart::<D>::facets_of_ball();
@@ -128,7 +128,8 @@ impl<D: Dimension> Explosion<D> {
             impulse
         };
         let all = bodies.map(|(id, skin)| (id, impulse_on((id, skin.as_ref()))));
-        let blow = |(body, it): (BodyId, Spatial<D>)| Blow { body, impulse: it.linear, angular_impulse: it.angular };
-        all.filter(|entry| entry.1 != Spatial::ZERO).map(blow).collect()
+        let blast =
+            |(body, it): (BodyId, Spatial<D>)| BlastImpulse { body, impulse: it.linear, angular_impulse: it.angular };
+        all.filter(|entry| entry.1 != Spatial::ZERO).map(blast).collect()
     }
 }

@@ -11,7 +11,7 @@ mod slide;
 mod vehicle;
 
 pub use character::{Character, CharacterMove, Characters, Footing, Presence, Surroundings, Walker};
-pub use explosion::{Blow, Explosion};
+pub use explosion::{BlastImpulse, Explosion};
 pub use fluid::{Fluid, Fluids, Waves};
 pub use ground_friction::GroundFriction;
 pub use skins::Skins;

@@ -96,7 +96,7 @@ impl<'a, D: Dimension> Slider<'a, D> {
         collider.options.one_way.map(|_| rise * self.dt - SKIN_SLACK * self.skin)
     }
 
-    /// Of a hit whose distance is the gap.
+    /// Of a hit whose distance is the separation.
     pub fn is_solid(&self, hit: &Hit<D>) -> bool {
         let collider = &self.view.model.colliders[hit.collider];
         let Some((side, depth)) = collider.options.one_way.zip(self.one_way_depth(hit)) else { return true };

@@ -2,7 +2,7 @@
 
 /// The solution of v' = a - c v over a time h:
 ///
-/// v(h) = kept v + mean a h, and x(h) = mean v h + drift_share a h² / 2.
+/// v(h) = kept v + mean a h, and x(h) = mean v h + drift_fraction a h² / 2.
 #[derive(Clone, Copy, Debug)]
 pub struct Decay {
     pub kept: f32,

@@ -22,18 +22,18 @@ pub fn separation(a: Vec3, b: Vec3, pose: &Pose<Dim3>, limit: f32) -> Option<Sep
     let corner_of_b = |up: Vec3| b.copysign(-turn.mul_transpose_vec3(up));
 
     let over_a = center.abs() - half - (spans[0] * b.x + spans[1] * b.y + spans[2] * b.z);
-    let (face_of_a, gap_of_a) = greatest(over_a.to_array().into_iter());
+    let (face_of_a, separation_of_a) = greatest(over_a.to_array().into_iter());
     let normal_of_a = Vec3::AXES[face_of_a] * pose.position[face_of_a].signum();
-    if gap_of_a > limit {
-        return Some(Separation { normal: normal_of_a, distance: gap_of_a, point: pose.position });
+    if separation_of_a > limit {
+        return Some(Separation { normal: normal_of_a, distance: separation_of_a, point: pose.position });
     }
 
     let center_in_b = turn.mul_transpose_vec3(pose.position);
     let over_b = center_in_b.abs() - b - Vec3::from_array(spans.map(|span| Vec3::from(span).dot(a)));
-    let (face_of_b, gap_of_b) = greatest(over_b.to_array().into_iter());
+    let (face_of_b, separation_of_b) = greatest(over_b.to_array().into_iter());
     let normal_of_b = Vec3::from(axes_of_b[face_of_b]) * center_in_b[face_of_b].signum();
-    if gap_of_b > limit {
-        return Some(Separation { normal: normal_of_b, distance: gap_of_b, point: pose.position });
+    if separation_of_b > limit {
+        return Some(Separation { normal: normal_of_b, distance: separation_of_b, point: pose.position });
     }
 
     // Lane i is for the cross product of A's axis i with one axis of B.
@@ -43,12 +43,13 @@ pub fn separation(a: Vec3, b: Vec3, pose: &Pose<Dim3>, limit: f32) -> Option<Sep
         let apart = (center.zxy() * axis.yzx() - center.yzx() * axis.zxy()).abs();
         let widths = half.yzx() * span.zxy() + half.zxy() * span.yzx() + spans[l] * b[k] + spans[k] * b[l];
         let squared_sine = axis.yzx() * axis.yzx() + axis.zxy() * axis.zxy();
-        let gaps = (apart - widths) / squared_sine.map(f32::sqrt);
-        over_edges[j] = Vec3A::select(squared_sine.cmpgt(Vec3A::splat(PARALLEL_EDGES)), gaps, Vec3A::MIN).to_array();
+        let separations = (apart - widths) / squared_sine.map(f32::sqrt);
+        over_edges[j] =
+            Vec3A::select(squared_sine.cmpgt(Vec3A::splat(PARALLEL_EDGES)), separations, Vec3A::MIN).to_array();
     }
-    let (edges, gap_of_edges) = greatest(over_edges.as_flattened().iter().copied());
+    let (edges, separation_of_edges) = greatest(over_edges.as_flattened().iter().copied());
 
-    if gap_of_edges > gap_of_a.max(gap_of_b) + preference {
+    if separation_of_edges > separation_of_a.max(separation_of_b) + preference {
         let (i, j) = (edges % 3, edges / 3);
         let (along_a, along_b) = (Vec3::AXES[i], Vec3::from(axes_of_b[j]));
         let cross = along_a.cross(along_b);
@@ -60,13 +61,13 @@ pub fn separation(a: Vec3, b: Vec3, pose: &Pose<Dim3>, limit: f32) -> Option<Sep
         let distance = between.dot(normal);
         let is_found = distance > limit || (on_a.abs() <= a[i]) & (on_b.abs() <= b[j]);
         is_found.then_some(Separation { normal, distance, point: middle_of_b + along_b * on_b })
-    } else if gap_of_b > gap_of_a + preference {
-        let point = a.copysign(normal_of_b) + normal_of_b * gap_of_b;
+    } else if separation_of_b > separation_of_a + preference {
+        let point = a.copysign(normal_of_b) + normal_of_b * separation_of_b;
         let is_on_face = turn.mul_transpose_vec3(point - pose.position).abs().cmple(b + Vec3::AXES[face_of_b] * b);
-        is_on_face.all().then_some(Separation { normal: normal_of_b, distance: gap_of_b, point })
+        is_on_face.all().then_some(Separation { normal: normal_of_b, distance: separation_of_b, point })
     } else {
         let point = turn * corner_of_b(normal_of_a) + pose.position;
         let is_on_face = (point * (Vec3::ONE - Vec3::AXES[face_of_a])).abs().cmple(a);
-        is_on_face.all().then_some(Separation { normal: normal_of_a, distance: gap_of_a, point })
+        is_on_face.all().then_some(Separation { normal: normal_of_a, distance: separation_of_a, point })
     }
 }

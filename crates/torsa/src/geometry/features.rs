@@ -87,8 +87,8 @@ pub fn clip(a: &Solid, b: &Solid, pose: &Pose<Dim3>, normal: Vec3, patch: &mut P
     } else if facing_b > GLANCING {
         let (origin, slope) = (of_b.corner(0), of_b.normal / facing_b);
         of_a.clip_to(&of_b, -normal, |point| {
-            let gap = slope.dot(point - origin);
-            patch.push((point + normal * gap, gap));
+            let separation = slope.dot(point - origin);
+            patch.push((point + normal * separation, separation));
         });
     } else if let (Some(of_a), Some(of_b)) = (of_a.as_edge(), of_b.as_edge()) {
         clip_edges(of_a, of_b, normal, patch);

@@ -28,12 +28,12 @@ fn best_edge(polygon: &Polygon, other: &Polygon, pose: &Pose<Dim2>) -> (usize, f
 /// The normal from a polygon towards a point, and the distance.
 #[inline(always)]
 fn to_point(polygon: &Polygon, point: Vec2) -> (Vec2, f32) {
-    let (edge, gap) = polygon.edge_under(point);
+    let (edge, separation) = polygon.edge_under(point);
     let [start, end] = polygon.edge(edge);
     let normal = polygon.normal(edge);
     let along = (point - start).dot(end - start);
-    if (along > 0.0) & (along < (end - start).length_squared()) | (gap < 0.0) & (polygon.count() > 2) {
-        return (normal, gap);
+    if (along > 0.0) & (along < (end - start).length_squared()) | (separation < 0.0) & (polygon.count() > 2) {
+        return (normal, separation);
     }
     let offset = point - std::hint::select_unpredictable(along <= 0.0, start, end);
     (offset.direction().unwrap_or(if polygon.count() > 1 { normal } else { Vec2::Y }), offset.length())
@@ -77,23 +77,26 @@ fn separation_of_any(a: &Polygon, b: &Polygon, pose: &Pose<Dim2>, limit: f32) ->
         let normal = -pose.rotation.rotate(outward);
         return Separation { normal, distance, point: center + normal * distance };
     }
-    let (edge_a, gap_a) = best_edge(a, b, pose);
-    if gap_a > limit {
-        return Separation { normal: a.normal(edge_a), distance: gap_a, point: pose.position };
+    let (edge_a, separation_a) = best_edge(a, b, pose);
+    if separation_a > limit {
+        return Separation { normal: a.normal(edge_a), distance: separation_a, point: pose.position };
     }
-    let (edge_b, gap_b) = best_edge(b, a, &pose.relative(&Pose::IDENTITY));
-    let normal = if gap_b > gap_a { -pose.rotation.rotate(b.normal(edge_b)) } else { a.normal(edge_a) };
-    if gap_b > limit {
-        return Separation { normal, distance: gap_b, point: pose.position };
+    let (edge_b, separation_b) = best_edge(b, a, &pose.relative(&Pose::IDENTITY));
+    let normal = if separation_b > separation_a { -pose.rotation.rotate(b.normal(edge_b)) } else { a.normal(edge_a) };
+    if separation_b > limit {
+        return Separation { normal, distance: separation_b, point: pose.position };
     }
     // The corner of the one that is nearest to the edge of the other.
-    let (distance, corner, [start, end]) = if gap_b > gap_a {
-        (gap_b, a.support(normal), b.edge(edge_b).map(|vertex| pose.transform_point(vertex)))
+    let (distance, corner, [start, end]) = if separation_b > separation_a {
+        (separation_b, a.support(normal), b.edge(edge_b).map(|vertex| pose.transform_point(vertex)))
     } else {
-        (gap_a, pose.transform_point(b.support(pose.rotation.unrotate(-normal))), a.edge(edge_a))
+        (separation_a, pose.transform_point(b.support(pose.rotation.unrotate(-normal))), a.edge(edge_a))
     };
-    let along_axis =
-        Separation { normal, distance, point: if gap_b > gap_a { corner + normal * distance } else { corner } };
+    let along_axis = Separation {
+        normal,
+        distance,
+        point: if separation_b > separation_a { corner + normal * distance } else { corner },
+    };
     if (corner - start).dot(corner - end) - distance * distance < 0.0 {
         return along_axis;
     }

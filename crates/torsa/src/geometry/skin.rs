@@ -193,8 +193,10 @@ impl<D: Dimension> Skin<D> {
                 shape.for_each_part(&Aabb::around([point]), |part| {
                     let frame = part.pose.unwrap_or_default();
                     let probe = Pose::at(frame.inverse_transform_point(point));
-                    let gap = part.convex.separation(&Convex::point(), &probe, 0.0, &mut Hint::<D>::default()).distance;
-                    holds |= gap <= 0.0 && (*pose * frame).transform_point(part.convex.mass().center) != own_center;
+                    let separation =
+                        part.convex.separation(&Convex::point(), &probe, 0.0, &mut Hint::<D>::default()).distance;
+                    holds |=
+                        separation <= 0.0 && (*pose * frame).transform_point(part.convex.mass().center) != own_center;
                 });
                 holds
             })

@@ -7,7 +7,7 @@ use crate::geometry::shape::{Convex, Core, Separation, Solid};
 use crate::math::fours::greatest_of_fours;
 use crate::math::{Dim3, Linear, Pose, Rotation};
 
-/// Fraction of a solid's size. In so shallow an overlap a triangle's own normal is the least way out, and over so short a gap
+/// Fraction of a solid's size. In so shallow an overlap a triangle's own normal is the least way out, and over so short a separation
 /// the way between two edges is lost to rounding.
 pub const SHALLOW_FRACTION: f32 = 0.01;
 

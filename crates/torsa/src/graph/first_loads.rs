@@ -73,7 +73,7 @@ pub fn hand_down_weights<D: Dimension>(
             let lane = pairs.lane(contact);
             lane.update(|manifold| {
                 let each = force * invert_or_zero(manifold.count_within(lane.tolerance()) as f32);
-                let bearing = manifold.points_mut().iter_mut().filter(|point| point.gap <= lane.tolerance());
+                let bearing = manifold.points_mut().iter_mut().filter(|point| point.separation <= lane.tolerance());
                 bearing.for_each(|point| point.force = each);
                 manifold.preload = force;
             });

@@ -201,7 +201,7 @@ impl Graph {
             (&mut **work, attachments);
         if is_stale {
             changes.apply(islands, (model, pairs, welds), dt);
-            islands.mend((pairs, &changes.losses), workers, splitters);
+            islands.reconnect((pairs, &changes.losses), workers, splitters);
             changes.losses.clear();
             self.has_edited_islands = false;
         }

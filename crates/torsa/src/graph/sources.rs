@@ -5,7 +5,7 @@ use super::islands::IslandGraph;
 use super::links::{End, Link};
 use super::nodes::Nodes;
 use crate::base::BodyId;
-use crate::base::tuning::{BOUNCE_SPEED, LEAST_IMPACT_SPEED};
+use crate::base::tuning::{LEAST_IMPACT_SPEED, RESTITUTION_THRESHOLD};
 use crate::contacts::{ManifoldId, Pairs};
 use crate::math::{Dimension, Linear};
 use crate::model::{Body, Model, Resistances};
@@ -76,10 +76,10 @@ impl<D: Dimension> Sources<'_, D> {
         let (mut fastest, mut count) = (0f32, 0);
         let (lane, settings) = (self.pairs.lane(contact), &self.model.settings);
         let (gained, tolerance) = (settings.gravity.length() * self.dt, lane.tolerance());
-        for (gap, parting_speed) in lane.openings(bodies.map(|body| body.velocity)) {
+        for (separation, parting_speed) in lane.openings(bodies.map(|body| body.velocity)) {
             let speed = -parting_speed;
-            let closes = (speed + gained) * self.dt + tolerance > gap;
-            if closes & (speed > BOUNCE_SPEED * settings.length_unit) {
+            let closes = (speed + gained) * self.dt + tolerance > separation;
+            if closes & (speed > RESTITUTION_THRESHOLD * settings.length_unit) {
                 (fastest, count) = (fastest.max(speed), count + 1);
             }
         }

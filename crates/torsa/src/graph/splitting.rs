@@ -41,7 +41,7 @@ enum Destination {
 }
 
 impl Islands {
-    pub fn mend<D: Dimension>(
+    pub fn reconnect<D: Dimension>(
         &mut self,
         (pairs, losses): (&Pairs<D>, &Losses),
         workers: &dyn Workers,

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::body::Body;
 use super::collider_design::ColliderDesign;
-use super::material::{Material, mended};
+use super::material::{Material, clamped};
 use super::part_materials::PartMaterials;
 use crate::base::{BodyId, Checked, ColliderId, InputError, PairId, Short};
 use crate::geometry::MassProperties;
@@ -93,11 +93,11 @@ impl<D: Dimension> ColliderOptions<D> {
 
     /// Puts the nearest valid value in place of a bad density or coefficient, or the default for one that is no finite
     /// number. Returns the first fault that it mended.
-    pub fn mend_materials(&mut self) -> Option<InputError> {
+    pub fn clamp_materials(&mut self) -> Option<InputError> {
         let fault = self.check_materials().err()?;
-        self.density = mended(self.density, 1.0);
-        self.material.mend();
-        self.part_materials.mend();
+        self.density = clamped(self.density, 1.0);
+        self.material.clamp();
+        self.part_materials.clamp();
         Some(fault)
     }
 

@@ -78,17 +78,17 @@ impl Coefficients {
 }
 
 /// The nearest valid value of something that may not be negative, or for what is no finite number its default.
-pub fn mended(value: f32, default: f32) -> f32 {
+pub fn clamped(value: f32, default: f32) -> f32 {
     if value.is_finite() { value.clamp(0.0, LARGEST_INPUT) } else { default }
 }
 
 impl Material {
-    pub(super) fn mend(&mut self) {
+    pub(super) fn clamp(&mut self) {
         let (own, default) = (&mut self.coefficients, Self::default().coefficients);
-        own.static_friction = mended(own.static_friction, default.static_friction);
-        own.sliding_friction = mended(own.sliding_friction, default.sliding_friction);
-        own.restitution = mended(own.restitution, default.restitution);
-        own.rolling_resistance = mended(own.rolling_resistance, default.rolling_resistance);
+        own.static_friction = clamped(own.static_friction, default.static_friction);
+        own.sliding_friction = clamped(own.sliding_friction, default.sliding_friction);
+        own.restitution = clamped(own.restitution, default.restitution);
+        own.rolling_resistance = clamped(own.rolling_resistance, default.rolling_resistance);
     }
 
     /// With static and sliding friction both set to `coefficient`.

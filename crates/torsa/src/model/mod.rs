@@ -13,7 +13,7 @@ mod part_materials;
 mod resistance;
 mod settings;
 mod shared;
-mod weight_shares;
+mod weight_fractions;
 
 use crate::base::{Arena, BodyId, ColliderId, JointId, PairId};
 use crate::geometry::SweptShape;
@@ -39,7 +39,7 @@ pub use part_materials::PartMaterials;
 pub use resistance::{Resistance, Resistances};
 pub use settings::{Settings, SpinSubsteps};
 pub use shared::Shared;
-pub use weight_shares::weight_shares;
+pub use weight_fractions::weight_fractions;
 
 pub type Colliders<D> = Arena<ColliderId, Collider<D>>;
 pub type Joints<D> = Arena<JointId, Joint<D>>;

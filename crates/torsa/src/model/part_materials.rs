@@ -57,8 +57,8 @@ impl PartMaterials {
         indices.filter(move |entry| *entry.1 == index).map(|entry| *entry.0)
     }
 
-    pub(super) fn mend(&mut self) {
-        self.0.iter_mut().flat_map(|table| &mut Arc::make_mut(table).materials).for_each(Material::mend);
+    pub(super) fn clamp(&mut self) {
+        self.0.iter_mut().flat_map(|table| &mut Arc::make_mut(table).materials).for_each(Material::clamp);
     }
 
     /// Whether it has no materials.

@@ -55,7 +55,7 @@ pub struct Cast<'a, D: Dimension> {
     pub limit: f32,
     /// How far short of a surface it stops.
     pub skin: f32,
-    /// Is shown each hit with the gap as its distance.
+    /// Is shown each hit with the separation as its distance.
     pub accepts: &'a dyn Fn(&Hit<D>) -> bool,
 }
 

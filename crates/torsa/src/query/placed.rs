@@ -185,7 +185,7 @@ impl<'a, D: Dimension> PlacedShape<'a, D> {
         ShapeHit { distance, point, normal: self.pose.rotation.rotate(normal), part }
     }
 
-    /// The first hit that `accepts` takes, which is shown each with the gap as its distance.
+    /// The first hit that `accepts` takes, which is shown each with the separation as its distance.
     pub(crate) fn first_swept(
         &self,
         sweep: &Sweep<D>,
@@ -313,7 +313,7 @@ impl<'a, D: Dimension> Sweep<'a, D> {
     }
 }
 
-/// When the gap closes to `skin`. An edge that only grazes the skin, as the next tile of a floor does, is no hit.
+/// When the separation closes to `skin`. An edge that only grazes the skin, as the next tile of a floor does, is no hit.
 fn first_touch<D: Dimension>(swept: &SweptPair<D>, skin: f32, tolerance: f32) -> Option<SweepSample<D>> {
     let mut hint = Hint::<D>::default();
     let at_start = swept.at_start(swept.max_travel() + skin + tolerance, &mut hint);

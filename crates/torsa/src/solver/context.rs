@@ -6,7 +6,7 @@ use super::Solved;
 use super::factored::Controllers;
 use super::loans::Loans;
 use super::review::Review;
-use crate::base::tuning::BOUNCE_SPEED;
+use crate::base::tuning::RESTITUTION_THRESHOLD;
 use crate::base::{BodyId, JointId};
 use crate::contacts::{LaneList, Pair, Pairs};
 use crate::graph::{Edge, Group, Layout};
@@ -142,9 +142,9 @@ impl<'a, D: Dimension> Context<'a, D> {
 
     /// A slower impact does not bounce, nor does one slower than two steps of falling, so that bouncing ends.
     #[inline(always)]
-    pub fn least_bounce_speed<L: Real>(&self, normal: Vector<D, L>) -> L {
+    pub fn restitution_threshold<L: Real>(&self, normal: Vector<D, L>) -> L {
         let falling = self.gravity_along(normal) * (2.0 * self.dt);
-        falling.max(-falling).max(falling.splat(BOUNCE_SPEED * self.settings.length_unit))
+        falling.max(-falling).max(falling.splat(RESTITUTION_THRESHOLD * self.settings.length_unit))
     }
 
     /// Ends a body's step.

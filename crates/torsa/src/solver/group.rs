@@ -23,7 +23,7 @@ use super::resistances::ResistanceBatch;
 use super::tables::Tables;
 use super::timing::Timing;
 use super::{JOINT_WORK, work_in};
-use crate::base::tuning::{BOUNCE_SPEED, bounce_rounds};
+use crate::base::tuning::{RESTITUTION_THRESHOLD, restitution_rounds};
 use crate::base::{BodyId, PerWorker, Team, Work, Workers, run_length, share};
 use crate::contacts::{LaneBatch, LaneList};
 use crate::graph::{Group, IslandKind, squared_spin};
@@ -239,21 +239,21 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         let joint_grain = grain.div_ceil(JOINT_WORK);
 
         let is_bouncy = contacts.iter().any(|(batch, _)| batch.is_bouncy());
-        let bounce_sweeps = if is_bouncy { bounce_rounds(group.contacts) } else { 0 };
+        let restitution_sweeps = if is_bouncy { restitution_rounds(group.contacts) } else { 0 };
         for substep in 0..group.substeps {
             let elapsed = substep as f32 * timing.h;
             let repeats = group.kind == IslandKind::Pile && substep > 0;
             let is_last = substep + 1 == group.substeps;
 
             for island in factored.iter_mut() {
-                island.bounce(context);
+                island.apply_restitution(context);
                 island.store(context, group, pass.tables);
             }
             if repeats && is_bouncy {
                 sweep!(pass, bodies, 4 * grain, |batch, rows| batch.note_warm_start(zero, rows));
             }
             let mut is_shifted = resistances.bytes() > 0;
-            for _ in 0..bounce_sweeps {
+            for _ in 0..restitution_sweeps {
                 let has_bounced = AtomicBool::new(false);
                 sweep!(pass, contacts, grain, |batch, rows| if batch.apply_restitution(zero, rows, timing, elapsed) {
                     has_bounced.store(true, Ordering::Relaxed);
@@ -366,7 +366,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         let runs = context.bodies.take().into_runs(run_length(team, group.bodies.len(), Work::Light));
         let context = &*context;
         let islands = &context.layout.islands[group.islands.clone()];
-        let least_speed = BOUNCE_SPEED * context.settings.length_unit;
+        let least_speed = RESTITUTION_THRESHOLD * context.settings.length_unit;
         share(team, &mut PerWorker::default(), runs, |(): &mut (), mut bodies| {
             let Range { start, end } = bodies.indices();
             let first = islands.partition_point(|island| island.bodies.end <= start);

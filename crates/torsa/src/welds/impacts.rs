@@ -84,6 +84,7 @@ pub fn rating<D: Dimension>(weld: &Joint<D>, body: &Body<D>) -> f32 {
 
 /// m/s. The most that a manifold's bounce or stop will change the speed of any of its points by, in a step of `dt`.
 fn change_of_speed<D: Dimension>(lane: Lane<D>, bodies: [&Body<D>; 2], dt: f32) -> f32 {
-    let striking = lane.openings(bodies.map(|body| body.velocity)).filter(|&(gap, speed)| -speed * dt > gap);
+    let striking =
+        lane.openings(bodies.map(|body| body.velocity)).filter(|&(separation, speed)| -speed * dt > separation);
     striking.fold(0f32, |fastest, (_, speed)| fastest.max(-speed)) * (1.0 + lane.surface().coefficients.restitution)
 }

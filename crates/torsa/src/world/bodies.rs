@@ -61,7 +61,7 @@ impl<D: Dimension> World<D> {
     /// The bodies that the last step may have changed: those that are awake, and those that it put to sleep.
     #[doc(alias("active", "awake", "moved"))]
     #[inline]
-    pub fn stirred_bodies(&self) -> impl Iterator<Item = (BodyId, &Body<D>)> {
+    pub fn active_bodies(&self) -> impl Iterator<Item = (BodyId, &Body<D>)> {
         let fell_asleep = self.graph.fell_asleep().iter().filter_map(|&id| Some((id, self.model.bodies.get(id)?)));
         self.model.bodies.awake().chain(fell_asleep.filter(|&(id, _)| !self.model.bodies.is_awake(id)))
     }
@@ -346,7 +346,7 @@ impl<D: Dimension> World<D> {
         (0..self.model.bodies[id].joints().len())
             .for_each(|index| self.choose_point_constraint(self.model.bodies[id].joints()[index]));
         if !self.model.bodies[id].joints().is_empty() {
-            self.share_weight_of(id);
+            self.distribute_weight_of(id);
         }
         self.wake_movable(id);
     }

@@ -2,7 +2,7 @@
 
 use super::World;
 use crate::base::{FluidId, InputError};
-use crate::controllers::{Blow, Explosion, Fluid};
+use crate::controllers::{BlastImpulse, Explosion, Fluid};
 use crate::math::{Aabb, Dimension};
 use crate::query::Filter;
 
@@ -58,21 +58,21 @@ impl<D: Dimension> World<D> {
 
     /// Pushes the bodies around a blast away, each by the area of it that the blast can see. Colliders that `filter` turns
     /// down neither shield nor are pushed.
-    pub fn explode(&mut self, explosion: Explosion<D>, filter: Filter<D>) -> Result<Vec<Blow<D>>, InputError> {
+    pub fn explode(&mut self, explosion: Explosion<D>, filter: Filter<D>) -> Result<Vec<BlastImpulse<D>>, InputError> {
         explosion.check()?;
         self.finish_step();
         self.refresh_queries();
-        let mut blows = D::routines().explode(self, &explosion, filter);
+        let mut impulses = D::routines().explode(self, &explosion, filter);
         // A speed that is past all bounds is refused, and that is no reason to spare the others.
-        blows.retain(|blow| self.apply_impulse(blow.body, blow.impulse, blow.angular_impulse).is_ok());
-        Ok(blows)
+        impulses.retain(|blast| self.apply_impulse(blast.body, blast.impulse, blast.angular_impulse).is_ok());
+        Ok(impulses)
     }
 
-    pub(super) fn find_blows(&mut self, explosion: &Explosion<D>, filter: Filter<D>) -> Vec<Blow<D>> {
+    pub(super) fn find_blast_impulses(&mut self, explosion: &Explosion<D>, filter: Filter<D>) -> Vec<BlastImpulse<D>> {
         let explosion = explosion.out_in_the_open(self.view(), filter);
         let candidates = explosion.candidates(self.view(), filter);
         let bodies = self.skins.get_or_make_all(&candidates, &self.model.bodies, &self.model.colliders);
-        explosion.blows(self.view(), bodies.into_iter(), filter)
+        explosion.impulses(self.view(), bodies.into_iter(), filter)
     }
 
     fn wake_within(&mut self, bounds: &Aabb<D>) {

@@ -6,7 +6,7 @@ use super::World;
 use super::events::Event;
 use crate::base::{BodyId, InputError, JointId, PairId};
 use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation};
-use crate::model::{Joint, JointKind, JointOptions, Machine, Moved, weight_shares};
+use crate::model::{Joint, JointKind, JointOptions, Machine, Moved, weight_fractions};
 
 impl<D: Dimension> World<D> {
     /// Joins two bodies, or the world, where `first` is `None`, and a body. `tag` is yours to use.
@@ -44,7 +44,7 @@ impl<D: Dimension> World<D> {
         self.model.start_turns(id);
         self.choose_point_constraint(id);
         if self.model.joints[id].is_wheel() {
-            self.share_weight_of(bodies[0]);
+            self.distribute_weight_of(bodies[0]);
         }
         self.joint_changed(bodies, true);
         Ok(id)
@@ -79,7 +79,7 @@ impl<D: Dimension> World<D> {
             self.model.bodies[bodies[0]].center = PrecisePoint::default();
         }
         if was_wheel || joint.is_wheel() {
-            self.share_weight_of(bodies[0]);
+            self.distribute_weight_of(bodies[0]);
         }
         if !was_hinge {
             self.model.start_turns(id);
@@ -174,7 +174,7 @@ impl<D: Dimension> World<D> {
     }
 
     /// Tells each wheel joint of a chassis how much of it that wheel bears.
-    pub(super) fn share_weight_of(&mut self, id: BodyId) {
+    pub(super) fn distribute_weight_of(&mut self, id: BodyId) {
         let Self { model, .. } = self;
         let chassis = &model.bodies[id];
         let is_own = |&joint: &JointId| model.joints[joint].is_wheel() && model.joints[joint].bodies[0] == id;
@@ -183,7 +183,7 @@ impl<D: Dimension> World<D> {
             let Pose { position, rotation } = model.joints[wheel].options.frames[0];
             (position - chassis.design.mass.center).reject_from_unit(rotation.rotate(D::Vector::axis(1)))
         });
-        for (&wheel, fraction) in wheels.iter().zip(weight_shares(arms)) {
+        for (&wheel, fraction) in wheels.iter().zip(weight_fractions(arms)) {
             let joint = &mut model.joints[wheel];
             if std::mem::replace(&mut joint.sprung_mass, fraction * chassis.mass()) != joint.sprung_mass {
                 joint.edit(joint.options.clone());
@@ -220,7 +220,7 @@ impl<D: Dimension> World<D> {
         self.model.list_machine(id);
         self.welds.note_joint(&self.model, id, joint.bodies);
         if joint.is_wheel() {
-            self.share_weight_of(joint.bodies[0]);
+            self.distribute_weight_of(joint.bodies[0]);
         }
         self.joint_changed(joint.bodies, true);
         if joint.bodies[0] != self.model.ground && self.model.bodies[joint.bodies[0]].is_ground() {

@@ -3,7 +3,7 @@
 
 use super::World;
 use crate::base::{Checked, ColliderId, Workers};
-use crate::controllers::{Blow, Character, Explosion, Slide, Slider};
+use crate::controllers::{BlastImpulse, Character, Explosion, Slide, Slider};
 use crate::geometry::ray::Ray;
 use crate::geometry::shape::{Core, Interior, Mesh, Shape};
 use crate::math::{Dimension, Pose};
@@ -13,7 +13,7 @@ pub trait Routines<D: Dimension> {
     fn run_phase(&self, world: &mut World<D>, workers: &dyn Workers);
     fn walk(&self, world: &mut World<D>, collider: ColliderId, character: &mut Character<D>, dt: f32) -> Checked;
     fn slide(&self, slider: Slider<D>, motion: D::Vector) -> Slide<D>;
-    fn explode(&self, world: &mut World<D>, explosion: &Explosion<D>, filter: Filter<D>) -> Vec<Blow<D>>;
+    fn explode(&self, world: &mut World<D>, explosion: &Explosion<D>, filter: Filter<D>) -> Vec<BlastImpulse<D>>;
     fn hull(&self, points: &[D::Vector]) -> Checked<D::Core>;
     fn mesh(&self, vertices: &[D::Vector], indices: &[u32]) -> Checked<Mesh<D>>;
     fn interior(&self, mesh: &Mesh<D>) -> Checked<Interior<D>>;
@@ -60,8 +60,8 @@ impl<D: Dimension> Routines<D> for Compiled {
         slider.move_and_slide(motion)
     }
 
-    fn explode(&self, world: &mut World<D>, explosion: &Explosion<D>, filter: Filter<D>) -> Vec<Blow<D>> {
-        world.find_blows(explosion, filter)
+    fn explode(&self, world: &mut World<D>, explosion: &Explosion<D>, filter: Filter<D>) -> Vec<BlastImpulse<D>> {
+        world.find_blast_impulses(explosion, filter)
     }
 
     fn hull(&self, points: &[D::Vector]) -> Checked<D::Core> {

@@ -1,6 +1,6 @@
 //! Explosions.
 
-use torsa::fluid::{Blow, Explosion};
+use torsa::fluid::{BlastImpulse, Explosion};
 
 use crate::fluids::{any_shape, area_shown};
 use crate::lab::*;
@@ -92,7 +92,7 @@ fn blast_gets_out_of_its_grenade_and_wakes_what_it_reaches<D: Dimension>() {
     lab.run(2.0);
     let blast = Explosion::new(lab.position(grenade), 5.0, 3.0);
     let hit = lab.explode(blast, &|collider| collider.body() != spared).unwrap();
-    assert!(matches!(hit[..], [Blow { body, impulse, .. }] if body == pushed && impulse.at(0) > 1.0));
+    assert!(matches!(hit[..], [BlastImpulse { body, impulse, .. }] if body == pushed && impulse.at(0) > 1.0));
     assert!(lab.is_awake(pushed) && !lab.is_awake(spared));
     assert_eq!(lab.explode(blast.with(|it| it.radius = 0.0), &|_| true).unwrap_err().field, "explosion radius");
 }
@@ -108,6 +108,6 @@ fn blast_on_a_surface_pushes_it_and_stays_on_its_side<D: Dimension>() {
         lab.remove_body(target);
         lab.fix(block(0.2, 20.0, 20.0), at(0.1, 0.0));
         let [before, _] = [-2.0, 2.0].map(|x| lab.spawn(BodyKind::Kinematic, cube(1.0), at(x, 0.0)));
-        assert!(matches!(lab.explode(blast, &|_| true).unwrap()[..], [Blow { body, .. }] if body == before));
+        assert!(matches!(lab.explode(blast, &|_| true).unwrap()[..], [BlastImpulse { body, .. }] if body == before));
     }
 }

@@ -6,8 +6,8 @@ in_both! {
     rebound_height_follows_the_coefficient,
     elastic_ball_bounces_for_ever,
     flat_drop_comes_back_flat,
-    glancing_blow_keeps_energy_and_momenta,
-    blow_passes_along_a_row_of_balls,
+    glancing_impact_keeps_energy_and_momenta,
+    impact_passes_along_a_row_of_balls,
     bouncing_comes_to_an_end,
     crate_sleeps_while_a_ball_rattles_elsewhere,
     pile_of_bouncy_balls_keeps_its_bulk,
@@ -61,7 +61,7 @@ fn flat_drop_comes_back_flat<D: Dimension>() {
     }
 }
 
-fn glancing_blow_keeps_energy_and_momenta<D: Dimension>() {
+fn glancing_impact_keeps_energy_and_momenta<D: Dimension>() {
     for i in 0..24 {
         let (offset, speed, tilt) = (1.3 - 0.11 * i as f32, 2.0 + 0.9 * i as f32, 0.37 * i as f32);
         let mut lab = Lab::<D>::weightless();
@@ -76,7 +76,7 @@ fn glancing_blow_keeps_energy_and_momenta<D: Dimension>() {
     }
 }
 
-fn blow_passes_along_a_row_of_balls<D: Dimension>() {
+fn impact_passes_along_a_row_of_balls<D: Dimension>() {
     for (count, speed, gap) in [(4, 3.0, 0.0), (4, 0.5, 0.001), (9, 5.0, 0.003), (5, 12.0, 0.03), (12, 7.0, 0.1)] {
         let mut lab = Lab::<D>::weightless();
         let mut row = vec![lab.throw(surfaced(ball(0.5), 0.0, 1.0), at(-1.7, 0.0), speed, 0.0)];
@@ -178,7 +178,7 @@ fn near_miss_is_no_hit<D: Dimension>() {
     }
 }
 
-/// The ball is never far from a wall, so some island always expects a blow.
+/// The ball is never far from a wall, so some island always expects an impact.
 fn crate_sleeps_while_a_ball_rattles_elsewhere<D: Dimension>() {
     let mut lab = Lab::<D>::default();
     lab.floor(0.0, 0.0);

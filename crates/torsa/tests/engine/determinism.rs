@@ -12,7 +12,7 @@ use crate::lab::*;
 in_both! {
     busy_world_has_its_pinned_hash_at_every_lane_width,
     threads_change_nothing,
-    threads_change_nothing_in_a_stirred_pile_however_they_share_it,
+    threads_change_nothing_in_a_churning_pile_however_they_share_it,
     profiled_step_is_a_step,
     clone_steps_as_the_original_does,
     clone_takes_nothing_for_contacts_that_are_gone,
@@ -72,7 +72,7 @@ impl Workers for SteadyClock {
     }
 }
 
-fn threads_change_nothing_in_a_stirred_pile_however_they_share_it<D: Dimension>() {
+fn threads_change_nothing_in_a_churning_pile_however_they_share_it<D: Dimension>() {
     let mut start = Lab::<D>::default();
     start.floor(0.5, 0.0);
     // The plough has a pair with every box, and makes pairs come and go by the hundred.

@@ -1,4 +1,4 @@
-//! One-way platforms under blows.
+//! One-way platforms under impacts.
 
 use crate::lab::*;
 use crate::laws::draw;

@@ -79,7 +79,7 @@ fn overlap_is_undone_without_speed<D: Dimension>() {
         let mut lab = Lab::<D>::weightless();
         let bodies = [lab.add(cube(1.0), Pose::IDENTITY), lab.add(shape.clone(), turned(1.0 - depth, shift, tilt))];
         lab.run(3.0);
-        assert!(lab.contacts().flat_map(|contact| contact.points()).all(|point| point.gap > -3e-3));
+        assert!(lab.contacts().flat_map(|contact| contact.points()).all(|point| point.separation > -3e-3));
         assert!((lab.position(bodies[0]) - lab.position(bodies[1])).length() > 0.98);
         assert_near!(lab.get(bodies[0]).velocity(), lab.get(bodies[1]).velocity(), 1e-2, shape, depth);
     }
@@ -98,7 +98,7 @@ fn islands_sleep_and_wake_as_a_whole<D: Dimension>() {
     lab.floor(0.6, 0.0);
     let (near, far) = (pyramid(&mut lab, 4, 1.0, 0.0), pyramid(&mut lab, 4, 1.0, 20.0));
     lab.watch(3.0, |lab| assert!(near.iter().all(|&body| lab.is_awake(body) == lab.is_awake(near[0]))));
-    assert_eq!(lab.stirred_bodies().count(), 0);
+    assert_eq!(lab.active_bodies().count(), 0);
     lab.apply_impulse(near[9], v::<D>(0.1, 0.0, 0.0), D::Angular::ZERO).unwrap();
     lab.run(DT);
     assert!(near.iter().all(|&body| lab.is_awake(body)) && !far.iter().any(|&body| lab.is_awake(body)));

@@ -129,7 +129,7 @@ fn heap_of_them_stays_apart_and_gains_no_energy() {
         lab.watch(8.0, |lab| assert!(lab.energy() < 1.01 * start));
         let deepest = lab
             .contacts()
-            .flat_map(|contact| contact.points().map(|point| point.gap).collect::<Vec<_>>())
+            .flat_map(|contact| contact.points().map(|point| point.separation).collect::<Vec<_>>())
             .fold(0.0, f32::min);
         assert!(deepest > -0.01, "{deepest}");
     });

@@ -36,7 +36,7 @@ pub fn write_components<D: Space>(
             synced[id.index()].before = synced[id.index()].now;
         }
     }
-    stepped.refill(worlds, |world| world.is_stepping().then(|| world.engine.stirred_bodies().map(|(id, _)| id)));
+    stepped.refill(worlds, |world| world.is_stepping().then(|| world.engine.active_bodies().map(|(id, _)| id)));
     stepped.visit(
         worlds,
         &mut bodies,
@@ -78,7 +78,7 @@ pub fn write_precise_positions<D: Space>(mut state: ResMut<State<D>>, mut positi
     let State { worlds, ticks, .. } = &mut *state;
     for world in worlds.iter_mut().filter(|world| world.is_stepping()) {
         let origin = D::flatten_precise(world.origin);
-        for (id, body) in world.engine.stirred_bodies() {
+        for (id, body) in world.engine.active_bodies() {
             let Some(last) = world.synced[id.index()].precise.as_deref_mut() else { continue };
             let now = body.precise_position() + origin;
             // What a user wrote during the step stays, until it is taken in.

@@ -34,7 +34,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
 
     pub(super) fn sync_body(&mut self, entity: Entity) -> Result<(), InputError> {
         let mut wanted = self.wanted(entity);
-        let fault = wanted.as_mut().and_then(|wanted| wanted.options.mend_ground_friction());
+        let fault = wanted.as_mut().and_then(|wanted| wanted.options.clamp_ground_friction());
         self.problems.update(entity, Source::GroundFriction(D::AXES), &self.ecs.names, fault);
         if wanted.is_some() || self.ecs.colliders.shapes.contains(entity) {
             self.note_ancestors(entity);

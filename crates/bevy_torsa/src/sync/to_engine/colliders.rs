@@ -111,7 +111,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         let unit = self.world().engine.settings().length_unit;
         let refusal =
             own.mass.filter(|_| !is_body).and_then(|mass| weigh(&mut options, mass.0, owner != entity, unit).err());
-        let fault = options.mend_materials();
+        let fault = options.clamp_materials();
         self.problems.update(entity, Source::Material(D::AXES), &self.ecs.names, refusal.or(fault));
 
         let id = match known.filter(|_| old.is_some_and(|old| old.body() == body)) {

@@ -38,7 +38,7 @@ pub fn set_off_explosions<D: Space>(
         };
         shown.push((engine.time(), explosion));
         for (body, impulse) in
-            pushed.into_iter().filter_map(|blow| Some((engine.body(blow.body)?, D::lift(blow.impulse, 0.0))))
+            pushed.into_iter().filter_map(|blast| Some((engine.body(blast.body)?, D::lift(blast.impulse, 0.0))))
         {
             let event = Blasted { entity: Entity::from_bits(body.tag()), explosion: entity, impulse, world };
             commands.write_message(event);

@@ -25,7 +25,7 @@ pub struct WideSurfaces<L> {
 
 /// What the sweeps leave in each manifold. See [`Manifold`](crate::contacts::Manifold).
 pub struct SweptForces<D: Dimension, L: Lanes> {
-    /// Each one's gap and force.
+    /// Each one's separation and force.
     pub points: D::Points<[L; 2]>,
     pub friction: Motion<D, L>,
     pub preload: L,
@@ -97,8 +97,8 @@ impl<'a, D: Dimension> LaneBatch<'a, D> {
     #[inline(always)]
     pub fn store<L: Lanes>(&mut self, forces: &SweptForces<D, L>, count: usize) {
         for (index, quad) in self.blocks.chunks_exact_mut(Fields::<D>::COUNT).enumerate().take(L::COUNT / QUAD) {
-            for (point, [gap, force]) in forces.points.as_ref().iter().enumerate().take(count) {
-                quad[Fields::<D>::gap(point)] = gap.block(index);
+            for (point, [separation, force]) in forces.points.as_ref().iter().enumerate().take(count) {
+                quad[Fields::<D>::separation(point)] = separation.block(index);
                 quad[Fields::<D>::force(point)] = force.block(index);
             }
             for (field, block) in quad[Fields::<D>::FRICTION..Fields::<D>::PRELOAD].iter_mut().enumerate() {
@@ -167,11 +167,12 @@ impl<D: Dimension> BatchReader<'_, D> {
         self.columns(zero, Fields::<D>::OFFSET)
     }
 
-    /// Its arm, its gap and its force.
+    /// Its arm, its separation and its force.
     #[inline(always)]
     pub fn point<L: Lanes>(&self, zero: L, index: usize) -> (Vector<D, L>, L, L) {
-        let (gap, force) = (self.number(zero, Fields::<D>::gap(index)), self.number(zero, Fields::<D>::force(index)));
-        (self.columns(zero, Fields::<D>::arm(index)), gap, force)
+        let (separation, force) =
+            (self.number(zero, Fields::<D>::separation(index)), self.number(zero, Fields::<D>::force(index)));
+        (self.columns(zero, Fields::<D>::arm(index)), separation, force)
     }
 
     #[inline(always)]

@@ -10,8 +10,8 @@ use crate::math::{Dimension, Spatial};
 
 /// The lanes in a quad.
 pub const QUAD: usize = 4;
-/// The gap of a point that a lane lacks. Its arm and its force are zero.
-pub const ABSENT_GAP: f32 = 1e18;
+/// The separation of a point that a lane lacks. Its arm and its force are zero.
+pub const ABSENT_SEPARATION: f32 = 1e18;
 
 /// One field of a quad. Threads write the lanes of one quad at once, so its numbers are atomic, which costs nothing as they are relaxed.
 pub type Block = [AtomicU32; QUAD];
@@ -43,19 +43,19 @@ impl<D: Dimension> Fields<D> {
         Self::APPROACH_SPEED + 1 + point * (D::AXES + 2)
     }
 
-    pub const fn gap(point: usize) -> usize {
+    pub const fn separation(point: usize) -> usize {
         Self::arm(point) + D::AXES
     }
 
     pub const fn force(point: usize) -> usize {
-        Self::gap(point) + 1
+        Self::separation(point) + 1
     }
 
     /// A quad that has no manifolds, and then room to spare.
     pub const BLANK: &[[f32; QUAD]; 64] = &{
         let (mut blocks, mut point) = ([[0.0; QUAD]; 64], 0);
         while point < D::MANIFOLD_POINTS {
-            blocks[Self::gap(point)] = [ABSENT_GAP; QUAD];
+            blocks[Self::separation(point)] = [ABSENT_SEPARATION; QUAD];
             point += 1;
         }
         blocks

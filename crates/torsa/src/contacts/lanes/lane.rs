@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::ManifoldId;
-use super::fields::{ABSENT_GAP, Block, Fields, QUAD, header};
+use super::fields::{ABSENT_SEPARATION, Block, Fields, QUAD, header};
 use crate::base::{PairId, prefetch};
 use crate::contacts::manifold::{Manifold, ManifoldPoint, opening};
 use crate::math::{Dimension, Linear, Spatial};
@@ -119,8 +119,8 @@ impl<'a, D: Dimension> Lane<'a, D> {
     /// One past its count is absent.
     #[inline(always)]
     pub fn point(self, index: usize) -> ManifoldPoint<D> {
-        let (gap, force) = (self.number(Fields::<D>::gap(index)), self.number(Fields::<D>::force(index)));
-        ManifoldPoint { arm: self.vector(Fields::<D>::arm(index)), gap, force }
+        let (separation, force) = (self.number(Fields::<D>::separation(index)), self.number(Fields::<D>::force(index)));
+        ManifoldPoint { arm: self.vector(Fields::<D>::arm(index)), separation, force }
     }
 
     #[inline(always)]
@@ -138,11 +138,11 @@ impl<'a, D: Dimension> Lane<'a, D> {
         self.vector(Fields::<D>::OFFSET)
     }
 
-    /// Each point's gap, and how far that opens when A and B move so.
+    /// Each point's separation, and how far that opens when A and B move so.
     #[inline(always)]
     pub fn openings(self, motions: [Spatial<D>; 2]) -> impl Iterator<Item = (f32, f32)> {
         let frame = [self.normal(), self.offset()];
-        self.points().map(move |point| (point.gap, opening(frame, point.arm, motions)))
+        self.points().map(move |point| (point.separation, opening(frame, point.arm, motions)))
     }
 
     #[inline(always)]
@@ -207,7 +207,8 @@ impl<'a, D: Dimension> Lane<'a, D> {
 
     #[inline(always)]
     pub fn set(self, manifold: &Manifold<D>) {
-        let (points, absent) = (manifold.points(), ManifoldPoint { arm: D::Vector::ZERO, gap: ABSENT_GAP, force: 0.0 });
+        let (points, absent) =
+            (manifold.points(), ManifoldPoint { arm: D::Vector::ZERO, separation: ABSENT_SEPARATION, force: 0.0 });
         self.set_points(points.len(), |index| *points.get(index).unwrap_or(&absent));
         self.set_frame([manifold.normal, manifold.offset], manifold.time, manifold.is_on_face);
         self.set_impulse(manifold.impulse, manifold.approach_speed);
@@ -227,9 +228,9 @@ impl<'a, D: Dimension> Lane<'a, D> {
     #[inline(always)]
     pub(in crate::contacts) fn set_points(self, count: usize, point_at: impl Fn(usize) -> ManifoldPoint<D>) {
         for index in 0..D::MANIFOLD_POINTS {
-            let ManifoldPoint { arm, gap, force } = point_at(index);
+            let ManifoldPoint { arm, separation, force } = point_at(index);
             self.set_vector(Fields::<D>::arm(index), arm);
-            self.set_number(Fields::<D>::gap(index), gap);
+            self.set_number(Fields::<D>::separation(index), separation);
             self.set_number(Fields::<D>::force(index), force);
         }
         // The flag is read first, so that threads do not take its cache line from each other.

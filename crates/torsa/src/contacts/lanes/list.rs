@@ -189,7 +189,7 @@ mod tests {
     use super::*;
     use crate::Dim3;
     use crate::base::PairId;
-    use crate::contacts::lanes::ABSENT_GAP;
+    use crate::contacts::lanes::ABSENT_SEPARATION;
     use crate::contacts::manifold::{Manifold, ManifoldPoint};
 
     /// Each point's force is the number of its pair.
@@ -231,7 +231,7 @@ mod tests {
                 }
                 assert!((0..known.len()).rev().map(|turn| list.lane_at(turn).point_count()).is_sorted());
                 let lanes = (0..list.blocks.len() / Fields::<Dim3>::COUNT * QUAD).map(|index| list.lane(index));
-                assert_eq!(lanes.filter(|lane| lane.point(0).gap != ABSENT_GAP).count(), known.len());
+                assert_eq!(lanes.filter(|lane| lane.point(0).separation != ABSENT_SEPARATION).count(), known.len());
 
                 let mut moved = Vec::new();
                 list.tidy(&mut TidyingMemory::default(), &mut moved);

@@ -12,7 +12,7 @@ mod list;
 use crate::base::PairId;
 use crate::math::Dimension;
 pub use batch::{LaneBatch, SweptForces, WideSurfaces};
-pub use fields::ABSENT_GAP;
+pub use fields::ABSENT_SEPARATION;
 pub use lane::{Lane, Surface};
 pub use list::{LaneList, TidyingMemory};
 

@@ -5,7 +5,7 @@
 
 mod renewal;
 
-use super::lanes::ABSENT_GAP;
+use super::lanes::ABSENT_SEPARATION;
 use super::manifold::{Manifold, ManifoldPoint};
 use super::manifold_builder::{ManifoldBuilder, Outcome};
 use super::near_parts::SeparatingAxis;
@@ -45,7 +45,7 @@ pub struct WideBuilder<D: Dimension, L: Real> {
     margin: L,
     tolerance: L,
     slack: L,
-    phantom_gap: L,
+    phantom_separation: L,
     /// What was found, along the world's axes. The points are measured from B's centre of mass.
     normal: Vector<D, L>,
     distance: L,
@@ -75,7 +75,7 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
             margin: zero,
             tolerance: zero,
             slack: zero,
-            phantom_gap: zero,
+            phantom_separation: zero,
             normal: vector,
             distance: zero,
             points: Few::all(WidePoint::absent(zero)),
@@ -112,7 +112,7 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
         self.margin.set_lane(lane, builder.margin);
         self.tolerance.set_lane(lane, builder.tolerance);
         self.slack.set_lane(lane, builder.slack);
-        self.phantom_gap.set_lane(lane, builder.phantom_gap);
+        self.phantom_separation.set_lane(lane, builder.phantom_separation);
     }
 
     /// Finds the outcome of each of the lanes that have been staged, all of which take this method.
@@ -123,11 +123,11 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
         }
     }
 
-    /// The mask of where a gap that may close by `approach` needs no sweep, if it is within the margin, and that of where it
+    /// The mask of where a separation that may close by `approach` needs no sweep, if it is within the margin, and that of where it
     /// cannot close at all.
     #[inline(always)]
     fn certainty(&self, approach: L) -> [L; 2] {
-        let is_clear = (approach + self.phantom_gap).is_below(self.distance);
+        let is_clear = (approach + self.phantom_separation).is_below(self.distance);
         [is_clear + self.distance.is_below(self.tolerance) + approach.is_below(self.slack), is_clear]
     }
 
@@ -173,45 +173,46 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
         self.time = is_certain.select(zero, zero.select_lt(hit, one.select_lt(hit, zero, hit), zero));
 
         let between = offset + shift * self.time;
-        let gap = between.length() - reach;
+        let separation = between.length() - reach;
         self.normal = between.normalized();
-        let wound_back = (gap - self.time * shift.dot(self.normal)).max(zero);
+        let wound_back = (separation - self.time * shift.dot(self.normal)).max(zero);
         self.points = Few::all(WidePoint::absent(zero));
-        self.points[0] = WidePoint { point: self.normal * -b.radius, gap: self.time.select(wound_back, gap) };
+        self.points[0] =
+            WidePoint { point: self.normal * -b.radius, separation: self.time.select(wound_back, separation) };
         self.is_on_face = zero;
         self.is_apart = self.time.select(zero, self.margin.is_below(self.distance));
         let is_missed = (self.time + self.is_apart + is_certain).select(zero, one);
-        self.is_passing = (self.distance - approach).select_lt(self.phantom_gap, is_missed, zero);
+        self.is_passing = (self.distance - approach).select_lt(self.phantom_separation, is_missed, zero);
         // Balls at one place have no normal.
         self.is_contact = (self.is_apart + self.is_passing).select(zero, self.normal.length_squared());
     }
 
     #[inline(always)]
-    fn find_points(&mut self, kernel: Kernel, separation: &WideSeparation<D, L>, max_gap: L) {
-        let ([a, b], zero, absent) = (self.movers, max_gap.zero(), max_gap.splat(ABSENT));
+    fn find_points(&mut self, kernel: Kernel, separation: &WideSeparation<D, L>, max_separation: L) {
+        let ([a, b], zero, absent) = (self.movers, max_separation.zero(), max_separation.splat(ABSENT));
         let radii = a.radius + b.radius;
         // A normal that is nearly a face's is that face's, or a ball would feel the edge of each tile.
         let face = self.cores.face_normal(kernel, separation.normal);
         self.is_on_face = zero.splat(FACE_COSINE).select_lt(face.dot(separation.normal), self.is_contact, zero);
         let normal = face.only_if(self.is_on_face, separation.normal);
         self.normal = D::Wide::<L>::rotate(a.rotation, normal);
-        self.points = self.cores.clip(kernel, normal, max_gap + radii, self.tolerance);
+        self.points = self.cores.clip(kernel, normal, max_separation + radii, self.tolerance);
 
-        // The gap along an axis is their distance only if some point has it.
-        let mut least_gap = absent;
-        for WidePoint { gap, .. } in self.points.as_ref() {
-            least_gap = gap.min(least_gap);
+        // The separation along an axis is their distance only if some point has it.
+        let mut least_separation = absent;
+        for WidePoint { separation, .. } in self.points.as_ref() {
+            least_separation = separation.min(least_separation);
         }
-        let takes_nearest = least_gap.select_lt(absent, zero, separation.has_point);
+        let takes_nearest = least_separation.select_lt(absent, zero, separation.has_point);
         let allowance = self.is_on_face.select(self.tolerance, (a.extent + b.extent + radii) * ROUNDING);
-        let is_found = least_gap.select_lt(separation.distance + allowance, self.is_contact, takes_nearest);
+        let is_found = least_separation.select_lt(separation.distance + allowance, self.is_contact, takes_nearest);
         self.is_contact = is_found.select(self.is_contact, zero);
         let first = &mut self.points[0];
         first.point = separation.point.only_if(takes_nearest, first.point);
-        first.gap = takes_nearest.select(separation.distance, first.gap);
-        for WidePoint { point, gap } in self.points.as_mut() {
+        first.separation = takes_nearest.select(separation.distance, first.separation);
+        for WidePoint { point, separation } in self.points.as_mut() {
             *point = D::Wide::<L>::rotate(a.rotation, *point - normal * b.radius) + a.position;
-            *gap -= radii;
+            *separation -= radii;
         }
         self.close_up_points();
     }
@@ -219,14 +220,14 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
     /// Brings the points that are present to the front, in their order.
     #[inline(always)]
     fn close_up_points(&mut self) {
-        let absent = self.margin.splat(ABSENT_GAP);
+        let absent = self.margin.splat(ABSENT_SEPARATION);
         for last in (1..D::MANIFOLD_POINTS).rev() {
             for index in 0..last {
                 let (own, next) = (self.points[index], self.points[index + 1]);
-                let is_present = own.gap.is_below(absent);
+                let is_present = own.separation.is_below(absent);
                 self.points[index].point = own.point.only_if(is_present, next.point);
-                self.points[index].gap = is_present.select(own.gap, next.gap);
-                self.points[index + 1].gap = is_present.select(next.gap, absent);
+                self.points[index].separation = is_present.select(own.separation, next.separation);
+                self.points[index + 1].separation = is_present.select(next.separation, absent);
             }
         }
     }
@@ -270,20 +271,22 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
     #[inline(always)]
     pub fn outcome_without_contact(&self, lane: usize) -> Outcome<D> {
         match self.is_apart.lane(lane) > 0.0 {
-            true => Outcome::Apart(SeparatingAxis { normal: self.normal.lane(lane), gap: self.distance.lane(lane) }),
+            true => {
+                Outcome::Apart(SeparatingAxis { normal: self.normal.lane(lane), separation: self.distance.lane(lane) })
+            }
             false => Outcome::Passing,
         }
     }
 
     #[inline(always)]
     fn point_count(&self, lane: usize) -> usize {
-        self.points.as_ref().iter().map(|point| usize::from(point.gap.lane(lane) < ABSENT_GAP)).sum()
+        self.points.as_ref().iter().map(|point| usize::from(point.separation.lane(lane) < ABSENT_SEPARATION)).sum()
     }
 
     #[inline(always)]
     fn point(&self, lane: usize, index: usize, force: f32) -> ManifoldPoint<D> {
-        let WidePoint { point, gap } = &self.points[index];
-        ManifoldPoint { arm: point.lane(lane), gap: gap.lane(lane), force }
+        let WidePoint { point, separation } = &self.points[index];
+        ManifoldPoint { arm: point.lane(lane), separation: separation.lane(lane), force }
     }
 }
 

@@ -5,7 +5,7 @@
 use super::WideBuilder;
 use crate::base::tuning::FLAT_RECYCLE_FRACTION;
 use crate::contacts::collide::{MIN_LIKENESS, SAME_PARTS_LIKENESS, Sides, rocking_recycle_fraction};
-use crate::contacts::lanes::{ABSENT_GAP, Lane};
+use crate::contacts::lanes::{ABSENT_SEPARATION, Lane};
 use crate::contacts::manifold::Manifold;
 use crate::geometry::wide::WidePoint;
 use crate::math::wide::{Columns, Real, Vector, WideSpace, in_lanes};
@@ -74,9 +74,10 @@ impl<D: Dimension, L: Real> WideRenewal<D, L> {
             self.find_recycle_distance(built);
             self.inherit(built);
             self.center_in_step(built, shift);
-            let (zero, absent) = (self.size.zero(), self.size.splat(ABSENT_GAP));
-            for WidePoint { point, gap } in built.points.as_mut() {
-                (*point, *gap) = (point.only_if(gap.is_below(absent), Columns::repeat(zero)), gap.min(absent));
+            let (zero, absent) = (self.size.zero(), self.size.splat(ABSENT_SEPARATION));
+            for WidePoint { point, separation } in built.points.as_mut() {
+                (*point, *separation) =
+                    (point.only_if(separation.is_below(absent), Columns::repeat(zero)), separation.min(absent));
             }
         });
     }
@@ -86,7 +87,7 @@ impl<D: Dimension, L: Real> WideRenewal<D, L> {
         let (zero, one) = (self.size.zero(), self.size.splat(1.0));
         let mut bearing = zero;
         for point in built.points.as_ref() {
-            bearing += built.tolerance.select_lt(point.gap, zero, one);
+            bearing += built.tolerance.select_lt(point.separation, zero, one);
         }
         let may_rock = bearing.select_lt(zero.splat(D::AXES as f32), bearing, zero);
         let may_rock = built.is_on_face.select(self.extent_of_b.select(may_rock, zero), may_rock);
@@ -97,14 +98,14 @@ impl<D: Dimension, L: Real> WideRenewal<D, L> {
     /// Each old point hands its force to the first of the nearest new ones.
     #[inline(always)]
     fn inherit(&mut self, built: &WideBuilder<D, L>) {
-        let (zero, absent) = (self.size.zero(), self.size.splat(ABSENT_GAP));
+        let (zero, absent) = (self.size.zero(), self.size.splat(ABSENT_SEPARATION));
         let likeness = built.normal.dot(self.old_normal) + SAME_PARTS_LIKENESS;
         self.inherits = zero.splat(MIN_LIKENESS).select_lt(likeness, self.old_count, zero);
         self.forces = Few::all(zero);
         for (index, &(arm, force)) in self.old_points.as_ref().iter().enumerate() {
             let (mut least, mut heir) = (absent, zero);
-            for (place, WidePoint { point, gap }) in built.points.as_ref().iter().enumerate() {
-                let distance = gap.select_lt(absent, (*point - arm).length_squared(), absent);
+            for (place, WidePoint { point, separation }) in built.points.as_ref().iter().enumerate() {
+                let distance = separation.select_lt(absent, (*point - arm).length_squared(), absent);
                 heir = distance.select_lt(least, zero.splat(place as f32), heir);
                 least = distance.min(least);
             }

@@ -53,7 +53,7 @@ fn compare<D: Dimension>(swept: &SweptPair<D>, method: Method) -> bool {
         margin: MARGIN,
         tolerance: TOLERANCE,
         slack: 0.01,
-        phantom_gap: 0.0,
+        phantom_separation: 0.0,
     };
     let mut wide = WideBuilder::<D, f32>::new(0.0);
     wide.stage(0, method, &builder, swept);
@@ -65,19 +65,22 @@ fn compare<D: Dimension>(swept: &SweptPair<D>, method: Method) -> bool {
     builder.build([&Part::whole(a.convex), &Part::whole(b.convex)], swept, &mut Default::default(), &mut expected);
     let distance = swept.at_start(f32::MAX, &mut Default::default()).separation.distance;
     if let Outcome::Apart(axis) = wide.outcome(0, builder.offset, &mut found) {
-        assert!(axis.gap <= distance + 1e-4, "{} is more than {distance}", axis.gap);
+        assert!(axis.separation <= distance + 1e-4, "{} is more than {distance}", axis.separation);
     }
     if found.is_empty() {
         assert!(expected.is_empty());
         return true;
     }
     let ([found], [expected]) = (&found[..], &expected[..]) else { panic!("{found:?} is not {expected:?}") };
-    // A face whose gap is within the tolerance of the nearest points' may take their place.
+    // A face whose separation is within the tolerance of the nearest points' may take their place.
     assert!(found.is_on_face || found.normal.dot(expected.normal) > 0.999, "{found:?} is not {expected:?}");
     // A triangle's own normal stands for any other way out of a shallow overlap.
-    let is_shallow = (-SHALLOW_FRACTION * b.convex.extent..distance.min(0.0)).contains(&found.least_gap());
+    let is_shallow = (-SHALLOW_FRACTION * b.convex.extent..distance.min(0.0)).contains(&found.least_separation());
     let stands_in = method == Method::Cores(Kernel::Triangle) && found.is_on_face && is_shallow;
-    assert!(stands_in || (found.least_gap() - distance).abs() <= 2.0 * TOLERANCE, "{found:?} is not at {distance}");
+    assert!(
+        stands_in || (found.least_separation() - distance).abs() <= 2.0 * TOLERANCE,
+        "{found:?} is not at {distance}"
+    );
     for point in found.points() {
         let from_b = b.convex.separation(
             &Convex::point(),
@@ -95,8 +98,8 @@ fn compare<D: Dimension>(swept: &SweptPair<D>, method: Method) -> bool {
     if expected.points().len() < 4 && found.normal.dot(expected.normal) > FACE_COSINE {
         for point in expected.points() {
             let is_like = |own: &_| {
-                let crate::contacts::manifold::ManifoldPoint::<D> { arm, gap, .. } = *own;
-                (arm - point.arm).length() < 0.01 && (gap - point.gap).abs() < 2.0 * TOLERANCE
+                let crate::contacts::manifold::ManifoldPoint::<D> { arm, separation, .. } = *own;
+                (arm - point.arm).length() < 0.01 && (separation - point.separation).abs() < 2.0 * TOLERANCE
             };
             assert!(found.points().iter().any(is_like), "{found:?} is not {expected:?}");
         }
@@ -128,7 +131,7 @@ fn compare_renewals<D: Dimension>(wide: &mut WideBuilder<D, f32>, fresh: &Manifo
     renewal.renew(wide);
     renewal.store(wide, 0, list.lane(0));
     let numbers = |it: &Manifold<D>| {
-        let points: Vec<_> = it.points().iter().map(|point| (point.arm, point.gap, point.force)).collect();
+        let points: Vec<_> = it.points().iter().map(|point| (point.arm, point.separation, point.force)).collect();
         (it.normal, it.offset, it.time, it.is_on_face, points)
     };
     assert_eq!(numbers(&list.lane(0).get()), numbers(&expected));
@@ -147,12 +150,12 @@ fn agrees_with_the_plain_builder<D: Dimension>() {
             } else {
                 a.core.kernel(&b.core).map(Method::Cores)
             };
-            let ((angle, turn, way, gap), Some(method)) = (poses, method) else { return Ok(()) };
-            // B is brought along their normal until they have that gap.
+            let ((angle, turn, way, separation), Some(method)) = (poses, method) else { return Ok(()) };
+            // B is brought along their normal until they have that separation.
             let far = Pose::new(way.direction().unwrap_or(D::Vector::axis(0)) * 5.0 * way.length().sqrt(), turn);
             let apart = a.separation(&b, &far, f32::MAX, &mut Default::default());
             let frame = D::Rotation::exp(angle);
-            let of_a = Pose::new(-frame.rotate(far.position + apart.normal * (gap - apart.distance)), frame);
+            let of_a = Pose::new(-frame.rotate(far.position + apart.normal * (separation - apart.distance)), frame);
             let of_b = Pose::new(D::Vector::ZERO, frame.compose(turn));
             let swept = SweptPair {
                 a: SweptConvex { convex: &a, path: Path::straight(of_a, D::Vector::ZERO) },

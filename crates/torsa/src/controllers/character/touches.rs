@@ -15,8 +15,8 @@ use crate::model::{Collider, Model};
 use crate::query::{Hit, QueryView};
 
 /// In skins. A touch ends further out than it begins, so that it does not flicker.
-const TOUCH_GAP: f32 = 1.5;
-const RELEASE_GAP: f32 = 3.0;
+const TOUCH_SEPARATION: f32 = 1.5;
+const RELEASE_SEPARATION: f32 = 3.0;
 
 /// Each is listed both ways round, with the collider that its start named first.
 #[derive(Clone, Default)]
@@ -111,12 +111,12 @@ impl CharacterTouches {
         let view = view.from(view.model.bodies[own.body].center);
         let filter = |other: &Collider<D>| view.model.blocks(own, other);
         let slider = Slider::of_collider(view, dt, own, &filter);
-        let (release_gap, stride) = (RELEASE_GAP * slider.skin, presence.intent * dt);
-        view.find_nearby(slider.shape, slider.pose, release_gap + stride.length(), &filter, &mut |hit| {
+        let (release_separation, stride) = (RELEASE_SEPARATION * slider.skin, presence.intent * dt);
+        view.find_nearby(slider.shape, slider.pose, release_separation + stride.length(), &filter, &mut |hit| {
             // What it pushes along gets up to a stride ahead.
-            let is_kept = hit.distance <= release_gap - stride.dot(hit.normal).min(0.0);
-            let is_near =
-                hit.distance <= TOUCH_GAP * slider.skin || is_kept && self.holds([presence.collider, hit.collider]);
+            let is_kept = hit.distance <= release_separation - stride.dot(hit.normal).min(0.0);
+            let is_near = hit.distance <= TOUCH_SEPARATION * slider.skin
+                || is_kept && self.holds([presence.collider, hit.collider]);
             if is_near && slider.is_solid(&hit) {
                 visit(&view.in_world(hit));
             }

@@ -30,9 +30,9 @@ impl Differential {
             return new;
         }
         let (mut left, mut taking) = (1.0, 0.0);
-        for (index, setup) in vehicle.setup.wheels.iter().enumerate().filter(|(_, setup)| setup.drive_share > 0.0) {
-            if Self::braking(vehicle, index) >= torque.abs() * setup.drive_share {
-                left -= setup.drive_share;
+        for (index, setup) in vehicle.setup.wheels.iter().enumerate().filter(|(_, setup)| setup.drive_fraction > 0.0) {
+            if Self::braking(vehicle, index) >= torque.abs() * setup.drive_fraction {
+                left -= setup.drive_fraction;
                 continue;
             }
             let solution = &vehicle.wheels[index].solution;
@@ -41,7 +41,7 @@ impl Differential {
             if solution.is_held {
                 left -= (solution.hub_torque / torque).max(0.0);
             } else {
-                taking += setup.drive_share;
+                taking += setup.drive_fraction;
             }
         }
         new.boost = (left * invert_or_zero(taking)).max(1.0);
@@ -67,7 +67,7 @@ impl Differential {
         let Vehicle { ref options, drive, gravity, length_unit, .. } = *vehicle;
         let (wheel, setup, state, dt) =
             (&options.wheels[index], &vehicle.setup.wheels[index], &vehicle.wheels[index], self.span);
-        let (radius, fraction) = (wheel.radius, setup.drive_share);
+        let (radius, fraction) = (wheel.radius, setup.drive_fraction);
         let crawl = CRAWLING_SPEED * length_unit;
         let peak_slip = wheel.tyre.forward.peak_slip;
         // A wheel that does not steer keeps the vehicle from spinning, so its sideways grip comes first.

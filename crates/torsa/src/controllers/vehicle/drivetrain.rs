@@ -91,7 +91,7 @@ impl Drivetrain {
     ) -> Drive {
         let VehicleOptions { engine, gearbox, .. } = options;
         let driven_mean = |of: &dyn Fn(usize) -> f32| -> f32 {
-            setup.wheels.iter().enumerate().map(|(index, wheel)| wheel.drive_share * of(index)).sum()
+            setup.wheels.iter().enumerate().map(|(index, wheel)| wheel.drive_fraction * of(index)).sum()
         };
         let (mut throttle, mut brake) = (controls.throttle.clamp_length_to(1.0), controls.brake.clamp(0.0, 1.0));
         let gear = match controls.gear {

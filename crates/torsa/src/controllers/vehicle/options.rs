@@ -124,9 +124,9 @@ impl<D: Dimension> VehicleOptions<D> {
         let Gearbox { ref ratios, reverse_ratio, final_ratio, shift_up, shift_down, shift_time } = self.gearbox;
         check::require(!ratios.is_empty(), "list of gear ratios", ratios, "give at least one")?;
         ratios.iter().chain([&reverse_ratio, &final_ratio]).try_for_each(|&it| check::positive("gear ratio", it))?;
-        let are_shares = 0.0 <= shift_down && shift_down < shift_up && shift_up <= 1.0;
-        let remedy = "use shares of the maximum rpm, with the one for down less than the one for up";
-        check::require(are_shares, "pair of shift points", [shift_down, shift_up], remedy)?;
+        let are_fractions = 0.0 <= shift_down && shift_down < shift_up && shift_up <= 1.0;
+        let remedy = "use fractions of the maximum rpm, with the one for down less than the one for up";
+        check::require(are_fractions, "pair of shift points", [shift_down, shift_up], remedy)?;
         check::non_negative("shift time", shift_time)?;
 
         check::require(self.limited_slip >= 1.0, "limited slip", self.limited_slip, "make it 1 or greater")?;

@@ -6,7 +6,7 @@ use super::{VehicleOptions, WheelCast, WheelOptions};
 use crate::base::tuning::EARTH_GRAVITY;
 use crate::geometry::shape::{Shape, ShapeData};
 use crate::math::{Dimension, Linear, invert_or_zero};
-use crate::model::{Body, weight_shares};
+use crate::model::{Body, weight_fractions};
 
 /// The defaults. A wheel is a disc of this fraction of the mass that it bears.
 const WHEEL_MASS_FRACTION: f32 = 0.06;
@@ -30,7 +30,7 @@ pub struct WheelSetup<D: Dimension> {
     pub max_steering: f32,
     /// Its offset to the right over its distance ahead of the wheels that do not steer.
     pub ackermann: f32,
-    pub drive_share: f32,
+    pub drive_fraction: f32,
     pub brake_torque: f32,
     pub hand_brake_torque: f32,
     /// Times its tyre's sideways grip.
@@ -100,7 +100,7 @@ impl<D: Dimension> Setup<D> {
                 inertia: wheel.inertia.unwrap_or(0.5 * WHEEL_MASS_FRACTION * sprung_mass * wheel.radius * wheel.radius),
                 max_steering: steering(wheel),
                 ackermann: if lever.abs() > MIDDLE_FRACTION * wheel.radius { right(wheel) / lever } else { 0.0 },
-                drive_share: wheel.drive * invert_or_zero(total_drive),
+                drive_fraction: wheel.drive * invert_or_zero(total_drive),
                 brake_torque: wheel.brake_torque.unwrap_or(braking),
                 hand_brake_torque: wheel.hand_brake_torque.unwrap_or(if ahead(wheel) > -1.0 { 0.0 } else { braking }),
                 side_grip: if steering(wheel) == 0.0 { 1.0 + options.understeer } else { 1.0 },
@@ -112,14 +112,14 @@ impl<D: Dimension> Setup<D> {
                 },
             }
         };
-        let mut wheels: Vec<_> = all.iter().zip(weight_shares(arms)).map(set_up).collect();
+        let mut wheels: Vec<_> = all.iter().zip(weight_fractions(arms)).map(set_up).collect();
         let partners: Vec<_> = all.iter().map(mirror_image).collect();
         for (index, partner) in partners.iter().enumerate() {
             let stiffness = |other: usize| options.anti_roll * wheels[index].stiffness.min(wheels[other].stiffness);
             wheels[index].bar = partner.filter(|&it| partners[it] == Some(index)).map(|it| (it, stiffness(it)));
         }
 
-        let radius: f32 = all.iter().zip(&wheels).map(|(wheel, setup)| wheel.radius * setup.drive_share).sum();
+        let radius: f32 = all.iter().zip(&wheels).map(|(wheel, setup)| wheel.radius * setup.drive_fraction).sum();
         Self {
             engine_torque: options.engine.torque.unwrap_or(ENGINE_ACCELERATION * unit * chassis.mass() * radius),
             wheelbase: mean(all.iter().filter(|wheel| steering(wheel) != 0.0).map(|wheel| (pivot - back(wheel)).abs())),

@@ -24,13 +24,13 @@ pub const DEPTH_WEIGHT: f32 = 20.0;
 pub struct Separation<D: Dimension> {
     /// From the first towards the second.
     pub normal: D::Vector,
-    /// The gap along the normal; negative where they overlap.
+    /// The separation along the normal; negative where they overlap.
     pub distance: f32,
     /// The point of the second that is nearest to, or deepest in, the first.
     pub point: D::Vector,
 }
 
-/// Points of a second shape, each with its gap to a first.
+/// Points of a second shape, each with its separation to a first.
 pub type Patch<D> = SmallVec<[(<D as Dimension>::Vector, f32); 16]>;
 
 /// The geometry that is written once for each dimension. `pose` places `b` in the frame of `a`.

@@ -147,7 +147,7 @@ impl<D: Dimension> SweptPair<'_, D> {
         SweepSample { time: 0.0, frame, pose, separation: self.a.convex.separation(self.b.convex, &pose, limit, hint) }
     }
 
-    /// The most that any gap between them can close over the whole path.
+    /// The most that any separation between them can close over the whole path.
     #[inline]
     pub fn max_travel(&self) -> f32 {
         let swing = |mover: &SweptConvex<D>| mover.path.turn.length() * mover.path.max_extent(mover.convex.extent);
@@ -161,9 +161,9 @@ impl<D: Dimension> SweptPair<'_, D> {
         (self.a.path.shift - self.b.path.shift).dot(normal) + self.a.swing(normal) + self.b.swing(normal)
     }
 
-    /// The gap along a unit vector of A's frame, with B at `pose` in that frame.
+    /// The separation along a unit vector of A's frame, with B at `pose` in that frame.
     #[inline(always)]
-    fn gap_along(&self, normal: D::Vector, pose: &Pose<D>) -> f32 {
+    fn separation_along(&self, normal: D::Vector, pose: &Pose<D>) -> f32 {
         -self.b.convex.extent_along(pose, -normal) - self.a.convex.reach(normal)
     }
 
@@ -174,7 +174,8 @@ impl<D: Dimension> SweptPair<'_, D> {
         let start = a.path.start.relative(&b.path.start);
         a.convex.core.face_towards(start.position).is_some_and(|normal| {
             let least = b.path.sag_seen_from(&a.path, b.convex.extent) - depth;
-            self.gap_along(normal, &start) > least && self.gap_along(normal, &b.path.end_seen_from(&a.path)) > least
+            self.separation_along(normal, &start) > least
+                && self.separation_along(normal, &b.path.end_seen_from(&a.path)) > least
         })
     }
 
@@ -182,7 +183,7 @@ impl<D: Dimension> SweptPair<'_, D> {
     /// B's last pose in A's frame.
     ///
     /// Let the normal turn with either shape. Each point of the other then keeps within a parabola of its straight way, so the
-    /// gap along that normal stays above its chord less the parabola.
+    /// separation along that normal stays above its chord less the parabola.
     #[inline]
     fn next_risk(&self, sample: &SweepSample<D>, level: f32, end: &mut Option<Pose<D>>) -> Option<f32> {
         let Separation { normal, distance, .. } = sample.separation;
@@ -196,7 +197,7 @@ impl<D: Dimension> SweptPair<'_, D> {
             if bow < approach {
                 let end = end.get_or_insert_with(|| b.path.end_seen_from(&a.path));
                 let turned = if is_a { normal } else { end.rotation.rotate(sample.pose.rotation.unrotate(normal)) };
-                let slope = distance - self.gap_along(turned, end) + bow;
+                let slope = distance - self.separation_along(turned, end) + bow;
                 // This is the first root of room - slope x + bow x², or NaN if it has none.
                 let root = 2.0 * room / (slope + (slope * slope - 4.0 * bow * room).sqrt());
                 fraction = fraction.max((0.0..=1.0).contains(&root).then_some(root)?);
@@ -295,17 +296,17 @@ pub fn pass_ball<D: Dimension>(
     }
     let mut time = 0.0;
     for _ in 0..MAX_ADVANCES {
-        let gap = separation.distance - radius;
+        let clearance = separation.distance - radius;
         let closing = -shift.dot(separation.normal);
         // The distance is convex in time, so it stays above its tangent.
-        let last_gap = gap - closing * (1.0 - time);
-        if last_gap >= 0.0 || closing <= 0.0 {
-            return BallCast::Clear(last_gap);
+        let last_separation = clearance - closing * (1.0 - time);
+        if last_separation >= 0.0 || closing <= 0.0 {
+            return BallCast::Clear(last_separation);
         }
-        if gap <= TOLERANCE * radius {
+        if clearance <= TOLERANCE * radius {
             break;
         }
-        time += gap / closing;
+        time += clearance / closing;
         separation = at(time);
     }
     let surface = pose.transform_point(start + shift * time - separation.normal * separation.distance);

@@ -8,7 +8,7 @@ use crate::math::wide::{Columns, Real, Vector};
 
 type Vec3<L> = Vector<Dim3, L>;
 
-/// Its coordinates are a place along each of its two sides, and a gap from it.
+/// Its coordinates are a place along each of its two sides, and a separation from it.
 #[derive(Clone, Copy)]
 pub struct Plane<L: Real> {
     pub origin: Vec3<L>,
@@ -24,35 +24,35 @@ pub struct Face<L: Real> {
 }
 
 impl<L: Real> Plane<L> {
-    /// The coordinates of a face's centre, and of the ways from there to two of its sides. Gaps are along `direction`.
+    /// The coordinates of a face's centre, and of the ways from there to two of its sides. Separations are along `direction`.
     #[inline(always)]
     pub fn project(&self, Face { plane, half_size }: &Face<L>, direction: Vec3<L>) -> (Vec3<L>, [Vec3<L>; 2]) {
         let slope = self.normal * self.normal.dot(direction).inverse_or_zero();
         let mut all = [plane.origin - self.origin, plane.sides[0] * half_size[0], plane.sides[1] * half_size[1]];
         for vector in &mut all {
-            let gap = vector.dot(slope);
-            let flat = *vector - direction * gap;
-            *vector = Columns::from_slice(&[flat.dot(self.sides[0]), flat.dot(self.sides[1]), gap]);
+            let separation = vector.dot(slope);
+            let flat = *vector - direction * separation;
+            *vector = Columns::from_slice(&[flat.dot(self.sides[0]), flat.dot(self.sides[1]), separation]);
         }
         (all[0], [all[1], all[2]])
     }
 
-    /// Of the `corners` that are within `max_gap`: a deep one, the farthest from that, and the farthest to each side of those two.
+    /// Of the `corners` that are within `max_separation`: a deep one, the farthest from that, and the farthest to each side of those two.
     #[inline(always)]
     pub fn spanning_points<const COUNT: usize>(
         &self,
         (mut corners, center): ([Vec3<L>; COUNT], Vec3<L>),
         direction: Vec3<L>,
-        max_gap: L,
+        max_separation: L,
         tolerance: L,
     ) -> [WidePoint<Dim3, L>; 4] {
-        let absent = max_gap.splat(ABSENT);
+        let absent = max_separation.splat(ABSENT);
         // Along this slant no side or diagonal of a square is level. A sweep favours the first point, so the slant turns
         // towards the incident face's `center`: a brick's two supports then favour opposite sides, and a wall does not lean.
         let sign = (center[0] * 0.8).select_lt(center[1] * -0.6, absent.splat(-1.0), absent.splat(1.0));
-        let (slant, mut first) = ([sign * 0.8, sign * 0.6], Best::above(max_gap.splat(f32::MIN)));
+        let (slant, mut first) = ([sign * 0.8, sign * 0.6], Best::above(max_separation.splat(f32::MIN)));
         for corner in &mut corners {
-            corner[2] = corner[2].select_lt(max_gap, corner[2], absent);
+            corner[2] = corner[2].select_lt(max_separation, corner[2], absent);
             first.offer(*corner, corner[0] * slant[0] + corner[1] * slant[1] - corner[2] * DEPTH_WEIGHT);
         }
         let mut second = Best::above(tolerance * tolerance);
@@ -69,10 +69,10 @@ impl<L: Real> Plane<L> {
             left.offer(corner, area);
             right.offer(corner, -area);
         }
-        let mut points = [WidePoint::absent(max_gap.zero()); 4];
+        let mut points = [WidePoint::absent(max_separation.zero()); 4];
         for (own, Best { corner, .. }) in points.iter_mut().zip([first, second, left, right]) {
             let flat = self.origin + self.sides[0] * corner[0] + self.sides[1] * corner[1];
-            *own = WidePoint { point: flat + direction * corner[2].min(max_gap), gap: corner[2] };
+            *own = WidePoint { point: flat + direction * corner[2].min(max_separation), separation: corner[2] };
         }
         points
     }
@@ -91,11 +91,17 @@ impl<L: Real> Face<L> {
         self
     }
 
-    /// Up to four points of `incident` that span its part over this face along `direction`, each with its gap.
+    /// Up to four points of `incident` that span its part over this face along `direction`, each with its separation.
     ///
     /// That part's corners are the ends of what is left of its four edges, and this face's own corners that are under it.
     #[inline(always)]
-    pub fn clip(&self, incident: &Self, direction: Vec3<L>, max_gap: L, tolerance: L) -> [WidePoint<Dim3, L>; 4] {
+    pub fn clip(
+        &self,
+        incident: &Self,
+        direction: Vec3<L>,
+        max_separation: L,
+        tolerance: L,
+    ) -> [WidePoint<Dim3, L>; 4] {
         let (center, arms) = self.plane.project(incident, direction);
         let [x, y] = self.half_size;
         // An edge that runs along one of its own must not be lost to rounding.
@@ -117,7 +123,7 @@ impl<L: Real> Face<L> {
         for (index, own) in [[-x, -y], [x, -y], [x, y], [-x, y]].into_iter().enumerate() {
             corners[8 + index] = corner_within(own, center, arms);
         }
-        self.plane.spanning_points((corners, center), direction, max_gap, tolerance)
+        self.plane.spanning_points((corners, center), direction, max_separation, tolerance)
     }
 }
 
@@ -144,18 +150,18 @@ pub fn clipped_edges<L: Real, const COUNT: usize>(
     corners
 }
 
-/// A place of a plane, with its gap to the parallelogram that reaches `u` and `v` from `center`. That is absent outside it.
+/// A place of a plane, with its separation to the parallelogram that reaches `u` and `v` from `center`. That is absent outside it.
 #[inline(always)]
 pub fn corner_within<L: Real>([x, y]: [L; 2], center: Vec3<L>, [u, v]: [Vec3<L>; 2]) -> Vec3<L> {
     let one = x.splat(1.0);
     let scale = one / (u[0] * v[1] - u[1] * v[0]);
     let along_u = ((x - center[0]) * v[1] - (y - center[1]) * v[0]) * scale;
     let along_v = ((y - center[1]) * u[0] - (x - center[0]) * u[1]) * scale;
-    let (gap, absent) = (center[2] + u[2] * along_u + v[2] * along_v, x.splat(ABSENT));
+    let (separation, absent) = (center[2] + u[2] * along_u + v[2] * along_v, x.splat(ABSENT));
     Columns::from_slice(&[
         x,
         y,
-        along_u.magnitude().select_lt(one, along_v.magnitude().select_lt(one, gap, absent), absent),
+        along_u.magnitude().select_lt(one, along_v.magnitude().select_lt(one, separation, absent), absent),
     ])
 }
 

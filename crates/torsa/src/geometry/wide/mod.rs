@@ -21,7 +21,7 @@ use super::shape::Core;
 use crate::math::Dimension;
 use crate::math::wide::{Columns, Real, Turn, Vector, WideSpace};
 
-/// The gap of a point that a lane lacks.
+/// The separation of a point that a lane lacks.
 pub const ABSENT: f32 = f32::MAX;
 
 /// The code that a pair of cores needs. All the lanes of a batch take the same.
@@ -40,7 +40,7 @@ pub enum Kernel {
 pub struct WideSeparation<D: Dimension, L: Real> {
     /// From the first towards the second.
     pub normal: Vector<D, L>,
-    /// The gap along the normal, which is at most their distance.
+    /// The separation along the normal, which is at most their distance.
     pub distance: L,
     /// The point of the second that is nearest to the first, where `has_point` holds.
     pub point: Vector<D, L>,
@@ -49,17 +49,17 @@ pub struct WideSeparation<D: Dimension, L: Real> {
     pub is_least_overlap: L,
 }
 
-/// A point of the second core, and its gap to the first.
+/// A point of the second core, and its separation to the first.
 #[derive(Clone, Copy)]
 pub struct WidePoint<D: Dimension, L: Real> {
     pub point: Vector<D, L>,
-    pub gap: L,
+    pub separation: L,
 }
 
 impl<D: Dimension, L: Real> WidePoint<D, L> {
     #[inline(always)]
     pub fn absent(zero: L) -> Self {
-        Self { point: Columns::repeat(zero), gap: zero.splat(ABSENT) }
+        Self { point: Columns::repeat(zero), separation: zero.splat(ABSENT) }
     }
 }
 
@@ -73,9 +73,10 @@ pub trait WideCores<D: Dimension, L: Real>: Copy {
     fn separation(&self, kernel: Kernel) -> WideSeparation<D, L>;
     /// The normal of the face of A that looks most nearly along `direction`, or zero if it has no face.
     fn face_normal(&self, kernel: Kernel, direction: Vector<D, L>) -> Vector<D, L>;
-    /// The points of B that face A along `normal` and span the most, of those within `max_gap`. None is within `tolerance`
+    /// The points of B that face A along `normal` and span the most, of those within `max_separation`. None is within `tolerance`
     /// of another.
-    fn clip(&self, kernel: Kernel, normal: Vector<D, L>, max_gap: L, tolerance: L) -> D::Points<WidePoint<D, L>>;
+    fn clip(&self, kernel: Kernel, normal: Vector<D, L>, max_separation: L, tolerance: L)
+    -> D::Points<WidePoint<D, L>>;
 }
 
 #[inline(always)]

@@ -58,17 +58,17 @@ impl<L: Real> Corners<L> {
         let (mut best, zero) = (self.normals[0][0], self.has_second_four.zero());
         let mut widest = zero.splat(f32::MIN);
         for (vertices, normals) in self.vertices.iter().zip(&self.normals).take(self.fours) {
-            let mut gaps = [zero.splat(f32::MAX); 4];
+            let mut separations = [zero.splat(f32::MAX); 4];
             for others in other.vertices.iter().take(other.fours) {
                 for i in 0..4 {
                     for &vertex in others {
-                        gaps[i] = normals[i].dot(vertex - vertices[i]).min(gaps[i]);
+                        separations[i] = normals[i].dot(vertex - vertices[i]).min(separations[i]);
                     }
                 }
             }
             for i in 0..4 {
-                best = normals[i].only_if(widest.is_below(gaps[i]), best);
-                widest = gaps[i].max(widest);
+                best = normals[i].only_if(widest.is_below(separations[i]), best);
+                widest = separations[i].max(widest);
             }
         }
         (best, best.length_squared().select(widest, zero.splat(f32::MIN)))
@@ -132,8 +132,8 @@ impl<L: Real> WideCores<Dim2, L> for WidePolygons<L> {
     #[inline(always)]
     fn separation(&self, _: Kernel) -> WideSeparation<Dim2, L> {
         let [a, b] = &self.0;
-        let ((normal_of_a, gap_of_a), (normal_of_b, gap_of_b)) = (a.best_axis(b), b.best_axis(a));
-        let (is_of_b, distance) = (gap_of_a.is_below(gap_of_b), gap_of_b.max(gap_of_a));
+        let ((normal_of_a, separation_of_a), (normal_of_b, separation_of_b)) = (a.best_axis(b), b.best_axis(a));
+        let (is_of_b, distance) = (separation_of_a.is_below(separation_of_b), separation_of_b.max(separation_of_a));
         let (normal, zero) = ((-normal_of_b).only_if(is_of_b, normal_of_a), distance.zero());
         let (of_a, of_b) = (a.facing(normal).ends, b.facing(-normal).ends);
 
@@ -165,7 +165,7 @@ impl<L: Real> WideCores<Dim2, L> for WidePolygons<L> {
     }
 
     #[inline(always)]
-    fn clip(&self, _: Kernel, normal: Vec2<L>, max_gap: L, tolerance: L) -> [WidePoint<Dim2, L>; 2] {
+    fn clip(&self, _: Kernel, normal: Vec2<L>, max_separation: L, tolerance: L) -> [WidePoint<Dim2, L>; 2] {
         let ([a0, a1], [b0, b1]) = (self.0[0].facing(normal).ends, self.0[1].facing(-normal).ends);
         let tangent = Vec2::<L>::from_slice(&[-normal[1], normal[0]]);
         // Facing edges run opposite ways, so along the tangent a0 <= a1 and b1 <= b0.
@@ -173,15 +173,21 @@ impl<L: Real> WideCores<Dim2, L> for WidePolygons<L> {
         let [low, high] = [at_a0.max(at_b1), at_a1.min(at_b0)];
         let along_a = (a1 - a0) * (at_a1 - at_a0).inverse_or_zero();
         let along_b = (b0 - b1) * (at_b0 - at_b1).inverse_or_zero();
-        let absent = max_gap.splat(ABSENT);
-        let mut points = [WidePoint::absent(max_gap.zero()); 2];
+        let absent = max_separation.splat(ABSENT);
+        let mut points = [WidePoint::absent(max_separation.zero()); 2];
         for (own, at) in points.iter_mut().zip([low, high]) {
             let point = b1 + along_b * (at - at_b1);
-            let gap = normal.dot(point - (a0 + along_a * (at - at_a0)));
-            *own = WidePoint { point, gap: high.select_lt(low, absent, max_gap.select_lt(gap, absent, gap)) };
+            let separation = normal.dot(point - (a0 + along_a * (at - at_a0)));
+            *own = WidePoint {
+                point,
+                separation: high.select_lt(low, absent, max_separation.select_lt(separation, absent, separation)),
+            };
         }
-        points[1].gap =
-            (low + tolerance).select_lt(high, points[1].gap, points[0].gap.select_lt(absent, absent, points[1].gap));
+        points[1].separation = (low + tolerance).select_lt(
+            high,
+            points[1].separation,
+            points[0].separation.select_lt(absent, absent, points[1].separation),
+        );
         points
     }
 }

@@ -90,16 +90,16 @@ pub struct WideSolids<L: Real> {
 /// The best separating axis so far, which may point either way.
 struct BestAxis<L: Real> {
     normal: Vec3<L>,
-    gap: L,
+    separation: L,
 }
 
 impl<L: Real> BestAxis<L> {
-    /// Takes an axis where `mask` holds, if its gap is wider by `preference`.
+    /// Takes an axis where `mask` holds, if its separation is wider by `preference`.
     #[inline(always)]
-    fn offer(&mut self, normal: Vec3<L>, gap: L, mask: L, preference: L) {
-        let is_better = (self.gap + preference).select_lt(gap, mask, mask.zero());
+    fn offer(&mut self, normal: Vec3<L>, separation: L, mask: L, preference: L) {
+        let is_better = (self.separation + preference).select_lt(separation, mask, mask.zero());
         self.normal = normal.only_if(is_better, self.normal);
-        self.gap = is_better.select(gap, self.gap);
+        self.separation = is_better.select(separation, self.separation);
     }
 }
 
@@ -115,14 +115,14 @@ impl<L: Real> WideSolids<L> {
         }
         let size = a[0].max(a[1]).max(a[2]).min(b[0].max(b[1]).max(b[2]));
         let preference = size * cuboids::PREFERENCE_FRACTION;
-        let mut best = BestAxis { normal: center, gap: zero.splat(f32::MIN) };
+        let mut best = BestAxis { normal: center, separation: zero.splat(f32::MIN) };
         let reach_of_b = spans[0] * b[0] + spans[1] * b[1] + spans[2] * b[2];
         for i in 0..3 {
             best.offer(Columns::unit(zero, i), center[i].magnitude() - a[i] - reach_of_b[i], one, zero);
         }
         for j in 0..3 {
-            let gap = center.dot(axes[j]).magnitude() - b[j] - spans[j].dot(a);
-            best.offer(axes[j], gap, self.b.has_faces(), preference);
+            let separation = center.dot(axes[j]).magnitude() - b[j] - spans[j].dot(a);
+            best.offer(axes[j], separation, self.b.has_faces(), preference);
         }
         for j in 0..3 {
             let (p, q) = ((j + 1) % 3, (j + 2) % 3);
@@ -133,13 +133,13 @@ impl<L: Real> WideSolids<L> {
                 let squared_sine = cross[k] * cross[k] + cross[l] * cross[l];
                 let scale = one / squared_sine.square_root();
                 let widths = a[k] * spans[j][l] + a[l] * spans[j][k] + b[p] * spans[q][i] + b[q] * spans[p][i];
-                let gap = ((center[k] * cross[k] + center[l] * cross[l]).magnitude() - widths) * scale;
+                let separation = ((center[k] * cross[k] + center[l] * cross[l]).magnitude() - widths) * scale;
                 let crosses = zero.splat(cuboids::PARALLEL_EDGES).select_lt(squared_sine, b[j], zero);
-                best.offer(cross * scale, gap, crosses, preference);
+                best.offer(cross * scale, separation, crosses, preference);
             }
         }
         let normal = (-best.normal).only_if(-center.dot(best.normal), best.normal);
-        WideSeparation { normal, distance: best.gap, point: center, has_point: zero, is_least_overlap: one }
+        WideSeparation { normal, distance: best.separation, point: center, has_point: zero, is_least_overlap: one }
     }
 
     #[inline(always)]
@@ -152,11 +152,11 @@ impl<L: Real> WideSolids<L> {
         let (u, v) = (up_a - normal * up_a.dot(normal), up_b - normal * up_b.dot(normal));
         let (zero, least) = (distance.zero(), u.length_squared() * v.length_squared() * features::PARALLEL_EDGES);
         let has_point = Wide3::cross(u, v).length_squared().select_lt(least, zero, distance - to.length() * ROUNDING);
-        // Rounding may leave the points short of the nearest, but not the gap along their direction.
-        let gap = center.dot(normal) - up_a.dot(normal).magnitude() - up_b.dot(normal).magnitude();
+        // Rounding may leave the points short of the nearest, but not the separation along their direction.
+        let separation = center.dot(normal) - up_a.dot(normal).magnitude() - up_b.dot(normal).magnitude();
         WideSeparation {
             normal,
-            distance: has_point.select(distance, gap),
+            distance: has_point.select(distance, separation),
             point: to,
             has_point,
             is_least_overlap: has_point,
@@ -165,14 +165,14 @@ impl<L: Real> WideSolids<L> {
 
     /// The reference face is the one that looks more nearly along the normal.
     #[inline(always)]
-    fn clip_faces(&self, normal: Vec3<L>, max_gap: L, tolerance: L) -> [WidePoint<Dim3, L>; 4] {
+    fn clip_faces(&self, normal: Vec3<L>, max_separation: L, tolerance: L) -> [WidePoint<Dim3, L>; 4] {
         let (of_a, of_b) = (OrientedBox::unturned(self.half_size_of_a).facing(normal), self.b.facing(-normal));
-        let (zero, lead) = (max_gap.zero(), -of_b.plane.normal.dot(normal) - of_a.plane.normal.dot(normal));
+        let (zero, lead) = (max_separation.zero(), -of_b.plane.normal.dot(normal) - of_a.plane.normal.dot(normal));
         let is_of_b = zero.splat(features::FIRST_FACE_BIAS).select_lt(lead, self.b.has_faces(), zero);
         let (reference, incident) = (of_b.only_if(is_of_b, &of_a), of_a.only_if(is_of_b, &of_b));
-        let mut points = reference.clip(&incident, (-normal).only_if(is_of_b, normal), max_gap, tolerance);
-        for WidePoint { point, gap } in &mut points {
-            *point += normal * is_of_b.select(gap.min(max_gap), zero);
+        let mut points = reference.clip(&incident, (-normal).only_if(is_of_b, normal), max_separation, tolerance);
+        for WidePoint { point, separation } in &mut points {
+            *point += normal * is_of_b.select(separation.min(max_separation), zero);
         }
         points
     }
@@ -226,11 +226,11 @@ impl<L: Real> WideCores<Dim3, L> for WideSolids<L> {
     }
 
     #[inline(always)]
-    fn clip(&self, kernel: Kernel, normal: Vec3<L>, max_gap: L, tolerance: L) -> [WidePoint<Dim3, L>; 4] {
+    fn clip(&self, kernel: Kernel, normal: Vec3<L>, max_separation: L, tolerance: L) -> [WidePoint<Dim3, L>; 4] {
         match kernel {
-            Kernel::Faces => self.clip_faces(normal, max_gap, tolerance),
-            Kernel::Triangle => self.triangle.clip(&self.b.facing(-normal), normal, max_gap, tolerance),
-            Kernel::Segments => [WidePoint::absent(max_gap.zero()); 4],
+            Kernel::Faces => self.clip_faces(normal, max_separation, tolerance),
+            Kernel::Triangle => self.triangle.clip(&self.b.facing(-normal), normal, max_separation, tolerance),
+            Kernel::Segments => [WidePoint::absent(max_separation.zero()); 4],
         }
     }
 }

@@ -42,23 +42,29 @@ impl<L: Real> Triangle<L> {
         }
         let (away, length) = ((to - from).normalized(), (to - from).length());
         let top = away.dot(vertices[0]).max(away.dot(vertices[1])).max(away.dot(vertices[2]));
-        let gap = away.dot(solid.center) - solid.reach(away) - top;
+        let separation = away.dot(solid.center) - solid.reach(away) - top;
 
         let shallow = solid.half_size.length() * SHALLOW_FRACTION;
-        let is_at_edge = height.select_lt(gap, length - shallow, zero);
-        let (normal, distance) = (away.only_if(is_at_edge, up), is_at_edge.select(gap, height));
+        let is_at_edge = height.select_lt(separation, length - shallow, zero);
+        let (normal, distance) = (away.only_if(is_at_edge, up), is_at_edge.select(separation, height));
         // A capsule that meets the rim from the side may lie along it, and would then need two points.
         let is_one_point =
             normal.dot(up).select_lt(zero.splat(GLANCING), shallow.is_below(zero.splat(f32::MIN_POSITIVE)), length);
-        let is_nearest = (length - gap).select_lt(length * ROUNDING.sqrt(), is_one_point, zero);
+        let is_nearest = (length - separation).select_lt(length * ROUNDING.sqrt(), is_one_point, zero);
         let has_point = solid.has_faces().select(zero, is_at_edge.select(is_nearest, zero));
         WideSeparation { normal, distance, point: to, has_point, is_least_overlap: distance + shallow }
     }
 
-    /// Up to four points of `incident` that span its part over the triangle along `direction`, each with its gap.
+    /// Up to four points of `incident` that span its part over the triangle along `direction`, each with its separation.
     #[inline(always)]
-    pub fn clip(&self, incident: &Face<L>, direction: Vec3<L>, max_gap: L, tolerance: L) -> [WidePoint<Dim3, L>; 4] {
-        let ([origin, second, third], zero) = (self.vertices, max_gap.zero());
+    pub fn clip(
+        &self,
+        incident: &Face<L>,
+        direction: Vec3<L>,
+        max_separation: L,
+        tolerance: L,
+    ) -> [WidePoint<Dim3, L>; 4] {
+        let ([origin, second, third], zero) = (self.vertices, max_separation.zero());
         let along = (second - origin).normalized();
         let plane = Plane { origin, normal: self.facing(direction), sides: [along, Wide3::cross(self.normal, along)] };
         let (center, arms) = plane.project(incident, direction);
@@ -87,7 +93,8 @@ impl<L: Real> Triangle<L> {
         for i in 0..3 {
             corners[8 + i] = corner_within(vertices[i], center, arms);
         }
-        let max_gap = zero.splat(GLANCING).select_lt(plane.normal.dot(direction), max_gap, zero.splat(f32::MIN));
-        plane.spanning_points((corners, center), direction, max_gap, tolerance)
+        let max_separation =
+            zero.splat(GLANCING).select_lt(plane.normal.dot(direction), max_separation, zero.splat(f32::MIN));
+        plane.spanning_points((corners, center), direction, max_separation, tolerance)
     }
 }

@@ -6,7 +6,7 @@ use crate::base::{Checked, InputError};
 use crate::math::{Dimension, Linear, Spatial, check};
 use crate::model::damping::Damping;
 use crate::model::integrator::Integrator;
-use crate::model::material::mended;
+use crate::model::material::clamped;
 
 /// What moves a body.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -139,9 +139,9 @@ impl From<BodyKind> for BodyOptions {
 impl BodyOptions {
     /// Puts the nearest valid value in place of a bad ground friction, or none for what is no finite number.
     /// Returns the fault that it mended.
-    pub fn mend_ground_friction(&mut self) -> Option<InputError> {
+    pub fn clamp_ground_friction(&mut self) -> Option<InputError> {
         let fault = check::non_negative("ground friction", self.ground_friction).err()?;
-        self.ground_friction = mended(self.ground_friction, 0.0);
+        self.ground_friction = clamped(self.ground_friction, 0.0);
         Some(fault)
     }
 

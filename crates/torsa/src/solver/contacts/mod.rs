@@ -1,6 +1,6 @@
 //! Contact manifolds, one in each lane.
 //!
-//! Each point has a row along the normal that may only push. A point with a gap may approach at gap / h, and one that
+//! Each point has a row along the normal that may only push. A point with a separation may approach at separation / h, and one that
 //! overlaps is pushed out softly. A soft contact gives way only under the load that it has beyond its preload, which follows
 //! its load slowly. So a pile that is too large to be made stiff still does not sag.
 
@@ -16,7 +16,7 @@ use super::directory::Directory;
 use super::jacobian::{AngularJacobian, InverseMasses};
 use super::timing::Timing;
 use crate::base::tuning::{SINK_FRACTION, TOUCH_BAND};
-use crate::contacts::{ABSENT_GAP, LaneBatch, Pair, SweptForces, WideSurfaces};
+use crate::contacts::{ABSENT_SEPARATION, LaneBatch, Pair, SweptForces, WideSurfaces};
 use crate::math::wide::{Columns, Lanes, Motion, Vector, lanes_of};
 use crate::math::{Dimension, Few};
 pub use friction::Friction;
@@ -36,8 +36,8 @@ struct PointRow<D: Dimension, L: Lanes> {
     /// Zero in a lane that has no such point.
     mass: L,
     impulse: L,
-    first_gap: L,
-    gap: L,
+    first_separation: L,
+    separation: L,
     /// From the middle of the points.
     radius: D::InSpace<L>,
 }
@@ -62,7 +62,7 @@ pub struct ContactBatch<D: Dimension, L: Lanes> {
     approach_speed: L,
     /// Of the last substep of the step before. Only a bounce or a review reads this and what follows it.
     first_impulse: L,
-    least_bounce_speed: L,
+    restitution_threshold: L,
     restitution: L,
     /// Half the width of the smaller collider.
     thickness: L,
@@ -102,8 +102,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
                 jacobian,
                 mass: zero,
                 impulse: zero,
-                first_gap: zero,
-                gap: zero,
+                first_separation: zero,
+                separation: zero,
                 radius: Few::all(zero),
             }),
             friction: Friction::zeroed(zero),
@@ -111,7 +111,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             total_impulse: zero,
             first_impulse: zero,
             approach_speed: zero,
-            least_bounce_speed: zero,
+            restitution_threshold: zero,
             restitution: zero,
             thickness: zero,
             closing_acceleration: zero,
@@ -130,7 +130,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let (headers, mut arms) = (reader.headers(zero), <D::Points<_>>::all(vector));
         (self.count, self.normal) = (headers.count, reader.normal(zero));
         for (index, point) in self.points.as_mut().iter_mut().enumerate().take(self.count) {
-            (arms[index], point.first_gap, point.impulse) = reader.point(zero, index);
+            (arms[index], point.first_separation, point.impulse) = reader.point(zero, index);
         }
         let WideSurfaces { static_friction, sliding_friction, restitution, rolling_resistance, thickness, tolerance } =
             reader.surfaces(zero);
@@ -178,8 +178,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let velocities = rows.velocities(zero);
         let linear_speed = self.normal.dot(velocities[1].linear - velocities[0].linear);
 
-        let absent = zero.splat(ABSENT_GAP);
-        let mut least_gap = zero.splat(ABSENT_GAP);
+        let absent = zero.splat(ABSENT_SEPARATION);
+        let mut least_separation = zero.splat(ABSENT_SEPARATION);
         self.total_impulse = zero;
         self.approach_speed = zero;
         let mut first_impulse = zero;
@@ -187,20 +187,21 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             let arm = staged.arms[index];
             point.jacobian = AngularJacobian::along(self.normal, [arm + staged.offset, arm], &self.inverse_masses);
             let mass = (self.linear_inverse_mass + point.jacobian.coupling(&point.jacobian)).inverse_or_zero();
-            point.mass = point.first_gap.select_lt(absent, mass, zero);
-            point.gap = point.first_gap;
+            point.mass = point.first_separation.select_lt(absent, mass, zero);
+            point.separation = point.first_separation;
             point.impulse = point.impulse * timing.h;
             first_impulse += point.impulse;
-            let approach = point.first_gap.select_lt(absent, -linear_speed - point.jacobian.speed(&velocities), zero);
+            let approach =
+                point.first_separation.select_lt(absent, -linear_speed - point.jacobian.speed(&velocities), zero);
 
             self.approach_speed = self.approach_speed.max(approach);
-            least_gap = least_gap.min(point.gap);
+            least_separation = least_separation.min(point.separation);
         }
         self.lift = self.preload * self.sum_of_masses(zero).inverse_or_zero();
         if timing.adapts || self.is_bouncy {
             self.first_impulse = first_impulse;
 
-            self.least_bounce_speed = context.least_bounce_speed(self.normal);
+            self.restitution_threshold = context.restitution_threshold(self.normal);
         }
         if self.is_bouncy {
             let falling = rows.inverse_mass_block(zero, 0, 2)[3] - rows.inverse_mass_block(zero, 1, 2)[3];
@@ -212,7 +213,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let mut middle = Vector::<D, L>::repeat(zero);
         let mut weights = zero;
         for (point, &arm) in self.points.as_ref().iter().zip(staged.arms.as_ref()).take(self.count) {
-            let weight = (self.tolerance * TOUCH_BAND - (point.gap.max(zero) - least_gap.max(zero))).max(zero);
+            let weight =
+                (self.tolerance * TOUCH_BAND - (point.separation.max(zero) - least_separation.max(zero))).max(zero);
             middle += arm * weight;
             weights += weight;
         }
@@ -273,7 +275,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         for (index, point) in self.points.as_ref().iter().enumerate().take(self.count) {
             let approach = -linear_speed - point.jacobian.speed(velocities);
             let is_incoming = self.is_incoming(zero, approach, point.mass, load);
-            let if_bounced = point.gap.select_lt(-self.tolerance, zero, is_incoming);
+            let if_bounced = point.separation.select_lt(-self.tolerance, zero, is_incoming);
             weights[index] -= self.bounce_time.select_lt(zero, is_incoming, if_bounced);
         }
         weights
@@ -314,11 +316,12 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let lift = self.lift * soft.impulse_scale;
         for (index, point) in self.points.as_mut().iter_mut().enumerate().take(self.count) {
             // It may push as hard as holding its load takes, and beyond that only as hard as recovery may.
-            let moment = point.mass * point.gap;
+            let moment = point.mass * point.separation;
             let holding = point.impulse * soft.impulse_scale - lift * point.mass + moment * soft.bias;
             let recovering = (moment * recovery_rate).max(point.mass * fastest_recovery);
-            let kept = point.impulse - zero.select_lt(point.gap, moment * timing.inverse_h, holding.max(recovering));
-            let mass_scale = zero.select_lt(point.gap, point.mass, point.mass * soft.mass_scale);
+            let kept =
+                point.impulse - zero.select_lt(point.separation, moment * timing.inverse_h, holding.max(recovering));
+            let mass_scale = zero.select_lt(point.separation, point.mass, point.mass * soft.mass_scale);
             let change = point.settle(
                 (kept - mass_scale * (linear_speed + point.jacobian.speed(&velocities))) * weights[index],
                 &mut velocities,
@@ -347,11 +350,15 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let mut twist_load = zero;
         let release = if is_last { self.tolerance } else { zero.splat(f32::MAX) };
         for point in self.points.as_mut().iter_mut().take(self.count) {
-            point.gap = point.first_gap + opening + point.jacobian.speed(&motions);
+            point.separation = point.first_separation + opening + point.jacobian.speed(&motions);
         }
         let weights = self.inelastic_points(zero, linear_speed, &velocities);
         for (index, point) in self.points.as_mut().iter_mut().enumerate().take(self.count) {
-            let bias = release.select_lt(point.gap, zero.splat(ABSENT_GAP), point.gap.max(zero) * timing.inverse_h);
+            let bias = release.select_lt(
+                point.separation,
+                zero.splat(ABSENT_SEPARATION),
+                point.separation.max(zero) * timing.inverse_h,
+            );
             let kept = point.impulse - point.mass * bias;
             let change = point.settle(
                 (kept - point.mass * (linear_speed + point.jacobian.speed(&velocities))) * weights[index],
@@ -404,11 +411,11 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let preload =
             (self.preload + ((self.load(zero) - borne).max(zero) - self.preload) * PRELOAD_RATE) * rate + zero;
         let mut points: D::Points<[L; 2]> = Few::all([zero; 2]);
-        let (mut least_gap, absent) = (zero.splat(f32::MAX), zero.splat(ABSENT_GAP));
+        let (mut least_separation, absent) = (zero.splat(f32::MAX), zero.splat(ABSENT_SEPARATION));
         let mut size = force.dot(force) + torque.dot(torque);
         for (point, row) in points.as_mut().iter_mut().zip(self.points.as_ref()).take(self.count) {
-            *point = [row.first_gap.select_lt(absent, row.gap + zero, absent), row.impulse * rate + zero];
-            least_gap = row.gap.min(least_gap);
+            *point = [row.first_separation.select_lt(absent, row.separation + zero, absent), row.impulse * rate + zero];
+            least_separation = row.separation.min(least_separation);
             size += point[1];
         }
         let mut forces = SweptForces {
@@ -434,7 +441,9 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
 
         // As in `Manifold::update_touch`.
         let headers = lanes.reader().headers(zero);
-        let is_beyond = |distance: L| least_gap.select_lt(absent, distance.is_below(least_gap), zero.splat(1.0)).bits();
+        let is_beyond = |distance: L| {
+            least_separation.select_lt(absent, distance.is_below(least_separation), zero.splat(1.0)).bits()
+        };
         let is_near = !is_beyond(self.tolerance) | headers.touching & !is_beyond(self.tolerance * TOUCH_BAND);
         let used = (1 << rows.span().len()) - 1;
         let touch_changes = ((impulse.bits() | is_near) ^ headers.touching) & used;

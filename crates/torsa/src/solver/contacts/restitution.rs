@@ -20,7 +20,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
     #[inline(always)]
     pub(super) fn is_incoming(&self, zero: L, approach: L, mass: L, load: L) -> L {
         let is_unloaded = load.select_lt(mass * approach * MAX_LOAD_FRACTION, zero.splat(1.0), zero);
-        self.least_bounce_speed.select_lt(approach, zero.select_lt(self.restitution, is_unloaded, zero), zero)
+        self.restitution_threshold.select_lt(approach, zero.select_lt(self.restitution, is_unloaded, zero), zero)
     }
 
     /// Returns whether any lane bounced. `elapsed` is the time at which the substep begins.
@@ -37,7 +37,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
             approaches[index] = zero.select_lt(point.mass, -linear_speed - point.jacobian.speed(&before), zero);
             fastest = fastest.max(approaches[index]);
         }
-        if !self.least_bounce_speed.any_below(fastest) {
+        if !self.restitution_threshold.any_below(fastest) {
             return false;
         }
 
@@ -48,7 +48,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let (mut separations, mut is_any_due) = (approaches, zero);
         let mut are_due: D::Points<L> = Few::all(zero);
         for (index, point) in self.points.as_ref().iter().enumerate().take(self.count) {
-            separations[index] = point.first_gap + opening + point.jacobian.speed(&motions);
+            separations[index] = point.first_separation + opening + point.jacobian.speed(&motions);
             let is_incoming = self.is_incoming(zero, approaches[index], point.mass, load);
             let reach = (approaches[index] + self.closing_acceleration * (0.5 * timing.h)) * timing.h + self.tolerance;
             are_due[index] = separations[index].select_lt(reach, is_incoming, zero);

@@ -1,7 +1,7 @@
 //! What the loads on swept contacts call for.
 
 use super::ContactBatch;
-use crate::contacts::ABSENT_GAP;
+use crate::contacts::ABSENT_SEPARATION;
 use crate::graph::{ContactLoad, max_storeys};
 use crate::math::Dimension;
 use crate::math::wide::Lanes;
@@ -39,9 +39,9 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         }
         load.max_storeys = max_storeys(counts, heights, self.thickness);
         let [substeps, least_substeps] = load.substeps(context.settings, context.dt);
-        let impact = zero.select_lt(self.total_impulse, self.approach_speed, zero) - self.least_bounce_speed;
+        let impact = zero.select_lt(self.total_impulse, self.approach_speed, zero) - self.restitution_threshold;
         if let Some(island) = directory.only_island() {
-            let is_used = self.points[0].first_gap.is_below(zero.splat(ABSENT_GAP));
+            let is_used = self.points[0].first_separation.is_below(zero.splat(ABSENT_SEPARATION));
             let substeps = [is_used.select(substeps, zero).greatest(), is_used.select(least_substeps, zero).greatest()];
             return context.reviews[island].note_load(substeps, force.greatest(), is_used.select(impact, zero).any());
         }

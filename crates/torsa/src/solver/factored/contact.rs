@@ -59,7 +59,7 @@ pub struct FactoredContact<D: Dimension> {
     /// Whether its impacts are solved at their moment.
     pub strikes: bool,
     pub restitution: f32,
-    least_bounce_speed: f32,
+    restitution_threshold: f32,
     pub approach_speed: f32,
     /// N s, along the normal, in the substeps before this one.
     total_impulse: f32,
@@ -103,7 +103,7 @@ impl<D: Dimension> FactoredContact<D> {
             offsets: [second.center - first.center, manifold.offset + of_first - of_second],
             strikes: coefficients.restitution > 0.0 || is_adrift,
             restitution: coefficients.restitution,
-            least_bounce_speed: context.least_bounce_speed(single_vector::<D>(manifold.normal)),
+            restitution_threshold: context.restitution_threshold(single_vector::<D>(manifold.normal)),
             approach_speed: 0.0,
             total_impulse: 0.0,
             bounce_time: None,
@@ -117,7 +117,7 @@ impl<D: Dimension> FactoredContact<D> {
             row.speed_at(nodes) as f32
         };
         for (point, separation) in manifold.points().iter().zip(contact.separations.as_mut()) {
-            *separation = point.gap;
+            *separation = point.separation;
             let speed = add(false, point.force, &|row| row.push_along(manifold.normal, arms(point.arm)));
             contact.approach_speed = contact.approach_speed.max(-speed);
         }
@@ -155,7 +155,7 @@ impl<D: Dimension> FactoredContact<D> {
         let separation = (separation + row.shift_at(nodes)).max(0.0);
         let speed = (approach * approach + 2.0 * acceleration * separation).sqrt();
         let is_due = approach > 0.0 && separation - self.tolerance < (approach + 0.5 * acceleration * h) * h;
-        (is_due && speed > self.least_bounce_speed).then(|| {
+        (is_due && speed > self.restitution_threshold).then(|| {
             let time = (2.0 * separation / (approach + speed)).min(h);
             Arrival { time, speed: approach + acceleration * time }
         })
@@ -211,7 +211,7 @@ impl<D: Dimension> FactoredContact<D> {
     pub fn ask(&self, stage: Stage, scales: &Scales, nodes: &[Node<D>], rows: &mut [Row<D>]) {
         for (&separation, row) in self.separations.as_ref().iter().zip(&mut rows[self.normals.clone()]) {
             let room = if separation > NEGLIGIBLE_ERROR * self.tolerance { separation } else { 0.0 };
-            let is_incoming = self.strikes && -row.speed > self.least_bounce_speed;
+            let is_incoming = self.strikes && -row.speed > self.restitution_threshold;
             let bias = match stage {
                 Stage::Move { .. } => (room + row.shift_at(nodes)).max(0.0) / scales.h,
                 // A point that is still clear keeps its true speed for the moment that it arrives.
@@ -300,7 +300,7 @@ impl<D: Dimension> FactoredContact<D> {
         }
         let force = self.points(rows).map(|(_, row)| row.force).sum();
         let index = context.island_of(&self.edge);
-        let is_struck = self.total_impulse > 0.0 && self.approach_speed > self.least_bounce_speed;
+        let is_struck = self.total_impulse > 0.0 && self.approach_speed > self.restitution_threshold;
         if self.nodes.into_iter().any(|node| set.is_mechanism(node)) {
             return context.reviews[index].note_load([0.0; 2], force, false);
         }
@@ -328,7 +328,7 @@ impl<D: Dimension> FactoredContact<D> {
         let (id, island) = (self.edge.constraint.0, context.island_of(&self.edge));
         let warm_fraction = context.warm_fraction(island);
         for (point, (separation, row)) in manifold.points_mut().iter_mut().zip(self.points(rows)) {
-            (point.gap, point.force) = (separation, row.force);
+            (point.separation, point.force) = (separation, row.force);
         }
         let [slip, twist, roll] = self.frictions.map(|friction| usize::from(friction.rows));
         manifold.friction = Spatial::ZERO;
@@ -367,8 +367,8 @@ fn friction_patch<D: Dimension>(manifold: &Manifold<D>, tolerance: f32) -> (D::V
     if let [only] = manifold.points() {
         return (only.arm, 0.0);
     }
-    let ceiling = manifold.least_gap().max(0.0) + TOUCH_BAND * tolerance;
-    let weighted = || manifold.points().iter().map(|point| (point.arm, (ceiling - point.gap.max(0.0)).max(0.0)));
+    let ceiling = manifold.least_separation().max(0.0) + TOUCH_BAND * tolerance;
+    let weighted = || manifold.points().iter().map(|point| (point.arm, (ceiling - point.separation.max(0.0)).max(0.0)));
     let scale = invert_or_zero(weighted().map(|(_, weight)| weight).sum());
     let middle = weighted().fold(D::Vector::ZERO, |sum, (arm, weight)| sum + arm * (weight * scale));
     (middle, weighted().map(|(arm, weight)| (arm - middle).length() * weight * scale).sum())

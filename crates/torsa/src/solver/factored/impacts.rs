@@ -7,19 +7,19 @@
 use super::contact::{Arrival, FactoredContact, Part};
 use super::row::Stage;
 use super::{FactoredIsland, Linkage};
-use crate::base::tuning::bounce_rounds;
+use crate::base::tuning::restitution_rounds;
 use crate::graph::FACTORED_WORK;
 use crate::math::Dimension;
 use crate::solver::context::Context;
 
 impl<D: Dimension> FactoredIsland<D> {
     /// Solves the bounces that are due in the coming substep, earliest first.
-    pub fn bounce(&mut self, context: &Context<D>) {
+    pub fn apply_restitution(&mut self, context: &Context<D>) {
         if self.others.contacts.iter().all(|contact| !contact.strikes) {
             return;
         }
         self.linkage.system.measure_speeds(&self.linkage.nodes);
-        for _ in 0..bounce_rounds(FACTORED_WORK * self.others.contacts.len()) {
+        for _ in 0..restitution_rounds(FACTORED_WORK * self.others.contacts.len()) {
             if let Some((first, _)) = self.is_adrift.then(|| self.first_arrival()).flatten() {
                 self.follow_contacts(first.time);
             }

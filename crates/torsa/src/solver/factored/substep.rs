@@ -67,7 +67,7 @@ impl<D: Dimension> FactoredIsland<D> {
     /// The whole step of an island that has no swept constraints.
     pub fn step_alone(&mut self, context: &Context<D>, substeps: u32) {
         for substep in 1..=substeps {
-            self.bounce(context);
+            self.apply_restitution(context);
             self.kick(context);
             self.converge(context);
             self.advance(context, substep == substeps);

@@ -1,11 +1,11 @@
-//! A joint breaks under a blow, and takes no more of it than it can bear.
+//! A joint breaks under an impact, and takes no more of it than it can bear.
 
 use super::prelude::*;
 
-laws! { blow_breaks_a_weld, weld_takes_no_more_than_it_can_bear, wall_breaks_without_gaining_energy }
+laws! { impact_breaks_a_weld, weld_takes_no_more_than_it_can_bear, wall_breaks_without_gaining_energy }
 
-/// The blow is more than the weld can take in one step.
-fn blow_breaks_a_weld<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
+/// The impact is more than the weld can take in one step.
+fn impact_breaks_a_weld<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let mass = random.scale(1.0, 100.0);
     let strength = mass * G * random.scale(3.0, 30.0);
     let body = scene.add(cube(random.scale(0.2, 2.0), Vec3::ZERO).weighing(mass));
@@ -15,11 +15,11 @@ fn blow_breaks_a_weld<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
 
     // Long enough, in some draws, for it to fall asleep.
     let before = scene.run(random.uniform(0.0, 2.0));
-    scene.at_least("whole welds before the blow", is_whole(&before), 1.0);
+    scene.at_least("whole welds before the impact", is_whole(&before), 1.0);
     let step = 1.0 / scene.rate();
     scene.strike(body, polar(strength * step * random.scale(3.0, 100.0), random.uniform(-PI, PI)));
     let after = scene.run(step);
-    scene.at_most("whole welds a step after the blow", is_whole(&after), 0.0);
+    scene.at_most("whole welds a step after the impact", is_whole(&after), 0.0);
 }
 
 /// A heavy ball hits a light plank. All the momentum that the two lose has gone through the plank's weld.

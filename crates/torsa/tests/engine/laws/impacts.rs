@@ -4,7 +4,7 @@ use super::prelude::*;
 
 laws! { struck_row_moves_as_one, door, flipper, wedge, heap, faces_meet_as_a_step_ends }
 
-/// A slick ball strikes a free door. The hinge takes its share of the blow.
+/// A slick ball strikes a free door. The hinge takes its share of the impact.
 pub fn door<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     const THICKNESS: f32 = 0.06;
     let (width, radius, speed) = (random.scale(0.6, 3.0), random.scale(0.05, 0.2), random.scale(3.0, 20.0));

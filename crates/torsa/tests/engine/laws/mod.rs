@@ -91,19 +91,19 @@ pub fn draw(name: &str, test: impl Fn(&mut Random)) {
 /// Draws a family once for each seed, and fails with a line for each draw that broke a law.
 fn judge<D: Dimension>(name: &str, conditions: Conditions, family: fn(&mut Scene<D>, &mut Random)) {
     let (seeds, divisor) = (seeds(), step_divisor());
-    let (mut failures, mut worst_share) = (Vec::new(), 0f32);
+    let (mut failures, mut worst_ratio) = (Vec::new(), 0f32);
     for seed in seeds.clone() {
         let mut random = Random::new(name, seed);
         let mut scene = Scene::new(conditions, divisor, &mut random);
         let outcome = catch_unwind(AssertUnwindSafe(|| family(&mut scene, &mut random)));
         let breaches = if outcome.is_ok() { scene.breaches().join("; ") } else { "panicked".to_owned() };
-        worst_share = worst_share.max(scene.worst_share());
+        worst_ratio = worst_ratio.max(scene.worst_ratio());
         if !breaches.is_empty() {
             failures.push(format!("  seed {seed}, {} Hz: {breaches}", scene.rate()));
         }
     }
     // `benches/accuracy` reads this line.
     let (test, draws) = (std::thread::current(), seeds.clone().count());
-    println!("\nlaw {} {} {draws} {worst_share}", test.name().unwrap_or(name), draws - failures.len());
+    println!("\nlaw {} {} {draws} {worst_ratio}", test.name().unwrap_or(name), draws - failures.len());
     assert!(failures.is_empty(), "{} of {} draws fail:\n{}", failures.len(), seeds.count(), failures.join("\n"));
 }

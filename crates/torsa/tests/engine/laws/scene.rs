@@ -32,7 +32,7 @@ pub struct Scene<D: Dimension> {
     joints: Vec<JointId>,
     breaches: Vec<String>,
     /// The greatest of its figures, each as a fraction of its limit.
-    worst_share: f32,
+    worst_ratio: f32,
 }
 
 impl<D: Dimension> Scene<D> {
@@ -47,7 +47,7 @@ impl<D: Dimension> Scene<D> {
             bodies,
             joints,
             breaches,
-            worst_share: 0.0,
+            worst_ratio: 0.0,
         };
         scene.tune(|settings| settings.length_unit = conditions.length_unit);
         scene.set_gravity(xy(0.0, -G));
@@ -187,7 +187,7 @@ impl<D: Dimension> Scene<D> {
 
     /// States a law. A figure that is not a number breaks it.
     pub fn at_most(&mut self, what: &str, figure: f32, limit: f32) {
-        self.worst_share = worst([self.worst_share, if figure == 0.0 { 0.0 } else { figure / limit }]);
+        self.worst_ratio = worst([self.worst_ratio, if figure == 0.0 { 0.0 } else { figure / limit }]);
         if figure > limit || figure.is_nan() {
             self.breaches.push(format!("{what} {figure:.3e}, over {limit:.3e}"));
         }
@@ -200,8 +200,8 @@ impl<D: Dimension> Scene<D> {
         }
     }
 
-    pub fn worst_share(&self) -> f32 {
-        self.worst_share
+    pub fn worst_ratio(&self) -> f32 {
+        self.worst_ratio
     }
 
     pub fn breaches(&self) -> &[String] {

@@ -13,7 +13,7 @@ const LEAST_FRACTION: f64 = 0.05;
 /// The most even shares that balance the weight. `arms` run level from the centre of mass to each wheel.
 ///
 /// They are 1/n + λ·(arm - mean), where the sum of (arm - mean)(arm - mean)ᵀ λ is -mean.
-pub fn weight_shares<V: Linear>(arms: impl Iterator<Item = V>) -> SmallVec<[f32; 8]> {
+pub fn weight_fractions<V: Linear>(arms: impl Iterator<Item = V>) -> SmallVec<[f32; 8]> {
     let widen = |arm: V| DVec3::from_array(std::array::from_fn(|i| if i < V::LEN { arm.at(i).into() } else { 0.0 }));
     let arms: SmallVec<[DVec3; 8]> = arms.map(widen).collect();
     let even = 1.0 / arms.len() as f64;
