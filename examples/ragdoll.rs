@@ -6,7 +6,6 @@ mod figure;
 use bevy::camera::visibility::NoFrustumCulling;
 use bevy::prelude::*;
 use bevy_torsa::prelude::*;
-use bevy_torsa::ragdoll::*;
 
 const CONTROLS: &str =
     "1: follow the animation\n2: be powered towards it\n3: go limp\nSpace: throw a ball\nG: show the limbs";

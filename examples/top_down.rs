@@ -196,7 +196,7 @@ fn chase(player: Query<&Position2d, With<Player>>, mut monsters: Query<(&Monster
         let mut way = player.single().map_or(Vec2::ZERO, |prey| (prey.0 - position.0).normalize_or_zero());
         // It goes on round a rock the way that it was going.
         if let Some(wall) = character.wall().filter(|wall| wall.normal.dot(way) < 0.0) {
-            let along = wall.normal.perp() * wall.normal.perp().dot(character.velocity).signum();
+            let along = wall.normal.perp() * wall.normal.perp().dot(character.state.velocity).signum();
             way = (along - 0.3 * wall.normal).normalize();
         }
         character.walk(way * monster.speed);

@@ -8,7 +8,7 @@ use bevy::prelude::*;
 use bevy_torsa::{CollisionEnd2d, CollisionEnd3d, CollisionStart2d, CollisionStart3d, NoInterpolation, Physics};
 use serde_json::{Value, json};
 use torsa::{BodyId, BodyKind, ColliderId, ColliderOptions, Dim2, Dim3, Event, ForceField, Pose, Shape};
-use torsa::{SingleThread, Walker, World};
+use torsa::{SingleThread, Character, World};
 
 use crate::headless::app;
 use crate::parts::{Space, with};
@@ -305,13 +305,13 @@ fn characters<D: bevy_torsa::Space>(amount: Use) -> Result<Box<dyn Trial>> {
     for place in on_pile.chain(on_field).take(count) {
         let body = world.add_body(BodyKind::Kinematic, Pose::at(D::flatten(place)), 0)?;
         world.add_collider(body, ColliderOptions::new(Shape::capsule(0.4, 1.0)), 0)?;
-        walkers.push((body, Walker::<D>::default()));
+        walkers.push((body, Character::<D>::default()));
     }
     let mut steps = 0;
     Ok(Box::new(Bare(world, move |world: &mut World<D>| {
         for (body, walker) in &mut walkers {
-            walker.velocity = D::flatten(probes::velocity(steps).with_y(D::lift(walker.velocity, 0.0).y));
-            world.walk(*body, walker, 1.0 / HZ)?;
+            walker.state.velocity = D::flatten(probes::velocity(steps).with_y(D::lift(walker.state.velocity, 0.0).y));
+            world.move_character(*body, walker, 1.0 / HZ)?;
         }
         steps += 1;
         step(world)

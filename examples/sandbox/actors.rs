@@ -10,6 +10,9 @@ use bevy_torsa::vehicle::VehicleControls;
 use crate::camera::View;
 use crate::stage::{Kit, Paint};
 
+/// The entities that the sandbox's own systems move or make.
+pub type Scripted = Or<(With<Thruster>, With<Emitter>, With<Driven>, With<Patrol>, With<Replayed>, With<Shuttle>)>;
+
 /// A force that turns with its body, at a point in that body's frame.
 #[derive(Component)]
 pub struct Thruster {

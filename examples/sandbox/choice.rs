@@ -5,13 +5,13 @@ use std::path::Path;
 
 use bevy::prelude::*;
 use bevy_torsa::engine::{Dim2, Dim3, Linear};
-use bevy_torsa::fluid::{Fluid2d, Fluid3d};
+
 use bevy_torsa::prelude::*;
 use bevy_torsa::tuning::PhysicsTuning;
-use bevy_torsa::worlds::{PhysicsOrigin, ShiftOrigin};
+use bevy_torsa::worlds::{PhysicsOrigin, ShiftOrigin, WorldOrigin};
 use bevy_torsa::{Physics, Space};
 use bevy_torsa_inspector::{Coloring, PhysicsInspector};
-use torsa_scene::Scene;
+use torsa_scene::{Scene, SceneView};
 
 use crate::bounds::Bounds;
 use crate::camera::View;
@@ -24,7 +24,7 @@ use crate::stage::Prop;
 pub enum Choice {
     BuiltIn(BuiltIn),
     /// With its path.
-    File(String, Scene),
+    File(String, Box<Scene>),
 }
 
 impl Choice {
@@ -35,7 +35,7 @@ impl Choice {
                 Err(format!("{name} is neither a file nor a built-in scene; --list names those"))
             }
             None => Scene::load(name)
-                .map(|scene| Self::File(name.to_owned(), scene))
+                .map(|scene| Self::File(name.to_owned(), Box::new(scene)))
                 .map_err(|error| format!("{name}: {error}")),
         }
     }
@@ -47,6 +47,7 @@ pub fn plugin(app: &mut App) {
 
 type Physical = Or<(
     With<Prop>,
+    With<WorldOrigin>,
     With<RigidBody2d>,
     With<RigidBody3d>,
     With<Collider2d>,
@@ -89,6 +90,9 @@ fn load(world: &mut World, mut last: Local<String>, mut kept: Local<HashMap<Stri
             2 => world.run_system_cached(frame::<Dim2>),
             _ => world.run_system_cached(frame::<Dim3>),
         };
+        if let Some(SceneView { target, height, angles }) = scene.view() {
+            world.insert_resource(View { is_flat: scene.dimension() == 2, target, height, angles });
+        }
     }
     // A restart or a reload leaves the camera, the pause and the pace as they have been set.
     match view.filter(|_| *last == name) {

@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use bevy::ecs::system::SystemParam;
+use bevy::ecs::query::QueryFilter;
 use bevy::prelude::*;
 use bevy::time::common_conditions::on_real_timer;
-use bevy_torsa::fluid::{Waves2d, Waves3d};
-use bevy_torsa::prelude::*;
-use bevy_torsa::worlds::{PhysicsWorld2d, PhysicsWorld3d};
-use torsa_scene::{Scene, SceneError};
 
+use bevy_torsa::prelude::*;
+
+use torsa_scene::{Scene, SceneError, SceneView};
+
+use crate::actors::Scripted;
 use crate::camera::View;
 use crate::choice::Choice;
 
@@ -49,7 +50,7 @@ pub fn plugin(app: &mut App) {
 pub fn show(path: String, scene: Result<Scene, SceneError>, choice: &mut ResMut<Choice>, notice: &mut Notice) {
     *notice = match scene {
         Ok(scene) => {
-            **choice = Choice::File(path, scene);
+            **choice = Choice::File(path, Box::new(scene));
             Notice::None
         }
         Err(error) => Notice::Error(format!("{path}: {error}")),
@@ -91,56 +92,42 @@ fn reload(mut watched: ResMut<Watched>, mut choice: ResMut<Choice>, mut notice: 
     }
 }
 
-type Any<'w, 's, A, B> = Query<'w, 's, (), Or<(With<A>, With<B>)>>;
-
-/// What a scene may have that a scene file cannot hold.
-#[derive(SystemParam)]
-pub struct LeftOut<'w, 's> {
-    characters: Any<'w, 's, Character2d, Character3d>,
-    worlds: Any<'w, 's, PhysicsWorld2d, PhysicsWorld3d>,
-    disabled: Query<'w, 's, (), With<PhysicsDisabled>>,
-    fields: Any<'w, 's, CustomField2d, CustomField3d>,
-    waves: Any<'w, 's, Waves2d, Waves3d>,
-}
-
-impl LeftOut<'_, '_> {
-    fn sentence(&self) -> String {
-        let counts = [
-            (self.characters.count(), "the controllers of characters"),
-            (self.worlds.count(), "the other worlds"),
-            (self.disabled.count(), "what is disabled"),
-            (self.fields.count(), "the fields that are code"),
-            (self.waves.count(), "the waves"),
-        ];
-        let names: Vec<_> = counts.into_iter().filter(|entry| entry.0 > 0).map(|entry| entry.1).collect();
-        if names.is_empty() { String::new() } else { format!("\nLeft out: {}.", names.join(", ")) }
+/// Names what a scene has that a scene file cannot hold.
+fn left_out(world: &mut World) -> String {
+    fn has<F: QueryFilter>(world: &mut World) -> bool {
+        world.query_filtered::<(), F>().iter(world).next().is_some()
     }
+    let kinds = [
+        (has::<Scripted>(world), "the code that steers and spawns things"),
+        (has::<Or<(With<CustomField2d>, With<CustomField3d>)>>(world), "the fields that are code"),
+        (has::<Or<(With<Waves2d>, With<Waves3d>)>>(world), "the waves"),
+        (has::<With<Ragdoll3d>>(world), "the skeletons of ragdolls"),
+        (
+            has::<(With<PhysicsDisabled>, Without<RigidBody2d>, Without<RigidBody3d>)>(world),
+            "what is disabled and is no body",
+        ),
+    ];
+    let names: Vec<_> = kinds.into_iter().filter(|kind| kind.0).map(|kind| kind.1).collect();
+    if names.is_empty() { String::new() } else { format!("\nLeft out: {}.", names.join(", ")) }
 }
 
-/// To the working folder, under a name that is not taken, with ten seconds to run.
-pub fn save(
-    plane: Physics2d,
-    space: Physics3d,
-    view: Res<View>,
-    time: Res<Time<Fixed>>,
-    left_out: LeftOut,
-    mut notice: ResMut<Notice>,
-) {
-    let hz = 1.0 / time.timestep().as_secs_f64();
-    let steps = (10.0 * hz).round() as u64;
-    let scene = if view.is_flat {
-        Scene::capture_2d(plane.engine(), hz, steps)
-    } else {
-        Scene::capture_3d(space.engine(), hz, steps)
-    };
+/// The scene as it is now, with its view and ten seconds to run.
+pub fn capture(world: &mut World) -> Result<Scene, SceneError> {
+    let View { is_flat, target, height, angles } = *world.resource();
+    let steps = (10.0 / world.resource::<Time<Fixed>>().timestep().as_secs_f64()).round() as u64;
+    let scene = if is_flat { Scene::capture_app_2d(world, steps) } else { Scene::capture_app_3d(world, steps) };
+    scene?.with_view(SceneView { target, height, angles })
+}
+
+/// Saves to the working folder, under a name that is not taken.
+pub fn save(world: &mut World) {
     let name =
         (1..).map(|number| format!("scene-{number}.json")).find(|name| !Path::new(name).exists()).unwrap_or_default();
-    let outcome =
-        scene.map_err(|error| error.to_string()).and_then(|scene| scene.save(&name).map_err(|error| error.to_string()));
-    *notice = match outcome {
+    let scene = capture(world).map_err(|error| error.to_string());
+    *world.resource_mut() = match scene.and_then(|scene| scene.save(&name).map_err(|error| error.to_string())) {
         Ok(()) => {
             let path = std::path::absolute(&name).unwrap_or_else(|_| name.into());
-            Notice::News(format!("Saved {}{}", path.display(), left_out.sentence()))
+            Notice::News(format!("Saved {}{}", path.display(), left_out(world)))
         }
         Err(error) => Notice::Error(format!("{name} was not saved: {error}")),
     };

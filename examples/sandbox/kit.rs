@@ -35,7 +35,7 @@ pub trait Kit: Space {
     fn precise(position: DVec3) -> Self::PrecisePosition;
 }
 
-const SUSPENSION: JointSpring = JointSpring::new(5.0, 0.8);
+const SUSPENSION: JointSpring = JointSpring::new(2.0, 0.6);
 const FRICTION: JointMotor = JointMotor::speed(0.0, 0.01);
 /// Samples along each side of a terrain.
 const SAMPLES: usize = 81;

@@ -136,3 +136,19 @@ fn dropped_file_opens_and_follows_its_changes_and_errors() {
     assert_eq!(bodies(&mut app), 2, "the two that miss the floor are removed");
     std::fs::remove_file(path).unwrap();
 }
+
+#[test]
+fn saved_scene_opens_with_its_view_and_its_characters() {
+    use crate::camera::View;
+
+    let mut app = sandbox("character-2d");
+    run(&mut app, 2);
+    app.world_mut().resource_mut::<View>().height = 7.0;
+    let (count, target) = (bodies(&mut app), app.world().resource::<View>().target);
+    let text = crate::files::capture(app.world_mut()).unwrap().to_json();
+    app.insert_resource(Choice::File("saved".into(), Box::new(torsa_scene::Scene::parse(text.as_bytes()).unwrap())));
+    run(&mut app, 1);
+    let view = *app.world().resource::<View>();
+    assert_eq!((view.is_flat, view.height, view.target, bodies(&mut app)), (true, 7.0, target, count));
+    assert!(app.world_mut().query::<&Character2d>().iter(app.world()).next().is_some());
+}

@@ -112,8 +112,7 @@ fn act<D: Kit>(
     mut commands: Commands,
 ) {
     let Some(ray) = ray else { return };
-    let physics =
-        inspector.world.and_then(|world| physics.in_world(world)).unwrap_or(physics.in_world_of(Entity::PLACEHOLDER));
+    let physics = inspector.world.and_then(|world| physics.in_world(world)).unwrap_or(physics.in_default_world());
     let mass = median_mass(&physics);
     let hit = (D::AXES == 3)
         .then(|| physics.cast_ray(D::flatten(ray.origin), D::flatten(*ray.direction), 4.0 * view.height, &default()));

@@ -9,7 +9,7 @@ in_both! {
     mass_follows_child_colliders,
     pause_and_single_step_act_at_once,
     sleeper_falls_when_its_support_is_replaced_or_edited,
-    bad_input_sits_out_until_it_is_mended,
+    bad_input_is_ignored_until_it_is_corrected,
     energy_is_a_diagnostic_and_jumps_are_named,
 }
 
@@ -76,7 +76,10 @@ fn mass_follows_child_colliders<D: Space>() {
     let second = game.spawn((block::<D>(1.0, 1.0), at(2.0, 0.0), ChildOf(body)));
     let check = |game: &mut Game<D>, mass: f32, center: f32| {
         game.steps(1);
-        assert_eq!((game.get::<InverseMass>(body).0, game.get::<D::CenterOfMass>(body).at(0)), (1.0 / mass, center));
+        assert_eq!(
+            (game.get::<InverseMass>(body).0, game.get::<D::ComputedCenterOfMass>(body).at(0)),
+            (1.0 / mass, center)
+        );
         assert_eq!((game.velocity(body).at(1), game.position(body).at(0)), (2.0, 0.0));
     };
     check(&mut game, 2.0, 1.0);
@@ -116,7 +119,7 @@ fn sleeper_falls_when_its_support_is_replaced_or_edited<D: Space>() {
     }
 }
 
-fn bad_input_sits_out_until_it_is_mended<D: Space>() {
+fn bad_input_is_ignored_until_it_is_corrected<D: Space>() {
     type Edit = fn(&mut EntityWorldMut);
     let cases: [(&str, Edit, Edit); 6] = [
         ("velocity", |it| _ = it.insert(moving::<D>(f32::NAN, 0.0)), |it| _ = it.insert(moving::<D>(0.0, 0.0))),
@@ -134,7 +137,7 @@ fn bad_input_sits_out_until_it_is_mended<D: Space>() {
             |it| _ = it.insert(ball::<D>(1.0)),
         ),
     ];
-    for ((field, spoil, mend), age) in cases.into_iter().flat_map(|case| [(case, 0), (case, 3)]) {
+    for ((field, spoil, correct), age) in cases.into_iter().flat_map(|case| [(case, 0), (case, 3)]) {
         let mut game = Game::<D>::new();
         let (body, other) =
             (game.spawn((dynamic::<D>(), ball::<D>(0.5))), game.spawn((dynamic::<D>(), ball::<D>(0.5), at(9.0, 0.0))));
@@ -146,7 +149,7 @@ fn bad_input_sits_out_until_it_is_mended<D: Space>() {
         assert_eq!(problems, [(body, field)]);
         assert!(game.position(body).at(1) > -0.1);
         assert_near!(game.position(other).at(1), -0.5 * G, 1e-4);
-        mend(&mut game.edit(body));
+        correct(&mut game.edit(body));
         game.steps(64);
         assert!(game.world().resource::<PhysicsProblems>().is_empty() && game.position(body).at(1) < -4.0, "{field}");
     }
@@ -173,7 +176,7 @@ fn energy_is_a_diagnostic_and_jumps_are_named<D: Space>() {
 }
 
 #[test]
-fn joint_waits_for_its_body_breaks_and_can_be_mended() {
+fn joint_waits_for_its_body_breaks_and_can_be_restored() {
     let mut game = Game::<Dim3>::new();
     let body = game.spawn(at(0.0, -1.0));
     let joint = game.spawn(Joint3d::hinge(None, body, Vec3::X).at(Vec3::ZERO).breaking_above(15.0, f32::INFINITY));
@@ -220,7 +223,13 @@ fn meshes_of_a_scene_get_colliders_by_name() {
     for (x, name) in [(0.0, "Wall"), (5.0, "Crate.001"), (10.0, "Arch"), (15.0, "Grass")] {
         game.spawn((Name::new(name), at(x, 0.0), ChildOf(root), children![(mesh.clone(), at(0.0, 0.0))]));
     }
+    // The arch's hull stands in while another thread finds its parts, and the scene is not ready until then.
     game.steps(1);
+    assert_eq!(game.ray(vec3(10.1, 0.0, 0.2), Vec3::Y), Some(0.0));
+    while game.edit(root).contains::<SceneColliders3d>() {
+        assert!(game.world().resource::<Messages<SceneCollidersReady>>().is_empty());
+        game.steps(1);
+    }
     assert_eq!(game.world().resource::<Messages<SceneCollidersReady>>().len(), 1);
     // From the middle, a ray finds the inside of a solid at once, and the surface of a hollow mesh 1 m on.
     assert_eq!(

@@ -258,7 +258,7 @@ macro_rules! character_tests {
 
             #[test]
             fn random_walk_never_ends_inside_or_beyond_a_wall() {
-                use torsa::{ColliderOptions, Pose, SingleThread, Walker, World};
+                use torsa::{Character, ColliderOptions, Pose, SingleThread, World};
                 let (mut world, mut random) =
                     (World::<D>::default(), TestRng::from_seed(RngAlgorithm::ChaCha, &[3; 32]));
                 let mut fix = |shape, place: Transform| {
@@ -296,36 +296,26 @@ macro_rules! character_tests {
                     (Shape::capsule(0.4, 1.0), world.add_body(BodyKind::Kinematic, Pose::IDENTITY, 0).unwrap());
                 world.add_collider(hero, ColliderOptions::new(shape.clone()), 1).unwrap();
                 world.refresh_queries();
-                let (up, velocity, drift) = (Vector::Y, Vector::ZERO, Vector::ZERO);
-                let mut walker = Walker::<D> {
-                    up,
-                    max_slope: 0.87,
-                    step_height: None,
-                    mass: None,
-                    strength: 1.0,
-                    velocity,
-                    drift,
-                    foothold: None,
-                    floor: None,
-                    wall: None,
-                    ceiling: None,
-                    is_crushed: false,
-                };
+                let mut character = Character::<D>::default();
+                (character.max_slope, character.strength) = (0.87, 1.0);
                 let mut travelled = 0.0;
                 for step in 0..100_000 {
                     if step % 20 == 0 {
-                        let rise =
-                            if walker.floor.is_some() && random.random_bool(0.3) { 9.0 } else { walker.velocity.y };
-                        walker.velocity =
+                        let rise = if character.state.floor.is_some() && random.random_bool(0.3) {
+                            9.0
+                        } else {
+                            character.state.velocity.y
+                        };
+                        character.state.velocity =
                             v::<D>(random.random_range(-20.0..20.0), rise, random.random_range(-20.0..20.0));
                     }
-                    world.walk(hero, &mut walker, 1.0 / 64.0).unwrap();
+                    world.move_character(hero, &mut character, 1.0 / 64.0).unwrap();
                     world.step(1.0 / 64.0, &SingleThread);
                     let body = world.body(hero).unwrap();
                     travelled += body.velocity().length() / 64.0;
                     assert!(
                         body.pose().position.abs().max_element() < 6.0
-                            && world.overlap_shape(&shape, body.pose(), &|it| it.tag() == 0).is_empty(),
+                            && world.queries().overlap_shape(&shape, body.pose(), &|it| it.tag() == 0).is_empty(),
                         "{step}"
                     );
                 }

@@ -54,7 +54,7 @@ macro_rules! character_tests {
                 let mut game = Game::<D>::new();
                 game.floor();
                 let hero = hero(&mut game, ());
-                steer(&mut game, hero, |it| it.velocity = v::<D>(2.0, 4.0, 0.0));
+                steer(&mut game, hero, |it| it.state.velocity = v::<D>(2.0, 4.0, 0.0));
                 game.steps(128);
                 assert_eq!(warnings(&game), []);
                 game.spawn($joint::rope(None, hero, 50.0));
@@ -77,18 +77,15 @@ macro_rules! character_tests {
             }
 
             #[test]
-            fn events_come_only_if_asked_for_and_end_with_a_despawn() {
-                for sends_events in [false, true] {
-                    let mut game = Game::<D>::new();
-                    let floor = game.floor();
-                    let hero = hero(&mut game, Touching::default());
-                    steer(&mut game, hero, |it| it.sends_events = sends_events);
-                    game.steps(8);
-                    assert_eq!(*game.get::<Touching>(hero), sends_events.then_some(floor).as_slice());
-                    game.edit(floor).despawn();
-                    game.steps(2);
-                    assert_eq!(game.touches(), if sends_events { &[true, false][..] } else { &[] });
-                }
+            fn events_come_by_default_and_end_with_a_despawn() {
+                let mut game = Game::<D>::new();
+                let floor = game.floor();
+                let hero = hero(&mut game, Touching::default());
+                game.steps(8);
+                assert_eq!(*game.get::<Touching>(hero), [floor]);
+                game.edit(floor).despawn();
+                game.steps(2);
+                assert_eq!(game.touches(), [true, false]);
             }
 
             #[test]

@@ -53,7 +53,7 @@ fn inverse_mass_counts_and_lasts_however_it_is_given<D: Space>() {
 
 fn inverse_inertia_and_center_count_and_last<D: Space>() {
     let mut game = Game::<D>::weightless();
-    let given = (D::InverseInertia::from(torsa::Tensor::NIL), D::CenterOfMass::from(v::<D>(0.2, 0.0, 0.0)));
+    let given = (D::InverseInertia::from(torsa::Tensor::NIL), D::ComputedCenterOfMass::from(v::<D>(0.2, 0.0, 0.0)));
     let early = game.spawn((dynamic::<D>(), block::<D>(1.0, 1.0), given.clone()));
     let late = game.spawn((dynamic::<D>(), block::<D>(1.0, 1.0), at(9.0, 0.0)));
     game.steps(1);
@@ -62,7 +62,7 @@ fn inverse_inertia_and_center_count_and_last<D: Space>() {
     for body in [early, late] {
         game.edit(body).insert(Density(2.0));
         game.steps(1);
-        let center = game.get::<D::CenterOfMass>(body).at(0);
+        let center = game.get::<D::ComputedCenterOfMass>(body).at(0);
         assert_eq!((game.get::<InverseMass>(body).0, inverse_inertia(&game, body), center), (0.5, 0.0, 0.2));
     }
 }
@@ -76,10 +76,11 @@ fn results_that_a_copy_brings_do_not_fix_its_mass<D: Space>() {
     let results = (
         game.get::<InverseMass>(original),
         game.get::<D::InverseInertia>(original),
-        game.get::<D::CenterOfMass>(original),
+        game.get::<D::ComputedCenterOfMass>(original),
     );
     let loaded = game.spawn((dynamic::<D>(), block::<D>(1.0, 1.0), Density(9.0), at(10.0, 0.0), results));
-    let zeros = (InverseMass(0.0), D::InverseInertia::from(torsa::Tensor::NIL), D::CenterOfMass::from(D::Vector::ZERO));
+    let zeros =
+        (InverseMass(0.0), D::InverseInertia::from(torsa::Tensor::NIL), D::ComputedCenterOfMass::from(D::Vector::ZERO));
     let saved_early = game.spawn((dynamic::<D>(), block::<D>(1.0, 1.0), at(15.0, 0.0), zeros));
     game.steps(1);
     for body in [clone, loaded, saved_early] {
@@ -149,7 +150,7 @@ fn mass_of_a_child_collider_counts<D: Space>() {
     let child = game.spawn((ball::<D>(3.0), at(20.0, 0.0).with_scale(Vec3::splat(2.0)), Mass(3.0), ChildOf(body)));
     game.steps(1);
     assert_near!(game.get::<InverseMass>(body).0, 0.25, 1e-6);
-    assert_near!(game.get::<D::CenterOfMass>(body).at(0), 15.0, 1e-4);
+    assert_near!(game.get::<D::ComputedCenterOfMass>(body).at(0), 15.0, 1e-4);
     game.edit(child).insert(Mass(-1.0));
     let alone = game.spawn((ball::<D>(1.0), Mass(1.0), at(500.0, 0.0)));
     game.steps(1);

@@ -6,7 +6,7 @@ use bevy::math::{DVec3, dvec3};
 use bevy::time::TimeUpdateStrategy;
 use bevy_torsa::body::TargetPose3d;
 use bevy_torsa::worlds::*;
-use torsa::math::PrecisePoint;
+use torsa::PrecisePoint;
 
 use crate::game::*;
 use crate::worlds::new_world;
@@ -136,7 +136,7 @@ fn fairground(game: &mut Game<Dim3>) -> Vec<Entity> {
     let moon = game.spawn((RigidBody3d::Dynamic, GravityScale(0.0), at(9.0, 9.0), Velocity3d(Vec3::Z)));
     game.spawn((ForceField3d::Attractor { position: vec3(8.0, 9.0, 0.0), strength: 1.0 }, ActsOn(vec![moon])));
     let mut walker = Character3d::default();
-    walker.velocity.x = 2.0;
+    walker.state.velocity.x = 2.0;
     let hero = game.spawn((walker, Collider3d::capsule(0.4, 1.0), at(-9.0, 0.91)));
     let held = game.spawn((RigidBody3d::Kinematic, TargetPose3d(Isometry3d::from_xyz(3.0, 3.0, 3.0))));
     let parent = game.spawn(at(2.0, 2.0).with_rotation(Quat::from_rotation_y(1.0)).with_scale(Vec3::splat(2.0)));

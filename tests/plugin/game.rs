@@ -7,8 +7,8 @@ pub use bevy::prelude::*;
 use bevy::time::TimeUpdateStrategy;
 pub use bevy_torsa::prelude::*;
 pub use bevy_torsa::{Physics, PhysicsPlugin, PhysicsSnapshot, Space};
-pub use torsa::math::{Linear, Rotation};
 pub use torsa::{BodyKind, Dim2, Dim3, Shape};
+pub use torsa::{Linear, Rotation};
 
 pub const G: f32 = 9.81;
 

@@ -213,7 +213,10 @@ fn motion_is_given_along_the_nodes_axes_wherever_the_scene_is_put() {
     assert_near!(level.place("Top"), Vec3::Z * 2.0, 1e-4);
     assert_near!(level.part::<AngularVelocity3d>("Top").0, Vec3::Z * 3.0, 1e-4);
     assert_near!(level.place("Lift"), vec3(5.0, -1.0, 0.0), 1e-4);
-    assert_eq!((level.part::<InverseMass>("Top").0, level.part::<CenterOfMass3d>("Top").0), (0.25, Vec3::X * 0.1));
+    assert_eq!(
+        (level.part::<InverseMass>("Top").0, level.part::<ComputedCenterOfMass3d>("Top").0),
+        (0.25, Vec3::X * 0.1)
+    );
     assert_near!(level.part::<InverseInertia3d>("Top").0 * Vec3::ONE, vec3(0.5, 1.0, 0.0), 1e-4);
     level.assert_is_sound();
 }

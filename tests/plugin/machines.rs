@@ -31,7 +31,7 @@ fn hinge_keeps_its_whole_turns_in_its_component() {
         Joint3d::hinge(None, drum, Vec3::X).with_limits(0.0, 5.25 * TAU).with_motor(JointMotor::speed(TAU, 1e4)),
     );
     game.steps(3 * 64);
-    assert_eq!(game.get::<Joint3d>(hinge).turns, Some(3));
+    assert_eq!(game.get::<Joint3d>(hinge).state.turns, Some(3));
 
     // A copy of the components, as a saved game has them, has only the rest of the way to go.
     let mut copy = Game::<Dim3>::weightless();
@@ -40,7 +40,7 @@ fn hinge_keeps_its_whole_turns_in_its_component() {
     copy.edit(joint.second).insert(game.get::<Rotation3d>(drum));
     let hinge = copy.spawn(joint);
     copy.steps(3 * 64);
-    assert_eq!(copy.get::<Joint3d>(hinge).turns, Some(5));
+    assert_eq!(copy.get::<Joint3d>(hinge).state.turns, Some(5));
     assert_near!(copy.read(|physics| physics.joint_position(hinge)).unwrap(), 0.25 * TAU, 0.01);
 }
 

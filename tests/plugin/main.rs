@@ -28,6 +28,7 @@ mod reports;
 mod saved_games;
 mod splits;
 mod sprites;
+mod stored;
 mod systems;
 mod teleports;
 mod templates;

@@ -181,5 +181,5 @@ fn colliders_follow_a_reloaded_mesh_unless_they_were_replaced() {
     game.steps(1);
     game.edit(things[1]).insert(Collider3d::sphere(0.5));
     resize(&mut game, 4.0);
-    assert_eq!([0.0, 10.0, 20.0].map(|x| height(&mut game, x)), [Some(2.0), Some(0.5), Some(1.0)]);
+    assert_eq!([0.0, 10.0, 20.0].map(|x| height(&mut game, x)), [Some(2.0), Some(0.5), Some(2.0)]);
 }

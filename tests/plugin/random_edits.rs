@@ -10,7 +10,6 @@ use bevy_torsa::body::*;
 use bevy_torsa::character::*;
 use bevy_torsa::collision::*;
 use bevy_torsa::fluid::*;
-use bevy_torsa::internal::FieldComponent;
 use bevy_torsa::ragdoll::*;
 use bevy_torsa::vehicle::*;
 use bevy_torsa::worlds::*;
@@ -38,7 +37,7 @@ fn make_character<'a, 'w, D: Space>(
         ($character:ident, $crouch:ident, $dimension:ty) => {{
             let mut character = $character::default().turning_with_floor();
             character.is_top_down = random.random_bool(0.2);
-            character.velocity = v::<$dimension>(random.random_range(-3.0..3.0), 2.0, 0.0);
+            character.state.velocity = v::<$dimension>(random.random_range(-3.0..3.0), 2.0, 0.0);
             let mut crouch = $crouch::new(ball::<$dimension>(0.2));
             crouch.is_wanted = random.random();
             it.insert((character, crouch))
@@ -73,7 +72,7 @@ fn any_shape<D: Space>(random: &mut TestRng) -> D::Collider {
 
 fn any_joint<D: Space>(random: &mut TestRng) -> JointKind<D> {
     let points = [v::<D>(-2.0, 3.0, 0.0), v::<D>(0.0, 2.0, 1.0), v::<D>(2.0, 3.0, 0.0)];
-    let soft = torsa::JointAxis::limited(-0.5, 0.5).with_soft_limits(torsa::Spring::from_stiffness(50.0, 1.0));
+    let soft = torsa::JointAxis::limited(-0.5, 0.5).with_soft_limits(torsa::JointSpring::from_stiffness(50.0, 1.0));
     match random.random_range(0..9) {
         0 => JointKind::Gear { ratio: random.random_range(-3.0..3.0) },
         1 => JointKind::RackAndPinion { radius: 0.3 },
@@ -192,16 +191,11 @@ fn meddle<D: Space>(world: &mut World) {
             17 => it.insert(PhysicsDisabled),
             18 => it.insert(CollisionLayers::new(random.random_range(0..3), 3)),
             19 => it.insert((LockedAxes::ROTATION, D::OneWay::from(v::<D>(0.0, 1.0, 0.0)))),
-            20 => it.insert((
-                D::ForceField::from_engine(&torsa::ForceField::Spring {
-                    anchor: None,
-                    stiffness: 5.0,
-                    damping: 0.0,
-                    rest_length: 1.0,
-                })
-                .unwrap(),
-                ActsOn(vec![one, other]),
-            )),
+            20 => {
+                let spring = torsa::ForceField::Spring { anchor: None, stiffness: 5.0, damping: 0.0, rest_length: 1.0 };
+                it.insert_field::<D>(&spring).unwrap();
+                it.insert(ActsOn(vec![one, other]))
+            }
             22 | 23 => make_character::<D>(&mut it, random),
             24 => it.insert((GroundFriction(random.random_range(-0.2..1.0)), Dominance(random.random_range(-1..2)))),
             25 => it.insert((ImpactThreshold(0.0), Touching::default(), ReportsSleep, MaxSpeed(20.0))),

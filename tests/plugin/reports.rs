@@ -1,4 +1,4 @@
-//! Components to query by, impacts, and materials that are mended.
+//! Components to query by, impacts, and materials that are clamped.
 
 use bevy_torsa::body::*;
 use bevy_torsa::collision::*;
@@ -32,11 +32,11 @@ fn sleeping_and_touching_follow_the_body<D: Space>() {
 fn bad_material_is_reported_and_its_collider_stays<D: Space>() {
     let faults: [(fn(&mut EntityWorldMut), &str); 6] = [
         (|it| _ = it.insert(Restitution::new(-1.0)), "restitution"),
-        (|it| _ = it.insert(Friction::new(f32::NAN)), "sliding friction"),
-        (|it| _ = it.insert(RollingResistance(f32::INFINITY)), "rolling resistance"),
-        (|it| _ = it.insert_if_new(kind::<D>(BodyKind::Static)).insert(GroundFriction(-1.0)), "ground friction"),
+        (|it| _ = it.insert(Friction::new(f32::NAN)), "friction"),
+        (|it| _ = it.insert(RollingResistance(f32::INFINITY)), "rolling_resistance"),
+        (|it| _ = it.insert_if_new(kind::<D>(BodyKind::Static)).insert(GroundFriction(-1.0)), "ground_friction"),
         (|it| _ = it.insert(Density(f32::NAN)), "density"),
-        (|it| _ = it.insert(PartMaterials::default().with(Friction::new(-1.0), default(), [])), "sliding friction"),
+        (|it| _ = it.insert(PartMaterials::default().with(Friction::new(-1.0), default(), [])), "friction"),
     ];
     for (fault, field) in faults {
         let mut game = Game::<D>::new();

@@ -10,7 +10,7 @@ use serde::de::DeserializeSeed;
 
 use crate::game::*;
 
-fn game_of_both_dimensions() -> Game<Dim3> {
+pub fn game_of_both_dimensions() -> Game<Dim3> {
     Game::with(default(), |app| _ = app.add_plugins(Physics2dPlugin::default()))
 }
 
@@ -45,7 +45,7 @@ fn one_of_everything(game: &mut Game<Dim3>) -> Vec<Entity> {
         surface,
         Mass(3.0),
         Inertia3d(Mat3::IDENTITY),
-        CenterOfMassOverride3d(Vec3::Z),
+        CenterOfMass3d(Vec3::Z),
         at(1.0, 2.0),
     ));
     let flat = game.spawn((
@@ -66,7 +66,7 @@ fn one_of_everything(game: &mut Game<Dim3>) -> Vec<Entity> {
         game.spawn((Character2d::default(), Collider2d::capsule(0.3, 1.0), at(19.0, 0.0))),
         game.spawn((
             RigidBody2d::Static,
-            CenterOfMassOverride2d(Vec2::Y),
+            CenterOfMass2d(Vec2::Y),
             Joint2d::wheel(flat, flat, JointSpring::new(2.0, 0.5)),
             PhysicsDisabled,
         )),
@@ -92,7 +92,7 @@ fn one_of_everything(game: &mut Game<Dim3>) -> Vec<Entity> {
     ]
 }
 
-fn load(text: &str, world: &mut World) -> (DynamicWorld, EntityHashMap<Entity>) {
+pub fn load(text: &str, world: &mut World) -> (DynamicWorld, EntityHashMap<Entity>) {
     struct NoAssets;
     impl bevy::asset::LoadFromPath for NoAssets {
         fn load_from_path_erased(
@@ -178,7 +178,7 @@ fn vehicles_fluids_machines_and_ragdolls_go_on_after_loading() {
         copy.read(|physics| physics.engine().bodies().count()),
         game.read(|physics| physics.engine().bodies().count())
     );
-    assert_eq!(copy.get::<Joint3d>(map[&hinge]).turns, game.get::<Joint3d>(hinge).turns);
+    assert_eq!(copy.get::<Joint3d>(map[&hinge]).state.turns, game.get::<Joint3d>(hinge).state.turns);
     assert_near!(copy.get::<AngularVelocity3d>(map[&second]).0, game.get::<AngularVelocity3d>(second).0, 0.01);
     for entity in [car, float, hips] {
         assert_near!(copy.get::<Transform>(map[&entity]).translation, game.get::<Transform>(entity).translation, 0.02);
@@ -220,18 +220,4 @@ fn pushed_characters_and_part_materials_go_on_after_loading() {
     assert_eq!(*copy.get::<Touching>(map[&hero]), [map[&floor]]);
     assert_near!(copy.position(map[&hero]), game.position(hero), 0.05);
     assert_near!(copy.get::<Position2d>(map[&puck]).0, game.get::<Position2d>(puck).0, 1e-3);
-}
-
-#[test]
-fn game_saved_by_the_first_release_opens_whole() {
-    let mut game = game_of_both_dimensions();
-    let (saved, map) = load(include_str!("saved_game.ron"), game.world_mut());
-    for entity in &saved.entities {
-        assert!(game.world().entity(map[&entity.entity]).archetype().component_count() >= entity.components.len());
-    }
-    game.steps(1);
-    assert!(game.world().resource::<PhysicsProblems>().is_empty());
-    assert_eq!(game.world().resource::<PhysicsSettings2d>().gravity, Vec2::new(1.0, -5.0));
-    let joint = *game.world_mut().query::<&Joint3d>().iter(game.world()).map(|joint| &joint.second).next().unwrap();
-    assert_eq!(game.read(|physics| physics.body(joint).map(|body| body.mass())), Some(3.0));
 }

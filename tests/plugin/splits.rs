@@ -58,7 +58,7 @@ fn rest_of_a_split_body_keeps_its_rigid_motion<D: Space>() {
 fn overridden_centre_keeps_the_rigid_motion<D: Space>() {
     let (mut game, row, _) = spinning_row::<D>();
     let expected = velocity_along(&game, row, 3.0);
-    game.edit(row).insert(D::CenterOfMassOverride::from(v::<D>(3.0, 0.0, 0.0)));
+    game.edit(row).insert(D::CenterOfMass::from(v::<D>(3.0, 0.0, 0.0)));
     game.steps(2);
     assert_near!(game.velocity(row), expected, 1e-4);
 }

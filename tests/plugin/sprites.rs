@@ -69,5 +69,5 @@ fn scene_gives_its_meshes_and_sprites_solid_colliders() {
     assert_near!(area(&game.get(sign)), 7.0 / 16.0, 1e-5);
     assert_near!(game.position(marble).y, 0.3, 0.02);
     assert!(!game.edit(cloud).contains::<Collider2d>() && !game.edit(level).contains::<SceneColliders2d>());
-    assert_eq!(game.problems(), [(lost, "sprite")]);
+    assert_eq!(game.problems(), [(lost, "sprite's image")]);
 }

@@ -64,7 +64,7 @@ fn turn_takes_poses_and_velocities_along_through_any_hierarchy<D: Space>() {
     let turn = D::from_engine(D::from_quat(Quat::from_rotation_z(FRAC_PI_2)).0);
     Teleport::<D>::new(head, v::<D>(10.0, 20.0, 0.0)).with_rotation(turn).apply(game.world_mut());
     let precise = *game.get::<D::PrecisePosition>(links[2]);
-    assert_near!(torsa::math::PrecisePoint::<D>::exactly(precise).rounded(), v::<D>(13.0, 20.0, 0.0), 1e-4);
+    assert_near!(torsa::PrecisePoint::<D>::exactly(precise).rounded(), v::<D>(13.0, 20.0, 0.0), 1e-4);
     assert_near!(game.get::<Transform>(links[0]).translation, vec3(0.0, -1.0, 0.0), 1e-4);
     assert_near!(game.get::<Transform>(links[1]).translation, vec3(5.0, 20.0, 0.0), 1e-4);
     game.steps(64);

@@ -72,7 +72,7 @@ fn snapshot_replays_a_drive_bit_for_bit() {
 }
 
 #[test]
-fn bad_vehicle_gets_one_error_and_is_a_plain_body_until_it_is_mended() {
+fn bad_vehicle_gets_one_error_and_is_a_plain_body_until_it_is_corrected() {
     let mut game = Game::<Dim3>::new();
     game.floor();
     let (chassis, wheels) = car(&mut game);

@@ -124,22 +124,17 @@ macro_rules! collision_events {
 
 for_both!(collision_events, 2d: [CollisionStart2d, CollisionEnd2d], 3d: [CollisionStart3d, CollisionEnd3d]);
 
-/// They are kept out of the prelude.
-pub(crate) mod impacts {
-    use super::*;
-
-    macro_rules! impact {
-        ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident) => {
-            meeting_event! {
-                /// Two colliders struck each other with at least the [`ImpactThreshold`](crate::collision::ImpactThreshold)
-                /// of one, whether or not they already touched.
-                $name, $dimension, $vector
-            }
-        };
-    }
-
-    for_both!(impact, 2d: [Impact2d], 3d: [Impact3d]);
+macro_rules! impact {
+    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident) => {
+        meeting_event! {
+            /// Two colliders struck each other with at least the [`ImpactThreshold`](crate::ImpactThreshold) of one, whether or
+            /// not they already touched.
+            $name, $dimension, $vector
+        }
+    };
 }
+
+for_both!(impact, 2d: [Impact2d], 3d: [Impact3d]);
 
 /// A joint gave way. It is given [`PhysicsDisabled`](crate::PhysicsDisabled), and holds again if that is removed.
 ///

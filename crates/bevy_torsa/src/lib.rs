@@ -15,6 +15,8 @@
 //! A type that depends on the dimension ends in `2d` or `3d`, and the two mirror each other. Units are metres,
 //! kilograms, seconds and radians; [`PhysicsPlugin::with_length_unit`] suits a game in pixels.
 //!
+//! The [`prelude`] has what games use. The other modules list everything, by topic.
+//!
 //! Components are the truth between steps: write any of them, or the `Transform`, and the next step starts from there.
 //! [`PhysicsSystems`] lists the parts of a step, and [`Physics`] answers queries.
 
@@ -22,7 +24,7 @@
 
 mod bevy_version;
 mod components;
-mod debug;
+pub mod debug;
 mod events;
 #[cfg(feature = "gltf")]
 pub mod gltf;
@@ -35,39 +37,36 @@ mod settings;
 mod snapshot;
 mod space;
 mod step;
+#[cfg(feature = "serialize")]
+mod stored;
 mod sync;
 mod systems;
 #[cfg(feature = "tuning")]
 pub mod tuning;
 mod workers;
 
-pub use components::templates::*;
-pub use components::*;
-pub use debug::diagnostics::{PhysicsDiagnostics, Totals};
 #[cfg(feature = "2d")]
-pub use debug::diagnostics::{PhysicsDiagnostics2d, Totals2d};
+pub use plugin::Physics2dPlugin;
 #[cfg(feature = "3d")]
-pub use debug::diagnostics::{PhysicsDiagnostics3d, Totals3d};
-pub use debug::energy_monitor::{EnergyJump, EnergyMonitor};
-#[cfg(feature = "gizmos")]
-pub use debug::gizmos::PhysicsGizmos;
-pub use debug::problems::PhysicsProblems;
-pub use events::*;
-pub use plugin::*;
-pub use queries::*;
-pub use settings::*;
-pub use snapshot::*;
+pub use plugin::Physics3dPlugin;
+pub use plugin::{PhysicsPlugin, PhysicsSystems, RefreshPhysics};
+
 pub use space::Space;
 pub use sync::from_engine::InsertFromEngine;
 /// The engine, whose types some of the plugin's readers hand out.
 pub use torsa as engine;
 pub use torsa::InputError;
+// Every item of the plugin also has a path at the root.
+#[doc(no_inline)]
+pub use {body::*, character::*, collision::*, debug::*, fluid::*, force::*, joint::*, query::*, worlds::*};
+#[cfg(feature = "3d")]
+#[doc(no_inline)]
+pub use {ragdoll::*, vehicle::*};
 
-/// Further options of a body, whether it sleeps, ways to lead a kinematic one, and teleports.
+/// Rigid bodies: their kind, pose, velocity and mass, their options, ways to lead a kinematic one, and teleports.
 ///
 /// ```
 /// use bevy::prelude::*;
-/// use bevy_torsa::body::*;
 /// use bevy_torsa::prelude::*;
 ///
 /// fn setup(mut commands: Commands) {
@@ -80,7 +79,9 @@ pub use torsa::InputError;
 /// }
 /// ```
 pub mod body {
+    pub use crate::components::body::*;
     pub use crate::components::motion::*;
+    pub use crate::components::options::*;
     pub use crate::sync::teleport::Teleport;
     #[cfg(feature = "2d")]
     pub use crate::sync::teleport::Teleport2d;
@@ -88,11 +89,10 @@ pub mod body {
     pub use crate::sync::teleport::Teleport3d;
 }
 
-/// What a character can be given. The controller itself is in the [`prelude`].
+/// The character controller.
 ///
 /// ```
 /// use bevy::prelude::*;
-/// use bevy_torsa::character::Crouch3d;
 /// use bevy_torsa::prelude::*;
 ///
 /// fn setup(mut commands: Commands) {
@@ -104,14 +104,14 @@ pub mod body {
 /// }
 /// ```
 pub mod character {
+    pub use crate::components::character::*;
     pub use crate::components::crouch::*;
 }
 
-/// Impacts, what a collider touches, the parts of shapes, queries against one shape, and colliders as plain data.
+/// Colliders, their materials and filters, colliders from meshes, and the events of collisions.
 ///
 /// ```
 /// use bevy::prelude::*;
-/// use bevy_torsa::collision::*;
 /// use bevy_torsa::prelude::*;
 ///
 /// fn setup(mut commands: Commands) {
@@ -124,18 +124,25 @@ pub mod character {
 /// assert_eq!(wall.at(Vec3::X * 5.0).cast_ray(Vec3::ZERO, Vec3::X, 100.0).unwrap().distance, 4.0);
 /// ```
 pub mod collision {
-    pub use torsa::{PlacedShape, ShapeHit, ShapePart};
+    pub use torsa::{CombineRule, PlacedShape, ShapeHit, ShapePart};
 
+    pub use crate::components::collider::*;
     pub use crate::components::collider_shape::*;
     pub use crate::components::collision::*;
-    pub use crate::events::impacts::*;
+    #[cfg(feature = "mesh")]
+    pub use crate::components::mesh::*;
+    pub use crate::components::surface::*;
+    #[cfg(feature = "2d")]
+    pub use crate::events::{CollisionEnd2d, CollisionStart2d, Impact2d};
+    #[cfg(feature = "3d")]
+    pub use crate::events::{CollisionEnd3d, CollisionStart3d, Impact3d};
+    pub use crate::queries::contact_editor::*;
 }
 
 /// Water, wind and blasts.
 ///
 /// ```
 /// use bevy::prelude::*;
-/// use bevy_torsa::fluid::*;
 /// use bevy_torsa::prelude::*;
 ///
 /// fn setup(mut commands: Commands) {
@@ -148,11 +155,40 @@ pub mod fluid {
     pub use crate::components::fluid::*;
 }
 
+/// Forces, impulses and force fields.
+pub mod force {
+    pub use crate::components::field::*;
+    pub use crate::components::forces::*;
+}
+
+/// Joints, with their limits, motors and springs.
+pub mod joint {
+    pub use torsa::{JointAxis, JointMotor, JointSpring, SpringLaw, StoredSpring};
+
+    pub use crate::components::joint::*;
+    pub use crate::components::joint_kind::*;
+    pub use crate::components::templates::*;
+    pub use crate::events::JointBroke;
+}
+
+/// Reading the simulation: casts, overlaps, contacts, picking, and looking ahead.
+pub mod query {
+    pub use crate::queries::Physics;
+    pub use crate::queries::casts::*;
+    #[cfg(feature = "picking")]
+    pub use crate::queries::picking::PhysicsPickingPlugin;
+    pub use crate::queries::preview::*;
+    #[cfg(feature = "2d")]
+    pub use crate::queries::{Contact2d, Physics2d};
+    #[cfg(feature = "3d")]
+    pub use crate::queries::{Contact3d, Physics3d};
+}
+
 /// Bodies and joints for a skeleton.
 ///
 /// ```
 /// use bevy::prelude::*;
-/// use bevy_torsa::ragdoll::*;
+/// use bevy_torsa::prelude::*;
 ///
 /// fn load(mut commands: Commands, assets: Res<AssetServer>) {
 ///     commands.spawn((WorldAssetRoot(assets.load("hero.glb#Scene0")), Ragdoll3d::default()));
@@ -172,7 +208,6 @@ pub mod ragdoll {
 /// ```
 /// use bevy::prelude::*;
 /// use bevy_torsa::prelude::*;
-/// use bevy_torsa::vehicle::*;
 ///
 /// fn setup(mut commands: Commands) {
 ///     let car = commands.spawn((Vehicle3d::default(), Collider3d::cuboid(1.8, 0.6, 4.2), Mass(1200.0))).id();
@@ -187,11 +222,13 @@ pub mod ragdoll {
 /// ```
 #[cfg(feature = "3d")]
 pub mod vehicle {
+    pub use torsa::vehicle::{Engine, Gearbox, GripCurve, Suspension, Tyre, WheelCast};
+
     pub use crate::components::vehicle::*;
     pub use crate::components::wheel::*;
 }
 
-/// Several worlds in one app, and large ones.
+/// Worlds: their settings and time, snapshots, several worlds in one app, and large ones.
 ///
 /// ```
 /// use bevy::prelude::*;
@@ -209,41 +246,63 @@ pub mod vehicle {
 /// }
 /// ```
 pub mod worlds {
+    pub use torsa::{SimdWidth, SpinSubsteps};
+
     pub use crate::components::origin::*;
     pub use crate::components::world::*;
+    pub use crate::settings::*;
+    pub use crate::snapshot::*;
 }
 
-/// All that most games need. The other modules are imported by themselves, since their names are
-/// ones that a game may well have too.
+/// The names that games use. Those for tools, for several worlds and for fine tuning are only in their topics' modules.
 pub mod prelude {
-    #[doc(no_inline)]
-    pub use crate::{CastFilter, EnergyJump, EnergyMonitor, PhysicsProblems, PhysicsSystems, RefreshPhysics};
-    #[doc(no_inline)]
-    pub use crate::{components::*, events::*, settings::*};
-
     #[cfg(feature = "gizmos")]
     #[doc(no_inline)]
     pub use crate::PhysicsGizmos;
     #[cfg(feature = "picking")]
     #[doc(no_inline)]
     pub use crate::PhysicsPickingPlugin;
-
+    #[cfg(all(feature = "mesh", feature = "2d"))]
+    #[doc(no_inline)]
+    pub use crate::SceneColliders2d;
+    #[cfg(all(feature = "mesh", feature = "3d"))]
+    #[doc(no_inline)]
+    pub use crate::SceneColliders3d;
+    #[doc(no_inline)]
+    pub use crate::{
+        ActsOn, Animated, Blasted, Bullet, CastFilter, CollisionLayers, CombineRule, Damping, Density, Dominance,
+        DropThrough, EnergyJump, EnergyMonitor, Friction, GravityScale, GroundFriction, ImpactThreshold, Integrator,
+        InverseMass, JointAxis, JointBroke, JointMotor, JointPlacement, JointSpring, LockedAxes, Mass, MaxAngularSpeed,
+        MaxSpeed, NeverSleeps, NoInterpolation, PartMaterials, PhysicsDisabled, PhysicsProblems, PhysicsSystems,
+        PhysicsTime, RefreshPhysics, ReportsSleep, Restitution, RollingResistance, Sensor, ShapePart, SleepThreshold,
+        Sleeping, SpinSubsteps, SpringLaw, Touching,
+    };
     #[cfg(feature = "2d")]
     #[doc(no_inline)]
     pub use crate::{
-        Contact2d, ContactEdit2d, ContactEditor2d, Hit2d, Physics2d, Physics2dPlugin, PhysicsSnapshot2d, Preview2d,
-        Slide2d,
+        AngularVelocity2d, CenterOfMass2d, Character2d, CharacterContact2d, CharacterState2d, Collider2d,
+        ColliderShape2d, CollisionEnd2d, CollisionStart2d, ComputedCenterOfMass2d, Contact2d, ContactEdit2d,
+        ContactEditor2d, Crouch2d, CustomField2d, Explosion2d, FieldSample2d, Fluid2d, ForceField2d, Forces2d, Hit2d,
+        Impact2d, Inertia2d, InverseInertia2d, Joint2d, JointKind2d, OneWay2d, Physics2d, Physics2dPlugin,
+        PhysicsSettings2d, PhysicsSnapshot2d, Position2d, Preview2d, RigidBody2d, Rotation2d, Slide2d,
+        SurfaceVelocity2d, TargetPose2d, Teleport2d, Velocity2d, Waves2d,
     };
     #[cfg(feature = "3d")]
     #[doc(no_inline)]
     pub use crate::{
-        Contact3d, ContactEdit3d, ContactEditor3d, Hit3d, Physics3d, Physics3dPlugin, PhysicsSnapshot3d, Preview3d,
-        Slide3d,
+        AngularVelocity3d, CenterOfMass3d, Character3d, CharacterContact3d, CharacterState3d, Collider3d,
+        ColliderShape3d, CollisionEnd3d, CollisionStart3d, ComputedCenterOfMass3d, Contact3d, ContactEdit3d,
+        ContactEditor3d, Crouch3d, CustomField3d, Explosion3d, FieldSample3d, Fluid3d, ForceField3d, Forces3d, Hit3d,
+        Impact3d, Inertia3d, InverseInertia3d, Joint3d, JointKind3d, OneWay3d, Physics3d, Physics3dPlugin,
+        PhysicsSettings3d, PhysicsSnapshot3d, Position3d, Preview3d, RigidBody3d, Rotation3d, Slide3d,
+        SurfaceVelocity3d, TargetPose3d, Teleport3d, Velocity3d, Waves3d,
     };
-}
-
-/// For the tests of the first release. It is not stable API: use [`InsertFromEngine`].
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::components::internal::{FieldComponent, JointComponent};
+    #[cfg(feature = "3d")]
+    #[doc(no_inline)]
+    pub use crate::{
+        BallMotor3d, Ragdoll3d, RagdollMode, Vehicle3d, VehicleControls, VehicleState, Wheel3d, WheelState,
+    };
+    #[cfg(feature = "mesh")]
+    #[doc(no_inline)]
+    pub use crate::{ColliderReady, MeshShape, SceneCollidersReady};
 }

@@ -137,7 +137,7 @@ fn register_types<D: Space>(app: &mut App) {
     // A body needs these in a saved game too, and Bevy registers them only with a feature that a server may lack.
     register!(Transform, GlobalTransform, TransformTreeChanged, ChildOf, Children, Name);
     register!(D::RigidBody, D::Position, D::Orientation, D::Velocity, D::AngularVelocity, D::Forces);
-    register!(InverseMass, D::InverseInertia, D::CenterOfMass);
+    register!(InverseMass, D::InverseInertia, D::ComputedCenterOfMass);
     register!(D::Collider, Sensor, CollisionLayers, D::OneWay, D::SurfaceVelocity);
     register!(Density, Friction, Restitution, RollingResistance);
     register!(D::Joint, D::ForceField, ActsOn, D::Character, PhysicsDisabled);
@@ -154,6 +154,8 @@ fn register_types<D: Space>(app: &mut App) {
     );
     register!(D::Settings, D::PhysicsWorld, worlds::InWorld, PhysicsTime, EnergyMonitor);
     body_options::register::<D>(app);
+    #[cfg(feature = "serialize")]
+    stored::register(app);
 }
 
 impl<D: Space> PhysicsPlugin<D> {
@@ -236,6 +238,8 @@ impl<D: Space> PhysicsPlugin<D> {
         }
         let settings = app.world().get_resource::<D::Settings>().cloned().unwrap_or_default();
         app.insert_resource(settings).init_resource::<State<D>>().init_resource::<PhaseTimes<D>>();
+        let default_world = *worlds::DefaultWorld::of(app.world_mut());
+        app.world_mut().resource_mut::<State<D>>().open_world(default_world);
         self.add_shared(app);
         D::add_messages(app);
         to_engine::watch::<D>(app);
@@ -279,7 +283,7 @@ impl<D: Space> PhysicsPlugin<D> {
         #[cfg(feature = "gizmos")]
         debug::gizmos::add::<D>(app, self.schedule);
         #[cfg(feature = "mesh")]
-        components::add_scene_colliders(app, D::AXES);
+        components::mesh::add_scene_colliders(app, D::AXES);
         #[cfg(feature = "gltf")]
         if D::AXES == 3 {
             gltf::install(app);

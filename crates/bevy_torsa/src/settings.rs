@@ -1,39 +1,11 @@
 //! What can be set for a whole world.
 
 use bevy::prelude::*;
+use torsa::{SimdWidth, SpinSubsteps};
 
+use crate::components::for_both;
 use crate::components::internal::SettingsResource;
-use crate::components::{convert_enum, for_both};
 use crate::{Damping, Integrator};
-
-/// The most SIMD lanes that the solver may use. Every width gives the same results, bit for bit.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
-#[type_path = "bevy_torsa"]
-#[non_exhaustive]
-pub enum SimdWidth {
-    /// SSE2, NEON or WebAssembly SIMD.
-    Four,
-    /// AVX2.
-    Eight,
-    /// AVX-512.
-    Sixteen,
-    /// Whatever the processor has.
-    #[default]
-    Widest,
-}
-
-convert_enum!(SimdWidth, torsa::SimdWidth, [Widest, Four, Eight, Sixteen]);
-
-/// How finely a step is divided for a spinning body.
-#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
-#[type_path = "bevy_torsa"]
-#[non_exhaustive]
-pub enum SpinSubsteps {
-    /// No substep turns a body further than this many radians: h = angle / |spin|. By default 0.25.
-    MaxAngle(f32),
-    /// h ≤ min(1 ms, 0.1 / (|spin| + 1)), for every body.
-    Precise,
-}
 
 macro_rules! settings {
     ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident) => {
@@ -109,22 +81,17 @@ macro_rules! settings {
 
         impl From<torsa::Settings<$dimension>> for $name {
             fn from(from: torsa::Settings<$dimension>) -> Self {
-                let spin_substeps = match from.spin_substeps {
-                    torsa::SpinSubsteps::MaxAngle(angle) => SpinSubsteps::MaxAngle(angle),
-                    torsa::SpinSubsteps::Precise => SpinSubsteps::Precise,
-                    other => unreachable!("the plugin has no counterpart of {other:?}"),
-                };
                 Self {
                     gravity: from.gravity,
                     integrator: from.integrator.into(),
                     substeps: from.substeps,
-                    spin_substeps,
+                    spin_substeps: from.spin_substeps,
                     damping: from.damping.into(),
                     max_angular_speed: from.max_angular_speed,
                     min_angular_speed: from.min_angular_speed,
                     sleeping: from.sleeping,
                     length_unit: from.length_unit,
-                    simd_width: from.simd_width.into(),
+                    simd_width: from.simd_width,
                     is_gravity_given: false,
                 }
             }
@@ -141,11 +108,8 @@ macro_rules! settings {
                 to.min_angular_speed = from.min_angular_speed;
                 to.sleeping = from.sleeping;
                 to.length_unit = from.length_unit;
-                to.simd_width = from.simd_width.into();
-                to.spin_substeps = match from.spin_substeps {
-                    SpinSubsteps::MaxAngle(angle) => torsa::SpinSubsteps::MaxAngle(angle),
-                    SpinSubsteps::Precise => torsa::SpinSubsteps::Precise,
-                };
+                to.simd_width = from.simd_width;
+                to.spin_substeps = from.spin_substeps;
                 to
             }
         }

@@ -39,7 +39,7 @@ impl<T, C: Part + DerefMut<Target = T> + From<T> + PartialEq> Holds<T> for C {}
 /// App::new().add_systems(Update, (stop::<Dim2>, stop::<Dim3>));
 /// ```
 #[expect(missing_docs, reason = "each is the type of that name with the dimension's suffix")]
-pub trait Space: Dimension {
+pub trait Space: Dimension + Wiring<Self> {
     /// `Rot2` or `Quat`.
     type Rot: Copy + Default + PartialEq + Send + Sync;
     /// `Isometry2d` or `Isometry3d`.
@@ -53,10 +53,10 @@ pub trait Space: Dimension {
     type Velocity: Holds<Self::Vector>;
     type AngularVelocity: Holds<Self::Angular>;
     type InverseInertia: Holds<Self::Inertia>;
-    type CenterOfMass: Holds<Self::Vector>;
+    type ComputedCenterOfMass: Holds<Self::Vector>;
     /// `Inertia2d` or `Inertia3d`.
     type InertiaOverride: Holds<Self::Inertia>;
-    type CenterOfMassOverride: Holds<Self::Vector>;
+    type CenterOfMass: Holds<Self::Vector>;
     type Forces: Part + Default + Gathered<Self>;
     type Collider: Part + Deref<Target = Shape<Self>> + From<Shape<Self>>;
     type SurfaceVelocity: Holds<Self::Vector>;
@@ -67,7 +67,7 @@ pub trait Space: Dimension {
     type Fluid: Part + FluidComponent<Self>;
     type Waves: Component + Clone + Deref<Target = torsa::fluid::Waves<Self>>;
     type Explosion: Part + ExplosionComponent<Self>;
-    type Character: Part + CharacterComponent<Self>;
+    type Character: Part + CharacterComponent<Self> + From<torsa::Character<Self>> + Into<torsa::Character<Self>>;
     type Crouch: Part + CrouchComponent<Self::Collider>;
     type TargetPose: Holds<Self::Isometry>;
     type Settings: Part
@@ -79,7 +79,6 @@ pub trait Space: Dimension {
     type PhysicsWorld: Part + Default + WorldComponent<Self::Settings>;
 
     /// `"2d"` or `"3d"`.
-    #[doc(hidden)]
     const SUFFIX: &'static str;
 
     /// This dimension's part of a vector of Bevy's: the plane drops z.
@@ -95,25 +94,24 @@ pub trait Space: Dimension {
     /// The part of a `Transform`'s rotation that physics has, and whether the rest turns the plane over.
     fn from_quat(rotation: Quat) -> (Self::Rotation, bool);
 
-    #[doc(hidden)]
+    /// As [`flatten`](Self::flatten), in double precision.
     fn flatten_precise(vector: DVec3) -> Self::PreciseVector;
-    #[doc(hidden)]
+    /// The engine's pose as Bevy's isometry.
     fn isometry_of_pose(pose: Pose<Self>) -> Self::Isometry;
-    #[doc(hidden)]
+    /// A spin or a torque as Bevy's vector. In the plane it lies along z.
     fn lift_angular(angular: Self::Angular) -> Vec3;
-    #[doc(hidden)]
+    /// Bevy's isometry as the engine's pose.
     fn pose(isometry: Self::Isometry) -> Pose<Self>;
+}
+
+/// What the plugin needs of each dimension. Other crates cannot name it.
+pub trait Wiring<D: Space> {
     /// Naming the generic systems here has them compiled in this crate, and not in a game's unoptimised one.
-    #[doc(hidden)]
-    fn installers() -> [fn(&PhysicsPlugin<Self>, &mut App); 2];
-    #[doc(hidden)]
+    fn installers() -> [fn(&PhysicsPlugin<D>, &mut App); 2];
     fn add_messages(app: &mut App);
-    #[doc(hidden)]
-    fn announce_start(world: &mut World, touch: &Touch<Self>, place: Option<Entity>);
-    #[doc(hidden)]
-    fn announce_end(world: &mut World, touch: &Touch<Self>, place: Option<Entity>);
-    #[doc(hidden)]
-    fn announce_impact(world: &mut World, touch: &Touch<Self>, place: Option<Entity>);
+    fn announce_start(world: &mut World, touch: &Touch<D>, place: Option<Entity>);
+    fn announce_end(world: &mut World, touch: &Touch<D>, place: Option<Entity>);
+    fn announce_impact(world: &mut World, touch: &Touch<D>, place: Option<Entity>);
 }
 
 /// The squared length, in the plane, of a y axis that points too nearly along z to tell an angle.
@@ -132,9 +130,9 @@ impl Space for torsa::Dim2 {
     type Velocity = crate::Velocity2d;
     type AngularVelocity = crate::AngularVelocity2d;
     type InverseInertia = crate::InverseInertia2d;
-    type CenterOfMass = crate::CenterOfMass2d;
+    type ComputedCenterOfMass = crate::ComputedCenterOfMass2d;
     type InertiaOverride = crate::Inertia2d;
-    type CenterOfMassOverride = crate::CenterOfMassOverride2d;
+    type CenterOfMass = crate::CenterOfMass2d;
     type Forces = crate::Forces2d;
     type Collider = crate::Collider2d;
     type SurfaceVelocity = crate::SurfaceVelocity2d;
@@ -206,7 +204,10 @@ impl Space for torsa::Dim2 {
     fn pose(isometry: Isometry2d) -> Pose<Self> {
         Pose::new(isometry.translation, Self::to_engine(isometry.rotation))
     }
+}
 
+#[cfg(feature = "2d")]
+impl Wiring<Self> for torsa::Dim2 {
     #[inline(never)]
     fn installers() -> [fn(&PhysicsPlugin<Self>, &mut App); 2] {
         [PhysicsPlugin::install, PhysicsPlugin::install_extras]
@@ -242,9 +243,9 @@ impl Space for torsa::Dim3 {
     type Velocity = crate::Velocity3d;
     type AngularVelocity = crate::AngularVelocity3d;
     type InverseInertia = crate::InverseInertia3d;
-    type CenterOfMass = crate::CenterOfMass3d;
+    type ComputedCenterOfMass = crate::ComputedCenterOfMass3d;
     type InertiaOverride = crate::Inertia3d;
-    type CenterOfMassOverride = crate::CenterOfMassOverride3d;
+    type CenterOfMass = crate::CenterOfMass3d;
     type Forces = crate::Forces3d;
     type Collider = crate::Collider3d;
     type SurfaceVelocity = crate::SurfaceVelocity3d;
@@ -310,7 +311,10 @@ impl Space for torsa::Dim3 {
     fn pose(isometry: Isometry3d) -> Pose<Self> {
         Pose::new(isometry.translation.into(), isometry.rotation)
     }
+}
 
+#[cfg(feature = "3d")]
+impl Wiring<Self> for torsa::Dim3 {
     #[inline(never)]
     fn installers() -> [fn(&PhysicsPlugin<Self>, &mut App); 2] {
         [PhysicsPlugin::install, PhysicsPlugin::install_extras]

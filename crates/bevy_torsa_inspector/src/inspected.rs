@@ -7,8 +7,6 @@ use bevy_torsa::collision::*;
 use bevy_torsa::prelude::*;
 use bevy_torsa::worlds::*;
 use bevy_torsa::{Hit, Physics, Space, engine};
-#[cfg(feature = "3d")]
-use bevy_torsa::{ragdoll::Ragdoll3d, vehicle::*};
 
 #[cfg(feature = "3d")]
 use crate::editors::reflected::component;
@@ -25,7 +23,7 @@ pub trait Inspected:
         PhysicsWorld: Tunable,
         Collider: Tunable,
         InertiaOverride: Tunable,
-        CenterOfMassOverride: Tunable,
+        CenterOfMass: Tunable,
         SurfaceVelocity: Tunable,
         OneWay: Tunable,
         Joint: Tunable,

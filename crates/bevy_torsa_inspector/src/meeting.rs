@@ -69,7 +69,9 @@ fn explain<D: Inspected>(
     }
     let engine = worlds[0].engine();
     let pairs = lists[0].iter().flat_map(|&a| lists[1].iter().map(move |&b| [a, b]));
-    let gap = |[a, b]: [ColliderId; 2]| Some(engine.placed(a)?.nearest_to(&engine.placed(b)?, f32::INFINITY)?.distance);
+    let gap = |[a, b]: [ColliderId; 2]| {
+        Some(engine.queries().placed(a)?.nearest_to(&engine.queries().placed(b)?, f32::INFINITY)?.distance)
+    };
     let nearest = pairs.map(|ids| (ids, gap(ids).unwrap_or(f32::INFINITY))).min_by(|a, b| a.1.total_cmp(&b.1));
     let side = |id| engine.collider(id).and_then(|collider| Some((collider, engine.body(collider.body())?)));
     let Some((([a, b], gap), sides)) = nearest.and_then(|it| Some((it, [side(it.0[0])?, side(it.0[1])?]))) else {

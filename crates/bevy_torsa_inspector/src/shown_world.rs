@@ -22,7 +22,7 @@ pub struct Shown<'w, D: Inspected> {
 impl<D: Inspected> Shown<'_, D> {
     pub fn physics(&self) -> Physics<'_, D> {
         let other = self.inspector.world.and_then(|world| self.all.in_world(world));
-        other.unwrap_or_else(|| self.all.in_world_of(Entity::PLACEHOLDER))
+        other.unwrap_or_else(|| self.all.in_default_world())
     }
 }
 

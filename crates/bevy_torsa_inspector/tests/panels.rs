@@ -301,13 +301,13 @@ fn lists_say_what_things_are_and_edit_colliders_fields_and_characters() {
     }
     lab.choose("13");
     lab.slide("Restitution");
-    for label in ["Character: character", "sends events", "Field: spring field"] {
+    for label in ["Character: character", "turns with floor", "Field: spring field"] {
         lab.click(label);
     }
     lab.0.query_all_by_role(Role::CheckBox).last().unwrap().click_accesskit();
     lab.steps(0);
     let world = lab.world();
-    assert!(world.entity(ball).contains::<Sensor>() && !world.get::<Character2d>(hero).unwrap().sends_events);
+    assert!(world.entity(ball).contains::<Sensor>() && world.get::<Character2d>(hero).unwrap().turns_with_floor);
     assert_eq!(world.get(ball), Some(&CollisionLayers::new(1 | 1 << 13, u32::MAX)));
     assert_eq!(world.get(ball), Some(&Restitution::new(1.0)));
     assert!(matches!(world.get(spring), Some(ForceField2d::Spring { anchor: None, .. })));

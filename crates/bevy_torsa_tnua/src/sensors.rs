@@ -76,9 +76,9 @@ pub fn sense_ground<D: Space>(
             let hit = match shape {
                 Some(TnuaTorsaSensorShape(shape)) => {
                     let pose = Pose::new(origin, D::from_quat(sensor.cast_shape_rotation).0);
-                    engine.cast_shape(shape, pose, direction, sensor.cast_range, &filter)
+                    engine.queries().cast_shape(shape, pose, direction, sensor.cast_range, &filter)
                 }
-                None => engine.cast_ray(origin, direction, sensor.cast_range, &filter),
+                None => engine.queries().cast_ray(origin, direction, sensor.cast_range, &filter),
             };
             let Some(output) = hit.and_then(|hit| output_for(&physics, &hit)) else { break };
             passed.push(output.entity);
@@ -122,7 +122,7 @@ pub fn scan_for_obstacles<D: Space>(
         let Ok(reach) = Shape::from_data(&cylinder::<D>(radar.radius, radar.height)) else { continue };
         let pose = Pose::new(body.pose().position, D::from_quat(Quat::from_rotation_arc(Vec3::Y, *up)).0);
         let engine = physics.engine();
-        for id in engine.overlap_shape(&reach, pose, &|other| Some(other.body()) != physics.body_id(entity)) {
+        for id in engine.queries().overlap_shape(&reach, pose, &|other| Some(other.body()) != physics.body_id(entity)) {
             engine.collider(id).into_iter().for_each(|collider| radar.mark_seen(Entity::from_bits(collider.tag())));
         }
     }

@@ -29,8 +29,7 @@ mod controllers;
 mod dynamics;
 mod geometry;
 mod graph;
-#[doc(hidden)]
-pub mod math;
+mod math;
 mod model;
 mod per_dimension;
 mod query;
@@ -40,7 +39,7 @@ mod world;
 
 pub use base::{BodyId, ColliderId, FieldId, InputError, JointId, SimdWidth, SingleThread, Workers};
 pub use contacts::{Contact, ContactEdit, ContactPoint, Touch};
-pub use controllers::{Character, Footing, Slide, Walker};
+pub use controllers::{Character, CharacterContact, CharacterState, Slide};
 pub use geometry::MassProperties;
 pub use geometry::shape::{PartData, Shape, ShapeData, ShapePart};
 #[cfg(feature = "2d")]
@@ -48,17 +47,14 @@ pub use geometry::tracing::trace_outlines;
 pub use glam;
 pub use graph::Wakefulness;
 #[cfg(feature = "3d")]
-#[doc(inline)]
 pub use math::Dim3;
-#[doc(inline)]
-pub use math::{Aabb, Dimension, Linear, Pose, Rotation, Tensor};
+pub use math::{Aabb, Dimension, Linear, Pose, PrecisePoint, Rotation, Tensor};
 #[cfg(feature = "2d")]
-#[doc(inline)]
 pub use math::{Dim2, Rotation2};
 pub use model::{
-    BallMotor, Body, BodyKind, BodyOptions, Coefficients, Collider, ColliderOptions, Combine, Damping, FieldSample,
-    ForceField, Integrator, InverseMass, Joint, JointAxis, JointKind, JointOptions, JointPath, Layers, Load, Locks,
-    MassOverride, Material, Motor, PartMaterials, Settings, SpinSubsteps, Spring,
+    BallMotor, Body, BodyKind, BodyOptions, Coefficients, Collider, ColliderOptions, CombineRule, Damping, FieldSample,
+    ForceField, Integrator, InverseMass, Joint, JointAxis, JointKind, JointMotor, JointOptions, JointPath, JointSpring,
+    Layers, Load, Locks, MassOverride, Material, PartMaterials, Settings, SpinSubsteps, SpringLaw, StoredSpring,
 };
 pub use query::{Filter, Hit, PlacedShape, ShapeHit};
 pub use world::{Event, Island, Queries, World};

@@ -2,15 +2,17 @@
 
 use std::collections::HashMap;
 
-use torsa::{Dim2, Dim3, Dimension, ForceField, JointAxis, JointKind, World};
+use bevy::utils::default;
+use torsa::{Character, Dim2, Dim3, Dimension, ForceField, JointAxis, JointKind, World};
 
 use crate::file::{Header, check_body_count};
 use crate::layout::{BodyLayout, JointLayout, Layout};
-use crate::{Contents, Scene, SceneError};
+use crate::{Contents, Scene, SceneColor, SceneError};
 
 impl Scene {
     /// The present state of a 2D world, to be run for `steps` steps at `hz` in each second.
     ///
+    /// The engine knows nothing of characters, disabled bodies or other worlds, so in Bevy prefer [`capture_app_2d`](Self::capture_app_2d).
     /// Force fields and waves that are Rust code are left out. What a file could not hold is refused.
     ///
     /// ```
@@ -20,19 +22,31 @@ impl Scene {
     /// # Ok::<(), torsa_scene::SceneError>(())
     /// ```
     pub fn capture_2d(world: &World<Dim2>, hz: f64, steps: u64) -> Result<Self, SceneError> {
-        Header { version: None, dimension: 2, hz, steps }.check()?;
-        Ok(Self { hz, steps, contents: Contents::Plane(Layout::capture(world)?) })
+        Header { version: None, dimension: 2, hz, steps, view: None }.check()?;
+        Ok(Self { hz, steps, view: None, contents: Contents::Plane(Layout::capture(world, |_| default(), |_| None)?) })
     }
 
     /// As [`capture_2d`](Self::capture_2d), of a 3D world.
     pub fn capture_3d(world: &World<Dim3>, hz: f64, steps: u64) -> Result<Self, SceneError> {
-        Header { version: None, dimension: 3, hz, steps }.check()?;
-        Ok(Self { hz, steps, contents: Contents::Space(Layout::capture(world)?) })
+        Header { version: None, dimension: 3, hz, steps, view: None }.check()?;
+        Ok(Self { hz, steps, view: None, contents: Contents::Space(Layout::capture(world, |_| default(), |_| None)?) })
     }
 }
 
+/// What a body has beside that which the engine keeps.
+#[derive(Default)]
+pub struct Extras<D: Dimension> {
+    pub character: Option<Character<D>>,
+    pub is_disabled: bool,
+}
+
 impl<D: Dimension> Layout<D> {
-    fn capture(world: &World<D>) -> Result<Self, SceneError> {
+    /// The two functions say what the engine does not know of a body and of a collider, by their tags.
+    pub(crate) fn capture(
+        world: &World<D>,
+        extras: impl Fn(u64) -> Extras<D>,
+        color: impl Fn(u64) -> Option<SceneColor>,
+    ) -> Result<Self, SceneError> {
         let mut bodies: Vec<_> = world.bodies().collect();
         check_body_count(bodies.len())?;
         bodies.sort_unstable_by_key(|entry| entry.0);
@@ -44,7 +58,10 @@ impl<D: Dimension> Layout<D> {
             angular_velocity: body.angular_velocity(),
             mass: body.mass_override(),
             colliders: body.colliders().iter().filter_map(|&id| Some(world.collider(id)?.options().clone())).collect(),
+            colors: body.colliders().iter().filter_map(|&id| Some(color(world.collider(id)?.tag()))).collect(),
             has_own_collider: false,
+            character: None,
+            is_disabled: false,
             vehicle: world.vehicle(id).map(|vehicle| Box::new((vehicle.options().clone(), vehicle.controls()))),
         });
         let mut joints: Vec<_> = world.joints().collect();
@@ -71,12 +88,15 @@ impl<D: Dimension> Layout<D> {
             fields: fields.filter(is_storable).collect(),
             fluids: world.fluids().map(|(_, fluid)| fluid.clone()).collect(),
             explosions: Vec::new(),
+            worlds: Vec::new(),
         };
         layout.fluids.iter_mut().for_each(|fluid| fluid.waves = None);
         // A mass that was set outright shows as one that the colliders and the override do not give.
         let (copy, ids) = layout.build()?;
         for ((layout, (_, body)), id) in layout.bodies.iter_mut().zip(bodies).zip(ids) {
-            if copy.body(id).is_some_and(|copy| copy.inverse_mass() != body.inverse_mass()) {
+            let Extras { character, is_disabled } = extras(body.tag());
+            (layout.character, layout.is_disabled) = (character.map(Box::new), is_disabled);
+            if character.is_none() && copy.body(id).is_some_and(|copy| copy.inverse_mass() != body.inverse_mass()) {
                 layout.mass = body.inverse_mass().to_override();
             }
         }

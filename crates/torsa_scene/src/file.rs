@@ -4,11 +4,12 @@ use serde::{Deserialize, Serialize};
 use torsa::fluid::Explosion;
 use torsa::vehicle::{Engine, Gearbox, Suspension, Tyre, VehicleControls, WheelCast};
 use torsa::{
-    BallMotor, BodyKind, Combine, Damping, Dimension, Integrator, JointAxis, Layers, MassOverride, Motor,
-    PartMaterials, ShapeData, SimdWidth, SpinSubsteps, Spring,
+    BallMotor, BodyKind, CombineRule, Damping, Dimension, Integrator, JointMotor, Layers, MassOverride, PartMaterials,
+    ShapeData, SimdWidth, SpinSubsteps,
 };
 
-use crate::SceneError;
+use crate::axes::{AxisFile, SpringFile};
+use crate::{SceneError, SceneView};
 
 pub const VERSION: u32 = 1;
 const MAX_BODIES: usize = 2_000_000;
@@ -23,6 +24,7 @@ pub struct Header {
     pub dimension: u32,
     pub hz: f64,
     pub steps: u64,
+    pub view: Option<SceneView>,
 }
 
 impl Header {
@@ -33,6 +35,7 @@ impl Header {
         require(version == VERSION, "version", format!("is {version}, and this build reads version {VERSION}"))?;
         require(matches!(dimension, 2 | 3), "dimension", format!("is {dimension}; use 2 or 3"))?;
         require((MIN_HZ..=MAX_HZ).contains(hz), "hz", format!("is {hz:?}; use from {MIN_HZ} to {MAX_HZ}"))?;
+        self.view.iter().try_for_each(SceneView::check)?;
         require(*steps <= MAX_STEPS, "steps", format!("is {steps}; use at most {MAX_STEPS}"))
     }
 }
@@ -46,11 +49,11 @@ pub fn check_body_count(count: usize) -> Result<(), SceneError> {
 
 /// An object with these required keys, and these that may be left out.
 macro_rules! object {
-    ($name:ident { $($required:ident: $required_type:ty),* $(,)? } or { $($key:ident: $type:ty),* $(,)? }) => {
+    ($name:ident { $($(#[$attribute:meta])* $required:ident: $required_type:ty),* $(,)? } or { $($key:ident: $type:ty),* $(,)? }) => {
         #[derive(Serialize, Deserialize)]
         #[serde(bound = "", deny_unknown_fields)]
         pub struct $name<D: Dimension> {
-            $(pub $required: $required_type,)*
+            $($(#[$attribute])* pub $required: $required_type,)*
             $(#[serde(default, skip_serializing_if = "Option::is_none")] pub $key: Option<$type>,)*
         }
     };
@@ -58,8 +61,8 @@ macro_rules! object {
 
 /// The same, with a constructor that leaves those out, for an object that is written key by key.
 macro_rules! object_with_new {
-    ($name:ident { $($required:ident: $required_type:ty),* $(,)? } or { $($key:ident: $type:ty),* $(,)? }) => {
-        object!($name { $($required: $required_type),* } or { $($key: $type),* });
+    ($name:ident { $($(#[$attribute:meta])* $required:ident: $required_type:ty),* $(,)? } or { $($key:ident: $type:ty),* $(,)? }) => {
+        object!($name { $($(#[$attribute])* $required: $required_type),* } or { $($key: $type),* });
 
         impl<D: Dimension> $name<D> {
             pub fn new($($required: $required_type),*) -> Self {
@@ -77,7 +80,14 @@ macro_rules! with_setting_keys {
 }
 pub(crate) use with_setting_keys;
 
-object_with_new!(SceneFile { dimension: u32, hz: f64, steps: u64, gravity: D::Vector, bodies: Vec<BodyFile<D>> } or {
+// The header checks that a scene has the first three keys. A further world has none of them.
+object_with_new!(SceneFile {
+    #[serde(skip_serializing_if = "Option::is_none")] dimension: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")] hz: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")] steps: Option<u64>,
+    gravity: D::Vector,
+    bodies: Vec<BodyFile<D>>,
+} or {
     version: u32,
     substeps: u32,
     sleeping: bool,
@@ -92,6 +102,8 @@ object_with_new!(SceneFile { dimension: u32, hz: f64, steps: u64, gravity: D::Ve
     forces: Vec<ForceFile<D>>,
     fluids: Vec<FluidFile<D>>,
     explosions: Vec<Explosion<D>>,
+    worlds: Vec<SceneFile<D>>,
+    view: SceneView,
 });
 
 /// A body takes the keys of one collider among its own, and any more colliders in a list.
@@ -121,6 +133,8 @@ macro_rules! body_and_collider {
             mass_override: MassOverride<D>,
             colliders: Vec<ColliderFile<D>>,
             vehicle: Box<VehicleFile<D>>,
+            character: Box<CharacterFile<D>>,
+            disabled: bool,
         });
 
         impl<D: Dimension> BodyFile<D> {
@@ -145,8 +159,8 @@ body_and_collider! {
     static_friction: f32,
     restitution: f32,
     rolling_resistance: f32,
-    friction_combine: Combine,
-    restitution_combine: Combine,
+    friction_combine: CombineRule,
+    restitution_combine: CombineRule,
     surface_velocity: D::Vector,
     collides: bool,
     layers: Layers,
@@ -154,6 +168,7 @@ body_and_collider! {
     one_way: D::Vector,
     impact_threshold: f32,
     part_materials: PartMaterials,
+    color: [u8; 3],
 }
 
 /// What every joint has.
@@ -188,12 +203,12 @@ macro_rules! joints {
 
 joints! {
     PlainJoint {},
-    AxisJoint { limits: [f32; 2], spring: Spring, motor: Motor, soft_limits: Spring, turns: i32 },
-    WheelJoint { suspension: JointAxis, spin: JointAxis, steering: JointAxis, turns: i32 },
-    BallJoint { max_swing: f32, twist: JointAxis, motor: BallMotor<D> },
-    GenericJoint { slides: [JointAxis; 3], turns: [JointAxis; 3] },
+    AxisJoint { limits: [f32; 2], spring: SpringFile, motor: JointMotor, soft_limits: SpringFile, turns: i32 },
+    WheelJoint { suspension: AxisFile, spin: AxisFile, steering: AxisFile, turns: i32 },
+    BallJoint { max_swing: f32, twist: AxisFile, motor: BallMotor<D> },
+    GenericJoint { slides: [AxisFile; 3], turns: [AxisFile; 3] },
     PulleyJoint { wheels: [D::Vector; 2], ratio: f32, length: f32 },
-    PathJoint { points: Vec<D::Vector>, closed: bool, travel: JointAxis, aligns: bool },
+    PathJoint { points: Vec<D::Vector>, closed: bool, travel: AxisFile, aligns: bool },
 }
 
 /// A gear or a rack has no frames.
@@ -246,7 +261,7 @@ pub enum JointFile<D: Dimension> {
     Path(Box<PathJoint<D>>),
 }
 
-object!(SpringFile { body: usize, stiffness: f32 } or { anchor: D::Vector, other: usize, damping: f32, rest_length: f32 });
+object!(SpringForceFile { body: usize, stiffness: f32 } or { anchor: D::Vector, other: usize, damping: f32, rest_length: f32 });
 object!(AttractorFile { position: D::Vector, strength: f32 } or { softening: f32, bodies: Vec<usize> });
 object!(GravityFile { acceleration: D::Vector } or { bodies: Vec<usize> });
 object!(DragFile {} or { linear: f32, quadratic: f32, angular: f32, wind: D::Vector, bodies: Vec<usize> });
@@ -254,7 +269,7 @@ object!(DragFile {} or { linear: f32, quadratic: f32, angular: f32, wind: D::Vec
 #[derive(Serialize, Deserialize)]
 #[serde(bound = "", rename_all = "snake_case", deny_unknown_fields)]
 pub enum ForceFile<D: Dimension> {
-    Spring(SpringFile<D>),
+    Spring(SpringForceFile<D>),
     Attractor(AttractorFile<D>),
     Gravity(GravityFile<D>),
     Drag(DragFile<D>),
@@ -310,4 +325,21 @@ object_with_new!(WheelFile { position: D::Vector, radius: f32 } or {
     drive: f32,
     brake_torque: f32,
     hand_brake_torque: f32,
+});
+
+object_with_new!(CharacterFile {} or {
+    up: D::Vector,
+    max_slope: f32,
+    step_height: f32,
+    mass: f32,
+    strength: f32,
+    grip: f32,
+    buoyancy: f32,
+    is_top_down: bool,
+    turns_with_floor: bool,
+    stays_upright: bool,
+    velocity: D::Vector,
+    stroke: f32,
+    drift: D::Vector,
+    knock_back: D::Vector,
 });

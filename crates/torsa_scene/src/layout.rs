@@ -3,11 +3,11 @@
 use torsa::fluid::{Explosion, Fluid};
 use torsa::vehicle::{VehicleControls, VehicleOptions};
 use torsa::{
-    BodyId, BodyOptions, ColliderOptions, Dimension, ForceField, InputError, JointKind, JointOptions, MassOverride,
-    Pose, Settings, World,
+    BodyId, BodyOptions, Character, ColliderOptions, Dimension, ForceField, InputError, JointKind, JointOptions,
+    MassOverride, Pose, Settings, World,
 };
 
-use crate::SceneError;
+use crate::{SceneColor, SceneError};
 
 #[derive(Clone)]
 pub struct Layout<D: Dimension> {
@@ -18,6 +18,8 @@ pub struct Layout<D: Dimension> {
     pub fluids: Vec<Fluid<D>>,
     /// They go off before the first step.
     pub explosions: Vec<Explosion<D>>,
+    /// The further worlds, which have none themselves.
+    pub worlds: Vec<Self>,
 }
 
 #[derive(Clone)]
@@ -36,27 +38,27 @@ pub struct BodyLayout<D: Dimension> {
     pub angular_velocity: D::Angular,
     pub mass: MassOverride<D>,
     pub colliders: Vec<ColliderOptions<D>>,
+    /// The colour of each collider.
+    pub colors: Vec<Option<SceneColor>>,
     /// Whether the first collider's keys were among the body's own, for the place of an error.
     pub has_own_collider: bool,
     pub vehicle: Option<Box<(VehicleOptions<D>, VehicleControls)>>,
+    pub character: Option<Box<Character<D>>>,
+    pub is_disabled: bool,
 }
 
-/// Places an engine's error at the key that it names, within `owner`.
+/// Places an engine's error at the key that it names, within `owner`. The engine names its fields as the file does.
 fn placed(owner: std::fmt::Arguments, error: InputError) -> SceneError {
-    let key = match error.field {
-        "sliding friction" => "friction".to_owned(),
-        "linear damping" | "angular damping" => format!("damping.{}", error.field.trim_end_matches(" damping")),
-        "mass" | "centre of mass" | "inertia" => "mass_override".to_owned(),
-        "maximum angular speed" | "minimum angular speed" => format!("{}_angular_speed", &error.field[..3]),
-        "one-way side" => "one_way".to_owned(),
-        "substep angle" => "spin_substeps".to_owned(),
-        field => field.replace(' ', "_"),
-    };
-    SceneError::new(format!("{owner}{key}"), error)
+    SceneError::new(format!("{owner}{}", error.field), error)
 }
 
 impl<D: Dimension> Layout<D> {
-    /// The world, and its bodies in the file's order.
+    /// This layout, and then those of its further worlds.
+    pub fn all(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(&self.worlds)
+    }
+
+    /// The world, and its bodies in the file's order. Those that are disabled are checked, and then removed.
     pub fn build(&self) -> Result<(World<D>, Vec<BodyId>), SceneError> {
         let mut world = World::default();
         world.set_settings(self.settings).map_err(|error| placed(format_args!(""), error))?;
@@ -66,10 +68,12 @@ impl<D: Dimension> Layout<D> {
             let mut add = || {
                 let id = world.add_body(body.options, body.pose, index as u64)?;
                 world.set_velocity(id, body.velocity, body.angular_velocity)?;
-                world.set_mass_override(id, body.mass)?;
+
                 Ok(id)
             };
             let id = add().map_err(|error| placed(format_args!("bodies[{index}]."), error))?;
+            let added = world.set_mass_override(id, body.mass);
+            added.map_err(|error| SceneError::new(format_args!("bodies[{index}].mass_override"), error))?;
             for (number, collider) in body.colliders.iter().enumerate() {
                 world.add_collider(id, collider.clone(), index as u64).map_err(|error| {
                     match number.checked_sub(body.has_own_collider.into()) {
@@ -85,6 +89,10 @@ impl<D: Dimension> Layout<D> {
                 }
                 let added = world.set_vehicle(id, options.clone()).and_then(|()| world.drive(id, *controls));
                 added.map_err(|error| SceneError::new(format_args!("bodies[{index}].vehicle"), error))?;
+            }
+            if let Some(character) = body.character.as_deref() {
+                let checked = world.check_character(id, character);
+                checked.map_err(|error| SceneError::new(format_args!("bodies[{index}].character"), error))?;
             }
             ids.push(id);
         }
@@ -119,6 +127,9 @@ impl<D: Dimension> Layout<D> {
         }
         for (index, fluid) in self.fluids.iter().enumerate() {
             world.add_fluid(fluid.clone()).map_err(|error| SceneError::new(format_args!("fluids[{index}]"), error))?;
+        }
+        for (&id, _) in ids.iter().zip(&self.bodies).filter(|entry| entry.1.is_disabled) {
+            world.remove_body(id);
         }
         for (index, &explosion) in self.explosions.iter().enumerate() {
             let pushed = world.explode(explosion, &|collider| collider.options().layers.member_of != 0);

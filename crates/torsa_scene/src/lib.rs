@@ -8,11 +8,14 @@
 //! # Ok::<(), torsa_scene::SceneError>(())
 //! ```
 
+mod axes;
 mod capture;
+mod capture_app;
 mod error;
 mod file;
 mod headless;
 mod layout;
+mod looks;
 mod read;
 mod run;
 mod spawn;
@@ -25,9 +28,10 @@ use std::path::Path;
 
 pub use error::SceneError;
 use layout::Layout;
+pub use looks::{SceneColor, SceneView};
 pub use run::{BodyState, Host, Simulation};
 pub use spawn::Spawned;
-use torsa::{Dim2, Dim3};
+use torsa::{Dim2, Dim3, Dimension};
 
 /// Bytes. A larger file is refused.
 const MAX_FILE_SIZE: u64 = 256 << 20;
@@ -37,6 +41,7 @@ const MAX_FILE_SIZE: u64 = 256 << 20;
 pub struct Scene {
     hz: f64,
     steps: u64,
+    view: Option<SceneView>,
     contents: Contents,
 }
 
@@ -80,14 +85,26 @@ impl Scene {
             2 => Contents::Plane(Layout::read(error::from_json(&json)?)?),
             _ => Contents::Space(Layout::read(error::from_json(&json)?)?),
         };
-        Ok(Self { hz: header.hz, steps: header.steps, contents })
+        Ok(Self { hz: header.hz, steps: header.steps, view: header.view, contents })
     }
 
     /// The text of a scene file, with one body or joint on each line.
     pub fn to_json(&self) -> String {
         match &self.contents {
-            Contents::Plane(layout) => text::to_text(&layout.write(self.hz, self.steps)),
-            Contents::Space(layout) => text::to_text(&layout.write(self.hz, self.steps)),
+            Contents::Plane(layout) => text::to_text(&self.to_file(layout)),
+            Contents::Space(layout) => text::to_text(&self.to_file(layout)),
+        }
+    }
+
+    fn to_file<D: Dimension>(&self, layout: &Layout<D>) -> file::SceneFile<D> {
+        let (dimension, version) = (Some(D::AXES as u32), Some(file::VERSION));
+        file::SceneFile {
+            dimension,
+            hz: Some(self.hz),
+            steps: Some(self.steps),
+            version,
+            view: self.view,
+            ..layout.write()
         }
     }
 
@@ -116,6 +133,16 @@ impl Scene {
     /// How many steps the file asks for.
     pub fn steps(&self) -> u64 {
         self.steps
+    }
+
+    /// Where a viewer is to look, if the file says.
+    pub fn view(&self) -> Option<SceneView> {
+        self.view
+    }
+
+    /// The same scene, with where a viewer is to look. A view that is not finite is refused.
+    pub fn with_view(self, view: SceneView) -> Result<Self, SceneError> {
+        view.check().map(|()| Self { view: Some(view), ..self })
     }
 }
 

@@ -3,13 +3,14 @@
 use torsa::fluid::Fluid;
 use torsa::vehicle::{VehicleControls, VehicleOptions, WheelOptions};
 use torsa::{
-    BodyOptions, ColliderOptions, Dimension, ForceField, JointAxis, JointKind, JointOptions, JointPath, Layers, Linear,
-    Locks, Pose, Rotation, Settings, Shape, ShapeData,
+    BodyKind, BodyOptions, Character, ColliderOptions, Dimension, ForceField, JointAxis, JointKind, JointOptions,
+    JointPath, Layers, Linear, Locks, Pose, Rotation, Settings, Shape, ShapeData,
 };
 
-use crate::SceneError;
+use crate::axes::{AxisFile, Role};
 use crate::file::*;
 use crate::layout::{BodyLayout, JointLayout, Layout};
+use crate::{SceneColor, SceneError};
 
 /// Sets each field of `$target` whose key the file has.
 macro_rules! take {
@@ -20,7 +21,7 @@ macro_rules! take {
 
 impl<D: Dimension> Layout<D> {
     pub fn read(file: SceneFile<D>) -> Result<Self, SceneError> {
-        check_body_count(file.bodies.len())?;
+        check_body_count(file.worlds.iter().flatten().chain([&file]).map(|world| world.bodies.len()).sum())?;
         let mut settings = Settings::default();
         settings.gravity = file.gravity;
         settings.substeps = file.substeps;
@@ -32,6 +33,7 @@ impl<D: Dimension> Layout<D> {
             fields: read_each(file.forces, read_force)?,
             fluids: file.fluids.into_iter().flatten().map(read_fluid).collect(),
             explosions: file.explosions.unwrap_or_default(),
+            worlds: read_each(file.worlds, read_world)?,
         };
         // The engine is the judge of every value.
         layout.build()?;
@@ -43,8 +45,28 @@ fn read_each<F, T>(list: Option<Vec<F>>, read: fn(usize, F) -> Result<T, SceneEr
     list.into_iter().flatten().enumerate().map(|(index, item)| read(index, item)).collect()
 }
 
+fn read_world<D: Dimension>(index: usize, file: SceneFile<D>) -> Result<Layout<D>, SceneError> {
+    let own_keys = [
+        ("dimension", file.dimension.is_some()),
+        ("hz", file.hz.is_some()),
+        ("steps", file.steps.is_some()),
+        ("version", file.version.is_some()),
+        ("view", file.view.is_some()),
+        ("worlds", file.worlds.is_some()),
+    ];
+    let misplaced = own_keys.into_iter().find(|key| key.1);
+    let layout = match misplaced {
+        Some((key, _)) => Err(SceneError::new(key, "belongs to the scene as a whole; move it to the top")),
+        None => Layout::read(file),
+    };
+    layout.map_err(|error| SceneError::new(format_args!("worlds[{index}].{}", error.place), error.cause))
+}
+
 fn read_body<D: Dimension>(index: usize, mut file: BodyFile<D>) -> Result<BodyLayout<D>, SceneError> {
     let mut options = BodyOptions::default();
+    if file.character.is_some() {
+        options.kind = BodyKind::Kinematic;
+    }
     take!(options, file, kind, bullet, gravity_scale, can_sleep, drops_through, dominance, max_speed, ground_friction);
     options.sleep_speed = file.sleep_speed;
     options.damping = file.damping;
@@ -62,8 +84,10 @@ fn read_body<D: Dimension>(index: usize, mut file: BodyFile<D>) -> Result<BodyLa
     for (number, collider) in file.colliders.iter().flatten().enumerate() {
         colliders.push(read_collider(format_args!("bodies[{index}].colliders[{number}]"), collider)?);
     }
+    let files = has_own_collider.then_some(&own).into_iter().chain(file.colliders.iter().flatten());
     Ok(BodyLayout {
         options,
+        colors: files.map(|collider| collider.color.map(SceneColor)).collect(),
         pose: Pose::new(file.position.unwrap_or_default(), file.rotation.unwrap_or(D::Rotation::NONE)),
         velocity: file.velocity.unwrap_or_default(),
         angular_velocity: file.angular_velocity.unwrap_or_default(),
@@ -71,7 +95,17 @@ fn read_body<D: Dimension>(index: usize, mut file: BodyFile<D>) -> Result<BodyLa
         colliders,
         has_own_collider,
         vehicle: file.vehicle.map(|vehicle| Box::new(read_vehicle(*vehicle))),
+        character: file.character.map(|character| Box::new(read_character(&character))),
+        is_disabled: file.disabled.unwrap_or(false),
     })
+}
+
+fn read_character<D: Dimension>(file: &CharacterFile<D>) -> Character<D> {
+    let mut character = Character::default();
+    take!(character, file, up, max_slope, strength, grip, buoyancy, is_top_down, turns_with_floor, stays_upright);
+    take!(character.state, file, velocity, stroke, drift, knock_back);
+    (character.step_height, character.mass) = (file.step_height, file.mass);
+    character
 }
 
 fn read_vehicle<D: Dimension>(file: VehicleFile<D>) -> (VehicleOptions<D>, VehicleControls) {
@@ -132,14 +166,10 @@ fn name_of<D: Dimension>(data: &ShapeData<D>) -> String {
 }
 
 fn read_joint<D: Dimension>(index: usize, file: JointFile<D>) -> Result<JointLayout<D>, SceneError> {
-    let axis = |joint: &AxisJoint<D>| {
-        let mut axis = JointAxis::FREE;
-        axis.limits = joint.limits;
-        axis.spring = joint.spring;
-        axis.motor = joint.motor;
-        axis.soft_limits = joint.soft_limits;
-        axis
+    let axis = |&AxisJoint { limits, spring, motor, soft_limits, .. }: &AxisJoint<D>| {
+        AxisFile { limits, spring, motor, soft_limits }.read(Role::Other)
     };
+    let free = |axis: Option<AxisFile>| axis.unwrap_or_default().read(Role::Other);
     let missing = |key: &str| SceneError::new(format_args!("joints[{index}]"), format!("missing key `{key}`"));
     let turns = match &file {
         JointFile::Hinge(joint) | JointFile::Slider(joint) | JointFile::Distance(joint) => joint.turns,
@@ -156,16 +186,17 @@ fn read_joint<D: Dimension>(index: usize, file: JointFile<D>) -> Result<JointLay
         JointFile::Slider(joint) => (joint.ends(), JointKind::Slider(axis(joint))),
         JointFile::Distance(joint) => (joint.ends(), JointKind::Distance(axis(joint))),
         JointFile::Wheel(joint) => {
-            let [suspension, steering] =
-                [joint.suspension, joint.steering].map(|axis| axis.unwrap_or(JointAxis::LOCKED));
-            (joint.ends(), JointKind::Wheel(Box::new([suspension, joint.spin.unwrap_or_default(), steering])))
+            let locked = |axis: Option<AxisFile>, role| axis.map_or(JointAxis::LOCKED, |axis| axis.read(role));
+            let axes =
+                [locked(joint.suspension, Role::Suspension), free(joint.spin), locked(joint.steering, Role::Other)];
+            (joint.ends(), JointKind::Wheel(Box::new(axes)))
         }
-        JointFile::Ball(joint) => (
-            joint.ends(),
-            JointKind::Ball { max_swing: joint.max_swing, twist: joint.twist.unwrap_or_default(), motor: joint.motor },
-        ),
+        JointFile::Ball(joint) => {
+            (joint.ends(), JointKind::Ball { max_swing: joint.max_swing, twist: free(joint.twist), motor: joint.motor })
+        }
         JointFile::Generic(joint) => {
-            let axes = [joint.slides, joint.turns].map(|axes| axes.unwrap_or([JointAxis::LOCKED; 3]));
+            let axes = [joint.slides, joint.turns]
+                .map(|axes| axes.map_or([JointAxis::LOCKED; 3], |axes| axes.map(|it| it.read(Role::Other))));
             (joint.ends(), JointKind::Generic(Box::new(std::array::from_fn(|i| axes[i / 3][i % 3]))))
         }
         JointFile::Gear(joint) => (joint.ends(), JointKind::Gear { ratio: joint.ratio }),
@@ -178,14 +209,7 @@ fn read_joint<D: Dimension>(index: usize, file: JointFile<D>) -> Result<JointLay
         JointFile::Path(joint) => {
             let path =
                 JointPath::new(joint.points.as_ref().ok_or_else(|| missing("points"))?, joint.closed.unwrap_or(false));
-            (
-                joint.ends(),
-                JointKind::Path {
-                    path,
-                    travel: joint.travel.unwrap_or_default(),
-                    aligns: joint.aligns.unwrap_or(true),
-                },
-            )
+            (joint.ends(), JointKind::Path { path, travel: free(joint.travel), aligns: joint.aligns.unwrap_or(true) })
         }
     };
     let rotations = ends.rotations.unwrap_or([D::Rotation::NONE; 2]);

@@ -7,7 +7,7 @@ use bevy_torsa::Space;
 use serde::Serialize;
 use torsa::glam::{Quat, Vec2, Vec3};
 use torsa::profile::Profile;
-use torsa::{BodyId, Dim2, Dim3, Dimension, Workers, World};
+use torsa::{BodyId, Character, Dim2, Dim3, Dimension, Pose, Workers, World};
 
 use crate::layout::Layout;
 use crate::{Contents, Scene, SceneError};
@@ -73,7 +73,7 @@ impl Simulation {
         self.0.step();
     }
 
-    /// The same, as [`World::profile_step`] takes it. Only the bare engine gives a profile.
+    /// The same, as [`World::profile_step`] takes it. Only the bare engine gives a profile, which is of the default world.
     pub fn profile_step(&mut self, threads: usize) -> Option<Profile> {
         self.0.profile_step(threads)
     }
@@ -84,36 +84,32 @@ impl Simulation {
     }
 }
 
-fn plane_state(body: &torsa::Body<Dim2>) -> BodyState {
-    let torsa::Pose { position, rotation } = body.pose();
-    BodyState::Plane {
-        position,
-        rotation: rotation.as_radians(),
-        velocity: body.velocity(),
-        angular_velocity: body.angular_velocity(),
-    }
+fn plane_state(Pose { position, rotation }: Pose<Dim2>, velocity: Vec2, angular_velocity: f32) -> BodyState {
+    BodyState::Plane { position, rotation: rotation.as_radians(), velocity, angular_velocity }
 }
 
-fn space_state(body: &torsa::Body<Dim3>) -> BodyState {
-    let torsa::Pose { position, rotation } = body.pose();
-    BodyState::Space { position, rotation, velocity: body.velocity(), angular_velocity: body.angular_velocity() }
+fn space_state(Pose { position, rotation }: Pose<Dim3>, velocity: Vec3, angular_velocity: Vec3) -> BodyState {
+    BodyState::Space { position, rotation, velocity, angular_velocity }
 }
 
 struct Bare<D: Dimension> {
-    world: World<D>,
-    bodies: Vec<BodyId>,
+    worlds: Vec<BareWorld<D>>,
     dt: f32,
     pool: Pool,
-    state: fn(&torsa::Body<D>) -> BodyState,
+    state: StateOf<D>,
 }
 
-impl<D: Space> Bare<D> {
-    fn new(
-        layout: &Layout<D>,
-        dt: f32,
-        threads: NonZeroUsize,
-        state: fn(&torsa::Body<D>) -> BodyState,
-    ) -> Result<Self, SceneError> {
+type StateOf<D> = fn(Pose<D>, <D as Dimension>::Vector, <D as Dimension>::Angular) -> BodyState;
+
+struct BareWorld<D: Dimension> {
+    world: World<D>,
+    /// Each body, with the state that it keeps if it is disabled.
+    bodies: Vec<(BodyId, BodyState)>,
+    characters: Vec<(BodyId, Character<D>)>,
+}
+
+impl<D: Space> BareWorld<D> {
+    fn new(layout: &Layout<D>, state: StateOf<D>) -> Result<Self, SceneError> {
         // In Bevy a collider's or a fluid's rotation is a `Transform`'s, and so is rounded on its way through a quaternion.
         let mut layout = layout.clone();
         for collider in layout.bodies.iter_mut().flat_map(|body| &mut body.colliders) {
@@ -122,27 +118,63 @@ impl<D: Space> Bare<D> {
         for fluid in &mut layout.fluids {
             fluid.pose.rotation = D::from_quat(D::to_quat(fluid.pose.rotation)).0;
         }
-        let (world, bodies) = layout.build()?;
+        let (mut world, ids) = layout.build()?;
+        let listed = || ids.iter().copied().zip(&layout.bodies);
+        let characters: Vec<_> = listed().filter_map(|(id, body)| Some((id, *body.character.as_deref()?))).collect();
+        if !characters.is_empty() {
+            world.refresh_queries();
+        }
+        let bodies = listed().map(|(id, body)| (id, state(body.pose, body.velocity, body.angular_velocity))).collect();
+        Ok(Self { world, bodies, characters })
+    }
+}
+
+impl<D: Dimension> BareWorld<D> {
+    fn move_characters(&mut self, dt: f32) {
+        // A character that is refused, as a disabled one is, stays where it is.
+        self.characters.iter_mut().for_each(|(id, character)| _ = self.world.move_character(*id, character, dt));
+    }
+}
+
+impl<D: Space> Bare<D> {
+    fn new(layout: &Layout<D>, dt: f32, threads: NonZeroUsize, state: StateOf<D>) -> Result<Self, SceneError> {
+        let worlds = layout.all().map(|layout| BareWorld::new(layout, state)).collect::<Result<_, _>>()?;
         let helpers =
             (threads.get() > 1).then(|| rayon_core::ThreadPoolBuilder::new().num_threads(threads.get() - 1).build());
         let helpers = helpers
             .transpose()
             .map_err(|error| SceneError::new("", format!("cannot be given its threads: {error}")))?;
-        Ok(Self { world, bodies, dt, pool: Pool(helpers), state })
+        Ok(Self { worlds, dt, pool: Pool(helpers), state })
+    }
+}
+
+impl<D: Dimension> Bare<D> {
+    fn step_from(&mut self, first: usize) {
+        for bare in &mut self.worlds[first..] {
+            bare.move_characters(self.dt);
+            bare.world.step(self.dt, &self.pool);
+        }
     }
 }
 
 impl<D: Dimension> Stepper for Bare<D> {
     fn step(&mut self) {
-        self.world.step(self.dt, &self.pool);
+        self.step_from(0);
     }
 
     fn profile_step(&mut self, threads: usize) -> Option<Profile> {
-        Some(self.world.profile_step(self.dt, threads))
+        self.step_from(1);
+        self.worlds[0].move_characters(self.dt);
+        Some(self.worlds[0].world.profile_step(self.dt, threads))
     }
 
     fn states(&self) -> Vec<BodyState> {
-        self.bodies.iter().filter_map(|&id| self.world.body(id)).map(self.state).collect()
+        let now = |body: &torsa::Body<D>| (self.state)(body.pose(), body.velocity(), body.angular_velocity());
+        let all = self
+            .worlds
+            .iter()
+            .flat_map(|bare| bare.bodies.iter().map(|&(id, at_start)| (bare.world.body(id), at_start)));
+        all.map(|(body, at_start)| body.map_or(at_start, now)).collect()
     }
 }
 

@@ -1,14 +1,15 @@
 //! A scene as entities in a Bevy world.
 
 use bevy::prelude::*;
-use bevy_torsa::vehicle::VehicleControls;
-use bevy_torsa::{ActsOn, InsertFromEngine, Joint2d, Joint3d, Space};
-use torsa::Pose;
+use bevy_torsa::prelude::*;
+use bevy_torsa::worlds::InWorld;
+use bevy_torsa::{InsertFromEngine, Space};
+use torsa::{ColliderOptions, Pose};
 
 use crate::layout::{BodyLayout, JointLayout, Layout};
-use crate::{Contents, Scene};
+use crate::{Contents, Scene, SceneColor};
 
-/// The entities of a scene, in the file's order.
+/// The entities of a scene, in the file's order. In each list, those of the further worlds follow those of the default one.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Spawned {
@@ -20,6 +21,8 @@ pub struct Spawned {
     pub forces: Vec<Entity>,
     /// The water and the wind.
     pub fluids: Vec<Entity>,
+    /// The further worlds.
+    pub worlds: Vec<Entity>,
 }
 
 impl Scene {
@@ -48,17 +51,30 @@ impl Scene {
 
 impl<D: Space> Layout<D> {
     fn spawn(&self, world: &mut World) -> Spawned {
-        // Inserted settings would take the plugin's length unit.
+        // Settings are written in place, since inserted ones would take the plugin's length unit.
         *world.get_resource_or_init() = D::Settings::from(self.settings);
+        let mut spawned = Spawned::default();
+        self.spawn_contents(world, None, &mut spawned);
+        for layout in &self.worlds {
+            let mut owner = world.spawn_empty();
+            owner.insert_world(layout.settings);
+            let owner = owner.id();
+            spawned.worlds.push(owner);
+            layout.spawn_contents(world, Some(owner), &mut spawned);
+        }
+        spawned
+    }
+
+    fn spawn_contents(&self, world: &mut World, owner: Option<Entity>, spawned: &mut Spawned) {
         let bodies: Vec<Entity> = self.bodies.iter().map(|body| spawn_body(world, body)).collect();
         let joints = self.joints.iter().map(|&JointLayout { bodies: (first, second), ref options, turns }| {
             let mut entity = world.spawn_empty();
             entity.insert_joint(first.map(|first| bodies[first]), bodies[second], options);
-            entity.get_mut::<Joint2d>().into_iter().for_each(|mut joint| joint.turns = turns);
-            entity.get_mut::<Joint3d>().into_iter().for_each(|mut joint| joint.turns = turns);
+            entity.get_mut::<Joint2d>().into_iter().for_each(|mut joint| joint.state.turns = turns);
+            entity.get_mut::<Joint3d>().into_iter().for_each(|mut joint| joint.state.turns = turns);
             entity.id()
         });
-        let joints = joints.collect();
+        spawned.joints.extend(joints);
         let forces = self.fields.iter().map(|(field, subjects)| {
             let mut entity = world.spawn_empty();
             entity.insert_field(field).expect("a scene has no custom field");
@@ -67,15 +83,22 @@ impl<D: Space> Layout<D> {
             }
             entity.id()
         });
-        let forces = forces.collect();
+        let forces: Vec<_> = forces.collect();
         let fluids = self.fluids.iter().map(|fluid| {
             let mut entity = world.spawn(transform(fluid.pose));
             entity.insert_fluid(fluid);
             entity.id()
         });
-        let fluids = fluids.collect();
-        self.explosions.iter().for_each(|&explosion| _ = world.spawn(D::Explosion::from(explosion)));
-        Spawned { bodies, joints, forces, fluids }
+        let fluids: Vec<_> = fluids.collect();
+        let explosions: Vec<_> = self.explosions.iter().map(|&it| world.spawn(D::Explosion::from(it)).id()).collect();
+        if let Some(owner) = owner {
+            for &entity in [&bodies, &forces, &fluids, &explosions].into_iter().flatten() {
+                world.entity_mut(entity).insert(InWorld(owner));
+            }
+        }
+        spawned.bodies.extend(bodies);
+        spawned.forces.extend(forces);
+        spawned.fluids.extend(fluids);
     }
 }
 
@@ -95,14 +118,27 @@ fn spawn_body<D: Space>(world: &mut World, body: &BodyLayout<D>) -> Entity {
     if let Some((options, controls)) = body.vehicle.as_deref() {
         entity.insert(VehicleControls::from(*controls)).insert_vehicle(options);
     }
+    if let Some(&character) = body.character.as_deref() {
+        entity.insert(D::Character::from(character));
+    }
+    if body.is_disabled {
+        entity.insert(PhysicsDisabled);
+    }
     let id = entity.id();
     match &body.colliders[..] {
-        [only] if only.pose == Pose::IDENTITY => entity.insert_collider(only),
+        [only] if only.pose == Pose::IDENTITY => insert_collider(entity, only, body.colors[0]),
         all => {
-            for collider in all {
-                world.spawn((transform(collider.pose), ChildOf(id))).insert_collider(collider);
+            for (collider, &color) in all.iter().zip(&body.colors) {
+                insert_collider(world.spawn((transform(collider.pose), ChildOf(id))), collider, color);
             }
         }
     }
     id
+}
+
+fn insert_collider<D: Space>(mut entity: EntityWorldMut, options: &ColliderOptions<D>, color: Option<SceneColor>) {
+    entity.insert_collider(options);
+    if let Some(color) = color {
+        entity.insert(color);
+    }
 }

@@ -3,10 +3,12 @@
 use torsa::fluid::Fluid;
 use torsa::vehicle::{VehicleControls, VehicleOptions, WheelOptions};
 use torsa::{
-    BodyOptions, ColliderOptions, Dimension, ForceField, JointAxis, JointKind, Linear, Pose, Rotation, Settings,
-    SpinSubsteps,
+    BodyOptions, Character, ColliderOptions, Dimension, ForceField, JointAxis, JointKind, Linear, Pose, Rotation,
+    Settings, SpinSubsteps,
 };
 
+use crate::SceneColor;
+use crate::axes::{AxisFile, Role};
 use crate::file::*;
 use crate::layout::{BodyLayout, JointLayout, Layout};
 
@@ -22,21 +24,22 @@ macro_rules! give {
 }
 
 /// JSON has no infinity. As a limit, the largest number does as well.
-fn bounded(limit: f32) -> f32 {
+pub fn bounded(limit: f32) -> f32 {
     limit.clamp(f32::MIN, f32::MAX)
 }
 
 impl<D: Dimension> Layout<D> {
-    pub fn write(&self, hz: f64, steps: u64) -> SceneFile<D> {
+    /// The keys of one world, without those of the scene as a whole.
+    pub fn write(&self) -> SceneFile<D> {
         let settings = &self.settings;
         let bodies = self.bodies.iter().map(write_body).collect();
-        let mut file = SceneFile::new(D::Vector::LEN as u32, hz, steps, settings.gravity, bodies);
+        let mut file = SceneFile::new(None, None, None, settings.gravity, bodies);
         let default = Settings::<D>::default();
         with_setting_keys!(give!(file, settings, default));
         if let Some(SpinSubsteps::MaxAngle(angle)) = &mut file.spin_substeps {
             *angle = bounded(*angle);
         }
-        file.version = Some(VERSION);
+
         file.substeps = settings.substeps;
         file.max_angular_speed = file.max_angular_speed.map(bounded);
         file.joints = Some(self.joints.iter().map(write_joint).collect());
@@ -45,6 +48,7 @@ impl<D: Dimension> Layout<D> {
         file.forces = Some(forces.collect());
         file.fluids = (!self.fluids.is_empty()).then(|| self.fluids.iter().map(write_fluid).collect());
         file.explosions = unless(self.explosions.clone(), Vec::new());
+        file.worlds = (!self.worlds.is_empty()).then(|| self.worlds.iter().map(Self::write).collect());
         file
     }
 }
@@ -65,10 +69,33 @@ fn write_body<D: Dimension>(body: &BodyLayout<D>) -> BodyFile<D> {
     file.lock_rotation = unless(options.locks.rotation(), [false; 3]);
     file.mass_override = unless(body.mass, Default::default());
     file.vehicle = body.vehicle.as_deref().map(|(options, controls)| Box::new(write_vehicle(options, *controls)));
+    file.character = body.character.as_deref().map(|character| Box::new(write_character(character)));
+    file.kind = file.kind.or(body.character.is_some().then_some(options.kind));
+    file.disabled = unless(body.is_disabled, false);
     match &body.colliders[..] {
-        [only] if only.pose == Pose::IDENTITY => file.swap_collider(&mut write_collider(only)),
-        all => file.colliders = Some(all.iter().map(write_collider).collect()),
+        [only] if only.pose == Pose::IDENTITY => file.swap_collider(&mut write_collider((only, &body.colors[0]))),
+        all => file.colliders = Some(all.iter().zip(&body.colors).map(write_collider).collect()),
     }
+    file
+}
+
+fn write_character<D: Dimension>(character: &Character<D>) -> CharacterFile<D> {
+    let (mut file, default) = (CharacterFile::new(), Character::<D>::default());
+    give!(
+        file,
+        character,
+        default,
+        up,
+        max_slope,
+        strength,
+        grip,
+        buoyancy,
+        is_top_down,
+        turns_with_floor,
+        stays_upright
+    );
+    give!(file, character.state, default.state, velocity, stroke, drift, knock_back);
+    (file.step_height, file.mass) = (character.step_height, character.mass);
     file
 }
 
@@ -101,8 +128,9 @@ fn write_fluid<D: Dimension>(fluid: &Fluid<D>) -> FluidFile<D> {
     if fluid.has_surface { FluidFile::Water(keys) } else { FluidFile::Wind(keys) }
 }
 
-fn write_collider<D: Dimension>(collider: &ColliderOptions<D>) -> ColliderFile<D> {
+fn write_collider<D: Dimension>((collider, color): (&ColliderOptions<D>, &Option<SceneColor>)) -> ColliderFile<D> {
     let mut file = ColliderFile::new();
+    file.color = color.map(|color| color.0);
     let default = ColliderOptions::new(collider.shape.clone());
     let coefficients = collider.material.coefficients;
     give!(file, collider, default, density, surface_velocity, layers, sensor);
@@ -119,13 +147,8 @@ fn write_collider<D: Dimension>(collider: &ColliderOptions<D>) -> ColliderFile<D
     file
 }
 
-fn write_axis(&(mut axis): &JointAxis) -> JointAxis {
-    axis.limits = axis.limits.map(|limits| limits.map(bounded));
-    if let Some(motor) = &mut axis.motor {
-        motor.speed = bounded(motor.speed);
-        motor.max_force = bounded(motor.max_force);
-    }
-    axis
+fn write_axis(axis: &JointAxis) -> AxisFile {
+    AxisFile::write(axis, Role::Other)
 }
 
 #[deny(clippy::wildcard_enum_match_arm, reason = "a new kind of joint needs an arm here")]
@@ -139,7 +162,7 @@ fn write_joint<D: Dimension>(&JointLayout { bodies, ref options, turns }: &Joint
         break_torque: unless(options.break_torque, f32::INFINITY),
     };
     let with_axis = |ends, axis| {
-        let JointAxis { limits, spring, motor, soft_limits, .. } = write_axis(axis);
+        let AxisFile { limits, spring, motor, soft_limits } = write_axis(axis);
         Box::new(AxisJoint::with(ends, limits, spring, motor, soft_limits, turns))
     };
     match &options.kind {
@@ -148,7 +171,8 @@ fn write_joint<D: Dimension>(&JointLayout { bodies, ref options, turns }: &Joint
         JointKind::Slider(axis) => JointFile::Slider(with_axis(ends, axis)),
         JointKind::Distance(axis) => JointFile::Distance(with_axis(ends, axis)),
         JointKind::Wheel(axes) => {
-            let [suspension, spin, steering] = axes.each_ref().map(|axis| Some(write_axis(axis)));
+            let [suspension, spin, steering] =
+                [AxisFile::write(&axes[0], Role::Suspension), write_axis(&axes[1]), write_axis(&axes[2])].map(Some);
             JointFile::Wheel(Box::new(WheelJoint::with(ends, suspension, spin, steering, turns)))
         }
         JointKind::Ball { twist, .. } if D::Vector::LEN == 2 => JointFile::Hinge(with_axis(ends, twist)),
@@ -168,7 +192,7 @@ fn write_joint<D: Dimension>(&JointLayout { bodies, ref options, turns }: &Joint
         }
         JointKind::Path { path, travel, aligns } => {
             let (points, closed) = (Some(path.points().to_vec()), unless(path.is_closed(), false));
-            let travel = unless(write_axis(travel), JointAxis::FREE);
+            let travel = unless(travel, &JointAxis::FREE).map(write_axis);
             JointFile::Path(Box::new(PathJoint::with(ends, points, closed, travel, unless(*aligns, true))))
         }
         JointKind::Fixed => JointFile::Fixed(PlainJoint::with(ends)),
@@ -194,8 +218,9 @@ fn write_force<D: Dimension>(field: &ForceField<D>, bodies: Option<Vec<usize>>, 
         ForceField::Spring { anchor, stiffness, damping, rest_length } => {
             let damping = unless(damping, 0.0);
             let rest_length = unless(rest_length, 0.0);
-            let spring =
-                |body, other| ForceFile::Spring(SpringFile { body, stiffness, anchor, other, damping, rest_length });
+            let spring = |body, other| {
+                ForceFile::Spring(SpringForceFile { body, stiffness, anchor, other, damping, rest_length })
+            };
             return match (anchor, &bodies.unwrap_or_else(|| (0..count).collect())[..]) {
                 (None, &[body, other]) => vec![spring(body, Some(other))],
                 (_, bodies) => bodies.iter().map(|&body| spring(body, None)).collect(),

@@ -9,12 +9,13 @@ use torsa::glam::Vec2;
 use torsa::{BodyKind, Dim2, ForceField, InverseMass, Pose, SpinSubsteps, World};
 use torsa_scene::{BodyState, Host, Scene, Simulation};
 
-const SCENES: [&str; 5] = [
+const SCENES: [&str; 6] = [
     include_str!("every_key_2d.json"),
     include_str!("every_key_3d.json"),
     include_str!("machines_2d.json"),
     include_str!("vehicle_3d.json"),
     include_str!("top_down_2d.json"),
+    include_str!("worlds_2d.json"),
 ];
 
 fn states(scene: &Scene, host: Host) -> Vec<BodyState> {
@@ -64,6 +65,55 @@ fn capture_keeps_a_mass_that_was_set_outright_and_limits_that_are_infinite() {
     let scene = parse(&Scene::capture_2d(&world, 64.0, 64).unwrap().to_json());
     let BodyState::Plane { position, .. } = states(&scene, Host::Bare)[0] else { panic!("the scene is flat") };
     assert!((position.x - (1.0 - 1f32.cos())).abs() < 1e-4, "{position}");
+}
+
+/// The second release saved these scenes, and took their bodies to those places.
+#[test]
+fn scenes_saved_by_an_earlier_release_run_as_they_did_there() {
+    let files = [
+        (include_str!("captured_2d.json"), include_str!("captured_2d_later.json")),
+        (include_str!("captured_3d.json"), include_str!("captured_3d_later.json")),
+    ];
+    for (text, later) in files {
+        let later: Vec<Vec<f32>> = serde_json::from_str(later).unwrap();
+        let found = states(&parse(&parse(text).to_json()), Host::Bevy);
+        assert_eq!(found.len(), later.len());
+        for (index, (state, expected)) in found.iter().zip(later).enumerate() {
+            let position = match state {
+                BodyState::Plane { position, .. } => position.to_array().to_vec(),
+                BodyState::Space { position, .. } => position.to_array().to_vec(),
+            };
+            assert!(
+                position.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 0.02),
+                "{index}: {position:?} {expected:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn characters_disabled_bodies_and_further_worlds_run_and_are_captured() {
+    let scene = parse(SCENES[5]);
+    let mut app = bevy::app::App::new();
+    app.add_plugins(bevy_torsa::Physics2dPlugin::default());
+    scene.spawn(app.world_mut());
+    let captured = Scene::capture_app_2d(app.world_mut(), 64).unwrap().with_view(scene.view().unwrap()).unwrap();
+    assert!(Scene::capture_app_3d(app.world_mut(), 64).is_err());
+    let text = captured.to_json();
+    assert!(text.contains(r#""color":[10,20,30]"#) && text.contains(r#""color":[1,2,3]"#), "{text}");
+    assert_eq!(parse(&text).view().map(|view| view.height), Some(12.0));
+
+    // The character walks through the disabled ball, whose joint holds nothing. The last ball has no floor in its world.
+    let expected = [[0.0, -1.0], [3.0, 0.91], [1.5, 0.5], [-9.0, 15.0], [0.0, -0.5]];
+    for scene in [scene, parse(&text)] {
+        let found = states(&scene, Host::Bevy);
+        assert_eq!(found.len(), expected.len());
+        for place in expected.map(Vec2::from) {
+            let is_there =
+                |state: &_| matches!(state, BodyState::Plane { position, .. } if position.abs_diff_eq(place, 1e-3));
+            assert!(found.iter().any(is_there), "{place} is not in {found:?}");
+        }
+    }
 }
 
 #[test]
@@ -171,6 +221,15 @@ fn errors_name_the_place_and_the_cause() {
         ),
         (and(r#""joints": [{"hinge": {"motor": {"sped": 1}}}]"#), "joints[0].hinge.motor.sped", "is `speed`"),
         (with("{}"), "bodies[1]", "`shape`"),
+        (with(r#"{"shape": {"ball": 1}, "character": {"grip": -1}}"#), "bodies[1].character", "grip is -1"),
+        (with(r#"{"shape": {"ball": 1}, "disabled": true, "density": -1}"#), "bodies[1].density", "-1"),
+        (with(r#"{"shape": {"ball": 1}, "damping": {"linear": -1}}"#), "bodies[1].damping.linear", "-1"),
+        (with(r#"{"shape": {"ball": 1}, "mass_override": {"mass": -1}}"#), "bodies[1].mass_override", "-1"),
+        (with(r#"{"shape": {"ball": 1}, "one_way": [0, 0]}"#), "bodies[1].one_way", "non-zero"),
+        (and(r#""max_angular_speed": -1"#), "max_angular_speed", "-1"),
+        (and(r#""view": {"target": [0, 0, 0], "height": 0}"#), "view", "above zero"),
+        (and(r#""worlds": [{"gravity": [0, 0], "bodies": [], "hz": 1}]"#), "worlds[0].hz", "the top"),
+        (and(r#""worlds": [{"gravity": [0, 0], "bodies": [{}]}]"#), "worlds[0].bodies[0]", "`shape`"),
         (with("{}").replace("\"steps\": 1", "\"steps\": 1000000000000"), "steps", "at most"),
         (with("{}").replace("\"hz\"", "\"version\": 2, \"hz\""), "version", "reads version 1"),
         (with("{}").replace("\"steps\"", "\"stpes\""), "stpes", "`steps`"),

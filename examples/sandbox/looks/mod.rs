@@ -20,6 +20,7 @@ use bevy_torsa::ragdoll::Limb;
 use bevy_torsa_inspector::BodyColors;
 pub use members::Member;
 use surroundings::GridTexture;
+use torsa_scene::SceneColor;
 
 use crate::palette::{self, Paint};
 
@@ -81,7 +82,7 @@ pub fn plugin(app: &mut App) {
 
 fn dress<D: Space>(
     colliders: Query<
-        (Entity, &D::Collider, Option<&Paint>, Option<&ChildOf>, Has<Sensor>),
+        (Entity, &D::Collider, (Option<&Paint>, Option<&SceneColor>), Option<&ChildOf>, Has<Sensor>),
         (Or<(Changed<D::Collider>, Changed<Paint>)>, Without<Limb>),
     >,
     kinds: Query<&D::RigidBody>,
@@ -89,7 +90,7 @@ fn dress<D: Space>(
     mut painter: Painter,
     mut commands: Commands,
 ) {
-    for (entity, collider, paint, parent, is_sensor) in &colliders {
+    for (entity, collider, (paint, saved), parent, is_sensor) in &colliders {
         let mesh =
             known.0.iter().find(|entry| entry.0 == **collider).map(|entry| entry.1.clone()).unwrap_or_else(|| {
                 let mesh = meshes.add(if D::AXES == 2 { flat::mesh(collider) } else { solid::mesh(collider) });
@@ -101,6 +102,7 @@ fn dress<D: Space>(
         let is_endless = collider.name() == "half-space";
         let color = match (paint, kinds.get(body).map_or(BodyKind::Static, |&kind| kind.into())) {
             (Some(paint), _) => paint.color(),
+            _ if let Some(&SceneColor([red, green, blue])) = saved => Color::srgb_u8(red, green, blue),
             (_, BodyKind::Dynamic) => Paint::bright(body.index_u32() as usize * 3).color(),
             (_, BodyKind::Kinematic) => Paint::Slate.color(),
             (_, BodyKind::Static) if is_endless => palette::GROUND,
@@ -113,7 +115,12 @@ fn dress<D: Space>(
         };
         let mut entity = commands.entity(entity);
         entity
-            .try_insert((Mesh3d(mesh), painter.material(finish), finish))
+            .try_insert((
+                Mesh3d(mesh),
+                painter.material(finish),
+                finish,
+                SceneColor(color.to_srgba().to_u8_array_no_alpha()),
+            ))
             .try_insert_if(NotShadowCaster, || is_endless || is_sensor);
     }
 }

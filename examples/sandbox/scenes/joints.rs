@@ -140,15 +140,15 @@ pub fn kinds<D: Kit>(world: &mut World) {
     stage.ground();
     stage.face_on();
     stage.gizmos().joints = true;
-    let axis = |axis: JointAxis| engine::JointAxis::from(axis);
+
     let (spring, motor) = (JointSpring::new(frequency, 0.02), JointMotor::speed(speed, 100.0));
     let all: [(&str, JointKind<D>); 6] = [
-        ("Hinge", JointKind::Hinge(axis(JointAxis::FREE))),
-        ("Limit", JointKind::Hinge(axis(JointAxis::limited(-0.8, 0.0)))),
-        ("Motor", JointKind::Hinge(axis(JointAxis::FREE.with_motor(motor)))),
-        ("Slider", JointKind::Slider(axis(JointAxis::FREE.with_spring(spring.towards(-0.5))))),
-        ("Rope", JointKind::Distance(axis(JointAxis::limited(0.0, 2.0)))),
-        ("Spring", JointKind::Distance(axis(JointAxis::FREE.with_spring(spring.towards(2.0))))),
+        ("Hinge", JointKind::Hinge(JointAxis::FREE)),
+        ("Limit", JointKind::Hinge(JointAxis::limited(-0.8, 0.0))),
+        ("Motor", JointKind::Hinge(JointAxis::FREE.with_motor(motor))),
+        ("Slider", JointKind::Slider(JointAxis::FREE.with_spring(spring.towards(-0.5)))),
+        ("Rope", JointKind::Distance(JointAxis::limited(0.0, 2.0))),
+        ("Spring", JointKind::Distance(JointAxis::FREE.with_spring(spring.towards(2.0)))),
     ];
     for (number, (name, kind)) in all.into_iter().enumerate() {
         let mount = vec3(2.6 * number as f32 - 6.5, 5.0, 0.0);

@@ -1,5 +1,4 @@
 use bevy::prelude::*;
-use bevy_torsa::collision::{Impact3d, ImpactThreshold};
 use bevy_torsa::prelude::*;
 
 fn spawn_crate(mut commands: Commands) {

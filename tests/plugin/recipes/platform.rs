@@ -1,5 +1,4 @@
 use bevy::prelude::*;
-use bevy_torsa::body::TargetPose3d;
 use bevy_torsa::prelude::*;
 
 #[derive(Component, Default)]

@@ -3,9 +3,9 @@
 use bevy::prelude::*;
 
 #[cfg(feature = "2d")]
-use super::Forces2d;
+use crate::Forces2d;
 #[cfg(feature = "3d")]
-use super::Forces3d;
+use crate::Forces3d;
 use crate::bevy_version::scene_enum;
 use crate::sync::clones::clone_body;
 
@@ -66,14 +66,14 @@ macro_rules! rigid_body {
 #[cfg(feature = "2d")]
 rigid_body! {
     RigidBody2d in torsa::Dim2: requires
-    [InverseInertia2d(LEFT_OUT), CenterOfMass2d(Vec2::splat(LEFT_OUT))],
+    [InverseInertia2d(LEFT_OUT), ComputedCenterOfMass2d(Vec2::splat(LEFT_OUT))],
     Position2d, Rotation2d, Velocity2d, AngularVelocity2d, Forces2d
 }
 
 #[cfg(feature = "3d")]
 rigid_body! {
     RigidBody3d in torsa::Dim3: requires
-    [InverseInertia3d(Mat3::from_cols_array(&[LEFT_OUT; 9])), CenterOfMass3d(Vec3::splat(LEFT_OUT))],
+    [InverseInertia3d(Mat3::from_cols_array(&[LEFT_OUT; 9])), ComputedCenterOfMass3d(Vec3::splat(LEFT_OUT))],
     Position3d, Rotation3d, Velocity3d, AngularVelocity3d, Forces3d
 }
 
@@ -108,12 +108,6 @@ value_components! {
 }
 
 value_components! {
-    /// m, from a body's origin along its own axes. Kept current, as [`InverseMass`] is.
-    CenterOfMass2d(Vec2) = Vec2::ZERO,
-    CenterOfMass3d(Vec3) = Vec3::ZERO
-}
-
-value_components! {
     /// kg m², in place of the inertia of a body's colliders: about the centre of mass and the body's own axes.
     ///
     /// Zero about an axis stops it from turning about that. By default 1 about each.
@@ -121,8 +115,28 @@ value_components! {
     Inertia3d(Mat3) = Mat3::IDENTITY
 }
 
-value_components! {
-    /// m, from a body's origin along its own axes, in place of the centre of mass of its colliders.
-    CenterOfMassOverride2d(Vec2) = Vec2::ZERO,
-    CenterOfMassOverride3d(Vec3) = Vec3::ZERO
+macro_rules! centers_of_mass {
+    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $setting:ident = $stored_setting:literal, $result:ident = $stored_result:literal) => {
+        value_component! {
+            /// Sets a body's centre of mass, in m from its origin along its own axes, in place of that of its colliders.
+            ///
+            #[doc = concat!("Saved games, tuning files and editors know it as `", $stored_setting, "`.")]
+            #[type_name = $stored_setting]
+            $setting($vector) = <$vector>::ZERO
+        }
+
+        value_component! {
+            /// A body's centre of mass, in m from its origin along its own axes. It is kept current, as [`InverseMass`] is.
+            ///
+            #[doc = concat!("Saved games and editors know it as `", $stored_result, "`.")]
+            #[type_name = $stored_result]
+            $result($vector) = <$vector>::ZERO
+        }
+    };
 }
+
+for_both!(
+    centers_of_mass,
+    2d: [CenterOfMass2d = "CenterOfMassOverride2d", ComputedCenterOfMass2d = "CenterOfMass2d"],
+    3d: [CenterOfMass3d = "CenterOfMassOverride3d", ComputedCenterOfMass3d = "CenterOfMass3d"]
+);

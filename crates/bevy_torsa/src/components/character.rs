@@ -2,20 +2,25 @@
 
 use bevy::ecs::entity::MapEntities;
 use bevy::prelude::*;
-use torsa::{Character, ColliderId, Footing, Rotation as _, ShapePart, Walker};
+use torsa::{Character, CharacterContact, ColliderId, Rotation as _, ShapePart};
 
 use super::internal::CharacterComponent;
 
-fn default_grip() -> f32 {
-    1.0
+/// Copies the fields that a component shares with the engine's type.
+macro_rules! copy_fields {
+    ($from:expr => $to:expr, $($field:ident),+) => {
+        $($to.$field = $from.$field;)+
+    };
 }
 
-fn default_buoyancy() -> f32 {
-    1.25
+macro_rules! copy_motion {
+    ($from:expr => $to:expr) => {
+        copy_fields!($from => $to, velocity, stroke, knock_back, drift, immersion, floor_turn, is_crushed, foothold)
+    };
 }
 
 macro_rules! character {
-    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident, $surface:ident, $body:ident) => {
+    ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident, $state:ident, $surface:ident, $body:ident) => {
         /// Makes a body with a collider walk: along walls, up slopes and stairs, and on moving platforms.
         ///
         /// Steer it from [`PhysicsSystems::Forces`](crate::PhysicsSystems). It falls along -up with the strength of
@@ -23,6 +28,8 @@ macro_rules! character {
         ///
         /// Its body is kinematic, and nothing loose pushes it, unless you make that dynamic. It then has knock-back from
         /// impulses, forces, its velocity component, contacts and joints, by its mass.
+        ///
+        /// The plugin writes only [`state`](Self::state). The other fields are settings.
         ///
         /// ```
         /// # use bevy::prelude::*;
@@ -41,58 +48,70 @@ macro_rules! character {
         #[reflect(Component, Default, Clone, Debug, PartialEq)]
         #[require(crate::$body::Kinematic)]
         pub struct $name {
-            /// m/s, relative to its floor. Gravity, floors and ceilings change the part along `up`; the rest is yours.
-            pub velocity: $vector,
-            /// Any direction. By default +y.
+            /// The direction opposite to the character's fall. By default it is +y.
             pub up: $vector,
-            /// rad. The steepest slope that it can stand on and climb, under 1.57. By default 50°.
+            /// The steepest slope that the character can stand on and climb, in rad and under 1.57. By default it is 50°.
             pub max_slope: f32,
-            /// m. The highest stair that it climbs, and follows down. By default a fifth of its height.
+            /// The highest stair that the character climbs, and follows down, in m. `None` is a fifth of its height.
             pub step_height: Option<f32>,
-            /// kg. By default that of its collider, or of its body if that is dynamic.
+            /// The mass in kg. `None` is that of the collider, or of the body if that is dynamic.
             pub mass: Option<f32>,
-            /// The greatest force that it pushes with, over its weight in the world's gravity, or in Earth's if that
-            /// is stronger. By default 2.
+            /// The greatest force that the character pushes with, as a multiple of its weight in the world's gravity, or in
+            /// the Earth's if that is stronger. By default it is 2.
             pub strength: f32,
-            /// The force with which a dynamic one's feet resist a push, likewise. By default 1.
-            #[reflect(default = "default_grip")]
+            /// The force with which a dynamic character's feet resist a push, as a multiple of that weight. By default it is 1.
             pub grip: f32,
-            /// Its lift when it is wholly in a fluid, over its weight. By default 1.25, which keeps a fifth of it dry.
-            #[reflect(default = "default_buoyancy")]
+            /// The lift when the character is wholly in a fluid, as a multiple of its weight. The default of 1.25 keeps a
+            /// fifth of it dry.
             pub buoyancy: f32,
-            /// Whether it has no up, no fall and no floor.
-            #[reflect(default)]
+            /// Whether the character has no up, no fall and no floor.
             pub is_top_down: bool,
-            /// Whether what it walks into or stands on gives collision events. By default it does.
-            #[reflect(default)]
-            pub sends_events: bool,
-            /// Whether its body turns about its up as its floor does.
-            #[reflect(default)]
+            /// Whether the body turns about `up` as its floor does.
             pub turns_with_floor: bool,
-            /// Whether its body is turned to keep its own y along `up`. [`turn_up`](Self::turn_up) sets it.
-            #[reflect(default)]
+            /// Whether the body is turned to keep its own y along `up`. [`turn_up`](Self::turn_up) sets this.
             pub stays_upright: bool,
-            #[reflect(default)]
-            stroke: f32,
-            #[reflect(default)]
-            knock_back: $vector,
-            #[reflect(default)]
-            immersion: f32,
-            #[reflect(default)]
-            floor_turn: f32,
-            drift: $vector,
+            /// The motion and the contacts.
+            #[entities]
+            pub state: $state,
+        }
+
+        /// What a character carries from one step to the next. The plugin keeps it current, and you may write any of it.
+        /// The default is a character at rest, so assign that to forget all motion, as after a respawn.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, MapEntities, Reflect)]
+        #[type_path = "bevy_torsa"]
+        #[reflect(Default)]
+        #[non_exhaustive]
+        pub struct $state {
+            /// The velocity relative to the floor, in m/s. Gravity, floors and ceilings change the part along `up`, and the
+            /// rest is yours.
+            pub velocity: $vector,
+            /// The speed along `up` at which the character swims, in m/s.
+            pub stroke: f32,
+            /// The level velocity that pushes have added, and that the character's grip has yet to take away, in m/s.
+            pub knock_back: $vector,
+            /// The velocity that the character keeps, in the air, from the floor that it left, in m/s.
+            pub drift: $vector,
+            /// The fraction of the character's height that is in a fluid.
+            pub immersion: f32,
+            /// The angle about `up` through which the floor turned in the last step, in rad.
+            pub floor_turn: f32,
+            /// Whether the character is squeezed between colliders, with no way out.
+            pub is_crushed: bool,
+            /// Where the character stood in its floor's frame, and where in the world that point was expected to be by now.
             #[reflect(skip_serializing)]
-            foothold: Option<[$vector; 2]>,
+            pub foothold: Option<[$vector; 2]>,
+            /// The surface that the character stands on.
             #[entities]
             #[reflect(skip_serializing)]
-            floor: Option<$surface>,
+            pub floor: Option<$surface>,
+            /// The surface that the character walked into, or slid down.
             #[entities]
             #[reflect(skip_serializing)]
-            wall: Option<$surface>,
+            pub wall: Option<$surface>,
+            /// The surface that the character hit its head on.
             #[entities]
             #[reflect(skip_serializing)]
-            ceiling: Option<$surface>,
-            is_crushed: bool,
+            pub ceiling: Option<$surface>,
         }
 
         /// A surface that a character met in the last step.
@@ -120,30 +139,7 @@ macro_rules! character {
 
         impl Default for $name {
             fn default() -> Self {
-                Self {
-                    velocity: <$vector>::ZERO,
-                    up: <$vector>::Y,
-                    max_slope: 50f32.to_radians(),
-                    step_height: None,
-                    mass: None,
-                    strength: 2.0,
-                    grip: default_grip(),
-                    buoyancy: default_buoyancy(),
-                    is_top_down: false,
-                    sends_events: true,
-                    turns_with_floor: false,
-                    stays_upright: false,
-                    stroke: 0.0,
-                    knock_back: <$vector>::ZERO,
-                    immersion: 0.0,
-                    floor_turn: 0.0,
-                    drift: <$vector>::ZERO,
-                    foothold: None,
-                    floor: None,
-                    wall: None,
-                    ceiling: None,
-                    is_crushed: false,
-                }
+                Character::default().into()
             }
         }
 
@@ -190,22 +186,22 @@ macro_rules! character {
 
             /// Sets the level part of its velocity, in m/s, until it is set again.
             pub fn walk(&mut self, velocity: $vector) {
-                let with_own_fall = || velocity.reject_from(self.up) + self.velocity.project_onto(self.up);
-                self.velocity = if self.is_top_down { velocity } else { with_own_fall() };
-                self.stroke = 0.0;
+                let with_own_fall = || velocity.reject_from(self.up) + self.state.velocity.project_onto(self.up);
+                self.state.velocity = if self.is_top_down { velocity } else { with_own_fall() };
+                self.state.stroke = 0.0;
             }
 
             /// As [`walk`](Self::walk), and in a fluid it also swims up or down by the rest of `velocity`.
             pub fn swim(&mut self, velocity: $vector) {
                 self.walk(velocity);
-                self.stroke = velocity.dot(self.up.normalize_or_zero());
+                self.state.stroke = velocity.dot(self.up.normalize_or_zero());
             }
 
             /// Changes its up, and turns its body and its velocity with that. On a small planet, call it in every step.
             pub fn turn_up(&mut self, up: $vector) {
                 if let Some((old, new)) = self.up.try_normalize().zip(up.try_normalize()) {
                     let turn = <$dimension as torsa::Dimension>::Rotation::between(old, new);
-                    for velocity in [&mut self.velocity, &mut self.drift, &mut self.knock_back] {
+                    for velocity in [&mut self.state.velocity, &mut self.state.drift, &mut self.state.knock_back] {
                         *velocity = turn.rotate(*velocity);
                     }
                 }
@@ -216,102 +212,105 @@ macro_rules! character {
             /// Sets its upward speed, in m/s, whether or not it is on a floor. It will rise by speed² / 2g.
             pub fn jump(&mut self, speed: f32) {
                 if !self.is_top_down {
-                    self.velocity = self.velocity.reject_from(self.up) + self.up.normalize() * speed;
+                    self.state.velocity = self.state.velocity.reject_from(self.up) + self.up.normalize() * speed;
                 }
             }
 
             /// Whether it stands on something.
             pub fn is_on_floor(&self) -> bool {
-                self.floor.is_some()
+                self.state.floor.is_some()
             }
 
             /// What it stands on.
             pub fn floor(&self) -> Option<$surface> {
-                self.floor
+                self.state.floor
             }
 
             /// What it walked into, or slid down.
             pub fn wall(&self) -> Option<$surface> {
-                self.wall
+                self.state.wall
             }
 
             /// What it hit its head on.
             pub fn ceiling(&self) -> Option<$surface> {
-                self.ceiling
+                self.state.ceiling
             }
 
             /// m/s. What pushes have added to its level velocity, and its grip has yet to take away.
             pub fn knock_back(&self) -> $vector {
-                self.knock_back
+                self.state.knock_back
             }
 
             /// The fraction of its height that is in a fluid.
             pub fn immersion(&self) -> f32 {
-                self.immersion
+                self.state.immersion
             }
 
             /// rad, about its up, that its floor turned in the last step. Add it to a heading that you keep yourself.
             pub fn floor_turn(&self) -> f32 {
-                self.floor_turn
+                self.state.floor_turn
             }
 
             /// Whether it is squeezed between colliders, with no way out.
             pub fn is_crushed(&self) -> bool {
-                self.is_crushed
+                self.state.is_crushed
             }
         }
 
-        impl CharacterComponent<$dimension> for $name {
-            fn to_engine(&self, collider: impl Fn(Entity) -> Option<ColliderId>) -> Character<$dimension> {
-                let Self { up, max_slope, step_height, mass, strength, velocity, drift, foothold, is_crushed, .. } =
-                    *self;
-                let floor = self.floor.and_then(|floor| {
-                    Some(Footing { collider: collider(floor.collider)?, point: floor.point, normal: floor.normal })
-                });
-                let mut character = Character::from(Walker {
+        impl From<Character<$dimension>> for $name {
+            fn from(character: Character<$dimension>) -> Self {
+                let Character { up, max_slope, step_height, mass, strength, grip, buoyancy, .. } = character;
+                let Character { is_top_down, turns_with_floor, stays_upright, .. } = character;
+                let mut state = $state::default();
+                copy_motion!(character.state => state);
+                Self {
                     up,
                     max_slope,
                     step_height,
                     mass,
                     strength,
-                    velocity,
-                    drift,
-                    foothold,
-                    floor,
-                    wall: None,
-                    ceiling: None,
-                    is_crushed,
+                    grip,
+                    buoyancy,
+                    is_top_down,
+                    turns_with_floor,
+                    stays_upright,
+                    state,
+                }
+            }
+        }
+
+        /// The engine's form leaves out the surfaces, since those name entities.
+        impl From<$name> for Character<$dimension> {
+            fn from(component: $name) -> Self {
+                component.to_engine(|_| None)
+            }
+        }
+
+        impl CharacterComponent<$dimension> for $name {
+            fn to_engine(&self, collider: impl Fn(Entity) -> Option<ColliderId>) -> Character<$dimension> {
+                let mut character = Character::default();
+                copy_fields!(self => character, up, max_slope, step_height, mass, strength, grip, buoyancy);
+                copy_fields!(self => character, is_top_down, turns_with_floor, stays_upright);
+                copy_motion!(self.state => character.state);
+                character.state.floor = self.state.floor.and_then(|$surface { collider: entity, point, normal, part, .. }| {
+                    Some(CharacterContact { collider: collider(entity)?, point, normal, part })
                 });
-                character.grip = self.grip;
-                character.buoyancy = self.buoyancy;
-                character.is_top_down = self.is_top_down;
-                character.sends_events = self.sends_events;
-                character.turns_with_floor = self.turns_with_floor;
-                character.stays_upright = self.stays_upright;
-                character.stroke = self.stroke;
-                character.knock_back = self.knock_back;
                 character
             }
 
-            fn update(&mut self, character: &Character<$dimension>, world: &torsa::World<$dimension>) {
-                let walker = &character.walker;
-                [self.floor, self.wall, self.ceiling] = [0, 1, 2].map(|place| {
-                    let Footing { collider, point, normal } = [walker.floor, walker.wall, walker.ceiling][place]?;
-                    let (collider, part) = (world.collider(collider)?, character.parts[place]);
+            fn update(&mut self, found: &torsa::CharacterState<$dimension>, world: &torsa::World<$dimension>) {
+                let state = &mut self.state;
+                copy_motion!(found => state);
+                [state.floor, state.wall, state.ceiling] = [found.floor, found.wall, found.ceiling].map(|contact| {
+                    let CharacterContact { collider, point, normal, part } = contact?;
+                    let collider = world.collider(collider)?;
                     let material = collider.options().part_materials.index_of(part);
                     let [collider, body] = [collider.tag(), world.body(collider.body())?.tag()].map(Entity::from_bits);
                     Some($surface { collider, body, point, normal, part, material })
                 });
-                self.knock_back = character.knock_back;
-                self.immersion = character.immersion;
-                self.floor_turn = character.floor_turn;
-                self.velocity = walker.velocity;
-                self.drift = walker.drift;
-                self.foothold = walker.foothold;
-                self.is_crushed = walker.is_crushed;
             }
         }
     };
 }
 
-for_both!(character, 2d: [Character2d, CharacterContact2d, RigidBody2d], 3d: [Character3d, CharacterContact3d, RigidBody3d]);
+for_both!(character, 2d: [Character2d, CharacterState2d, CharacterContact2d, RigidBody2d], 3d: [Character3d, CharacterState3d, CharacterContact3d, RigidBody3d]);

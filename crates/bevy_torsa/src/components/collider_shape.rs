@@ -4,11 +4,11 @@ use bevy::prelude::*;
 use bevy::reflect::GetTypeRegistration;
 
 #[cfg(feature = "2d")]
-use super::Collider2d;
+use crate::Collider2d;
 #[cfg(feature = "3d")]
-use super::Collider3d;
+use crate::Collider3d;
 #[cfg(feature = "mesh")]
-use super::MeshShape;
+use crate::MeshShape;
 
 use crate::bevy_version::{OnInsert, scene_enum};
 
@@ -19,6 +19,8 @@ pub(crate) trait Description: Component + GetTypeRegistration {
     fn primitive(&self) -> Option<Self::Collider>;
     #[cfg(feature = "mesh")]
     fn mesh_shape(&self) -> Option<MeshShape>;
+    #[cfg(feature = "mesh")]
+    fn from_mesh(shape: MeshShape) -> Self;
 }
 
 macro_rules! collider_shape {
@@ -50,8 +52,9 @@ macro_rules! collider_shape {
             #[expect(missing_docs, reason = "the fields are named as the collider's constructors name them")]
             pub enum $name {
                 $($(#[$doc])* $variant { $($field: $type),+ },)+
-                /// From the entity's own mesh, or else from those of its children, where a glTF node has them. It waits for
-                /// them to load, follows their changes, and sends [`ColliderReady`] each time.
+                /// From the entity's own mesh or sprite, or else from its children's meshes, where a glTF node has them. The
+                /// plugin waits for them to load, and sends [`ColliderReady`]. It makes the collider again when a mesh or an
+                /// image changes, unless you have replaced or removed the collider.
                 ///
                 /// A 3D decomposition is found on another thread, and the hull stands in until then.
                 #[cfg(feature = "mesh")]
@@ -79,6 +82,11 @@ macro_rules! collider_shape {
             #[cfg(feature = "mesh")]
             fn mesh_shape(&self) -> Option<MeshShape> {
                 if let Self::FromMesh(shape) = *self { Some(shape) } else { None }
+            }
+
+            #[cfg(feature = "mesh")]
+            fn from_mesh(shape: MeshShape) -> Self {
+                Self::FromMesh(shape)
             }
         }
     };
@@ -135,6 +143,8 @@ pub(crate) fn add_collider_shapes(app: &mut App, axes: usize) {
         add::<ColliderShape2d>(app);
         #[cfg(feature = "mesh")]
         super::mesh::described::add::<ColliderShape2d>(app);
+        #[cfg(feature = "sprite")]
+        super::mesh::sprite::add(app);
     }
     #[cfg(feature = "3d")]
     if axes == 3 {

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use torsa::{Material, ShapePart};
 
-use super::{Friction, Restitution};
+use crate::{Friction, Restitution};
 
 value_component! {
     /// N s. A collider reports each impact of at least this impulse. One without it takes its body's.

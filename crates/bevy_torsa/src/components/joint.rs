@@ -1,14 +1,14 @@
 //! Joints between bodies.
 
 use bevy::prelude::*;
-use torsa::{JointKind, JointOptions, Pose, Rotation};
+use torsa::{JointAxis, JointKind, JointMotor, JointOptions, JointSpring, Pose, Rotation};
 
-#[cfg(feature = "2d")]
-use super::JointKind2d;
 use super::internal::JointComponent;
+#[cfg(feature = "2d")]
+use crate::JointKind2d;
 #[cfg(feature = "3d")]
-use super::{BallMotor3d, JointKind3d};
-use super::{JointAxis, JointMotor, JointSpring};
+use crate::{BallMotor3d, JointKind3d};
+
 use crate::Space;
 
 /// How many stretches a curve is sampled in.
@@ -25,6 +25,17 @@ pub enum JointPlacement<T> {
     Local([T; 2]),
     /// In the world, for both. It becomes `Local` when the joint takes hold, from where the bodies are then.
     World(T),
+}
+
+/// What a joint carries from one step to the next. The plugin keeps it current, and you may write it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[type_path = "bevy_torsa"]
+#[reflect(Default)]
+#[non_exhaustive]
+pub struct JointState {
+    /// The whole turns of a hinge or a wheel. Its angle in all is 2π times this, plus its
+    /// [position](crate::Physics::joint_position). Its limits and its spring count from what is written.
+    pub turns: Option<i32>,
 }
 
 macro_rules! joint {
@@ -66,10 +77,9 @@ macro_rules! joint {
             pub break_force: f32,
             /// N m. A greater torque breaks the joint.
             pub break_torque: f32,
-            /// The whole turns of a hinge or a wheel, which the plugin keeps current. Its angle in all is 2π times this,
-            /// plus its [position](crate::Physics::joint_position). Its limits and its spring count from what is written.
+            /// What the plugin keeps current. The other fields are settings.
             #[reflect(default)]
-            pub turns: Option<i32>,
+            pub state: JointState,
             /// A setting that it was given, and that its kind has no place for.
             #[reflect(ignore, clone)]
             misplaced: Option<&'static str>,
@@ -89,7 +99,7 @@ macro_rules! joint {
                     bodies_collide: false,
                     break_force: f32::INFINITY,
                     break_torque: f32::INFINITY,
-                    turns: None,
+                    state: default(),
 misplaced: None,
                 }
             }
@@ -249,7 +259,7 @@ misplaced: None,
             }
 
             fn turns_mut(&mut self) -> &mut Option<i32> {
-                &mut self.turns
+                &mut self.state.turns
             }
 
             fn anchor_at_second(&mut self, on_first: $vector) {
@@ -314,7 +324,7 @@ misplaced: None,
                     bodies_collide,
                     break_force,
                     break_torque,
-                    turns: None,
+                    state: default(),
 misplaced: None,
                 }
             }

@@ -1,9 +1,7 @@
 //! Which ways a joint may move.
 
 use bevy::prelude::*;
-use torsa::{Dimension, JointKind, JointPath};
-
-use super::JointAxis;
+use torsa::{Dimension, JointAxis, JointKind, JointPath};
 
 /// Which ways the second frame of a 2D joint may move in the first.
 #[cfg(feature = "2d")]
@@ -206,14 +204,14 @@ impl JointKind2d {
                 JointKind::Pulley { wheels, ratio, length: length.unwrap_or(0.0) }
             }
             Self::Path { ref points, is_closed, travel, aligns } => {
-                JointKind::Path { path: path(points, is_closed, scale, old), travel: travel.into(), aligns }
+                JointKind::Path { path: path(points, is_closed, scale, old), travel, aligns }
             }
-            Self::Hinge(axis) => JointKind::Hinge(axis.into()),
-            Self::Slider(axis) => JointKind::Slider(axis.into()),
-            Self::Distance(axis) => JointKind::Distance(axis.into()),
-            Self::Wheel { suspension, spin } => JointKind::Wheel(Box::new([suspension, spin, locked].map(Into::into))),
+            Self::Hinge(axis) => JointKind::Hinge(axis),
+            Self::Slider(axis) => JointKind::Slider(axis),
+            Self::Distance(axis) => JointKind::Distance(axis),
+            Self::Wheel { suspension, spin } => JointKind::Wheel(Box::new([suspension, spin, locked])),
             Self::Generic { slides: [x, y], turn } => {
-                JointKind::Generic(Box::new([x, y, locked, locked, locked, turn].map(Into::into)))
+                JointKind::Generic(Box::new([x, y, locked, locked, locked, turn]))
             }
         }
     }
@@ -221,24 +219,19 @@ impl JointKind2d {
     #[deny(clippy::wildcard_enum_match_arm, reason = "a new kind of joint needs an arm here")]
     pub(super) fn from_engine(kind: &JointKind<torsa::Dim2>) -> Self {
         match kind {
-            &JointKind::Hinge(axis) => Self::Hinge(axis.into()),
+            &JointKind::Hinge(axis) => Self::Hinge(axis),
             // In the plane, a ball joint can only twist.
-            &JointKind::Ball { twist, .. } => Self::Hinge(twist.into()),
-            &JointKind::Slider(axis) => Self::Slider(axis.into()),
-            &JointKind::Distance(axis) => Self::Distance(axis.into()),
-            JointKind::Wheel(axes) => Self::Wheel { suspension: axes[0].into(), spin: axes[1].into() },
-            JointKind::Generic(axes) => {
-                Self::Generic { slides: [axes[0].into(), axes[1].into()], turn: axes[5].into() }
-            }
+            &JointKind::Ball { twist, .. } => Self::Hinge(twist),
+            &JointKind::Slider(axis) => Self::Slider(axis),
+            &JointKind::Distance(axis) => Self::Distance(axis),
+            JointKind::Wheel(axes) => Self::Wheel { suspension: axes[0], spin: axes[1] },
+            JointKind::Generic(axes) => Self::Generic { slides: [axes[0], axes[1]], turn: axes[5] },
             &JointKind::Gear { ratio } => Self::Gear { ratio },
             &JointKind::RackAndPinion { radius } => Self::RackAndPinion { radius },
             &JointKind::Pulley { wheels, ratio, length } => Self::Pulley { wheels, ratio, length: Some(length) },
-            &JointKind::Path { ref path, travel, aligns } => Self::Path {
-                points: path.points().to_vec(),
-                is_closed: path.is_closed(),
-                travel: travel.into(),
-                aligns,
-            },
+            &JointKind::Path { ref path, travel, aligns } => {
+                Self::Path { points: path.points().to_vec(), is_closed: path.is_closed(), travel, aligns }
+            }
             JointKind::Fixed => Self::Fixed,
             other => unreachable!("the plugin has no counterpart of {other:?}"),
         }
@@ -269,58 +262,49 @@ impl JointKind3d {
                 JointKind::Pulley { wheels, ratio, length: length.unwrap_or(0.0) }
             }
             Self::Path { ref points, is_closed, travel, aligns } => {
-                JointKind::Path { path: path(points, is_closed, scale, old), travel: travel.into(), aligns }
+                JointKind::Path { path: path(points, is_closed, scale, old), travel, aligns }
             }
-            Self::Hinge(axis) => JointKind::Hinge(axis.into()),
-            Self::Slider(axis) => JointKind::Slider(axis.into()),
-            Self::Distance(axis) => JointKind::Distance(axis.into()),
-            Self::Wheel { suspension, spin, steering } => {
-                JointKind::Wheel(Box::new([suspension, spin, steering].map(Into::into)))
-            }
+            Self::Hinge(axis) => JointKind::Hinge(axis),
+            Self::Slider(axis) => JointKind::Slider(axis),
+            Self::Distance(axis) => JointKind::Distance(axis),
+            Self::Wheel { suspension, spin, steering } => JointKind::Wheel(Box::new([suspension, spin, steering])),
             Self::Ball { max_swing, twist, motor } => {
                 let motor = motor.map(|ours| {
                     let mut theirs = torsa::BallMotor::spin(ours.angular_velocity, ours.max_torque);
                     theirs.target = ours.target;
                     theirs
                 });
-                JointKind::Ball { max_swing, twist: twist.into(), motor }
+                JointKind::Ball { max_swing, twist, motor }
             }
-            Self::Generic { slides: [x, y, z], turns: [i, j, k] } => {
-                JointKind::Generic(Box::new([x, y, z, i, j, k].map(Into::into)))
-            }
+            Self::Generic { slides: [x, y, z], turns: [i, j, k] } => JointKind::Generic(Box::new([x, y, z, i, j, k])),
         }
     }
 
     #[deny(clippy::wildcard_enum_match_arm, reason = "a new kind of joint needs an arm here")]
     pub(super) fn from_engine(kind: &JointKind<torsa::Dim3>) -> Self {
         match kind {
-            &JointKind::Hinge(axis) => Self::Hinge(axis.into()),
-            &JointKind::Slider(axis) => Self::Slider(axis.into()),
-            &JointKind::Distance(axis) => Self::Distance(axis.into()),
-            JointKind::Wheel(axes) => {
-                Self::Wheel { suspension: axes[0].into(), spin: axes[1].into(), steering: axes[2].into() }
-            }
+            &JointKind::Hinge(axis) => Self::Hinge(axis),
+            &JointKind::Slider(axis) => Self::Slider(axis),
+            &JointKind::Distance(axis) => Self::Distance(axis),
+            JointKind::Wheel(axes) => Self::Wheel { suspension: axes[0], spin: axes[1], steering: axes[2] },
             &JointKind::Ball { max_swing, twist, motor } => {
                 let motor = motor.map(|torsa::BallMotor { target, angular_velocity, max_torque, .. }| BallMotor3d {
                     target,
                     angular_velocity,
                     max_torque,
                 });
-                Self::Ball { max_swing, twist: twist.into(), motor }
+                Self::Ball { max_swing, twist, motor }
             }
             JointKind::Generic(axes) => {
-                let [x, y, z, i, j, k] = axes.map(Into::into);
+                let [x, y, z, i, j, k] = **axes;
                 Self::Generic { slides: [x, y, z], turns: [i, j, k] }
             }
             &JointKind::Gear { ratio } => Self::Gear { ratio },
             &JointKind::RackAndPinion { radius } => Self::RackAndPinion { radius },
             &JointKind::Pulley { wheels, ratio, length } => Self::Pulley { wheels, ratio, length: Some(length) },
-            &JointKind::Path { ref path, travel, aligns } => Self::Path {
-                points: path.points().to_vec(),
-                is_closed: path.is_closed(),
-                travel: travel.into(),
-                aligns,
-            },
+            &JointKind::Path { ref path, travel, aligns } => {
+                Self::Path { points: path.points().to_vec(), is_closed: path.is_closed(), travel, aligns }
+            }
             JointKind::Fixed => Self::Fixed,
             other => unreachable!("the plugin has no counterpart of {other:?}"),
         }

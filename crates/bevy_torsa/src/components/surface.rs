@@ -3,30 +3,12 @@
 //! A collider without a density, a friction, a restitution, a rolling resistance or layers takes its body's.
 
 use bevy::prelude::*;
+use torsa::CombineRule;
 
 value_component! {
     /// kg/m² or kg/m³, whatever the length unit. A collider without one takes its body's, or else 1.
     Density(f32) = 1.0
 }
-
-/// How the coefficients of two surfaces make one. Where their rules differ, the later one in this list wins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect)]
-#[type_path = "bevy_torsa"]
-#[non_exhaustive]
-pub enum CombineRule {
-    /// √(a b)
-    GeometricMean,
-    /// (a + b) / 2
-    Average,
-    /// The lesser.
-    Min,
-    /// a b
-    Multiply,
-    /// The greater.
-    Max,
-}
-
-convert_enum!(CombineRule, torsa::Combine, [GeometricMean, Average, Min, Multiply, Max]);
 
 /// The ratio of friction to normal force. A collider without one takes its body's, or else 0.6.
 ///
@@ -71,7 +53,7 @@ impl Friction {
     pub(crate) fn apply_to(&self, material: &mut torsa::Material) {
         material.coefficients.static_friction = self.static_coefficient;
         material.coefficients.sliding_friction = self.sliding_coefficient;
-        material.friction_combine = self.combine.map(Into::into);
+        material.friction_combine = self.combine;
     }
 }
 
@@ -115,7 +97,7 @@ impl Restitution {
 
     pub(crate) fn apply_to(&self, material: &mut torsa::Material) {
         material.coefficients.restitution = self.coefficient;
-        material.restitution_combine = self.combine.map(Into::into);
+        material.restitution_combine = self.combine;
     }
 }
 

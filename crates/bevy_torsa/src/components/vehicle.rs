@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 use torsa::Dimension;
-use torsa::vehicle::{self as engine, VehicleOptions, WheelOptions};
+use torsa::vehicle::{Engine, Gearbox, VehicleOptions, WheelOptions};
 
 use crate::RigidBody3d;
 
@@ -65,13 +65,13 @@ macro_rules! convert_vehicle {
         impl Vehicle3d {
             pub(crate) fn to_engine<D: Dimension>(&self, wheels: Vec<WheelOptions<D>>) -> VehicleOptions<D> {
                 let mut options = VehicleOptions::new(wheels);
-                (options.engine, options.gearbox) = (self.engine.clone().into(), self.gearbox.clone().into());
+                (options.engine, options.gearbox) = (self.engine.clone(), self.gearbox.clone());
                 $(options.$field = self.$field;)+
                 options
             }
 
             pub(crate) fn from_engine<D: Dimension>(options: &VehicleOptions<D>) -> Self {
-                Self { engine: options.engine.clone().into(), gearbox: options.gearbox.clone().into(), $($field: options.$field),+ }
+                Self { engine: options.engine.clone(), gearbox: options.gearbox.clone(), $($field: options.$field),+ }
             }
         }
     };
@@ -88,48 +88,8 @@ convert_vehicle!(
     traction_control
 );
 
-/// What turns a vehicle's wheels.
-#[derive(Clone, Debug, PartialEq, Reflect)]
-#[type_path = "bevy_torsa"]
-#[non_exhaustive]
-pub struct Engine {
-    /// N m, at its strongest. `None` suits the chassis' mass and the wheels' size.
-    pub torque: Option<f32>,
-    /// Points, each a fraction of the greatest speed and the fraction of the torque there, in rising order of speed.
-    pub curve: Vec<[f32; 2]>,
-    /// Turns in a minute. Below this, the clutch slips.
-    pub idle_rpm: f32,
-    /// Turns in a minute.
-    pub max_rpm: f32,
-    /// The fraction of its torque with which it holds back, at its greatest speed and with no throttle.
-    pub braking: f32,
-}
-
-convert_struct!(Engine, engine::Engine, [torque, curve, idle_rpm, max_rpm, braking]);
-
-/// Each ratio is the turns that go in for each that comes out.
-#[derive(Clone, Debug, PartialEq, Reflect)]
-#[type_path = "bevy_torsa"]
-#[non_exhaustive]
-pub struct Gearbox {
-    /// Of the forward gears, from the first.
-    pub ratios: Vec<f32>,
-    /// Of the one that goes backwards.
-    pub reverse_ratio: f32,
-    /// Multiplies them all.
-    pub final_ratio: f32,
-    /// The fraction of the engine's greatest speed above which it changes up by itself.
-    pub shift_up: f32,
-    /// The fraction below which it changes down.
-    pub shift_down: f32,
-    /// s. How long a change leaves the wheels without drive.
-    pub shift_time: f32,
-}
-
-convert_struct!(Gearbox, engine::Gearbox, [ratios, reverse_ratio, final_ratio, shift_up, shift_down, shift_time]);
-
 /// What a vehicle's driver does. It holds until it is changed, and what is out of range counts as the nearest end.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Reflect)]
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]
 #[type_path = "bevy_torsa"]
 #[reflect(Component, Default, Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -147,7 +107,20 @@ pub struct VehicleControls {
     pub gear: Option<i32>,
 }
 
-convert_struct!(VehicleControls, engine::VehicleControls, [throttle, brake, hand_brake, steering, gear]);
+impl From<VehicleControls> for torsa::vehicle::VehicleControls {
+    fn from(VehicleControls { throttle, brake, hand_brake, steering, gear }: VehicleControls) -> Self {
+        let mut to = Self::default();
+        (to.throttle, to.brake, to.hand_brake, to.steering, to.gear) = (throttle, brake, hand_brake, steering, gear);
+        to
+    }
+}
+
+impl From<torsa::vehicle::VehicleControls> for VehicleControls {
+    fn from(from: torsa::vehicle::VehicleControls) -> Self {
+        let torsa::vehicle::VehicleControls { throttle, brake, hand_brake, steering, gear, .. } = from;
+        Self { throttle, brake, hand_brake, steering, gear }
+    }
+}
 
 /// What a vehicle's dashboard shows, as of the last step. The plugin writes it.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]

@@ -3,7 +3,7 @@
 use bevy::ecs::entity::MapEntities;
 use bevy::prelude::*;
 use torsa::Dimension;
-use torsa::vehicle::{self as engine, WheelOptions};
+use torsa::vehicle::{Suspension, Tyre, WheelCast, WheelOptions};
 
 /// m, of a car's.
 const DEFAULT_RADIUS: f32 = 0.35;
@@ -49,23 +49,23 @@ pub struct Wheel3d {
 }
 
 macro_rules! convert_wheel {
-    ($($field:ident),+; $($part:ident),+) => {
+    ($($field:ident),+) => {
         impl Wheel3d {
             pub(crate) fn to_engine<D: Dimension>(self, position: D::Vector) -> WheelOptions<D> {
                 let mut options = WheelOptions::new(position, self.radius);
                 $(options.$field = self.$field;)+
-                $(options.$part = self.$part.into();)+
+
                 options
             }
 
             pub(crate) fn from_engine<D: Dimension>(options: &WheelOptions<D>) -> Self {
-                Self { rest: None, $($field: options.$field,)+ $($part: options.$part.into()),+ }
+                Self { rest: None, $($field: options.$field),+ }
             }
         }
     };
 }
 
-convert_wheel!(radius, width, inertia, max_steering, drive, brake_torque, hand_brake_torque; cast, suspension, tyre);
+convert_wheel!(radius, width, inertia, max_steering, drive, brake_torque, hand_brake_torque, cast, suspension, tyre);
 
 impl Default for Wheel3d {
     fn default() -> Self {
@@ -95,83 +95,12 @@ impl Wheel3d {
     }
 
     /// With a suspension of this frequency, in Hz, and damping ratio, and this travel each way, in m.
-    pub fn with_suspension(self, frequency: f32, damping_ratio: f32, travel: f32) -> Self {
-        Self { suspension: Suspension { frequency, damping_ratio, travel: Some(travel) }, ..self }
+    pub fn with_suspension(mut self, frequency: f32, damping_ratio: f32, travel: f32) -> Self {
+        let own = &mut self.suspension;
+        (own.frequency, own.damping_ratio, own.travel) = (frequency, damping_ratio, Some(travel));
+        self
     }
 }
-
-/// How a wheel finds the ground.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
-#[type_path = "bevy_torsa"]
-#[non_exhaustive]
-pub enum WheelCast {
-    /// Straight down from its centre. It is the quickest, and drops into any gap.
-    #[default]
-    Ray,
-    /// As a ball of its radius.
-    Ball,
-    /// As a cylinder of its radius and its width.
-    Cylinder,
-}
-
-convert_enum!(WheelCast, engine::WheelCast, [Ray, Ball, Cylinder]);
-
-/// The spring and the damper of a wheel, by how the fraction of the chassis that it bears bounces on them.
-#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
-#[type_path = "bevy_torsa"]
-#[non_exhaustive]
-pub struct Suspension {
-    /// Hz
-    pub frequency: f32,
-    /// 0 bounces for ever, and 1 just does not bounce.
-    pub damping_ratio: f32,
-    /// m that the wheel can move each way from where it rests. At the top is a hard stop. `None` suits its radius.
-    pub travel: Option<f32>,
-}
-
-convert_struct!(Suspension, engine::Suspension, [frequency, damping_ratio, travel]);
-
-/// A tyre's grip rises evenly with its slip to a peak, and then falls to that of sliding. The coefficient of friction is
-/// the grip times the ground's.
-#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
-#[type_path = "bevy_torsa"]
-pub struct GripCurve {
-    /// Where the grip is greatest.
-    pub peak_slip: f32,
-    /// That grip.
-    pub peak_grip: f32,
-    /// A greater slip, from which on the tyre slides.
-    pub sliding_slip: f32,
-    /// The grip then.
-    pub sliding_grip: f32,
-}
-
-impl From<GripCurve> for engine::GripCurve {
-    fn from(GripCurve { peak_slip, peak_grip, sliding_slip, sliding_grip }: GripCurve) -> Self {
-        Self { peak_slip, peak_grip, sliding_slip, sliding_grip }
-    }
-}
-
-impl From<engine::GripCurve> for GripCurve {
-    fn from(engine::GripCurve { peak_slip, peak_grip, sliding_slip, sliding_grip }: engine::GripCurve) -> Self {
-        Self { peak_slip, peak_grip, sliding_slip, sliding_grip }
-    }
-}
-
-/// How a wheel holds the ground. Its two ways share their grip, as an ellipse.
-#[derive(Clone, Copy, Debug, PartialEq, Reflect)]
-#[type_path = "bevy_torsa"]
-#[non_exhaustive]
-pub struct Tyre {
-    /// By the speed of slip over that of the ground.
-    pub forward: GripCurve,
-    /// By the slip angle, in rad.
-    pub sideways: GripCurve,
-    /// The fraction of its load with which it holds back.
-    pub rolling_resistance: f32,
-}
-
-convert_struct!(Tyre, engine::Tyre, [forward, sideways, rolling_resistance]);
 
 /// A wheel as of the last step. The plugin writes it.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Reflect)]

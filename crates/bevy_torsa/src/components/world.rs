@@ -87,3 +87,31 @@ value_component! {
     /// On a world, which gizmos are drawn of it. Without this it follows the resource.
     WorldGizmos(PhysicsGizmos) = default()
 }
+
+/// The entity that stands for the default world, whose settings, time and origin are resources.
+///
+/// It can be named wherever a world can: in [`InWorld`], in [`Physics::in_world`] and in [`PhysicsProblems`].
+#[derive(Resource, Clone, Copy, Debug, PartialEq, Eq, Deref)]
+pub struct DefaultWorld(Entity);
+
+impl DefaultWorld {
+    /// Gives the app its default world, unless it has one. The entity is the resource's own, which games neither save nor despawn.
+    pub(crate) fn of(world: &mut World) -> Self {
+        if !world.contains_resource::<Self>() {
+            world.insert_resource(Self(Entity::PLACEHOLDER));
+            let own = world.component_id::<Self>().and_then(|id| world.resource_entities().get(id));
+            world.resource_mut::<Self>().0 = own.expect("a resource has an entity");
+        }
+        *world.resource()
+    }
+
+    /// What the log calls it.
+    pub(crate) fn name() -> Name {
+        Name::new("the default world")
+    }
+
+    /// A world as events name it, which is `None` for the default one.
+    pub(crate) fn unless_default(self, world: Option<Entity>) -> Option<Entity> {
+        world.filter(|&world| world != self.0)
+    }
+}

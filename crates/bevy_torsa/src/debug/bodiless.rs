@@ -10,11 +10,12 @@ use crate::*;
 
 /// An entity that has been a body keeps the components that came with that, and is left alone.
 #[cfg(all(feature = "2d", feature = "3d"))]
-type NoBody = (Without<RigidBody2d>, Without<RigidBody3d>, Without<CenterOfMass2d>, Without<CenterOfMass3d>);
+type NoBody =
+    (Without<RigidBody2d>, Without<RigidBody3d>, Without<ComputedCenterOfMass2d>, Without<ComputedCenterOfMass3d>);
 #[cfg(all(feature = "2d", not(feature = "3d")))]
-type NoBody = (Without<RigidBody2d>, Without<CenterOfMass2d>);
+type NoBody = (Without<RigidBody2d>, Without<ComputedCenterOfMass2d>);
 #[cfg(all(feature = "3d", not(feature = "2d")))]
-type NoBody = (Without<RigidBody3d>, Without<CenterOfMass3d>);
+type NoBody = (Without<RigidBody3d>, Without<ComputedCenterOfMass3d>);
 #[cfg(not(any(feature = "2d", feature = "3d")))]
 type NoBody = ();
 
@@ -47,7 +48,7 @@ body_components! {
         target: <D as Space>::TargetPose = "target pose",
         inverse_mass: InverseMass = "InverseMass",
         inertia: <D as Space>::InertiaOverride = "inertia",
-        center: <D as Space>::CenterOfMassOverride = "centre of mass",
+        center: <D as Space>::CenterOfMass = "centre of mass",
     ]
     [
         damping: Damping = "Damping",

@@ -8,11 +8,11 @@ use torsa::InputError;
 #[cfg(all(feature = "2d", feature = "3d"))]
 use crate::bevy_version::{OnAdd, OnRemove};
 
-/// The entities whose physics is refused, each with the field and the remedy. They sit out until they are mended.
-/// A collider with a bad density or coefficient goes on, with the nearest valid one.
+/// The input that physics has refused, by entity, each with the field and the remedy. A refused entity is ignored until you
+/// correct it, except that an invalid density or coefficient is clamped to the nearest valid value.
 ///
-/// Each problem is also logged, once. Bad settings are listed under their world, or `Entity::PLACEHOLDER`
-/// for the default one, and the old ones stay.
+/// Each problem is also logged, once. Invalid settings leave the old ones in force, and are listed under their world's
+/// entity, which for the resources is [`DefaultWorld`](crate::worlds::DefaultWorld).
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -49,6 +49,8 @@ pub enum Source {
     /// An entity that a field names and cannot act on.
     Subjects(usize),
     Character(usize),
+    /// Something that only a dynamic character answers.
+    KinematicCharacter(usize),
     Crouch(usize),
     Target(usize),
     Teleport(usize),
@@ -98,8 +100,8 @@ impl PhysicsProblems {
         });
     }
 
-    pub(crate) fn retain_warnings(&mut self, source: Source, keeps: impl Fn(Entity, &InputError) -> bool) {
-        self.warnings.retain(|key, warning| key.1 != source || keeps(key.0, warning));
+    pub(crate) fn retain_warnings(&mut self, source: Source, keeps: impl Fn(Entity) -> bool) {
+        self.warnings.retain(|key, _| key.1 != source || keeps(key.0));
     }
 
     /// Reports a fault, or with none withdraws the last.
@@ -140,7 +142,6 @@ impl PhysicsProblems {
 
 fn subject(entity: Entity, name: Option<&Name>) -> String {
     match name {
-        _ if entity == Entity::PLACEHOLDER => "physics settings".to_owned(),
         Some(name) => format!("physics of {name:?} ({entity})"),
         None => format!("physics of entity {entity}"),
     }

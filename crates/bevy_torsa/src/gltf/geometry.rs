@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::schema::{self, Fault, Geometry, Plane, Shape, Tapered};
 use crate::Collider3d;
-use crate::components::{Triangles, triangles};
+use crate::components::mesh::{Triangles, triangles};
 
 /// A capsule's end that is a point is given this fraction of the other's radius.
 const POINT_FRACTION: f32 = 1e-3;

@@ -72,7 +72,7 @@ impl SceneBuilder<'_> {
             body.insert(Animated);
         }
         motion.mass.map(|mass| body.insert(Mass(mass)));
-        motion.center_of_mass.map(|center| body.insert(CenterOfMassOverride3d(Vec3::from(center) * scale)));
+        motion.center_of_mass.map(|center| body.insert(CenterOfMass3d(Vec3::from(center) * scale)));
         motion.gravity_factor.map(|factor| body.insert(GravityScale(factor)));
         if let Some(moments) = motion.inertia_diagonal {
             let axes =

@@ -1,23 +1,18 @@
 //! Reading the simulation from a system, and altering its contacts.
 
-mod casts;
-mod contact_editor;
+pub mod casts;
+pub mod contact_editor;
 #[cfg(feature = "picking")]
-mod picking;
-mod preview;
+pub mod picking;
+pub mod preview;
 mod viewpoint;
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-pub use casts::*;
-pub use contact_editor::*;
-#[cfg(feature = "picking")]
-pub use picking::PhysicsPickingPlugin;
-pub use preview::*;
 use torsa::{Body, BodyKind, ColliderId, Contact, Joint};
 
-use crate::Space;
 use crate::sync::State;
+use crate::{Preview, Space};
 
 /// A system parameter for queries, contacts and the state of bodies. Use it as [`Physics2d`] or [`Physics3d`].
 ///

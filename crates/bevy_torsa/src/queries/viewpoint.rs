@@ -6,7 +6,7 @@ use bevy::ecs::world::unsafe_world_cell::UnsafeWorldCell;
 use bevy::prelude::*;
 
 use crate::bevy_version::SystemAccess;
-use crate::sync::{Owner, Simulation, Slot};
+use crate::sync::{DEFAULT_WORLD, Owner, Simulation, Slot};
 use crate::{Physics, Space};
 
 /// As a system parameter, it is the default world.
@@ -47,6 +47,11 @@ impl<D: Space> Physics<'_, D> {
         self.state.slot_for(Some(world)).map(|slot| self.in_slot(slot))
     }
 
+    /// The same, for the default world.
+    pub fn in_default_world(&self) -> Self {
+        self.in_slot(DEFAULT_WORLD)
+    }
+
     /// The same, for the world that a body, a collider or a joint is in. For any other entity that is the default one.
     pub fn in_world_of(&self, entity: Entity) -> Self {
         self.in_slot(self.state.slot_of(entity))
@@ -54,7 +59,7 @@ impl<D: Space> Physics<'_, D> {
 
     /// The same for each world, the default one first.
     pub fn worlds(&self) -> impl Iterator<Item = Self> {
-        let is_open = |world: &Simulation<D>| matches!(world.owner, Owner::App | Owner::Entity(_));
+        let is_open = |world: &Simulation<D>| matches!(world.owner, Owner::Open { .. });
         self.state.worlds.iter().enumerate().filter(move |entry| is_open(entry.1)).map(|entry| self.in_slot(entry.0))
     }
 

@@ -36,7 +36,7 @@ pub struct LimbParts {
     rotation: &'static mut Rotation3d,
     velocity: &'static mut Velocity3d,
     spin: &'static mut AngularVelocity3d,
-    center: &'static CenterOfMass3d,
+    center: &'static ComputedCenterOfMass3d,
     joint: Option<&'static mut Joint3d>,
 }
 

@@ -16,7 +16,7 @@ use crate::sync::disabling::is_disabled;
 use crate::sync::origin::origin_mut;
 use crate::sync::to_engine::{note_edits, sync_to_engine};
 use crate::sync::{DEFAULT_WORLD, Record, Simulation, Slot, State};
-use crate::worlds::ShiftOrigin;
+use crate::worlds::{DefaultWorld, ShiftOrigin};
 use crate::{PhysicsProblems, Preview, Space};
 
 /// The whole of one world between two steps, warm starts and sleep included, with the physics components of its
@@ -70,7 +70,7 @@ impl<D: Space> PhysicsSnapshot<D> {
 
     /// Saves the world that is this entity. `None` also if it is no world.
     pub fn save_world(world: &mut World, entity: Entity) -> Option<Self> {
-        Self::take(world, Some(entity))
+        Self::take(world, world.get_resource::<DefaultWorld>()?.unless_default(Some(entity)))
     }
 
     fn take(world: &mut World, owner: Option<Entity>) -> Option<Self> {

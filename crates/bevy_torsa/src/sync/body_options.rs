@@ -140,7 +140,7 @@ body_options! {
         apply: |inertia, body| body.mass.inertia = Some(**inertia),
         extract: |body| body.mass.inertia.map(Into::into),
     }
-    center: <D as Space>::CenterOfMassOverride {
+    center: <D as Space>::CenterOfMass {
         apply: |center, body| body.mass.center = Some(**center),
         extract: |body| body.mass.center.map(Into::into),
     }

@@ -7,13 +7,14 @@ use torsa::InputError;
 use super::AllowDisabled;
 use super::hierarchy::MAX_DEPTH;
 use crate::Space;
-use crate::worlds::{InWorld, WorldOrigin};
+use crate::worlds::{DefaultWorld, InWorld, WorldOrigin};
 
 #[derive(SystemParam)]
 pub struct Membership<'w, 's> {
     links: Query<'w, 's, &'static InWorld, AllowDisabled>,
     worlds: Query<'w, 's, (), (With<WorldOrigin>, AllowDisabled)>,
     parents: Query<'w, 's, &'static ChildOf, AllowDisabled>,
+    default_world: Res<'w, DefaultWorld>,
 }
 
 impl Membership<'_, '_> {
@@ -25,7 +26,7 @@ impl Membership<'_, '_> {
     pub fn world_of(&self, mut entity: Entity) -> Option<Entity> {
         for _ in 0..MAX_DEPTH {
             if let Ok(link) = self.links.get(entity) {
-                return Some(link.0);
+                return self.default_world.unless_default(Some(link.0));
             }
             entity = self.parents.get(entity).ok()?.parent();
             if self.worlds.contains(entity) {

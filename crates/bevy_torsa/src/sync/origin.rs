@@ -5,7 +5,7 @@ use bevy::ecs::entity::EntityHashMap;
 use bevy::ecs::system::{SystemChangeTick, SystemParam};
 use bevy::math::DVec3;
 use bevy::prelude::*;
-use torsa::math::PrecisePoint;
+use torsa::PrecisePoint;
 use torsa::{ForceField, InputError, Pose};
 
 use super::frame::{Frame, rotate};
@@ -16,7 +16,7 @@ use super::to_engine::sync_to_engine;
 use super::{AllowDisabled, Hierarchy, Simulation, Slot, State};
 use crate::components::internal::{ExplosionComponent, FieldComponent, Gathered, JointComponent};
 use crate::debug::problems::Source;
-use crate::worlds::{OriginShifted, PhysicsOrigin, ShiftOrigin, WorldOrigin};
+use crate::worlds::{DefaultWorld, OriginShifted, PhysicsOrigin, ShiftOrigin, WorldOrigin};
 use crate::{PhysicsProblems, Space, systems};
 
 /// m. Beyond this, the engine takes no position.
@@ -61,14 +61,18 @@ impl Command for ShiftOrigin {
     type Out = ();
 
     fn apply(self, world: &mut World) {
+        let default_world = DefaultWorld::of(world);
+        let shift = Self { world: default_world.unless_default(self.world), ..self };
+        let subject = shift.world.unwrap_or(*default_world);
+        let name = shift.world.map_or(Some(DefaultWorld::name()), |entity| world.get(entity).cloned());
         let mut problems = world.get_resource_or_init::<PhysicsProblems>();
         if !self.offset.abs().cmplt(DVec3::splat(LARGEST_OFFSET)).all() {
             let error =
                 InputError::new("shift of the origin", format!("is {}", self.offset), "make it finite, and under 1e15");
-            return problems.report(Entity::PLACEHOLDER, Source::Shift, None, error);
+            return problems.report(subject, Source::Shift, name.as_ref(), error);
         }
-        problems.bypass_change_detection().clear(Entity::PLACEHOLDER, Source::Shift);
-        world.get_resource_or_init::<Shifts>().due.push(self);
+        problems.bypass_change_detection().retain(Source::Shift, |_| false);
+        world.get_resource_or_init::<Shifts>().due.push(shift);
         carry_out_shifts(world);
     }
 }

@@ -38,25 +38,24 @@ pub struct Simulation<D: Space> {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Owner {
-    #[default]
-    App,
-    Entity(Entity),
-    /// It is being emptied, and has yet to tell of the collisions that this ends.
+    Open {
+        entity: Entity,
+        /// Whether it is the default world, which events do not name.
+        is_default: bool,
+    },
+    /// The world is being emptied, and has yet to tell of the collisions that this ends.
     Gone(Entity),
     /// The slot is free.
+    #[default]
     Nobody,
 }
 
 impl<D: Space> Simulation<D> {
-    pub fn of(owner: Owner) -> Self {
-        Self { owner, ..default() }
-    }
-
     /// What events call it.
     pub fn entity(&self) -> Option<Entity> {
         match self.owner {
-            Owner::Entity(entity) | Owner::Gone(entity) => Some(entity),
-            Owner::App | Owner::Nobody => None,
+            Owner::Open { entity, is_default: false } | Owner::Gone(entity) => Some(entity),
+            Owner::Open { is_default: true, .. } | Owner::Nobody => None,
         }
     }
 

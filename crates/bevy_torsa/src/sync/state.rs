@@ -214,7 +214,7 @@ impl<D: Space> State<D> {
             let free = self.worlds.iter().position(|world| world.owner == Owner::Nobody);
             self.worlds.extend(free.is_none().then(Simulation::default));
             let slot = free.unwrap_or(self.worlds.len() - 1);
-            self.worlds[slot].owner = Owner::Entity(entity);
+            self.worlds[slot].owner = Owner::Open { entity, is_default: slot == DEFAULT_WORLD };
             slot
         })
     }

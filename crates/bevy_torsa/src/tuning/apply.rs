@@ -11,6 +11,7 @@ use ron::value::RawValue;
 
 use super::{PhysicsTuning, REMOVED};
 use crate::bevy_version::with_field;
+use crate::stored::RETIRED_FIELDS;
 use crate::sync::AllowDisabled;
 use crate::{PhysicsSystems, step};
 
@@ -89,6 +90,7 @@ fn read_all(tuning: &PhysicsTuning, types: &TypeRegistry) -> Vec<Change> {
     let named = tuning.entities.iter().map(|(name, values)| (Some(name), values));
     let all = [(None, &tuning.settings)].into_iter().chain(named);
     all.flat_map(|(name, values)| values.iter().map(move |(key, text)| (name, key, text)))
+        .filter(|(_, key, _)| key.split_once('.').is_none_or(|(_, field)| !RETIRED_FIELDS.contains(&field)))
         .filter_map(|(name, key, text)| {
             read(name.cloned(), key, text, types).inspect_err(|cause| complain(name, key, cause)).ok()
         })

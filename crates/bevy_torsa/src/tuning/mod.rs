@@ -93,8 +93,8 @@ impl PhysicsTuning {
                         && new.reflect_partial_eq(old) == Some(false)
                     {
                         match field {
-                            // These are a character's and a joint's present state.
-                            "velocity" | "turns" => {}
+                            // A character's and a joint's state is no tuning.
+                            "state" => {}
                             "bones" => {
                                 return Err(TuningError::at(whole, "its bones name entities, which a file cannot"));
                             }

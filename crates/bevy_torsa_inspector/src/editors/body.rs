@@ -98,11 +98,9 @@ fn edit_mass<D: Inspected>(ui: &mut Ui, body: &mut EntityWorldMut, units: Units)
         tuned::set(body, Some(D::InertiaOverride::from(axes.rotate_tensor(D::Inertia::diagonal(moments)))));
     }
     reset::<D::InertiaOverride>(ui, body, "Use the colliders' inertia");
-    let center = body.get::<D::CenterOfMass>().map(|center| **center).unwrap_or_default();
-    component(body, D::CenterOfMassOverride::from(center), |center| {
-        measure(ui, ("Centre of mass", "L"), &mut **center, units)
-    });
-    reset::<D::CenterOfMassOverride>(ui, body, "Use the colliders' centre");
+    let center = body.get::<D::ComputedCenterOfMass>().map(|center| **center).unwrap_or_default();
+    component(body, D::CenterOfMass::from(center), |center| measure(ui, ("Centre of mass", "L"), &mut **center, units));
+    reset::<D::CenterOfMass>(ui, body, "Use the colliders' centre");
 }
 
 /// A bundle of the plain values that the entity has, if it has any.

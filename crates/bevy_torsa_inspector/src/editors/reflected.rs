@@ -4,16 +4,13 @@ use bevy::prelude::*;
 use bevy::reflect::enums::{DynamicEnum, DynamicVariant, Enum, VariantInfo};
 use bevy::reflect::{ReflectMut, ReflectRef, TypeInfo};
 use bevy_egui::egui::{self, DragValue, Ui};
-use bevy_torsa::{JointMotor, JointSpring};
+use bevy_torsa::{JointMotor, JointSpring, SpringLaw};
 
 use super::widgets;
 use crate::tuned::{self, Tunable};
 
 /// A longer list, such as the points of a path, is shown by its start.
 const MOST_ITEMS: usize = 32;
-/// Private fields in which a character keeps what it found. Reflection does not tell those from its options.
-const RESULTS: [&str; 10] =
-    ["stroke", "knock back", "immersion", "floor turn", "drift", "foothold", "floor", "wall", "ceiling", "is crushed"];
 /// A drag of one point changes a number by this fraction of it, or of a tenth if it is less.
 const DRAG_FRACTION: f32 = 0.01;
 
@@ -45,7 +42,7 @@ fn fields(ui: &mut Ui, value: &mut dyn PartialReflect) -> bool {
     let mut changed = false;
     let mut show = |index: usize, name: Option<String>, field: Option<&mut dyn PartialReflect>| {
         let label = name.map_or_else(|| index.to_string(), |name| name.replace('_', " "));
-        let field = field.filter(|_| !RESULTS.contains(&label.as_str()));
+
         changed |= field.is_some_and(|field| ui.push_id(index, |ui| edit(ui, &label, field)).inner);
     };
     match value.reflect_mut() {
@@ -75,6 +72,8 @@ fn edit(ui: &mut Ui, label: &str, value: &mut dyn PartialReflect) -> bool {
         labelled(ui, DragValue::new(number).speed(0.1))
     } else if let Some(mask) = value.try_downcast_mut::<u32>() {
         labelled(ui, DragValue::new(mask).hexadecimal(1, false, true))
+    } else if let Some(law) = value.try_downcast_mut::<SpringLaw>() {
+        choose_law(ui, law) | fields(ui, law)
     } else if let Some(switch) = value.try_downcast_mut::<bool>() {
         ui.checkbox(switch, label).changed()
     } else if let Some(vector) = value.try_downcast_mut::<Vec2>() {
@@ -94,6 +93,23 @@ fn edit(ui: &mut Ui, label: &str, value: &mut dyn PartialReflect) -> bool {
             .or_else(|| optional(ui, label, value, JointMotor::speed(0.0, 100.0)))
             .unwrap_or_else(|| nested(ui, label, value))
     }
+}
+
+fn choose_law(ui: &mut Ui, law: &mut SpringLaw) -> bool {
+    let laws = [
+        ("by frequency", JointSpring::new(2.0, 0.5).law),
+        ("by stiffness", JointSpring::from_stiffness(100.0, 1.0).law),
+    ];
+    let before = *law;
+    ui.horizontal(|ui| {
+        for (label, other) in laws {
+            let is_chosen = std::mem::discriminant(law) == std::mem::discriminant(&other);
+            if ui.selectable_label(is_chosen, label).clicked() && !is_chosen {
+                *law = other;
+            }
+        }
+    });
+    *law != before
 }
 
 /// If it is an `Option` of that type, which `fresh` is to fill.

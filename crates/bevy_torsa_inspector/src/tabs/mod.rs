@@ -11,6 +11,7 @@ mod world;
 use bevy::prelude::*;
 use bevy_egui::egui::Ui;
 use bevy_torsa::PhysicsProblems;
+use bevy_torsa::worlds::DefaultWorld;
 
 use crate::PhysicsInspector;
 use crate::inspected::Inspected;
@@ -52,11 +53,12 @@ fn link<D: Inspected>(ui: &mut Ui, world: &mut World, entity: Entity, text: Stri
     if ui.link(text).clicked() {
         let is_body = world.get::<D::RigidBody>(entity).is_some();
         let own_world = crate::shown_world::read::<D, _>(world, |physics| physics.in_world_of(entity).world());
+        let is_settings = is_default_world(world, entity);
         let mut inspector = world.resource_mut::<PhysicsInspector>();
         inspector.choose(is_body.then_some(entity), Some(entity), false);
         inspector.world = own_world;
         inspector.tab = match () {
-            () if entity == Entity::PLACEHOLDER => Tab::World,
+            () if is_settings => Tab::World,
             () if is_body => Tab::Bodies,
             () => Tab::Parts,
         };
@@ -70,4 +72,8 @@ fn keep_shown<D: Inspected, T>(world: &mut World, items: &mut Vec<T>, entity: im
             items.retain(|item| physics.in_world_of(entity(item)).world() == physics.world());
         }
     });
+}
+
+fn is_default_world(world: &World, entity: Entity) -> bool {
+    world.get_resource::<DefaultWorld>().is_some_and(|own| **own == entity)
 }

@@ -130,7 +130,8 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
     }
     for (entity, text) in rows {
         ui.separator();
-        let name = if entity == Entity::PLACEHOLDER { "The settings".to_owned() } else { name_of(world, entity) };
+        let name =
+            if super::is_default_world(world, entity) { "The settings".to_owned() } else { name_of(world, entity) };
         super::link::<D>(ui, world, entity, name);
         ui.label(text);
     }

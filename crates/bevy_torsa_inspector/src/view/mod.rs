@@ -13,7 +13,7 @@ use crate::inspected::Inspected;
 const MOST_OUTLINED: usize = 64;
 
 fn outline<D: Inspected>(gizmos: &mut Gizmos, engine: &World<D>, body: &Body<D>, color: Color) {
-    for placed in body.colliders().iter().take(MOST_OUTLINED).filter_map(|&id| engine.placed(id)) {
+    for placed in body.colliders().iter().take(MOST_OUTLINED).filter_map(|&id| engine.queries().placed(id)) {
         let place = |point| D::lift(placed.pose().transform_point(point), 0.0);
         placed.shape().outline(|start, end| gizmos.line(place(start), place(end), color));
     }

@@ -10,7 +10,7 @@ mod skins;
 mod slide;
 mod vehicle;
 
-pub use character::{Character, CharacterMove, Characters, Footing, Presence, Surroundings, Walker};
+pub use character::{Character, CharacterContact, CharacterMove, CharacterState, Characters, Presence, Surroundings};
 pub use explosion::{BlastImpulse, Explosion};
 pub use fluid::{Fluid, Fluids, Waves};
 pub use ground_friction::GroundFriction;

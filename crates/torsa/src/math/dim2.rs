@@ -1,7 +1,7 @@
 use glam::Vec2;
 
 use super::wide::{Real, Wide2};
-use super::{Dimension, Rotation, Tensor, sin_cos};
+use super::{Dimension, Rotation, Storage, Tensor, sin_cos};
 
 /// The plane: two degrees of freedom to move in and one to turn in.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -49,12 +49,7 @@ impl From<Rotation2> for f32 {
     }
 }
 
-impl Dimension for Dim2 {
-    type Vector = Vec2;
-    type Angular = f32;
-    type Rotation = Rotation2;
-    type Inertia = f32;
-    type PreciseVector = glam::DVec2;
+impl Storage<Self> for Dim2 {
     type Precise = [f64; 2];
     type Points<T: Copy + Send + Sync> = [T; 2];
     type Tangents<T: Copy + Send + Sync> = [T; 1];
@@ -63,6 +58,14 @@ impl Dimension for Dim2 {
     type InSpace<T: Copy + Send + Sync> = [T; 0];
     type Row = [[f32; 4]; 1];
     type Wide<L: Real> = Wide2;
+}
+
+impl Dimension for Dim2 {
+    type Vector = Vec2;
+    type Angular = f32;
+    type Rotation = Rotation2;
+    type Inertia = f32;
+    type PreciseVector = glam::DVec2;
 
     #[inline(always)]
     fn cross(arm: Vec2, force: Vec2) -> f32 {

@@ -1,18 +1,13 @@
 use glam::{Mat3, Quat, Vec3};
 
 use super::wide::{Real, Wide3};
-use super::{Dimension, Linear, Rotation, Tensor, sin_cos};
+use super::{Dimension, Linear, Rotation, Storage, Tensor, sin_cos};
 
 /// Space: three degrees of freedom to move in and three to turn in.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Dim3;
 
-impl Dimension for Dim3 {
-    type Vector = Vec3;
-    type Angular = Vec3;
-    type Rotation = Quat;
-    type Inertia = Mat3;
-    type PreciseVector = glam::DVec3;
+impl Storage<Self> for Dim3 {
     type Precise = [f64; 3];
     type Points<T: Copy + Send + Sync> = [T; 4];
     type Tangents<T: Copy + Send + Sync> = [T; 2];
@@ -21,6 +16,14 @@ impl Dimension for Dim3 {
     type InSpace<T: Copy + Send + Sync> = [T; 1];
     type Row = [[f32; 4]; 2];
     type Wide<L: Real> = Wide3;
+}
+
+impl Dimension for Dim3 {
+    type Vector = Vec3;
+    type Angular = Vec3;
+    type Rotation = Quat;
+    type Inertia = Mat3;
+    type PreciseVector = glam::DVec3;
 
     #[inline(always)]
     fn cross(arm: Vec3, force: Vec3) -> Vec3 {

@@ -7,7 +7,9 @@ use super::{Linear, Storable};
 use crate::per_dimension::PerDimension;
 
 /// The plane ([`Dim2`](crate::Dim2)) or space ([`Dim3`](crate::Dim3)). No other type can implement it.
-pub trait Dimension: PerDimension<Self> + Copy + Debug + Default + PartialEq + Send + Sync + 'static {
+pub trait Dimension:
+    PerDimension<Self> + Storage<Self> + Copy + Debug + Default + PartialEq + Send + Sync + 'static
+{
     /// A position, velocity or force: `Vec2` or `Vec3`.
     type Vector: Linear;
     /// An angular velocity or a torque: `f32`, anticlockwise, or `Vec3`.
@@ -29,46 +31,39 @@ pub trait Dimension: PerDimension<Self> + Copy + Debug + Default + PartialEq + S
         + From<Self::Precise>
         + Into<Self::Precise>;
 
-    /// One `f64` for each axis.
-    #[doc(hidden)]
-    type Precise: Copy + Debug + Default + PartialEq + Send + Sync + AsRef<[f64]> + AsMut<[f64]>;
-    /// One `T` for each point that a manifold can hold.
-    #[doc(hidden)]
-    type Points<T: Copy + Send + Sync>: Few<T>;
-    /// One `T` for each direction across a normal.
-    #[doc(hidden)]
-    type Tangents<T: Copy + Send + Sync>: Few<T>;
-    /// One `T` for each degree of freedom of a body.
-    #[doc(hidden)]
-    type Freedoms<T: Copy + Send + Sync>: Few<T>;
-    /// An `f64` for each of those, padded to fill a register.
-    #[doc(hidden)]
-    type PaddedFreedoms: Few<f64>;
-    /// One `T` in space, and none in the plane.
-    #[doc(hidden)]
-    type InSpace<T: Copy + Send + Sync>: Few<T>;
-    /// A linear and an angular vector, padded to whole blocks of four numbers for the solver's gathers.
-    #[doc(hidden)]
-    type Row: Copy + Default + Send + Sync + AsRef<[[f32; 4]]> + AsMut<[[f32; 4]]>;
-    #[doc(hidden)]
-    type Wide<L: Real>: WideSpace<Self, L>;
-
     /// 2 or 3.
     const AXES: usize = Self::Vector::LEN;
-    #[doc(hidden)]
+    /// The most points that a contact manifold has.
     const MANIFOLD_POINTS: usize = 2 * (Self::AXES - 1);
 
     /// The torque of a force at an arm: arm × force.
     fn cross(arm: Self::Vector, force: Self::Vector) -> Self::Angular;
-    /// spin × arm
-    #[doc(hidden)]
+    /// The velocity that a spin gives the end of an arm: spin × arm.
     fn cross_spin(spin: Self::Angular, arm: Self::Vector) -> Self::Vector;
     /// The cross product of two spins, which is zero in the plane.
-    #[doc(hidden)]
     fn commutator(a: Self::Angular, b: Self::Angular) -> Self::Angular;
     /// A unit vector at right angles to `unit`.
-    #[doc(hidden)]
     fn perpendicular(unit: Self::Vector) -> Self::Vector;
+}
+
+/// The types that the engine lays its data out in. Other crates cannot name this trait.
+pub trait Storage<D: Dimension> {
+    /// One `f64` for each axis.
+    type Precise: Copy + Debug + Default + PartialEq + Send + Sync + AsRef<[f64]> + AsMut<[f64]>;
+    /// One `T` for each point that a manifold can hold.
+    type Points<T: Copy + Send + Sync>: Few<T>;
+    /// One `T` for each direction across a normal.
+    type Tangents<T: Copy + Send + Sync>: Few<T>;
+    /// One `T` for each degree of freedom of a body.
+    type Freedoms<T: Copy + Send + Sync>: Few<T>;
+    /// An `f64` for each of those, padded to fill a register.
+    type PaddedFreedoms: Few<f64>;
+    /// One `T` in space, and none in the plane.
+    type InSpace<T: Copy + Send + Sync>: Few<T>;
+    /// A linear and an angular vector, padded to whole blocks of four numbers for the solver's gathers.
+    type Row: Copy + Default + Send + Sync + AsRef<[[f32; 4]]> + AsMut<[[f32; 4]]>;
+    /// The same algebra on SIMD lanes.
+    type Wide<L: Real>: WideSpace<D, L>;
 }
 
 /// An array whose length depends on the dimension.
@@ -93,9 +88,8 @@ pub trait Rotation<D: Dimension>: Sealed + Storable + Copy + Debug + PartialEq +
     /// The inverse of [`Rotation::exp`], the shorter way round.
     fn log(self) -> D::Angular;
     /// The numbers that make it up, padded with zeros.
-    #[doc(hidden)]
     fn parts(self) -> [f32; 4];
-    #[doc(hidden)]
+    /// The inverse of [`parts`](Self::parts).
     fn from_parts(parts: [f32; 4]) -> Self;
     /// The turn that undoes it.
     fn inverted(self) -> Self;
@@ -104,32 +98,26 @@ pub trait Rotation<D: Dimension>: Sealed + Storable + Copy + Debug + PartialEq +
     /// A vector, turned.
     fn rotate(self, vector: D::Vector) -> D::Vector;
     /// How far the turn moves the end of a vector. Unlike a difference, it is precise for a small turn.
-    #[doc(hidden)]
     fn displacement(self, vector: D::Vector) -> D::Vector;
     /// A spin or a torque, turned.
     fn rotate_angular(self, angular: D::Angular) -> D::Angular;
     /// An inertia, turned.
     fn rotate_tensor(self, tensor: D::Inertia) -> D::Inertia;
 
-    #[doc(hidden)]
-    fn identity() -> Self {
-        Self::NONE
-    }
-
-    #[doc(hidden)]
+    /// A vector, turned back.
     #[inline(always)]
     fn unrotate(self, vector: D::Vector) -> D::Vector {
         self.inverted().rotate(vector)
     }
 
-    #[doc(hidden)]
+    /// The length of its [`parts`](Self::parts), which is 1 for a true rotation.
     #[inline(always)]
     fn norm(self) -> f32 {
         let [a, b, c, d] = self.parts();
         ((a * a + b * b) + (c * c + d * d)).sqrt()
     }
 
-    #[doc(hidden)]
+    /// The same rotation, with a norm of 1.
     #[inline(always)]
     fn renormalized(self) -> Self {
         let norm = self.norm();
@@ -137,7 +125,6 @@ pub trait Rotation<D: Dimension>: Sealed + Storable + Copy + Debug + PartialEq +
     }
 
     /// Takes the rounding out of a product of unit rotations, by one step of Newton's method for 1 / √x.
-    #[doc(hidden)]
     #[inline(always)]
     fn renormalized_fast(self) -> Self {
         let [a, b, c, d] = self.parts();
@@ -146,13 +133,12 @@ pub trait Rotation<D: Dimension>: Sealed + Storable + Copy + Debug + PartialEq +
     }
 
     /// An upper bound on how far the end of a unit arm moves between this and `other`.
-    #[doc(hidden)]
     #[inline(always)]
     fn chord_to(self, other: Self) -> f32 {
         self.squared_chord_to(other).sqrt()
     }
 
-    #[doc(hidden)]
+    /// The square of [`chord_to`](Self::chord_to).
     #[inline(always)]
     fn squared_chord_to(self, other: Self) -> f32 {
         // That is as far as the complex number moves, or at most twice as far as the quaternion.
@@ -161,7 +147,6 @@ pub trait Rotation<D: Dimension>: Sealed + Storable + Copy + Debug + PartialEq +
     }
 
     /// Turned further, about the world's axes.
-    #[doc(hidden)]
     #[inline(always)]
     fn turned(self, angle: D::Angular) -> Self {
         if angle == D::Angular::ZERO { self } else { Self::exp(angle).compose(self).renormalized_fast() }
@@ -182,19 +167,18 @@ pub trait Tensor<D: Dimension>:
     /// All zeros.
     const NIL: Self;
 
-    #[doc(hidden)]
+    /// Builds it from a function of the row and the column.
     fn from_entries(entry: impl FnMut(usize, usize) -> f32) -> Self;
-    #[doc(hidden)]
+    /// The entry at a row and a column.
     fn entry(self, row: usize, column: usize) -> f32;
-    #[doc(hidden)]
+    /// The product of the tensor and a vector.
     fn apply(self, angular: D::Angular) -> D::Angular;
-    #[doc(hidden)]
+    /// The sum of the diagonal.
     #[inline(always)]
     fn trace(self) -> f32 {
         (0..D::Angular::LEN).map(|i| self.entry(i, i)).sum()
     }
     /// The inertia of a unit mass at `offset`.
-    #[doc(hidden)]
     fn of_point(offset: D::Vector) -> Self;
     /// Eigenvectors, as the axes of a frame, and eigenvalues in rising order.
     fn principal(self) -> (D::Rotation, D::Angular);

@@ -83,26 +83,24 @@ pub trait Linear:
     }
 
     /// What is left after removing the part along `unit`.
-    #[doc(hidden)]
     #[inline(always)]
     fn reject_from_unit(self, unit: Self) -> Self {
         self - unit * self.dot(unit)
     }
 
     /// Shortened, if need be, to `limit`.
-    #[doc(hidden)]
     #[inline(always)]
     fn clamp_length_to(self, limit: f32) -> Self {
         if self.length_squared() > limit * limit { self * (limit / self.length()) } else { self }
     }
 
-    #[doc(hidden)]
+    /// The lesser of each pair of components.
     #[inline(always)]
     fn lesser(self, other: Self) -> Self {
         Self::from_fn(|i| if self.at(i) < other.at(i) { self.at(i) } else { other.at(i) })
     }
 
-    #[doc(hidden)]
+    /// The greater of each pair of components.
     #[inline(always)]
     fn greater(self, other: Self) -> Self {
         Self::from_fn(|i| if self.at(i) > other.at(i) { self.at(i) } else { other.at(i) })
@@ -120,7 +118,7 @@ pub trait Linear:
         -(-self).least()
     }
 
-    #[doc(hidden)]
+    /// The index of its greatest component.
     #[inline(always)]
     fn greatest_axis(self) -> usize {
         (1..Self::LEN).fold(0, |best, i| if self.at(i) > self.at(best) { i } else { best })

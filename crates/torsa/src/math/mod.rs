@@ -22,7 +22,7 @@ pub use aabb::Aabb;
 pub use dim2::{Dim2, Rotation2};
 #[cfg(feature = "3d")]
 pub use dim3::Dim3;
-pub use dimension::{Dimension, Few, Rotation, Tensor};
+pub use dimension::{Dimension, Few, Rotation, Storage, Tensor};
 pub use linear::Linear;
 pub use pose::{Pose, PrecisePoint};
 pub use spatial::Spatial;

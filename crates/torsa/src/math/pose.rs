@@ -68,16 +68,19 @@ impl<D: Dimension> Mul for Pose<D> {
 pub struct PrecisePoint<D: Dimension>(D::Precise);
 
 impl<D: Dimension> PrecisePoint<D> {
+    /// The same point as a position in single precision.
     #[inline(always)]
     pub fn new(position: D::Vector) -> Self {
         Self::default() + position
     }
 
+    /// The same point as a position in double precision.
     #[inline(always)]
     pub fn exactly(position: D::PreciseVector) -> Self {
         Self(position.into())
     }
 
+    /// The position in double precision.
     #[inline(always)]
     pub fn exact(self) -> D::PreciseVector {
         self.0.into()
@@ -89,6 +92,7 @@ impl<D: Dimension> PrecisePoint<D> {
         Self::exactly(self.exact() - origin.exact())
     }
 
+    /// The position, rounded to single precision.
     #[inline(always)]
     pub fn rounded(self) -> D::Vector {
         D::Vector::from_fn(|i| self.0.as_ref()[i] as f32)

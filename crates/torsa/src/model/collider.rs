@@ -111,9 +111,9 @@ impl<D: Dimension> ColliderOptions<D> {
         self.shape.check()?;
         self.pose = check::unit_pose(self.pose)?;
         self.check_materials()?;
-        check::limit("impact threshold", self.impact_threshold.unwrap_or(0.0))?;
-        check::finite("surface velocity", self.surface_velocity)?;
-        self.one_way = self.one_way.map(|side| check::direction("one-way side", side)).transpose()?;
+        check::limit("impact_threshold", self.impact_threshold.unwrap_or(0.0))?;
+        check::finite("surface_velocity", self.surface_velocity)?;
+        self.one_way = self.one_way.map(|side| check::direction("one_way", side)).transpose()?;
         Ok(self)
     }
 }

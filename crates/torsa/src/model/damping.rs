@@ -21,7 +21,7 @@ impl Damping {
     }
 
     pub(crate) fn check(&self) -> Checked {
-        check::non_negative("linear damping", self.linear)?;
-        check::non_negative("angular damping", self.angular)
+        check::non_negative("damping.linear", self.linear)?;
+        check::non_negative("damping.angular", self.angular)
     }
 }

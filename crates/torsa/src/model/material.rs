@@ -7,8 +7,9 @@ use crate::math::check;
 /// How the coefficients of two surfaces make one. Where their rules differ, the later one in this list wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect), type_path = "bevy_torsa")]
 #[non_exhaustive]
-pub enum Combine {
+pub enum CombineRule {
     /// √(a b)
     GeometricMean,
     /// (a + b) / 2
@@ -21,7 +22,7 @@ pub enum Combine {
     Max,
 }
 
-impl Combine {
+impl CombineRule {
     fn apply(self, a: f32, b: f32) -> f32 {
         match self {
             Self::Multiply => a * b,
@@ -41,9 +42,9 @@ pub struct Material {
     /// The coefficients that meet another surface's.
     pub coefficients: Coefficients,
     /// The rule for both frictions, or `None` to leave it to the other surface, and then to the geometric mean.
-    pub friction_combine: Option<Combine>,
+    pub friction_combine: Option<CombineRule>,
     /// The rule for restitution, or `None` to leave it to the other surface, and then to the greater.
-    pub restitution_combine: Option<Combine>,
+    pub restitution_combine: Option<CombineRule>,
 }
 
 impl Default for Material {
@@ -70,9 +71,9 @@ pub struct Coefficients {
 
 impl Coefficients {
     pub(crate) fn check(&self) -> Checked {
-        check::non_negative("sliding friction", self.sliding_friction)?;
-        check::non_negative("static friction", self.static_friction)?;
-        check::non_negative("rolling resistance", self.rolling_resistance)?;
+        check::non_negative("friction", self.sliding_friction)?;
+        check::non_negative("static_friction", self.static_friction)?;
+        check::non_negative("rolling_resistance", self.rolling_resistance)?;
         check::non_negative("restitution", self.restitution)
     }
 }
@@ -105,8 +106,8 @@ impl Material {
     }
 
     pub(crate) fn against(&self, other: &Self) -> Coefficients {
-        let friction = self.friction_combine.max(other.friction_combine).unwrap_or(Combine::GeometricMean);
-        let restitution = self.restitution_combine.max(other.restitution_combine).unwrap_or(Combine::Max);
+        let friction = self.friction_combine.max(other.friction_combine).unwrap_or(CombineRule::GeometricMean);
+        let restitution = self.restitution_combine.max(other.restitution_combine).unwrap_or(CombineRule::Max);
         let a = &self.coefficients;
         let b = &other.coefficients;
         Coefficients {

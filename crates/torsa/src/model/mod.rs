@@ -31,10 +31,10 @@ pub use field::{FieldSample, Fields, ForceField, Load};
 pub use inner_balls::{INNER_RADIUS_FRACTION, InnerBall};
 pub use integrator::Integrator;
 pub use joint::{
-    BallMotor, Coordinate, Joint, JointAxis, JointKind, JointOptions, JointPath, JointRow, Machine, Motor, Moved,
-    PULLEY_STOP_FRACTION, PathPlace, Role, RowSet, Spring, worst_overloads,
+    BallMotor, Coordinate, Joint, JointAxis, JointKind, JointMotor, JointOptions, JointPath, JointRow, JointSpring,
+    Machine, Moved, PULLEY_STOP_FRACTION, PathPlace, Role, RowSet, SpringLaw, StoredSpring, worst_overloads,
 };
-pub use material::{Coefficients, Combine, Material};
+pub use material::{Coefficients, CombineRule, Material};
 pub use part_materials::PartMaterials;
 pub use resistance::{Resistance, Resistances};
 pub use settings::{Settings, SpinSubsteps};
@@ -110,13 +110,9 @@ impl<D: Dimension> Model<D> {
         !joints.iter().any(|&id| self.joints[id].keeps_apart([a.body, b.body]))
     }
 
-    /// Whether `other` is in the way of a character's collider. A kinematic one is stopped by all that its layers meet.
+    /// Whether `other` is in the way of a character's collider. Even a kinematic character is stopped by what is immovable.
     pub fn blocks(&self, own: &Collider<D>, other: &Collider<D>) -> bool {
-        !other.options.sensor
-            && match self.bodies[own.body].design.is_movable {
-                true => self.can_meet(own, other),
-                false => own.body != other.body && own.options.layers.meets(other.options.layers),
-            }
+        !other.options.sensor && self.can_touch(own, other)
     }
 
     /// A collider at rest, measured from `origin`.

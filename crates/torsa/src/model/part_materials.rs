@@ -74,7 +74,7 @@ mod stored {
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
     use super::{Material, PartMaterials, ShapePart};
-    use crate::model::Combine;
+    use crate::model::CombineRule;
 
     #[derive(Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
@@ -86,8 +86,8 @@ mod stored {
         restitution: f32,
         #[serde(default)]
         rolling_resistance: f32,
-        friction_combine: Option<Combine>,
-        restitution_combine: Option<Combine>,
+        friction_combine: Option<CombineRule>,
+        restitution_combine: Option<CombineRule>,
     }
 
     impl Serialize for PartMaterials {

@@ -13,6 +13,7 @@ const DEFAULT_SPIN_LIMIT: f32 = 10_000.0;
 /// How finely a step is divided for a spinning body.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect), type_path = "bevy_torsa")]
 #[non_exhaustive]
 pub enum SpinSubsteps {
     /// No substep turns a body further than this many radians: h = angle / |spin|.
@@ -106,11 +107,11 @@ impl<D: Dimension> Settings<D> {
             check::require((1..=MAX_SUBSTEPS).contains(&count), "substeps", count, "use from 1 to 1024")?;
         }
         if let SpinSubsteps::MaxAngle(angle) = self.spin_substeps {
-            check::require(angle > 0.0, "substep angle", angle, "make it greater than zero")?;
+            check::require(angle > 0.0, "spin_substeps", angle, "make it greater than zero")?;
         }
         self.damping.check()?;
-        check::limit("maximum angular speed", self.max_angular_speed)?;
-        check::non_negative("minimum angular speed", self.min_angular_speed)?;
-        check::positive("length unit", self.length_unit)
+        check::limit("max_angular_speed", self.max_angular_speed)?;
+        check::non_negative("min_angular_speed", self.min_angular_speed)?;
+        check::positive("length_unit", self.length_unit)
     }
 }

@@ -136,7 +136,7 @@ impl<D: Dimension> World<D> {
     /// Sets the velocity of a body's centre of mass, in m/s, and its spin, in rad/s. A static body stays at rest.
     pub fn set_velocity(&mut self, id: BodyId, linear: D::Vector, angular: D::Angular) -> Result<(), InputError> {
         check::finite("velocity", linear)?;
-        check::finite("angular velocity", angular)?;
+        check::finite("angular_velocity", angular)?;
         if self.editable(id)?.velocity != Spatial::new(linear, angular) {
             self.assign_velocity(id, Spatial::new(linear, angular));
         }
@@ -154,7 +154,7 @@ impl<D: Dimension> World<D> {
         angular: D::Angular,
     ) -> Result<bool, InputError> {
         check::finite("velocity", linear)?;
-        check::finite("angular velocity", angular)?;
+        check::finite("angular_velocity", angular)?;
         let body = self.model.bodies.get(id).ok_or_else(|| InputError::missing("body"))?;
         let (old, is_advanced) = (body.velocity, self.phase != Phase::Integrate);
         if !body.design.is_movable || self.phase == Phase::Detect || is_advanced && !self.is_awake(id) {

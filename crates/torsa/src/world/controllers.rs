@@ -3,20 +3,12 @@
 use super::World;
 use crate::base::tuning::REST_SPEED;
 use crate::base::{BodyId, Checked, ColliderId, InputError, PairId};
-use crate::controllers::{Character, CharacterMove, Presence, Surroundings, Walker};
+use crate::controllers::{Character, CharacterMove, Presence, Surroundings};
 use crate::geometry::shape::Shape;
 use crate::math::{Dimension, Linear, Pose, check};
 use crate::model::{BodyDesign, BodyKind, Clock};
 
 impl<D: Dimension> World<D> {
-    /// As [`move_character`](Self::move_character), for a character that has only the defaults beside its walk.
-    pub fn walk(&mut self, id: BodyId, character: &mut Walker<D>, dt: f32) -> Result<(), InputError> {
-        let mut whole = Character::from(*character);
-        self.move_character(id, &mut whole, dt)?;
-        *character = whole.walker;
-        Ok(())
-    }
-
     /// Sets the velocity of a character's body for a step of `dt` seconds. Call it once before each step.
     ///
     /// A kinematic character pushes what it walks into, and nothing loose pushes it. A dynamic one is also moved by
@@ -25,7 +17,7 @@ impl<D: Dimension> World<D> {
         character.check()?;
         check::positive("time step", dt)?;
         let collider = self.character_collider(id)?;
-        self.set_character_mass(id, true, character.walker.mass);
+        self.set_character_mass(id, true, character.mass);
         let body = &self.model.bodies[id];
         let can_move = body.design.options.kind == BodyKind::Kinematic || body.design.is_movable;
         let outcome = check::require(can_move, "character's mass", body.mass(), "make it greater than zero")
@@ -34,6 +26,11 @@ impl<D: Dimension> World<D> {
             self.set_character_mass(id, false, None);
         }
         outcome
+    }
+
+    /// Whether a body and a character are fit for [`move_character`](Self::move_character). It moves nothing.
+    pub fn check_character(&mut self, id: BodyId, character: &Character<D>) -> Result<(), InputError> {
+        character.check().and_then(|()| self.character_collider(id).map(drop))
     }
 
     /// How far a character's body must be moved for `shape` to take the place of its collider's, or `None` if that has no
@@ -115,7 +112,7 @@ impl<D: Dimension> World<D> {
         let distance = (presence.velocity * dt + shift).length();
         let floors =
             [self.characters.get(id), Some(&presence)].map(|it| Some(it?.rider?).map(|it| (it.floor, it.weight)));
-        let is_walking = presence.wish + character.knock_back != D::Vector::ZERO;
+        let is_walking = presence.wish + character.state.knock_back != D::Vector::ZERO;
         if is_walking || floors[0] != floors[1] {
             floors.into_iter().flatten().for_each(|(floor, _)| self.wake(floor));
         }

@@ -137,7 +137,6 @@ impl<D: Dimension> World<D> {
     }
 
     /// Describes the first inconsistency that it finds. It is slow, and any error is a fault of the engine.
-    #[doc(hidden)]
     pub fn validate(&self) -> Result<(), String> {
         self.model.validate()?;
         self.broad_phase.validate(&self.model)?;

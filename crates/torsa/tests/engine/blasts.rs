@@ -73,7 +73,7 @@ fn any_shadow_takes_its_area_off_a_face<D: Dimension>() {
             lab.refresh_queries();
             let lit = (0..RAYS * RAYS).filter(|index| {
                 let way = v::<D>(0.0, place(index / RAYS), place(index % RAYS)) - origin;
-                lab.cast_ray(origin, way, f32::MAX, &|_| true).is_some_and(|hit| hit.distance > 99.5 * size)
+                lab.queries().cast_ray(origin, way, f32::MAX, &|_| true).is_some_and(|hit| hit.distance > 99.5 * size)
             });
             let expected = lit.count() as f32 / (RAYS * RAYS) as f32;
             lab.explode(Explosion::new(origin, 200.0 * size, 2.0), &|_| true).unwrap();

@@ -55,7 +55,7 @@ fn depth<D: Dimension>(lab: &Lab<D>, body: BodyId) -> f32 {
     let own = lab.collider(lab.get(body).colliders()[0]).unwrap();
     let mut depth = 0.0f32;
     let is_other = |other: &Collider<D>| !std::ptr::eq(other, own);
-    lab.for_each_nearby(&own.options().shape, lab.get(body).pose(), 0.0, &is_other, |hit| {
+    lab.queries().for_each_nearby(&own.options().shape, lab.get(body).pose(), 0.0, &is_other, |hit| {
         depth = depth.max(-hit.distance);
     });
     depth
@@ -64,7 +64,8 @@ fn depth<D: Dimension>(lab: &Lab<D>, body: BodyId) -> f32 {
 /// The height of the ground under a point, or over it.
 fn ground_height<D: Dimension>(lab: &Lab<D>, ground: BodyId, point: D::Vector) -> f32 {
     let (up, ground) = (v::<D>(0.0, 1.0, 0.0), lab.collider(lab.get(ground).colliders()[0]).unwrap());
-    let hit = lab.cast_ray(point.reject_from_unit(up) + up * 10.0, -up, 20.0, &|other| std::ptr::eq(other, ground));
+    let hit =
+        lab.queries().cast_ray(point.reject_from_unit(up) + up * 10.0, -up, 20.0, &|other| std::ptr::eq(other, ground));
     hit.unwrap().point.at(1)
 }
 
@@ -203,19 +204,19 @@ fn crate_with_no_way_out_stays<D: Dimension>() {
 
 struct Character<D: Dimension> {
     body: BodyId,
-    state: Walker<D>,
+    controller: torsa::Character<D>,
 }
 
 impl<D: Dimension> Character<D> {
     fn new(lab: &mut Lab<D>, shape: Shape<D>, position: D::Vector) -> Self {
-        let state = Walker::default();
-        Self { body: lab.spawn(BodyKind::Kinematic, ColliderOptions::new(shape), Pose::at(position)), state }
+        let controller = torsa::Character::default();
+        Self { body: lab.spawn(BodyKind::Kinematic, ColliderOptions::new(shape), Pose::at(position)), controller }
     }
 
     fn stand(&mut self, lab: &mut Lab<D>, seconds: f32) {
         lab.refresh_queries();
-        lab.walk(self.body, &mut self.state, DT).unwrap();
-        lab.watch(seconds, |lab| lab.walk(self.body, &mut self.state, DT).unwrap());
+        lab.move_character(self.body, &mut self.controller, DT).unwrap();
+        lab.watch(seconds, |lab| lab.move_character(self.body, &mut self.controller, DT).unwrap());
     }
 }
 
@@ -241,7 +242,7 @@ fn character_leaves_a_cell_that_is_filled_around_it<D: Dimension>() {
         // It keeps a skin of a fortieth of its half width.
         assert_near!(moved.length(), way_to_the_side::<D>(start, radius), 0.05 * radius);
         assert_near!(moved.at(1), 0.0, 0.05 * radius);
-        prop_assert!(!character.state.is_crushed && character.state.floor.is_some());
+        prop_assert!(!character.controller.state.is_crushed && character.controller.state.floor.is_some());
     });
 }
 
@@ -252,13 +253,13 @@ fn character_with_no_way_out_is_crushed<D: Dimension>() {
         let start = v::<D>(place.x, place.y, place.z);
         let mut character = Character::new(&mut lab, shape, start);
         character.stand(&mut lab, 0.5);
-        prop_assert!(character.state.is_crushed);
+        prop_assert!(character.controller.state.is_crushed);
         assert_near!(lab.position(character.body), start, 1e-5);
 
         // Dug out to the waist, it climbs out with no speed saved up.
         lab.world.set_collider(lab.get(ground).colliders()[0], grid(1.0, cells::<D>([-6; 3], [6, 0, 6]))).unwrap();
         character.stand(&mut lab, 1.0);
-        prop_assert!(!character.state.is_crushed && character.state.floor.is_some());
+        prop_assert!(!character.controller.state.is_crushed && character.controller.state.floor.is_some());
         prop_assert!(lab.position(character.body).at(1) > 0.0);
     });
 }
@@ -270,7 +271,7 @@ fn half_buried_character_comes_out_on_top<D: Dimension>() {
         let mut character = Character::new(&mut lab, shape, v::<D>(place.x, 0.4 * place.y.abs(), place.z));
         character.stand(&mut lab, 0.5);
         assert_near!(lab.position(character.body).at(1), half_height, 0.05 * radius);
-        prop_assert!(!character.state.is_crushed);
+        prop_assert!(!character.controller.state.is_crushed);
     });
 }
 

@@ -30,7 +30,7 @@ pub fn busy_world<D: Dimension>(count: usize) -> Lab<D> {
     let mut last = None;
     for i in 0..5 {
         let link = lab.add(block(0.5, 0.1, 0.1), at(-6.75 + 0.5 * i as f32, 2.5));
-        let mut axis = JointAxis::FREE.with_motor(Motor::speed(2.0, 0.5));
+        let mut axis = JointAxis::FREE.with_motor(JointMotor::speed(2.0, 0.5));
         axis.limits = last.map(|_| [-1.0, 1.0]);
         let frames = [if last.is_some() { at(0.25, 0.0) } else { at(-7.0, 2.5) }, at(-0.25, 0.0)];
         lab.add_joint(last.replace(link), link, JointOptions::new(JointKind::Hinge(axis), frames), 0).unwrap();

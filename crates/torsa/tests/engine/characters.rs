@@ -45,7 +45,7 @@ impl<D: Dimension> Stage<D> {
     /// A capsule 1.8 m tall, with its feet at (x, y).
     fn enter(&mut self, kind: BodyKind, mass: f32, x: f32, y: f32) -> BodyId {
         let id = self.lab.spawn(kind, ColliderOptions::new(Shape::capsule(0.4, 1.0)), at(x, y + 0.9 + SKIN));
-        self.cast.push((id, Character::default().with(|it| (it.walker.mass, it.walker.strength) = (Some(mass), 2.0))));
+        self.cast.push((id, Character::default().with(|it| it.mass = Some(mass))));
         id
     }
 
@@ -54,12 +54,12 @@ impl<D: Dimension> Stage<D> {
     }
 
     fn walk(&mut self, id: BodyId, speed: f32) {
-        let velocity = &mut self.character(id).walker.velocity;
+        let velocity = &mut self.character(id).state.velocity;
         *velocity = v::<D>(speed, velocity.at(1), 0.0);
     }
 
     fn jump(&mut self, id: BodyId, speed: f32) {
-        self.character(id).walker.velocity += v::<D>(0.0, speed, 0.0);
+        self.character(id).state.velocity += v::<D>(0.0, speed, 0.0);
     }
 
     fn feet(&self, id: BodyId) -> D::Vector {
@@ -168,7 +168,9 @@ fn dynamic_character_walks_climbs_and_sleeps<D: Dimension>() {
         stage.run(0.2);
         for (way, end) in [(1.0, v::<D>(5.0, 4.0 * rise, 0.0)), (-1.0, D::Vector::ZERO)] {
             stage.walk(hero, way * speed);
-            stage.watch(5.0 / speed, |stage| assert_near!(stage.character(hero).knock_back, D::Vector::ZERO, 0.01));
+            stage.watch(5.0 / speed, |stage| {
+                assert_near!(stage.character(hero).state.knock_back, D::Vector::ZERO, 0.01)
+            });
             assert_near!(stage.feet(hero), end, 0.3);
         }
         stage.walk(hero, 0.0);
@@ -309,7 +311,6 @@ fn events_begin_and_end_in_pairs<D: Dimension>() {
             let load = stage.lab.add(cube(1.0), at(-2.0, 0.5));
             stage.lab.edit(load, |it| it.locks = Locks::new([false; 3], [true; 3]));
             let hero = stage.enter(kind, 70.0, 0.0, 0.0);
-            stage.character(hero).sends_events = true;
             let own = stage.lab.get(hero).colliders()[0];
             let [floor, wall, load] = [floor, wall, load].map(|id| stage.lab.get(id).colliders()[0]);
             stage.run(0.3);
@@ -359,10 +360,10 @@ fn top_down_character_slides_along_walls_and_does_not_fall<D: Dimension>() {
             stage.character(hero).is_top_down = true;
             stage.run(1.0);
             assert_near!(stage.feet(hero), D::Vector::ZERO, 1e-5);
-            stage.character(hero).walker.velocity = v::<D>(speed, -speed, 0.0);
+            stage.character(hero).state.velocity = v::<D>(speed, -speed, 0.0);
             stage.run(2.0);
             assert_near!(stage.feet(hero), v::<D>(2.0 * speed, -0.5, 0.0), 2e-3, kind);
-            let Walker { floor, wall, .. } = stage.character(hero).walker;
+            let CharacterState { floor, wall, .. } = stage.character(hero).state;
             assert!(floor.is_none() && wall.is_some());
         }
     });
@@ -379,9 +380,9 @@ fn it_floats_dives_and_drifts<D: Dimension>() {
             let hero = stage.enter(kind, 70.0, 0.0, random.pick(&[0.0, 7.0]));
             stage.character(hero).buoyancy = buoyancy;
             stage.run(25.0);
-            assert_near!(stage.character(hero).immersion, 1.0 / buoyancy, 0.01);
+            assert_near!(stage.character(hero).state.immersion, 1.0 / buoyancy, 0.01);
             assert_near!(stage.lab.get(hero).velocity(), v::<D>(flow, 0.0, 0.0), 0.01);
-            stage.character(hero).stroke = -3.0;
+            stage.character(hero).state.stroke = -3.0;
             stage.run(4.0);
             assert_near!(stage.feet(hero).at(1), 0.0, 0.01);
         }
@@ -414,7 +415,7 @@ fn change_of_kind_or_mode_leaves_no_motion_behind<D: Dimension>() {
         stage.lab.apply_impulse(stunned, v::<D>(-350.0, 0.0, 0.0), D::Angular::ZERO).unwrap();
         stage.run(0.1);
         stage.lab.edit(stunned, |it| it.kind = BodyKind::Kinematic);
-        stage.character(flier).walker.drift = v::<D>(4.0, 0.0, 0.0);
+        stage.character(flier).state.drift = v::<D>(4.0, 0.0, 0.0);
         stage.character(flier).is_top_down = true;
         stage.run(0.1);
         for id in [stunned, flier, tumbler] {

@@ -88,7 +88,7 @@ fn static_friction_holds_what_sliding_friction_would_not<D: Dimension>() {
 }
 
 fn combine_rules_decide_the_friction<D: Dimension>() {
-    use Combine::*;
+    use CombineRule::*;
     for (rule, friction) in
         [(None, 0.2), (Some(Average), 0.25), (Some(Min), 0.1), (Some(Multiply), 0.04), (Some(Max), 0.4)]
     {

@@ -19,7 +19,7 @@ fn reported_distance<D: Dimension>(a: &Shape<D>, b: &Shape<D>, pose: Pose<D>) ->
     lab.fix(ColliderOptions::new(a.clone()), Pose::IDENTITY);
     lab.refresh_queries();
     let mut distance = f32::NAN;
-    lab.for_each_nearby(b, pose, 100.0, &|_| true, |hit| distance = hit.distance);
+    lab.queries().for_each_nearby(b, pose, 100.0, &|_| true, |hit| distance = hit.distance);
     distance
 }
 

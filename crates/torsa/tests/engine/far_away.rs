@@ -27,11 +27,11 @@ fn far<D: Dimension>(random: &mut Random) -> D::PreciseVector {
 }
 
 fn precise<D: Dimension>(vector: D::Vector) -> D::PreciseVector {
-    math::PrecisePoint::<D>::new(vector).exact()
+    PrecisePoint::<D>::new(vector).exact()
 }
 
 fn from<D: Dimension>(lab: &Lab<D>, id: BodyId, origin: D::PreciseVector) -> D::Vector {
-    math::PrecisePoint::<D>::exactly(lab.get(id).precise_position() - origin).rounded()
+    PrecisePoint::<D>::exactly(lab.get(id).precise_position() - origin).rounded()
 }
 
 fn opposite<D: Dimension>(shift: D::PreciseVector) -> D::PreciseVector {
@@ -88,7 +88,7 @@ fn character_walks_and_climbs_as_near_the_origin<D: Dimension>() {
                 }
                 for ((lab, _), character) in labs.iter_mut().zip(&mut characters) {
                     let wish = if step as f32 * dt > 1.0 { speed } else { 0.0 };
-                    character.walker.velocity = v::<D>(wish, character.walker.velocity.at(1), 0.0);
+                    character.state.velocity = v::<D>(wish, character.state.velocity.at(1), 0.0);
                     lab.refresh_queries();
                     lab.move_character(hero, character, dt).unwrap();
                     lab.run(dt);

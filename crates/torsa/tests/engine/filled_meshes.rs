@@ -332,11 +332,11 @@ fn queries_find_its_inside<D: Dimension>() {
     lab.add(mesh(&boxed::<D>(Vec3::splat(4.0), 8)), Pose::IDENTITY);
     lab.refresh_queries();
     let (inside, outside, way) = (v::<D>(0.5, 0.1, 0.2), v::<D>(5.0, 0.1, 0.2), v::<D>(-1.0, 0.0, 0.0));
-    let distances = [inside, outside].map(|from| lab.cast_ray(from, way, 9.0, &|_| true).unwrap().distance);
+    let distances = [inside, outside].map(|from| lab.queries().cast_ray(from, way, 9.0, &|_| true).unwrap().distance);
     assert_eq!(distances, [0.0, 3.0]);
-    assert_eq!([inside, outside].map(|point| lab.overlap_point(point, &|_| true).len()), [1, 0]);
+    assert_eq!([inside, outside].map(|point| lab.queries().overlap_point(point, &|_| true).len()), [1, 0]);
     for (point, distance) in [(inside, -1.5), (outside, 3.0)] {
-        let nearest = lab.project_point(point, 9.0, &|_| true).unwrap();
+        let nearest = lab.queries().project_point(point, 9.0, &|_| true).unwrap();
         assert_near!(nearest.distance, distance, 1e-4);
         assert_near!(nearest.point, v::<D>(2.0, 0.1, 0.2), 1e-3);
     }

@@ -134,7 +134,7 @@ fn submerged_volume_agrees_with_counting_points<D: Dimension>() {
             let point = D::Vector::from_fn(|axis| random.uniform(bounds.min.at(axis), bounds.max.at(axis)));
             let own = water.pose.inverse_transform_point(point) + D::Vector::axis(1) * (0.5 * size.at(1));
             (0..D::AXES).all(|axis| own.at(axis).abs() < 0.5 * size.at(axis))
-                && !lab.overlap_point(point, &|_| true).is_empty()
+                && !lab.queries().overlap_point(point, &|_| true).is_empty()
         };
         let fraction = (0..POINTS).filter(is_wet).count() as f32 / POINTS as f32;
         let expected = fraction * (bounds.max - bounds.min).components().product::<f32>();
@@ -226,7 +226,7 @@ pub fn area_shown<D: Dimension>(lab: &mut Lab<D>, body: BodyId) -> f32 {
     let offset = |index: usize| 3.0 * ((index % count) as f32 + 0.5) / count as f32 - 1.5;
     let hits = (0..count.pow(D::AXES as u32 - 1)).filter(|&index| {
         let origin = center + v::<D>(-2.0, offset(index), offset(index / count));
-        lab.cast_ray(origin, D::Vector::axis(0), 4.0, &|collider| collider.body() == body).is_some()
+        lab.queries().cast_ray(origin, D::Vector::axis(0), 4.0, &|collider| collider.body() == body).is_some()
     });
     hits.count() as f32 * (3.0 / count as f32).powi(D::AXES as i32 - 1)
 }

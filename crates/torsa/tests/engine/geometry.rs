@@ -84,7 +84,7 @@ macro_rules! against_parry {
                 #[test]
                 fn distances_agree(a in shape(), b in shape(), at_a in pose(), at_b in pose()) {
                     let mut found = None;
-                    world_of(&a.0, at_a.0).for_each_nearby(&b.0, at_b.0, 100.0, &|_| true, |hit| found = Some(hit));
+                    world_of(&a.0, at_a.0).queries().for_each_nearby(&b.0, at_b.0, 100.0, &|_| true, |hit| found = Some(hit));
                     let (hit, expected) = (found.unwrap(), query::distance(&at_a.1, &*a.1, &at_b.1, &*b.1).unwrap());
                     // Parry's search can end early, so its distance is a bound from above. The gap between the
                     // shapes' supports along our normal is one from below.
@@ -102,7 +102,7 @@ macro_rules! against_parry {
                 fn rays_agree(a in shape(), at_a in pose(), from in vector(1.0), to in vector(1.5)) {
                     let origin = from + Vec3::X * 6.0;
                     let way = $flat(to - origin).normalize();
-                    let ours = world_of(&a.0, at_a.0).cast_ray($flat(origin), way, 20.0, &|_| true);
+                    let ours = world_of(&a.0, at_a.0).queries().cast_ray($flat(origin), way, 20.0, &|_| true);
                     let expected = a.1.cast_ray_and_get_normal(&at_a.1, &Ray::new(theirs(origin), Vector::from_array(way.to_array())), 20.0, true);
                     // A ray that grazes may go either way.
                     let along = Vector::from_array(way.to_array());
@@ -116,7 +116,7 @@ macro_rules! against_parry {
                 #[test]
                 fn shape_casts_agree(a in shape(), b in shape(), at_a in pose(), at_b in pose()) {
                     let (start, place) = (Pose { position: at_b.0.position + $flat(Vec3::X * 8.0), ..at_b.0 }, Place { translation: at_b.1.translation + theirs(Vec3::X * 8.0), ..at_b.1 });
-                    let ours = world_of(&a.0, at_a.0).cast_shape(&b.0, start, $flat(-Vec3::X), 20.0, &|_| true);
+                    let ours = world_of(&a.0, at_a.0).queries().cast_shape(&b.0, start, $flat(-Vec3::X), 20.0, &|_| true);
                     let expected = query::cast_shapes(&at_a.1, Vector::ZERO, &*a.1, &place, theirs(-Vec3::X), &*b.1, ShapeCastOptions::with_max_time_of_impact(20.0)).unwrap();
                     if let Some(expected) = expected.filter(|hit| (at_a.1.rotation * hit.normal1).x > 0.2) {
                         assert_near!(ours.unwrap().distance, expected.time_of_impact, 1e-2);
@@ -227,7 +227,7 @@ proptest! {
         lab.fix(ColliderOptions::new(Shape::triangle_mesh(&corners, &[[0, 1, 2]]).unwrap()), Pose::IDENTITY);
         lab.refresh_queries();
         let mut found = None;
-        lab.for_each_nearby(&shape, Pose::new(ends[0] + 0.5 * span, rotation), 100.0, &|_| true, |hit| found = Some(hit));
+        lab.queries().for_each_nearby(&shape, Pose::new(ends[0] + 0.5 * span, rotation), 100.0, &|_| true, |hit| found = Some(hit));
 
         let [a, b, c, start, end] = [a, b, c, ends[0], ends[0] + span].map(|it| Vector::from_array(it.to_array()));
         let (triangle, core) = (Triangle::new(a, b, c), Segment::new(start, end));

@@ -88,7 +88,7 @@ fn hulls_of_lattice_points_are_right<D: Dimension>() {
             let planes = triangles.iter().map(|&[a, b, c]| ((b - a).cross(c - a), a)).filter(|(normal, _)| normal.dot(way) > 0.0);
             let fraction = planes.map(|(normal, corner)| normal.dot(corner - center) / normal.dot(way)).fold(1.0, f64::min);
             let (from, to) = (placed(center + way), placed(center));
-            let hit = lab.cast_ray(from, to - from, f32::INFINITY, &|_| true).unwrap();
+            let hit = lab.queries().cast_ray(from, to - from, f32::INFINITY, &|_| true).unwrap();
             assert_near!(hit.distance / (to - from).length(), 1.0 - fraction as f32, 4.0 * rounding);
         }
     });

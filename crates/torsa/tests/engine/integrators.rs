@@ -203,7 +203,7 @@ fn fall_through_a_softened_attractor_keeps_its_energy<D: Dimension>() {
     assert_eq!(lab.add_field(attractor(-1.0), None).unwrap_err().field, "softening");
     lab.add_field(attractor(4.0), None).unwrap();
     let body = lab.add(ball(0.5), at(0.0, 0.0));
-    lab.shift_origin(math::PrecisePoint::<D>::new(v::<D>(3.0, 0.0, 0.0)).exact()).unwrap();
+    lab.shift_origin(PrecisePoint::<D>::new(v::<D>(3.0, 0.0, 0.0)).exact()).unwrap();
     let (mut fastest, mut farthest) = (0.0f32, 0.0f32);
     lab.watch(4.0, |lab| {
         fastest = fastest.max(lab.get(body).velocity().length());

@@ -50,11 +50,11 @@ impl<D: Dimension> Lab<D> {
 }
 
 fn driven(axis: JointAxis, target: Option<f32>, speed: f32, max_force: f32) -> JointAxis {
-    axis.with_motor(Motor::speed(speed, max_force).with(|motor| motor.target = target))
+    axis.with_motor(JointMotor::speed(speed, max_force).with(|motor| motor.target = target))
 }
 
 fn sprung(frequency: f32, damping_ratio: f32) -> JointAxis {
-    JointAxis::FREE.with_spring(Spring::new(frequency, damping_ratio))
+    JointAxis::FREE.with_spring(JointSpring::new(frequency, damping_ratio))
 }
 
 fn pendulum_has_its_period_and_keeps_its_energy<D: Dimension>() {
@@ -241,7 +241,7 @@ fn joined_bodies_collide_only_if_asked<D: Dimension>() {
 }
 
 fn position_of_the_main_axis_can_be_read<D: Dimension>() {
-    let axis = JointAxis::FREE.with_motor(Motor::position(-2.5, 100.0));
+    let axis = JointAxis::FREE.with_motor(JointMotor::position(-2.5, 100.0));
     for kind in [JointKind::Hinge(axis), JointKind::Slider(axis)] {
         let mut lab = Lab::<D>::weightless();
         let body = lab.add(cube(1.0), turned(1.0, 2.0, 0.3));

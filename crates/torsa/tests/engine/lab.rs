@@ -3,8 +3,8 @@
 use std::ops::{Deref, DerefMut};
 
 pub use torsa::glam::{Quat, Vec3, vec3};
-pub use torsa::math::{Linear, Rotation, Tensor};
 pub use torsa::*;
+pub use torsa::{Linear, Rotation, Tensor};
 
 pub const G: f32 = 9.81;
 pub const DT: f32 = 1.0 / 64.0;

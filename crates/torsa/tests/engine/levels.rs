@@ -159,7 +159,7 @@ fn casts_are_precise_on_a_large_floor<D: Dimension>() {
             .iter()
             .flat_map(|shape| [(0.0, 10.0), (431.7, 300.0)].map(|start| (shape, start)))
         {
-            let hit = lab.cast_shape(shape, at(start.0, start.1), down, f32::INFINITY, &|_| true).unwrap();
+            let hit = lab.queries().cast_shape(shape, at(start.0, start.1), down, f32::INFINITY, &|_| true).unwrap();
             assert_near!(hit.distance, start.1 - 0.5, 1e-3);
             assert_near!(hit.normal, -down, 1e-5);
             assert_near!(hit.point, v::<D>(start.0, 0.0, 0.0), if shape == &ball(0.5).shape { 1e-3 } else { 0.71 });
@@ -172,17 +172,17 @@ fn rays_agree_on_every_kind_of_floor<D: Dimension>() {
         lab.refresh_queries();
         for x in [1.0, 7.25, 30.0] {
             let (origin, target) = (v::<D>(x + 4.0, 3.0, 0.0), v::<D>(x, 0.0, 0.0));
-            let hit = lab.cast_ray(origin, target - origin, 100.0, &|_| true).expect(name);
+            let hit = lab.queries().cast_ray(origin, target - origin, 100.0, &|_| true).expect(name);
             assert_near!(hit.distance, 5.0, 1e-4, name);
-            assert!(lab.cast_ray(origin, target - origin, 4.99, &|_| true).is_none());
+            assert!(lab.queries().cast_ray(origin, target - origin, 4.99, &|_| true).is_none());
             assert_near!(
-                lab.project_point(origin, f32::INFINITY, &|_| true).unwrap().point,
+                lab.queries().project_point(origin, f32::INFINITY, &|_| true).unwrap().point,
                 v::<D>(x + 4.0, 0.0, 0.0),
                 1e-3,
                 name
             );
-            assert!(!lab.overlap_shape(&Shape::ball(3.01), Pose::at(origin), &|_| true).is_empty(), "{name}");
-            assert!(lab.overlap_shape(&Shape::ball(2.99), Pose::at(origin), &|_| true).is_empty(), "{name}");
+            assert!(!lab.queries().overlap_shape(&Shape::ball(3.01), Pose::at(origin), &|_| true).is_empty(), "{name}");
+            assert!(lab.queries().overlap_shape(&Shape::ball(2.99), Pose::at(origin), &|_| true).is_empty(), "{name}");
         }
     }
 }

@@ -72,7 +72,7 @@ fn saved_turns_put_a_winch_back_within_its_limits<D: Dimension>() {
         let mut lab = any_lab::<D>(random);
         let (limit, turns) = (random.uniform(30.0, 40.0), random.count(1, 4) as i32);
         let body = lab.add(wheel(random), at(0.0, 0.0));
-        let motor = Motor::speed(10.0, 100.0 * moment(&lab, body));
+        let motor = JointMotor::speed(10.0, 100.0 * moment(&lab, body));
         let hinge = join(&mut lab, None, body, JointKind::Hinge(JointAxis::limited(0.0, limit).with_motor(motor)));
         lab.set_joint_turns(hinge, turns).unwrap();
         let mut turned = 0.0;
@@ -89,8 +89,8 @@ fn gear_keeps_its_ratio_for_a_thousand_turns<D: Dimension>() {
         let [first, second] = [0.0, 2.0].map(|x| lab.add(wheel(random), at(x, 0.0)));
         let torque = 100.0 * (moment(&lab, first) + moment(&lab, second));
         let driver =
-            join(&mut lab, None, first, JointKind::Hinge(JointAxis::FREE.with_motor(Motor::speed(45.0, torque))));
-        let brake = Motor::speed(0.0, 0.2 * torque);
+            join(&mut lab, None, first, JointKind::Hinge(JointAxis::FREE.with_motor(JointMotor::speed(45.0, torque))));
+        let brake = JointMotor::speed(0.0, 0.2 * torque);
         let driven = join(&mut lab, None, second, JointKind::Hinge(JointAxis::FREE.with_motor(brake)));
         join(&mut lab, Some(first), second, JointKind::Gear { ratio });
         lab.watch(145.0, |lab| {
@@ -131,7 +131,7 @@ fn gears_on_a_free_carrier_keep_its_momentum<D: Dimension>() {
         let ratio = -random.scale(0.4, 2.5);
         let carrier = lab.add(block(3.0, 0.5, 0.5), at(0.0, 0.0));
         let [first, second] = [-1.0, 1.0].map(|x| lab.add(ball(random.scale(0.3, 0.6)), at(x, 0.0)));
-        let motor = Motor::speed(random.uniform(3.0, 10.0), 1.0);
+        let motor = JointMotor::speed(random.uniform(3.0, 10.0), 1.0);
         let driver = join(&mut lab, Some(carrier), first, JointKind::Hinge(JointAxis::FREE.with_motor(motor)));
         let has_rack = random.chance(0.5);
         let driven = join(
@@ -245,7 +245,7 @@ fn motor_drives_a_cart_along_a_path_to_its_end<D: Dimension>() {
         let length = PI * radius * if D::AXES == 2 { 1.0 } else { climb.hypot(1.0) };
         assert_near!(path.length(), length, 1e-4 * length);
         let cart = lab.add(cube(0.5), path.pose_at(0.0));
-        let travel = JointAxis::FREE.with_motor(Motor::speed(speed, 100.0 * lab.mass(cart)));
+        let travel = JointAxis::FREE.with_motor(JointMotor::speed(speed, 100.0 * lab.mass(cart)));
         let kind = JointKind::Path { path, travel, aligns: true };
         let joint = lab.add_joint(None, cart, JointOptions::new(kind, [Pose::IDENTITY; 2]), 0).unwrap();
         lab.run(0.8);
@@ -288,7 +288,7 @@ fn new_spring_takes_the_short_way_and_the_count_follows<D: Dimension>() {
     let body = lab.add(ball(0.5), at(0.0, 0.0));
     let hinge = join(&mut lab, None, body, JointKind::Hinge(JointAxis::FREE));
     lab.set_joint_turns(hinge, 50).unwrap();
-    let sprung = JointKind::Hinge(JointAxis::FREE.with_spring(Spring::new(2.0, 1.0).towards(1.0)));
+    let sprung = JointKind::Hinge(JointAxis::FREE.with_spring(JointSpring::new(2.0, 1.0).towards(1.0)));
     lab.set_joint(hinge, JointOptions::new(sprung, [Pose::IDENTITY; 2])).unwrap();
     lab.watch(2.0, |lab| assert!(lab.spin(body) >= -1e-3));
     assert_near!(wound_angle(&lab, hinge) as f32, 1.0, 1e-3);

@@ -15,7 +15,7 @@ macro_rules! in_both {
 macro_rules! assert_near {
     ($found:expr, $expected:expr, $tolerance:expr $(, $context:expr)*) => {{
         let (found, expected) = ($found, $expected);
-        let error = torsa::math::Linear::length(found - expected);
+        let error = torsa::Linear::length(found - expected);
         assert!(error <= $tolerance, "{found:?} is {error} from {expected:?}, with {:?}", ($(&$context,)*));
     }};
 }

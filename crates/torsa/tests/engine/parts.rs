@@ -34,9 +34,9 @@ fn hits_and_contacts_name_the_part_as_it_was_given<D: Dimension>() {
             lab.refresh_queries();
             let (above, down, probe) = (v::<D>(x, 0.3, -1.5), v::<D>(0.0, -1.0, 0.0), Shape::ball(0.1));
             let hits = [
-                lab.cast_ray(above, down, 5.0, &|_| true),
-                lab.cast_shape(&probe, Pose::at(above), down, 5.0, &|_| true),
-                lab.project_point(above, 5.0, &|_| true),
+                lab.queries().cast_ray(above, down, 5.0, &|_| true),
+                lab.queries().cast_shape(&probe, Pose::at(above), down, 5.0, &|_| true),
+                lab.queries().project_point(above, 5.0, &|_| true),
             ];
             assert_eq!(hits.map(|hit| hit.unwrap().part), [name(x); 3]);
             lab.add(ball(0.1), Pose::at(above));
@@ -132,7 +132,7 @@ fn lone_shape_answers_as_it_does_in_a_world<D: Dimension>() {
         let body = lab.fix(ColliderOptions::new(shape.clone()), pose);
         let outward = pose.rotation.rotate(D::Vector::axis(0));
         let (face, from) = (pose.position + outward, pose.position + outward * (1.0 + reach));
-        for target in [shape.at(pose), lab.placed(lab.get(body).colliders()[0]).unwrap()] {
+        for target in [shape.at(pose), lab.queries().placed(lab.get(body).colliders()[0]).unwrap()] {
             let ball = probe.at(Pose::at(from));
             let found = [
                 (target.cast_ray(from, -outward, 99.0), reach),

@@ -204,7 +204,7 @@ fn crate_keeps_its_place_on_a_turntable() {
             if is_driven {
                 let upright = Quat::from_rotation_arc(Vec3::Z, Vec3::Y);
                 let frames = [Pose::new(Vec3::Y * -0.5, upright), Pose::new(Vec3::ZERO, upright)];
-                let hinge = JointKind::Hinge(JointAxis::FREE.with_motor(Motor::speed(spin.y, 1e5)));
+                let hinge = JointKind::Hinge(JointAxis::FREE.with_motor(JointMotor::speed(spin.y, 1e5)));
                 lab.add_joint(None, table, JointOptions::new(hinge, frames), 0).unwrap();
             }
             let id = lab.add(surfaced(block(0.4, 0.2, 0.4), 0.6, 0.0), at(radius, 0.1));

@@ -19,7 +19,7 @@ fn spring_stretches_by_hookes_law<D: Dimension>() {
         let mut lab = any_lab::<D>(random);
         lab.tune(|it| it.gravity = v::<D>(G, 0.0, 0.0));
         let (mass, rate) = (random.scale(0.01, 1000.0), random.scale(3.0, 30.0));
-        let spring = Spring::from_stiffness(mass * rate * rate, mass * rate);
+        let spring = JointSpring::from_stiffness(mass * rate * rate, mass * rate);
         // The load is in two bodies, so the spring cannot go by the mass of the one that it holds.
         let [near, far] = [0.0, 1.0].map(|x| lab.add(cube(0.5), at(x, 0.0)).with(|&mut id| lab.weigh(id, 0.5 * mass)));
         let slider = join(&mut lab, None, near, JointKind::Slider(JointAxis::FREE.with_spring(spring)));
@@ -40,7 +40,8 @@ fn soft_limit_gives_as_its_spring_and_does_not_stick<D: Dimension>() {
         let body = lab.add(cube(random.scale(0.1, 3.0)), at(0.0, 0.0));
         let far = random.pick(&[1.0, f32::INFINITY]);
         let axis = if side > 0.0 { JointAxis::limited(-far, 0.5) } else { JointAxis::limited(-0.5, far) };
-        let slider = join(&mut lab, None, body, JointKind::Slider(axis.with_soft_limits(Spring::new(frequency, 1.0))));
+        let slider =
+            join(&mut lab, None, body, JointKind::Slider(axis.with_soft_limits(JointSpring::new(frequency, 1.0))));
         lab.run(0.2);
         assert_near!(lab.get(body).velocity().at(0), side * G * lab.time() as f32, 1e-3);
         lab.run(4.0);
@@ -82,7 +83,7 @@ fn suspension_follows_the_chassis<D: Dimension>() {
     draw("suspension", |random| {
         let mut lab = any_lab::<D>(random);
         let (mass, frequency) = (random.scale(1.0, 5000.0), random.uniform(1.2, 3.0));
-        let suspension = JointAxis::FREE.with_spring(Spring::suspension(frequency, 0.7));
+        let suspension = JointAxis::FREE.with_spring(JointSpring::suspension(frequency, 0.7));
         let (_, joints) = cart(&mut lab, mass, random.uniform(-0.4, 0.4), [suspension, JointAxis::FREE]);
         lab.run(4.0);
         let sag = G / (TAU * frequency).powi(2);
@@ -98,9 +99,13 @@ fn jointed_wheel_turns_faster_than_other_bodies<D: Dimension>() {
         let mut lab = Lab::<D>::at_rate(random.pick(&[50.0, 64.0, 120.0]));
         let (mass, speed) = (random.scale(10.0, 2000.0), random.uniform(20.0, 45.0));
         let torque = 0.3 * mass * 4.0 / if D::AXES == 2 { 2.0 } else { 4.0 };
-        let suspension = JointAxis::FREE.with_spring(Spring::suspension(2.0, 0.7));
-        let (chassis, _) =
-            cart(&mut lab, mass, 0.0, [suspension, JointAxis::FREE.with_motor(Motor::speed(-speed / 0.3, torque))]);
+        let suspension = JointAxis::FREE.with_spring(JointSpring::suspension(2.0, 0.7));
+        let (chassis, _) = cart(
+            &mut lab,
+            mass,
+            0.0,
+            [suspension, JointAxis::FREE.with_motor(JointMotor::speed(-speed / 0.3, torque))],
+        );
         lab.run(16.0);
         assert_near!(lab.get(chassis).velocity(), v::<D>(speed, 0.0, 0.0), 0.02 * speed);
     });

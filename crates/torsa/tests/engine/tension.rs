@@ -22,7 +22,7 @@ fn bracket_pulls_on_its_tie_and_pushes_on_its_strut<D: Dimension>() {
 }
 
 fn ropes_and_springs_bear_their_weights<D: Dimension>() {
-    let spring = JointAxis::FREE.with_spring(Spring::new(3.0, 1.0).towards(2.0));
+    let spring = JointAxis::FREE.with_spring(JointSpring::new(3.0, 1.0).towards(2.0));
     let cases = [
         (JointKind::Distance(JointAxis::limited(0.0, 2.0)), -2.0, Some(G)),
         (JointKind::Distance(JointAxis::limited(0.0, 100.0)), -2.0, Some(0.0)),

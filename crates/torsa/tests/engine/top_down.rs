@@ -24,7 +24,7 @@ fn any_crate<D: Dimension>(random: &mut Random) -> (Lab<D>, BodyId, f32) {
 }
 
 fn ground_friction_stops_a_body_in_its_time_and_lets_it_sleep<D: Dimension>() {
-    draw("ground friction", |random| {
+    draw("ground_friction", |random| {
         let (mut lab, id, friction) = any_crate::<D>(random);
         let (speed, way) = (random.scale(1.0, 15.0), random.rotation::<D>().rotate(D::Vector::axis(0)));
         lab.set_velocity(id, way * speed, about_z::<D>(random.zero_or(-1.0, 1.0))).unwrap();

@@ -383,7 +383,7 @@ fn wheels_push_back_on_dynamic_ground() {
     draw("barge", |random| {
         let (car, mut lab) = (Car::any(random), any_rate(random));
         lab.fix(road(0.0), at(0.0, -0.5));
-        let surface = block(10.0, 0.5, 100.0).with(|it| it.material.friction_combine = Some(Combine::Min));
+        let surface = block(10.0, 0.5, 100.0).with(|it| it.material.friction_combine = Some(CombineRule::Min));
         let barge = lab.add(surface, at(0.0, -0.25));
         lab.weigh(barge, car.mass * random.scale(0.7, 10.0));
         let mut drive = car.put(lab, Pose::IDENTITY, 0.0);

@@ -1,80 +1,102 @@
 //! Making the colliders that are described as "from my mesh", and keeping them current.
 
-use std::collections::{HashMap, HashSet};
-
+use bevy::ecs::entity::EntityHashSet;
 use bevy::ecs::system::SystemParam;
+use bevy::platform::collections::HashSet;
+use bevy::platform::hash::FixedHasher;
 use bevy::prelude::*;
 use bevy::tasks::futures::check_ready;
 use bevy::tasks::{AsyncComputeTaskPool, Task, TaskPool};
+use indexmap::IndexMap;
 use torsa::InputError;
 
-use super::{MeshCollider, MeshShape, Triangles, read, withdraw};
-use crate::PhysicsProblems;
-use crate::bevy_version::OnRemove;
+use super::delivery::{Delivery, Made, MakeColliders, changed_assets, withdraw};
+use super::{MeshCollider, MeshShape, Triangles, read};
+use crate::bevy_version::{OnAdd, OnRemove};
 use crate::components::collider_shape::{ColliderReady, Description};
-use crate::debug::problems::Source;
 use crate::sync::frame::rotate;
 
+pub(super) type MeshOf<S> = <<S as Description>::Collider as MeshCollider>::Mesh;
+
+/// Sprites have a system of their own.
+#[cfg(feature = "sprite")]
+type NoSprite = Without<Sprite>;
+#[cfg(not(feature = "sprite"))]
+type NoSprite = ();
+
 pub(in crate::components) fn add<S: Description<Collider: MeshCollider>>(app: &mut App) {
-    app.add_message::<ColliderReady>().add_systems(PreUpdate, follow_meshes::<S>.run_if(any_with_component::<S>));
-    app.add_observer(|event: OnRemove<S>, problems: ResMut<_>| withdraw(event.entity, problems));
+    app.add_message::<ColliderReady>()
+        .add_systems(PreUpdate, follow_meshes::<S>.in_set(MakeColliders).run_if(any_with_component::<S>))
+        .add_observer(|event: OnRemove<(S, MeshOf<S>)>, problems: ResMut<_>| withdraw(event.entity, problems))
+        .add_observer(|event: OnAdd<S::Collider>, problems: ResMut<_>| withdraw(event.entity, problems));
 }
 
-/// Meshes, each at its place within the collider's entity.
-type Pieces = Vec<(AssetId<Mesh>, Transform)>;
-
-/// The entities that are to have one and the same collider. A level has many copies of each thing.
-struct Order {
-    pieces: Pieces,
+/// What a collider is made from. A level has many copies of each thing, which share one collider.
+#[derive(PartialEq, Eq, Hash)]
+struct Recipe {
     shape: MeshShape,
-    entities: Vec<Entity>,
+    /// Each mesh, with the bits of its translation, rotation and scale within the collider's entity.
+    pieces: Vec<(AssetId<Mesh>, ([u32; 3], [u32; 4], [u32; 3]))>,
 }
+
+/// The meshes of a recipe at their places, and the entities that are to have its collider.
+type Order = (Vec<(AssetId<Mesh>, Transform)>, Vec<Entity>);
 
 /// A collider that another thread is making, with the entities that still want it.
 type Job<C> = (Task<Result<C, InputError>>, Vec<Entity>);
 
 #[derive(SystemParam)]
 struct Described<'w, 's, S: Description<Collider: MeshCollider>> {
-    shapes: Query<'w, 's, (Entity, Ref<'static, S>, Option<Ref<'static, Children>>)>,
-    meshes: Query<'w, 's, Ref<'static, <<S as Description>::Collider as MeshCollider>::Mesh>>,
+    shapes: Query<'w, 's, (Entity, Ref<'static, S>, Option<&'static Children>), NoSprite>,
+    colliders: Query<
+        'w,
+        's,
+        (Option<&'static Made<<S as Description>::Collider>>, Option<&'static <S as Description>::Collider>),
+    >,
+    edited: Query<'w, 's, Entity, (With<S>, Or<(Changed<S>, Without<Made<<S as Description>::Collider>>)>)>,
+    regrouped: Query<'w, 's, Entity, (With<S>, Changed<Children>, Without<MeshOf<S>>)>,
+    remeshed: Query<'w, 's, (Entity, Option<&'static ChildOf>), Changed<MeshOf<S>>>,
+    meshes: Query<'w, 's, (Entity, &'static MeshOf<S>, Option<&'static ChildOf>)>,
     transforms: Query<'w, 's, &'static Transform>,
 }
 
 impl<S: Description<Collider: MeshCollider>> Described<'_, '_, S> {
-    /// Its own mesh, or else those of its children.
-    fn owners<'a>(&'a self, entity: Entity, children: Option<&'a Children>) -> impl Iterator<Item = Entity> {
-        let children = children.filter(|_| !self.meshes.contains(entity));
-        [entity].into_iter().chain(children.into_iter().flatten().copied())
+    /// The entities whose colliders may have to be made again, now that these meshes have arrived or changed.
+    fn due(&self, changed: &HashSet<AssetId<Mesh>>) -> impl Iterator<Item = Entity> {
+        let reloaded = self.meshes.iter().take_while(|_| !changed.is_empty()).filter(|it| changed.contains(&it.1.id()));
+        let users = self.remeshed.iter().chain(reloaded.map(|it| (it.0, it.2))).flat_map(|(entity, parent)| {
+            [entity].into_iter().chain(parent.map(ChildOf::parent).filter(|&parent| !self.meshes.contains(parent)))
+        });
+        let mut listed = EntityHashSet::new();
+        self.edited.iter().chain(&self.regrouped).chain(users).filter(move |&entity| listed.insert(entity))
     }
 
-    /// What is to be made again, now that these meshes have arrived or changed.
-    fn orders(&self, changed: &HashSet<AssetId<Mesh>>) -> Vec<Order> {
-        let (mut orders, mut places) = (Vec::<Order>::new(), HashMap::new());
-        for (entity, description, children) in &self.shapes {
-            let Some(shape) = description.mesh_shape() else { continue };
-            let owners = || self.owners(entity, children.as_deref());
-            let has_new_children = !self.meshes.contains(entity) && children.as_ref().is_some_and(Ref::is_changed);
-            let has_new_mesh = || {
-                owners()
-                    .flat_map(|owner| self.meshes.get(owner))
-                    .any(|mesh| mesh.is_changed() || changed.contains(&mesh.id()))
-            };
-            if !(description.is_changed() || has_new_children || has_new_mesh()) {
-                continue;
-            }
-            let piece = |owner| {
-                let place = self.transforms.get(owner).ok().filter(|_| owner != entity);
-                Some((self.meshes.get(owner).ok()?.id(), place.copied().unwrap_or_default()))
-            };
-            let pieces: Pieces = owners().filter_map(piece).collect();
-            // As text, since floats are no keys.
-            let place = *places.entry(format!("{shape:?} {pieces:?}")).or_insert(orders.len());
-            if place == orders.len() {
-                orders.push(Order { pieces, shape, entities: Vec::new() });
-            }
-            orders[place].entities.push(entity);
+    /// The shape that an entity asks for, unless the game has since given it another collider.
+    fn wanted_shape(&self, entity: Entity) -> Option<MeshShape> {
+        let ((_, description, _), (made, collider)) =
+            self.shapes.get(entity).ok().zip(self.colliders.get(entity).ok())?;
+        let is_overruled = !description.is_changed() && made.is_some_and(|made| made.is_overruled(collider));
+        description.mesh_shape().filter(|_| !is_overruled)
+    }
+
+    /// The entity's own mesh, or else those of its children.
+    fn pieces(&self, entity: Entity) -> Vec<(AssetId<Mesh>, Transform)> {
+        if let Ok((_, mesh, _)) = self.meshes.get(entity) {
+            return vec![(mesh.id(), Transform::IDENTITY)];
         }
-        orders
+        let children = self.shapes.get(entity).ok().and_then(|it| it.2).into_iter().flatten();
+        let piece = |&child| Some((self.meshes.get(child).ok()?.1.id(), *self.transforms.get(child).ok()?));
+        children.filter_map(piece).collect()
+    }
+}
+
+impl Recipe {
+    fn new(shape: MeshShape, pieces: &[(AssetId<Mesh>, Transform)]) -> Self {
+        let bits = |Transform { translation, rotation, scale }| {
+            let [translation, scale] = [translation, scale].map(|vector| vector.to_array().map(f32::to_bits));
+            (translation, rotation.to_array().map(f32::to_bits), scale)
+        };
+        Self { shape, pieces: pieces.iter().map(|&(id, place)| (id, bits(place))).collect() }
     }
 }
 
@@ -93,29 +115,6 @@ fn join(pieces: &[(&Mesh, Transform)]) -> Result<Triangles, InputError> {
     Ok(all)
 }
 
-#[derive(SystemParam)]
-struct Delivery<'w, 's> {
-    names: Query<'w, 's, &'static Name>,
-    problems: ResMut<'w, PhysicsProblems>,
-    commands: Commands<'w, 's>,
-}
-
-impl Delivery<'_, '_> {
-    fn deliver<C: MeshCollider>(&mut self, entities: &[Entity], made: &Result<C, InputError>) {
-        for &entity in entities {
-            match made {
-                Ok(collider) => {
-                    self.problems.clear(entity, Source::Mesh);
-                    self.commands.entity(entity).try_insert(collider.clone());
-                    self.commands.write_message(ColliderReady { entity });
-                    self.commands.trigger(ColliderReady { entity });
-                }
-                Err(error) => self.problems.report(entity, Source::Mesh, self.names.get(entity).ok(), error.clone()),
-            }
-        }
-    }
-}
-
 fn follow_meshes<S: Description<Collider: MeshCollider>>(
     described: Described<S>,
     assets: Option<Res<Assets<Mesh>>>,
@@ -123,35 +122,46 @@ fn follow_meshes<S: Description<Collider: MeshCollider>>(
     mut jobs: Local<Vec<Job<S::Collider>>>,
     mut delivery: Delivery,
 ) {
-    let changed = events.iter_mut().flat_map(|events| events.read()).filter_map(|event| match *event {
-        AssetEvent::Added { id } | AssetEvent::Modified { id } => Some(id),
-        _ => None,
-    });
-    let orders = described.orders(&changed.collect());
-
-    let reordered: HashSet<Entity> = orders.iter().flat_map(|order| &order.entities).copied().collect();
-    let still_waits = |entity: &Entity| {
-        !reordered.contains(entity) && described.shapes.get(*entity).is_ok_and(|it| it.1.mesh_shape().is_some())
-    };
+    let mut orders = IndexMap::<_, Order, FixedHasher>::default();
+    let (changed, mut reordered) = (changed_assets(&mut events), EntityHashSet::new());
+    for entity in described.due(&changed) {
+        let Some(shape) = described.wanted_shape(entity) else { continue };
+        let pieces = described.pieces(entity);
+        // A saved game brings the collider, and may have left out the mesh.
+        if pieces.is_empty() && described.colliders.get(entity).is_ok_and(|it| it.1.is_some()) {
+            delivery.give_up::<S::Collider>(entity);
+            continue;
+        }
+        reordered.insert(entity);
+        orders.entry(Recipe::new(shape, &pieces)).or_insert((pieces, Vec::new())).1.push(entity);
+    }
     jobs.retain_mut(|(task, entities)| {
-        entities.retain(still_waits);
-        let made = check_ready(task).inspect(|made| delivery.deliver(entities, made));
+        entities.retain(|&entity| !reordered.contains(&entity));
+        for entity in entities.extract_if(.., |&mut entity| described.wanted_shape(entity).is_none()) {
+            if described.shapes.contains(entity) {
+                delivery.give_up::<S::Collider>(entity);
+            }
+        }
+        let made = check_ready(task).inspect(|made| entities.iter().for_each(|&it| delivery.deliver(it, made)));
         made.is_none() && !entities.is_empty()
     });
-
-    for Order { pieces, shape, entities } in orders {
-        // A mesh that has yet to load is ordered again when it arrives.
-        let loaded = pieces.iter().map(|&(id, place)| Some((assets.as_ref()?.get(id)?, place)));
-        let Some(pieces) = loaded.collect::<Option<Vec<_>>>() else { continue };
-        match join(&pieces) {
-            Ok(triangles) if shape == MeshShape::Decomposition && S::Collider::IS_DECOMPOSITION_SLOW => {
-                if let Ok(hull) = S::Collider::from_triangles(triangles.clone(), MeshShape::Hull) {
-                    entities.iter().for_each(|&entity| _ = delivery.commands.entity(entity).try_insert(hull.clone()));
-                }
+    for (Recipe { shape, .. }, (pieces, entities)) in orders {
+        let loaded = pieces.iter().map(|&(id, place)| Ok((delivery.get(id, assets.as_deref())?, place)));
+        match loaded.collect::<Result<Vec<_>, _>>().map(|pieces| join(&pieces)) {
+            Err(absence) => entities.iter().for_each(|&it| delivery.do_without::<S::Collider>(it, "mesh", &absence)),
+            Ok(Ok(triangles))
+                if shape == MeshShape::Decomposition
+                    && S::Collider::IS_DECOMPOSITION_SLOW
+                    && let Ok(hull) = S::Collider::from_triangles(triangles.clone(), MeshShape::Hull) =>
+            {
+                entities.iter().for_each(|&entity| delivery.insert(entity, &hull, true));
                 let pool = AsyncComputeTaskPool::get_or_init(TaskPool::default);
                 jobs.push((pool.spawn(async move { S::Collider::from_triangles(triangles, shape) }), entities));
             }
-            joined => delivery.deliver(&entities, &joined.and_then(|it| S::Collider::from_triangles(it, shape))),
+            Ok(joined) => {
+                let made = joined.and_then(|triangles| S::Collider::from_triangles(triangles, shape));
+                entities.iter().for_each(|&entity| delivery.deliver(entity, &made));
+            }
         }
     }
 }

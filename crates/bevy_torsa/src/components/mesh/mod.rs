@@ -1,10 +1,10 @@
 //! Colliders from `Mesh` assets.
 
+mod delivery;
 pub(super) mod described;
-mod reload;
 mod scene;
 #[cfg(feature = "sprite")]
-mod sprite;
+pub(super) mod sprite;
 
 use std::ops::Deref;
 
@@ -12,9 +12,6 @@ use bevy::mesh::{Indices, PrimitiveTopology};
 use bevy::prelude::*;
 pub use scene::*;
 use torsa::InputError;
-
-use crate::PhysicsProblems;
-use crate::debug::problems::Source;
 
 /// A collider of this many takes gigabytes.
 const MAX_TRIANGLES: usize = 16_000_000;
@@ -27,7 +24,7 @@ const MAX_TRIANGLES: usize = 16_000_000;
 /// let rock = Collider3d::from_mesh(&Sphere::new(1.0).mesh().ico(1)?, MeshShape::Hull)?;
 /// # Ok::<(), BevyError>(())
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Reflect)]
 #[type_path = "bevy_torsa"]
 #[non_exhaustive]
 pub enum MeshShape {
@@ -50,10 +47,6 @@ pub(super) trait MeshCollider: Component + Clone + PartialEq {
     const IS_DECOMPOSITION_SLOW: bool;
 
     fn from_triangles(triangles: Triangles, shape: MeshShape) -> Result<Self, InputError>;
-}
-
-fn withdraw(entity: Entity, mut problems: ResMut<PhysicsProblems>) {
-    problems.bypass_change_detection().clear(entity, Source::Mesh);
 }
 
 fn read(mesh: &Mesh) -> Result<Triangles, InputError> {

@@ -1,38 +1,35 @@
 //! Colliders for all the meshes and sprites of a scene, once it has loaded.
 
-use std::collections::HashMap;
-use std::marker::PhantomData;
-
-use bevy::asset::UntypedAssetId;
-use bevy::ecs::entity::EntityHashSet;
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
 use bevy::reflect::GetTypeRegistration;
-use bevy::world_serialization::{WorldInstance, WorldInstanceSpawner};
-use torsa::InputError;
+use bevy::world_serialization::{InstanceId, WorldInstance, WorldInstanceReady, WorldInstanceSpawner};
 
-use super::reload::{self, MadeByRules, MadeFromFile};
-use super::{MeshCollider, MeshShape, read, withdraw};
-use crate::PhysicsProblems;
-use crate::bevy_version::{OnAdd, OnInsert, OnRemove};
-use crate::debug::problems::Source;
+use super::delivery::{Made, MakeColliders, Unfilled};
+use super::described::MeshOf;
+use super::{MeshCollider, MeshShape};
+use crate::components::collider_shape::Description;
 use crate::sync::MAX_DEPTH;
 
 /// What the components of the plane and of space have in common.
 trait Rules: Component + Clone + GetTypeRegistration {
-    type Collider: MeshCollider;
-    type Description: Component;
-    #[cfg(feature = "sprite")]
-    const AXES: usize;
+    type Description: Description<Collider: MeshCollider>;
+    /// A second component, beside the mesh, that a collider can be made from.
+    type Picture: Component;
 
-    /// For what has these names, from its own outward.
+    /// The shape for an entity that has these names, from its own outward.
     fn shape<'a>(&self, names: impl Iterator<Item = &'a Name>) -> Option<MeshShape>;
 }
 
-type MeshOf<R> = <<R as Rules>::Collider as MeshCollider>::Mesh;
+type ColliderOf<R> = <<R as Rules>::Description as Description>::Collider;
+
+#[cfg(feature = "sprite")]
+type Picture2d = Sprite;
+#[cfg(all(feature = "2d", not(feature = "sprite")))]
+type Picture2d = Mesh2d;
 
 macro_rules! scene_colliders {
-    ($(#[$doc:meta])* $name:ident: $axes:literal, $collider:ident, $description:ident, $default:ident) => {
+    ($(#[$doc:meta])* $name:ident: $picture:ty, $description:ident, $default:ident) => {
         $(#[$doc])*
         #[derive(Component, Clone, Debug, PartialEq, Reflect)]
         #[type_path = "bevy_torsa"]
@@ -63,10 +60,8 @@ macro_rules! scene_colliders {
         }
 
         impl Rules for $name {
-            type Collider = crate::$collider;
             type Description = crate::collision::$description;
-            #[cfg(feature = "sprite")]
-            const AXES: usize = $axes;
+            type Picture = $picture;
 
             fn shape<'a>(&self, mut names: impl Iterator<Item = &'a Name>) -> Option<MeshShape> {
                 let matching = |name: &'a Name| self.rules.iter().filter(move |rule| name.starts_with(&rule.0));
@@ -79,9 +74,11 @@ macro_rules! scene_colliders {
 
 #[cfg(feature = "2d")]
 scene_colliders! {
-    /// Gives a collider to each `Mesh2d` on or below this entity, and with the `sprite` feature to each `Sprite`, as soon as
-    /// they have loaded. By default they are solid. It then sends [`SceneCollidersReady`] and removes itself. What is put below
-    /// the entity later gets a collider too. What already has one keeps it.
+    /// Gives [`ColliderShape2d::FromMesh`](crate::collision::ColliderShape2d::FromMesh) to each `Mesh2d` on or below this entity,
+    /// and with the `sprite` feature to each `Sprite`. By default the colliders are solid. An entity that has a collider keeps it.
+    ///
+    /// Once all the colliders are made, the component sends [`SceneCollidersReady`] and removes itself. What is put below the
+    /// entity later gets a collider too.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -90,14 +87,16 @@ scene_colliders! {
     ///     commands.spawn((RigidBody2d::Dynamic, Mesh2d(meshes.add(Annulus::new(0.8, 1.0))), SceneColliders2d::default()));
     /// }
     /// ```
-    SceneColliders2d: 2, Collider2d, ColliderShape2d, Decomposition
+    SceneColliders2d: Picture2d, ColliderShape2d, Decomposition
 }
 
 #[cfg(feature = "3d")]
 scene_colliders! {
-    /// Gives a collider to each mesh on or below this entity, as soon as its scene and its meshes have loaded.
-    /// It then sends [`SceneCollidersReady`] and removes itself. A mesh that is put below the entity later gets a collider too.
-    /// One that already has a collider keeps it.
+    /// Gives [`ColliderShape3d::FromMesh`](crate::collision::ColliderShape3d::FromMesh) to each mesh on or below this entity,
+    /// once its scene has loaded. An entity that has a collider keeps it.
+    ///
+    /// Once all the colliders are made, decompositions included, the component sends [`SceneCollidersReady`] and removes
+    /// itself. A mesh that is put below the entity later gets a collider too.
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -107,7 +106,7 @@ scene_colliders! {
     ///     commands.spawn((WorldAssetRoot(assets.load("level.gltf#Scene0")), colliders));
     /// }
     /// ```
-    SceneColliders3d: 3, Collider3d, ColliderShape3d, Surface
+    SceneColliders3d: Mesh3d, ColliderShape3d, Surface
 }
 
 /// What is under a `SceneColliders2d` or a `SceneColliders3d` has its colliders, and queries see them.
@@ -122,9 +121,6 @@ pub(crate) fn add_scene_colliders(app: &mut App, axes: usize) {
     #[cfg(feature = "2d")]
     if axes == 2 {
         add::<SceneColliders2d>(app);
-        #[cfg(feature = "sprite")]
-        app.add_observer(|event: OnRemove<Sprite>, problems: ResMut<_>| withdraw(event.entity, problems))
-            .add_observer(note_new_looks::<SceneColliders2d, Sprite>);
     }
     #[cfg(feature = "3d")]
     if axes == 3 {
@@ -133,225 +129,117 @@ pub(crate) fn add_scene_colliders(app: &mut App, axes: usize) {
 }
 
 fn add<R: Rules>(app: &mut App) {
-    reload::add::<R, R::Collider>(app);
-    let has_latecomers = |latecomers: Res<Latecomers<R>>| !(latecomers.new.is_empty() && latecomers.waiting.is_empty());
+    let describe = (
+        describe_scenes::<R>.run_if(any_with_component::<R>),
+        describe_latecomers::<R>.run_if(any_with_component::<Applied<R>>),
+    );
+    let announce = announce::<R>.run_if(any_with_component::<R>).after(MakeColliders);
     app.register_type::<R>()
         .add_message::<SceneCollidersReady>()
-        .insert_resource(Latecomers::<R> { new: Vec::new(), waiting: Vec::new(), rules: PhantomData })
-        .add_systems(
-            PreUpdate,
-            (build::<R>.run_if(any_with_component::<R>), follow_up::<R>.run_if(has_latecomers)).chain(),
-        )
-        .add_observer(note_new_looks::<R, MeshOf<R>>)
-        .add_observer(note_new_child::<R>)
-        .add_observer(|event: OnAdd<R::Collider>, problems: ResMut<_>| withdraw(event.entity, problems))
-        .add_observer(|event: OnRemove<MeshOf<R>>, problems: ResMut<_>| withdraw(event.entity, problems));
-}
-
-/// What colliders are made from.
-#[derive(SystemParam)]
-struct Looks<'w, 's, R: Rules> {
-    server: Option<Res<'w, AssetServer>>,
-    bare_meshes: Query<'w, 's, &'static MeshOf<R>, Without<<R as Rules>::Collider>>,
-    meshes: Option<Res<'w, Assets<Mesh>>>,
-    #[cfg(feature = "sprite")]
-    bare_sprites: Query<'w, 's, (&'static Sprite, &'static bevy::sprite::Anchor), Without<crate::Collider2d>>,
-    #[cfg(feature = "sprite")]
-    pictures: (Option<Res<'w, Assets<Image>>>, Option<Res<'w, Assets<TextureAtlasLayout>>>),
-}
-
-/// The colliders that have been made so far, since a level has many copies of each thing.
-struct Made<R: Rules> {
-    of_meshes: HashMap<(AssetId<Mesh>, u8), Result<R::Collider, InputError>>,
-    /// By image, shape and the rest of what a sprite shows, as text, since floats are no keys.
-    #[cfg(feature = "sprite")]
-    of_sprites: HashMap<(AssetId<Image>, u8, String), Result<crate::Collider2d, InputError>>,
-}
-
-impl<R: Rules> Made<R> {
-    fn new() -> Self {
-        Self {
-            of_meshes: HashMap::new(),
-            #[cfg(feature = "sprite")]
-            of_sprites: HashMap::new(),
+        .add_systems(PreUpdate, (describe.chain().before(MakeColliders), announce));
+    // A reload spawns the same instance anew, and is announced as the first load was.
+    app.add_observer(|event: On<WorldInstanceReady>, roots: Query<&Applied<R>>, mut commands: Commands| {
+        if let Some(applied) = roots.get(event.entity).ok().filter(|it| it.instance == Some(event.instance_id)) {
+            commands.entity(event.entity).try_insert_if_new(applied.rules.clone());
         }
-    }
+    });
 }
 
-impl<R: Rules> Looks<'_, '_, R> {
-    /// Whether it has no collider, and a mesh that the game has yet to make. One from a file is loading, or has failed to.
-    fn has_reserved_mesh(&self, entity: Entity) -> bool {
-        let is_there = |mesh: &Handle<Mesh>| self.meshes.as_ref().is_some_and(|all| all.contains(mesh));
-        self.bare_meshes.get(entity).is_ok_and(|mesh| mesh.path().is_none() && !is_there(mesh))
-    }
-
-    fn is_awaited<A: Asset>(&self, handle: &Handle<A>, assets: Option<&Assets<A>>) -> bool {
-        let is_loading = |server: &Res<AssetServer>| server.load_state(UntypedAssetId::from(handle)).is_loading();
-        assets.is_none_or(|assets| !assets.contains(handle) && self.server.as_ref().is_some_and(is_loading))
-    }
-
-    fn is_loading(&self, entity: Entity) -> bool {
-        #[cfg(feature = "sprite")]
-        if R::AXES == 2
-            && let Ok((sprite, _)) = self.bare_sprites.get(entity)
-        {
-            let awaits_layout = |atlas: &TextureAtlas| self.is_awaited(&atlas.layout, self.pictures.1.as_deref());
-            return self.is_awaited(&sprite.image, self.pictures.0.as_deref())
-                || sprite.texture_atlas.as_ref().is_some_and(awaits_layout);
-        }
-        self.bare_meshes.get(entity).is_ok_and(|mesh| self.is_awaited(mesh, self.meshes.as_deref()))
-    }
-
-    fn give_collider(
-        &self,
-        mut entity: EntityCommands,
-        shape: MeshShape,
-        made: &mut Made<R>,
-    ) -> Result<(), InputError> {
-        #[cfg(feature = "sprite")]
-        if R::AXES == 2
-            && let Ok((sprite, &anchor)) = self.bare_sprites.get(entity.id())
-        {
-            let (images, layouts) = &self.pictures;
-            let image = images.as_ref().and_then(|images| images.get(&sprite.image));
-            let image =
-                image.ok_or_else(|| InputError::new("sprite", "has no image", "see why that failed to load"))?;
-            let layout = sprite.texture_atlas.as_ref().and_then(|atlas| layouts.as_ref()?.get(&atlas.layout));
-            let Sprite { texture_atlas, flip_x, flip_y, custom_size, rect, image_mode, .. } = sprite;
-            let shown = format!("{:?}", (texture_atlas, flip_x, flip_y, custom_size, rect, image_mode, anchor));
-            let make = || crate::Collider2d::from_sprite(sprite, anchor, image, layout, shape);
-            entity.try_insert(
-                made.of_sprites.entry((sprite.image.id(), shape as u8, shown)).or_insert_with(make).clone()?,
-            );
-            return Ok(());
-        }
-        if let Ok(handle) = self.bare_meshes.get(entity.id()) {
-            let mesh = self.meshes.as_ref().and_then(|meshes| meshes.get(&**handle));
-            let mesh = mesh.ok_or_else(|| InputError::new("mesh", "is not there", "see why it failed to load"))?;
-            let make = || R::Collider::from_triangles(read(mesh)?, shape);
-            let collider = made.of_meshes.entry((handle.id(), shape as u8)).or_insert_with(make).clone()?;
-            if handle.path().is_some() {
-                entity.try_insert(MadeFromFile { collider: collider.clone(), shape });
-            }
-            entity.try_insert(collider);
-        }
-        Ok(())
-    }
-}
-
-/// What may still need a collider, below an entity whose colliders have been made.
-#[derive(Resource)]
-struct Latecomers<R: Rules> {
-    /// Each with what is below it.
-    new: Vec<Entity>,
-    /// Their meshes or images have yet to arrive.
-    waiting: Vec<Entity>,
-    rules: PhantomData<R>,
-}
-
-/// On an entity that rules have been applied to, so that a collider which the game then removes stays away.
+/// The rules that a scene's entities have been described by, which also hold for those that come later.
 #[derive(Component)]
-struct Seen;
+struct Applied<R: Rules> {
+    rules: R,
+    instance: Option<InstanceId>,
+}
+
+type HasLooks<R> = Or<(With<MeshOf<<R as Rules>::Description>>, With<<R as Rules>::Picture>)>;
 
 #[derive(SystemParam)]
-struct Arrivals<'w, 's, R: Rules> {
-    roots: Query<'w, 's, (), With<MadeByRules<R>>>,
+struct Describer<'w, 's, R: Rules> {
     parents: Query<'w, 's, &'static ChildOf>,
-    latecomers: ResMut<'w, Latecomers<R>>,
-}
-
-impl<R: Rules> Arrivals<'_, '_, R> {
-    fn note(&mut self, entity: Entity) {
-        if lineage(&self.parents, entity).any(|above| self.roots.contains(above)) {
-            self.latecomers.new.push(entity);
-        }
-    }
-}
-
-fn note_new_looks<R: Rules, C: Component>(event: OnAdd<C>, mut arrivals: Arrivals<R>) {
-    arrivals.note(event.entity);
-}
-
-fn note_new_child<R: Rules>(event: OnInsert<ChildOf>, unseen: Query<(), Without<Seen>>, mut arrivals: Arrivals<R>) {
-    if unseen.contains(event.entity) {
-        arrivals.note(event.entity);
-    }
-}
-
-/// An entity, and then its ancestors.
-fn lineage<'a>(parents: &'a Query<&ChildOf>, entity: Entity) -> impl Iterator<Item = Entity> + 'a {
-    std::iter::successors(Some(entity), |&entity| parents.get(entity).ok().map(ChildOf::parent)).take(MAX_DEPTH)
-}
-
-#[derive(SystemParam)]
-struct Builder<'w, 's, R: Rules> {
-    parents: Query<'w, 's, &'static ChildOf>,
+    children: Query<'w, 's, &'static Children>,
     names: Query<'w, 's, &'static Name>,
-    looks: Looks<'w, 's, R>,
-    described: Query<'w, 's, (), With<<R as Rules>::Description>>,
-    latecomers: ResMut<'w, Latecomers<R>>,
-    problems: ResMut<'w, PhysicsProblems>,
+    looks: Query<'w, 's, Has<ColliderOf<R>>, HasLooks<R>>,
+    descriptions: Query<'w, 's, &'static <R as Rules>::Description>,
+    roots: Query<'w, 's, (Option<&'static R>, Option<&'static Applied<R>>), Or<(With<R>, With<Applied<R>>)>>,
     commands: Commands<'w, 's>,
 }
 
-impl<R: Rules> Builder<'_, '_, R> {
-    /// Gives an entity the collider that the rules of its `root` call for, or has it wait for its mesh.
-    fn apply(&mut self, entity: Entity, (root, rules): (Entity, &R), made: &mut Made<R>) {
-        self.commands.entity(entity).try_insert_if_new(Seen);
-        let lineage = || lineage(&self.parents, entity);
-        let within = lineage().position(|ancestor| ancestor == root).map_or(0, |depth| depth + 1);
-        let shape = rules.shape(lineage().take(within).flat_map(|entity| self.names.get(entity)));
+impl<R: Rules> Describer<'_, '_, R> {
+    /// Describes the colliders that are lacking on an entity and below it.
+    fn describe_from(&mut self, top: Entity) {
+        for entity in self.children.iter_descendants(top).chain([top]) {
+            if let Some(shape) = self.shape_for(entity) {
+                self.commands.entity(entity).try_insert_if_new(R::Description::from_mesh(shape));
+            }
+        }
+    }
+
+    /// The shape that the nearest rules give an entity, if it needs a collider.
+    fn shape_for(&self, entity: Entity) -> Option<MeshShape> {
         // A description on a glTF node stands for the meshes on its children.
-        let Some(shape) = shape.filter(|_| !lineage().take(2).any(|it| self.described.contains(it))) else { return };
-        if self.looks.is_loading(entity) || self.looks.has_reserved_mesh(entity) {
-            self.latecomers.waiting.push(entity);
-        } else if let Err(error) = self.looks.give_collider(self.commands.entity(entity), shape, made) {
-            self.problems.report(entity, Source::Mesh, self.names.get(entity).ok(), error);
+        let stands_for_children = |parent| {
+            self.descriptions.get(parent).is_ok_and(|it| it.mesh_shape().is_none() || !self.looks.contains(parent))
+        };
+        let is_covered = self.parents.get(entity).is_ok_and(|link| stands_for_children(link.parent()));
+        if self.looks.get(entity).unwrap_or(true) || self.descriptions.contains(entity) || is_covered {
+            return None;
+        }
+        let lineage = || [entity].into_iter().chain(self.parents.iter_ancestors(entity)).take(MAX_DEPTH);
+        let (depth, (pending, applied)) =
+            lineage().enumerate().find_map(|(depth, above)| Some((depth, self.roots.get(above).ok()?)))?;
+        let rules = pending.or(applied.map(|applied| &applied.rules))?;
+        rules.shape(lineage().take(depth + 1).flat_map(|above| self.names.get(above)))
+    }
+}
+
+#[derive(SystemParam)]
+struct Scenes<'w, 's, R: Rules> {
+    roots: Query<'w, 's, (Entity, &'static R, Option<&'static WorldInstance>, Has<WorldAssetRoot>)>,
+    spawner: Option<Res<'w, WorldInstanceSpawner>>,
+}
+
+impl<R: Rules> Scenes<'_, '_, R> {
+    /// The entities with rules whose scenes have been spawned.
+    fn spawned(&self) -> impl Iterator<Item = (Entity, Applied<R>)> {
+        self.roots.iter().filter_map(|(root, rules, instance, is_scene)| {
+            let instance = instance.map(|instance| **instance);
+            let is_ready =
+                instance.zip(self.spawner.as_ref()).is_some_and(|(id, spawner)| spawner.instance_is_ready(id));
+            (is_ready || !is_scene).then(|| (root, Applied { rules: rules.clone(), instance }))
+        })
+    }
+}
+
+fn describe_scenes<R: Rules>(scenes: Scenes<R>, mut describer: Describer<R>) {
+    scenes.spawned().for_each(|(root, _)| describer.describe_from(root));
+}
+
+fn describe_latecomers<R: Rules>(
+    new: Query<Entity, Or<(Added<MeshOf<R::Description>>, Added<R::Picture>, Changed<ChildOf>)>>,
+    mut describer: Describer<R>,
+) {
+    // An entity whose parent is new too is reached from there.
+    for entity in &new {
+        if !describer.parents.get(entity).is_ok_and(|link| new.contains(link.parent())) {
+            describer.describe_from(entity);
         }
     }
 }
 
-fn build<R: Rules>(
-    roots: Query<(Entity, &R, Option<&WorldInstance>, Has<WorldAssetRoot>)>,
+fn announce<R: Rules>(
+    scenes: Scenes<R>,
     children: Query<&Children>,
-    spawner: Option<Res<WorldInstanceSpawner>>,
-    mut builder: Builder<R>,
+    described: Query<(&R::Description, Option<&Made<ColliderOf<R>>>), Without<Unfilled>>,
+    mut commands: Commands,
 ) {
-    let mut made = Made::new();
-    for (root, rules, instance, is_scene) in &roots {
-        let is_spawned = !is_scene
-            || instance.zip(spawner.as_ref()).is_some_and(|(instance, spawner)| spawner.instance_is_ready(**instance));
-        let members = || children.iter_descendants(root).chain([root]);
-        if !is_spawned || members().any(|entity| builder.looks.is_loading(entity)) {
-            continue;
-        }
-        members().for_each(|entity| builder.apply(entity, (root, rules), &mut made));
-        let commands = &mut builder.commands;
-        let made_by = MadeByRules { rules: rules.clone(), instance: instance.map(|instance| **instance) };
-        commands.entity(root).try_insert(made_by).try_remove::<R>();
-        commands.queue(crate::RefreshPhysics);
-        commands.write_message(SceneCollidersReady { entity: root });
-        commands.trigger(SceneCollidersReady { entity: root });
-    }
-}
-
-fn follow_up<R: Rules>(
-    roots: Query<(Option<&MadeByRules<R>>, Has<R>), Or<(With<MadeByRules<R>>, With<R>)>>,
-    (children, unseen): (Query<&Children>, Query<(), Without<Seen>>),
-    mut builder: Builder<R>,
-) {
-    let (mut made, Latecomers { new, waiting, .. }) = (Made::new(), &mut *builder.latecomers);
-    let mut due = std::mem::take(waiting);
-    for entity in new.drain(..) {
-        due.push(entity);
-        due.extend(children.iter_descendants(entity).filter(|&below| unseen.contains(below)));
-    }
-    let mut listed = EntityHashSet::new();
-    for entity in due.into_iter().filter(|&entity| listed.insert(entity)) {
-        // The nearest rules count. Those that have yet to be applied will see to it themselves.
-        let nearest = lineage(&builder.parents, entity).find_map(|root| Some((root, roots.get(root).ok()?)));
-        if let Some((root, (Some(made_by), false))) = nearest {
-            builder.apply(entity, (root, &made_by.rules), &mut made);
+    for (root, applied) in scenes.spawned() {
+        let mut members = children.iter_descendants(root).chain([root]).flat_map(|entity| described.get(entity));
+        if members.all(|(it, made)| it.mesh_shape().is_none() || made.is_some_and(|made| !made.is_stand_in)) {
+            commands.entity(root).try_insert(applied).try_remove::<R>();
+            commands.queue(crate::RefreshPhysics);
+            commands.write_message(SceneCollidersReady { entity: root });
+            commands.trigger(SceneCollidersReady { entity: root });
         }
     }
 }

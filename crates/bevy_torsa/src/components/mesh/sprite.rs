@@ -1,11 +1,15 @@
 //! Colliders from the alpha of images and sprites.
 
+use bevy::platform::collections::HashMap;
 use bevy::prelude::*;
 use bevy::sprite::Anchor;
 use torsa::{InputError, trace_outlines};
 
 use super::MeshShape;
+use super::delivery::{Delivery, Made, MakeColliders, changed_assets, withdraw};
 use crate::Collider2d;
+use crate::bevy_version::OnRemove;
+use crate::components::collider_shape::{ColliderShape2d, Description};
 
 /// A pixel that is at least this opaque is solid.
 const SOLID_ALPHA: f32 = 0.5;
@@ -83,4 +87,58 @@ fn shown_pixels(sprite: &Sprite, image: &Image, layout: Option<&TextureAtlasLayo
     Some(shown.intersect(whole))
         .filter(|shown| !shown.is_empty())
         .ok_or_else(|| InputError::new("sprite", "shows no pixel", "keep its rectangle within its image"))
+}
+
+pub(in crate::components) fn add(app: &mut App) {
+    app.add_systems(PreUpdate, follow_sprites.in_set(MakeColliders).run_if(any_with_component::<ColliderShape2d>))
+        .add_observer(|event: OnRemove<Sprite>, problems: ResMut<_>| withdraw(event.entity, problems));
+}
+
+/// What a sprite's collider is made from, with its numbers as bits. A level has many copies of each thing.
+#[derive(PartialEq, Eq, Hash)]
+struct Recipe {
+    shape: MeshShape,
+    image: AssetId<Image>,
+    frame: Option<(AssetId<TextureAtlasLayout>, usize)>,
+    /// The two flips, and whether it is plain, as opposed to sliced, tiled or fitted.
+    switches: [bool; 3],
+    /// The anchor, the size and the corners of the rectangle.
+    points: [Option<[u32; 2]>; 4],
+}
+
+impl Recipe {
+    fn new(shape: MeshShape, sprite: &Sprite, anchor: Anchor) -> Self {
+        let points = [Some(anchor.0), sprite.custom_size, sprite.rect.map(|it| it.min), sprite.rect.map(|it| it.max)];
+        Self {
+            shape,
+            image: sprite.image.id(),
+            frame: sprite.texture_atlas.as_ref().map(|atlas| (atlas.layout.id(), atlas.index)),
+            switches: [sprite.flip_x, sprite.flip_y, sprite.image_mode == SpriteImageMode::Auto],
+            points: points.map(|point| Some(point?.to_array().map(f32::to_bits))),
+        }
+    }
+}
+
+/// Traces each described sprite once, and again when its image changes. It does not follow an animation's frames.
+fn follow_sprites(
+    sprites: Query<(Entity, Ref<ColliderShape2d>, &Sprite, &Anchor, Option<&Made<Collider2d>>, Option<&Collider2d>)>,
+    (images, layouts): (Option<Res<Assets<Image>>>, Option<Res<Assets<TextureAtlasLayout>>>),
+    mut events: Option<MessageReader<AssetEvent<Image>>>,
+    mut delivery: Delivery,
+) {
+    let (changed, mut known) = (changed_assets(&mut events), HashMap::new());
+    for (entity, description, sprite, &anchor, made, collider) in &sprites {
+        let is_stale = |made: &Made<_>| changed.contains(&sprite.image.id()) && !made.is_overruled(collider);
+        let is_due = description.is_changed() || made.is_none_or(is_stale);
+        let Some(shape) = description.mesh_shape().filter(|_| is_due) else { continue };
+        let layout = sprite.texture_atlas.as_ref().map(|atlas| delivery.get(atlas.layout.id(), layouts.as_deref()));
+        match (delivery.get(sprite.image.id(), images.as_deref()), layout.transpose()) {
+            (Ok(image), Ok(layout)) => {
+                let make = || Collider2d::from_sprite(sprite, anchor, image, layout, shape);
+                delivery.deliver(entity, known.entry(Recipe::new(shape, sprite, anchor)).or_insert_with(make));
+            }
+            (Err(absence), _) => delivery.do_without::<Collider2d>(entity, "sprite's image", &absence),
+            (_, Err(absence)) => delivery.do_without::<Collider2d>(entity, "sprite's atlas", &absence),
+        }
+    }
 }

@@ -21,7 +21,7 @@ pub fn announce_events<D: Space>(world: &mut World, [ends, rest]: &mut EventQueu
             rest.extend(events);
         }
         if let Owner::Gone(_) = simulation.owner {
-            *simulation = Simulation::of(Owner::Nobody);
+            *simulation = Simulation::default();
         }
     }
     for (place, event) in ends.drain(..).chain(rest.drain(..)) {

@@ -4,9 +4,9 @@ use bevy::prelude::*;
 use torsa::fluid::Fluid;
 #[cfg(feature = "3d")]
 use torsa::vehicle::VehicleOptions;
-use torsa::{BodyOptions, ColliderOptions, ForceField, InputError, JointOptions, MassOverride};
+use torsa::{BodyOptions, ColliderOptions, ForceField, InputError, JointOptions, MassOverride, Settings};
 
-use crate::components::internal::{FieldComponent, FluidComponent, JointComponent};
+use crate::components::internal::{FieldComponent, FluidComponent, JointComponent, WorldComponent};
 use crate::sync::body_options::{BodyDescription, insert_some, unless_default};
 use crate::*;
 
@@ -44,6 +44,9 @@ pub trait InsertFromEngine: sealed::Sealed {
     /// Makes it a fluid, without its waves. It goes where the entity is, whatever `fluid.pose` says.
     fn insert_fluid<D: Space>(&mut self, fluid: &Fluid<D>);
 
+    /// Makes it a world of its own. The plugin's length unit does not change these settings.
+    fn insert_world<D: Space>(&mut self, settings: Settings<D>);
+
     /// Makes it a vehicle, with a child for each wheel.
     #[cfg(feature = "3d")]
     fn insert_vehicle<D: Space>(&mut self, options: &VehicleOptions<D>);
@@ -65,12 +68,10 @@ impl InsertFromEngine for EntityWorldMut<'_> {
         let friction = Friction {
             static_coefficient: material.coefficients.static_friction,
             sliding_coefficient: material.coefficients.sliding_friction,
-            combine: material.friction_combine.map(Into::into),
+            combine: material.friction_combine,
         };
-        let restitution = Restitution {
-            coefficient: material.coefficients.restitution,
-            combine: material.restitution_combine.map(Into::into),
-        };
+        let restitution =
+            Restitution { coefficient: material.coefficients.restitution, combine: material.restitution_combine };
         let layers = CollisionLayers::new(options.layers.member_of, options.layers.collides_with);
         self.insert(D::Collider::from(options.shape.clone()));
         insert_some(self, unless_default(Density(options.density)));
@@ -98,6 +99,12 @@ impl InsertFromEngine for EntityWorldMut<'_> {
     fn insert_fluid<D: Space>(&mut self, fluid: &Fluid<D>) {
         self.insert(D::Fluid::from_engine(fluid));
         insert_some(self, unless_default(CollisionLayers::new(fluid.layers.member_of, fluid.layers.collides_with)));
+    }
+
+    fn insert_world<D: Space>(&mut self, settings: Settings<D>) {
+        if let Some(mut world) = self.insert(D::PhysicsWorld::default()).get_mut::<D::PhysicsWorld>() {
+            *world.parts_mut().0 = settings.into();
+        }
     }
 
     #[cfg(feature = "3d")]

@@ -8,11 +8,9 @@ use crate::debug::problems::Source;
 use crate::sync::{Simulation, Slot, State};
 use crate::{PhysicsProblems, Space};
 
-const BE_DYNAMIC: &str = "make its rigid body dynamic";
-
 /// The warning about something that only a dynamic character answers.
 pub fn ignored_by_kinematic(field: &'static str) -> InputError {
-    InputError::new(field, "has no effect on a kinematic character", BE_DYNAMIC)
+    InputError::new(field, "has no effect on a kinematic character", "make its rigid body dynamic")
 }
 
 pub fn steer_characters<D: Space>(
@@ -24,22 +22,26 @@ pub fn steer_characters<D: Space>(
     order.extend(characters.iter().filter_map(|(entity, ..)| Some((state.locate(entity)?, entity))));
     order.retain(|&((slot, _), _)| state.worlds[slot].is_stepping());
     order.sort_unstable();
-    let source = Source::Character(D::AXES);
+    let (source, of_kinematic) = (Source::Character(D::AXES), Source::KinematicCharacter(D::AXES));
     let quiet = problems.bypass_change_detection();
     quiet.retain(source, |entity| characters.contains(entity) && state.body_of(entity).is_some());
-    quiet.retain_warnings(source, |entity, warning| {
-        let body = state.body(entity).filter(|_| characters.contains(entity));
-        body.is_some_and(|body| warning.remedy != BE_DYNAMIC || body.options().kind == BodyKind::Kinematic)
-    });
+    let kind = |entity| state.body(entity).filter(|_| characters.contains(entity)).map(|body| body.options().kind);
+    quiet.retain_warnings(source, |entity| kind(entity).is_some());
+    quiet.retain_warnings(of_kinematic, |entity| kind(entity) == Some(BodyKind::Kinematic));
     for ((slot, id), entity) in order.drain(..) {
         let Ok((_, mut component, name)) = characters.get_mut(entity) else { continue };
         let mut character = component.to_engine(|floor| state.collider_in(slot, floor));
         let Simulation { engine, dt, .. } = &mut state.worlds[slot];
         let is_kinematic = engine.body(id).is_some_and(|body| body.options().kind == BodyKind::Kinematic);
-        for_each_ignored(engine, id, &character, |warning| problems.warn(entity, source, name, warning));
+        for_each_ignored(engine, id, |warning| problems.warn(entity, source, name, warning));
+        if is_kinematic {
+            for_each_push(engine, id, &character, |field| {
+                problems.warn(entity, of_kinematic, name, ignored_by_kinematic(field))
+            });
+        }
         match engine.move_character(id, &mut character, *dt) {
             Ok(()) => {
-                component.update(&character, engine);
+                component.update(&character.state, engine);
                 problems.bypass_change_detection().clear(entity, source);
             }
             Err(error) => {
@@ -53,12 +55,7 @@ pub fn steer_characters<D: Space>(
 }
 
 /// What has no effect on a character. Its forces are seen where they are gathered.
-fn for_each_ignored<D: Space>(
-    engine: &torsa::World<D>,
-    id: BodyId,
-    character: &Character<D>,
-    mut warn: impl FnMut(InputError),
-) {
+fn for_each_ignored<D: Space>(engine: &torsa::World<D>, id: BodyId, mut warn: impl FnMut(InputError)) {
     let Some(body) = engine.body(id) else { return };
     let options = body.options();
     if options.ground_friction > 0.0 {
@@ -80,19 +77,30 @@ fn for_each_ignored<D: Space>(
             remedy,
         ));
     }
-    if options.kind != BodyKind::Kinematic {
-        return;
+    if body.colliders().iter().filter_map(|&id| engine.collider(id)).filter(|it| !it.options().sensor).count() > 1 {
+        let remedy = "make the others sensors, or give the character one collider that holds them all";
+        warn(InputError::new("character", "has several solid colliders, and only the first stops it", remedy));
     }
+}
+
+/// Names what would move a character if that were dynamic.
+fn for_each_push<D: Space>(
+    engine: &torsa::World<D>,
+    id: BodyId,
+    character: &Character<D>,
+    mut warn: impl FnMut(&'static str),
+) {
+    let Some(body) = engine.body(id) else { return };
     // One from a saved game comes with the velocity that it gave itself.
-    let is_new = character.walker.velocity + character.walker.drift == D::Vector::ZERO;
+    let is_new = character.state.velocity + character.state.drift == D::Vector::ZERO;
     if engine.character_velocity(id).or(is_new.then_some(D::Vector::ZERO)).is_some_and(|own| own != body.velocity()) {
-        warn(ignored_by_kinematic("velocity"));
+        warn("velocity");
     }
     if !body.joints().is_empty() {
-        warn(ignored_by_kinematic("joint"));
+        warn("joint");
     }
-    if body.mass_override().mass.is_some() && character.walker.mass.is_none() {
-        warn(ignored_by_kinematic("Mass"));
+    if body.mass_override().mass.is_some() && character.mass.is_none() {
+        warn("Mass");
     }
 }
 

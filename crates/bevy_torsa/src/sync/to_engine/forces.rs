@@ -31,7 +31,7 @@ pub fn take_forces<D: Space>(
             return !forces.is_empty();
         }
         if is_character && body.options().kind == torsa::BodyKind::Kinematic {
-            problems.warn(entity, Source::Character(D::AXES), name, ignored_by_kinematic("force or impulse"));
+            problems.warn(entity, Source::KinematicCharacter(D::AXES), name, ignored_by_kinematic("force or impulse"));
         }
         let [load, impulse] = forces.take(body, synced[id.index()].scale, |point, force| applied.push((point, force)));
         match engine.apply_load(id, load).and_then(|()| engine.apply_impulse(id, impulse.force, impulse.torque)) {

@@ -2,7 +2,7 @@
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
-use torsa::math::PrecisePoint;
+use torsa::PrecisePoint;
 use torsa::{BodyId, InputError, Linear, Pose, Rotation};
 
 use super::Reconciler;

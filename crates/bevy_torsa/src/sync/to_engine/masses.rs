@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use torsa::{BodyId, InputError, Linear, MassOverride, Tensor};
 
 use super::Reconciler;
-use crate::components::LEFT_OUT;
+use crate::components::body::LEFT_OUT;
 use crate::sync::Simulation;
 use crate::sync::body_options::insert_some;
 use crate::{InverseMass, Mass, Space};
@@ -12,7 +12,11 @@ use crate::{InverseMass, Mass, Space};
 pub type Masses<'w, 's, D> = Query<
     'w,
     's,
-    (&'static mut InverseMass, &'static mut <D as Space>::InverseInertia, &'static mut <D as Space>::CenterOfMass),
+    (
+        &'static mut InverseMass,
+        &'static mut <D as Space>::InverseInertia,
+        &'static mut <D as Space>::ComputedCenterOfMass,
+    ),
 >;
 
 /// Whether each of the mass, the inertia and the centre counts.
@@ -86,7 +90,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         self.ecs.commands.entity(entity).queue(move |mut entity: EntityWorldMut| {
             insert_some(&mut entity, mass.map(Mass));
             insert_some(&mut entity, inertia.map(D::InertiaOverride::from));
-            insert_some(&mut entity, center.map(D::CenterOfMassOverride::from));
+            insert_some(&mut entity, center.map(D::CenterOfMass::from));
         });
         Ok(())
     }

@@ -27,7 +27,7 @@ pub use explosions::set_off_explosions;
 pub use forces::take_forces;
 pub use scan::{Descriptions, watch};
 pub use targets::lead_to_targets;
-use torsa::{BodyId, InputError, Linear};
+use torsa::{BodyId, InputError};
 #[cfg(feature = "3d")]
 pub use vehicles::take_controls;
 
@@ -36,48 +36,20 @@ pub use worlds::begin_ticks;
 use crate::debug::problems::Source;
 use crate::sync::membership::Membership;
 use crate::sync::{DEFAULT_WORLD, Hierarchy, Simulation, Slot, State, disabling};
-use crate::worlds::PhysicsOrigin;
-use crate::{PhysicsProblems, PhysicsTime, Space, systems};
+
+use crate::{PhysicsProblems, Space, systems};
 
 /// Brings the engine up to date with the entities.
 pub fn sync_to_engine<D: Space>(world: &mut World) {
     disabling::watch::<D>(world);
     systems::run(world, scan::scan::<D>);
-    if world.resource::<State<D>>().uses_worlds {
-        systems::run(world, worlds::sync_worlds::<D>);
-    }
-    let settings = world.get_resource::<D::Settings>().cloned().unwrap_or_default().into();
-    let time = world.get_resource::<PhysicsTime>().copied().unwrap_or_default();
-    let origin = world.get_resource::<PhysicsOrigin>().copied().unwrap_or_default();
-    let mut state = world.resource_mut::<State<D>>();
-    state.worlds[DEFAULT_WORLD].origin = *origin;
-    let outcome = worlds::take_conditions(&mut state, DEFAULT_WORLD, settings, &time);
-    let (unit_warning, source) = (forgotten_unit(&settings), Source::Settings(D::AXES));
-    let is_due = !state.dirty.is_empty() || !state.edited_velocities.is_empty();
-    let mut problems = world.resource_mut::<PhysicsProblems>();
-    match outcome {
-        Ok(()) => problems.bypass_change_detection().clear(Entity::PLACEHOLDER, source),
-        Err(error) => problems.report(Entity::PLACEHOLDER, source, None, error),
-    }
-    match unit_warning {
-        Some(warning) => problems.bypass_change_detection().warn(Entity::PLACEHOLDER, source, None, warning),
-        None => problems.bypass_change_detection().retain_warnings(source, |_, _| false),
-    }
-    if is_due {
+    systems::run(world, worlds::sync_worlds::<D>);
+    let state = world.resource::<State<D>>();
+    if !state.dirty.is_empty() || !state.edited_velocities.is_empty() {
         systems::run(world, reconcile::<D>);
         let mut state = world.resource_mut::<State<D>>();
         state.synced_serial = state.next_serial;
     }
-}
-
-/// A game in pixels that has not said so gets tolerances of a fraction of a pixel, and undoes overlap at 3 pixels a second.
-fn forgotten_unit<D: Space>(settings: &torsa::Settings<D>) -> Option<InputError> {
-    /// m/s². Ten times the Earth's, which no game in metres has.
-    const STRONGEST_GRAVITY: f32 = 98.1;
-    let remedy =
-        "if the game is in pixels, add the physics plugin `.with_length_unit(100.0)`, with the pixels in a metre";
-    (settings.length_unit == 1.0 && settings.gravity.length() > STRONGEST_GRAVITY)
-        .then(|| InputError::new("length unit", "is 1, which does not suit so strong a gravity", remedy))
 }
 
 /// Marks what a game has touched, and notes which world each new entity is for. It adds nothing to any engine.

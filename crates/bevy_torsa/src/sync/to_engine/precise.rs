@@ -1,7 +1,7 @@
 //! Taking in a position that is written in double precision.
 
 use bevy::prelude::*;
-use torsa::math::PrecisePoint;
+use torsa::PrecisePoint;
 use torsa::{BodyId, InputError};
 
 use super::Reconciler;

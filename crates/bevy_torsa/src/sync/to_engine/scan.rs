@@ -54,7 +54,7 @@ watch_list! {
     StateWatches {
         inverse_mass: InverseMass,
         inverse_inertia: <D as Space>::InverseInertia,
-        center: <D as Space>::CenterOfMass,
+        center: <D as Space>::ComputedCenterOfMass,
         position: <D as Space>::Position,
         precise_position: <D as Space>::PrecisePosition,
         rotation: <D as Space>::Orientation,

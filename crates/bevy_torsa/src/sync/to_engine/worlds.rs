@@ -1,5 +1,7 @@
 //! Opening and closing worlds, and putting each entity in its own.
 
+use bevy::ecs::system::SystemParam;
+use bevy::math::DVec3;
 use bevy::prelude::*;
 use torsa::InputError;
 
@@ -10,7 +12,7 @@ use crate::debug::diagnostics::Measurements;
 use crate::debug::problems::Source;
 use crate::sync::membership::{across_worlds, no_such_world};
 use crate::sync::{AllowDisabled, DEFAULT_WORLD, Owner, Slot, State};
-use crate::worlds::{InWorld, WorldOrigin};
+use crate::worlds::{DefaultWorld, InWorld, PhysicsOrigin, WorldOrigin};
 use crate::{PhysicsDisabled, PhysicsProblems, PhysicsTime, Space};
 
 pub fn watch_worlds<D: Space>(app: &mut App) {
@@ -35,11 +37,66 @@ pub fn begin_ticks<D: Space>(time: Option<Res<Time>>, mut worlds: Query<&mut D::
     worlds.iter_mut().for_each(|mut world| world.bypass_change_detection().parts_mut().1.begin_tick(tick));
 }
 
-/// Takes in each world's settings and clock. One that is disabled stands still.
+/// What a game has set for one world.
+struct Conditions<'a, D: Space> {
+    entity: Entity,
+    name: Option<&'a Name>,
+    settings: torsa::Settings<D>,
+    /// The length of this tick's step, in s.
+    dt: f32,
+    origin: DVec3,
+    diagnostics: Option<&'a str>,
+}
+
+/// Where a game keeps those: in resources for the default world, and in components for the others.
+#[derive(SystemParam)]
+pub struct AllConditions<'w, 's, D: Space> {
+    default_world: Res<'w, DefaultWorld>,
+    resources: (Option<Res<'w, <D as Space>::Settings>>, Option<Res<'w, PhysicsTime>>, Option<Res<'w, PhysicsOrigin>>),
+    components: Query<
+        'w,
+        's,
+        (Entity, &'static <D as Space>::PhysicsWorld, Option<&'static WorldOrigin>, Option<&'static Name>),
+        AllowDisabled,
+    >,
+    enabled: Query<'w, 's, (), Without<PhysicsDisabled>>,
+}
+
+impl<D: Space> AllConditions<'_, '_, D> {
+    fn contains(&self, world: Entity) -> bool {
+        world == **self.default_world || self.components.contains(world)
+    }
+
+    /// A world that is disabled stands still.
+    fn iter<'a>(&'a self, default_name: &'a Name) -> impl Iterator<Item = Conditions<'a, D>> {
+        let (settings, time, origin) = &self.resources;
+        let of_default = Conditions {
+            entity: **self.default_world,
+            name: Some(default_name),
+            settings: settings.as_deref().cloned().unwrap_or_default().into(),
+            dt: time.as_deref().map_or(0.0, PhysicsTime::delta_secs),
+            origin: origin.as_deref().map_or(DVec3::ZERO, |origin| origin.0),
+            diagnostics: None,
+        };
+        let of_others = self.components.iter().map(|(entity, world, origin, name)| {
+            let (settings, time, diagnostics) = world.parts();
+            Conditions {
+                entity,
+                name,
+                settings: settings.clone().into(),
+                dt: if self.enabled.contains(entity) { time.delta_secs() } else { 0.0 },
+                origin: origin.map_or(DVec3::ZERO, |origin| origin.0),
+                diagnostics,
+            }
+        });
+        [of_default].into_iter().chain(of_others)
+    }
+}
+
+/// Opens and closes worlds, and takes in each one's settings and clock.
 pub fn sync_worlds<D: Space>(
     mut state: ResMut<State<D>>,
-    worlds: Query<(Entity, &D::PhysicsWorld, Option<&WorldOrigin>, Option<&Name>), AllowDisabled>,
-    enabled: Query<(), Without<PhysicsDisabled>>,
+    worlds: AllConditions<D>,
     mut problems: ResMut<PhysicsProblems>,
 ) {
     let source = Source::Settings(D::AXES);
@@ -49,13 +106,12 @@ pub fn sync_worlds<D: Space>(
         problems.clear(entity, source);
     }
     let known = state.slots.len();
-    for (entity, world, origin, name) in &worlds {
+    for Conditions { entity, name, settings, dt, origin, diagnostics } in worlds.iter(&DefaultWorld::name()) {
         let slot = state.open_world(entity);
-        let (settings, time, diagnostics) = world.parts();
-        state.worlds[slot].origin = origin.map(|origin| origin.0).unwrap_or_default();
-        Measurements::rename(&mut state.worlds[slot].measurements, diagnostics);
-        let time = if enabled.contains(entity) { time } else { &PhysicsTime::default() };
-        match take_conditions(&mut state, slot, settings.clone().into(), time) {
+        let world = &mut state.worlds[slot];
+        (world.dt, world.origin) = (dt, origin);
+        Measurements::rename(&mut world.measurements, diagnostics);
+        match take_settings(&mut state, slot, settings) {
             Ok(()) => problems.bypass_change_detection().clear(entity, source),
             Err(error) => problems.report(entity, source, name, error),
         }
@@ -69,14 +125,8 @@ pub fn sync_worlds<D: Space>(
 }
 
 /// Bad settings leave the old ones in force.
-pub fn take_conditions<D: Space>(
-    state: &mut State<D>,
-    slot: Slot,
-    settings: torsa::Settings<D>,
-    time: &PhysicsTime,
-) -> Result<(), InputError> {
+fn take_settings<D: Space>(state: &mut State<D>, slot: Slot, settings: torsa::Settings<D>) -> Result<(), InputError> {
     let world = &mut state.worlds[slot];
-    world.dt = time.delta_secs();
     let old = *world.engine.settings();
     if settings != old {
         world.engine.set_settings(settings)?;

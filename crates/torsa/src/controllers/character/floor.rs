@@ -1,6 +1,6 @@
 //! Riding a floor that moves, and weighing on one that is loose.
 
-use super::{Character, Footing, Walker};
+use super::{Character, CharacterContact, CharacterState};
 use crate::base::tuning::ROUNDING;
 use crate::base::{BodyId, ColliderId};
 use crate::controllers::Slider;
@@ -15,20 +15,20 @@ const LEG_TIME: f32 = 0.2;
 
 impl<D: Dimension> Slider<'_, D> {
     /// Follows a floor that did not go where its velocity said, as one that is moved by its `Transform` does not.
-    pub(super) fn catch_up_with_floor(&mut self, walker: &mut Walker<D>, up: D::Vector) {
-        let Some((floor, [local, expected])) = walker.floor.zip(walker.foothold) else { return };
+    pub(super) fn catch_up_with_floor(&mut self, state: &mut CharacterState<D>, up: D::Vector) {
+        let Some((floor, [local, expected])) = state.floor.zip(state.foothold) else { return };
         let model = self.view.model;
         let lag =
             self.view.pose_of(&model.bodies[model.colliders[floor.collider].body]).transform_point(local) - expected;
         if (MIN_MOTION * self.skin..self.shape.max_extent()).contains(&lag.length()) {
             self.carry(floor.collider, lag);
-            walker.floor = Some(Footing { point: floor.point + lag, ..floor });
+            state.floor = Some(CharacterContact { point: floor.point + lag, ..floor });
         }
-        let Footing { collider, point, normal } = floor;
+        let CharacterContact { collider, point, normal, .. } = floor;
         let hit = Hit { collider, distance: 0.0, point, normal, part: Default::default() };
         if let Some(depth) = self.one_way_depth(&hit).filter(|_| self.drops_through) {
             self.advance(up * -(2.0 * self.skin + depth));
-            walker.floor = None;
+            state.floor = None;
         }
     }
 
@@ -41,9 +41,9 @@ impl<D: Dimension> Slider<'_, D> {
     }
 
     /// Goes where the floor is about to. `flown` is how far its drift has already taken it in this step.
-    pub(super) fn ride_floor(&mut self, walker: &mut Walker<D>, up: D::Vector, flown: D::Vector) {
-        walker.foothold = None;
-        let Some(floor) = &mut walker.floor else { return };
+    pub(super) fn ride_floor(&mut self, state: &mut CharacterState<D>, up: D::Vector, flown: D::Vector) {
+        state.foothold = None;
+        let Some(floor) = &mut state.floor else { return };
         let collider = &self.view.model.colliders[floor.collider];
         let body = &self.view.model.bodies[collider.body];
         let underfoot = floor.point + (self.pose.position - floor.point).reject_from_unit(up);
@@ -53,8 +53,8 @@ impl<D: Dimension> Slider<'_, D> {
         let surface_velocity = collider.options.pose.rotation.rotate(collider.options.surface_velocity);
         let belt = body.rotation.rotate(surface_velocity).reject_from_unit(floor.normal);
         let local = self.view.pose_of(body).inverse_transform_point(underfoot);
-        walker.foothold = Some([local, self.view.pose_of(body).transform_point(local) + motion]);
-        walker.drift = motion * (1.0 / self.dt) + belt;
+        state.foothold = Some([local, self.view.pose_of(body).transform_point(local) + motion]);
+        state.drift = motion * (1.0 / self.dt) + belt;
         floor.point += motion;
 
         let carried = motion + belt * self.dt;
@@ -67,13 +67,13 @@ impl<D: Dimension> Slider<'_, D> {
 impl<D: Dimension> Character<D> {
     /// The rotation that its body is to have, if that differs from what it has.
     pub(crate) fn turned(&mut self, model: &Model<D>, rotation: D::Rotation, dt: f32) -> Option<D::Rotation> {
-        let up = self.up();
-        let floor = self.walker.floor.and_then(|floor| model.colliders.get(floor.collider));
+        let up = self.unit_up();
+        let floor = self.state.floor.and_then(|floor| model.colliders.get(floor.collider));
         // The plane has no axis along its up.
         let axis = D::Angular::from_fn(|i| if D::AXES == 3 { up.at(i) } else { 0.0 });
-        self.floor_turn = floor.map_or(0.0, |floor| model.bodies[floor.body].velocity.angular.dot(axis) * dt);
-        let mut turned =
-            (self.turns_with_floor && self.floor_turn != 0.0).then(|| rotation.turned(axis * self.floor_turn));
+        self.state.floor_turn = floor.map_or(0.0, |floor| model.bodies[floor.body].velocity.angular.dot(axis) * dt);
+        let mut turned = (self.turns_with_floor && self.state.floor_turn != 0.0)
+            .then(|| rotation.turned(axis * self.state.floor_turn));
         let own_up = turned.unwrap_or(rotation).rotate(D::Vector::axis(1));
         if self.stays_upright && !self.is_top_down && (own_up - up).length() > ROUNDING {
             turned = Some(D::Rotation::between(own_up, up).compose(turned.unwrap_or(rotation)).renormalized());

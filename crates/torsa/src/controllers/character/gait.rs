@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Character, Footing, Walker};
+use super::{Character, CharacterContact, CharacterState};
 use crate::controllers::Slider;
 use crate::controllers::slide::SKIN_SLACK;
 use crate::geometry::shape::Shape;
@@ -56,14 +56,14 @@ impl<D: Dimension> Met<D> {
 
 impl<D: Dimension> Gait<D> {
     pub fn new(character: &Character<D>, shape: &Shape<D>, rotation: D::Rotation) -> Self {
-        let up = character.up();
+        let up = character.unit_up();
         let to_upright =
             if character.is_top_down { D::Rotation::NONE } else { D::Rotation::between(up, D::Vector::axis(1)) };
         let bounds = shape.bounds(&Pose::new(D::Vector::ZERO, to_upright.compose(rotation)));
         Self {
             up,
-            level: (sin_cos(character.walker.max_slope).1 - SLOPE_SLACK).max(SLOPE_SLACK),
-            step_height: character.walker.step_height.unwrap_or(DEFAULT_STEP_FRACTION * bounds.half_size().at(1)),
+            level: (sin_cos(character.max_slope).1 - SLOPE_SLACK).max(SLOPE_SLACK),
+            step_height: character.step_height.unwrap_or(DEFAULT_STEP_FRACTION * bounds.half_size().at(1)),
             feet: bounds.min.at(1),
             head: bounds.max.at(1),
         }
@@ -123,23 +123,23 @@ impl<D: Dimension> Gait<D> {
     }
 
     /// The floor that it is on, unless it has jumped.
-    pub fn ground(&self, walker: &Walker<D>, skin: f32) -> Option<Footing<D>> {
+    pub fn ground(&self, state: &CharacterState<D>, skin: f32) -> Option<CharacterContact<D>> {
         // Rounding leaves a little of any level velocity along a slanted up.
-        let slack = SLOPE_SLACK * walker.velocity.reject_from_unit(self.up).length() + skin;
-        walker.floor.filter(|_| walker.velocity.dot(self.up) <= slack)
+        let slack = SLOPE_SLACK * state.velocity.reject_from_unit(self.up).length() + skin;
+        state.floor.filter(|_| state.velocity.dot(self.up) <= slack)
     }
 
     /// First level, then up or down. `push` is a level velocity on top of its own.
-    pub fn step(&self, slider: &mut Slider<D>, walker: &mut Walker<D>, push: D::Vector, gravity: f32) -> Met<D> {
+    pub fn step(&self, slider: &mut Slider<D>, state: &mut CharacterState<D>, push: D::Vector, gravity: f32) -> Met<D> {
         let dt = slider.dt;
-        let level = walker.velocity.reject_from_unit(self.up);
-        let mut rise = walker.velocity.dot(self.up);
-        let ground = self.ground(walker, slider.skin);
+        let level = state.velocity.reject_from_unit(self.up);
+        let mut rise = state.velocity.dot(self.up);
+        let ground = self.ground(state, slider.skin);
         if ground.is_none() {
-            rise += walker.drift.dot(self.up);
-            walker.drift = walker.drift.reject_from_unit(self.up);
+            rise += state.drift.dot(self.up);
+            state.drift = state.drift.reject_from_unit(self.up);
         }
-        let motion = (if ground.is_some() { level } else { level + walker.drift } + push) * dt;
+        let motion = (if ground.is_some() { level } else { level + state.drift } + push) * dt;
         let start = *slider;
         let mut met = Met { walls: self.go_level(slider, motion), ..Met::default() };
         if self.up == D::Vector::ZERO {
@@ -159,14 +159,14 @@ impl<D: Dimension> Gait<D> {
             let slope = (1.0 - self.level * self.level).sqrt() / self.level;
             let depth = self.step_height + 2.0 * slider.skin + motion.length() * slope;
             met.floor = met.floor.or_else(|| self.settle(slider, depth));
-            rise = if met.floor.is_some() { 0.0 } else { walker.drift.dot(self.up) };
-            walker.drift = walker.drift.reject_from_unit(self.up);
+            rise = if met.floor.is_some() { 0.0 } else { state.drift.dot(self.up) };
+            state.drift = state.drift.reject_from_unit(self.up);
         }
         met.ceiling = met.walls.iter().find(|hit| self.is_ceiling(hit)).copied();
         if met.floor.is_none() {
             rise = self.fall(slider, rise, gravity, &mut met);
         }
-        walker.velocity = level + self.up * rise;
+        state.velocity = level + self.up * rise;
         met
     }
 

@@ -29,8 +29,7 @@ pub struct Presence<D: Dimension> {
     pub intent: D::Vector,
     pub rider: Option<Rider<D>>,
     pub standing: Standing<D>,
-    /// If it sends events.
-    pub met: Option<Met<D>>,
+    pub met: Met<D>,
 }
 
 #[derive(Clone, Default)]
@@ -76,10 +75,8 @@ impl<D: Dimension> Characters<D> {
         for presence in self.all.values_mut() {
             presence.destination = presence.destination.measured_from(origin);
             presence.standing.shift_origin(origin);
-            presence.met = presence
-                .met
-                .take()
-                .map(|met| met.map(|hit| Hit { point: PrecisePoint::new(hit.point) - origin, ..hit }));
+            presence.met = std::mem::take(&mut presence.met)
+                .map(|hit| Hit { point: PrecisePoint::new(hit.point) - origin, ..hit });
         }
     }
 

@@ -7,9 +7,9 @@ mod options;
 mod pushes;
 mod room;
 mod standing;
+mod state;
 mod swimming;
 mod touches;
-mod walker;
 
 use smallvec::SmallVec;
 
@@ -23,7 +23,7 @@ use floor::Rider;
 use gait::{Gait, Met};
 pub use list::{Characters, Presence};
 pub use options::Character;
-pub use walker::{Footing, Walker};
+pub use state::{CharacterContact, CharacterState};
 
 /// Loose bodies that a dynamic character may walk into in one step, one behind another.
 const MAX_LOOSE_ROUNDS: usize = 3;
@@ -57,32 +57,32 @@ impl<D: Dimension> Character<D> {
         let body = &model.bodies[collider.body];
         let last = characters.get(collider.body);
         let view = view.from(body.center);
-        self.walker.measure_from(view.origin, last.map(|last| last.standing).unwrap_or_default());
+        self.state.measure_from(view.origin, last.map(|last| last.standing).unwrap_or_default());
         let filter = |other: &Collider<D>| model.blocks(collider, other);
         let mut slider = Slider::of_collider(view, dt, collider, &filter);
         let start = slider.pose.position;
         let gait = Gait::new(self, slider.shape, slider.pose.rotation);
         let up = gait.up;
 
-        self.walker.floor =
-            self.walker.floor.filter(|it| !self.is_top_down && model.colliders.get(it.collider).is_some());
+        self.state.floor =
+            self.state.floor.filter(|it| !self.is_top_down && model.colliders.get(it.collider).is_some());
         if self.is_top_down {
-            self.walker.drift = D::Vector::ZERO;
+            self.state.drift = D::Vector::ZERO;
         }
         if !body.design.is_movable {
-            self.knock_back = D::Vector::ZERO;
+            self.state.knock_back = D::Vector::ZERO;
         }
         let weight = model.settings.reference_gravity() * dt;
         let back = if body.design.is_movable { self.take_pushes(body, last, weight, dt) } else { D::Vector::ZERO };
         let mut gravity = model.settings.gravity.length() * body.design.options.gravity_scale;
         let ends = [gait.feet, gait.head].map(|height| view.origin + (start + up * height));
         let water = fluids.immersion_between(ends, collider.options.layers, clock.time).filter(|_| !self.is_top_down);
-        self.immersion = water.map_or(0.0, |(immersion, _)| immersion);
+        self.state.immersion = water.map_or(0.0, |(immersion, _)| immersion);
         if let Some((_, flow)) = water {
             gravity *= self.swim(flow, gait.head - gait.feet, model.settings.reference_gravity(), dt);
         }
 
-        slider.catch_up_with_floor(&mut self.walker, up);
+        slider.catch_up_with_floor(&mut self.state, up);
         let skin = slider.skin;
         let escape = slider.escape(|hit| {
             let other = &model.bodies[model.colliders[hit.collider].body];
@@ -99,32 +99,32 @@ impl<D: Dimension> Character<D> {
                         f32::MAX
                     }
         });
-        self.walker.is_crushed = escape != Escape::Free;
+        self.state.is_crushed = escape != Escape::Free;
 
-        let ground = gait.ground(&self.walker, skin);
-        let intent = self.walker.velocity + self.walker.drift + self.knock_back;
+        let ground = gait.ground(&self.state, skin);
+        let intent = self.state.velocity + self.state.drift + self.state.knock_back;
         let reach = slider.shape.bounds(&slider.pose).inflated(intent.length() * dt + 2.0 * skin);
         // It is carried along with its floor later, so that has to be where it is now.
-        let floor_body = self.walker.floor.map(|floor| model.colliders[floor.collider].body);
+        let floor_body = self.state.floor.map(|floor| model.colliders[floor.collider].body);
         let others = characters.moving_into(view, &reach, &|other| Some(other.body) != floor_body && filter(other));
         slider.moved = &others;
 
         let (met, shift) = if escape == Escape::Buried {
-            self.walker.stop(up);
+            self.state.stop(up);
             (Met::default(), D::Vector::ZERO)
         } else {
-            let push = self.knock_back + back * (1.0 / dt);
+            let push = self.state.knock_back + back * (1.0 / dt);
             self.walk(&gait, &mut slider, body, push, gravity, start)
         };
         self.stop_at_walls(model, &met);
         self.note_surfaces(&gait, &met);
         if let (Some(left), None) = (ground, met.floor) {
-            slider.carry(left.collider, self.walker.drift * dt);
+            slider.carry(left.collider, self.state.drift * dt);
         }
-        let flown = if ground.is_none() { self.walker.drift * dt } else { D::Vector::ZERO };
-        slider.ride_floor(&mut self.walker, up, flown);
+        let flown = if ground.is_none() { self.state.drift * dt } else { D::Vector::ZERO };
+        slider.ride_floor(&mut self.state, up, flown);
 
-        let own_mass = || self.walker.mass.unwrap_or_else(|| collider.mass(model.settings.length_unit).mass);
+        let own_mass = || self.mass.unwrap_or_else(|| collider.mass(model.settings.length_unit).mass);
         let mass = if body.design.is_movable { body.mass() } else { own_mass() };
         let motion = slider.pose.position - start;
         let presence = Presence {
@@ -132,7 +132,7 @@ impl<D: Dimension> Character<D> {
             is_fresh: true,
             velocity: (motion - shift) * (1.0 / dt),
             destination: body.center + motion,
-            wish: self.walker.velocity.reject_from_unit(up),
+            wish: self.state.velocity.reject_from_unit(up),
             intent,
             rider: self.rider(
                 view,
@@ -141,10 +141,10 @@ impl<D: Dimension> Character<D> {
                 up * -(mass * gravity.max(0.0)),
                 body.design.is_movable.then_some(intent),
             ),
-            met: self.sends_events.then(|| met.clone().map(|hit| view.in_world(hit))),
-            standing: self.walker.measure_in_world(view.origin),
+            met: met.clone().map(|hit| view.in_world(hit)),
+            standing: self.state.measure_in_world(view.origin),
         };
-        let shove = mass * weight * self.walker.strength / met.walls.len() as f32;
+        let shove = mass * weight * self.strength / met.walls.len() as f32;
         let shoves =
             met.walls.iter().filter(|_| !body.design.is_movable).map(|wall| self.shove(view, wall, shove)).collect();
         CharacterMove { shift, presence, shoves }
@@ -161,19 +161,19 @@ impl<D: Dimension> Character<D> {
         start: D::Vector,
     ) -> (Met<D>, D::Vector) {
         if !body.design.is_movable {
-            return (gait.step(slider, &mut self.walker, push, gravity), D::Vector::ZERO);
+            return (gait.step(slider, &mut self.state, push, gravity), D::Vector::ZERO);
         }
         // A dynamic character walks on into what is loose, and the solver then shares their momentum.
         let model = slider.view.model;
         let body_of = |hit: &Hit<D>| model.colliders[hit.collider].body;
-        let floor = self.walker.floor.map(|floor| model.colliders[floor.collider].body);
+        let floor = self.state.floor.map(|floor| model.colliders[floor.collider].body);
         let mut loose = Met::<D>::default();
         let mut rounds = 0..MAX_LOOSE_ROUNDS;
         loop {
             let filter =
                 |other: &Collider<D>| loose.all().all(|hit| body_of(hit) != other.body) && (slider.filter)(other);
-            let (mut trial, mut walker) = (Slider { filter: &filter, ..*slider }, self.walker);
-            let mut met = gait.step(&mut trial, &mut walker, push, gravity);
+            let (mut trial, mut state) = (Slider { filter: &filter, ..*slider }, self.state);
+            let mut met = gait.step(&mut trial, &mut state, push, gravity);
             let is_loose = |hit: &Hit<D>| model.bodies[body_of(hit)].design.is_movable && Some(body_of(hit)) != floor;
             if (met.walls.iter().chain(&met.ceiling)).any(is_loose) && rounds.next().is_some() {
                 loose.walls.extend(met.walls.into_iter().filter(is_loose));
@@ -186,7 +186,7 @@ impl<D: Dimension> Character<D> {
             };
             let corner = Slider { skin: 0.5 * trial.skin, filter: &is_firm, ..trial }.cast(way_back);
             let shift = corner.map(|hit| way_back * (hit.distance / way_back.length() - 1.0));
-            (slider.pose, self.walker) = (trial.pose, walker);
+            (slider.pose, self.state) = (trial.pose, state);
             met.walls.extend(loose.walls);
             met.ceiling = met.ceiling.or(loose.ceiling);
             return (met, shift.unwrap_or_default());
@@ -195,8 +195,7 @@ impl<D: Dimension> Character<D> {
 
     fn note_surfaces(&mut self, gait: &Gait<D>, met: &Met<D>) {
         let hits = [met.floor, met.walls.iter().find(|hit| !gait.is_ceiling(hit)).copied(), met.ceiling];
-        [self.walker.floor, self.walker.wall, self.walker.ceiling] = hits.map(|hit| hit.map(Footing::from));
-        self.parts = hits.map(|hit| hit.map(|hit| hit.part).unwrap_or_default());
+        [self.state.floor, self.state.wall, self.state.ceiling] = hits.map(|hit| hit.map(CharacterContact::from));
     }
 
     /// If its floor is loose. It brings the fall that it `landed` with, or else moves as the floor does.
@@ -208,15 +207,15 @@ impl<D: Dimension> Character<D> {
         weight: D::Vector,
         landed: Option<D::Vector>,
     ) -> Option<Rider<D>> {
-        let (model, footing) = (view.model, self.walker.floor?);
+        let (model, footing) = (view.model, self.state.floor?);
         let floor = model.colliders[footing.collider].body;
         let body = Some(&model.bodies[floor]).filter(|body| body.design.is_movable)?;
         // Its footing is where the floor will have taken it by the end of the step.
-        let [local, expected] = self.walker.foothold?;
+        let [local, expected] = self.state.foothold?;
         let foothold = local + body.rotation.unrotate(footing.point - expected);
         let underfoot = view.velocity_at(body, footing.point);
-        let fall = landed.map_or(0.0, |velocity| (velocity - underfoot).dot(self.up()).min(0.0));
-        let first_velocity = Spatial::new(underfoot + self.up() * fall, body.velocity.angular);
+        let fall = landed.map_or(0.0, |velocity| (velocity - underfoot).dot(self.unit_up()).min(0.0));
+        let first_velocity = Spatial::new(underfoot + self.unit_up() * fall, body.velocity.angular);
         let velocity = last.and_then(|last| last.rider).map_or(first_velocity, |rider| rider.velocity);
         // That of a rod.
         let inertia = mass * height * height / 12.0;
@@ -227,9 +226,9 @@ impl<D: Dimension> Character<D> {
     fn shove(&self, view: QueryView<D>, wall: &Hit<D>, most: f32) -> (BodyId, Spatial<D>) {
         let id = view.model.colliders[wall.collider].body;
         let body = &view.model.bodies[id];
-        let way = (-wall.normal.reject_from_unit(self.up())).direction().unwrap_or_default();
+        let way = (-wall.normal.reject_from_unit(self.unit_up())).direction().unwrap_or_default();
         let unit = Spatial::acting_at(view.origin + wall.point - body.center, way);
-        let closing = (self.walker.velocity + self.walker.drift).dot(way) - body.velocity.dot(&unit);
+        let closing = (self.state.velocity + self.state.drift).dot(way) - body.velocity.dot(&unit);
         let needed = closing * invert_or_zero(body.world_inverse_mass().apply(unit).dot(&unit));
         (id, unit * needed.min(most).max(0.0))
     }

@@ -1,77 +1,72 @@
-//! All that a character is, beyond its walk.
+//! A character's settings.
 
-use super::Walker;
+use super::CharacterState;
 use crate::base::Checked;
-use crate::geometry::shape::ShapePart;
 use crate::math::{Dimension, Linear, check};
 
-/// A character's settings and state, for [`World::move_character`](crate::World::move_character).
-/// Start from [`Character::default`], or from a [`Walker`].
+/// A character controller, for [`World::move_character`](crate::World::move_character). Start from [`Character::default`].
+///
+/// A move changes only [`state`](Self::state). The other fields are settings.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Character<D: Dimension> {
-    /// Its velocity, its limits and what it met.
-    pub walker: Walker<D>,
-    /// Whether it has no up, no fall and no floor. All of its velocity is then the game's.
-    pub is_top_down: bool,
-    /// Whether what it walks into or stands on gives events.
-    pub sends_events: bool,
-    /// Whether its body turns about its up as its floor does.
-    pub turns_with_floor: bool,
-    /// Whether its body is turned to keep its own y along its up.
-    pub stays_upright: bool,
-    /// The force with which its feet resist a push, in its own weights. By default 1.
+    /// The direction opposite to the character's fall. By default it is +y.
+    pub up: D::Vector,
+    /// The steepest floor that the character can stand on, in rad. By default it is 50°.
+    pub max_slope: f32,
+    /// The highest stair that the character climbs, in m. `None` is a fifth of its height.
+    pub step_height: Option<f32>,
+    /// The mass in kg. `None` is that of the collider.
+    pub mass: Option<f32>,
+    /// The greatest force that the character pushes with, as a multiple of its weight. By default it is 2.
+    pub strength: f32,
+    /// The force with which the feet resist a push, as a multiple of the weight. By default it is 1.
     pub grip: f32,
-    /// Its lift when it is wholly under water, in its own weights. By default 1.25.
+    /// The lift when the character is wholly under water, as a multiple of its weight. By default it is 1.25.
     pub buoyancy: f32,
-    /// m/s, along its up, that it swims at.
-    pub stroke: f32,
-    /// m/s. What pushes have added to its level velocity, and its grip has yet to take away.
-    pub knock_back: D::Vector,
-    /// The fraction of its height that is under water.
-    pub immersion: f32,
-    /// rad, about its up, that its floor turned in the last step.
-    pub floor_turn: f32,
-    /// Of its floor, its wall and its ceiling.
-    pub parts: [ShapePart; 3],
+    /// Whether the character has no up, no fall and no floor. All of its velocity is then the game's.
+    pub is_top_down: bool,
+    /// Whether the body turns about `up` as its floor does.
+    pub turns_with_floor: bool,
+    /// Whether the body is turned to keep its own y along `up`.
+    pub stays_upright: bool,
+    /// The motion and the contacts.
+    pub state: CharacterState<D>,
 }
 
 impl<D: Dimension> Default for Character<D> {
     fn default() -> Self {
-        Walker::default().into()
-    }
-}
-
-impl<D: Dimension> From<Walker<D>> for Character<D> {
-    fn from(walker: Walker<D>) -> Self {
         Self {
-            walker,
-            is_top_down: false,
-            sends_events: true,
-            turns_with_floor: false,
-            stays_upright: false,
+            up: D::Vector::axis(1),
+            max_slope: 50f32.to_radians(),
+            step_height: None,
+            mass: None,
+            strength: 2.0,
             grip: 1.0,
             buoyancy: 1.25,
-            stroke: 0.0,
-            knock_back: D::Vector::ZERO,
-            immersion: 0.0,
-            floor_turn: 0.0,
-            parts: Default::default(),
+            is_top_down: false,
+            turns_with_floor: false,
+            stays_upright: false,
+            state: CharacterState::default(),
         }
     }
 }
 
 impl<D: Dimension> Character<D> {
     pub(crate) fn check(&self) -> Checked {
-        self.walker.check()?;
+        check::direction("up", self.up)?;
+        let is_slope = (0.0..std::f32::consts::FRAC_PI_2).contains(&self.max_slope);
+        check::require(is_slope, "slope limit", self.max_slope, "use from 0 to 1.57 radians")?;
+        check::non_negative("step height", self.step_height.unwrap_or(0.0))?;
+        check::non_negative("mass", self.mass.unwrap_or(0.0))?;
+        check::non_negative("strength", self.strength)?;
         check::non_negative("grip", self.grip)?;
         check::non_negative("buoyancy", self.buoyancy)?;
-        check::finite("stroke", self.stroke)?;
-        check::finite("knock-back", self.knock_back)
+        self.state.check()
     }
 
-    /// Of unit length, or zero if it has none.
-    pub(crate) fn up(&self) -> D::Vector {
-        self.walker.up.direction().filter(|_| !self.is_top_down).unwrap_or_default()
+    /// The unit vector along `up`, or zero for a top-down character.
+    pub(crate) fn unit_up(&self) -> D::Vector {
+        self.up.direction().filter(|_| !self.is_top_down).unwrap_or_default()
     }
 }

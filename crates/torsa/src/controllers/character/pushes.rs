@@ -20,39 +20,39 @@ impl<D: Dimension> Character<D> {
         weight: f32,
         dt: f32,
     ) -> D::Vector {
-        let up = self.up();
-        let expected = last.map_or(self.walker.velocity + self.walker.drift + self.knock_back, |last| last.velocity);
+        let up = self.unit_up();
+        let expected =
+            last.map_or(self.state.velocity + self.state.drift + self.state.knock_back, |last| last.velocity);
         // A new one has been given nothing yet, unless it comes from a saved game.
         let is_new = last.is_none() && body.velocity.linear == D::Vector::ZERO;
         let received = if is_new { D::Vector::ZERO } else { body.velocity.linear - expected };
         // A floor takes what presses it down, and what does not lift its weight.
         // Nor does it jump because its way down a stair was cut short.
-        let lift = received.dot(up) + (expected - self.walker.drift).dot(up).min(0.0);
-        if self.walker.floor.is_none() {
-            self.walker.velocity += up * received.dot(up);
+        let lift = received.dot(up) + (expected - self.state.drift).dot(up).min(0.0);
+        if self.state.floor.is_none() {
+            self.state.velocity += up * received.dot(up);
         } else if lift > weight {
-            self.walker.velocity += up * lift;
+            self.state.velocity += up * lift;
         }
-        self.knock_back = (self.knock_back + received).reject_from_unit(up);
+        self.state.knock_back = (self.state.knock_back + received).reject_from_unit(up);
 
         // What only cancelled its wish goes when the wish does. Otherwise, tied up, it would stagger back on letting go.
-        let wish = self.walker.velocity.reject_from_unit(up);
+        let wish = self.state.velocity.reject_from_unit(up);
         if let Some(last) = last {
             let (way, stall) = self.stall(last.wish);
-            self.knock_back += way * (last.wish - wish).dot(way).clamp(0.0, stall);
+            self.state.knock_back += way * (last.wish - wish).dot(way).clamp(0.0, stall);
         }
-        let has_footing =
-            self.is_top_down || self.walker.floor.is_some() && self.walker.velocity.dot(up) <= 0.5 * weight;
+        let has_footing = self.is_top_down || self.state.floor.is_some() && self.state.velocity.dot(up) <= 0.5 * weight;
         let (way, stall) = self.stall(wish);
-        let skid = self.knock_back + way * stall;
+        let skid = self.state.knock_back + way * stall;
         // It can steer in the air, so that it can jump on to what it pushes, but it cannot fly to the end of a rope.
         if has_footing || body.joints().is_empty() {
-            self.knock_back += way * stall.min(self.walker.strength * weight);
+            self.state.knock_back += way * stall.min(self.strength * weight);
         }
         if !has_footing {
             return D::Vector::ZERO;
         }
-        self.knock_back -= skid.clamp_length_to(self.grip * weight);
+        self.state.knock_back -= skid.clamp_length_to(self.grip * weight);
         let has_held = stall == 0.0 && skid.length() <= self.grip * weight && received != D::Vector::ZERO;
         let slip = last.filter(|_| has_held).map(|last| (last.destination - body.center).reject_from_unit(up));
         slip.unwrap_or_default().clamp_length_to(self.grip * weight * dt)
@@ -61,15 +61,15 @@ impl<D: Dimension> Character<D> {
     /// The direction of a wish, and how much of it the knock-back cancels.
     fn stall(&self, wish: D::Vector) -> (D::Vector, f32) {
         let way = wish.direction().unwrap_or_default();
-        (way, (-self.knock_back.dot(way)).min(wish.length()).max(0.0))
+        (way, (-self.state.knock_back.dot(way)).min(wish.length()).max(0.0))
     }
 
     /// A wall that cannot move takes the knock-back that leads into it.
     pub(super) fn stop_at_walls(&mut self, model: &Model<D>, met: &Met<D>) {
         for wall in met.walls.iter().filter(|wall| !model.bodies[model.colliders[wall.collider].body].design.is_movable)
         {
-            let outward = wall.normal.reject_from_unit(self.up()).direction().unwrap_or_default();
-            self.knock_back -= outward * self.knock_back.dot(outward).min(0.0);
+            let outward = wall.normal.reject_from_unit(self.unit_up()).direction().unwrap_or_default();
+            self.state.knock_back -= outward * self.state.knock_back.dot(outward).min(0.0);
         }
     }
 }

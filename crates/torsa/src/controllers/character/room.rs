@@ -24,7 +24,7 @@ impl<D: Dimension> Character<D> {
             deepest
         };
         let [old, new] = [&own.options.shape, shape].map(|shape| Gait::new(self, shape, pose.rotation));
-        let by_head = self.walker.floor.is_none().then_some(old.head - new.head);
+        let by_head = self.state.floor.is_none().then_some(old.head - new.head);
         let allowed = depth(&own.options.shape, D::Vector::default()) + SKIN_SLACK * skin;
         let mut shifts = [old.feet - new.feet].into_iter().chain(by_head).map(|height| old.up * height);
         shifts.find(|&shift| depth(shape, shift) <= allowed)

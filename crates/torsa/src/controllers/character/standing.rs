@@ -1,6 +1,6 @@
 //! A character's move is measured from the character, while what it keeps between moves is in the world.
 
-use super::Walker;
+use super::CharacterState;
 use crate::math::{Dimension, PrecisePoint};
 
 /// The points that the next move starts from: where it stands, and where its foothold is expected to be.
@@ -17,7 +17,7 @@ impl<D: Dimension> Standing<D> {
     }
 }
 
-impl<D: Dimension> Walker<D> {
+impl<D: Dimension> CharacterState<D> {
     fn kept_points(&mut self) -> [Option<&mut D::Vector>; 2] {
         [self.floor.as_mut().map(|floor| &mut floor.point), self.foothold.as_mut().map(|[_, expected]| expected)]
     }

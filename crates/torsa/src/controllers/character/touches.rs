@@ -71,7 +71,7 @@ impl CharacterTouches {
     ) {
         let by_contact = |ids| view.model.pair_of(ids).map(|pair| &pairs[pair]).filter(|pair| pair.is_touching);
         let (mut hits, mut lasting) = (Vec::new(), Vec::new());
-        for presence in characters.filter(|it| it.met.is_some() && view.model.colliders.get(it.collider).is_some()) {
+        for presence in characters.filter(|it| view.model.colliders.get(it.collider).is_some()) {
             self.for_each_touched(view, presence, dt, |hit| hits.push(*hit));
             for hit in hits.drain(..) {
                 let ids = [presence.collider, hit.collider];
@@ -105,8 +105,7 @@ impl CharacterTouches {
         dt: f32,
         mut visit: impl FnMut(&Hit<D>),
     ) {
-        let met = presence.met.iter().flat_map(|met| met.all());
-        met.filter(|hit| view.model.colliders.get(hit.collider).is_some()).for_each(&mut visit);
+        presence.met.all().filter(|hit| view.model.colliders.get(hit.collider).is_some()).for_each(&mut visit);
         let own = &view.model.colliders[presence.collider];
         let view = view.from(view.model.bodies[own.body].center);
         let filter = |other: &Collider<D>| view.model.blocks(own, other);

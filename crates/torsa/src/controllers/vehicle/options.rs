@@ -9,6 +9,7 @@ const MAX_WHEELS: usize = 256;
 /// What turns the wheels.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
+#[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect), type_path = "bevy_torsa")]
 #[non_exhaustive]
 pub struct Engine {
     /// N m, at its strongest. `None` suits the chassis' mass and the wheels' size.
@@ -33,6 +34,7 @@ impl Default for Engine {
 /// Each ratio is the turns that go in for each that comes out.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
+#[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect), type_path = "bevy_torsa")]
 #[non_exhaustive]
 pub struct Gearbox {
     /// Of the forward gears, from the first.

@@ -12,6 +12,7 @@ const MAX_STEERING_ANGLE: f32 = 1.5;
 /// How a wheel finds the ground.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
+#[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect), type_path = "bevy_torsa")]
 #[non_exhaustive]
 pub enum WheelCast {
     /// Straight down from its centre. It is the quickest, and drops into any gap.
@@ -26,6 +27,7 @@ pub enum WheelCast {
 /// The spring and the damper of a wheel, by how the fraction of the chassis that it bears bounces on them.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
+#[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect), type_path = "bevy_torsa")]
 #[non_exhaustive]
 pub struct Suspension {
     /// Hz
@@ -46,6 +48,7 @@ impl Default for Suspension {
 /// the grip times the ground's.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(deny_unknown_fields))]
+#[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect), type_path = "bevy_torsa")]
 pub struct GripCurve {
     /// Where the grip is greatest.
     pub peak_slip: f32,
@@ -73,6 +76,7 @@ impl GripCurve {
 /// How a wheel holds the ground. Its two ways share their grip, as an ellipse.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
+#[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect), type_path = "bevy_torsa")]
 #[non_exhaustive]
 pub struct Tyre {
     /// By the speed of slip over that of the ground.

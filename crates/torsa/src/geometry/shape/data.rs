@@ -95,7 +95,7 @@ pub struct PartData<D: Dimension> {
     #[cfg_attr(feature = "serde", serde(default))]
     pub position: D::Vector,
     /// In the compound's frame.
-    #[cfg_attr(feature = "serde", serde(default = "crate::math::Rotation::<D>::identity"))]
+    #[cfg_attr(feature = "serde", serde(default = "unturned::<D>"))]
     pub rotation: D::Rotation,
     /// Multiplies the collider's.
     #[cfg_attr(feature = "serde", serde(default = "one"))]
@@ -107,6 +107,11 @@ impl<D: Dimension> PartData<D> {
     pub fn new(shape: ShapeData<D>, pose: Pose<D>) -> Self {
         Self { shape, position: pose.position, rotation: pose.rotation, density: 1.0 }
     }
+}
+
+#[cfg(feature = "serde")]
+fn unturned<D: Dimension>() -> D::Rotation {
+    crate::math::Pose::<D>::IDENTITY.rotation
 }
 
 #[cfg(feature = "serde")]

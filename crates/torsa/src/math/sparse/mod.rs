@@ -29,11 +29,11 @@ use super::wide::{Entry, Number};
 use super::{Dimension, Spatial};
 
 /// One number for each of a body's degrees of freedom.
-pub type BlockVector<D, N = f64> = <D as Dimension>::Freedoms<N>;
+pub type BlockVector<D, N = f64> = <D as crate::math::Storage<D>>::Freedoms<N>;
 
 /// A row of a block, as it is stored.
 type Line<D, N> = <N as Entry>::Line<D>;
-type Block<D, N> = <D as Dimension>::Freedoms<Line<D, N>>;
+type Block<D, N> = <D as crate::math::Storage<D>>::Freedoms<Line<D, N>>;
 
 /// The sums run in pairs, which fill a register on every platform and round alike on all.
 #[inline(always)]

@@ -4,10 +4,10 @@ use super::columns::Wide;
 use super::{Columns, Lanes, Motion, Real, Table};
 use crate::math::Dimension;
 
-pub type Vector<D, L> = <<D as Dimension>::Wide<L> as WideSpace<D, L>>::Vector;
-pub type Angular<D, L> = <<D as Dimension>::Wide<L> as WideSpace<D, L>>::Angular;
-pub type Inertia<D, L> = <<D as Dimension>::Wide<L> as WideSpace<D, L>>::Inertia;
-pub type Turn<D, L> = <<D as Dimension>::Wide<L> as WideSpace<D, L>>::Turn;
+pub type Vector<D, L> = <<D as crate::math::Storage<D>>::Wide<L> as WideSpace<D, L>>::Vector;
+pub type Angular<D, L> = <<D as crate::math::Storage<D>>::Wide<L> as WideSpace<D, L>>::Angular;
+pub type Inertia<D, L> = <<D as crate::math::Storage<D>>::Wide<L> as WideSpace<D, L>>::Inertia;
+pub type Turn<D, L> = <<D as crate::math::Storage<D>>::Wide<L> as WideSpace<D, L>>::Turn;
 
 /// The wide counterpart of [`Dimension`].
 ///

@@ -140,17 +140,17 @@ impl BodyOptions {
     /// Puts the nearest valid value in place of a bad ground friction, or none for what is no finite number.
     /// Returns the fault that it mended.
     pub fn clamp_ground_friction(&mut self) -> Option<InputError> {
-        let fault = check::non_negative("ground friction", self.ground_friction).err()?;
+        let fault = check::non_negative("ground_friction", self.ground_friction).err()?;
         self.ground_friction = clamped(self.ground_friction, 0.0);
         Some(fault)
     }
 
     pub(crate) fn check(&self) -> Checked {
-        check::finite("gravity scale", self.gravity_scale)?;
-        check::limit("maximum speed", self.max_speed)?;
-        check::non_negative("sleep speed", self.sleep_speed.unwrap_or(0.0))?;
-        check::non_negative("ground friction", self.ground_friction)?;
+        check::finite("gravity_scale", self.gravity_scale)?;
+        check::limit("max_speed", self.max_speed)?;
+        check::non_negative("sleep_speed", self.sleep_speed.unwrap_or(0.0))?;
+        check::non_negative("ground_friction", self.ground_friction)?;
         self.damping.map_or(Ok(()), |damping| damping.check())?;
-        self.max_angular_speed.map_or(Ok(()), |speed| check::limit("maximum angular speed", speed))
+        self.max_angular_speed.map_or(Ok(()), |speed| check::limit("max_angular_speed", speed))
     }
 }

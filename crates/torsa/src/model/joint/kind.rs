@@ -1,74 +1,16 @@
 //! The kinds of joint, and what can be set on each of their axes.
 
 use super::path::JointPath;
+use super::spring::JointSpring;
 use crate::base::Checked;
 use crate::math::{Dimension, Linear, Pose, check};
-
-/// Pulls a joint's coordinate towards a target. It is given by a frequency or by a stiffness, and the two add up.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(
-    feature = "serde",
-    serde(try_from = "super::spring_keys::SpringKeys", into = "super::spring_keys::SpringKeys")
-)]
-#[non_exhaustive]
-pub struct Spring {
-    /// m or rad
-    pub target: f32,
-    /// Hz, undamped, of the mass that it moves.
-    pub frequency: f32,
-    /// 0 swings for ever, and 1 just does not swing.
-    pub damping_ratio: f32,
-    /// N/m or N m/rad
-    pub stiffness: f32,
-    /// N s/m or N m s/rad
-    pub damping: f32,
-    /// On a wheel's suspension, the frequency is that of the chassis on its wheels, and not of the wheel.
-    pub follows_chassis: bool,
-}
-
-impl Spring {
-    /// Towards zero.
-    pub const fn new(frequency: f32, damping_ratio: f32) -> Self {
-        Self { target: 0.0, frequency, damping_ratio, stiffness: 0.0, damping: 0.0, follows_chassis: false }
-    }
-
-    /// Towards zero, in N/m and N s/m, or in N m/rad and N m s/rad, whatever it moves.
-    pub const fn from_stiffness(stiffness: f32, damping: f32) -> Self {
-        Self { stiffness, damping, ..Self::new(0.0, 0.0) }
-    }
-
-    /// For a wheel joint: the chassis bounces at this frequency, whatever it weighs and however many wheels it has.
-    pub const fn suspension(frequency: f32, damping_ratio: f32) -> Self {
-        Self { follows_chassis: true, ..Self::new(frequency, damping_ratio) }
-    }
-
-    /// Towards `target`, in m or rad.
-    pub const fn towards(self, target: f32) -> Self {
-        Self { target, ..self }
-    }
-
-    /// The same, with its frequency and damping ratio taken as those of `mass`.
-    pub(super) fn for_mass(self, mass: f32) -> Self {
-        let rate = std::f32::consts::TAU * self.frequency;
-        let stiffness = self.stiffness + mass * rate * rate;
-        Self::from_stiffness(stiffness, self.damping + 2.0 * self.damping_ratio * mass * rate).towards(self.target)
-    }
-
-    fn check(&self) -> Checked {
-        check::finite("spring target", self.target)?;
-        check::non_negative("spring frequency", self.frequency)?;
-        check::non_negative("spring damping ratio", self.damping_ratio)?;
-        check::non_negative("spring stiffness", self.stiffness)?;
-        check::non_negative("spring damping", self.damping)
-    }
-}
 
 /// Drives a joint's coordinate.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(deny_unknown_fields))]
+#[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect), type_path = "bevy_torsa")]
 #[non_exhaustive]
-pub struct Motor {
+pub struct JointMotor {
     /// m or rad. The position to reach and hold, if any.
     pub target: Option<f32>,
     /// m/s or rad/s. The speed to keep or, with a target, not to pass.
@@ -77,7 +19,7 @@ pub struct Motor {
     pub max_force: f32,
 }
 
-impl Motor {
+impl JointMotor {
     /// Keeps a speed. At zero, it is a brake or the joint's friction.
     pub const fn speed(speed: f32, max_force: f32) -> Self {
         Self { target: None, speed, max_force }
@@ -121,17 +63,18 @@ impl<D: Dimension> BallMotor<D> {
 
 /// One way in which a joint can move.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
+#[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect), type_path = "bevy_torsa")]
 #[non_exhaustive]
 pub struct JointAxis {
     /// The least and the greatest coordinate, in m or rad. Equal limits lock the axis.
     pub limits: Option<[f32; 2]>,
     /// What pulls it.
-    pub spring: Option<Spring>,
+    pub spring: Option<JointSpring>,
     /// What drives it.
-    pub motor: Option<Motor>,
+    pub motor: Option<JointMotor>,
     /// What pushes it back from beyond its limits, which are rigid without one. Its target is not used.
-    pub soft_limits: Option<Spring>,
+    #[cfg_attr(feature = "bevy_reflect", reflect(default))]
+    pub soft_limits: Option<JointSpring>,
 }
 
 impl JointAxis {
@@ -146,17 +89,17 @@ impl JointAxis {
     }
 
     /// With a spring.
-    pub const fn with_spring(self, spring: Spring) -> Self {
+    pub const fn with_spring(self, spring: JointSpring) -> Self {
         Self { spring: Some(spring), ..self }
     }
 
     /// With a motor.
-    pub const fn with_motor(self, motor: Motor) -> Self {
+    pub const fn with_motor(self, motor: JointMotor) -> Self {
         Self { motor: Some(motor), ..self }
     }
 
     /// With limits that give way as this spring does.
-    pub const fn with_soft_limits(self, spring: Spring) -> Self {
+    pub const fn with_soft_limits(self, spring: JointSpring) -> Self {
         Self { soft_limits: Some(spring), ..self }
     }
 
@@ -165,7 +108,7 @@ impl JointAxis {
             let is_ordered = min <= max && min < f32::INFINITY && max > f32::NEG_INFINITY;
             check::require(is_ordered, "joint limits", limits, "give the lesser first")?;
         }
-        self.spring.iter().chain(&self.soft_limits).try_for_each(Spring::check)?;
+        self.spring.iter().chain(&self.soft_limits).try_for_each(JointSpring::check)?;
         if let Some(motor) = self.motor {
             check::finite("motor target", motor.target.unwrap_or(0.0))?;
             if motor.target.is_some() {

@@ -5,8 +5,7 @@ mod kind;
 mod machine;
 mod path;
 mod rows;
-#[cfg(feature = "serde")]
-mod spring_keys;
+mod spring;
 mod stiffness;
 mod turns;
 
@@ -16,10 +15,11 @@ use super::body::Body;
 use crate::base::tuning::{BREAKING_TIME, MAX_POINT_CONDITION};
 use crate::base::{BodyId, Checked};
 use crate::math::{Dimension, Linear, Pose, Spatial, Tensor, check};
-pub use kind::{BallMotor, JointAxis, JointKind, Motor, Spring};
+pub use kind::{BallMotor, JointAxis, JointKind, JointMotor};
 pub use machine::{Machine, Moved};
 pub use path::{JointPath, PathPlace};
 pub use rows::{Coordinate, JointRow, PULLEY_STOP_FRACTION, Role, RowSet};
+pub use spring::{JointSpring, SpringLaw, StoredSpring};
 use turns::Turns;
 
 /// All that makes a joint. Start from [`JointOptions::new`].

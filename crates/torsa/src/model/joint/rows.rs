@@ -4,7 +4,8 @@ use std::f32::consts::TAU;
 
 use smallvec::SmallVec;
 
-use super::kind::{JointAxis, JointKind, Spring};
+use super::kind::{JointAxis, JointKind};
+use super::spring::StoredSpring;
 use crate::base::tuning::LARGEST_INPUT;
 use crate::math::{Dimension, Linear};
 
@@ -157,8 +158,8 @@ impl Rows {
         let is_angle = matches!(coordinate, Coordinate::Turn(_) | Coordinate::Steer);
         let is_narrow = max - min < TAU - 0.5;
         let middle = if max - min < 2.0 * TAU { 0.5 * (min + max) } else { 0f32.clamp(min, max) };
-        let mut push = |role, mut target: f32, speed: f32, max_force: f32, spring: Option<Spring>| {
-            let Spring { damping_ratio, stiffness, damping, .. } = spring.unwrap_or(Spring::new(0.0, 0.0));
+        let mut push = |role, mut target: f32, speed: f32, max_force: f32, spring: Option<StoredSpring>| {
+            let StoredSpring { damping_ratio, stiffness, damping, .. } = spring.unwrap_or_default();
             if is_angle && max - min <= TAU && !(min..=max).contains(&target) {
                 target -= TAU * ((target - middle) / TAU).round();
             }
@@ -195,7 +196,8 @@ impl Rows {
             return push(Role::Lock, min, 0.0, f32::MAX, None);
         }
         if let Some(spring) = axis.spring {
-            push(Role::Spring, spring.target, TAU * spring.frequency, f32::MAX, Some(spring));
+            let terms = StoredSpring::from(spring.law);
+            push(Role::Spring, spring.target, TAU * terms.frequency, f32::MAX, Some(terms));
         }
         if let Some(motor) = axis.motor {
             let role = if motor.target.is_some() { Role::Servo } else { Role::Motor };
@@ -204,7 +206,8 @@ impl Rows {
         if let Some(spring) = soft_limits {
             // Errors are measured from the target, so it is a limit that is there.
             let target = if min > -LARGEST_INPUT { min } else { max.min(LARGEST_INPUT) };
-            return push(Role::SoftLimits, target, TAU * spring.frequency, f32::MAX, Some(spring));
+            let terms = StoredSpring::from(spring.law);
+            return push(Role::SoftLimits, target, TAU * terms.frequency, f32::MAX, Some(terms));
         }
         // A distance cannot fall below zero anyway, and has no direction there.
         if min > if coordinate == Coordinate::Distance { 0.0 } else { -LARGEST_INPUT } {
@@ -240,9 +243,7 @@ impl<D: Dimension> JointKind<D> {
             Self::Wheel(axes) => {
                 let [mut suspension, ref spin, ref steering] = **axes;
                 for spring in suspension.spring.iter_mut().chain(&mut suspension.soft_limits) {
-                    if spring.follows_chassis && sprung_mass > 0.0 {
-                        *spring = spring.for_mass(sprung_mass);
-                    }
+                    *spring = spring.bearing(sprung_mass);
                 }
                 rows.add_axes::<D>([locked, &suspension, locked, free, free, spin]);
                 if D::AXES == 3 {
@@ -276,7 +277,8 @@ impl<D: Dimension> JointKind<D> {
                 for (motor, axis) in motor.iter().flat_map(|motor| (0..D::Angular::LEN).map(move |axis| (motor, axis)))
                 {
                     let speed = if motor.target.is_some() { f32::MAX } else { motor.angular_velocity.at(axis) };
-                    let motor = super::Motor { target: motor.target.map(|_| 0.0), speed, max_force: motor.max_torque };
+                    let motor =
+                        super::JointMotor { target: motor.target.map(|_| 0.0), speed, max_force: motor.max_torque };
                     rows.add(Coordinate::Aim(axis as u8), &JointAxis { motor: Some(motor), ..*free });
                 }
             }

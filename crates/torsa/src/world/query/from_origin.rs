@@ -9,8 +9,8 @@ use crate::query::{Cast, Filter, GRAZING_COSINE, Hit, PlacedShape, QueryView, ch
 #[cfg(doc)]
 use crate::world::World;
 
-/// A world's queries, with every position that they take and give measured from one point. Near that point they are as
-/// precise as near the origin. See [`World::queries_from`].
+/// A world's rays, casts and overlaps, from [`World::queries`] or [`World::queries_from`]. A query that is given NaN, a zero
+/// direction or an invalid shape finds nothing.
 #[derive(Clone, Copy)]
 pub struct Queries<'a, D: Dimension> {
     pub(super) view: QueryView<'a, D>,
@@ -19,12 +19,12 @@ pub struct Queries<'a, D: Dimension> {
 }
 
 impl<'a, D: Dimension> Queries<'a, D> {
-    /// As [`World::placed`].
+    /// A collider's shape where it is now, for queries against it alone.
     pub fn placed(&self, id: ColliderId) -> Option<PlacedShape<'a, D>> {
         self.view.model.colliders.get(id).map(|collider| self.view.placed(collider))
     }
 
-    /// As [`World::cast_ray`].
+    /// The first hit of a ray. One that starts inside a solid collider hits it at once.
     pub fn cast_ray(
         &self,
         origin: D::Vector,
@@ -38,7 +38,7 @@ impl<'a, D: Dimension> Queries<'a, D> {
         first
     }
 
-    /// As [`World::cast_ray_all`].
+    /// Where a ray first meets each collider, nearest first.
     pub fn cast_ray_all(
         &self,
         origin: D::Vector,
@@ -57,7 +57,7 @@ impl<'a, D: Dimension> Queries<'a, D> {
         hits
     }
 
-    /// As [`World::cast_shape`].
+    /// The first hit of a shape that moves without turning. What it starts out touching counts only if it moves in.
     pub fn cast_shape(
         &self,
         shape: &Shape<D>,
@@ -77,7 +77,7 @@ impl<'a, D: Dimension> Queries<'a, D> {
         )
     }
 
-    /// As [`World::project_point`].
+    /// The nearest point of any collider's surface, within `max_distance` metres of `point`.
     pub fn project_point(&self, point: D::Vector, max_distance: f32, filter: Filter<D>) -> Option<Hit<D>> {
         // Looking ever further keeps a large mesh from being searched whole.
         let mut radius = self.view.model.settings.length_unit;
@@ -94,7 +94,7 @@ impl<'a, D: Dimension> Queries<'a, D> {
         }
     }
 
-    /// As [`World::for_each_nearby`].
+    /// Visits the nearest point of each convex part of each collider that is within `max_distance` metres of a shape.
     pub fn for_each_nearby(
         &self,
         shape: &Shape<D>,
@@ -113,7 +113,7 @@ impl<'a, D: Dimension> Queries<'a, D> {
         }
     }
 
-    /// As [`World::overlap_shape`].
+    /// The colliders that a shape overlaps.
     pub fn overlap_shape(&self, shape: &Shape<D>, pose: Pose<D>, filter: Filter<D>) -> Vec<ColliderId> {
         let mut found = Vec::new();
         self.for_each_nearby(shape, pose, 0.0, filter, |hit| found.push(hit.collider));
@@ -121,12 +121,12 @@ impl<'a, D: Dimension> Queries<'a, D> {
         found
     }
 
-    /// As [`World::overlap_point`].
+    /// The colliders that hold a point.
     pub fn overlap_point(&self, point: D::Vector, filter: Filter<D>) -> Vec<ColliderId> {
         self.overlap_shape(&Shape::point(), Pose::at(point), filter)
     }
 
-    /// As [`World::overlap_bounds`].
+    /// The colliders whose bounding boxes overlap `bounds`.
     pub fn overlap_bounds(&self, bounds: Aabb<D>, filter: Filter<D>) -> Vec<ColliderId> {
         let mut found = Vec::new();
         self.view.for_each_in(&bounds, filter, |id, collider| {
@@ -136,7 +136,9 @@ impl<'a, D: Dimension> Queries<'a, D> {
         found
     }
 
-    /// As [`World::move_and_slide`].
+    /// Moves a shape by `motion` without turning it, sliding along what it meets. It first leaves any overlap.
+    ///
+    /// It stops a fortieth of its half width short of a surface. One-way colliders stop it only from their solid side.
     pub fn move_and_slide(&self, shape: &Shape<D>, pose: Pose<D>, motion: D::Vector, filter: Filter<D>) -> Slide<D> {
         match check::unit_pose(pose).ok().filter(|_| check::finite("motion", motion).is_ok() && !shape.is_half_space())
         {

@@ -72,7 +72,7 @@ fn lattice_cantilever<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
 fn lattice_of_stiff_springs<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let (side, drop) = (random.count(2, if D::AXES == 2 { 28 } else { 7 }), random.scale(0.005, 0.02));
     let (mass, stiffness) = (random.scale(1.0, 10.0), random.scale(1e8, 1e13));
-    let spring = Spring::from_stiffness(stiffness, random.zero_or(0.01, 1.0) * (mass * stiffness).sqrt());
+    let spring = JointSpring::from_stiffness(stiffness, random.zero_or(0.01, 1.0) * (mass * stiffness).sqrt());
     let place = |node: usize| {
         vec3((node % side) as f32, (node / side % side) as f32 + 0.1 + drop, (node / (side * side)) as f32)
     };

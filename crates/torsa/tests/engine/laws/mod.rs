@@ -58,8 +58,8 @@ mod prelude {
     pub use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
     pub use torsa::glam::{Vec3, vec3};
-    pub use torsa::math::{Linear, Rotation};
-    pub use torsa::{Dimension, JointAxis, JointKind, Motor, Pose, Shape, Spring};
+    pub use torsa::{Dimension, JointAxis, JointKind, JointMotor, JointSpring, Pose, Shape};
+    pub use torsa::{Linear, Rotation};
 
     pub use super::random::Random;
     pub use super::recording::{Frame, Recording, worst};

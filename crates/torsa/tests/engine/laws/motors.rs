@@ -6,7 +6,7 @@ use super::prelude::*;
 
 laws! { spin_up, motor_work, motor_on_limit, loose_motor_on_limit, driven_tree, servo_arm, vice, ram, paddle_jam }
 
-fn driven<D: Dimension>(axis: JointAxis, motor: Motor) -> JointKind<D> {
+fn driven<D: Dimension>(axis: JointAxis, motor: JointMotor) -> JointKind<D> {
     JointKind::Hinge(axis.with_motor(motor))
 }
 
@@ -17,7 +17,7 @@ pub fn spin_up<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let shaft = scene.add(cube(shaft_size, Vec3::ZERO).ghost());
     let flywheel = scene.add(cube(size, Vec3::ZERO).density(random.scale(1.0, 30.0)).ghost());
     let inertia = (scene.mass(shaft) * shaft_size * shaft_size + scene.mass(flywheel) * size * size) / 6.0;
-    scene.join(None, shaft, driven(JointAxis::FREE, Motor::speed(speed, inertia * speed / seconds)), Vec3::ZERO);
+    scene.join(None, shaft, driven(JointAxis::FREE, JointMotor::speed(speed, inertia * speed / seconds)), Vec3::ZERO);
     scene.join(Some(shaft), flywheel, JointKind::Fixed, Vec3::ZERO);
 
     let run = scene.run(2.0 * seconds);
@@ -32,7 +32,7 @@ fn motor_work<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let length = random.scale(0.5, 4.0);
     let arm = scene.add(bar(Vec3::ZERO, xy(0.0, -length), 0.1 * length).density(random.scale(1.0, 1000.0)));
     let torque = random.uniform(0.2, 0.6) * scene.weight() * 0.5 * length;
-    let joint = scene.join(None, arm, driven(JointAxis::FREE, Motor::speed(OUT_OF_REACH, torque)), Vec3::ZERO);
+    let joint = scene.join(None, arm, driven(JointAxis::FREE, JointMotor::speed(OUT_OF_REACH, torque)), Vec3::ZERO);
 
     let run = scene.run(5.0);
     let widest = run.worst(|frame| frame.joint(joint).angle);
@@ -49,7 +49,7 @@ pub fn motor_on_limit<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let arm = scene.add(bar(Vec3::ZERO, wrist, length / 15.0).ghost());
     let hand = scene.add(ball(length / 10.0, wrist).density(random.scale(1.0, 30.0)).ghost());
     let speed = random.pick(&[-1.0, 1.0]) * random.scale(1.5, 15.0);
-    let motor = Motor::speed(speed, random.scale(2.0, 100.0) * scene.weight() * length);
+    let motor = JointMotor::speed(speed, random.scale(2.0, 100.0) * scene.weight() * length);
     let joint = scene.join(None, arm, driven(JointAxis::limited(-stop, stop), motor), Vec3::ZERO);
     scene.join(Some(arm), hand, JointKind::Fixed, wrist);
 
@@ -67,7 +67,7 @@ fn loose_motor_on_limit<D: Dimension>(scene: &mut Scene<D>, random: &mut Random)
     let (length, stop) = (random.scale(0.3, 3.0), random.uniform(0.3, 1.5));
     let [first, second] = [-1.0, 1.0].map(|side| scene.add(bar(Vec3::ZERO, xy(side * length, 0.0), length / 6.0)));
     let speed = random.pick(&[-1.0, 1.0]) * random.scale(1.5, 15.0);
-    let motor = Motor::speed(speed, random.scale(1e3, 1e6) * scene.weight() * length);
+    let motor = JointMotor::speed(speed, random.scale(1e3, 1e6) * scene.weight() * length);
     let joint = scene.join(Some(first), second, driven(JointAxis::limited(-stop, stop), motor), Vec3::ZERO);
     scene.set_gravity(Vec3::ZERO);
 
@@ -87,10 +87,10 @@ fn driven_tree<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     for index in 1..count {
         let (force, speed) = (weight * random.scale(0.1, 1e5), random.pick(&[-1.0, 0.0, 1.0]) * random.scale(0.5, 5.0));
         let stop = random.uniform(0.2, 0.6);
-        let limited = |stop: f32, motor: Motor| JointAxis::limited(-stop, stop).with_motor(motor);
+        let limited = |stop: f32, motor: JointMotor| JointAxis::limited(-stop, stop).with_motor(motor);
         let kind = match random.count(0, D::AXES - 1) {
-            0 => JointKind::Hinge(limited(stop, Motor::speed(speed, force * length))),
-            1 => JointKind::Slider(limited(stop * length, Motor::speed(0.3 * speed * length, force))),
+            0 => JointKind::Hinge(limited(stop, JointMotor::speed(speed, force * length))),
+            1 => JointKind::Slider(limited(stop * length, JointMotor::speed(0.3 * speed * length, force))),
             _ => {
                 let motor = Some(BallMotor::spin(to_angular::<D>(random.vector(1.0) * speed), force * length));
                 JointKind::Ball { max_swing: Some(stop), twist: JointAxis::limited(-stop, stop), motor }
@@ -122,7 +122,7 @@ pub fn servo_arm<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let (mut heading, mut end) = (0.0, Vec3::ZERO);
     for index in 0..count {
         let bend = random.uniform(-1.0, 1.0);
-        let servo = Motor::position(bend, torque).with_speed(random.uniform(0.5, 2.0));
+        let servo = JointMotor::position(bend, torque).with_speed(random.uniform(0.5, 2.0));
         scene.join(index.checked_sub(1), index, driven(JointAxis::FREE, servo), knuckle(index));
         heading += bend;
         end += polar(length, heading);
@@ -142,7 +142,7 @@ fn vice<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     (0..count).for_each(|index| _ = scene.add(cube(size, xy(index as f32 * size, 0.0))));
     let (place, weight) = (xy(count as f32 * size, 0.0), scene.weight());
     let jaw = scene.add(block(size * Vec3::new(1.0, 3.0, 3.0), place).density(random.scale(0.01, 1.0)));
-    let motor = Motor::speed(-random.scale(0.1, 0.4), random.scale(10.0, 300.0) * weight);
+    let motor = JointMotor::speed(-random.scale(0.1, 0.4), random.scale(10.0, 300.0) * weight);
     scene.join(None, jaw, JointKind::Slider(JointAxis::FREE.with_motor(motor)), place);
 
     let run = scene.run(2.0);
@@ -159,7 +159,7 @@ fn ram<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let place = xy(size * random.uniform(1.2, 2.0), 0.0);
     let plate = scene.add(cube(size, place));
     let speed = size * scene.rate() * random.uniform(1.0, 2.0);
-    let motor = Motor::speed(-speed, 4.0 * scene.mass(plate) * speed * scene.rate());
+    let motor = JointMotor::speed(-speed, 4.0 * scene.mass(plate) * speed * scene.rate());
     scene.join(None, plate, JointKind::Slider(JointAxis::FREE.with_motor(motor)), place);
 
     let run = scene.run(1.0);
@@ -174,7 +174,7 @@ fn paddle_jam<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     scene.add(block(Vec3::new(20.0, 2.0, 20.0), xy(0.0, -1.0)).fixed());
     let hub = xy(0.0, radius + size * random.uniform(0.7, 0.95));
     let paddle = scene.add(block(radius * Vec3::new(2.0, 0.1, 1.0), hub).density(random.scale(3.0, 100.0)));
-    let motor = Motor::speed(speed, random.scale(3.0, 30.0) * scene.weight() * radius);
+    let motor = JointMotor::speed(speed, random.scale(3.0, 30.0) * scene.weight() * radius);
     scene.join(None, paddle, driven(JointAxis::FREE, motor), hub);
     let yaw = D::Rotation::NONE.turned(to_angular::<D>(Vec3::Y * random.uniform(0.0, PI)));
     let place = xy(-radius * random.uniform(0.1, 0.2), 0.5 * size);

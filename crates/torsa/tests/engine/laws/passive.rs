@@ -44,7 +44,7 @@ fn add_any_joint<D: Dimension>(scene: &mut Scene<D>, random: &mut Random, bodies
     let limited = |random: &mut Random, most: f32| {
         JointAxis::limited(-most * random.uniform(0.1, 1.0), most * random.uniform(0.1, 1.0))
     };
-    let brake = Motor::speed(0.0, scene.mass(bodies[1]) * G * distance * random.scale(0.01, 1.0));
+    let brake = JointMotor::speed(0.0, scene.mass(bodies[1]) * G * distance * random.scale(0.01, 1.0));
     let kind = match random.count(0, 8) {
         0 => JointKind::Fixed,
         1 => JointKind::PIN,

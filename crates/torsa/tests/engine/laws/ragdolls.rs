@@ -51,7 +51,7 @@ fn add_doll<D: Dimension>(scene: &mut Scene<D>, pose: Pose<D>, velocity: Vec3, t
         bodies.push(body);
         let Some(parent) = bone.parent else { continue };
         let (kind, axes) = if bone.is_hinged || D::AXES == 2 {
-            let servo = torque.map(|torque| Motor::position(0.0, torque));
+            let servo = torque.map(|torque| JointMotor::position(0.0, torque));
             (JointKind::Hinge(JointAxis::limited(-0.8, 1.2).with(|axis| axis.motor = servo)), rotation)
         } else {
             let motor = torque.map(|torque| BallMotor::rotation(D::Rotation::NONE, torque));

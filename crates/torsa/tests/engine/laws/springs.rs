@@ -8,7 +8,7 @@ laws! { oscillator, spring_chain, rope_snaps_taut, beaded_rope }
 pub fn oscillator<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let (frequency, ratio) = (random.scale(0.3, 2.0), random.zero_or(0.02, 0.9));
     let weight = scene.add(cube(random.scale(0.1, 2.0), Vec3::ZERO).density(random.scale(1.0, 1000.0)));
-    let kind = JointKind::Slider(JointAxis::FREE.with_spring(Spring::new(frequency, ratio)));
+    let kind = JointKind::Slider(JointAxis::FREE.with_spring(JointSpring::new(frequency, ratio)));
     scene.join_frames(None, weight, kind, [Vec3::ZERO; 2], about_z::<D>(FRAC_PI_2));
     scene.forbid_sleep();
 
@@ -26,7 +26,7 @@ pub fn oscillator<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
 /// Unequal balls on springs are let go from a slant.
 fn spring_chain<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let (count, length, frequency) = (random.count(2, 6), random.scale(0.5, 2.0), random.scale(2.0, 6.0));
-    let spring = Spring::new(frequency, random.zero_or(0.05, 1.0)).towards(length);
+    let spring = JointSpring::new(frequency, random.zero_or(0.05, 1.0)).towards(length);
     let (mut previous, mut anchor, mut stiffnesses) = (None, Vec3::ZERO, Vec::new());
     for _ in 0..count {
         let place = anchor + polar(length, random.uniform(-1.4, -0.4));

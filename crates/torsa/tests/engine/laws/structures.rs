@@ -234,7 +234,7 @@ fn lift_stops_at_its_limit<D: Dimension>(scene: &mut Scene<D>, random: &mut Rand
     let (travel, speed) = (random.scale(0.3, 2.0), random.scale(0.5, 2.0));
     let lift = scene.add(block(vec3(8.0, 0.2, 2.0), xy(0.0, -0.1)));
     courses(10, random.count(1, 8), 0.5).for_each(|place| _ = scene.add(cube(0.5, place)));
-    let motor = Motor::speed(speed, scene.weight() * random.scale(3.0, 1000.0));
+    let motor = JointMotor::speed(speed, scene.weight() * random.scale(3.0, 1000.0));
     let slider = JointKind::Slider(JointAxis::limited(0.0, travel).with_motor(motor));
     scene.join_frames(None, lift, slider, [Vec3::ZERO; 2], about_z::<D>(FRAC_PI_2));
 

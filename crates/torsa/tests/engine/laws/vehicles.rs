@@ -63,7 +63,10 @@ pub fn kerb<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
 fn stiff_car<D: Dimension>(scene: &mut Scene<D>, random: &mut Random) {
     let (speed, radius) = (random.scale(15.0, 40.0), random.uniform(0.3, 0.4));
     let (wheel_mass, frequency) = (random.uniform(15.0, 30.0), random.scale(8.0, 20.0));
-    let strut = JointAxis::limited(-0.15, 0.15).with_spring(Spring::new(frequency, random.uniform(0.5, 2.0)));
+    // The frequency is that of the wheel on its strut.
+    let (rate, damping_ratio) = (std::f32::consts::TAU * frequency, random.uniform(0.5, 2.0));
+    let spring = JointSpring::from_stiffness(wheel_mass * rate * rate, 2.0 * damping_ratio * wheel_mass * rate);
+    let strut = JointAxis::limited(-0.15, 0.15).with_spring(spring);
     let frame = scene.add(chassis(radius, speed).weighing(random.uniform(900.0, 1500.0)));
     for hub in hubs::<D>().map(|hub| hub.with_y(radius)) {
         let wheel = scene.add(rolling_wheel(radius, hub, speed).weighing(wheel_mass));

@@ -1,0 +1,68 @@
+//! How the plugin reads the components whose types differ with the dimension.
+
+use bevy::prelude::*;
+use torsa::fluid::{Explosion, Fluid};
+use torsa::{Body, Character, ColliderId, Dimension, ForceField, JointKind, JointOptions, Load, Pose};
+
+pub trait CharacterComponent<D: Dimension> {
+    fn to_engine(&self, collider: impl Fn(Entity) -> Option<ColliderId>) -> Character<D>;
+    fn update(&mut self, state: &torsa::CharacterState<D>, world: &torsa::World<D>);
+}
+
+pub trait CrouchComponent<Collider> {
+    /// Unless it has that already.
+    fn wanted_collider(&self) -> Option<&Collider>;
+    fn swap(&mut self, collider: &mut Collider);
+}
+
+pub trait Gathered<D: Dimension> {
+    fn is_empty(&self) -> bool;
+    /// Takes the force and the impulse, each about the centre of mass, and shows each force with its point.
+    fn take(&mut self, body: &Body<D>, scale: D::Vector, show: impl FnMut(D::Vector, D::Vector)) -> [Load<D>; 2];
+    fn drop_forces(&mut self);
+    /// Moves each of its points that is in the world.
+    fn shift(&mut self, moved: impl Fn(D::Vector) -> D::Vector);
+}
+
+pub trait JointComponent<D: Dimension> {
+    fn bodies(&self) -> (Option<Entity>, Entity);
+    fn is_settled(&self) -> bool;
+    fn is_gear(&self) -> bool;
+    fn misplaced_setting(&self) -> Option<&'static str>;
+    /// Moves each of its points that is in the world. `anchor` is where the engine has put the first.
+    fn shift(&mut self, moved: impl Fn(D::Vector) -> D::Vector, anchor: Option<D::Vector>);
+    fn turns_mut(&mut self) -> &mut Option<i32>;
+    /// Unless it has anchors, puts both at the second body's origin, which is this point of the first.
+    fn anchor_at_second(&mut self, on_first: D::Vector);
+    /// Turns what is given in the world into the frames of bodies with these poses and scales.
+    fn settle(&mut self, bodies: [(Pose<D>, D::Vector); 2]);
+    fn options(&self, scales: [D::Vector; 2], old: Option<&JointKind<D>>) -> JointOptions<D>;
+    fn from_options(bodies: (Option<Entity>, Entity), options: &JointOptions<D>) -> Self;
+}
+
+pub trait FluidComponent<D: Dimension> {
+    fn to_engine(&self) -> Fluid<D>;
+    fn from_engine(fluid: &Fluid<D>) -> Self;
+}
+
+pub trait ExplosionComponent<D: Dimension>: From<Explosion<D>> {
+    /// With the layers that it reaches.
+    fn to_engine(&self) -> (Explosion<D>, u32);
+    fn position_mut(&mut self) -> &mut D::Vector;
+}
+
+pub trait WorldComponent<Settings> {
+    /// With the name of its diagnostics.
+    fn parts(&self) -> (&Settings, &crate::PhysicsTime, Option<&str>);
+    fn parts_mut(&mut self) -> (&mut Settings, &mut crate::PhysicsTime);
+}
+
+pub trait SettingsResource {
+    /// Settings that name no unit of their own take this one, and so does a gravity that was not given.
+    fn in_unit(self, unit: f32) -> Self;
+}
+
+pub trait FieldComponent<D: Dimension>: Sized {
+    fn to_engine(&self) -> ForceField<D>;
+    fn from_engine(field: &ForceField<D>) -> Option<Self>;
+}

@@ -1,0 +1,114 @@
+//! Giving an entity the collider that was made from its mesh or its sprite.
+
+use bevy::ecs::system::SystemParam;
+use bevy::platform::collections::HashSet;
+use bevy::prelude::*;
+use torsa::InputError;
+
+use super::MeshCollider;
+use crate::PhysicsProblems;
+use crate::components::collider_shape::ColliderReady;
+use crate::debug::problems::Source;
+
+/// The systems that make colliders from meshes and sprites.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct MakeColliders;
+
+/// What has been made for an entity. One without it is waiting for its mesh or its image.
+#[derive(Component)]
+pub struct Made<C: MeshCollider> {
+    collider: Option<C>,
+    /// Whether that only stands in for a decomposition which is under way.
+    pub is_stand_in: bool,
+}
+
+impl<C: MeshCollider> Made<C> {
+    /// Whether the game has replaced or removed the collider since. A change of the mesh then leaves the entity alone.
+    pub fn is_overruled(&self, present: Option<&C>) -> bool {
+        self.collider.is_some() && self.collider.as_ref() != present
+    }
+}
+
+/// Marks an entity whose mesh or image the game has yet to make. A scene is ready without it.
+#[derive(Component)]
+pub struct Unfilled;
+
+/// Why an asset is not there.
+pub enum Absence {
+    Loading,
+    /// The game has a handle for it, and may fill that at any time.
+    Reserved,
+    Failed,
+}
+
+#[derive(SystemParam)]
+pub struct Delivery<'w, 's> {
+    server: Option<Res<'w, AssetServer>>,
+    names: Query<'w, 's, &'static Name>,
+    problems: ResMut<'w, PhysicsProblems>,
+    commands: Commands<'w, 's>,
+}
+
+impl Delivery<'_, '_> {
+    pub fn get<'a, A: Asset>(&self, id: AssetId<A>, assets: Option<&'a Assets<A>>) -> Result<&'a A, Absence> {
+        assets.ok_or(Absence::Loading)?.get(id).ok_or_else(|| {
+            match self.server.as_ref().and_then(|server| server.get_load_state(id)) {
+                Some(state) if state.is_failed() => Absence::Failed,
+                Some(_) => Absence::Loading,
+                None if matches!(id, AssetId::Uuid { .. }) => Absence::Failed,
+                None => Absence::Reserved,
+            }
+        })
+    }
+
+    pub fn deliver<C: MeshCollider>(&mut self, entity: Entity, made: &Result<C, InputError>) {
+        match made {
+            Ok(collider) => {
+                self.problems.clear(entity, Source::Mesh);
+                self.insert(entity, collider, false);
+                self.commands.write_message(ColliderReady { entity });
+                self.commands.trigger(ColliderReady { entity });
+            }
+            Err(error) => {
+                self.problems.report(entity, Source::Mesh, self.names.get(entity).ok(), error.clone());
+                self.give_up::<C>(entity);
+            }
+        }
+    }
+
+    pub fn insert<C: MeshCollider>(&mut self, entity: Entity, collider: &C, is_stand_in: bool) {
+        let made = Made { collider: Some(collider.clone()), is_stand_in };
+        self.commands.entity(entity).try_insert((collider.clone(), made)).try_remove::<Unfilled>();
+    }
+
+    /// Notes that nothing is on its way to the entity. Any collider that it has stays.
+    pub fn give_up<C: MeshCollider>(&mut self, entity: Entity) {
+        let mut entity = self.commands.entity(entity);
+        let mut made = entity.entry::<Made<C>>();
+        made.and_modify(|mut made| made.is_stand_in = false).or_try_insert(Made { collider: None, is_stand_in: false });
+    }
+
+    /// Has the entity wait for the asset that is named by `field`, or reports that this will never come.
+    pub fn do_without<C: MeshCollider>(&mut self, entity: Entity, field: &'static str, absence: &Absence) {
+        match absence {
+            Absence::Loading => _ = self.commands.entity(entity).try_remove::<Made<C>>(),
+            Absence::Reserved => _ = self.commands.entity(entity).try_remove::<Made<C>>().try_insert_if_new(Unfilled),
+            Absence::Failed => {
+                self.deliver::<C>(entity, &Err(InputError::new(field, "is not there", "see why it failed to load")));
+            }
+        }
+    }
+}
+
+pub fn withdraw(entity: Entity, mut problems: ResMut<PhysicsProblems>) {
+    problems.bypass_change_detection().clear(entity, Source::Mesh);
+}
+
+/// The assets that have arrived or changed.
+pub fn changed_assets<A: Asset>(events: &mut Option<MessageReader<AssetEvent<A>>>) -> HashSet<AssetId<A>> {
+    let changed = events.iter_mut().flat_map(|events| events.read()).filter_map(|event| match *event {
+        AssetEvent::Added { id } | AssetEvent::Modified { id } => Some(id),
+        _ => None,
+    });
+    changed.collect()
+}
