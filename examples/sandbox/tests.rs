@@ -152,3 +152,20 @@ fn saved_scene_opens_with_its_view_and_its_characters() {
     assert_eq!((view.is_flat, view.height, view.target, bodies(&mut app)), (true, 7.0, target, count));
     assert!(app.world_mut().query::<&Character2d>().iter(app.world()).next().is_some());
 }
+
+/// `TORSA_SECONDS=60` leaves each scene alone for longer.
+#[test]
+fn no_scene_lists_a_problem_when_it_is_left_alone() {
+    let seconds = std::env::var("TORSA_SECONDS").map_or(0.6, |text| text.parse().unwrap());
+    let mut app = sandbox("pyramid-2d");
+    let mut listed = std::collections::BTreeMap::new();
+    for scene in scenes::all() {
+        app.insert_resource(Choice::BuiltIn(scene));
+        for _ in 0..(16.0f32 * seconds).ceil() as u32 {
+            run(&mut app, 1);
+            let problems = app.world().resource::<PhysicsProblems>();
+            listed.extend(problems.iter().chain(problems.warnings()).map(|it| (scene.name(), it.1.to_string())));
+        }
+    }
+    assert!(listed.is_empty(), "{listed:#?}");
+}

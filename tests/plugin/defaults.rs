@@ -1,24 +1,29 @@
 //! What a game would naturally write does what it means, or is refused by name.
 
+use std::time::Duration;
+
 use bevy::math::DVec3;
-use bevy_torsa::body::Animated;
+use bevy::time::TimeUpdateStrategy;
+use bevy_torsa::InsertFromEngine;
 use bevy_torsa::worlds::ShiftOrigin;
 
 use crate::game::*;
 
 in_both! {
-    inverse_mass_counts_and_lasts_however_it_is_given,
-    inverse_inertia_and_center_count_and_last,
-    results_that_a_copy_brings_do_not_fix_its_mass,
-    refused_mass_is_mended_by_the_next_write,
-    default_target_is_where_the_body_is,
-    teleport_of_a_led_body_touches_nothing_on_the_way,
-    mass_of_a_child_collider_counts,
-    component_that_needs_a_body_is_refused_without_one,
-    collider_without_a_body_trips_a_sensor_that_it_is_moved_through,
-    trigger_does_not_report_the_level_that_it_is_moved_with,
-    kinematic_body_reports_what_it_passes_through_or_slides_along,
-    gravity_of_a_game_in_pixels_warns_of_a_forgotten_unit,
+inverse_mass_counts_and_lasts_however_it_is_given,
+inverse_inertia_and_center_count_and_last,
+results_that_a_copy_brings_do_not_fix_its_mass,
+refused_mass_is_corrected_by_the_next_write,
+force_from_a_frame_gives_the_same_impulse_at_any_frame_rate,
+fluid_goes_along_with_its_body_and_does_not_lift_it,
+collider_that_is_moved_on_a_static_body_trips_a_sensor,
+default_target_is_where_the_body_is,
+teleport_of_a_led_body_touches_nothing_on_the_way,
+mass_of_a_child_collider_counts,
+component_that_needs_a_body_is_refused_without_one,
+collider_without_a_body_trips_a_sensor_that_it_is_moved_through,
+trigger_does_not_report_the_level_that_it_is_moved_with,
+kinematic_body_reports_what_it_passes_through_or_slides_along,
 }
 
 fn inverse_inertia<D: Space>(game: &Game<D>, body: Entity) -> f32 {
@@ -90,7 +95,7 @@ fn results_that_a_copy_brings_do_not_fix_its_mass<D: Space>() {
     }
 }
 
-fn refused_mass_is_mended_by_the_next_write<D: Space>() {
+fn refused_mass_is_corrected_by_the_next_write<D: Space>() {
     type Edit = fn(&mut EntityWorldMut, f32);
     let edits: [(Edit, f32); 2] =
         [(|it, mass| _ = it.insert(Mass(mass)), 0.2), (|it, mass| _ = it.insert(InverseMass(mass)), 5.0)];
@@ -277,14 +282,52 @@ fn meshes_that_come_late_get_their_colliders() {
     assert!(!game.edit(leaf).contains::<Collider2d>());
 }
 
-fn gravity_of_a_game_in_pixels_warns_of_a_forgotten_unit<D: Space>() {
-    for (unit, gravity, warnings) in [(1.0, 981.0, 1), (100.0, 981.0, 0), (1.0, 25.0, 0)] {
-        let mut game = Game::<D>::with(PhysicsPlugin::default().with_length_unit(unit), |_| {});
-        game.set_gravity(v::<D>(0.0, -gravity, 0.0));
-        game.steps(2);
-        let problems = game.world().resource::<PhysicsProblems>();
-        assert_eq!(problems.warnings().filter(|it| it.1.remedy.contains("with_length_unit")).count(), warnings);
+fn force_from_a_frame_gives_the_same_impulse_at_any_frame_rate<D: Space>() {
+    fn push<const WHICH: usize>(bodies: [Entity; 2]) -> impl FnMut(Query<AnyOf<(&mut Forces2d, &mut Forces3d)>>) {
+        move |mut forces| {
+            let (plane, space) = forces.get_mut(bodies[WHICH]).unwrap();
+            plane.into_iter().for_each(|mut it| it.apply(Vec2::X * 6.0));
+            space.into_iter().for_each(|mut it| it.apply_at_local_point(Vec3::X * 6.0, Vec3::ZERO));
+        }
     }
+    for rate in [20, 47, 60, 144, 240] {
+        let mut game = Game::<D>::weightless();
+        game.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / rate));
+        let bodies = [0.0, 5.0].map(|y| game.spawn((dynamic::<D>(), Mass(2.0), at(0.0, y))));
+        game.add_systems(Update, push::<0>(bodies)).add_systems(FixedPostUpdate, push::<1>(bodies));
+        game.steps(2 * rate);
+        // v = F t / m, less the first frame, in which nothing had been applied, and the last step, which may still be due.
+        let lag = 1.0 / rate as f32 + 2.0 / 64.0;
+        bodies
+            .into_iter()
+            .for_each(|body| assert_near!(game.velocity(body).at(0), 3.0 * (2.0 - 0.5 * lag), 1.5 * lag, rate));
+    }
+}
+
+fn fluid_goes_along_with_its_body_and_does_not_lift_it<D: Space>() {
+    for speed in [3.0, -11.0] {
+        let mut game = Game::<D>::new();
+        let ship = game.spawn((dynamic::<D>(), block::<D>(1.0, 1.0), GravityScale(0.0), moving::<D>(speed, 0.0)));
+        let pool = game.spawn((at(0.0, 5.0), ChildOf(ship)));
+        game.edit(pool).insert_fluid(&torsa::fluid::Fluid::<D>::water(D::Vector::splat(8.0)));
+        let float = game.spawn((dynamic::<D>(), ball::<D>(0.5), Density(500.0), moving::<D>(speed, 0.0), at(1.0, 5.0)));
+        game.steps(256);
+        // A ball of half the water's density floats with its centre at the surface.
+        assert_near!(game.position(ship), v::<D>(4.0 * speed, 0.0, 0.0), 1e-3);
+        assert_near!(game.position(float), v::<D>(4.0 * speed + 1.0, 5.0, 0.0), 0.02);
+    }
+}
+
+fn collider_that_is_moved_on_a_static_body_trips_a_sensor<D: Space>() {
+    let mut game = Game::<D>::new();
+    game.spawn((block::<D>(1.0, 1.0), Sensor, at(3.0, 0.0)));
+    let level = game.spawn(kind::<D>(BodyKind::Static));
+    let door = game.spawn((ball::<D>(0.5), ChildOf(level)));
+    for x in [0.0, 3.0, 6.0] {
+        game.edit(door).insert(at(x, 0.0));
+        game.steps(2);
+    }
+    assert_eq!(game.touches(), [true, false]);
 }
 
 #[test]

@@ -18,6 +18,7 @@ mod gltf;
 mod lifecycle;
 mod machines;
 mod meshes;
+mod mistakes;
 mod neighbours;
 mod queries;
 mod ragdolls;

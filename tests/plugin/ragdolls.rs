@@ -268,3 +268,38 @@ fn bad_skeleton_gets_one_error_and_no_limbs() {
     game.steps(1);
     assert_eq!(game.read(|physics| physics.engine().bodies().count()), 0);
 }
+
+#[test]
+fn character_walks_freely_within_its_own_ragdoll() {
+    for kind in [RigidBody3d::Kinematic, RigidBody3d::Dynamic] {
+        let mut game = Game::<Dim3>::with(default(), |app| {
+            app.add_plugins(TransformPlugin)
+                .init_resource::<Assets<Mesh>>()
+                .init_resource::<Assets<SkinnedMeshInverseBindposes>>();
+        });
+        game.floor();
+        let hero = game.spawn((Character3d::default(), kind, Collider3d::capsule(0.4, 1.0), at(0.0, 0.91)));
+        let root = game.spawn((Ragdoll3d::default(), at(0.0, -0.9), ChildOf(hero)));
+        spawn_figure(game.world_mut(), root);
+        game.edit(hero).get_mut::<Character3d>().unwrap().walk(Vec3::X * 2.0);
+        game.steps(64);
+        assert!(game.world().get::<Limbs>(root).unwrap().len() > 5);
+        assert_near!(game.position(hero), vec3(2.0, 0.91, 0.0), 0.01, kind);
+        let problems = game.world().resource::<PhysicsProblems>();
+        assert_eq!(problems.iter().chain(problems.warnings()).next(), None);
+    }
+}
+
+#[test]
+fn mass_and_layers_can_be_edited_after_the_limbs_are_made() {
+    let mut stage = Stage::new(RagdollMode::Limp, at(0.0, 3.0), false);
+    let limbs = stage.limbs();
+    let mass = |stage: &Stage| limbs.iter().map(|it| 1.0 / stage.game.get::<InverseMass>(it.0).0).sum::<f32>();
+    let (as_water, layers) = (mass(&stage), CollisionLayers::new(4, 1));
+    for wanted in [Some(23.0), None] {
+        stage.edit(|ragdoll| (ragdoll.mass, ragdoll.layers) = (wanted, layers));
+        stage.game.steps(1);
+        assert_near!(mass(&stage), wanted.unwrap_or(as_water), 1e-3);
+        assert!(limbs.iter().all(|it| stage.game.get::<CollisionLayers>(it.0) == layers));
+    }
+}

@@ -262,11 +262,17 @@ impl<D: Space> PhysicsPlugin<D> {
         app.add_systems(self.schedule, systems);
         if self.is_fixed() {
             use RunFixedMainLoopSystems::{AfterFixedMainLoop, BeforeFixedMainLoop};
-            let after = (step::refresh_if_stopped::<D>, interpolation::blend::<D>).chain();
-            app.add_systems(
-                RunFixedMainLoop,
-                (interpolation::unblend::<D>.in_set(BeforeFixedMainLoop), after.in_set(AfterFixedMainLoop)),
-            );
+            // Each is one system, since even an idle one takes time.
+            let before = |world: &mut World| {
+                step::weigh_frame_forces::<D>(world);
+                interpolation::unblend::<D>(world);
+            };
+            let after = |world: &mut World| {
+                step::weigh_step_forces::<D>(world);
+                step::refresh_if_stopped::<D>(world);
+                interpolation::blend::<D>(world);
+            };
+            app.add_systems(RunFixedMainLoop, (before.in_set(BeforeFixedMainLoop), after.in_set(AfterFixedMainLoop)));
         }
         #[cfg(feature = "gizmos")]
         app.init_resource::<PhysicsGizmos>().register_type::<PhysicsGizmos>().register_type::<worlds::WorldGizmos>();

@@ -10,12 +10,14 @@ use torsa::Workers;
 
 use crate::body::{Animated, ReportsSleep, Sleeping};
 use crate::collision::Touching;
-use crate::debug::bodiless::{self, Bodiless};
+use crate::debug::advice;
+use crate::debug::bodiless::Bodiless;
 use crate::debug::diagnostics::{self, PhaseTimes};
 use crate::debug::energy_monitor;
 use crate::order::WatchedPhases;
 use crate::sync::to_engine::{
-    begin_ticks, crouch_characters, lead_to_targets, set_off_explosions, steer_characters, sync_to_engine, take_forces,
+    begin_ticks, crouch_characters, follow_carriers, lead_to_targets, set_off_explosions, steer_characters,
+    sync_to_engine, take_forces, weigh_forces,
 };
 use crate::sync::{Simulation, State, from_engine, mid_step, origin, teleport};
 use crate::systems::is_used;
@@ -26,7 +28,8 @@ use crate::{EnergyMonitor, PhysicsDiagnostics, PhysicsSystems, PhysicsTime, Spac
 #[derive(Resource, Default)]
 pub struct AnyWorldSteps(bool);
 
-pub fn begin_tick(world: &mut World) {
+pub fn begin_tick(world: &mut World, mut bodiless: Local<Bodiless>) {
+    bodiless.report(world);
     let tick = world.get_resource::<Time>().map_or(0.0, |time| time.delta_secs());
     world.resource_mut::<PhysicsTime>().begin_tick(tick);
     world.resource_mut::<AnyWorldSteps>().0 = false;
@@ -63,7 +66,7 @@ fn advance<D: Space>(world: &mut World, phase: PhysicsSystems, work: fn(&mut Sim
     );
 }
 
-pub fn prepare<D: Space>(world: &mut World, bodiless: &mut Bodiless<D>) {
+pub fn prepare<D: Space>(world: &mut World) {
     timed::<D>(world, PhysicsSystems::Prepare, |world| {
         if world.resource::<State<D>>().uses_worlds {
             systems::run(world, begin_ticks::<D>);
@@ -72,8 +75,10 @@ pub fn prepare<D: Space>(world: &mut World, bodiless: &mut Bodiless<D>) {
         if D::AXES == 3 {
             crate::ragdolls::prepare(world);
         }
+        if !world.resource::<State<D>>().fluids.is_empty() {
+            systems::run(world, follow_carriers::<D>);
+        }
         sync_to_engine::<D>(world);
-        bodiless::report(world, bodiless);
     });
     world.resource_mut::<AnyWorldSteps>().0 |= any_world::<D>(world, Simulation::is_stepping);
     world.resource_mut::<State<D>>().ticks.prepared = world.change_tick();
@@ -173,8 +178,11 @@ pub fn write_back<D: Space>(world: &mut World, mut events: Local<from_engine::Ev
             write_results::<D>(world);
         }
         world.resource_mut::<State<D>>().is_in_step = false;
-        if is_used::<ReportsSleep>(world) || is_used::<Sleeping>(world) || is_used::<Touching>(world) {
-            systems::run(world, from_engine::write_reports::<D>);
+        if is_used::<ReportsSleep>(world) || is_used::<Sleeping>(world) {
+            systems::run(world, from_engine::write_sleep::<D>);
+        }
+        if is_used::<Touching>(world) {
+            systems::run(world, from_engine::write_touching::<D>);
         }
         from_engine::announce_events::<D>(world, &mut events);
         if world.resource_mut::<State<D>>().displaced.drain().count() > 0 {
@@ -183,6 +191,9 @@ pub fn write_back<D: Space>(world: &mut World, mut events: Local<from_engine::Ev
         teleport::carry_out_teleports::<D>(world);
         origin::carry_out_shifts(world);
     });
+    if any_world::<D>(world, advice::is_due) {
+        advice::give::<D>(world);
+    }
     let is_measured =
         world.contains_resource::<PhysicsDiagnostics<D>>() && world.contains_resource::<DiagnosticsStore>();
     if has_stepped && is_measured {
@@ -225,4 +236,20 @@ pub fn refresh_if_stopped<D: Space>(world: &mut World) {
     if world.get_resource::<Time<Virtual>>().is_some_and(|time| time.effective_speed() == 0.0) {
         sync_to_engine::<D>(world);
     }
+}
+
+/// Before a frame's fixed steps, has each force that was applied since the last ones last for the frame in between.
+pub fn weigh_frame_forces<D: Space>(world: &mut World) {
+    let frame = world.get_resource::<Time<Virtual>>().filter(|time| !time.elapsed().is_zero()).map(|time| time.delta());
+    let step = world.get_resource::<Time<Fixed>>().map(|time| time.timestep());
+    systems::run_with(
+        world,
+        weigh_forces::<D>,
+        frame.zip(step).map_or(1.0, |(frame, step)| frame.div_duration_f32(step)),
+    );
+}
+
+/// After those steps, has each force that they have applied for the next one last for a whole step.
+pub fn weigh_step_forces<D: Space>(world: &mut World) {
+    systems::run_with(world, weigh_forces::<D>, 1.0);
 }

@@ -9,8 +9,8 @@ macro_rules! forces {
     ($dimension:ty, $vector:ty, $angular:ty, $rot:ty, $name:ident, $at_point:ident) => {
         /// The forces and impulses gathered for the coming step, which applies and clears them.
         ///
-        /// A force lasts for one step, so apply it in each, from [`PhysicsSystems::Forces`](crate::PhysicsSystems).
-        /// An impulse can be applied from anywhere. All directions are the world's.
+        /// A force lasts for the step, or the frame, that it is applied in, so apply it in each. It is steadiest from
+        /// [`PhysicsSystems::Forces`](crate::PhysicsSystems). An impulse acts once. All directions are the world's.
         ///
         /// ```
         /// # use bevy::prelude::*;
@@ -30,6 +30,9 @@ macro_rules! forces {
             impulse: $vector,
             angular_impulse: $angular,
             at_points: Vec<$at_point>,
+            /// The force, the torque and the number of entries at points whose duration has been taken into account.
+            #[reflect(ignore, clone)]
+            weighed: ($vector, $angular, usize),
         }
 
         #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
@@ -134,7 +137,22 @@ macro_rules! forces {
                 self.at_points.iter_mut().filter(|it| !it.is_local).for_each(|it| it.point = moved(it.point));
             }
 
+            fn weigh(&mut self, weight: f32) {
+                let (force, torque, count) = self.weighed;
+                if weight != 1.0 {
+                    self.force = force + (self.force - force) * weight;
+                    self.torque = torque + (self.torque - torque) * weight;
+                    self.at_points
+                        .iter_mut()
+                        .skip(count)
+                        .filter(|it| !it.is_impulse)
+                        .for_each(|it| it.amount *= weight);
+                }
+                self.weighed = (self.force, self.torque, self.at_points.len());
+            }
+
             fn drop_forces(&mut self) {
+                self.weighed = default();
                 self.force = default();
                 self.torque = default();
                 self.at_points.retain(|entry| entry.is_impulse);

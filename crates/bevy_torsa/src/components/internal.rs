@@ -19,6 +19,8 @@ pub trait Gathered<D: Dimension> {
     fn is_empty(&self) -> bool;
     /// Takes the force and the impulse, each about the centre of mass, and shows each force with its point.
     fn take(&mut self, body: &Body<D>, scale: D::Vector, show: impl FnMut(D::Vector, D::Vector)) -> [Load<D>; 2];
+    /// Has the forces that were applied since the last call last for `weight` steps, by scaling them.
+    fn weigh(&mut self, weight: f32);
     fn drop_forces(&mut self);
     /// Moves each of its points that is in the world.
     fn shift(&mut self, moved: impl Fn(D::Vector) -> D::Vector);

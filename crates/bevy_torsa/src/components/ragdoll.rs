@@ -8,7 +8,8 @@ use crate::CollisionLayers;
 /// Gives the skeleton below this entity bodies and joints, and has the bones follow them.
 ///
 /// The limbs are entities of their own, listed in [`Limbs`], which go when this component does. They are made once, in
-/// the first step that finds the skeleton loaded, so `mass` and the fields after it count only until then.
+/// the first step that finds the skeleton loaded, from `forward` and `bones`. They do not collide with the body that the
+/// ragdoll is on or below, such as a character.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -37,7 +38,7 @@ pub struct Ragdoll3d {
     pub holds_root: bool,
     /// kg, of all the limbs. `None` gives them the density of water.
     pub mass: Option<f32>,
-    /// Of the limbs. Use them to keep a character's own collider from meeting its limbs.
+    /// The layers of the limbs.
     pub layers: CollisionLayers,
     /// The way that the figure faces at rest, which tells how a straight knee bends. By default +z, as in glTF.
     pub forward: Vec3,
@@ -220,4 +221,7 @@ pub struct RagdollBlend {
     pub is_animated: bool,
     /// Whether its limbs are out of the world, since it is disabled or refused.
     pub is_suspended: bool,
+    /// The mass and the layers that the limbs were last given.
+    #[reflect(ignore, clone)]
+    pub given: Option<(Option<f32>, CollisionLayers)>,
 }

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use bevy::prelude::*;
 use torsa::InputError;
 
+use super::advice::Topic;
+
 #[cfg(all(feature = "2d", feature = "3d"))]
 use crate::bevy_version::{OnAdd, OnRemove};
 
@@ -43,7 +45,11 @@ pub enum Source {
     Material(usize),
     GroundFriction(usize),
     /// A component that needs a body.
-    Bodiless(usize),
+    Bodiless,
+    /// A collider below a body of the other dimension.
+    ForeignBody(usize),
+    /// A valid set-up that is most likely not what was meant.
+    Advice(usize, Topic),
     /// A setting that a kind of joint has no place for.
     JointSetting(usize),
     /// An entity that a field names and cannot act on.
@@ -83,14 +89,10 @@ impl PhysicsProblems {
         self.entries.is_empty()
     }
 
-    /// What is valid but has no effect, such as an impulse on a kinematic character. Each is logged once. They are not
-    /// among the problems.
+    /// What is valid but most likely not meant, such as an impulse on a kinematic character, or a game in pixels with no
+    /// length unit. Each is logged once. They are not among the problems.
     pub fn warnings(&self) -> impl Iterator<Item = (Entity, &InputError)> {
         self.warnings.iter().map(|(key, warning)| (key.0, warning))
-    }
-
-    pub(crate) fn has(&self, entity: Entity, source: Source) -> bool {
-        self.entries.contains_key(&(entity, source))
     }
 
     pub(crate) fn warn(&mut self, entity: Entity, source: Source, name: Option<&Name>, warning: InputError) {
@@ -163,6 +165,10 @@ pub fn watch_strays<D: crate::Space>(app: &mut App) {
     if !app.world().contains_resource::<crate::sync::State<D>>() {
         watch::<D::RigidBody>(app, "body", D::AXES);
         watch::<D::Collider>(app, "collider", D::AXES);
+        watch::<D::Joint>(app, "joint", D::AXES);
+        watch::<D::ForceField>(app, "force field", D::AXES);
+        watch::<D::CustomField>(app, "custom field", D::AXES);
+        watch::<D::PhysicsWorld>(app, "world", D::AXES);
         watch::<D::Fluid>(app, "fluid", D::AXES);
         watch::<D::Explosion>(app, "explosion", D::AXES);
     }

@@ -27,9 +27,11 @@ const ROLLING_RESISTANCE: f32 = 0.2;
 /// Capsules that are within this fraction of their radii of touching at rest never collide.
 const TOUCHING_RATIO: f32 = 1.05;
 
+#[cfg_attr(feature = "mesh", expect(clippy::too_many_arguments, reason = "it is a system"))]
 pub fn build_ragdolls(
     mut ragdolls: Query<(Entity, &Ragdoll3d, &mut RagdollBlend), (Without<Limbs>, Without<PhysicsDisabled>)>,
     places: Places,
+    bodies: Query<(), With<RigidBody3d>>,
     #[cfg(feature = "mesh")] skins: super::skin::Skins,
     state: Res<State<Dim3>>,
     conditions: super::conditions::Conditions,
@@ -54,8 +56,10 @@ pub fn build_ragdolls(
             let Some(bones) = bones else { return Ok(()) };
             // Listed bones are measured in the world, and a skin in its own frame.
             let turn = if ragdoll.bones.is_empty() { Quat::IDENTITY } else { places.frame(root)?.0.rotation };
+            let wearer = [root].into_iter().chain(places.ancestors(root)?).find(|&it| bodies.contains(it));
             Builder {
                 root,
+                wearer,
                 ragdoll,
                 bones: &bones,
                 forward: rotate(turn, ragdoll.forward),
@@ -68,7 +72,33 @@ pub fn build_ragdolls(
             Err(error) => problems.report(root, Source::Ragdoll, places.name(root), error),
         }
         let power = f32::from(ragdoll.mode != RagdollMode::Limp);
-        *blend = RagdollBlend { power, is_animated: true, is_suspended: false };
+        *blend =
+            RagdollBlend { power, is_animated: true, is_suspended: false, given: Some((ragdoll.mass, ragdoll.layers)) };
+    }
+}
+
+/// Hands an edit of a ragdoll's mass or layers on to its limbs. The joints' torques follow the mass.
+pub fn follow_edits(
+    mut ragdolls: Query<(Entity, &Ragdoll3d, &mut RagdollBlend, &Limbs), Changed<Ragdoll3d>>,
+    mut limbs: Query<(&mut Limb, &mut Mass, &mut CollisionLayers, &Collider3d)>,
+    conditions: super::conditions::Conditions,
+) {
+    for (root, ragdoll, mut blend, own) in ragdolls.iter_mut().filter(|it| it.1.check().is_ok()) {
+        let Some((old_mass, old_layers)) = blend.given.replace((ragdoll.mass, ragdoll.layers)) else { continue };
+        let unit = conditions.length_unit(root);
+        let density = DENSITY / (unit * unit * unit);
+        let parts = || own.iter().flat_map(|limb| limbs.get(limb));
+        let as_water = || parts().map(|it| it.3.mass_properties(density).mass).sum();
+        let scale = ragdoll.mass.unwrap_or_else(as_water) / parts().map(|it| it.1.0).sum::<f32>();
+        for limb in own.iter() {
+            let Ok((mut limb, mut mass, mut layers, _)) = limbs.get_mut(limb) else { continue };
+            if ragdoll.mass != old_mass && scale.is_normal() {
+                (mass.0, limb.torque, limb.friction) = (mass.0 * scale, limb.torque * scale, limb.friction * scale);
+            }
+            if ragdoll.layers != old_layers {
+                *layers = ragdoll.layers;
+            }
+        }
     }
 }
 
@@ -104,6 +134,8 @@ impl BoneJoint {
 
 struct Builder<'a> {
     root: Entity,
+    /// The body on or above the root, such as a character's.
+    wearer: Option<Entity>,
     ragdoll: &'a Ragdoll3d,
     bones: &'a [Bone],
     forward: Vec3,
@@ -140,6 +172,10 @@ impl Builder<'_> {
             }
         }
         let free = JointKind3d::Generic { slides: [JointAxis::FREE; 3], turns: [JointAxis::FREE; 3] };
+        // A joint with no constraints only keeps its bodies from colliding.
+        for (wearer, &limb) in self.wearer.into_iter().flat_map(|wearer| std::iter::repeat(wearer).zip(&entities)) {
+            commands.spawn((ChildOf(limb), Joint3d::new(wearer, limb, free.clone())));
+        }
         for (a, b) in (0..bones.len()).flat_map(|b| (0..b).map(move |a| (a, b))) {
             if bones[a].parent != Some(b) && bones[b].parent != Some(a) && touch(&bones[a], &bones[b]) {
                 commands.spawn((ChildOf(entities[b]), Joint3d::new(entities[a], entities[b], free.clone())));

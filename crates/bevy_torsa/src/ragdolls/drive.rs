@@ -99,7 +99,7 @@ pub fn drive_limbs(
         let is_animated = ragdoll.mode == RagdollMode::Animated;
         let change = dt / ragdoll.blend_time.abs();
         let power = (blend.power + if ragdoll.mode == RagdollMode::Limp { -change } else { change }).clamp(0.0, 1.0);
-        blend.set_if_neq(RagdollBlend { power, is_animated, is_suspended: false });
+        blend.set_if_neq(RagdollBlend { power, is_animated, ..*blend });
 
         let mut order: Vec<_> =
             own.iter().flat_map(|limb| limbs.get(limb)).map(|parts| (parts.limb.depth, parts.entity)).collect();

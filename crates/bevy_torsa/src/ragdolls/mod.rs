@@ -63,6 +63,7 @@ pub fn prepare(world: &mut World) {
         if world.resource::<State<Dim3>>().uses_worlds {
             systems::run(world, drive::keep_limbs_in_world);
         }
+        systems::run(world, build::follow_edits);
         systems::run(world, drive::suspend_limbs);
         systems::run(world, drive::drive_limbs);
     }

@@ -19,6 +19,8 @@ pub struct Hierarchy<'w, 's, D: Space> {
     children: Query<'w, 's, &'static Children, AllowDisabled>,
     roles: Query<'w, 's, Has<<D as Space>::RigidBody>, AllowDisabled>,
     enabled: Query<'w, 's, (), Without<PhysicsDisabled>>,
+    #[cfg(all(feature = "2d", feature = "3d"))]
+    any_bodies: Query<'w, 's, (), Or<(With<crate::RigidBody2d>, With<crate::RigidBody3d>)>>,
 }
 
 impl<D: Space> Hierarchy<'_, '_, D> {
@@ -32,6 +34,15 @@ impl<D: Space> Hierarchy<'_, '_, D> {
 
     pub fn is_body(&self, entity: Entity) -> bool {
         self.roles.get(entity).unwrap_or(false)
+    }
+
+    /// Whether an entity is a body of the other dimension alone.
+    pub fn is_foreign_body(&self, entity: Entity) -> bool {
+        #[cfg(all(feature = "2d", feature = "3d"))]
+        let is_any_body = self.any_bodies.contains(entity);
+        #[cfg(not(all(feature = "2d", feature = "3d")))]
+        let is_any_body = false;
+        is_any_body && !self.is_body(entity)
     }
 
     pub fn children(&self, entity: Entity) -> impl Iterator<Item = Entity> {

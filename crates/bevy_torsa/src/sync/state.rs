@@ -50,6 +50,8 @@ pub struct State<D: Space> {
     pub due_teleports: Vec<Teleport<D>>,
     /// The bodies whose poses a game has written in the step that is under way.
     pub displaced: EntityHashMap<Displaced<D>>,
+    /// How often each immovable body has jumped since advice was last given.
+    pub jumps: EntityHashMap<u32>,
     pub ticks: Ticks,
     /// From `Detect` to `WriteBack`.
     pub is_in_step: bool,

@@ -23,6 +23,11 @@ pub struct EditWindow {
 }
 
 impl EditWindow {
+    /// The window of every write after one tick, and before another.
+    pub fn between(since: Tick, now: Tick) -> Self {
+        let age = now.get().wrapping_sub(since.get());
+        Self { now: now.get(), age, own: [since.get(); 2], within_step: Vec::new() }
+    }
     #[inline(always)]
     fn is_recent(&self, tick: Tick) -> bool {
         self.now.wrapping_sub(tick.get()) < self.age

@@ -53,6 +53,9 @@ impl<D: Dimension> World<D> {
         }
         let is_only_reshaped = *before == ColliderOptions { shape: before.shape.clone(), ..options.clone() };
         let changed_cells = before.shape.changed_cells(&options.shape).filter(|_| is_only_reshaped);
+        if before.pose != options.pose && self.model.bodies[body].design.options.kind == BodyKind::Static {
+            self.broad_phase.moved_statics().note_move(body, &self.model.bodies[body]);
+        }
         let role = |options: &ColliderOptions<D>| (options.layers, options.sensor, options.shape.is_half_space());
         if role(before) != role(&options) {
             self.remove_pairs_of(id);

@@ -12,7 +12,7 @@ mod vehicles;
 pub use bodies::{write_components, write_nested, write_precise_positions};
 pub use events::{EventQueues, announce_events};
 pub use insert::InsertFromEngine;
-pub use reports::write_reports;
+pub use reports::{write_sleep, write_touching};
 pub use turns::write_turns;
 #[cfg(feature = "3d")]
 pub use vehicles::write_vehicles;

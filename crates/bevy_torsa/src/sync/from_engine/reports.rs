@@ -6,15 +6,14 @@ use crate::body::{ReportsSleep, Sleeping};
 use crate::collision::Touching;
 use crate::{Physics, Space};
 
-pub fn write_reports<D: Space>(
+pub fn write_sleep<D: Space>(
     physics: Physics<D>,
     sleepers: Query<
         (Entity, Has<ReportsSleep>, Has<Sleeping>),
         (With<D::RigidBody>, Or<(With<ReportsSleep>, With<Sleeping>)>),
     >,
-    mut touchers: Query<(Entity, &mut Touching), Or<(With<D::RigidBody>, With<D::Collider>)>>,
+
     mut commands: Commands,
-    mut touched: Local<Vec<Entity>>,
 ) {
     for (entity, reports, is_marked) in &sleepers {
         match (reports && physics.is_sleeping(entity), is_marked) {
@@ -23,6 +22,13 @@ pub fn write_reports<D: Space>(
             _ => {}
         }
     }
+}
+
+pub fn write_touching<D: Space>(
+    physics: Physics<D>,
+    mut touchers: Query<(Entity, &mut Touching), Or<(With<D::RigidBody>, With<D::Collider>)>>,
+    mut touched: Local<Vec<Entity>>,
+) {
     for (entity, mut touching) in &mut touchers {
         touched.clear();
         touched.extend(physics.touching(entity));

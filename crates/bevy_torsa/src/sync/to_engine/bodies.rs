@@ -95,6 +95,9 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
             } else {
                 engine.set_pose(id, pose)?;
                 has_jumped = true;
+                if wanted.options.kind != BodyKind::Dynamic {
+                    *self.state.jumps.entry(entity).or_default() += 1;
+                }
             }
         }
         engine.set_mass_override(id, wanted.mass)?;

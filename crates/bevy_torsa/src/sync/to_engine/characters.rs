@@ -96,7 +96,7 @@ fn for_each_push<D: Space>(
     if engine.character_velocity(id).or(is_new.then_some(D::Vector::ZERO)).is_some_and(|own| own != body.velocity()) {
         warn("velocity");
     }
-    if !body.joints().is_empty() {
+    if body.joints().iter().any(|&id| engine.joint(id).is_some_and(torsa::Joint::has_constraints)) {
         warn("joint");
     }
     if body.mass_override().mass.is_some() && character.mass.is_none() {

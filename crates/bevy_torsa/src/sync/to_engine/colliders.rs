@@ -59,6 +59,7 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
         let owner = self.ecs.hierarchy.owner(entity).unwrap_or(entity);
         let body = self.state.body_in(self.slot, owner).filter(|_| is_wanted);
         let outcome = body.map_or(Ok(()), |body| self.update_collider(entity, owner, body));
+        self.check_dimension(entity, is_wanted && !self.ecs.hierarchy.is_body(owner));
         if body.is_none() || outcome.is_err() {
             self.remove_collider(entity);
             self.problems.clear(entity, Source::Material(D::AXES));
@@ -70,6 +71,16 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
             self.state.record(entity).blocks = Some(owner);
         }
         outcome
+    }
+
+    /// A collider that `stands_alone` is static, which is not what a game means if it is below a body of the other dimension.
+    fn check_dimension(&mut self, entity: Entity, stands_alone: bool) {
+        let hierarchy = &self.ecs.hierarchy;
+        let is_mixed = stands_alone
+            && [entity].into_iter().chain(hierarchy.ancestors(entity)).any(|it| hierarchy.is_foreign_body(it));
+        let problem = || format!("is {}D, and its body is not, so it is a static collider by itself", D::AXES);
+        let fault = is_mixed.then(|| InputError::new("collider", problem(), "use a collider of the body's dimension"));
+        self.problems.update(entity, Source::ForeignBody(D::AXES), &self.ecs.names, fault);
     }
 
     pub(super) fn remove_collider(&mut self, entity: Entity) {

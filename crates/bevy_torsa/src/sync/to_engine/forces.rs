@@ -1,10 +1,12 @@
 //! Handing the gathered forces and impulses to the engine.
 
+use bevy::ecs::system::SystemChangeTick;
 use bevy::prelude::*;
 
 use super::characters::ignored_by_kinematic;
 use crate::components::internal::Gathered;
 use crate::debug::problems::Source;
+use crate::sync::watch::{Changes, EditWindow, Watch};
 use crate::sync::{Simulation, State};
 use crate::{PhysicsProblems, Space};
 
@@ -42,4 +44,19 @@ pub fn take_forces<D: Space>(
         false
     });
     state.with_forces = with_forces;
+}
+
+/// Has each force that was applied since this last ran last for `weight` steps. The impulse is then the same at any frame rate.
+pub fn weigh_forces<D: Space>(
+    In(weight): In<f32>,
+    mut forces: ParamSet<(Watch<D::Forces>, Query<&mut D::Forces>)>,
+    mut changed: Local<Vec<Entity>>,
+    ticks: SystemChangeTick,
+) {
+    let window = EditWindow::between(ticks.last_run(), ticks.this_run());
+    forces.p0().for_each_changed(&window, &mut |entity| changed.push(entity));
+    let mut forces = forces.p1();
+    for entity in changed.drain(..) {
+        forces.get_mut(entity).into_iter().for_each(|mut it| it.bypass_change_detection().weigh(weight));
+    }
 }

@@ -125,6 +125,15 @@ impl<D: Space> Reconciler<'_, '_, '_, D> {
             state.waiting.push(entity);
             return Err(names_a_part("joint"));
         }
+        if first
+            .into_iter()
+            .chain([second])
+            .any(|it| self.ecs.hierarchy.is_foreign_body(it) && state.locate(it).is_none())
+        {
+            state.waiting.push(entity);
+            let problem = format!("is {}D, and names a body that is not", D::AXES);
+            return Err(InputError::new("joint", problem, "use a joint of the bodies' dimension"));
+        }
         // The world is always there.
         let first = first.map_or(Some(None), |first| state.locate(first).map(Some));
         let Some((first, second)) = first.zip(state.locate(second)) else {

@@ -15,6 +15,7 @@ impl<D: Dimension> Character<D> {
     /// Returns the shift that takes it back to where it stood, if its feet held.
     pub(super) fn take_pushes(
         &mut self,
+        model: &Model<D>,
         body: &Body<D>,
         last: Option<&Presence<D>>,
         weight: f32,
@@ -46,7 +47,7 @@ impl<D: Dimension> Character<D> {
         let (way, stall) = self.stall(wish);
         let skid = self.state.knock_back + way * stall;
         // It can steer in the air, so that it can jump on to what it pushes, but it cannot fly to the end of a rope.
-        if has_footing || body.joints().is_empty() {
+        if has_footing || !body.joints().iter().any(|&id| model.joints[id].has_constraints()) {
             self.state.knock_back += way * stall.min(self.strength * weight);
         }
         if !has_footing {

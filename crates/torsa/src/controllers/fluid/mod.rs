@@ -13,7 +13,7 @@ use crate::base::{Arena, BodyId, FluidId, PerWorker, Work, Workers, run_length, 
 use crate::geometry::Skin;
 use crate::geometry::tree::Tree;
 use crate::math::{Aabb, Dimension, Linear, PrecisePoint, Rotation};
-use crate::model::{Bodies, Body, Clock, Colliders, Layers, Model, Resistance, Resistances, Settings};
+use crate::model::{Bodies, Body, Clock, Collider, Colliders, Model, Resistance, Resistances, Settings};
 use crate::query::QueryView;
 use immersion::{Immersion, height_at};
 use options::ENDLESS;
@@ -62,10 +62,14 @@ impl<D: Dimension> Fluids<D> {
         &mut self.all
     }
 
-    /// The fraction of a line that is in a liquid which meets these layers, and that liquid's flow.
-    pub fn immersion_between(&self, ends: [PrecisePoint<D>; 2], layers: Layers, time: f64) -> Option<(f32, D::Vector)> {
-        let liquids =
-            self.all.iter().map(|entry| entry.1).filter(|fluid| fluid.has_surface && fluid.layers.meets(layers));
+    /// The fraction of a line that is in a liquid which acts on a collider, and that liquid's flow.
+    pub fn immersion_between(
+        &self,
+        ends: [PrecisePoint<D>; 2],
+        own: &Collider<D>,
+        time: f64,
+    ) -> Option<(f32, D::Vector)> {
+        let liquids = self.all.iter().map(|entry| entry.1).filter(|fluid| fluid.has_surface && fluid.acts_on(own));
         let wetted = liquids.filter_map(|fluid| {
             let [a, b] = ends.map(|end| fluid.pose.rotation.unrotate(end - PrecisePoint::new(fluid.pose.position)));
             let (bounds, middle) = (fluid.bounds(), (a + b) * 0.5);
@@ -90,7 +94,7 @@ impl<D: Dimension> Fluids<D> {
         for (_, fluid) in self.all.iter().filter(|(_, fluid)| fluid.waves.is_some()) {
             view.for_each_moving_in(&fluid.reach(), |collider| {
                 let is_asleep = bodies[collider.body].design.is_movable && !bodies.is_awake(collider.body);
-                if is_asleep && fluid.layers.meets(collider.options.layers) {
+                if is_asleep && fluid.acts_on(collider) {
                     let is_washed = Immersion::is_at_surface(fluid, &bodies[collider.body], collider, clock);
                     washed.extend(is_washed.then_some(collider.body));
                 }
@@ -153,7 +157,7 @@ fn near<D: Dimension>(
     for collider in body.colliders().iter().map(|&id| &colliders[id]).filter(|it| !it.options.sensor) {
         tree.overlapping(&collider.bounds.swept(body.velocity.linear * dt), |place| {
             let id = all.ids()[place as usize];
-            near.extend((!near.contains(&id) && all[id].layers.meets(collider.options.layers)).then_some(id));
+            near.extend((!near.contains(&id) && all[id].acts_on(collider)).then_some(id));
         });
     }
     near.sort_unstable();

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::base::Checked;
+use crate::base::{BodyId, Checked};
 use crate::math::{Aabb, Dimension, Linear, Pose, check};
-use crate::model::Layers;
+use crate::model::{Collider, Layers};
 
 /// m. Where a fluid with no end is taken to have one.
 pub const ENDLESS: f32 = 1e9;
@@ -35,6 +35,8 @@ pub struct Fluid<D: Dimension> {
     pub waves: Option<Waves<D>>,
     /// It acts on a body that has a collider that these meet.
     pub layers: Layers,
+    /// The body that carries the fluid about, if any. The fluid does not act on that body, which would lift itself.
+    pub carrier: Option<BodyId>,
 }
 
 /// The height of a fluid's surface, as a function of your own. Clones share it.
@@ -75,6 +77,7 @@ impl<D: Dimension> Fluid<D> {
             bobbing_damping: 0.3,
             waves: None,
             layers: Layers::default(),
+            carrier: None,
         }
     }
 
@@ -89,6 +92,10 @@ impl<D: Dimension> Fluid<D> {
         let half_size = self.size.map_each(|size| 0.5 * size.min(ENDLESS));
         let center = D::Vector::axis(1) * if self.has_surface { -half_size.at(1) } else { 0.0 };
         Aabb::centered(center, half_size)
+    }
+
+    pub(super) fn acts_on(&self, collider: &Collider<D>) -> bool {
+        self.layers.meets(collider.options.layers) && self.carrier != Some(collider.body)
     }
 
     pub(crate) fn checked(mut self) -> Checked<Self> {

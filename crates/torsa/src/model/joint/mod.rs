@@ -213,6 +213,11 @@ impl<D: Dimension> Joint<D> {
         (self.row_set, self.has_point_constraint)
     }
 
+    /// Whether it constrains its bodies at all. One whose axes are all free only keeps them from colliding.
+    pub fn has_constraints(&self) -> bool {
+        !self.rows.is_empty()
+    }
+
     pub(crate) fn keeps_apart(&self, [a, b]: [BodyId; 2]) -> bool {
         !self.options.bodies_collide && (self.bodies == [a, b] || self.bodies == [b, a])
     }
