@@ -11,40 +11,41 @@ use crate::base::tuning::SUBSTEPS;
 use crate::math::{Dimension, Linear, invert_or_zero};
 use crate::model::{Body, NO_CLUSTER, Resistance, Role};
 
-/// Sweeps pass loads on through a link that is at most this many times lighter than the heaviest body of its articulation.
+/// Sweeps can pass loads through a link that is at most this many times lighter than the heaviest body of its
+/// articulation.
 pub const MAX_LINK_MASS_RATIO: f32 = 30.0;
-/// Their contacts keep a body's inertia as the step found it, which will not do for a link whose moments differ by more than this.
-/// That is a stick about 12 times as long as it is thick.
+/// The largest ratio of a swept link's moments of inertia, since swept contacts keep the inertia from the start of the
+/// step. It is that of a stick about 12 times as long as it is thick.
 const MAX_SLENDERNESS: f32 = 80.0;
-/// The number of a body that is in no articulation.
+/// The articulation number of a body that is in none.
 const LOOSE: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Articulation {
     pub mass: f32,
-    /// kg and 1/kg: the mass of its heaviest body, and the inverse of that of its lightest link between two others.
+    /// The mass of the heaviest body, in kg, and the inverse mass of the lightest link between two others, in 1/kg.
     heaviest: f32,
     lightest_link: f32,
-    /// 1/kg. The inverse mass of its lightest body.
+    /// The inverse mass of the lightest body, in 1/kg.
     pub lightest: f32,
-    /// Whether it is a light float under a load.
+    /// Whether the articulation has a light floating body under a load.
     pub is_pinched: bool,
     pub needs_factoring: bool,
-    /// Whether it has a motor or a limit.
+    /// Whether any of its joints has a motor or a limit.
     pub has_losses: bool,
 }
 
 #[derive(Clone, Default)]
 pub struct Articulations {
-    /// In the order of their first members.
+    /// The articulations, in the order of their first members.
     pub all: Vec<Articulation>,
-    /// By a member's place, the number of its articulation. The members past its end are in none.
+    /// The articulation number of each member of the island. Members past the end of this list are in none.
     numbers: Vec<u32>,
-    /// Whether they are still those of the island's joints and masses.
+    /// Whether the articulations are up to date with the island's joints and masses.
     pub are_known: bool,
 }
 
-/// Working memory.
+/// Working memory for finding articulations.
 #[derive(Default)]
 pub struct ArticulationFinder {
     linked: UnionFind,
@@ -52,13 +53,13 @@ pub struct ArticulationFinder {
     marks: Vec<Option<Articulation>>,
 }
 
-/// A float that water holds far more stiffly than its own mass does is pinched by whatever bears on it.
+/// Whether water holds a floating body far more stiffly than its own mass does, so that any load pinches it.
 pub fn is_pinched_float<D: Dimension>(resistance: &Resistance<D>, dt: f32) -> bool {
     resistance.added_mass + resistance.rates[0] * dt / SUBSTEPS as f32 > MAX_SWEPT_MASS_RATIO
 }
 
 impl Articulation {
-    /// Counts a body, which has this mass with all that is welded to it, and what its links have marked it with.
+    /// Adds a body. `mass` includes all that is welded to it, and `mark` has the flags that its links gave it.
     fn add<D: Dimension>(&mut self, body: &Body<D>, mass: f32, mark: &Self) {
         self.mass += mass;
         self.heaviest = self.heaviest.greater(mass);
@@ -82,7 +83,7 @@ impl Articulations {
         self.numbers.get(end.place()).filter(|&&number| number != LOOSE).map(|&number| number as usize)
     }
 
-    /// Takes those of another island, whose members have been put from the place `first` on.
+    /// Appends the articulations of another island, whose members now start at the index `first`.
     pub fn absorb(&mut self, other: &Self, first: usize) {
         self.are_known &= other.are_known;
         if self.are_known {
@@ -94,8 +95,8 @@ impl Articulations {
 }
 
 impl ArticulationFinder {
-    /// Brings an island's articulations up to date. Ties come and go with what holds their bodies, so an island that has any
-    /// finds them anew each time.
+    /// Brings an island's articulations up to date. Ties come and go with what holds their bodies, so an island that
+    /// has any finds them anew each time.
     pub fn update<D: Dimension>(&mut self, graph: &mut IslandGraph, sources: &Sources<D>) {
         if std::mem::replace(&mut graph.articulations.are_known, graph.ties.is_empty()) && graph.ties.is_empty() {
             return;

@@ -16,32 +16,32 @@ use crate::welds::Welds;
 
 #[derive(Clone, Default)]
 pub struct Changes {
-    /// The pairs that may have other manifolds than the graph has of them.
+    /// The pairs whose manifolds may differ from the graph's links.
     pub pairs: Vec<PairId>,
     pub losses: Losses,
     /// The jointed bodies whose velocity has been edited.
     pub jolted: Vec<BodyId>,
-    /// The ties are then listed anew too, since a cluster wakes with its welds.
+    /// Whether the joints must be listed anew. The ties then are too, since a cluster wakes with its welds.
     pub are_joints_stale: bool,
     pub are_ties_stale: bool,
     /// Whether clusters have changed, and with them the bodies that any constraint may end at.
     pub is_all_stale: bool,
-    /// The attachments as they were last listed. Each resisted body has what its plan depends on: the substeps that its drag
-    /// called for, and whether a load would pinch it.
+    /// The attachments as they were last listed. Each resisted body has what its plan depends on: the substeps that its
+    /// drag called for, and whether a load would pinch it.
     resisted: Vec<(BodyId, u32, bool)>,
     controlled: Vec<(u32, [BodyId; 2])>,
-    /// The rows that the awake joints have, in order. A joint's form is its place here.
+    /// The distinct row layouts of the awake joints, sorted. A joint's form is the index of its layout here.
     pub joint_forms: Vec<(RowSet, bool)>,
     /// Working memory.
     new_contacts: Vec<ManifoldId>,
 }
 
-/// The pairs that the graph has links of, and that have lost their manifolds.
+/// The linked pairs that have lost manifolds.
 #[derive(Clone, Default)]
 pub struct Losses {
-    /// Each that has lost any.
+    /// Every pair that has lost a manifold.
     pairs: PairSet,
-    /// Those that have been removed. Their ids may have come to name others.
+    /// The pairs that have been removed. Their ids may have been reused.
     removed: PairSet,
 }
 
@@ -54,7 +54,7 @@ impl Losses {
     #[inline(always)]
     pub fn has<D: Dimension>(&self, link: &Link<ManifoldId>, pairs: &Pairs<D>) -> bool {
         let ManifoldId(id, place) = link.constraint;
-        // A link that is new is of whatever pair has taken over the id.
+        // An uncoloured link is new, and belongs to the pair that has reused the id.
         self.pairs.contains(id)
             && link.color != UNCOLORED
             && (self.removed.contains(id) || place >= pairs[id].manifold_count)
@@ -66,7 +66,7 @@ impl Losses {
     }
 }
 
-/// A bit for each pair, up to the last that is in it.
+/// A set of pairs, with one bit for each, up to the last that is in the set.
 #[derive(Clone, Default)]
 struct PairSet(Vec<u64>);
 
@@ -94,12 +94,12 @@ impl Changes {
         !self.controlled.is_empty()
     }
 
-    /// The bodies that its resistances and its controllers act on.
+    /// The bodies that resistances and controllers act on.
     pub fn attached_bodies(&self) -> impl Iterator<Item = BodyId> {
         self.resisted.iter().map(|it| it.0).chain(self.controlled.iter().flat_map(|it| it.1))
     }
 
-    /// Finds whether these are not the attachments of the last step.
+    /// Marks the ties as stale if the attachments differ from those of the last step.
     pub fn compare<D: Dimension>(&mut self, attachments: &Attachments<D>, dt: f32) {
         let resisted = || {
             attachments
@@ -116,8 +116,8 @@ impl Changes {
         }
     }
 
-    /// Adds the links that have come, and marks the islands that have lost any. It gives first forces to the `pairs` of stacks
-    /// that are new.
+    /// Adds the new links, and marks the islands that have lost any. It also seeds the warm start of new stacks in
+    /// `pairs`.
     pub fn apply<D: Dimension>(
         &mut self,
         islands: &mut Islands,
@@ -176,7 +176,7 @@ impl Changes {
     }
 }
 
-/// Makes links of constraints.
+/// Adds constraints to the islands as links.
 struct Linker<'a, D: Dimension> {
     islands: &'a mut Islands,
     model: &'a Model<D>,
@@ -184,7 +184,7 @@ struct Linker<'a, D: Dimension> {
 }
 
 impl<D: Dimension> Linker<'_, D> {
-    /// Joins two bodies, or the roots of their clusters, unless those are one.
+    /// Puts two bodies, or the roots of their clusters, in one island. Returns `None` if they have the same root.
     #[inline]
     fn join_roots(&mut self, bodies: [BodyId; 2]) -> Option<(&mut IslandGraph, [End; 2])> {
         let roots = Some(bodies.map(|id| self.welds.root_of(&self.model.bodies, id))).filter(|[a, b]| a != b)?;

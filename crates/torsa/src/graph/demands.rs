@@ -2,7 +2,7 @@
 
 use crate::base::{BodyId, entry_at};
 
-/// By the index of a body's id. Zero for a body that has borne no load yet.
+/// Each body's demand, by the index of its id. It is zero for a body that has borne no load yet.
 #[derive(Clone, Default)]
 pub struct Demands(Vec<f32>);
 

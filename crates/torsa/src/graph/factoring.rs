@@ -12,24 +12,24 @@ use crate::math::Dimension;
 use crate::math::sparse::MinimumDegree;
 
 const UNUSED: u32 = u32::MAX;
-/// Contacts have a set factored about this many times as often, while their bounds are searched for.
+/// The active-set search for contacts multiplies the number of factorisations of a set by about this much.
 const SEARCH_FACTORINGS: usize = 4;
 
 /// A constraint that its island would like to factor, or a body of a mechanism.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Candidate {
-    /// Once the choice is made, the first body of those that chosen constraints join to it.
+    /// The root of the candidate's connected component, once the constraints to factor are chosen.
     component: u32,
     priority: Priority,
     ends: [End; 2],
     manifold: Option<ManifoldId>,
 }
 
-/// Working memory.
+/// Working memory for choosing what is factored.
 #[derive(Default)]
 pub struct Factoring {
     candidates: Vec<Candidate>,
-    /// For each member, its number among those that are being ordered, and the reverse.
+    /// Each member's number among the bodies that are being ordered. `places` is the inverse map.
     numbers: Vec<u32>,
     places: Vec<u32>,
     ordering: MinimumDegree,
@@ -37,7 +37,7 @@ pub struct Factoring {
 }
 
 impl Factoring {
-    /// Makes an island's sets, and marks the links that are in them.
+    /// Builds an island's factored sets, and marks the links that are in them.
     pub fn choose<D: Dimension>(
         &mut self,
         nodes: &Nodes,
@@ -79,8 +79,8 @@ impl Factoring {
         });
     }
 
-    /// Gives up the least urgent of an island's candidates until it can afford to factor the rest. Makes their sets, and returns
-    /// the least urgent priority in them.
+    /// Gives up the least urgent of an island's candidates until it can afford to factor the rest. Makes their sets,
+    /// and returns the least urgent priority in them.
     fn choose_among<D: Dimension>(
         &mut self,
         mut chosen: &mut [Candidate],
@@ -116,7 +116,8 @@ impl Factoring {
         None
     }
 
-    /// Makes a set of each part of these that hangs together. Returns how many, if each is within the `budget` for its size.
+    /// Makes a set of each connected component of `chosen`. Returns the count, if each is within the `budget` for its
+    /// size.
     fn order_sets(
         &mut self,
         budget: impl Fn(usize) -> usize,
@@ -141,7 +142,7 @@ impl Factoring {
         Some(count)
     }
 
-    /// Numbers their movable bodies.
+    /// Numbers the movable bodies of the chosen constraints.
     fn number(&mut self, chosen: &[Candidate]) {
         self.places.clear();
         for end in chosen.iter().flat_map(|it| it.ends).filter(|end| end.is_movable()) {
@@ -152,7 +153,7 @@ impl Factoring {
         }
     }
 
-    /// Returns whether a factoring of these takes no more than `budget` products of blocks.
+    /// Orders a set's bodies for elimination. Returns whether factoring it takes at most `budget` products of blocks.
     fn order(&mut self, nodes: &Nodes, chosen: &[Candidate], budget: usize, set: &mut FactoredSet) -> bool {
         self.number(chosen);
         let Self { numbers, places, ordering, .. } = self;
@@ -174,8 +175,9 @@ impl Factoring {
     }
 }
 
-/// 1 for a contact that is likely to open, close or slip, as those of a cargo at rest are not, and otherwise 0. One that the sweeps
-/// have loaded counts twice: it has given way, which takes a search to undo, and its island must not go to and fro.
+/// Returns 1 for a contact that is likely to open, close or slip, unlike those of a cargo at rest, and otherwise 0. A
+/// contact that the sweeps have loaded counts twice: it has sunk in, which takes a search to undo, and its island must
+/// not alternate between plans.
 fn restlessness<D: Dimension>(
     candidate: &Candidate,
     (nodes, graph): (&Nodes, &IslandGraph),
@@ -195,7 +197,8 @@ fn restlessness<D: Dimension>(
 }
 
 impl IslandGraph {
-    /// Visits the ends and the priority of each, its manifold if it is a contact, and whether it is factored.
+    /// Visits each constraint, with its ends, its priority, its manifold if it is a contact, and whether it is
+    /// factored.
     fn for_each_constraint(
         &mut self,
         nodes: &Nodes,

@@ -1,7 +1,7 @@
 //! Keeping each swept manifold in the list of lanes that its group and its colour have.
 //!
-//! Groups are packed anew whenever anything changes, but mostly come out much as they were. So each takes over the lists that most of
-//! its manifolds are in already, and only the others are moved.
+//! Groups are packed anew whenever anything changes, but mostly come out much as they were. So each group takes over
+//! the lists that most of its manifolds are in already, and only the others are moved.
 
 use super::islands::{IslandGraph, Islands};
 use super::layout::{Group, IslandKind, Layout};
@@ -9,11 +9,11 @@ use super::links::{End, Link, OVERFLOW, UNCOLORED};
 use crate::contacts::{ListId, ManifoldId, Pairs};
 use crate::math::Dimension;
 
-/// The lists of one group, each with its colour, in the order of those.
+/// The lists of one group, each with its colour, sorted by colour.
 #[derive(Clone, Default)]
 struct ListSet {
     lists: Vec<(u8, ListId)>,
-    /// The strongest claim to it in this layout: how many of a group's manifolds it has, and that group.
+    /// The strongest claim to this set in the layout: the lead that it has among a group's manifolds, and that group.
     claim: Option<(usize, usize)>,
 }
 
@@ -25,9 +25,9 @@ pub struct Filing {
 }
 
 impl Filing {
-    /// After the islands have been packed. It leaves the lists to be tidied.
+    /// Moves manifolds to their lists, after the islands have been packed. The caller must then tidy the lists.
     pub fn file<D: Dimension>(&mut self, layout: &mut Layout, islands: &mut Islands, pairs: &mut Pairs<D>) {
-        self.share_out_sets(layout, islands);
+        self.assign_sets(layout, islands);
         for (group, &set) in layout.groups.iter().zip(&self.sets_of_groups) {
             for &id in &layout.island_ids[group.islands.clone()] {
                 let island = &mut islands.all[id];
@@ -48,7 +48,7 @@ impl Filing {
     }
 
     /// Gives a set to each group that sweeps any contacts.
-    fn share_out_sets(&mut self, layout: &Layout, islands: &Islands) {
+    fn assign_sets(&mut self, layout: &Layout, islands: &Islands) {
         let Self { sets, sets_of_groups } = self;
         let needs_set = |group: &Group| group.kind != IslandKind::Factored && group.contacts > 0;
         sets.iter_mut().for_each(|set| set.claim = None);
@@ -74,7 +74,8 @@ impl Filing {
     }
 }
 
-/// The choice that has more than half of the votes, if any has, and how many it leads by. It is Boyer and Moore's vote.
+/// The choice that has more than half of the votes, if any has, and how many it leads by. This is Boyer and Moore's
+/// majority vote.
 fn majority(votes: impl Iterator<Item = (u32, usize)>) -> Option<(u32, usize)> {
     votes.reduce(|(leader, lead), (choice, count)| match choice == leader {
         true => (leader, lead + count),
@@ -82,7 +83,7 @@ fn majority(votes: impl Iterator<Item = (u32, usize)>) -> Option<(u32, usize)> {
     })
 }
 
-/// An island that sweeps no contacts needs no `set`.
+/// Moves an island's misfiled manifolds to their lists. An island that sweeps no contacts needs no `set`.
 fn file_island<D: Dimension>(island: &mut IslandGraph, mut set: Option<&mut ListSet>, pairs: &mut Pairs<D>) {
     let body_at = |end: End| match island.members.get(end.place()) {
         Some(id) => id.index() as u32,

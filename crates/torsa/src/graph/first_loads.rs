@@ -14,14 +14,14 @@ use crate::model::{Body, Model};
 
 /// A level contact under a body.
 struct Support {
-    /// Of the upper body, along gravity.
+    /// The position of the upper body along gravity.
     depth: f32,
     /// The lower body, and the upper one.
     ends: [BodyId; 2],
     contact: ManifoldId,
 }
 
-/// Gives forces to those of some new `contacts` whose bodies are new to the solver and at rest, and a demand to those bodies.
+/// Seeds the forces of those new `contacts` whose bodies are new to the solver and at rest, and those bodies' demands.
 pub fn hand_down_weights<D: Dimension>(
     contacts: &[ManifoldId],
     model: &Model<D>,
@@ -34,7 +34,7 @@ pub fn hand_down_weights<D: Dimension>(
         !body.design.is_movable || !body.is_constrained() && body.velocity == Spatial::ZERO && body.joints().is_empty()
     };
     let mut supports = Vec::new();
-    // The seats tell of most bodies that they are not new, and are quicker to read.
+    // A body with a seat is not new. That rules out most bodies, and seats are quicker to read than bodies.
     let are_new = |ids: [Short<BodyId>; 2]| {
         ids.iter().all(|&id| islands.seat_of(id).is_none()) && ids.iter().all(|&id| is_new(&bodies[id]))
     };
@@ -56,7 +56,7 @@ pub fn hand_down_weights<D: Dimension>(
     supports
         .sort_unstable_by(|a, b| b.depth.total_cmp(&a.depth).then((a.ends[1], a.contact).cmp(&(b.ends[1], b.contact))));
 
-    // From the bottom up, each body that stands on something that stands gets its own weight.
+    // From the bottom up, each body that is supported from the ground gets its own weight.
     let mut weights = HashMap::new();
     supports.retain(|&Support { ends: [lower, upper], .. }| {
         let (body, stands) = (&bodies[upper], !bodies[lower].design.is_movable || weights.contains_key(&lower));

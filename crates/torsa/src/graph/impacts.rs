@@ -1,7 +1,8 @@
 //! Finding whether an island is about to take an impact which sweeps would spoil.
 //!
 //! Sweeps pass an impulse on one point at a time. Where a body is pinched between things far heavier than itself, that
-//! takes many of them, and meanwhile their warm start acts as a spring: what should stop dead sinks in and is thrown back.
+//! takes many of them, and meanwhile their warm start acts as a spring: what should stop dead sinks in and is thrown
+//! back.
 
 use glam::Vec3;
 
@@ -14,42 +15,43 @@ use crate::base::tuning::ALIKE_COSINE;
 use crate::contacts::ManifoldId;
 use crate::math::{Dimension, Linear};
 
-/// The most mass that a few sweeps can stop through a body, in times its own.
+/// The most mass that a few sweeps can stop through a body, as a multiple of that body's own.
 pub const MAX_SWEPT_MASS_RATIO: f32 = 4.0;
-/// For each time its own mass that is stopped through a body.
+/// The substeps needed for each multiple of a body's own mass that is stopped through it.
 const SUBSTEPS_PER_MASS_RATIO: f32 = 2.0;
 /// What it is worth, in substeps, to get an impact exactly right where sweeps would be a little off.
 const EXACTNESS: f32 = 16.0;
-/// A body whose spin moves it by more than this fraction of its approach is tumbling, and no tilt would show.
+/// A body whose spin moves it by more than this fraction of its approach speed is tumbling, so no tilt would show.
 const FLAT_SPIN_FRACTION: f32 = 0.1;
 
 /// The impacts on one body.
 #[derive(Clone, Copy, Default)]
 struct Struck {
-    /// Of the hardest from something far heavier: the way that it pushes, times the root of the striker's fraction of their mass.
+    /// The direction of the hardest impact from a far heavier body, times the square root of that body's fraction of
+    /// the mass of both.
     push: Vec3,
     speed: f32,
     is_by_immovable: bool,
-    /// The way that the last fast one pushes, whatever struck it.
+    /// The direction of the last fast impact, from any body.
     way: Vec3,
     has_landed: bool,
-    /// How many points it is struck at.
+    /// The number of points at which the body is struck.
     points: u32,
 }
 
 /// How an island lands on what is immovable.
 #[derive(Clone, Copy, Default)]
 struct Landing {
-    /// The mass that is stopped, in times that of a body that it is stopped through.
+    /// The mass that is stopped, as a multiple of that of a body through which it is stopped.
     mass_ratio: f32,
     /// How many bodies land.
     bodies: u32,
 }
 
-/// Working memory.
+/// Working memory for finding impacts.
 #[derive(Default)]
 pub struct Impacts {
-    /// By a member's place.
+    /// The impacts on each member of the island.
     struck: Vec<Struck>,
     landing: Landing,
 }
@@ -67,7 +69,7 @@ fn are_in_line<D: Dimension>(contacts: &[Link<ManifoldId>], sources: &Sources<D>
 }
 
 impl Impacts {
-    /// Raises an island's `jam_substeps`.
+    /// Finds an island's coming impacts, and raises its `jam_substeps` for them.
     pub fn find<D: Dimension>(
         &mut self,
         nodes: &Nodes,
@@ -101,19 +103,22 @@ impl Impacts {
                     continue;
                 };
                 let normal = || in_space::<D>(sources.pairs.lane(link.constraint).normal()) * sign;
-                // Sweeps pass an impact along a row as a wave, which throws its far end off with any number of substeps.
+                // Sweeps pass an impact along a row as a wave, which throws its far end off with any number of
+                // substeps.
                 if may_be_row && way != Vec3::ZERO && !link.is_anchored() && way.dot(normal()) > ALIKE_COSINE {
                     return island.jam(f32::INFINITY);
                 }
                 if speed > 0.0 {
-                    // What a heavy body drives it into may be backed by anything. The ground only stops what is behind it.
+                    // What a heavy body drives this one into may be backed by any mass. The ground stops only what is
+                    // behind it.
                     let bodies = sources.bodies_of(link.constraint);
                     let fraction = if is_by_immovable { sources.mass_fraction_against(bodies, side) } else { 1.0 };
                     let coupling = push.dot(normal()).max(0.0);
                     // Each sweep over the two contacts takes this fraction of the impact.
                     let taken = (1.0 - fraction * coupling * coupling).max(0.0);
                     if speed * speed > taken * least_speed * least_speed {
-                        // A tight pinch has a large island factored, which is slow, only if far more mass may be behind it.
+                        // A tight pinch has a large island factored, which is slow, only if far more mass may be behind
+                        // it.
                         let for_all_mass = SUBSTEPS_PER_MASS_RATIO * island.mass / sources.mass_of(bodies[side]);
                         island.jam((SUBSTEPS_PER_MASS_RATIO / taken).min(for_all_mass.max(MAX_LOAD_SUBSTEPS)));
                     }
@@ -155,7 +160,7 @@ impl Impacts {
             let is_flat = struck.points > 1
                 && body.velocity.angular.length() * body.design.max_extent < FLAT_SPIN_FRACTION * speed;
             let is_adrift = !island.is_anchored && body.design.max_extent > 0.0;
-            // They also keep a body's inertia as the step found it.
+            // Sweeps also keep a body's inertia from the start of the step.
             let turn = body
                 .motion
                 .angular

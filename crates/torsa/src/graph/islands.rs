@@ -1,7 +1,7 @@
 //! The islands, which last from step to step.
 //!
-//! A new link merges two islands at once, by moving the smaller into the larger. An island that has lost a link may have to be
-//! split (`splitting.rs`). The others are left as they are.
+//! A new link merges two islands at once, by moving the smaller into the larger. An island that has lost a link may
+//! have to be split (`splitting.rs`). The others are left as they are.
 
 use std::sync::{Mutex, PoisonError};
 
@@ -16,28 +16,29 @@ use crate::contacts::ManifoldId;
 use crate::math::Dimension;
 use crate::model::Model;
 
-/// What is to be done about an island before its next step. Each takes in those before it.
+/// The work that an island needs before its next step. Each variant includes those before it.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Due {
     #[default]
     Nothing,
-    /// A look for impacts, since its bodies move.
+    /// The island's bodies move, so it must be checked for impacts.
     Watch,
     Plan,
-    /// It has gained links. This and those after it are done only in a step that finds the graph stale.
+    /// The island has gained links. This variant and the later ones are handled only in a step that finds the graph
+    /// stale.
     Coloring,
-    /// It has lost contacts, and may have come apart.
+    /// The island has lost contacts, and may have come apart.
     Loss,
-    /// It has lost a body or another link, or a body of it has been moved by an edit, or it has put off its split for long enough.
+    /// The island has lost a body or another link, or an edit has moved one of its bodies, or its split is overdue.
     Split,
 }
 
 /// An island's bodies and links, and its plan.
 #[derive(Clone, Default)]
 pub struct IslandGraph {
-    /// Its movable bodies. The world's ground stands in for one that has been removed, until the island is split.
+    /// The movable bodies. The world's ground stands in for a removed body until the island is split.
     pub members: Vec<BodyId>,
-    /// How many of them, from the first, it was last planned with. Each of the rest has brought a demand of its own.
+    /// How many members, from the first, were in the last plan. Each later member has brought a demand of its own.
     pub planned_members: usize,
     /// For each member, a bit for the colour of each of its contacts.
     pub colors: Vec<u64>,
@@ -45,26 +46,28 @@ pub struct IslandGraph {
     pub joints: Vec<Link<JointId>>,
     pub ties: Vec<Link<Tie>>,
     pub articulations: Articulations,
-    /// As it was last planned.
+    /// The island as it was last planned.
     pub summary: Island,
-    /// Their bodies are named by their places among the members. Those that the summary does not count are spare.
+    /// The factored sets, which name bodies by their index in `members`. Sets that the summary does not count are
+    /// spare.
     pub sets: Vec<FactoredSet>,
     pub due: Due,
-    /// How many steps it has put off a split for.
+    /// The number of steps for which a split has been put off.
     pub unsplit_steps: u8,
-    /// The set of lists that its swept manifolds are in, and whether each is known to be in the right one.
+    /// The set of lists that holds the swept manifolds, and whether each manifold is known to be in the right list.
     pub list_set: Option<u32>,
     pub is_filed: bool,
 }
 
 impl IslandGraph {
-    /// Whether it cannot afford more substeps for an impact. It is then surveyed in sections, and may put off a split.
+    /// Whether the island is too large for extra substeps at an impact. It is then surveyed in sections, and may put
+    /// off a split.
     #[inline]
     pub fn is_large(&self) -> bool {
         self.contacts.len() + self.joints.len() > MAX_JAMMED_CONSTRAINTS
     }
 
-    /// Has the members that it was planned with remember its demand.
+    /// Stores the island's demand for each member that was in its last plan.
     fn hand_out_demand(&self, demands: &mut Demands) {
         self.members[..self.planned_members].iter().for_each(|&id| demands.set(id, self.summary.demand));
     }
@@ -74,7 +77,7 @@ impl IslandGraph {
         self.due = self.due.max(due);
     }
 
-    /// Has its manifolds filed anew, if they are in another set of lists.
+    /// Marks the swept manifolds to be filed anew, unless they are in this set of lists already.
     #[inline]
     pub fn move_to_list_set(&mut self, set: Option<u32>) {
         if std::mem::replace(&mut self.list_set, set) != set {
@@ -84,7 +87,7 @@ impl IslandGraph {
         }
     }
 
-    /// Takes all that another has.
+    /// Appends the members and links of another island.
     fn absorb(&mut self, other: &mut Self) {
         self.list_set = self.list_set.or(other.list_set);
         other.move_to_list_set(self.list_set);
@@ -103,7 +106,7 @@ impl IslandGraph {
     }
 }
 
-/// Empty islands, whose lists have room, so that a step need not allocate.
+/// A pool of empty islands whose lists keep their capacity, so that a step need not allocate.
 #[derive(Default)]
 pub struct Spares(Mutex<Vec<IslandGraph>>);
 
@@ -129,7 +132,7 @@ impl Spares {
     }
 }
 
-/// Where a body is.
+/// A body's island, and its index among that island's members.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Seat {
     pub island: IslandId,
@@ -137,16 +140,16 @@ pub struct Seat {
 }
 
 impl Seat {
-    /// That of a body that is in no island.
+    /// The seat of a body that is in no island.
     const NONE: Self = Self { island: IslandId::NONE, place: 0 };
 }
 
 #[derive(Clone, Default)]
 pub struct Islands {
     pub all: Arena<IslandId, IslandGraph>,
-    /// By the index of a body's id.
+    /// Each body's seat, by the index of its id.
     seats: Vec<Seat>,
-    /// Of the bodies that are in no island, or have just come to one.
+    /// The demands of the bodies that are in no island, or have just joined one.
     pub demands: Demands,
     pub spares: Scratch<Spares>,
 }
@@ -157,14 +160,14 @@ impl Islands {
         self.seats.get(id.slot() as usize).copied().filter(|seat| seat.island != IslandId::NONE)
     }
 
-    /// Of a body, if it is in one.
+    /// The island that a body is in, if any.
     #[inline]
     pub fn island_of(&mut self, id: impl Name<BodyId>) -> Option<&mut IslandGraph> {
         let seat = self.seat_of(id)?;
         Some(&mut self.all[seat.island])
     }
 
-    /// Puts two bodies in one island. Returns that and their ends, if either is movable and awake.
+    /// Puts two bodies in one island. Returns the island and their ends, if either body is movable and awake.
     #[inline]
     pub fn join<D: Dimension>(
         &mut self,
@@ -199,7 +202,7 @@ impl Islands {
         End::member(place)
     }
 
-    /// Returns the one that is left.
+    /// Merges the smaller island into the larger, and returns the larger.
     fn merge(&mut self, mut ids: [IslandId; 2]) -> IslandId {
         if self.all[ids[0]].members.len() < self.all[ids[1]].members.len() {
             ids.reverse();
@@ -214,19 +217,19 @@ impl Islands {
         ids[0]
     }
 
-    /// Notes where an island's members are, from the place `first` on.
+    /// Records the seats of an island's members, from the index `first` on.
     pub fn seat_from(&mut self, island: IslandId, first: usize) {
         for (member, place) in self.all[island].members[first..].iter().zip(first as u32..) {
             *entry_at(&mut self.seats, member.index(), Seat::NONE) = Seat { island, place };
         }
     }
 
-    /// Of a body that has left its island.
+    /// Clears the seat of a body that has left its island.
     pub fn unseat(&mut self, id: BodyId) {
         self.seats.get_mut(id.index()).into_iter().for_each(|seat| *seat = Seat::NONE);
     }
 
-    /// Takes an island away, with all its links.
+    /// Removes an island, with all its links.
     pub fn dissolve(&mut self, id: IslandId) {
         if let Some(island) = self.all.remove(id) {
             island.hand_out_demand(&mut self.demands);
@@ -235,7 +238,7 @@ impl Islands {
         }
     }
 
-    /// After a body has been removed, or has become immovable. Its links must go before the next step.
+    /// Drops a body that has been removed or has become immovable. Its links must be removed before the next step.
     pub fn forget_body(&mut self, id: BodyId, ground: BodyId) {
         if let Some(Seat { island, place }) = self.seat_of(id) {
             self.all[island].members[place as usize] = ground;

@@ -13,7 +13,7 @@ use crate::math::sparse::Pattern;
 pub struct Edge<T> {
     pub constraint: T,
     pub rows: [u32; 2],
-    /// Its island's place in the group, which has at most some hundreds.
+    /// The index of the constraint's island in its group, which has at most some hundreds.
     pub island: u16,
 }
 
@@ -28,68 +28,68 @@ pub struct Color {
 #[derive(Clone, Default)]
 pub struct Island {
     pub bodies: Range<usize>,
-    /// Manifolds.
+    /// The number of manifolds.
     pub contacts: usize,
-    /// With the wheels of vehicles, and without merged welds.
+    /// The number of joints, counting the wheels of vehicles but not merged welds.
     pub joints: usize,
-    /// Those of its joints that are the rows of controllers.
+    /// How many of the joints are the rows of controllers.
     pub(super) controlled: usize,
-    /// Those of its joints that have only locks, and are no machines, and never break.
+    /// How many joints have only locks, are not machines, and never break.
     pub(super) plain_joints: usize,
-    /// Those that may come to a bound, or leave one.
+    /// How many joints have a row that may reach a bound or leave one.
     pub(super) bounded_joints: usize,
-    /// Those of all its constraints that have an immovable body.
+    /// How many constraints have an immovable body.
     pub(super) anchors: usize,
-    /// Those that need a row for it.
+    /// How many joints have an immovable body, which needs a row in the group's tables.
     pub(super) anchored_joints: usize,
     pub(super) kinematic_contacts: usize,
-    /// kg
+    /// The total mass, in kg.
     pub mass: f32,
-    /// N. The most that can bear on it for long: its weight, or twice what its strongest motor or spring pushes with.
+    /// The largest lasting force, in N: the island's weight, or twice the force of its strongest motor or spring.
     pub steady_force: f32,
-    /// Whether it has any motor or spring.
+    /// Whether the island has any motor or spring.
     pub(super) is_driven: bool,
-    /// 1/kg, of the lightest body of its mechanisms.
+    /// The inverse mass of the lightest body of the island's mechanisms, in 1/kg.
     pub(super) lightest_link: f32,
-    /// m. Of its lowest and its highest centre of mass, above that of its first body.
+    /// The heights of the lowest and the highest centre of mass above that of the first body, in m.
     pub(super) heights: [f32; 2],
-    /// kg m/s
+    /// The total linear momentum, in kg m/s.
     pub(super) momentum: glam::Vec3,
-    /// Whether a constraint joins it to an immovable body.
+    /// Whether a constraint joins the island to an immovable body.
     pub is_anchored: bool,
     pub has_mechanism: bool,
-    /// Whether it is about to take an impact.
+    /// Whether the island is about to take an impact.
     pub(super) expects_impact: bool,
-    /// The substeps that sweeps would need to stop the impact that it is about to take.
+    /// The substeps that sweeps would need to stop the coming impact.
     pub jam_substeps: f32,
     /// Whether a force field or a resistance acts on any of its bodies.
     pub has_fields: bool,
     pub has_resistance: bool,
-    /// The substeps that its load has lately called for.
+    /// The substeps that the island's load has lately called for.
     pub demand: f32,
-    /// Those that its fastest spin and its hardest impact call for.
+    /// The substeps that the fastest spin and the hardest impact call for.
     pub spin_substeps: u32,
     pub impact_substeps: f32,
-    /// The same for its bodies' drag. As a spin does, that calls for them even if all its constraints are factored.
+    /// The substeps that drag calls for. Like those for spin, they are needed even if all constraints are factored.
     pub(super) drag_substeps: u32,
-    /// Those that it needs even if nothing is swept.
+    /// The substeps that the island needs even if nothing is swept.
     pub least_substeps: u32,
     pub plan: Plan,
-    /// How many of its constraints are those of mechanisms, and how many are factored.
+    /// How many constraints belong to mechanisms, and how many are factored.
     pub mechanism_constraints: usize,
     pub factored: usize,
-    /// How many of its bodies the solver moves, which leaves out all but the root of a cluster, and how many are factored.
+    /// How many bodies the solver moves, which for a cluster is only its root, and how many of those are factored.
     pub carriers: usize,
     pub factored_bodies: usize,
-    /// Whether its mechanisms are swept, with so many substeps that they are rigid all the same.
+    /// Whether the mechanisms are swept, with enough substeps to be rigid all the same.
     pub(super) is_finely_swept: bool,
-    /// Their places among the layout's. One that is wholly factored has one.
+    /// The island's range in [`Layout::factored_sets`]. A wholly factored island has one set.
     pub factored_sets: Range<usize>,
-    /// Zero unless it may share lanes. Those that can share them with each other have the same.
+    /// A hash that is equal for islands that can share lanes with each other. It is zero for one that may share none.
     pub(super) likeness: u16,
 }
 
-/// What an island's loads decide. The island is planned anew when it changes.
+/// What an island's loads decide. The island is planned anew when its plan would change.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Plan {
     pub substeps: u32,
@@ -99,24 +99,24 @@ pub struct Plan {
 /// Islands of one kind share groups.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum IslandKind {
-    /// It has only swept contacts.
+    /// The island has only swept contacts.
     #[default]
     Pile,
-    /// Sweeps do more than that, or meet factored constraints.
+    /// The island also sweeps other things than contacts, or has both swept and factored constraints.
     Mixed,
     /// Nothing is swept.
     Factored,
 }
 
 impl Island {
-    /// Every likeness is less.
+    /// An exclusive upper bound on `likeness`.
     pub(super) const LIKENESSES: u16 = 1 << 14;
 
     pub fn is_wholly_factored(&self) -> bool {
         self.factored == self.constraints() && self.factored_bodies == self.carriers && !self.has_fields
     }
 
-    /// Whether its joints have only locks, and are most of its work, so that it may share lanes with its like.
+    /// Whether the joints have only locks and are most of the work, so that the island may share lanes with like ones.
     pub fn may_share_lanes(&self) -> bool {
         let has_few_contacts = 2 * self.contacts <= if self.is_anchored { self.joints } else { 0 };
         self.plain_joints == self.joints
@@ -125,7 +125,7 @@ impl Island {
             && self.kind() == IslandKind::Factored
     }
 
-    /// Whether nothing outside it bears on it, and so its angular momentum is to be kept exactly.
+    /// Whether nothing outside bears on the island, so that its angular momentum is to be kept exactly.
     pub fn is_adrift(&self) -> bool {
         !self.is_anchored && self.is_wholly_factored()
     }
@@ -139,25 +139,25 @@ impl Island {
     }
 }
 
-/// Factored constraints that hang together, and so are solved all at once, and their movable bodies.
+/// A connected set of factored constraints, which are solved all at once, and their movable bodies.
 #[derive(Clone, Default)]
 pub struct FactoredSet {
-    /// Its island's place in the layout.
+    /// The index of the set's island in the layout.
     pub island: u32,
-    /// In the order of elimination: the row of each in its group's tables, and whether it is part of a mechanism. Until the set is
-    /// laid out, a body's place in its island stands for its row.
+    /// Each body's row in its group's tables, and whether it is part of a mechanism, in the order of elimination. Until
+    /// the set is laid out, a body's index in its island stands for its row.
     pub bodies: Vec<(u32, bool)>,
     pub pattern: Pattern,
-    /// Every immovable body has the row of the static ones here.
+    /// The factored manifolds. In these edges every immovable body has the row of the static bodies.
     pub contacts: Vec<Edge<ManifoldId>>,
-    /// Places among the layout's.
+    /// The factored joints, as indices into [`Layout::joints`].
     pub joints: Vec<u32>,
-    /// The numbers of its controllers.
+    /// The numbers of the set's controllers.
     pub controllers: Vec<u32>,
 }
 
 impl FactoredSet {
-    /// Whether a node is part of a mechanism. The immovable ones follow its bodies.
+    /// Whether a node is part of a mechanism. Immovable nodes are numbered after `bodies`, and never are.
     #[inline(always)]
     pub fn is_mechanism(&self, node: u32) -> bool {
         self.bodies.get(node as usize).is_some_and(|body| body.1)
@@ -169,28 +169,28 @@ impl FactoredSet {
 pub struct Group {
     pub islands: Range<usize>,
     pub bodies: Range<usize>,
-    /// The first stands for every static body in a contact. So many `kinematics` follow, one for each of their contacts, and then the
-    /// immovable bodies of joints, one for each joint.
+    /// The first immovable body stands for every static body in a contact. Then come `kinematics` bodies, one for each
+    /// kinematic contact, and then the immovable bodies of joints, one for each joint.
     pub immovables: Range<usize>,
     pub kinematics: usize,
-    /// How many manifolds it has, and the lists of the swept ones, one for each colour.
+    /// The number of manifolds, and the lists of the swept ones, one for each colour.
     pub contacts: usize,
     pub contact_lists: Range<usize>,
-    /// Its swept joints, colour by colour, and then its factored ones.
+    /// The swept joints, colour by colour, and then the factored ones.
     pub joints: Range<usize>,
     pub factored_sets: Range<usize>,
     pub joint_colors: Vec<Color>,
     pub kind: IslandKind,
-    /// Of one substep, in swept constraints.
+    /// The work of one substep, in swept constraints.
     pub work: usize,
     pub substeps: u32,
 }
 
 #[derive(Clone, Default)]
 pub struct Layout {
-    /// Counts the times that it was built.
+    /// The number of times that the layout has been built.
     pub version: u64,
-    /// A body's solver index is its place here.
+    /// The bodies to solve. A body's solver index is its index here.
     pub bodies: Vec<BodyId>,
     pub immovables: Vec<BodyId>,
     pub islands: Vec<Island>,
@@ -198,12 +198,12 @@ pub struct Layout {
     pub groups: Vec<Group>,
     pub contact_lists: Vec<ListId>,
     pub joints: Vec<Edge<JointId>>,
-    /// Those that no island names are spare.
+    /// The factored sets of all islands. Sets that no island names are spare.
     pub factored_sets: Vec<FactoredSet>,
 }
 
 impl Layout {
-    /// Of the body of a group that has this solver index.
+    /// The island of the group's body that has this solver index.
     pub fn island_of(&self, group: &Group, index: usize) -> &Island {
         let islands = &self.islands[group.islands.clone()];
         &islands[islands.partition_point(|island| island.bodies.end <= index)]

@@ -3,32 +3,33 @@
 use crate::base::BodyId;
 use crate::contacts::PairKind;
 
-/// Colours from here on are for constraints with an immovable body, which so have the last word.
+/// Colours from here on are for constraints with an immovable body, which are therefore solved last.
 const FIRST_ANCHORED_COLOR: u8 = 40;
-/// Takes what found no colour. Its constraints are solved one by one.
+/// The colour of the constraints that found no free one. They are solved one by one.
 pub const OVERFLOW: u8 = 64;
 /// The colour of a link that is new.
 pub const UNCOLORED: u8 = u8::MAX;
-/// No list has this colour.
+/// Marks a manifold that must be filed anew. No list has this colour.
 pub const MISFILED: u8 = UNCOLORED - 1;
 
 /// How badly a constraint needs to be factored. An island factors all up to some priority, as far as it can afford to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Priority {
-    /// A gear, a pulley, a path or a wheel, which the sweeps do not know.
+    /// A gear, a pulley, a path or a wheel, which the sweeps cannot solve.
     #[default]
     Machine,
-    /// A joint with a servo. Sweeps do not know the inertia of all that it drives, and so cannot tell when it must brake.
+    /// A joint with a servo. Sweeps do not know the inertia of all that it drives, and so cannot tell when it must
+    /// brake.
     Servo,
     /// Any other joint of a mechanism.
     Joint,
-    /// A contact of a mechanism with something immovable. Were that swept, a light wheel would sink under its load.
+    /// A contact of a mechanism with something immovable. If it were swept, a light wheel would sink under its load.
     Support,
     /// Any other contact of a mechanism.
     Contact,
-    /// Any other, in an island that is overloaded.
+    /// Any other constraint. It is factored only in an overloaded island.
     Load,
-    /// A contact that pushes one body and not the other, which a symmetric matrix cannot say.
+    /// A contact that pushes one body and not the other, which a symmetric matrix cannot express.
     Never,
 }
 
@@ -39,14 +40,14 @@ impl Priority {
     }
 }
 
-/// One end of a link: a member of its island, by its place there, or an immovable body.
+/// One end of a link: a member of its island, by its index there, or an immovable body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct End(u32);
 
 impl End {
-    /// Marks the index of an immovable body's id.
+    /// This bit marks the rest as the index of an immovable body's id.
     const IMMOVABLE: u32 = 1 << 31;
-    /// To a contact, every static body is the same.
+    /// The end of a contact at any static body, since a contact need not tell them apart.
     pub const STATIC: Self = Self(u32::MAX);
 
     #[inline(always)]
@@ -63,20 +64,20 @@ impl End {
         self.0 < Self::IMMOVABLE
     }
 
-    /// Of a member. That of an immovable body is past the end of any table.
+    /// The index of a member in its island. For an immovable body it is past the end of any table.
     #[inline(always)]
     pub fn place(self) -> usize {
         self.0 as usize
     }
 
-    /// The index of the id of an immovable body, unless that is [`Self::STATIC`].
+    /// The index of an immovable body's id, or `None` for a member and for [`Self::STATIC`].
     #[inline(always)]
     pub fn immovable_index(self) -> Option<u32> {
         (Self::IMMOVABLE..Self::STATIC.0).contains(&self.0).then_some(self.0 & !Self::IMMOVABLE)
     }
 }
 
-/// The places of the movable ones among two ends. If there is one, that comes twice.
+/// The member indices of two ends. If only one end is movable, its index comes twice.
 #[inline(always)]
 pub fn members_of([a, b]: [End; 2]) -> [usize; 2] {
     [if a.is_movable() { a } else { b }, if b.is_movable() { b } else { a }].map(End::place)
@@ -85,11 +86,11 @@ pub fn members_of([a, b]: [End; 2]) -> [usize; 2] {
 /// What holds bodies in an island, beside contacts and joints.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tie {
-    /// From the root of a cluster to each of its members.
+    /// A tie from the root of a cluster to one of its members.
     Weld,
-    /// From the root of a body's cluster to that body, or else from the body to itself.
+    /// A tie to a body that has a resistance, from the root of its cluster or else from itself.
     Resistance,
-    /// Between bodies that a field couples. These alone make no island.
+    /// A tie between bodies that a field couples. These alone make no island.
     Field,
     /// The rows of the controller that has this number.
     Controller(u32),
@@ -100,14 +101,15 @@ pub struct Link<T> {
     pub constraint: T,
     /// A constraint of a welded body ends at the root of its cluster. At least one end is movable.
     pub ends: [End; 2],
-    /// The rank of a joint's rows. Joints of one form stand together in their colour.
+    /// The rank of a joint's row layout among all in use. Joints of one form stand together in their colour.
     pub form: u16,
     pub color: u8,
-    /// The colour of the list that a manifold is in. It is [`UNCOLORED`] for the loose list, and [`MISFILED`] for another group's.
+    /// The colour of the list that a manifold is in. It is [`UNCOLORED`] for the loose list, and [`MISFILED`] for
+    /// another group's.
     pub filed_under: u8,
-    /// Before its mechanism has raised it.
+    /// The link's own priority, before it is raised for being part of a mechanism.
     pub priority: Priority,
-    /// As its island was last planned.
+    /// Whether the island's last plan factors the link.
     pub is_factored: bool,
 }
 
@@ -149,7 +151,7 @@ impl<T> Link<T> {
         1u64.checked_shl(self.color.into()).unwrap_or(0)
     }
 
-    /// After its island's members have changed places.
+    /// The same link, after its island's members have been renumbered.
     #[inline(always)]
     pub fn renumbered(self, place_of: impl Fn(usize) -> usize) -> Self {
         let ends = self.ends.map(|end| if end.is_movable() { End::member(place_of(end.place())) } else { end });

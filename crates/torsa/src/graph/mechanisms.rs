@@ -1,8 +1,8 @@
-//! Telling mechanisms from the articulations that the sweeps will do for.
+//! Telling mechanisms from the articulations for which sweeps are good enough.
 //!
-//! An articulation is some bodies that joints link. One that is a limp tree of like masses, as a ragdoll or a cart is, loses
-//! energy in any case and soon lies still. Any other is a mechanism, in which a soft joint would show, and is factored.
-//! So are its contacts, but for those of a light cargo that is spread over its links.
+//! An articulation is a set of bodies that joints link. One that is a limp tree of like masses, as a ragdoll or a cart
+//! is, loses energy in any case and soon lies still. Any other is a mechanism, in which a soft joint would show, and is
+//! factored. So are its contacts, except those of a light cargo that is spread over its links.
 
 use super::articulations::{Articulation, ArticulationFinder, MAX_LINK_MASS_RATIO};
 use super::effort::{MAX_LOAD_SUBSTEPS, substeps_for_impact};
@@ -17,16 +17,17 @@ use crate::contacts::ManifoldId;
 use crate::math::{Dimension, Linear, Rotation};
 use crate::model::Body;
 
-/// A cargo that lies on so many links, as on the planks of a bridge, keeps shifting as they do. On one deck it mostly lies still.
+/// A cargo that lies on this many links, as on the planks of a bridge, keeps shifting with them. On one deck it mostly
+/// lies still.
 const MIN_LADEN_LINKS: u32 = 3;
 
 /// What contacts do to an articulation in the coming step.
 #[derive(Clone, Copy, Default)]
 struct Burden {
     is_touched: bool,
-    /// The substeps that the hardest impact on it calls for.
+    /// The substeps that the hardest impact on the articulation calls for.
     impact: f32,
-    /// Whether that is too many, or the impact pinches one of its bodies against a far heavier one.
+    /// Whether those substeps are too many, or the impact pinches one of its bodies against a far heavier one.
     is_jammed: bool,
     /// How many of its bodies bear loose ones, and whether any such contact would be too much for the sweeps.
     laden_links: u32,
@@ -39,19 +40,19 @@ impl Articulation {
     }
 }
 
-/// Working memory.
+/// Working memory for finding mechanisms.
 #[derive(Default)]
 pub struct Mechanisms {
     finder: ArticulationFinder,
-    /// One for each articulation.
+    /// The burden of each articulation.
     burdens: Vec<Burden>,
     /// The speed of the impact at each contact.
     speeds: Vec<f32>,
 }
 
-/// Whether a body is joined to one that is too heavy to be stopped through it, as a cart's wheel is. One that is joined at its
-/// end swings away from an impact, and so may bear twice as much.
-fn bears_far_more<D: Dimension>(body: &Body<D>, sources: &Sources<D>) -> bool {
+/// Whether a body is joined to one that is too heavy to be stopped through it, as a cart's wheel is. One that is joined
+/// at its end swings away from an impact, and so may bear twice as much.
+fn is_joined_to_heavy_body<D: Dimension>(body: &Body<D>, sources: &Sources<D>) -> bool {
     let Sources { model, .. } = sources;
     body.joints().iter().map(|&id| &model.joints[id]).any(|joint| {
         let own = usize::from(std::ptr::eq(body, &model.bodies[joint.bodies[1]]));
@@ -103,8 +104,8 @@ impl Mechanisms {
         }
     }
 
-    /// Marks the links that bear a cargo which keeps shifting, so that a search for its bounds would take most of the step. None of
-    /// it may cause an impact, or be far heavier than what it lies on.
+    /// Marks the links that bear a cargo which keeps shifting, so that the active-set search would take most of the
+    /// step. No part of the cargo may cause an impact, or be far heavier than what it lies on.
     fn find_light_cargo<D: Dimension>(
         &mut self,
         nodes: &mut Nodes,
@@ -132,7 +133,7 @@ impl Mechanisms {
         }
     }
 
-    /// Returns whether there is any.
+    /// Finds the impacts on each articulation, and returns whether there is any.
     fn weigh_impacts<D: Dimension>(
         &mut self,
         nodes: &Nodes,
@@ -157,7 +158,7 @@ impl Mechanisms {
                     burden.is_jammed |= impact > MAX_LOAD_SUBSTEPS
                         || (is_heavy
                             && speed * fraction >= sources.least_impact_speed()
-                            && bears_far_more(bodies[side], sources));
+                            && is_joined_to_heavy_body(bodies[side], sources));
                 }
             }
         };

@@ -3,11 +3,11 @@
 //! Islands and colours last from step to step, and change only where constraints do. Before each step:
 //!
 //! 1. New constraints are linked, which merges islands (`changes.rs`).
-//! 2. Each island that has changed colours its new links, and is split if it has come apart. A large pile waits a few steps
-//!    for that (`splitting.rs`).
+//! 2. Each island that has changed colours its new links, and is split if it has come apart. A large pile waits a few
+//!    steps for that (`splitting.rs`).
 //! 3. Each island that has changed, or is about to take an impact, is planned anew (`planner.rs`).
-//! 4. If any of that has changed what the solver is to do, the islands are packed into groups (`packing.rs`), and the manifolds
-//!    that are new to their group and colour are given lanes there (`filing.rs`).
+//! 4. If any of that has changed what the solver is to do, the islands are packed into groups (`packing.rs`), and the
+//!    manifolds that are new to their group and colour are given lanes there (`filing.rs`).
 
 mod articulations;
 mod changes;
@@ -54,7 +54,7 @@ use splitting::Splitter;
 pub struct Attachments<'a, D: Dimension> {
     pub welds: &'a Welds<D>,
     pub resistances: &'a Resistances<D>,
-    /// Each controller's number, in order, with two bodies that it has rows between. The second is movable.
+    /// Each controller's number, in order, with two bodies that it has rows between. The second body is movable.
     pub controlled: &'a [(u32, [BodyId; 2])],
 }
 
@@ -66,9 +66,9 @@ pub struct Graph {
     filing: Filing,
     /// Whether an island has gone since the layout was made, or has been marked for colouring or splitting by an edit.
     has_edited_islands: bool,
-    /// The fewest substeps that joints took in the last step, which depends on its length.
+    /// The fewest substeps that joints took in the last step, which depends on that step's length.
     joint_substeps: u32,
-    /// Steps since the layout was last made.
+    /// The number of steps since the layout was last made.
     age: u32,
     fell_asleep: Vec<BodyId>,
     /// The bodies that have fallen asleep with a solver index.
@@ -81,44 +81,45 @@ struct WorkingMemory {
     splitters: PerWorker<Splitter>,
     planners: PerWorker<Planner>,
     packer: Packer,
-    /// By the index of an island's id, the solver index of its first member.
+    /// The solver index of each island's first member, by the index of the island's id.
     first_indices: Vec<u32>,
     waking: Vec<BodyId>,
 }
 
 impl Graph {
-    /// As of the last [`Self::update`].
+    /// The layout as of the last [`Self::update`].
     #[inline]
     pub fn layout(&self) -> &Layout {
         &self.layout
     }
 
-    /// Whether a body or a constraint has come or gone since then.
+    /// Whether a body or a constraint has come or gone since the last update.
     fn is_stale(&self) -> bool {
         self.has_edited_islands || self.changes.is_any()
     }
 
-    /// After clusters have changed.
+    /// Notes that the clusters of welds have changed.
     pub fn note_clusters(&mut self) {
         self.changes.is_all_stale = true;
     }
 
-    /// After a joint has come or gone, or has other rows, or one of its bodies has become movable or immovable.
+    /// Notes that a joint has come, gone or changed its rows, or that one of its bodies has become movable or
+    /// immovable.
     pub fn note_joints(&mut self) {
         self.changes.are_joints_stale = true;
     }
 
-    /// After the bodies that fields couple have changed.
+    /// Notes a change in which bodies the fields couple.
     pub fn note_systems(&mut self) {
         self.changes.are_ties_stale = true;
     }
 
-    /// After these pairs have gained or lost manifolds.
+    /// Notes that these pairs have gained or lost manifolds.
     pub fn note_pairs(&mut self, ids: impl Iterator<Item = PairId>) {
         self.changes.pairs.extend(ids);
     }
 
-    /// After an edit that a body's island must be planned anew for, as one to its mass or its fields.
+    /// Notes an edit, such as to a body's mass or fields, for which its island must be planned anew.
     pub fn note_body(&mut self, id: BodyId) {
         if let Some(island) = self.islands.island_of(id) {
             island.articulations.are_known = false;
@@ -126,7 +127,7 @@ impl Graph {
         }
     }
 
-    /// After an edit to a body's pose. If that takes it out of its island, the split is not put off.
+    /// Notes an edit to a body's pose. If that takes the body out of its island, the split is not put off.
     pub fn note_pose(&mut self, id: BodyId) {
         self.islands.island_of(id).into_iter().for_each(|island| island.require(Due::Split));
     }
@@ -135,7 +136,7 @@ impl Graph {
         self.islands.all.awake_mut().1.iter_mut().for_each(|island| island.require(Due::Plan));
     }
 
-    /// After an edit to the velocity of a body, which is an impact to its joints and may lead to others.
+    /// Notes an edit to a body's velocity, which is an impact on its joints and may lead to other impacts.
     pub fn note_velocity<D: Dimension>(&mut self, id: BodyId, body: &Body<D>) {
         let is_jolt = body.design.is_movable && !body.joints().is_empty();
         self.changes.jolted.extend(is_jolt.then_some(id));
@@ -146,7 +147,7 @@ impl Graph {
         }
     }
 
-    /// Before a pair is removed.
+    /// Marks a pair's links as lost. It must be called before the pair is removed.
     pub fn forget_pair<D: Dimension>(&mut self, id: PairId, pairs: &Pairs<D>) {
         if pairs[id].in_graph > 0
             && let Some(island) = self.islands.island_of(pairs.note(id).bodies[1])
@@ -156,21 +157,21 @@ impl Graph {
         }
     }
 
-    /// After an edit to a body's dominance, which decides whether its contacts can be factored.
+    /// Notes an edit to a body's dominance, which decides whether its contacts can be factored.
     pub fn note_dominance(&mut self, id: BodyId) {
         self.islands.island_of(id).into_iter().for_each(|island| island.require(Due::Split));
         self.has_edited_islands = true;
     }
 
-    /// After a body has been removed from a world that has this `ground`, or has become movable or immovable.
+    /// Drops a body that has been removed, or has become movable or immovable. `ground` is the world's ground body.
     pub fn forget_body(&mut self, id: BodyId, ground: BodyId) {
-        // A wheel may stand on it.
+        // A wheel may stand on the body.
         self.changes.are_ties_stale |= self.changes.has_controllers();
         self.note_departure(id);
         self.islands.forget_body(id, ground);
     }
 
-    /// Before a body leaves its island. Returns that island, if it has one.
+    /// Notes that a body is about to leave its island. Returns that island, if it has one.
     fn note_departure(&mut self, id: BodyId) -> Option<IslandId> {
         let island = self.islands.seat_of(id)?.island;
         self.has_edited_islands = true;
@@ -182,8 +183,8 @@ impl Graph {
         self.fell_asleep.clear();
     }
 
-    /// Brings it up to date. Returns whether the layout is new, and [`Self::index_bodies`] must then follow. It gives first forces
-    /// to the `pairs` of stacks that are new.
+    /// Brings the graph up to date, and seeds the warm start of new stacks in `pairs`. Returns whether the layout is
+    /// new, in which case [`Self::index_bodies`] must follow.
     pub fn update<D: Dimension>(
         &mut self,
         (model, pairs): (&Model<D>, &mut Pairs<D>),
@@ -228,7 +229,7 @@ impl Graph {
         needs_layout
     }
 
-    /// Tells each body its place in the layout.
+    /// Gives each awake body its solver index, which is its index in the layout.
     pub fn index_bodies<D: Dimension>(&mut self, bodies: &mut Bodies<D>, workers: &dyn Workers) {
         for id in self.retired.drain(..) {
             bodies.get_mut(id).into_iter().for_each(|body| body.solver_index = NO_SOLVER_INDEX);
@@ -250,7 +251,7 @@ impl Graph {
         });
     }
 
-    /// Takes up what each island's step called for, in the order of the layout.
+    /// Updates each island's demand from the effort that its step called for. `efforts` are in the order of the layout.
     pub fn adapt<D: Dimension>(&mut self, efforts: impl Iterator<Item = Effort>, settings: &Settings<D>, dt: f32) {
         for (&id, effort) in self.layout.island_ids.iter().zip(efforts) {
             let graph = &mut self.islands.all[id];
@@ -270,8 +271,8 @@ impl Graph {
         }
     }
 
-    /// Contacts that form all at once leave long lists behind, which a world at peace does not need.
-    /// Returns whether now is the time to give such memory back.
+    /// Contacts that form all at once leave long lists behind, which a calm world does not need. Returns whether now is
+    /// the time to give such memory back.
     pub fn release_memory_if_calm(&mut self) -> bool {
         let contacts = || self.layout.groups.iter().map(|group| group.contacts).sum::<usize>();
         let is_time = self.age == CALM_STEPS && contacts() > GROUP_CONSTRAINTS;

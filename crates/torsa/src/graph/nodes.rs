@@ -6,17 +6,17 @@ use crate::contacts::ManifoldId;
 
 #[derive(Clone, Copy, Default)]
 pub struct Node {
-    /// How far it, or anything that is welded to it, is to travel in this step.
+    /// How far the body, or anything that is welded to it, will travel in this step.
     pub max_travel: f32,
-    /// Whether it has a joint or a wheel, or is the root of a cluster, or is a light float under a load.
+    /// Whether the body has a joint or a wheel, is the root of a cluster, or is a light floating body under a load.
     pub is_articulated: bool,
-    /// Whether it is part of something that the sweeps would not do for.
+    /// Whether the body is part of an articulation for which sweeps are not good enough.
     pub is_mechanism: bool,
-    /// Whether its contacts with loose bodies are swept all the same.
+    /// Whether the body's contacts with loose bodies are swept even though it is part of a mechanism.
     pub has_light_cargo: bool,
 }
 
-/// One for each member, and then one that stands for all the immovable bodies.
+/// A node for each member, and then one that stands for all the immovable bodies.
 #[derive(Default)]
 pub struct Nodes(pub Vec<Node>);
 
@@ -36,7 +36,7 @@ impl Nodes {
         &self.0[..self.0.len() - 1]
     }
 
-    /// Of a contact between a mechanism and a loose body, the side that the mechanism is on.
+    /// The side that the mechanism is on, if a contact is between a mechanism and a loose body.
     #[inline]
     pub fn side_with_cargo(&self, link: &Link<ManifoldId>) -> Option<usize> {
         let bears =
@@ -44,7 +44,7 @@ impl Nodes {
         (0..2).find(bears).filter(|_| !link.is_anchored())
     }
 
-    /// The constraints of a mechanism are the first to be factored.
+    /// A contact's priority, raised if it touches a mechanism, whose constraints are the first to be factored.
     #[inline]
     pub fn priority_of_contact(&self, link: &Link<ManifoldId>) -> Priority {
         match self.side_with_cargo(link) {

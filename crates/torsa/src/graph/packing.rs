@@ -1,4 +1,5 @@
-//! Making the [`Layout`] of the islands. They are packed into groups, and threads then sort each group's joints by colour.
+//! Making the [`Layout`] of the islands. They are packed into groups, and threads then sort each group's joints by
+//! colour.
 
 use std::ops::Range;
 
@@ -12,13 +13,13 @@ use crate::math::Dimension;
 use crate::math::wide::MAX_LANES;
 use crate::model::Model;
 
-/// A small world is packed into this many groups, for threads to share, unless their lanes would be half idle. The number of
-/// threads has no say, since the results must not depend on it.
+/// A small world is packed into this many groups, for threads to share, unless their lanes would be half idle. It does
+/// not depend on the number of threads, since the results must not.
 const LEAST_GROUPS: usize = 4;
 /// Stands in for the colour of the constraints that are factored.
 const FACTORED: u8 = OVERFLOW + 1;
 
-/// Working memory.
+/// Working memory for packing.
 #[derive(Default)]
 pub struct Packer {
     /// The substeps, the kind, the likeness and the position of each island, as one number to sort by.
@@ -36,7 +37,7 @@ struct GroupLists<'a> {
 }
 
 impl Packer {
-    /// The joints have so many `joint_forms`.
+    /// Builds the layout. `joint_forms` is the number of distinct forms of joint.
     pub fn lay_out<D: Dimension>(
         &mut self,
         layout: &mut Layout,
@@ -51,7 +52,7 @@ impl Packer {
         let last = groups.last().unwrap_or(&none);
         bodies.resize(last.bodies.end, model.ground);
         immovables.resize(last.immovables.end, model.ground);
-        // What new places hold is written over.
+        // Any edge will do to fill the new entries, since they are overwritten.
         match graphs.iter().flat_map(|graph| &graph.joints).next() {
             Some(link) => joints.resize(last.joints.end, Edge { constraint: link.constraint, rows: [0; 2], island: 0 }),
             None => joints.clear(),
@@ -114,7 +115,7 @@ impl Packer {
 }
 
 impl Layout {
-    /// After islands have been given plans that leave them their places.
+    /// Copies the islands' new plans into the layout, when none of those has changed an island's place there.
     pub(super) fn renew_summaries(&mut self, islands: &Islands) {
         for (island, &id) in self.islands.iter_mut().zip(&self.island_ids) {
             let (bodies, factored_sets) = (island.bodies.clone(), island.factored_sets.clone());
@@ -124,7 +125,7 @@ impl Layout {
 }
 
 impl Group {
-    /// Empties it, to follow `before` and to take the likes of `island`.
+    /// Resets the group, to follow `before` and to take islands of the same kind and substeps as `island`.
     fn begin(&mut self, before: &Self, island: &Island) {
         let after = |range: &Range<usize>| range.end..range.end;
         *self = Self {
@@ -143,7 +144,7 @@ impl Group {
         };
     }
 
-    /// Returns the island with its places in the layout.
+    /// Adds an island to the group, and returns a copy that has its ranges in the layout.
     #[inline]
     fn add(&mut self, island: &Island, work: usize) -> Island {
         let grow = |range: &mut Range<usize>, count: usize| {
@@ -169,7 +170,7 @@ fn split_front<'a, T>(list: &mut &'a mut [T], range: &Range<usize>) -> &'a mut [
 #[derive(Default)]
 struct Buckets {
     forms: usize,
-    /// How many each has, and then where the next one of each goes.
+    /// Each bucket's count, and after the counting the index of its next joint.
     cursors: Vec<u32>,
 }
 
@@ -193,7 +194,8 @@ impl Buckets {
         &mut self.cursors[usize::from(color) * self.forms + usize::from(link.form)]
     }
 
-    /// Ends the counting, and lists the colours of edges that begin at `first`. Each form is a colour apart.
+    /// Ends the counting, and lists the colours of edges that begin at `first`. Each form is listed as a colour of its
+    /// own.
     fn list_colors(&mut self, first: usize, colors: &mut Vec<Color>) {
         colors.clear();
         let mut start = 0;
@@ -206,7 +208,7 @@ impl Buckets {
         }
     }
 
-    /// Gives a constraint that was counted its place.
+    /// Returns the sorted index of a joint that was counted.
     #[inline(always)]
     fn place(&mut self, link: &Link<JointId>) -> usize {
         let cursor = self.cursor_of(link);
@@ -215,7 +217,7 @@ impl Buckets {
     }
 }
 
-/// Working memory.
+/// Working memory for filling one group's lists.
 #[derive(Default)]
 struct GroupSorter {
     joints: Buckets,
@@ -224,7 +226,7 @@ struct GroupSorter {
 }
 
 impl GroupSorter {
-    /// Each of the group's `islands` has its number, its summary in the layout and its graph.
+    /// Fills a group's lists. Each of its `islands` comes with its index, its summary in the layout and its graph.
     fn fill<'a, D: Dimension>(
         &mut self,
         GroupLists { group, bodies, immovables, joints, sets }: GroupLists,
@@ -236,7 +238,8 @@ impl GroupSorter {
         islands.clone().for_each(|(_, _, graph)| self.joints.count(&graph.joints));
         self.joints.list_colors(group.joints.start, &mut group.joint_colors);
 
-        // The rows of immovable bodies follow those of the group's own. The first stands for every static body in a contact.
+        // The rows of immovable bodies follow those of the group's own. The first stands for every static body in a
+        // contact.
         let (static_row, mut kinematics, mut last_immovable) = (bodies.len() as u32 + 1, 0, group.kinematics);
         let immovable_at = |end: End| Some(model.bodies.at_index(end.immovable_index()?)?.0);
         immovables[0] = model.ground;
@@ -274,7 +277,7 @@ impl GroupSorter {
         }
     }
 
-    /// Copies an island's sets, with their controllers. Its first body has the place `first` in its group.
+    /// Copies an island's sets, with their controllers. Its first body has the index `first` in its group.
     #[inline]
     fn begin_sets<'a>(
         &mut self,

@@ -1,6 +1,6 @@
-//! Planning the step of each island that needs a new plan: what it is made of, the impacts that it is about to take, what is
-//! factored, and how many substeps it takes. No island's plan depends on another, so threads share them. They take one together
-//! if it is most of the work.
+//! Planning the step of each island that needs a new plan: what it is made of, the impacts that it is about to take,
+//! what is factored, and how many substeps it takes. No island's plan depends on another, so threads share them. They
+//! plan one island together if it is most of the work.
 
 use super::effort::least_joint_substeps;
 use super::factoring::Factoring;
@@ -14,7 +14,7 @@ use super::survey::Survey;
 use crate::base::{PerWorker, SingleThread, Work, Workers, run_length, share_runs};
 use crate::math::Dimension;
 
-/// Working memory.
+/// Working memory for planning.
 #[derive(Default)]
 pub struct Planner {
     nodes: Nodes,
@@ -22,12 +22,12 @@ pub struct Planner {
     mechanisms: Mechanisms,
     impacts: Impacts,
     factoring: Factoring,
-    /// Whether it has planned any island, and whether any of those no longer fits its place in the layout.
+    /// Whether this planner has planned any island, and whether any of those no longer fits its place in the layout.
     pub has_planned: bool,
     pub needs_layout: bool,
 }
 
-/// Plans those anew for which that is due.
+/// Plans each island that is due for a new plan.
 pub fn plan_islands<D: Dimension>(
     graphs: &mut [IslandGraph],
     sources: &Sources<D>,

@@ -1,4 +1,4 @@
-//! Islands sleep and wake as a whole. A sleeping body, and a pair of two such, cost a step nothing.
+//! Islands sleep and wake as a whole. A sleeping body, and a pair of two sleeping bodies, cost a step nothing.
 
 use super::Graph;
 use crate::base::tuning::REST_SPEED;
@@ -10,12 +10,13 @@ use crate::model::{Bodies, Body, Colliders, Damping, Fields, Joints, Model, Rest
 
 /// A body whose speed is under this fraction of the rest speed counts as still, whether or not it is slowing.
 const STILL_FRACTION: f32 = 0.02;
-/// The same for a floating one, which no friction stops, and which so slows ever more gently.
+/// Replaces [`STILL_FRACTION`] for a floating body, which no friction stops, and which slows ever more gently.
 const AFLOAT_FRACTION: f32 = 0.2;
-/// m. A free body has all but stopped if damping will let it go no further than this.
+/// A free body counts as stopped if damping will let it go no further than this, in m.
 const COASTING_DISTANCE: f32 = 0.02;
 
-/// Times the rest of a movable body that has this [speed](speeds_for_rest), and returns whether it has been long enough.
+/// Updates the sleep timer of a movable body that has this [speed](speeds_for_rest), and returns whether the body has
+/// rested long enough.
 #[inline]
 pub fn rests<D: Dimension>(
     (body, speed): (&Body<D>, f32),
@@ -38,7 +39,7 @@ pub fn rests<D: Dimension>(
     rest.is_long_enough()
 }
 
-/// Those of the fastest points of bodies that have these velocities and have travelled so far in a step, one in each lane.
+/// The speed of each body's fastest point, from its velocity and its travel in the step, with one body in each lane.
 #[inline(always)]
 pub fn speeds_for_rest<D: Dimension, L: Real>(
     velocity: Motion<D, L>,
@@ -51,7 +52,7 @@ pub fn speeds_for_rest<D: Dimension, L: Real>(
     velocity.extreme(radius).max(travel / travel.splat(dt))
 }
 
-/// A speed past which a body is sure not to be at rest. It is negative for an immovable one, whose rest is not timed.
+/// A speed past which a body is sure not to be at rest. It is negative for an immovable body, whose rest is not timed.
 #[inline(always)]
 pub fn max_rest_speed<D: Dimension>(body: &Body<D>, settings: &Settings<D>) -> f32 {
     let Damping { linear, angular } = settings.damping_of(body);
@@ -61,7 +62,7 @@ pub fn max_rest_speed<D: Dimension>(body: &Body<D>, settings: &Settings<D>) -> f
     if body.design.is_movable { speed } else { -1.0 }
 }
 
-/// The most speed that counts as rest.
+/// The highest speed that counts as rest.
 #[inline]
 fn rest_limit<D: Dimension>(body: &Body<D>, rest: &Rest, settings: &Settings<D>, fields: &Fields<D>) -> f32 {
     let rest_speed = REST_SPEED * settings.length_unit;
@@ -76,13 +77,13 @@ fn rest_limit<D: Dimension>(body: &Body<D>, rest: &Rest, settings: &Settings<D>,
     }
 }
 
-/// Whether no gravity or field acts on it.
+/// Whether no gravity or field acts on a body.
 #[inline]
 fn is_adrift<D: Dimension>(body: &Body<D>, settings: &Settings<D>, fields: &Fields<D>) -> bool {
     body.steady_acceleration(settings.gravity) == D::Vector::ZERO && !fields.act_on(body)
 }
 
-/// 1/s. The slowest that damping takes away any of a body's motion, or zero unless it is adrift.
+/// The lowest rate at which damping slows any of a body's motion, in 1/s. It is zero unless the body is adrift.
 #[inline]
 fn least_damping<D: Dimension>(body: &Body<D>, settings: &Settings<D>, fields: &Fields<D>) -> f32 {
     let Damping { linear, angular } = settings.damping_of(body);
@@ -102,23 +103,23 @@ fn least_damping<D: Dimension>(body: &Body<D>, settings: &Settings<D>, fields: &
 #[doc(alias("sleep reason", "activation"))]
 #[non_exhaustive]
 pub enum Wakefulness {
-    /// The world's settings.
+    /// The world's settings turn sleeping off.
     SleepingIsOff,
-    /// Its own options.
+    /// The body's own options forbid sleep.
     CannotSleep,
-    /// A field that couples bodies, or a custom one.
+    /// A field that couples bodies, or a custom field, acts on the body.
     ChangingField,
-    /// A motor, a conveyor or a moving kinematic body.
+    /// A motor, a conveyor or a moving kinematic body acts on the body.
     Driven,
-    /// Its own motion.
+    /// The body moves too fast to sleep.
     Moving,
-    /// Forces or edits that keep coming.
+    /// Forces or edits keep disturbing the body.
     Disturbed,
-    /// Nothing but time.
+    /// The body is at rest, but has not been so for long enough.
     Settling,
 }
 
-/// What sleep is lent: the tables whose items it moves to the awake ones and back, and the colliders that list the pairs.
+/// The tables whose items sleep moves in and out of the awake set, and the colliders that list the pairs.
 pub struct Sleepers<'a, D: Dimension> {
     bodies: &'a mut Bodies<D>,
     joints: &'a mut Joints<D>,
@@ -171,14 +172,14 @@ impl Graph {
         &self.fell_asleep
     }
 
-    /// It also has every island planned anew.
+    /// Wakes every movable body, and has every island planned anew.
     pub fn wake_all<D: Dimension>(&mut self, Sleepers { bodies, joints, pairs, colliders }: Sleepers<D>) {
         self.plan_all_anew();
         let movable: Vec<_> = bodies.iter().filter(|(_, body)| body.design.is_movable).map(|(id, _)| id).collect();
         movable.into_iter().for_each(|id| self.wake_island(Sleepers { bodies, joints, pairs, colliders }, id));
     }
 
-    /// Wakes any body, and the movable ones that it holds or is held by.
+    /// Wakes a body of any kind, and the movable bodies that contacts and joints connect to it.
     pub fn wake_island<D: Dimension>(
         &mut self,
         Sleepers { bodies, joints, pairs, colliders }: Sleepers<D>,
@@ -215,7 +216,7 @@ impl Graph {
         }
     }
 
-    /// Adds the bodies of the islands that have rested long enough to `sleepy`, which has the free ones that have.
+    /// Adds the bodies of the islands that have rested long enough to `sleepy`, which already lists such free bodies.
     pub fn list_sleepy<D: Dimension>(&self, model: &Model<D>, pairs: &Pairs<D>, sleepy: &mut Vec<BodyId>) {
         sleepy.sort_unstable();
         let (free, mut riders) = (sleepy.len(), Vec::new());
@@ -232,7 +233,7 @@ impl Graph {
             let can_stop = || island.is_anchored || rests().any(|rest| rest.is_supported) || bodies().all(stops_alone);
             if rests().all(Rest::is_long_enough) && can_stop() && !ids.iter().any(|&id| is_driven(model, pairs, id)) {
                 sleepy.extend_from_slice(ids);
-                // Those that do not drive it are characters that stand still.
+                // An awake kinematic body that does not drive the island is a character that stands still on it.
                 riders.extend(ids.iter().flat_map(|&id| awake_kinematics_on(model, pairs, id)));
             }
         }
@@ -240,7 +241,7 @@ impl Graph {
         sleepy.extend(drain_sorted(&mut riders));
     }
 
-    /// Empties `sleepy`.
+    /// Puts the bodies in `sleepy` to sleep, and empties that list.
     pub fn put_to_sleep<D: Dimension>(&mut self, sleepers: Sleepers<D>, sleepy: &mut Vec<BodyId>) {
         let Sleepers { bodies, joints, pairs, colliders } = sleepers;
         self.fell_asleep.append(sleepy);
@@ -255,7 +256,7 @@ impl Graph {
         let is_asleep = |ends: [BodyId; 2]| !ends.iter().any(|&end| bodies.is_awake(end));
         for body in self.fell_asleep.iter().map(|&id| &bodies[id]) {
             for id in body.pairs(colliders) {
-                // Its last travel is no longer there to be counted.
+                // The body's last travel can no longer be counted against the pair's recycling, so the pair expires.
                 pairs.note_mut(id).expire();
                 if is_asleep(pairs[id].bodies(colliders)) {
                     pairs.unlink(id);
@@ -269,7 +270,7 @@ impl Graph {
     }
 }
 
-/// Whether a motor, a conveyor or a moving kinematic body acts on it, however slowly.
+/// Whether a motor, a conveyor or a moving kinematic body acts on a body, however slowly.
 fn is_driven<D: Dimension>(model: &Model<D>, pairs: &Pairs<D>, id: BodyId) -> bool {
     // A character that stands still moves as its floor does, and the two would keep each other awake.
     let is_riding = |body: &Body<D>| {

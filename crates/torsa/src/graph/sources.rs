@@ -17,13 +17,13 @@ pub struct Sources<'a, D: Dimension> {
     pub welds: &'a Welds<D>,
     pub resistances: &'a Resistances<D>,
     pub demands: &'a Demands,
-    /// The jointed bodies whose velocity has been edited since the last step, in order.
+    /// The jointed bodies whose velocity has been edited since the last step, sorted.
     pub jolted: &'a [BodyId],
     pub dt: f32,
 }
 
 impl<D: Dimension> Sources<'_, D> {
-    /// At an end of one of an island's links.
+    /// The body at an end of one of an island's links.
     #[inline]
     pub fn body_at(&self, graph: &IslandGraph, end: End) -> &Body<D> {
         let Model { bodies, ground, .. } = self.model;
@@ -36,7 +36,7 @@ impl<D: Dimension> Sources<'_, D> {
         self.pairs.note(pair).bodies.map(|id| &self.model.bodies[id])
     }
 
-    /// With all that is welded to it.
+    /// The mass of a body, with all that is welded to it.
     pub fn mass_of(&self, body: &Body<D>) -> f32 {
         self.welds.cluster_of(body).map_or(body.mass(), |cluster| cluster.mass)
     }
@@ -62,7 +62,7 @@ impl<D: Dimension> Sources<'_, D> {
         travel >= 0.5 * self.least_impact_speed() * self.dt
     }
 
-    /// Whether any of these is about to cause an impact.
+    /// Whether any of these contacts is about to cause an impact.
     pub fn is_any_closing(&self, contacts: &[Link<ManifoldId>]) -> bool {
         contacts.iter().any(|link| {
             let bodies = self.bodies_of(link.constraint);
@@ -70,7 +70,7 @@ impl<D: Dimension> Sources<'_, D> {
         })
     }
 
-    /// The speed of the fastest point of a contact that closes in this step, and how many do.
+    /// The highest approach speed among a contact's points that close in this step, and the number of those points.
     #[inline]
     pub fn impact_at(&self, contact: ManifoldId, bodies: [&Body<D>; 2]) -> (f32, u32) {
         let (mut fastest, mut count) = (0f32, 0);

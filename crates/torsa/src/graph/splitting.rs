@@ -1,9 +1,9 @@
-//! Bringing the islands whose links have changed up to date, each by itself: lost contacts go, new links get their colours, and
-//! an island that has come apart is split.
+//! Bringing the islands whose links have changed up to date, each by itself: lost contacts go, new links get their
+//! colours, and an island that has come apart is split.
 //!
-//! A contact keeps its colour for as long as it lasts. Islands are split at once, and not one in each step as Box2D does, since
-//! an island's size decides its plan. A large pile loses a contact in every step, and a split would not change its plan, so it
-//! waits a few steps.
+//! A contact keeps its colour for as long as it lasts. Islands are split at once, and not one in each step as Box2D
+//! does, since an island's size decides its plan. A large pile loses a contact in every step, and a split would not
+//! change its plan, so it waits a few steps.
 
 use super::changes::Losses;
 use super::islands::{Due, IslandGraph, Islands, Spares};
@@ -12,7 +12,8 @@ use crate::base::{BodyId, IslandId, PerWorker, UnionFind, Work, Workers, run_len
 use crate::contacts::Pairs;
 use crate::math::Dimension;
 
-/// The most steps that a large pile puts off its split for. What has left it is meanwhile moved by the pile's substeps.
+/// The most steps that a large pile puts off its split for. A body that has left it is meanwhile moved by the pile's
+/// substeps.
 const MAX_UNSPLIT_STEPS: u8 = 8;
 
 /// Working memory, and what one worker has split off.
@@ -20,12 +21,12 @@ const MAX_UNSPLIT_STEPS: u8 = 8;
 pub struct Splitter {
     joint_colors: Vec<u64>,
     components: UnionFind,
-    /// By the place of each component's first member.
+    /// Each component's size, and whether a constraint holds it, at the index of its first member.
     sizes: Vec<u32>,
     is_held: Vec<bool>,
-    /// By a member's old place, where it goes and its place there.
+    /// Each member's destination and its index there, by its old index.
     moves: Vec<(Destination, u32)>,
-    /// The islands whose members have changed places, and those that have come of them.
+    /// The islands whose members have been renumbered, and the new islands that were split off them.
     split: Vec<IslandId>,
     born: Vec<IslandGraph>,
     /// The bodies that are left with no link, each with its island's demand unless it has its own.
@@ -36,7 +37,7 @@ pub struct Splitter {
 enum Destination {
     Stays,
     Free,
-    /// By its place among the islands that were born.
+    /// A new island, by its index in [`Splitter::born`].
     Born(u32),
 }
 
@@ -82,7 +83,7 @@ impl Islands {
 }
 
 impl IslandGraph {
-    /// Whether it is to be split now.
+    /// Whether the island is to be split now. If the split is put off, this starts the count of steps.
     fn takes_split(&mut self) -> bool {
         let may_be_apart = self.due >= Due::Loss || self.unsplit_steps > 0;
         let is_only_swept = self.ties.is_empty() && self.summary.factored_sets.is_empty() && !self.summary.has_fields;
@@ -91,7 +92,7 @@ impl IslandGraph {
         may_be_apart && !waits
     }
 
-    /// After a step. Returns whether a split that it has put off is now due.
+    /// Counts one step of a split that was put off. Returns whether the split is now due.
     #[inline]
     pub fn count_unsplit_step(&mut self) -> bool {
         self.unsplit_steps += u8::from(self.unsplit_steps > 0);
@@ -100,7 +101,8 @@ impl IslandGraph {
         is_due
     }
 
-    /// Before a split it also brings the priority of the others up to date, since a body's dominance may have been edited.
+    /// Removes the lost contacts. Before a split it also updates the others' priority, since a body's dominance may
+    /// have been edited.
     fn drop_lost_contacts<D: Dimension>(&mut self, pairs: &Pairs<D>, losses: &Losses) {
         let Self { contacts, colors, .. } = self;
         let mut index = 0;
@@ -113,7 +115,7 @@ impl IslandGraph {
         }
     }
 
-    /// `joint_colors` is working memory.
+    /// Colours the new links, and tries again for overflow contacts. `joint_colors` is working memory.
     fn color(&mut self, joint_colors: &mut Vec<u64>) {
         for link in self.contacts.iter_mut().filter(|link| link.color >= OVERFLOW) {
             link.take_color(&mut self.colors);
@@ -129,7 +131,8 @@ impl IslandGraph {
 }
 
 impl Splitter {
-    /// Leaves an island its largest component. Returns whether it had any other, or none that a constraint holds.
+    /// Splits off all but an island's largest component. Returns whether it had another, or none that a constraint
+    /// holds.
     fn split(&mut self, island: &mut IslandGraph, spares: &Spares) -> bool {
         let count = island.members.len();
         self.components.reset(count);
@@ -168,7 +171,7 @@ impl Splitter {
         links.iter().map(Link::members).filter(|&[a, b]| self.components.join(a as u32, b as u32)).count()
     }
 
-    /// The component whose first member is at `kept` stays.
+    /// Moves each member to its component's island. The component whose first member is at `kept` stays.
     fn move_members(&mut self, island: &mut IslandGraph, kept: Option<usize>, spares: &Spares) {
         self.moves.clear();
         island.articulations.are_known = false;

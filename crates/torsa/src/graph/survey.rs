@@ -1,6 +1,7 @@
 //! What an island is made of: the sums over its bodies and its links that its plan begins with.
 //!
-//! A large island is summed in sections, which threads share. The sections do not depend on the threads, so neither does the rounding.
+//! A large island is summed in sections, which threads share. The sections do not depend on the threads, so neither
+//! does the rounding.
 
 use glam::Vec3;
 
@@ -16,16 +17,16 @@ use crate::contacts::ManifoldId;
 use crate::math::{Dimension, Linear};
 use crate::model::{Joint, JointKind, Model, Role};
 
-/// The rows that can push with a force of their own for as long as they like.
+/// The roles of the rows that can push with a force of their own indefinitely.
 const DRIVES: [Role; 3] = [Role::Motor, Role::Servo, Role::Spring];
 
-/// Working memory.
+/// Working memory for a survey.
 #[derive(Default)]
 pub struct Survey {
     sections: Vec<(BodySums, LinkSums)>,
 }
 
-/// Most are those of an [`Island`].
+/// Sums over bodies. Most fields are those of an [`Island`].
 #[derive(Clone, Copy, Default)]
 struct BodySums {
     mass: f32,
@@ -41,20 +42,20 @@ struct BodySums {
 struct LinkSums {
     anchored_contacts: usize,
     kinematic_contacts: usize,
-    /// m. How far the fastest kinematic body that it touches is to travel in this step.
+    /// How far the fastest kinematic body that the island touches will travel in this step, in m.
     kinematic_travel: f32,
     anchored_joints: usize,
     bounded_joints: usize,
     plain_joints: usize,
     is_grounded: bool,
     is_driven: bool,
-    /// N. The most that any motor or spring pushes with.
+    /// The largest force of any motor or spring, in N.
     thrust: f32,
     swing_substeps: u32,
 }
 
 impl Survey {
-    /// Makes the `nodes` too. `demand` is that of the members which have brought none.
+    /// Sums up an island, and fills its `nodes`. `demand` is used for the members that have brought none of their own.
     pub fn take<D: Dimension>(
         &mut self,
         nodes: &mut Nodes,
@@ -97,7 +98,8 @@ impl Survey {
         if model.settings.substeps.is_none() {
             let for_spin = model.settings.spin_substeps.count(bodies.squared_spin.sqrt(), *dt);
             island.spin_substeps = island.spin_substeps.max(for_spin);
-            // By the mean, a stone that falls on a heap neither stiffens it nor softens it.
+            // The demand is the mean over the members, so a stone that falls on a heap neither stiffens it nor softens
+            // it.
             island.demand = members.demand_at(0) + bodies.excess_demand / count as f32;
         }
         add_ties(nodes, graph, sources, &mut island);
@@ -141,7 +143,7 @@ impl<D: Dimension> Members<'_, D> {
         if demand > 0.0 { demand } else { first_demand(&model.bodies[id], &model.settings, *dt) }
     }
 
-    /// Over those from the place `first` on that have these nodes, which it fills.
+    /// Sums over as many members as there are `nodes`, from the index `first` on, and fills those nodes.
     #[inline]
     fn sum(&self, first: usize, nodes: &mut [Node]) -> BodySums {
         let (Model { bodies, fields, settings, .. }, members) = (self.sources.model, &self.graph.members);
@@ -182,7 +184,7 @@ impl BodySums {
 }
 
 impl LinkSums {
-    /// Over some of an island's links.
+    /// Sums over some of an island's links.
     #[inline]
     fn of<D: Dimension>(
         contacts: &[Link<ManifoldId>],
@@ -261,7 +263,8 @@ fn add_ties<D: Dimension>(nodes: &mut Nodes, graph: &IslandGraph, sources: &Sour
     }
 }
 
-/// N. The most that a joint's motors and springs push with. One that turns does so at the end of the shorter of its movable bodies.
+/// The largest force of a joint's motors and springs, in N. A torque counts as a force at the end of the shorter of the
+/// joint's movable bodies.
 fn thrust<D: Dimension>(joint: &Joint<D>, model: &Model<D>) -> f32 {
     let movable = joint.bodies.iter().map(|&id| &model.bodies[id]).filter(|body| body.design.is_movable);
     let arm = movable.map(|body| body.design.max_extent + body.design.thickness).fold(f32::MAX, f32::min);

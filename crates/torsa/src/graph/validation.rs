@@ -1,4 +1,4 @@
-//! Checking the graph that has been kept against the constraints as they are.
+//! Checking the persistent graph against the current constraints.
 
 use std::collections::HashSet;
 
@@ -25,7 +25,7 @@ impl Graph {
         self.validate_groups(model, pairs, welds)
     }
 
-    /// The layout has each awake constraint once, and no other.
+    /// Checks that the layout has each awake constraint once, and no other.
     fn validate_constraints<D: Dimension>(&self, model: &Model<D>, pairs: &Pairs<D>) -> Result<(), String> {
         let is_linked = |bodies: [BodyId; 2]| {
             let [a, b] = bodies.map(|id| &model.bodies[id]);
@@ -49,7 +49,8 @@ impl Graph {
         Ok(())
     }
 
-    /// Those that an island has kept are those that it would find. It keeps none while it has ties, and so needs no resistances.
+    /// Checks that an island's cached articulations match fresh ones. It caches none while it has ties, so this needs
+    /// no resistances.
     fn validate_articulations<D: Dimension>(
         &self,
         model: &Model<D>,
@@ -68,7 +69,7 @@ impl Graph {
         Ok(())
     }
 
-    /// Each island hangs together, unless it has put off its split, and has a constraint.
+    /// Checks that each island is connected, unless it has put off its split, and has a constraint.
     fn validate_islands<D: Dimension>(&self, model: &Model<D>) -> Result<(), String> {
         let mut components = UnionFind::default();
         for (island, graph) in self.islands.all.iter() {
@@ -98,7 +99,8 @@ impl Graph {
         Ok(())
     }
 
-    /// A movable body belongs to one group, with all its constraints, and no two of one colour share it.
+    /// Checks that a movable body belongs to one group, with all its constraints, and that no two of one colour share
+    /// it.
     fn validate_groups<D: Dimension>(
         &self,
         model: &Model<D>,
