@@ -1,7 +1,7 @@
 //! Sweeps over batches of bodies or constraints, which threads share colour by colour.
 //!
 //! A kernel can reach the [`Tables`] only through its batch's [`Rows`]. Those are made here, and checked here to be in
-//! bounds and not to meet those of another batch of the colour. So no layout, however wrong, can make a race.
+//! bounds and not to overlap those of another batch of the colour. So no layout, however wrong, can make a race.
 
 #![allow(unsafe_code)]
 
@@ -17,7 +17,7 @@ use crate::math::wide::{Columns, Inertia, Lanes, Motion, Table, Turn, WideSpace}
 use crate::math::{Dimension, Rotation};
 use crate::model::Body;
 
-/// A row is named by this many times its number, which an address takes without a shift: no row has fewer bytes.
+/// A row is named by its number times this, which an address can use without a shift. No row has fewer bytes.
 const ROW_UNIT: u32 = 16;
 /// How many batches a thread takes at a time in a visit.
 const VISITED_BATCHES: usize = 8;
@@ -26,7 +26,7 @@ const VISITED_BATCHES: usize = 8;
 #[derive(Clone)]
 struct Ends<L: Lanes> {
     rows: [L::Indices; 2],
-    /// Its joints, its bodies, or its turns in a list of manifolds.
+    /// The batch's range of joints, of bodies, or of positions in a list of manifolds.
     span: Range<u32>,
     /// Whether A's rows are only read.
     is_anchored: bool,
@@ -34,7 +34,7 @@ struct Ends<L: Lanes> {
     is_static: bool,
     /// Whether each lane's row follows that of the lane before.
     is_successive: bool,
-    /// Whether the next batch is of its colour, and so writes none of its rows.
+    /// Whether the next batch has the same colour, and so writes none of this one's rows.
     has_peer_next: bool,
 }
 
@@ -44,8 +44,8 @@ impl<L: Lanes> Ends<L> {
         self.span.start as usize..self.span.end as usize
     }
 
-    /// Gives the first `lanes` their rows, none of which may be past `last_row`. The batch only reads its A if the first lane's is past
-    /// `last_written`. The next row is that of every static body.
+    /// Assigns rows to the first `lanes`. No row may be past `last_row`. The batch only reads A if the first lane's A
+    /// is past `last_written`. The row after `last_written` is that of every static body.
     #[inline(always)]
     fn name_rows(&mut self, lanes: usize, [last_row, last_written]: [u32; 2], rows_of: impl Fn(usize) -> [u32; 2]) {
         let mut last_of_a = 0;
@@ -60,7 +60,8 @@ impl<L: Lanes> Ends<L> {
     }
 }
 
-/// Whether no row that one of these batches writes is used by another. Unused lanes count, with row 0. `writers` is working memory.
+/// Whether no row that one of these batches writes is used by another. Unused lanes count, with row 0. `writers` is
+/// working memory.
 fn are_independent<L: Lanes>(batches: &[Ends<L>], row_count: usize, writers: &mut Vec<u32>) -> bool {
     writers.clear();
     writers.resize(row_count, 0);
@@ -81,19 +82,19 @@ fn are_independent<L: Lanes>(batches: &[Ends<L>], row_count: usize, writers: &mu
 
 struct Color {
     batches: Range<usize>,
-    /// Whether its batches have been found to be independent, so that threads may share them.
+    /// Whether the colour's batches have been found to be independent, so that threads may share them.
     is_shared: bool,
 }
 
 /// Batches of one sort, colour after colour.
 pub struct Batches<B, L: Lanes> {
-    /// Those past the last of `ends` are spare.
+    /// The batches. Those past the length of `ends` are spare.
     batches: Vec<B>,
     ends: Vec<Ends<L>>,
     colors: Vec<Color>,
-    /// Every row is less.
+    /// An exclusive upper bound on the rows.
     row_count: usize,
-    /// Whether its lanes have been given their rows since it was laid out.
+    /// Whether the lanes have been given their rows since the batches were laid out.
     has_rows: bool,
     writers: PerWorker<Vec<u32>>,
 }
@@ -110,7 +111,7 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
         self.ends.len() * size_of::<B>()
     }
 
-    /// Each batch, with its edges.
+    /// Each batch, with its span of items.
     pub fn iter(&self) -> impl Iterator<Item = (&B, Range<usize>)> {
         self.batches.iter().zip(self.ends.iter().map(Ends::span))
     }
@@ -119,7 +120,8 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
         &self.batches[index]
     }
 
-    /// For the bodies in rows 1 to `count`, each of which is both the A and the B of its lane. Spare lanes take the rows after them.
+    /// Lays out batches for the bodies in rows 1 to `count`, each of which is both the A and the B of its lane. Spare
+    /// lanes take the rows after them.
     pub fn lay_out_bodies(&mut self, count: usize, blank: impl FnOnce() -> B) {
         let padded = count.next_multiple_of(L::COUNT);
         self.lay_out([(0..count, false)].into_iter(), padded + 1, blank);
@@ -131,8 +133,8 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
         self.colors.iter_mut().for_each(|color| color.is_shared = true);
     }
 
-    /// Cuts colours into batches, whose lanes all have row 0 until [`Self::prepare`]. Each colour has its items, and whether
-    /// those are to be solved one by one.
+    /// Cuts colours into batches, whose lanes all have row 0 until [`Self::prepare`]. Each colour has its items, and
+    /// whether those are to be solved one by one.
     #[inline]
     pub fn lay_out(
         &mut self,
@@ -158,15 +160,15 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
         }
         if self.ends.len() > self.batches.len() {
             if self.ends.len() > self.batches.capacity() {
-                // They hold nothing between steps, so a growth need not copy them.
+                // Batches hold nothing between steps, so they need not be copied when the list grows.
                 self.batches = Vec::with_capacity(self.ends.len().max(2 * self.batches.capacity()));
             }
             self.batches.resize(self.ends.len(), blank());
         }
     }
 
-    /// Runs `kernel` on each batch with SIMD turned on, so it must be `#[inline(always)]`.
-    /// Threads share a colour that has more than `grain` batches.
+    /// Runs `kernel` on each batch with SIMD turned on, so the kernel must be `#[inline(always)]`. Threads share a
+    /// colour that has more than `grain` batches.
     #[inline(always)]
     pub fn sweep<D: Dimension>(
         &mut self,
@@ -189,8 +191,9 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
         );
     }
 
-    /// The same for a kernel that returns its bodies' new velocities. Those are stored after the next batch's kernel, where the
-    /// colours allow. Stores that wait for the end of a kernel's long chain would keep the core from starting on the next.
+    /// Like [`Self::sweep`], for a kernel that returns its bodies' new velocities. Those are stored after the next
+    /// batch's kernel, where the colours allow. Stores that wait for the end of a kernel's long dependency chain would
+    /// keep the core from starting on the next.
     #[inline(always)]
     pub fn sweep_velocities<D: Dimension>(
         &mut self,
@@ -238,7 +241,7 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
         let run = |batches: &mut [B], ends: &[Ends<L>]| {
             zero.vectorize(
                 #[inline(always)]
-                // A copy of its own lets the compiler keep the pointers in registers.
+                // A local copy of the tables lets the compiler keep the pointers in registers.
                 || work(batches, ends, &SharedTables { ..tables }),
             )
         };
@@ -252,8 +255,8 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
         }
     }
 
-    /// Runs `kernel` on each batch, with what `item_for` gives for its span, in their order. It cannot write the tables, so threads
-    /// need not wait for each other between colours.
+    /// Runs `kernel` on each batch, with what `item_for` gives for its span, in their order. The kernel cannot write
+    /// the tables, so threads need not wait for each other between colours.
     #[inline(always)]
     pub fn visit<D: Dimension, T: Send>(
         &mut self,
@@ -271,7 +274,7 @@ impl<B: Clone + Send + Sync, L: Lanes> Batches<B, L> {
         );
     }
 
-    /// The first visit of a step. After a new layout it gives each lane its rows first: see [`Ends::name_rows`].
+    /// Makes the first visit of a step. After a new layout it first gives each lane its rows: see [`Ends::name_rows`].
     #[inline(always)]
     pub fn prepare<D: Dimension, T: Send>(
         &mut self,
@@ -409,7 +412,7 @@ pub struct Rows<'a, D: Dimension, L: Lanes> {
 }
 
 impl<D: Dimension, L: Lanes> Rows<'_, D, L> {
-    /// The batch's joints, its bodies, or its turns in a list of manifolds.
+    /// The batch's range of joints, of bodies, or of positions in a list of manifolds.
     #[inline(always)]
     pub fn span(&self) -> Range<usize> {
         self.ends.span()
@@ -442,7 +445,8 @@ impl<D: Dimension, L: Lanes> Rows<'_, D, L> {
         D::Wide::<L>::scatter(b, table, &self.ends.rows[1]);
     }
 
-    /// For a batch of bodies: a table from their first row on, and their rows in that. Those are constants, which need no loads.
+    /// Returns a table that starts at the first row of a batch of bodies, and their rows in it. Those rows are
+    /// constants, which need no loads.
     #[inline(always)]
     fn successive<'a, R>(&self, table: &SharedTable<'a, R>) -> (SharedTable<'a, R>, L::Indices) {
         assert!(self.ends.is_successive);
@@ -453,7 +457,7 @@ impl<D: Dimension, L: Lanes> Rows<'_, D, L> {
         (SharedTable(table.at(self.ends.rows[1].as_ref()[0]), PhantomData), rows)
     }
 
-    /// Of a batch of bodies.
+    /// The velocities of a batch of bodies.
     #[inline(always)]
     pub fn velocity(&self, zero: L) -> Motion<D, L> {
         let (table, rows) = self.successive(&self.tables.velocities);
@@ -465,7 +469,7 @@ impl<D: Dimension, L: Lanes> Rows<'_, D, L> {
         self.gather_both(zero, &self.tables.velocities)
     }
 
-    /// Of a batch of bodies, since the step began.
+    /// The motions of a batch of bodies since the step began.
     #[inline(always)]
     pub fn motion(&self, zero: L) -> Motion<D, L> {
         let (table, rows) = self.successive(&self.tables.motions);
@@ -488,7 +492,7 @@ impl<D: Dimension, L: Lanes> Rows<'_, D, L> {
         zero.gather(&self.tables.inverse_masses, &self.ends.rows[side], part)
     }
 
-    /// The same of a [`StartPoseRow`].
+    /// One block of four numbers of a [`StartPoseRow`].
     #[inline(always)]
     pub fn start_pose_block(&self, zero: L, side: usize, part: usize) -> [L; 4] {
         let table = self.tables.start_poses.as_ref().expect("a group with joints has start poses");
@@ -505,7 +509,8 @@ impl<D: Dimension, L: Lanes> Rows<'_, D, L> {
         self.scatter_both(motions, &self.tables.motions);
     }
 
-    /// Of a batch of bodies, as are `set_motion`, `set_turn` and `set_inverse_inertia`.
+    /// Stores the velocities of a batch of bodies. `set_motion`, `set_turn` and `set_inverse_inertia` also need such a
+    /// batch.
     #[inline(always)]
     pub fn set_velocity(&mut self, velocity: Motion<D, L>) {
         let (table, rows) = self.successive(&self.tables.velocities);
@@ -528,7 +533,7 @@ impl<D: Dimension, L: Lanes> Rows<'_, D, L> {
         L::scatter(parts, &table, &rows, 0);
     }
 
-    /// Writes the inertia in each [`InverseMassRow`], in space, in the lanes where `tensor` is not zero.
+    /// Writes the inverse inertia in each [`InverseMassRow`], in 3D, in the lanes where `tensor` is not zero.
     #[inline(always)]
     pub fn set_inverse_inertia(&mut self, zero: L, tensor: Inertia<D, L>) {
         let (table, rows) = self.successive(&self.tables.inverse_masses);

@@ -12,7 +12,7 @@ use crate::math::wide::{Angular, Columns, Inertia, Lanes, MAX_LANES, Motion, Tur
 use crate::math::{Dimension, Linear, Rotation, Tensor};
 use crate::model::{Damping, WorldInverseMass};
 
-/// Bodies in successive rows.
+/// A batch of bodies in successive rows, one in each lane.
 #[derive(Clone, Copy)]
 pub struct BodyBatch<D: Dimension, L: Lanes> {
     /// The velocity that steady forces add in a substep, and the linear and angular fractions that damping leaves.
@@ -26,7 +26,7 @@ pub struct BodyBatch<D: Dimension, L: Lanes> {
     /// 1 where a constraint acted in the last substep.
     is_held: L,
     tumbles: bool,
-    /// As they were when the step began. Zero for a body that does not tumble.
+    /// The inertia and its inverse when the step began. They are zero for a body that does not tumble.
     inertia: Inertia<D, L>,
     inverse_inertia: Inertia<D, L>,
 }
@@ -48,14 +48,14 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
         }
     }
 
-    /// Also fills the bodies' rows of the tables.
+    /// Loads the bodies for a step, and fills their rows of the tables.
     #[inline(always)]
     pub fn prepare(&mut self, zero: L, rows: &mut Rows<D, L>, ids: &[BodyId], context: &Context<D>, h: f32) {
         *self = Self::zeroed(zero);
         let entries = D::Wide::<L>::ENTRIES;
         let (mut turns, mut inverse_moments) = ([self.turn; 2], Angular::<D, L>::repeat(zero));
         let (mut damping, mut decays) = (Damping::default(), [Decay::new(0.0, h); 2]);
-        // The bodies are found first, so that their designs are on their way while the first are read.
+        // All the bodies are looked up first, so that their designs are prefetched while the first ones are read.
         let mut bodies = ArrayVec::<_, MAX_LANES>::new();
         for &id in ids[rows.span()].iter().take(L::COUNT) {
             let body = context.welds.carrier_of(context.bodies.get(id));
@@ -107,7 +107,7 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
         }
     }
 
-    /// For the bodies that tumble, whose principal axes lie along those of `frame`.
+    /// Computes the world inertia of the bodies that tumble, whose principal axes lie along those of `frame`.
     #[inline(always)]
     fn turn_inertias(&mut self, frame: Turn<D, L>, inverse_moments: Angular<D, L>) {
         for (axis, direction) in D::Wide::<L>::axes(frame).into_iter().enumerate().take(D::Angular::LEN) {
@@ -119,8 +119,9 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
         }
     }
 
-    /// Contact rows are frozen for a step, so their warm start is just what they gave each body in the last substep. This
-    /// notes that, for [`Self::accelerate`] to give again, which saves a sweep over all the contacts.
+    /// Records the change of velocity that contacts gave each body in the last substep. Contact rows are frozen for a
+    /// step, so that is their warm start. [`Self::accelerate`] applies it again, which saves a sweep over all the
+    /// contacts.
     #[inline(always)]
     pub fn note_warm_start(&mut self, zero: L, rows: &Rows<D, L>) {
         let velocity = rows.velocity(zero);
@@ -128,7 +129,7 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
         self.unconstrained.angular -= velocity.angular;
     }
 
-    /// With `repeats` it also gives the warm start that was noted.
+    /// Integrates forces and damping. With `repeats` it also applies the warm start that was recorded.
     #[inline(always)]
     pub fn accelerate(&mut self, zero: L, rows: &mut Rows<D, L>, repeats: bool) {
         let before = rows.velocity(zero);
@@ -149,11 +150,12 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
         self.is_held[lane] != 0.0
     }
 
-    /// Contacts do not read the turns, so with those alone only the last substep `stores_turn`. With `is_shifted`, the table of
-    /// motions has been added to since the last substep.
+    /// Integrates positions. Contacts do not read the rotations, so in a pile only the last substep sets `stores_turn`.
+    /// `is_shifted` means that the table of motions has been added to since the last substep.
     #[inline(always)]
     pub fn advance(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing, [stores_turn, is_shifted]: [bool; 2]) {
-        /// rad. The series for a turn is sound up to this. Only a ball, which looks the same however it is turned, goes past it.
+        /// The largest angle, in rad, for which the series for a rotation is accurate. Only a ball, which looks the
+        /// same however it is turned, goes past it.
         const MAX_TURN: f32 = 2.0;
         let mut velocity = rows.velocity(zero);
         let h = zero.splat(timing.h);
@@ -173,7 +175,8 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
         self.turn = D::Wide::<L>::turned(before, turn.clamp_length_to(zero.splat(MAX_TURN)));
         if self.tumbles {
             let local = D::Wide::<L>::rotate_angular(D::Wide::<L>::inverted(before), spin);
-            // A shift is not about the spin, which must turn with a body that tumbles, to keep its energy.
+            // A shift rotates about another axis than the spin, so a tumbling body's spin is rotated too, to keep its
+            // energy.
             let (carried, shift) = (D::Wide::<L>::rotate_angular(self.turn, local) - spin, turn - spin * h);
             spin += carried * zero.select_lt(shift.dot(shift).min(self.inertia[0]), zero.splat(1.0), zero);
             spin += D::Wide::<L>::rotate_angular(self.turn, self.precession(local, h));
@@ -190,7 +193,7 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
         }
     }
 
-    /// R I⁻¹ Rᵀ, for its turn R since the step began.
+    /// Returns R I⁻¹ Rᵀ, with R the body's rotation since the step began.
     #[inline(always)]
     fn turned_inverse_inertia(&self, zero: L) -> Inertia<D, L> {
         let rows = D::Wide::<L>::axes(D::Wide::<L>::inverted(self.turn));
@@ -201,7 +204,8 @@ impl<D: Dimension, L: Lanes> BodyBatch<D, L> {
         turned
     }
 
-    /// The change of spin, in the body's frame, by a midpoint step of L' = L × ω that is not let gain energy.
+    /// The gyroscopic change of angular velocity, in the body's frame, by a midpoint step of L' = L × ω that is scaled
+    /// so as not to gain energy.
     #[inline(always)]
     fn precession(&self, spin: Angular<D, L>, h: L) -> Angular<D, L> {
         let momentum = D::Wide::<L>::apply(self.inertia, spin);

@@ -19,10 +19,10 @@ use crate::welds::Welds;
 pub type Outcome<D> = (Spatial<D>, <D as Dimension>::Rotation, Spatial<D>);
 
 pub struct Context<'a, D: Dimension> {
-    /// Lent in the order of the layout.
+    /// The bodies and the joints, lent in the order of the layout.
     pub bodies: Loans<'a, BodyId, Body<D>>,
     pub joints: Loans<'a, JointId, Joint<D>>,
-    /// The lists of swept manifolds, in that order too. They are missing from the `pairs` meanwhile.
+    /// The lists of swept manifolds, also in the order of the layout. They are taken out of `pairs` during the solve.
     pub contact_lists: &'a mut [LaneList<D>],
     pub pairs: &'a Pairs<D>,
     pub colliders: &'a Colliders<D>,
@@ -36,9 +36,9 @@ pub struct Context<'a, D: Dimension> {
     pub dt: f32,
     /// See [`Teamwork::color_grain`](crate::base::Teamwork::color_grain).
     pub color_grain: usize,
-    /// The place in the layout of its group's first island.
+    /// The index in the layout of the group's first island.
     pub first_island: usize,
-    /// One for each island of the layout.
+    /// A review for each island of the layout.
     pub reviews: &'a [Review],
     pub solved: &'a Mutex<Solved<D>>,
 }
@@ -53,7 +53,7 @@ impl<'a, D: Dimension> Context<'a, D> {
         }
     }
 
-    /// Gives up the loans of a group, which must be the first that it has.
+    /// Splits off the loans of a group, which must be the first that this context still has.
     pub fn split_off(&mut self, group: &Group) -> Self {
         Self {
             bodies: self.bodies.split_front(group.bodies.len()),
@@ -68,19 +68,19 @@ impl<'a, D: Dimension> Context<'a, D> {
         self.solved.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Of the body that the solver moves for this one.
+    /// The table row of a body's carrier, which is the body that the solver moves for it.
     #[inline(always)]
     pub fn row_of(&self, body: &Body<D>, group: &Group) -> usize {
         1 + self.welds.carrier_of(body).solver_index as usize - group.bodies.start
     }
 
-    /// From the centre of mass of a body's carrier to its own, as the step begins.
+    /// The offset from the centre of mass of a body's carrier to the body's own, as the step begins.
     #[inline(always)]
     pub fn offset_of(&self, body: &Body<D>) -> D::Vector {
         self.welds.cluster_of(body).map_or(D::Vector::ZERO, |cluster| body.center - cluster.carrier.center)
     }
 
-    /// The place in the layout of the island that an edge is in.
+    /// The index in the layout of an edge's island.
     #[inline(always)]
     pub fn island_of<T>(&self, edge: &Edge<T>) -> usize {
         self.first_island + usize::from(edge.island)
@@ -92,7 +92,7 @@ impl<'a, D: Dimension> Context<'a, D> {
         self.reviews[island].warm_fraction()
     }
 
-    /// [`Self::offset_of`] both bodies of a pair.
+    /// Returns [`Self::offset_of`] for both bodies of a pair.
     #[inline(always)]
     pub fn offsets_of(&self, pair: &Pair<D>) -> [D::Vector; 2] {
         if self.welds.is_empty() {
@@ -122,7 +122,7 @@ impl<'a, D: Dimension> Context<'a, D> {
         self.welds.cluster_of(body).map_or(outcome, |cluster| cluster.place(body, outcome))
     }
 
-    /// On a body, or on the cluster that it is the root of.
+    /// The resistance on a body, or on the cluster that it is the root of.
     #[inline]
     pub fn resistance_of(&self, id: BodyId) -> Option<&Resistance<D>> {
         match self.welds.cluster_of(self.bodies.get(id)) {
@@ -140,7 +140,8 @@ impl<'a, D: Dimension> Context<'a, D> {
         sum
     }
 
-    /// A slower impact does not bounce, nor does one slower than two steps of falling, so that bouncing ends.
+    /// The approach speed under which an impact does not bounce. It is at least that of two steps of falling, so that
+    /// bouncing ends.
     #[inline(always)]
     pub fn restitution_threshold<L: Real>(&self, normal: Vector<D, L>) -> L {
         let falling = self.gravity_along(normal) * (2.0 * self.dt);

@@ -9,17 +9,17 @@ use crate::model::Coordinate;
 /// Bounds an angle's gradient near the pole where the angle is undefined.
 const POLE_FLOOR: f32 = 1e-3;
 
-/// How a joint's frames lie.
+/// A joint's two frames, along the world's axes.
 #[derive(Clone, Copy)]
 #[repr(C)] // A bare point constraint does not read the rotations.
 pub struct Frames<D: Dimension, L: Real> {
-    /// From each body's centre of mass to its anchor.
+    /// The arms from each body's centre of mass to its anchor.
     pub arms: [Vector<D, L>; 2],
     pub separation: Vector<D, L>,
     pub rotations: [Turn<D, L>; 2],
 }
 
-/// C, with C' = direction·(v_B - v_A) + jacobian[1]·ω_B - jacobian[0]·ω_A.
+/// A coordinate C and its Jacobian: C' = direction·(v_B - v_A) + jacobian[1]·ω_B - jacobian[0]·ω_A.
 #[derive(Clone, Copy)]
 pub struct Measure<D: Dimension, L: Real> {
     pub value: L,
@@ -28,7 +28,7 @@ pub struct Measure<D: Dimension, L: Real> {
 }
 
 impl<D: Dimension, L: Real> Measure<D, L> {
-    /// C' is the sum of each part times its body's velocity.
+    /// The Jacobian in two parts, such that C' is the sum of each part times its body's velocity.
     #[inline(always)]
     pub fn by_body(&self) -> [Motion<D, L>; 2] {
         let [first, second] = self.jacobian;
@@ -37,7 +37,7 @@ impl<D: Dimension, L: Real> Measure<D, L> {
 }
 
 impl<D: Dimension, L: Real> Frames<D, L> {
-    /// `aim` is the target of a ball motor.
+    /// Measures one coordinate. `aim` is the target of a ball motor.
     #[inline(always)]
     pub fn measure(&self, zero: L, coordinate: Coordinate, aim: Turn<D, L>) -> Measure<D, L> {
         let direction = match coordinate {
@@ -76,7 +76,7 @@ fn angular<D: Dimension, L: Real>(
     let v = Angular::<D, L>::from_slice(&[q[0], q[1], q[2]]);
     let w = q[3];
     match coordinate {
-        // With ω the relative spin, v' = (w ω + ω × v) / 2 and w' = -ω·v / 2.
+        // With ω the relative angular velocity, v' = (w ω + ω × v) / 2 and w' = -ω·v / 2.
         Coordinate::Skew(axis) | Coordinate::Turn(axis) => {
             let unit = Angular::<D, L>::unit(zero, axis.into());
             let part = v.dot(unit);

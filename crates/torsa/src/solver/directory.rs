@@ -1,15 +1,15 @@
-//! Where a group has each of its bodies, which its manifolds know only by their ids.
+//! The map from body ids, which are all that manifolds store, to the rows of a group's tables.
 
 use crate::base::entry_at;
 use crate::graph::{Group, Layout};
 
-/// Working memory.
+/// Working memory that maps one group's bodies to their rows and islands.
 #[derive(Default)]
 pub struct Directory {
-    /// By the index of a body's id. Only those of the bodies that the group's contacts have are up to date.
+    /// Each body's row, by the index of its id. Only the entries for the bodies of the group's contacts are up to date.
     rows: Vec<u32>,
     static_row: u32,
-    /// By a body's row, its island's place in the group. It is empty if the group is one island.
+    /// The index in the group of each body's island, by the body's row. It is empty if the group is one island.
     islands: Vec<u16>,
     first_island: usize,
 }
@@ -27,19 +27,19 @@ impl Directory {
         }
     }
 
-    /// Of one of the [bodies of a lane](crate::contacts::Lane::bodies).
+    /// The row of one of the [bodies of a lane](crate::contacts::Lane::bodies).
     #[inline(always)]
     pub fn row_of(&self, body: u32) -> u32 {
         self.rows.get(body as usize).copied().unwrap_or(self.static_row)
     }
 
-    /// The place in the layout of the group's island, if it has only one.
+    /// The index in the layout of the group's island, if it has only one.
     #[inline(always)]
     pub fn only_island(&self) -> Option<usize> {
         self.islands.is_empty().then_some(self.first_island)
     }
 
-    /// Otherwise, that of the island of the body in a row.
+    /// The index in the layout of the island of the body in a row. The group must have several islands.
     #[inline(always)]
     pub fn island_at(&self, row: usize) -> usize {
         self.first_island + usize::from(self.islands[row])

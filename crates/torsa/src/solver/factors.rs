@@ -17,7 +17,8 @@ impl<D: Dimension, L: Lanes> Factors<D, L> {
         Self { masses: Columns::repeat(zero), multipliers: Columns::repeat(zero) }
     }
 
-    /// An entry of D that is under its floor is raised to that or, with `DROPS`, has its direction left out.
+    /// Factors a matrix. An entry of D that is under its floor is raised to that or, with `DROPS`, has its direction
+    /// left out.
     #[inline(always)]
     pub fn of<const DROPS: bool>(zero: L, mut columns: [Vector<D, L>; 3], floors: [L; 3]) -> Self {
         let Self { mut masses, mut multipliers } = Self::zeroed(zero);
@@ -33,7 +34,7 @@ impl<D: Dimension, L: Lanes> Factors<D, L> {
         Self { masses, multipliers }
     }
 
-    /// K⁻¹ `speed`
+    /// Returns K⁻¹ `speed`.
     #[inline(always)]
     pub fn solve(&self, mut speed: Vector<D, L>) -> Vector<D, L> {
         for i in 0..D::AXES {

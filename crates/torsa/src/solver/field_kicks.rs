@@ -8,13 +8,13 @@ use crate::model::FieldSample;
 
 /// A body that a field acts on.
 struct Kick<D: Dimension> {
-    /// Its solver index, and the row of its carrier.
+    /// The body's solver index, and the row of its carrier.
     index: usize,
     row: usize,
-    /// Of the carrier's velocity, and the velocity that this was found for.
+    /// The change of the carrier's velocity, and the velocity at which the field was sampled.
     change: Spatial<D>,
     velocity: Spatial<D>,
-    /// How much less that change is for each unit of velocity and of spin that the carrier gains meanwhile.
+    /// How much `change` falls for each unit of linear and of angular velocity that the carrier gains after the sample.
     drag: [f32; 2],
 }
 
@@ -37,7 +37,7 @@ impl<D: Dimension> FieldKicks<D> {
         self.0.is_empty()
     }
 
-    /// For the substep of length `h` that begins `elapsed` seconds into the step.
+    /// Samples the fields for the substep of length `h` that begins `elapsed` seconds into the step.
     pub fn sample(&mut self, context: &Context<D>, group: &Group, tables: &Tables<D>, elapsed: f32, h: f32) {
         let (ids, time) = (&context.layout.bodies[group.bodies.clone()], context.time + f64::from(elapsed));
         let sample = |id| {
@@ -64,7 +64,7 @@ impl<D: Dimension> FieldKicks<D> {
         }
     }
 
-    /// Drag is taken at the velocity that the kick leads to, so it can never reverse a body.
+    /// Applies the kicks. Drag is implicit, taken at the resulting velocity, so it can never reverse a body.
     pub fn apply(&self, tables: &mut Tables<D>) {
         for kick in &self.0 {
             let velocity = tables.velocity(kick.row);

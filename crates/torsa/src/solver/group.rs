@@ -32,16 +32,16 @@ use crate::math::{Dimension, Linear, Spatial, Tensor};
 use crate::model::Body;
 use crate::welds::Cluster;
 
-/// Batches that take more than this do not stay in a core's own cache from one sweep to the next.
+/// Batches that take more bytes than this do not stay in a core's own cache from one sweep to the next.
 const CACHE_BYTES: usize = 1 << 20;
-/// How far ahead of a pass over bodies they are asked for.
+/// How many bodies ahead a pass over bodies prefetches.
 const BODIES_AHEAD: usize = 6;
 /// How many contacts take as long to solve as one body does to prepare.
 const PREPARATION_WORK: usize = 8;
 
 pub struct Workspace<D: Dimension, L: Lanes> {
     tables: Tables<D>,
-    /// The version of the layout, the first island of the group and the number of threads that it was laid out for.
+    /// The layout version, the group's first island and the number of threads that the workspace was laid out for.
     laid_out_for: Option<(u64, usize, usize)>,
     /// The group's own bodies, then the immovable ones.
     ids: Vec<BodyId>,
@@ -51,12 +51,12 @@ pub struct Workspace<D: Dimension, L: Lanes> {
     joints: Batches<JointBatch<D, L>, L>,
     kicks: FieldKicks<D>,
     resistances: Batches<ResistanceBatch<D, L>, L>,
-    /// Those past the group's count are spare.
+    /// The factored sets. Those past `factored_count` are spare.
     factored: Vec<FactoredIsland<D>>,
     factored_count: usize,
-    /// For islands that share lanes.
+    /// The working memory for islands that share lanes.
     alike: Option<AlikeIslands<D, L>>,
-    /// For each of the group's own bodies, while it has factored islands.
+    /// The node of each of the group's own bodies, if the group has factored sets.
     node_of: Vec<u32>,
     node_outcomes: Vec<Option<NodeOutcome<D>>>,
 }
@@ -99,7 +99,7 @@ macro_rules! sweep {
     };
 }
 
-/// The same for [`Batches::visit`].
+/// Like `sweep!`, for [`Batches::visit`].
 macro_rules! visit {
     ($pass:ident, $batches:ident, $item_for:expr, |$batch:ident, $rows:pat_param, $item:pat_param| $kernel:expr) => {
         $batches.visit(
@@ -150,7 +150,8 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         }
     }
 
-    /// The whole step of a group that has no swept constraints. Its islands go one after another, or side by side.
+    /// Takes the whole step of a group that has no swept constraints. Its islands go one after another, or side by
+    /// side.
     fn step_factored(&mut self, context: &mut Context<D>, group: &Group, zero: L) {
         let (numbered, mut rest) = (NumberedGroup { group, nodes: &self.node_of }, group.islands.clone());
         self.factored.resize_with(self.factored.len().max(1), FactoredIsland::default);
@@ -230,7 +231,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         );
     }
 
-    /// Takes the step, in the tables, the batches and the nodes alone.
+    /// Runs the substeps. They change only the tables, the batches and the nodes, which are written back afterwards.
     fn step(&mut self, context: &Context<D>, group: &Group, zero: L, team: &Team, timing: &Timing) {
         let Self { tables, directory, bodies, contacts, joints, resistances, kicks, .. } = self;
         let factored = &mut self.factored[..self.factored_count];
@@ -394,7 +395,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         });
     }
 
-    /// Of the body that the solver has moved at this place among the group's.
+    /// The outcome of the body that the solver has moved at this index in the group.
     #[inline(always)]
     fn outcome(&self, place: usize, body: &Body<D>) -> NodeOutcome<D> {
         if let Some(Some(node)) = self.node_outcomes.get(place) {
@@ -404,7 +405,7 @@ impl<D: Dimension, L: Lanes> Workspace<D, L> {
         NodeOutcome { outcome: self.tables.outcome(place + 1, body), is_held, least_inertia: 0.0 }
     }
 
-    /// Of a welded body, from that of its carrier.
+    /// The outcome of a welded body, derived from that of its carrier.
     #[inline(never)]
     fn member_outcome(&self, cluster: &Cluster<D>, body: &Body<D>, group: &Group) -> NodeOutcome<D> {
         let carried = self.outcome(cluster.carrier.solver_index as usize - group.bodies.start, &cluster.carrier);

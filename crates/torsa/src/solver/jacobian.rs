@@ -1,13 +1,13 @@
 //! One row of a constraint between two bodies, A and B, in each lane.
 //!
-//! Along a direction n, with axes a = r_A × n and b = r_B × n, its speed is n·(v_B - v_A) + b·ω_B - a·ω_A.
-//! An impulse λ along it adds n λ / m_B to v_B and I_B⁻¹ b λ to ω_B, and takes the like from A.
+//! Along a direction n, with axes a = r_A × n and b = r_B × n, its speed is n·(v_B - v_A) + b·ω_B - a·ω_A. An impulse λ
+//! along it adds n λ / m_B to v_B and I_B⁻¹ b λ to ω_B, and does the opposite to A.
 
 use super::batches::Rows;
 use crate::math::Dimension;
 use crate::math::wide::{Angular, Columns, Inertia, Lanes, Motion, Vector, WideSpace};
 
-/// How the two bodies answer an impulse.
+/// The inverse masses and inverse inertias of the two bodies.
 #[derive(Clone, Copy)]
 pub struct InverseMasses<D: Dimension, L: Lanes> {
     pub linear: [Vector<D, L>; 2],
@@ -26,7 +26,7 @@ impl<D: Dimension, L: Lanes> InverseMasses<D, L> {
         Self { linear: [a.0, b.0], angular: [a.1, b.1] }
     }
 
-    /// It has no loop, which would be too long to unroll and so go through memory.
+    /// Gathers one body's inverse mass. A loop here would be too long to unroll, and so would go through memory.
     #[inline(always)]
     fn gather_side(zero: L, rows: &Rows<D, L>, side: usize) -> (Vector<D, L>, Inertia<D, L>) {
         let mut blocks = [rows.inverse_mass_block(zero, side, 0), [zero; 4], [zero; 4]];
@@ -38,14 +38,14 @@ impl<D: Dimension, L: Lanes> InverseMasses<D, L> {
         (Columns::from_slice(columns), Columns::from_slice(&columns[D::AXES..]))
     }
 
-    /// Has one body of one lane ignore its impulses.
+    /// Zeroes the inverse mass of one body in one lane, so that it ignores impulses.
     #[inline(always)]
     pub fn clear_body(&mut self, side: usize, lane: usize) {
         (0..D::AXES).for_each(|i| self.linear[side][i][lane] = 0.0);
         (0..Inertia::<D, L>::LEN).for_each(|i| self.angular[side][i][lane] = 0.0);
     }
 
-    /// The speed along `a` that a unit impulse along `b` gives, without turning.
+    /// The speed along `a` that a unit impulse along `b` gives, ignoring rotation.
     #[inline(always)]
     pub fn linear_coupling(&self, a: Vector<D, L>, b: Vector<D, L>) -> L {
         a.dot((self.linear[0] + self.linear[1]).times(b))
@@ -68,7 +68,7 @@ impl<D: Dimension, L: Lanes> InverseMasses<D, L> {
 #[derive(Clone, Copy)]
 pub struct AngularJacobian<D: Dimension, L: Lanes> {
     pub axes: [Angular<D, L>; 2],
-    /// The spin that a unit impulse gives.
+    /// The angular velocity that a unit impulse gives each body.
     pub spins: [Angular<D, L>; 2],
 }
 

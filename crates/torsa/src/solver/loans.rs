@@ -1,8 +1,8 @@
 //! Lending the items of an arena to threads, in an order of the solver's choosing.
 //!
 //! [`Loans`] are to a list of ids what `&mut [T]` is to a range: they can be split, and the parts used at once. An item
-//! may be in the list only once, and belongs to the part that holds its place there, which is checked at each use. So no list,
-//! however wrong, can make two threads share one.
+//! may be in the list only once, and belongs to the part that holds its place there, which is checked at each use. So
+//! no list, however wrong, can make two threads share an item.
 
 #![allow(unsafe_code)]
 
@@ -16,18 +16,18 @@ const NOT_LENT: u32 = u32::MAX;
 /// The memory of [`Loans`].
 #[derive(Default)]
 pub struct Ledger {
-    /// For each loan, where its item stands in the arena.
+    /// For each loan, the position of its item in the arena.
     positions: Vec<u32>,
     /// For each awake item, its loan.
     loans: Vec<u32>,
-    /// The version of the list, and the moves of the arena, that it was made for.
+    /// The version of the list, and the arena's count of moves, that the ledger was made for.
     made_for: Option<[u64; 2]>,
-    /// Every position is less.
+    /// An exclusive upper bound on the positions.
     bound: usize,
 }
 
 impl Ledger {
-    /// Panics unless each position is less than `bound`, and comes once.
+    /// Records the loans. Panics unless each position is less than `bound`, and comes once.
     fn record(&mut self, positions: impl Iterator<Item = usize>, bound: usize) {
         assert!(bound < NOT_LENT as usize);
         self.bound = bound;
@@ -41,7 +41,7 @@ impl Ledger {
     }
 }
 
-/// The sole use of some successive loans, and the shared use of the items that nobody was lent.
+/// Exclusive access to some successive loans, and shared access to the items that are not lent.
 pub struct Loans<'a, I, T> {
     items: *mut T,
     item_count: usize,
@@ -51,14 +51,14 @@ pub struct Loans<'a, I, T> {
     borrow: PhantomData<&'a mut [T]>,
 }
 
-// SAFETY: it is a `&mut T` for each of its own items, and a `&T` for each that is not lent.
+// SAFETY: a `Loans` acts as a `&mut T` for each of its own items, and as a `&T` for each item that is not lent.
 unsafe impl<I: Sync, T: Send + Sync> Send for Loans<'_, I, T> {}
-// SAFETY: a shared one gives only `&T`.
+// SAFETY: a shared `Loans` gives only `&T`.
 unsafe impl<I: Sync, T: Sync> Sync for Loans<'_, I, T> {}
 
 impl<'a, I: Id, T> Loans<'a, I, T> {
-    /// Lends awake items. Each loan is then known by its index in `ids`, which are taken to be those of the last call
-    /// if `version` is.
+    /// Lends awake items. Each loan is then known by its index in `ids`. If `version` is that of the last call, `ids`
+    /// are assumed to be the same too.
     pub fn new<N: Tables>(
         arena: &'a mut Arena<I, T, N>,
         ids: impl Iterator<Item = I>,
@@ -86,7 +86,7 @@ impl<'a, I: Id, T> Loans<'a, I, T> {
         Loans { own: self.indices(), ..*self }
     }
 
-    /// Gives up its first `count` loans, or all if it has fewer.
+    /// Splits off the first `count` loans, or all if there are fewer.
     #[inline]
     pub fn split_front(&mut self, count: usize) -> Self {
         let front = self.own.start..self.own.start + count.min(self.own.len());
@@ -103,7 +103,7 @@ impl<'a, I: Id, T> Loans<'a, I, T> {
         (0..self.own.len().div_ceil(run)).map(move |_| self.split_front(run))
     }
 
-    /// Panics unless it is one of its own.
+    /// The arena position of a loan's item. Panics unless this part holds the loan.
     #[inline(always)]
     fn own_position(&self, index: usize) -> usize {
         assert!(self.own.contains(&index), "a group uses only its own loans");
@@ -124,17 +124,17 @@ impl<'a, I: Id, T> Loans<'a, I, T> {
         unsafe { &mut *self.items.add(self.own_position(index)) }
     }
 
-    /// One of its own, or one that is not lent. Panics for any other.
+    /// An item that this part holds, or one that is not lent. Panics for any other.
     #[inline(always)]
     pub fn get(&self, id: I) -> &T {
         let position = self.positions.of(id);
         let loan = self.ledger.loans.get(position).copied().unwrap_or(NOT_LENT);
         assert!(self.own.contains(&(loan as usize)) || loan == NOT_LENT && position < self.item_count);
-        // SAFETY: it is in bounds, and only the part with an item's loan can write it.
+        // SAFETY: the position is in bounds, and only the part with an item's loan can write that item.
         unsafe { &*self.items.add(position) }
     }
 
-    /// Asks for the first bytes of any loan's item to be brought into the cache. Past the end it does nothing.
+    /// Prefetches the first bytes of any loan's item. An index past the end is ignored.
     #[inline(always)]
     pub fn prefetch(&self, index: usize, bytes: usize) {
         if let Some(&position) = self.ledger.positions.get(index) {

@@ -1,11 +1,11 @@
 //! The solver that advances touching and jointed bodies.
 //!
-//! The graph has chosen, for each constraint, whether it is swept or factored. The sweeps are Erin Catto's soft step, with one
-//! constraint in each SIMD lane. The [`factored`] ones of an island are solved all at once, and are rigid. Both take part in
-//! the same substeps, which [`group`] lists, and no step is taken twice.
+//! The graph has chosen, for each constraint, whether it is swept or factored. The sweeps are Erin Catto's soft step,
+//! with one constraint in each SIMD lane. The [`factored`] ones of an island are solved all at once, and are rigid.
+//! Both take part in the same substeps, which [`group`] lists, and no step is taken twice.
 //!
 //! The graph packs islands into groups and colours their constraints. A group then runs all its substeps before the
-//! next one starts, so that it stays in the cache. Groups are shared among threads, and a large group's colours are.
+//! next one starts, so that it stays in the cache. Groups are shared among threads, and so are a large group's colours.
 
 #![expect(clippy::needless_range_loop, reason = "a plain loop is sure to be inlined into the SIMD kernel")]
 
@@ -47,21 +47,23 @@ use review::Review;
 
 /// How many contacts take as long to solve as one joint.
 const JOINT_WORK: usize = 3;
-/// A pile's colours are wider than a grain once it has about this many contacts for each batch of that: a dozen colours, of 8 lanes.
+/// A pile's colours are wider than a grain once it has about this many contacts for each batch of the grain. That is a
+/// dozen colours of 8 lanes.
 const CONTACTS_PER_GRAIN: usize = 96;
 
-/// How many constraints of the plane take as long to solve as one of this dimension.
+/// How many 2D constraints take as long to solve as one of this dimension.
 const fn work_in<D: Dimension>() -> usize {
     2 * D::AXES - 3
 }
 
-/// Whether a group is an island that is too large to be packed with others, and has colours that are wider than `grain`.
+/// Whether a group is an island that is too large to be packed with others, and has colours that are wider than
+/// `grain`.
 fn is_wide<D: Dimension>(group: &Group, grain: usize) -> bool {
     let work = (group.contacts + JOINT_WORK * group.joints.len()) * work_in::<D>();
     group.kind != IslandKind::Factored && group.work > GROUP_CONSTRAINTS && work >= CONTACTS_PER_GRAIN * grain
 }
 
-/// Whether any such group is more than one thread's part of the work, and so would keep the others waiting.
+/// Whether any wide group is more than one thread's part of the work, and so would keep the other threads waiting.
 fn is_uneven<D: Dimension>(groups: &[Group], grain: usize, workers: &dyn Workers) -> bool {
     let work = |group: &Group| group.work as u64 * u64::from(group.substeps);
     let even_part = groups.iter().map(work).sum::<u64>() / workers.count().max(1) as u64;
@@ -71,29 +73,30 @@ fn is_uneven<D: Dimension>(groups: &[Group], grain: usize, workers: &dyn Workers
 /// A [`Workspace`], whose type depends on the lane width.
 type AnyWorkspace = Option<Box<dyn Any + Send + Sync>>;
 
-/// It holds only working memory.
+/// The solver, which holds only working memory.
 #[derive(Default)]
 pub struct Solver<D: Dimension> {
     workspaces: PerWorker<AnyWorkspace>,
-    /// For the largest group, so that not every worker's comes to be as large, and for those that the workers take together.
+    /// The workspace for the groups that the workers take together, and for the largest group, so that not every
+    /// worker's workspace grows to that size.
     main_workspace: AnyWorkspace,
-    /// One for each island of the layout.
+    /// A review for each island of the layout.
     reviews: Vec<Review>,
     ledgers: [Ledger; 2],
-    /// Empty between steps.
+    /// The lists of swept manifolds during a solve. It is empty between steps.
     contact_lists: Vec<LaneList<D>>,
 }
 
-/// What is left to do after a solve, in no order.
+/// What is left to do after a solve, listed in no particular order.
 #[derive(Clone, Default)]
 pub struct Solved<D: Dimension> {
-    /// The bodies whose numbers ran away.
+    /// The bodies whose state blew up.
     pub runaways: Vec<BodyId>,
     /// The fast pairs that bounced, each with the fraction of the step at which it did.
     pub bounces: Vec<(PairId, f32)>,
-    /// What ground friction gave each body in the last substep.
+    /// The load that ground friction put on each body in the last substep.
     pub frictions: Vec<(BodyId, Spatial<D>)>,
-    /// Their touch may have begun or ended.
+    /// The pairs whose touch may have begun or ended.
     pub touch_changes: Vec<PairId>,
     pub broken: Vec<JointId>,
 }

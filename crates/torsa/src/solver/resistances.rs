@@ -1,6 +1,7 @@
 //! The swept rows of each body's [`Resistance`](crate::model::Resistance), with one body in each lane.
 //!
-//! They are kept as the changes of velocity that they give in a substep, so that one number serves all of a body's axes.
+//! The rows are kept as the changes of velocity that they give in a substep, so that one number serves all of a body's
+//! axes.
 
 use super::batches::Rows;
 use super::context::Context;
@@ -11,25 +12,25 @@ use crate::math::{Dimension, Linear, Spatial, Tensor};
 
 #[derive(Clone, Copy)]
 pub struct ResistanceBatch<D: Dimension, L: Lanes> {
-    /// What the load and the drag give in a substep.
+    /// The changes of velocity that the load and the drag give in a substep.
     load: Motion<D, L>,
     drag: Motion<D, L>,
-    /// Times a substep.
+    /// The linear and angular damping rates, times the length of a substep.
     rates: [L; 2],
     drag_rates: [L; 2],
     added_mass: L,
     flow: Vector<D, L>,
     max_extent: L,
     max_friction: [L; 2],
-    /// When the step began, and when the substep did.
+    /// The velocity when the step began, and when the substep began.
     first_velocity: Motion<D, L>,
     last_velocity: Motion<D, L>,
-    /// What is left of the speed through the fluid.
+    /// The fraction of the step's first speed through the fluid that is left.
     speed_fraction: L,
-    /// What the fluid and ground friction give in this substep.
+    /// The changes of velocity that the fluid and ground friction give in this substep.
     of_fluid: Motion<D, L>,
     of_friction: Motion<D, L>,
-    /// 1 for a body that nothing else holds.
+    /// 1 for a body whose island has no constraints, and otherwise 0.
     is_alone: L,
 }
 
@@ -92,7 +93,7 @@ impl<D: Dimension, L: Lanes> ResistanceBatch<D, L> {
         through.dot(through) + velocity.angular.dot(velocity.angular) * self.max_extent * self.max_extent
     }
 
-    /// Before the forces of a substep.
+    /// Records the velocity before a substep's forces act.
     #[inline(always)]
     pub fn begin(&mut self, zero: L, rows: &Rows<D, L>) {
         self.last_velocity = rows.velocity(zero);
@@ -100,7 +101,7 @@ impl<D: Dimension, L: Lanes> ResistanceBatch<D, L> {
         self.speed_fraction = now.select_lt(first, (now / first).square_root(), zero.splat(1.0));
     }
 
-    /// After them: gives again what its rows gave in the last substep.
+    /// Applies the rows' changes of velocity from the last substep again, after the forces have acted.
     #[inline(always)]
     pub fn warm_start(&mut self, zero: L, rows: &mut Rows<D, L>) {
         let mut velocity = rows.velocity(zero);
@@ -134,7 +135,7 @@ impl<D: Dimension, L: Lanes> ResistanceBatch<D, L> {
         rows.set_velocity(velocity);
     }
 
-    /// Has a body that nothing else holds move by the mean of its velocities, which is exact under a steady force.
+    /// Makes a body that nothing else holds move by the mean of its velocities, which is exact under a steady force.
     #[inline(always)]
     pub fn center_move(&self, zero: L, rows: &mut Rows<D, L>, timing: &Timing) {
         let (velocity, mut motion) = (rows.velocity(zero), rows.motion(zero));
@@ -144,7 +145,7 @@ impl<D: Dimension, L: Lanes> ResistanceBatch<D, L> {
         rows.set_motion(motion);
     }
 
-    /// m/s² and rad/s². What ground friction gave one lane's body in the last substep, if it has any.
+    /// The acceleration that ground friction, if any, gave one lane's body in the last substep, in m/s² and rad/s².
     pub fn friction(&self, lane: usize, timing: &Timing) -> Option<Spatial<D>> {
         (self.max_friction[0][lane] > 0.0).then(|| self.of_friction.lane(lane) * timing.inverse_h + Spatial::ZERO)
     }

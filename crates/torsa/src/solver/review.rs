@@ -5,25 +5,26 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use crate::graph::{Effort, Island};
 
-/// What an island's bodies and constraints made of a step. Nothing in it depends on the order that they speak in.
+/// What an island's bodies and constraints report of a step. Nothing in it depends on the order of their reports.
 ///
-/// Each number is the bits of the greatest of some that are not negative, whose bits are in the same order as they are.
+/// Each `AtomicU32` holds the bits of a running maximum of non-negative floats, whose bits sort as their values do.
 #[derive(Default)]
 pub struct Review {
-    /// The substeps that would bear its load, and those that would do while things fall on it, when a little give does not show.
+    /// The substeps that would bear the island's load, and those that would do during an impact, when a little
+    /// deflection does not show.
     substeps: [AtomicU32; 2],
     spin_substeps: AtomicU32,
-    /// N. The most that any constraint bore in the last substep.
+    /// The largest force on any constraint in the last substep, in N.
     force: AtomicU32,
-    /// Whether any of its bodies met at speed.
+    /// Whether any of the island's bodies met at speed.
     is_struck: AtomicBool,
-    /// Whether any is fast enough to cause an impact in the next step.
+    /// Whether any body is fast enough to cause an impact in the next step.
     is_moving: AtomicBool,
-    /// Whether several threads solve it.
+    /// Whether several threads solve the island.
     is_shared: bool,
-    /// N. Its [`Island::steady_force`].
+    /// A copy of [`Island::steady_force`], in N.
     steady_force: f32,
-    /// Whether it was planned for an impact.
+    /// Whether the island was planned for an impact.
     expected_impact: bool,
 }
 
@@ -49,7 +50,7 @@ impl Review {
         }
     }
 
-    /// Of one constraint. `substeps` are for when the island is calm, and for when it is struck.
+    /// Records the load on one constraint. `substeps` are for when the island is calm, and for when it is struck.
     #[inline(always)]
     pub fn note_load(&self, substeps: [f32; 2], force: f32, is_struck: bool) {
         self.raise(&self.substeps[0], substeps[0]);
@@ -73,9 +74,9 @@ impl Review {
         }
     }
 
-    /// The fraction of its forces that starts the next step. After an impact no force may be more than the island's
-    /// steady force, or the sweeps would repeat that impact. All are scaled alike, so that they still balance. All its
-    /// constraints must have been reviewed.
+    /// The fraction of the island's forces that warm starts the next step. After an impact no force may be more than
+    /// the island's steady force, or the sweeps would repeat that impact. All forces are scaled alike, so that they
+    /// still balance. All the island's constraints must have been reviewed.
     #[inline(always)]
     pub fn warm_fraction(&self) -> f32 {
         let force = read(&self.force);

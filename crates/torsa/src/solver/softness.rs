@@ -9,7 +9,7 @@ use std::f32::consts::TAU;
 pub struct Softness {
     /// k / (1 + k)
     pub mass_scale: f32,
-    /// mass_scale ω / (2ζ + h ω), in 1/s
+    /// mass_scale ω / (2ζ + h ω), in 1/s.
     pub bias: f32,
     /// 1 / (1 + k)
     pub impulse_scale: f32,

@@ -7,7 +7,7 @@ use crate::model::{Body, BodyKind};
 
 pub type StartPoseRow = [[f32; 4]; 4];
 
-/// The fields of a [`StartPose`], in order.
+/// Packs the fields of a body's [`StartPose`] into a row, in order.
 #[inline(always)]
 pub fn start_pose_row<D: Dimension>(body: &Body<D>) -> StartPoseRow {
     let block = |vector: D::Vector| std::array::from_fn(|i| if i < D::AXES { vector.at(i) } else { 0.0 });
@@ -19,7 +19,7 @@ pub fn start_pose_row<D: Dimension>(body: &Body<D>) -> StartPoseRow {
 
 pub struct StartPose<D: Dimension, L: Lanes> {
     pub rotation: Turn<D, L>,
-    /// The centre of mass in the world, and what rounding took from that.
+    /// The centre of mass in the world, rounded to `f32`, and its rounding error.
     center: Vector<D, L>,
     remainder: Vector<D, L>,
     /// The centre of mass in the body's frame.
@@ -41,13 +41,13 @@ impl<D: Dimension, L: Lanes> StartPose<D, L> {
         }
     }
 
-    /// From the centre of mass to a point of the body's frame.
+    /// The arm from the centre of mass to a point that is given in the body's frame.
     #[inline(always)]
     pub fn arm(&self, point: Vector<D, L>) -> Vector<D, L> {
         D::Wide::<L>::rotate(self.rotation, point - self.own_center)
     }
 
-    /// The end of an arm in the world, and what rounding took from that, by Knuth's two-sum.
+    /// The end of an arm in the world, and its rounding error, by Knuth's two-sum.
     #[inline(always)]
     pub fn end_of(&self, arm: Vector<D, L>) -> [Vector<D, L>; 2] {
         let sum = self.center + arm;

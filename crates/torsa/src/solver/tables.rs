@@ -6,20 +6,20 @@ use crate::math::{Dimension, Linear, Rotation, Spatial};
 use crate::model::Body;
 
 pub type TurnRow = [[f32; 4]; 1];
-/// The inverse mass along each axis, then the entries of the inverse inertia, and last the times that it falls
-/// with gravity, which is zero if it is held.
+/// The inverse mass along each axis, then the entries of the inverse inertia, and last the gravity scale, which is zero
+/// for a body that is held.
 pub type InverseMassRow = [[f32; 4]; 3];
 
-/// Each has a row for each body. Row 0 is for unused lanes.
+/// Each table has a row for each body. Row 0 is for unused lanes.
 #[derive(Default)]
 pub struct Tables<D: Dimension> {
     pub velocities: Vec<D::Row>,
-    /// The shift and the sum of the turns since the step began.
+    /// The translation and the sum of the rotation angles since the step began.
     pub motions: Vec<D::Row>,
     /// The rotation since the step began.
     pub turns: Vec<TurnRow>,
     pub inverse_masses: Vec<InverseMassRow>,
-    /// Empty in a group without joints.
+    /// The poses when the step began. It is empty in a group without swept joints.
     pub start_poses: Vec<StartPoseRow>,
 }
 
@@ -43,13 +43,13 @@ impl<D: Dimension> Tables<D> {
         Spatial::from_row(&self.motions[row])
     }
 
-    /// Of the body whose row it is, which has not been written back yet.
+    /// The current rotation of the body in `row`. `body` must not have been written back yet.
     #[inline(always)]
     fn rotation(&self, row: usize, body: &Body<D>) -> D::Rotation {
         D::Rotation::from_parts(self.turns[row][0].map(|part| part + 0.0)).compose(body.rotation)
     }
 
-    /// Of such a body.
+    /// The outcome of the body in `row`. `body` must not have been written back yet.
     #[inline(always)]
     pub fn outcome(&self, row: usize, body: &Body<D>) -> Outcome<D> {
         let motion = self.motion(row);

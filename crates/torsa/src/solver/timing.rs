@@ -15,18 +15,18 @@ pub struct Timing {
     pub dt: f32,
     pub h: f32,
     pub inverse_h: f32,
-    /// Between movable bodies, and against an immovable one.
+    /// The softness of a contact between movable bodies, and of one against an immovable body.
     pub contact: [Softness; 2],
     pub joint: Softness,
-    /// The usual number of substeps over this group's, if that is less than 1. Extra substeps bear more load, but undo
-    /// an error no faster, so that a change in their number does no work on the bodies.
+    /// The default number of substeps over this group's, if that is less than 1. Extra substeps bear more load, but
+    /// undo an error no faster, so that a change in their number does no work on the bodies.
     pub recovery_scale: f32,
     pub max_push_speed: f32,
     pub slip_speed: f32,
-    /// Whether the inertia that joints act on turns with their bodies, without which links that tumble gain energy. Contacts
-    /// keep that of the step's start.
+    /// Whether the inertia that joints act on turns with their bodies, without which links that tumble gain energy.
+    /// Contacts keep the inertia of the step's start.
     pub turns_inertia: bool,
-    /// Whether load can get any of its islands more effort.
+    /// Whether a load can get any of the group's islands more effort.
     pub adapts: bool,
     /// Whether the batches are too large to stay in the cache.
     pub is_cold: bool,
@@ -53,28 +53,28 @@ impl Timing {
         }
     }
 
-    /// The fraction of a joint's pull that may undo its error, where all of it would give this `speed`.
+    /// The fraction of a joint's bias that may correct its error, where all of it would give this `speed`.
     #[inline(always)]
     pub fn recovery_fraction<L: Real>(&self, speed: L) -> L {
         fraction_within(speed, self.max_push_speed / self.recovery_scale) * self.recovery_scale
     }
 
-    /// The fraction of a factored constraint's force that starts the sweeps, where all of it would give this `speed` in a substep.
-    /// It may have borne a car on a pebble, or the stress of a wedge, of which the sweeps know nothing. So it may give no more speed
-    /// than they push with themselves.
+    /// The fraction of a factored constraint's force that warm starts the sweeps, where all of it would give this
+    /// `speed` in a substep. The constraint may have borne a car on a pebble, or the stress of a wedge, of which the
+    /// sweeps know nothing. So it may give no more than the sweeps' own maximum push speed.
     #[inline(always)]
     pub fn inherited_fraction<L: Real>(&self, speed: L) -> L {
         fraction_within(speed, self.max_push_speed)
     }
 
-    /// Asks for one of `parts` equal parts of the batch after this one. A kernel spreads these calls over its length,
+    /// Prefetches one of `parts` equal parts of the batch after this one. A kernel spreads these calls over its length,
     /// since a burst of prefetches for a whole batch is more than a core can have under way.
     #[inline(always)]
     pub fn fetch_next<B>(&self, batch: &B, part: usize, parts: usize) {
         self.fetch_next_front(batch, size_of::<B>(), part, parts);
     }
 
-    /// The same for only its first `bytes`.
+    /// Like [`Self::fetch_next`], for only the first `bytes` of the next batch.
     #[inline(always)]
     pub fn fetch_next_front<B>(&self, batch: &B, bytes: usize, part: usize, parts: usize) {
         if self.is_cold {
@@ -84,7 +84,7 @@ impl Timing {
     }
 }
 
-/// The greatest fraction of a speed, up to all of it, that is within a limit.
+/// The greatest fraction of a speed, up to 1, that is within a limit.
 #[inline(always)]
 fn fraction_within<L: Real>(speed: L, limit: f32) -> L {
     let limit = speed.splat(limit);

@@ -14,14 +14,14 @@ struct Tangent<D: Dimension, L: Lanes> {
     direction: Vector<D, L>,
     jacobian: AngularJacobian<D, L>,
     surface_speed: L,
-    /// Its own entry in the inverse of the tangents' coupling.
+    /// This tangent's diagonal entry in the effective mass matrix of the tangents.
     mass: L,
 }
 
-/// What only space has.
+/// The part of friction that only 3D has.
 #[derive(Clone, Copy)]
 struct Solid<L: Lanes> {
-    /// The entry of that inverse between the two tangents, and a mass no greater than its least.
+    /// The off-diagonal entry of the tangents' effective mass matrix, and a lower bound on its least eigenvalue.
     cross_mass: L,
     least_mass: L,
     twist_mass: L,
@@ -35,12 +35,12 @@ pub struct Friction<D: Dimension, L: Lanes> {
     tangents: D::Tangents<Tangent<D, L>>,
     pub impulses: D::Tangents<L>,
     solid: D::InSpace<Solid<L>>,
-    /// m. The torque against rolling, over the normal force.
+    /// The largest torque against rolling over the normal force, in m.
     pub rolling_lever: L,
     rolling_impulse: Angular<D, L>,
 }
 
-/// What is needed only to begin a step.
+/// The inputs to friction that are needed only to begin a step.
 pub struct Surfaces<D: Dimension, L: Lanes> {
     /// The force and the torque of the last substep.
     pub friction: Motion<D, L>,
@@ -62,7 +62,7 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
         }
     }
 
-    /// Finds its rows and their masses.
+    /// Computes the friction rows and their effective masses.
     #[inline(always)]
     pub fn place(&mut self, normal: Vector<D, L>, arms: [Vector<D, L>; 2], inverse_masses: &InverseMasses<D, L>) {
         let zero = normal[0].splat(0.0);
@@ -97,7 +97,7 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
         solid.cross_mass = floor.select_lt(determinant, -xy * inverse, zero);
     }
 
-    /// Takes up the last step's forces, and the static coefficient where nothing slips.
+    /// Loads the last step's forces as the warm start, and takes the static coefficient where nothing slips.
     #[inline(always)]
     pub fn begin(
         &mut self,
@@ -156,9 +156,10 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
         }
     }
 
-    /// Stops the slip if the normal impulse `load` allows. If not, steps straight against it, and so favours no axis.
+    /// Stops the slip if the normal impulse `load` allows. If not, the impulse steps straight against the slip, and so
+    /// favours no axis.
     #[inline(always)]
-    pub fn resist_slip(&mut self, load: L, inverse_masses: &InverseMasses<D, L>, velocities: &mut Velocities<D, L>) {
+    pub fn solve_tangents(&mut self, load: L, inverse_masses: &InverseMasses<D, L>, velocities: &mut Velocities<D, L>) {
         let limit = load * self.coefficient;
         let mut changes = self.impulses;
         let x = self.impulses[0];
@@ -186,17 +187,22 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
         self.push(changes, inverse_masses, velocities);
     }
 
-    /// The same for the impulse of a bounce, which the next substep does not start from.
+    /// Solves the tangents for a bounce whose normal impulse is `load`. The result is left out of the warm start.
     #[inline(always)]
-    pub fn resist_impact(&mut self, load: L, inverse_masses: &InverseMasses<D, L>, velocities: &mut Velocities<D, L>) {
+    pub fn solve_for_bounce(
+        &mut self,
+        load: L,
+        inverse_masses: &InverseMasses<D, L>,
+        velocities: &mut Velocities<D, L>,
+    ) {
         let kept = std::mem::replace(&mut self.impulses, Few::all(load.splat(0.0)));
-        self.resist_slip(load, inverse_masses, velocities);
+        self.solve_tangents(load, inverse_masses, velocities);
         self.impulses = kept;
     }
 
-    /// `moment` is the sum of each normal impulse times its distance from the middle.
+    /// Solves twist friction. `moment` is the sum of each normal impulse times its distance from the middle.
     #[inline(always)]
-    pub fn resist_twist(
+    pub fn solve_twist(
         &mut self,
         normal: Vector<D, L>,
         moment: L,
@@ -212,7 +218,7 @@ impl<D: Dimension, L: Lanes> Friction<D, L> {
     }
 
     #[inline(always)]
-    pub fn resist_rolling(
+    pub fn solve_rolling(
         &mut self,
         normal: Vector<D, L>,
         load: L,

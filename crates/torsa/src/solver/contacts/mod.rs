@@ -1,8 +1,9 @@
 //! Contact manifolds, one in each lane.
 //!
-//! Each point has a row along the normal that may only push. A point with a separation may approach at separation / h, and one that
-//! overlaps is pushed out softly. A soft contact gives way only under the load that it has beyond its preload, which follows
-//! its load slowly. So a pile that is too large to be made stiff still does not sag.
+//! Each point has a row along the normal that may only push. A speculative point, whose separation is positive, may
+//! approach at separation / h, and one that overlaps is pushed out softly. A soft contact gives way only under the load
+//! that it has beyond its preload, which follows its load slowly. So a pile that is too large to be made stiff still
+//! does not sag.
 
 mod friction;
 mod restitution;
@@ -24,21 +25,22 @@ use friction::Surfaces;
 
 /// The fraction of the way to its load that a contact's preload goes in a step.
 const PRELOAD_RATE: f32 = 0.02;
-/// In half widths of the smaller collider. A preload leaves this much give, without which a tower's corners would flicker
-/// between touching and clear.
+/// The deflection that a preload leaves, in half widths of the smaller collider. Without it a tower's corners would
+/// flicker between touching and clear.
 const PRELOADED_DEFLECTION: f32 = 0.0005;
-/// The same for a single point. Its normal turns as it is lifted, so a heap that had come to rest would shift and then collapse.
+/// Replaces [`PRELOADED_DEFLECTION`] for a single point. Its normal turns as it is lifted, so a heap that had come to
+/// rest would shift and then collapse.
 const PRELOADED_POINT_DEFLECTION: f32 = 0.03;
 
 #[derive(Clone, Copy)]
 struct PointRow<D: Dimension, L: Lanes> {
     jacobian: AngularJacobian<D, L>,
-    /// Zero in a lane that has no such point.
+    /// The effective mass. It is zero in a lane that has no such point.
     mass: L,
     impulse: L,
     first_separation: L,
     separation: L,
-    /// From the middle of the points.
+    /// The point's distance from the middle of the points.
     radius: D::InSpace<L>,
 }
 
@@ -50,7 +52,7 @@ pub struct ContactBatch<D: Dimension, L: Lanes> {
     rolls: bool,
     is_bouncy: bool,
     normal: Vector<D, L>,
-    /// The speed along the normal that a unit impulse gives, without turning.
+    /// The speed along the normal that a unit impulse gives, ignoring rotation.
     linear_inverse_mass: L,
     /// The preload, over the sum of the points' masses.
     lift: L,
@@ -60,21 +62,22 @@ pub struct ContactBatch<D: Dimension, L: Lanes> {
     tolerance: L,
     total_impulse: L,
     approach_speed: L,
-    /// Of the last substep of the step before. Only a bounce or a review reads this and what follows it.
+    /// The normal impulse of the previous step's last substep. The sweeps read neither this field nor those after it,
+    /// except where a contact bounces.
     first_impulse: L,
     restitution_threshold: L,
     restitution: L,
     /// Half the width of the smaller collider.
     thickness: L,
-    /// m/s². How fast its bodies fall towards each other.
+    /// The acceleration at which the bodies fall towards each other, in m/s².
     closing_acceleration: L,
-    /// s into the step, of its last bounce, or negative.
+    /// The time of the last bounce, in s into the step, or negative if there was none.
     bounce_time: L,
-    /// The impulse of a substep under which it does not give way.
+    /// The impulse of a substep under which the contact does not give way.
     preload: L,
 }
 
-/// What is needed only while preparing.
+/// The inputs to a batch that are needed only while preparing it.
 struct Staged<D: Dimension, L: Lanes> {
     offset: Vector<D, L>,
     arms: D::Points<Vector<D, L>>,
@@ -82,7 +85,7 @@ struct Staged<D: Dimension, L: Lanes> {
 }
 
 impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
-    /// How much of a batch the sweeps read, without friction and with it.
+    /// How many bytes of a batch the sweeps read, without friction and with it.
     const NORMAL_BYTES: usize = offset_of!(Self, friction);
     const SWEPT_BYTES: usize = offset_of!(Self, first_impulse);
 
@@ -123,7 +126,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         self.is_bouncy
     }
 
-    /// Returns a bit for each lane that the last step factored, and for each whose pair is unusual.
+    /// Loads the manifolds. Also returns bit masks of the lanes that the last step factored, and of those whose pair is
+    /// unusual.
     #[inline(always)]
     fn load_lanes(&mut self, zero: L, lanes: &LaneBatch<D>, timing: &Timing) -> (Staged<D, L>, [u32; 2]) {
         let (reader, vector) = (lanes.reader(), Vector::<D, L>::repeat(zero));
@@ -144,7 +148,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         (Staged { offset: reader.offset(zero), arms, surfaces }, [headers.factored, headers.unusual])
     }
 
-    /// Adds what few contacts have, and their pairs keep, in one lane.
+    /// Adds to one lane the rare data that its pair keeps: surface velocity, dominance and the offsets of welded
+    /// bodies.
     #[inline(always)]
     fn look_up_pair(&mut self, lane: usize, pair: &Pair<D>, context: &Context<D>, staged: &mut Staged<D, L>) {
         staged.surfaces.velocity.set_lane(lane, pair.surface_velocity());
@@ -228,7 +233,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         self.friction.begin(self.normal, &staged.surfaces, &velocities, timing);
     }
 
-    /// Where `mask` holds, the last step factored the contact.
+    /// Scales down the warm start of the contacts that the last step factored, which `mask` selects.
     #[inline(always)]
     fn limit_warm_start(&mut self, mask: L, surfaces: &mut Surfaces<D, L>, timing: &Timing) {
         let speed = mask * self.load(mask.zero()) * self.linear_inverse_mass * timing.h;
@@ -254,7 +259,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         sum
     }
 
-    /// The impulse along the normal, in this substep.
+    /// The total normal impulse in this substep.
     #[inline(always)]
     fn load(&self, zero: L) -> L {
         let mut load = zero;
@@ -301,7 +306,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         rows.set_velocities(velocities);
     }
 
-    /// The sweep before the bodies move, which pushes overlap out.
+    /// Solves the normal rows with bias before the bodies move, which pushes overlap out.
     #[inline(always)]
     pub fn solve(&mut self, zero: L, rows: &Rows<D, L>, timing: &Timing) -> [Motion<D, L>; 2] {
         timing.fetch_next_front(self, Self::NORMAL_BYTES, 0, 4);
@@ -315,14 +320,14 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let weights = self.inelastic_points(zero, linear_speed, &velocities);
         let lift = self.lift * soft.impulse_scale;
         for (index, point) in self.points.as_mut().iter_mut().enumerate().take(self.count) {
-            // It may push as hard as holding its load takes, and beyond that only as hard as recovery may.
+            // A point may push as hard as holding its load takes, and beyond that only as hard as recovery may.
             let moment = point.mass * point.separation;
             let holding = point.impulse * soft.impulse_scale - lift * point.mass + moment * soft.bias;
             let recovering = (moment * recovery_rate).max(point.mass * fastest_recovery);
             let kept =
                 point.impulse - zero.select_lt(point.separation, moment * timing.inverse_h, holding.max(recovering));
             let mass_scale = zero.select_lt(point.separation, point.mass, point.mass * soft.mass_scale);
-            let change = point.settle(
+            let change = point.set_impulse(
                 (kept - mass_scale * (linear_speed + point.jacobian.speed(&velocities))) * weights[index],
                 &mut velocities,
             );
@@ -335,7 +340,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         velocities
     }
 
-    /// The sweep after the bodies have moved, which takes back the speed of pushing apart and applies friction.
+    /// Solves without bias after the bodies have moved, which removes the speed of pushing apart, and applies friction.
     /// After the last substep a point that is still clear is left to the next step, which then knows its true speed.
     #[inline(always)]
     pub fn relax(&mut self, zero: L, rows: &Rows<D, L>, timing: &Timing, is_last: bool) -> [Motion<D, L>; 2] {
@@ -360,7 +365,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
                 point.separation.max(zero) * timing.inverse_h,
             );
             let kept = point.impulse - point.mass * bias;
-            let change = point.settle(
+            let change = point.set_impulse(
                 (kept - point.mass * (linear_speed + point.jacobian.speed(&velocities))) * weights[index],
                 &mut velocities,
             );
@@ -375,12 +380,12 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         self.total_impulse += load;
         self.inverse_masses.push(self.normal * total, &mut velocities);
         if D::AXES == 3 {
-            self.friction.resist_twist(self.normal, twist_load, &self.inverse_masses, &mut velocities);
+            self.friction.solve_twist(self.normal, twist_load, &self.inverse_masses, &mut velocities);
         }
         if self.rolls {
-            self.friction.resist_rolling(self.normal, load, &self.inverse_masses, &mut velocities);
+            self.friction.solve_rolling(self.normal, load, &self.inverse_masses, &mut velocities);
         }
-        self.friction.resist_slip(load, &self.inverse_masses, &mut velocities);
+        self.friction.solve_tangents(load, &self.inverse_masses, &mut velocities);
         timing.fetch_next_front(self, Self::SWEPT_BYTES, 3, 4);
         velocities
     }
@@ -439,7 +444,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         lanes.store(&forces, self.count);
         timing.fetch_next_front(self, Self::SWEPT_BYTES, 1, 2);
 
-        // As in `Manifold::update_touch`.
+        // This follows `Manifold::update_touch`.
         let headers = lanes.reader().headers(zero);
         let is_beyond = |distance: L| {
             least_separation.select_lt(absent, distance.is_below(least_separation), zero.splat(1.0)).bits()
@@ -460,8 +465,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         }
     }
 
-    /// Keeps these fractions of the forces to start the next step from, and none where their `size` has run away. An impact is no load, so
-    /// a contact that keeps less than all also keeps its `old_preload`.
+    /// Keeps these fractions of the forces as the next step's warm start, and none where their `size` is not finite. An
+    /// impact is not a load, so a contact that keeps less than all also keeps its `old_preload`.
     #[inline(always)]
     fn scale_forces(forces: &mut SweptForces<D, L>, fractions: L, old_preload: L, size: L) {
         let (zero, is_sound) = (size.zero(), size.is_below(size.splat(f32::INFINITY)));
@@ -476,9 +481,10 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
 }
 
 impl<D: Dimension, L: Lanes> PointRow<D, L> {
-    /// Takes `wanted` as its impulse, unless that pulls, and applies the angular part of the change.
+    /// Sets the impulse to `wanted`, clamped so as not to pull. Applies the angular part of the change, and returns the
+    /// change.
     #[inline(always)]
-    fn settle(&mut self, wanted: L, velocities: &mut [Motion<D, L>; 2]) -> L {
+    fn set_impulse(&mut self, wanted: L, velocities: &mut [Motion<D, L>; 2]) -> L {
         let impulse = wanted.max(wanted.splat(0.0));
         let change = impulse - std::mem::replace(&mut self.impulse, impulse);
         self.jacobian.push(change, velocities);

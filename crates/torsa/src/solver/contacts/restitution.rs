@@ -1,10 +1,10 @@
 //! Bounces of swept contacts, one pair of bodies at a time.
 //!
-//! A contact that will close τ into the coming substep, at a speed u, is given the impulse (1 + e) m u. That keeps the energy
-//! of an elastic pair exactly, in whatever order the pairs come. The change Δv is given at the start of the substep, with a
-//! shift of -τ Δv, which leads to the same place. A contact that the sweeps for bounces have not reached is ignored by the
-//! others, and bounces in the next substep with a negative τ. One that has bounced in this step and is yet overlapping is not
-//! ignored: it is in a pile whose bounces have no end, and which would sink into itself.
+//! A contact that will close τ into the coming substep, at a speed u, is given the impulse (1 + e) m u. That keeps the
+//! energy of an elastic pair exactly, in whatever order the pairs come. The change Δv is given at the start of the
+//! substep, with a shift of -τ Δv, which leads to the same place. A contact that the sweeps for bounces have not
+//! reached is ignored by the others, and bounces in the next substep with a negative τ. One that has bounced in this
+//! step and still overlaps is not ignored: it is in a pile whose bounces have no end, and which would sink into itself.
 
 use super::ContactBatch;
 use crate::math::wide::{Columns, Lanes, Motion};
@@ -23,7 +23,8 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         self.restitution_threshold.select_lt(approach, zero.select_lt(self.restitution, is_unloaded, zero), zero)
     }
 
-    /// Returns whether any lane bounced. `elapsed` is the time at which the substep begins.
+    /// Bounces the contacts that are due, and returns whether any lane did. `elapsed` is the time at which the substep
+    /// begins.
     #[inline(always)]
     pub fn apply_restitution(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing, elapsed: f32) -> bool {
         if !self.is_bouncy {
@@ -84,7 +85,7 @@ impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
         let mut velocities = before;
         jacobian.push(impulse, &mut velocities);
         self.inverse_masses.push(self.normal * impulse, &mut velocities);
-        self.friction.resist_impact(impulse, &self.inverse_masses, &mut velocities);
+        self.friction.solve_for_bounce(impulse, &self.inverse_masses, &mut velocities);
         for side in 0..2 {
             let Motion { linear, angular } = &mut motions[side];
             *linear += (before[side].linear - velocities[side].linear) * time;

@@ -11,7 +11,7 @@ use crate::solver::directory::Directory;
 use crate::solver::timing::Timing;
 
 impl<D: Dimension, L: Lanes> ContactBatch<D, L> {
-    /// Tells each island how its contact fared.
+    /// Reports each contact's load to the review of its island.
     #[inline(always)]
     pub fn review(&self, zero: L, rows: &Rows<D, L>, directory: &Directory, context: &Context<D>, timing: &Timing) {
         let island_at = |lane| directory.island_at(rows.second_row(lane));

@@ -1,11 +1,12 @@
 //! Finding which rows are at their bounds, by a semi-smooth Newton method (Alart and Curnier 1991).
 //!
-//! A row's trial impulse z is the one that would meet its law if no other row changed. The answer has λ = clamp(z) in every
-//! row. Each iteration takes the clamp as linear about the last z: a row that is inside its bound follows its law, and one
-//! that is outside stays at the bound. Friction that slides is μ Σ λₙ, with its load solved for at the same time.
+//! A row's trial impulse z is the one that would meet its law if no other row changed. The answer has λ = clamp(z) in
+//! every row. Each iteration takes the clamp as linear about the last z: a row that is inside its bound follows its
+//! law, and one that is outside stays at the bound. Friction that slides is μ Σ λₙ, with its load solved for at the
+//! same time.
 //!
-//! That takes one iteration while nothing changes, and a few for most impacts. Many rows that change at once may go round in
-//! circles, and then `smoothing.rs` takes over. Whatever either ends with meets the locks and keeps momentum.
+//! That takes one iteration while nothing changes, and a few for most impacts. Many rows that change at once may cycle,
+//! and then `smoothing.rs` takes over. The result of either method meets the locks and keeps momentum.
 
 use std::ops::Range;
 
@@ -19,7 +20,8 @@ use crate::math::Dimension;
 pub const SLIDING_TOLERANCE: f64 = 0.02;
 
 impl<D: Dimension> System<D> {
-    /// Takes up the rows' laws, and guesses which are at their bounds from their guessed impulses and their last speeds.
+    /// Reads the rows' laws, and guesses which rows are at their bounds from their guessed impulses and their last
+    /// speeds.
     pub fn guess_states(&mut self) {
         self.first_bounded = self.rows.len();
         let mut index = 0;
@@ -29,7 +31,7 @@ impl<D: Dimension> System<D> {
                 self.is_factored &= !first.set_free();
             } else {
                 self.first_bounded = self.first_bounded.min(index);
-                // The rows of a ball are weighed alike, so that it favours no axis.
+                // The rows of a ball bound are weighted alike, so that it favours no axis.
                 let rows = &mut self.rows[index..index + count];
                 let (stiffness, inverse_mass) =
                     rows[1..].iter().fold((rows[0].stiffness, rows[0].inverse_mass), |sum, row| {
@@ -73,7 +75,8 @@ impl<D: Dimension> System<D> {
             let has_changed = match row.bound {
                 Bound::None | Bound::Shared => false,
                 Bound::Between(low, high) => {
-                    // A row that is just at its bound takes hold, so that a load passes down a stack in one iteration.
+                    // A row that is just at its bound counts as inside it, so that a load passes down a stack in one
+                    // iteration.
                     let (trial, slack) = (row.trial(), row.weight() * f64::from(row.tolerance));
                     match () {
                         () if trial + slack <= low || low == high => row.saturate(low),
@@ -89,7 +92,7 @@ impl<D: Dimension> System<D> {
         }
     }
 
-    /// Returns whether that changes the matrix.
+    /// Gives the rows of a ball bound their linear law. Returns whether that changes the matrix.
     #[inline]
     fn switch_ball(&mut self, rows: Range<usize>) -> bool {
         let (normals, coefficient) = self.rows[rows.start].bound.normals();
@@ -112,8 +115,9 @@ impl<D: Dimension> System<D> {
         self.slide(rows, direction, [magnitude, across, 0.0], load_ratio)
     }
 
-    /// Gives a ball a linear law: `magnitude` along `direction`, plus `load_ratio` times its load, plus the fractions `across`
-    /// and `along` of what its rows' own laws give across that direction and along it. Returns whether that changes the matrix.
+    /// Gives a ball bound a linear law: `magnitude` along `direction`, plus `load_ratio` times its load, plus the
+    /// fractions `across` and `along` of what its rows' own laws give across that direction and along it. Returns
+    /// whether that changes the matrix.
     #[inline]
     pub(super) fn slide(
         &mut self,
@@ -145,7 +149,7 @@ impl<D: Dimension> System<D> {
         }
     }
 
-    /// Of the ball that starts at a row.
+    /// The radius of the ball bound that starts at a row.
     #[inline(always)]
     pub(super) fn radius(&self, first: usize) -> f64 {
         if let Bound::Ball { radius, .. } = self.rows[first].bound {
@@ -157,7 +161,7 @@ impl<D: Dimension> System<D> {
 }
 
 impl<D: Dimension> Row<D> {
-    /// kg or kg m². The impulse that takes a unit of speed off what it misses its law by.
+    /// The impulse that reduces the row's error from its law by one unit of speed, in kg or kg m².
     #[inline(always)]
     pub(super) fn weight(&self) -> f64 {
         self.stiffness * self.state.give
@@ -169,13 +173,13 @@ impl<D: Dimension> Row<D> {
         self.impulse + (by_law - self.impulse) * self.state.give
     }
 
-    /// Whether a change of its impulse would change its own speed by too little to matter.
+    /// Whether a change of the row's impulse would change its own speed by too little to matter.
     #[inline(always)]
     pub(super) fn is_negligible(&self, change: f64) -> bool {
         change.abs() * self.inverse_mass <= f64::from(self.tolerance)
     }
 
-    /// Has it give this impulse. Returns whether that changes the matrix.
+    /// Fixes the row's impulse at this value. Returns whether that changes the matrix.
     #[inline(always)]
     pub(super) fn saturate(&mut self, impulse: f64) -> bool {
         self.state.base = impulse;

@@ -1,5 +1,5 @@
-//! Islands whose joints have only locks, as those of ropes and chains do, and are laid out alike. They take their step side by
-//! side, in lanes, each with contacts of its own.
+//! Islands whose joints have only locks, as those of ropes and chains do, and are laid out alike. They take their step
+//! side by side, in lanes, each with contacts of its own.
 
 use std::ops::Range;
 
@@ -14,7 +14,7 @@ use crate::math::sparse::{Entries, OneLane};
 use crate::math::wide::Real;
 use crate::solver::context::Context;
 
-/// How many islands, from the first of these and at most `most`, can share lanes.
+/// How many islands, from the first of `islands` and at most `most`, can share lanes.
 pub fn count_alike<D: Dimension>(
     context: &Context<D>,
     group: NumberedGroup,
@@ -40,7 +40,7 @@ fn are_alike<D: Dimension>(context: &Context<D>, group: NumberedGroup, [a, b]: [
         && a.joints.iter().map(layout).eq(b.joints.iter().map(layout))
 }
 
-/// Working memory.
+/// Working memory for islands that share lanes.
 pub struct AlikeIslands<D: Dimension, L: Real> {
     linkage: Linkage<D, L>,
     lanes: Vec<LaneContacts<D>>,
@@ -51,7 +51,7 @@ impl<D: Dimension, L: Real> AlikeIslands<D, L> {
         Self { linkage: Linkage::new(zero), lanes: Vec::new() }
     }
 
-    /// The whole step of such islands.
+    /// Takes the whole step of islands that share lanes.
     pub fn step(
         &mut self,
         context: &mut Context<D>,
@@ -97,7 +97,7 @@ impl<D: Dimension, L: Real> AlikeIslands<D, L> {
     }
 }
 
-/// Each does for the contacts of `lanes` too what it does for the joints.
+/// These methods extend those for the joints to the contacts in `lanes`.
 impl<D: Dimension, L: Real> Linkage<D, L> {
     fn recover_with(&mut self, lanes: &mut [LaneContacts<D>], context: &Context<D>) {
         let mut is_overlapping = self.zero;
@@ -123,7 +123,8 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         lanes.iter_mut().for_each(|own| own.ask(stage, &self.nodes));
     }
 
-    /// Finds and applies the impulses where `mask` holds. A lane whose search has ended gets the same again from each solve.
+    /// Finds and applies the impulses where `mask` holds. A lane whose search has ended gets the same impulses again
+    /// from each solve.
     fn solve_with(&mut self, lanes: &mut [LaneContacts<D>], context: &Context<D>, stage: Stage, mask: L) {
         let (pattern, strip) = (self.pattern(context), Entries::new(self.zero.widened()));
         let Self { system, nodes, .. } = self;
@@ -158,7 +159,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         }
     }
 
-    /// With `counts`, the impulses are those of a whole substep.
+    /// Stores the impulses as forces. With `counts` they are those of a whole substep, and are added to the totals too.
     fn note_forces_with(&mut self, lanes: &mut [LaneContacts<D>], context: &Context<D>, stage: Stage, counts: bool) {
         self.note_forces(stage);
         lanes.iter_mut().for_each(|own| own.note_forces(stage, &mut self.nodes));

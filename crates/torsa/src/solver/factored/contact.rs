@@ -26,19 +26,19 @@ struct Friction {
 
 /// What a contact does in a bounce.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Part {
-    /// Its approach is reversed.
+pub enum ImpactRole {
+    /// The contact's approach is reversed.
     Struck,
-    /// It passes the impact on.
+    /// The contact passes the impact on.
     Bearing,
-    /// It waits for its own turn, which is what sends an impact along a row of balls.
+    /// The contact waits for its own turn, which is what sends an impact along a row of balls.
     Waiting,
 }
 
 /// When and how fast a point will strike.
 #[derive(Clone, Copy)]
 pub struct Arrival {
-    /// s, into the substep.
+    /// The time into the substep, in s.
     pub time: f32,
     pub speed: f32,
 }
@@ -48,28 +48,30 @@ pub struct FactoredContact<D: Dimension> {
     pub nodes: [u32; 2],
     normals: Range<usize>,
     separations: D::Points<f32>,
-    /// Against slipping, twisting and rolling.
+    /// The friction against slipping, twisting and rolling.
     frictions: [Friction; 3],
-    /// Along each tangent, and how fast the turning of the surface changes them, which frozen rows do not see.
+    /// The surface speed along each tangent, and how fast the surface's rotation changes it, which frozen rows do not
+    /// see.
     surface_speeds: [f32; 2],
     surface_accelerations: [f32; 2],
     tolerance: f32,
-    /// From the first node's centre of mass to the second's: when the step began, and as its rows have it.
+    /// The offset from the first node's centre of mass to the second's: when the step began, and as the rows now have
+    /// it.
     offsets: [D::Vector; 2],
-    /// Whether its impacts are solved at their moment.
+    /// Whether the contact's impacts are solved at their time of impact.
     pub strikes: bool,
     pub restitution: f32,
     restitution_threshold: f32,
     pub approach_speed: f32,
-    /// N s, along the normal, in the substeps before this one.
+    /// The normal impulse of the substeps before this one, in N s.
     total_impulse: f32,
-    /// s into the step, of its last bounce.
+    /// The time of the last bounce, in s into the step.
     pub bounce_time: Option<f32>,
-    pub part: Part,
+    pub impact_role: ImpactRole,
 }
 
 impl<D: Dimension> FactoredContact<D> {
-    /// Adds its rows.
+    /// Makes a contact, and appends its rows to `rows`.
     pub fn new(
         edge: Edge<ManifoldId>,
         ends: [u32; 2],
@@ -107,7 +109,7 @@ impl<D: Dimension> FactoredContact<D> {
             approach_speed: 0.0,
             total_impulse: 0.0,
             bounce_time: None,
-            part: Part::Waiting,
+            impact_role: ImpactRole::Waiting,
         };
 
         let arms = |arm: D::Vector| [arm + manifold.offset + of_first, arm + of_second];
@@ -144,7 +146,8 @@ impl<D: Dimension> FactoredContact<D> {
         self.separations.as_ref().iter().copied().zip(&rows[self.normals.clone()])
     }
 
-    /// Of a point that is due to bounce within the coming substep of `h`. Velocities lag its start by `lag` seconds.
+    /// The arrival of a point, if it is due to bounce within the coming substep of `h`. Velocities lag the start of
+    /// that substep by `lag` seconds.
     fn arrival(&self, (separation, row): (f32, &Row<D>), nodes: &[Node<D>], [h, lag]: [f32; 2]) -> Option<Arrival> {
         let falling = |side: usize| {
             let node = &nodes[row.nodes[side] as usize];
@@ -161,22 +164,22 @@ impl<D: Dimension> FactoredContact<D> {
         })
     }
 
-    /// Of its first point to strike.
+    /// The arrival of the contact's first point to strike.
     pub fn first_arrival(&self, rows: &[Row<D>], nodes: &[Node<D>], times: [f32; 2]) -> Option<Arrival> {
         let points = self.points(rows).take(if self.strikes { usize::MAX } else { 0 });
         points.filter_map(|point| self.arrival(point, nodes, times)).min_by(|a, b| a.time.total_cmp(&b.time))
     }
 
-    /// For a bounce `time` seconds into the substep.
+    /// Sets the rows' laws for a bounce `time` seconds into the substep.
     pub fn ask_impact(&self, time: f32, times: [f32; 2], scales: &Scales, nodes: &[Node<D>], rows: &mut [Row<D>]) {
         for (index, &separation) in self.normals.clone().zip(self.separations.as_ref()) {
             let arrival = self.arrival((separation, &rows[index]), nodes, times);
             let row = &mut rows[index];
             let is_closed = separation + row.shift_at(nodes) + row.speed * time <= self.tolerance;
-            let bias = match (self.part, arrival) {
-                (Part::Struck, Some(arrival)) if is_closed || arrival.time <= time => -arrival.speed - row.speed,
-                (Part::Struck, _) if is_closed => 0.0,
-                (Part::Bearing, _) if is_closed => (-row.speed).max(0.0),
+            let bias = match (self.impact_role, arrival) {
+                (ImpactRole::Struck, Some(arrival)) if is_closed || arrival.time <= time => -arrival.speed - row.speed,
+                (ImpactRole::Struck, _) if is_closed => 0.0,
+                (ImpactRole::Bearing, _) if is_closed => (-row.speed).max(0.0),
                 _ => {
                     row.hold();
                     continue;
@@ -187,7 +190,7 @@ impl<D: Dimension> FactoredContact<D> {
         self.ask_friction(None, scales, rows);
     }
 
-    /// After the normal impulses of a bounce, keeps them and lets friction act. Returns whether there is any.
+    /// Keeps the normal impulses of a bounce, and sets the friction rows to act. Returns whether there is any friction.
     pub fn ask_impact_friction(&self, scales: &Scales, rows: &mut [Row<D>]) -> bool {
         let mut is_loaded = false;
         for row in rows[self.normals.clone()].iter_mut().filter(|row| row.stiffness > 0.0) {
@@ -198,7 +201,7 @@ impl<D: Dimension> FactoredContact<D> {
         is_loaded && self.frictions.iter().any(|friction| friction.rows > 0)
     }
 
-    /// Whether it overlaps by more than this many touch distances.
+    /// Whether the contact overlaps by more than this many touch distances.
     pub fn is_deeper_than(&self, depth: f32) -> bool {
         self.least_separation() < -depth * self.tolerance
     }
@@ -207,7 +210,7 @@ impl<D: Dimension> FactoredContact<D> {
         self.separations.as_ref().iter().fold(f32::MAX, |least, &separation| least.min(separation))
     }
 
-    /// For any stage but a bounce.
+    /// Sets the rows' laws for any stage but a bounce.
     pub fn ask(&self, stage: Stage, scales: &Scales, nodes: &[Node<D>], rows: &mut [Row<D>]) {
         for (&separation, row) in self.separations.as_ref().iter().zip(&mut rows[self.normals.clone()]) {
             let room = if separation > NEGLIGIBLE_ERROR * self.tolerance { separation } else { 0.0 };
@@ -229,7 +232,8 @@ impl<D: Dimension> FactoredContact<D> {
                 Bound::Between(0.0, scales.crushing_impulse),
             );
         }
-        // Without friction in a recovery, a light box under a heavy one would be squeezed out sideways by the least tilt.
+        // Without friction in a recovery, a light box under a heavy one would be squeezed out sideways by the least
+        // tilt.
         let speeds = [0, 1].map(|axis| match stage {
             Stage::Move { .. } => self.surface_speeds[axis],
             Stage::Settle { .. } => self.surface_speeds[axis] - 0.5 * scales.h * self.surface_accelerations[axis],
@@ -261,14 +265,14 @@ impl<D: Dimension> FactoredContact<D> {
         }
     }
 
-    /// Counts a move of the nodes by their shifts, and at their velocities for `time`.
+    /// Updates the separations for a move of the nodes by their shifts, and at their velocities for `time`.
     pub fn advance(&mut self, time: f32, rows: &[Row<D>], nodes: &[Node<D>]) {
         for (separation, row) in self.separations.as_mut().iter_mut().zip(&rows[self.normals.clone()]) {
             *separation += time * row.speed + row.shift_at(nodes);
         }
     }
 
-    /// Has its two arms meet where the nodes will be in `time`, so that its impulses then keep angular momentum.
+    /// Makes the two arms meet where the nodes will be in `time`, so that the impulses then keep angular momentum.
     pub fn follow(&mut self, time: f32, nodes: &[Node<D>], rows: &mut [Row<D>]) {
         let [a, b] = self.nodes.map(|node| {
             let node = &nodes[node as usize];
@@ -282,18 +286,19 @@ impl<D: Dimension> FactoredContact<D> {
         }
     }
 
-    /// Counts the move of a substep of `h`, in which its surfaces turn too.
+    /// Updates the separations and the surface speeds for the move of a substep of `h`.
     pub fn pass_substep(&mut self, h: f32, rows: &[Row<D>], nodes: &[Node<D>]) {
         self.advance(h, rows, nodes);
         (0..2).for_each(|axis| self.surface_speeds[axis] += h * self.surface_accelerations[axis]);
     }
 
-    /// Counts the impulses of a substep or a bounce.
+    /// Adds the impulses of a substep or a bounce to the total.
     pub fn count_impulses(&mut self, rows: &[Row<D>]) {
         self.total_impulse += self.points(rows).map(|(_, row)| row.impulse as f32).sum::<f32>().max(0.0);
     }
 
-    /// Tells its island what sweeps would need to bear its load, unless it is part of a mechanism.
+    /// Reports to the island the substeps that sweeps would need for this load, unless the contact is part of a
+    /// mechanism.
     pub fn review(&self, context: &Context<D>, rows: &[Row<D>], set: &FactoredSet) {
         if context.settings.substeps.is_some() {
             return;
@@ -356,13 +361,13 @@ impl<D: Dimension> FactoredContact<D> {
     }
 }
 
-/// Unit vectors at right angles to a normal and to each other. The plane has only the first.
+/// Unit vectors at right angles to a normal and to each other. 2D has only the first.
 fn tangents<D: Dimension>(normal: D::Vector) -> [D::Vector; 2] {
     let first = D::perpendicular(normal);
     [first, D::cross_spin(D::Angular::from_fn(|i| normal.at(i)), first)]
 }
 
-/// The middle of the points that bear, and their mean distance from it.
+/// The middle of the points that bear load, and their mean distance from it.
 fn friction_patch<D: Dimension>(manifold: &Manifold<D>, tolerance: f32) -> (D::Vector, f32) {
     if let [only] = manifold.points() {
         return (only.arm, 0.0);
@@ -374,7 +379,8 @@ fn friction_patch<D: Dimension>(manifold: &Manifold<D>, tolerance: f32) -> (D::V
     (middle, weighted().map(|(arm, weight)| (arm - middle).length() * weight * scale).sum())
 }
 
-/// The first two are yet to be multiplied by the coefficient of friction.
+/// The friction against slipping, twisting and rolling. The first two must still be multiplied by the friction
+/// coefficient.
 fn frictions<D: Dimension>(coefficients: &Coefficients, thickness: f32, patch_radius: f32) -> [Friction; 3] {
     let has_friction = coefficients.static_friction.max(coefficients.sliding_friction) > 0.0;
     let friction =

@@ -11,26 +11,27 @@ use crate::math::{Dimension, Spatial};
 #[derive(Clone, Copy, Debug)]
 pub struct ControlledRow<D: Dimension> {
     pub bodies: [BodyId; 2],
-    /// About each body's own centre of mass.
+    /// Each body's part of the Jacobian, about that body's own centre of mass.
     pub jacobian: [Spatial<D>; 2],
-    /// N, as the last step ended.
+    /// The force as the last step ended, in N.
     pub force: f32,
 }
 
-/// Each call is given the controller's own rows, in the order that it listed them.
+/// A source of rows. Each call is given the controller's own rows, in the order that it listed them.
 pub trait Controller<D: Dimension>: Send {
     fn list_rows(&self, add: &mut dyn FnMut(ControlledRow<D>));
     /// Gives each row its law for a solve.
     fn ask(&mut self, stage: Stage, scales: &Scales, rows: &mut [Row<D>]);
-    /// After an iteration, gives new laws to rows that have no bound, if theirs were not linear. Returns whether it did.
+    /// After an iteration, gives new laws to rows that have no bound, if theirs were not linear. Returns whether it
+    /// did.
     fn revise(&mut self, stage: Stage, rows: &mut [Row<D>]) -> bool;
-    /// Once the bodies have moved at the rows' speeds for `h` seconds.
+    /// Called once the bodies have moved at the rows' speeds for `h` seconds.
     fn advance(&mut self, h: f32, rows: &[Row<D>]);
-    /// Once the step is done.
+    /// Called once the step is done.
     fn finish(&mut self, rows: &[Row<D>]);
 }
 
-/// The controllers of a step, by their numbers. Only the thread that has its island uses each.
+/// The controllers of a step, by their numbers. Each is used only by the thread that solves its island.
 pub trait Controllers<D: Dimension>: Sync {
     fn with(&self, number: usize, call: &mut dyn FnMut(&mut dyn Controller<D>));
 }

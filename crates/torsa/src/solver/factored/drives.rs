@@ -12,14 +12,15 @@ use crate::base::tuning::SERVO_FRACTION;
 use crate::math::Dimension;
 use crate::model::{Coordinate, JointRow, Role};
 
-/// m/s or rad/s. No motor's impulse is more than would give its whole island this speed, so that one with no limit of its
-/// own still yields to a stop.
+/// No motor's impulse is more than would give its whole island this speed, in m/s or rad/s. So a motor with no force
+/// limit of its own still yields to a stop.
 const MOTOR_SPEED_CEILING: f64 = 1e4;
-/// The fraction of a substep for which motors act in a bounce. Only one with next to no limit then counts.
+/// The fraction of a substep for which motors act in a bounce. Only a motor with next to no limit then counts.
 const IMPACT_FRACTION: f32 = 1e-3;
 
-/// Over a time t a spring adds λ = -t (k (C + θ h v) + c v), with v the speed after it. θ is near 0 for a soft spring, which
-/// then keeps its energy, and near 1 for one that is too stiff for the substep, which then stays stable.
+/// Sets a spring's law. Over a time t it adds λ = -t (k (C + θ h v) + c v), with v the speed after it. θ is near 0 for
+/// a soft spring, which then keeps its energy, and near 1 for one that is too stiff for the substep, which then stays
+/// stable.
 pub fn ask_spring<D: Dimension>(
     stage: Stage,
     h: f32,
@@ -45,7 +46,7 @@ pub fn ask_spring<D: Dimension>(
     row.preload = row.applied;
 }
 
-/// `models` and `errors` start with those of the row `first`. The first row of a ball motor asks for all three.
+/// Sets a motor's law. `models` and `errors` start at the row `first`. The first row of a ball motor sets all three.
 pub fn ask_motor<D: Dimension>(
     stage: Stage,
     scales: &Scales,
@@ -82,7 +83,8 @@ pub fn ask_motor<D: Dimension>(
     }
 }
 
-/// 1/s. The fastest that a servo may close `way` and still stop with half its force, which is r² |K⁻¹ way| / 2.
+/// The highest rate r, in 1/s, at which a servo may close `way` and still stop with half its force. Stopping takes the
+/// force r² |K⁻¹ way| / 2.
 fn braking_rate(way: DVec3, inverse_mass: DMat3, max_force: f32) -> f64 {
     // Axes that are absent or locked leave the matrix without an inverse.
     let trace = inverse_mass.x_axis.x + inverse_mass.y_axis.y + inverse_mass.z_axis.z;

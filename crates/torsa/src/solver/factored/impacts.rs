@@ -1,10 +1,10 @@
 //! Bounces, through all the joints and contacts that the impact reaches.
 //!
-//! Poisson's model: find the impulses that just stop the approach, then give the fraction e of them again. Friction follows,
-//! and can only take energy away, so no bounce adds any unless e is above 1. A change Δv that comes τ into the substep is
-//! given at its start, with a shift of -τ Δv, which leads to the same place.
+//! Poisson's model: find the impulses that just stop the approach, then give the fraction e of them again. Friction
+//! follows, and can only take energy away, so no bounce adds any unless e is above 1. A change Δv that comes τ into the
+//! substep is given at its start, with a shift of -τ Δv, which leads to the same place.
 
-use super::contact::{Arrival, FactoredContact, Part};
+use super::contact::{Arrival, FactoredContact, ImpactRole};
 use super::row::Stage;
 use super::{FactoredIsland, Linkage};
 use crate::base::tuning::restitution_rounds;
@@ -28,12 +28,12 @@ impl<D: Dimension> FactoredIsland<D> {
         }
     }
 
-    /// s. The length of a substep, and how far the velocities are behind the positions.
+    /// The length of a substep, and how far the velocities lag the positions, in s.
     fn times(&self) -> [f32; 2] {
         [self.linkage.scales.h, if self.linkage.elapsed > 0.0 { self.linkage.last_kick } else { 0.0 }]
     }
 
-    /// With the restitution of its contact.
+    /// The earliest arrival of any contact, with that contact's restitution.
     fn first_arrival(&self) -> Option<(Arrival, f32)> {
         let (Linkage { system, nodes, .. }, times) = (&self.linkage, self.times());
         let of_contact =
@@ -41,7 +41,8 @@ impl<D: Dimension> FactoredIsland<D> {
         self.others.contacts.iter().filter_map(of_contact).min_by(|a, b| a.0.time.total_cmp(&b.0.time))
     }
 
-    /// Contacts with this restitution that strike within a touch distance of the first bounce together.
+    /// Solves one bounce. Contacts with this restitution that strike within a touch distance of the first bounce
+    /// together.
     fn solve_impact(&mut self, context: &Context<D>, first: Arrival, restitution: f32) {
         let (times, pattern) = (self.times(), self.linkage.pattern(context));
         let Self { linkage, others, .. } = self;
@@ -49,11 +50,11 @@ impl<D: Dimension> FactoredIsland<D> {
         let Linkage { nodes, system, scales, elapsed, .. } = linkage;
         for contact in &mut others.contacts {
             let is_together = |it: &Arrival| (it.time - first.time) * it.speed <= scales.touch_distance();
-            contact.part = if contact.restitution == 0.0 { Part::Bearing } else { Part::Waiting };
+            contact.impact_role = if contact.restitution == 0.0 { ImpactRole::Bearing } else { ImpactRole::Waiting };
             if let Some(arrival) = contact.first_arrival(&system.rows, nodes, times).filter(is_together)
                 && contact.restitution == restitution
             {
-                contact.part = Part::Struck;
+                contact.impact_role = ImpactRole::Struck;
                 if contact.bounce_time.replace(*elapsed + first.time).is_none() {
                     contact.approach_speed = arrival.speed;
                 }
@@ -69,7 +70,7 @@ impl<D: Dimension> FactoredIsland<D> {
         system.apply(nodes, pattern);
         if others.contacts.iter().fold(false, |any, it| it.ask_impact_friction(scales, &mut system.rows) | any) {
             system.guess_states();
-            // The normal impulses stay, and would fling a body that a joint let go of now.
+            // No joint may break now: the normal impulses stay, and would fling the body that it let go of.
             others.solve_unbroken(linkage, context, Stage::Impact);
         }
         for node in &mut linkage.nodes {

@@ -14,24 +14,24 @@ use crate::model::{Coordinate, Joint, JointKind, Moved, Role};
 use crate::solver::context::Context;
 use crate::solver::coordinates::{Frames, Measure};
 
-/// Where the coordinate of one of a joint's rows stands.
+/// The error in the coordinate of one of a joint's rows.
 #[derive(Clone, Copy)]
 pub struct JointError<L = f32> {
     pub coordinate: Coordinate,
     pub role: Role,
     target: L,
-    /// Less its target.
+    /// The coordinate less its target.
     pub now: L,
-    /// The same after the move that is being tried.
+    /// The error after the move that is being tried.
     ahead: L,
-    /// An angle is taken on whichever turn of the circle is nearest to this.
+    /// An angle is unwrapped to the turn that is nearest to this value.
     pub reference: L,
     /// How much faster the coordinate changes along the bodies' arcs than along their tangents.
     pub bend: L,
 }
 
 impl<L: Real> JointError<L> {
-    /// How much of an error is a fault: all of a lock's, and what is past a limit.
+    /// The part of an error that violates the joint: all of a lock's, and what is past a limit.
     #[inline(always)]
     pub fn held_part(&self, error: L) -> L {
         match self.role {
@@ -42,14 +42,14 @@ impl<L: Real> JointError<L> {
         }
     }
 
-    /// m. How far a lock or a limit is broken ahead. A radian counts as a metre.
+    /// How far a lock or a limit is violated after the move that is being tried, in m. A radian counts as a metre.
     #[inline(always)]
     pub fn violation(&self, scales: &Scales) -> L {
         self.held_part(self.ahead).magnitude() * scales.length_of(self.coordinate.is_angular())
     }
 
-    /// Has a lock or a limit allow for the arcs of the move that has been measured, where `mask` holds. Returns what the move
-    /// adds to its error, in m.
+    /// Corrects the bias of a lock or a limit for the arcs of the measured move, where `mask` holds. Returns what the
+    /// move adds to the error, in m.
     #[inline(always)]
     pub fn aim<D: Dimension>(&mut self, scales: &Scales, row: &mut Row<D, L>, mask: L) -> L {
         let (Role::Lock | Role::Lower | Role::Upper) = self.role else { return mask.zero() };
@@ -62,30 +62,30 @@ impl<L: Real> JointError<L> {
 }
 
 pub struct FactoredJoint<D: Dimension, L: Real = f32> {
-    /// The place among the layout's of the joint in the first lane.
+    /// The index in the layout of the joint in the first lane.
     pub edge: usize,
     pub nodes: [u32; 2],
-    /// Those of the joint. Joints have the first rows of the system, and an error for each.
+    /// The joint's own rows. Joints have the first rows of the system, and an error for each.
     pub rows: Range<usize>,
-    /// How many of them, from the first, hold the anchors together along the world's axes.
+    /// How many of those rows, from the first, hold the anchors together along the world's axes.
     point_rows: usize,
-    /// The rows that follow those of the joint, across each of its ropes or round the rim of its cone.
+    /// The rows that follow the joint's own, and act across each of its ropes or round the rim of its cone.
     pub sway_rows: Range<usize>,
     /// The length of each rope, or the angle of the cone.
     sway_radii: [L; 2],
-    /// The limit on its swing, if it has one.
+    /// The row of the swing limit, if the joint has one.
     cone_row: Option<usize>,
-    /// From each node's centre of mass to its anchor, and the joint's frames, along the node's axes.
+    /// The arms from each node's centre of mass to its anchor, and the joint's frames, along the node's axes.
     own_arms: [Vector<D, L>; 2],
     own_rotations: [Turn<D, L>; 2],
-    /// When the step began, along the world's axes.
+    /// The arms and the separation of the anchors when the step began, along the world's axes.
     first_arms: [Vector<D, L>; 2],
     first_separation: Vector<D, L>,
-    /// Along the world's axes.
+    /// The current arms, along the world's axes.
     arms: [Vector<D, L>; 2],
-    /// On the second body, about its anchor, in the substeps before this one.
+    /// The impulse on the second body, about its anchor, in the substeps before this one.
     pub total_impulse: Motion<D, L>,
-    /// These hold only in a lone lane.
+    /// These two flags are valid only for a joint that does not share lanes.
     pub is_breakable: bool,
     pub is_broken: bool,
 }
@@ -100,7 +100,7 @@ fn count_ropes<D: Dimension>(joint: &Joint<D>) -> usize {
 }
 
 impl<D: Dimension, L: Real> FactoredJoint<D, L> {
-    /// Adds its rows, which [`Self::set_joint`] then fills in.
+    /// Makes a joint and appends its rows, which [`Self::set_joint`] then fills in.
     #[inline(always)]
     pub fn blank(
         zero: L,
@@ -183,7 +183,8 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
         }
     }
 
-    /// Finds its errors ahead. With `PLACES` the nodes have come there, and it takes up its Jacobians too.
+    /// Measures the errors after the move that is being tried. With `PLACES` the nodes have made that move, and the
+    /// Jacobians are updated too.
     #[inline(always)]
     pub fn measure<const PLACES: bool>(
         &mut self,
@@ -269,7 +270,7 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
         }
     }
 
-    /// A machine has a lone lane.
+    /// Measures a gear, a pulley or a path, which never shares lanes.
     #[inline(never)]
     fn measure_machine(
         &mut self,
@@ -300,7 +301,7 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
         }
     }
 
-    /// `holds` is 1 for each node that the rope ends on.
+    /// Sets the Jacobians of the rows across one rope. `holds` is 1 for each node that the rope ends on.
     #[inline(always)]
     fn place_rope(&mut self, rope: usize, span: Vector<D, L>, holds: [f32; 2], rows: &mut [Row<D, L>]) {
         self.sway_radii[rope] = span.length();
@@ -314,7 +315,7 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
         }
     }
 
-    /// `stiffnesses` are those of a lock that pushes and of one that turns.
+    /// Sets the locks' laws. `stiffnesses` are those of a linear lock and of an angular one.
     #[inline(always)]
     pub fn ask_locks(
         &self,
@@ -335,7 +336,7 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
         }
     }
 
-    /// The impulse that its rows give one of its nodes, without the turn.
+    /// The size of the linear impulse that the joint's rows give one of its nodes.
     #[inline(always)]
     fn pull(&self, side: usize, rows: &[Row<D, L>]) -> L {
         let mut sum = Vector::<D, L>::repeat(self.sway_radii[0].zero());
@@ -345,9 +346,9 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
         sum.length()
     }
 
-    /// A light bead on a taut rope would sway at ω² = tension / (length × mass), faster than a substep can follow, and so would
-    /// a link that leans on the rim of a narrow cone. So as much of that stiffness as is too much is taken implicitly (after
-    /// Tournier and others 2015), where `mask` holds. Returns the mask of where the stiffness was far short.
+    /// A light bead on a taut rope would sway at ω² = tension / (length × mass), faster than a substep can follow, and
+    /// so would a link that leans on the rim of a narrow cone. So the excess of that stiffness is taken implicitly
+    /// (after Tournier and others 2015), where `mask` holds. Returns the mask of where the stiffness was far too low.
     #[inline(always)]
     pub fn ask_sway(&self, stage: Stage, h: f32, rows: &mut [Row<D, L>], mask: L) -> L {
         let (zero, mut was_short) = (mask.zero(), mask.zero());
@@ -373,7 +374,8 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
         was_short
     }
 
-    /// On the second body, about its anchor, from its rows' impulses or, with `OF_FORCES`, from their forces.
+    /// The reaction on the second body, about its anchor, from the rows' impulses or, with `OF_FORCES`, from their
+    /// forces.
     #[inline(always)]
     pub fn reaction<const OF_FORCES: bool>(&self, rows: &[Row<D, L>]) -> Motion<D, L> {
         let mut sum = Motion::<D, L>::zeroed(self.sway_radii[0].zero());
@@ -384,8 +386,8 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
         sum
     }
 
-    /// Adds to its nodes' geometric stiffness, from impulses that took `span` seconds. Where one node is immovable the other
-    /// swings about the anchor, as slowly as a pendulum does.
+    /// Adds to the nodes' geometric stiffness, from impulses that took `span` seconds. Where one node is immovable the
+    /// other swings about the anchor, as slowly as a pendulum does.
     #[inline(always)]
     pub fn stiffen(&self, span: f32, rows: &[Row<D, L>], nodes: &mut [Node<D, L>], movable: usize) {
         if (self.nodes[0].max(self.nodes[1]) as usize) < movable {
@@ -396,7 +398,7 @@ impl<D: Dimension, L: Real> FactoredJoint<D, L> {
         }
     }
 
-    /// Counts the impulses of a substep or a bounce.
+    /// Adds the impulses of a substep or a bounce to the total.
     #[inline(always)]
     pub fn count_impulses(&mut self, context: &Context<D>, rows: &[Row<D, L>]) {
         if !self.is_broken && (self.is_breakable || !context.welds.is_empty()) {

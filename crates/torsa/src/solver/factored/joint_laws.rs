@@ -10,7 +10,7 @@ use crate::model::Role;
 use crate::solver::context::Context;
 
 impl<D: Dimension> FactoredJoint<D> {
-    /// Its locks have been asked.
+    /// Sets the laws of the limits, springs and motors. Those of the locks must have been set already.
     pub fn ask(
         &self,
         stage: Stage,
@@ -47,13 +47,13 @@ impl<D: Dimension> FactoredJoint<D> {
         own.for_each(|row| row.ask(0.0, 0.0, 0.0, Bound::Between(0.0, 0.0)));
     }
 
-    /// Its recent load, were the step to end with the impulses that have been found so far.
+    /// The joint's recent load, if the step were to end with the impulses that have been found so far.
     fn load(&self, context: &Context<D>, rows: &[Row<D>]) -> Spatial<D> {
         let impulse = (self.total_impulse + self.reaction::<false>(rows)).lane(0);
         context.joints.at(self.edge).load_after(impulse * (1.0 / context.dt), context.dt)
     }
 
-    /// How many times over that would break it.
+    /// The ratio of that load to the one that breaks the joint.
     pub fn overload(&self, context: &Context<D>, rows: &[Row<D>]) -> f32 {
         if self.is_broken || !self.is_breakable {
             return 0.0;
@@ -61,17 +61,17 @@ impl<D: Dimension> FactoredJoint<D> {
         context.joints.at(self.edge).options.overload(self.load(context, rows))
     }
 
-    /// Takes it out of the solve that is under way. It remembers what it would have had to bear.
+    /// Takes the joint out of the solve that is under way, and keeps the load that it would have had to bear.
     pub fn break_off(&mut self, context: &Context<D>, errors: &mut [JointError], rows: &mut [Row<D>]) {
         self.total_impulse = self.load(context, rows).into();
         self.is_broken = true;
         self.ask_nothing(rows);
-        // The error of a spring is no fault.
+        // The rows are marked as springs, whose error is not a violation.
         errors[self.rows.clone()].iter_mut().for_each(|error| error.role = Role::Spring);
     }
 }
 
-/// A limit is a contact with no bounce.
+/// Sets the law of a limit, which is that of a contact with no restitution.
 fn ask_limit<D: Dimension>(stage: Stage, error: &JointError, scales: &Scales, row: &mut Row<D>) {
     let is_angular = error.coordinate.is_angular();
     let room = error.now - error.held_part(error.now);

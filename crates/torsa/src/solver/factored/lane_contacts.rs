@@ -1,7 +1,7 @@
 //! The contacts of one of the islands that share lanes.
 //!
-//! They differ from lane to lane, and so does their search. So they are plain rows, which are added to their own lane of the
-//! matrix that the joints share.
+//! The contacts differ from lane to lane, and so does their search. So they are plain rows, which are added to their
+//! own lane of the matrix that the joints share.
 
 use super::contact::FactoredContact;
 use super::linkage::{Linkage, NumberedGroup};
@@ -15,11 +15,11 @@ use crate::math::wide::{Number, Real};
 use crate::math::{Dimension, Spatial};
 use crate::solver::context::Context;
 
-/// Working memory.
+/// Working memory for the contacts of one lane.
 pub struct LaneContacts<D: Dimension> {
     pub lane: usize,
     pub contacts: Vec<FactoredContact<D>>,
-    /// It has only their rows, and no matrix.
+    /// A system that has only the contacts' rows, and no matrix.
     pub system: System<D>,
     /// Copies of the movable nodes, and then one that is at rest. Only those that are `touched` are kept up to date.
     pub nodes: Vec<Node<D>>,
@@ -76,7 +76,7 @@ impl<D: Dimension> LaneContacts<D> {
         self.scales.allow_for_crushing(&linkage.nodes[still..], lane, &self.contacts);
     }
 
-    /// Takes up its nodes' velocities and masses.
+    /// Copies the velocities and masses of the touched nodes from this lane.
     pub fn follow<L: Real>(&mut self, nodes: &[Node<D, L>]) {
         self.touched.iter().for_each(|&node| self.nodes[node].copy_lane(&nodes[node], self.lane));
         self.system.rows.iter_mut().for_each(|row| row.weigh(&self.nodes));
@@ -92,7 +92,8 @@ impl<D: Dimension> LaneContacts<D> {
         self.system.guess_states();
     }
 
-    /// Does its rows' part of a linear solve, in its lane of the `changes` of velocity. See [`System::find_impulses`].
+    /// Does the contacts' part of a linear solve, in its lane of the `changes` of velocity. See
+    /// [`System::find_impulses`].
     pub fn find_impulses<const IS_SOLVED: bool, N: Number<Element = f64>>(
         &mut self,
         changes: &mut [BlockVector<D, N>],
@@ -105,7 +106,7 @@ impl<D: Dimension> LaneContacts<D> {
         }
     }
 
-    /// Takes the impulses that were found for a stage as its forces, after the joints have.
+    /// Stores the impulses that were found for a stage as the contacts' forces. The joints' must be stored first.
     pub fn note_forces<L: Real>(&mut self, stage: Stage, nodes: &mut [Node<D, L>]) {
         self.system.note_forces(stage);
         for node in self.system.rows.iter().filter(|row| row.force.abs() > 0.0).flat_map(|row| row.nodes) {

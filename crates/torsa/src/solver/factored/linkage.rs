@@ -1,7 +1,8 @@
 //! The nodes and the joints of a factored set, in each lane: how they are read as a step begins, and stored as it ends.
 //!
-//! A [`FactoredIsland`](super::FactoredIsland) has one with a lone lane, and adds its other rows. Islands whose joints have only
-//! locks, laid out alike, share the lanes of one. Each lane gives the bits that it would give alone.
+//! A [`FactoredIsland`](super::FactoredIsland) has a linkage with a single lane, and adds its other rows. Islands whose
+//! joints have only locks, laid out alike, share the lanes of one linkage. Each lane gives the bits that it would give
+//! alone.
 
 use arrayvec::ArrayVec;
 
@@ -17,30 +18,31 @@ use crate::math::{Dimension, Spatial};
 use crate::model::Body;
 use crate::solver::context::{Context, Outcome};
 
-/// Working memory.
+/// Working memory for the nodes and the joints of a factored set.
 pub struct Linkage<D: Dimension, L: Real = f32> {
     pub(super) zero: L,
-    /// For each lane that is in use, its island's place in the layout, and that of the island's factored set.
+    /// For each lane that is in use, the indices in the layout of its island and of its factored set.
     islands: ArrayVec<(u32, usize), MAX_LANES>,
-    /// Of the first lane. Only the masses differ in the others.
+    /// The scales of the first lane. Only the masses differ in the others.
     pub(super) scales: Scales,
-    /// Of a lock that pushes, and of one that turns.
+    /// The stiffness of a linear lock, and of an angular one.
     pub(super) lock_stiffnesses: [L::Double; 2],
-    /// The movable ones, in their order of elimination, then one that is at rest, and then other immovable ones.
+    /// The movable nodes, in their order of elimination, then one that is at rest, and then other immovable ones.
     pub(super) nodes: Vec<Node<D, L>>,
     pub(super) movable: usize,
     pub(super) joints: Vec<FactoredJoint<D, L>>,
     pub(super) errors: Vec<JointError<L>>,
     pub(super) system: System<D, L>,
     linked: UnionFind,
-    /// Whether its joints close a loop.
+    /// Whether the joints close a loop.
     pub(super) has_loops: bool,
-    /// s. How far into the step it is, and how long the forces have acted for in this substep.
+    /// The time into the step, and the time for which the forces have acted in this substep, in s.
     pub(super) elapsed: f32,
     pub(super) span: f32,
-    /// J. The nodes' kinetic energy, as last measured in this step.
+    /// The nodes' kinetic energy, as last measured in this step, in J.
     pub(super) energy: L,
-    /// s. The kick that ends the step, which is half a substep unless there are sweeps to keep in step with.
+    /// The length of the kick that ends the step, in s. It is half a substep unless there are sweeps to keep in step
+    /// with.
     pub(super) last_kick: f32,
 }
 
@@ -56,12 +58,12 @@ pub struct NodeOutcome<D: Dimension> {
 #[derive(Clone, Copy)]
 pub struct NumberedGroup<'a> {
     pub group: &'a Group,
-    /// By a body's row, less one.
+    /// Each body's node, by the body's row less one.
     pub nodes: &'a [u32],
 }
 
 impl NumberedGroup<'_> {
-    /// Of a row of the group's tables, unless that is of an immovable body.
+    /// The node for a row of the group's tables, or `None` for an immovable body.
     #[inline(always)]
     pub fn node_of(&self, row: u32) -> Option<u32> {
         self.nodes.get(row as usize - 1).copied()
@@ -106,7 +108,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         }
     }
 
-    /// Of the first lane.
+    /// The factored set of the first lane.
     #[inline(always)]
     pub(super) fn set<'a>(&self, context: &Context<'a, D>) -> &'a FactoredSet {
         &context.layout.factored_sets[self.islands[0].1]
@@ -117,7 +119,8 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         &self.set(context).pattern
     }
 
-    /// Lays out the nodes and the joints of some factored sets that are alike, one in each lane. [`Self::place_joints`] must follow.
+    /// Lays out the nodes and the joints of some factored sets that are alike, one in each lane. [`Self::place_joints`]
+    /// must follow.
     pub(super) fn begin(&mut self, context: &Context<D>, group: NumberedGroup, sets: impl Iterator<Item = usize>) {
         self.islands = sets.map(|set| (context.layout.factored_sets[set].island, set)).collect();
         let h = context.dt / group.group.substeps as f32;
@@ -190,7 +193,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         }
     }
 
-    /// Drops the forces, and the raised inertias, of an island whose numbers have run away. See
+    /// Drops the forces, and the raised inertias, of an island whose numbers are no longer finite. See
     /// [`System::forget_runaways`].
     pub(super) fn forget_runaways(&mut self, may_be_sound: L) -> L {
         let is_sound = self.system.forget_runaways(may_be_sound);
@@ -202,19 +205,19 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         is_sound
     }
 
-    /// That of each lane.
+    /// The factored set of each lane.
     pub(super) fn sets<'a>(&self, context: &Context<'a, D>) -> ArrayVec<&'a FactoredSet, MAX_LANES> {
         self.islands.iter().map(|it| &context.layout.factored_sets[it.1]).collect()
     }
 
-    /// Tells the islands what their joints bear.
+    /// Reports the joints' loads to their islands.
     pub(super) fn review(&self, context: &Context<D>) {
         if context.settings.substeps.is_none() {
             in_lanes!(self.zero, { self.review_joints(context, &self.sets(context)) });
         }
     }
 
-    /// Stores the forces in the joints, and gives each node's outcome a place, by its row, in `outcomes`. All the island's
+    /// Stores the forces in the joints, and each node's outcome, by its row, in `outcomes`. All the island's
     /// constraints must have been reviewed.
     pub(super) fn write_back(&self, context: &mut Context<D>, outcomes: &mut [Option<NodeOutcome<D>>]) {
         let sets = self.sets(context);
@@ -231,7 +234,8 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         }
     }
 
-    /// Tells each island what sweeps would need to bear its joints' loads, but for those of mechanisms.
+    /// Reports to each island the substeps that sweeps would need for its joints' loads, except for the joints of
+    /// mechanisms.
     #[inline(always)]
     fn review_joints(&self, context: &Context<D>, sets: &[&FactoredSet]) {
         for (index, own) in self.joints.iter().enumerate() {

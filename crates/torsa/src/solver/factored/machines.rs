@@ -4,31 +4,32 @@ use crate::math::{Dimension, Linear, PrecisePoint, Rotation, Spatial, invert_or_
 use crate::model::{Body, Coordinate, Joint, JointKind, JointRow, Machine, Moved, PathPlace};
 use crate::solver::coordinates::{Frames, single_turn, single_vector};
 
-/// C, with C' the sum of each part of the Jacobian times its body's velocity.
+/// A coordinate C and its Jacobian. C' is the sum of each part of the Jacobian times its body's velocity.
 pub type Measured<D> = (f32, [Spatial<D>; 2]);
 
 /// A machine, part of the way through a step.
 pub enum PlacedMachine<D: Dimension> {
-    /// It has one coordinate.
+    /// A machine with one coordinate, such as a gear.
     Single(Measured<D>),
     Pulley {
-        /// From each wheel to its anchor, and from each body's centre of mass to its anchor.
+        /// The vectors from each wheel to its anchor, and from each body's centre of mass to its anchor.
         ropes: [D::Vector; 2],
         arms: [D::Vector; 2],
-        /// m. From each wheel to where its body's centre of mass began the step, and how much longer its rope is.
+        /// The distance from each wheel to where its body's centre of mass began the step, and how much longer its rope
+        /// is, in m.
         lengths: [[f32; 2]; 2],
         ratio: f32,
     },
     Path {
         frames: Frames<D, f32>,
         place: PathPlace<D>,
-        /// m, of a closed path.
+        /// The length of the path, in m, if it is closed.
         lap: Option<f32>,
     },
 }
 
 impl<D: Dimension> PlacedMachine<D> {
-    /// `bodies` are as the step found them.
+    /// Places a machine whose bodies have `moved`. `bodies` are as they were when the step began.
     #[inline(never)]
     pub fn new(joint: &Joint<D>, bodies: [&Body<D>; 2], moved: &[Moved<D>; 2]) -> Self {
         let arms = [0, 1].map(|side| moved[side].arm(bodies[side], joint.options.frames[side].position));
@@ -44,7 +45,7 @@ impl<D: Dimension> PlacedMachine<D> {
                 });
                 Self::Pulley { ropes, arms, lengths, ratio }
             }
-            // It is a slider whose first frame is at the nearest place on the path.
+            // A path joint is a slider whose first frame is at the nearest place on the path.
             (_, JointKind::Path { path, .. }) => {
                 let place = joint.place_on(path, bodies, moved);
                 let apart = (bodies[1].center - bodies[0].center) + (moved[1].motion - moved[0].motion).linear;
@@ -60,7 +61,7 @@ impl<D: Dimension> PlacedMachine<D> {
         }
     }
 
-    /// The value is less the row's target.
+    /// Returns a row's coordinate less its target, and its Jacobian.
     #[inline(never)]
     pub fn measure(&self, row: &JointRow) -> Measured<D> {
         let (frames, place, lap) = match self {

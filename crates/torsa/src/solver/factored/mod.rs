@@ -1,6 +1,8 @@
-//! Factored constraints of an island that hang together, which are solved all at once, and so are rigid whatever their masses.
+//! A connected set of an island's factored constraints, which are solved all at once, and so are rigid whatever their
+//! masses.
 //!
-//! Their bodies are its nodes. `rattle.rs` moves them, in step with the sweeps over the island's other constraints.
+//! Their bodies are the set's nodes. `rattle.rs` moves them, in step with the sweeps over the island's other
+//! constraints.
 
 mod active_set;
 mod alike;
@@ -50,14 +52,14 @@ pub struct FactoredIsland<D: Dimension> {
     is_adrift: bool,
 }
 
-/// What has rows beside the joints.
+/// The sources of rows other than the joints.
 #[derive(Default)]
 struct Others<D: Dimension> {
     contacts: Vec<FactoredContact<D>>,
     resistances: Vec<FactoredResistance<D>>,
-    /// Each with its rows.
+    /// Each controller's number, with its rows.
     controllers: Vec<(usize, Range<usize>)>,
-    /// Whether any joint is.
+    /// Whether any joint is breakable.
     is_breakable: bool,
 }
 
@@ -87,7 +89,7 @@ impl<D: Dimension> FactoredIsland<D> {
         let (layout, set, still) = (context.layout, self.linkage.set(context), self.linkage.movable as u32);
         let Linkage { nodes, system, scales, .. } = &mut self.linkage;
         let Others { contacts, resistances, controllers, .. } = &mut self.others;
-        // To a contact, all that is immovable and at rest is the same.
+        // Contacts share one node for all the immovable bodies that are at rest.
         let node_for = |nodes: &mut Vec<Node<D>>, id: BodyId| {
             let body = context.welds.carrier_of(context.bodies.get(id));
             if body.design.is_movable {
@@ -134,12 +136,12 @@ impl<D: Dimension> FactoredIsland<D> {
         self.linkage.nodes.iter_mut().zip(rows)
     }
 
-    /// Shows the sweeps how the nodes move.
+    /// Copies the nodes' velocities to the tables, for the sweeps.
     pub fn store_velocities(&mut self, context: &Context<D>, tables: &mut Tables<D>) {
         self.nodes(context).for_each(|(node, row)| tables.velocities[row] = node.velocity.lane(0).to_row());
     }
 
-    /// Shows them where the nodes are, too.
+    /// Copies the nodes' velocities, motions and rotations to the tables.
     pub fn store(&mut self, context: &Context<D>, group: &Group, tables: &mut Tables<D>) {
         self.store_velocities(context, tables);
         for (node, row) in self.nodes(context) {
@@ -149,13 +151,13 @@ impl<D: Dimension> FactoredIsland<D> {
         }
     }
 
-    /// Takes up what the sweeps have done to the nodes' velocities.
+    /// Reads back what the sweeps have done to the nodes' velocities.
     pub fn load_velocities(&mut self, context: &Context<D>, tables: &Tables<D>) {
         self.nodes(context)
             .for_each(|(node, row)| node.velocity = node.after_sweeps(node.velocity, tables.velocity(row)));
     }
 
-    /// The same after bounces, which shift them too.
+    /// Reads back the velocities after swept bounces, and the shifts that those gave the nodes.
     pub fn load(&mut self, context: &Context<D>, tables: &Tables<D>) {
         self.load_velocities(context, tables);
         self.nodes(context).for_each(|(node, row)| {
@@ -163,7 +165,7 @@ impl<D: Dimension> FactoredIsland<D> {
         });
     }
 
-    /// Tells its island what its constraints bear. All the island's sets do so before any is written back.
+    /// Reports the constraints' loads to the island. All the island's sets do so before any is written back.
     pub fn review(&mut self, context: &Context<D>) {
         let Self { linkage, others, .. } = self;
         linkage.forget_runaways(1.0);
@@ -171,7 +173,7 @@ impl<D: Dimension> FactoredIsland<D> {
         others.contacts.iter().for_each(|contact| contact.review(context, &linkage.system.rows, linkage.set(context)));
     }
 
-    /// Stores the forces in the constraints, and gives each node's outcome a place, by its row, in `outcomes`.
+    /// Stores the forces in the constraints, and each node's outcome, by its row, in `outcomes`.
     pub fn write_back(&mut self, context: &mut Context<D>, outcomes: &mut [Option<NodeOutcome<D>>]) {
         let Self { linkage, others: Others { contacts, resistances, controllers, .. }, .. } = self;
         let rows = &linkage.system.rows;

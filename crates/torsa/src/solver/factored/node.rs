@@ -7,7 +7,8 @@ use crate::math::wide::{Angular, Columns, Motion, Real, Turn, Vector, WideSpace}
 use crate::math::{Dimension, Few, Linear, Rotation, Spatial, Tensor, invert_or_zero};
 use crate::model::{Body, Moved, Settings, coast};
 
-/// 1/s. How fast raised inertia is given up, and how fast its steady part may grow. Less stores an impact's energy for longer.
+/// The rate at which raised inertia decays, and at which its steady part may grow, in 1/s. A lower rate stores an
+/// impact's energy for longer.
 const INERTIA_RATE: f32 = 100.0;
 
 /// The wide counterpart of [`Moved`].
@@ -29,14 +30,15 @@ pub struct Node<D: Dimension, L: Real = f32> {
     pub now: Progress<D, L>,
     /// Where the move that is being tried leads.
     pub ahead: Progress<D, L>,
-    /// What that move has beside its velocity, since bounces come part of the way through it.
+    /// The displacement that the move has on top of its velocity, since bounces come part of the way through it.
     pub shift: Motion<D, L>,
-    /// What it had before a bounce or a recovery.
+    /// The velocity before a bounce or a recovery.
     pub saved_velocity: Motion<D, L>,
-    /// From gravity and the gathered force.
+    /// The acceleration from gravity and the accumulated force.
     pub steady_acceleration: Vector<D, L>,
     steady_torque: Angular<D, L>,
-    /// Over half a substep: the fractions of its velocity and its spin that damping leaves, and the time that forces count for.
+    /// The fractions of the linear and angular velocity that damping leaves after half a substep, and the time that
+    /// forces count for in it.
     kept: [L; 2],
     kick_times: [L; 2],
     spin_limit: L,
@@ -44,26 +46,27 @@ pub struct Node<D: Dimension, L: Real = f32> {
     linear_root: Vector<D, L>,
     /// The inverse inertia is the sum of each of these times its own transpose.
     pub angular_roots: [Angular<D, L>; 3],
-    /// kg m². No moment of inertia counts as less: see [`Self::stiffen`].
+    /// The floor on the moments of inertia, in kg m²: see [`Self::stiffen`].
     pub least_inertia: L,
-    /// kg m². The part of that which a steady load calls for. Only this is carried into the next step.
+    /// The part of `least_inertia` that a steady load calls for, in kg m². Only this is carried into the next step.
     pub steady_inertia: L,
-    /// 1/(kg m²). The inverse of its own least moment.
+    /// The inverse of the body's own least moment of inertia, in 1/(kg m²).
     greatest_inverse_moment: L,
     inertia: NodeInertia<D, L>,
-    /// N m / rad. The torque with which its joints' forces resist a turn.
+    /// The torque with which the joints' forces resist a rotation, in N m/rad.
     pub geometric_stiffness: L,
-    /// The mask of where a joint or a contact bears on it, so that it is not in free fall.
+    /// The mask of where a joint or a contact bears on the node, so that it is not in free fall.
     pub is_held: L,
 }
 
 enum NodeInertia<D: Dimension, L: Real> {
-    /// It is the same however the body is turned, or the body's axes are locked. These are its own roots.
+    /// The inertia is the same however the body is turned, or the body's axes are locked. It holds the `angular_roots`
+    /// before any inertia is raised.
     Steady([Angular<D, L>; 3]),
     Tumbling {
         /// The principal axes, in the body's frame.
         axes: [Angular<D, L>; 3],
-        /// Its own, and as they have been lowered for its least inertia.
+        /// The body's own inverse moments, and the same as lowered for `least_inertia`.
         inverse_moments: [Angular<D, L>; 2],
         /// The angular momentum of the move that is being tried.
         momentum: Angular<D, L>,
@@ -77,7 +80,7 @@ impl<D: Dimension> Node<D> {
         new
     }
 
-    /// Takes the velocity and the mass of one lane of a node, which is all that a contact reads.
+    /// Copies the velocity and the mass of one lane of a node, which is all that a contact reads.
     #[inline(always)]
     pub fn copy_lane<L: Real>(&mut self, node: &Node<D, L>, lane: usize) {
         self.velocity = node.velocity.lane(lane).into();
@@ -87,8 +90,8 @@ impl<D: Dimension> Node<D> {
         }
     }
 
-    /// What it comes to when sweeps have changed its velocity or its shift from `before` to `after`. They know only its own
-    /// inertia. Where that is raised, their impulses turn it by less than they suppose.
+    /// The velocity or the shift that results when sweeps have changed it from `before` to `after`. The sweeps know
+    /// only the body's own inertia. Where that is raised, their impulses turn the node by less than they assume.
     pub fn after_sweeps(&self, before: Motion<D, f32>, after: Spatial<D>) -> Motion<D, f32> {
         let mut after = Motion::from(after);
         let (change, ratio) = (after.angular - before.angular, self.least_inertia * self.greatest_inverse_moment);
@@ -104,7 +107,7 @@ impl<D: Dimension> Node<D> {
         after
     }
 
-    /// 1/kg
+    /// The greatest inverse mass along any axis, in 1/kg.
     pub fn inverse_mass(&self) -> f32 {
         let root = self.linear_root.lane::<D::Vector>(0).greatest();
         root * root
@@ -112,7 +115,7 @@ impl<D: Dimension> Node<D> {
 }
 
 impl<D: Dimension, L: Real> Node<D, L> {
-    /// Immovable and at rest.
+    /// A node that is immovable and at rest.
     #[inline(always)]
     pub fn blank(zero: L, tumbles: bool) -> Self {
         let (still, angular, rotation) = (Motion::zeroed(zero), Columns::repeat(zero), D::Wide::<L>::unturned(zero));
@@ -142,7 +145,7 @@ impl<D: Dimension, L: Real> Node<D, L> {
         }
     }
 
-    /// All that an immovable body needs.
+    /// Loads a body's velocity and rotation, which is all that an immovable body needs.
     #[inline(always)]
     pub fn set_motion(&mut self, lane: usize, body: &Body<D>) {
         self.velocity.set_lane(lane, body.velocity);
@@ -150,7 +153,8 @@ impl<D: Dimension, L: Real> Node<D, L> {
         self.ahead.rotation.set_turn(lane, body.rotation.parts());
     }
 
-    /// Of a movable body, for substeps of `h`. It tumbles if the node does. [`Self::find_inertia`] must follow.
+    /// Loads a movable body, for substeps of `h`. The body must tumble if the node does. [`Self::find_inertia`] must
+    /// follow.
     #[inline(always)]
     pub fn set_body(&mut self, lane: usize, body: &Body<D>, settings: &Settings<D>, h: f32) {
         self.set_motion(lane, body);
@@ -187,7 +191,7 @@ impl<D: Dimension, L: Real> Node<D, L> {
         self.greatest_inverse_moment.set_lane(lane, greatest);
     }
 
-    /// For its rotation and its least inertia as they are now.
+    /// Updates `angular_roots` for the current rotation and least inertia.
     #[inline(always)]
     pub fn find_inertia(&mut self) {
         let one = self.least_inertia.splat(1.0);
@@ -216,22 +220,24 @@ impl<D: Dimension, L: Real> Node<D, L> {
         }
     }
 
-    /// kg m². The inertia at which it rocks no faster than a substep of `h` can follow: ω h = 1.2.
+    /// The inertia, in kg m², at which the node rocks no faster than a substep of `h` can follow: ω h = 1.2.
     #[inline(always)]
     pub fn needed_inertia(&self, h: f32) -> L {
         self.geometric_stiffness * (0.7 * h * h)
     }
 
-    /// The mask of where it has under half of that, so that ω h is over 1.7. At 2 the rocking would grow.
+    /// The mask of where the node has under half the needed inertia, so that ω h is over 1.7. At 2 the rocking would
+    /// grow.
     #[inline(always)]
     pub fn is_too_light(&self, h: f32) -> L {
         let shortfall = self.needed_inertia(h) * self.angular_roots[D::Angular::LEN / 2].length_squared();
         shortfall.splat(2.0).is_below(shortfall)
     }
 
-    /// A light link of a taut chain would rock at ω² = geometric stiffness / I, faster than a substep can follow, and ever
-    /// harder. So it is given the inertia that slows that enough (after Andrews, Teichmann and Kry 2017). It keeps its
-    /// momentum as that rises and its spin as that falls, and so gains energy by neither. `elapsed` seconds have passed.
+    /// A light link of a taut chain would rock at ω² = geometric stiffness / I, faster than a substep can follow, and
+    /// ever harder. So it is given the inertia that slows that enough (after Andrews, Teichmann and Kry 2017). It keeps
+    /// its angular momentum as the inertia rises and its angular velocity as the inertia falls, and so gains energy by
+    /// neither. `elapsed` seconds have passed.
     #[inline(always)]
     pub fn stiffen(&mut self, needed_inertia: L, elapsed: f32) {
         let (before, one) = (self.least_inertia, needed_inertia.splat(1.0));
@@ -250,21 +256,22 @@ impl<D: Dimension, L: Real> Node<D, L> {
         }
     }
 
-    /// Raised inertia holds energy that the body does not show. A chain that snaps taut would hide some there, and get it back in
-    /// the next step, as if from nowhere. So the steady part follows a rise only slowly, and the rest ends with the step.
+    /// Raised inertia holds energy that the body does not show. A chain that snaps taut would hide some there, and get
+    /// it back in the next step, as if from nowhere. So the steady part follows a rise only slowly, and the rest ends
+    /// with the step.
     #[inline(always)]
     pub fn follow_steady_inertia(&mut self, elapsed: f32) {
         let steady = self.steady_inertia.max(self.greatest_inverse_moment.inverse_or_zero());
         self.steady_inertia = (steady * (1.0 + INERTIA_RATE * elapsed)).min(self.least_inertia);
     }
 
-    /// kg, along one of the world's axes. Zero if it cannot move along that.
+    /// The mass along one of the world's axes, in kg. It is zero if the node cannot move along that axis.
     #[inline(always)]
     pub fn mass_along(&self, axis: usize) -> L {
         (self.linear_root[axis] * self.linear_root[axis]).inverse_or_zero()
     }
 
-    /// J, with its raised inertia, as seen from a frame that has this velocity.
+    /// The kinetic energy, in J, with the raised inertia, as seen from a frame that has this velocity.
     #[inline(always)]
     pub fn kinetic_energy(&self, frame: Vector<D, L>) -> L {
         let (velocity, mut twice) = (self.velocity.linear - frame, self.least_inertia.zero());
@@ -278,7 +285,7 @@ impl<D: Dimension, L: Real> Node<D, L> {
         twice * 0.5
     }
 
-    /// An impulse, divided by the square root of its mass matrix.
+    /// An impulse, divided by the square root of the node's mass matrix.
     #[inline(always)]
     pub fn weighted(&self, impulse: &Motion<D, L>) -> BlockVector<D, L::Double> {
         let mut weighted: BlockVector<D, L::Double> = Few::all(self.least_inertia.zero().widened());
@@ -291,7 +298,7 @@ impl<D: Dimension, L: Real> Node<D, L> {
         weighted
     }
 
-    /// Takes a change of velocity that is weighted in the same way, where `mask` holds.
+    /// Applies a change of velocity that is in the coordinates of [`Self::weighted`], where `mask` holds.
     #[inline(always)]
     pub fn accelerate(&mut self, change: &BlockVector<D, L::Double>, mask: L) {
         for i in 0..D::AXES {
@@ -317,7 +324,7 @@ impl<D: Dimension, L: Real> Node<D, L> {
         }
     }
 
-    /// Finds where its velocity leads in `time`.
+    /// Sets `ahead` to where the node's velocity leads in `time`.
     #[inline(always)]
     pub fn look_ahead(&mut self, time: f32) {
         let (spin, mut time) = (self.velocity.angular, self.least_inertia.splat(time));
@@ -334,13 +341,14 @@ impl<D: Dimension, L: Real> Node<D, L> {
         let is_spinning = time.splat(f32::MIN_POSITIVE).is_below(spin.length_squared());
         let mut start = self.now.rotation;
         if self.shift.angular.length_squared().any() {
-            // Only coasting, and turning about the momentum, keep both that and the energy. So those make up the shift.
+            // Only coasting, and rotating about the angular momentum, keep both that and the energy. So those make up
+            // the shift.
             let (shift, axis) = (self.shift.angular, momentum.normalized());
             let delay = shift.dot(spin) * spin.length_squared().inverse_or_zero();
             start = turned::<D, L>(start, (axis * axis.dot(shift - spin * delay)).only_if(is_spinning, shift));
             time += delay;
         }
-        // An impact may give it far more spin than the substeps were chosen for.
+        // An impact may give the node far more spin than the substeps were chosen for.
         let pieces = (spin.length() * time.magnitude() * (1.0 / SUBSTEP_ANGLE) + 0.5).nearest_whole();
         let mut pieces = pieces.max(time.splat(1.0)).min(time.splat(MAX_SUBSTEPS as f32));
         let (mut rotation, piece) = (start, time / pieces);
@@ -351,14 +359,14 @@ impl<D: Dimension, L: Real> Node<D, L> {
         self.ahead.rotation = rotation.only_if(is_spinning, start);
     }
 
-    /// Finds where a steady shift and turn lead.
+    /// Sets `ahead` to where a steady translation and rotation lead.
     #[inline(always)]
     pub fn displace(&mut self, motion: Motion<D, L>) {
         self.ahead.motion = self.now.motion + motion;
         self.ahead.rotation = turned::<D, L>(self.now.rotation, motion.angular);
     }
 
-    /// Goes where it last looked ahead to.
+    /// Moves the node to `ahead`.
     #[inline(always)]
     pub fn advance(&mut self) {
         self.now = self.ahead;
@@ -373,7 +381,7 @@ impl<D: Dimension, L: Real> Node<D, L> {
     }
 }
 
-/// A turn by nothing leaves the rotation exactly as it is.
+/// Rotates by `angle`. A zero angle leaves the rotation exactly as it is.
 #[inline(always)]
 fn turned<D: Dimension, L: Real>(rotation: Turn<D, L>, angle: Angular<D, L>) -> Turn<D, L> {
     let turns = angle.length_squared();

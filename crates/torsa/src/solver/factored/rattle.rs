@@ -1,8 +1,8 @@
 //! Moving the nodes through their substeps, by RATTLE (Andersen 1983).
 //!
-//! Each substep is a kick, the impulses that bring the nodes to where their constraints hold, and the move. The kicks at the
-//! two ends of the step are halves, and the last is followed by the impulses that make the speeds agree. That is symplectic,
-//! so a mechanism keeps its energy, and a contact or a limit that closes can only take some away.
+//! Each substep is a kick, the impulses that bring the nodes to where their constraints hold, and the move. The kicks
+//! at the two ends of the step are halves, and the last is followed by the impulses that make the speeds agree. That is
+//! symplectic, so a mechanism keeps its energy, and a contact or a limit that closes can only take some away.
 
 use super::linkage::Linkage;
 use super::row::Stage;
@@ -12,14 +12,15 @@ use crate::math::Dimension;
 use crate::math::wide::{Columns, Real, Vector, in_lanes};
 use crate::solver::context::Context;
 
-/// A move's impulses are corrected at most this often, for the arcs that anchors follow and for links that are too light.
+/// A move's impulses are corrected at most this often, for the arcs that anchors follow and for links that are too
+/// light.
 const MAX_CORRECTIONS: u32 = 6;
-/// The most of the kinetic energy that the locks may add in a step. To follow an arc of θ they lend θ² / 4 of it, so
-/// this allows for twice the angle that substeps are chosen for.
+/// The largest fraction of the kinetic energy that the locks may add in a step. To follow an arc of θ they lend θ² / 4
+/// of it, so this allows for twice the angle that substeps are chosen for.
 const MAX_WORK_FRACTION: f32 = SUBSTEP_ANGLE * SUBSTEP_ANGLE;
 
 impl<D: Dimension, L: Real> Linkage<D, L> {
-    /// Sets each row's guess, and has the locks say what they want.
+    /// Sets each row's guessed impulse, and the laws of the locks and the sway rows.
     pub(super) fn ask_locks(&mut self, stage: Stage) {
         let Self { zero, joints, errors, system, .. } = self;
         system.guess_impulses(stage);
@@ -49,13 +50,13 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         Stage::Move { span: self.span }
     }
 
-    /// The same for the end of the step.
+    /// Lets the forces act for the end of the step, and returns its stage.
     pub(super) fn kick_last(&mut self) -> Stage {
         self.kick_for(self.last_kick);
         Stage::Settle { span: self.span + self.last_kick, extra: self.last_kick }
     }
 
-    /// `time` is a whole number of half substeps.
+    /// Lets the forces act for `time`, which is a whole number of half substeps.
     fn kick_for(&mut self, time: f32) {
         let halves = (2.0 * time / self.scales.h) as u32;
         in_lanes!(self.zero, {
@@ -67,8 +68,8 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         });
     }
 
-    /// Finds the impulses of the move, until the joints hold where it leads. `solve` finds them, for the arcs as they are
-    /// known so far, where its mask holds.
+    /// Finds the impulses of the move, until the joints hold where it leads. `solve` finds them, for the arcs as they
+    /// are known so far, where its mask holds.
     pub(super) fn converge(&mut self, context: &Context<D>, mut solve: impl FnMut(&mut Self, L)) {
         let (zero, touch_distance) = (self.zero, self.zero.splat(self.scales.touch_distance()));
         let (mut miss, mut is_open) = (zero.splat(f32::INFINITY), zero.splat(1.0));
@@ -86,8 +87,8 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
                 break;
             }
         }
-        // Where a chain comes straight within this substep, its arcs bend so sharply that impulses which follow them do work.
-        // So the move follows the tangents, which does none, and a recovery closes the joints.
+        // Where a chain comes straight within this substep, its arcs bend so sharply that impulses which follow them do
+        // work. So the move follows the tangents, which does none, and a recovery closes the joints.
         let gains_energy = self.gains_energy();
         if gains_energy.any() {
             for (error, row) in self.errors.iter_mut().zip(&mut self.system.rows) {
@@ -114,7 +115,8 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         })
     }
 
-    /// That of what it hangs from, or else of its centre of mass. A chain on a lorry is so judged as one at rest is.
+    /// The velocity of what the set hangs from, or else of its centre of mass. So a chain on a lorry is judged as one
+    /// at rest is.
     #[inline(always)]
     fn frame_velocity(&self) -> Vector<D, L> {
         if let Some(anchor) = self.nodes.get(self.movable + 1) {
@@ -132,8 +134,8 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         velocity
     }
 
-    /// Finds where the velocities lead, and has the joints allow for those arcs where `mask` holds. Returns the most that the
-    /// move would add to a joint's error.
+    /// Finds where the velocities lead, and corrects the joints' biases for those arcs where `mask` holds. Returns the
+    /// most that the move would add to a joint's error.
     fn aim(&mut self, context: &Context<D>, mask: L) -> L {
         in_lanes!(mask, {
             for node in &mut self.nodes {
@@ -148,7 +150,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         })
     }
 
-    /// Finds their errors ahead.
+    /// Measures the joints' errors after the move that is being tried.
     pub(super) fn measure_joints(&mut self, context: &Context<D>) {
         in_lanes!(self.zero, {
             for joint in &mut self.joints {
@@ -157,8 +159,8 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         });
     }
 
-    /// Finds the geometric stiffness that the impulses give. Returns the part of `mask` where the move must be solved again,
-    /// since a chain has been pulled taut all at once.
+    /// Finds the geometric stiffness that the impulses give. Returns the part of `mask` where the move must be solved
+    /// again, since a chain has been pulled taut all at once.
     fn stiffen_light_links(&mut self, mask: L) -> L {
         let (stage, h) = (self.move_stage(), self.scales.h);
         let Self { zero, nodes, joints, system, .. } = self;
@@ -207,7 +209,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         self.elapsed += h;
     }
 
-    /// Takes the impulses that were found for a stage as the rows' forces.
+    /// Stores the impulses that were found for a stage as the rows' forces.
     pub(super) fn note_forces(&mut self, stage: Stage) {
         self.system.note_forces(stage);
         in_lanes!(self.zero, {
@@ -222,7 +224,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         });
     }
 
-    /// Counts the impulses of a substep or a bounce.
+    /// Adds the impulses of a substep or a bounce to the joints' totals.
     pub(super) fn count_impulses(&mut self, context: &Context<D>) {
         in_lanes!(self.zero, {
             for joint in &mut self.joints {
@@ -231,7 +233,7 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         });
     }
 
-    /// Takes up where the nodes have come to.
+    /// Updates the joints' errors and Jacobians for the nodes' new poses.
     pub(super) fn place_joints(&mut self, context: &Context<D>) {
         in_lanes!(self.zero, {
             for joint in &mut self.joints {

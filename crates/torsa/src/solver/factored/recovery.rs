@@ -1,4 +1,5 @@
-//! Undoing overlap and joint error by moving the bodies, which leaves them no speed. Substeps only keep those from growing.
+//! Undoing overlap and joint error by moving the bodies, which leaves them no speed. Substeps only keep those from
+//! growing.
 //!
 //! The displacement is solved for as a velocity that lasts one second.
 
@@ -8,13 +9,14 @@ use crate::math::Dimension;
 use crate::math::wide::{Columns, Motion, Real, in_lanes};
 use crate::solver::context::Context;
 
-/// In touch distances. Less overlap or joint error than this is left as it is.
+/// Overlap or joint error under this many touch distances is left as it is.
 pub const SLOP: f32 = 0.25;
-/// The same for the joints of a set that has a loop. Their locks may repeat each other only while they are met, and otherwise brake it.
+/// The slop for the joints of a set that has a loop. Their locks may be redundant only while they are met, and
+/// otherwise brake the loop.
 const LOOP_SLOP: f32 = 0.005;
 
 impl<D: Dimension, L: Real> Linkage<D, L> {
-    /// m. The worst that a lock or a limit is broken by ahead.
+    /// The worst violation of a lock or a limit after the move that is being tried, in m.
     fn violation(&self) -> L {
         in_lanes!(self.zero, {
             let mut worst = self.zero;
@@ -25,8 +27,8 @@ impl<D: Dimension, L: Real> Linkage<D, L> {
         })
     }
 
-    /// Ends the preparation of a step. Where a joint is open, or `is_overlapping` holds, `solve` is given that mask and finds
-    /// the displacement. Returns the fraction of it that was made, if there was any.
+    /// Ends the preparation of a step. Where a joint is open, or `is_overlapping` holds, `solve` is given that mask and
+    /// finds the displacement. Returns the fraction of it that was made, if there was any.
     pub(super) fn recover(
         &mut self,
         context: &Context<D>,

@@ -1,4 +1,5 @@
-//! The rows of a node's [`Resistance`]: one for each degree of freedom in a fluid, and as many again for ground friction.
+//! The rows of a node's [`Resistance`]: one for each degree of freedom in a fluid, and as many again for ground
+//! friction.
 
 use std::ops::Range;
 
@@ -19,12 +20,12 @@ pub struct FactoredResistance<D: Dimension> {
     friction_rows: Range<usize>,
     first_velocity: Spatial<D>,
     max_extent: f32,
-    /// What is left of its speed through the fluid.
+    /// The fraction of the step's first speed through the fluid that is left.
     speed_fraction: f32,
 }
 
 impl<D: Dimension> FactoredResistance<D> {
-    /// Adds its rows. `nodes` are its own and one that is immovable.
+    /// Makes a resistance, and appends its rows to `rows`. `ends` are an immovable node and the body's own.
     pub fn new(
         (id, body): (BodyId, &Body<D>),
         law: &Resistance<D>,
@@ -62,7 +63,7 @@ impl<D: Dimension> FactoredResistance<D> {
         }
     }
 
-    /// Once its node has been advanced.
+    /// Updates the speed fraction, once the node has been advanced.
     pub fn advance(&mut self, nodes: &[Node<D>]) {
         let [now, first] = [nodes[self.node].velocity.lane(0), self.first_velocity]
             .map(|it| self.law.speed_squared(it, self.max_extent));
@@ -97,7 +98,7 @@ impl<D: Dimension> FactoredResistance<D> {
         }
     }
 
-    /// What ground friction gave in the last substep, if it has any.
+    /// The load that ground friction, if any, put on the body in the last substep.
     pub fn friction(&self, rows: &[Row<D>]) -> Option<(BodyId, Spatial<D>)> {
         let rows = &rows[self.friction_rows.clone()];
         (!rows.is_empty()).then(|| (self.id, Spatial::from_fn(|i| rows[i].force)))

@@ -10,22 +10,23 @@ use crate::math::{Dimension, Few, Linear, Spatial};
 /// What a row's impulse may be.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Bound {
-    /// Anything.
+    /// The impulse is unbounded.
     None,
     Between(f64, f64),
-    /// With those of the rows after it, `rows` in all, a vector no longer than `radius`.
+    /// The impulses of `rows` rows, from this one on, form a vector no longer than `radius`.
     Ball {
         rows: u8,
         radius: f64,
     },
-    /// The same, with a radius of `coefficient` times the impulses of `normals` rows from `first_normal` on.
+    /// Like `Ball`, with a radius of `coefficient` times the sum of the impulses of `normals` rows from `first_normal`
+    /// on.
     Friction {
         rows: u8,
         normals: u8,
         first_normal: u32,
         coefficient: f32,
     },
-    /// That of an earlier row.
+    /// The row is covered by the `Ball` or `Friction` bound of an earlier row.
     Shared,
 }
 
@@ -33,14 +34,14 @@ impl Bound {
     pub const PUSHES: Self = Self::Between(0.0, f64::INFINITY);
     pub const PULLS: Self = Self::Between(f64::NEG_INFINITY, 0.0);
 
-    /// The rows whose impulses its radius follows, and the coefficient.
+    /// The normal rows whose impulses the bound's radius follows, and the friction coefficient.
     #[inline(always)]
     pub fn normals(&self) -> (Range<usize>, f64) {
         let Self::Friction { normals, first_normal, coefficient, .. } = *self else { return (0..0, 0.0) };
         (first_normal as usize..first_normal as usize + usize::from(normals), coefficient.into())
     }
 
-    /// How many rows it bounds.
+    /// How many rows the bound covers.
     #[inline(always)]
     pub fn rows(&self) -> usize {
         match *self {
@@ -50,33 +51,33 @@ impl Bound {
     }
 }
 
-/// Its impulse is `preload` - `stiffness` (speed + `bias`), as far as its bound allows. Rows in lanes have no bounds.
+/// A row's impulse is `preload` - `stiffness` (speed + `bias`), clamped to its bound. Rows in lanes have no bounds.
 pub struct Row<D: Dimension, L: Real = f32> {
     pub nodes: [u32; 2],
-    /// The block of the matrix that couples them.
+    /// The block of the matrix that couples the two nodes.
     pub(super) block: Option<u32>,
-    /// Its speed is the sum of each times its node's velocity.
+    /// The row's speed is the sum of each part of this times its node's velocity.
     pub jacobian: [Motion<D, L>; 2],
     pub bias: L,
-    /// kg or kg m²
+    /// The impulse for each unit of speed, in kg or kg m².
     pub stiffness: L::Double,
     pub preload: L::Double,
     pub bound: Bound,
     /// A speed that is too small to matter.
     pub tolerance: f32,
-    /// As the last solve left it.
+    /// The speed as the last solve left it.
     pub speed: L,
-    /// A guess before a solve, and the answer after it.
+    /// The impulse: a guess before a solve, and the answer after it.
     pub impulse: L::Double,
     /// The impulse that the nodes' velocities already hold.
     pub applied: L::Double,
-    /// N or N m, in the last substep.
+    /// The force in the last substep, in N or N m.
     pub force: L,
     /// The speed that a unit impulse gives.
     pub inverse_mass: L::Double,
-    /// Whether it is a joint's lock.
+    /// Whether the row is a joint's lock.
     pub(super) is_lock: bool,
-    /// Whether it is the limit of a joint's swing.
+    /// Whether the row is the limit of a joint's swing.
     pub(super) is_cone: bool,
     /// The Jacobian, in coordinates in which every node has unit mass.
     pub(super) weighted: [BlockVector<D, L::Double>; 2],
@@ -86,14 +87,14 @@ pub struct Row<D: Dimension, L: Real = f32> {
 /// A row's part in the linear system that is being solved.
 #[derive(Clone, Copy)]
 pub(super) struct State<N> {
-    /// When the solve began, and after its last iteration.
+    /// The row's speed when the solve began, and after the solve's last iteration.
     pub first_speed: N,
     pub speed: N,
     /// The impulse is `base` - `slope` (speed + bias), and what `slide` adds.
     pub base: N,
     pub slope: N,
     pub slide: Option<Slide>,
-    /// Of a row with a bound: 1 / (1 + stiffness × inverse mass).
+    /// For a row with a bound, this is 1 / (1 + stiffness × inverse mass).
     pub give: f64,
     /// Working memory of `smoothing.rs`.
     pub last: [f64; 2],
@@ -102,7 +103,7 @@ pub(super) struct State<N> {
 /// The rows of a sliding ball add `load_ratio` × its load - `extra_slope` × its speed, all along its direction.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Slide {
-    /// This row's component.
+    /// This row's component of the sliding direction.
     pub direction: f64,
     pub extra_slope: f64,
     pub load_ratio: f64,
@@ -141,7 +142,7 @@ impl<D: Dimension, L: Real> Row<D, L> {
         }
     }
 
-    /// Takes up a new Jacobian, or new masses.
+    /// Updates the weighted Jacobian and the inverse mass, for a new Jacobian or new masses.
     #[inline(always)]
     pub(super) fn weigh(&mut self, nodes: &[Node<D, L>]) {
         for side in 0..2 {
@@ -150,7 +151,7 @@ impl<D: Dimension, L: Real> Row<D, L> {
         self.inverse_mass = coupling::<D, _>(&self.weighted, &self.weighted);
     }
 
-    /// Rows that repeat each other must agree on their speeds far more closely than `f32` would have them.
+    /// The row's speed, in `f64`. Redundant rows must agree on their speeds far more closely than `f32` allows.
     #[inline(always)]
     pub(super) fn speed_at(&self, nodes: &[Node<D, L>]) -> L::Double {
         let mut parts = [self.impulse; 2];
@@ -187,16 +188,18 @@ impl<D: Dimension, L: Real> Row<D, L> {
         sum
     }
 
-    /// Along `direction`, at an arm from each node's centre of mass.
+    /// Sets the Jacobian to act along `direction`, at an arm from each node's centre of mass.
     #[inline(always)]
     pub(super) fn act_along(&mut self, direction: Vector<D, L>, arms: [Vector<D, L>; 2]) {
         self.jacobian = [Motion::acting_at(arms[0], -direction), Motion::acting_at(arms[1], direction)];
     }
 
-    /// Takes part in the next solve as a rigid row, which gives way only by the difference from its guess over `stiffness`.
+    /// Makes the row rigid for the next solve. It gives way only by its impulse's difference from the guess, over
+    /// `stiffness`.
     #[inline(always)]
     pub fn ask_rigid(&mut self, bias: L, mut stiffness: L::Double, bound: Bound) {
-        /// In times its own mass. Beside a stiffer row, rounding would take the mass of a light node out of the matrix.
+        /// The largest stiffness, as a multiple of the row's own mass. Beside a stiffer row, rounding would take the
+        /// mass of a light node out of the matrix.
         const MAX_STIFFNESS: f64 = 1e11;
         let (most, ratio) = (stiffness.splat(MAX_STIFFNESS), stiffness * self.inverse_mass);
         if most.any_below(ratio) {
@@ -210,7 +213,7 @@ impl<D: Dimension, L: Real> Row<D, L> {
         (self.preload, self.bias, self.stiffness, self.bound) = (preload, bias, stiffness, bound);
     }
 
-    /// Has it follow its law. Returns whether that changes the matrix.
+    /// Makes the row follow its law, unclamped. Returns whether that changes the matrix.
     #[inline(always)]
     pub(super) fn set_free(&mut self) -> bool {
         let was_sliding = self.state.slide.take().is_some();
@@ -221,13 +224,13 @@ impl<D: Dimension, L: Real> Row<D, L> {
 }
 
 impl<D: Dimension> Row<D> {
-    /// One node's part of its Jacobian.
+    /// One node's part of the Jacobian.
     #[inline(always)]
     pub(super) fn part(&self, side: usize) -> Spatial<D> {
         self.jacobian[side].lane(0)
     }
 
-    /// How far the shifts of this substep's bounces have moved it.
+    /// How far the shifts of this substep's bounces have moved the row's coordinate.
     #[inline(always)]
     pub(super) fn shift_at(&self, nodes: &[Node<D>]) -> f32 {
         (0..2).map(|side| self.jacobian[side].dot(&nodes[self.nodes[side] as usize].shift)).sum()
@@ -243,7 +246,7 @@ impl<D: Dimension> Row<D> {
         self.jacobian = [-axis, axis].map(|axis| Spatial::new(D::Vector::ZERO, axis).into());
     }
 
-    /// Takes no part in the next solve.
+    /// Holds the impulse at what has been applied, so that the row takes no part in the next solve.
     #[inline(always)]
     pub fn hold(&mut self) {
         self.impulse = self.applied;
@@ -261,8 +264,8 @@ pub(super) fn coupling<D: Dimension, N: Number>(a: &[BlockVector<D, N>; 2], b: &
 pub enum Stage {
     /// The velocities that carry the bodies through a substep, after the forces have acted for `span` seconds.
     Move { span: f32 },
-    /// The velocities at the end of the step. It goes on with the impulses of the last move, for `extra` seconds more, and
-    /// so for `span` in all.
+    /// The velocities at the end of the step. This stage goes on with the impulses of the last move, for `extra`
+    /// seconds more, and so for `span` in all.
     Settle { span: f32, extra: f32 },
     /// The impulses of a bounce.
     Impact,
@@ -271,7 +274,7 @@ pub enum Stage {
 }
 
 impl Stage {
-    /// s. How long the forces act for.
+    /// The time for which the forces act, in s.
     #[inline(always)]
     pub fn span(self) -> f32 {
         match self {

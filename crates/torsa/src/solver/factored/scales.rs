@@ -7,30 +7,30 @@ use crate::math::wide::Real;
 use crate::math::{Dimension, Linear, Spatial, Tensor, invert_or_zero};
 use crate::model::{Body, Settings};
 
-/// In touch distances. A move may add less than this to a joint's error. A smaller separation counts as none, or rounding would
-/// have the corners of a face take turns to bear.
+/// The error that a move may add to a joint, in touch distances. A smaller separation at a contact counts as zero, or
+/// rounding would make the corners of a face take turns to bear its load.
 pub const NEGLIGIBLE_ERROR: f32 = 0.02;
-/// m/s or rad/s. A row that is off by less is left so.
+/// A row whose speed is off by less than this, in m/s or rad/s, is left as it is.
 const SPEED_TOLERANCE: f32 = 2e-4;
 
-/// How stiff a rigid row is, in times the mass of its island. Where rows ask for more than the bodies can do, the weaker yield.
+/// The stiffness of a rigid row, as a multiple of the mass of its island. Where rows conflict, the weaker ones yield.
 #[derive(Clone, Copy)]
 pub enum Rigidity {
     Motor = 30,
     Contact = 1_000,
-    /// Of a joint's lock or limit, or of a contact while it bounces.
+    /// The rigidity of a joint's lock or limit, or of a contact while it bounces.
     Joint = 10_000,
 }
 
 #[derive(Clone, Copy, Default)]
 pub struct Scales {
-    /// s, of a substep.
+    /// The length of a substep, in s.
     pub h: f32,
-    /// m
+    /// The world's units of length in a metre.
     pub length_unit: f32,
-    /// kg and kg m², of the whole island about any of its bodies, roughly.
+    /// The island's mass, in kg, and roughly its inertia about any of its bodies, in kg m².
     masses: [f64; 2],
-    /// N s. The most that one point of a contact gives in a substep.
+    /// The largest impulse that one point of a contact gives in a substep, in N s.
     pub crushing_impulse: f64,
 }
 
@@ -47,20 +47,20 @@ impl Scales {
         let (mut own_mass, mut inertia, mut reach) = (0.0, 0.0, 0f32);
         for body in bodies {
             own_mass += body.mass();
-            // This is within a factor of three of its least moment, which is a cheaper thing to find than its greatest.
+            // This is within a factor of three of the body's least moment, which is cheaper to find than its greatest.
             inertia += invert_or_zero(body.design.mass.inverse_inertia.trace()) * D::Angular::LEN as f32;
             reach = reach.max((body.center - origin).length() + body.design.max_extent);
         }
-        // A wheel that cannot be shifted has an inertia and no mass.
+        // A wheel whose translation is locked has an inertia and no mass.
         let least_reach = if own_mass > 0.0 { f32::INFINITY } else { reach.max(TOUCH_DISTANCE * settings.length_unit) };
         let mass = f64::from(mass.max(own_mass).max(inertia / least_reach / least_reach));
         let masses = [mass, f64::from(inertia) + mass * f64::from(reach) * f64::from(reach)];
         Self { h, length_unit: settings.length_unit, masses, crushing_impulse: f64::INFINITY }
     }
 
-    /// A kinematic body may squeeze the island against something immovable. Rigid contacts then have no answer, or one that
-    /// shoots bodies out at any speed, so their impulses are bounded: to what pushes all of it out as fast as any overlap, after a
-    /// bounce.
+    /// A kinematic body may squeeze the island against something immovable. Rigid contacts then have no answer, or one
+    /// that shoots bodies out at any speed, so their impulses are bounded: to what pushes the whole island out as fast
+    /// as any overlap, after a bounce.
     pub fn allow_for_crushing<D: Dimension, L: Real>(
         &mut self,
         immovables: &[Node<D, L>],
@@ -78,9 +78,9 @@ impl Scales {
         f64::from(rigidity as u32) * self.masses[usize::from(is_angular)]
     }
 
-    /// Of the locks of a set that is so many links long. A truss bears its load through levers, and feels a fraction of their
-    /// stiffness that falls with the cube of its length. A short linkage must not have more: where its locks repeat each other,
-    /// as those of coupled cranks do, they never quite agree, and would brake it.
+    /// The stiffness of the locks of a set that is `links` long. A truss bears its load through levers, and feels a
+    /// fraction of the locks' stiffness that falls with the cube of its length. A short linkage must not be stiffer:
+    /// where its locks are redundant, as those of coupled cranks are, they never quite agree, and would brake it.
     pub fn lock_stiffness(&self, links: u32, is_angular: bool) -> f64 {
         const SHORT_LINKAGE: f64 = 6.0;
         let ratio = f64::from(links).max(SHORT_LINKAGE) / SHORT_LINKAGE;
@@ -92,7 +92,7 @@ impl Scales {
         SPEED_TOLERANCE * if is_angular { 1.0 } else { self.length_unit }
     }
 
-    /// m
+    /// The touch distance, in m.
     #[inline(always)]
     pub fn touch_distance(&self) -> f32 {
         TOUCH_DISTANCE * self.length_unit

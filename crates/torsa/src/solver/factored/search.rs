@@ -1,7 +1,7 @@
 //! The course of one search for the impulses: the active set, and where that will not settle, smoothing.
 //!
-//! A search only gives the rows linear laws and looks at what a linear solve made of them. So several searches can share each
-//! such solve, one in each lane.
+//! A search only gives the rows linear laws and looks at what a linear solve made of them. So several searches can
+//! share each such solve, one in each lane.
 
 use super::node::Node;
 use super::row::{Bound, Row};
@@ -11,29 +11,30 @@ use crate::base::SimdWidth;
 use crate::math::Dimension;
 use crate::math::sparse::Pattern;
 
-/// An active set that has not settled after so many iterations is likely to cycle, and smoothing is quicker.
-/// Freeing one row at a time would settle more of them, but leaves tiny stacks and pressed queues with lopsided loads that topple them.
+/// An active set that has not settled after this many iterations is likely to cycle, and smoothing is quicker. Freeing
+/// one row at a time would settle more of them, but leaves tiny stacks and pressed queues with lopsided loads that
+/// topple them.
 const MAX_ITERATIONS: u32 = 8;
 
 /// What the coming linear solve is for.
 #[derive(Clone, Copy)]
 pub enum Search {
-    /// This iteration of the active set, from 1.
+    /// An iteration of the active set, numbered from 1.
     ActiveSet(u32),
     /// A try with the rounded laws, at the τ that the last search ended with.
     Resumed(f64),
-    /// The speeds at which smoothing starts.
+    /// The solve for the speeds at which smoothing starts.
     Start,
     Smoothing(Smoothing),
-    /// A retreat tries none of the bounded impulses and then all, and keeps the slope of the energy at none.
+    /// A retreat tries none of the bounded impulses and then all of them. This holds the slope of the energy at none.
     Retreat(Option<f64>),
-    /// The impulses of the rows that have no bound, once a retreat has chosen the others'.
+    /// The solve for the rows that have no bound, once a retreat has chosen the other rows' impulses.
     Last,
-    /// Nothing: the active set has settled.
+    /// No solve follows: the active set has settled.
     Settled,
-    /// Nothing: smoothing has converged, at this τ.
+    /// No solve follows: smoothing has converged, at this τ.
     Smoothed(f64),
-    /// Nothing: it has not.
+    /// No solve follows: smoothing did not converge, and the search has retreated.
     Retreated,
 }
 
@@ -62,7 +63,7 @@ impl<D: Dimension> System<D> {
         self.search = self.last_smoothing.map_or(Search::ActiveSet(1), Search::Resumed);
     }
 
-    /// After a linear solve, returns whether it needs another. If not, the laws stay as they are.
+    /// Takes up a linear solve, and returns whether the search needs another. If not, the laws stay as they are.
     pub(super) fn continue_search(&mut self, revise: &mut impl FnMut(&mut [Row<D>]) -> bool) -> bool {
         self.search = match self.search {
             Search::ActiveSet(iteration) => self.iterate(iteration, revise),
@@ -112,7 +113,7 @@ impl<D: Dimension> System<D> {
         is_revised
     }
 
-    /// Has each row that has a bound give a fixed impulse.
+    /// Fixes the impulse of each row that has a bound.
     pub(super) fn prescribe(&mut self, impulse_of: impl Fn(&Row<D>) -> f64) {
         for row in self.rows[self.first_bounded..].iter_mut().filter(|row| row.bound != Bound::None) {
             self.is_factored &= !row.saturate(impulse_of(row));

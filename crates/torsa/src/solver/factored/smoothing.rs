@@ -1,14 +1,16 @@
 //! The impulses of a system whose active set will not settle, by smoothing (Chen and Harker 1993; Kanzow 1996).
 //!
-//! The corner of each clamp is rounded off, so that a row's room λ and its slack u have λ u = τ and not λ u = 0. Every row then
-//! feels its bound coming, and Newton's method converges however many change their state. τ shrinks as fast as the rows follow.
+//! The corner of each clamp is rounded off, so that a row's room λ and its slack u have λ u = τ and not λ u = 0. Every
+//! row then feels its bound coming, and Newton's method converges however many change their state. τ shrinks as fast as
+//! the rows follow.
 //!
-//! What has cycled once mostly does so again. So the next search of the step first tries the rounded laws at the τ that this one
-//! ended with, which takes one linear solve.
+//! What has cycled once mostly does so again. So the next search of the step first tries the rounded laws at the τ that
+//! this one ended with, which takes one linear solve.
 //!
-//! Friction that feeds its own load can lead Newton's method astray (Painlevé 1895). Once a step has stalled, each ball takes its
-//! radius from the load of the iteration before. Half way through it keeps the radius that it has come to, which makes the
-//! problem convex. Such friction is too strong or too weak for its load, but it does no work.
+//! Friction that feeds its own load can lead Newton's method astray (Painlevé 1895). Once a step has stalled, each ball
+//! bound takes its radius from the load of the iteration before. From half way through the iterations it keeps the
+//! radius that it has come to, which makes the problem convex. Such friction is too strong or too weak for its load,
+//! but it does no work.
 
 use std::ops::Range;
 
@@ -22,12 +24,12 @@ use crate::math::Dimension;
 
 /// Bounds the cost of one search.
 const MAX_SMOOTH_ITERATIONS: u32 = 40;
-/// The most that τ shrinks to in an iteration.
+/// The smallest fraction of itself that τ shrinks to in an iteration.
 const SHRINK_FRACTION: f64 = 0.1;
-/// After a step that stalls, τ is at least this fraction of the miss. Far from corners that are sharper, Newton's method
-/// would leap from one side of them to the other for good.
+/// After a step that stalls, τ is at least this fraction of the miss. Far from sharper corners, Newton's method would
+/// leap from one side of them to the other for ever.
 const STALLED_FRACTION: f64 = 1e-3;
-/// A step that leaves the rows further from their laws is halved up to so many times.
+/// A step that leaves the rows further from their laws is halved up to this many times.
 const MAX_HALVINGS: u32 = 3;
 
 /// How far smoothing has come.
@@ -37,15 +39,15 @@ pub struct Smoothing {
     has_stalled: bool,
     /// Whether τ has just been shrunk as far as it may be.
     has_shrunk: bool,
-    /// J. τ, and the mean miss before this iteration.
+    /// The product τ, and the mean miss before this iteration, both in J.
     product: f64,
     last_miss: f64,
 }
 
-/// max(x, 0) and max(-x, 0), rounded off so that their product is `product`.
+/// Returns max(x, 0) and max(-x, 0), rounded off so that their product is `product`.
 #[inline(always)]
 fn ramps(x: f64, product: f64) -> [f64; 2] {
-    /// Keeps both positive, and the products of their inverses finite.
+    /// Keeps both ramps positive, and the products of their inverses finite.
     const LEAST_PRODUCT: f64 = 1e-200;
     let product = product + LEAST_PRODUCT;
     let greater = 0.5 * (x.abs() + (x * x + 4.0 * product).sqrt());
@@ -69,7 +71,7 @@ impl RoundedBall {
 }
 
 impl<D: Dimension> Row<D> {
-    /// Its nearer bound, which way is inside from there, and how far its trial impulse is inside and outside.
+    /// The row's nearer bound, which way is inside from there, and how far the trial impulse is inside and outside.
     #[inline(always)]
     fn rounded_clamp(&self, [low, high]: [f64; 2], smoothing: f64) -> (f64, f64, [f64; 2]) {
         let trial = self.trial();
@@ -77,7 +79,7 @@ impl<D: Dimension> Row<D> {
         (bound, inward, ramps(inward * (trial - bound), smoothing * self.weight()))
     }
 
-    /// Its range, unless that leaves it no choice.
+    /// The row's range of impulses, or `None` if that leaves it no choice.
     #[inline(always)]
     fn range(&self) -> Option<[f64; 2]> {
         let Bound::Between(low, high) = self.bound else { return None };
@@ -109,7 +111,7 @@ impl<D: Dimension> System<D> {
         self.start_smoothing()
     }
 
-    /// For a search that is to be resumed. Rows whose bounds leave them no choice keep their laws.
+    /// Rounds off the laws for a search that is to be resumed. Rows whose bounds leave them no choice keep their laws.
     pub(super) fn round_laws(&mut self, product: f64) {
         self.mean_miss::<true>(product);
     }
@@ -162,7 +164,7 @@ impl<D: Dimension> System<D> {
         }
     }
 
-    /// Has each friction follow its load again.
+    /// Makes each friction follow its load again.
     pub(super) fn release_radii(&mut self) {
         self.frictions.drain(..).for_each(|(index, bound)| self.rows[index].bound = bound);
     }
@@ -175,8 +177,8 @@ impl<D: Dimension> System<D> {
         RoundedBall { trial, length, radius, ramps: ramps(length - radius, smoothing * weight) }
     }
 
-    /// J. How far the impulses are from their rounded clamps: the mean of each miss squared over its weight. With `LINEARIZES`
-    /// each row is also given the tangent of its rounded law.
+    /// How far the impulses are from their rounded clamps, in J: the mean of each miss squared over its weight. With
+    /// `LINEARIZES` each row is also given the tangent of its rounded law.
     fn mean_miss<const LINEARIZES: bool>(&mut self, smoothing: f64) -> f64 {
         let (mut sum, mut count) = (0.0, f64::MIN_POSITIVE);
         self.is_factored &= !LINEARIZES;
@@ -220,7 +222,7 @@ impl<D: Dimension> System<D> {
         let slope_along = slope_across * inside * inverse_reach * (1.0 + length * inverse_sum);
         let across = slope_across * give / (outside * inverse_reach + slope_across * give);
         let scale = (outside * inverse_reach + slope_across * outward + slope_along * give).recip();
-        // How the impulse follows the radius.
+        // The gain is the derivative of the impulse by the radius.
         let gain = length * inverse_reach * outside * inverse_reach * (1.0 + radius * inverse_sum) * scale;
         let magnitude = slope_across * outward * length * scale - if coefficient > 0.0 { gain * radius } else { 0.0 };
         let direction = if length > 0.0 { trial / length } else { DVec3::X };
@@ -251,8 +253,9 @@ impl<D: Dimension> System<D> {
         miss
     }
 
-    /// Where rows oppose each other, smoothing leaves a stress of √(τ stiffness) in them, which falls as τ does. So there is none
-    /// to speak of if the last iteration, which shrank τ, has left the sum of the impulses nearly as it was.
+    /// Where rows oppose each other, smoothing leaves a stress of √(τ stiffness) in them, which falls as τ does. So
+    /// there is none to speak of if the last iteration, which shrank τ, has left the sum of the impulses nearly as it
+    /// was.
     fn is_unstressed(&self) -> bool {
         let ranged = || self.rows[self.first_bounded..].iter().filter(|row| row.range().is_some());
         let change = ranged().map(|row| row.impulse.abs() - row.state.last[0].abs()).sum::<f64>().abs();
@@ -260,7 +263,8 @@ impl<D: Dimension> System<D> {
             || ranged().any(|row| change <= SLIDING_TOLERANCE * row.impulse.abs() || row.is_negligible(change))
     }
 
-    /// What is left of the impulse of a row that is clear would count as a touch.
+    /// Clamps the rows whose trial impulses are out of bounds. What smoothing leaves in an open contact would count as
+    /// a touch.
     pub(super) fn clear_open_rows(&mut self) {
         for row in &mut self.rows[self.first_bounded..] {
             if let Some([low, high]) = row.range().filter(|range| !(range[0]..range[1]).contains(&row.trial())) {
@@ -269,8 +273,9 @@ impl<D: Dimension> System<D> {
         }
     }
 
-    /// Ends a search that has not converged, whose impulses may be far too great. The bounded rows are given the fraction of
-    /// their clamped impulses that leaves the least energy, and the others are solved for. That is never worse than none.
+    /// Ends a search that has not converged, whose impulses may be far too great. The bounded rows are given the
+    /// fraction of their clamped impulses that leaves the least energy, and the others are solved for. That is never
+    /// worse than none.
     fn begin_retreat(&mut self) -> Search {
         for index in self.first_bounded..self.rows.len() {
             let row = &mut self.rows[index];

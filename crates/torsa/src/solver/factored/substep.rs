@@ -6,11 +6,11 @@ use crate::math::Dimension;
 use crate::model::worst_overloads;
 use crate::solver::context::Context;
 
-/// Joints break in at most so many waves in one solve.
+/// Joints break in at most this many waves in one solve.
 const MAX_BREAKING_WAVES: u32 = 4;
 
 impl<D: Dimension> Others<D> {
-    /// Sets each row's guess, and has it say what it wants. The contacts of a bounce are left to the caller.
+    /// Sets each row's guessed impulse and its law. The contacts of a bounce are left to the caller.
     pub(super) fn ask(&self, linkage: &mut Linkage<D>, context: &Context<D>, stage: Stage) {
         linkage.ask_locks(stage);
         let Linkage { nodes, joints, errors, system, scales, .. } = linkage;
@@ -25,7 +25,8 @@ impl<D: Dimension> Others<D> {
         }
     }
 
-    /// A joint that the impulses overload is taken out, and they are found again, so that it takes nothing of the impact.
+    /// Finds and applies the impulses. A joint that they overload is taken out, and they are found again, so that the
+    /// joint absorbs none of the impact.
     pub(super) fn solve(&self, linkage: &mut Linkage<D>, context: &Context<D>, stage: Stage) {
         let work = linkage.system.lock_work;
         self.solve_unbroken(linkage, context, stage);
@@ -42,12 +43,12 @@ impl<D: Dimension> Others<D> {
             breaking.into_iter().for_each(|index| joints[index].break_off(context, errors, &mut system.rows));
             system.guess_states();
             self.solve_unbroken(linkage, context, stage);
-            // To take an impulse back is no work.
+            // Taking an impulse back does not count as work.
             linkage.system.lock_work = work;
         }
     }
 
-    /// Finds the impulses, and applies them, whatever they do to the joints.
+    /// Finds and applies the impulses, without breaking any joint.
     pub(super) fn solve_unbroken(&self, linkage: &mut Linkage<D>, context: &Context<D>, stage: Stage) {
         let pattern = linkage.pattern(context);
         linkage.system.solve(&mut linkage.nodes, pattern, context.settings.simd_width, |rows| {
@@ -64,7 +65,7 @@ impl<D: Dimension> Others<D> {
 }
 
 impl<D: Dimension> FactoredIsland<D> {
-    /// The whole step of an island that has no swept constraints.
+    /// Takes the whole step of an island that has no swept constraints.
     pub fn step_alone(&mut self, context: &Context<D>, substeps: u32) {
         for substep in 1..=substeps {
             self.apply_restitution(context);
@@ -76,7 +77,7 @@ impl<D: Dimension> FactoredIsland<D> {
         self.review(context);
     }
 
-    /// Lets the forces act, and has the rows ask for the move of the coming substep.
+    /// Lets the forces act, and sets the rows' laws for the move of the coming substep.
     pub fn kick(&mut self, context: &Context<D>) {
         self.follow_contacts(0.0);
         let stage = self.linkage.kick(context);
@@ -89,7 +90,7 @@ impl<D: Dimension> FactoredIsland<D> {
         self.others.solve(&mut self.linkage, context, stage);
     }
 
-    /// The same, until the joints hold where the move leads.
+    /// Repeats [`Self::solve`] until the joints hold where the move leads.
     pub fn converge(&mut self, context: &Context<D>) {
         self.linkage.converge(context, |linkage, _| self.others.solve(linkage, context, linkage.move_stage()));
     }
@@ -125,7 +126,7 @@ impl<D: Dimension> FactoredIsland<D> {
         self.linkage.count_impulses(context);
     }
 
-    /// In an island that is adrift, has the contacts follow their nodes to where they will be in `time`.
+    /// In an island that is adrift, makes the contacts follow their nodes to where they will be in `time`.
     pub(super) fn follow_contacts(&mut self, time: f32) {
         let Linkage { nodes, system, .. } = &mut self.linkage;
         if self.is_adrift {

@@ -1,8 +1,8 @@
 //! The impulses that satisfy all of an island's factored rows at once.
 //!
-//! Each row's impulse is a clamped, linear function of its speed: λ = clamp(λ₀ - ρ (J v + b)). Given which rows are at their
-//! bounds, the change of velocity follows from (M + Jᵀ ρ J) Δv = Jᵀ (λ₀ - ρ (J v + b) - applied), which is factored in blocks
-//! of one body. So loops and rows that repeat each other need no special care.
+//! Each row's impulse is a clamped, linear function of its speed: λ = clamp(λ₀ - ρ (J v + b)). Given which rows are at
+//! their bounds, the change of velocity follows from (M + Jᵀ ρ J) Δv = Jᵀ (λ₀ - ρ (J v + b) - applied), which is
+//! factored in blocks of one body. So loops and redundant rows need no special care.
 
 use std::ops::Range;
 
@@ -23,21 +23,21 @@ pub struct System<D: Dimension, L: Real = f32> {
     pub rows: Vec<Row<D, L>>,
     pub(super) matrix: BlockMatrix<D, L::Double>,
     pub(super) is_factored: bool,
-    /// That of the locks alone, for a set that has a loop and other rows too.
+    /// The matrix of the locks alone, for a set that has a loop and other rows too.
     lock_matrix: BlockMatrix<D, L::Double>,
     pub(super) are_locks_factored: bool,
-    /// J. The τ that the last search ended with, if it was smoothed, and the next is to go on from there.
+    /// The τ that the last search ended with, in J, if it was smoothed and the next is to go on from there.
     pub(super) last_smoothing: Option<f64>,
-    /// Whether its stage is one in which the forces act.
+    /// Whether the forces act in the current stage.
     is_steady: bool,
     /// No row before this one has a bound in this solve.
     pub(super) first_bounded: usize,
     pub(super) search: Search,
-    /// The bounds of the rows whose radii have been fixed for a while.
+    /// The original bounds of the friction rows whose radii are fixed for a while.
     pub(super) frictions: Vec<(usize, Bound)>,
     /// For each movable node, the change of its velocity in this solve, in coordinates in which it has unit mass.
     pub(super) changes: Vec<BlockVector<D, L::Double>>,
-    /// J. What the impulses of locks and cones have added to the kinetic energy since this was last cleared.
+    /// The kinetic energy that the impulses of locks and cones have added since this was last cleared, in J.
     pub(super) lock_work: L,
     zero: L,
 }
@@ -62,13 +62,13 @@ impl<D: Dimension, L: Real> System<D, L> {
         }
     }
 
-    /// Empties it for another set.
+    /// Empties the system for another set.
     pub fn clear(&mut self) {
         self.rows.clear();
         self.last_smoothing = None;
     }
 
-    /// Takes up new Jacobians or masses.
+    /// Updates the rows for new Jacobians or masses.
     pub fn weigh(&mut self, nodes: &[Node<D, L>]) {
         (self.is_factored, self.are_locks_factored) = (false, false);
         in_lanes!(self.zero, {
@@ -78,7 +78,7 @@ impl<D: Dimension, L: Real> System<D, L> {
         });
     }
 
-    /// Takes up new velocities.
+    /// Updates the rows' speeds from the nodes' velocities.
     pub fn measure_speeds(&mut self, nodes: &[Node<D, L>]) {
         in_lanes!(self.zero, {
             for row in &mut self.rows {
@@ -87,7 +87,7 @@ impl<D: Dimension, L: Real> System<D, L> {
         });
     }
 
-    /// Takes up new laws of the rows that have no bound.
+    /// Updates the linear laws of the rows that have no bound, after their laws have changed.
     pub fn follow_laws(&mut self) {
         in_lanes!(self.zero, {
             for row in &mut self.rows {
@@ -135,9 +135,9 @@ impl<D: Dimension, L: Real> System<D, L> {
         }
     }
 
-    /// Leaves the locks the least impulses that do the same to the nodes, where `mask` holds. In a loop, the rounding of
-    /// positions would otherwise set them against each other with many times their load. `has_others` says whether its last
-    /// solve had rows that are not its own.
+    /// Leaves the locks the least impulses that do the same to the nodes, where `mask` holds. In a loop, the rounding
+    /// of positions would otherwise set them against each other with many times their load. `has_others` says whether
+    /// the last solve had rows from outside this system.
     pub fn remove_self_stress(&mut self, pattern: &Pattern, mask: L, has_others: bool) {
         // Any other row in the matrix would take a part of the locks' load, which would then be lost.
         let is_idle = |row: &Row<D, L>| !row.state.slope.any() && row.state.slide.is_none();
@@ -172,7 +172,7 @@ impl<D: Dimension, L: Real> System<D, L> {
         self.changes.resize(pattern.nodes(), Few::all(self.zero.widened()));
     }
 
-    /// `add_others` may add rows that are not its own.
+    /// Builds and factors the matrix, unless it is up to date. `add_others` may add rows from outside this system.
     pub(super) fn factor(
         &mut self,
         strip: impl Strip<D, L::Double>,
@@ -198,7 +198,7 @@ impl<D: Dimension, L: Real> System<D, L> {
         );
     }
 
-    /// Sums the impulses that the rows would give if no speed changed. Others may be added to that.
+    /// Sums the impulses that the rows would give if no speed changed. Rows from outside may add to that sum.
     #[inline]
     pub(super) fn begin_linear(&mut self, pattern: &Pattern) {
         in_lanes!(self.zero, {
@@ -207,7 +207,7 @@ impl<D: Dimension, L: Real> System<D, L> {
         });
     }
 
-    /// Once it has been factored, finds the changes of velocity from that sum, and the impulses from those.
+    /// Once the matrix has been factored, finds the changes of velocity from that sum, and the impulses from those.
     #[inline]
     pub(super) fn end_linear(&mut self, pattern: &Pattern) {
         in_lanes!(self.zero, {
@@ -231,7 +231,7 @@ impl<D: Dimension, L: Real> System<D, L> {
         });
     }
 
-    /// Takes the impulses that were found for a stage as the rows' forces.
+    /// Stores the impulses that were found for a stage as the rows' forces.
     pub(super) fn note_forces(&mut self, stage: Stage) {
         in_lanes!(self.zero, {
             for row in &mut self.rows {
@@ -244,14 +244,15 @@ impl<D: Dimension, L: Real> System<D, L> {
         });
     }
 
-    /// Drops the forces of a lane whose numbers have run away, or which `may_be_sound` leaves out. Returns the mask of the others.
+    /// Drops the forces of a lane whose numbers are no longer finite, or which `may_be_sound` leaves out. Returns the
+    /// mask of the others.
     pub(super) fn forget_runaways(&mut self, may_be_sound: L) -> L {
         in_lanes!(self.zero, {
-            let mut nought = self.zero;
+            let mut zero_or_nan = self.zero;
             for row in &self.rows {
-                nought += row.force * 0.0;
+                zero_or_nan += row.force * 0.0;
             }
-            let is_sound = nought.is_below(may_be_sound);
+            let is_sound = zero_or_nan.is_below(may_be_sound);
             for row in &mut self.rows {
                 // Whether a kernel skipped a zero depends on the other lanes, so -0 is turned into 0.
                 row.force = is_sound.select(row.force + 0.0, self.zero);
@@ -260,7 +261,8 @@ impl<D: Dimension, L: Real> System<D, L> {
         })
     }
 
-    /// By each row's linear law. Before the solve they are summed in the changes, and after it they follow from those.
+    /// Finds the impulses by each row's linear law. Before the solve they are summed into `changes`, and after it they
+    /// follow from `changes`.
     #[inline(always)]
     pub(super) fn find_impulses<const IS_SOLVED: bool>(&mut self) {
         let (rows, changes, mut index) = (&mut self.rows[..], &mut self.changes[..], 0);
@@ -310,7 +312,8 @@ pub(super) fn add_laws<D: Dimension, L: Real, N: Entry>(
     }
 }
 
-/// The same for rows in lanes, which have no bounds. The locks that hold two anchors together are added at once.
+/// Like [`add_laws`], for rows in lanes, which have no bounds. The locks that hold two anchors together are added at
+/// once.
 #[inline(always)]
 fn add_laws_in_lanes<D: Dimension, L: Real>(mut rows: &[Row<D, L>], matrix: &mut BlockMatrix<D, L::Double>) {
     while let [first, rest @ ..] = rows {
@@ -334,7 +337,7 @@ fn add_laws_in_lanes<D: Dimension, L: Real>(mut rows: &[Row<D, L>], matrix: &mut
     }
 }
 
-/// Friction that follows its load makes the matrix asymmetric.
+/// Adds the terms of sliding ball bounds to a matrix. Friction that follows its load makes the matrix asymmetric.
 #[inline(always)]
 fn add_slides<D: Dimension, L: Real, N: Entry>(
     rows: &[Row<D, L>],
@@ -372,7 +375,7 @@ fn add_rows<D: Dimension, N: Number>(sum: &mut [BlockVector<D, N>; 2], term: &[B
 }
 
 impl<D: Dimension, L: Real> Row<D, L> {
-    /// Takes the impulse that its linear law gives. Returns its speed plus its bias.
+    /// Sets the impulse that the row's linear law gives. Returns the row's speed plus its bias.
     #[inline(always)]
     fn follow_speed<const IS_SOLVED: bool>(&mut self, changes: &[BlockVector<D, L::Double>]) -> L::Double {
         let mut speed = self.state.first_speed;
@@ -424,7 +427,7 @@ impl<D: Dimension> System<D> {
         self.measure_speeds(nodes);
     }
 
-    /// The couplings of up to three rows while `locks` hold. All are between the same two nodes.
+    /// The inverse mass matrix of up to three rows while `locks` hold. All the rows are between the same two nodes.
     pub fn inverse_mass_within(&self, rows: Range<usize>, locks: Range<usize>) -> DMat3 {
         let mut basis = arrayvec::ArrayVec::<([BlockVector<D>; 2], f64), 6>::new();
         let reduce = |basis: &[([BlockVector<D>; 2], f64)], row: &Row<D>| {

@@ -12,11 +12,11 @@ use crate::solver::factors::Factors;
 use crate::solver::jacobian::InverseMasses;
 use crate::solver::timing::Timing;
 
-/// Newton steps towards the limit, after which what is left over is cut off.
+/// The number of Newton steps towards the torque limit, after which the impulse is clamped.
 const ITERATIONS: usize = 4;
 
-/// Finds the impulse λ within the limit that leaves the least energy of slip: (K + μ) λ = b, with μ ≥ 0 from
-/// Newton's method on 1 / |λ| (Moré and Sorensen 1983). `rows` starts with the three.
+/// Finds the impulse λ within the limit that leaves the least energy of slip: (K + μ) λ = b, with μ ≥ 0 from Newton's
+/// method on 1 / |λ| (Moré and Sorensen 1983). `rows` starts with the motor's three rows.
 #[inline(always)]
 pub fn drive_ball<D: Dimension, L: Lanes>(
     zero: L,
@@ -37,12 +37,13 @@ pub fn drive_ball<D: Dimension, L: Lanes>(
             unheld[i] -= columns[i][j] * rows[j].impulse;
         }
     }
-    // A direction that locks have taken is left to rounding.
+    // A direction that locks have taken has only rounding error left, so it is dropped.
     let floors = [(columns[0][0] + columns[1][1] + columns[2][D::AXES - 1]) * (2.0 * f32::EPSILON); 3];
     let mut factors = Factors::<D, L>::of::<true>(zero, columns, floors);
     let limit = rows[0].max_impulse;
     if rows[0].role == Role::Servo {
-        // No faster than half its torque can stop it from. At a rate r, that takes the torque r² |K⁻¹ error| / 2.
+        // A servo goes no faster than half its torque can brake. At a rate r, braking takes the torque r² |K⁻¹ error| /
+        // 2.
         let moment = factors.solve(error);
         let braking = (limit * timing.inverse_h * moment.dot(moment).square_root().inverse_or_zero()).square_root();
         wanted = -error * braking.min(zero.splat(SERVO_FRACTION * timing.inverse_h));
@@ -60,6 +61,6 @@ pub fn drive_ball<D: Dimension, L: Lanes>(
     }
     impulse = impulse.clamp_length_to(limit);
     for i in 0..D::AXES {
-        rows[i].settle(impulse[i], inverse_masses, velocities);
+        rows[i].set_impulse(impulse[i], inverse_masses, velocities);
     }
 }

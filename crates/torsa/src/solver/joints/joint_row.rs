@@ -7,8 +7,8 @@ use crate::model::{Coordinate, Role};
 use crate::solver::jacobian::{AngularJacobian, InverseMasses};
 use crate::solver::timing::Timing;
 
-/// rad in a substep. In a lattice, one sweep has a spring's force lag by as many substeps as its drag, which takes (ω h)² of its
-/// damping away. A stiffer spring would so shake the lattice apart.
+/// The largest ω h of a spring, in rad. In a lattice, one sweep makes a spring's force lag by as many substeps as its
+/// drag, which takes (ω h)² of its damping away. A stiffer spring would therefore shake the lattice apart.
 const MAX_SPRING_ANGLE: f32 = 1.0;
 
 #[derive(Clone, Copy)]
@@ -16,7 +16,7 @@ const MAX_SPRING_ANGLE: f32 = 1.0;
 pub struct WideJointRow<D: Dimension, L: Lanes> {
     pub coordinate: Coordinate,
     pub role: Role,
-    /// Its place among the joint's rows, and that of the upper limit that a lower one also stands for.
+    /// The row's index among the joint's rows, and that of the upper limit that a lower limit also stands for.
     pub source: u8,
     pub upper_source: Option<u8>,
     pub direction: Vector<D, L>,
@@ -24,7 +24,7 @@ pub struct WideJointRow<D: Dimension, L: Lanes> {
     pub mass: L,
     /// The coordinate less its target.
     pub error: L,
-    /// Along the orthogonal row.
+    /// The impulse along the orthogonalised row.
     pub impulse: L,
     pub target: L,
     /// How much of each locked row was taken out of this one.
@@ -33,10 +33,10 @@ pub struct WideJointRow<D: Dimension, L: Lanes> {
     pub max_impulse: L,
     pub damping_ratio: L,
     pub reference: L,
-    /// Of the upper limit that a lower one also stands for.
+    /// The target and the error of the upper limit that a lower limit also stands for.
     pub upper_target: L,
     pub upper_error: L,
-    /// Of a spring.
+    /// The stiffness and the damping of a spring.
     pub stiffness: L,
     pub damping: L,
     /// See [`JointRow::slack`](crate::model::JointRow::slack).
@@ -81,13 +81,18 @@ impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
     }
 
     #[inline(always)]
-    pub fn settle(&mut self, impulse: L, inverse_masses: &InverseMasses<D, L>, velocities: &mut [Motion<D, L>; 2]) {
+    pub fn set_impulse(
+        &mut self,
+        impulse: L,
+        inverse_masses: &InverseMasses<D, L>,
+        velocities: &mut [Motion<D, L>; 2],
+    ) {
         self.push(impulse - self.impulse, inverse_masses, velocities);
         self.impulse = impulse;
     }
 
-    /// λ = -m h (ω² (C + θ h v) + 2 ζ ω v), with v the speed after it and θ = (ω h)². So a soft spring keeps its energy, and one
-    /// that is too stiff for the substep stays stable.
+    /// The impulse of a spring is λ = -m h (ω² (C + θ h v) + 2 ζ ω v), with v the speed after it and θ = (ω h)². So a
+    /// soft spring keeps its energy, and one that is too stiff for the substep stays stable.
     #[inline(always)]
     pub fn spring_impulse(&self, speed: L, h: f32) -> L {
         let angle = (self.speed * h).min(speed.splat(MAX_SPRING_ANGLE));
@@ -105,13 +110,14 @@ impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
         let impulse =
             (self.impulse - self.mass * speed) / (one / drag + 1.0) - self.mass * error * square / ((drag + 1.0) * h);
         match self.role {
-            // They only ever push back.
+            // Soft limits only ever push back.
             Role::SoftLimits => (impulse * error).select_lt(zero, impulse, zero),
             _ => impulse,
         }
     }
 
-    /// Of a lock that is off by `error`. With `is_soft` it pulls that back, and otherwise it only stops the speed.
+    /// The impulse of a lock that is off by `error`. With `is_soft` it corrects the error, and otherwise it only stops
+    /// the speed.
     #[inline(always)]
     pub fn holding_impulse(&self, speed: L, error: L, is_soft: bool, timing: &Timing) -> L {
         if !is_soft {
@@ -127,7 +133,7 @@ impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
         self.impulse - impulse_scale - pull - self.mass * speed * timing.joint.mass_scale
     }
 
-    /// Of a limit that is `error` away: it may be approached, and then holds as a lock does.
+    /// The impulse of a limit that is `error` away. The limit may be approached, and then holds as a lock does.
     #[inline(always)]
     fn limit_impulse(&self, role: Role, speed: L, error: L, is_soft: bool, timing: &Timing) -> L {
         let zero = speed.splat(0.0);
@@ -140,7 +146,7 @@ impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
         }
     }
 
-    /// Of a motor or a limit.
+    /// The impulse of a motor or a limit.
     #[inline(always)]
     pub fn bounded_impulse(&self, speed: L, is_soft: bool, timing: &Timing) -> L {
         match self.role {
@@ -150,7 +156,7 @@ impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
             }
             Role::Lower | Role::Upper => self.limit_impulse(self.role, speed, self.error, is_soft, timing),
             Role::Servo => {
-                // No faster than half its force can stop it from: v² = 2 (F / 2m) x.
+                // A servo goes no faster than half its force can brake: v² = 2 (F / 2m) x.
                 let distance = self.error.max(-self.error);
                 let braking =
                     (self.max_impulse * timing.inverse_h * self.mass.inverse_or_zero() * distance).square_root();
@@ -158,7 +164,8 @@ impl<D: Dimension, L: Lanes> WideJointRow<D, L> {
                 (self.impulse - self.mass * (speed - wanted)).within(self.max_impulse)
             }
             _ => {
-                // It stops at its limits, which comes to the same as pressing on them. A soft one would give way to a strong motor.
+                // A motor stops at its limits, which comes to the same as pressing on them. A soft limit would give way
+                // to a strong motor.
                 let zero = speed.splat(0.0);
                 let slowest = ((self.slack[0] - self.error) * timing.inverse_h).min(zero);
                 let fastest = ((self.slack[1] - self.error) * timing.inverse_h).max(zero);

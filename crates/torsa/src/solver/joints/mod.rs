@@ -30,7 +30,7 @@ use ball_motor::drive_ball;
 use joint_row::WideJointRow;
 use point_constraint::PointConstraint;
 
-/// How much of a joint a bare point constraint reads.
+/// How many bytes of a joint are read if it has only a point constraint.
 const BARE_JOINT_BYTES: usize = 128;
 
 #[derive(Clone)]
@@ -38,7 +38,7 @@ const BARE_JOINT_BYTES: usize = 128;
 pub struct JointBatch<D: Dimension, L: Lanes> {
     rows: Vec<WideJointRow<D, L>>,
     locks: u8,
-    /// Without one, only the point constraint's arms are used.
+    /// Whether the joints have a point constraint. If not, only the arms of `point_constraint` are used.
     has_point_constraint: bool,
     /// Whether a joint in any lane may break, or may load a weld.
     sums_impulses: bool,
@@ -46,18 +46,18 @@ pub struct JointBatch<D: Dimension, L: Lanes> {
     point_constraint: PointConstraint<D, L>,
     /// How much faster the anchors part along the chords of their arcs than along the tangents.
     bend: Vector<D, L>,
-    /// When the step began.
+    /// The frames when the step began.
     first: Frames<D, L>,
     aim: Turn<D, L>,
-    /// In this step so far, if it sums them.
+    /// The impulse in this step so far, if `sums_impulses` is set.
     total_impulse: Motion<D, L>,
 }
 
 impl<D: Dimension, L: Lanes> JointBatch<D, L> {
-    /// How much of a batch the sweeps read that do not measure its rows anew.
+    /// How many bytes of a batch are read by the sweeps that do not measure its rows anew.
     const IMPULSE_BYTES: usize = offset_of!(Self, first);
 
-    /// The same for the one that does.
+    /// How many bytes of a batch are read by [`Self::relax`], which measures the rows anew.
     #[inline(always)]
     fn measured_bytes(&self) -> usize {
         if self.rows.is_empty() { offset_of!(Self, first.rotations) } else { offset_of!(Self, total_impulse) }
@@ -107,7 +107,8 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         self.predict_bend(zero, &rows.velocities(zero), timing);
     }
 
-    /// The two limits of a coordinate share a row, since measuring it is most of a row's cost.
+    /// Lays out the rows of `model`. The two limits of a coordinate share a row, since measuring is most of a row's
+    /// cost.
     #[inline(always)]
     fn lay_out_rows(&mut self, zero: L, model: &Joint<D>) {
         let mut count = 0;
@@ -134,13 +135,14 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         self.rows.truncate(count);
     }
 
-    /// A bare point constraint needs only the start of a joint, except in the first lane, whose rows stand for the batch's.
+    /// How many bytes of a joint to prefetch. A bare point constraint needs only the start, except in the first lane,
+    /// whose rows stand for the batch's.
     #[inline(always)]
     fn joint_bytes(&self, lane: usize) -> usize {
         if lane > 0 && self.rows.is_empty() { BARE_JOINT_BYTES } else { size_of::<Joint<D>>() }
     }
 
-    /// Leaves the frames as the bodies have them, not yet placed in the world.
+    /// Loads one joint into a lane. Its frames are left in the bodies' own frames, not yet placed in the world.
     #[inline(always)]
     fn stage(&mut self, lane: usize, joint: &Joint<D>, context: &Context<D>, timing: &Timing) {
         let (frames, h) = (context.frames_of(joint), timing.h);
@@ -211,8 +213,8 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         }
     }
 
-    /// Aiming along the chords, as RATTLE does, keeps a pendulum's energy. The spins must be solved ones: a warm start
-    /// can give a small body on a long arm a great spin that it never turns by.
+    /// Computes `bend`. Aiming along the chords, as RATTLE does, keeps a pendulum's energy. The angular velocities must
+    /// be solved ones: a warm start can give a small body on a long arm a great spin that it never turns by.
     #[inline(always)]
     fn predict_bend(&mut self, zero: L, velocities: &[Motion<D, L>; 2], timing: &Timing) {
         let mut bends = [Vector::<D, L>::repeat(zero); 2];
@@ -224,7 +226,8 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         self.bend = (bends[1] - bends[0]) * zero.splat(0.5 * timing.h);
     }
 
-    /// Takes the impulses as along the plain rows, and leaves them along the orthogonal ones.
+    /// Measures the rows and orthogonalises them. The impulses are converted from the plain rows to the orthogonal
+    /// ones.
     #[inline(always)]
     fn measure(&mut self, zero: L, frames: &Frames<D, L>) {
         for index in 0..self.rows.len() {
@@ -258,7 +261,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
                 jacobian.subtract(&lock.jacobian, *projection);
                 locks_error += lock.error * *projection;
             }
-            // A row that the others already settle has nothing left to move.
+            // A redundant row, which the locks before it already determine, gets no mass.
             let inverse_mass = self.inverse_masses.linear_coupling(direction, direction) + jacobian.coupling(&jacobian);
             row.mass = (plain * REDUNDANT_FRACTION).select_lt(inverse_mass, inverse_mass.inverse_or_zero(), zero);
             row.impulse = zero.select_lt(row.mass, row.impulse, zero);
@@ -270,16 +273,16 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             }
         }
         for index in 1..self.rows.len() {
-            self.pass_on(index, 1.0);
+            self.transfer_to_locks(index, 1.0);
         }
         for row in &self.rows {
             self.point_constraint.impulse -= row.direction * row.impulse;
         }
     }
 
-    /// Adds a row's impulse to the locked rows that were taken out of it, or takes it back.
+    /// Adds a row's impulse to the locked rows that were projected out of it. A negative `sign` takes it back.
     #[inline(always)]
-    fn pass_on(&mut self, index: usize, sign: f32) {
+    fn transfer_to_locks(&mut self, index: usize, sign: f32) {
         let (earlier, [row, ..]) = self.rows.split_at_mut(index) else { return };
         for (lock, &projection) in earlier.iter_mut().zip(&row.projections).take(self.locks.into()) {
             lock.impulse += projection * row.impulse * sign;
@@ -288,12 +291,12 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
 
     #[inline(always)]
     fn make_impulses_plain(&mut self) {
-        // Beside a point constraint, rows only turn, so all that they push is what was taken out of them.
+        // With a point constraint the plain rows are angular, so any linear impulse comes from what was projected out.
         for row in &self.rows {
             self.point_constraint.impulse += row.direction * row.impulse;
         }
         for index in (1..self.rows.len()).rev() {
-            self.pass_on(index, -1.0);
+            self.transfer_to_locks(index, -1.0);
         }
     }
 
@@ -312,7 +315,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         rows.set_velocities(velocities);
     }
 
-    /// The sweep before the bodies move, which corrects errors and applies springs.
+    /// Solves with bias before the bodies move, which corrects errors and applies springs.
     #[inline(always)]
     pub fn solve(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing) {
         timing.fetch_next_front(self, Self::IMPULSE_BYTES, 0, 4);
@@ -325,7 +328,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             let impulse_scale = self.point_constraint.impulse * zero.splat(impulse_scale);
             let pull = self.point_constraint.error * zero.splat(bias);
             let change = if timing.recovery_scale < 1.0 {
-                // It may pull as hard as holding its load takes, and beyond that only as hard as recovery may.
+                // The joint may pull as hard as holding its load takes, and beyond that only as hard as recovery may.
                 let fraction = timing.recovery_fraction(pull.dot(pull).square_root());
                 let pull = self.point_constraint.impulse_for(pull);
                 let limit = impulse_scale.dot(impulse_scale).square_root() + pull.dot(pull).square_root() * fraction;
@@ -337,7 +340,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         }
         timing.fetch_next_front(self, Self::IMPULSE_BYTES, 2, 4);
         for index in 0..self.rows.len() {
-            if self.drives_ball(zero, index, &mut velocities, timing) {
+            if self.solve_if_ball_motor(zero, index, &mut velocities, timing) {
                 continue;
             }
             let row = &mut self.rows[index];
@@ -347,13 +350,13 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
                 Role::Spring | Role::SoftLimits => row.spring_impulse(speed, timing.h),
                 _ => row.bounded_impulse(speed, true, timing),
             };
-            row.settle(impulse, &self.inverse_masses, &mut velocities);
+            row.set_impulse(impulse, &self.inverse_masses, &mut velocities);
         }
         timing.fetch_next_front(self, Self::IMPULSE_BYTES, 3, 4);
         rows.set_velocities(velocities);
     }
 
-    /// The sweep after the bodies have moved, which takes back the speed of correction.
+    /// Solves without bias after the bodies have moved, which removes the speed of the correction.
     #[inline(always)]
     pub fn relax(&mut self, zero: L, rows: &mut Rows<D, L>, timing: &Timing) {
         timing.fetch_next_front(self, self.measured_bytes(), 0, 5);
@@ -384,7 +387,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
             self.point_constraint.add(-change, &self.inverse_masses, &mut velocities);
         }
         for index in 0..self.rows.len() {
-            if self.drives_ball(zero, index, &mut velocities, timing) {
+            if self.solve_if_ball_motor(zero, index, &mut velocities, timing) {
                 continue;
             }
             let row = &mut self.rows[index];
@@ -394,7 +397,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
                 Role::Spring | Role::SoftLimits => continue,
                 _ => row.bounded_impulse(speed, false, timing),
             };
-            row.settle(impulse, &self.inverse_masses, &mut velocities);
+            row.set_impulse(impulse, &self.inverse_masses, &mut velocities);
         }
         timing.fetch_next_front(self, self.measured_bytes(), 4, 5);
         self.predict_bend(zero, &velocities, timing);
@@ -406,7 +409,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         }
     }
 
-    /// Of the last substep, on B about its anchor.
+    /// The impulse of the last substep on B, about its anchor.
     #[inline(always)]
     fn impulse(&self, zero: L) -> Motion<D, L> {
         let mut total = Motion::<D, L>::zeroed(zero);
@@ -421,9 +424,15 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         total
     }
 
-    /// Whether a row is of a ball motor. The first of them drives it as a whole.
+    /// Returns whether a row belongs to a ball motor. At the motor's first row it solves all three.
     #[inline(always)]
-    fn drives_ball(&mut self, zero: L, index: usize, velocities: &mut [Motion<D, L>; 2], timing: &Timing) -> bool {
+    fn solve_if_ball_motor(
+        &mut self,
+        zero: L,
+        index: usize,
+        velocities: &mut [Motion<D, L>; 2],
+        timing: &Timing,
+    ) -> bool {
         if D::AXES == 3 && self.rows[index].coordinate == Coordinate::Aim(0) {
             drive_ball(zero, &mut self.rows[index..], &self.inverse_masses, velocities, timing);
         }

@@ -1,4 +1,4 @@
-//! The three locks, or two in the plane, that keep a joint's anchors together, solved as one block.
+//! The three locks, or two in 2D, that keep a joint's anchors together, solved as one block.
 //!
 //! With arms a and b, the anchors part at v = v_B + ω_B × b - v_A - ω_A × a. An impulse λ between them changes that by
 //! K λ, where K = 1/m_A + 1/m_B + [a]ᵀ I_A⁻¹ [a] + [b]ᵀ I_B⁻¹ [b].
@@ -11,11 +11,11 @@ use crate::solver::jacobian::{AngularJacobian, InverseMasses};
 
 #[derive(Clone, Copy)]
 pub struct PointConstraint<D: Dimension, L: Lanes> {
-    /// From each body's centre of mass to B's anchor.
+    /// The arms from each body's centre of mass to B's anchor.
     pub arms: [Vector<D, L>; 2],
     pub impulse: Vector<D, L>,
     factors: Factors<D, L>,
-    /// From A's anchor to B's.
+    /// The vector from A's anchor to B's.
     pub error: Vector<D, L>,
 }
 
@@ -32,7 +32,7 @@ impl<D: Dimension, L: Lanes> PointConstraint<D, L> {
             let axis = Columns::unit(zero, i);
             columns[i] =
                 self.anchor_speed(axis, &AngularJacobian::along(axis, self.arms, inverse_masses), inverse_masses);
-            // Anchors that have been torn far apart leave an entry of D to rounding.
+            // If the anchors have been torn far apart, an entry of D is mere rounding error, so it has a floor.
             floors[i] = columns[i][i] * ROUNDING;
         }
         self.factors = Factors::of::<false>(zero, columns, floors);
@@ -51,7 +51,7 @@ impl<D: Dimension, L: Lanes> PointConstraint<D, L> {
             + D::Wide::<L>::cross_spin(jacobian.spins[1], self.arms[1])
     }
 
-    /// K⁻¹ `speed`
+    /// Returns K⁻¹ `speed`.
     #[inline(always)]
     pub fn impulse_for(&self, speed: Vector<D, L>) -> Vector<D, L> {
         self.factors.solve(speed)

@@ -9,7 +9,7 @@ use crate::solver::context::Context;
 use crate::solver::timing::Timing;
 
 impl<D: Dimension, L: Lanes> JointBatch<D, L> {
-    /// Tells each island how its joint fared.
+    /// Reports each joint's load to the review of its island.
     #[inline(always)]
     pub fn review(&self, zero: L, rows: &Rows<D, L>, context: &Context<D>, timing: &Timing) {
         let impulse = self.impulse(zero).linear;
@@ -23,7 +23,7 @@ impl<D: Dimension, L: Lanes> JointBatch<D, L> {
         }
     }
 
-    /// 1/kg, of its two bodies together.
+    /// The sum of the two bodies' inverse masses, in 1/kg, along the axis where that is greatest.
     #[inline(always)]
     pub(super) fn linear_inverse_mass(&self, zero: L) -> L {
         let mut most = zero;
