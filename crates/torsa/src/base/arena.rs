@@ -1,11 +1,11 @@
-//! Dense storage with stable ids, whose awake items stand together at the front.
+//! Dense storage with stable ids, which keeps its awake items together at the front.
 
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 
 use super::ids::{Id, Key, Name, Short};
 
-/// Where the items of an arena stand.
+/// A view that maps the ids of an arena's items to their positions.
 #[derive(Clone, Copy)]
 pub struct Positions<'a, I>(&'a [u32], PhantomData<I>);
 
@@ -16,10 +16,10 @@ impl<I: Id> Positions<'_, I> {
     }
 }
 
-/// Lists beside an arena's items, with an entry for each, in the same order. A pass that needs nothing else of most items
-/// reads only one of these.
+/// Lists that run parallel to an arena's items, with one entry for each item. A pass that needs nothing else from most
+/// items reads only one such list.
 pub trait Tables: Default {
-    /// An item's entries.
+    /// One item's entries in all the lists.
     type Row;
 
     fn push(&mut self, row: Self::Row);
@@ -57,18 +57,19 @@ impl<N> Tables for Vec<N> {
     }
 }
 
-/// A step walks only [`Arena::awake`], so what is asleep or static costs it nothing.
+/// Items stored densely, with the awake ones first. A step walks only [`Arena::awake`], so sleeping and static items
+/// cost it nothing.
 #[derive(Clone)]
 pub struct Arena<I, T, N = Vec<()>> {
     items: Vec<T>,
     tables: N,
     ids: Vec<I>,
-    /// For each slot, where its item stands.
+    /// The position of each slot's item.
     positions: Vec<u32>,
-    /// The ids that the next items are to have, each in a slot that has been left.
+    /// The ids for the next items to be inserted. Each reuses a freed slot.
     vacant: Vec<I>,
     awake: usize,
-    /// Times that items have changed places.
+    /// The number of times that items have changed position.
     moves: u64,
 }
 
@@ -87,13 +88,13 @@ impl<I, T, N: Default> Default for Arena<I, T, N> {
 }
 
 impl<I: Id, T, N: Tables<Row: Default>> Arena<I, T, N> {
-    /// Adds an item, asleep.
+    /// Adds an item, which starts asleep.
     pub fn insert(&mut self, item: T) -> I {
         self.insert_with(item, Default::default())
     }
 }
 
-/// An arena with one table calls its entries notes.
+/// In an arena with only one table, the table's entries are called notes.
 impl<I: Id, T, N> Arena<I, T, Vec<N>> {
     pub fn awake_noted(&mut self) -> (&[I], &mut [T], &mut [N]) {
         (&self.ids[..self.awake], &mut self.items[..self.awake], &mut self.tables[..self.awake])
@@ -140,15 +141,15 @@ impl<I: Id, T, N: Tables> Arena<I, T, N> {
         make_room(&mut self.positions, more.saturating_sub(self.vacant.len()));
     }
 
-    /// For items that come in floods. Each growth moves them all to fresh pages, so it at least quadruples. The
-    /// pages that it does not come to use are never touched.
+    /// Reserves room for items that arrive in bursts. Each growth copies all the items to fresh pages, so the capacity
+    /// at least quadruples. Pages that stay unused are never touched.
     pub fn reserve_amply(&mut self, more: usize) {
         if self.items.capacity() - self.items.len() < more {
             self.reserve(more.max(3 * self.items.len()));
         }
     }
 
-    /// Gives back most of the room that a flood has left.
+    /// Frees most of the spare capacity that a burst of items has left.
     pub fn release_memory(&mut self) {
         let wanted = self.items.len() + self.items.len() / 8;
         if self.items.capacity() > wanted + wanted / 8 {
@@ -190,20 +191,20 @@ impl<I: Id, T, N: Tables> Arena<I, T, N> {
         self.items.get_mut(position)
     }
 
-    /// The living item whose id has this index.
+    /// The live item whose id has this index.
     #[inline(always)]
     pub fn at_index(&self, index: u32) -> Option<(I, &T)> {
         let position = *self.positions.get(index as usize)? as usize;
         Some((*self.ids.get(position)?, self.items.get(position)?))
     }
 
-    /// The whole id of a living item.
+    /// The full id of a live item.
     #[inline(always)]
     pub fn id_of(&self, short: Short<I>) -> I {
         self.ids[self.position(short)]
     }
 
-    /// Where a living item stands, until the next insertion, removal, waking or sleeping.
+    /// The position of a live item, which is valid until any item is inserted, removed, woken or put to sleep.
     #[inline(always)]
     pub fn position(&self, id: impl Name<I>) -> usize {
         debug_assert!(id.whole().is_none_or(|id| self.get(id).is_some()));
@@ -215,7 +216,7 @@ impl<I: Id, T, N: Tables> Arena<I, T, N> {
         self.position(id) < self.awake
     }
 
-    /// Returns whether that changed anything.
+    /// Wakes an item or puts it to sleep, and returns whether its state changed.
     pub fn set_awake(&mut self, id: I, awake: bool) -> bool {
         if self.is_awake(id) == awake {
             return false;
@@ -226,7 +227,7 @@ impl<I: Id, T, N: Tables> Arena<I, T, N> {
         true
     }
 
-    /// While this stays the same, so does the position of every item.
+    /// A count of the moves of items. While the count stays the same, so does the position of every item.
     pub fn moves(&self) -> u64 {
         self.moves
     }
@@ -259,12 +260,12 @@ impl<I: Id, T, N: Tables> Arena<I, T, N> {
         (&self.ids[..self.awake], &mut self.items[..self.awake])
     }
 
-    /// The tables are whole. The awake items have their first entries.
+    /// The awake ids and items, with the whole tables. The first entries of each table belong to the awake items.
     pub fn awake_with_tables(&mut self) -> (&[I], &mut [T], &mut N) {
         (&self.ids[..self.awake], &mut self.items[..self.awake], &mut self.tables)
     }
 
-    /// They are indexed by [`Self::position`].
+    /// The tables, which are indexed by [`Self::position`].
     #[inline(always)]
     pub fn tables(&self) -> &N {
         &self.tables
@@ -312,7 +313,7 @@ pub fn make_room<T>(list: &mut Vec<T>, more: usize) {
     }
 }
 
-/// An entry of such a list, which is lengthened with `blank` ones if it is too short.
+/// The entry at `index` of a long-lived list. A list that is too short is first extended with `blank` entries.
 #[inline(always)]
 pub fn entry_at<T: Copy>(list: &mut Vec<T>, index: usize, blank: T) -> &mut T {
     if list.len() <= index {

@@ -1,6 +1,7 @@
 //! The assertion that validators are written with.
 
-/// Returns a description of a condition that fails, and of what it fails for.
+/// Returns an error from the enclosing function if the condition is false. The error names the condition and the
+/// values.
 macro_rules! ensure {
     ($holds:expr, $($about:expr),+) => {
         if let false = $holds {

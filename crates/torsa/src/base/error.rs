@@ -1,4 +1,4 @@
-//! Refusing bad input, with the reason and the remedy.
+//! The error for invalid input, which gives the reason and the remedy.
 
 /// A value that the engine refused. The world is as it was before the call.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -7,7 +7,7 @@
 pub struct InputError {
     /// What the value was for, such as `"radius"`.
     pub field: &'static str,
-    /// What is wrong with it.
+    /// What is wrong with the value.
     pub problem: String,
     /// What to do instead.
     pub remedy: &'static str,
@@ -16,7 +16,7 @@ pub struct InputError {
 pub type Checked<T = ()> = Result<T, InputError>;
 
 impl InputError {
-    /// An error for a host's own checks to report.
+    /// Makes an error, so that a host's own checks can report in the same form.
     #[cold]
     pub fn new(field: &'static str, problem: impl Into<String>, remedy: &'static str) -> Self {
         Self { field, problem: problem.into(), remedy }

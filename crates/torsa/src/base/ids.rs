@@ -4,11 +4,11 @@ use std::cmp::Ordering;
 use std::marker::PhantomData;
 use std::num::NonZeroU32;
 
-/// A slot in an arena, and which of that slot's tenants is meant.
+/// A slot in an arena, and a generation that tells apart the successive items in that slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Key {
     slot: u32,
-    /// It is never zero, so that an optional id is no larger than an id.
+    /// The generation is never zero, so that an optional id is no larger than an id.
     generation: NonZeroU32,
 }
 
@@ -18,7 +18,7 @@ impl Key {
         Self { slot, generation: NonZeroU32::MIN }
     }
 
-    /// Of the slot's next tenant.
+    /// The key of the next item to use this slot.
     #[inline(always)]
     pub(super) fn next(self) -> Self {
         Self { generation: self.generation.checked_add(1).unwrap_or(NonZeroU32::MIN), ..self }
@@ -46,7 +46,8 @@ pub trait Id: Copy + PartialEq {
     fn key(self) -> Key;
 }
 
-/// Half of an id, for records that are removed before the item that they name is. Its arena knows the rest.
+/// An id without its generation, for records that are removed before the item that they name. The arena can supply the
+/// generation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Short<I>(u32, PhantomData<I>);
 
@@ -64,7 +65,7 @@ impl<I: Id> From<I> for Short<I> {
     }
 }
 
-/// What names a living item: its id, or half of that.
+/// A handle to a live item: either its full id or its [`Short`] id.
 pub trait Name<I>: Copy {
     fn slot(self) -> u32;
     fn whole(self) -> Option<I>;
@@ -125,7 +126,8 @@ ids! {
     JointId,
 }
 
-/// These are half the size of the others, and once an item is removed its id may come to name another.
+/// Defines ids that have no generation. They are half the size of the others, but the id of a removed item may be
+/// reused for another.
 macro_rules! short_ids {
     ($($(#[$doc:meta])* $name:ident),+ $(,)?) => {$(
         $(#[$doc])*
@@ -133,7 +135,7 @@ macro_rules! short_ids {
         pub struct $name(u32);
 
         impl $name {
-            /// A small number that no other living id of this type has.
+            /// A small number that no other live id of this type has.
             #[inline(always)]
             pub fn index(self) -> usize {
                 self.0 as usize
@@ -162,7 +164,7 @@ short_ids! {
 }
 
 impl PairId {
-    /// The reverse of [`Self::index`].
+    /// The inverse of [`Self::index`].
     #[inline(always)]
     pub fn at_index(index: u32) -> Self {
         Self(index)
@@ -170,14 +172,14 @@ impl PairId {
 }
 
 impl IslandId {
-    /// It names no island.
+    /// An id that names no island.
     pub const NONE: Self = Self(u32::MAX);
 }
 
 macro_rules! public_indices {
     ($($name:ident),+) => {$(
         impl $name {
-            /// A small number that no other living id of this type has, for indexing a table of your own.
+            /// A small number that no other live id of this type has, for indexing a table of your own.
             #[inline(always)]
             pub fn index(self) -> usize {
                 self.0.slot as usize

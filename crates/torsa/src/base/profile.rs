@@ -10,7 +10,7 @@ use super::workers::Workers;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stage {
-    /// Keeping the bounding boxes and their trees, and adding and removing pairs.
+    /// Updating the bounding boxes and their trees, and adding and removing pairs.
     BroadPhase,
     /// Finding the pairs' contact points.
     NarrowPhase,
@@ -18,14 +18,14 @@ pub enum Stage {
     Graph,
     /// Advancing the bodies that touch or are joined.
     Solver,
-    /// Holding back the fast bodies that would have sunk into something.
+    /// Continuous collision, which holds back the fast bodies that would have sunk into something.
     Continuous,
     /// The other passes over bodies, with controllers, events and sleep.
     Bodies,
 }
 
 impl Stage {
-    /// All of them.
+    /// Every stage.
     pub const ALL: &[Self] =
         &[Self::BroadPhase, Self::NarrowPhase, Self::Graph, Self::Solver, Self::Continuous, Self::Bodies];
 }
@@ -33,17 +33,18 @@ impl Stage {
 /// Where the time of some steps went. See [`World::profile_step`](crate::World::profile_step).
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Profile {
-    /// For each stage, the time that one thread must take alone, and the time that threads could share.
+    /// For each stage, the serial time, and the time that threads could share.
     times: [[Duration; 2]; Stage::ALL.len()],
 }
 
 impl Profile {
-    /// All the time of a stage.
+    /// The total time of a stage.
     pub fn time(&self, stage: Stage) -> Duration {
         self.times[stage as usize].iter().sum()
     }
 
-    /// The part of that which threads cannot share. It counts what one task takes beyond all those that run beside it.
+    /// The part of a stage's time that threads cannot share. This includes the time by which one task outlasts all the
+    /// tasks that run beside it.
     pub fn serial_time(&self, stage: Stage) -> Duration {
         self.times[stage as usize][0]
     }
@@ -58,20 +59,20 @@ impl AddAssign for Profile {
 struct Stopwatch {
     profile: Profile,
     since: Instant,
-    /// What a lap of nothing takes. It is left out of each, since a step has up to thousands.
+    /// The overhead of timing one lap. It is subtracted from every lap, since a step may have thousands.
     empty_lap: Duration,
     stage: Stage,
     is_shared: bool,
-    /// Since work began to be shared: the time of all its tasks, and of the longest.
+    /// The total time of the tasks since the shared work began, and the time of the longest task.
     tasks: [Duration; 2],
 }
 
 thread_local! {
-    /// Only a step that is being profiled has one, so no other reads a clock, which WebAssembly lacks.
+    /// A stopwatch exists only while a step is profiled. Other steps then read no clock, which WebAssembly lacks.
     static STOPWATCH: RefCell<Option<Stopwatch>> = const { RefCell::new(None) };
 }
 
-/// Counts the time since the last lap, and then lets `change` say what the next one is of.
+/// Records the time since the last lap, and then lets `change` choose what the next lap counts towards.
 fn lap<T>(change: impl FnOnce(&mut Stopwatch) -> T) -> Option<T> {
     STOPWATCH.with_borrow_mut(|stopwatch| {
         let (stopwatch, now) = (stopwatch.as_mut()?, Instant::now());
@@ -83,25 +84,26 @@ fn lap<T>(change: impl FnOnce(&mut Stopwatch) -> T) -> Option<T> {
     })
 }
 
-/// Counts what follows towards a stage.
+/// Counts the time from now on towards `stage`.
 pub fn begin_stage(stage: Stage) {
     lap(|stopwatch| stopwatch.stage = stage);
 }
 
-/// Counts `work` towards a stage, and what follows towards that which came before.
+/// Counts the time of `work` towards `stage`, and then goes back to the previous stage.
 pub fn in_stage(stage: Stage, work: impl FnOnce()) {
     let before = lap(|stopwatch| std::mem::replace(&mut stopwatch.stage, stage));
     work();
     before.into_iter().for_each(begin_stage);
 }
 
-/// Counts what follows as another of the tasks that threads share.
+/// Marks the start of another task within work that threads share.
 #[inline]
 pub fn begin_task() {
     lap(|_| {});
 }
 
-/// While it lives, time counts as shared among threads, but for what one task takes beyond all the others together.
+/// A guard that counts time as shared among threads while it lives. The time by which one task outlasts all the others
+/// together counts as serial.
 pub struct Sharing {
     was_shared: bool,
 }
@@ -123,10 +125,11 @@ impl Drop for Sharing {
     }
 }
 
-/// Has work split as for so many threads, and does it all on the calling one. No way of sharing is then faster than another.
-struct Pretended(usize);
+/// Workers that report this many threads, so that work is split for them, but run everything on the calling thread.
+/// They have no clock, since no way of sharing is then faster than another.
+struct SimulatedWorkers(usize);
 
-impl Workers for Pretended {
+impl Workers for SimulatedWorkers {
     fn count(&self) -> usize {
         self.0
     }
@@ -140,7 +143,7 @@ impl Workers for Pretended {
     }
 }
 
-/// Times `work` on the calling thread, with workers that have it split as for so many `threads`.
+/// Times `work` on the calling thread, while it is split into tasks as it would be for this many `threads`.
 pub fn profile(threads: usize, work: impl FnOnce(&dyn Workers)) -> Profile {
     let (profile, tasks, empty_lap) = Default::default();
     STOPWATCH.set(Some(Stopwatch {
@@ -154,7 +157,7 @@ pub fn profile(threads: usize, work: impl FnOnce(&dyn Workers)) -> Profile {
     let take_lap = |_| lap(|stopwatch| std::mem::take(&mut stopwatch.profile).time(Stage::Bodies));
     let empty_lap = (0..8).filter_map(take_lap).min().unwrap_or_default();
     lap(|stopwatch| stopwatch.empty_lap = empty_lap);
-    work(&Pretended(threads.max(1)));
+    work(&SimulatedWorkers(threads.max(1)));
     begin_stage(Stage::Bodies);
     STOPWATCH.take().map_or(profile, |stopwatch| stopwatch.profile)
 }

@@ -1,4 +1,4 @@
-//! Threads that stay at hand through many short stages, since waking one takes as long as a stage does.
+//! Threads that stay awake through many short stages, since waking a thread takes as long as a stage does.
 
 #![allow(unsafe_code)]
 
@@ -11,33 +11,33 @@ use crossbeam_utils::CachePadded;
 use super::profile::{Sharing, begin_task};
 use super::workers::Workers;
 
-/// More than one, so that a thread that is late holds up little.
+/// Each thread gets several blocks, so that a late thread delays the stage only a little.
 const BLOCKS_PER_THREAD: usize = 4;
-/// Some tens of microseconds.
+/// A waiting thread spins this many times before it yields, which takes some tens of microseconds.
 const SPINS_BEFORE_YIELD: u64 = 2000;
-/// Some tens of milliseconds. A helper with no work for so long leaves, since the leader may be waiting for whatever
-/// its thread was doing before. No stage needs a helper.
+/// An idle helper leaves after this many yields, which take some tens of milliseconds, since the leader may be waiting
+/// for whatever the helper's thread was doing before. Every stage can finish without helpers.
 const HELPER_PATIENCE: u64 = 50_000;
 
 type Stage<'a> = &'a (dyn Fn(usize) + Sync);
 
-/// A stage ends when its blocks are done, whoever did them.
+/// A leading thread and its helpers. A stage ends when all its blocks are done, whichever threads did them.
 #[derive(Default)]
 pub struct Team {
     helpers: usize,
     offer: CachePadded<Offer>,
     /// How many blocks the helpers have done, in all the stages so far.
     helped: CachePadded<AtomicUsize>,
-    /// Whether a stage is under way, whose caller alone may make an offer.
+    /// Whether a stage is running. Only the caller that started that stage may write the offer.
     is_busy: CachePadded<AtomicBool>,
 }
 
-/// What the helpers watch.
+/// The current stage and its unclaimed blocks, which the helpers poll.
 #[derive(Default)]
 struct Offer {
     stage: AtomicPtr<Stage<'static>>,
-    /// The blocks that are left, as a range: its start in the high half and its end in the low half. The leader takes
-    /// from the start and helpers from the end, so that each keeps to much the same bodies from stage to stage.
+    /// The range of unclaimed blocks, with its start in the high half and its end in the low half. The leader takes
+    /// from the start and helpers from the end, so that each thread gets much the same bodies from stage to stage.
     open: AtomicU64,
     is_dismissed: AtomicBool,
 }
@@ -47,7 +47,7 @@ thread_local! {
     static IS_ENGAGED: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Of a slice that is shared out in blocks.
+/// A pointer to the start of a slice that is divided among threads in blocks.
 struct Start<T>(*mut T);
 
 // SAFETY: each item goes to one thread, as with a split slice.
@@ -62,8 +62,8 @@ impl<F: FnMut()> Drop for Finally<F> {
     }
 }
 
-/// Stages last microseconds, so waiting spins. It gives way in the end, in case the other thread has no core.
-/// Returns `false` if it has given way `patience` times in vain.
+/// Spins until `is_over`, since stages last only microseconds. After a while it yields instead, in case the other
+/// thread has no core. Returns `false` if the wait is not over after `patience` yields.
 fn wait_until(patience: u64, mut is_over: impl FnMut() -> bool) -> bool {
     (0..SPINS_BEFORE_YIELD.saturating_add(patience)).any(|round| {
         if is_over() {
@@ -83,7 +83,7 @@ impl Team {
         Self::default()
     }
 
-    /// The first worker to arrive leads, and the others help until it is done.
+    /// Runs `lead` on the first worker to arrive. The other workers help with its stages until it returns.
     pub fn gather(workers: &dyn Workers, lead: impl FnOnce(&Self) + Send) {
         let team = Self { helpers: workers.count().saturating_sub(1), ..Self::default() };
         let lead = Mutex::new(Some(lead));
@@ -96,7 +96,8 @@ impl Team {
                 let _dismiss = Finally(|| team.offer.is_dismissed.store(true, Ordering::Release));
                 return lead(&team);
             }
-            // A force field that waits on the host's pool may be handed this job there. It would then wait for itself.
+            // A force field that waits on the host's pool may be handed this job while it waits. If its thread then
+            // helped, it would wait for itself.
             if was_engaged && !is_nested {
                 return;
             }
@@ -105,8 +106,9 @@ impl Team {
         });
     }
 
-    /// Calls `work` on runs of the items, each with the index of its first. Up to `grain` items are not shared. A thread gets several
-    /// runs only if they are several times that long, since each has to be claimed.
+    /// Calls `work` on runs of the items, with the index of each run's first item. Up to `grain` items stay on one
+    /// thread. A thread gets several runs only if they are several times `grain` long, since each run has to be
+    /// claimed.
     #[inline]
     pub fn share<T: Send + Sync>(&self, items: &mut [T], grain: usize, work: impl Fn(usize, &mut [T]) + Sync) {
         if self.helpers == 0 || items.len() <= grain {
@@ -126,17 +128,17 @@ impl Team {
         });
     }
 
-    /// Runs each block once. A caller that finds the team busy does them all itself.
+    /// Runs each block once. A caller that finds the team busy runs all its blocks itself.
     fn run_stage(&self, blocks: usize, stage: Stage) {
         if !(2..=u32::MAX as usize).contains(&blocks) || self.is_busy.swap(true, Ordering::Acquire) {
             return (0..blocks).for_each(stage);
         }
         let (Offer { stage: offered, open, .. }, helped) = (&*self.offer, self.helped.load(Ordering::Relaxed));
         offered.store(std::ptr::from_ref(&stage).cast_mut().cast(), Ordering::Relaxed);
-        // The first block is its own, so that it need not wait for a claim.
+        // The leader keeps the first block for itself, so that it can start without making a claim.
         open.store(1 << 32 | blocks as u64, Ordering::Release);
         let _outlive_helpers = Finally(|| {
-            // Only after a panic are any blocks left. The helpers have claimed all those past the end.
+            // Blocks are left unclaimed only after a panic. The helpers have claimed all those past the range's end.
             let (Ok(left) | Err(left)) = self.claim(|_| 0);
             let all_helped = helped.wrapping_add(blocks - left as u32 as usize);
             wait_until(u64::MAX, || self.helped.load(Ordering::Acquire) == all_helped);
@@ -148,7 +150,7 @@ impl Team {
         }
     }
 
-    /// Has `rest` say what is left of the open blocks, if there are any. Returns those that were open.
+    /// Replaces the range of unclaimed blocks by `rest` of it, unless the range is empty. Returns the previous range.
     fn claim(&self, rest: impl Fn(u64) -> u64) -> Result<u64, u64> {
         let rest = |open: u64| (open >> 32 < open & 0xffff_ffff).then(|| rest(open));
         self.offer.open.fetch_update(Ordering::Acquire, Ordering::Relaxed, rest)

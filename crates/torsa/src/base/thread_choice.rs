@@ -1,39 +1,41 @@
-//! How much of its work a busy world shares among threads, found by trying each way now and then.
+//! Choosing how much of a busy world's work to share among threads, by timing each mode now and then.
 //!
-//! Where cores share no cache, handing bodies from one to another can cost more than the work saves, and nothing but a clock
-//! tells. Results are the same in every way.
+//! Where cores share no cache, moving bodies from one core to another can cost more than the sharing saves, and only
+//! timing reveals that. Every mode gives the same results.
 
 use std::time::Duration;
 
-/// A trial of another way takes this many steps, and is held against as many before it. The faster of each counts, since the
-/// first step after a change finds its data in the wrong cache.
+/// A trial of another mode lasts this many steps, and is compared with as many steps before it. The fastest step of
+/// each set counts, since the first step after a change finds its data in the wrong cache.
 const TRIAL_STEPS: usize = 2;
 /// The least number of steps between trials.
 const STEPS_BETWEEN_TRIALS: usize = 8;
-/// After a trial that lost time, the world steps for this many times as long before it tries that way again.
+/// After a trial that lost time, the world steps for this multiple of the loss before it tries that mode again.
 const PATIENCE: u32 = 200;
-/// In steps. A trial that loses more than this in each may have met a hitch, which must not put off the next for minutes.
+/// The cap on a trial's loss per step, as a multiple of the usual step time. A greater loss may be a hitch, which must
+/// not put off the next trial for minutes.
 const MAX_LOSS: u32 = 4;
 
-/// The finest parts of a step that threads share, from the finest way to none.
+/// The finest units of work that threads share in a step. The modes are listed from the finest to no sharing.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Teamwork {
-    /// Nearly all the colours of a large island's sweeps, each of which hands most of its bodies from core to core. A world
-    /// starts so, as Box2D always does.
+    /// Threads share nearly all the colours of a large island's sweeps, although each colour moves most of its bodies
+    /// from core to core. A world starts in this mode, which Box2D always uses.
     #[default]
     SmallColors,
-    /// Only the colours that take some microseconds to sweep.
+    /// Threads share only the colours that take some microseconds to sweep.
     LargeColors,
-    /// Runs of bodies and of pairs, and whole islands.
+    /// Threads share runs of bodies, runs of pairs, and whole islands.
     Islands,
-    /// One thread does it all.
+    /// One thread does all the work.
     None,
 }
 
 impl Teamwork {
     const ALL: [Self; 4] = [Self::SmallColors, Self::LargeColors, Self::Islands, Self::None];
 
-    /// Threads share a colour that has more than this many batches of contacts of the plane. Box2D shares those with more than 4.
+    /// Threads share a colour that has more work than this many batches of 2D contacts. Box2D shares colours with more
+    /// than 4 batches.
     pub fn color_grain(self) -> Option<usize> {
         match self {
             Self::SmallColors => Some(4),
@@ -46,14 +48,14 @@ impl Teamwork {
 #[derive(Default)]
 pub struct ThreadChoice {
     teamwork: Teamwork,
-    /// What the step that is under way has taken so far.
+    /// The time that the current step has taken so far.
     elapsed: Duration,
     /// The times of the last steps, and the number of steps since a trial began or ended.
     recent: [Duration; TRIAL_STEPS],
     steps: usize,
-    /// During a trial, the way before it, and the time of a step then.
+    /// During a trial, the previous mode and the time of a step in that mode.
     to_beat: Option<(Teamwork, Duration)>,
-    /// The ways take turns to be tried, each once it has waited this long.
+    /// The mode that was tried last. The modes are tried in turn, each once its wait in `until_trials` is over.
     last_tried: Teamwork,
     until_trials: [Duration; Teamwork::ALL.len()],
 }
@@ -67,7 +69,7 @@ impl ThreadChoice {
         self.elapsed += time;
     }
 
-    /// Takes up the last step, if that was timed, and chooses for the next.
+    /// Records the time of the last step, if it was timed, and chooses the mode for the next step.
     pub fn begin_step(&mut self) {
         let time = std::mem::take(&mut self.elapsed);
         if time.is_zero() {
@@ -80,7 +82,7 @@ impl ThreadChoice {
         match self.to_beat {
             None if self.steps >= STEPS_BETWEEN_TRIALS => self.begin_trial(fastest),
             Some((before, to_beat)) if self.steps == TRIAL_STEPS => {
-                // A trial that wins may have done so by chance, so it is soon challenged.
+                // A trial may win by chance, so a win sets no wait and the new mode is soon challenged.
                 if fastest >= to_beat {
                     let loss = (fastest - to_beat).min(to_beat.saturating_mul(MAX_LOSS));
                     self.until_trials[self.teamwork as usize] = loss.saturating_mul(TRIAL_STEPS as u32 * PATIENCE);
@@ -92,10 +94,10 @@ impl ThreadChoice {
         }
     }
 
-    /// It does nothing if every other way has yet to wait.
+    /// Starts a trial of the next mode in turn, unless all the other modes are still waiting.
     fn begin_trial(&mut self, to_beat: Duration) {
         let mut turns = Teamwork::ALL.into_iter().cycle().skip(self.last_tried as usize + 1).take(Teamwork::ALL.len());
-        // Small colours can take twice as long as any other way, so they are tried again only where large ones have won.
+        // Small colours can take twice as long as any other mode, so they are retried only once large colours have won.
         let is_rival =
             |way| way != self.teamwork && (way != Teamwork::SmallColors || self.teamwork == Teamwork::LargeColors);
         if let Some(way) = turns.find(|&way| is_rival(way) && self.until_trials[way as usize].is_zero()) {
@@ -112,7 +114,8 @@ mod tests {
 
     use super::*;
 
-    /// The time that some steps take, over the least that they could. `costs` are in seconds, for each of [`Teamwork::ALL`].
+    /// The ratio of the time that `steps` steps take to the least possible time. `costs` are the times of a step in
+    /// seconds, for each of [`Teamwork::ALL`].
     fn slowdown(choice: &mut ThreadChoice, steps: u32, costs: [f64; 4]) -> f64 {
         let mut total = 0.0;
         for _ in 0..steps {
@@ -130,11 +133,11 @@ mod tests {
         #[test]
         fn it_keeps_to_the_fastest_way_and_follows_a_change(least in 1e-4..1e-2, ratios in [1.0..5.0, 1.0..5.0, 1.0..5.0]) {
             let (mut choice, [a, b, c]): (_, [f64; 3]) = (ThreadChoice::default(), ratios);
-            // Small colours are the fastest only where large ones are the next.
+            // Small colours are the fastest only where large colours are the second fastest.
             for ratios in [[a, b, c, 1.0], [1.0, b.min(c).sqrt(), b, c], [a, b, 1.0, c], [a, 1.0, b, c]] {
                 let costs = ratios.map(|ratio| ratio * least);
                 slowdown(&mut choice, 2000, costs);
-                // Each of the three other ways loses one part in `PATIENCE`.
+                // Each of the three other modes loses one part in `PATIENCE`.
                 prop_assert!(slowdown(&mut choice, 5000, costs) < 1.0 + 4.0 / f64::from(PATIENCE));
             }
         }

@@ -12,7 +12,7 @@ impl UnionFind {
         self.parents.extend(0..count as u32);
     }
 
-    /// The least member of the set.
+    /// The root of the set that holds `member`, which is the set's least member.
     #[inline(always)]
     pub fn root(&mut self, mut member: u32) -> u32 {
         while self.parents[member as usize] != member {
@@ -23,7 +23,8 @@ impl UnionFind {
         member
     }
 
-    /// Makes each member's [parent](Self::parent) its root, until the next join. A parent is never greater than its child.
+    /// Makes each member's [parent](Self::parent) its root, until the next join. A parent is never greater than its
+    /// child.
     pub fn flatten(&mut self) {
         for member in 0..self.parents.len() {
             self.parents[member] = self.parents[self.parents[member] as usize];
@@ -35,10 +36,10 @@ impl UnionFind {
         self.parents[member as usize]
     }
 
-    /// Returns whether they were apart.
+    /// Merges the sets of `a` and `b`, and returns whether they were different sets.
     #[inline(always)]
     pub fn join(&mut self, a: u32, b: u32) -> bool {
-        // In a pile most have been joined already, and their paths are short.
+        // In a pile most members have been joined already, and their paths to the root are short.
         let grandparent = |member: u32| self.parents[self.parents[member as usize] as usize];
         if grandparent(a) == grandparent(b) {
             return false;

@@ -11,11 +11,13 @@ pub trait Workers: Sync {
     /// How many calls of a job can run at once.
     fn count(&self) -> usize;
 
-    /// Calls `job` at least once and at most `copies` times, at once where it can, and returns when those calls have.
+    /// Calls `job` at least once and at most `copies` times, in parallel if possible, and waits for those calls to
+    /// return.
     fn run(&self, copies: usize, job: &(dyn Fn() + Sync));
 
-    /// The clock by which a world shares less of its work, or none, for as long as that proves faster. Without one it shares all that
-    /// it can. The default is the system's clock, except on WebAssembly, which has none.
+    /// Reads the clock that a world uses to time its steps, so that it can share less of its work, or none, while that
+    /// proves faster. Without a clock the world shares all that it can. The default is the system's clock, except on
+    /// WebAssembly, which has none.
     fn now(&self) -> Option<Instant> {
         cfg!(not(target_family = "wasm")).then(Instant::now)
     }
@@ -59,7 +61,7 @@ impl<T> DerefMut for Scratch<T> {
     }
 }
 
-/// One `L` for each worker. Which worker gets which task is chance, so sort whatever they collect.
+/// One `L` for each worker. Tasks go to workers in no fixed order, so sort whatever the workers collect.
 pub type PerWorker<L> = Scratch<Vec<L>>;
 
 /// Does every task, each on whichever worker is free.
@@ -89,7 +91,7 @@ pub fn share<T, L: Default + Send>(
     });
 }
 
-/// Has one of the workers do a `task` that cannot be shared, while the others begin on the first thing that `work` shares.
+/// Runs a serial `task` on one of the workers, while the others begin on the first job that `work` shares.
 pub fn beside<R>(workers: &dyn Workers, task: impl FnOnce() + Send, work: impl FnOnce(&dyn Workers) -> R) -> R {
     struct Beside<'a, I>(&'a dyn Workers, Mutex<I>);
 
@@ -115,26 +117,26 @@ pub fn beside<R>(workers: &dyn Workers, task: impl FnOnce() + Send, work: impl F
 /// The most items that a worker takes at a time.
 pub const MAX_RUN: usize = 512;
 
-/// How much work one item of a list is, as the fewest items that are worth giving to another thread.
+/// The cost of one item of a list, expressed as the fewest items that are worth giving to another thread.
 #[derive(Clone, Copy)]
 pub enum Work {
-    /// A few sums, as in moving a body.
+    /// An item takes a little arithmetic, as in moving a body.
     Light = 128,
-    /// A manifold, or the search of a branch.
+    /// An item is a manifold to compute, or a branch of a tree to search.
     Medium = 32,
-    /// Several casts.
+    /// An item takes several casts.
     Heavy = 8,
 }
 
-/// How many of `len` items a worker is to take at a time.
+/// The number of items that a worker takes at a time from a list of `len`.
 #[inline]
 pub fn run_length(workers: &dyn Workers, len: usize, work: Work) -> usize {
-    /// More than one, so that a thread that is late or slow holds up little.
+    /// Each worker gets several runs, so that a late or slow thread delays the others only a little.
     const RUNS_PER_WORKER: usize = 6;
     if workers.count() > 1 { (len / RUNS_PER_WORKER / workers.count()).clamp(work as usize, MAX_RUN) } else { MAX_RUN }
 }
 
-/// Adds what `map` makes of each item to `results`, in order.
+/// Appends the result of `map` for each item to `results`, in order.
 pub fn share_map<T: Sync, R: Default + Send>(
     workers: &dyn Workers,
     (items, work): (&[T], Work),
@@ -152,7 +154,8 @@ pub fn share_map<T: Sync, R: Default + Send>(
     });
 }
 
-/// Makes edits, each to the item at its position. Each worker takes a range of the items, and makes those edits in their order.
+/// Applies each edit to the item at its position. Each worker takes a range of the items, and applies their edits in
+/// order.
 #[inline]
 pub fn share_edits<T: Send, E: Sync>(
     workers: &dyn Workers,
@@ -160,7 +163,7 @@ pub fn share_edits<T: Send, E: Sync>(
     edits: &[(u32, E)],
     apply: impl Fn(&mut T, &E) + Sync,
 ) {
-    // Each worker passes over all the edits, so none takes more than one range.
+    // Each worker reads all the edits, so there is at most one range for each worker.
     let ranges = workers.count().min(edits.len() / Work::Medium as usize);
     if ranges < 2 {
         return edits.iter().for_each(|(position, edit)| apply(&mut items[*position as usize], edit));
@@ -176,14 +179,14 @@ pub fn share_edits<T: Send, E: Sync>(
     });
 }
 
-/// A list, cut into such runs.
+/// Splits a list into runs of [`run_length`] items.
 #[inline]
 pub fn runs_of<'a, T>(workers: &dyn Workers, items: &'a [T], work: Work) -> std::slice::Chunks<'a, T> {
     items.chunks(run_length(workers, items.len(), work))
 }
 
-/// As [`share`], for runs of a list that is passed over several times. Every other worker starts from its end, so that
-/// two of them keep to much the same items, which then stay in their caches.
+/// Works like [`share`], for the runs of a list that is passed over several times. Every other worker starts from the
+/// list's end, so that two workers each get much the same items every time, which then stay in their caches.
 pub fn share_runs<T, L: Default + Send>(
     workers: &dyn Workers,
     locals: &mut PerWorker<L>,
@@ -224,7 +227,7 @@ pub fn collect_sorted<L, T: Ord + Copy>(
     collect_sorted_by_key(locals, list, all, |&item| item);
 }
 
-/// The same in the order of a key, which no two different items share.
+/// Works like [`collect_sorted`], but sorts by a key. No two different items may have the same key.
 pub fn collect_sorted_by_key<L, T: PartialEq, K: Ord>(
     locals: &mut PerWorker<L>,
     list: impl Fn(&mut L) -> &mut Vec<T>,
@@ -236,7 +239,7 @@ pub fn collect_sorted_by_key<L, T: PartialEq, K: Ord>(
     all.dedup();
 }
 
-/// Empties a list that threads have filled, in an order that does not depend on them.
+/// Drains a list that threads have filled, in an order that does not depend on the threads.
 pub fn drain_sorted<T: Ord>(list: &mut Vec<T>) -> impl Iterator<Item = T> {
     list.sort_unstable();
     list.dedup();
