@@ -1,8 +1,8 @@
-//! The way out for a shape that is buried in a mesh or a grid.
+//! Depenetration of a shape that is buried in a mesh or a grid.
 //!
-//! Each facet or cell by itself would push the shape out by its least overlap, which may lead into its neighbours or
-//! through the floor. So the surface or the grid is asked as a whole. A surface sends the shape to the side that its
-//! centre is on, and a grid sends it to the nearest place where it fits.
+//! Each facet or cell by itself would push the shape out along its least overlap, which may lead into its neighbours or
+//! through the floor. So the surface or the grid is treated as a whole. A surface sends the shape to the side that the
+//! shape's centre is on, and a grid sends it to the nearest place where it fits.
 
 use smallvec::SmallVec;
 
@@ -13,25 +13,26 @@ use super::sweep::SweptPair;
 use crate::base::tuning::{FACE_COSINE, FLAT_SINE};
 use crate::math::{Aabb, Dimension, Linear, Pose, PrecisePoint, Rotation};
 
-/// Fraction of the thinner part's half width. A shallower overlap is left to ordinary contacts, which let a body tip.
+/// The overlap that counts as burial, as a fraction of the thinner part's half width. A shallower overlap is left to
+/// ordinary contacts, which let a body tip.
 const BURIED_FRACTION: f32 = 0.4;
-/// Cells that a grid is searched along each axis. It bounds the cost of a shape that is deep in a mountain.
+/// The number of cells searched along each axis of a grid. It bounds the cost of a shape that is deep in a mountain.
 const STRAIGHT_CELLS: usize = 64;
-/// The same for ways along several axes at once, whose number grows with the cube of this.
+/// The number of cells searched for translations along several axes at once. Their count grows with the cube of this.
 const DIAGONAL_CELLS: usize = 2;
 
-/// What may be buried: the solid colliders of one body, or a shape that is being moved.
+/// Something that may be buried: the solid colliders of one body, or a shape that is being moved.
 pub struct Intruder<'a, D: Dimension> {
     pub center: PrecisePoint<D>,
-    /// At rest, and measured from the centre.
+    /// The intruder's shapes, at rest and placed relative to `center`.
     pub shapes: SmallVec<[SweptShape<'a, D>; 1]>,
-    /// An overlap this shallow is a touch.
+    /// The slop: an overlap no deeper than this counts as a touch.
     pub slack: f32,
-    /// What was buried stays so until it is wholly out.
+    /// Whether the intruder was already buried. If so, it counts as buried until it is wholly out.
     pub was_buried: bool,
 }
 
-/// A move of `distance` along `normal`, which is in the world's axes.
+/// A translation of `distance` along `normal`, which is in the world's axes.
 #[derive(Clone, Copy)]
 pub struct WayOut<D: Dimension> {
     pub normal: D::Vector,
@@ -40,17 +41,18 @@ pub struct WayOut<D: Dimension> {
 
 pub type WaysOut<D> = SmallVec<[WayOut<D>; 6]>;
 
-/// The way out of one facet.
+/// The translation that frees the intruder from one facet.
 struct FacetExit<D: Dimension> {
     way: WayOut<D>,
-    /// Of the intruder's centre, over the facet's plane.
+    /// The height of the intruder's centre above the facet's plane.
     height: f32,
-    /// Whether the intruder is buried there.
+    /// Whether the intruder is buried in this facet.
     is_buried: bool,
 }
 
 impl<D: Dimension> Intruder<'_, D> {
-    /// One way for each slope of a mesh or a height field that it is buried in. None if it is not.
+    /// One way out for each slope of a mesh or a height field that the intruder is buried in. The list is empty if it
+    /// is not buried.
     pub fn ways_out_of_surface(&self, surface: &SweptShape<D>) -> WaysOut<D> {
         let mut exits = SmallVec::<[FacetExit<D>; 8]>::new();
         for shape in &self.shapes {
@@ -58,7 +60,7 @@ impl<D: Dimension> Intruder<'_, D> {
                 exits.extend(self.way_off_facet(facet, swept));
             });
         }
-        // Each ray may meet many facets, so one is cast only where its answer would change the result.
+        // A ray may meet many facets, so rays are cast only where the answer would change the result.
         let mut ways = WaysOut::<D>::new();
         if exits.iter().any(|exit| exit.is_buried && self.is_over(surface, exit)) {
             exits.sort_by(|a, b| b.way.distance.total_cmp(&a.way.distance));
@@ -73,7 +75,7 @@ impl<D: Dimension> Intruder<'_, D> {
 
     pub fn is_buried_in_grid(&self, grid: &SweptShape<D>, cell_thickness: f32) -> bool {
         self.shapes.iter().any(|it| {
-            // The thickness of a hull is slow to find, so it is asked for last.
+            // The thickness of a hull is slow to compute, so the test that needs it comes last.
             let thickness = || cell_thickness.min(it.shape.thickness());
             overlaps_deeper(grid, it, self.slack) && overlaps_deeper(grid, it, self.burying_depth(thickness()))
         })
@@ -84,7 +86,7 @@ impl<D: Dimension> Intruder<'_, D> {
         each.fold(Aabb::empty(), |all, bounds| all.union(&bounds))
     }
 
-    /// The depth from which an overlap of parts with this half width buries it.
+    /// The depth of overlap from which the intruder counts as buried, for parts whose half width is `thickness`.
     fn burying_depth(&self, thickness: f32) -> f32 {
         if self.was_buried { self.slack } else { self.slack.max(BURIED_FRACTION * thickness) }
     }
@@ -126,10 +128,10 @@ impl<D: Dimension> Intruder<'_, D> {
         })
     }
 
-    /// A facet's normal on the centre's side. `corner` is one of the facet's.
+    /// A facet's normal, flipped to the side that the intruder's centre is on. `corner` is any vertex of the facet.
     fn open_side(&self, normal: D::Vector, corner: D::Vector) -> D::Vector {
         let height = -corner.dot(normal);
-        // For a centre that is in the surface, every facet must choose the same side.
+        // If the centre lies in the surface, every facet must choose the same side.
         let lean = if normal.at(1).abs() > FLAT_SINE {
             normal.at(1)
         } else {
@@ -139,10 +141,10 @@ impl<D: Dimension> Intruder<'_, D> {
         if side < 0.0 { -normal } else { normal }
     }
 
-    /// Whether the surface goes on beneath the centre, without which a facet's way out does not count.
+    /// Whether the surface extends beneath the intruder's centre. A facet's way out counts only if it does.
     fn is_over(&self, surface: &SweptShape<D>, exit: &FacetExit<D>) -> bool {
         let up = exit.way.normal;
-        // The surface may fall away from the facet's plane, as far again as the centre is above it.
+        // The surface may fall away below the facet's plane by as much as the centre is above that plane.
         let limit = 2.0 * (exit.height + 2.0 * self.slack);
         let ray = Ray { origin: up * (2.0 * self.slack), direction: -up };
         surface.shape.cast_ray(&ray.seen_from(&surface.path.start), limit).is_some()
@@ -158,7 +160,8 @@ pub fn overlaps_deeper<D: Dimension>(obstacle: &SweptShape<D>, shape: &SweptShap
     is_found
 }
 
-/// The shifts that bring the rear of `bounds` to a border between cells, nearest first. `sign` is the way along `axis`.
+/// The translations that bring the trailing side of `bounds` to a border between cells, shortest first. `sign` is their
+/// direction along `axis`.
 fn shifts_to_borders<D: Dimension>(
     bounds: &Aabb<D>,
     cell_size: D::Vector,
@@ -170,7 +173,7 @@ fn shifts_to_borders<D: Dimension>(
     (0..STRAIGHT_CELLS).map(move |cells| D::Vector::axis(axis) * (sign * (first + cells as f32 * pitch)))
 }
 
-/// The shifts that may free `bounds` from a grid, shortest first.
+/// The translations that may free `bounds` from a grid, shortest first.
 pub fn candidate_shifts<D: Dimension>(bounds: &Aabb<D>, cell_size: D::Vector) -> Vec<D::Vector> {
     let mut shifts = vec![D::Vector::ZERO];
     let mut far = Vec::new();

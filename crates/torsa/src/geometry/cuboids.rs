@@ -5,12 +5,14 @@ use glam::{Vec3, Vec3A, Vec3Swizzles};
 use crate::geometry::shape::Separation;
 use crate::math::{Dim3, Pose, greatest};
 
-/// Edges that cross at a smaller squared sine have no reliable normal, and a face's will do.
+/// Edges that cross at a smaller squared sine have no reliable normal, so a face's normal is used instead.
 pub const PARALLEL_EDGES: f32 = 1e-6;
-/// Fraction of the smaller cuboid's size by which a later axis must be better, so that rounding does not choose.
+/// The margin by which a later axis must beat the best so far, as a fraction of the smaller cuboid's size. It keeps
+/// rounding from choosing the axis.
 pub const PREFERENCE_FRACTION: f32 = 1e-5;
 
-/// `None` where the best axis does not lead to the nearest points, as between two corners.
+/// The separation of two cuboids with half sizes `a` and `b`. Returns `None` if the best axis does not lead to the
+/// nearest points, as between two corners.
 #[inline]
 pub fn separation(a: Vec3, b: Vec3, pose: &Pose<Dim3>, limit: f32) -> Option<Separation<Dim3>> {
     let turn = Dim3::matrix(pose.rotation);

@@ -1,6 +1,6 @@
-//! A cylinder that is met on its side, as the capsule around it.
+//! Contact with the side of a cylinder, computed from the capsule that encloses it.
 //!
-//! A search closes in on a curved surface slowly, but finds a segment in a step or two.
+//! GJK converges slowly on a curved surface, but takes only an iteration or two on a segment.
 
 use glam::Vec3;
 
@@ -8,12 +8,12 @@ use super::{formulas, gjk};
 use crate::geometry::shape::{Convex, Separation, Solid};
 use crate::math::{Dim3, Pose, Rotation};
 
-/// A normal whose cosine with the axis is less is on the side.
+/// A normal is on the cylinder's side if its cosine with the axis is below this.
 const SIDE_COSINE: f32 = 1e-4;
-/// If the last one's was less, this one is likely to be.
+/// If the previous normal's cosine with the axis was below this, the new normal is likely to be on the side.
 const LIKELY_COSINE: f32 = 0.02;
 
-/// The capsule around a cylinder whose side looks along `normal`, or any way if that is zero.
+/// The capsule that encloses a cylinder, if `normal` points roughly out of the cylinder's side or is zero.
 #[inline(always)]
 fn capsule_around(convex: &Convex<Dim3>, normal: Vec3) -> Option<Convex<Dim3>> {
     let Solid::Frustum { bottom, top, half_height } = convex.core else { return None };
@@ -21,7 +21,8 @@ fn capsule_around(convex: &Convex<Dim3>, normal: Vec3) -> Option<Convex<Dim3>> {
     (bottom == top && normal.y.abs() < LIKELY_COSINE).then_some(Convex { core, radius: top, extent: half_height })
 }
 
-/// `None` unless one is a cylinder, and is met on its side or is past `limit`.
+/// Returns `None` unless a shape is a cylinder, and either the contact is on its side or the separation exceeds
+/// `limit`.
 #[inline]
 pub fn separation(
     a: &Convex<Dim3>,
@@ -36,17 +37,17 @@ pub fn separation(
     }
     let radii = capsules.each_ref().map(|capsule| capsule.as_ref().map_or(0.0, |capsule| capsule.radius));
     let (a, b) = (capsules[0].as_ref().unwrap_or(a), capsules[1].as_ref().unwrap_or(b));
-    let (swelling, mut new_hint) = (radii[0] + radii[1], *hint);
-    let Separation { normal, distance, point } = formulas::separation(&a.core, b, pose, limit + swelling)
-        .unwrap_or_else(|| gjk::separation(a, b, pose, limit + swelling, &mut new_hint));
-    let distance = distance - swelling;
+    let (total_radius, mut new_hint) = (radii[0] + radii[1], *hint);
+    let Separation { normal, distance, point } = formulas::separation(&a.core, b, pose, limit + total_radius)
+        .unwrap_or_else(|| gjk::separation(a, b, pose, limit + total_radius, &mut new_hint));
+    let distance = distance - total_radius;
     // An overlap near a rim may have a shorter way out, past the cap.
     let is_on_side = |capsule: &Option<Convex<Dim3>>, normal: Vec3, point: Vec3| {
         let is_clear_of_rims = |half_height: f32| distance >= 0.0 || point.y.abs() - distance <= half_height;
         capsule.as_ref().is_none_or(|capsule| normal.y.abs() < SIDE_COSINE && is_clear_of_rims(capsule.extent))
     };
     let is_found = distance > limit
-        || distance > -swelling
+        || distance > -total_radius
             && is_on_side(&capsules[0], normal, point)
             && is_on_side(&capsules[1], pose.rotation.unrotate(normal), pose.inverse_transform_point(point));
     is_found.then(|| {

@@ -1,28 +1,30 @@
 //! The direction of least overlap, by the expanding polytope algorithm (van den Bergen).
 //!
-//! The depth of an overlap is the distance from the origin to the surface of the set of differences b - a. A polytope
-//! inside that set bounds the depth from below by its nearest face, and each support plane of the set bounds it from
-//! above. The nearest face is pushed outward until the two bounds meet.
+//! The depth of an overlap is the distance from the origin to the surface of the Minkowski difference b - a. A polytope
+//! inside that set bounds the depth from below by its nearest face, and each support plane of the set bounds the depth
+//! from above. The nearest face is pushed outward until the two bounds meet.
 
 use arrayvec::ArrayVec;
 use glam::{DVec3, Vec3};
 
 use super::gjk::{Corner, Problem, Simplex};
 
-/// Only round solids that are nearly concentric use them all, and for those many directions are nearly the best.
+/// The most vertices of the polytope. Only round solids that are nearly concentric need so many, and for those many
+/// directions are nearly the best.
 const MAX_CORNERS: usize = 128;
 const MAX_FACES: usize = 2 * MAX_CORNERS;
-/// Fraction of the smaller solid's size within which the bounds have met.
+/// The bounds have met once they differ by less than this fraction of the smaller solid's size.
 const TOLERANCE: f64 = 1e-5;
-/// Fraction of a corner's distance from the origin within which it lies in a face's plane, but for rounding.
+/// A vertex lies in a face's plane, to within rounding, if it is nearer than this fraction of its distance from the
+/// origin.
 const COPLANAR: f64 = 1e-12;
 
 #[derive(Clone, Copy)]
 struct Face {
-    /// Anticlockwise about `inward`.
+    /// The indices of the face's vertices, anticlockwise about `inward`.
     corners: [u8; 3],
     inward: DVec3,
-    /// Of its plane over the origin, along `inward`. It is negative while the origin is inside.
+    /// The height of the face's plane above the origin, along `inward`. It is negative while the origin is inside.
     height: f64,
 }
 
@@ -31,17 +33,17 @@ struct Polytope {
     faces: ArrayVec<Face, MAX_FACES>,
 }
 
-/// The normal along which overlapping solids part soonest, and their distance along it, which is negative.
+/// The normal of least penetration of two overlapping solids, and their separation along it, which is negative.
 ///
-/// `guess` is another such pair, and wins a tie. `simplex` holds differences near the origin, and is left holding the
-/// nearest face.
+/// `guess` is a candidate normal and separation, and wins a tie. `simplex` holds points of the Minkowski difference
+/// near the origin, and is left holding the nearest face.
 #[inline(never)]
 pub fn least_overlap(problem: &Problem, simplex: &mut Simplex, guess: (Vec3, f32)) -> (Vec3, f32) {
     let tolerance = TOLERANCE * problem.size;
     if let Some(normal) = grow_to_triangle(problem, simplex, tolerance) {
         return (normal, problem.lowest(normal).height(normal));
     }
-    // It starts as the two sides of that triangle, and need not hold the origin yet.
+    // The polytope starts as the two sides of that triangle, and need not contain the origin yet.
     let mut polytope = Polytope { corners: ArrayVec::new(), faces: ArrayVec::new() };
     polytope.corners.extend(simplex.iter().copied());
     if polytope.add_face([0, 1, 2]).and(polytope.add_face([0, 2, 1])).is_none() {
@@ -69,7 +71,7 @@ pub fn least_overlap(problem: &Problem, simplex: &mut Simplex, guess: (Vec3, f32
     (normal, distance as f32)
 }
 
-/// Adds corners until there are three. If the set of differences proves to be flat, returns a normal to it.
+/// Adds vertices to the simplex until it has three. If the Minkowski difference proves to be flat, returns its normal.
 fn grow_to_triangle(problem: &Problem, simplex: &mut Simplex, tolerance: f64) -> Option<Vec3> {
     while simplex.len() < 3 {
         let first = simplex[0].difference;
@@ -95,7 +97,7 @@ impl Polytope {
             .fold(&self.faces[0], |nearest, face| if face.height > nearest.height { face } else { nearest })
     }
 
-    /// `None` if the face has no area, or there is no room for it.
+    /// Returns `None` if the face has no area, or the polytope has no room for it.
     #[inline]
     fn add_face(&mut self, corners: [u8; 3]) -> Option<()> {
         let [a, b, c] = corners.map(|index| self.corners[usize::from(index)].difference);
@@ -103,7 +105,8 @@ impl Polytope {
         self.faces.try_push(Face { corners, inward, height: inward.dot(a) }).ok()
     }
 
-    /// Replaces the faces that `corner` sees by a fan from it to their border. `None` if it can grow no further.
+    /// Replaces the faces that are visible from `corner` by a fan from `corner` to their horizon. Returns `None` if the
+    /// polytope can grow no further.
     #[inline]
     fn expand(&mut self, corner: Corner) -> Option<()> {
         let apex = self.corners.len() as u8;
@@ -116,7 +119,7 @@ impl Polytope {
                 continue;
             }
             self.faces.swap_remove(index);
-            // An edge between two faces that are both seen comes up twice, once each way.
+            // An edge between two visible faces comes up twice, once in each direction, and is not on the horizon.
             for [start, end] in [[a, b], [b, c], [c, a]] {
                 match horizon.iter().position(|&edge| edge == [end, start]) {
                     Some(twin) => _ = horizon.swap_remove(twin),

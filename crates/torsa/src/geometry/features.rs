@@ -7,16 +7,17 @@ use super::ring::Ring;
 use crate::geometry::shape::{Core, Patch, Solid, ball_tops, radial};
 use crate::math::{Dim3, Linear, Pose, Rotation};
 
-/// The squared sine of tilt under which the cap of a cylinder is level.
+/// The cap of a cylinder counts as level if the squared sine of its tilt is below this.
 const LEVEL_CAP: f32 = 1e-6;
-/// Of two faces that are as good, A's is the reference, so that the choice does not flicker.
+/// The bias towards A's face as the reference face, so that the choice between two equally good faces does not flicker.
 pub const FIRST_FACE_BIAS: f32 = 1e-3;
-/// A face whose normal has a smaller cosine with the contact's gives no reliable height.
+/// A face gives no reliable separation if the cosine between its normal and the contact normal is below this.
 pub const GLANCING: f32 = 0.2;
-/// The squared sine of 3°. Edges that are so nearly parallel touch along their common stretch.
+/// The squared sine of 3°. Edges that are more nearly parallel than this touch along the length that they have in
+/// common.
 pub const PARALLEL_EDGES: f32 = 0.0025;
 
-/// Twelve points around a circle, in fours of cosines and sines.
+/// The cosines and sines of twelve points around a circle, in groups of four.
 const CLOCK: [[Vec4; 2]; 3] = {
     const C: f32 = 0.866_025_4;
     [
@@ -27,7 +28,7 @@ const CLOCK: [[Vec4; 2]; 3] = {
 };
 const SQUARE: [Vec4; 2] = [Vec4::new(1.0, -1.0, -1.0, 1.0), Vec4::new(1.0, 1.0, -1.0, -1.0)];
 
-/// Fills `ring` with the vertex, the edge or the face that looks along `direction`.
+/// Fills `ring` with the support feature along `direction`: a vertex, an edge or a face.
 #[inline(always)]
 fn facing(solid: &Solid, direction: Vec3, ring: &mut Ring) {
     let edge = |ring: &mut Ring, [start, end]: [Vec3; 2]| ring.push(FourPoints::new([start, end, start, start]), 2);
@@ -62,7 +63,7 @@ fn facing(solid: &Solid, direction: Vec3, ring: &mut Ring) {
             if side_normal.dot(direction) > normal.dot(direction) {
                 return edge(ring, [out * bottom - Vec3::Y * half_height, out * top + Vec3::Y * half_height]);
             }
-            // A tilted cap has a corner at its lowest point. A level one has corners that stay put.
+            // A tilted cap's polygon has a corner at its lowest point. A level cap's has corners that stay put.
             let out = if direction.with_y(0.0).length_squared() > LEVEL_CAP { out } else { Vec3::X };
             let u = out * if normal.y > 0.0 { top } else { bottom };
             ring.normal = normal;
@@ -99,7 +100,7 @@ fn clip_edges([a0, a1]: [Vec3; 2], [b0, b1]: [Vec3; 2], normal: Vec3, patch: &mu
     let u = (a1 - a0).reject_from_unit(normal);
     let v = (b1 - b0).reject_from_unit(normal);
     if u.cross(v).length_squared() < PARALLEL_EDGES * u.length_squared() * v.length_squared() {
-        // Where B's ends are, as fractions of the way along A.
+        // `from` and `to` locate B's ends, as fractions of the way along A.
         let [from, to] = [b0, b1].map(|end| (end - a0).dot(u) / u.length_squared());
         if from.min(to) <= 1.0 && from.max(to) >= 0.0 && from != to {
             for fraction in [from, to].map(|fraction| fraction.clamp(0.0, 1.0)) {

@@ -1,4 +1,4 @@
-//! The distances between solids that need no search.
+//! Closed-form distances between solids, which need no iterative search.
 
 use glam::Vec3;
 
@@ -7,7 +7,7 @@ use crate::base::tuning::ROUNDING;
 use crate::geometry::shape::{Convex, Core, Separation, Solid};
 use crate::math::{Dim3, Linear, Pose, Rotation, invert_or_zero, nearest_on_segment};
 
-/// `None` unless a formula gives it.
+/// The separation of two cores, or `None` if no formula covers the case.
 #[inline]
 pub fn separation(a: &Solid, b: &Convex<Dim3>, pose: &Pose<Dim3>, limit: f32) -> Option<Separation<Dim3>> {
     let (from, to) = match (a, &b.core) {
@@ -38,11 +38,11 @@ pub fn separation(a: &Solid, b: &Convex<Dim3>, pose: &Pose<Dim3>, limit: f32) ->
         _ => return None,
     };
     let distance = (to - from).length();
-    // Cores that cross have no nearest direction, only rounding.
+    // Cores that intersect have no nearest direction: their offset is only rounding error.
     (distance > ROUNDING * to.length()).then(|| Separation { normal: (to - from) / distance, distance, point: to })
 }
 
-/// A solid that is near a cuboid is mostly right over one of its faces.
+/// Tries one face of the cuboid, since a solid that is near a cuboid is usually right over one of its faces.
 #[inline]
 fn from_cuboid(half: Vec3, b: &Convex<Dim3>, pose: &Pose<Dim3>, limit: f32) -> Option<Separation<Dim3>> {
     let axis = (pose.position.abs() - half).greatest_axis();

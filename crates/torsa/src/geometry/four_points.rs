@@ -1,10 +1,10 @@
-//! Four vectors of space at a time, in the registers that every target has.
+//! Four 3D vectors at a time, in the four-lane registers that every target has.
 
 use std::ops::{Add, Mul, Sub};
 
 use glam::{Vec3, Vec4};
 
-/// As x, y and z.
+/// Four vectors, held as one register each for x, y and z.
 #[derive(Clone, Copy)]
 pub struct FourPoints(pub [Vec4; 3]);
 

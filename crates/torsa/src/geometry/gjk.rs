@@ -1,11 +1,11 @@
 //! Distance and depth between any two convex solids.
 //!
-//! The distance is that of Gilbert, Johnson and Keerthi. For depth, the solids are lifted just clear of each other
-//! along the best normal so far, and the distance between them there gives a better normal. Each round can only
-//! lessen the depth, and from last step's normal and simplex one round is nearly always enough.
+//! The distance is found by GJK (Gilbert, Johnson and Keerthi). For depth, the solids are lifted just clear of each
+//! other along the best normal so far, and the distance between them there gives a better normal. Each round can only
+//! reduce the depth, and with a warm start from the last step's normal and simplex one round is nearly always enough.
 //!
-//! That descent ends in the nearest minimum. An overlap that is new or deep may have a better one elsewhere, so there it
-//! starts from the result of a search of all directions.
+//! That descent ends in the nearest local minimum. A new or deep overlap may have a better minimum elsewhere, so its
+//! descent starts from the result of EPA, which searches all directions.
 
 use arrayvec::ArrayVec;
 use glam::{DVec3, Vec3};
@@ -14,31 +14,31 @@ use super::epa;
 use crate::geometry::shape::{Convex, Core, Separation, Solid};
 use crate::math::{Dim3, Linear, Pose, Rotation};
 
-/// Fraction of the smaller solid's size that overlapping ones are lifted clear by.
+/// The clearance to which overlapping solids are lifted, as a fraction of the smaller solid's size.
 const CLEARANCE_FRACTION: f32 = 0.02;
-/// In clearances. A deeper overlap has all directions searched.
+/// The depth of overlap past which EPA is run, in clearances.
 const DEEP: f32 = 4.0;
-/// In clearances. The descent ends once a lift strays less from the normal.
+/// The descent ends once the part of a lift across the new normal is shorter than this, in clearances.
 const SETTLED: f32 = 0.01;
-/// Fraction of the size within which a distance is found.
+/// The tolerance of a distance, as a fraction of the smaller solid's size.
 const TOLERANCE: f64 = 1e-6;
-/// Fraction of itself within which a distance past the limit is found. More has such pairs looked at again sooner.
+/// The relative tolerance of a distance that is past the limit. A larger value has such pairs tested again sooner.
 const ROUGH_FRACTION: f64 = 0.2;
-/// The squared sine under which a tetrahedron has no inside.
+/// A tetrahedron counts as flat if the squared sine between a face and the remaining edge is below this.
 const FLAT_TETRAHEDRON: f64 = 1e-20;
-/// Rounds of the descent, and of one distance.
+/// The most rounds of the descent, and the most GJK iterations for one distance.
 const MAX_LIFTS: usize = 16;
 const MAX_STEPS: usize = 48;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Hint {
-    /// Zero at first.
+    /// The last normal that was found, or zero before the first query.
     pub(super) normal: Vec3,
     vertices: [[u16; 2]; 3],
     count: u8,
 }
 
-/// A point of the set of differences b - a.
+/// A point of the Minkowski difference b - a.
 #[derive(Clone, Copy)]
 pub(super) struct Corner {
     pub difference: DVec3,
@@ -121,7 +121,7 @@ impl Corner {
 }
 
 impl Problem<'_> {
-    /// The difference that reaches least far along `direction`.
+    /// The support point of the Minkowski difference that reaches least far along `direction`.
     #[inline]
     pub fn lowest(&self, direction: Vec3) -> Corner {
         let (on_a, index_a) = self.a.support_vertex(direction);
@@ -139,8 +139,8 @@ impl Problem<'_> {
         (!simplex.is_empty()).then_some(simplex)
     }
 
-    /// With `b` moved by `lift`; `None` if they then overlap. The point is that of `b` where it was.
-    /// Once the unlifted distance is known to pass `limit`, a near lower bound will do.
+    /// The separation with `b` translated by `lift`, or `None` if the solids then overlap. The point is on `b` in its
+    /// unlifted position. Once the unlifted distance is known to exceed `limit`, a close lower bound may be returned.
     fn distance(&self, simplex: &mut Simplex, lift: Vec3, limit: f32) -> Option<Separation<Dim3>> {
         let origin = -lift.as_dvec3();
         let mut nearest = reduce(simplex, origin)?;
@@ -170,8 +170,8 @@ impl Problem<'_> {
     }
 }
 
-/// Keeps the corners of the part of the simplex nearest to `origin`, and returns the way from there to it.
-/// `None` if it is inside.
+/// Reduces the simplex to its feature nearest to `origin`, and returns the vector from `origin` to the nearest point.
+/// Returns `None` if the simplex contains `origin`.
 #[inline]
 fn reduce(simplex: &mut Simplex, origin: DVec3) -> Option<DVec3> {
     let at = |index: usize| simplex[index].difference - origin;
@@ -194,7 +194,7 @@ fn reduce(simplex: &mut Simplex, origin: DVec3) -> Option<DVec3> {
         },
     };
     simplex.iter_mut().zip(weights).for_each(|(corner, weight)| corner.weight = weight);
-    // Written so that a NaN keeps its corner: a simplex is never empty.
+    // This test keeps a corner whose weight is NaN, so that the simplex is never empty.
     simplex.retain(|corner| corner.weight != 0.0);
     simplex.truncate(3);
     Some(simplex.iter().map(|corner| (corner.difference - origin) * corner.weight).sum())
@@ -232,7 +232,8 @@ fn triangle_weights(corners: [DVec3; 3]) -> [f64; 3] {
     weights
 }
 
-/// The last corner is the newest, so the nearest point is on a face that has it.
+/// The barycentric weights of the point nearest to the origin, or `None` if the origin is inside. The last corner is
+/// the newest, so only the faces that include it are tried.
 fn tetrahedron_weights(corners: [DVec3; 4]) -> Option<[f64; 4]> {
     let apex = corners[3];
     let mut best = None;

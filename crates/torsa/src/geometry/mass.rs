@@ -4,14 +4,14 @@ use std::ops::{Add, Mul};
 
 use crate::math::{Dimension, Linear, Pose, Rotation, Tensor};
 
-/// How much matter there is, and how it is spread.
+/// The mass of a shape or a body, and how it is distributed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct MassProperties<D: Dimension> {
-    /// kg
+    /// The mass, in kg.
     pub mass: f32,
-    /// m. The centre of mass, in the owner's frame.
+    /// The centre of mass in the owner's frame, in m.
     pub center: D::Vector,
-    /// kg m², about the centre of mass, along the owner's axes.
+    /// The rotational inertia about the centre of mass, along the owner's axes, in kg m².
     pub inertia: D::Inertia,
 }
 
@@ -22,7 +22,7 @@ impl<D: Dimension> MassProperties<D> {
         Self { center: pose.transform_point(self.center), inertia: pose.rotation.rotate_tensor(self.inertia), ..self }
     }
 
-    /// The parallel axis theorem.
+    /// The inertia about `point`, by the parallel axis theorem.
     pub(crate) fn inertia_about(&self, point: D::Vector) -> D::Inertia {
         self.inertia + D::Inertia::of_point(self.center - point) * self.mass
     }

@@ -1,4 +1,4 @@
-//! Shapes, their mass, and pure questions about them: how far apart, where they meet, and when.
+//! Shapes, their mass, and pure functions of them: distance, contact points and time of impact.
 
 mod burial;
 #[cfg(feature = "3d")]

@@ -2,14 +2,15 @@
 
 use glam::DVec2;
 
-/// Fraction of their coordinates within which points count as in line, or in one plane. Exported models are this coarse.
+/// Points count as collinear or coplanar within this fraction of their coordinates. Exported models are this coarse.
 const COPLANAR_FRACTION: f64 = 1e-5;
-/// That is at most this fraction of a hull's thickness, so that a thin hull keeps its shape.
+/// The tolerance is at most this fraction of a hull's thickness, so that a thin hull keeps its shape.
 const THICKNESS_FRACTION: f64 = 1e-3;
-/// Points that are thinner than this fraction of their coordinates are flat, but for the rounding of an `f32`.
+/// A set of points that is thinner than this fraction of its coordinates is flat, to within the rounding of an `f32`.
 pub const FLAT_FRACTION: f64 = 1e-6;
 
-/// How far a point may stand out from an edge or a face and be no corner. `max_extent` is the points' from the origin.
+/// The distance that a point may lie outside an edge or a face without becoming a vertex of the hull. `max_extent` is
+/// how far the points reach from the origin.
 pub fn hull_tolerance(max_extent: f64, thickness: f64) -> f64 {
     (COPLANAR_FRACTION * max_extent).min(THICKNESS_FRACTION * thickness)
 }
@@ -20,7 +21,8 @@ pub fn highest<T>(items: impl IntoIterator<Item = T>, score: impl Fn(&T) -> f64)
     scored.reduce(|best, next| if next.0 > best.0 { next } else { best }).map(|(score, item)| (item, score))
 }
 
-/// The places among `points` of their hull's corners, anticlockwise. No point is much over `tolerance` outside it.
+/// The indices in `points` of their hull's corners, anticlockwise. No point is much more than `tolerance` outside the
+/// hull.
 pub fn outline(points: &[DVec2], tolerance: f64) -> Vec<usize> {
     let Some([start, end]) = long_chord(points) else { return Vec::new() };
     let all: Vec<usize> = (0..points.len()).collect();
@@ -43,11 +45,12 @@ pub fn outline(points: &[DVec2], tolerance: f64) -> Vec<usize> {
     ring
 }
 
-/// The corners of the hull, anticlockwise. `None` if the points are in one line.
+/// The corners of the hull, anticlockwise, or `None` if the points are collinear.
 #[cfg(feature = "2d")]
 pub fn convex_polygon(points: &[glam::Vec2]) -> Option<Vec<glam::Vec2>> {
     let mut precise: Vec<DVec2> = points.iter().map(|point| point.as_dvec2()).collect();
-    // The first corner must not depend on the order, or a shape that is saved and loaded would round differently.
+    // The first corner must not depend on the order of the points, or a shape that is saved and loaded would round
+    // differently.
     precise.sort_by(|a, b| a.x.total_cmp(&b.x).then(a.y.total_cmp(&b.y)));
     let chord = long_chord(&precise)?;
     let (_, thickness) = highest(0..points.len(), |&point| height(&precise, chord, point).abs())?;

@@ -6,10 +6,11 @@ use super::shape::{Convex, Part, Shape};
 use super::sweep::{Path, SweptConvex, SweptPair};
 use crate::math::{Aabb, Dimension, Pose};
 
-/// Fewer would sample the pairs of fine meshes that lie face to face. More costs time where parts all cross.
+/// The number of pairs listed for each part before sampling begins. Fewer would sample the pairs of fine meshes that
+/// lie face to face. More costs time where the parts all cross.
 const PAIRS_PER_PART: usize = 32;
 
-/// A test that must miss nothing looks at this many pairs more before it samples. That takes some milliseconds.
+/// A test that must miss nothing lists this many extra pairs before it samples, which takes some milliseconds.
 const EXACT_PAIRS: usize = 1 << 16;
 
 /// Pairs of parts, each by its index in A and in B.
@@ -32,7 +33,7 @@ pub fn for_each_part_pair<D: Dimension>(
     visit_part_pairs::<D, false>(a, b, margin, visit);
 }
 
-/// The same without the inner cells of grids, which nothing can meet before it meets an outer one.
+/// Works like [`for_each_part_pair`], but skips the inner cells of grids, which nothing can hit before an outer cell.
 #[inline]
 pub fn for_each_outer_part_pair<D: Dimension>(
     a: &SweptShape<D>,
@@ -76,11 +77,12 @@ fn visit_part_pairs<D: Dimension, const OUTER: bool>(
     }
 }
 
-/// Adds the indices of the same to `listed`, for shapes that have numbered parts.
+/// Appends to `listed` the indices of the pairs that [`for_each_part_pair`] would visit. Both shapes must have numbered
+/// parts.
 ///
 /// Long, thin parts, such as the fans that close two drums, may all cross each other. So once the list has more than
-/// [`PAIRS_PER_PART`] for each part of either shape, and [`EXACT_PAIRS`] more if it `is_urgent`, a part of B takes only a sample of
-/// that many neighbours. Returns whether it listed all.
+/// [`PAIRS_PER_PART`] pairs for each part of either shape, plus [`EXACT_PAIRS`] if `is_urgent`, each part of B takes
+/// only a sample of [`PAIRS_PER_PART`] neighbours. Returns whether every pair was listed.
 pub fn list_part_pairs<D: Dimension>(
     a: &SweptShape<D>,
     b: &SweptShape<D>,
@@ -111,8 +113,8 @@ pub fn list_part_pairs<D: Dimension>(
     is_whole
 }
 
-/// Visits what [`for_each_part_pair`] does, unless that is far more than [`EXACT_PAIRS`]. It then visits a sample, in time that
-/// follows the number of parts, and returns `false`.
+/// Visits the pairs that [`for_each_part_pair`] does, unless they are far more than [`EXACT_PAIRS`]. It then visits a
+/// sample, in time proportional to the number of parts, and returns `false`.
 #[inline]
 pub fn for_each_listed_part_pair<D: Dimension>(
     a: &SweptShape<D>,

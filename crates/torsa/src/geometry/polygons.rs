@@ -6,10 +6,10 @@ use crate::geometry::shape::{Core, Patch, Polygon, Separation};
 use crate::math::fours::greatest_of_fours;
 use crate::math::{Dim2, Linear, Pose, Rotation, greatest, nearest_on_segment};
 
-/// What rounding leaves of a length.
+/// The rounding error to allow for in a length, as a fraction of that length.
 pub const ROUNDING_FRACTION: f32 = 1e-6;
 
-/// The edge of `polygon` that `other`, placed at `pose`, stands farthest outside, and how far.
+/// The edge of `polygon` with the greatest separation from `other`, which is at `pose`, and that separation.
 #[inline(always)]
 fn best_edge(polygon: &Polygon, other: &Polygon, pose: &Pose<Dim2>) -> (usize, f32) {
     greatest_of_fours(polygon.fours().iter().map(|four| {
@@ -39,7 +39,7 @@ fn to_point(polygon: &Polygon, point: Vec2) -> (Vec2, f32) {
     (offset.direction().unwrap_or(if polygon.count() > 1 { normal } else { Vec2::Y }), offset.length())
 }
 
-/// The edge that looks most nearly along `direction`, or twice the vertex of a polygon that has no edges.
+/// The edge whose normal is nearest to `direction`. A polygon with no edges gives its one vertex twice.
 #[inline(always)]
 fn facing_edge(polygon: &Polygon, pose: &Pose<Dim2>, direction: Vec2) -> [Vec2; 2] {
     let [start, end] = polygon.edge(polygon.facing(pose.rotation.unrotate(direction)));
@@ -54,7 +54,7 @@ pub fn separation(a: &Polygon, b: &Polygon, pose: &Pose<Dim2>, limit: f32) -> Se
     )
 }
 
-/// Compiles `work` once more for polygons that each fit one register, which leaves that copy no loops.
+/// Compiles a second copy of `work` for polygons that each fit one register, so that this copy has no loops.
 #[inline(always)]
 fn with_sizes_known<R>([a, b]: [&Polygon; 2], work: impl FnOnce() -> R) -> R {
     #[inline(never)]
@@ -86,7 +86,7 @@ fn separation_of_any(a: &Polygon, b: &Polygon, pose: &Pose<Dim2>, limit: f32) ->
     if separation_b > limit {
         return Separation { normal, distance: separation_b, point: pose.position };
     }
-    // The corner of the one that is nearest to the edge of the other.
+    // Find the reference edge, and the corner of the other polygon that is nearest to it.
     let (distance, corner, [start, end]) = if separation_b > separation_a {
         (separation_b, a.support(normal), b.edge(edge_b).map(|vertex| pose.transform_point(vertex)))
     } else {
@@ -103,7 +103,7 @@ fn separation_of_any(a: &Polygon, b: &Polygon, pose: &Pose<Dim2>, limit: f32) ->
 
     let [a0, a1] = a.edge(a.facing(normal));
     let [b0, b1] = facing_edge(b, pose, -normal);
-    // No edge's normal parts two segments that lie end to end in one line.
+    // No edge normal separates two collinear segments that lie end to end.
     let both_thin = a.count() <= 2 && b.count() <= 2;
     let rounding = ROUNDING_FRACTION * ((a1 - a0).abs() + (b1 - b0).abs()).greatest();
     if distance < if both_thin { -rounding } else { 0.0 } {
@@ -118,7 +118,7 @@ fn separation_of_any(a: &Polygon, b: &Polygon, pose: &Pose<Dim2>, limit: f32) ->
     let (from, to) = candidates[greatest(candidates.iter().map(|(from, to)| -from.distance_squared(*to))).0];
     let offset = to - from;
     match offset.direction() {
-        // Corner to corner.
+        // The nearest features are two corners.
         Some(normal) if offset.perp_dot(along_axis.normal).abs() > rounding => {
             Separation { normal, distance: offset.length(), point: to }
         }

@@ -8,18 +8,18 @@ use glam::{DVec3, Vec3};
 
 use super::outline::{FLAT_FRACTION, highest, hull_tolerance};
 
-/// Anticlockwise from outside, by the places of its corners among the points.
+/// The indices of a triangle's corners among the points, anticlockwise as seen from outside.
 pub type Triangle = [usize; 3];
 
 pub struct Triangulation {
     pub triangles: Vec<Triangle>,
-    /// How far a point may stand out from an edge or a face and be no corner.
+    /// The distance that a point may lie outside an edge or a face without becoming a vertex of the hull.
     pub tolerance: f64,
 }
 
 struct Face {
     corners: Triangle,
-    /// Points that are above it. A point is in the list of one face at most.
+    /// The points that are above the face. A point is in the list of one face at most.
     outside: Vec<usize>,
     is_removed: bool,
 }
@@ -31,7 +31,7 @@ struct Builder<'a> {
     owners: HashMap<[usize; 2], usize>,
 }
 
-/// `None` if the points are in one plane.
+/// The triangles of the points' hull, or `None` if the points are coplanar.
 pub fn triangulate(points: &[Vec3]) -> Option<Triangulation> {
     let ([a, b, c, apex], tolerance) = large_tetrahedron(points)?;
     let mut builder = Builder { points, faces: Vec::new(), owners: HashMap::default() };
@@ -52,7 +52,7 @@ pub fn triangulate(points: &[Vec3]) -> Option<Triangulation> {
     Some(Triangulation { triangles, tolerance })
 }
 
-/// Along the triangle's normal, and twice as long as its area.
+/// The vector along the triangle's normal whose length is twice the triangle's area.
 pub fn area_vector(points: &[Vec3], triangle: Triangle) -> DVec3 {
     let [a, b, c] = triangle.map(|index| points[index].as_dvec3());
     (b - a).cross(c - a)
@@ -86,7 +86,8 @@ impl Builder<'_> {
         robust::orient3d(a, b, c, point) < 0.0
     }
 
-    /// Shares `points` among the new faces. Those that are above none of them are inside the hull.
+    /// Adds faces, and distributes `points` among them. Points that are above none of the new faces are inside the
+    /// hull.
     fn add_faces(&mut self, triangles: impl IntoIterator<Item = Triangle>, mut points: Vec<usize>) {
         for corners in triangles {
             let outside = points.extract_if(.., |point| self.is_above(corners, *point)).collect();
@@ -95,7 +96,8 @@ impl Builder<'_> {
         }
     }
 
-    /// Replaces the faces that `point` is above, of which `first` is one, by a fan from it to their border.
+    /// Replaces the faces that are visible from `point` by a fan from `point` to their horizon. `first` is one such
+    /// face.
     fn add_point(&mut self, point: usize, first: usize) {
         let mut fan = Vec::new();
         let mut orphans = Vec::new();

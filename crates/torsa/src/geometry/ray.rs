@@ -5,21 +5,23 @@ use crate::geometry::shape::{Convex, Core};
 use crate::geometry::tree::RaySlabs;
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation};
 
-/// Fraction of its length that a stretch of a march is widened by, so that none misses a border.
+/// The box around each stretch of a march is widened by this fraction of the stretch's length, so that no border is
+/// missed.
 const STRETCH_OVERLAP: f32 = 1e-3;
-/// Bounds the cost of a march.
+/// The most stretches in a march, which bounds its cost.
 const MAX_STRETCHES: f32 = 65536.0;
-/// Fraction of a curved shape's size within which a ray finds it.
+/// The tolerance of a ray's hit on a curved shape, as a fraction of the shape's size.
 const SWEEP_TOLERANCE: f32 = 2e-5;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Ray<D: Dimension> {
     pub origin: D::Vector,
-    /// Of unit length.
+    /// The direction, which has unit length.
     pub direction: D::Vector,
 }
 
-/// A distance along the ray, and the surface's normal there. A ray that starts inside hits at once, head on.
+/// A distance along the ray, and the surface's normal there. A ray that starts inside hits at distance zero, with a
+/// normal that opposes its direction.
 pub type Entry<D> = Option<(f32, <D as Dimension>::Vector)>;
 
 impl<D: Dimension> Ray<D> {
@@ -33,7 +35,7 @@ impl<D: Dimension> Ray<D> {
         Self { origin: pose.inverse_transform_point(self.origin), direction: pose.rotation.unrotate(self.direction) }
     }
 
-    /// For following it through a tree, as the way of a box of `half_size`.
+    /// Prepares the ray for traversing a tree, as the path of a box with this `half_size`.
     #[inline(always)]
     pub fn ray_slabs(&self, half_size: D::Vector) -> RaySlabs {
         RaySlabs::new(self.origin, self.direction, half_size)
@@ -67,7 +69,7 @@ impl<D: Dimension> Ray<D> {
         }
     }
 
-    /// Into the space behind all the planes.
+    /// Where the ray enters the region that is behind all the planes.
     #[inline]
     pub fn enter_planes(&self, planes: impl Iterator<Item = (D::Vector, f32)>, limit: f32) -> Entry<D> {
         let mut enter = (0.0, -self.direction);
@@ -86,7 +88,7 @@ impl<D: Dimension> Ray<D> {
         (enter.0 <= leave).then_some(enter)
     }
 
-    /// The same for the faces of a box, a pair at a time.
+    /// Where the ray enters a box about the origin. Opposite faces are tested as a pair.
     #[inline(always)]
     pub fn enter_box(&self, half_size: D::Vector, limit: f32) -> Entry<D> {
         let inverse = self.direction.map_each(f32::recip);
@@ -97,7 +99,8 @@ impl<D: Dimension> Ray<D> {
         Some((enter, (0..D::AXES).rfind(is_entered).map_or(-self.direction, |axis| D::Vector::axis(axis) * side(axis))))
     }
 
-    /// Through a segment in the plane or a triangle in space, from either side. A ray cannot slip between two.
+    /// Where the ray crosses a segment in 2D or a triangle in 3D, from either side. A ray cannot slip between two
+    /// adjacent facets.
     #[inline]
     pub fn enter_facet(&self, vertices: &[D::Vector], normal: D::Vector, limit: f32) -> Entry<D> {
         let climb = normal.dot(self.direction);
@@ -105,7 +108,8 @@ impl<D: Dimension> Ray<D> {
         if !(0.0..=limit).contains(&distance) {
             return None;
         }
-        // Which side of an edge, or in the plane of a vertex, the ray passes. Both facets there find the same number.
+        // `side` tells which side of an edge, or of a vertex in 2D, the ray passes. Both facets that meet there compute
+        // the same number.
         let side = |i: usize| {
             let from = vertices[i] - self.origin;
             let to = vertices[(i + 1) % D::AXES] - self.origin;

@@ -1,4 +1,4 @@
-//! The corners of a convex face, an edge or a vertex, and the part of it that lies over another face.
+//! The corners of a convex face, edge or vertex, and their clipping against another face.
 //!
 //! Which corners are cut off cannot be predicted. So four edges at a time are clipped by every side (Cyrus and Beck
 //! 1978), with no branch.
@@ -9,20 +9,22 @@ use smallvec::SmallVec;
 use super::four_points::FourPoints;
 use crate::math::{Dim3, Pose};
 
-/// Fraction of its distance from the origin that rounding may put a corner outside a side that it is on.
+/// Rounding may put a corner outside a side plane that it lies on, by this fraction of its distance from the origin.
 const ROUNDING_FRACTION: f32 = 2e-6;
-/// A face whose normal has a smaller cosine with the line of sight is only its edges.
+/// A face is seen edge on, and only its edges are clipped, if its normal's cosine with the line of sight is below this.
 const EDGE_ON: f32 = 1e-2;
 
-/// Its corners run anticlockwise about `normal`, which is zero for an edge or a vertex.
+/// A convex face, an edge or a vertex. The corners run anticlockwise about `normal`, which is zero for an edge or a
+/// vertex.
 pub struct Ring {
-    /// The last is filled with copies of the first corner.
+    /// The corners in groups of four. The last group is padded with copies of the first corner.
     fours: SmallVec<[FourPoints; 3]>,
     count: usize,
     pub normal: Vec3,
 }
 
-/// Four planes along the line of sight, each through an edge of a face. A point is outside where normal · point > offset.
+/// Four planes along the line of sight, each through an edge of a face. A point is outside where normal · point >
+/// offset.
 struct FourSides {
     normals: FourPoints,
     offsets: Vec4,
@@ -34,7 +36,7 @@ impl Ring {
         Self { fours: SmallVec::new(), count: 0, normal: Vec3::ZERO }
     }
 
-    /// Of the four points, the first `count` are corners.
+    /// Appends the first `count` of four points as corners.
     #[inline(always)]
     pub fn push(&mut self, four: FourPoints, count: usize) {
         self.fours.push(four);
@@ -60,14 +62,14 @@ impl Ring {
         }
     }
 
-    /// The ends of the edges that start at one four of corners.
+    /// The end points of the edges that start at the corners of group `index`.
     #[inline(always)]
     fn ends(&self, index: usize) -> FourPoints {
         let next = self.fours.get(index + 1).unwrap_or(&self.fours[0]);
         FourPoints([0, 1, 2].map(|i| self.fours[index].0[i].with_x(next.0[i].x).yzwx()))
     }
 
-    /// `up` is on the side that the face looks to.
+    /// The side planes through the edges of group `index`. `up` points to the front of the face.
     #[inline(always)]
     fn sides(&self, index: usize, up: Vec3) -> FourSides {
         let (starts, ends) = (self.fours[index].0, self.ends(index).0);
@@ -77,13 +79,14 @@ impl Ring {
         FourSides { normals: FourPoints(normals), offsets }
     }
 
-    /// A bit for each lane of a four that holds a corner.
+    /// A bit for each lane of group `index` that holds a corner.
     #[inline(always)]
     fn lanes(&self, index: usize) -> u32 {
         (1 << (self.count - 4 * index).min(4)) - 1
     }
 
-    /// Visits the corners of the part of it that lies over `face`, as seen along `up`. Some may come twice.
+    /// Visits the corners of the part of this ring that lies over `face`, as seen along `up`. A corner may be visited
+    /// twice.
     #[inline(always)]
     pub fn clip_to(&self, face: &Self, up: Vec3, mut visit: impl FnMut(Vec3)) {
         let mut visit_lanes = |points: &FourPoints, mut lanes: u32| {
@@ -98,7 +101,7 @@ impl Ring {
             let at = |fraction: Vec4| FourPoints([0, 1, 2].map(|i| starts.0[i] + (ends.0[i] - starts.0[i]) * fraction));
             let crossing = enter.cmple(leave).bitmask() & self.lanes(index);
             visit_lanes(&at(enter), crossing);
-            // An edge by itself is there twice, once each way.
+            // A ring that is a single edge has that edge once in each direction, so the entry points cover both ends.
             if self.count > 2 {
                 visit_lanes(&at(leave), crossing & leave.cmplt(Vec4::ONE).bitmask());
             }
@@ -114,7 +117,7 @@ impl Ring {
         }
     }
 
-    /// The fractions of their lengths at which four edges come over this face, and leave it.
+    /// The fractions of their lengths at which four edges enter and leave the region over this face.
     #[inline(always)]
     fn stretches_over(&self, starts: &FourPoints, ends: &FourPoints, up: Vec3) -> (Vec4, Vec4) {
         let (mut enter, mut leave) = (Vec4::ZERO, Vec4::ONE);
@@ -135,7 +138,7 @@ impl Ring {
         (enter, leave)
     }
 
-    /// Which of four points lie over this face, as bits.
+    /// A bit for each of four points that lies over this face.
     #[inline(always)]
     fn covers(&self, points: &FourPoints, up: Vec3) -> u32 {
         let mut is_inside = 0b1111;
@@ -158,7 +161,7 @@ mod tests {
     use super::*;
     use crate::geometry::shape::{around_circle, cyclic_pairs};
 
-    /// A regular polygon, or an edge, that looks along z.
+    /// A regular polygon that faces along z, or an edge.
     fn ring(count: usize, radius: f32) -> Ring {
         let corners: Vec<_> = around_circle(count).map(|(x, y)| Vec3::new(x, y, 0.0) * radius).collect();
         let mut ring = Ring { normal: if count > 2 { Vec3::Z } else { Vec3::ZERO }, ..Ring::empty() };
@@ -189,7 +192,7 @@ mod tests {
         #[test]
         fn clips_to_the_same_outline_as_sutherland_hodgman(
             counts in (2..14usize, 3..14usize),
-            // Or the very same face, whose every edge lies on a side.
+            // `None` clips a copy of the face itself, whose every edge lies on a side plane.
             place in prop::option::weighted(0.9, ([-1.5..1.5f32, -1.5..1.5f32, -3.0..3.0f32, -1.0..1.0f32], 0.2..3.0f32)),
         ) {
             let face = ring(counts.1, 1.0);

@@ -11,43 +11,44 @@ const ROUND_FACETS: usize = 12;
 /// A facet is covered if another part holds the point that is this fraction of its own part's radius out from it.
 const COVER_FRACTION: f32 = 1e-3;
 
-/// A triangle, or in the plane a segment, whose third corner is not used.
+/// A triangle in 3D, or a segment in 2D, where the third corner is not used.
 #[derive(Clone, Copy, Debug)]
 pub struct Facet<D: Dimension> {
     pub corners: [D::Vector; 3],
     pub normal: D::Vector,
-    /// Whether no other part of the body covers it.
+    /// Whether the facet is left uncovered by the body's other parts.
     pub is_exposed: bool,
 }
 
 /// A convex part, or a whole filled mesh.
 #[derive(Clone, Debug)]
 pub struct SkinPart<D: Dimension> {
-    /// Its centroid in the body's frame, which its facets are measured from.
+    /// The part's centroid in the body's frame, which its facets are measured from.
     pub center: D::Vector,
     pub half_size: D::Vector,
     pub radius: f32,
     pub volume: f32,
-    /// A ball has none.
+    /// The part's facets. A ball has none.
     pub facets: Vec<Facet<D>>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Skin<D: Dimension> {
     pub parts: Vec<SkinPart<D>>,
-    /// Of the whole, about its centroid, and so the same however it is cut into parts.
+    /// The radius of the whole skin about its centroid, which does not depend on how it is cut into parts.
     pub radius: f32,
 }
 
 impl<D: Dimension> Facet<D> {
-    /// Its length or its area.
+    /// The length of a segment, or the area of a triangle.
     #[inline(always)]
     pub fn size(corners: &[D::Vector; 3]) -> f32 {
         let [a, b, c] = *corners;
         if D::AXES == 2 { (b - a).length() } else { 0.5 * D::cross(b - a, c - a).length() }
     }
 
-    /// Visits points, each with its share of the size, over which a sum is the exact integral of any quadratic.
+    /// Visits quadrature points, each weighted by its fraction of the facet's size, that integrate any quadratic
+    /// exactly.
     #[inline(always)]
     pub fn for_each_sample(corners: &[D::Vector; 3], mut visit: impl FnMut(D::Vector, f32)) {
         const GAUSS_PLACE: f32 = 0.211_324_87;
@@ -60,7 +61,7 @@ impl<D: Dimension> Facet<D> {
         }
     }
 
-    /// Visits facets that make up what is behind all of up to five planes, each a normal and an offset.
+    /// Clips a facet against up to five planes, each a normal and an offset, and visits the pieces behind them all.
     #[inline]
     pub fn clip(corners: &[D::Vector; 3], planes: &[(D::Vector, f32)], mut visit: impl FnMut(&[D::Vector; 3])) {
         let mut ring: ArrayVec<D::Vector, 16> = corners[..D::AXES].iter().copied().collect();
@@ -77,7 +78,7 @@ impl<D: Dimension> Facet<D> {
                 kept.into_iter().filter(|it| it.0).for_each(|it| _ = ring.try_push(it.1));
             }
             if D::AXES == 2 {
-                // A segment is crossed twice, on its way there and back.
+                // As a ring, a segment runs there and back, so a plane crosses it twice.
                 ring.truncate(2);
             }
         }
@@ -121,20 +122,20 @@ impl<D: Dimension> SkinPart<D> {
         }
     }
 
-    /// The distance from a point to its farthest one.
+    /// The distance from `point` to the farthest point of this part.
     fn reach_from(&self, point: D::Vector) -> f32 {
         let corners = self.facets.iter().flat_map(|facet| facet.corners);
         let farthest = corners.map(|corner| (self.center - point + corner).length()).reduce(f32::max);
         farthest.unwrap_or((self.center - point).length() + self.radius)
     }
 
-    /// Those of a ball with a radius of 1.
+    /// The facets of a ball with a radius of 1.
     pub fn facets_of_ball() -> Vec<Facet<D>> {
         facets(&Convex { radius: 1.0, ..Convex::point() }, D::Rotation::NONE)
     }
 }
 
-/// Around its centroid, and as large as gives them its volume.
+/// The facets of a convex shape about its centroid, scaled to enclose the shape's exact volume.
 fn facets<D: Dimension>(convex: &Convex<D>, rotation: D::Rotation) -> Vec<Facet<D>> {
     let latitudes = around_circle(ROUND_FACETS).take(ROUND_FACETS / 2 + 1);
     let ring = |(y, out): (f32, f32)| {
@@ -174,7 +175,7 @@ fn facets<D: Dimension>(convex: &Convex<D>, rotation: D::Rotation) -> Vec<Facet<
 }
 
 impl<D: Dimension> Skin<D> {
-    /// Of shapes at these poses in a body's frame.
+    /// Builds the skin of shapes at these poses in a body's frame.
     pub fn new<'a>(shapes: impl Iterator<Item = (&'a Shape<D>, Pose<D>)>) -> Self {
         let shapes: SmallVec<[_; 4]> = shapes.collect();
         let mut parts = Vec::new();

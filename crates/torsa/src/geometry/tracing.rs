@@ -8,10 +8,11 @@ use crate::base::InputError;
 use crate::math::check;
 
 const MAX_PIXELS: u64 = 4096 * 4096;
-/// Unbroken stretches of a row. More is noise, and would take seconds to join.
+/// The most runs of solid pixels, over all the rows. A picture with more is noise, and would take seconds to join.
 const MAX_RUNS: usize = 200_000;
 
-/// The outlines of the solid pixels in a picture of this size, for [`Shape::from_outlines`](crate::Shape::from_outlines).
+/// The outlines of the solid pixels in a picture of this size, for
+/// [`Shape::from_outlines`](crate::Shape::from_outlines).
 ///
 /// Pixel p runs from p to p + 1. The outlines stray from the pixels' edges by at most `tolerance` pixels: 1 smooths
 /// their stairs away, and 0 keeps them.
@@ -45,9 +46,9 @@ pub fn trace_outlines(
     Ok(outlines.map(|outline| simplified(outline, tolerance)).collect())
 }
 
-/// By Ramer, Douglas and Peucker. An outline that it would leave with no area stays as it is.
+/// Simplifies an outline by Ramer-Douglas-Peucker. An outline that would be left with no area stays as it is.
 fn simplified(mut outline: Vec<Vec2>, tolerance: f32) -> Vec<Vec2> {
-    // It begins at a point that is sure to be a corner.
+    // Begin at a point that is sure to be a corner.
     let key = |index: usize| outline[index].to_array();
     let first = (0..outline.len()).reduce(|least, index| if key(index) < key(least) { index } else { least });
     outline.rotate_left(first.unwrap_or(0));

@@ -1,4 +1,4 @@
-//! The distance from a triangle to a solid, where that needs no search. Its three edges are tried at once.
+//! The distance from a triangle to a solid, where that needs no iterative search. The three edges are tested at once.
 
 use glam::{Vec3, Vec4};
 
@@ -7,23 +7,23 @@ use crate::geometry::shape::{Convex, Core, Separation, Solid};
 use crate::math::fours::greatest_of_fours;
 use crate::math::{Dim3, Linear, Pose, Rotation};
 
-/// Fraction of a solid's size. In so shallow an overlap a triangle's own normal is the least way out, and over so short a separation
-/// the way between two edges is lost to rounding.
+/// A small distance, as a fraction of a solid's size. In a shallower overlap the triangle's own normal is the axis of
+/// least penetration, and over a shorter separation the direction between two edges is lost to rounding.
 pub const SHALLOW_FRACTION: f32 = 0.01;
 
-/// The first is there twice.
+/// A triangle's three edges in four lanes. The first edge is repeated in the last lane.
 struct Edges {
     starts: FourPoints,
-    ways: FourPoints,
+    deltas: FourPoints,
 }
 
-/// NaN, as from an edge with no length, gives zero.
+/// Clamps each fraction to 0..=1. NaN, as from an edge with no length, gives zero.
 #[inline(always)]
-fn within_unit(shares: Vec4) -> Vec4 {
-    Vec4::select(shares.cmpgt(Vec4::ZERO), Vec4::select(shares.cmplt(Vec4::ONE), shares, Vec4::ONE), Vec4::ZERO)
+fn within_unit(ratios: Vec4) -> Vec4 {
+    Vec4::select(ratios.cmpgt(Vec4::ZERO), Vec4::select(ratios.cmplt(Vec4::ONE), ratios, Vec4::ONE), Vec4::ZERO)
 }
 
-/// The lane of the shortest.
+/// The lane of the shortest vector.
 #[inline(always)]
 fn shortest(vectors: FourPoints) -> usize {
     greatest_of_fours([-vectors.dot_each(vectors)].into_iter()).0
@@ -32,33 +32,35 @@ fn shortest(vectors: FourPoints) -> usize {
 impl Edges {
     #[inline(always)]
     fn is_under(&self, point: Vec3, normal: Vec3) -> bool {
-        self.ways.cross(FourPoints::splat(point) - self.starts).dot(normal).cmpge(Vec4::ZERO).all()
+        self.deltas.cross(FourPoints::splat(point) - self.starts).dot(normal).cmpge(Vec4::ZERO).all()
     }
 
-    /// The point of each that is nearest to one of `points`.
+    /// The point on each edge that is nearest to the point in the same lane of `points`.
     #[inline(always)]
     fn nearest_to(&self, points: FourPoints) -> FourPoints {
         self.starts
-            + self.ways * within_unit((points - self.starts).dot_each(self.ways) / self.ways.dot_each(self.ways))
+            + self.deltas
+                * within_unit((points - self.starts).dot_each(self.deltas) / self.deltas.dot_each(self.deltas))
     }
 
-    /// The point of any that is nearest to a segment, and that of the segment.
+    /// The nearest points between the edges and a segment: the point on an edge, and then the point on the segment.
     #[inline(always)]
     fn nearest_to_segment(&self, [start, end]: [Vec3; 2]) -> [Vec3; 2] {
-        let (first, way, scale) =
+        let (first, delta, scale) =
             (FourPoints::splat(start), FourPoints::splat(end - start), (end - start).length_squared().recip());
-        let both = self.ways.cross(way);
-        let along = within_unit((first - self.starts).cross(way).dot_each(both) / both.dot_each(both));
-        let on_segment = first + way * within_unit((self.starts + self.ways * along - first).dot_each(way) * scale);
+        let both = self.deltas.cross(delta);
+        let along = within_unit((first - self.starts).cross(delta).dot_each(both) / both.dot_each(both));
+        let on_segment =
+            first + delta * within_unit((self.starts + self.deltas * along - first).dot_each(delta) * scale);
         let on_edges = self.nearest_to(on_segment);
-        let on_segment = first + way * within_unit((on_edges - first).dot_each(way) * scale);
+        let on_segment = first + delta * within_unit((on_edges - first).dot_each(delta) * scale);
         let lane = shortest(on_segment - on_edges);
         [on_edges.at(lane), on_segment.at(lane)]
     }
 }
 
-/// Most triangles near a solid are either right under it or well clear of it. A ball's or a capsule's core needs a search
-/// only where it all but touches.
+/// The separation of a triangle and a solid, or `None` if that needs GJK. Most triangles near a solid are either right
+/// under it or well clear of it. The core of a ball or a capsule needs GJK only where it almost touches.
 #[inline]
 pub fn separation(
     [a, b, c]: [Vec3; 3],
@@ -68,7 +70,7 @@ pub fn separation(
     limit: f32,
 ) -> Option<Separation<Dim3>> {
     let starts = FourPoints::new([a, b, c, a]);
-    let edges = Edges { starts, ways: FourPoints::new([b, c, a, b]) - starts };
+    let edges = Edges { starts, deltas: FourPoints::new([b, c, a, b]) - starts };
     let up = if normal.dot(pose.position - a) < 0.0 { -normal } else { normal };
     let ends = match solid.core {
         Solid::Segment([start, end]) => Some([pose.transform_point(start), pose.transform_point(end)]),

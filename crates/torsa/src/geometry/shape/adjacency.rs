@@ -13,7 +13,7 @@ pub struct Adjacency {
     /// The neighbours of vertex v are `neighbours[starts[v]..starts[v + 1]]`, in order.
     neighbours: Vec<u32>,
     starts: Vec<u32>,
-    /// For each hub, the neighbours whose edges lean furthest along a fixed set of directions.
+    /// For each hub, the neighbours whose edges point most nearly along each of a fixed set of directions.
     hubs: BTreeMap<u32, Vec<u32>>,
 }
 
@@ -41,13 +41,13 @@ impl Adjacency {
         &self.neighbours[self.starts[vertex as usize] as usize..self.starts[vertex as usize + 1] as usize]
     }
 
-    /// A vertex's neighbours. Of a hub's it gives a bounded number, which stand for the rest.
+    /// A vertex's neighbours. For a hub, a bounded number of the outermost neighbours stand for the rest.
     pub fn outermost_around(&self, vertex: u32) -> &[u32] {
         let all = self.around(vertex);
         if all.len() > HUB_NEIGHBOURS { &self.hubs[&vertex] } else { all }
     }
 
-    /// The vertices that are neighbours of both.
+    /// The vertices that are neighbours of both `ends`.
     pub fn common_to(&self, ends: [u32; 2]) -> impl Iterator<Item = u32> {
         let [a, b] = ends.map(|end| self.around(end));
         let (few, many) = if a.len() <= b.len() { (a, b) } else { (b, a) };

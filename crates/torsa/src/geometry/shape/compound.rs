@@ -14,7 +14,7 @@ pub struct Compound<D: Dimension> {
     pub parts: Vec<(Pose<D>, Convex<D>)>,
     pub densities: Vec<f32>,
     pub tree: Tree<D>,
-    /// At unit density.
+    /// The mass properties at unit density.
     pub mass: MassProperties<D>,
     pub thickness: f32,
     copies: ScaledCopies<Self>,
@@ -47,12 +47,12 @@ impl<D: Dimension> Compound<D> {
 }
 
 impl<D: Dimension> Shape<D> {
-    /// Convex shapes or other compounds, each at its pose, as one shape.
+    /// Combines convex shapes or other compounds, each at its pose, into one shape.
     pub fn compound(shapes: impl IntoIterator<Item = (Pose<D>, Self)>) -> Self {
         Self::weighted_compound(shapes.into_iter().map(|(pose, shape)| (pose, shape, 1.0)))
     }
 
-    /// A compound whose parts each have a density, which multiplies the collider's.
+    /// A compound whose parts each have a density, which multiplies the collider's density.
     pub fn weighted_compound(shapes: impl IntoIterator<Item = (Pose<D>, Self, f32)>) -> Self {
         Self::or_invalid(|| {
             let mut parts = Vec::new();

@@ -1,4 +1,4 @@
-//! A convex shape, as a core of flat or curved faces swollen by a radius.
+//! A convex shape, as a core with flat or curved faces and a rounding radius around that core.
 
 use std::fmt::Debug;
 
@@ -12,32 +12,32 @@ use crate::math::wide::Real;
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation, greatest};
 use crate::per_dimension::PerDimension;
 
-/// Less shear is none, and corners whose heights differ by less are level.
+/// Below this fraction, shear is ignored, and corners of different heights count as level.
 const NEGLIGIBLE_FRACTION: f32 = 1e-4;
 
-/// A point counts as this much further out for each unit that it is deeper, so that level points keep their order from
-/// step to step and tilted ones yield their deepest.
+/// In choosing contact points, a point counts as this much further out for each unit of depth. So level points keep
+/// their order from step to step, and a tilted face yields its deepest point.
 pub const DEPTH_WEIGHT: f32 = 20.0;
 
-/// How two convex shapes lie, in the frame of the first.
+/// The separation of two convex shapes, in the frame of the first.
 #[derive(Clone, Copy, Debug)]
 pub struct Separation<D: Dimension> {
-    /// From the first towards the second.
+    /// The unit normal, from the first shape towards the second.
     pub normal: D::Vector,
-    /// The separation along the normal; negative where they overlap.
+    /// The separation along the normal, which is negative where the shapes overlap.
     pub distance: f32,
-    /// The point of the second that is nearest to, or deepest in, the first.
+    /// The point of the second shape that is nearest to, or deepest in, the first.
     pub point: D::Vector,
 }
 
-/// Points of a second shape, each with its separation to a first.
+/// Contact points on the second of two shapes, each with its separation from the first.
 pub type Patch<D> = SmallVec<[(<D as Dimension>::Vector, f32); 16]>;
 
 /// The geometry that is written once for each dimension. `pose` places `b` in the frame of `a`.
 pub trait Core<D: Dimension>: Clone + Debug + PartialEq + Send + Sync + 'static {
-    /// What one call of `separation` leaves to speed up the next.
+    /// The cache with which one call of `separation` warm starts the next.
     type Hint: Copy + Debug + Default + Send + Sync;
-    /// Two of them in each lane.
+    /// A pair of cores in each SIMD lane.
     type Wide<L: Real>: WideCores<D, L>;
 
     /// A point, a segment or, in space, a triangle.
@@ -45,7 +45,7 @@ pub trait Core<D: Dimension>: Clone + Debug + PartialEq + Send + Sync + 'static 
     fn cuboid(half_size: D::Vector) -> Self;
     fn hull(points: &[D::Vector]) -> Checked<Self>;
 
-    /// From its bottom radius, top radius and height. Only space has one.
+    /// Makes a frustum from its bottom radius, top radius and height. Returns `None` in 2D.
     fn frustum(_: [f32; 3]) -> Option<Self> {
         None
     }
@@ -54,7 +54,7 @@ pub trait Core<D: Dimension>: Clone + Debug + PartialEq + Send + Sync + 'static 
         None
     }
 
-    /// The hull of two balls on the y axis, from the same three numbers. Only space has one.
+    /// Makes the hull of two balls on the y axis from its bottom radius, top radius and length. Returns `None` in 2D.
     fn two_balls(_: [f32; 3]) -> Option<Self> {
         None
     }
@@ -63,50 +63,51 @@ pub trait Core<D: Dimension>: Clone + Debug + PartialEq + Send + Sync + 'static 
         None
     }
 
-    /// An axis through its origin about which no turn changes it, or else zero. A point needs none.
+    /// An axis of rotational symmetry through the core's origin, or zero if there is none. A point needs none.
     fn axis_of_symmetry(&self) -> D::Angular {
         D::Angular::ZERO
     }
 
-    /// 0 for a point, 1 for a segment, 2 for a box or its like, and 3 for the rest.
+    /// The kind of core: 0 for a point, 1 for a segment, 2 for a box or its like, and 3 for the rest.
     fn family(&self) -> u8;
     fn prefetch(&self);
 
     /// The farthest point along `direction`.
     fn support(&self, direction: D::Vector) -> D::Vector;
-    /// The dot product of that with `direction`, which is quicker to find.
+    /// The dot product of the support point with `direction`, which is quicker to find than the point.
     fn reach(&self, direction: D::Vector) -> f32;
-    /// The least box that holds it when it is turned.
+    /// The tightest bounding box of the core at `rotation`.
     fn bounds(&self, rotation: D::Rotation) -> Aabb<D>;
     /// Points whose hull is the core, or nearly so where it is curved.
     fn corners(&self) -> SmallVec<[D::Vector; 8]>;
-    /// The normal of the flat face that looks most nearly along `direction`.
+    /// The normal of the flat face that points most nearly along `direction`.
     fn face_normal(&self, direction: D::Vector) -> Option<D::Vector>;
-    /// The normal of a flat face that is likely to part it from a shape around `point`.
+    /// The normal of a flat face that is likely to separate the core from a shape around `point`.
     fn face_towards(&self, point: D::Vector) -> Option<D::Vector>;
-    /// The radius of a ball that fits inside.
+    /// The radius of a ball that fits inside the core.
     fn inner_radius(&self) -> f32;
-    /// The same kind of core stretched along its axes, if that kind can be.
+    /// The core scaled along its axes, or `None` if the result would not be the same kind of core.
     fn stretched(&self, scale: D::Vector) -> Option<Self>;
-    /// At unit density, where there is a formula for this radius.
+    /// The mass properties at unit density with this rounding radius, if there is a formula for them.
     fn mass(&self, radius: f32) -> Option<MassProperties<D>>;
 
-    /// Of the cores alone. Once the distance is known to pass `limit`, a lower bound will do.
+    /// The separation of the two cores, without their radii. Once the distance is known to exceed `limit`, a lower
+    /// bound may be returned.
     fn separation(a: &Convex<D>, b: &Convex<D>, pose: &Pose<D>, limit: f32, hint: &mut Self::Hint) -> Separation<D>;
-    /// The corners of the part of `b` that faces `a` along `normal`.
+    /// Adds to `patch` the corners of the part of `b` that faces `a` along `normal`.
     fn clip(a: &Self, b: &Self, pose: &Pose<D>, normal: D::Vector, patch: &mut Patch<D>);
-    /// Whether it has a kernel as `b`, with some `a`.
+    /// Whether any SIMD kernel takes this core as `b`.
     fn fits_lanes(&self) -> bool;
-    /// What does both of those in lanes for this as `a` and `other` as `b`, if anything does.
+    /// The SIMD kernel, if any, that does the work of `separation` and `clip` with this core as `a` and `other` as `b`.
     fn kernel(&self, other: &Self) -> Option<Kernel>;
-    /// Its half size, if it is known to be a box about its own axes.
+    /// The core's half size, if it is known to be a box aligned with its own axes.
     fn as_box(&self) -> Option<D::Vector> {
         None
     }
-    /// The outward normal and the offset of each face, for a core that has only flat ones and has a volume.
+    /// The outward normal and the offset of each face, for a core that has a volume and only flat faces.
     fn planes(&self) -> Option<impl Iterator<Item = (D::Vector, f32)>>;
 
-    /// Visits the ends of lines that show the swollen shape.
+    /// Visits the ends of lines that show the core, rounded by `radius`.
     fn outline(&self, radius: f32, line: &mut dyn FnMut(D::Vector, D::Vector));
     /// Visits anticlockwise triangles that cover the shape.
     fn triangles(&self, triangle: &mut dyn FnMut([D::Vector; 3]));
@@ -147,13 +148,13 @@ impl<D: Dimension> Convex<D> {
         self.core.inner_radius() + self.radius
     }
 
-    /// Its half size, if it is a box that is not rounded.
+    /// The shape's half size, if it is a box that is not rounded.
     #[inline(always)]
     pub fn as_sharp_box(&self) -> Option<D::Vector> {
         self.core.as_box().filter(|_| self.radius == 0.0)
     }
 
-    /// The normal of the face that `normal` is that of, near enough.
+    /// The normal of the face that `normal` matches to within [`FACE_COSINE`], if there is such a face.
     #[inline]
     pub fn face_along(&self, normal: D::Vector) -> Option<D::Vector> {
         self.core.face_normal(normal).filter(|face| face.dot(normal) >= FACE_COSINE)
@@ -165,7 +166,7 @@ impl<D: Dimension> Convex<D> {
         self.core.reach(unit) + self.radius
     }
 
-    /// The same at `pose`.
+    /// How far the shape reaches along a unit vector when it is at `pose`.
     #[inline]
     pub fn extent_along(&self, pose: &Pose<D>, unit: D::Vector) -> f32 {
         self.core.reach(pose.rotation.unrotate(unit)) + pose.position.dot(unit) + self.radius
@@ -179,7 +180,7 @@ impl<D: Dimension> Convex<D> {
         self.core.bounds(pose.rotation).shifted(pose.position).inflated(self.radius)
     }
 
-    /// How `other`, at `pose` in this shape's frame, lies to it. See [`Core::separation`] for `limit`.
+    /// The separation from `other`, which is at `pose` in this shape's frame. See [`Core::separation`] for `limit`.
     #[inline]
     pub fn separation(&self, other: &Self, pose: &Pose<D>, limit: f32, hint: &mut Hint<D>) -> Separation<D> {
         let radii = self.radius + other.radius;
@@ -201,7 +202,7 @@ impl<D: Dimension> Convex<D> {
         self.core.mass(self.radius).or_else(approximate).unwrap_or(MassProperties::NOTHING)
     }
 
-    /// A round shape that is stretched unevenly becomes a hull.
+    /// The shape scaled along its axes. A round shape that is scaled unevenly becomes a hull.
     pub fn scaled(&self, scale: D::Vector) -> Checked<Self> {
         let size = scale.map_each(f32::abs);
         let stays_round = self.radius == 0.0 || size.greatest() <= size.least() * 1.0001;
@@ -211,7 +212,7 @@ impl<D: Dimension> Convex<D> {
         })
     }
 
-    /// The shape at `pose`, then stretched along the axes of the frame that it was placed in.
+    /// The shape at `pose`, then scaled along the axes of the frame that it was placed in.
     pub fn placed_and_scaled(&self, pose: &Pose<D>, scale: D::Vector) -> Checked<Self> {
         let stretch = |v: D::Vector| pose.rotation.unrotate(pose.rotation.rotate(v) * scale);
         let along_axes = D::Vector::from_fn(|i| stretch(D::Vector::axis(i)).at(i));
@@ -228,7 +229,7 @@ impl<D: Dimension> Convex<D> {
         self.faceted_along(D::Core::directions(), scale)
     }
 
-    /// The same, with a round surface's corners in these directions.
+    /// Works like [`Self::faceted`], but puts the corners of a round surface in these directions.
     pub fn faceted_along(&self, directions: impl Iterator<Item = D::Vector>, scale: D::Vector) -> Checked<D::Core> {
         let mut points = self.core.corners().into_vec();
         if self.radius > 0.0 {
@@ -247,7 +248,7 @@ impl<D: Dimension> Convex<D> {
 
 pub type Hint<D> = <<D as PerDimension<D>>::Core as Core<D>>::Hint;
 
-/// Unit vectors around a circle, as cosine and sine. A count that four divides puts one on each axis.
+/// Unit vectors around a circle, as cosine and sine. If `count` is a multiple of four, one lies on each axis.
 pub fn around_circle(count: usize) -> impl Iterator<Item = (f32, f32)> + Clone {
     (0..count).map(move |i| {
         let (sin, cos) = libm::sincos(std::f64::consts::TAU * i as f64 / count as f64);

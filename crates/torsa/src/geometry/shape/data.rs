@@ -4,8 +4,8 @@ use super::{Convex, Core, Filled, Kind, Shape};
 use crate::base::{Checked, InputError};
 use crate::math::{Dimension, Linear, Pose, check};
 
-/// What a [`Shape`] is made from. Each variant takes what the constructor of that name does, except that
-/// `Box` is [`Shape::cuboid`], `Hull` is [`Shape::convex_hull`], and `Mesh` is segments or triangles.
+/// The data that a [`Shape`] is made from. Each variant takes the arguments of the constructor of that name, except
+/// that `Box` is [`Shape::cuboid`], `Hull` is [`Shape::convex_hull`], and `Mesh` is segments or triangles.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(bound = "", rename_all = "snake_case", deny_unknown_fields))]
@@ -33,18 +33,18 @@ pub enum ShapeData<D: Dimension> {
         radius: f32,
     },
     HalfSpace(D::Vector),
-    /// Each list of indices is a pair in the plane and a triple in space.
+    /// Each list of indices is a pair in 2D and a triple in 3D.
     Mesh {
         vertices: Vec<D::Vector>,
         indices: Vec<Vec<u32>>,
     },
-    /// In space. A negative size mirrors it.
+    /// A height field, in 3D only. A negative size mirrors it.
     HeightField {
         heights: Vec<f32>,
         columns: usize,
         size: [f32; 2],
     },
-    /// A negative cell size mirrors it.
+    /// A grid of tiles or voxels. A negative cell size mirrors it.
     Grid {
         cell_size: D::Vector,
         cells: Vec<Vec<i32>>,
@@ -91,19 +91,19 @@ impl<D: Dimension> ShapeData<D> {
 pub struct PartData<D: Dimension> {
     /// A convex shape or a compound.
     pub shape: ShapeData<D>,
-    /// In the compound's frame.
+    /// The part's position in the compound's frame.
     #[cfg_attr(feature = "serde", serde(default))]
     pub position: D::Vector,
-    /// In the compound's frame.
+    /// The part's rotation in the compound's frame.
     #[cfg_attr(feature = "serde", serde(default = "unturned::<D>"))]
     pub rotation: D::Rotation,
-    /// Multiplies the collider's.
+    /// The factor by which the part multiplies the collider's density.
     #[cfg_attr(feature = "serde", serde(default = "one"))]
     pub density: f32,
 }
 
 impl<D: Dimension> PartData<D> {
-    /// At `pose` in the compound's frame, with the collider's density.
+    /// Makes a part at `pose` in the compound's frame, with the collider's density.
     pub fn new(shape: ShapeData<D>, pose: Pose<D>) -> Self {
         Self { shape, position: pose.position, rotation: pose.rotation, density: 1.0 }
     }
@@ -189,7 +189,8 @@ impl<D: Dimension> Shape<D> {
         })
     }
 
-    /// What sort of shape it is, such as `"capsule"` or `"height field"`. Unlike [`to_data`](Self::to_data), it copies no mesh.
+    /// The kind of shape, such as `"capsule"` or `"height field"`. Unlike [`to_data`](Self::to_data), this copies no
+    /// mesh.
     pub fn name(&self) -> &'static str {
         match &self.0 {
             Kind::Convex(convex) => convex_data(convex).name(),
@@ -202,7 +203,7 @@ impl<D: Dimension> Shape<D> {
         }
     }
 
-    /// Whether it is one convex solid or a half-space, and not made of parts.
+    /// Whether the shape is one convex solid or a half-space, and is not made of parts.
     pub fn is_convex(&self) -> bool {
         matches!(self.0, Kind::Convex(_) | Kind::HalfSpace(_))
     }

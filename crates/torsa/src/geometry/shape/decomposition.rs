@@ -9,11 +9,11 @@ use crate::base::InputError;
 use crate::math::{Dim3, Pose};
 
 impl Shape<Dim3> {
-    /// Convex parts that together come close to a closed mesh. Unlike the mesh, they can be on a dynamic body.
+    /// Approximates a closed mesh by a compound of convex parts, which can be on a dynamic body.
     ///
     /// This takes up to seconds, so do it once, while loading.
     pub fn convex_decomposition(vertices: &[Vec3], indices: &[[u32; 3]]) -> Result<Self, InputError> {
-        // These refuse what the library would panic on.
+        // These two calls refuse the input that the library would panic on.
         Self::triangle_mesh(vertices, indices)?;
         Self::convex_hull(&indices.as_flattened().iter().map(|&index| vertices[index as usize]).collect::<Vec<_>>())?;
 

@@ -1,7 +1,8 @@
 //! A closed mesh as a solid, for a dynamic body.
 //!
-//! Two facets that have sunk a little into each other do not tell the way out. So each is the base of a spike that
-//! points into the solid, and those convex parts are what collides. Their bases are the surface, exactly.
+//! Two facets that have sunk a little into each other do not show which way is out. So each facet is the base of a
+//! spike that points into the solid, and those convex spikes are what collides. Their bases make up the surface
+//! exactly.
 
 use std::sync::Arc;
 
@@ -15,16 +16,17 @@ use crate::geometry::skin::Facet;
 use crate::geometry::tree::Tree;
 use crate::math::{Aabb, Dimension, Linear, Pose, Tensor, check, greatest};
 
-/// More would take seconds to fill, and milliseconds to collide.
+/// A mesh with more facets would take seconds to fill, and milliseconds to collide.
 const MAX_FACETS: usize = 50_000;
-/// How often a spike is halved while it comes out of the solid elsewhere. Where shells overlap, it always does.
+/// The most times that a spike's depth is halved while it pokes out of the solid elsewhere. Where shells overlap, a
+/// spike pokes out at any depth.
 const MAX_HALVINGS: usize = 4;
-/// Shrunk to this, a spike no longer touches the facets beside its own.
+/// A spike that is scaled by this factor no longer touches the facets beside its own.
 const SHRUNK: f32 = 0.9;
-/// As many as keep a thin, open shape, such as a ring, from passing through the level.
+/// This many deep points keep a thin, open shape, such as a ring, from passing through the level.
 const MAX_DEEP_POINTS: usize = 24;
 
-/// Clones share their data.
+/// A closed mesh and its interior. Clones share their data.
 #[derive(Clone, Debug)]
 pub struct Filled<D: Dimension> {
     pub mesh: Arc<Mesh<D>>,
@@ -33,12 +35,12 @@ pub struct Filled<D: Dimension> {
 
 #[derive(Debug)]
 pub struct Interior<D: Dimension> {
-    /// One for each facet.
+    /// One spike for each facet.
     pub spikes: Vec<Spike<D>>,
     pub tree: Tree<D>,
-    /// At unit density.
+    /// The mass properties at unit density.
     pub mass: MassProperties<D>,
-    /// Its volume over its area, which for a plate is half the width.
+    /// The solid's volume divided by its area, which for a plate is half the width.
     pub thickness: f32,
     /// Points that are well inside and far apart, each with its depth.
     pub deep_points: Vec<(D::Vector, f32)>,
@@ -46,7 +48,7 @@ pub struct Interior<D: Dimension> {
 
 #[derive(Debug)]
 pub struct Spike<D: Dimension> {
-    /// Of its base, which its shape is measured from.
+    /// The centre of the spike's base, which is the origin of `convex`.
     pub center: D::Vector,
     pub outward: D::Vector,
     pub convex: Convex<D>,
@@ -65,7 +67,7 @@ impl<D: Dimension> Interior<D> {
             return Err(InputError::new("shape", problem, "use a simpler mesh, or a convex decomposition"));
         }
         let outward = mesh.outward_normals()?;
-        let (mass, area) = weigh(mesh, &outward);
+        let (mass, area) = mass_and_area(mesh, &outward);
         check::require(mass.mass > 0.0, "shape", format_args!("a mesh with no volume"), "give it an inside")?;
         let thickness = mass.mass / area;
         let (mut spikes, mut middles) = (Vec::new(), Vec::new());
@@ -78,7 +80,7 @@ impl<D: Dimension> Interior<D> {
             middles.extend((half_width > 0.5 * thickness).then(|| inward.at(half_width.min(thickness))));
         }
         let tree = Tree::of(spikes.iter().map(|spike| spike.convex.bounds(&Pose::at(spike.center))));
-        Ok(Self { deep_points: spread(mesh, &middles, thickness), spikes, tree, mass, thickness })
+        Ok(Self { deep_points: choose_deep_points(mesh, &middles, thickness), spikes, tree, mass, thickness })
     }
 }
 
@@ -86,8 +88,8 @@ fn middle<D: Dimension>(points: &[D::Vector]) -> D::Vector {
     points.iter().fold(D::Vector::ZERO, |sum, &point| sum + point) * (1.0 / points.len() as f32)
 }
 
-/// With the area. It sums the signed cones from one point to each facet.
-fn weigh<D: Dimension>(mesh: &Mesh<D>, outward: &[D::Vector]) -> (MassProperties<D>, f32) {
+/// The mass properties and the surface area of a mesh, by summing the signed cones from one point to each facet.
+fn mass_and_area<D: Dimension>(mesh: &Mesh<D>, outward: &[D::Vector]) -> (MassProperties<D>, f32) {
     let tip = mesh.bounds().center();
     let axes = D::AXES as f32;
     let (mut area, mut volume, mut moment, mut inertia) = (0.0, 0.0, D::Vector::ZERO, D::Inertia::NIL);
@@ -96,7 +98,7 @@ fn weigh<D: Dimension>(mesh: &Mesh<D>, outward: &[D::Vector]) -> (MassProperties
         let size = Facet::<D>::size(&corners);
         let cone = size * normal.dot(corners[0]) / axes;
         let sum = middle::<D>(&corners[..D::AXES]) * axes;
-        // A simplex weighs as equal points at its corners and at their sum do.
+        // A simplex has the inertia of equal point masses at its corners and at the sum of its corners.
         let of_points =
             corners[..D::AXES].iter().fold(D::Inertia::of_point(sum), |all, &it| all + D::Inertia::of_point(it));
         inertia = inertia + of_points * (cone / ((axes + 1.0) * (axes + 2.0)));
@@ -115,7 +117,8 @@ fn weigh<D: Dimension>(mesh: &Mesh<D>, outward: &[D::Vector]) -> (MassProperties
     )
 }
 
-/// As deep as it is wide, if the solid has room. A sliver has no spike, and stays a facet.
+/// Builds a facet's spike, as deep as the facet is wide if the solid has room. A sliver has no spike, and stays a
+/// facet.
 fn spike<D: Dimension>(mesh: &Mesh<D>, index: u32, inward: &Ray<D>, half_width: f32) -> Convex<D> {
     let base = mesh.corners(index).map(|corner| corner - inward.origin);
     let corners = |depth: f32| [inward.direction * depth, base[0], base[1], base[2]];
@@ -142,8 +145,8 @@ fn spike<D: Dimension>(mesh: &Mesh<D>, index: u32, inward: &Ray<D>, half_width: 
     hull(corners(depth)).unwrap_or(facet)
 }
 
-/// Takes each time the candidate that is farthest from those so far, until the rest are within the solid's width of one.
-fn spread<D: Dimension>(mesh: &Mesh<D>, candidates: &[D::Vector], thickness: f32) -> Vec<(D::Vector, f32)> {
+/// Chooses deep points by farthest-point sampling, until every candidate is within the solid's width of a chosen point.
+fn choose_deep_points<D: Dimension>(mesh: &Mesh<D>, candidates: &[D::Vector], thickness: f32) -> Vec<(D::Vector, f32)> {
     let mut distances = vec![f32::MAX; candidates.len()];
     let mut taken = Vec::new();
     while taken.len() < MAX_DEEP_POINTS && !candidates.is_empty() {
@@ -176,7 +179,7 @@ impl<D: Dimension> Mesh<D> {
         first
     }
 
-    /// With the direction to it.
+    /// The facet nearest to `point` within `limit`, with the distance and the direction to it.
     fn nearest_facet(&self, point: D::Vector, limit: f32) -> Option<PartEntry<D>> {
         let mut nearest = None::<PartEntry<D>>;
         self.overlapping(&Aabb::around([point]).inflated(limit), |index| {
@@ -201,9 +204,10 @@ impl<D: Dimension> Filled<D> {
         self.mesh.first_facet(ray, |_| true).filter(|entry| entry.0 > 0.0 && leaves(entry))
     }
 
-    /// For a point inside it: how far the surface is along some direction, that direction, and the facet there.
+    /// For a point inside the solid: the distance to the surface along an arbitrary direction, that direction, and the
+    /// facet there.
     fn any_way_out(&self, point: D::Vector) -> Option<PartEntry<D>> {
-        // Any direction will do. A skew one seldom meets an edge.
+        // Any direction will do, but a skew one seldom meets an edge.
         let direction = D::Vector::from_fn(|axis| [0.3, 0.8, 0.5][axis]).direction()?;
         self.exit(&Ray { origin: point, direction }).map(|(distance, _, index)| (distance, direction, index))
     }
@@ -212,14 +216,14 @@ impl<D: Dimension> Filled<D> {
         self.any_way_out(point).is_some()
     }
 
-    /// For a point inside it: how deep that is, the way to the surface, and the facet there.
+    /// For a point inside the solid: its depth, the direction to the nearest surface, and the facet there.
     pub fn way_out(&self, point: D::Vector) -> Option<PartEntry<D>> {
         self.any_way_out(point).map(|way| self.mesh.nearest_facet(point, way.0).unwrap_or(way))
     }
 }
 
 impl<D: Dimension> Shape<D> {
-    /// A mesh as a solid, which it must be closed for, or as a surface. Any other shape stays as it is.
+    /// Turns a mesh into a solid, for which it must be closed, or back into a surface. Any other shape stays as it is.
     pub(crate) fn filled_if(self, is_filled: bool) -> Checked<Self> {
         let mesh = if let Kind::Mesh(mesh) = &self.0 { Some(mesh) } else { self.as_filled().map(|it| &it.mesh) };
         let Some(mesh) = mesh.cloned() else { return Ok(self) };

@@ -8,7 +8,7 @@ use crate::base::{Checked, InputError};
 use crate::geometry::MassProperties;
 use crate::math::{Aabb, Dimension, Linear, Pose, check};
 
-/// Whole coordinates. In the plane the last is zero.
+/// The integer coordinates of a cell. In 2D the last is zero.
 pub type Cell = [i32; 3];
 
 /// No cell is further out than this, since an `f32` could not tell it from the next.
@@ -18,17 +18,17 @@ const LARGEST_COORDINATE: i32 = 1 << 20;
 pub struct Grid<D: Dimension> {
     /// One bit for each cell of a run of 64 along x, keyed by z, y and run.
     runs: Arc<BTreeMap<Cell, u64>>,
-    /// The least and the greatest coordinates that were ever filled.
+    /// The least and the greatest coordinates of any cell that was ever filled.
     span: Option<[Cell; 2]>,
-    /// Negative along a mirrored axis.
+    /// The size of a cell, which is negative along a mirrored axis.
     pitch: D::Vector,
     pub cell: Convex<D>,
 }
 
-/// The bits of each coordinate that a cell's index keeps.
+/// The number of low bits of each coordinate that a cell's index keeps.
 const INDEX_BITS: u32 = 10;
 
-/// Tells a cell from those near it.
+/// An index that distinguishes a cell from those near it. Distant cells may have the same index.
 pub fn index_of(cell: Cell) -> u32 {
     cell.iter().fold(0, |index, &x| index << INDEX_BITS | x as u32 & ((1 << INDEX_BITS) - 1))
 }
@@ -115,7 +115,7 @@ impl<D: Dimension> Grid<D> {
         self.for_each_run(bounds, |key, bits| cells_of(key, bits).for_each(&mut visit));
     }
 
-    /// The same for the cells that have an empty one beside them.
+    /// Visits the filled cells within `bounds` that have an empty neighbour.
     pub fn for_each_outer_cell(&self, bounds: &Aabb<D>, mut visit: impl FnMut(Cell)) {
         let bits_at = |key: Cell| self.runs.get(&key).copied().unwrap_or(0);
         self.for_each_run(bounds, |key @ [z, y, run], bits| {
@@ -132,7 +132,7 @@ impl<D: Dimension> Grid<D> {
         });
     }
 
-    /// The cells that are filled in only one of two grids, if those have cells of one size.
+    /// The cells that are filled in only one of two grids, or `None` if the grids' cells differ in size.
     fn difference(&self, other: &Self) -> Option<Self> {
         if self.pitch != other.pitch {
             return None;
@@ -179,7 +179,7 @@ impl<D: Dimension> Grid<D> {
         }
     }
 
-    /// What is left of a normal of `cell` once the parts that point into filled neighbours are gone.
+    /// A normal of `cell`, without the components that point into filled neighbours.
     pub fn exposed(&self, cell: Cell, normal: D::Vector) -> D::Vector {
         D::Vector::from_fn(|axis| {
             let mut beside = cell;
@@ -227,7 +227,8 @@ macro_rules! grid_methods {
     ($feature:literal, $dimension:ident, $vector:ident, $cell:ident, $widen:expr) => {
         #[cfg(feature = $feature)]
         impl Shape<crate::$dimension> {
-            /// A grid with these cells filled. Cell c runs from c to c + 1, times `cell_size`. Nothing snags inside.
+            /// A grid with these cells filled. Cell c runs from c to c + 1, times `cell_size`. Nothing snags on the
+            /// internal edges.
             pub fn grid(cell_size: glam::$vector, cells: impl IntoIterator<Item = glam::$cell>) -> Self {
                 Self::grid_of(cell_size, cells.into_iter().map($widen))
             }

@@ -9,11 +9,11 @@ use crate::math::{Aabb, Dimension, Linear, check};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct HeightField<D: Dimension> {
-    /// Row after row. A row runs along x.
+    /// The heights, row after row. A row runs along x.
     heights: Arc<[f32]>,
     /// How many heights there are along x and along z.
     counts: [u32; 2],
-    /// What one step along x, one unit of height and one step along z measure.
+    /// The lengths of one step along x, one unit of height and one step along z.
     scale: D::Vector,
     range: [f32; 2],
 }

@@ -21,7 +21,7 @@ pub struct Hull {
     triangles: Box<[[Vec3; 3]]>,
 }
 
-/// In fours of x, y and z.
+/// A list of vectors in groups of four, each with a register for x, y and z.
 #[derive(Debug, PartialEq)]
 pub struct Vectors {
     fours: Box<[[Four; 3]]>,
@@ -58,7 +58,7 @@ impl Vectors {
         self.fours.iter().take(4).for_each(|four| prefetch(four, 1));
     }
 
-    /// How far they reach along three axes.
+    /// The range of the vectors along each of three axes.
     #[inline]
     pub fn span(&self, axes: [Vec3; 3]) -> Aabb<Dim3> {
         let [min, max] = span_of_fours(self.fours.iter().map(|four| axes.map(|axis| heights(four, axis))));
@@ -71,14 +71,14 @@ fn heights(&[x, y, z]: &[Four; 3], up: Vec3) -> Vec4 {
     Vec4::from_array(x) * up.x + Vec4::from_array(y) * up.y + Vec4::from_array(z) * up.z
 }
 
-/// Triangles that lie in one plane, by the places of their corners among the points.
+/// Coplanar triangles, given by the indices of their corners among the points.
 struct Face {
     normal: DVec3,
     points: Vec<usize>,
 }
 
 impl Face {
-    /// Its corners, anticlockwise. A sliver has fewer than three.
+    /// The face's corners, anticlockwise. A sliver has fewer than three.
     fn ring(&self, points: &[Vec3], tolerance: f64) -> Vec<usize> {
         let (u, v) = self.normal.any_orthonormal_pair();
         let origin = points[self.points[0]].as_dvec3();
@@ -126,7 +126,7 @@ fn merge_coplanar(points: &[Vec3], triangles: &[Triangle], tolerance: f64) -> Ve
 impl Hull {
     pub fn new(points: &[Vec3]) -> Checked<Self> {
         let flat = || InputError::new("hull", "has no volume", "give at least four points that are not in one plane");
-        // Nothing may depend on their order, or a shape that is saved and loaded would round differently.
+        // Nothing may depend on the order of the points, or a shape that is saved and loaded would round differently.
         let mut sorted = points.to_vec();
         sorted.sort_by(|a, b| a.x.total_cmp(&b.x).then(a.y.total_cmp(&b.y)).then(a.z.total_cmp(&b.z)));
         let points = &sorted[..];
@@ -157,7 +157,7 @@ impl Hull {
         if normals.len() >= 4 && hull.mass().mass > 0.0 { Ok(hull) } else { Err(flat()) }
     }
 
-    /// Asks for what a contact with a small hull reads.
+    /// Prefetches the data that a contact with a small hull reads.
     #[inline(always)]
     pub fn prefetch(&self) {
         self.vertices.prefetch();

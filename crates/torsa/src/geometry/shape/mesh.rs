@@ -19,10 +19,10 @@ const SLIVER_FRACTION: f32 = 1e-6;
 #[derive(Debug)]
 pub struct Mesh<D: Dimension> {
     shared: Arc<UnscaledMesh<D>>,
-    /// It multiplies each vertex as that is read.
+    /// The scale, which multiplies each vertex as the vertex is read.
     scale: D::Vector,
     inverse_scale: D::Vector,
-    /// Once it has been on a dynamic body.
+    /// The interior, which is built when the mesh is first put on a dynamic body.
     pub(super) interior: OnceLock<Checked<Arc<Interior<D>>>>,
 }
 
@@ -30,7 +30,7 @@ pub struct Mesh<D: Dimension> {
 #[derive(Debug)]
 struct UnscaledMesh<D: Dimension> {
     vertices: Vec<D::Vector>,
-    /// A segment repeats its last vertex.
+    /// The vertex indices of each facet. A segment repeats its last vertex.
     facets: Vec<[u32; 3]>,
     /// For each facet that was dropped, how many were kept before it.
     dropped: Vec<u32>,
@@ -38,7 +38,7 @@ struct UnscaledMesh<D: Dimension> {
     tree: Tree<D>,
     /// The mean diagonal of a facet's box.
     facet_length: f32,
-    /// Copies of one scale share their interior too.
+    /// The scaled copies in use. Colliders with the same scale share one copy, and so share its interior too.
     copies: ScaledCopies<Mesh<D>>,
 }
 
@@ -96,7 +96,7 @@ impl<D: Dimension> Mesh<D> {
         self.shared.vertices.iter().map(|&vertex| vertex * self.scale)
     }
 
-    /// About how long a facet is.
+    /// The approximate length of a facet.
     pub(super) fn facet_length(&self) -> f32 {
         self.shared.facet_length * self.scale.map_each(f32::abs).greatest()
     }
@@ -105,7 +105,7 @@ impl<D: Dimension> Mesh<D> {
         self.shared.tree.bounds().scaled(self.scale)
     }
 
-    /// At most the distance from a point to the nearest facet.
+    /// A lower bound on the distance from a point to the nearest facet.
     pub(super) fn clearance(&self, point: D::Vector) -> f32 {
         self.shared.tree.clearance(point * self.inverse_scale) * self.scale.map_each(f32::abs).least()
     }
@@ -124,12 +124,12 @@ impl<D: Dimension> Mesh<D> {
     /// Visits at least the facets that a ray meets within `limit`, which `visit` may lower.
     #[inline]
     pub(super) fn along(&self, ray: &Ray<D>, limit: &mut f32, visit: impl FnMut(u32, &mut f32)) {
-        // The direction is not made a unit again, so distances along it stay as they are.
+        // The direction is not renormalised, so distances along the ray keep their values.
         let [origin, direction] = [ray.origin, ray.direction].map(|vector| vector * self.inverse_scale);
         self.shared.tree.along(&RaySlabs::new(origin, direction, D::Vector::ZERO), limit, visit);
     }
 
-    /// A box as the tree sees it.
+    /// Converts a box to the unscaled coordinates of the tree.
     #[inline(always)]
     fn unscaled(&self, bounds: &Aabb<D>) -> Aabb<D> {
         bounds.scaled(self.inverse_scale)
@@ -139,16 +139,16 @@ impl<D: Dimension> Mesh<D> {
         self.shared.facets.len()
     }
 
-    /// Where a facet stood among those that the mesh was made from.
-    pub(super) fn given_place(&self, index: u32) -> u32 {
+    /// The index that a facet had in the input that the mesh was made from.
+    pub(super) fn input_index(&self, index: u32) -> u32 {
         index + self.shared.dropped.partition_point(|&kept_before| kept_before <= index) as u32
     }
 
-    /// A facet with no area stands for each that was dropped, so that the rest keep their places.
+    /// The mesh as plain data. A degenerate facet stands for each dropped one, so that the rest keep their indices.
     pub(super) fn data(&self) -> ShapeData<D> {
         let mut indices = vec![vec![0; D::AXES]; self.shared.facets.len() + self.shared.dropped.len()];
         for (facet, index) in self.shared.facets.iter().zip(0..) {
-            indices[self.given_place(index) as usize].copy_from_slice(&facet[..D::AXES]);
+            indices[self.input_index(index) as usize].copy_from_slice(&facet[..D::AXES]);
         }
         ShapeData::Mesh { vertices: self.vertices().collect(), indices }
     }
@@ -159,7 +159,7 @@ impl<D: Dimension> Mesh<D> {
     }
 }
 
-/// The distinct vertices, and the new number of each old one. Those that only rounding sets apart become one.
+/// The distinct vertices, and the new index of each old one. Vertices that differ only by rounding are merged.
 fn weld<D: Dimension>(vertices: &[D::Vector]) -> (Vec<D::Vector>, Vec<u32>) {
     let largest = vertices.iter().map(|vertex| vertex.map_each(f32::abs).greatest()).fold(1e-30, f32::max);
     let tolerance = 4.0 * f32::EPSILON * largest;
@@ -208,7 +208,7 @@ impl<D: Dimension> Shape<D> {
 impl Shape<crate::Dim2> {
     /// Segments between pairs of vertices, solid from both sides. Where they join, nothing snags.
     ///
-    /// On a dynamic body they must form closed loops, and are filled.
+    /// On a dynamic body the segments must form closed loops, and are filled.
     pub fn segments(vertices: &[glam::Vec2], indices: &[[u32; 2]]) -> Result<Self, InputError> {
         Self::mesh(vertices, indices.as_flattened())
     }
@@ -231,7 +231,7 @@ impl Shape<crate::Dim2> {
 impl Shape<crate::Dim3> {
     /// Triangles, solid from both sides. Vertices need not be shared: where triangles join, nothing snags.
     ///
-    /// On a dynamic body it must be closed, with at most 50,000 triangles, and is filled.
+    /// On a dynamic body the mesh must be closed, with at most 50,000 triangles, and is filled.
     pub fn triangle_mesh(vertices: &[glam::Vec3], indices: &[[u32; 3]]) -> Result<Self, InputError> {
         Self::mesh(vertices, indices.as_flattened())
     }

@@ -48,9 +48,9 @@ use crate::base::{Checked, InputError};
 use crate::geometry::MassProperties;
 use crate::math::{Aabb, Dimension, Linear, Pose, check};
 
-/// m. Where a half-space is taken to end.
+/// The distance from its origin at which a half-space is taken to end, in m.
 const HORIZON: f32 = 1e9;
-/// m. How far from its origin a half-space is drawn.
+/// The distance from its origin out to which a half-space is drawn, in m.
 const DRAWN_HALF_SPACE: f32 = 50.0;
 
 /// The geometry of a collider. Sizes are full extents. Clones share their data.
@@ -76,7 +76,7 @@ enum Kind<D: Dimension> {
     Filled(Filled<D>),
     HeightField(Arc<HeightField<D>>),
     Grid(Arc<Grid<D>>),
-    /// By its outward normal.
+    /// A half-space, given by its outward normal.
     HalfSpace(D::Vector),
     Invalid(Arc<InputError>),
 }
@@ -91,7 +91,7 @@ impl<D: Dimension> Shape<D> {
         if let Kind::Invalid(error) = &self.0 { Err(InputError::clone(error)) } else { Ok(()) }
     }
 
-    /// Stretched along its axes. A negative factor mirrors it, and a round shape stretched unevenly becomes a hull.
+    /// The shape scaled along its axes. A negative factor mirrors it, and a round shape scaled unevenly becomes a hull.
     pub fn scaled(&self, scale: D::Vector) -> Self {
         if scale == D::Vector::splat(1.0) {
             return self.clone();
@@ -113,7 +113,8 @@ impl<D: Dimension> Shape<D> {
         })
     }
 
-    /// At `density`, in kg/m² or kg/m³. A shape with no inside, such as a mesh that is on no dynamic body, has no mass.
+    /// The mass properties at `density`, which is in kg/m² or kg/m³. A shape with no inside, such as a mesh that is not
+    /// on a dynamic body, has no mass.
     pub fn mass_properties(&self, density: f32) -> MassProperties<D> {
         let unit = match &self.0 {
             Kind::Convex(convex) => convex.mass(),
@@ -185,7 +186,7 @@ impl<D: Dimension> Shape<D> {
         if let Kind::Convex(convex) = &self.0 { Some(convex) } else { None }
     }
 
-    /// At most the distance from a point, in the shape's frame, to the shape.
+    /// A lower bound on the distance to the shape from a point in its frame.
     pub(crate) fn clearance(&self, point: D::Vector) -> f32 {
         match &self.0 {
             Kind::Compound(compound) => compound.tree.clearance(point),
@@ -198,12 +199,12 @@ impl<D: Dimension> Shape<D> {
         }
     }
 
-    /// A number below 4, which is the same for shapes that take the same way through the narrow phase.
+    /// A number below 4, which is the same for shapes that take the same path through the narrow phase.
     pub(crate) fn family(&self) -> u8 {
         self.as_convex().map_or(0, |convex| convex.core.family())
     }
 
-    /// Asks for what a convex shape keeps elsewhere to be brought into the cache.
+    /// Prefetches the data that a convex shape keeps on the heap.
     #[inline(always)]
     pub(crate) fn prefetch(&self) {
         self.as_convex().into_iter().for_each(|convex| convex.core.prefetch());
@@ -217,7 +218,7 @@ impl<D: Dimension> Shape<D> {
         matches!(self.0, Kind::Mesh(_) | Kind::HeightField(_))
     }
 
-    /// `None` unless it is a grid.
+    /// The size of a grid's cells, or `None` for any other shape.
     pub(crate) fn cell_size(&self) -> Option<D::Vector> {
         if let Kind::Grid(grid) = &self.0 { Some(grid.cell_size()) } else { None }
     }
@@ -226,7 +227,7 @@ impl<D: Dimension> Shape<D> {
         matches!(self.0, Kind::HalfSpace(_))
     }
 
-    /// How far the shape reaches from its origin, at most.
+    /// An upper bound on how far the shape reaches from its origin.
     pub(crate) fn max_extent(&self) -> f32 {
         match &self.0 {
             Kind::Convex(convex) => convex.extent + convex.radius,

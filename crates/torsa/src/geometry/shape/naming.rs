@@ -1,4 +1,4 @@
-//! What a user calls the parts of a shape.
+//! The public identifiers of the parts of a shape.
 
 use super::parts::Part;
 use super::{Filled, Kind, Shape};
@@ -13,12 +13,12 @@ pub enum ShapePart {
     /// A shape that has no parts.
     #[default]
     Whole,
-    /// A triangle or a segment of a mesh, by its place in the indices. In a height field, the cell whose first corner
-    /// is height number n has the facets 2n and 2n + 1, or in the plane only n.
+    /// A triangle or a segment of a mesh, by its position in the list of indices. In a height field, the cell whose
+    /// first corner is height number n has the facets 2n and 2n + 1, or in 2D only the facet n.
     Facet(u32),
-    /// A cell of a grid. In the plane its last coordinate is zero.
+    /// A cell of a grid. In 2D its last coordinate is zero.
     Cell([i32; 3]),
-    /// A part of a compound, by its place. A compound within another counts as all of its own parts.
+    /// A part of a compound, by its index. A compound within another counts as all of its own parts.
     Piece(u32),
 }
 
@@ -27,12 +27,13 @@ impl<D: Dimension> Shape<D> {
         self.name_near(part.index, part.pose.unwrap_or_default().position)
     }
 
-    /// Of the part with this index. A grid's indices repeat, so it also needs a point near the part, in its own frame.
+    /// The identifier of the part with this index. A grid's indices repeat, so `point` must be near the part, in the
+    /// shape's frame.
     pub(crate) fn name_near(&self, index: u32, point: D::Vector) -> ShapePart {
         match &self.0 {
             _ if index == Part::<D>::NONE => ShapePart::Whole,
             Kind::Compound(_) => ShapePart::Piece(index),
-            Kind::Mesh(mesh) | Kind::Filled(Filled { mesh, .. }) => ShapePart::Facet(mesh.given_place(index)),
+            Kind::Mesh(mesh) | Kind::Filled(Filled { mesh, .. }) => ShapePart::Facet(mesh.input_index(index)),
             Kind::HeightField(_) => ShapePart::Facet(index),
             Kind::Grid(grid) => ShapePart::Cell(grid.cell_near(index, point)),
             Kind::Convex(_) | Kind::HalfSpace(_) | Kind::Invalid(_) => ShapePart::Whole,

@@ -9,21 +9,21 @@ use super::{Shape, cyclic_pairs};
 use crate::base::{Checked, InputError};
 use crate::math::{Dim2, Pose, check};
 
-/// More would take seconds to cut up, and longer to collide.
+/// More points would take seconds to decompose, and longer to collide.
 const MAX_POINTS: usize = 1_000_000;
 
-/// As the library takes it.
+/// An outline, in the form that `i_triangle` takes.
 type Contour = Vec<[f64; 2]>;
 
 impl Shape<Dim2> {
-    /// All that lies within closed outlines, as a solid compound. An outline within another is a hole, and one within
-    /// that an island. They may run either way round, and may cross.
+    /// Makes a solid compound of the area within closed outlines. An outline within another is a hole, and an outline
+    /// within a hole is an island. Outlines may run either way round, and may cross.
     #[doc(alias("concave", "polygon"))]
     pub fn from_outlines(outlines: &[impl AsRef<[Vec2]>]) -> Result<Self, InputError> {
         filled(&contours(outlines)?, FillRule::EvenOdd)
     }
 
-    /// All that any of these triangles covers, as a solid compound of few parts.
+    /// Makes a solid compound, with few parts, of the union of these triangles.
     pub fn from_triangles(triangles: &[[Vec2; 3]]) -> Result<Self, InputError> {
         let mut contours = contours(triangles)?;
         let area =
@@ -54,7 +54,7 @@ fn filled(contours: &[Contour], rule: FillRule) -> Checked<Shape<Dim2>> {
     compound.check().map(|()| compound)
 }
 
-/// About its own middle, so that it reaches no further than it must. `None` for a sliver.
+/// Makes a convex part about its own middle, which keeps its extent small. Returns `None` for a sliver.
 fn placed_part(corners: &Contour) -> Option<(Pose<Dim2>, Shape<Dim2>)> {
     let corners = corners.iter().copied().map(DVec2::from);
     let middle = (corners.clone().sum::<DVec2>() / corners.len() as f64).as_vec2();

@@ -1,4 +1,4 @@
-//! Every shape as convex parts, each of which knows where it joins the others.
+//! Every shape as convex parts, each of which can tell its internal edges, where it joins the others.
 
 use std::f32::consts::FRAC_1_SQRT_2;
 
@@ -9,9 +9,9 @@ use super::{Convex, Core, Filled, Kind, Shape};
 use crate::base::tuning::{FACE_COSINE, FLAT_SINE};
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation};
 
-/// An edge that is more level than this across the normal is met as a whole, not at its corner.
+/// A contact is with a whole edge, not with its corner, if the sine of the edge's slope along the normal is below this.
 const EDGE_SINE: f32 = 0.02;
-/// A neighbour that rises by this fraction of `FLAT_SINE` along a normal is met first.
+/// A neighbouring facet is hit first if it rises along a normal by more than this fraction of `FLAT_SINE`.
 const RISE_FRACTION: f32 = 0.1;
 
 pub type Neighbours = SmallVec<[u32; 8]>;
@@ -20,7 +20,7 @@ pub type Neighbours = SmallVec<[u32; 8]>;
 pub trait Surface<D: Dimension> {
     fn facet(&self, index: u32) -> [u32; 3];
     fn vertex(&self, index: u32) -> D::Vector;
-    /// The vertices that share an edge with this one, or if they are very many, the outermost of them.
+    /// The vertices that share an edge with `vertex`, or only the outermost of them if they are very many.
     fn neighbours(&self, vertex: u32) -> Neighbours;
 
     #[inline(always)]
@@ -29,13 +29,13 @@ pub trait Surface<D: Dimension> {
         [self.vertex(a), self.vertex(b), self.vertex(c)]
     }
 
-    /// The vertices that share an edge with both of these.
+    /// The vertices that share an edge with both `ends`.
     fn common_neighbours(&self, ends: [u32; 2]) -> Neighbours {
         let [first, second] = ends.map(|end| self.neighbours(end));
         first.into_iter().filter(|id| second.contains(id)).collect()
     }
 
-    /// By the order of a facet's corners. Its length goes with the facet's size.
+    /// The normal that a facet's winding gives. Its length is proportional to the facet's size.
     #[inline(always)]
     fn wound_normal(&self, index: u32) -> D::Vector {
         let [a, b, c] = self.corners(index);
@@ -49,9 +49,9 @@ pub trait Surface<D: Dimension> {
 
 pub struct Part<'a, D: Dimension> {
     pub convex: &'a Convex<D>,
-    /// In the shape's frame, if it differs from that.
+    /// The part's pose in the shape's frame, or `None` if the two frames are the same.
     pub pose: Option<Pose<D>>,
-    /// Tells the part from those near it, from one step to the next.
+    /// An index that distinguishes the part from those near it, and is stable from step to step.
     pub index: u32,
     joins: Joins<'a, D>,
 }
@@ -61,18 +61,18 @@ enum Joins<'a, D: Dimension> {
     /// A block that stands in for a half-space. Only its +y face is real.
     Slab,
     Facet(&'a dyn Surface<D>),
-    /// Under a facet of a filled mesh. Only that facet is real.
+    /// The spike under a facet of a filled mesh. Only that facet is real.
     Spike(&'a Filled<D>),
     Cell(&'a Grid<D>, Cell),
 }
 
-/// What to make of a normal that was found for a part by itself.
+/// What to do with a normal that was found for a part without regard to its neighbours.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Verdict<D: Dimension> {
     Keep,
-    /// It belongs to a join, and this is the surface's normal there.
+    /// The normal belongs to an internal edge, and this is the surface's true normal there.
     Replace(D::Vector),
-    /// It belongs to a join, and a neighbouring part has the true contact.
+    /// The normal belongs to an internal edge, and a neighbouring part has the true contact.
     Drop,
 }
 
@@ -90,13 +90,13 @@ impl<'a, D: Dimension> Part<'a, D> {
         !matches!(self.joins, Joins::Nothing)
     }
 
-    /// Whether it is a facet with no solid behind it, which can be met from either side.
+    /// Whether the part is a facet with no solid behind it, which can be hit from either side.
     #[inline(always)]
     pub fn is_two_sided(&self) -> bool {
         matches!(self.joins, Joins::Facet(_))
     }
 
-    /// How far it reaches along a unit vector while its shape is at `pose`.
+    /// How far the part reaches along a unit vector while its shape is at `pose`.
     #[inline(always)]
     pub fn extent_along(&self, pose: &Pose<D>, unit: D::Vector) -> f32 {
         let local = pose.rotation.unrotate(unit);
@@ -107,7 +107,7 @@ impl<'a, D: Dimension> Part<'a, D> {
             }
     }
 
-    /// Judges an outward normal in the part's frame.
+    /// Checks an outward normal, in the part's frame, against the part's internal edges.
     #[inline]
     pub fn judge(&self, normal: D::Vector) -> Verdict<D> {
         match self.joins {
@@ -148,13 +148,14 @@ impl<'a, D: Dimension> Part<'a, D> {
         let leaning = normal.reject_from_unit(face).direction().unwrap_or(normal);
         let is_at_edge = D::AXES == 3 && !rises(top - next, leaning, EDGE_SINE);
         let beyond = if is_at_edge { surface.common_neighbours([first, second]) } else { surface.neighbours(first) };
-        // Only the way across an edge counts, or a sliver beyond it would seem to run along it.
+        // Only the direction across an edge counts, or a sliver beyond the edge would seem to run along it.
         let along = (next - top).direction().filter(|_| is_at_edge).unwrap_or_default();
         let ways =
             beyond.iter().filter(|id| !ids.contains(id)).map(|&id| (surface.vertex(id) - top).reject_from_unit(along));
         let mut verdict = Verdict::Keep;
         for way in ways.filter(|&way| rises(way, normal, RISE_FRACTION * FLAT_SINE)) {
-            // The face must go on the way that the normal leans. A neighbour along a crease would turn it through a right angle.
+            // The surface must continue in the direction that the normal leans. A neighbour along a crease would turn
+            // the normal through a right angle.
             let goes_on = rises(way, face, -FLAT_SINE) && rises(way.reject_from_unit(face), leaning, FRAC_1_SQRT_2);
             if goes_on && face.dot(normal) > FLAT_SINE {
                 return Verdict::Replace(face);
@@ -165,7 +166,7 @@ impl<'a, D: Dimension> Part<'a, D> {
     }
 }
 
-/// `convex` is where it is kept.
+/// Makes a part from a facet. `convex` provides the storage for the part's shape.
 #[inline(always)]
 fn facet_part<'a, D: Dimension>(
     surface: &'a impl Surface<D>,
@@ -200,7 +201,7 @@ impl<D: Dimension> Shape<D> {
         if let Kind::Compound(compound) = &self.0 { Some(&compound.parts[index as usize].1) } else { self.as_convex() }
     }
 
-    /// A numbered part. One that has to be made is kept in `facet`.
+    /// The part with this index. A part that has to be built on demand is stored in `facet`.
     #[inline(always)]
     pub(crate) fn part<'a>(&'a self, index: u32, facet: &'a mut Option<Convex<D>>) -> Option<Part<'a, D>> {
         match &self.0 {
@@ -237,7 +238,8 @@ impl<D: Dimension> Shape<D> {
         }
     }
 
-    /// The same for at most `most` of them, which is not zero. A tree is left once it has given them. Each `route` takes another sample.
+    /// Visits at most `most` of the numbered parts that overlap `bounds`. `most` must not be zero. The search of a tree
+    /// stops once it has found that many. Each `route` gives a different sample.
     pub(crate) fn sample_part_indices(
         &self,
         bounds: &Aabb<D>,
@@ -271,7 +273,7 @@ impl<D: Dimension> Shape<D> {
         }
     }
 
-    /// As [`for_each_part`](Self::for_each_part), but for the cells of a grid that have no open side.
+    /// Works like [`for_each_part`](Self::for_each_part), but skips the cells of a grid that have no open side.
     #[inline]
     pub(crate) fn for_each_outer_part(&self, bounds: &Aabb<D>, mut visit: impl FnMut(&Part<D>)) {
         match &self.0 {
@@ -280,7 +282,7 @@ impl<D: Dimension> Shape<D> {
         }
     }
 
-    /// The same for the parts themselves, of any shape.
+    /// Visits at least the parts that overlap `bounds`, in the shape's frame, for any kind of shape.
     pub(crate) fn for_each_part(&self, bounds: &Aabb<D>, mut visit: impl FnMut(&Part<D>)) {
         match &self.0 {
             Kind::Convex(convex) => visit(&Part::whole(convex)),

@@ -1,4 +1,4 @@
-//! The one convex core of the plane: a circle has one vertex, a capsule two.
+//! The polygon, which is the only convex core in 2D: a circle has one vertex, and a capsule two.
 
 use std::f32::consts::PI;
 use std::sync::Arc;
@@ -16,10 +16,10 @@ use crate::math::fours::{Four, four_of, greatest_of_fours, highest_of_fours, spa
 use crate::math::wide::Real;
 use crate::math::{Aabb, Dim2, Linear, Pose, Rotation2};
 
-/// A squared offset of the centre of mass, as a fraction of the area, that is only rounding.
+/// An offset of the centre of mass is only rounding error if its square is below this fraction of the area.
 const CENTER_ROUNDING: f32 = 1e-12;
 
-/// Its vertices run anticlockwise.
+/// A convex polygon, whose vertices run anticlockwise.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Polygon {
     corners: Corners,
@@ -32,11 +32,11 @@ enum Corners {
     Many(Arc<[FourCorners]>),
 }
 
-/// As x and y.
+/// Four vertices and their normals, each held as a register of x and a register of y.
 #[derive(Clone, Debug, PartialEq)]
 pub struct FourCorners {
     vertices: [Four; 2],
-    /// Of the edge that starts at each vertex. A lone vertex has zero.
+    /// The normal of the edge that starts at each vertex. A lone vertex has a zero normal.
     normals: [Four; 2],
 }
 
@@ -86,7 +86,7 @@ impl Polygon {
         self.count as usize
     }
 
-    /// Whether it has at most four vertices.
+    /// Whether the polygon has at most four vertices.
     #[inline(always)]
     pub fn is_small(&self) -> bool {
         matches!(self.corners, Corners::Few(_))
@@ -115,14 +115,14 @@ impl Polygon {
         [self.vertex(index), self.vertex(std::hint::select_unpredictable(index + 1 < self.count(), index + 1, 0))]
     }
 
-    /// The edge that looks most nearly along `direction`.
+    /// The edge whose normal is nearest to `direction`.
     #[inline(always)]
     pub fn facing(&self, direction: Vec2) -> usize {
         let normals = self.fours().iter().map(FourCorners::normals);
         greatest_of_fours(normals.map(|[x, y]| x * direction.x + y * direction.y)).0
     }
 
-    /// The edge that a point stands farthest outside, and how far.
+    /// The edge with the greatest separation from a point, and that separation.
     #[inline(always)]
     pub fn edge_under(&self, point: Vec2) -> (usize, f32) {
         greatest_of_fours(self.fours().iter().map(|four| {
@@ -144,7 +144,7 @@ impl Polygon {
         cyclic_pairs(&self.corners()).map(triangle).fold(MassProperties::NOTHING, |sum, part| sum + part)
     }
 
-    /// The normals on either side of a vertex, and the angle from one to the other.
+    /// The normal of the edge before a vertex, and the angle from that normal to the next edge's.
     fn corner(&self, index: usize) -> (Vec2, f32) {
         let before = self.normal((index + self.count() - 1) % self.count());
         let after = self.normal(index);
@@ -240,7 +240,7 @@ impl Core<Dim2> for Polygon {
         Some(Self::new(&vertices))
     }
 
-    /// The polygon, a strip along each edge, and a sector at each vertex.
+    /// Sums the mass of the polygon, of a strip along each edge, and of a sector at each vertex.
     fn mass(&self, radius: f32) -> Option<MassProperties<Dim2>> {
         let square = radius * radius;
         if self.count == 1 {
@@ -281,7 +281,7 @@ impl Core<Dim2> for Polygon {
         self.count <= 8
     }
 
-    /// Two points have no axis to begin with.
+    /// Two points have no kernel, since neither has an edge to give a separating axis.
     #[inline(always)]
     fn kernel(&self, other: &Self) -> Option<Kernel> {
         (self.fits_lanes() & other.fits_lanes() & (self.count + other.count > 2)).then_some(Kernel::Faces)
@@ -303,7 +303,7 @@ impl Core<Dim2> for Polygon {
         }
         cyclic_pairs(&ring).for_each(|(start, end)| line(start, end));
         if let [center] = self.corners()[..] {
-            // A spoke shows a circle turning.
+            // A spoke makes a circle's rotation visible.
             line(center, center + Vec2::X * radius);
         }
     }

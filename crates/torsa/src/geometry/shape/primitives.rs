@@ -19,7 +19,7 @@ impl<D: Dimension> Shape<D> {
         Self::or_invalid(|| check::positive("size", size).map(|()| Kind::Convex(Convex::cuboid(size * 0.5))))
     }
 
-    /// Along y. The length leaves out the caps.
+    /// A capsule along y. The length leaves out the caps.
     pub fn capsule(radius: f32, length: f32) -> Self {
         Self::or_invalid(|| {
             check::positive("radius", radius)?;
@@ -46,7 +46,7 @@ impl<D: Dimension> Shape<D> {
         Ok(Self(Kind::Convex(Convex::new(D::routines().hull(points)?, 0.0))))
     }
 
-    /// All that lies behind the plane through the origin that faces along `normal`.
+    /// The solid half-space behind the plane through the origin that faces along `normal`.
     pub fn half_space(normal: D::Vector) -> Self {
         Self::or_invalid(|| check::direction("normal", normal).map(Kind::HalfSpace))
     }
@@ -79,7 +79,7 @@ impl<D: Dimension> Shape<D> {
         })
     }
 
-    /// A convex shape, swollen by `radius` all round.
+    /// Grows a convex shape by `radius` on all sides, which rounds its corners.
     pub fn rounded(self, radius: f32) -> Self {
         Self::or_invalid(|| {
             self.check()?;
@@ -102,12 +102,12 @@ impl<D: Dimension> Shape<D> {
 
 #[cfg(feature = "3d")]
 impl Shape<crate::Dim3> {
-    /// Along y, and truly round.
+    /// A cylinder along y. It is truly round, not faceted.
     pub fn cylinder(radius: f32, height: f32) -> Self {
         Self::frustum(radius, radius, height)
     }
 
-    /// Along y, with its origin half way up. One of the radii may be zero.
+    /// A tapered cylinder along y, with its origin half way up. One of the radii may be zero.
     #[doc(alias("frustum", "truncated cone"))]
     pub fn tapered_cylinder(bottom_radius: f32, top_radius: f32, height: f32) -> Self {
         Self::frustum(bottom_radius, top_radius, height)
@@ -118,7 +118,7 @@ impl Shape<crate::Dim3> {
         Self::two_balls(bottom_radius, top_radius, length)
     }
 
-    /// With its tip towards +y, and its origin half way up.
+    /// A cone with its tip towards +y, and its origin half way up.
     pub fn cone(radius: f32, height: f32) -> Self {
         Self::frustum(radius, 0.0, height)
     }

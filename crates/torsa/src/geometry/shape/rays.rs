@@ -8,7 +8,7 @@ use crate::math::{Aabb, Dimension, Linear, Rotation};
 /// A distance along a ray, the surface's normal there, and the index of the part.
 pub type PartEntry<D> = (f32, <D as Dimension>::Vector, u32);
 
-/// Fraction of its length that the box around a ray is widened by, so that rounding loses no facet.
+/// The box around a ray is widened by this fraction of the ray's length, so that rounding loses no facet.
 const BOX_MARGIN_FRACTION: f32 = 1e-3;
 
 #[inline]
@@ -28,7 +28,7 @@ impl<D: Dimension> Part<'_, D> {
 }
 
 impl<D: Dimension> Ray<D> {
-    /// A box that holds it as far as `limit`.
+    /// The bounding box of the ray as far as `limit`.
     #[inline]
     pub fn bounds(&self, limit: f32) -> Aabb<D> {
         Aabb::around([self.origin, self.at(limit)]).inflated(BOX_MARGIN_FRACTION * limit)
@@ -36,7 +36,8 @@ impl<D: Dimension> Ray<D> {
 }
 
 impl<D: Dimension> Shape<D> {
-    /// How far a ray in the shape's frame goes before it meets it. For a box that is much quicker than with the normal.
+    /// The distance at which a ray in the shape's frame hits the shape. For a box this is much quicker than finding the
+    /// normal too.
     #[inline(always)]
     pub(crate) fn distance_along(&self, ray: &Ray<D>, limit: f32) -> Option<f32> {
         match self.as_convex().and_then(|it| it.as_sharp_box()) {
@@ -45,7 +46,7 @@ impl<D: Dimension> Shape<D> {
         }
     }
 
-    /// Where a ray in the shape's frame first meets it.
+    /// The first hit on the shape of a ray in the shape's frame.
     pub(crate) fn cast_ray(&self, ray: &Ray<D>, mut limit: f32) -> Option<PartEntry<D>> {
         let mut first = None;
         let mut offer = |index: u32, entry: Entry<D>, limit: &mut f32| {

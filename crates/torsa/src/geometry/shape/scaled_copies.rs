@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use crate::base::Checked;
 use crate::math::Linear;
 
-/// The scaled copies of a shape that are still in use, by the bits of their scale.
+/// The scaled copies of a shape that are still in use, keyed by the bits of their scale.
 #[derive(Debug)]
 pub struct ScaledCopies<T>(Mutex<HashMap<[u32; 3], Weak<T>>>);
 

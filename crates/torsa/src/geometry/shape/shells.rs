@@ -8,17 +8,18 @@ use super::parts::Surface;
 use crate::base::{Checked, InputError};
 use crate::math::{Aabb, Dimension, Linear};
 
-/// Where facets meet: an edge, or in the plane a vertex, by its vertices in order.
+/// A ridge is where facets meet: an edge in 3D or a vertex in 2D. It is given by its vertex indices in rising order.
 type Ridge = [u32; 2];
 
-/// The facets at each ridge, each with the way that it runs there. Two that are wound alike run opposite ways.
+/// The facets at each ridge, each with the direction in which it runs there. Two facets that are wound alike run in
+/// opposite directions.
 type Ridges = HashMap<Ridge, SmallVec<[(usize, f32); 2]>>;
 
-/// Facets that hang together.
+/// A connected set of facets.
 struct Shell<D: Dimension> {
     facets: Vec<usize>,
     bounds: Aabb<D>,
-    /// A multiple of its volume, which is negative if it is wound inside out.
+    /// A multiple of the shell's volume, which is negative if the shell is wound inside out.
     volume: f32,
 }
 
@@ -67,7 +68,8 @@ impl<D: Dimension> Mesh<D> {
         Ok(signs.into_iter().zip(0..).map(normal).collect())
     }
 
-    /// Gives the facets that hang together with `first` the signs that wind them as most of them are, unless they have some.
+    /// Collects the shell that contains `first`, and gives its facets the signs that match the winding of most of them.
+    /// Returns `None` if `first` already has a sign.
     fn wind_shell(&self, first: usize, ridges: &Ridges, signs: &mut [f32]) -> Option<Shell<D>> {
         if signs[first] != 0.0 {
             return None;
@@ -77,7 +79,7 @@ impl<D: Dimension> Mesh<D> {
         while let Some(&own) = facets.get(next) {
             next += 1;
             for (ridge, way) in ridges_of::<D>(self.facet(own as u32)) {
-                // Where more than two meet, they may be of different shells.
+                // Where more than two facets meet, they may belong to different shells.
                 let [one, two] = ridges[&ridge][..] else { continue };
                 let (other, other_way) = if one.0 == own { two } else { one };
                 if signs[other] == 0.0 {

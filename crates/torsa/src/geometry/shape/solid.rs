@@ -1,4 +1,4 @@
-//! The convex cores of space.
+//! The convex cores in 3D.
 
 use std::f32::consts::PI;
 use std::sync::Arc;
@@ -24,16 +24,17 @@ pub enum Solid {
         vertices: [Vec3; 3],
         normal: Vec3,
     },
-    /// By its half size.
+    /// A cuboid, given by its half size.
     Cuboid(Vec3),
     Hull(Arc<Hull>),
-    /// Along y. A cylinder has equal radii, and a cone has none at one end.
+    /// A frustum along y. A cylinder has equal radii, and a cone has a zero radius at one end.
     Frustum {
         bottom: f32,
         top: f32,
         half_height: f32,
     },
-    /// The hull of two balls on the y axis. One has no radius: it gets that from the shape's swelling.
+    /// The hull of two balls on the y axis. One ball has a zero radius here, and gets its size from the rounding
+    /// radius.
     TwoBalls {
         bottom: f32,
         top: f32,
@@ -41,7 +42,8 @@ pub enum Solid {
     },
 }
 
-/// A point of a rim is numbered by its z / (|x| + |z|) in this many steps each way, the sign of its x, and its end.
+/// A point on a rim is numbered by which end it is at, the sign of its x, and its z / (|x| + |z|), which is quantised
+/// to this many steps on each side of zero.
 const RIM_STEPS: f32 = 8000.0;
 
 #[inline(always)]
@@ -50,15 +52,15 @@ fn rim_number(out: Vec3, is_top: bool) -> u32 {
     u32::from(place) << 2 | u32::from(out.x < 0.0) << 1 | u32::from(is_top)
 }
 
-/// The direction from the axis.
+/// The direction from the axis to the rim's point with this number.
 #[inline(always)]
 fn rim_direction(number: u32) -> Vec3 {
     let z = (number >> 2) as f32 / RIM_STEPS - 1.0;
     radial(Vec3::new(if number & 2 == 0 { 1.0 - z.abs() } else { z.abs() - 1.0 }, 0.0, z))
 }
 
-/// A point of a ball is numbered by its end, and by its direction in five bits an axis. A hint keeps only that much, so
-/// the five finer bits of each go in the upper half.
+/// Numbers a point on a ball by which end it is at, and by its direction in five bits for each axis. A hint keeps only
+/// those 16 bits, so five finer bits for each axis go in the upper half.
 fn ball_number(unit: Vec3, is_top: bool) -> u32 {
     let steps = (unit * 511.0 + 512.0).as_uvec3();
     let packed = |bits: glam::UVec3| (bits.x & 31) << 11 | (bits.y & 31) << 6 | (bits.z & 31) << 1;
@@ -80,7 +82,7 @@ fn cuboid_corner(half: Vec3, index: u32) -> Vec3 {
     Vec3::from_fn(|axis| if index >> axis & 1 == 0 { half[axis] } else { -half[axis] })
 }
 
-/// The unit vector away from the y axis that is nearest to `direction`.
+/// The unit vector perpendicular to the y axis that is nearest to `direction`.
 #[inline]
 pub fn radial(direction: Vec3) -> Vec3 {
     direction.with_y(0.0).direction().unwrap_or(Vec3::X)
@@ -378,7 +380,7 @@ impl Core<Dim3> for Solid {
             Self::Frustum { bottom, top, half_height } => {
                 Self::frustum(turned(bottom, top, half_height)).filter(|_| (size.x - size.z).abs() <= 1e-4 * size.x)
             }
-            // Its swelling keeps it from being stretched unevenly.
+            // This core always has a rounding radius, so it is never scaled unevenly.
             Self::TwoBalls { bottom, top, half_height } => Self::two_balls(turned(bottom, top, half_height)),
             Self::Point(_) | Self::Segment(_) | Self::Triangle { .. } => {
                 Some(Self::simplex(&self.corners().iter().map(|&v| v * scale).collect::<Vec<_>>()))
@@ -460,7 +462,7 @@ impl Core<Dim3> for Solid {
         }))
     }
 
-    /// A swollen core is drawn by its silhouettes along the three axes.
+    /// A rounded core is drawn by its silhouettes along the three axes.
     fn outline(&self, radius: f32, line: &mut dyn FnMut(Vec3, Vec3)) {
         if radius == 0.0 {
             return self.edges(line);

@@ -7,10 +7,10 @@ use glam::{Mat3, Vec3};
 use crate::geometry::MassProperties;
 use crate::math::Dim3;
 
-/// Gauss-Legendre places and weights on 0..1. They are exact for the fourth powers in a moment of inertia.
+/// The Gauss-Legendre nodes and weights on 0..1. They are exact for the fourth powers in a moment of inertia.
 const GAUSS: [(f32, f32); 3] = [(0.112_701_66, 5.0 / 18.0), (0.5, 8.0 / 18.0), (0.887_298_35, 5.0 / 18.0)];
 
-/// Between two heights. The square of its radius must be a quadratic in the height.
+/// The mass of the solid between two heights. The square of its radius must be a quadratic in the height.
 fn discs([from, to]: [f32; 2], radius_squared: impl Fn(f32) -> f32) -> MassProperties<Dim3> {
     let disc = |(place, weight): (f32, f32)| {
         let y = from + (to - from) * place;
@@ -26,7 +26,7 @@ pub fn frustum_mass([bottom, top]: [f32; 2], heights @ [low, high]: [f32; 2]) ->
     discs(heights, |y| radius(y) * radius(y))
 }
 
-/// A cap of each ball, and the frustum that is tangent to both.
+/// Sums the mass of a cap of each ball, and of the frustum that is tangent to both.
 pub fn two_balls_mass(radii @ [bottom, top]: [f32; 2], half_height: f32) -> MassProperties<Dim3> {
     let sine = (bottom - top) / (2.0 * half_height);
     let [low, high] = [bottom * sine - half_height, top * sine + half_height];

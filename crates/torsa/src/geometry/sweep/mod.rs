@@ -1,15 +1,15 @@
-//! When two moving convex shapes first come within a given distance, by conservative advancement.
+//! The time of impact of two moving convex shapes, by conservative advancement.
 
 use crate::geometry::shape::{Convex, Core, Hint, Separation};
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation};
 
-/// A frame that shifts and turns steadily while time runs from 0 to 1.
+/// A frame that translates and rotates at constant rates while time runs from 0 to 1.
 #[derive(Clone, Copy, Debug)]
 pub struct Path<D: Dimension> {
     pub start: Pose<D>,
-    /// From the point that it turns about to its origin, at the start.
+    /// The offset from the pivot, which the frame rotates about, to the frame's origin at the start.
     pub pivot_offset: D::Vector,
-    /// Of the point that it turns about.
+    /// The translation of the pivot.
     pub shift: D::Vector,
     pub turn: D::Angular,
 }
@@ -46,27 +46,28 @@ impl<D: Dimension> Path<D> {
         Self { start: self.at(-fraction), pivot_offset, shift: self.shift * fraction, turn: self.turn * fraction }
     }
 
-    /// How far from the turning point anything within `extent` of the origin can be.
+    /// The greatest distance from the pivot of any point within `extent` of the origin.
     #[inline]
     pub fn max_extent(&self, extent: f32) -> f32 {
         self.pivot_offset.length() + extent
     }
 
-    /// All that `convex`, on this path, can cover as seen from a frame on the path `viewer`.
+    /// A box around all that `convex` sweeps on this path, as seen from a frame on the path `viewer`.
     pub fn bounds_from(&self, viewer: &Self, convex: &Convex<D>) -> Aabb<D> {
         let bounds = convex.bounds(&viewer.start.relative(&self.start));
         let shift = viewer.start.rotation.unrotate(self.shift - viewer.shift);
         bounds.swept(shift).inflated(self.swing_seen_from(viewer, convex.extent))
     }
 
-    /// Where it ends, as seen from a frame on the path `viewer`.
+    /// The pose at the end of this path, as seen from a frame on the path `viewer`.
     #[inline]
     pub fn end_seen_from(&self, viewer: &Self) -> Pose<D> {
         viewer.at(1.0).relative(&self.at(1.0))
     }
 
-    /// The most that anything within `extent` of its origin strays from a straight way, as `viewer` sees it. That is an eighth
-    /// of its greatest acceleration: centrifugal and Coriolis for its pivot, and what the relative turn adds about that.
+    /// The most that any point within `extent` of the origin deviates from a straight line, as `viewer` sees it. That
+    /// is an eighth of the point's greatest acceleration: the centrifugal and Coriolis terms of the pivot, plus what
+    /// the relative rotation adds about the pivot.
     #[inline]
     pub fn sag_seen_from(&self, viewer: &Self, extent: f32) -> f32 {
         let turning = (self.turn - viewer.turn).length_squared() + D::commutator(self.turn, viewer.turn).length();
@@ -79,7 +80,7 @@ impl<D: Dimension> Path<D> {
         0.125 * acceleration
     }
 
-    /// The most that the turning of both paths moves anything within `extent` of the origin, as `viewer` sees it.
+    /// The most that the rotation of both paths moves any point within `extent` of the origin, as `viewer` sees it.
     #[inline]
     pub fn swing_seen_from(&self, viewer: &Self, extent: f32) -> f32 {
         let own = self.turn.length().min(2.0) * self.max_extent(extent);
@@ -99,7 +100,7 @@ pub struct SweptConvex<'a, D: Dimension> {
 }
 
 impl<D: Dimension> SweptConvex<'_, D> {
-    /// The most that turning moves any point along a unit vector.
+    /// The most that rotation moves any point along a unit vector.
     #[inline(always)]
     fn swing(&self, unit: D::Vector) -> f32 {
         D::cross_spin(self.path.turn, unit).length() * self.path.max_extent(self.convex.extent)
@@ -112,13 +113,13 @@ pub fn aim_above(target: f32, tolerance: f32) -> f32 {
     target + 0.25 * tolerance
 }
 
-/// Two movers at one time.
+/// The state of two moving shapes at one time.
 #[derive(Clone, Copy, Debug)]
 pub struct SweepSample<D: Dimension> {
     pub time: f32,
-    /// The pose of the first.
+    /// The pose of the first shape.
     pub frame: Pose<D>,
-    /// The pose of the second in the frame of the first.
+    /// The pose of the second shape in the frame of the first.
     pub pose: Pose<D>,
     pub separation: Separation<D>,
 }
@@ -131,7 +132,7 @@ pub struct SweptPair<'a, D: Dimension> {
 }
 
 impl<D: Dimension> SweptPair<'_, D> {
-    /// Beyond `limit`, the distance is only a lower bound.
+    /// Samples the pair at `time`. Beyond `limit`, the distance is only a lower bound.
     #[inline]
     pub fn at(&self, time: f32, limit: f32, hint: &mut Hint<D>) -> SweepSample<D> {
         let frame = self.a.path.at(time);
@@ -139,7 +140,7 @@ impl<D: Dimension> SweptPair<'_, D> {
         SweepSample { time, frame, pose, separation: self.a.convex.separation(self.b.convex, &pose, limit, hint) }
     }
 
-    /// The same at time 0.
+    /// Samples the pair at time 0, as [`Self::at`] would.
     #[inline(always)]
     pub fn at_start(&self, limit: f32, hint: &mut Hint<D>) -> SweepSample<D> {
         let frame = self.a.path.start;
@@ -147,7 +148,7 @@ impl<D: Dimension> SweptPair<'_, D> {
         SweepSample { time: 0.0, frame, pose, separation: self.a.convex.separation(self.b.convex, &pose, limit, hint) }
     }
 
-    /// The most that any separation between them can close over the whole path.
+    /// The most that any separation between the shapes can close over the whole path.
     #[inline]
     pub fn max_travel(&self) -> f32 {
         let swing = |mover: &SweptConvex<D>| mover.path.turn.length() * mover.path.max_extent(mover.convex.extent);
@@ -167,7 +168,8 @@ impl<D: Dimension> SweptPair<'_, D> {
         -self.b.convex.extent_along(pose, -normal) - self.a.convex.reach(normal)
     }
 
-    /// Whether the face of A that looks towards B shows that they never overlap by `depth`. `false` proves nothing.
+    /// Whether the face of A that points towards B proves that the shapes never overlap by `depth`. `false` proves
+    /// nothing.
     #[inline]
     pub fn stays_shallower_than(&self, depth: f32) -> bool {
         let Self { a, b } = self;
@@ -179,13 +181,13 @@ impl<D: Dimension> SweptPair<'_, D> {
         })
     }
 
-    /// A time before which their distance stays above `level`, from `sample` on, or `None` if it does to the end. `end` keeps
-    /// B's last pose in A's frame.
+    /// A time up to which the distance stays above `level`, from `sample` on, or `None` if it stays above to the end.
+    /// `end` caches B's final pose in A's frame.
     ///
-    /// Let the normal turn with either shape. Each point of the other then keeps within a parabola of its straight way, so the
-    /// separation along that normal stays above its chord less the parabola.
+    /// Let the normal rotate with either shape. Each point of the other shape then stays within a parabola of its
+    /// straight path, so the separation along that normal stays above its chord minus the parabola.
     #[inline]
-    fn next_risk(&self, sample: &SweepSample<D>, level: f32, end: &mut Option<Pose<D>>) -> Option<f32> {
+    fn safe_until(&self, sample: &SweepSample<D>, level: f32, end: &mut Option<Pose<D>>) -> Option<f32> {
         let Separation { normal, distance, .. } = sample.separation;
         let (room, rest) = (distance - level, 1.0 - sample.time);
         let approach = self.approach(sample) * rest;
@@ -206,9 +208,10 @@ impl<D: Dimension> SweptPair<'_, D> {
         Some(sample.time + fraction * rest)
     }
 
-    /// The first moment, from `start` on, when the distance is within `tolerance` above `target`.
+    /// The first time, from `start` on, at which the distance is within `tolerance` above `target`.
     ///
-    /// A search that crawls, as when a spinning rod skims a surface, ends early at a moment that is still clear.
+    /// A search that converges slowly, as when a spinning rod skims a surface, ends early at a time that is still
+    /// clear.
     pub fn time_of_impact(
         &self,
         start: SweepSample<D>,
@@ -221,12 +224,13 @@ impl<D: Dimension> SweptPair<'_, D> {
             if sample.separation.distance - target <= tolerance {
                 break;
             }
-            let time = self.next_risk(&sample, aim_above(target, tolerance), &mut end)?;
+            let time = self.safe_until(&sample, aim_above(target, tolerance), &mut end)?;
             if time <= sample.time {
                 break;
             }
             sample = self.at(time, f32::MAX, &mut hint);
-            // A hint keeps to the side that they met on, though a shape that skims a tile is far less deep in its top.
+            // A hint sticks to the face that the shapes met on, though a shape that skims a tile is far less deep in
+            // the tile's top. So an overlap is measured again without the hint.
             if sample.separation.distance < (target + tolerance).min(0.0) {
                 let mut fresh = Hint::<D>::default();
                 let unhinted = self.at(time, f32::MAX, &mut fresh);
@@ -240,26 +244,26 @@ impl<D: Dimension> SweptPair<'_, D> {
     }
 }
 
-/// What a ball meets on a straight path.
+/// The result of casting a ball along a straight path.
 #[derive(Clone, Copy, Debug)]
 pub enum BallCast<D: Dimension> {
-    /// Nothing. It ends at least this far away, which is negative only if it began in overlap.
+    /// The ball hits nothing, and ends with at least this separation, which is negative only if it began in overlap.
     Clear(f32),
     Hit {
         time: f32,
-        /// Out of the obstacle.
+        /// The normal, which points out of the obstacle.
         normal: D::Vector,
-        /// The point of the obstacle that it touches.
+        /// The point of the obstacle that the ball touches.
         surface: D::Vector,
-        /// From the obstacle to its centre, at time 0.
+        /// The distance from the obstacle to the ball's centre at time 0.
         start_distance: f32,
     },
-    /// Its centre began inside the obstacle, so there is no side to keep it on.
+    /// The ball's centre began inside the obstacle, so there is no side to keep it on.
     Buried,
 }
 
 impl<D: Dimension> BallCast<D> {
-    /// The passage by two parts of one obstacle.
+    /// Combines the casts against two parts of one obstacle.
     #[inline]
     pub fn and(self, other: Self) -> Self {
         match (self, other) {
@@ -279,9 +283,9 @@ pub fn pass_ball<D: Dimension>(
     [from, to]: [D::Vector; 2],
     radius: f32,
 ) -> BallCast<D> {
-    /// In radii. A ball this near has hit.
+    /// The separation within which the ball has hit, as a fraction of its radius.
     const TOLERANCE: f32 = 0.01;
-    /// Each at least halves the time that is left before a hit, even at a graze.
+    /// Each advance at least halves the time that is left before a hit, even at a graze.
     const MAX_ADVANCES: usize = 32;
 
     let start = pose.inverse_transform_point(from);

@@ -4,13 +4,13 @@ use glam::{BVec4A, Vec4};
 
 use crate::math::{Aabb, Dimension, Few, Linear};
 
-/// The children that a node can have.
+/// The number of children that a node can have.
 pub const SLOTS: usize = 8;
 
 /// One number for each slot.
 pub type Eight = [Vec4; 2];
 
-/// Some of the slots, as a bit for each. It iterates over them in order.
+/// A set of slots, with a bit for each. Iteration gives the slots in order.
 #[derive(Clone, Copy)]
 pub struct Slots(pub u32);
 
@@ -38,7 +38,7 @@ pub struct EightBoxes<D: Dimension> {
     z: D::InSpace<Spans>,
 }
 
-/// A box in every lane.
+/// A query box, repeated in every lane.
 pub struct Probe {
     min: [Vec4; 3],
     max: [Vec4; 3],
@@ -63,7 +63,7 @@ pub fn slots_at_most(a: Eight, b: Eight) -> u32 {
     a[0].cmple(b[0]).bitmask() | a[1].cmple(b[1]).bitmask() << 4
 }
 
-/// The one of some slots that has the least number, if that is at most `limit`.
+/// The slot among `slots` that has the least number, if that number is at most `limit`.
 #[inline(always)]
 pub fn least_slot(numbers: &Eight, mut slots: Slots, limit: f32) -> Option<usize> {
     let first = slots.next()?;
@@ -100,7 +100,8 @@ impl<D: Dimension> EightBoxes<D> {
         }
     }
 
-    /// The box around them all. Platforms differ in which zero is the greater, so zero is added.
+    /// The box around all eight. Platforms differ in whether 0.0 or -0.0 is the greater, so zero is added to drop the
+    /// sign.
     #[inline(always)]
     pub fn union(&self) -> Aabb<D> {
         Aabb {
@@ -109,7 +110,7 @@ impl<D: Dimension> EightBoxes<D> {
         }
     }
 
-    /// A bit for each that overlaps a box.
+    /// A bit for each box that overlaps `probe`.
     #[inline(always)]
     pub fn overlapping(&self, probe: &Probe) -> u32 {
         self.overlapping_in(probe, 0) | self.overlapping_in(probe, 1) << 4
@@ -125,7 +126,7 @@ impl<D: Dimension> EightBoxes<D> {
         overlaps.bitmask()
     }
 
-    /// The squares of their distances from a point, and of their diagonals.
+    /// The squared distance of each box from `point`, and the squared length of each box's diagonal.
     #[inline(always)]
     pub fn distances_and_diagonals(&self, point: D::Vector) -> [Eight; 2] {
         let (mut distances, mut diagonals) = ([Vec4::ZERO; 2], [Vec4::ZERO; 2]);

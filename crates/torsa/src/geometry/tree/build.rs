@@ -8,37 +8,37 @@ use super::{Node, Place, ROOT, SLOTS, Tree};
 use crate::base::make_room;
 use crate::math::{Aabb, Dimension, Linear};
 
-/// Past this depth the centres are so uneven that only halving the count bounds the recursion.
+/// Past this depth the centres are so unevenly spread that nodes are split by count, which bounds the recursion.
 pub const MAX_UNEVEN_DEPTH: u8 = 16;
 
 /// A leaf or a finished branch that waits for a parent.
 #[derive(Clone, Copy)]
 pub struct Orphan<D: Dimension> {
     pub bounds: Aabb<D>,
-    /// As in [`Node::children`].
+    /// A leaf's value or a branch's node index, as in [`Node::children`].
     pub child: u32,
     pub is_leaf: bool,
 }
 
-/// The centre of an orphan, and its place among them. These are sorted, since they are smaller.
+/// The centre of an orphan, and its index. The keys are partitioned in place of the orphans, since they are smaller.
 pub type Key<D> = (<D as Dimension>::Vector, u32);
 
 pub struct Builder<'a, D: Dimension, F> {
     pub tree: &'a mut Tree<D>,
     pub orphans: &'a [Orphan<D>],
-    /// Nodes that are to be used before any is added.
+    /// Free nodes, which are reused before any new node is added.
     pub vacant: &'a mut Vec<u32>,
-    /// Is told the value and the place of each leaf.
+    /// A callback that receives the value and the place of each leaf.
     pub note_leaf: F,
 }
 
 impl<D: Dimension> Tree<D> {
-    /// Its values count up from zero.
+    /// Builds a tree whose leaves have the values 0, 1, 2 and so on.
     pub fn of(boxes: impl Iterator<Item = Aabb<D>>) -> Self {
         Self::of_leaves(boxes.zip(0..))
     }
 
-    /// Each has a box and a value.
+    /// Builds a tree from the box and the value of each leaf.
     pub fn of_leaves(leaves: impl Iterator<Item = (Aabb<D>, u32)>) -> Self {
         let orphans: Vec<_> = leaves.map(|(bounds, child)| Orphan { bounds, child, is_leaf: true }).collect();
         let mut tree = Self::default();
@@ -50,14 +50,14 @@ impl<D: Dimension> Tree<D> {
 }
 
 impl<D: Dimension, F: FnMut(u32, Place)> Builder<'_, D, F> {
-    /// Makes the root anew, over all the orphans. `keys` is working memory.
+    /// Rebuilds the root over all the orphans. `keys` is working memory.
     pub fn build(mut self, keys: &mut Vec<Key<D>>) {
         keys.clear();
         keys.extend(self.orphans.iter().enumerate().map(|(index, orphan)| (orphan.bounds.center(), index as u32)));
         self.tree.bounds = self.fill(ROOT, keys, 0);
     }
 
-    /// Returns the box of the node.
+    /// Builds node `at` over the orphans of `keys`, and returns the node's box.
     fn fill(&mut self, at: usize, keys: &mut [Key<D>], depth: u8) -> Aabb<D> {
         let mut parts = ArrayVec::<Range<usize>, SLOTS>::new();
         parts.push(0..keys.len());
@@ -113,7 +113,7 @@ impl<D: Dimension, F: FnMut(u32, Place)> Builder<'_, D, F> {
     }
 }
 
-/// Puts the keys of one half first, and returns how many those are: never none, and never all.
+/// Partitions the keys in two, and returns the size of the first part, which is never none or all of them.
 #[inline]
 fn halve<D: Dimension>(keys: &mut [Key<D>], by_place: bool) -> usize {
     let mut split = 0;

@@ -1,8 +1,8 @@
-//! A tree whose leaves come, move and go.
+//! A tree whose leaves can be inserted, moved and removed.
 //!
-//! Every change only marks a path from the root as stale. [`DynamicTree::rebuild`] then builds the stale part anew, over
-//! the changed leaves and the untouched branches, so its cost follows the change and not the size of the tree.
-//! While leaves only creep, most rebuilds just fit the boxes on their paths, and leave the rest for a later one.
+//! A change only marks a path from the root as stale. [`DynamicTree::rebuild`] then rebuilds the stale part over the
+//! changed leaves and the untouched branches, so its cost depends on the change and not on the size of the tree. While
+//! leaves move only a little, most calls just refit the boxes on their paths, and leave the rebuild for later.
 
 use std::ops::Deref;
 
@@ -12,19 +12,20 @@ use crate::base::tuning::TREE_REFITS;
 use crate::base::{Scratch, entry_at};
 use crate::math::{Aabb, Dimension, Linear};
 
-/// Marks a place among the orphans.
+/// The flag that marks a place as an index into the orphans.
 const ORPHANED: Place = 1 << 31;
 
-/// A leaf is known by its value, which is to be a small number that no other leaf has. After a change, rebuild the tree before a search.
+/// A leaf is identified by its value, which must be a small number that no other leaf has. After a change, rebuild the
+/// tree before searching it.
 #[derive(Clone, Default)]
 pub struct DynamicTree<D: Dimension> {
     tree: Tree<D>,
-    /// By each leaf's value.
+    /// The place of each leaf, indexed by its value.
     places: Vec<Place>,
     vacant: Vec<u32>,
     orphans: Vec<Orphan<D>>,
     keys: Scratch<Vec<Key<D>>>,
-    /// How many more times fitting will do in place of building.
+    /// The number of refits that are still allowed before a rebuild.
     refits_left: u32,
 }
 
@@ -45,7 +46,7 @@ impl<D: Dimension> DynamicTree<D> {
     }
 
     pub fn insert(&mut self, value: u32, bounds: Aabb<D>) {
-        // Opening the way to the nearest leaves lets the newcomer settle among them.
+        // Marking the path to the nearest leaves as stale lets the rebuild put the new leaf among them.
         let mut next = Some(ROOT);
         while let Some(at) = next {
             let node = &mut self.tree.nodes[at];
@@ -93,7 +94,7 @@ impl<D: Dimension> DynamicTree<D> {
         }
     }
 
-    /// Of a leaf, in a tree that has been rebuilt.
+    /// The place of a leaf. The tree must have been rebuilt since its last change.
     #[inline(always)]
     pub(super) fn place_of(&self, value: u32) -> Place {
         self.places[value as usize]
@@ -124,8 +125,8 @@ impl<D: Dimension> DynamicTree<D> {
         self.tree.nodes[at].boxes.union()
     }
 
-    /// Makes orphans of its children, but dissolves those that are stale. So it does those that are half empty, which would pile up,
-    /// and those that are tall, since a branch that is kept may sink deeper with every rebuild.
+    /// Turns a node's children into orphans, and recursively dissolves the stale branches. It also dissolves half-empty
+    /// branches, which would pile up, and tall ones, since a branch that is kept may sink deeper with every rebuild.
     fn dissolve(&mut self, at: usize) {
         for slot in Slots(self.tree.nodes[at].used()) {
             let node = &self.tree.nodes[at];

@@ -13,27 +13,27 @@ pub use self_overlap::Movers;
 
 use crate::math::{Aabb, Dimension};
 
-/// A node's index times [`SLOTS`], plus a slot of it.
+/// The address of a slot: its node's index times [`SLOTS`], plus its index within the node.
 type Place = u32;
 
 const ROOT: usize = 0;
 
 #[derive(Clone, Copy)]
 struct Node<D: Dimension> {
-    /// Those of its vacant slots are empty.
+    /// The children's boxes. A vacant slot has an empty box.
     boxes: EightBoxes<D>,
     /// The value of a leaf, or the index of a branch's node.
     children: [u32; SLOTS],
-    /// A bit for each slot that holds one.
+    /// A bit for each slot that holds a leaf. `branches` has a bit for each slot that holds a branch.
     leaves: u8,
     branches: u8,
-    /// The same for each whose box has changed, or may not hold what is under it.
+    /// A bit for each slot whose box has changed, or may no longer enclose what is under it.
     unfit: u8,
-    /// Whether it is to be dissolved when the tree is next built.
+    /// Whether the node is to be dissolved when the tree is next rebuilt.
     is_stale: bool,
-    /// The most levels of nodes that are under it.
+    /// The greatest number of levels of nodes under this one.
     height: u8,
-    /// The root has none.
+    /// The node's slot in its parent, or `None` for the root.
     parent: Option<Place>,
 }
 
@@ -92,7 +92,7 @@ impl<D: Dimension> Tree<D> {
         });
     }
 
-    /// The same for those that do not overlap `known` too.
+    /// Visits the value of every leaf that overlaps `bounds` but not `known`.
     #[inline]
     pub fn newly_overlapping(&self, bounds: &Aabb<D>, known: &Aabb<D>, mut visit: impl FnMut(u32)) {
         self.search_under(ROOT, &bounds.into(), &mut |node, leaves| {
@@ -100,7 +100,7 @@ impl<D: Dimension> Tree<D> {
         });
     }
 
-    /// Visits each node that has leaves which overlap a box, with a bit for each of them.
+    /// Visits each node that has leaves which overlap `probe`, with a bit for each such leaf.
     fn search_under(&self, mut at: usize, probe: &Probe, visit: &mut impl FnMut(&Node<D>, u32)) {
         loop {
             let node = &self.nodes[at];
@@ -115,8 +115,9 @@ impl<D: Dimension> Tree<D> {
         }
     }
 
-    /// Offers the value of each leaf that overlaps `bounds`, until `is_found` accepts one. Returns whether it did. The digits of
-    /// `route` say which child comes first at each level, so successive numbers begin in parts of the tree that are far apart.
+    /// Passes the value of each leaf that overlaps `bounds` to `is_found`, until that accepts one. Returns whether it
+    /// did. The digits of `route` choose the first child at each level, so successive routes begin in distant parts of
+    /// the tree.
     pub fn any_overlapping(&self, bounds: &Aabb<D>, route: u32, is_found: &mut impl FnMut(u32) -> bool) -> bool {
         self.any_under(ROOT, &bounds.into(), route, is_found)
     }
@@ -132,12 +133,12 @@ impl<D: Dimension> Tree<D> {
         })
     }
 
-    /// At most the distance from a point to the nearest leaf, and at least half of it.
+    /// A lower bound on the distance from a point to the nearest leaf, which is at least half the true distance.
     pub fn clearance(&self, point: D::Vector) -> f32 {
         self.clearance_under(ROOT, point, f32::MAX).sqrt()
     }
 
-    /// The distances are squared. A branch that is further off than it is wide counts as a leaf.
+    /// Finds the squared clearance under one node. A branch that is further away than it is wide counts as a leaf.
     fn clearance_under(&self, at: usize, point: D::Vector, mut least: f32) -> f32 {
         let node = &self.nodes[at];
         let [distances, diagonals] = node.boxes.distances_and_diagonals(point);

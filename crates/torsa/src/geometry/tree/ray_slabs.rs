@@ -1,4 +1,4 @@
-//! Following a ray, or a box that moves along one, through a tree.
+//! Traversing a tree with a ray, or with a box that moves along a ray.
 
 use glam::Vec4;
 
@@ -12,14 +12,14 @@ pub struct RaySlabs([Slab; 3]);
 /// One axis of a ray, in every lane.
 #[derive(Clone, Copy, Default)]
 struct Slab {
-    /// Of the side of the moving box that goes first, and of the one that goes last.
+    /// The starting coordinates of the moving box's leading side and of its trailing side.
     origins: [Vec4; 2],
     inverse_direction: Vec4,
     is_backward: bool,
 }
 
 impl RaySlabs {
-    /// The way of a box that reaches `half_size` from `origin`.
+    /// The path of a box that has this `half_size` and starts with its centre at `origin`.
     #[inline(always)]
     pub fn new<V: Linear>(origin: V, direction: V, half_size: V) -> Self {
         let mut slabs = [Slab::default(); 3];
@@ -35,7 +35,7 @@ impl RaySlabs {
         Self(slabs)
     }
 
-    /// How far along each box begins, and a bit for each that is met within `limit`.
+    /// The distance at which the ray enters each box, and a bit for each box that it enters within `limit`.
     #[inline(always)]
     fn entries<D: Dimension>(&self, boxes: &EightBoxes<D>, limit: f32) -> (Eight, u32) {
         let (mut entries, mut exits) = ([Vec4::ZERO; 2], [Vec4::splat(limit); 2]);
@@ -45,7 +45,8 @@ impl RaySlabs {
             for half in 0..2 {
                 let entry = (near[half] - slab.origins[0]) * slab.inverse_direction;
                 let exit = (far[half] - slab.origins[1]) * slab.inverse_direction;
-                // A ray that runs along a side gives NaN. This passes over it on every platform, as `Vec4::max` does not.
+                // A ray that runs along a side gives NaN. These selects ignore NaN on every platform, unlike
+                // `Vec4::max`.
                 entries[half] = Vec4::select(entry.cmpgt(entries[half]), entry, entries[half]);
                 exits[half] = Vec4::select(exit.cmplt(exits[half]), exit, exits[half]);
             }

@@ -1,7 +1,8 @@
 //! Finding the leaves of one tree that have come to overlap.
 //!
-//! The paths to two leaves part at one node. So each node above a moved leaf has its children compared, which in open space ends
-//! at once, where a search for each leaf would come all the way down from the root.
+//! The paths from the root to two leaves diverge at one node. So the children of each node above a moved leaf are
+//! compared with each other. In open space that ends at once, whereas a query for each leaf would descend from the
+//! root.
 
 use super::{DynamicTree, EightBoxes, Node, Slots, Tree, node_and_slot};
 use crate::math::{Aabb, Dimension};
@@ -9,13 +10,13 @@ use crate::math::{Aabb, Dimension};
 /// The leaves that have moved since the last search, and the nodes above them.
 #[derive(Default)]
 pub struct Movers<D: Dimension> {
-    /// For each node that is listed below, one more than its place there. Zero for the rest.
+    /// For each node of the tree, one more than its index in `nodes`, or zero if it is not listed there.
     marks: Vec<u32>,
     pub nodes: Vec<u32>,
     pasts: Vec<Past<D>>,
 }
 
-/// What a node was at the last search.
+/// The state of a node at the last search.
 struct Past<D: Dimension> {
     /// For each leaf, a box whose overlaps are known.
     known: EightBoxes<D>,
@@ -32,7 +33,8 @@ struct View<'a, D: Dimension> {
 }
 
 impl<D: Dimension> View<'_, D> {
-    /// A bit for each of its children that may have a new overlap with a child of another node, or of itself.
+    /// A bit for each of this node's children that may have a new overlap with child `slot` of `other`, which may be
+    /// the same node.
     #[inline(always)]
     fn meeting(&self, other: &Self, slot: usize) -> u32 {
         let may_be_new = self.moved | (other.moved >> slot & 1).wrapping_neg();
@@ -46,7 +48,8 @@ impl<D: Dimension> View<'_, D> {
 }
 
 impl<D: Dimension> Movers<D> {
-    /// Takes leaves of a tree that has been rebuilt, each with the box that it had before. One may come several times.
+    /// Records the moved leaves of a tree that has been rebuilt, each with its previous box. A leaf may come several
+    /// times.
     pub fn list(&mut self, tree: &DynamicTree<D>, leaves: impl Iterator<Item = (u32, Aabb<D>)>) {
         self.nodes.drain(..).for_each(|node| self.marks[node as usize] = 0);
         self.pasts.clear();
@@ -67,10 +70,11 @@ impl<D: Dimension> Movers<D> {
         }
     }
 
-    /// Visits the values of at least the leaves that overlap now and did not before, and whose paths part at one of `nodes`.
-    /// `found` is working memory.
+    /// Visits the values of at least the pairs of leaves that overlap now and did not before, and whose paths diverge
+    /// at one of `nodes`. `found` is working memory.
     ///
-    /// Returns how many boxes it compared with a node, and how many pairs it found. If that is more than `limit`, it has visited nothing.
+    /// Returns the work done: the number of boxes compared with a node, plus the number of pairs found. If the work
+    /// exceeds `limit`, nothing is visited.
     pub fn self_overlap(
         &self,
         tree: &Tree<D>,
@@ -113,7 +117,7 @@ impl<'a, D: Dimension> Search<'a, D> {
         }
     }
 
-    /// Compares each child that has moved with those after it, and with those that have not.
+    /// Compares each moved child with the children after it, and with the children that have not moved.
     #[inline]
     fn within(&mut self, view: View<'a, D>) {
         for slot in Slots(view.moved) {
@@ -136,7 +140,7 @@ impl<'a, D: Dimension> Search<'a, D> {
         }
     }
 
-    /// Goes on under a child of `a` and a branch of `b`, which overlap.
+    /// Descends into a child of `a` and a branch of `b`, which overlap.
     fn open(&mut self, a: &View<'a, D>, slot: usize, b: &View<'a, D>, branch: usize) {
         if self.work() > self.limit {
             return;

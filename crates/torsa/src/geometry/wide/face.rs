@@ -1,4 +1,4 @@
-//! A face of a box in each lane, and the part of another that lies over it.
+//! A face of a box in each lane, and the clipping of another face against it.
 
 use super::{ABSENT, WidePoint};
 use crate::base::tuning::ROUNDING;
@@ -8,7 +8,8 @@ use crate::math::wide::{Columns, Real, Vector};
 
 type Vec3<L> = Vector<Dim3, L>;
 
-/// Its coordinates are a place along each of its two sides, and a separation from it.
+/// The plane of a reference face. A point's coordinates are its position along each of the two `sides`, and its
+/// separation from the plane.
 #[derive(Clone, Copy)]
 pub struct Plane<L: Real> {
     pub origin: Vec3<L>,
@@ -24,7 +25,8 @@ pub struct Face<L: Real> {
 }
 
 impl<L: Real> Plane<L> {
-    /// The coordinates of a face's centre, and of the ways from there to two of its sides. Separations are along `direction`.
+    /// The plane coordinates of a face's centre, and of the vectors from that centre to two of the face's sides.
+    /// Separations are measured along `direction`.
     #[inline(always)]
     pub fn project(&self, Face { plane, half_size }: &Face<L>, direction: Vec3<L>) -> (Vec3<L>, [Vec3<L>; 2]) {
         let slope = self.normal * self.normal.dot(direction).inverse_or_zero();
@@ -37,7 +39,8 @@ impl<L: Real> Plane<L> {
         (all[0], [all[1], all[2]])
     }
 
-    /// Of the `corners` that are within `max_separation`: a deep one, the farthest from that, and the farthest to each side of those two.
+    /// Reduces the `corners` that are within `max_separation` to four contact points: a deep one, the farthest from
+    /// that, and the farthest on each side of the line through those two.
     #[inline(always)]
     pub fn spanning_points<const COUNT: usize>(
         &self,
@@ -47,8 +50,9 @@ impl<L: Real> Plane<L> {
         tolerance: L,
     ) -> [WidePoint<Dim3, L>; 4] {
         let absent = max_separation.splat(ABSENT);
-        // Along this slant no side or diagonal of a square is level. A sweep favours the first point, so the slant turns
-        // towards the incident face's `center`: a brick's two supports then favour opposite sides, and a wall does not lean.
+        // No side or diagonal of a square is level along this slant. The solver's sweep favours the first point, so the
+        // slant turns towards the incident face's `center`: a brick's two supports then favour opposite sides, and a
+        // wall does not lean.
         let sign = (center[0] * 0.8).select_lt(center[1] * -0.6, absent.splat(-1.0), absent.splat(1.0));
         let (slant, mut first) = ([sign * 0.8, sign * 0.6], Best::above(max_separation.splat(f32::MIN)));
         for corner in &mut corners {
@@ -79,7 +83,7 @@ impl<L: Real> Plane<L> {
 }
 
 impl<L: Real> Face<L> {
-    /// Itself where `mask` holds, and `otherwise` elsewhere.
+    /// Selects this face where `mask` holds, and `otherwise` elsewhere.
     #[inline(always)]
     pub fn only_if(mut self, mask: L, otherwise: &Self) -> Self {
         self.plane.normal = self.plane.normal.only_if(mask, otherwise.plane.normal);
@@ -91,9 +95,11 @@ impl<L: Real> Face<L> {
         self
     }
 
-    /// Up to four points of `incident` that span its part over this face along `direction`, each with its separation.
+    /// Clips `incident` against this face along `direction`, and returns up to four points that span the clipped
+    /// polygon, each with its separation.
     ///
-    /// That part's corners are the ends of what is left of its four edges, and this face's own corners that are under it.
+    /// The clipped polygon's corners are the ends of the four clipped edges, and this face's own corners that are under
+    /// `incident`.
     #[inline(always)]
     pub fn clip(
         &self,
@@ -104,7 +110,7 @@ impl<L: Real> Face<L> {
     ) -> [WidePoint<Dim3, L>; 4] {
         let (center, arms) = self.plane.project(incident, direction);
         let [x, y] = self.half_size;
-        // An edge that runs along one of its own must not be lost to rounding.
+        // An incident edge that runs along an edge of this face must not be lost to rounding.
         let reach = [x * (1.0 + ROUNDING), y * (1.0 + ROUNDING)];
         let mut corners: [_; 12] = clipped_edges(
             center,
@@ -127,9 +133,11 @@ impl<L: Real> Face<L> {
     }
 }
 
-/// The first eight are the ends of what is left of a parallelogram's edges, which are absent if nothing is.
+/// Clips the four edges of a parallelogram, and returns their ends as the first eight corners. The ends of an edge that
+/// is wholly clipped away are absent.
 ///
-/// `narrow` takes an edge's middle, the way from there to its end, and a range of multiples of that. It returns the part to keep.
+/// `narrow` takes an edge's middle, the vector from there to the edge's end, and a range of multiples of that vector.
+/// It returns the part of the range to keep.
 #[inline(always)]
 pub fn clipped_edges<L: Real, const COUNT: usize>(
     center: Vec3<L>,
@@ -150,7 +158,8 @@ pub fn clipped_edges<L: Real, const COUNT: usize>(
     corners
 }
 
-/// A place of a plane, with its separation to the parallelogram that reaches `u` and `v` from `center`. That is absent outside it.
+/// A point of a plane, with its separation from the parallelogram that reaches `u` and `v` from `center`. The
+/// separation is [`ABSENT`] if the point is outside the parallelogram.
 #[inline(always)]
 pub fn corner_within<L: Real>([x, y]: [L; 2], center: Vec3<L>, [u, v]: [Vec3<L>; 2]) -> Vec3<L> {
     let one = x.splat(1.0);
@@ -172,7 +181,7 @@ struct Best<L: Real> {
 }
 
 impl<L: Real> Best<L> {
-    /// An absent one, which gives way to any that scores above `least`.
+    /// Starts with an absent corner, which any corner that scores above `least` replaces.
     #[inline(always)]
     fn above(least: L) -> Self {
         Self { corner: Columns::from_slice(&[least.zero(), least.zero(), least.splat(ABSENT)]), score: least }

@@ -1,6 +1,7 @@
 //! Distance and contact between simple convex cores, one pair in each SIMD lane.
 //!
-//! The kernels take the usual cases without a branch, and say where they have not found the answer. [`Core`] then does.
+//! The kernels handle the usual cases without branching, and report the lanes where they have not found the answer.
+//! Those pairs fall back on the scalar code of [`Core`].
 
 #[cfg(feature = "3d")]
 mod face;
@@ -21,10 +22,10 @@ use super::shape::Core;
 use crate::math::Dimension;
 use crate::math::wide::{Columns, Real, Turn, Vector, WideSpace};
 
-/// The separation of a point that a lane lacks.
+/// The separation that marks a point as missing from a lane.
 pub const ABSENT: f32 = f32::MAX;
 
-/// The code that a pair of cores needs. All the lanes of a batch take the same.
+/// The code that a pair of cores needs. All the lanes of a batch use the same kernel.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kernel {
     /// Separating axes, and a face that is clipped to another.
@@ -35,21 +36,21 @@ pub enum Kernel {
     Triangle,
 }
 
-/// How two cores lie, in the frame of the first.
+/// The separation of two cores, in the frame of the first.
 #[derive(Clone, Copy)]
 pub struct WideSeparation<D: Dimension, L: Real> {
-    /// From the first towards the second.
+    /// The unit normal, from the first core towards the second.
     pub normal: Vector<D, L>,
-    /// The separation along the normal, which is at most their distance.
+    /// The separation along the normal, which is at most the true distance.
     pub distance: L,
-    /// The point of the second that is nearest to the first, where `has_point` holds.
+    /// The point of the second core that is nearest to the first. It is valid only where `has_point` holds.
     pub point: Vector<D, L>,
     pub has_point: L,
-    /// The mask of where no axis that was left untried could be a shorter way out of an overlap.
+    /// The mask of the lanes in which no untried axis could have a smaller penetration.
     pub is_least_overlap: L,
 }
 
-/// A point of the second core, and its separation to the first.
+/// A point of the second core, and its separation from the first.
 #[derive(Clone, Copy)]
 pub struct WidePoint<D: Dimension, L: Real> {
     pub point: Vector<D, L>,
@@ -68,13 +69,13 @@ pub trait WideCores<D: Dimension, L: Real>: Copy {
     fn zeroed(zero: L) -> Self;
     /// Fills a lane with cores that have a [`Kernel`].
     fn stage(&mut self, lane: usize, cores: [&D::Core; 2]);
-    /// Takes B's pose. It must come once after the lanes are filled.
+    /// Sets B's pose. Call this exactly once after the lanes are filled.
     fn place(&mut self, position: Vector<D, L>, rotation: Turn<D, L>);
     fn separation(&self, kernel: Kernel) -> WideSeparation<D, L>;
-    /// The normal of the face of A that looks most nearly along `direction`, or zero if it has no face.
+    /// The normal of A's face that points most nearly along `direction`, or zero if A has no face.
     fn face_normal(&self, kernel: Kernel, direction: Vector<D, L>) -> Vector<D, L>;
-    /// The points of B that face A along `normal` and span the most, of those within `max_separation`. None is within `tolerance`
-    /// of another.
+    /// The contact points of B that face A along `normal`, chosen from those within `max_separation` to span the most.
+    /// No point is within `tolerance` of another.
     fn clip(&self, kernel: Kernel, normal: Vector<D, L>, max_separation: L, tolerance: L)
     -> D::Points<WidePoint<D, L>>;
 }

@@ -1,4 +1,5 @@
-//! Polygons of up to eight vertices, which include circles and capsules, in lanes. `geometry/polygons.rs` is the plain form.
+//! Polygons of up to eight vertices, which include circles and capsules, in lanes. The scalar form is in
+//! `geometry/polygons.rs`.
 
 use super::{ABSENT, Kernel, WideCores, WidePoint, WideSeparation, nearest_between};
 use crate::geometry::polygons::ROUNDING_FRACTION;
@@ -8,19 +9,20 @@ use crate::math::wide::{Columns, Real, Turn, Vector, Wide2, WideSpace};
 
 type Vec2<L> = Vector<Dim2, L>;
 
-/// Those past a polygon's count repeat its first, and so change no result.
+/// The corners of a polygon in each lane. Entries past a polygon's count repeat its first corner, and so change no
+/// result.
 #[derive(Clone, Copy)]
 struct Corners<L: Real> {
     vertices: [[Vec2<L>; 4]; 2],
-    /// Of the edge that starts at each vertex. A lone vertex has zero.
+    /// The normal of the edge that starts at each vertex. A lone vertex has a zero normal.
     normals: [[Vec2<L>; 4]; 2],
-    /// The mask of the lanes that have been given a second four.
+    /// The mask of the lanes that have been given a second group of four corners.
     has_second_four: L,
-    /// How many fours any lane needs.
+    /// The most groups of four corners that any lane needs.
     fours: usize,
 }
 
-/// The edge of a polygon that looks most nearly along some direction.
+/// The edge of a polygon whose normal is nearest to some direction.
 #[derive(Clone, Copy)]
 struct Edge<L: Real> {
     ends: [Vec2<L>; 2],
@@ -39,7 +41,7 @@ impl<L: Real> Corners<L> {
         }
     }
 
-    /// Once the lanes are filled, gives all of them a second four if any has one.
+    /// Once the lanes are filled, pads all of them to two groups of four corners if any lane has two.
     #[inline(always)]
     fn pad(&mut self) {
         let mask = self.has_second_four;
@@ -52,7 +54,7 @@ impl<L: Real> Corners<L> {
         }
     }
 
-    /// The normal of the edge that `other` stands farthest outside, and how far.
+    /// The normal of the edge with the greatest separation from `other`, and that separation.
     #[inline(always)]
     fn best_axis(&self, other: &Self) -> (Vec2<L>, L) {
         let (mut best, zero) = (self.normals[0][0], self.has_second_four.zero());
@@ -137,7 +139,7 @@ impl<L: Real> WideCores<Dim2, L> for WidePolygons<L> {
         let (normal, zero) = ((-normal_of_b).only_if(is_of_b, normal_of_a), distance.zero());
         let (of_a, of_b) = (a.facing(normal).ends, b.facing(-normal).ends);
 
-        // The axis is the answer if the cores overlap, or if the nearest corner of the one is over the edge of the other.
+        // The axis is the answer if the cores overlap, or if the nearest corner is over the reference edge.
         let corner_of_a = of_a[1].only_if(normal.dot(of_a[1] - of_a[0]), of_a[0]);
         let corner_of_b = of_b[1].only_if(normal.dot(of_b[0] - of_b[1]), of_b[0]);
         let corner = corner_of_a.only_if(is_of_b, corner_of_b);

@@ -1,4 +1,5 @@
-//! Boxes, capsules, balls and triangles, in lanes. `geometry/cuboids.rs`, `formulas.rs` and `features.rs` are the plain forms.
+//! Boxes, capsules, balls and triangles, in lanes. The scalar forms are in `geometry/cuboids.rs`, `formulas.rs` and
+//! `features.rs`.
 
 use glam::Vec3 as PlainVec3;
 
@@ -14,7 +15,7 @@ use crate::math::wide::{Columns, Real, Turn, Vector, Wide3, WideSpace};
 type Vec3<L> = Vector<Dim3, L>;
 
 impl Solid {
-    /// If it is an [`OrientedBox`] about its own origin and axes.
+    /// The solid's half size, if it can be treated as an [`OrientedBox`] about its own origin and axes.
     #[inline(always)]
     pub(in crate::geometry) fn half_size(&self) -> Option<PlainVec3> {
         match *self {
@@ -26,7 +27,7 @@ impl Solid {
     }
 }
 
-/// A capsule's core is one that has only a height, and a ball's is one that has no size.
+/// A box in each lane. A capsule's core is a box with only a height, and a ball's core is a box with no size.
 #[derive(Clone, Copy)]
 pub struct OrientedBox<L: Real> {
     pub center: Vec3<L>,
@@ -42,13 +43,13 @@ impl<L: Real> OrientedBox<L> {
         Self { center: Columns::repeat(zero), axes, half_size }
     }
 
-    /// The mask of where it is a true box.
+    /// The mask of the lanes that hold a true box, not the core of a capsule or a ball.
     #[inline(always)]
     pub fn has_faces(&self) -> L {
         self.half_size[0]
     }
 
-    /// How far it reaches from its centre along a unit vector.
+    /// How far the box reaches from its centre along a unit vector.
     #[inline(always)]
     pub fn reach(&self, unit: Vec3<L>) -> L {
         let mut sum = unit[0].zero();
@@ -58,7 +59,7 @@ impl<L: Real> OrientedBox<L> {
         sum
     }
 
-    /// Its face that looks most nearly along `direction`. A capsule's core is its own face.
+    /// The face whose normal is nearest to `direction`. A capsule's core is its own face.
     #[inline(always)]
     fn facing(&self, direction: Vec3<L>) -> Face<L> {
         let mut best = self.face_across(0, direction);
@@ -81,7 +82,7 @@ impl<L: Real> OrientedBox<L> {
 
 #[derive(Clone, Copy)]
 pub struct WideSolids<L: Real> {
-    /// A is one of these, by the kernel.
+    /// A is either this box or `triangle`, depending on the kernel.
     half_size_of_a: Vec3<L>,
     triangle: Triangle<L>,
     b: OrientedBox<L>,
@@ -94,7 +95,7 @@ struct BestAxis<L: Real> {
 }
 
 impl<L: Real> BestAxis<L> {
-    /// Takes an axis where `mask` holds, if its separation is wider by `preference`.
+    /// Takes an axis where `mask` holds, if its separation beats the best by more than `preference`.
     #[inline(always)]
     fn offer(&mut self, normal: Vec3<L>, separation: L, mask: L, preference: L) {
         let is_better = (self.separation + preference).select_lt(separation, mask, mask.zero());
@@ -104,7 +105,8 @@ impl<L: Real> BestAxis<L> {
 }
 
 impl<L: Real> WideSolids<L> {
-    /// By the fifteen axes of two boxes (Gottschalk, Lin and Manocha 1996), less those of the faces and edges that B lacks.
+    /// Tests the fifteen axes of two boxes (Gottschalk, Lin and Manocha 1996), except those of faces and edges that B
+    /// lacks.
     #[inline(always)]
     fn separating_axis(&self) -> WideSeparation<Dim3, L> {
         let (a, OrientedBox { center, axes, half_size: b }) = (self.half_size_of_a, self.b);
@@ -148,11 +150,11 @@ impl<L: Real> WideSolids<L> {
         let [from, to] = nearest_between::<Dim3, L>([-up_a, up_a], [center - up_b, center + up_b]);
         let distance = (to - from).length();
         let normal = (to - from) * distance.inverse_or_zero();
-        // Segments that lie side by side need two points. Those that cross have no nearest direction, only rounding.
+        // Parallel segments need two points. Segments that intersect have no nearest direction, only rounding error.
         let (u, v) = (up_a - normal * up_a.dot(normal), up_b - normal * up_b.dot(normal));
         let (zero, least) = (distance.zero(), u.length_squared() * v.length_squared() * features::PARALLEL_EDGES);
         let has_point = Wide3::cross(u, v).length_squared().select_lt(least, zero, distance - to.length() * ROUNDING);
-        // Rounding may leave the points short of the nearest, but not the separation along their direction.
+        // Rounding may miss the nearest points, but the separation along their direction is still a lower bound.
         let separation = center.dot(normal) - up_a.dot(normal).magnitude() - up_b.dot(normal).magnitude();
         WideSeparation {
             normal,
@@ -163,7 +165,7 @@ impl<L: Real> WideSolids<L> {
         }
     }
 
-    /// The reference face is the one that looks more nearly along the normal.
+    /// Clips the incident face against the reference face, which is the one more nearly aligned with the normal.
     #[inline(always)]
     fn clip_faces(&self, normal: Vec3<L>, max_separation: L, tolerance: L) -> [WidePoint<Dim3, L>; 4] {
         let (of_a, of_b) = (OrientedBox::unturned(self.half_size_of_a).facing(normal), self.b.facing(-normal));

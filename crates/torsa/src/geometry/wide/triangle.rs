@@ -1,4 +1,4 @@
-//! A triangle in each lane, against a box, a capsule or a ball. `geometry/triangles.rs` is the plain form.
+//! A triangle in each lane, against a box, a capsule or a ball. The scalar form is in `geometry/triangles.rs`.
 
 use super::face::{Face, Plane, clipped_edges, corner_within};
 use super::solids::OrientedBox;
@@ -14,18 +14,19 @@ type Vec3<L> = Vector<Dim3, L>;
 #[derive(Clone, Copy)]
 pub struct Triangle<L: Real> {
     pub vertices: [Vec3<L>; 3],
-    /// Its vertices run anticlockwise about this.
+    /// The unit normal, about which the vertices run anticlockwise.
     pub normal: Vec3<L>,
 }
 
 impl<L: Real> Triangle<L> {
-    /// The normal of its side that looks along `direction`.
+    /// The triangle's normal, flipped if need be to point along `direction`.
     #[inline(always)]
     pub fn facing(&self, direction: Vec3<L>) -> Vec3<L> {
         (-self.normal).only_if(-self.normal.dot(direction), self.normal)
     }
 
-    /// The better of two axes: its normal, and the shortest way from an edge to the core of a capsule, or to the middle of a box.
+    /// The separation along the better of two axes: the triangle's normal, and the shortest line from an edge to the
+    /// core of a capsule or to the centre of a box.
     #[inline(always)]
     pub fn separation(&self, solid: &OrientedBox<L>) -> WideSeparation<Dim3, L> {
         let (vertices, zero) = (self.vertices, self.normal[0].zero());
@@ -55,7 +56,8 @@ impl<L: Real> Triangle<L> {
         WideSeparation { normal, distance, point: to, has_point, is_least_overlap: distance + shallow }
     }
 
-    /// Up to four points of `incident` that span its part over the triangle along `direction`, each with its separation.
+    /// Clips `incident` against the triangle along `direction`, and returns up to four points that span the clipped
+    /// polygon, each with its separation.
     #[inline(always)]
     pub fn clip(
         &self,
