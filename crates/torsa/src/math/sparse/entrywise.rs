@@ -1,13 +1,13 @@
-//! The work on blocks, entry by entry, for matrices that share lanes.
+//! Block operations that go entry by entry, for matrices that share lanes.
 //!
-//! A row of such a block is more than the registers hold, so a [`Strip`](super::Strip) of it would be copied to the stack and back.
-//! Each entry sees the operations that it would see in a strip, in the same order, so the bits are the same.
+//! A row of such a block does not fit in the registers, so a [`Strip`](super::Strip) of it would be copied to the stack
+//! and back. Each entry gets the same operations as in a strip, in the same order, so the results match bit for bit.
 
 use super::{Block, BlockVector};
 use crate::math::wide::Entry;
 use crate::math::{Dimension, Spatial};
 
-/// Factors a symmetric block of the diagonal.
+/// Factors a symmetric diagonal block.
 #[inline(always)]
 pub fn factor_diagonal<D: Dimension, N: Entry>(block: &mut Block<D, N>, least_pivot: N) {
     for_each_freedom!(i, {
@@ -37,7 +37,7 @@ pub fn reduce<D: Dimension, N: Entry>(block: &mut Block<D, N>, pivots: &Block<D,
     }
 }
 
-/// Takes leftᵀ D⁻¹ right from a block, or from the upper triangle of one that is on the diagonal.
+/// Subtracts leftᵀ D⁻¹ right from a block, or from the upper triangle of a diagonal block.
 #[inline(always)]
 pub fn subtract_product<D: Dimension, N: Entry, const IS_DIAGONAL: bool>(
     sum: &mut Block<D, N>,
@@ -58,7 +58,8 @@ pub fn subtract_product<D: Dimension, N: Entry, const IS_DIAGONAL: bool>(
     }
 }
 
-/// Adds weight leftᵀ right for each of some rows to such a block, and so loads and stores it only once.
+/// Adds weight leftᵀ right for several rows at once, so that the block is loaded and stored only once. A diagonal block
+/// gets only its upper triangle.
 #[inline(always)]
 pub fn add_products<D: Dimension, N: Entry, const IS_DIAGONAL: bool, const ROWS: usize>(
     sum: &mut Block<D, N>,

@@ -1,7 +1,7 @@
 //! A matrix of blocks with a symmetric pattern, factored in place as A = L D U, with ones on the diagonals of L and U.
 //!
-//! It is mostly symmetric and positive definite, and then L is Uᵀ and is not stored. Matrices with one pattern can be factored
-//! side by side, one in each lane.
+//! The matrix is usually symmetric and positive definite, and then L is Uᵀ and is not stored. Matrices with the same
+//! pattern can be factored side by side, one in each lane.
 
 use super::{Block, BlockVector, Line, Pattern, Strip, Target, add_scaled, dot, entrywise};
 use crate::math::wide::{Entry, Number, in_lanes};
@@ -10,11 +10,11 @@ use crate::math::{Dimension, Few, Spatial};
 /// The two nodes of a row, and the block that couples them.
 type Place = ([u32; 2], Option<u32>);
 
-/// It is kept in `f64`, since a rigid row is many orders of magnitude stiffer than a light body is heavy.
+/// The entries are `f64`, since a rigid row's stiffness is many orders of magnitude above a light body's mass.
 #[derive(Clone)]
 pub struct BlockMatrix<D: Dimension, N: Entry = f64> {
     upper: Triangle<D, N>,
-    /// That of its transpose, unless it is symmetric.
+    /// The upper triangle of the transpose. It is unused while the matrix is symmetric.
     lower: Triangle<D, N>,
     /// The mask of the lanes that are not symmetric, if there are any.
     asymmetry: Option<N>,
@@ -23,9 +23,10 @@ pub struct BlockMatrix<D: Dimension, N: Entry = f64> {
 /// The entries on the diagonal and above it.
 #[derive(Clone)]
 struct Triangle<D: Dimension, N: Entry> {
-    /// Only the upper triangles count. Once factored, each holds D⁻¹ on its diagonal and U above that.
+    /// The diagonal blocks, of which only the upper triangles are used. Once factored, each holds D⁻¹ on its diagonal
+    /// and U above that.
     diagonal: Vec<Block<D, N>>,
-    /// In the order of the pattern. Once factored, each holds D U.
+    /// The off-diagonal blocks, in the order of the pattern. Once factored, each holds D U.
     blocks: Vec<Block<D, N>>,
 }
 
@@ -39,7 +40,7 @@ impl<D: Dimension, N: Entry> Default for BlockMatrix<D, N> {
 impl<D: Dimension, N: Entry> BlockMatrix<D, N> {
     const SIZE: usize = Spatial::<D>::LEN;
 
-    /// Makes it `scale` times the identity.
+    /// Sets the matrix to `scale` times the identity.
     #[inline(always)]
     pub fn reset(&mut self, strip: impl Strip<D, N>, pattern: &Pattern, scale: N) {
         let Triangle { diagonal, blocks } = &mut self.upper;
@@ -64,7 +65,7 @@ impl<D: Dimension, N: Entry> BlockMatrix<D, N> {
         }
     }
 
-    /// Adds `weight` Jᵀ J for a row J to some of its lanes. A node that it lacks is left out.
+    /// Adds `weight` Jᵀ J for a row J to the lanes that `target` selects. A node that is not in the matrix is skipped.
     #[inline(always)]
     pub fn add_row<T: Target<D, N>>(
         &mut self,
@@ -79,7 +80,7 @@ impl<D: Dimension, N: Entry> BlockMatrix<D, N> {
         }
     }
 
-    /// The same for several rows between two nodes, in all its lanes. It must be symmetric.
+    /// Adds weight Jᵀ J in every lane, for several rows between the same two nodes. The matrix must be symmetric.
     #[inline(always)]
     pub fn add_rows<const ROWS: usize>(
         &mut self,
@@ -100,7 +101,7 @@ impl<D: Dimension, N: Entry> BlockMatrix<D, N> {
         }
     }
 
-    /// The same for leftᵀ right, which is not symmetric.
+    /// Adds leftᵀ right to the lanes that `target` selects, and marks those lanes as asymmetric.
     #[inline(always)]
     pub fn add_product<T: Target<D, N>>(
         &mut self,
@@ -119,8 +120,8 @@ impl<D: Dimension, N: Entry> BlockMatrix<D, N> {
         lower.add(target, place, [right, left], one);
     }
 
-    /// The caller knows that no pivot of a symmetric matrix is truly under `least_pivot`, so one that rounding takes there is
-    /// raised to it. Those of any other are taken as they come.
+    /// Factors the matrix in place. The caller knows that no exact pivot of a symmetric matrix is below `least_pivot`,
+    /// so a pivot that rounding takes lower is clamped to that. The pivots of an asymmetric matrix are not clamped.
     pub fn factor(&mut self, strip: impl Strip<D, N>, pattern: &Pattern, least_pivot: N) {
         if let Some(mask) = self.asymmetry {
             return self.factor_asymmetric(strip, pattern, mask, least_pivot);
@@ -138,7 +139,7 @@ impl<D: Dimension, N: Entry> BlockMatrix<D, N> {
         );
     }
 
-    /// A lane that is symmetric gets the bits that it would get alone.
+    /// Factors a matrix that has asymmetric lanes. A symmetric lane gets the same bits as it would alone.
     #[inline(never)]
     fn factor_asymmetric(&mut self, strip: impl Strip<D, N>, pattern: &Pattern, mask: N, least_pivot: N) {
         strip.vectorize(
@@ -163,7 +164,7 @@ impl<D: Dimension, N: Entry> BlockMatrix<D, N> {
         );
     }
 
-    /// Replaces `x` with A⁻¹ x, once it has been factored.
+    /// Replaces `x` with A⁻¹ x. The matrix must have been factored.
     pub fn solve(&self, pattern: &Pattern, x: &mut [BlockVector<D, N>]) {
         let Some(first) = x.first() else { return };
         in_lanes!(first[0], {
@@ -173,7 +174,7 @@ impl<D: Dimension, N: Entry> BlockMatrix<D, N> {
     }
 }
 
-/// Of a symmetric matrix.
+/// Factors a diagonal block of a symmetric matrix.
 #[inline(always)]
 fn factor_diagonal<D: Dimension, N: Entry>(strip: impl Strip<D, N>, block: &mut Block<D, N>, least_pivot: N) {
     if const { N::COUNT > 1 } {
@@ -205,8 +206,8 @@ fn entries<D: Dimension, N: Entry>(line: &Line<D, N>) -> BlockVector<D, N> {
     vector
 }
 
-/// Eliminates unknown `i` from the rows of a diagonal block, and stores its row in `factored`. `column` is what stands below
-/// the pivot, which is `value`.
+/// Eliminates unknown `i` from the rows of a diagonal block, and stores its row in `factored`. `value` is the pivot,
+/// and `column` holds the entries below it.
 #[inline(always)]
 fn pivot<D: Dimension, N: Entry, S: Strip<D, N>>(
     rows: &mut D::Freedoms<S>,
@@ -241,7 +242,7 @@ fn reduce<D: Dimension, N: Entry>(strip: impl Strip<D, N>, blocks: &mut [Block<D
     }
 }
 
-/// What follows a node in a triangle.
+/// The trailing submatrix of a triangle: the blocks of the nodes after `node`.
 struct Later<'a, D: Dimension, N: Entry> {
     node: usize,
     diagonal: &'a mut [Block<D, N>],
@@ -249,7 +250,7 @@ struct Later<'a, D: Dimension, N: Entry> {
 }
 
 impl<D: Dimension, N: Entry> Later<'_, D, N> {
-    /// Takes away leftᵀ D⁻¹ right, for each two of the node's blocks.
+    /// Subtracts leftᵀ D⁻¹ right for each pair of the node's blocks, which leaves the Schur complement.
     #[inline(always)]
     fn update(
         &mut self,
@@ -336,7 +337,7 @@ impl<D: Dimension, N: Entry> Triangle<D, N> {
         self.blocks.clone_from(&other.blocks);
     }
 
-    /// A node's diagonal block, its other blocks, and what follows them.
+    /// Splits out a node's diagonal block, its off-diagonal blocks, and the trailing submatrix.
     #[inline(always)]
     fn split(&mut self, node: usize, pattern: &Pattern) -> (&mut Block<D, N>, &mut [Block<D, N>], Later<'_, D, N>) {
         let own = pattern.blocks_of(node);

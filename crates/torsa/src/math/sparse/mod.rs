@@ -1,7 +1,8 @@
 //! Sparse symmetric matrices with one block row for each body, and their factors.
 #![expect(clippy::needless_range_loop, reason = "indices follow the equations")]
 
-/// Repeats a block for each of a body's freedoms. A loop that the compiler left rolled would keep its strips in memory.
+/// Unrolls a block of code over a body's degrees of freedom. A loop that the compiler left rolled would keep its strips
+/// in memory.
 macro_rules! for_each_freedom {
     ($index:ident, $body:block) => {
         for_each_freedom!($index in [0, 1, 2, 3, 4, 5], $body)
@@ -35,7 +36,7 @@ pub type BlockVector<D, N = f64> = <D as crate::math::Storage<D>>::Freedoms<N>;
 type Line<D, N> = <N as Entry>::Line<D>;
 type Block<D, N> = <D as crate::math::Storage<D>>::Freedoms<Line<D, N>>;
 
-/// The sums run in pairs, which fill a register on every platform and round alike on all.
+/// The dot product. Its terms are summed in pairs, which fill a register on every platform and round alike on all.
 #[inline(always)]
 pub fn dot<D: Dimension, N: Number>(a: &BlockVector<D, N>, b: &BlockVector<D, N>) -> N {
     if D::AXES == 2 {

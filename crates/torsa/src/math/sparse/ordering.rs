@@ -1,4 +1,5 @@
-//! An order of elimination that keeps a factor sparse: always the node with the fewest neighbours (Tinney and Walker 1967).
+//! Minimum degree ordering, which keeps a factor sparse by always eliminating the node with the fewest neighbours
+//! (Tinney and Walker 1967).
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -6,14 +7,15 @@ use std::ops::Range;
 
 const NOT_ELIMINATED: u32 = u32::MAX;
 
-/// Where a factor has blocks to the right of its diagonal. Nodes are numbered in their order of elimination.
+/// The sparsity pattern of a factor: its blocks to the right of the diagonal. Nodes are numbered in their order of
+/// elimination.
 #[derive(Clone, Default, PartialEq)]
 pub struct Pattern {
-    /// Where each node's blocks end.
+    /// The index in `columns` at which each node's blocks end.
     ends: Vec<u32>,
     /// The later node of each block, in rising order for each node.
     columns: Vec<u32>,
-    /// About the most edges that lie between two nodes of the graph, by the shortest way.
+    /// An estimate of the graph's diameter: the most edges on the shortest path between any two nodes.
     diameter: u32,
 }
 
@@ -23,7 +25,7 @@ impl Pattern {
         self.ends.len()
     }
 
-    /// As `clone_from` would, but in the memory that it has.
+    /// Copies `other` into the existing allocations, which the derived `clone_from` would not reuse.
     pub fn copy_from(&mut self, other: &Self) {
         self.ends.clone_from(&other.ends);
         self.columns.clone_from(&other.columns);
@@ -48,7 +50,7 @@ impl Pattern {
         self.columns[block] as usize
     }
 
-    /// A number that is the same for equal patterns, on every platform, and seldom for others.
+    /// A hash of the pattern, which is the same on every platform.
     pub fn digest(&self) -> u64 {
         self.ends.iter().chain(&self.columns).fold(0, |sum, &it| sum.wrapping_mul(31).wrapping_add(it.into()))
     }
@@ -68,13 +70,13 @@ impl Pattern {
 /// Working memory, and the last order that was found.
 #[derive(Default)]
 pub struct MinimumDegree {
-    /// The lists may still hold nodes that have been eliminated.
+    /// The neighbours of each node. The lists may still hold nodes that have been eliminated.
     neighbours: Vec<Vec<u32>>,
     degrees: Vec<u32>,
-    /// Degrees, turns and nodes. An entry whose degree is out of date is skipped. Nodes of one degree go in turn, so a chain is
-    /// taken from both ends, and a processor can work on two at once.
+    /// A queue of (degree, turn, node). An entry whose degree is out of date is skipped. Nodes of equal degree go in
+    /// turn, so a chain is eliminated from both ends, and a processor can work on two nodes at once.
     queue: BinaryHeap<Reverse<(u32, u32, u32)>>,
-    /// For each node, the last one that was found to be its neighbour.
+    /// For each node, the last node that was found to be its neighbour.
     marks: Vec<u32>,
     ranks: Vec<u32>,
     /// The nodes that a search has reached, each with its distance.
@@ -82,7 +84,7 @@ pub struct MinimumDegree {
 }
 
 impl MinimumDegree {
-    /// The number that the last pattern gives to each node.
+    /// The position of each node in the last order of elimination.
     pub fn ranks(&self) -> &[u32] {
         &self.ranks
     }
@@ -162,11 +164,11 @@ impl MinimumDegree {
         reached.last().copied().unwrap_or_default()
     }
 
-    /// Makes the neighbours of a node that has been eliminated neighbours of each other.
+    /// Connects the neighbours of an eliminated node to each other.
     fn join(&mut self, clique: &[u32], turn: u32) {
         for &node in clique {
             let list = &mut self.neighbours[node as usize];
-            // The long list of a hub is not searched for each of its leaves.
+            // Eliminating a leaf adds no edge, so a hub's long list is not searched for each of its leaves.
             self.degrees[node as usize] = if clique.len() == 1 {
                 self.degrees[node as usize] - 1
             } else {

@@ -1,18 +1,19 @@
-//! A row of a block, in the registers that it is worked on in.
+//! A row of a block, held in registers while it is worked on.
 //!
-//! Matrices that share lanes take a register for each entry. A matrix that is alone takes a whole row in one register, where the
-//! processor has one so wide. Each entry sees the same operations either way, so the bits are the same.
+//! Matrices that share lanes take a register for each entry. A single matrix takes a whole row in one register, where
+//! the processor has one so wide. Each entry gets the same operations either way, so the results match bit for bit.
 
 use super::{BlockVector, Line};
 use crate::base::SimdWidth;
 use crate::math::wide::{Entry, Number};
 use crate::math::{Dimension, Few, Spatial};
 
-/// Where a method makes a strip from nothing, `self` is only the proof that the instruction set is there.
+/// A row of a block in registers. In a method that makes a new strip, `self` only proves that the instruction set is
+/// available.
 pub trait Strip<D: Dimension, N: Entry>: Copy + Send + Sync {
     fn of_vector(self, vector: &BlockVector<D, N>) -> Self;
     fn load(self, line: &Line<D, N>) -> Self;
-    /// Stores its entries from `first` on. The earlier ones may be overwritten too.
+    /// Stores the entries from `first` on. The earlier ones may be overwritten too.
     fn store(self, line: &mut Line<D, N>, first: usize);
     fn at(self, column: usize) -> N;
     fn times(self, factor: N) -> Self;
@@ -22,7 +23,7 @@ pub trait Strip<D: Dimension, N: Entry>: Copy + Send + Sync {
     fn vectorize<R>(self, kernel: impl FnOnce() -> R) -> R;
 }
 
-/// A strip with a number for each entry. The compiler drops the work on those that are never stored.
+/// A strip with a separate number for each entry. The compiler drops the work on entries that are never stored.
 #[derive(Clone, Copy)]
 pub struct Entries<D: Dimension, N: Number>(BlockVector<D, N>);
 
@@ -57,7 +58,7 @@ impl<D: Dimension, N: Entry> Strip<D, N> for Entries<D, N> {
 
     #[inline(always)]
     fn store(self, line: &mut Line<D, N>, first: usize) {
-        // Plain numbers go in pairs, which fill a register.
+        // Scalars are stored in pairs, which fill a register.
         for column in if N::COUNT == 1 { first & !1 } else { first }..Spatial::<D>::LEN {
             line[column] = self.0[column];
         }
@@ -89,7 +90,7 @@ impl<D: Dimension, N: Entry> Strip<D, N> for Entries<D, N> {
     }
 }
 
-/// Work on a matrix that is alone, written once for any kind of strip.
+/// Work on a single matrix, written once for any kind of strip.
 pub trait StripJob<D: Dimension> {
     fn run(self, strip: impl Strip<D, f64>);
 }

@@ -5,10 +5,10 @@ use crate::math::wide::{Entry, Number};
 use crate::math::{Dimension, Spatial};
 
 pub trait Target<D: Dimension, N: Entry>: Copy {
-    /// What the row is made of.
+    /// The type of the row's entries.
     type Term: Number;
 
-    /// Adds `weight` leftᵀ right to a block, or to the upper triangle of one that is on the diagonal.
+    /// Adds `weight` leftᵀ right to a block, or to the upper triangle of a diagonal block.
     fn add_product<const IS_DIAGONAL: bool>(
         self,
         block: &mut Block<D, N>,
@@ -16,15 +16,15 @@ pub trait Target<D: Dimension, N: Entry>: Copy {
         weight: Self::Term,
     );
 
-    /// Has a mask hold in these lanes.
+    /// Sets `mask` in the target's lanes.
     fn mark(self, mask: &mut N);
 }
 
-/// For a row that has as many lanes, which is added in strips of this kind.
+/// The target for a row that has as many lanes as the matrix. The row is added in strips of kind `S`.
 #[derive(Clone, Copy)]
 pub struct AllLanes<S>(pub S);
 
-/// For a row of plain numbers.
+/// The target for a row of scalars, which is added to the lane with this index.
 #[derive(Clone, Copy)]
 pub struct OneLane(pub usize);
 

@@ -7,7 +7,7 @@ use crate::math::{Dim2, Dim3};
 struct Random(u64);
 
 impl Random {
-    /// From 0 to 1.
+    /// A random number from 0 to 1.
     fn next(&mut self) -> f64 {
         self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (self.0 >> 11) as f64 / (1u64 << 53) as f64
@@ -24,7 +24,7 @@ impl Random {
     }
 }
 
-/// Each row ends with its right-hand side.
+/// Solves a dense system, in which each row ends with its right-hand side.
 fn solve_dense(mut rows: Vec<Vec<f64>>) -> Vec<f64> {
     let size = rows.len();
     for column in 0..size {
@@ -84,7 +84,7 @@ fn agrees_with_dense<D: Dimension>(strip: impl Strip<D, f64>, seed: u64) -> Vec<
     x.iter().flat_map(|vector| vector.as_ref().iter().map(|entry| entry.to_bits())).collect()
 }
 
-/// Solves the system of a seed with a kind of strip, and with plain numbers.
+/// Solves the system that a seed gives, both with a kind of strip and with scalars, and compares the bits.
 struct Comparison(u64);
 
 impl<D: Dimension> StripJob<D> for Comparison {
