@@ -23,7 +23,7 @@ pub trait Columns<L: Real>:
 
     fn repeat(value: L) -> Self;
 
-    /// From the first of `columns`.
+    /// Takes the components from the start of `columns`.
     #[inline(always)]
     fn from_slice(columns: &[L]) -> Self {
         let mut all = Self::repeat(columns[0]);
@@ -62,19 +62,19 @@ pub trait Columns<L: Real>:
         self.dot(self).square_root()
     }
 
-    /// The unit vector this way, or zero.
+    /// The unit vector in the same direction, or zero for a zero vector.
     #[inline(always)]
     fn normalized(self) -> Self {
         self * self.length().inverse_or_zero()
     }
 
-    /// Takes the rounding out of a product of unit rotations, by one step of Newton's method for 1 / √x.
+    /// Renormalises a product of unit rotations, by one step of Newton's method for 1 / √x.
     #[inline(always)]
     fn renormalized_fast(self) -> Self {
         self - self * (self.dot(self) * 0.5 - 0.5)
     }
 
-    /// Itself where `mask` holds, and `otherwise` elsewhere.
+    /// Selects this vector where `mask` holds, and `otherwise` elsewhere.
     #[inline(always)]
     fn only_if(mut self, mask: L, otherwise: Self) -> Self {
         for i in 0..Self::LEN {
@@ -83,7 +83,7 @@ pub trait Columns<L: Real>:
         self
     }
 
-    /// `value` in every lane.
+    /// Puts `value` in every lane.
     #[inline(always)]
     fn splat<V: Linear>(zero: L, value: V) -> Self {
         let mut all = Self::repeat(zero);
@@ -93,7 +93,7 @@ pub trait Columns<L: Real>:
         all
     }
 
-    /// The same from the parts of a rotation.
+    /// Puts the components of a rotation in every lane.
     #[inline(always)]
     fn splat_turn(zero: L, [a, b, c, d]: [f32; 4]) -> Self {
         Self::from_slice(&[zero.splat(a), zero.splat(b), zero.splat(c), zero.splat(d)])
@@ -108,7 +108,7 @@ pub trait Columns<L: Real>:
         self
     }
 
-    /// Shortened, if need be, to `limit`.
+    /// The vector, with its length clamped to `limit`.
     #[inline(always)]
     fn clamp_length_to(mut self, limit: L) -> Self {
         if Self::LEN == 1 {
@@ -129,7 +129,7 @@ pub trait Columns<L: Real>:
         }
     }
 
-    /// From the parts of a rotation.
+    /// Sets one lane from the components of a rotation.
     #[inline(always)]
     fn set_turn(&mut self, lane: usize, parts: [f32; 4]) {
         for (i, part) in parts.into_iter().enumerate().take(Self::LEN) {
@@ -142,7 +142,7 @@ pub trait Columns<L: Real>:
         V::from_fn(|i| self[i].lane(lane))
     }
 
-    /// The rotation whose parts these are.
+    /// Reads one lane as the components of a rotation.
     #[inline(always)]
     fn turn<D: Dimension>(&self, lane: usize) -> D::Rotation {
         D::Rotation::from_parts(std::array::from_fn(|i| if i < Self::LEN { self[i].lane(lane) + 0.0 } else { 0.0 }))

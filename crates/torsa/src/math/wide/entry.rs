@@ -22,7 +22,7 @@ impl<N: Number<Element = f64>> Entry for Halves<N> {
 
 macro_rules! padded {
     ($name:ident, $count:literal, $bytes:literal) => {
-        /// As many numbers as fill a register, aligned as it is.
+        /// A row of a block, padded and aligned to fill a register.
         #[derive(Clone, Copy)]
         #[repr(align($bytes))]
         pub struct $name([f64; $count]);

@@ -8,12 +8,12 @@ use super::halves::Halves;
 use super::{Real, Row};
 use crate::base::SimdWidth;
 
-/// No register has more.
+/// The number of lanes in the widest register.
 pub const MAX_LANES: usize = 16;
 
-/// Rows that are each some blocks of four numbers.
+/// A table whose rows each consist of blocks of four numbers.
 pub trait Table {
-    /// So many of a row's numbers, from the start of block `part`.
+    /// Reads `COUNT` numbers of a row, from the start of block `part`.
     fn read<const COUNT: usize>(&self, row: u32, part: usize) -> &[f32; COUNT];
     fn write<const COUNT: usize>(&self, row: u32, part: usize, numbers: [f32; COUNT]);
 }
@@ -22,25 +22,26 @@ pub trait Table {
 ///
 /// # Safety
 ///
-/// Its gathers and scatters may use only the rows that they are given, and a gather may only read, with no reference kept.
+/// Its gathers and scatters may use only the rows that they are given, and a gather may only read, with no reference
+/// kept.
 pub unsafe trait Lanes: Real + IndexMut<usize, Output = f32> {
     /// A row number for each lane.
     type Indices: Copy + Default + Send + Sync + AsRef<[u32]> + AsMut<[u32]>;
 
-    /// A register of as many of these blocks as it takes.
+    /// Builds a register from as many of these blocks as it holds.
     fn of_blocks(self, blocks: [&[f32; 4]; MAX_LANES / 4]) -> Self;
-    /// The reverse.
+    /// Extracts one block of four lanes, which reverses [`Self::of_blocks`].
     fn block(&self, index: usize) -> [f32; 4];
-    /// A bit for each lane whose own bits include any of `mask`.
+    /// A bit for each lane whose bit pattern has any of the bits of `mask`.
     fn lanes_with_bits(self, mask: u32) -> u32;
-    /// Of its positive numbers, or else zero.
+    /// The greatest positive number in any lane, or zero if there is none.
     fn greatest(self) -> f32;
 
     /// The four numbers in block `part` of each lane's row, as four registers.
     fn gather(self, rows: &impl Table, indices: &Self::Indices, part: usize) -> [Self; 4];
     fn scatter(columns: [Self; 4], rows: &impl Table, indices: &Self::Indices, part: usize);
 
-    /// The same for the first two blocks.
+    /// Gathers the first two blocks of each lane's row.
     #[inline(always)]
     fn gather_two(self, rows: &impl Table, indices: &Self::Indices) -> [[Self; 4]; 2] {
         [self.gather(rows, indices, 0), self.gather(rows, indices, 1)]
@@ -57,7 +58,7 @@ pub unsafe trait Lanes: Real + IndexMut<usize, Output = f32> {
 trait Blocks: Lanes {
     /// Two registers whose blocks are `[a0, b0, a1, b1]` and `[a2, b2, a3, b3]`.
     fn interleave_blocks(self, other: Self) -> (Self, Self);
-    /// Block k is block `part` of row `indices[4 k + lane]`.
+    /// Loads a register whose block k is block `part` of row `indices[4 k + lane]`.
     fn load_blocks(self, rows: &impl Table, indices: &Self::Indices, lane: usize, part: usize) -> Self;
 }
 
@@ -90,7 +91,7 @@ fn read_rows<L: Blocks>(zero: L, row_of: impl Fn(usize) -> Row) -> Row<L> {
 #[inline(always)]
 fn write_rows<L: Blocks>([a, b, c, d, e, f, g, h]: Row<L>, mut write: impl FnMut(usize, Row)) {
     let (front, back) = (transpose([a, b, c, d]), transpose([e, f, g, h]));
-    // The compiler would make a loop over the blocks into scatter instructions, which are many times slower.
+    // The compiler would turn a loop over the blocks into scatter instructions, which are many times slower.
     macro_rules! write_blocks {
         ($($block:literal)*) => {$(
             for lane in 0..if $block < L::COUNT / 4 { 4 } else { 0 } {
@@ -102,8 +103,8 @@ fn write_rows<L: Blocks>([a, b, c, d, e, f, g, h]: Row<L>, mut write: impl FnMut
     write_blocks!(0 1 2 3);
 }
 
-/// Has the compiler align its caller's stack as a `T` is. It does not do so for the registers that it spills, which would then
-/// straddle cache lines and pages.
+/// Makes the compiler align the caller's stack for a `T`. The compiler does not do so for the registers that it spills,
+/// which would then straddle cache lines and pages.
 #[inline(always)]
 fn align_stack<T>() {
     std::hint::black_box(&mut MaybeUninit::<T>::uninit());
@@ -134,7 +135,8 @@ macro_rules! number_basics {
             self.simd_lt(other).select(then, otherwise)
         }
 
-        /// x86's minimum and maximum are defined as the selections that other platforms make, and take a third of the time.
+        /// On x86, the minimum and maximum instructions match the selects that other platforms use, and take a third of
+        /// the time.
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         #[inline(always)]
         fn min(self, other: Self) -> Self {
@@ -165,7 +167,7 @@ macro_rules! number_basics {
     };
 }
 
-/// The arithmetic of a register of `f32` with `$count` lanes, and of one of `f64` with `$half`.
+/// Implements arithmetic for a register of `$count` lanes of `f32`, and for a register of `$half` lanes of `f64`.
 macro_rules! registers {
     ([$($simd:ident)?] $single:ty, $count:literal, $double:ty, $half:literal) => {
         impl$(<$simd: Simd>)? crate::math::wide::Number for $single {
@@ -348,7 +350,7 @@ mod x86 {
     );
 
     kernel!(
-        /// The even blocks of both, and then the odd ones.
+        /// Returns the even blocks of both registers, and then their odd blocks.
         #[inline(always)]
         fn unzip_blocks(simd: Avx512, a: __m512, b: __m512) -> (f32x16<Avx512>, f32x16<Avx512>) {
             let (even, odd) =
@@ -358,7 +360,7 @@ mod x86 {
     );
 
     kernel!(
-        /// The reverse.
+        /// Interleaves even and odd blocks, which reverses `unzip_blocks`.
         #[inline(always)]
         fn zip_blocks(simd: Avx512, even: __m512, odd: __m512) -> (f32x16<Avx512>, f32x16<Avx512>) {
             let (even, odd) = (_mm512_castps_pd(even), _mm512_castps_pd(odd));
@@ -369,7 +371,7 @@ mod x86 {
     );
 
     kernel!(
-        /// Pairs of numbers from each in turn.
+        /// Interleaves two registers, taking a pair of numbers from each in turn.
         #[inline(always)]
         fn zip_pairs(simd: Avx512, a: __m512, b: __m512) -> (f32x16<Avx512>, f32x16<Avx512>) {
             let (a, b) = (_mm512_castps_pd(a), _mm512_castps_pd(b));
@@ -412,7 +414,8 @@ mod x86 {
             low.combine(f32x4::load_array_ref(self.simd, c).combine(f32x4::load_array_ref(self.simd, d)))
         }
 
-        /// The compiler would split a transposition within blocks into one for each block, which is four times the work.
+        /// This avoids `transpose`, which the compiler would split into one transposition for each block, at four times
+        /// the work.
         #[inline(always)]
         fn scatter([x, y, z, w]: [Self; 4], rows: &impl Table, indices: &[u32; 16], part: usize) {
             let (front, back) = (x.interleave_blocks(y), z.interleave_blocks(w));
@@ -426,7 +429,7 @@ mod x86 {
             }
         }
 
-        /// A register takes two whole rows, which halves the loads.
+        /// Each register is loaded with two whole rows, which halves the number of loads.
         #[inline(always)]
         fn gather_two(self, rows: &impl Table, indices: &[u32; 16]) -> [[Self; 4]; 2] {
             let (mut firsts, mut seconds) = ([self; 4], [self; 4]);

@@ -5,7 +5,7 @@
 
 #![allow(unsafe_code, reason = "two traits carry a promise that the solver relies on")]
 
-/// Runs a block as a kernel. The first argument is any [`Number`] of its lanes.
+/// Runs a block as a SIMD kernel. The first argument is any [`Number`] of the kernel's width.
 macro_rules! in_lanes {
     ($number:expr, $kernel:block) => {
         $crate::math::wide::Number::vectorize(
@@ -17,8 +17,8 @@ macro_rules! in_lanes {
 }
 pub(crate) use in_lanes;
 
-/// Runs a kernel on so many items, a register's worth at a time, and on the last few one by one. It is given a zero of the width
-/// that it is to take, and the first of its items.
+/// Runs a kernel on `$count` items, a register's worth at a time, and then on the remainder one by one. The kernel is
+/// given a zero of the width that it is to use, and the index of its first item.
 macro_rules! in_batches {
     ($zero:expr, $count:expr, |$own_zero:ident, $first:ident| $kernel:expr) => {{
         let (count, lanes) = ($count, $crate::math::wide::lane_count($zero));
@@ -41,7 +41,7 @@ pub const fn lane_count<L: Number>(_: L) -> usize {
     L::COUNT
 }
 
-/// The lanes that have a bit, in order.
+/// The lanes whose bits are set, in order.
 #[inline(always)]
 pub fn lanes_of(mut bits: u32) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {

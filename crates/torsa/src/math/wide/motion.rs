@@ -5,7 +5,7 @@ use std::ops::{Add, Mul, Sub};
 use super::{Angular, Columns, Real, Vector, WideSpace};
 use crate::math::{Dimension, Spatial};
 
-/// A velocity and a spin, or a shift and a turn, in each lane.
+/// A linear and an angular velocity, or a translation and a rotation, in each lane.
 #[derive(Clone, Copy)]
 pub struct Motion<D: Dimension, L: Real> {
     pub linear: Vector<D, L>,
@@ -29,7 +29,7 @@ impl<D: Dimension, L: Real> Motion<D, L> {
         Spatial::new(self.linear.lane(lane), self.angular.lane(lane))
     }
 
-    /// `value` in every lane.
+    /// Puts `value` in every lane.
     #[inline(always)]
     pub fn splat(zero: L, value: Spatial<D>) -> Self {
         Self { linear: Columns::splat(zero, value.linear), angular: Columns::splat(zero, value.angular) }
@@ -46,7 +46,7 @@ impl<D: Dimension, L: Real> Motion<D, L> {
         if index < D::AXES { self.linear[index] } else { self.angular[index - D::AXES] }
     }
 
-    /// Of each lane's motion, and of one more number. It is quickest if that follows the motion in memory.
+    /// Reads a motion and one extra number for each lane. This is quickest if the number follows the motion in memory.
     #[inline(always)]
     pub fn read(zero: L, motion_of: impl Fn(usize) -> (Spatial<D>, f32)) -> (Self, L) {
         let columns = zero.read_rows(|lane| {
@@ -57,7 +57,7 @@ impl<D: Dimension, L: Real> Motion<D, L> {
         (motion, columns[Spatial::<D>::LEN])
     }
 
-    /// The reverse.
+    /// Writes each lane's motion and extra number, which reverses [`Self::read`].
     #[inline(always)]
     pub fn write(self, more: L, mut write: impl FnMut(usize, Spatial<D>, f32)) {
         let mut columns = [more; 8];
@@ -73,7 +73,7 @@ impl<D: Dimension, L: Real> Motion<D, L> {
         self.linear.length() + self.angle() * max_extent
     }
 
-    /// The size of its angular part.
+    /// The magnitude of the angular part.
     #[inline(always)]
     pub fn angle(&self) -> L {
         if D::AXES == 2 { self.angular[0].magnitude() + 0.0 } else { self.angular.length() }

@@ -1,4 +1,4 @@
-//! Arithmetic that is written once for a plain number and for a register of them, and gives the same bits in both.
+//! Arithmetic that is written once for a scalar and for a SIMD register, and gives the same bits in both.
 //!
 //! A mask is a number that is positive in the lanes where something holds, and zero in the others.
 
@@ -24,11 +24,11 @@ pub trait Number:
     type Element: Copy + From<f32>;
     const COUNT: usize;
 
-    /// `value` in every lane. `self` is only the proof that the instruction set is there.
+    /// Puts `value` in every lane. `self` only proves that the instruction set is available.
     fn splat(self, value: Self::Element) -> Self;
     fn lane(&self, lane: usize) -> Self::Element;
     fn set_lane(&mut self, lane: usize, value: Self::Element);
-    /// `then` where `self < other`, and `otherwise` elsewhere.
+    /// Selects `then` where `self < other`, and `otherwise` elsewhere.
     fn select_lt(self, other: Self, then: Self, otherwise: Self) -> Self;
     /// Whether `self < other` in any lane.
     fn any_below(self, other: Self) -> bool;
@@ -40,19 +40,19 @@ pub trait Number:
         self.splat(0.0.into())
     }
 
-    /// Unlike `f32::min`, it gives `other` if either is NaN or they are equal, on every platform.
+    /// The minimum. Unlike `f32::min`, it returns `other` if either is NaN or the two are equal, on every platform.
     #[inline(always)]
     fn min(self, other: Self) -> Self {
         self.select_lt(other, self, other)
     }
 
-    /// It treats NaN and equal numbers as [`Self::min`] does.
+    /// The maximum, which treats NaN and equal numbers as [`Self::min`] does.
     #[inline(always)]
     fn max(self, other: Self) -> Self {
         other.select_lt(self, self, other)
     }
 
-    /// Clamped to ±`limit`.
+    /// Clamps the number to ±`limit`.
     #[inline(always)]
     fn within(self, limit: Self) -> Self {
         self.max(-limit).min(limit)
@@ -69,7 +69,7 @@ pub trait Number:
         self.select_lt(other, self.splat(1.0.into()), self.zero())
     }
 
-    /// `then` where this mask holds, and `otherwise` elsewhere.
+    /// Selects `then` where this mask holds, and `otherwise` elsewhere.
     #[inline(always)]
     fn select(self, then: Self, otherwise: Self) -> Self {
         self.zero().select_lt(self, then, otherwise)
@@ -82,14 +82,14 @@ pub trait Number:
     }
 }
 
-/// Some numbers of one record, or a register of each. Those that are not used cost nothing.
+/// Up to eight numbers of one record, or a register for each of them. Unused entries cost nothing.
 pub type Row<T = f32> = [T; 8];
 
 /// An `f32` in each lane.
 pub trait Real:
     Number<Element = f32> + Add<f32, Output = Self> + Sub<f32, Output = Self> + Mul<f32, Output = Self>
 {
-    /// An `f64` in each of as many lanes.
+    /// The `f64` type with the same number of lanes.
     type Double: Entry;
 
     fn square_root(self) -> Self;
@@ -97,9 +97,9 @@ pub trait Real:
     fn narrowed(double: Self::Double) -> Self;
     /// A bit for each lane in which this mask holds.
     fn bits(self) -> u32;
-    /// Transposes a row for each lane into registers. Fours that lie side by side in memory are the quickest.
+    /// Transposes one row for each lane into registers. Groups of four that are contiguous in memory are the quickest.
     fn read_rows(self, row_of: impl Fn(usize) -> Row) -> Row<Self>;
-    /// The reverse.
+    /// Transposes registers into one row for each lane, which reverses [`Self::read_rows`].
     fn write_rows(columns: Row<Self>, write: impl FnMut(usize, Row));
 
     #[inline(always)]
@@ -107,20 +107,20 @@ pub trait Real:
         self.splat(f32::MIN_POSITIVE).select_lt(self, self.splat(1.0) / self, self.splat(0.0))
     }
 
-    /// The nearest whole number, below 2²². Adding 1.5 × 2²³ leaves no bits for a fraction.
+    /// Rounds a number below 2²² to the nearest integer. Adding 1.5 × 2²³ leaves no bits for a fraction.
     #[inline(always)]
     fn nearest_whole(self) -> Self {
         self + 12_582_912.0 - 12_582_912.0
     }
 
-    /// The angle of the point (`x`, `self`), by a polynomial on one octant (Abramowitz and Stegun, 4.4.49).
+    /// The atan2 of the point (`x`, `self`), by a polynomial on one octant (Abramowitz and Stegun, 4.4.49).
     #[inline(always)]
     fn angle_with(self, x: Self) -> Self {
         let zero = self.splat(0.0);
         let y = self;
         let (run, rise) = (x.max(-x), y.max(-y));
         let tan = run.min(rise) * run.max(rise).inverse_or_zero();
-        // In pairs, so that few products wait for another.
+        // The terms are evaluated in pairs, so that few products wait for another.
         let square = tan * tan;
         let fourth = square * square;
         let low = (square * 0.199_935_51 - 0.333_331_45) + fourth * (square * 0.106_562_64 - 0.142_089);

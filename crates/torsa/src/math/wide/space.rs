@@ -13,37 +13,38 @@ pub type Turn<D, L> = <<D as crate::math::Storage<D>>::Wide<L> as WideSpace<D, L
 ///
 /// # Safety
 ///
-/// `gather` and `scatter` may use only the rows that they are given, and `gather` may only read, with no reference kept.
+/// `gather` and `scatter` may use only the rows that they are given, and `gather` may only read, with no reference
+/// kept.
 pub unsafe trait WideSpace<D: Dimension, L: Real> {
     type Vector: Columns<L>;
     type Angular: Columns<L>;
     /// The entries of a symmetric tensor that [`WideSpace::ENTRIES`] lists.
     type Inertia: Columns<L>;
-    /// The parts of a rotation.
+    /// The components of a rotation.
     type Turn: Columns<L>;
 
     const ENTRIES: &[(usize, usize)];
 
     fn cross(arm: Self::Vector, force: Self::Vector) -> Self::Angular;
     fn apply(tensor: Self::Inertia, angular: Self::Angular) -> Self::Angular;
-    /// Unit vectors at right angles to `normal` and to each other. The plane has only the first.
+    /// Unit vectors at right angles to `normal` and to each other. In 2D only the first is used.
     fn tangents(normal: Self::Vector) -> [Self::Vector; 2];
-    /// Turned further by a small angle about the world's axes.
+    /// Rotates `rotation` further by a small angle about the world's axes.
     fn turned(rotation: Self::Turn, angle: Self::Angular) -> Self::Turn;
-    /// The turn about `angle` by its length, however great that is.
+    /// The exponential map: the rotation about `angle` by its length, however great that is.
     fn exp(angle: Self::Angular) -> Self::Turn;
     fn inverted(rotation: Self::Turn) -> Self::Turn;
     fn unturned(zero: L) -> Self::Turn;
-    /// `inner`, then `outer`.
+    /// The rotation that applies `inner` and then `outer`.
     fn compose(outer: Self::Turn, inner: Self::Turn) -> Self::Turn;
     fn rotate(rotation: Self::Turn, vector: Self::Vector) -> Self::Vector;
-    /// The angular axes, turned. The plane has only the first.
+    /// The angular axes after `rotation`. In 2D only the first is used.
     fn axes(rotation: Self::Turn) -> [Self::Angular; 3];
-    /// spin × arm
+    /// The cross product spin × arm, which is the velocity of the point at `arm`.
     fn cross_spin(spin: Self::Angular, arm: Self::Vector) -> Self::Vector;
-    /// The cross product of two spins, which is zero in the plane.
+    /// The cross product of two angular vectors, which is zero in 2D.
     fn commutator(a: Self::Angular, b: Self::Angular) -> Self::Angular;
-    /// The spin about a vector, which is zero in the plane.
+    /// Converts a vector to an angular vector about the same axis, which is zero in 2D.
     fn axial(vector: Self::Vector) -> Self::Angular;
     fn rotate_angular(rotation: Self::Turn, angular: Self::Angular) -> Self::Angular;
     fn gather(zero: L, rows: &impl Table, indices: &L::Indices) -> Motion<D, L>
@@ -54,7 +55,7 @@ pub unsafe trait WideSpace<D: Dimension, L: Real> {
         L: Lanes;
 }
 
-/// cos x and (sin x) / x from x², exact to rounding below 0.5 rad and sound up to 2 rad.
+/// Computes cos x and (sin x) / x from x² by series, which are exact to rounding below 0.5 rad and usable up to 2 rad.
 #[inline(always)]
 fn cos_sinc<L: Real>(square: L) -> (L, L) {
     let cos = (((square * (1.0 / 40320.0) - 1.0 / 720.0) * square + 1.0 / 24.0) * square - 0.5) * square + 1.0;
@@ -63,7 +64,7 @@ fn cos_sinc<L: Real>(square: L) -> (L, L) {
     (cos, sinc)
 }
 
-/// The same for any x. Lanes that are past the series take the library's functions.
+/// Computes cos x and (sin x) / x from x² for any x. Lanes beyond the range of the series use `libm`.
 #[inline(always)]
 fn exact_cos_sinc<L: Real>(square: L) -> (L, L) {
     const SERIES_END: f32 = 0.25;
@@ -207,7 +208,7 @@ unsafe impl<L: Real> WideSpace<crate::Dim3, L> for Wide3 {
         Wide([Wide([xx, xy, xz]).dot(a), Wide([xy, yy, yz]).dot(a), Wide([xz, yz, zz]).dot(a)])
     }
 
-    /// Duff and others, "Building an Orthonormal Basis, Revisited" (2017).
+    /// This follows Duff and others, "Building an Orthonormal Basis, Revisited" (2017).
     #[inline(always)]
     fn tangents(Wide([x, y, z]): Wide<L, 3>) -> [Wide<L, 3>; 2] {
         let sign = z.select_lt(z.splat(0.0), z.splat(-1.0), z.splat(1.0));
