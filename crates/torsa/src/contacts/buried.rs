@@ -1,7 +1,7 @@
 //! Contacts for a body that an edit buried in a mesh or a grid.
 //!
-//! They stand in for its ordinary contacts until it is out. Each acts at the centre of mass, so the body leaves without
-//! turning.
+//! These contacts replace the body's ordinary ones until it is free. Each acts at the centre of mass, so the body
+//! leaves without rotating.
 
 use smallvec::SmallVec;
 
@@ -17,7 +17,7 @@ use crate::geometry::{Intruder, WayOut, WaysOut};
 use crate::math::{Dimension, Linear, Rotation};
 use crate::model::{Body, Collider, Model};
 
-/// Finds the shift, along a grid's axes, that frees an intruder from it and from the colliders that count.
+/// Finds the translation, along a grid's axes, that frees an intruder from the grid and the selected obstacles.
 pub type ExitFinder<'a, D> =
     &'a dyn Fn(&Intruder<D>, &Collider<D>, &dyn Fn(&Collider<D>) -> bool) -> Option<<D as Dimension>::Vector>;
 
@@ -28,7 +28,8 @@ pub struct Burial<'a, D: Dimension> {
 }
 
 impl<D: Dimension> Burial<'_, D> {
-    /// Reports each pair whose manifolds it changed, and whether that pair has an overlap to undo.
+    /// Gives a buried body the contacts that lead it out. Reports each pair whose manifolds changed, and whether that
+    /// pair needs depenetration.
     pub fn free_if_buried(&mut self, body: BodyId, mut report: impl FnMut(PairId, bool)) {
         let is_candidate = |&id: &PairId| {
             let pair = &self.pairs[id];
@@ -46,7 +47,7 @@ impl<D: Dimension> Burial<'_, D> {
         }
     }
 
-    /// For each pair, what is to replace its contacts, if anything.
+    /// Returns, for each pair, the ways out that replace its contacts, or `None` if it keeps its ordinary ones.
     fn ways_out(&self, body: BodyId, pairs: &[PairId]) -> SmallVec<[Option<WaysOut<D>>; 4]> {
         let center = self.model.bodies[body].center;
         let colliders = self.model.bodies[body].colliders().iter().map(|&id| &self.model.colliders[id]);
@@ -61,22 +62,24 @@ impl<D: Dimension> Burial<'_, D> {
         };
         let shape_of = |id: PairId| self.model.standing(obstacle(id), center);
         let is_grid = |id: PairId| obstacle(id).options.shape.cell_size().is_some();
-        let grave = pairs
+        let burying_grid = pairs
             .iter()
             .copied()
             .find(|&id| is_grid(id) && intruder.is_buried_in_grid(&shape_of(id), obstacle(id).options.thickness));
         let level_of = |id: PairId| Some(obstacle(id).body).filter(|&body| self.model.bodies[body].design.is_movable);
-        let ways_of = |&id: &PairId| match grave {
-            Some(grave) if grave == id => Some(self.ways_out_of_grid(&intruder, id)),
-            // The way out may lead through the next chunk of the level, but that of a loose grid does not lead through the floor.
-            Some(grave) if is_grid(id) && level_of(id) == level_of(grave) => Some(WaysOut::new()),
+        let ways_of = |&id: &PairId| match burying_grid {
+            Some(burying_grid) if burying_grid == id => Some(self.ways_out_of_grid(&intruder, id)),
+            // The way out may lead through the next chunk of the level, but the way out of a movable grid must not lead
+            // through the floor.
+            Some(burying_grid) if is_grid(id) && level_of(id) == level_of(burying_grid) => Some(WaysOut::new()),
             _ if is_grid(id) => None,
             _ => Some(intruder.ways_out_of_surface(&shape_of(id))).filter(|ways| !ways.is_empty()),
         };
         pairs.iter().map(ways_of).collect()
     }
 
-    /// Along an axis on which the body has no way to go, it is held from both sides, so that it does not sink.
+    /// Finds the ways out of a grid. On an axis along which the body need not move, it is held from both sides, so that
+    /// it does not sink.
     fn ways_out_of_grid(&self, intruder: &Intruder<D>, id: PairId) -> WaysOut<D> {
         let [grid, own] = self.pairs[id].colliders.map(|id| &self.model.colliders[id]);
         let obstacles = |other: &Collider<D>| {
@@ -90,7 +93,7 @@ impl<D: Dimension> Burial<'_, D> {
         sides.filter(|side| side.dot(shift) >= -intruder.slack).map(way).collect()
     }
 
-    /// The narrow phase leaves a pair that was buried to this.
+    /// Rebuilds the manifolds of a pair that is or was buried. The narrow phase skips such pairs.
     fn renew_contacts(&mut self, id: PairId, ways: Option<WaysOut<D>>) {
         let (model, sides @ Sides { bodies, colliders, .. }) = (self.model, Sides::of(&self.pairs[id], self.model));
         self.pairs.edit(id, |editor| {
@@ -100,7 +103,8 @@ impl<D: Dimension> Burial<'_, D> {
                 editor.collide_alone(&sides, [&Travel::default(); 2], model);
             }
             editor.pair.overlap = match &ways {
-                // In the step that it comes out, the last of its overlap is undone too, or the solver would give it speed.
+                // In the step when the body comes out, its remaining overlap is depenetrated too, or the solver would
+                // give it speed.
                 None => Overlap::Edited,
                 Some(ways) if ways.iter().any(|way| way.distance > 0.0) => Overlap::Leaving,
                 Some(_) => Overlap::Trapped,

@@ -1,4 +1,4 @@
-//! The manifolds of one pair, and how long they last.
+//! Building the manifolds of one pair, and deciding how long they can be recycled.
 
 use super::editor::PairEditor;
 use super::manifold::Manifold;
@@ -15,19 +15,20 @@ use crate::geometry::sweep::{Path, SweptConvex, SweptPair};
 use crate::math::{Dimension, Linear, Rotation};
 use crate::model::{Body, Collider, Model};
 
-/// A manifold that is less like an old one starts cold.
+/// The likeness, or cosine between normals, above which a new manifold is warm started from an old one.
 pub const MIN_LIKENESS: f32 = 0.9;
-/// What it adds to the likeness of two manifolds that they are of the same parts.
+/// The bonus to the likeness of two manifolds that belong to the same parts.
 pub const SAME_PARTS_LIKENESS: f32 = 1.0 - ALIKE_COSINE;
-/// In touch distances. A body that was deeper in a one-way collider a step before it is first found there came from inside.
+/// A depth, in touch distances. A body that was deeper than this in a one-way collider, a step before its first
+/// contact, came from inside.
 const ONE_WAY_DEPTH: f32 = 10.0;
 
-/// The two sides of a pair.
+/// The bodies and colliders of a pair, in the order A, B.
 #[derive(Clone, Copy)]
 pub struct Sides<'a, D: Dimension> {
     pub bodies: [&'a Body<D>; 2],
     pub colliders: [&'a Collider<D>; 2],
-    /// From A's centre of mass to B's.
+    /// The vector from A's centre of mass to B's.
     pub offset: D::Vector,
 }
 
@@ -42,7 +43,7 @@ impl<'a, D: Dimension> Sides<'a, D> {
         Self { bodies, colliders, offset: bodies[1].center - bodies[0].center }
     }
 
-    /// How far the smaller collider reaches.
+    /// The extent of the smaller collider.
     #[inline(always)]
     pub fn size(&self) -> f32 {
         self.colliders[0].max_extent.lesser(self.colliders[1].max_extent)
@@ -51,7 +52,7 @@ impl<'a, D: Dimension> Sides<'a, D> {
     #[inline(always)]
     pub fn builder(&self, tolerance: f32, length_unit: f32) -> ManifoldBuilder<D> {
         let Self { bodies, offset, .. } = *self;
-        // A character skims the edges of stairs, where the least phantom would stop it.
+        // A character skims the edges of stairs, where even a slight phantom contact would stop it.
         let skims = bodies[1].design.is_character & !bodies[0].design.is_movable;
         let is_held = |body: &Body<D>| body.is_constrained() | !body.design.is_movable;
         let may_be_pushed = is_held(bodies[0]) & is_held(bodies[1]) & !skims;
@@ -65,9 +66,10 @@ impl<'a, D: Dimension> Sides<'a, D> {
         }
     }
 
-    /// The same for two convex shapes. Bodies that were knocked off their paths in the last step mostly are again, as in a heap that
-    /// things fall on. So their contact reaches as far as that error, and a shorter approach needs no sweep. Meshes and compounds
-    /// are left out, since too many of their parts would then get contacts.
+    /// The manifold builder for two convex shapes. Bodies that were knocked off their predicted paths in the last step
+    /// usually are again, as in a heap that things fall on. So the contact margin grows to that error, and a shorter
+    /// approach needs no sweep. Meshes and compounds do not get this, since too many of their parts would then have
+    /// contacts.
     #[inline(always)]
     pub fn convex_builder(&self, tolerance: f32, length_unit: f32) -> ManifoldBuilder<D> {
         let builder = self.builder(tolerance, length_unit);
@@ -78,7 +80,7 @@ impl<'a, D: Dimension> Sides<'a, D> {
         ManifoldBuilder { margin: builder.margin.greater(doubt), slack: builder.slack + doubt, ..builder }
     }
 
-    /// Their shapes, if both are convex.
+    /// The two shapes, if both are convex.
     #[inline(always)]
     pub fn convexes(&self) -> Option<[&'a Convex<D>; 2]> {
         Some([self.colliders[0].options.shape.as_convex()?, self.colliders[1].options.shape.as_convex()?])
@@ -89,7 +91,7 @@ impl<'a, D: Dimension> Sides<'a, D> {
         SweptPair { a: SweptConvex { convex: a, path: self.path(0) }, b: SweptConvex { convex: b, path: self.path(1) } }
     }
 
-    /// What collides their convex shapes in lanes, if anything does.
+    /// The method that collides these convex shapes in SIMD lanes, if there is one.
     #[inline(always)]
     pub fn wide_method(&self, [a, b]: [&Convex<D>; 2]) -> Option<Method> {
         if self.is_centered_ball(0, a) & self.is_centered_ball(1, b) {
@@ -104,7 +106,7 @@ impl<'a, D: Dimension> Sides<'a, D> {
         (convex.extent == 0.0) & !self.colliders[side].is_offset & (self.bodies[side].design.max_extent == 0.0)
     }
 
-    /// If a manifold is on a face of A, the radius with which B's surface curves there about a point that moves with B.
+    /// For a manifold on a face of A, the radius of curvature of B's surface there, about a point that moves with B.
     #[inline(always)]
     fn radius_on_face(&self, manifold: &Manifold<D>) -> Option<f32> {
         let shape = manifold.is_on_face.then_some(&self.colliders[1].options.shape)?;
@@ -116,7 +118,7 @@ impl<'a, D: Dimension> Sides<'a, D> {
         (!is_curved || is_rolling).then_some(convex.radius)
     }
 
-    /// Of a collider in this step, measured from B's centre of mass.
+    /// The path of one side's collider in this step, measured from B's centre of mass.
     #[inline(always)]
     pub fn path(&self, side: usize) -> Path<D> {
         let center = if side == 0 { -self.offset } else { D::Vector::ZERO };
@@ -125,7 +127,8 @@ impl<'a, D: Dimension> Sides<'a, D> {
 }
 
 impl<D: Dimension> Pair<D> {
-    /// Whether nothing but a fresh manifold has a say in what it holds, and it holds just what the graph has of it.
+    /// Whether the pair can be renewed in SIMD lanes: it is solid, is not one-way, reduced or welded, and has at most
+    /// one manifold, which the graph knows of.
     #[inline(always)]
     pub(super) fn is_plain(&self, Sides { bodies, colliders, .. }: &Sides<D>) -> bool {
         let is_one_way = colliders[0].is_one_way | colliders[1].is_one_way;
@@ -135,14 +138,14 @@ impl<D: Dimension> Pair<D> {
             & !(is_one_way | self.is_reduced() | bodies[0].is_welded_to(bodies[1]))
     }
 
-    /// Asks for what it and its shapes keep elsewhere to be brought into the cache.
+    /// Prefetches the heap data of the pair and of its shapes.
     #[inline(always)]
     pub(super) fn prefetch_parts(&self, sides: &Sides<D>) {
         sides.colliders.iter().for_each(|collider| collider.options.shape.prefetch());
         self.extras().into_iter().for_each(|extras| extras.near_parts.prefetch());
     }
 
-    /// The parts of its two shapes that a manifold is of.
+    /// The part of each shape that a manifold belongs to.
     pub(super) fn parts_of(&self, manifold: &Manifold<D>, model: &Model<D>) -> [ShapePart; 2] {
         let Sides { bodies, colliders, .. } = Sides::of(self, model);
         [0, 1].map(|side| {
@@ -153,7 +156,7 @@ impl<D: Dimension> Pair<D> {
 }
 
 impl<D: Dimension> PairEditor<'_, D> {
-    /// Makes its manifolds anew with `build`, and returns how far its bodies can move before that must be done again.
+    /// Rebuilds the pair's manifolds with `build`, and returns how far the bodies can move before the next rebuild.
     #[inline(always)]
     pub(super) fn renew_manifolds(
         &mut self,
@@ -202,7 +205,7 @@ impl<D: Dimension> PairEditor<'_, D> {
         Leeway::all_round(if self.pair.overlap.needs_depenetration() { 0.0 } else { recycle_distance })
     }
 
-    /// Makes its manifolds anew without a kernel, and returns the same.
+    /// Rebuilds the pair's manifolds without a SIMD kernel, and returns the leeway until the next rebuild.
     #[inline(never)]
     pub(super) fn collide_alone(&mut self, sides: &Sides<D>, travels: [&Travel<D>; 2], model: &Model<D>) -> Leeway<D> {
         let Some([a, b]) = sides.convexes() else {
@@ -222,10 +225,10 @@ impl<D: Dimension> PairEditor<'_, D> {
         })
     }
 
-    /// The fraction of the smaller collider's size that the bodies can move and keep this manifold.
+    /// How far the bodies can move and still recycle this manifold, as a fraction of the smaller collider's size.
     #[inline(always)]
     fn recycle_fraction(&self, manifold: &Manifold<D>, bodies: [&Body<D>; 2]) -> f32 {
-        // Only a body that bears on a point or an edge can rock.
+        // Only a body that rests on a point or an edge can rock.
         let bearing = manifold.count_within(self.pair.tolerance);
         let is_steady =
             (bearing == 0) | (bearing >= D::AXES) | manifold.is_on_face & (bodies[1].design.max_extent == 0.0);
@@ -233,7 +236,7 @@ impl<D: Dimension> PairEditor<'_, D> {
     }
 }
 
-/// The same as [`PairEditor::recycle_fraction`] for a manifold that may rock on this first body.
+/// The [`PairEditor::recycle_fraction`] of a manifold that may rock. `first` is body A.
 #[inline(always)]
 pub fn rocking_recycle_fraction<D: Dimension>(first: &Body<D>) -> f32 {
     if first.design.is_movable { PILE_RECYCLE_FRACTION } else { POINT_RECYCLE_FRACTION }
@@ -243,7 +246,7 @@ pub fn rocking_recycle_fraction<D: Dimension>(first: &Body<D>) -> f32 {
 #[inline]
 fn inherit_forces<D: Dimension>(fresh: &mut [Manifold<D>], old: &[Manifold<D>], is_b_one_part: bool) {
     for old in old {
-        // Of those whose normals are alike, one of the same parts is the most like it.
+        // Among manifolds with similar normals, the one on the same parts is preferred.
         let likeness = |new: &Manifold<D>| {
             new.normal.dot(old.normal) + if new.parts == old.parts { SAME_PARTS_LIKENESS } else { 0.0 }
         };
@@ -256,7 +259,8 @@ fn inherit_forces<D: Dimension>(fresh: &mut [Manifold<D>], old: &[Manifold<D>], 
     }
 }
 
-/// The same where manifolds stand for many parts. Each old one goes to the fresh one whose plane is nearest to it.
+/// Warm starts reduced manifolds, which stand for many parts. Each old manifold passes its forces to the new one whose
+/// plane is nearest.
 #[inline(never)]
 fn inherit_forces_by_plane<D: Dimension>(fresh: &mut [Manifold<D>], old: &[Manifold<D>]) {
     for old in old {
@@ -271,7 +275,8 @@ fn inherit_forces_by_plane<D: Dimension>(fresh: &mut [Manifold<D>], old: &[Manif
     }
 }
 
-/// `sides` are the normals that each collider, if it is one-way, is solid along.
+/// Drops the manifolds that a one-way collider lets through. `sides` has the normal along which each collider is solid,
+/// if it is one-way.
 fn filter_one_way<D: Dimension>(
     PairEditor { pair, manifolds: fresh, old_manifolds, .. }: &mut PairEditor<D>,
     sides: [Option<D::Vector>; 2],
@@ -283,7 +288,7 @@ fn filter_one_way<D: Dimension>(
     let is_near = fresh.iter().any(|manifold| manifold.least_separation() < pair.tolerance);
     fresh.retain(|manifold| {
         let is_on_top = sides.iter().flatten().all(|side| side.dot(manifold.normal) >= ONE_WAY_COSINE);
-        // An impact can drive a body in from above, in a step that foresaw no contact.
+        // An impact can drive a body in from above, in a step for which no contact was predicted.
         let separation_before = manifold.least_separation() + a.last_approach(b, manifold.normal).max(0.0);
         is_on_top && (was_solid || separation_before >= -ONE_WAY_DEPTH * pair.tolerance)
     });

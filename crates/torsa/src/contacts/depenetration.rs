@@ -1,9 +1,10 @@
 //! Separating bodies that were put inside each other.
 //!
-//! The solver would push them out with impulses, and never quite take all of that speed back. So overlap that an edit
-//! made is undone by moving the bodies, a little in each step, and the solver is not told of it.
+//! The solver would push them apart with impulses, and never remove quite all of the resulting velocity. So overlap
+//! that an edit made is resolved by moving the bodies a little in each step, and is hidden from the solver.
 //!
-//! The members of a crowd have no contacts with each other. Each drifts its own way, as far as its other contacts allow.
+//! The members of a crowd have no contacts with each other. Each drifts in its own direction, as far as its other
+//! contacts allow.
 
 use super::Contacts;
 use super::pair::Overlap;
@@ -13,7 +14,7 @@ use crate::base::{BodyId, PairId};
 use crate::math::{Dimension, Linear, Rotation, Spatial, invert_or_zero};
 use crate::model::{Bodies, Body, Clock, Colliders, WorldInverseMass};
 
-/// A contact point that is to open by at least `wanted`.
+/// A contact point whose separation must grow by at least `wanted`.
 struct PushRow<D: Dimension> {
     movers: [usize; 2],
     pushes: [Spatial<D>; 2],
@@ -25,7 +26,7 @@ struct PushRow<D: Dimension> {
 #[derive(Default)]
 pub struct Depenetration<D: Dimension> {
     pairs: Vec<PairId>,
-    /// The least of each pair, before the bodies are moved.
+    /// The least separation of each pair, before the bodies are moved.
     separations: Vec<f32>,
     ids: Vec<BodyId>,
     movers: Vec<(WorldInverseMass<D>, Spatial<D>)>,
@@ -33,7 +34,7 @@ pub struct Depenetration<D: Dimension> {
 }
 
 impl<D: Dimension> Contacts<D> {
-    /// `crowded` are the members of crowds, in order. Adds the bodies that it moves to `moved`.
+    /// Moves overlapping bodies apart, and adds them to `moved`. `crowded` lists the members of crowds, in order of id.
     pub fn depenetrate(
         &mut self,
         bodies: &mut Bodies<D>,
@@ -60,7 +61,7 @@ impl<D: Dimension> Contacts<D> {
         }
         for (&id, &(_, motion)) in work.ids.iter().zip(&work.movers).filter(|entry| entry.1.1 != Spatial::ZERO) {
             let body = &mut bodies[id];
-            // A long lever can ask for more than a body can safely be moved.
+            // A long lever arm can call for a larger move than is safe, so the move is clamped.
             let motion = motion
                 * (SINK_FRACTION * body.design.thickness * invert_or_zero(motion.extreme(body.design.max_extent)))
                     .min(1.0);
@@ -71,7 +72,7 @@ impl<D: Dimension> Contacts<D> {
             self.shift_separations((body, colliders), id, motion);
             bodies.forget_fat_box_slack(id);
         }
-        // Overlap that these moves have made is not the solver's either.
+        // New overlap that these moves have made is hidden from the solver too.
         for (&id, &before) in work.pairs.iter().zip(&work.separations) {
             let (separation, pair) = (least_separation(&self.pairs, id), &mut self.pairs[id]);
             let is_deeper = separation < (before - pair.tolerance).min(-TOUCH_BAND * pair.tolerance);
@@ -90,7 +91,7 @@ impl<D: Dimension> Contacts<D> {
         *self.depenetration = work;
     }
 
-    /// The overlaps, and their bodies' other contacts, which must not be made worse.
+    /// Builds rows for the overlapping contacts, and for their bodies' other contacts, which must not get deeper.
     fn gather_overlaps(
         &self,
         (bodies, colliders, length_unit): (&Bodies<D>, &Colliders<D>, f32),
@@ -141,7 +142,7 @@ impl<D: Dimension> Contacts<D> {
         }
     }
 
-    /// Brings the separations of a body's contacts up to date with a small move of it.
+    /// Updates the separations of a body's contacts after a small move of the body.
     fn shift_separations(&mut self, (body, colliders): (&Body<D>, &Colliders<D>), id: BodyId, motion: Spatial<D>) {
         for pair_id in body.pairs(colliders) {
             self.pairs.note_mut(pair_id).expire();
@@ -165,9 +166,10 @@ fn least_separation<D: Dimension>(pairs: &Pairs<D>, id: PairId) -> f32 {
     pairs.manifolds_of(&pairs[id]).fold(f32::MAX, |least, manifold| least.min(manifold.least_separation()))
 }
 
-/// A point of the unit ball. Those of successive bodies fill it evenly, so a crowd thins out evenly.
+/// A body's drift, as a point in the unit ball. Successive ids fill the ball evenly, so a crowd thins out evenly.
 fn drift_of<D: Dimension>(id: BodyId, time: f64) -> D::Vector {
-    /// s. Each body then takes another way, so that none stays pressed into a corner. The ways repeat after eight.
+    /// The time, in s, after which each body changes direction, so that none stays pressed into a corner. The
+    /// directions repeat after eight changes.
     const DRIFT_TIME: f64 = 0.5;
     /// The steps of Roberts's low-discrepancy sequence in three dimensions, as fractions of 2³².
     const STEPS: [u32; 3] = [0xd1b5_4a33, 0xabc9_8389, 0x8cb9_2ba7];

@@ -1,6 +1,6 @@
 //! A pair whose manifolds are being changed.
 //!
-//! They are made in a plain list, and then stored in the pair's lanes.
+//! The manifolds are built in a plain list, and then stored in the pair's lanes.
 
 use std::cmp::Ordering;
 
@@ -11,19 +11,19 @@ use super::pair::Pair;
 use crate::base::PairId;
 use crate::math::{Dimension, Linear, Rotation};
 
-/// One thread's.
+/// One thread's working memory for editing pairs.
 #[derive(Default)]
 pub struct EditorMemory<D: Dimension> {
     manifolds: Vec<Manifold<D>>,
     old_manifolds: Vec<Manifold<D>>,
-    /// Threads cannot add to the store, so a manifold that needs a new lane takes one here at first.
+    /// Threads cannot add lanes to the store, so a manifold that needs a new lane gets a temporary one here.
     pub begun: LaneList<D>,
 }
 
 pub struct PairEditor<'a, D: Dimension> {
     id: PairId,
     pub pair: &'a mut Pair<D>,
-    /// What [`Self::store`] stores, and what [`Self::load_old`] loads.
+    /// The new manifolds, which [`Self::store`] stores, and the old ones, which [`Self::load_old`] loads.
     pub manifolds: &'a mut Vec<Manifold<D>>,
     pub old_manifolds: &'a mut Vec<Manifold<D>>,
     lanes: &'a LaneStore<D>,
@@ -48,7 +48,7 @@ impl<'a, D: Dimension> PairEditor<'a, D> {
         (0..self.pair.manifold_count).map(|place| self.lane(place))
     }
 
-    /// Copies the manifolds that the pair has, and begins the new ones with none.
+    /// Copies the pair's manifolds to `old_manifolds`, and clears the list of new ones.
     #[inline(always)]
     pub fn load_old(&mut self) {
         self.manifolds.clear();
@@ -71,7 +71,7 @@ impl<'a, D: Dimension> PairEditor<'a, D> {
         self.pair.knows_surfaces = false;
     }
 
-    /// Makes the new manifolds the pair's.
+    /// Stores the new manifolds in the pair's lanes.
     #[inline(always)]
     pub fn store(&mut self, sides: &Sides<D>) {
         let count = self.manifolds.len().try_into().unwrap_or(u16::MAX);
@@ -84,7 +84,7 @@ impl<'a, D: Dimension> PairEditor<'a, D> {
         }
     }
 
-    /// Gives the pair and its manifolds what their colliders' materials, motions and bodies come to.
+    /// Stores the combined materials, the surface velocity and the dominance in the pair and its manifolds.
     #[inline(never)]
     pub fn learn_surfaces(&mut self, &Sides { bodies, colliders, .. }: &Sides<D>) {
         let [first, second] = colliders.map(|collider| &collider.options);
@@ -122,7 +122,7 @@ impl<'a, D: Dimension> PairEditor<'a, D> {
         }
     }
 
-    /// For two members of one cluster of welded bodies, which the solver never sees.
+    /// Clears the forces and updates the touches of a pair within one welded cluster, which the solver never sees.
     pub fn touch_without_force(&self) {
         for lane in self.lanes() {
             lane.update(|manifold| {

@@ -12,14 +12,14 @@ use crate::model::Model;
 
 #[derive(Clone, Default)]
 pub struct Impacts<D: Dimension> {
-    /// The colliders that have a threshold.
+    /// The colliders that have an impact threshold.
     listeners: BTreeSet<ColliderId>,
-    /// Those of the last step, in order of their colliders.
+    /// The impacts of the last step, sorted by their colliders.
     last: Vec<Touch<D>>,
 }
 
 impl<D: Dimension> Contacts<D> {
-    /// After a collider has been added, edited or removed.
+    /// Updates the set of listeners after a collider has been added, edited or removed.
     pub fn note_impact_threshold(&mut self, model: &Model<D>, id: ColliderId) {
         if model.colliders.get(id).is_some_and(|collider| collider.options.impact_threshold.is_some()) {
             self.impacts.listeners.insert(id);
@@ -28,7 +28,7 @@ impl<D: Dimension> Contacts<D> {
         }
     }
 
-    /// Reports those of the step that has just been solved.
+    /// Reports the impacts of the step that has just been solved.
     pub fn report_impacts(&mut self, model: &Model<D>, report: impl FnMut(Touch<D>)) {
         let Impacts { listeners, last } = &mut self.impacts;
         let count = last.len();
@@ -43,7 +43,7 @@ impl<D: Dimension> Contacts<D> {
         }
         last[count..].sort_by_key(|touch| touch.colliders);
         let (old, fresh) = last.split_at(count);
-        // An impact that comes just as a step ends is finished in the next.
+        // An impact that begins just as a step ends is finished in the next, and must not be reported twice.
         let is_rest_of_impact = |touch: &Touch<D>| {
             let earlier = &old[old.partition_point(|it| it.colliders < touch.colliders)..];
             let mut earlier = earlier.iter().take_while(|it| it.colliders == touch.colliders);
@@ -56,7 +56,7 @@ impl<D: Dimension> Contacts<D> {
 
 impl<D: Dimension> Pair<D> {
     fn list_impacts(&self, model: &Model<D>, pairs: &Pairs<D>, impacts: &mut Vec<Touch<D>>) {
-        // A weight that rests gives an impulse in every step too, but does not approach.
+        // A resting weight also gives an impulse in every step, but has no approach speed.
         let is_struck = |manifold: &Manifold<D>| {
             manifold.impulse > 0.0 && manifold.approach_speed > RESTITUTION_THRESHOLD * model.settings.length_unit
         };

@@ -1,8 +1,8 @@
-//! A flat surface of separate colliders, or of a compound's parts, is flat.
+//! Dropping contacts with the internal edges of a flat surface made of separate colliders, or of a compound's parts.
 //!
-//! Where two bodies meet on a face, its plane parts them, for one step, as if it were endless. So a part that lies wholly
-//! beneath that plane cannot hit one that lies wholly above it, and a contact between their edges or sides is no contact.
-//! All immovable bodies count as one.
+//! Where two bodies meet on a face, its plane is taken to separate them for one step, as if it were infinite. So a part
+//! that lies wholly beneath that plane cannot hit one that lies wholly above it, and a contact between their edges or
+//! sides is dropped. All immovable bodies count as one.
 
 use smallvec::SmallVec;
 
@@ -19,36 +19,36 @@ use crate::geometry::{SweptShape, for_each_part_pair, with_part_pair};
 use crate::math::{Dimension, Linear, Rotation};
 use crate::model::Model;
 
-/// A movable body, and the one that it meets, or `None` for all that are immovable.
+/// A movable body and the body that it touches. `None` stands for all immovable bodies.
 pub type Meeting = (BodyId, Option<BodyId>);
 
-/// A manifold, as seen with the meeting's first body on top.
+/// A manifold, oriented so that the meeting's first body is on top.
 #[derive(Clone, Copy)]
-struct Seen<'a, D: Dimension> {
-    /// `None` while the pair's manifolds are still being made.
+struct OrientedManifold<'a, D: Dimension> {
+    /// The manifold's id, or `None` while the pair's manifolds are still being built.
     key: Option<ManifoldId>,
     pair: &'a Pair<D>,
     manifold: &'a Manifold<D>,
     /// The side of the pair that the top body is on.
     top: usize,
-    /// Towards that body.
+    /// The normal, pointing towards the top body.
     normal: D::Vector,
 }
 
-/// Where the two parts of a manifold end along a direction, from the top body's centre of mass.
+/// The extents of a manifold's two parts along a direction, measured from the top body's centre of mass.
 struct Reach {
     lower_top: f32,
     upper_bottom: f32,
-    /// Whether either has a face that looks that way.
+    /// Whether either part has a face towards the other along that direction.
     has_face: bool,
 }
 
-impl<D: Dimension> Seen<'_, D> {
+impl<D: Dimension> OrientedManifold<'_, D> {
     fn top_part(&self) -> (Short<ColliderId>, u32) {
         (self.pair.colliders[self.top], self.manifold.parts[self.top])
     }
 
-    /// The heights of its points along `up`, on the lower part and on the upper one.
+    /// The heights of the manifold's points along `up`, on the lower part and on the upper one.
     fn heights(&self, up: D::Vector) -> impl Iterator<Item = [f32; 2]> {
         let (manifold, top) = (self.manifold, self.top);
         let origin = if top == 1 { D::Vector::ZERO } else { manifold.offset };
@@ -59,12 +59,13 @@ impl<D: Dimension> Seen<'_, D> {
         })
     }
 
-    /// Of the lower part's surface.
+    /// The height of the lower part's surface along the normal.
     fn level(&self) -> f32 {
         self.heights(self.normal).next().map_or(0.0, |heights| heights[0])
     }
 
-    /// Whether it is the higher or, of two that are level, the wider. A tile that is only just reached may be hidden by its side.
+    /// Whether this manifold is higher than `other`, or level with it and wider. A tile that the body has only just
+    /// reached may be hidden by its own side.
     fn outranks(&self, other: &Self) -> bool {
         let rise = self.level() - other.level();
         if rise.abs() > self.pair.tolerance {
@@ -75,7 +76,7 @@ impl<D: Dimension> Seen<'_, D> {
     }
 
     /// Whether the lower collider is a mesh, a height field or a grid, which knows its own internal edges.
-    fn has_judged_joins(&self, model: &Model<D>) -> bool {
+    fn knows_internal_edges(&self, model: &Model<D>) -> bool {
         let shape = &model.colliders[self.pair.colliders[1 - self.top]].options.shape;
         shape.as_convex().is_none() && !shape.is_compound()
     }
@@ -115,20 +116,20 @@ impl<D: Dimension> Seen<'_, D> {
         }
         let mut reach = reach?;
         // A manifold of a mesh or a grid may stand for several level parts, and names only one.
-        if self.manifold.is_on_face && self.has_judged_joins(model) {
+        if self.manifold.is_on_face && self.knows_internal_edges(model) {
             reach.lower_top = self.heights(up).fold(reach.lower_top, |top, heights| top.max(heights[0]));
         }
         Some(reach)
     }
 
-    /// Whether its plane parts the two parts of `other`.
+    /// Whether this manifold's plane separates the two parts of `other`.
     fn covers(&self, other: &Self, model: &Model<D>) -> bool {
         if self.normal.dot(other.normal) >= FACE_COSINE {
             return false;
         }
         let has_same_top = self.top_part() == other.top_part();
-        let is_judged = has_same_top && std::ptr::eq(self.pair, other.pair) && self.has_judged_joins(model);
-        // A contact between parts that the plane parts is on that plane, which is quick to tell.
+        let is_judged = has_same_top && std::ptr::eq(self.pair, other.pair) && self.knows_internal_edges(model);
+        // A contact between parts that the plane separates lies on that plane, which is a quick first test.
         let (level, margin) = (self.level(), CONTACT_MARGIN * model.settings.length_unit);
         let is_near = |heights: [f32; 2]| heights.iter().any(|height| (height - level).abs() <= margin);
         if is_judged || !has_same_top && !other.heights(self.normal).any(is_near) {
@@ -142,15 +143,16 @@ impl<D: Dimension> Seen<'_, D> {
     }
 }
 
-/// Whether the plane of `face` parts the two parts of `other`. Both are manifolds of `pair`.
+/// Whether the plane of `face` separates the two parts of `other`. Both are manifolds of `pair`.
 pub fn is_hidden_by<D: Dimension>(model: &Model<D>, pair: &Pair<D>, other: &Manifold<D>, face: &Manifold<D>) -> bool {
-    let seen = [face, other].map(|manifold| Seen { key: None, pair, manifold, top: 1, normal: manifold.normal });
-    // A grid judges its own joins, and a search for two of its cells is slow.
+    let seen =
+        [face, other].map(|manifold| OrientedManifold { key: None, pair, manifold, top: 1, normal: manifold.normal });
+    // A grid handles its own internal edges, and looking up two of its cells is slow.
     let has_compound = pair.colliders.iter().any(|&id| model.colliders[id].options.shape.is_compound());
     has_compound && seen[0].covers(&seen[1], model)
 }
 
-/// Adds those of a meeting's manifolds that are to be dropped to `found`.
+/// Adds to `found` the manifolds of a meeting that lie on internal edges and must be dropped.
 pub fn find_internal_edges<D: Dimension>(
     model: &Model<D>,
     pairs: &Pairs<D>,
@@ -164,13 +166,19 @@ pub fn find_internal_edges<D: Dimension>(
     }
     let manifolds: SmallVec<[_; 8]> = lanes.iter().map(|it| it.1.manifold_in(it.0)).collect();
     let contacts: SmallVec<[_; 8]> = (lanes.iter().zip(&manifolds))
-        .map(|(&(lane, pair, top, normal), manifold)| Seen { key: Some(lane.id()), pair, manifold, top, normal })
+        .map(|(&(lane, pair, top, normal), manifold)| OrientedManifold {
+            key: Some(lane.id()),
+            pair,
+            manifold,
+            top,
+            normal,
+        })
         .collect();
     let coverings: SmallVec<[[usize; 2]; 16]> = (highest_faces(model, &contacts).into_iter())
         .flat_map(|face| (0..contacts.len()).map(move |other| [face, other]))
         .filter(|&[face, other]| contacts[face].covers(&contacts[other], model))
         .collect();
-    // A face that is itself covered hides nothing. Of two that cover each other, one that is sunk deeper is the false one.
+    // A face that is itself covered hides nothing. If two faces cover each other, the deeper one is the false contact.
     let is_false = |&[face, other]: &[usize; 2]| {
         let [own, others] = [face, other].map(|index| contacts[index].manifold.least_separation());
         own < others.min(0.0) - first_pair.tolerance && coverings.contains(&[other, face])
@@ -182,7 +190,7 @@ pub fn find_internal_edges<D: Dimension>(
     found.extend(contacts.iter().zip(is_dropped).filter_map(|(seen, is_dropped)| seen.key.filter(|_| is_dropped)));
 }
 
-/// A manifold's lane and its pair, with the `top` and the `normal` that it is [`Seen`] with.
+/// A manifold's lane and pair, with the `top` and `normal` of its [`OrientedManifold`].
 type Found<'a, D> = (Lane<'a, D>, &'a Pair<D>, usize, <D as Dimension>::Vector);
 
 fn lanes_of<'a, D: Dimension>(
@@ -202,20 +210,20 @@ fn lanes_of<'a, D: Dimension>(
     found
 }
 
-/// The places among `contacts` of those that may cover others. Of the tiles that look one way under one part of the top
-/// body only the highest counts, so a floor of hundreds takes linear time.
-fn highest_faces<D: Dimension>(model: &Model<D>, contacts: &[Seen<D>]) -> SmallVec<[usize; 4]> {
+/// The indices of the `contacts` that may cover others. Among the tiles with the same normal under one part of the top
+/// body, only the highest counts, so a floor of hundreds takes linear time.
+fn highest_faces<D: Dimension>(model: &Model<D>, contacts: &[OrientedManifold<D>]) -> SmallVec<[usize; 4]> {
     let mut faces = SmallVec::<[usize; 4]>::new();
     let has_one_top = contacts.iter().all(|it| it.top_part() == contacts[0].top_part() && it.top == 1);
     for (index, face) in contacts.iter().enumerate().filter(|(_, it)| it.manifold.is_on_face || !has_one_top) {
-        // A facet covers nothing of its own mesh, and so cannot stand for a tile.
+        // A facet covers nothing of its own mesh, so it cannot stand in for a tile.
         let is_alike = |other: &&mut usize| {
             let known = &contacts[**other];
             known.top_part() == face.top_part()
                 && known.normal.dot(face.normal) >= FACE_COSINE
-                && !known.has_judged_joins(model)
+                && !known.knows_internal_edges(model)
         };
-        match if face.has_judged_joins(model) { None } else { faces.iter_mut().find(is_alike) } {
+        match if face.knows_internal_edges(model) { None } else { faces.iter_mut().find(is_alike) } {
             Some(known) if face.outranks(&contacts[*known]) => *known = index,
             Some(_) => {}
             None => faces.push(index),

@@ -1,4 +1,4 @@
-//! Pairs of convex parts that wait to be collided in lanes, and what has been found of those that were.
+//! Queues of pairs of convex parts that are to be collided in SIMD lanes, and the results.
 
 use arrayvec::ArrayVec;
 
@@ -10,11 +10,11 @@ use crate::geometry::sweep::SweptPair;
 use crate::math::Dimension;
 use crate::math::wide::{Lanes, MAX_LANES};
 
-/// What kernels have found of some pairs of parts, in the order that those were queued in.
+/// The kernels' results for some pairs of parts, in the order that the pairs were queued.
 #[derive(Clone, Default)]
 pub struct Findings<D: Dimension> {
     outcomes: Vec<Option<Outcome<D>>>,
-    /// One for each outcome that is a contact.
+    /// One manifold for each outcome that is a contact.
     manifolds: Vec<Manifold<D>>,
 }
 
@@ -41,7 +41,7 @@ impl<D: Dimension> Findings<D> {
     }
 }
 
-/// Each lane that is filled has a `T`, which says whose it is.
+/// A batch of pairs that wait for one kernel. Each filled lane has a `T` that identifies its owner.
 pub struct LaneQueue<T, D: Dimension, L: Lanes> {
     method: Method,
     pub builder: WideBuilder<D, L>,
@@ -53,7 +53,7 @@ impl<T, D: Dimension, L: Lanes> LaneQueue<T, D, L> {
         Self { method: Method::Balls, builder: WideBuilder::new(zero), owners: ArrayVec::new() }
     }
 
-    /// Whether it must be emptied before it can take a pair with this method.
+    /// Whether the queue must be emptied before it can take a pair with this method.
     #[inline(always)]
     pub fn is_full_for(&self, method: Method) -> bool {
         self.owners.len() == L::COUNT || self.method != method
@@ -66,7 +66,7 @@ impl<T, D: Dimension, L: Lanes> LaneQueue<T, D, L> {
         self.owners.push(owner);
     }
 
-    /// Finds the outcomes of its lanes.
+    /// Runs the kernel on the filled lanes.
     pub fn build(&mut self) {
         if !self.owners.is_empty() {
             self.builder.build(self.method);
@@ -74,11 +74,11 @@ impl<T, D: Dimension, L: Lanes> LaneQueue<T, D, L> {
     }
 }
 
-/// A lane's place among the findings, and the way from its A's centre of mass to its B's.
+/// A queue whose lanes each keep their index in the findings, and the vector from A's centre of mass to B's.
 pub type PartQueue<D, L> = LaneQueue<(usize, <D as Dimension>::Vector), D, L>;
 
 impl<D: Dimension, L: Lanes> PartQueue<D, L> {
-    /// Gives two parts their place among the findings, which stays empty unless they have a kernel.
+    /// Reserves an entry in the findings for two parts, and queues them. The entry stays empty if they have no kernel.
     #[inline(always)]
     pub fn push_parts(&mut self, builder: &ManifoldBuilder<D>, swept: &SweptPair<D>, findings: &mut Findings<D>) {
         if let Some(method) = swept.a.convex.core.kernel(&swept.b.convex.core).map(Method::Cores) {

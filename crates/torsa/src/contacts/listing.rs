@@ -1,6 +1,7 @@
-//! Adding and removing pairs, which each of their two colliders lists.
+//! Adding and removing pairs. Each pair is listed by both its colliders.
 //!
-//! Threads share the colliders, and each edits its own lists in the order of the pairs. So the lists do not depend on the threads.
+//! The colliders are divided among the threads, and each thread edits its colliders' lists in the order of the pairs.
+//! So the lists do not depend on the threads.
 
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
@@ -13,8 +14,8 @@ use crate::base::{ColliderId, MAX_RUN, PairId, Short, Work, Workers, share_edits
 use crate::math::Dimension;
 use crate::model::{Bodies, Collider, Colliders};
 
-/// Where a pair is likely to stand in a list that is too long to search, such as a floor's. A list that does not have it there is
-/// searched all the same, so it does not matter which of two threads has the last word.
+/// A hint of a pair's index in a list that is too long to search, such as a floor's. If the hint is wrong the list is
+/// searched anyway, so it does not matter which of two threads writes it last.
 #[derive(Debug, Default)]
 pub struct ListPlace(AtomicU32);
 
@@ -34,14 +35,14 @@ pub struct ListingMemory<D: Dimension> {
 #[derive(Clone, Copy)]
 struct Entry {
     pair: PairId,
-    /// Of the collider whose list it is in: 0 for A, and 1 for B.
+    /// The side of the collider that lists the entry: 0 for A, and 1 for B.
     side: u8,
-    /// Whether that is B, and A is immovable.
+    /// Whether that collider is B, and A is immovable.
     is_anchored: bool,
 }
 
 impl<D: Dimension> Contacts<D> {
-    /// Each collider lists its new pair, and a body's clearance is no longer known.
+    /// Creates the pairs in `found`, adds them to their colliders' lists, and invalidates the affected clearances.
     pub fn add_pairs(
         &mut self,
         (bodies, colliders): (&mut Bodies<D>, &mut Colliders<D>),
@@ -51,7 +52,7 @@ impl<D: Dimension> Contacts<D> {
     ) {
         let (pairs, ListingMemory { new_pairs, edits }) = (&mut self.pairs, &mut *self.listing);
         pairs.reserve_amply(found.len());
-        // A few runs at a time stay in the cache.
+        // The pairs are taken a few runs at a time, so that they stay in the cache.
         for found in found.chunks(MAX_RUN * workers.count()) {
             share_map(workers, (found, Work::Medium), new_pairs, |&ids| {
                 Some(new_pair(ids, bodies, colliders, length_unit))
@@ -130,6 +131,6 @@ fn new_pair<D: Dimension>(
 fn rank<D: Dimension>(bodies: &Bodies<D>, collider: &Collider<D>) -> u64 {
     let shape = &collider.options.shape;
     let traits = [shape.is_half_space(), !bodies[collider.body].design.is_movable, shape.as_convex().is_none()];
-    // The bits of lengths are in the same order as they are.
+    // The bits of non-negative floats sort in the same order as their values.
     traits.into_iter().fold(0, |rank, has| rank << 1 | u64::from(has)) << 32 | u64::from(collider.max_extent.to_bits())
 }

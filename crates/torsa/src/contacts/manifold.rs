@@ -6,36 +6,37 @@ use crate::math::{Dimension, Few, Linear, Pose, Spatial, greatest, invert_or_zer
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ManifoldPoint<D: Dimension> {
-    /// From B's centre of mass, along the world's axes.
+    /// The vector from B's centre of mass to the point, along the world's axes.
     pub arm: D::Vector,
-    /// At the start of the step. The solver carries it on to the next.
+    /// The separation at the start of the step. The solver advances it to the start of the next.
     pub separation: f32,
-    /// N, in the last substep. The next step starts from it.
+    /// The normal force in the last substep, in N. It warm starts the next step.
     pub force: f32,
 }
 
 #[derive(Clone, Copy)]
 pub struct Manifold<D: Dimension> {
-    /// From A to B, along the world's axes.
+    /// The normal from A to B, along the world's axes.
     pub normal: D::Vector,
-    /// From A's centre of mass to B's.
+    /// The vector from A's centre of mass to B's.
     pub offset: D::Vector,
     slots: D::Points<ManifoldPoint<D>>,
     count: u8,
     pub is_touching: bool,
     /// Whether the normal is that of a face of A.
     pub is_on_face: bool,
-    /// Whether its forces were found by factoring, and so may be more than sweeps could take back.
+    /// Whether the forces came from a factored solve, and so may be larger than sweeps could take back.
     pub was_factored: bool,
-    /// The fraction of the step that has passed when the bodies lie so.
+    /// The fraction of the step at which the normal, the offset and the arms are measured.
     pub time: f32,
-    /// N. The load that it has long borne, under which a soft contact does not give way.
+    /// The load that the manifold has borne for a long time, in N. A soft contact does not give way under it.
     pub preload: f32,
-    /// On B, in the last substep: the force at the middle of the points, and the torque against twisting and rolling.
+    /// The friction on B in the last substep: the force at the middle of the points, and the torque against twisting
+    /// and rolling.
     pub friction: Spatial<D>,
-    /// N s along the normal, over the last step.
+    /// The normal impulse over the last step, in N s.
     pub impulse: f32,
-    /// m/s, before the last step's impulse.
+    /// The approach speed before the last step's impulse, in m/s.
     pub approach_speed: f32,
     pub parts: [u32; 2],
 }
@@ -66,7 +67,7 @@ impl<D: Dimension> Manifold<D> {
         }
     }
 
-    /// A blank one but for so many points. `point_at` is asked for every slot, so that no branch depends on the count.
+    /// A blank manifold with `count` points. `point_at` is called for every slot, to avoid branching on the count.
     #[inline(always)]
     pub fn with_points(count: usize, point_at: impl Fn(usize) -> ManifoldPoint<D>) -> Self {
         let mut manifold = Self { count: count as u8, ..Self::blank() };
@@ -74,7 +75,7 @@ impl<D: Dimension> Manifold<D> {
         manifold
     }
 
-    /// A touch at B's centre of mass, which cannot turn B. It belongs to no part.
+    /// A one-point manifold at B's centre of mass, which cannot rotate B. It belongs to no part.
     pub fn at_center(normal: D::Vector, offset: D::Vector, separation: f32) -> Self {
         let mut manifold = Self { normal, offset, is_touching: true, parts: [Part::<D>::NONE; 2], ..Self::blank() };
         manifold.push((D::Vector::ZERO, separation));
@@ -98,7 +99,7 @@ impl<D: Dimension> Manifold<D> {
             .fold(f32::MAX, |least, point| if point.separation < least { point.separation } else { least })
     }
 
-    /// The part that it has of one side's shape, whose pose is measured from B's centre of mass.
+    /// The manifold's part of one side's shape. `pose` is that shape's, measured from B's centre of mass.
     pub fn part_of(&self, side: usize, shape: &Shape<D>, pose: &Pose<D>) -> ShapePart {
         shape.name_near(self.parts[side], pose.inverse_transform_point(self.slots.as_ref()[0].arm))
     }
@@ -109,7 +110,7 @@ impl<D: Dimension> Manifold<D> {
         self.points().iter().filter(|point| point.separation <= separation).count()
     }
 
-    /// How far the separation at `arm` opens when A and B move so.
+    /// How much the separation at `arm` grows when A and B move by `motions`.
     #[inline(always)]
     pub fn opening(&self, arm: D::Vector, motions: [Spatial<D>; 2]) -> f32 {
         opening([self.normal, self.offset], arm, motions)
@@ -121,7 +122,7 @@ impl<D: Dimension> Manifold<D> {
         self.count += 1;
     }
 
-    /// Takes as many arms and separations as it can hold: a deep one, and those that span the most with it.
+    /// Reduces a patch to as many points as the manifold can hold: a deep one, and those that span the most with it.
     #[inline]
     pub fn set_points(&mut self, patch: &Patch<D>, tolerance: f32) {
         self.count = 0;
@@ -142,7 +143,8 @@ impl<D: Dimension> Manifold<D> {
         );
     }
 
-    /// The same for the points of several parts, many of which lie along the sides of the patch. It begins at a corner.
+    /// Like [`Self::set_points`], for a patch from several parts. Many of its points lie along its sides, so the choice
+    /// starts at a corner.
     pub fn set_outermost_points(&mut self, patch: &Patch<D>, tolerance: f32) {
         let tangent = D::perpendicular(self.normal);
         let rim = best::<D>(patch, |arm, _| -arm.dot(tangent)).1.0;
@@ -173,7 +175,7 @@ impl<D: Dimension> Manifold<D> {
         }
     }
 
-    /// Whether A's surface is at one height under the points of both.
+    /// Whether A's surface is at the same height under the points of both manifolds.
     ///
     /// Only then do the outermost points stand for the rest. A ridge between them would be lost.
     pub fn is_coplanar_with(&self, other: &Self, tolerance: f32) -> bool {
@@ -190,10 +192,10 @@ impl<D: Dimension> Manifold<D> {
         self.is_on_face |= other.is_on_face;
     }
 
-    /// Notes whether it touched in the step that has just been solved, and returns whether that has changed.
+    /// Records whether the manifold touched in the step just solved, and returns whether that has changed.
     #[inline(always)]
     pub fn update_touch(&mut self, least_separation: f32, tolerance: f32) -> bool {
-        // A touch ends further out than it begins, so that it does not flicker.
+        // A touch ends at a larger separation than it begins at, so that it does not flicker.
         let is_near = (least_separation <= tolerance) | self.is_touching & (least_separation <= TOUCH_BAND * tolerance);
         let is_touching = (self.impulse > 0.0) | is_near;
         std::mem::replace(&mut self.is_touching, is_touching) != is_touching
@@ -212,9 +214,9 @@ impl<D: Dimension> Manifold<D> {
         Spatial::new(force, D::cross(arm, force) + self.friction.angular) * sign
     }
 
-    /// Carries its points on to where the bodies will be half way through their `motions`. The solver keeps the arms for a
-    /// whole step. Those of its start would lag, and so make a rocking body rock ever further. B's surface curves with
-    /// `radius` about a point of B.
+    /// Advances the points to where the bodies will be half way through their motions. The solver keeps the arms for a
+    /// whole step, and arms from its start would lag, making a rocking body rock ever further. B's surface curves with
+    /// `radius` about a point fixed in B.
     #[inline]
     pub fn center_in_step(&mut self, radius: f32, [a, b]: [Spatial<D>; 2]) {
         let normal = self.normal + D::cross_spin(a.angular, self.normal) * 0.5;
@@ -229,7 +231,7 @@ impl<D: Dimension> Manifold<D> {
         self.time = 0.5;
     }
 
-    /// Keeps this fraction of its forces to start the next step from.
+    /// Scales the forces that warm start the next step.
     #[inline]
     pub fn scale_forces(&mut self, fraction: f32) {
         self.friction = self.friction * fraction;

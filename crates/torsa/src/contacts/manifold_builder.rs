@@ -1,7 +1,8 @@
 //! The manifold of two convex parts.
 //!
-//! A separation that this step's motion might close is checked by a sweep. A hit gives the manifold of that moment, with
-//! its separations wound back to the start of the step, and a miss gives none: so nothing tunnels, and nothing hits a phantom.
+//! A separation that this step's motion might close is checked by a sweep. A hit gives the manifold at the time of
+//! impact, with its separations wound back to the start of the step. A miss gives none. So nothing tunnels, and there
+//! are no phantoms: speculative contacts that stop shapes which would have missed each other.
 
 use std::f32::consts::FRAC_1_SQRT_2;
 
@@ -14,18 +15,19 @@ use crate::math::{Dimension, Linear, Rotation, Spatial};
 
 #[derive(Clone, Copy)]
 pub enum Outcome<D: Dimension> {
-    /// Along this axis. A [`ManifoldBuilder`] gives it in the frame of A's part, and a kernel along the world's axes.
+    /// The parts are separated along this axis. A [`ManifoldBuilder`] gives the axis in the frame of A's part, and a
+    /// kernel gives it along the world's axes.
     Apart(SeparatingAxis<D>),
-    /// Near, but only at a join, or with no point within the margin.
+    /// The parts are near, but only at an internal edge, or with no point within the margin.
     Hidden,
-    /// Near, but with nothing to hold.
+    /// The parts pass close to each other in this step, but need no contact.
     Passing,
-    /// A manifold was added, as it is when this fraction of the step has passed.
+    /// A manifold was added, measured at this fraction of the step.
     Contact(f32),
 }
 
 impl<D: Dimension> Outcome<D> {
-    /// How far the bodies can move before it may be another, for a contact margin.
+    /// How far the bodies can move before the outcome may change, given the contact margin.
     #[inline(always)]
     pub fn recycle_distance(&self, margin: f32) -> f32 {
         match *self {
@@ -35,7 +37,8 @@ impl<D: Dimension> Outcome<D> {
         }
     }
 
-    /// The same for two convex shapes. `in_world` turns the axis that parts them.
+    /// The recycle distance of two convex shapes, with their separating axis. `in_world` rotates that axis to the
+    /// world's frame.
     #[inline(always)]
     pub fn leeway(self, margin: f32, in_world: impl FnOnce(D::Vector) -> D::Vector) -> Leeway<D> {
         let axis = if let Self::Apart(axis) = self { in_world(axis.normal) } else { D::Vector::ZERO };
@@ -43,15 +46,15 @@ impl<D: Dimension> Outcome<D> {
     }
 }
 
-/// What all the parts of a pair share. Positions are measured from B's centre of mass.
+/// The inputs that all the parts of a pair share. Positions are measured from B's centre of mass.
 pub struct ManifoldBuilder<D: Dimension> {
     pub offset: D::Vector,
     pub motions: [Spatial<D>; 2],
     pub margin: f32,
     pub tolerance: f32,
-    /// An approach this short needs no sweep.
+    /// The longest approach that needs no sweep.
     pub slack: f32,
-    /// A miss whose manifold would end the step within this separation is a phantom too.
+    /// If the parts miss each other, a manifold that would end the step below this separation is a phantom.
     pub phantom_separation: f32,
 }
 
@@ -79,8 +82,8 @@ impl<D: Dimension> ManifoldBuilder<D> {
             return apart;
         }
         let approach = swept.approach(&start);
-        let is_doubtful = self.is_doubtful(distance, approach);
-        let hit = if is_doubtful { { *swept }.time_of_impact(start, 0.0, self.tolerance, *hint) } else { None };
+        let needs_sweep = self.needs_sweep(distance, approach);
+        let hit = if needs_sweep { { *swept }.time_of_impact(start, 0.0, self.tolerance, *hint) } else { None };
         if hit.is_none() && distance > self.margin {
             return apart;
         }
@@ -89,7 +92,7 @@ impl<D: Dimension> ManifoldBuilder<D> {
         else {
             return if hit.is_some() { Outcome::Passing } else { Outcome::Hidden };
         };
-        if is_doubtful && hit.is_none() && self.is_phantom(manifold) {
+        if needs_sweep && hit.is_none() && self.is_phantom(manifold) {
             manifolds.pop();
             return Outcome::Passing;
         }
@@ -98,7 +101,7 @@ impl<D: Dimension> ManifoldBuilder<D> {
 
     /// Whether a separation that may close by `approach` needs a sweep.
     #[inline(always)]
-    fn is_doubtful(&self, distance: f32, approach: f32) -> bool {
+    fn needs_sweep(&self, distance: f32, approach: f32) -> bool {
         (distance > self.tolerance)
             & (distance < approach + self.phantom_separation)
             & ((distance > self.margin) | (approach > self.slack))
@@ -113,7 +116,7 @@ impl<D: Dimension> ManifoldBuilder<D> {
             .any(|point| point.separation + manifold.opening(point.arm, self.motions) < self.phantom_separation)
     }
 
-    /// It is made in its place, since copying what has just been written would stall.
+    /// Adds the manifold for a sample. It is built in place, since copying freshly written data would stall.
     #[inline(always)]
     fn add_manifold<'a>(
         &self,
@@ -132,10 +135,11 @@ impl<D: Dimension> ManifoldBuilder<D> {
         };
         let a = swept.a.convex;
         let b = swept.b.convex;
-        // A normal that is nearly a face's is that face's, or a ball would feel the edge of each tile.
+        // A normal close to a face's is snapped to it, or a ball would catch on the edge of each tile.
         let face = a.face_along(normal);
         let is_replaced = normal != found;
-        // A tip that has sunk through the next facet may be nearest to the back of this one, which must not hold it under.
+        // A tip that has sunk through the next facet may be nearest to the back of this one, which must not hold it
+        // beneath the surface.
         let middle_of_b = || 0.5 * (b.extent_along(&pose, normal) - b.extent_along(&pose, -normal));
         if is_replaced && parts[0].is_two_sided() && middle_of_b() < a.reach(normal) {
             return None;
@@ -173,8 +177,8 @@ impl<D: Dimension> ManifoldBuilder<D> {
     }
 }
 
-/// Where both parts have joins, a normal that one puts in the place of `found` must be nearly one that the other has.
-/// `turn` takes B's axes to A's.
+/// Chooses the normal when both parts have internal edges. If one part replaces `found` with another normal, the other
+/// part must accept nearly that normal. `turn` rotates B's frame to A's.
 #[inline(never)]
 fn agreed_normal<D: Dimension>(
     parts: [&Part<D>; 2],

@@ -51,7 +51,7 @@ pub use views::{Contact, ContactEdit, ContactPoint};
 #[derive(Clone, Default)]
 pub struct Contacts<D: Dimension> {
     pairs: Pairs<D>,
-    /// What the narrow phase leaves for later in the step.
+    /// The work that the narrow phase leaves for later in the step.
     lists: PairLists,
     locals: PerWorker<(PairLists, PairRunMemory<D>)>,
     listing: Scratch<ListingMemory<D>>,
@@ -68,13 +68,13 @@ impl<D: Dimension> Contacts<D> {
         &self.pairs
     }
 
-    /// For the graph to wake them, and the solver to store its impulses in them.
+    /// Lends the pairs to the graph, which wakes them, and to the solver, which stores its impulses in them.
     #[inline]
     pub fn pairs_mut(&mut self) -> &mut Pairs<D> {
         &mut self.pairs
     }
 
-    /// After an edit to one of its colliders: has all that is known of a pair found anew.
+    /// Wakes a pair and discards all its cached data, after an edit to one of its colliders.
     pub fn reset_pair(&mut self, bodies: &mut Bodies<D>, id: PairId) {
         self.pairs.set_awake(id, true);
         let pair = &mut self.pairs[id];
@@ -84,18 +84,19 @@ impl<D: Dimension> Contacts<D> {
         self.forget_distance(bodies, id);
     }
 
-    /// After an edit that leaves a pair's contacts as they are, but may have put something in its way. It wakes nothing.
+    /// Discards a pair's recycle distance and its body's clearance, without waking anything. It is for edits that leave
+    /// the contacts valid, but may have put an obstacle in the way.
     pub fn forget_distance(&mut self, bodies: &mut Bodies<D>, id: PairId) {
         self.pairs.note_mut(id).expire();
         forget_clearance(bodies, self.pairs.note(id));
     }
 
-    /// Has the manifolds of a body that left its predicted path made anew in the next step.
+    /// Makes the next step rebuild the manifolds of a body that left its predicted path.
     pub fn expire_pairs_of(&mut self, model: &Model<D>, body: BodyId) {
         model.pairs_of(body).for_each(|pair| self.pairs.note_mut(pair).expire());
     }
 
-    /// The mean load that its contacts put on a body in the last step, about its centre of mass.
+    /// The mean load that contacts put on a body in the last step, about its centre of mass.
     pub fn mean_load(&self, colliders: &Colliders<D>, (id, body): (BodyId, &Body<D>), dt: f32) -> Spatial<D> {
         let mut sum = Spatial::ZERO;
         for pair in body.pairs(colliders).map(|pair| &self.pairs[pair]) {

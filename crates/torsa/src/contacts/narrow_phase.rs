@@ -16,20 +16,20 @@ use crate::model::Model;
 /// The pairs that need more work in this step.
 #[derive(Clone, Default)]
 pub struct PairLists {
-    /// Whose boxes no longer overlap.
+    /// Pairs whose fat boxes no longer overlap.
     pub(super) separated: Vec<PairId>,
-    /// Whose manifolds may not be those that the graph has.
+    /// Pairs whose manifolds may differ from those in the graph.
     pub changed: Vec<PairId>,
-    /// Whose bodies are both asleep.
+    /// Pairs whose bodies are both asleep.
     pub(super) idle: Vec<PairId>,
-    /// That an edit has put inside each other.
+    /// Pairs that an edit has made overlap.
     pub overlapping: Vec<PairId>,
     pub sensors: Vec<PairId>,
-    /// Whose touch may have begun or ended, in no order.
+    /// Pairs whose touch may have begun or ended, unsorted.
     pub touch_changes: Vec<PairId>,
-    /// Bodies whose fresh manifolds may be at joins.
+    /// Bodies whose new manifolds may be on internal edges.
     pub(super) meetings: Vec<Meeting>,
-    /// Those of their manifolds that are of internal edges.
+    /// The manifolds of those bodies that are on internal edges.
     internal_edges: Vec<ManifoldId>,
     /// Pairs whose surfaces a hook has changed for one step.
     pub edited: Vec<PairId>,
@@ -45,9 +45,9 @@ impl PairLists {
 }
 
 impl<D: Dimension> Contacts<D> {
-    /// Makes anew the manifolds that are too stale to recycle, of the awake pairs from the position `first` on.
+    /// Rebuilds the manifolds that are too stale to recycle, for the awake pairs from position `first` on.
     ///
-    /// `travels` are those of the awake bodies, and then one that stands for all the rest.
+    /// `travels` has an entry for each awake body, and a last entry that stands for all other bodies.
     pub fn collide(&mut self, first: usize, model: &Model<D>, travels: &[Travel<D>], workers: &dyn Workers) {
         self.undo_edits(model);
         let Self { pairs: Pairs { arena, lanes, .. }, locals, .. } = self;
@@ -63,7 +63,7 @@ impl<D: Dimension> Contacts<D> {
         });
     }
 
-    /// Takes up what the workers have found. Adds the pairs that are to be removed to `separated`.
+    /// Merges the workers' results. Adds the pairs that must be removed to `separated`.
     pub fn collect_findings(&mut self, separated: &mut Vec<PairId>) {
         let Self { pairs, lists, locals, .. } = self;
         locals.iter_mut().for_each(|(_, memory)| pairs.take_in(&mut memory.editor.begun));
@@ -77,7 +77,8 @@ impl<D: Dimension> Contacts<D> {
         collect_sorted(locals, |local| &mut local.0.intruders, &mut lists.intruders);
     }
 
-    /// Corrects the fresh manifolds by what only a mesh, a grid, a compound or a floor of tiles as a whole can say.
+    /// Corrects the new manifolds for internal edges and buried bodies, which needs a view of the whole mesh, grid,
+    /// compound or tiled floor.
     pub fn filter_against_level(&mut self, model: &Model<D>, workers: &dyn Workers, find_exit: ExitFinder<D>) {
         let Self { pairs, lists, locals, .. } = self;
         share(workers, locals, runs_of(workers, &lists.meetings, Work::Medium), |(local, _), meetings| {
@@ -114,7 +115,7 @@ impl<D: Dimension> Contacts<D> {
         }
     }
 
-    /// Lets the pairs sleep whose bodies still do, once the touched ones have been woken.
+    /// Puts to sleep the pairs whose bodies are both still asleep after the touched bodies have been woken.
     pub fn rest_idle_pairs(&mut self, model: &Model<D>) {
         for id in self.lists.idle.drain(..) {
             if !model.is_either_awake(self.pairs[id].bodies(&model.colliders)) {
@@ -123,7 +124,7 @@ impl<D: Dimension> Contacts<D> {
         }
     }
 
-    /// The pairs that have gained or lost a manifold in this step. It gives them once.
+    /// Drains the list of pairs that have gained or lost a manifold in this step.
     pub fn take_changes(&mut self) -> impl Iterator<Item = PairId> {
         let Self { pairs, lists, .. } = self;
         lists.changed.drain(..).filter(|&id| {

@@ -1,7 +1,7 @@
 //! The parts of two shapes that are near each other, kept from step to step.
 //!
-//! Most of them are still apart along the axis that parted them last time, which takes a few multiplications to tell.
-//! So neither the shapes' trees nor those parts are looked at again until the shapes have moved far enough.
+//! Most of these parts are still apart along their last separating axis, which takes a few multiplications to check. So
+//! neither the shapes' trees nor those parts are tested again until the shapes have moved far enough.
 
 use crate::base::prefetch;
 use crate::base::tuning::{FAT_BOX_STEPS, MAX_MARGIN_FRACTION};
@@ -16,15 +16,15 @@ pub struct SeparatingAxis<D: Dimension> {
     pub separation: f32,
 }
 
-/// What parts two parts of shapes, in the frame of A's shape.
+/// A separating axis of two parts, in the frame of A's shape.
 pub struct Parting<D: Dimension> {
     pub axis: SeparatingAxis<D>,
-    /// How far A's part reaches along that, unless it is just what B's part and the separation leave.
+    /// The extent of A's part along the axis. If `None`, it is derived from B's part and the separation.
     pub level: Option<f32>,
 }
 
 impl<D: Dimension> Parting<D> {
-    /// From an axis in the frame of A's part.
+    /// Converts an axis that is given in the frame of A's part.
     #[inline(always)]
     pub fn of(part: &Part<D>, SeparatingAxis { normal, separation }: SeparatingAxis<D>) -> Self {
         let Pose { position, rotation } = part.pose.unwrap_or_default();
@@ -36,24 +36,24 @@ impl<D: Dimension> Parting<D> {
 #[derive(Clone, Debug)]
 struct PartPair<D: Dimension> {
     indices: [u32; 2],
-    /// In A's frame. Its separation is at most the true one. Parts that have none are due for a look.
+    /// The cached axis in A's frame, whose separation is a lower bound. Parts without one are due for a test.
     axis: Option<SeparatingAxis<D>>,
-    /// How far A's part reaches along that.
+    /// The extent of A's part along the axis.
     level: f32,
     hint: Hint<D>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct NearParts<D: Dimension> {
-    /// Of B in A's frame, at the last visit.
+    /// The pose of B in A's frame, at the last update.
     pose: Pose<D>,
     /// How much further B can move before a part that is not listed may come within the margin.
     room: f32,
-    /// In order of their indices.
+    /// The listed pairs of parts, sorted by their indices.
     pairs: Vec<PartPair<D>>,
 }
 
-/// How B moves as A sees it: the shift of its origin, and the most that turning adds at any point.
+/// B's motion in A's frame: the translation of its origin, and the most that rotation adds at any point.
 struct RelativeMotion<D: Dimension> {
     shift: D::Vector,
     swing: f32,
@@ -65,7 +65,7 @@ impl<D: Dimension> RelativeMotion<D> {
         self.shift.length() + self.swing
     }
 
-    /// The most that it closes a separation.
+    /// An upper bound on how much the motion reduces the separation along an axis.
     #[inline(always)]
     fn approach(&self, axis: &SeparatingAxis<D>) -> f32 {
         self.swing - self.shift.dot(axis.normal)
@@ -87,8 +87,9 @@ impl<D: Dimension> NearParts<D> {
         self.pairs.iter().take(8).for_each(|pair| prefetch(pair, 1));
     }
 
-    /// Makes at least the parts due that come within `margin` in this step. `size` is the smaller shape's, and both must have
-    /// numbered parts. Of parts that all cross each other, only those that [`list_part_pairs`] samples count, here and below.
+    /// Marks as due at least the parts that come within `margin` in this step. `size` is that of the smaller shape, and
+    /// both shapes must have numbered parts. Where many parts all cross each other, only those that [`list_part_pairs`]
+    /// samples count, both for this and for the result.
     ///
     /// Returns a lower bound on the distance between any two parts that are not due.
     #[inline(always)]
@@ -110,14 +111,14 @@ impl<D: Dimension> NearParts<D> {
         if self.room <= coming.travel() || self.room.is_nan() {
             self.list([a, b], margin, size, coming.travel());
         }
-        // In the plane, and for a ball, a visit is as quick as a second look at the axis.
+        // In 2D, and for a ball, a full test is as quick as rechecking the axis.
         let may_recheck = D::AXES == 3 && extent > 0.0;
         let (mut nearest, mut end) = (margin + self.room, None);
         for pair in &mut self.pairs {
             if let Some(axis) = &mut pair.axis {
                 axis.separation -= past.approach(axis);
                 let mut is_clear = axis.separation > margin + coming.approach(axis).greater(0.0);
-                // That allows for any turn of B. Where it is too little, the part itself is held against the axis.
+                // That bound allows for any rotation of B. If it fails, the part itself is projected onto the axis.
                 if !is_clear
                     && may_recheck
                     && let Some(part) = b.shape.part(pair.indices[1], &mut None)
@@ -146,7 +147,7 @@ impl<D: Dimension> NearParts<D> {
         self.pairs.iter().filter(|pair| pair.axis.is_none()).map(|pair| pair.indices)
     }
 
-    /// Visits the same. `visit` says what parts them, if it finds them apart.
+    /// Visits the parts that are due. `visit` returns their separating axis, if it finds them apart.
     #[inline(always)]
     pub fn visit_due(&mut self, b: &Shape<D>, mut visit: impl FnMut([u32; 2], &mut Hint<D>) -> Option<Parting<D>>) {
         for pair in self.pairs.iter_mut().filter(|pair| pair.axis.is_none()) {
@@ -161,7 +162,7 @@ impl<D: Dimension> NearParts<D> {
         }
     }
 
-    /// Parts that stay on the list keep what is known of them.
+    /// Rebuilds the list. Parts that stay on it keep their cached axis and hint.
     #[inline(never)]
     fn list(&mut self, [a, b]: [&SweptShape<D>; 2], margin: f32, size: f32, travel: f32) {
         // A shape that outruns any list would only be slowed by a long one.
@@ -169,7 +170,7 @@ impl<D: Dimension> NearParts<D> {
         let is_fast = 2.0 * travel >= size;
         self.room = if is_fast { 0.0 } else { wanted.min(size) };
         let mut listed = PartIndices::new();
-        // A fast shape would pass right through a part that a sample left out, so its list may be longer.
+        // A fast shape would tunnel through a part that a sample left out, so its list may be longer.
         list_part_pairs(a, b, margin + self.room, is_fast, &mut listed);
         listed.sort_unstable_by_key(|&indices| sort_key(indices));
         let (known, mut place) = (self.pairs.len(), 0);

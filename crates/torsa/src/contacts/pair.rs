@@ -16,22 +16,22 @@ use crate::model::{Collider, Colliders, Model};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Solidity {
     Solid,
-    /// By a hook, for this step.
+    /// A hook has rejected the contact for this step.
     Rejected,
-    /// One has entered the other, which is one-way, and has yet to leave.
+    /// One collider has entered the other, which is one-way, and has not yet left.
     PassingThrough,
 }
 
-/// Where any overlap of the colliders comes from, which decides what undoes it.
+/// The cause of any overlap between the colliders, which decides how it is resolved.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Overlap {
-    /// From the solver, which pushes it out.
+    /// The overlap arose in the solver, which pushes it out.
     Solved,
-    /// From an edit, or they are new to each other. The bodies are moved apart.
+    /// The overlap comes from an edit, or the pair is new. Depenetration moves the bodies apart.
     Edited,
-    /// B is in A, which is a mesh or a grid, and is being moved out.
+    /// B is buried in A, which is a mesh or a grid, and is being moved out.
     Leaving,
-    /// The same with no way out.
+    /// B is buried in A, and has no way out.
     Trapped,
 }
 
@@ -50,16 +50,16 @@ impl Overlap {
 /// The first collider, A, is the immovable or the larger one. Normals point from it to the second, B.
 #[derive(Clone, Debug)]
 pub struct Pair<D: Dimension> {
-    /// As the last event said.
+    /// Whether the colliders touch, as last reported by an event.
     pub is_touching: bool,
     pub solidity: Solidity,
     pub overlap: Overlap,
-    /// Whether its manifolds have their surfaces, and those will stay as they are until an edit.
+    /// Whether the manifolds' surface properties are set, and stay valid until an edit.
     pub knows_surfaces: bool,
-    /// How many manifolds it has, and how many the graph has of it.
+    /// The number of manifolds that the pair has, and the number that are linked in the graph.
     pub manifold_count: u16,
     pub in_graph: u16,
-    /// Surfaces this near are touching.
+    /// The touch distance: surfaces within this separation are touching.
     pub tolerance: f32,
     pub colliders: [Short<ColliderId>; 2],
     pub(super) place: ListPlace,
@@ -67,22 +67,22 @@ pub struct Pair<D: Dimension> {
     extras: Option<Box<Extras<D>>>,
 }
 
-/// What a pair of two simple convex shapes does without.
+/// The data that a pair of two simple convex shapes does not need, kept on the heap.
 #[derive(Clone, Debug, Default)]
 pub struct Extras<D: Dimension> {
-    /// For shapes that are not both convex.
+    /// The cache of near parts, for shapes that are not both convex.
     pub near_parts: NearParts<D>,
-    /// Those after the first.
+    /// The lanes of the manifolds after the first.
     lanes: SmallVec<[LaneId; 2]>,
-    /// Those of each manifold, unless all are of two whole shapes.
+    /// The part indices of each manifold. The list may be empty if every manifold is between two whole shapes.
     parts: SmallVec<[[u32; 2]; 2]>,
-    /// Whether its manifolds have been reduced, so that each stands for many parts.
+    /// Whether the manifolds have been reduced, so that each stands for many parts.
     pub is_reduced: bool,
     /// The side, if any, whose body the contact does not move, though both bodies are movable.
     pub dominant: Option<u8>,
-    /// For two convex shapes that have no kernel.
+    /// The start of the next distance search, for two convex shapes that have no kernel.
     pub hint: Hint<D>,
-    /// Of B's surface relative to A's, beyond what their bodies' motion gives.
+    /// The velocity of B's surface relative to A's, in addition to that from their bodies' motion.
     pub surface_velocity: D::Vector,
 }
 
@@ -105,7 +105,7 @@ impl<D: Dimension> Pair<D> {
         }
     }
 
-    /// Those of its colliders.
+    /// The bodies of the two colliders.
     #[inline(always)]
     pub fn bodies(&self, colliders: &Colliders<D>) -> [BodyId; 2] {
         self.colliders.map(|collider| colliders[collider].body)
@@ -126,7 +126,7 @@ impl<D: Dimension> Pair<D> {
         self.extras.as_deref_mut()
     }
 
-    /// Its extras, which it makes room for if it has none.
+    /// Returns the extras, allocating them if there are none.
     #[inline(always)]
     pub(super) fn make_extras(&mut self) -> &mut Extras<D> {
         self.extras.get_or_insert_default()
@@ -150,7 +150,7 @@ impl<D: Dimension> Pair<D> {
         self.extras().is_some_and(|extras| extras.is_reduced)
     }
 
-    /// A copy of the manifold in one of its lanes.
+    /// A copy of the manifold in one of the pair's lanes, with its part indices.
     #[inline(always)]
     pub fn manifold_in(&self, lane: Lane<D>) -> Manifold<D> {
         let (mut manifold, place) = (lane.get(), usize::from(lane.id().1));
@@ -167,7 +167,7 @@ impl<D: Dimension> Pair<D> {
         }
     }
 
-    /// Of the manifold at this place.
+    /// The lane of the manifold with this index.
     #[inline(always)]
     pub fn lane_id(&self, place: u16) -> LaneId {
         match (place.checked_sub(1), self.extras()) {
@@ -184,13 +184,13 @@ impl<D: Dimension> Pair<D> {
         }
     }
 
-    /// Those of its manifolds.
+    /// The lanes of the pair's manifolds.
     #[inline(always)]
     pub(super) fn lanes_in<'a>(&'a self, store: &'a LaneStore<D>) -> impl Iterator<Item = Lane<'a, D>> + Clone {
         (0..self.manifold_count).map(|place| store.lane(self.lane_id(place)))
     }
 
-    /// It counts the spare ones too, whose manifolds it has lost in this step.
+    /// The number of lanes, including the spare ones whose manifolds were lost in this step.
     #[inline(always)]
     pub(super) fn lane_count(&self) -> usize {
         usize::from(self.first_lane != LaneId::NONE) + self.extras().map_or(0, |extras| extras.lanes.len())
@@ -209,7 +209,7 @@ impl<D: Dimension> Pair<D> {
         })
     }
 
-    /// Asks for its extras and its first lane to be brought into the cache.
+    /// Prefetches the pair's extras and its first lane.
     #[inline(always)]
     pub(super) fn prefetch(&self, store: &LaneStore<D>) {
         self.extras().into_iter().for_each(|extras| prefetch(extras, usize::MAX));
@@ -218,7 +218,7 @@ impl<D: Dimension> Pair<D> {
         }
     }
 
-    /// A hook's rejection lasts only until the manifolds are made anew.
+    /// A hook's rejection lasts only until the manifolds are rebuilt.
     #[inline(always)]
     pub(super) fn forget_rejection(&mut self) {
         if self.solidity == Solidity::Rejected {
@@ -226,7 +226,8 @@ impl<D: Dimension> Pair<D> {
         }
     }
 
-    /// Whether an event is due, if it has no sensor and these are its `lanes`.
+    /// Whether a touch has begun or ended since the last event. The pair must not be a sensor, and `lanes` must be its
+    /// own.
     #[inline(always)]
     pub(super) fn is_touch_unreported<'a>(&self, mut lanes: impl Iterator<Item = Lane<'a, D>>) -> bool {
         self.is_touching != lanes.any(Lane::is_touching)

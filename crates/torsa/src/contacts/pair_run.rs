@@ -1,4 +1,5 @@
-//! One thread's run of pairs in the narrow phase: those that are due, in order of their kinds, and in lanes where they can be.
+//! One thread's run of pairs in the narrow phase. The pairs that are due are sorted by their kinds of shape, and
+//! collided in SIMD lanes where possible.
 
 use arrayvec::ArrayVec;
 
@@ -18,7 +19,7 @@ use crate::model::{Body, Collider, Model};
 
 pub struct PairRun<'a, D: Dimension> {
     pub model: &'a Model<D>,
-    /// Those of the awake bodies, and then one that stands for all the rest.
+    /// An entry for each awake body, and a last entry that stands for all other bodies.
     pub travels: &'a [Travel<D>],
     pub ids: &'a [PairId],
     pub pairs: &'a mut [Pair<D>],
@@ -34,11 +35,11 @@ pub struct PairRunMemory<D: Dimension> {
     findings: Findings<D>,
 }
 
-/// Pairs of convex shapes, each by its place in the run.
+/// A queue of pairs of convex shapes, each identified by its index in the run.
 struct PairQueue<'a, D: Dimension, L: Lanes> {
     lanes: LaneQueue<(usize, Sides<'a, D>), D, L>,
     renewal: WideRenewal<D, L>,
-    /// A bit for each lane whose pair [is plain](Pair::is_plain), and for each whose pair has a manifold.
+    /// Masks of the lanes whose pair [is plain](Pair::is_plain), and of those whose pair has a manifold.
     plain: u32,
     touching: u32,
 }
@@ -46,13 +47,13 @@ struct PairQueue<'a, D: Dimension, L: Lanes> {
 /// Pairs whose parts are in a [`PartQueue`], or have been through it.
 type Waiting<'a, D> = ArrayVec<(usize, ListedParts<'a, D>), WAITING_PARTS>;
 
-/// Pairs whose fat boxes still overlap, each by its place in the run.
+/// Pairs whose fat boxes still overlap, each with its index in the run.
 type Near<'a, D> = ArrayVec<(usize, Sides<'a, D>), NEAR_PAIRS>;
 
-/// So many pairs stay in the cache, with their bodies and their colliders.
+/// The number of pairs that are looked up at once. This many stay in the cache, with their bodies and colliders.
 const NEAR_PAIRS: usize = 2 * MAX_LANES;
 
-/// So many pairs of parts fill a few batches and stay in the cache meanwhile.
+/// The number of pairs of parts that may wait. This many fill a few batches and still stay in the cache.
 const WAITING_PARTS: usize = 4 * MAX_LANES;
 
 impl<D: Dimension> WideJob for PairRun<'_, D> {
@@ -89,7 +90,7 @@ impl<'a, D: Dimension> PairRun<'a, D> {
         PairEditor::new(self.ids[place], &mut self.pairs[place], self.lanes, &mut self.memory.editor)
     }
 
-    /// The places of the pairs that are too stale to recycle, with like ones together, and how many there are.
+    /// Returns the indices of the pairs that are too stale to recycle, grouped by kind of shape, and their count.
     #[inline(never)]
     fn list_due<L: Lanes>(&mut self, zero: L) -> ([u16; MAX_RUN], usize) {
         let (states, travels, model) = (&mut *self.recycling_states, self.travels, self.model);
@@ -102,11 +103,11 @@ impl<'a, D: Dimension> PairRun<'a, D> {
                 count += (lanes >> lane & 1) as usize;
             }
         });
-        (by_likeness(&due[..count], self.recycling_states), count)
+        (sort_by_likeness(&due[..count], self.recycling_states), count)
     }
 
-    /// Looks up the sides of the first of the pairs that are `due`, and lists those that are to be removed. No branch depends on a
-    /// pair, so it waits for the memory of many pairs at once.
+    /// Looks up the bodies and colliders of the first few pairs in `due`, and lists the pairs that must be removed. No
+    /// branch depends on a pair, so the cache misses of many pairs overlap.
     #[inline(never)]
     fn list_near(&mut self, due: &[u16], near: &mut Near<'a, D>) {
         let mut ends = ArrayVec::<_, NEAR_PAIRS>::new();
@@ -157,7 +158,7 @@ impl<'a, D: Dimension> PairRun<'a, D> {
         queue.lanes.push((place, *sides), method, &builder, &sides.swept(convexes));
     }
 
-    /// Lists a pair that is to sleep, to be sensed or to be dug out, and returns whether it is to be collided.
+    /// Lists a pair that is idle, is a sensor or may be buried. Returns whether the pair needs its manifolds built.
     #[inline(always)]
     fn needs_manifolds(&mut self, place: usize, Sides { colliders, .. }: &Sides<D>) -> bool {
         let (id, pair, lists) = (self.ids[place], &mut self.pairs[place], &mut *self.lists);
@@ -185,12 +186,12 @@ impl<'a, D: Dimension> PairRun<'a, D> {
         self.renew(place, sides, |editor, travels| editor.collide_alone(sides, travels, model));
     }
 
-    /// Empties the queue.
+    /// Runs the kernel on the queued pairs, renews their manifolds, and empties the queue.
     #[inline(never)]
     fn renew_queued<L: Lanes>(&mut self, queue: &mut PairQueue<D, L>) {
         let (plain, touching) = (std::mem::take(&mut queue.plain), std::mem::take(&mut queue.touching));
         queue.lanes.build();
-        // Lanes that take the same branches go one after another.
+        // Lanes that take the same branches are handled together.
         let (LaneQueue { builder, owners, .. }, staged) = (&queue.lanes, (1 << queue.lanes.owners.len()) - 1);
         let [contacts, others, unsettled] = builder.lanes_by_outcome().map(|lanes| lanes & staged);
         lanes_of(unsettled).map(|lane| &owners[lane]).for_each(|(place, sides)| self.renew_alone(*place, sides));
@@ -219,7 +220,7 @@ impl<'a, D: Dimension> PairRun<'a, D> {
         queue.lanes.owners.clear();
     }
 
-    /// For the `lanes` of plain pairs that have a contact, of which those that were `touching` had one.
+    /// Renews the plain pairs with a contact, given by the mask `lanes`. `touching` masks those that had one before.
     #[inline(always)]
     fn renew_in_lanes<L: Lanes>(&mut self, queue: &mut PairQueue<D, L>, lanes: u32, touching: u32) {
         let PairQueue { lanes: LaneQueue { builder, owners, .. }, renewal, .. } = queue;
@@ -263,7 +264,7 @@ impl<'a, D: Dimension> PairRun<'a, D> {
         }
     }
 
-    /// Empties both.
+    /// Renews the manifolds of the waiting pairs, and empties both `queue` and `waiting`.
     #[inline(never)]
     fn renew_waiting<L: Lanes>(&mut self, queue: &mut PartQueue<D, L>, waiting: &mut Waiting<D>) {
         let mut findings = std::mem::take(&mut self.memory.findings);
@@ -286,7 +287,7 @@ impl<'a, D: Dimension> PairRun<'a, D> {
         });
     }
 
-    /// Has `collide` make a pair's manifolds anew.
+    /// Rebuilds a pair's manifolds by calling `collide`.
     #[inline(always)]
     fn renew(
         &mut self,
@@ -300,7 +301,7 @@ impl<'a, D: Dimension> PairRun<'a, D> {
         self.list_renewed(place, sides, leeway);
     }
 
-    /// Lists a pair whose manifolds have been made anew for whatever must follow.
+    /// Adds a pair whose manifolds have been rebuilt to the lists of the later work that it needs.
     #[inline(always)]
     fn list_renewed(&mut self, place: usize, &Sides { bodies, colliders, .. }: &Sides<D>, leeway: Leeway<D>) {
         let (id, recycling, lists) = (self.ids[place], &mut self.recycling_states[place], &mut *self.lists);
@@ -327,7 +328,8 @@ impl<'a, D: Dimension> PairRun<'a, D> {
             if !bodies[0].design.is_movable && (colliders[1].anchored_pairs > 1 || has_joins(0) || has_joins(1)) {
                 lists.meetings.push((b, None));
             } else if bodies[0].design.is_movable && (has_joins(0) || has_joins(1)) {
-                // Each of its pairs must name a meeting alike, and the body with fewer colliders is quicker to search.
+                // Every pair of two bodies must name their meeting the same way, and the body with fewer colliders is
+                // quicker to search.
                 let is_first_simpler = (bodies[0].colliders().len(), a) < (bodies[1].colliders().len(), b);
                 lists.meetings.push(if is_first_simpler { (a, Some(b)) } else { (b, Some(a)) });
             }
@@ -335,9 +337,10 @@ impl<'a, D: Dimension> PairRun<'a, D> {
     }
 }
 
-/// A counting sort of places among `recycling_states`, which also sets pairs that touch apart from those that do not.
+/// Sorts indices into `recycling_states` by likeness, with a counting sort. Pairs with manifolds are grouped apart from
+/// those without.
 #[inline]
-fn by_likeness<D: Dimension>(places: &[u16], recycling_states: &[Recycling<D>]) -> [u16; MAX_RUN] {
+fn sort_by_likeness<D: Dimension>(places: &[u16], recycling_states: &[Recycling<D>]) -> [u16; MAX_RUN] {
     let key = |place: u16| {
         let recycling = &recycling_states[usize::from(place)];
         usize::from(recycling.likeness) % LIKENESSES * 2 + usize::from(!recycling.has_manifolds)

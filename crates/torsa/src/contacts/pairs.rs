@@ -50,25 +50,25 @@ impl<D: Dimension> Pairs<D> {
         self.lanes.lane(self.arena[id].lane_id(place))
     }
 
-    /// Those of a pair's manifolds.
+    /// The lanes of a pair's manifolds.
     #[inline(always)]
     pub fn lanes_of<'a>(&'a self, pair: &'a Pair<D>) -> impl Iterator<Item = Lane<'a, D>> + Clone {
         pair.lanes_in(&self.lanes)
     }
 
-    /// Copies of them.
+    /// Copies of a pair's manifolds.
     #[inline(always)]
     pub fn manifolds_of<'a>(&'a self, pair: &'a Pair<D>) -> impl Iterator<Item = Manifold<D>> {
         self.lanes_of(pair).map(|lane| pair.manifold_in(lane))
     }
 
-    /// Whether an event is due.
+    /// Whether a pair's touch has begun or ended since the last event.
     #[inline]
     pub fn is_touch_unreported(&self, id: PairId) -> bool {
         !self.note(id).is_sensor() && self[id].is_touch_unreported(self.lanes_of(&self[id]))
     }
 
-    /// For a change to how many manifolds a pair has, outside the narrow phase's own pass.
+    /// Edits a pair outside the narrow phase's own pass. The edit may change the number of manifolds.
     pub(super) fn edit(&mut self, id: PairId, change: impl FnOnce(&mut PairEditor<D>)) {
         let mut memory = std::mem::take(&mut *self.memory);
         change(&mut PairEditor::new(id, &mut self.arena[id], &self.lanes, &mut memory));
@@ -76,7 +76,7 @@ impl<D: Dimension> Pairs<D> {
         *self.memory = memory;
     }
 
-    /// Empties a list of manifolds that have just been begun into the loose one.
+    /// Moves a thread's newly created manifolds from `begun` to the loose list.
     pub(super) fn take_in(&mut self, begun: &mut LaneList<D>) {
         for lane in (0..begun.manifold_count()).map(|index| begun.lane(index)) {
             let (ManifoldId(id, place), loose) = (lane.id(), self.lanes.take_lane(ListId::LOOSE));
@@ -86,7 +86,7 @@ impl<D: Dimension> Pairs<D> {
         begun.reset(false);
     }
 
-    /// Returns its new lane.
+    /// Moves a manifold to `list`, and returns its new lane.
     #[inline]
     pub fn move_manifold(&mut self, ManifoldId(id, place): ManifoldId, list: ListId) -> Lane<'_, D> {
         let lane = self.arena[id].lane_id_mut(place);
@@ -96,14 +96,14 @@ impl<D: Dimension> Pairs<D> {
         self.lanes.lane(*lane)
     }
 
-    /// After the graph has let go of all a pair's manifolds.
+    /// Moves a pair's manifolds to the loose list, after the graph has unlinked them all.
     pub fn unlink(&mut self, id: PairId) {
         for place in 0..std::mem::take(&mut self.arena[id].in_graph).min(self.arena[id].manifold_count) {
             self.move_manifold(ManifoldId(id, place), ListId::LOOSE);
         }
     }
 
-    /// Gives up the lanes of the manifolds that a pair has lost. Until then, one that it gains takes such a lane, and its link.
+    /// Frees the lanes of a pair's lost manifolds. Until then, a new manifold reuses such a lane and its link.
     #[inline]
     pub(super) fn vacate_spare_lanes(&mut self, id: PairId) {
         while let Some(lane) = self.arena[id].pop_spare_lane() {
@@ -144,7 +144,7 @@ impl<D: Dimension> Pairs<D> {
         (self.memory, self.tidiers) = Default::default();
     }
 
-    /// Each manifold has a lane that names it, and no other lane is taken.
+    /// Checks that each manifold has a lane that refers back to it, and that no other lane is in use.
     pub(super) fn validate_lanes(&self) -> Result<(), String> {
         for (id, pair) in self.arena.iter() {
             for (lane, place) in self.lanes_of(pair).zip(0..) {
@@ -157,7 +157,7 @@ impl<D: Dimension> Pairs<D> {
     }
 }
 
-/// Tells pairs the new indices of their lanes, and empties the list of those.
+/// Updates the pairs with the new indices of their lanes, and empties `moved`.
 fn follow_moves<D: Dimension>(arena: &mut PairArena<D>, moved: &mut Vec<(ManifoldId, u32)>) {
     for (ManifoldId(id, place), index) in moved.drain(..) {
         let LaneId { index: own, .. } = arena[id].lane_id_mut(place);

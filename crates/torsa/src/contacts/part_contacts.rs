@@ -1,5 +1,5 @@
-//! The manifolds of a pair that has a mesh, a grid or a compound. Its parts are listed first, so that they can be collided in
-//! lanes with those of other pairs.
+//! The manifolds of a pair that has a mesh, a grid or a compound. Its parts are listed first, so that they can be
+//! collided in lanes with those of other pairs.
 
 use super::collide::Sides;
 use super::editor::PairEditor;
@@ -15,13 +15,13 @@ use crate::geometry::{SweptShape, for_each_outer_part_pair, with_part_pair};
 use crate::math::{Dimension, Linear, Rotation};
 use crate::model::Model;
 
-/// In sizes of a part. A list of near parts allows for no more travel than this.
+/// The most travel that a list of near parts allows for, in part sizes.
 const LISTED_PARTS: f32 = 2.0;
-/// So many manifolds are reduced before more are made, which bounds their memory.
+/// A pair with this many manifolds is reduced before more are built, which bounds their memory.
 const MAX_UNREDUCED: usize = 16_384;
 
-/// It is called for each listed part in turn, and gives the outcome that a kernel has found, if one has. An axis is then along
-/// the world's, and a manifold has been added to the list.
+/// A function that is called for each listed part in turn, and returns the kernel's outcome, if there is one. A
+/// separating axis is given along the world's axes. For a contact, the manifold is added to the list.
 pub type TakeFound<'a, D> = &'a mut dyn FnMut(&mut Vec<Manifold<D>>) -> Option<Outcome<D>>;
 
 /// A pair whose parts have been listed.
@@ -31,7 +31,7 @@ pub struct ListedParts<'a, D: Dimension> {
     pub builder: ManifoldBuilder<D>,
     /// How far the bodies can move before a part that is not listed may need a manifold.
     room: f32,
-    /// Whether that is too far for any to be listed.
+    /// Whether the shapes are so far apart that no part needs listing.
     is_clear: bool,
 }
 
@@ -40,7 +40,8 @@ impl<D: Dimension> ListedParts<'_, D> {
         self.shapes.iter().all(|side| side.shape.has_numbered_parts())
     }
 
-    /// Whether its listed parts may have a kernel. A kernel does not know of B's joins, or of the tips of a filled mesh's spikes.
+    /// Whether the listed parts may have a kernel. Kernels do not handle B's internal edges, or the tips of a filled
+    /// mesh's spikes.
     pub fn may_fit_lanes(&self) -> bool {
         let [a, b] = self.shapes.map(|side| side.shape);
         let is_simple = b.as_convex().map_or(b.is_compound(), |it| it.core.fits_lanes());
@@ -49,7 +50,7 @@ impl<D: Dimension> ListedParts<'_, D> {
 }
 
 impl<D: Dimension> Pair<D> {
-    /// Finds which of its parts are due for a look. [`Self::collide_parts`] does the rest.
+    /// Finds which of the pair's parts are due for a test. [`PairEditor::collide_parts`] does the rest.
     pub(super) fn list_parts<'a>(&mut self, sides: &Sides<'a, D>, length_unit: f32) -> ListedParts<'a, D> {
         let Sides { bodies, colliders, .. } = *sides;
         let a = SweptShape { shape: &colliders[0].options.shape, path: sides.path(0) };
@@ -64,7 +65,7 @@ impl<D: Dimension> Pair<D> {
                 return listed;
             }
         }
-        // Two shapes of small parts have many pairs of them in a little room.
+        // Shapes with small parts have many pairs of parts in a small space, so the margin shrinks with the parts.
         let part_size = colliders[0].options.part_size.greater(colliders[1].options.part_size);
         let margin = listed.builder.margin.lesser(part_size.greater(TOUCH_BAND * self.tolerance));
         let size = sides.size().lesser(LISTED_PARTS * part_size);
@@ -76,7 +77,7 @@ impl<D: Dimension> Pair<D> {
         listed
     }
 
-    /// Visits them, if they are numbered, in the order that they will be collided in.
+    /// Visits the parts that are due, if they are numbered, in the order that they will be collided.
     #[inline(always)]
     pub(super) fn for_each_listed_part(&self, listed: &ListedParts<D>, mut visit: impl FnMut(&SweptPair<D>)) {
         let [a, b] = &listed.shapes;
@@ -93,7 +94,7 @@ impl<D: Dimension> Pair<D> {
 }
 
 impl<D: Dimension> PairEditor<'_, D> {
-    /// Adds the manifolds, and returns how far the bodies can move before there may be more.
+    /// Adds the manifolds of the listed parts, and returns how far the bodies can move before there may be more.
     #[inline(never)]
     pub(super) fn collide_parts(&mut self, listed: &ListedParts<D>, model: &Model<D>, take_found: TakeFound<D>) -> f32 {
         let ListedParts { sides: Sides { bodies, colliders, .. }, shapes: [a, b], builder, room, is_clear } = listed;
@@ -150,7 +151,7 @@ impl<D: Dimension> PairEditor<'_, D> {
 }
 
 impl<D: Dimension> ListedParts<'_, D> {
-    /// What is left of a kernel's outcome once the joins of A's part have had their say. `None` if they give another normal.
+    /// Filters a kernel's outcome by the internal edges of A's part. Returns `None` if they call for another normal.
     #[inline(always)]
     fn judge(&self, found: Outcome<D>, indices: [u32; 2], manifolds: &mut Vec<Manifold<D>>) -> Option<Outcome<D>> {
         let (Outcome::Contact(_), Some(manifold), [a, _]) = (&found, manifolds.last_mut(), &self.shapes) else {
@@ -204,7 +205,7 @@ impl<D: Dimension> ListedParts<'_, D> {
     }
 }
 
-/// Makes the last manifold, found at `time`, one with any other that is of the same flat surface and has the same `identity`.
+/// Merges the last manifold, found at `time`, into another on the same flat surface with the same `identity`.
 fn merge_last<D: Dimension, M: PartialEq>(
     manifolds: &mut Vec<Manifold<D>>,
     time: f32,

@@ -1,21 +1,23 @@
-//! Telling which pairs are due for the narrow phase, without reading them or their bodies.
+//! Deciding which pairs are due for the narrow phase, without reading the pairs or their bodies.
 //!
-//! A pile has several pairs for each contact, and waiting for memory would be most of their cost. So all that this
-//! takes is in two small tables: a [`Recycling`] for each pair and a [`Travel`] for each awake body.
+//! A pile has several pairs for each contact, and cache misses would be most of their cost. So the decision reads only
+//! two small tables: a [`Recycling`] for each pair and a [`Travel`] for each awake body.
 
 use crate::base::{BodyId, Short};
 use crate::math::wide::{Columns, Real, Row, Vector};
 use crate::math::{Dimension, Few, Linear};
 use crate::model::Collider;
 
-/// Shapes that slide past each other or part spend this fraction of their travel, so that their pair is dropped in the end.
+/// The fraction of their travel that counts against shapes that slide past each other or move apart, so that their pair
+/// is eventually dropped.
 const PARTING_FRACTION: f32 = 0.25;
 
-/// How much further the bodies of a pair can move before its manifolds must be made anew.
+/// How much further the bodies of a pair can move before its manifolds must be rebuilt.
 #[derive(Clone, Copy, Debug)]
 pub struct Leeway<D: Dimension> {
     pub distance: f32,
-    /// From A to B, along the world's axes, if they are apart along it. Only an approach then counts in full. Otherwise zero.
+    /// The separating axis from A to B, along the world's axes, or zero if there is none. With an axis, only an
+    /// approach along it counts in full.
     pub axis: D::Vector,
 }
 
@@ -28,28 +30,28 @@ impl<D: Dimension> Leeway<D> {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Recycling<D: Dimension> {
-    /// Those of the pair's colliders.
+    /// The bodies of the pair's colliders.
     pub bodies: [Short<BodyId>; 2],
     pub leeway: Leeway<D>,
     pub kind: PairKind,
-    /// Whether the pair, or the graph, may have any of its manifolds.
+    /// Whether the pair may have manifolds, either in its lanes or in the graph.
     pub has_manifolds: bool,
-    /// Pairs of like shapes take the same branches, and so are quicker one after another.
+    /// A sort key from the two shapes' families. Similar pairs take the same branches, so they are quicker in a row.
     pub likeness: u8,
 }
 
-/// Every likeness is less.
+/// The exclusive upper bound on [`Recycling::likeness`].
 pub const LIKENESSES: usize = 16;
 
 /// Which of a pair's bodies its contacts move.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PairKind {
     Mutual,
-    /// Both are movable, and one is dominant.
+    /// Both bodies are movable, and one is dominant.
     OneSided,
     /// A is immovable.
     Anchored,
-    /// Neither pushes the other, since a collider is a sensor or both bodies are immovable.
+    /// Neither body pushes the other, since a collider is a sensor or both bodies are immovable.
     Sensor,
 }
 
@@ -80,27 +82,27 @@ impl<D: Dimension> Recycling<D> {
         self.kind == PairKind::Sensor
     }
 
-    /// Of a pair that is no sensor.
+    /// Records whether one body is dominant. The pair must not be a sensor.
     #[inline(always)]
     pub(super) fn note_dominance(&mut self, is_one_sided: bool) {
         let of_movables = if is_one_sided { PairKind::OneSided } else { PairKind::Mutual };
         self.kind = if self.is_anchored() { PairKind::Anchored } else { of_movables };
     }
 
-    /// Whether it may have a manifold, and is anchored or not.
+    /// Whether the pair may have a manifold, and its anchoring matches `is_anchored`.
     #[inline(always)]
     pub fn may_touch(&self, is_anchored: bool) -> bool {
         (self.is_anchored() == is_anchored) & self.has_manifolds
     }
 
-    /// Has the manifolds made anew in the next step.
+    /// Makes the next step rebuild the manifolds.
     #[inline]
     pub fn expire(&mut self) {
         self.leeway = Leeway::all_round(0.0);
     }
 
-    /// Counts the last step's motion against some pairs, one in each lane. Returns a bit for each that this step's would be too much
-    /// for, and for each sensor, which counts its own.
+    /// Subtracts the last step's motion from the leeway of one pair in each lane. Returns a mask of the pairs whose
+    /// leeway this step's motion would use up, and of all sensors, which track their own leeway.
     #[inline(always)]
     pub fn spend<'a, L: Real>(zero: L, states: &mut [Self], travel_of: impl Fn(Short<BodyId>) -> &'a Travel<D>) -> u32 {
         let states = &mut states[..L::COUNT];
@@ -139,9 +141,9 @@ impl<D: Dimension> Recycling<D> {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Travel<D: Dimension> {
-    /// Along x, and along y.
+    /// The last and the predicted translation along x, and then the same along y.
     shifts: [f32; 4],
-    /// The most that turning moves any point.
+    /// The most that rotation moves any point, in the last step and in this one.
     swings: [f32; 2],
     z_shifts: D::InSpace<[f32; 2]>,
 }
@@ -153,7 +155,7 @@ impl<D: Dimension> Default for Travel<D> {
 }
 
 impl<D: Dimension> Travel<D> {
-    /// One for each lane.
+    /// Writes one travel from each lane.
     #[inline(always)]
     pub fn write<L: Real>(travels: &mut [Self], [last, next]: [Vector<D, L>; 2], swings: [L; 2]) {
         let (travels, z) = (&mut travels[..L::COUNT], D::AXES - 1);
@@ -163,7 +165,7 @@ impl<D: Dimension> Travel<D> {
         });
     }
 
-    /// Of the last step, with 0, and of this one, with 1.
+    /// The translation in the last step if `step` is 0, or in this step if it is 1.
     #[inline(always)]
     pub fn shift(&self, step: usize) -> D::Vector {
         Self::of_step(&self.row(), step).0.lane(0)
@@ -176,7 +178,7 @@ impl<D: Dimension> Travel<D> {
         [a, b, c, d, e, f, g, h]
     }
 
-    /// The shift and the swing of one step, from a row in each lane.
+    /// Extracts the translation and the swing of one step from a row in each lane.
     #[inline(always)]
     fn of_step<L: Real>(row: &Row<L>, step: usize) -> (Vector<D, L>, L) {
         (Columns::from_slice(&[row[step], row[2 + step], row[6 + step]]), row[4 + step])

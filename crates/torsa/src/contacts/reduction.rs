@@ -1,7 +1,7 @@
 //! Manifold reduction: two shapes that meet at many parts get one manifold for each plane that they meet in.
 //!
-//! The widest manifolds come first. Those are of faces that bear on each other, so their planes are known before the
-//! slivers at the seams between parts, which they hide.
+//! The widest manifolds come first. They belong to faces that rest on each other, so their planes are known before the
+//! slivers at the seams between parts, which those planes hide.
 
 use smallvec::SmallVec;
 
@@ -13,23 +13,23 @@ use crate::geometry::shape::Patch;
 use crate::math::{Dimension, Linear, invert_or_zero};
 use crate::model::Model;
 
-/// A pair with no more manifolds than this keeps them all, each with the parts that it is of. No plane gets more.
+/// A pair with at most this many manifolds keeps them all, each with its own parts. It is also the most for one plane.
 pub const FEW_MANIFOLDS: usize = 3;
-/// Only so many planes, the first or the widest, are asked whether they take in a manifold as it is made, or hide it.
+/// The number of planes, the first or the widest, that a new manifold is tested against for merging or hiding.
 pub const COMPARED_PLANES: usize = 8;
 /// A pair that meets in more planes than this keeps the nearest.
 const MAX_PLANES: usize = 256;
 
-/// Manifolds that are to become one.
+/// Coplanar manifolds that are being merged.
 struct Plane<D: Dimension, M> {
-    /// The deepest of them, which stands for the rest.
+    /// The deepest of the manifolds, which stands for the rest.
     deepest: Manifold<D>,
     materials: M,
     points: Patch<D>,
 }
 
 impl<D: Dimension> PairEditor<'_, D> {
-    /// Manifolds stay apart if `materials` tells them apart.
+    /// Merges coplanar manifolds, except those for which `materials` differs.
     #[inline(never)]
     pub(super) fn reduce_manifolds<M: PartialEq>(&mut self, model: &Model<D>, materials: impl Fn(&Manifold<D>) -> M) {
         let tolerance = self.pair.tolerance;
@@ -84,7 +84,7 @@ impl<D: Dimension> PairEditor<'_, D> {
 }
 
 impl<D: Dimension> Manifold<D> {
-    /// With the normal of another, so that a plane's normal does not drift as it gains members.
+    /// Returns this manifold with the normal of `other`, so that a plane's normal does not drift as it gains members.
     fn along(mut self, other: &Self) -> Self {
         (self.normal, self.is_on_face) = (other.normal, other.is_on_face);
         self
@@ -98,7 +98,7 @@ fn keep_nearest<D: Dimension, M>(planes: &mut SmallVec<[Plane<D, M>; 4]>) {
     }
 }
 
-/// How the separation changes along the surface, as its first points show it.
+/// The gradient of the separation along the surface, estimated from the manifold's first points.
 fn separation_slope<D: Dimension>(manifold: &Manifold<D>) -> D::Vector {
     let first = manifold.points()[0];
     let (mut slope, mut known) = (D::Vector::ZERO, D::Vector::ZERO);
@@ -111,7 +111,7 @@ fn separation_slope<D: Dimension>(manifold: &Manifold<D>) -> D::Vector {
     slope
 }
 
-/// A measure of the length that its points span in the plane, or of the area in space.
+/// A measure of the length that a manifold's points span in 2D, or of their area in 3D.
 pub(super) fn patch_size<D: Dimension>(manifold: &Manifold<D>) -> f32 {
     match manifold.points() {
         [first, second] if D::AXES == 2 => (second.arm - first.arm).length(),
@@ -122,7 +122,7 @@ pub(super) fn patch_size<D: Dimension>(manifold: &Manifold<D>) -> f32 {
     }
 }
 
-/// Whether both have one normal, and either shape's surface is at one height along it at all their points.
+/// Whether two manifolds have the same normal, and one shape's surface is at the same height under all their points.
 fn is_in_plane<D: Dimension>(plane: &Manifold<D>, other: &Manifold<D>, tolerance: f32) -> bool {
     let is_level_on_b = || {
         let level = plane.points()[0].arm.dot(plane.normal);

@@ -1,4 +1,5 @@
-//! What overlaps a sensor once the step is done, or passed through it on the way. Two immovable bodies are sensed likewise.
+//! Finding what overlaps a sensor at the end of a step, or passed through it during the step. A pair of immovable
+//! bodies is tested in the same way.
 
 use super::Contacts;
 use super::pair::Pair;
@@ -10,7 +11,7 @@ use crate::geometry::shape::{Hint, ShapePart};
 use crate::math::{Dimension, Rotation};
 use crate::model::Model;
 
-/// A pair, and how far its bodies can move before it is sensed again.
+/// A pair, the distance that its bodies can move before it is tested again, and its overlap, if any.
 pub type Reading<D> = (PairId, f32, Option<SensorOverlap<D>>);
 
 pub struct SensorOverlap<D: Dimension> {
@@ -52,12 +53,12 @@ fn sense<D: Dimension>(model: &Model<D>, id: PairId, pair: &Pair<D>) -> Reading<
     if are_solid && pair.bodies(&model.colliders).iter().any(|&id| model.bodies[id].design.is_character) {
         return (id, 0.0, None);
     }
-    // A platform that slides along a wall must not begin and end a touch with each rounding.
+    // A platform that slides along a wall must not begin and end a touch with each rounding error.
     let reach = if are_solid { pair.tolerance * if pair.is_touching { TOUCH_BAND } else { 1.0 } } else { 0.0 };
     let [a, b] = pair.bodies(&model.colliders).map(|id| model.bodies.clearance(id).bounced_at().unwrap_or(0.0));
     let (fraction, origin) = (1.0 - a.max(b), model.bodies[pair.bodies(&model.colliders)[1]].center);
     let [a, b] = pair.collider_ids(model).map(|id| model.trail(id, origin, fraction));
-    // The parts of a shape are looked at this far out, so that a miss holds for some steps.
+    // Parts are tested out to this margin, so that a miss stays valid for several steps.
     let sizes = pair.colliders.map(|id| model.colliders[id].max_extent);
     let margin = contact_margin(sizes[0].min(sizes[1]), model.settings.length_unit);
     let is_simple = a.shape.as_convex().is_some() && b.shape.as_convex().is_some();
@@ -76,7 +77,7 @@ fn sense<D: Dimension>(model: &Model<D>, id: PairId, pair: &Pair<D>) -> Reading<
             found = passage.filter(|sample| sample.time > 0.0 && sample.separation.distance <= 0.0).map(with_parts);
         }
     });
-    // A sample says nothing of how far the rest are.
+    // If only a sample of the parts was tested, the distance to the others is unknown.
     let nearest = if is_whole { nearest - reach } else { 0.0 };
     let touch = found.map(|(sample, parts)| {
         let point = (origin + sample.frame.transform_point(sample.separation.point)).rounded();

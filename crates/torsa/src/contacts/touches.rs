@@ -13,28 +13,28 @@ use crate::model::Model;
 #[doc(alias("collision", "contact event"))]
 #[non_exhaustive]
 pub struct Touch<D: Dimension> {
-    /// They may have been removed since.
+    /// The two colliders. They may have been removed since.
     pub colliders: [ColliderId; 2],
     /// The colliders' tags.
     pub tags: [u64; 2],
-    /// Their bodies' tags.
+    /// The tags of the colliders' bodies.
     pub body_tags: [u64; 2],
-    /// Whether either is a sensor.
+    /// Whether either collider is a sensor.
     pub is_sensor: bool,
-    /// m. Where they met, in the world. Zero at an end, as is all that follows.
+    /// The point where the colliders met, in world space, in m. When a touch ends, this and the numbers below are zero.
     pub point: D::Vector,
-    /// From the first towards the second.
+    /// The normal, from the first collider towards the second.
     pub normal: D::Vector,
-    /// m/s, along the normal, before they met.
+    /// The approach speed along the normal before the colliders met, in m/s.
     pub approach_speed: f32,
-    /// N s, along the normal, in the step that they met in.
+    /// The normal impulse in the step when the colliders met, in N s.
     pub impulse: f32,
     /// The part of each collider's shape where they met.
     pub parts: [ShapePart; 2],
 }
 
 impl<D: Dimension> Touch<D> {
-    /// With nothing said of where or how hard.
+    /// A touch between two colliders, with no point, normal, speed or impulse.
     pub(crate) fn between(model: &Model<D>, ids: [ColliderId; 2]) -> Self {
         let colliders = ids.map(|id| &model.colliders[id]);
         Self {
@@ -52,12 +52,12 @@ impl<D: Dimension> Touch<D> {
 }
 
 impl<D: Dimension> Pair<D> {
-    /// As one of its manifolds was in the last step.
+    /// The touch that one of the pair's manifolds made in the last step.
     pub(super) fn touch_at(&self, manifold: &Manifold<D>, model: &Model<D>) -> Touch<D> {
         let deepest = manifold.least_separation() + TOUCH_BAND * self.tolerance;
         let nearest = manifold.points().iter().filter(|point| point.separation <= deepest);
         let (sum, count) = nearest.fold((D::Vector::ZERO, 0.0), |(sum, count), point| (sum + point.arm, count + 1.0));
-        // A is the immovable or the larger body, and so the one that the impact turns least from its path.
+        // A is the immovable or the larger body, so the impact deflects it least from its path.
         let id = model.colliders[self.colliders[0]].body;
         let first = &model.bodies[id];
         let travel = match model.bodies.is_awake(id) {
@@ -95,7 +95,8 @@ impl<D: Dimension> Pairs<D> {
 }
 
 impl<D: Dimension> Contacts<D> {
-    /// Reports what began and ended in this step. `solved` are the pairs whose touch the solver changed; it is emptied.
+    /// Reports the touches that began or ended in this step. `solved` lists the pairs whose touch the solver changed,
+    /// and is emptied.
     pub fn report_touches(
         &mut self,
         model: &Model<D>,
@@ -107,7 +108,7 @@ impl<D: Dimension> Contacts<D> {
         solved.append(&mut lists.touch_changes);
         solved.sort_unstable();
         solved.dedup();
-        // A few runs at a time stay in the cache.
+        // The pairs are taken a few runs at a time, so that they stay in the cache.
         for ids in solved.chunks(MAX_RUN * workers.count()) {
             share_map(workers, (ids, Work::Medium), changes, |&id| {
                 pairs.is_touch_unreported(id).then(|| pairs.touch_change(model, id, !pairs[id].is_touching))
@@ -120,14 +121,14 @@ impl<D: Dimension> Contacts<D> {
         solved.clear();
     }
 
-    /// Returns nothing if the last event already said so.
+    /// Sets whether a pair touches, and returns the event. Returns `None` if the last event already said so.
     #[inline]
     pub fn report_touch(&mut self, model: &Model<D>, id: PairId, is_touching: bool) -> Option<TouchChange<D>> {
         let was_touching = std::mem::replace(&mut self.pairs[id].is_touching, is_touching);
         (was_touching != is_touching).then(|| self.pairs.touch_change(model, id, is_touching))
     }
 
-    /// Of a sensor.
+    /// Sets whether a sensor pair overlaps, and returns the event if that has changed.
     pub(super) fn report_overlap(
         &mut self,
         model: &Model<D>,

@@ -1,4 +1,4 @@
-//! What a user sees of a contact, and may change.
+//! The public views through which a user reads and edits contacts.
 
 use super::Contacts;
 use super::collide::Sides;
@@ -18,7 +18,7 @@ pub struct Contact<'a, D: Dimension> {
     model: &'a Model<D>,
     pair: &'a Pair<D>,
     lane: Lane<'a, D>,
-    /// -1 if the colliders are the other way round from the pair's.
+    /// The sign of the normal: -1 if the colliders are in the opposite order to the pair's, and otherwise 1.
     sign: f32,
     dt: f32,
 }
@@ -35,12 +35,12 @@ impl<D: Dimension> std::fmt::Debug for Contact<'_, D> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ContactPoint<D: Dimension> {
-    /// m, in the world.
+    /// The position in world space, in m.
     pub position: D::Vector,
-    /// m. Negative where the colliders overlap.
+    /// The separation along the normal, in m. It is negative where the colliders overlap.
     #[doc(alias("gap", "penetration", "depth"))]
     pub separation: f32,
-    /// N, along the normal, at the end of the last step.
+    /// The normal force at the end of the last step, in N.
     pub force: f32,
 }
 
@@ -50,7 +50,8 @@ impl<'a, D: Dimension> Contact<'a, D> {
         self.in_order(self.pair.collider_ids(self.model))
     }
 
-    /// The part of each collider's shape. Level facets or cells of one material make one contact, which names one of them.
+    /// The part of each collider's shape. Coplanar facets or cells of one material make one contact, which names one of
+    /// them.
     pub fn parts(&self) -> [ShapePart; 2] {
         self.in_order(self.pair.parts_of(&self.pair.manifold_in(self.lane), self.model))
     }
@@ -59,22 +60,22 @@ impl<'a, D: Dimension> Contact<'a, D> {
         if self.sign > 0.0 { [a, b] } else { [b, a] }
     }
 
-    /// From the first collider towards the second.
+    /// The normal, from the first collider towards the second.
     pub fn normal(&self) -> D::Vector {
         self.lane.normal() * self.sign
     }
 
-    /// N, along the normal, as a mean over the last step. It is zero within a [`ContactEdit`].
+    /// The mean normal force over the last step, in N. It is zero within a [`ContactEdit`].
     pub fn normal_force(&self) -> f32 {
         self.lane.impulse() * invert_or_zero(self.dt)
     }
 
-    /// N, on the second collider, at the end of the last step.
+    /// The friction force on the second collider at the end of the last step, in N.
     pub fn friction_force(&self) -> D::Vector {
         self.lane.get().friction.linear * self.sign
     }
 
-    /// Up to two in the plane, and four in space.
+    /// The contact points: up to two in 2D, and up to four in 3D.
     pub fn points(&self) -> impl Iterator<Item = ContactPoint<D>> + use<'a, D> {
         let origin = Sides::of(self.pair, self.model).bodies[1].center;
         self.lane.points().map(move |p| ContactPoint {
@@ -103,25 +104,25 @@ impl<D: Dimension> ContactEdit<'_, D> {
         self.tags
     }
 
-    /// Their bodies' tags.
+    /// The tags of the colliders' bodies.
     pub fn body_tags(&self) -> [u64; 2] {
         self.body_tags
     }
 
-    /// Where they touch, or will.
+    /// The contacts at which the colliders touch, or are about to.
     pub fn contacts(&self) -> impl Iterator<Item = Contact<'_, D>> {
         let (model, pair) = (self.model, &*self.pair);
         pair.lanes_in(self.lanes).map(move |lane| Contact { model, pair, lane, sign: 1.0, dt: 0.0 })
     }
 
-    /// What their two materials come to, at their first contact.
+    /// The combined coefficients of the two materials, at the first contact.
     pub fn coefficients(&self) -> Coefficients {
         // A pair that has been rejected still has its lanes.
         self.lanes.lane(self.pair.lane_id(0)).surface().coefficients
     }
 
-    /// Lets them pass through each other, with no event. Continuous collision may yet hold back a fast body that had no contact
-    /// to reject, so use layers for colliders that are never to meet.
+    /// Lets the colliders pass through each other, with no event. Continuous collision may still hold back a fast body
+    /// that had no contact to reject, so use layers for colliders that must never collide.
     pub fn reject(&mut self) {
         self.pair.manifold_count = 0;
         self.pair.solidity = Solidity::Rejected;
@@ -130,14 +131,14 @@ impl<D: Dimension> ContactEdit<'_, D> {
         self.lists.touch_changes.push(self.id);
     }
 
-    /// Uses these in place of what their materials come to.
+    /// Uses these coefficients in place of those combined from the materials.
     pub fn set_coefficients(&mut self, coefficients: Coefficients) -> Result<(), InputError> {
         coefficients.check()?;
         self.change_surfaces(|surface| Surface { coefficients, ..surface });
         Ok(())
     }
 
-    /// Has friction drag the second collider along the first at this velocity, in m/s.
+    /// Makes friction drag the second collider along the first at this velocity, in m/s.
     pub fn set_surface_velocity(&mut self, velocity: D::Vector) -> Result<(), InputError> {
         check::finite("surface velocity", velocity)?;
         self.pair.make_extras().surface_velocity = -velocity;
@@ -153,17 +154,17 @@ impl<D: Dimension> ContactEdit<'_, D> {
 }
 
 impl<D: Dimension> Contacts<D> {
-    /// Gives the pairs that a hook changed in the last step their colliders' surfaces back.
+    /// Restores the surface properties of the pairs that a hook changed in the last step.
     pub(super) fn undo_edits(&mut self, model: &Model<D>) {
         for id in self.lists.edited.drain(..) {
-            // The id may have come to name another pair, to which this does no harm.
+            // The id may have been reused for another pair, which this does not harm.
             if let Some(sides) = self.pairs.get(id).map(|pair| Sides::of(pair, model)) {
                 self.pairs.edit(id, |editor| editor.learn_surfaces(&sides));
             }
         }
     }
 
-    /// Shows `hook` each contact of an awake body.
+    /// Calls `hook` for each awake pair that has a contact.
     pub fn edit(&mut self, model: &Model<D>, mut hook: impl FnMut(&mut ContactEdit<D>)) {
         let (ids, pairs, recycling_states) = self.pairs.arena.awake_noted();
         for ((&id, pair), recycling) in
@@ -185,7 +186,7 @@ impl<D: Dimension> Contacts<D> {
 }
 
 impl<D: Dimension> Pairs<D> {
-    /// Those of a pair that touch, as `first` sees them, after a step of `dt`.
+    /// The touching contacts of a pair after a step of `dt`, with `first` as their first collider.
     pub fn contacts<'a>(
         &'a self,
         model: &'a Model<D>,

@@ -1,4 +1,4 @@
-//! Telling which bodies are due for a sweep, without a look at any shape.
+//! Deciding which bodies need a sweep, without reading any shape.
 
 use crate::base::tuning::SINK_FRACTION;
 use crate::base::{BodyId, Work, Workers, share_map};
@@ -6,7 +6,7 @@ use crate::contacts::recycling::{PairKind, Recycling};
 use crate::math::{Dimension, Linear};
 use crate::model::{Bodies, Body, Clearance, Colliders, FatBoxSlack, Fields};
 
-/// A body that has been advanced, with what is known of the room around it.
+/// A body that has been advanced, with the known free space around it.
 #[derive(Clone, Copy)]
 pub struct Mover<'a, D: Dimension> {
     pub body: &'a Body<D>,
@@ -19,15 +19,15 @@ impl<'a, D: Dimension> Mover<'a, D> {
         Self { body: &bodies[id], clearance: bodies.clearance(id), fat_box_slack: bodies.fat_box_slack(id) }
     }
 
-    /// Whether it may have gone into something.
+    /// Whether the body may have penetrated something.
     #[inline(always)]
     pub fn needs_sweep(&self, fields: &Fields<D>) -> bool {
         let has_strayed = self.fat_box_slack.is_spent() & self.clearance.bounced_at().is_some();
         self.body.design.is_movable & (self.clearance.is_spent() | has_strayed | self.may_have_sunk(fields))
     }
 
-    /// Whether it is fast, may have left the predicted path that the narrow phase swept, and is not known to be clear of all that
-    /// could hold it back.
+    /// Whether the body is fast, may have left the predicted path that the narrow phase swept, and is not known to be
+    /// clear of every obstacle.
     #[inline(always)]
     pub(super) fn may_have_sunk(&self, fields: &Fields<D>) -> bool {
         let Self { body, clearance, fat_box_slack } = self;
@@ -35,7 +35,7 @@ impl<'a, D: Dimension> Mover<'a, D> {
             & (clearance.is_within(body.design.max_extent) | fat_box_slack.is_spent() | body.design.options.bullet)
     }
 
-    /// Whether it is fast, and may have left its predicted path.
+    /// Whether the body is fast and may have left its predicted path.
     #[inline(always)]
     fn may_have_turned(&self, fields: &Fields<D>) -> bool {
         self.body.is_fast()
@@ -43,8 +43,9 @@ impl<'a, D: Dimension> Mover<'a, D> {
     }
 }
 
-/// After a bounce at the fraction `time` of a step of `dt`. Sweeps and sensors then follow the body's way since the bounce, which
-/// its motion carries on over the whole step. Returns `false` for a body so slow that its straight way will do.
+/// Records that a body bounced at the fraction `time` of a step of `dt`. Sweeps and sensors then follow its path since
+/// the bounce, which its motion extends over the whole step. Returns `false` if the body is so slow that a straight
+/// path will do.
 pub fn note_bounce<D: Dimension>(bodies: &mut Bodies<D>, id: BodyId, time: f32, dt: f32) -> bool {
     let body = &mut bodies[id];
     if !body.design.is_movable || body.velocity.linear.length() * dt <= SINK_FRACTION * body.design.thickness {
@@ -56,19 +57,19 @@ pub fn note_bounce<D: Dimension>(bodies: &mut Bodies<D>, id: BodyId, time: f32, 
     true
 }
 
-/// What a kinematic body's motion means for a body near it.
+/// The effect of a kinematic body's motion on the clearance of a body near it.
 #[derive(Clone, Copy, Default)]
 pub struct Approach {
-    /// Of that body, among all.
+    /// The position of the nearby body in the array of bodies.
     position: u32,
-    /// m. How much of its clearance is taken.
+    /// The clearance that the nearby body loses, in m.
     distance: f32,
-    /// m. It comes to need a sweep once less than this is left.
+    /// The clearance below which the nearby body needs a sweep, in m.
     least_clearance: f32,
 }
 
-/// Counts a kinematic body's motion against the bodies near it, and adds those that it may have reached to `due`, which must
-/// already hold the awake ones that need a sweep. `approaches` is working memory.
+/// Subtracts a kinematic body's motion from the clearances of nearby bodies, and adds those that it may have reached to
+/// `due`. `due` must already hold the awake bodies that need a sweep. `approaches` is working memory.
 pub fn spend_clearances_near<D: Dimension>(
     bodies: &mut Bodies<D>,
     (colliders, fields): (&Colliders<D>, &Fields<D>),
@@ -100,7 +101,7 @@ pub fn spend_clearances_near<D: Dimension>(
     }
 }
 
-/// After a pair was made or edited.
+/// Invalidates a movable body's clearance after its pair with an immovable body was added or edited.
 #[inline]
 pub fn forget_clearance<D: Dimension>(bodies: &mut Bodies<D>, pair: &Recycling<D>) {
     if let PairKind::Mutual | PairKind::OneSided = pair.kind {

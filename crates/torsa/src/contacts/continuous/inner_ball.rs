@@ -1,7 +1,7 @@
-//! Keeping a small ball inside each convex part of a body out of all that is static or kinematic.
+//! Keeping a small ball inside each convex part of a body out of all static and kinematic colliders.
 //!
-//! The ball is so deep inside that it meets nothing while the solver does its job. Its sweep is that of a point, in
-//! the obstacle's frame, and needs no contact, so it holds under any load and at any speed.
+//! The ball is so deep inside that it hits nothing while the solver does its job. It is swept like a point, in the
+//! obstacle's frame, and needs no contact, so it holds under any load and at any speed.
 
 use super::{Ending, Sweeper, carried, turn_between, within_locks};
 use crate::base::BodyId;
@@ -11,11 +11,11 @@ use crate::geometry::sweep::{BallCast, Path, pass_ball};
 use crate::math::{Aabb, Dimension, Linear, Pose, Rotation, Spatial};
 use crate::model::{Body, Collider, INNER_RADIUS_FRACTION, InnerBall};
 
-/// In radii. A ball that hit is put this far out, so that it can slide on without hitting again.
+/// The distance from a surface, in radii, that a ball is given after a hit, so that it slides without hitting again.
 const STANDOFF: f32 = 1.125;
-/// In radii. A ball that starts this near was in contact already, and the solver has failed to stop it.
+/// A ball that starts within this many radii of a surface was already in contact, and the solver has failed to stop it.
 const SUNK: f32 = 2.0;
-/// Bounds the cost of following one curved path.
+/// The most chords for one curved path, which bounds the cost of following it.
 const MAX_CHORDS: f32 = 64.0;
 
 /// The pose of a body's centre of mass when a fraction of the step has passed.
@@ -25,15 +25,15 @@ struct Waypoint<D: Dimension> {
     pose: Pose<D>,
 }
 
-/// A body's steady motion from one waypoint to the next.
+/// A body's motion at constant velocity from one waypoint to the next.
 struct Leg<'a, D: Dimension> {
     body: &'a Body<D>,
     from: Waypoint<D>,
     to: Waypoint<D>,
-    /// What it has just hit. It slides on that in a straight line, as the obstacle sees it.
+    /// The obstacle that the body has just hit. The body slides on it in a straight line, in the obstacle's frame.
     support: Option<BodyId>,
-    /// Whether obstacles that move count.
-    heeds_moving: bool,
+    /// Whether moving obstacles are tested too.
+    includes_moving: bool,
 }
 
 impl<D: Dimension> Leg<'_, D> {
@@ -47,40 +47,42 @@ impl<D: Dimension> Leg<'_, D> {
     }
 }
 
-/// An inner ball's first touch. The surface's plane is given where it lies at the end of the step.
+/// An inner ball's first hit. The surface's plane is given where it lies at the end of the step.
 #[derive(Clone, Copy)]
 struct BallHit<D: Dimension> {
-    /// As a fraction of the leg.
+    /// The time of impact, as a fraction of the leg.
     fraction: f32,
     obstacle: BodyId,
-    /// From the body's centre of mass to the ball's, in the body's frame.
+    /// The vector from the body's centre of mass to the ball's centre, in the body's frame.
     arm: D::Vector,
     normal: D::Vector,
-    /// The nearest that the ball's centre may end, along the normal.
+    /// The least coordinate along the normal at which the ball's centre may end.
     level: f32,
     was_sunk: bool,
 }
 
-/// What the sweep of a leg found.
+/// The result of sweeping one leg.
 struct Survey<D: Dimension> {
     hit: Option<BallHit<D>>,
-    /// At most the distance from any ball to any obstacle, at the end of the leg.
+    /// A lower bound on the distance from any ball to any obstacle, at the end of the leg.
     clearance: f32,
-    /// The longest arm of a ball.
+    /// The greatest distance from the centre of mass to a ball's centre.
     max_extent: f32,
 }
 
 impl<D: Dimension> Sweeper<'_, D> {
-    /// Corrects `ending` so that the way to it from the start of the step is clear.
+    /// Corrects `ending` so that the inner balls have a clear path to it from the start of the step.
     pub(super) fn keep_inner_balls_out(&self, body: &Body<D>, ending: &mut Ending<D>) {
         if !self.slide_inner_balls(body, ending, true) {
-            // A body that is crushed between the two stays in the level, and the kinematic body goes through it.
+            // A body that is crushed between a kinematic body and the level stays in the level, and the kinematic body
+            // passes through it.
             self.slide_inner_balls(body, ending, false);
         }
     }
 
-    /// Returns whether it found a way. If not, the body ends stuck to the last thing that it hit.
-    fn slide_inner_balls(&self, body: &Body<D>, ending: &mut Ending<D>, heeds_moving: bool) -> bool {
+    /// Slides the body along the obstacles that its inner balls hit, and returns whether it found a clear path. If not,
+    /// the body ends stuck to the last obstacle.
+    fn slide_inner_balls(&self, body: &Body<D>, ending: &mut Ending<D>, includes_moving: bool) -> bool {
         let mut from = Waypoint { time: 0.0, pose: ending.clearance.start(body.center) };
         let mut bounce = ending.clearance.bounced_at().map(|time| {
             let back = body.motion * (time - 1.0);
@@ -90,15 +92,20 @@ impl<D: Dimension> Sweeper<'_, D> {
         let mut slides = 0;
         loop {
             let to = bounce.take();
-            let leg =
-                Leg { body, from, to: to.unwrap_or(Waypoint { time: 1.0, pose: ending.pose }), support, heeds_moving };
+            let leg = Leg {
+                body,
+                from,
+                to: to.unwrap_or(Waypoint { time: 1.0, pose: ending.pose }),
+                support,
+                includes_moving,
+            };
             let survey = self.survey(&leg);
             let Some(hit) = survey.hit else {
                 if to.is_some() {
                     from = leg.to;
                     continue;
                 }
-                ending.clearance.renew(if heeds_moving { survey.clearance } else { 0.0 }, survey.max_extent);
+                ending.clearance.renew(if includes_moving { survey.clearance } else { 0.0 }, survey.max_extent);
                 return true;
             };
             from = Waypoint { time: leg.time(hit.fraction), pose: leg.path().at(hit.fraction) };
@@ -114,7 +121,7 @@ impl<D: Dimension> Sweeper<'_, D> {
         }
     }
 
-    /// Moves the end of the step to the open side of a hit. Returns whether the body's locks allow that.
+    /// Moves the end pose to the free side of a hit. Returns whether the body's locked axes allow that.
     fn push_out(&self, body: &Body<D>, hit: &BallHit<D>, ending: &mut Ending<D>) -> bool {
         let depth = hit.level - ending.pose.transform_point(hit.arm).dot(hit.normal);
         if depth <= 0.0 {
@@ -122,12 +129,12 @@ impl<D: Dimension> Sweeper<'_, D> {
         }
         let way = body.design.options.locks.applied_to(Spatial::<D>::new(hit.normal, D::Angular::ZERO)).linear;
         let freedom = way.dot(hit.normal);
-        // A slide along a surface that all but faces a locked axis would fling it.
+        // Sliding along a surface whose normal is nearly a locked axis would fling the body.
         if freedom < 1.0 - ALIKE_COSINE * ALIKE_COSINE {
             return false;
         }
         ending.pose.position += way * (depth / freedom);
-        // At a first touch it keeps its speed, to bounce with. After that the speed would only pile up.
+        // On a first hit the body keeps its velocity, for restitution. On later hits that velocity would only build up.
         if hit.was_sunk {
             let obstacle = &self.model.bodies[hit.obstacle];
             let surface = obstacle.velocity.at_arm(body.center - obstacle.center + ending.pose.position);
@@ -153,7 +160,7 @@ impl<D: Dimension> Sweeper<'_, D> {
                 survey.max_extent = survey.max_extent.max(arm.length());
             }
             let saw_all = self.for_each_obstacle(id, &bounds.shifted(body.center.rounded()), false, |_, obstacle| {
-                if leg.heeds_moving || self.model.bodies[obstacle.body].motion == Spatial::ZERO {
+                if leg.includes_moving || self.model.bodies[obstacle.body].motion == Spatial::ZERO {
                     for ball in mover.inner_balls() {
                         self.follow_ball(leg, ball, [obstacle, mover], &mut survey);
                     }
@@ -166,17 +173,17 @@ impl<D: Dimension> Sweeper<'_, D> {
         survey
     }
 
-    /// Follows a ball's path, as one obstacle sees it, in chords.
+    /// Sweeps a ball against one obstacle, approximating its path in the obstacle's frame by chords.
     fn follow_ball(&self, leg: &Leg<D>, ball: &InnerBall<D>, colliders: [&Collider<D>; 2], survey: &mut Survey<D>) {
         let [obstacle, mover] = colliders;
         let other = &self.model.bodies[obstacle.body];
         let offset = other.center - leg.body.center;
-        // The obstacle's frame, at times that count back from the end of the step.
+        // This path gives the obstacle's frame, at times that are measured from the end of the step.
         let frame = obstacle.path(other, offset, other.motion);
         let arm = ball.center - leg.body.design.mass.center;
         let seen = |time: f32, pose: Pose<D>| frame.at(time - 1.0).inverse_transform_point(pose.transform_point(arm));
 
-        // A chord strays from a path by an eighth of the path's second derivative, which is kept within the radius.
+        // A chord's error is an eighth of the path's second derivative, and is kept within the ball's radius.
         let own_turn = leg.body.motion.angular.length();
         let turn = other.motion.angular.length();
         let mut curvature = own_turn * own_turn * arm.length();
@@ -216,7 +223,7 @@ impl<D: Dimension> Sweeper<'_, D> {
     }
 }
 
-/// The passage of a ball by all the parts of a shape, in the shape's frame.
+/// Casts a ball against all the parts of a shape, in the shape's frame.
 fn pass_shape<D: Dimension>(
     shape: &Shape<D>,
     from: D::Vector,
@@ -224,7 +231,7 @@ fn pass_shape<D: Dimension>(
     radius: f32,
     is_solid: impl Fn(D::Vector) -> bool,
 ) -> BallCast<D> {
-    // Parts beyond this are not looked at. A body at rest is one thickness from its support.
+    // Parts beyond this range are skipped. A body at rest is one thickness from its support.
     let range = radius / INNER_RADIUS_FRACTION;
     let mut nearby: Option<BallCast<D>> = None;
     shape.for_each_part(&Aabb::around([from, to]).inflated(range), |part| {

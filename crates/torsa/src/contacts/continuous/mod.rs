@@ -1,14 +1,15 @@
-//! Continuous collision: the last word on where a body ends its step, whatever the solver made of it.
+//! Continuous collision, which runs after the solver and has the last word on where a body ends its step.
 //!
-//! The sweeps are relative, so an obstacle that moves or turns sweeps too.
+//! The sweeps use relative motion, so they allow for an obstacle's own translation and rotation.
 //!
-//! 1. A fast body that was turned from its predicted path is held back before its shape sinks far ([`sinking`]). That
-//!    depth counts from the start of the step, so a body that is squeezed could still creep through a wall.
+//! 1. A fast body that was deflected from its predicted path is held back before its shape sinks far ([`sinking`]).
+//!    That depth is measured from the start of the step, so a squeezed body could still creep through a wall.
 //! 2. So a small ball inside each convex part never enters a static or kinematic collider ([`inner_ball`]).
-//! 3. A body that may have gone through a movable one, since either was knocked off its path, is held back too ([`overtaking`]).
+//! 3. A body that may have passed through a movable one, because either was knocked off its path, is held back too
+//!    ([`overtaking`]).
 //!
-//! A body that is held back slides along what it hit. The contact that it is left in stops it, or bounces it, in the
-//! next step. Being held back gives it no energy.
+//! A body that is held back slides along what it hit. The contact that it ends in stops it, or bounces it, in the next
+//! step. Holding a body back never adds energy.
 
 mod due;
 mod inner_ball;
@@ -25,17 +26,17 @@ use crate::math::{Aabb, Dimension, Linear, Pose, Rotation, Spatial};
 use crate::model::{Bodies, Body, Clearance, Collider, Model};
 pub use due::{Approach, Mover, forget_clearance, note_bounce, spend_clearances_near};
 
-/// How a body is to end its step.
+/// The corrected state in which a body ends its step.
 pub struct Ending<D: Dimension> {
     body: BodyId,
-    /// Of its centre of mass, measured from where the step took it.
+    /// The pose of the centre of mass, with its position measured from where the step took it.
     pose: Pose<D>,
     velocity: D::Vector,
     clearance: Clearance<D>,
 }
 
 impl<D: Dimension> Body<D> {
-    /// Moves it to a corrected pose, and takes any energy that the move would give out of its velocity.
+    /// Moves the body to a corrected pose, and removes from its velocity any energy that the move would add.
     fn end_at(&mut self, ending: &Ending<D>, gravity: D::Vector) {
         let Pose { position: shift, rotation } = ending.pose;
         let spin_energy = |body: &Self| body.angular_momentum().dot(body.velocity.angular);
@@ -46,12 +47,12 @@ impl<D: Dimension> Body<D> {
         self.rotation = rotation;
         self.restart();
 
-        // Turned another way, it may have more inertia about the axis of its spin.
+        // At its new rotation, the body may have more inertia about its axis of spin.
         let after = spin_energy(self);
         if after > before && before > 0.0 {
             self.velocity.angular = self.velocity.angular * (before / after).sqrt();
         }
-        // It has the speed of a fall that it did not finish.
+        // A body that is lifted still has the speed of the fall that it did not finish, so that speed is removed.
         let lift = -self.steady_acceleration(gravity).dot(shift);
         let speed_squared = ending.velocity.length_squared() - 2.0 * lift;
         self.velocity.linear =
@@ -60,8 +61,8 @@ impl<D: Dimension> Body<D> {
 }
 
 impl<D: Dimension> Contacts<D> {
-    /// Sweeps the bodies in `due`, which it empties. Overtakers are swept against movable bodies too.
-    /// [`Self::clamp_motions`] must follow.
+    /// Sweeps the bodies in `due`, and empties the list. If `are_overtakers`, they are swept against movable bodies
+    /// too. [`Self::clamp_motions`] must follow.
     pub fn sweep(
         &mut self,
         model: &Model<D>,
@@ -78,7 +79,7 @@ impl<D: Dimension> Contacts<D> {
         due.clear();
     }
 
-    /// Ends each swept body's step where its sweep says, and lists the ones that this moves, in order.
+    /// Moves each swept body to the end pose that its sweep found, and lists the moved bodies in order of id.
     pub fn clamp_motions(&mut self, bodies: &mut Bodies<D>, gravity: D::Vector, moved: &mut Vec<BodyId>) {
         for ending in self.endings.iter_mut().flat_map(|local| local.drain(..)) {
             *bodies.clearance_mut(ending.body) = ending.clearance;
@@ -92,7 +93,7 @@ impl<D: Dimension> Contacts<D> {
     }
 }
 
-/// What a sweep reads.
+/// The data that a sweep reads.
 struct Sweeper<'a, D: Dimension> {
     model: &'a Model<D>,
     broad_phase: &'a BroadPhase<D>,
@@ -122,7 +123,7 @@ impl<D: Dimension> Sweeper<'_, D> {
 
     /// Visits the immovable colliders within `bounds` that can stop a collider, and the movable ones if asked.
     ///
-    /// Returns whether those were all that can stop it before it gets a new pair.
+    /// Returns whether the visit covered every collider that can stop this one before it gets a new pair.
     fn for_each_obstacle(
         &self,
         id: ColliderId,
@@ -138,7 +139,7 @@ impl<D: Dimension> Sweeper<'_, D> {
             let pair = &self.pairs[id];
             pair.solidity != Solidity::Solid || pair.overlap.is_buried()
         };
-        // Within its fat box, a collider has a pair with all that it can meet.
+        // While a collider is within its fat box, its pairs cover everything that it can hit.
         let mut saw_all = mover.bounds.contains(bounds);
         if saw_all {
             let wanted = mover.pairs.iter().filter(|entry| with_movable || self.pairs.note(entry.0).is_anchored());
@@ -183,7 +184,7 @@ impl<D: Dimension> Sweeper<'_, D> {
     }
 }
 
-/// Where a pose ends that rides on an obstacle through `motion`, which ends with the obstacle's centre at `center`.
+/// The end pose of a body that an obstacle carries through `motion`. `center` is the obstacle's final centre.
 fn carried<D: Dimension>(pose: Pose<D>, center: D::Vector, motion: Spatial<D>) -> Pose<D> {
     let turn = D::Rotation::exp(motion.angular);
     let arm = pose.position - (center - motion.linear);
@@ -191,12 +192,12 @@ fn carried<D: Dimension>(pose: Pose<D>, center: D::Vector, motion: Spatial<D>) -
     Pose::new(position, pose.rotation.turned(motion.angular))
 }
 
-/// About the world's axes.
+/// The rotation vector that takes `from` to `to`, along the world's axes.
 fn turn_between<D: Dimension>(from: D::Rotation, to: D::Rotation) -> D::Angular {
     if from == to { D::Angular::ZERO } else { to.compose(from.inverted()).log() }
 }
 
-/// As much of a correction to a body's pose as its locks allow.
+/// The part of a pose correction that the body's locked axes allow.
 fn within_locks<D: Dimension>(body: &Body<D>, pose: Pose<D>) -> Pose<D> {
     let wanted = Spatial::<D>::new(pose.position, turn_between::<D>(body.rotation, pose.rotation));
     let allowed = body.design.options.locks.applied_to(wanted);

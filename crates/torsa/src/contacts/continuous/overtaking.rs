@@ -1,7 +1,8 @@
 //! Finding the bodies that may have gone through a movable one, because either was knocked off its predicted path.
 //!
-//! Of two crates that fall together, the upper has no contact with the lower, which then lands. The faster of such a pair is swept
-//! against the slower. If that holds it back it has been knocked too, and the body behind it is next.
+//! When two crates fall together, the upper has no contact with the lower, which then lands. The faster body of such a
+//! pair is swept against the slower. If the sweep holds it back, it counts as knocked too, and the body behind it is
+//! swept next.
 
 use crate::base::BodyId;
 use crate::contacts::{Contacts, PairKind};
@@ -9,13 +10,14 @@ use crate::math::{Dimension, Linear};
 use crate::model::{Body, Model};
 
 impl<D: Dimension> Body<D> {
-    /// Whether it has ended its step further from its predicted place than half the width of its thinnest collider.
+    /// Whether the body missed its predicted position by more than half the width of its thinnest collider.
     #[inline(always)]
     pub(crate) fn is_knocked(&self) -> bool {
         self.deviation > self.design.thickness
     }
 
-    /// Whether either has been knocked, and it is the faster, and the other may stop it. Their places in the world break a tie.
+    /// Whether either body was knocked, this one is the faster, and dominance lets the other stop it. Their order in
+    /// the array of bodies breaks a tie.
     #[inline(always)]
     pub(super) fn may_overtake(&self, other: &Self) -> bool {
         let rank = |body: &Self| (body.motion.linear.length_squared(), std::ptr::from_ref(body));
@@ -26,7 +28,7 @@ impl<D: Dimension> Body<D> {
 }
 
 impl<D: Dimension> Contacts<D> {
-    /// Adds those among the `knocked` bodies and their neighbours that may have overtaken another to `due`. It empties `knocked`.
+    /// Drains `knocked`, and adds to `due` each of those bodies and their neighbours that may have overtaken another.
     pub fn list_overtakers(&self, model: &Model<D>, knocked: &mut Vec<BodyId>, due: &mut Vec<BodyId>) {
         for pair in knocked.drain(..).flat_map(|id| model.pairs_of(id)) {
             let recycling = self.pairs.note(pair);

@@ -10,21 +10,21 @@ use crate::geometry::{SweptShape, for_each_listed_part_pair};
 use crate::math::{Dimension, Linear, Pose, Rotation, Spatial};
 use crate::model::{Body, BodyKind, Collider, JointKind};
 
-/// Fraction of the allowed depth within which a sweep finds it.
+/// The tolerance of a sweep, as a fraction of the allowed penetration depth.
 const DEPTH_PRECISION: f32 = 0.25;
 
-/// The moment when a body has sunk as far as it may.
+/// The moment when a body reaches its allowed penetration depth.
 #[derive(Clone, Copy)]
 struct Impact<D: Dimension> {
-    /// As a fraction of the path.
+    /// The time of impact, as a fraction of the path.
     time: f32,
     obstacle: BodyId,
-    /// Out of the obstacle, in the world.
+    /// The normal out of the obstacle, along the world's axes.
     normal: D::Vector,
 }
 
 impl<D: Dimension> Sweeper<'_, D> {
-    /// The pose that a body's centre of mass is to end in, if it sank too far since its last bounce.
+    /// The corrected end pose of a body's centre of mass, if the body sank too far since its last bounce.
     pub(super) fn stop_sinking(&self, body: &Body<D>, bounced_at: Option<f32>) -> Option<Pose<D>> {
         let fraction = 1.0 - bounced_at.unwrap_or(0.0);
         let end = Path::straight(Pose::new(D::Vector::ZERO, body.rotation), body.motion.linear);
@@ -34,7 +34,8 @@ impl<D: Dimension> Sweeper<'_, D> {
             return Some(path.at(impact.time));
         }
 
-        // It goes along with what it hit for the rest of the step, and keeps the motion that does not lead inward.
+        // The body moves with the obstacle for the rest of the step, and keeps the part of its motion that does not
+        // lead inward.
         let obstacle = &self.model.bodies[impact.obstacle];
         let rest = obstacle.motion * (fraction * (1.0 - impact.time));
         let held = carried(path.at(impact.time), obstacle.center - body.center, rest);
@@ -44,7 +45,8 @@ impl<D: Dimension> Sweeper<'_, D> {
         Some(within_locks(body, slide.at(slid)))
     }
 
-    /// Along a path of the body's centre of mass, while the obstacles go through the last `fraction` of their step.
+    /// Finds the first impact along a path of the body's centre of mass, while the obstacles move through the last
+    /// `fraction` of their step.
     fn first_sinking(&self, body: &Body<D>, path: &Path<D>, fraction: f32) -> Option<Impact<D>> {
         let (mut first, is_bullet) = (None::<Impact<D>>, body.design.options.bullet || self.is_ram(body));
         for &id in body.colliders() {
@@ -62,7 +64,7 @@ impl<D: Dimension> Sweeper<'_, D> {
                 if obstacle.bounds.overlaps(&bounds)
                     && (is_bullet || self.may_hold_back([other, id], body))
                     && (!may_sink || obstacle.is_one_way)
-                    && !self.gives_way(obstacle.body, mover.body)
+                    && !self.is_faster_bullet(obstacle.body, mover.body)
                     && let Some(impact) = self.sinking_into(other, mover, &moving, fraction)
                     && first.is_none_or(|first| impact.time < first.time)
                 {
@@ -73,15 +75,15 @@ impl<D: Dimension> Sweeper<'_, D> {
         first
     }
 
-    /// Whether the first collider may hold back the second, whose body is no bullet.
+    /// Whether the first collider may hold back the second, whose body is not a bullet.
     fn may_hold_back(&self, colliders: [ColliderId; 2], body: &Body<D>) -> bool {
         let other = &self.model.bodies[self.model.colliders[colliders[0]].body];
         // The members of a crowd have no pairs, and pass through each other.
         !other.design.is_movable || body.may_overtake(other) && self.model.pair_of(colliders).is_some()
     }
 
-    /// Whether a body only slides along something that is fixed. A motor or a spring can then shoot it further in one step than was
-    /// predicted, and to hold it back on its own path tears nothing.
+    /// Whether a body is a ram: its only joint is a slider to a static body. A motor or a spring can drive a ram
+    /// further in one step than was predicted, and holding it back along its own path does not open the joint.
     fn is_ram(&self, body: &Body<D>) -> bool {
         let &[id] = body.joints() else { return false };
         let joint = &self.model.joints[id];
@@ -89,8 +91,8 @@ impl<D: Dimension> Sweeper<'_, D> {
             && joint.bodies.iter().any(|&id| self.model.bodies[id].design.options.kind == BodyKind::Static)
     }
 
-    /// Of two bullets, it is enough to hold back the faster.
-    fn gives_way(&self, obstacle: BodyId, mover: BodyId) -> bool {
+    /// Whether `obstacle` is a faster bullet than `mover`. When two bullets meet, it is enough to hold back the faster.
+    fn is_faster_bullet(&self, obstacle: BodyId, mover: BodyId) -> bool {
         let other = &self.model.bodies[obstacle];
         other.design.options.bullet
             && other.design.is_movable
@@ -106,7 +108,7 @@ impl<D: Dimension> Sweeper<'_, D> {
     ) -> Option<Impact<D>> {
         let obstacle = &self.model.colliders[id];
         let trail = self.model.trail(id, self.model.bodies[mover.body].center, fraction);
-        // A flat shape counts as thick as its touch distance may be.
+        // A flat shape is given a least thickness, equal to the largest touch distance that it can have.
         let thickness = mover.options.thickness.max(TOUCH_FRACTION * mover.max_extent);
         let allowance = SINK_FRACTION * thickness;
         let mut first: Option<Impact<D>> = None;
@@ -120,7 +122,7 @@ impl<D: Dimension> Sweeper<'_, D> {
             let Some(sample) = swept.time_of_impact(start, target, DEPTH_PRECISION * allowance, hint) else { return };
             let normal = sample.frame.rotation.rotate(sample.separation.normal);
             if self.is_solid(obstacle, mover, normal) && first.is_none_or(|first| sample.time < first.time) {
-                // A one-way collider lets through whatever is found inside it.
+                // A one-way collider lets through whatever is found inside it, so the body is stopped at the surface.
                 let surface = || swept.time_of_impact(start, 0.0, TOUCH_FRACTION * thickness, hint).unwrap_or(sample);
                 let time = if obstacle.is_one_way || mover.is_one_way { surface().time } else { sample.time };
                 first = Some(Impact { time, obstacle: obstacle.body, normal });

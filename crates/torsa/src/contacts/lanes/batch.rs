@@ -7,7 +7,7 @@ use crate::base::{PairId, prefetch};
 use crate::math::Dimension;
 use crate::math::wide::{Columns, Lanes, MAX_LANES, Motion, Vector, lanes_of};
 
-/// The quads of one batch. A register's other lanes are read as blank.
+/// The quads of one batch. If a register is wider than the batch, its other lanes are read as blank.
 pub struct LaneBatch<'a, D> {
     blocks: &'a mut [[f32; QUAD]],
     dimension: PhantomData<D>,
@@ -23,9 +23,9 @@ pub struct WideSurfaces<L> {
     pub tolerance: L,
 }
 
-/// What the sweeps leave in each manifold. See [`Manifold`](crate::contacts::Manifold).
+/// The results that the solver's sweeps store in each manifold. See [`Manifold`](crate::contacts::Manifold).
 pub struct SweptForces<D: Dimension, L: Lanes> {
-    /// Each one's separation and force.
+    /// The separation and the force of each point.
     pub points: D::Points<[L; 2]>,
     pub friction: Motion<D, L>,
     pub preload: L,
@@ -51,7 +51,7 @@ impl<'a, D: Dimension> LaneBatch<'a, D> {
         BatchReader { quads, dimension: PhantomData }
     }
 
-    /// Asks for it to be brought into the cache.
+    /// Prefetches the batch into the cache.
     #[inline(always)]
     pub fn prefetch(&self) {
         self.blocks.iter().step_by(QUAD).for_each(|block| prefetch(block, 1));
@@ -73,13 +73,13 @@ impl<'a, D: Dimension> LaneBatch<'a, D> {
         [self.bits(Fields::<D>::BODIES, lane), self.bits(Fields::<D>::BODIES + 1, lane)]
     }
 
-    /// Of some lanes that have a bit each.
+    /// Toggles the touching flag of each lane whose bit is set in `lanes`.
     #[inline(always)]
     pub fn toggle_touches(&mut self, lanes: u32) {
         self.toggle(header::IS_TOUCHING, lanes);
     }
 
-    /// Of some that have been factored, and now are swept.
+    /// Clears the factored flag of manifolds that are now swept. Each lane in the mask `lanes` must have the flag set.
     #[inline(always)]
     pub fn forget_factoring(&mut self, lanes: u32) {
         self.toggle(header::WAS_FACTORED, lanes);
@@ -93,7 +93,7 @@ impl<'a, D: Dimension> LaneBatch<'a, D> {
         }
     }
 
-    /// No lane has more than `count` points.
+    /// Stores the solver's results. No lane may have more than `count` points.
     #[inline(always)]
     pub fn store<L: Lanes>(&mut self, forces: &SweptForces<D, L>, count: usize) {
         for (index, quad) in self.blocks.chunks_exact_mut(Fields::<D>::COUNT).enumerate().take(L::COUNT / QUAD) {
@@ -116,11 +116,11 @@ pub struct BatchReader<'a, D> {
     dimension: PhantomData<D>,
 }
 
-/// What the headers of a batch say.
+/// A summary of the headers of a batch.
 pub struct Headers {
     /// The most points in any lane.
     pub count: usize,
-    /// A bit for each lane.
+    /// Masks of the header's flags, with a bit for each lane.
     pub touching: u32,
     pub factored: u32,
     pub unusual: u32,
@@ -167,7 +167,7 @@ impl<D: Dimension> BatchReader<'_, D> {
         self.columns(zero, Fields::<D>::OFFSET)
     }
 
-    /// Its arm, its separation and its force.
+    /// The arm, the separation and the force of one point in each lane.
     #[inline(always)]
     pub fn point<L: Lanes>(&self, zero: L, index: usize) -> (Vector<D, L>, L, L) {
         let (separation, force) =

@@ -1,22 +1,24 @@
 //! How manifolds are laid out in memory.
 //!
-//! Four lanes make a quad, which has a block of four numbers for each field. A register of any width is loaded from whole blocks, with no
-//! shuffle. Blocks as wide as the widest register would spread one manifold over four times as many cache lines.
+//! Four lanes make a quad, which has a block of four numbers for each field. A register of any width is loaded from
+//! whole blocks, with no shuffle. Blocks as wide as the widest register would spread one manifold over four times as
+//! many cache lines.
 
 use std::marker::PhantomData;
 use std::sync::atomic::AtomicU32;
 
 use crate::math::{Dimension, Spatial};
 
-/// The lanes in a quad.
+/// The number of lanes in a quad.
 pub const QUAD: usize = 4;
-/// The separation of a point that a lane lacks. Its arm and its force are zero.
+/// The separation that marks an absent point. Such a point's arm and force are zero.
 pub const ABSENT_SEPARATION: f32 = 1e18;
 
-/// One field of a quad. Threads write the lanes of one quad at once, so its numbers are atomic, which costs nothing as they are relaxed.
+/// One field of a quad. Threads write different lanes of a quad at once, so the numbers are atomic. Relaxed ordering
+/// makes that free.
 pub type Block = [AtomicU32; QUAD];
 
-/// The place of each field among the blocks of a quad. Those that a renewal uses come first.
+/// The index of each field among the blocks of a quad. The fields that the narrow phase renews come first.
 pub struct Fields<D>(PhantomData<D>);
 
 impl<D: Dimension> Fields<D> {
@@ -51,7 +53,7 @@ impl<D: Dimension> Fields<D> {
         Self::separation(point) + 1
     }
 
-    /// A quad that has no manifolds, and then room to spare.
+    /// A quad with no manifolds, padded to a length that suits either dimension.
     pub const BLANK: &[[f32; QUAD]; 64] = &{
         let (mut blocks, mut point) = ([[0.0; QUAD]; 64], 0);
         while point < D::MANIFOLD_POINTS {
@@ -64,13 +66,13 @@ impl<D: Dimension> Fields<D> {
 
 /// The bits of a lane's first field.
 pub mod header {
-    /// How many points it has. A hole has none.
+    /// The mask of the point count. A hole has no points.
     pub const POINTS: u32 = 0b111;
     pub const IS_TOUCHING: u32 = 1 << 3;
     pub const IS_ON_FACE: u32 = 1 << 4;
     pub const WAS_FACTORED: u32 = 1 << 5;
-    /// Its pair has a dominant body or a surface velocity, which the solver must look up.
+    /// The pair has a dominant body or a surface velocity, which the solver must look up.
     pub const IS_UNUSUAL: u32 = 1 << 6;
-    /// The manifold's place in its pair is the upper half.
+    /// The manifold's index within its pair is in the upper 16 bits.
     pub const PLACE_SHIFT: u32 = 16;
 }

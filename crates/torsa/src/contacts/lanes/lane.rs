@@ -11,7 +11,7 @@ use crate::contacts::manifold::{Manifold, ManifoldPoint, opening};
 use crate::math::{Dimension, Linear, Spatial};
 use crate::model::Coefficients;
 
-/// What a manifold has of its colliders' surfaces. It lasts until an edit, however often the manifold is renewed.
+/// The surface properties of a manifold's colliders. They last until an edit, however often the manifold is renewed.
 #[derive(Clone, Copy)]
 pub struct Surface {
     pub coefficients: Coefficients,
@@ -21,12 +21,13 @@ pub struct Surface {
     pub is_unusual: bool,
 }
 
-/// A manifold where it lives. As with a `Cell`, a shared one can be written. In a step, only the thread that has its pair does so.
+/// A reference to a manifold in its lane. Like a `Cell`, it can be written while shared. During a step, only the thread
+/// that owns the pair writes it.
 #[derive(Clone, Copy)]
 pub struct Lane<'a, D> {
     quad: &'a [Block],
     place: usize,
-    /// That of its list.
+    /// The untidy flag of the lane's list.
     is_untidy: &'a AtomicBool,
     dimension: PhantomData<D>,
 }
@@ -79,7 +80,7 @@ impl<'a, D: Dimension> Lane<'a, D> {
         self.set_bits(Fields::<D>::HEADER, self.bits(Fields::<D>::HEADER) & !mask | bits);
     }
 
-    /// Asks for what a renewal uses to be brought into the cache.
+    /// Prefetches the fields that the narrow phase renews.
     #[inline(always)]
     pub fn prefetch(self) {
         self.quad[..Fields::<D>::FRICTION].iter().step_by(QUAD).for_each(|block| prefetch(block, 1));
@@ -91,7 +92,7 @@ impl<'a, D: Dimension> Lane<'a, D> {
         ManifoldId(PairId::at_index(self.bits(Fields::<D>::PAIR)), place as u16)
     }
 
-    /// Makes a blank lane that of a manifold whose pair has this touch distance.
+    /// Assigns a blank lane to a manifold. `tolerance` is the pair's touch distance.
     #[inline(always)]
     pub(in crate::contacts) fn begin(self, ManifoldId(pair, place): ManifoldId, tolerance: f32) {
         self.set_bits(Fields::<D>::HEADER, u32::from(place) << header::PLACE_SHIFT);
@@ -99,7 +100,8 @@ impl<'a, D: Dimension> Lane<'a, D> {
         self.set_number(Fields::<D>::TOLERANCE, tolerance);
     }
 
-    /// While it is swept: the indices of the ids of the bodies that the solver moves for it, or `u32::MAX` for a static one.
+    /// The id indices of the two bodies that the solver moves, with `u32::MAX` for a static body. They are valid only
+    /// while the manifold is swept.
     #[inline(always)]
     pub fn bodies(self) -> [u32; 2] {
         [self.bits(Fields::<D>::BODIES), self.bits(Fields::<D>::BODIES + 1)]
@@ -116,7 +118,7 @@ impl<'a, D: Dimension> Lane<'a, D> {
         (self.bits(Fields::<D>::HEADER) & header::POINTS) as usize
     }
 
-    /// One past its count is absent.
+    /// The point at `index`. Points beyond the count are absent.
     #[inline(always)]
     pub fn point(self, index: usize) -> ManifoldPoint<D> {
         let (separation, force) = (self.number(Fields::<D>::separation(index)), self.number(Fields::<D>::force(index)));
@@ -138,7 +140,7 @@ impl<'a, D: Dimension> Lane<'a, D> {
         self.vector(Fields::<D>::OFFSET)
     }
 
-    /// Each point's separation, and how far that opens when A and B move so.
+    /// Each point's separation, and how much it grows when A and B move by `motions`.
     #[inline(always)]
     pub fn openings(self, motions: [Spatial<D>; 2]) -> impl Iterator<Item = (f32, f32)> {
         let frame = [self.normal(), self.offset()];
@@ -160,7 +162,7 @@ impl<'a, D: Dimension> Lane<'a, D> {
         self.has(header::WAS_FACTORED)
     }
 
-    /// That of its pair.
+    /// The pair's touch distance.
     #[inline(always)]
     pub fn tolerance(self) -> f32 {
         self.number(Fields::<D>::TOLERANCE)
@@ -191,7 +193,7 @@ impl<'a, D: Dimension> Lane<'a, D> {
         self.set_header(header::IS_UNUSUAL, header::IS_UNUSUAL * u32::from(is_unusual));
     }
 
-    /// A copy of its manifold, but for the parts, which its pair keeps.
+    /// A copy of the manifold without its part indices, which the pair keeps.
     #[inline(always)]
     pub fn get(self) -> Manifold<D> {
         let mut manifold = Manifold::with_points(self.point_count(), |index| self.point(index));
@@ -215,7 +217,7 @@ impl<'a, D: Dimension> Lane<'a, D> {
         self.set_warm_start(manifold);
     }
 
-    /// Changes its manifold in a copy.
+    /// Copies the manifold out, applies `change`, and writes it back.
     #[inline]
     pub fn update<T>(self, change: impl FnOnce(&mut Manifold<D>) -> T) -> T {
         let mut manifold = self.get();
@@ -224,7 +226,7 @@ impl<'a, D: Dimension> Lane<'a, D> {
         result
     }
 
-    /// Those past the count must be absent.
+    /// Writes every point slot. `point_at` must give absent points from `count` on.
     #[inline(always)]
     pub(in crate::contacts) fn set_points(self, count: usize, point_at: impl Fn(usize) -> ManifoldPoint<D>) {
         for index in 0..D::MANIFOLD_POINTS {
@@ -233,7 +235,7 @@ impl<'a, D: Dimension> Lane<'a, D> {
             self.set_number(Fields::<D>::separation(index), separation);
             self.set_number(Fields::<D>::force(index), force);
         }
-        // The flag is read first, so that threads do not take its cache line from each other.
+        // The flag is read before it is written, so that threads do not contend for its cache line.
         if !self.is_untidy.load(Relaxed) & (count != self.point_count()) {
             self.is_untidy.store(true, Relaxed);
         }
@@ -254,7 +256,7 @@ impl<'a, D: Dimension> Lane<'a, D> {
         self.set_number(Fields::<D>::APPROACH_SPEED, approach_speed);
     }
 
-    /// Takes all that a renewal would otherwise keep.
+    /// Writes the friction, the preload and the flags, which a renewal would otherwise keep.
     #[inline(always)]
     pub(in crate::contacts) fn set_warm_start(self, manifold: &Manifold<D>) {
         self.set_vector(Fields::<D>::FRICTION, manifold.friction.linear);
@@ -279,7 +281,7 @@ impl<'a, D: Dimension> Lane<'a, D> {
         }
     }
 
-    /// Makes it a hole, whose other fields may hold anything.
+    /// Marks the lane as a hole. Its other fields keep stale data.
     #[inline(always)]
     pub(super) fn vacate(self) {
         self.set_bits(Fields::<D>::HEADER, 0);

@@ -1,4 +1,4 @@
-//! Manifolds that the solver takes side by side.
+//! Lists of manifolds that the solver processes side by side, in SIMD lanes.
 
 use std::marker::PhantomData;
 use std::sync::atomic::Ordering::Relaxed;
@@ -9,16 +9,16 @@ use super::{Lane, LaneBatch, ManifoldId};
 use crate::base::tuning::GROUP_CONSTRAINTS;
 use crate::math::Dimension;
 
-/// A manifold that comes is put at its end, and one that goes leaves a hole, until it is tidied.
+/// A list of lanes. A new manifold is appended, and a removed one leaves a hole until the list is tidied.
 #[derive(Default)]
 pub struct LaneList<D> {
-    /// Whole quads. The lanes past the last manifold are blank.
+    /// The storage, in whole quads. The lanes past the last manifold are blank.
     blocks: Vec<Block>,
-    /// How many manifolds and holes it has, and how many of those are holes.
+    /// The number of lanes in use, holes included, and the number of holes.
     len: u32,
     holes: u32,
     is_serial: bool,
-    /// Whether it may have holes, or be out of order.
+    /// Whether the list may have holes or be out of order.
     is_untidy: AtomicBool,
     dimension: PhantomData<D>,
 }
@@ -37,7 +37,7 @@ impl<D> Clone for LaneList<D> {
 }
 
 impl<D: Dimension> LaneList<D> {
-    /// Whether its manifolds may share bodies, and so are solved one by one. Each then has a quad to itself.
+    /// Whether the list's manifolds may share bodies, and so are solved one by one. Each then has a quad to itself.
     #[inline(always)]
     pub fn is_serial(&self) -> bool {
         self.is_serial
@@ -52,7 +52,7 @@ impl<D: Dimension> LaneList<D> {
         size_of_val(self.blocks.as_slice())
     }
 
-    /// The index of the lane that has this turn in the solver.
+    /// The index of the lane that comes at position `turn` in the solver's order.
     #[inline(always)]
     fn index_at(&self, turn: usize) -> usize {
         if self.is_serial { turn * QUAD } else { turn }
@@ -68,22 +68,22 @@ impl<D: Dimension> LaneList<D> {
         self.lane(self.index_at(turn))
     }
 
-    /// Of a list that has no holes, for registers that have so many `lanes`.
+    /// Splits the list into batches for registers with this many `lanes`. The list must have no holes.
     #[inline(always)]
     pub fn batches(&mut self, lanes: usize) -> impl Iterator<Item = LaneBatch<'_, D>> {
         let quads = if self.is_serial { 1 } else { lanes / QUAD };
         self.blocks.chunks_mut(quads * Fields::<D>::COUNT).map(LaneBatch::new)
     }
 
-    /// Empties it.
+    /// Empties the list.
     pub(in crate::contacts) fn reset(&mut self, is_serial: bool) {
         self.blocks.clear();
-        // A lone box must not come to hold the memory of a pile.
+        // A list that is reused for a lone box must not keep the memory of a pile.
         self.blocks.shrink_to(GROUP_CONSTRAINTS / QUAD * Fields::<D>::COUNT);
         (self.len, self.holes, self.is_serial) = (0, 0, is_serial);
     }
 
-    /// Returns the index of a lane for one more manifold: that of a `hole`, or else of a blank lane at its end.
+    /// Returns the index of a lane for one more manifold: the given `hole`, or else a blank lane at the end.
     #[inline]
     pub(in crate::contacts) fn take_lane(&mut self, hole: Option<u32>) -> u32 {
         *self.is_untidy.get_mut() = true;
@@ -112,14 +112,14 @@ impl<D: Dimension> LaneList<D> {
         self.is_untidy.load(Relaxed)
     }
 
-    /// Closes its holes, and puts the manifolds with the most points first, so that no lane waits for a longer neighbour. It is an
-    /// American flag sort, which leaves where they are all those that already stand among their like.
+    /// Closes the holes, and puts the manifolds with the most points first, so that no lane waits for a neighbour with
+    /// more points. This is an American flag sort, which does not move a manifold that is already in the right range.
     ///
-    /// Adds each manifold that it moves to `moved`, with its new index.
+    /// Adds each moved manifold to `moved`, with its new index.
     pub(in crate::contacts) fn tidy(&mut self, memory: &mut TidyingMemory, moved: &mut Vec<(ManifoldId, u32)>) {
         let TidyingMemory { counts, strays } = memory;
         self.count_points(counts);
-        // Each stray has its turn, and how many points the manifolds at that turn are to have.
+        // A stray is a misplaced lane, listed with its position and the point count that belongs there.
         let (mut turns, mut len) = (0..0, 0);
         strays.clear();
         for count in (0..=D::MANIFOLD_POINTS as u8).rev() {
@@ -142,7 +142,7 @@ impl<D: Dimension> LaneList<D> {
         *self.is_untidy.get_mut() = false;
     }
 
-    /// At each turn.
+    /// Lists the point count of each lane, in the solver's order.
     fn count_points(&self, counts: &mut Vec<u8>) {
         let headers = self.blocks.chunks_exact(Fields::<D>::COUNT).map(|quad| &quad[Fields::<D>::HEADER]);
         let count = |header: &AtomicU32| (header.load(Relaxed) & header::POINTS) as u8;
@@ -154,7 +154,7 @@ impl<D: Dimension> LaneList<D> {
         counts.truncate(self.len as usize);
     }
 
-    /// Of the lanes at two turns, the first of which may be a hole.
+    /// Swaps the lanes at two positions in the solver's order. The first may be a hole.
     #[inline(always)]
     fn exchange(&self, turns: [usize; 2], is_hole: bool, moved: &mut Vec<(ManifoldId, u32)>) {
         let [first, second] = turns.map(|turn| self.lane_at(turn));
@@ -206,7 +206,7 @@ mod tests {
         ) {
             let mut list = LaneList::<Dim3>::default();
             list.reset(is_serial);
-            // By pair, its lane and its points.
+            // This maps each pair to its lane and its point count.
             let mut known = BTreeMap::<u32, (u32, usize)>::new();
             for edits in rounds {
                 for (pair, points) in edits {

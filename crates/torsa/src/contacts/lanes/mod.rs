@@ -1,8 +1,8 @@
-//! Where manifolds live, with their impulses, from step to step: each in a SIMD lane of its own.
+//! The storage of manifolds and their impulses from step to step. Each manifold has a SIMD lane of its own.
 //!
-//! The swept manifolds of one colour of one group are a [`LaneList`], which the solver loads and stores a register at a time. The
-//! narrow phase writes only the lanes that it renews, so a recycled manifold stays where it is. The manifolds that are not swept, being
-//! new, asleep, factored or within a welded cluster, are in the loose list.
+//! The swept manifolds of one colour of one group are a [`LaneList`], which the solver loads and stores a register at a
+//! time. The narrow phase writes only the lanes that it renews, so a recycled manifold stays where it is. The manifolds
+//! that are not swept, being new, asleep, factored or within a welded cluster, are in the loose list.
 
 mod batch;
 mod fields;
@@ -16,9 +16,9 @@ pub use fields::ABSENT_SEPARATION;
 pub use lane::{Lane, Surface};
 pub use list::{LaneList, TidyingMemory};
 
-/// A manifold, by its pair and its place there.
+/// Identifies a manifold by its pair and its index within that pair.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[repr(C, packed(2))] // A link and an edge each have a use for the rest of its second word.
+#[repr(C, packed(2))] // A graph link and a graph edge each use the rest of the second word.
 pub struct ManifoldId(pub PairId, pub u16);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,7 +26,7 @@ pub struct ListId(u32);
 
 impl ListId {
     pub const LOOSE: Self = Self(0);
-    /// Stands for the list in which a thread keeps the manifolds that it has just begun.
+    /// The id that stands for a thread's temporary list of newly created manifolds.
     pub(super) const BEGUN: Self = Self(u32::MAX - 1);
 }
 
@@ -37,7 +37,7 @@ pub struct LaneId {
 }
 
 impl LaneId {
-    /// It names no lane.
+    /// The id that refers to no lane.
     pub(super) const NONE: Self = Self { list: ListId(u32::MAX), index: 0 };
 }
 
@@ -45,7 +45,8 @@ impl LaneId {
 pub struct LaneStore<D: Dimension> {
     lists: Vec<LaneList<D>>,
     vacant_lists: Vec<ListId>,
-    /// The holes in the loose list. They are filled one by one, since that list holds all that sleeps and is too long to tidy often.
+    /// The holes in the loose list. They are reused one by one, since that list holds every sleeping manifold and is
+    /// too long to tidy often.
     loose_holes: Vec<u32>,
 }
 
@@ -71,7 +72,7 @@ impl<D: Dimension> LaneStore<D> {
         &mut self.lists[id.0 as usize]
     }
 
-    /// An empty list. See [`LaneList::is_serial`].
+    /// Returns the id of an empty list. See [`LaneList::is_serial`].
     pub fn open_list(&mut self, is_serial: bool) -> ListId {
         let id = self.vacant_lists.pop().unwrap_or_else(|| {
             self.lists.push(LaneList::default());
@@ -81,13 +82,13 @@ impl<D: Dimension> LaneStore<D> {
         id
     }
 
-    /// Of a list that all its manifolds have left.
+    /// Frees a list for reuse. All its manifolds must have left it.
     pub fn close_list(&mut self, id: ListId) {
         self.list_mut(id).reset(false);
         self.vacant_lists.push(id);
     }
 
-    /// A lane in a list, whose fields may hold anything.
+    /// Allocates a lane in a list. Its fields may hold stale data.
     #[inline]
     pub(super) fn take_lane(&mut self, list: ListId) -> LaneId {
         let hole = if list == ListId::LOOSE { self.loose_holes.pop() } else { None };
@@ -109,17 +110,17 @@ impl<D: Dimension> LaneStore<D> {
         to
     }
 
-    /// Those that are to be [tidied](LaneList::tidy) whenever they change, which the loose one is not.
+    /// Every list but the loose one. These lists are [tidied](LaneList::tidy) whenever they change.
     pub(super) fn swept_lists(&mut self) -> impl Iterator<Item = &mut LaneList<D>> {
         self.lists.iter_mut().skip(1)
     }
 
-    /// Whether most of the loose list is holes, as it is once a pile has woken. Each clone would copy those.
+    /// Whether most of the loose list is holes, as it is once a pile has woken. Every clone would copy those holes.
     pub(super) fn is_loose_list_sparse(&self) -> bool {
         self.loose_holes.len() > self.list(ListId::LOOSE).manifold_count()
     }
 
-    /// Adds the manifolds that it has moved, each with its new lane, to `moved`.
+    /// Tidies the loose list, and adds each moved manifold to `moved`, with its new index.
     pub(super) fn tidy_loose_list(&mut self, memory: &mut TidyingMemory, moved: &mut Vec<(ManifoldId, u32)>) {
         self.list_mut(ListId::LOOSE).tidy(memory, moved);
         self.loose_holes.clear();
@@ -130,12 +131,12 @@ impl<D: Dimension> LaneStore<D> {
         self.lists.iter_mut().for_each(LaneList::release_memory);
     }
 
-    /// How many manifolds it has.
+    /// The number of manifolds in all the lists.
     pub fn len(&self) -> usize {
         self.lists.iter().map(LaneList::manifold_count).sum()
     }
 
-    /// The memory that a clone takes.
+    /// The memory that a clone takes, in bytes.
     pub fn bytes(&self) -> usize {
         self.lists.iter().map(LaneList::bytes).sum()
     }

@@ -1,7 +1,8 @@
 //! The manifolds of simple convex shapes, one pair in each SIMD lane.
 //!
-//! It does what [`ManifoldBuilder::build`] does for shapes that are clear of each other for the step, or that touch as it
-//! begins, and for any two balls. Any other pair that needs a sweep, or whose nearest points its kernel has not found, is left to that.
+//! This is the SIMD form of [`ManifoldBuilder::build`]. It handles shapes that stay clear of each other for the step,
+//! shapes that touch at its start, and any two balls. Any other pair that needs a sweep, or whose nearest points the
+//! kernel has not found, falls back on the scalar builder.
 
 mod renewal;
 
@@ -18,10 +19,10 @@ use crate::math::{Dimension, Few, Rotation};
 
 pub use renewal::WideRenewal;
 
-/// The code that a pair takes. All the lanes of a batch take the same.
+/// The code path that collides a pair. All the lanes of a batch take the same path.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Method {
-    /// Two balls about their centres of mass, whose sweep is a quadratic.
+    /// Two balls centred on their centres of mass, whose sweep is a quadratic equation.
     Balls,
     Cores(Kernel),
 }
@@ -32,7 +33,7 @@ struct Mover<D: Dimension, L: Real> {
     position: Vector<D, L>,
     rotation: Turn<D, L>,
     motion: Motion<D, L>,
-    /// From the point that it turns about to its origin, and how far its core reaches from there.
+    /// The vector from the shape's pivot to its origin, and the extent of its core from that origin.
     pivot_offset: Vector<D, L>,
     extent: L,
     radius: L,
@@ -41,16 +42,16 @@ struct Mover<D: Dimension, L: Real> {
 pub struct WideBuilder<D: Dimension, L: Real> {
     cores: <D::Core as Core<D>>::Wide<L>,
     movers: [Mover<D, L>; 2],
-    /// As in [`ManifoldBuilder`].
+    /// These four inputs are those of [`ManifoldBuilder`].
     margin: L,
     tolerance: L,
     slack: L,
     phantom_separation: L,
-    /// What was found, along the world's axes. The points are measured from B's centre of mass.
+    /// The results, along the world's axes. The points are measured from B's centre of mass.
     normal: Vector<D, L>,
     distance: L,
     points: D::Points<WidePoint<D, L>>,
-    /// The fraction of the step that has passed by then.
+    /// The fraction of the step at which the results are measured.
     time: L,
     /// The masks of the outcomes.
     is_apart: L,
@@ -115,7 +116,7 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
         self.phantom_separation.set_lane(lane, builder.phantom_separation);
     }
 
-    /// Finds the outcome of each of the lanes that have been staged, all of which take this method.
+    /// Finds the outcome of each staged lane. All the lanes must use `method`.
     pub fn build(&mut self, method: Method) {
         match method {
             Method::Balls => in_lanes!(self.margin, { self.build_balls() }),
@@ -123,10 +124,10 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
         }
     }
 
-    /// The mask of where a separation that may close by `approach` needs no sweep, if it is within the margin, and that of where it
-    /// cannot close at all.
+    /// Returns two masks for separations that may close by `approach`: the lanes that need no sweep if they are within
+    /// the margin, and the lanes that cannot close at all.
     #[inline(always)]
-    fn certainty(&self, approach: L) -> [L; 2] {
+    fn sweep_masks(&self, approach: L) -> [L; 2] {
         let is_clear = (approach + self.phantom_separation).is_below(self.distance);
         [is_clear + self.distance.is_below(self.tolerance) + approach.is_below(self.slack), is_clear]
     }
@@ -145,7 +146,7 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
             approach +=
                 D::Wide::<L>::cross_spin(motion.angular, self.normal).length() * (pivot_offset.length() + *extent);
         }
-        let [needs_no_sweep, is_clear] = self.certainty(approach);
+        let [needs_no_sweep, is_clear] = self.sweep_masks(approach);
         (self.time, self.is_passing) = (zero, zero);
         self.is_apart = self.margin.select_lt(self.distance, is_clear, zero);
         self.is_contact =
@@ -162,10 +163,10 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
         let length = offset.length();
         let approach = -shift.dot(offset) * length.inverse_or_zero();
         self.distance = length - reach;
-        let [needs_no_sweep, is_clear] = self.certainty(approach);
+        let [needs_no_sweep, is_clear] = self.sweep_masks(approach);
         let is_certain = self.margin.select_lt(self.distance, is_clear, needs_no_sweep);
 
-        // The sweep stops short of the surface, where a general one would.
+        // The sweep stops short of the surface, at the same distance as the general sweep.
         let (target, way) = (reach + self.tolerance * aim_above(0.0, 1.0), shift.normalized());
         let miss = (offset - way * offset.dot(way)).length();
         let root = ((target - miss) * (target + miss) * shift.length_squared()).square_root();
@@ -183,7 +184,7 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
         self.is_apart = self.time.select(zero, self.margin.is_below(self.distance));
         let is_missed = (self.time + self.is_apart + is_certain).select(zero, one);
         self.is_passing = (self.distance - approach).select_lt(self.phantom_separation, is_missed, zero);
-        // Balls at one place have no normal.
+        // Concentric balls have no normal.
         self.is_contact = (self.is_apart + self.is_passing).select(zero, self.normal.length_squared());
     }
 
@@ -191,14 +192,14 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
     fn find_points(&mut self, kernel: Kernel, separation: &WideSeparation<D, L>, max_separation: L) {
         let ([a, b], zero, absent) = (self.movers, max_separation.zero(), max_separation.splat(ABSENT));
         let radii = a.radius + b.radius;
-        // A normal that is nearly a face's is that face's, or a ball would feel the edge of each tile.
+        // A normal close to a face's is snapped to it, or a ball would catch on the edge of each tile.
         let face = self.cores.face_normal(kernel, separation.normal);
         self.is_on_face = zero.splat(FACE_COSINE).select_lt(face.dot(separation.normal), self.is_contact, zero);
         let normal = face.only_if(self.is_on_face, separation.normal);
         self.normal = D::Wide::<L>::rotate(a.rotation, normal);
         self.points = self.cores.clip(kernel, normal, max_separation + radii, self.tolerance);
 
-        // The separation along an axis is their distance only if some point has it.
+        // The separation along an axis is the true distance only if some point has that separation.
         let mut least_separation = absent;
         for WidePoint { separation, .. } in self.points.as_ref() {
             least_separation = separation.min(least_separation);
@@ -214,12 +215,12 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
             *point = D::Wide::<L>::rotate(a.rotation, *point - normal * b.radius) + a.position;
             *separation -= radii;
         }
-        self.close_up_points();
+        self.compact_points();
     }
 
-    /// Brings the points that are present to the front, in their order.
+    /// Moves the points that are present to the front, keeping their order.
     #[inline(always)]
-    fn close_up_points(&mut self) {
+    fn compact_points(&mut self) {
         let absent = self.margin.splat(ABSENT_SEPARATION);
         for last in (1..D::MANIFOLD_POINTS).rev() {
             for index in 0..last {
@@ -237,7 +238,7 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
         self.margin.lane(lane)
     }
 
-    /// A bit for each lane that has a contact, for each that has another outcome, and for each that has none.
+    /// Returns three masks: the lanes with a contact, those with another outcome, and those with no outcome.
     #[inline(always)]
     pub fn lanes_by_outcome(&self) -> [u32; 3] {
         let [contacts, others] =
@@ -245,13 +246,14 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
         [contacts & !others, others, !(contacts | others)]
     }
 
-    /// Whether it has found a lane's outcome.
+    /// Whether the kernel has found a lane's outcome.
     #[inline(always)]
     pub fn has_outcome(&self, lane: usize) -> bool {
         (self.is_apart.lane(lane) > 0.0) | (self.is_passing.lane(lane) > 0.0) | (self.is_contact.lane(lane) > 0.0)
     }
 
-    /// That outcome, whose axis is along the world's. `offset` is from A's centre of mass to B's.
+    /// Returns a lane's outcome, and adds any manifold to `manifolds`. A separating axis is given along the world's
+    /// axes. `offset` is the vector from A's centre of mass to B's.
     #[inline(always)]
     pub fn outcome(&self, lane: usize, offset: D::Vector, manifolds: &mut Vec<Manifold<D>>) -> Outcome<D> {
         if (self.is_apart.lane(lane) > 0.0) | (self.is_passing.lane(lane) > 0.0) {
@@ -267,7 +269,7 @@ impl<D: Dimension, L: Real> WideBuilder<D, L> {
         Outcome::Contact(time)
     }
 
-    /// The same for a lane that is known to have no contact.
+    /// The outcome of a lane that is known to have no contact.
     #[inline(always)]
     pub fn outcome_without_contact(&self, lane: usize) -> Outcome<D> {
         match self.is_apart.lane(lane) > 0.0 {

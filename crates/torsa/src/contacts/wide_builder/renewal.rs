@@ -1,6 +1,6 @@
-//! What `PairEditor::renew_manifolds` does with a fresh manifold, for pairs of convex shapes that have nothing unusual, one in each lane.
+//! The SIMD form of `PairEditor::renew_manifolds`, for plain pairs of convex shapes, one in each lane.
 //!
-//! Nearly all its choices cannot be predicted, so a pair takes longer over them than its kernel does.
+//! Nearly all the branches of the scalar form are unpredictable, so they cost a pair more time than its kernel does.
 
 use super::WideBuilder;
 use crate::base::tuning::FLAT_RECYCLE_FRACTION;
@@ -12,18 +12,18 @@ use crate::math::wide::{Columns, Real, Vector, WideSpace, in_lanes};
 use crate::math::{Dimension, Few};
 
 pub struct WideRenewal<D: Dimension, L: Real> {
-    /// Of the old manifold. A lane that has none has no points.
+    /// The old manifold's normal, point count, and arms with their forces. A lane with no old manifold has no points.
     old_normal: Vector<D, L>,
     old_count: L,
     old_points: D::Points<(Vector<D, L>, L)>,
-    /// As in [`Sides`].
+    /// The offset and the size are those of [`Sides`].
     offset: Vector<D, L>,
     size: L,
-    /// The recycle fraction of a manifold that may rock, and how far B reaches beyond being a ball.
+    /// The recycle fraction of a manifold that may rock, and B's extent, which is zero for a centred ball.
     rocking_fraction: L,
     extent_of_b: L,
-    /// What was found: the mask of where the old manifold is like the new, the forces of the new points, and how far the bodies
-    /// can move and keep them.
+    /// The results: the mask of the lanes whose old manifold is like the new one, the forces of the new points, and the
+    /// distance that the bodies can move and still recycle them.
     inherits: L,
     forces: D::Points<L>,
     recycle_distance: L,
@@ -66,7 +66,8 @@ impl<D: Dimension, L: Real> WideRenewal<D, L> {
         self.extent_of_b.set_lane(lane, sides.bodies[1].design.max_extent);
     }
 
-    /// Changes the contacts that `built` has, so that only the outcomes of its other lanes can be read from then on.
+    /// Warm starts the contacts in `built`, and modifies them in place. Afterwards `built` gives valid outcomes only
+    /// for the lanes without a contact.
     pub fn renew(&mut self, built: &mut WideBuilder<D, L>) {
         in_lanes!(self.size, {
             let shift = built.movers[1].motion.linear - built.movers[0].motion.linear;
@@ -95,7 +96,7 @@ impl<D: Dimension, L: Real> WideRenewal<D, L> {
         self.recycle_distance = (self.size * fraction).min(built.time.select(zero, built.margin * 0.5));
     }
 
-    /// Each old point hands its force to the first of the nearest new ones.
+    /// Passes each old point's force to the nearest new point, or to the first of them in a tie.
     #[inline(always)]
     fn inherit(&mut self, built: &WideBuilder<D, L>) {
         let (zero, absent) = (self.size.zero(), self.size.splat(ABSENT_SEPARATION));
@@ -116,7 +117,7 @@ impl<D: Dimension, L: Real> WideRenewal<D, L> {
         }
     }
 
-    /// As [`Manifold::center_in_step`] does, for a manifold on a face that bears a load.
+    /// The SIMD form of [`Manifold::center_in_step`], for manifolds on a face that bear a load.
     #[inline(always)]
     fn center_in_step(&mut self, built: &mut WideBuilder<D, L>, shift: Vector<D, L>) {
         let (zero, half, [a, b]) = (self.size.zero(), self.size.splat(0.5), &built.movers);
@@ -142,7 +143,7 @@ impl<D: Dimension, L: Real> WideRenewal<D, L> {
         built.time = is_centered.select(half, built.time);
     }
 
-    /// Makes a lane's old manifold the new one. Returns how far the bodies can move and keep it.
+    /// Overwrites a lane's old manifold with the new one, and returns its recycle distance.
     #[inline(always)]
     pub fn store(&self, built: &WideBuilder<D, L>, lane: usize, manifold: Lane<D>) -> f32 {
         if self.inherits.lane(lane) == 0.0 {

@@ -19,7 +19,7 @@ fn numbers<V: Linear>(size: f32) -> impl Strategy<Value = V> {
     [-size..size, -size..size, -size..size].prop_map(|all| V::from_fn(|i| all[i]))
 }
 
-/// A ball, a capsule, a box, a rounded box or a triangle, or in the plane a polygon of up to eight sides.
+/// A ball, a capsule, a box or a rounded box; or a triangle in 3D, or a polygon of up to eight sides in 2D.
 fn convex<D: Dimension>() -> impl Strategy<Value = Convex<D>> {
     (0..6, numbers::<D::Vector>(1.0), 0.05..0.5f32, 3..=8usize).prop_map(|(kind, size, radius, sides)| {
         let half = size.map_each(|it| 0.05 + it.abs());
@@ -38,13 +38,13 @@ fn convex<D: Dimension>() -> impl Strategy<Value = Convex<D>> {
     })
 }
 
-/// Faces are often level with each other, or nearly so.
+/// A rotation that often leaves faces parallel, or nearly so.
 fn turn<D: Dimension>() -> impl Strategy<Value = D::Rotation> {
     (numbers::<D::Angular>(3.0), prop::sample::select(&[0.0, 1e-3, 0.02, 1.0, 1.0][..]))
         .prop_map(|(angle, scale)| D::Rotation::exp(angle * scale))
 }
 
-/// Returns whether the wide builder had an outcome.
+/// Compares the wide builder with the plain one, and returns whether the wide builder had an outcome.
 fn compare<D: Dimension>(swept: &SweptPair<D>, method: Method) -> bool {
     let SweptPair { a, b } = swept;
     let builder = ManifoldBuilder::<D> {
@@ -74,7 +74,7 @@ fn compare<D: Dimension>(swept: &SweptPair<D>, method: Method) -> bool {
     let ([found], [expected]) = (&found[..], &expected[..]) else { panic!("{found:?} is not {expected:?}") };
     // A face whose separation is within the tolerance of the nearest points' may take their place.
     assert!(found.is_on_face || found.normal.dot(expected.normal) > 0.999, "{found:?} is not {expected:?}");
-    // A triangle's own normal stands for any other way out of a shallow overlap.
+    // In a shallow overlap, a triangle's own normal replaces any other.
     let is_shallow = (-SHALLOW_FRACTION * b.convex.extent..distance.min(0.0)).contains(&found.least_separation());
     let stands_in = method == Method::Cores(Kernel::Triangle) && found.is_on_face && is_shallow;
     assert!(
@@ -94,7 +94,7 @@ fn compare<D: Dimension>(swept: &SweptPair<D>, method: Method) -> bool {
             "{point:?} is off B"
         );
     }
-    // Of many points each may keep other ones.
+    // From a patch of many points, the two builders may keep different ones.
     if expected.points().len() < 4 && found.normal.dot(expected.normal) > FACE_COSINE {
         for point in expected.points() {
             let is_like = |own: &_| {
@@ -108,7 +108,7 @@ fn compare<D: Dimension>(swept: &SweptPair<D>, method: Method) -> bool {
     true
 }
 
-/// The old manifold is the `fresh` one, displaced and loaded.
+/// Compares the wide renewal with the plain one. The old manifold is a displaced and loaded copy of `fresh`.
 fn compare_renewals<D: Dimension>(wide: &mut WideBuilder<D, f32>, fresh: &Manifold<D>, builder: &ManifoldBuilder<D>) {
     let mut old = *fresh;
     for (index, point) in old.points_mut().iter_mut().enumerate() {
@@ -151,7 +151,7 @@ fn agrees_with_the_plain_builder<D: Dimension>() {
                 a.core.kernel(&b.core).map(Method::Cores)
             };
             let ((angle, turn, way, separation), Some(method)) = (poses, method) else { return Ok(()) };
-            // B is brought along their normal until they have that separation.
+            // B is moved along the normal until the shapes have the chosen separation.
             let far = Pose::new(way.direction().unwrap_or(D::Vector::axis(0)) * 5.0 * way.length().sqrt(), turn);
             let apart = a.separation(&b, &far, f32::MAX, &mut Default::default());
             let frame = D::Rotation::exp(angle);
