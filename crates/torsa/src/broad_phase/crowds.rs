@@ -10,19 +10,21 @@ use crate::geometry::tree::Tree;
 use crate::math::{Aabb, Dimension, Pose, Rotation};
 use crate::model::{Bodies, Collider, Colliders, Model};
 
-/// A body is in a crowd while the middle of one of its colliders is inside this many colliders that it should be out of.
+/// A body is in a crowd while the middle of one of its colliders is inside this many colliders that it should collide
+/// with.
 const CROWD_DEPTH: usize = 4;
 
 #[derive(Clone, Default)]
 pub struct Crowds {
-    /// The members of all crowds, in order.
+    /// The members of all crowds, in order of id.
     pub members: Vec<BodyId>,
     former: Vec<BodyId>,
     locals: PerWorker<Vec<BodyId>>,
 }
 
 impl Crowds {
-    /// Returns the members, and the bodies of the edited colliders in `move_buffer`, in order. None is a member until it is found anew.
+    /// Returns the bodies to test, in order of id: the current members, and the bodies of the edited colliders in
+    /// `move_buffer`. No body is a member again until [`Self::find`] confirms it.
     pub fn take_suspects<D: Dimension>(&mut self, model: &Model<D>, move_buffer: &[Proxy<D>]) -> Vec<BodyId> {
         self.former.append(&mut self.members);
         let edited = move_buffer.iter().filter(|entry| entry.1 == Aabb::empty());
@@ -34,7 +36,7 @@ impl Crowds {
         suspects
     }
 
-    /// Makes members of the `suspects` that are in a crowd.
+    /// Adds the `suspects` that are in a crowd to the members.
     pub fn find<D: Dimension>(
         &mut self,
         suspects: &[BodyId],
@@ -50,8 +52,8 @@ impl Crowds {
         collect_sorted(&mut self.locals, |local| local, &mut self.members);
     }
 
-    /// Adds to `move_buffer` the colliders that must look for the pairs that they were denied, and those that a member may
-    /// have reached.
+    /// Flags the members' colliders. Adds to `move_buffer` the colliders that must look for the pairs that they were
+    /// denied, and those that a member may have reached.
     pub fn mark<D: Dimension>(
         &mut self,
         colliders: &mut Colliders<D>,
@@ -81,7 +83,8 @@ impl Crowds {
     }
 }
 
-/// A member also passes through loose colliders that are no larger than it, or those that have left would pin it down.
+/// Whether a crowd lets two colliders pass through each other. A member also passes through movable colliders no larger
+/// than its own, or former members would pin it down.
 pub fn pass_through_each_other<D: Dimension>(model: &Model<D>, a: &Collider<D>, b: &Collider<D>) -> bool {
     let passes = |own: &Collider<D>, other: &Collider<D>| {
         let is_loose = !other.options.sensor && model.bodies[other.body].design.is_movable;

@@ -5,7 +5,7 @@ use crate::base::tuning::{FAT_BOX_MARGIN, FAT_BOX_STEPS, MAX_MARGIN_FRACTION, co
 use crate::math::{Aabb, Dimension, Linear, Spatial};
 use crate::model::{Body, Collider, Colliders, FatBoxSlack, TreeKind};
 
-/// A box that is this many times larger than it need be is given up.
+/// A fat box that is this many times larger than needed is replaced.
 const OVERSIZE_RATIO: f32 = 4.0;
 
 /// A collider, and a box for it.
@@ -13,13 +13,13 @@ pub type Proxy<D> = (ColliderId, Aabb<D>);
 
 /// The box that a collider needs now, and a fat one to grow into.
 pub struct ProxyFit<D: Dimension> {
-    /// Around its body's centre of mass, at rest.
+    /// The collider's tight box, measured from its body's centre of mass.
     tight: Aabb<D>,
-    /// The same, however the body is turned.
+    /// A box about the centre of mass that holds the collider at any rotation of the body.
     ball: Aabb<D>,
     center: D::Vector,
     max_extent: f32,
-    /// Half the contact margin, and the rounding of coordinates far from the origin.
+    /// Half the contact margin, plus the rounding error of coordinates far from the origin.
     margin: f32,
 }
 
@@ -63,7 +63,8 @@ impl<D: Dimension> ProxyFit<D> {
     }
 }
 
-/// Lists the boxes that must change to hold a body's colliders through `motion`, and returns the slack that they leave it.
+/// Lists the fat boxes that must change to hold a body's colliders through `motion`, and returns the body's slack
+/// within its boxes.
 #[inline]
 pub fn fit_proxies<D: Dimension>(
     colliders: &Colliders<D>,

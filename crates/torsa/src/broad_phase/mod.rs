@@ -28,19 +28,19 @@ use rationing::{PAIRS_PER_COLLIDER, Rationing};
 pub struct BroadPhase<D: Dimension> {
     fixed: DynamicTree<D>,
     moving: DynamicTree<D>,
-    /// Colliders that have yet to look for neighbours, each with a box in which it has all its pairs.
+    /// Colliders that have yet to look for neighbours, each with a box within which it already has all its pairs.
     move_buffer: Vec<Proxy<D>>,
     moved_statics: MovedStatics<D>,
     crowds: Crowds,
-    /// How many pairs there were after the last search, if that left some out for want of room.
+    /// The number of pairs after the last search, if rationing left some out.
     rationed_pairs: Option<usize>,
     search: Scratch<PairSearch<D>>,
-    /// The boxes that colliders have been given, and their leaves are to have. It is empty between phases.
+    /// New fat boxes that have yet to be written to the tree's leaves. The list is empty between phases.
     pending: Vec<Proxy<D>>,
     refits: PerWorker<Refits<D>>,
 }
 
-/// What one worker has found.
+/// One worker's results from refitting.
 #[derive(Default)]
 struct Refits<D: Dimension> {
     outgrown: Vec<Proxy<D>>,
@@ -49,14 +49,14 @@ struct Refits<D: Dimension> {
 
 #[derive(Default)]
 struct PairSearch<D: Dimension> {
-    /// What each worker has found, and the leaves that it has yet to look at.
+    /// The pairs that each worker has found, and the leaves that it has yet to test.
     locals: PerWorker<(Vec<[ColliderId; 2]>, Vec<[u32; 2]>)>,
     movers: Movers<D>,
     found: Vec<[ColliderId; 2]>,
 }
 
 impl<D: Dimension> BroadPhase<D> {
-    /// The static tree and the moving one. Their values are the indices of colliders' ids.
+    /// The static tree and the moving tree. Their leaves hold the indices of collider ids.
     #[inline]
     pub fn trees(&self) -> [&Tree<D>; 2] {
         [&self.fixed, &self.moving]
@@ -91,7 +91,7 @@ impl<D: Dimension> BroadPhase<D> {
         collider.bounds = Aabb::empty();
     }
 
-    /// Has a body's colliders look for neighbours again.
+    /// Makes a body's colliders look for neighbours again.
     pub fn buffer_moves(&mut self, body: &Body<D>) {
         self.move_buffer.extend(body.colliders().iter().map(|&id| (id, Aabb::empty())));
     }
@@ -105,7 +105,8 @@ impl<D: Dimension> BroadPhase<D> {
         self.pending.append(outgrown);
     }
 
-    /// Fits the boxes of these bodies to where they have ended their step, and empties the list. [`Self::rebuild`] must follow.
+    /// Fits the fat boxes of the bodies in `due` to where they ended their step, and empties the list.
+    /// [`Self::rebuild`] must follow.
     pub fn refit(
         &mut self,
         (bodies, colliders): (&mut Bodies<D>, &mut Colliders<D>),
@@ -138,7 +139,7 @@ impl<D: Dimension> BroadPhase<D> {
         self.moving.rebuild();
     }
 
-    /// The bodies that are in crowds, in order.
+    /// The bodies that are in crowds, in order of id.
     pub fn crowded_bodies(&self) -> &[BodyId] {
         &self.crowds.members
     }
@@ -152,12 +153,12 @@ impl<D: Dimension> BroadPhase<D> {
         }
     }
 
-    /// Tells the colliders whether they are in crowds.
+    /// Sets each collider's flag for being in a crowd.
     pub fn mark_crowds(&mut self, colliders: &mut Colliders<D>, bodies: &Bodies<D>) {
         self.crowds.mark(colliders, bodies, &self.moving, &mut self.move_buffer);
     }
 
-    /// Does the part of a search for pairs that threads cannot share. The world has `pair_count` pairs so far.
+    /// Does the serial part of the search for pairs. The world has `pair_count` pairs so far.
     pub fn begin_search(&mut self, model: &Model<D>, pair_count: usize) {
         self.rebuild();
         if self.rationed_pairs.take_if(|&mut count| pair_count < count || !self.move_buffer.is_empty()).is_some() {
@@ -171,10 +172,10 @@ impl<D: Dimension> BroadPhase<D> {
         self.search.movers.list(&self.moving, moved);
     }
 
-    /// Does the rest, and empties the move buffer. Returns the colliders that are to have a pair and have none, in order.
+    /// Finishes the search for pairs, and empties the move buffer. Returns the new pairs of colliders, sorted.
     pub fn find_pairs(&mut self, model: &Model<D>, pair_count: usize, workers: &dyn Workers) -> &[[ColliderId; 2]] {
         let limit = PAIRS_PER_COLLIDER * model.colliders.len();
-        // The search is given up after twice as many comparisons as there may be pairs, which only a pile-up takes.
+        // The search is abandoned after twice as many comparisons as the limit on pairs, which only a pile-up reaches.
         let is_whole = self.search_from_movers(model, 2 * limit, workers);
         if !is_whole || self.collect_found() > limit.saturating_sub(pair_count) {
             let has_room = self.search_rationed(model, workers);
@@ -188,7 +189,7 @@ impl<D: Dimension> BroadPhase<D> {
         &self.search.found
     }
 
-    /// Takes the pairs that the workers have found, and counts them.
+    /// Collects the pairs that the workers have found, and returns their number.
     fn collect_found(&mut self) -> usize {
         let PairSearch { locals, found, .. } = &mut *self.search;
         found.clear();
@@ -196,7 +197,8 @@ impl<D: Dimension> BroadPhase<D> {
         found.len()
     }
 
-    /// Gives up, and returns `false`, if its comparisons and its pairs are more than `limit`. Their sum does not depend on the workers.
+    /// Searches from the moved colliders. Gives up and returns `false` if the comparisons and the pairs together exceed
+    /// `limit`. That sum does not depend on the workers.
     fn search_from_movers(&mut self, model: &Model<D>, limit: usize, workers: &dyn Workers) -> bool {
         let Self { fixed, moving, move_buffer, search, .. } = self;
         let PairSearch { locals, movers, .. } = &mut **search;
@@ -220,7 +222,7 @@ impl<D: Dimension> BroadPhase<D> {
         overlaps.into_inner() <= limit
     }
 
-    /// Returns whether every collider had room for all its pairs.
+    /// Searches with a limit on each collider's pairs, and returns whether every collider had room for all its pairs.
     fn search_rationed(&mut self, model: &Model<D>, workers: &dyn Workers) -> bool {
         let (rationing, locals) = (Rationing::new(model), &mut self.search.locals);
         locals.iter_mut().for_each(|local| local.0.clear());
@@ -240,7 +242,7 @@ impl<D: Dimension> BroadPhase<D> {
         self.moving.release_memory();
     }
 
-    /// Each box holds its collider, and no overlap of two lacks its pair.
+    /// Checks that each fat box holds its collider, and that no two overlapping boxes lack their pair.
     pub fn validate(&self, model: &Model<D>) -> Result<(), String> {
         let buffered: HashSet<_> = self.move_buffer.iter().map(|entry| entry.0).collect();
         let mut indices = Vec::new();
@@ -291,7 +293,7 @@ fn pair_key([a, b]: &[ColliderId; 2]) -> u64 {
     (a.index() as u64) << 32 | b.index() as u64
 }
 
-/// Adds the new pairs that a mover has with the tree that it is not in.
+/// Adds the new pairs between a moved collider and the tree that it is not in.
 #[inline(always)]
 fn search_other_tree<D: Dimension>(
     model: &Model<D>,
@@ -307,13 +309,13 @@ fn search_other_tree<D: Dimension>(
     }
 }
 
-/// Whether two colliders are to have a pair while their boxes overlap.
+/// Whether two colliders should have a pair while their fat boxes overlap.
 #[inline]
 fn is_pair_due<D: Dimension>(model: &Model<D>, a: &Collider<D>, b: &Collider<D>) -> bool {
     !((a.is_crowded | b.is_crowded) && pass_through_each_other(model, a, b)) && model.can_touch(a, b)
 }
 
-/// The colliders with these indices, if they are to have a pair and have none.
+/// The ids of the colliders with these indices, if they should have a pair and do not yet.
 #[inline]
 fn new_pair<D: Dimension>(model: &Model<D>, [first, second]: [u32; 2]) -> Option<[ColliderId; 2]> {
     let (id, collider) = model.colliders.at_index(first)?;

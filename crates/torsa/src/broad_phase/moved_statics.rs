@@ -1,5 +1,5 @@
-//! Static bodies that edits have moved. They alone have pairs with other static ones, and only where a collider is a sensor, so
-//! that a trigger does not report the floor that it was built on.
+//! Static bodies that edits have moved. Only they get pairs with other static bodies, and only where a collider is a
+//! sensor, so that a trigger does not report the floor that it was built on.
 
 use crate::base::tuning::TOUCH_DISTANCE;
 use crate::base::{BodyId, ColliderId};
@@ -9,12 +9,12 @@ use crate::model::{Bodies, Body, Model};
 
 type Place<D> = (PrecisePoint<D>, <D as Dimension>::Rotation);
 
-/// Since the last step.
+/// The static bodies that have been added or moved since the last step.
 #[derive(Clone, Default)]
 pub struct MovedStatics<D: Dimension> {
-    /// To put one of these in its place is no move.
+    /// The bodies that were added. Placing a new body does not count as a move.
     added: Vec<BodyId>,
-    /// Each with where it was.
+    /// The bodies that were moved, each with its previous pose.
     moved: Vec<(BodyId, Place<D>)>,
 }
 
@@ -23,7 +23,7 @@ impl<D: Dimension> MovedStatics<D> {
         self.added.push(id);
     }
 
-    /// Before the body is moved.
+    /// Records a body's pose. Call it before the body is moved.
     pub fn note_move(&mut self, id: BodyId, body: &Body<D>) {
         self.moved.extend(body.has_stepped.then_some((id, (body.center, body.rotation))));
     }
@@ -37,7 +37,8 @@ impl<D: Dimension> MovedStatics<D> {
         self.moved.dedup_by_key(|entry| entry.0);
     }
 
-    /// Adds the new pairs that they have in the tree of static colliders, and forgets them. Returns whether there were any.
+    /// Adds the moved bodies' new pairs in the static tree to `found`, and clears the list of moved bodies. Returns
+    /// whether there were any new pairs.
     pub(super) fn find_pairs(&mut self, model: &Model<D>, fixed: &Tree<D>, found: &mut Vec<[ColliderId; 2]>) -> bool {
         let known = found.len();
         for &(body, _) in &self.moved {
@@ -55,7 +56,7 @@ impl<D: Dimension> MovedStatics<D> {
         found.len() > known
     }
 
-    /// As the parts of a level do when all of it is moved.
+    /// Whether two bodies kept their relative pose, as the parts of a level do when all of it is moved.
     fn moved_as_one(&self, model: &Model<D>, ids: [BodyId; 2]) -> bool {
         let old = |id| Some(self.moved[self.moved.binary_search_by_key(&id, |entry| entry.0).ok()?].1);
         let [Some(a), Some(b)] = ids.map(old) else { return false };

@@ -1,8 +1,8 @@
 //! The search for pairs in a world that has too many, such as one with thousands of sensors in one place.
 //!
-//! Each pair counts against the smaller of its colliders, so a floor or a large sensor can have any number of neighbours.
-//! A search that met every neighbour would take time as the square of their number. So colliders are sorted into classes, each
-//! with a tree of its own, and a search leaves a class once it has met plenty. No throng of one class can hide another.
+//! Each pair counts against the smaller of its colliders, so a floor or a large sensor can have any number of
+//! neighbours. Visiting every neighbour would take quadratic time. So colliders are sorted into classes, each with a
+//! tree of its own, and a search leaves a class once it has visited enough. A dense class thus cannot hide another.
 
 use std::collections::BTreeMap;
 
@@ -11,11 +11,11 @@ use crate::geometry::tree::Tree;
 use crate::math::{Dimension, Linear};
 use crate::model::{Collider, Layers, Model, TreeKind};
 
-/// Pairs are rationed in a world that would have more than this many for each collider. It is then also the most that a
-/// collider takes with larger ones of each kind.
+/// Pairs are rationed in a world that would have more than this many per collider. It is then also the most pairs that
+/// a collider makes with larger colliders of each kind.
 pub const PAIRS_PER_COLLIDER: usize = 256;
-/// A search leaves a class once it has met so many of it, and a kind once it has so many to choose from.
-const MOST_MET: usize = 4 * PAIRS_PER_COLLIDER;
+/// A search leaves a class after this many visits, and leaves a kind once it has this many candidates.
+const MAX_VISITS: usize = 4 * PAIRS_PER_COLLIDER;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Kind {
@@ -24,10 +24,10 @@ enum Kind {
     Sensor,
 }
 
-/// Colliders that meet the same others, and are within a factor of two in size.
+/// Colliders that collide with the same others, and are within a factor of two in size.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Class {
-    /// The exponent of its size.
+    /// The binary exponent of the colliders' size.
     magnitude: i32,
     kind: Kind,
     is_static: bool,
@@ -68,8 +68,8 @@ impl<D: Dimension> Rationing<D> {
         Self(classes.into_iter().map(|(class, leaves)| (class, Tree::of_leaves(leaves.into_iter()))).collect())
     }
 
-    /// Adds the pairs that a collider lacks with larger ones to `found`, the nearest of those that it meets first, while it has
-    /// room for them. Returns whether it had room for all.
+    /// Adds a collider's missing pairs with larger colliders to `found`, up to its ration, preferring the nearest of
+    /// those visited. Returns whether the ration had room for all.
     pub fn find_pairs(&self, model: &Model<D>, id: ColliderId, found: &mut Vec<[ColliderId; 2]>) -> bool {
         let own = &model.colliders[id];
         let Some(class) = Class::of(model, own) else { return true };
@@ -87,7 +87,7 @@ impl<D: Dimension> Rationing<D> {
         for (other, tree) in self.0.iter().filter(|it| it.0.magnitude >= class.magnitude && class.may_meet(it.0)) {
             let (candidates, mut met) = (&mut candidates[ration(other)], 0);
             // A world may have as many sets of layers as colliders.
-            if candidates.len() >= MOST_MET {
+            if candidates.len() >= MAX_VISITS {
                 continue;
             }
             has_room &= !tree.any_overlapping(&own.bounds, id.index() as u32, &mut |index| {
@@ -100,7 +100,7 @@ impl<D: Dimension> Rationing<D> {
                         .push(((other.bounds.center() - own.bounds.center()).length_squared().to_bits(), other_id));
                 }
                 met += 1;
-                met == MOST_MET
+                met == MAX_VISITS
             });
         }
         for (mut candidates, room) in candidates.into_iter().zip(rooms) {
