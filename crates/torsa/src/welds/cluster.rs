@@ -1,4 +1,4 @@
-//! The one rigid body that welded bodies come to.
+//! The single rigid body that stands for a group of welded bodies.
 
 use std::sync::Arc;
 
@@ -14,26 +14,28 @@ use crate::model::{
 
 #[derive(Clone)]
 pub struct Cluster<D: Dimension> {
-    /// In order. The first is the root, whose row of the solver's tables the cluster has.
+    /// The members, in order of id. The first is the root, whose row in the solver's tables the cluster uses.
     pub members: Vec<BodyId>,
     pub(super) welds: Vec<JointId>,
-    /// How many of those each member has.
+    /// The number of merged welds on each member.
     pub(super) weld_counts: Vec<usize>,
-    /// kg
+    /// The total mass, in kg.
     pub mass: f32,
-    /// N. No lesser force on a member breaks a weld of that member.
+    /// The least [`rating`] of any weld, in N. A smaller force on a member breaks none of that member's welds.
     pub(super) least_rating: f32,
-    /// The whole, as the step begins. Its axes are the world's, and its origin is its centre of mass.
+    /// The whole cluster as one body, at the start of the step. Its axes are the world's, and its origin is its centre
+    /// of mass.
     pub carrier: Body<D>,
     pub resistance: Option<Resistance<D>>,
     /// The momentum of each member as the step begins.
     pub(super) momenta: Vec<Spatial<D>>,
-    /// It is made when the welds' loads are first found.
+    /// The elastic frame, which is built when the welds' loads are first computed.
     pub(super) frame: Option<Frame<D>>,
 }
 
 impl<D: Dimension> Cluster<D> {
-    /// Of all that merged welds join to a body, unless that is nothing, or has been found already.
+    /// Builds the cluster of the bodies that merged welds join to `first`. Returns `None` if `first` has no merged
+    /// weld, or is in a cluster already.
     pub(super) fn around(bodies: &mut Bodies<D>, joints: &Joints<D>, first: BodyId, place: u32) -> Option<Self> {
         if bodies[first].cluster != NO_CLUSTER || !bodies[first].joints().iter().any(|&id| joints[id].is_merged) {
             return None;
@@ -73,7 +75,8 @@ impl<D: Dimension> Cluster<D> {
         })
     }
 
-    /// Sums up its members. An impulse that one of them was given is shared with the rest.
+    /// Sums the members' mass, momentum, loads and damping into the carrier. An impulse on one member is thus shared
+    /// with the rest.
     fn gather(&mut self, model: &Model<D>, resistances: &Resistances<D>) {
         let members = || self.members.iter().map(|&id| &model.bodies[id]);
         let root = &model.bodies[self.members[0]];
@@ -126,12 +129,13 @@ impl<D: Dimension> Cluster<D> {
         (options.damping, options.max_angular_speed) = (Some(damping), Some(spin_limit));
     }
 
-    /// The fraction of its mass that a member has.
+    /// A member's fraction of the cluster's mass.
     pub fn mass_fraction(&self, member: &Body<D>) -> f32 {
         member.mass() / self.mass
     }
 
-    /// How a member, which is as the step found it, has moved and moves, given how the carrier has and does.
+    /// A member's motion, rotation and velocity, given those of the carrier. `member` must be as it was at the start of
+    /// the step.
     #[inline]
     pub fn place(
         &self,
@@ -151,7 +155,7 @@ impl<D: Dimension> Cluster<D> {
 }
 
 impl<D: Dimension> Welds<D> {
-    /// Brings the awake clusters' carriers up to where the step begins, once their members have solver indices.
+    /// Updates the awake clusters' carriers for the start of the step. The members must have their solver indices.
     pub fn gather(&mut self, model: &Model<D>, resistances: &Resistances<D>) {
         for cluster in self.clusters.iter_mut().flatten().filter(|it| model.bodies.is_awake(it.members[0])) {
             cluster.gather(model, resistances);

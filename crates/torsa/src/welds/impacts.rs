@@ -1,7 +1,7 @@
 //! Opening the welds that an impact is about to break.
 //!
-//! A merged weld is found to be overloaded only after the step, when it has already stopped what struck it. An open one
-//! breaks within the solve, and so absorbs next to nothing, and spares the welds behind it.
+//! A merged weld is found to be overloaded only after the step, when it has already stopped what struck it. An open
+//! weld breaks within the solve, so it absorbs almost nothing and spares the welds behind it.
 
 use std::collections::BTreeSet;
 
@@ -13,7 +13,7 @@ use crate::math::Dimension;
 use crate::model::{Bodies, Body, Colliders, Joint, Joints};
 
 impl<D: Dimension> Welds<D> {
-    /// Opens them for this step. Returns whether there were any.
+    /// Opens, for this step, the welds that a coming impact would break. Returns whether there were any.
     pub fn open_struck(
         &mut self,
         (bodies, joints): (&mut Bodies<D>, &mut Joints<D>),
@@ -50,7 +50,7 @@ impl<D: Dimension> Welds<D> {
         self.regroup(bodies, joints)
     }
 
-    /// Follows a force through the welds that bear it, and opens the first that do not.
+    /// Follows a force outward through the welds that can bear it, and opens the first ones that cannot.
     fn open_around(
         &mut self,
         (bodies, joints): (&Bodies<D>, &mut Joints<D>),
@@ -77,12 +77,12 @@ impl<D: Dimension> Welds<D> {
     }
 }
 
-/// N. The least force on a body that could break one of its welds.
+/// The least force on a body that could break this weld, in N.
 pub fn rating<D: Dimension>(weld: &Joint<D>, body: &Body<D>) -> f32 {
     weld.options.break_force.min(weld.options.break_torque / body.design.max_extent)
 }
 
-/// m/s. The most that a manifold's bounce or stop will change the speed of any of its points by, in a step of `dt`.
+/// The largest change of speed, in m/s, that stopping or bouncing will give any point of a manifold in a step of `dt`.
 fn change_of_speed<D: Dimension>(lane: Lane<D>, bodies: [&Body<D>; 2], dt: f32) -> f32 {
     let striking =
         lane.openings(bodies.map(|body| body.velocity)).filter(|&(separation, speed)| -speed * dt > separation);

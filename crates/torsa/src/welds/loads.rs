@@ -1,8 +1,8 @@
 //! The loads in merged welds.
 //!
-//! A member's change of momentum, less what acts on it from outside, is the sum of its welds' loads. Where welds make
-//! loops they share that as equal springs would: K x = f and λ = J x, with K = JᵀJ. Along each member's own axes K never
-//! changes, so it is factored once.
+//! A member's change of momentum, less the external loads on it, is the sum of its welds' loads. Where welds form
+//! loops, they share that sum as equal springs would: K x = f and λ = J x, with K = JᵀJ. Along each member's own axes K
+//! never changes, so it is factored once.
 
 use std::sync::Arc;
 
@@ -15,18 +15,19 @@ use crate::math::sparse::{
 use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor};
 use crate::model::{Bodies, Body, Joints, worst_overloads};
 
-/// The loads are found anew once this fraction of them is unbalanced.
+/// The relative residual above which the loads are solved for again.
 const TOLERANCE: f64 = 1e-4;
-/// Conjugate gradient steps. A cluster whose whole matrix is factored needs one, and a larger one goes on in the next step.
+/// The most conjugate gradient iterations in a step. A cluster whose whole matrix is factored needs one, and a larger
+/// cluster continues in the next step.
 const MAX_ITERATIONS: usize = 32;
-/// It is factored once for many steps, and so may cost this many times what an island may.
+/// A cluster's factoring budget, as a multiple of an island's. It is larger because the factors serve for many steps.
 const BUDGET_RATIO: usize = 8;
 
 /// The welds of a cluster, as an elastic frame.
 #[derive(Clone)]
 pub struct Frame<D: Dimension> {
     stiffness: Arc<Stiffness<D>>,
-    /// The x that was last found, and K x.
+    /// The last solution x, and K x.
     displacements: Vec<BlockVector<D>>,
     balanced: Vec<BlockVector<D>>,
 }
@@ -34,9 +35,9 @@ pub struct Frame<D: Dimension> {
 struct Stiffness<D: Dimension> {
     /// The node of each member.
     ranks: Vec<u32>,
-    /// For each weld, one for each degree of freedom of its frame.
+    /// The rows of J, each with its two nodes. A weld has one row for each degree of freedom of its frame.
     rows: Vec<([u32; 2], [BlockVector<D>; 2])>,
-    /// m. An angle times this counts as a length.
+    /// The length, in m, that converts an angle to a distance.
     lever: f32,
     pattern: Pattern,
     factors: BlockMatrix<D>,
@@ -78,7 +79,7 @@ impl<D: Dimension> Stiffness<D> {
                 (nodes, [widen(on(0) * -1.0), widen(on(1))])
             }));
         }
-        // A spring holds the last node still. It bears nothing, since the loads are balanced.
+        // A spring holds the last node still. It bears no load, since the loads are balanced.
         let last = nodes as u32 - 1;
         let held = |axis| [widen(Spatial::<D>::from_fn(|i| f32::from(i == axis))), zero_vector::<D>()];
         rows.extend((0..Spatial::<D>::LEN).map(|axis| ([last, last + 1], held(axis))));
@@ -96,7 +97,7 @@ impl<D: Dimension> Stiffness<D> {
         (0..2).map(|side| x.get(nodes[side] as usize).map_or(0.0, |x| dot::<D, _>(&row[side], x))).sum()
     }
 
-    /// Adds K x.
+    /// Adds K x to `sum`.
     fn add_product(&self, x: &[BlockVector<D>], sum: &mut [BlockVector<D>]) {
         for entry @ (nodes, row) in &self.rows {
             let load = Self::stretch(entry, x);
@@ -107,7 +108,7 @@ impl<D: Dimension> Stiffness<D> {
     }
 }
 
-/// Working memory.
+/// Working memory for finding the loads in welds.
 #[derive(Default)]
 pub struct LoadSolver<D: Dimension> {
     wanted: Vec<Spatial<D>>,
@@ -152,8 +153,8 @@ impl<D: Dimension> LoadSolver<D> {
 }
 
 impl<D: Dimension> Cluster<D> {
-    /// Finds the mean load that each member's welds must have put on it, along the world's axes half way through the step.
-    /// `outside` gives the rest of the load on the member at a place.
+    /// Finds the mean load that each member's welds must have put on it, along the world's axes half way through the
+    /// step. `outside` gives the external load on the member with a given index.
     fn find_wanted(
         &self,
         bodies: &Bodies<D>,
@@ -166,7 +167,7 @@ impl<D: Dimension> Cluster<D> {
         wanted.extend(members().zip(&self.momenta).enumerate().map(|(index, (member, &before))| {
             (Spatial::new(member.momentum(), member.angular_momentum()) - before) * (1.0 / dt) - outside(index)
         }));
-        // What is known of the loads from outside is not exact. The whole cluster's inertia takes up what they lack.
+        // The external loads are not known exactly. Their imbalance is taken up by the inertia of the whole cluster.
         let root = &bodies[self.members[0]];
         let back = D::Rotation::exp(root.motion.angular * -0.5);
         let center =
@@ -223,8 +224,8 @@ impl<D: Dimension> Cluster<D> {
 }
 
 impl<D: Dimension> Welds<D> {
-    /// Once the bodies have been advanced, gives each awake, merged weld its load, and lists those that it breaks.
-    /// `other_loads` is the mean of all that has acted on a body but joints.
+    /// Computes the load in each awake, merged weld, and lists the welds that break. Call it after the bodies have been
+    /// advanced. `other_loads` gives the mean load on a body from everything but joints.
     pub fn find_loads(
         &mut self,
         joints: &mut Joints<D>,
@@ -246,7 +247,7 @@ impl<D: Dimension> Welds<D> {
     }
 }
 
-/// The mean in the last step, about the body's centre of mass.
+/// The mean load that unmerged joints put on a body in the last step, about its centre of mass.
 fn load_of_unmerged_joints<D: Dimension>(joints: &Joints<D>, id: BodyId, body: &Body<D>) -> Spatial<D> {
     let mut sum = Spatial::ZERO;
     for joint in body.joints().iter().map(|&joint| &joints[joint]).filter(|joint| !joint.is_merged) {

@@ -13,25 +13,26 @@ use crate::model::{Bodies, Body, Joint, JointKind, Joints, Locks, Model, NO_CLUS
 pub use cluster::Cluster;
 use loads::LoadSolver;
 
-/// In touch distances, with a radian counted as a metre: the errors under which a weld merges, and over which it opens.
+/// The errors below which a weld merges, and above which it opens. They are in touch distances, with a radian counted
+/// as a metre.
 const MERGING_ERROR: f32 = 0.5;
 const OPENING_ERROR: f32 = 2.0;
 
 #[derive(Clone, Default)]
 pub struct Welds<D: Dimension> {
-    /// Every fixed joint, in order.
+    /// Every fixed joint, in order of id.
     joints: Vec<JointId>,
-    /// A body names its cluster by its place here.
+    /// The clusters. A body refers to its cluster by its index here.
     clusters: Vec<Option<Cluster<D>>>,
     vacant: Vec<u32>,
-    /// The clusters that are out of date, and the bodies that a weld has newly been merged to.
+    /// The clusters that are out of date, and the bodies whose welds have just merged or opened.
     broken_up: Vec<u32>,
     joined: Vec<BodyId>,
     load_solver: Scratch<LoadSolver<D>>,
 }
 
 impl<D: Dimension> Welds<D> {
-    /// After a joint between these bodies has come, changed or gone.
+    /// Records that a joint between these bodies has been added, edited or removed.
     pub fn note_joint(&mut self, model: &Model<D>, id: JointId, bodies: [BodyId; 2]) {
         let is_weld = model.joints.get(id).is_some_and(|joint| matches!(joint.options.kind, JointKind::Fixed));
         match self.joints.binary_search(&id) {
@@ -43,7 +44,7 @@ impl<D: Dimension> Welds<D> {
         bodies.into_iter().for_each(|body| self.note_body(model, body));
     }
 
-    /// After a body's mass has changed.
+    /// Marks a body's cluster as out of date, for example after the body's mass has changed.
     pub fn note_body(&mut self, model: &Model<D>, id: BodyId) {
         self.broken_up.push(model.bodies[id].cluster);
         self.broken_up.pop_if(|place| *place == NO_CLUSTER);
@@ -59,13 +60,13 @@ impl<D: Dimension> Welds<D> {
         self.clusters.get(body.cluster as usize)?.as_ref()
     }
 
-    /// Of a body's cluster, or else the body.
+    /// The root of a body's cluster, or the body itself if it is in none.
     #[inline]
     pub fn root_of(&self, bodies: &Bodies<D>, id: BodyId) -> BodyId {
         if self.is_empty() { id } else { self.cluster_of(&bodies[id]).map_or(id, |cluster| cluster.members[0]) }
     }
 
-    /// The body that the solver moves for this one.
+    /// The body that the solver moves in place of `body`: its cluster's carrier, or else `body` itself.
     #[inline(always)]
     pub fn carrier_of<'a>(&'a self, body: &'a Body<D>) -> &'a Body<D> {
         self.cluster_of(body).map_or(body, |cluster| &cluster.carrier)
@@ -88,7 +89,7 @@ impl<D: Dimension> Welds<D> {
         self.regroup(bodies, joints)
     }
 
-    /// Finds anew the clusters that are out of date. Returns whether there were any.
+    /// Rebuilds the clusters that are out of date. Returns whether there were any.
     fn regroup(&mut self, bodies: &mut Bodies<D>, joints: &Joints<D>) -> bool {
         let mut loose = std::mem::take(&mut self.joined);
         for place in drain_sorted(&mut self.broken_up) {
