@@ -1,19 +1,20 @@
-//! What the passes over all awake bodies share. They take one body in each SIMD lane, and leave to plain code what few bodies need.
+//! Code shared by the passes over all awake bodies. They take one body in each SIMD lane, and leave rare cases to
+//! scalar code.
 
 use crate::math::wide::{Angular, Columns, Motion, Real, Turn, WideSpace, lanes_of};
 use crate::math::{Dimension, Linear, Rotation};
 use crate::model::{Body, Settings};
 
 pub struct BodyLanes<'a, D: Dimension, L: Real> {
-    /// One for each lane.
+    /// One body for each lane.
     pub bodies: &'a mut [Body<D>],
-    /// As in their designs.
+    /// The extent and the thickness from each body's design.
     pub max_extent: L,
     pub thickness: L,
 }
 
 impl<'a, D: Dimension, L: Real> BodyLanes<'a, D, L> {
-    /// Those from `first` on.
+    /// Loads one batch of bodies, from `first` on.
     #[inline(always)]
     pub fn new(zero: L, bodies: &'a mut [Body<D>], first: usize) -> Self {
         let bodies = &mut bodies[first..][..L::COUNT];
@@ -25,7 +26,7 @@ impl<'a, D: Dimension, L: Real> BodyLanes<'a, D, L> {
         Self { bodies, max_extent, thickness }
     }
 
-    /// Holds the movable ones to their limits of speed and spin, and returns their velocities.
+    /// Clamps the movable bodies' linear and angular speeds to their limits, and returns every body's velocity.
     #[inline(always)]
     pub fn limit_velocities(&mut self, settings: &Settings<D>) -> Motion<D, L> {
         let (zero, bodies) = (self.thickness.zero(), &mut self.bodies[..L::COUNT]);
@@ -45,9 +46,10 @@ impl<'a, D: Dimension, L: Real> BodyLanes<'a, D, L> {
         velocity
     }
 
-    /// Takes from motions their turns about any axis of symmetry. A log that rolls turns fast, but moves no part of its outline by that.
+    /// Removes from each motion the rotation about the body's axis of symmetry, if it has one. A rolling log spins
+    /// fast, but that does not move its outline.
     #[inline(always)]
-    pub fn keep_to_outlines<const COUNT: usize>(&self, motions: [&mut Motion<D, L>; COUNT]) {
+    pub fn remove_axial_spin<const COUNT: usize>(&self, motions: [&mut Motion<D, L>; COUNT]) {
         let (zero, bodies) = (self.thickness.zero(), &self.bodies[..L::COUNT]);
         if D::AXES == 2 {
             return;

@@ -17,7 +17,7 @@ impl Decay {
             return Self { kept: 1.0, mean: 1.0, drift_fraction: 1.0 };
         }
         let x = f64::from(rate) * f64::from(time);
-        // For small x the closed forms cancel to nothing.
+        // For small x the closed forms lose their precision to cancellation.
         let drift_fraction =
             if x < 1e-3 { 1.0 - x / 3.0 + x * x / 12.0 } else { 2.0 * (x + libm::expm1(-x)) / (x * x) };
         let mean = if x < 1.0 { 1.0 - 0.5 * x * drift_fraction } else { -libm::expm1(-x) / x };

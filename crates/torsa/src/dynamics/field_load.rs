@@ -1,4 +1,4 @@
-//! The loads that force fields give.
+//! The loads that force fields apply to bodies.
 
 use crate::base::BodyId;
 use crate::math::{Dimension, Linear, Rotation, Spatial, invert_or_zero};
@@ -18,7 +18,7 @@ impl<D: Dimension> FieldSample<D> {
         }
     }
 
-    /// Of an immovable body, `elapsed` seconds into the step.
+    /// A sample of an immovable body, `elapsed` seconds into the step.
     pub(crate) fn coasting(body: &Body<D>, time: f64, elapsed: f32) -> Self {
         let motion = body.velocity * elapsed;
         Self::of(body, time, motion.linear, body.rotation.turned(motion.angular), body.velocity)
@@ -64,7 +64,8 @@ impl<D: Dimension> ForceField<D> {
 }
 
 impl<D: Dimension> Fields<D> {
-    /// N s/m and N m s. The drag on a body over its speed through the wind, and over its spin.
+    /// A body's linear and angular drag coefficients, in N s/m and N m s: the force per speed through the wind, and the
+    /// torque per angular speed.
     pub fn drag_coefficients(&self, body: &Body<D>, velocity: D::Vector) -> [f32; 2] {
         self.on(body).fold([0.0; 2], |sum, field| match field.law {
             ForceField::Drag { linear, quadratic, angular, wind } => {
@@ -74,7 +75,7 @@ impl<D: Dimension> Fields<D> {
         })
     }
 
-    /// On the body `id`, which is advanced together with `company`.
+    /// The load of all fields on the body `id`, which is advanced together with the bodies in `company`.
     pub fn load(
         &self,
         (id, body): (BodyId, &Body<D>),

@@ -17,19 +17,19 @@ pub struct FreeFlight<'a, D: Dimension> {
     pub settings: &'a Settings<D>,
     pub fields: &'a Fields<D>,
     pub memories: &'a VerletMemories<D>,
-    /// When the step begins.
+    /// The time at the start of the step.
     pub time: f64,
     pub dt: f32,
 }
 
-/// What damping is to take from the velocities of some bodies in the step's last phase, each with its position.
+/// The velocity changes that damping subtracts in the step's last phase, each with its body's position.
 pub type Dampings<D> = Vec<(u32, Spatial<D>)>;
 
 /// A body that is to be advanced.
 pub struct Flyer<'a, D: Dimension> {
     pub id: BodyId,
     pub body: &'a mut Body<D>,
-    /// Where it stands among the awake ones.
+    /// The body's position among the awake bodies.
     pub position: usize,
     pub spin_memory: &'a mut SpinMemory<D>,
 }
@@ -40,7 +40,7 @@ impl<'a, D: Dimension> Flyer<'a, D> {
         Self { id, body, position, spin_memory: &mut tables.spin_memories[position] }
     }
 
-    /// Its velocity, and its angular momentum if it tumbles, or else its spin.
+    /// The body's linear velocity, with its angular momentum if it tumbles, or else its angular velocity.
     #[inline(always)]
     fn drive(&self) -> Spatial<D> {
         let Body { velocity, rotation, has_flown, design, .. } = &*self.body;
@@ -59,7 +59,7 @@ fn scaled<D: Dimension>(value: Spatial<D>, [linear, angular]: &Decays, factor: i
 }
 
 impl<D: Dimension> FreeFlight<'_, D> {
-    /// For bodies that no field couples to another. Lists those whose numbers run away.
+    /// Advances bodies that no field couples to another. Adds those whose state blows up to `runaways`.
     #[inline(always)]
     pub fn advance_all<'b, L: Lanes>(
         &self,
@@ -70,7 +70,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
     ) {
         let mut batch = GyroscopicBatch::zeroed(zero);
         let mut waiting = ArrayVec::new();
-        // Bodies mostly share their damping, so its exponentials are kept from one to the next.
+        // Most bodies have the same damping, so its exponentials are reused from one body to the next.
         let mut damping = Damping::default();
         let mut decays = self.decays(damping);
         for flyer in bodies {
@@ -136,7 +136,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
         self.finish(flyer, &members[0], decays, dampings)
     }
 
-    /// Whether all that acts on it is a steady force and damping, under the default scheme, and one substep will do.
+    /// Whether only a constant force and damping act on the body, under the default scheme, and one substep is enough.
     #[inline(always)]
     fn is_ballistic(&self, body: &Body<D>) -> bool {
         self.scheme(body) == Integrator::VelocityVerlet
@@ -146,7 +146,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
                 || body.design.is_isotropic() && self.settings.spin_substeps != SpinSubsteps::Precise)
     }
 
-    /// The exact step of such a body, given the rotation that it ends with and its spin there before damping.
+    /// Takes the exact step of a ballistic body, given its final rotation and undamped angular velocity.
     #[inline(always)]
     fn fly(
         &self,
@@ -172,7 +172,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
         is_sound
     }
 
-    /// For bodies, in order of id, that fields couple. They share the first one's scheme.
+    /// Advances bodies that fields couple, given in order of id. They all use the first body's scheme.
     pub fn advance_together(
         &self,
         ids: &[BodyId],
@@ -227,7 +227,7 @@ impl<D: Dimension> FreeFlight<'_, D> {
             (linear * body.design.mass.inverse_mass).max(angular * body.design.mass.inverse_inertia.trace()) * self.dt
                 > 1.0
         };
-        // An explicit scheme would turn such a body round, ever faster.
+        // An explicit scheme would reverse such a body's velocity, and amplify it in every step.
         if self.fields.act_on(body) && is_dragged_to_a_stop() {
             return Integrator::BackwardEuler;
         }
@@ -244,7 +244,8 @@ impl<D: Dimension> FreeFlight<'_, D> {
         [Decay::new(damping.linear, self.dt), Decay::new(damping.angular, self.dt)]
     }
 
-    /// The scheme is given a velocity and forces that are scaled to cover the distance that the damped body does.
+    /// Prepares a body for its scheme. The velocity and the forces are scaled so that it covers the same distance as
+    /// the damped body.
     #[inline(always)]
     fn member(&self, flyer: &Flyer<D>, decays: &Decays) -> FreeBody<D> {
         let (id, body) = (flyer.id, &*flyer.body);

@@ -4,14 +4,14 @@ use crate::math::wide::{Angular, Columns, Lanes, Turn, WideSpace};
 use crate::math::{Dimension, Rotation};
 use crate::model::{PrincipalInertia, coast};
 
-/// One body alone is slow, since each of its turns waits for the one before.
+/// A batch of tumbling bodies. One body alone is slow, since each of its rotations depends on the one before.
 pub struct GyroscopicBatch<D: Dimension, L: Lanes> {
     axes: Turn<D, L>,
     inverse_moments: Angular<D, L>,
     rotation: Turn<D, L>,
     momentum: Angular<D, L>,
     spin: Angular<D, L>,
-    /// s, to turn for.
+    /// The time to rotate for, in s.
     time: L,
 }
 
@@ -38,7 +38,7 @@ impl<D: Dimension, L: Lanes> GyroscopicBatch<D, L> {
         self.time[lane] = time;
     }
 
-    /// The rotation, the spin and the angular momentum that [`Self::coast`] has left.
+    /// One lane's rotation, angular velocity and angular momentum after [`Self::coast`].
     #[inline(always)]
     pub fn get(&self, lane: usize) -> (D::Rotation, D::Angular, D::Angular) {
         (self.rotation.turn::<D>(lane), self.spin.lane(lane), self.momentum.lane(lane))
@@ -51,7 +51,7 @@ impl<D: Dimension, L: Lanes> GyroscopicBatch<D, L> {
         let frame = D::Wide::<L>::compose(self.rotation, self.axes);
         let local = D::Wide::<L>::rotate_angular(D::Wide::<L>::inverted(frame), self.momentum);
         self.spin = D::Wide::<L>::rotate_angular(frame, local.times(self.inverse_moments));
-        // Whether a turn by zero was skipped depends on the other lanes, so -0 is turned into 0.
+        // Whether a rotation by zero was skipped depends on the other lanes, so -0 is turned into 0.
         self.spin += Columns::repeat(self.time.zero());
     }
 }

@@ -13,9 +13,9 @@ type Unknowns<D> = SmallVec<[Spatial<D>; 2]>;
 
 const NEWTON_STEPS: usize = 12;
 const MAX_DIRECTIONS: usize = 48;
-/// The finite difference, as a fraction of the velocities.
+/// The step of the finite differences, as a fraction of the velocities.
 const NUDGE_FRACTION: f32 = 1e-3;
-/// Squared fractions of error at which Newton's method and its linear solve end.
+/// The squared relative errors at which Newton's method and its linear solve stop.
 const NEWTON_TOLERANCE: f32 = 1e-14;
 const LINEAR_TOLERANCE: f32 = 1e-8;
 
@@ -23,7 +23,7 @@ fn dot<D: Dimension>(a: &[Spatial<D>], b: &[Spatial<D>]) -> f32 {
     a.iter().zip(b).map(|(a, b)| a.dot(b)).sum()
 }
 
-/// a + b factor
+/// Returns a + b × factor.
 fn plus<D: Dimension>(a: &[Spatial<D>], b: &[Spatial<D>], factor: f32) -> Unknowns<D> {
     a.iter().zip(b).map(|(&a, &b)| a + b * factor).collect()
 }
@@ -38,7 +38,7 @@ fn arrival<D: Dimension>(member: &FreeBody<D>, velocity: Spatial<D>, h: f32) -> 
 
 pub fn backward_euler<D: Dimension>(members: &mut [FreeBody<D>], h: f32, evaluate: impl Evaluate<D>) {
     let mut guess: Unknowns<D> = members.iter().map(|member| member.velocity(&member.state)).collect();
-    // A nudge must move the bodies far enough to show above the rounding of their positions.
+    // A finite difference must move the bodies by more than the rounding error of their positions.
     let nudge = NUDGE_FRACTION * (1.0 / h + dot(&guess, &guess).sqrt());
     let mut residual = |guess: &[Spatial<D>]| -> Unknowns<D> {
         members.iter_mut().zip(guess).for_each(|(member, &velocity)| member.stage = arrival(member, velocity, h));
@@ -72,7 +72,7 @@ pub fn backward_euler<D: Dimension>(members: &mut [FreeBody<D>], h: f32, evaluat
     }
 }
 
-/// The x for which `product(x)` is nearly `target`.
+/// Solves `product(x)` = `target` approximately, by the generalised conjugate residual method.
 fn solve<D: Dimension>(target: &[Spatial<D>], mut product: impl FnMut(&[Spatial<D>]) -> Unknowns<D>) -> Unknowns<D> {
     let mut solution = plus(target, target, -1.0);
     let mut left = Unknowns::from_slice(target);

@@ -7,28 +7,28 @@ use crate::model::{Integrator, PrincipalInertia, WorldInverseMass};
 
 #[derive(Clone, Copy)]
 pub struct FreeState<D: Dimension> {
-    /// From where the step began.
+    /// The translation since the start of the step.
     pub shift: D::Vector,
     pub rotation: D::Rotation,
-    /// The velocity, and the world angular momentum of a body that tumbles, or the spin of any other body.
+    /// The linear velocity, with the world angular momentum if the body tumbles, or else its angular velocity.
     pub drive: Spatial<D>,
 }
 
-/// A body on its way through a step.
+/// A free body's state while it is integrated through a step.
 #[derive(Clone, Copy)]
 pub struct FreeBody<D: Dimension> {
     pub state: FreeState<D>,
-    /// Where the fields are being evaluated.
+    /// The state at which the fields are being evaluated.
     pub stage: FreeState<D>,
     pub principal_inertia: Option<PrincipalInertia<D>>,
-    /// From a load to the rate of change of `drive`.
+    /// The map from a load to the rate of change of `drive`.
     pub response: WorldInverseMass<D>,
-    /// The rate from gravity and gathered forces.
+    /// The rate of change of `drive` due to gravity and accumulated forces.
     pub steady_rate: Spatial<D>,
-    /// The rate from fields, at `stage`.
+    /// The rate of change of `drive` due to fields, at `stage`.
     pub field_rate: Spatial<D>,
     pub memory: Option<VerletMemory<D>>,
-    /// Runge-Kutta: the turn that led to `stage`, and the weighted sums of the stages' velocities and rates.
+    /// For Runge-Kutta, the rotation that led to `stage`, and the weighted sums of the stages' velocities and rates.
     pub sums: (D::Angular, Spatial<D>, Spatial<D>),
 }
 
@@ -79,7 +79,7 @@ pub trait Evaluate<D: Dimension>: Fn(&mut [FreeBody<D>], f32) {}
 impl<D: Dimension, F: Fn(&mut [FreeBody<D>], f32)> Evaluate<D> for F {}
 
 impl Integrator {
-    /// Advances members that see each other at the same stage, by one substep of length `h`.
+    /// Advances the members by one substep of length `h`, stage by stage together, since fields may couple them.
     #[inline(always)]
     pub(super) fn advance<D: Dimension>(self, members: &mut [FreeBody<D>], h: f32, evaluate: impl Evaluate<D>) {
         members.iter_mut().for_each(|member| member.stage = member.state);
@@ -112,7 +112,8 @@ fn velocity_verlet<D: Dimension>(members: &mut [FreeBody<D>], h: f32, evaluate: 
     members.iter_mut().for_each(|member| member.kick(0.5 * h));
 }
 
-/// In terms of the difference d = (x - x_before) / h: d' = d + a h, x' = x + d' h, and v' = d' + a h / 2.
+/// Position Verlet, in terms of the difference d = (x - x_before) / h:
+/// d' = d + a h, x' = x + d' h, and v' = d' + a h / 2.
 fn position_verlet<D: Dimension>(member: &mut FreeBody<D>, h: f32) {
     if let Some(before) = member.memory {
         member.state.drive += (member.field_rate - before.rate) * (0.5 * before.h);
@@ -123,9 +124,11 @@ fn position_verlet<D: Dimension>(member: &mut FreeBody<D>, h: f32) {
     member.memory = Some(VerletMemory { rate: member.field_rate, h });
 }
 
-/// A scheme whose every stage starts out along the slope of the one before, for the fraction `nodes[i]` of the step.
+/// An explicit Runge-Kutta scheme in which each stage follows the slope of the one before, for the fraction `nodes[i]`
+/// of the step.
 ///
-/// Turns do not commute, so each stage's spin is carried back to the start before it is summed (Munthe-Kaas 1999).
+/// Rotations do not commute, so each stage's angular velocity is carried back to the start before it is summed
+/// (Munthe-Kaas 1999).
 fn runge_kutta<D: Dimension>(
     members: &mut [FreeBody<D>],
     h: f32,

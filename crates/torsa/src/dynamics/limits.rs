@@ -1,4 +1,4 @@
-//! The last pass over the bodies: the limits on speed and spin, and the timing of each body's rest.
+//! The last pass over the bodies, which limits their linear and angular speeds and updates their sleep timers.
 
 use std::hint::select_unpredictable;
 
@@ -10,7 +10,7 @@ use crate::math::wide::{Columns, Lanes, Real, WideJob, in_batches, lanes_of};
 use crate::math::{Dimension, Linear, Spatial};
 use crate::model::{Body, Fields, Rest, Settings};
 
-/// Of some successive awake bodies.
+/// The last pass over one run of consecutive awake bodies.
 pub struct Limiting<'a, D: Dimension> {
     pub ids: &'a [BodyId],
     pub bodies: &'a mut [Body<D>],
@@ -28,7 +28,7 @@ impl<D: Dimension> WideJob for Limiting<'_, D> {
 }
 
 impl<D: Dimension> Limiting<'_, D> {
-    /// Of the bodies from `first` on.
+    /// Ends the step for one batch of bodies, from `first` on.
     #[inline(always)]
     fn end_step<L: Real>(&mut self, zero: L, first: usize) {
         let Self { ids, settings, ended, .. } = self;

@@ -25,25 +25,26 @@ use limits::Limiting;
 pub use prediction::Strays;
 use verlet::VerletMemories;
 
-/// Its tables are of the awake bodies, by position, and last for one step. A body that wakes goes after those.
+/// The state of integration. Its tables are indexed by the position of an awake body, and last for one step. A body
+/// that wakes during the step comes after those entries.
 #[derive(Clone, Default)]
 pub struct Dynamics<D: Dimension> {
-    /// Awake and immovable, as of the last [`Self::predict`].
+    /// The awake, immovable bodies, as of the last [`Self::predict`].
     kinematic: Vec<BodyId>,
     travels: Vec<Travel<D>>,
     predicted_turns: Vec<D::Angular>,
-    /// One list for each run of bodies.
+    /// The pending damping, with one list for each run of bodies.
     dampings: Vec<Dampings<D>>,
-    /// The length of those runs is kept, since the last phase may be given other workers.
+    /// The length of those runs. It is stored because the last phase may be given other workers.
     damping_run: usize,
-    /// Of the bodies that fields couple, which are in no run, and of edits within the step.
+    /// The pending damping of the bodies that fields couple, which are in no run, and of edits made during the step.
     other_dampings: Dampings<D>,
     memories: VerletMemories<D>,
     locals: PerWorker<Local<D>>,
     approaches: Scratch<Vec<Approach>>,
 }
 
-/// What one worker collects.
+/// One worker's results.
 #[derive(Default)]
 struct Local<D: Dimension> {
     kinematic: Vec<BodyId>,
@@ -53,12 +54,12 @@ struct Local<D: Dimension> {
     ended: Ended,
 }
 
-/// The bodies that need more work at the end of a step, in no order.
+/// The bodies that need more work at the end of a step. The lists are unsorted.
 #[derive(Clone, Default)]
 pub struct Ended {
-    /// They are free, and have rested long enough.
+    /// Bodies that have no constraints and have rested long enough, and immovable bodies that have stopped.
     pub ready_to_sleep: Vec<BodyId>,
-    /// One of their hinges may have made a whole turn.
+    /// Bodies with a hinge that may have made a whole turn.
     pub turned: Vec<BodyId>,
 }
 
@@ -67,7 +68,7 @@ struct FreeBodyRun<'a, D: Dimension> {
     flight: &'a FreeFlight<'a, D>,
     ids: &'a [BodyId],
     bodies: &'a mut [Body<D>],
-    /// The position of the first.
+    /// The position of the run's first body.
     first: usize,
     dampings: &'a mut Dampings<D>,
     spin_memories: &'a mut [SpinMemory<D>],
@@ -87,7 +88,8 @@ impl<D: Dimension> WideJob for FreeBodyRun<'_, D> {
 }
 
 impl<D: Dimension> Dynamics<D> {
-    /// Advances the movable bodies that the solver does not, which has `constrained` of them. Lists those whose numbers run away.
+    /// Advances the movable bodies that are not in the solver. `constrained` is the number that are. Adds the bodies
+    /// whose state blows up to `runaways`.
     pub fn advance_free_bodies(
         &mut self,
         bodies: &mut Bodies<D>,
@@ -119,7 +121,7 @@ impl<D: Dimension> Dynamics<D> {
         self.memories.end_step();
     }
 
-    /// After an edit to the velocity of an awake body between its advance and the last phase, which must damp the change too.
+    /// Records an edit to an awake body's velocity after its advance, so that the last phase damps the change too.
     pub fn note_velocity(
         &mut self,
         bodies: &mut Bodies<D>,
@@ -139,7 +141,7 @@ impl<D: Dimension> Dynamics<D> {
         (self.locals, self.approaches) = Default::default();
     }
 
-    /// They go last, so that the solver sees them where the step began.
+    /// Advances the kinematic bodies. They move last, so that the solver sees them where they began the step.
     pub fn advance_kinematic_bodies(&self, bodies: &mut Bodies<D>, runaways: &mut Vec<BodyId>) {
         for &id in &self.kinematic {
             let body = &mut bodies[id];
@@ -149,7 +151,7 @@ impl<D: Dimension> Dynamics<D> {
         }
     }
 
-    /// Applies damping and the limits on speed and spin, and times each body's rest.
+    /// Applies damping and the limits on linear and angular speed, and updates each body's sleep timer.
     pub fn apply_limits(
         &mut self,
         bodies: &mut Bodies<D>,
@@ -175,13 +177,13 @@ impl<D: Dimension> Dynamics<D> {
     }
 }
 
-/// The first `count` lists. Those past them keep their room.
+/// Returns the first `count` lists, adding any that are missing. Later lists keep their capacity.
 fn for_runs<D: Dimension>(dampings: &mut Vec<Dampings<D>>, count: usize) -> &mut [Dampings<D>] {
     dampings.resize_with(dampings.len().max(count), Vec::new);
     &mut dampings[..count]
 }
 
-/// Empties `dampings`. The first of the `bodies` has the position `first`.
+/// Applies and empties `dampings`. `first` is the position of the first of the `bodies`.
 #[inline(always)]
 fn damp<D: Dimension>(bodies: &mut [Body<D>], first: usize, dampings: &mut Dampings<D>) {
     for (position, damping) in dampings.drain(..) {

@@ -1,4 +1,5 @@
-//! The passes that keep track of where bodies go: the guess that a step begins with, and the search for strays once they have moved.
+//! The passes that track where bodies go: the prediction at the start of a step, and the search afterwards for bodies
+//! that strayed from it.
 
 use itertools::izip;
 
@@ -12,18 +13,18 @@ use crate::math::wide::{Columns, Lanes, Motion, Real, Vector, WideJob, dispatch,
 use crate::math::{Dimension, Linear, Spatial};
 use crate::model::{Bodies, Body, BodyTables, Clearance, Collider, Colliders, FatBoxSlack, Fields, Settings};
 
-/// The few bodies that need more work once they have been advanced, in no order.
+/// The few bodies that need more work after they have been advanced. The lists are unsorted.
 #[derive(Clone, Default)]
 pub struct Strays {
-    /// They left their predicted path fast enough to sink into something, or have spent their clearance.
+    /// Bodies that left their predicted path fast enough to sink into something, or have used up their clearance.
     pub to_sweep: Vec<BodyId>,
-    /// They were knocked off their predicted path by more than half their width.
+    /// Bodies that were knocked off their predicted path by more than half their width.
     pub knocked: Vec<BodyId>,
-    /// They may have left their fat boxes.
+    /// Bodies that may have left their fat boxes.
     pub to_refit: Vec<BodyId>,
 }
 
-/// Some successive awake bodies, with their entries in the tables.
+/// A run of consecutive awake bodies, with their entries in the tables.
 struct Run<'a, D: Dimension> {
     ids: &'a [BodyId],
     bodies: &'a mut [Body<D>],
@@ -34,7 +35,7 @@ struct Run<'a, D: Dimension> {
 }
 
 impl<D: Dimension> Dynamics<D> {
-    /// Guesses each body's motion, and adds the fat boxes that are too small for it to `outgrown`.
+    /// Predicts each awake body's motion, and adds the fat boxes that are too small for that motion to `outgrown`.
     pub fn predict(
         &mut self,
         bodies: &mut Bodies<D>,
@@ -52,12 +53,12 @@ impl<D: Dimension> Dynamics<D> {
         }
     }
 
-    /// Of the awake bodies as of the last [`Self::predict`], and then one that stands for all the rest.
+    /// An entry for each body that was awake at the last [`Self::predict`], and a last entry for all other bodies.
     pub fn travels(&self) -> &[Travel<D>] {
         &self.travels
     }
 
-    /// Counts the motions that the bodies have made against their fat boxes and their clearances.
+    /// Charges the bodies' actual motions to their fat box slacks and their clearances, and lists the strays.
     pub fn find_strays(
         &mut self,
         bodies: &mut Bodies<D>,
@@ -91,7 +92,7 @@ impl<D: Dimension> Dynamics<D> {
         work: impl Fn(Run<D>, &mut Local<D>) + Sync,
     ) {
         let (ids, bodies, BodyTables { fat_box_slacks, clearances, .. }) = bodies.awake_with_tables();
-        // Bodies that have woken since the prediction were predicted to stay.
+        // Bodies that have woken since the prediction count as predicted not to move.
         self.travels.resize(ids.len() + 1, Travel::default());
         self.travels[ids.len()] = Travel::default();
         self.predicted_turns.resize(ids.len(), D::Angular::ZERO);
@@ -123,7 +124,7 @@ struct Prediction<'a, D: Dimension> {
 impl<D: Dimension> WideJob for Prediction<'_, D> {
     fn run<L: Lanes>(mut self, zero: L) {
         let (mut spent, mut count) = ([0u16; MAX_RUN], 0);
-        in_batches!(zero, self.run.ids.len(), |zero, first| for lane in lanes_of(self.set_out(zero, first)) {
+        in_batches!(zero, self.run.ids.len(), |zero, first| for lane in lanes_of(self.predict_batch(zero, first)) {
             spent[count % MAX_RUN] = (first + lane) as u16;
             count += 1;
         });
@@ -132,9 +133,9 @@ impl<D: Dimension> WideJob for Prediction<'_, D> {
 }
 
 impl<D: Dimension> Prediction<'_, D> {
-    /// Of the bodies from `first` on. Returns a bit for each that may leave its fat boxes.
+    /// Predicts one batch of bodies, from `first` on. Returns a mask of those that may leave their fat boxes.
     #[inline(always)]
-    fn set_out<L: Real>(&mut self, zero: L, first: usize) -> u32 {
+    fn predict_batch<L: Real>(&mut self, zero: L, first: usize) -> u32 {
         let (Run { ids, bodies, slacks, clearances, travels, turns }, dt) = (&mut self.run, self.dt);
         let mut lanes = BodyLanes::new(zero, bodies, first);
         let mut next = lanes.limit_velocities(self.settings) * zero.splat(dt);
@@ -150,7 +151,7 @@ impl<D: Dimension> Prediction<'_, D> {
         next.angular += Columns::repeat(zero);
 
         let (mut last, _) = Motion::read(zero, |lane| (bodies[lane].motion, bodies[lane].max_travel));
-        lanes.keep_to_outlines([&mut last, &mut next]);
+        lanes.remove_axial_spin([&mut last, &mut next]);
         let swings = [last.angle() * lanes.max_extent, next.angle() * lanes.max_extent];
         Travel::write(&mut travels[first..], [last.linear, next.linear], swings);
         let (bodies, clearances) = (&mut lanes.bodies[..L::COUNT], &mut clearances[first..][..L::COUNT]);
@@ -162,7 +163,7 @@ impl<D: Dimension> Prediction<'_, D> {
         FatBoxSlack::spend(&mut slacks[first..], next, lanes.max_extent)
     }
 
-    /// Of the bodies at these places in the run.
+    /// Refits the fat boxes of the bodies with these indices in the run.
     #[inline(never)]
     fn fit_proxies(&mut self, places: &[u16]) {
         let Self { run: Run { bodies, slacks, .. }, colliders, settings, local, .. } = self;
@@ -198,7 +199,7 @@ impl<D: Dimension> WideJob for StraySearch<'_, D> {
 }
 
 impl<D: Dimension> StraySearch<'_, D> {
-    /// Among the bodies from `first` on.
+    /// Lists the strays in one batch of bodies, from `first` on.
     #[inline(always)]
     fn find_strays<L: Real>(&mut self, zero: L, first: usize) {
         let (Run { ids, bodies, slacks, clearances, travels, turns }, strays) = (&mut self.run, &mut *self.strays);
@@ -206,7 +207,7 @@ impl<D: Dimension> StraySearch<'_, D> {
         let (own, travels, turns) =
             (&lanes.bodies[..L::COUNT], &travels[first..][..L::COUNT], &turns[first..][..L::COUNT]);
         let (mut motion, _) = Motion::read(zero, |lane| (own[lane].motion, own[lane].max_travel));
-        lanes.keep_to_outlines([&mut motion]);
+        lanes.remove_axial_spin([&mut motion]);
         let (predicted, is_held) =
             Motion::read(zero, |lane| (Spatial::new(travels[lane].shift(1), turns[lane]), own[lane].is_held.into()));
         let error = motion - predicted;

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use crate::base::{BodyId, Scratch};
 use crate::math::{Dimension, Spatial};
 
-/// What it needs to find x - x_before again from the velocity.
+/// The data that position Verlet needs to recover x - x_before from the velocity.
 #[derive(Clone, Copy, Debug)]
 pub struct VerletMemory<D: Dimension> {
     /// The part of the last rate that came from fields, and the length of that step.
@@ -15,9 +15,9 @@ pub struct VerletMemory<D: Dimension> {
 
 #[derive(Clone, Default)]
 pub struct VerletMemories<D: Dimension> {
-    /// Of the last step, in order.
+    /// The memories from the last step, in order of id.
     known: Vec<(BodyId, VerletMemory<D>)>,
-    /// Of the step that is under way.
+    /// The memories from the current step.
     fresh: Scratch<Mutex<Vec<(BodyId, VerletMemory<D>)>>>,
 }
 
@@ -30,7 +30,7 @@ impl<D: Dimension> VerletMemories<D> {
         self.fresh.lock().unwrap_or_else(PoisonError::into_inner).push((id, memory));
     }
 
-    /// Forgets all but what this step remembered.
+    /// Replaces the last step's memories with those of this step.
     pub fn end_step(&mut self) {
         self.known.clear();
         self.known.append(self.fresh.get_mut().unwrap_or_else(PoisonError::into_inner));
