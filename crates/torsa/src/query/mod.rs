@@ -12,32 +12,32 @@ use crate::math::{Aabb, Dimension, Linear, Pose, PrecisePoint, check};
 use crate::model::{Body, Collider, Model};
 pub use placed::{PlacedShape, ShapeHit, Sweep};
 
-/// A motion that goes into a surface by less than this cosine slides along it.
+/// A motion whose cosine with a surface's inward normal is less than this slides along the surface.
 pub const GRAZING_COSINE: f32 = 1e-4;
-/// Fraction of the touch distance that a cast stops within.
+/// The tolerance of a shape cast, as a fraction of the touch distance.
 const CAST_PRECISION: f32 = 0.2;
-/// The least length, and fraction of a length, that is not lost to rounding.
+/// The smallest length, and the smallest fraction of a length, that is not lost to rounding.
 const ROUNDING: f32 = 1e-6;
 
-/// Is told of a hit, and returns how far to go on looking.
+/// A callback that receives a hit, and returns the distance up to which the search continues.
 pub type Report<'a, D> = &'a mut dyn FnMut(Hit<D>) -> f32;
 
-/// Says which colliders a query may find.
+/// A predicate that selects the colliders that a query may find.
 pub type Filter<'a, D> = &'a dyn Fn(&Collider<D>) -> bool;
 
-/// A place on a collider that a query found.
+/// A point on a collider that a query found.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Hit<D: Dimension> {
-    /// What was found.
+    /// The collider that was found.
     pub collider: ColliderId,
-    /// m, along the cast or from the query's point or shape. For those, it is negative inside the collider.
+    /// The distance along a cast, or from the query's point or shape, in m. The latter is negative inside the collider.
     pub distance: f32,
-    /// m. On the collider, in the world.
+    /// The point on the collider, in world space, in m.
     pub point: D::Vector,
-    /// Out of the collider.
+    /// The normal, pointing out of the collider.
     pub normal: D::Vector,
-    /// Which part of its shape was found.
+    /// The part of the collider's shape that was found.
     pub part: ShapePart,
 }
 
@@ -48,14 +48,14 @@ impl<D: Dimension> Hit<D> {
     }
 }
 
-/// The way that a shape is swept.
+/// The parameters of a shape cast.
 pub struct Cast<'a, D: Dimension> {
     pub rotation: D::Rotation,
     pub ray: Ray<D>,
     pub limit: f32,
-    /// How far short of a surface it stops.
+    /// The distance short of a surface at which the shape stops.
     pub skin: f32,
-    /// Is shown each hit with the separation as its distance.
+    /// A filter on hits. Each hit that it receives has the separation as its `distance`.
     pub accepts: &'a dyn Fn(&Hit<D>) -> bool,
 }
 
@@ -64,14 +64,14 @@ pub fn checked_ray<D: Dimension>(origin: D::Vector, direction: D::Vector, limit:
     (check::finite("origin", origin).is_ok() && limit >= 0.0).then_some((ray, limit.min(LARGEST_INPUT)))
 }
 
-/// What a query reads.
+/// The data that a query reads.
 #[derive(Clone, Copy)]
 pub struct QueryView<'a, D: Dimension> {
     pub model: &'a Model<D>,
     broad_phase: &'a BroadPhase<D>,
-    /// Every position that it takes or gives is measured from here.
+    /// The point from which every position that the view takes or returns is measured.
     pub origin: PrecisePoint<D>,
-    /// The same for the trees, which are in `f32`, and how far off that may be.
+    /// The origin rounded to `f32` for the trees, and a bound on that rounding error.
     rough_origin: D::Vector,
     rounding: f32,
 }
@@ -92,13 +92,13 @@ impl<'a, D: Dimension> QueryView<'a, D> {
         body.velocity.at_arm(self.origin + point - body.center)
     }
 
-    /// Of a body's own frame.
+    /// The pose of a body's own frame, measured from the view's origin.
     #[inline]
     pub fn pose_of(&self, body: &Body<D>) -> Pose<D> {
         Pose::new(body.origin() - self.origin, body.rotation)
     }
 
-    /// With its point in the world.
+    /// Converts a hit's point to world space.
     #[inline]
     pub fn in_world(&self, hit: Hit<D>) -> Hit<D> {
         Hit { point: (self.origin + hit.point).rounded(), ..hit }
@@ -144,7 +144,7 @@ impl<'a, D: Dimension> QueryView<'a, D> {
         });
     }
 
-    /// Visits the colliders that a box of `half_size` meets along a ray, roughly the nearest first.
+    /// Visits the colliders whose fat boxes a box of `half_size` meets along a ray, roughly the nearest first.
     #[inline]
     fn for_each_along(
         &self,
@@ -177,8 +177,9 @@ impl<'a, D: Dimension> QueryView<'a, D> {
         });
     }
 
-    /// Visits where each of some short rays, by its place, first meets each collider. They come with their limits,
-    /// and their origins are measured from `origin`. For rays that lie close together, it is quicker than one by one.
+    /// Visits the first hit of each short ray on each collider, with the ray's index. Each ray comes with its limit,
+    /// and starts at a point measured from `origin`. For rays that lie close together, this is quicker than casting
+    /// them one by one.
     #[inline]
     pub fn trace_short_rays(
         &self,
@@ -210,7 +211,7 @@ impl<'a, D: Dimension> QueryView<'a, D> {
         first
     }
 
-    /// The same against one collider, as if that had been moved by `shift`.
+    /// Casts a shape against one collider, as if the collider had been moved by `shift`.
     pub fn sweep_against(&self, shape: &Shape<D>, cast: &Cast<D>, id: ColliderId, shift: D::Vector) -> Option<Hit<D>> {
         let sweep = Sweep::new(shape, cast, self.cast_tolerance(shape));
         let collider = &self.model.colliders[id];

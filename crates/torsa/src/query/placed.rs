@@ -9,30 +9,31 @@ use crate::geometry::{SweptShape, for_each_part_pair};
 use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation, Spatial, check};
 use crate::model::{Body, Collider};
 
-/// An edge that comes no nearer than this fraction of the skin only grazes it.
+/// An edge that comes no nearer than this fraction of the skin only grazes the cast shape.
 const GRAZING_SKIN_FRACTION: f32 = 0.7;
-/// The first stretch of a cast, in its shape's sizes.
+/// The length of a cast's first stretch, in sizes of the cast shape.
 const FIRST_STRETCH: f32 = 4.0;
-/// Fraction of its shape's size that a cast stops within, where there is no world to give a length.
+/// The tolerance of a cast, as a fraction of the cast shape's size, where no world gives a length unit.
 const LONE_PRECISION: f32 = 1e-4;
 
-/// A place on a shape that a query found.
+/// A point on a shape that a query found.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ShapeHit<D: Dimension> {
-    /// m, along the cast or from the query's point or shape. For those, it is negative in an overlap.
+    /// The distance along a cast, or from the query's point or shape, in m. The latter is negative in an overlap.
     pub distance: f32,
-    /// m. On the shape, in the world.
+    /// The point on the shape, in world space, in m.
     pub point: D::Vector,
-    /// Out of the shape.
+    /// The normal, pointing out of the shape.
     pub normal: D::Vector,
-    /// Which of its parts was found.
+    /// The part of the shape that was found.
     pub part: ShapePart,
 }
 
-/// A shape at a pose, to ask questions of by itself. It needs no world.
+/// A shape at a pose, which can be queried without a world.
 ///
-/// A query that is given NaN, a zero direction or an invalid shape finds nothing. So does one between two half-spaces.
+/// A query that is given NaN, a zero direction or an invalid shape finds nothing. Nor does a query between two
+/// half-spaces.
 ///
 /// ```
 /// use torsa::glam::Vec2;
@@ -45,13 +46,13 @@ pub struct ShapeHit<D: Dimension> {
 #[derive(Clone, Copy, Debug)]
 pub struct PlacedShape<'a, D: Dimension> {
     shape: &'a Shape<D>,
-    /// Its pose is measured from here.
+    /// The point from which `pose` is measured.
     base: PrecisePoint<D>,
     pose: Pose<D>,
 }
 
 impl<D: Dimension> Shape<D> {
-    /// For queries against it alone.
+    /// Places the shape at a pose, for queries against it alone.
     pub fn at(&self, pose: Pose<D>) -> PlacedShape<'_, D> {
         let rotation = check::unit_pose(pose).map_or(pose.rotation, |pose| pose.rotation);
         PlacedShape { shape: self, base: PrecisePoint::new(pose.position), pose: Pose::new(D::Vector::ZERO, rotation) }
@@ -72,18 +73,19 @@ impl<'a, D: Dimension> PlacedShape<'a, D> {
         self.shape
     }
 
-    /// Where it is.
+    /// The shape's pose.
     pub fn pose(&self) -> Pose<D> {
         self.pose_from(PrecisePoint::default())
     }
 
-    /// The first hit of a ray. One that starts inside a solid shape hits it at once.
+    /// The first hit of a ray. A ray that starts inside a solid shape hits it at once.
     pub fn cast_ray(&self, origin: D::Vector, direction: D::Vector, max_distance: f32) -> Option<ShapeHit<D>> {
         let (ray, limit) = checked_ray(origin, direction, max_distance).filter(|_| self.is_valid())?;
         D::routines().ray_at(self, ray, limit)
     }
 
-    /// Where `moving` first hits it, without turning. An overlap at the start counts, and a touch only if it moves in.
+    /// The first hit of `moving` on this shape, as it translates without rotating. An overlap at the start counts as a
+    /// hit, but a touch counts only if the motion leads inward.
     pub fn cast_shape(&self, moving: &PlacedShape<D>, direction: D::Vector, max_distance: f32) -> Option<ShapeHit<D>> {
         let Pose { position, rotation } = moving.pose();
         let is_possible = self.is_valid() && moving.is_valid() && !moving.shape.is_half_space();
@@ -94,14 +96,14 @@ impl<'a, D: Dimension> PlacedShape<'a, D> {
         D::routines().sweep_at(self, &Sweep::new(moving.shape, &cast, tolerance), &accepts)
     }
 
-    /// The nearest point of its surface. The distance is negative if `point` is inside.
+    /// The point of the shape's surface that is nearest to `point`. The distance is negative if `point` is inside.
     #[doc(alias = "closest_point")]
     pub fn project_point(&self, point: D::Vector) -> Option<ShapeHit<D>> {
         self.nearest_to(&Shape::point().at(Pose::at(point)), f32::INFINITY)
     }
 
-    /// Its point that is nearest to `other`, or deepest in it, if they are within `max_distance` metres.
-    /// The other's own point is `distance` along the normal from there.
+    /// The point of this shape that is nearest to `other`, or deepest in it, if the two are within `max_distance`
+    /// metres. The matching point of `other` is `distance` along the normal from there.
     #[doc(alias("closest_points", "contact", "distance"))]
     pub fn nearest_to(&self, other: &PlacedShape<D>, max_distance: f32) -> Option<ShapeHit<D>> {
         if !(self.is_valid() && other.is_valid() && max_distance >= 0.0) {
@@ -112,7 +114,7 @@ impl<'a, D: Dimension> PlacedShape<'a, D> {
             let point = hit.point + hit.normal * hit.distance;
             return Some(ShapeHit { point, normal: -hit.normal, part: self.project_point(point)?.part, ..hit });
         }
-        // Looking ever further keeps a large mesh from being searched whole.
+        // The search radius grows by steps, so that a large mesh is not searched whole.
         let mut radius = other.shape.max_extent().max(ROUNDING.sqrt());
         loop {
             let limit = radius.min(max_distance);
@@ -127,12 +129,12 @@ impl<'a, D: Dimension> PlacedShape<'a, D> {
         }
     }
 
-    /// Whether the two touch or overlap.
+    /// Whether the two shapes touch or overlap.
     pub fn overlaps(&self, other: &PlacedShape<D>) -> bool {
         self.nearest_to(other, 0.0).is_some()
     }
 
-    /// Whether a point is inside it.
+    /// Whether a point is inside the shape.
     pub fn contains(&self, point: D::Vector) -> bool {
         self.overlaps(&Shape::point().at(Pose::at(point)))
     }
@@ -161,8 +163,8 @@ impl<'a, D: Dimension> PlacedShape<'a, D> {
         Some(self.hit_of_ray(entry, &local, ray.at(entry.0)))
     }
 
-    /// Visits where each of some rays, by its place, first meets it. They come with their limits, and their origins are measured
-    /// from `origin`.
+    /// Visits the first hit of each ray on the shape, with the ray's index. Each ray comes with its limit, and starts
+    /// at a point measured from `origin`.
     #[inline]
     pub(crate) fn trace_each(
         &self,
@@ -185,7 +187,8 @@ impl<'a, D: Dimension> PlacedShape<'a, D> {
         ShapeHit { distance, point, normal: self.pose.rotation.rotate(normal), part }
     }
 
-    /// The first hit that `accepts` takes, which is shown each with the separation as its distance.
+    /// The first hit of a shape cast that `accepts` allows. Each hit that `accepts` receives has the separation as its
+    /// `distance`.
     pub(crate) fn first_swept(
         &self,
         sweep: &Sweep<D>,
@@ -196,12 +199,12 @@ impl<'a, D: Dimension> PlacedShape<'a, D> {
         let inverse = ray.direction.map_each(f32::recip);
         let bounds = self.shape.bounds(&self.pose());
         let (mut from, end) = bounds.widened(sweep.half_size).crossing(sweep.middle.origin, inverse, limit)?;
-        // Stretches that double in length keep a long cast precise, and from visiting all of a mesh.
+        // Stretches that double in length keep a long cast precise, and keep it from visiting all of a mesh.
         let mut stretch = (FIRST_STRETCH * shape.max_extent()).max(ROUNDING * from).max(ROUNDING);
         let mut first = None;
         while from <= end.min(limit) {
             let origin = PrecisePoint::new(ray.origin) + ray.direction * from;
-            // Whether an edge only grazes depends on the length, so that must not depend on what has been found so far.
+            // Whether an edge only grazes depends on the length, so the length must not depend on earlier hits.
             let length = stretch.min(sweep.limit - from);
             let path = Path::straight(Pose::new(D::Vector::ZERO, rotation), ray.direction * length);
             for_each_part_pair(
@@ -241,7 +244,7 @@ impl<'a, D: Dimension> PlacedShape<'a, D> {
         for_each_part_pair(&self.standing(origin), &probe, limit.max(ROUNDING), |[part, _], swept| {
             let sample = swept.at_start(limit, &mut Default::default());
             if sample.separation.distance <= limit {
-                // Deep in a grid every way out is a join, but the overlap is real.
+                // Deep in a grid every normal is rejected as an internal edge, but the overlap is real.
                 let in_overlap = || {
                     (sample.separation.distance < 0.0)
                         .then(|| self.hit_along(sample.separation.normal, part, &sample, origin))
@@ -251,7 +254,8 @@ impl<'a, D: Dimension> PlacedShape<'a, D> {
         });
     }
 
-    /// The way out of a filled mesh for a convex shape whose centre is in it, where its parts may not reach.
+    /// The hit that leads a convex shape out of a filled mesh that contains its centre. The mesh's parts may not reach
+    /// that deep.
     #[inline]
     fn engulfing(&self, shape: &Shape<D>, pose: Pose<D>) -> Option<ShapeHit<D>> {
         let (filled, convex) = self.shape.as_filled().zip(shape.as_convex())?;
@@ -264,7 +268,7 @@ impl<'a, D: Dimension> PlacedShape<'a, D> {
         Some(ShapeHit { distance: -depth - below, point: pose.position + center + normal * depth, normal, part })
     }
 
-    /// `None` at a join between two parts, where a neighbour has the true hit.
+    /// The hit for a sample, or `None` at an internal edge between two parts, where a neighbour has the true hit.
     fn hit_at(&self, part: &Part<D>, sample: &SweepSample<D>, origin: PrecisePoint<D>) -> Option<ShapeHit<D>> {
         match part.judge(sample.separation.normal) {
             Verdict::Keep => Some(self.hit_along(sample.separation.normal, part, sample, origin)),
@@ -291,7 +295,7 @@ impl<'a, D: Dimension> PlacedShape<'a, D> {
     }
 }
 
-/// A shape on its way, with what every target of its cast needs.
+/// A shape being cast, with the data that is the same for every target.
 pub struct Sweep<'a, D: Dimension> {
     shape: &'a Shape<D>,
     rotation: D::Rotation,
@@ -299,7 +303,7 @@ pub struct Sweep<'a, D: Dimension> {
     pub limit: f32,
     skin: f32,
     tolerance: f32,
-    /// The way of its box, and how far that reaches.
+    /// The ray that the centre of the shape's bounding box follows, and the half size of that box.
     pub middle: Ray<D>,
     pub half_size: D::Vector,
 }
@@ -313,7 +317,8 @@ impl<'a, D: Dimension> Sweep<'a, D> {
     }
 }
 
-/// When the separation closes to `skin`. An edge that only grazes the skin, as the next tile of a floor does, is no hit.
+/// Finds when the separation closes to `skin`. An edge that only grazes the skin, as the next tile of a floor does, is
+/// not a hit.
 fn first_touch<D: Dimension>(swept: &SweptPair<D>, skin: f32, tolerance: f32) -> Option<SweepSample<D>> {
     let mut hint = Hint::<D>::default();
     let at_start = swept.at_start(swept.max_travel() + skin + tolerance, &mut hint);

@@ -1,4 +1,4 @@
-//! The nearest place where a shape that is buried in a grid fits.
+//! Finding the nearest free position for a shape that is buried in a grid.
 
 use super::{Cast, Filter, Hit, QueryView};
 use crate::base::tuning::FLAT_SINE;
@@ -8,9 +8,10 @@ use crate::math::{Dimension, Linear, Pose, Rotation};
 use crate::model::Collider;
 
 impl<D: Dimension> QueryView<'_, D> {
-    /// The shortest shift, along the axes of the grid `collider`, that frees the intruder, if any is within `limit`.
+    /// The shortest translation along the axes of the grid `collider` that frees the intruder, if within `limit`.
     ///
-    /// Of the `obstacles`, grids may be passed through, since they may be chunks of one level. The others bar the way.
+    /// The intruder may pass through the `obstacles` that are grids, since they may be chunks of one level. Other
+    /// obstacles block it.
     pub fn shift_out_of_grid(
         &self,
         intruder: &Intruder<D>,
