@@ -1,4 +1,4 @@
-//! A shape on a body, with its surface and its filter.
+//! A shape on a body, with its material and its collision filter.
 
 use std::sync::Arc;
 
@@ -14,13 +14,14 @@ use crate::geometry::shape::{Shape, ShapePart};
 use crate::geometry::sweep::Path;
 use crate::math::{Aabb, Dimension, Linear, Pose, PrecisePoint, Spatial, check};
 
-/// Two colliders meet if each is in a layer that the other collides with. Each bit is a layer.
+/// A collision filter, with one bit for each layer.
+/// Two colliders collide if each is in a layer that the other collides with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
 pub struct Layers {
-    /// The layers that it is in. By default the first.
+    /// The layers that the collider is in. The default is the first layer.
     pub member_of: u32,
-    /// The layers that it collides with. By default all.
+    /// The layers that the collider collides with. The default is all layers.
     pub collides_with: u32,
 }
 
@@ -31,40 +32,40 @@ impl Default for Layers {
 }
 
 impl Layers {
-    /// Meets nothing, and is found by no query.
+    /// The filter that collides with nothing, and that no query finds.
     pub const NONE: Self = Self { member_of: 0, collides_with: 0 };
 
-    /// Whether colliders in these two meet.
+    /// Whether colliders with these two filters collide.
     #[inline]
     pub fn meets(self, other: Self) -> bool {
         self.member_of & other.collides_with != 0 && other.member_of & self.collides_with != 0
     }
 }
 
-/// All that makes a collider. Start from [`ColliderOptions::new`].
+/// The options of a collider. Start from [`ColliderOptions::new`].
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 #[repr(C)] // Keeps the shape first.
 pub struct ColliderOptions<D: Dimension> {
-    /// Its geometry.
+    /// The collider's geometry.
     pub shape: Shape<D>,
-    /// Its place in its body's frame.
+    /// The collider's pose in its body's frame.
     pub pose: Pose<D>,
-    /// kg/m² or kg/m³, whatever the length unit. By default 1.
+    /// The density, in kg/m² or kg/m³ whatever the length unit. The default is 1.
     pub density: f32,
-    /// Its surface.
+    /// The material of the surface.
     pub material: Material,
-    /// m/s, in its own frame. Friction drags what touches it as if the surface moved so.
+    /// The surface's velocity in the collider's frame, in m/s. Friction drags bodies along as on a conveyor belt.
     pub surface_velocity: D::Vector,
-    /// What it meets.
+    /// The collision filter.
     pub layers: Layers,
-    /// A sensor reports what overlaps it, pushes nothing and weighs nothing.
+    /// Whether the collider is a sensor, which reports overlaps, pushes nothing and has no mass.
     pub sensor: bool,
-    /// In its own frame, the only side from which it is solid.
+    /// The only side from which a one-way collider is solid, as a direction in its own frame.
     pub one_way: Option<D::Vector>,
-    /// N s. It reports each impact of at least this impulse, as an [`Event::Impact`](crate::Event::Impact).
+    /// The smallest impulse of an impact that is reported as an [`Event::Impact`](crate::Event::Impact), in N s.
     pub impact_threshold: Option<f32>,
-    /// In place of its material, for some of its parts.
+    /// Materials that replace `material` on some parts of the shape.
     pub part_materials: PartMaterials,
 }
 
@@ -85,14 +86,14 @@ impl<D: Dimension> ColliderOptions<D> {
         }
     }
 
-    /// The surface of one of its parts.
+    /// The material of one part of the shape.
     #[inline]
     pub fn material_of(&self, part: ShapePart) -> &Material {
         self.part_materials.index_of(part).map_or(&self.material, |index| &self.part_materials.materials()[index])
     }
 
-    /// Puts the nearest valid value in place of a bad density or coefficient, or the default for one that is no finite
-    /// number. Returns the first fault that it mended.
+    /// Clamps an invalid density or coefficient to the nearest valid value, or resets it to the default if it is not
+    /// finite. Returns the first error that it corrected.
     pub fn clamp_materials(&mut self) -> Option<InputError> {
         let fault = self.check_materials().err()?;
         self.density = clamped(self.density, 1.0);
@@ -129,32 +130,32 @@ pub enum TreeKind {
 #[derive(Clone, Debug)]
 #[repr(C)] // The narrow phase reads no further than the options.
 pub struct Collider<D: Dimension> {
-    /// Its box in the broad phase, which is larger than it.
+    /// The collider's fat box in the broad phase.
     pub(crate) bounds: Aabb<D>,
-    /// The broad phase's tree that holds that box, unless it is in no layer.
+    /// The broad phase's tree that holds the fat box, or `None` if the collider is in no layer.
     pub(crate) tree: Option<TreeKind>,
-    /// Whether its pose differs from its body's.
+    /// Whether the collider's pose differs from its body's.
     pub(crate) is_offset: bool,
     pub(crate) is_one_way: bool,
     pub(crate) has_part_materials: bool,
-    /// Whether its body is in a crowd, whose members make no pairs with each other.
+    /// Whether the collider's body is in a crowd, whose members make no pairs with each other.
     pub(crate) is_crowded: bool,
     pub(crate) max_extent: f32,
-    /// How many of its pairs have it as B, and an immovable A.
+    /// The number of pairs in which this collider is B and A is immovable.
     pub(crate) anchored_pairs: u32,
     pub(crate) options: Arc<ColliderDesign<D>>,
     pub(crate) body: BodyId,
-    /// Where it stands in its body's list.
+    /// The collider's index in its body's list.
     pub(crate) place: u32,
-    /// Counts the edits that may have moved or changed it.
+    /// The number of edits that may have moved or changed the collider.
     pub(crate) revision: u32,
     pub(crate) tag: u64,
-    /// Each with the other collider.
+    /// The collider's pairs, each with the id of the other collider.
     pub(crate) pairs: SmallVec<[(PairId, Short<ColliderId>); 2]>,
 }
 
 impl<D: Dimension> Collider<D> {
-    /// How much of it the fitting of boxes and the narrow phase read.
+    /// The number of leading bytes that the fitting of fat boxes and the narrow phase read.
     pub(crate) const HOT_BYTES: usize = std::mem::offset_of!(Self, body);
 
     pub(crate) fn new(options: Arc<ColliderDesign<D>>, (body, place): (BodyId, u32), tag: u64) -> Self {
@@ -189,7 +190,7 @@ impl<D: Dimension> Collider<D> {
         };
     }
 
-    /// Its list grows by half, where a `SmallVec` would double.
+    /// Adds a pair to the list. A full list grows by half, where a `SmallVec` would double.
     #[inline(always)]
     pub(crate) fn list_pair(&mut self, pair: PairId, other: Short<ColliderId>) {
         if self.pairs.len() == self.pairs.capacity() {
@@ -198,50 +199,50 @@ impl<D: Dimension> Collider<D> {
         self.pairs.push((pair, other));
     }
 
-    /// In its body's frame.
+    /// The collider's mass properties, in its body's frame.
     pub(crate) fn mass(&self, length_unit: f32) -> MassProperties<D> {
         let ColliderOptions { shape, pose, density, sensor, .. } = self.options();
         let density = (0..D::AXES).fold(*density, |density, _| density / length_unit);
         if *sensor { MassProperties::NOTHING } else { shape.mass_properties(density).placed(pose) }
     }
 
-    /// The number that it was added with.
+    /// The user's tag, which was given when the collider was added.
     #[inline]
     #[doc(alias = "user_data")]
     pub fn tag(&self) -> u64 {
         self.tag
     }
 
-    /// The body that it is on.
+    /// The body that the collider is attached to.
     #[inline]
     pub fn body(&self) -> BodyId {
         self.body
     }
 
-    /// What it is made of.
+    /// The collider's options.
     #[inline]
     pub fn options(&self) -> &ColliderOptions<D> {
         &self.options
     }
 
-    /// Its path while its body, whose centre of mass starts at `center`, goes through `motion`.
+    /// The collider's path while its body, whose centre of mass starts at `center`, goes through `motion`.
     #[inline(always)]
     pub(crate) fn path(&self, body: &Body<D>, center: D::Vector, motion: Spatial<D>) -> Path<D> {
         body.path(center, motion).carrying(self.is_offset.then_some(&self.options.pose))
     }
 
-    /// Its pose, measured from `origin`.
+    /// The collider's pose, measured from `origin`.
     #[inline(always)]
     pub(crate) fn pose_from(&self, origin: PrecisePoint<D>, body: &Body<D>) -> Pose<D> {
         self.path(body, body.center - origin, Spatial::ZERO).start
     }
 
-    /// Whether it is solid, and has an inside.
+    /// Whether the collider is solid and has an interior.
     pub(crate) fn has_volume(&self) -> bool {
         !self.options.sensor && self.options.thickness > 0.0
     }
 
-    /// Whether its parts, each by itself, can fail to push out what is deep inside it.
+    /// Whether the collider's parts, each acting alone, can fail to push out a body that is deep inside it.
     #[inline]
     pub(crate) fn can_bury(&self) -> bool {
         !self.is_one_way && (self.options.shape.is_surface() || self.options.shape.cell_size().is_some())

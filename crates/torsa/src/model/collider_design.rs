@@ -1,4 +1,4 @@
-//! The part of a collider that others like it share.
+//! The part of a collider that identical colliders share.
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -7,20 +7,21 @@ use super::inner_balls::InnerBalls;
 use super::{ColliderOptions, Shared};
 use crate::math::Dimension;
 
-/// A collider's options, with what follows from them alone.
+/// A collider's options, and the values derived from them alone.
 #[derive(Debug)]
 #[repr(C)] // Keeps the shape first.
 pub struct ColliderDesign<D: Dimension> {
     options: ColliderOptions<D>,
-    /// m. Half the width of its thinnest part, or less.
+    /// A lower bound on half the width of the thinnest part, in m.
     pub thickness: f32,
-    /// m. About half the distance from one part to the next.
+    /// About half the distance from one part to the next, in m.
     pub part_size: f32,
     pub(super) inner_balls: InnerBalls<D>,
 }
 
 impl<D: Dimension> ColliderDesign<D> {
-    /// One whose data may be large is not shared, since it would be slow to compare, and would outlive its level.
+    /// Makes a design, or reuses an equal one. A design whose data may be large is not shared, since it would be slow
+    /// to compare and would outlive its level.
     pub fn share(options: ColliderOptions<D>, known: &mut Shared<Self>) -> Arc<Self> {
         let is_small = options.shape.as_convex().is_some() && options.part_materials.is_empty();
         let design = Self {

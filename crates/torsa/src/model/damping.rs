@@ -3,18 +3,19 @@
 use crate::base::Checked;
 use crate::math::check;
 
-/// Rates of decay, in 1/s: left alone, a speed falls as exp(-rate t).
+/// Damping rates, in 1/s. With no other force, a speed decays as exp(-rate t).
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
 pub struct Damping {
-    /// Of the velocity.
+    /// The damping rate of the linear velocity.
     pub linear: f32,
-    /// Of the angular velocity.
+    /// The damping rate of the angular velocity.
     pub angular: f32,
 }
 
 impl Damping {
-    /// From the fractions of velocity and of spin that are left after a second: 0.99 means spin *= 0.99^dt.
+    /// Makes the rates from the fractions of linear and angular velocity that remain after a second: 0.99 means
+    /// velocity *= 0.99^dt.
     pub fn from_share_kept(linear: f32, angular: f32) -> Self {
         let rate = |fraction: f32| 0.0 - libm::logf(if fraction == 0.0 { f32::MIN_POSITIVE } else { fraction });
         Self { linear: rate(linear), angular: rate(angular) }

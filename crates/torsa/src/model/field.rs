@@ -1,4 +1,4 @@
-//! Forces that depend on time, place and speed, and so are evaluated at every stage of a step.
+//! Forces that depend on time, position and velocity, and so are evaluated at every stage of a step.
 
 use std::fmt;
 use std::sync::Arc;
@@ -12,19 +12,19 @@ use crate::math::{Dimension, PrecisePoint, check};
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct FieldSample<D: Dimension> {
-    /// The number that the body was added with.
+    /// The user's tag, which was given when the body was added.
     pub tag: u64,
-    /// Seconds of simulated time.
+    /// The simulated time, in s.
     pub time: f64,
-    /// kg
+    /// The mass, in kg.
     pub mass: f32,
-    /// m, of the centre of mass.
+    /// The position of the centre of mass, in m.
     pub position: D::Vector,
-    /// How the body is turned.
+    /// The body's rotation.
     pub rotation: D::Rotation,
-    /// m/s
+    /// The linear velocity, in m/s.
     pub velocity: D::Vector,
-    /// rad/s
+    /// The angular velocity, in rad/s.
     pub angular_velocity: D::Angular,
 }
 
@@ -32,9 +32,9 @@ pub struct FieldSample<D: Dimension> {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[doc(alias("wrench", "force"))]
 pub struct Load<D: Dimension> {
-    /// N
+    /// The force, in N.
     pub force: D::Vector,
-    /// N m
+    /// The torque, in N m.
     pub torque: D::Angular,
 }
 
@@ -44,52 +44,52 @@ pub struct Load<D: Dimension> {
 pub enum ForceField<D: Dimension> {
     /// The same acceleration everywhere, in m/s².
     Gravity(D::Vector),
-    /// Pulls at strength / r² m/s².
+    /// An attraction towards a point, with an acceleration of strength / r² m/s².
     Attractor {
-        /// m. The point that it pulls towards.
+        /// The point that bodies are pulled towards, in m.
         position: D::Vector,
-        /// m³/s²
+        /// The strength, in m³/s².
         strength: f32,
     },
-    /// Pulls at strength r / (r² + softening²)^(3/2) m/s², which is Plummer's softening.
+    /// An attraction with Plummer's softening, whose acceleration is strength r / (r² + softening²)^(3/2) m/s².
     SoftenedAttractor {
-        /// m. The point that it pulls towards.
+        /// The point that bodies are pulled towards, in m.
         position: D::Vector,
-        /// m³/s²
+        /// The strength, in m³/s².
         strength: f32,
-        /// m. Bounds the force in a close pass.
+        /// The softening length, which bounds the force in a close pass, in m.
         softening: f32,
     },
-    /// Each body pulls each other with constant m₁ m₂ / (r² + softening²).
+    /// An attraction between every two bodies, with a force of constant m₁ m₂ / (r² + softening²).
     MutualGravity {
-        /// N m²/kg²
+        /// The gravitational constant, in N m²/kg².
         constant: f32,
-        /// m. Bounds the force in a close pass.
+        /// The softening length, which bounds the force in a close pass, in m.
         softening: f32,
     },
-    /// Pulls with stiffness (r - rest_length) + damping r'.
+    /// A spring that pulls with a force of stiffness (r - rest_length) + damping r'.
     Spring {
-        /// The world point at its other end, or `None` for a spring between exactly two bodies.
+        /// The world point at the spring's other end, or `None` for a spring between exactly two bodies.
         anchor: Option<D::Vector>,
-        /// N/m
+        /// The stiffness, in N/m.
         stiffness: f32,
-        /// N s/m
+        /// The damping, in N s/m.
         damping: f32,
-        /// m
+        /// The length at rest, in m.
         rest_length: f32,
     },
-    /// With u the velocity through the wind, a force of -(linear + quadratic |u|) u.
+    /// A drag force of -(linear + quadratic |u|) u, where u is the velocity relative to the wind.
     Drag {
-        /// N s/m
+        /// The linear coefficient, in N s/m.
         linear: f32,
-        /// N s²/m²
+        /// The quadratic coefficient, in N s²/m².
         quadratic: f32,
-        /// N m s. The torque is -angular times the spin.
+        /// The angular coefficient, in N m s. The torque is -angular times the angular velocity.
         angular: f32,
-        /// m/s
+        /// The wind's velocity, in m/s.
         wind: D::Vector,
     },
-    /// Your own. It may be called from several threads, and must answer the same sample in the same way.
+    /// Your own function. It may be called from several threads, and must return the same load for the same sample.
     Custom(Arc<dyn Fn(&FieldSample<D>) -> Load<D> + Send + Sync>),
 }
 
@@ -143,7 +143,7 @@ impl<D: Dimension> ForceField<D> {
 #[derive(Clone)]
 pub struct Field<D: Dimension> {
     pub law: ForceField<D>,
-    /// `None` for every dynamic body.
+    /// The bodies that the field acts on, or `None` for every dynamic body.
     pub bodies: Option<Vec<BodyId>>,
 }
 
@@ -151,7 +151,7 @@ pub struct Field<D: Dimension> {
 #[derive(Clone, Default)]
 pub struct Fields<D: Dimension> {
     all: Arena<FieldId, Field<D>>,
-    /// Those that act on every body.
+    /// The fields that act on every body.
     everywhere: Vec<FieldId>,
     /// Sets of movable bodies that fields couple, and that must be advanced together.
     systems: Vec<Vec<BodyId>>,
@@ -179,7 +179,7 @@ impl<D: Dimension> Fields<D> {
         Some(field)
     }
 
-    /// Takes a body off the lists of its fields.
+    /// Removes a body from the lists of its fields.
     pub fn release(&mut self, id: BodyId, body: &Body<D>) {
         self.systems_are_stale = true;
         for &field in body.fields() {
@@ -198,7 +198,7 @@ impl<D: Dimension> Fields<D> {
         }
     }
 
-    /// After a body has become movable, or ceased to be.
+    /// Marks the systems as stale, after a body has become movable or immovable.
     pub fn invalidate_systems(&mut self) {
         self.systems_are_stale = true;
     }
@@ -242,7 +242,7 @@ impl<D: Dimension> Fields<D> {
             && self.on(body).any(|field| field.law.couples() || matches!(field.law, ForceField::Custom(_)))
     }
 
-    /// Returns whether there were, or now are, any systems to bring up to date.
+    /// Rebuilds the systems if they are stale. Returns `false` if they were not, or if there were none and are none.
     pub fn update_systems(&mut self, bodies: &Bodies<D>) -> bool {
         let couplings = || self.all.iter().map(|(_, field)| field).filter(|field| field.law.couples());
         if !std::mem::take(&mut self.systems_are_stale) || self.systems.is_empty() && couplings().next().is_none() {

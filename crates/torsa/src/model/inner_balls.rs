@@ -7,17 +7,19 @@ use smallvec::SmallVec;
 use super::collider::Collider;
 use crate::math::{Dimension, Pose};
 
-/// An inner ball's radius, as a fraction of its part's thickness. A body that has sunk only as far as it may must not reach it.
+/// An inner ball's radius, as a fraction of its part's thickness.
+/// The penetration that a body is allowed must not reach the ball.
 pub const INNER_RADIUS_FRACTION: f32 = 0.25;
 
 #[derive(Clone, Copy, Debug)]
 pub struct InnerBall<D: Dimension> {
-    /// In its body's frame.
+    /// The ball's centre, in its body's frame.
     pub center: D::Vector,
     pub radius: f32,
 }
 
-/// One for each convex part of a collider, but for the inner cells of a grid. They are found when first needed, which for a static one is never.
+/// One ball for each convex part of a collider, except the inner cells of a grid. The balls are computed on first use,
+/// so never for a static collider.
 #[derive(Debug, Default)]
 pub struct InnerBalls<D: Dimension>(OnceLock<SmallVec<[InnerBall<D>; 1]>>);
 

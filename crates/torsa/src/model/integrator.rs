@@ -1,23 +1,24 @@
-//! The choice of a scheme for free bodies.
+//! The choice of an integrator for free bodies.
 
 /// A scheme that advances a body while it has no contact and no joint.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Integrator {
-    /// First order. An oscillator's energy grows.
+    /// The explicit Euler scheme, of first order. An oscillator's energy grows.
     ExplicitEuler,
-    /// First order, with bounded energy: velocity first, then position from the new velocity.
+    /// The semi-implicit Euler scheme, of first order, with bounded energy. It updates the velocity first, and then the
+    /// position from the new velocity.
     SemiImplicitEuler,
-    /// First order. Energy decays, and no force is too stiff.
+    /// The backward Euler scheme, of first order. Energy decays, and no force is too stiff.
     BackwardEuler,
-    /// Second order. Energy grows slowly.
+    /// The midpoint scheme, of second order. Energy grows slowly.
     Midpoint,
     /// The classic Runge-Kutta scheme, of fourth order. Energy decays very slowly.
     Rk4,
-    /// Second order, with bounded energy and one force evaluation: x' = 2x - x_before + a h².
+    /// Position Verlet, of second order, with bounded energy and one force evaluation: x' = 2x - x_before + a h².
     PositionVerlet,
-    /// Second order, with bounded energy.
+    /// Velocity Verlet, of second order, with bounded energy.
     #[default]
     VelocityVerlet,
 }

@@ -1,24 +1,24 @@
-//! What a surface is like, and what two surfaces are like together.
+//! The materials of surfaces, and the rules that combine two of them.
 
 use crate::base::Checked;
 use crate::base::tuning::LARGEST_INPUT;
 use crate::math::check;
 
-/// How the coefficients of two surfaces make one. Where their rules differ, the later one in this list wins.
+/// The rule that combines the coefficients of two surfaces. Where their rules differ, the later one in this list wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 #[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect), type_path = "bevy_torsa")]
 #[non_exhaustive]
 pub enum CombineRule {
-    /// √(a b)
+    /// The geometric mean, √(a b).
     GeometricMean,
-    /// (a + b) / 2
+    /// The arithmetic mean, (a + b) / 2.
     Average,
-    /// The lesser.
+    /// The smaller coefficient.
     Min,
-    /// a b
+    /// The product, a b.
     Multiply,
-    /// The greater.
+    /// The larger coefficient.
     Max,
 }
 
@@ -39,11 +39,11 @@ impl CombineRule {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Material {
-    /// The coefficients that meet another surface's.
+    /// The coefficients, which are combined with the other surface's in a contact.
     pub coefficients: Coefficients,
-    /// The rule for both frictions, or `None` to leave it to the other surface, and then to the geometric mean.
+    /// The rule for both frictions. `None` defers to the other surface, and then to the geometric mean.
     pub friction_combine: Option<CombineRule>,
-    /// The rule for restitution, or `None` to leave it to the other surface, and then to the greater.
+    /// The rule for restitution. `None` defers to the other surface, and then to the maximum.
     pub restitution_combine: Option<CombineRule>,
 }
 
@@ -63,9 +63,10 @@ pub struct Coefficients {
     pub static_friction: f32,
     /// The ratio of friction to normal force while slipping. By default 0.6.
     pub sliding_friction: f32,
-    /// The ratio of parting speed to approach speed, by default 0. Above 1 it adds energy, as a bumper does.
+    /// The ratio of separating speed to approach speed, by default 0. Above 1 it adds energy, as a bumper does.
     pub restitution: f32,
-    /// The torque against rolling, over normal force times radius. The greater of two counts. By default 0.
+    /// The torque against rolling, divided by normal force times radius. A contact uses the larger of its two
+    /// values. By default 0.
     pub rolling_resistance: f32,
 }
 
@@ -78,7 +79,7 @@ impl Coefficients {
     }
 }
 
-/// The nearest valid value of something that may not be negative, or for what is no finite number its default.
+/// Clamps a value that may not be negative to the valid range, or returns `default` if it is not finite.
 pub fn clamped(value: f32, default: f32) -> f32 {
     if value.is_finite() { value.clamp(0.0, LARGEST_INPUT) } else { default }
 }
@@ -92,14 +93,14 @@ impl Material {
         own.rolling_resistance = clamped(own.rolling_resistance, default.rolling_resistance);
     }
 
-    /// With static and sliding friction both set to `coefficient`.
+    /// Sets both static and sliding friction to `coefficient`.
     pub fn with_friction(mut self, coefficient: f32) -> Self {
         self.coefficients.static_friction = coefficient;
         self.coefficients.sliding_friction = coefficient;
         self
     }
 
-    /// With this coefficient of restitution.
+    /// Sets the coefficient of restitution.
     pub fn with_restitution(mut self, coefficient: f32) -> Self {
         self.coefficients.restitution = coefficient;
         self

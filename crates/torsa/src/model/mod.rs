@@ -58,7 +58,7 @@ pub struct Model<D: Dimension> {
     pub ground: BodyId,
 }
 
-/// When a step begins, and its length, in seconds.
+/// The start time and the length of a step, in s.
 #[derive(Clone, Copy, Default)]
 pub struct Clock {
     pub time: f64,
@@ -91,13 +91,14 @@ impl<D: Dimension> Model<D> {
         self.bodies[body].pairs(&self.colliders)
     }
 
-    /// Whether two colliders are to push or to sense each other.
+    /// Whether two colliders can push or sense each other.
     pub fn can_meet(&self, a: &Collider<D>, b: &Collider<D>) -> bool {
         let can_yield = || [a, b].iter().any(|it| self.bodies[it.body].design.is_movable);
         self.can_touch(a, b) && (a.options.sensor || b.options.sensor || can_yield())
     }
 
-    /// Whether there are events for two colliders. Those of immovable bodies pass through each other, and have events all the same.
+    /// Whether two colliders can have contact events.
+    /// Colliders of immovable bodies pass through each other, but still have events.
     pub fn can_touch(&self, a: &Collider<D>, b: &Collider<D>) -> bool {
         if a.body == b.body || !a.options.layers.meets(b.options.layers) {
             return false;
@@ -110,18 +111,19 @@ impl<D: Dimension> Model<D> {
         !joints.iter().any(|&id| self.joints[id].keeps_apart([a.body, b.body]))
     }
 
-    /// Whether `other` is in the way of a character's collider. Even a kinematic character is stopped by what is immovable.
+    /// Whether `other` is in the way of a character's collider.
+    /// Even a kinematic character is stopped by what is immovable.
     pub fn blocks(&self, own: &Collider<D>, other: &Collider<D>) -> bool {
         !other.options.sensor && self.can_touch(own, other)
     }
 
-    /// A collider at rest, measured from `origin`.
+    /// A collider as a stationary swept shape, measured from `origin`.
     pub fn standing<'a>(&self, collider: &'a Collider<D>, origin: PrecisePoint<D>) -> SweptShape<'a, D> {
         let pose = collider.pose_from(origin, &self.bodies[collider.body]);
         SweptShape { shape: &collider.options.shape, path: Path::straight(pose, D::Vector::ZERO) }
     }
 
-    /// The way that a collider has come in the last `fraction` of this step, measured from `origin`.
+    /// A collider's sweep through the last `fraction` of this step, measured from `origin`.
     pub fn trail(&self, id: ColliderId, origin: PrecisePoint<D>, fraction: f32) -> SweptShape<'_, D> {
         let collider = &self.colliders[id];
         let body = &self.bodies[self.colliders[id].body];

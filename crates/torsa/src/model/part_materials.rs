@@ -31,7 +31,7 @@ impl PartialEq for PartMaterials {
 }
 
 impl PartMaterials {
-    /// With one more material, for these parts. They lose any that they had.
+    /// Adds a material for these parts, replacing any that they had.
     pub fn with(mut self, material: Material, parts: impl IntoIterator<Item = ShapePart>) -> Self {
         let MaterialTable { materials, indices } = Arc::make_mut(self.0.get_or_insert_default());
         indices.extend(parts.into_iter().map(|part| (part, materials.len())));
@@ -39,13 +39,13 @@ impl PartMaterials {
         self
     }
 
-    /// In the order that they were given.
+    /// The materials, in the order that they were added.
     #[inline]
     pub fn materials(&self) -> &[Material] {
         self.0.as_ref().map_or(&[], |table| &table.materials)
     }
 
-    /// Which of them a part has, if any.
+    /// The index of a part's material, if it has one.
     #[inline]
     pub fn index_of(&self, part: ShapePart) -> Option<usize> {
         self.0.as_ref()?.indices.get(&part).copied()
@@ -61,14 +61,14 @@ impl PartMaterials {
         self.0.iter_mut().flat_map(|table| &mut Arc::make_mut(table).materials).for_each(Material::clamp);
     }
 
-    /// Whether it has no materials.
+    /// Whether there are no materials.
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.0.is_none()
     }
 }
 
-/// They are stored as a list, each with the keys that a collider has in a scene file.
+/// Part materials are stored as a list, whose entries have the keys that a collider has in a scene file.
 #[cfg(feature = "serde")]
 mod stored {
     use serde::{Deserialize, Deserializer, Serialize, Serializer};

@@ -1,35 +1,36 @@
-//! What water, wind, a rider's legs and the ground of a top-down game do to one body in a step.
+//! The forces that water, wind, a rider's legs and the ground of a top-down game apply to one body in a step.
 //!
-//! These forces depend on the body's velocity, and are stiff for a light body, such as foam in water. So the solver takes
-//! them as implicit rows. With v₀ the velocity when the step began, and M the body's mass or inertia, the force is
+//! These forces depend on the body's velocity, and are stiff for a light body, such as foam in water. So the
+//! solver takes them as implicit rows. With v₀ the velocity when the step began, and M the body's mass or
+//! inertia, the force is
 //!
 //! load + σ drag - M (rate + σ drag_rate) (v - v₀) - M added_mass v′ + friction,
 //!
-//! where σ is the fraction that is left of the body's speed through the fluid.
+//! where σ is the fraction that remains of the body's speed through the fluid.
 
 use super::Body;
 use crate::base::BodyId;
 use crate::math::{Dimension, Linear, Spatial, invert_or_zero};
 
-/// Each pair of numbers is for the linear motion and for the angular motion.
+/// The resistance on one body. Each pair of numbers holds a linear and an angular value.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Resistance<D: Dimension> {
-    /// N and N m, about the centre of mass.
+    /// The force and the torque about the centre of mass, in N and N m.
     pub load: Spatial<D>,
-    /// 1/s
+    /// The damping rates, in 1/s.
     pub rates: [f32; 2],
     /// The load and the rates that grow with the square of the speed through the fluid.
     pub drag: Spatial<D>,
     pub drag_rates: [f32; 2],
-    /// m/s, of the fluid.
+    /// The fluid's velocity, in m/s.
     pub flow: D::Vector,
-    /// The fluid that the body carries along, in times its own mass.
+    /// The mass of fluid that the body carries along, as a multiple of its own mass.
     pub added_mass: f32,
-    /// N and N m. The most that ground friction gives.
+    /// The maximum force and torque of ground friction, in N and N m.
     pub max_friction: [f32; 2],
-    /// What ground friction gave at the end of the last step.
+    /// The force and torque of ground friction at the end of the last step.
     pub friction: Spatial<D>,
-    /// Whether it can bring the body to rest.
+    /// Whether this resistance can hold the body at rest.
     pub supports: bool,
 }
 
@@ -50,12 +51,12 @@ impl<D: Dimension> Resistance<D> {
         }
     }
 
-    /// The square of a body's speed through the fluid, counting its spin.
+    /// The square of a body's speed through the fluid, including its rotation.
     pub fn speed_squared(&self, velocity: Spatial<D>, max_extent: f32) -> f32 {
         (velocity.linear - self.flow).length_squared() + velocity.angular.length_squared() * max_extent * max_extent
     }
 
-    /// Of `member`, as it acts on the whole of the cluster that is welded to it.
+    /// Converts the resistance on `member` to the equivalent on its whole welded cluster, `carrier`.
     pub fn carried(&self, member: &Body<D>, carrier: &Body<D>) -> Self {
         let arm = member.center - carrier.center;
         let moved = |load: Spatial<D>| Spatial::new(load.linear, load.angular + D::cross(arm, load.linear));
@@ -74,10 +75,10 @@ impl<D: Dimension> Resistance<D> {
     }
 }
 
-/// Those of one step.
+/// The resistances of one step.
 #[derive(Clone, Default)]
 pub struct Resistances<D: Dimension> {
-    /// In order of their bodies, once they are complete.
+    /// The entries, which `complete` sorts by body.
     all: Vec<(BodyId, Resistance<D>)>,
 }
 
@@ -86,12 +87,12 @@ impl<D: Dimension> Resistances<D> {
         self.all.clear();
     }
 
-    /// Takes some in any order of bodies, and each body's in an order that does not depend on the threads.
+    /// Adds entries. Bodies may come in any order, but the order of each body's entries must not depend on the threads.
     pub fn extend(&mut self, more: impl IntoIterator<Item = (BodyId, Resistance<D>)>) {
         self.all.extend(more);
     }
 
-    /// Adds up those of each body.
+    /// Sorts the entries by body, and sums those of each body.
     pub fn complete(&mut self) {
         if !self.all.is_sorted_by_key(|entry| entry.0) {
             self.all.sort_by_key(|entry| entry.0);

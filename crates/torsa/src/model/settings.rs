@@ -1,4 +1,4 @@
-//! What can be set for a whole world.
+//! The settings of a whole world.
 
 use super::body::Body;
 use super::damping::Damping;
@@ -7,7 +7,8 @@ use crate::base::tuning::{EARTH_GRAVITY, MAX_SUBSTEPS, SUBSTEP_ANGLE};
 use crate::base::{Checked, SimdWidth};
 use crate::math::{Dimension, Linear, check};
 
-/// rad/s. No ball or wheel reaches it: a marble with a radius of a centimetre would roll at 100 m/s.
+/// The default limit on angular speed, in rad/s.
+/// No ball or wheel reaches it: a marble with a radius of a centimetre would roll at 100 m/s.
 const DEFAULT_SPIN_LIMIT: f32 = 10_000.0;
 
 /// How finely a step is divided for a spinning body.
@@ -16,9 +17,9 @@ const DEFAULT_SPIN_LIMIT: f32 = 10_000.0;
 #[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect), type_path = "bevy_torsa")]
 #[non_exhaustive]
 pub enum SpinSubsteps {
-    /// No substep turns a body further than this many radians: h = angle / |spin|.
+    /// No substep rotates a body by more than this many radians: h = angle / |spin|.
     MaxAngle(f32),
-    /// h ≤ min(1 ms, 0.1 / (|spin| + 1)), for every body.
+    /// Every body has substeps of h ≤ min(1 ms, 0.1 / (|spin| + 1)).
     Precise,
 }
 
@@ -45,25 +46,25 @@ impl SpinSubsteps {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Settings<D: Dimension> {
-    /// m/s². By default 9.81 along -y.
+    /// The acceleration of gravity, in m/s². The default is 9.81 along -y.
     pub gravity: D::Vector,
-    /// Advances the bodies that touch nothing, unless they name their own.
+    /// The integrator for bodies that touch nothing, unless they override it.
     pub integrator: Integrator,
-    /// Exactly this many solver substeps for touching bodies, or `None` for as many as each island needs.
+    /// The exact number of solver substeps for touching bodies, or `None` for as many as each island needs.
     pub substeps: Option<u32>,
     /// How finely a step is divided for a spinning body.
     pub spin_substeps: SpinSubsteps,
-    /// For bodies that name none of their own.
+    /// The damping of bodies that do not override it.
     pub damping: Damping,
-    /// rad/s, for dynamic bodies that name none of their own. By default 10,000.
+    /// The limit on angular speed for dynamic bodies that do not override it, in rad/s. The default is 10,000.
     pub max_angular_speed: f32,
-    /// rad/s. A slower spin that is not growing is set to zero. By default 0.0001.
+    /// The angular speed below which a spin that is not growing is set to zero, in rad/s. The default is 0.0001.
     pub min_angular_speed: f32,
     /// Whether bodies at rest may sleep.
     pub sleeping: bool,
-    /// How many of the world's units make a metre. It scales every tolerance.
+    /// The number of world units in a metre. It scales every tolerance.
     pub length_unit: f32,
-    /// Holds the solver to narrower SIMD than the processor has.
+    /// A limit on the solver's SIMD width, to use narrower lanes than the processor has.
     pub simd_width: SimdWidth,
 }
 
@@ -95,7 +96,7 @@ impl<D: Dimension> Settings<D> {
         body.design.options.max_angular_speed.unwrap_or(self.max_angular_speed)
     }
 
-    /// The size of gravity, or of the Earth's if that is more, so that a weightless world still has a scale of force.
+    /// The magnitude of gravity, but at least the Earth's, so that a weightless world still has a scale of force.
     #[inline]
     pub(crate) fn reference_gravity(&self) -> f32 {
         self.gravity.length().max(EARTH_GRAVITY * self.length_unit)

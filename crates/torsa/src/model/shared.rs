@@ -1,13 +1,13 @@
-//! Sharing one copy of their design among bodies or colliders, which mostly have one of a few.
+//! Sharing one copy of a design among bodies or colliders, since most worlds have only a few distinct designs.
 
 use std::sync::Arc;
 
 use arrayvec::ArrayVec;
 
-/// A game that spawns more sorts than this in turn has some copies.
+/// The number of designs that are cached. A game that cycles through more than this gets some duplicates.
 const REMEMBERED: usize = 16;
 
-/// The values that were last given out. The latest are last.
+/// A cache of the values that were shared most recently, with the newest last.
 pub struct Shared<T>(ArrayVec<Arc<T>, REMEMBERED>);
 
 impl<T> Clone for Shared<T> {

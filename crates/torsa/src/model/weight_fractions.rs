@@ -5,14 +5,16 @@ use smallvec::SmallVec;
 
 use crate::math::Linear;
 
-/// Wheels are in a line if the squared ratio of their narrower spread to their wider one is less than this.
+/// Wheels are collinear if the squared ratio of their narrower spread to their wider one is less than this.
 const LINE_FRACTION: f64 = 1e-4;
-/// No wheel has less than this fraction of an even load, even where the centre of mass is outside them, as on a trailer.
+/// No wheel bears less than this fraction of an even load, even if the centre of mass is outside the
+/// wheels, as on a trailer.
 const LEAST_FRACTION: f64 = 0.05;
 
-/// The most even shares that balance the weight. `arms` run level from the centre of mass to each wheel.
+/// The most even fractions of the weight that balance it.
+/// `arms` run horizontally from the centre of mass to each wheel.
 ///
-/// They are 1/n + λ·(arm - mean), where the sum of (arm - mean)(arm - mean)ᵀ λ is -mean.
+/// The fractions are 1/n + λ·(arm - mean), where the sum of (arm - mean)(arm - mean)ᵀ λ is -mean.
 pub fn weight_fractions<V: Linear>(arms: impl Iterator<Item = V>) -> SmallVec<[f32; 8]> {
     let widen = |arm: V| DVec3::from_array(std::array::from_fn(|i| if i < V::LEN { arm.at(i).into() } else { 0.0 }));
     let arms: SmallVec<[DVec3; 8]> = arms.map(widen).collect();

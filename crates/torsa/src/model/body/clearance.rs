@@ -1,20 +1,21 @@
-//! Telling that a body's inner balls cannot have reached anything immovable, without a look at any shape.
+//! A cheap test, which reads no shape, that a body's inner balls cannot have reached anything immovable.
 
 use super::Body;
 use crate::math::wide::{Columns, Real, Vector};
 use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation};
 
-/// Where a body began its step, when it last bounced, and how much further it can go before its inner balls must be swept.
+/// A body's pose at the start of the step, the time of its last bounce, and the distance that it can still move before
+/// its inner balls must be swept.
 #[derive(Clone, Copy)]
 #[repr(C, packed(4))] // Its centre and its rotation would otherwise have it padded.
 pub struct Clearance<D: Dimension> {
-    /// Infinite while the body has no pair with anything immovable.
+    /// The clearance that is left. It is infinite while the body has no pair with anything immovable.
     distance: f32,
-    /// From the centre of mass to the centre of the farthest inner ball.
+    /// The distance from the centre of mass to the centre of the farthest inner ball.
     max_extent: f32,
     start_center: PrecisePoint<D>,
     start_rotation: D::Rotation,
-    /// The fraction of this step that had passed at its last bounce. It is negative if there was none.
+    /// The fraction of this step that had passed at the body's last bounce, or a negative number if there was none.
     bounced_at: f32,
 }
 
@@ -31,9 +32,9 @@ impl<D: Dimension> Clearance<D> {
         (self.start_center, self.start_rotation, self.bounced_at) = (body.center, body.rotation, -1.0);
     }
 
-    /// Of a bounce at the fraction `time` of the step.
+    /// Records a bounce at the fraction `time` of the step.
     pub fn note_bounce(&mut self, time: f32) {
-        /// A bounce counts as no later in the step than this, so that there is a way since then.
+        /// The latest time that a bounce is given, so that some of the step's motion always follows it.
         const LATEST: f32 = 0.999;
         self.bounced_at = self.bounced_at.max(time.clamp(0.0, LATEST));
     }
@@ -43,8 +44,8 @@ impl<D: Dimension> Clearance<D> {
         (self.bounced_at >= 0.0).then_some(self.bounced_at)
     }
 
-    /// Counts all that has moved some bodies since the step began, bounces and depenetration included, one in each lane. Returns a bit
-    /// for each clearance that is spent.
+    /// Subtracts each body's motion since the step began, including bounces and depenetration, with one body in each
+    /// lane. Returns a bit for each clearance that is spent.
     #[inline(always)]
     pub fn end_step<L: Real>(zero: L, clearances: &mut [Self], bodies: &[Body<D>]) -> u32 {
         let (clearances, bodies) = (&mut clearances[..L::COUNT], &bodies[..L::COUNT]);
@@ -60,20 +61,21 @@ impl<D: Dimension> Clearance<D> {
         (-distance).bits()
     }
 
-    /// How much of it an obstacle's shift and turn take. `arm` is the farthest that the centre of mass was from what it turned about.
+    /// The clearance that an obstacle's translation and rotation use up. `arm` is the greatest distance of the body's
+    /// centre of mass from the obstacle's pivot.
     #[inline]
     pub fn taken_by_obstacle(&self, shift: f32, turn: f32, arm: f32) -> f32 {
         shift + turn * (arm + self.max_extent)
     }
 
-    /// Returns what is left.
+    /// Subtracts `distance`, and returns the clearance that is left.
     #[inline]
     pub fn spend(&mut self, distance: f32) -> f32 {
         self.distance -= distance;
         self.distance
     }
 
-    /// Has the inner balls swept in the next step, since something new may be near.
+    /// Forces a sweep of the inner balls in the next step, since a new obstacle may be near.
     #[inline(always)]
     pub fn forget(&mut self) {
         self.distance = -1.0;
@@ -84,13 +86,13 @@ impl<D: Dimension> Clearance<D> {
         self.distance < 0.0
     }
 
-    /// Whether something immovable may be this near to the centre of mass.
+    /// Whether something immovable may be within `distance` of the centre of mass.
     #[inline(always)]
     pub fn is_within(&self, distance: f32) -> bool {
         self.distance < self.for_reach(distance)
     }
 
-    /// The least clearance at which nothing immovable can be this near to the centre of mass.
+    /// The smallest clearance at which nothing immovable can be within `distance` of the centre of mass.
     #[inline(always)]
     pub fn for_reach(&self, distance: f32) -> f32 {
         self.max_extent + distance

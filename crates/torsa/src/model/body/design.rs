@@ -1,4 +1,4 @@
-//! The part of a body that a step reads and never writes. Bodies that are alike share one.
+//! The part of a body that a step reads and never writes. Identical bodies share one copy.
 
 use super::mass::MOMENT_ROUNDING;
 use super::{BodyKind, BodyOptions, InverseMass, PrincipalInertia};
@@ -7,29 +7,30 @@ use crate::geometry::shape::Core;
 use crate::math::{Dimension, Linear, Rotation, Tensor};
 use crate::model::Collider;
 
-/// Moments that differ by less than this fraction are equal, so that the body is spared the gyroscopic terms.
+/// Moments of inertia that differ by less than this fraction count as equal, which skips the gyroscopic terms.
 const ISOTROPIC_SPREAD: f32 = 2e-6;
 
-/// A body's options, with what follows from them and from its colliders.
+/// A body's options, and the values derived from them and from its colliders.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)] // Keeps what the narrow phase reads together at the front.
 pub struct BodyDesign<D: Dimension> {
-    /// m. How far the colliders' cores reach from the centre of mass.
+    /// The distance that the colliders' cores reach from the centre of mass, in m.
     pub max_extent: f32,
-    /// m. Half the width of the thinnest collider.
+    /// Half the width of the thinnest collider, in m.
     pub thickness: f32,
     pub is_movable: bool,
-    /// Whether it is walked, which then sees to its fall. No contact or joint turns it.
+    /// Whether the body is a character. Its controller then applies gravity, and no contact or joint rotates it.
     pub is_character: bool,
-    /// In its own frame, if no turn about it changes its colliders, as for a log or a barrel. Otherwise zero.
+    /// The axis, in the body's frame, about which a rotation leaves its colliders unchanged, as for a log or a barrel.
+    /// It is zero if there is no such axis.
     pub axis_of_symmetry: D::Angular,
     pub mass: InverseMass<D>,
     pub options: BodyOptions,
-    /// For a body whose moments of inertia differ.
+    /// The principal axes and moments, for a body whose moments of inertia differ.
     pub principal_inertia: Option<PrincipalInertia<D>>,
 }
 
-/// Of a body that has no mass and no colliders yet.
+/// Makes the design of a body that has no mass and no colliders yet.
 impl<D: Dimension> From<BodyOptions> for BodyDesign<D> {
     fn from(options: BodyOptions) -> Self {
         Self {
@@ -46,7 +47,7 @@ impl<D: Dimension> From<BodyOptions> for BodyDesign<D> {
 }
 
 impl<D: Dimension> BodyDesign<D> {
-    /// The same with as much of this mass as its options allow.
+    /// Returns the design with this mass, less any part that the body's kind, or being a character, rules out.
     pub fn with_mass(mut self, mut mass: InverseMass<D>) -> Self {
         if self.options.kind != BodyKind::Dynamic {
             mass = InverseMass { center: mass.center, ..InverseMass::IMMOVABLE };
@@ -66,7 +67,7 @@ impl<D: Dimension> BodyDesign<D> {
         Self { principal_inertia: tumbles.then(|| PrincipalInertia::new(mass.inverse_inertia)), ..self }
     }
 
-    /// The same with the extents of these colliders, about its centre of mass.
+    /// Returns the design with the extents of these colliders, measured from the centre of mass.
     pub fn with_extents<'a>(mut self, colliders: impl ExactSizeIterator<Item = &'a Collider<D>>) -> Self {
         let may_be_symmetric = colliders.len() == 1 && self.is_movable;
         (self.max_extent, self.thickness, self.axis_of_symmetry) = (0.0, f32::MAX, D::Angular::ZERO);
@@ -83,7 +84,8 @@ impl<D: Dimension> BodyDesign<D> {
         self
     }
 
-    /// The axis of a collider, if that passes through the centre of mass, and its surface has no direction that a turn would change.
+    /// The collider's axis of symmetry, if the axis passes through the centre of mass and the collider has neither a
+    /// one-way side nor a surface velocity.
     fn symmetry_of(&self, collider: &Collider<D>) -> Option<D::Angular> {
         let pose = &collider.options.pose;
         if collider.is_one_way || collider.options.surface_velocity != D::Vector::ZERO {
@@ -98,7 +100,7 @@ impl<D: Dimension> BodyDesign<D> {
         D::AXES == 3 && self.axis_of_symmetry != D::Angular::ZERO
     }
 
-    /// Of speed or of spin.
+    /// Whether the body has its own limit on linear or angular speed.
     #[inline(always)]
     pub fn has_own_limit(&self) -> bool {
         (self.options.max_speed != f32::INFINITY) | self.options.max_angular_speed.is_some()
@@ -110,7 +112,7 @@ impl<D: Dimension> BodyDesign<D> {
         D::AXES == 2 || tensor == D::Inertia::diagonal(D::Angular::splat(tensor.entry(0, 0)))
     }
 
-    /// Whether a torque about any axis turns it.
+    /// Whether the body can rotate about every axis.
     #[inline]
     pub fn turns_freely(&self) -> bool {
         self.principal_inertia.is_some() || self.is_isotropic() && self.mass.inverse_inertia.entry(0, 0) > 0.0

@@ -1,16 +1,16 @@
-//! Telling that a body's colliders are still inside their fat boxes, without reading them.
+//! A cheap test, which reads no collider, that a body's colliders are still inside their fat boxes.
 
 use crate::math::wide::{Motion, Real};
 use crate::math::{Aabb, Dimension, Linear};
 
-/// How much further a body can move down each axis, and up it, from where its motion ends.
+/// The distance that a body can still move in each direction of each axis, from the end of its motion.
 #[derive(Clone, Copy, Debug)]
 pub struct FatBoxSlack<D: Dimension> {
     down: D::Vector,
     up: D::Vector,
 }
 
-/// An unknown one, which has the boxes looked at before they are next relied on.
+/// The default slack is spent, which forces a check of the fat boxes before they are next used.
 impl<D: Dimension> Default for FatBoxSlack<D> {
     #[inline(always)]
     fn default() -> Self {
@@ -24,7 +24,7 @@ impl<D: Dimension> FatBoxSlack<D> {
         Self { down: D::Vector::splat(distance), up: D::Vector::splat(distance) }
     }
 
-    /// No more than `inner` has within `outer`.
+    /// Limits the slack to the room that `inner` has within `outer`.
     #[inline(always)]
     pub fn within(self, outer: &Aabb<D>, inner: &Aabb<D>) -> Self {
         Self { down: self.down.lesser(inner.min - outer.min), up: self.up.lesser(outer.max - inner.max) }
@@ -35,7 +35,8 @@ impl<D: Dimension> FatBoxSlack<D> {
         self.down.lesser(self.up).least() < 0.0
     }
 
-    /// Counts the motions of bodies whose colliders extend this far, one in each lane. Returns a bit for each slack that is spent.
+    /// Subtracts each body's motion from its slack, with one body in each lane. `max_extent` is the reach of the body's
+    /// colliders. Returns a bit for each slack that is spent.
     #[inline(always)]
     pub fn spend<L: Real>(slacks: &mut [Self], motion: Motion<D, L>, max_extent: L) -> u32 {
         let (zero, slacks) = (max_extent.zero(), &mut slacks[..L::COUNT]);

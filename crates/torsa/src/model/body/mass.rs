@@ -1,15 +1,15 @@
-//! A body's mass, and what can take its place.
+//! A body's mass properties, and overrides for them.
 
 use crate::base::{Checked, InputError};
 use crate::geometry::MassProperties;
 use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor, check, invert_or_zero};
 
-/// A moment that is a smaller fraction of the greatest is rounding.
+/// A moment of inertia below this fraction of the greatest moment is rounding error.
 pub const MOMENT_ROUNDING: f32 = 1e-7;
-/// Fraction of its greatest moment by which a typed tensor may be lopsided or negative.
+/// The asymmetry or negative moment allowed in a user's inertia tensor, as a fraction of its greatest moment.
 const TENSOR_SLACK: f32 = 1e-4;
 
-/// Values that take the place of those that a body's colliders give it.
+/// Values that replace the mass properties computed from a body's colliders.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -18,11 +18,12 @@ const TENSOR_SLACK: f32 = 1e-4;
 )]
 #[non_exhaustive]
 pub struct MassOverride<D: Dimension> {
-    /// kg. The colliders' inertia is scaled to match. Zero is immovable.
+    /// The mass, in kg. The colliders' inertia is scaled to match. Zero makes the body immovable.
     pub mass: Option<f32>,
-    /// m. The centre of mass, in the body's frame. The inertia stays as it is.
+    /// The centre of mass in the body's frame, in m. Setting it does not change the inertia.
     pub center: Option<D::Vector>,
-    /// kg m², about the centre of mass, along the body's axes. Zero about an axis cannot be turned about it.
+    /// The inertia about the centre of mass, along the body's axes, in kg m².
+    /// A zero moment prevents rotation about its axis.
     pub inertia: Option<D::Inertia>,
 }
 
@@ -53,20 +54,20 @@ impl<D: Dimension> MassOverride<D> {
     }
 }
 
-/// What a body without colliders weighs: a kilogram, spread as in a box with sides of a metre.
+/// The mass properties of a body without colliders: one kilogram, distributed as in a box with sides of one metre.
 pub fn stand_in<D: Dimension>(length_unit: f32) -> MassProperties<D> {
     let inertia = D::Inertia::diagonal(D::Angular::splat(length_unit * length_unit / 6.0));
     MassProperties { mass: 1.0, center: D::Vector::ZERO, inertia }
 }
 
-/// A body's mass in the form that a step uses. Zero stands for immovable.
+/// A body's inverse mass properties, as a step uses them. Zero means immovable.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct InverseMass<D: Dimension> {
-    /// 1/kg
+    /// The inverse mass, in 1/kg.
     pub inverse_mass: f32,
-    /// m. The centre of mass, in the body's frame.
+    /// The centre of mass in the body's frame, in m.
     pub center: D::Vector,
-    /// 1/(kg m²), about the centre of mass, along the body's axes.
+    /// The inverse inertia about the centre of mass, along the body's axes, in 1/(kg m²).
     pub inverse_inertia: D::Inertia,
 }
 
@@ -84,7 +85,7 @@ impl<D: Dimension> InverseMass<D> {
         }
     }
 
-    /// Whether a world would take it.
+    /// Checks that a world would accept these values.
     pub fn check(&self) -> Result<(), InputError> {
         check::non_negative("inverse mass", self.inverse_mass)?;
         check::finite("centre of mass", self.center)?;
@@ -92,7 +93,7 @@ impl<D: Dimension> InverseMass<D> {
     }
 }
 
-/// The inverse, with zero standing for infinity about each principal axis.
+/// Inverts an inertia tensor. A zero moment about a principal axis stands for infinity.
 pub fn inverse_or_zero<D: Dimension>(tensor: D::Inertia) -> D::Inertia {
     let (axes, moments) = tensor.principal();
     let floor = MOMENT_ROUNDING * moments.greatest();
@@ -123,7 +124,8 @@ impl<D: Dimension> WorldInverseMass<D> {
         Spatial::new(self.linear * impulse.linear, self.angular.apply(impulse.angular))
     }
 
-    /// A lock answers with whatever torque stops its axis, which leaves the Schur complement for the others.
+    /// Locks angular axes. A lock applies whatever torque stops its axis, which leaves the Schur complement as the
+    /// inverse inertia of the other axes.
     pub(super) fn lock(&mut self, freedom: Spatial<D>) {
         for k in (0..D::Angular::LEN).filter(|&k| freedom.angular.at(k) == 0.0) {
             let tensor = self.angular;

@@ -1,7 +1,8 @@
 //! A rigid body, split as in Box2D by who reads and writes it.
 //!
-//! [`Body`] is the hot state, which a step moves. What a step only reads is in a design that like bodies share (`design.rs`).
-//! What few bodies have is in a cold record (`record.rs`). What one subsystem keeps is in a table of its own (`tables.rs`).
+//! [`Body`] is the hot state, which a step changes. Data that a step only reads is in a design that identical bodies
+//! share (`design.rs`). Data that few bodies have is in a cold record (`record.rs`). Data that only one subsystem uses
+//! is in a table of its own (`tables.rs`).
 
 mod clearance;
 mod design;
@@ -36,7 +37,7 @@ pub use turn_slack::TurnSlack;
 
 /// The solver index of a body that the solver does not advance.
 pub const NO_SOLVER_INDEX: u32 = u32::MAX;
-/// The cluster of a body that no merged weld holds.
+/// The cluster index of a body that has no merged weld.
 pub const NO_CLUSTER: u32 = u32::MAX;
 
 /// A rigid body, as a [`World`](crate::World) holds it.
@@ -48,38 +49,40 @@ pub struct Body<D: Dimension> {
     pub(crate) design: Arc<BodyDesign<D>>,
     pub(crate) rotation: D::Rotation,
     pub(crate) velocity: Spatial<D>,
-    /// The shift and turn of this step: predicted, without any turn about its axis of symmetry, until the body has been advanced, and actual
-    /// from then on.
+    /// The translation and rotation of this step. Until the body has been advanced, this is a prediction that omits any
+    /// rotation about the axis of symmetry. After that it is the actual motion.
     pub(crate) motion: Spatial<D>,
-    /// The most that any point of its outline moves in `motion`.
+    /// The greatest distance that any point of the body's outline moves in `motion`.
     pub(crate) max_travel: f32,
-    /// The most that any point of its outline ended its last step from where it was predicted to. Zero unless it `is_held`, or
-    /// was held back.
+    /// The greatest distance of any point of the outline from its predicted position, at the end of the last step. It
+    /// is zero unless the body `is_held`, or was held back.
     pub(crate) deviation: f32,
-    /// Its place among the bodies that the solver advances.
+    /// The body's index among the bodies that the solver advances.
     pub(crate) solver_index: u32,
-    /// The bodies that are welded to it, by their place among the world's clusters.
+    /// The index of the cluster of welded bodies that this body belongs to.
     pub(crate) cluster: u32,
     pub(crate) is_spinning_up: bool,
-    /// Whether a step has begun with its mass in place. Until then its velocity is that of whatever centre it ends up with.
+    /// Whether a step has begun with the body's mass in place.
+    /// Until then, its velocity applies to whichever centre of mass it ends up with.
     pub(crate) has_stepped: bool,
-    /// Whether its last step was a free one, with no edit since, so that what its integrator remembers still holds.
+    /// Whether the last step was in free flight, with no edit since, so that the integrator's saved state is valid.
     pub(crate) has_flown: bool,
-    /// Whether a contact or a joint bore on it as its last step ended, so that it is not in free fall.
+    /// Whether a contact or a joint acted on the body as its last step ended, so that it is not in free fall.
     pub(crate) is_held: bool,
-    /// The force and torque gathered for this step.
+    /// The force and torque accumulated for this step.
     pub(crate) load: Spatial<D>,
-    /// A body that has several lists them in its record.
+    /// The collider of a body that has exactly one. A body with several lists them in its record.
     only_collider: Option<ColliderId>,
     record: Option<Box<BodyRecord<D>>>,
     pub(crate) tag: u64,
 }
 
 impl<D: Dimension> Body<D> {
-    /// How much of it the narrow phase reads.
+    /// The number of leading bytes that the narrow phase reads.
     pub(crate) const HOT_BYTES: usize = std::mem::offset_of!(Self, is_spinning_up);
 
-    /// For a pass over bodies in order, so many `lanes` at a time, which crosses pages too often for the processor's own prefetching.
+    /// Prefetches a later body, in a pass that takes bodies in order, `lanes` at a time. Such a pass crosses pages too
+    /// often for the processor's own prefetcher.
     #[inline(always)]
     pub(crate) fn prefetch_later(&self, lanes: usize) {
         const BODIES_AHEAD: usize = 6;
@@ -111,79 +114,79 @@ impl<D: Dimension> Body<D> {
         }
     }
 
-    /// The number that it was added with.
+    /// The user's tag, which was given when the body was added.
     #[inline]
     #[doc(alias = "user_data")]
     pub fn tag(&self) -> u64 {
         self.tag
     }
 
-    /// How it behaves.
+    /// The body's options.
     #[inline]
     pub fn options(&self) -> &BodyOptions {
         &self.design.options
     }
 
-    /// The world pose of its origin.
+    /// The pose of the body's origin in the world.
     #[inline]
     pub fn pose(&self) -> Pose<D> {
         Pose::new(self.origin().rounded(), self.rotation)
     }
 
-    /// m. The world position of its origin, in double precision.
+    /// The position of the body's origin in the world, in m and in double precision.
     #[inline]
     pub fn precise_position(&self) -> D::PreciseVector {
         self.origin().exact()
     }
 
-    /// m. Its centre of mass, in the world.
+    /// The centre of mass in the world, in m.
     #[inline]
     pub fn center_of_mass(&self) -> D::Vector {
         self.center.rounded()
     }
 
-    /// m/s, of its centre of mass.
+    /// The velocity of the centre of mass, in m/s.
     #[inline]
     pub fn velocity(&self) -> D::Vector {
         self.velocity.linear
     }
 
-    /// rad/s, about the world's axes.
+    /// The angular velocity about the world's axes, in rad/s.
     #[inline]
     pub fn angular_velocity(&self) -> D::Angular {
         self.velocity.angular
     }
 
-    /// m/s, of the point of the body that is at the world point `point`.
+    /// The velocity of the body at the world point `point`, in m/s.
     pub fn velocity_at(&self, point: D::Vector) -> D::Vector {
         self.velocity.at_arm(PrecisePoint::new(point) - self.center)
     }
 
-    /// kg. Zero if nothing can move it, as for a static or a kinematic body.
+    /// The mass, in kg. It is zero for an immovable body, such as a static or a kinematic one.
     #[inline]
     pub fn mass(&self) -> f32 {
         invert_or_zero(self.design.mass.inverse_mass)
     }
 
-    /// Its mass in the form that a step uses. The inverses are zero unless it is dynamic.
+    /// The inverse mass properties, as a step uses them. The inverses are zero unless the body is dynamic.
     #[inline]
     pub fn inverse_mass(&self) -> &InverseMass<D> {
         &self.design.mass
     }
 
-    /// kg m/s. Zero for an immovable body.
+    /// The linear momentum, in kg m/s. It is zero for an immovable body.
     #[inline]
     pub fn momentum(&self) -> D::Vector {
         self.velocity.linear * self.mass()
     }
 
-    /// kg m²/s, about its centre of mass. Zero for an immovable body.
+    /// The angular momentum about the centre of mass, in kg m²/s. It is zero for an immovable body.
     #[inline]
     pub fn angular_momentum(&self) -> D::Angular {
         self.angular_momentum_at(self.rotation, self.velocity.angular)
     }
 
-    /// J, linear plus rotational. Zero for an immovable body.
+    /// The linear plus rotational kinetic energy, in J. It is zero for an immovable body.
     #[inline]
     pub fn kinetic_energy(&self) -> f32 {
         0.5 * Spatial::new(self.momentum(), self.angular_momentum()).dot(&self.velocity)
@@ -193,7 +196,7 @@ impl<D: Dimension> Body<D> {
         self.colliders().iter().flat_map(|&id| &colliders[id].pairs).map(|entry| entry.0)
     }
 
-    /// Whether contacts or joints put it in the solver's hands in the last step, and not in its integrator's.
+    /// Whether contacts or joints made the solver, and not the body's integrator, advance it in the last step.
     #[inline]
     pub fn is_constrained(&self) -> bool {
         self.solver_index != NO_SOLVER_INDEX
@@ -208,7 +211,7 @@ impl<D: Dimension> Body<D> {
         }
     }
 
-    /// The path of its frame through `motion`, with its centre of mass starting at `center`.
+    /// The path of the body's frame through `motion`, with its centre of mass starting at `center`.
     #[inline(always)]
     pub(crate) fn path(&self, center: D::Vector, motion: Spatial<D>) -> Path<D> {
         let is_centered = self.design.mass.center == D::Vector::ZERO;
@@ -221,13 +224,13 @@ impl<D: Dimension> Body<D> {
         }
     }
 
-    /// Whether both are in one cluster.
+    /// Whether both bodies are in the same cluster.
     #[inline(always)]
     pub(crate) fn is_welded_to(&self, other: &Self) -> bool {
         self.cluster != NO_CLUSTER && self.cluster == other.cluster
     }
 
-    /// What rates of decay of its velocity and its spin come to for the whole of a cluster that it is in.
+    /// Converts this body's linear and angular damping rates to the equivalent rates for its whole cluster, `carrier`.
     pub(crate) fn rates_within(&self, carrier: &Self, [linear, angular]: [f32; 2]) -> [f32; 2] {
         let orbital = D::Inertia::of_point(self.center - carrier.center).trace() * self.mass();
         let turning = (angular * self.world_inertia().trace() + linear * orbital) / carrier.world_inertia().trace();
@@ -253,7 +256,7 @@ impl<D: Dimension> Body<D> {
         }
     }
 
-    /// How it answers an impulse when it is turned by `rotation`.
+    /// The inverse mass and inertia along the world's axes, when the body has the given `rotation`.
     #[inline(always)]
     pub(crate) fn world_inverse_mass_at(&self, rotation: D::Rotation) -> WorldInverseMass<D> {
         let tensor = self.design.mass.inverse_inertia;
@@ -272,7 +275,7 @@ impl<D: Dimension> Body<D> {
         self.world_inverse_mass_at(self.rotation)
     }
 
-    /// From gravity and the gathered force, which stay the same for a whole step.
+    /// The acceleration from gravity and the accumulated force, which are constant through a step.
     #[inline(always)]
     pub(crate) fn steady_acceleration(&self, gravity: D::Vector) -> D::Vector {
         let scale = if (self.design.mass.inverse_mass > 0.0) & !self.design.is_character {

@@ -7,14 +7,14 @@ use crate::base::tuning::{LARGEST_INPUT, SINK_FRACTION};
 use crate::math::{Dimension, Linear, Rotation, Spatial, check};
 
 impl<D: Dimension> Body<D> {
-    /// Begins its step with a guess at its motion.
+    /// Begins the body's step with a predicted motion.
     #[inline(always)]
     pub(crate) fn set_out(&mut self, motion: Spatial<D>) {
         self.motion = motion;
         self.max_travel = motion.extreme(self.design.max_extent);
     }
 
-    /// Ends its step. If the numbers have run away it stops where it was, and this returns `false`.
+    /// Ends the body's step. If the values have diverged, the body stops where it was and this returns `false`.
     #[inline(always)]
     pub(crate) fn arrive(&mut self, motion: Spatial<D>, rotation: D::Rotation, velocity: Spatial<D>) -> bool {
         let size = motion.dot(&motion) + velocity.dot(&velocity) + rotation.parts()[0].abs();
@@ -42,7 +42,8 @@ impl<D: Dimension> Body<D> {
         }
     }
 
-    /// Few bodies reach the limit, and the others must not wait for its division.
+    /// Clamps the angular speed.
+    /// It branches because few bodies reach the limit, and the rest must not pay for the division.
     #[inline(always)]
     pub(crate) fn limit_spin(&mut self, limit: f32) {
         if self.velocity.angular.length_squared() > limit * limit {
@@ -51,7 +52,7 @@ impl<D: Dimension> Body<D> {
         }
     }
 
-    /// Takes a design with a new mass. Its origin stays where it is, and its rigid motion as it is.
+    /// Switches to a design with a new mass. The body's origin and its rigid motion are preserved.
     pub(crate) fn set_mass(&mut self, design: Arc<BodyDesign<D>>) {
         self.keep_rigid_motion(&design.mass);
         self.center = self.origin() + self.rotation.rotate(design.mass.center);
@@ -59,9 +60,10 @@ impl<D: Dimension> Body<D> {
         self.restart();
     }
 
-    /// Takes the velocity of the point that is to be the centre of mass: v + ω × shift.
+    /// Sets the velocity to that of the point that becomes the centre of mass: v + ω × shift.
     ///
-    /// A body that no force can move keeps the velocity that it was given, or a turning platform would drift for ever.
+    /// An immovable body keeps the velocity that it was given, since a rotating platform would
+    /// otherwise drift for ever.
     fn keep_rigid_motion(&mut self, new: &InverseMass<D>) {
         let has_mass = self.design.mass.inverse_mass > 0.0 || new.inverse_mass > 0.0;
         if !self.has_stepped || !has_mass || new.center == self.design.mass.center {
@@ -73,19 +75,20 @@ impl<D: Dimension> Body<D> {
         }
     }
 
-    /// Drops what the integrators carry from step to step, after an edit.
+    /// Discards the state that the integrators carry from step to step, after an edit.
     #[inline(always)]
     pub(crate) fn restart(&mut self) {
         self.has_flown = false;
     }
 
-    /// Whether it moved far enough in this step to have sunk into something.
+    /// Whether the body moved far enough in this step to have sunk into something.
     #[inline(always)]
     pub(crate) fn is_fast(&self) -> bool {
         self.max_travel > SINK_FRACTION * self.design.thickness
     }
 
-    /// A body that the solver held in the last step is taken to be held up still.
+    /// The acceleration used to predict motion.
+    /// A body that the solver supported in the last step is assumed to stay supported.
     #[inline(always)]
     pub(crate) fn predicted_acceleration(&self, gravity: D::Vector) -> D::Vector {
         if self.is_constrained() && self.is_held { D::Vector::ZERO } else { self.steady_acceleration(gravity) }

@@ -1,4 +1,4 @@
-//! How a body behaves.
+//! The options of a body.
 
 use std::ops::BitOr;
 
@@ -8,20 +8,20 @@ use crate::model::damping::Damping;
 use crate::model::integrator::Integrator;
 use crate::model::material::clamped;
 
-/// What moves a body.
+/// The kind of a body, which decides what moves it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 pub enum BodyKind {
-    /// Forces, contacts and joints.
+    /// The body is moved by forces, contacts and joints.
     #[default]
     Dynamic,
-    /// Nothing.
+    /// The body is not moved by the simulation.
     Static,
-    /// Its own velocity, whatever is in the way.
+    /// The body moves at its own velocity, whatever is in the way.
     Kinematic,
 }
 
-/// World axes that a body may not move along or turn about. Combine them with `|`. The plane turns about z.
+/// The world axes that a body may not move along or rotate about. Combine them with `|`. In 2D, rotation is about z.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Locks(u8);
 
@@ -34,17 +34,17 @@ impl Locks {
         Self(bits(translation) | bits(rotation) << 3)
     }
 
-    /// Which of x, y and z it locks movement along.
+    /// Whether translation is locked along each of x, y and z.
     pub fn translation(self) -> [bool; 3] {
         [0, 1, 2].map(|bit| self.0 >> bit & 1 == 1)
     }
 
-    /// Which of x, y and z it locks turning about.
+    /// Whether rotation is locked about each of x, y and z.
     pub fn rotation(self) -> [bool; 3] {
         Self(self.0 >> 3).translation()
     }
 
-    /// 1 for each free axis and 0 for each locked one.
+    /// A mask with 1 for each free axis and 0 for each locked one.
     #[inline(always)]
     pub(super) fn freedom<D: Dimension>(self) -> Spatial<D> {
         if self == Self::default() {
@@ -77,36 +77,37 @@ impl BitOr for Locks {
     }
 }
 
-/// How a body behaves. Start from [`BodyOptions::default`], or from a [`BodyKind`].
+/// The options of a body. Start from [`BodyOptions::default`], or from a [`BodyKind`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct BodyOptions {
-    /// What moves it.
+    /// Whether the body is dynamic, static or kinematic.
     pub kind: BodyKind,
-    /// Multiplies the world's gravity.
+    /// The factor on the world's gravity for this body.
     pub gravity_scale: f32,
-    /// In place of the world's.
+    /// The damping, if it overrides the world's.
     pub damping: Option<Damping>,
-    /// rad/s, in place of the world's.
+    /// The limit on angular speed, in rad/s, if it overrides the world's.
     pub max_angular_speed: Option<f32>,
-    /// In place of the world's.
+    /// The integrator, if it overrides the world's.
     pub integrator: Option<Integrator>,
-    /// The axes that a dynamic body may not move along or turn about.
+    /// The axes that a dynamic body may not move along or rotate about.
     pub locks: Locks,
-    /// Whether it is swept against all the moving bodies on its way, as every fast body is against static ones. Any other is swept
-    /// only against those near its predicted path.
+    /// Whether the body is swept against all moving bodies in its way, as every fast body is against static ones.
+    /// Otherwise it is swept only against the moving bodies near its predicted path.
     pub bullet: bool,
-    /// Whether it may sleep.
+    /// Whether the body may sleep.
     pub can_sleep: bool,
-    /// Whether it falls through one-way colliders.
+    /// Whether the body falls through one-way colliders.
     pub drops_through: bool,
-    /// A contact with a dynamic body whose dominance is less does not move it. By default 0.
+    /// The body's dominance, by default 0. A contact with a dynamic body of lower dominance does not move this body.
     pub dominance: i8,
-    /// m/s. A dynamic body's speed limit. By default infinite.
+    /// The speed limit of a dynamic body, in m/s. By default it is infinite.
     pub max_speed: f32,
-    /// m/s. It may sleep while its fastest point is slower than this, whether or not it is slowing.
+    /// A sleep threshold, in m/s.
+    /// The body may sleep while its fastest point is slower than this, even if it is not slowing down.
     pub sleep_speed: Option<f32>,
-    /// Its coefficient of friction with the ground of a game that is seen from above, under the Earth's gravity.
+    /// The coefficient of friction with the ground of a top-down game, under the Earth's gravity.
     pub ground_friction: f32,
 }
 
@@ -137,8 +138,8 @@ impl From<BodyKind> for BodyOptions {
 }
 
 impl BodyOptions {
-    /// Puts the nearest valid value in place of a bad ground friction, or none for what is no finite number.
-    /// Returns the fault that it mended.
+    /// Clamps an invalid ground friction to the nearest valid value, or to zero if it is not finite.
+    /// Returns the error that it corrected.
     pub fn clamp_ground_friction(&mut self) -> Option<InputError> {
         let fault = check::non_negative("ground_friction", self.ground_friction).err()?;
         self.ground_friction = clamped(self.ground_friction, 0.0);

@@ -7,7 +7,7 @@ use crate::math::{Dimension, Linear, Rotation, Tensor};
 pub struct PrincipalInertia<D: Dimension> {
     /// The principal axes, in the body's frame.
     pub axes: D::Rotation,
-    /// In rising order.
+    /// The inverse principal moments, in ascending order.
     pub inverse_moments: D::Angular,
 }
 
@@ -38,14 +38,14 @@ impl<D: Dimension> PrincipalInertia<D> {
         frame.rotate_angular(frame.inverted().rotate_angular(angular) * factors)
     }
 
-    /// Its greatest moment over its least.
+    /// The ratio of the greatest moment of inertia to the least.
     #[inline]
     pub fn slenderness(&self) -> f32 {
         self.inverse_moments.at(D::Angular::LEN - 1) / self.inverse_moments.at(0)
     }
 
-    /// Whether a turn by this angle moves its axes so far that an impulse, taken with the inertia from before, could give it
-    /// twice the energy that it should. That takes little for a slender body.
+    /// Whether a rotation by `angle` moves the principal axes so far that an impulse, applied with the earlier inertia,
+    /// could give the body twice the energy that it should. A small angle is enough for a slender body.
     #[inline]
     pub fn is_upset_by(&self, angle: f32) -> bool {
         (self.slenderness() - 1.0) * angle * angle > 1.0
@@ -60,12 +60,12 @@ impl<D: Dimension> PrincipalInertia<D> {
     }
 }
 
-/// Where a body's rotation comes to in `time` without torque. Its principal `axes` are in its own frame, and the turns are
-/// made in that frame too, since a change of frame would round a slow turn away.
+/// Advances a body's rotation by `time` without torque. The principal `axes` are in the body's frame, and the rotations
+/// are applied in that frame too, since a change of frame would round a slow rotation away.
 ///
-/// The energy is split into that of a ball with the middle moment and a remainder about each of the other two
-/// axes. Each part alone is a steady turn, so their symmetric sequence keeps the angular momentum exactly and
-/// the energy within a bound (McLachlan 1993; Dullweber, Leimkuhler and McLachlan 1997).
+/// The energy is split into that of a sphere with the middle moment and a remainder about each of the other two axes.
+/// Each part alone is a steady rotation, so their symmetric sequence conserves the angular momentum exactly and keeps
+/// the energy error bounded (McLachlan 1993; Dullweber, Leimkuhler and McLachlan 1997).
 #[inline(always)]
 pub fn coast<D: Dimension, L: Real>(
     rotation: Turn<D, L>,
@@ -77,7 +77,7 @@ pub fn coast<D: Dimension, L: Real>(
     let (zero, last, middle) = (time.zero(), D::Angular::LEN - 1, inverse_moments[D::Angular::LEN / 2]);
     let mut local = D::Wide::<L>::rotate_angular(D::Wide::<L>::inverted(rotation), momentum);
     let mut rotation = D::Wide::<L>::compose(D::Wide::<L>::exp(momentum * (middle * time)), rotation);
-    // A capsule or a cylinder has only one remainder, and takes it in one turn.
+    // A capsule or a cylinder has only one remainder, which is applied in a single rotation.
     let closing_time = (middle - inverse_moments[0]).select(time * 0.5, zero);
     for (axis, time) in [(last, time - closing_time), (0, time), (last, closing_time)] {
         let angle = (inverse_moments[axis] - middle) * local.dot(axes[axis]) * time;

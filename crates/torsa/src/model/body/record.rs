@@ -10,21 +10,21 @@ use crate::math::{Dimension, Pose};
 #[derive(Clone, Debug, Default)]
 pub struct BodyRecord<D: Dimension> {
     pub joints: Vec<JointId>,
-    /// If it has several.
+    /// The body's colliders, if it has several.
     colliders: Vec<ColliderId>,
     pub fields: Vec<FieldId>,
     pub mass_override: MassOverride<D>,
-    /// Of the colliders, if there are several, so that adding one more need not weigh them all again.
+    /// The total mass of the colliders, if there are several, so that adding one need not recompute them all.
     pub found_mass: Option<MassProperties<D>>,
     pub submerged_volume: f32,
-    /// kg m². What a steady load has had the solver raise its moments of inertia to, as a link of a taut chain.
+    /// The minimum moment of inertia that the solver gives the body under a steady load, as in a taut chain, in kg m².
     least_inertia: f32,
     pub turn_slack: TurnSlack,
     is_ground: bool,
 }
 
 impl<D: Dimension> Body<D> {
-    /// One that stands for the world in a joint, and is none of the user's.
+    /// Makes the internal body that stands for the world in a joint.
     pub(crate) fn ground() -> Self {
         let mut ground = Self::new(Arc::new(BodyOptions::from(BodyKind::Static).into()), Pose::IDENTITY, 0);
         ground.record_mut().is_ground = true;
@@ -36,7 +36,7 @@ impl<D: Dimension> Body<D> {
         self.record.as_ref().is_some_and(|record| record.is_ground)
     }
 
-    /// Its colliders.
+    /// The body's colliders.
     #[inline(always)]
     pub fn colliders(&self) -> &[ColliderId] {
         match (&self.only_collider, &self.record) {
@@ -54,7 +54,7 @@ impl<D: Dimension> Body<D> {
         }
     }
 
-    /// The last collider takes its place in the list.
+    /// Removes the collider at index `place`. The last collider takes its place in the list.
     pub(crate) fn remove_collider(&mut self, place: usize) {
         if self.only_collider.take().is_none() {
             let list = &mut self.record_mut().colliders;
@@ -63,18 +63,19 @@ impl<D: Dimension> Body<D> {
         }
     }
 
-    /// Its joints.
+    /// The body's joints.
     #[inline]
     pub fn joints(&self) -> &[JointId] {
         self.record.as_ref().map_or(&[], |record| &record.joints)
     }
 
-    /// What takes the place of the mass that its colliders give it.
+    /// The values that replace the mass properties computed from the body's colliders.
     pub fn mass_override(&self) -> MassOverride<D> {
         self.record.as_ref().map(|record| record.mass_override).unwrap_or_default()
     }
 
-    /// m² or m³. How much of it was under the surface of a [`Fluid`](crate::fluid::Fluid) in the last step that it was awake in.
+    /// The volume that was under the surface of a [`Fluid`](crate::fluid::Fluid) in the body's last awake
+    /// step, in m² or m³.
     pub fn submerged_volume(&self) -> f32 {
         self.record.as_ref().map_or(0.0, |record| record.submerged_volume)
     }
@@ -97,7 +98,7 @@ impl<D: Dimension> Body<D> {
         }
     }
 
-    /// Counts this step's turn against its hinges, and returns whether one of them may have made a whole turn.
+    /// Subtracts this step's rotation from the turn slack, and returns whether a hinge may have completed a turn.
     #[inline(always)]
     pub(crate) fn spend_turn_slack(&mut self) -> bool {
         self.record.as_mut().is_some_and(|record| record.turn_slack.spend(self.motion.angular))

@@ -1,4 +1,4 @@
-//! How long a body has been at rest. Sleep keeps that.
+//! The timer of a body's rest, which decides when it may sleep.
 
 use crate::base::tuning::REST_TIME;
 
@@ -7,23 +7,23 @@ const SETTLING_FRACTION: f32 = 0.5;
 
 #[derive(Clone, Copy, Default)]
 pub struct Rest {
-    /// s
+    /// The time for which the body has been at rest, in s.
     time: f32,
-    /// m/s, when it began.
+    /// The speed when the rest began, in m/s.
     first_speed: f32,
     /// Whether water, wheels or ground friction hold the body up, so that it needs no contact to rest.
     pub is_supported: bool,
 }
 
 impl Rest {
-    /// Starts it anew.
+    /// Resets the timer.
     #[inline]
     pub fn disturb(&mut self) {
         self.time = 0.0;
     }
 
-    /// Counts a step in which the body was slow. One that is slow but not slowing is rolling on, or starting to topple, and
-    /// starts anew unless it `is_still`.
+    /// Counts a step in which the body was slow. A body that is slow but not slowing is rolling on or starting to
+    /// topple, so its timer is reset unless it `is_still`.
     #[inline]
     pub fn count(&mut self, speed: f32, dt: f32, is_still: impl FnOnce() -> bool) {
         if self.time == 0.0 {
@@ -36,7 +36,7 @@ impl Rest {
         }
     }
 
-    /// Whether it began within the last `time`.
+    /// Whether the rest began within the last `time`.
     pub fn is_newer_than(&self, time: f32) -> bool {
         self.time <= time
     }

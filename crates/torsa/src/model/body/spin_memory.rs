@@ -2,7 +2,8 @@
 
 use crate::math::{Dimension, Few, Linear};
 
-/// A spin, and the angular momentum that it came from. Converting back in each step would let rounding pile up.
+/// An angular velocity, and the angular momentum that it came from.
+/// Converting back in each step would accumulate rounding error.
 #[derive(Clone, Copy)]
 pub struct SpinMemory<D: Dimension>(D::InSpace<[D::Angular; 2]>);
 
@@ -18,7 +19,7 @@ impl<D: Dimension> SpinMemory<D> {
         Self(Few::all([spin, momentum]))
     }
 
-    /// The angular momentum, if this is the spin that is remembered.
+    /// The saved angular momentum, if `spin` is the angular velocity that was saved with it.
     #[inline(always)]
     pub fn momentum_at(&self, spin: D::Angular) -> Option<D::Angular> {
         self.0.as_ref().iter().find(|known| known[0] == spin).map(|known| known[1])

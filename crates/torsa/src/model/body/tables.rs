@@ -1,4 +1,4 @@
-//! What single subsystems keep of each body, in tables beside the bodies, so that no other pass reads it.
+//! Per-body data that only one subsystem uses. It is kept in tables beside the bodies, so that no other pass reads it.
 
 use super::{Body, Clearance, FatBoxSlack, Rest, SpinMemory};
 use crate::base::{Arena, BodyId, Tables};
@@ -8,13 +8,13 @@ pub type Bodies<D> = Arena<BodyId, Body<D>, BodyTables<D>>;
 
 #[derive(Clone, Default)]
 pub struct BodyTables<D: Dimension> {
-    /// Of the broad phase.
+    /// The broad phase's table.
     pub fat_box_slacks: Vec<FatBoxSlack<D>>,
-    /// Of continuous collision.
+    /// The table of continuous collision.
     pub clearances: Vec<Clearance<D>>,
-    /// Of free flight.
+    /// The table of free flight.
     pub spin_memories: Vec<SpinMemory<D>>,
-    /// Of sleep.
+    /// The table of sleep timers.
     pub rests: Vec<Rest>,
 }
 
@@ -59,7 +59,7 @@ impl<D: Dimension> Bodies<D> {
         &self.tables().fat_box_slacks[self.position(id)]
     }
 
-    /// Has a body's fat boxes looked at before they are next relied on.
+    /// Forces a check of a body's fat boxes before they are next used.
     #[inline]
     pub fn forget_fat_box_slack(&mut self, id: BodyId) {
         let (_, position, tables) = self.locate_mut(id);
@@ -88,7 +88,7 @@ impl<D: Dimension> Bodies<D> {
         &mut tables.rests[position]
     }
 
-    /// Stops a body and takes it out of the steps. Should a contact wake it part of the way through one, it sets out from here.
+    /// Stops a body and puts it to sleep. If a contact wakes it during a step, its motion starts from this pose.
     pub fn put_to_sleep(&mut self, id: BodyId) {
         let (body, position, tables) = self.locate_mut(id);
         body.velocity = Spatial::ZERO;

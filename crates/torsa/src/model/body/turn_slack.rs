@@ -1,8 +1,8 @@
-//! Telling that none of a body's hinges can have made a whole turn, without reading them.
+//! A cheap test, which reads no joint, that none of a body's hinges can have completed a turn.
 
 use crate::math::Linear;
 
-/// rad. How much further a body may turn before its hinges are looked at.
+/// The angle that a body may still rotate before its hinges are checked, in rad.
 #[derive(Clone, Copy, Debug)]
 pub struct TurnSlack(f32);
 
@@ -17,12 +17,12 @@ impl TurnSlack {
         self.0 = self.0.min(angle);
     }
 
-    /// Has the hinges looked at after the next step.
+    /// Forces a check of the hinges after the next step.
     pub fn forget(&mut self) {
         self.0 = -1.0;
     }
 
-    /// Counts a step's turn, and returns whether the slack is spent.
+    /// Subtracts a step's rotation, and returns whether the slack is spent.
     #[inline(always)]
     pub fn spend(&mut self, turn: impl Linear) -> bool {
         self.0 -= turn.components().map(f32::abs).sum::<f32>();

@@ -1,7 +1,7 @@
-//! Gears, and racks with their pinions. Each ties together the coordinates of two other joints, its mounts.
+//! Gear joints and rack-and-pinion joints. Each couples the coordinates of two other joints, its mounts.
 //!
-//! The solver's rows join two bodies, and a gear involves up to four. So its row is an impulse on the two geared bodies
-//! alone, and its error is taken from the mounts before each step, whole turns and all, so that it cannot drift.
+//! The solver's rows join two bodies, and a gear involves up to four. So a gear's row acts on the two geared bodies
+//! alone. Its error is measured from the mounts before each step, including whole turns, so that it cannot drift.
 
 use super::machine::Moved;
 use super::{Joint, JointKind};
@@ -9,33 +9,33 @@ use crate::base::{BodyId, Checked, InputError, JointId};
 use crate::math::{Dimension, Linear, Pose, Rotation, Spatial, invert_or_zero};
 use crate::model::{Body, BodyKind, Model};
 
-/// Two mounts whose motions differ by a smaller squared sine are on one axis.
+/// Two mounts are coaxial if the squared sine between their motions is less than this.
 const COAXIAL_SQUARED_SINE: f32 = 1e-3;
 
 #[derive(Clone, Copy, Debug)]
 struct Mount<D: Dimension> {
     joint: JointId,
-    /// On the geared body.
+    /// The mount's joint frame on the geared body.
     frame: Pose<D>,
     slides: bool,
-    /// Whether what it is mounted on can move.
+    /// Whether the mount's other body, the carrier, can move.
     is_carried: bool,
-    /// rad or m, of the geared body.
+    /// The geared body's coordinate on the mount, in rad or m.
     position: f64,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Gear<D: Dimension> {
-    /// While it lacks one, it does nothing.
+    /// The two mounts. The gear does nothing while either is missing.
     mounts: Option<[Mount<D>; 2]>,
-    /// Of the two positions, in its coordinate.
+    /// The weights of the two mounts' positions in the gear's coordinate.
     weights: [f32; 2],
-    /// When the step began.
+    /// The position error when the step began.
     error: f64,
 }
 
 impl<D: Dimension> Gear<D> {
-    /// Its error, and its Jacobian.
+    /// Returns the gear's position error and its Jacobian.
     pub fn measure(&self, bodies: [&Body<D>; 2], moved: &[Moved<D>; 2]) -> (f32, [Spatial<D>; 2]) {
         let before = self.jacobian(bodies, &bodies.map(Moved::not_yet));
         let now = self.jacobian(bodies, moved);
@@ -43,8 +43,8 @@ impl<D: Dimension> Gear<D> {
         (self.error as f32 + (change(0) + change(1)), now)
     }
 
-    /// Gears on a moving carrier push each other with equal and opposite wrenches, as teeth do, so that the row does not
-    /// see the carrier move. That wrench is the least one that does the right work on each mount's motion.
+    /// Gears on a moving carrier push each other with equal and opposite wrenches, as teeth do, so that the carrier's
+    /// motion does not affect the row. The wrench is the smallest that does the right work on each mount's motion.
     fn jacobian(&self, bodies: [&Body<D>; 2], moved: &[Moved<D>; 2]) -> [Spatial<D>; 2] {
         let Some(mounts) = &self.mounts else { return [Spatial::ZERO; 2] };
         let arms = [0, 1].map(|side| moved[side].arm(bodies[side], mounts[side].frame.position));
@@ -68,7 +68,7 @@ impl<D: Dimension> Gear<D> {
         let wrenches = motions.map(|motion| Spatial::<D>::new(motion.linear * per_square, motion.angular));
         let [[a, b], [_, d]] = wrenches.map(|wrench| motions.map(|motion| wrench.dot(&motion)));
         let wrench = if mounts[1].slides {
-            // The push along the rack, with the torque that its arm lacks.
+            // The wrench is the force along the rack, plus the torque that its lever arm does not supply.
             let push = second * self.weights[1];
             push + first * (-self.weights[0] - push.dot(&motions[0]))
         } else if a * d - b * b > COAXIAL_SQUARED_SINE * a * d {
@@ -81,14 +81,14 @@ impl<D: Dimension> Gear<D> {
         [about(from_center) * -1.0, about(arms[1])]
     }
 
-    /// Takes where its mounts now stand as being in step.
+    /// Resets the error, so that the mounts' current positions count as in phase.
     pub fn restart(&mut self) {
         *self = Self::default();
     }
 }
 
 impl<D: Dimension> Model<D> {
-    /// Whether the bodies have the joints that this kind needs.
+    /// Checks that the bodies have the mounts that this kind of joint needs.
     pub fn check_mounts(&self, bodies: [BodyId; 2], kind: &JointKind<D>) -> Checked {
         match weights(kind) {
             Some((_, has_rack)) => self.mounts(bodies, has_rack, [None; 2]).map(drop),
@@ -96,7 +96,7 @@ impl<D: Dimension> Model<D> {
         }
     }
 
-    /// A gear as of the coming step.
+    /// The gear's state for the coming step.
     pub(super) fn next_gear(&self, joint: &Joint<D>, old: &Gear<D>) -> Gear<D> {
         let Some((weights, has_rack)) = weights(&joint.options.kind) else { return Gear::default() };
         let known = old.mounts.map_or([None; 2], |mounts| mounts.map(|it| Some(it.joint)));
@@ -123,7 +123,8 @@ impl<D: Dimension> Model<D> {
         Ok([first?, second?])
     }
 
-    /// The one that it had, or else the body's first of that sort, and by choice one in which it is the second body.
+    /// Finds a body's mount: the `known` one, or else its first suitable joint, preferably one in which it
+    /// is the second body.
     fn mount(&self, body: BodyId, slides: bool, known: Option<JointId>) -> Option<Mount<D>> {
         let suits = |joint: &Joint<D>| match joint.options.kind {
             JointKind::Slider(_) => slides,
@@ -146,7 +147,8 @@ impl<D: Dimension> Model<D> {
     }
 }
 
-/// Of the two positions, and whether the second is a rack's. A gear's error is in radians of the slower wheel.
+/// The weights of the two positions, and whether the second is a rack's.
+/// A gear's error is in radians of the slower wheel.
 fn weights<D: Dimension>(kind: &JointKind<D>) -> Option<([f32; 2], bool)> {
     match *kind {
         JointKind::Gear { ratio } => {

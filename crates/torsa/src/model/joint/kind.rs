@@ -5,100 +5,100 @@ use super::spring::JointSpring;
 use crate::base::Checked;
 use crate::math::{Dimension, Linear, Pose, check};
 
-/// Drives a joint's coordinate.
+/// A motor that drives a joint's coordinate.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(deny_unknown_fields))]
 #[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect), type_path = "bevy_torsa")]
 #[non_exhaustive]
 pub struct JointMotor {
-    /// m or rad. The position to reach and hold, if any.
+    /// The position to reach and hold, if any, in m or rad.
     pub target: Option<f32>,
-    /// m/s or rad/s. The speed to keep or, with a target, not to pass.
+    /// The speed to keep or, with a target, the speed limit, in m/s or rad/s.
     pub speed: f32,
-    /// N or N m. May be infinite.
+    /// The maximum force or torque, in N or N m. It may be infinite.
     pub max_force: f32,
 }
 
 impl JointMotor {
-    /// Keeps a speed. At zero, it is a brake or the joint's friction.
+    /// A motor that keeps a speed. At zero speed, it acts as a brake or as joint friction.
     pub const fn speed(speed: f32, max_force: f32) -> Self {
         Self { target: None, speed, max_force }
     }
 
-    /// Reaches a position as fast as its force allows, and holds it.
+    /// A motor that reaches a position as fast as its force allows, and holds it.
     pub const fn position(target: f32, max_force: f32) -> Self {
         Self { target: Some(target), speed: f32::INFINITY, max_force }
     }
 
-    /// Going no faster than `speed`, in m/s or rad/s, on its way to a position.
+    /// Sets the speed, in m/s or rad/s. A motor with a target goes no faster than this on its way there.
     pub const fn with_speed(self, speed: f32) -> Self {
         Self { speed, ..self }
     }
 }
 
-/// Turns the second body of a ball joint about any axis.
+/// A motor that rotates the second body of a ball joint about any axis.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(bound = "", deny_unknown_fields))]
 #[non_exhaustive]
 pub struct BallMotor<D: Dimension> {
     /// The rotation of the second frame within the first to reach and hold, if any.
     pub target: Option<D::Rotation>,
-    /// rad/s, in the first frame. The spin to keep where there is no target.
+    /// The angular velocity to keep when there is no target, in the first frame, in rad/s.
     pub angular_velocity: D::Angular,
-    /// N m. May be infinite.
+    /// The maximum torque, in N m. It may be infinite.
     pub max_torque: f32,
 }
 
 impl<D: Dimension> BallMotor<D> {
-    /// Keeps a spin, in rad/s. At zero, it is a brake or the joint's friction.
+    /// A motor that keeps an angular velocity, in rad/s. At zero, it acts as a brake or as joint friction.
     pub const fn spin(angular_velocity: D::Angular, max_torque: f32) -> Self {
         Self { target: None, angular_velocity, max_torque }
     }
 
-    /// Reaches a rotation as fast as its torque allows, and holds it.
+    /// A motor that reaches a rotation as fast as its torque allows, and holds it.
     pub const fn rotation(target: D::Rotation, max_torque: f32) -> Self {
         Self { target: Some(target), angular_velocity: D::Angular::ZERO, max_torque }
     }
 }
 
-/// One way in which a joint can move.
+/// One degree of freedom of a joint, with its limits, spring and motor.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect), type_path = "bevy_torsa")]
 #[non_exhaustive]
 pub struct JointAxis {
-    /// The least and the greatest coordinate, in m or rad. Equal limits lock the axis.
+    /// The lower and upper limits of the coordinate, in m or rad. Equal limits lock the axis.
     pub limits: Option<[f32; 2]>,
-    /// What pulls it.
+    /// The spring that pulls the coordinate towards a target.
     pub spring: Option<JointSpring>,
-    /// What drives it.
+    /// The motor that drives the coordinate.
     pub motor: Option<JointMotor>,
-    /// What pushes it back from beyond its limits, which are rigid without one. Its target is not used.
+    /// The spring that pushes the coordinate back inside its limits, which are otherwise rigid. Its target is not used.
     #[cfg_attr(feature = "bevy_reflect", reflect(default))]
     pub soft_limits: Option<JointSpring>,
 }
 
 impl JointAxis {
-    /// Moves freely.
+    /// An axis that moves freely.
     pub const FREE: Self = Self { limits: None, spring: None, motor: None, soft_limits: None };
-    /// Held at zero.
+    /// An axis that is locked at zero.
     pub const LOCKED: Self = Self::limited(0.0, 0.0);
 
-    /// Moves freely between two limits.
+    /// An axis that moves freely between two limits.
     pub const fn limited(min: f32, max: f32) -> Self {
         Self { limits: Some([min, max]), ..Self::FREE }
     }
 
-    /// With a spring.
+    /// Sets the spring.
     pub const fn with_spring(self, spring: JointSpring) -> Self {
         Self { spring: Some(spring), ..self }
     }
 
-    /// With a motor.
+    /// Sets the motor.
     pub const fn with_motor(self, motor: JointMotor) -> Self {
         Self { motor: Some(motor), ..self }
     }
 
-    /// With limits that give way as this spring does.
+    /// Makes the limits soft, so that they yield as this spring does.
     pub const fn with_soft_limits(self, spring: JointSpring) -> Self {
         Self { soft_limits: Some(spring), ..self }
     }
@@ -122,57 +122,60 @@ impl JointAxis {
     }
 }
 
-/// Which ways a joint's second frame may move in its first. The plane has x, y and turns about z, and ignores the rest.
+/// The ways in which a joint's second frame may move in its first.
+/// In 2D, only translation along x and y and rotation about z apply.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum JointKind<D: Dimension> {
-    /// None.
+    /// A weld, which allows no relative motion.
     Fixed,
-    /// It turns about z.
+    /// A hinge, which allows rotation about z.
     Hinge(JointAxis),
-    /// It slides along x.
+    /// A slider, which allows translation along x.
     Slider(JointAxis),
-    /// Only the distance between the anchors is held: a rod, a rope or a spring.
+    /// A rod, a rope or a spring, which constrains only the distance between the anchors.
     Distance(JointAxis),
-    /// It slides along y, turns about its own z and, in space, is steered about y.
+    /// A wheel, which slides along y, rotates about its own z and, in 3D, is steered about y.
     Wheel(Box<[JointAxis; 3]>),
-    /// It turns any way.
+    /// A ball joint, which allows rotation about every axis.
     Ball {
-        /// rad. The greatest angle between the two frames' z axes.
+        /// The greatest angle between the two frames' z axes, in rad.
         max_swing: Option<f32>,
-        /// The turn about z.
+        /// The rotation about z.
         twist: JointAxis,
-        /// What drives it.
+        /// The motor that drives the rotation.
         motor: Option<BallMotor<D>>,
     },
-    /// It slides along x, y and z, and turns about x, y and z, each as its axis says.
+    /// A joint with six separate axes: the translations along x, y and z, and then the rotations about them.
     Generic(Box<[JointAxis; 6]>),
-    /// Each body turns on a hinge of its own, and this ties the two turns together. The frames are not used.
+    /// A gear, which couples the rotations of two bodies that each have their own hinge. The frames are not used.
     Gear {
-        /// The second's turns for each of the first's. It is negative for teeth that mesh on axes that point one way.
+        /// The second body's turns for each turn of the first.
+        /// It is negative for meshing teeth on axes that point the same way.
         ratio: f32,
     },
-    /// The first body turns on a hinge of its own, and drives the second along a slider. The frames are not used.
+    /// A pinion, the first body, which rotates on its own hinge and drives the second along a slider.
+    /// The frames are not used.
     RackAndPinion {
-        /// m along the slider for each radian. It may be negative.
+        /// The travel along the slider for each radian, in m. It may be negative.
         radius: f32,
     },
-    /// A rope runs from the first anchor over two fixed wheels to the second. It can go slack.
+    /// A rope that runs from the first anchor over two fixed wheels to the second. It can go slack.
     Pulley {
-        /// m, in the world. Where the rope leaves each wheel.
+        /// The world points at which the rope leaves each wheel, in m.
         wheels: [D::Vector; 2],
         /// How many times the second side counts in the length, as in a block and tackle.
         ratio: f32,
-        /// m. The most that the first side plus `ratio` times the second comes to.
+        /// The limit on the first side's length plus `ratio` times the second's, in m.
         length: f32,
     },
-    /// The second anchor runs along a path that lies in the first frame.
+    /// A joint whose second anchor runs along a path that lies in the first frame.
     Path {
-        /// The way that it runs.
+        /// The path that the anchor follows.
         path: JointPath<D>,
-        /// The distance along it. An open path also stops it at both ends.
+        /// The axis of the distance along the path. An open path also stops the anchor at both ends.
         travel: JointAxis,
-        /// Whether the second frame is turned as [the path's](JointPath::pose_at) is, and not free to turn.
+        /// Whether the second frame follows [the path's rotation](JointPath::pose_at), instead of rotating freely.
         aligns: bool,
     },
 }

@@ -1,4 +1,4 @@
-//! Machines: joints whose coordinates depend on more than how their two frames lie.
+//! Machines: joints whose coordinates depend on more than the relative pose of their two frames.
 
 use super::gear::Gear;
 use super::path::{JointPath, PathPlace};
@@ -7,19 +7,19 @@ use crate::base::JointId;
 use crate::math::{Dimension, PrecisePoint, Rotation, Spatial};
 use crate::model::{Body, Model};
 
-/// What a machine keeps from step to step.
+/// The state that a machine keeps from step to step.
 #[derive(Clone, Debug)]
 pub enum Machine<D: Dimension> {
     Gear(Gear<D>),
     Pulley,
-    /// The parameter of the path where the step began, once it is known.
+    /// A path joint, with the path's parameter at the start of the step, once that is known.
     Path(Option<f32>),
 }
 
-/// How far a body has come since the step began.
+/// A body's motion since the step began.
 #[derive(Clone, Copy)]
 pub struct Moved<D: Dimension> {
-    /// The shift of its centre of mass, and the sum of its turns.
+    /// The translation of the centre of mass, and the sum of the rotations.
     pub motion: Spatial<D>,
     pub rotation: D::Rotation,
 }
@@ -29,7 +29,7 @@ impl<D: Dimension> Moved<D> {
         Self { motion: Spatial::ZERO, rotation: body.rotation }
     }
 
-    /// From the body's centre of mass to a point in its frame.
+    /// The lever arm, along the world's axes, from the body's centre of mass to a point given in its frame.
     pub fn arm(&self, body: &Body<D>, point: D::Vector) -> D::Vector {
         self.rotation.rotate(point - body.design.mass.center)
     }
@@ -51,7 +51,7 @@ impl<D: Dimension> Machine<D> {
         }
     }
 
-    /// Whether it goes on through an edit.
+    /// Whether a machine's state survives an edit from `old` to `new`.
     pub fn is_kept(old: &JointKind<D>, new: &JointKind<D>) -> bool {
         match (old, new) {
             (JointKind::Path { path: old, .. }, JointKind::Path { path: new, .. }) => old == new,
@@ -59,7 +59,7 @@ impl<D: Dimension> Machine<D> {
         }
     }
 
-    /// After a jump.
+    /// Resets the state after a teleport.
     pub fn restart(&mut self) {
         match self {
             Self::Gear(gear) => gear.restart(),
@@ -70,7 +70,7 @@ impl<D: Dimension> Machine<D> {
 }
 
 impl<D: Dimension> Joint<D> {
-    /// Where its second anchor is on its path, along the world's axes.
+    /// The place on the path that is nearest to the second anchor, along the world's axes.
     pub(crate) fn place_on(&self, path: &JointPath<D>, bodies: [&Body<D>; 2], moved: &[Moved<D>; 2]) -> PathPlace<D> {
         let [path_frame, own_frame] = self.options.frames;
         let rotation = moved[0].rotation.compose(path_frame.rotation);
@@ -89,7 +89,7 @@ impl<D: Dimension> Joint<D> {
         }
     }
 
-    /// From each wheel of a pulley to its anchor.
+    /// The vectors from each wheel of a pulley to its anchor.
     pub(crate) fn ropes(&self, wheels: [D::Vector; 2], bodies: [&Body<D>; 2], moved: &[Moved<D>; 2]) -> [D::Vector; 2] {
         [0, 1].map(|side| {
             let near = moved[side].motion.linear + moved[side].arm(bodies[side], self.options.frames[side].position);
@@ -99,7 +99,7 @@ impl<D: Dimension> Joint<D> {
 }
 
 impl<D: Dimension> Model<D> {
-    /// Keeps the list of machines, after a joint has come, changed or gone.
+    /// Updates the list of machines after a joint has been added, changed or removed.
     pub fn list_machine(&mut self, id: JointId) {
         let is_machine = self.joints.get(id).is_some_and(|joint| joint.machine.is_some());
         match self.machines.binary_search(&id) {
@@ -109,7 +109,7 @@ impl<D: Dimension> Model<D> {
         }
     }
 
-    /// Brings the awake machines up to where the step begins.
+    /// Updates the state of the awake machines for the start of the step.
     pub fn prepare_machines(&mut self) {
         for &id in &self.machines {
             let joint = &self.joints[id];

@@ -1,4 +1,4 @@
-//! Joints: what a user asks for, and the constraint rows that it comes to.
+//! Joints: the options that a user gives, and the constraint rows that they become.
 
 mod gear;
 mod kind;
@@ -22,7 +22,7 @@ pub use rows::{Coordinate, JointRow, PULLEY_STOP_FRACTION, Role, RowSet};
 pub use spring::{JointSpring, SpringLaw, StoredSpring};
 use turns::Turns;
 
-/// All that makes a joint. Start from [`JointOptions::new`].
+/// The options of a joint. Start from [`JointOptions::new`].
 #[derive(Clone, Debug, PartialEq)]
 #[repr(C)] // Every step reads all but the kind.
 #[non_exhaustive]
@@ -31,11 +31,11 @@ pub struct JointOptions<D: Dimension> {
     pub frames: [Pose<D>; 2],
     /// Whether the two bodies collide with each other.
     pub bodies_collide: bool,
-    /// N. A greater force breaks the joint.
+    /// The force above which the joint breaks, in N.
     pub break_force: f32,
-    /// N m. A greater torque breaks the joint.
+    /// The torque above which the joint breaks, in N m.
     pub break_torque: f32,
-    /// Which ways the second frame may move in the first.
+    /// The ways in which the second frame may move in the first.
     pub kind: JointKind<D>,
 }
 
@@ -50,11 +50,11 @@ impl<D: Dimension> JointOptions<D> {
         self.break_force.min(self.break_torque) < f32::INFINITY
     }
 
-    /// How many times over this force and torque would break it.
+    /// The ratio of this force or torque to its breaking limit, whichever is greater.
     pub(crate) fn overload(&self, reaction: Spatial<D>) -> f32 {
         let of_force = reaction.linear.length() / self.break_force;
         let of_torque = reaction.angular.length() / self.break_torque;
-        // A limit of zero with no load gives NaN, which `max` passes over.
+        // A limit of zero with no load gives NaN, which `max` ignores.
         of_force.max(of_torque).max(0.0)
     }
 
@@ -73,24 +73,25 @@ impl<D: Dimension> JointOptions<D> {
 pub struct Joint<D: Dimension> {
     pub(crate) bodies: [BodyId; 2],
     pub(crate) reaction: Spatial<D>,
-    /// The fraction of its reaction, and of its rows' forces, that starts the next step.
+    /// The fraction of the reaction, and of the rows' forces, that warm starts the next step.
     pub(crate) warm_fraction: f32,
-    /// Whether its forces were found by factoring, and so may be more than sweeps could take back.
+    /// Whether the joint's forces were found by factoring, and so may be larger than sweeps could undo.
     pub(crate) was_factored: bool,
-    /// Whether the rows that lock its anchors together are solved as one block.
+    /// Whether the rows that lock the anchors together are solved as one block.
     pub(crate) has_point_constraint: bool,
-    /// Whether it is a weld whose bodies are one to the solver.
+    /// Whether the joint is a weld whose bodies the solver treats as one.
     pub(crate) is_merged: bool,
     pub(crate) options: JointOptions<D>,
     pub(crate) rows: SmallVec<[JointRow; 3]>,
     pub(crate) row_set: RowSet,
     pub(crate) tag: u64,
-    /// The mean of its reaction over the last step, and over the time that breaking goes by.
+    /// The mean reaction over the last step.
+    /// `recent_load` is its running mean over `BREAKING_TIME`, which decides breaking.
     pub(crate) mean_reaction: Spatial<D>,
     pub(crate) recent_load: Spatial<D>,
     pub(crate) machine: Option<Box<Machine<D>>>,
     turns: Turns,
-    /// kg. The fraction of its chassis that a wheel bears.
+    /// The part of the chassis' mass that a wheel bears, in kg.
     pub(crate) sprung_mass: f32,
 }
 
@@ -117,7 +118,8 @@ impl<D: Dimension> Joint<D> {
         }
     }
 
-    /// A block is quicker than rows, but only rows stay exact with locked axes, or with a small body on a long arm.
+    /// Whether the anchors' rows can be solved as one block. A block is faster, but only separate rows stay exact with
+    /// locked axes, or with a small body on a long arm.
     pub(crate) fn suits_point_constraint(&self, bodies: [&Body<D>; 2]) -> bool {
         let is_pinned =
             |row: &&JointRow| matches!((row.role, row.coordinate, row.target), (Role::Lock, Coordinate::Slide(_), 0.0));
@@ -131,7 +133,7 @@ impl<D: Dimension> Joint<D> {
         self.rows.iter().filter(is_pinned).count() == D::AXES && swinging < MAX_POINT_CONDITION * shifting
     }
 
-    /// How many rows, from the first, are solved as one block.
+    /// The number of leading rows that are solved as one block.
     #[inline(always)]
     pub(crate) fn point_rows(&self) -> usize {
         if self.has_point_constraint { D::AXES } else { 0 }
@@ -143,7 +145,7 @@ impl<D: Dimension> Joint<D> {
         &self.rows[self.point_rows()..]
     }
 
-    /// Rows that remain keep their forces, so that an edit gives no jolt.
+    /// Replaces the options. Rows that remain keep their forces, so that an edit gives no jolt.
     pub(crate) fn edit(&mut self, options: JointOptions<D>) {
         let old = std::mem::replace(&mut self.rows, options.kind.rows(self.sprung_mass));
         for row in &mut self.rows {
@@ -159,13 +161,13 @@ impl<D: Dimension> Joint<D> {
         self.options = options;
     }
 
-    /// What its recent load comes to after a step of `dt` with this mean reaction.
+    /// The value of `recent_load` after a step of `dt` with this mean reaction.
     #[inline]
     pub(crate) fn load_after(&self, mean_reaction: Spatial<D>, dt: f32) -> Spatial<D> {
         self.recent_load + (mean_reaction - self.recent_load) * (dt / BREAKING_TIME).min(1.0)
     }
 
-    /// Counts a step's mean reaction.
+    /// Records a step's mean reaction.
     #[inline]
     pub(crate) fn bear(&mut self, mean_reaction: Spatial<D>, dt: f32) {
         self.recent_load = self.load_after(mean_reaction, dt);
@@ -177,23 +179,23 @@ impl<D: Dimension> Joint<D> {
         self.bodies[usize::from(self.bodies[0] == own)]
     }
 
-    /// The number that it was added with.
+    /// The user's tag, which was given when the joint was added.
     #[doc(alias = "user_data")]
     pub fn tag(&self) -> u64 {
         self.tag
     }
 
-    /// What it is made of.
+    /// The joint's options.
     pub fn options(&self) -> &JointOptions<D> {
         &self.options
     }
 
-    /// N, on the second body at its anchor, at the end of the last step.
+    /// The force on the second body at its anchor, at the end of the last step, in N.
     pub fn force(&self) -> D::Vector {
         self.reaction.linear
     }
 
-    /// N m, on the second body about its anchor, at the end of the last step.
+    /// The torque on the second body about its anchor, at the end of the last step, in N m.
     pub fn torque(&self) -> D::Angular {
         self.reaction.angular
     }
@@ -202,18 +204,18 @@ impl<D: Dimension> Joint<D> {
         matches!(self.options.kind, JointKind::Wheel(_))
     }
 
-    /// Whether it pulls on the world, though neither of its bodies is the world.
+    /// Whether the joint pulls on the world, though neither of its bodies is the world.
     #[inline(always)]
     pub(crate) fn is_grounded(&self) -> bool {
         matches!(self.machine.as_deref(), Some(Machine::Pulley))
     }
 
-    /// Joints with the same rows are solved side by side.
+    /// The key by which joints are batched, since joints with the same rows are solved side by side.
     pub(crate) fn layout(&self) -> (RowSet, bool) {
         (self.row_set, self.has_point_constraint)
     }
 
-    /// Whether it constrains its bodies at all. One whose axes are all free only keeps them from colliding.
+    /// Whether the joint constrains its bodies at all. A joint whose axes are all free only keeps them from colliding.
     pub fn has_constraints(&self) -> bool {
         !self.rows.is_empty()
     }
@@ -222,15 +224,15 @@ impl<D: Dimension> Joint<D> {
         !self.options.bodies_collide && (self.bodies == [a, b] || self.bodies == [b, a])
     }
 
-    /// Whether it is trying to turn or slide, in which case its bodies must not sleep.
+    /// Whether a motor is trying to move the joint, in which case its bodies must not sleep.
     pub(crate) fn is_driving(&self) -> bool {
         self.rows.iter().any(|row| row.role == Role::Motor && row.speed != 0.0 && row.max_force > 0.0)
     }
 }
 
-/// Of joints that are each overloaded so many times, those that break first. The others may be relieved by that.
+/// Picks the joints that break first, given each one's overload ratio. Their breaking may relieve the others.
 pub fn worst_overloads<T>(overloads: impl Iterator<Item = (T, f32)> + Clone) -> impl Iterator<Item = T> {
-    /// Joints that are loaded within this fraction of the worst one break with it.
+    /// An overloaded joint breaks with the worst one if its overload is at least this fraction of the worst.
     const TOGETHER: f32 = 0.5;
     let worst = overloads.clone().map(|entry| entry.1).fold(0.0, f32::max);
     overloads.filter(move |entry| entry.1 > 1.0 && entry.1 >= TOGETHER * worst).map(|entry| entry.0)

@@ -6,21 +6,21 @@ use crate::base::{Checked, InputError};
 use crate::math::{Dimension, Linear, Pose, Rotation, check, invert_or_zero};
 
 const MAX_POINTS: usize = 100_000;
-/// Neighbours that are nearer than this fraction of the path's length are one point.
+/// Neighbouring points are merged if they are closer than this fraction of the path's length.
 const SAME_POINT_FRACTION: f32 = 1e-6;
-/// Each sweep over the slopes at least halves their error.
+/// The number of sweeps that solve for the slopes. Each at least halves their error.
 const SLOPE_SWEEPS: u32 = 24;
-/// Newton's method ends after this many steps, or at one that is this fraction of its segment.
+/// Newton's method ends after this many steps, or at a step below `NEWTON_FRACTION` of its segment.
 const NEWTON_STEPS: u32 = 16;
 const NEWTON_FRACTION: f32 = 1e-4;
-/// The places and weights of Gauss's rule on 0 to 1.
+/// The nodes and weights of Gaussian quadrature from 0 to 1.
 const GAUSS: [(f32, f32); 3] = [(0.112_701_67, 5.0 / 18.0), (0.5, 8.0 / 18.0), (0.887_298_35, 5.0 / 18.0)];
 /// The frame rolls back to level by at most this many radians for each radian of bend. A steeper spiral banks it.
 const LEVELLING_RATE: f32 = 2.0;
 
 /// A smooth curve through points, for [`JointKind::Path`](crate::JointKind::Path). Clones share their data.
 ///
-/// One that is made from bad points remembers its error, and is refused when it is added to a world.
+/// A path that is made from invalid points keeps its error, and is refused when it is added to a world.
 #[derive(Clone, Debug, PartialEq)]
 pub struct JointPath<D: Dimension>(Arc<Spline<D>>);
 
@@ -28,7 +28,7 @@ pub struct JointPath<D: Dimension>(Arc<Spline<D>>);
 struct Spline<D: Dimension> {
     points: Vec<D::Vector>,
     is_closed: bool,
-    /// The last of a closed path is at its first.
+    /// The knots. The last knot of a closed path coincides with the first.
     knots: Checked<Vec<Knot<D>>>,
 }
 
@@ -36,25 +36,25 @@ struct Spline<D: Dimension> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Knot<D: Dimension> {
     position: D::Vector,
-    /// The sum of the chords before it, in which the spline is a cubic.
+    /// The spline's parameter, which is the sum of the chord lengths before this knot.
     parameter: f32,
-    /// Of the position, by the parameter.
+    /// The derivative of the position with respect to the parameter.
     slope: D::Vector,
-    /// m along the curve.
+    /// The arc length from the start of the curve, in m.
     distance: f32,
     rotation: D::Rotation,
-    /// rad about the tangent, on the way to the next.
+    /// The roll about the tangent between this knot and the next, in rad.
     roll: f32,
-    /// Of that, by the parameter.
+    /// The derivative of the roll with respect to the parameter.
     roll_slope: f32,
 }
 
 /// The curve at one parameter.
 struct Sample<'a, D: Dimension> {
     ends: [&'a Knot<D>; 2],
-    /// From 0 to 1 in the segment.
+    /// The position within the segment, from 0 to 1.
     fraction: f32,
-    /// From the first end.
+    /// The offset from the segment's first knot.
     offset: D::Vector,
     slope: D::Vector,
     bend: D::Vector,
@@ -64,42 +64,42 @@ struct Sample<'a, D: Dimension> {
 #[derive(Clone, Copy)]
 pub struct PathPlace<D: Dimension> {
     pub parameter: f32,
-    /// m along the path, or along its straight continuation beyond an end.
+    /// The distance along the path, or along its straight continuation beyond an end, in m.
     pub distance: f32,
-    /// From the place to the point.
+    /// The vector from the place to the point.
     pub separation: D::Vector,
     pub rotation: D::Rotation,
-    /// rad/m. How the frame turns along the way.
+    /// The rate at which the frame rotates along the path, in rad/m.
     pub curvature: D::Angular,
 }
 
 impl<D: Dimension> JointPath<D> {
-    /// Through these points, in metres, of which there may be 100,000. A closed path runs on from the last to the first.
+    /// Makes a path through up to 100,000 points, in m. A closed path continues from the last point to the first.
     pub fn new(points: &[D::Vector], is_closed: bool) -> Self {
         Self(Arc::new(Spline { points: points.to_vec(), is_closed, knots: fit(points, is_closed) }))
     }
 
-    /// The error that it was made with, if any.
+    /// Returns the error in the path's points, if any.
     pub fn check(&self) -> Result<(), InputError> {
         self.0.knots.as_ref().map(drop).map_err(InputError::clone)
     }
 
-    /// The points that it was made from.
+    /// The points that the path was made from.
     pub fn points(&self) -> &[D::Vector] {
         &self.0.points
     }
 
-    /// Whether it is a loop.
+    /// Whether the path is a loop.
     pub fn is_closed(&self) -> bool {
         self.0.is_closed
     }
 
-    /// m, along the curve.
+    /// The length of the curve, in m.
     pub fn length(&self) -> f32 {
         self.knots().last().map_or(0.0, |last| last.distance)
     }
 
-    /// The frame `distance` metres along it. Its x axis runs along the path, and in space its z axis stays level.
+    /// The frame at `distance` metres along the path. Its x axis is the tangent, and in 3D its z axis stays level.
     pub fn pose_at(&self, distance: f32) -> Pose<D> {
         let knots = self.knots();
         if knots.is_empty() || !distance.is_finite() {
@@ -115,7 +115,7 @@ impl<D: Dimension> JointPath<D> {
         Pose::new(ends[0].position + sample.offset, sample.rotation())
     }
 
-    /// m. How far along it the place is that is nearest to `point`.
+    /// The distance along the path of the place that is nearest to `point`, in m.
     pub fn distance_along(&self, point: D::Vector) -> f32 {
         if self.knots().is_empty() {
             return 0.0;
@@ -131,8 +131,8 @@ impl<D: Dimension> JointPath<D> {
         if self.is_closed() { value.rem_euclid(end) } else { value.max(0.0).min(end) }
     }
 
-    /// The nearest place from a parameter on, or of all. `way_from` gives the way from a knot to the point, which
-    /// keeps its precision far from the origin.
+    /// Finds the place nearest to a point, searching from the parameter `start` or else over the whole path. `way_from`
+    /// gives the vector from a knot to the point, which keeps its precision far from the origin.
     pub(crate) fn nearest(&self, start: Option<f32>, way_from: impl Fn(D::Vector) -> D::Vector) -> PathPlace<D> {
         let knots = self.knots();
         let sample_at = |parameter: f32| {
@@ -171,7 +171,7 @@ impl<D: Dimension> JointPath<D> {
     }
 }
 
-/// The turn about a direction. The plane has none.
+/// The unit rotation vector about a direction. It is zero in 2D.
 fn axial<D: Dimension>(direction: D::Vector) -> D::Angular {
     if D::AXES == 3 { D::Angular::from_fn(|axis| direction.at(axis)) } else { D::Angular::ZERO }
 }
@@ -181,7 +181,8 @@ fn segment<D: Dimension>(knots: &[Knot<D>], is_passed: impl Fn(&Knot<D>) -> bool
     [&knots[end - 1], &knots[end]]
 }
 
-/// The cubic that changes by `change` over `span`, with these slopes at its ends: its change, its slope and its bend.
+/// Evaluates the cubic that changes by `change` over `span`, with these slopes at its ends. Returns its offset from the
+/// start, and its first and second derivatives.
 fn hermite<V: Linear>(change: V, [start, end]: [V; 2], span: f32, fraction: f32) -> (V, V, V) {
     let chord = change * (1.0 / span);
     let square = chord * 3.0 - start * 2.0 - end;
@@ -219,7 +220,7 @@ impl<'a, D: Dimension> Sample<'a, D> {
         self.slope.direction().unwrap_or(self.ends[0].rotation.rotate(D::Vector::axis(0)))
     }
 
-    /// Since the first end, and its slope.
+    /// The roll since the segment's first knot, and its derivative.
     fn roll(&self) -> (f32, f32) {
         let (offset, slope, _) =
             hermite(self.ends[0].roll, self.ends.map(|end| end.roll_slope), self.span(), self.fraction);
@@ -265,7 +266,7 @@ fn fit<D: Dimension>(points: &[D::Vector], is_closed: bool) -> Checked<Vec<Knot<
     Ok(knots)
 }
 
-/// Those that leave no jump in curvature, by Gauss-Seidel sweeps. An open path ends in parabolas.
+/// Finds the slopes that make the curvature continuous, by Gauss-Seidel sweeps. An open path ends in parabolas.
 fn find_slopes<D: Dimension>(knots: &mut [Knot<D>], is_closed: bool) {
     let last = knots.len() - 1;
     let chord = |ends: &[Knot<D>]| {
@@ -291,9 +292,9 @@ fn find_slopes<D: Dimension>(knots: &mut [Knot<D>], is_closed: bool) {
     }
 }
 
-/// Carries a frame along with the least turning, and rolls it back towards level, either way up.
+/// Carries a frame along the path with the least rotation, and rolls it back towards level, either way up.
 fn find_rotations<D: Dimension>(knots: &mut [Knot<D>], is_closed: bool) {
-    // The roll that brings its y axis nearest to a direction, and how well defined that is, from 0 to 1.
+    // This gives the roll that brings a frame's y axis nearest to a direction, and how well defined it is, from 0 to 1.
     let roll_towards = |rotation: D::Rotation, direction: D::Vector| {
         let own = rotation.unrotate(direction);
         let (y, z) = (own.at(1), own.at(D::AXES - 1));

@@ -1,4 +1,4 @@
-//! Every joint is a list of rows, each of which does one thing to one coordinate.
+//! Every joint is a list of rows, each of which locks, limits, drives or springs one coordinate.
 
 use std::f32::consts::TAU;
 
@@ -9,16 +9,17 @@ use super::spring::StoredSpring;
 use crate::base::tuning::LARGEST_INPUT;
 use crate::math::{Dimension, Linear};
 
-/// A number that says how the second frame, B, lies in the first, A. Angular axes count as in [`Dimension::Angular`].
+/// A scalar measure of the pose of the second frame, B, in the first, A.
+/// Angular axes are numbered as in [`Dimension::Angular`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Coordinate {
-    /// Along an axis of A. For a pulley, the length of one side's rope.
+    /// The translation along an axis of A. For a pulley, it is the length of one side's rope.
     Slide(u8),
-    /// Between the anchors.
+    /// The distance between the anchors.
     Distance,
     /// The twist about an axis, with whole turns counted.
     Turn(u8),
-    /// Zero where `Turn` is, and unlike it well defined however the other axes are turned.
+    /// A measure that is zero where `Turn` is, but stays well defined for any rotation about the other axes.
     Skew(u8),
     /// The angle between the z axes.
     Swing,
@@ -28,7 +29,7 @@ pub enum Coordinate {
     Steer,
     /// The rotation from a ball motor's target, about an axis of A.
     Aim(u8),
-    /// How far a gear is out of step.
+    /// A gear's phase error.
     Gear,
     /// A rack's offset from where its pinion puts it, a pulley's length, or the distance along a path.
     Travel,
@@ -63,22 +64,22 @@ pub enum Role {
 pub struct JointRow {
     pub coordinate: Coordinate,
     pub role: Role,
-    /// The value that is locked, aimed at or not to be passed.
+    /// The value of the lock, the target or the limit.
     pub target: f32,
     /// A motor's speed, or a spring's angular frequency.
     pub speed: f32,
     pub max_force: f32,
     pub damping_ratio: f32,
-    /// An angle is taken on whichever turn of the circle is nearest to this.
+    /// The reference angle. A measured angle is unwrapped to the turn that is nearest to this.
     pub reference: f32,
     /// Whether the reference follows the angle, so that whole turns count.
     pub winds: bool,
-    /// In the last substep. The next step starts from it.
+    /// The force in the last substep, which warm starts the next step.
     pub force: f32,
-    /// Of a spring, on top of what its frequency and damping ratio give.
+    /// A spring's stiffness and damping, in addition to those from its frequency and damping ratio.
     pub stiffness: f32,
     pub damping: f32,
-    /// Where its soft limits are, or the hard ones that a motor drives towards, from the target.
+    /// The soft limits, or the hard limits that a motor drives towards, relative to the target.
     pub slack: [f32; 2],
 }
 
@@ -89,13 +90,14 @@ impl Role {
     }
 }
 
-/// Each end of a pulley's rope stops this fraction of its length from its wheel, where the rope would have no direction.
+/// Each end of a pulley's rope stops this fraction of its length from its wheel, where the rope would
+/// have no direction.
 pub const PULLEY_STOP_FRACTION: f32 = 0.005;
 
-/// The bits that each role has in a [`RowSet`].
+/// The number of bits that each role has in a [`RowSet`].
 const COORDINATE_SLOTS: u8 = 18;
 
-/// Which rows a joint has, and in its top bit whether they are those of a machine.
+/// A bit set of the rows that a joint has. The top bit is set for a machine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RowSet(u128);
 
@@ -104,13 +106,13 @@ impl RowSet {
         Self(rows.iter().fold(u128::from(is_machine) << (u128::BITS - 1), |bits, row| bits | 1 << row.bit()))
     }
 
-    /// A machine has more than that.
+    /// Whether every row is a lock. This is never true of a machine.
     #[inline(always)]
     pub fn has_only_locks(self) -> bool {
         self.0 >> COORDINATE_SLOTS == 0
     }
 
-    /// Whether any of its rows can come to a bound, as a lock or a plain spring cannot.
+    /// Whether any row can reach a bound, which a lock or a plain spring cannot.
     pub fn has_bounds(self) -> bool {
         [Role::SoftLimits, Role::Motor, Role::Servo, Role::Lower, Role::Upper].into_iter().any(|role| self.has(role))
     }
@@ -122,7 +124,7 @@ impl RowSet {
 }
 
 impl JointRow {
-    /// Tells the rows of a joint apart.
+    /// The row's bit in a [`RowSet`], which identifies it within its joint.
     pub fn bit(&self) -> u32 {
         let coordinate = match self.coordinate {
             Coordinate::Slide(axis) => axis,
@@ -204,7 +206,7 @@ impl Rows {
             push(role, motor.target.unwrap_or(middle), motor.speed, motor.max_force, None);
         }
         if let Some(spring) = soft_limits {
-            // Errors are measured from the target, so it is a limit that is there.
+            // Errors are measured from the target, so the target must be a finite limit.
             let target = if min > -LARGEST_INPUT { min } else { max.min(LARGEST_INPUT) };
             let terms = StoredSpring::from(spring.law);
             return push(Role::SoftLimits, target, TAU * terms.frequency, f32::MAX, Some(terms));
@@ -218,7 +220,7 @@ impl Rows {
         }
     }
 
-    /// From the slides along x, y and z, and the turns about them.
+    /// Adds the rows of six axes: the translations along x, y and z, and then the rotations about them.
     fn add_axes<D: Dimension>(&mut self, axes: [&JointAxis; 6]) {
         (0..D::AXES).for_each(|i| self.add(Coordinate::Slide(i as u8), axes[i]));
         (0..D::Angular::LEN).for_each(|i| self.add(Coordinate::Turn(i as u8), axes[6 - D::Angular::LEN + i]));
@@ -226,7 +228,8 @@ impl Rows {
 }
 
 impl<D: Dimension> JointKind<D> {
-    /// Locks come first and limits last, so that limits have the last word. `sprung_mass` is what a wheel bears.
+    /// Builds the rows, with locks first and limits last so that limits take priority.
+    /// `sprung_mass` is the mass that a wheel bears.
     pub(super) fn rows(&self, sprung_mass: f32) -> SmallVec<[JointRow; 3]> {
         let mut rows = Rows::default();
         let locked = &JointAxis::LOCKED;

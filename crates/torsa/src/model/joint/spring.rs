@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use crate::base::Checked;
 use crate::math::check;
 
-/// Pulls a joint's coordinate towards a target.
+/// A spring that pulls a joint's coordinate towards a target.
 ///
 /// ```
 /// let buffer = torsa::JointSpring::new(4.0, 0.7).towards(0.5);
@@ -26,21 +26,22 @@ pub struct JointSpring {
 #[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect), type_path = "bevy_torsa")]
 #[non_exhaustive]
 pub enum SpringLaw {
-    /// The spring suits the mass that it moves. On a wheel's suspension, that is the part of the chassis which the wheel bears.
+    /// A spring that scales with the mass that it moves.
+    /// On a wheel's suspension, that is the part of the chassis which the wheel bears.
     Frequency {
         /// The undamped frequency, in Hz.
         frequency: f32,
-        /// At 0 the mass oscillates for ever, and at 1 it is critically damped.
+        /// The damping ratio. At 0 the mass oscillates for ever, and at 1 it is critically damped.
         damping_ratio: f32,
     },
-    /// The spring is the same whatever it moves.
+    /// A spring whose stiffness does not depend on the mass that it moves.
     Stiffness {
         /// The stiffness, in N/m or N m/rad.
         stiffness: f32,
         /// The damping, in N s/m or N m s/rad.
         damping: f32,
     },
-    /// A spring from a scene file or a saved game that neither of the others can stand for.
+    /// A spring from a scene file or a saved game that neither of the other variants can express.
     Stored(StoredSpring),
 }
 
@@ -49,13 +50,13 @@ pub enum SpringLaw {
 #[cfg_attr(feature = "serde", derive(serde::Deserialize))]
 #[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect), type_path = "bevy_torsa")]
 pub struct StoredSpring {
-    /// The undamped frequency of the first, in Hz.
+    /// The undamped frequency of the first spring, in Hz.
     pub frequency: f32,
-    /// The damping ratio of the first.
+    /// The damping ratio of the first spring.
     pub damping_ratio: f32,
-    /// The stiffness of the second, in N/m or N m/rad.
+    /// The stiffness of the second spring, in N/m or N m/rad.
     pub stiffness: f32,
-    /// The damping of the second, in N s/m or N m s/rad.
+    /// The damping of the second spring, in N s/m or N m s/rad.
     pub damping: f32,
     /// Whether the frequency on a wheel's suspension is that of the chassis, and not of the wheel against the chassis.
     pub follows_chassis: bool,
@@ -104,8 +105,8 @@ impl JointSpring {
         Self { target: 0.0, law: SpringLaw::Stiffness { stiffness, damping } }
     }
 
-    /// The same as [`new`](Self::new). On a wheel joint, the chassis bounces at this frequency, whatever it weighs and however
-    /// many wheels it has.
+    /// The same as [`new`](Self::new).
+    /// On a wheel joint, the chassis bounces at this frequency, whatever it weighs and however many wheels it has.
     pub const fn suspension(frequency: f32, damping_ratio: f32) -> Self {
         Self::new(frequency, damping_ratio)
     }

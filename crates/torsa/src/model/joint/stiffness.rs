@@ -1,22 +1,23 @@
-//! Telling the joints that sweeps will not do for, whatever their bodies are.
+//! Finding the joints that sweeps cannot solve well enough, whatever their bodies are.
 
 use super::{Joint, JointAxis, JointKind, Role};
 use crate::base::tuning::SUBSTEP_ANGLE;
 use crate::math::Dimension;
 
 impl<D: Dimension> Joint<D> {
-    /// Whether it holds a pose or stores energy, or has a load that decides its fate.
+    /// Whether the joint must be factored, because it holds a pose, stores energy, or breaks at some load.
     pub(crate) fn needs_factoring(&self) -> bool {
         self.machine.is_some()
             || self.options.is_breakable()
             || matches!(self.options.kind, JointKind::Fixed | JointKind::Distance(_))
             || [Role::Servo, Role::Spring, Role::SoftLimits].iter().any(|&role| self.row_set.has(role))
-            || self.has_little_play()
+            || self.has_narrow_limits()
             || self.is_ball_driven_at_limits()
     }
 
-    /// Such a joint passes bending on, which sweeps are far slower to spread than a force.
-    fn has_little_play(&self) -> bool {
+    /// Whether the joint's angular limits are narrow.
+    /// Such a joint transmits bending, which sweeps spread far more slowly than a force.
+    fn has_narrow_limits(&self) -> bool {
         match self.options.kind {
             JointKind::Ball { max_swing, .. } if D::AXES == 3 => {
                 max_swing.is_some_and(|swing| 2.0 * swing <= SUBSTEP_ANGLE)
@@ -27,7 +28,8 @@ impl<D: Dimension> Joint<D> {
         }
     }
 
-    /// A swept motor of one axis stops at its own limits. That of a ball joint does not know of them, and would push through.
+    /// Whether this is a ball joint with limits and a running motor. A swept motor on one axis stops at its own limits,
+    /// but a ball motor does not know of them and would push through.
     fn is_ball_driven_at_limits(&self) -> bool {
         matches!(self.options.kind, JointKind::Ball { motor: Some(_), .. })
             && (self.row_set.has(Role::Lower) || self.row_set.has(Role::Upper))

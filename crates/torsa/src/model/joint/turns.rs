@@ -1,7 +1,7 @@
 //! Counting the whole turns of hinges.
 //!
-//! A pass over all hinges in every step would cost a rope dearly. So each body knows how far it may turn before one of
-//! its hinges could pass ±π, and only then are they looked at.
+//! A pass over all hinges in every step would be costly for a rope. So each body stores how far it may rotate before
+//! one of its hinges could pass ±π, and its hinges are checked only then.
 
 use std::f32::consts::{PI, TAU};
 
@@ -10,19 +10,19 @@ use crate::base::{BodyId, JointId};
 use crate::math::{Dimension, Linear, Pose, Rotation};
 use crate::model::{Bodies, Model, TurnSlack};
 
-/// rad. A hinge is looked at once it may have turned this far, so that which way it went is never in doubt.
+/// A hinge is checked once it may have rotated this far, in rad, so that its direction is never ambiguous.
 const MAX_UNSEEN_ANGLE: f32 = 1.5;
 
-/// Where a hinge stood when it was last looked at.
+/// A hinge's whole turns and angle when it was last checked.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Turns {
     count: i32,
-    /// From -π to π.
+    /// The angle, from -π to π.
     angle: f32,
 }
 
 impl Turns {
-    /// Where it stands at `angle`, having turned by about `change`.
+    /// Returns the turns at `angle`, given that the hinge has rotated by about `change`.
     fn moved_to(self, angle: f32, change: f32) -> Self {
         Self { count: self.count.wrapping_add(((self.angle + change - angle) / TAU).round() as i32), angle }
     }
@@ -33,7 +33,7 @@ impl Turns {
 }
 
 impl<D: Dimension> Joint<D> {
-    /// The whole turns of a hinge or a wheel, anticlockwise about z. Its angle in all is 2π times this, plus its
+    /// The whole turns of a hinge or a wheel, anticlockwise about z. Its total angle is 2π times this, plus its
     /// [position](crate::World::joint_position).
     pub fn turns(&self) -> Option<i32> {
         self.is_hinge().then_some(self.turns.count)
@@ -54,7 +54,7 @@ impl<D: Dimension> Joint<D> {
         }
     }
 
-    /// The limits and springs of its turn, to which one turn of the circle is not the same as the next.
+    /// The rows of a limited or sprung hinge axis, which distinguish one whole turn from the next.
     fn winding_rows(&mut self) -> impl Iterator<Item = &mut JointRow> {
         let turn = Coordinate::Turn(D::Angular::LEN as u8 - 1);
         let is_limited = self.rows.iter().any(|row| row.coordinate == turn && row.role >= Role::Lower);
@@ -63,7 +63,7 @@ impl<D: Dimension> Joint<D> {
 }
 
 impl<D: Dimension> Joint<D> {
-    /// Of the second frame within the first.
+    /// The pose of the second frame within the first.
     pub(crate) fn pose(&self, bodies: &Bodies<D>) -> Pose<D> {
         let [first, second] = self.bodies.map(|id| &bodies[id]);
         let placed = [(first, D::Vector::ZERO), (second, second.center - first.center)]
@@ -73,7 +73,7 @@ impl<D: Dimension> Joint<D> {
 }
 
 impl<D: Dimension> Model<D> {
-    /// About z, from -π to π.
+    /// The joint's angle about z, from -π to π.
     pub fn joint_angle(&self, joint: &Joint<D>) -> f32 {
         let [first, second] =
             [0, 1].map(|side| self.bodies[joint.bodies[side]].rotation.compose(joint.options.frames[side].rotation));
@@ -83,20 +83,20 @@ impl<D: Dimension> Model<D> {
         }
     }
 
-    /// With its whole turns.
+    /// The joint's angle about z, including its whole turns.
     pub fn wound_angle(&self, joint: &Joint<D>) -> f64 {
         joint.turns.moved_to(self.joint_angle(joint), 0.0).total()
     }
 
-    /// A new hinge is on the turn of the circle that its limits or its spring take it to be on.
+    /// Starts the count of a new hinge on the turn that its limits or its spring assume.
     pub fn start_turns(&mut self, id: JointId) {
         let reference = self.joints[id].winding_rows().last().map_or(0.0, |row| row.reference);
         self.joints[id].turns = Turns::default();
         self.count_turns(id, reference);
     }
 
-    /// A new spring or new limits take the nearest turn of the circle. The count follows them, so that it can restore them.
-    /// Returns whether it has changed.
+    /// Aligns the count with a new spring or new limits, which use the nearest turn, so that the count can later
+    /// restore them. Returns whether the count has changed.
     pub fn rebase_turns(&mut self, id: JointId) -> bool {
         let Some(reference) = self.joints[id].winding_rows().last().map(|row| row.reference) else { return false };
         self.count_turns(id, 0.0);
@@ -113,7 +113,8 @@ impl<D: Dimension> Model<D> {
         joint.winding_rows().filter(|row| row.winds).for_each(|row| row.reference = total);
     }
 
-    /// After a step that spent the slack of `bodies`, which it empties. Lists the hinges whose count has changed.
+    /// Recounts the hinges of `bodies`, whose turn slack a step has spent, and empties that list.
+    /// Lists the hinges whose count has changed.
     pub fn count_turns_of(&mut self, bodies: &mut Vec<BodyId>, changed: &mut Vec<JointId>) {
         for id in bodies.drain(..) {
             self.bodies[id].record_mut().turn_slack = TurnSlack::default();
@@ -130,7 +131,7 @@ impl<D: Dimension> Model<D> {
         });
     }
 
-    /// Returns whether the count has changed.
+    /// Updates a hinge's count, and returns whether it has changed.
     fn count_turns(&mut self, id: JointId, change: f32) -> bool {
         let joint = &self.joints[id];
         if !joint.is_hinge() {
