@@ -1,4 +1,4 @@
-//! Blasts.
+//! Explosions.
 
 use super::exposure::Exposure;
 use super::shadows::Shadows;
@@ -9,21 +9,21 @@ use crate::math::{Aabb, Dimension, Linear, Pose, PrecisePoint, Rotation, Spatial
 use crate::model::{BodyKind, Collider};
 use crate::query::{Filter, QueryView};
 
-/// A facet is cut into pieces no longer than this fraction of its part's radius, each of which is shielded or not.
+/// A facet is cut into pieces no longer than this fraction of its part's radius, and each is tested for shielding.
 const PIECE_FRACTION: f32 = 0.25;
 
-/// m. A blast on a surface, or in something static, goes off this far outside it.
+/// A blast on a surface, or inside a static body, is moved this far outside it, in m.
 const STAND_OFF: f32 = 0.01;
 
-/// What a blast gave a body.
+/// The impulse that a blast gave a body.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct BlastImpulse<D: Dimension> {
-    /// A dynamic body, or a kinematic one, which does not answer it.
+    /// The body that was hit. It is dynamic, or else kinematic and not moved by the impulse.
     pub body: BodyId,
-    /// N s
+    /// The linear impulse, in N s.
     pub impulse: D::Vector,
-    /// N m s, about its centre of mass.
+    /// The angular impulse about the body's centre of mass, in N m s.
     pub angular_impulse: D::Angular,
 }
 
@@ -32,16 +32,17 @@ pub struct BlastImpulse<D: Dimension> {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(bound = "", deny_unknown_fields))]
 #[non_exhaustive]
 pub struct Explosion<D: Dimension> {
-    /// m
+    /// The centre of the blast, in m.
     pub position: D::Vector,
-    /// m. Its strength falls evenly to nothing at this distance.
+    /// The distance at which the strength has fallen linearly to zero, in m.
     pub radius: f32,
-    /// N s for each m² that a body shows to it, or each m in the plane, at its centre. A negative one pulls.
+    /// The impulse at the blast's centre for each unit of exposed area, in N s/m², or N s/m in 2D.
+    /// A negative value pulls.
     pub impulse_per_area: f32,
 }
 
 impl<D: Dimension> Explosion<D> {
-    /// From its fields.
+    /// Makes a blast from its centre, its radius and its strength.
     pub const fn new(position: D::Vector, radius: f32, impulse_per_area: f32) -> Self {
         Self { position, radius, impulse_per_area }
     }
@@ -52,10 +53,11 @@ impl<D: Dimension> Explosion<D> {
         check::finite("explosion impulse", self.impulse_per_area)
     }
 
-    /// A ray's hit is as likely to be just inside a wall as just outside, and the blast must not come out behind it.
-    pub(crate) fn out_in_the_open(mut self, view: QueryView<D>, filter: Filter<D>) -> Self {
+    /// Moves the blast clear of surfaces. A ray's hit is as likely to be just inside a wall as just outside, and the
+    /// blast must not come out behind the wall.
+    pub(crate) fn moved_clear_of_surfaces(mut self, view: QueryView<D>, filter: Filter<D>) -> Self {
         let stand_off = STAND_OFF * view.model.settings.length_unit;
-        // Once for each wall of a corner.
+        // There is one round for each wall of a corner.
         for _ in 0..D::AXES {
             let mut shift = D::Vector::ZERO;
             view.find_nearby(&Shape::point(), Pose::at(self.position), 0.5 * stand_off, filter, &mut |hit| {
@@ -71,7 +73,7 @@ impl<D: Dimension> Explosion<D> {
         self
     }
 
-    /// The dynamic and kinematic bodies that it may reach, in order.
+    /// The dynamic and kinematic bodies that the blast may reach, in order of id.
     pub(crate) fn candidates(&self, view: QueryView<D>, filter: Filter<D>) -> Vec<BodyId> {
         let mut found = Vec::new();
         view.for_each_moving_in(&Aabb::centered(self.position, D::Vector::splat(self.radius)), |collider| {
@@ -105,12 +107,14 @@ impl<D: Dimension> Explosion<D> {
                     if (from_blast + corners[0]).dot(normal) >= 0.0 {
                         continue;
                     }
-                    // From afar it pushes along its way. Close by, it presses on the whole face that it spreads over.
+                    // A distant blast pushes along its direction of travel.
+                    // A close one presses on the whole face that it spreads over.
                     let push_at = |arm: D::Vector| {
                         let (offset, size) = (from_blast + arm, skin.radius * skin.radius);
                         (offset * -offset.dot(normal) - normal * size) * (size + offset.length_squared()).recip()
                     };
-                    // Facets are not exact, so a ray that meets the body within a piece's length has reached it.
+                    // Facets are approximate, so a ray that hits the body within a piece's length of its
+                    // target has reached it.
                     let longest = PIECE_FRACTION * part.radius;
                     let mut exposure = Exposure::<D, _, _> {
                         from_blast,

@@ -1,43 +1,45 @@
 //! The pieces of a facet that a blast reaches.
 //!
-//! A ray for each piece would be hundreds for a crate. So a facet is halved, with rays to its corners and its middle,
-//! only until those agree, or until the edge of a shadow runs straight through a piece, which is then cut along it.
+//! A ray for each piece would mean hundreds for a crate. So a facet is halved, with rays to its corners and its
+//! middle, only until those rays agree, or until the edge of a shadow runs straight through a piece, which is then
+//! cut along that edge.
 
 use crate::base::{ColliderId, Short};
 use crate::geometry::Facet;
 use crate::math::{Dimension, Linear};
 
-/// rad. A piece that looks wider than this from the blast is halved even if its rays agree, since a whole shadow may lie
-/// between them. Across a narrower one the blast's strength is near enough quadratic.
+/// A piece that subtends more than this angle at the blast, in rad, is halved even if its rays agree, since a whole
+/// shadow may lie between them. Across a narrower piece, the blast's strength is nearly quadratic.
 const WIDEST_ANGLE: f32 = 0.25;
 /// A ray aims this fraction of the way from a corner to the middle, so that it does not graze what the facet stands on.
 const INSET_FRACTION: f32 = 0.05;
-/// The rays that find where a shadow's edge crosses a side of a piece.
+/// The number of rays that find where a shadow's edge crosses a side of a piece.
 const BISECTIONS: u32 = 3;
 
-/// What a ray from the blast to a point meets.
+/// The result of a ray from the blast to a point.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sight {
     Clear,
-    /// A convex collider, whose shadow is convex too.
+    /// The ray hit a convex collider, whose shadow is convex too.
     Convex(Short<ColliderId>),
-    /// Any other.
+    /// The ray hit any other collider.
     Blocked,
 }
 
-/// Points are measured from a body's centre of mass.
+/// The subdivision of one facet. Its points are measured from the body's centre of mass.
 pub struct Exposure<D: Dimension, F, S> {
-    /// From the blast to that centre.
+    /// The vector from the blast to the centre of mass.
     pub from_blast: D::Vector,
     /// A piece that faces the blast is not halved if its edges are no longer than this.
     pub longest: f32,
-    /// The fraction of the blast's full strength that the facet takes at a point. A piece that takes less may be larger.
+    /// Gives the fraction of the blast's full strength that the facet takes at a point.
+    /// A piece that takes less may be larger.
     pub fraction_at: F,
     /// Casts a ray from the blast to a point.
     pub sight_of: S,
 }
 
-/// A corner of a piece, the point that stands for it, and what hides that, once a ray has told.
+/// A corner of a piece, the point that its ray aims at, and that ray's result once it has been cast.
 #[derive(Clone, Copy)]
 struct Corner<D: Dimension> {
     point: D::Vector,
@@ -101,7 +103,8 @@ impl<D: Dimension, F: Fn(D::Vector) -> f32, S: FnMut(D::Vector) -> Sight> Exposu
         self.divide([between, b, c], visit);
     }
 
-    /// Visits the lit part of a triangle if a straight line parts one corner from the other two. Returns whether one does.
+    /// Visits the lit part of a triangle if a straight line separates one corner from the other two.
+    /// Returns whether such a line was found.
     fn cut(&mut self, corners: [Corner<D>; 3], are_lit: [bool; 3], visit: &mut impl FnMut(D::Vector, f32)) -> bool {
         let is_lone = |&place: &usize| are_lit.iter().filter(|&&is_lit| is_lit == are_lit[place]).count() == 1;
         let Some(place) = (0..3).find(is_lone) else { return false };

@@ -1,7 +1,7 @@
-//! Friction with a ground that is not there, for games that are seen from above.
+//! Friction with an implied ground, for top-down games.
 //!
-//! It is a row that holds a body still with a force of up to μ m g. The torque is likewise up to μ m g k, for a radius of
-//! gyration k, which is within 6% of a disc's true one.
+//! The friction is a row that holds a body still with a force of up to μ m g. The torque is likewise up to μ m g k, for
+//! a radius of gyration k, which is within 6% of a disc's true torque.
 
 use std::collections::BTreeMap;
 
@@ -10,12 +10,12 @@ use crate::base::tuning::EARTH_GRAVITY;
 use crate::math::{Dimension, Linear, Spatial, Tensor};
 use crate::model::{Model, Resistance, Resistances};
 
-/// The bodies that have it, each with what it gave as the last step ended.
+/// The bodies that have ground friction, each with its friction force and torque at the end of the last step.
 #[derive(Clone, Default)]
 pub struct GroundFriction<D: Dimension>(BTreeMap<BodyId, Spatial<D>>);
 
 impl<D: Dimension> GroundFriction<D> {
-    /// After a body has been added, edited or removed.
+    /// Updates the list after a body has been added, edited or removed.
     pub fn note(&mut self, model: &Model<D>, id: BodyId) {
         if model.bodies.get(id).is_some_and(|body| body.design.options.ground_friction > 0.0) {
             self.0.entry(id).or_default();
@@ -24,7 +24,7 @@ impl<D: Dimension> GroundFriction<D> {
         }
     }
 
-    /// Lists its rows on the awake ones.
+    /// Lists the friction rows of the awake bodies.
     pub fn list_resistances(&self, model: &Model<D>, resistances: &mut Resistances<D>) {
         let awake = self.0.iter().filter(|entry| model.bodies.is_awake(*entry.0));
         resistances.extend(awake.filter_map(|(&id, &friction)| {
@@ -40,7 +40,7 @@ impl<D: Dimension> GroundFriction<D> {
         }));
     }
 
-    /// Takes what the solver found, for the next step to start from.
+    /// Stores the frictions that the solver found, to warm start the next step.
     pub fn remember(&mut self, frictions: impl Iterator<Item = (BodyId, Spatial<D>)>) {
         for (id, friction) in frictions.filter(|entry| entry.1.dot(&entry.1).is_finite()) {
             self.0.entry(id).and_modify(|last| *last = friction);

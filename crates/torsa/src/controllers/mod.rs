@@ -1,4 +1,4 @@
-//! What moves by queries, or is pushed by what they find: sliding shapes, characters, vehicles, fluids, blasts and ground friction.
+//! The features that are built on queries: sliding shapes, characters, vehicles, fluids, blasts and ground friction.
 
 mod character;
 mod explosion;

@@ -1,4 +1,4 @@
-//! What shields a point from a blast.
+//! Finding the colliders that shield a point from a blast.
 
 use arrayvec::ArrayVec;
 
@@ -10,7 +10,7 @@ use crate::math::{Dimension, Linear, PrecisePoint, Rotation};
 use crate::model::Collider;
 use crate::query::{Filter, QueryView};
 
-/// A body in a stack is shaded by about this many neighbours.
+/// The number of shields that are cached. A body in a stack is shaded by about this many neighbours.
 const RECENT_SHIELDS: usize = 4;
 
 /// A collider, as the blast sees it.
@@ -19,16 +19,16 @@ struct Shield<'a, D: Dimension> {
     sight: Sight,
     shape: &'a Shape<D>,
     rotation: D::Rotation,
-    /// The blast, in the shape's frame.
+    /// The blast's position, in the shape's frame.
     origin: D::Vector,
 }
 
-/// Rays from one point. Those that follow each other mostly end on the same few colliders, which are tried before the tree.
+/// Rays from one point. Successive rays mostly hit the same few colliders, so those are tried before the tree.
 pub struct Shadows<'a, D: Dimension> {
     view: QueryView<'a, D>,
     origin: D::Vector,
     shields: Filter<'a, D>,
-    /// The latest is first.
+    /// The colliders that were hit recently, with the latest first.
     recent: ArrayVec<Shield<'a, D>, RECENT_SHIELDS>,
 }
 
@@ -37,12 +37,12 @@ impl<'a, D: Dimension> Shadows<'a, D> {
         Self { view, origin, shields, recent: ArrayVec::new() }
     }
 
-    /// What is in the way of a point of `target`, which is measured from the blast. That body itself may be met up to `slack`
-    /// short of the point.
+    /// Finds what blocks the ray to `point`, which is on `target` and is measured from the blast. A hit on `target`
+    /// itself within `slack` of the point is ignored.
     pub fn sight_of(&mut self, point: D::Vector, target: BodyId, slack: f32) -> Sight {
         let Some(direction) = point.direction() else { return Sight::Blocked };
         let distance = point.dot(direction);
-        // What the blast goes off inside of, such as a grenade, is met at once, and does not muffle it.
+        // A collider that contains the blast, such as a grenade, is hit at distance zero and does not block it.
         let is_in_the_way =
             |body: BodyId, at: f32| at > 0.0 && at < if body == target { distance - slack } else { distance };
         let stops = |shield: &Shield<D>| {

@@ -18,12 +18,13 @@ impl<D: Dimension> Skins<D> {
         self.0.get(&id)
     }
 
-    /// A new one, which is not kept.
+    /// Makes a skin without caching it.
     pub fn make(body: &Body<D>, colliders: &Colliders<D>) -> Arc<Skin<D>> {
         Arc::new(Skin::new(solids_of(body, colliders)))
     }
 
-    /// Bodies in turn mostly have one shape, and then share a skin.
+    /// Returns each body's skin, making those that are missing.
+    /// Successive bodies mostly have the same shape, and then share one.
     pub fn get_or_make_all(
         &mut self,
         ids: &[BodyId],

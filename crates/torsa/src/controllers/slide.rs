@@ -1,4 +1,4 @@
-//! Moving a shape through the world, along whatever it meets.
+//! Moving a shape through the world, sliding along whatever it hits.
 
 use smallvec::{SmallVec, smallvec};
 
@@ -14,27 +14,27 @@ use crate::query::{Cast, Filter, GRAZING_COSINE, Hit, QueryView};
 
 /// The skin, as a fraction of a shape's half width.
 const SKIN_FRACTION: f32 = 0.025;
-/// For its skin, a thin shape counts as this wide for its size.
+/// When its skin is chosen, a thin shape's half width counts as at least this fraction of its extent.
 const MIN_WIDTH_FRACTION: f32 = 0.1;
-/// In skins. Less motion is dropped.
+/// The shortest motion that is performed, in skins.
 pub const MIN_MOTION: f32 = 1e-3;
-/// In skins. What rounding and sweeps may leave a shape's place off by. One that is nearer to a one-way collider came from
-/// inside it, and a step may be too high by as much.
+/// The position error that rounding and sweeps may leave, in skins. A shape that is nearer than this to a one-way
+/// collider came from inside it, and a stair may be too high by this much.
 pub const SKIN_SLACK: f32 = 0.25;
 
-/// Where a shape came to, and what it met.
+/// The result of sliding a shape: where it ended, and what it hit.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Slide<D: Dimension> {
-    /// m, of its origin.
+    /// The final position of the shape's origin, in m.
     pub position: D::Vector,
-    /// In the order that it met them.
+    /// The hits, in the order that they happened.
     pub hits: Vec<Hit<D>>,
-    /// Whether it began in an overlap that it could not leave.
+    /// Whether the shape began in an overlap that it could not leave.
     pub is_stuck: bool,
 }
 
-/// A shape on its way. It keeps a thin skin clear around it, so that rounding never leaves it inside anything.
+/// A shape that is being slid. It keeps a thin skin clear around it, so that rounding never leaves it inside anything.
 #[derive(Clone, Copy)]
 pub struct Slider<'a, D: Dimension> {
     pub view: QueryView<'a, D>,
@@ -42,10 +42,10 @@ pub struct Slider<'a, D: Dimension> {
     pub pose: Pose<D>,
     pub filter: Filter<'a, D>,
     pub skin: f32,
-    /// s, that the obstacles last moved for.
+    /// The time step over which the obstacles last moved, in s.
     pub dt: f32,
     pub drops_through: bool,
-    /// Colliders that its casts are to meet where they are going, each with its way there.
+    /// The colliders that casts must meet at their destinations, each with its translation.
     pub moved: &'a [(ColliderId, D::Vector)],
 }
 
@@ -53,9 +53,9 @@ pub struct Slider<'a, D: Dimension> {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Escape {
     Free,
-    /// Between things that leave it too little room. It can still move along them.
+    /// The shape is between obstacles that leave it too little room. It can still move along them.
     Squeezed,
-    /// In a grid, with no open side near. Nothing in there would stop it, so it must not move.
+    /// The shape is inside a grid, with no open side near. Nothing in there would stop it, so it must not move.
     Buried,
 }
 
@@ -64,7 +64,7 @@ type Hits<D> = SmallVec<[Hit<D>; 8]>;
 /// The normals that a motion may not go against.
 pub type Planes<D> = SmallVec<[<D as Dimension>::Vector; 6]>;
 
-/// The nearest motion that goes against none of the planes: along one, along the crease of two, or none.
+/// The nearest motion that goes into none of the planes: along one, along the crease of two, or zero.
 pub fn clipped<D: Dimension>(motion: D::Vector, planes: &Planes<D>) -> D::Vector {
     let is_free = |way: &D::Vector| planes.iter().all(|plane| plane.dot(*way) >= -ROUNDING * way.length());
     let along_planes =
@@ -83,20 +83,21 @@ impl<'a, D: Dimension> Slider<'a, D> {
         Self { view, shape, pose, filter, skin, dt, drops_through: false, moved: &[] }
     }
 
-    /// Of a collider, from where it is.
+    /// Makes a slider for a collider, starting at its current pose.
     pub fn of_collider(view: QueryView<'a, D>, dt: f32, collider: &'a Collider<D>, filter: Filter<'a, D>) -> Self {
         let drops_through = view.model.bodies[collider.body].design.options.drops_through;
         Self { drops_through, ..Self::new(view, dt, &collider.options.shape, view.placed(collider).pose(), filter) }
     }
 
-    /// How far into a one-way collider the shape may be and still be on top, since that may have risen into it.
+    /// The depth to which the shape may be in a one-way collider and still be on top, since the collider may
+    /// have risen into it.
     pub fn one_way_depth(&self, hit: &Hit<D>) -> Option<f32> {
         let collider = &self.view.model.colliders[hit.collider];
         let rise = self.view.velocity_at(&self.view.model.bodies[collider.body], hit.point).dot(hit.normal).max(0.0);
         collider.options.one_way.map(|_| rise * self.dt - SKIN_SLACK * self.skin)
     }
 
-    /// Of a hit whose distance is the separation.
+    /// Whether a hit blocks the shape, given any one-way side. The hit's distance must be the separation.
     pub fn is_solid(&self, hit: &Hit<D>) -> bool {
         let collider = &self.view.model.colliders[hit.collider];
         let Some((side, depth)) = collider.options.one_way.zip(self.one_way_depth(hit)) else { return true };
@@ -119,7 +120,7 @@ impl<'a, D: Dimension> Slider<'a, D> {
         moved.chain(standing).min_by(|a, b| a.distance.total_cmp(&b.distance))
     }
 
-    /// Goes straight until it is stopped, and returns what stopped it with the motion that is left.
+    /// Moves in a straight line up to the first hit, and returns that hit with the remaining motion.
     pub fn advance(&mut self, motion: D::Vector) -> Option<(Hit<D>, D::Vector)> {
         let hit = self.cast(motion);
         let done = hit.map_or(motion, |hit| motion * (hit.distance / motion.length()));
@@ -127,7 +128,8 @@ impl<'a, D: Dimension> Slider<'a, D> {
         hit.map(|hit| (hit, motion - done))
     }
 
-    /// `deflect` is given each hit and the motion that is left. It adds planes, and may change that motion.
+    /// Slides through `motion`. `deflect` receives each hit and the remaining motion.
+    /// It adds planes, and may change that motion.
     pub fn slide(
         &mut self,
         motion: D::Vector,
@@ -139,14 +141,14 @@ impl<'a, D: Dimension> Slider<'a, D> {
             let Some((hit, mut rest)) = self.advance(left) else { break };
             deflect(self, &hit, &mut rest, &mut planes);
             left = clipped::<D>(rest, &planes);
-            // Turning back on itself is what makes a character shake in a corner.
+            // A motion that turns back on itself would make a character jitter in a corner.
             if left.dot(motion) <= 0.0 || left.length() < MIN_MOTION * self.skin {
                 break;
             }
         }
     }
 
-    /// Leaves whatever it overlaps and `counts`. What cannot move has the last word.
+    /// Pushes the shape out of the overlaps that `counts` accepts. Obstacles that are not awake take priority.
     pub fn escape(&mut self, counts: impl Fn(&Hit<D>) -> bool) -> Escape {
         let mut deepest = 0.0;
         for _ in 0..MAX_SLIDES {
@@ -195,7 +197,8 @@ impl<'a, D: Dimension> Slider<'a, D> {
         }
     }
 
-    /// A hit on each mesh or grid that it is more than a skin inside. The hits of one collider must be together.
+    /// One hit on each mesh or grid that the shape is more than a skin inside.
+    /// The hits of each collider must be adjacent.
     fn deep_hits(&self, hits: &[Hit<D>]) -> Hits<D> {
         let is_deep = |hit: &&Hit<D>| hit.distance < -self.skin && self.view.model.colliders[hit.collider].can_bury();
         let mut deep: Hits<D> = hits.iter().filter(is_deep).copied().collect();
@@ -212,7 +215,7 @@ impl<'a, D: Dimension> Slider<'a, D> {
         colliders.find(|&it| !it.options.shape.is_surface() && is_buried(it))
     }
 
-    /// It gets there at once, so it goes no further than its own length and one cell.
+    /// The translation out of a grid. It is applied at once, so it is limited to the shape's length plus one cell.
     fn shift_out_of(&self, grid: &Collider<D>) -> Option<D::Vector> {
         let length = 2.0 * self.shape.bounds(&self.pose).half_size().greatest();
         let limit = length + grid.options.shape.cell_size()?.greatest();
@@ -225,7 +228,7 @@ impl<'a, D: Dimension> Slider<'a, D> {
         self.view.shift_out_of_grid(&intruder, grid, limit, &obstacles).map(|shift| rotation.rotate(shift))
     }
 
-    /// Replaces its overlaps with each surface that it is buried in by the ways out of that surface.
+    /// Replaces the overlaps with each surface that the shape is buried in by the translations out of that surface.
     fn face_open_sides(&self, hits: &mut Hits<D>) {
         for deep in self.deep_hits(hits) {
             let collider = &self.view.model.colliders[deep.collider];

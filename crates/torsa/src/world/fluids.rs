@@ -26,7 +26,7 @@ impl<D: Dimension> World<D> {
         Ok(self.fluids.edit().insert(fluid))
     }
 
-    /// Changes a fluid, and wakes what is in it.
+    /// Changes a fluid, and wakes the bodies in it.
     pub fn set_fluid(&mut self, id: FluidId, fluid: Fluid<D>) -> Result<(), InputError> {
         let fluid = fluid.checked()?;
         let old = self.fluid(id).ok_or_else(|| InputError::missing("fluid"))?;
@@ -35,7 +35,7 @@ impl<D: Dimension> World<D> {
         Ok(())
     }
 
-    /// Removes a fluid. Returns whether it was there.
+    /// Removes a fluid. Returns whether it existed.
     pub fn remove_fluid(&mut self, id: FluidId) -> bool {
         self.finish_step();
         let Some(fluid) = self.fluids.edit().remove(id) else { return false };
@@ -46,7 +46,7 @@ impl<D: Dimension> World<D> {
         true
     }
 
-    /// The fluid, if it is there.
+    /// The fluid with this id, if it exists.
     pub fn fluid(&self, id: FluidId) -> Option<&Fluid<D>> {
         self.fluids.all().get(id)
     }
@@ -56,20 +56,20 @@ impl<D: Dimension> World<D> {
         self.fluids.all().iter()
     }
 
-    /// Pushes the bodies around a blast away, each by the area of it that the blast can see. Colliders that `filter` turns
-    /// down neither shield nor are pushed.
+    /// Pushes bodies away from a blast, each according to its exposed area.
+    /// Colliders that `filter` rejects neither shield others nor are pushed.
     pub fn explode(&mut self, explosion: Explosion<D>, filter: Filter<D>) -> Result<Vec<BlastImpulse<D>>, InputError> {
         explosion.check()?;
         self.finish_step();
         self.refresh_queries();
         let mut impulses = D::routines().explode(self, &explosion, filter);
-        // A speed that is past all bounds is refused, and that is no reason to spare the others.
+        // An impulse that would give an invalid speed is refused, and the other bodies still get theirs.
         impulses.retain(|blast| self.apply_impulse(blast.body, blast.impulse, blast.angular_impulse).is_ok());
         Ok(impulses)
     }
 
     pub(super) fn find_blast_impulses(&mut self, explosion: &Explosion<D>, filter: Filter<D>) -> Vec<BlastImpulse<D>> {
-        let explosion = explosion.out_in_the_open(self.view(), filter);
+        let explosion = explosion.moved_clear_of_surfaces(self.view(), filter);
         let candidates = explosion.candidates(self.view(), filter);
         let bodies = self.skins.get_or_make_all(&candidates, &self.model.bodies, &self.model.colliders);
         explosion.impulses(self.view(), bodies.into_iter(), filter)

@@ -16,7 +16,8 @@ use crate::model::{FieldSample, Model};
 use crate::query::QueryView;
 use crate::solver::Solved;
 
-/// Bounds the rounds of continuous collision. Each after the first holds back one more body of a column that has landed.
+/// The limit on rounds of continuous collision.
+/// Each round after the first holds back one more body of a column that has landed.
 const MAX_SWEEP_ROUNDS: usize = 32;
 
 /// The phase that comes next.
@@ -69,33 +70,35 @@ impl<D: Dimension> World<D> {
         }
     }
 
-    /// The second phase: advances the free bodies with their integrators. Out of turn it does nothing.
+    /// The second phase: advances the free bodies with their integrators. It does nothing if called out of order.
     pub fn integrate(&mut self, workers: &dyn Workers) {
         let is_light = self.model.fields.is_empty() && self.fluids.all().len() == 0 && self.vehicles.iter().len() == 0;
         let workers = if is_light { self.for_light_phase(workers) } else { workers };
-        // Even a few vehicles or fields may be worth sharing.
+        // Even a few vehicles or fields may be worth sharing among the workers.
         match self.awake_items() >= TEAM_ITEMS {
             true => self.with_team(workers, &mut |world, workers| world.run_if_next(Phase::Integrate, workers)),
             false => self.run_if_next(Phase::Integrate, workers),
         }
     }
 
-    /// The third phase: advances and bounces touching and jointed bodies, and reports events. Out of turn it does nothing.
+    /// The third phase: solves touching and jointed bodies, applies restitution, and reports events.
+    /// It does nothing if called out of order.
     pub fn resolve(&mut self, workers: &dyn Workers) {
         self.with_team(workers, &mut |world, workers| world.run_if_next(Phase::Resolve, workers));
     }
 
-    /// The last phase: damping, speed limits and sleep. Out of turn it does nothing.
+    /// The last phase: applies damping and speed limits, and puts bodies to sleep.
+    /// It does nothing if called out of order.
     pub fn damp(&mut self, workers: &dyn Workers) {
         self.with_team(self.for_light_phase(workers), &mut |world, workers| world.run_if_next(Phase::Damp, workers));
     }
 
-    /// For a phase by itself that is one quick pass over the bodies.
+    /// Chooses the workers for a phase that is called by itself and is one quick pass over the bodies.
     fn for_light_phase<'a>(&self, workers: &'a dyn Workers) -> &'a dyn Workers {
         if self.model.bodies.awake_ids().len() >= LIGHT_PHASE_BODIES { workers } else { &SingleThread }
     }
 
-    /// In a busy world, wakes the workers once for all the stages of `work`. A quiet one is not worth waking them for.
+    /// Wakes the workers once for all the stages of `work`, unless the world is too quiet to be worth it.
     fn with_team(&mut self, workers: &dyn Workers, work: &mut (dyn FnMut(&mut Self, &dyn Workers) + Send)) {
         if workers.count() <= 1 || self.awake_items() < TEAM_ITEMS {
             return work(self, &SingleThread);
@@ -121,7 +124,8 @@ impl<D: Dimension> World<D> {
 
     /// Shares the workers among several worlds, for a step or a phase of each. No result depends on the other worlds.
     ///
-    /// A world that has more than one thread's share of the work is given all of them. The rest go side by side.
+    /// A world that has more than one thread's share of the work is given all the workers.
+    /// The other worlds run side by side.
     ///
     /// ```
     /// use torsa::{Dim2, SingleThread, World};
@@ -219,7 +223,7 @@ impl<D: Dimension> World<D> {
         broad_phase.find_crowds(model, workers);
         broad_phase.mark_crowds(&mut model.colliders, &model.bodies);
 
-        // One thread sees to the trees while the others collide the pairs that there are.
+        // One thread updates the trees while the others collide the existing pairs.
         begin_stage(Stage::NarrowPhase);
         let (pair_count, old_pairs) = (contacts.pairs().len(), contacts.pairs().awake_ids().len());
         let begin_search = || in_stage(Stage::BroadPhase, || broad_phase.begin_search(model, pair_count));
@@ -245,12 +249,13 @@ impl<D: Dimension> World<D> {
         });
     }
 
-    /// Wakes what contacts, waves and wheels have reached. A vehicle and its ground wake each other, which may reach further ones.
+    /// Wakes the bodies that contacts, waves and wheels have reached.
+    /// A vehicle and its ground wake each other, which may reach further bodies.
     fn wake_touched(&mut self, workers: &dyn Workers) {
         let Self { model, broad_phase, contacts, graph, fluids, vehicles, handover, clock, .. } = self;
         let touched = &mut handover.touched;
         contacts.list_touched(model, touched);
-        fluids.list_washed(QueryView::new(model, broad_phase), *clock, touched);
+        fluids.list_reached_by_waves(QueryView::new(model, broad_phase), *clock, touched);
         loop {
             touched.drain(..).for_each(|id| graph.wake_island(Sleepers::of(model, contacts), id));
             if vehicles.iter().len() > 0 {
@@ -365,7 +370,7 @@ impl<D: Dimension> World<D> {
         handover.strays.to_refit.extend(&handover.solved.runaways);
     }
 
-    /// Deals with the bodies that did not go where they were predicted to.
+    /// Runs continuous collision on the bodies that left their predicted paths.
     fn clamp_motions(&mut self, workers: &dyn Workers) {
         let Self { model, broad_phase, contacts, graph, handover, .. } = self;
         let Strays { to_sweep, knocked, to_refit } = &mut handover.strays;

@@ -1,4 +1,4 @@
-//! Riding a floor that moves, and weighing on one that is loose.
+//! Riding a moving floor, and loading a dynamic one with the character's weight.
 
 use super::{Character, CharacterContact, CharacterState};
 use crate::base::tuning::ROUNDING;
@@ -10,11 +10,12 @@ use crate::math::{Dimension, Linear, Rotation, Spatial, Tensor};
 use crate::model::{Collider, Model, Resistance};
 use crate::query::Hit;
 
-/// s. How long a rider's legs take to pass its floor's motion on to it. They damp a sway of ω with a ratio of ω / 2 times this.
+/// The time in which a rider's legs pass the floor's motion on to it, in s. They damp a sway of frequency ω with a
+/// damping ratio of ω / 2 times this.
 const LEG_TIME: f32 = 0.2;
 
 impl<D: Dimension> Slider<'_, D> {
-    /// Follows a floor that did not go where its velocity said, as one that is moved by its `Transform` does not.
+    /// Follows a floor that did not move as its velocity predicted, such as one that is moved by its `Transform`.
     pub(super) fn catch_up_with_floor(&mut self, state: &mut CharacterState<D>, up: D::Vector) {
         let Some((floor, [local, expected])) = state.floor.zip(state.foothold) else { return };
         let model = self.view.model;
@@ -40,7 +41,8 @@ impl<D: Dimension> Slider<'_, D> {
         self.pose = rider.pose;
     }
 
-    /// Goes where the floor is about to. `flown` is how far its drift has already taken it in this step.
+    /// Moves the character with the floor's coming motion.
+    /// `flown` is the motion that its drift has already made in this step.
     pub(super) fn ride_floor(&mut self, state: &mut CharacterState<D>, up: D::Vector, flown: D::Vector) {
         state.foothold = None;
         let Some(floor) = &mut state.floor else { return };
@@ -65,11 +67,11 @@ impl<D: Dimension> Slider<'_, D> {
 }
 
 impl<D: Dimension> Character<D> {
-    /// The rotation that its body is to have, if that differs from what it has.
+    /// The rotation that the character's body should take, if it differs from the current one.
     pub(crate) fn turned(&mut self, model: &Model<D>, rotation: D::Rotation, dt: f32) -> Option<D::Rotation> {
         let up = self.unit_up();
         let floor = self.state.floor.and_then(|floor| model.colliders.get(floor.collider));
-        // The plane has no axis along its up.
+        // In 2D there is no rotation about the up direction.
         let axis = D::Angular::from_fn(|i| if D::AXES == 3 { up.at(i) } else { 0.0 });
         self.state.floor_turn = floor.map_or(0.0, |floor| model.bodies[floor.body].velocity.angular.dot(axis) * dt);
         let mut turned = (self.turns_with_floor && self.state.floor_turn != 0.0)
@@ -82,18 +84,18 @@ impl<D: Dimension> Character<D> {
     }
 }
 
-/// A character on a loose floor: a mass on legs that are dampers.
+/// A character on a dynamic floor, modelled as a mass on legs that are dampers.
 #[derive(Clone, Copy)]
 pub struct Rider<D: Dimension> {
     pub floor: BodyId,
-    /// Where it stands, in the floor's frame.
+    /// The point where the character stands, in the floor's frame.
     pub foothold: D::Vector,
-    /// N
+    /// The character's weight, in N.
     pub weight: D::Vector,
     pub mass: f32,
-    /// kg m², which its ankles bear on the floor with.
+    /// The moment of inertia that the character's ankles couple to the floor, in kg m².
     pub inertia: f32,
-    /// Of that mass, apart from its walking.
+    /// The velocity of the rider's mass, excluding its walking.
     pub velocity: Spatial<D>,
 }
 

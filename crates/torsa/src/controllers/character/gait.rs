@@ -9,30 +9,31 @@ use crate::geometry::shape::Shape;
 use crate::math::{Dimension, Linear, Pose, Rotation, sin_cos};
 use crate::query::Hit;
 
-/// The edge of a stair is no floor where its normal is less upward than this.
+/// The edge of a stair is not a floor if the upward component of its normal is less than this.
 const MIN_STAIR_COSINE: f32 = 0.02;
-/// Fraction of a character's half height that it steps up, unless it says otherwise.
+/// The default step height, as a fraction of a character's half height.
 const DEFAULT_STEP_FRACTION: f32 = 0.4;
-/// Keeps a slope that is just at the limit, and level ground under a slanted up, clear of rounding.
+/// A tolerance for rounding, for a slope that is just at the limit and for level ground under a slanted up direction.
 const SLOPE_SLACK: f32 = 1e-4;
-/// Fraction of its motion. A climb that gains less is not made, and a fall that makes less is wedged.
+/// The least progress, as a fraction of the motion.
+/// A climb that gains less is abandoned, and a character that falls less is wedged.
 const MIN_PROGRESS: f32 = 0.01;
 
-/// What stays the same through a character's step.
+/// The values that are constant through a character's step.
 pub struct Gait<D: Dimension> {
-    /// Zero if it is seen from above.
+    /// The up direction, which is zero for a top-down character.
     pub up: D::Vector,
-    /// The least upward part of a normal that can be stood on.
+    /// The smallest upward component of a floor's normal.
     pub level: f32,
     step_height: f32,
-    /// The heights of its lowest and its highest point over its origin.
+    /// The heights of the character's lowest and highest points above its origin.
     pub feet: f32,
     pub head: f32,
 }
 
 pub type WallHits<D> = SmallVec<[Hit<D>; 4]>;
 
-/// What a character met in a step.
+/// The surfaces that a character hit in a step.
 #[derive(Clone, Default)]
 pub struct Met<D: Dimension> {
     pub floor: Option<Hit<D>>,
@@ -69,7 +70,8 @@ impl<D: Dimension> Gait<D> {
         }
     }
 
-    /// A round foot meets the edge of a stair at a steep normal, so there the surface behind the edge decides.
+    /// Whether a hit is a floor.
+    /// A round foot meets a stair's edge at a steep normal, so there the surface behind the edge decides.
     fn is_floor(&self, slider: &Slider<D>, hit: &Hit<D>) -> bool {
         let upward = hit.normal.dot(self.up);
         let height = (hit.point - slider.pose.position).dot(self.up) - self.feet;
@@ -82,8 +84,9 @@ impl<D: Dimension> Gait<D> {
             }
     }
 
-    /// Keeps its level speed on a slope that it can climb, and treats any other as upright.
-    fn go_level(&self, slider: &mut Slider<D>, motion: D::Vector) -> WallHits<D> {
+    /// Moves horizontally.
+    /// The character keeps its horizontal speed on a walkable slope, and treats a steeper one as a vertical wall.
+    fn move_horizontally(&self, slider: &mut Slider<D>, motion: D::Vector) -> WallHits<D> {
         let mut walls = WallHits::new();
         slider.slide(motion, |_, hit, rest, planes| {
             let upward = hit.normal.dot(self.up);
@@ -98,17 +101,17 @@ impl<D: Dimension> Gait<D> {
         walls
     }
 
-    /// Up, along and down again, if that ends on a floor no more than a step above `ground`.
+    /// Steps up, forward and down again. Returns `None` unless that ends on a floor at most a step above `ground`.
     fn climb(&self, slider: &mut Slider<D>, motion: D::Vector, ground: f32) -> Option<(WallHits<D>, Hit<D>)> {
         let start = slider.pose.position;
         slider.advance(self.up * (self.step_height + slider.skin));
-        let walls = self.go_level(slider, motion);
+        let walls = self.move_horizontally(slider, motion);
         let (landing, _) = slider.advance(self.up * -((slider.pose.position - start).dot(self.up) + slider.skin))?;
         let is_low = landing.point.dot(self.up) - ground <= self.step_height + SKIN_SLACK * slider.skin;
         (is_low && self.is_floor(slider, &landing)).then_some((walls, landing))
     }
 
-    /// The floor within `depth` beneath, which it then stands on.
+    /// Snaps the character down to a floor within `depth`, and returns that floor.
     fn settle(&self, slider: &mut Slider<D>, depth: f32) -> Option<Hit<D>> {
         let mut lowered = *slider;
         let (hit, _) = lowered.advance(self.up * -depth)?;
@@ -116,20 +119,20 @@ impl<D: Dimension> Gait<D> {
             *slider = lowered;
             return Some(hit);
         }
-        // Beside a steep face, that face is met first although the floor is there too.
+        // Beside a steep face, the cast hits that face first, although the floor is there too.
         lowered.pose.position =
             slider.pose.position + hit.normal.reject_from_unit(self.up) * (SKIN_SLACK * slider.skin);
         lowered.cast(self.up * -slider.skin).filter(|hit| self.is_floor(&lowered, hit))
     }
 
-    /// The floor that it is on, unless it has jumped.
+    /// The floor that the character stands on, unless it has jumped.
     pub fn ground(&self, state: &CharacterState<D>, skin: f32) -> Option<CharacterContact<D>> {
-        // Rounding leaves a little of any level velocity along a slanted up.
+        // Rounding gives any horizontal velocity a small component along a slanted up direction.
         let slack = SLOPE_SLACK * state.velocity.reject_from_unit(self.up).length() + skin;
         state.floor.filter(|_| state.velocity.dot(self.up) <= slack)
     }
 
-    /// First level, then up or down. `push` is a level velocity on top of its own.
+    /// Moves the character horizontally, and then vertically. `push` is a horizontal velocity added to its own.
     pub fn step(&self, slider: &mut Slider<D>, state: &mut CharacterState<D>, push: D::Vector, gravity: f32) -> Met<D> {
         let dt = slider.dt;
         let level = state.velocity.reject_from_unit(self.up);
@@ -141,7 +144,7 @@ impl<D: Dimension> Gait<D> {
         }
         let motion = (if ground.is_some() { level } else { level + state.drift } + push) * dt;
         let start = *slider;
-        let mut met = Met { walls: self.go_level(slider, motion), ..Met::default() };
+        let mut met = Met { walls: self.move_horizontally(slider, motion), ..Met::default() };
         if self.up == D::Vector::ZERO {
             return met;
         }
@@ -174,7 +177,7 @@ impl<D: Dimension> Gait<D> {
         hit.normal.dot(self.up) <= -self.level
     }
 
-    /// Returns the upward speed that it ends with.
+    /// Moves the character vertically under gravity, and returns its final upward speed.
     fn fall(&self, slider: &mut Slider<D>, mut rise: f32, gravity: f32, met: &mut Met<D>) -> f32 {
         let height = (rise - 0.5 * gravity * slider.dt) * slider.dt;
         let before = slider.pose.position;
@@ -194,7 +197,7 @@ impl<D: Dimension> Gait<D> {
                 met.walls.push(*hit);
             }
         });
-        // Wedged between steep faces, it stands on them.
+        // A character that is wedged between steep faces stands on them.
         let is_held_up = height < 0.0 && (before - slider.pose.position).dot(self.up) < -MIN_PROGRESS * height;
         if met.floor.is_none() && met.walls.len() > level_walls && is_held_up {
             met.floor = met.walls.last().copied();

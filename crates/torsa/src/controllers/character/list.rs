@@ -1,4 +1,4 @@
-//! The characters of a world: the bodies that have been moved as such since its last step.
+//! The characters of a world, which are the bodies that have been moved as characters since its last step.
 
 use std::collections::BTreeMap;
 
@@ -14,18 +14,18 @@ use crate::math::{Aabb, Dimension, PrecisePoint};
 use crate::model::{Model, Resistances};
 use crate::query::{Filter, Hit, QueryView};
 
-/// What is kept of a character's last move.
+/// The record of a character's last move.
 #[derive(Clone)]
 pub struct Presence<D: Dimension> {
     pub collider: ColliderId,
-    /// Whether that move is for the coming step.
+    /// Whether the move is for the coming step.
     pub is_fresh: bool,
-    /// What its body was given, and where that takes its centre of mass.
+    /// The velocity that the body was given, and the position to which that takes its centre of mass.
     pub velocity: D::Vector,
     pub destination: PrecisePoint<D>,
-    /// The level part of what the game asked for.
+    /// The horizontal part of the velocity that the game asked for.
     pub wish: D::Vector,
-    /// The velocity that it would have had with nothing in its way.
+    /// The velocity that the character would have had with nothing in its way.
     pub intent: D::Vector,
     pub rider: Option<Rider<D>>,
     pub standing: Standing<D>,
@@ -35,9 +35,9 @@ pub struct Presence<D: Dimension> {
 #[derive(Clone, Default)]
 pub struct Characters<D: Dimension> {
     all: BTreeMap<BodyId, Presence<D>>,
-    /// kg. What some are given as characters, in place of any other mass.
+    /// The masses that override those of some bodies while they are characters, in kg.
     masses: BTreeMap<BodyId, f32>,
-    /// m. The furthest that any has been sent for the coming step.
+    /// The length of the longest move that any character makes in the coming step, in m.
     longest_move: f32,
     touches: CharacterTouches,
 }
@@ -80,7 +80,8 @@ impl<D: Dimension> Characters<D> {
         }
     }
 
-    /// The colliders of those that have already been moved, and may end the step within `bounds`, each with its move.
+    /// The colliders of characters that have already been moved and may end the step within `bounds`, each
+    /// with its translation.
     pub fn moving_into(
         &self,
         view: QueryView<D>,
@@ -103,14 +104,14 @@ impl<D: Dimension> Characters<D> {
         found
     }
 
-    /// Begins a step. Returns the bodies that were not moved for it, and so are characters no more.
+    /// Begins a step. Returns the bodies that were not moved for it, and so are no longer characters.
     pub fn begin_step(&mut self) -> Vec<BodyId> {
         self.longest_move = 0.0;
         let stale = self.all.iter_mut().filter_map(|(&id, it)| (!std::mem::take(&mut it.is_fresh)).then_some(id));
         stale.collect()
     }
 
-    /// Lists what they do to the loose floors that are awake.
+    /// Lists the characters' loads on the dynamic floors that are awake.
     pub fn list_resistances(&mut self, model: &Model<D>, dt: f32, resistances: &mut Resistances<D>) {
         for rider in self.all.values_mut().filter_map(|presence| presence.rider.as_mut()) {
             if model.bodies.get(rider.floor).is_some_and(|it| it.design.is_movable)
@@ -121,7 +122,7 @@ impl<D: Dimension> Characters<D> {
         }
     }
 
-    /// Once the step is done, and its contacts have reported.
+    /// Reports changes in the characters' touches. It runs after the step, once the contacts have been reported.
     pub fn report_touches(
         &mut self,
         view: QueryView<D>,
@@ -132,7 +133,7 @@ impl<D: Dimension> Characters<D> {
         self.touches.update(view, pairs, self.all.values(), dt, report);
     }
 
-    /// Before a collider is removed, and after its pairs have been.
+    /// Ends a collider's touches. It runs before the collider is removed, and after its pairs have been.
     pub fn end_touches_of(&mut self, model: &Model<D>, id: ColliderId, report: impl FnMut(TouchChange<D>)) {
         self.touches.end_all_of(model, id, report);
     }

@@ -25,26 +25,26 @@ pub use list::{Characters, Presence};
 pub use options::Character;
 pub use state::{CharacterContact, CharacterState};
 
-/// Loose bodies that a dynamic character may walk into in one step, one behind another.
-const MAX_LOOSE_ROUNDS: usize = 3;
+/// The number of dynamic bodies, one behind another, that a dynamic character may walk into in one step.
+const MAX_PUSH_ROUNDS: usize = 3;
 
-/// What a character's step asks of the world.
+/// The changes that a character's move makes to the world.
 pub struct CharacterMove<D: Dimension> {
-    /// To be made at once, before the step.
+    /// A translation that is applied at once, before the step.
     pub shift: D::Vector,
     pub presence: Presence<D>,
-    /// On the loose bodies that a kinematic character walks into.
+    /// The impulses on the dynamic bodies that a kinematic character walks into.
     pub shoves: SmallVec<[(BodyId, Spatial<D>); 2]>,
 }
 
-/// What a character moves among.
+/// The parts of the world that a character's move reads.
 #[derive(Clone, Copy)]
 pub struct Surroundings<'a, D: Dimension> {
     pub view: QueryView<'a, D>,
     pub characters: &'a Characters<D>,
     pub fluids: &'a Fluids<D>,
     pub clock: Clock,
-    /// Whether a contact bears on it. Were it then to keep its skin clear, it would push back without end.
+    /// Whether a contact pushes on the character. If it kept its skin clear then, it would push back for ever.
     pub is_pressed: bool,
 }
 
@@ -87,9 +87,10 @@ impl<D: Dimension> Character<D> {
         let skin = slider.skin;
         let escape = slider.escape(|hit| {
             let other = &model.bodies[model.colliders[hit.collider].body];
-            // A loose body is the solver's to push away, unless it is underfoot.
+            // The solver pushes a dynamic body away, unless the character stands on it.
             let is_firm = !other.design.is_movable || hit.normal.dot(up) >= gait.level;
-            // Of two characters, the one with the thinner skin would push the other along.
+            // Between two characters only a real overlap counts, or the one with the thinner skin would
+            // push the other along.
             is_firm
                 && hit.distance
                     < if is_pressed {
@@ -105,7 +106,7 @@ impl<D: Dimension> Character<D> {
         let ground = gait.ground(&self.state, skin);
         let intent = self.state.velocity + self.state.drift + self.state.knock_back;
         let reach = slider.shape.bounds(&slider.pose).inflated(intent.length() * dt + 2.0 * skin);
-        // It is carried along with its floor later, so that has to be where it is now.
+        // The character is carried with its floor later, so casts must meet the floor where it is now.
         let floor_body = self.state.floor.map(|floor| model.colliders[floor.collider].body);
         let others = characters.moving_into(view, &reach, &|other| Some(other.body) != floor_body && filter(other));
         slider.moved = &others;
@@ -151,7 +152,8 @@ impl<D: Dimension> Character<D> {
         CharacterMove { shift, presence, shoves }
     }
 
-    /// Its own motion. Also returns how far from `start` its body must begin, if it is to go straight and hit nothing firm.
+    /// Performs the character's own motion. Also returns the offset from `start` at which its body must begin, so that
+    /// it can move in a straight line without hitting anything immovable or its floor.
     fn walk(
         &mut self,
         gait: &Gait<D>,
@@ -164,12 +166,12 @@ impl<D: Dimension> Character<D> {
         if !body.design.is_movable {
             return (gait.step(slider, &mut self.state, push, gravity), D::Vector::ZERO);
         }
-        // A dynamic character walks on into what is loose, and the solver then shares their momentum.
+        // A dynamic character walks on into dynamic bodies, and the solver then exchanges their momentum.
         let model = slider.view.model;
         let body_of = |hit: &Hit<D>| model.colliders[hit.collider].body;
         let floor = self.state.floor.map(|floor| model.colliders[floor.collider].body);
         let mut loose = Met::<D>::default();
-        let mut rounds = 0..MAX_LOOSE_ROUNDS;
+        let mut rounds = 0..MAX_PUSH_ROUNDS;
         loop {
             let filter =
                 |other: &Collider<D>| loose.all().all(|hit| body_of(hit) != other.body) && (slider.filter)(other);
@@ -199,7 +201,8 @@ impl<D: Dimension> Character<D> {
         [self.state.floor, self.state.wall, self.state.ceiling] = hits.map(|hit| hit.map(CharacterContact::from));
     }
 
-    /// If its floor is loose. It brings the fall that it `landed` with, or else moves as the floor does.
+    /// The character as a rider, if its floor is dynamic.
+    /// A new rider moves with the floor, plus the falling speed that it `landed` with.
     fn rider(
         &self,
         view: QueryView<D>,
@@ -211,19 +214,19 @@ impl<D: Dimension> Character<D> {
         let (model, footing) = (view.model, self.state.floor?);
         let floor = model.colliders[footing.collider].body;
         let body = Some(&model.bodies[floor]).filter(|body| body.design.is_movable)?;
-        // Its footing is where the floor will have taken it by the end of the step.
+        // The floor's contact point is where the floor will have carried it by the end of the step.
         let [local, expected] = self.state.foothold?;
         let foothold = local + body.rotation.unrotate(footing.point - expected);
         let underfoot = view.velocity_at(body, footing.point);
         let fall = landed.map_or(0.0, |velocity| (velocity - underfoot).dot(self.unit_up()).min(0.0));
         let first_velocity = Spatial::new(underfoot + self.unit_up() * fall, body.velocity.angular);
         let velocity = last.and_then(|last| last.rider).map_or(first_velocity, |rider| rider.velocity);
-        // That of a rod.
+        // This is the inertia of a rod.
         let inertia = mass * height * height / 12.0;
         Some(Rider { floor, foothold, weight, mass, inertia, velocity })
     }
 
-    /// The impulse that brings a loose wall up to its speed, up to `most`.
+    /// The impulse, at most `most`, that brings a dynamic wall up to the character's speed.
     fn shove(&self, view: QueryView<D>, wall: &Hit<D>, most: f32) -> (BodyId, Spatial<D>) {
         let id = view.model.colliders[wall.collider].body;
         let body = &view.model.bodies[id];

@@ -4,7 +4,8 @@ use super::CharacterState;
 use crate::base::Checked;
 use crate::math::{Dimension, Linear, check};
 
-/// A character controller, for [`World::move_character`](crate::World::move_character). Start from [`Character::default`].
+/// A character controller, for [`World::move_character`](crate::World::move_character).
+/// Start from [`Character::default`].
 ///
 /// A move changes only [`state`](Self::state). The other fields are settings.
 #[derive(Clone, Copy, Debug)]
@@ -24,13 +25,13 @@ pub struct Character<D: Dimension> {
     pub grip: f32,
     /// The lift when the character is wholly under water, as a multiple of its weight. By default it is 1.25.
     pub buoyancy: f32,
-    /// Whether the character has no up, no fall and no floor. All of its velocity is then the game's.
+    /// Whether the character has no up direction, no gravity and no floor. The game then sets all of its velocity.
     pub is_top_down: bool,
-    /// Whether the body turns about `up` as its floor does.
+    /// Whether the body rotates about `up` as its floor does.
     pub turns_with_floor: bool,
-    /// Whether the body is turned to keep its own y along `up`.
+    /// Whether the body is rotated to keep its own y axis along `up`.
     pub stays_upright: bool,
-    /// The motion and the contacts.
+    /// The character's motion and contacts.
     pub state: CharacterState<D>,
 }
 

@@ -1,7 +1,7 @@
-//! What a dynamic character makes of being pushed.
+//! The response of a dynamic character to being pushed.
 //!
-//! Its body is given the velocity of its walk, and is then collided, jointed and forced as any other. Whatever that adds to
-//! the velocity is its knock-back, which its feet take away again as friction would.
+//! The character's body is given its walking velocity, and then contacts, joints and forces act on it as on any other.
+//! The velocity that they add is its knock-back, which its feet remove again as friction would.
 
 use super::Character;
 use super::gait::Met;
@@ -10,9 +10,10 @@ use crate::math::{Dimension, Linear};
 use crate::model::{Body, Model};
 
 impl<D: Dimension> Character<D> {
-    /// Takes in what the world did to its body since it was last moved. `weight` is what gravity adds to a speed in a step.
+    /// Absorbs the change in the body's velocity since its last move.
+    /// `weight` is the speed that gravity adds in a step.
     ///
-    /// Returns the shift that takes it back to where it stood, if its feet held.
+    /// Returns the translation that takes the character back to where it stood, if its feet held.
     pub(super) fn take_pushes(
         &mut self,
         model: &Model<D>,
@@ -24,11 +25,11 @@ impl<D: Dimension> Character<D> {
         let up = self.unit_up();
         let expected =
             last.map_or(self.state.velocity + self.state.drift + self.state.knock_back, |last| last.velocity);
-        // A new one has been given nothing yet, unless it comes from a saved game.
+        // A new character has not been given a velocity yet, unless it comes from a saved game.
         let is_new = last.is_none() && body.velocity.linear == D::Vector::ZERO;
         let received = if is_new { D::Vector::ZERO } else { body.velocity.linear - expected };
-        // A floor takes what presses it down, and what does not lift its weight.
-        // Nor does it jump because its way down a stair was cut short.
+        // A floor absorbs a downward push, and an upward one that is less than the weight. Nor does the character jump
+        // because its descent of a stair was cut short.
         let lift = received.dot(up) + (expected - self.state.drift).dot(up).min(0.0);
         if self.state.floor.is_none() {
             self.state.velocity += up * received.dot(up);
@@ -37,7 +38,8 @@ impl<D: Dimension> Character<D> {
         }
         self.state.knock_back = (self.state.knock_back + received).reject_from_unit(up);
 
-        // What only cancelled its wish goes when the wish does. Otherwise, tied up, it would stagger back on letting go.
+        // Knock-back that only cancelled the desired velocity ends when that velocity does. Otherwise a tethered
+        // character would stagger back when the player lets go.
         let wish = self.state.velocity.reject_from_unit(up);
         if let Some(last) = last {
             let (way, stall) = self.stall(last.wish);
@@ -46,7 +48,8 @@ impl<D: Dimension> Character<D> {
         let has_footing = self.is_top_down || self.state.floor.is_some() && self.state.velocity.dot(up) <= 0.5 * weight;
         let (way, stall) = self.stall(wish);
         let skid = self.state.knock_back + way * stall;
-        // It can steer in the air, so that it can jump on to what it pushes, but it cannot fly to the end of a rope.
+        // The character can steer in the air, so that it can jump on to what it pushes, but it cannot fly to
+        // the end of a rope.
         if has_footing || !body.joints().iter().any(|&id| model.joints[id].has_constraints()) {
             self.state.knock_back += way * stall.min(self.strength * weight);
         }
@@ -59,13 +62,13 @@ impl<D: Dimension> Character<D> {
         slip.unwrap_or_default().clamp_length_to(self.grip * weight * dt)
     }
 
-    /// The direction of a wish, and how much of it the knock-back cancels.
+    /// The direction of a desired velocity, and the part of its speed that the knock-back cancels.
     fn stall(&self, wish: D::Vector) -> (D::Vector, f32) {
         let way = wish.direction().unwrap_or_default();
         (way, (-self.state.knock_back.dot(way)).min(wish.length()).max(0.0))
     }
 
-    /// A wall that cannot move takes the knock-back that leads into it.
+    /// Removes the part of the knock-back that points into an immovable wall.
     pub(super) fn stop_at_walls(&mut self, model: &Model<D>, met: &Met<D>) {
         for wall in met.walls.iter().filter(|wall| !model.bodies[model.colliders[wall.collider].body].design.is_movable)
         {

@@ -10,7 +10,8 @@ use crate::model::Collider;
 use crate::query::QueryView;
 
 impl<D: Dimension> Character<D> {
-    /// The shift with which `shape` fits in the place of its collider's: with its feet where they are, or in the air its head.
+    /// The translation with which `shape` fits in place of the collider's shape. The feet stay where they are or, in
+    /// the air, the head may instead.
     pub(crate) fn room_for(&self, view: QueryView<D>, own: &Collider<D>, shape: &Shape<D>) -> Option<D::Vector> {
         let view = view.from(view.model.bodies[own.body].center);
         let filter = |other: &Collider<D>| !other.is_one_way && view.model.blocks(own, other);

@@ -1,12 +1,12 @@
-//! A character's move is measured from the character, while what it keeps between moves is in the world.
+//! A move is computed relative to the character, while the state that is kept between moves is in world space.
 
 use super::CharacterState;
 use crate::math::{Dimension, PrecisePoint};
 
-/// The points that the next move starts from: where it stands, and where its foothold is expected to be.
+/// The points that the next move starts from: the contact with the floor, and the expected position of the foothold.
 #[derive(Clone, Copy, Default)]
 pub struct Standing<D: Dimension> {
-    /// As the game was given them.
+    /// The points in single precision, as the game received them.
     rounded: [D::Vector; 2],
     precise: [PrecisePoint<D>; 2],
 }
@@ -22,7 +22,8 @@ impl<D: Dimension> CharacterState<D> {
         [self.floor.as_mut().map(|floor| &mut floor.point), self.foothold.as_mut().map(|[_, expected]| expected)]
     }
 
-    /// A point that the game has left as it was given keeps its precision, and has followed any shift of the origin.
+    /// Makes the kept points relative to `origin`. A point that the game has not changed keeps its precision, and has
+    /// followed any shift of the world's origin.
     pub(super) fn measure_from(&mut self, origin: PrecisePoint<D>, last: Standing<D>) {
         for (index, point) in self.kept_points().into_iter().enumerate() {
             let Some(point) = point else { continue };

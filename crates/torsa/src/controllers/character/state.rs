@@ -24,17 +24,18 @@ impl<D: Dimension> From<Hit<D>> for CharacterContact<D> {
     }
 }
 
-/// A character's motion and contacts. Each move reads and renews them, and you may write any of them between moves.
+/// A character's motion and contacts. Each move reads and updates them, and you may write any of them between moves.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct CharacterState<D: Dimension> {
-    /// The velocity relative to the floor, in m/s. The level part is the game's wish, and the rest is the jump or the fall.
+    /// The velocity relative to the floor, in m/s.
+    /// The game sets the horizontal part, and the vertical part is the jump or the fall.
     pub velocity: D::Vector,
     /// The speed along `up` at which the character swims, in m/s.
     pub stroke: f32,
     /// The velocity that the character keeps, in the air, from the floor that it left, in m/s.
     pub drift: D::Vector,
-    /// The level velocity that pushes have added, and that the character's grip has yet to take away, in m/s.
+    /// The horizontal velocity that pushes have added, and that the character's grip has yet to remove, in m/s.
     pub knock_back: D::Vector,
     /// Where the character stood in its floor's frame, and where in the world that point was expected to be by now.
     pub foothold: Option<[D::Vector; 2]>,
@@ -63,7 +64,7 @@ impl<D: Dimension> CharacterState<D> {
             .try_for_each(|floor| check::finite("floor", floor.point).and(check::finite("floor", floor.normal)))
     }
 
-    /// Ends the fall and the contacts. The level velocity is the game's wish, and stays.
+    /// Ends the fall and the contacts. The horizontal velocity is the game's, so it is kept.
     pub(super) fn stop(&mut self, up: D::Vector) {
         self.velocity = self.velocity.reject_from_unit(up);
         self.drift = D::Vector::ZERO;

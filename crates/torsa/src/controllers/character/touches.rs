@@ -1,7 +1,7 @@
-//! What characters touch. They keep a skin clear around them, so no contact says so.
+//! The colliders that characters touch. A character keeps a skin clear around it, so no contact reports them.
 //!
-//! Two colliders touch while a contact or a character says that they do, and events come only when that changes.
-//! An end names them in the order that its start did.
+//! Two colliders touch while a contact or a character says that they do, and events are sent only when that changes. An
+//! end event names the colliders in the same order as its start event.
 
 use std::collections::BTreeMap;
 
@@ -14,11 +14,11 @@ use crate::math::{Dimension, Linear};
 use crate::model::{Collider, Model};
 use crate::query::{Hit, QueryView};
 
-/// In skins. A touch ends further out than it begins, so that it does not flicker.
+/// The separations at which a touch begins and ends, in skins. The second is larger, so that a touch does not flicker.
 const TOUCH_SEPARATION: f32 = 1.5;
 const RELEASE_SEPARATION: f32 = 3.0;
 
-/// Each is listed both ways round, with the collider that its start named first.
+/// The touches of characters. Each is listed under both colliders, with the collider that its start event named first.
 #[derive(Clone, Default)]
 pub struct CharacterTouches(BTreeMap<ColliderId, BTreeMap<ColliderId, ColliderId>>);
 
@@ -37,7 +37,7 @@ impl CharacterTouches {
         self.0.entry(second).or_default().insert(first, first);
     }
 
-    /// Returns them in the order of their start.
+    /// Removes a touch, and returns its colliders in the order of its start event.
     fn remove(&mut self, [a, b]: [ColliderId; 2]) -> [ColliderId; 2] {
         let mut first = a;
         for [own, other] in [[a, b], [b, a]] {
@@ -87,7 +87,8 @@ impl CharacterTouches {
             }
         }
         lasting.sort_unstable();
-        // One that a contact still has is kept until that ends too, since the contact may name them the other way round.
+        // A touch that also has a contact is kept until that ends, since the contact may name the colliders
+        // in the other order.
         let is_over = |ids: &[ColliderId; 2]| {
             ids[0] < ids[1] && lasting.binary_search(ids).is_err() && by_contact(*ids).is_none()
         };
@@ -97,7 +98,7 @@ impl CharacterTouches {
         }
     }
 
-    /// What it met on its way, and what it has ended beside.
+    /// Visits the surfaces that a character hit during its move, and those that it ended beside.
     fn for_each_touched<D: Dimension>(
         &self,
         view: QueryView<D>,
@@ -112,7 +113,7 @@ impl CharacterTouches {
         let slider = Slider::of_collider(view, dt, own, &filter);
         let (release_separation, stride) = (RELEASE_SEPARATION * slider.skin, presence.intent * dt);
         view.find_nearby(slider.shape, slider.pose, release_separation + stride.length(), &filter, &mut |hit| {
-            // What it pushes along gets up to a stride ahead.
+            // A body that the character pushes can get up to one stride ahead.
             let is_kept = hit.distance <= release_separation - stride.dot(hit.normal).min(0.0);
             let is_near = hit.distance <= TOUCH_SEPARATION * slider.skin
                 || is_kept && self.holds([presence.collider, hit.collider]);

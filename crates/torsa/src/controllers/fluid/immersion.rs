@@ -1,4 +1,4 @@
-//! What one fluid does to one body in a step.
+//! The buoyancy and drag of one fluid on one body in a step.
 
 use glam::Vec2;
 
@@ -8,17 +8,18 @@ use crate::geometry::Skin;
 use crate::math::{Dimension, Linear, PrecisePoint, Rotation, Spatial, Tensor, invert_or_zero};
 use crate::model::{Body, Clock, Collider, Resistance, Settings};
 
-/// The fraction of the mass that it displaces that a body carries along, as a ball does. No body counts as lighter.
+/// A body's added mass as a fraction of the mass that it displaces, as for a sphere.
+/// No body counts as lighter than that.
 const ADDED_MASS_FRACTION: f32 = 0.5;
 /// Bobbing that is too quick for the step is damped by this times h K, which for an implicit step is about critical.
 const STIFF_DAMPING: f32 = 5.0;
-/// Where waves are sampled, along each half width of a part.
+/// The positions at which waves are sampled, as fractions of each half width of a part.
 const WAVE_SAMPLES: [f32; 4] = [-0.75, -0.25, 0.25, 0.75];
 
-/// A body in a fluid, as it will be half way through the step. A force from where it starts would feed its bobbing.
+/// A body in a fluid, at its pose half way through the step. Using its starting pose would add energy to its bobbing.
 pub struct Immersion<'a, D: Dimension> {
     fluid: &'a Fluid<D>,
-    /// Of the body, along the fluid's axes.
+    /// The body's rotation and velocity relative to the fluid, along the fluid's axes.
     rotation: D::Rotation,
     velocity: Spatial<D>,
     wetting: Wetting<D>,
@@ -76,7 +77,8 @@ impl<'a, D: Dimension> Immersion<'a, D> {
         let centroid = wetting.moment * invert_or_zero(wetting.volume);
         let gravity = if fluid.has_surface { fluid.pose.rotation.unrotate(settings.gravity) } else { D::Vector::ZERO };
 
-        // Of something that is spread over the body, to its mass and to its least inertia, or more.
+        // This gives the ratios of a distributed quantity to the body's mass and to its least inertia.
+        // They may be overestimates.
         let inverse_inertia = rotation.rotate_tensor(body.design.mass.inverse_inertia);
         let ratios = |spread: Spread<D>| {
             let column = |j| D::Angular::from_fn(|i| spread.moment.entry(i, j));
@@ -91,7 +93,7 @@ impl<'a, D: Dimension> Immersion<'a, D> {
         let bobbing = 2.0 * fluid.bobbing_damping * (density * stiffness * draught).sqrt()
             + STIFF_DAMPING * stiffness * dt * too_stiff / (1.0 + too_stiff);
         let drag = 0.5 * density * fluid.drag;
-        // To an implicit step of h, a damping C and a stiffness K are a damping of C + h K.
+        // In an implicit step of h, a damping C and a stiffness K act as a damping of C + h K.
         let for_bobbing = ratios(wetting.waterplane) * ((bobbing + stiffness * dt) * dt);
         let viscous = for_bobbing.max(Vec2::splat(displaced * body.design.mass.inverse_mass)) * fluid.linear_drag;
         // The lift also swings the body about its centre of mass, as a pendulum.
@@ -119,13 +121,13 @@ impl<'a, D: Dimension> Immersion<'a, D> {
     }
 }
 
-/// Above a point in the fluid's frame.
+/// The height of the waves above a point in the fluid's frame.
 pub fn height_at<D: Dimension>(fluid: &Fluid<D>, point: D::Vector, time: f64) -> f32 {
     let on_surface = fluid.pose.transform_point(point.reject_from_unit(D::Vector::axis(1)));
     fluid.waves.as_ref().map_or(0.0, |waves| waves.height(on_surface, time))
 }
 
-/// Finds the plane that best fits the waves over a part, and has the water there rise and fall with it.
+/// Finds the plane that best fits the waves over a part, and makes the water there rise and fall with it.
 fn fit_to_waves<D: Dimension>(
     fluid: &Fluid<D>,
     body_center: D::Vector,
@@ -154,7 +156,7 @@ fn fit_to_waves<D: Dimension>(
     }
     level.height += mean - level.slope.dot(placed.center);
 
-    // Waves that are short beside the part do not move it, and nor do any move the deep.
+    // Waves that are short compared with the part do not move it, and no wave moves deep water.
     let [before, after] = [clock.time, clock.time + f64::from(clock.dt)].map(|time| {
         let at_end = |place: f32| height_at(fluid, middle + spans[0] * place, time);
         WAVE_SAMPLES.into_iter().map(at_end).sum::<f32>() / WAVE_SAMPLES.len() as f32

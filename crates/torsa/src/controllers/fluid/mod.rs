@@ -19,19 +19,19 @@ use immersion::{Immersion, height_at};
 use options::ENDLESS;
 pub use options::{Fluid, Waves};
 
-/// s. How often the sleeping bodies above and below waves are looked at, in case the surface has reached them.
-const TIDE_INTERVAL: f64 = 0.25;
+/// The interval at which sleeping bodies above and below waves are checked, in case the surface has reached them, in s.
+const WAVE_CHECK_INTERVAL: f64 = 0.25;
 
 /// The fluids of a world.
 #[derive(Clone, Default)]
 pub struct Fluids<D: Dimension> {
     all: Arena<FluidId, Fluid<D>>,
-    /// Of their boxes, by their places in the arena. It is made anew after an edit.
+    /// The tree of the fluids' boxes, by their indices in the arena. It is rebuilt after an edit.
     tree: Option<Tree<D>>,
     found: PerWorker<Found<D>>,
 }
 
-/// What one worker collects.
+/// The results that one worker collects.
 #[derive(Default)]
 struct Found<D: Dimension> {
     resistances: Vec<(BodyId, Resistance<D>)>,
@@ -40,11 +40,11 @@ struct Found<D: Dimension> {
 }
 
 impl<D: Dimension> Fluid<D> {
-    /// A box along the world's axes that holds all that it can act on.
+    /// A world-aligned box around everything that the fluid can act on.
     pub(crate) fn reach(&self) -> Aabb<D> {
         let waves = D::Vector::axis(1) * if self.waves.is_some() { ENDLESS } else { 0.0 };
         let bounds = self.bounds();
-        // Rounding would move the near side of an endless box, were it turned about its centre.
+        // Rotating an unbounded box about its centre would move its near side by rounding, so its corners are used.
         let corner = |bits: usize| {
             D::Vector::from_fn(|i| if bits >> i & 1 == 0 { bounds.min.at(i) } else { (bounds.max + waves).at(i) })
         };
@@ -62,7 +62,7 @@ impl<D: Dimension> Fluids<D> {
         &mut self.all
     }
 
-    /// The fraction of a line that is in a liquid which acts on a collider, and that liquid's flow.
+    /// The fraction of a segment that is in liquids which act on a collider, and the flow there.
     pub fn immersion_between(
         &self,
         ends: [PrecisePoint<D>; 2],
@@ -86,8 +86,10 @@ impl<D: Dimension> Fluids<D> {
     }
 
     /// Lists the sleeping bodies that waves have reached.
-    pub fn list_washed(&self, view: QueryView<D>, clock: Clock, washed: &mut Vec<BodyId>) {
-        if (clock.time / TIDE_INTERVAL).floor() == ((clock.time + f64::from(clock.dt)) / TIDE_INTERVAL).floor() {
+    pub fn list_reached_by_waves(&self, view: QueryView<D>, clock: Clock, washed: &mut Vec<BodyId>) {
+        if (clock.time / WAVE_CHECK_INTERVAL).floor()
+            == ((clock.time + f64::from(clock.dt)) / WAVE_CHECK_INTERVAL).floor()
+        {
             return;
         }
         let Model { bodies, .. } = view.model;
@@ -102,7 +104,8 @@ impl<D: Dimension> Fluids<D> {
         }
     }
 
-    /// Lists what they do to the awake bodies in the coming step, and adds those that waves keep from resting to `washed`.
+    /// Lists the fluids' forces on the awake bodies for the coming step, and adds the bodies that waves keep
+    /// awake to `washed`.
     pub fn list_resistances(
         &mut self,
         (bodies, skins): (&mut Bodies<D>, &mut Skins<D>),
@@ -122,7 +125,7 @@ impl<D: Dimension> Fluids<D> {
             for (&id, body) in ids.iter().zip(bodies).filter(|(_, body)| body.design.is_movable) {
                 let (mut volume, mut made) = (0.0, None);
                 for fluid in near(all, tree, body, colliders, clock.dt).into_iter().map(|id| &all[id]) {
-                    // It swims by rules of its own.
+                    // A character's controller handles its swimming.
                     if body.design.is_character && fluid.has_surface {
                         continue;
                     }
@@ -145,7 +148,7 @@ impl<D: Dimension> Fluids<D> {
     }
 }
 
-/// Those that a body may be in during this step, in order.
+/// The fluids that a body may be in during this step, in order of id.
 fn near<D: Dimension>(
     all: &Arena<FluidId, Fluid<D>>,
     tree: &Tree<D>,

@@ -1,4 +1,4 @@
-//! What a body of water or air is.
+//! The description of a volume of water or air.
 
 use std::fmt;
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use crate::base::{BodyId, Checked};
 use crate::math::{Aabb, Dimension, Linear, Pose, check};
 use crate::model::{Collider, Layers};
 
-/// m. Where a fluid with no end is taken to have one.
+/// The size that stands in for an infinite extent of a fluid, in m.
 pub const ENDLESS: f32 = 1e9;
 
 /// A box of water or air, which lifts and drags the bodies in it. Start from [`Fluid::water`] or [`Fluid::wind`].
@@ -15,25 +15,25 @@ pub const ENDLESS: f32 = 1e9;
 #[doc(alias("buoyancy", "water", "wind"))]
 #[non_exhaustive]
 pub struct Fluid<D: Dimension> {
-    /// The middle of its surface, with y up, or if it has none its centre.
+    /// The pose of the middle of the surface, with y up, or of the centre of a fluid that has no surface.
     pub pose: Pose<D>,
-    /// m. Its full extents, which may be infinite.
+    /// The full extents, in m. They may be infinite.
     pub size: D::Vector,
-    /// Whether it is a liquid, which lifts what is under its surface. Air only drags.
+    /// Whether the fluid is a liquid, which lifts the bodies under its surface. Air only drags them.
     pub has_surface: bool,
-    /// kg/m² or kg/m³, whatever the length unit.
+    /// The density, in kg/m² or kg/m³ whatever the length unit.
     pub density: f32,
-    /// m/s, along the world's axes.
+    /// The fluid's velocity along the world's axes, in m/s.
     pub flow: D::Vector,
-    /// The drag coefficient. At a speed u through the fluid, the drag is ½ density × this × the area shown × u².
+    /// The drag coefficient. At a speed u through the fluid, the drag is ½ density × this × the projected area × u².
     pub drag: f32,
-    /// 1/s. A further drag of this times the mass of fluid displaced times u. It is what stops a slow body in the end.
+    /// The linear drag rate, in 1/s. It adds a drag of this × the displaced mass × u, which finally stops a slow body.
     pub linear_drag: f32,
-    /// The damping ratio of a floating body's bobbing and rocking, for the waves that it would make.
+    /// The damping ratio of a floating body's bobbing and rocking, which stands for the waves that it would make.
     pub bobbing_damping: f32,
-    /// What raises and lowers its surface.
+    /// The waves that raise and lower the surface.
     pub waves: Option<Waves<D>>,
-    /// It acts on a body that has a collider that these meet.
+    /// The collision filter. The fluid acts on a body that has a collider which passes it.
     pub layers: Layers,
     /// The body that carries the fluid about, if any. The fluid does not act on that body, which would lift itself.
     pub carrier: Option<BodyId>,
@@ -44,14 +44,15 @@ pub struct Fluid<D: Dimension> {
 pub struct Waves<D: Dimension>(Arc<dyn Fn(D::Vector, f64) -> f32 + Send + Sync>);
 
 impl<D: Dimension> Waves<D> {
-    /// From a function of a world point on the still surface, and of the simulated time, that gives the height there, in m.
+    /// Makes waves from a function that gives the height, in m, from a world point on the still surface and
+    /// the simulated time.
     ///
-    /// It may be called from several threads, and must answer the same question in the same way.
+    /// The function may be called from several threads, and must return the same height for the same arguments.
     pub fn new(height: impl Fn(D::Vector, f64) -> f32 + Send + Sync + 'static) -> Self {
         Self(Arc::new(height))
     }
 
-    /// Calls that function.
+    /// The height of the waves at a world point and a time, in m.
     pub fn height(&self, point: D::Vector, time: f64) -> f32 {
         (self.0)(point, time)
     }
@@ -87,7 +88,7 @@ impl<D: Dimension> Fluid<D> {
         Self { has_surface: false, density: 1.2, flow: velocity, linear_drag: 0.0, bobbing_damping: 0.0, ..endless }
     }
 
-    /// Its box in its own frame, up to the still surface.
+    /// The fluid's box in its own frame, up to the still surface.
     pub fn bounds(&self) -> Aabb<D> {
         let half_size = self.size.map_each(|size| 0.5 * size.min(ENDLESS));
         let center = D::Vector::axis(1) * if self.has_surface { -half_size.at(1) } else { 0.0 };

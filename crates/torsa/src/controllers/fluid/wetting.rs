@@ -1,7 +1,8 @@
 //! Sums over the wet surface of a convex part, along the fluid's axes and from the body's centre of mass.
 //!
-//! The volume under a plane is that of the upright prisms between the wet facets and the plane, with those above facets
-//! that look up counted as less than nothing. So the cut itself is never needed, and nor are cuts by upright walls.
+//! The volume under a plane is the sum of the vertical prisms between the wet facets and the plane, with those
+//! above upward facets counted as negative. So the cross-section itself is never needed, and nor are the cuts
+//! by vertical walls.
 
 use std::f32::consts::PI;
 
@@ -28,7 +29,7 @@ impl<D: Dimension> Level<D> {
     }
 }
 
-/// A part, where it is and how it moves through the fluid.
+/// A part, with its pose and its velocity through the fluid.
 pub struct PlacedPart<'a, D: Dimension> {
     pub part: &'a SkinPart<D>,
     pub center: D::Vector,
@@ -36,7 +37,7 @@ pub struct PlacedPart<'a, D: Dimension> {
     pub velocity: Spatial<D>,
 }
 
-/// How a force along one line, or its like, is spread: the sum of its strengths, and of those times r² about each axis.
+/// The distribution of a force or a similar quantity: the sum of its strengths, and of those times r² about each axis.
 #[derive(Clone, Copy)]
 pub struct Spread<D: Dimension> {
     pub total: f32,
@@ -58,13 +59,13 @@ pub struct Wetting<D: Dimension> {
     pub volume: f32,
     /// The volume times its centroid.
     pub moment: D::Vector,
-    /// The area that the surface cuts.
+    /// The waterplane, which is the area that the surface cuts.
     pub waterplane: Spread<D>,
-    /// The sum over that area of its rising speed, as a push up at each place.
+    /// The integral of the upward speed over the waterplane, as an upward force at each point.
     pub rising: Spatial<D>,
-    /// For a density times drag coefficient of 2.
+    /// The drag, for a density times drag coefficient of 2.
     pub drag: Spatial<D>,
-    /// A bound on how fast that grows with the speed.
+    /// A bound on how fast the drag grows with the speed.
     pub drag_rate: Spread<D>,
 }
 
@@ -78,7 +79,7 @@ impl<D: Dimension> Wetting<D> {
         drag_rate: Spread::NONE,
     };
 
-    /// Adds `sign` times what is under `level` and between the walls of `bounds`.
+    /// Adds `sign` times the portion of a part that is under `level` and between the walls of `bounds`.
     pub fn add(&mut self, placed: &PlacedPart<D>, level: Level<D>, bounds: &Aabb<D>, sign: f32) {
         let PlacedPart { part, center, .. } = *placed;
         let reach = part.radius * (1.0 + level.slope.length());
@@ -125,7 +126,8 @@ impl<D: Dimension> Wetting<D> {
         self.rising += Spatial::acting_at(point, up * (area * velocity.at_arm(point).at(1)));
     }
 
-    /// A facet that meets the flow is dragged by the area that it shows, and pushed across the flow as a sail or a keel is.
+    /// Adds a facet's drag.
+    /// A facet that faces the flow is dragged by its projected area, and pushed across the flow as a sail or a keel is.
     #[inline(always)]
     fn add_drag(&mut self, point: D::Vector, normal: D::Vector, area: f32, velocity: Spatial<D>) {
         let through = velocity.at_arm(point);
@@ -138,7 +140,8 @@ impl<D: Dimension> Wetting<D> {
         }
     }
 
-    /// By the formulas for a cap. Near a wall it counts by the fraction of its width that is inside.
+    /// Adds a ball by the formulas for a spherical cap.
+    /// Near a wall, it is scaled by the fraction of its width that is inside.
     fn add_ball(&mut self, placed: &PlacedPart<D>, depth: f32, bounds: &Aabb<D>, sign: f32) {
         let PlacedPart { part: &SkinPart { radius, volume: whole, .. }, center, velocity, .. } = *placed;
         let fraction_inside = |axis: usize| {

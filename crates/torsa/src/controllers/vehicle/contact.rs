@@ -14,21 +14,22 @@ const CREEP_RECOVERY: f32 = 0.2;
 #[derive(Clone, Copy, Debug)]
 pub struct WheelContact<D: Dimension> {
     pub ground: BodyId,
-    /// Along the ground's normal, ahead and to the right. Each is on the ground and on the chassis.
+    /// The Jacobians along the ground's normal, forward and to the right.
+    /// Each has a part for the ground and one for the chassis.
     pub jacobians: [[Spatial<D>; 2]; 3],
-    /// m/s, of a conveyor, less what takes back the creep.
+    /// The speed of a conveyor, less the speed that takes back the creep, in m/s.
     pub surface_speed: Vec2,
     /// How far the strut is compressed for each metre along the normal.
     pub slant: f32,
-    /// m/s, ahead.
+    /// The forward speed over the ground, in m/s.
     pub speed: f32,
-    /// For a unit impulse along the normal.
+    /// The tyre's compliance and grip, forward and sideways, for a unit impulse along the normal.
     pub compliance: Vec2,
     pub grip: Vec2,
 }
 
 impl<D: Dimension> WheelContact<D> {
-    /// Also tells the wheel how it slips.
+    /// Builds the contact, and also updates the wheel's slip.
     pub fn new(
         (model, chassis, options): (&Model<D>, &Body<D>, &VehicleOptions<D>),
         strut: &Strut<D>,

@@ -1,4 +1,4 @@
-//! Sharing the engine's torque and the brakes' among the wheels, with the driver's aids.
+//! Sharing the torques of the engine and the brakes among the wheels, with anti-lock braking and traction control.
 
 use super::tyre::{Hub, TyreProblem};
 use super::{CRAWLING_SPEED, Vehicle};
@@ -6,17 +6,17 @@ use crate::math::{Dimension, invert_or_zero};
 
 /// A wheel in the air is slowed as if it bore this fraction of its load.
 const BEARING_FRACTION: f32 = 0.1;
-/// The aids leave a cornering tyre at least this fraction of its best slip for braking or driving.
+/// The driving aids leave a cornering tyre at least this fraction of its peak slip for braking or driving.
 const LEAST_SLIP_FRACTION: f32 = 0.25;
 
-/// As of one iteration. Spins and torques are along the way that the engine drives.
+/// The differential's state in one iteration. Spins and torques are positive in the direction that the engine drives.
 pub struct Differential {
-    /// s, that the impulses are for.
+    /// The time that the impulses cover, in s.
     span: f32,
     direction: f32,
-    /// m/s, of the slowest driven tyre.
+    /// The tread speed of the slowest driven tyre, in m/s.
     slowest: f32,
-    /// Times its own share that a wheel is offered, for what faster ones do not take.
+    /// The factor on each wheel's share of the torque, which passes on what faster wheels do not take.
     boost: f32,
 }
 
@@ -24,7 +24,7 @@ impl Differential {
     pub fn new<D: Dimension>(vehicle: &Vehicle<D>, span: f32) -> Self {
         let torque = vehicle.drive.torque;
         let mut new = Self { span, direction: torque.signum(), slowest: f32::MAX, boost: 1.0 };
-        // A file has no infinity, and gives the greatest number.
+        // A file cannot hold infinity, so it gives the largest number instead.
         let is_open = vehicle.options.limited_slip >= f32::MAX;
         if torque == 0.0 || is_open {
             return new;
@@ -48,13 +48,14 @@ impl Differential {
         new
     }
 
-    /// N m
+    /// The brake torque on a wheel, in N m.
     fn braking<D: Dimension>(vehicle: &Vehicle<D>, index: usize) -> f32 {
         let setup = &vehicle.setup.wheels[index];
         vehicle.drive.brake * setup.brake_torque + vehicle.drive.hand_brake * setup.hand_brake_torque
     }
 
-    /// Of a wheel that bears `load` newtons. `speeds` are its own over the ground, at the start of the step and now.
+    /// The hub of a wheel that bears `load` newtons.
+    /// `speeds` are the wheel's speeds over the ground at the start of the step and now.
     #[inline]
     pub fn hub<D: Dimension>(
         &self,

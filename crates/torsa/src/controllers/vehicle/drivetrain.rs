@@ -1,4 +1,4 @@
-//! The engine, the gears and the pedals: from what the driver does to a torque for the wheels.
+//! The engine, the gears and the pedals, which turn the driver's controls into a torque for the wheels.
 
 use std::f32::consts::TAU;
 
@@ -6,33 +6,33 @@ use super::setup::Setup;
 use super::{Engine, Gearbox, VehicleControls, VehicleOptions, Wheel};
 use crate::math::{Dimension, Linear, invert_or_zero};
 
-/// rad/s for each turn in a minute.
+/// One revolution per minute, in rad/s.
 const RPM: f32 = TAU / 60.0;
-/// m/s. Automatic gears go into reverse, or out of it, only below this.
+/// Automatic gears go into or out of reverse only below this speed, in m/s.
 const REVERSING_SPEED: f32 = 1.0;
-/// They change down only to under this fraction of the speed at which they would change up again.
+/// Automatic gears change down only to below this fraction of the speed at which they would change up again.
 const HUNTING_FRACTION: f32 = 0.9;
-/// The limiter takes the torque away over this fraction of the greatest speed.
+/// The rev limiter fades the torque out over this fraction of the maximum speed.
 const LIMITER_FRACTION: f32 = 0.02;
-/// 1/s. How fast an engine that drives nothing follows the throttle.
+/// The rate at which a disengaged engine follows the throttle, in 1/s.
 const REVVING_RATE: f32 = 5.0;
 
 #[derive(Clone, Debug)]
 pub struct Drivetrain {
     pub gear: i32,
     pub rpm: f32,
-    /// s left of a change of gear.
+    /// The time that remains of a gear change, in s.
     shifting: f32,
 }
 
-/// What the wheels get in a step.
+/// The torques and the brake inputs that the wheels receive in a step.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Drive {
-    /// N m for all of them, and negative in reverse.
+    /// The total drive torque, in N m. It is negative in reverse.
     pub torque: f32,
-    /// N m for all of them, against their spin.
+    /// The total torque of engine braking, which opposes the wheels' spin, in N m.
     pub engine_braking: f32,
-    /// rad/s by which their mean spin may rise before the engine is at its limit.
+    /// The rise in the wheels' mean spin that would bring the engine to its limit, in rad/s.
     pub spin_room: f32,
     pub brake: f32,
     pub hand_brake: f32,
@@ -48,7 +48,7 @@ impl Gearbox {
             }
     }
 
-    /// The forward gear for wheels that would turn the engine at this fraction of its greatest speed in a ratio of 1.
+    /// Chooses the forward gear. `speed` is the engine's speed at a ratio of 1, as a fraction of its maximum.
     fn choose(&self, gear: i32, speed: f32) -> i32 {
         let speed_in = |gear: i32| speed * self.ratio(gear);
         let mut next = gear;
@@ -65,7 +65,7 @@ impl Gearbox {
 }
 
 impl Engine {
-    /// At a fraction of its greatest speed.
+    /// The fraction of the peak torque at a fraction of the maximum speed.
     fn torque_fraction(&self, speed: f32) -> f32 {
         let next = self.curve.partition_point(|point| point[0] < speed);
         let [[from, low], [to, high]] =
@@ -80,7 +80,7 @@ impl Drivetrain {
         Self { gear: 0, rpm: engine.idle_rpm, shifting: 0.0 }
     }
 
-    /// `speed` is the vehicle's, ahead and over the ground.
+    /// Advances the drivetrain by a step. `speed` is the vehicle's forward speed over the ground.
     pub fn step<D: Dimension>(
         &mut self,
         (options, setup): (&VehicleOptions<D>, &Setup<D>),
@@ -103,7 +103,7 @@ impl Drivetrain {
                 if throttle * speed < 0.0 && speed.abs() > REVERSING_SPEED * unit {
                     brake = brake.max(std::mem::take(&mut throttle).abs());
                 }
-                // By the road's speed, so that spinning wheels do not change up.
+                // The gear is chosen by the road speed, so that wheelspin does not cause a change up.
                 let rolling = speed * driven_mean(&|index| 1.0 / options.wheels[index].radius);
                 let is_reversing = throttle < 0.0 || throttle == 0.0 && self.gear < 0;
                 if is_reversing { -1 } else { gearbox.choose(self.gear.max(1), rolling / (engine.max_rpm * RPM)) }

@@ -13,26 +13,26 @@ use crate::query::{Cast, Filter, Hit, QueryView};
 
 /// A surface whose normal has a smaller cosine with the strut is a wall, which a wheel does not stand on.
 pub const GROUND_COSINE: f32 = 0.3;
-/// A shape starts this fraction of its radius above its hard stop, so that it can tell how far it is past that.
+/// A shape cast starts this fraction of the radius above the hard stop, so that it can measure travel past the stop.
 const HEADROOM_FRACTION: f32 = 0.5;
-/// The top of an edge is looked for within this fraction of the radius.
+/// The top of an edge is searched for within this fraction of the radius.
 const EDGE_FRACTION: f32 = 0.05;
 
 #[derive(Clone, Copy)]
 pub struct Ground<D: Dimension> {
     pub hit: Hit<D>,
-    /// From the chassis' centre of mass.
+    /// The vector from the chassis' centre of mass to the contact point.
     pub arm: D::Vector,
-    /// m. How far above its place of rest the wheel would be, standing on it.
+    /// The height of the wheel above its rest position if it stood on this ground, in m.
     pub compression: f32,
 }
 
-/// One wheel, as its ground is looked for.
+/// One wheel during the search for its ground.
 pub struct Strut<'a, D: Dimension> {
     pub options: &'a WheelOptions<D>,
     pub setup: &'a WheelSetup<D>,
     pub ground: Option<Ground<D>>,
-    /// Along the world's axes.
+    /// The wheel's forward direction, along the world's axes.
     pub heading: D::Vector,
 }
 
@@ -45,7 +45,7 @@ pub struct Struts<'a, D: Dimension> {
 }
 
 impl<D: Dimension> Struts<'_, D> {
-    /// As far down as each wheel can come in this step.
+    /// Finds each wheel's ground, searching as far down as the wheel can reach in this step.
     pub fn find_grounds(&self, wheels: &mut [Strut<D>]) {
         let Self { view, chassis, up, .. } = *self;
         let own = chassis.colliders().iter().map(|&id| &view.model.colliders[id]).find(|own| !own.options.sensor);
@@ -71,8 +71,9 @@ impl<D: Dimension> Struts<'_, D> {
         }
     }
 
-    /// The way of a wheel's centre from `height` above its place of rest, measured from the chassis' centre of mass.
-    fn way_down(&self, wheel: &Strut<D>, height: f32) -> (Ray<D>, f32) {
+    /// The ray and the length of a wheel centre's path down from `height` above its rest position, measured from the
+    /// chassis' centre of mass.
+    fn downward_ray(&self, wheel: &Strut<D>, height: f32) -> (Ray<D>, f32) {
         let Self { chassis, up, dt, .. } = *self;
         let travel = wheel.options.travel();
         let top = chassis.rotation.rotate(wheel.options.position - chassis.design.mass.center) + up * height;
@@ -86,7 +87,7 @@ impl<D: Dimension> Struts<'_, D> {
 
     fn trace(&self, wheels: &mut [&mut Strut<D>], filter: Filter<D>) {
         let ray_of = |wheel: &&mut Strut<D>| {
-            let (ray, reach) = self.way_down(wheel, wheel.options.travel());
+            let (ray, reach) = self.downward_ray(wheel, wheel.options.travel());
             (ray, reach + wheel.options.radius)
         };
         let rays: ArrayVec<_, 4> = wheels.iter().map(ray_of).collect();
@@ -102,20 +103,20 @@ impl<D: Dimension> Struts<'_, D> {
     fn cast(&self, wheel: &Strut<D>, shape: &Shape<D>, filter: Filter<D>) -> Option<Ground<D>> {
         let radius = wheel.options.radius;
         let height = wheel.options.travel() + HEADROOM_FRACTION * radius;
-        let (ray, limit) = self.way_down(wheel, height);
+        let (ray, limit) = self.downward_ray(wheel, height);
         let view = self.view.from(self.chassis.center);
         let axle = D::cross_spin(D::Angular::from_fn(|axis| wheel.heading.at(axis)), self.up);
         let rotation = D::Rotation::between(D::Vector::axis(1), axle);
         let accepts = &|hit: &Hit<D>| self.is_ground(hit);
         let hit = view.sweep(shape, &Cast { rotation, ray, limit, skin: 0.0, accepts }, filter)?;
         let arm = ray.at(hit.distance) - hit.normal.reject_from_unit(axle).direction().unwrap_or(self.up) * radius;
-        let normal = self.felt_normal(view, &hit, EDGE_FRACTION * radius, filter);
+        let normal = self.effective_normal(view, &hit, EDGE_FRACTION * radius, filter);
         Some(Ground { hit: view.in_world(Hit { normal, ..hit }), arm, compression: height - hit.distance })
     }
 
-    /// The normal that a wheel feels. A fast tyre gives way to an edge, and rolls on to its top. If it took the edge for
-    /// a ramp, it would be thrown into the air.
-    fn felt_normal(&self, view: QueryView<D>, hit: &Hit<D>, near: f32, filter: Filter<D>) -> D::Vector {
+    /// The normal that acts on a wheel. A fast tyre deforms around an edge and rolls on to its top. Treating the edge
+    /// as a ramp would throw the wheel into the air.
+    fn effective_normal(&self, view: QueryView<D>, hit: &Hit<D>, near: f32, filter: Filter<D>) -> D::Vector {
         let Some(outward) = hit.normal.reject_from_unit(self.up).direction() else { return hit.normal };
         let probe = Ray { origin: hit.point + (self.up * 2.0 - outward * 0.5) * near, direction: -self.up };
         let (mut top, mut limit) = (self.up, 4.0 * near);

@@ -10,9 +10,10 @@ use crate::query::QueryView;
 
 #[derive(Clone, Default)]
 pub struct Vehicles<D: Dimension> {
-    /// In order of their chassis' ids.
+    /// The vehicles, in order of their chassis' ids.
     all: Vec<Vehicle<D>>,
-    /// In this step: the number of each running vehicle, with the ground and the chassis of each wheel that has rows.
+    /// One entry for each wheel that has rows in this step: its vehicle's index among the running ones, its
+    /// ground and its chassis.
     controlled: Vec<(u32, [BodyId; 2])>,
 }
 
@@ -36,7 +37,7 @@ impl<D: Dimension> Vehicles<D> {
         self.all.iter().map(|vehicle| (vehicle.chassis, vehicle))
     }
 
-    /// Returns whether that changed anything.
+    /// Adds or edits a vehicle, and returns whether anything changed.
     pub fn set(&mut self, model: &Model<D>, chassis: BodyId, options: VehicleOptions<D>) -> bool {
         match self.place(chassis) {
             Ok(place) if self.all[place].options == options => return false,
@@ -46,7 +47,7 @@ impl<D: Dimension> Vehicles<D> {
         true
     }
 
-    /// Returns whether they differ from the last, if there is such a vehicle.
+    /// Sets a vehicle's controls, and returns whether they changed, or `None` if there is no such vehicle.
     pub fn set_controls(&mut self, chassis: BodyId, controls: VehicleControls) -> Option<bool> {
         let place = self.place(chassis).ok()?;
         Some(std::mem::replace(&mut self.all[place].controls, controls) != controls)
@@ -73,7 +74,7 @@ impl<D: Dimension> Vehicles<D> {
         }
     }
 
-    /// The chassis of those that have a wheel on a collider, each with a box that holds all that its wheels can reach.
+    /// The chassis of the vehicles that have a wheel on a collider, each with a box around the reach of its wheels.
     pub fn standing_on<'a>(
         &'a self,
         model: &'a Model<D>,
@@ -87,7 +88,7 @@ impl<D: Dimension> Vehicles<D> {
         })
     }
 
-    /// Begins the step of the awake ones that have not begun it, and lists the sleeping bodies that they stand on.
+    /// Begins the step of the awake vehicles that have not begun it, and lists the sleeping bodies that they stand on.
     pub fn begin_step(&mut self, view: QueryView<D>, dt: f32, workers: &dyn Workers, grounds: &mut Vec<BodyId>) {
         let bodies = &view.model.bodies;
         let run = run_length(workers, self.all.len(), Work::Heavy);
@@ -114,12 +115,13 @@ impl<D: Dimension> Vehicles<D> {
         &self.controlled
     }
 
-    /// The same, and the running vehicles by those numbers, for the solver.
+    /// Lends the solver the `controlled` list, and the running vehicles that it indexes.
     pub fn lend(&mut self) -> (&[(u32, [BodyId; 2])], Vec<Mutex<&mut Vehicle<D>>>) {
         (&self.controlled, self.all.iter_mut().filter(|vehicle| vehicle.is_running).map(Mutex::new).collect())
     }
 
-    /// Once the bodies have been advanced. Lists the chassis that their drivers or their wheels are to keep awake.
+    /// Ends the step, once the bodies have been advanced.
+    /// Lists the chassis that their drivers or their wheels keep awake.
     pub fn end_step(&mut self, model: &Model<D>, dt: f32, driven: &mut Vec<BodyId>) {
         self.controlled.clear();
         for vehicle in self.all.iter_mut().filter(|vehicle| vehicle.is_running) {

@@ -29,7 +29,7 @@ use setup::Setup;
 pub use wheel::Wheel;
 pub use wheel_options::{GripCurve, Suspension, Tyre, WheelCast, WheelOptions};
 
-/// m/s. Slip is measured against at least this speed.
+/// Slip is measured against at least this speed, in m/s.
 const CRAWLING_SPEED: f32 = 2.0;
 
 /// A vehicle, as a [`World`](crate::World) holds it.
@@ -41,17 +41,17 @@ pub struct Vehicle<D: Dimension> {
     setup: Setup<D>,
     wheels: Vec<Wheel<D>>,
     drivetrain: Drivetrain,
-    /// What the wheels get in this step.
+    /// The torques and the brake inputs that the wheels receive in this step.
     drive: Drive,
-    /// m/s². What the springs bear at rest.
+    /// The gravity that the springs bear at rest, in m/s².
     gravity: f32,
-    /// s
+    /// The length of a substep, in s.
     substep: f32,
     length_unit: f32,
-    /// From -1 to 1, on its way to what the controls say.
+    /// The steering position, from -1 to 1, which moves towards that of the controls.
     steering: f32,
     speed: f32,
-    /// Whether it takes part in this step.
+    /// Whether the vehicle takes part in this step.
     is_running: bool,
 }
 
@@ -79,7 +79,7 @@ impl<D: Dimension> Vehicle<D> {
         }
     }
 
-    /// Its wheels go on as they were, in their order, and any further ones start rolling.
+    /// Replaces the options. Existing wheels keep their state, by index, and any new ones start out rolling.
     fn edit(&mut self, options: VehicleOptions<D>) {
         self.wheels.truncate(options.wheels.len());
         self.wheels.extend(options.wheels[self.wheels.len()..].iter().map(|wheel| Wheel::new(wheel, self.speed)));
@@ -89,37 +89,37 @@ impl<D: Dimension> Vehicle<D> {
         self.options = options;
     }
 
-    /// What it is made of.
+    /// The vehicle's options.
     pub fn options(&self) -> &VehicleOptions<D> {
         &self.options
     }
 
-    /// What its driver is doing.
+    /// The driver's current controls.
     pub fn controls(&self) -> VehicleControls {
         self.controls
     }
 
-    /// In the order of its options.
+    /// The wheels' states, in the same order as in the options.
     pub fn wheels(&self) -> &[Wheel<D>] {
         &self.wheels
     }
 
-    /// -1 for reverse, 0 for neutral, and up from 1.
+    /// The current gear: -1 for reverse, 0 for neutral, and 1 upwards for the forward gears.
     pub fn gear(&self) -> i32 {
         self.drivetrain.gear
     }
 
-    /// The engine's turns in a minute.
+    /// The engine's speed, in revolutions per minute.
     pub fn rpm(&self) -> f32 {
         self.drivetrain.rpm
     }
 
-    /// m/s, ahead and over the ground that it stands on.
+    /// The forward speed relative to the ground that the vehicle stands on, in m/s.
     pub fn speed(&self) -> f32 {
         self.speed
     }
 
-    /// Asks for what its step reads to be brought into the cache.
+    /// Prefetches the data that the vehicle's step reads.
     fn prefetch(&self, model: &Model<D>) {
         self.wheels.iter().for_each(|wheel| prefetch(wheel, usize::MAX));
         self.options.wheels.iter().for_each(|wheel| prefetch(wheel, usize::MAX));
@@ -129,7 +129,7 @@ impl<D: Dimension> Vehicle<D> {
         prefetch(&model.bodies[self.chassis], usize::MAX);
     }
 
-    /// Finds its wheels' ground and their torques for the coming step.
+    /// Finds the wheels' ground and their torques for the coming step.
     fn begin_step(&mut self, view: QueryView<D>, dt: f32) {
         let model = view.model;
         let (chassis, unit) = (&model.bodies[self.chassis], model.settings.length_unit);
@@ -148,7 +148,7 @@ impl<D: Dimension> Vehicle<D> {
         Struts { view, chassis, up, dt }.find_grounds(&mut struts);
         for (strut, wheel) in struts.iter().zip(&mut *wheels) {
             wheel.stand_on(strut.ground.as_ref(), strut.options.travel(), chassis, model);
-            // What is welded to the chassis cannot hold it up.
+            // A body that is welded to the chassis cannot hold it up.
             let is_own =
                 |ground: &Ground<D>| chassis.is_welded_to(&model.bodies[model.colliders[ground.hit.collider].body]);
             let ground = strut.ground.filter(|ground| !is_own(ground));
@@ -167,9 +167,9 @@ impl<D: Dimension> Vehicle<D> {
         self.wheels.iter().filter_map(|wheel| Some(wheel.rows.as_ref()?.ground))
     }
 
-    /// Whether its driver or its wheels are to keep it awake.
+    /// Whether the driver or the wheels keep the vehicle awake.
     fn is_active(&self, length_unit: f32) -> bool {
-        // One that grips turns only as the chassis moves, whose own rest is timed.
+        // A wheel that grips turns only as the chassis moves, and the chassis has its own sleep timer.
         let is_turning = |(wheel, options): (&Wheel<D>, &WheelOptions<D>)| {
             wheel.solution.is_sliding && (wheel.spin * options.radius).abs() > REST_SPEED * length_unit
         };
@@ -179,7 +179,7 @@ impl<D: Dimension> Vehicle<D> {
     }
 }
 
-/// Of the chassis, over what its wheels stand on.
+/// The velocity of the chassis relative to the bodies that its wheels stand on.
 fn ground_velocity<D: Dimension>(wheels: &[Wheel<D>], chassis: &Body<D>, model: &Model<D>) -> D::Vector {
     let grounds = wheels.iter().filter_map(|wheel| model.colliders.get(wheel.ground?.0.collider));
     let (sum, count) =

@@ -1,4 +1,4 @@
-//! What a vehicle is made of, and how it is driven.
+//! The options and the controls of a vehicle.
 
 use super::wheel_options::WheelOptions;
 use crate::base::{Checked, InputError};
@@ -6,21 +6,22 @@ use crate::math::{Dimension, check};
 
 const MAX_WHEELS: usize = 256;
 
-/// What turns the wheels.
+/// A vehicle's engine.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
 #[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect), type_path = "bevy_torsa")]
 #[non_exhaustive]
 pub struct Engine {
-    /// N m, at its strongest. `None` suits the chassis' mass and the wheels' size.
+    /// The peak torque, in N m. `None` chooses one to suit the chassis' mass and the wheels' size.
     pub torque: Option<f32>,
-    /// Points, each a fraction of the greatest speed and the fraction of the torque there, in rising order of speed.
+    /// The torque curve, in ascending order of speed.
+    /// Each point is a fraction of `max_rpm` and a fraction of the peak torque.
     pub curve: Vec<[f32; 2]>,
-    /// Turns in a minute. Below this, the clutch slips.
+    /// The idle speed, in revolutions per minute. Below this, the clutch slips.
     pub idle_rpm: f32,
-    /// Turns in a minute.
+    /// The maximum speed, in revolutions per minute.
     pub max_rpm: f32,
-    /// The fraction of its torque with which it holds back, at its greatest speed and with no throttle.
+    /// The engine braking at maximum speed with no throttle, as a fraction of the peak torque.
     pub braking: f32,
 }
 
@@ -31,23 +32,23 @@ impl Default for Engine {
     }
 }
 
-/// Each ratio is the turns that go in for each that comes out.
+/// A vehicle's gearbox. Each ratio is the number of input turns for each output turn.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
 #[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect), type_path = "bevy_torsa")]
 #[non_exhaustive]
 pub struct Gearbox {
-    /// Of the forward gears, from the first.
+    /// The ratios of the forward gears, starting with first gear.
     pub ratios: Vec<f32>,
-    /// Of the one that goes backwards.
+    /// The ratio of the reverse gear.
     pub reverse_ratio: f32,
-    /// Multiplies them all.
+    /// The final drive ratio, which multiplies every gear's ratio.
     pub final_ratio: f32,
-    /// The fraction of the engine's greatest speed above which it changes up by itself.
+    /// The fraction of the engine's maximum speed above which automatic gears change up.
     pub shift_up: f32,
-    /// The fraction below which it changes down.
+    /// The fraction of the engine's maximum speed below which automatic gears change down.
     pub shift_down: f32,
-    /// s. How long a change leaves the wheels without drive.
+    /// The time for which a gear change leaves the wheels without drive, in s.
     pub shift_time: f32,
 }
 
@@ -58,38 +59,39 @@ impl Default for Gearbox {
     }
 }
 
-/// All that makes a body a vehicle, with y up and -z ahead. Start from [`VehicleOptions::new`].
+/// The options that make a body a vehicle, with y up and -z forward. Start from [`VehicleOptions::new`].
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct VehicleOptions<D: Dimension> {
-    /// From 1 to 256.
+    /// The wheels, of which there may be from 1 to 256.
     pub wheels: Vec<WheelOptions<D>>,
-    /// What turns them.
+    /// The engine that drives the wheels.
     pub engine: Engine,
-    /// What lies between.
+    /// The gearbox between the engine and the wheels.
     pub gearbox: Gearbox,
-    /// No wheel is driven to more than this many times the speed of the slowest, which gets its torque instead.
-    /// Infinity is an open differential.
+    /// The limited-slip ratio. No wheel is driven to more than this many times the speed of the slowest, which gets its
+    /// torque instead. Infinity is an open differential.
     pub limited_slip: f32,
     /// The stiffness of the anti-roll bar between each wheel and its mirror image, as a fraction of their springs'.
     pub anti_roll: f32,
-    /// Where the tyres' forces act, from 0 at the ground to 1 at the height of the centre of mass, where no turn and no
-    /// braking can tip it over.
+    /// The height at which the tyres' forces act, from 0 at the ground to 1 at the centre of mass, where neither
+    /// cornering nor braking can tip the vehicle over.
     pub roll_center: f32,
-    /// The fraction by which wheels that do not steer have more sideways grip, so that it runs wide and does not spin.
+    /// The fraction of extra sideways grip on wheels that do not steer, so that the vehicle runs wide
+    /// instead of spinning.
     pub understeer: f32,
-    /// s. How long the steering takes from straight to full lock.
+    /// The time that the steering takes from straight to full lock, in s.
     pub steering_time: f32,
-    /// Whether full lock is less at speed, and it steers into a slide by itself while the hand brake is off.
+    /// Whether full lock is reduced at speed, and the vehicle countersteers in a slide while the hand brake is off.
     pub steering_assist: bool,
     /// Whether the foot brake keeps the tyres at the peak of their grip.
     pub anti_lock: bool,
-    /// Whether the engine does.
+    /// Whether the engine's torque is limited to keep the tyres at the peak of their grip.
     pub traction_control: bool,
 }
 
 impl<D: Dimension> VehicleOptions<D> {
-    /// A car on these wheels, with automatic gears and every aid.
+    /// A car on these wheels, with automatic gears and every driving aid.
     pub fn new(wheels: Vec<WheelOptions<D>>) -> Self {
         Self {
             wheels,
@@ -140,21 +142,21 @@ impl<D: Dimension> VehicleOptions<D> {
     }
 }
 
-/// What the driver does. It holds until it is changed, and what is out of range counts as the nearest end.
+/// The driver's inputs. They hold until they are changed, and values that are out of range are clamped.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
 #[non_exhaustive]
 pub struct VehicleControls {
-    /// From -1 to 1. With automatic gears, against the way that it is going it first brakes, and then goes the other way.
-    /// In a gear of your choice, below zero it only brakes.
+    /// The throttle, from -1 to 1. With automatic gears, a throttle against the direction of travel first brakes and
+    /// then drives the other way. In a gear of your choice, a negative throttle only brakes.
     pub throttle: f32,
-    /// From 0 to 1.
+    /// The foot brake, from 0 to 1.
     pub brake: f32,
-    /// From 0 to 1.
+    /// The hand brake, from 0 to 1.
     pub hand_brake: f32,
-    /// From -1, left, to 1, right.
+    /// The steering, from -1 for left to 1 for right.
     pub steering: f32,
-    /// -1 for reverse, 0 for neutral, and up from 1. `None` changes gear by itself.
+    /// The gear: -1 for reverse, 0 for neutral, and 1 upwards for the forward gears. `None` selects automatic gears.
     pub gear: Option<i32>,
 }
 

@@ -1,8 +1,8 @@
-//! A vehicle's wheels as rows of the solver. Each one that is on the ground has a spring, a hard stop and a tyre.
+//! A vehicle's wheels as rows of the solver. Each wheel on the ground has a spring, a hard stop and a tyre.
 //!
-//! A tyre's law is not linear, and involves its wheel's spin. So it is solved by itself, with all else held as it is, and the
-//! solver is given the damper that has the same force there. That is done again after each of the solver's iterations, until
-//! the two agree. If they never do, a damper can do no harm.
+//! A tyre's law is nonlinear, and involves its wheel's spin. So it is solved by itself, with everything else held
+//! fixed, and the solver is given the damper that has the same force at that point. This repeats after each of the
+//! solver's iterations until the two agree. If they never do, a damper can do no harm.
 
 use glam::Vec2;
 
@@ -14,10 +14,11 @@ use crate::base::tuning::{LEAST_IMPACT_SPEED, SERVO_FRACTION};
 use crate::math::{Dimension, Linear, invert_or_zero};
 use crate::solver::{Bound, ControlledRow, Controller, Rigidity, Row, SLIDING_TOLERANCE, Scales, Stage};
 
-/// A tyre yields at least this fraction as much as the mass on it, so that stopped ones share their load evenly.
+/// A tyre's compliance is at least this fraction of the inverse of its sprung mass, so that stopped tyres share
+/// their load evenly.
 const LEAST_COMPLIANCE: f32 = 0.02;
 
-/// Those of a wheel that is on the ground: its spring, its hard stop, and its tyre, ahead and to the right.
+/// The rows of a wheel on the ground: its spring, its hard stop, and its tyre forward and to the right.
 type WheelRows<D> = [Row<D>; 4];
 
 fn by_wheel<D: Dimension>(rows: &[Row<D>]) -> impl Iterator<Item = &WheelRows<D>> {
@@ -34,7 +35,7 @@ impl<D: Dimension> Vehicle<D> {
         self.wheels.iter().enumerate().filter_map(|(index, wheel)| Some((index, wheel.rows.as_ref()?)))
     }
 
-    /// The whole step of a vehicle that gives the solver no rows.
+    /// Performs the whole step of a vehicle that gives the solver no rows.
     pub(super) fn spin_in_the_air(&mut self, dt: f32) {
         self.solve_tyres(dt, &mut []);
         self.advance(dt, &[]);
@@ -125,11 +126,12 @@ impl<D: Dimension> Controller<D> for Vehicle<D> {
             let twist = compression.clamp_length_to(travel(index))
                 - self.wheels[other].compression.clamp_length_to(travel(other));
             let force = setup.sprung_mass * self.gravity + setup.stiffness * compression + bar_stiffness * twist;
-            // A spring that is stiff for the substep is taken where the move leads.
+            // A spring that is stiff for the substep is evaluated implicitly, at the end of the move.
             let stiffness = (setup.stiffness + bar_stiffness) * contact.slant * contact.slant * scales.h;
             let square = stiffness * scales.h * spring.inverse_mass as f32;
             let damping = setup.damping * contact.slant * contact.slant + stiffness * square / (square + 1.0);
-            // It may take back what the last move gave, as the tyre may. Else it would go on pushing a pebble that has slipped.
+            // The spring may take back the last move's impulse, as the tyre may.
+            // Otherwise it would go on pushing a pebble that has slipped.
             let is_hanging = compression < -travel(index);
             if is_hanging || time == 0.0 {
                 let damping = f64::from(damping * scales.h);

@@ -1,4 +1,4 @@
-//! What follows from a vehicle's options and its chassis' mass.
+//! The values derived from a vehicle's options and its chassis' mass.
 
 use std::f32::consts::TAU;
 
@@ -8,47 +8,47 @@ use crate::geometry::shape::{Shape, ShapeData};
 use crate::math::{Dimension, Linear, invert_or_zero};
 use crate::model::{Body, weight_fractions};
 
-/// The defaults. A wheel is a disc of this fraction of the mass that it bears.
+/// By default, a wheel has the inertia of a disc with this fraction of the mass that it bears.
 const WHEEL_MASS_FRACTION: f32 = 0.06;
-/// rad
+/// The default steering angle at full lock, in rad.
 const STEERING_ANGLE: f32 = 0.6;
-/// In Earth's gravities. How hard a brake could slow what its wheel bears at rest.
+/// The deceleration that a default brake could give its wheel's sprung mass, in Earth gravities.
 const BRAKING: f32 = 2.5;
-/// m/s². What the engine would give the vehicle with no gears.
+/// The acceleration that the default engine would give the vehicle with no gearing, in m/s².
 const ENGINE_ACCELERATION: f32 = 0.6;
 /// Wheels within this fraction of their radius of the middle are neither ahead of it nor behind it, nor to one side.
 const MIDDLE_FRACTION: f32 = 0.5;
 
 #[derive(Clone, Debug, Default)]
 pub struct WheelSetup<D: Dimension> {
-    /// kg
+    /// The part of the chassis' mass that the wheel bears, in kg.
     pub sprung_mass: f32,
-    /// N/m and N s/m
+    /// The suspension's stiffness and damping, in N/m and N s/m.
     pub stiffness: f32,
     pub damping: f32,
     pub inertia: f32,
     pub max_steering: f32,
-    /// Its offset to the right over its distance ahead of the wheels that do not steer.
+    /// The wheel's offset to the right, divided by its distance ahead of the wheels that do not steer.
     pub ackermann: f32,
     pub drive_fraction: f32,
     pub brake_torque: f32,
     pub hand_brake_torque: f32,
-    /// Times its tyre's sideways grip.
+    /// The factor on the tyre's sideways grip.
     pub side_grip: f32,
-    /// The wheel at the other end of its anti-roll bar, and that bar's stiffness.
+    /// The wheel at the other end of the anti-roll bar, and the bar's stiffness.
     pub bar: Option<(usize, f32)>,
-    /// What it casts, unless that is a ray.
+    /// The shape that the wheel casts, or `None` for a ray.
     pub shape: Option<Shape<D>>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Setup<D: Dimension> {
     pub wheels: Vec<WheelSetup<D>>,
-    /// N m
+    /// The engine's peak torque, in N m.
     pub engine_torque: f32,
-    /// m, from the wheels that steer to those that do not.
+    /// The distance from the wheels that steer to those that do not, in m.
     pub wheelbase: f32,
-    /// The mass, the centre of mass and the length unit that it was made for.
+    /// The mass, the centre of mass and the length unit that this setup was computed for.
     made_for: Option<(f32, D::Vector, f32)>,
 }
 

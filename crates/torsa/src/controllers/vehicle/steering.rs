@@ -1,14 +1,15 @@
-//! From the steering control to each wheel's angle.
+//! Converting the steering control to each wheel's angle.
 
 use super::{CRAWLING_SPEED, GripCurve, Vehicle, ahead, ground_velocity};
 use crate::math::{Dimension, Linear, Rotation, sin_cos};
 use crate::model::{Body, Model};
 
-/// With assistance, full lock is what the tightest turn needs, plus this fraction of the tyre's best slip angle.
+/// With assistance, full lock is the angle that the tightest turn needs, plus this fraction of the
+/// tyre's peak slip angle.
 const ASSISTED_SLIP_FRACTION: f32 = 0.5;
-/// And for each radian that it slides by beyond that best angle, it steers this many into the slide.
+/// The assisted countersteer, in radians for each radian of slide beyond the peak slip angle.
 const COUNTERSTEER: f32 = 1.5;
-/// An inner wheel's tangent is at most this many times the middle's.
+/// The tangent of an inner wheel's angle is at most this many times that of a wheel on the centre line.
 const MAX_ACKERMANN: f32 = 3.0;
 
 impl<D: Dimension> Vehicle<D> {
@@ -20,7 +21,7 @@ impl<D: Dimension> Vehicle<D> {
         let velocity = chassis.rotation.unrotate(ground_velocity(&self.wheels, chassis, model));
         let speed = velocity.dot(ahead::<D>());
         let is_assisted = self.options.steering_assist && speed > CRAWLING_SPEED * model.settings.length_unit;
-        // Where the wheels that do not steer are going, to the right of ahead.
+        // The slide is the largest slip angle of the wheels that do not steer, positive to the right.
         let fixed = self.wheels.iter().zip(&self.setup.wheels).filter(|(_, setup)| setup.max_steering == 0.0);
         let slide = fixed.map(|(wheel, _)| wheel.slip_angle).max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0);
         let lets_slide = self.controls.hand_brake > 0.0;
@@ -40,7 +41,7 @@ impl<D: Dimension> Vehicle<D> {
                     angle += COUNTERSTEER * setup.max_steering.signum() * (slide - slide.clamp_length_to(best_angle));
                 }
             }
-            // All the axles point to one centre of the turn.
+            // Ackermann steering makes all the axles point to one centre of the turn.
             let (sin, cos) = sin_cos(angle.clamp_length_to(setup.max_steering.abs()));
             let inward = (cos - sin * setup.ackermann).max(cos / MAX_ACKERMANN);
             wheel.steering = if sin == 0.0 { 0.0 } else { libm::atan2f(sin, inward) };

@@ -1,33 +1,34 @@
-//! The impulses of one tyre and its hub, with all else held as it is.
+//! Solving the impulses of one tyre and its hub, with everything else held fixed.
 //!
-//! Below its peak a tyre is a damper on its slip s: λ = -s / γ, with γ = peak slip × speed / (μ λₙ). That is solved for
-//! with the slip at the end of the substep, so it is stable down to standing still, where it holds as a contact does.
+//! Below its peak a tyre is a damper on its slip s: λ = -s / γ, with γ = peak slip × speed / (μ λₙ). This is solved
+//! implicitly, with the slip at the end of the substep, so it is stable down to a standstill, where the tyre holds
+//! as a contact does.
 
 use glam::Vec2;
 
 use crate::math::invert_or_zero;
 
-/// Newton's method finds which way a sliding tyre pulls in this many steps.
+/// The number of Newton steps that find the direction of a sliding tyre's impulse.
 const NEWTON_STEPS: u32 = 2;
 
-/// x is forward and y is to the right.
+/// The inputs for solving one tyre. In each vector, x is forward and y is to the right.
 pub struct TyreProblem {
-    /// m/s. How the chassis would move over the ground without this tyre.
+    /// The velocity that the chassis would have over the ground without this tyre, in m/s.
     pub free_speed: Vec2,
-    /// 1/kg, of that motion.
+    /// The effective inverse mass along each direction, in 1/kg.
     pub inverse_mass: Vec2,
     pub compliance: Vec2,
-    /// N s. The radii of the ellipse of its grip.
+    /// The radii of the friction ellipse, in N s.
     pub max_impulse: Vec2,
     pub radius: f32,
     pub inertia: f32,
-    /// rad/s, without this tyre and the hub.
+    /// The spin that the wheel would have without this tyre and the hub, in rad/s.
     pub free_spin: f32,
-    /// s, that the impulses are for.
+    /// The time that the impulses cover, in s.
     pub span: f32,
 }
 
-/// A brake or an engine: it brings the wheel to a spin, if an angular impulse within two bounds can.
+/// A brake or an engine, which drives the wheel towards a target spin with an angular impulse between two bounds.
 #[derive(Clone, Copy)]
 pub struct Hub {
     pub target: f32,
@@ -36,9 +37,9 @@ pub struct Hub {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TyreSolution {
-    /// N s, on the chassis.
+    /// The impulse on the chassis, in N s.
     pub impulse: Vec2,
-    /// N m, on the wheel.
+    /// The hub's torque on the wheel, in N m.
     pub hub_torque: f32,
     pub spin: f32,
     pub is_sliding: bool,
@@ -47,8 +48,9 @@ pub struct TyreSolution {
 }
 
 impl TyreProblem {
-    /// The wheel is far lighter than the chassis, so sweeps over the hub and the tyre in turn would hardly converge.
-    /// Instead the hub is at its target or at a bound, and it is first tried as it was in `last`.
+    /// Solves the tyre and the hub together. The wheel is far lighter than the chassis, so alternating between
+    /// the two would hardly converge. Instead the hub is either at its target or at a bound, and its state in
+    /// `last` is tried first.
     #[inline]
     pub fn solve(&self, Hub { target, bounds: [low, high] }: Hub, last: &TyreSolution) -> TyreSolution {
         if !last.is_held {
@@ -72,8 +74,8 @@ impl TyreProblem {
         self.turning(hub_impulse.max(low).min(high))
     }
 
-    /// The damper that gives a solution's impulse: the speed over the ground at which it gives none, and its impulse for
-    /// each m/s from there.
+    /// The damper that gives a solution's impulse: the speed over the ground at which its impulse is zero, and its
+    /// impulse for each m/s from there.
     pub fn damper(&self, solution: &TyreSolution) -> (Vec2, Vec2) {
         if self.max_impulse.min_element() <= 0.0 {
             return (Vec2::ZERO, Vec2::ZERO);
@@ -96,8 +98,8 @@ impl TyreProblem {
         TyreSolution { impulse, hub_torque: hub_impulse / self.span, spin, is_sliding, is_held: false }
     }
 
-    /// Beyond the ellipse, the impulse is the one on it that takes the most energy: λ = -s / (w + γ + ν / radii²), with ν
-    /// from Newton's method on 1 / |λ / radii|.
+    /// The tyre's impulse, and whether it slides. Beyond the friction ellipse, the impulse is the one on the ellipse
+    /// that dissipates the most energy: λ = -s / (w + γ + ν / radii²), with ν from Newton's method on 1 / |λ / radii|.
     #[inline(always)]
     fn grip(&self, spin: f32, inverse_inertia: f32) -> (Vec2, bool) {
         if self.max_impulse.min_element() <= 0.0 {
@@ -105,7 +107,7 @@ impl TyreProblem {
         }
         let slip = self.free_speed - Vec2::X * (spin * self.radius);
         let of_wheel = Vec2::X * (self.radius * self.radius * inverse_inertia);
-        // In fractions of the radii.
+        // The impulse is solved for in fractions of the radii.
         let wanted = -slip * self.max_impulse;
         let mut diagonal = (self.inverse_mass + self.compliance + of_wheel) * self.max_impulse * self.max_impulse;
         diagonal = diagonal.max(Vec2::splat(f32::MIN_POSITIVE));

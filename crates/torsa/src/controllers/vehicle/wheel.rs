@@ -1,4 +1,4 @@
-//! A wheel as it runs.
+//! The running state of a wheel.
 
 use std::f32::consts::TAU;
 
@@ -20,21 +20,22 @@ pub struct Wheel<D: Dimension> {
     pub(super) steering: f32,
     pub(super) angle: f32,
     pub(super) spin: f32,
-    /// Its spin when the step began.
+    /// The spin when the step began.
     pub(super) first_spin: f32,
-    /// N, in each of its rows, as the last step ended.
+    /// The force in each of the wheel's rows at the end of the last step, in N.
     pub(super) forces: [f32; 4],
-    /// While it is on the ground, or near it.
+    /// The wheel's contact, while it is on the ground or near it.
     pub(super) rows: Option<WheelContact<D>>,
     pub(super) slip: f32,
     pub(super) slip_angle: f32,
-    /// With the revision of its collider.
+    /// The hit on the ground, with the revision of its collider.
     pub(super) ground: Option<(Hit<D>, u32)>,
-    /// m. How far a stopped tyre has moved over the ground, ahead and to the right, which it takes back.
+    /// The distance that a stopped tyre has crept over the ground, forward and to the right, in m.
+    /// The tyre takes it back.
     pub(super) creep: Vec2,
-    /// Where and along what its tyre pushes the chassis.
+    /// The lever arm and the direction of each of the tyre's two forces on the chassis.
     pub(super) pushes: [(D::Vector, D::Vector); 2],
-    /// From the ground's centre of mass to the chassis', when the step began.
+    /// The vector from the ground's centre of mass to the chassis', when the step began.
     from_ground: D::Vector,
     pub(super) solution: TyreSolution,
 }
@@ -60,48 +61,48 @@ impl<D: Dimension> Wheel<D> {
         }
     }
 
-    /// For drawing it, in the chassis' frame. Its axle is its x axis.
+    /// The wheel's pose in the chassis' frame, for drawing. The axle is its x axis.
     pub fn pose(&self) -> Pose<D> {
         let rolled = D::Rotation::exp(D::Angular::axis(0) * -self.angle);
         Pose::new(self.rest_position + D::Vector::axis(1) * self.compression, self.steered().compose(rolled))
     }
 
-    /// Where it stands on the ground. The hit's distance is not used.
+    /// The wheel's contact with the ground, if it bears a load. The hit's distance is not used.
     pub fn contact(&self) -> Option<Hit<D>> {
         self.ground.filter(|_| self.load() > 0.0).map(|(hit, _)| Hit { distance: 0.0, ..hit })
     }
 
-    /// N, along the ground's normal.
+    /// The force along the ground's normal, in N.
     pub fn load(&self) -> f32 {
         self.forces[0] + self.forces[1]
     }
 
-    /// m. How far above its place of rest it is.
+    /// The height of the wheel above its rest position, in m.
     pub fn compression(&self) -> f32 {
         self.compression
     }
 
-    /// rad, to the right.
+    /// The steering angle, positive to the right, in rad.
     pub fn steering_angle(&self) -> f32 {
         self.steering
     }
 
-    /// rad/s, rolling ahead.
+    /// The angular velocity about the axle, positive when rolling forward, in rad/s.
     pub fn spin(&self) -> f32 {
         self.spin
     }
 
-    /// How much faster than the ground its tread goes, as a fraction: -1 if it is locked, and above 0 if it is driven.
+    /// The slip ratio, by which the tread outruns the ground: -1 for a locked wheel, and above 0 for a driven one.
     pub fn slip(&self) -> f32 {
         self.slip
     }
 
-    /// rad. How far to the right of its heading it is going.
+    /// The angle from the wheel's heading to its direction of travel, positive to the right, in rad.
     pub fn slip_angle(&self) -> f32 {
         self.slip_angle
     }
 
-    /// In the chassis' frame.
+    /// The wheel's forward direction, in the chassis' frame.
     pub(super) fn heading(&self) -> D::Vector {
         if self.steering == 0.0 { super::ahead::<D>() } else { self.steered().rotate(super::ahead::<D>()) }
     }
@@ -125,14 +126,14 @@ impl<D: Dimension> Wheel<D> {
         self.angle = (self.angle + self.solution.spin * time).rem_euclid(TAU);
     }
 
-    /// Follows where the chassis and the ground really went.
+    /// Updates the creep from the actual motions of the chassis and the ground.
     pub(super) fn end_step(&mut self, travel: f32, chassis: &Body<D>, model: &Model<D>, dt: f32) {
         self.compression = self.compression.clamp_length_to(travel);
         let is_stopped = self.spin == 0.0 && !self.solution.is_sliding;
         let Some((hit, _)) = &self.ground else { return self.creep = Vec2::ZERO };
         let collider = &model.colliders[hit.collider];
         let shift = |body: &Body<D>, arm: D::Vector| {
-            // By the arc, to second order, which a turntable needs.
+            // The point follows its arc to second order, which a turntable needs.
             let swung = D::cross_spin(body.motion.angular, arm);
             body.motion.linear + swung + D::cross_spin(body.motion.angular, swung) * 0.5
         };

@@ -1,12 +1,12 @@
-//! What a vehicle's wheel is made of.
+//! The options of a vehicle's wheel.
 
 use crate::base::{Checked, InputError};
 use crate::math::{Dimension, check};
 
-/// Of the radius.
+/// The default width and suspension travel, as fractions of the radius.
 const WIDTH_FRACTION: f32 = 0.7;
 const TRAVEL_FRACTION: f32 = 0.45;
-/// rad. A wheel that stood across the way would not steer.
+/// The largest steering angle allowed, in rad. A wheel at right angles to its travel would not steer.
 const MAX_STEERING_ANGLE: f32 = 1.5;
 
 /// How a wheel finds the ground.
@@ -15,26 +15,27 @@ const MAX_STEERING_ANGLE: f32 = 1.5;
 #[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect), type_path = "bevy_torsa")]
 #[non_exhaustive]
 pub enum WheelCast {
-    /// Straight down from its centre. It is the quickest, and drops into any gap.
+    /// A ray straight down from the wheel's centre. It is the fastest, but drops into any gap.
     #[default]
     Ray,
-    /// As a ball of its radius.
+    /// A cast of a ball with the wheel's radius.
     Ball,
-    /// As a cylinder of its radius and its width.
+    /// A cast of a cylinder with the wheel's radius and width.
     Cylinder,
 }
 
-/// The spring and the damper of a wheel, by how the fraction of the chassis that it bears bounces on them.
+/// The spring and the damper of a wheel, given by how the mass that the wheel bears oscillates on them.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
 #[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect), type_path = "bevy_torsa")]
 #[non_exhaustive]
 pub struct Suspension {
-    /// Hz
+    /// The undamped frequency, in Hz.
     pub frequency: f32,
-    /// 0 bounces for ever, and 1 just does not bounce.
+    /// The damping ratio. At 0 the chassis oscillates for ever, and at 1 it is critically damped.
     pub damping_ratio: f32,
-    /// m that the wheel can move each way from where it rests. At the top is a hard stop. `None` suits its radius.
+    /// The distance that the wheel can move each way from its rest position, in m. There is a hard stop at the top.
+    /// `None` chooses a travel to suit the radius.
     pub travel: Option<f32>,
 }
 
@@ -44,19 +45,19 @@ impl Default for Suspension {
     }
 }
 
-/// A tyre's grip rises evenly with its slip to a peak, and then falls to that of sliding. The coefficient of friction is
-/// the grip times the ground's.
+/// A tyre's grip as a function of slip. It rises linearly to a peak, and then falls to the sliding grip. The
+/// coefficient of friction is the grip times the ground's coefficient.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(deny_unknown_fields))]
 #[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect), type_path = "bevy_torsa")]
 pub struct GripCurve {
-    /// Where the grip is greatest.
+    /// The slip at which the grip is greatest.
     pub peak_slip: f32,
-    /// That grip.
+    /// The grip at the peak.
     pub peak_grip: f32,
-    /// A greater slip, from which on the tyre slides.
+    /// The slip from which the tyre slides fully. It must be greater than `peak_slip`.
     pub sliding_slip: f32,
-    /// The grip then.
+    /// The grip while sliding.
     pub sliding_grip: f32,
 }
 
@@ -73,22 +74,22 @@ impl GripCurve {
     }
 }
 
-/// How a wheel holds the ground. Its two ways share their grip, as an ellipse.
+/// A tyre's friction. The forward and sideways directions share their grip, in a friction ellipse.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
 #[cfg_attr(feature = "bevy_reflect", derive(bevy_reflect::Reflect), type_path = "bevy_torsa")]
 #[non_exhaustive]
 pub struct Tyre {
-    /// By the speed of slip over that of the ground.
+    /// The forward grip, by the slip ratio: the speed of slip divided by the speed over the ground.
     pub forward: GripCurve,
-    /// By the slip angle, in rad.
+    /// The sideways grip, by the slip angle in rad.
     pub sideways: GripCurve,
-    /// The fraction of its load with which it holds back.
+    /// The force that resists rolling, as a fraction of the load.
     pub rolling_resistance: f32,
 }
 
 impl Default for Tyre {
-    /// The shape of Jolt's curves.
+    /// The default curves have the shape of Jolt's.
     fn default() -> Self {
         Self {
             forward: GripCurve { peak_slip: 0.06, peak_grip: 1.2, sliding_slip: 0.2, sliding_grip: 1.0 },
@@ -98,33 +99,35 @@ impl Default for Tyre {
     }
 }
 
-/// A wheel of a vehicle. Start from [`WheelOptions::new`]. What is `None` is made to suit the vehicle.
+/// A wheel of a vehicle. Start from [`WheelOptions::new`]. A field that is `None` gets a value to suit the vehicle.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct WheelOptions<D: Dimension> {
-    /// m, in the chassis' frame. Where its centre is while the vehicle rests on level ground.
+    /// The position of the wheel's centre in the chassis' frame while the vehicle rests on level ground, in m.
     pub position: D::Vector,
-    /// m
+    /// The radius, in m.
     pub radius: f32,
-    /// m
+    /// The width, in m.
     pub width: Option<f32>,
-    /// kg m², about its axle, with all that turns with it.
+    /// The moment of inertia about the axle, including everything that turns with the wheel, in kg m².
     pub inertia: Option<f32>,
-    /// How it finds the ground.
+    /// The kind of cast that finds the ground.
     pub cast: WheelCast,
-    /// What holds the chassis up.
+    /// The suspension, which holds the chassis up.
     pub suspension: Suspension,
-    /// How it holds the ground.
+    /// The tyre, which grips the ground.
     pub tyre: Tyre,
-    /// rad at full lock, and negative to steer the other way. By default the wheels ahead of the middle have 0.6.
+    /// The angle at full lock, in rad. A negative angle steers the other way.
+    /// By default, wheels ahead of the middle have 0.6.
     pub max_steering: Option<f32>,
-    /// Its part of the engine's torque, beside the other wheels' parts. Zero is not driven.
+    /// The wheel's share of the engine's torque, relative to the other wheels' shares.
+    /// At zero, the wheel is not driven.
     pub drive: f32,
-    /// N m
+    /// The foot brake's torque, in N m.
     pub brake_torque: Option<f32>,
-    /// N m. By default the wheels behind the middle have a hand brake.
+    /// The hand brake's torque, in N m. By default, the wheels behind the middle have a hand brake.
     pub hand_brake_torque: Option<f32>,
-    /// Yours to use.
+    /// A number for your own use.
     pub tag: u64,
 }
 
@@ -147,17 +150,17 @@ impl<D: Dimension> WheelOptions<D> {
         }
     }
 
-    /// m, as given or as suits its radius.
+    /// The width, as given or else to suit the radius, in m.
     pub fn width(&self) -> f32 {
         self.width.unwrap_or(WIDTH_FRACTION * self.radius)
     }
 
-    /// m, as given or as suits its radius.
+    /// The suspension's travel, as given or else to suit the radius, in m.
     pub fn travel(&self) -> f32 {
         self.suspension.travel.unwrap_or(TRAVEL_FRACTION * self.radius)
     }
 
-    /// Whether a world would take it.
+    /// Checks that a world would accept these options.
     pub fn check(&self) -> Result<(), InputError> {
         check::finite("wheel position", self.position)?;
         check::positive("wheel radius", self.radius)?;
