@@ -10,7 +10,8 @@ use crate::model::{
 };
 
 impl<D: Dimension> World<D> {
-    /// Adds a body at rest. Until it has colliders, a dynamic one weighs a kilogram. `tag` is yours to use.
+    /// Adds a body at rest. Until it has colliders, a dynamic body has a mass of one kilogram.
+    /// `tag` is for your own use.
     pub fn add_body(&mut self, options: impl Into<BodyOptions>, pose: Pose<D>, tag: u64) -> Result<BodyId, InputError> {
         let options = options.into();
         let pose = check::unit_pose(pose)?;
@@ -25,7 +26,7 @@ impl<D: Dimension> World<D> {
         Ok(id)
     }
 
-    /// Removes a body with its colliders and joints. Returns whether it was there.
+    /// Removes a body with its colliders and joints. Returns whether it existed.
     pub fn remove_body(&mut self, id: BodyId) -> bool {
         if self.editable(id).is_err() {
             return false;
@@ -47,7 +48,7 @@ impl<D: Dimension> World<D> {
         true
     }
 
-    /// The body, if it is there.
+    /// The body with this id, if it exists.
     #[inline]
     pub fn body(&self, id: BodyId) -> Option<&Body<D>> {
         self.model.bodies.get(id)
@@ -66,7 +67,7 @@ impl<D: Dimension> World<D> {
         self.model.bodies.awake().chain(fell_asleep.filter(|&(id, _)| !self.model.bodies.is_awake(id)))
     }
 
-    /// Changes how a body behaves.
+    /// Changes a body's options.
     pub fn set_body_options(&mut self, id: BodyId, options: BodyOptions) -> Result<(), InputError> {
         options.check()?;
         self.editable(id)?;
@@ -82,7 +83,7 @@ impl<D: Dimension> World<D> {
         let old = design.options;
         *design = self.body_designs.share(BodyDesign { options, ..**design });
         if old.kind != options.kind {
-            self.reconsider_body(id);
+            self.rebuild_body(id);
         } else if old.locks != options.locks {
             self.apply_mass(id);
         }
@@ -108,7 +109,7 @@ impl<D: Dimension> World<D> {
         Ok(())
     }
 
-    /// The same in double precision, without turning it.
+    /// Moves a body's origin as [`set_pose`](Self::set_pose) does, in double precision and without rotating it.
     pub fn set_precise_position(&mut self, id: BodyId, position: D::PreciseVector) -> Result<(), InputError> {
         let origin = PrecisePoint::exactly(position);
         check::finite("position", origin.rounded())?;
@@ -133,7 +134,8 @@ impl<D: Dimension> World<D> {
         self.disturb(id);
     }
 
-    /// Sets the velocity of a body's centre of mass, in m/s, and its spin, in rad/s. A static body stays at rest.
+    /// Sets the velocity of a body's centre of mass, in m/s, and its angular velocity, in rad/s.
+    /// A static body stays at rest.
     pub fn set_velocity(&mut self, id: BodyId, linear: D::Vector, angular: D::Angular) -> Result<(), InputError> {
         check::finite("velocity", linear)?;
         check::finite("angular_velocity", angular)?;
@@ -143,10 +145,11 @@ impl<D: Dimension> World<D> {
         Ok(())
     }
 
-    /// The same between two phases of a step, which goes on from that velocity. Any other edit has the step finished first.
+    /// Sets a body's velocity between two phases of a step, which continues from that velocity.
+    /// Any other edit finishes the step first.
     ///
-    /// It does nothing, and returns `false`, where the step has no part left for the body: if that is not dynamic, or sleeps
-    /// and [`integrate`](Self::integrate) has run, or no step is under way.
+    /// It does nothing and returns `false` if the rest of the step cannot move the body: the body is not dynamic, or it
+    /// is asleep and [`integrate`](Self::integrate) has run, or no step is under way.
     pub fn set_velocity_within_step(
         &mut self,
         id: BodyId,
@@ -162,7 +165,8 @@ impl<D: Dimension> World<D> {
         }
         if old != Spatial::new(linear, angular) {
             self.assign_velocity(id, Spatial::new(linear, angular));
-            // The body leaves its predicted path as if it had bounced at the start, and continuous collision must see to it.
+            // The body leaves its predicted path as if it had bounced at the start, so continuous
+            // collision must check it.
             self.model.bodies.clearance_mut(id).note_bounce(0.0);
             if is_advanced {
                 self.dynamics.note_velocity(&mut self.model.bodies, (id, old), &self.model.settings, self.clock.dt);
@@ -171,12 +175,12 @@ impl<D: Dimension> World<D> {
         Ok(true)
     }
 
-    /// Gives a body the velocity and the spin that take its origin to `target` in a step of `dt` seconds.
+    /// Gives a body the linear and angular velocity that take its origin to `target` in a step of `dt` seconds.
     ///
-    /// Unlike [`set_pose`](Self::set_pose), that lets a kinematic body push and carry what it meets.
+    /// Unlike [`set_pose`](Self::set_pose), this lets a kinematic body push and carry what it meets.
     #[doc(alias("set_next_kinematic_position", "target"))]
     pub fn move_to(&mut self, id: BodyId, target: Pose<D>, dt: f32) -> Result<(), InputError> {
-        /// m and rad. Less is rounding, which must not keep a body awake.
+        /// A motion below this, in m or rad, is rounding error, which must not keep a body awake.
         const NEGLIGIBLE: f32 = 1e-6;
         let target = check::unit_pose(target)?;
         check::positive("time step", dt)?;
@@ -211,7 +215,7 @@ impl<D: Dimension> World<D> {
         self.set_velocity(id, velocity.linear, velocity.angular)
     }
 
-    /// Sets what takes the place of the mass that a body's colliders give it.
+    /// Sets the values that replace the mass properties computed from a body's colliders.
     pub fn set_mass_override(&mut self, id: BodyId, values: MassOverride<D>) -> Result<(), InputError> {
         values.check()?;
         let body = self.editable(id)?;
@@ -223,7 +227,7 @@ impl<D: Dimension> World<D> {
         Ok(())
     }
 
-    /// Sets a body's mass outright, until its colliders, its kind, its locks or its override next change.
+    /// Sets a body's mass properties directly, until its colliders, its kind, its locks or its override next change.
     pub fn set_inverse_mass(&mut self, id: BodyId, mass: InverseMass<D>) -> Result<(), InputError> {
         mass.check()?;
         self.editable(id)?;
@@ -256,10 +260,10 @@ impl<D: Dimension> World<D> {
         }
     }
 
-    /// Starts a body's colliders afresh, after a change that their pairs and their boxes depend on.
-    pub(super) fn reconsider_body(&mut self, id: BodyId) {
+    /// Rebuilds a body's mass, pairs and fat boxes, after a change that they depend on.
+    pub(super) fn rebuild_body(&mut self, id: BodyId) {
         self.disturb(id);
-        self.weigh(id);
+        self.compute_mass(id);
         for index in 0..self.model.bodies[id].colliders().len() {
             let collider = self.model.bodies[id].colliders()[index];
             self.remove_pairs_of(collider);
@@ -267,8 +271,8 @@ impl<D: Dimension> World<D> {
         }
     }
 
-    /// Finds a body's mass from all its colliders.
-    pub(super) fn weigh(&mut self, id: BodyId) {
+    /// Computes a body's mass from all its colliders.
+    pub(super) fn compute_mass(&mut self, id: BodyId) {
         let body = &mut self.model.bodies[id];
         body.set_found_mass(None);
         if body.design.options.kind != BodyKind::Static && body.colliders().len() > 1 {
@@ -302,8 +306,8 @@ impl<D: Dimension> World<D> {
         );
     }
 
-    /// Measures the bodies whose mass has changed, and has their contacts found anew. Doing so at each change would make
-    /// the building of a body from many colliders quadratic.
+    /// Updates the extents of the bodies whose mass has changed, and resets their contacts. Doing so at each change
+    /// would make building a body from many colliders take quadratic time.
     pub(super) fn measure_changed_bodies(&mut self) {
         let mut mass_changed = std::mem::take(&mut self.mass_changed);
         for id in drain_sorted(&mut mass_changed) {

@@ -6,11 +6,11 @@ use crate::base::{BodyId, Checked, ColliderId, InputError, PairId, SingleThread,
 use crate::math::{Aabb, Dimension, Linear, Pose, check};
 use crate::model::{BodyKind, Collider, ColliderDesign, ColliderOptions, Model};
 
-/// kg m². Sums of greater ones would overflow an `f32`.
+/// The largest inertia allowed, in kg m². Sums of larger ones would overflow an `f32`.
 const MAX_INERTIA: f64 = 1e36;
 
 impl<D: Dimension> World<D> {
-    /// Adds a collider to a body, whose mass changes. `tag` is yours to use.
+    /// Adds a collider to a body, and updates the body's mass. `tag` is for your own use.
     ///
     /// Where this or any other edit moves a dynamic body's centre of mass, every point of the body keeps its velocity,
     /// so the centre's becomes v + ω × shift. Before the body's first step, the centre keeps the velocity that was set.
@@ -33,14 +33,14 @@ impl<D: Dimension> World<D> {
                 self.model.bodies[body].set_found_mass(Some(sum + added));
                 self.apply_mass(body);
             }
-            None => self.weigh(body),
+            None => self.compute_mass(body),
         }
         self.place_collider(id);
         self.contacts.note_impact_threshold(&self.model, id);
         Ok(id)
     }
 
-    /// Changes a collider. Its contacts go on, unless it changes in what it can meet.
+    /// Changes a collider. Its contacts persist, unless the change affects what it can collide with.
     pub fn set_collider(&mut self, id: ColliderId, options: ColliderOptions<D>) -> Result<(), InputError> {
         let options = options.checked()?;
         self.finish_step();
@@ -75,7 +75,7 @@ impl<D: Dimension> World<D> {
         Ok(())
     }
 
-    /// Removes a collider, and ends its contacts. Returns whether it was there.
+    /// Removes a collider, and ends its contacts. Returns whether it existed.
     pub fn remove_collider(&mut self, id: ColliderId) -> bool {
         self.finish_step();
         let Some(&Collider { body, .. }) = self.model.colliders.get(id) else { return false };
@@ -84,7 +84,7 @@ impl<D: Dimension> World<D> {
         true
     }
 
-    /// The collider, if it is there.
+    /// The collider with this id, if it exists.
     #[inline]
     pub fn collider(&self, id: ColliderId) -> Option<&Collider<D>> {
         self.model.colliders.get(id)
@@ -100,14 +100,14 @@ impl<D: Dimension> World<D> {
         self.model.colliders.get(id).map(|collider| self.model.pose_of(collider))
     }
 
-    /// A box that holds a collider.
+    /// A collider's bounding box in the world.
     pub fn collider_bounds(&self, id: ColliderId) -> Option<Aabb<D>> {
         Some(self.model.colliders.get(id)?.options.shape.bounds(&self.collider_pose(id)?))
     }
 
     fn recompute_mass(&mut self, body: BodyId) {
         if self.model.bodies[body].design.options.kind != BodyKind::Static {
-            self.weigh(body);
+            self.compute_mass(body);
             self.disturb(body);
         }
     }
@@ -135,7 +135,7 @@ impl<D: Dimension> World<D> {
         self.remove_pairs(&[id], &SingleThread);
     }
 
-    /// Ends each one's contact, if there was one, and wakes what it held up.
+    /// Removes pairs, ends their contacts, and wakes the bodies that those supported.
     pub(super) fn remove_pairs(&mut self, ids: &[PairId], workers: &dyn Workers) {
         self.contacts.unlist_pairs(&mut self.model.colliders, ids, workers);
         for &id in ids {
@@ -154,7 +154,7 @@ impl<D: Dimension> World<D> {
         self.broad_phase.replace(id, &mut colliders[id], bodies, settings.length_unit);
     }
 
-    /// As they are to be on this kind of body, if they can be.
+    /// Adapts a collider's options to this kind of body, or returns an error if they cannot suit it.
     pub(super) fn fitted(mut options: ColliderOptions<D>, kind: BodyKind) -> Checked<ColliderOptions<D>> {
         options.shape = options.shape.filled_if(kind == BodyKind::Dynamic && !options.sensor)?;
         Self::check_fit(&options, kind).map(|()| options)

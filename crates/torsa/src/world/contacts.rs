@@ -20,7 +20,8 @@ impl<D: Dimension> World<D> {
         own.flat_map(move |entry| pairs.contacts(&self.model, (&pairs[entry.0], id.into()), self.clock.dt))
     }
 
-    /// The colliders that touch this one, or overlap it where either is a sensor: those with a start and no end yet.
+    /// The colliders that touch this one, or overlap it if either is a sensor.
+    /// Each has had a start event and no end event yet.
     pub fn touching(&self, id: ColliderId) -> impl Iterator<Item = ColliderId> {
         let pairs = self.model.colliders.get(id).into_iter().flat_map(|collider| &collider.pairs);
         let by_contact = pairs.filter(|entry| self.contacts.pairs()[entry.0].is_touching);
@@ -30,8 +31,8 @@ impl<D: Dimension> World<D> {
             .chain(self.characters.touches().of(id))
     }
 
-    /// Whether two colliders stop each other when they meet, by their layers, their bodies and the joints between those.
-    /// A sensor stops nothing.
+    /// Whether two colliders block each other, given their layers, their bodies and the joints between those bodies.
+    /// A sensor blocks nothing.
     pub fn can_collide(&self, first: ColliderId, second: ColliderId) -> bool {
         let (Some(a), Some(b)) = (self.collider(first), self.collider(second)) else { return false };
         let stops_character =
@@ -41,8 +42,8 @@ impl<D: Dimension> World<D> {
             && (self.model.can_meet(a, b) || stops_character(a, b) || stops_character(b, a))
     }
 
-    /// Between [`detect`](Self::detect) and [`integrate`](Self::integrate), shows `hook` each contact of an awake
-    /// body. At any other time it does nothing.
+    /// Calls `hook` on each contact of an awake body. It does nothing except between [`detect`](Self::detect) and
+    /// [`integrate`](Self::integrate).
     pub fn edit_contacts(&mut self, hook: impl FnMut(&mut ContactEdit<D>)) {
         if self.phase == Phase::Integrate {
             self.contacts.edit(&self.model, hook);

@@ -1,4 +1,4 @@
-//! Walking characters.
+//! Moving characters.
 
 use super::World;
 use crate::base::tuning::REST_SPEED;
@@ -11,8 +11,8 @@ use crate::model::{BodyDesign, BodyKind, Clock};
 impl<D: Dimension> World<D> {
     /// Sets the velocity of a character's body for a step of `dt` seconds. Call it once before each step.
     ///
-    /// A kinematic character pushes what it walks into, and nothing loose pushes it. A dynamic one is also moved by
-    /// impulses, forces, contacts and joints, by its mass, but is never turned by them.
+    /// A kinematic character pushes what it walks into, and no dynamic body pushes it. A dynamic character is also
+    /// moved by impulses, forces, contacts and joints, according to its mass, but is never rotated by them.
     pub fn move_character(&mut self, id: BodyId, character: &mut Character<D>, dt: f32) -> Result<(), InputError> {
         character.check()?;
         check::positive("time step", dt)?;
@@ -28,13 +28,13 @@ impl<D: Dimension> World<D> {
         outcome
     }
 
-    /// Whether a body and a character are fit for [`move_character`](Self::move_character). It moves nothing.
+    /// Checks that a body and a character are valid for [`move_character`](Self::move_character). It moves nothing.
     pub fn check_character(&mut self, id: BodyId, character: &Character<D>) -> Result<(), InputError> {
         character.check().and_then(|()| self.character_collider(id).map(drop))
     }
 
-    /// How far a character's body must be moved for `shape` to take the place of its collider's, or `None` if that has no
-    /// room. Its feet stay where they are, or failing that, in the air, its head.
+    /// The translation that a character's body needs for `shape` to replace its collider's shape, or `None` if there is
+    /// no room. The feet stay where they are. If that fails in the air, the head stays instead.
     pub fn room_for_character(
         &mut self,
         id: BodyId,
@@ -48,7 +48,8 @@ impl<D: Dimension> World<D> {
         Ok(character.room_for(self.view(), &self.model.colliders[collider], shape))
     }
 
-    /// The velocity that a character's body was last given. Any that it has beyond that, the world or an edit gave it.
+    /// The velocity that a character's body was last given.
+    /// Any difference from its actual velocity came from the world or an edit.
     pub fn character_velocity(&self, id: BodyId) -> Option<D::Vector> {
         let has_been_stopped = |presence: &Presence<D>| !self.is_awake(id) && !presence.is_fresh;
         self.characters.get(id).map(|it| if has_been_stopped(it) { D::Vector::ZERO } else { it.velocity })
@@ -66,7 +67,7 @@ impl<D: Dimension> World<D> {
     fn set_character_mass(&mut self, id: BodyId, is_character: bool, mass: Option<f32>) {
         let body = &mut self.model.bodies[id];
         if (body.design.is_character, self.characters.mass_of(id)) != (is_character, mass) {
-            // Nothing could ever stop the spin that it had as a loose body.
+            // Nothing could ever stop the angular velocity that the body had before it became a character.
             if is_character && !body.design.is_character && body.design.is_movable {
                 body.velocity.angular = D::Angular::ZERO;
             }
@@ -102,7 +103,8 @@ impl<D: Dimension> World<D> {
             check::finite("position", shift)?;
             self.place_body(id, body.origin() + shift, body.rotation);
         }
-        // A new velocity wakes it and all that it bears. So one that all but rests under a load is left to the solver.
+        // A new velocity wakes the character and everything on it.
+        // So one that is nearly at rest under a load is left to the solver.
         let velocity = self.model.bodies[id].velocity.linear;
         let is_slow = |velocity: D::Vector| velocity.length() < REST_SPEED * self.model.settings.length_unit;
         if is_pressed && is_slow(velocity) && is_slow(presence.velocity) && presence.wish == D::Vector::ZERO {
@@ -120,7 +122,7 @@ impl<D: Dimension> World<D> {
         shoves.into_iter().try_for_each(|(body, impulse)| self.apply_impulse(body, impulse.linear, impulse.angular))
     }
 
-    /// A body that was not moved as a character for this step is an ordinary one again.
+    /// Turns the bodies that were not moved as characters for this step back into ordinary bodies.
     pub(super) fn retire_idle_characters(&mut self) {
         for id in self.characters.begin_step() {
             self.retire_character(id);

@@ -1,4 +1,4 @@
-//! What happened in a step.
+//! The events of a step.
 
 use super::World;
 use crate::base::{BodyId, JointId};
@@ -6,41 +6,42 @@ use crate::contacts::{Touch, TouchChange};
 use crate::controllers::Characters;
 use crate::math::Dimension;
 
-/// Something that happened. Every start of a touch is followed by exactly one end, also when a collider is removed.
+/// An event in a world. Every start of a touch is followed by exactly one end, even if a collider is removed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Event<D: Dimension> {
     /// Two colliders began to touch, or one entered a sensor.
     Started(Touch<D>),
-    /// They parted.
+    /// Two colliders stopped touching, or one left a sensor.
     Ended(Touch<D>),
-    /// Two colliders struck each other with at least the [`impact_threshold`](crate::ColliderOptions::impact_threshold) of one.
+    /// Two colliders hit each other with at least the
+    /// [`impact_threshold`](crate::ColliderOptions::impact_threshold) of one of them.
     Impact(Touch<D>),
-    /// A joint gave way, and was removed.
+    /// A joint broke, and was removed.
     #[non_exhaustive]
     JointBroke {
-        /// The id that it had.
+        /// The id that the joint had.
         joint: JointId,
-        /// The number that it was added with.
+        /// The user's tag, which was given when the joint was added.
         tag: u64,
-        /// N, that it broke under.
+        /// The force at which the joint broke, in N.
         force: D::Vector,
-        /// N m, that it broke under.
+        /// The torque at which the joint broke, in N m.
         torque: D::Angular,
     },
-    /// A body's motion ceased to be finite, as under a field that returns NaN. It was stopped where it had been.
+    /// A body's motion stopped being finite, as under a field that returns NaN. The body was stopped where it had been.
     #[doc(alias("NaN", "explosion"))]
     #[non_exhaustive]
     Runaway {
-        /// Which.
+        /// The body that was stopped.
         body: BodyId,
-        /// The number that it was added with.
+        /// The user's tag, which was given when the body was added.
         tag: u64,
     },
 }
 
 impl<D: Dimension> Event<D> {
-    /// `None` while a character keeps the two touching.
+    /// The event for a contact's change, or `None` while a character keeps the two colliders touching.
     pub(super) fn of_contact(change: TouchChange<D>, characters: &Characters<D>) -> Option<Self> {
         let (TouchChange::Started(touch) | TouchChange::Ended(touch)) = &change;
         (!characters.touches().holds(touch.colliders)).then(|| change.into())
@@ -56,12 +57,12 @@ impl<D: Dimension> Event<D> {
 }
 
 impl<D: Dimension> World<D> {
-    /// What happened in the last step and in the edits before it, in order, and in any edits since.
+    /// The events of the last step, of the edits before it and of any edits since, in order.
     pub fn events(&self) -> &[Event<D>] {
         &self.events
     }
 
-    /// Takes the events.
+    /// Removes and returns the events.
     pub fn drain_events(&mut self) -> impl Iterator<Item = Event<D>> {
         self.old_events = 0;
         self.events.drain(..)

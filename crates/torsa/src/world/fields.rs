@@ -45,7 +45,7 @@ impl<D: Dimension> World<D> {
         Ok(())
     }
 
-    /// Removes a field. Returns whether it was there.
+    /// Removes a field. Returns whether it existed.
     pub fn remove_field(&mut self, id: FieldId) -> bool {
         self.finish_step();
         let Some(field) = self.model.fields.remove(id) else { return false };
@@ -58,7 +58,7 @@ impl<D: Dimension> World<D> {
         true
     }
 
-    /// The field, if it is there, with the bodies that it is limited to in order of id.
+    /// The field with this id, if it exists, and the bodies that it is limited to, in order of id.
     pub fn field(&self, id: FieldId) -> Option<(&ForceField<D>, Option<&[BodyId]>)> {
         self.model.fields.get(id).map(|field| (&field.law, field.bodies.as_deref()))
     }

@@ -9,7 +9,8 @@ use crate::math::{Dimension, Linear, Pose, PrecisePoint, Rotation};
 use crate::model::{Joint, JointKind, JointOptions, Machine, Moved, weight_fractions};
 
 impl<D: Dimension> World<D> {
-    /// Joins two bodies, or the world, where `first` is `None`, and a body. `tag` is yours to use.
+    /// Adds a joint between two bodies, or between the world and a body if `first` is `None`.
+    /// `tag` is for your own use.
     ///
     /// ```
     /// # use torsa::glam::*;
@@ -113,13 +114,13 @@ impl<D: Dimension> World<D> {
         self.turned_joints.iter().filter_map(|&id| Some((id, self.model.joints.get(id)?)))
     }
 
-    /// Removes a joint. Returns whether it was there.
+    /// Removes a joint. Returns whether it existed.
     pub fn remove_joint(&mut self, id: JointId) -> bool {
         self.finish_step();
         self.detach_joint(id).is_some()
     }
 
-    /// The joint, if it is there.
+    /// The joint with this id, if it exists.
     pub fn joint(&self, id: JointId) -> Option<&Joint<D>> {
         self.model.joints.get(id)
     }
@@ -142,8 +143,9 @@ impl<D: Dimension> World<D> {
         Some([0, 1].map(|side| self.model.bodies[joint.bodies[side]].pose() * joint.options.frames[side]))
     }
 
-    /// Where a joint's main axis stands: a slider's offset, the distance, a pulley's length or the way along a path,
-    /// in m, or the angle about z, from -π to π. A fixed joint, a generic one and a gear have none.
+    /// The coordinate of a joint's main axis. That is a slider's offset, the distance, a pulley's length or the
+    /// distance along a path, in m, or the angle about z, from -π to π. Fixed, generic, gear and
+    /// rack-and-pinion joints have none.
     pub fn joint_position(&self, id: JointId) -> Option<f32> {
         let joint = self.model.joints.get(id)?;
         let bodies = joint.bodies.map(|id| &self.model.bodies[id]);
@@ -161,7 +163,7 @@ impl<D: Dimension> World<D> {
         }
     }
 
-    /// After a jump of these bodies, or of what is measured between them.
+    /// Resets the machines of these bodies, after a teleport or a jump in a coordinate that is measured between them.
     pub(super) fn restart_machines_of(&mut self, bodies: impl IntoIterator<Item = BodyId>) {
         for body in bodies {
             let own = &self.model.bodies[body];
@@ -173,7 +175,7 @@ impl<D: Dimension> World<D> {
         }
     }
 
-    /// Tells each wheel joint of a chassis how much of it that wheel bears.
+    /// Updates the sprung mass of each wheel joint of a chassis.
     pub(super) fn distribute_weight_of(&mut self, id: BodyId) {
         let Self { model, .. } = self;
         let chassis = &model.bodies[id];
@@ -191,7 +193,8 @@ impl<D: Dimension> World<D> {
         }
     }
 
-    /// After a change to a joint or to the mass of one of its bodies.
+    /// Chooses whether a joint's anchors are solved as one block, after a change to the joint or to the mass of
+    /// one of its bodies.
     pub(super) fn choose_point_constraint(&mut self, id: JointId) {
         let joint = &mut self.model.joints[id];
         let has_point_constraint = joint.suits_point_constraint(joint.bodies.map(|id| &self.model.bodies[id]));

@@ -1,4 +1,4 @@
-//! The world, and all that can be asked of it or done to it.
+//! The world, with all its queries and edits.
 
 mod bodies;
 mod colliders;
@@ -76,12 +76,12 @@ pub struct World<D: Dimension> {
     /// The hinges whose whole turns changed in the last step.
     turned_joints: Vec<JointId>,
     events: Vec<Event<D>>,
-    /// How many of the events were there when the last step ended.
+    /// The number of events that there were when the last step ended.
     old_events: usize,
 }
 
 impl<D: Dimension> World<D> {
-    /// Its settings.
+    /// The world's settings.
     pub fn settings(&self) -> &Settings<D> {
         &self.model.settings
     }
@@ -93,7 +93,7 @@ impl<D: Dimension> World<D> {
         let old = std::mem::replace(&mut self.model.settings, settings);
         if old.length_unit != settings.length_unit {
             for id in self.model.bodies.ids().to_vec() {
-                self.reconsider_body(id);
+                self.rebuild_body(id);
             }
         }
         if old != (Settings { simd_width: old.simd_width, ..settings }) {
@@ -102,7 +102,8 @@ impl<D: Dimension> World<D> {
         Ok(())
     }
 
-    /// Makes room for a batch at once, where growing by turns would copy the world many times over.
+    /// Reserves room for more bodies and colliders at once, since growing gradually would copy the
+    /// world many times over.
     pub fn reserve(&mut self, bodies: usize, colliders: usize) {
         self.model.bodies.reserve(bodies);
         self.model.colliders.reserve(colliders);
@@ -123,7 +124,7 @@ impl<D: Dimension> World<D> {
             .for_each(|tag| *tag = change(*tag));
     }
 
-    /// Roughly how much memory a clone takes, apart from meshes and hulls, which it shares.
+    /// The approximate memory that a clone takes, in bytes, apart from meshes and hulls, which it shares.
     pub fn bytes(&self) -> usize {
         // Each item also has its id, its slot and its places in lists, and a collider has its share of a tree.
         const OVERHEAD: usize = 64;
@@ -136,7 +137,8 @@ impl<D: Dimension> World<D> {
             + of(self.model.joints.len(), size_of::<Joint<D>>())
     }
 
-    /// Describes the first inconsistency that it finds. It is slow, and any error is a fault of the engine.
+    /// Checks the world's invariants, and describes the first violation.
+    /// It is slow, and any error is a bug in the engine.
     pub fn validate(&self) -> Result<(), String> {
         self.model.validate()?;
         self.broad_phase.validate(&self.model)?;
@@ -144,7 +146,7 @@ impl<D: Dimension> World<D> {
         self.graph.validate(&self.model, self.contacts.pairs(), &self.welds)
     }
 
-    /// Seconds simulated.
+    /// The simulated time, in s.
     pub fn time(&self) -> f64 {
         self.clock.time
     }

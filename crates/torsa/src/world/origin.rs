@@ -6,10 +6,11 @@ use crate::math::{Dimension, Linear, PrecisePoint, check};
 use crate::model::{Body, JointKind};
 
 impl<D: Dimension> World<D> {
-    /// Makes the point `origin` the world's origin, by taking it from every position. Contacts, sleep and joints go on.
+    /// Makes the point `origin` the world's origin, by subtracting it from every position.
+    /// Contacts, sleep and joints persist.
     ///
     /// Bodies and the anchors of joints lose no precision. Fluids, the points of fields and the wheels of pulleys are
-    /// rounded to `f32` where they come to be. Waves and custom fields are asked about the new coordinates.
+    /// rounded to `f32` at their new positions. Waves and custom fields are called with the new coordinates.
     #[doc(alias("floating origin", "rebase"))]
     pub fn shift_origin(&mut self, origin: D::PreciseVector) -> Result<(), InputError> {
         let origin = PrecisePoint::<D>::exactly(origin);
@@ -37,7 +38,8 @@ impl<D: Dimension> World<D> {
         Ok(())
     }
 
-    /// What an `f32` cannot hold of the anchor becomes the position of a ground that is this joint's alone.
+    /// Shifts a joint's anchor on the world. The remainder that an `f32` cannot hold becomes the position of a ground
+    /// body that belongs to this joint alone.
     fn shift_world_anchor(&mut self, id: JointId, origin: PrecisePoint<D>) {
         let joint = &mut self.model.joints[id];
         let ground = &self.model.bodies[joint.bodies[0]];

@@ -7,12 +7,12 @@ use crate::graph::{Sleepers, Wakefulness};
 use crate::math::{Aabb, Dimension, Pose};
 
 impl<D: Dimension> World<D> {
-    /// Why a dynamic body is awake, with the body of its island that the reason belongs to.
+    /// The reason that a dynamic body is awake, with the body of its island that the reason applies to.
     pub fn wakefulness(&self, id: BodyId) -> Option<(Wakefulness, BodyId)> {
         self.graph.wakefulness(&self.model, self.contacts.pairs(), self.clock.dt, id)
     }
 
-    /// Whether the body is there and takes part in steps. A static body never does.
+    /// Whether the body exists and is awake. A static body is never awake.
     pub fn is_awake(&self, id: BodyId) -> bool {
         self.model.bodies.get(id).is_some() && self.model.bodies.is_awake(id)
     }
@@ -39,7 +39,7 @@ impl<D: Dimension> World<D> {
         self.graph.wake_all(Sleepers::of(&mut self.model, &mut self.contacts));
     }
 
-    /// After an edit: has a body's contacts found anew, and wakes what depends on it.
+    /// Resets a body's contacts after an edit, and wakes the bodies that depend on it.
     pub(super) fn disturb(&mut self, id: BodyId) {
         self.wake_movable(id);
         for index in 0..self.model.bodies[id].colliders().len() {
@@ -58,7 +58,7 @@ impl<D: Dimension> World<D> {
         }
     }
 
-    /// After an edit to these cells of a grid: disturbs only what is near them.
+    /// Resets only the contacts near these cells of a grid, after an edit to them.
     pub(super) fn disturb_near(&mut self, id: ColliderId, cells: &Shape<D>) {
         let to_grid = self.model.pose_of(&self.model.colliders[id]).relative(&Pose::IDENTITY);
         let is_near = |bounds: Aabb<D>| {

@@ -8,9 +8,10 @@ use crate::math::{Dimension, Pose, Rotation, Spatial};
 
 impl<D: Dimension> World<D> {
     /// Moves a body as [`set_pose`](Self::set_pose) does, and with it every movable body that joints lead to, as one
-    /// rigid whole. Their velocities turn with them. Returns the bodies that it moved, this one first.
+    /// rigid whole. Their velocities rotate with them. Returns the bodies that were moved, this one first.
     ///
-    /// The body itself may be of any kind. The world and other immovable bodies stay, and so does what lies beyond them.
+    /// The body itself may be of any kind.
+    /// The world and other immovable bodies stay in place, as do the bodies beyond them.
     ///
     /// ```
     /// # use torsa::glam::*;
@@ -28,7 +29,7 @@ impl<D: Dimension> World<D> {
         let (old_origin, old_rotation) = (body.origin(), body.rotation);
         self.set_pose(id, pose)?;
         let (new_origin, new_rotation) = (self.model.bodies[id].origin(), self.model.bodies[id].rotation);
-        // A move with no turn must not round the rotations and the velocities.
+        // A pure translation must not round the rotations and the velocities.
         let turn = (new_rotation != old_rotation).then(|| new_rotation.compose(old_rotation.inverted()).renormalized());
 
         let assembly = self.assembly_of(id);
@@ -57,7 +58,7 @@ impl<D: Dimension> World<D> {
         assembly
     }
 
-    /// Turns a body's velocity, and the reactions of the joints that have it as their second body.
+    /// Rotates a body's velocity, and the reactions of the joints that have it as their second body.
     fn turn_motion(&mut self, id: BodyId, turn: D::Rotation) {
         let turned = |it: Spatial<D>| Spatial::new(turn.rotate(it.linear), turn.rotate_angular(it.angular));
         self.assign_velocity(id, turned(self.model.bodies[id].velocity));

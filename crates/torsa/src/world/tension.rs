@@ -6,8 +6,8 @@ use crate::math::{Dimension, Linear, Rotation};
 use crate::model::JointKind;
 
 impl<D: Dimension> World<D> {
-    /// N. The force along a rod, a rope or a spring in the last step: positive if it pulls its ends together, and
-    /// negative if it pushes them apart. Other kinds of joint have none.
+    /// The force along a rod, a rope or a spring in the last step, in N. It is positive if the joint pulls its ends
+    /// together, and negative if it pushes them apart. Other kinds of joint have none.
     #[doc(alias("compression", "axial force"))]
     pub fn joint_tension(&self, id: JointId) -> Option<f32> {
         let joint = self.model.joints.get(id).filter(|it| matches!(it.options.kind, JointKind::Distance(_)))?;

@@ -7,7 +7,7 @@ use crate::math::{Dimension, check};
 use crate::model::BodyKind;
 
 impl<D: Dimension> World<D> {
-    /// Gives a body in space wheels, or changes those that it has. They do nothing while it is kinematic.
+    /// Gives a 3D body wheels, or changes those that it has. The wheels do nothing while the body is kinematic.
     pub fn set_vehicle(&mut self, chassis: BodyId, options: VehicleOptions<D>) -> Result<(), InputError> {
         options.check()?;
         let kind = self.editable(chassis)?.design.options.kind;
@@ -18,7 +18,7 @@ impl<D: Dimension> World<D> {
         Ok(())
     }
 
-    /// Sets what a vehicle's driver does from now on.
+    /// Sets a vehicle's controls, which hold until they are set again.
     pub fn drive(&mut self, chassis: BodyId, controls: VehicleControls) -> Result<(), InputError> {
         controls.check()?;
         self.finish_step();
@@ -28,7 +28,7 @@ impl<D: Dimension> World<D> {
         Ok(())
     }
 
-    /// Takes a body's wheels away. Returns whether it had any.
+    /// Removes a body's wheels. Returns whether it had any.
     pub fn remove_vehicle(&mut self, chassis: BodyId) -> bool {
         self.finish_step();
         let Some(vehicle) = self.vehicles.remove(chassis) else { return false };

@@ -1,4 +1,4 @@
-//! How much there is for a step to do, and how long that takes.
+//! Measures of a step's workload and its timing.
 
 use super::World;
 use crate::base::{BodyId, Profile, profile};
@@ -8,13 +8,13 @@ use crate::math::Dimension;
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Island<'a> {
-    /// Any that have been removed since the step are still listed.
+    /// The island's bodies. Any that have been removed since the step are still listed.
     pub bodies: &'a [BodyId],
-    /// How many contacts it has, with those that are about to touch.
+    /// The number of contacts, including speculative ones.
     pub contacts: usize,
-    /// How many joints it has.
+    /// The number of joints.
     pub joints: usize,
-    /// Into how many parts its step is divided.
+    /// The number of substeps that the island's step is divided into.
     pub substeps: u32,
 }
 
@@ -48,8 +48,9 @@ impl<D: Dimension> World<D> {
         })
     }
 
-    /// Takes a [step](Self::step) on the calling thread, and times its stages. The work is split as a new world splits it for so many
-    /// `threads`, which tells how much of it they could share. It reads the system's clock, which WebAssembly lacks.
+    /// Takes a [step](Self::step) on the calling thread, and times its stages. The work is split as a new world would
+    /// split it for this many `threads`, which shows how much of it they could share. It reads the system's clock,
+    /// which WebAssembly lacks.
     ///
     /// ```
     /// use torsa::profile::Stage;
@@ -62,7 +63,7 @@ impl<D: Dimension> World<D> {
         profile(threads, |workers| self.step(dt, workers))
     }
 
-    /// How many pairs of colliders are near enough to be watched, asleep or not.
+    /// The number of pairs of colliders that the broad phase tracks, whether awake or asleep.
     pub fn pair_count(&self) -> usize {
         self.contacts.pairs().len()
     }

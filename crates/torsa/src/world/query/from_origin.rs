@@ -9,12 +9,12 @@ use crate::query::{Cast, Filter, GRAZING_COSINE, Hit, PlacedShape, QueryView, ch
 #[cfg(doc)]
 use crate::world::World;
 
-/// A world's rays, casts and overlaps, from [`World::queries`] or [`World::queries_from`]. A query that is given NaN, a zero
-/// direction or an invalid shape finds nothing.
+/// A world's rays, casts and overlaps, from [`World::queries`] or [`World::queries_from`]. A query that is given NaN, a
+/// zero direction or an invalid shape finds nothing.
 #[derive(Clone, Copy)]
 pub struct Queries<'a, D: Dimension> {
     pub(super) view: QueryView<'a, D>,
-    /// s, that the obstacles last moved for.
+    /// The time step over which the obstacles last moved, in s.
     pub(super) dt: f32,
 }
 
@@ -24,7 +24,7 @@ impl<'a, D: Dimension> Queries<'a, D> {
         self.view.model.colliders.get(id).map(|collider| self.view.placed(collider))
     }
 
-    /// The first hit of a ray. One that starts inside a solid collider hits it at once.
+    /// The first hit of a ray. A ray that starts inside a solid collider hits it at once.
     pub fn cast_ray(
         &self,
         origin: D::Vector,
@@ -38,7 +38,7 @@ impl<'a, D: Dimension> Queries<'a, D> {
         first
     }
 
-    /// Where a ray first meets each collider, nearest first.
+    /// The first hit of a ray on each collider, nearest first.
     pub fn cast_ray_all(
         &self,
         origin: D::Vector,
@@ -57,7 +57,8 @@ impl<'a, D: Dimension> Queries<'a, D> {
         hits
     }
 
-    /// The first hit of a shape that moves without turning. What it starts out touching counts only if it moves in.
+    /// The first hit of a shape that moves without rotating.
+    /// A collider that it touches at the start counts only if the shape moves into it.
     pub fn cast_shape(
         &self,
         shape: &Shape<D>,
@@ -79,7 +80,7 @@ impl<'a, D: Dimension> Queries<'a, D> {
 
     /// The nearest point of any collider's surface, within `max_distance` metres of `point`.
     pub fn project_point(&self, point: D::Vector, max_distance: f32, filter: Filter<D>) -> Option<Hit<D>> {
-        // Looking ever further keeps a large mesh from being searched whole.
+        // Widening the search gradually avoids searching the whole of a large mesh.
         let mut radius = self.view.model.settings.length_unit;
         loop {
             let limit = radius.min(max_distance);
@@ -121,7 +122,7 @@ impl<'a, D: Dimension> Queries<'a, D> {
         found
     }
 
-    /// The colliders that hold a point.
+    /// The colliders that contain a point.
     pub fn overlap_point(&self, point: D::Vector, filter: Filter<D>) -> Vec<ColliderId> {
         self.overlap_shape(&Shape::point(), Pose::at(point), filter)
     }
@@ -136,9 +137,10 @@ impl<'a, D: Dimension> Queries<'a, D> {
         found
     }
 
-    /// Moves a shape by `motion` without turning it, sliding along what it meets. It first leaves any overlap.
+    /// Moves a shape by `motion` without rotating it, sliding along what it hits. The shape first leaves any overlap.
     ///
-    /// It stops a fortieth of its half width short of a surface. One-way colliders stop it only from their solid side.
+    /// The shape stops a fortieth of its half width short of a surface.
+    /// One-way colliders stop it only from their solid side.
     pub fn move_and_slide(&self, shape: &Shape<D>, pose: Pose<D>, motion: D::Vector, filter: Filter<D>) -> Slide<D> {
         match check::unit_pose(pose).ok().filter(|_| check::finite("motion", motion).is_ok() && !shape.is_half_space())
         {
