@@ -1,4 +1,4 @@
-//! All that differs between Bevy 0.19 and 0.20. The manifests in `bevy-0.20` set `bevy_0_20`.
+//! Everything that differs between Bevy 0.19 and 0.20. The manifests in `bevy-0.20` set `bevy_0_20`.
 
 use bevy::prelude::*;
 

@@ -1,6 +1,6 @@
-//! Keeps egui on a camera that can be seen.
+//! Keeps the egui context on a camera that is visible.
 //!
-//! `bevy_egui` gives its context to the first camera, once. That may be despawned, switched off, or only a small inset.
+//! `bevy_egui` gives its context to the first camera, once. That camera may be despawned, inactive or a small inset.
 
 use bevy::camera::{NormalizedRenderTarget, RenderTarget};
 use bevy::prelude::*;
@@ -9,7 +9,7 @@ use bevy_egui::{EguiContext, EguiGlobalSettings, EguiRenderOutput, EguiSchedule,
 
 use crate::bevy_version::OnAdd;
 
-/// On the camera that the inspector gave the context to.
+/// Marks the camera that the inspector gave the context to.
 #[derive(Component)]
 pub struct Chosen;
 
@@ -27,7 +27,7 @@ pub fn keep_on_screen(
         (entity, is_chosen)
     });
 
-    // An app that has switched this off has placed its context on purpose.
+    // An app that has turned off `auto_create_primary_context` has placed its context on purpose.
     if holder.is_some_and(|(_, is_chosen)| !is_chosen) && !settings.auto_create_primary_context {
         return;
     }
@@ -51,7 +51,8 @@ pub fn keep_on_screen(
     }
 }
 
-/// With the style, the fonts and the windows' places of the last. That itself would not send its textures again.
+/// Returns a new context with the style, fonts and window positions of the last one. The last context cannot be reused,
+/// since it would not upload its textures again.
 fn successor(last: Option<&egui::Context>) -> EguiContext {
     let mut next = EguiContext::default();
     if let Some(last) = last.filter(|last| last.cumulative_pass_nr() > 0) {
@@ -61,7 +62,7 @@ fn successor(last: Option<&egui::Context>) -> EguiContext {
     next
 }
 
-/// `bevy_egui` panics at two primary contexts, so the inspector's gives way to one that is placed later.
+/// Removes the inspector's context when another is added, since `bevy_egui` panics if there are two primary contexts.
 pub fn give_way(added: OnAdd<PrimaryEguiContext>, chosen: Query<Entity, With<Chosen>>, mut commands: Commands) {
     for camera in chosen.iter().filter(|&camera| camera != added.entity) {
         commands.entity(camera).try_remove::<Context>();

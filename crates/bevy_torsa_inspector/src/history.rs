@@ -1,4 +1,4 @@
-//! What the last steps measured.
+//! Measurements of the most recent steps.
 
 use std::collections::VecDeque;
 use std::fmt::Write;
@@ -14,10 +14,10 @@ use crate::numbers::Units;
 use crate::potential::potential_energy;
 use crate::shown_world::Shown;
 
-/// Steps that are kept.
+/// The number of steps that are kept.
 const LENGTH: usize = 1024;
 
-/// Each with its unit.
+/// The name and the unit of each measurement.
 pub const COLUMNS: [(&str, &str); 18] = [
     ("kinetic energy", "J"),
     ("potential energy", "J"),
@@ -46,7 +46,7 @@ pub const COUNTS: Range<usize> = 13..18;
 
 pub struct Sample<D: Inspected> {
     pub time: f64,
-    /// By [`COLUMNS`].
+    /// The measurements, in the order of [`COLUMNS`].
     pub values: [Option<f32>; COLUMNS.len()],
     /// The selected body, and its centre of mass.
     pub selected: Option<(Entity, D::Vector)>,
@@ -56,7 +56,7 @@ pub struct Sample<D: Inspected> {
 pub struct History<D: Inspected> {
     pub samples: VecDeque<Sample<D>>,
     world: Option<Entity>,
-    /// s. The world's time at which the plots' time is zero, which is `None` until the next step if that is to be then.
+    /// The world time at which the plots start, in seconds. `None` makes them start at the next step.
     start: Option<f64>,
 }
 
@@ -98,7 +98,7 @@ pub fn record<D: Inspected>(
     let counts = [awake, engine.pair_count(), contacts, joints, islands];
     values[COUNTS].copy_from_slice(&counts.map(|count| Some(count as f32)));
 
-    // After going back in time, what followed never happened.
+    // After a rewind, the samples from later times are discarded.
     let samples = &mut history.samples;
     samples.truncate(samples.partition_point(|sample| sample.time < time));
     if samples.len() == LENGTH {
@@ -122,7 +122,7 @@ impl<D: Inspected> History<D> {
         Self { samples: default(), world: None, start: None }
     }
 
-    /// Each time that has a finite value in a column, with that value.
+    /// Returns the time and the value of each sample that is finite in this column.
     pub fn curve(&self, column: usize) -> impl Iterator<Item = [f64; 2]> {
         self.samples.iter().filter_map(move |it| Some([it.time, it.values[column].filter(|y| y.is_finite())?.into()]))
     }

@@ -35,16 +35,16 @@ pub trait Inspected:
 {
     /// `ColliderShape2d` or `ColliderShape3d`.
     type ColliderShape: Tunable;
-    /// What the Parts tab lists beside what both dimensions have.
+    /// The kinds of part that the Parts tab lists only in this dimension.
     const MORE_PARTS: &[Sort];
 
-    /// What is under a ray. The hit's point is where the ray meets it.
+    /// Returns the collider under a ray. The hit's point is where the ray meets the collider.
     fn pick(physics: &Physics<Self>, ray: Ray3d) -> Option<Hit<Self>>;
-    /// A soft joint from a world point to a point in a body's frame.
+    /// Returns a soft joint from a world point to a point in a body's frame.
     fn tether(body: Entity, target: Self::Vector, grip: Self::Vector) -> Self::Joint;
     fn flick(forces: &mut Self::Forces, impulse: Self::Vector, point: Self::Vector);
     fn world_parts(world: &mut Self::PhysicsWorld) -> (&mut Self::Settings, &mut PhysicsTime);
-    /// What an entity is, if that is more than a body or a collider.
+    /// Returns an entity's role, such as `character`, if it is more than a plain body or collider.
     fn role(entity: EntityRef) -> Option<String>;
     fn edit_more_parts(ui: &mut Ui, entity: &mut EntityWorldMut, units: Units);
 }
@@ -64,7 +64,7 @@ fn shared_role<D: Inspected>(entity: EntityRef, joint: Option<&dyn Enum>, field:
         .or_else(|| role_of::<D::PhysicsWorld>(entity, "world"))
 }
 
-/// Hz, and critically damped.
+/// An axis of the joint that drags bodies: a critically damped spring of 5 Hz.
 const TETHER: JointAxis = JointAxis::FREE.with_spring(JointSpring::new(5.0, 1.0));
 
 #[cfg(feature = "2d")]

@@ -29,7 +29,7 @@ mod view;
 use std::path::PathBuf;
 
 use bevy::prelude::*;
-/// The version whose `egui` [`inspector_ui`] takes.
+/// The version of `bevy_egui` whose `egui` types [`inspector_ui`] takes.
 pub use bevy_egui;
 use bevy_egui::{EguiGlobalSettings, EguiPlugin, EguiPrimaryContextPass};
 use bevy_torsa::PhysicsSystems;
@@ -42,9 +42,9 @@ use view::{coloring, paths, pointer};
 
 /// Adds the inspector's window, for whichever dimensions the app has.
 ///
-/// If the app has no `EguiPlugin` once all its plugins are added, it adds one.
-/// It expects physics in `FixedUpdate`. It has egui absorb Bevy's input, so pointer and key presses on any egui window do
-/// not reach the game.
+/// If the app has no `EguiPlugin` once all its plugins are added, this plugin adds one. It expects physics to run in
+/// `FixedUpdate`. It makes egui absorb Bevy's input, so clicks and key presses on any egui window do not reach the
+/// game.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -75,36 +75,37 @@ pub struct PhysicsInspectorPlugin;
 #[derive(Resource, Clone, Debug)]
 #[non_exhaustive]
 pub struct PhysicsInspector {
-    /// Whether its window is shown. While it is not, the inspector does no work.
+    /// Whether the inspector is open. While it is closed, it does no work.
     pub open: bool,
-    /// The key that opens and closes it. By default F12.
+    /// The key that opens and closes the inspector. The default is F12.
     pub toggle_key: Option<KeyCode>,
-    /// The body that it shows.
+    /// The body that the inspector shows.
     pub selected: Option<Entity>,
     /// What the left mouse button does to a body in the view.
     pub tool: PointerTool,
-    /// Whether the Bodies tab offers a choice of that. Switch it off if your own interface does.
+    /// Whether the Bodies tab offers a choice of [`tool`](Self::tool). Turn this off if your own interface does.
     pub has_tool_choice: bool,
-    /// Whether the timeline records. It is off by default, since going back despawns what has been spawned since.
+    /// Whether the timeline records. It is off by default, since rewinding despawns whatever was spawned later.
     pub records: bool,
-    /// Bytes that the timeline may take. To cover a minute, it keeps older moments further apart. By default 64 MiB.
+    /// The memory budget of the timeline, in bytes. The default is 64 MiB. To cover a minute within the budget, the
+    /// timeline keeps older snapshots further apart.
     pub timeline_budget: usize,
-    /// A second body or collider. It shows why that and the selected one do or do not collide.
+    /// A second body or collider. The inspector explains why it does or does not collide with the selected one.
     pub compared: Option<Entity>,
-    /// The world that it shows, or `None` for the default one.
+    /// The physics world that the inspector shows, or `None` for the default world.
     pub world: Option<Entity>,
-    /// What the colours of bodies show.
+    /// The property that bodies are coloured by.
     pub coloring: Coloring,
-    /// Where tuned values are saved, for a game to [load](bevy_torsa::tuning). By default `physics.ron`.
+    /// The file that tuned values are saved to, for a game to [load](bevy_torsa::tuning). The default is `physics.ron`.
     pub tuning_file: PathBuf,
-    /// Whether it has a window of its own. Switch that off if you call [`inspector_ui`].
+    /// Whether the inspector has a window of its own. Turn this off if you call [`inspector_ui`].
     pub has_window: bool,
     tab: Tab,
-    /// What the Parts tab shows. A click in the view sets it to the collider that was hit.
+    /// The entity that the Parts tab shows. A click in the view sets it to the collider that was hit.
     selected_part: Option<Entity>,
     /// Whether the next click chooses `compared`.
     is_comparing: bool,
-    /// The dimension that it shows while both have bodies.
+    /// The dimension that is shown while both dimensions have bodies.
     axes: usize,
     shows_trail: bool,
     shows_forecast: bool,
@@ -136,7 +137,8 @@ impl Default for PhysicsInspector {
 }
 
 impl PhysicsInspector {
-    /// Empties the plots, the timeline and the list of past problems, as when a new level begins. The plots' time starts again at zero.
+    /// Clears the plots, the timeline and the list of past problems, for example when a new level begins. The plots'
+    /// time restarts at zero.
     pub fn forget_past(world: &mut World) {
         fn forget<D: Inspected>(world: &mut World) {
             if world.contains_resource::<timeline::Timeline<D>>() {
@@ -151,13 +153,13 @@ impl PhysicsInspector {
         world.insert_resource(problems::Log::default());
     }
 
-    /// Replaces the list of tuned values, as when another level begins, and returns the old list. It changes no component. To have
-    /// the values count in a level that is spawned anew, insert them as a resource.
+    /// Replaces the list of tuned values, for example when another level begins, and returns the old list. No component
+    /// is changed. To apply the values to a newly spawned level, insert them as a resource.
     pub fn replace_tuning(world: &mut World, values: PhysicsTuning) -> PhysicsTuning {
         tuned::replace(world, values)
     }
 
-    /// Takes a click on a body or on one of its parts. Returns whether that is now the selection.
+    /// Handles a click on a body or on one of its parts. Returns whether it set the selection, and not `compared`.
     fn choose(&mut self, body: Option<Entity>, part: Option<Entity>, is_second: bool) -> bool {
         if std::mem::take(&mut self.is_comparing) || is_second {
             self.compared = part.or(body);
@@ -172,14 +174,14 @@ impl PhysicsInspector {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum PointerTool {
-    /// Nothing.
+    /// The button does nothing.
     Off,
-    /// Selects it.
+    /// A click selects the body.
     Select,
-    /// Selects it, and pulls it along on a soft joint.
+    /// A click selects the body, and dragging pulls it along on a soft joint.
     #[default]
     Drag,
-    /// Selects it, and on release gives it an impulse towards the pointer.
+    /// A click selects the body, and releasing the button gives it an impulse towards the pointer.
     Flick,
 }
 
@@ -189,7 +191,7 @@ impl Plugin for PhysicsInspectorPlugin {
             .init_resource::<BodyColors>()
             .init_resource::<problems::Log>()
             .init_resource::<tuned::Tuned>();
-        // With no window there is no egui, but the panel can still be shown in one of the app's own.
+        // Without a window there is no `bevy_egui`, but the app can still show the panel in its own egui context.
         if app.is_plugin_added::<bevy::window::WindowPlugin>() {
             app.world_mut().get_resource_or_init::<EguiGlobalSettings>().enable_absorb_bevy_input_system = true;
             let keep_context = context::keep_on_screen.run_if(is_open);
@@ -201,7 +203,7 @@ impl Plugin for PhysicsInspectorPlugin {
     }
 
     fn finish(&self, app: &mut App) {
-        // Bevy panics at a plugin that is added twice, and does not finish one that is added this late.
+        // Bevy panics if a plugin is added twice, and does not call `finish` on one that is added this late.
         if app.is_plugin_added::<bevy::window::WindowPlugin>() && !app.is_plugin_added::<EguiPlugin>() {
             app.add_plugins(EguiPlugin::default());
             EguiPlugin::default().finish(app);

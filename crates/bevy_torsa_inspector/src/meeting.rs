@@ -1,4 +1,4 @@
-//! Why two colliders do or do not collide.
+//! Explains why two colliders do or do not collide.
 
 use bevy::prelude::*;
 use bevy_egui::egui::Ui;
@@ -11,10 +11,10 @@ use crate::names::name_of;
 use crate::numbers::{Units, brief, count};
 use crate::shown_world::read;
 
-/// Of each body's colliders, how many are tried for the nearest two.
+/// The maximum number of each body's colliders that are searched for the nearest pair.
 const MOST_TRIED: usize = 32;
 
-/// `first` is a body or a collider.
+/// Shows whether `first`, which is a body or a collider, collides with the compared entity.
 pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World, first: Entity) {
     let compared = world.resource::<PhysicsInspector>().compared;
     let second = compared.filter(|&second| second != first && world.get_entity(second).is_ok());
@@ -40,7 +40,7 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World, first: Entity) {
     }
 }
 
-/// What to say of it if it turns out to have no collider in the simulation.
+/// Returns the explanation to give if an entity turns out to have no collider in the simulation.
 fn why_absent<D: Inspected>(world: &World, entity: Entity) -> String {
     let mut lineage = std::iter::successors(Some(entity), |&it| world.get::<ChildOf>(it).map(ChildOf::parent));
     let reason = lineage.find_map(|it| match world.resource::<PhysicsProblems>().get(it) {
@@ -118,7 +118,7 @@ fn colliders_of<D: Inspected>(physics: &Physics<D>, entity: Entity) -> Vec<Colli
     }
 }
 
-/// All that keeps two colliders from stopping each other.
+/// Lists every reason why two colliders do not collide.
 fn obstacles<D: Inspected>(
     engine: &bevy_torsa::engine::World<D>,
     sides: [(&Collider<D>, &Body<D>); 2],
@@ -158,7 +158,7 @@ fn obstacles<D: Inspected>(
     reasons
 }
 
-/// By the numbers of their bits.
+/// Describes a layer mask in words, naming layers by their bit indices.
 pub fn layers(mask: u32) -> String {
     let list = |mask: u32| {
         (0..u32::BITS).filter(|bit| mask >> bit & 1 == 1).map(|bit| bit.to_string()).collect::<Vec<_>>().join(", ")

@@ -1,11 +1,11 @@
-//! What to call an entity.
+//! Display names for entities.
 
 use bevy::prelude::*;
 use bevy_torsa::engine::BodyKind;
 
 use crate::inspected::Inspected;
 
-/// Its name, or else what it is, with its id. A joint without a name is known by what it joins.
+/// Returns an entity's `Name`, or else its description and id. An unnamed joint is named after the bodies it joins.
 pub fn name_of(world: &World, entity: Entity) -> String {
     match joined_by(world, entity).filter(|_| world.get::<Name>(entity).is_none()) {
         Some(bodies) => format!("{} of {bodies}", description(world, entity)),
@@ -17,7 +17,7 @@ fn own_name(world: &World, entity: Entity) -> String {
     world.get::<Name>(entity).map_or_else(|| format!("{} {entity}", description(world, entity)), Name::to_string)
 }
 
-/// The two bodies of a joint, as in `Door and the world`.
+/// Names the two bodies of a joint, as in `Door and the world`.
 pub fn joined_by(world: &World, joint: Entity) -> Option<String> {
     let bodies = [
         #[cfg(feature = "2d")]
@@ -30,7 +30,7 @@ pub fn joined_by(world: &World, joint: Entity) -> Option<String> {
     Some(format!("{} and {first}", own_name(world, second)))
 }
 
-/// Such as `dynamic box`, `character` or `hinge`.
+/// Describes what an entity is, such as `dynamic box`, `character` or `hinge joint`.
 pub fn description(world: &World, entity: Entity) -> String {
     let found = world.get_entity(entity).ok().and_then(|entity| {
         let in_each = [
@@ -65,7 +65,7 @@ fn describe<D: Inspected>(world: &World, entity: EntityRef) -> Option<String> {
     Some(format!("{kind} {shape}"))
 }
 
-/// An enum's variant, as `RackAndPinion`, in plain words.
+/// Converts the name of an enum variant, such as `RackAndPinion`, to lower-case words.
 pub fn in_words(variant: &str) -> String {
     let words = variant.chars().flat_map(|letter| letter.is_uppercase().then_some(' ').into_iter().chain([letter]));
     words.collect::<String>().trim_start().to_lowercase()

@@ -1,10 +1,11 @@
-//! The energy that fields store.
+//! The potential energy of force fields.
 
 use bevy_torsa::engine::{Body, Dimension, ForceField, Linear, World};
 
 use crate::numbers::invert_or_zero;
 
-/// J. Of gravity, attractors and spring fields. Custom fields and the springs of joints are left out.
+/// Returns the potential energy of gravity, attractors and spring fields, in world units (J if a unit is a metre).
+/// Custom fields and the springs of joints are left out.
 #[deny(clippy::wildcard_enum_match_arm, reason = "a new kind of field needs an arm here")]
 pub fn potential_energy<D: Dimension>(engine: &World<D>) -> f32 {
     let weight = |body: &Body<D>| engine.settings().gravity * (body.mass() * body.options().gravity_scale);

@@ -12,7 +12,7 @@ use crate::names::name_of;
 use crate::numbers::Units;
 use crate::tuned;
 
-/// For systems.
+/// The system parameter that gives access to the shown world.
 #[derive(SystemParam)]
 pub struct Shown<'w, D: Inspected> {
     all: Physics<'w, D>,
@@ -26,7 +26,7 @@ impl<D: Inspected> Shown<'_, D> {
     }
 }
 
-/// Reads it from a panel, which has the whole of Bevy's world.
+/// Reads the shown world from a panel, which has exclusive access to Bevy's world.
 pub fn read<D: Inspected, R: Default>(world: &mut World, look: impl FnOnce(&Physics<D>) -> R) -> R {
     SystemState::<Shown<D>>::new(world).get(world).map(|shown| look(&shown.physics())).unwrap_or_default()
 }
@@ -58,7 +58,8 @@ pub fn time<D: Inspected>(world: &World) -> PhysicsTime {
     parts::<D>(world).1
 }
 
-/// They are written in place, since inserted ones would take the plugin's length unit.
+/// Sets the shown world's settings. They are written in place, since inserting them would apply the plugin's length
+/// unit.
 pub fn set_settings<D: Inspected>(world: &mut World, settings: Settings<D>) {
     let Some(entity) = entity::<D>(world) else {
         let before = std::mem::replace(&mut *world.resource_mut::<D::Settings>(), settings.into());
@@ -78,7 +79,7 @@ pub fn set_time<D: Inspected>(world: &mut World, time: PhysicsTime) {
     }
 }
 
-/// Offers the worlds, if there is more than one.
+/// Shows a drop-down list of the worlds, if there is more than one.
 pub fn choose<D: Inspected>(ui: &mut Ui, world: &mut World) {
     let others: Vec<Entity> = read::<D, _>(world, |physics| physics.worlds().filter_map(|it| it.world()).collect());
     if others.is_empty() {

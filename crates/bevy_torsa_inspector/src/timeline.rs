@@ -1,4 +1,4 @@
-//! Pause, single step, slow motion, and going back.
+//! The timeline: pause, single step, slow motion and rewind.
 
 use std::collections::VecDeque;
 
@@ -11,22 +11,22 @@ use crate::inspected::Inspected;
 use crate::shown_world::{self, read};
 use crate::view::pointer::Grip;
 
-/// s. How far back it reaches, however few moments the budget holds.
+/// The time that the timeline reaches back, in seconds, however few snapshots the budget holds.
 const SPAN: f64 = 60.0;
-/// s. Moments are kept apart in proportion to their age plus this.
+/// The spacing of snapshots is proportional to their age plus this time, in seconds.
 const RECENT: f64 = 1.0;
 /// A large world is saved less often, so that the budget is not copied more than once in this many steps.
 const MIN_STEPS_COVERED: usize = 512;
-/// Where the slider of slow motion starts.
+/// The lower end of the speed slider.
 const SLOWEST_SPEED: f32 = 0.02;
 
 #[derive(Resource, Default)]
 pub struct Timeline<D: Inspected> {
-    /// Each at its simulated time.
+    /// The snapshots, each with its simulated time.
     moments: VecDeque<(f64, PhysicsSnapshot<D>)>,
     bytes: usize,
     steps_to_skip: usize,
-    /// The moment that was gone back to, until the next step.
+    /// The index of the snapshot that was rewound to. The next step clears it.
     shown: Option<usize>,
     world: Option<Entity>,
 }
@@ -36,7 +36,8 @@ impl<D: Inspected> Timeline<D> {
         self.bytes -= self.moments.drain(moments).map(|moment| moment.1.bytes()).sum::<usize>();
     }
 
-    /// The oldest if the rest reach back far enough, or else the one that leaves the least gap for its age.
+    /// Returns the index of the snapshot to discard. That is the oldest if the rest cover [`SPAN`], or else the one
+    /// whose removal leaves the shortest interval relative to its age.
     fn least_needed(&self) -> usize {
         let time = |index: usize| self.moments[index].0;
         let last = self.moments.len() - 1;
@@ -66,7 +67,7 @@ pub fn record<D: Inspected>(world: &mut World) {
             timeline.forget(shown + 1..end);
         }
         timeline.steps_to_skip = timeline.steps_to_skip.saturating_sub(1);
-        // The joint that drags a body is the inspector's own, and must not come back.
+        // No snapshot is taken during a drag, since a rewind must not restore the inspector's own joint.
         if timeline.steps_to_skip > 0 || world.resource::<Grip<D>>().is_held() {
             return;
         }

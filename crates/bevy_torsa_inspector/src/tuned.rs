@@ -1,4 +1,4 @@
-//! The values that have been edited, and saving them for a game to load.
+//! Records the values that have been edited, and saves them for a game to load.
 
 use std::error::Error;
 use std::path::Path;
@@ -19,13 +19,13 @@ impl<C: Component<Mutability = Mutable> + Reflect + TypePath + Clone> Tunable fo
 #[derive(Resource, Default)]
 pub struct Tuned {
     values: PhysicsTuning,
-    /// Edited entities that a file could not name.
+    /// The edited entities that have no `Name`, so that a file cannot refer to them.
     nameless: EntityHashSet,
-    /// Of the last save, or of an edit that could not be noted.
+    /// The message from the last save, or from an edit that could not be recorded.
     outcome: String,
 }
 
-/// An edit of an entity, or with `None` of the default world's settings.
+/// Records an edit, given as the values before and after. An `entity` of `None` means the default world's settings.
 pub fn note<C: Tunable>(world: &mut World, entity: Option<Entity>, edit: [Option<&C>; 2]) {
     let name = entity.and_then(|entity| world.get::<Name>(entity)).cloned();
     let types = world.resource::<AppTypeRegistry>().clone();
@@ -37,17 +37,17 @@ pub fn note<C: Tunable>(world: &mut World, entity: Option<Entity>, edit: [Option
     tuned.outcome = noted.err().map(|error| format!("That edit cannot be saved. {error}")).unwrap_or_default();
 }
 
-/// Puts another list in the place of what has been tuned, and returns the old one.
+/// Replaces the list of tuned values, and returns the old list.
 pub fn replace(world: &mut World, values: PhysicsTuning) -> PhysicsTuning {
     std::mem::replace(&mut *world.resource_mut::<Tuned>(), Tuned { values, ..default() }).values
 }
 
-/// After a rewind, which has put back the values from before.
+/// Applies the tuned values again after a rewind, which has restored the earlier values.
 pub fn apply_again(world: &mut World) {
     world.resource::<Tuned>().values.clone().apply(world);
 }
 
-/// Gives an entity a component, or takes it away, and notes that.
+/// Sets or removes an entity's component, and records the edit.
 pub fn set<C: Tunable>(entity: &mut EntityWorldMut, value: Option<C>) {
     let (id, before) = (entity.id(), entity.get::<C>().cloned());
     entity.world_scope(|world| note(world, Some(id), [before.as_ref(), value.as_ref()]));
@@ -58,7 +58,7 @@ pub fn set<C: Tunable>(entity: &mut EntityWorldMut, value: Option<C>) {
     }
 }
 
-/// The buttons that take tuned values out of the inspector.
+/// Shows the buttons that copy and save tuned values.
 pub fn show(ui: &mut Ui, world: &mut World, as_rust: Option<String>) {
     let path = world.resource::<PhysicsInspector>().tuning_file.clone();
     ui.horizontal_wrapped(|ui| {
@@ -86,7 +86,7 @@ pub fn show(ui: &mut Ui, world: &mut World, as_rust: Option<String>) {
     }
 }
 
-/// They are kept through a restart or a rewind, so what a save would write must be open to view.
+/// Lists the tuned values. They survive a restart or a rewind, so the user must be able to see what a save would write.
 fn show_values(ui: &mut Ui, tuned: &mut Tuned) {
     if tuned.values.is_empty() {
         return;
@@ -105,7 +105,7 @@ fn show_values(ui: &mut Ui, tuned: &mut Tuned) {
     });
 }
 
-/// What the file has from before is kept, so one that cannot be read is left as it is.
+/// Merges the tuned values into a file. Its earlier values are kept, so a file that cannot be read is not overwritten.
 fn save(values: &PhysicsTuning, path: &Path) -> Result<(), Box<dyn Error>> {
     let mut all = if path.exists() { PhysicsTuning::load(path)? } else { PhysicsTuning::default() };
     all.merge(values);

@@ -1,4 +1,4 @@
-//! The selected body.
+//! The editor for the selected body.
 
 use bevy::prelude::*;
 use bevy_egui::egui::{CollapsingHeader, Ui};
@@ -14,7 +14,7 @@ use crate::shown_world::{self, read};
 use crate::tabs::parts;
 use crate::{meeting, tuned};
 
-/// Of a body's colliders. The Parts tab has them all.
+/// The maximum number of a body's colliders that are listed here. The Parts tab lists them all.
 const MOST_COLLIDERS: usize = 16;
 
 pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World, entity: Entity) {
@@ -41,7 +41,7 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World, entity: Entity) {
         let ids = physics.body(entity).into_iter().flat_map(|body| body.colliders()).take(MOST_COLLIDERS);
         ids.filter_map(|&id| Some(Entity::from_bits(physics.engine().collider(id)?.tag()))).collect()
     });
-    // One that has been refused must stay, to be mended.
+    // A collider that the engine refused is still listed, so that it can be corrected.
     if !colliders.contains(&entity) && world.get::<D::Collider>(entity).is_some() {
         colliders.insert(0, entity);
     }
@@ -103,7 +103,7 @@ fn edit_mass<D: Inspected>(ui: &mut Ui, body: &mut EntityWorldMut, units: Units)
     reset::<D::CenterOfMass>(ui, body, "Use the colliders' centre");
 }
 
-/// A bundle of the plain values that the entity has, if it has any.
+/// Returns Rust code for a bundle of the entity's plain-value components, if it has any.
 pub fn as_rust(entity: EntityRef) -> Option<String> {
     fn plain<C: Component + std::fmt::Debug>(entity: EntityRef) -> Option<String> {
         entity.get::<C>().map(|value| format!("{value:?}"))

@@ -1,4 +1,4 @@
-//! A collider's shape, material and layers.
+//! The editor for a collider's shape, material and layers.
 
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Ui};
@@ -11,7 +11,7 @@ use crate::inspected::Inspected;
 use crate::numbers::Units;
 use crate::tuned;
 
-// Where the sliders end. A greater value can be typed.
+// These are the upper ends of the sliders. A greater value can be typed.
 const FRICTION_RANGE: f32 = 2.0;
 const RESTITUTION_RANGE: f32 = 2.0;
 const ROLLING_RESISTANCE_RANGE: f32 = 0.5;
@@ -51,7 +51,7 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World, entity: Entity, units:
     });
 }
 
-/// What a collider with no such component takes.
+/// Returns the value that a collider without the component `C` uses: its body's, or else the default.
 fn of_body<D: Inspected, C: Component + Copy + Default>(world: &World, collider: Entity) -> C {
     let mut lineage = std::iter::successors(Some(collider), |&it| world.get::<ChildOf>(it).map(ChildOf::parent));
     let body = lineage.find(|&it| world.get::<D::RigidBody>(it).is_some());
@@ -59,7 +59,7 @@ fn of_body<D: Inspected, C: Component + Copy + Default>(world: &World, collider:
 }
 
 fn edit_shape<D: Inspected>(ui: &mut Ui, entity: &mut EntityWorldMut, units: Units) {
-    // The collider is made from this, so an edit of the collider would not last.
+    // The collider is generated from its `ColliderShape`, so a direct edit of the collider would be overwritten.
     if entity.contains::<D::ColliderShape>() {
         return reflected::component::<D::ColliderShape>(ui, entity);
     }
@@ -109,7 +109,7 @@ fn edit_rule(ui: &mut Ui, label: &str, rule: &mut Option<CombineRule>) -> bool {
     before != *rule
 }
 
-/// A switch for each layer, by the number of its bit.
+/// Shows a toggle for each layer, labelled with its bit index.
 fn edit_mask(ui: &mut Ui, label: &str, mask: &mut u32) -> bool {
     let before = *mask;
     egui::CollapsingHeader::new(format!("{label} {}", crate::meeting::layers(before))).id_salt(label).show(ui, |ui| {

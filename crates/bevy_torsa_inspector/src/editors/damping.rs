@@ -1,4 +1,4 @@
-//! Damping, shown as what it does.
+//! The editor for damping, which also shows the half-life and the terminal speed that result.
 
 use std::f32::consts::LN_2;
 
@@ -8,13 +8,13 @@ use bevy_torsa::Damping;
 use super::widgets::slider;
 use crate::numbers::{Units, brief};
 
-/// 1/s. Where the sliders end.
+/// The upper end of the sliders, in 1/s.
 const RANGE: f32 = 5.0;
 
-/// `gravity` is the size of the acceleration with which the body falls.
+/// Edits a damping. `gravity` is the magnitude of the body's acceleration in free fall.
 pub fn edit(ui: &mut Ui, damping: &mut Damping, gravity: f32, units: Units) -> bool {
     let changed = slider(ui, "Linear damping, 1/s", &mut damping.linear, RANGE);
-    // dv/dt = g - rate v
+    // Since dv/dt = g - rate v, the terminal speed is g / rate.
     let terminal = (damping.linear > 0.0 && gravity > 0.0)
         .then(|| format!(" A fall levels off at {} {}/s.", brief(gravity / damping.linear), units.length()));
     ui.weak(half_life("Speed", damping.linear) + &terminal.unwrap_or_default());

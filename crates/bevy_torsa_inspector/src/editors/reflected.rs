@@ -9,9 +9,9 @@ use bevy_torsa::{JointMotor, JointSpring, SpringLaw};
 use super::widgets;
 use crate::tuned::{self, Tunable};
 
-/// A longer list, such as the points of a path, is shown by its start.
+/// The maximum number of items that are shown of a list, such as the points of a path.
 const MOST_ITEMS: usize = 32;
-/// A drag of one point changes a number by this fraction of it, or of a tenth if it is less.
+/// Dragging by one point changes a number by this fraction of its magnitude, which counts as at least 0.1.
 const DRAG_FRACTION: f32 = 0.01;
 
 /// Shows a component if the entity has it, and writes it only if it is edited.
@@ -23,7 +23,7 @@ pub fn component<C: Tunable>(ui: &mut Ui, entity: &mut EntityWorldMut) {
     }
 }
 
-/// The same for one that a game writes as it runs, which is not tuning.
+/// Works like [`component`] for run-time state that the game writes. The edit is not recorded as tuning.
 #[cfg(feature = "3d")]
 pub fn state<C: Tunable>(ui: &mut Ui, entity: &mut EntityWorldMut) {
     widgets::state::<C>(entity, |value| whole(ui, value));
@@ -37,7 +37,7 @@ fn whole<C: Tunable>(ui: &mut Ui, value: &mut C) -> bool {
     egui::CollapsingHeader::new(title).default_open(true).show(ui, |ui| fields(ui, value)).body_returned == Some(true)
 }
 
-/// Each returns whether it changed anything.
+/// Edits each field of a value. Like the functions below, it returns whether it changed anything.
 fn fields(ui: &mut Ui, value: &mut dyn PartialReflect) -> bool {
     let mut changed = false;
     let mut show = |index: usize, name: Option<String>, field: Option<&mut dyn PartialReflect>| {
@@ -81,7 +81,7 @@ fn edit(ui: &mut Ui, label: &str, value: &mut dyn PartialReflect) -> bool {
     } else if let Some(vector) = value.try_downcast_mut::<Vec3>() {
         widgets::vector(ui, label, vector)
     } else if value.represents::<Entity>() || value.represents::<Option<Entity>>() {
-        // The part's heading names the entities, which a number would not.
+        // Entity ids are hidden, since the part's heading already gives the entities' names.
         false
     } else {
         optional(ui, label, value, 1.0f32)
@@ -112,7 +112,7 @@ fn choose_law(ui: &mut Ui, law: &mut SpringLaw) -> bool {
     *law != before
 }
 
-/// If it is an `Option` of that type, which `fresh` is to fill.
+/// Edits `value` if it is an `Option<T>`, and returns `None` otherwise. Switching the option on sets it to `fresh`.
 fn optional<T: PartialReflect>(ui: &mut Ui, label: &str, value: &mut dyn PartialReflect, fresh: T) -> Option<bool> {
     let option = value.try_downcast_mut::<Option<T>>()?;
     let show = |ui: &mut Ui| {
@@ -141,7 +141,7 @@ fn nested(ui: &mut Ui, label: &str, value: &mut dyn PartialReflect) -> bool {
     egui::CollapsingHeader::new(title).id_salt(label).show(ui, |ui| fields(ui, value)).body_returned == Some(true)
 }
 
-/// If none of its variants has fields.
+/// Shows a drop-down list for an enum whose variants have no fields. Returns `None` for any other enum.
 fn choose(ui: &mut Ui, label: &str, choice: &mut dyn Enum) -> Option<bool> {
     let Some(TypeInfo::Enum(info)) = choice.get_represented_type_info() else { return None };
     info.iter().all(|variant| matches!(variant, VariantInfo::Unit(_))).then(|| {

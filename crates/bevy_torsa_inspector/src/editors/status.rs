@@ -10,7 +10,7 @@ use crate::names::name_of;
 use crate::numbers::{Units, brief, count};
 use crate::shown_world::read;
 
-/// Of contacts and joints together.
+/// The maximum number of contacts and joints that are listed, counted together.
 const MOST_LINKS: usize = 50;
 
 pub fn of_body<D: Inspected>(world: &mut World, entity: Entity) -> String {
@@ -54,7 +54,7 @@ pub fn joint_load<D: Inspected>(joint: &Joint<D>, units: Units) -> String {
     format!("holds with {force} N and {torque} N m")
 }
 
-/// A body's contacts and joints, the strongest first.
+/// Lists a body's contacts and joints, in order of decreasing force.
 pub fn show_links<D: Inspected>(ui: &mut Ui, world: &mut World, entity: Entity, units: Units) {
     let mut links: Vec<(f32, Entity, String)> = read::<D, _>(world, |all| {
         let physics = all.in_world_of(entity);

@@ -8,7 +8,7 @@ use bevy_torsa::engine::Linear;
 use crate::numbers::Units;
 use crate::tuned::{self, Tunable};
 
-/// What a drag of one point adds to a plain number, or to a length in metres.
+/// The change per point of drag, for a plain number or for a length in metres.
 const DRAG_STEP: f32 = 0.05;
 
 pub fn number(value: &mut f32) -> DragValue<'_> {
@@ -25,7 +25,8 @@ fn figures(value: f64) -> String {
     }
 }
 
-/// egui parses a field's text when it loses focus, which would round a value that was only looked at.
+/// Returns a parser that ignores unchanged text. egui parses a field when it loses focus, which would otherwise round a
+/// value that was never edited.
 fn if_retyped(value: f32) -> impl Fn(&str) -> Option<f64> {
     move |text| text.trim().parse().ok().filter(|_| text != figures(value.into()))
 }
@@ -34,7 +35,7 @@ pub fn vector<V: Linear>(ui: &mut Ui, label: &str, value: &mut V) -> bool {
     stepped(ui, label, value, DRAG_STEP)
 }
 
-/// Of a quantity with a length in its unit, for which `L` stands.
+/// Edits a quantity whose unit includes a length, which is written as `L` in `unit`.
 pub fn measure<V: Linear>(ui: &mut Ui, (name, unit): (&str, &str), value: &mut V, units: Units) -> bool {
     stepped(ui, &units.label(name, unit), value, DRAG_STEP * units.0)
 }
@@ -54,7 +55,7 @@ fn stepped<V: Linear>(ui: &mut Ui, label: &str, value: &mut V, step: f32) -> boo
     changed
 }
 
-/// A value beyond the slider's range is shown, and left as it is.
+/// Shows a slider from 0 to `max`. A value outside that range is shown but not clamped.
 pub fn slider(ui: &mut Ui, label: &str, value: &mut f32, max: f32) -> bool {
     let parser = if_retyped(*value);
     let slider = Slider::new(value, 0.0..=max).clamping(SliderClamping::Never).text(label);
@@ -82,7 +83,7 @@ pub fn component<C: Tunable>(entity: &mut EntityWorldMut, fallback: C, edit: imp
     }
 }
 
-/// The same for where a body is and how it moves, which is not tuning.
+/// Works like [`component`] for run-time state, such as a pose or a velocity. The edit is not recorded as tuning.
 pub fn state<C: Component + Clone>(entity: &mut EntityWorldMut, edit: impl FnOnce(&mut C) -> bool) {
     if let Some(mut value) = entity.get::<C>().cloned()
         && edit(&mut value)
@@ -91,7 +92,7 @@ pub fn state<C: Component + Clone>(entity: &mut EntityWorldMut, edit: impl FnOnc
     }
 }
 
-/// Whether the entity has a component, which is `fresh` when it is switched on.
+/// Shows a checkbox that inserts the component `fresh` or removes it.
 pub fn switch<C: Tunable>(ui: &mut Ui, entity: &mut EntityWorldMut, label: &str, fresh: C) {
     let mut is_on = entity.contains::<C>();
     if ui.checkbox(&mut is_on, label).changed() {
@@ -99,7 +100,7 @@ pub fn switch<C: Tunable>(ui: &mut Ui, entity: &mut EntityWorldMut, label: &str,
     }
 }
 
-/// A button that removes a component, shown while the entity has it.
+/// Shows a button that removes a component, if the entity has that component.
 pub fn reset<C: Tunable>(ui: &mut Ui, entity: &mut EntityWorldMut, label: &str) {
     if entity.contains::<C>() && ui.small_button(label).clicked() {
         tuned::set::<C>(entity, None);

@@ -10,14 +10,14 @@ use crate::inspected::Inspected;
 use crate::names::{description, name_of};
 use crate::{PhysicsInspector, PointerTool, shown_world};
 
-/// Frames after which the list is made anew, although the search, the world and the number of bodies are the same.
+/// The list is rebuilt at this interval in frames, even if the search, the world and the body count are unchanged.
 const REFRESH_FRAMES: u64 = 30;
 
 /// The bodies that match the search.
 #[derive(Resource, Default)]
 struct List<D: Inspected> {
     search: String,
-    /// What it was made for.
+    /// The body count, the world and the refresh interval that `matches` was built for.
     occasion: Option<(usize, Option<Entity>, u64)>,
     matches: Vec<Entity>,
     dimension: PhantomData<D>,

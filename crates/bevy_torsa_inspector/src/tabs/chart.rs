@@ -1,4 +1,4 @@
-//! Curves over time, with their key below them, where it hides nothing.
+//! Plots of values over time. The legend is below each plot, where it hides nothing.
 
 use std::ops::Range;
 
@@ -10,7 +10,7 @@ use crate::history::{COLUMNS, History};
 use crate::inspected::Inspected;
 use crate::numbers::brief;
 
-/// From Masataka Okabe and Kei Ito's palette, which is told apart with any colour vision.
+/// Colours from Masataka Okabe and Kei Ito's palette, which can be told apart with any kind of colour vision.
 pub const COLORS: [Color32; 6] = [
     Color32::from_rgb(86, 180, 233),
     Color32::from_rgb(230, 159, 0),
@@ -32,14 +32,15 @@ pub fn plot(id: &str) -> Plot<'_> {
         .y_axis_formatter(|mark, _| (mark.value as f32).to_string())
 }
 
-/// Steps of 1, 2 or 5 times a power of ten, at most three to an axis. Powers of ten alone can leave a small plot with no label.
+/// Returns a grid spacing of 1, 2 or 5 times a power of ten, with at most three steps to an axis. Powers of ten alone
+/// can leave a small plot with no label.
 fn few_steps(axis: GridInput) -> [f64; 3] {
     let least = ((axis.bounds.1 - axis.bounds.0) / 3.0).max(axis.base_step_size);
     let power = 10f64.powf(least.log10().floor());
     [[1.0, 2.0, 5.0].map(|digit| digit * power).into_iter().find(|&step| step >= least).unwrap_or(10.0 * power); 3]
 }
 
-/// The key gives each curve's latest value.
+/// Plots these columns, with a legend that gives the latest value of each.
 pub fn show<D: Inspected>(ui: &mut Ui, id: &str, history: &History<D>, columns: Range<usize>) {
     plot(id).show(ui, |plot| {
         for (column, color) in columns.clone().zip(COLORS) {

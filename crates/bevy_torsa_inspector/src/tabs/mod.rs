@@ -48,7 +48,7 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
     }
 }
 
-/// A link that shows an entity in the tab that has it.
+/// Shows a link that selects an entity and opens the tab that lists it.
 fn link<D: Inspected>(ui: &mut Ui, world: &mut World, entity: Entity, text: String) {
     if ui.link(text).clicked() {
         let is_body = world.get::<D::RigidBody>(entity).is_some();

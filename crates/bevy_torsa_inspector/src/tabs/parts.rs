@@ -11,7 +11,7 @@ use crate::numbers::Units;
 use crate::shown_world::{self, read};
 use crate::{PhysicsInspector, meeting, tuned};
 
-/// The entities that have one component.
+/// A kind of part, which consists of the entities that have a given component.
 #[derive(Clone, Copy)]
 pub struct Sort {
     name: &'static str,
@@ -59,7 +59,7 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
     }
 }
 
-/// Offers the sorts that there are, and keeps the parts of the chosen one.
+/// Shows a filter with the kinds of part that are present, and keeps only the parts of the chosen kind.
 fn narrow(ui: &mut Ui, parts: &mut Vec<(Entity, &'static str)>) {
     let sorts: Vec<_> = parts.chunk_by(|a, b| a.1 == b.1).map(|same| (same[0].1, same.len())).collect();
     let id = ui.id().with("sort");
@@ -75,7 +75,7 @@ fn narrow(ui: &mut Ui, parts: &mut Vec<(Entity, &'static str)>) {
     parts.retain(|part| chosen.is_none_or(|name| name == part.1));
 }
 
-/// The body that it is or belongs to, or the second one of a joint.
+/// Returns the body that an entity is or belongs to. For a joint, this is its second body.
 fn body_of<D: Inspected>(world: &mut World, entity: Entity) -> Option<Entity> {
     read::<D, _>(world, |physics| {
         let engine = physics.engine();
@@ -106,7 +106,7 @@ fn show_part<D: Inspected>(ui: &mut Ui, world: &mut World, entity: Entity) {
     tuned::show(ui, world, body::as_rust(world.entity(entity)));
 }
 
-/// All that an entity has beside a body and a collider.
+/// Edits an entity's physics components, other than those of a body or a collider.
 pub fn edit_components<D: Inspected>(ui: &mut Ui, entity: &mut EntityWorldMut, units: Units) {
     D::edit_more_parts(ui, entity, units);
     reflected::component::<D::Character>(ui, entity);

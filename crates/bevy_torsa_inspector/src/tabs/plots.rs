@@ -35,7 +35,7 @@ pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {
     }
 }
 
-/// In the working folder, under a name that is not taken.
+/// Saves a CSV file in the working directory under an unused name, and returns that name.
 fn save(text: &str) -> io::Result<String> {
     let mut number = 1;
     loop {

@@ -1,4 +1,4 @@
-//! The Problems tab: what is wrong, or looks it, each with its remedy.
+//! The Problems tab: errors and likely mistakes, each with its remedy.
 
 use std::collections::BTreeMap;
 
@@ -12,20 +12,20 @@ use crate::names::name_of;
 use crate::numbers::Units;
 use crate::shown_world::read;
 
-/// Of each sort.
+/// The maximum number of problems of each kind that are listed.
 const MOST_LISTED: usize = 20;
-/// Between bodies that touch or are joined.
+/// A greater mass ratio between bodies that touch or are joined is reported.
 const EXTREME_MASS_RATIO: f32 = 1000.0;
-/// m. If most dynamic bodies are larger, the game is probably in pixels.
+/// If most dynamic bodies are larger than this, in m, the game is probably in pixels.
 const SUSPECT_SIZE: f32 = 10.0;
-/// Bodies whose median size is taken.
+/// The number of bodies that are sampled for the median size.
 const SIZE_SAMPLE: usize = 101;
-/// Rounding must not make a ratio of just [`EXTREME_MASS_RATIO`] count as more.
+/// This margin keeps rounding from pushing a ratio of exactly [`EXTREME_MASS_RATIO`] over the threshold.
 const RATIO_MARGIN: f32 = 1.001;
-/// The fraction of its limit at which a spin counts as held to it, for rounding.
+/// An angular speed counts as clamped from this fraction of its limit, which allows for rounding.
 const AT_LIMIT: f32 = 0.9999;
 
-/// What has happened in past steps, by entity.
+/// The problems that occurred in past steps, by entity.
 #[derive(Resource, Default)]
 pub struct Log {
     jumps: BTreeMap<Entity, String>,
@@ -57,7 +57,7 @@ pub fn watch<D: Inspected>(physics: Physics<D>, mut jumps: MessageReader<EnergyJ
 fn watch_spins<D: Inspected>(physics: &Physics<D>, log: &mut Log) {
     for (_, body) in physics.engine().active_bodies().filter(|(_, body)| body.inverse_mass().inverse_mass > 0.0) {
         let limit = body.options().max_angular_speed.unwrap_or(physics.engine().settings().max_angular_speed);
-        // A limit that a game has chosen is meant to be reached.
+        // Only the default limit is reported, since a limit that the game has set is meant to be reached.
         let is_default = limit == bevy_torsa::engine::Settings::<D>::default().max_angular_speed;
         if log.limited.len() < MOST_LISTED && is_default && body.angular_velocity().length() >= AT_LIMIT * limit {
             let text = || {

@@ -12,7 +12,7 @@ use crate::names::name_of;
 use crate::numbers::count;
 use crate::shown_world::{self, read};
 
-/// What makes each phase slow, in their order.
+/// What makes each phase slow, in the order of the phases.
 const CAUSES: [&str; 6] = [
     "It takes in what the game spawned, moved or edited, and moves characters.",
     "It grows with the pairs that move, and most with meshes and hulls. Layers spare pairs that need not meet.",
@@ -22,7 +22,7 @@ const CAUSES: [&str; 6] = [
     "It grows with the bodies that are awake, and includes the game's observers of collisions.",
 ];
 const MOST_ISLANDS: usize = 5;
-/// Steps that the means and the worst times are taken over.
+/// The number of steps over which the mean and the worst times are taken.
 const RECENT_STEPS: usize = 128;
 
 pub fn show<D: Inspected>(ui: &mut Ui, world: &mut World) {

@@ -12,9 +12,9 @@ use crate::shown_world::{self, read};
 use crate::tuned;
 use crate::view::coloring;
 
-/// What the slider starts at when substeps are first fixed.
+/// The slider's initial value when fixed substeps are turned on.
 const FIRST_SUBSTEPS: u32 = 4;
-// Where the sliders end.
+// These are the upper ends of the sliders.
 const SUBSTEP_RANGE: u32 = 64;
 const SPIN_LIMIT_RANGE: f32 = 200.0;
 

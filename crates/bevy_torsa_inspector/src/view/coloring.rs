@@ -10,9 +10,9 @@ use crate::inspected::Inspected;
 use crate::numbers::{Units, brief};
 use crate::shown_world::Shown;
 
-/// Steps of a scale, and colours of islands. A game that paints bodies needs no more materials than this.
+/// The number of shades in a scale, and of island colours. A game that paints bodies needs no more materials than this.
 const SHADES: usize = 16;
-/// From least to most. It gets lighter all the way, so it can be read without telling hues apart.
+/// The colour scale, from low to high. Its lightness rises throughout, so it can be read without telling hues apart.
 const SCALE: [Color; 4] = [
     Color::srgb(0.16, 0.2, 0.52),
     Color::srgb(0.62, 0.22, 0.56),
@@ -23,24 +23,24 @@ const ASLEEP: Color = Color::srgb(0.35, 0.5, 0.8);
 const AWAKE: Color = Color::srgb(0.98, 0.6, 0.2);
 const IN_NO_ISLAND: Color = Color::srgb(0.6, 0.62, 0.66);
 
-/// What the colours of dynamic bodies show.
+/// The property that dynamic bodies are coloured by.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Coloring {
-    /// Nothing.
+    /// Bodies are not coloured.
     #[default]
     Off,
-    /// Which awake bodies are solved together.
+    /// Awake bodies that are solved together share a colour.
     Island,
-    /// Which are asleep.
+    /// The colour shows whether a body is asleep.
     Sleep,
-    /// How fast each is.
+    /// The colour shows a body's speed.
     Speed,
-    /// The sum of the forces that press on each.
+    /// The colour shows the sum of the normal contact forces on a body.
     Load,
 }
 
-/// The colours that [`PhysicsInspector::coloring`] gives, for a game that would paint its own meshes with them.
+/// The colours that [`PhysicsInspector::coloring`] assigns, for a game that wants to paint its own meshes with them.
 ///
 /// ```
 /// # use bevy::prelude::*;
@@ -53,10 +53,10 @@ pub enum Coloring {
 /// ```
 #[derive(Resource, Debug)]
 pub struct BodyColors {
-    /// Whether the inspector shows them, by outlines. By default it does.
+    /// Whether the inspector draws outlines in these colours. The default is `true`.
     pub are_outlined: bool,
     colors: EntityHashMap<Color>,
-    /// What the top of the scale stands for, in SI units.
+    /// The value at the top of the scale, in SI units.
     top: f32,
 }
 
@@ -67,7 +67,7 @@ impl Default for BodyColors {
 }
 
 impl BodyColors {
-    /// `None` while colouring is off, and for all but the dynamic bodies of the shown world.
+    /// Returns a body's colour, or `None` if colouring is off or it is not a dynamic body of the shown world.
     pub fn get(&self, body: Entity) -> Option<Color> {
         self.colors.get(&body).copied()
     }
@@ -107,7 +107,7 @@ pub fn paint<D: Inspected>(shown: Shown<D>, mut colors: ResMut<BodyColors>) {
     let mut on_scale = |measure: &dyn Fn(&Body<D>) -> f32, least_top: f32| {
         let units = Units(engine.settings().length_unit);
         let values: Vec<_> = dynamic(engine).map(|(entity, _, body)| (entity, units.to_si(measure(body), 1))).collect();
-        // A power of two holds still while the greatest value wavers.
+        // Rounding up to a power of two keeps the scale steady while the maximum fluctuates.
         let own_top = values.iter().fold(least_top, |most, it| most.max(it.1)).log2().ceil().exp2();
         colors.extend(values.iter().map(|&(entity, value)| (entity, shade(value / own_top))));
         *top = if values.is_empty() { *top } else { own_top };
@@ -131,7 +131,8 @@ pub fn paint<D: Inspected>(shown: Shown<D>, mut colors: ResMut<BodyColors>) {
             for island in engine.islands() {
                 let members =
                     || island.bodies.iter().filter_map(|&id| engine.body(id)).map(|it| Entity::from_bits(it.tag()));
-                // By its first member, so that it keeps its colour as others come and go. Seven spreads neighbours apart.
+                // The hue comes from the lowest entity index, so that an island keeps its colour as other bodies join
+                // and leave. Multiplying by seven gives neighbouring indices distant hues.
                 let hue = members().map(Entity::index_u32).min().unwrap_or(0) as usize % SHADES * 7 % SHADES;
                 let color = Color::oklch(0.72, 0.15, 360.0 * hue as f32 / SHADES as f32);
                 colors.extend(members().map(|entity| (entity, color)));
@@ -149,7 +150,7 @@ pub fn outline<D: Inspected>(shown: Shown<D>, colors: Res<BodyColors>, mut gizmo
     }
 }
 
-/// The choice, and what its colours mean.
+/// Shows the choice of colouring, and its legend.
 pub fn show(ui: &mut Ui, world: &mut World) {
     use Coloring::*;
     let top = brief(world.resource::<BodyColors>().top);

@@ -9,7 +9,7 @@ use bevy_torsa::engine::{Body, World};
 
 use crate::inspected::Inspected;
 
-/// Colliders of one body that are outlined.
+/// The maximum number of one body's colliders that are outlined.
 const MOST_OUTLINED: usize = 64;
 
 fn outline<D: Inspected>(gizmos: &mut Gizmos, engine: &World<D>, body: &Body<D>, color: Color) {

@@ -1,4 +1,4 @@
-//! The selected body's outline and contact forces, where it has been, and where it is going.
+//! Draws the selected body's outline, contact forces, trail and predicted path.
 
 use std::time::Duration;
 
@@ -11,9 +11,9 @@ use crate::history::History;
 use crate::inspected::Inspected;
 use crate::shown_world::Shown;
 
-/// Steps that the prediction looks ahead.
+/// The number of steps that the prediction looks ahead.
 const LOOKAHEAD: usize = 96;
-/// Predicting steps the whole world, so it takes at most about this fraction of the time.
+/// A prediction steps the whole world, so predictions are limited to about this fraction of real time.
 const PREDICTION_FRACTION: f64 = 0.2;
 /// A prediction is cut short after this long, so that a large world does not freeze the view.
 const PREDICTION_TIME: Duration = Duration::from_millis(50);
@@ -21,7 +21,7 @@ const PREDICTION_TIME: Duration = Duration::from_millis(50);
 #[derive(Default)]
 pub struct Forecast {
     points: Vec<Vec3>,
-    /// In real seconds.
+    /// The real time at which the next prediction is due, in seconds.
     due: f64,
 }
 
@@ -74,7 +74,7 @@ pub fn draw<D: Inspected>(
     }
 }
 
-/// The force on a dynamic body at each point of contact. All together are a metre long.
+/// Draws the normal force at each contact point of a dynamic body. The arrows' lengths add up to one metre.
 fn draw_contacts<D: Inspected>(gizmos: &mut Gizmos, physics: &Physics<D>, entity: Entity) {
     let total: f32 = physics.contacts(entity).map(|(_, contact)| contact.normal_force()).sum();
     if total > 0.0 && physics.body(entity).is_some_and(|body| body.mass() > 0.0) {

@@ -11,7 +11,7 @@ use crate::inspected::Inspected;
 use crate::tabs::Tab;
 use crate::{PhysicsInspector, PointerTool};
 
-/// 1/s. A flick gives this much speed for each metre that the pointer is drawn away.
+/// The speed that a flick gives for each metre that the pointer is dragged, in 1/s.
 const FLICK_RATE: f32 = 4.0;
 
 #[derive(Resource, Default)]
@@ -19,7 +19,7 @@ pub struct Grip<D: Inspected>(Option<Held<D>>);
 
 struct Held<D: Inspected> {
     body: Entity,
-    /// Where it was taken hold of, in its own frame and in the world.
+    /// The grabbed point, in the body's frame. `start` is where that point was in the world when it was grabbed.
     local: D::Vector,
     start: Vec3,
     tether: Option<Entity>,
@@ -36,7 +36,8 @@ type View<'w, 's> = (
     Query<'w, 's, (&'static Camera, &'static RenderTarget, &'static GlobalTransform)>,
 );
 
-/// Through the camera that is under the pointer, in whichever window that is: an inset first, and an overlay last.
+/// Returns the ray through the pointer and the forward direction of the camera under it, in any window. Where cameras
+/// overlap, an inset is preferred, and an overlay comes last.
 fn pointer_ray((windows, cameras): &View) -> Option<(Ray3d, Dir3)> {
     let primary = windows.iter().find(|window| window.2).map(|window| window.0);
     let cursor_of = |camera: &Camera, target: &RenderTarget| {
@@ -49,7 +50,7 @@ fn pointer_ray((windows, cameras): &View) -> Option<(Ray3d, Dir3)> {
     Some((camera.viewport_to_world(place, cursor).ok()?, place.forward()))
 }
 
-/// The nearest in any world, and of two that are as near, the one in the shown world.
+/// Returns the nearest hit in any world, with that world. The shown world wins a tie.
 fn pick<D: Inspected>(physics: &Physics<D>, ray: Ray3d, shown: Option<Entity>) -> Option<(Hit<D>, Option<Entity>)> {
     let hits = physics.worlds().filter_map(|world| Some((D::pick(&world, ray)?, world.world())));
     hits.min_by(|a, b| a.0.distance.total_cmp(&b.0.distance).then((a.1 != shown).cmp(&(b.1 != shown))))
@@ -89,7 +90,7 @@ pub fn point<D: Inspected>(
         });
     }
     let Some(held) = &mut grip.0 else { return };
-    // The pointer moves in the plane that faces the camera, or in 2D in the world's own.
+    // The pointer moves in the plane that faces the camera, or in 2D in the plane of the simulation.
     let target = ray.and_then(|(ray, forward)| {
         ray.plane_intersection_point(held.start, InfinitePlane3d::new(if D::AXES == 2 { Dir3::Z } else { forward }))
     });
