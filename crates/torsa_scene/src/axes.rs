@@ -5,7 +5,7 @@ use torsa::{JointAxis, JointMotor, JointSpring, StoredSpring};
 
 use crate::write::bounded;
 
-/// Where an axis stands in its joint. Only on a wheel's suspension does `follows_chassis` mean anything.
+/// The role of an axis in its joint. `follows_chassis` applies only to a wheel's suspension.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     Suspension,

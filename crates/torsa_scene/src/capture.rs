@@ -1,4 +1,4 @@
-//! From a running world to a layout.
+//! Captures a running world as a layout.
 
 use std::collections::HashMap;
 
@@ -10,10 +10,11 @@ use crate::layout::{BodyLayout, JointLayout, Layout};
 use crate::{Contents, Scene, SceneColor, SceneError};
 
 impl Scene {
-    /// The present state of a 2D world, to be run for `steps` steps at `hz` in each second.
+    /// Captures the current state of a 2D world, as a scene that runs for `steps` steps at `hz` steps per second.
     ///
-    /// The engine knows nothing of characters, disabled bodies or other worlds, so in Bevy prefer [`capture_app_2d`](Self::capture_app_2d).
-    /// Force fields and waves that are Rust code are left out. What a file could not hold is refused.
+    /// The engine knows nothing of characters, disabled bodies or other worlds, so in Bevy prefer
+    /// [`capture_app_2d`](Self::capture_app_2d). Force fields and waves that are Rust code are left out. A world that a
+    /// file could not hold gives an error.
     ///
     /// ```
     /// # use torsa_scene::Scene;
@@ -26,14 +27,14 @@ impl Scene {
         Ok(Self { hz, steps, view: None, contents: Contents::Plane(Layout::capture(world, |_| default(), |_| None)?) })
     }
 
-    /// As [`capture_2d`](Self::capture_2d), of a 3D world.
+    /// Captures a 3D world, as [`capture_2d`](Self::capture_2d) does a 2D one.
     pub fn capture_3d(world: &World<Dim3>, hz: f64, steps: u64) -> Result<Self, SceneError> {
         Header { version: None, dimension: 3, hz, steps, view: None }.check()?;
         Ok(Self { hz, steps, view: None, contents: Contents::Space(Layout::capture(world, |_| default(), |_| None)?) })
     }
 }
 
-/// What a body has beside that which the engine keeps.
+/// The properties of a body that the engine does not store.
 #[derive(Default)]
 pub struct Extras<D: Dimension> {
     pub character: Option<Character<D>>,
@@ -41,7 +42,7 @@ pub struct Extras<D: Dimension> {
 }
 
 impl<D: Dimension> Layout<D> {
-    /// The two functions say what the engine does not know of a body and of a collider, by their tags.
+    /// Captures a world. Given a tag, `extras` and `color` return what the engine lacks for a body and for a collider.
     pub(crate) fn capture(
         world: &World<D>,
         extras: impl Fn(u64) -> Extras<D>,
@@ -69,7 +70,8 @@ impl<D: Dimension> Layout<D> {
         let joints = joints.into_iter().filter_map(|(id, joint)| {
             let (first, second) = world.joint_bodies(id)?;
             let (bodies, options) = ((first.map(|first| places[&first]), places[&second]), joint.options().clone());
-            // Limits may take a hinge that is not told its turns to be on another.
+            // A hinge with limits always stores its turn count, since the limits could otherwise imply a different
+            // turn.
             let has_limits = matches!(options.kind, JointKind::Hinge(JointAxis { limits: Some(_), .. }));
             Some(JointLayout { bodies, options, turns: joint.turns().filter(|&turns| turns != 0 || has_limits) })
         });
@@ -91,7 +93,8 @@ impl<D: Dimension> Layout<D> {
             worlds: Vec::new(),
         };
         layout.fluids.iter_mut().for_each(|fluid| fluid.waves = None);
-        // A mass that was set outright shows as one that the colliders and the override do not give.
+        // A mass that was set directly is detected by rebuilding the world: the colliders and the override do not give
+        // it.
         let (copy, ids) = layout.build()?;
         for ((layout, (_, body)), id) in layout.bodies.iter_mut().zip(bodies).zip(ids) {
             let Extras { character, is_disabled } = extras(body.tag());

@@ -1,4 +1,4 @@
-//! From all the worlds of a Bevy app to a layout.
+//! Captures all the physics worlds of a Bevy app as a layout.
 
 use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::ecs::entity_disabling::Disabled;
@@ -14,10 +14,12 @@ use crate::layout::Layout;
 use crate::{Contents, Scene, SceneError};
 
 impl Scene {
-    /// The present state of an app's 2D physics, to be run for `steps` steps at the app's fixed rate. It holds every world,
-    /// with its characters, its disabled bodies and each collider's [`SceneColor`](crate::SceneColor).
+    /// Captures the current state of an app's 2D physics, as a scene that runs for `steps` steps at the app's fixed
+    /// rate. The scene holds every world, with its characters, its disabled bodies and each collider's
+    /// [`SceneColor`](crate::SceneColor).
     ///
-    /// It leaves out the force fields and waves that are Rust code, what is refused, and anything disabled that is no body.
+    /// The scene leaves out force fields and waves that are Rust code, anything that the engine refused, and disabled
+    /// entities that are not bodies.
     ///
     /// ```
     /// use bevy::prelude::*;
@@ -30,7 +32,7 @@ impl Scene {
         Self::capture_app(world, steps, Contents::Plane)
     }
 
-    /// As [`capture_app_2d`](Self::capture_app_2d), of an app's 3D physics.
+    /// Captures an app's 3D physics, as [`capture_app_2d`](Self::capture_app_2d) does its 2D physics.
     pub fn capture_app_3d(world: &mut World, steps: u64) -> Result<Self, SceneError> {
         Self::capture_app(world, steps, Contents::Space)
     }
@@ -51,7 +53,8 @@ impl Scene {
     }
 }
 
-/// The engine has no disabled bodies. So the world is copied to an app of its own, where they can be enabled without harm.
+/// Captures one world. The engine does not hold disabled bodies, so the world is first copied to a separate app, where
+/// they can be enabled without affecting the game.
 fn capture_world<D: Space>(world: &mut World, owner: Option<Entity>) -> Result<Layout<D>, SceneError> {
     let snapshot = match owner {
         Some(owner) => PhysicsSnapshot::<D>::save_world(world, owner),

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 use crate::unknown;
 
-/// Characters. A message quotes the value that it refuses, which may be huge.
+/// The maximum number of characters that a message quotes, since the refused value may be huge.
 const MAX_QUOTED: usize = 200;
 
 /// Why a scene was refused.
@@ -14,9 +14,9 @@ const MAX_QUOTED: usize = 200;
 #[error("{}{cause}", if place.is_empty() { String::new() } else { format!("{place}: ") })]
 #[non_exhaustive]
 pub struct SceneError {
-    /// Such as `bodies[7].shape.ball`. Empty for the file as a whole.
+    /// The location of the error, such as `bodies[7].shape.ball`. It is empty for an error in the file as a whole.
     pub place: String,
-    /// What is wrong there.
+    /// The description of the error.
     pub cause: String,
 }
 
@@ -38,7 +38,7 @@ pub fn from_json<T: DeserializeOwned>(json: &str) -> Result<T, SceneError> {
     Ok(value)
 }
 
-/// The first fault of a file, if that is a key or a name that `T` does not have.
+/// Returns the first error in a file, if it is a key or a name that `T` does not have.
 pub fn find_unknown<T: DeserializeOwned>(json: &str) -> Option<SceneError> {
     let error = serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(json)).err()?;
     Some(located(&error, &unknown::describe::<T>(json, &error)?))
@@ -50,7 +50,8 @@ fn located(error: &JsonError, cause: &str) -> SceneError {
     SceneError::new(place.trim_end_matches(['.', '?']), cause)
 }
 
-/// Serde speaks of Rust's types. Only the wording hangs on its text: what is not recognised is passed on as it is.
+/// Rewords a Serde error, which speaks of Rust types. Only the wording depends on Serde's text: a message that is not
+/// recognised is passed on unchanged.
 fn reworded(error: &serde_json::Error) -> String {
     let whole = error.to_string();
     let text = whole.rsplit_once(" at line ").map_or(&*whole, |(text, _)| text);

@@ -17,7 +17,7 @@ const MAX_STEPS: u64 = 100_000_000;
 const MIN_HZ: f64 = 1e-3;
 const MAX_HZ: f64 = 1e6;
 
-/// What must be known before the rest can be read.
+/// The keys that must be known before the rest of a file can be read.
 #[derive(Deserialize)]
 pub struct Header {
     pub version: Option<u32>,
@@ -47,7 +47,7 @@ pub fn check_body_count(count: usize) -> Result<(), SceneError> {
     Ok(())
 }
 
-/// An object with these required keys, and these that may be left out.
+/// Defines a JSON object with the required keys in the first braces, and the optional keys after `or`.
 macro_rules! object {
     ($name:ident { $($(#[$attribute:meta])* $required:ident: $required_type:ty),* $(,)? } or { $($key:ident: $type:ty),* $(,)? }) => {
         #[derive(Serialize, Deserialize)]
@@ -59,7 +59,7 @@ macro_rules! object {
     };
 }
 
-/// The same, with a constructor that leaves those out, for an object that is written key by key.
+/// Works like `object!`, and adds a constructor that takes only the required keys. The rest can be set one by one.
 macro_rules! object_with_new {
     ($name:ident { $($(#[$attribute:meta])* $required:ident: $required_type:ty),* $(,)? } or { $($key:ident: $type:ty),* $(,)? }) => {
         object!($name { $($(#[$attribute])* $required: $required_type),* } or { $($key: $type),* });
@@ -72,7 +72,7 @@ macro_rules! object_with_new {
     };
 }
 
-/// Calls `$macro` with its arguments, and then the settings that are keys under their own names.
+/// Calls `$macro` with its arguments, followed by the settings whose keys match their field names.
 macro_rules! with_setting_keys {
     ($macro:ident!($($argument:expr),+)) => {
         $macro!($($argument),+, sleeping, integrator, damping, spin_substeps, max_angular_speed, min_angular_speed, length_unit, simd_width)
@@ -80,7 +80,7 @@ macro_rules! with_setting_keys {
 }
 pub(crate) use with_setting_keys;
 
-// The header checks that a scene has the first three keys. A further world has none of them.
+// The header checks that a scene has the first three keys. An additional world has none of them.
 object_with_new!(SceneFile {
     #[serde(skip_serializing_if = "Option::is_none")] dimension: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")] hz: Option<f64>,
@@ -106,7 +106,7 @@ object_with_new!(SceneFile {
     view: SceneView,
 });
 
-/// A body takes the keys of one collider among its own, and any more colliders in a list.
+/// Defines bodies and colliders. A body holds one collider's keys among its own, and any more colliders in a list.
 macro_rules! body_and_collider {
     ($($key:ident: $type:ty),* $(,)?) => {
         object_with_new!(ColliderFile {} or { position: D::Vector, rotation: D::Rotation, $($key: $type),* });
@@ -171,7 +171,7 @@ body_and_collider! {
     color: [u8; 3],
 }
 
-/// What every joint has.
+/// The keys that every joint has.
 pub struct Ends<D: Dimension> {
     pub bodies: (Option<usize>, usize),
     pub anchors: [D::Vector; 2],
@@ -211,7 +211,7 @@ joints! {
     PathJoint { points: Vec<D::Vector>, closed: bool, travel: AxisFile, aligns: bool },
 }
 
-/// A gear or a rack has no frames.
+/// Defines the gear and rack joints, which have no frames.
 macro_rules! gears {
     ($($name:ident { $key:ident }),*) => {$(
         #[derive(Serialize, Deserialize)]

@@ -10,7 +10,7 @@ use bevy_torsa::*;
 use crate::run::Stepper;
 use crate::{BodyState, Contents, Scene};
 
-/// Each update is one fixed step.
+/// A Bevy app in which each update is one fixed step.
 pub struct Headless {
     app: App,
     bodies: Vec<Entity>,

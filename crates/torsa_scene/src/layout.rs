@@ -16,15 +16,15 @@ pub struct Layout<D: Dimension> {
     pub joints: Vec<JointLayout<D>>,
     pub fields: Vec<(ForceField<D>, Option<Vec<usize>>)>,
     pub fluids: Vec<Fluid<D>>,
-    /// They go off before the first step.
+    /// The explosions, which are applied before the first step.
     pub explosions: Vec<Explosion<D>>,
-    /// The further worlds, which have none themselves.
+    /// The additional worlds, which cannot contain worlds themselves.
     pub worlds: Vec<Self>,
 }
 
 #[derive(Clone)]
 pub struct JointLayout<D: Dimension> {
-    /// By their places in the list.
+    /// The indices of the joint's bodies in the layout's list.
     pub bodies: (Option<usize>, usize),
     pub options: JointOptions<D>,
     pub turns: Option<i32>,
@@ -40,25 +40,25 @@ pub struct BodyLayout<D: Dimension> {
     pub colliders: Vec<ColliderOptions<D>>,
     /// The colour of each collider.
     pub colors: Vec<Option<SceneColor>>,
-    /// Whether the first collider's keys were among the body's own, for the place of an error.
+    /// Whether the first collider's keys were among the body's own, which decides the location that an error names.
     pub has_own_collider: bool,
     pub vehicle: Option<Box<(VehicleOptions<D>, VehicleControls)>>,
     pub character: Option<Box<Character<D>>>,
     pub is_disabled: bool,
 }
 
-/// Places an engine's error at the key that it names, within `owner`. The engine names its fields as the file does.
+/// Locates an engine error at the key that it names, within `owner`. The engine's field names match the file's keys.
 fn placed(owner: std::fmt::Arguments, error: InputError) -> SceneError {
     SceneError::new(format!("{owner}{}", error.field), error)
 }
 
 impl<D: Dimension> Layout<D> {
-    /// This layout, and then those of its further worlds.
+    /// Returns this layout, followed by those of its additional worlds.
     pub fn all(&self) -> impl Iterator<Item = &Self> {
         [self].into_iter().chain(&self.worlds)
     }
 
-    /// The world, and its bodies in the file's order. Those that are disabled are checked, and then removed.
+    /// Builds the world, and returns it with its bodies in the file's order. Disabled bodies are checked, then removed.
     pub fn build(&self) -> Result<(World<D>, Vec<BodyId>), SceneError> {
         let mut world = World::default();
         world.set_settings(self.settings).map_err(|error| placed(format_args!(""), error))?;
@@ -106,7 +106,7 @@ impl<D: Dimension> Layout<D> {
             };
             ids.get(body).copied().ok_or_else(problem)
         };
-        // Gears need their hinges, wherever in the list those are.
+        // Gears and racks are added last, since they need their hinges, which may come later in the list.
         let mut joints: Vec<_> = self.joints.iter().enumerate().collect();
         joints
             .sort_by_key(|(_, it)| matches!(it.options.kind, JointKind::Gear { .. } | JointKind::RackAndPinion { .. }));

@@ -33,7 +33,7 @@ pub use run::{BodyState, Host, Simulation};
 pub use spawn::Spawned;
 use torsa::{Dim2, Dim3, Dimension};
 
-/// Bytes. A larger file is refused.
+/// The maximum size of a file, in bytes. A larger file is refused.
 const MAX_FILE_SIZE: u64 = 256 << 20;
 
 /// A scene that has been read and checked.
@@ -58,7 +58,7 @@ impl Scene {
             let file = std::fs::File::open(&path)?;
             let mut bytes = Vec::new();
             if file.metadata()?.len() <= MAX_FILE_SIZE {
-                // A pipe has no size until it is read.
+                // The read is limited too, since a pipe's size is unknown until it is read.
                 file.take(MAX_FILE_SIZE + 1).read_to_end(&mut bytes)?;
                 return Ok(Some(bytes));
             }
@@ -74,7 +74,7 @@ impl Scene {
             return Err(too_large());
         }
         let json = text::to_plain_json(bytes)?;
-        // A key that is missing is most often misspelt, and reading the whole file says how.
+        // A missing key is usually a misspelt one, which parsing the whole file can identify.
         let misspelt = || {
             let in_plane = error::find_unknown::<file::SceneFile<Dim2>>(&json);
             in_plane.or_else(|| error::find_unknown::<file::SceneFile<Dim3>>(&json))
@@ -88,7 +88,7 @@ impl Scene {
         Ok(Self { hz: header.hz, steps: header.steps, view: header.view, contents })
     }
 
-    /// The text of a scene file, with one body or joint on each line.
+    /// Returns the text of a scene file, with one body or joint on each line.
     pub fn to_json(&self) -> String {
         match &self.contents {
             Contents::Plane(layout) => text::to_text(&self.to_file(layout)),
@@ -117,7 +117,7 @@ impl Scene {
         draft.persist(path).map(drop).map_err(|error| error.error)
     }
 
-    /// 2 or 3.
+    /// Returns the scene's dimension: 2 or 3.
     pub fn dimension(&self) -> usize {
         match self.contents {
             Contents::Plane(_) => 2,
@@ -125,22 +125,22 @@ impl Scene {
         }
     }
 
-    /// Fixed steps per second.
+    /// Returns the number of fixed steps per second.
     pub fn hz(&self) -> f64 {
         self.hz
     }
 
-    /// How many steps the file asks for.
+    /// Returns the number of steps that the file asks for.
     pub fn steps(&self) -> u64 {
         self.steps
     }
 
-    /// Where a viewer is to look, if the file says.
+    /// Returns the camera view, if the file has one.
     pub fn view(&self) -> Option<SceneView> {
         self.view
     }
 
-    /// The same scene, with where a viewer is to look. A view that is not finite is refused.
+    /// Returns the scene with this camera view. The view must be finite, and its height must be above zero.
     pub fn with_view(self, view: SceneView) -> Result<Self, SceneError> {
         view.check().map(|()| Self { view: Some(view), ..self })
     }

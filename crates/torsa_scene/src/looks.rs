@@ -1,4 +1,4 @@
-//! How a viewer is to show a scene. Physics ignores all of it.
+//! Display hints for a viewer of a scene. The physics ignores them.
 
 use bevy::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -11,9 +11,9 @@ pub struct SceneColor(pub [u8; 3]);
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SceneView {
-    /// The point in the middle of the view. It has three numbers in 2D too.
+    /// The point at the centre of the view. It has three coordinates, even in 2D.
     pub target: Vec3,
-    /// How much of the world is seen at the target, from bottom to top.
+    /// The height of the world that is visible at the target, from the bottom of the view to the top.
     pub height: f32,
     /// The yaw and the pitch, in rad.
     #[serde(default)]

@@ -114,12 +114,12 @@ fn write_rows(out: &mut impl Write, step: u64, time: f64, states: &[BodyState]) 
     Ok(())
 }
 
-/// A shorter run shows no progress.
+/// The time before progress is first shown, so that a short run shows none.
 const PROGRESS_DELAY: Duration = Duration::from_secs(1);
-/// Between two updates of the line of progress.
+/// The time between updates of the progress line.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 
-/// A line on standard error, if that is a terminal and the run takes more than a second.
+/// A progress line on standard error, shown if that is a terminal and the run takes more than a second.
 struct Progress {
     steps: u64,
     due: Option<Instant>,

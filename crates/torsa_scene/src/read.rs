@@ -1,4 +1,4 @@
-//! From the keys of a file to a layout.
+//! Converts the keys of a file to a layout.
 
 use torsa::fluid::Fluid;
 use torsa::vehicle::{VehicleControls, VehicleOptions, WheelOptions};
@@ -35,7 +35,7 @@ impl<D: Dimension> Layout<D> {
             explosions: file.explosions.unwrap_or_default(),
             worlds: read_each(file.worlds, read_world)?,
         };
-        // The engine is the judge of every value.
+        // Building the world has the engine validate every value.
         layout.build()?;
         Ok(layout)
     }
@@ -159,7 +159,7 @@ fn read_collider<D: Dimension>(
     Ok(collider)
 }
 
-/// The key that a shape is written under.
+/// Returns the key that a shape is written under.
 fn name_of<D: Dimension>(data: &ShapeData<D>) -> String {
     let written = serde_json::to_value(data).unwrap_or_default();
     written.as_object().and_then(|object| object.keys().next().cloned()).unwrap_or_default()

@@ -12,7 +12,7 @@ use torsa::{BodyId, Character, Dim2, Dim3, Dimension, Pose, Workers, World};
 use crate::layout::Layout;
 use crate::{Contents, Scene, SceneError};
 
-/// What steps a [`Simulation`]. Both give the same states.
+/// The host that steps a [`Simulation`]. Both hosts give the same states.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Host {
@@ -22,12 +22,12 @@ pub enum Host {
     Bare,
 }
 
-/// Where a body's origin is, and how its centre of mass moves, in m, m/s and rad/s.
+/// The pose of a body's origin and the velocities of its centre of mass, in m, m/s and rad/s.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
 #[expect(missing_docs, reason = "the fields are the scene file's keys")]
 pub enum BodyState {
-    /// The rotation is in radians.
+    /// The state of a 2D body, whose rotation is in radians.
     #[non_exhaustive]
     Plane { position: Vec2, rotation: f32, velocity: Vec2, angular_velocity: f32 },
     #[non_exhaustive]
@@ -43,7 +43,7 @@ pub trait Stepper {
     fn states(&self) -> Vec<BodyState>;
 }
 
-/// A scene in motion.
+/// A running scene.
 ///
 /// ```
 /// # use std::num::NonZeroUsize;
@@ -58,7 +58,7 @@ pub trait Stepper {
 pub struct Simulation(Box<dyn Stepper>);
 
 impl Simulation {
-    /// Sets a scene up. Bevy has one pool of threads in a process, whose size the first app decides.
+    /// Sets up a scene. Bevy has one thread pool per process, and the first app decides its size.
     pub fn new(scene: &Scene, host: Host, threads: NonZeroUsize) -> Result<Self, SceneError> {
         let dt = Duration::from_secs_f64(1.0 / scene.hz).as_secs_f32();
         Ok(Self(match (host, &scene.contents) {
@@ -73,12 +73,13 @@ impl Simulation {
         self.0.step();
     }
 
-    /// The same, as [`World::profile_step`] takes it. Only the bare engine gives a profile, which is of the default world.
+    /// Takes one fixed step with [`World::profile_step`]. Only [`Host::Bare`] returns a profile, which covers the
+    /// default world.
     pub fn profile_step(&mut self, threads: usize) -> Option<Profile> {
         self.0.profile_step(threads)
     }
 
-    /// Of the bodies, in the file's order.
+    /// Returns the states of the bodies, in the file's order.
     pub fn states(&self) -> Vec<BodyState> {
         self.0.states()
     }
@@ -110,7 +111,8 @@ struct BareWorld<D: Dimension> {
 
 impl<D: Space> BareWorld<D> {
     fn new(layout: &Layout<D>, state: StateOf<D>) -> Result<Self, SceneError> {
-        // In Bevy a collider's or a fluid's rotation is a `Transform`'s, and so is rounded on its way through a quaternion.
+        // Bevy stores a collider's or a fluid's rotation in a `Transform`, which rounds it through a quaternion. The
+        // same rounding is applied here, so that both hosts agree.
         let mut layout = layout.clone();
         for collider in layout.bodies.iter_mut().flat_map(|body| &mut body.colliders) {
             collider.pose.rotation = D::from_quat(D::to_quat(collider.pose.rotation)).0;
@@ -131,7 +133,7 @@ impl<D: Space> BareWorld<D> {
 
 impl<D: Dimension> BareWorld<D> {
     fn move_characters(&mut self, dt: f32) {
-        // A character that is refused, as a disabled one is, stays where it is.
+        // A character whose move is refused, such as a disabled one, stays where it is.
         self.characters.iter_mut().for_each(|(id, character)| _ = self.world.move_character(*id, character, dt));
     }
 }
@@ -178,7 +180,7 @@ impl<D: Dimension> Stepper for Bare<D> {
     }
 }
 
-/// The threads that help the calling one.
+/// The worker threads that run alongside the calling thread.
 struct Pool(Option<rayon_core::ThreadPool>);
 
 impl Workers for Pool {

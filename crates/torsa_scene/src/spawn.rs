@@ -1,4 +1,4 @@
-//! A scene as entities in a Bevy world.
+//! Spawns a scene as entities in a Bevy world.
 
 use bevy::prelude::*;
 use bevy_torsa::prelude::*;
@@ -9,26 +9,27 @@ use torsa::{ColliderOptions, Pose};
 use crate::layout::{BodyLayout, JointLayout, Layout};
 use crate::{Contents, Scene, SceneColor};
 
-/// The entities of a scene, in the file's order. In each list, those of the further worlds follow those of the default one.
+/// The entities of a scene, in the file's order. Each list has those of the default world first, and then those of the
+/// additional worlds.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Spawned {
-    /// Any colliders of a body that are not on its own entity are its children, and so are its wheels.
+    /// The bodies. A body's wheels are its children, as are any colliders that are not on its own entity.
     pub bodies: Vec<Entity>,
     /// The joints.
     pub joints: Vec<Entity>,
     /// The force fields.
     pub forces: Vec<Entity>,
-    /// The water and the wind.
+    /// The water and wind volumes.
     pub fluids: Vec<Entity>,
-    /// The further worlds.
+    /// The additional worlds, besides the default one.
     pub worlds: Vec<Entity>,
 }
 
 impl Scene {
     /// Spawns the scene, and sets the world's physics settings and its fixed rate to the scene's.
     ///
-    /// It moves only if the app has the plugin of its [dimension](Self::dimension).
+    /// The scene is simulated only if the app has the physics plugin for its [dimension](Self::dimension).
     ///
     /// ```
     /// # use bevy::prelude::*;
@@ -51,7 +52,7 @@ impl Scene {
 
 impl<D: Space> Layout<D> {
     fn spawn(&self, world: &mut World) -> Spawned {
-        // Settings are written in place, since inserted ones would take the plugin's length unit.
+        // Settings are written in place, since inserting them would apply the plugin's length unit.
         *world.get_resource_or_init() = D::Settings::from(self.settings);
         let mut spawned = Spawned::default();
         self.spawn_contents(world, None, &mut spawned);

@@ -5,17 +5,17 @@ use std::collections::BinaryHeap;
 use std::fmt;
 use std::time::Duration;
 
-/// Displays as a JSON object. The first step builds the world, so the other figures leave it out.
+/// Step timings, which display as a JSON object. The first step builds the world, so the other figures leave it out.
 pub struct StepTimes {
     first: Option<Duration>,
     later_steps: u64,
     total: Duration,
-    /// Only those from the 99th percentile up, since a run may have a hundred million steps.
+    /// The times from the 99th percentile up. The rest are dropped, since a run may have a hundred million steps.
     slowest: BinaryHeap<Reverse<Duration>>,
 }
 
 impl StepTimes {
-    /// For a run of exactly this many steps.
+    /// Creates the timings for a run of exactly this many steps.
     pub fn new(steps: u64) -> Self {
         Self { first: None, later_steps: steps.saturating_sub(1), total: Duration::ZERO, slowest: BinaryHeap::new() }
     }
@@ -52,7 +52,7 @@ impl fmt::Display for StepTimes {
 mod tests {
     use super::*;
 
-    /// The first, the mean, the worst and the 99th percentile.
+    /// Returns the first, mean, worst and 99th-percentile times.
     fn figures(milliseconds: &[u64]) -> [f64; 4] {
         let mut times = StepTimes::new(milliseconds.len() as u64);
         milliseconds.iter().for_each(|&time| times.add(Duration::from_millis(time)));

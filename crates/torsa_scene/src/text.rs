@@ -1,21 +1,21 @@
-//! Between files as people save them and plain JSON.
+//! Converts between scene files as people write them and plain JSON.
 
 use serde::Serialize;
 use serde_json::ser::Formatter;
 
 use crate::SceneError;
 
-/// Of lists and objects. A deeper file is refused.
+/// The maximum nesting depth of lists and objects. A deeper file is refused.
 const MAX_NESTING: usize = 64;
 
 fn decode(bytes: &[u8]) -> Result<String, SceneError> {
-    // A byte-order mark is heeded. Only comments can hold anything but ASCII, so their encoding does not matter.
+    // A byte-order mark selects the encoding. Only comments can hold non-ASCII text, so their encoding does not matter.
     let text = encoding_rs::UTF_8.decode(bytes).0.into_owned();
     if text.trim().is_empty() { Err(SceneError::new("", "is empty")) } else { Ok(text) }
 }
 
-/// Blanks comments and trailing commas, so that lines and columns stay as they are, and lowers the case of names.
-/// A whole number such as `128.0` or `1e3` is written as an integer, which any key for a number takes.
+/// Replaces comments and trailing commas with spaces, which keeps line and column numbers, and lower-cases names. A
+/// whole number such as `128.0` or `1e3` is rewritten as an integer, which every numeric key accepts.
 pub fn to_plain_json(bytes: &[u8]) -> Result<String, SceneError> {
     let mut text = decode(bytes)?.into_bytes();
     let refuse = |text: &[u8], at: usize, cause: &str| {
@@ -23,10 +23,10 @@ pub fn to_plain_json(bytes: &[u8]) -> Result<String, SceneError> {
     };
     let mut at = 0;
     let mut depth = 0usize;
-    // The last byte that was not blank, and its place if it is a comma that may turn out to trail.
+    // These hold the last non-blank byte, and its position if it is a comma that may turn out to be trailing.
     let mut last = b' ';
     let mut comma = None;
-    // The numbers that grow, which shifts the rest of their lines.
+    // These numbers are longer as integers, so they shift the rest of their lines.
     let mut longer = Vec::new();
     while let Some(&byte) = text.get(at) {
         let mut end = at + 1;
@@ -77,7 +77,7 @@ pub fn to_plain_json(bytes: &[u8]) -> Result<String, SceneError> {
     Ok(plain)
 }
 
-/// The value of a number that is whole, fits any key, and is not written as an integer.
+/// Returns the value of a number that is whole and fits in a `u32`, but is not written as an integer.
 fn as_integer(token: &[u8]) -> Option<u32> {
     let is_decimal = token.iter().any(|byte| !byte.is_ascii_digit());
     let value: f64 = serde_json::from_slice(is_decimal.then_some(token)?).ok()?;

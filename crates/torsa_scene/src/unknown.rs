@@ -1,4 +1,4 @@
-//! Keys and names that a file may not have, and the known ones that were probably meant.
+//! Reports unknown keys and names in a file, and suggests the known ones that were probably meant.
 //!
 //! The known ones come from the types themselves, so a new key or shape is suggested without being listed here.
 
@@ -10,10 +10,10 @@ use serde_path_to_error::Segment;
 
 use crate::error::JsonError;
 
-/// Characters. The rest of a longer word is neither shown nor compared.
+/// The maximum length of a word, in characters. The rest of a longer word is neither shown nor compared.
 const MAX_WORD: usize = 64;
 
-/// What other tools, or the Rust API, call a thing, and what a file does.
+/// Names from other tools or from the Rust API, each with the name that a scene file uses.
 const SYNONYMS: [(&str, &str); 8] = [
     ("circle", "ball"),
     ("sphere", "ball"),
@@ -27,7 +27,7 @@ const SYNONYMS: [(&str, &str); 8] = [
 
 type Words = &'static [&'static str];
 
-/// Says what is unknown, if that is why `json` could not be read as a `T`.
+/// Describes the unknown key or name, if that is why `json` could not be read as a `T`.
 pub fn describe<T: DeserializeOwned>(json: &str, error: &JsonError) -> Option<String> {
     if !error.inner().is_data() {
         return None;
@@ -51,13 +51,13 @@ fn message(noun: &str, word: &str, known: Words) -> String {
     format!("unknown {noun} `{word}`{}", hint.unwrap_or_default())
 }
 
-/// The string that ends where reading stopped. A path leaves out a name that was refused.
+/// Returns the string that ends where parsing stopped. The error's path does not include a name that was refused.
 fn string_before<'a>(json: &'a str, error: &serde_json::Error) -> Option<&'a str> {
     let line = json.split('\n').nth(error.line().checked_sub(1)?)?;
     line.get(..error.column())?.strip_suffix('"')?.rsplit('"').next()
 }
 
-/// What a type says at the end of a path. It comes back as an error, since a probe has no value to give.
+/// What a type reports at the end of a path. It is returned as an error, since a probe has no value to give.
 #[derive(Debug, thiserror::Error)]
 #[error("{self:?}")]
 enum Found {
@@ -65,7 +65,7 @@ enum Found {
         key: String,
         known: Words,
     },
-    /// One of these names goes there.
+    /// The type expects one of these names.
     Choice(Words),
     Nothing,
 }
@@ -80,7 +80,7 @@ impl de::Error for Found {
     }
 }
 
-/// Plays a document that holds nothing but this path.
+/// A deserializer that imitates a document which holds nothing but this path.
 struct Probe<'a>(&'a [&'a Segment]);
 
 impl<'de> IntoDeserializer<'de, Found> for Probe<'_> {
@@ -96,7 +96,7 @@ impl<'de> Deserializer<'de> for Probe<'_> {
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Found> {
         match self.0 {
-            // The items of a list are alike, so the first stands for any.
+            // All items of a list have the same type, so the first stands for any of them.
             [Segment::Seq { .. }, rest @ ..] => visitor.visit_seq(SeqDeserializer::new(once(Probe(rest)))),
             [Segment::Map { key }, rest @ ..] => visitor.visit_map(MapDeserializer::new(once((&**key, Probe(rest))))),
             _ => Err(Found::Nothing),

@@ -1,4 +1,4 @@
-//! From a layout to the keys of a file.
+//! Converts a layout to the keys of a file.
 
 use torsa::fluid::Fluid;
 use torsa::vehicle::{VehicleControls, VehicleOptions, WheelOptions};
@@ -23,13 +23,13 @@ macro_rules! give {
     };
 }
 
-/// JSON has no infinity. As a limit, the largest number does as well.
+/// Clamps a limit to a finite value. JSON has no infinity, and the largest `f32` has the same effect.
 pub fn bounded(limit: f32) -> f32 {
     limit.clamp(f32::MIN, f32::MAX)
 }
 
 impl<D: Dimension> Layout<D> {
-    /// The keys of one world, without those of the scene as a whole.
+    /// Returns the keys of one world, without those of the scene as a whole.
     pub fn write(&self) -> SceneFile<D> {
         let settings = &self.settings;
         let bodies = self.bodies.iter().map(write_body).collect();
@@ -226,7 +226,7 @@ fn write_force<D: Dimension>(field: &ForceField<D>, bodies: Option<Vec<usize>>, 
                 (_, bodies) => bodies.iter().map(|&body| spring(body, None)).collect(),
             };
         }
-        // It is code, which a file cannot hold.
+        // A custom field is code, which a file cannot hold.
         ForceField::Custom(_) => return Vec::new(),
         ref other => unreachable!("a scene file has no key for {other:?}"),
     };
