@@ -19,9 +19,9 @@
 //! ));
 //! ```
 //!
-//! A character is a dynamic body with a collider and a `TnuaController`. Tnua runs within `PhysicsSystems::Forces`, and so
-//! pauses when physics does. A `TnuaGhostPlatform` must not stop the character: make it a `Sensor`, or give it a layer
-//! that the character does not collide with.
+//! A character is a dynamic body with a collider and a `TnuaController`. Tnua runs within `PhysicsSystems::Forces`,
+//! and so pauses when physics does. A `TnuaGhostPlatform` must not stop the character: make it a `Sensor`, or give it a
+//! layer that the character does not collide with.
 
 mod motors;
 mod sensors;
@@ -51,7 +51,7 @@ pub struct TnuaTorsaPlugin<D: Space> {
 }
 
 impl<D: Space> TnuaTorsaPlugin<D> {
-    /// For physics and Tnua that both run in this schedule. By default that is `FixedUpdate`.
+    /// Creates the plugin for an app that runs both physics and Tnua in `schedule`. The default is `FixedUpdate`.
     pub fn new(schedule: impl ScheduleLabel) -> Self {
         Self { schedule: schedule.intern(), dimension: PhantomData }
     }
@@ -69,7 +69,7 @@ impl<D: Space> Default for TnuaTorsaPlugin<D> {
     }
 }
 
-/// Tnua's spins are all in space, where the plane turns about z.
+/// Converts an angular velocity to the 3D vector that Tnua always uses. A 2D rotation is about z.
 fn spin_in_space<D: Space>(spin: D::Angular) -> Vec3 {
     let first = 3 - D::Angular::LEN;
     Vec3::from_fn(|axis| axis.checked_sub(first).map_or(0.0, |own| spin.at(own)))
@@ -81,7 +81,7 @@ macro_rules! back_end {
         #[cfg(feature = $feature)]
         pub type $plugin = TnuaTorsaPlugin<bevy_torsa::engine::$dimension>;
 
-        /// On a character of this dimension, what it looks for the ground with.
+        /// The shape that a character of this dimension casts to find the ground.
         #[cfg(feature = $feature)]
         pub type $shape = TnuaTorsaSensorShape<bevy_torsa::engine::$dimension>;
 

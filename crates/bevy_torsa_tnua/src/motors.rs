@@ -1,4 +1,4 @@
-//! Doing what Tnua asks of a body.
+//! Applies Tnua's motor output to bodies.
 
 use bevy::ecs::system::ScheduleSystem;
 use bevy::prelude::*;
@@ -18,7 +18,7 @@ type Driven<D> = (
     ),
 );
 
-/// The system, from the function that gathers a force.
+/// Returns the system that applies the motors. `apply` adds a force to a body's force accumulator.
 pub fn drive<D: Space>(apply: fn(&mut D::Forces, D::Vector)) -> impl IntoScheduleConfigs<ScheduleSystem, ()> {
     let system = move |physics: Physics<D>, mut characters: Query<Driven<D>>| {
         for (entity, (motor, toggle, gravity), (mut velocity, mut spin, mut forces)) in &mut characters {
@@ -27,7 +27,7 @@ pub fn drive<D: Space>(apply: fn(&mut D::Forces, D::Vector)) -> impl IntoSchedul
             let mut acceleration =
                 gravity.map_or(D::Vector::ZERO, |own| D::flatten(own.0) - gravity_on(&physics, body));
             if toggle.is_none_or(|&toggle| toggle == TnuaToggle::Enabled) {
-                // A change that is no number would have the body taken out of the world.
+                // A non-finite change is ignored, since it would get the body removed from the simulation.
                 let [boost, push, turn] =
                     [motor.lin.boost, motor.lin.acceleration, motor.ang.calc_boost(physics.delta_secs())]
                         .map(|change| if change.is_finite() { change } else { Vec3::ZERO });

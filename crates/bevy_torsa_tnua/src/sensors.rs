@@ -1,4 +1,4 @@
-//! Telling Tnua where a character is, and what is under it and around it.
+//! Tells Tnua where a character is, and what is under it and around it.
 
 use bevy::prelude::*;
 use bevy_tnua_physics_integration_layer::data_for_backends::*;
@@ -7,19 +7,19 @@ use bevy_torsa::{Physics, Space};
 
 use crate::spin_in_space;
 
-/// On a character, the shape that it looks for the ground with, in place of a ray. One that is a little narrower than
-/// the character lets it stand on a ledge.
+/// The shape that a character casts to find the ground, in place of a ray. A shape that is slightly narrower than the
+/// character lets it stand on a ledge.
 #[derive(Component, Clone, Debug)]
 pub struct TnuaTorsaSensorShape<D: Space>(pub Shape<D>);
 
 impl<D: Space> TnuaTorsaSensorShape<D> {
-    /// From a `Collider2d` or a `Collider3d`.
+    /// Creates the sensor shape from a `Collider2d` or a `Collider3d`.
     pub fn new(collider: D::Collider) -> Self {
         Self(Shape::clone(&collider))
     }
 }
 
-/// The world's, as a body feels it.
+/// Returns the world's gravity, multiplied by the body's gravity scale.
 pub fn gravity_on<D: Space>(physics: &Physics<D>, body: &Body<D>) -> D::Vector {
     physics.engine().settings().gravity * body.options().gravity_scale
 }
@@ -66,7 +66,7 @@ pub fn sense_ground<D: Space>(
             let id = physics.collider_id(Entity::from_bits(collider.tag())).filter(|_| !is_dropped_through);
             id.is_some_and(|id| body.colliders().iter().any(|&own| engine.can_collide(own, id)))
         };
-        // Each cast passes over what the earlier ones found.
+        // Each cast ignores the colliders that the earlier casts hit.
         while ground.is_none() {
             let filter = |collider: &Collider<D>| {
                 let entity = Entity::from_bits(collider.tag());
@@ -82,7 +82,7 @@ pub fn sense_ground<D: Space>(
             };
             let Some(output) = hit.and_then(|hit| output_for(&physics, &hit)) else { break };
             passed.push(output.entity);
-            // What it starts inside, such as a one-way platform that it is jumping through, is no ground.
+            // A collider that the cast starts inside is not ground. It may be a one-way platform in mid-jump.
             match (output.proximity > 0.0, ghosts.contains(output.entity)) {
                 (true, true) => found_ghosts.push(output),
                 (true, false) => ground = Some(output),
@@ -128,7 +128,7 @@ pub fn scan_for_obstacles<D: Space>(
     }
 }
 
-/// In the plane, its cross-section.
+/// Returns a cylinder, or its rectangular cross-section in 2D.
 fn cylinder<D: Dimension>(radius: f32, height: f32) -> ShapeData<D> {
     match D::Vector::LEN {
         2 => ShapeData::Box(D::Vector::from_fn(|axis| [2.0 * radius, height][axis])),

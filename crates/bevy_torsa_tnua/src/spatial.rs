@@ -1,4 +1,4 @@
-//! Tnua's questions about one collider.
+//! Tnua's spatial queries against a single collider.
 
 use bevy::ecs::system::SystemParam;
 use bevy::prelude::*;
