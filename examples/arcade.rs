@@ -1,4 +1,4 @@
-//! What the small 2D games share: shapes that are drawn as they collide, and an app without a window for their tests.
+//! Helpers for the small 2D games: meshes that match their colliders, and a headless app for tests.
 
 use bevy::asset::RenderAssetUsages;
 use bevy::ecs::system::SystemParam;
@@ -13,7 +13,7 @@ pub struct Painter<'w> {
 }
 
 impl Painter<'_> {
-    /// A picture of a collider.
+    /// Returns a mesh and a material that draw a collider.
     pub fn picture(&mut self, collider: &Collider2d, color: Color) -> (Mesh2d, MeshMaterial2d<ColorMaterial>) {
         let mut corners = Vec::new();
         collider.triangles(|triangle| corners.extend(triangle.map(|corner| corner.extend(0.0))));
@@ -22,13 +22,13 @@ impl Painter<'_> {
         (Mesh2d(self.meshes.add(mesh)), MeshMaterial2d(self.materials.add(color)))
     }
 
-    /// The collider with its picture.
+    /// Bundles a collider with the mesh and material that draw it.
     pub fn solid(&mut self, collider: Collider2d, color: Color) -> impl Bundle + Clone + use<> {
         (self.picture(&collider, color), collider)
     }
 }
 
-/// A game in which each update is one step.
+/// A game without a window, in which each update is one fixed step.
 #[cfg(test)]
 pub struct Headless(pub App);
 
@@ -45,7 +45,7 @@ impl Headless {
         Self(app)
     }
 
-    /// With only these keys down.
+    /// Runs the game for `steps` steps with only these keys held down.
     pub fn play(&mut self, keys: &[KeyCode], steps: u32) {
         let mut input = self.0.world_mut().resource_mut::<ButtonInput<KeyCode>>();
         input.reset_all();
@@ -55,7 +55,7 @@ impl Headless {
         assert_eq!(problems.iter().chain(problems.warnings()).next(), None);
     }
 
-    /// Of all that have this component.
+    /// Returns the positions of all entities that have the component `C`.
     pub fn positions<C: Component>(&mut self) -> Vec<Vec2> {
         let world = self.0.world_mut();
         world.query_filtered::<&Position2d, With<C>>().iter(world).map(|position| position.0).collect()

@@ -4,14 +4,14 @@ use bevy::camera::visibility::RenderLayers;
 use bevy::prelude::*;
 use bevy::sprite::Anchor;
 
-/// In pixels.
+/// The distance from the text to the window's edges, in pixels.
 const MARGIN: f32 = 12.0;
 
-/// Shows this text. The one `Text2d` can be written later.
+/// Shows `text`. To change it later, write to the app's only `Text2d`.
 pub fn plugin(text: &'static str) -> impl Plugin {
     move |app: &mut App| {
         app.add_systems(Startup, move |mut commands: Commands| {
-            // A layer of its own keeps gizmos out of this camera's picture.
+            // A separate render layer keeps gizmos out of this camera's view.
             let camera = Camera { order: 1, clear_color: ClearColorConfig::None, ..default() };
             commands.spawn((Camera2d, camera, RenderLayers::layer(1)));
             commands.spawn((Text2d::new(text), Anchor::TOP_LEFT, RenderLayers::layer(1)));

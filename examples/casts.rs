@@ -1,4 +1,4 @@
-//! Rays, shape casts, projections and overlaps. It needs no window, and prints what it finds.
+//! Ray casts, shape casts, point projections and overlap tests. This example has no window, and prints its results.
 
 use bevy::prelude::*;
 use bevy_torsa::prelude::*;
@@ -16,7 +16,7 @@ fn setup(mut commands: Commands) {
     let pane = (Collider3d::cuboid(0.1, 4.0, 4.0), CollisionLayers::new(GLASS, u32::MAX));
     commands.spawn((Name::new("window"), pane, Transform::from_xyz(4.0, 0.0, 0.0)));
     commands.spawn((Name::new("boulder"), Collider3d::sphere(1.0), Transform::from_xyz(10.0, 0.0, 0.0)));
-    // Queries would otherwise see these only after the next step.
+    // Without a refresh, queries would see the new colliders only after the next step.
     commands.queue(RefreshPhysics);
 }
 

@@ -11,12 +11,12 @@ use bevy_torsa::prelude::*;
 use bevy_torsa::vehicle::*;
 
 const CONTROLS: &str = "Arrows or W, A, S, D: drive\nSpace: hand brake\nR: put the car back\nG: show the wheels' loads";
-/// m
+/// The side length of the square terrain, in m.
 const GROUND_SIZE: f32 = 600.0;
 const GROUND_SAMPLES: usize = 151;
 const WHEEL_RADIUS: f32 = 0.38;
 const START: Transform = Transform::from_xyz(0.0, 1.0, 30.0);
-/// 1/s. How fast the camera catches up.
+/// The rate at which the camera catches up with the car's heading, in 1/s.
 const CAMERA_RATE: f32 = 4.0;
 
 fn main() {
@@ -29,7 +29,7 @@ fn main() {
         .run();
 }
 
-/// Level in the middle, with hills around.
+/// Returns the height of the terrain, which is flat in the middle and hilly further out.
 fn height(x: f32, z: f32) -> f32 {
     let hilliness = ((x.hypot(z) - 70.0) / 80.0).clamp(0.0, 1.0);
     hilliness * (5.0 * (0.035 * x).sin() * (0.03 * z).cos() + 1.2 * (0.09 * x + 0.07 * z).sin() + 4.0)
@@ -51,7 +51,7 @@ fn build_course(
         Collider3d::height_field(&heights, GROUND_SAMPLES, Vec2::splat(GROUND_SIZE)).expect("the heights are finite");
     let (mut corners, mut shades) = (Vec::new(), Vec::new());
     ground.triangles(|triangle| {
-        // A chequer shows the speed.
+        // A chequered ground makes the car's speed visible.
         let cell = (triangle.iter().sum::<Vec3>() / 3.0 / 12.0).floor();
         shades.extend([Vec3::splat(0.85 + 0.15 * (cell.x + cell.z).rem_euclid(2.0)).extend(1.0); 3]);
         corners.extend(triangle);
@@ -93,7 +93,7 @@ fn build_car(
 
     let tyre = looks(Cylinder::new(WHEEL_RADIUS, 0.3).mesh().resolution(12).into(), Color::srgb(0.08, 0.08, 0.08));
     for [x, z] in [[-0.9, -1.3], [0.9, -1.3], [-0.9, 1.3], [0.9, 1.3]] {
-        // A cylinder's mesh stands along y, and the wheel keeps the turn that lays it down.
+        // A cylinder mesh is aligned with y. This rotation lays it on its side, and the wheel preserves it.
         let place = Transform::from_xyz(x, -0.3, z).with_rotation(Quat::from_rotation_z(FRAC_PI_2));
         commands.spawn((Wheel3d::new(WHEEL_RADIUS).with_cast(WheelCast::Cylinder), place, tyre.clone(), ChildOf(car)));
     }

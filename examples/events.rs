@@ -1,4 +1,4 @@
-//! A ball falls through a sensor and bounces on a floor. It needs no window, and prints what happens.
+//! A ball falls through a sensor and bounces on a floor. This example has no window, and prints the events.
 
 use bevy::prelude::*;
 use bevy::time::TimeUpdateStrategy;
@@ -22,14 +22,14 @@ fn setup(mut commands: Commands) {
         Transform::from_xyz(0.0, 5.0, 0.0),
     ));
 
-    // Observers hear of one entity's collisions.
+    // An observer receives the collisions of one entity.
     commands
         .spawn((Collider2d::rectangle(2.0, 1.0), Sensor, Transform::from_xyz(0.0, 3.0, 0.0)))
         .observe(|start: On<CollisionStart2d>| println!("{} entered the gate", start.other_body))
         .observe(|end: On<CollisionEnd2d>| println!("{} left the gate", end.other_body));
 }
 
-// Messages tell of all of them.
+// A message reader receives the collisions of all entities.
 fn print_impacts(mut starts: MessageReader<CollisionStart2d>) {
     for start in starts.read().filter(|start| !start.is_sensor) {
         println!("impact at {:.2}: {:.2} m/s, {:.3} N s", start.point, start.approach_speed, start.impulse);

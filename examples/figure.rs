@@ -1,4 +1,4 @@
-//! A skinned figure that is made in code, as a glTF file would give it, and a walk for it.
+//! A skinned figure, built in code with the structure that a glTF file would have, and its walk animation.
 
 use std::f32::consts::TAU;
 
@@ -6,7 +6,7 @@ use bevy::mesh::VertexAttributeValues;
 use bevy::mesh::skinning::{SkinnedMesh, SkinnedMeshInverseBindposes};
 use bevy::prelude::*;
 
-/// A name, a parent, where it starts and ends in m, and a radius. The figure faces +z, with its arms out.
+/// A bone's name, parent, start, end and radius, with lengths in m. The figure faces +z, with its arms out.
 type BoneRow = (&'static str, Option<usize>, Vec3, Vec3, f32);
 
 const TRUNK: [BoneRow; 5] = [
@@ -16,7 +16,7 @@ const TRUNK: [BoneRow; 5] = [
     ("Neck", Some(2), vec3(0.0, 1.48, 0.0), vec3(0.0, 1.57, 0.0), 0.05),
     ("Head", Some(3), vec3(0.0, 1.57, 0.0), vec3(0.0, 1.76, 0.02), 0.1),
 ];
-/// Of the left side. A parent that is not in the trunk is the row before.
+/// The bones of the left side. Here, a parent of `None` means the bone in the previous row.
 const SIDE: [BoneRow; 8] = [
     ("Shoulder", Some(2), vec3(0.05, 1.43, 0.0), vec3(0.18, 1.43, 0.0), 0.06),
     ("Arm", None, vec3(0.18, 1.43, 0.0), vec3(0.46, 1.43, 0.0), 0.05),
@@ -28,11 +28,11 @@ const SIDE: [BoneRow; 8] = [
     ("Foot", None, vec3(0.09, 0.06, -0.02), vec3(0.09, 0.05, 0.17), 0.045),
 ];
 
-/// On a bone that the walk turns.
+/// The swing of a bone that the walk animates.
 #[derive(Component)]
 pub struct Stride {
     rest: Quat,
-    /// rad, about x: the middle of the swing, and its size.
+    /// The mean angle and the amplitude of the swing about x, in rad.
     swing: Vec2,
     phase: f32,
 }
@@ -93,7 +93,7 @@ fn stride(name: &str, side: f32) -> Option<Stride> {
     Some(Stride { rest, swing, phase: phase + 0.25 * side })
 }
 
-/// Stands in for an `AnimationPlayer`.
+/// Animates the walk, in place of an `AnimationPlayer`.
 pub fn walk(time: Res<Time>, mut bones: Query<(&Stride, &mut Transform)>) {
     for (stride, mut transform) in &mut bones {
         let angle = stride.swing.x + stride.swing.y * (TAU * (0.8 * time.elapsed_secs() + stride.phase)).sin();

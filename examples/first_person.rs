@@ -1,19 +1,19 @@
 //! A first-person game in a glTF level.
 //!
-//! W, A, S and D walk, Space jumps, and the mouse or the arrow keys look. E picks a prop up, and throws it.
-//! The left button or F shoots a ray, and the right button or G fires a bullet. Escape frees the mouse.
+//! W, A, S and D walk, Space jumps, and the mouse or the arrow keys look around. E picks up a prop, or throws it. The
+//! left button or F shoots a ray, and the right button or G fires a bullet. Escape releases the mouse.
 
 use bevy::input::mouse::AccumulatedMouseMotion;
 use bevy::prelude::*;
 use bevy::window::{CursorGrabMode, CursorOptions};
 use bevy_torsa::prelude::*;
 
-/// m/s
+/// This speed and the three below are in m/s.
 const WALK_SPEED: f32 = 4.5;
 const JUMP_SPEED: f32 = 4.5;
 const THROW_SPEED: f32 = 9.0;
 const BULLET_SPEED: f32 = 120.0;
-/// m
+/// The distance within which the player can pick up a prop, in m.
 const REACH: f32 = 3.5;
 
 #[derive(Component, Default)]
@@ -25,7 +25,7 @@ struct Player {
 #[derive(Component)]
 struct Prop;
 
-/// Despawns its entity when it runs out.
+/// A timer that despawns its entity when it finishes.
 #[derive(Component)]
 struct Lifetime(Timer);
 
@@ -157,7 +157,7 @@ fn use_hands(
     }
 }
 
-/// A held prop is steered by its velocity, so that walls still stop it.
+/// Moves the held prop by setting its velocity, so that walls still stop it.
 fn carry(
     player: Single<(&Player, &Position3d)>,
     eye: Single<&Transform, With<Camera>>,

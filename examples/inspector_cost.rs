@@ -1,6 +1,6 @@
-//! Measures what the closed inspector, and the egui that it brings, add to a frame. Run it with `--release`.
+//! Measures the time that the closed inspector, and the egui that it needs, add to a frame. Run it with `--release`.
 //!
-//! Three apps take turns. None draws, so their frames are far shorter than a game's.
+//! Three apps are updated in turn. None of them renders, so their frames are far shorter than a game's.
 
 use std::time::{Duration, Instant};
 
@@ -15,7 +15,7 @@ use bevy_torsa::prelude::*;
 use bevy_torsa_inspector::{PhysicsInspector, PhysicsInspectorPlugin};
 
 const FRAMES: usize = 2000;
-/// ms, at 60 Hz.
+/// The duration of a frame at 60 Hz, in ms.
 const FRAME: f64 = 1000.0 / 60.0;
 
 fn add_egui(app: &mut App) {

@@ -5,7 +5,8 @@ use std::path::Path;
 use bevy::math::{Vec2, Vec3};
 use serde_json::{Value, json};
 
-/// Outlines in x and y, anticlockwise, that their first corner sees all of. Each is drawn out along z, to a unit cube.
+/// Anticlockwise outlines in x and y, each of which can be triangulated as a fan from its first corner. Each is
+/// extruded along z to fit a unit cube.
 const OUTLINES: [&[(f32, f32)]; 3] = [
     &[(0.0, 0.0), (1.0, 0.0), (1.0, 1.0), (0.0, 1.0)],
     &[(0.0, 0.0), (1.0, 0.0), (1.0, 1.0)],
@@ -19,7 +20,7 @@ const COLORS: [[f32; 4]; 5] = [
     [0.45, 0.1, 0.1, 1.0],
 ];
 
-/// A name, an outline, a colour, the least corner and the size.
+/// A piece's name, outline index, colour index, minimum corner and size.
 type Piece = (String, usize, usize, [f32; 3], [f32; 3]);
 
 fn pieces() -> Vec<Piece> {

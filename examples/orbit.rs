@@ -1,7 +1,7 @@
 //! A rocket flies from the surface of a planet as large as the Earth into orbit, with a loose crate on its nose.
 //!
 //! The crate floats off once the engine stops.
-//! The origin follows the rocket, so all that is near the camera has small coordinates and nothing jitters.
+//! The origin follows the rocket, so everything near the camera has small coordinates and nothing jitters.
 
 use std::f32::consts::FRAC_PI_2;
 
@@ -11,14 +11,14 @@ use bevy::prelude::*;
 use bevy_torsa::prelude::*;
 use bevy_torsa::worlds::{PrecisePosition3d, ShiftOrigin};
 
-/// m
+/// The planet's radius, in m.
 const RADIUS: f64 = 6_371_000.0;
 const ORBIT_HEIGHT: f64 = 200_000.0;
-/// m³/s²
+/// The planet's gravitational parameter GM, in m³/s².
 const ATTRACTION: f64 = 9.81 * RADIUS * RADIUS;
-/// m/s²
+/// The acceleration that the engine gives the rocket, in m/s².
 const THRUST: f64 = 50.0;
-/// m. The origin moves in whole multiples of a power of two, which the planet's centre can be moved by exactly.
+/// The origin shifts by multiples of this length, in m. It is a power of two, so the planet's centre moves exactly.
 const CELL: f32 = 512.0;
 
 #[derive(Component)]
@@ -77,7 +77,7 @@ fn setup(mut commands: Commands, mut meshes: ResMut<Assets<Mesh>>, mut materials
     commands.queue(ShiftOrigin::by(DVec3::Y * RADIUS));
 }
 
-/// A little under the pad, with seas and land.
+/// Builds the planet's mesh, coloured as sea and land. Its surface is slightly below the launch pad.
 fn planet() -> Mesh {
     let mesh = Sphere::new(RADIUS as f32 - 10.0).mesh().uv(512, 256).rotated_by(Quat::from_rotation_x(FRAC_PI_2));
     let color = |&[x, y, z]: &[f32; 3]| {
@@ -90,7 +90,7 @@ fn planet() -> Mesh {
     mesh.with_inserted_attribute(Mesh::ATTRIBUTE_COLOR, colors)
 }
 
-/// Climbs towards the orbit's height while it gains the orbit's speed, and then cuts the engine.
+/// Steers the rocket up to orbital height while it gains orbital speed, and then cuts the engine.
 fn fly(
     rocket: Single<
         (&PrecisePosition3d, &Rotation3d, &Velocity3d, &mut AngularVelocity3d, &mut Forces3d, &InverseMass),
@@ -109,7 +109,7 @@ fn fly(
     if !is_burning {
         return;
     }
-    // The steady change of lift that ends at that height, with no rise, in the time that is left.
+    // Lift varies linearly, so that the rocket reaches orbital height with no vertical speed in the time left.
     let (climb, left) = (RADIUS + ORBIT_HEIGHT - distance, (shortfall / THRUST).max(5.0));
     let weight = ATTRACTION / (distance * distance) - speed * speed / distance;
     let lift = ((6.0 * climb / left - 4.0 * rise) / left + weight).clamp(-0.7 * THRUST, THRUST);

@@ -1,4 +1,5 @@
-//! A pinball table in pixels. Hold Space to draw the plunger, and let go to shoot. A and D, or the arrows, flip.
+//! A pinball table in pixel units. Hold Space to pull the plunger back, and release it to shoot. A and D, or the arrow
+//! keys, work the flippers.
 
 mod arcade;
 
@@ -11,18 +12,18 @@ use bevy_torsa::collision::{Impact2d, ImpactThreshold};
 use bevy_torsa::prelude::*;
 
 const BALLS: u32 = 3;
-/// px
+/// This length and the four below are in pixels.
 const BALL_RADIUS: f32 = 9.0;
-/// The field is this far from its middle to either side, and the plunger's lane is beyond.
+/// Half the width of the playfield. The plunger's lane lies outside it.
 const HALF_WIDTH: f32 = 170.0;
 const LANE_MIDDLE: f32 = HALF_WIDTH + 18.0;
 const PLUNGER_REST: f32 = -270.0;
 const PLUNGER_TRAVEL: f32 = 50.0;
-/// px/s, at which it is drawn back.
+/// The speed at which the plunger is pulled back, in px/s.
 const DRAW_SPEED: f32 = 60.0;
-/// px/s, at which it comes forward from the least and from the fullest draw.
+/// The plunger's speed when it is released from the shortest and from the longest pull, in px/s.
 const SHOT_SPEEDS: [f32; 2] = [850.0, 1350.0];
-/// rad and rad/s
+/// The angle that a flipper swings through, in rad. Its speed, below, is in rad/s.
 const FLIPPER_SWING: f32 = 0.95;
 const FLIPPER_SPEED: f32 = 17.0;
 
@@ -45,24 +46,24 @@ struct Ball;
 #[derive(Component)]
 struct Flipper {
     keys: [KeyCode; 2],
-    /// 1 if it flips anticlockwise.
+    /// 1 if the flipper swings anticlockwise, or -1 if it swings clockwise.
     way: f32,
 }
 
 #[derive(Component, Default)]
 struct Plunger {
-    /// px
+    /// The distance that the plunger is pulled back, in pixels.
     drawn: f32,
-    /// px/s
+    /// The speed at which the plunger moves forward once it is released, in px/s.
     shot_speed: f32,
 }
 
-/// Scores, and lights up, when the ball strikes it or rolls over it.
+/// The score and the colour of a target, which lights up when the ball hits it or rolls over it.
 #[derive(Component)]
 #[require(Glow)]
 struct Points(u32, Color);
 
-/// From 1, when it has just scored, to 0.
+/// A target's brightness, which is 1 when it has just scored and fades to 0.
 #[derive(Component, Default)]
 struct Glow(f32);
 
@@ -83,7 +84,7 @@ fn at(x: f32, y: f32) -> Transform {
     Transform::from_xyz(x, y, 0.0)
 }
 
-/// The points of the table's right half, on this side.
+/// Places points of the table's right half on the right if `side` is 1, or mirrors them to the left if it is -1.
 fn on_side<const N: usize>(side: f32, points: [(f32, f32); N]) -> [Vec2; N] {
     points.map(|(x, y)| Vec2::new(side * x, y))
 }
@@ -92,7 +93,7 @@ fn build_table(mut commands: Commands, mut painter: Painter) -> Result {
     commands.spawn(Camera2d);
     commands.spawn((Text2d::default(), at(-400.0, 180.0)));
 
-    // The whole frame is one collider, with the field and the lane as its hole.
+    // The whole frame is one collider, in which the playfield and the lane form a hole.
     let (right, lane) = (HALF_WIDTH + 30.0, HALF_WIDTH + 6.0);
     let (middle, radius) = (Vec2::new(0.5 * (right - HALF_WIDTH), 150.0), 0.5 * (right + HALF_WIDTH));
     let mut field: Vec<_> = (0..=64).map(|step| middle + Vec2::from_angle(PI * step as f32 / 64.0) * radius).collect();
@@ -102,7 +103,7 @@ fn build_table(mut commands: Commands, mut painter: Painter) -> Result {
     let frame = [(-185.0, -355.0), (215.0, -355.0), (215.0, 350.0), (-185.0, 350.0)].map(Vec2::from).to_vec();
     commands.spawn((painter.solid(Collider2d::from_outlines(&[frame, field])?, WALL), Friction::new(0.05)));
 
-    // The ball comes out through the gate, and cannot go back.
+    // The gate is one-way, so the ball can leave the lane but cannot go back.
     let gate = at(LANE_MIDDLE, 165.0).with_rotation(Quat::from_rotation_z(0.7));
     commands.spawn((painter.solid(Collider2d::rectangle(32.0, 2.0), GOLD), OneWay2d::default(), gate));
     commands.spawn((
@@ -127,11 +128,11 @@ fn build_targets(mut commands: Commands, mut painter: Painter) -> Result {
         let [top, bottom] = on_side(side, [(131.0, -106.0), (93.0, -191.0)]);
         let rubber = painter.solid(Collider2d::segment(top, bottom).rounded(4.0), TEAL);
         commands.spawn((rubber, Restitution::new(1.2), Points(10, TEAL)));
-        // It turns a ball that runs down the side in towards the middle.
+        // The kerb deflects a ball that runs down the side towards the middle.
         let kerb = Collider2d::polygon(&on_side(side, [(HALF_WIDTH, 40.0), (HALF_WIDTH, -30.0), (146.0, -5.0)]))?;
         commands.spawn((painter.solid(kerb, GOLD), Restitution::new(0.5), Points(250, GOLD)));
     }
-    // It sends a ball that has come round the top back over the lanes.
+    // The stop sends a ball that has come round the top back over the lanes.
     let stop = Collider2d::polygon(&[Vec2::new(-112.0, 288.0), Vec2::new(-92.0, 268.0), Vec2::new(-168.0, 190.0)])?;
     commands.spawn((painter.solid(stop, TEAL), Restitution::new(0.45), Points(10, TEAL)));
     for x in [-55.0, -15.0, 25.0, 65.0] {
@@ -180,7 +181,7 @@ fn work_plunger(
     target.translation.y = PLUNGER_REST - plunger.drawn;
 }
 
-/// Puts a ball on the plunger when there is none in play. After the last one, Space starts a new game.
+/// Puts a ball on the plunger when there is none in play. After the last ball, Space starts a new game.
 fn serve(
     balls: Query<(), With<Ball>>,
     keys: Res<ButtonInput<KeyCode>>,

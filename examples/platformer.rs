@@ -1,15 +1,15 @@
-//! A platformer in pixels. A and D walk, Space jumps, and S drops through a plank. Bricks break from below.
+//! A platformer in pixel units. A and D walk, Space jumps, and S drops through a plank. Bricks break from below.
 
 use bevy::prelude::*;
 use bevy_torsa::prelude::*;
 
-/// px
+/// The side length of a tile, in pixels.
 const TILE: f32 = 32.0;
-/// px/s
+/// The walking and jumping speeds are in px/s.
 const WALK_SPEED: f32 = 220.0;
 const JUMP_SPEED: f32 = 560.0;
 
-/// # rock, B brick, / and \ slopes, = plank, L lift, C crate, o coin, P player.
+/// The level's tiles: # rock, B brick, / and \ slopes, = plank, L lift, C crate, o coin, P player.
 const LEVEL: &str = r"
 #                                                #
 #                                     o o o      #
@@ -31,7 +31,7 @@ struct Lift {
     bottom: f32,
 }
 
-/// The grid of breakable tiles. Each has a child that shows it.
+/// The grid collider of the breakable tiles. Each tile is drawn by a child entity.
 #[derive(Component)]
 struct Bricks;
 
@@ -41,7 +41,7 @@ struct Brick(IVec2);
 #[derive(Resource, Default)]
 struct Coins(u32);
 
-/// Kept from the frame that the key went down in until the next fixed step.
+/// Remembers a press of the jump key until the next fixed step, which may come in a later frame.
 #[derive(Resource, Default)]
 struct WantsJump(bool);
 

@@ -28,10 +28,10 @@ fn setup(world: &mut World) {
     let floor = Mesh3d(world.add_asset(Plane3d::new(Vec3::Y, Vec2::splat(10.0))));
     world.spawn((Collider3d::half_space(Vec3::Y), floor, grey));
 
-    // A figure from a file would have a `WorldAssetRoot` here, and nothing else would differ.
+    // A figure loaded from a file would have a `WorldAssetRoot` here, and nothing else would differ.
     let root = world.spawn((Ragdoll3d::default(), Visibility::default())).id();
     let mesh = figure::spawn_figure(world, root);
-    // The limbs can go far from where the mesh's bounds are.
+    // The limbs can move far outside the mesh's bounds, so frustum culling is turned off.
     world.entity_mut(mesh).insert((tan, NoFrustumCulling));
 }
 

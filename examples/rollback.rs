@@ -1,5 +1,5 @@
-//! Rollback with `bevy_ggrs`, in its sync-test mode: every frame is rewound and played again, and must come out the
-//! same. Balls are spawned and despawned all the while. It needs no window.
+//! Rollback with `bevy_ggrs` in its sync-test mode, which rewinds and replays every frame and checks that the result is
+//! the same. Balls are spawned and despawned throughout. This example has no window.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -15,11 +15,11 @@ use bevy_torsa::prelude::*;
 
 type Config = GgrsConfig<u8>;
 
-/// The physics of the frame that GGRS saves or has loaded.
+/// The physics snapshot of the frame that GGRS is saving or has loaded.
 #[derive(Resource, Clone, Default)]
 struct Saved(Option<PhysicsSnapshot2d>);
 
-/// The frame that a ball was thrown in.
+/// A ball, with the number of the frame in which it was thrown.
 #[derive(Component, Clone, Copy)]
 struct Ball(i32);
 
@@ -66,9 +66,9 @@ fn save(world: &mut World) {
     world.resource_mut::<Saved>().0 = PhysicsSnapshot2d::save(world);
 }
 
-/// GGRS has already respawned the entities that it tracks, under new ids.
+/// Restores the physics snapshot. By now, GGRS has respawned the entities that it tracks, under new ids.
 fn restore(world: &mut World) {
-    // Its map runs from old to new for those that it has just respawned, and from new to old for the rest.
+    // GGRS maps old ids to new for the entities that it has just respawned, and new ids to old for the rest.
     let old_to_new = |(a, b)| if world.get_entity(a).is_ok() { (b, a) } else { (a, b) };
     let successors: EntityHashMap<Entity> = world.resource::<RollbackEntityMap>().iter().map(old_to_new).collect();
     if let Some(snapshot) = world.resource::<Saved>().0.clone() {

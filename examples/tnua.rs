@@ -1,4 +1,4 @@
-//! Tnua's floating controller on Torsa. W, A, S and D walk, and Space jumps, higher if it is held.
+//! Tnua's floating character controller on Torsa. W, A, S and D walk, and Space jumps. Hold Space to jump higher.
 
 use bevy::prelude::*;
 use bevy_tnua::builtins::{TnuaBuiltinJumpConfig, TnuaBuiltinWalkConfig};

@@ -1,5 +1,5 @@
-//! A shooter that is seen from above, in pixels. W, A, S and D walk, and the arrows shoot. Crates can be pushed, and
-//! the monsters push back.
+//! A top-down shooter in pixel units. W, A, S and D walk, and the arrow keys shoot. Crates can be pushed, and the
+//! monsters push back.
 
 mod arcade;
 
@@ -11,14 +11,14 @@ use bevy_torsa::body::GroundFriction;
 use bevy_torsa::collision::Touching;
 use bevy_torsa::prelude::*;
 
-/// px, from the middle of the arena to its walls.
+/// The half extents of the arena, in pixels.
 const ARENA: Vec2 = Vec2::new(590.0, 310.0);
-/// px/s
+/// This speed and the two below are in px/s.
 const WALK_SPEED: f32 = 230.0;
 const SHOT_SPEED: f32 = 800.0;
-/// Of the knock-back that a bite gives.
+/// The speed at which a bite knocks the player back.
 const BITE_SPEED: f32 = 380.0;
-/// s
+/// This duration and the two below are in seconds.
 const RELOAD_TIME: f32 = 0.16;
 const MERCY_TIME: f32 = 0.8;
 const WAVE_PAUSE: f32 = 2.5;
@@ -29,14 +29,14 @@ struct Tally {
     wave: u32,
     kills: u32,
     best: u32,
-    /// s, since the last monster died.
+    /// The time since the last monster died, in seconds.
     calm: f32,
 }
 
 #[derive(Component)]
 struct Player {
     lives: u32,
-    /// s, until it can shoot again and until it can be bitten again.
+    /// The time until the player can shoot again, in seconds. `mercy` is the time until it can be bitten again.
     reload: f32,
     mercy: f32,
 }
@@ -44,7 +44,7 @@ struct Player {
 #[derive(Component)]
 struct Monster {
     health: u32,
-    /// px/s
+    /// The monster's walking speed, in px/s.
     speed: f32,
 }
 
@@ -71,7 +71,7 @@ fn at(place: Vec2) -> Transform {
     Transform::from_translation(place.extend(0.0))
 }
 
-/// A closed outline whose distance from the origin is `radius` of the angle.
+/// Returns a closed outline around the origin. `radius` gives its radii along x and y at each angle.
 fn blob(corners: u32, radius: impl Fn(f32) -> Vec2) -> Vec<Vec2> {
     let angles = (0..corners).map(|corner| TAU * corner as f32 / corners as f32);
     angles.map(|angle| Vec2::from_angle(angle) * radius(angle)).collect()
@@ -101,7 +101,7 @@ fn build_arena(mut commands: Commands, mut painter: Painter) -> Result {
     Ok(())
 }
 
-/// At the start, and on Space once the player has died.
+/// Starts a new game at launch, or when Space is pressed after the player has died.
 fn restart(
     (players, monsters): (Query<(), With<Player>>, Query<Entity, With<Monster>>),
     keys: Res<ButtonInput<KeyCode>>,
@@ -145,7 +145,7 @@ fn send_wave(
     }
 }
 
-/// From the keys for left, right, down and up.
+/// Returns the direction that the held keys point in. `codes` are the keys for left, right, down and up.
 fn direction(keys: &ButtonInput<KeyCode>, codes: [KeyCode; 4]) -> Vec2 {
     let [left, right, down, up] = codes.map(|code| f32::from(keys.pressed(code)));
     Vec2::new(right - left, up - down).normalize_or_zero()
@@ -168,7 +168,7 @@ fn shoot(
     player.reload -= time.delta_secs();
     if player.reload <= 0.0 && aim != Vec2::ZERO {
         player.reload = RELOAD_TIME;
-        // Its momentum is what knocks a monster back.
+        // The shot's momentum knocks a monster back.
         let body = (RigidBody2d::Dynamic, Bullet, Mass(8.0), Velocity2d(aim * SHOT_SPEED), at(position.0 + aim * 20.0));
         commands.spawn((Shot, body, painter.solid(Collider2d::circle(4.0), Color::srgb(1.0, 0.9, 0.4)))).observe(hit);
     }
@@ -194,7 +194,7 @@ fn hit(
 fn chase(player: Query<&Position2d, With<Player>>, mut monsters: Query<(&Monster, &Position2d, &mut Character2d)>) {
     for (monster, position, mut character) in &mut monsters {
         let mut way = player.single().map_or(Vec2::ZERO, |prey| (prey.0 - position.0).normalize_or_zero());
-        // It goes on round a rock the way that it was going.
+        // A monster that meets a rock follows its edge, in the direction that it was already moving.
         if let Some(wall) = character.wall().filter(|wall| wall.normal.dot(way) < 0.0) {
             let along = wall.normal.perp() * wall.normal.perp().dot(character.state.velocity).signum();
             way = (along - 0.3 * wall.normal).normalize();
@@ -242,7 +242,7 @@ mod tests {
 
     use super::*;
 
-    /// Those of left, right, down and up that come nearest to a direction.
+    /// Picks the keys that best match a direction, from those for left, right, down and up.
     fn keys_for(way: Vec2, codes: [KeyCode; 4]) -> impl Iterator<Item = KeyCode> {
         let way = way.normalize_or_zero();
         codes.into_iter().zip([-way.x, way.x, -way.y, way.y]).filter(|key| key.1 > 0.38).map(|key| key.0)

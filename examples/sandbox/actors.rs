@@ -1,4 +1,4 @@
-//! The things in scenes that act by themselves.
+//! Scripted behaviours that scenes attach to their entities.
 
 use bevy::color::palettes::css;
 use bevy::prelude::*;
@@ -10,17 +10,17 @@ use bevy_torsa::vehicle::VehicleControls;
 use crate::camera::View;
 use crate::stage::{Kit, Paint};
 
-/// The entities that the sandbox's own systems move or make.
+/// A filter for the entities that the sandbox's own systems move or spawn.
 pub type Scripted = Or<(With<Thruster>, With<Emitter>, With<Driven>, With<Patrol>, With<Replayed>, With<Shuttle>)>;
 
-/// A force that turns with its body, at a point in that body's frame.
+/// A force that rotates with its body. Both the force and its point are in the body's frame.
 #[derive(Component)]
 pub struct Thruster {
     pub force: Vec3,
     pub point: Vec3,
 }
 
-/// Calls `emit` with a running number, at an interval in steps, and keeps only the latest bodies that it returns.
+/// Calls `emit` with a counter every `interval` steps, and keeps only the latest `most` bodies that it returns.
 #[derive(Component)]
 pub struct Emitter {
     interval: usize,
@@ -40,23 +40,23 @@ impl Emitter {
 #[derive(Component)]
 pub struct Tripwire;
 
-/// Sweeps rays and a ball around itself.
+/// Casts rays and a ball in directions that rotate around its entity.
 #[derive(Component)]
 pub struct Scanner;
 
-/// On a wheel's joint.
+/// Lets the arrow keys drive the wheel joint that has this component.
 #[derive(Component)]
 pub struct Driven {
     pub steers: bool,
 }
 
-/// On a wheel's joint, it drives the chassis to and fro along x.
+/// Makes a wheel joint drive its chassis back and forth along x.
 #[derive(Component)]
 pub struct Patrol {
     chassis: Entity,
-    /// m. The chassis turns back beyond this distance from the origin.
+    /// The distance from the origin beyond which the chassis turns back, in m.
     reach: f32,
-    /// 1 or -1, along x.
+    /// The direction of travel along x: 1 or -1.
     heading: f32,
 }
 
@@ -66,11 +66,11 @@ impl Patrol {
     }
 }
 
-/// Draws where its body has been.
+/// Draws the path that its body has followed.
 #[derive(Component, Default)]
 pub struct Trail(Vec<Vec3>);
 
-/// Puts its body back as it began, at an interval in seconds.
+/// Resets its body to the starting state every `interval` seconds.
 #[derive(Component)]
 pub struct Replayed {
     interval: f32,
@@ -86,11 +86,11 @@ impl Replayed {
 #[derive(Component, Clone)]
 struct Start<D: Kit>(Transform, D::Velocity, D::AngularVelocity);
 
-/// Leads a kinematic body to and fro.
+/// Moves a kinematic body back and forth between two points.
 #[derive(Component)]
 pub struct Shuttle {
     ends: [Vec3; 2],
-    /// s
+    /// The duration of a round trip, in seconds.
     period: f32,
     elapsed: f32,
 }
@@ -101,11 +101,11 @@ impl Shuttle {
     }
 }
 
-/// Draws a line to its body from a point.
+/// Draws a line from a fixed point to its body.
 #[derive(Component)]
 pub struct Tether(pub Vec3);
 
-/// A body whose coming path is drawn, from a copy of the simulation.
+/// Draws its body's future path, which is predicted by stepping a copy of the simulation.
 #[derive(Component)]
 pub struct Foreseen;
 
@@ -226,13 +226,13 @@ fn scan<D: Kit>(physics: Physics<D>, scanners: Query<(Entity, &D::Position), Wit
     }
 }
 
-/// Right and ahead, by the arrow keys.
+/// Returns the input from the arrow keys, with x to the right and y forward.
 fn arrows(keys: &ButtonInput<KeyCode>) -> Vec2 {
     let axis = |less, more| f32::from(keys.pressed(more)) - f32::from(keys.pressed(less));
     vec2(axis(KeyCode::ArrowLeft, KeyCode::ArrowRight), axis(KeyCode::ArrowDown, KeyCode::ArrowUp))
 }
 
-/// A character that is seen from above goes up and down the screen.
+/// Marks a top-down character, which the up and down keys move up and down the screen.
 #[derive(Component)]
 pub struct SeenFromAbove;
 
@@ -270,7 +270,7 @@ fn patrol<D: Kit>(mut wheels: Query<(&mut Patrol, &mut D::Joint)>, positions: Qu
     }
 }
 
-/// Only when a key goes down or up, so that the inspector can work the controls too.
+/// Writes the vehicle controls only when a key is pressed or released, so that the inspector can edit them too.
 fn steer(keys: Res<ButtonInput<KeyCode>>, mut vehicles: Query<&mut VehicleControls>) {
     let has_changed = keys.get_just_pressed().chain(keys.get_just_released()).next().is_some();
     for mut controls in vehicles.iter_mut().filter(|_| has_changed) {

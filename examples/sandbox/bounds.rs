@@ -11,9 +11,9 @@ use crate::choice::Choice;
 
 #[derive(Resource)]
 pub struct Bounds {
-    /// m, along y.
+    /// The y coordinate below which a body has left the scene, in m.
     pub lowest: f32,
-    /// m, from the origin.
+    /// The distance from the origin beyond which a body has left the scene, in m.
     pub reach: f32,
 }
 

@@ -9,18 +9,18 @@ use bevy_egui::input::EguiWantsInput;
 
 use crate::ui::FreeArea;
 
-/// The width that a scene needs, over its height.
+/// The ratio of width to height that a scene needs.
 const SCENE_ASPECT: f32 = 1.25;
-/// The camera's distance, over the height that it sees.
+/// The ratio of the camera's distance to the height that it sees.
 const DISTANCE_RATIO: f32 = 1.5;
 
 #[derive(Resource, Clone, Copy)]
 pub struct View {
     pub is_flat: bool,
     pub target: Vec3,
-    /// m, of the world at the target, that is seen between the panels.
+    /// The height of the world that is visible between the panels, measured at the target, in m.
     pub height: f32,
-    /// rad: yaw and pitch.
+    /// The yaw and the pitch, in rad.
     pub angles: Vec2,
 }
 
@@ -44,7 +44,7 @@ pub fn plugin(app: &mut App) {
 }
 
 fn setup(mut commands: Commands, mut gizmos: ResMut<GizmoConfigStore>) {
-    // The palette is shown as it is.
+    // Tone mapping is off, so that the palette's colours appear unchanged.
     commands.spawn((Camera3d::default(), Tonemapping::None, DebandDither::Disabled));
     gizmos.config_mut::<DefaultGizmoConfigGroup>().0.depth_bias = -1.0;
 }
@@ -71,7 +71,7 @@ fn steer(
     }
 }
 
-/// With the target in the middle of what the panels leave free.
+/// Places the camera so that the target is in the middle of the area that the panels leave free.
 pub fn place(
     (mut view, free, window): (ResMut<View>, Res<FreeArea>, Single<&Window>),
     camera: Single<(&mut Transform, &mut Projection), With<Camera>>,

@@ -1,4 +1,4 @@
-//! The scene that is shown, and loading it.
+//! The choice of scene, and the system that loads it.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -19,11 +19,11 @@ use crate::scenes::{self, BuiltIn};
 use crate::sliders::Sliders;
 use crate::stage::Prop;
 
-/// Changing or touching it loads the scene afresh.
+/// The scene that is shown. Changing this resource, or marking it as changed, reloads the scene.
 #[derive(Resource, Clone)]
 pub enum Choice {
     BuiltIn(BuiltIn),
-    /// With its path.
+    /// A scene file, with its path.
     File(String, Box<Scene>),
 }
 
@@ -60,7 +60,7 @@ type Physical = Or<(
     With<Fluid3d>,
 )>;
 
-/// What is kept of a scene while another is shown.
+/// The settings that a scene keeps while another scene is shown.
 #[derive(Default)]
 struct Kept {
     tuning: PhysicsTuning,
@@ -94,7 +94,7 @@ fn load(world: &mut World, mut last: Local<String>, mut kept: Local<HashMap<Stri
             world.insert_resource(View { is_flat: scene.dimension() == 2, target, height, angles });
         }
     }
-    // A restart or a reload leaves the camera, the pause and the pace as they have been set.
+    // A restart or a reload keeps the camera, the pause state and the simulation speed.
     match view.filter(|_| *last == name) {
         Some(view) => world.insert_resource(view),
         None => world.insert_resource(PhysicsTime::default()),
@@ -117,7 +117,8 @@ fn clear(world: &mut World) {
     (inspector.selected, inspector.compared, inspector.world, inspector.coloring) = (None, None, None, Coloring::Off);
 }
 
-/// Looks at what moves in a scene from a file. If anything is static, what falls far below all of that is lost.
+/// Points the camera at the dynamic bodies of a scene file. If the scene has static bodies, those that fall far below
+/// all of them will be removed.
 fn frame<D: Space>(physics: Physics<D>, mut commands: Commands) {
     let engine = physics.engine();
     let unit = engine.settings().length_unit;

@@ -1,4 +1,4 @@
-//! Scene files: opened by a drop on the window, loaded again when they change, and saved.
+//! Opens scene files that are dropped on the window, reloads them when they change, and saves them.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -17,7 +17,7 @@ use crate::choice::Choice;
 
 const LOOK_EVERY: Duration = Duration::from_millis(250);
 
-/// What came of the last thing that was done with a file.
+/// The result of the last file operation.
 #[derive(Resource, Clone, Debug, Default, PartialEq)]
 pub enum Notice {
     #[default]
@@ -26,11 +26,11 @@ pub enum Notice {
     Error(String),
 }
 
-/// The file that was last opened, also if it had an error, and how it then was.
+/// The file that was last opened, even if it had an error, and its stamp at that time.
 #[derive(Resource, Default)]
 struct Watched(Option<(PathBuf, Option<Stamp>)>);
 
-/// The time of its last change, and its length.
+/// A file's modification time and length.
 type Stamp = (SystemTime, u64);
 
 fn stamp(path: &Path) -> Option<Stamp> {
@@ -46,7 +46,7 @@ pub fn plugin(app: &mut App) {
         .add_systems(Update, systems.chain());
 }
 
-/// A file with an error leaves the scene as it is.
+/// Shows a loaded scene. If the file had an error, this reports it and keeps the current scene.
 pub fn show(path: String, scene: Result<Scene, SceneError>, choice: &mut ResMut<Choice>, notice: &mut Notice) {
     *notice = match scene {
         Ok(scene) => {
@@ -92,7 +92,7 @@ fn reload(mut watched: ResMut<Watched>, mut choice: ResMut<Choice>, mut notice: 
     }
 }
 
-/// Names what a scene has that a scene file cannot hold.
+/// Lists the parts of the current scene that a scene file cannot hold.
 fn left_out(world: &mut World) -> String {
     fn has<F: QueryFilter>(world: &mut World) -> bool {
         world.query_filtered::<(), F>().iter(world).next().is_some()
@@ -111,7 +111,7 @@ fn left_out(world: &mut World) -> String {
     if names.is_empty() { String::new() } else { format!("\nLeft out: {}.", names.join(", ")) }
 }
 
-/// The scene as it is now, with its view and ten seconds to run.
+/// Captures the current state of the scene and its view, with a run time of ten seconds.
 pub fn capture(world: &mut World) -> Result<Scene, SceneError> {
     let View { is_flat, target, height, angles } = *world.resource();
     let steps = (10.0 / world.resource::<Time<Fixed>>().timestep().as_secs_f64()).round() as u64;
@@ -119,7 +119,7 @@ pub fn capture(world: &mut World) -> Result<Scene, SceneError> {
     scene?.with_view(SceneView { target, height, angles })
 }
 
-/// Saves to the working folder, under a name that is not taken.
+/// Saves the scene to the working directory, under an unused name.
 pub fn save(world: &mut World) {
     let name =
         (1..).map(|number| format!("scene-{number}.json")).find(|name| !Path::new(name).exists()).unwrap_or_default();

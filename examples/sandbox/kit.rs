@@ -1,4 +1,4 @@
-//! Lets a scene be written once for both dimensions. Everything is given in 3D, and the plane drops z.
+//! Lets a scene be written once for both dimensions. All values are given in 3D, and 2D ignores z.
 
 use bevy::math::DVec3;
 use bevy::prelude::*;
@@ -8,28 +8,28 @@ use bevy_torsa::fluid::{Waves2d, Waves3d};
 use bevy_torsa::prelude::*;
 use bevy_torsa::worlds::*;
 
-/// What scenes need that has another name or form in each dimension.
+/// The operations that scenes need whose name or form differs between 2D and 3D.
 pub trait Kit: Space {
     fn about_z(rate: f32) -> Self::Angular;
-    /// About z.
+    /// Returns a hinge about z.
     fn hinge(first: Option<Entity>, second: Entity, at: Vec3, axis: JointAxis) -> Self::Joint;
-    /// Swings about `along`, the limb's own direction.
+    /// Returns a joint that lets a limb swing by up to `swing` rad from its own direction, `along`.
     fn socket(first: Entity, second: Entity, at: Vec3, along: Vec3, swing: f32) -> Self::Joint;
     fn wheel(chassis: Entity, wheel: Entity) -> Self::Joint;
-    /// At a speed in rad/s, and steered by an angle in rad.
+    /// Sets a wheel's motor, whose speed is in rad/s, and its steering angle, in rad.
     fn drive(wheel: &mut Self::Joint, motor: JointMotor, steering: f32);
     fn push(forces: &mut Self::Forces, force: Vec3, local_point: Vec3);
     fn attractor(strength: f32) -> Self::ForceField;
-    /// Along y.
+    /// Returns a cylinder along y, or a circle in 2D.
     fn cylinder(radius: f32, height: f32) -> Shape<Self>;
     fn cone(radius: f32, height: f32) -> Shape<Self>;
-    /// A square of this width, from a function of x and z.
+    /// Returns a square height field of this width, whose heights are a function of x and z.
     fn terrain(width: f32, height: impl Fn(f32, f32) -> f32) -> Shape<Self>;
     fn grid(cell_size: f32, cells: impl Iterator<Item = IVec3>) -> Shape<Self>;
     fn isometry(at: Vec3) -> Self::Isometry;
     fn waves(height: impl Fn(Vec3, f64) -> f32 + Send + Sync + 'static) -> Self::Waves;
     fn character() -> Self::Character;
-    /// It jumps at that speed if it is on a floor.
+    /// Sets a character's walking velocity. If `jump` gives a speed and the character is on a floor, it also jumps.
     fn walk(character: &mut Self::Character, velocity: Vec3, jump: Option<f32>);
     fn world(gravity: Vec3) -> Self::PhysicsWorld;
     fn precise(position: DVec3) -> Self::PrecisePosition;
@@ -37,7 +37,7 @@ pub trait Kit: Space {
 
 const SUSPENSION: JointSpring = JointSpring::new(2.0, 0.6);
 const FRICTION: JointMotor = JointMotor::speed(0.0, 0.01);
-/// Samples along each side of a terrain.
+/// The number of samples along each side of a terrain.
 const SAMPLES: usize = 81;
 
 fn sample(index: usize, width: f32) -> f32 {

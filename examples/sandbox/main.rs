@@ -67,7 +67,7 @@ fn main() -> AppExit {
         fit_canvas_to_parent: true,
         ..default()
     };
-    // Nothing is drawn until its shader is ready, so a picture must wait for them.
+    // Bevy draws nothing until its shader is ready, so screenshots need shaders to be compiled synchronously.
     let renderer = RenderPlugin { synchronous_pipeline_compilation: arguments.pictures.are_wanted(), ..default() };
     app.add_plugins(DefaultPlugins.set(WindowPlugin { primary_window: Some(window), ..default() }).set(renderer));
     if !arguments.pictures.are_wanted() {
@@ -80,7 +80,7 @@ fn main() -> AppExit {
     app.run()
 }
 
-/// All that runs without a window.
+/// Adds everything that can run without a window.
 fn simulation(app: &mut App) {
     app.add_plugins((Physics2dPlugin::default(), Physics3dPlugin::default(), PhysicsInspectorPlugin::default()))
         .add_plugins((actors::plugin, bounds::plugin, choice::plugin, files::plugin, scenes::plugin));

@@ -1,4 +1,4 @@
-//! Every colour of the scenes. They are of middle lightness, so that white and gold gizmos show on all of them.
+//! The colours of the scenes. All have medium lightness, so that white and gold gizmos stand out against them.
 
 use bevy::prelude::*;
 
@@ -7,7 +7,7 @@ pub const HORIZON: Color = Color::srgb_u8(0x9d, 0xb6, 0xd6);
 pub const GROUND: Color = Color::srgb_u8(0x8c, 0x99, 0xb0);
 pub const WATER: Color = Color::srgba_u8(0x1f, 0x8f, 0xd0, 0x8c);
 
-/// A collider's colour, in place of the one that it would be given.
+/// A collider's colour, which overrides the one that is chosen automatically.
 #[derive(Component, Clone, Copy, PartialEq)]
 pub enum Paint {
     Coral,
@@ -24,7 +24,7 @@ pub enum Paint {
 }
 
 impl Paint {
-    /// One of the seven bright ones, by any number.
+    /// Returns one of the seven bright colours. The number wraps around.
     pub fn bright(number: usize) -> Self {
         [Self::Coral, Self::Amber, Self::Mint, Self::Teal, Self::Blue, Self::Violet, Self::Rose][number % 7]
     }

@@ -1,4 +1,4 @@
-//! Saving pictures of the window, from the command line.
+//! The command-line options that save screenshots.
 
 use std::path::PathBuf;
 
@@ -7,8 +7,8 @@ use bevy::render::view::screenshot::{Screenshot, ScreenshotCaptured};
 use bevy::time::TimeUpdateStrategy;
 use bevy_torsa::prelude::*;
 
-/// Frames that are drawn, with physics paused, before the first picture. Those before them are not, which is what takes
-/// the time without a graphics card.
+/// The number of frames that are rendered, with physics paused, before the first screenshot. Earlier frames are not
+/// rendered, since rendering takes most of the time without a graphics card.
 const WARM_UP: u32 = 6;
 
 #[derive(clap::Args, Resource, Clone)]

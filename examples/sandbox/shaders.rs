@@ -1,13 +1,14 @@
-//! Holding a scene back until it can be seen. Bevy compiles shaders in the background, and draws nothing that lacks one.
+//! Pauses the first scene until it can be seen. Bevy compiles shaders in the background, and draws nothing whose shader
+//! is not ready.
 
 use bevy::prelude::*;
 use bevy::render::render_resource::PipelineCache;
 use bevy::render::{ExtractSchedule, MainWorld, RenderApp};
 
-/// A shader is asked for some frames after the thing that needs it appears.
+/// The number of frames to wait, since Bevy requests a shader some frames after the entity that needs it appears.
 const QUIET_FRAMES: u32 = 5;
 
-/// The frames that must yet pass with no shader waiting. It stays at zero once the first scene has begun.
+/// The number of frames that must still pass with no shader pending. It stays at zero once the first scene has begun.
 #[derive(Resource)]
 pub struct Compiling(u32);
 

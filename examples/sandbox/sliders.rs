@@ -1,4 +1,4 @@
-//! The few numbers of a scene that its caption has sliders for.
+//! The parameters of a scene, which appear as sliders in its caption.
 
 use std::ops::RangeInclusive;
 
@@ -12,11 +12,11 @@ pub struct Slider {
     is_whole: bool,
 }
 
-/// Those of the scene that is shown, in the order that it has asked for them.
+/// The sliders of the current scene, in the order in which it asked for them.
 #[derive(Resource, Default)]
 pub struct Sliders(pub Vec<Slider>);
 
-/// The number that is set under this label. The first call adds the slider, with the `usual` value.
+/// Returns the value of the slider with this label. The first call adds the slider, with `usual` as its value.
 pub fn slider<N: egui::emath::Numeric>(
     world: &mut World,
     label: &'static str,
@@ -32,7 +32,7 @@ pub fn slider<N: egui::emath::Numeric>(
     usual
 }
 
-/// Returns whether one has been set, and let go of.
+/// Shows the sliders, and returns whether one has been changed and released.
 pub fn show(ui: &mut Ui, sliders: &mut Sliders) -> bool {
     sliders.0.iter_mut().fold(false, |is_set, Slider { label, value, range, is_whole }| {
         let slider = egui::Slider::new(value, range.clone()).text(*label).clamping(egui::SliderClamping::Edits);

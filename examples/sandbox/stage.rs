@@ -1,4 +1,4 @@
-//! What scenes are built with.
+//! Helpers for building scenes.
 
 use std::marker::PhantomData;
 
@@ -16,10 +16,10 @@ pub use crate::palette::Paint;
 pub use crate::sliders::slider;
 use crate::ui::Label;
 
-/// m/s². The default gravity, which scenes work their numbers out from.
+/// The default gravity, in m/s², from which scenes derive their loads and speeds.
 pub const GRAVITY: f32 = 9.81;
 
-/// Goes when the scene does, although it has no physics of its own.
+/// Marks an entity that has no physics of its own, so that it is despawned with the scene.
 #[derive(Component)]
 pub struct Prop;
 
@@ -27,7 +27,7 @@ pub fn cuboid<D: Kit>(x: f32, y: f32, z: f32) -> Shape<D> {
     Shape::cuboid(D::flatten(vec3(x, y, z)))
 }
 
-/// One of each convex shape, about a metre across, by any number.
+/// Returns one of seven convex shapes, each about a metre across. The number wraps around.
 pub fn assorted<D: Kit>(number: usize) -> Shape<D> {
     let gem = || {
         let corners = (0..14).map(|i| (i as f32 * 2.4, 1.0 - i as f32 / 6.5));
@@ -55,12 +55,12 @@ pub fn turned(at: Vec3, angle: f32) -> Transform {
     Transform::from_translation(at).with_rotation(Quat::from_rotation_z(angle))
 }
 
-/// Points that are spread evenly, and in no pattern, from -1 to 1 in x and z.
+/// Returns a point of a low-discrepancy sequence, which evenly covers -1 to 1 in x and z.
 pub fn scatter(number: usize) -> Vec3 {
     (vec3(0.754_877, 0.0, 0.569_840) * number as f32).fract() * 2.0 - vec3(1.0, 0.0, 1.0)
 }
 
-/// A dynamic body, for an emitter to make.
+/// Spawns a dynamic body for an emitter.
 pub fn loose<D: Kit>(world: &mut World, shape: Shape<D>, at: Vec3, more: impl Bundle) -> Entity {
     Stage::<D>(world, PhantomData).body(shape, at).insert(more).id()
 }
@@ -68,7 +68,7 @@ pub fn loose<D: Kit>(world: &mut World, shape: Shape<D>, at: Vec3, more: impl Bu
 pub struct Stage<'a, D: Kit>(pub &'a mut World, PhantomData<D>);
 
 impl<'a, D: Kit> Stage<'a, D> {
-    /// With the camera looking at this height, and seeing that much of it.
+    /// Starts a scene whose camera looks at y = `target_height`, and sees `view_height` from bottom to top.
     pub fn new(world: &'a mut World, target_height: f32, view_height: f32) -> Self {
         world.insert_resource(View::new(D::AXES, Vec3::Y * target_height, view_height));
         world.insert_resource(Bounds { lowest: target_height - view_height, reach: 3.0 * view_height });
@@ -91,14 +91,14 @@ impl<'a, D: Kit> Stage<'a, D> {
         self.add(BodyKind::Static, shape, at)
     }
 
-    /// Endless, at y = 0.
+    /// Spawns an infinite ground at y = 0.
     pub fn ground(&mut self) -> EntityWorldMut<'_> {
         let mut ground = self.fixed(Shape::half_space(D::flatten(Vec3::Y)), Vec3::ZERO);
         ground.insert(Name::new("Ground"));
         ground
     }
 
-    /// Centred on a point.
+    /// Spawns a label that is centred on a point.
     pub fn label(&mut self, text: impl Into<String>, at: Vec3) -> EntityWorldMut<'_> {
         self.0.spawn((
             Label { text: text.into(), anchor: Align2::CENTER_CENTER },
@@ -107,7 +107,7 @@ impl<'a, D: Kit> Stage<'a, D> {
         ))
     }
 
-    /// Starts at a point, and names what has this paint.
+    /// Spawns a legend entry for a colour, with its left end at a point.
     pub fn key(&mut self, text: impl Into<String>, at: Vec3, paint: Paint) {
         self.0.spawn((
             Label { text: text.into(), anchor: Align2::LEFT_CENTER },
@@ -117,7 +117,7 @@ impl<'a, D: Kit> Stage<'a, D> {
         ));
     }
 
-    /// With a point in each body's frame, or in the world's.
+    /// Joins two bodies. Each anchor is in its body's frame, or in the world's if `first` is `None`.
     pub fn join(&mut self, first: Option<Entity>, second: Entity, kind: JointKind<D>, anchors: [Vec3; 2]) {
         let options = JointOptions::new(kind, anchors.map(|anchor| Pose::at(D::flatten(anchor))));
         self.0.spawn_empty().insert_joint(first, second, &options);
@@ -133,7 +133,7 @@ impl<'a, D: Kit> Stage<'a, D> {
         self.0.resource_mut()
     }
 
-    /// From straight ahead, for rows that are to be compared.
+    /// Turns the camera to look from straight ahead, so that rows can be compared.
     pub fn face_on(&mut self) {
         self.view().angles *= vec2(0.0, 0.4);
     }

@@ -1,4 +1,4 @@
-//! The sandbox without a window.
+//! Tests that run the sandbox without a window.
 
 use std::time::Duration;
 
@@ -59,7 +59,7 @@ fn every_scene_runs_with_no_problem_and_leaves_nothing_behind() {
     }
     app.insert_resource(Choice::find("pyramid-3d").unwrap());
     run(&mut app, 1);
-    // Its slider has stayed at 40 rows.
+    // The pyramid's slider has kept its last value of 40 rows.
     assert_eq!(bodies(&mut app), 1 + 40 * 41 / 2);
 }
 
@@ -153,7 +153,7 @@ fn saved_scene_opens_with_its_view_and_its_characters() {
     assert!(app.world_mut().query::<&Character2d>().iter(app.world()).next().is_some());
 }
 
-/// `TORSA_SECONDS=60` leaves each scene alone for longer.
+/// Set `TORSA_SECONDS=60` to run each scene for longer.
 #[test]
 fn no_scene_lists_a_problem_when_it_is_left_alone() {
     let seconds = std::env::var("TORSA_SECONDS").map_or(0.6, |text| text.parse().unwrap());

@@ -13,9 +13,9 @@ use crate::kit::Kit;
 use crate::palette::Paint;
 use crate::stage::{Prop, assorted};
 
-/// s, between two shots or spawns while the button is held.
+/// The interval between shots or spawns while the button is held, in seconds.
 const REPEAT: f32 = 0.12;
-/// s
+/// The duration of a blast's flash, in seconds.
 const FLASH_TIME: f32 = 0.3;
 
 #[derive(Resource, Clone, Copy, Debug, Default, PartialEq)]
@@ -66,7 +66,7 @@ fn switch(keys: Res<ButtonInput<KeyCode>>, mut tool: ResMut<Tool>, mut inspector
     };
 }
 
-/// The ray under the pointer, when the tool is due to act.
+/// Returns the ray under the pointer, if the tool is due to act in this frame.
 fn aim(
     (window, camera): (Single<&Window>, Single<(&Camera, &GlobalTransform)>),
     (buttons, panels): (Res<ButtonInput<MouseButton>>, Res<EguiWantsInput>),
@@ -84,7 +84,7 @@ fn aim(
     camera.0.viewport_to_world(camera.1, window.cursor_position()?).ok()
 }
 
-/// Of what moves, so that each tool suits a scene of any scale.
+/// Returns the median mass of the dynamic bodies. Tools scale with it, so that they suit a scene of any scale.
 fn median_mass<D: Kit>(physics: &Physics<D>) -> f32 {
     let mut masses: Vec<_> =
         physics.engine().bodies().map(|(_, body)| body.mass()).filter(|&mass| mass > 0.0).collect();
@@ -92,7 +92,8 @@ fn median_mass<D: Kit>(physics: &Physics<D>) -> f32 {
     masses.get(masses.len() / 2).copied().unwrap_or(1.0)
 }
 
-/// Throws all that is in reach, at `speed` close by. An `Explosion` is shielded by what it meets first, and so hardly stirs a pile.
+/// Throws every body within `radius` outwards, adding `speed` at the centre and less further out. This does not use an
+/// `Explosion`, which the first bodies that it hits would block, so that a pile would hardly move.
 fn scatter<D: Kit>(physics: &Physics<D>, center: D::Vector, radius: f32, speed: f32, commands: &mut Commands) {
     for (_, body) in physics.engine().bodies().filter(|(_, body)| body.mass() > 0.0) {
         let offset = body.center_of_mass() - center;
@@ -127,7 +128,7 @@ fn act<D: Kit>(
     let mut made = match *tool {
         Tool::Drag | Tool::Flick | Tool::Select => return,
         Tool::Shoot => {
-            // In 2D it comes in from above, on the left.
+            // In 2D, the shot comes in from the upper left.
             let way = if D::AXES == 2 { vec3(0.8, -0.6, 0.0) } else { *ray.direction };
             let velocity = D::Velocity::from(D::flatten(way * 3.0 * view.height));
             let start = point - way * depth.min(view.height * if D::AXES == 2 { 0.4 } else { 1.0 });

@@ -1,4 +1,4 @@
-//! What the web page asks of the sandbox, since a browser has no command line and no paths.
+//! Requests from the web page, which stand in for the command line and the file paths that a browser lacks.
 
 use std::sync::Mutex;
 

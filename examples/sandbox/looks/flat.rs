@@ -10,10 +10,10 @@ use super::{GROUND_REACH, assemble};
 
 const CIRCLE_SIDES: usize = 48;
 const RIM_SHADE: f32 = 0.3;
-/// The rim's width as a fraction of the shape's, and the most that it is, in m.
+/// The rim's width as a fraction of the shape's. `WIDEST_RIM` caps it, in m.
 const RIM_FRACTION: f32 = 0.06;
 const WIDEST_RIM: f32 = 0.04;
-/// m. Of a line, which has no face.
+/// The drawn width of a shape that is only a line, in m.
 const LINE_WIDTH: f32 = 0.12;
 
 pub fn mesh<D: Space>(shape: &Shape<D>) -> Mesh {
@@ -22,7 +22,7 @@ pub fn mesh<D: Space>(shape: &Shape<D>) -> Mesh {
     let data = shape.is_convex().then(|| shape.to_data().ok()).flatten();
     let ring = match data {
         Some(ShapeData::Ball(radius)) => {
-            // A spoke shows it turning.
+            // A spoke makes the ball's rotation visible.
             lines.push([Vec2::ZERO, Vec2::X * radius]);
             stadium(radius, 0.0)
         }
@@ -59,7 +59,7 @@ pub fn mesh<D: Space>(shape: &Shape<D>) -> Mesh {
     assemble(positions, normals, shades, Vec3::truncate)
 }
 
-/// Two half circles whose centres are `length` apart along y.
+/// Returns the outline of two half circles whose centres are `length` apart along y.
 fn stadium(radius: f32, length: f32) -> Vec<Vec2> {
     let half = |start: f32, y: f32| {
         (0..=CIRCLE_SIDES / 2)

@@ -7,21 +7,21 @@ use bevy_torsa::{Physics, Space};
 use super::{Finish, Painter, solid};
 use crate::palette::Paint;
 
-/// m
+/// The diameter of a bar, in m.
 const THICKNESS: f32 = 0.16;
 /// The number of shades for each sign. Rods of one shade share a material.
 const SHADES: f32 = 16.0;
-/// m. In the plane, bars are drawn this far in front of bodies.
+/// In 2D, bars are drawn this far in front of bodies, in m.
 const FLAT_DEPTH: f32 = 0.5;
 
-/// A rod's joint that is drawn.
+/// Marks a rod joint that is drawn as a bar.
 #[derive(Component)]
 #[require(Transform, Visibility)]
 pub struct Member {
     pub bodies: [Entity; 2],
     /// The anchor in the frame of each body.
     pub anchor: Vec3,
-    /// N. This force has the full colour.
+    /// The force at which the bar reaches its full colour, in N.
     pub full_scale: f32,
 }
 
@@ -29,7 +29,7 @@ impl Member {
     pub const TENSION: Paint = Paint::Coral;
     pub const COMPRESSION: Paint = Paint::Blue;
 
-    /// The shade goes by the root of the force, so that the lightly loaded diagonals show too.
+    /// The shade follows the square root of the force, so that the lightly loaded diagonals show too.
     fn color(&self, tension: f32) -> Color {
         let shade = ((tension.abs() / self.full_scale).min(1.0).sqrt() * SHADES).round() / SHADES;
         Color::srgb(1.0, 1.0, 1.0).mix(&if tension > 0.0 { Self::TENSION } else { Self::COMPRESSION }.color(), shade)

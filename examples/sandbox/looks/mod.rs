@@ -1,4 +1,4 @@
-//! Gives every collider a mesh and a material, but for the limbs of ragdolls, which have a skin.
+//! Gives every collider a mesh and a material, except the limbs of ragdolls, which have a skinned mesh.
 //!
 //! Colliders of one shape share a mesh, and those of one colour a material, so that Bevy draws them in batches.
 
@@ -24,9 +24,9 @@ use torsa_scene::SceneColor;
 
 use crate::palette::{self, Paint};
 
-/// How many of the latest shapes are remembered.
+/// The number of recent shapes whose meshes are cached.
 const MOST_MESHES: usize = 64;
-/// m. How far a half-space is drawn.
+/// The distance out to which a half-space is drawn, in m.
 const GROUND_REACH: f32 = 2000.0;
 
 #[derive(Resource, Default)]
@@ -137,7 +137,7 @@ fn tint(
     }
 }
 
-/// From a list of triangles. Every mesh has the same attributes, so that all take one pipeline.
+/// Builds a mesh from a triangle list. Every mesh has the same attributes, so that all share one render pipeline.
 fn assemble(positions: Vec<Vec3>, normals: Vec<Vec3>, shades: Vec<f32>, on_grid: fn(Vec3) -> Vec2) -> Mesh {
     let uvs: Vec<_> = positions.iter().map(|&position| on_grid(position) / surroundings::GRID_TILE).collect();
     Mesh::new(bevy::mesh::PrimitiveTopology::TriangleList, default())

@@ -1,4 +1,4 @@
-//! Meshes of 3D shapes: round where they are round, and with a bevel that catches the light where they are boxes.
+//! Meshes of 3D shapes. Round shapes are shaded smoothly, and boxes have a bevel that catches the light.
 
 use std::collections::HashMap;
 use std::f32::consts::FRAC_PI_4;
@@ -10,17 +10,17 @@ use bevy_torsa::engine::{Shape, ShapeData};
 
 use super::{GROUND_REACH, assemble};
 
-/// Sides around a round shape.
+/// The number of sides around a round shape.
 const SIDES: u32 = 40;
-/// A box's bevel as a fraction of its least size, and the most that it is, in m.
+/// A box's bevel as a fraction of its shortest side. `WIDEST_BEVEL` caps it, in m.
 const BEVEL_FRACTION: f32 = 0.06;
 const WIDEST_BEVEL: f32 = 0.04;
 /// Facets whose normals have a greater dot product than this are shaded as one curved surface.
 const SMOOTH_ABOVE: f32 = 0.8;
-/// Of two of a ball's quarters, which show it turning.
+/// The brightness of two of a ball's four quarters, which are darker to make its rotation visible.
 const QUARTER_SHADE: f32 = 0.6;
 
-/// A position, and the normal there.
+/// A vertex's position and normal.
 type Corner = (Vec3, Vec3);
 
 pub fn mesh<D: Space>(shape: &Shape<D>) -> Mesh {
@@ -87,9 +87,9 @@ fn of_mesh(mesh: Mesh) -> Vec<Corner> {
     values(Mesh::ATTRIBUTE_POSITION).zip(values(Mesh::ATTRIBUTE_NORMAL)).collect()
 }
 
-/// A box that is swollen by `radius`. Each face curves half way round its edges, in this many steps.
+/// Returns a box that is inflated by `radius`. Each face curves halfway round its edges, in `steps` steps.
 fn rounded_box(half: Vec3, radius: f32, steps: i32) -> Vec<Corner> {
-    // Across a face: the side of the box that a line of corners is on, and how far its normals lean.
+    // Each line of vertices across a face is given by its side of the box and by how far its normals lean.
     let lean = |step: i32| (FRAC_PI_4 * step as f32 / steps as f32).tan();
     let lines: Vec<_> = (-steps..=0).map(|i| (-1.0, lean(i))).chain((0..=steps).map(|i| (1.0, lean(i)))).collect();
     let mut all = Vec::new();
@@ -108,14 +108,14 @@ fn rounded_box(half: Vec3, radius: f32, steps: i32) -> Vec<Corner> {
     all
 }
 
-/// The engine's own triangles, with creases kept sharp.
+/// Returns the engine's own triangles of a shape, with smooth normals except at creases.
 fn smoothed<D: Space>(shape: &Shape<D>) -> Vec<Corner> {
     let mut facets = Vec::new();
     shape.triangles(|triangle| {
         let [a, b, c] = triangle.map(|corner| D::lift(corner, 0.0));
         facets.extend((b - a).cross(c - a).try_normalize().map(|normal| ([a, b, c], normal)));
     });
-    // A hull has flat faces, however many.
+    // A hull is shaded flat, however many faces it has.
     let least_dot = if shape.name() == "hull" { 1.0 - f32::EPSILON } else { SMOOTH_ABOVE };
     let key = |corner: Vec3| (corner * 1e4).round().as_i64vec3();
     let mut around: HashMap<_, Vec<Vec3>> = HashMap::new();

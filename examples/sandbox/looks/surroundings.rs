@@ -10,14 +10,14 @@ use bevy::render::renderer::RenderAdapterInfo;
 use crate::camera::{self, View};
 use crate::palette::{GROUND, HORIZON, ZENITH};
 
-/// m. The texture has a line at each metre, and a stronger one at its edge.
+/// The size of one tile of the grid, in m. The texture has a line at each metre, and a stronger one at its edge.
 pub const GRID_TILE: f32 = 5.0;
 const GRID_PIXELS: u32 = 512;
 
 #[derive(Resource)]
 pub struct GridTexture(pub Handle<Image>);
 
-/// A dome around the camera, or in 2D a backdrop before it.
+/// The sky: a dome around the camera in 3D, or a backdrop behind the scene in 2D.
 #[derive(Component)]
 struct Sky {
     is_flat: bool,
@@ -30,7 +30,8 @@ pub fn plugin(app: &mut App) {
         .add_systems(Update, follow_view.after(camera::place));
 }
 
-/// With mipmaps, without which far lines would shimmer. Each pixel has the fraction of it that lines cover.
+/// Builds the grid texture, with mipmaps so that distant lines do not shimmer. Each pixel is shaded by the fraction of
+/// it that lines cover.
 fn grid(anisotropy: u16) -> Image {
     let level = |size: u32| {
         let pixel = GRID_TILE / size as f32;
@@ -97,7 +98,7 @@ fn setup(
     }
 }
 
-/// From the horizon's colour to the zenith's, by a function of height.
+/// Colours a mesh from the horizon's colour to the zenith's. `fraction` gives the mix at each height.
 fn shaded(mesh: Mesh, fraction: fn(f32) -> f32) -> Mesh {
     let positions = mesh.attribute(Mesh::ATTRIBUTE_POSITION).and_then(VertexAttributeValues::as_float3);
     let color = |position: &[f32; 3]| HORIZON.mix(&ZENITH, fraction(position[1])).to_linear().to_f32_array();
@@ -105,7 +106,7 @@ fn shaded(mesh: Mesh, fraction: fn(f32) -> f32) -> Mesh {
     mesh.with_inserted_attribute(Mesh::ATTRIBUTE_COLOR, colors)
 }
 
-/// All of it is scaled to how far the camera is from what it looks at.
+/// Scales the sky, the haze and the shadow range to the distance from the camera to its target.
 fn follow_view(
     view: Res<View>,
     camera: Single<(&Transform, &Projection, &mut DistanceFog), With<Camera>>,
@@ -126,7 +127,7 @@ fn follow_view(
     haze.falloff = FogFalloff::Linear { start, end: 6.0 * start };
     let (mut light, mut shadows) = sun.into_inner();
     light.shadow_maps_enabled = !view.is_flat;
-    // WebGL has one cascade.
+    // WebGL supports only one shadow cascade.
     *shadows = CascadeShadowConfigBuilder {
         num_cascades: 1,
         minimum_distance: 0.0,

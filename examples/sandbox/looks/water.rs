@@ -9,12 +9,12 @@ use bevy_torsa::{Physics, Space};
 use super::{Finish, Painter, assemble};
 use crate::palette::WATER;
 
-/// Along each side of the surface.
+/// The number of cells along each side of the surface.
 const CELLS: usize = 24;
-/// m. An endless liquid is drawn this large.
+/// The size at which an unbounded liquid is drawn, in m.
 const LARGEST: f32 = 200.0;
 
-/// One entity shows all the liquids of a dimension.
+/// Draws all the liquids of one dimension as a single mesh.
 pub fn show<D: Space>(
     physics: Physics<D>,
     mut shown: Local<Option<(Entity, Handle<Mesh>)>>,
@@ -38,13 +38,13 @@ pub fn show<D: Space>(
         )
     });
     _ = meshes.insert(handle.id(), mesh);
-    // The origin may have been shifted.
+    // The transform is reset, since a shift of the origin may have moved it.
     commands.entity(*entity).insert(Transform::IDENTITY);
 }
 
 fn triangles<D: Space>(fluid: &Fluid<D>, time: f64) -> Vec<Vec3> {
     let size = D::lift(fluid.size, 0.0).min(Vec3::splat(LARGEST));
-    // In 2D it is in front of the bodies.
+    // In 2D, the liquid is drawn in front of the bodies.
     let place = |local: Vec3| D::lift(fluid.pose.transform_point(D::flatten(local)), 0.1);
     let local = |[x, z]: [usize; 2]| (vec3(x as f32, 0.0, z as f32) / CELLS as f32 - vec3(0.5, 0.0, 0.5)) * size;
     let top = |at: [usize; 2]| {

@@ -1,4 +1,4 @@
-//! Rates of damping, side by side. The first in each scene has the world's.
+//! Damping rates, side by side. The first body in each scene uses the world's damping.
 
 use std::f32::consts::LN_2;
 
@@ -9,10 +9,10 @@ use bevy_torsa::prelude::*;
 use crate::actors::{Replayed, Trail};
 use crate::stage::*;
 
-/// 1/s
+/// The damping rate of each lane, in 1/s. `None` means the world's rate.
 const RATES: [Option<f32>; 5] = [None, Some(0.5), Some(1.0), Some(2.0), Some(4.0)];
 
-/// Gives the body of a lane its damping, its name and its looks.
+/// Gives the body in a lane its damping, name and colour.
 fn enter(mut body: EntityWorldMut, lane: usize, damping: fn(f32) -> Damping, interval: f32) {
     let name = RATES[lane].map_or("Has the world's damping".to_owned(), |rate| format!("Damped at {rate}/s"));
     body.insert((Name::new(name), Paint::bright(lane), Replayed::every(interval)));

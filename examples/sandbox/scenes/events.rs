@@ -78,7 +78,7 @@ pub fn shatter(world: &mut World) {
     }));
 }
 
-/// Into eight pieces, which stay until there are too many. A crate that has two impacts in one step breaks once.
+/// Breaks a crate into eight pieces, which stay until there are too many. Two impacts in one step break it only once.
 fn break_up(
     In(body): In<Entity>,
     places: Query<&Transform>,

@@ -50,7 +50,7 @@ pub fn t_handle(world: &mut World) {
     ));
 }
 
-/// The figure of eight that Cris Moore found, from Carles Simó's starting values.
+/// Builds the figure-of-eight orbit that Cris Moore found, with Carles Simó's initial conditions.
 pub fn three_bodies<D: Kit>(world: &mut World) {
     let constant = slider(world, "Constant of gravity", 64.0, 55.0..=75.0);
     let softening = slider(world, "Softening, m", 0.0, 0.0..=1.0);

@@ -11,7 +11,7 @@ use crate::actors::{Emitter, Trail};
 
 use crate::stage::*;
 
-/// Hinged links that hang from a point of the world. Returns the last one, and its free end.
+/// Spawns hinged links that hang from a fixed point. Returns the last link and the position of its free end.
 pub fn chain<D: Kit>(
     stage: &mut Stage<D>,
     start: Vec3,

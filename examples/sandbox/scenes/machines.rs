@@ -9,7 +9,7 @@ use bevy_torsa::prelude::*;
 
 use crate::stage::*;
 
-/// A cross, which shows that it turns.
+/// Spawns a hinged cog, shaped as a cross to make its rotation visible.
 fn cog<D: Kit>(stage: &mut Stage<D>, at: Vec3, radius: f32, axis: JointAxis) -> Entity {
     let cog = stage.body(cuboid(2.0 * radius, 0.25, 0.3), at).id();
     stage.0.spawn((D::Collider::from(cuboid(0.25, 2.0 * radius, 0.3)), Transform::default(), ChildOf(cog)));
@@ -27,7 +27,7 @@ pub fn machines<D: Kit>(world: &mut World) {
     let driver = cog(&mut stage, vec3(-8.0, 4.0, 0.0), 0.6, JointAxis::FREE.with_motor(JointMotor::speed(speed, 50.0)));
     let driven = cog(&mut stage, vec3(-6.0, 4.0, 0.0), 1.2, JointAxis::FREE);
     stage.join(Some(driver), driven, JointKind::Gear { ratio: -0.5 }, [Vec3::ZERO; 2]);
-    // A weight swings this pinion to and fro.
+    // An off-centre weight swings this pinion back and forth.
     let pinion = cog(&mut stage, vec3(-7.0, 8.0, 0.0), 0.8, JointAxis::FREE);
     stage.0.spawn((
         D::Collider::from(Shape::ball(0.25)),

@@ -30,10 +30,10 @@ pub struct Topic {
 pub struct Entry {
     pub name: &'static str,
     pub title: &'static str,
-    /// What to watch.
+    /// The caption, which says what to watch for.
     pub about: &'static str,
     module: &'static str,
-    /// In 2D and in 3D.
+    /// The functions that build the scene in 2D and in 3D.
     builds: [Option<fn(&mut World)>; 2],
 }
 
@@ -53,7 +53,7 @@ impl Entry {
         self.builds.iter().all(Option::is_some)
     }
 
-    /// In this dimension if it has it, or else in the other.
+    /// Returns the scene in the dimension `axes`, or in the other if it exists only there.
     pub fn nearest(&'static self, axes: usize) -> BuiltIn {
         let only = if self.builds[0].is_some() { 2 } else { 3 };
         BuiltIn { entry: self, axes: if self.has_both() { axes } else { only } }
@@ -77,7 +77,7 @@ pub fn all() -> impl Iterator<Item = BuiltIn> {
     })
 }
 
-/// The level is built in, so that it is there on the web too.
+/// Embeds the glTF level in the binary, so that it is available on the web too.
 pub fn plugin(app: &mut App) {
     let files = app.world().resource::<EmbeddedAssetRegistry>();
     files.insert_asset(PathBuf::new(), Path::new("sandbox/level.gltf"), include_bytes!("level.gltf"));

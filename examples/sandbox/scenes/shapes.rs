@@ -26,7 +26,7 @@ pub fn shapes<D: Kit>(world: &mut World) {
     world.spawn(Emitter::bundle(10, most, raindrop::<D>));
 }
 
-/// A closed outline of radii and heights, turned about y.
+/// Returns the surface of revolution about y of a closed profile, whose points are a radius and a height.
 fn lathed(profile: &[Vec2], sides: u32) -> Shape<Dim3> {
     let count = profile.len() as u32;
     let turned = |side: u32| {
@@ -41,7 +41,7 @@ fn lathed(profile: &[Vec2], sides: u32) -> Shape<Dim3> {
     Shape::triangle_mesh(&(0..sides).flat_map(turned).collect::<Vec<_>>(), &indices).expect("it has triangles")
 }
 
-/// Half of the cut through a bowl with a flat foot.
+/// Returns half of the cross-section of a bowl with a flat base.
 fn bowl_profile() -> Vec<Vec2> {
     let outside = [(0.0, 0.0), (0.9, 0.0), (1.4, 0.3), (1.8, 0.75), (2.0, 1.3)];
     let inside = [(1.8, 1.3), (1.62, 0.85), (1.27, 0.46), (0.85, 0.2), (0.0, 0.2)];

@@ -1,4 +1,4 @@
-//! Like balls roll down like ramps, under different spin limits.
+//! Identical balls roll down identical ramps, with different limits on their angular speed.
 
 use bevy::prelude::*;
 use bevy_torsa::engine::{Settings, Shape};
@@ -7,14 +7,14 @@ use bevy_torsa::prelude::*;
 use crate::actors::Replayed;
 use crate::stage::*;
 
-/// rad/s
+/// The world's limit on angular speed, in rad/s.
 const WORLD_LIMIT: f32 = 3.0;
 const OWN_LIMITS: [Option<f32>; 3] = [None, Some(6.0), Some(f32::INFINITY)];
-/// m
+/// The length of a ramp, in m.
 const RAMP_LENGTH: f32 = 13.0;
 
 pub fn spin_limit<D: Kit>(world: &mut World) {
-    // Friction is far above the slope's tangent, so a ball rolls, and goes at about its spin times its radius.
+    // Friction is far above the slope's tangent, so a ball rolls, at about its angular speed times its radius.
     let slope = slider(world, "Slope, rad", 0.15, 0.05..=0.2);
     let radius = slider(world, "Radius, m", 0.4, 0.1..=0.6);
     let mut stage = Stage::<D>::new(world, 4.8, 13.0);

@@ -11,7 +11,7 @@ use crate::looks::Member;
 use crate::stage::*;
 
 const BAYS: usize = 6;
-/// m
+/// The length of one bay, in m.
 const BAY: f32 = 3.0;
 const SPAN: f32 = BAYS as f32 * BAY;
 /// The colours are scaled for a truss of this height.
@@ -19,16 +19,16 @@ const HEIGHT: f32 = 2.6;
 const WIDTH: f32 = 3.2;
 const DECK_THICKNESS: f32 = 0.2;
 const BANK_HEIGHT: f32 = 4.0;
-/// kg. The whole bridge weighs less than the car, so that the car decides the colours.
+/// The masses are in kg. The whole bridge weighs less than the car, so that the car decides the colours.
 const NODE_MASS: f32 = 0.05;
 const PLANK_MASS: f32 = 0.15;
-/// The parts of the bridge and its banks meet everything but each other.
+/// The parts of the bridge and its banks collide with everything except each other.
 const BRIDGE: CollisionLayers = CollisionLayers::new(2, !2);
-// These number the axes of a generic joint.
+// These are indices into the axes of a generic joint.
 const ALONG_Y: usize = 1;
 const ABOUT_X: usize = 3;
 
-/// A pin of the truss, with its position. In space it is a beam between the two sides.
+/// A pin of the truss, with its position. In 3D it is a beam between the two sides.
 type Node = (Entity, Vec3);
 
 pub fn truss<D: Kit>(world: &mut World) {
@@ -67,7 +67,7 @@ fn locking<D: Kit>(locked: &[usize]) -> JointKind<D> {
     JointKind::Generic(Box::new(std::array::from_fn(axis)))
 }
 
-/// Locks stand in for the bracing against side loads.
+/// Spawns a node. Its locked axes stand in for the bracing against side loads.
 fn node<D: Kit>(stage: &mut Stage<D>, kind: BodyKind, at: Vec3) -> Node {
     let shape = if D::AXES == 2 { Shape::ball(0.16) } else { cuboid(0.18, 0.18, WIDTH + 0.3) };
     let locks = LockedAxes::TRANSLATION_Z | LockedAxes::ROTATION_Z;

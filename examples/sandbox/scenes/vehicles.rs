@@ -26,11 +26,12 @@ pub fn car<D: Kit>(world: &mut World) {
     world.entity_mut(chassis).insert(Followed);
 }
 
-/// kg
+/// The masses of the chassis and of a wheel are in kg.
 pub const CHASSIS_MASS: f32 = 2.0;
 pub const WHEEL_MASS: f32 = 0.4;
 
-/// Returns the chassis. Each wheel's joint has what `driver` makes of the chassis and of whether the wheel is in front.
+/// Spawns a car on wheel joints, and returns its chassis. Each joint gets the bundle that `driver` returns, given the
+/// chassis and whether the wheel is at the front.
 pub fn jointed_car<D: Kit, B: Bundle>(stage: &mut Stage<D>, at: Vec3, driver: impl Fn(Entity, bool) -> B) -> Entity {
     let chassis =
         stage.body(cuboid(2.8, 0.45, 1.3), at).insert((Name::new("Car"), Mass(CHASSIS_MASS), Paint::Coral)).id();

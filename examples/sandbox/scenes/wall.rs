@@ -10,19 +10,20 @@ use crate::stage::*;
 
 const COLUMNS: usize = 20;
 const COURSES: usize = 25;
-/// m
+/// The size of a brick, in m.
 const BRICK: Vec3 = vec3(0.5, 0.25, 0.5);
-/// kg
+/// The mass of a brick, in kg.
 const BRICK_MASS: f32 = 1.0;
 /// A joint bears this many times the weight of a column of bricks above it, on top of its cohesion.
 const SAFETY_FACTOR: f32 = 3.0;
-/// m. A joint's torque rating over its force rating. It lets the foot bear the moment of an impact that punches out bricks.
+/// The ratio of a joint's break torque to its break force, in m. It lets the base of the wall bear the moment of an
+/// impact that punches out bricks.
 const LEVER: f32 = 1.5;
-/// m/s
+/// The speed of a cannonball, in m/s.
 const BALL_SPEED: f32 = 30.0;
 
 pub fn wall<D: Kit>(world: &mut World) {
-    // A joint with no wall above it bears this. The usual value is the weight of fifteen bricks.
+    // The cohesion is the break force of a joint with no wall above it. Its default is the weight of fifteen bricks.
     let cohesion = slider(world, "Cohesion, N", 150.0, 50.0..=2000.0);
     let mut stage = Stage::<D>::new(world, 3.5, 13.0);
     let ground = (stage.ground().id(), Vec3::ZERO);
@@ -50,7 +51,7 @@ pub fn wall<D: Kit>(world: &mut World) {
     world.spawn(Emitter::bundle(64, 12, fire::<D>));
 }
 
-/// Joins two bodies, each given with its position, at a world point. `rating` is in N.
+/// Welds two bodies, each given with its position, at a world point. `rating` is the break force, in N.
 fn weld<D: Kit>(stage: &mut Stage<D>, bodies: [(Entity, Vec3); 2], at: Vec3, rating: f32) {
     let frames = bodies.map(|(_, position)| Pose::at(D::flatten(at - position)));
     let mut options = JointOptions::<D>::new(JointKind::Fixed, frames);
@@ -58,9 +59,9 @@ fn weld<D: Kit>(stage: &mut Stage<D>, bodies: [(Entity, Vec3); 2], at: Vec3, rat
     stage.0.spawn_empty().insert_joint(Some(bodies[0].0), bodies[1].0, &options);
 }
 
-/// Fires at the wall's face, or in the plane at its end.
+/// Fires a ball at the wall's face in 3D, or at its end in 2D.
 fn fire<D: Kit>(world: &mut World, number: usize) -> Entity {
-    // Stopping the usual ball takes 750 N s, and a joint at mid-height breaks at about 10 N s in 20 ms.
+    // Stopping the default ball takes 750 N s, and a joint at mid-height breaks at about 10 N s in 20 ms.
     let mass = slider(world, "Mass of a ball, kg", 25.0, 1.0..=100.0);
     let size = vec3(COLUMNS as f32, COURSES as f32, 0.0) * BRICK;
     let spread = scatter(number + 1);

@@ -5,7 +5,7 @@ use bevy_egui::egui::{self, RichText, Ui};
 use super::theme::HEADING;
 use crate::scenes::{BuiltIn, TOPICS};
 
-/// Returns the scene that is clicked. `axes` is the dimension that is preferred, where a scene has both.
+/// Shows the list, and returns the scene that is clicked. `axes` is the preferred dimension for scenes that have both.
 pub fn show(ui: &mut Ui, shown: Option<BuiltIn>, axes: &mut usize) -> Option<BuiltIn> {
     let mut chosen = None;
     *axes = shown.filter(|scene| scene.entry.has_both()).map_or(*axes, |scene| scene.axes);

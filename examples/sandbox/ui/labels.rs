@@ -1,4 +1,4 @@
-//! Words in the scene.
+//! Text labels in the scene.
 
 use bevy::prelude::*;
 use bevy_egui::egui::{self, Align2, Color32, FontId};
@@ -6,12 +6,12 @@ use bevy_egui::egui::{self, Align2, Color32, FontId};
 use super::theme::{PANEL, TEXT};
 use crate::palette::Paint;
 
-/// Shown at its entity, with the entity's paint beside it if it has one.
+/// Text that is shown at its entity's position, with a dot of the entity's `Paint` if it has one.
 #[derive(Component)]
 #[require(Transform)]
 pub struct Label {
     pub text: String,
-    /// Which of its points is at the entity.
+    /// The point of the label that is placed at the entity.
     pub anchor: Align2,
 }
 

@@ -5,9 +5,9 @@ use bevy_egui::egui::{Rect, Vec2};
 const BAR_HEIGHT: f32 = 38.0;
 const GALLERY_WIDTH: f32 = 180.0;
 const INSPECTOR_WIDTH: f32 = 340.0;
-/// A window that would leave the view less than this has one panel at a time.
+/// If both side panels would leave the view narrower than this, only one is shown at a time.
 const LEAST_VIEW_WIDTH: f32 = 440.0;
-/// In a larger window, everything grows.
+/// The largest window that is shown unscaled. In a larger one, the whole interface is scaled up.
 const LARGEST_PLAIN: Vec2 = Vec2::new(1440.0, 810.0);
 
 pub struct Layout {
@@ -17,7 +17,7 @@ pub struct Layout {
     pub view: Rect,
 }
 
-/// For a window's size in logical pixels.
+/// Returns the interface's zoom factor for a window of this size in logical pixels.
 pub fn zoom(window: Vec2) -> f32 {
     (window / LARGEST_PLAIN).min_elem().max(1.0)
 }

@@ -23,7 +23,7 @@ use crate::tools::Tool;
 const MARGIN: f32 = 8.0;
 const WIDEST_CARD: f32 = 620.0;
 
-/// What the panels and the caption leave of the window, as fractions of it.
+/// The part of the window that the panels and the caption leave free, in fractions of the window's size.
 #[derive(Resource)]
 pub struct FreeArea(pub Rect);
 
@@ -36,7 +36,7 @@ struct Panels {
 }
 
 pub fn plugin(app: &mut App) {
-    // It stays at work while its panel is hidden, since it is what drags bodies and records the timeline.
+    // The inspector keeps running while its panel is hidden, since it drags bodies and records the timeline.
     let mut inspector = app.world_mut().resource_mut::<PhysicsInspector>();
     (inspector.records, inspector.has_window, inspector.toggle_key) = (true, false, None);
     inspector.has_tool_choice = false;
@@ -84,7 +84,7 @@ fn show(
 
     let mut panels = *world.resource::<Panels>();
     if panels.has_gallery && panels.has_inspector && !layout::fits_both(screen) {
-        // The one that has just been opened stays.
+        // Only one panel fits, so the one that has just been opened is kept.
         let is_new = *had_inspector == Some(false);
         (panels.has_gallery, panels.has_inspector) = (!is_new, is_new);
     }
@@ -119,7 +119,7 @@ fn show(
     _ = world.run_system_cached_with(labels::show, (context, layout.view));
 }
 
-/// An area, since `bevy_egui` does not count the pointer as taken while it is over one of egui's own panels.
+/// Shows a panel as an egui `Area`, since `bevy_egui` does not count the pointer as captured over egui's own panels.
 fn panel<R>(context: &egui::Context, id: &str, place: egui::Rect, contents: impl FnOnce(&mut Ui) -> R) -> R {
     let fill = |ui: &mut Ui| {
         ui.set_clip_rect(place);
@@ -130,7 +130,7 @@ fn panel<R>(context: &egui::Context, id: &str, place: egui::Rect, contents: impl
     egui::Area::new(egui::Id::new(id)).fixed_pos(place.min).constrain(false).fade_in(false).show(context, fill).inner
 }
 
-/// Floats at an edge of the view. Returns where it is.
+/// Shows a card that floats at an edge of the view, and returns its rectangle.
 fn card(
     context: &egui::Context,
     id: &str,
